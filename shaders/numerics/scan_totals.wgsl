@@ -1,0 +1,24 @@
+// Prefix sum, first pass: the total of each block.
+
+#include "numerics/scan.wgsl"
+
+@group(0) @binding(0) var<storage, read> counts: array<vec4<u32>>;
+@group(0) @binding(1) var<storage, read_write> block_totals: array<u32>;
+
+var<workgroup> block_total: atomic<u32>;
+
+@compute @workgroup_size(SCAN_THREADS)
+fn main(thread: Thread) {
+    let first = first_vector(thread);
+    let in_range = first < arrayLength(&counts);
+    if in_range {
+        let own = total(counts[first] + counts[first + 1u]);
+        if own > 0u {
+            atomicAdd(&block_total, own);
+        }
+    }
+    workgroupBarrier();
+    if in_range && thread.lane == 0u {
+        block_totals[group_index(thread)] = atomicLoad(&block_total);
+    }
+}

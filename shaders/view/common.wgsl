@@ -1,0 +1,60 @@
+// The camera, the colour map and the lighting that every layer shares. Colours are linear.
+
+const PALETTE_ENTRIES = 256u;
+// Lights are fixed to the camera, so that whatever faces the viewer is lit.
+const KEY_LIGHT = vec3(-0.42, 0.67, 0.61);
+const FILL_LIGHT = vec3(0.8, -0.15, 0.58);
+const RIM_COLOUR = vec3(0.10, 0.15, 0.24);
+
+struct View {
+    view_from_world: mat4x4<f32>,
+    clip_from_view: mat4x4<f32>,
+    world_from_view: mat4x4<f32>,
+    bounds_min: vec3<f32>,
+    point_radius: f32,
+    bounds_max: vec3<f32>,
+    // How far below the bounds the floor lies. Negative for no floor.
+    floor_drop: f32,
+    // The field's values at the two ends of the palette.
+    range: vec2<f32>,
+    // The target's size.
+    pixels: vec2<f32>,
+    // Target pixels for each point of the interface, which keeps lines equally wide at any resolution.
+    pixels_per_point: f32,
+    // 0 shows the palette's colours exactly.
+    lighting: f32,
+    // 1 where the field's high values should shine.
+    radiance: f32,
+}
+
+@group(0) @binding(0) var<uniform> view: View;
+@group(0) @binding(1) var<uniform> palette: array<vec4<f32>, PALETTE_ENTRIES>;
+
+// Where a value lies in the range, from 0 to 1.
+fn level_of(value: f32) -> f32 {
+    return saturate((value - view.range.x) / (view.range.y - view.range.x));
+}
+
+fn colour_at(level: f32) -> vec3<f32> {
+    return palette[min(u32(level * f32(PALETTE_ENTRIES - 1u) + 0.5), PALETTE_ENTRIES - 1u)].rgb;
+}
+
+fn to_view(position: vec3<f32>) -> vec3<f32> {
+    return (view.view_from_world * vec4(position, 1.0)).xyz;
+}
+
+fn to_clip(in_view: vec3<f32>) -> vec4<f32> {
+    return view.clip_from_view * vec4(in_view, 1.0);
+}
+
+// Lights a glossy surface whose field is at `level`. Both directions are in view space.
+fn shade(level: f32, normal: vec3<f32>, to_eye: vec3<f32>) -> vec3<f32> {
+    let colour = colour_at(level);
+    let key = saturate(0.2 + 0.8 * dot(normal, KEY_LIGHT));
+    let diffuse = 0.16 + 0.95 * key * key + 0.16 * saturate(dot(normal, FILL_LIGHT));
+    let shine = 0.75 * view.radiance * level;
+    let highlight = 0.22 * pow(saturate(dot(normal, normalize(KEY_LIGHT + to_eye))), 48.0);
+    let grazing = 1.0 - saturate(dot(normal, to_eye));
+    let lit = colour * mix(diffuse, 1.0, shine) + highlight + grazing * grazing * grazing * RIM_COLOUR;
+    return mix(colour, lit, view.lighting);
+}

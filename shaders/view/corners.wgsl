@@ -1,0 +1,15 @@
+// Geometry that is made from a vertex's number alone.
+
+const QUAD_VERTICES = 6u;
+
+// A corner of the square from -1 to 1, drawn as two triangles.
+fn quad_corner(vertex: u32) -> vec2<f32> {
+    // Bit n of each mask says whether the square's n-th vertex is on the high side.
+    let is_high = (vec2(0x32u, 0x2cu) >> vec2(vertex % QUAD_VERTICES)) & vec2(1u);
+    return 2.0 * vec2<f32>(is_high) - 1.0;
+}
+
+// A corner of one triangle that covers the whole target.
+fn screen_corner(vertex: u32) -> vec2<f32> {
+    return 4.0 * vec2<f32>(vec2(vertex & 1u, vertex >> 1u)) - 1.0;
+}

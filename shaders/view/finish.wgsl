@@ -1,0 +1,60 @@
+// Brings the scene to the view's size, smooths its edges, and encodes it as sRGB, in which egui blends.
+//
+// A scene drawn at twice the size is averaged by the bilinear sampler. Any other is blurred along its edges,
+// in the manner of FXAA (Lottes 2009).
+
+#include "view/corners.wgsl"
+
+// Brightness must differ by this much across a pixel for it to lie on an edge.
+const EDGE_CONTRAST = 0.06;
+// How many texels along an edge the blur may reach.
+const LONGEST_REACH = 2.5;
+
+@group(0) @binding(0) var scene: texture_2d<f32>;
+@group(0) @binding(1) var bilinear: sampler;
+
+struct Fragment {
+    @builtin(position) pixel: vec4<f32>,
+    @location(0) place: vec2<f32>,
+}
+
+@vertex
+fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
+    let screen = screen_corner(index);
+    return Fragment(vec4(screen, 0.0, 1.0), 0.5 + vec2(0.5, -0.5) * screen);
+}
+
+fn colour_at(place: vec2<f32>) -> vec3<f32> {
+    return textureSampleLevel(scene, bilinear, place, 0.0).rgb;
+}
+
+fn brightness_at(place: vec2<f32>) -> f32 {
+    return sqrt(dot(colour_at(place), vec3(0.3, 0.5, 0.2)));
+}
+
+fn smoothed(place: vec2<f32>, texel: vec2<f32>) -> vec3<f32> {
+    let rising = brightness_at(place + 0.5 * texel) - brightness_at(place - 0.5 * texel);
+    let falling = brightness_at(place + vec2(0.5, -0.5) * texel) - brightness_at(place - vec2(0.5, -0.5) * texel);
+    let gradient = vec2(rising + falling, rising - falling);
+    if length(gradient) < EDGE_CONTRAST {
+        return colour_at(place);
+    }
+    // The nearer an edge is to an axis, the longer its stairs.
+    let along = vec2(-gradient.y, gradient.x) / length(gradient);
+    let reach = min(0.4 / max(min(abs(along.x), abs(along.y)), 1e-3), LONGEST_REACH) * along * texel;
+    return (colour_at(place - reach) + colour_at(place) + colour_at(place + reach)) / 3.0;
+}
+
+fn encoded(linear: vec3<f32>) -> vec3<f32> {
+    return select(1.055 * pow(linear, vec3(1.0 / 2.4)) - 0.055, 12.92 * linear, linear <= vec3(0.0031308));
+}
+
+@fragment
+fn fragment(in: Fragment) -> @location(0) vec4<f32> {
+    let texel = 1.0 / vec2<f32>(textureDimensions(scene));
+    let is_supersampled = dpdx(in.place.x) > 1.9 * texel.x;
+    if is_supersampled {
+        return vec4(encoded(colour_at(in.place)), 1.0);
+    }
+    return vec4(encoded(smoothed(in.place, texel)), 1.0);
+}

@@ -1,0 +1,25 @@
+// A mesh coloured by a field at its vertices, lit from whichever side faces the camera.
+
+#include "view/common.wgsl"
+
+@group(1) @binding(0) var<storage, read> coordinates: array<f32>;
+@group(1) @binding(1) var<storage, read> values: array<f32>;
+
+struct Fragment {
+    @builtin(position) pixel: vec4<f32>,
+    @location(0) position: vec3<f32>,
+    @location(1) normal: vec3<f32>,
+    @location(2) value: f32,
+}
+
+@vertex
+fn vertex(@location(0) index: u32, @location(1) normal: vec4<f32>) -> Fragment {
+    let position = to_view(vec3(coordinates[3u * index], coordinates[3u * index + 1u], coordinates[3u * index + 2u]));
+    return Fragment(to_clip(position), position, (view.view_from_world * vec4(normal.xyz, 0.0)).xyz, values[index]);
+}
+
+@fragment
+fn fragment(in: Fragment, @builtin(front_facing) is_front: bool) -> @location(0) vec4<f32> {
+    let normal = normalize(select(-in.normal, in.normal, is_front));
+    return vec4(shade(level_of(in.value), normal, normalize(-in.position)), 1.0);
+}

@@ -1,0 +1,22 @@
+// Counting sort, after the scan: each particle takes any slot of its cell.
+// Taking a slot counts the cell down, which leaves the counts at zero for the next step.
+
+#include "water/pass.wgsl"
+
+@group(0) @binding(2) var<storage, read> places: array<vec4<f32>>;
+@group(0) @binding(3) var<storage, read> motions: array<vec4<u32>>;
+@group(0) @binding(4) var<storage, read> starts: array<u32>;
+@group(0) @binding(5) var<storage, read_write> counts: array<atomic<u32>>;
+// The index and the id of the particle in each slot.
+@group(0) @binding(6) var<storage, read_write> order: array<vec2<u32>>;
+
+@compute @workgroup_size(GROUP_SIZE)
+fn main(thread: Thread) {
+    let particle = item_index(thread);
+    if is_idle(particle) {
+        return;
+    }
+    let cell = cell_of(constants.grid, places[particle].xyz);
+    let slot = starts[cell] + atomicSub(&counts[cell], 1u) - 1u;
+    order[slot] = vec2(particle, motions[particle].w);
+}

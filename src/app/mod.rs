@@ -1,0 +1,13 @@
+//! The window: its loop, and what it shows. Pictures with no display are drawn by the same code.
+
+mod canvas;
+mod chores;
+mod display;
+mod meter;
+mod still;
+mod studio;
+mod surface;
+mod window;
+
+pub use still::{Still, save_still};
+pub use window::{Launch, WindowError, run_window};

@@ -1,0 +1,181 @@
+//! Everything in the window but the window itself: the runner, the panels, and what passes between them.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::canvas::Canvas;
+use super::chores::{Chores, report};
+use super::meter::Meter;
+use crate::model::Scene;
+use crate::runner::{Command, Notice, Runner};
+use crate::select::{Policy, Thresholds};
+use crate::sims::{SIMULATIONS, built_in_scenes};
+use crate::store::{find_scene, unused_path};
+use crate::ui::{Dialog, Panels, Purpose, Request, Severity, Status};
+use crate::view::{Capture, Resolution};
+
+pub struct Studio {
+    pub canvas: Canvas,
+    runner: Runner,
+    panels: Panels,
+    scenes: Vec<Scene>,
+    chores: Chores,
+    meter: Meter,
+    resolution: Resolution,
+    last_frame: Instant,
+    /// The scene that has been reported as impossible to draw.
+    undrawable: Option<u64>,
+    wants_screenshot: bool,
+    /// Set when a request has been granted, whose effect needs another frame even while paused.
+    pub has_news: bool,
+    pub toggles_full_screen: bool,
+}
+
+impl Studio {
+    pub fn new(canvas: Canvas, runner: Runner) -> Result<Self> {
+        Ok(Self {
+            resolution: Resolution::new(canvas.gpu.class()),
+            canvas,
+            runner,
+            panels: Panels::default(),
+            scenes: built_in_scenes()?,
+            chores: Chores::default(),
+            meter: Meter::new(),
+            last_frame: Instant::now(),
+            undrawable: None,
+            wants_screenshot: false,
+            has_news: false,
+            toggles_full_screen: false,
+        })
+    }
+
+    /// Whether work is underway that [`Self::update`] has to look after.
+    pub fn is_busy(&self) -> bool {
+        self.runner.is_busy() || self.chores.are_underway()
+    }
+
+    pub fn is_playing(&self) -> bool {
+        !self.runner.playback().paused
+    }
+
+    /// Looks after the work between frames. Fails if the window cannot go on.
+    pub fn update(&mut self) -> Result<()> {
+        self.canvas.gpu.health()?;
+        self.runner.update();
+        if let Some(draw_time) = self.canvas.renderer.take_draw_time() {
+            self.meter.record_draw(draw_time);
+            self.resolution.record(draw_time);
+        }
+        if let Some(request) = self.chores.update(&self.runner, &mut self.panels) {
+            self.grant(request);
+        }
+        for notice in self.runner.take_notices() {
+            match notice {
+                Notice::Warning(warning) => self.panels.notices.push(Severity::Warning, &warning),
+                // The scene named on the command line has failed, so there is nothing to go on with.
+                Notice::Error(error) if self.runner.scene().is_none() => return Err(error),
+                Notice::Error(error) => report(&mut self.panels, Err(error)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets files that are being written get finished. Blocks.
+    pub fn finish(&mut self) -> Result<()> {
+        while self.chores.are_writing() {
+            self.update()?;
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        Ok(())
+    }
+
+    /// Runs the panels on `input`, and draws one frame into `target`.
+    pub fn frame(&mut self, input: egui::RawInput, target: &wgpu::TextureView) -> egui::FullOutput {
+        let status = Status {
+            runner: &self.runner,
+            scenes: &self.scenes,
+            view: self.canvas.view_texture(),
+            frame_split: Some(self.meter.split),
+        };
+        let mut requests = Vec::new();
+        let mut output = self.canvas.context.run_ui(input, |ui| requests.extend(self.panels.show(ui, status)));
+        self.canvas.take_pass(&mut output);
+
+        if let Some(run) = self.runner.run() {
+            let drawn = self.canvas.draw_view(run, &self.panels, self.resolution.scale());
+            self.meter.record_frame(run, self.canvas.renderer.upload_time);
+            if let Err(error) = drawn
+                && self.undrawable.replace(self.runner.generation()) != Some(self.runner.generation())
+            {
+                report(&mut self.panels, Err(error));
+            }
+        }
+        self.canvas.paint(target);
+        requests.into_iter().for_each(|request| self.grant(request));
+        if std::mem::take(&mut self.wants_screenshot)
+            && let Err(error) = self.take_screenshot([target.texture().width(), target.texture().height()])
+        {
+            report(&mut self.panels, Err(error));
+        }
+        output
+    }
+
+    /// Starts the steps for the next frame. Called once this one is presented, so that they do not delay it.
+    pub fn step_on(&mut self) {
+        self.runner.tick(std::mem::replace(&mut self.last_frame, Instant::now()).elapsed());
+    }
+
+    fn take_screenshot(&mut self, size: [u32; 2]) -> Result<()> {
+        let capture = Capture::new(&self.canvas.gpu, size, self.canvas.format)?;
+        self.canvas.paint(&capture.target);
+        self.chores.save_screenshot(capture.read(&self.canvas.gpu)?);
+        Ok(())
+    }
+
+    fn grant(&mut self, request: Request) {
+        self.has_news = true;
+        match request {
+            Request::Runner(command) => {
+                if !self.is_playing() {
+                    // Time spent paused is not owed to the simulation.
+                    self.last_frame = Instant::now();
+                }
+                self.runner.send(command);
+            }
+            Request::Open(what) => {
+                if let Err(error) = self.open(&what) {
+                    report(&mut self.panels, Err(error));
+                }
+            }
+            Request::Export(folder) => self.chores.export(folder, &mut self.runner),
+            Request::Ask(purpose) => {
+                let suggestion = self
+                    .runner
+                    .scene()
+                    .filter(|_| purpose == Purpose::Export)
+                    .map(|scene| unused_path(&scene.name, ""));
+                self.panels.dialog =
+                    Some(Dialog::Path { purpose, text: suggestion.unwrap_or_default().display().to_string() });
+            }
+            Request::Browse(purpose) => self.chores.browse(purpose),
+            Request::Screenshot => self.wants_screenshot = true,
+            Request::ToggleFullScreen => self.toggles_full_screen = true,
+        }
+    }
+
+    /// The user's backend and thresholds stay, unless a scene file brings its own.
+    fn open(&mut self, what: &Path) -> Result<()> {
+        let mut scene = find_scene(what, SIMULATIONS)?;
+        scene.adapt_size(self.canvas.gpu.class());
+        if scene.thresholds != Thresholds::default() {
+            self.runner.send(Command::SetThresholds(scene.thresholds));
+        }
+        if scene.policy != Policy::default() {
+            self.runner.send(Command::SetPolicy(scene.policy));
+        }
+        self.runner.send(Command::Open(Box::new(scene)));
+        Ok(())
+    }
+}

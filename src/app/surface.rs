@@ -1,0 +1,95 @@
+//! The window's surface, and the choice of an adapter that can present to it.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, bail};
+use wgpu::{CurrentSurfaceTexture, TextureFormat};
+use winit::window::Window;
+
+use crate::gpu::{Gpu, adapter_title, adapters};
+
+/// egui blends in gamma space, so a format that does not encode again comes first.
+const FORMATS: [TextureFormat; 4] = [
+    TextureFormat::Bgra8Unorm,
+    TextureFormat::Rgba8Unorm,
+    TextureFormat::Bgra8UnormSrgb,
+    TextureFormat::Rgba8UnormSrgb,
+];
+
+pub struct Surface {
+    pub gpu: Gpu,
+    instance: wgpu::Instance,
+    window: Arc<Window>,
+    surface: wgpu::Surface<'static>,
+    config: wgpu::SurfaceConfiguration,
+    is_outdated: bool,
+}
+
+impl Surface {
+    /// Tries the adapters whose title contains `wanted`, best first, until one configures the surface.
+    pub fn new(instance: wgpu::Instance, window: Arc<Window>, wanted: Option<&str>) -> Result<Self> {
+        let mut failure = anyhow!("no adapter was tried");
+        for adapter in adapters(&instance, wanted)? {
+            match Self::on(&instance, &window, &adapter) {
+                Ok(surface) => return Ok(surface),
+                Err(error) => {
+                    failure =
+                        error.context(format!("{} cannot draw in this window", adapter_title(&adapter.get_info())))
+                }
+            }
+        }
+        Err(failure)
+    }
+
+    fn on(instance: &wgpu::Instance, window: &Arc<Window>, adapter: &wgpu::Adapter) -> Result<Self> {
+        let surface = instance.create_surface(Arc::clone(window))?;
+        let offered = surface.get_capabilities(adapter).formats;
+        let format =
+            FORMATS.into_iter().find(|format| offered.contains(format)).context("it offers no 8-bit colour format")?;
+        let gpu = Gpu::open(adapter)?;
+        let [width, height] = drawable_size(window, &gpu).unwrap_or([1, 1]);
+        let default = surface.get_default_config(adapter, width, height).context("it does not support the surface")?;
+        let config = wgpu::SurfaceConfiguration { format, present_mode: wgpu::PresentMode::AutoVsync, ..default };
+        gpu.guarded(|| {
+            surface.configure(&gpu.device, &config);
+            Ok(())
+        })?;
+        Ok(Self { gpu, instance: instance.clone(), window: Arc::clone(window), surface, config, is_outdated: false })
+    }
+
+    pub fn format(&self) -> TextureFormat {
+        self.config.format
+    }
+
+    /// The texture to draw the next frame into, or `None` if this frame has to be skipped.
+    pub fn acquire(&mut self) -> Result<Option<wgpu::SurfaceTexture>> {
+        let Some(size) = drawable_size(&self.window, &self.gpu) else { return Ok(None) };
+        if std::mem::take(&mut self.is_outdated) || size != [self.config.width, self.config.height] {
+            [self.config.width, self.config.height] = size;
+            self.surface.configure(&self.gpu.device, &self.config);
+        }
+        let (texture, is_outdated) = match self.surface.get_current_texture() {
+            CurrentSurfaceTexture::Success(texture) => (Some(texture), false),
+            CurrentSurfaceTexture::Suboptimal(texture) => (Some(texture), true),
+            CurrentSurfaceTexture::Timeout | CurrentSurfaceTexture::Occluded => (None, false),
+            CurrentSurfaceTexture::Outdated => (None, true),
+            CurrentSurfaceTexture::Lost => {
+                self.surface =
+                    self.instance.create_surface(Arc::clone(&self.window)).context("the window's surface was lost")?;
+                (None, true)
+            }
+            CurrentSurfaceTexture::Validation => {
+                self.gpu.health()?;
+                bail!("the window's surface can no longer be drawn to");
+            }
+        };
+        self.is_outdated = is_outdated;
+        Ok(texture)
+    }
+}
+
+/// `None` while the window has no area, which a surface must never be configured with.
+fn drawable_size(window: &Window, gpu: &Gpu) -> Option<[u32; 2]> {
+    let size: [u32; 2] = window.inner_size().into();
+    (!size.contains(&0)).then(|| size.map(|side| side.min(gpu.limits.max_texture_dimension_2d)))
+}

@@ -1,0 +1,212 @@
+//! The command line's grammar.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser};
+
+use crate::model::{parse_count, parse_number};
+use crate::select::{Backend, Policy};
+
+const MOST_THREADS: u64 = 1024;
+
+/// Water, heat on meshes and spiking networks in one window, on serial CPU, threaded CPU and GPU.
+///
+/// With no command, opens the window.
+#[derive(Parser)]
+#[command(name = "tandem", version, args_conflicts_with_subcommands = true, allow_negative_numbers = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Subcommand>,
+    #[command(flatten)]
+    pub window: RunArgs,
+    /// Print one JSON value (every command but the window)
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Subcommand {
+    /// Run a scene with no window
+    #[command(allow_negative_numbers = true)]
+    Run(RunArgs),
+    /// Step every backend from one state, and show their times and how far they differ
+    #[command(allow_negative_numbers = true)]
+    Compare(CompareArgs),
+    /// Time backends over a range of sizes, and find where they cross
+    #[command(allow_negative_numbers = true)]
+    Bench(BenchArgs),
+    /// Check the physics against published and exact results
+    Validate(ValidateArgs),
+    /// List the scenes, or one scene's parameters
+    List { scene: Option<PathBuf> },
+    /// Show the CPU and the GPU adapters
+    Devices,
+    /// Write a built-in shape as an OBJ file
+    Shape(ShapeArgs),
+}
+
+/// Changes to a scene.
+#[derive(Args, Default)]
+pub struct SceneArgs {
+    /// About this many particles, vertices or neurons: 50000, 50k, 1M or 1e6
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    pub size: Option<u64>,
+    /// The mesh to use, as an OBJ file
+    #[arg(long, value_name = "FILE")]
+    pub input: Option<PathBuf>,
+    /// Set a parameter (see `tandem list SCENE`), or a threshold as rules.KEY
+    #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
+    pub set: Vec<(String, String)>,
+    /// The seed of every random choice
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u32>,
+}
+
+#[derive(Args, Default)]
+pub struct MachineArgs {
+    /// Threads of the parallel backend [default: one per logical core]
+    #[arg(long, value_name = "N", value_parser = thread_count)]
+    pub threads: Option<usize>,
+    /// Use the GPU adapter whose name contains this (see `tandem devices`)
+    #[arg(long, value_name = "TEXT")]
+    pub adapter: Option<String>,
+}
+
+/// Both count from the run's start, also after --resume.
+#[derive(Args, Default)]
+pub struct GoalArgs {
+    /// Stop after this many steps
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    pub steps: Option<u64>,
+    /// Stop at this many seconds of simulated time
+    #[arg(long, value_name = "T", value_parser = seconds)]
+    pub until: Option<f64>,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// A built-in scene (see `tandem list`), a .toml scene file or an .obj mesh
+    pub scene: Option<PathBuf>,
+    /// serial (or cpu), parallel, gpu, rules or auto [default: TANDEM_BACKEND, or auto]
+    #[arg(long, value_name = "NAME")]
+    pub backend: Option<Policy>,
+    #[command(flatten)]
+    pub changes: SceneArgs,
+    #[command(flatten)]
+    pub goal: GoalArgs,
+    #[command(flatten)]
+    pub machine: MachineArgs,
+    /// Continue from a checkpoint, or from a folder that --out wrote
+    #[arg(long, value_name = "FILE")]
+    pub resume: Option<PathBuf>,
+    /// Change backend every N steps, in rotation
+    #[arg(long, value_name = "N", value_parser = positive_count)]
+    pub switch_every: Option<u64>,
+    /// Write the results and a checkpoint into this folder
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Save a picture of the last state; needs an adapter but no display
+    #[arg(long, value_name = "FILE.png")]
+    pub screenshot: Option<PathBuf>,
+    /// The picture's size in pixels
+    #[arg(long, value_name = "WxH", value_parser = resolution, default_value = "1600x900", requires = "screenshot")]
+    pub resolution: [u32; 2],
+    /// Include the panels in the picture
+    #[arg(long, requires = "screenshot")]
+    pub panels: bool,
+}
+
+#[derive(Args)]
+pub struct CompareArgs {
+    /// A built-in scene, a .toml scene file or an .obj mesh
+    pub scene: PathBuf,
+    #[command(flatten)]
+    pub changes: SceneArgs,
+    #[command(flatten)]
+    pub goal: GoalArgs,
+    #[command(flatten)]
+    pub machine: MachineArgs,
+    /// Start from a checkpoint
+    #[arg(long, value_name = "FILE")]
+    pub resume: Option<PathBuf>,
+    /// Also write compare.json into this folder
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct BenchArgs {
+    /// A built-in scene, a .toml scene file or an .obj mesh
+    pub scene: PathBuf,
+    /// The sizes to time [default: --size, or three round the scene's own]
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = parse_count, conflicts_with_all = ["size", "input"])]
+    pub sizes: Vec<u64>,
+    /// The backends to time [default: all that can run]
+    #[arg(long, alias = "backend", value_name = "A,B", value_delimiter = ',')]
+    pub backends: Vec<Backend>,
+    /// Start timing at this many simulated seconds [default: after a short lead-in]
+    #[arg(long, value_name = "T", value_parser = seconds)]
+    pub from: Option<f64>,
+    /// Time this many steps [default: as many as fit in a second]
+    #[arg(long, value_name = "N", value_parser = positive_count)]
+    pub steps: Option<u64>,
+    /// Time the steps up to this many simulated seconds
+    #[arg(long, value_name = "T", value_parser = seconds)]
+    pub until: Option<f64>,
+    #[command(flatten)]
+    pub changes: SceneArgs,
+    #[command(flatten)]
+    pub machine: MachineArgs,
+    /// Also write bench.csv into this folder
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct ValidateArgs {
+    /// One case, named after its scene [default: all]
+    pub name: Option<String>,
+    /// Check the physics on this backend [default: parallel, and the GPU unless it is software]
+    #[arg(long, value_name = "NAME")]
+    pub backend: Option<Policy>,
+    /// A mesh for the heat case
+    #[arg(long, value_name = "FILE")]
+    pub input: Option<PathBuf>,
+    #[command(flatten)]
+    pub machine: MachineArgs,
+}
+
+#[derive(Args)]
+pub struct ShapeArgs {
+    /// knot, pollen, shell, torus or sphere
+    pub name: String,
+    /// The OBJ file to write
+    pub file: PathBuf,
+    /// About this many vertices
+    #[arg(long, value_name = "N", value_parser = positive_count, default_value = "6000")]
+    pub size: u64,
+}
+
+fn setting(text: &str) -> Result<(String, String), String> {
+    let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
+    Ok((key.trim().to_owned(), value.to_owned()))
+}
+
+fn positive_count(text: &str) -> Result<u64, String> {
+    Some(parse_count(text)?).filter(|count| *count > 0).ok_or_else(|| "it must be at least 1".to_owned())
+}
+
+fn thread_count(text: &str) -> Result<usize, String> {
+    let threads = positive_count(text)?;
+    if threads > MOST_THREADS { Err(format!("it must be at most {MOST_THREADS}")) } else { Ok(threads as usize) }
+}
+
+fn seconds(text: &str) -> Result<f64, String> {
+    Some(parse_number(text)?).filter(|seconds| *seconds >= 0.0).ok_or_else(|| "a time cannot be negative".to_owned())
+}
+
+fn resolution(text: &str) -> Result<[u32; 2], String> {
+    let side = |side: &str| side.trim().parse().ok().filter(|pixels| *pixels > 0);
+    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or_else(|| "write it as WIDTHxHEIGHT, such as 1920x1080".to_owned())
+}

@@ -1,0 +1,92 @@
+//! `tandem compare`.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::args::CompareArgs;
+use super::{options, output};
+use crate::model::{Goal, format_number, usage};
+use crate::runner::{Comparison, Job, Machine, Outcome, Plan, Prepared, prepare};
+use crate::select::{Backend, grouped};
+use crate::store;
+
+#[derive(Serialize)]
+pub struct Report {
+    scene: String,
+    size: usize,
+    /// Of serial, from the common starting state.
+    steps: u64,
+    threads: usize,
+    adapter: Option<String>,
+    backends: Vec<Outcome>,
+    verdict: Option<String>,
+}
+
+pub fn execute(args: &CompareArgs, json: bool) -> Result<()> {
+    let resume = args.resume.as_deref().map(|path| args.changes.resume(path, Some(&args.scene))).transpose()?;
+    let scene =
+        resume.as_ref().map_or_else(|| args.changes.scene(&args.scene), |snapshot| Ok(snapshot.scene.clone()))?;
+    let machine = args.machine.machine(true)?;
+    let prepared = match resume {
+        Some(snapshot) => {
+            Job::spawn(&machine, move |task| prepare(scene, Some((snapshot.state, snapshot.series)), task)).wait()?
+        }
+        None => options::prepared(&machine, scene)?,
+    };
+    prepared.setup.outline().warnings.iter().for_each(|warning| output::warn(warning));
+    args.out.as_deref().map(store::create_folder).transpose()?;
+
+    let goal = args.goal.or(usual_goal(&prepared));
+    if goal.is_reached(prepared.start.state.step, prepared.start.state.time) {
+        return Err(usage("there is nothing to compare; ask for at least one step with --steps or --until"));
+    }
+    let report = compare(&machine, prepared, goal);
+    if let Some(folder) = &args.out {
+        store::write_whole(&folder.join("compare.json"), |out| Ok(serde_json::to_writer_pretty(out, &report)?))?;
+    }
+    output::result(json, &report, || report.describe())
+}
+
+pub fn usual_goal(prepared: &Prepared) -> Goal {
+    Goal::steps(prepared.start.state.step + prepared.start.scene.simulation.info().comparison_steps)
+}
+
+pub fn compare(machine: &Machine, prepared: Prepared, goal: Goal) -> Report {
+    let (scene, size) = (prepared.start.scene.name.clone(), prepared.setup.outline().size);
+    let mut comparison = Comparison::new(machine, prepared, Backend::ALL, Plan::Reach(goal));
+    comparison.wait();
+    Report {
+        scene,
+        size,
+        steps: comparison.steps(),
+        threads: machine.threads,
+        adapter: machine.gpu.as_ref().ok().map(|gpu| gpu.title()),
+        backends: comparison.outcomes().to_vec(),
+        verdict: comparison.headline(),
+    }
+}
+
+impl Report {
+    pub fn describe(&self) -> String {
+        let row = |outcome: &Outcome| {
+            let figure = |value: Option<f64>| value.map_or_else(|| "-".to_owned(), format_number);
+            let runs_on = match (&outcome.unavailable, outcome.backend) {
+                (Some(reason), _) => format!("unavailable: {}", reason.split(". ").next().unwrap_or(reason)),
+                (None, Backend::Serial) => "1 thread".to_owned(),
+                (None, Backend::Parallel) => format!("{} threads", self.threads),
+                (None, Backend::Gpu) => self.adapter.clone().unwrap_or_default(),
+            };
+            [
+                outcome.backend.to_string(),
+                figure(outcome.ms_per_step),
+                figure(outcome.speedup),
+                figure(outcome.max_difference),
+                runs_on,
+            ]
+        };
+        let table =
+            output::table(["backend", "ms per step", "speed-up", "max difference", ""], self.backends.iter().map(row));
+        let verdict = self.verdict.as_deref().unwrap_or_default();
+        format!("{}, size {}, {} steps\n{table}{verdict}", self.scene, grouped(self.size as u64), grouped(self.steps))
+    }
+}

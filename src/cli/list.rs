@@ -1,0 +1,68 @@
+//! `tandem list`.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::output;
+use crate::model::{ParamKind, ParamSpec, Scene, Value};
+use crate::select::{Rule, grouped};
+use crate::sims::{SIMULATIONS, built_in_scenes};
+use crate::store::find_scene;
+
+pub fn execute(scene: Option<&Path>, json: bool) -> Result<()> {
+    match scene {
+        Some(what) => list_params(&find_scene(what, SIMULATIONS)?, json),
+        None => list_scenes(&built_in_scenes()?, json),
+    }
+}
+
+fn heading(scene: &Scene) -> serde_json::Value {
+    let simulation = scene.simulation.info().name;
+    json!({ "name": scene.name, "title": scene.title, "about": scene.about, "simulation": simulation, "size": scene.size })
+}
+
+fn size(scene: &Scene) -> String {
+    format!("{} {}", grouped(scene.size), scene.simulation.info().items)
+}
+
+fn list_scenes(scenes: &[Scene], json: bool) -> Result<()> {
+    let rows = scenes.iter().map(|scene| [scene.name.clone(), size(scene), scene.about.clone()]);
+    let value = json!({ "scenes": scenes.iter().map(heading).collect::<Vec<_>>() });
+    output::result(json, &value, || output::table(["scene", "size", ""], rows))
+}
+
+fn list_params(scene: &Scene, json: bool) -> Result<()> {
+    let mut value = heading(scene);
+    value["parameters"] = scene.params.iter().map(|(spec, value)| param_as_json(spec, value)).collect();
+    value["rules"] = Rule::ALL.into_iter().map(|rule| (rule.spec().key, scene.thresholds[rule])).collect();
+
+    output::result(json, &value, || {
+        let row = |(spec, value): (&ParamSpec, Value)| {
+            let applies = if spec.live { "live" } else { "restart" };
+            [spec.key, &value.to_string(), spec.unit, &spec.kind.describe(), applies, spec.help].map(str::to_owned)
+        };
+        let params = output::table(["key", "value", "unit", "range", "applies", ""], scene.params.iter().map(row));
+        let rules = Rule::ALL.map(|rule| [format!("rules.{}", rule.spec().key), rule.format(scene.thresholds[rule])]);
+        format!(
+            "{}: {}. {}\n\n{params}\n{}",
+            scene.name,
+            size(scene),
+            scene.about,
+            output::table(["threshold", "value"], rules)
+        )
+    })
+}
+
+fn param_as_json(spec: &ParamSpec, value: Value) -> serde_json::Value {
+    let mut param =
+        json!({ "key": spec.key, "default": value, "unit": spec.unit, "live": spec.live, "help": spec.help });
+    match spec.kind {
+        ParamKind::Real { min, max } => (param["min"], param["max"]) = (min.into(), max.into()),
+        ParamKind::Count { min, max } => (param["min"], param["max"]) = (min.into(), max.into()),
+        ParamKind::Choice(choices) => param["choices"] = choices.into(),
+        ParamKind::Element | ParamKind::Switch => {}
+    }
+    param
+}

@@ -1,0 +1,44 @@
+//! The commands. Results go to stdout; progress, warnings and errors to stderr.
+
+mod args;
+mod bench;
+mod compare;
+mod devices;
+mod list;
+mod options;
+mod output;
+mod run;
+mod shape;
+mod validate;
+mod window;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::args::{Cli, Subcommand};
+use crate::model::UsageError;
+
+const WRONG_CALL: u8 = 2;
+
+/// Runs Tandem with this process's arguments, as the `tandem` executable does.
+///
+/// Returns 0 for success, 2 for a wrong call and 1 for any other failure, whose cause it has written to stderr.
+pub fn main() -> ExitCode {
+    // A host program may have a logger of its own already.
+    let _ = env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("tandem=warn")).try_init();
+    let Cli { command, window, json } = Cli::parse();
+    let result = match command {
+        None => window::execute(window, json),
+        Some(Subcommand::Run(args)) => run::execute(args, json),
+        Some(Subcommand::Compare(args)) => compare::execute(&args, json),
+        Some(Subcommand::Bench(args)) => bench::execute(&args, json),
+        Some(Subcommand::Validate(args)) => validate::execute(&args, json),
+        Some(Subcommand::List { scene }) => list::execute(scene.as_deref(), json),
+        Some(Subcommand::Devices) => devices::execute(json),
+        Some(Subcommand::Shape(args)) => shape::execute(&args, json),
+    };
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    output::tell(&format!("error: {error:#}"));
+    if error.is::<UsageError>() { ExitCode::from(WRONG_CALL) } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,128 @@
+//! From flags and the environment to a scene and a machine. A flag beats the environment, which beats the scene file.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
+
+use super::args::{GoalArgs, MachineArgs, SceneArgs};
+use super::output;
+use crate::gpu::Gpu;
+use crate::model::{Goal, ParamKind, Scene, Snapshot, Value, set_threshold, usage};
+use crate::runner::{Job, Machine, Prepared, prepare};
+use crate::select::{Backend, Policy, Rule};
+use crate::sims::SIMULATIONS;
+use crate::store::{checkpoint, find_scene};
+
+/// The value of an environment variable that is set and not empty.
+fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.trim().is_empty())
+}
+
+/// The policy that a flag or the environment asks for.
+pub fn policy(flag: Option<Policy>) -> Result<Option<Policy>> {
+    if flag.is_some() {
+        return Ok(flag);
+    }
+    let blame = |name: &'static str| move |problem: String| usage(format!("{name}: {problem}"));
+    let force = variable("TANDEM_GPU_FORCE")
+        .map(|text| ParamKind::Switch.parse(&text))
+        .transpose()
+        .map_err(blame("TANDEM_GPU_FORCE"))?;
+    if force == Some(Value::Switch(true)) {
+        return Ok(Some(Policy::Fixed(Backend::Gpu)));
+    }
+    variable("TANDEM_BACKEND").map(|text| text.parse()).transpose().map_err(blame("TANDEM_BACKEND"))
+}
+
+impl SceneArgs {
+    pub fn apply(&self, scene: &mut Scene) -> Result<()> {
+        for key in Rule::ALL.map(|rule| rule.spec().key) {
+            let name = format!("TANDEM_{}", key.to_uppercase());
+            if let Some(text) = variable(&name) {
+                set_threshold(&mut scene.thresholds, key, &text).map_err(|error| usage(format!("{name}: {error}")))?;
+            }
+        }
+        self.size.map(|size| scene.resize(size)).transpose()?;
+        self.input.as_deref().map(|path| scene.set_input(path)).transpose()?;
+        if self.size.is_some() && scene.input.is_some() {
+            output::warn("--size has no effect on a mesh from a file");
+        }
+        scene.seed = self.seed.unwrap_or(scene.seed);
+        self.set.iter().try_for_each(|(key, text)| scene.set(key, text))
+    }
+
+    /// The scene that `what` names, with these changes.
+    pub fn scene(&self, what: &Path) -> Result<Scene> {
+        let mut scene = find_scene(what, SIMULATIONS)?;
+        self.apply(&mut scene)?;
+        Ok(scene)
+    }
+
+    /// A checkpoint, with those of these changes that a run can take on the way.
+    /// If a scene is `named` too, it must be the checkpoint's, and gives the end.
+    pub fn resume(&self, path: &Path, named: Option<&Path>) -> Result<Snapshot> {
+        let mut snapshot = checkpoint::load(path, SIMULATIONS)?;
+        let (saved, scene) = (snapshot.scene.clone(), &mut snapshot.scene);
+        // The machine that continues a run may have other backends.
+        scene.policy = Policy::default();
+        if let Some(named) = named.map(|what| find_scene(what, SIMULATIONS)).transpose()? {
+            if named.name != saved.name {
+                return Err(usage(format!(
+                    "{} is a checkpoint of {}, not of {}",
+                    path.display(),
+                    saved.name,
+                    named.name
+                )));
+            }
+            (scene.end, scene.policy) = (named.end, named.policy);
+            scene.input = named.input.or(scene.input.take());
+        }
+        self.apply(scene)?;
+
+        let restarting = scene
+            .params
+            .iter()
+            .filter(|(spec, value)| !spec.live && *value != saved.params.get(spec))
+            .map(|(spec, _)| spec.key);
+        let others = [
+            ("size", scene.size != saved.size),
+            ("seed", scene.seed != saved.seed),
+            ("input", scene.input.is_some() != saved.input.is_some()),
+        ];
+        let changed = restarting.chain(others.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name)).next();
+        match changed {
+            Some(name) => {
+                Err(usage(format!("{name} cannot change in mid-run; leave it out to continue {}", path.display())))
+            }
+            None => Ok(snapshot),
+        }
+    }
+}
+
+impl GoalArgs {
+    pub fn or(&self, default: Goal) -> Goal {
+        if self.steps.is_none() && self.until.is_none() {
+            default
+        } else {
+            Goal { steps: self.steps, time: self.until }
+        }
+    }
+}
+
+impl MachineArgs {
+    /// Opening a device takes a moment, so it is only done where the GPU may be used.
+    /// Having none is no error yet, unless `--adapter` asked for one.
+    pub fn machine(&self, may_use_gpu: bool) -> Result<Machine> {
+        let gpu = match &self.adapter {
+            Some(wanted) => Ok(Gpu::headless(Some(wanted))?),
+            None if may_use_gpu => Gpu::headless(None),
+            None => Err(anyhow!("no adapter was opened for a run on the CPU")),
+        };
+        Machine::new(gpu, self.threads)
+    }
+}
+
+/// Builds `scene` from step 0, and waits for it.
+pub fn prepared(machine: &Machine, scene: Scene) -> Result<Prepared> {
+    Job::spawn(machine, move |task| prepare(scene, None, task)).wait()
+}

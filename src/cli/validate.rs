@@ -1,0 +1,105 @@
+//! `tandem validate`.
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Serialize;
+
+use super::args::ValidateArgs;
+use super::{options, output};
+use crate::gpu::AdapterClass;
+use crate::model::{Case, Lab, format_number, unknown_name, usage};
+use crate::select::{Backend, Policy};
+use crate::sims::SIMULATIONS;
+
+#[derive(Serialize)]
+struct Row {
+    case: &'static str,
+    check: &'static str,
+    backend: &'static str,
+    measured: f64,
+    expected: f64,
+    tolerance: f64,
+    source: &'static str,
+    passed: bool,
+}
+
+#[derive(Serialize)]
+struct Report {
+    passed: bool,
+    adapter: Option<String>,
+    checks: Vec<Row>,
+}
+
+pub fn execute(args: &ValidateArgs, json: bool) -> Result<()> {
+    let (cases, forced) = (chosen_cases(args)?, options::policy(args.backend)?.and_then(Policy::forced));
+    let machine = args.machine.machine(true)?;
+    let backends = match (forced, &machine.gpu) {
+        (Some(Backend::Gpu), Err(reason)) => bail!("the gpu backend cannot run: {reason}"),
+        (Some(backend), _) => vec![backend],
+        (None, Ok(gpu)) if gpu.class() != AdapterClass::Software => vec![Backend::Parallel, Backend::Gpu],
+        (None, _) => vec![Backend::Parallel],
+    };
+    if let Err(reason) = &machine.gpu {
+        output::warn(&format!("the GPU is not checked: {reason}"));
+    }
+
+    let lab = Lab { gpu: machine.gpu.as_ref().ok(), backends: &backends, input: args.input.as_deref() };
+    let mut checks = Vec::new();
+    for case in cases {
+        output::tell(&format!("validating {}", case.name));
+        let found =
+            machine.install(|| (case.run)(&lab)).with_context(|| format!("the case {} could not run", case.name))?;
+        checks.extend(found.into_iter().map(|check| Row {
+            case: case.name,
+            check: check.name,
+            backend: check.backend.name(),
+            measured: check.measured,
+            expected: check.expected,
+            tolerance: check.tolerance(),
+            source: check.source,
+            passed: check.passed(),
+        }));
+    }
+
+    let (missed, total) = (checks.iter().filter(|row| !row.passed).count(), checks.len());
+    let report = Report { passed: missed == 0, adapter: lab.gpu.map(|gpu| gpu.title()), checks };
+    output::result(json, &report, || report.describe())?;
+    ensure!(report.passed, "{missed} of {total} checks missed their mark");
+    Ok(())
+}
+
+/// An input narrows the cases to those of the simulations that take one.
+fn chosen_cases(args: &ValidateArgs) -> Result<Vec<&'static Case>> {
+    let all = SIMULATIONS
+        .iter()
+        .map(|simulation| simulation.info())
+        .flat_map(|info| info.cases.iter().map(move |case| (info, case)));
+    let named: Vec<_> = all
+        .clone()
+        .filter(|(_, case)| args.name.as_ref().is_none_or(|name| name.eq_ignore_ascii_case(case.name)))
+        .collect();
+    if let Some(name) = args.name.as_ref().filter(|_| named.is_empty()) {
+        return Err(unknown_name("case", name, &all.map(|(_, case)| case.name).collect::<Vec<_>>()));
+    }
+    let cases: Vec<_> = named
+        .into_iter()
+        .filter(|(info, _)| args.input.is_none() || !info.input_extensions.is_empty())
+        .map(|(_, case)| case)
+        .collect();
+    if cases.is_empty() { Err(usage("this case takes no input file")) } else { Ok(cases) }
+}
+
+impl Report {
+    fn describe(&self) -> String {
+        let row = |row: &Row| {
+            let [measured, expected, tolerance] = [row.measured, row.expected, row.tolerance].map(format_number);
+            let verdict = if row.passed { "pass" } else { "MISS" };
+            [verdict, row.case, row.check, row.backend, &measured, &expected, &tolerance, row.source].map(str::to_owned)
+        };
+        let header = ["", "case", "check", "backend", "measured", "expected", "tolerance", "source"];
+        format!(
+            "{}GPU: {}",
+            output::table(header, self.checks.iter().map(row)),
+            self.adapter.as_deref().unwrap_or("none")
+        )
+    }
+}

@@ -1,0 +1,71 @@
+//! `tandem` with no command: the window, or what can be shown without one.
+
+use std::path::Path;
+
+use anyhow::{Error, Result, anyhow};
+
+use super::args::{RunArgs, SceneArgs};
+use super::{compare, options, output, run};
+use crate::app::{Launch, WindowError, run_window};
+use crate::model::{Scene, usage};
+use crate::runner::Machine;
+use crate::select::Backend;
+
+const FIRST_SCENE: &str = "dam-break";
+/// Small enough that even a software adapter is through all three in seconds.
+const SMALL_SCENES: [(&str, u64); 3] = [("dam-break", 4000), ("heat", 8000), ("brunel", 2500)];
+
+pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
+    let is_bare = args.scene.is_none() && args.resume.is_none() && args.changes.input.is_none();
+    if args.scene.is_none() && args.resume.is_none() {
+        // An input file alone opens in the scene that takes it.
+        args.scene = Some(args.changes.input.clone().unwrap_or(FIRST_SCENE.into()));
+    }
+    if args.screenshot.is_some() {
+        return run::execute(args, json);
+    }
+    let needs_run = [("--json", json), ("--out", args.out.is_some()), ("--switch-every", args.switch_every.is_some())];
+    if let Some((flag, _)) = needs_run.into_iter().find(|(_, is_given)| *is_given) {
+        return Err(usage(format!(
+            "{flag} does not apply to the window; put a command first, as in `tandem run SCENE {flag}`"
+        )));
+    }
+
+    let (scene, resume) = args.resolve()?;
+    match run_window(Launch {
+        scene: scene.clone(),
+        resume,
+        threads: args.machine.threads,
+        adapter: args.machine.adapter.clone(),
+    }) {
+        Ok(()) => Ok(()),
+        Err(WindowError::Failed(error)) => Err(error),
+        Err(WindowError::Unavailable(missing)) => without_window(&args.machine.machine(true)?, scene, missing, is_bare),
+    }
+}
+
+/// Bare `tandem` still answers its question, in the terminal. A call that named something fails.
+fn without_window(machine: &Machine, scene: Scene, missing: Error, is_bare: bool) -> Result<()> {
+    if let (Some(Backend::Gpu), Err(reason)) = (scene.policy.forced(), &machine.gpu) {
+        return Err(anyhow!("the gpu backend cannot run: {reason}"));
+    }
+    if !is_bare {
+        // A broken file is the more useful thing to hear about.
+        options::prepared(machine, scene)?;
+        return Err(anyhow!("cannot open the window: {missing:#}. `tandem run` needs none"));
+    }
+    let mut message = format!("Tandem cannot open its window: {missing:#}.");
+    if let Some(reason) = machine.gpu.as_ref().err().filter(|reason| !message.contains(*reason)) {
+        message += &format!("\nAlso, {reason}.");
+    }
+    output::tell(&format!(
+        "{message}\nHere is `tandem compare` for three small scenes instead; `tandem --help` lists the commands."
+    ));
+    for (name, size) in SMALL_SCENES {
+        let prepared =
+            options::prepared(machine, SceneArgs { size: Some(size), ..SceneArgs::default() }.scene(Path::new(name))?)?;
+        let goal = compare::usual_goal(&prepared);
+        output::print(&format!("\n{}", compare::compare(machine, prepared, goal).describe()))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! From polygons as a file lists them to a triangle mesh that operators can be built on.
+
+use anyhow::{Result, ensure};
+use glam::DVec3;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Mesh;
+use super::ordering::morton_order;
+
+/// A surface with less area than this, scaled to the unit ball, is a line or a point.
+const LEAST_AREA: f64 = 1e-12;
+
+/// Vertices and faces in a file's own order and units. Every corner indexes `positions`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Polygons {
+    pub positions: Vec<DVec3>,
+    /// The corners of all faces, one face after another.
+    pub corners: Vec<u32>,
+    /// How many corners each face has; at least 3.
+    pub arities: Vec<u32>,
+    /// What the reader had to guess or skip.
+    pub warnings: Vec<String>,
+}
+
+impl From<Mesh> for Polygons {
+    fn from(mesh: Mesh) -> Self {
+        let arities = vec![3; mesh.triangles.len()];
+        Self { positions: mesh.positions, corners: mesh.triangles.into_flattened(), arities, warnings: Vec::new() }
+    }
+}
+
+/// A clean mesh, and the way back to the file that it came from.
+pub struct Mended {
+    /// Centred, scaled to the unit ball, and ordered along a space-filling curve. Every vertex is used.
+    pub mesh: Mesh,
+    /// File units per unit of `mesh`.
+    pub scale: f64,
+    pub file_positions: Vec<DVec3>,
+    /// For each of the file's vertices, the mesh's; `None` where no face uses it.
+    pub vertex_of_file: Vec<Option<u32>>,
+    /// For each of the mesh's vertices, the first of the file's that it stands for.
+    pub file_of_vertex: Vec<u32>,
+    pub warnings: Vec<String>,
+}
+
+impl Mended {
+    /// Triangulates, drops collapsed and repeated faces, and with `weld` joins vertices at equal positions.
+    pub fn new(polygons: Polygons, weld: bool) -> Result<Self> {
+        let Polygons { positions, corners, arities, mut warnings } = polygons;
+        let mut report = |count: usize, what: &str| warnings.extend((count > 0).then(|| format!("{what}: {count}")));
+
+        let stand_ins = if weld { first_at_each_position(&positions) } else { (0..positions.len() as u32).collect() };
+        let welded = stand_ins.iter().zip(0..).filter(|&(&stand_in, vertex)| stand_in != vertex).count();
+        report(welded, "vertices welded to another at the same position (weld=false keeps them apart)");
+
+        let corners: Vec<u32> = corners.into_iter().map(|corner| stand_ins[corner as usize]).collect();
+        let (mut triangles, mut rest) = (Vec::new(), corners.as_slice());
+        for arity in arities {
+            let face;
+            (face, rest) = rest.split_at(arity as usize);
+            triangulate(face, &positions, &mut triangles);
+        }
+        report(discard(&mut triangles, |[a, b, c]| a == b || b == c || c == a), "collapsed triangles dropped");
+        let mut seen = FxHashSet::default();
+        let repeated = discard(&mut triangles, |mut triangle| {
+            triangle.sort_unstable();
+            !seen.insert(triangle)
+        });
+        report(repeated, "repeated triangles dropped");
+        ensure!(!triangles.is_empty(), "every face has collapsed to a line or a point");
+
+        let mut is_used = vec![false; positions.len()];
+        triangles.iter().flatten().for_each(|&vertex| is_used[vertex as usize] = true);
+        let used: Vec<u32> = (0..positions.len() as u32).filter(|&vertex| is_used[vertex as usize]).collect();
+        let (scaled, scale) = fit_unit_ball(used.iter().map(|&vertex| positions[vertex as usize]).collect())?;
+
+        let order = morton_order(&scaled);
+        let file_of_vertex: Vec<u32> = order.iter().map(|&index| used[index as usize]).collect();
+        let mut renumbered = vec![None; positions.len()];
+        for (&file_vertex, vertex) in file_of_vertex.iter().zip(0..) {
+            renumbered[file_vertex as usize] = Some(vertex);
+        }
+        let vertex_of_file: Vec<_> = stand_ins.iter().map(|&stand_in| renumbered[stand_in as usize]).collect();
+        report(vertex_of_file.iter().filter(|vertex| vertex.is_none()).count(), "vertices that no face uses");
+
+        for corner in triangles.as_flattened_mut() {
+            *corner = renumbered[*corner as usize].unwrap_or_default();
+        }
+        let mesh = Mesh { positions: order.iter().map(|&index| scaled[index as usize]).collect(), triangles };
+        ensure!(mesh.area() > LEAST_AREA, "the faces have no area: their corners lie on lines");
+        Ok(Self { mesh, scale, file_positions: positions, vertex_of_file, file_of_vertex, warnings })
+    }
+}
+
+/// For each position, the index of the first that equals it. No tolerance, so units do not matter.
+fn first_at_each_position(positions: &[DVec3]) -> Vec<u32> {
+    let mut firsts = FxHashMap::default();
+    // Adding zero turns -0 into +0.
+    let bits = |position: DVec3| (position + 0.0).to_array().map(f64::to_bits);
+    positions.iter().zip(0..).map(|(&position, index)| *firsts.entry(bits(position)).or_insert(index)).collect()
+}
+
+/// Removes the triangles that `unwanted` picks, and counts them.
+fn discard(triangles: &mut Vec<[u32; 3]>, mut unwanted: impl FnMut([u32; 3]) -> bool) -> usize {
+    let before = triangles.len();
+    triangles.retain(|&triangle| !unwanted(triangle));
+    before - triangles.len()
+}
+
+/// Centres and scales `points` into the unit ball, and gives the radius that they had.
+fn fit_unit_ball(mut points: Vec<DVec3>) -> Result<(Vec<DVec3>, f64)> {
+    let low = points.iter().copied().fold(DVec3::INFINITY, DVec3::min);
+    let high = points.iter().copied().fold(DVec3::NEG_INFINITY, DVec3::max);
+    let (centre, radius) = (low.midpoint(high), low.distance(high) / 2.0);
+    ensure!((radius * radius).is_normal(), "the model is too large or too small to measure; rescale it");
+    points.iter_mut().for_each(|point| *point = (*point - centre) / radius);
+    Ok((points, radius))
+}
+
+/// Appends a face's triangles: a fan where the face is strictly convex, clipped ears elsewhere.
+fn triangulate(face: &[u32], positions: &[DVec3], triangles: &mut Vec<[u32; 3]>) {
+    let fan = face[1..].windows(2).map(|edge| [face[0], edge[0], edge[1]]);
+    if face.len() == 3 {
+        return triangles.extend(fan);
+    }
+    // Relative to one corner, so that far-away coordinates keep their digits.
+    let points: Vec<DVec3> =
+        face.iter().map(|&vertex| positions[vertex as usize] - positions[face[0] as usize]).collect();
+    let point = |index: usize| points[index % points.len()];
+    let area_vector: DVec3 = (0..points.len()).map(|index| point(index).cross(point(index + 1))).sum();
+    let Some(normal) = area_vector.try_normalize() else {
+        return triangles.extend(fan);
+    };
+    let turns_left =
+        |index| (point(index + 1) - point(index)).cross(point(index + 2) - point(index + 1)).dot(normal) > 0.0;
+    if (0..points.len()).all(turns_left) {
+        return triangles.extend(fan);
+    }
+
+    let (across, up) = normal.any_orthonormal_pair();
+    let mut ears: Vec<u32> = Vec::new();
+    earcut::Earcut::new().earcut(points.iter().map(|point| [point.dot(across), point.dot(up)]), &[], &mut ears);
+    triangles.extend(ears.as_chunks::<3>().0.iter().map(|ear| ear.map(|corner| face[corner as usize])));
+}

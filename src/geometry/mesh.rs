@@ -1,0 +1,71 @@
+//! A triangle mesh. It may have several parts, holes, mixed winding and non-manifold edges.
+
+use glam::DVec3;
+
+/// A corner whose vertex normal leans further than this from its face's (as a cosine) is on a crease.
+const CREASE_COSINE: f64 = 0.8;
+
+#[derive(Clone, Debug, Default)]
+pub struct Mesh {
+    pub positions: Vec<DVec3>,
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl Mesh {
+    pub fn corners(&self, triangle: [u32; 3]) -> [DVec3; 3] {
+        triangle.map(|vertex| self.positions[vertex as usize])
+    }
+
+    /// Normal to the triangle, and as long as its area.
+    fn area_vector(&self, triangle: [u32; 3]) -> DVec3 {
+        let [a, b, c] = self.corners(triangle);
+        (b - a).cross(c - a) / 2.0
+    }
+
+    pub fn area(&self) -> f64 {
+        self.triangles.iter().map(|&triangle| self.area_vector(triangle).length()).sum()
+    }
+
+    /// For each vertex, the lowest-numbered vertex of its connected part.
+    pub fn parts(&self) -> Vec<u32> {
+        fn root(parents: &mut [u32], mut vertex: u32) -> u32 {
+            while parents[vertex as usize] != vertex {
+                parents[vertex as usize] = parents[parents[vertex as usize] as usize];
+                vertex = parents[vertex as usize];
+            }
+            vertex
+        }
+        let vertices = 0..self.positions.len() as u32;
+        let mut parents: Vec<u32> = vertices.clone().collect();
+        for triangle in &self.triangles {
+            let roots = triangle.map(|vertex| root(&mut parents, vertex));
+            let lowest = roots[0].min(roots[1]).min(roots[2]);
+            for other in roots {
+                parents[other as usize] = lowest;
+            }
+        }
+        vertices.map(|vertex| root(&mut parents, vertex)).collect()
+    }
+
+    /// A unit normal for each corner of each triangle: smooth where the surface is, the face's own at a crease.
+    ///
+    /// Normals are turned to agree before they are averaged, so the file's winding does not matter.
+    pub fn corner_normals(&self) -> impl Iterator<Item = DVec3> {
+        let mut sums = vec![DVec3::ZERO; self.positions.len()];
+        for &triangle in &self.triangles {
+            let face = self.area_vector(triangle);
+            for vertex in triangle {
+                let sum = &mut sums[vertex as usize];
+                *sum += face * sum.dot(face).signum();
+            }
+        }
+        self.triangles.iter().flat_map(move |&triangle| {
+            let face = self.area_vector(triangle).normalize_or(DVec3::Y);
+            triangle.map(|vertex| {
+                let smooth = sums[vertex as usize].normalize_or(face);
+                let agreement = smooth.dot(face);
+                if agreement.abs() < CREASE_COSINE { face } else { smooth * agreement.signum() }
+            })
+        })
+    }
+}

@@ -1,0 +1,92 @@
+//! A compute shader with its buffers bound, so that a dispatch is one line.
+
+use std::num::NonZeroU64;
+
+use anyhow::Result;
+
+use super::Gpu;
+use super::buffers::TABLE_ROW_BYTES;
+use super::device::lock;
+
+/// How a kernel uses a buffer. A list of these follows the shader's `@binding` numbers from 0.
+#[derive(Clone, Copy)]
+pub enum Bind<'a> {
+    Uniform(&'a wgpu::Buffer),
+    /// One row of a [`super::Table`], chosen at each dispatch.
+    Row(&'a wgpu::Buffer),
+    Read(&'a wgpu::Buffer),
+    Write(&'a wgpu::Buffer),
+}
+
+impl<'a> Bind<'a> {
+    fn layout(self, binding: u32) -> wgpu::BindGroupLayoutEntry {
+        let ty = match self {
+            Self::Uniform(_) | Self::Row(_) => wgpu::BufferBindingType::Uniform,
+            Self::Read(_) => wgpu::BufferBindingType::Storage { read_only: true },
+            Self::Write(_) => wgpu::BufferBindingType::Storage { read_only: false },
+        };
+        let has_dynamic_offset = matches!(self, Self::Row(_));
+        wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None },
+            count: None,
+        }
+    }
+
+    fn entry(self, binding: u32) -> wgpu::BindGroupEntry<'a> {
+        let (buffer, size) = match self {
+            Self::Row(buffer) => (buffer, NonZeroU64::new(TABLE_ROW_BYTES as u64)),
+            Self::Uniform(buffer) | Self::Read(buffer) | Self::Write(buffer) => (buffer, None),
+        };
+        let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: 0, size });
+        wgpu::BindGroupEntry { binding, resource }
+    }
+}
+
+/// A pipeline and its bind group, both built once.
+pub struct Kernel {
+    pub(super) pipeline: wgpu::ComputePipeline,
+    pub(super) bind_group: wgpu::BindGroup,
+}
+
+impl Gpu {
+    /// Binds `binds` to the shader at `path`. The shader compiles on first use and is then shared.
+    pub fn kernel(&self, path: &'static str, binds: &[Bind]) -> Result<Kernel> {
+        let cached = lock(&self.pipelines).get(path).cloned();
+        let pipeline = match cached {
+            Some(pipeline) => pipeline,
+            None => {
+                let pipeline = self.guarded(|| self.compile(path, binds))?;
+                lock(&self.pipelines).insert(path, pipeline.clone());
+                pipeline
+            }
+        };
+        let entries: Vec<_> = binds.iter().zip(0..).map(|(bind, binding)| bind.entry(binding)).collect();
+        let bind_group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: Some(path),
+            layout: &pipeline.get_bind_group_layout(0),
+            entries: &entries,
+        });
+        Ok(Kernel { pipeline, bind_group })
+    }
+
+    fn compile(&self, path: &str, binds: &[Bind]) -> Result<wgpu::ComputePipeline> {
+        let label = Some(path);
+        let entries: Vec<_> = binds.iter().zip(0..).map(|(bind, binding)| bind.layout(binding)).collect();
+        let group = self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+        let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label,
+            bind_group_layouts: &[Some(&group)],
+            immediate_size: 0,
+        });
+        Ok(self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: Some(&layout),
+            module: &self.module(path)?,
+            entry_point: None,
+            compilation_options: Default::default(),
+            cache: None,
+        }))
+    }
+}

@@ -1,0 +1,21 @@
+//! The one wgpu device that computes and draws, and the small vocabulary used to talk to it:
+//! buffers, kernels, a submission ([`Work`]) and its result ([`Pending`]).
+
+mod adapters;
+mod buffers;
+mod device;
+mod kernel;
+mod pending;
+mod scan;
+mod shader;
+#[cfg(test)]
+pub mod testing;
+mod work;
+
+pub use adapters::{AdapterClass, NO_ADAPTER_ADVICE, adapter_title, adapters, instance};
+pub use buffers::Table;
+pub use device::{DeviceCache, Gpu};
+pub use kernel::{Bind, Kernel};
+pub use pending::Pending;
+pub use scan::Scan;
+pub use work::{Read, Work};

@@ -1,0 +1,73 @@
+//! An exclusive prefix sum in two passes, in which no workgroup waits for another.
+
+use anyhow::Result;
+
+use super::{Bind, Gpu, Kernel, Work};
+
+/// Values that one workgroup scans; `BLOCK_SIZE` in `numerics/scan.wgsl`.
+const BLOCK_SIZE: usize = 2048;
+
+/// Sums a buffer of `u32` counts into the start of each count's range.
+pub struct Scan {
+    totals: Kernel,
+    offsets: Kernel,
+    blocks: usize,
+}
+
+impl Scan {
+    /// The length to give both buffers so that they hold `count` values in whole blocks.
+    pub fn padded(count: usize) -> usize {
+        count.next_multiple_of(BLOCK_SIZE)
+    }
+
+    /// `counts` and `starts` both have a [`Self::padded`] length.
+    pub fn new(gpu: &Gpu, counts: &wgpu::Buffer, starts: &wgpu::Buffer) -> Result<Self> {
+        let blocks = counts.size() as usize / size_of::<u32>() / BLOCK_SIZE;
+        let totals = gpu.zeroed::<u32>("block totals", blocks);
+        Ok(Self {
+            totals: gpu.kernel("numerics/scan_totals.wgsl", &[Bind::Read(counts), Bind::Write(&totals)])?,
+            offsets: gpu.kernel(
+                "numerics/scan_offsets.wgsl",
+                &[Bind::Read(counts), Bind::Read(&totals), Bind::Write(starts)],
+            )?,
+            blocks,
+        })
+    }
+
+    pub fn encode(&self, work: &mut Work) {
+        work.groups(&self.totals, self.blocks);
+        work.groups(&self.offsets, self.blocks);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::{Read, testing};
+
+    #[test]
+    fn the_shaders_use_the_same_block_size() {
+        assert_eq!(testing::constant("numerics/scan_totals.wgsl", "BLOCK_SIZE"), BLOCK_SIZE as f64);
+    }
+
+    #[test]
+    fn matches_a_running_sum_within_one_block_and_across_more_blocks_than_threads() {
+        for gpu in testing::gpus() {
+            for length in [Scan::padded(1), Scan::padded(700_001)] {
+                let counts: Vec<u32> =
+                    (0..length as u32).map(|index| index.wrapping_mul(2_654_435_761) >> 28).collect();
+                let starts = gpu.zeroed::<u32>("starts", length);
+                let scan = Scan::new(gpu, &gpu.upload("counts", &counts).unwrap(), &starts).unwrap();
+                let mut work = gpu.work("scan");
+                scan.encode(&mut work);
+                let found = work.submit_and_read([Read::of::<u32>(&starts, length)], |[words]| words).wait().unwrap();
+
+                let mut sum = 0;
+                for (count, start) in counts.iter().zip(found) {
+                    assert_eq!(start, sum);
+                    sum += count;
+                }
+            }
+        }
+    }
+}

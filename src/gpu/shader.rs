@@ -1,0 +1,84 @@
+//! The embedded `shaders/` folder. A line `#include "path"` pastes another file in, once.
+
+use anyhow::{Context, Result};
+use include_dir::{Dir, include_dir};
+
+use super::Gpu;
+
+pub(super) static SHADERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/shaders");
+
+/// The WGSL of `path`, relative to `shaders/`, with its includes resolved.
+pub(super) fn source(path: &str) -> Result<String> {
+    let mut text = String::new();
+    append(path, &mut text, &mut Vec::new())?;
+    Ok(text)
+}
+
+fn append<'a>(path: &'a str, text: &mut String, included: &mut Vec<&'a str>) -> Result<()> {
+    if included.contains(&path) {
+        return Ok(());
+    }
+    included.push(path);
+    let file = SHADERS.get_file(path).and_then(|file| file.contents_utf8());
+    for line in file.with_context(|| format!("there is no shader {path}"))?.lines() {
+        match line.strip_prefix("#include ") {
+            Some(name) => append(name.trim().trim_matches('"'), text, included)?,
+            None => text.extend([line, "\n"]),
+        }
+    }
+    Ok(())
+}
+
+impl Gpu {
+    /// Compiles the shader at `path`, relative to `shaders/`.
+    pub fn module(&self, path: &str) -> Result<wgpu::ShaderModule> {
+        Ok(self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: Some(path),
+            source: wgpu::ShaderSource::Wgsl(source(path)?.into()),
+        }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use naga::back::{hlsl, msl, spv};
+    use naga::valid::{Capabilities, ValidationFlags, Validator};
+
+    use super::SHADERS;
+    use crate::gpu::testing::parse;
+
+    /// Files with an entry point. The others are checked through the files that include them.
+    fn programs() -> Vec<String> {
+        let files = SHADERS.dirs().flat_map(|folder| folder.files());
+        let has_entry = |text: &str| text.contains("@compute") || text.contains("@fragment");
+        files
+            .filter(|file| has_entry(file.contents_utf8().unwrap()))
+            .map(|file| file.path().to_str().unwrap().replace('\\', "/"))
+            .collect()
+    }
+
+    #[test]
+    fn every_shader_validates_with_no_optional_feature_and_translates_to_every_api() {
+        let programs = programs();
+        assert!(programs.iter().any(|path| path == "water/force.wgsl"));
+        for path in programs {
+            let module = parse(&path);
+            let info = Validator::new(ValidationFlags::all(), Capabilities::empty())
+                .validate(&module)
+                .unwrap_or_else(|error| panic!("{path}: {error:?}"));
+
+            spv::write_vec(&module, &info, &spv::Options::default(), None)
+                .unwrap_or_else(|error| panic!("{path} as SPIR-V: {error}"));
+
+            let metal = msl::Options { lang_version: (2, 1), ..Default::default() };
+            let (_, translation) = msl::write_string(&module, &info, &metal, &Default::default())
+                .unwrap_or_else(|error| panic!("{path} as MSL: {error}"));
+            assert!(translation.entry_point_names.iter().all(Result::is_ok), "{path} as MSL");
+
+            let reflection = hlsl::Writer::new(&mut String::new(), &Default::default(), &Default::default())
+                .write(&module, &info, None)
+                .unwrap_or_else(|error| panic!("{path} as HLSL: {error}"));
+            assert!(reflection.entry_point_names.iter().all(Result::is_ok), "{path} as HLSL");
+        }
+    }
+}

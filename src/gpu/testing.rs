@@ -1,0 +1,69 @@
+//! What tests need: devices to run on, and naga's view of a shader.
+
+use std::io::Write;
+use std::sync::OnceLock;
+
+use super::{Gpu, adapters, instance, shader};
+
+/// Says on stderr, past libtest's capture, that the current test was skipped.
+pub fn report_skip(reason: &str) {
+    let test = std::thread::current().name().unwrap_or("a test").to_owned();
+    writeln!(std::io::stderr(), "SKIPPED {test}: {reason}").unwrap();
+}
+
+/// The best adapter twice: with all that it offers, and with WebGPU's default limits and no features.
+///
+/// Empty where there is no adapter, which fails the test under `TANDEM_REQUIRE_GPU=1`.
+pub fn gpus() -> &'static [Gpu] {
+    static GPUS: OnceLock<Vec<Gpu>> = OnceLock::new();
+    let gpus = GPUS.get_or_init(|| match adapters(&instance(), None) {
+        Ok(found) => vec![
+            Gpu::open(&found[0]).unwrap(),
+            Gpu::open_with(&found[0], wgpu::Features::empty(), wgpu::Limits::default()).unwrap(),
+        ],
+        Err(_) => Vec::new(),
+    });
+    if gpus.is_empty() {
+        let required = std::env::var("TANDEM_REQUIRE_GPU").is_ok_and(|value| value == "1");
+        assert!(!required, "TANDEM_REQUIRE_GPU=1, but there is no GPU adapter");
+        report_skip("its GPU part needs an adapter");
+    }
+    gpus
+}
+
+pub fn parse(path: &str) -> naga::Module {
+    let source = shader::source(path).unwrap();
+    naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{path}: {}", error.emit_to_string(&source)))
+}
+
+/// The value of a scalar `const` in a shader.
+pub fn constant(path: &str, name: &str) -> f64 {
+    let module = parse(path);
+    let (_, constant) = module.constants.iter().find(|(_, constant)| constant.name.as_deref() == Some(name)).unwrap();
+    match module.global_expressions[constant.init] {
+        naga::Expression::Literal(naga::Literal::U32(value)) => value.into(),
+        naga::Expression::Literal(naga::Literal::I32(value)) => value.into(),
+        naga::Expression::Literal(naga::Literal::F32(value)) => value.into(),
+        ref other => panic!("{name} is {other:?}"),
+    }
+}
+
+/// The size of a shader's struct, and the name and offset of each member.
+pub fn struct_layout(path: &str, name: &str) -> (usize, Vec<(String, usize)>) {
+    let module = parse(path);
+    let found = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name));
+    let Some(naga::TypeInner::Struct { members, span }) = found.map(|(_, ty)| &ty.inner) else {
+        panic!("{path} has no struct {name}");
+    };
+    let members = members.iter().map(|member| (member.name.clone().unwrap(), member.offset as usize));
+    (*span as usize, members.collect())
+}
+
+/// Asserts that a Rust struct and the shader's struct of the same name have the same size and members.
+macro_rules! assert_layout {
+    ($path:literal, $name:ident { $($member:ident),+ $(,)? }) => {
+        let members = vec![$((stringify!($member).to_owned(), std::mem::offset_of!($name, $member))),+];
+        assert_eq!($crate::gpu::testing::struct_layout($path, stringify!($name)), (size_of::<$name>(), members));
+    };
+}
+pub(crate) use assert_layout;

@@ -1,0 +1,5 @@
+//! The `tandem` executable.
+
+fn main() -> std::process::ExitCode {
+    tandem::main()
+}

@@ -1,0 +1,25 @@
+//! Errors that are the caller's fault.
+
+/// How alike two names must be, from 0 to 1, for one to be suggested in place of the other.
+const SUGGESTION_SIMILARITY: f64 = 0.7;
+
+/// A wrong call, such as an unknown name or a value out of range. The command line exits with 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct UsageError(String);
+
+pub fn usage(message: impl Into<String>) -> anyhow::Error {
+    UsageError(message.into()).into()
+}
+
+/// The error for a name that is not among `known`. It suggests the nearest and lists the rest.
+pub fn unknown_name(kind: &str, name: &str, known: &[impl AsRef<str>]) -> anyhow::Error {
+    let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+    let similarity = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), other);
+    let nearest = known.iter().max_by(|a, b| similarity(a).total_cmp(&similarity(b)));
+    let suggestion = match nearest.filter(|nearest| similarity(nearest) >= SUGGESTION_SIMILARITY) {
+        Some(nearest) => format!(" Did you mean \"{nearest}\"?"),
+        None => String::new(),
+    };
+    usage(format!("unknown {kind} \"{name}\".{suggestion} The choices are: {}", known.join(", ")))
+}

@@ -1,0 +1,72 @@
+//! What a stepper publishes to be drawn.
+
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3};
+
+use crate::geometry::Mesh;
+
+/// An array of `f32`, wherever it lives.
+#[derive(Clone)]
+pub enum Values {
+    /// The renderer uploads it when it sees a new allocation.
+    Host(Arc<Vec<f32>>),
+    /// The renderer binds the buffer as it is.
+    Device(wgpu::Buffer),
+}
+
+impl From<Vec<f32>> for Values {
+    fn from(values: Vec<f32>) -> Self {
+        Self::Host(Arc::new(values))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PointLook {
+    /// Lit, opaque spheres.
+    Spheres,
+    /// Lights that add up, and swell with the field's value.
+    Glow,
+}
+
+/// A triangle mesh that does not move.
+pub struct Surface {
+    pub positions: Vec<Vec3>,
+    pub triangles: Vec<[u32; 3]>,
+    /// For each corner of each triangle, in 127ths.
+    pub normals: Vec<[i8; 4]>,
+}
+
+impl Surface {
+    pub fn of(mesh: &Mesh) -> Self {
+        let packed = |normal: DVec3| (normal * f64::from(i8::MAX)).round().extend(0.0).as_i8vec4().to_array();
+        Self {
+            positions: mesh.positions.iter().map(|position| position.as_vec3()).collect(),
+            triangles: mesh.triangles.clone(),
+            normals: mesh.corner_normals().map(packed).collect(),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub enum Layer {
+    /// `positions` has four floats for each point; the fourth is ignored.
+    Points {
+        positions: Values,
+        count: usize,
+        radius: f32,
+        look: PointLook,
+    },
+    Surface(Arc<Surface>),
+    /// A glass box round the bounds of the outline.
+    Tank,
+}
+
+/// One moment of a simulation.
+#[derive(Clone)]
+pub struct Frame {
+    /// The points or the surface among these are coloured by a field.
+    pub layers: Vec<Layer>,
+    /// For each of the outline's fields, a value per point or vertex.
+    pub fields: Vec<Values>,
+}

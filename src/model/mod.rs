@@ -1,0 +1,32 @@
+//! The contracts between simulations and everything else: scene, parameters, stepper, state and frame.
+
+mod error;
+mod frame;
+mod lab;
+mod numbers;
+mod outline;
+mod params;
+mod scene;
+mod scene_file;
+mod series;
+mod simulation;
+mod snapshot;
+mod state;
+mod stepper;
+mod task;
+mod timings;
+
+pub use error::{UsageError, unknown_name, usage};
+pub use frame::{Frame, Layer, PointLook, Surface, Values};
+pub use lab::{Case, Check, Lab};
+pub use numbers::{format_bytes, format_number, parse_count, parse_number};
+pub use outline::{Bounds, Curve, FieldInfo, FieldKind, Outline, Plot, PlotKind, SeriesInfo};
+pub use params::{ParamKind, ParamSpec, Params, Place, Value};
+pub use scene::{CameraPose, Goal, Scene, built_in_names, set_threshold};
+pub use series::Series;
+pub use simulation::{Element, Hit, Metrics, Setup, Simulation, SimulationInfo, Tool, binding_shortfall, difference};
+pub use snapshot::Snapshot;
+pub use state::State;
+pub use stepper::{Action, Batch, Edit, Event, Report, Stepper};
+pub use task::{Cancelled, Task};
+pub use timings::{Cost, Switch, TimingSample, Timings};

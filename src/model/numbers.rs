@@ -1,0 +1,94 @@
+//! Numbers as people type and read them.
+
+/// Whole numbers above this do not survive a trip through `f64`.
+const LARGEST_COUNT: f64 = (1u64 << 53) as f64;
+
+/// Parses a finite number such as `0.5`, `1e6`, `50k`, `1.5M` or `50_000`.
+pub fn parse_number(text: &str) -> Result<f64, String> {
+    let plain = text.trim().replace('_', "");
+    // A lower-case m could mean milli or metres, so only counts accept it.
+    let spelled = [("k", "e3"), ("K", "e3"), ("M", "e6"), ("G", "e9")]
+        .iter()
+        .find_map(|(suffix, exponent)| Some(format!("{}{exponent}", plain.strip_suffix(suffix)?)));
+    match spelled.unwrap_or(plain).parse::<f64>() {
+        Ok(value) if value.is_finite() => Ok(value),
+        _ if text.contains(',') => {
+            Err(format!("\"{text}\" is not a number; write it with no comma, as in 0.5 or 50000"))
+        }
+        _ => Err(format!("\"{text}\" is not a finite number")),
+    }
+}
+
+/// Parses a whole number that is not negative, in the forms of [`parse_number`].
+pub fn parse_count(text: &str) -> Result<u64, String> {
+    let millions = text.trim().strip_suffix('m').and_then(|digits| parse_number(&format!("{digits}M")).ok());
+    let value = millions.map_or_else(|| parse_number(text), Ok)?;
+    if value < 0.0 || value.fract() != 0.0 {
+        return Err(format!("\"{text}\" is not a whole number of zero or more, such as 50000, 50k or 1e6"));
+    }
+    if value > LARGEST_COUNT {
+        return Err(format!("\"{text}\" is too large"));
+    }
+    Ok(value as u64)
+}
+
+/// `value` to about three significant digits, with an exponent only where it would be long without.
+pub fn format_number(value: f64) -> String {
+    if value == 0.0 || !value.is_finite() {
+        return value.abs().to_string();
+    }
+    let magnitude = value.abs().log10().floor() as i32;
+    if !(-4..7).contains(&magnitude) {
+        return format!("{value:.2e}");
+    }
+    format!("{value:.*}", (2 - magnitude).max(0) as usize)
+}
+
+pub fn format_bytes(bytes: f64) -> String {
+    const UNITS: [&str; 6] = ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"];
+    let power = ((bytes.max(1.0).log2() / 10.0) as usize).min(UNITS.len() - 1);
+    format!("{} {}", format_number(bytes / 1024f64.powi(power as i32)), UNITS[power])
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::select::grouped;
+
+    #[test]
+    fn counts_parse_in_every_documented_form() {
+        for (text, count) in
+            [("50k", 50_000), ("1M", 1_000_000), ("1e6", 1_000_000), ("50_000", 50_000), (" 1.1m", 1_100_000)]
+        {
+            assert_eq!(parse_count(text), Ok(count), "{text}");
+        }
+        for text in ["", "-5", "1.5", "NaN", "inf", "1e400", "1e30", "k", "ten", "50,000"] {
+            assert!(parse_count(text).unwrap_err().contains(&format!("\"{text}\"")), "{text}");
+        }
+    }
+
+    #[test]
+    fn numbers_are_shown_to_three_digits() {
+        let shown = [0.0, 0.012345, 12.345, 9810.0, -3.2e-7].map(format_number);
+        assert_eq!(shown, ["0", "0.0123", "12.3", "9810", "-3.20e-7"]);
+        assert_eq!(format_bytes(128.0 * 1024.0 * 1024.0), "128 MiB");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn any_count_survives_printing(count in 0u64..1 << 50) {
+            prop_assert_eq!(parse_count(&grouped(count).replace(',', "_")), Ok(count));
+            prop_assert_eq!(parse_count(&format!("{}.{:03}k", count / 1000, count % 1000)), Ok(count));
+        }
+
+        #[test]
+        fn any_text_gives_a_finite_number_or_an_error(text in "[-+0-9.eEkKMG_,nainf ]{0,8}|\\PC{0,6}") {
+            prop_assert!(parse_number(&text).map_or(true, f64::is_finite));
+        }
+    }
+}

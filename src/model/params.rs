@@ -1,0 +1,155 @@
+//! Parameters, declared once. The panel, scene files, `--set` and `list` all read these declarations.
+
+use std::fmt;
+
+use anyhow::Result;
+
+use super::{parse_count, parse_number, unknown_name, usage};
+
+/// What values a parameter takes. Ranges include both ends.
+#[derive(Clone, Copy, Debug)]
+pub enum ParamKind {
+    Real {
+        min: f64,
+        max: f64,
+    },
+    Count {
+        min: u64,
+        max: u64,
+    },
+    /// An element's number, or `auto`.
+    Element,
+    Switch,
+    Choice(&'static [&'static str]),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Value {
+    Real(f64),
+    Count(u64),
+    Auto,
+    Switch(bool),
+    Choice(&'static str),
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Real(value) => value.fmt(formatter),
+            Self::Count(value) => value.fmt(formatter),
+            Self::Auto => "auto".fmt(formatter),
+            Self::Switch(value) => value.fmt(formatter),
+            Self::Choice(value) => value.fmt(formatter),
+        }
+    }
+}
+
+impl serde::Serialize for Value {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Real(value) => serializer.serialize_f64(value),
+            Self::Count(value) => serializer.serialize_u64(value),
+            Self::Switch(value) => serializer.serialize_bool(value),
+            Self::Auto | Self::Choice(_) => serializer.collect_str(self),
+        }
+    }
+}
+
+/// Where the panel shows a parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Main,
+    Folded,
+    /// With the size, and only while no input file is loaded, since a file overrides it.
+    InsteadOfInput,
+}
+
+/// The declaration of one parameter.
+#[derive(Debug)]
+pub struct ParamSpec {
+    pub key: &'static str,
+    pub label: &'static str,
+    pub unit: &'static str,
+    pub help: &'static str,
+    pub kind: ParamKind,
+    pub default: Value,
+    /// Whether a change applies to the running simulation. Otherwise it restarts it.
+    pub live: bool,
+    pub place: Place,
+}
+
+impl ParamKind {
+    /// The allowed values, in words.
+    pub fn describe(self) -> String {
+        match self {
+            Self::Real { min, max } => format!("{min} to {max}"),
+            Self::Count { min, max } => format!("{min} to {max}"),
+            Self::Element => "auto, or a number from 0".to_owned(),
+            Self::Switch => "true or false".to_owned(),
+            Self::Choice(choices) => choices.join(", "),
+        }
+    }
+
+    pub fn parse(self, text: &str) -> Result<Value, String> {
+        let word = text.trim().to_lowercase();
+        let value = match self {
+            Self::Real { min, max } => {
+                Some(parse_number(text)?).filter(|value| (min..=max).contains(value)).map(Value::Real)
+            }
+            Self::Count { min, max } => {
+                Some(parse_count(text)?).filter(|value| (min..=max).contains(value)).map(Value::Count)
+            }
+            Self::Element if word == "auto" => Some(Value::Auto),
+            Self::Element => parse_count(text).ok().map(Value::Count),
+            Self::Switch => match word.as_str() {
+                "true" | "yes" | "on" | "1" => Some(Value::Switch(true)),
+                "false" | "no" | "off" | "0" => Some(Value::Switch(false)),
+                _ => None,
+            },
+            Self::Choice(choices) => choices.iter().find(|choice| **choice == word).map(|choice| Value::Choice(choice)),
+        };
+        value.ok_or_else(|| format!("\"{text}\" is not allowed; use {}", self.describe()))
+    }
+}
+
+/// A value for each of a simulation's parameters.
+#[derive(Clone, Debug)]
+pub struct Params {
+    specs: &'static [ParamSpec],
+    values: Vec<Value>,
+}
+
+impl Params {
+    pub fn defaults(specs: &'static [ParamSpec]) -> Self {
+        Self { specs, values: specs.iter().map(|spec| spec.default).collect() }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&'static ParamSpec, Value)> + '_ {
+        self.specs.iter().zip(self.values.iter().copied())
+    }
+
+    /// Sets `key` from text, checked against its declaration, which it returns.
+    pub fn set(&mut self, key: &str, text: &str) -> Result<&'static ParamSpec> {
+        let Some(index) = self.specs.iter().position(|spec| spec.key == key) else {
+            let keys: Vec<_> = self.specs.iter().map(|spec| spec.key).collect();
+            return Err(unknown_name("parameter", key, &keys));
+        };
+        let spec = &self.specs[index];
+        self.values[index] = spec.kind.parse(text).map_err(|problem| usage(format!("parameter {key}: {problem}")))?;
+        Ok(spec)
+    }
+
+    /// The value of a parameter, or its default if it belongs to another simulation.
+    pub fn get(&self, wanted: &ParamSpec) -> Value {
+        self.iter().find(|(spec, _)| spec.key == wanted.key).map_or(wanted.default, |(_, value)| value)
+    }
+
+    /// The value of a real or count parameter.
+    pub fn number(&self, spec: &ParamSpec) -> f64 {
+        match self.get(spec) {
+            Value::Real(value) => value,
+            Value::Count(value) => value as f64,
+            Value::Auto | Value::Switch(_) | Value::Choice(_) => f64::NAN,
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! A scene: the data that says what to simulate and how to show it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use include_dir::{Dir, include_dir};
+use serde::{Deserialize, Serialize};
+
+use super::{ParamKind, Params, Simulation, Value, parse_number, unknown_name, usage};
+use crate::gpu::AdapterClass;
+use crate::select::{Policy, Rule, Scale, Thresholds, grouped};
+
+static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/scenes");
+
+/// Where a run ends: at whichever limit comes first. Both count from the run's start.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Goal {
+    pub steps: Option<u64>,
+    /// Seconds of simulated time.
+    pub time: Option<f64>,
+}
+
+impl Goal {
+    /// A step that ends within this share of the goal's time has reached it, whatever rounding did.
+    const TIME_SLACK: f64 = 1e-9;
+
+    pub fn steps(steps: u64) -> Self {
+        Self { steps: Some(steps), time: None }
+    }
+
+    pub fn time(time: f64) -> Self {
+        Self { steps: None, time: Some(time) }
+    }
+
+    /// The time from which no further step starts.
+    pub fn stop_time(self) -> f64 {
+        self.time.map_or(f64::INFINITY, |time| time * (1.0 - Self::TIME_SLACK))
+    }
+
+    pub fn is_reached(self, step: u64, time: f64) -> bool {
+        self.steps.is_some_and(|steps| step >= steps) || time >= self.stop_time()
+    }
+
+    /// About how many steps of `step_time` seconds remain.
+    pub fn steps_left(self, step: u64, time: f64, step_time: f64) -> u64 {
+        let by_time = ((self.stop_time() - time) / step_time).ceil() as u64;
+        by_time.min(self.steps.map_or(u64::MAX, |steps| steps.saturating_sub(step)))
+    }
+}
+
+/// The direction that a scene is first seen from.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct CameraPose {
+    /// Degrees about the vertical axis; 0 looks along -z.
+    pub yaw: f64,
+    /// Degrees above the horizon.
+    pub pitch: f64,
+}
+
+impl Default for CameraPose {
+    fn default() -> Self {
+        Self { yaw: 25.0, pitch: 20.0 }
+    }
+}
+
+/// The sizes that the window starts with, by the kind of adapter that has to draw them.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WindowSizes {
+    software: u64,
+    integrated: u64,
+    discrete: u64,
+}
+
+#[derive(Clone)]
+pub struct Scene {
+    pub name: String,
+    pub title: String,
+    pub about: String,
+    pub simulation: &'static dyn Simulation,
+    /// About how many particles, vertices or neurons.
+    pub size: u64,
+    pub(super) window_sizes: Option<WindowSizes>,
+    pub seed: u32,
+    pub input: Option<PathBuf>,
+    pub params: Params,
+    /// Where `run` ends, and where the window starts over if it loops.
+    pub end: Goal,
+    /// Simulated seconds per second at which the scene is worth watching.
+    pub pace: f64,
+    pub loops: bool,
+    /// The field shown first.
+    pub field: Option<String>,
+    pub camera: CameraPose,
+    pub policy: Policy,
+    pub thresholds: Thresholds,
+}
+
+/// The names of the embedded scenes, in alphabetical order.
+pub fn built_in_names() -> Vec<&'static str> {
+    let mut names: Vec<_> = BUILT_IN.files().filter_map(|file| file.path().file_stem()?.to_str()).collect();
+    names.sort_unstable();
+    names
+}
+
+impl Scene {
+    pub fn built_in(name: &str, simulations: &[&'static dyn Simulation]) -> Result<Self> {
+        let file = format!("{}.toml", name.to_lowercase());
+        match BUILT_IN.get_file(&file).and_then(|file| file.contents_utf8()) {
+            Some(text) => Self::from_toml(text, Path::new(&file), simulations),
+            None => Err(unknown_name("scene", name, &built_in_names())),
+        }
+    }
+
+    /// Sets a parameter, or a threshold if `key` starts with `rules.`.
+    pub fn set(&mut self, key: &str, text: &str) -> Result<()> {
+        match key.strip_prefix("rules.") {
+            Some(rule) => set_threshold(&mut self.thresholds, rule, text),
+            None => self.params.set(key, text).map(drop),
+        }
+    }
+
+    /// Fixes the size, in the window too.
+    pub fn resize(&mut self, size: u64) -> Result<()> {
+        let info = self.simulation.info();
+        if size < info.smallest_size {
+            let (name, smallest) = (&self.name, grouped(info.smallest_size));
+            return Err(usage(format!("size {size} is too small: {name} needs at least {smallest} {}", info.items)));
+        }
+        (self.size, self.window_sizes) = (size, None);
+        Ok(())
+    }
+
+    /// Takes the size that suits the adapter, unless the size has been fixed.
+    pub fn adapt_size(&mut self, class: AdapterClass) {
+        if let Some(sizes) = self.window_sizes.take() {
+            let size = match class {
+                AdapterClass::Software => sizes.software,
+                AdapterClass::Integrated => sizes.integrated,
+                AdapterClass::Discrete => sizes.discrete,
+            };
+            self.size = size.max(self.simulation.info().smallest_size);
+        }
+    }
+
+    pub fn set_input(&mut self, path: &Path) -> Result<()> {
+        if self.simulation.info().input_extensions.is_empty() {
+            return Err(usage(format!("{} takes no input file, so it cannot use {}", self.name, path.display())));
+        }
+        self.input = Some(std::path::absolute(path).unwrap_or_else(|_| path.to_owned()));
+        Ok(())
+    }
+}
+
+/// Sets the threshold named `key` from text.
+pub fn set_threshold(thresholds: &mut Thresholds, key: &str, text: &str) -> Result<()> {
+    let Some(rule) = Rule::ALL.into_iter().find(|rule| rule.spec().key == key) else {
+        let keys = Rule::ALL.map(|rule| format!("rules.{}", rule.spec().key));
+        return Err(unknown_name("threshold", &format!("rules.{key}"), &keys));
+    };
+    let value = match rule.spec().scale {
+        Scale::Switch => ParamKind::Switch.parse(text).map(|value| f64::from(value == Value::Switch(true))),
+        Scale::Count(_) | Scale::Ratio(..) => parse_number(text)
+            .and_then(|value| if value < 0.0 { Err(format!("\"{text}\" is negative")) } else { Ok(value) }),
+    };
+    thresholds[rule] = value.map_err(|problem| usage(format!("threshold rules.{key}: {problem}")))?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_goal_in_time_takes_a_whole_number_of_steps_despite_rounding() {
+        for steps in 1..3000 {
+            let goal = Goal::time(format!("{steps}e-4").parse().unwrap());
+            assert_eq!(goal.steps_left(0, 0.0, 1e-4), steps);
+            assert!(goal.is_reached(steps, steps as f64 * 1e-4));
+            assert!(!goal.is_reached(steps - 1, (steps - 1) as f64 * 1e-4));
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Scenes as TOML.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
+
+use super::scene::WindowSizes;
+use super::{CameraPose, Goal, Params, Scene, Simulation, parse_count, unknown_name};
+use crate::select::{Policy, Rule, Scale, Thresholds};
+
+/// The version of the scene format that this program writes, and the newest that it reads.
+const FORMAT: u32 = 1;
+const DEFAULT_SEED: u32 = 1;
+
+type Entry = Spanned<toml::Value>;
+
+/// Read first, so that a newer file is refused for being newer rather than for its new keys.
+#[derive(Deserialize)]
+struct Version {
+    format: Option<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SceneFile {
+    format: Option<u32>,
+    name: Option<String>,
+    title: Option<String>,
+    about: Option<String>,
+    simulation: Spanned<String>,
+    size: Option<Entry>,
+    seed: Option<u32>,
+    input: Option<Spanned<PathBuf>>,
+    until: Option<Spanned<f64>>,
+    steps: Option<u64>,
+    pace: Option<Spanned<f64>>,
+    #[serde(rename = "loop", default)]
+    loops: bool,
+    field: Option<String>,
+    backend: Option<Spanned<String>>,
+    window_size: Option<WindowSizes>,
+    camera: Option<Spanned<CameraPose>>,
+    #[serde(default)]
+    params: BTreeMap<String, Entry>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    rules: BTreeMap<String, Entry>,
+}
+
+/// The text of a scene file, for errors that name a line.
+struct Source<'a> {
+    text: &'a str,
+    path: &'a Path,
+}
+
+impl Source<'_> {
+    fn error(&self, offset: usize, problem: impl std::fmt::Display) -> anyhow::Error {
+        let line = 1 + self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
+        anyhow!("{}, line {line}: {problem}", self.path.display())
+    }
+
+    fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(self.text)
+            .map_err(|error| self.error(error.span().map_or(0, |span| span.start), error.message()))
+    }
+
+    /// Gives an entry to `read`, and blames its line for a failure.
+    fn read<T, U>(&self, entry: &Spanned<T>, read: impl FnOnce(&T) -> Result<U>) -> Result<U> {
+        read(entry.get_ref()).map_err(|error| self.error(entry.span().start, error))
+    }
+
+    fn positive(&self, key: &str, entry: Option<&Spanned<f64>>) -> Result<Option<f64>> {
+        let check = |value: &f64| {
+            ensure!(value.is_finite() && *value > 0.0, "{key} must be a number above 0");
+            Ok(*value)
+        };
+        entry.map(|entry| self.read(entry, check)).transpose()
+    }
+}
+
+/// A value as `--set` would spell it.
+fn spelled(value: &toml::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+fn unplaced<T>(value: T) -> Spanned<T> {
+    Spanned::new(0..0, value)
+}
+
+impl Scene {
+    /// Parses a scene file. `path` names it in errors, and anchors a relative `input`.
+    pub fn from_toml(text: &str, path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Self> {
+        let source = Source { text, path };
+        if let Some(format) = source.parse::<Version>()?.format.filter(|format| *format > FORMAT) {
+            bail!("{} has scene format {format}, but this Tandem reads up to {FORMAT}; update Tandem", path.display());
+        }
+        let file: SceneFile = source.parse()?;
+        let simulation = source.read(&file.simulation, |name| {
+            let names: Vec<_> = simulations.iter().map(|simulation| simulation.info().name).collect();
+            let index = names.iter().position(|known| known == name);
+            index.map(|index| simulations[index]).ok_or_else(|| unknown_name("simulation", name, &names))
+        })?;
+
+        let info = simulation.info();
+        let name = file.name.unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+        let until = source.positive("until", file.until.as_ref())?;
+        let mut scene = Self {
+            title: file.title.unwrap_or_else(|| name.clone()),
+            name,
+            about: file.about.unwrap_or_default(),
+            simulation,
+            size: info.default_size,
+            window_sizes: None,
+            seed: file.seed.unwrap_or(DEFAULT_SEED),
+            input: None,
+            params: Params::defaults(info.params),
+            end: Goal { steps: file.steps, time: until.or(file.steps.is_none().then_some(info.default_end)) },
+            pace: source.positive("pace", file.pace.as_ref())?.unwrap_or(info.default_pace),
+            loops: file.loops,
+            field: file.field,
+            camera: CameraPose::default(),
+            policy: Policy::default(),
+            thresholds: Thresholds::default(),
+        };
+        if let Some(size) = &file.size {
+            source.read(size, |size| {
+                scene.resize(parse_count(&spelled(size)).map_err(|error| anyhow!("size: {error}"))?)
+            })?;
+        }
+        scene.window_sizes = file.window_size;
+        if let Some(input) = &file.input {
+            source.read(input, |input| scene.set_input(&path.parent().unwrap_or(path).join(input)))?;
+        }
+        if let Some(backend) = &file.backend {
+            scene.policy = source.read(backend, |name| name.parse().map_err(anyhow::Error::msg))?;
+        }
+        if let Some(camera) = &file.camera {
+            scene.camera = source.read(camera, |pose| {
+                ensure!(pose.yaw.is_finite() && pose.pitch.is_finite(), "the camera's angles must be finite");
+                Ok(*pose)
+            })?;
+        }
+        for (prefix, table) in [("", &file.params), ("rules.", &file.rules)] {
+            for (key, value) in table {
+                source.read(value, |value| scene.set(&format!("{prefix}{key}"), &spelled(value)))?;
+            }
+        }
+        Ok(scene)
+    }
+
+    /// A scene file that reruns this scene at its present size.
+    pub fn to_toml(&self) -> Result<String> {
+        let mut params = BTreeMap::new();
+        for (spec, value) in self.params.iter() {
+            params.insert(spec.key.to_owned(), unplaced(toml::Value::try_from(value)?));
+        }
+        let threshold = |rule: Rule| match rule.spec().scale {
+            Scale::Switch => toml::Value::Boolean(self.thresholds[rule] != 0.0),
+            Scale::Count(_) | Scale::Ratio(..) => toml::Value::Float(self.thresholds[rule]),
+        };
+        let edited = Rule::ALL.into_iter().filter(|rule| self.thresholds[*rule] != rule.spec().default);
+        let file = SceneFile {
+            format: Some(FORMAT),
+            name: Some(self.name.clone()),
+            title: Some(self.title.clone()),
+            about: Some(self.about.clone()),
+            simulation: unplaced(self.simulation.info().name.to_owned()),
+            size: Some(unplaced(toml::Value::try_from(self.size)?)),
+            seed: Some(self.seed),
+            input: self.input.clone().map(unplaced),
+            until: self.end.time.map(unplaced),
+            steps: self.end.steps,
+            pace: Some(unplaced(self.pace)),
+            loops: self.loops,
+            field: self.field.clone(),
+            backend: Some(unplaced(self.policy.name().to_owned())),
+            window_size: None,
+            camera: Some(unplaced(self.camera)),
+            params,
+            rules: edited.map(|rule| (rule.spec().key.to_owned(), unplaced(threshold(rule)))).collect(),
+        };
+        toml::to_string(&file).context("cannot write the scene as TOML")
+    }
+}

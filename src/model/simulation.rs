@@ -1,0 +1,132 @@
+//! The contract of a simulation.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::{DVec3, Vec3};
+
+use super::{Case, Outline, ParamSpec, Params, Scene, Series, State, Stepper, Task, format_bytes};
+use crate::geometry::Ray;
+use crate::gpu::Gpu;
+use crate::select::{Backend, Workload};
+
+/// Named results of a run, as they appear in JSON.
+pub type Metrics = serde_json::Map<String, serde_json::Value>;
+
+/// Something that the user can do by dragging in the view.
+pub struct Tool {
+    pub label: &'static str,
+    pub help: &'static str,
+}
+
+/// What is known about a simulation before anything is built.
+pub struct SimulationInfo {
+    /// The name in scene files.
+    pub name: &'static str,
+    /// What `--size` counts, in the plural.
+    pub items: &'static str,
+    /// One of them.
+    pub item: &'static str,
+    pub params: &'static [ParamSpec],
+    pub tools: &'static [Tool],
+    /// Lower-case extensions of the files that it takes as input.
+    pub input_extensions: &'static [&'static str],
+    /// The file that its events are exported to, and that file's column of element numbers.
+    pub event_file: Option<(&'static str, &'static str)>,
+    pub smallest_size: u64,
+    /// For scene files that give no `size`, no end or no `pace`.
+    pub default_size: u64,
+    pub default_end: f64,
+    pub default_pace: f64,
+    /// Steps that a comparison takes unless told otherwise.
+    pub comparison_steps: u64,
+    pub cases: &'static [Case],
+}
+
+/// Physics: turns a scene into something that can be stepped.
+pub trait Simulation: Sync {
+    fn info(&self) -> &'static SimulationInfo;
+
+    /// About the most host memory that a run of `scene` needs, known before anything is allocated.
+    fn bytes_needed(&self, scene: &Scene) -> f64;
+
+    /// Builds the set-up. Runs on a worker, inside a rayon pool.
+    fn build(&self, scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>>;
+}
+
+/// One particle, vertex or neuron at one moment.
+pub struct Element {
+    /// In the units of the scene or of the input file.
+    pub position: DVec3,
+    /// In the coordinates of the frame.
+    pub drawn_at: Vec3,
+    /// A value for each of the outline's fields.
+    pub values: Vec<f32>,
+}
+
+/// Where a ray meets the simulation.
+#[derive(Clone, Copy, Debug)]
+pub struct Hit {
+    pub element: usize,
+    pub point: Vec3,
+}
+
+/// The immutable part of a run: wiring, operators, geometry. The scene, its input and its seed rebuild it.
+pub trait Setup: Send + Sync {
+    fn outline(&self) -> &Outline;
+
+    fn initial_state(&self, params: &Params) -> State;
+
+    /// The row of the series that describes the initial state.
+    fn first_row(&self, initial: &State, params: &Params) -> Vec<f64>;
+
+    /// Fails if a state from a file, already known to have the right shape, does not belong to this set-up.
+    fn check_state(&self, _state: &State) -> Result<()> {
+        Ok(())
+    }
+
+    /// The work as the selector sees it, given the run so far.
+    fn workload(&self, series: &Series) -> Workload;
+
+    /// Why `gpu` cannot step this set-up, if it cannot.
+    fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String>;
+
+    /// A stepper for `Serial` or `Parallel`. The parallel one uses the rayon pool that it is called in.
+    fn cpu_stepper(self: Arc<Self>, backend: Backend, state: &State, params: &Params) -> Box<dyn Stepper>;
+
+    /// A stepper on `gpu`. Runs on a worker, so it must not use the queue.
+    fn gpu_stepper(self: Arc<Self>, gpu: &Gpu, state: &State, params: &Params) -> Result<Box<dyn Stepper>>;
+
+    fn element(&self, state: &State, params: &Params, index: usize) -> Element;
+
+    /// The first thing that `ray` meets.
+    fn pick(&self, state: &State, ray: Ray) -> Option<Hit>;
+
+    fn metrics(&self, state: &State, params: &Params) -> Metrics;
+}
+
+/// The obstacle of an array that is larger than `gpu` can bind. Its size is taken to grow with the `items`.
+pub fn binding_shortfall(gpu: &Gpu, what: &str, bytes: usize, items: usize) -> Option<String> {
+    let (needed, limit) = (bytes as f64, gpu.largest_binding() as f64);
+    (needed > limit).then(|| {
+        let fitting = crate::select::grouped((items as f64 * limit / needed) as u64);
+        let (needed, limit) = (format_bytes(needed), format_bytes(limit));
+        format!("{what} need {needed} in one buffer, but the adapter binds at most {limit}; a size of about {fitting} would fit")
+    })
+}
+
+/// The largest difference between two states in any field, as a share of that field's range.
+pub fn difference(setup: &dyn Setup, params: &Params, reference: &State, other: &State) -> f64 {
+    let outline = setup.outline();
+    let mut ranges: Vec<[f32; 2]> = outline.fields.iter().map(|field| field.range).collect();
+    let mut gaps = vec![0.0f32; ranges.len()];
+    for index in 0..outline.elements {
+        let [expected, found] = [reference, other].map(|state| setup.element(state, params, index).values);
+        for (field, (expected, found)) in expected.into_iter().zip(found).enumerate() {
+            let gap = if found.is_finite() { (expected - found).abs() } else { f32::INFINITY };
+            gaps[field] = gaps[field].max(gap);
+            ranges[field] = [ranges[field][0].min(expected), ranges[field][1].max(expected)];
+        }
+    }
+    gaps.iter().zip(ranges).map(|(gap, [low, high])| f64::from(gap / (high - low))).fold(0.0, f64::max)
+}

@@ -1,0 +1,55 @@
+//! The part of a simulation that changes, in a form that any backend and any file can hold.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+use bytemuck::Pod;
+use xxhash_rust::xxh3::Xxh3;
+
+/// Named arrays of 32-bit words, in an order that does not depend on the backend.
+///
+/// A switch, a checkpoint and a parity test are all the same round trip through this type.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct State {
+    pub step: u64,
+    /// Seconds of simulated time.
+    pub time: f64,
+    pub arrays: BTreeMap<String, Vec<u32>>,
+}
+
+impl State {
+    pub fn new(step: u64, time: f64) -> Self {
+        Self { step, time, arrays: BTreeMap::new() }
+    }
+
+    /// Adds an array. `T` is made of 32-bit words.
+    pub fn with<T: Pod>(mut self, name: &str, values: &[T]) -> Self {
+        self.arrays.insert(name.to_owned(), bytemuck::cast_slice(values).to_vec());
+        self
+    }
+
+    /// The array `name`; empty if it is absent or does not hold whole values of `T`.
+    pub fn array<T: Pod>(&self, name: &str) -> &[T] {
+        self.arrays.get(name).and_then(|words| bytemuck::try_cast_slice(words).ok()).unwrap_or_default()
+    }
+
+    /// Fails unless this state has the arrays of `expected`, each as long.
+    pub fn check_shape(&self, expected: &Self) -> Result<()> {
+        for (name, words) in &expected.arrays {
+            let (found, needed) = (self.array::<u32>(name).len(), words.len());
+            ensure!(found == needed, "its array \"{name}\" has {found} words, but the scene needs {needed}");
+        }
+        Ok(())
+    }
+
+    /// Equal for states that are equal bit for bit.
+    pub fn hash(&self) -> u64 {
+        let mut hasher = Xxh3::new();
+        hasher.update(&self.step.to_le_bytes());
+        for (name, words) in &self.arrays {
+            hasher.update(name.as_bytes());
+            hasher.update(bytemuck::cast_slice(words));
+        }
+        hasher.digest()
+    }
+}

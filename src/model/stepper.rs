@@ -1,0 +1,87 @@
+//! The contract of a simulation on one backend.
+
+use super::{Frame, Params, State, Task};
+use crate::geometry::Ray;
+use crate::gpu::Pending;
+
+/// An order to advance.
+#[derive(Clone, Copy, Debug)]
+pub struct Batch {
+    /// The step that the batch starts from if every earlier batch ran to its end.
+    pub first_step: u64,
+    /// At most [`Stepper::largest_batch`].
+    pub steps: u64,
+    /// No step starts at or after this time. None is shortened to meet it, so batching never changes a result.
+    pub stop_time: f64,
+    /// Whether to report every event, rather than the sample that is plotted.
+    pub all_events: bool,
+}
+
+impl Batch {
+    /// How many steps to take from `step` where every step lasts `step_time`.
+    pub fn fixed_steps(&self, step: u64, step_time: f64) -> u64 {
+        let last_step = (self.stop_time / step_time).ceil() as u64;
+        self.steps.min(last_step.saturating_sub(step))
+    }
+}
+
+/// Something that happened to one element, such as a spike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Event {
+    /// It happened when this many steps were done.
+    pub step: u64,
+    pub element: u32,
+}
+
+/// What a batch did.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// Steps done since the run's start.
+    pub step: u64,
+    pub time: f64,
+    /// New rows for the run's [`super::Series`].
+    pub rows: Vec<Vec<f64>>,
+    /// In order of step, then element.
+    pub events: Vec<Event>,
+    /// Set when the simulation has blown up. It names the likely parameter.
+    pub fault: Option<&'static str>,
+}
+
+/// The user applies a tool in the view.
+#[derive(Clone, Copy, Debug)]
+pub struct Action {
+    /// An index into the simulation's tools.
+    pub tool: usize,
+    pub ray: Ray,
+    /// In the coordinates of the frame.
+    pub radius: f32,
+}
+
+/// A change that applies between two steps.
+#[derive(Clone, Debug)]
+pub enum Edit {
+    /// New values of the live parameters.
+    Params(Params),
+    Action(Action),
+}
+
+/// A simulation's state on one backend.
+///
+/// A CPU stepper lives on a worker thread, does its work within each call and returns ready values.
+/// A GPU stepper is called on the runner's thread, where it only encodes and submits.
+pub trait Stepper: Send {
+    /// Steps on. A CPU stepper looks at `task` between chunks, and when cancelled keeps its last whole step.
+    fn advance(&mut self, batch: &Batch, task: &Task) -> Pending<Report>;
+
+    fn apply(&mut self, edit: &Edit);
+
+    fn state(&mut self) -> Pending<State>;
+
+    /// What to draw. A GPU stepper publishes its own buffers.
+    fn frame(&mut self) -> Frame;
+
+    /// The most steps that one batch may hold.
+    fn largest_batch(&self, _all_events: bool) -> u64 {
+        u64::MAX
+    }
+}

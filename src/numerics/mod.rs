@@ -1,0 +1,12 @@
+//! What simulations share: threading, SIMD, random numbers, neighbour search and sparse algebra.
+
+pub mod cell_sort;
+pub mod chebyshev;
+pub mod cholesky;
+pub mod grid;
+pub mod random;
+pub mod simd;
+pub mod sliced;
+mod threads;
+
+pub use threads::Threads;

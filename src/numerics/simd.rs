@@ -1,0 +1,171 @@
+//! Arithmetic on as many floats as this CPU's widest registers hold, chosen at run time by `pulp`.
+//!
+//! Everything here is `inline(always)`: code only gets the wide instructions once it is inlined into
+//! `pulp`'s dispatch. For the same reason, hot loops that use these types avoid closures.
+
+use std::ops::{Add, Div, Mul, Sub};
+
+use glam::Vec3;
+use pulp::{Simd, WithSimd};
+
+/// The most lanes of any instruction set.
+pub const MOST_LANES: usize = 16;
+
+/// The instruction set in use, such as `AVX2, 8 lanes`.
+pub fn level() -> String {
+    struct CountLanes;
+    impl WithSimd for CountLanes {
+        type Output = usize;
+        fn with_simd<S: Simd>(self, _: S) -> usize {
+            S::F32_LANES
+        }
+    }
+    match pulp::Arch::new().dispatch(CountLanes) {
+        16 => "AVX-512, 16 lanes",
+        8 => "AVX2, 8 lanes",
+        4 => "NEON, 4 lanes",
+        _ => "no SIMD",
+    }
+    .to_owned()
+}
+
+/// One float in each lane.
+#[derive(Clone, Copy)]
+pub struct Floats<S: Simd> {
+    simd: S,
+    lanes: S::f32s,
+}
+
+macro_rules! operator {
+    ($trait:ident, $method:ident, $instruction:ident) => {
+        impl<S: Simd> $trait for Floats<S> {
+            type Output = Self;
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                self.with(self.simd.$instruction(self.lanes, other.lanes))
+            }
+        }
+        impl<S: Simd> $trait<f32> for Floats<S> {
+            type Output = Self;
+            #[inline(always)]
+            fn $method(self, other: f32) -> Self {
+                self.$method(Self::splat(self.simd, other))
+            }
+        }
+    };
+}
+operator!(Add, add, add_f32s);
+operator!(Sub, sub, sub_f32s);
+operator!(Mul, mul, mul_f32s);
+operator!(Div, div, div_f32s);
+
+impl<S: Simd> Floats<S> {
+    #[inline(always)]
+    fn with(self, lanes: S::f32s) -> Self {
+        Self { lanes, ..self }
+    }
+
+    #[inline(always)]
+    pub fn splat(simd: S, value: f32) -> Self {
+        Self { simd, lanes: simd.splat_f32s(value) }
+    }
+
+    /// As many of `values` as there are lanes.
+    #[inline(always)]
+    pub fn load(simd: S, values: &[f32; MOST_LANES]) -> Self {
+        Self { simd, lanes: S::as_simd_f32s(values).0[0] }
+    }
+
+    /// The lanes, followed by zeros.
+    #[inline(always)]
+    pub fn to_array(self) -> [f32; MOST_LANES] {
+        let mut values = [0.0; MOST_LANES];
+        S::as_mut_simd_f32s(&mut values).0[0] = self.lanes;
+        values
+    }
+
+    /// `self * factor + addend`, fused where the CPU can.
+    #[inline(always)]
+    pub fn mul_add(self, factor: Self, addend: Self) -> Self {
+        self.with(self.simd.mul_add_e_f32s(self.lanes, factor.lanes, addend.lanes))
+    }
+
+    /// `self * factor + addend`, with the same factor and addend in every lane.
+    #[inline(always)]
+    pub fn affine(self, factor: f32, addend: f32) -> Self {
+        self.mul_add(Self::splat(self.simd, factor), Self::splat(self.simd, addend))
+    }
+
+    #[inline(always)]
+    pub fn sqrt(self) -> Self {
+        self.with(self.simd.sqrt_f32s(self.lanes))
+    }
+
+    #[inline(always)]
+    pub fn at_least(self, floor: f32) -> Self {
+        self.with(self.simd.max_f32s(self.lanes, self.simd.splat_f32s(floor)))
+    }
+
+    #[inline(always)]
+    pub fn at_most(self, ceiling: f32) -> Self {
+        self.with(self.simd.min_f32s(self.lanes, self.simd.splat_f32s(ceiling)))
+    }
+}
+
+/// One 3D vector in each lane.
+#[derive(Clone, Copy)]
+pub struct Vectors<S: Simd>([Floats<S>; 3]);
+
+impl<S: Simd> Vectors<S> {
+    #[inline(always)]
+    pub fn zero(simd: S) -> Self {
+        Self([Floats::splat(simd, 0.0); 3])
+    }
+
+    #[inline(always)]
+    pub fn load(simd: S, [x, y, z]: &[[f32; MOST_LANES]; 3]) -> Self {
+        Self([Floats::load(simd, x), Floats::load(simd, y), Floats::load(simd, z)])
+    }
+
+    #[inline(always)]
+    pub fn to_arrays(self) -> [[f32; MOST_LANES]; 3] {
+        let [x, y, z] = self.0;
+        [x.to_array(), y.to_array(), z.to_array()]
+    }
+
+    #[inline(always)]
+    pub fn dot(self, other: Self) -> Floats<S> {
+        let ([x, y, z], [other_x, other_y, other_z]) = (self.0, other.0);
+        x.mul_add(other_x, y.mul_add(other_y, z * other_z))
+    }
+
+    /// `self * factor + addend`.
+    #[inline(always)]
+    pub fn mul_add(self, factor: Floats<S>, addend: Self) -> Self {
+        let ([x, y, z], [add_x, add_y, add_z]) = (self.0, addend.0);
+        Self([x.mul_add(factor, add_x), y.mul_add(factor, add_y), z.mul_add(factor, add_z)])
+    }
+
+    /// `self * factor + addend`, axis by axis.
+    #[inline(always)]
+    pub fn affine(self, factor: Vec3, addend: Vec3) -> Self {
+        let [x, y, z] = self.0;
+        Self([x.affine(factor.x, addend.x), y.affine(factor.y, addend.y), z.affine(factor.z, addend.z)])
+    }
+}
+
+impl<S: Simd> Add for Vectors<S> {
+    type Output = Self;
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self([self.0[0] + other.0[0], self.0[1] + other.0[1], self.0[2] + other.0[2]])
+    }
+}
+
+impl<S: Simd> Sub<Vec3> for Vectors<S> {
+    type Output = Self;
+    #[inline(always)]
+    fn sub(self, other: Vec3) -> Self {
+        Self([self.0[0] - other.x, self.0[1] - other.y, self.0[2] - other.z])
+    }
+}

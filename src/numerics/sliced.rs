@@ -1,0 +1,74 @@
+//! A sparse matrix stored in slices of a few rows, so that SIMD lanes and GPU threads read side by side.
+
+use bytemuck::{Pod, Zeroable};
+
+/// Rows in a slice; `SLICE_ROWS` in `numerics/sliced.wgsl`.
+pub const SLICE_ROWS: usize = 8;
+
+/// One value for each row of a slice.
+pub type Slice = [f32; SLICE_ROWS];
+
+/// The n-th entry of each row of a slice. A shorter row points at itself, with no weight.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Entries {
+    columns: [u32; SLICE_ROWS],
+    weights: Slice,
+}
+
+/// Off-diagonal weights `w_ij`. The rows are padded to whole slices.
+pub struct SlicedMatrix {
+    /// Where each slice's entries begin, and then where the last one's end.
+    pub starts: Vec<u32>,
+    pub entries: Vec<Entries>,
+}
+
+impl SlicedMatrix {
+    /// `row` gives the columns and weights of each of `rows` rows.
+    pub fn new<I: Iterator<Item = (u32, f32)>>(rows: usize, row: impl Fn(usize) -> I) -> Self {
+        let (mut starts, mut entries) = (vec![0], Vec::new());
+        for first_row in (0..rows).step_by(SLICE_ROWS) {
+            let start = entries.len();
+            let empty =
+                Entries { columns: std::array::from_fn(|lane| (first_row + lane) as u32), weights: [0.0; SLICE_ROWS] };
+            for lane in 0..SLICE_ROWS.min(rows - first_row) {
+                for (slot, (column, weight)) in (start..).zip(row(first_row + lane)) {
+                    entries.resize(entries.len().max(slot + 1), empty);
+                    (entries[slot].columns[lane], entries[slot].weights[lane]) = (column, weight);
+                }
+            }
+            starts.push(entries.len() as u32);
+        }
+        Self { starts, entries }
+    }
+
+    /// `sum_j w_ij (x_j - x_i)` for each row of a slice. Differences keep far more of f32's digits than products.
+    #[inline(always)]
+    pub fn inflow(&self, slice: usize, x: &[Slice]) -> Slice {
+        let (own, x) = (x[slice], x.as_flattened());
+        let mut sums = [0.0; SLICE_ROWS];
+        for entries in &self.entries[self.starts[slice] as usize..self.starts[slice + 1] as usize] {
+            // Gathering first, with an index that cannot fail, lets the arithmetic below run in SIMD.
+            let mut others = [0.0; SLICE_ROWS];
+            for (other, &column) in others.iter_mut().zip(&entries.columns) {
+                *other = x[(column as usize).min(x.len() - 1)];
+            }
+            for lane in 0..SLICE_ROWS {
+                sums[lane] += entries.weights[lane] * (others[lane] - own[lane]);
+            }
+        }
+        sums
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::testing::{assert_layout, constant};
+
+    #[test]
+    fn the_shader_has_the_same_layout() {
+        assert_layout!("numerics/sliced.wgsl", Entries { columns, weights });
+        assert_eq!(constant("numerics/sliced.wgsl", "SLICE_ROWS"), SLICE_ROWS as f64);
+    }
+}

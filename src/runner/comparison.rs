@@ -1,0 +1,158 @@
+//! Timing backends in turn from one state, and seeing how far their answers differ.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::job::sleep_until_woken;
+use super::trial::Measured;
+use super::{Job, Machine, Plan, Prepared, Trial};
+use crate::model::{State, difference};
+use crate::select::Backend;
+
+/// One backend's row of a comparison. Figures are absent where it could not run.
+#[derive(Clone, Debug, Serialize)]
+pub struct Outcome {
+    #[serde(serialize_with = "super::summary::backend_name")]
+    pub backend: Backend,
+    pub ms_per_step: Option<f64>,
+    /// Over serial.
+    pub speedup: Option<f64>,
+    /// From serial, in any field, as a share of that field's range.
+    pub max_difference: Option<f64>,
+    /// Why it could not run.
+    pub unavailable: Option<String>,
+}
+
+enum Phase {
+    Between,
+    Stepping(Box<Trial>),
+    Differing(Job<f64>),
+}
+
+pub struct Comparison {
+    machine: Machine,
+    prepared: Prepared,
+    plan: Plan,
+    waiting: VecDeque<Backend>,
+    phase: Phase,
+    /// Serial's time per step and final state.
+    reference: Option<(f64, Arc<State>)>,
+    outcomes: Vec<Outcome>,
+}
+
+impl Comparison {
+    /// Speed-ups and differences need serial to come first, and a plan that reaches a goal.
+    pub fn new(machine: &Machine, prepared: Prepared, backends: impl IntoIterator<Item = Backend>, plan: Plan) -> Self {
+        let waiting = backends.into_iter().collect();
+        Self {
+            machine: machine.clone(),
+            prepared,
+            plan,
+            waiting,
+            phase: Phase::Between,
+            reference: None,
+            outcomes: Vec::new(),
+        }
+    }
+
+    /// Of the backends that are done.
+    pub fn outcomes(&self) -> &[Outcome] {
+        &self.outcomes
+    }
+
+    /// The steps that serial took to the goal, once it has.
+    pub fn steps(&self) -> u64 {
+        self.reference.as_ref().map_or(0, |(_, end)| end.step - self.prepared.start.state.step)
+    }
+
+    /// The backend that is being timed.
+    pub fn running(&self) -> Option<Backend> {
+        match &self.phase {
+            Phase::Stepping(trial) => Some(trial.backend()),
+            Phase::Between | Phase::Differing(_) => None,
+        }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.waiting.is_empty() && matches!(self.phase, Phase::Between)
+    }
+
+    /// The GPU against the fastest CPU backend, in a sentence.
+    pub fn headline(&self) -> Option<String> {
+        let timed = self.outcomes.iter().filter_map(|outcome| Some((outcome.backend, outcome.ms_per_step?)));
+        let (_, gpu) = timed.clone().find(|(backend, _)| *backend == Backend::Gpu)?;
+        let (fastest, cpu) =
+            timed.filter(|(backend, _)| *backend != Backend::Gpu).min_by(|a, b| a.1.total_cmp(&b.1))?;
+        let (ratio, relation) = if gpu < cpu { (cpu / gpu, "faster") } else { (gpu / cpu, "slower") };
+        Some(format!("The GPU is {ratio:.1} times {relation} than the fastest CPU backend, {fastest}."))
+    }
+
+    pub(super) fn poll(&mut self) {
+        match &mut self.phase {
+            Phase::Between => {}
+            Phase::Stepping(trial) => {
+                let backend = trial.backend();
+                let Some(result) = trial.poll().transpose() else { return };
+                self.record(backend, result);
+            }
+            Phase::Differing(job) => {
+                let Some(result) = job.poll() else { return };
+                if let Some(outcome) = self.outcomes.last_mut() {
+                    outcome.max_difference = result.ok();
+                }
+                self.phase = Phase::Between;
+            }
+        }
+        while matches!(self.phase, Phase::Between)
+            && let Some(backend) = self.waiting.pop_front()
+        {
+            match Trial::new(&self.machine, &self.prepared, backend, self.plan) {
+                Ok(trial) => self.phase = Phase::Stepping(Box::new(trial)),
+                Err(error) => self.record(backend, Err(error)),
+            }
+        }
+    }
+
+    fn record(&mut self, backend: Backend, result: Result<Measured>) {
+        let mut outcome =
+            Outcome { backend, ms_per_step: None, speedup: None, max_difference: None, unavailable: None };
+        self.phase = Phase::Between;
+        match result {
+            Err(error) => outcome.unavailable = Some(format!("{error:#}")),
+            Ok(measured) => {
+                let ms = measured.median_ms();
+                outcome.ms_per_step = ms.is_finite().then_some(ms);
+                if backend == Backend::Serial {
+                    self.reference = measured.state.clone().map(|state| (ms, state));
+                }
+                if let Some(((serial_ms, serial), state)) = self.reference.clone().zip(measured.state) {
+                    outcome.speedup = outcome.ms_per_step.map(|ms| serial_ms / ms);
+                    let (setup, params) = (Arc::clone(&self.prepared.setup), self.prepared.start.scene.params.clone());
+                    self.phase = Phase::Differing(Job::spawn(&self.machine, move |_| {
+                        Ok(difference(&*setup, &params, &serial, &state))
+                    }));
+                }
+            }
+        }
+        self.outcomes.push(outcome);
+    }
+
+    /// Runs to the end.
+    pub fn wait(&mut self) {
+        while !self.is_done() {
+            self.nap();
+            self.poll();
+        }
+    }
+
+    pub(super) fn nap(&self) {
+        match &self.phase {
+            Phase::Between => {}
+            Phase::Stepping(trial) => trial.nap(),
+            Phase::Differing(_) => sleep_until_woken(),
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Long work on another thread.
+
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, TryRecvError, channel};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+
+use super::Machine;
+use crate::model::Task;
+
+/// The longest that a `wait` sleeps, so that its caller still notices Ctrl-C and redraws its progress.
+const LONGEST_SLEEP: Duration = Duration::from_millis(50);
+
+/// Sleeps until a worker has something for this thread, or for a short while.
+pub(super) fn sleep_until_woken() {
+    std::thread::park_timeout(LONGEST_SLEEP);
+}
+
+/// The next message of a worker, if it has sent one. A worker that is gone without a word has panicked.
+pub(super) fn try_receive<T>(receiver: &Receiver<T>) -> Result<Option<T>> {
+    match receiver.try_recv() {
+        Ok(message) => Ok(Some(message)),
+        Err(TryRecvError::Empty) => Ok(None),
+        Err(TryRecvError::Disconnected) => Err(anyhow!("a worker thread failed; this is a bug in Tandem")),
+    }
+}
+
+/// Work that gives one result. Dropping it cancels it.
+pub struct Job<T> {
+    task: Task,
+    result: Receiver<Result<T>>,
+}
+
+impl<T: Send + 'static> Job<T> {
+    pub fn spawn(machine: &Machine, work: impl FnOnce(&Task) -> Result<T> + Send + 'static) -> Self {
+        let (task, (sender, result)) = (Task::default(), channel());
+        let (pool, owner, worker_task) = (Arc::clone(&machine.loading), std::thread::current(), task.clone());
+        std::thread::spawn(move || {
+            // Nobody listens once the job has been dropped.
+            let _ = sender.send(pool.install(|| work(&worker_task)));
+            owner.unpark();
+        });
+        Self { task, result }
+    }
+
+    /// What the work is doing now.
+    pub fn stage(&self) -> &'static str {
+        self.task.stage()
+    }
+
+    /// The result, once.
+    pub fn poll(&self) -> Option<Result<T>> {
+        try_receive(&self.result).unwrap_or_else(|error| Some(Err(error)))
+    }
+
+    pub fn wait(self) -> Result<T> {
+        loop {
+            match self.poll() {
+                Some(result) => return result,
+                None => sleep_until_woken(),
+            }
+        }
+    }
+}
+
+impl<T> Drop for Job<T> {
+    fn drop(&mut self) {
+        self.task.cancel();
+    }
+}

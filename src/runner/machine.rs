@@ -1,0 +1,52 @@
+//! The threads and the device that simulations run on.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::gpu::Gpu;
+use crate::model::Setup;
+use crate::select::Backend;
+
+#[derive(Clone)]
+pub struct Machine {
+    /// The device, or why there is none.
+    pub gpu: Result<Gpu, String>,
+    pub threads: usize,
+    pub(super) stepping: Arc<ThreadPool>,
+    /// Loading has its own pool: in a shared one, a step that waits for its chunks could take up a long load.
+    pub(super) loading: Arc<ThreadPool>,
+}
+
+impl Machine {
+    /// With `threads` unset, one thread for each logical core.
+    pub fn new(gpu: Result<Gpu>, threads: Option<usize>) -> Result<Self> {
+        let threads = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let pool = |job: &'static str| {
+            let builder =
+                ThreadPoolBuilder::new().num_threads(threads).thread_name(move |index| format!("{job} {index}"));
+            builder.build().map(Arc::new).with_context(|| format!("cannot start {threads} threads; lower --threads"))
+        };
+        Ok(Self {
+            gpu: gpu.map_err(|error| format!("{error:#}")),
+            threads,
+            stepping: pool("step")?,
+            loading: pool("load")?,
+        })
+    }
+
+    /// Why `backend` cannot step `setup` here, if it cannot.
+    pub fn obstacle(&self, backend: Backend, setup: &dyn Setup) -> Option<String> {
+        match (backend, &self.gpu) {
+            (Backend::Gpu, Ok(gpu)) => setup.gpu_obstacle(gpu),
+            (Backend::Gpu, Err(reason)) => Some(reason.clone()),
+            (Backend::Serial | Backend::Parallel, _) => None,
+        }
+    }
+
+    /// Runs `work` where the parallel backend finds this machine's threads. Blocks.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.stepping.install(work)
+    }
+}

@@ -1,0 +1,164 @@
+//! The runner, driven as the window drives it.
+
+use std::time::{Duration, Instant};
+
+use anyhow::anyhow;
+
+use super::{Command, Machine, Mode, Notice, Playback, Runner};
+use crate::gpu::Gpu;
+use crate::gpu::testing::gpus;
+use crate::model::{Goal, Scene, Values};
+use crate::select::{Backend, Policy, Rule, Thresholds};
+use crate::sims::SIMULATIONS;
+
+fn scene(name: &str, size: u64) -> Box<Scene> {
+    let mut scene = Scene::built_in(name, SIMULATIONS).unwrap();
+    scene.resize(size).unwrap();
+    Box::new(scene)
+}
+
+fn opened(gpu: Option<&Gpu>, mode: Mode, policy: Policy, scene: Box<Scene>) -> Runner {
+    let machine = Machine::new(gpu.cloned().ok_or(anyhow!("no adapter in this test")), Some(3)).unwrap();
+    let mut runner = Runner::new(machine, mode, policy, Thresholds::default());
+    runner.send(Command::Open(scene));
+    runner.wait_until_idle();
+    runner
+}
+
+fn obey(runner: &mut Runner, command: Command) {
+    runner.send(command);
+    runner.wait_until_idle();
+}
+
+/// Plays a twentieth of a second.
+fn play(runner: &mut Runner) {
+    runner.tick(Duration::from_millis(50));
+    runner.wait_until_idle();
+}
+
+fn hash(runner: &mut Runner) -> u64 {
+    obey(runner, Command::Checkpoint);
+    runner.run().unwrap().checkpoint.hash()
+}
+
+fn errors(runner: &mut Runner) -> Vec<String> {
+    let message = |notice| if let Notice::Error(error) = notice { Some(format!("{error:#}")) } else { None };
+    runner.take_notices().into_iter().filter_map(message).collect()
+}
+
+#[test]
+fn a_switch_keeps_every_bit_of_every_simulation() {
+    let gpu = gpus().first();
+    let backends = &Backend::ALL[..if gpu.is_some() { 3 } else { 2 }];
+    for name in ["dam-break", "heat", "brunel"] {
+        let mut runner = opened(gpu, Mode::Watched, Policy::Fixed(Backend::Serial), scene(name, 500));
+        for &backend in backends.iter().cycle().skip(1).take(backends.len()) {
+            play(&mut runner);
+            let (before, time) = (hash(&mut runner), runner.run().unwrap().time());
+            obey(&mut runner, Command::SetPolicy(Policy::Fixed(backend)));
+            assert_eq!((runner.run().unwrap().backend(), runner.run().unwrap().time()), (backend, time));
+            assert_eq!(hash(&mut runner), before, "{name} to {backend}");
+
+            obey(&mut runner, Command::Frame);
+            let fields = &runner.run().unwrap().frame.as_ref().unwrap().fields;
+            assert!(fields.iter().all(|field| matches!(field, Values::Device(_)) == (backend == Backend::Gpu)));
+        }
+        assert!(runner.run().unwrap().step() > 0);
+        assert_eq!(runner.run().unwrap().timings.switch_count, backends.len() as u64);
+        assert_eq!(errors(&mut runner), [""; 0]);
+    }
+}
+
+#[test]
+fn a_watched_run_keeps_its_pace_and_can_step_and_reset() {
+    let mut runner = opened(None, Mode::Watched, Policy::Auto, scene("heat", 200));
+    let start = hash(&mut runner);
+    (0..20).for_each(|_| play(&mut runner));
+    let played = runner.run().unwrap().step();
+    assert!((49..=50).contains(&played), "a second is 50 steps, not {played}");
+
+    obey(&mut runner, Command::Step);
+    play(&mut runner);
+    assert_eq!((runner.run().unwrap().step(), runner.playback().paused), (played + 1, true));
+    obey(&mut runner, Command::Reset);
+    assert_eq!((hash(&mut runner), runner.run().unwrap().series.rows().len()), (start, 1));
+}
+
+#[test]
+fn opening_a_scene_times_the_idle_backends() {
+    let runner = opened(None, Mode::Watched, Policy::Fixed(Backend::Serial), scene("heat", 200));
+    let known = Backend::ALL.map(|backend| runner.run().unwrap().timings.known(backend).is_some());
+    assert_eq!((known, runner.run().unwrap().step()), ([false, true, false], 0));
+}
+
+#[test]
+fn editing_a_threshold_hands_over_to_the_rules_and_switches() {
+    let mut runner = opened(None, Mode::Watched, Policy::Auto, scene("dam-break", 2000));
+    assert_eq!(runner.run().unwrap().backend(), Backend::Parallel);
+    let mut thresholds = runner.thresholds();
+    thresholds[Rule::ParallelMinItems] = 2001.0;
+    obey(&mut runner, Command::SetThresholds(thresholds));
+    assert_eq!((runner.policy(), runner.run().unwrap().backend()), (Policy::Rules, Backend::Serial));
+}
+
+#[test]
+fn a_live_parameter_keeps_the_run_and_another_restarts_it() {
+    let mut runner = opened(None, Mode::Watched, Policy::Auto, scene("brunel", 200));
+    obey(&mut runner, Command::SetParam { key: "eta", text: "0".into() });
+    play(&mut runner);
+    obey(&mut runner, Command::Checkpoint);
+    let summary = runner.summary(0.0).unwrap();
+    assert!(summary.steps > 0 && summary.metrics["spikes"] == 0, "nothing drives the network");
+    obey(&mut runner, Command::SetParam { key: "in_degree", text: "10".into() });
+    let summary = runner.summary(0.0).unwrap();
+    assert_eq!((summary.steps, summary.metrics["synapses"].as_u64()), (0, Some(2000)));
+}
+
+#[test]
+fn a_failed_request_leaves_the_run_going() {
+    let mut runner = opened(None, Mode::Watched, Policy::Auto, scene("dam-break", 500));
+    let mut missing = scene("heat", 100);
+    missing.set_input("missing.obj".as_ref()).unwrap();
+    let requests = [
+        (Command::Open(missing), "missing.obj: file not found"),
+        (Command::SetPolicy(Policy::Fixed(Backend::Gpu)), "no adapter in this test"),
+        (Command::Resize(1 << 40), "would fit"),
+        (Command::SetParam { key: "gravity", text: "-1".into() }, "use 0 to 25"),
+    ];
+    for (command, cause) in requests {
+        let step = runner.run().unwrap().step();
+        obey(&mut runner, command);
+        let errors = errors(&mut runner);
+        assert!(errors.len() == 1 && errors[0].contains(cause), "{errors:?}");
+        play(&mut runner);
+        assert!(runner.run().unwrap().step() > step);
+    }
+}
+
+#[test]
+fn a_switch_cuts_a_slow_batch_short_and_loses_nothing() {
+    let mut runner = opened(None, Mode::Watched, Policy::Fixed(Backend::Serial), scene("dam-break", 100_000));
+    runner.send(Command::SetPlayback(Playback { flat_out: true, ..Playback::default() }));
+    let started = Instant::now();
+    while runner.run().unwrap().step() < 2 && started.elapsed() < Duration::from_secs(60) {
+        runner.wait();
+    }
+    runner.send(Command::SetPolicy(Policy::Fixed(Backend::Parallel)));
+    obey(&mut runner, Command::SetPlayback(Playback { paused: true, ..Playback::default() }));
+
+    let mode = Mode::Unwatched { goal: Goal::steps(runner.run().unwrap().step()), all_events: false };
+    let mut unbroken = opened(None, mode, Policy::Fixed(Backend::Serial), scene("dam-break", 100_000));
+    assert_eq!(hash(&mut runner), hash(&mut unbroken));
+}
+
+#[test]
+fn a_comparison_lists_every_backend_and_leaves_the_run_alone() {
+    let mut runner = opened(None, Mode::Watched, Policy::Auto, scene("heat", 300));
+    play(&mut runner);
+    let before = hash(&mut runner);
+    obey(&mut runner, Command::Compare);
+    let outcomes = runner.comparison().unwrap().outcomes().to_vec();
+    assert_eq!(outcomes.iter().map(|outcome| outcome.max_difference).collect::<Vec<_>>(), [Some(0.0), Some(0.0), None]);
+    assert_eq!((outcomes[0].speedup, outcomes[2].unavailable.as_deref()), (Some(1.0), Some("no adapter in this test")));
+    assert_eq!(hash(&mut runner), before);
+}

@@ -1,0 +1,100 @@
+//! The backends, and the policies that choose among them.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// Where a simulation is stepped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Backend {
+    Serial,
+    Parallel,
+    Gpu,
+}
+
+impl Backend {
+    pub const ALL: [Self; 3] = [Self::Serial, Self::Parallel, Self::Gpu];
+
+    /// The name in flags, files, logs and JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Serial => "serial",
+            Self::Parallel => "parallel",
+            Self::Gpu => "gpu",
+        }
+    }
+
+    /// The name on a button or in a sentence.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Serial => "Serial",
+            Self::Parallel => "Parallel",
+            Self::Gpu => "GPU",
+        }
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+impl FromStr for Backend {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim().to_lowercase().as_str() {
+            "serial" | "cpu" => Ok(Self::Serial),
+            "parallel" => Ok(Self::Parallel),
+            "gpu" => Ok(Self::Gpu),
+            _ => Err(format!("unknown backend \"{text}\"; use serial, parallel or gpu")),
+        }
+    }
+}
+
+/// How the backend is chosen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Policy {
+    /// The user named a backend.
+    Fixed(Backend),
+    /// It is this backend's turn in a rotation.
+    Turn(Backend),
+    /// The user's thresholds decide.
+    Rules,
+    /// Tandem decides. It follows the rules.
+    #[default]
+    Auto,
+}
+
+impl Policy {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Fixed(backend) | Self::Turn(backend) => backend.name(),
+            Self::Rules => "rules",
+            Self::Auto => "auto",
+        }
+    }
+
+    /// The backend that this policy insists on.
+    pub fn forced(self) -> Option<Backend> {
+        match self {
+            Self::Fixed(backend) | Self::Turn(backend) => Some(backend),
+            Self::Rules | Self::Auto => None,
+        }
+    }
+}
+
+impl FromStr for Policy {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim().to_lowercase().as_str() {
+            "rules" => Ok(Self::Rules),
+            "auto" => Ok(Self::Auto),
+            _ => text
+                .parse()
+                .map(Self::Fixed)
+                .map_err(|_| format!("unknown backend \"{text}\"; use serial, parallel, gpu, rules or auto")),
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! The thresholds of the Rules policy, each declared once.
+
+use std::ops::{Index, IndexMut};
+
+/// One threshold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    ParallelMinItems,
+    GpuMinParticles,
+    GpuMinRows,
+    GpuMinRowSteps,
+    GpuMinNeurons,
+    GpuMinSynapses,
+    GpuMinFiringRate,
+    GpuMinSpeedup,
+    GpuMinElements,
+    GpuMinMemoryBound,
+    GpuMinMatrix,
+    GpuMinBatch,
+    SoftwareGpu,
+}
+
+/// What kind of value a threshold holds, and the span that a slider covers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scale {
+    /// A whole number, on a slider from 1 to this.
+    Count(f64),
+    /// A real number, on a slider between these.
+    Ratio(f64, f64),
+    /// Off (0) or on (1).
+    Switch,
+}
+
+/// How a threshold is named, shown and initialised.
+pub struct RuleSpec {
+    /// What follows `rules.` in `--set`, and `TANDEM_` in the environment.
+    pub key: &'static str,
+    pub label: &'static str,
+    /// Names the compared quantity in a sentence.
+    pub quantity: &'static str,
+    pub default: f64,
+    pub scale: Scale,
+}
+
+impl Rule {
+    pub const ALL: [Self; 13] = [
+        Self::ParallelMinItems,
+        Self::GpuMinParticles,
+        Self::GpuMinRows,
+        Self::GpuMinRowSteps,
+        Self::GpuMinNeurons,
+        Self::GpuMinSynapses,
+        Self::GpuMinFiringRate,
+        Self::GpuMinSpeedup,
+        Self::GpuMinElements,
+        Self::GpuMinMemoryBound,
+        Self::GpuMinMatrix,
+        Self::GpuMinBatch,
+        Self::SoftwareGpu,
+    ];
+
+    pub fn spec(self) -> RuleSpec {
+        use Scale::{Count, Ratio, Switch};
+        let spec = |key, label, quantity, default, scale| RuleSpec { key, label, quantity, default, scale };
+        match self {
+            Self::ParallelMinItems => spec("parallel_min_items", "Threads from items", "item count", 1e3, Count(1e7)),
+            Self::GpuMinParticles => {
+                spec("gpu_min_particles", "GPU above particles", "particle count", 5e4, Count(1e7))
+            }
+            Self::GpuMinRows => spec("gpu_min_rows", "GPU from rows", "row count", 8192.0, Count(1e7)),
+            Self::GpuMinRowSteps => {
+                spec("gpu_min_row_steps", "or rows × steps", "batch's rows × steps", 2e5, Count(1e9))
+            }
+            Self::GpuMinNeurons => spec("gpu_min_neurons", "GPU above neurons", "neuron count", 5e5, Count(1e7)),
+            Self::GpuMinSynapses => spec("gpu_min_synapses", "or synapses", "synapse count", 5e7, Count(1e9)),
+            Self::GpuMinFiringRate => {
+                spec("gpu_min_firing_rate", "and share firing per ms", "share firing per ms", 0.005, Ratio(1e-4, 0.5))
+            }
+            Self::GpuMinSpeedup => {
+                spec("gpu_min_speedup", "and estimated speed-up", "estimated speed-up", 1.5, Ratio(0.1, 100.0))
+            }
+            Self::GpuMinElements => {
+                spec("gpu_min_elements", "GPU from vector length", "vector length", 1e5, Count(1e9))
+            }
+            Self::GpuMinMemoryBound => {
+                spec("gpu_min_memory_bound", "GPU from copy length", "copy length", 16e6, Count(1e9))
+            }
+            Self::GpuMinMatrix => spec("gpu_min_matrix", "GPU from matrix side", "matrix side", 512.0, Count(1e5)),
+            Self::GpuMinBatch => spec("gpu_min_batch", "GPU from batch size", "batch size", 32.0, Count(1e5)),
+            Self::SoftwareGpu => spec("software_gpu", "Allow a software adapter", "software switch", 0.0, Switch),
+        }
+    }
+
+    /// `value` as a person would write it.
+    pub fn format(self, value: f64) -> String {
+        match self.spec().scale {
+            Scale::Count(_) => grouped(value.round() as u64),
+            Scale::Ratio(..) => ((value * 1e4).round() / 1e4).to_string(),
+            Scale::Switch => (value != 0.0).to_string(),
+        }
+    }
+}
+
+/// A count with commas between thousands.
+pub fn grouped(count: u64) -> String {
+    match count {
+        0..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}
+
+/// The value of every threshold.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Thresholds([f64; Rule::ALL.len()]);
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self(Rule::ALL.map(|rule| rule.spec().default))
+    }
+}
+
+impl Index<Rule> for Thresholds {
+    type Output = f64;
+
+    fn index(&self, rule: Rule) -> &f64 {
+        &self.0[rule as usize]
+    }
+}
+
+impl IndexMut<Rule> for Thresholds {
+    fn index_mut(&mut self, rule: Rule) -> &mut f64 {
+        &mut self.0[rule as usize]
+    }
+}

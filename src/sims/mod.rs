@@ -1,0 +1,18 @@
+//! The simulations. They never import each other, and nothing else asks which one is running.
+
+mod heat;
+mod spiking;
+mod water;
+
+use crate::model::{Scene, Simulation, built_in_names};
+
+/// The registry.
+pub static SIMULATIONS: &[&dyn Simulation] = &[&water::Water, &heat::Heat, &spiking::Spiking];
+
+/// Every built-in scene, in the registry's order of simulations.
+pub fn built_in_scenes() -> anyhow::Result<Vec<Scene>> {
+    let mut scenes: Vec<Scene> =
+        built_in_names().into_iter().map(|name| Scene::built_in(name, SIMULATIONS)).collect::<Result<_, _>>()?;
+    scenes.sort_by_key(|scene| SIMULATIONS.iter().position(|known| known.info().name == scene.simulation.info().name));
+    Ok(scenes)
+}

@@ -1,0 +1,77 @@
+//! Writing a file whole or not at all.
+
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
+
+/// A file that is being written under a temporary name. Dropping it leaves the target as it was.
+pub struct Draft {
+    file: BufWriter<NamedTempFile>,
+    target: PathBuf,
+}
+
+impl Draft {
+    pub fn new(target: &Path) -> Result<Self> {
+        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        // Opening the file here gives it ordinary permissions, rather than a temporary file's private ones.
+        let create = |path: &Path| std::fs::File::create_new(path);
+        let file = tempfile::Builder::new().prefix(".tandem-").make_in(folder, create);
+        Ok(Self { file: BufWriter::new(file.with_context(|| cannot_write(target))?), target: target.to_owned() })
+    }
+
+    /// Adds to the file. A failure names the target.
+    pub fn write(&mut self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        write(&mut self.file).with_context(|| cannot_write(&self.target))
+    }
+
+    /// Replaces the target.
+    pub fn commit(self) -> Result<()> {
+        let finish = || -> Result<()> {
+            let file = self.file.into_inner().map_err(std::io::IntoInnerError::into_error)?;
+            file.as_file().sync_all()?;
+            file.persist(&self.target).map_err(|failure| failure.error)?;
+            Ok(())
+        };
+        finish().with_context(|| cannot_write(&self.target))
+    }
+}
+
+fn cannot_write(target: &Path) -> String {
+    format!("cannot write {}", target.display())
+}
+
+pub fn write_whole(target: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let mut draft = Draft::new(target)?;
+    draft.write(write)?;
+    draft.commit()
+}
+
+/// The first of `STEM-001SUFFIX`, `STEM-002SUFFIX` and so on that does not exist in the working folder.
+pub fn unused_path(stem: &str, suffix: &str) -> PathBuf {
+    let stem: String =
+        stem.chars().map(|character| if character.is_alphanumeric() { character } else { '-' }).collect();
+    let candidates = (1u64..).map(|number| PathBuf::from(format!("{stem}-{number:03}{suffix}")));
+    let path = candidates.into_iter().find(|path| !path.exists()).unwrap_or_default();
+    std::path::absolute(&path).unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_write_keeps_the_old_file_and_leaves_nothing_behind() {
+        let folder = tempfile::tempdir().unwrap();
+        let target = folder.path().join("kept.txt");
+        write_whole(&target, |out| Ok(out.write_all(b"old")?)).unwrap();
+        let failure = write_whole(&target, |out| {
+            out.write_all(b"half")?;
+            anyhow::bail!("disk full")
+        });
+        assert!(format!("{:#}", failure.unwrap_err()).ends_with("kept.txt: disk full"));
+        assert_eq!(std::fs::read(&target).unwrap(), b"old");
+        assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

@@ -1,0 +1,125 @@
+//! Finding the scene that a name or a file stands for.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::formats::text;
+use crate::model::{Scene, Simulation, built_in_names, usage};
+
+const LARGEST_SCENE_BYTES: u64 = 1 << 20;
+
+/// `what` is a built-in scene's name, a scene file, or an input file, which opens in the first scene that takes it.
+pub fn find_scene(what: &Path, simulations: &[&'static dyn Simulation]) -> Result<Scene> {
+    let name = what.to_string_lossy();
+    let extension = what.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if extension == "toml" {
+        return Scene::from_toml(&text::decode(text::read_bytes(what, LARGEST_SCENE_BYTES)?), what, simulations);
+    }
+    if extension.is_empty() && !what.is_file() || built_in_names().contains(&name.as_ref()) {
+        return Scene::built_in(&name, simulations);
+    }
+    for name in built_in_names() {
+        let mut scene = Scene::built_in(name, simulations)?;
+        if scene.simulation.info().input_extensions.contains(&extension.as_str()) {
+            scene.set_input(what)?;
+            return Ok(scene);
+        }
+    }
+    let inputs: Vec<_> = simulations
+        .iter()
+        .flat_map(|simulation| simulation.info().input_extensions)
+        .map(|known| format!(".{known}"))
+        .collect();
+    Err(usage(format!(
+        "cannot open {name}: Tandem opens {} files and .toml scenes, and continues a checkpoint with --resume",
+        inputs.join(", ")
+    )))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::model::Goal;
+    use crate::select::{Backend, Policy, Rule};
+    use crate::sims::SIMULATIONS;
+
+    fn parse(text: &str) -> Result<Scene> {
+        Scene::from_toml(text, Path::new("mine.toml"), SIMULATIONS)
+    }
+
+    #[test]
+    fn every_built_in_scene_survives_being_written_out() {
+        assert_eq!(built_in_names(), ["brunel", "dam-break", "heat", "still-tank"]);
+        for name in built_in_names() {
+            let mut scene = find_scene(Path::new(name), SIMULATIONS).unwrap();
+            scene.set("rules.software_gpu", "on").unwrap();
+            scene.set("rules.gpu_min_rows", "3k").unwrap();
+            let again = parse(&scene.to_toml().unwrap()).unwrap();
+            assert_eq!((again.to_toml().unwrap(), again.thresholds), (scene.to_toml().unwrap(), scene.thresholds));
+        }
+    }
+
+    #[test]
+    fn every_default_lies_in_its_declared_range() {
+        for name in built_in_names() {
+            let mut scene = Scene::built_in(name, SIMULATIONS).unwrap();
+            for spec in scene.simulation.info().params {
+                scene.set(spec.key, &spec.default.to_string()).unwrap();
+                assert_eq!(scene.params.get(spec), spec.default);
+            }
+        }
+    }
+
+    #[test]
+    fn a_file_from_notepad_reads_like_a_clean_one_and_finds_its_input_beside_it() {
+        let text = "\u{feff}simulation = 'heat'\r\nsize = '2k'\r\nsteps = 9\r\nbackend = 'CPU'\r\ninput = 'a.obj'\r\n[rules]\r\ngpu_min_rows = 5";
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("Mine.TOML");
+        std::fs::write(&path, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
+        let scene = find_scene(&path, SIMULATIONS).unwrap();
+        assert_eq!((scene.name.as_str(), scene.size, scene.end), ("Mine", 2000, Goal::steps(9)));
+        assert_eq!((scene.policy, scene.thresholds[Rule::GpuMinRows]), (Policy::Fixed(Backend::Serial), 5.0));
+        assert_eq!(scene.input, Some(folder.path().join("a.obj")));
+    }
+
+    #[test]
+    fn mistakes_are_named_with_their_line() {
+        for (text, message) in [
+            ("simulation = 'watr'", "mine.toml, line 1: unknown simulation \"watr\". Did you mean \"water\"?"),
+            ("simulation = 'water'\nsise = 5", "mine.toml, line 2: unknown field `sise`"),
+            ("simulation = 'water'\n\nuntil = -1", "mine.toml, line 3: until must be a number above 0"),
+            (
+                "simulation = 'water'\n[params]\ngravty = 1",
+                "line 3: unknown parameter \"gravty\". Did you mean \"gravity\"?",
+            ),
+            (
+                "simulation = 'water'\n[params]\ngravity = nan",
+                "line 3: parameter gravity: \"nan\" is not a finite number",
+            ),
+            ("format = 2\nnew_key = 1", "mine.toml has scene format 2"),
+            ("", "missing field `simulation`"),
+        ] {
+            let error = parse(text).err().unwrap().to_string();
+            assert!(error.contains(message), "{error}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_mangled_scene_is_refused_by_name_or_can_be_written_again(place: prop::sample::Index, typed in "[-0-9a-z.=\"\\[\\n ]{0,3}") {
+            let mut text = Scene::built_in("dam-break", SIMULATIONS).unwrap().to_toml().unwrap();
+            let place = place.index(text.len());
+            text.replace_range(place..=place, &typed);
+            match parse(&text) {
+                Ok(scene) => prop_assert!(parse(&scene.to_toml().unwrap()).is_ok()),
+                Err(error) => prop_assert!(error.to_string().starts_with("mine.toml")),
+            }
+        }
+    }
+}

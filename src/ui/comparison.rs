@@ -1,0 +1,61 @@
+//! The result of Compare: a bar for each backend, and how far the answers differ.
+
+use egui::{Align2, Context, Id, Rect, RichText, Sense, Ui, vec2};
+
+use super::{Request, theme};
+use crate::model::format_number;
+use crate::runner::{Command, Outcome, Runner};
+
+const BAR_WIDTH: f32 = 150.0;
+
+pub fn show(context: &Context, view: Rect, runner: &Runner, requests: &mut Vec<Request>) {
+    let Some((comparison, run)) = runner.comparison().zip(runner.run()) else { return };
+    let area = egui::Area::new(Id::unique("comparison")).pivot(Align2::CENTER_CENTER).fixed_pos(view.center());
+    area.show(context, |ui| {
+        theme::card().inner_margin(16).show(ui, |ui| {
+            ui.heading(format!("The next {} steps on each backend", run.scene.simulation.info().comparison_steps));
+            let slowest = comparison.outcomes().iter().filter_map(|outcome| outcome.ms_per_step).fold(0.0, f64::max);
+            egui::Grid::new("outcomes").spacing([14.0, 8.0]).show(ui, |ui| {
+                for title in ["", "", "ms per step", "over serial", "difference"] {
+                    ui.label(theme::muted(title));
+                }
+                ui.end_row();
+                comparison.outcomes().iter().for_each(|outcome| show_outcome(ui, outcome, slowest));
+            });
+            ui.add_space(4.0);
+            if let Some(backend) = comparison.running() {
+                ui.label(format!("Timing {}…", backend.label()));
+            }
+            if let Some(headline) = comparison.headline() {
+                ui.label(headline);
+            }
+            for reason in comparison.outcomes().iter().filter_map(|outcome| outcome.unavailable.as_ref()) {
+                ui.label(theme::muted(theme::sentence(reason)));
+            }
+            ui.label(theme::muted("The difference is the largest from serial, as a share of a field's range."));
+            let label = if comparison.is_done() { "Close" } else { "Cancel" };
+            if ui.button(label).clicked() || ui.input(|input| input.key_pressed(egui::Key::Escape)) {
+                requests.push(Command::CloseComparison.into());
+            }
+        });
+    });
+}
+
+fn show_outcome(ui: &mut Ui, outcome: &Outcome, slowest: f64) {
+    let colour = theme::backend_colour(outcome.backend);
+    ui.label(RichText::new(outcome.backend.label()).color(colour));
+    if let Some(ms) = outcome.ms_per_step {
+        let (space, _) = ui.allocate_exact_size(vec2(BAR_WIDTH, 14.0), Sense::hover());
+        ui.painter().rect_filled(
+            space.with_max_x(space.left() + (BAR_WIDTH * (ms / slowest) as f32).max(2.0)),
+            2,
+            colour,
+        );
+        ui.label(format_number(ms));
+        ui.label(outcome.speedup.map(|speedup| format!("{} ×", format_number(speedup))).unwrap_or_default());
+        ui.label(outcome.max_difference.map(format_number).unwrap_or_default());
+    } else {
+        ui.label(theme::muted("unavailable"));
+    }
+    ui.end_row();
+}

@@ -1,0 +1,167 @@
+//! The keyboard. One table both handles the keys and draws the help.
+
+use egui::{Context, Event, Key, Modifiers, Ui};
+
+use super::dialogs::{Dialog, Purpose};
+use super::{Panels, Request, Status, theme};
+use crate::runner::{Command, Playback};
+use crate::select::{Backend, Policy};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shortcut {
+    Policy(Policy),
+    Compare,
+    Pause,
+    Step,
+    Reset,
+    /// Multiplies the size.
+    Resize(f64),
+    /// Moves through the list of scenes.
+    Scene(isize),
+    Fit,
+    Screenshot,
+    Ask(Purpose),
+    HidePanels,
+    FullScreen,
+    Help,
+}
+
+struct Binding {
+    key: Key,
+    with_control: bool,
+    shortcut: Shortcut,
+    help: &'static str,
+}
+
+const fn plain(key: Key, shortcut: Shortcut, help: &'static str) -> Binding {
+    Binding { key, with_control: false, shortcut, help }
+}
+
+const BINDINGS: [Binding; 19] = [
+    plain(Key::Num1, Shortcut::Policy(Policy::Fixed(Backend::Serial)), "Run on one CPU thread"),
+    plain(Key::Num2, Shortcut::Policy(Policy::Fixed(Backend::Parallel)), "Run on all CPU threads"),
+    plain(Key::Num3, Shortcut::Policy(Policy::Fixed(Backend::Gpu)), "Run on the GPU"),
+    plain(Key::A, Shortcut::Policy(Policy::Auto), "Let Tandem choose the backend"),
+    plain(Key::C, Shortcut::Compare, "Time every backend from this moment"),
+    plain(Key::Space, Shortcut::Pause, "Pause or play"),
+    plain(Key::Period, Shortcut::Step, "Take one step"),
+    plain(Key::R, Shortcut::Reset, "Start over"),
+    plain(Key::OpenBracket, Shortcut::Resize(0.5), "Halve the size"),
+    plain(Key::CloseBracket, Shortcut::Resize(2.0), "Double the size"),
+    plain(Key::PageUp, Shortcut::Scene(-1), "Previous scene"),
+    plain(Key::PageDown, Shortcut::Scene(1), "Next scene"),
+    plain(Key::F, Shortcut::Fit, "Fit the scene in the view"),
+    plain(Key::S, Shortcut::Screenshot, "Save a screenshot"),
+    Binding { with_control: true, ..plain(Key::O, Shortcut::Ask(Purpose::Open), "Open a mesh or a scene file") },
+    Binding {
+        with_control: true,
+        ..plain(Key::E, Shortcut::Ask(Purpose::Export), "Export the results and a checkpoint")
+    },
+    plain(Key::Tab, Shortcut::HidePanels, "Hide or show the panels"),
+    plain(Key::F11, Shortcut::FullScreen, "Full screen"),
+    plain(Key::Questionmark, Shortcut::Help, "Keys and mouse"),
+];
+
+const MOUSE: [(&str, &str); 6] = [
+    ("Drag", "Orbit"),
+    ("Drag on the scene", "Use the tool, if one is chosen"),
+    ("Right or Shift drag", "Pan"),
+    ("Wheel", "Zoom"),
+    ("Click", "Show an element's values"),
+    ("Double click", "Orbit round that point"),
+];
+
+impl Binding {
+    fn name(&self) -> String {
+        format!("{}{}", if self.with_control { "Ctrl+" } else { "" }, self.key.symbol_or_name())
+    }
+}
+
+impl Shortcut {
+    /// What it does and its key, for a button's tooltip.
+    pub fn tooltip(self) -> String {
+        let binding = BINDINGS.iter().find(|binding| binding.shortcut == self);
+        binding.map(|binding| format!("{} ({})", binding.help, binding.name())).unwrap_or_default()
+    }
+
+    /// Does what the key, or its button, stands for.
+    pub fn perform(self, panels: &mut Panels, status: Status, requests: &mut Vec<Request>) {
+        let (playback, scene) = (status.runner.playback(), status.runner.scene());
+        match self {
+            Self::Policy(policy) => requests.push(Command::SetPolicy(policy).into()),
+            Self::Compare => requests.push(Command::Compare.into()),
+            Self::Pause => {
+                requests.push(Command::SetPlayback(Playback { paused: !playback.paused, ..playback }).into())
+            }
+            Self::Step => requests.push(Command::Step.into()),
+            Self::Reset => requests.push(Command::Reset.into()),
+            Self::Resize(factor) => {
+                let size = scene.filter(|scene| scene.input.is_none()).map(|scene| (scene.size as f64 * factor) as u64);
+                requests.extend(size.map(|size| Command::Resize(size).into()));
+            }
+            Self::Scene(offset) => {
+                let current =
+                    status.scenes.iter().position(|known| scene.is_some_and(|scene| scene.name == known.name));
+                let next = current
+                    .map_or(0, |index| (index as isize + offset).rem_euclid(status.scenes.len() as isize) as usize);
+                requests.extend(status.scenes.get(next).map(|scene| Request::Open(scene.name.clone().into())));
+            }
+            Self::Fit => panels.viewport.camera.fit(),
+            Self::Screenshot => requests.push(Request::Screenshot),
+            Self::Ask(purpose) => requests.push(Request::Ask(purpose)),
+            Self::HidePanels => panels.are_hidden = !panels.are_hidden,
+            Self::FullScreen => requests.push(Request::ToggleFullScreen),
+            Self::Help => panels.dialog = panels.dialog.is_none().then_some(Dialog::Help),
+        }
+    }
+}
+
+/// Performs the shortcuts that were pressed, unless the user is typing.
+pub fn handle(context: &Context, panels: &mut Panels, status: Status, requests: &mut Vec<Request>) {
+    if context.text_edit_focused() || matches!(panels.dialog, Some(Dialog::Path { .. })) {
+        return;
+    }
+    let mut pressed = Vec::new();
+    context.input_mut(|input| {
+        input.events.retain(|event| {
+            let &Event::Key { key, pressed: true, repeat, modifiers, .. } = event else { return true };
+            let Some(binding) =
+                BINDINGS.iter().find(|binding| binding.key == key && binding.with_control == is_control(modifiers))
+            else {
+                return true;
+            };
+            pressed.extend((!repeat || binding.shortcut == Shortcut::Step).then_some(binding.shortcut));
+            false
+        });
+    });
+    for shortcut in pressed {
+        // egui would also take Tab as a move of the focus.
+        context.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
+        shortcut.perform(panels, status, requests);
+    }
+}
+
+/// AltGr, which some layouts need for a bracket, arrives as Control with Alt.
+fn is_control(modifiers: Modifiers) -> bool {
+    modifiers.command && !modifiers.alt
+}
+
+pub fn show_help(ui: &mut Ui) {
+    let table = |ui: &mut Ui, title: &str, rows: Vec<(String, &str)>| {
+        ui.vertical(|ui| {
+            theme::section(ui, title);
+            egui::Grid::new(title).spacing([18.0, 3.0]).show(ui, |ui| {
+                for (input, help) in rows {
+                    ui.label(egui::RichText::new(input).color(theme::WARNING));
+                    ui.label(help);
+                    ui.end_row();
+                }
+            });
+        });
+    };
+    ui.horizontal_top(|ui| {
+        table(ui, "Keys", BINDINGS.iter().map(|binding| (binding.name(), binding.help)).collect());
+        ui.add_space(24.0);
+        table(ui, "Mouse", MOUSE.map(|(input, help)| (input.to_owned(), help)).into());
+    });
+}

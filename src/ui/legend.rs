@@ -1,0 +1,59 @@
+//! What is written over the view: the scene's title and the colour legend.
+
+use egui::{Align2, Color32, FontId, Mesh, Painter, Rect, Stroke, pos2, vec2};
+
+use super::{plots, theme};
+use crate::model::{FieldInfo, Scene};
+use crate::view::Look;
+
+const MARGIN: f32 = 16.0;
+const BAR_SIZE: egui::Vec2 = vec2(220.0, 10.0);
+const BAR_SEGMENTS: u32 = 64;
+
+pub fn paint_title(painter: &Painter, view: Rect, scene: &Scene) {
+    let title = painter.text(
+        view.min + vec2(MARGIN, 12.0),
+        Align2::LEFT_TOP,
+        &scene.title,
+        FontId::proportional(20.0),
+        theme::TEXT,
+    );
+    let about =
+        painter.layout(scene.about.clone(), FontId::proportional(13.0), theme::MUTED, view.width() - 2.0 * MARGIN);
+    painter.galley(title.left_bottom() + vec2(0.0, 2.0), about, theme::MUTED);
+}
+
+/// The field's name and unit over a bar of its colours, with ticks.
+pub fn paint_legend(painter: &Painter, view: Rect, look: &Look, field: &FieldInfo) {
+    let bar = Rect::from_min_size(view.left_bottom() + vec2(MARGIN + 8.0, -MARGIN - 26.0), BAR_SIZE);
+    let name = if field.unit.is_empty() { field.label.to_owned() } else { format!("{}, {}", field.label, field.unit) };
+    painter.text(bar.left_top() - vec2(0.0, 4.0), Align2::LEFT_BOTTOM, name, FontId::proportional(14.0), theme::TEXT);
+
+    let mut gradient = Mesh::default();
+    for segment in 0..=BAR_SEGMENTS {
+        let level = segment as f32 / BAR_SEGMENTS as f32;
+        let ([red, green, blue], x) = (look.colour_map.colour(level), egui::lerp(bar.x_range(), level));
+        for y in [bar.top(), bar.bottom()] {
+            gradient.colored_vertex(pos2(x, y), Color32::from_rgb(red, green, blue));
+        }
+        if segment > 0 {
+            let corner = 2 * segment;
+            gradient.add_triangle(corner - 2, corner - 1, corner);
+            gradient.add_triangle(corner - 1, corner, corner + 1);
+        }
+    }
+    painter.add(gradient);
+
+    let [low, high] = look.range.map(f64::from);
+    for value in plots::round_values(low, high, 5.0) {
+        let x = egui::lerp(bar.x_range(), ((value - low) / (high - low)) as f32);
+        painter.vline(x, bar.bottom()..=bar.bottom() + 4.0, Stroke::new(1.0, theme::MUTED));
+        painter.text(
+            pos2(x, bar.bottom() + 5.0),
+            Align2::CENTER_TOP,
+            plots::tick(value),
+            FontId::proportional(12.0),
+            theme::MUTED,
+        );
+    }
+}

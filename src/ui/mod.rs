@@ -1,0 +1,25 @@
+//! The panels. They read the runner, keep only what is about looking, and return [`Request`]s. They need no GPU.
+
+mod backend_panel;
+mod comparison;
+mod controls;
+mod dialogs;
+mod frame_times;
+mod keys;
+mod legend;
+mod notices;
+mod panels;
+mod plots;
+mod scene_panel;
+#[cfg(test)]
+mod tests;
+mod theme;
+mod thresholds;
+mod top_bar;
+mod viewport;
+
+pub use dialogs::{Dialog, Purpose};
+pub use frame_times::FrameSplit;
+pub use notices::Severity;
+pub use panels::{Panels, Request, Status};
+pub use theme::install as install_theme;

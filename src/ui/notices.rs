@@ -1,0 +1,76 @@
+//! Messages over the view, and the progress of a scene that is being opened.
+
+use egui::{Align2, Context, Id, Rect, RichText, Ui, vec2};
+
+use super::{Request, theme};
+use crate::runner::{Command, Runner};
+
+const MOST_SHOWN: usize = 4;
+const WIDEST: f32 = 520.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Done,
+    Warning,
+    Error,
+}
+
+struct Message {
+    severity: Severity,
+    text: String,
+    /// On egui's clock, once it has been shown.
+    expires: Option<f64>,
+}
+
+#[derive(Default)]
+pub struct Notices(Vec<Message>);
+
+impl Notices {
+    /// Shows `text` for a while: longer the more it matters.
+    pub fn push(&mut self, severity: Severity, text: &str) {
+        let text = theme::sentence(text);
+        self.0.retain(|message| message.text != text);
+        self.0.push(Message { severity, text, expires: None });
+        self.0.drain(..self.0.len().saturating_sub(MOST_SHOWN));
+    }
+
+    pub(super) fn show(&mut self, context: &Context, view: Rect, runner: &Runner, requests: &mut Vec<Request>) {
+        let now = context.input(|input| input.time);
+        self.0.retain(|message| message.expires.is_none_or(|expires| now < expires));
+        if self.0.is_empty() && runner.opening().is_none() {
+            return;
+        }
+        let area = egui::Area::new(Id::unique("notices"))
+            .pivot(Align2::CENTER_TOP)
+            .fixed_pos(view.center_top() + vec2(0.0, 64.0));
+        area.show(context, |ui| {
+            ui.set_width(WIDEST.min(view.width() - 24.0).max(200.0));
+            if let Some((scene, stage)) = runner.opening() {
+                let text = |ui: &mut Ui| {
+                    ui.spinner();
+                    ui.label(format!("{}: {}…", scene.title, stage.to_lowercase()));
+                };
+                if row(ui, "Cancel", text) {
+                    requests.push(Command::CancelOpening.into());
+                }
+            }
+            self.0.retain_mut(|message| {
+                let (colour, seconds) = match message.severity {
+                    Severity::Done => (theme::TEXT, 5.0),
+                    Severity::Warning => (theme::WARNING, 10.0),
+                    Severity::Error => (theme::ERROR, 30.0),
+                };
+                context.request_repaint_after_secs((*message.expires.get_or_insert(now + seconds) - now) as f32);
+                !row(ui, "Dismiss", |ui| {
+                    drop(ui.add(egui::Label::new(RichText::new(&message.text).color(colour)).wrap()))
+                })
+            });
+        });
+    }
+}
+
+/// A card with `contents` and a button on its right. Returns whether that was clicked.
+fn row(ui: &mut Ui, button: &str, contents: impl FnOnce(&mut Ui)) -> bool {
+    let sides = egui::Sides::new().shrink_left().wrap();
+    theme::card().show(ui, |ui| sides.show(ui, contents, |ui| ui.button(button).clicked()).1).inner
+}

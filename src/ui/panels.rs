@@ -1,0 +1,121 @@
+//! The layout of the window, and the state that the panels share.
+
+use std::path::PathBuf;
+
+use egui::{CentralPanel, Panel, ScrollArea, Ui};
+
+use super::dialogs::{Dialog, Purpose};
+use super::frame_times::{self, FrameSplit};
+use super::notices::Notices;
+use super::viewport::Viewport;
+use super::{backend_panel, comparison, keys, plots, scene_panel, theme, top_bar};
+use crate::model::Scene;
+use crate::runner::{Command, Run, Runner};
+
+const LEFT_WIDTH: f32 = 228.0;
+const RIGHT_WIDTH: f32 = 284.0;
+const BOTTOM_HEIGHT: f32 = 184.0;
+/// The frame-time plot is this many times as wide as each of the scene's plots.
+const FRAME_TIMES_WEIGHT: f32 = 1.5;
+
+/// What the panels show.
+#[derive(Clone, Copy)]
+pub struct Status<'a> {
+    pub runner: &'a Runner,
+    /// The built-in scenes.
+    pub scenes: &'a [Scene],
+    /// The 3D view, once something has been drawn.
+    pub view: Option<egui::TextureId>,
+    /// Absent where frames are not being drawn live.
+    pub frame_split: Option<FrameSplit>,
+}
+
+/// What the user asked for.
+pub enum Request {
+    Runner(Command),
+    /// A built-in scene's name, a scene file or an input file.
+    Open(PathBuf),
+    /// The folder to export the run to.
+    Export(PathBuf),
+    /// Ask for a path, for this purpose.
+    Ask(Purpose),
+    /// The system's file dialog, for this purpose.
+    Browse(Purpose),
+    Screenshot,
+    ToggleFullScreen,
+}
+
+impl From<Command> for Request {
+    fn from(command: Command) -> Self {
+        Self::Runner(command)
+    }
+}
+
+#[derive(Default)]
+pub struct Panels {
+    pub viewport: Viewport,
+    pub notices: Notices,
+    pub dialog: Option<Dialog>,
+    /// Only the view and its legend are shown.
+    pub are_hidden: bool,
+    pub(super) linear_frame_times: bool,
+}
+
+impl Panels {
+    pub fn show(&mut self, ui: &mut Ui, status: Status) -> Vec<Request> {
+        let mut requests = Vec::new();
+        self.viewport.follow(status.runner);
+        keys::handle(ui.ctx(), self, status, &mut requests);
+        requests.extend(ui.input(|input| Some(Request::Open(input.raw.dropped_files.first()?.path().to_owned()))));
+
+        if !self.are_hidden {
+            Panel::top("top")
+                .frame(theme::panel_frame(8))
+                .show(ui, |ui| top_bar::show(ui, self, status, &mut requests));
+            if let Some(run) = status.runner.run() {
+                self.show_run(ui, run, status, &mut requests);
+            }
+        }
+        CentralPanel::no_frame().show(ui, |ui| self.viewport.show(ui, status, &mut requests));
+
+        let (context, area) = (ui.ctx(), self.viewport.rect);
+        self.notices.show(context, area, status.runner, &mut requests);
+        comparison::show(context, area, status.runner, &mut requests);
+        self.dialog = self.dialog.take().and_then(|dialog| dialog.show(context, &mut requests));
+        requests
+    }
+
+    fn show_run(&mut self, ui: &mut Ui, run: &Run, status: Status, requests: &mut Vec<Request>) {
+        let bottom = Panel::bottom("bottom").frame(theme::panel_frame(8)).resizable(true);
+        bottom.default_size(BOTTOM_HEIGHT).size_range(120.0..=480.0).show(ui, |ui| self.show_plots(ui, run));
+        let side = |panel: Panel, width| panel.frame(theme::panel_frame(4)).resizable(false).exact_size(width);
+        side(Panel::left("left"), LEFT_WIDTH).show(ui, |ui| {
+            ScrollArea::vertical()
+                .auto_shrink(false)
+                .show(ui, |ui| scene_panel::show(ui, &mut self.viewport, run, status.runner, requests));
+        });
+        side(Panel::right("right"), RIGHT_WIDTH).show(ui, |ui| {
+            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| backend_panel::show(ui, run, status, requests));
+        });
+    }
+
+    fn show_plots(&mut self, ui: &mut Ui, run: &Run) {
+        const GAP: f32 = 18.0;
+        let scene_plots = &run.setup.outline().plots;
+        let (count, space) = (scene_plots.len() as f32, ui.available_size());
+        let width = ((space.x - GAP * count) / (FRAME_TIMES_WEIGHT + count)).max(1.0);
+        let (all, _) = ui.allocate_exact_size(space, egui::Sense::hover());
+        let mut left = all.left();
+        let mut column = |width: f32| {
+            let rect = egui::Rect::from_x_y_ranges(left..=left + width, all.y_range());
+            left += width + GAP;
+            let mut column = ui.new_child(egui::UiBuilder::new().max_rect(rect));
+            column.shrink_clip_rect(rect.expand(GAP / 2.0));
+            column
+        };
+        frame_times::show_plot(&mut column(FRAME_TIMES_WEIGHT * width), run, &mut self.linear_frame_times);
+        for plot in scene_plots {
+            plots::show(&mut column(width), plot, run);
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! The panels, driven through egui_kittest over a real runner with no GPU.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use egui::accesskit::Role;
+use egui::{Key, Modifiers, vec2};
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+
+use super::{Dialog, FrameSplit, Panels, Request, Severity, Status, install_theme};
+use crate::model::{Scene, built_in_names};
+use crate::runner::{Command, Machine, Mode, Notice, Runner};
+use crate::select::{Backend, Policy, Rule, Thresholds};
+use crate::sims::SIMULATIONS;
+
+/// Stands in for the window: hands the panels' commands to the runner, and keeps the paths that they ask for.
+struct Desk {
+    panels: Panels,
+    runner: Runner,
+    scenes: Vec<Scene>,
+    opened: Vec<PathBuf>,
+}
+
+impl Desk {
+    fn show(&mut self, ui: &mut egui::Ui) {
+        install_theme(ui.ctx());
+        let status =
+            Status { runner: &self.runner, scenes: &self.scenes, view: None, frame_split: Some(FrameSplit::default()) };
+        for request in self.panels.show(ui, status) {
+            match request {
+                Request::Runner(command) => self.runner.send(command),
+                Request::Ask(purpose) => self.panels.dialog = Some(Dialog::Path { purpose, text: String::new() }),
+                Request::Open(path) => self.opened.push(path),
+                _ => {}
+            }
+        }
+        self.runner.wait_until_idle();
+        for notice in self.runner.take_notices() {
+            if let Notice::Error(error) = notice {
+                self.panels.notices.push(Severity::Error, &error.to_string());
+            }
+        }
+    }
+
+    fn backend(&self) -> Backend {
+        self.runner.run().unwrap().backend()
+    }
+}
+
+fn harness(name: &str, pixels_per_point: f32) -> Harness<'static, Desk> {
+    let scenes: Vec<Scene> =
+        built_in_names().into_iter().map(|name| Scene::built_in(name, SIMULATIONS).unwrap()).collect();
+    let mut scene = Scene::built_in(name, SIMULATIONS).unwrap();
+    scene.resize(2000).unwrap();
+    if name == "heat" {
+        scene.set("shape", "sphere").unwrap();
+    }
+    let machine = Machine::new(Err(anyhow::anyhow!("no adapter in this test")), Some(2)).unwrap();
+    let mut runner = Runner::new(machine, Mode::Watched, Policy::Auto, Thresholds::default());
+    runner.send(Command::Open(Box::new(scene)));
+    runner.wait_until_idle();
+    runner.tick(Duration::from_millis(100));
+
+    let desk = Desk { panels: Panels::default(), runner, scenes, opened: Vec::new() };
+    let builder =
+        Harness::builder().with_size(vec2(1280.0, 800.0)).with_pixels_per_point(pixels_per_point).with_step_dt(0.01);
+    let mut harness = builder.build_ui_state(|ui, desk: &mut Desk| desk.show(ui), desk);
+    harness.run_steps(3);
+    harness
+}
+
+fn press(harness: &mut Harness<Desk>, key: Key) {
+    harness.key_press(key);
+    harness.run_steps(3);
+}
+
+fn click(harness: &mut Harness<Desk>, label: &str) {
+    harness.get_by_label(label).click();
+    harness.run_steps(3);
+}
+
+fn type_number(harness: &mut Harness<Desk>, label: &str, text: &str) {
+    harness.get_by_role_and_label(Role::SpinButton, label).focus();
+    harness.run_steps(2);
+    harness.key_press_modifiers(Modifiers::COMMAND, Key::A);
+    harness.event(egui::Event::Text(text.to_owned()));
+    press(harness, Key::Enter);
+}
+
+fn drag(harness: &mut Harness<Desk>, from: egui::Pos2, to: egui::Pos2) {
+    harness.hover_at(from);
+    harness.drag_at(from);
+    harness.run_steps(1);
+    for part in [0.5, 1.0] {
+        harness.hover_at(from.lerp(to, part));
+        harness.run_steps(1);
+    }
+    harness.drop_at(to);
+    harness.run_steps(3);
+}
+
+#[test]
+fn buttons_and_keys_switch_the_backend_and_keep_the_time_and_camera() {
+    let mut harness = harness("dam-break", 1.0);
+    harness.get_by_label_contains(
+        "Parallel runs because the particle count, 2,000, is below the GPU's threshold of 50,000.",
+    );
+    let (time, camera) = (harness.state().runner.run().unwrap().time(), harness.state().panels.viewport.camera);
+    assert!(time > 0.0);
+
+    click(&mut harness, "Serial");
+    assert_eq!(harness.state().backend(), Backend::Serial);
+    harness.get_by_label("Serial runs because you chose it. The rules would choose Parallel.");
+    press(&mut harness, Key::Num2);
+    assert_eq!(harness.state().runner.policy(), Policy::Fixed(Backend::Parallel));
+
+    press(&mut harness, Key::Num3);
+    harness.get_by_label("The gpu backend cannot run: no adapter in this test.");
+    assert_eq!(harness.state().backend(), Backend::Parallel);
+    assert_eq!((harness.state().runner.run().unwrap().time(), harness.state().panels.viewport.camera), (time, camera));
+}
+
+#[test]
+fn a_typed_threshold_switches_the_backend_until_the_defaults_are_restored() {
+    let mut harness = harness("dam-break", 1.0);
+    // The digits are also shortcuts, which must not fire while typing.
+    type_number(&mut harness, "Threads from items", "12k");
+    let runner = &harness.state().runner;
+    assert_eq!((runner.thresholds()[Rule::ParallelMinItems], runner.policy()), (12_000.0, Policy::Rules));
+    assert_eq!(harness.state().backend(), Backend::Serial);
+    click(&mut harness, "Restore defaults");
+    assert_eq!(
+        (harness.state().runner.thresholds(), harness.state().backend()),
+        (Thresholds::default(), Backend::Parallel)
+    );
+}
+
+#[test]
+fn a_parameter_is_edited_live_or_refused_with_its_range() {
+    let mut harness = harness("brunel", 1.0);
+    let g = |harness: &Harness<Desk>| {
+        harness.state().runner.run().unwrap().scene.params.iter().next().unwrap().1.to_string()
+    };
+    type_number(&mut harness, "Inhibition, g", "4,5");
+    assert_eq!((g(&harness).as_str(), harness.state().runner.generation()), ("4.5", 1));
+    type_number(&mut harness, "Inhibition, g", "99");
+    harness.get_by_label_contains("use 0 to 10");
+    assert_eq!(g(&harness), "4.5");
+}
+
+#[test]
+fn the_size_slider_restarts_once_and_never_moves_the_camera() {
+    let mut harness = harness("heat", 1.0);
+    let pose = harness.state().panels.viewport.camera.pose();
+    let slider = harness.get_by_role_and_label(Role::Slider, "Vertices").rect();
+    drag(&mut harness, slider.center(), slider.left_center() + vec2(20.0, 150.0));
+    let desk = harness.state();
+    assert_eq!((desk.runner.generation(), desk.panels.viewport.camera.pose()), (2, pose));
+    assert!(desk.runner.run().unwrap().scene.size < 500);
+}
+
+#[test]
+fn a_drag_paints_on_the_surface_and_orbits_beside_it_at_any_scale_factor() {
+    for pixels_per_point in [1.0, 1.25, 2.0] {
+        let mut harness = harness("heat", pixels_per_point);
+        let (view, camera) = (harness.state().panels.viewport.rect, harness.state().panels.viewport.camera);
+        let target = view.center() + vec2(70.0, 60.0);
+        drag(&mut harness, target - vec2(30.0, 0.0), target);
+        assert_eq!(harness.state().panels.viewport.camera, camera);
+
+        harness.hover_at(target);
+        harness.drag_at(target);
+        harness.drop_at(target);
+        harness.run_steps(4);
+        harness.get_by_label_contains("Temperature: 1.00");
+
+        drag(&mut harness, view.left_center() + vec2(10.0, 0.0), view.left_center() + vec2(90.0, 0.0));
+        assert!(harness.state().panels.viewport.camera.pose().yaw < camera.pose().yaw - 5.0);
+    }
+}
+
+#[test]
+fn a_typed_path_and_the_scene_keys_ask_for_files_and_scenes() {
+    let mut harness = harness("dam-break", 1.0);
+    harness.key_press_modifiers(Modifiers::COMMAND, Key::O);
+    harness.run_steps(4);
+    harness.event(egui::Event::Text(" \"my mesh 1.obj\" ".to_owned()));
+    press(&mut harness, Key::Enter);
+    press(&mut harness, Key::PageDown);
+    click(&mut harness, "Spiking network");
+    assert_eq!(harness.state().opened, ["my mesh 1.obj", "heat", "brunel"].map(PathBuf::from));
+}
+
+#[test]
+fn pause_step_compare_help_and_hiding_work_from_the_keyboard() {
+    let mut harness = harness("heat", 1.0);
+    let step = harness.state().runner.run().unwrap().step();
+    press(&mut harness, Key::Space);
+    harness.get_by_label("Play");
+    press(&mut harness, Key::Period);
+    assert_eq!(harness.state().runner.run().unwrap().step(), step + 1);
+
+    press(&mut harness, Key::C);
+    harness.get_by_label("The next 100 steps on each backend");
+    click(&mut harness, "Close");
+    press(&mut harness, Key::Questionmark);
+    harness.get_by_label("Double the size");
+    press(&mut harness, Key::Escape);
+    press(&mut harness, Key::Tab);
+    assert!(harness.query_by_label("Double the size").is_none() && harness.query_by_label("Rules").is_none());
+}

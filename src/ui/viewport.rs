@@ -1,0 +1,203 @@
+//! The 3D view as a widget: it shows the renderer's texture, and turns the mouse into camera moves, strokes and picks.
+//!
+//! It is an ordinary egui widget, so whatever a panel or a dialog takes never reaches it.
+
+use std::path::PathBuf;
+
+use egui::{Align2, Color32, PointerButton, Pos2, Rect, Response, Sense, Stroke, Ui, pos2, vec2};
+use glam::Vec2;
+
+use super::{Request, Status, legend, theme};
+use crate::geometry::Ray;
+use crate::model::{Action, Hit, format_number};
+use crate::runner::{Command, Run, Runner};
+use crate::view::{Camera, Look};
+
+/// Scrolling by this many points zooms by a factor e.
+const SCROLL_PER_ZOOM: f32 = 400.0;
+/// A fast stroke is filled in with a dab every so many points, up to a limit for each frame.
+const DAB_SPACING: f32 = 8.0;
+const MOST_DABS: f32 = 12.0;
+/// A picked element's values are fetched this often, in seconds.
+const PICK_INTERVAL: f64 = 0.25;
+
+#[derive(Clone, Copy)]
+enum Picked {
+    /// Waits for a fresh checkpoint to cast this ray into.
+    Pending {
+        ray: Ray,
+        sets_pivot: bool,
+    },
+    Element(usize),
+}
+
+pub struct Viewport {
+    pub camera: Camera,
+    pub look: Look,
+    /// Where the view lay in the last pass, in points.
+    pub rect: Rect,
+    pub(super) tool: Option<usize>,
+    /// The brush's radius over the scene's.
+    pub(super) brush: f64,
+    /// Where the stroke that is being painted last was.
+    stroke: Option<Pos2>,
+    picked: Option<Picked>,
+    last_fetch: f64,
+    generation: u64,
+    /// The scene's name and input. While they stay the same, so do the camera and the look.
+    subject: Option<(String, Option<PathBuf>)>,
+}
+
+impl Default for Viewport {
+    fn default() -> Self {
+        Self {
+            camera: Camera::default(),
+            look: Look::default(),
+            rect: Rect::ZERO,
+            tool: None,
+            brush: 0.1,
+            stroke: None,
+            picked: None,
+            last_fetch: 0.0,
+            generation: 0,
+            subject: None,
+        }
+    }
+}
+
+impl Viewport {
+    /// Adopts a newly opened scene.
+    pub(super) fn follow(&mut self, runner: &Runner) {
+        let Some(run) = runner.run().filter(|_| runner.generation() != self.generation) else { return };
+        (self.generation, self.picked, self.stroke) = (runner.generation(), None, None);
+        let (scene, outline) = (&run.scene, run.setup.outline());
+        let subject = Some((scene.name.clone(), scene.input.clone()));
+        if subject != self.subject || self.look.field >= outline.fields.len() {
+            let field = outline.fields.iter().position(|field| scene.field.as_deref() == Some(field.name)).unwrap_or(0);
+            self.look = Look::of(field, &outline.fields[field]);
+            self.camera = Camera::new(scene.camera, outline.bounds);
+            self.tool = (!scene.simulation.info().tools.is_empty()).then_some(0);
+            self.subject = subject;
+        }
+    }
+
+    pub(super) fn show(&mut self, ui: &mut Ui, status: Status, requests: &mut Vec<Request>) {
+        let (rect, response) = ui.allocate_exact_size(ui.available_size().max(vec2(1.0, 1.0)), Sense::click_and_drag());
+        self.rect = rect;
+        let painter = ui.painter_at(rect);
+        painter.rect_filled(rect, 0, theme::WELL);
+        let Some(run) = status.runner.run() else { return };
+        self.camera.frame(run.setup.outline().bounds, rect.aspect_ratio());
+        if let Some(texture) = status.view {
+            painter.image(texture, rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
+        }
+        legend::paint_title(&painter, rect, &run.scene);
+        legend::paint_legend(&painter, rect, &self.look, &run.setup.outline().fields[self.look.field]);
+
+        self.handle_drag(ui, &response, run, requests);
+        if response.hovered() {
+            let factor = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y / SCROLL_PER_ZOOM).exp());
+            if factor != 1.0 {
+                self.camera.zoom(factor);
+            }
+        }
+        if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.clicked()) {
+            self.picked = Some(Picked::Pending { ray: self.ray(pointer), sets_pivot: response.double_clicked() });
+            requests.push(Command::Checkpoint.into());
+        } else {
+            self.show_picked(ui, run, requests);
+        }
+        self.paint_brush(&painter, &response, run);
+    }
+
+    fn ray(&self, pointer: Pos2) -> Ray {
+        let place = (pointer - self.rect.min) / self.rect.size();
+        self.camera.ray(Vec2::new(place.x, place.y))
+    }
+
+    fn hit(&self, run: &Run, pointer: Pos2) -> Option<Hit> {
+        run.setup.pick(&run.checkpoint, self.ray(pointer))
+    }
+
+    fn brush_radius(&self, run: &Run) -> f32 {
+        self.brush as f32 * run.setup.outline().bounds.radius()
+    }
+
+    /// A drag that starts on the scene uses the tool. Any other moves the camera.
+    fn handle_drag(&mut self, ui: &Ui, response: &Response, run: &Run, requests: &mut Vec<Request>) {
+        let Some(pointer) = response.interact_pointer_pos().filter(|_| response.dragged()) else {
+            self.stroke = None;
+            return;
+        };
+        let pans = !response.dragged_by(PointerButton::Primary) || ui.input(|input| input.modifiers.shift);
+        if response.drag_started() && !pans && self.tool.is_some() {
+            self.stroke =
+                ui.input(|input| input.pointer.press_origin()).filter(|&origin| self.hit(run, origin).is_some());
+        }
+        if let Some((tool, from)) = self.tool.zip(self.stroke) {
+            let dabs = (from.distance(pointer) / DAB_SPACING).ceil().clamp(1.0, MOST_DABS);
+            let action = |dab: u32| Action {
+                tool,
+                ray: self.ray(from.lerp(pointer, dab as f32 / dabs)),
+                radius: self.brush_radius(run),
+            };
+            requests.extend((1..=dabs as u32).map(|dab| Command::Act(action(dab)).into()));
+            self.stroke = Some(pointer);
+            return;
+        }
+        let drag = Vec2::new(response.drag_delta().x, response.drag_delta().y) / self.rect.height();
+        if pans { self.camera.pan(drag) } else { self.camera.orbit(drag) }
+    }
+
+    /// A ring of the brush's size under the pointer.
+    fn paint_brush(&self, painter: &egui::Painter, response: &Response, run: &Run) {
+        let is_brushing = self.tool.is_some() && (self.stroke.is_some() || !response.dragged());
+        let Some(pointer) = response.hover_pos().filter(|_| is_brushing) else { return };
+        if let Some(hit) = self.hit(run, pointer) {
+            let radius = self.brush_radius(run) / self.camera.height_at(hit.point) * self.rect.height();
+            painter.circle_stroke(pointer, radius, Stroke::new(1.0, Color32::from_white_alpha(150)));
+        }
+    }
+
+    fn show_picked(&mut self, ui: &Ui, run: &Run, requests: &mut Vec<Request>) {
+        if let Some(Picked::Pending { ray, sets_pivot }) = self.picked.filter(|_| !run.awaits_checkpoint()) {
+            let hit = run.setup.pick(&run.checkpoint, ray);
+            hit.filter(|_| sets_pivot).inspect(|hit| self.camera.set_pivot(hit.point));
+            self.picked = hit.map(|hit| Picked::Element(hit.element));
+        }
+        let Some(Picked::Element(index)) = self.picked else { return };
+        let now = ui.input(|input| input.time);
+        if run.checkpoint.step != run.step() && !run.awaits_checkpoint() {
+            ui.ctx().request_repaint_after_secs(PICK_INTERVAL as f32);
+            if now - self.last_fetch > PICK_INTERVAL {
+                self.last_fetch = now;
+                requests.push(Command::Checkpoint.into());
+            }
+        }
+
+        let element = run.setup.element(&run.checkpoint, &run.scene.params, index);
+        if let Some(place) = self.camera.place_of(element.drawn_at) {
+            ui.painter_at(self.rect).circle_stroke(
+                self.rect.lerp_inside([place.x, place.y]),
+                7.0,
+                Stroke::new(2.0, Color32::WHITE),
+            );
+        }
+        let card = egui::Area::new(ui.scope_id().with("picked"))
+            .pivot(Align2::RIGHT_BOTTOM)
+            .fixed_pos(self.rect.max - vec2(12.0, 12.0));
+        card.interactable(false).show(ui.ctx(), |ui| {
+            theme::card().show(ui, |ui| {
+                ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+                ui.label(format!("{} {index}", run.scene.simulation.info().item));
+                ui.label(theme::muted(format!("at {}", element.position.to_array().map(format_number).join(", "))));
+                for (field, value) in run.setup.outline().fields.iter().zip(element.values) {
+                    ui.label(
+                        theme::muted(format!("{}: {} {}", field.label, format_number(value.into()), field.unit))
+                            .color(theme::TEXT),
+                    );
+                }
+            });
+        });
+    }
+}

@@ -1,0 +1,19 @@
+//! The 3D view: one renderer for the frames of every simulation.
+
+mod camera;
+mod capture;
+mod look;
+mod pipelines;
+mod renderer;
+mod resolution;
+mod targets;
+#[cfg(test)]
+mod tests;
+mod uploads;
+
+pub use camera::Camera;
+pub use capture::{Capture, Picture};
+pub use look::{ColourMap, Look};
+pub use renderer::{Renderer, Shot};
+pub use resolution::Resolution;
+pub use targets::cleared;
