@@ -2,7 +2,7 @@
 
 #include "spiking/pass.wgsl"
 
-const FLASH_STEPS: f32 = 12.0;
+const FLASH_STEPS: f32 = 7.0;
 const STEPS_PER_SECOND: f32 = 10000.0;
 
 @group(0) @binding(2) var<storage, read> cells: array<Cell>;

@@ -4,10 +4,10 @@
 #include "view/corners.wgsl"
 
 // A light at the top of a radiant field is this many times wider than one at rest.
-const SWELL = 4.0;
+const SWELL = 5.5;
 // A smaller light is drawn this wide and dimmer, so that it does not flicker between pixels.
 const SMALLEST_PIXELS = 1.2;
-const REST_BRIGHTNESS = 2.6;
+const REST_BRIGHTNESS = 3.6;
 const PLAIN_BRIGHTNESS = 0.7;
 
 @group(1) @binding(0) var<storage, read> positions: array<vec4<f32>>;
@@ -34,9 +34,9 @@ fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
 
     // Dimming the far side gives the cloud its depth.
     let middle = to_view(0.5 * (view.bounds_min + view.bounds_max));
-    let nearness = saturate(0.5 + 1.4 * (centre.z - middle.z) / distance(view.bounds_min, view.bounds_max));
-    let brightness = mix(PLAIN_BRIGHTNESS, mix(REST_BRIGHTNESS, 1.2, sqrt(level)), view.radiance);
-    let colour = colour_at(level) * mix(1.0, brightness * mix(0.2, 1.0, nearness), view.lighting) * spread * spread;
+    let nearness = saturate(0.45 + 3.0 * (centre.z - middle.z) / distance(view.bounds_min, view.bounds_max));
+    let brightness = mix(PLAIN_BRIGHTNESS, mix(REST_BRIGHTNESS, 1.6, sqrt(level)), view.radiance);
+    let colour = colour_at(level) * mix(1.0, brightness * mix(0.04, 1.0, nearness * nearness), view.lighting) * spread * spread;
     return Fragment(to_clip(centre + vec3(radius * corner, 0.0)), corner, vec4(colour, flare));
 }
 

@@ -104,10 +104,13 @@ fn start_export(folder: PathBuf, runner: &Runner, panels: &Panels) -> Option<Job
     }))
 }
 
-/// Shows how something ended. An error also goes to the log, since the notice does not stay.
+/// Shows how something ended. It also goes to the log, since the notice does not stay.
 pub fn report(panels: &mut Panels, result: Result<String>) {
     match result {
-        Ok(message) => panels.notices.push(Severity::Done, &message),
+        Ok(message) => {
+            log::info!("{message}");
+            panels.notices.push(Severity::Done, &message);
+        }
         Err(error) => {
             log::error!("{error:#}");
             panels.notices.push(Severity::Error, &format!("{error:#}"));

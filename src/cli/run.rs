@@ -147,7 +147,7 @@ impl Session {
             rotation.retain(|backend| *backend != Backend::Gpu);
         }
         let started = std::time::Instant::now();
-        self.runner.send(Command::SetPlayback(Playback::default()));
+        self.runner.send(Command::SetPlayback(Playback { paused: false, ..self.runner.playback() }));
         loop {
             let step = self.run()?.step();
             let leg_end = switch_every.map(|every| (step / every + 1) * every);
@@ -203,7 +203,7 @@ impl Session {
 
     /// Fetches the last good state, however the run ended, and writes the results.
     fn finish(&mut self, out: Option<&Path>) -> Result<Summary> {
-        self.runner.send(Command::SetPlayback(Playback { paused: true, ..Playback::default() }));
+        self.runner.send(Command::SetPlayback(Playback { paused: true, ..self.runner.playback() }));
         self.runner.send(Command::Checkpoint);
         self.wait()?;
         self.progress.finish_and_clear();

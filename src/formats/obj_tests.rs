@@ -66,7 +66,7 @@ fn vertices_keep_their_file_numbers_and_repairs_are_reported() {
 
     let warnings = |name, weld| Mended::new(read_form(name).unwrap(), weld).unwrap().warnings.join("; ");
     assert_eq!(warnings("plain.obj", true), "");
-    assert_eq!(warnings("duplicate-face.obj", true), "repeated triangles dropped: 1");
+    assert_eq!(warnings("duplicate-face.obj", true), "repeated faces dropped: 1");
     assert_eq!(warnings("unreferenced-vertices.obj", true), "vertices that no face uses: 2");
     assert!(warnings("triangle-soup.obj", true).ends_with(": 28"));
     assert_eq!(warnings("triangle-soup.obj", false), "");

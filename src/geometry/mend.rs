@@ -9,6 +9,8 @@ use super::ordering::morton_order;
 
 /// A surface with less area than this, scaled to the unit ball, is a line or a point.
 const LEAST_AREA: f64 = 1e-12;
+/// Ears that cover a face to within this share of its area have covered it.
+const AREA_TOLERANCE: f64 = 1e-9;
 
 /// Vertices and faces in a file's own order and units. Every corner indexes `positions`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -53,20 +55,13 @@ impl Mended {
         let welded = stand_ins.iter().zip(0..).filter(|&(&stand_in, vertex)| stand_in != vertex).count();
         report(welded, "vertices welded to another at the same position (weld=false keeps them apart)");
 
-        let corners: Vec<u32> = corners.into_iter().map(|corner| stand_ins[corner as usize]).collect();
-        let (mut triangles, mut rest) = (Vec::new(), corners.as_slice());
-        for arity in arities {
-            let face;
-            (face, rest) = rest.split_at(arity as usize);
-            triangulate(face, &positions, &mut triangles);
-        }
-        report(discard(&mut triangles, |[a, b, c]| a == b || b == c || c == a), "collapsed triangles dropped");
-        let mut seen = FxHashSet::default();
-        let repeated = discard(&mut triangles, |mut triangle| {
-            triangle.sort_unstable();
-            !seen.insert(triangle)
-        });
-        report(repeated, "repeated triangles dropped");
+        // Repeats are found before welding: where two parts touch, each keeps its own face.
+        let (mut triangles, repeated) = triangulate_distinct(&corners, &arities, &positions);
+        report(repeated, "repeated faces dropped");
+        triangles.as_flattened_mut().iter_mut().for_each(|corner| *corner = stand_ins[*corner as usize]);
+        let before = triangles.len();
+        triangles.retain(|[a, b, c]| a != b && b != c && c != a);
+        report(before - triangles.len(), "collapsed triangles dropped");
         ensure!(!triangles.is_empty(), "every face has collapsed to a line or a point");
 
         let mut is_used = vec![false; positions.len()];
@@ -100,11 +95,20 @@ fn first_at_each_position(positions: &[DVec3]) -> Vec<u32> {
     positions.iter().zip(0..).map(|(&position, index)| *firsts.entry(bits(position)).or_insert(index)).collect()
 }
 
-/// Removes the triangles that `unwanted` picks, and counts them.
-fn discard(triangles: &mut Vec<[u32; 3]>, mut unwanted: impl FnMut([u32; 3]) -> bool) -> usize {
-    let before = triangles.len();
-    triangles.retain(|&triangle| !unwanted(triangle));
-    before - triangles.len()
+/// The triangles of all faces but those with the same corners as an earlier one, and how many those are.
+fn triangulate_distinct(corners: &[u32], arities: &[u32], positions: &[DVec3]) -> (Vec<[u32; 3]>, usize) {
+    let mut sorted_corners = corners.to_vec();
+    let (mut faces_left, mut keys_left) = (corners, sorted_corners.as_mut_slice());
+    let (mut triangles, mut seen) = (Vec::new(), FxHashSet::default());
+    for &arity in arities {
+        let face = faces_left.split_off(..arity as usize).unwrap_or_default();
+        let key = keys_left.split_off_mut(..arity as usize).unwrap_or_default();
+        key.sort_unstable();
+        if seen.insert(&*key) {
+            triangulate(face, positions, &mut triangles);
+        }
+    }
+    (triangles, arities.len() - seen.len())
 }
 
 /// Centres and scales `points` into the unit ball, and gives the radius that they had.
@@ -140,5 +144,15 @@ fn triangulate(face: &[u32], positions: &[DVec3], triangles: &mut Vec<[u32; 3]>)
     let (across, up) = normal.any_orthonormal_pair();
     let mut ears: Vec<u32> = Vec::new();
     earcut::Earcut::new().earcut(points.iter().map(|point| [point.dot(across), point.dot(up)]), &[], &mut ears);
-    triangles.extend(ears.as_chunks::<3>().0.iter().map(|ear| ear.map(|corner| face[corner as usize])));
+    let ears = ears.as_chunks::<3>().0;
+    let covered: f64 = ears
+        .iter()
+        .map(|ear| ear.map(|corner| points[corner as usize]))
+        .map(|[a, b, c]| (b - a).cross(c - a).dot(normal).abs())
+        .sum();
+    // A twisted face crosses itself when laid flat, and clipping it would leave a hole.
+    if ears.len() < face.len() - 2 && (covered / area_vector.length() - 1.0).abs() > AREA_TOLERANCE {
+        return triangles.extend(fan);
+    }
+    triangles.extend(ears.iter().map(|ear| ear.map(|corner| face[corner as usize])));
 }

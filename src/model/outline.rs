@@ -7,20 +7,20 @@ use glam::Vec3;
 pub struct Bounds {
     pub min: Vec3,
     pub max: Vec3,
+    /// Everything also lies within this distance of the box's centre.
+    pub radius: f32,
 }
 
 impl Bounds {
-    pub fn around(points: impl IntoIterator<Item = Vec3>) -> Self {
-        let empty = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
-        points.into_iter().fold(empty, |bounds, point| Self { min: bounds.min.min(point), max: bounds.max.max(point) })
+    pub fn around(points: &[Vec3]) -> Self {
+        let min = points.iter().copied().fold(Vec3::INFINITY, Vec3::min);
+        let max = points.iter().copied().fold(Vec3::NEG_INFINITY, Vec3::max);
+        let radius = points.iter().map(|point| point.distance(min.midpoint(max))).fold(0.0, f32::max);
+        Self { min, max, radius }
     }
 
     pub fn centre(self) -> Vec3 {
-        (self.min + self.max) / 2.0
-    }
-
-    pub fn radius(self) -> f32 {
-        self.min.distance(self.max) / 2.0
+        self.min.midpoint(self.max)
     }
 
     /// Bit 0 of a corner's index picks its x, bit 1 its y and bit 2 its z.

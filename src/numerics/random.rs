@@ -1,24 +1,36 @@
 //! Counter-based random numbers: the same words on every backend, in any order of asking.
 
-const ROUNDS: usize = 13;
-const ROTATIONS: [u32; 8] = [13, 15, 26, 6, 17, 29, 16, 24];
+const EARLY_ROTATIONS: [u32; 4] = [13, 15, 26, 6];
+const LATE_ROTATIONS: [u32; 4] = [17, 29, 16, 24];
 const KEY_PARITY: u32 = 0x1bd1_1bda;
 
 /// Threefry-2x32 with 13 rounds (Salmon et al. 2011). `numerics/random.wgsl` is its twin.
+///
+/// The rounds are written out, because as a loop they keep a caller's loop from being compiled to SIMD.
 #[inline(always)]
 pub fn threefry(key: [u32; 2], counter: [u32; 2]) -> [u32; 2] {
-    let keys = [key[0], key[1], key[0] ^ key[1] ^ KEY_PARITY];
-    let (mut a, mut b) = (counter[0].wrapping_add(key[0]), counter[1].wrapping_add(key[1]));
-    for round in 0..ROUNDS {
-        a = a.wrapping_add(b);
-        b = b.rotate_left(ROTATIONS[round % 8]) ^ a;
-        if round % 4 == 3 {
-            let injection = round / 4 + 1;
-            a = a.wrapping_add(keys[injection % 3]);
-            b = b.wrapping_add(keys[(injection + 1) % 3]).wrapping_add(injection as u32);
-        }
-    }
-    [a, b]
+    let third_key = key[0] ^ key[1] ^ KEY_PARITY;
+    let mut words = add(counter, key);
+    words = add(four_rounds(words, EARLY_ROTATIONS), [key[1], third_key.wrapping_add(1)]);
+    words = add(four_rounds(words, LATE_ROTATIONS), [third_key, key[0].wrapping_add(2)]);
+    words = add(four_rounds(words, EARLY_ROTATIONS), [key[0], key[1].wrapping_add(3)]);
+    one_round(words, LATE_ROTATIONS[0])
+}
+
+#[inline(always)]
+fn add(a: [u32; 2], b: [u32; 2]) -> [u32; 2] {
+    [a[0].wrapping_add(b[0]), a[1].wrapping_add(b[1])]
+}
+
+#[inline(always)]
+fn one_round([a, b]: [u32; 2], rotation: u32) -> [u32; 2] {
+    let sum = a.wrapping_add(b);
+    [sum, b.rotate_left(rotation) ^ sum]
+}
+
+#[inline(always)]
+fn four_rounds(words: [u32; 2], [first, second, third, fourth]: [u32; 4]) -> [u32; 2] {
+    one_round(one_round(one_round(one_round(words, first), second), third), fourth)
 }
 
 /// A word mapped to `0..count`.

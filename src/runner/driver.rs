@@ -302,6 +302,7 @@ impl Runner {
             self.playback.looping = start.scene.loops;
         }
 
+        log::info!("opened {} at size {} on {backend}", start.scene.name, setup.outline().size);
         let others = Backend::ALL.into_iter().filter(|other| *other != backend);
         self.probe = matches!(self.mode, Mode::Watched)
             .then(|| Comparison::new(&self.machine, prepared.clone(), others, Plan::Glance(PROBE_TIME)));

@@ -12,7 +12,7 @@ use anyhow::{Result, anyhow};
 
 use super::Machine;
 use super::batching::BatchSizer;
-use super::job::{Job, sleep_until_woken, try_receive};
+use super::job::{Job, sleep_until_woken, spawn_worker, try_receive};
 use crate::gpu::{Gpu, Pending};
 use crate::model::{Batch, Cost, Edit, Frame, Goal, Params, Report, Setup, State, Stepper, Task};
 use crate::select::Backend;
@@ -102,7 +102,7 @@ fn serve(stepper: &mut dyn Stepper, request: Request) -> Option<Answer> {
 fn spawn_cpu(machine: &Machine, backend: Backend, start: Start) -> Host {
     let ((requests, inbox), (outbox, answers)) = (channel(), channel());
     let (machine, owner) = (machine.clone(), std::thread::current());
-    std::thread::spawn(move || {
+    spawn_worker(move || {
         let Start { setup, state, params, all_events } = start;
         let mut stepper = setup.cpu_stepper(backend, &state, &params);
         drop(state);

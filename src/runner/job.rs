@@ -1,8 +1,9 @@
 //! Long work on another thread.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, TryRecvError, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
@@ -11,6 +12,29 @@ use crate::model::Task;
 
 /// The longest that a `wait` sleeps, so that its caller still notices Ctrl-C and redraws its progress.
 const LONGEST_SLEEP: Duration = Duration::from_millis(50);
+
+/// How long [`wait_for_workers`] gives work that does not notice being cancelled.
+const LONGEST_FAREWELL: Duration = Duration::from_secs(2);
+
+static WORKERS: AtomicUsize = AtomicUsize::new(0);
+
+/// Starts a thread that [`wait_for_workers`] knows of.
+pub(super) fn spawn_worker(work: impl FnOnce() + Send + 'static) {
+    WORKERS.fetch_add(1, Ordering::Relaxed);
+    std::thread::spawn(|| {
+        work();
+        WORKERS.fetch_sub(1, Ordering::Release);
+    });
+}
+
+/// Call before the process ends. A worker may be the last to hold the device, and closing a device
+/// while the process unloads its driver crashes.
+pub fn wait_for_workers() {
+    let started = Instant::now();
+    while WORKERS.load(Ordering::Acquire) > 0 && started.elapsed() < LONGEST_FAREWELL {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
 
 /// Sleeps until a worker has something for this thread, or for a short while.
 pub(super) fn sleep_until_woken() {
@@ -36,7 +60,7 @@ impl<T: Send + 'static> Job<T> {
     pub fn spawn(machine: &Machine, work: impl FnOnce(&Task) -> Result<T> + Send + 'static) -> Self {
         let (task, (sender, result)) = (Task::default(), channel());
         let (pool, owner, worker_task) = (Arc::clone(&machine.loading), std::thread::current(), task.clone());
-        std::thread::spawn(move || {
+        spawn_worker(move || {
             // Nobody listens once the job has been dropped.
             let _ = sender.send(pool.install(|| work(&worker_task)));
             owner.unpark();

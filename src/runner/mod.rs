@@ -19,7 +19,7 @@ mod trial;
 
 pub use comparison::{Comparison, Outcome};
 pub use driver::{Command, Mode, Notice, Runner};
-pub use job::Job;
+pub use job::{Job, wait_for_workers};
 pub use machine::Machine;
 pub use pacing::Playback;
 pub use prepare::{Prepared, prepare};

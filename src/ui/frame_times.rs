@@ -60,9 +60,7 @@ pub fn show_plot(ui: &mut Ui, run: &Run, is_linear: &mut bool) {
     let y_range =
         if is_linear { 0.0..=1.15 * high } else { (2.0 * low - 0.3).floor() / 2.0..=(2.0 * high + 0.3).ceil() / 2.0 };
 
-    let mut plot = plots::still("frame times").x_axis_formatter(|mark, _| {
-        if mark.value == 0.0 { String::new() } else { format!("{} s", plots::tick(mark.value)) }
-    });
+    let mut plot = plots::still("frame times");
     if !is_linear {
         plot = plot.y_grid_spacer(half_decades).y_axis_formatter(|mark, _| plots::tick(10f64.powf(mark.value)));
     }
@@ -112,6 +110,7 @@ fn half_decades(input: GridInput) -> Vec<GridMark> {
                 .iter()
                 .map(move |multiple| GridMark { value: f64::from(decade) + multiple.log10(), step_size: high - low })
         })
+        .filter(|mark| (low..=high).contains(&mark.value))
         .collect()
 }
 

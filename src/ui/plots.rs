@@ -26,6 +26,13 @@ pub fn still<'a>(id: &str) -> egui_plot::Plot<'a> {
         .y_grid_spacer(|input| round_marks(input, 4.0))
         .x_grid_spacer(|input| round_marks(input, 5.0))
         .y_axis_formatter(|mark, _| tick(mark.value))
+        .x_axis_formatter(time_label)
+}
+
+/// A label at either end would be clipped, or run into the other axis.
+fn time_label(mark: egui_plot::GridMark, range: &std::ops::RangeInclusive<f64>) -> String {
+    let share = (mark.value - range.start()) / (range.end() - range.start());
+    if (0.03..0.95).contains(&share) { format!("{} s", tick(mark.value)) } else { String::new() }
 }
 
 /// At most about `count` marks, at a round interval.
@@ -84,7 +91,7 @@ pub fn show(ui: &mut Ui, plot: &Plot, run: &Run) {
         }
     });
 
-    still(plot.title).include_y(0.0).x_axis_formatter(|mark, _| format!("{} s", tick(mark.value))).show(ui, |canvas| {
+    still(plot.title).include_y(0.0).show(ui, |canvas| {
         canvas.set_plot_bounds_x(start..=end);
         canvas.set_auto_bounds([false, true]);
         match &plot.kind {
@@ -105,7 +112,13 @@ pub fn show(ui: &mut Ui, plot: &Plot, run: &Run) {
                         .iter()
                         .step_by(rows.len().div_ceil(MOST_POINTS).max(1))
                         .map(|row| [row[0], row[1 + index]]);
-                    canvas.line(Line::new("", points.collect::<Vec<_>>()).color(colour).width(1.5));
+                    canvas.line(
+                        Line::new("", points.collect::<Vec<_>>()).color(colour).width(if plot.span.is_some() {
+                            1.0
+                        } else {
+                            1.5
+                        }),
+                    );
                 }
                 if let Some(curve) = reference {
                     canvas.points(

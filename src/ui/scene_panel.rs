@@ -107,13 +107,15 @@ fn show_look(ui: &mut Ui, look: &mut Look, run: &Run) {
         look.colour_map = ColourMap::ALL[map];
     }
     ui.horizontal(|ui| {
-        ui.label("Range").on_hover_text("The values at the two ends of the map. Choosing a field restores its own.");
+        let label = ui
+            .label("Range")
+            .on_hover_text("The values at the two ends of the map. Choosing a field restores its own.");
         let [mut low, mut high] = look.range;
         let speed = (high - low) / 200.0;
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-            ui.add(DragValue::new(&mut high).speed(speed).update_while_editing(false));
+            ui.add(DragValue::new(&mut high).speed(speed).update_while_editing(false)).labelled_by(label.id);
             ui.label(theme::muted("to"));
-            ui.add(DragValue::new(&mut low).speed(speed).update_while_editing(false));
+            ui.add(DragValue::new(&mut low).speed(speed).update_while_editing(false)).labelled_by(label.id);
         });
         if low < high && (high - low).is_finite() {
             look.range = [low, high];

@@ -50,9 +50,9 @@ fn show_rule(ui: &mut Ui, rule: Rule, situation: &Situation, thresholds: &mut Th
     let share = ((check.value / range.start()).ln() / (range.end() / range.start()).ln()).clamp(0.0, 1.0) as f32;
     let rail = shown.response.rect.shrink2(vec2(3.0, 0.0));
     let x = egui::lerp(rail.x_range(), share);
-    ui.painter().vline(x, rail.bottom() - 11.0..=rail.bottom() + 4.0, Stroke::new(2.0, colour));
+    ui.painter().vline(x, rail.bottom() - 11.0..=rail.bottom() + 9.0, Stroke::new(2.0, colour));
 
-    ui.add_space(-10.0);
+    ui.add_space(-7.0);
     let layout = if share < 0.5 {
         egui::Layout::left_to_right(egui::Align::Min)
     } else {
@@ -62,4 +62,5 @@ fn show_rule(ui: &mut Ui, rule: Rule, situation: &Situation, thresholds: &mut Th
         ui.add_space(share.min(1.0 - share) * rail.width() + 7.0);
         ui.label(theme::muted(format!("now {}", rule.format(check.value))).color(colour));
     });
+    ui.add_space(-4.0);
 }

@@ -120,7 +120,7 @@ impl Viewport {
     }
 
     fn brush_radius(&self, run: &Run) -> f32 {
-        self.brush as f32 * run.setup.outline().bounds.radius()
+        self.brush as f32 * run.setup.outline().bounds.radius
     }
 
     /// A drag that starts on the scene uses the tool. Any other moves the camera.

@@ -11,7 +11,7 @@ const STEEPEST_PITCH: f32 = 89f32.to_radians();
 /// A drag over the view's height turns the camera by this many radians.
 const TURN_PER_HEIGHT: f32 = 3.0;
 /// The share of the view that fitted bounds fill.
-const FIT_FILL: f32 = 0.9;
+const FIT_FILL: f32 = 0.88;
 /// The range of the distance to the pivot, in radii of the bounds.
 const DISTANCES: [f32; 2] = [0.02, 50.0];
 
@@ -30,7 +30,7 @@ pub struct Camera {
 
 impl Default for Camera {
     fn default() -> Self {
-        Self::new(CameraPose::default(), Bounds { min: Vec3::NEG_ONE, max: Vec3::ONE })
+        Self::new(CameraPose::default(), Bounds::around(&[Vec3::NEG_ONE, Vec3::ONE]))
     }
 }
 
@@ -57,7 +57,7 @@ impl Camera {
         }
     }
 
-    /// Backs off from the centre of the bounds until all their corners are in view.
+    /// Backs off from the centre of the bounds until their box or their ball is in view.
     pub fn fit(&mut self) {
         (self.pivot, self.is_fitted) = (self.bounds.centre(), true);
         let ([right, up, back], slopes) = (self.axes(), FIT_FILL * self.slopes());
@@ -65,7 +65,9 @@ impl Camera {
             let offset = corner - self.pivot;
             offset.dot(back) + (Vec2::new(offset.dot(right), offset.dot(up)).abs() / slopes).max_element()
         };
-        self.distance = self.bounds.corners().map(needed).into_iter().fold(0.0, f32::max);
+        let for_box = self.bounds.corners().map(needed).into_iter().fold(0.0, f32::max);
+        let for_ball = self.bounds.radius / slopes.min_element().atan().sin();
+        self.distance = for_box.min(for_ball);
     }
 
     /// `drag` is in heights of the view, with y down, as is that of [`Self::pan`].
@@ -83,7 +85,7 @@ impl Camera {
 
     /// A `factor` above 1 moves closer.
     pub fn zoom(&mut self, factor: f32) {
-        let [nearest, furthest] = DISTANCES.map(|radii| radii * self.bounds.radius());
+        let [nearest, furthest] = DISTANCES.map(|radii| radii * self.bounds.radius);
         self.distance = (self.distance / factor).clamp(nearest, furthest);
         self.is_fitted = false;
     }
@@ -116,7 +118,7 @@ impl Camera {
 
     pub(super) fn clip_from_view(&self) -> Mat4 {
         const NEAR_SHARE: f32 = 0.02;
-        let far = self.eye().distance(self.bounds.centre()) + 2.0 * self.bounds.radius();
+        let far = self.eye().distance(self.bounds.centre()) + 2.0 * self.bounds.radius;
         proj::directx::perspective(VERTICAL_FIELD, self.aspect, NEAR_SHARE * self.distance.min(far), far)
     }
 
@@ -143,7 +145,7 @@ mod tests {
 
     #[test]
     fn fitted_corners_are_in_view_and_rays_and_matrices_agree_on_where() {
-        let bounds = Bounds { min: Vec3::ZERO, max: vec3(4.0, 1.5, 0.5) };
+        let bounds = Bounds::around(&[Vec3::ZERO, vec3(4.0, 1.5, 0.5)]);
         let mut camera = Camera::new(CameraPose { yaw: 40.0, pitch: 25.0 }, bounds);
         for aspect in [0.4, 1.0, 2.5] {
             camera.frame(bounds, aspect);

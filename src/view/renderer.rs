@@ -209,7 +209,7 @@ impl Renderer {
         for layer in &frame.layers {
             match layer {
                 Layer::Points { radius, .. } => point_radius = *radius,
-                Layer::Surface(_) => floor_drop = SURFACE_LIFT * outline.bounds.radius(),
+                Layer::Surface(_) => floor_drop = SURFACE_LIFT * outline.bounds.radius,
                 Layer::Tank => floor_drop = 0.0,
             }
         }

@@ -16,7 +16,7 @@ fn outline() -> Outline {
         size: 0,
         elements: 0,
         triangles: Vec::new(),
-        bounds: Bounds { min: Vec3::NEG_ONE, max: Vec3::ONE },
+        bounds: Bounds::around(&[Vec3::NEG_ONE, Vec3::ONE]),
         step_time: 1.0,
         fields: vec![FieldInfo { name: "f", label: "F", unit: "", kind: FieldKind::Sequential, range: [10.0, 20.0] }],
         series: Vec::new(),

@@ -20,7 +20,7 @@ pub const SPOT_RADIUS: ParamSpec = ParamSpec {
     unit: "",
     help: "How far a starting hot spot reaches along the surface, as a share of the square root of its area.",
     kind: ParamKind::Real { min: 0.0, max: 0.5 },
-    default: Value::Real(0.1),
+    default: Value::Real(0.14),
     live: false,
     place: Place::Main,
 };

@@ -157,7 +157,7 @@ fn outline(mended: &Mended, surface: &Surface, step_time: f64, solver: &Solver, 
         size: surface.positions.len(),
         elements: mended.file_positions.len(),
         triangles: surface.triangles.iter().map(in_file).collect(),
-        bounds: Bounds::around(surface.positions.iter().copied()),
+        bounds: Bounds::around(&surface.positions),
         step_time,
         fields: vec![FieldInfo {
             name: U,

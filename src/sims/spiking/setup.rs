@@ -33,7 +33,7 @@ const RECENT: f64 = 0.1;
 /// The rate that the selector assumes until the run is that old, in Hz.
 const ASSUMED_RATE: f64 = 10.0;
 /// A neuron's drawn radius, times the square root of their number.
-const DRAWN_SIZE: f32 = 0.9;
+const DRAWN_SIZE: f32 = 0.7;
 const LARGEST_DRAWN_RADIUS: f32 = 0.03;
 
 pub struct Network {
@@ -104,7 +104,7 @@ fn outline(cloud: &[Vec3], wiring: &Wiring) -> Outline {
         size: cloud.len(),
         elements: cloud.len(),
         triangles: Vec::new(),
-        bounds: Bounds::around(cloud.iter().copied()),
+        bounds: Bounds::around(cloud),
         step_time: seconds(1),
         fields: vec![
             field("activity", "Spike flash", "", FieldKind::Radiant, 1.0),

@@ -13,7 +13,7 @@ const INPUT: &str = "input";
 /// A fixed key under which Threefry mixes a spike into the hash.
 pub const HASH_KEY: u32 = 0x5eed_cafe;
 /// A spike's flash fades by a factor e in this many steps.
-pub const FLASH_STEPS: f32 = 12.0;
+pub const FLASH_STEPS: f32 = 7.0;
 /// A neuron with fewer measured spikes is left out of the mean CV.
 const FEWEST_SPIKES_FOR_CV: u32 = 5;
 

@@ -124,7 +124,7 @@ fn outline(lattice: &Lattice, params: &Params) -> Outline {
         size: lattice.count(),
         elements: lattice.count(),
         triangles: Vec::new(),
-        bounds: Bounds { min: Vec3::ZERO, max: lattice.tank_size() },
+        bounds: Bounds::around(&[Vec3::ZERO, lattice.tank_size()]),
         step_time: state::seconds(constants.step_ticks(Peaks::default()).into()),
         fields: vec![
             field("speed", "Speed", "m/s", FieldKind::Liquid, [0.0, (2.5 * head).sqrt().ceil()]),

@@ -8,7 +8,7 @@ use super::Water;
 use super::constants::{Constants, REST_DENSITY};
 use super::params::EARTH_GRAVITY;
 use super::setup::{Lattice, Tank};
-use super::state;
+use super::state::{self, Particle};
 use crate::model::{Check, Goal, Lab, Scene, Series, Setup, State};
 use crate::select::Backend;
 
@@ -38,6 +38,9 @@ const DAM_BREAK_SIZE: u64 = 3456;
 /// 16 particles deep.
 const STILL_TANK_SIZE: u64 = 8192;
 const STILL_SECONDS: f64 = 2.0;
+/// The tank rings with a period of 4H/c = 64 ms, so each layer's pressure is averaged over the last two periods.
+const STILL_SAMPLES: u32 = 8;
+const STILL_SAMPLE_SECONDS: f64 = 0.016;
 
 pub(super) fn prepare(name: &str, size: u64) -> Result<(Scene, Arc<dyn Setup>, State)> {
     let mut scene = Scene::built_in(name, &[&Water])?;
@@ -100,17 +103,30 @@ pub(super) fn still_tank_of(lab: &Lab, size: u64, settings: &[(&str, &str)]) -> 
     let (lattice, start) = (Lattice::of(&scene), setup.initial_state(&scene.params));
     let stiffness = f64::from(Constants::new(&lattice, &scene.params).stiffness());
     let (depth, weight) = (f64::from(lattice.water_size().y), f64::from(REST_DENSITY) * EARTH_GRAVITY);
+    let pressure_error = |particle: &Particle| {
+        let hydrostatic = weight * (depth - f64::from(particle.position.y));
+        (stiffness * f64::from(particle.compression) - hydrostatic) / (weight * depth)
+    };
     let mut checks = Vec::new();
     for &backend in lab.backends {
-        let (end, _) = lab.run(&setup, &scene.params, &start, backend, Goal::time(STILL_SECONDS))?;
-        let particles = state::particles(&end);
-        let pressure_errors = particles.iter().map(|particle| {
-            (stiffness * f64::from(particle.compression) - weight * (depth - f64::from(particle.position.y))).abs()
-        });
-        let pressure_error = pressure_errors.fold(0.0, f64::max) / (weight * depth);
+        // The sum of the errors, and the count, in each layer of particles.
+        let mut layers = vec![(0.0, 0.0); lattice.water.y as usize];
+        let mut now = start.clone();
+        for samples_left in (0..STILL_SAMPLES).rev() {
+            let time = STILL_SECONDS - STILL_SAMPLE_SECONDS * f64::from(samples_left);
+            now = lab.run(&setup, &scene.params, &now, backend, Goal::time(time))?.0;
+            for particle in state::particles(&now) {
+                let layer = ((f64::from(particle.position.y) / lattice.spacing) as usize).min(layers.len() - 1);
+                layers[layer] = (layers[layer].0 + pressure_error(particle), layers[layer].1 + 1.0);
+            }
+        }
+        let worst_layer = layers.iter().map(|(sum, count)| (sum / count).abs()).fold(0.0, f64::max);
+        let particles = state::particles(&now);
+        let rms = mean(particles.iter().map(|particle| pressure_error(particle).powi(2))).sqrt();
         let level = 2.0 * mean(particles.iter().map(|particle| f64::from(particle.position.y)));
         checks.extend([
-            Check::error("largest pressure error over rho g H", backend, pressure_error, 0.02, "hydrostatics"),
+            Check::error("pressure over rho g H, rms error", backend, rms, 0.02, "hydrostatics"),
+            Check::error("pressure over rho g H, worst layer", backend, worst_layer, 0.02, "hydrostatics"),
             Check::error("change of level", backend, level / depth - 1.0, 0.005, "conservation of volume"),
         ]);
     }

@@ -1,0 +1,115 @@
+//! What each command prints.
+
+use serde_json::{Value, json};
+
+use crate::support::{Call, has_adapter, tandem};
+
+fn column(rows: &Value, key: &str) -> Value {
+    rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
+}
+
+#[test]
+fn brunel_has_one_spike_hash_on_any_backend_thread_count_and_rotation() {
+    let run = |options: &str| tandem(&format!("run brunel --until 0.2 {options}")).json();
+    let serial = run("--backend CPU");
+    assert_eq!(
+        [&serial["backend"], &serial["steps"], &serial["size"]],
+        [&json!("serial"), &json!(2000), &json!(12_500)]
+    );
+
+    let rotated = run("--switch-every 37");
+    assert_eq!(rotated["switches"], 2000 / 37);
+    let mut others = vec![rotated, run("--backend parallel --threads 1"), run("--backend parallel --threads 7")];
+    others.extend(has_adapter().then(|| run("--backend gpu")));
+    for other in others {
+        assert_eq!([&other["metrics"], &other["state_hash"]], [&serial["metrics"], &serial["state_hash"]]);
+    }
+    assert_ne!(run("--backend parallel --seed 2")["metrics"]["spike_hash"], serial["metrics"]["spike_hash"]);
+}
+
+#[test]
+fn water_and_heat_have_the_same_bits_on_any_number_of_threads() {
+    for scene in ["dam-break --size 5k --steps 150", "heat --size 9k --steps 30"] {
+        let hash =
+            |options: &str| tandem(&format!("run {scene} {options}")).without_adapter().json()["state_hash"].clone();
+        let serial = hash("--backend serial");
+        assert_eq!([hash("--backend parallel --threads 3"), hash("--switch-every 7")], [serial.clone(), serial]);
+    }
+}
+
+#[test]
+fn a_flag_beats_the_environment_which_beats_the_default() {
+    let backend = |options: &str, name: &str, value: &str| {
+        let summary = tandem(&format!("run heat --size 2k --steps 1 --threads 2 {options}")).env(name, value).json();
+        assert_eq!(summary["backend"], summary["decision"]["backend"]);
+        summary["backend"].clone()
+    };
+    assert_eq!(backend("", "TANDEM_BACKEND", ""), "parallel");
+    assert_eq!(backend("", "TANDEM_BACKEND", "Serial"), "serial");
+    assert_eq!(backend("--backend parallel", "TANDEM_BACKEND", "serial"), "parallel");
+    assert_eq!(backend("", "TANDEM_PARALLEL_MIN_ITEMS", "3k"), "serial");
+    assert_eq!(backend("--set rules.parallel_min_items=1", "TANDEM_PARALLEL_MIN_ITEMS", "3k"), "parallel");
+    if has_adapter() {
+        assert_eq!(backend("", "TANDEM_GPU_FORCE", "1"), "gpu");
+        assert_eq!(backend("--set rules.software_gpu=true", "TANDEM_GPU_MIN_ROWS", "100"), "gpu");
+    }
+}
+
+#[test]
+fn compare_lists_a_missing_gpu_as_unavailable() {
+    let rows = &tandem("compare heat --size 1k").without_adapter().json()["backends"];
+    assert_eq!(column(rows, "backend"), json!(["serial", "parallel", "gpu"]));
+    assert_eq!(column(rows, "max_difference"), json!([0.0, 0.0, null]));
+    assert!(rows[0]["speedup"] == 1.0 && rows[2]["unavailable"].as_str().unwrap().contains("no GPU adapter"));
+    if has_adapter() {
+        let gpu = &tandem("compare dam-break --size 1k --steps 20").json()["backends"][2];
+        assert!(gpu["max_difference"].as_f64().unwrap() < 1e-4 && gpu["ms_per_step"].as_f64().unwrap() > 0.0);
+    }
+}
+
+#[test]
+fn bench_times_each_size_on_each_backend() {
+    let rows = &tandem("bench brunel --sizes 400,1e2 --backends serial,parallel --steps 300").json()["results"];
+    assert_eq!(column(rows, "size"), json!([100, 100, 400, 400]));
+    for row in rows.as_array().unwrap() {
+        assert!(
+            [0.0.into(), row["ms_low"].clone(), row["ms_per_step"].clone(), row["ms_high"].clone()]
+                .map(|ms: Value| ms.as_f64())
+                .is_sorted()
+        );
+    }
+}
+
+#[test]
+fn validate_reports_each_figure_with_its_tolerance_and_source() {
+    let report = tandem("validate heat --backend serial --input assets/meshes/shell.obj").without_adapter().json();
+    assert_eq!(report["passed"], true);
+    assert_eq!(column(&report["checks"], "tolerance"), json!([1e-4, 1e-6, 0.0, 0.02]));
+    assert_eq!(report["checks"][0]["source"], "conservation of heat");
+}
+
+#[test]
+fn list_and_devices_describe_scenes_parameters_and_the_machine() {
+    assert_eq!(column(&tandem("list").json()["scenes"], "name"), json!(["dam-break", "still-tank", "heat", "brunel"]));
+    let g = &tandem("list brunel").json()["parameters"][0];
+    assert_eq!([&g["key"], &g["default"], &g["live"]], [&json!("g"), &json!(5.0), &json!(true)]);
+    let devices = tandem("devices").without_adapter().json();
+    assert_eq!(devices["adapters"], json!([]));
+    assert_eq!(devices["cpu"]["threads"], std::thread::available_parallelism().unwrap().get());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn with_no_display_and_no_adapter_it_says_so_and_compares_three_scenes() {
+    let output = tandem("").without_adapter().output().unwrap();
+    let (advice, tables) = (crate::support::stderr(&output), String::from_utf8(output.stdout).unwrap());
+    assert!(
+        output.status.success() && advice.contains("no display") && advice.contains("mesa-vulkan-drivers"),
+        "{advice}"
+    );
+    assert!(
+        ["dam-break, size", "heat, size", "brunel, size"].iter().all(|heading| tables.contains(heading)),
+        "{tables}"
+    );
+    assert_eq!(tables.matches("unavailable").count(), 3);
+}

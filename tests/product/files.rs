@@ -1,0 +1,157 @@
+//! The files that runs write and read.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+use tempfile::tempdir;
+
+use crate::support::{Call, has_adapter, read_table, size_and_water, tandem};
+
+fn run_into(folder: &Path, args: &str) -> Value {
+    tandem(&format!("run {args} --out")).arg(folder).json()
+}
+
+#[test]
+fn out_holds_the_results_and_a_scene_that_reruns_them() {
+    let folder = tempdir().unwrap();
+    let summary =
+        run_into(folder.path(), "dam-break --size 2k --until 0.6 --seed 5 --set viscosity=0.03 --backend parallel");
+    let file = |name: &str| folder.path().join(name);
+    assert_eq!(serde_json::from_slice::<Value>(&fs::read(file("summary.json")).unwrap()).unwrap(), summary);
+    assert_eq!(tandem("run").arg(file("scene.toml")).json()["state_hash"], summary["state_hash"]);
+
+    let (header, series) = read_table(&file("series.csv"));
+    assert!(header == "time,front,energy" && series.len() >= 100);
+    // The column is 0.5 m long, and its last particles sit half a spacing inside that.
+    assert!(series[0][0] == 0.0 && (series[0][1] - 0.475).abs() < 0.002);
+    let (header, particles) = read_table(&file("state.csv"));
+    assert_eq!(
+        (header.as_str(), particles.len(), &summary["metrics"]["escaped"]),
+        ("id,x,y,z,speed,pressure,density", 2000, &0.into())
+    );
+    assert!(fs::read_to_string(file("state.vtu")).unwrap().contains(r#"NumberOfPoints="2000" NumberOfCells="2000""#));
+    assert!(fs::read_to_string(file("timings.csv")).unwrap().starts_with("wall_s,backend,step,steps,ms_per_step\n"));
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 7);
+}
+
+#[test]
+fn a_mesh_is_exported_with_the_files_own_vertices_and_units() {
+    let folder = tempdir().unwrap();
+    let mesh = "tests/data/obj-forms/triangle-soup.obj";
+    run_into(folder.path(), &format!("{mesh} --set source=1 --steps 0 --backend serial"));
+    let text = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(mesh)).unwrap();
+    let vertex = |line: &str| Some(line.strip_prefix("v ")?.split(' ').map(|word| word.parse().unwrap()).collect());
+    let vertices: Vec<Vec<f64>> = text.lines().filter_map(vertex).collect();
+
+    let (header, rows) = read_table(&folder.path().join("state.csv"));
+    assert_eq!((header.as_str(), rows.len()), ("id,x,y,z,u", 36));
+    for (id, (row, vertex)) in rows.iter().zip(&vertices).enumerate() {
+        assert_eq!((row[0], &row[1..4], row[4]), (id as f64, vertex.as_slice(), f64::from(*vertex == vertices[1])));
+    }
+}
+
+#[test]
+fn a_resumed_run_equals_an_unbroken_one() {
+    for scene in ["dam-break --size 1k", "heat --size 1k", "brunel --size 1k"] {
+        let (unbroken, resumed) = (tempdir().unwrap(), tempdir().unwrap());
+        let expected = run_into(unbroken.path(), &format!("{scene} --steps 300 --backend serial"));
+        run_into(resumed.path(), &format!("{scene} --steps 173 --backend serial"));
+        let mut second_half = tandem(&format!("run {scene} --steps 300 --backend parallel --out"));
+        let found =
+            second_half.arg(resumed.path()).arg("--resume").arg(resumed.path().join("checkpoint.tandem")).json();
+        assert_eq!([&found["steps"], &found["state_hash"]], [&expected["steps"], &expected["state_hash"]]);
+        for name in ["series.csv", "state.csv", "spikes.csv"] {
+            assert_eq!(
+                fs::read(resumed.path().join(name)).ok(),
+                fs::read(unbroken.path().join(name)).ok(),
+                "{scene}: {name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn spikes_csv_has_every_spike_and_is_the_same_from_the_gpu() {
+    let (cpu, gpu) = (tempdir().unwrap(), tempdir().unwrap());
+    let summary = run_into(cpu.path(), "brunel --size 2k --until 0.15 --backend parallel");
+    let (header, spikes) = read_table(&cpu.path().join("spikes.csv"));
+    assert_eq!((header.as_str(), &spikes.len().into()), ("neuron,time_ms", &summary["metrics"]["spikes"]));
+    assert!(spikes.is_sorted_by_key(|spike| spike[1]) && spikes.last().unwrap()[1] <= 150.0);
+    if has_adapter() {
+        run_into(gpu.path(), "brunel --size 2k --until 0.15 --backend gpu");
+        assert_eq!(read_table(&gpu.path().join("spikes.csv")).1, spikes);
+    }
+}
+
+#[test]
+fn a_checkpoint_is_not_continued_with_another_scene_size_or_mesh() {
+    let folder = tempdir().unwrap();
+    let mesh = folder.path().join("mine.obj");
+    fs::write(&mesh, "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n").unwrap();
+    tandem("run --steps 3 --backend serial").arg(&mesh).arg("--out").arg(folder.path()).json();
+    let resume = |args: &str, code, cause| {
+        tandem(&format!("run {args} --resume")).arg(folder.path()).without_adapter().fails(code, &[cause])
+    };
+    resume("brunel", 2, "a checkpoint of heat, not of brunel");
+    resume("heat --set time_step=0.1", 2, "time_step cannot change");
+    fs::write(&mesh, "v 0 0 0\nv 2 0 0\nv 0 1 0\nf 1 2 3\n").unwrap();
+    resume("heat", 1, "the mesh file has changed");
+}
+
+#[test]
+#[cfg(unix)]
+fn ctrl_c_writes_a_checkpoint_that_continues_the_run() {
+    use std::io::{BufRead, BufReader, Read};
+
+    let folder = tempdir().unwrap();
+    let mut command = tandem("run heat --size 1k --steps 1e9 --switch-every 50 --out");
+    let mut child = command
+        .arg(folder.path())
+        .without_adapter()
+        .env("RUST_LOG", "tandem=info")
+        .stderr(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut log = BufReader::new(child.stderr.take().unwrap());
+    assert!(log.by_ref().lines().any(|line| line.unwrap().contains("at step 100")));
+    std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    assert!(log.lines().last().unwrap().unwrap().contains("interrupted at step"));
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+
+    let summary: Value = serde_json::from_slice(&fs::read(folder.path().join("summary.json")).unwrap()).unwrap();
+    let options = format!("run heat --size 1k --backend serial --steps {}", summary["steps"].as_u64().unwrap() + 10);
+    assert_eq!(
+        tandem(&options).arg("--resume").arg(folder.path()).json()["state_hash"],
+        tandem(&options).json()["state_hash"]
+    );
+}
+
+#[test]
+fn a_screenshot_shows_the_water_from_cpu_and_gpu_state_alike() {
+    if !has_adapter() {
+        return;
+    }
+    let folder = tempdir().unwrap();
+    let [(size, from_cpu), (_, from_gpu)] = ["serial", "gpu"].map(|backend| {
+        let path = folder.path().join(format!("{backend}.png"));
+        tandem(&format!("run dam-break --size 1k --until 0.3 --backend {backend} --resolution 641x400 --screenshot"))
+            .arg(&path)
+            .json();
+        size_and_water(&path)
+    });
+    assert!(size == [641, 400] && from_cpu > 0.01 && (from_gpu / from_cpu - 1.0).abs() < 0.05, "{from_cpu} {from_gpu}");
+}
+
+#[test]
+fn the_meshes_in_assets_are_what_their_first_line_makes() {
+    let folder = tempdir().unwrap();
+    let meshes: Vec<_> = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/meshes")).unwrap().collect();
+    assert_eq!(meshes.len(), 3);
+    for mesh in meshes {
+        let (text, remade) = (fs::read_to_string(mesh.unwrap().path()).unwrap(), folder.path().join("remade.obj"));
+        let command = text.split('`').nth(1).unwrap().strip_prefix("tandem ").unwrap();
+        tandem(command).arg(&remade).json();
+        assert!(fs::read_to_string(remade).unwrap() == text, "{command}");
+    }
+}

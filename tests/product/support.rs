@@ -1,0 +1,89 @@
+//! Running the executable.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Output};
+use std::sync::OnceLock;
+
+use serde_json::Value;
+
+/// The executable with blank-separated `args`, no display, and none of the caller's `TANDEM_` settings.
+pub fn tandem(args: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tandem"));
+    command.args(args.split_whitespace()).current_dir(env!("CARGO_MANIFEST_DIR"));
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("TANDEM_")) {
+        command.env_remove(name);
+    }
+    for name in ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET", "RUST_LOG"] {
+        command.env_remove(name);
+    }
+    command
+}
+
+pub trait Call {
+    /// Hides every adapter: no real one uses wgpu's `noop` backend.
+    fn without_adapter(&mut self) -> &mut Self;
+    /// Must succeed and print one JSON value.
+    fn json(&mut self) -> Value;
+    /// Must exit with `code`, print nothing to stdout, and say each of `causes` on stderr.
+    fn fails(&mut self, code: i32, causes: &[&str]);
+}
+
+impl Call for Command {
+    fn without_adapter(&mut self) -> &mut Self {
+        self.env("WGPU_BACKEND", "noop")
+    }
+
+    fn json(&mut self) -> Value {
+        let output = self.arg("--json").output().unwrap();
+        assert!(output.status.success(), "{self:?}: {}", stderr(&output));
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+
+    fn fails(&mut self, code: i32, causes: &[&str]) {
+        let output = self.output().unwrap();
+        let message = stderr(&output);
+        assert_eq!(output.status.code(), Some(code), "{self:?}: {message}");
+        assert!(output.stdout.is_empty() && causes.iter().all(|cause| message.contains(cause)), "{self:?}: {message}");
+    }
+}
+
+pub fn stderr(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into_owned()
+}
+
+/// Says on stderr, past libtest's capture, that the test lacks `what`. Fails it under `TANDEM_REQUIRE_GPU=1`.
+pub fn skip(what: &str) {
+    assert!(std::env::var("TANDEM_REQUIRE_GPU").as_deref() != Ok("1"), "TANDEM_REQUIRE_GPU=1, but there is no {what}");
+    let test = std::thread::current().name().unwrap_or("a test").to_owned();
+    writeln!(std::io::stderr(), "SKIPPED {test}: there is no {what}").unwrap();
+}
+
+/// Reports a skip if there is none.
+pub fn has_adapter() -> bool {
+    static FOUND: OnceLock<bool> = OnceLock::new();
+    let found = *FOUND.get_or_init(|| tandem("devices").json()["adapters"].get(0).is_some());
+    if !found {
+        skip("GPU adapter");
+    }
+    found
+}
+
+/// The header and the rows of a CSV file of numbers.
+pub fn read_table(path: &Path) -> (String, Vec<Vec<f64>>) {
+    let text = std::fs::read_to_string(path).unwrap();
+    let (header, rows) = text.split_once('\n').unwrap();
+    (header.to_owned(), rows.lines().map(|row| row.split(',').map(|cell| cell.parse().unwrap()).collect()).collect())
+}
+
+/// The size of a PNG, and the share of its middle that is water: bright, and bluer than it is red.
+pub fn size_and_water(path: &Path) -> ([u32; 2], f64) {
+    let mut reader =
+        png::Decoder::new(std::io::BufReader::new(std::fs::File::open(path).unwrap())).read_info().unwrap();
+    let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+    let png::OutputInfo { width, height, .. } = reader.next_frame(&mut bytes).unwrap();
+    let rows = bytes.as_chunks::<3>().0.chunks(width as usize).skip(height as usize / 8).take(5 * height as usize / 8);
+    let middle: Vec<_> = rows.flat_map(|row| &row[row.len() / 4..2 * row.len() / 3]).collect();
+    let water = middle.iter().filter(|[red, _, blue]| *blue > 90 && blue.saturating_sub(*red) > 70).count();
+    ([width, height], water as f64 / middle.len() as f64)
+}
