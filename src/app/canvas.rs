@@ -6,7 +6,7 @@ use egui_wgpu::ScreenDescriptor;
 
 use crate::gpu::Gpu;
 use crate::runner::Run;
-use crate::ui::Panels;
+use crate::ui::{BACKGROUND, Panels};
 use crate::view::{Renderer, Shot, cleared};
 
 pub struct Canvas {
@@ -89,9 +89,15 @@ impl Canvas {
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let uploads =
             self.painter.update_buffers(&self.gpu.device, &self.gpu.queue, &mut encoder, &self.shapes, &screen);
+        let background = if self.format.is_srgb() {
+            egui::Rgba::from(BACKGROUND).to_array()
+        } else {
+            BACKGROUND.to_normalized_gamma_f32()
+        };
+        let [r, g, b, a] = background.map(f64::from);
         let descriptor = wgpu::RenderPassDescriptor {
             label: Some("panels"),
-            color_attachments: &[cleared(target)],
+            color_attachments: &[cleared(target, wgpu::Color { r, g, b, a })],
             ..Default::default()
         };
         self.painter.render(&mut encoder.begin_render_pass(&descriptor).forget_lifetime(), &self.shapes, &screen);

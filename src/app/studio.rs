@@ -56,6 +56,10 @@ impl Studio {
         self.runner.is_busy() || self.chores.are_underway()
     }
 
+    pub fn is_comparing(&self) -> bool {
+        self.runner.is_comparing()
+    }
+
     pub fn is_playing(&self) -> bool {
         !self.runner.playback().paused
     }

@@ -28,6 +28,8 @@ const MONITOR_SHARE: f64 = 0.92;
 const FRAME_INTERVAL: Duration = Duration::from_micros(16_667);
 /// A software adapter draws on the cores that the simulation needs.
 const SOFTWARE_FRAME_INTERVAL: Duration = Duration::from_millis(40);
+/// Drawing disturbs the timing of backends, and the run stands still meanwhile, so frames are this much rarer.
+const COMPARING_PAUSE: Duration = Duration::from_millis(250);
 /// How often work that is underway is looked at between frames.
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
@@ -170,7 +172,8 @@ impl OpenWindow {
         let now = Instant::now();
         // Asked before the update, so that work which ends in it is still drawn.
         if self.studio.is_playing() || self.studio.is_busy() {
-            self.redraw_at = Some(now);
+            let wanted = if self.studio.is_comparing() { self.next_frame + COMPARING_PAUSE } else { now };
+            self.redraw_at = Some(self.redraw_at.map_or(wanted, |earlier| earlier.min(wanted)));
         }
         self.studio.update()?;
 

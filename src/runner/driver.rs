@@ -186,7 +186,8 @@ impl Runner {
         is_stepping || self.opening.is_some() || self.is_comparing()
     }
 
-    fn is_comparing(&self) -> bool {
+    /// Whether backends are being timed on a copy, while the run waits.
+    pub fn is_comparing(&self) -> bool {
         self.wants_comparison
             || self.probe.is_some()
             || self.comparison().is_some_and(|comparison| !comparison.is_done())

@@ -22,4 +22,4 @@ pub use dialogs::{Dialog, Purpose};
 pub use frame_times::FrameSplit;
 pub use notices::Severity;
 pub use panels::{Panels, Request, Status};
-pub use theme::install as install_theme;
+pub use theme::{PANEL as BACKGROUND, install as install_theme};

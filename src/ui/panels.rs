@@ -88,15 +88,10 @@ impl Panels {
     fn show_run(&mut self, ui: &mut Ui, run: &Run, status: Status, requests: &mut Vec<Request>) {
         let bottom = Panel::bottom("bottom").frame(theme::panel_frame(8)).resizable(true);
         bottom.default_size(BOTTOM_HEIGHT).size_range(120.0..=480.0).show(ui, |ui| self.show_plots(ui, run));
-        let side = |panel: Panel, width| panel.frame(theme::panel_frame(4)).resizable(false).exact_size(width);
-        side(Panel::left("left"), LEFT_WIDTH).show(ui, |ui| {
-            ScrollArea::vertical()
-                .auto_shrink(false)
-                .show(ui, |ui| scene_panel::show(ui, &mut self.viewport, run, status.runner, requests));
+        side_panel(ui, Panel::left("left"), LEFT_WIDTH, |ui| {
+            scene_panel::show(ui, &mut self.viewport, run, status.runner, requests)
         });
-        side(Panel::right("right"), RIGHT_WIDTH).show(ui, |ui| {
-            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| backend_panel::show(ui, run, status, requests));
-        });
+        side_panel(ui, Panel::right("right"), RIGHT_WIDTH, |ui| backend_panel::show(ui, run, status, requests));
     }
 
     fn show_plots(&mut self, ui: &mut Ui, run: &Run) {
@@ -118,4 +113,11 @@ impl Panels {
             plots::show(&mut column(width), plot, run);
         }
     }
+}
+
+/// The margin lies inside the scrolled area, so that the scroll bar covers no control.
+fn side_panel(ui: &mut Ui, panel: Panel, width: f32, contents: impl FnOnce(&mut Ui)) {
+    panel.frame(egui::Frame::NONE).resizable(false).exact_size(width).show(ui, |ui| {
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| theme::panel_frame(4).show(ui, contents));
+    });
 }

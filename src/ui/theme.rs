@@ -37,6 +37,8 @@ pub fn install(context: &egui::Context) {
         style.spacing.item_spacing = vec2(6.0, 6.0);
         style.spacing.button_padding = vec2(8.0, 3.0);
         style.spacing.slider_rail_height = 4.0;
+        style.spacing.scroll.bar_width = 6.0;
+        style.spacing.scroll.dormant_handle_opacity = 0.4;
         style.interaction.selectable_labels = false;
 
         let visuals = &mut style.visuals;
@@ -79,8 +81,9 @@ pub fn card() -> egui::Frame {
         .inner_margin(10)
 }
 
+/// It has no fill: the window is cleared to [`PANEL`], which spares a software adapter half of its pixels.
 pub fn panel_frame(vertical_margin: i8) -> egui::Frame {
-    egui::Frame::new().fill(PANEL).inner_margin(egui::Margin::symmetric(12, vertical_margin))
+    egui::Frame::new().inner_margin(egui::Margin::symmetric(12, vertical_margin))
 }
 
 /// A backend's colour as a dot in a line of text.

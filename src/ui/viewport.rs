@@ -85,7 +85,7 @@ impl Viewport {
         let (rect, response) = ui.allocate_exact_size(ui.available_size().max(vec2(1.0, 1.0)), Sense::click_and_drag());
         self.rect = rect;
         let painter = ui.painter_at(rect);
-        painter.rect_filled(rect, 0, theme::WELL);
+
         let Some(run) = status.runner.run() else { return };
         self.camera.frame(run.setup.outline().bounds, rect.aspect_ratio());
         if let Some(texture) = status.view {

@@ -112,7 +112,7 @@ impl Renderer {
 
         let mut work = self.gpu.work("view");
         let mut pass = work.render(wgpu::RenderPassDescriptor {
-            color_attachments: &[cleared(&targets.scene)],
+            color_attachments: &[cleared(&targets.scene, wgpu::Color::BLACK)],
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
                 view: &targets.depth,
                 depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), store: wgpu::StoreOp::Discard }),
@@ -133,7 +133,7 @@ impl Renderer {
         drop(pass);
 
         let mut pass = work.render(wgpu::RenderPassDescriptor {
-            color_attachments: &[cleared(&targets.output)],
+            color_attachments: &[cleared(&targets.output, wgpu::Color::BLACK)],
             ..Default::default()
         });
         pass.set_pipeline(&self.pipelines.finish);
