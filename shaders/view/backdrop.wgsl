@@ -1,11 +1,11 @@
 // The stage: a dark gradient, and a floor with a grid and a soft shadow that fades into it.
 
-#include "view/common.wgsl"
 #include "view/corners.wgsl"
+#include "view/lit_floor.wgsl"
 
 const CENTRE_COLOUR = vec3(0.0125, 0.0175, 0.031);
 const EDGE_COLOUR = vec3(0.003, 0.0042, 0.008);
-const FLOOR_COLOUR = vec3(0.024, 0.032, 0.05);
+const FLOOR_COLOUR = vec3(0.034, 0.045, 0.068);
 const GRID_COLOUR = vec3(0.016, 0.022, 0.034);
 // Grid squares along the bounds' longest side.
 const GRID_SQUARES = 8.0;
@@ -42,7 +42,7 @@ fn fragment(in: Fragment) -> @location(0) vec4<f32> {
     let line = saturate(1.0 - min(pixels_to_line.x, pixels_to_line.y));
     let under = from_centre / (0.5 * size.xz + 0.05 * longest);
     let shadow = 0.65 * exp(-1.2 * dot(under, under));
-    let floor_colour = (FLOOR_COLOUR + line * GRID_COLOUR) * (1.0 - shadow);
+    let floor_colour = (FLOOR_COLOUR + line * GRID_COLOUR) * (1.0 - shadow) * light_at(vec3(ground.x, eye.y - height, ground.y));
 
     let is_seen = view.floor_drop >= 0.0 && height > 0.0 && in.direction.y < 0.0;
     let coverage = select(0.0, 1.0 - smoothstep(0.3, 1.15, length(from_centre) / longest), is_seen);

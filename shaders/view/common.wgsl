@@ -7,7 +7,9 @@ const FILL_LIGHT = vec3(0.8, -0.15, 0.58);
 const RIM_COLOUR = vec3(0.10, 0.15, 0.24);
 
 struct View {
-    view_from_world: mat4x4<f32>,
+    // A simulation works in a frame of its own, which may move about the world of the stage.
+    world_from_frame: mat4x4<f32>,
+    view_from_frame: mat4x4<f32>,
     clip_from_view: mat4x4<f32>,
     world_from_view: mat4x4<f32>,
     bounds_min: vec3<f32>,
@@ -25,6 +27,8 @@ struct View {
     lighting: f32,
     // 1 where the field's high values should shine.
     radiance: f32,
+    // Between a liquid's particles.
+    spacing: f32,
 }
 
 @group(0) @binding(0) var<uniform> view: View;
@@ -40,21 +44,40 @@ fn colour_at(level: f32) -> vec3<f32> {
 }
 
 fn to_view(position: vec3<f32>) -> vec3<f32> {
-    return (view.view_from_world * vec4(position, 1.0)).xyz;
+    return (view.view_from_frame * vec4(position, 1.0)).xyz;
 }
 
 fn to_clip(in_view: vec3<f32>) -> vec4<f32> {
     return view.clip_from_view * vec4(in_view, 1.0);
 }
 
-// Lights a glossy surface whose field is at `level`. Both directions are in view space.
-fn shade(level: f32, normal: vec3<f32>, to_eye: vec3<f32>) -> vec3<f32> {
-    let colour = colour_at(level);
+// The width of one of the target's pixels at a distance along the view.
+fn pixel_size(distance: f32) -> f32 {
+    return 2.0 * distance / (view.clip_from_view[1].y * view.pixels.y);
+}
+
+// The length that a liquid's colours are scaled by, so that a tank of any size looks alike.
+fn clear_depth() -> f32 {
+    let size = view.bounds_max - view.bounds_min;
+    return min(size.x, min(size.y, size.z));
+}
+
+// The height of the profile 1 - r² over an ellipse that holds one particle's volume.
+fn disc_peak(radii: vec2<f32>) -> f32 {
+    return view.spacing * view.spacing * view.spacing / (1.5707963 * radii.x * radii.y);
+}
+
+// Lights a glossy surface that gives off the share `shine` of its colour itself. Both directions are in view space.
+fn lit(colour: vec3<f32>, shine: f32, normal: vec3<f32>, to_eye: vec3<f32>) -> vec3<f32> {
     let key = saturate(0.2 + 0.8 * dot(normal, KEY_LIGHT));
     let diffuse = 0.16 + 0.95 * key * key + 0.16 * saturate(dot(normal, FILL_LIGHT));
-    let shine = 0.75 * view.radiance * level;
     let highlight = 0.22 * pow(saturate(dot(normal, normalize(KEY_LIGHT + to_eye))), 48.0);
     let grazing = 1.0 - saturate(dot(normal, to_eye));
-    let lit = colour * mix(diffuse, 1.0, shine) + highlight + grazing * grazing * grazing * RIM_COLOUR;
-    return mix(colour, lit, view.lighting);
+    return colour * mix(diffuse, 1.0, shine) + highlight + grazing * grazing * grazing * RIM_COLOUR;
+}
+
+// The colour of a surface whose field is at `level`.
+fn shade(level: f32, normal: vec3<f32>, to_eye: vec3<f32>) -> vec3<f32> {
+    let colour = colour_at(level);
+    return mix(colour, lit(colour, 0.75 * view.radiance * level, normal, to_eye), view.lighting);
 }

@@ -10,8 +10,8 @@ const EDGE_CONTRAST = 0.06;
 // How many texels along an edge the blur may reach.
 const LONGEST_REACH = 2.5;
 
-@group(0) @binding(0) var scene: texture_2d<f32>;
-@group(0) @binding(1) var bilinear: sampler;
+@group(0) @binding(2) var scene: texture_2d<f32>;
+@group(0) @binding(3) var bilinear: sampler;
 
 struct Fragment {
     @builtin(position) pixel: vec4<f32>,

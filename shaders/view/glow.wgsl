@@ -10,8 +10,8 @@ const SMALLEST_PIXELS = 1.2;
 const REST_BRIGHTNESS = 3.6;
 const PLAIN_BRIGHTNESS = 0.7;
 
-@group(1) @binding(0) var<storage, read> positions: array<vec4<f32>>;
-@group(1) @binding(1) var<storage, read> values: array<f32>;
+@group(0) @binding(2) var<storage, read> positions: array<vec4<f32>>;
+@group(0) @binding(3) var<storage, read> values: array<f32>;
 
 struct Fragment {
     @builtin(position) pixel: vec4<f32>,
@@ -28,8 +28,7 @@ fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
     let flare = level * view.radiance;
 
     let wanted_radius = view.point_radius * mix(1.0, SWELL, flare);
-    let pixel_size = -2.0 * centre.z / (view.clip_from_view[1].y * view.pixels.y);
-    let radius = max(wanted_radius, SMALLEST_PIXELS * pixel_size);
+    let radius = max(wanted_radius, SMALLEST_PIXELS * pixel_size(-centre.z));
     let spread = wanted_radius / radius;
 
     // Dimming the far side gives the cloud its depth.

@@ -3,8 +3,8 @@
 #include "view/common.wgsl"
 #include "view/corners.wgsl"
 
-@group(1) @binding(0) var<storage, read> positions: array<vec4<f32>>;
-@group(1) @binding(1) var<storage, read> values: array<f32>;
+@group(0) @binding(2) var<storage, read> positions: array<vec4<f32>>;
+@group(0) @binding(3) var<storage, read> values: array<f32>;
 
 struct Fragment {
     @builtin(position) pixel: vec4<f32>,

@@ -1,9 +1,9 @@
 // A mesh coloured by a field at its vertices, lit from whichever side faces the camera.
 
 #include "view/common.wgsl"
+#include "view/mesh.wgsl"
 
-@group(1) @binding(0) var<storage, read> coordinates: array<f32>;
-@group(1) @binding(1) var<storage, read> values: array<f32>;
+@group(0) @binding(3) var<storage, read> values: array<f32>;
 
 struct Fragment {
     @builtin(position) pixel: vec4<f32>,
@@ -14,8 +14,8 @@ struct Fragment {
 
 @vertex
 fn vertex(@location(0) index: u32, @location(1) normal: vec4<f32>) -> Fragment {
-    let position = to_view(vec3(coordinates[3u * index], coordinates[3u * index + 1u], coordinates[3u * index + 2u]));
-    return Fragment(to_clip(position), position, (view.view_from_world * vec4(normal.xyz, 0.0)).xyz, values[index]);
+    let position = to_view(vertex_position(index));
+    return Fragment(to_clip(position), position, (view.view_from_frame * vec4(normal.xyz, 0.0)).xyz, values[index]);
 }
 
 @fragment

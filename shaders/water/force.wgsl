@@ -10,15 +10,15 @@ const MAGNITUDE_BITS = 0x7fffffffu;
 
 var<workgroup> group_peaks: array<atomic<u32>, 2>;
 
-fn term(own: Image, pair: Pair, mirrored: bool) -> vec3<f32> {
+fn term(own: Image, pair: Pair, is_boundary: bool) -> vec3<f32> {
     var compression = pair.other.w;
-    if mirrored {
+    if is_boundary {
         // An image continues the hydrostatic compression beyond the wall.
-        compression += dot(constants.lapse * (own.sign - 1.0), pair.other.xyz) + dot(constants.lapse, own.offset);
+        compression += dot(clock.forcing.lapse, (own.sign - 1.0) * pair.other.xyz + own.offset);
     }
     let stiffness = constants.sound_speed * constants.sound_speed / (1.0 + own.compression);
     var pressure = stiffness * (own.compression + compression) / (1.0 + compression);
-    if mirrored {
+    if is_boundary {
         pressure = max(pressure, 0.0);
     }
     let approach = min(pair.separation, 0.0) / (pair.distance_squared + constants.softening);
@@ -29,12 +29,21 @@ fn mirror_back(sum: vec3<f32>, flip: vec3<f32>) -> vec3<f32> {
     return flip * sum;
 }
 
+// Gravity, and the Euler, centrifugal and Coriolis accelerations of the tank's frame.
+fn body_force(position: vec3<f32>, velocity: vec3<f32>) -> vec3<f32> {
+    let forcing = clock.forcing;
+    let offset = position.xy - 0.5 * constants.tank.xy;
+    let turning = forcing.spin_rate * offset + 2.0 * forcing.spin * velocity.xy;
+    return forcing.gravity + vec3(vec2(turning.y, -turning.x) + forcing.spin * forcing.spin * offset, 0.0);
+}
+
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
     let particle = item_index(thread);
     if !is_idle(particle) {
         let motion = motions[particle];
-        let acceleration = constants.gravity - sum_over_neighbours(places[particle], velocity_of(motion));
+        let place = places[particle];
+        let acceleration = body_force(place.xyz, velocity_of(motion)) - sum_over_neighbours(place, velocity_of(motion));
         let velocity = velocity_of(motion) + clock.dt * acceleration;
         kicked[particle] = with_velocity(motion, velocity);
         atomicMax(&group_peaks[0], bitcast<u32>(length(velocity)) & MAGNITUDE_BITS);

@@ -1,12 +1,13 @@
 // Sums a term over a particle's neighbours and their images in the walls. `sims/water/pairs.rs` has the equations.
 //
 // Rather than mirror each neighbour, the particle itself is mirrored and the sum is mirrored back.
+// An obstacle's fixed particles lie behind the water in the same arrays, in cells of their own.
 // The including file defines the `term` of a pair, and how to `mirror_back` a sum of them.
 
-#include "water/pass.wgsl"
+// Trusted: every loop is bounded by the grid or by `LONGEST_RUN`. Cells are clamped to the grid as integers, even for
+// NaN, and `starts` is a prefix sum over exactly the particles in `places`, so every index is in range.
 
-// A run holds about 30 particles. The cap only bounds the time that collapsed or NaN water can take.
-const LONGEST_RUN = 2048u;
+#include "water/pass.wgsl"
 
 @group(0) @binding(2) var<storage, read> starts: array<u32>;
 @group(0) @binding(3) var<storage, read> places: array<vec4<f32>>;
@@ -29,34 +30,48 @@ struct Pair {
     separation: f32,
 }
 
-fn sum_near(own: Image, mirrored: bool) -> vec3<f32> {
+fn sum_run(own: Image, is_boundary: bool, start: u32, end: u32) -> vec3<f32> {
+    let reach_squared = 4.0 * constants.smoothing_length * constants.smoothing_length;
+    var sum = vec3(0.0);
+    for (var index = start; index < end; index++) {
+        let other = places[index];
+        let offset = own.position - other.xyz;
+        let distance_squared = dot(offset, offset);
+        if distance_squared < reach_squared {
+            let pair = Pair(other, offset, distance_squared, dot(own.velocity - velocity_of(motions[index]), offset));
+            let nearness = 1.0 - sqrt(distance_squared) * constants.inverse_support;
+            sum += nearness * nearness * nearness * term(own, pair, is_boundary);
+        }
+    }
+    return sum;
+}
+
+// Sums over the water if `first_cell` is 0, and otherwise over the fixed particles.
+fn sum_near(own: Image, is_boundary: bool, first_cell: u32) -> vec3<f32> {
     let grid = constants.grid;
     let first = cell_coordinates(grid, own.position - grid.radius);
     let last = cell_coordinates(grid, own.position + grid.radius);
     var sum = vec3(0.0);
     for (var y = first.y; y <= last.y; y++) {
         for (var z = first.z; z <= last.z; z++) {
-            let cells = run_near(grid, own.position, y, z);
+            let cells = first_cell + run_near(grid, own.position, y, z);
             let start = starts[cells.x];
-            let end = min(starts[cells.y], start + LONGEST_RUN);
-            for (var index = start; index < end; index++) {
-                let other = places[index];
-                let offset = own.position - other.xyz;
-                let distance_squared = dot(offset, offset);
-                let nearness = 1.0 - sqrt(distance_squared) * constants.inverse_support;
-                if nearness > 0.0 {
-                    let separation = dot(own.velocity - velocity_of(motions[index]), offset);
-                    let pair = Pair(other, offset, distance_squared, separation);
-                    sum += nearness * nearness * nearness * term(own, pair, mirrored);
-                }
-            }
+            sum += sum_run(own, is_boundary, start, min(starts[cells.y], start + LONGEST_RUN));
         }
     }
     return sum;
 }
 
+fn sum_over_lining(own: Image) -> vec3<f32> {
+    if all(own.position > constants.lining_low) && all(own.position < constants.lining_high) {
+        return sum_near(own, true, clock.fixed_cells);
+    }
+    return vec3(0.0);
+}
+
 fn sum_over_neighbours(place: vec4<f32>, velocity: vec3<f32>) -> vec3<f32> {
-    var sum = sum_near(Image(place.xyz, place.w, velocity, vec3(1.0), vec3(0.0)), false);
+    let own = Image(place.xyz, place.w, velocity, vec3(1.0), vec3(0.0));
+    var sum = sum_near(own, false, 0u) + sum_over_lining(own);
 
     // The tank is wide enough that only the nearer wall of each axis can be within reach.
     let wall = select(vec3(0.0), constants.tank, 2.0 * place.xyz > constants.tank);
@@ -68,7 +83,7 @@ fn sum_over_neighbours(place: vec4<f32>, velocity: vec3<f32>) -> vec3<f32> {
         let flip = select(vec3(1.0), vec3(-1.0), is_flipped);
         let offset = select(vec3(0.0), 2.0 * wall, is_flipped);
         let image = Image(flip * place.xyz + offset, place.w, flip * velocity, flip, offset);
-        sum += mirror_back(sum_near(image, true), flip);
+        sum += mirror_back(sum_near(image, true, 0u) + sum_over_lining(image), flip);
     }
     return constants.gradient_scale * sum;
 }

@@ -1,14 +1,31 @@
-// Sampling, second pass, in one workgroup: totals the energy, finds the front and clears the histogram.
+// Sampling, second pass, in one workgroup: finishes the sums, finds the front, and clears the tallies.
 
 #include "common/reduce.wgsl"
 #include "water/pass.wgsl"
 
 const SAMPLE_SLOTS = 64u;
-const STEPS_PER_SAMPLE = 5u;
 const BINS_PER_THREAD = FRONT_BINS / GROUP_SIZE;
 
-@group(0) @binding(2) var<storage, read> energies: array<f32>;
-@group(0) @binding(3) var<storage, read_write> histogram: array<u32, FRONT_BINS>;
+struct Tallies {
+    histogram: array<u32, FRONT_BINS>,
+    probes: array<vec2<i32>, MOST_PROBES>,
+}
+
+struct Sums {
+    probes: array<vec2<i32>, MOST_PROBES>,
+    specific_energy: f32,
+    front_bin: u32,
+    largest_compression: f32,
+}
+
+struct Sample {
+    step: vec2<u32>,
+    ticks: vec2<u32>,
+    sums: Sums,
+}
+
+@group(0) @binding(2) var<storage, read> partials: array<vec4<f32>>;
+@group(0) @binding(3) var<storage, read_write> tallies: Tallies;
 @group(0) @binding(4) var<storage, read_write> samples: array<Sample, SAMPLE_SLOTS>;
 
 var<workgroup> thread_counts: array<u32, GROUP_SIZE>;
@@ -18,7 +35,7 @@ fn main(thread: Thread) {
     let first_bin = thread.lane * BINS_PER_THREAD;
     var count = 0u;
     for (var bin = first_bin; bin < first_bin + BINS_PER_THREAD; bin++) {
-        count += histogram[bin];
+        count += tallies.histogram[bin];
     }
     thread_counts[thread.lane] = count;
     workgroupBarrier();
@@ -28,22 +45,22 @@ fn main(thread: Thread) {
     for (var lane = thread.lane + 1u; lane < GROUP_SIZE; lane++) {
         beyond += thread_counts[lane];
     }
-    var front_bin = 0u;
+    var own = vec4(0.0);
     for (var end = first_bin + BINS_PER_THREAD; end > first_bin; end--) {
-        beyond += histogram[end - 1u];
-        histogram[end - 1u] = 0u;
+        beyond += tallies.histogram[end - 1u];
+        tallies.histogram[end - 1u] = 0u;
         if beyond >= constants.front_rank {
-            front_bin = max(front_bin, end - 1u);
+            own.w = max(own.w, f32(end - 1u));
         }
     }
 
-    var energy = 0.0;
-    for (var part = thread.lane; part < arrayLength(&energies); part += GROUP_SIZE) {
-        energy += energies[part];
+    for (var part = thread.lane; part < arrayLength(&partials); part += GROUP_SIZE) {
+        own = combine(own, partials[part]);
     }
-    let all_threads = combine_group(thread.lane, vec4(energy, 0.0, f32(front_bin), 0.0));
+    let all_threads = combine_group(thread.lane, own);
     if thread.lane == 0u && clock.running != 0u {
-        let slot = clock.step.x / STEPS_PER_SAMPLE % SAMPLE_SLOTS;
-        samples[slot] = Sample(clock.step, clock.ticks, all_threads.x, u32(all_threads.z));
+        let sums = Sums(tallies.probes, all_threads.x, u32(all_threads.w), all_threads.z);
+        samples[clock.step.x / constants.steps_per_sample % SAMPLE_SLOTS] = Sample(clock.step, clock.ticks, sums);
+        tallies.probes = array<vec2<i32>, MOST_PROBES>();
     }
 }

@@ -5,7 +5,9 @@
 const ACOUSTIC_LIMIT: f32 = 0.6;
 const FORCE_LIMIT: f32 = 0.25;
 const TICKS_PER_SECOND: f32 = 1e9;
+const BLOWN_UP: f32 = 3.0;
 const LEAST_ACCELERATION = 1e-6;
+const RADIANS_PER_PHASE = 6.283185307 / 4294967296.0;
 
 // The bits of two floats that are not negative. As integers they order the same way, with NaN on top.
 struct Peaks {
@@ -27,9 +29,23 @@ fn is_before(a: vec2<u32>, b: vec2<u32>) -> bool {
     return a.y < b.y || (a.y == b.y && a.x < b.x);
 }
 
+// The twin of `sims/water/motion.rs`.
+fn forcing_at(phase: u32) -> Forcing {
+    let motion = constants.motion;
+    let rate = motion.angular_frequency;
+    let angle = f32(bitcast<i32>(phase)) * RADIANS_PER_PHASE;
+    let tilt = motion.tilt * sin(angle);
+    let upright = vec2(motion.shake * rate * rate * sin(angle), constants.gravity.y);
+    // A still tank must not inherit the error that a GPU's cosine may have at zero.
+    let turned = select(cos(tilt) * upright + sin(tilt) * vec2(upright.y, -upright.x), upright, tilt == 0.0);
+    let gravity = vec3(turned, 0.0);
+    let lapse = gravity / (constants.sound_speed * constants.sound_speed);
+    return Forcing(gravity, motion.tilt * rate * cos(angle), lapse, -rate * rate * tilt);
+}
+
 @compute @workgroup_size(1)
 fn main() {
-    let running = is_before(clock.ticks, stop_tick) && peaks.speed < bitcast<u32>(constants.sound_speed);
+    let running = is_before(clock.ticks, stop_tick) && peaks.speed < bitcast<u32>(BLOWN_UP * constants.sound_speed);
     clock.running = u32(running);
     if !running {
         return;
@@ -39,6 +55,8 @@ fn main() {
     let forced = FORCE_LIMIT * sqrt(h / max(bitcast<f32>(peaks.acceleration), LEAST_ACCELERATION));
     let ticks = max(u32(min(acoustic, forced) * TICKS_PER_SECOND), 1u);
 
+    clock.forcing = forcing_at(clock.phase);
+    clock.phase += u32(f32(ticks) * constants.motion.phase_per_tick);
     clock.step = add(clock.step, 1u);
     clock.ticks = add(clock.ticks, ticks);
     clock.dt = f32(ticks) / TICKS_PER_SECOND;

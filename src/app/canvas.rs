@@ -23,21 +23,21 @@ pub struct Canvas {
 }
 
 impl Canvas {
-    pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Result<Self> {
+    pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
         let context = egui::Context::default();
         crate::ui::install_theme(&context);
         // Dithering would shift the view's colours away from the legend's.
         let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
-        Ok(Self {
+        Self {
             gpu: gpu.clone(),
             context,
             format,
-            renderer: Renderer::new(gpu)?,
+            renderer: Renderer::new(gpu),
             painter: egui_wgpu::Renderer::new(&gpu.device, format, options),
             view: None,
             shapes: Vec::new(),
             retired: Vec::new(),
-        })
+        }
     }
 
     pub fn view_texture(&self) -> Option<egui::TextureId> {

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use crate::gpu::Pending;
+use crate::model::Goal;
 use crate::runner::{Command, Job, Runner};
 use crate::sims::SIMULATIONS;
 use crate::store;
@@ -48,12 +49,15 @@ impl Chores {
         let dialog = rfd::AsyncFileDialog::new();
         self.browsing.get_or_insert_with(|| match purpose {
             Purpose::Open => {
-                let inputs =
-                    SIMULATIONS.iter().flat_map(|simulation| simulation.info().input_extensions).chain(&["toml"]);
+                let inputs = SIMULATIONS
+                    .iter()
+                    .flat_map(|simulation| simulation.info().input_extensions)
+                    .chain(&["toml", "csv"]);
                 let extensions: Vec<String> =
                     inputs.flat_map(|extension| [extension.to_string(), extension.to_uppercase()]).collect();
-                (purpose, Box::pin(dialog.add_filter("Meshes and scenes", &extensions).pick_file()))
+                (purpose, Box::pin(dialog.add_filter("Meshes, scenes and tables", &extensions).pick_file()))
             }
+            Purpose::Overlay(_) => (purpose, Box::pin(dialog.pick_file())),
             Purpose::Export => (purpose, Box::pin(dialog.pick_folder())),
         });
     }
@@ -97,8 +101,18 @@ fn start_export(folder: PathBuf, runner: &Runner, panels: &Panels) -> Option<Job
     let scene = &mut prepared.start.scene;
     (scene.policy, scene.thresholds, scene.camera) =
         (runner.policy(), runner.thresholds(), panels.viewport.camera.pose());
-    scene.field = run.setup.outline().fields.get(panels.viewport.look.field).map(|field| field.name.to_owned());
+    let look = panels.viewport.look;
+    scene.field =
+        run.setup.outline().fields.get(look.field).filter(|_| !look.is_natural).map(|field| field.name.to_owned());
+    scene.end = Goal::steps(summary.steps);
+    let event_file = scene.simulation.info().event_file.map(|(name, _)| folder.join(name));
     Some(Job::spawn(&runner.machine, move |_| {
+        if let Some(stale) = event_file.filter(|file| file.exists()) {
+            bail!(
+                "{} belongs to another run, and the window cannot replace it; export to another folder",
+                stale.display()
+            );
+        }
         store::export(&folder, &*prepared.setup, &prepared.start, &timings, &summary)?;
         Ok(format!("exported step {} to {}", summary.steps, folder.display()))
     }))

@@ -4,10 +4,11 @@ mod canvas;
 mod chores;
 mod display;
 mod meter;
+mod opener;
 mod still;
 mod studio;
 mod surface;
 mod window;
 
-pub use still::{Still, save_still};
+pub use still::{Still, save_still, time_drawing};
 pub use window::{Launch, WindowError, run_window};

@@ -1,6 +1,5 @@
 //! Everything in the window but the window itself: the runner, the panels, and what passes between them.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -8,11 +7,10 @@ use anyhow::Result;
 use super::canvas::Canvas;
 use super::chores::{Chores, report};
 use super::meter::Meter;
-use crate::model::Scene;
-use crate::runner::{Command, Notice, Runner};
-use crate::select::{Policy, Thresholds};
-use crate::sims::{SIMULATIONS, built_in_scenes};
-use crate::store::{find_scene, unused_path};
+use super::opener::Opener;
+use crate::runner::{Notice, Runner};
+
+use crate::store::unused_path;
 use crate::ui::{Dialog, Panels, Purpose, Request, Severity, Status};
 use crate::view::{Capture, Resolution};
 
@@ -20,7 +18,7 @@ pub struct Studio {
     pub canvas: Canvas,
     runner: Runner,
     panels: Panels,
-    scenes: Vec<Scene>,
+    opener: Opener,
     chores: Chores,
     meter: Meter,
     resolution: Resolution,
@@ -37,10 +35,11 @@ impl Studio {
     pub fn new(canvas: Canvas, runner: Runner) -> Result<Self> {
         Ok(Self {
             resolution: Resolution::new(canvas.gpu.class()),
+            opener: Opener::new(canvas.gpu.class())?,
             canvas,
             runner,
             panels: Panels::default(),
-            scenes: built_in_scenes()?,
+
             chores: Chores::default(),
             meter: Meter::new(),
             last_frame: Instant::now(),
@@ -68,6 +67,7 @@ impl Studio {
     pub fn update(&mut self) -> Result<()> {
         self.canvas.gpu.health()?;
         self.runner.update();
+        self.opener.update(&mut self.runner);
         if let Some(draw_time) = self.canvas.renderer.take_draw_time() {
             self.meter.record_draw(draw_time);
             self.resolution.record(draw_time);
@@ -99,7 +99,7 @@ impl Studio {
     pub fn frame(&mut self, input: egui::RawInput, target: &wgpu::TextureView) -> egui::FullOutput {
         let status = Status {
             runner: &self.runner,
-            scenes: &self.scenes,
+            scenes: &self.opener.scenes,
             view: self.canvas.view_texture(),
             frame_split: Some(self.meter.split),
         };
@@ -148,8 +148,12 @@ impl Studio {
                 }
                 self.runner.send(command);
             }
-            Request::Open(what) => {
-                if let Err(error) = self.open(&what) {
+            Request::Open(_)
+            | Request::OpenAsScene(_)
+            | Request::UseAsInput(_)
+            | Request::Overlay(..)
+            | Request::StepScenes(_) => {
+                if let Err(error) = self.opener.grant(request, &mut self.runner, &mut self.panels) {
                     report(&mut self.panels, Err(error));
                 }
             }
@@ -167,19 +171,5 @@ impl Studio {
             Request::Screenshot => self.wants_screenshot = true,
             Request::ToggleFullScreen => self.toggles_full_screen = true,
         }
-    }
-
-    /// The user's backend and thresholds stay, unless a scene file brings its own.
-    fn open(&mut self, what: &Path) -> Result<()> {
-        let mut scene = find_scene(what, SIMULATIONS)?;
-        scene.adapt_size(self.canvas.gpu.class());
-        if scene.thresholds != Thresholds::default() {
-            self.runner.send(Command::SetThresholds(scene.thresholds));
-        }
-        if scene.policy != Policy::default() {
-            self.runner.send(Command::SetPolicy(scene.policy));
-        }
-        self.runner.send(Command::Open(Box::new(scene)));
-        Ok(())
     }
 }

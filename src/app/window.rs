@@ -141,7 +141,7 @@ impl OpenWindow {
             runner.send(
                 resume.map_or_else(|| Command::Open(Box::new(scene)), |snapshot| Command::Resume(Box::new(snapshot))),
             );
-            Studio::new(Canvas::new(&gpu, surface.format())?, runner)
+            Studio::new(Canvas::new(&gpu, surface.format()), runner)
         });
         let studio = studio.map_err(WindowError::Failed)?;
 

@@ -1,8 +1,9 @@
 //! The command line's grammar.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Parser};
+use clap::{Args, CommandFactory, Parser, Subcommand as _};
 
 use crate::model::{parse_count, parse_number};
 use crate::select::{Backend, Policy};
@@ -51,7 +52,7 @@ pub struct SceneArgs {
     /// About this many particles, vertices or neurons: 50000, 50k, 1M or 1e6
     #[arg(long, value_name = "N", value_parser = parse_count)]
     pub size: Option<u64>,
-    /// The mesh to use, as an OBJ file
+    /// An OBJ file: the surface for heat, or an obstacle for water
     #[arg(long, value_name = "FILE")]
     pub input: Option<PathBuf>,
     /// Set a parameter (see `tandem list SCENE`), or a threshold as rules.KEY
@@ -139,7 +140,7 @@ pub struct BenchArgs {
     /// A built-in scene, a .toml scene file or an .obj mesh
     pub scene: PathBuf,
     /// The sizes to time [default: --size, or three round the scene's own]
-    #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = parse_count, conflicts_with_all = ["size", "input"])]
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = parse_count, conflicts_with = "size")]
     pub sizes: Vec<u64>,
     /// The backends to time [default: all that can run]
     #[arg(long, alias = "backend", value_name = "A,B", value_delimiter = ',')]
@@ -150,6 +151,9 @@ pub struct BenchArgs {
     /// Time this many steps [default: as many as fit in a second]
     #[arg(long, value_name = "N", value_parser = positive_count)]
     pub steps: Option<u64>,
+    /// Also time drawing the view at this resolution
+    #[arg(long, value_name = "WxH", value_parser = resolution)]
+    pub draw: Option<[u32; 2]>,
     /// Time the steps up to this many simulated seconds
     #[arg(long, value_name = "T", value_parser = seconds)]
     pub until: Option<f64>,
@@ -169,7 +173,7 @@ pub struct ValidateArgs {
     /// Check the physics on this backend [default: parallel, and the GPU unless it is software]
     #[arg(long, value_name = "NAME")]
     pub backend: Option<Policy>,
-    /// A mesh for the heat case
+    /// A mesh for the heat and obstacle cases
     #[arg(long, value_name = "FILE")]
     pub input: Option<PathBuf>,
     #[command(flatten)]
@@ -178,13 +182,33 @@ pub struct ValidateArgs {
 
 #[derive(Args)]
 pub struct ShapeArgs {
-    /// knot, pollen, shell, torus or sphere
+    /// knot, pollen, shell, torus, sphere or box
     pub name: String,
     /// The OBJ file to write
     pub file: PathBuf,
     /// About this many vertices
     #[arg(long, value_name = "N", value_parser = positive_count, default_value = "6000")]
     pub size: u64,
+}
+
+/// Parses this process's arguments, or exits with a message. Options may also stand before the command.
+pub fn parse() -> Cli {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    let is_command = |word: &OsString| word.to_str().is_some_and(Subcommand::has_subcommand);
+    if Cli::try_parse_from(&words)
+        .map_or(true, |cli| cli.command.is_none() && cli.window.scene.is_some_and(|scene| is_command(&scene.into())))
+        && let Some(place) = words.iter().skip(1).position(is_command)
+    {
+        words[1..=1 + place].rotate_right(1);
+    }
+    Cli::try_parse_from(&words).unwrap_or_else(|error| match words.get(1).filter(|word| !is_command(word)) {
+        // A second plain word is taken for a command, when it is the first that was meant to be one.
+        Some(word) if error.to_string().contains("the subcommand '") => {
+            let message = format!("unknown command {word:?}; the window takes one scene or file");
+            Cli::command().error(clap::error::ErrorKind::InvalidSubcommand, message).exit()
+        }
+        _ => error.exit(),
+    })
 }
 
 fn setting(text: &str) -> Result<(String, String), String> {

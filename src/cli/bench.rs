@@ -16,8 +16,8 @@ use crate::store;
 const USUAL_PLAN: Plan = Plan::Measure { duration: Duration::from_secs(1), batches: 5 };
 /// The default sizes, as multiples of the scene's own.
 const USUAL_SIZES: [f64; 3] = [1.0 / 16.0, 1.0 / 4.0, 1.0];
-/// The spread is the range that holds all but this share of the steps at each end.
-const SPREAD_TAIL: f64 = 0.1;
+/// The median, between the ends of the spread.
+const QUANTILES: [f64; 3] = [0.1, 0.5, 0.9];
 
 #[derive(Serialize)]
 struct Row {
@@ -49,7 +49,9 @@ struct Report {
 pub fn execute(args: &BenchArgs, json: bool) -> Result<()> {
     let scene = args.changes.scene(&args.scene)?;
     let scenes = at_each_size(&scene, args)?;
-    let machine = args.machine.machine(args.backends.is_empty() || args.backends.contains(&Backend::Gpu))?;
+    let machine = args
+        .machine
+        .machine(args.backends.is_empty() || args.backends.contains(&Backend::Gpu) || args.draw.is_some())?;
     args.out.as_deref().map(store::create_folder).transpose()?;
 
     let mut results = Vec::new();
@@ -67,10 +69,10 @@ pub fn execute(args: &BenchArgs, json: bool) -> Result<()> {
 }
 
 fn at_each_size(scene: &Scene, args: &BenchArgs) -> Result<Vec<Scene>> {
-    let mut sizes = match (args.sizes.is_empty(), &scene.input) {
-        (false, Some(_)) => return Err(usage("--sizes has no effect on a mesh from a file")),
-        (false, None) => args.sizes.clone(),
-        (true, None) if args.changes.size.is_none() => USUAL_SIZES
+    let mut sizes = match (args.sizes.is_empty(), scene.is_sized_by_input()) {
+        (false, true) => return Err(usage("--sizes has no effect on a mesh from a file")),
+        (false, false) => args.sizes.clone(),
+        (true, false) if args.changes.size.is_none() => USUAL_SIZES
             .map(|share| ((share * scene.size as f64) as u64).max(scene.simulation.info().smallest_size))
             .into(),
         (true, _) => vec![scene.size],
@@ -115,11 +117,17 @@ fn time_backends(machine: &Machine, mut prepared: Prepared, args: &BenchArgs) ->
     let plan = if goal == Goal::default() { USUAL_PLAN } else { Plan::Reach(goal) };
     let time = |backend: Backend| {
         let measured = Trial::new(machine, &prepared, backend, plan)?.wait()?;
-        let [ms_low, ms_per_step, ms_high] =
-            [SPREAD_TAIL, 0.5, 1.0 - SPREAD_TAIL].map(|share| measured.quantile_ms(share));
+        let [ms_low, ms_per_step, ms_high] = QUANTILES.map(|share| measured.quantile_ms(share));
         Ok(Row { size, backend: backend.name(), ms_per_step, ms_low, ms_high })
     };
-    backends.into_iter().map(time).collect()
+    let mut rows: Vec<Row> = backends.into_iter().map(time).collect::<Result<_>>()?;
+    if let Some(resolution) = args.draw {
+        let times = crate::app::time_drawing(machine, prepared.start.clone(), resolution)?;
+        let [ms_low, ms_per_step, ms_high] =
+            QUANTILES.map(|share| times[(share * (times.len() - 1) as f64).round() as usize]);
+        rows.push(Row { size, backend: "draw", ms_per_step, ms_low, ms_high });
+    }
+    Ok(rows)
 }
 
 /// For each pair of backends, the last size at which their order changes, interpolated on log-log axes.

@@ -14,8 +14,6 @@ mod window;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use self::args::{Cli, Subcommand};
 use crate::model::UsageError;
 
@@ -27,7 +25,7 @@ const WRONG_CALL: u8 = 2;
 pub fn main() -> ExitCode {
     // A host program may have a logger of its own already.
     let _ = env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("tandem=warn")).try_init();
-    let Cli { command, window, json } = Cli::parse();
+    let Cli { command, window, json } = args::parse();
     let result = match command {
         None => window::execute(window, json),
         Some(Subcommand::Run(args)) => run::execute(args, json),

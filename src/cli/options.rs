@@ -44,7 +44,7 @@ impl SceneArgs {
         }
         self.size.map(|size| scene.resize(size)).transpose()?;
         self.input.as_deref().map(|path| scene.set_input(path)).transpose()?;
-        if self.size.is_some() && scene.input.is_some() {
+        if self.size.is_some() && scene.is_sized_by_input() {
             output::warn("--size has no effect on a mesh from a file");
         }
         scene.seed = self.seed.unwrap_or(scene.seed);
@@ -65,6 +65,7 @@ impl SceneArgs {
         let (saved, scene) = (snapshot.scene.clone(), &mut snapshot.scene);
         // The machine that continues a run may have other backends.
         scene.policy = Policy::default();
+        let is_file = named.and_then(Path::extension).is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
         if let Some(named) = named.map(|what| find_scene(what, SIMULATIONS)).transpose()? {
             if named.name != saved.name {
                 return Err(usage(format!(
@@ -74,8 +75,16 @@ impl SceneArgs {
                     named.name
                 )));
             }
-            (scene.end, scene.policy) = (named.end, named.policy);
-            scene.input = named.input.or(scene.input.take());
+            if named.simulation.info().name != saved.simulation.info().name {
+                return Err(usage(format!("{} is a checkpoint of another simulation", path.display())));
+            }
+            // A scene file says what to run, so its edits count. A built-in name only gives the end.
+            if is_file {
+                *scene = named;
+            } else {
+                (scene.end, scene.policy) = (named.end, named.policy);
+                scene.input = named.input.or(scene.input.take());
+            }
         }
         self.apply(scene)?;
 
@@ -87,6 +96,7 @@ impl SceneArgs {
         let others = [
             ("size", scene.size != saved.size),
             ("seed", scene.seed != saved.seed),
+            ("layout", !scene.has_layout_of(&saved)),
             ("input", scene.input.is_some() != saved.input.is_some()),
         ];
         let changed = restarting.chain(others.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name)).next();
@@ -94,7 +104,14 @@ impl SceneArgs {
             Some(name) => {
                 Err(usage(format!("{name} cannot change in mid-run; leave it out to continue {}", path.display())))
             }
-            None => Ok(snapshot),
+            None => {
+                if scene.params.iter().any(|(spec, value)| value != saved.params.get(spec)) {
+                    output::warn(
+                        "a parameter changes in mid-run, so the exported scene.toml will not repeat this run from its start",
+                    );
+                }
+                Ok(snapshot)
+            }
         }
     }
 }

@@ -47,6 +47,15 @@ pub fn execute(args: RunArgs, json: bool) -> Result<()> {
     if let (Some(Backend::Gpu), Err(reason)) = (scene.policy.forced(), &machine.gpu) {
         bail!("the gpu backend cannot run: {reason}");
     }
+    if let Some((out, file)) = args.out.as_deref().zip(args.scene.as_deref().and_then(|file| file.canonicalize().ok()))
+    {
+        // A folder that an earlier run wrote has a summary; a scene.toml without one is the user's own.
+        if out.join("scene.toml").canonicalize().is_ok_and(|written| written == file)
+            && !out.join("summary.json").exists()
+        {
+            return Err(usage(format!("--out would replace {}; choose another folder", file.display())));
+        }
+    }
     args.out.as_deref().map(store::create_folder).transpose()?;
     let still = args.screenshot.as_deref().map(|path| plan_still(&machine, path, &args)).transpose()?;
     // Without a handler Ctrl-C still ends the run, only with nothing saved. A second Ctrl-C does the same.
@@ -123,7 +132,9 @@ impl Session {
             let earlier_folder =
                 args.resume.as_deref().map(|path| if path.is_dir() { path } else { path.parent().unwrap_or(path) });
             match earlier_folder.map(|folder| folder.join(name)) {
-                Some(earlier) if earlier.is_file() => log.continue_from(&earlier, run.step())?,
+                Some(earlier) if earlier.is_file() => {
+                    log.continue_from(&earlier, run.step(), run.setup.event_count(&run.checkpoint))?
+                }
                 Some(_) => output::warn(&format!(
                     "there is no {name} beside the checkpoint, so the new one starts at step {}",
                     run.step()

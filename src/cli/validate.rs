@@ -13,7 +13,7 @@ use crate::sims::SIMULATIONS;
 #[derive(Serialize)]
 struct Row {
     case: &'static str,
-    check: &'static str,
+    check: String,
     backend: &'static str,
     measured: f64,
     expected: f64,
@@ -42,7 +42,13 @@ pub fn execute(args: &ValidateArgs, json: bool) -> Result<()> {
         output::warn(&format!("the GPU is not checked: {reason}"));
     }
 
-    let lab = Lab { gpu: machine.gpu.as_ref().ok(), backends: &backends, input: args.input.as_deref() };
+    let data = std::env::var_os("TANDEM_TEST_DATA").map(std::path::PathBuf::from);
+    let lab = Lab {
+        data: data.as_deref(),
+        gpu: machine.gpu.as_ref().ok(),
+        backends: &backends,
+        input: args.input.as_deref(),
+    };
     let mut checks = Vec::new();
     for case in cases {
         output::tell(&format!("validating {}", case.name));
@@ -50,7 +56,7 @@ pub fn execute(args: &ValidateArgs, json: bool) -> Result<()> {
             machine.install(|| (case.run)(&lab)).with_context(|| format!("the case {} could not run", case.name))?;
         checks.extend(found.into_iter().map(|check| Row {
             case: case.name,
-            check: check.name,
+            check: check.name.clone(),
             backend: check.backend.name(),
             measured: check.measured,
             expected: check.expected,
@@ -67,24 +73,15 @@ pub fn execute(args: &ValidateArgs, json: bool) -> Result<()> {
     Ok(())
 }
 
-/// An input narrows the cases to those of the simulations that take one.
+/// An input narrows the cases to those that take one.
 fn chosen_cases(args: &ValidateArgs) -> Result<Vec<&'static Case>> {
-    let all = SIMULATIONS
-        .iter()
-        .map(|simulation| simulation.info())
-        .flat_map(|info| info.cases.iter().map(move |case| (info, case)));
-    let named: Vec<_> = all
-        .clone()
-        .filter(|(_, case)| args.name.as_ref().is_none_or(|name| name.eq_ignore_ascii_case(case.name)))
-        .collect();
-    if let Some(name) = args.name.as_ref().filter(|_| named.is_empty()) {
-        return Err(unknown_name("case", name, &all.map(|(_, case)| case.name).collect::<Vec<_>>()));
+    let all = SIMULATIONS.iter().flat_map(|simulation| simulation.info().cases);
+    let mut cases: Vec<_> =
+        all.clone().filter(|case| args.name.as_ref().is_none_or(|name| name.eq_ignore_ascii_case(case.name))).collect();
+    if let Some(name) = args.name.as_ref().filter(|_| cases.is_empty()) {
+        return Err(unknown_name("case", name, &all.map(|case| case.name).collect::<Vec<_>>()));
     }
-    let cases: Vec<_> = named
-        .into_iter()
-        .filter(|(info, _)| args.input.is_none() || !info.input_extensions.is_empty())
-        .map(|(_, case)| case)
-        .collect();
+    cases.retain(|case| case.takes_input || args.input.is_none());
     if cases.is_empty() { Err(usage("this case takes no input file")) } else { Ok(cases) }
 }
 
@@ -93,7 +90,8 @@ impl Report {
         let row = |row: &Row| {
             let [measured, expected, tolerance] = [row.measured, row.expected, row.tolerance].map(format_number);
             let verdict = if row.passed { "pass" } else { "MISS" };
-            [verdict, row.case, row.check, row.backend, &measured, &expected, &tolerance, row.source].map(str::to_owned)
+            [verdict, row.case, &row.check, row.backend, &measured, &expected, &tolerance, row.source]
+                .map(str::to_owned)
         };
         let header = ["", "case", "check", "backend", "measured", "expected", "tolerance", "source"];
         format!(

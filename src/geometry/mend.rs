@@ -4,6 +4,8 @@ use anyhow::{Result, ensure};
 use glam::DVec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
 use super::Mesh;
 use super::ordering::morton_order;
 
@@ -42,6 +44,8 @@ pub struct Mended {
     pub vertex_of_file: Vec<Option<u32>>,
     /// For each of the mesh's vertices, the first of the file's that it stands for.
     pub file_of_vertex: Vec<u32>,
+    /// A hash of the file's vertices and faces.
+    pub fingerprint: u64,
     pub warnings: Vec<String>,
 }
 
@@ -49,6 +53,7 @@ impl Mended {
     /// Triangulates, drops collapsed and repeated faces, and with `weld` joins vertices at equal positions.
     pub fn new(polygons: Polygons, weld: bool) -> Result<Self> {
         let Polygons { positions, corners, arities, mut warnings } = polygons;
+        let fingerprint = xxh3_64_with_seed(bytemuck::cast_slice(&corners), xxh3_64(bytemuck::cast_slice(&positions)));
         let mut report = |count: usize, what: &str| warnings.extend((count > 0).then(|| format!("{what}: {count}")));
 
         let stand_ins = if weld { first_at_each_position(&positions) } else { (0..positions.len() as u32).collect() };
@@ -82,8 +87,11 @@ impl Mended {
             *corner = renumbered[*corner as usize].unwrap_or_default();
         }
         let mesh = Mesh { positions: order.iter().map(|&index| scaled[index as usize]).collect(), triangles };
-        ensure!(mesh.area() > LEAST_AREA, "the faces have no area: their corners lie on lines");
-        Ok(Self { mesh, scale, file_positions: positions, vertex_of_file, file_of_vertex, warnings })
+        ensure!(
+            mesh.area() > LEAST_AREA,
+            "the faces have next to no area: their corners lie on lines, or its parts lie millions of times their size apart"
+        );
+        Ok(Self { mesh, scale, file_positions: positions, vertex_of_file, file_of_vertex, fingerprint, warnings })
     }
 }
 

@@ -16,6 +16,22 @@ impl Mesh {
         triangle.map(|vertex| self.positions[vertex as usize])
     }
 
+    /// The lowest and the highest corner of the box round it.
+    pub fn extent(&self) -> [DVec3; 2] {
+        let positions = self.positions.iter().copied();
+        [positions.clone().fold(DVec3::INFINITY, DVec3::min), positions.fold(DVec3::NEG_INFINITY, DVec3::max)]
+    }
+
+    pub fn map_positions(&mut self, moved: impl Fn(DVec3) -> DVec3) {
+        self.positions.iter_mut().for_each(|position| *position = moved(*position));
+    }
+
+    pub fn append(&mut self, other: Self) {
+        let first = self.positions.len() as u32;
+        self.triangles.extend(other.triangles.iter().map(|triangle| triangle.map(|vertex| first + vertex)));
+        self.positions.extend(other.positions);
+    }
+
     /// Normal to the triangle, and as long as its area.
     fn area_vector(&self, triangle: [u32; 3]) -> DVec3 {
         let [a, b, c] = self.corners(triangle);

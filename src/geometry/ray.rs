@@ -26,6 +26,13 @@ impl Ray {
         (weight_b >= 0.0 && weight_c >= 0.0 && weight_b + weight_c <= 1.0 && distance > 0.0).then_some(distance)
     }
 
+    /// The middle of the ray's way through a box, if it passes through.
+    pub fn middle_in_box(self, low: Vec3, high: Vec3) -> Option<Vec3> {
+        let [to_low, to_high] = [low, high].map(|corner| (corner - self.origin) / self.direction);
+        let (enters, leaves) = (to_low.min(to_high).max_element().max(0.0), to_low.max(to_high).min_element());
+        (enters < leaves).then(|| self.at(enters.midpoint(leaves)))
+    }
+
     /// The index and centre of the nearest of equal spheres that the ray passes through.
     pub fn hit_spheres(self, centres: impl Iterator<Item = Vec3>, radius: f32) -> Option<(usize, Vec3)> {
         let depth = |centre: Vec3| (centre - self.origin).dot(self.direction);

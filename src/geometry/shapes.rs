@@ -16,11 +16,13 @@ pub enum Shape {
     Torus,
     /// Of radius 1.
     Sphere,
+    /// From -1 to 1 on each axis.
+    Box,
 }
 
 impl Shape {
-    pub const NAMES: [&str; 5] = ["knot", "pollen", "shell", "torus", "sphere"];
-    const ALL: [Self; 5] = [Self::Knot, Self::Pollen, Self::Shell, Self::Torus, Self::Sphere];
+    pub const NAMES: [&str; 6] = ["knot", "pollen", "shell", "torus", "sphere", "box"];
+    const ALL: [Self; 6] = [Self::Knot, Self::Pollen, Self::Shell, Self::Torus, Self::Sphere, Self::Box];
 
     pub fn named(name: &str) -> Option<Self> {
         Self::NAMES.iter().position(|known| *known == name).map(|index| Self::ALL[index])
@@ -34,6 +36,7 @@ impl Shape {
             Self::Shell => tube(vertices, 7.0, Ends::Open, shell),
             Self::Torus => tube(vertices, 2.5, Ends::Joined, torus),
             Self::Sphere => sphere(vertices),
+            Self::Box => cube(vertices),
         }
     }
 }
@@ -142,6 +145,28 @@ fn sphere(vertices: usize) -> Mesh {
                     mesh.triangles.push([vertex(b + 1, c), vertex(b + 1, c + 1), vertex(b, c + 1)]);
                 }
             }
+        }
+    }
+    mesh
+}
+
+/// A cube with a square grid on each face.
+fn cube(vertices: usize) -> Mesh {
+    let parts = ((vertices as f64 / 6.0).sqrt().round() as u32).max(1);
+    let (mut mesh, mut known) = (Mesh::default(), FxHashMap::default());
+    for (axis, side) in (0..3).flat_map(|axis| [(axis, 0), (axis, parts)]) {
+        let mut vertex = |across: u32, up: u32| {
+            let mut key = glam::UVec3::splat(side);
+            // Swapping the two on the low side turns its triangles outwards too.
+            (key[(axis + 1) % 3], key[(axis + 2) % 3]) = if side == 0 { (up, across) } else { (across, up) };
+            *known.entry(key).or_insert_with(|| {
+                mesh.positions.push(2.0 * key.as_dvec3() / f64::from(parts) - 1.0);
+                mesh.positions.len() as u32 - 1
+            })
+        };
+        for (across, up) in (0..parts).flat_map(|across| (0..parts).map(move |up| (across, up))) {
+            let (here, opposite) = (vertex(across, up), vertex(across + 1, up + 1));
+            mesh.triangles.extend([[here, vertex(across + 1, up), opposite], [here, opposite, vertex(across, up + 1)]]);
         }
     }
     mesh

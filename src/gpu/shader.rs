@@ -7,6 +7,9 @@ use super::Gpu;
 
 pub(super) static SHADERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/shaders");
 
+/// A shader with this comment is compiled without naga's bounds checks and loop guards, except in unit tests.
+const TRUSTED: &str = "// Trusted:";
+
 /// The WGSL of `path`, relative to `shaders/`, with its includes resolved.
 pub(super) fn source(path: &str) -> Result<String> {
     let mut text = String::new();
@@ -32,10 +35,15 @@ fn append<'a>(path: &'a str, text: &mut String, included: &mut Vec<&'a str>) -> 
 impl Gpu {
     /// Compiles the shader at `path`, relative to `shaders/`.
     pub fn module(&self, path: &str) -> Result<wgpu::ShaderModule> {
-        Ok(self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label: Some(path),
-            source: wgpu::ShaderSource::Wgsl(source(path)?.into()),
-        }))
+        let text = source(path)?;
+        let is_trusted = !cfg!(test) && text.contains(TRUSTED);
+        let descriptor =
+            wgpu::ShaderModuleDescriptor { label: Some(path), source: wgpu::ShaderSource::Wgsl(text.into()) };
+        if !is_trusted {
+            return Ok(self.device.create_shader_module(descriptor));
+        }
+        // SAFETY: a trusted shader says beside its mark why its loops end and its indices are in range.
+        Ok(unsafe { self.device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked()) })
     }
 }
 
@@ -47,14 +55,19 @@ mod tests {
     use super::SHADERS;
     use crate::gpu::testing::parse;
 
-    /// Files with an entry point. The others are checked through the files that include them.
+    /// Files with an entry point that no other includes. The others are checked through the files that include them.
     fn programs() -> Vec<String> {
         let files = SHADERS.dirs().flat_map(|folder| folder.files());
-        let has_entry = |text: &str| text.contains("@compute") || text.contains("@fragment");
-        files
-            .filter(|file| has_entry(file.contents_utf8().unwrap()))
-            .map(|file| file.path().to_str().unwrap().replace('\\', "/"))
-            .collect()
+        let paths = files.map(|file| file.path().to_str().unwrap().replace('\\', "/"));
+        let has_entry =
+            |path: &String| ["@compute", "@fragment"].iter().any(|entry| super::source(path).unwrap().contains(entry));
+        let is_included = |path: &String| {
+            SHADERS
+                .dirs()
+                .flat_map(|folder| folder.files())
+                .any(|file| file.contents_utf8().unwrap().contains(&format!("#include \"{path}\"")))
+        };
+        paths.filter(has_entry).filter(|path| !is_included(path)).collect()
     }
 
     #[test]

@@ -1,28 +1,40 @@
 //! What tests need: devices to run on, and naga's view of a shader.
 
 use std::io::Write;
-use std::sync::OnceLock;
 
 use super::{Gpu, adapters, instance, shader};
 
 /// Says on stderr, past libtest's capture, that the current test was skipped.
 pub fn report_skip(reason: &str) {
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
-    writeln!(std::io::stderr(), "SKIPPED {test}: {reason}").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED {test}: {reason}\n").as_bytes()).unwrap();
+}
+
+/// The folder of other people's meshes and measurements, if `TANDEM_TEST_DATA` names one.
+pub fn test_data() -> Option<std::path::PathBuf> {
+    let folder = std::env::var_os("TANDEM_TEST_DATA").map(Into::into);
+    if folder.is_none() {
+        report_skip("its part with outside files needs TANDEM_TEST_DATA");
+    }
+    folder
 }
 
 /// The best adapter twice: with all that it offers, and with WebGPU's default limits and no features.
 ///
 /// Empty where there is no adapter, which fails the test under `TANDEM_REQUIRE_GPU=1`.
 pub fn gpus() -> &'static [Gpu] {
-    static GPUS: OnceLock<Vec<Gpu>> = OnceLock::new();
-    let gpus = GPUS.get_or_init(|| match adapters(&instance(), None) {
-        Ok(found) => vec![
-            Gpu::open(&found[0]).unwrap(),
-            Gpu::open_with(&found[0], wgpu::Features::empty(), wgpu::Limits::default()).unwrap(),
-        ],
-        Err(_) => Vec::new(),
-    });
+    // wgpu can panic when two threads submit to one device and poll it, so each test opens its own.
+    thread_local! {
+    static GPUS: &'static [Gpu] = match adapters(&instance(), None) {
+                Ok(found) => vec![
+                    Gpu::open(&found[0]).unwrap(),
+                    Gpu::open_with(&found[0], wgpu::Features::empty(), wgpu::Limits::default()).unwrap(),
+                ]
+                .leak(),
+                Err(_) => &[],
+            };
+    }
+    let gpus = GPUS.with(|gpus| *gpus);
     if gpus.is_empty() {
         let required = std::env::var("TANDEM_REQUIRE_GPU").is_ok_and(|value| value == "1");
         assert!(!required, "TANDEM_REQUIRE_GPU=1, but there is no GPU adapter");

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Mat4, Vec3};
 
 use crate::geometry::Mesh;
 
@@ -21,10 +21,11 @@ impl From<Vec<f32>> for Values {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PointLook {
-    /// Lit, opaque spheres.
-    Spheres,
+    /// Lit spheres, or in the natural look a liquid whose particles are `spacing` apart.
+    /// Its foam follows the first field, which is a speed.
+    Liquid { spacing: f32 },
     /// Lights that add up, and swell with the field's value.
     Glow,
 }
@@ -58,6 +59,8 @@ pub enum Layer {
         look: PointLook,
     },
     Surface(Arc<Surface>),
+    /// A mesh with no field on it.
+    Solid(Arc<Surface>),
     /// A glass box round the bounds of the outline.
     Tank,
 }
@@ -69,4 +72,6 @@ pub struct Frame {
     pub layers: Vec<Layer>,
     /// For each of the outline's fields, a value per point or vertex.
     pub fields: Vec<Values>,
+    /// Where the whole frame stands on the stage.
+    pub world_from_frame: Mat4,
 }

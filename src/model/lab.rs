@@ -16,7 +16,7 @@ const STEPS_PER_BATCH: u64 = 30;
 /// One measured figure and the range in which it passes.
 #[derive(Clone, Debug)]
 pub struct Check {
-    pub name: &'static str,
+    pub name: String,
     pub backend: Backend,
     pub measured: f64,
     pub allowed: RangeInclusive<f64>,
@@ -27,19 +27,26 @@ pub struct Check {
 
 impl Check {
     /// An error that should be zero and may reach `tolerance`.
-    pub fn error(name: &'static str, backend: Backend, measured: f64, tolerance: f64, source: &'static str) -> Self {
-        Self { name, backend, measured, allowed: -tolerance..=tolerance, expected: 0.0, source }
+    pub fn error(name: &str, backend: Backend, measured: f64, tolerance: f64, source: &'static str) -> Self {
+        Self { name: name.to_owned(), backend, measured, allowed: -tolerance..=tolerance, expected: 0.0, source }
     }
 
     /// A figure that should lie in `allowed`.
     pub fn within(
-        name: &'static str,
+        name: &str,
         backend: Backend,
         measured: f64,
         allowed: RangeInclusive<f64>,
         source: &'static str,
     ) -> Self {
-        Self { name, backend, measured, expected: allowed.start().midpoint(*allowed.end()), allowed, source }
+        Self {
+            name: name.to_owned(),
+            backend,
+            measured,
+            expected: allowed.start().midpoint(*allowed.end()),
+            allowed,
+            source,
+        }
     }
 
     /// Whether two states are equal bit for bit.
@@ -62,6 +69,8 @@ impl Check {
 pub struct Case {
     pub name: &'static str,
     pub run: fn(&Lab) -> Result<Vec<Check>>,
+    /// Whether it uses [`Lab::input`].
+    pub takes_input: bool,
 }
 
 /// What a case runs on. Its methods block.
@@ -72,6 +81,8 @@ pub struct Lab<'a> {
     pub backends: &'a [Backend],
     /// A file for the cases that take one, in place of their built-in input.
     pub input: Option<&'a Path>,
+    /// A folder of other people's measurements, which the project does not ship.
+    pub data: Option<&'a Path>,
 }
 
 impl Lab<'_> {
@@ -117,11 +128,11 @@ impl Lab<'_> {
 
 #[cfg(test)]
 impl Lab<'_> {
-    pub const CPU: Lab<'static> = Lab { gpu: None, backends: &[Backend::Parallel], input: None };
+    pub const CPU: Lab<'static> = Lab { gpu: None, backends: &[Backend::Parallel], input: None, data: None };
 
     /// A lab that checks the physics on `gpu`.
     pub fn on(gpu: &Gpu) -> Lab<'_> {
-        Lab { gpu: Some(gpu), backends: &[Backend::Gpu], input: None }
+        Lab { gpu: Some(gpu), backends: &[Backend::Gpu], input: None, data: None }
     }
 
     /// Runs a case, and fails the test on any miss.

@@ -20,7 +20,7 @@ pub use error::{UsageError, unknown_name, usage};
 pub use frame::{Frame, Layer, PointLook, Surface, Values};
 pub use lab::{Case, Check, Lab};
 pub use numbers::{format_bytes, format_number, parse_count, parse_number};
-pub use outline::{Bounds, Curve, FieldInfo, FieldKind, Outline, Plot, PlotKind, SeriesInfo};
+pub use outline::{Bounds, Curve, FieldInfo, FieldKind, Gauge, Outline, Plot, PlotKind, SeriesInfo, Span};
 pub use params::{ParamKind, ParamSpec, Params, Place, Value};
 pub use scene::{CameraPose, Goal, Scene, built_in_names, set_threshold};
 pub use series::Series;

@@ -2,8 +2,10 @@
 
 use glam::Vec3;
 
+use super::Place;
+
 /// An axis-aligned box in the coordinates of the frame, in which y is up.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Bounds {
     pub min: Vec3,
     pub max: Vec3,
@@ -54,23 +56,43 @@ pub struct FieldInfo {
 
 #[derive(Clone, Debug)]
 pub struct SeriesInfo {
-    pub name: &'static str,
-    pub label: &'static str,
+    pub name: String,
+    pub label: String,
 }
 
-/// Published points to hold a series against.
+impl SeriesInfo {
+    pub fn new(name: &str, label: &str) -> Self {
+        Self { name: name.to_owned(), label: label.to_owned() }
+    }
+}
+
+/// Published or measured points to hold a series against.
 #[derive(Clone, Debug)]
 pub struct Curve {
-    pub label: &'static str,
+    pub label: String,
     pub points: Vec<[f64; 2]>,
 }
 
 #[derive(Clone, Debug)]
 pub enum PlotKind {
-    /// Series, by index, as lines against time.
-    Lines { series: Vec<usize>, reference: Option<Curve> },
+    /// Series, by index, as lines against time; perhaps as a centred mean over so many seconds.
+    Lines { series: Vec<usize>, reference: Option<Curve>, mean_over: Option<f64> },
     /// A dot for each sampled event, at its time and element.
     Raster,
+}
+
+impl PlotKind {
+    pub fn lines(series: Vec<usize>) -> Self {
+        Self::Lines { series, reference: None, mean_over: None }
+    }
+}
+
+/// The simulated seconds that a plot shows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Span {
+    Whole,
+    First(f64),
+    Last(f64),
 }
 
 #[derive(Clone, Debug)]
@@ -78,11 +100,20 @@ pub struct Plot {
     /// With the unit of the vertical axis.
     pub title: &'static str,
     pub kind: PlotKind,
-    /// Shows only the last so many simulated seconds.
-    pub span: Option<f64>,
+    pub span: Span,
 }
 
+/// A series that the panel shows as a figure, with its highest so far.
 #[derive(Clone, Debug)]
+pub struct Gauge {
+    pub label: &'static str,
+    pub series: usize,
+    /// From the series' unit to `unit`.
+    pub factor: f64,
+    pub unit: &'static str,
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Outline {
     /// Particles, vertices or neurons that are simulated.
     pub size: usize,
@@ -94,8 +125,13 @@ pub struct Outline {
     /// Simulated seconds per step; the first step's, where they vary.
     pub step_time: f64,
     pub fields: Vec<FieldInfo>,
+    /// The name of a look that shows the thing itself rather than a field, if there is one.
+    pub natural_look: Option<&'static str>,
     pub series: Vec<SeriesInfo>,
     pub plots: Vec<Plot>,
+    pub gauges: Vec<Gauge>,
+    /// Parameters, by key, that belong elsewhere in the panel than they were declared.
+    pub param_places: Vec<(&'static str, Place)>,
     /// Facts for the user about how this input is simulated.
     pub notes: Vec<String>,
     /// What loading had to mend.

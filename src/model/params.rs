@@ -60,8 +60,8 @@ impl serde::Serialize for Value {
 pub enum Place {
     Main,
     Folded,
-    /// With the size, and only while no input file is loaded, since a file overrides it.
-    InsteadOfInput,
+    /// It does nothing in this run.
+    Hidden,
 }
 
 /// The declaration of one parameter.

@@ -85,12 +85,14 @@ pub struct Scene {
     pub seed: u32,
     pub input: Option<PathBuf>,
     pub params: Params,
+    /// What the simulation is to place where, in a form that only it knows.
+    pub(super) layout: toml::Table,
     /// Where `run` ends, and where the window starts over if it loops.
     pub end: Goal,
     /// Simulated seconds per second at which the scene is worth watching.
     pub pace: f64,
     pub loops: bool,
-    /// The field shown first.
+    /// The field shown first. With none, the natural look or else the first field.
     pub field: Option<String>,
     pub camera: CameraPose,
     pub policy: Policy,
@@ -111,6 +113,23 @@ impl Scene {
             Some(text) => Self::from_toml(text, Path::new(&file), simulations),
             None => Err(unknown_name("scene", name, &built_in_names())),
         }
+    }
+
+    pub fn read_layout<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
+        let problem = |error: toml::de::Error| error.to_string().trim().replace('\n', " ");
+        self.layout
+            .clone()
+            .try_into()
+            .map_err(|error| anyhow::anyhow!("{}: in [layout], {}", self.name, problem(error)))
+    }
+
+    pub fn has_layout_of(&self, other: &Self) -> bool {
+        self.layout == other.layout
+    }
+
+    /// Whether an input file decides the size.
+    pub fn is_sized_by_input(&self) -> bool {
+        self.input.is_some() && self.simulation.info().input_sets_size
     }
 
     /// Sets a parameter, or a threshold if `key` starts with `rules.`.

@@ -47,6 +47,8 @@ struct SceneFile {
     params: BTreeMap<String, Entry>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     rules: BTreeMap<String, Entry>,
+    #[serde(default, skip_serializing_if = "toml::Table::is_empty")]
+    layout: toml::Table,
 }
 
 /// The text of a scene file, for errors that name a line.
@@ -85,6 +87,22 @@ fn spelled(value: &toml::Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
+/// Makes each `file` in a layout absolute, so that the scene still finds it once it is saved elsewhere.
+fn anchor_files(table: &mut toml::Table, folder: &Path) {
+    for (key, value) in table {
+        match value {
+            toml::Value::String(file) if key == "file" => {
+                let path = folder.join(&file);
+                *file = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
+            }
+            toml::Value::Array(items) => {
+                items.iter_mut().filter_map(toml::Value::as_table_mut).for_each(|item| anchor_files(item, folder))
+            }
+            _ => {}
+        }
+    }
+}
+
 fn unplaced<T>(value: T) -> Spanned<T> {
     Spanned::new(0..0, value)
 }
@@ -116,6 +134,7 @@ impl Scene {
             seed: file.seed.unwrap_or(DEFAULT_SEED),
             input: None,
             params: Params::defaults(info.params),
+            layout: file.layout,
             end: Goal { steps: file.steps, time: until.or(file.steps.is_none().then_some(info.default_end)) },
             pace: source.positive("pace", file.pace.as_ref())?.unwrap_or(info.default_pace),
             loops: file.loops,
@@ -124,6 +143,7 @@ impl Scene {
             policy: Policy::default(),
             thresholds: Thresholds::default(),
         };
+        anchor_files(&mut scene.layout, path.parent().unwrap_or(path));
         if let Some(size) = &file.size {
             source.read(size, |size| {
                 scene.resize(parse_count(&spelled(size)).map_err(|error| anyhow!("size: {error}"))?)
@@ -170,8 +190,8 @@ impl Scene {
             size: Some(unplaced(toml::Value::try_from(self.size)?)),
             seed: Some(self.seed),
             input: self.input.clone().map(unplaced),
-            until: self.end.time.map(unplaced),
-            steps: self.end.steps,
+            until: self.end.time.filter(|time| *time > 0.0).map(unplaced),
+            steps: if self.end.time == Some(0.0) { Some(0) } else { self.end.steps },
             pace: Some(unplaced(self.pace)),
             loops: self.loops,
             field: self.field.clone(),
@@ -179,6 +199,7 @@ impl Scene {
             window_size: None,
             camera: Some(unplaced(self.camera)),
             params,
+            layout: self.layout.clone(),
             rules: edited.map(|rule| (rule.spec().key.to_owned(), unplaced(threshold(rule)))).collect(),
         };
         toml::to_string(&file).context("cannot write the scene as TOML")

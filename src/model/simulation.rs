@@ -17,6 +17,8 @@ pub type Metrics = serde_json::Map<String, serde_json::Value>;
 pub struct Tool {
     pub label: &'static str,
     pub help: &'static str,
+    /// Whether it is in hand when the scene opens. Otherwise dragging orbits.
+    pub is_default: bool,
 }
 
 /// What is known about a simulation before anything is built.
@@ -31,6 +33,10 @@ pub struct SimulationInfo {
     pub tools: &'static [Tool],
     /// Lower-case extensions of the files that it takes as input.
     pub input_extensions: &'static [&'static str],
+    /// What such a file becomes, to follow "Use it".
+    pub input_role: &'static str,
+    /// Whether an input file overrides the size.
+    pub input_sets_size: bool,
     /// The file that its events are exported to, and that file's column of element numbers.
     pub event_file: Option<(&'static str, &'static str)>,
     pub smallest_size: u64,
@@ -101,6 +107,16 @@ pub trait Setup: Send + Sync {
 
     /// The first thing that `ray` meets.
     fn pick(&self, state: &State, ray: Ray) -> Option<Hit>;
+
+    /// The point that a tool would act round, if it can act along `ray`.
+    fn tool_target(&self, _ray: Ray) -> Option<Vec3> {
+        None
+    }
+
+    /// How many events have happened up to `state`.
+    fn event_count(&self, _state: &State) -> u64 {
+        0
+    }
 
     fn metrics(&self, state: &State, params: &Params) -> Metrics;
 }

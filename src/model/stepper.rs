@@ -1,5 +1,7 @@
 //! The contract of a simulation on one backend.
 
+use glam::Vec3;
+
 use super::{Frame, Params, State, Task};
 use crate::geometry::Ray;
 use crate::gpu::Pending;
@@ -55,6 +57,10 @@ pub struct Action {
     pub ray: Ray,
     /// In the coordinates of the frame.
     pub radius: f32,
+    /// Of the tool's target, per second of simulated time.
+    pub velocity: Vec3,
+    /// How long the user held the tool for this action.
+    pub seconds: f32,
 }
 
 /// A change that applies between two steps.

@@ -44,6 +44,11 @@ impl CellSort {
         &self.grid
     }
 
+    /// Where each cell begins, and then where the last one ends.
+    pub fn starts(&self) -> &[u32] {
+        &self.starts
+    }
+
     /// The sorted points that lie in a run of cells.
     #[inline(always)]
     pub fn points_in(&self, cells: Range<usize>) -> Range<usize> {

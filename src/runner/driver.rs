@@ -31,6 +31,7 @@ pub enum Mode {
     Unwatched { goal: Goal, all_events: bool },
 }
 
+#[derive(Clone)]
 pub enum Command {
     /// Builds a scene while the running one goes on, and then replaces it.
     Open(Box<Scene>),
@@ -42,6 +43,9 @@ pub enum Command {
         text: String,
     },
     Resize(u64),
+    /// Multiplies the size, unless an input file sets it.
+    ScaleSize(f64),
+    TogglePause,
     SetPolicy(Policy),
     SetThresholds(Thresholds),
     SetPlayback(Playback),
@@ -222,6 +226,16 @@ impl Runner {
                     self.open(scene, None);
                 }
             }
+            (Command::ScaleSize(factor), _) => {
+                let size = self
+                    .scene()
+                    .filter(|scene| !scene.is_sized_by_input())
+                    .map(|scene| (scene.size as f64 * factor).round() as u64);
+                size.map(|size| self.obey(Command::Resize(size))).transpose()?;
+            }
+            (Command::TogglePause, _) => {
+                self.obey(Command::SetPlayback(Playback { paused: !self.playback.paused, ..self.playback }))?
+            }
             (Command::SetPolicy(policy), _) => {
                 self.check_policy(policy)?;
                 self.policy = policy;
@@ -298,9 +312,16 @@ impl Runner {
         }
         let situation = self.situation_of(&start.scene, &**setup, &start.series, None);
         let backend = decide(self.policy, &situation, &self.thresholds).backend;
+        let (asked, built) = (start.scene.size, setup.outline().size as u64);
+        if built > 2 * asked && !start.scene.is_sized_by_input() {
+            self.notices.push(Notice::Warning(format!(
+                "the size is {built} rather than {asked}, the smallest that resolves this scene's shape"
+            )));
+        }
         self.notices.extend(setup.outline().warnings.iter().cloned().map(Notice::Warning));
         if self.run().is_none_or(|run| run.scene.name != start.scene.name) {
-            self.playback.looping = start.scene.loops;
+            // Looping would throw away a checkpoint that stands at the end.
+            self.playback.looping = start.scene.loops && start.state.step == 0;
         }
 
         log::info!("opened {} at size {} on {backend}", start.scene.name, setup.outline().size);

@@ -62,7 +62,7 @@ fn check_memory(scene: &Scene) -> Result<()> {
         return Ok(());
     }
     let items = scene.simulation.info().items;
-    let (request, advice) = match &scene.input {
+    let (request, advice) = match scene.input.as_ref().filter(|_| scene.is_sized_by_input()) {
         Some(path) => (path.display().to_string(), "simplify it first".to_owned()),
         None => (
             format!("{} with {} {items}", scene.name, grouped(scene.size)),

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::atomic::Draft;
 use crate::model::Event;
@@ -23,9 +23,10 @@ impl EventLog {
         Ok(Self { draft, ms_per_step: 1e3 * step_time, last_step: 0 })
     }
 
-    /// Copies the rows up to `step` from the log of the run that this one continues.
-    pub fn continue_from(&mut self, earlier: &Path, step: u64) -> Result<()> {
+    /// Copies the rows up to `step` from the log of the run that this one continues, which had `expected` by then.
+    pub fn continue_from(&mut self, earlier: &Path, step: u64, expected: u64) -> Result<()> {
         let file = std::fs::File::open(earlier).with_context(|| format!("cannot read {}", earlier.display()))?;
+        let mut copied = 0;
         let last_ms = (step as f64 + 0.5) * self.ms_per_step;
         for (row, line) in BufReader::new(file).lines().zip(1..).skip(1) {
             let row = row.with_context(|| format!("cannot read {}", earlier.display()))?;
@@ -34,9 +35,15 @@ impl EventLog {
                 format!("{}, line {line}: not a row that Tandem wrote; move the file away", earlier.display())
             })?;
             if time_ms < last_ms {
+                copied += 1;
                 self.draft.write(|out| Ok(writeln!(out, "{row}")?))?;
             }
         }
+        ensure!(
+            copied == expected,
+            "{} has {copied} rows up to the checkpoint, which has {expected}; it is from another run or only part of this one, so move it away",
+            earlier.display()
+        );
         Ok(())
     }
 

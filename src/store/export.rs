@@ -33,7 +33,7 @@ pub fn export(
 
     let outline = setup.outline();
     write_whole(&folder.join("series.csv"), |out| {
-        let header = ["time"].into_iter().chain(outline.series.iter().map(|series| series.name));
+        let header = ["time"].into_iter().chain(outline.series.iter().map(|series| series.name.as_str()));
         write_table(out, header, snapshot.series.rows())
     })?;
     write_whole(&folder.join("timings.csv"), |out| {

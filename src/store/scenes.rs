@@ -9,7 +9,7 @@ use crate::model::{Scene, Simulation, built_in_names, usage};
 
 const LARGEST_SCENE_BYTES: u64 = 1 << 20;
 
-/// `what` is a built-in scene's name, a scene file, or an input file, which opens in the first scene that takes it.
+/// `what` is a built-in scene's name, a scene file, or an input file, which opens in the first scene that is made from such a file.
 pub fn find_scene(what: &Path, simulations: &[&'static dyn Simulation]) -> Result<Scene> {
     let name = what.to_string_lossy();
     let extension = what.extension().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -21,19 +21,20 @@ pub fn find_scene(what: &Path, simulations: &[&'static dyn Simulation]) -> Resul
     }
     for name in built_in_names() {
         let mut scene = Scene::built_in(name, simulations)?;
-        if scene.simulation.info().input_extensions.contains(&extension.as_str()) {
+        let info = scene.simulation.info();
+        if info.input_sets_size && info.input_extensions.contains(&extension.as_str()) {
             scene.set_input(what)?;
             return Ok(scene);
         }
     }
-    let inputs: Vec<_> = simulations
+    let inputs: std::collections::BTreeSet<_> = simulations
         .iter()
         .flat_map(|simulation| simulation.info().input_extensions)
         .map(|known| format!(".{known}"))
         .collect();
     Err(usage(format!(
         "cannot open {name}: Tandem opens {} files and .toml scenes, and continues a checkpoint with --resume",
-        inputs.join(", ")
+        Vec::from_iter(inputs).join(", ")
     )))
 }
 
@@ -53,7 +54,7 @@ mod tests {
 
     #[test]
     fn every_built_in_scene_survives_being_written_out() {
-        assert_eq!(built_in_names(), ["brunel", "dam-break", "heat", "still-tank"]);
+        assert_eq!(built_in_names(), ["brunel", "dam-break", "heat", "kleefsman", "obstacle", "slosh", "still-tank"]);
         for name in built_in_names() {
             let mut scene = find_scene(Path::new(name), SIMULATIONS).unwrap();
             scene.set("rules.software_gpu", "on").unwrap();

@@ -3,7 +3,7 @@
 use egui::{Button, RichText, Ui, vec2};
 
 use super::keys::Shortcut;
-use super::{Request, Status, frame_times, theme, thresholds};
+use super::{Request, Status, frame_times, scene_panel, theme, thresholds};
 use crate::model::format_number;
 use crate::runner::{Command, Run, Runner};
 use crate::select::{Backend, Decision, Policy};
@@ -20,6 +20,7 @@ pub fn show(ui: &mut Ui, run: &Run, status: Status, requests: &mut Vec<Request>)
     if let Some(split) = status.frame_split {
         frame_times::show_split(ui, split, run.backend());
     }
+    scene_panel::show_readings(ui, run, runner.real_time_ratio().filter(|_| status.frame_split.is_some()));
     theme::section(ui, "Thresholds");
     requests.extend(
         thresholds::show(ui, &situation, runner.thresholds()).map(|edited| Command::SetThresholds(edited).into()),

@@ -64,14 +64,16 @@ impl NumberRow<'_> {
     }
 
     fn entry<'v>(&self, value: &'v mut f64) -> DragValue<'v> {
-        let is_whole = self.is_whole;
+        let (is_whole, is_signed) = (self.is_whole, *self.range.start() < 0.0);
         let shown = move |value: f64, _| {
             if is_whole { grouped(value.round() as u64) } else { ((value * 1e4).round() / 1e4).to_string() }
         };
         let typed = move |text: &str| {
-            parse_number(&text.replace(',', if is_whole { "" } else { "." })).ok().filter(|value| *value >= 0.0)
+            parse_number(&text.replace(',', if is_whole { "" } else { "." }))
+                .ok()
+                .filter(|value| *value >= 0.0 || is_signed)
         };
-        let suffix = if self.unit.is_empty() { String::new() } else { format!(" {}", self.unit) };
+        let suffix = if ["", "°"].contains(&self.unit) { self.unit.to_owned() } else { format!(" {}", self.unit) };
         // Dragging is the slider's job.
         DragValue::new(value)
             .speed(0.0)

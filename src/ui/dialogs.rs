@@ -1,4 +1,4 @@
-//! The help, and the dialog that asks for a path.
+//! The help, and the dialogs that ask for a path or a choice.
 //!
 //! A path can always be typed, because Wayland has no file drop and a desktop with no portal has no file dialog.
 
@@ -14,6 +14,8 @@ const WIDTH: f32 = 520.0;
 pub enum Purpose {
     Open,
     Export,
+    /// A table to lay over the plot of this title.
+    Overlay(&'static str),
 }
 
 impl Purpose {
@@ -21,13 +23,22 @@ impl Purpose {
         match self {
             Self::Open => Request::Open(path),
             Self::Export => Request::Export(path),
+            Self::Overlay(plot) => Request::Overlay(plot, path),
         }
     }
 }
 
 pub enum Dialog {
     Help,
-    Path { purpose: Purpose, text: String },
+    Path {
+        purpose: Purpose,
+        text: String,
+    },
+    /// A file could mean several things. Each answer has its label.
+    Choice {
+        question: String,
+        answers: Vec<(String, Request)>,
+    },
 }
 
 impl Dialog {
@@ -41,6 +52,16 @@ impl Dialog {
                 ui.button("Close").clicked()
             }
             Self::Path { purpose, text } => ask_for_path(ui, *purpose, text, requests),
+            Self::Choice { question, answers } => {
+                ui.set_max_width(WIDTH);
+                ui.heading(question.as_str());
+                let buttons = |ui: &mut Ui| {
+                    let chosen: Vec<_> = answers.iter().filter(|(label, _)| ui.button(label).clicked()).collect();
+                    requests.extend(chosen.iter().map(|(_, request)| request.clone()));
+                    ui.button("Cancel").clicked() || !chosen.is_empty()
+                };
+                ui.horizontal_wrapped(buttons).inner
+            }
         });
         (!response.inner && !response.should_close()).then_some(self)
     }
@@ -49,12 +70,19 @@ impl Dialog {
 /// Returns whether the dialog is finished.
 fn ask_for_path(ui: &mut Ui, purpose: Purpose, text: &mut String, requests: &mut Vec<Request>) -> bool {
     let (title, help, verb) = match purpose {
-        Purpose::Open => ("Open a file", "An OBJ mesh or a TOML scene. You can also drop one on the window.", "Open"),
+        Purpose::Open => (
+            "Open a file",
+            "An OBJ mesh, a TOML scene, or a CSV table to plot. You can also drop one on the window.",
+            "Open",
+        ),
         Purpose::Export => (
             "Export to a folder",
             "The scene, its state and series as CSV and VTU, the timings and a checkpoint.",
             "Export",
         ),
+        Purpose::Overlay(_) => {
+            ("Overlay your own data", "A CSV table whose first column is the time in seconds.", "Overlay")
+        }
     };
     ui.set_width(WIDTH);
     ui.heading(title);
@@ -76,6 +104,10 @@ fn ask_for_path(ui: &mut Ui, purpose: Purpose, text: &mut String, requests: &mut
         let chosen = path.filter(|_| confirmed);
         let is_finished = ui.button("Cancel").clicked() || chosen.is_some();
         requests.extend(chosen.map(|path| purpose.request(path)));
+        if is_finished {
+            // Otherwise the next key would still count as typing.
+            edit.surrender_focus();
+        }
         is_finished
     })
     .inner

@@ -3,8 +3,8 @@
 use egui::{Context, Event, Key, Modifiers, Ui};
 
 use super::dialogs::{Dialog, Purpose};
-use super::{Panels, Request, Status, theme};
-use crate::runner::{Command, Playback};
+use super::{Panels, Request, theme};
+use crate::runner::Command;
 use crate::select::{Backend, Policy};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -85,27 +85,15 @@ impl Shortcut {
     }
 
     /// Does what the key, or its button, stands for.
-    pub fn perform(self, panels: &mut Panels, status: Status, requests: &mut Vec<Request>) {
-        let (playback, scene) = (status.runner.playback(), status.runner.scene());
+    pub fn perform(self, panels: &mut Panels, requests: &mut Vec<Request>) {
         match self {
             Self::Policy(policy) => requests.push(Command::SetPolicy(policy).into()),
             Self::Compare => requests.push(Command::Compare.into()),
-            Self::Pause => {
-                requests.push(Command::SetPlayback(Playback { paused: !playback.paused, ..playback }).into())
-            }
+            Self::Pause => requests.push(Command::TogglePause.into()),
             Self::Step => requests.push(Command::Step.into()),
             Self::Reset => requests.push(Command::Reset.into()),
-            Self::Resize(factor) => {
-                let size = scene.filter(|scene| scene.input.is_none()).map(|scene| (scene.size as f64 * factor) as u64);
-                requests.extend(size.map(|size| Command::Resize(size).into()));
-            }
-            Self::Scene(offset) => {
-                let current =
-                    status.scenes.iter().position(|known| scene.is_some_and(|scene| scene.name == known.name));
-                let next = current
-                    .map_or(0, |index| (index as isize + offset).rem_euclid(status.scenes.len() as isize) as usize);
-                requests.extend(status.scenes.get(next).map(|scene| Request::Open(scene.name.clone().into())));
-            }
+            Self::Resize(factor) => requests.push(Command::ScaleSize(factor).into()),
+            Self::Scene(offset) => requests.push(Request::StepScenes(offset)),
             Self::Fit => panels.viewport.camera.fit(),
             Self::Screenshot => requests.push(Request::Screenshot),
             Self::Ask(purpose) => requests.push(Request::Ask(purpose)),
@@ -117,7 +105,7 @@ impl Shortcut {
 }
 
 /// Performs the shortcuts that were pressed, unless the user is typing.
-pub fn handle(context: &Context, panels: &mut Panels, status: Status, requests: &mut Vec<Request>) {
+pub fn handle(context: &Context, panels: &mut Panels, requests: &mut Vec<Request>) {
     if context.text_edit_focused() || matches!(panels.dialog, Some(Dialog::Path { .. })) {
         return;
     }
@@ -137,7 +125,7 @@ pub fn handle(context: &Context, panels: &mut Panels, status: Status, requests: 
     for shortcut in pressed {
         // egui would also take Tab as a move of the focus.
         context.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
-        shortcut.perform(panels, status, requests);
+        shortcut.perform(panels, requests);
     }
 }
 

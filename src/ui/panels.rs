@@ -7,6 +7,7 @@ use egui::{CentralPanel, Panel, ScrollArea, Ui};
 use super::dialogs::{Dialog, Purpose};
 use super::frame_times::{self, FrameSplit};
 use super::notices::Notices;
+use super::overlays::Overlays;
 use super::viewport::Viewport;
 use super::{backend_panel, comparison, keys, plots, scene_panel, theme, top_bar};
 use crate::model::Scene;
@@ -31,10 +32,19 @@ pub struct Status<'a> {
 }
 
 /// What the user asked for.
+#[derive(Clone)]
 pub enum Request {
     Runner(Command),
-    /// A built-in scene's name, a scene file or an input file.
+    /// A built-in scene's name, a scene file, an input file or a table. The window asks if that is ambiguous.
     Open(PathBuf),
+    /// An input file, in the scene that is made from such a file.
+    OpenAsScene(PathBuf),
+    /// An input file, for the running scene.
+    UseAsInput(PathBuf),
+    /// A table, over the plot of this title.
+    Overlay(&'static str, PathBuf),
+    /// The built-in scene this many places on in the list.
+    StepScenes(isize),
     /// The folder to export the run to.
     Export(PathBuf),
     /// Ask for a path, for this purpose.
@@ -55,6 +65,7 @@ impl From<Command> for Request {
 pub struct Panels {
     pub viewport: Viewport,
     pub notices: Notices,
+    pub overlays: Overlays,
     pub dialog: Option<Dialog>,
     /// Only the view and its legend are shown.
     pub are_hidden: bool,
@@ -65,7 +76,7 @@ impl Panels {
     pub fn show(&mut self, ui: &mut Ui, status: Status) -> Vec<Request> {
         let mut requests = Vec::new();
         self.viewport.follow(status.runner);
-        keys::handle(ui.ctx(), self, status, &mut requests);
+        keys::handle(ui.ctx(), self, &mut requests);
         requests.extend(ui.input(|input| Some(Request::Open(input.raw.dropped_files.first()?.path().to_owned()))));
 
         if !self.are_hidden {
@@ -87,14 +98,14 @@ impl Panels {
 
     fn show_run(&mut self, ui: &mut Ui, run: &Run, status: Status, requests: &mut Vec<Request>) {
         let bottom = Panel::bottom("bottom").frame(theme::panel_frame(8)).resizable(true);
-        bottom.default_size(BOTTOM_HEIGHT).size_range(120.0..=480.0).show(ui, |ui| self.show_plots(ui, run));
+        bottom.default_size(BOTTOM_HEIGHT).size_range(120.0..=480.0).show(ui, |ui| self.show_plots(ui, run, requests));
         side_panel(ui, Panel::left("left"), LEFT_WIDTH, |ui| {
             scene_panel::show(ui, &mut self.viewport, run, status.runner, requests)
         });
         side_panel(ui, Panel::right("right"), RIGHT_WIDTH, |ui| backend_panel::show(ui, run, status, requests));
     }
 
-    fn show_plots(&mut self, ui: &mut Ui, run: &Run) {
+    fn show_plots(&mut self, ui: &mut Ui, run: &Run, requests: &mut Vec<Request>) {
         const GAP: f32 = 18.0;
         let scene_plots = &run.setup.outline().plots;
         let (count, space) = (scene_plots.len() as f32, ui.available_size());
@@ -110,7 +121,7 @@ impl Panels {
         };
         frame_times::show_plot(&mut column(FRAME_TIMES_WEIGHT * width), run, &mut self.linear_frame_times);
         for plot in scene_plots {
-            plots::show(&mut column(width), plot, run);
+            plots::show(&mut column(width), plot, run, &mut self.overlays, requests);
         }
     }
 }

@@ -3,12 +3,14 @@
 use egui::Ui;
 use egui_plot::{Line, Points};
 
-use super::theme;
-use crate::model::{Plot, PlotKind, format_number};
+use super::overlays::Overlays;
+use super::{Purpose, Request, theme};
+use crate::model::{Plot, PlotKind, Span, format_number};
 use crate::runner::Run;
 
 /// More points than this add nothing to a plot a few hundred pixels wide.
 const MOST_POINTS: usize = 1200;
+const MOST_LARGE_DOTS: usize = 60;
 
 /// A plot that follows the run rather than the mouse.
 pub fn still<'a>(id: &str) -> egui_plot::Plot<'a> {
@@ -69,67 +71,91 @@ pub fn tick(value: f64) -> String {
     ((value * 1e6).round() / 1e6 + 0.0).to_string()
 }
 
-pub fn show(ui: &mut Ui, plot: &Plot, run: &Run) {
+pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &mut Overlays, requests: &mut Vec<Request>) {
     let outline = run.setup.outline();
     let (start, end) = match plot.span {
-        Some(span) => ((run.time() - span).max(0.0), run.time().max(span)),
-        None => (0.0, run.time().max(run.scene.end.time.unwrap_or(outline.step_time))),
+        Span::Last(span) => ((run.time() - span).max(0.0), run.time().max(span)),
+        Span::First(span) => (0.0, span),
+        Span::Whole => (0.0, run.time().max(run.scene.end.time.unwrap_or(0.0)).max(outline.step_time)),
     };
-    ui.horizontal(|ui| {
-        ui.label(plot.title);
-        if let PlotKind::Lines { series, reference } = &plot.kind
-            && (series.len() > 1 || reference.is_some())
-        {
-            let labels = series
-                .iter()
-                .map(|&index| outline.series[index].label)
-                .chain(reference.iter().map(|curve| curve.label));
-            for (label, colour) in labels.zip(theme::SERIES) {
-                ui.add_space(2.0);
-                ui.label(theme::muted(label).color(colour));
-            }
-        }
-    });
-
+    show_heading(ui, plot, overlays, requests);
+    let (series, reference) = match &plot.kind {
+        PlotKind::Lines { series, reference, .. } => (series.as_slice(), reference.as_ref()),
+        PlotKind::Raster => (&[][..], None),
+    };
+    // The user's n-th curve has the colour of the n-th series, unless there is only one series to tell it from.
+    let curves: Vec<_> = reference
+        .into_iter()
+        .chain(overlays.over(plot.title))
+        .zip(colours().skip(usize::from(series.len() <= 1)))
+        .collect();
+    let lines = series.iter().zip(colours()).map(|(&index, colour)| (&outline.series[index].label, colour));
+    let mut key = egui::text::LayoutJob::default();
+    for (label, colour) in lines.chain(curves.iter().map(|(curve, colour)| (&curve.label, *colour))) {
+        theme::muted(format!("{label}  ")).color(colour).append_to(
+            &mut key,
+            ui.style(),
+            Default::default(),
+            egui::Align::Center,
+        );
+    }
+    ui.horizontal(|ui| ui.add(egui::Label::new(key).truncate()));
     still(plot.title).include_y(0.0).show(ui, |canvas| {
         canvas.set_plot_bounds_x(start..=end);
         canvas.set_auto_bounds([false, true]);
-        match &plot.kind {
-            PlotKind::Raster => {
-                let dots =
-                    run.recent_events.iter().map(|event| [event.step as f64 * outline.step_time, event.element.into()]);
-                canvas.set_plot_bounds_y(0.0..=outline.size as f64);
-                canvas.points(
-                    Points::new("", dots.filter(|dot| dot[0] >= start).collect::<Vec<_>>())
-                        .color(theme::SERIES[0])
-                        .radius(1.1),
-                );
+        let shown = |points: &[[f64; 2]]| {
+            let visible: Vec<_> = points.iter().filter(|point| (start..=end).contains(&point[0])).collect();
+            visible.iter().step_by(visible.len().div_ceil(MOST_POINTS).max(1)).map(|point| **point).collect::<Vec<_>>()
+        };
+        if let PlotKind::Lines { mean_over, .. } = plot.kind {
+            for (&index, colour) in series.iter().zip(colours()) {
+                let raw =
+                    || run.series.after(start - outline.step_time).iter().map(|row| [row[0], row[1 + index]]).collect();
+                let points = mean_over.map_or_else(raw, |seconds| run.series.centred_mean(index, seconds));
+                canvas.line(Line::new("", shown(&points)).color(colour).width(if matches!(plot.span, Span::Last(_)) {
+                    1.0
+                } else {
+                    1.5
+                }));
             }
-            PlotKind::Lines { series, reference } => {
-                let rows = run.series.after(start - outline.step_time);
-                for (&index, colour) in series.iter().zip(theme::SERIES) {
-                    let points = rows
-                        .iter()
-                        .step_by(rows.len().div_ceil(MOST_POINTS).max(1))
-                        .map(|row| [row[0], row[1 + index]]);
-                    canvas.line(
-                        Line::new("", points.collect::<Vec<_>>()).color(colour).width(if plot.span.is_some() {
-                            1.0
-                        } else {
-                            1.5
-                        }),
-                    );
-                }
-                if let Some(curve) = reference {
-                    canvas.points(
-                        Points::new("", curve.points.clone())
-                            .color(theme::SERIES[series.len() % theme::SERIES.len()])
-                            .radius(2.2),
-                    );
-                }
-            }
+        } else {
+            let dots =
+                run.recent_events.iter().map(|event| [event.step as f64 * outline.step_time, event.element.into()]);
+            canvas.set_plot_bounds_y(0.0..=outline.size as f64);
+            canvas.points(
+                Points::new("", dots.filter(|dot| dot[0] >= start).collect::<Vec<_>>())
+                    .color(theme::SERIES[0])
+                    .radius(1.1),
+            );
+        }
+        for (curve, colour) in &curves {
+            let is_dense = curve.points.len() > MOST_LARGE_DOTS;
+            let dots = Points::new("", shown(&curve.points));
+            canvas.points(if is_dense {
+                dots.color(colour.gamma_multiply(0.7)).radius(0.9)
+            } else {
+                dots.color(*colour).radius(2.2)
+            });
         }
     });
+}
+
+fn colours() -> impl Iterator<Item = egui::Color32> {
+    theme::SERIES.into_iter().cycle()
+}
+
+fn show_heading(ui: &mut Ui, plot: &Plot, overlays: &mut Overlays, requests: &mut Vec<Request>) {
+    let title = |ui: &mut Ui| drop(ui.add(egui::Label::new(plot.title).truncate()));
+    egui::Sides::new().shrink_left().show(ui, title, |ui| {
+        if !overlays.over(plot.title).is_empty() {
+            if ui.small_button("remove CSV").clicked() {
+                overlays.remove(plot.title);
+            }
+        } else if ui.small_button("+ CSV").on_hover_text("Lay your own data over this plot").clicked() {
+            requests.push(Request::Ask(Purpose::Overlay(plot.title)));
+        }
+    });
+    ui.add_space(-6.0);
 }
 
 #[cfg(test)]

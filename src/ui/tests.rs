@@ -31,7 +31,8 @@ impl Desk {
             match request {
                 Request::Runner(command) => self.runner.send(command),
                 Request::Ask(purpose) => self.panels.dialog = Some(Dialog::Path { purpose, text: String::new() }),
-                Request::Open(path) => self.opened.push(path),
+                Request::Open(path) | Request::Overlay(_, path) => self.opened.push(path),
+                Request::StepScenes(offset) => self.opened.push(offset.to_string().into()),
                 _ => {}
             }
         }
@@ -188,8 +189,9 @@ fn a_typed_path_and_the_scene_keys_ask_for_files_and_scenes() {
     harness.event(egui::Event::Text(" \"my mesh 1.obj\" ".to_owned()));
     press(&mut harness, Key::Enter);
     press(&mut harness, Key::PageDown);
+    click(&mut harness, "Scene");
     click(&mut harness, "Spiking network");
-    assert_eq!(harness.state().opened, ["my mesh 1.obj", "heat", "brunel"].map(PathBuf::from));
+    assert_eq!(harness.state().opened, ["my mesh 1.obj", "1", "brunel"].map(PathBuf::from));
 }
 
 #[test]

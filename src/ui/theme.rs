@@ -14,8 +14,12 @@ pub const ACCENT: Color32 = Color32::from_rgb(70, 92, 150);
 pub const WARNING: Color32 = Color32::from_rgb(240, 205, 110);
 pub const ERROR: Color32 = Color32::from_rgb(255, 128, 116);
 /// For a scene's own plots; none of them is a backend's colour.
-pub const SERIES: [Color32; 3] =
-    [Color32::from_rgb(238, 140, 190), Color32::from_rgb(226, 231, 240), Color32::from_rgb(150, 140, 240)];
+pub const SERIES: [Color32; 4] = [
+    Color32::from_rgb(238, 140, 190),
+    Color32::from_rgb(226, 231, 240),
+    Color32::from_rgb(150, 140, 240),
+    Color32::from_rgb(214, 214, 110),
+];
 
 /// From Okabe and Ito's colour-blind-safe palette, lightened for a dark ground.
 pub fn backend_colour(backend: Backend) -> Color32 {

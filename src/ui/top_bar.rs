@@ -7,6 +7,12 @@ use super::keys::Shortcut;
 use super::{Panels, Request, Status, theme};
 use crate::model::format_number;
 
+/// A scene's button is about as wide as its title and this many more letters, each this wide.
+const BUTTON_LETTERS: usize = 3;
+const LETTER_WIDTH: f32 = 7.0;
+const ROOM_FOR_THE_REST: f32 = 660.0;
+const LIST_WIDTH: f32 = 150.0;
+
 pub fn show(ui: &mut Ui, panels: &mut Panels, status: Status, requests: &mut Vec<Request>) {
     let mut clicked = None;
     let mut button = |ui: &mut Ui, label: &str, width: f32, shortcut: Shortcut| {
@@ -17,12 +23,7 @@ pub fn show(ui: &mut Ui, panels: &mut Panels, status: Status, requests: &mut Vec
     ui.horizontal(|ui| {
         ui.label(RichText::new("Tandem").heading().color(egui::Color32::WHITE));
         ui.add_space(10.0);
-        for scene in status.scenes {
-            let is_current = status.runner.scene().is_some_and(|current| current.name == scene.name);
-            if ui.selectable_label(is_current, &scene.title).on_hover_text(&scene.about).clicked() {
-                requests.push(Request::Open(scene.name.clone().into()));
-            }
-        }
+        show_scenes(ui, status, requests);
         ui.separator();
         button(ui, "Open…", 0.0, Shortcut::Ask(Purpose::Open));
         button(ui, "Export…", 0.0, Shortcut::Ask(Purpose::Export));
@@ -36,7 +37,34 @@ pub fn show(ui: &mut Ui, panels: &mut Panels, status: Status, requests: &mut Vec
         });
     });
     if let Some(shortcut) = clicked {
-        shortcut.perform(panels, status, requests);
+        shortcut.perform(panels, requests);
+    }
+}
+
+/// A row of buttons where there is room for it, and otherwise a list.
+fn show_scenes(ui: &mut Ui, status: Status, requests: &mut Vec<Request>) {
+    let current = status.runner.scene();
+    let mut buttons = |ui: &mut Ui| {
+        for scene in status.scenes {
+            let is_current = current.is_some_and(|current| current.name == scene.name);
+            if ui.selectable_label(is_current, &scene.title).on_hover_text(&scene.about).clicked() {
+                requests.push(Request::Open(scene.name.clone().into()));
+            }
+        }
+    };
+    let letters: usize = status.scenes.iter().map(|scene| scene.title.len() + BUTTON_LETTERS).sum();
+    if letters as f32 * LETTER_WIDTH + ROOM_FOR_THE_REST < ui.available_width() {
+        buttons(ui);
+    } else {
+        let title = current.map_or("Scenes", |scene| &scene.title);
+        let list = egui::ComboBox::from_id_salt("scenes")
+            .width(LIST_WIDTH)
+            .height(f32::INFINITY)
+            .truncate()
+            .selected_text(title);
+        let list =
+            ui.allocate_ui(vec2(LIST_WIDTH, ui.available_height()), |ui| list.show_ui(ui, buttons).response).inner;
+        list.widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::ComboBox, true, "Scene"));
     }
 }
 

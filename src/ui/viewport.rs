@@ -5,11 +5,11 @@
 use std::path::PathBuf;
 
 use egui::{Align2, Color32, PointerButton, Pos2, Rect, Response, Sense, Stroke, Ui, pos2, vec2};
-use glam::Vec2;
+use glam::{Mat4, Vec2, Vec3};
 
 use super::{Request, Status, legend, theme};
 use crate::geometry::Ray;
-use crate::model::{Action, Hit, format_number};
+use crate::model::{Action, format_number};
 use crate::runner::{Command, Run, Runner};
 use crate::view::{Camera, Look};
 
@@ -18,6 +18,8 @@ const SCROLL_PER_ZOOM: f32 = 400.0;
 /// A fast stroke is filled in with a dab every so many points, up to a limit for each frame.
 const DAB_SPACING: f32 = 8.0;
 const MOST_DABS: f32 = 12.0;
+/// A late frame counts as a touch of no more than this many seconds.
+const LONGEST_TOUCH: f32 = 0.2;
 /// A picked element's values are fetched this often, in seconds.
 const PICK_INTERVAL: f64 = 0.25;
 
@@ -55,7 +57,7 @@ impl Default for Viewport {
             look: Look::default(),
             rect: Rect::ZERO,
             tool: None,
-            brush: 0.1,
+            brush: 0.12,
             stroke: None,
             picked: None,
             last_fetch: 0.0,
@@ -65,18 +67,25 @@ impl Default for Viewport {
     }
 }
 
+fn world_from_frame(run: &Run) -> Mat4 {
+    run.frame.as_ref().map_or(Mat4::IDENTITY, |frame| frame.world_from_frame)
+}
+
 impl Viewport {
     /// Adopts a newly opened scene.
-    pub(super) fn follow(&mut self, runner: &Runner) {
+    pub fn follow(&mut self, runner: &Runner) {
         let Some(run) = runner.run().filter(|_| runner.generation() != self.generation) else { return };
         (self.generation, self.picked, self.stroke) = (runner.generation(), None, None);
         let (scene, outline) = (&run.scene, run.setup.outline());
         let subject = Some((scene.name.clone(), scene.input.clone()));
         if subject != self.subject || self.look.field >= outline.fields.len() {
             let field = outline.fields.iter().position(|field| scene.field.as_deref() == Some(field.name)).unwrap_or(0);
-            self.look = Look::of(field, &outline.fields[field]);
+            self.look = Look {
+                is_natural: scene.field.is_none() && outline.natural_look.is_some(),
+                ..Look::of(field, &outline.fields[field])
+            };
             self.camera = Camera::new(scene.camera, outline.bounds);
-            self.tool = (!scene.simulation.info().tools.is_empty()).then_some(0);
+            self.tool = scene.simulation.info().tools.iter().position(|tool| tool.is_default);
             self.subject = subject;
         }
     }
@@ -92,9 +101,11 @@ impl Viewport {
             painter.image(texture, rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
         }
         legend::paint_title(&painter, rect, &run.scene);
-        legend::paint_legend(&painter, rect, &self.look, &run.setup.outline().fields[self.look.field]);
+        if !self.look.is_natural {
+            legend::paint_legend(&painter, rect, &self.look, &run.setup.outline().fields[self.look.field]);
+        }
 
-        self.handle_drag(ui, &response, run, requests);
+        self.handle_drag(ui, &response, run, status.runner.real_time_ratio(), requests);
         if response.hovered() {
             let factor = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y / SCROLL_PER_ZOOM).exp());
             if factor != 1.0 {
@@ -102,7 +113,7 @@ impl Viewport {
             }
         }
         if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.clicked()) {
-            self.picked = Some(Picked::Pending { ray: self.ray(pointer), sets_pivot: response.double_clicked() });
+            self.picked = Some(Picked::Pending { ray: self.ray(run, pointer), sets_pivot: response.double_clicked() });
             requests.push(Command::Checkpoint.into());
         } else {
             self.show_picked(ui, run, requests);
@@ -110,13 +121,18 @@ impl Viewport {
         self.paint_brush(&painter, &response, run);
     }
 
-    fn ray(&self, pointer: Pos2) -> Ray {
+    /// In the coordinates of the run's frame.
+    fn ray(&self, run: &Run, pointer: Pos2) -> Ray {
         let place = (pointer - self.rect.min) / self.rect.size();
-        self.camera.ray(Vec2::new(place.x, place.y))
+        let (ray, frame_from_world) = (self.camera.ray(Vec2::new(place.x, place.y)), world_from_frame(run).inverse());
+        Ray {
+            origin: frame_from_world.transform_point3(ray.origin),
+            direction: frame_from_world.transform_vector3(ray.direction),
+        }
     }
 
-    fn hit(&self, run: &Run, pointer: Pos2) -> Option<Hit> {
-        run.setup.pick(&run.checkpoint, self.ray(pointer))
+    fn tool_target(&self, run: &Run, pointer: Pos2) -> Option<Vec3> {
+        run.setup.tool_target(self.ray(run, pointer))
     }
 
     fn brush_radius(&self, run: &Run) -> f32 {
@@ -124,23 +140,39 @@ impl Viewport {
     }
 
     /// A drag that starts on the scene uses the tool. Any other moves the camera.
-    fn handle_drag(&mut self, ui: &Ui, response: &Response, run: &Run, requests: &mut Vec<Request>) {
+    fn handle_drag(
+        &mut self,
+        ui: &Ui,
+        response: &Response,
+        run: &Run,
+        real_time_ratio: Option<f64>,
+        requests: &mut Vec<Request>,
+    ) {
         let Some(pointer) = response.interact_pointer_pos().filter(|_| response.dragged()) else {
             self.stroke = None;
             return;
         };
         let pans = !response.dragged_by(PointerButton::Primary) || ui.input(|input| input.modifiers.shift);
         if response.drag_started() && !pans && self.tool.is_some() {
-            self.stroke =
-                ui.input(|input| input.pointer.press_origin()).filter(|&origin| self.hit(run, origin).is_some());
+            self.stroke = ui
+                .input(|input| input.pointer.press_origin())
+                .filter(|&origin| self.tool_target(run, origin).is_some());
         }
         if let Some((tool, from)) = self.tool.zip(self.stroke) {
             let dabs = (from.distance(pointer) / DAB_SPACING).ceil().clamp(1.0, MOST_DABS);
+            // The water follows the pointer as it is seen to move, however slowly the scene plays.
+            let seconds = ui.input(|input| input.unstable_dt).clamp(1e-3, LONGEST_TOUCH);
+            let [start, end] = [from, pointer].map(|pointer| self.ray(run, pointer));
+            let depth = start.origin.distance(run.setup.outline().bounds.centre());
+            let velocity = (end.at(depth) - start.at(depth)) / (seconds * real_time_ratio.unwrap_or(1.0) as f32);
             let action = |dab: u32| Action {
                 tool,
-                ray: self.ray(from.lerp(pointer, dab as f32 / dabs)),
+                ray: self.ray(run, from.lerp(pointer, dab as f32 / dabs)),
                 radius: self.brush_radius(run),
+                velocity,
+                seconds: seconds / dabs,
             };
+            ui.ctx().request_repaint();
             requests.extend((1..=dabs as u32).map(|dab| Command::Act(action(dab)).into()));
             self.stroke = Some(pointer);
             return;
@@ -153,8 +185,8 @@ impl Viewport {
     fn paint_brush(&self, painter: &egui::Painter, response: &Response, run: &Run) {
         let is_brushing = self.tool.is_some() && (self.stroke.is_some() || !response.dragged());
         let Some(pointer) = response.hover_pos().filter(|_| is_brushing) else { return };
-        if let Some(hit) = self.hit(run, pointer) {
-            let radius = self.brush_radius(run) / self.camera.height_at(hit.point) * self.rect.height();
+        if let Some(target) = self.tool_target(run, pointer) {
+            let radius = self.brush_radius(run) / self.camera.height_at(target) * self.rect.height();
             painter.circle_stroke(pointer, radius, Stroke::new(1.0, Color32::from_white_alpha(150)));
         }
     }
@@ -162,7 +194,8 @@ impl Viewport {
     fn show_picked(&mut self, ui: &Ui, run: &Run, requests: &mut Vec<Request>) {
         if let Some(Picked::Pending { ray, sets_pivot }) = self.picked.filter(|_| !run.awaits_checkpoint()) {
             let hit = run.setup.pick(&run.checkpoint, ray);
-            hit.filter(|_| sets_pivot).inspect(|hit| self.camera.set_pivot(hit.point));
+            hit.filter(|_| sets_pivot)
+                .inspect(|hit| self.camera.set_pivot(world_from_frame(run).transform_point3(hit.point)));
             self.picked = hit.map(|hit| Picked::Element(hit.element));
         }
         let Some(Picked::Element(index)) = self.picked else { return };
@@ -176,7 +209,7 @@ impl Viewport {
         }
 
         let element = run.setup.element(&run.checkpoint, &run.scene.params, index);
-        if let Some(place) = self.camera.place_of(element.drawn_at) {
+        if let Some(place) = self.camera.place_of(world_from_frame(run).transform_point3(element.drawn_at)) {
             ui.painter_at(self.rect).circle_stroke(
                 self.rect.lerp_inside([place.x, place.y]),
                 7.0,

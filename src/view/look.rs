@@ -50,6 +50,8 @@ pub struct Look {
     pub range: [f32; 2],
     /// Without lighting, a colour in the view is exactly that of the legend.
     pub lighting: bool,
+    /// Shows the thing itself, such as water, rather than the field.
+    pub is_natural: bool,
 }
 
 impl Look {
@@ -60,6 +62,6 @@ impl Look {
             FieldKind::Radiant => ColourMap::Ember,
             FieldKind::Liquid => ColourMap::Ocean,
         };
-        Self { field, colour_map, range: info.range, lighting: true }
+        Self { field, colour_map, range: info.range, lighting: true, is_natural: false }
     }
 }

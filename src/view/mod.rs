@@ -2,18 +2,20 @@
 
 mod camera;
 mod capture;
+mod liquid;
 mod look;
-mod pipelines;
+mod pass;
 mod renderer;
 mod resolution;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod uniforms;
 mod uploads;
 
 pub use camera::Camera;
 pub use capture::{Capture, Picture};
 pub use look::{ColourMap, Look};
+pub use pass::cleared;
 pub use renderer::{Renderer, Shot};
 pub use resolution::Resolution;
-pub use targets::cleared;

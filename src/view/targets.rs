@@ -1,24 +1,19 @@
 //! The textures that the view is drawn into.
 
+use wgpu::{TextureFormat, TextureUsages};
+
+use super::pass::DEPTH_FORMAT;
 use crate::gpu::Gpu;
 
 /// Shaders write linear light, and blend in it.
-pub(super) const SCENE_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
-pub(super) const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+pub(super) const SCENE_FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
+/// For thicknesses, which add up.
+pub(super) const SUM_FORMAT: TextureFormat = TextureFormat::Rg16Float;
 /// Holds sRGB values that egui copies as they are.
-pub(super) const OUTPUT_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
+const OUTPUT_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
+const SHADOW_SIZE: [u32; 2] = [384, 256];
 
-pub(super) fn texture(
-    gpu: &Gpu,
-    label: &str,
-    [width, height]: [u32; 2],
-    format: wgpu::TextureFormat,
-) -> wgpu::TextureView {
-    let readable = if format == DEPTH_FORMAT {
-        wgpu::TextureUsages::empty()
-    } else {
-        wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_SRC
-    };
+pub(super) fn texture(gpu: &Gpu, label: &str, [width, height]: [u32; 2], format: TextureFormat) -> wgpu::TextureView {
     let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
         label: Some(label),
         size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
@@ -26,47 +21,36 @@ pub(super) fn texture(
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
         format,
-        usage: wgpu::TextureUsages::RENDER_ATTACHMENT | readable,
+        usage: TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC,
         view_formats: &[],
     });
     texture.create_view(&Default::default())
 }
 
-/// A colour attachment that starts as `colour` and is kept.
-pub fn cleared(view: &wgpu::TextureView, colour: wgpu::Color) -> Option<wgpu::RenderPassColorAttachment<'_>> {
-    let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(colour), store: wgpu::StoreOp::Store };
-    Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })
-}
-
 pub(super) struct Targets {
     /// Of the scene and its depth, and of the output.
     pub sizes: [[u32; 2]; 2],
+    pub shadow: wgpu::TextureView,
     pub scene: wgpu::TextureView,
     pub depth: wgpu::TextureView,
     pub output: wgpu::TextureView,
-    /// Lets the finishing pass read `scene`.
-    pub finish_inputs: wgpu::BindGroup,
+    pub bilinear: wgpu::Sampler,
 }
 
 impl Targets {
-    pub fn new(gpu: &Gpu, sizes: [[u32; 2]; 2], finish: &wgpu::RenderPipeline) -> Self {
-        let scene = texture(gpu, "scene", sizes[0], SCENE_FORMAT);
+    pub fn new(gpu: &Gpu, sizes: [[u32; 2]; 2]) -> Self {
         let filter = wgpu::FilterMode::Linear;
-        let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-            mag_filter: filter,
-            min_filter: filter,
-            ..Default::default()
-        });
-        let finish_inputs = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: Some("finish"),
-            layout: &finish.get_bind_group_layout(0),
-            entries: &[
-                wgpu::BindGroupEntry { binding: 0, resource: wgpu::BindingResource::TextureView(&scene) },
-                wgpu::BindGroupEntry { binding: 1, resource: wgpu::BindingResource::Sampler(&sampler) },
-            ],
-        });
-        let (depth, output) =
-            (texture(gpu, "depth", sizes[0], DEPTH_FORMAT), texture(gpu, "view", sizes[1], OUTPUT_FORMAT));
-        Self { sizes, scene, depth, output, finish_inputs }
+        Self {
+            sizes,
+            shadow: texture(gpu, "shadow", SHADOW_SIZE, SUM_FORMAT),
+            scene: texture(gpu, "scene", sizes[0], SCENE_FORMAT),
+            depth: texture(gpu, "depth", sizes[0], DEPTH_FORMAT),
+            output: texture(gpu, "view", sizes[1], OUTPUT_FORMAT),
+            bilinear: gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+                mag_filter: filter,
+                min_filter: filter,
+                ..Default::default()
+            }),
+        }
     }
 }

@@ -13,16 +13,10 @@ const SIDE: u32 = 150;
 
 fn outline() -> Outline {
     Outline {
-        size: 0,
-        elements: 0,
-        triangles: Vec::new(),
         bounds: Bounds::around(&[Vec3::NEG_ONE, Vec3::ONE]),
-        step_time: 1.0,
+
         fields: vec![FieldInfo { name: "f", label: "F", unit: "", kind: FieldKind::Sequential, range: [10.0, 20.0] }],
-        series: Vec::new(),
-        plots: Vec::new(),
-        notes: Vec::new(),
-        warnings: Vec::new(),
+        ..Outline::default()
     }
 }
 
@@ -32,9 +26,10 @@ fn an_unlit_value_has_its_legend_colour_where_the_camera_places_it() {
     let camera = Camera::new(CameraPose::default(), outline.bounds);
     let (centre, sphere) = (vec3(0.6, 0.5, -0.2), Arc::new(Surface::of(&Shape::Sphere.mesh(200))));
     for gpu in gpus() {
-        let mut renderer = Renderer::new(gpu).unwrap();
+        let mut renderer = Renderer::new(gpu);
         let on_device = Values::Device(gpu.upload("position", &[centre.extend(0.0)]).unwrap());
-        let points = |positions| Layer::Points { positions, count: 1, radius: 0.2, look: PointLook::Spheres };
+        let points =
+            |positions| Layer::Points { positions, count: 1, radius: 0.2, look: PointLook::Liquid { spacing: 0.4 } };
         let layers = [
             points(on_device),
             points(centre.extend(0.0).to_array().to_vec().into()),
@@ -44,7 +39,11 @@ fn an_unlit_value_has_its_legend_colour_where_the_camera_places_it() {
         for (layer, (colour_map, scale)) in
             layers.into_iter().cycle().zip(ColourMap::ALL.into_iter().zip([0.5, 1.0, 2.0, 1.4, 2.0, 1.0]))
         {
-            let frame = Frame { layers: vec![layer], fields: vec![vec![14.0; sphere.positions.len()].into()] };
+            let frame = Frame {
+                layers: vec![layer],
+                fields: vec![vec![14.0; sphere.positions.len()].into()],
+                world_from_frame: glam::Mat4::IDENTITY,
+            };
             let look = Look { colour_map, lighting: false, ..Look::of(0, &outline.fields[0]) };
             let shot = Shot {
                 frame: &frame,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use wgpu::util::DeviceExt;
 
+use super::pass::Geometry;
 use crate::gpu::Gpu;
 use crate::model::{Surface, Values, format_bytes};
 
@@ -45,14 +46,19 @@ impl Mirror {
 }
 
 /// The device's copy of a surface.
+#[derive(Clone)]
 pub(super) struct SurfaceBuffers {
     pub surface: Arc<Surface>,
     pub positions: wgpu::Buffer,
-    pub corners: wgpu::Buffer,
-    pub normals: wgpu::Buffer,
+    corners: wgpu::Buffer,
+    normals: wgpu::Buffer,
 }
 
 impl SurfaceBuffers {
+    pub fn geometry(&self) -> Geometry<'_> {
+        Geometry::Mesh([&self.corners, &self.normals], self.surface.normals.len())
+    }
+
     pub fn new(gpu: &Gpu, surface: &Arc<Surface>) -> Result<Self> {
         check_fits(gpu, size_of_val(surface.triangles.as_slice()).max(size_of_val(surface.positions.as_slice())))?;
         let vertices = |contents| {

@@ -90,7 +90,10 @@ fn validate_reports_each_figure_with_its_tolerance_and_source() {
 
 #[test]
 fn list_and_devices_describe_scenes_parameters_and_the_machine() {
-    assert_eq!(column(&tandem("list").json()["scenes"], "name"), json!(["dam-break", "still-tank", "heat", "brunel"]));
+    assert_eq!(
+        column(&tandem("list").json()["scenes"], "name"),
+        json!(["dam-break", "kleefsman", "obstacle", "slosh", "still-tank", "heat", "brunel"])
+    );
     let g = &tandem("list brunel").json()["parameters"][0];
     assert_eq!([&g["key"], &g["default"], &g["live"]], [&json!("g"), &json!(5.0), &json!(true)]);
     let devices = tandem("devices").without_adapter().json();

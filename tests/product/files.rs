@@ -22,7 +22,7 @@ fn out_holds_the_results_and_a_scene_that_reruns_them() {
     assert_eq!(tandem("run").arg(file("scene.toml")).json()["state_hash"], summary["state_hash"]);
 
     let (header, series) = read_table(&file("series.csv"));
-    assert!(header == "time,front,energy" && series.len() >= 100);
+    assert!(header == "time,front,energy,compression,far_wall" && series.len() >= 100);
     // The column is 0.5 m long, and its last particles sit half a spacing inside that.
     assert!(series[0][0] == 0.0 && (series[0][1] - 0.475).abs() < 0.002);
     let (header, particles) = read_table(&file("state.csv"));
@@ -154,4 +154,31 @@ fn the_meshes_in_assets_are_what_their_first_line_makes() {
         tandem(command).arg(&remade).json();
         assert!(fs::read_to_string(remade).unwrap() == text, "{command}");
     }
+}
+
+#[test]
+fn out_never_replaces_the_users_own_scene_file() {
+    let folder = tempdir().unwrap();
+    let (scene, text) = (folder.path().join("scene.toml"), "simulation = 'water' # mine");
+    fs::write(&scene, text).unwrap();
+    tandem("run --steps 1").arg(&scene).arg("--out").arg(folder.path()).without_adapter().fails(2, &["would replace"]);
+    assert_eq!(fs::read_to_string(scene).unwrap(), text);
+}
+
+#[test]
+fn a_run_of_no_time_can_be_rerun_and_options_may_come_before_the_command() {
+    let folder = tempdir().unwrap();
+    let first = run_into(folder.path(), "slosh --size 500 --until 0 --backend serial");
+    let again = tandem("--backend serial run").arg(folder.path().join("scene.toml")).json();
+    assert_eq!([&again["steps"], &again["state_hash"]], [&0.into(), &first["state_hash"]]);
+}
+
+#[test]
+fn the_spikes_of_another_run_are_not_continued() {
+    let (own, other) = (tempdir().unwrap(), tempdir().unwrap());
+    run_into(own.path(), "brunel --size 500 --steps 300 --backend serial");
+    run_into(other.path(), "brunel --size 600 --steps 300 --backend serial");
+    fs::copy(other.path().join("spikes.csv"), own.path().join("spikes.csv")).unwrap();
+    let mut resume = tandem("run --steps 400 --backend serial --resume");
+    resume.arg(own.path()).arg("--out").arg(own.path()).fails(1, &["from another run"]);
 }

@@ -56,7 +56,7 @@ pub fn stderr(output: &Output) -> String {
 pub fn skip(what: &str) {
     assert!(std::env::var("TANDEM_REQUIRE_GPU").as_deref() != Ok("1"), "TANDEM_REQUIRE_GPU=1, but there is no {what}");
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
-    writeln!(std::io::stderr(), "SKIPPED {test}: there is no {what}").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED {test}: there is no {what}\n").as_bytes()).unwrap();
 }
 
 /// Reports a skip if there is none.

@@ -6,8 +6,8 @@ use glam::Vec3;
 use crate::model::Tool;
 
 pub const TOOLS: [Tool; 2] = [
-    Tool { label: "Heat", help: "Drag on the surface to paint heat." },
-    Tool { label: "Cool", help: "Drag on the surface to take heat away." },
+    Tool { label: "Heat", help: "Drag on the surface to paint heat.", is_default: true },
+    Tool { label: "Cool", help: "Drag on the surface to take heat away.", is_default: false },
 ];
 /// The temperature that each tool paints.
 pub const TEMPERATURES: [f32; TOOLS.len()] = [1.0, 0.0];

@@ -31,13 +31,15 @@ static INFO: SimulationInfo = SimulationInfo {
     params: &params::ALL,
     tools: &brush::TOOLS,
     input_extensions: &["obj"],
+    input_role: "as a surface for heat",
+    input_sets_size: true,
     event_file: None,
     smallest_size: 12,
     default_size: 20_000,
     default_end: 10.0,
     default_pace: 1.0,
     comparison_steps: 100,
-    cases: &[Case { name: "heat", run: validate::heat }],
+    cases: &[Case { name: "heat", run: validate::heat, takes_input: true }],
 };
 
 impl Simulation for Heat {

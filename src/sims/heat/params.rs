@@ -11,7 +11,7 @@ pub const SHAPE: ParamSpec = ParamSpec {
     kind: ParamKind::Choice(&Shape::NAMES),
     default: Value::Choice(Shape::NAMES[0]),
     live: false,
-    place: Place::InsteadOfInput,
+    place: Place::Main,
 };
 
 pub const SPOT_RADIUS: ParamSpec = ParamSpec {

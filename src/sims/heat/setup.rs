@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use glam::Vec3;
+use glam::{Mat4, Vec3};
 use serde_json::json;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::brush::{Dab, TEMPERATURES};
 use super::cpu::CpuHeat;
@@ -17,8 +16,8 @@ use crate::formats::obj;
 use crate::geometry::{Laplacian, Mended, Polygons, Ray, Shape};
 use crate::gpu::{DeviceCache, Gpu};
 use crate::model::{
-    Action, Bounds, Cancelled, Element, FieldInfo, FieldKind, Frame, Hit, Layer, Metrics, Outline, Params, Plot,
-    PlotKind, Scene, Series, SeriesInfo, Setup, State, Stepper, Surface, Task, Value, Values, binding_shortfall,
+    Action, Bounds, Cancelled, Element, FieldInfo, FieldKind, Frame, Hit, Layer, Metrics, Outline, Params, Place, Plot,
+    PlotKind, Scene, Series, SeriesInfo, Setup, Span, State, Stepper, Surface, Task, Value, Values, binding_shortfall,
     format_number,
 };
 use crate::numerics::Threads;
@@ -29,7 +28,7 @@ use crate::select::{Backend, Workload};
 const AREA_PER_SECOND: f64 = 5e-4;
 /// The temperature at each of the file's vertices.
 const U: &str = "u";
-/// A hash of the input file's vertices, so that a checkpoint is not continued on another mesh.
+/// A hash of the input file's vertices and faces, so that a checkpoint is not continued on another mesh.
 const FINGERPRINT: &str = "mesh";
 
 pub struct HeatedSurface {
@@ -61,8 +60,9 @@ impl HeatedSurface {
 
         let surface = Arc::new(Surface::of(&mended.mesh));
         let area = mended.mesh.area() * mended.scale.powi(2);
-        let hash = scene.input.as_ref().map_or(0, |_| xxh3_64(bytemuck::cast_slice(&mended.file_positions)));
-        let outline = outline(&mended, &surface, time_step, &solver, area);
+        let hash = scene.input.as_ref().map_or(0, |_| mended.fingerprint);
+        let mut outline = outline(&mended, &surface, time_step, &solver, area);
+        outline.param_places.extend(scene.input.is_some().then_some((SHAPE.key, Place::Hidden)));
         let operator = DeviceCache::default();
         Ok(Self {
             mended,
@@ -121,7 +121,11 @@ impl HeatedSurface {
     }
 
     pub fn frame(&self, u: Values) -> Frame {
-        Frame { layers: vec![Layer::Surface(Arc::clone(&self.surface))], fields: vec![u] }
+        Frame {
+            layers: vec![Layer::Surface(Arc::clone(&self.surface))],
+            fields: vec![u],
+            world_from_frame: Mat4::IDENTITY,
+        }
     }
 
     fn position(&self, vertex: u32) -> Vec3 {
@@ -166,17 +170,14 @@ fn outline(mended: &Mended, surface: &Surface, step_time: f64, solver: &Solver, 
             kind: FieldKind::Radiant,
             range: [0.0, 1.0],
         }],
-        series: series.map(|(name, label)| SeriesInfo { name, label }).into(),
-        plots: vec![Plot {
-            title: "Temperature",
-            kind: PlotKind::Lines { series: vec![2, 1, 3], reference: None },
-            span: None,
-        }],
+        series: series.map(|(name, label)| SeriesInfo::new(name, label)).into(),
+        plots: vec![Plot { title: "Temperature", kind: PlotKind::lines(vec![2, 1, 3]), span: Span::Whole }],
         notes: vec![
             solver.describe(),
             format!("The diffusivity is {} units²/s.", format_number(AREA_PER_SECOND * area)),
         ],
         warnings: mended.warnings.clone(),
+        ..Outline::default()
     }
 }
 
@@ -240,6 +241,10 @@ impl Setup for HeatedSurface {
         Some(Hit { element: self.mended.file_of_vertex[nearest as usize] as usize, point })
     }
 
+    fn tool_target(&self, ray: Ray) -> Option<Vec3> {
+        self.hit(ray).map(|(_, point)| point)
+    }
+
     fn metrics(&self, state: &State, _: &Params) -> Metrics {
         let row = self.sample(state.step, &self.unpack(state));
         let mut metrics: Metrics = self
@@ -247,7 +252,7 @@ impl Setup for HeatedSurface {
             .series
             .iter()
             .zip(&row[1..])
-            .map(|(series, value)| (series.name.into(), json!(value)))
+            .map(|(series, value)| (series.name.clone(), json!(value)))
             .collect();
         let iterations = match &self.solver {
             Solver::Chebyshev(chebyshev) => Some(chebyshev.factors.len() + 1),

@@ -9,7 +9,7 @@ use super::setup::HeatedSurface;
 use super::solver::Solver;
 use super::{Heat, validate};
 use crate::geometry::{Laplacian, Ray};
-use crate::gpu::testing::{gpus, report_skip};
+use crate::gpu::testing::{gpus, test_data};
 use crate::model::{Action, Edit, Goal, Lab, Scene, Setup, Task, difference};
 use crate::numerics::cholesky::Cholesky;
 use crate::select::Backend;
@@ -24,11 +24,7 @@ fn prepare(settings: &[(&str, &str)]) -> anyhow::Result<(Scene, HeatedSurface)> 
 
 /// The folder of other people's meshes, which the project does not ship.
 fn outside_meshes() -> Option<PathBuf> {
-    let folder = std::env::var_os("TANDEM_TEST_DATA").map(|data| PathBuf::from(data).join("meshes"));
-    if folder.is_none() {
-        report_skip("TANDEM_TEST_DATA is not set");
-    }
-    folder
+    test_data().map(|data| data.join("meshes"))
 }
 
 #[test]
@@ -47,7 +43,7 @@ fn the_bunny_and_spot_meet_the_same_marks() {
     // A software adapter takes too long over 1,000 steps of the bunny; it is still compared with serial.
     Lab { input: Some(&bunny), gpu, ..Lab::CPU }.assert_passes(validate::on_any_mesh);
     let backends = if gpu.is_some() { &Backend::ALL[1..] } else { &[Backend::Parallel] };
-    Lab { input: Some(&spot), gpu, backends }.assert_passes(validate::on_any_mesh);
+    Lab { input: Some(&spot), gpu, backends, data: None }.assert_passes(validate::on_any_mesh);
 }
 
 #[test]
@@ -136,7 +132,7 @@ fn the_brush_heats_the_near_side_under_the_ray_on_every_backend() {
     let centre = setup.pick(&cold, ray).unwrap().point;
     assert!(centre.z > 0.0);
     for mut stepper in steppers {
-        stepper.apply(&Edit::Action(Action { tool: 0, ray, radius }));
+        stepper.apply(&Edit::Action(Action { tool: 0, ray, radius, velocity: Vec3::ZERO, seconds: 0.01 }));
         let painted = stepper.state().wait().unwrap();
         for element in (0..setup.outline().elements).map(|index| setup.element(&painted, &scene.params, index)) {
             match element.drawn_at.distance(centre) / radius {

@@ -31,13 +31,15 @@ static INFO: SimulationInfo = SimulationInfo {
     params: &params::ALL,
     tools: &[],
     input_extensions: &[],
+    input_role: "",
+    input_sets_size: false,
     event_file: Some(("spikes.csv", "neuron")),
     smallest_size: 10,
     default_size: 12_500,
     default_end: 1.2,
     default_pace: 0.02,
     comparison_steps: 2000,
-    cases: &[Case { name: "brunel", run: validate::brunel }],
+    cases: &[Case { name: "brunel", run: validate::brunel, takes_input: false }],
 };
 
 impl Simulation for Spiking {

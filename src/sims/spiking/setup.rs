@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use glam::Vec3;
+use glam::{Mat4, Vec3};
 
 use super::cloud;
 use super::cpu::CpuNetwork;
@@ -18,7 +18,7 @@ use crate::geometry::Ray;
 use crate::gpu::{DeviceCache, Gpu};
 use crate::model::{
     Bounds, Element, FieldInfo, FieldKind, Frame, Hit, Layer, Metrics, Outline, Params, Plot, PlotKind, PointLook,
-    Scene, Series, SeriesInfo, Setup, State, Stepper, Task, Values, binding_shortfall, usage,
+    Scene, Series, SeriesInfo, Setup, Span, State, Stepper, Task, Values, binding_shortfall, usage,
 };
 use crate::numerics::Threads;
 use crate::numerics::random::{below, threefry};
@@ -85,7 +85,7 @@ impl Network {
     pub fn frame(&self, fields: [Values; 3]) -> Frame {
         let (positions, count) = (Values::Host(Arc::clone(&self.positions)), self.neurons());
         let cloud = Layer::Points { positions, count, radius: self.drawn_radius(), look: PointLook::Glow };
-        Frame { layers: vec![cloud], fields: fields.into() }
+        Frame { layers: vec![cloud], fields: fields.into(), world_from_frame: Mat4::IDENTITY }
     }
 
     fn drawn_radius(&self) -> f32 {
@@ -99,11 +99,11 @@ impl Network {
 
 fn outline(cloud: &[Vec3], wiring: &Wiring) -> Outline {
     let field = |name, label, unit, kind, highest| FieldInfo { name, label, unit, kind, range: [0.0, highest] };
-    let rate = PlotKind::Lines { series: vec![0], reference: None };
+    let rate = PlotKind::lines(vec![0]);
     Outline {
         size: cloud.len(),
         elements: cloud.len(),
-        triangles: Vec::new(),
+
         bounds: Bounds::around(cloud),
         step_time: seconds(1),
         fields: vec![
@@ -111,16 +111,16 @@ fn outline(cloud: &[Vec3], wiring: &Wiring) -> Outline {
             field("voltage", "Potential", "mV", FieldKind::Sequential, (THRESHOLD / MILLIVOLT) as f32),
             field("rate", "Mean rate", "Hz", FieldKind::Sequential, 100.0),
         ],
-        series: vec![SeriesInfo { name: "rate_hz", label: "Rate" }],
+        series: vec![SeriesInfo::new("rate_hz", "Rate")],
         plots: vec![
-            Plot { title: "Spike raster, neuron", kind: PlotKind::Raster, span: Some(RECENT) },
-            Plot { title: "Population rate, Hz", kind: rate, span: Some(RECENT) },
+            Plot { title: "Spike raster, neuron", kind: PlotKind::Raster, span: Span::Last(RECENT) },
+            Plot { title: "Population rate, Hz", kind: rate, span: Span::Last(RECENT) },
         ],
         notes: vec![format!(
             "{} synapses. The neurons' positions are only for show.",
             grouped(wiring.targets.len() as u64)
         )],
-        warnings: Vec::new(),
+        ..Outline::default()
     }
 }
 
@@ -188,6 +188,10 @@ impl Setup for Network {
     fn pick(&self, _: &State, ray: Ray) -> Option<Hit> {
         let centres = (0..self.neurons()).map(|neuron| self.position(neuron));
         ray.hit_spheres(centres, 2.0 * self.drawn_radius()).map(|(element, point)| Hit { element, point })
+    }
+
+    fn event_count(&self, state: &State) -> u64 {
+        state::histories(state).iter().map(|history| u64::from(history.spikes)).sum()
     }
 
     fn metrics(&self, state: &State, params: &Params) -> Metrics {

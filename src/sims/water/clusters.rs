@@ -6,12 +6,14 @@
 //! do not depend on how the clusters fall.
 //!
 //! Walls are mirrors. Rather than mirror the neighbours, a cluster is mirrored and gets one more list per image.
+//! An obstacle's fixed particles follow the water in the sorted array, and get a list of their own.
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec3A, Vec4};
 
+use super::constants::Constants;
 use crate::numerics::cell_sort::CellSort;
 
 /// In thin water a cluster is cut off after this many search radii, so that its list stays short.
@@ -44,6 +46,16 @@ impl Mirror {
     }
 }
 
+/// Where neighbours are looked for.
+#[derive(Clone, Copy)]
+pub struct Search<'a> {
+    pub constants: &'a Constants,
+    pub water: &'a CellSort,
+    pub lining: Option<&'a CellSort>,
+    /// The water in order of cell, and then the fixed particles.
+    pub sorted: &'a [Neighbour],
+}
+
 pub struct Cluster {
     /// Indices into the sorted particles.
     pub particles: Range<usize>,
@@ -54,23 +66,24 @@ pub struct Cluster {
 #[derive(Default)]
 pub struct Clusters {
     pub clusters: Vec<Cluster>,
-    /// An image of a cluster, and its part of `indices`.
-    lists: Vec<(Mirror, Range<usize>)>,
+    /// Parts of `indices`: of plain water with no mirror, or else of a boundary, as seen by an image of the cluster.
+    lists: Vec<(Option<Mirror>, Range<usize>)>,
     /// Only the first `used` count. The rest is room to write into without a branch.
     indices: Vec<u32>,
     used: usize,
 }
 
 impl Clusters {
-    /// The cluster's own list, and then one for each of its images that has neighbours.
+    /// The cluster's list of water, and then its lists of boundaries that are not empty.
     #[inline(always)]
-    pub fn lists_of(&self, cluster: &Cluster) -> impl Iterator<Item = (&Mirror, &[u32])> {
-        self.lists[cluster.lists.clone()].iter().map(|(mirror, part)| (mirror, &self.indices[part.clone()]))
+    pub fn lists_of(&self, cluster: &Cluster) -> impl Iterator<Item = (Option<&Mirror>, &[u32])> {
+        self.lists[cluster.lists.clone()].iter().map(|(mirror, part)| (mirror.as_ref(), &self.indices[part.clone()]))
     }
 
-    /// Splits `chunk` of the `sorted` particles into clusters of at most `lanes`, and lists their neighbours.
+    /// Splits `chunk` of the sorted water into clusters of at most `lanes`, and lists their neighbours.
     #[inline(always)]
-    pub fn rebuild(&mut self, sort: &CellSort, sorted: &[Neighbour], chunk: Range<usize>, lanes: usize, tank: Vec3) {
+    pub fn rebuild(&mut self, search: Search, chunk: Range<usize>, lanes: usize) {
+        let Search { water: sort, sorted, .. } = search;
         self.clusters.clear();
         self.lists.clear();
         self.used = 0;
@@ -84,15 +97,15 @@ impl Clusters {
                 (low, high) = (low.min(position_of(particle)), high.max(position_of(particle)));
             }
             let first_list = self.lists.len();
-            self.list_images(sort, sorted, low.into(), high.into(), tank);
+            self.list_images(search, low.into(), high.into());
             self.clusters.push(Cluster { particles: first..end, lists: first_list..self.lists.len() });
             first = end;
         }
     }
 
     #[inline(always)]
-    fn list_images(&mut self, sort: &CellSort, sorted: &[Neighbour], low: Vec3, high: Vec3, tank: Vec3) {
-        let radius = sort.grid().radius();
+    fn list_images(&mut self, search: Search, low: Vec3, high: Vec3) {
+        let (radius, tank) = (search.water.grid().radius(), search.constants.tank);
         // The sign and offset, along one axis, of no mirror and of each wall within reach.
         let walls = |axis: usize| {
             let near = (low[axis] < radius).then_some((-1.0, 0.0));
@@ -103,19 +116,40 @@ impl Clusters {
             for y in walls(1) {
                 for z in walls(2) {
                     let mirror = Mirror { sign: Vec3::new(x.0, y.0, z.0), offset: Vec3::new(x.1, y.1, z.1) };
-                    let (a, b, start) = (mirror.reflect(low), mirror.reflect(high), self.used);
-                    self.list_near(sort, sorted, a.min(b), a.max(b));
-                    if self.used > start {
-                        self.lists.push((mirror, start..self.used));
-                    }
+                    let (a, b) = (mirror.reflect(low), mirror.reflect(high));
+                    self.list_image(search, mirror, a.min(b), a.max(b));
                 }
             }
         }
     }
 
-    /// Appends the particles within reach of a box.
     #[inline(always)]
-    fn list_near(&mut self, sort: &CellSort, sorted: &[Neighbour], low: Vec3, high: Vec3) {
+    fn list_image(
+        &mut self,
+        Search { constants, water, lining, sorted }: Search,
+        mirror: Mirror,
+        low: Vec3,
+        high: Vec3,
+    ) {
+        let mut start = self.used;
+        self.list_near(water, sorted, 0, low, high);
+        if mirror == Mirror::NONE {
+            self.lists.push((None, start..self.used));
+            start = self.used;
+        }
+        if let Some(lining) =
+            lining.filter(|_| low.cmplt(constants.lining_high).all() && high.cmpgt(constants.lining_low).all())
+        {
+            self.list_near(lining, sorted, constants.count as usize, low, high);
+        }
+        if self.used > start {
+            self.lists.push((Some(mirror), start..self.used));
+        }
+    }
+
+    /// Appends the particles within reach of a box, among those of `sort`, which begin at `first` in `sorted`.
+    #[inline(always)]
+    fn list_near(&mut self, sort: &CellSort, sorted: &[Neighbour], first: usize, low: Vec3, high: Vec3) {
         let reach_squared = sort.grid().radius().powi(2);
         let (box_low, box_high) = (Vec3A::from(low), Vec3A::from(high));
         sort.grid().runs_near(
@@ -124,6 +158,7 @@ impl Clusters {
             #[inline(always)]
             |cells| {
                 let run = sort.points_in(cells);
+                let run = first + run.start..first + run.end;
                 if self.indices.len() < self.used + run.len() {
                     self.indices.resize(self.used + run.len(), 0);
                 }

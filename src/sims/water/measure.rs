@@ -1,36 +1,82 @@
-//! Water's series: the surge front and the energy. `water/measure.wgsl` and `water/sample.wgsl` are the twins.
+//! Water's series: front, energy, compression and probes. `water/measure.wgsl` and `water/sample.wgsl` are the twins.
+
+use std::f64::consts::PI;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{IVec2, Vec3Swizzles, Vec4Swizzles};
 
 use super::constants::{Constants, REST_DENSITY};
-use super::setup::Lattice;
+use super::motion::Forcing;
 use super::state::Particle;
 
-/// A row is taken after every step whose number is a multiple of this.
-pub const STEPS_PER_SAMPLE: u64 = 5;
 /// The front is found in a histogram of this many bins along the tank.
 pub const FRONT_BINS: usize = 4096;
+pub const MOST_PROBES: usize = 8;
+/// The series of the probes follow so many others.
+pub const FIRST_PROBE: usize = 3;
+/// Probes add up integers, in which the GPU can add in any order. This is one whole weight, or unit of compression.
+pub const PROBE_UNIT: f32 = (1 << 26) as f32;
+/// A pressure probe that is less wet than this reads zero.
+const LEAST_WEIGHT: f32 = 0.1;
 
-/// The row of the series for a front's bin and a sum of the particles' energies per unit mass.
-pub fn row(lattice: &Lattice, time: f64, front_bin: usize, specific_energy: f64) -> Vec<f64> {
-    let front = (front_bin as f64 + 0.5) / FRONT_BINS as f64 * f64::from(lattice.tank_size().x);
-    vec![time, front, specific_energy * f64::from(REST_DENSITY) * lattice.spacing.powi(3)]
+/// Sums over the particles at one step.
+#[repr(C)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+pub struct Sums {
+    /// For a height probe, its particles. For a pressure probe, their weights and their weighted compressions.
+    pub probes: [IVec2; MOST_PROBES],
+    /// The sum of the particles' energies per unit mass.
+    pub specific_energy: f32,
+    pub front_bin: u32,
+    pub largest_compression: f32,
+    pub padding: u32,
 }
 
-pub fn sample(lattice: &Lattice, constants: &Constants, time: f64, particles: &[Particle]) -> Vec<f64> {
-    let mut histogram = vec![0; FRONT_BINS];
-    let mut energy = 0.0;
-    let bins_per_length = FRONT_BINS as f32 / constants.tank.x;
-    for &Particle { position, compression, velocity, .. } in particles {
-        let elastic = (constants.sound_speed * compression).powi(2);
-        energy += f64::from(0.5 * (velocity.length_squared() + elastic) - constants.gravity.dot(position));
-        if position.y < constants.floor_layer {
-            histogram[((position.x * bins_per_length) as usize).min(FRONT_BINS - 1)] += 1;
+impl Sums {
+    pub fn of(particles: &[Particle], constants: &Constants, forcing: &Forcing) -> Self {
+        let (mut sums, mut histogram, mut energy) = (Self::default(), vec![0; FRONT_BINS], 0.0);
+        let (bins_per_length, reach_squared) =
+            (FRONT_BINS as f32 / constants.tank.x, constants.inverse_support.powi(-2));
+        for &Particle { position, compression, velocity, .. } in particles {
+            let elastic = (constants.sound_speed * compression).powi(2);
+            energy += f64::from(0.5 * (velocity.length_squared() + elastic) - constants.gravity.dot(position));
+            if compression > sums.largest_compression {
+                sums.largest_compression = compression;
+            }
+            if position.y < constants.floor_layer {
+                histogram[((position.x * bins_per_length) as usize).min(FRONT_BINS - 1)] += 1;
+            }
+            for (probe, sum) in constants.probes[..constants.probe_count as usize].iter().zip(&mut sums.probes) {
+                let offset = probe.xyz() - position;
+                if offset.xz().length_squared() < reach_squared {
+                    let weighted = glam::vec2(1.0, compression + forcing.lapse.dot(offset)) * constants.weight(offset);
+                    *sum = sum.wrapping_add(if probe.w == 0.0 { IVec2::X } else { (weighted * PROBE_UNIT).as_ivec2() });
+                }
+            }
         }
+        // Counting back to a rank ignores the spray that runs ahead of the front.
+        let mut beyond = 0;
+        let front_bin = histogram.iter().rposition(|count| {
+            beyond += count;
+            beyond >= constants.front_rank
+        });
+        Self { specific_energy: energy as f32, front_bin: front_bin.unwrap_or(0) as u32, ..sums }
     }
-    // Counting back to a rank ignores the spray that runs ahead of the front.
-    let mut beyond = 0;
-    let front_bin = histogram.iter().rposition(|count| {
-        beyond += count;
-        beyond >= constants.front_rank
-    });
-    row(lattice, time, front_bin.unwrap_or(0), energy)
+
+    /// The row of the series.
+    pub fn row(&self, time: f64, constants: &Constants) -> Vec<f64> {
+        let volume = f64::from(constants.spacing).powi(3);
+        let front = (f64::from(self.front_bin) + 0.5) / FRONT_BINS as f64 * f64::from(constants.tank.x);
+        let energy = f64::from(self.specific_energy * REST_DENSITY) * volume;
+        // The height is the volume over a disc, since the highest particle would read spray.
+        let disc = PI * f64::from(constants.inverse_support).powi(-2);
+        let readings = constants.probes[..constants.probe_count as usize].iter().zip(self.probes).map(
+            |(probe, sum)| match probe.w {
+                0.0 => f64::from(sum.x) * volume / disc,
+                _ if (sum.x as f32) < LEAST_WEIGHT * PROBE_UNIT => 0.0,
+                _ => f64::from(constants.stiffness()) * f64::from(sum.y) / f64::from(sum.x),
+            },
+        );
+        [time, front, energy, self.largest_compression.into()].into_iter().chain(readings).collect()
+    }
 }

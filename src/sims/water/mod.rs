@@ -4,7 +4,14 @@ mod clusters;
 mod constants;
 mod cpu;
 mod gpu;
+mod kernels;
+mod kleefsman;
+mod layout;
 mod measure;
+mod motion;
+mod obstacles;
+mod outline;
+mod paddle;
 mod pairs;
 mod params;
 mod setup;
@@ -26,8 +33,10 @@ static INFO: SimulationInfo = SimulationInfo {
     items: "particles",
     item: "Particle",
     params: &params::ALL,
-    tools: &[],
-    input_extensions: &[],
+    tools: &paddle::TOOLS,
+    input_extensions: &["obj"],
+    input_role: "as an obstacle in the water",
+    input_sets_size: false,
     event_file: None,
     smallest_size: 100,
     default_size: 16_000,
@@ -35,8 +44,11 @@ static INFO: SimulationInfo = SimulationInfo {
     default_pace: 0.5,
     comparison_steps: 100,
     cases: &[
-        Case { name: "dam-break", run: validate::dam_break },
-        Case { name: "still-tank", run: validate::still_tank },
+        Case { name: "dam-break", run: validate::dam_break, takes_input: false },
+        Case { name: "still-tank", run: validate::still_tank, takes_input: false },
+        Case { name: "slosh", run: validate::slosh, takes_input: false },
+        Case { name: "kleefsman", run: kleefsman::validate, takes_input: false },
+        Case { name: "obstacle", run: validate::obstacle, takes_input: true },
     ],
 };
 
@@ -46,10 +58,11 @@ impl Simulation for Water {
     }
 
     fn bytes_needed(&self, scene: &Scene) -> f64 {
-        setup::Lattice::of(scene).bytes_needed()
+        // Building reports a layout that is wrong.
+        layout::Lattice::new(scene, &layout::Layout::of(scene).unwrap_or_default()).bytes_needed()
     }
 
-    fn build(&self, scene: &Scene, _: &Task) -> Result<Arc<dyn Setup>> {
-        Ok(Arc::new(setup::Tank::new(scene)?))
+    fn build(&self, scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {
+        Ok(Arc::new(setup::Tank::new(scene, task)?))
     }
 }

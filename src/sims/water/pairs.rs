@@ -7,13 +7,15 @@
 //! de_i/dt = sum F [ v.r - 2 delta h c (e_j - e_i + g.r / c²) r² / (r² + 0.01 h²) ]
 //! ```
 //!
-//! A mirror image continues the hydrostatic compression, pushes but never pulls, and does not diffuse.
+//! A boundary, whether a mirror image or a fixed particle, continues the hydrostatic compression of the water.
+//! It pushes but never pulls, and does not diffuse.
 
 use glam::Vec3;
 use pulp::Simd;
 
 use super::clusters::{Cluster, Clusters, Mirror, Neighbour};
 use super::constants::Constants;
+use crate::numerics::cell_sort::CellSort;
 use crate::numerics::simd::{Floats, MOST_LANES, Vectors};
 
 /// What [`accelerations`] expects in [`Neighbour::derived`]: `1 / (1 + e)`.
@@ -24,8 +26,28 @@ pub fn relative_volume(compression: f32) -> f32 {
 
 /// What [`compression_rates`] expects in [`Neighbour::derived`]: the compression beyond that of water at rest.
 #[inline(always)]
-pub fn excess_compression(constants: &Constants, particle: &Neighbour) -> f32 {
-    particle.compression - constants.lapse.dot(particle.position)
+pub fn excess_compression(lapse: Vec3, particle: &Neighbour) -> f32 {
+    particle.compression - lapse.dot(particle.position)
+}
+
+/// The compression that the water round a fixed particle would have at its place. `water/lining.wgsl` is the twin.
+pub fn extrapolated_compression(
+    constants: &Constants,
+    lapse: Vec3,
+    sort: &CellSort,
+    water: &[Neighbour],
+    position: Vec3,
+) -> f32 {
+    let (mut weights, mut weighted) = (0.0, 0.0);
+    sort.grid().runs_near(position, position, |cells| {
+        for other in &water[sort.points_in(cells)] {
+            let offset = position - other.position;
+            let weight = constants.weight(offset);
+            weights += weight;
+            weighted += weight * (other.compression + lapse.dot(offset));
+        }
+    });
+    if weights > 0.0 { weighted / weights } else { 0.0 }
 }
 
 /// A cluster's particles, one in each lane.
@@ -92,11 +114,12 @@ impl<S: Simd> Pair<S> {
     }
 }
 
-/// The acceleration of each particle of `cluster`, axis by axis.
+/// The acceleration of each particle of `cluster` by its neighbours, axis by axis.
 #[inline(always)]
 pub fn accelerations<S: Simd>(
     simd: S,
     constants: &Constants,
+    lapse: Vec3,
     sorted: &[Neighbour],
     clusters: &Clusters,
     cluster: &Cluster,
@@ -106,26 +129,27 @@ pub fn accelerations<S: Simd>(
     let mut total = Vectors::zero(simd);
     for (mirror, list) in clusters.lists_of(cluster) {
         let mut sum = Vectors::zero(simd);
-        if *mirror == Mirror::NONE {
+        if let Some(mirror) = mirror {
+            let image = own.mirrored(mirror);
+            let (slope, shift) = (lapse * (mirror.sign - 1.0), lapse.dot(mirror.offset));
+            for &index in list {
+                let other = &sorted[index as usize];
+                let compression = other.compression + (slope.dot(other.position) + shift);
+                let pressure =
+                    ((own.compression + compression) * relative_volume(compression) * stiffness).at_least(0.0);
+                sum = image.meet(constants, other).push(constants, pressure, sum);
+            }
+            sum = sum.affine(mirror.sign, Vec3::ZERO);
+        } else {
             for &index in list {
                 let other = &sorted[index as usize];
                 let pressure = (own.compression + other.compression) * other.derived * stiffness;
                 sum = own.meet(constants, other).push(constants, pressure, sum);
             }
-        } else {
-            let image = own.mirrored(mirror);
-            let (lapse, shift) = (constants.lapse * (mirror.sign - 1.0), constants.lapse.dot(mirror.offset));
-            for &index in list {
-                let other = &sorted[index as usize];
-                let compression = other.compression + (lapse.dot(other.position) + shift);
-                let pressure =
-                    ((own.compression + compression) * relative_volume(compression) * stiffness).at_least(0.0);
-                sum = image.meet(constants, other).push(constants, pressure, sum);
-            }
         }
-        total = total + sum.affine(mirror.sign, Vec3::ZERO);
+        total = total + sum;
     }
-    total.affine(Vec3::splat(-constants.gradient_scale), constants.gravity).to_arrays()
+    total.affine(Vec3::splat(-constants.gradient_scale), Vec3::ZERO).to_arrays()
 }
 
 /// `de/dt` of each particle of `cluster`.
@@ -141,19 +165,19 @@ pub fn compression_rates<S: Simd>(
     let diffusion = Floats::splat(simd, constants.diffusion);
     let mut sum = Floats::splat(simd, 0.0);
     for (mirror, list) in clusters.lists_of(cluster) {
-        if *mirror == Mirror::NONE {
+        if let Some(mirror) = mirror {
+            let image = own.mirrored(mirror);
+            for &index in list {
+                let pair = image.meet(constants, &kicked[index as usize]);
+                sum = pair.falloff.mul_add(pair.separation, sum);
+            }
+        } else {
             for &index in list {
                 let other = &kicked[index as usize];
                 let pair = own.meet(constants, other);
                 let excess = (own.derived - other.derived) * pair.distance_squared
                     / (pair.distance_squared + constants.softening);
                 sum = pair.falloff.mul_add(excess.mul_add(diffusion, pair.separation), sum);
-            }
-        } else {
-            let image = own.mirrored(mirror);
-            for &index in list {
-                let pair = image.meet(constants, &kicked[index as usize]);
-                sum = pair.falloff.mul_add(pair.separation, sum);
             }
         }
     }

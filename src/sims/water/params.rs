@@ -4,55 +4,124 @@ use crate::model::{ParamKind, ParamSpec, Place, Value};
 
 pub const EARTH_GRAVITY: f64 = 9.81;
 
+/// A real parameter that is folded away and restarts the run.
+const fn real(key: &'static str, label: &'static str, unit: &'static str, [min, default, max]: [f64; 3]) -> ParamSpec {
+    let (kind, default) = (ParamKind::Real { min, max }, Value::Real(default));
+    ParamSpec { key, label, unit, help: "", kind, default, live: false, place: Place::Folded }
+}
+
 pub const GRAVITY: ParamSpec = ParamSpec {
-    key: "gravity",
-    label: "Gravity",
-    unit: "m/s²",
     help: "Downward acceleration. Above Earth's, the speed of sound rises with it and steps get shorter.",
-    kind: ParamKind::Real { min: 0.0, max: 25.0 },
-    default: Value::Real(EARTH_GRAVITY),
     live: true,
     place: Place::Main,
+    ..real("gravity", "Gravity", "m/s²", [0.0, EARTH_GRAVITY, 25.0])
+};
+pub const VISCOSITY: ParamSpec = ParamSpec {
+    help: "Monaghan's artificial viscosity, alpha. The validated value is 0.02; from 0.1 the water looks like jelly.",
+    live: true,
+    place: Place::Main,
+    ..real("viscosity", "Viscosity", "", [0.005, 0.02, 0.3])
 };
 
-pub const VISCOSITY: ParamSpec = ParamSpec {
-    key: "viscosity",
-    label: "Viscosity",
-    unit: "",
-    help: "Monaghan's artificial viscosity, alpha. The validated value is 0.02; from 0.1 the water looks like jelly.",
-    kind: ParamKind::Real { min: 0.005, max: 0.3 },
-    default: Value::Real(0.02),
+pub const TILT: ParamSpec = ParamSpec {
+    help: "How far the tank rocks about its centre.",
     live: true,
-    place: Place::Main,
+    ..real("tilt", "Tilt", "°", [0.0, 0.0, 15.0])
+};
+pub const SHAKE: ParamSpec = ParamSpec {
+    help: "How far the tank slides to and fro along its length.",
+    live: true,
+    ..real("shake", "Shake", "m", [0.0, 0.0, 0.1])
+};
+pub const FREQUENCY: ParamSpec = ParamSpec {
+    help: "Of the tilting and the shaking.",
+    live: true,
+    ..real("frequency", "Frequency", "Hz", [0.1, 0.7, 2.0])
+};
+pub const WAVE: ParamSpec = ParamSpec {
+    help: "Starts the flat water with the velocity of the tank's lowest standing wave, of this amplitude over the depth.",
+    ..real("wave", "Starting wave", "", [0.0, 0.0, 0.3])
 };
 
 pub const WATER_HEIGHT: ParamSpec = ParamSpec {
-    place: Place::Main,
-    ..length("water_height", "Water height", "Height of the block of water at the start.", 1.0)
+    help: "Height of the block of water at the start.",
+    ..real("water_height", "Water height", "m", [0.1, 1.0, 4.0])
 };
-pub const WATER_LENGTH: ParamSpec =
-    length("water_length", "Water length", "How far the block of water reaches from the back wall at the start.", 0.5);
-pub const TANK_LENGTH: ParamSpec =
-    length("tank_length", "Tank length", "Along x. The tank grows to hold the water.", 4.0);
-pub const TANK_HEIGHT: ParamSpec =
-    length("tank_height", "Tank height", "Along y, to the lid. The tank grows to hold the water.", 1.5);
-pub const TANK_WIDTH: ParamSpec = length("tank_width", "Tank width", "Along z. The water fills the whole width.", 0.5);
-
+pub const WATER_LENGTH: ParamSpec = ParamSpec {
+    help: "How far the block of water reaches from the back wall at the start.",
+    ..real("water_length", "Water length", "m", [0.1, 0.5, 10.0])
+};
+pub const TANK_LENGTH: ParamSpec = ParamSpec {
+    help: "Along x. The tank grows to hold the water.",
+    ..real("tank_length", "Tank length", "m", [0.1, 4.0, 10.0])
+};
+pub const TANK_HEIGHT: ParamSpec = ParamSpec {
+    help: "Along y, to the lid. The tank grows to hold the water.",
+    ..real("tank_height", "Tank height", "m", [0.1, 1.5, 10.0])
+};
+pub const TANK_WIDTH: ParamSpec =
+    ParamSpec { help: "Along z.", ..real("tank_width", "Tank width", "m", [0.1, 0.5, 10.0]) };
 pub const JITTER: ParamSpec = ParamSpec {
-    key: "jitter",
-    label: "Jitter",
-    unit: "spacings",
     help: "Random offset of each particle from the starting lattice, drawn from the seed. It lets the flow become 3D.",
-    kind: ParamKind::Real { min: 0.0, max: 0.1 },
-    default: Value::Real(0.01),
-    live: false,
-    place: Place::Folded,
+    ..real("jitter", "Jitter", "spacings", [0.0, 0.01, 0.1])
 };
 
-pub static ALL: [ParamSpec; 8] =
-    [GRAVITY, VISCOSITY, WATER_HEIGHT, WATER_LENGTH, TANK_LENGTH, TANK_HEIGHT, TANK_WIDTH, JITTER];
+pub const OBSTACLE: ParamSpec = ParamSpec {
+    key: "obstacle",
+    label: "Obstacle",
+    unit: "",
+    help: "A built-in shape to stand in the tank. An input file takes its place.",
+    kind: ParamKind::Choice(&["none", "knot", "pollen", "shell", "torus", "sphere", "box"]),
+    default: Value::Choice("none"),
+    live: false,
+    place: Place::Main,
+};
+pub const OBSTACLE_SCALE: ParamSpec = ParamSpec {
+    help: "Times the size at which it fits the tank.",
+    ..real("obstacle_scale", "Obstacle size", "×", [0.1, 1.0, 2.0])
+};
+pub const OBSTACLE_X: ParamSpec = ParamSpec {
+    help: "Where its centre is, as a share of the tank's length.",
+    ..real("obstacle_x", "Obstacle along", "", [0.0, 0.6, 1.0])
+};
+pub const OBSTACLE_Y: ParamSpec = ParamSpec {
+    help: "Where its base is, as a share of the tank's height.",
+    ..real("obstacle_y", "Obstacle lift", "", [-0.3, 0.0, 1.0])
+};
+pub const OBSTACLE_Z: ParamSpec = ParamSpec {
+    help: "Where its centre is, as a share of the tank's width.",
+    ..real("obstacle_z", "Obstacle across", "", [0.0, 0.5, 1.0])
+};
+pub const OBSTACLE_TURN: ParamSpec =
+    ParamSpec { help: "About the vertical.", ..real("obstacle_turn", "Obstacle turn", "°", [-180.0, 0.0, 180.0]) };
+pub const OBSTACLE_PITCH: ParamSpec = ParamSpec {
+    help: "About x, before it turns. A model with z up needs -90.",
+    ..real("obstacle_pitch", "Obstacle pitch", "°", [-180.0, 0.0, 180.0])
+};
+pub const OBSTACLE_ROLL: ParamSpec = ParamSpec {
+    help: "About z, before all else.",
+    ..real("obstacle_roll", "Obstacle roll", "°", [-180.0, 0.0, 180.0])
+};
 
-const fn length(key: &'static str, label: &'static str, help: &'static str, default: f64) -> ParamSpec {
-    let kind = ParamKind::Real { min: 0.1, max: 10.0 };
-    ParamSpec { key, label, unit: "m", help, kind, default: Value::Real(default), live: false, place: Place::Folded }
-}
+pub static ALL: [ParamSpec; 20] = [
+    GRAVITY,
+    VISCOSITY,
+    TILT,
+    SHAKE,
+    FREQUENCY,
+    OBSTACLE,
+    OBSTACLE_SCALE,
+    OBSTACLE_X,
+    OBSTACLE_TURN,
+    OBSTACLE_Y,
+    OBSTACLE_Z,
+    OBSTACLE_PITCH,
+    OBSTACLE_ROLL,
+    WATER_HEIGHT,
+    WATER_LENGTH,
+    TANK_LENGTH,
+    TANK_HEIGHT,
+    TANK_WIDTH,
+    WAVE,
+    JITTER,
+];

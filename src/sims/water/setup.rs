@@ -1,158 +1,107 @@
-//! The tank and the block of water that it starts with.
+//! The tank, with its obstacles and the water that it starts with.
 
+use std::f32::consts::PI;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use glam::{DVec3, UVec3, Vec3, dvec3};
+use glam::{UVec3, Vec3, vec3};
+use libm::{cosf, coshf, sinf, sinhf, tanhf};
 use serde_json::json;
 
-use super::constants::{Constants, REST_DENSITY, SMOOTHING};
+use super::constants::Constants;
 use super::cpu::CpuWater;
 use super::gpu::GpuWater;
-use super::params::{EARTH_GRAVITY, GRAVITY, JITTER, TANK_HEIGHT, TANK_LENGTH, TANK_WIDTH, WATER_HEIGHT, WATER_LENGTH};
-use super::state::{self, Particle, Peaks};
-use super::{measure, validate};
+use super::layout::{Lattice, Layout};
+use super::measure::Sums;
+use super::motion::Forcing;
+use super::obstacles::Obstacles;
+use super::outline::outline;
+use super::params::{JITTER, WAVE};
+use super::state::{self, Clockwork, Particle};
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
 use crate::model::{
-    Bounds, Curve, Element, FieldInfo, FieldKind, Frame, Hit, Layer, Metrics, Outline, Params, Plot, PlotKind,
-    PointLook, Scene, Series, SeriesInfo, Setup, State, Stepper, Values, binding_shortfall, format_number, usage,
+    Element, Frame, Hit, Layer, Metrics, Outline, Params, PointLook, Scene, Series, Setup, State, Stepper, Task,
+    Values, binding_shortfall, usage,
 };
 use crate::numerics::Threads;
-use crate::numerics::grid::Grid;
 use crate::numerics::random::in_unit_cube;
 use crate::select::{Backend, Workload};
 
-/// The tank spans at least this many spacings, so that no particle is within reach of two opposite walls.
-const FEWEST_ACROSS: f64 = 6.0;
-/// Four working copies, neighbour lists, a frame and two snapshots.
-const BYTES_PER_PARTICLE: f64 = 450.0;
 /// Particles and cells are numbered with 32 bits.
-const MOST_INDICES: f64 = i32::MAX as f64;
+const MOST_INDICES: f64 = i32::MAX as f64 / 2.0;
 /// A drawn sphere's radius in spacings. A little over a half closes the gaps of the lattice.
 const DRAWN_RADIUS: f32 = 0.58;
 const JITTER_STREAM: u32 = 0;
-
-/// The tank and the water, measured in whole particle spacings.
-#[derive(Clone, Copy, Debug)]
-pub struct Lattice {
-    /// Metres.
-    pub spacing: f64,
-    pub water: DVec3,
-    tank: DVec3,
-}
-
-impl Lattice {
-    pub fn of(scene: &Scene) -> Self {
-        let length = |spec| scene.params.number(spec);
-        let water = dvec3(length(&WATER_LENGTH), length(&WATER_HEIGHT), length(&TANK_WIDTH));
-        let tank = dvec3(length(&TANK_LENGTH), length(&TANK_HEIGHT), water.z).max(water);
-        let wanted_spacing = libm::cbrt(water.element_product() / scene.size as f64);
-        let spacing = water.z / (water.z / wanted_spacing).round().max(FEWEST_ACROSS);
-        let whole = |size: DVec3, fewest: f64| (size / spacing).round().max(DVec3::splat(fewest));
-        Self { spacing, water: whole(water, 1.0), tank: whole(tank, FEWEST_ACROSS) }
-    }
-
-    pub fn count(&self) -> usize {
-        self.water.element_product() as usize
-    }
-
-    pub fn water_size(&self) -> Vec3 {
-        (self.water * self.spacing).as_vec3()
-    }
-
-    pub fn tank_size(&self) -> Vec3 {
-        (self.tank * self.spacing).as_vec3()
-    }
-
-    fn cells(&self) -> f64 {
-        Grid::cells_needed(self.tank.as_vec3(), 2.0 * SMOOTHING)
-    }
-
-    pub fn bytes_needed(&self) -> f64 {
-        self.water.element_product() * BYTES_PER_PARTICLE + self.cells() * size_of::<u32>() as f64
-    }
-}
+/// A hash of the obstacles' files, so that a checkpoint is not continued round another mesh.
+const FINGERPRINT: &str = "obstacles";
 
 pub struct Tank {
     pub lattice: Lattice,
+    pub obstacles: Obstacles,
+    fixed_constants: Constants,
     seed: u32,
     outline: Outline,
 }
 
 impl Tank {
-    pub fn new(scene: &Scene) -> Result<Self> {
-        let lattice = Lattice::of(scene);
-        if lattice.cells().max(lattice.water.element_product()) > MOST_INDICES {
+    pub fn new(scene: &Scene, task: &Task) -> Result<Self> {
+        let layout = Layout::of(scene)?;
+        let lattice = Lattice::new(scene, &layout);
+        if lattice.cells().max(lattice.most_particles()) > MOST_INDICES {
             return Err(usage("the tank has too many particles or cells to number; lower the size or shrink the tank"));
         }
-        Ok(Self { lattice, seed: scene.seed, outline: outline(&lattice, &scene.params) })
+        let obstacles = Obstacles::new(scene, &layout, &lattice, task)?;
+        let count = wet_sites(&lattice, &obstacles).count();
+        ensure!(count > 0, "{}: the obstacles leave no room for water; move or shrink them", scene.name);
+        let fixed_constants = Constants::fixed(&lattice, count, &obstacles, &layout.probes);
+        let outline = outline(scene, &layout, &lattice, &obstacles, &fixed_constants.with(&scene.params));
+        Ok(Self { lattice, obstacles, fixed_constants, seed: scene.seed, outline })
     }
 
-    /// What to draw, given positions and the outline's fields.
-    pub fn frame(&self, positions: Values, fields: [Values; 3]) -> Frame {
-        let water = Layer::Points {
-            positions,
-            count: self.outline.size,
-            radius: self.drawn_radius(),
-            look: PointLook::Spheres,
-        };
-        Frame { layers: vec![water, Layer::Tank], fields: fields.into() }
+    pub fn constants(&self, params: &Params) -> Constants {
+        self.fixed_constants.with(params)
     }
 
-    fn drawn_radius(&self) -> f32 {
-        DRAWN_RADIUS * self.lattice.spacing as f32
+    pub fn pack(&self, clockwork: Clockwork, particles: impl ExactSizeIterator<Item = Particle>) -> State {
+        state::pack(clockwork, particles).with(FINGERPRINT, &[self.fingerprint()])
     }
-}
 
-fn outline(lattice: &Lattice, params: &Params) -> Outline {
-    let constants = Constants::new(lattice, params);
-    let head = EARTH_GRAVITY as f32 * lattice.water_size().y;
-    let bottom_compression = REST_DENSITY * head / constants.stiffness();
-    let field = |name, label, unit, kind, range| FieldInfo { name, label, unit, kind, range };
-    let lines = |title, series, reference| Plot {
-        title,
-        kind: PlotKind::Lines { series: vec![series], reference },
-        span: None,
-    };
-
-    let mut plots = vec![lines("Energy, J", 1, None)];
-    if lattice.water.x < lattice.tank.x {
-        plots.insert(0, lines("Surge front, m", 0, experiment(lattice, params)));
+    fn fingerprint(&self) -> [u32; 2] {
+        bytemuck::cast(self.obstacles.fingerprint)
     }
-    Outline {
-        size: lattice.count(),
-        elements: lattice.count(),
-        triangles: Vec::new(),
-        bounds: Bounds::around(&[Vec3::ZERO, lattice.tank_size()]),
-        step_time: state::seconds(constants.step_ticks(Peaks::default()).into()),
-        fields: vec![
-            field("speed", "Speed", "m/s", FieldKind::Liquid, [0.0, (2.5 * head).sqrt().ceil()]),
-            field("pressure", "Pressure", "Pa", FieldKind::Sequential, [0.0, REST_DENSITY * head]),
-            field(
-                "density",
-                "Density",
-                "kg/m³",
-                FieldKind::Sequential,
-                [REST_DENSITY, REST_DENSITY * (1.0 + bottom_compression)],
-            ),
-        ],
-        series: vec![SeriesInfo { name: "front", label: "Tandem" }, SeriesInfo { name: "energy", label: "Total" }],
-        plots,
-        notes: vec![format!("Particles are {} mm apart.", format_number(1e3 * lattice.spacing))],
-        warnings: Vec::new(),
+
+    /// What to draw, given the phase of the tank's motion, the positions and the outline's fields.
+    pub fn frame(&self, constants: &Constants, phase: u32, positions: Values, fields: [Values; 3]) -> Frame {
+        let look = PointLook::Liquid { spacing: constants.spacing };
+        let water =
+            Layer::Points { positions, count: self.outline.size, radius: DRAWN_RADIUS * constants.spacing, look };
+        let layers = self.obstacles.surface.clone().map(Layer::Solid).into_iter().chain([water, Layer::Tank]).collect();
+        Frame { layers, fields: fields.into(), world_from_frame: constants.motion.pose(phase, constants.tank) }
+    }
+
+    fn row(&self, state: &State, params: &Params) -> Vec<f64> {
+        let constants = self.constants(params);
+        Sums::of(state::particles(state), &constants, &Forcing::at(Clockwork::of(state).phase, &constants))
+            .row(state.time, &constants)
     }
 }
 
-/// Martin and Moyce's front, scaled to this tank, if the column has their proportions.
-fn experiment(lattice: &Lattice, params: &Params) -> Option<Curve> {
-    let (length, gravity) = (f64::from(lattice.water_size().x), params.number(&GRAVITY));
-    let points =
-        validate::MARTIN_MOYCE.iter().map(|[time, front]| [time / (2.0 * gravity / length).sqrt(), front * length]);
-    (lattice.water.y == 2.0 * lattice.water.x && gravity > 0.0).then(|| Curve {
-        label: "Martin and Moyce 1952",
-        points: points.filter(|[_, front]| *front < f64::from(lattice.tank_size().x)).collect(),
-    })
+/// The water's sites that no obstacle takes, each with the height of its block's surface.
+fn wet_sites(lattice: &Lattice, obstacles: &Obstacles) -> impl Iterator<Item = (UVec3, f32)> {
+    let margin = super::constants::WALL_MARGIN * lattice.spacing as f32;
+    lattice.water_sites().filter(move |(site, _)| obstacles.field.distance(lattice.centre_of(*site)) > margin)
+}
+
+/// The velocity of the tank's lowest linear standing wave as it passes through flat, for a unit of amplitude.
+fn standing_wave(position: Vec3, constants: &Constants) -> Vec3 {
+    /// Deeper water than this, in radians of the wave, moves as if it had no floor.
+    const DEEPEST: f32 = 20.0;
+    let wavenumber = PI / constants.tank.x;
+    let depth = (wavenumber * constants.depth).min(DEEPEST);
+    let (along, up) = (wavenumber * position.x, (depth - wavenumber * (constants.depth - position.y)).max(0.0));
+    let frequency = (-constants.gravity.y * wavenumber * tanhf(depth)).sqrt();
+    frequency / sinhf(depth) * vec3(-sinf(along) * coshf(up), cosf(along) * sinhf(up), 0.0)
 }
 
 impl Setup for Tank {
@@ -160,28 +109,34 @@ impl Setup for Tank {
         &self.outline
     }
 
-    /// A lattice at rest, compressed by its own weight.
+    /// A lattice, compressed by its own weight.
     fn initial_state(&self, params: &Params) -> State {
-        let constants = Constants::new(&self.lattice, params);
-        let UVec3 { x: long, z: wide, .. } = self.lattice.water.as_uvec3();
-        let jitter = params.number(&JITTER) as f32;
-        let particles = (0..constants.count).map(|id| {
-            let site = UVec3::new(id % long, id / long / wide, id / long % wide).as_vec3() + 0.5;
-            let offset = jitter * (2.0 * in_unit_cube([self.seed, JITTER_STREAM], id) - 1.0);
-            let position = (site + offset) * self.lattice.spacing as f32;
-            let compression = constants.lapse.dot(position - self.lattice.water_size());
-            Particle { position, compression, velocity: Vec3::ZERO, id }
-        });
-        state::pack(0, 0, particles, Peaks::default())
+        let constants = self.constants(params);
+        let (jitter, amplitude) =
+            (params.number(&JITTER) as f32 * constants.spacing, params.number(&WAVE) as f32 * constants.depth);
+        let lapse = Forcing::at(0, &constants).lapse.y;
+        let particle = |((site, surface), id): ((UVec3, f32), u32)| {
+            let centre = self.lattice.centre_of(site);
+            let moved = centre + jitter * (2.0 * in_unit_cube([self.seed, JITTER_STREAM], id) - 1.0);
+            let position = if self.obstacles.field.distance(moved) > constants.wall_margin { moved } else { centre };
+            let velocity = if amplitude > 0.0 { amplitude * standing_wave(position, &constants) } else { Vec3::ZERO };
+            Particle { position, compression: lapse * (position.y - surface), velocity, id }
+        };
+        let particles: Vec<_> = wet_sites(&self.lattice, &self.obstacles).zip(0..).map(particle).collect();
+        self.pack(Clockwork::default(), particles.into_iter())
     }
 
     fn first_row(&self, initial: &State, params: &Params) -> Vec<f64> {
-        measure::sample(&self.lattice, &Constants::new(&self.lattice, params), initial.time, state::particles(initial))
+        self.row(initial, params)
     }
 
     fn check_state(&self, state: &State) -> Result<()> {
         let is_numbered = state::particles(state).iter().zip(0..).all(|(particle, id)| particle.id == id);
         ensure!(is_numbered, "its particles are not numbered in order");
+        ensure!(
+            state.array::<u32>(FINGERPRINT) == self.fingerprint(),
+            "an obstacle's file has changed since it was saved"
+        );
         Ok(())
     }
 
@@ -190,10 +145,14 @@ impl Setup for Tank {
     }
 
     fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
-        let count = self.outline.size;
-        binding_shortfall(gpu, "the particles", count * size_of::<glam::Vec4>(), count).or_else(|| {
-            binding_shortfall(gpu, "the tank's cells", self.lattice.cells() as usize * size_of::<u32>(), count)
-        })
+        let (count, fixed) = (self.outline.size, self.obstacles.fixed_particles().len());
+        let cells = super::kernels::cell_starts_needed(&self.fixed_constants);
+        let arrays = [
+            ("the particles", (count + fixed) * size_of::<glam::Vec4>()),
+            ("the tank's cells", cells * size_of::<u32>()),
+            ("the obstacles' distances", size_of_val(self.obstacles.field.distances.as_slice())),
+        ];
+        arrays.into_iter().find_map(|(what, bytes)| binding_shortfall(gpu, what, bytes, count))
     }
 
     fn cpu_stepper(self: Arc<Self>, backend: Backend, state: &State, params: &Params) -> Box<dyn Stepper> {
@@ -206,24 +165,36 @@ impl Setup for Tank {
 
     fn element(&self, state: &State, params: &Params, index: usize) -> Element {
         let particle = state::particles(state)[index];
-        let values = particle.fields(&Constants::new(&self.lattice, params)).into();
-        Element { position: particle.position.as_dvec3(), drawn_at: particle.position, values }
+        Element {
+            position: particle.position.as_dvec3(),
+            drawn_at: particle.position,
+            values: particle.fields(&self.constants(params)).into(),
+        }
     }
 
     fn pick(&self, state: &State, ray: Ray) -> Option<Hit> {
         let centres = state::particles(state).iter().map(|particle| particle.position);
-        ray.hit_spheres(centres, self.drawn_radius()).map(|(element, point)| Hit { element, point })
+        ray.hit_spheres(centres, DRAWN_RADIUS * self.fixed_constants.spacing)
+            .map(|(element, point)| Hit { element, point })
+    }
+
+    fn tool_target(&self, ray: Ray) -> Option<Vec3> {
+        ray.middle_in_box(Vec3::ZERO, self.fixed_constants.tank)
     }
 
     fn metrics(&self, state: &State, params: &Params) -> Metrics {
-        let (constants, particles) = (Constants::new(&self.lattice, params), state::particles(state));
-        let is_inside = |position: Vec3| position.cmpge(Vec3::ZERO).all() && position.cmple(constants.tank).all();
-        let row = measure::sample(&self.lattice, &constants, state.time, particles);
+        let is_in_tank =
+            |position: Vec3| position.cmpge(Vec3::ZERO).all() && position.cmple(self.fixed_constants.tank).all();
+        let has_escaped = |particle: &&Particle| {
+            !is_in_tank(particle.position) || self.obstacles.field.distance(particle.position) < 0.0
+        };
+        let row = self.row(state, params);
         Metrics::from_iter([
-            ("escaped".into(), json!(particles.iter().filter(|particle| !is_inside(particle.position)).count())),
+            ("escaped".into(), json!(state::particles(state).iter().filter(has_escaped).count())),
             ("front".into(), json!(row[1])),
             ("energy".into(), json!(row[2])),
-            ("max_speed".into(), json!(state::peaks(state).speed)),
+            ("compression".into(), json!(row[3])),
+            ("max_speed".into(), json!(Clockwork::of(state).peaks.speed)),
             ("spacing".into(), json!(self.lattice.spacing)),
         ])
     }

@@ -4,10 +4,11 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
 use super::constants::{Constants, REST_DENSITY, TICKS_PER_SECOND};
-use crate::model::State;
+use crate::model::{Report, State};
 
 const PARTICLES: &str = "particles";
 const PEAKS: &str = "peaks";
+const PHASE: &str = "phase";
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -47,8 +48,35 @@ pub fn seconds(ticks: u64) -> f64 {
     ticks as f64 / TICKS_PER_SECOND
 }
 
-pub fn ticks(state: &State) -> u64 {
-    (state.time * TICKS_PER_SECOND).round() as u64
+/// All of the state but the particles.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Clockwork {
+    pub step: u64,
+    pub ticks: u64,
+    /// Of the tank's motion.
+    pub phase: u32,
+    pub peaks: Peaks,
+}
+
+impl Clockwork {
+    pub fn of(state: &State) -> Self {
+        Self {
+            step: state.step,
+            ticks: (state.time * TICKS_PER_SECOND).round() as u64,
+            phase: state.array(PHASE).first().copied().unwrap_or_default(),
+            peaks: state.array(PEAKS).first().copied().unwrap_or_default(),
+        }
+    }
+
+    pub fn report(&self, constants: &Constants, rows: Vec<Vec<f64>>) -> Report {
+        Report {
+            step: self.step,
+            time: seconds(self.ticks),
+            rows,
+            events: Vec::new(),
+            fault: constants.fault(self.peaks),
+        }
+    }
 }
 
 /// The tick from which no step starts.
@@ -57,21 +85,20 @@ pub fn stop_tick(stop_time: f64) -> u64 {
 }
 
 /// The state of `particles`, which may come in any order.
-pub fn pack(step: u64, ticks: u64, particles: impl ExactSizeIterator<Item = Particle>, peaks: Peaks) -> State {
+pub fn pack(
+    Clockwork { step, ticks, phase, peaks }: Clockwork,
+    particles: impl ExactSizeIterator<Item = Particle>,
+) -> State {
     let mut by_id = vec![Particle::default(); particles.len()];
     for particle in particles {
         if let Some(slot) = by_id.get_mut(particle.id as usize) {
             *slot = particle;
         }
     }
-    State::new(step, seconds(ticks)).with(PARTICLES, &by_id).with(PEAKS, &[peaks])
+    State::new(step, seconds(ticks)).with(PARTICLES, &by_id).with(PEAKS, &[peaks]).with(PHASE, &[phase])
 }
 
 /// In order of id.
 pub fn particles(state: &State) -> &[Particle] {
     state.array(PARTICLES)
-}
-
-pub fn peaks(state: &State) -> Peaks {
-    state.array(PEAKS).first().copied().unwrap_or_default()
 }

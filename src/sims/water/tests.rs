@@ -1,25 +1,35 @@
 //! Water's physics and its backends.
 
 use std::f64::consts::PI;
+use std::path::Path;
 use std::sync::Arc;
 
-use glam::{DVec3, dvec3};
+use glam::{DVec3, Vec3, dvec3, vec3};
 
-use super::constants::Constants;
 use super::cpu::CpuWater;
-use super::setup::{Lattice, Tank};
-use super::state::{self, Particle};
-use super::validate::{self, prepare};
-use crate::gpu::testing::gpus;
-use crate::model::{Batch, Check, Goal, Lab, Scene, Setup, State, Stepper, Task};
+use super::state::{self, Clockwork, Particle};
+use super::validate::{self, Rig};
+use super::{Water, kleefsman};
+use crate::geometry::Ray;
+use crate::gpu::testing::{gpus, test_data};
+use crate::model::{Action, Batch, Check, Edit, Goal, Lab, ParamKind, Scene, Setup, State, Stepper, Task};
 use crate::numerics::Threads;
 use crate::select::Backend;
 
 /// A small dam break at the moment that it climbs the far wall, so that all kinds of image are in use.
-fn splash() -> (Scene, Arc<dyn Setup>, State) {
-    let (scene, setup, start) = prepare("dam-break", 686).unwrap();
-    let (state, _) = Lab::CPU.run(&setup, &scene.params, &start, Backend::Serial, Goal::time(1.1)).unwrap();
-    (scene, setup, state)
+fn splash() -> Rig {
+    let rig = Rig::new("dam-break", 686, &[]).unwrap();
+    Rig { start: rig.run(&Lab::CPU, &rig.start, Backend::Serial, Goal::time(1.1)).unwrap().0, ..rig }
+}
+
+/// The serial stepper, and one on each device.
+fn steppers(Rig { scene, tank, start }: &Rig) -> Vec<Box<dyn Stepper>> {
+    let on_devices = gpus().iter().map(|gpu| Arc::clone(tank).gpu_stepper(gpu, start, &scene.params).unwrap());
+    on_devices.chain([Arc::clone(tank).cpu_stepper(Backend::Serial, start, &scene.params)]).collect()
+}
+
+fn from_text(text: &str) -> anyhow::Result<Rig> {
+    Rig::of(Scene::from_toml(&format!("simulation = 'water'\nsize = 2000\n{text}"), Path::new("mine.toml"), &[&Water])?)
 }
 
 fn batch(from: &State, steps: u64) -> Batch {
@@ -40,15 +50,15 @@ fn still_water_keeps_its_pressure_and_level() {
     if let Some(gpu) = gpus().first() {
         // As deep as the validation case but narrower, for the sake of software adapters.
         let narrow = [("water_length", "0.1875"), ("tank_length", "0.1875"), ("tank_width", "0.1875")];
-        let checks = validate::still_tank_of(&Lab::on(gpu), 576, &narrow).unwrap();
+        let checks = validate::stays_still(&Lab::on(gpu), &Rig::new("still-tank", 576, &narrow).unwrap()).unwrap();
         assert!(checks.iter().all(Check::passed), "{checks:#?}");
     }
 }
 
 /// One step straight from the equations, in `f64`, over every particle and all its 26 mirror images.
 /// Gives each particle's new velocity and compression.
-fn brute_force_step(scene: &Scene, particles: &[Particle], dt: f64) -> Vec<(DVec3, f64)> {
-    let lattice = Lattice::of(scene);
+fn brute_force_step(rig: &Rig, dt: f64) -> Vec<(DVec3, f64)> {
+    let (lattice, particles) = (&rig.tank.lattice, state::particles(&rig.start));
     let (h, volume, tank) = (1.3 * lattice.spacing, lattice.spacing.powi(3), lattice.tank_size().as_dvec3());
     let (g, c) = (dvec3(0.0, -9.81, 0.0), 10.0 * (2.0 * 9.81f64).sqrt());
     let gradient =
@@ -92,17 +102,16 @@ fn brute_force_step(scene: &Scene, particles: &[Particle], dt: f64) -> Vec<(DVec
 
 #[test]
 fn a_step_on_every_backend_and_without_simd_equals_the_equations() {
-    let (scene, setup, before) = splash();
-    let tank = Arc::new(Tank::new(&scene).unwrap());
-    let scalar = CpuWater::new(tank, Threads::One, &before, &scene.params).with_arch(pulp::Arch::Scalar);
-    let mut steppers = vec![Arc::clone(&setup).cpu_stepper(Backend::Serial, &before, &scene.params), Box::new(scalar)];
-    steppers.extend(gpus().iter().map(|gpu| Arc::clone(&setup).gpu_stepper(gpu, &before, &scene.params).unwrap()));
-
-    let dt =
-        state::seconds(Constants::new(&Lattice::of(&scene), &scene.params).step_ticks(state::peaks(&before)).into());
-    let expected = brute_force_step(&scene, state::particles(&before), dt);
+    let rig = splash();
+    let (before, params) = (&rig.start, &rig.scene.params);
+    let mut steppers = steppers(&rig);
+    steppers.push(Box::new(
+        CpuWater::new(Arc::clone(&rig.tank), Threads::One, before, params).with_arch(pulp::Arch::Scalar),
+    ));
+    let dt = state::seconds(rig.tank.constants(params).step_ticks(Clockwork::of(before).peaks).into());
+    let expected = brute_force_step(&rig, dt);
     for mut stepper in steppers {
-        stepper.advance(&batch(&before, 1), &Task::default()).wait().unwrap();
+        stepper.advance(&batch(before, 1), &Task::default()).wait().unwrap();
         let after = stepper.state().wait().unwrap();
         assert!((after.time - before.time - dt).abs() < 2e-9);
         for (found, (velocity, compression)) in state::particles(&after).iter().zip(&expected) {
@@ -115,53 +124,162 @@ fn a_step_on_every_backend_and_without_simd_equals_the_equations() {
 
 #[test]
 fn the_gpu_repeats_itself_and_measures_what_the_cpu_does() {
-    let (scene, setup, start) = splash();
-    let goal = Goal::time(start.time + 0.05);
-    let (cpu_end, cpu) = Lab::CPU.run(&setup, &scene.params, &start, Backend::Serial, goal).unwrap();
-    for gpu in gpus() {
-        let run = || Lab::on(gpu).run(&setup, &scene.params, &start, Backend::Gpu, goal).unwrap();
-        let (end, series) = run();
-        assert_eq!(end, run().0);
-        assert_eq!((end.step, series.rows().len()), (cpu_end.step, cpu.rows().len()));
-        for (found, expected) in series.rows().concat().into_iter().zip(cpu.rows().concat()) {
-            assert!((found / expected - 1.0).abs() < 1e-3, "{found} {expected}");
+    let settings = [("tilt", "4"), ("shake", "0.03"), ("obstacle", "box"), ("obstacle_scale", "0.6")];
+    for name in ["still-tank", "slosh"] {
+        let rig = Rig::new(name, 1500, &settings).unwrap();
+        let (cpu_end, cpu) = rig.run(&Lab::CPU, &rig.start, Backend::Serial, Goal::time(0.05)).unwrap();
+        for gpu in gpus() {
+            let run = || rig.run(&Lab::on(gpu), &rig.start, Backend::Gpu, Goal::time(0.05)).unwrap();
+            let (end, series) = run();
+            assert_eq!(end, run().0);
+            assert_eq!((end.step, series.rows().len()), (cpu_end.step, cpu.rows().len()));
+            for (found, expected) in series.rows().concat().into_iter().zip(cpu.rows().concat()) {
+                assert!((found / expected - 1.0).abs() < 5e-3, "{name}: {found} {expected}");
+            }
         }
     }
 }
 
 #[test]
 fn the_starting_energy_is_that_of_the_raised_column() {
-    let (scene, setup, start) = prepare("dam-break", 2000).unwrap();
-    let row = setup.first_row(&start, &scene.params);
+    let Rig { scene, tank, start } = Rig::new("dam-break", 2000, &[]).unwrap();
+    let row = tank.first_row(&start, &scene.params);
     // 250 kg with its centre 0.5 m up. Compression adds 1/600 of that.
     assert!((row[2] / (250.0 * 9.81 * 0.5) - 1.0 - 1.0 / 600.0).abs() < 2e-4, "{row:?}");
 }
 
 #[test]
+fn probes_read_the_depth_and_the_hydrostatic_pressure_and_nothing_in_the_air() {
+    let rig = from_text(
+        "params = { tank_length = 1, tank_width = 0.5, water_length = 1, water_height = 0.5 }
+        [layout]
+        probes = [
+            { name = 'level', kind = 'height', position = [0.5, 0, 0.25] },
+            { name = 'deep', kind = 'pressure', position = [0.5, 0.1, 0.25] },
+            { name = 'dry', kind = 'pressure', position = [0.5, 0.9, 0.25] },
+        ]",
+    )
+    .unwrap();
+    let row = rig.tank.first_row(&rig.start, &rig.scene.params);
+    // The disc of a height probe holds a whole number of columns of the lattice.
+    assert!((row[4] / 0.5 - 1.0).abs() < 0.15 && (row[5] / (9810.0 * 0.4) - 1.0).abs() < 1e-3, "{row:?}");
+    assert_eq!(row[6], 0.0);
+}
+
+#[test]
+fn the_slosh_has_the_period_of_linear_theory() {
+    Lab::CPU.assert_passes(validate::slosh);
+}
+
+#[test]
+fn a_coarse_wave_reaches_kleefsmans_box_on_time_and_stays_out_of_it() {
+    let checks = kleefsman::at_size(&Lab::CPU, Backend::Parallel, 12_000).unwrap();
+    // The peak pressure needs the full resolution.
+    assert!(checks[..2].iter().all(Check::passed), "{checks:#?}");
+}
+
+#[test]
+fn no_water_enters_an_obstacle_and_none_stands_off_it() {
+    let meshes = test_data()
+        .into_iter()
+        .flat_map(|data| ["stanford-bunny", "teapot", "beetle"].map(|name| data.join(format!("meshes/{name}.obj"))));
+    for input in meshes.map(Some).chain([None]) {
+        // Any coarser, and the built-in knot would be thickened.
+        let size = if input.is_some() { 2500 } else { 6000 };
+        let checks =
+            validate::obstacle_at_size(&Lab { input: input.as_deref(), gpu: gpus().first(), ..Lab::CPU }, size)
+                .unwrap();
+        assert!(checks.iter().all(Check::passed), "{input:?}: {checks:#?}");
+    }
+}
+
+#[test]
+fn water_stays_in_its_tank_with_any_slider_at_either_end() {
+    for spec in &super::params::ALL {
+        let ParamKind::Real { min, max } = spec.kind else { continue };
+        for value in [min, max] {
+            let settings = [("tilt", "3"), ("obstacle", "torus"), (spec.key, &value.to_string())];
+            let rig = Rig::new("slosh", 300, &settings).unwrap();
+            let (end, _) = rig.run(&Lab::CPU, &rig.start, Backend::Parallel, Goal::steps(300)).unwrap();
+            assert_eq!(rig.escaped(&end), 0.0, "{} = {value}", spec.key);
+        }
+    }
+}
+
+#[test]
+fn a_push_takes_the_water_on_its_ray_along_and_a_stir_turns_it() {
+    let rig = Rig::new("still-tank", 2000, &[("jitter", "0")]).unwrap();
+    let on_ray = state::particles(&rig.start)[555].position;
+    let ray = Ray { origin: on_ray.with_z(5.0), direction: Vec3::NEG_Z };
+    for tool in [0, 1] {
+        for mut stepper in steppers(&rig) {
+            stepper.apply(&Edit::Action(Action {
+                tool,
+                ray,
+                radius: 0.2,
+                velocity: vec3(0.5, 0.0, 0.0),
+                seconds: 10.0,
+            }));
+            let after = stepper.state().wait().unwrap();
+            let offset = |particle: &Particle| (particle.position - on_ray).with_z(0.0);
+            assert!(state::particles(&after)[555].velocity.distance(vec3(0.5, 0.0, 0.0)) < 1e-5);
+            assert!(
+                state::particles(&after).iter().all(|far| offset(far).length() < 0.201 || far.velocity == Vec3::ZERO)
+            );
+            let spin: f32 =
+                state::particles(&after).iter().map(|particle| offset(particle).cross(particle.velocity).z).sum();
+            assert_eq!(spin < -10.0, tool == 1, "{spin}");
+        }
+    }
+}
+
+#[test]
+fn a_layout_places_its_blocks_once_and_names_its_mistakes() {
+    let overlapping = "params = { tank_length = 1, tank_width = 1 }
+        layout.water = [{ min = [0, 0, 0], max = [1, 0.5, 1] }, { min = [0, 0, 0], max = [0.5, 1, 1] }]";
+    let rig = from_text(overlapping).unwrap();
+    let volume = rig.tank.outline().size as f64 * rig.tank.lattice.spacing.powi(3);
+    assert!((volume - 0.75).abs() < 0.04, "{volume}");
+    for (text, cause) in [
+        ("water = [{ min = [1, 0, 0], max = [0.5, 1, 1] }]", "water block 1 needs"),
+        ("water = [{ min = [0, 0, 0], max = [nan, 1, 1] }]", "water block 1 needs"),
+        ("obstacles = [{ position = [1, 0, 0], size = 1 }]", "obstacle 1 needs either a shape or a file"),
+        ("obstacles = [{ shape = 'nkot', position = [1, 0, 0], size = 1 }]", "Did you mean \"knot\""),
+        ("obstacles = [{ file = 'gone.obj', position = [1, 0, 0], size = 1 }]", "gone.obj: file not found"),
+        ("obstacles = [{ shape = 'box', position = [0, -1, 0], size = 9 }]", "no room for water"),
+        ("probes = [{ name = '=1+1', kind = 'height', position = [1, 0, 0] }]", "the probe name"),
+        ("probs = []", "unknown field `probs`"),
+    ] {
+        let error = format!("{:#}", from_text(&format!("[layout]\n{text}")).err().unwrap());
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
 fn nan_is_reported_as_a_fault_on_every_backend() {
-    let (scene, setup, sound) = splash();
-    let mut particles = state::particles(&sound).to_vec();
+    let rig = splash();
+    let mut particles = state::particles(&rig.start).to_vec();
     particles[7].compression = f32::NAN;
-    let broken = state::pack(sound.step, state::ticks(&sound), particles.into_iter(), state::peaks(&sound));
+    let broken = rig.tank.pack(Clockwork::of(&rig.start), particles.into_iter());
     let labs = gpus().iter().map(|gpu| (Lab::on(gpu), Backend::Gpu)).chain([(Lab::CPU, Backend::Parallel)]);
     for (lab, backend) in labs {
-        let error = lab.run(&setup, &scene.params, &broken, backend, Goal::steps(sound.step + 20)).unwrap_err();
+        let error = rig.run(&lab, &broken, backend, Goal::steps(broken.step + 20)).unwrap_err();
         assert!(error.to_string().contains("blew up"), "{error}");
     }
 }
 
 #[test]
 fn a_step_cancelled_half_way_leaves_the_last_whole_step() {
-    let (scene, setup, start) = prepare("dam-break", 30_000).unwrap();
-    let mut stepper: Box<dyn Stepper> = Arc::clone(&setup).cpu_stepper(Backend::Serial, &start, &scene.params);
+    let rig = Rig::new("dam-break", 30_000, &[]).unwrap();
+    let mut stepper = Arc::clone(&rig.tank).cpu_stepper(Backend::Serial, &rig.start, &rig.scene.params);
     let task = Task::default();
     let report = std::thread::scope(|scope| {
         scope.spawn(|| {
             std::thread::sleep(std::time::Duration::from_millis(40));
             task.cancel();
         });
-        stepper.advance(&batch(&start, u64::MAX), &task).wait().unwrap()
+        stepper.advance(&batch(&rig.start, u64::MAX), &task).wait().unwrap()
     });
-    let (unbroken, _) = Lab::CPU.run(&setup, &scene.params, &start, Backend::Serial, Goal::steps(report.step)).unwrap();
+    let (unbroken, _) = rig.run(&Lab::CPU, &rig.start, Backend::Serial, Goal::steps(report.step)).unwrap();
     assert_eq!(stepper.state().wait().unwrap(), unbroken);
 }

@@ -1,15 +1,16 @@
-//! Water against Martin and Moyce's dam break, against hydrostatics, and across backends.
+//! Water against Martin and Moyce's dam break, hydrostatics and linear waves; round obstacles; and across backends.
 
+use std::f64::consts::PI;
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::Water;
-use super::constants::{Constants, REST_DENSITY};
+use super::constants::REST_DENSITY;
 use super::params::EARTH_GRAVITY;
-use super::setup::{Lattice, Tank};
-use super::state::{self, Particle};
-use crate::model::{Check, Goal, Lab, Scene, Series, Setup, State};
+use super::setup::Tank;
+use super::state::{self, Clockwork, Particle};
+use crate::model::{Check, Goal, Lab, Scene, Series, Setup, State, Task};
 use crate::select::Backend;
 
 /// The surge front of a column of length a and height 2a: `T = t sqrt(2 g / a)` and `Z = x / a`.
@@ -37,29 +38,54 @@ const DELAYS_TRIED: u32 = 70;
 const DAM_BREAK_SIZE: u64 = 3456;
 /// 16 particles deep.
 const STILL_TANK_SIZE: u64 = 8192;
+const OBSTACLE_SIZE: u64 = 6000;
+const PARITY_SIZE: u64 = 2000;
 const STILL_SECONDS: f64 = 2.0;
 /// The tank rings with a period of 4H/c = 64 ms, so each layer's pressure is averaged over the last two periods.
 const STILL_SAMPLES: u32 = 8;
 const STILL_SAMPLE_SECONDS: f64 = 0.016;
 
-pub(super) fn prepare(name: &str, size: u64) -> Result<(Scene, Arc<dyn Setup>, State)> {
-    let mut scene = Scene::built_in(name, &[&Water])?;
-    scene.resize(size)?;
-    let setup = Arc::new(Tank::new(&scene)?);
-    let state = setup.initial_state(&scene.params);
-    Ok((scene, setup, state))
+/// A built-in scene at its first step.
+pub(super) struct Rig {
+    pub scene: Scene,
+    pub tank: Arc<Tank>,
+    pub start: State,
+}
+
+impl Rig {
+    pub fn new(name: &str, size: u64, settings: &[(&str, &str)]) -> Result<Self> {
+        let mut scene = Scene::built_in(name, &[&Water])?;
+        scene.resize(size)?;
+        settings.iter().try_for_each(|(key, value)| scene.set(key, value))?;
+        Self::of(scene)
+    }
+
+    pub fn of(scene: Scene) -> Result<Self> {
+        let tank = Arc::new(Tank::new(&scene, &Task::default())?);
+        Ok(Self { start: tank.initial_state(&scene.params), scene, tank })
+    }
+
+    pub fn run(&self, lab: &Lab, from: &State, backend: Backend, goal: Goal) -> Result<(State, Series)> {
+        lab.run(&(self.tank.clone() as Arc<dyn Setup>), &self.scene.params, from, backend, goal)
+    }
+
+    pub fn escaped(&self, state: &State) -> f64 {
+        self.tank.metrics(state, &self.scene.params)["escaped"].as_f64().unwrap_or(f64::NAN)
+    }
 }
 
 pub fn dam_break(lab: &Lab) -> Result<Vec<Check>> {
-    let (scene, setup, start) = prepare("dam-break", DAM_BREAK_SIZE)?;
-    let length = f64::from(Lattice::of(&scene).water_size().x);
+    let rig = Rig::new("dam-break", DAM_BREAK_SIZE, &[])?;
+    let length = f64::from(rig.tank.lattice.water_reach().x);
     let time_unit = (length / (2.0 * EARTH_GRAVITY)).sqrt();
     let mut checks = Vec::new();
     for &backend in lab.backends {
-        let (_, series) = lab.run(&setup, &scene.params, &start, backend, Goal::time(LAST_COMPARED * time_unit))?;
+        let (_, series) = rig.run(lab, &rig.start, backend, Goal::time(LAST_COMPARED * time_unit))?;
         let errors = |delay: f64| -> Vec<f64> {
             let compared = MARTIN_MOYCE.iter().filter(|[time, _]| *time < LAST_COMPARED);
-            compared.map(|[time, front]| front_at(&series, (time - delay) * time_unit) / length / front - 1.0).collect()
+            compared
+                .map(|[time, front]| value_at(&series, 0, (time - delay) * time_unit) / length / front - 1.0)
+                .collect()
         };
         let rms = |delay| mean(errors(delay).iter().map(|error| error * error)).sqrt();
         let delays = (0..=DELAYS_TRIED).map(|tried| LONGEST_DELAY * f64::from(tried) / f64::from(DELAYS_TRIED));
@@ -75,34 +101,31 @@ pub fn dam_break(lab: &Lab) -> Result<Vec<Check>> {
             ),
         ]);
     }
-    checks.extend(backends_agree(lab)?);
+    checks.extend(backends_agree(lab, &Rig::new("dam-break", PARITY_SIZE, &[])?)?);
     Ok(checks)
 }
 
-fn front_at(series: &Series, time: f64) -> f64 {
-    let bracket = series.rows().windows(2).find(|pair| pair[1][0] >= time);
-    bracket.map_or(f64::NAN, |pair| {
-        pair[0][1] + (pair[1][1] - pair[0][1]) * (time - pair[0][0]) / (pair[1][0] - pair[0][0])
+/// One of the series at `time`, by linear interpolation.
+pub(super) fn value_at(series: &Series, index: usize, time: f64) -> f64 {
+    let bracket = series.rows().array_windows().find(|[_, after]| after[0] >= time);
+    bracket.map_or(f64::NAN, |[before, after]| {
+        before[1 + index] + (after[1 + index] - before[1 + index]) * (time - before[0]) / (after[0] - before[0])
     })
 }
 
-fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+pub(super) fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     let count = values.len() as f64;
     values.sum::<f64>() / count
 }
 
 pub fn still_tank(lab: &Lab) -> Result<Vec<Check>> {
-    still_tank_of(lab, STILL_TANK_SIZE, &[])
+    stays_still(lab, &Rig::new("still-tank", STILL_TANK_SIZE, &[])?)
 }
 
-/// `still-tank` with other parameters.
-pub(super) fn still_tank_of(lab: &Lab, size: u64, settings: &[(&str, &str)]) -> Result<Vec<Check>> {
-    let (mut scene, ..) = prepare("still-tank", size)?;
-    settings.iter().try_for_each(|(key, value)| scene.set(key, value))?;
-    let setup: Arc<dyn Setup> = Arc::new(Tank::new(&scene)?);
-    let (lattice, start) = (Lattice::of(&scene), setup.initial_state(&scene.params));
-    let stiffness = f64::from(Constants::new(&lattice, &scene.params).stiffness());
-    let (depth, weight) = (f64::from(lattice.water_size().y), f64::from(REST_DENSITY) * EARTH_GRAVITY);
+pub(super) fn stays_still(lab: &Lab, rig: &Rig) -> Result<Vec<Check>> {
+    let (lattice, constants) = (&rig.tank.lattice, rig.tank.constants(&rig.scene.params));
+    let (stiffness, depth, weight) =
+        (f64::from(constants.stiffness()), f64::from(constants.depth), f64::from(REST_DENSITY) * EARTH_GRAVITY);
     let pressure_error = |particle: &Particle| {
         let hydrostatic = weight * (depth - f64::from(particle.position.y));
         (stiffness * f64::from(particle.compression) - hydrostatic) / (weight * depth)
@@ -110,11 +133,11 @@ pub(super) fn still_tank_of(lab: &Lab, size: u64, settings: &[(&str, &str)]) -> 
     let mut checks = Vec::new();
     for &backend in lab.backends {
         // The sum of the errors, and the count, in each layer of particles.
-        let mut layers = vec![(0.0, 0.0); lattice.water.y as usize];
-        let mut now = start.clone();
+        let mut layers = vec![(0.0, 0.0); (depth / lattice.spacing).round() as usize];
+        let mut now = rig.start.clone();
         for samples_left in (0..STILL_SAMPLES).rev() {
             let time = STILL_SECONDS - STILL_SAMPLE_SECONDS * f64::from(samples_left);
-            now = lab.run(&setup, &scene.params, &now, backend, Goal::time(time))?.0;
+            now = rig.run(lab, &now, backend, Goal::time(time))?.0;
             for particle in state::particles(&now) {
                 let layer = ((f64::from(particle.position.y) / lattice.spacing) as usize).min(layers.len() - 1);
                 layers[layer] = (layers[layer].0 + pressure_error(particle), layers[layer].1 + 1.0);
@@ -133,25 +156,126 @@ pub(super) fn still_tank_of(lab: &Lab, size: u64, settings: &[(&str, &str)]) -> 
     Ok(checks)
 }
 
-/// Splashing is chaotic, so the GPU is held to one step, taken from the middle of the impact on the far wall.
-fn backends_agree(lab: &Lab) -> Result<Vec<Check>> {
-    const SIZE: u64 = 2000;
-    const IMPACT_SECONDS: f64 = 1.0;
+/// The free period of the lowest standing wave, from the second zero crossing of the water's centre of mass.
+pub fn slosh(lab: &Lab) -> Result<Vec<Check>> {
+    /// 20 particles deep and 6 across.
+    const SIZE: u64 = 4800;
+    const SAMPLE_SECONDS: f64 = 0.02;
+    let rig = Rig::new("slosh", SIZE, &[("tilt", "0"), ("shake", "0"), ("wave", "0.05"), ("tank_width", "0.15")])?;
+    let (length, depth) = (f64::from(rig.tank.lattice.tank_size().x), f64::from(rig.tank.lattice.water_reach().y));
+    let period = 2.0 * PI / (EARTH_GRAVITY * PI / length * (PI * depth / length).tanh()).sqrt();
+    let offset = |state: &State| {
+        mean(state::particles(state).iter().map(|particle| f64::from(particle.position.x))) - length / 2.0
+    };
+
+    let mut checks = Vec::new();
+    for &backend in lab.backends {
+        let mut before = rig.run(lab, &rig.start, backend, Goal::time(period / 4.0))?.0;
+        let mut crossings = Vec::new();
+        while crossings.len() < 2 && before.time < 2.0 * period {
+            let after = rig.run(lab, &before, backend, Goal::time(before.time + SAMPLE_SECONDS))?.0;
+            let (from, to) = (offset(&before), offset(&after));
+            crossings.extend((from * to < 0.0).then(|| before.time + (after.time - before.time) * from / (from - to)));
+            before = after;
+        }
+        let error = crossings.get(1).map_or(f64::NAN, |measured| measured / period - 1.0);
+        checks.push(Check::error("error in the period", backend, error, 0.05, "linear wave theory"));
+    }
+    Ok(checks)
+}
+
+/// The lab's input, or else the built-in shape, first under a wave and then under still water.
+pub fn obstacle(lab: &Lab) -> Result<Vec<Check>> {
+    obstacle_at_size(lab, OBSTACLE_SIZE)
+}
+
+pub(super) fn obstacle_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
+    const LOOKS: u32 = 20;
+    const SECONDS: f64 = 2.0;
+    let rig = |size, settings: &[(&str, &str)]| {
+        let mut scene = Scene::built_in("obstacle", &[&Water])?;
+        scene.resize(size)?;
+        settings.iter().try_for_each(|(key, value)| scene.set(key, value))?;
+        lab.input.map(|path| scene.set_input(path)).transpose()?;
+        Rig::of(scene)
+    };
+    let flooded = [
+        ("tank_length", "1"),
+        ("water_length", "1"),
+        ("water_height", "0.6"),
+        ("tank_height", "0.75"),
+        ("tank_width", "0.6"),
+    ];
+    let (wave, pool) =
+        (rig(size, &[])?, rig(size, &[&flooded[..], &[("obstacle_scale", "1.7"), ("obstacle_x", "0.5")]].concat())?);
+
+    let mut checks = Vec::new();
+    for &backend in lab.backends {
+        let (mut now, mut escaped) = (wave.start.clone(), 0.0);
+        for look in 1..=LOOKS {
+            now = wave.run(lab, &now, backend, Goal::time(SECONDS * f64::from(look) / f64::from(LOOKS)))?.0;
+            escaped += wave.escaped(&now);
+        }
+        let (settled, _) = pool.run(lab, &pool.start, backend, Goal::time(SECONDS / 2.0))?;
+        let particles = state::particles(&settled);
+        let speed = mean(particles.iter().map(|particle| particle.velocity.length_squared().into())).sqrt();
+        checks.extend([
+            Check::error(
+                "particles outside the tank or inside the obstacle",
+                backend,
+                escaped + pool.escaped(&settled),
+                0.0,
+                "solid walls",
+            ),
+            Check::error("rms speed of still water round it, m/s", backend, speed, 0.05, "hydrostatics"),
+            Check::within(
+                "gap to the water over it, spacings",
+                backend,
+                gap(&pool, particles),
+                -0.5..=0.5,
+                "half a spacing",
+            ),
+        ]);
+    }
+    checks.extend(backends_agree(lab, &rig(PARITY_SIZE, &[("tilt", "5"), ("shake", "0.02")])?)?);
+    Ok(checks)
+}
+
+/// How far the water stands off the drawn mesh, beyond the half spacing that a particle takes up.
+///
+/// It is measured straight up from the mesh's highest point in each column of the lattice, where thickening shows.
+fn gap(rig: &Rig, particles: &[Particle]) -> f64 {
+    let spacing = rig.tank.lattice.spacing as f32;
+    let column = |position: glam::Vec3| [position.x, position.z].map(|along| (along / spacing) as i32);
+    let mut tops = std::collections::BTreeMap::new();
+    for &vertex in rig.tank.obstacles.surface.iter().flat_map(|surface| &surface.positions) {
+        let top: &mut glam::Vec3 = tops.entry(column(vertex)).or_insert(vertex);
+        *top = if vertex.y > top.y { vertex } else { *top };
+    }
+    let nearest = |top: &glam::Vec3| {
+        particles.iter().map(|particle| particle.position.distance(*top)).fold(f32::INFINITY, f32::min)
+    };
+    // A point on a wall that water touches lies half a spacing below the first layer, and a little to the side.
+    const TOUCHING: f64 = 0.65;
+    mean(tops.values().map(|top| f64::from(nearest(top) / spacing))) - TOUCHING
+}
+
+/// Splashing is chaotic, so the GPU is held to one step, taken from the middle of a splash.
+fn backends_agree(lab: &Lab, rig: &Rig) -> Result<Vec<Check>> {
+    const SPLASH_SECONDS: f64 = 1.0;
     const STEPS: u64 = 100;
-    let (scene, setup, start) = prepare("dam-break", SIZE)?;
-    let run =
-        |from: &State, backend, goal| Ok::<_, anyhow::Error>(lab.run(&setup, &scene.params, from, backend, goal)?.0);
-    let impact = run(&start, Backend::Parallel, Goal::time(IMPACT_SECONDS))?;
-    let later = Goal::steps(impact.step + STEPS);
-    let (serial, parallel) = (run(&impact, Backend::Serial, later)?, run(&impact, Backend::Parallel, later)?);
+    let run = |from: &State, backend, goal| rig.run(lab, from, backend, goal).map(|(state, _)| state);
+    let splash = run(&rig.start, Backend::Parallel, Goal::time(SPLASH_SECONDS))?;
+    let later = Goal::steps(splash.step + STEPS);
+    let (serial, parallel) = (run(&splash, Backend::Serial, later)?, run(&splash, Backend::Parallel, later)?);
     let mut checks = vec![Check::same_bits(Backend::Parallel, &serial, &parallel)];
 
-    if lab.has_gpu_for(&*setup) {
-        let next = Goal::steps(impact.step + 1);
-        let (serial, gpu) = (run(&impact, Backend::Serial, next)?, run(&impact, Backend::Gpu, next)?);
+    if lab.has_gpu_for(&*rig.tank) {
+        let next = Goal::steps(splash.step + 1);
+        let (serial, gpu) = (run(&splash, Backend::Serial, next)?, run(&splash, Backend::Gpu, next)?);
         let pairs = state::particles(&serial).iter().zip(state::particles(&gpu));
         let velocity_gap = pairs.map(|(serial, gpu)| serial.velocity.distance(gpu.velocity)).max_by(f32::total_cmp);
-        let largest_kick = f64::from(state::peaks(&serial).acceleration) * (serial.time - impact.time);
+        let largest_kick = f64::from(Clockwork::of(&serial).peaks.acceleration) * (serial.time - splash.time);
         let error = f64::from(velocity_gap.unwrap_or(f32::NAN)) / largest_kick;
         checks.push(Check::error(
             "acceleration error over the largest",

@@ -1,0 +1,23 @@
+// A mesh with no field on it, in glazed clay.
+
+#include "view/common.wgsl"
+#include "view/mesh.wgsl"
+
+const CLAY = vec3(0.80, 0.66, 0.48);
+
+struct Fragment {
+    @builtin(position) pixel: vec4<f32>,
+    @location(0) position: vec3<f32>,
+    @location(1) normal: vec3<f32>,
+}
+
+@vertex
+fn vertex(@location(0) index: u32, @location(1) normal: vec4<f32>) -> Fragment {
+    let position = to_view(vertex_position(index));
+    return Fragment(to_clip(position), position, (view.view_from_frame * vec4(normal.xyz, 0.0)).xyz);
+}
+
+@fragment
+fn fragment(in: Fragment, @builtin(front_facing) is_front: bool) -> @location(0) vec4<f32> {
+    return vec4(lit(CLAY, 0.0, normalize(select(-in.normal, in.normal, is_front)), normalize(-in.position)), 1.0);
+}

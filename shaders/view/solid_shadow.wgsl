@@ -1,0 +1,14 @@
+// Marks a mesh's outline in the shadow map.
+
+#include "view/mesh.wgsl"
+#include "view/shadow.wgsl"
+
+@vertex
+fn vertex(@location(0) index: u32) -> @builtin(position) vec4<f32> {
+    return vec4(shadow_place((view.world_from_frame * vec4(vertex_position(index), 1.0)).xyz), 0.0, 1.0);
+}
+
+@fragment
+fn fragment() -> @location(0) vec4<f32> {
+    return vec4(0.0, 0.5, 0.0, 0.0);
+}

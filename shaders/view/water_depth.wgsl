@@ -1,0 +1,37 @@
+// The distance along the view to the nearest of the water's spheres. Spray is left out.
+
+#include "view/drops.wgsl"
+
+// In spacings: enough to close the gaps between particles.
+const SPHERE_RADIUS = 1.0;
+
+struct Fragment {
+    @builtin(position) pixel: vec4<f32>,
+    @location(0) corner: vec2<f32>,
+    @location(1) @interpolate(flat, either) sphere: vec4<f32>,
+}
+
+struct Output {
+    @location(0) distance: vec4<f32>,
+    @builtin(frag_depth) depth: f32,
+}
+
+@vertex
+fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
+    let drop = drops[index / QUAD_VERTICES];
+    let corner = quad_corner(index);
+    let centre = to_view(drop.xyz);
+    let radius = SPHERE_RADIUS * view.spacing * body_share(drop);
+    return Fragment(to_clip(centre + vec3(radius * corner, 0.0)), corner, vec4(centre, radius));
+}
+
+@fragment
+fn fragment(in: Fragment) -> Output {
+    let height_squared = 1.0 - dot(in.corner, in.corner);
+    if height_squared < 0.0 {
+        discard;
+    }
+    let point = in.sphere.xyz + in.sphere.w * vec3(in.corner, sqrt(height_squared));
+    let clip = to_clip(point);
+    return Output(vec4(-point.z), clip.z / clip.w);
+}

@@ -1,0 +1,111 @@
+//! What a file that is dropped, typed or picked becomes: a scene, an input or a curve.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use crate::formats::table::read_against_time;
+use crate::gpu::AdapterClass;
+use crate::model::{Curve, Scene};
+use crate::runner::{Command, Runner};
+use crate::select::{Policy, Thresholds};
+use crate::sims::{SIMULATIONS, built_in_scenes};
+use crate::store::find_scene;
+use crate::ui::{Dialog, Overlay, Panels, Request};
+
+const TABLE_EXTENSIONS: [&str; 4] = ["csv", "tsv", "txt", "dat"];
+
+pub struct Opener {
+    /// The built-in ones.
+    pub scenes: Vec<Scene>,
+    adapter: AdapterClass,
+    /// The backend and thresholds of a scene file that is being built, and the generation that it will be.
+    /// They wait, so that a file that fails leaves the running scene untouched.
+    waiting: Option<(u64, Policy, Thresholds)>,
+}
+
+impl Opener {
+    pub fn new(adapter: AdapterClass) -> Result<Self> {
+        Ok(Self { scenes: built_in_scenes()?, adapter, waiting: None })
+    }
+
+    /// The user's backend and thresholds stay, unless a scene file that has opened brings its own.
+    pub fn update(&mut self, runner: &mut Runner) {
+        let Some((generation, policy, thresholds)) = self.waiting.take_if(|_| runner.opening().is_none()) else {
+            return;
+        };
+        if generation == runner.generation() && thresholds != Thresholds::default() {
+            runner.send(Command::SetThresholds(thresholds));
+        }
+        if generation == runner.generation() && policy != Policy::default() {
+            runner.send(Command::SetPolicy(policy));
+        }
+    }
+
+    pub fn grant(&mut self, request: Request, runner: &mut Runner, panels: &mut Panels) -> Result<()> {
+        match request {
+            Request::Open(path) => {
+                let mut answers = meanings(&path, runner)?;
+                if answers.len() == 1 {
+                    return self.grant(answers.remove(0).1, runner, panels);
+                }
+                let question = format!("What should {} be?", path.file_name().unwrap_or_default().display());
+                panels.dialog = Some(Dialog::Choice { question, answers });
+            }
+            Request::OpenAsScene(what) => self.open(find_scene(&what, SIMULATIONS)?, runner),
+            Request::StepScenes(offset) => {
+                let current =
+                    self.scenes.iter().position(|known| runner.scene().is_some_and(|scene| scene.name == known.name));
+                let next = current
+                    .map_or(0, |index| (index as isize + offset).rem_euclid(self.scenes.len() as isize) as usize);
+                self.open(self.scenes[next].clone(), runner);
+            }
+            Request::UseAsInput(path) => {
+                let mut scene = runner.scene().context("there is no scene to use it in")?.clone();
+                scene.set_input(&path)?;
+                self.waiting = None;
+                runner.send(Command::Open(Box::new(scene)));
+            }
+            Request::Overlay(plot, path) => {
+                let curves = read_against_time(&path)?
+                    .into_iter()
+                    .map(|column| Curve { label: column.name, points: column.points });
+                panels.overlays.add(Overlay { plot, curves: curves.collect() });
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, mut scene: Scene, runner: &mut Runner) {
+        scene.adapt_size(self.adapter);
+        self.waiting = Some((runner.generation() + 1, scene.policy, scene.thresholds));
+        runner.send(Command::Open(Box::new(scene)));
+    }
+}
+
+/// Each thing that `path` could be for the running scene, with its label. There is at least one.
+fn meanings(path: &Path, runner: &Runner) -> Result<Vec<(String, Request)>> {
+    let (extension, file) =
+        (path.extension().unwrap_or_default().to_string_lossy().to_lowercase(), || PathBuf::from(path));
+    let plots = runner.run().map_or(&[][..], |run| &run.setup.outline().plots);
+    if TABLE_EXTENSIONS.contains(&extension.as_str()) && !plots.is_empty() {
+        return Ok(plots
+            .iter()
+            .map(|plot| (format!("Data over \"{}\"", plot.title), Request::Overlay(plot.title, file())))
+            .collect());
+    }
+    if !extension.is_empty() && !path.exists() {
+        bail!("{}: file not found; check the path", path.display());
+    }
+    let label = |scene: &Scene| format!("Use it {}", scene.simulation.info().input_role);
+    let mut answers = vec![(label(&find_scene(path, SIMULATIONS)?), Request::OpenAsScene(file()))];
+    let takes_it = |scene: &&Scene| {
+        !scene.simulation.info().input_sets_size
+            && scene.simulation.info().input_extensions.contains(&extension.as_str())
+    };
+    if let Some(scene) = runner.scene().filter(takes_it) {
+        answers.insert(0, (label(scene), Request::UseAsInput(file())));
+    }
+    Ok(answers)
+}
