@@ -1,4 +1,4 @@
-//! Tandem: water, heat on meshes and spiking networks in one window, on serial CPU, threaded CPU and GPU.
+//! Tandem: water, fields on meshes and spiking networks in one window, on serial CPU, threaded CPU and GPU.
 //!
 //! `docs/architecture.md` describes the modules and who may import whom.
 

@@ -4,6 +4,9 @@ const PALETTE_ENTRIES = 256u;
 // Lights are fixed to the camera, so that whatever faces the viewer is lit.
 const KEY_LIGHT = vec3(-0.42, 0.67, 0.61);
 const FILL_LIGHT = vec3(0.8, -0.15, 0.58);
+const NO_VALUE = vec3(0.08);
+// So many isolines span the range.
+const ISOLINES = 24.0;
 const RIM_COLOUR = vec3(0.10, 0.15, 0.24);
 
 struct View {
@@ -29,6 +32,11 @@ struct View {
     radiance: f32,
     // Between a liquid's particles.
     spacing: f32,
+    // Each 1 or 0.
+    facets: f32,
+    wireframe: f32,
+    isolines: f32,
+    relief: f32,
 }
 
 @group(0) @binding(0) var<uniform> view: View;
@@ -37,6 +45,11 @@ struct View {
 // Where a value lies in the range, from 0 to 1.
 fn level_of(value: f32) -> f32 {
     return saturate((value - view.range.x) / (view.range.y - view.range.x));
+}
+
+// From the bits, since a compiler may assume that there is no NaN.
+fn has_value(value: f32) -> bool {
+    return (bitcast<u32>(value) & 0x7fffffffu) <= 0x7f800000u;
 }
 
 fn colour_at(level: f32) -> vec3<f32> {

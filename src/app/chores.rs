@@ -11,7 +11,7 @@ use crate::model::Goal;
 use crate::runner::{Command, Job, Runner};
 use crate::sims::SIMULATIONS;
 use crate::store;
-use crate::ui::{Panels, Purpose, Request, Severity};
+use crate::ui::{Dialog, Panels, Purpose, Request, Severity};
 use crate::view::Picture;
 
 type Browsing = Pin<Box<dyn Future<Output = Option<rfd::FileHandle>>>>;
@@ -24,6 +24,7 @@ pub struct Chores {
     /// Each ends in a message for the user.
     writing: Vec<Job<String>>,
     browsing: Option<(Purpose, Browsing)>,
+    inspecting: Option<Job<Dialog>>,
 }
 
 impl Chores {
@@ -33,7 +34,7 @@ impl Chores {
     }
 
     pub fn are_underway(&self) -> bool {
-        self.are_writing() || self.browsing.is_some()
+        self.are_writing() || self.browsing.is_some() || self.inspecting.is_some()
     }
 
     pub fn export(&mut self, folder: PathBuf, runner: &mut Runner) {
@@ -45,17 +46,28 @@ impl Chores {
         self.screenshots.push(picture);
     }
 
+    pub fn inspect(&mut self, runner: &Runner, panels: &mut Panels) {
+        let Some(scene) = runner.run().map(|run| run.scene.clone()) else { return };
+        let title = scene
+            .input
+            .as_ref()
+            .and_then(|path| path.file_name())
+            .map_or_else(|| "The built-in input".to_owned(), |name| name.display().to_string());
+        panels.dialog = Some(Dialog::Report { title: title.clone(), facts: None });
+        self.inspecting = Some(Job::spawn(&runner.machine, move |task| {
+            Ok(Dialog::Report { title, facts: Some(scene.simulation.inspect(&scene, task)?) })
+        }));
+    }
+
     pub fn browse(&mut self, purpose: Purpose) {
         let dialog = rfd::AsyncFileDialog::new();
         self.browsing.get_or_insert_with(|| match purpose {
             Purpose::Open => {
-                let inputs = SIMULATIONS
-                    .iter()
-                    .flat_map(|simulation| simulation.info().input_extensions)
-                    .chain(&["toml", "csv"]);
+                let inputs =
+                    SIMULATIONS.iter().flat_map(|simulation| simulation.info().input_extensions).chain(&["toml"]);
                 let extensions: Vec<String> =
                     inputs.flat_map(|extension| [extension.to_string(), extension.to_uppercase()]).collect();
-                (purpose, Box::pin(dialog.add_filter("Meshes, scenes and tables", &extensions).pick_file()))
+                (purpose, Box::pin(dialog.add_filter("Meshes, clouds, scenes and tables", &extensions).pick_file()))
             }
             Purpose::Overlay(_) => (purpose, Box::pin(dialog.pick_file())),
             Purpose::Export => (purpose, Box::pin(dialog.pick_folder())),
@@ -78,6 +90,11 @@ impl Chores {
         }
         self.writing.retain(|job| job.poll().map(|result| report(panels, result)).is_none());
 
+        // Closing the report cancels it.
+        self.inspecting.take_if(|_| !matches!(panels.dialog, Some(Dialog::Report { facts: None, .. })));
+        if let Some(result) = self.inspecting.as_ref().and_then(Job::poll) {
+            panels.dialog = result.map_err(|error| report(panels, Err(error))).ok();
+        }
         let (purpose, dialog) = self.browsing.as_mut()?;
         let Poll::Ready(chosen) = dialog.as_mut().poll(&mut Context::from_waker(Waker::noop())) else { return None };
         let request = chosen.map(|file| purpose.request(file.path().to_owned()));
@@ -113,7 +130,9 @@ fn start_export(folder: PathBuf, runner: &Runner, panels: &Panels) -> Option<Job
                 stale.display()
             );
         }
-        store::export(&folder, &*prepared.setup, &prepared.start, &timings, &summary)?;
+        store::export(&folder, &*prepared.setup, &prepared.start, &timings, &summary, &|values| {
+            look.colour_of(values)
+        })?;
         Ok(format!("exported step {} to {}", summary.steps, folder.display()))
     }))
 }

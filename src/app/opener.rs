@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use crate::formats::table::read_against_time;
+use crate::formats::curves::read_against_time;
 use crate::gpu::AdapterClass;
-use crate::model::{Curve, Scene};
+use crate::model::{Curve, ParamKind, PlotKind, Scene};
 use crate::runner::{Command, Runner};
 use crate::select::{Policy, Thresholds};
 use crate::sims::{SIMULATIONS, built_in_scenes};
@@ -52,20 +52,16 @@ impl Opener {
                 let question = format!("What should {} be?", path.file_name().unwrap_or_default().display());
                 panels.dialog = Some(Dialog::Choice { question, answers });
             }
-            Request::OpenAsScene(what) => self.open(find_scene(&what, SIMULATIONS)?, runner),
+            Request::OpenAsScene(what) => self.open(find_scene(&what, SIMULATIONS)?, runner)?,
             Request::StepScenes(offset) => {
                 let current =
                     self.scenes.iter().position(|known| runner.scene().is_some_and(|scene| scene.name == known.name));
                 let next = current
                     .map_or(0, |index| (index as isize + offset).rem_euclid(self.scenes.len() as isize) as usize);
-                self.open(self.scenes[next].clone(), runner);
+                self.open(self.scenes[next].clone(), runner)?;
             }
-            Request::UseAsInput(path) => {
-                let mut scene = runner.scene().context("there is no scene to use it in")?.clone();
-                scene.set_input(&path)?;
-                self.waiting = None;
-                runner.send(Command::Open(Box::new(scene)));
-            }
+            Request::UseAsInput(path) => self.replace_input(Some(&path), runner)?,
+            Request::CloseInput => self.replace_input(None, runner)?,
             Request::Overlay(plot, path) => {
                 let curves = read_against_time(&path)?
                     .into_iter()
@@ -77,10 +73,23 @@ impl Opener {
         Ok(())
     }
 
-    fn open(&mut self, mut scene: Scene, runner: &mut Runner) {
+    fn open(&mut self, mut scene: Scene, runner: &mut Runner) -> Result<()> {
         scene.adapt_size(self.adapter);
+        if let Some(run) = runner.run().filter(|_| self.scenes.iter().any(|built_in| built_in.name == scene.name)) {
+            scene.inherit_input(&run.scene)?;
+        }
         self.waiting = Some((runner.generation() + 1, scene.policy, scene.thresholds));
         runner.send(Command::Open(Box::new(scene)));
+        Ok(())
+    }
+
+    fn replace_input(&mut self, path: Option<&Path>, runner: &mut Runner) -> Result<()> {
+        let mut scene = runner.scene().context("there is no scene to use it in")?.clone();
+        scene.forget_input()?;
+        path.map(|path| scene.set_input(path)).transpose()?;
+        self.waiting = None;
+        runner.send(Command::Open(Box::new(scene)));
+        Ok(())
     }
 }
 
@@ -88,24 +97,30 @@ impl Opener {
 fn meanings(path: &Path, runner: &Runner) -> Result<Vec<(String, Request)>> {
     let (extension, file) =
         (path.extension().unwrap_or_default().to_string_lossy().to_lowercase(), || PathBuf::from(path));
-    let plots = runner.run().map_or(&[][..], |run| &run.setup.outline().plots);
-    if TABLE_EXTENSIONS.contains(&extension.as_str()) && !plots.is_empty() {
-        return Ok(plots
-            .iter()
-            .map(|plot| (format!("Data over \"{}\"", plot.title), Request::Overlay(plot.title, file())))
-            .collect());
-    }
     if !extension.is_empty() && !path.exists() {
         bail!("{}: file not found; check the path", path.display());
     }
+    let mut answers = Vec::new();
+    if let Some(run) = runner.run().filter(|_| TABLE_EXTENSIONS.contains(&extension.as_str())) {
+        for plot in run.setup.outline().plots.iter().filter(|plot| !matches!(plot.kind, PlotKind::Bars { .. })) {
+            answers.push((format!("Data over \"{}\"", plot.title), Request::Overlay(plot.title, file())));
+        }
+        for (spec, _) in run.scene.params.iter().filter(|(spec, _)| matches!(spec.kind, ParamKind::ChoiceOrFile(_))) {
+            answers.push((
+                format!("{} it", spec.label),
+                Command::SetParam { key: spec.key, text: path.display().to_string() }.into(),
+            ));
+        }
+    }
     let label = |scene: &Scene| format!("Use it {}", scene.simulation.info().input_role);
-    let mut answers = vec![(label(&find_scene(path, SIMULATIONS)?), Request::OpenAsScene(file()))];
-    let takes_it = |scene: &&Scene| {
-        !scene.simulation.info().input_sets_size
-            && scene.simulation.info().input_extensions.contains(&extension.as_str())
-    };
-    if let Some(scene) = runner.scene().filter(takes_it) {
-        answers.insert(0, (label(scene), Request::UseAsInput(file())));
+    let taker = runner.scene().filter(|scene| scene.simulation.info().input_extensions.contains(&extension.as_str()));
+    answers.extend(taker.map(|scene| (label(scene), Request::UseAsInput(file()))));
+    if taker.is_none_or(|scene| !scene.simulation.info().input_sets_size) {
+        match find_scene(path, SIMULATIONS) {
+            Ok(scene) => answers.push((label(&scene), Request::OpenAsScene(file()))),
+            Err(error) if answers.is_empty() => return Err(error),
+            Err(_) => {}
+        }
     }
     Ok(answers)
 }

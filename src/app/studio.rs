@@ -60,7 +60,7 @@ impl Studio {
     }
 
     pub fn is_playing(&self) -> bool {
-        !self.runner.playback().paused
+        self.runner.is_playing()
     }
 
     /// Looks after the work between frames. Fails if the window cannot go on.
@@ -151,6 +151,7 @@ impl Studio {
             Request::Open(_)
             | Request::OpenAsScene(_)
             | Request::UseAsInput(_)
+            | Request::CloseInput
             | Request::Overlay(..)
             | Request::StepScenes(_) => {
                 if let Err(error) = self.opener.grant(request, &mut self.runner, &mut self.panels) {
@@ -168,6 +169,7 @@ impl Studio {
                     Some(Dialog::Path { purpose, text: suggestion.unwrap_or_default().display().to_string() });
             }
             Request::Browse(purpose) => self.chores.browse(purpose),
+            Request::Inspect => self.chores.inspect(&self.runner, &mut self.panels),
             Request::Screenshot => self.wants_screenshot = true,
             Request::ToggleFullScreen => self.toggles_full_screen = true,
         }

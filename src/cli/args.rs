@@ -10,7 +10,7 @@ use crate::select::{Backend, Policy};
 
 const MOST_THREADS: u64 = 1024;
 
-/// Water, heat on meshes and spiking networks in one window, on serial CPU, threaded CPU and GPU.
+/// Water, fields on meshes and spiking networks in one window, on serial CPU, threaded CPU and GPU.
 ///
 /// With no command, opens the window.
 #[derive(Parser)]
@@ -38,6 +38,8 @@ pub enum Subcommand {
     Bench(BenchArgs),
     /// Check the physics against published and exact results
     Validate(ValidateArgs),
+    /// Show what a mesh or a point cloud holds, and what loading mended
+    Inspect(InspectArgs),
     /// List the scenes, or one scene's parameters
     List { scene: Option<PathBuf> },
     /// Show the CPU and the GPU adapters
@@ -52,7 +54,7 @@ pub struct SceneArgs {
     /// About this many particles, vertices or neurons: 50000, 50k, 1M or 1e6
     #[arg(long, value_name = "N", value_parser = parse_count)]
     pub size: Option<u64>,
-    /// An OBJ file: the surface for heat, or an obstacle for water
+    /// A mesh or a point cloud for a field, or an obstacle for water
     #[arg(long, value_name = "FILE")]
     pub input: Option<PathBuf>,
     /// Set a parameter (see `tandem list SCENE`), or a threshold as rules.KEY
@@ -86,7 +88,7 @@ pub struct GoalArgs {
 
 #[derive(Args)]
 pub struct RunArgs {
-    /// A built-in scene (see `tandem list`), a .toml scene file or an .obj mesh
+    /// A built-in scene (see `tandem list`), a .toml scene file or a mesh
     pub scene: Option<PathBuf>,
     /// serial (or cpu), parallel, gpu, rules or auto [default: TANDEM_BACKEND, or auto]
     #[arg(long, value_name = "NAME")]
@@ -119,7 +121,7 @@ pub struct RunArgs {
 
 #[derive(Args)]
 pub struct CompareArgs {
-    /// A built-in scene, a .toml scene file or an .obj mesh
+    /// A built-in scene, a .toml scene file or a mesh
     pub scene: PathBuf,
     #[command(flatten)]
     pub changes: SceneArgs,
@@ -137,7 +139,7 @@ pub struct CompareArgs {
 
 #[derive(Args)]
 pub struct BenchArgs {
-    /// A built-in scene, a .toml scene file or an .obj mesh
+    /// A built-in scene, a .toml scene file or a mesh
     pub scene: PathBuf,
     /// The sizes to time [default: --size, or three round the scene's own]
     #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = parse_count, conflicts_with = "size")]
@@ -151,6 +153,9 @@ pub struct BenchArgs {
     /// Time this many steps [default: as many as fit in a second]
     #[arg(long, value_name = "N", value_parser = positive_count)]
     pub steps: Option<u64>,
+    /// Time single submissions of this many steps, from the submit until the result is back
+    #[arg(long, value_name = "N", value_parser = positive_count, conflicts_with_all = ["steps", "until"])]
+    pub batch: Option<u64>,
     /// Also time drawing the view at this resolution
     #[arg(long, value_name = "WxH", value_parser = resolution)]
     pub draw: Option<[u32; 2]>,
@@ -173,11 +178,19 @@ pub struct ValidateArgs {
     /// Check the physics on this backend [default: parallel, and the GPU unless it is software]
     #[arg(long, value_name = "NAME")]
     pub backend: Option<Policy>,
-    /// A mesh for the heat and obstacle cases
+    /// A mesh for the cases that take one
     #[arg(long, value_name = "FILE")]
     pub input: Option<PathBuf>,
     #[command(flatten)]
     pub machine: MachineArgs,
+}
+
+#[derive(Args)]
+pub struct InspectArgs {
+    /// An OBJ, PLY, STL, OFF, XYZ or CSV file, or a scene that has one
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub changes: SceneArgs,
 }
 
 #[derive(Args)]

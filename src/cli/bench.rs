@@ -14,6 +14,7 @@ use crate::select::{Backend, grouped};
 use crate::store;
 
 const USUAL_PLAN: Plan = Plan::Measure { duration: Duration::from_secs(1), batches: 5 };
+const ROUNDS: usize = 21;
 /// The default sizes, as multiples of the scene's own.
 const USUAL_SIZES: [f64; 3] = [1.0 / 16.0, 1.0 / 4.0, 1.0];
 /// The median, between the ends of the spread.
@@ -114,7 +115,11 @@ fn time_backends(machine: &Machine, mut prepared: Prepared, args: &BenchArgs) ->
     if goal.is_reached(start.step, start.time) {
         return Err(usage("there is nothing to time; --until must be later than --from"));
     }
-    let plan = if goal == Goal::default() { USUAL_PLAN } else { Plan::Reach(goal) };
+    let plan = match args.batch {
+        Some(steps) => Plan::Rounds { steps, rounds: ROUNDS },
+        None if goal == Goal::default() => USUAL_PLAN,
+        None => Plan::Reach(goal),
+    };
     let time = |backend: Backend| {
         let measured = Trial::new(machine, &prepared, backend, plan)?.wait()?;
         let [ms_low, ms_per_step, ms_high] = QUANTILES.map(|share| measured.quantile_ms(share));

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::output;
-use crate::model::{ParamKind, ParamSpec, Scene, Value};
+use crate::model::{Applies, ParamKind, ParamSpec, Scene, Value};
 use crate::select::{Rule, grouped};
 use crate::sims::{SIMULATIONS, built_in_scenes};
 use crate::store::find_scene;
@@ -40,7 +40,7 @@ fn list_params(scene: &Scene, json: bool) -> Result<()> {
 
     output::result(json, &value, || {
         let row = |(spec, value): (&ParamSpec, Value)| {
-            let applies = if spec.live { "live" } else { "restart" };
+            let applies = if spec.applies == Applies::Live { "live" } else { "restart" };
             [spec.key, &value.to_string(), spec.unit, &spec.kind.describe(), applies, spec.help].map(str::to_owned)
         };
         let params = output::table(["key", "value", "unit", "range", "applies", ""], scene.params.iter().map(row));
@@ -56,12 +56,13 @@ fn list_params(scene: &Scene, json: bool) -> Result<()> {
 }
 
 fn param_as_json(spec: &ParamSpec, value: Value) -> serde_json::Value {
-    let mut param =
-        json!({ "key": spec.key, "default": value, "unit": spec.unit, "live": spec.live, "help": spec.help });
+    let mut param = json!({ "key": spec.key, "default": value, "unit": spec.unit, "live": spec.applies == Applies::Live, "help": spec.help });
     match spec.kind {
-        ParamKind::Real { min, max } => (param["min"], param["max"]) = (min.into(), max.into()),
+        ParamKind::Real { min, max } | ParamKind::Automatic { min, max } => {
+            (param["min"], param["max"]) = (min.into(), max.into())
+        }
         ParamKind::Count { min, max } => (param["min"], param["max"]) = (min.into(), max.into()),
-        ParamKind::Choice(choices) => param["choices"] = choices.into(),
+        ParamKind::Choice(choices) | ParamKind::ChoiceOrFile(choices) => param["choices"] = choices.into(),
         ParamKind::Element | ParamKind::Switch => {}
     }
     param

@@ -4,6 +4,7 @@ mod args;
 mod bench;
 mod compare;
 mod devices;
+mod inspect;
 mod list;
 mod options;
 mod output;
@@ -32,6 +33,7 @@ pub fn main() -> ExitCode {
         Some(Subcommand::Compare(args)) => compare::execute(&args, json),
         Some(Subcommand::Bench(args)) => bench::execute(&args, json),
         Some(Subcommand::Validate(args)) => validate::execute(&args, json),
+        Some(Subcommand::Inspect(args)) => inspect::execute(&args, json),
         Some(Subcommand::List { scene }) => list::execute(scene.as_deref(), json),
         Some(Subcommand::Devices) => devices::execute(json),
         Some(Subcommand::Shape(args)) => shape::execute(&args, json),

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use super::args::{GoalArgs, MachineArgs, SceneArgs};
 use super::output;
 use crate::gpu::Gpu;
-use crate::model::{Goal, ParamKind, Scene, Snapshot, Value, set_threshold, usage};
+use crate::model::{Applies, Goal, ParamKind, Scene, Snapshot, Value, set_threshold, usage};
 use crate::runner::{Job, Machine, Prepared, prepare};
 use crate::select::{Backend, Policy, Rule};
 use crate::sims::SIMULATIONS;
@@ -91,7 +91,7 @@ impl SceneArgs {
         let restarting = scene
             .params
             .iter()
-            .filter(|(spec, value)| !spec.live && *value != saved.params.get(spec))
+            .filter(|(spec, value)| spec.applies != Applies::Live && *value != saved.params.get(spec))
             .map(|(spec, _)| spec.key);
         let others = [
             ("size", scene.size != saved.size),

@@ -9,10 +9,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::args::RunArgs;
 use super::{options, output};
 use crate::app::{Still, save_still};
-use crate::model::{Goal, Scene, Snapshot, format_number, usage};
+use crate::model::{Goal, Scene, Snapshot, format_metric, format_number, usage};
 use crate::runner::{Command, Machine, Mode, Notice, Playback, Run, Runner, Summary};
 use crate::select::{Backend, Policy, grouped};
 use crate::store::{self, EventLog};
+use crate::view::Look;
 
 const PROGRESS_TICKS: u64 = 1000;
 
@@ -122,7 +123,7 @@ impl Session {
             wall_s: 0.0,
         };
         session.wait()?;
-
+        session.goal = goal.at_most(session.run()?.setup.outline().last_step);
         let run = session.run()?;
         if run.step() > 0 && goal.is_reached(run.step(), run.time()) {
             output::warn("the checkpoint is at or past the end already; go further with --until or --steps");
@@ -203,7 +204,8 @@ impl Session {
 
     fn show_progress(&self) {
         if let Some((_, stage)) = self.runner.opening() {
-            self.progress.set_message(stage);
+            self.progress.set_position((stage.done.unwrap_or(0.0) * PROGRESS_TICKS as f32) as u64);
+            self.progress.set_message(stage.name);
         } else if let Some(run) = self.runner.run().filter(|_| !self.progress.is_hidden()) {
             let by_steps = self.goal.steps.map_or(0.0, |steps| run.step() as f64 / steps as f64);
             let by_time = self.goal.time.map_or(0.0, |time| run.time() / time);
@@ -216,13 +218,19 @@ impl Session {
     fn finish(&mut self, out: Option<&Path>) -> Result<Summary> {
         self.runner.send(Command::SetPlayback(Playback { paused: true, ..self.runner.playback() }));
         self.runner.send(Command::Checkpoint);
+        if out.is_some() && self.run()?.is_solved() {
+            // Only the frame knows the range that its colours span.
+            self.runner.send(Command::Frame);
+        }
         self.wait()?;
         self.progress.finish_and_clear();
         let summary = self.runner.summary(self.wall_s).context("there is no run")?;
         if let Some(folder) = out {
             let run = self.run()?;
             let last = run.snapshot();
-            store::export(folder, &*last.setup, &last.start, &run.timings, &summary)?;
+            let mut look = Look::first(&run.scene, run.setup.outline());
+            look.range = run.range_of(look.field);
+            store::export(folder, &*last.setup, &last.start, &run.timings, &summary, &|values| look.colour_of(values))?;
             self.events.take().map(EventLog::finish).transpose()?;
         }
         Ok(summary)
@@ -240,18 +248,13 @@ fn describe(summary: &Summary) -> String {
     let mut rows = vec![
         ("size", grouped(summary.size as u64)),
         ("backend", summary.decision.reason.clone()),
-        ("steps", format!("{}, to t = {}", grouped(summary.steps), seconds(summary.sim_time))),
+        ("steps", format!("{}, to t = {}", grouped(summary.steps), format_number(summary.sim_time))),
         ("time", format!("{} stepping, {} set-up", seconds(summary.wall_s), seconds(summary.setup_s))),
         ("switches", summary.switches.to_string()),
         ("state_hash", summary.state_hash.clone()),
     ];
     for (name, value) in &summary.metrics {
-        let shown = match value {
-            serde_json::Value::String(text) => text.clone(),
-            serde_json::Value::Null => "none".to_owned(),
-            _ => value.as_f64().filter(|_| value.is_f64()).map_or_else(|| value.to_string(), format_number),
-        };
-        rows.push((name, shown));
+        rows.push((name, format_metric(value)));
     }
     output::table(["scene", &summary.scene], rows.into_iter().map(|(name, value)| [name.to_owned(), value]))
 }

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::args::ShapeArgs;
 use super::output;
+use crate::formats::model::MOST_VERTICES;
 use crate::formats::obj;
 use crate::geometry::Shape;
 use crate::model::{unknown_name, usage};
@@ -13,10 +14,10 @@ use crate::store::write_whole;
 
 pub fn execute(ShapeArgs { name, file, size }: &ShapeArgs, json: bool) -> Result<()> {
     let shape = Shape::named(name).ok_or_else(|| unknown_name("shape", name, &Shape::NAMES))?;
-    if *size > obj::MOST_VERTICES as u64 {
+    if *size > MOST_VERTICES as u64 {
         return Err(usage(format!(
             "size {size} is too large: an OBJ file has at most {} vertices",
-            grouped(obj::MOST_VERTICES as u64)
+            grouped(MOST_VERTICES as u64)
         )));
     }
     let mesh = shape.mesh(*size as usize);

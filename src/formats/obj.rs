@@ -7,78 +7,38 @@
 use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::Write;
-use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use glam::DVec3;
 
-use super::text;
-use crate::geometry::{Mesh, Polygons};
-
-const LARGEST_FILE_BYTES: u64 = 4 << 30;
-pub const MOST_VERTICES: usize = 50_000_000;
-const MOST_CORNERS: usize = 10_000;
-const LINES_BETWEEN_CHECKS: usize = 1 << 14;
-/// How much of a bad value an error quotes.
-const QUOTED_CHARACTERS: usize = 40;
+use super::colours::Colours;
+use super::model::MOST_CORNERS;
+use super::text::{self, quoted, without_comment};
+use crate::geometry::{Mesh, Polygons, Progress};
 
 /// Statements of the format that say nothing about polygons.
 const IGNORED: &str = "vt vn vp vc g o s mg usemtl mtllib usemap maplib l p deg bmat step curv curv2 parm trim hole \
     scrv sp end con bevel c_interp d_interp lod shadow_obj trace_obj ctech stech cstype surf";
 
-/// How files of other kinds begin.
-const OTHER_KINDS: [(&[u8], &str); 10] = [
-    (b"version https://git-lfs", "is a Git LFS pointer, not the model; fetch it with `git lfs pull`"),
-    (b"solid", "looks like STL, not OBJ; export it as OBJ"),
-    (b"ply", "looks like PLY, not OBJ; export it as OBJ"),
-    (b"OFF", "looks like OFF, not OBJ; export it as OBJ"),
-    (b"glTF", "looks like glTF, not OBJ; export it as OBJ"),
-    (b"Kaydara", "looks like FBX, not OBJ; export it as OBJ"),
-    (b"newmtl", "is a material library; open the .obj file beside it"),
-    (b"PK\x03\x04", "is a ZIP archive; unpack it first"),
-    (b"\x1f\x8b", "is compressed with gzip; unpack it first"),
-    (b"<", "looks like HTML or XML, not OBJ; if it was downloaded, fetch the raw file"),
-];
-
-/// Reads the polygons of an OBJ file. Errors name the file, and the line where there is one.
-pub fn read(path: &Path, cancelled: &dyn Fn() -> bool) -> Result<Polygons> {
-    parse(text::read_bytes(path, LARGEST_FILE_BYTES)?, &path.display().to_string(), cancelled)
-}
-
-pub(super) fn parse(bytes: Vec<u8>, name: &str, cancelled: &dyn Fn() -> bool) -> Result<Polygons> {
-    if let Some((_, advice)) = OTHER_KINDS.iter().find(|(start, _)| bytes.trim_ascii_start().starts_with(start)) {
-        bail!("{name} {advice}");
-    }
-    let text = text::decode(bytes);
-    // Old tools end a file with NUL padding or Ctrl-Z.
-    let content = text.trim_end_matches(['\0', '\u{1a}']);
-    ensure!(!content.trim().is_empty(), "{name} is an empty file");
-    ensure!(!content.contains('\0'), "{name} is a binary file, not OBJ text; if it is STL or PLY, export it as OBJ");
-
+/// A file with no faces gives a point cloud.
+pub(super) fn parse(text: String, name: &str, progress: Progress) -> Result<Polygons> {
     let mut filter = Filter::default();
-    let mut lines = content.lines().map(without_comment).zip(1..);
-    while let Some((first, line)) = lines.next() {
-        ensure!(line % LINES_BETWEEN_CHECKS != 0 || !cancelled(), "cancelled");
+    let mut lines = text::numbered_lines(&text, progress);
+    while let Some((line, first)) = lines.next().transpose()? {
+        let first = without_comment(first);
         let mut statement = Cow::Borrowed(first);
         // A name may end in a backslash too, so only geometry is continued.
         while statement.ends_with('\\') && first.starts_with(['v', 'V', 'f', 'F', 'l', 'p']) {
             let joined = statement.to_mut();
             joined.pop();
-            joined.extend([" ", lines.next().map_or("", |(more, _)| more)]);
+            joined.extend([" ", lines.next().transpose()?.map_or("", |(_, more)| without_comment(more))]);
         }
         filter.take(&statement, line).map_err(|problem| anyhow!("{name}, line {line}: {problem}"))?;
     }
+    drop(lines);
     drop(text);
     filter.check_whole(name)?;
     filter.into_polygons().with_context(|| format!("cannot parse {name}"))
-}
-
-fn without_comment(line: &str) -> &str {
-    line.split_once('#').map_or(line, |(before, _)| before).trim()
-}
-
-fn quoted(word: &str) -> String {
-    format!("{:?}", word.chars().take(QUOTED_CHARACTERS).collect::<String>())
 }
 
 /// The clean OBJ text that is built up for tobj, and what was noticed on the way.
@@ -89,6 +49,8 @@ struct Filter {
     vertices: usize,
     /// The line and index of faces that name a vertex further down the file, in rising order of index.
     references_ahead: Vec<(usize, u64)>,
+    colours: Colours,
+    has_lines: bool,
     has_free_form: bool,
     first_comma_line: Option<usize>,
     unknown_lines: usize,
@@ -103,6 +65,7 @@ impl Filter {
             "v" | "V" => self.take_vertex(rest, line)?,
             "f" | "F" | "fo" => self.take_face(rest, line)?,
             "vt" | "vn" => {}
+            "l" => self.has_lines = true,
             "surf" | "cstype" => self.has_free_form = true,
             _ if IGNORED.split(' ').any(|known| known.eq_ignore_ascii_case(keyword)) => {}
             _ => {
@@ -113,7 +76,7 @@ impl Filter {
         Ok(())
     }
 
-    /// Whatever follows x, y and z is a weight or a colour.
+    /// One number after x, y and z is a weight, which only free-form surfaces use. Three or more are a colour.
     fn take_vertex(&mut self, fields: &str, line: usize) -> Result<()> {
         let has_commas = fields.contains(',');
         if has_commas {
@@ -134,8 +97,11 @@ impl Filter {
             self.vertex_text.extend([" ", &number]);
         }
         self.vertex_text.push('\n');
+        let mut extras = words.map_while(text::number);
+        if let (Some(red), Some(green), Some(blue)) = (extras.next(), extras.next(), extras.next()) {
+            self.colours.set(self.vertices, [red, green, blue]);
+        }
         self.vertices += 1;
-        ensure!(self.vertices <= MOST_VERTICES, "more vertices than the limit of {MOST_VERTICES}");
         Ok(())
     }
 
@@ -146,7 +112,7 @@ impl Filter {
             .split(|character: char| character.is_whitespace() || character == ',')
             .filter(|word| !word.is_empty())
         {
-            let position = word.split_once('/').map_or(word, |(position, _)| position);
+            let position = &word[..word.bytes().position(|byte| byte == b'/').unwrap_or(word.len())];
             let index: i64 =
                 position.parse().map_err(|_| anyhow!("the face corner {} is not a vertex number", quoted(word)))?;
             ensure!(index != 0, "a face uses index 0, but OBJ counts vertices from 1");
@@ -157,7 +123,11 @@ impl Filter {
             if absolute as u64 > furthest {
                 self.references_ahead.push((line, absolute as u64));
             }
-            write!(self.face_text, " {absolute}")?;
+            if index > 0 {
+                self.face_text.extend([" ", position]);
+            } else {
+                write!(self.face_text, " {absolute}")?;
+            }
             corners += 1;
         }
         self.face_text.push('\n');
@@ -172,13 +142,10 @@ impl Filter {
         if let Some((line, index)) = self.references_ahead.iter().find(|&&(_, index)| index > vertices as u64) {
             bail!("{name}, line {line}: a face uses index {index}, but the file has {vertices} vertices");
         }
-        if self.face_text.is_empty() {
-            ensure!(
-                !self.has_free_form,
-                "{name} holds a free-form (NURBS) surface and no polygons; export it as a mesh"
-            );
-            bail!("{name} has {vertices} vertices but no faces, only points or lines; a surface is needed");
-        }
+        ensure!(
+            !(self.face_text.is_empty() && self.has_free_form),
+            "{name} holds a free-form (NURBS) surface and no polygons; export it as a mesh"
+        );
         Ok(())
     }
 
@@ -204,11 +171,14 @@ impl Filter {
             format!("lines skipped that are not OBJ: {}, the first being {keyword} on line {line}", self.unknown_lines)
         });
         let free_form = self.has_free_form.then(|| "free-form (NURBS) surfaces skipped".to_owned());
+        let lines = (self.has_lines && corners.is_empty())
+            .then(|| "the file has only lines and no faces, so its vertices are read as points".to_owned());
         Ok(Polygons {
             positions: mesh.positions.as_chunks().0.iter().copied().map(DVec3::from_array).collect(),
             corners,
             arities,
-            warnings: [commas, unknown, free_form].into_iter().flatten().collect(),
+            colours: self.colours.finish(self.vertices),
+            warnings: [commas, unknown, free_form, lines].into_iter().flatten().collect(),
         })
     }
 }

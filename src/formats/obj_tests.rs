@@ -6,17 +6,17 @@ use glam::{DVec3, dvec3};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::obj;
-use crate::geometry::{Laplacian, Mended, Polygons};
+use super::model;
+use crate::geometry::{Laplacian, Mended, Mending, Polygons};
 
 const FORMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/obj-forms");
 
 fn parse(bytes: impl Into<Vec<u8>>) -> anyhow::Result<Polygons> {
-    obj::parse(bytes.into(), "test.obj", &|| false)
+    model::parse(bytes.into(), "test.obj", &|_| true)
 }
 
 fn read_form(name: &str) -> anyhow::Result<Polygons> {
-    obj::read(&Path::new(FORMS).join(name), &|| false)
+    model::read(&Path::new(FORMS).join(name), &|_| true)
 }
 
 #[test]
@@ -26,7 +26,7 @@ fn every_form_of_a_surface_gives_its_counts_and_area() {
     assert!(surfaces.len() > 50);
     for row in surfaces {
         let name = &row[0];
-        let Mended { mesh, scale, .. } = Mended::new(read_form(name).unwrap(), true).unwrap();
+        let Mended { mesh, scale, .. } = Mended::new(read_form(name).unwrap(), Mending::USUAL).unwrap();
         let parts = mesh.parts().iter().zip(0..).filter(|&(&part, vertex)| part == vertex).count();
         let expected = [1, 2, 3].map(|column| row[column].parse::<usize>().unwrap());
         assert_eq!([mesh.positions.len(), mesh.triangles.len(), parts], expected, "{name}");
@@ -46,10 +46,7 @@ fn each_broken_file_names_its_cause_and_line() {
         ("err-empty.obj", "empty file"),
         ("err-comments-only.obj", "no vertices"),
         ("err-git-lfs-pointer.obj", "Git LFS pointer"),
-        ("err-stl-renamed.obj", "looks like STL"),
         ("err-nurbs-only.obj", "NURBS"),
-        ("points-only.obj", "no faces"),
-        ("polyline-only.obj", "only points or lines"),
         ("absent.obj", "file not found"),
     ];
     for (name, cause) in cases {
@@ -60,11 +57,13 @@ fn each_broken_file_names_its_cause_and_line() {
 
 #[test]
 fn vertices_keep_their_file_numbers_and_repairs_are_reported() {
-    let reversed = Mended::new(read_form("vertex-order-reversed-faces.obj").unwrap(), true).unwrap();
+    let reversed = Mended::new(read_form("vertex-order-reversed-faces.obj").unwrap(), Mending::USUAL).unwrap();
     assert_eq!(reversed.file_positions[0], dvec3(0.125, 0.5, 0.25));
     assert_eq!(reversed.file_of_vertex[reversed.vertex_of_file[0].unwrap() as usize], 0);
 
-    let warnings = |name, weld| Mended::new(read_form(name).unwrap(), weld).unwrap().warnings.join("; ");
+    let warnings = |name, weld| {
+        Mended::new(read_form(name).unwrap(), Mending { weld, ..Mending::USUAL }).unwrap().warnings.join("; ")
+    };
     assert_eq!(warnings("plain.obj", true), "");
     assert_eq!(warnings("duplicate-face.obj", true), "repeated faces dropped: 1");
     assert_eq!(warnings("unreferenced-vertices.obj", true), "vertices that no face uses: 2");
@@ -73,9 +72,23 @@ fn vertices_keep_their_file_numbers_and_repairs_are_reported() {
 }
 
 #[test]
+fn points_lines_colours_and_a_misnamed_file_are_read_for_what_they_are() {
+    let [points, lines, renamed] =
+        ["points-rgb.obj", "polyline-only.obj", "err-stl-renamed.obj"].map(|name| read_form(name).unwrap());
+    assert_eq!([points.positions.len(), points.colours.len(), points.arities.len()], [200, 200, 0]);
+    assert!(lines.positions.len() == 8 && lines.warnings[0].contains("only lines"));
+    assert!(!renamed.arities.is_empty() && renamed.warnings.last().unwrap().contains("looks like STL"));
+    let colours = |text: &str| parse(format!("v 0 0 0 {text}\nv 1 0 0\nv 0 1 0 1")).unwrap().colours;
+    assert_eq!(
+        [colours("1 0.2 0"), colours("255 51 0")],
+        [[glam::vec3(1.0, 0.2, 0.0), glam::Vec3::ZERO, glam::Vec3::ZERO]; 2]
+    );
+}
+
+#[test]
 fn faces_with_no_area_are_refused() {
     let flat = parse("v 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3").unwrap();
-    assert!(Mended::new(flat, true).is_err_and(|error| error.to_string().contains("no area")));
+    assert!(Mended::new(flat, Mending::USUAL).is_err_and(|error| error.to_string().contains("no area")));
 }
 
 fn polygons() -> impl Strategy<Value = Polygons> {
@@ -86,7 +99,7 @@ fn polygons() -> impl Strategy<Value = Polygons> {
             positions: positions.clone(),
             arities: faces.iter().map(|face| face.len() as u32).collect(),
             corners: faces.concat(),
-            warnings: Vec::new(),
+            ..Polygons::default()
         })
     })
 }
@@ -131,8 +144,8 @@ proptest! {
         for (place, byte) in edits {
             *place.get_mut(&mut bytes) = byte;
         }
-        if let Ok(mended) = parse(bytes).and_then(|polygons| Mended::new(polygons, true)) {
-            let laplacian = Laplacian::robust(&mended.mesh, &|| false).unwrap();
+        if let Ok(mended) = parse(bytes).and_then(|polygons| Mended::new(polygons, Mending::USUAL)) {
+            let laplacian = Laplacian::robust(&mended.mesh, &|_| true).unwrap();
             prop_assert!((0..laplacian.rows()).all(|row| laplacian.mass[row] > 0.0 && laplacian.diagonal(row).is_finite()));
         }
     }

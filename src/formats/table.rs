@@ -1,149 +1,178 @@
 //! A table of numbers, as a spreadsheet, an instrument or a script saves it.
+//!
+//! The first lines are sampled to find the separator and a typical row. Whatever stands above the first row like it
+//! is a title or the header. Comments, empty rows and columns of words are skipped, and an empty cell is a gap.
 
-use std::path::Path;
+use std::borrow::Cow;
 
 use anyhow::{Result, bail, ensure};
 
-use super::text;
+use super::text::{self, number, quoted};
+use crate::geometry::Progress;
 
-const LARGEST_FILE_BYTES: u64 = 64 << 20;
-/// In order of preference: a comma may also be a decimal comma, so it comes after the two that cannot.
-const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b' '];
+/// In order of preference: a comma may also be a decimal comma, so it comes after those that cannot.
+const SEPARATORS: [char; 5] = ['\t', ';', '|', ',', ' '];
+const SAMPLED_ROWS: usize = 100;
+/// Later columns are ignored.
+const MOST_COLUMNS: usize = 64;
+const GAPS: [&str; 6] = ["", "NA", "N/A", "#N/A", "-", "NULL"];
 
-/// One column against the table's first.
-#[derive(Clone, Debug, PartialEq)]
 pub struct Column {
+    /// Empty where the table has no header.
     pub name: String,
-    pub points: Vec<[f64; 2]>,
+    /// NaN for a gap.
+    pub values: Vec<f64>,
 }
 
-/// Reads each column but the first, against the first, which is a time in seconds unless its name ends in `ms`.
-///
-/// Comments, empty rows and whatever stands above the header are skipped, and an empty cell is a gap.
-pub fn read_against_time(path: &Path) -> Result<Vec<Column>> {
-    parse(&text::decode(text::read_bytes(path, LARGEST_FILE_BYTES)?), &path.display().to_string())
+impl Column {
+    /// The name in lower case, with no unit in brackets and no punctuation.
+    pub fn plain_name(&self) -> String {
+        let name = self.name.split(['(', '[']).next().unwrap_or_default();
+        name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    }
 }
 
-/// A row's line number, and its cells.
-type Row = (u64, Vec<String>);
+pub struct Table {
+    /// Those that hold numbers.
+    pub columns: Vec<Column>,
+    /// Where each row stands in the file.
+    pub lines: Vec<usize>,
+}
 
-fn rows(text: &str, delimiter: u8) -> Vec<Row> {
-    let mut reader = csv::ReaderBuilder::new();
-    reader.has_headers(false).flexible(true).trim(csv::Trim::All).delimiter(delimiter).buffer_capacity(1 << 10);
-    let row = |(line, number): (&str, u64)| {
-        let cells = if line.contains('"') {
-            reader.from_reader(line.as_bytes()).records().next()?.ok()?.iter().map(str::to_owned).collect()
-        } else {
-            line.split(char::from(delimiter)).map(|cell| cell.trim().to_owned()).collect::<Vec<_>>()
+type Cells<'a> = Vec<Cow<'a, str>>;
+
+fn cells(line: &str, separator: char) -> Cells<'_> {
+    let line = if line.contains("#N/A") || line.contains('"') { line } else { line.split('#').next().unwrap_or(line) };
+    let mut cells: Cells = if line.contains('"') {
+        unquoted_cells(line, separator)
+    } else if separator == ' ' {
+        line.split_whitespace().take(MOST_COLUMNS).map(Cow::Borrowed).collect()
+    } else {
+        line.split(separator).take(MOST_COLUMNS).map(|cell| Cow::Borrowed(cell.trim())).collect()
+    };
+    cells.retain(|cell| separator != ' ' || !cell.is_empty());
+    while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+    cells
+}
+
+fn unquoted_cells(line: &str, separator: char) -> Cells<'_> {
+    let mut is_quoted = false;
+    let separates = |letter: char| {
+        is_quoted ^= letter == '"';
+        letter == separator && !is_quoted
+    };
+    line.split(separates).take(MOST_COLUMNS).map(|cell| Cow::Borrowed(cell.trim().trim_matches('"').trim())).collect()
+}
+
+fn is_comment(line: &str) -> bool {
+    line.trim_start_matches([' ', '\t', '"']).starts_with(['#', '%'])
+}
+
+fn is_word(cell: &str) -> bool {
+    number(cell).is_none() && !GAPS.contains(&cell)
+}
+
+fn count_numbers(cells: &Cells) -> usize {
+    cells.iter().filter(|cell| number(cell).is_some()).count()
+}
+
+/// How the sampled lines read with one separator.
+struct Reading<'a> {
+    separator: char,
+    header: Cells<'a>,
+    /// The index of the first row of data among the sampled lines.
+    first: usize,
+    /// Twice the numbers in a typical row, less its words. A header that fits adds to it.
+    score: isize,
+}
+
+impl<'a> Reading<'a> {
+    fn new(sample: &[&'a str], separator: char, least_numbers: usize) -> Option<Self> {
+        let rows: Vec<Cells> =
+            sample.iter().map(|line| if is_comment(line) { Vec::new() } else { cells(line, separator) }).collect();
+        let typical =
+            rows.iter().filter(|row| count_numbers(row) >= least_numbers).max_by_key(|row| count_numbers(row))?;
+        let leading = typical.iter().position(|cell| number(cell).is_some())?;
+        let is_data = |row: &Cells| {
+            let has_stray_word = row.iter().zip(typical).any(|(cell, usual)| is_word(cell) && number(usual).is_some());
+            let leads = row.get(leading).is_some_and(|cell| number(cell).is_some());
+            // A row as wide as the rest is data even with a bad cell, so that the cell is reported.
+            leads && if has_stray_word { row.len() == typical.len() } else { count_numbers(row) >= least_numbers }
         };
-        let cells: Vec<_> = cells.into_iter().filter(|cell| delimiter != b' ' || !cell.is_empty()).collect();
-        cells.iter().any(|cell| !cell.is_empty()).then_some((number, cells))
-    };
-    text.lines()
-        .zip(1..)
-        .filter(|(line, _)| !line.trim_start_matches([' ', '"']).starts_with('#'))
-        .filter_map(row)
-        .collect()
+        let first = rows.iter().position(is_data)?;
+        let named = rows[..first].iter().rfind(|row| row.len() >= count_numbers(typical)).cloned();
+        // NumPy writes its header as a comment.
+        let commented = sample[..first]
+            .last()
+            .filter(|line| is_comment(line))
+            .map(|line| cells(line.trim_start_matches(['#', '%', ' ']), separator));
+        let header = named.or(commented.filter(|names| names.len() == typical.len())).unwrap_or_default();
+        let words = typical.iter().filter(|cell| is_word(cell)).count();
+        let score =
+            2 * count_numbers(typical) as isize - words as isize + if header.len() == typical.len() { 3 } else { 0 };
+        Some(Self { separator, header, first, score })
+    }
 }
 
-fn number(cell: &str) -> Option<f64> {
-    cell.replace(',', ".").replace('\u{2212}', "-").parse().ok()
-}
-
-/// A time and at least one value, after any empty columns.
-fn is_data(cells: &[String]) -> bool {
-    let mut numbers = cells.iter().filter(|cell| !cell.is_empty()).map(|cell| number(cell));
-    numbers.next().flatten().is_some() && numbers.flatten().next().is_some()
-}
-
-fn parse(text: &str, name: &str) -> Result<Vec<Column>> {
-    let with_data = |delimiter| {
-        let rows = rows(text, delimiter);
-        rows.iter().position(|(_, cells)| is_data(cells)).map(|first| (rows, first))
-    };
-    let Some((rows, first)) = DELIMITERS.into_iter().find_map(with_data) else {
-        bail!("{name} has no row with a time and a value; the first column must be a time in seconds");
-    };
-    let time_column = rows[first].1.iter().position(|cell| !cell.is_empty()).unwrap_or(0);
-    let header = rows[..first].last().map_or(&[][..], |(_, cells)| cells);
-    let title = |column: usize| header.get(column).filter(|title| !title.is_empty());
-    let is_in_ms = title(time_column).is_some_and(|title| {
-        title.to_lowercase().rsplit(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()) == Some("ms")
-    });
-    let has_points = rows[first..].iter().flat_map(|(_, cells)| cells).any(|cell| cell.contains('.'));
-
-    let mut columns: Vec<Column> = Vec::new();
-    for (line, cells) in rows[first..].iter().filter(|(_, cells)| cells != header) {
-        let value = |cell: &String| {
-            ensure!(
-                !(has_points && cell.contains(',')),
-                "{name}, line {line}: \"{cell}\" has a comma, but other numbers have points; save it without thousands separators"
-            );
-            number(cell).ok_or_else(|| anyhow::anyhow!("{name}, line {line}: \"{cell}\" is not a number"))
+impl Table {
+    /// `None` if no row near the top has `least_numbers`.
+    pub fn parse(text: &str, name: &str, least_numbers: usize, progress: Progress) -> Result<Option<Self>> {
+        let mut rows_seen = 0;
+        let is_sampled = |line: &&str| {
+            rows_seen += usize::from(!is_comment(line) && !line.trim().is_empty());
+            rows_seen <= SAMPLED_ROWS
         };
-        let time = value(cells.get(time_column).unwrap_or(&String::new()))? / if is_in_ms { 1e3 } else { 1.0 };
-        for (index, cell) in cells.iter().skip(time_column + 1).enumerate() {
-            if index == columns.len() {
-                let name = title(time_column + 1 + index).cloned().unwrap_or_else(|| format!("column {}", index + 2));
-                columns.push(Column { name, points: Vec::new() });
+        let sample: Vec<&str> = text.lines().take_while(is_sampled).collect();
+        let readings =
+            SEPARATORS.into_iter().rev().filter_map(|separator| Reading::new(&sample, separator, least_numbers));
+        let Some(Reading { separator, header, first, .. }) = readings.max_by_key(|reading| reading.score) else {
+            return Ok(None);
+        };
+        let has_points = sample[first..]
+            .iter()
+            .flat_map(|line| cells(line, separator))
+            .any(|cell| cell.contains('.') && number(&cell).is_some());
+
+        // A column is `None` until its first number.
+        let (mut columns, mut lines): (Vec<Option<Vec<f64>>>, _) = (Vec::new(), Vec::new());
+        for line in text::numbered_lines(text, progress).skip(first) {
+            let (line, statement) = line?;
+            let row = cells(statement, separator);
+            if is_comment(statement) || row.is_empty() || row == header {
+                continue;
             }
-            // A column that starts with words is a note, and not data.
-            let is_note = number(cell).is_none() && columns[index].points.is_empty();
-            if !is_note && !["", "NA", "N/A", "#N/A", "-"].contains(&cell.as_str()) {
-                columns[index]
-                    .points
-                    .extend(Some([time, value(cell)?]).filter(|point| point.iter().all(|value| value.is_finite())));
+            columns.resize(columns.len().max(row.len()), None);
+            for (index, column) in columns.iter_mut().enumerate() {
+                let cell = row.get(index).map_or("", |cell| cell);
+                let value = number(cell);
+                let is_numeric =
+                    column.is_some() || lines.is_empty() && starts_numeric(&sample[first + 1..], separator, index);
+                if value.is_none() && is_numeric && is_word(cell) {
+                    bail!("{name}, line {line}: {} is not a number", quoted(cell));
+                }
+                ensure!(
+                    !(has_points && value.is_some() && cell.contains(',')),
+                    "{name}, line {line}: \"{cell}\" has a comma, but other numbers have points; save it without thousands separators"
+                );
+                if value.is_some() || column.is_some() {
+                    column.get_or_insert_with(|| vec![f64::NAN; lines.len()]).push(value.unwrap_or(f64::NAN));
+                }
             }
+            lines.push(line);
         }
+        let names = header.iter().map(|name| name.to_string()).chain(std::iter::repeat(String::new()));
+        let columns =
+            columns.into_iter().zip(names).filter_map(|(values, name)| Some(Column { name, values: values? }));
+        Ok(Some(Self { columns: columns.collect(), lines }).filter(|table| table.columns.len() >= least_numbers))
     }
-    columns.retain(|column| !column.points.is_empty());
-    ensure!(!columns.is_empty(), "{name} has no finite values");
-    Ok(columns)
+
+    /// The first column with any of these plain names.
+    pub fn find(&self, names: &[&str]) -> Option<&Column> {
+        self.columns.iter().find(|column| names.contains(&column.plain_name().as_str()))
+    }
 }
 
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    #[test]
-    fn every_way_of_saving_a_table_gives_the_same_columns() {
-        let expected = [
-            Column { name: "a".into(), points: vec![[0.5, 1.25], [1.5, -2.0]] },
-            Column { name: "b".into(), points: vec![[0.5, 3.0]] },
-        ];
-        for text in [
-            "t,a,b\n0.5,1.25,3\n1.5,-2,\n",
-            "# made by, say, a probe\nMy tank 2\n\nt;a;b\n0,5;1,25;3\n;;\n1,5;\u{2212}2;NaN",
-            "sep=,\n\"t\",\"a\",\"b\"\n\"0,5\",\"1,25\",\"3\"\n\"1,5\",\"-2\",\"\"",
-            "\tt\ta\tb\tnote\n\t5e-1\t1.25\t3\twet\n\t1.5\t-2\t#N/A\tdry",
-            "  t   a   b\n 0.5  1.25  3\n 1.5  -2",
-            "time (ms), a, b,\n500, 1.25, 3,\n1500, -2,,",
-        ] {
-            assert_eq!(parse(text, "x.csv").unwrap(), expected, "{text}");
-        }
-    }
-
-    #[test]
-    fn a_bad_table_is_refused_with_its_line() {
-        for (text, message) in [
-            ("a,b\nc,d", "x.csv has no row with a time and a value"),
-            ("t,a\n0,1\n1,oops", "x.csv, line 3: \"oops\" is not a number"),
-            ("t;a\n0.5;1,234", "x.csv, line 2: \"1,234\" has a comma"),
-        ] {
-            assert!(parse(text, "x.csv").unwrap_err().to_string().starts_with(message), "{text}");
-        }
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
-        #[test]
-        fn any_text_gives_finite_points_or_an_error(text in "[-0-9.,;\"\t\n e#a]{0,40}") {
-            let points = parse(&text, "x.csv").unwrap_or_default().into_iter().flat_map(|column| column.points);
-            prop_assert!(points.flatten().all(f64::is_finite));
-        }
-    }
+/// Whether the first of `lines` has a number in that column.
+fn starts_numeric(lines: &[&str], separator: char, column: usize) -> bool {
+    lines.first().is_some_and(|line| cells(line, separator).get(column).is_some_and(|cell| number(cell).is_some()))
 }

@@ -3,10 +3,51 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use glam::DVec3;
+
+use crate::geometry::Progress;
 
 /// How much of a file is looked at to guess its encoding.
 const SNIFFED_BYTES: usize = 512;
+
+/// How much of a bad value an error quotes.
+const QUOTED_CHARACTERS: usize = 40;
+const LINES_BETWEEN_REPORTS: usize = 1 << 14;
+
+/// The lines of `text` with their numbers from 1. They end in an error once `progress` says to stop.
+pub fn numbered_lines<'a>(text: &'a str, progress: Progress<'a>) -> impl Iterator<Item = Result<(usize, &'a str)>> {
+    let mut bytes_read = 0;
+    text.lines().zip(1..).map(move |(line, number)| {
+        bytes_read += line.len() + 1;
+        ensure!(number % LINES_BETWEEN_REPORTS != 0 || progress(bytes_read as f32 / text.len() as f32), "cancelled");
+        Ok((number, line))
+    })
+}
+
+pub fn without_comment(line: &str) -> &str {
+    line.split_once('#').map_or(line, |(before, _)| before).trim()
+}
+
+pub fn quoted(word: &str) -> String {
+    format!("{:?}", word.chars().take(QUOTED_CHARACTERS).collect::<String>())
+}
+
+/// A number, perhaps with a decimal comma or a typographic minus.
+pub fn number(word: &str) -> Option<f64> {
+    word.parse().ok().or_else(|| word.replace(',', ".").replace('\u{2212}', "-").parse().ok())
+}
+
+/// The next three of `words` as a finite point.
+pub fn point<'a>(words: &mut impl Iterator<Item = &'a str>) -> Result<DVec3> {
+    let mut point = DVec3::ZERO;
+    for axis in 0..3 {
+        let word = words.next().with_context(|| format!("a vertex needs 3 coordinates, but this one has {axis}"))?;
+        point[axis] = number(word).with_context(|| format!("the coordinate {} is not a number", quoted(word)))?;
+        ensure!(point[axis].is_finite(), "non-finite coordinate {}", quoted(word));
+    }
+    Ok(point)
+}
 
 /// Reads a whole file of at most `limit` bytes. Errors name the file.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
@@ -22,14 +63,15 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
 }
 
 /// Decodes UTF-8, UTF-16 of either byte order, or else Latin-1, with or without a byte-order mark.
-/// Every kind of line end becomes `\n`.
+/// Every kind of line end becomes `\n`, and the NUL padding or Ctrl-Z that old tools end a file with is dropped.
 pub fn decode(bytes: Vec<u8>) -> String {
     let text = match utf16_unit_reader(&bytes) {
         Some(unit) => String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()),
         None => String::from_utf8(bytes).unwrap_or_else(|error| mixed_utf8_and_latin1(error.as_bytes())),
     };
     // Files that were joined end to end have marks in the middle too.
-    let text = if text.contains('\u{feff}') { text.replace('\u{feff}', "") } else { text };
+    let mut text = if text.contains('\u{feff}') { text.replace('\u{feff}', "") } else { text };
+    text.truncate(text.trim_end_matches(['\0', '\u{1a}']).len());
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
 }
 

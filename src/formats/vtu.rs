@@ -3,14 +3,20 @@
 use std::fmt::Display;
 use std::io::{Result, Write};
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 const VTK_VERTEX: u8 = 1;
 const VTK_TRIANGLE: u8 = 5;
 
 /// Writes points with named fields: as a surface if there are `triangles`, otherwise as loose vertices.
 /// The names are the program's own, so they need no escaping.
-pub fn write(out: &mut impl Write, points: &[DVec3], triangles: &[[u32; 3]], fields: &[(&str, &[f32])]) -> Result<()> {
+pub fn write(
+    out: &mut impl Write,
+    points: &[DVec3],
+    triangles: &[[u32; 3]],
+    fields: &[(&str, &[f32])],
+    vectors: &[(&str, Vec<Vec3>)],
+) -> Result<()> {
     let loose: Vec<u32>;
     let (connectivity, corners, cell_type) = if triangles.is_empty() {
         loose = (0..points.len() as u32).collect();
@@ -33,6 +39,10 @@ pub fn write(out: &mut impl Write, points: &[DVec3], triangles: &[[u32; 3]], fie
     writeln!(out, "</Cells>\n<PointData>")?;
     for (name, values) in fields {
         array(out, &format!(r#"type="Float32" Name="{name}""#), *values)?;
+    }
+    for (name, vectors) in vectors {
+        let attributes = format!(r#"type="Float32" Name="{name}_vector" NumberOfComponents="3""#);
+        array(out, &attributes, vectors.iter().flat_map(Vec3::to_array))?;
     }
     writeln!(out, "</PointData>\n</Piece>\n</UnstructuredGrid>\n</VTKFile>")
 }

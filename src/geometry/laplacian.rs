@@ -1,43 +1,92 @@
-//! The robust Laplacian of Sharp and Crane (2020): cotangent weights that are never negative.
+//! A weighted graph's Laplacian. [`Laplacian::robust`] is Sharp and Crane's (2020), whose weights are never negative.
 
-use super::Mesh;
-use super::intrinsic::{Cover, next};
+use super::sets::Sets;
+use super::{Cover, Mesh, Progress};
 
-/// The cover has two sheets, so its weights and areas count the surface twice.
-const SHEETS: f64 = 2.0;
+/// Two rows, and the weight between them.
+type Edge = ([u32; 2], f64);
 
 /// The stiffness matrix `L` and lumped mass `M`, with `(L u)_i = sum_j w_ij (u_i - u_j)`.
 pub struct Laplacian {
     /// The area that each vertex stands for.
     pub mass: Vec<f64>,
     row_starts: Vec<usize>,
-    /// Each row's neighbours `j` in ascending order, with `w_ij > 0`.
+    /// Each row's neighbours `j` in ascending order, with `w_ij`.
     entries: Vec<(u32, f64)>,
 }
 
 impl Laplacian {
-    /// `None` if `cancelled` says so first.
-    pub fn robust(mesh: &Mesh, cancelled: &dyn Fn() -> bool) -> Option<Self> {
-        let cover = Cover::delaunay(mesh, cancelled)?;
-        let mut mass = vec![0.0; mesh.positions.len()];
-        let mut entries = Vec::with_capacity(cover.start.len());
-        for (halfedge, &from) in cover.start.iter().enumerate() {
-            mass[from as usize] += cover.area(halfedge) / 3.0 / SHEETS;
-            let (to, weight) = (cover.start[next(halfedge)], cover.cotangent_sum(halfedge) / 2.0 / SHEETS);
-            if from != to && weight > 0.0 {
-                entries.push((from, to, weight));
-            }
+    /// Of a mesh or a cloud. `None` if `progress` says to stop.
+    pub fn robust(mesh: &Mesh, progress: Progress) -> Option<Self> {
+        Some(Cover::delaunay(mesh, progress)?.laplacian(&mesh.positions))
+    }
+
+    /// Each edge counts in both of its rows, and repeated edges add up.
+    pub fn new(mass: Vec<f64>, edges: &[Edge]) -> Self {
+        let mut ends = vec![0; mass.len() + 1];
+        edges.iter().flat_map(|(rows, _)| rows).for_each(|&row| ends[row as usize + 1] += 1);
+        (0..mass.len()).for_each(|row| ends[row + 1] += ends[row]);
+        let mut entries = vec![(0, 0.0); 2 * edges.len()];
+        for (row, column, weight) in edges.iter().flat_map(|&([a, b], weight)| [(a, b, weight), (b, a, weight)]) {
+            entries[ends[row as usize]] = (column, weight);
+            ends[row as usize] += 1;
         }
-        entries.sort_unstable_by_key(|&(from, to, _)| (from, to));
-        entries.dedup_by(|repeat, kept| {
-            let is_same_pair = (repeat.0, repeat.1) == (kept.0, kept.1);
-            if is_same_pair {
-                kept.2 += repeat.2;
+        let (mut row_starts, mut start, mut kept) = (vec![0], 0, 0);
+        for &end in &ends[..mass.len()] {
+            entries[start..end].sort_by_key(|entry| entry.0);
+            for index in start..end {
+                if index > start && entries[index].0 == entries[kept - 1].0 {
+                    entries[kept - 1].1 += entries[index].1;
+                } else {
+                    entries[kept] = entries[index];
+                    kept += 1;
+                }
             }
-            is_same_pair
-        });
-        let row_starts = (0..=mass.len() as u32).map(|row| entries.partition_point(|entry| entry.0 < row)).collect();
-        Some(Self { mass, row_starts, entries: entries.iter().map(|&(_, to, weight)| (to, weight)).collect() })
+            row_starts.push(kept);
+            start = end;
+        }
+        entries.truncate(kept);
+        Self { mass, row_starts, entries }
+    }
+
+    /// `edges` with repeats added up.
+    pub(super) fn merged(mut edges: Vec<Edge>) -> Vec<Edge> {
+        edges.sort_unstable_by_key(|&([a, b], _)| u64::from(a) << 32 | u64::from(b));
+        edges.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|edge| edge.1).sum())).collect()
+    }
+
+    /// For each row, the lowest row that it is connected to.
+    pub fn parts(&self) -> Vec<u32> {
+        let mut parts = Sets::new(self.rows());
+        for row in 0..self.rows() {
+            self.row(row)
+                .iter()
+                .take_while(|entry| (entry.0 as usize) < row)
+                .for_each(|entry| parts.join(row, entry.0 as usize));
+        }
+        parts.labels()
+    }
+
+    /// The Laplacian of whole parts, given as their rows in rising order.
+    pub fn restricted(&self, rows: &[u32]) -> Self {
+        let mut part = Self {
+            mass: rows.iter().map(|&row| self.mass[row as usize]).collect(),
+            row_starts: vec![0],
+            entries: Vec::new(),
+        };
+        for &row in rows {
+            part.entries.extend(
+                self.row(row as usize)
+                    .iter()
+                    .map(|&(column, weight)| (rows.partition_point(|row| *row < column) as u32, weight)),
+            );
+            part.row_starts.push(part.entries.len());
+        }
+        part
+    }
+
+    pub fn area(&self) -> f64 {
+        self.mass.iter().sum()
     }
 
     pub fn rows(&self) -> usize {
@@ -68,7 +117,7 @@ mod tests {
     use crate::geometry::Shape;
 
     fn robust(positions: &[DVec3], triangles: &[[u32; 3]]) -> Laplacian {
-        Laplacian::robust(&Mesh { positions: positions.to_vec(), triangles: triangles.to_vec() }, &|| false).unwrap()
+        Laplacian::robust(&Mesh { positions: positions.to_vec(), triangles: triangles.to_vec() }, &|_| true).unwrap()
     }
 
     fn weight(laplacian: &Laplacian, row: usize, column: u32) -> f64 {
@@ -102,9 +151,18 @@ mod tests {
     }
 
     #[test]
+    fn a_grid_of_points_has_its_area_and_points_in_a_line_are_still_connected() {
+        let grid: Vec<_> =
+            (0..400).map(|index| dvec3(f64::from(index % 20), f64::from(index / 20), 0.0) / 32.0).collect();
+        assert!((robust(&grid, &[]).area() / (19.0f64 / 32.0).powi(2) - 1.0).abs() < 1e-3);
+        let line = robust(&grid[..20], &[]);
+        assert!(line.parts().iter().all(|part| *part == 0) && line.mass.iter().all(|mass| *mass > 0.0));
+    }
+
+    #[test]
     fn a_coordinate_on_the_unit_sphere_has_eigenvalue_two() {
         let sphere = Shape::Sphere.mesh(4000);
-        let laplacian = Laplacian::robust(&sphere, &|| false).unwrap();
+        let laplacian = Laplacian::robust(&sphere, &|_| true).unwrap();
         let u: Vec<f64> = sphere.positions.iter().map(|position| position.z).collect();
         let energy: f64 = (0..u.len()).map(|row| u[row] * laplacian.apply_row(row, &u)).sum();
         let norm: f64 = u.iter().zip(&laplacian.mass).map(|(u, mass)| u * u * mass).sum();

@@ -1,48 +1,45 @@
-//! From polygons as a file lists them to a triangle mesh that operators can be built on.
+//! From what a file lists to a mesh or a cloud that operators can be built on.
 
 use anyhow::{Result, ensure};
-use glam::DVec3;
-use rustc_hash::{FxHashMap, FxHashSet};
-
+use glam::{DVec3, Vec3};
+use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::Mesh;
 use super::ordering::morton_order;
+use super::refine::split_edges;
+use super::{Mesh, Polygons, position_key};
 
 /// A surface with less area than this, scaled to the unit ball, is a line or a point.
 const LEAST_AREA: f64 = 1e-12;
-/// Ears that cover a face to within this share of its area have covered it.
-const AREA_TOLERANCE: f64 = 1e-9;
 
-/// Vertices and faces in a file's own order and units. Every corner indexes `positions`.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Polygons {
-    pub positions: Vec<DVec3>,
-    /// The corners of all faces, one face after another.
-    pub corners: Vec<u32>,
-    /// How many corners each face has; at least 3.
-    pub arities: Vec<u32>,
-    /// What the reader had to guess or skip.
-    pub warnings: Vec<String>,
+#[derive(Clone, Copy)]
+pub struct Mending {
+    /// Joins vertices at equal positions.
+    pub weld: bool,
+    /// Ignores the faces.
+    pub as_points: bool,
 }
 
-impl From<Mesh> for Polygons {
-    fn from(mesh: Mesh) -> Self {
-        let arities = vec![3; mesh.triangles.len()];
-        Self { positions: mesh.positions, corners: mesh.triangles.into_flattened(), arities, warnings: Vec::new() }
-    }
+impl Mending {
+    pub const USUAL: Self = Self { weld: true, as_points: false };
 }
 
-/// A clean mesh, and the way back to the file that it came from.
+/// A clean mesh, or a cloud if it has no triangles; and the way back to the file that it came from.
 pub struct Mended {
     /// Centred, scaled to the unit ball, and ordered along a space-filling curve. Every vertex is used.
     pub mesh: Mesh,
-    /// File units per unit of `mesh`.
+    /// A position in the file is `centre + scale * position`.
+    pub centre: DVec3,
     pub scale: f64,
+    /// The file's own `file_vertices`, and then any that subdividing has added.
     pub file_positions: Vec<DVec3>,
-    /// For each of the file's vertices, the mesh's; `None` where no face uses it.
+    pub file_vertices: usize,
+    pub file_colours: Vec<Vec3>,
+    /// The two ends of the edge that each added vertex halves, as indices into `file_positions`.
+    parents: Vec<[u32; 2]>,
+    /// For each of `file_positions`, the mesh's vertex; `None` where it is left out.
     pub vertex_of_file: Vec<Option<u32>>,
-    /// For each of the mesh's vertices, the first of the file's that it stands for.
+    /// For each of the mesh's vertices, the first of `file_positions` that it stands for.
     pub file_of_vertex: Vec<u32>,
     /// A hash of the file's vertices and faces.
     pub fingerprint: u64,
@@ -50,117 +47,135 @@ pub struct Mended {
 }
 
 impl Mended {
-    /// Triangulates, drops collapsed and repeated faces, and with `weld` joins vertices at equal positions.
-    pub fn new(polygons: Polygons, weld: bool) -> Result<Self> {
-        let Polygons { positions, corners, arities, mut warnings } = polygons;
-        let fingerprint = xxh3_64_with_seed(bytemuck::cast_slice(&corners), xxh3_64(bytemuck::cast_slice(&positions)));
+    /// Triangulates, welds, and drops collapsed and repeated faces.
+    pub fn new(polygons: Polygons, Mending { weld, as_points }: Mending) -> Result<Self> {
+        let is_cloud = as_points || polygons.arities.is_empty();
+        let is_finite = |vertex: u32| polygons.positions[vertex as usize].is_finite();
+        if let Some(vertex) = polygons.corners.iter().find(|&&vertex| !is_cloud && !is_finite(vertex)) {
+            anyhow::bail!("vertex {vertex} has a non-finite coordinate, and a face uses it");
+        }
+        // Repeats are found before welding: where two parts touch, each keeps its own face.
+        let (mut triangles, repeated) = if is_cloud { Default::default() } else { polygons.distinct_triangles() };
+        let Polygons { positions, colours, corners, mut warnings, .. } = polygons;
         let mut report = |count: usize, what: &str| warnings.extend((count > 0).then(|| format!("{what}: {count}")));
 
-        let stand_ins = if weld { first_at_each_position(&positions) } else { (0..positions.len() as u32).collect() };
-        let welded = stand_ins.iter().zip(0..).filter(|&(&stand_in, vertex)| stand_in != vertex).count();
+        let vertices = 0..positions.len() as u32;
+        let stand_ins = if weld { first_at_each_position(&positions) } else { vertices.clone().collect() };
+        let is_own = |vertex: u32| stand_ins[vertex as usize] == vertex;
+        let welded =
+            vertices.clone().filter(|&vertex| !is_own(vertex) && positions[vertex as usize].is_finite()).count();
         report(welded, "vertices welded to another at the same position (weld=false keeps them apart)");
-
-        // Repeats are found before welding: where two parts touch, each keeps its own face.
-        let (mut triangles, repeated) = triangulate_distinct(&corners, &arities, &positions);
         report(repeated, "repeated faces dropped");
         triangles.as_flattened_mut().iter_mut().for_each(|corner| *corner = stand_ins[*corner as usize]);
         let before = triangles.len();
         triangles.retain(|[a, b, c]| a != b && b != c && c != a);
         report(before - triangles.len(), "collapsed triangles dropped");
-        ensure!(!triangles.is_empty(), "every face has collapsed to a line or a point");
+        ensure!(is_cloud || !triangles.is_empty(), "every face has collapsed to a line or a point");
 
-        let mut is_used = vec![false; positions.len()];
+        let mut is_used: Vec<bool> = vertices
+            .clone()
+            .map(|vertex| is_cloud && is_own(vertex) && positions[vertex as usize].is_finite())
+            .collect();
         triangles.iter().flatten().for_each(|&vertex| is_used[vertex as usize] = true);
-        let used: Vec<u32> = (0..positions.len() as u32).filter(|&vertex| is_used[vertex as usize]).collect();
-        let (scaled, scale) = fit_unit_ball(used.iter().map(|&vertex| positions[vertex as usize]).collect())?;
+        let unused = stand_ins.iter().filter(|&&stand_in| !is_used[stand_in as usize]).count();
+        report(
+            unused,
+            if is_cloud { "points left out for having no finite position" } else { "vertices that no face uses" },
+        );
+        let mut mended = Self {
+            fingerprint: xxh3_64_with_seed(bytemuck::cast_slice(&corners), xxh3_64(bytemuck::cast_slice(&positions))),
+            mesh: Mesh { positions: Vec::new(), triangles },
+            centre: DVec3::ZERO,
+            scale: 1.0,
+            file_vertices: positions.len(),
+            file_positions: positions,
+            file_colours: colours,
+            parents: Vec::new(),
+            vertex_of_file: stand_ins.iter().copied().map(Some).collect(),
+            file_of_vertex: vertices.collect(),
+            warnings,
+        };
+        mended.keep(|vertex| is_used[vertex])?;
+        Ok(mended)
+    }
 
-        let order = morton_order(&scaled);
-        let file_of_vertex: Vec<u32> = order.iter().map(|&index| used[index as usize]).collect();
-        let mut renumbered = vec![None; positions.len()];
-        for (&file_vertex, vertex) in file_of_vertex.iter().zip(0..) {
-            renumbered[file_vertex as usize] = Some(vertex);
-        }
-        let vertex_of_file: Vec<_> = stand_ins.iter().map(|&stand_in| renumbered[stand_in as usize]).collect();
-        report(vertex_of_file.iter().filter(|vertex| vertex.is_none()).count(), "vertices that no face uses");
+    /// Leaves out the other vertices with their triangles, and fits and orders what is left anew.
+    pub fn keep(&mut self, is_kept: impl Fn(usize) -> bool) -> Result<()> {
+        let kept: Vec<usize> = (0..self.file_of_vertex.len()).filter(|&vertex| is_kept(vertex)).collect();
+        let positions = kept.iter().map(|&vertex| self.file_positions[self.file_of_vertex[vertex] as usize]).collect();
+        let mut mesh = Mesh { positions, triangles: Vec::new() };
+        let [low, high] = mesh.extent();
+        ensure!(kept.len() > 1 && low != high, "it needs points in at least two places");
+        (self.centre, self.scale) = (low.midpoint(high), low.distance(high) / 2.0);
+        ensure!((self.scale * self.scale).is_normal(), "the model is too large or too small to measure; rescale it");
+        mesh.map_positions(|position| (position - self.centre) / self.scale);
 
-        for corner in triangles.as_flattened_mut() {
-            *corner = renumbered[*corner as usize].unwrap_or_default();
+        let order = morton_order(&mesh.positions);
+        let mut renumbered = vec![None; self.file_of_vertex.len()];
+        for (&index, vertex) in order.iter().zip(0..) {
+            renumbered[kept[index as usize]] = Some(vertex);
         }
-        let mesh = Mesh { positions: order.iter().map(|&index| scaled[index as usize]).collect(), triangles };
+        let number = |vertex: u32| renumbered[vertex as usize];
+        self.file_of_vertex = order.iter().map(|&index| self.file_of_vertex[kept[index as usize]]).collect();
+        self.vertex_of_file.iter_mut().for_each(|vertex| *vertex = vertex.and_then(number));
+        mesh.positions = order.iter().map(|&index| mesh.positions[index as usize]).collect();
+        mesh.triangles =
+            self.mesh.triangles.iter().filter_map(|&[a, b, c]| Some([number(a)?, number(b)?, number(c)?])).collect();
+        mesh.triangles.par_sort_unstable_by_key(|&[a, b, _]| u64::from(a) << 32 | u64::from(b));
         ensure!(
-            mesh.area() > LEAST_AREA,
+            mesh.is_cloud() || mesh.area() > LEAST_AREA,
             "the faces have next to no area: their corners lie on lines, or its parts lie millions of times their size apart"
         );
-        Ok(Self { mesh, scale, file_positions: positions, vertex_of_file, file_of_vertex, fingerprint, warnings })
+        self.mesh = mesh;
+        Ok(())
+    }
+
+    /// Halves the edges longer than `longest`, for at most so many `rounds`. The surface keeps its shape.
+    /// It stops early once there are `most_vertices`.
+    pub fn subdivide(&mut self, longest: f64, rounds: usize, most_vertices: usize) -> Result<()> {
+        let before = self.mesh.positions.len();
+        for _ in 0..rounds {
+            let halved = if self.mesh.positions.len() < most_vertices {
+                split_edges(&mut self.mesh, longest)
+            } else {
+                Vec::new()
+            };
+            for ends in &halved {
+                let parents = ends.map(|vertex| self.file_of_vertex[vertex as usize]);
+                let [from, to] = parents.map(|parent| self.file_positions[parent as usize]);
+                self.vertex_of_file.push(Some(self.file_of_vertex.len() as u32));
+                self.file_of_vertex.push(self.file_positions.len() as u32);
+                self.file_positions.push(from.midpoint(to));
+                self.parents.push(parents);
+            }
+            if halved.is_empty() {
+                break;
+            }
+        }
+        if self.mesh.positions.len() > before { self.keep(|_| true) } else { Ok(()) }
+    }
+
+    /// From a value for each of the file's own vertices to one for each of the mesh's, by linear interpolation.
+    pub fn spread(&self, mut by_file: Vec<f32>) -> Vec<f32> {
+        for &[from, to] in &self.parents {
+            by_file.push(by_file[from as usize].midpoint(by_file[to as usize]));
+        }
+        self.file_of_vertex.iter().map(|&file_vertex| by_file[file_vertex as usize]).collect()
     }
 }
 
-/// For each position, the index of the first that equals it. No tolerance, so units do not matter.
+/// For each position, the index of the first that equals it.
 fn first_at_each_position(positions: &[DVec3]) -> Vec<u32> {
-    let mut firsts = FxHashMap::default();
-    // Adding zero turns -0 into +0.
-    let bits = |position: DVec3| (position + 0.0).to_array().map(f64::to_bits);
-    positions.iter().zip(0..).map(|(&position, index)| *firsts.entry(bits(position)).or_insert(index)).collect()
-}
-
-/// The triangles of all faces but those with the same corners as an earlier one, and how many those are.
-fn triangulate_distinct(corners: &[u32], arities: &[u32], positions: &[DVec3]) -> (Vec<[u32; 3]>, usize) {
-    let mut sorted_corners = corners.to_vec();
-    let (mut faces_left, mut keys_left) = (corners, sorted_corners.as_mut_slice());
-    let (mut triangles, mut seen) = (Vec::new(), FxHashSet::default());
-    for &arity in arities {
-        let face = faces_left.split_off(..arity as usize).unwrap_or_default();
-        let key = keys_left.split_off_mut(..arity as usize).unwrap_or_default();
-        key.sort_unstable();
-        if seen.insert(&*key) {
-            triangulate(face, positions, &mut triangles);
+    let key = |index: u32| position_key(positions[index as usize]);
+    let hash = |index: u32| xxh3_64(bytemuck::cast_slice(&key(index)));
+    let mut keyed: Vec<(u64, u32)> =
+        (0..positions.len() as u32).into_par_iter().map(|index| (hash(index), index)).collect();
+    keyed.par_sort_unstable();
+    let mut firsts: Vec<u32> = (0..positions.len() as u32).collect();
+    for alike in keyed.chunk_by(|a, b| a.0 == b.0) {
+        for &(_, index) in alike[1..].iter().filter(|(_, index)| key(*index) == key(alike[0].1)) {
+            firsts[index as usize] = alike[0].1;
         }
     }
-    (triangles, arities.len() - seen.len())
-}
-
-/// Centres and scales `points` into the unit ball, and gives the radius that they had.
-fn fit_unit_ball(mut points: Vec<DVec3>) -> Result<(Vec<DVec3>, f64)> {
-    let low = points.iter().copied().fold(DVec3::INFINITY, DVec3::min);
-    let high = points.iter().copied().fold(DVec3::NEG_INFINITY, DVec3::max);
-    let (centre, radius) = (low.midpoint(high), low.distance(high) / 2.0);
-    ensure!((radius * radius).is_normal(), "the model is too large or too small to measure; rescale it");
-    points.iter_mut().for_each(|point| *point = (*point - centre) / radius);
-    Ok((points, radius))
-}
-
-/// Appends a face's triangles: a fan where the face is strictly convex, clipped ears elsewhere.
-fn triangulate(face: &[u32], positions: &[DVec3], triangles: &mut Vec<[u32; 3]>) {
-    let fan = face[1..].windows(2).map(|edge| [face[0], edge[0], edge[1]]);
-    if face.len() == 3 {
-        return triangles.extend(fan);
-    }
-    // Relative to one corner, so that far-away coordinates keep their digits.
-    let points: Vec<DVec3> =
-        face.iter().map(|&vertex| positions[vertex as usize] - positions[face[0] as usize]).collect();
-    let point = |index: usize| points[index % points.len()];
-    let area_vector: DVec3 = (0..points.len()).map(|index| point(index).cross(point(index + 1))).sum();
-    let Some(normal) = area_vector.try_normalize() else {
-        return triangles.extend(fan);
-    };
-    let turns_left =
-        |index| (point(index + 1) - point(index)).cross(point(index + 2) - point(index + 1)).dot(normal) > 0.0;
-    if (0..points.len()).all(turns_left) {
-        return triangles.extend(fan);
-    }
-
-    let (across, up) = normal.any_orthonormal_pair();
-    let mut ears: Vec<u32> = Vec::new();
-    earcut::Earcut::new().earcut(points.iter().map(|point| [point.dot(across), point.dot(up)]), &[], &mut ears);
-    let ears = ears.as_chunks::<3>().0;
-    let covered: f64 = ears
-        .iter()
-        .map(|ear| ear.map(|corner| points[corner as usize]))
-        .map(|[a, b, c]| (b - a).cross(c - a).dot(normal).abs())
-        .sum();
-    // A twisted face crosses itself when laid flat, and clipping it would leave a hole.
-    if ears.len() < face.len() - 2 && (covered / area_vector.length() - 1.0).abs() > AREA_TOLERANCE {
-        return triangles.extend(fan);
-    }
-    triangles.extend(ears.iter().map(|ear| ear.map(|corner| face[corner as usize])));
+    firsts
 }

@@ -1,6 +1,9 @@
 //! A triangle mesh. It may have several parts, holes, mixed winding and non-manifold edges.
+//! With no triangles it is a point cloud.
 
 use glam::DVec3;
+
+use super::sets::Sets;
 
 /// A corner whose vertex normal leans further than this from its face's (as a cosine) is on a crease.
 const CREASE_COSINE: f64 = 0.8;
@@ -12,6 +15,10 @@ pub struct Mesh {
 }
 
 impl Mesh {
+    pub fn is_cloud(&self) -> bool {
+        self.triangles.is_empty()
+    }
+
     pub fn corners(&self, triangle: [u32; 3]) -> [DVec3; 3] {
         triangle.map(|vertex| self.positions[vertex as usize])
     }
@@ -33,7 +40,7 @@ impl Mesh {
     }
 
     /// Normal to the triangle, and as long as its area.
-    fn area_vector(&self, triangle: [u32; 3]) -> DVec3 {
+    pub fn area_vector(&self, triangle: [u32; 3]) -> DVec3 {
         let [a, b, c] = self.corners(triangle);
         (b - a).cross(c - a) / 2.0
     }
@@ -44,23 +51,12 @@ impl Mesh {
 
     /// For each vertex, the lowest-numbered vertex of its connected part.
     pub fn parts(&self) -> Vec<u32> {
-        fn root(parents: &mut [u32], mut vertex: u32) -> u32 {
-            while parents[vertex as usize] != vertex {
-                parents[vertex as usize] = parents[parents[vertex as usize] as usize];
-                vertex = parents[vertex as usize];
-            }
-            vertex
+        let mut parts = Sets::new(self.positions.len());
+        for &[a, b, c] in &self.triangles {
+            parts.join(a as usize, b as usize);
+            parts.join(a as usize, c as usize);
         }
-        let vertices = 0..self.positions.len() as u32;
-        let mut parents: Vec<u32> = vertices.clone().collect();
-        for triangle in &self.triangles {
-            let roots = triangle.map(|vertex| root(&mut parents, vertex));
-            let lowest = roots[0].min(roots[1]).min(roots[2]);
-            for other in roots {
-                parents[other as usize] = lowest;
-            }
-        }
-        vertices.map(|vertex| root(&mut parents, vertex)).collect()
+        parts.labels()
     }
 
     /// A unit normal for each corner of each triangle: smooth where the surface is, the face's own at a crease.

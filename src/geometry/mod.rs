@@ -1,18 +1,31 @@
-//! Meshes and the operators on them. Imports nothing else of ours.
+//! Meshes, point clouds and the operators on them. Imports nothing else of ours.
 
+mod cloud;
 mod distance_field;
 mod intrinsic;
 mod laplacian;
 mod mend;
 mod mesh;
 mod nearest;
+mod neighbours;
 mod ordering;
+mod polygons;
 mod ray;
+mod refine;
+mod sets;
 mod shapes;
+mod topology;
 
 pub use distance_field::{DistanceField, FieldGrid};
+pub use intrinsic::{Cover, Facet};
 pub use laplacian::Laplacian;
-pub use mend::{Mended, Polygons};
+pub use mend::{Mended, Mending};
 pub use mesh::Mesh;
+pub use neighbours::{MOST_NEIGHBOURS, NeighbourTree};
+pub use polygons::{Polygons, position_key};
 pub use ray::Ray;
 pub use shapes::Shape;
+pub use topology::Topology;
+
+/// Long work tells this the share that it has done, and stops unless the answer is `true`.
+pub type Progress<'a> = &'a (dyn Fn(f32) -> bool + Sync);

@@ -28,14 +28,19 @@ pub enum PointLook {
     Liquid { spacing: f32 },
     /// Lights that add up, and swell with the field's value.
     Glow,
+    /// Samples of a surface, lit as that surface.
+    Cloud,
 }
 
 /// A triangle mesh that does not move.
+#[derive(Default)]
 pub struct Surface {
     pub positions: Vec<Vec3>,
     pub triangles: Vec<[u32; 3]>,
     /// For each corner of each triangle, in 127ths.
     pub normals: Vec<[i8; 4]>,
+    /// How far each vertex moves at the top of a signed field's range; or empty.
+    pub relief: Vec<Vec3>,
 }
 
 impl Surface {
@@ -45,6 +50,7 @@ impl Surface {
             positions: mesh.positions.iter().map(|position| position.as_vec3()).collect(),
             triangles: mesh.triangles.clone(),
             normals: mesh.corner_normals().map(packed).collect(),
+            relief: Vec::new(),
         }
     }
 }
@@ -61,12 +67,18 @@ pub enum Layer {
     Surface(Arc<Surface>),
     /// A mesh with no field on it.
     Solid(Arc<Surface>),
+    /// Shown with that field. Each has eight floats: its foot, its greatest length, its vector, and padding.
+    Arrows {
+        field: usize,
+        arrows: Values,
+        count: usize,
+    },
     /// A glass box round the bounds of the outline.
     Tank,
 }
 
 /// One moment of a simulation.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Frame {
     /// The points or the surface among these are coloured by a field.
     pub layers: Vec<Layer>,
@@ -74,4 +86,6 @@ pub struct Frame {
     pub fields: Vec<Values>,
     /// Where the whole frame stands on the stage.
     pub world_from_frame: Mat4,
+    /// Each field's range, where only the result can tell it. Otherwise empty.
+    pub ranges: Vec<[f32; 2]>,
 }

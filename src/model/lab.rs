@@ -110,6 +110,9 @@ impl Lab<'_> {
             }
             _ => Arc::clone(setup).cpu_stepper(backend, state, params),
         };
+        while let Some(part) = stepper.prepare(&Task::default()) {
+            part.wait()?;
+        }
         let (mut step, mut time, mut series) = (state.step, state.time, Series::default());
         while !goal.is_reached(step, time) {
             let steps =

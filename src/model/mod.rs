@@ -3,6 +3,7 @@
 mod error;
 mod frame;
 mod lab;
+mod memory;
 mod numbers;
 mod outline;
 mod params;
@@ -19,14 +20,17 @@ mod timings;
 pub use error::{UsageError, unknown_name, usage};
 pub use frame::{Frame, Layer, PointLook, Surface, Values};
 pub use lab::{Case, Check, Lab};
-pub use numbers::{format_bytes, format_number, parse_count, parse_number};
+pub use memory::check_memory;
+pub use numbers::{format_bytes, format_metric, format_number, parse_count, parse_number};
 pub use outline::{Bounds, Curve, FieldInfo, FieldKind, Gauge, Outline, Plot, PlotKind, SeriesInfo, Span};
-pub use params::{ParamKind, ParamSpec, Params, Place, Value};
+pub use params::{Applies, ParamKind, ParamSpec, Params, Place, Value};
 pub use scene::{CameraPose, Goal, Scene, built_in_names, set_threshold};
 pub use series::Series;
-pub use simulation::{Element, Hit, Metrics, Setup, Simulation, SimulationInfo, Tool, binding_shortfall, difference};
+pub use simulation::{
+    Element, Gesture, Hit, Metrics, Setup, SideTable, Simulation, SimulationInfo, Tool, binding_shortfall, difference,
+};
 pub use snapshot::Snapshot;
 pub use state::State;
 pub use stepper::{Action, Batch, Edit, Event, Report, Stepper};
-pub use task::{Cancelled, Task};
+pub use task::{Cancelled, Stage, Task};
 pub use timings::{Cost, Switch, TimingSample, Timings};

@@ -44,6 +44,27 @@ pub fn format_number(value: f64) -> String {
     format!("{value:.*}", (2 - magnitude).max(0) as usize)
 }
 
+/// A metric as a person would read it. A long list is cut short.
+pub fn format_metric(value: &serde_json::Value) -> String {
+    use serde_json::Value;
+    const MOST_LISTED: usize = 12;
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Null => "none".to_owned(),
+        Value::Bool(is_so) => if *is_so { "yes" } else { "no" }.to_owned(),
+        Value::Array(items) if items.is_empty() => "none".to_owned(),
+        Value::Array(items) => {
+            let listed = items
+                .iter()
+                .take(MOST_LISTED)
+                .map(format_metric)
+                .chain((items.len() > MOST_LISTED).then(|| "...".to_owned()));
+            listed.collect::<Vec<_>>().join(if items[0].is_string() { "; " } else { ", " })
+        }
+        _ => value.as_f64().filter(|_| value.is_f64()).map_or_else(|| value.to_string(), format_number),
+    }
+}
+
 pub fn format_bytes(bytes: f64) -> String {
     const UNITS: [&str; 6] = ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"];
     let power = ((bytes.max(1.0).log2() / 10.0) as usize).min(UNITS.len() - 1);

@@ -42,6 +42,12 @@ pub enum FieldKind {
     Radiant,
     /// Sequential, and best seen in the colours of water.
     Liquid,
+    /// Lies on either side of zero.
+    Signed,
+    /// An angle.
+    Cyclic,
+    /// The length of a vector, which is drawn as arrows.
+    Vector,
 }
 
 #[derive(Clone, Debug)]
@@ -79,6 +85,9 @@ pub enum PlotKind {
     Lines { series: Vec<usize>, reference: Option<Curve>, mean_over: Option<f64> },
     /// A dot for each sampled event, at its time and element.
     Raster,
+    /// A bar for each value, the first `highlighted` in a colour of their own.
+    /// The count parameter `chosen_by` picks one, and a click sets it.
+    Bars { values: Vec<f64>, highlighted: usize, chosen_by: Option<&'static str> },
 }
 
 impl PlotKind {
@@ -117,13 +126,22 @@ pub struct Gauge {
 pub struct Outline {
     /// Particles, vertices or neurons that are simulated.
     pub size: usize,
-    /// Rows of the exported state. For a mesh, the file's vertices.
+    /// What can be picked and exported. For a mesh, the file's vertices and then any that were added.
     pub elements: usize,
+    /// Set where the elements come from a mesh or a cloud: how many of them its file lists.
+    pub file_elements: Option<usize>,
     /// Triangles over the elements, if they form a surface.
     pub triangles: Vec<[u32; 3]>,
     pub bounds: Bounds,
     /// Simulated seconds per step; the first step's, where they vary.
     pub step_time: f64,
+    /// Whether time is in units of the scene's own rather than in seconds.
+    pub has_unitless_time: bool,
+    /// Multiplies the scene's pace, where parameters have changed its time scale.
+    pub pace_factor: Option<f64>,
+    /// Set for a problem that is solved after so many steps.
+    pub last_step: Option<u64>,
+    pub shows_isolines: bool,
     pub fields: Vec<FieldInfo>,
     /// The name of a look that shows the thing itself rather than a field, if there is one.
     pub natural_look: Option<&'static str>,
@@ -132,6 +150,8 @@ pub struct Outline {
     pub gauges: Vec<Gauge>,
     /// Parameters, by key, that belong elsewhere in the panel than they were declared.
     pub param_places: Vec<(&'static str, Place)>,
+    /// A result in a sentence, shown over the view.
+    pub finding: Option<String>,
     /// Facts for the user about how this input is simulated.
     pub notes: Vec<String>,
     /// What loading had to mend.

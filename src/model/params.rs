@@ -1,6 +1,9 @@
 //! Parameters, declared once. The panel, scene files, `--set` and `list` all read these declarations.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 
@@ -17,10 +20,17 @@ pub enum ParamKind {
         min: u64,
         max: u64,
     },
+    /// A real number, or `auto`.
+    Automatic {
+        min: f64,
+        max: f64,
+    },
     /// An element's number, or `auto`.
     Element,
     Switch,
     Choice(&'static [&'static str]),
+    /// One of these words, or the path of a file.
+    ChoiceOrFile(&'static [&'static str]),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,6 +40,8 @@ pub enum Value {
     Auto,
     Switch(bool),
     Choice(&'static str),
+    /// An absolute path.
+    File(&'static str),
 }
 
 impl fmt::Display for Value {
@@ -39,7 +51,7 @@ impl fmt::Display for Value {
             Self::Count(value) => value.fmt(formatter),
             Self::Auto => "auto".fmt(formatter),
             Self::Switch(value) => value.fmt(formatter),
-            Self::Choice(value) => value.fmt(formatter),
+            Self::Choice(value) | Self::File(value) => value.fmt(formatter),
         }
     }
 }
@@ -50,7 +62,7 @@ impl serde::Serialize for Value {
             Self::Real(value) => serializer.serialize_f64(value),
             Self::Count(value) => serializer.serialize_u64(value),
             Self::Switch(value) => serializer.serialize_bool(value),
-            Self::Auto | Self::Choice(_) => serializer.collect_str(self),
+            Self::Auto | Self::Choice(_) | Self::File(_) => serializer.collect_str(self),
         }
     }
 }
@@ -64,6 +76,16 @@ pub enum Place {
     Hidden,
 }
 
+/// What a change to a parameter takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Applies {
+    /// Nothing: the run goes on.
+    Live,
+    /// The run starts over, on the same set-up.
+    Reset,
+    Rebuild,
+}
+
 /// The declaration of one parameter.
 #[derive(Debug)]
 pub struct ParamSpec {
@@ -73,8 +95,7 @@ pub struct ParamSpec {
     pub help: &'static str,
     pub kind: ParamKind,
     pub default: Value,
-    /// Whether a change applies to the running simulation. Otherwise it restarts it.
-    pub live: bool,
+    pub applies: Applies,
     pub place: Place,
 }
 
@@ -84,6 +105,8 @@ impl ParamKind {
         match self {
             Self::Real { min, max } => format!("{min} to {max}"),
             Self::Count { min, max } => format!("{min} to {max}"),
+            Self::Automatic { min, max } => format!("auto, or {min:e} to {max:e}"),
+            Self::ChoiceOrFile(choices) => format!("{}, or a file", choices.join(", ")),
             Self::Element => "auto, or a number from 0".to_owned(),
             Self::Switch => "true or false".to_owned(),
             Self::Choice(choices) => choices.join(", "),
@@ -99,7 +122,10 @@ impl ParamKind {
             Self::Count { min, max } => {
                 Some(parse_count(text)?).filter(|value| (min..=max).contains(value)).map(Value::Count)
             }
-            Self::Element if word == "auto" => Some(Value::Auto),
+            Self::Element | Self::Automatic { .. } if word == "auto" => Some(Value::Auto),
+            Self::Automatic { min, max } => Self::Real { min, max }.parse(text).ok(),
+            Self::ChoiceOrFile(_) if Path::new(text.trim()).extension().is_some() => Some(file(Path::new(text.trim()))),
+            Self::ChoiceOrFile(choices) => Self::Choice(choices).parse(text).ok(),
             Self::Element => parse_count(text).ok().map(Value::Count),
             Self::Switch => match word.as_str() {
                 "true" | "yes" | "on" | "1" => Some(Value::Switch(true)),
@@ -110,6 +136,16 @@ impl ParamKind {
         };
         value.ok_or_else(|| format!("\"{text}\" is not allowed; use {}", self.describe()))
     }
+}
+
+/// Each distinct path is kept for good, so that values stay `Copy`.
+fn file(path: &Path) -> Value {
+    static KNOWN: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).to_string_lossy().into_owned();
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let kept = known.get(path.as_str()).copied().unwrap_or_else(|| path.leak());
+    known.insert(kept);
+    Value::File(kept)
 }
 
 /// A value for each of a simulation's parameters.
@@ -149,7 +185,16 @@ impl Params {
         match self.get(spec) {
             Value::Real(value) => value,
             Value::Count(value) => value as f64,
-            Value::Auto | Value::Switch(_) | Value::Choice(_) => f64::NAN,
+            Value::Auto | Value::Switch(_) | Value::Choice(_) | Value::File(_) => f64::NAN,
         }
+    }
+
+    /// `None` for `auto`.
+    pub fn chosen(&self, spec: &ParamSpec) -> Option<f64> {
+        Some(self.number(spec)).filter(|number| !number.is_nan())
+    }
+
+    pub fn is_on(&self, spec: &ParamSpec) -> bool {
+        self.get(spec) == Value::Switch(true)
     }
 }

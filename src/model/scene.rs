@@ -6,7 +6,7 @@ use anyhow::Result;
 use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
-use super::{ParamKind, Params, Simulation, Value, parse_number, unknown_name, usage};
+use super::{ParamKind, ParamSpec, Params, Simulation, Value, parse_number, unknown_name, usage};
 use crate::gpu::AdapterClass;
 use crate::select::{Policy, Rule, Scale, Thresholds, grouped};
 
@@ -30,6 +30,11 @@ impl Goal {
 
     pub fn time(time: f64) -> Self {
         Self { steps: None, time: Some(time) }
+    }
+
+    /// This goal, but no later than `last_step`.
+    pub fn at_most(self, last_step: Option<u64>) -> Self {
+        Self { steps: self.steps.into_iter().chain(last_step).min(), ..self }
     }
 
     /// The time from which no further step starts.
@@ -79,6 +84,8 @@ pub struct Scene {
     pub title: String,
     pub about: String,
     pub simulation: &'static dyn Simulation,
+    /// Whether a built-in scene has a button of its own.
+    pub is_showcase: bool,
     /// About how many particles, vertices or neurons.
     pub size: u64,
     pub(super) window_sizes: Option<WindowSizes>,
@@ -130,6 +137,36 @@ impl Scene {
     /// Whether an input file decides the size.
     pub fn is_sized_by_input(&self) -> bool {
         self.input.is_some() && self.simulation.info().input_sets_size
+    }
+
+    /// Drops the input file, and the settings that were about that file.
+    pub fn forget_input(&mut self) -> Result<()> {
+        let info = self.simulation.info();
+        let is_about_it = |spec: &&ParamSpec| {
+            info.input_params.contains(&spec.key)
+                || matches!(spec.kind, ParamKind::Element | ParamKind::ChoiceOrFile(_))
+        };
+        if info.input_sets_size {
+            self.layout.clear();
+        }
+        self.input = None;
+        info.params.iter().filter(is_about_it).try_for_each(|spec| self.set(spec.key, &spec.default.to_string()))
+    }
+
+    /// Takes over the input file of `other`, and how it is read, if both scenes are made from such files.
+    pub fn inherit_input(&mut self, other: &Self) -> Result<()> {
+        let (own, others) = (self.simulation.info(), other.simulation.info());
+        if self.input.is_none()
+            && other.is_sized_by_input()
+            && own.input_sets_size
+            && own.input_extensions == others.input_extensions
+        {
+            self.input.clone_from(&other.input);
+            for (spec, value) in other.params.iter().filter(|(spec, _)| own.input_params.contains(&spec.key)) {
+                self.set(spec.key, &value.to_string())?;
+            }
+        }
+        Ok(())
     }
 
     /// Sets a parameter, or a threshold if `key` starts with `rules.`.

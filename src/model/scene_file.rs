@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use super::scene::WindowSizes;
-use super::{CameraPose, Goal, Params, Scene, Simulation, parse_count, unknown_name};
+use super::{CameraPose, Goal, Params, Scene, Simulation, Value, parse_count, unknown_name};
 use crate::select::{Policy, Rule, Scale, Thresholds};
 
 /// The version of the scene format that this program writes, and the newest that it reads.
@@ -31,6 +31,8 @@ struct SceneFile {
     title: Option<String>,
     about: Option<String>,
     simulation: Spanned<String>,
+    #[serde(default, skip_serializing)]
+    showcase: bool,
     size: Option<Entry>,
     seed: Option<u32>,
     input: Option<Spanned<PathBuf>>,
@@ -129,6 +131,7 @@ impl Scene {
             name,
             about: file.about.unwrap_or_default(),
             simulation,
+            is_showcase: file.showcase,
             size: info.default_size,
             window_sizes: None,
             seed: file.seed.unwrap_or(DEFAULT_SEED),
@@ -165,6 +168,9 @@ impl Scene {
         for (prefix, table) in [("", &file.params), ("rules.", &file.rules)] {
             for (key, value) in table {
                 source.read(value, |value| scene.set(&format!("{prefix}{key}"), &spelled(value)))?;
+                if scene.params.iter().any(|(spec, value)| spec.key == key && matches!(value, Value::File(_))) {
+                    scene.set(key, &path.parent().unwrap_or(path).join(spelled(value.get_ref())).to_string_lossy())?;
+                }
             }
         }
         Ok(scene)
@@ -187,6 +193,7 @@ impl Scene {
             title: Some(self.title.clone()),
             about: Some(self.about.clone()),
             simulation: unplaced(self.simulation.info().name.to_owned()),
+            showcase: false,
             size: Some(unplaced(toml::Value::try_from(self.size)?)),
             seed: Some(self.seed),
             input: self.input.clone().map(unplaced),

@@ -13,12 +13,38 @@ use crate::select::{Backend, Workload};
 /// Named results of a run, as they appear in JSON.
 pub type Metrics = serde_json::Map<String, serde_json::Value>;
 
-/// Something that the user can do by dragging in the view.
+/// How a tool is used.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gesture {
+    /// Dragging sends actions.
+    Drag,
+    /// A click sends one action.
+    Click,
+    /// A click sets this parameter to the element under the pointer.
+    Sets(&'static str),
+}
+
+/// Something that the user can do in the view.
 pub struct Tool {
     pub label: &'static str,
     pub help: &'static str,
+    pub gesture: Gesture,
     /// Whether it is in hand when the scene opens. Otherwise dragging orbits.
     pub is_default: bool,
+}
+
+impl Tool {
+    pub const fn dragged(label: &'static str, help: &'static str) -> Self {
+        Self { label, help, gesture: Gesture::Drag, is_default: false }
+    }
+}
+
+/// A CSV file that a set-up adds to its exports.
+pub struct SideTable<'a> {
+    pub file: &'static str,
+    pub header: Vec<String>,
+    /// Each row's number, and its values.
+    pub rows: Box<dyn Iterator<Item = (usize, Vec<f32>)> + 'a>,
 }
 
 /// What is known about a simulation before anything is built.
@@ -37,6 +63,8 @@ pub struct SimulationInfo {
     pub input_role: &'static str,
     /// Whether an input file overrides the size.
     pub input_sets_size: bool,
+    /// The keys of the parameters that say how an input file is read.
+    pub input_params: &'static [&'static str],
     /// The file that its events are exported to, and that file's column of element numbers.
     pub event_file: Option<(&'static str, &'static str)>,
     pub smallest_size: u64,
@@ -58,6 +86,11 @@ pub trait Simulation: Sync {
 
     /// Builds the set-up. Runs on a worker, inside a rayon pool.
     fn build(&self, scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>>;
+
+    /// What the scene's input holds, with a list of `warnings`. Runs on a worker.
+    fn inspect(&self, scene: &Scene, _task: &Task) -> Result<Metrics> {
+        Err(super::usage(format!("{} has no input to inspect; name a mesh or a point cloud", scene.name)))
+    }
 }
 
 /// One particle, vertex or neuron at one moment.
@@ -91,6 +124,11 @@ pub trait Setup: Send + Sync {
         Ok(())
     }
 
+    /// Fails if new values of the parameters that need no rebuilding do not suit this set-up.
+    fn check_params(&self, _params: &Params) -> Result<()> {
+        Ok(())
+    }
+
     /// The work as the selector sees it, given the run so far.
     fn workload(&self, series: &Series) -> Workload;
 
@@ -104,6 +142,15 @@ pub trait Setup: Send + Sync {
     fn gpu_stepper(self: Arc<Self>, gpu: &Gpu, state: &State, params: &Params) -> Result<Box<dyn Stepper>>;
 
     fn element(&self, state: &State, params: &Params, index: usize) -> Element;
+
+    /// An element's vector in a field of that kind, in the axes of [`Element::position`].
+    fn vector(&self, _state: &State, _index: usize, _field: usize) -> Vec3 {
+        Vec3::ZERO
+    }
+
+    fn side_tables(&self) -> Vec<SideTable<'_>> {
+        Vec::new()
+    }
 
     /// The first thing that `ray` meets.
     fn pick(&self, state: &State, ray: Ray) -> Option<Hit>;
@@ -139,6 +186,9 @@ pub fn difference(setup: &dyn Setup, params: &Params, reference: &State, other: 
     for index in 0..outline.elements {
         let [expected, found] = [reference, other].map(|state| setup.element(state, params, index).values);
         for (field, (expected, found)) in expected.into_iter().zip(found).enumerate() {
+            if expected.to_bits() == found.to_bits() {
+                continue;
+            }
             let gap = if found.is_finite() { (expected - found).abs() } else { f32::INFINITY };
             gaps[field] = gaps[field].max(gap);
             ranges[field] = [ranges[field][0].min(expected), ranges[field][1].max(expected)];

@@ -76,6 +76,11 @@ pub enum Edit {
 /// A CPU stepper lives on a worker thread, does its work within each call and returns ready values.
 /// A GPU stepper is called on the runner's thread, where it only encodes and submits.
 pub trait Stepper: Send {
+    /// Does a part of whatever must come before the first step. It is called until it gives `None`.
+    fn prepare(&mut self, _task: &Task) -> Option<Pending<()>> {
+        None
+    }
+
     /// Steps on. A CPU stepper looks at `task` between chunks, and when cancelled keeps its last whole step.
     fn advance(&mut self, batch: &Batch, task: &Task) -> Pending<Report>;
 

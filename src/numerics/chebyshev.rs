@@ -3,26 +3,29 @@
 //! Chebyshev's iteration needs no dot product, so each iteration is one pass and a solve is a fixed number of them.
 //! In return it needs the spectrum of the Jacobi-scaled matrix, which lies between some `lambda` and `2 - lambda`.
 
-use crate::geometry::Laplacian;
+use rayon::prelude::*;
 
-/// The share of the error that a solve may leave.
-const TOLERANCE: f64 = 1e-6;
+use crate::geometry::{Laplacian, Progress};
+
 /// The bound on `lambda` is within this share of what an exact solve would give.
 const BOUND_RESIDUAL: f64 = 0.05;
+const ROWS_PER_CHUNK: usize = 4096;
 
-/// The relaxation factor of each iteration after the first, or `None` if more than `most_iterations` are needed.
+/// The relaxation factor of each iteration after the first, or `None` if more than `most_iterations` are needed
+/// to leave only the share `tolerance` of the error.
 ///
 /// Iteration 1 is `x = b / D`. With `J` for a Jacobi sweep, each later one is
 /// `x_next = x_before + factor (J(x) - x_before)` (Golub and Varga 1961).
 pub fn relaxation_factors(
     laplacian: &Laplacian,
     t: f64,
+    tolerance: f64,
     most_iterations: usize,
-    cancelled: &dyn Fn() -> bool,
+    progress: Progress,
 ) -> Option<Vec<f32>> {
-    let lambda = lowest_eigenvalue_bound(laplacian, t, most_iterations, cancelled)?;
+    let lambda = lowest_eigenvalue_bound(laplacian, t, most_iterations, progress)?;
     let radius = 1.0 - lambda;
-    let iterations = (libm::acosh(1.0 / TOLERANCE) / libm::acosh(1.0 / radius)).ceil().max(2.0);
+    let iterations = (libm::acosh(1.0 / tolerance) / libm::acosh(1.0 / radius)).ceil().max(2.0);
     let next = |factor: &f64| Some(1.0 / (1.0 - radius * radius * factor / 4.0));
     let factors = std::iter::successors(Some(2.0), next).skip(1).map(|factor| factor as f32);
     (iterations <= most_iterations as f64).then(|| factors.take(iterations as usize - 1).collect())
@@ -32,16 +35,13 @@ pub fn relaxation_factors(
 ///
 /// `A` has no positive entry off its diagonal, so `min (A y)_i / y_i` is such a bound for any positive `y`
 /// (Collatz and Wielandt). A rough conjugate-gradient solution of `A y = 1` makes it a close one.
-fn lowest_eigenvalue_bound(
-    laplacian: &Laplacian,
-    t: f64,
-    most_iterations: usize,
-    cancelled: &dyn Fn() -> bool,
-) -> Option<f64> {
+fn lowest_eigenvalue_bound(laplacian: &Laplacian, t: f64, most_iterations: usize, progress: Progress) -> Option<f64> {
     let rows = 0..laplacian.rows();
     let diagonal: Vec<f64> = rows.clone().map(|row| laplacian.mass[row] + t * laplacian.diagonal(row)).collect();
     let apply = |x: &[f64]| -> Vec<f64> {
         rows.clone()
+            .into_par_iter()
+            .with_min_len(ROWS_PER_CHUNK)
             .map(|row| (laplacian.mass[row] * x[row] + t * laplacian.apply_row(row, x)) / diagonal[row])
             .collect()
     };
@@ -52,7 +52,7 @@ fn lowest_eigenvalue_bound(
     let mut residual = vec![1.0; rows.len()];
     let mut direction = residual.clone();
     let mut error = inner(&residual, &residual);
-    for _ in (0..most_iterations).take_while(|_| !cancelled()) {
+    for _ in (0..most_iterations).take_while(|_| progress(0.0)) {
         let image = apply(&direction);
         let length = error / inner(&direction, &image);
         for row in rows.clone() {

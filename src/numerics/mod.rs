@@ -3,6 +3,7 @@
 pub mod cell_sort;
 pub mod chebyshev;
 pub mod cholesky;
+pub mod eigen;
 pub mod grid;
 pub mod random;
 pub mod simd;

@@ -39,6 +39,11 @@ pub fn below(word: u32, count: u32) -> u32 {
     ((u64::from(word) * u64::from(count)) >> 32) as u32
 }
 
+/// A number from -1 to 1.
+pub fn signed_unit(key: [u32; 2], counter: [u32; 2]) -> f64 {
+    f64::from(threefry(key, counter)[0] as i32) / f64::from(i32::MAX)
+}
+
 /// A point of the unit cube for each `index`.
 pub fn in_unit_cube(key: [u32; 2], index: u32) -> glam::Vec3 {
     const STEPS: u32 = 1 << f32::MANTISSA_DIGITS;

@@ -2,11 +2,43 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::Threads;
+
+const NEGLIGIBLE: f32 = 1e-25;
+
 /// Rows in a slice; `SLICE_ROWS` in `numerics/sliced.wgsl`.
 pub const SLICE_ROWS: usize = 8;
 
 /// One value for each row of a slice.
 pub type Slice = [f32; SLICE_ROWS];
+
+/// A value for each row, padded with zeros to whole slices.
+pub fn sliced(values: impl ExactSizeIterator<Item = f32>) -> Vec<Slice> {
+    let mut slices = vec![Slice::default(); values.len().div_ceil(SLICE_ROWS)];
+    slices.as_flattened_mut().iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+    slices
+}
+
+/// Replaces each slice of `values` by `update` of its index and itself, compiled for this CPU's SIMD.
+pub fn sweep(threads: Threads, values: &mut [Slice], update: impl Fn(usize, Slice) -> Slice + Sync) {
+    const SLICES_PER_CHUNK: usize = 256;
+    threads.each(values.chunks_mut(SLICES_PER_CHUNK).enumerate(), |(chunk, values)| {
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                for (value, slice) in values.iter_mut().zip(chunk * SLICES_PER_CHUNK..) {
+                    *value = update(slice, *value);
+                }
+            },
+        );
+    });
+}
+
+/// Tiny values become zero before they become denormal, which many CPUs handle very slowly.
+#[inline(always)]
+pub fn flushed(value: f32) -> f32 {
+    if value.abs() < NEGLIGIBLE { 0.0 } else { value }
+}
 
 /// The n-th entry of each row of a slice. A shorter row points at itself, with no weight.
 #[repr(C)]
@@ -70,5 +102,6 @@ mod tests {
     fn the_shader_has_the_same_layout() {
         assert_layout!("numerics/sliced.wgsl", Entries { columns, weights });
         assert_eq!(constant("numerics/sliced.wgsl", "SLICE_ROWS"), SLICE_ROWS as f64);
+        assert_eq!(constant("numerics/flush.wgsl", "NEGLIGIBLE"), f64::from(NEGLIGIBLE));
     }
 }

@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Error, Result, anyhow};
 
 use super::job::sleep_until_woken;
-use super::pacing::Pacer;
+use super::pacing::{Pacer, pace};
 use super::run::Trouble;
 use super::{Comparison, Job, Machine, Plan, Playback, Prepared, Run, prepare};
 use crate::gpu::AdapterClass;
-use crate::model::{Action, Edit, Event, Goal, Scene, Series, Setup, Snapshot, State};
+use crate::model::{Action, Applies, Edit, Event, Goal, Scene, Series, Setup, Snapshot, Stage, State};
 use crate::select::{Backend, Decision, GpuOffer, Policy, Situation, Thresholds, decide};
 
 /// A watched CPU batch lasts about a frame, within these bounds. An unwatched one takes the upper.
@@ -127,7 +127,7 @@ impl Runner {
     }
 
     /// The scene that is being built, and what is being done to it.
-    pub fn opening(&self) -> Option<(&Scene, &'static str)> {
+    pub fn opening(&self) -> Option<(&Scene, Stage)> {
         self.opening.as_ref().map(|opening| (&opening.scene, opening.job.stage()))
     }
 
@@ -173,7 +173,9 @@ impl Runner {
         let step_time = setup.outline().step_time;
         let batch_steps = match self.mode {
             Mode::Watched if self.playback.flat_out => NOMINAL_BATCH_STEPS,
-            Mode::Watched => (scene.pace * self.playback.multiplier / NOMINAL_FRAME_RATE / step_time).ceil() as u64,
+            Mode::Watched => {
+                (pace(scene, setup) * self.playback.multiplier / NOMINAL_FRAME_RATE / step_time).ceil() as u64
+            }
             Mode::Unwatched { goal, .. } => goal.steps_left(0, 0.0, step_time).min(NOMINAL_BATCH_STEPS),
         };
         let gpu = match &self.machine.gpu {
@@ -188,6 +190,11 @@ impl Runner {
     pub fn is_busy(&self) -> bool {
         let is_stepping = self.run().is_some_and(|run| !run.engine.is_idle() || run.is_switching());
         is_stepping || self.opening.is_some() || self.is_comparing()
+    }
+
+    /// Neither paused, nor at the end of a problem that has been solved.
+    pub fn is_playing(&self) -> bool {
+        !self.playback.paused && !self.run().is_some_and(Run::is_solved)
     }
 
     /// Whether backends are being timed on a copy, while the run waits.
@@ -283,15 +290,15 @@ impl Runner {
 
     fn set_param(&mut self, key: &str, text: &str) -> Result<()> {
         let Some(mut scene) = self.scene().cloned() else { return Ok(()) };
-        let is_live = scene.params.set(key, text)?.live;
-        match &mut self.run {
-            Some(run) if is_live && self.opening.is_none() => {
-                run.apply(Edit::Params(scene.params.clone()));
-                run.scene = scene;
-            }
-            _ => self.open(scene, None),
-        }
-        Ok(())
+        let applies = scene.params.set(key, text)?.applies;
+        let Some(run) = self.run.as_mut().filter(|_| applies != Applies::Rebuild && self.opening.is_none()) else {
+            self.open(scene, None);
+            return Ok(());
+        };
+        run.setup.check_params(&scene.params)?;
+        run.apply(Edit::Params(scene.params.clone()));
+        run.scene = scene;
+        if applies == Applies::Reset { self.obey(Command::Reset) } else { Ok(()) }
     }
 
     fn open(&mut self, scene: Scene, resume: Option<(Arc<State>, Series)>) {
@@ -313,7 +320,7 @@ impl Runner {
         let situation = self.situation_of(&start.scene, &**setup, &start.series, None);
         let backend = decide(self.policy, &situation, &self.thresholds).backend;
         let (asked, built) = (start.scene.size, setup.outline().size as u64);
-        if built > 2 * asked && !start.scene.is_sized_by_input() {
+        if built > 2 * asked && setup.outline().file_elements.is_none() && !start.scene.is_sized_by_input() {
             self.notices.push(Notice::Warning(format!(
                 "the size is {built} rather than {asked}, the smallest that resolves this scene's shape"
             )));
@@ -338,9 +345,9 @@ impl Runner {
     /// Call once for each drawn frame: grants its wall time, and asks for the next frame.
     pub fn tick(&mut self, elapsed: Duration) {
         self.batch_budget = elapsed.clamp(SHORTEST_BATCH, LONGEST_BATCH);
-        let is_playing = !self.playback.paused && !self.is_comparing();
+        let is_playing = self.is_playing() && !self.is_comparing();
         if let Some(run) = self.run.as_ref().filter(|_| is_playing) {
-            self.pacer.grant(elapsed, run.scene.pace * self.playback.multiplier, run.engine.step_time);
+            self.pacer.grant(elapsed, pace(&run.scene, &*run.setup) * self.playback.multiplier, run.engine.step_time);
             self.pacer.observe(run.time());
         }
         self.update();
@@ -377,6 +384,7 @@ impl Runner {
         }
         if matches!(self.mode, Mode::Watched)
             && self.playback.looping
+            && !run.is_solved()
             && run.scene.end.is_reached(run.step(), run.time())
         {
             self.pacer = Pacer::default();
@@ -436,7 +444,7 @@ impl Runner {
                 (false, true) => self.pacer.steps_due(run.engine.step_time),
                 (false, false) => u64::MAX,
             };
-            let steps = run.feed(goal, most_steps, self.batch_budget);
+            let steps = run.feed(goal.at_most(run.setup.outline().last_step), most_steps, self.batch_budget);
             if steps == 0 {
                 return;
             }

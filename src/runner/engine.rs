@@ -31,7 +31,7 @@ enum Request {
 
 /// A request that has been served, though the device may not have finished it.
 enum Answer {
-    Ready { largest_batch: u64, uploaded: Pending<()> },
+    Ready { largest_batch: u64 },
     Advanced { report: Pending<Report>, started: Instant, host: Duration },
     Frame(Frame, Duration),
     State(Pending<State>),
@@ -47,9 +47,24 @@ pub(super) enum Reply {
 }
 
 enum Host {
-    Thread { requests: Sender<Request>, answers: Receiver<Answer> },
-    Building { gpu: Gpu, job: Job<Box<dyn Stepper>>, early_requests: Vec<Request> },
+    Thread {
+        requests: Sender<Request>,
+        answers: Receiver<Answer>,
+    },
+    Building {
+        gpu: Gpu,
+        job: Job<Box<dyn Stepper>>,
+        early_requests: Vec<Request>,
+    },
+    /// The stepper gets ready on the device, a part at a time.
+    Preparing {
+        stepper: Box<dyn Stepper>,
+        part: Pending<()>,
+        early_requests: Vec<Request>,
+    },
     Here(Box<dyn Stepper>),
+    /// Only while one of the others turns into the next.
+    Changing,
 }
 
 /// What an engine is built from.
@@ -75,6 +90,8 @@ pub(super) struct Engine {
     in_flight: VecDeque<u64>,
     /// Cancels the batches in flight.
     task: Task,
+    /// Cancels the stepper's preparation.
+    life: Task,
     all_events: bool,
     /// Known once the stepper is ready.
     largest_batch: Option<u64>,
@@ -99,14 +116,20 @@ fn serve(stepper: &mut dyn Stepper, request: Request) -> Option<Answer> {
     }
 }
 
-fn spawn_cpu(machine: &Machine, backend: Backend, start: Start) -> Host {
+fn spawn_cpu(machine: &Machine, backend: Backend, start: Start, life: Task) -> Host {
     let ((requests, inbox), (outbox, answers)) = (channel(), channel());
     let (machine, owner) = (machine.clone(), std::thread::current());
     spawn_worker(move || {
         let Start { setup, state, params, all_events } = start;
         let mut stepper = setup.cpu_stepper(backend, &state, &params);
         drop(state);
-        let ready = Answer::Ready { largest_batch: stepper.largest_batch(all_events), uploaded: Pending::ready(()) };
+        let mut prepare = || while stepper.prepare(&life).is_some() {};
+        if backend == Backend::Parallel {
+            machine.install(prepare)
+        } else {
+            prepare()
+        }
+        let ready = Answer::Ready { largest_batch: stepper.largest_batch(all_events) };
         let served = inbox.iter().filter_map(|request| match backend {
             Backend::Parallel => machine.install(|| serve(&mut *stepper, request)),
             _ => serve(&mut *stepper, request),
@@ -129,6 +152,7 @@ impl Engine {
         }
         let (step, time, step_time, all_events) =
             (start.state.step, start.state.time, start.setup.outline().step_time, start.all_events);
+        let life = Task::default();
         let host = match (backend, machine.gpu.clone()) {
             (Backend::Gpu, Ok(gpu)) => {
                 let builder = gpu.clone();
@@ -136,7 +160,7 @@ impl Engine {
                     move |_: &Task| builder.guarded(|| start.setup.gpu_stepper(&builder, &start.state, &start.params));
                 Host::Building { gpu, job: Job::spawn(machine, build), early_requests: Vec::new() }
             }
-            _ => spawn_cpu(machine, backend, start),
+            _ => spawn_cpu(machine, backend, start, life.clone()),
         };
         Ok(Self {
             backend,
@@ -148,6 +172,7 @@ impl Engine {
             unanswered: 1,
             in_flight: VecDeque::new(),
             task: Task::default(),
+            life,
             all_events,
             largest_batch: None,
             sizer: BatchSizer::default(),
@@ -169,9 +194,20 @@ impl Engine {
         let underway: u64 = self.in_flight.iter().sum();
         let left = goal.steps_left(self.step, self.time, self.step_time).saturating_sub(underway);
         let steps = self.sizer.steps_for(budget).min(largest_batch).min(most_steps).min(left);
+        self.submit(steps, goal);
+        steps
+    }
+
+    /// The most steps of one batch, once the stepper is ready.
+    pub fn largest_batch(&self) -> Option<u64> {
+        self.largest_batch
+    }
+
+    /// Starts a batch of exactly so many `steps`, or fewer if `goal` comes first.
+    pub fn submit(&mut self, steps: u64, goal: Goal) {
         if steps > 0 {
             let batch = Batch {
-                first_step: self.step + underway,
+                first_step: self.step + self.in_flight.iter().sum::<u64>(),
                 steps,
                 stop_time: goal.stop_time(),
                 all_events: self.all_events,
@@ -179,7 +215,6 @@ impl Engine {
             self.in_flight.push_back(steps);
             self.send(Request::Advance(batch, self.task.clone()));
         }
-        steps
     }
 
     /// Cuts the batches in flight short, where the backend can.
@@ -204,7 +239,10 @@ impl Engine {
         match &mut self.host {
             // A thread that has died shows when its answers are read.
             Host::Thread { requests, .. } => drop(requests.send(request)),
-            Host::Building { early_requests, .. } => early_requests.push(request),
+            Host::Building { early_requests, .. } | Host::Preparing { early_requests, .. } => {
+                early_requests.push(request)
+            }
+            Host::Changing => {}
             Host::Here(stepper) => self.answers.extend(serve(&mut **stepper, request)),
         }
     }
@@ -213,16 +251,14 @@ impl Engine {
     pub fn poll(&mut self) -> Result<Option<Reply>> {
         self.collect_answers()?;
         let has_arrived = |answer: &mut Answer| match answer {
-            Answer::Ready { uploaded, .. } => uploaded.is_ready(),
             Answer::Advanced { report, .. } => report.is_ready(),
             Answer::State(state) => state.is_ready(),
-            Answer::Frame(..) => true,
+            Answer::Ready { .. } | Answer::Frame(..) => true,
         };
         let Some(answer) = self.answers.pop_front_if(has_arrived) else { return Ok(None) };
         self.unanswered -= 1;
         Ok(Some(match answer {
-            Answer::Ready { largest_batch, uploaded } => {
-                uploaded.wait()?;
+            Answer::Ready { largest_batch } => {
                 self.largest_batch = Some(largest_batch);
                 Reply::Ready
             }
@@ -237,19 +273,31 @@ impl Engine {
     }
 
     fn collect_answers(&mut self) -> Result<()> {
-        match &mut self.host {
-            Host::Thread { answers, .. } => self.answers.extend(try_receive(answers)?),
-            Host::Building { gpu, job, early_requests } => {
-                if let Some(mut stepper) = job.poll().transpose()? {
-                    let uploaded = gpu.work("upload").submit_and_read([], |[]| ());
-                    self.answers
-                        .push_back(Answer::Ready { largest_batch: stepper.largest_batch(self.all_events), uploaded });
-                    self.answers.extend(early_requests.drain(..).filter_map(|request| serve(&mut *stepper, request)));
-                    self.host = Host::Here(stepper);
+        if let Host::Thread { answers, .. } = &self.host {
+            self.answers.extend(try_receive(answers)?);
+        }
+        self.host = match std::mem::replace(&mut self.host, Host::Changing) {
+            Host::Building { gpu, job, early_requests } => match job.poll().transpose()? {
+                // An empty submission sends what has been uploaded.
+                Some(stepper) => {
+                    Host::Preparing { stepper, part: gpu.work("upload").submit_and_read([], |[]| ()), early_requests }
+                }
+                None => Host::Building { gpu, job, early_requests },
+            },
+            Host::Preparing { mut stepper, part, early_requests } if part.is_ready() => {
+                if let Some(took) = part.wait_timed()?.1 {
+                    log::debug!("Preparing on the device: {:.4} s", took.as_secs_f64());
+                }
+                if let Some(part) = stepper.prepare(&self.life) {
+                    Host::Preparing { stepper, part, early_requests }
+                } else {
+                    self.answers.push_back(Answer::Ready { largest_batch: stepper.largest_batch(self.all_events) });
+                    self.answers.extend(early_requests.into_iter().filter_map(|request| serve(&mut *stepper, request)));
+                    Host::Here(stepper)
                 }
             }
-            Host::Here(_) => {}
-        }
+            unchanged => unchanged,
+        };
         Ok(())
     }
 
@@ -283,11 +331,13 @@ impl Engine {
 
     /// Sleeps until a reply may have arrived.
     pub fn wait(&self) {
+        if let Host::Preparing { part, .. } = &self.host {
+            return part.nap();
+        }
         match self.answers.front() {
-            Some(Answer::Ready { uploaded, .. }) => uploaded.nap(),
             Some(Answer::Advanced { report, .. }) => report.nap(),
             Some(Answer::State(state)) => state.nap(),
-            Some(Answer::Frame(..)) => {}
+            Some(Answer::Ready { .. } | Answer::Frame(..)) => {}
             None if self.is_idle() => {}
             None => sleep_until_woken(),
         }
@@ -297,5 +347,6 @@ impl Engine {
 impl Drop for Engine {
     fn drop(&mut self) {
         self.task.cancel();
+        self.life.cancel();
     }
 }

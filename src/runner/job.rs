@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 
 use super::Machine;
-use crate::model::Task;
+use crate::model::{Stage, Task};
 
 /// The longest that a `wait` sleeps, so that its caller still notices Ctrl-C and redraws its progress.
 const LONGEST_SLEEP: Duration = Duration::from_millis(50);
@@ -69,7 +69,7 @@ impl<T: Send + 'static> Job<T> {
     }
 
     /// What the work is doing now.
-    pub fn stage(&self) -> &'static str {
+    pub fn stage(&self) -> Stage {
         self.task.stage()
     }
 

@@ -21,7 +21,7 @@ pub use comparison::{Comparison, Outcome};
 pub use driver::{Command, Mode, Notice, Runner};
 pub use job::{Job, wait_for_workers};
 pub use machine::Machine;
-pub use pacing::Playback;
+pub use pacing::{Playback, pace};
 pub use prepare::{Prepared, prepare};
 pub use run::Run;
 pub use summary::Summary;

@@ -3,10 +3,17 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use crate::model::{Scene, Setup};
+
 /// A late frame earns no more than this much wall time, so a slow simulation runs slowly rather than spiralling.
 const LONGEST_CREDIT: Duration = Duration::from_millis(200);
 /// The ratio to real time is averaged over this long.
 const RATIO_SPAN: Duration = Duration::from_millis(1500);
+
+/// The simulated seconds per second at which a run is worth watching.
+pub fn pace(scene: &Scene, setup: &dyn Setup) -> f64 {
+    scene.pace * setup.outline().pace_factor.unwrap_or(1.0)
+}
 
 /// How the user wants the run to play.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -110,6 +110,18 @@ impl Run {
         self.switching.is_some()
     }
 
+    pub fn is_solved(&self) -> bool {
+        self.setup.outline().last_step.is_some_and(|last| self.step() >= last)
+    }
+
+    /// The values at the ends of a field's colour map, unless the user chooses others.
+    pub fn range_of(&self, field: usize) -> [f32; 2] {
+        self.frame
+            .as_ref()
+            .and_then(|frame| frame.ranges.get(field).copied())
+            .unwrap_or(self.setup.outline().fields[field].range)
+    }
+
     /// Whether a newer checkpoint has been asked for and has not arrived yet.
     pub fn awaits_checkpoint(&self) -> bool {
         !self.state_requests.is_empty()
@@ -179,7 +191,9 @@ impl Run {
     }
 
     fn record(&mut self, report: Report, cost: Option<Cost>) {
-        if let Some(cost) = cost {
+        if let Some(mut cost) = cost {
+            // A problem's one step is all that there is to time.
+            cost.warm |= self.setup.outline().last_step.is_some();
             self.timings.record(TimingSample { at: self.age(), backend: self.backend(), step: report.step, cost });
         }
         self.series.extend(report.rows);

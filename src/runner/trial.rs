@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::engine::{Engine, Reply, Start};
 use super::{Machine, Prepared};
@@ -11,6 +11,8 @@ use crate::model::{Cost, Goal, State};
 use crate::select::Backend;
 
 const BATCH_BUDGET: Duration = Duration::from_millis(20);
+/// A glance gives up on a CPU stepper that takes longer than this to get ready.
+const LONGEST_PREPARATION: Duration = Duration::from_secs(1);
 
 /// How long a trial goes on.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +23,8 @@ pub enum Plan {
     Measure { duration: Duration, batches: usize },
     /// For about this long, giving up on a CPU step that takes longer.
     Glance(Duration),
+    /// So many batches of so many steps, one at a time, each timed by the wall clock until its result is back.
+    Rounds { steps: u64, rounds: usize },
 }
 
 /// What a trial found.
@@ -52,6 +56,7 @@ pub struct Trial {
     costs: Vec<Cost>,
     /// When the warm-up step began, and then when it ended.
     since: Option<Instant>,
+    created: Instant,
     has_asked_for_state: bool,
 }
 
@@ -64,6 +69,7 @@ impl Trial {
             plan,
             costs: Vec::new(),
             since: None,
+            created: Instant::now(),
             has_asked_for_state: false,
         })
     }
@@ -77,9 +83,12 @@ impl Trial {
         while let Some(reply) = self.engine.poll()? {
             match reply {
                 Reply::Ready => self.since = Some(Instant::now()),
-                Reply::Advanced(report, cost) => {
+                Reply::Advanced(report, mut cost) => {
                     if let Some(fault) = report.fault {
                         bail!("{fault}");
+                    }
+                    if let (Plan::Rounds { .. }, Some(cost), Some(since)) = (self.plan, &mut cost, self.since) {
+                        cost.seconds = since.elapsed().as_secs_f64();
                     }
                     if cost.is_some_and(|cost| !cost.warm) {
                         self.since = Some(Instant::now());
@@ -95,6 +104,22 @@ impl Trial {
         let (goal, is_over) = match self.plan {
             Plan::Reach(goal) => (goal, goal.is_reached(self.engine.step, self.engine.time)),
             Plan::Measure { duration, batches } => (Goal::default(), elapsed >= duration && self.costs.len() > batches),
+            Plan::Rounds { rounds, .. } if self.costs.len() > rounds => (Goal::default(), true),
+            Plan::Rounds { steps, .. } => {
+                if let Some(largest) = self.engine.largest_batch().filter(|_| self.engine.is_idle()) {
+                    ensure!(
+                        steps <= largest,
+                        "a batch of this scene holds at most {largest} steps on {}",
+                        self.backend()
+                    );
+                    self.since = Some(Instant::now());
+                    self.engine.submit(steps, Goal::default());
+                }
+                return Ok(None);
+            }
+            Plan::Glance(_) if self.since.is_none() && self.backend() != Backend::Gpu => {
+                (Goal::default(), self.created.elapsed() > LONGEST_PREPARATION)
+            }
             // The GPU's first step may include compiling, so it always gets a second.
             Plan::Glance(duration) => {
                 (Goal::default(), elapsed >= duration && (self.backend() != Backend::Gpu || self.costs.len() > 1))

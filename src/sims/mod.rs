@@ -1,13 +1,22 @@
 //! The simulations. They never import each other, and nothing else asks which one is running.
 
-mod heat;
+mod fields;
 mod spiking;
 mod water;
 
 use crate::model::{Scene, Simulation, built_in_names};
 
 /// The registry.
-pub static SIMULATIONS: &[&dyn Simulation] = &[&water::Water, &heat::Heat, &spiking::Spiking];
+pub static SIMULATIONS: &[&dyn Simulation] = &[
+    &water::Water,
+    &fields::Heat,
+    &fields::Turing,
+    &fields::Markov,
+    &fields::Geodesic,
+    &fields::Modes,
+    &fields::Hodge,
+    &spiking::Spiking,
+];
 
 /// Every built-in scene, in the registry's order of simulations.
 pub fn built_in_scenes() -> anyhow::Result<Vec<Scene>> {

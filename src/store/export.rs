@@ -4,13 +4,13 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use serde::Serialize;
 
 use super::atomic::Draft;
 use super::{checkpoint, write_whole};
-use crate::formats::vtu;
-use crate::model::{Setup, Snapshot, Timings};
+use crate::formats::{ply, vtu};
+use crate::model::{FieldKind, Setup, Snapshot, Timings};
 
 /// Creates `folder` and makes sure that files can be written in it, so that a long run does not fail at its end.
 pub fn create_folder(folder: &Path) -> Result<()> {
@@ -19,12 +19,14 @@ pub fn create_folder(folder: &Path) -> Result<()> {
 }
 
 /// Writes every file but the events. The checkpoint comes first, since the rest can be made from it.
+/// `colour_of` is given an element's value of each field.
 pub fn export(
     folder: &Path,
     setup: &dyn Setup,
     snapshot: &Snapshot,
     timings: &Timings,
     summary: &impl Serialize,
+    colour_of: &dyn Fn(&[f32]) -> [u8; 3],
 ) -> Result<()> {
     create_folder(folder)?;
     checkpoint::save(&folder.join(checkpoint::FILE_NAME), snapshot)?;
@@ -43,22 +45,59 @@ pub fn export(
         write_table(out, ["wall_s", "backend", "step", "steps", "ms_per_step"], rows)
     })?;
 
-    let mut positions: Vec<DVec3> = Vec::with_capacity(outline.elements);
-    let mut fields = vec![Vec::with_capacity(outline.elements); outline.fields.len()];
+    for table in setup.side_tables() {
+        write_whole(&folder.join(table.file), |out| {
+            write_table(out, table.header.iter().map(String::as_str), table.rows)
+        })?;
+    }
+    export_state(folder, setup, snapshot, colour_of)
+}
+
+/// The CSV lists a file's own vertices. The surfaces also need those that subdividing has added.
+fn export_state(
+    folder: &Path,
+    setup: &dyn Setup,
+    Snapshot { scene, state, .. }: &Snapshot,
+    colour_of: &dyn Fn(&[f32]) -> [u8; 3],
+) -> Result<()> {
+    let outline = setup.outline();
+    let (mut positions, mut colours): (Vec<DVec3>, _) = (Vec::with_capacity(outline.elements), Vec::new());
+    let mut columns = vec![Vec::with_capacity(outline.elements); outline.fields.len()];
+    for element in (0..outline.elements).map(|id| setup.element(state, &scene.params, id)) {
+        positions.push(element.position);
+        colours.extend(outline.file_elements.map(|_| colour_of(&element.values)));
+        columns.iter_mut().zip(element.values).for_each(|(column, value)| column.push(value));
+    }
+    let fields: Vec<_> =
+        outline.fields.iter().zip(&columns).map(|(field, values)| (field.name, values.as_slice())).collect();
+    let with_vectors = outline.fields.iter().zip(0..).filter(|(field, _)| field.kind == FieldKind::Vector);
+    let vectors: Vec<(&str, Vec<Vec3>)> = with_vectors
+        .map(|(field, index)| (field.name, (0..outline.elements).map(|id| setup.vector(state, id, index)).collect()))
+        .collect();
+
     write_whole(&folder.join("state.csv"), |out| {
-        let header = ["id", "x", "y", "z"].into_iter().chain(outline.fields.iter().map(|field| field.name));
-        let rows = (0..outline.elements).map(|id| {
-            let element = setup.element(&snapshot.state, &snapshot.scene.params, id);
-            positions.push(element.position);
-            fields.iter_mut().zip(&element.values).for_each(|(field, &value)| field.push(value));
-            (id, element.position.to_array(), element.values)
-        });
-        write_table(out, header, rows)
+        let components: Vec<_> =
+            vectors.iter().flat_map(|(name, _)| ["x", "y", "z"].map(|axis| format!("{name}_{axis}"))).collect();
+        let header = ["id", "x", "y", "z"]
+            .into_iter()
+            .chain(fields.iter().map(|field| field.0))
+            .chain(components.iter().map(String::as_str));
+        let row = |id: usize| {
+            let values = columns
+                .iter()
+                .map(|column| column[id])
+                .chain(vectors.iter().flat_map(|(_, vectors)| vectors[id].to_array()));
+            (id, positions[id].to_array(), values.collect::<Vec<_>>())
+        };
+        write_table(out, header, (0..outline.file_elements.unwrap_or(outline.elements)).map(row))
     })?;
+    if outline.file_elements.is_some() {
+        write_whole(&folder.join("state.ply"), |mut out| {
+            Ok(ply::write(&mut out, &positions, &colours, &outline.triangles, &fields)?)
+        })?;
+    }
     write_whole(&folder.join("state.vtu"), |mut out| {
-        let named: Vec<_> =
-            outline.fields.iter().zip(&fields).map(|(field, values)| (field.name, values.as_slice())).collect();
-        Ok(vtu::write(&mut out, &positions, &outline.triangles, &named)?)
+        Ok(vtu::write(&mut out, &positions, &outline.triangles, &fields, &vectors)?)
     })
 }
 

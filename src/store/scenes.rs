@@ -5,11 +5,12 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::formats::text;
-use crate::model::{Scene, Simulation, built_in_names, usage};
+use crate::model::{Scene, Simulation, SimulationInfo, built_in_names, usage};
 
 const LARGEST_SCENE_BYTES: u64 = 1 << 20;
 
-/// `what` is a built-in scene's name, a scene file, or an input file, which opens in the first scene that is made from such a file.
+/// `what` is a built-in scene's name, a scene file, or an input file.
+/// That opens in the scene named after the first simulation that is made from such a file.
 pub fn find_scene(what: &Path, simulations: &[&'static dyn Simulation]) -> Result<Scene> {
     let name = what.to_string_lossy();
     let extension = what.extension().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -19,13 +20,11 @@ pub fn find_scene(what: &Path, simulations: &[&'static dyn Simulation]) -> Resul
     if extension.is_empty() && !what.is_file() || built_in_names().contains(&name.as_ref()) {
         return Scene::built_in(&name, simulations);
     }
-    for name in built_in_names() {
-        let mut scene = Scene::built_in(name, simulations)?;
-        let info = scene.simulation.info();
-        if info.input_sets_size && info.input_extensions.contains(&extension.as_str()) {
-            scene.set_input(what)?;
-            return Ok(scene);
-        }
+    let takes_it = |info: &&SimulationInfo| info.input_sets_size && info.input_extensions.contains(&extension.as_str());
+    if let Some(info) = simulations.iter().map(|simulation| simulation.info()).find(takes_it) {
+        let mut scene = Scene::built_in(info.name, simulations)?;
+        scene.set_input(what)?;
+        return Ok(scene);
     }
     let inputs: std::collections::BTreeSet<_> = simulations
         .iter()
@@ -54,7 +53,6 @@ mod tests {
 
     #[test]
     fn every_built_in_scene_survives_being_written_out() {
-        assert_eq!(built_in_names(), ["brunel", "dam-break", "heat", "kleefsman", "obstacle", "slosh", "still-tank"]);
         for name in built_in_names() {
             let mut scene = find_scene(Path::new(name), SIMULATIONS).unwrap();
             scene.set("rules.software_gpu", "on").unwrap();

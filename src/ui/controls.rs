@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use egui::{Align, ComboBox, DragValue, Layout, Slider, SliderClamping, Ui};
 
 use super::theme;
-use crate::model::{ParamKind, ParamSpec, Value, parse_number};
+use crate::model::{Applies, ParamKind, ParamSpec, Value, parse_number};
 use crate::select::grouped;
 
 /// A range that spans more than this factor gets a logarithmic slider.
@@ -100,9 +100,10 @@ pub fn choice(ui: &mut Ui, label: &str, options: &[impl AsRef<str>], current: us
 
 /// The editor that a parameter's declaration calls for. Returns the new value as text.
 pub fn param(ui: &mut Ui, spec: &ParamSpec, value: Value) -> Option<String> {
-    let help = format!("{}{}", spec.help, if spec.live { "" } else { " Changing it starts the run over." });
+    let is_live = spec.applies == Applies::Live;
+    let help = format!("{}{}", spec.help, if is_live { "" } else { " Changing it starts the run over." });
     let mut number = |range, is_whole, current| {
-        let row = NumberRow { label: spec.label, unit: spec.unit, help: &help, range, is_whole, is_live: spec.live };
+        let row = NumberRow { label: spec.label, unit: spec.unit, help: &help, range, is_whole, is_live };
         row.show(ui, current).map(|value| value.to_string())
     };
     match (spec.kind, value) {
@@ -112,10 +113,18 @@ pub fn param(ui: &mut Ui, spec: &ParamSpec, value: Value) -> Option<String> {
             let index = options.iter().position(|option| *option == current)?;
             choice(ui, spec.label, options, index).map(|chosen| options[chosen].to_owned())
         }
+        (ParamKind::ChoiceOrFile(words), Value::Choice(current) | Value::File(current)) => {
+            // A file is chosen by opening it, and then joins the list.
+            let options: Vec<&str> =
+                words.iter().copied().chain((!words.contains(&current)).then_some("the file")).collect();
+            let index = options.iter().position(|option| *option == current).unwrap_or(words.len());
+            choice(ui, spec.label, &options, index).map(|chosen| options[chosen].to_owned())
+        }
         (_, Value::Switch(mut is_on)) => {
             ui.checkbox(&mut is_on, spec.label).on_hover_text(help).changed().then(|| is_on.to_string())
         }
-        _ => typed_text(ui, spec.label, &help, &value.to_string()),
+        _ if spec.unit.is_empty() => typed_text(ui, spec.label, &help, &value.to_string()),
+        _ => typed_text(ui, &format!("{}, {}", spec.label, spec.unit), &help, &value.to_string()),
     }
 }
 

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use egui::{Context, Id, Key, Modal, TextEdit, Ui};
 
 use super::{Request, keys, theme};
+use crate::model::{Metrics, format_metric};
 
 const WIDTH: f32 = 520.0;
 
@@ -34,6 +35,11 @@ pub enum Dialog {
         purpose: Purpose,
         text: String,
     },
+    /// What an input holds, once that is known.
+    Report {
+        title: String,
+        facts: Option<Metrics>,
+    },
     /// A file could mean several things. Each answer has its label.
     Choice {
         question: String,
@@ -52,6 +58,7 @@ impl Dialog {
                 ui.button("Close").clicked()
             }
             Self::Path { purpose, text } => ask_for_path(ui, *purpose, text, requests),
+            Self::Report { title, facts } => show_report(ui, title, facts.as_ref()),
             Self::Choice { question, answers } => {
                 ui.set_max_width(WIDTH);
                 ui.heading(question.as_str());
@@ -67,12 +74,29 @@ impl Dialog {
     }
 }
 
+/// Returns whether it was closed.
+fn show_report(ui: &mut Ui, title: &str, facts: Option<&Metrics>) -> bool {
+    ui.set_max_width(WIDTH);
+    ui.heading(title);
+    egui::Grid::new("report").spacing([24.0, 4.0]).max_col_width(0.7 * WIDTH).show(ui, |ui| {
+        for (key, value) in facts.into_iter().flatten() {
+            ui.label(theme::muted(key.replace('_', " ")));
+            ui.add(egui::Label::new(format_metric(value)).wrap());
+            ui.end_row();
+        }
+    });
+    if facts.is_none() {
+        ui.spinner();
+    }
+    ui.button("Close").clicked()
+}
+
 /// Returns whether the dialog is finished.
 fn ask_for_path(ui: &mut Ui, purpose: Purpose, text: &mut String, requests: &mut Vec<Request>) -> bool {
     let (title, help, verb) = match purpose {
         Purpose::Open => (
             "Open a file",
-            "An OBJ mesh, a TOML scene, or a CSV table to plot. You can also drop one on the window.",
+            "A mesh (OBJ, PLY, STL, OFF), points (XYZ, CSV), a TOML scene or a CSV table. You can also drop one on the window.",
             "Open",
         ),
         Purpose::Export => (

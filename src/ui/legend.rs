@@ -10,7 +10,7 @@ const MARGIN: f32 = 16.0;
 const BAR_SIZE: egui::Vec2 = vec2(220.0, 10.0);
 const BAR_SEGMENTS: u32 = 64;
 
-pub fn paint_title(painter: &Painter, view: Rect, scene: &Scene) {
+pub fn paint_title(painter: &Painter, view: Rect, scene: &Scene, finding: Option<&str>) {
     let title = painter.text(
         view.min + vec2(MARGIN, 12.0),
         Align2::LEFT_TOP,
@@ -20,7 +20,9 @@ pub fn paint_title(painter: &Painter, view: Rect, scene: &Scene) {
     );
     let about =
         painter.layout(scene.about.clone(), FontId::proportional(13.0), theme::MUTED, view.width() - 2.0 * MARGIN);
+    let below = title.left_bottom() + vec2(0.0, 6.0 + about.size().y);
     painter.galley(title.left_bottom() + vec2(0.0, 2.0), about, theme::MUTED);
+    painter.text(below, Align2::LEFT_TOP, finding.unwrap_or_default(), FontId::proportional(14.0), theme::TEXT);
 }
 
 /// The field's name and unit over a bar of its colours, with ticks.

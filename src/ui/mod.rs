@@ -1,15 +1,18 @@
 //! The panels. They read the runner, keep only what is about looking, and return [`Request`]s. They need no GPU.
 
 mod backend_panel;
+mod bars;
 mod comparison;
 mod controls;
 mod dialogs;
 mod frame_times;
 mod keys;
 mod legend;
+mod look_panel;
 mod notices;
 mod overlays;
 mod panels;
+mod picked;
 mod plots;
 mod scene_panel;
 #[cfg(test)]

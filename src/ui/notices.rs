@@ -48,7 +48,8 @@ impl Notices {
             if let Some((scene, stage)) = runner.opening() {
                 let text = |ui: &mut Ui| {
                     ui.spinner();
-                    ui.label(format!("{}: {}…", scene.title, stage.to_lowercase()));
+                    let done = stage.done.map(|done| format!(" {:.0}%", 100.0 * done)).unwrap_or_default();
+                    ui.label(format!("{}: {}…{done}", scene.title, stage.name));
                 };
                 if row(ui, "Cancel", text) {
                     requests.push(Command::CancelOpening.into());

@@ -41,6 +41,10 @@ pub enum Request {
     OpenAsScene(PathBuf),
     /// An input file, for the running scene.
     UseAsInput(PathBuf),
+    /// Back to the running scene's built-in input.
+    CloseInput,
+    /// The report on the running scene's input.
+    Inspect,
     /// A table, over the plot of this title.
     Overlay(&'static str, PathBuf),
     /// The built-in scene this many places on in the list.

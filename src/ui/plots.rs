@@ -4,8 +4,8 @@ use egui::Ui;
 use egui_plot::{Line, Points};
 
 use super::overlays::Overlays;
-use super::{Purpose, Request, theme};
-use crate::model::{Plot, PlotKind, Span, format_number};
+use super::{Purpose, Request, bars, theme};
+use crate::model::{Outline, Plot, PlotKind, Span, format_number};
 use crate::runner::Run;
 
 /// More points than this add nothing to a plot a few hundred pixels wide.
@@ -28,13 +28,19 @@ pub fn still<'a>(id: &str) -> egui_plot::Plot<'a> {
         .y_grid_spacer(|input| round_marks(input, 4.0))
         .x_grid_spacer(|input| round_marks(input, 5.0))
         .y_axis_formatter(|mark, _| tick(mark.value))
-        .x_axis_formatter(time_label)
+        .x_axis_formatter(|mark, range| x_label(mark, range, " s"))
+}
+
+/// The same, against the time of `outline`.
+pub fn against_time<'a>(id: &str, outline: &Outline) -> egui_plot::Plot<'a> {
+    let unit = if outline.has_unitless_time { "" } else { " s" };
+    still(id).x_axis_formatter(move |mark, range| x_label(mark, range, unit))
 }
 
 /// A label at either end would be clipped, or run into the other axis.
-fn time_label(mark: egui_plot::GridMark, range: &std::ops::RangeInclusive<f64>) -> String {
+fn x_label(mark: egui_plot::GridMark, range: &std::ops::RangeInclusive<f64>, unit: &str) -> String {
     let share = (mark.value - range.start()) / (range.end() - range.start());
-    if (0.03..0.95).contains(&share) { format!("{} s", tick(mark.value)) } else { String::new() }
+    if (0.03..0.95).contains(&share) { format!("{}{unit}", tick(mark.value)) } else { String::new() }
 }
 
 /// At most about `count` marks, at a round interval.
@@ -73,15 +79,26 @@ pub fn tick(value: f64) -> String {
 
 pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &mut Overlays, requests: &mut Vec<Request>) {
     let outline = run.setup.outline();
+    if let PlotKind::Bars { values, highlighted, chosen_by } = &plot.kind {
+        return bars::show(
+            ui,
+            plot.title,
+            values,
+            *highlighted,
+            chosen_by.map(|key| (key, &run.scene.params)),
+            requests,
+        );
+    }
+    let last_time = run.scene.end.time.or(run.scene.end.steps.map(|steps| steps as f64 * outline.step_time));
     let (start, end) = match plot.span {
         Span::Last(span) => ((run.time() - span).max(0.0), run.time().max(span)),
         Span::First(span) => (0.0, span),
-        Span::Whole => (0.0, run.time().max(run.scene.end.time.unwrap_or(0.0)).max(outline.step_time)),
+        Span::Whole => (0.0, run.time().max(last_time.unwrap_or(0.0)).max(outline.step_time)),
     };
     show_heading(ui, plot, overlays, requests);
     let (series, reference) = match &plot.kind {
         PlotKind::Lines { series, reference, .. } => (series.as_slice(), reference.as_ref()),
-        PlotKind::Raster => (&[][..], None),
+        PlotKind::Raster | PlotKind::Bars { .. } => (&[][..], None),
     };
     // The user's n-th curve has the colour of the n-th series, unless there is only one series to tell it from.
     let curves: Vec<_> = reference
@@ -100,7 +117,7 @@ pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &mut Overlays, reques
         );
     }
     ui.horizontal(|ui| ui.add(egui::Label::new(key).truncate()));
-    still(plot.title).include_y(0.0).show(ui, |canvas| {
+    against_time(plot.title, outline).include_y(0.0).show(ui, |canvas| {
         canvas.set_plot_bounds_x(start..=end);
         canvas.set_auto_bounds([false, true]);
         let shown = |points: &[[f64; 2]]| {

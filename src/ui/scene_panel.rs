@@ -1,14 +1,13 @@
 //! The left panel: what is simulated, how fast it plays, how it is coloured, and the tool.
 
-use egui::{DragValue, RichText, Ui};
+use egui::Ui;
 
 use super::controls::{self, NumberRow};
 use super::viewport::Viewport;
-use super::{Request, theme};
-use crate::model::{Gauge, ParamSpec, Place, Scene, Tool, format_number};
-use crate::runner::{Command, Playback, Run, Runner};
+use super::{Request, look_panel, theme};
+use crate::model::{Gauge, Gesture, ParamSpec, Place, Scene, Tool, format_number};
+use crate::runner::{Command, Playback, Run, Runner, pace};
 use crate::select::grouped;
-use crate::view::{ColourMap, Look};
 
 /// The size slider ends here. Larger sizes can be typed.
 const LARGEST_SLID_SIZE: f64 = 2e6;
@@ -29,10 +28,13 @@ pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, runner: &Runner, re
         }
     });
     theme::section(ui, "Look");
-    show_look(ui, &mut viewport.look, run);
+    look_panel::show(ui, &mut viewport.look, run);
     show_tools(ui, viewport, scene.simulation.info().tools);
+    if run.setup.outline().last_step.is_some() {
+        return;
+    }
     theme::section(ui, "Playback");
-    show_playback(ui, scene, runner.playback(), requests);
+    show_playback(ui, pace(scene, &*run.setup), runner.playback(), requests);
 }
 
 /// The scene's gauges, and how fast it plays.
@@ -42,7 +44,7 @@ pub fn show_readings(ui: &mut Ui, run: &Run, real_time_ratio: Option<f64>) {
         let (now, highest) = (values.clone().next_back().unwrap_or(0.0), values.fold(0.0, f64::max));
         ui.label(theme::muted(format!("{label}: {now:.1}{unit} now, {highest:.1}{unit} at most")));
     }
-    if let Some(ratio) = real_time_ratio {
+    if let Some(ratio) = real_time_ratio.filter(|_| !run.setup.outline().has_unitless_time) {
         ui.label(theme::muted(format!("Playing at {} × real time", format_number(ratio))));
     }
 }
@@ -53,17 +55,20 @@ fn show_input(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>
     let file = |ui: &mut Ui| drop(ui.add(egui::Label::new(name).truncate()).on_hover_text(path.display().to_string()));
     egui::Sides::new().shrink_left().show(ui, file, |ui| {
         if ui.small_button("Close file").on_hover_text("Go back to the built-in input").clicked() {
-            let mut built_in = scene.clone();
-            built_in.input = None;
-            requests.push(Command::Open(Box::new(built_in)).into());
+            requests.push(Request::CloseInput);
         }
     });
     if scene.is_sized_by_input() {
-        ui.label(theme::muted(format!(
-            "{} {}",
-            grouped(run.setup.outline().size as u64),
-            scene.simulation.info().items
-        )));
+        let size = format!("{} {}", grouped(run.setup.outline().size as u64), scene.simulation.info().items);
+        egui::Sides::new().show(
+            ui,
+            |ui| drop(ui.label(theme::muted(size))),
+            |ui| {
+                if ui.small_button("Inspect").on_hover_text("What the file holds, and what loading mended").clicked() {
+                    requests.push(Request::Inspect);
+                }
+            },
+        );
     }
 }
 
@@ -96,13 +101,14 @@ fn show_tools(ui: &mut Ui, viewport: &mut Viewport, tools: &[Tool]) {
         return;
     }
     theme::section(ui, "Tool");
-    ui.horizontal(|ui| {
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing = egui::vec2(1.0, 2.0);
         for (index, tool) in tools.iter().enumerate() {
             ui.selectable_value(&mut viewport.tool, Some(index), tool.label).on_hover_text(tool.help);
         }
         ui.selectable_value(&mut viewport.tool, None, "Orbit").on_hover_text("Dragging anywhere turns the view.");
     });
-    if viewport.tool.is_none() {
+    if viewport.tool.is_none_or(|tool| tools[tool].gesture != Gesture::Drag) {
         return;
     }
     let help = "The tool's radius, as a share of the scene's.";
@@ -110,9 +116,9 @@ fn show_tools(ui: &mut Ui, viewport: &mut Viewport, tools: &[Tool]) {
     viewport.brush = row.show(ui, viewport.brush).filter(|radius| *radius > 0.0).unwrap_or(viewport.brush);
 }
 
-fn show_playback(ui: &mut Ui, scene: &Scene, current: Playback, requests: &mut Vec<Request>) {
+fn show_playback(ui: &mut Ui, pace: f64, current: Playback, requests: &mut Vec<Request>) {
     let mut playback = current;
-    let help = format!("Times the scene's own pace of {} simulated seconds a second.", format_number(scene.pace));
+    let help = format!("Times the scene's own pace, which advances its time by {} a second.", format_number(pace));
     let row =
         NumberRow { label: "Time scale", unit: "×", help: &help, range: 0.05..=50.0, is_whole: false, is_live: true };
     let multiplier = ui.add_enabled_ui(!playback.flat_out, |ui| row.show(ui, playback.multiplier)).inner;
@@ -122,48 +128,4 @@ fn show_playback(ui: &mut Ui, scene: &Scene, current: Playback, requests: &mut V
         ui.checkbox(&mut playback.looping, "Loop").on_hover_text("Start over at the scene's end.");
     });
     requests.extend((playback != current).then(|| Command::SetPlayback(playback).into()));
-}
-
-fn show_look(ui: &mut Ui, look: &mut Look, run: &Run) {
-    let outline = run.setup.outline();
-    if outline.fields.len() > 1 || outline.natural_look.is_some() {
-        ui.horizontal_wrapped(|ui| {
-            ui.spacing_mut().item_spacing.x = 1.0;
-            ui.spacing_mut().button_padding.x = 4.0;
-            if let Some(label) = outline.natural_look {
-                look.is_natural |= ui.selectable_label(look.is_natural, RichText::new(label).size(13.0)).clicked();
-            }
-            for (index, field) in outline.fields.iter().enumerate() {
-                if ui
-                    .selectable_label(!look.is_natural && look.field == index, RichText::new(field.label).size(13.0))
-                    .clicked()
-                {
-                    *look = Look { lighting: look.lighting, ..Look::of(index, field) };
-                }
-            }
-        });
-    }
-    if look.is_natural {
-        return;
-    }
-    let maps = ColourMap::ALL.map(|map| format!("{map:?}"));
-    if let Some(map) = controls::choice(ui, "Map", &maps, look.colour_map as usize) {
-        look.colour_map = ColourMap::ALL[map];
-    }
-    ui.horizontal(|ui| {
-        let label = ui
-            .label("Range")
-            .on_hover_text("The values at the two ends of the map. Choosing a field restores its own.");
-        let [mut low, mut high] = look.range;
-        let speed = (high - low) / 200.0;
-        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-            ui.add(DragValue::new(&mut high).speed(speed).update_while_editing(false)).labelled_by(label.id);
-            ui.label(theme::muted("to"));
-            ui.add(DragValue::new(&mut low).speed(speed).update_while_editing(false)).labelled_by(label.id);
-        });
-        if low < high && (high - low).is_finite() {
-            look.range = [low, high];
-        }
-    });
-    ui.checkbox(&mut look.lighting, "Lighting").on_hover_text("Without it, colours match the legend exactly.");
 }

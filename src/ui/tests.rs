@@ -189,9 +189,9 @@ fn a_typed_path_and_the_scene_keys_ask_for_files_and_scenes() {
     harness.event(egui::Event::Text(" \"my mesh 1.obj\" ".to_owned()));
     press(&mut harness, Key::Enter);
     press(&mut harness, Key::PageDown);
-    click(&mut harness, "Scene");
-    click(&mut harness, "Spiking network");
-    assert_eq!(harness.state().opened, ["my mesh 1.obj", "1", "brunel"].map(PathBuf::from));
+    click(&mut harness, "More scenes");
+    click(&mut harness, "Slosh");
+    assert_eq!(harness.state().opened, ["my mesh 1.obj", "1", "slosh"].map(PathBuf::from));
 }
 
 #[test]

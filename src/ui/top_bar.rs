@@ -5,13 +5,13 @@ use egui::{Align, Button, Layout, RichText, Ui, vec2};
 use super::dialogs::Purpose;
 use super::keys::Shortcut;
 use super::{Panels, Request, Status, theme};
-use crate::model::format_number;
+use crate::model::{Scene, format_number};
 
 /// A scene's button is about as wide as its title and this many more letters, each this wide.
 const BUTTON_LETTERS: usize = 3;
 const LETTER_WIDTH: f32 = 7.0;
-const ROOM_FOR_THE_REST: f32 = 660.0;
-const LIST_WIDTH: f32 = 150.0;
+const ROOM_FOR_THE_REST: f32 = 640.0;
+const LIST_WIDTH: f32 = 104.0;
 
 pub fn show(ui: &mut Ui, panels: &mut Panels, status: Status, requests: &mut Vec<Request>) {
     let mut clicked = None;
@@ -41,42 +41,46 @@ pub fn show(ui: &mut Ui, panels: &mut Panels, status: Status, requests: &mut Vec
     }
 }
 
-/// A row of buttons where there is room for it, and otherwise a list.
+/// A button for as many showcase scenes as there is room for, and a list of the rest.
 fn show_scenes(ui: &mut Ui, status: Status, requests: &mut Vec<Request>) {
-    let current = status.runner.scene();
-    let mut buttons = |ui: &mut Ui| {
-        for scene in status.scenes {
-            let is_current = current.is_some_and(|current| current.name == scene.name);
-            if ui.selectable_label(is_current, &scene.title).on_hover_text(&scene.about).clicked() {
-                requests.push(Request::Open(scene.name.clone().into()));
-            }
+    let is_current = |scene: &Scene| status.runner.scene().is_some_and(|current| current.name == scene.name);
+    let mut button = |ui: &mut Ui, scene: &Scene| {
+        if ui.selectable_label(is_current(scene), &scene.title).on_hover_text(&scene.about).clicked() {
+            requests.push(Request::Open(scene.name.clone().into()));
         }
     };
-    let letters: usize = status.scenes.iter().map(|scene| scene.title.len() + BUTTON_LETTERS).sum();
-    if letters as f32 * LETTER_WIDTH + ROOM_FOR_THE_REST < ui.available_width() {
-        buttons(ui);
-    } else {
-        let title = current.map_or("Scenes", |scene| &scene.title);
-        let list = egui::ComboBox::from_id_salt("scenes")
-            .width(LIST_WIDTH)
-            .height(f32::INFINITY)
-            .truncate()
-            .selected_text(title);
-        let list =
-            ui.allocate_ui(vec2(LIST_WIDTH, ui.available_height()), |ui| list.show_ui(ui, buttons).response).inner;
-        list.widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::ComboBox, true, "Scene"));
+    let mut rest = Vec::new();
+    for scene in status.scenes {
+        let width = (scene.title.len() + BUTTON_LETTERS) as f32 * LETTER_WIDTH;
+        if scene.is_showcase && width + LIST_WIDTH + ROOM_FOR_THE_REST < ui.available_width() {
+            button(ui, scene)
+        } else {
+            rest.push(scene)
+        }
     }
+    let title = rest.iter().find(|scene| is_current(scene)).map_or("More", |scene| &scene.title);
+    let list =
+        egui::ComboBox::from_id_salt("scenes").width(LIST_WIDTH).height(f32::INFINITY).truncate().selected_text(title);
+    let show_list = |ui: &mut Ui| list.show_ui(ui, |ui| rest.iter().for_each(|scene| button(ui, scene))).response;
+    let list = ui.allocate_ui(vec2(LIST_WIDTH, ui.available_height()), show_list).inner;
+    list.widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::ComboBox, true, "More scenes"));
 }
 
 /// From right to left, each figure in a space of its own so that none jitters. A narrow window drops the leftmost.
 fn show_clock(ui: &mut Ui, status: Status) {
     let Some(run) = status.runner.run() else { return };
-    let is_live = status.frame_split.is_some() && !status.runner.playback().paused;
-    let ratio = status.runner.real_time_ratio().filter(|_| is_live);
+    let (is_live, outline) = (status.frame_split.is_some() && status.runner.is_playing(), run.setup.outline());
+    let ratio = status.runner.real_time_ratio().filter(|_| is_live && !outline.has_unitless_time);
     let frame_rate = status.frame_split.filter(|_| is_live).map(|split| split.frames_per_second);
-    let decimals = if run.setup.outline().step_time < 1e-3 { 3 } else { 2 };
+    let decimals = (-outline.step_time.log10()).ceil().clamp(0.0, 3.0) as usize;
+    let time = match outline.step_time {
+        _ if run.is_solved() => "solved".to_owned(),
+        _ if outline.has_unitless_time => format!("t = {:.decimals$}", run.time()),
+        ..1e-5 => format!("t = {} s", format_number(run.time())),
+        _ => format!("t = {:.decimals$} s", run.time()),
+    };
     let figures = [
-        (84.0, Some(RichText::new(format!("t = {:.decimals$} s", run.time())))),
+        (84.0, Some(RichText::new(time))),
         (112.0, ratio.map(|ratio| theme::muted(format!("{} × real time", format_number(ratio))))),
         (44.0, frame_rate.map(|rate| theme::muted(format!("{rate:.0} fps")))),
     ];

@@ -4,12 +4,13 @@
 
 use std::path::PathBuf;
 
-use egui::{Align2, Color32, PointerButton, Pos2, Rect, Response, Sense, Stroke, Ui, pos2, vec2};
+use egui::{Color32, PointerButton, Pos2, Rect, Response, Sense, Stroke, Ui, pos2, vec2};
 use glam::{Mat4, Vec2, Vec3};
 
-use super::{Request, Status, legend, theme};
+use super::picked::Picked;
+use super::{Request, Status, legend};
 use crate::geometry::Ray;
-use crate::model::{Action, format_number};
+use crate::model::{Action, Gesture};
 use crate::runner::{Command, Run, Runner};
 use crate::view::{Camera, Look};
 
@@ -20,17 +21,20 @@ const DAB_SPACING: f32 = 8.0;
 const MOST_DABS: f32 = 12.0;
 /// A late frame counts as a touch of no more than this many seconds.
 const LONGEST_TOUCH: f32 = 0.2;
-/// A picked element's values are fetched this often, in seconds.
-const PICK_INTERVAL: f64 = 0.25;
 
+/// A click that waits for a fresh checkpoint to cast its ray into.
 #[derive(Clone, Copy)]
-enum Picked {
-    /// Waits for a fresh checkpoint to cast this ray into.
-    Pending {
-        ray: Ray,
-        sets_pivot: bool,
-    },
-    Element(usize),
+struct Click {
+    ray: Ray,
+    sets_pivot: bool,
+}
+
+/// What is shown. While the scene and its fields stay the same, so does the look; the camera stays with a file too.
+#[derive(Default, PartialEq)]
+struct Subject {
+    scene: String,
+    input: Option<PathBuf>,
+    fields: Vec<&'static str>,
 }
 
 pub struct Viewport {
@@ -43,11 +47,12 @@ pub struct Viewport {
     pub(super) brush: f64,
     /// Where the stroke that is being painted last was.
     stroke: Option<Pos2>,
+    click: Option<Click>,
     picked: Option<Picked>,
-    last_fetch: f64,
     generation: u64,
-    /// The scene's name and input. While they stay the same, so do the camera and the look.
-    subject: Option<(String, Option<PathBuf>)>,
+    subject: Subject,
+    /// The field's own range when it was last seen. The user's choice lasts until that changes.
+    usual_range: [f32; 2],
 }
 
 impl Default for Viewport {
@@ -60,9 +65,10 @@ impl Default for Viewport {
             brush: 0.12,
             stroke: None,
             picked: None,
-            last_fetch: 0.0,
+            click: None,
             generation: 0,
-            subject: None,
+            subject: Subject::default(),
+            usual_range: [0.0; 2],
         }
     }
 }
@@ -72,22 +78,38 @@ fn world_from_frame(run: &Run) -> Mat4 {
 }
 
 impl Viewport {
-    /// Adopts a newly opened scene.
+    /// Adopts a newly opened scene, and a change in the range of its field.
     pub fn follow(&mut self, runner: &Runner) {
-        let Some(run) = runner.run().filter(|_| runner.generation() != self.generation) else { return };
-        (self.generation, self.picked, self.stroke) = (runner.generation(), None, None);
-        let (scene, outline) = (&run.scene, run.setup.outline());
-        let subject = Some((scene.name.clone(), scene.input.clone()));
-        if subject != self.subject || self.look.field >= outline.fields.len() {
-            let field = outline.fields.iter().position(|field| scene.field.as_deref() == Some(field.name)).unwrap_or(0);
-            self.look = Look {
-                is_natural: scene.field.is_none() && outline.natural_look.is_some(),
-                ..Look::of(field, &outline.fields[field])
-            };
-            self.camera = Camera::new(scene.camera, outline.bounds);
-            self.tool = scene.simulation.info().tools.iter().position(|tool| tool.is_default);
-            self.subject = subject;
+        let Some(run) = runner.run() else { return };
+        if std::mem::replace(&mut self.generation, runner.generation()) != runner.generation() {
+            self.adopt(run);
         }
+        let range = run.range_of(self.look.field);
+        if std::mem::replace(&mut self.usual_range, range) != range {
+            self.look.range = range;
+        }
+    }
+
+    fn adopt(&mut self, run: &Run) {
+        (self.click, self.picked, self.stroke) = (None, None, None);
+        let (scene, outline) = (&run.scene, run.setup.outline());
+        let subject = Subject {
+            scene: scene.name.clone(),
+            input: scene.input.clone(),
+            fields: outline.fields.iter().map(|field| field.name).collect(),
+        };
+        if subject != self.subject {
+            self.look = Look::first(scene, outline);
+            self.tool = scene.simulation.info().tools.iter().position(|tool| tool.is_default);
+        }
+        if subject.input != self.subject.input || subject.scene != self.subject.scene && !scene.is_sized_by_input() {
+            self.camera = Camera::new(scene.camera, outline.bounds);
+        }
+        self.subject = subject;
+    }
+
+    fn gesture(&self, run: &Run) -> Option<Gesture> {
+        Some(run.scene.simulation.info().tools.get(self.tool?)?.gesture)
     }
 
     pub(super) fn show(&mut self, ui: &mut Ui, status: Status, requests: &mut Vec<Request>) {
@@ -100,7 +122,7 @@ impl Viewport {
         if let Some(texture) = status.view {
             painter.image(texture, rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
         }
-        legend::paint_title(&painter, rect, &run.scene);
+        legend::paint_title(&painter, rect, &run.scene, run.setup.outline().finding.as_deref());
         if !self.look.is_natural {
             legend::paint_legend(&painter, rect, &self.look, &run.setup.outline().fields[self.look.field]);
         }
@@ -113,8 +135,11 @@ impl Viewport {
             }
         }
         if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.clicked()) {
-            self.picked = Some(Picked::Pending { ray: self.ray(run, pointer), sets_pivot: response.double_clicked() });
-            requests.push(Command::Checkpoint.into());
+            self.handle_click(
+                Click { ray: self.ray(run, pointer), sets_pivot: response.double_clicked() },
+                run,
+                requests,
+            );
         } else {
             self.show_picked(ui, run, requests);
         }
@@ -153,7 +178,7 @@ impl Viewport {
             return;
         };
         let pans = !response.dragged_by(PointerButton::Primary) || ui.input(|input| input.modifiers.shift);
-        if response.drag_started() && !pans && self.tool.is_some() {
+        if response.drag_started() && !pans && self.gesture(run) == Some(Gesture::Drag) {
             self.stroke = ui
                 .input(|input| input.pointer.press_origin())
                 .filter(|&origin| self.tool_target(run, origin).is_some());
@@ -183,7 +208,7 @@ impl Viewport {
 
     /// A ring of the brush's size under the pointer.
     fn paint_brush(&self, painter: &egui::Painter, response: &Response, run: &Run) {
-        let is_brushing = self.tool.is_some() && (self.stroke.is_some() || !response.dragged());
+        let is_brushing = self.gesture(run) == Some(Gesture::Drag) && (self.stroke.is_some() || !response.dragged());
         let Some(pointer) = response.hover_pos().filter(|_| is_brushing) else { return };
         if let Some(target) = self.tool_target(run, pointer) {
             let radius = self.brush_radius(run) / self.camera.height_at(target) * self.rect.height();
@@ -191,24 +216,31 @@ impl Viewport {
         }
     }
 
+    fn handle_click(&mut self, click: Click, run: &Run, requests: &mut Vec<Request>) {
+        let (ray, radius) = (click.ray, self.brush_radius(run));
+        match self.tool.zip(self.gesture(run)).filter(|_| !click.sets_pivot) {
+            Some((tool, Gesture::Click)) => {
+                requests.push(Command::Act(Action { tool, ray, radius, velocity: Vec3::ZERO, seconds: 0.0 }).into())
+            }
+            Some((_, Gesture::Sets(key))) => {
+                let hit = run.setup.pick(&run.checkpoint, ray);
+                requests.extend(hit.map(|hit| Command::SetParam { key, text: hit.element.to_string() }.into()));
+            }
+            _ => {}
+        }
+        self.click = Some(click);
+        requests.push(Command::Checkpoint.into());
+    }
+
     fn show_picked(&mut self, ui: &Ui, run: &Run, requests: &mut Vec<Request>) {
-        if let Some(Picked::Pending { ray, sets_pivot }) = self.picked.filter(|_| !run.awaits_checkpoint()) {
+        if let Some(Click { ray, sets_pivot }) = self.click.take_if(|_| !run.awaits_checkpoint()) {
             let hit = run.setup.pick(&run.checkpoint, ray);
             hit.filter(|_| sets_pivot)
                 .inspect(|hit| self.camera.set_pivot(world_from_frame(run).transform_point3(hit.point)));
-            self.picked = hit.map(|hit| Picked::Element(hit.element));
+            self.picked = hit.map(|hit| Picked::new(hit.element));
         }
-        let Some(Picked::Element(index)) = self.picked else { return };
-        let now = ui.input(|input| input.time);
-        if run.checkpoint.step != run.step() && !run.awaits_checkpoint() {
-            ui.ctx().request_repaint_after_secs(PICK_INTERVAL as f32);
-            if now - self.last_fetch > PICK_INTERVAL {
-                self.last_fetch = now;
-                requests.push(Command::Checkpoint.into());
-            }
-        }
-
-        let element = run.setup.element(&run.checkpoint, &run.scene.params, index);
+        let Some(picked) = &mut self.picked else { return };
+        let element = picked.follow(ui, run, requests);
         if let Some(place) = self.camera.place_of(world_from_frame(run).transform_point3(element.drawn_at)) {
             ui.painter_at(self.rect).circle_stroke(
                 self.rect.lerp_inside([place.x, place.y]),
@@ -216,21 +248,6 @@ impl Viewport {
                 Stroke::new(2.0, Color32::WHITE),
             );
         }
-        let card = egui::Area::new(ui.scope_id().with("picked"))
-            .pivot(Align2::RIGHT_BOTTOM)
-            .fixed_pos(self.rect.max - vec2(12.0, 12.0));
-        card.interactable(false).show(ui.ctx(), |ui| {
-            theme::card().show(ui, |ui| {
-                ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-                ui.label(format!("{} {index}", run.scene.simulation.info().item));
-                ui.label(theme::muted(format!("at {}", element.position.to_array().map(format_number).join(", "))));
-                for (field, value) in run.setup.outline().fields.iter().zip(element.values) {
-                    ui.label(
-                        theme::muted(format!("{}: {} {}", field.label, format_number(value.into()), field.unit))
-                            .color(theme::TEXT),
-                    );
-                }
-            });
-        });
+        picked.show(ui, self.rect.max - vec2(12.0, 12.0), run, &element, self.look.field);
     }
 }

@@ -1,11 +1,15 @@
 //! How a frame is coloured: the field, its colour map and its range.
 
-use crate::model::{FieldInfo, FieldKind};
+use crate::model::{FieldInfo, FieldKind, Outline, Scene};
 
-/// Both of our own maps rise steadily in lightness, and start bright enough to show a shape on the dark stage.
+/// These two maps rise steadily in lightness, and start bright enough to show a shape on the dark stage.
 const EMBER: [[u8; 3]; 6] =
     [[44, 58, 104], [104, 50, 140], [190, 56, 112], [244, 112, 50], [252, 190, 72], [255, 248, 208]];
 const OCEAN: [[u8; 3]; 5] = [[18, 72, 168], [24, 124, 214], [52, 182, 234], [152, 228, 246], [255, 255, 255]];
+
+const BALANCE: [[u8; 3]; 5] = [[26, 84, 190], [96, 170, 232], [228, 226, 220], [244, 152, 84], [200, 48, 42]];
+/// For an element that has no value. `NO_VALUE` in `view/common.wgsl` is the same in linear light.
+const NO_VALUE: [u8; 3] = [80; 3];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ColourMap {
@@ -16,10 +20,23 @@ pub enum ColourMap {
     Inferno,
     Cividis,
     Turbo,
+    /// For values either side of zero.
+    Balance,
+    /// For angles: its two ends are alike.
+    Wheel,
 }
 
 impl ColourMap {
-    pub const ALL: [Self; 6] = [Self::Viridis, Self::Ember, Self::Ocean, Self::Inferno, Self::Cividis, Self::Turbo];
+    pub const ALL: [Self; 8] = [
+        Self::Viridis,
+        Self::Ember,
+        Self::Ocean,
+        Self::Inferno,
+        Self::Cividis,
+        Self::Turbo,
+        Self::Balance,
+        Self::Wheel,
+    ];
 
     /// The sRGB colour at `level`, from 0 to 1. The renderer and the legend both use this.
     pub fn colour(self, level: f32) -> [u8; 3] {
@@ -29,6 +46,8 @@ impl ColourMap {
             Self::Inferno => published(colorous::INFERNO),
             Self::Cividis => published(colorous::CIVIDIS),
             Self::Turbo => published(colorous::TURBO),
+            Self::Wheel => published(colorous::RAINBOW),
+            Self::Balance => between_stops(&BALANCE, level),
             Self::Ember => between_stops(&EMBER, level),
             Self::Ocean => between_stops(&OCEAN, level),
         }
@@ -52,16 +71,39 @@ pub struct Look {
     pub lighting: bool,
     /// Shows the thing itself, such as water, rather than the field.
     pub is_natural: bool,
+    /// Lights each triangle as the flat thing that it is.
+    pub is_faceted: bool,
+    pub wireframe: bool,
+    pub isolines: bool,
+    pub arrows: bool,
 }
 
 impl Look {
-    /// The field's own map and range.
-    pub fn of(field: usize, info: &FieldInfo) -> Self {
+    /// What a scene opens with.
+    pub fn first(scene: &Scene, outline: &Outline) -> Self {
+        let field = outline.fields.iter().position(|field| scene.field.as_deref() == Some(field.name)).unwrap_or(0);
+        let look = Self { lighting: true, arrows: true, isolines: outline.shows_isolines, ..Self::default() };
+        Self {
+            is_natural: scene.field.is_none() && outline.natural_look.is_some(),
+            ..look.showing(field, &outline.fields[field])
+        }
+    }
+
+    /// With that field, in its own map and range.
+    pub fn showing(self, field: usize, info: &FieldInfo) -> Self {
         let colour_map = match info.kind {
-            FieldKind::Sequential => ColourMap::Viridis,
+            FieldKind::Sequential | FieldKind::Vector => ColourMap::Viridis,
             FieldKind::Radiant => ColourMap::Ember,
             FieldKind::Liquid => ColourMap::Ocean,
+            FieldKind::Signed => ColourMap::Balance,
+            FieldKind::Cyclic => ColourMap::Wheel,
         };
-        Self { field, colour_map, range: info.range, lighting: true, is_natural: false }
+        Self { field, colour_map, range: info.range, is_natural: false, ..self }
+    }
+
+    /// The unlit colour of an element with these values of the fields.
+    pub fn colour_of(&self, values: &[f32]) -> [u8; 3] {
+        let level = (values[self.field] - self.range[0]) / (self.range[1] - self.range[0]);
+        if level.is_nan() { NO_VALUE } else { self.colour_map.colour(level.clamp(0.0, 1.0)) }
     }
 }

@@ -144,6 +144,28 @@ pub(super) struct Painter {
 impl Painter {
     /// Clears `target` to zero, and draws into it.
     pub fn pass(&mut self, work: &mut Work, target: &wgpu::TextureView, depth: Depth, draws: &[Draw]) -> Result<()> {
+        self.record(work, target, wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT), depth, draws)
+    }
+
+    /// Draws over what `target` holds.
+    pub fn pass_over(
+        &mut self,
+        work: &mut Work,
+        target: &wgpu::TextureView,
+        depth: Depth,
+        draws: &[Draw],
+    ) -> Result<()> {
+        self.record(work, target, wgpu::LoadOp::Load, depth, draws)
+    }
+
+    fn record(
+        &mut self,
+        work: &mut Work,
+        target: &wgpu::TextureView,
+        load: wgpu::LoadOp<wgpu::Color>,
+        depth: Depth,
+        draws: &[Draw],
+    ) -> Result<()> {
         let attachment = |view, load| wgpu::RenderPassDepthStencilAttachment {
             view,
             depth_ops: Some(wgpu::Operations { load, store: wgpu::StoreOp::Store }),
@@ -154,7 +176,9 @@ impl Painter {
             Depth::Cleared(view) => Some(attachment(view, wgpu::LoadOp::Clear(1.0))),
             Depth::Kept(view) => Some(attachment(view, wgpu::LoadOp::Load)),
         };
-        let color_attachments = &[cleared(target, wgpu::Color::TRANSPARENT)];
+        let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
+        let color_attachments =
+            &[Some(wgpu::RenderPassColorAttachment { view: target, depth_slice: None, resolve_target: None, ops })];
         let mut pass = work.render(wgpu::RenderPassDescriptor {
             color_attachments,
             depth_stencil_attachment,

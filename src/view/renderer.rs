@@ -36,6 +36,8 @@ struct Resident {
     values: wgpu::Buffer,
     positions: Option<wgpu::Buffer>,
     mesh: Option<SurfaceBuffers>,
+    /// Those of the shown field, and their count.
+    arrows: Option<(wgpu::Buffer, usize)>,
 }
 
 pub struct Renderer {
@@ -43,6 +45,7 @@ pub struct Renderer {
     loaded_map: Option<ColourMap>,
     positions: Mirror,
     values: Mirror,
+    arrows: Mirror,
     mesh: Option<SurfaceBuffers>,
     targets: Option<Targets>,
     liquid: Option<Liquid>,
@@ -60,6 +63,7 @@ impl Renderer {
             loaded_map: None,
             positions: Mirror::default(),
             values: Mirror::default(),
+            arrows: Mirror::default(),
             mesh: None,
             targets: None,
             liquid: None,
@@ -118,7 +122,8 @@ impl Renderer {
         }
         let field =
             frame.fields.get(if look.is_natural { 0 } else { look.field }).context("the frame has no such field")?;
-        let mut resident = Resident { values: self.values.buffer(gpu, field)?, positions: None, mesh: None };
+        let mut resident =
+            Resident { values: self.values.buffer(gpu, field)?, positions: None, mesh: None, arrows: None };
         for layer in &frame.layers {
             match layer {
                 Layer::Points { positions, .. } => resident.positions = Some(self.positions.buffer(gpu, positions)?),
@@ -126,7 +131,10 @@ impl Renderer {
                     let known = self.mesh.take().filter(|buffers| Arc::ptr_eq(&buffers.surface, surface));
                     resident.mesh = Some(known.map_or_else(|| SurfaceBuffers::new(gpu, surface), Ok)?);
                 }
-                Layer::Tank => {}
+                Layer::Arrows { field, arrows, count } if *field == look.field && look.arrows => {
+                    resident.arrows = Some((self.arrows.buffer(gpu, arrows)?, *count))
+                }
+                Layer::Arrows { .. } | Layer::Tank => {}
             }
         }
         self.mesh = resident.mesh.clone();
@@ -144,9 +152,18 @@ impl Renderer {
         let (values, shadowed) = (Storage(&resident.values), [Texture(&targets.shadow), Sampler(&targets.bilinear)]);
         let edges = || Draw::new("view/tank_edges.wgsl", Blend::Over, Geometry::Quads(TANK_EDGES), &[]);
         let mut draws = vec![Draw::new("view/backdrop.wgsl", Blend::Background, Geometry::Screen, &shadowed)];
-        let (mut casters, mut liquid) = (Vec::new(), None);
+        let (mut casters, mut liquid, mut has_cloud) = (Vec::new(), None, false);
         for layer in &shot.frame.layers {
             match (layer, &resident.positions, &resident.mesh) {
+                (&Layer::Points { count, look: PointLook::Cloud, .. }, Some(positions), _) => {
+                    draws.push(Draw::new(
+                        "view/cloud.wgsl",
+                        Blend::Opaque,
+                        Geometry::Quads(count),
+                        &[Storage(positions), values],
+                    ));
+                    has_cloud = true;
+                }
                 (&Layer::Points { count, look, .. }, Some(positions), _) => {
                     let (quads, inputs) = (Geometry::Quads(count), [Storage(positions), values]);
                     let PointLook::Liquid { spacing } = look else {
@@ -171,7 +188,7 @@ impl Renderer {
                         "view/surface.wgsl",
                         Blend::Opaque,
                         mesh.geometry(),
-                        &[Storage(&mesh.positions), values],
+                        &[Storage(&mesh.positions), values, Storage(&mesh.relief)],
                     ));
                 }
                 (Layer::Solid(_), _, Some(mesh)) => {
@@ -201,6 +218,14 @@ impl Renderer {
         }
         self.painter.pass(work, &targets.shadow, Depth::None, &casters)?;
         self.painter.pass(work, &targets.scene, Depth::Cleared(&targets.depth), &draws)?;
+        if has_cloud && shot.look.lighting {
+            let light = Draw::new("view/cloud_light.wgsl", Blend::Over, Geometry::Screen, &[Texture(&targets.depth)]);
+            self.painter.pass_over(work, &targets.scene, Depth::None, &[light])?;
+        }
+        if let Some((arrows, count)) = &resident.arrows {
+            let arrows = Draw::new("view/arrows.wgsl", Blend::Over, Geometry::Quads(*count), &[Storage(arrows)]);
+            self.painter.pass_over(work, &targets.scene, Depth::Kept(&targets.depth), &[arrows])?;
+        }
 
         let (gpu, size, known) = (&self.painter.gpu, targets.sizes[0], self.liquid.take());
         let Some(particles) = liquid else { return Ok(targets.scene.clone()) };

@@ -42,9 +42,9 @@ fn an_unlit_value_has_its_legend_colour_where_the_camera_places_it() {
             let frame = Frame {
                 layers: vec![layer],
                 fields: vec![vec![14.0; sphere.positions.len()].into()],
-                world_from_frame: glam::Mat4::IDENTITY,
+                ..Frame::default()
             };
-            let look = Look { colour_map, lighting: false, ..Look::of(0, &outline.fields[0]) };
+            let look = Look { colour_map, lighting: false, ..Look::default().showing(0, &outline.fields[0]) };
             let shot = Shot {
                 frame: &frame,
                 outline: &outline,

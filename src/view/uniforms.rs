@@ -28,6 +28,10 @@ pub(super) struct View {
     lighting: f32,
     radiance: f32,
     spacing: f32,
+    facets: f32,
+    wireframe: f32,
+    isolines: f32,
+    relief: f32,
 }
 
 impl View {
@@ -48,16 +52,26 @@ impl View {
             lighting: look.lighting.into(),
             radiance: (outline.fields[look.field].kind == FieldKind::Radiant).into(),
             spacing: 0.0,
+            facets: look.is_faceted.into(),
+            wireframe: look.wireframe.into(),
+            isolines: look.isolines.into(),
+            relief: 0.0,
         };
         for layer in &frame.layers {
             match *layer {
                 Layer::Points { radius, look: PointLook::Liquid { spacing }, .. } => {
                     (view.point_radius, view.spacing) = (radius, spacing)
                 }
+                Layer::Points { radius, look: PointLook::Cloud, .. } => {
+                    (view.point_radius, view.floor_drop) = (radius, SURFACE_LIFT * outline.bounds.radius)
+                }
                 Layer::Points { radius, .. } => view.point_radius = radius,
-                Layer::Surface(_) => view.floor_drop = SURFACE_LIFT * outline.bounds.radius,
+                Layer::Surface(ref surface) => {
+                    (view.floor_drop, view.relief) =
+                        (SURFACE_LIFT * outline.bounds.radius, (!surface.relief.is_empty()).into())
+                }
                 Layer::Tank => view.floor_drop = 0.0,
-                Layer::Solid(_) => {}
+                Layer::Solid(_) | Layer::Arrows { .. } => {}
             }
         }
         view
@@ -98,6 +112,10 @@ mod tests {
                 lighting,
                 radiance,
                 spacing,
+                facets,
+                wireframe,
+                isolines,
+                relief,
             }
         );
         assert_eq!(constant("view/common.wgsl", "PALETTE_ENTRIES"), PALETTE_ENTRIES as f64);

@@ -50,6 +50,7 @@ impl Mirror {
 pub(super) struct SurfaceBuffers {
     pub surface: Arc<Surface>,
     pub positions: wgpu::Buffer,
+    pub relief: wgpu::Buffer,
     corners: wgpu::Buffer,
     normals: wgpu::Buffer,
 }
@@ -70,6 +71,7 @@ impl SurfaceBuffers {
         };
         Ok(Self {
             positions: gpu.upload("surface", &surface.positions)?,
+            relief: gpu.upload("relief", &surface.relief)?,
             corners: vertices(bytemuck::cast_slice(&surface.triangles)),
             normals: vertices(bytemuck::cast_slice(&surface.normals)),
             surface: Arc::clone(surface),

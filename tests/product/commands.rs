@@ -28,8 +28,14 @@ fn brunel_has_one_spike_hash_on_any_backend_thread_count_and_rotation() {
 }
 
 #[test]
-fn water_and_heat_have_the_same_bits_on_any_number_of_threads() {
-    for scene in ["dam-break --size 5k --steps 150", "heat --size 9k --steps 30"] {
+fn water_and_fields_have_the_same_bits_on_any_number_of_threads() {
+    for scene in [
+        "dam-break --size 5k --steps 150",
+        "heat --size 9k --steps 30",
+        "markov --size 9k --steps 30",
+        "modes --size 3k --steps 9",
+        "hodge --size 2k --set points=true",
+    ] {
         let hash =
             |options: &str| tandem(&format!("run {scene} {options}")).without_adapter().json()["state_hash"].clone();
         let serial = hash("--backend serial");
@@ -92,7 +98,20 @@ fn validate_reports_each_figure_with_its_tolerance_and_source() {
 fn list_and_devices_describe_scenes_parameters_and_the_machine() {
     assert_eq!(
         column(&tandem("list").json()["scenes"], "name"),
-        json!(["dam-break", "kleefsman", "obstacle", "slosh", "still-tank", "heat", "brunel"])
+        json!([
+            "dam-break",
+            "kleefsman",
+            "obstacle",
+            "slosh",
+            "still-tank",
+            "heat",
+            "turing",
+            "markov",
+            "geodesic",
+            "modes",
+            "hodge",
+            "brunel"
+        ])
     );
     let g = &tandem("list brunel").json()["parameters"][0];
     assert_eq!([&g["key"], &g["default"], &g["live"]], [&json!("g"), &json!(5.0), &json!(true)]);
@@ -115,4 +134,33 @@ fn with_no_display_and_no_adapter_it_says_so_and_compares_three_scenes() {
         "{tables}"
     );
     assert_eq!(tables.matches("unavailable").count(), 3);
+}
+
+#[test]
+fn inspect_reports_a_mesh_with_its_repairs_and_a_cloud() {
+    let inspect = |args: &str| tandem(&format!("inspect tests/data/obj-forms/{args}")).json();
+    let keys = ["vertices", "triangles", "components", "boundary_loops", "genus"];
+    let counts = |report: &Value| json!(keys.map(|key| report[key].clone()));
+    let soup = inspect("triangle-soup.obj");
+    assert_eq!(counts(&soup), json!([8, 12, 1, 0, 0]));
+    assert!(
+        (soup["area"].as_f64().unwrap() - 23.5).abs() < 1e-9
+            && soup["warnings"][0].as_str().unwrap().contains("welded")
+    );
+    assert_eq!(counts(&inspect("triangle-soup.obj --set weld=false")), json!([36, 12, 12, 12, 0]));
+    assert_eq!(counts(&inspect("two-objects.obj --set largest_part=true --set subdivide=1")), json!([26, 48, 1, 0, 0]));
+    assert_eq!(counts(&inspect("nonmanifold-fin.obj")), json!([9, 13, 1, 1, null]));
+    assert_eq!(counts(&inspect("points-only.obj")), json!([200, 0, 1, null, null]));
+}
+
+#[test]
+fn a_problem_is_solved_in_one_step_on_the_cpu_and_hodge_explains_a_fin() {
+    let summary = tandem("run geodesic --size 4k --set shape=sphere --steps 50").json();
+    assert!(
+        summary["steps"] == 1 && (summary["metrics"]["max_distance"].as_f64().unwrap() - 3.1).abs() < 0.1,
+        "{summary}"
+    );
+    tandem("run hodge --input tests/data/obj-forms/nonmanifold-fin.obj")
+        .without_adapter()
+        .fails(1, &["non-manifold", "points=true"]);
 }

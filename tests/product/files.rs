@@ -53,7 +53,14 @@ fn a_mesh_is_exported_with_the_files_own_vertices_and_units() {
 
 #[test]
 fn a_resumed_run_equals_an_unbroken_one() {
-    for scene in ["dam-break --size 1k", "heat --size 1k", "brunel --size 1k"] {
+    for scene in [
+        "dam-break --size 1k",
+        "heat --size 1k --set hold=spots",
+        "turing --size 1k --set wavelength=0.2",
+        "markov --size 1k",
+        "modes --size 1k",
+        "brunel --size 1k",
+    ] {
         let (unbroken, resumed) = (tempdir().unwrap(), tempdir().unwrap());
         let expected = run_into(unbroken.path(), &format!("{scene} --steps 300 --backend serial"));
         run_into(resumed.path(), &format!("{scene} --steps 173 --backend serial"));
@@ -181,4 +188,31 @@ fn the_spikes_of_another_run_are_not_continued() {
     fs::copy(other.path().join("spikes.csv"), own.path().join("spikes.csv")).unwrap();
     let mut resume = tandem("run --steps 400 --backend serial --resume");
     resume.arg(own.path()).arg("--out").arg(own.path()).fails(1, &["from another run"]);
+}
+
+#[test]
+fn a_subdivided_mesh_turned_upright_is_exported_in_its_files_numbers_and_reads_back() {
+    let folder = tempdir().unwrap();
+    run_into(
+        folder.path(),
+        "geodesic --input tests/data/obj-forms/plain.obj --set subdivide=2 --set up=z --set source=3",
+    );
+    let (header, rows) = read_table(&folder.path().join("state.csv"));
+    assert_eq!(
+        (header.as_str(), rows.len(), &rows[0][1..4], rows[3][4]),
+        ("id,x,y,z,distance", 8, &[0.125, 0.5, 0.25][..], 0.0)
+    );
+    let report = tandem("inspect").arg(folder.path().join("state.ply")).json();
+    assert_eq!(
+        [&report["vertices"], &report["triangles"], &report["colours"]],
+        [&Value::from(98), &192.into(), &true.into()]
+    );
+    assert!((report["area"].as_f64().unwrap() - 23.5).abs() < 1e-9);
+
+    let initial = format!("initial={}", folder.path().join("state.csv").display());
+    let heat = tandem("run tests/data/obj-forms/plain.obj --steps 0 --backend serial --set").arg(initial).json();
+    assert_eq!(
+        heat["metrics"]["max"].as_f64().unwrap() as f32,
+        rows.iter().map(|row| row[4] as f32).fold(0.0, f32::max)
+    );
 }

@@ -33,6 +33,7 @@ static INFO: SimulationInfo = SimulationInfo {
     input_extensions: &[],
     input_role: "",
     input_sets_size: false,
+    input_params: &[],
     event_file: Some(("spikes.csv", "neuron")),
     smallest_size: 10,
     default_size: 12_500,

@@ -2,7 +2,7 @@
 //!
 //! The ranges of `g` and `in_degree` bound one step's input to a volt either way, which an `i32` of nanovolts holds.
 
-use crate::model::{ParamKind, ParamSpec, Place, Value};
+use crate::model::{Applies, ParamKind, ParamSpec, Place, Value};
 
 pub const G: ParamSpec = ParamSpec {
     key: "g",
@@ -11,7 +11,7 @@ pub const G: ParamSpec = ParamSpec {
     help: "Strength of an inhibitory synapse over an excitatory one. At 4 they balance.",
     kind: ParamKind::Real { min: 0.0, max: 10.0 },
     default: Value::Real(5.0),
-    live: true,
+    applies: Applies::Live,
     place: Place::Main,
 };
 
@@ -22,7 +22,7 @@ pub const ETA: ParamSpec = ParamSpec {
     help: "Poisson input, over the rate that alone would bring a neuron to threshold.",
     kind: ParamKind::Real { min: 0.0, max: 8.0 },
     default: Value::Real(2.0),
-    live: true,
+    applies: Applies::Live,
     place: Place::Main,
 };
 
@@ -33,7 +33,7 @@ pub const IN_DEGREE: ParamSpec = ParamSpec {
     help: "Synapses onto each neuron, at any size of network. Four in five are excitatory.",
     kind: ParamKind::Count { min: 0, max: 5000 },
     default: Value::Count(1250),
-    live: false,
+    applies: Applies::Rebuild,
     place: Place::Folded,
 };
 
@@ -44,7 +44,7 @@ pub const SETTLE: ParamSpec = ParamSpec {
     help: "The metrics rate_hz and cv_isi leave out the spikes of this first stretch.",
     kind: ParamKind::Real { min: 0.0, max: 10.0 },
     default: Value::Real(0.2),
-    live: false,
+    applies: Applies::Rebuild,
     place: Place::Folded,
 };
 

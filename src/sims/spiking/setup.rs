@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use glam::{Mat4, Vec3};
+use glam::Vec3;
 
 use super::cloud;
 use super::cpu::CpuNetwork;
@@ -85,7 +85,7 @@ impl Network {
     pub fn frame(&self, fields: [Values; 3]) -> Frame {
         let (positions, count) = (Values::Host(Arc::clone(&self.positions)), self.neurons());
         let cloud = Layer::Points { positions, count, radius: self.drawn_radius(), look: PointLook::Glow };
-        Frame { layers: vec![cloud], fields: fields.into(), world_from_frame: Mat4::IDENTITY }
+        Frame { layers: vec![cloud], fields: fields.into(), ..Frame::default() }
     }
 
     fn drawn_radius(&self) -> f32 {

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 
 use super::outline::PRESSURE_MEAN_SECONDS;
 use super::validate::{Rig, mean, value_at};
-use crate::formats::table::{Column, read_against_time};
+use crate::formats::curves::{Column, read_against_time};
 use crate::model::{Check, Goal, Lab, Series, Setup};
 use crate::select::Backend;
 

@@ -39,7 +39,7 @@ pub struct Block {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Obstacle {
-    /// Either a built-in shape or an OBJ file.
+    /// Either a built-in shape or a mesh file.
     pub shape: Option<String>,
     pub file: Option<PathBuf>,
     /// The middle of its base, once turned.

@@ -15,8 +15,8 @@ use super::layout::{Lattice, Layout, Size, sites};
 use super::params::{
     OBSTACLE, OBSTACLE_PITCH, OBSTACLE_ROLL, OBSTACLE_SCALE, OBSTACLE_TURN, OBSTACLE_X, OBSTACLE_Y, OBSTACLE_Z,
 };
-use crate::formats::obj;
-use crate::geometry::{DistanceField, Mended, Mesh, Shape};
+use crate::formats::model;
+use crate::geometry::{DistanceField, Mended, Mending, Mesh, Shape};
 use crate::model::{Bounds, Cancelled, Scene, Surface, Task, unknown_name};
 use crate::numerics::Threads;
 use crate::numerics::cell_sort::CellSort;
@@ -74,16 +74,17 @@ impl Obstacles {
         let mended = match (file, shape) {
             (Some(path), _) => {
                 task.begin("Reading the obstacle")?;
-                let polygons = obj::read(path, &|| task.is_cancelled())?;
+                let polygons = model::read(path, &task.progress())?;
+                ensure!(!polygons.arities.is_empty(), "{} has only points; an obstacle needs faces", path.display());
 
                 self.warnings.extend(polygons.warnings.iter().cloned());
-                let mended = Mended::new(polygons, true).with_context(|| path.display().to_string())?;
+                let mended = Mended::new(polygons, Mending::USUAL).with_context(|| path.display().to_string())?;
                 self.fingerprint = self.fingerprint.rotate_left(1) ^ mended.fingerprint;
                 mended
             }
             (None, Some(name)) => {
                 let shape = Shape::named(name).ok_or_else(|| unknown_name("shape", name, &Shape::NAMES))?;
-                Mended::new(shape.mesh(SHAPE_VERTICES).into(), true)?
+                Mended::new(shape.mesh(SHAPE_VERTICES).into(), Mending::USUAL)?
             }
             (None, None) => return Ok(None),
         };

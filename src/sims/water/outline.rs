@@ -32,7 +32,7 @@ pub fn outline(
     Outline {
         size: constants.count as usize,
         elements: constants.count as usize,
-        triangles: Vec::new(),
+
         bounds: Bounds::around(&[Vec3::ZERO, constants.tank]),
         step_time: state::seconds(constants.step_ticks(Peaks::default()).into()),
         fields: vec![
@@ -47,6 +47,7 @@ pub fn outline(
         param_places: param_places(scene, layout, constants),
         notes: vec![format!("Particles are {} mm apart.", format_number(1e3 * lattice.spacing))],
         warnings: obstacles.warnings.clone(),
+        ..Outline::default()
     }
 }
 

@@ -9,8 +9,8 @@ use super::constants::Constants;
 use crate::model::{Action, Tool};
 
 pub const TOOLS: [Tool; 2] = [
-    Tool { label: "Push", help: "Drag through the tank to take the water along.", is_default: false },
-    Tool { label: "Stir", help: "Hold or drag in the tank to swirl the water round the pointer.", is_default: false },
+    Tool::dragged("Push", "Drag through the tank to take the water along."),
+    Tool::dragged("Stir", "Hold or drag in the tank to swirl the water round the pointer."),
 ];
 const STIR: usize = 1;
 /// The fastest that a tool moves water, over the speed of sound. Faster would compress it visibly.

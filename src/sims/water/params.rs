@@ -1,41 +1,41 @@
 //! Water's parameters.
 
-use crate::model::{ParamKind, ParamSpec, Place, Value};
+use crate::model::{Applies, ParamKind, ParamSpec, Place, Value};
 
 pub const EARTH_GRAVITY: f64 = 9.81;
 
 /// A real parameter that is folded away and restarts the run.
 const fn real(key: &'static str, label: &'static str, unit: &'static str, [min, default, max]: [f64; 3]) -> ParamSpec {
     let (kind, default) = (ParamKind::Real { min, max }, Value::Real(default));
-    ParamSpec { key, label, unit, help: "", kind, default, live: false, place: Place::Folded }
+    ParamSpec { key, label, unit, help: "", kind, default, applies: Applies::Rebuild, place: Place::Folded }
 }
 
 pub const GRAVITY: ParamSpec = ParamSpec {
     help: "Downward acceleration. Above Earth's, the speed of sound rises with it and steps get shorter.",
-    live: true,
+    applies: Applies::Live,
     place: Place::Main,
     ..real("gravity", "Gravity", "m/s²", [0.0, EARTH_GRAVITY, 25.0])
 };
 pub const VISCOSITY: ParamSpec = ParamSpec {
     help: "Monaghan's artificial viscosity, alpha. The validated value is 0.02; from 0.1 the water looks like jelly.",
-    live: true,
+    applies: Applies::Live,
     place: Place::Main,
     ..real("viscosity", "Viscosity", "", [0.005, 0.02, 0.3])
 };
 
 pub const TILT: ParamSpec = ParamSpec {
     help: "How far the tank rocks about its centre.",
-    live: true,
+    applies: Applies::Live,
     ..real("tilt", "Tilt", "°", [0.0, 0.0, 15.0])
 };
 pub const SHAKE: ParamSpec = ParamSpec {
     help: "How far the tank slides to and fro along its length.",
-    live: true,
+    applies: Applies::Live,
     ..real("shake", "Shake", "m", [0.0, 0.0, 0.1])
 };
 pub const FREQUENCY: ParamSpec = ParamSpec {
     help: "Of the tilting and the shaking.",
-    live: true,
+    applies: Applies::Live,
     ..real("frequency", "Frequency", "Hz", [0.1, 0.7, 2.0])
 };
 pub const WAVE: ParamSpec = ParamSpec {
@@ -73,7 +73,7 @@ pub const OBSTACLE: ParamSpec = ParamSpec {
     help: "A built-in shape to stand in the tank. An input file takes its place.",
     kind: ParamKind::Choice(&["none", "knot", "pollen", "shell", "torus", "sphere", "box"]),
     default: Value::Choice("none"),
-    live: false,
+    applies: Applies::Rebuild,
     place: Place::Main,
 };
 pub const OBSTACLE_SCALE: ParamSpec = ParamSpec {

@@ -77,7 +77,12 @@ impl Tank {
         let water =
             Layer::Points { positions, count: self.outline.size, radius: DRAWN_RADIUS * constants.spacing, look };
         let layers = self.obstacles.surface.clone().map(Layer::Solid).into_iter().chain([water, Layer::Tank]).collect();
-        Frame { layers, fields: fields.into(), world_from_frame: constants.motion.pose(phase, constants.tank) }
+        Frame {
+            layers,
+            fields: fields.into(),
+            world_from_frame: constants.motion.pose(phase, constants.tank),
+            ..Frame::default()
+        }
     }
 
     fn row(&self, state: &State, params: &Params) -> Vec<f64> {

@@ -1,0 +1,33 @@
+// One step of the chain. A point's own weight is 1, and each row is scaled to sum to 1 as it is read.
+// Trusted: the loop is bounded by the octets, and the search writes only columns that are points.
+#include "markov/graph.wgsl"
+#include "numerics/flush.wgsl"
+
+@group(0) @binding(1) var<storage, read> columns: array<vec4<u32>>;
+@group(0) @binding(2) var<storage, read> weights: array<vec4<u32>>;
+@group(0) @binding(3) var<storage, read> u: array<f32>;
+@group(0) @binding(4) var<storage, read_write> next: array<f32>;
+
+fn gather(four: vec4<u32>) -> vec4<f32> {
+    return vec4(u[four.x], u[four.y], u[four.z], u[four.w]);
+}
+
+@compute @workgroup_size(GROUP_SIZE)
+fn main(thread: Thread) {
+    let row = item_index(thread);
+    if row >= shape.points {
+        return;
+    }
+    let own = u[row];
+    var inflow = vec4(0.0);
+    var total = vec4(0.0);
+    for (var octet = 0u; octet < shape.octets; octet++) {
+        let words = weights[weights_at(row, octet)];
+        let at = columns_at(row, octet);
+        let first = vec4(unpack2x16unorm(words.x), unpack2x16unorm(words.y));
+        let second = vec4(unpack2x16unorm(words.z), unpack2x16unorm(words.w));
+        inflow += first * (gather(columns[at.x]) - own) + second * (gather(columns[at.y]) - own);
+        total += first + second;
+    }
+    next[row] = flushed(own + dot(inflow, vec4(1.0)) / (1.0 + dot(total, vec4(1.0))));
+}

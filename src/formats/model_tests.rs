@@ -1,0 +1,157 @@
+//! PLY, STL, OFF and point lists: every spelling gives the same model, and no damage gets past an error.
+
+use glam::{DVec3, Vec3, dvec3};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::{model, ply};
+use crate::geometry::{Laplacian, Mended, Mending, Polygons};
+
+const CORNERS: [[f32; 3]; 4] = [[0.0, 0.0, 0.0], [1.5, 0.0, 0.0], [0.0, -2.0, 0.0], [0.0, 0.0, 0.25]];
+const FACES: [[u32; 3]; 2] = [[0, 1, 2], [0, 2, 3]];
+const VERTEX_LINES: &str = "0 0 0\n1.5 0 0\n0 -2 0\n0 0 2.5e-1\n";
+const FACE_LINES: &str = "3 0 1 2\n3 0 2 3\n";
+
+fn parse(name: &str, bytes: impl Into<Vec<u8>>) -> anyhow::Result<Polygons> {
+    model::parse(bytes.into(), name, &|_| true)
+}
+
+fn positions() -> Vec<DVec3> {
+    CORNERS.iter().map(|corner| Vec3::from_array(*corner).as_dvec3()).collect()
+}
+
+fn ply_header(format: &str) -> String {
+    format!(
+        "ply\nformat {format} 1.0\ncomment é\nelement vertex 4\nproperty float x\nproperty float y\nproperty float32 z\n\
+         element face 2\nproperty list uchar int vertex_index\nelement nothing 99999999999999\nend_header\n"
+    )
+}
+
+fn text_stl() -> String {
+    let vertex = |index: u32| {
+        format!(
+            "  vertex {} {} {}\n",
+            CORNERS[index as usize][0], CORNERS[index as usize][1], CORNERS[index as usize][2]
+        )
+    };
+    let facet = |face: [u32; 3]| {
+        format!("facet normal nan 0 0\n outer loop\n{} endloop\nendfacet\n", face.map(vertex).concat())
+    };
+    format!("solid a vertex test\n{}endsolid a vertex test\n", FACES.map(facet).concat())
+}
+
+/// The same two triangles in each format, by file name.
+fn meshes() -> Vec<(&'static str, Vec<u8>)> {
+    let mut big_endian = ply_header("binary_big_endian").replace('\n', "\r\n").into_bytes();
+    big_endian.extend(CORNERS.as_flattened().iter().flat_map(|value| value.to_be_bytes()));
+    big_endian.extend(FACES.iter().flat_map(|face| [&[3], face.map(u32::to_be_bytes).as_flattened()].concat()));
+    let mut written = Vec::new();
+    ply::write(&mut written, &positions(), &[[9; 3]; 4], &FACES, &[("u", &[0.5; 4])]).unwrap();
+    let mut binary_stl = format!("{:80}\u{2}\0\0\0", "solid, as some programs begin it").into_bytes();
+    for face in FACES {
+        let corners = face.map(|index| CORNERS[index as usize]);
+        binary_stl
+            .extend([0.0; 3].iter().chain(corners.as_flattened()).flat_map(|value| value.to_le_bytes()).chain([0, 0]));
+    }
+    vec![
+        ("a.ply", (ply_header("ascii") + VERTEX_LINES + FACE_LINES).into()),
+        ("a.ply", big_endian),
+        ("a.ply", written),
+        ("a.stl", text_stl().into()),
+        ("a.STL", binary_stl),
+        ("a.off", format!("OFF\n# made here\n\n4 2 0\n{VERTEX_LINES}{FACE_LINES}").into()),
+        ("a.off", format!("OFF4 2 0\n{VERTEX_LINES}{}", FACE_LINES.replace('\n', " 255 0 0\n")).into()),
+    ]
+}
+
+#[test]
+fn every_format_encoding_and_line_end_gives_the_same_mesh() {
+    for (name, bytes) in meshes() {
+        let mut spellings = vec![bytes.clone()];
+        if let Some(text) = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')) {
+            spellings.extend(["\r\n", "\r"].map(|line_end| text.replace('\n', line_end).into_bytes()));
+            spellings.extend([
+                format!("\u{feff}{text}").into(),
+                text.replace(' ', " \t").into(),
+                text.replace("1.5", "1,5").into(),
+            ]);
+            spellings.push(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect());
+        }
+        for bytes in spellings {
+            let shown = String::from_utf8_lossy(&bytes).into_owned();
+            let found = parse(name, bytes).unwrap_or_else(|error| panic!("{error:#}\n{shown}"));
+            assert_eq!(
+                (found.positions, found.corners, found.warnings),
+                (positions(), FACES.concat(), Vec::new()),
+                "{shown}"
+            );
+        }
+    }
+}
+
+#[test]
+fn every_way_of_saving_points_gives_the_same_cloud() {
+    let with = |before: &str, after: &str, separator: &str| {
+        let row = |(line, id): (&str, u32)| {
+            format!("{}{line}{after}\n", before.replace('N', &id.to_string())).replace(' ', separator)
+        };
+        VERTEX_LINES.lines().zip(1..).map(row).collect::<String>()
+    };
+    let reversed: String = CORNERS.iter().map(|[x, y, z]| format!("\"{z}\",\"{y}\",\"{x}\"\n")).collect();
+    for text in [
+        VERTEX_LINES.to_owned(),
+        format!("4\n{}", with("", " -1024 255 0 51", "\t")),
+        format!("Scan of 2024\n\nX [m];Y [m];Z [m];\n{};;\n", with("", " ", ";").replace('.', ",")),
+        format!("//X,Y,Z,R,G,B\n{}", with("", " 255 0 51", ", ")),
+        format!("# x y z\n{}", with("", " 0 0 1", "   ")),
+        format!("id,x,y,z,note\n{}", with("N ", " wet", ",")),
+        with("N ", "", ","),
+        with("PN ", "", "|"),
+        format!("z,y,x\n{reversed}"),
+    ] {
+        let found = parse("a.csv", text.clone()).unwrap_or_else(|error| panic!("{error:#}\n{text}"));
+        assert_eq!(found.positions, positions(), "{text}");
+        assert_eq!(found.colours.first(), text.contains("255").then_some(&glam::vec3(1.0, 0.0, 0.2)), "{text}");
+    }
+    assert_eq!(parse("a.csv", "x,y\n1,2").unwrap().positions, [dvec3(1.0, 2.0, 0.0)]);
+}
+
+#[test]
+fn a_broken_file_names_its_cause_and_place() {
+    let ply = ply_header("ascii") + VERTEX_LINES;
+    for (name, text, cause) in [
+        ("a.ply", ply.clone() + "3 0 1 2\n3 0 2 4", "a.ply, line 17, face 1 of 2: it uses index 4"),
+        ("a.ply", ply.replace("vertex 4", "vertex 4000000000000"), "cut short"),
+        ("a.ply", ply.replace("float y", "real y"), "a.ply, line 6: \"real\" is not a type"),
+        ("a.off", "OFF\n4000000000000 1 0\n0 0 0".to_owned(), "a.off, line 3: the file ends before its last vertex"),
+        ("a.stl", text_stl().replace("1.5", "one"), "a.stl, line 5: the coordinate \"one\" is not a number"),
+        ("a.stl", format!("{:80}\x7f\x7f\x7f\0{:70}", "", ""), "promises 8355711 triangles but holds 1"),
+        ("a.xyz", "0 0 0\n1 1 1\n2 2".to_owned(), "a.xyz, line 3: a point needs 3 finite coordinates"),
+        ("a.xyz", "0 0 0\n1 x 1\n2 2 2".to_owned(), "a.xyz, line 2: \"x\" is not a number"),
+        ("a.csv", "name,age\nAda,36".to_owned(), "not a list of points"),
+    ] {
+        let message = format!("{:#}", parse(name, text).unwrap_err());
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 3000, ..Default::default() })]
+
+    #[test]
+    fn a_cut_or_damaged_file_gives_an_error_or_a_usable_operator(
+        file in prop::sample::select([meshes(), vec![("a.xyz", VERTEX_LINES.into())]].concat()),
+        edits in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(b"0199-.e, \n#\0\x7f\xff".to_vec())), 0..4),
+        cut in prop::option::of(any::<prop::sample::Index>()),
+    ) {
+        let (name, mut bytes) = file;
+        for (place, byte) in edits {
+            *place.get_mut(&mut bytes) = byte;
+        }
+        bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
+        if let Ok(mended) = parse(name, bytes).and_then(|polygons| Mended::new(polygons, Mending::USUAL)) {
+            let laplacian = Laplacian::robust(&mended.mesh, &|_| true).unwrap();
+            prop_assert!((0..laplacian.rows()).all(|row| laplacian.mass[row] > 0.0 && laplacian.diagonal(row).is_finite()));
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! The body of a PLY file. Arrays grow as values arrive, so a false count allocates nothing.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use glam::DVec3;
+
+use super::header::{Element, Encoding, Header, Scalar};
+use crate::formats::colours::Colours;
+use crate::formats::model::MOST_CORNERS;
+use crate::formats::text::{self, quoted};
+use crate::geometry::{Polygons, Progress};
+
+const RECORDS_BETWEEN_REPORTS: u64 = 1 << 14;
+const CUT_SHORT: &str = "the file ends here; it has been cut short, or its header is wrong";
+
+/// The values that are still to be read.
+struct Values<'a> {
+    bytes: &'a [u8],
+    encoding: Encoding,
+    /// Of text.
+    line: usize,
+}
+
+impl Values<'_> {
+    fn next(&mut self, scalar: Scalar) -> Result<f64> {
+        if self.encoding == Encoding::Text {
+            return self.next_word();
+        }
+        let (Scalar::Signed(size) | Scalar::Unsigned(size) | Scalar::Float(size)) = scalar;
+        let bytes = self.bytes.split_off(..size).context(CUT_SHORT)?;
+        let append = |bits: u64, byte: &u8| bits << 8 | u64::from(*byte);
+        let bits = if self.encoding == Encoding::BigEndian {
+            bytes.iter().fold(0, append)
+        } else {
+            bytes.iter().rfold(0, append)
+        };
+        let spare_bits = 64 - 8 * size;
+        Ok(match scalar {
+            Scalar::Signed(_) => ((bits << spare_bits) as i64 >> spare_bits) as f64,
+            Scalar::Unsigned(_) => bits as f64,
+            Scalar::Float(4) => f32::from_bits(bits as u32).into(),
+            Scalar::Float(_) => f64::from_bits(bits),
+        })
+    }
+
+    fn next_word(&mut self) -> Result<f64> {
+        let rest = self.bytes.trim_ascii_start();
+        ensure!(!rest.is_empty(), CUT_SHORT);
+        let gap = &self.bytes[..self.bytes.len() - rest.len()];
+        let count = |end: u8| gap.iter().filter(|byte| **byte == end).count();
+        self.line += count(b'\n').max(count(b'\r'));
+        let (word, rest) = rest.split_at(rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len()));
+        self.bytes = rest;
+        let word = String::from_utf8_lossy(word);
+        text::number(&word).with_context(|| format!("{} is not a number", quoted(&word)))
+    }
+
+    /// Reads a value for each plain property into `record`, and the list of corners into `corners`.
+    fn next_record(&mut self, element: &Element, record: &mut [f64], corners: &mut Vec<f64>) -> Result<()> {
+        corners.clear();
+        for (property, slot) in element.properties.iter().zip(record) {
+            let Some(length) = property.length else {
+                *slot = self.next(property.scalar)?;
+                continue;
+            };
+            let (length, is_corners) = (self.next(length)?, property.name.starts_with("vertex_ind"));
+            ensure!(length >= 0.0 && length.fract() == 0.0, "a list cannot have {length} entries");
+            for _ in 0..length as u64 {
+                corners.extend(Some(self.next(property.scalar)?).filter(|_| is_corners));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn parse(bytes: &[u8], name: &str, progress: Progress) -> Result<Polygons> {
+    let (header, body) = Header::parse(bytes, name)?;
+    let encoding = header.encoding.with_context(|| format!("{name} has no `format` in its header"))?;
+    let vertex = header
+        .elements
+        .iter()
+        .find(|element| element.name == "vertex")
+        .with_context(|| format!("{name} has no vertices"))?;
+    let find = |names: [&str; 3]| {
+        let [a, b, c] = names.map(|name| vertex.properties.iter().position(|property| property.name == name));
+        Some([a?, b?, c?])
+    };
+    let place = find(["x", "y", "z"]).with_context(|| format!("{name}: its vertices lack x, y or z"))?;
+    let tint = [["red", "green", "blue"], ["diffuse_red", "diffuse_green", "diffuse_blue"], ["r", "g", "b"]]
+        .into_iter()
+        .find_map(find);
+
+    let mut values = Values { bytes: body, encoding, line: header.lines + 1 };
+    let (mut polygons, mut colours, mut corners) = (Polygons::default(), Colours::default(), Vec::new());
+    for element in header.elements.iter().filter(|element| !element.properties.is_empty()) {
+        let mut record = vec![0.0; element.properties.len()];
+        for index in 0..element.count {
+            let done = 1.0 - values.bytes.len() as f32 / bytes.len() as f32;
+            ensure!(index % RECORDS_BETWEEN_REPORTS != 0 || progress(done), "cancelled");
+            let read = values.next_record(element, &mut record, &mut corners);
+            read.and_then(|()| add_faces(&element.name, &corners, vertex.count, &mut polygons)).map_err(|problem| {
+                let line = if encoding == Encoding::Text { format!(", line {}", values.line) } else { String::new() };
+                anyhow!("{name}{line}, {} {index} of {}: {problem}", element.name, element.count)
+            })?;
+            if std::ptr::eq(element, vertex) {
+                tint.inspect(|tint| colours.set(index as usize, tint.map(|column| record[column])));
+                polygons.positions.push(DVec3::from_array(place.map(|column| record[column])));
+            }
+        }
+    }
+    if !values.bytes.trim_ascii().is_empty() {
+        polygons.warnings.push("data beyond the counts in the header was skipped".to_owned());
+    }
+    Ok(Polygons { colours: colours.finish(polygons.positions.len()), ..polygons })
+}
+
+fn add_faces(element: &str, corners: &[f64], vertices: u64, polygons: &mut Polygons) -> Result<()> {
+    const STRIP_END: f64 = -1.0;
+    let checked = |corners: &[f64]| -> Result<Vec<u32>> {
+        match corners.iter().find(|index| !(0.0..vertices as f64).contains(*index) || index.fract() != 0.0) {
+            Some(index) => bail!("it uses index {index}, but the file has {vertices} vertices, counted from 0"),
+            None => Ok(corners.iter().map(|&index| index as u32).collect()),
+        }
+    };
+    match element {
+        "face" => {
+            ensure!(corners.len() <= MOST_CORNERS, "it has more corners than the limit of {MOST_CORNERS}");
+            polygons.add_face(&checked(corners)?);
+        }
+        "tristrips" => {
+            for strip in corners.split(|index| *index == STRIP_END) {
+                checked(strip)?.windows(3).for_each(|triangle| polygons.add_face(triangle));
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,36 @@
+//! Writing a coloured PLY file, as MeshLab, Blender and CloudCompare open it.
+
+use std::io::{Result, Write};
+
+use glam::DVec3;
+
+/// Binary, with a colour and a value of each named field for each point.
+pub fn write(
+    out: &mut impl Write,
+    points: &[DVec3],
+    colours: &[[u8; 3]],
+    triangles: &[[u32; 3]],
+    fields: &[(&str, &[f32])],
+) -> Result<()> {
+    writeln!(out, "ply\nformat binary_little_endian 1.0\nelement vertex {}", points.len())?;
+    for property in ["double x", "double y", "double z", "uchar red", "uchar green", "uchar blue"] {
+        writeln!(out, "property {property}")?;
+    }
+    for (name, _) in fields {
+        writeln!(out, "property float {name}")?;
+    }
+    if !triangles.is_empty() {
+        writeln!(out, "element face {}\nproperty list uchar int vertex_indices", triangles.len())?;
+    }
+    writeln!(out, "end_header")?;
+    for (index, (point, colour)) in points.iter().zip(colours).enumerate() {
+        out.write_all(point.to_array().map(f64::to_le_bytes).as_flattened())?;
+        out.write_all(colour)?;
+        fields.iter().try_for_each(|(_, values)| out.write_all(&values[index].to_le_bytes()))?;
+    }
+    for triangle in triangles {
+        out.write_all(&[triangle.len() as u8])?;
+        out.write_all(triangle.map(u32::to_le_bytes).as_flattened())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,108 @@
+//! Polygons as a file lists them, and their triangles.
+
+use glam::{DVec3, Vec3};
+
+use super::Mesh;
+use super::ordering::by_edge;
+
+/// Ears that cover a face to within this share of its area have covered it.
+const AREA_TOLERANCE: f64 = 1e-9;
+
+/// Vertices and faces in a file's own order and units. With no faces, it is a point cloud.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Polygons {
+    pub positions: Vec<DVec3>,
+    /// One for each position, from 0 to 1; or none.
+    pub colours: Vec<Vec3>,
+    /// The corners of all faces, one face after another. Each indexes `positions`.
+    pub corners: Vec<u32>,
+    /// How many corners each face has; at least 3.
+    pub arities: Vec<u32>,
+    /// What the reader had to guess or skip.
+    pub warnings: Vec<String>,
+}
+
+impl From<Mesh> for Polygons {
+    fn from(mesh: Mesh) -> Self {
+        let arities = vec![3; mesh.triangles.len()];
+        Self { positions: mesh.positions, corners: mesh.triangles.into_flattened(), arities, ..Self::default() }
+    }
+}
+
+/// Equal for equal positions. There is no tolerance, so units do not matter.
+pub fn position_key(position: DVec3) -> [u64; 3] {
+    // Adding zero turns -0 into +0.
+    (position + 0.0).to_array().map(f64::to_bits)
+}
+
+impl Polygons {
+    /// A lone point or a line is no face, and is left out.
+    pub fn add_face(&mut self, corners: &[u32]) {
+        if corners.len() >= 3 {
+            self.corners.extend(corners);
+            self.arities.push(corners.len() as u32);
+        }
+    }
+
+    /// The triangles of all faces but those with the same corners as an earlier one, and how many those are.
+    pub(super) fn distinct_triangles(&self) -> (Vec<[u32; 3]>, usize) {
+        let mut starts = vec![0];
+        self.arities.iter().for_each(|&arity| starts.push(starts[starts.len() - 1] + arity as usize));
+        let span = |face: u32| starts[face as usize]..starts[face as usize + 1];
+        let faces = 0..self.arities.len() as u32;
+
+        let mut sorted = self.corners.clone();
+        faces.clone().for_each(|face| sorted[span(face)].sort_unstable());
+        // Faces with the same corners share the edge between their two lowest.
+        let lowest_two = |face: u32| ([sorted[span(face)][0], sorted[span(face)][1]], face);
+        let mut is_repeat = vec![false; self.arities.len()];
+        for alike in by_edge(faces.clone().map(lowest_two), self.positions.len()).chunk_by_mut(|a, b| a.0 == b.0) {
+            alike.sort_by_key(|(_, face)| &sorted[span(*face)]);
+            for [(_, before), (_, face)] in alike.array_windows() {
+                is_repeat[*face as usize] = sorted[span(*before)] == sorted[span(*face)];
+            }
+        }
+
+        let mut triangles = Vec::new();
+        for face in faces.filter(|&face| !is_repeat[face as usize]) {
+            triangulate(&self.corners[span(face)], &self.positions, &mut triangles);
+        }
+        (triangles, is_repeat.iter().filter(|is_repeat| **is_repeat).count())
+    }
+}
+
+/// Appends a face's triangles: a fan where the face is strictly convex, clipped ears elsewhere.
+fn triangulate(face: &[u32], positions: &[DVec3], triangles: &mut Vec<[u32; 3]>) {
+    let fan = face[1..].windows(2).map(|edge| [face[0], edge[0], edge[1]]);
+    if face.len() == 3 {
+        return triangles.extend(fan);
+    }
+    // Relative to one corner, so that far-away coordinates keep their digits.
+    let points: Vec<DVec3> =
+        face.iter().map(|&vertex| positions[vertex as usize] - positions[face[0] as usize]).collect();
+    let point = |index: usize| points[index % points.len()];
+    let area_vector: DVec3 = (0..points.len()).map(|index| point(index).cross(point(index + 1))).sum();
+    let Some(normal) = area_vector.try_normalize() else {
+        return triangles.extend(fan);
+    };
+    let turns_left =
+        |index| (point(index + 1) - point(index)).cross(point(index + 2) - point(index + 1)).dot(normal) > 0.0;
+    if (0..points.len()).all(turns_left) {
+        return triangles.extend(fan);
+    }
+
+    let (across, up) = normal.any_orthonormal_pair();
+    let mut ears: Vec<u32> = Vec::new();
+    earcut::Earcut::new().earcut(points.iter().map(|point| [point.dot(across), point.dot(up)]), &[], &mut ears);
+    let ears = ears.as_chunks::<3>().0;
+    let covered: f64 = ears
+        .iter()
+        .map(|ear| ear.map(|corner| points[corner as usize]))
+        .map(|[a, b, c]| (b - a).cross(c - a).dot(normal).abs())
+        .sum();
+    // A twisted face crosses itself when laid flat, and clipping it would leave a hole.
+    if ears.len() < face.len() - 2 && (covered / area_vector.length() - 1.0).abs() > AREA_TOLERANCE {
+        return triangles.extend(fan);
+    }
+    triangles.extend(ears.iter().map(|ear| ear.map(|corner| face[corner as usize])));
+}

@@ -1,0 +1,33 @@
+//! Refusing what the host's memory cannot hold.
+
+use anyhow::Result;
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
+use super::{Scene, format_bytes};
+use crate::select::grouped;
+
+/// Refuses a scene that the host's memory cannot hold, before anything is allocated.
+pub fn check_memory(scene: &Scene) -> Result<()> {
+    let wanted = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    let total = System::new_with_specifics(wanted)
+        .map_or(0, |system| system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory))
+        as f64;
+    let needed = scene.simulation.bytes_needed(scene);
+    // A system that does not tell reports zero.
+    if needed <= total || total == 0.0 {
+        return Ok(());
+    }
+    let items = scene.simulation.info().items;
+    let (request, advice) = match scene.input.as_ref().filter(|_| scene.is_sized_by_input()) {
+        Some(path) => (path.display().to_string(), "simplify it first".to_owned()),
+        None => (
+            format!("{} with {} {items}", scene.name, grouped(scene.size)),
+            format!("a size of about {} would fit", grouped((scene.size as f64 * total / needed) as u64)),
+        ),
+    };
+    anyhow::bail!(
+        "{request} needs about {} of memory, but this machine has {}; {advice}",
+        format_bytes(needed),
+        format_bytes(total)
+    )
+}

@@ -1,0 +1,177 @@
+//! The set-up of a field that is stepped in time.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::Vec3;
+use serde_json::json;
+
+use super::brush::{Dab, Paint};
+use super::cpu::CpuField;
+use super::gpu::GpuField;
+use super::{Law, Sheet};
+use crate::geometry::Ray;
+use crate::gpu::Gpu;
+use crate::model::{
+    Action, Element, Frame, Hit, Metrics, Outline, Params, Plot, PlotKind, Series, SeriesInfo, Setup, Span, State,
+    Stepper, Values,
+};
+use crate::numerics::Threads;
+use crate::numerics::sliced::{SLICE_ROWS, Slice, sliced};
+use crate::select::{Backend, Workload};
+use crate::sims::fields::domain::Domain;
+
+const FREE: &str = "free";
+
+pub struct Evolving {
+    pub domain: Domain,
+    pub law: Arc<dyn Law>,
+    /// Its fields are the species.
+    pub outline: Outline,
+    /// For each of the tools that are dragged. They come first.
+    pub paints: Vec<Paint>,
+    /// Each vertex's weight in the mean.
+    pub shares: Vec<f32>,
+    /// The total over the mean.
+    pub measure: f64,
+    pub steps_per_sample: u64,
+}
+
+impl Evolving {
+    /// The domain's outline, with the series of the first species and their plot.
+    pub fn outline_on(domain: &Domain, title: &'static str) -> Outline {
+        let series = [("total", "Total"), ("mean", "Mean"), ("max", "Highest"), ("min", "Lowest")];
+        Outline {
+            series: series.map(|(name, label)| SeriesInfo::new(name, label)).into(),
+            plots: vec![Plot { title, kind: PlotKind::lines(vec![2, 1, 3]), span: Span::Whole }],
+            ..domain.outline()
+        }
+    }
+
+    pub fn shares_of(mass: &[f64]) -> Vec<f32> {
+        let area: f64 = mass.iter().sum();
+        mass.iter().map(|mass| (mass / area) as f32).collect()
+    }
+
+    /// Rows from one species to the next.
+    pub(super) fn stride(&self) -> usize {
+        self.outline.size.next_multiple_of(SLICE_ROWS)
+    }
+
+    pub(super) fn time_at(&self, step: u64) -> f64 {
+        step as f64 * self.outline.step_time
+    }
+
+    /// A vertex that is left out holds 0.
+    pub(super) fn pack(&self, step: u64, values: &[f32], free: &[f32]) -> State {
+        let state = self.domain.state(step, self.time_at(step)).with(FREE, &self.domain.in_file_order(free, 1.0));
+        let species = self.outline.fields.iter().zip(values.chunks(self.stride()));
+        species.fold(state, |state, (field, values)| state.with(field.name, &self.domain.in_file_order(values, 0.0)))
+    }
+
+    pub(super) fn unpack(&self, state: &State) -> Sheet {
+        let array = |name: &str| sliced(self.domain.in_mesh_order(state.array(name)));
+        let fields = &self.outline.fields;
+        Sheet {
+            values: fields.iter().flat_map(|field| array(field.name)).collect(),
+            free: array(FREE).repeat(fields.len()),
+        }
+    }
+
+    pub(super) fn row(&self, step: u64, mean: f64, highest: f32, lowest: f32) -> Vec<f64> {
+        vec![self.time_at(step), mean * self.measure, mean, highest.into(), lowest.into()]
+    }
+
+    pub(super) fn sample(&self, step: u64, values: &[Slice]) -> Vec<f64> {
+        let (mut mean, mut highest, mut lowest) = (0.0, f32::NEG_INFINITY, f32::INFINITY);
+        for (&value, &share) in values.as_flattened().iter().zip(&self.shares) {
+            mean += f64::from(value * share);
+            highest = if value > highest { value } else { highest };
+            lowest = if value < lowest { value } else { lowest };
+        }
+        self.row(step, mean, highest, lowest)
+    }
+
+    /// The dab that an action makes, if it meets the surface. It covers a vertex however coarse the mesh.
+    pub(super) fn dab(&self, action: &Action) -> Option<Dab> {
+        let ((nearest, centre), Paint { values, holds }) =
+            (self.domain.hit(action.ray)?, *self.paints.get(action.tool)?);
+        Some(Dab {
+            centre,
+            radius: action.radius.max(1.5 * self.domain.position(nearest).distance(centre)),
+            values: values.into(),
+            freedom: (!holds).into(),
+            species: self.outline.fields.len() as u32,
+        })
+    }
+
+    pub(super) fn frame(&self, fields: Vec<Values>) -> Frame {
+        Frame { layers: vec![self.domain.layer()], fields, ..Frame::default() }
+    }
+}
+
+/// NaN or infinity in a row of the series.
+pub(super) fn fault(rows: &[Vec<f64>]) -> Option<&'static str> {
+    rows.iter()
+        .flatten()
+        .any(|value| !value.is_finite())
+        .then_some("the field blew up; move the rates back towards their defaults")
+}
+
+impl Setup for Evolving {
+    fn outline(&self) -> &Outline {
+        &self.outline
+    }
+
+    fn initial_state(&self, params: &Params) -> State {
+        let Sheet { values, free } = self.law.start(&self.domain, params);
+        self.pack(0, values.as_flattened(), free.as_flattened())
+    }
+
+    fn first_row(&self, initial: &State, _: &Params) -> Vec<f64> {
+        self.sample(initial.step, &self.unpack(initial).values)
+    }
+
+    fn check_state(&self, state: &State) -> Result<()> {
+        self.domain.check_state(state)
+    }
+
+    fn check_params(&self, params: &Params) -> Result<()> {
+        self.domain.source(params).map(drop)
+    }
+
+    fn workload(&self, _: &Series) -> Workload {
+        Workload::Diffusion { rows: self.outline.size as u64 }
+    }
+
+    fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
+        self.law.gpu_obstacle(gpu)
+    }
+
+    fn cpu_stepper(self: Arc<Self>, backend: Backend, state: &State, params: &Params) -> Box<dyn Stepper> {
+        Box::new(CpuField::new(self, Threads::pool_if(backend == Backend::Parallel), state, params))
+    }
+
+    fn gpu_stepper(self: Arc<Self>, gpu: &Gpu, state: &State, params: &Params) -> Result<Box<dyn Stepper>> {
+        Ok(Box::new(GpuField::new(self, gpu, state, params)?))
+    }
+
+    fn element(&self, state: &State, _: &Params, index: usize) -> Element {
+        self.domain.element(&self.outline, state, index)
+    }
+
+    fn pick(&self, _: &State, ray: Ray) -> Option<Hit> {
+        self.domain.pick(ray)
+    }
+
+    fn tool_target(&self, ray: Ray) -> Option<Vec3> {
+        self.domain.hit(ray).map(|(_, point)| point)
+    }
+
+    fn metrics(&self, state: &State, params: &Params) -> Metrics {
+        let row = self.first_row(state, params);
+        let series =
+            self.outline.series.iter().zip(&row[1..]).map(|(series, value)| (series.name.clone(), json!(value)));
+        series.chain([("triangles".into(), json!(self.outline.triangles.len()))]).chain(self.law.metrics()).collect()
+    }
+}

@@ -1,0 +1,171 @@
+//! Heat: backward Euler steps with the robust Laplacian.
+
+mod law;
+mod start;
+#[cfg(test)]
+mod tests;
+pub(super) mod validate;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use self::law::Conduction;
+use self::start::Start;
+use super::diffusion::Diffusion;
+use super::domain::Domain;
+use super::evolving::{Evolving, Paint};
+use super::params::{LARGEST_PART, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, SUBDIVIDE, UP, WELD, param};
+use super::{load, simulation};
+use crate::model::{
+    Applies, Case, FieldInfo, FieldKind, Outline, ParamKind, ParamSpec, Place, Scene, SimulationInfo, Task, Tool,
+    Value, format_number,
+};
+
+/// With `auto`, the diffusivity is this share of the area per second, so that any mesh is watchable in any units.
+const AREA_PER_SECOND: f64 = 5e-4;
+const USUAL_STEP_SECONDS: f64 = 0.02;
+/// The share of the error that a step's solve may leave.
+const TOLERANCE: f64 = 1e-6;
+/// Beyond this many times the area, a step's matrix is too close to singular.
+const LONGEST_REACH: f64 = 1e4;
+
+const UNITS: [&str; 7] = ["m", "cm", "mm", "um", "km", "in", "ft"];
+const METRES: [f64; UNITS.len()] = [1.0, 1e-2, 1e-3, 1e-6, 1e3, 0.0254, 0.3048];
+
+const UNIT: ParamSpec =
+    param("unit", "Length unit", ParamKind::Choice(&UNITS), Value::Choice("m"), "What a length of 1 in the file is.");
+const DIFFUSIVITY: ParamSpec = ParamSpec {
+    unit: "m²/s",
+    place: Place::Main,
+    ..param(
+        "diffusivity",
+        "Diffusivity",
+        ParamKind::Automatic { min: 1e-20, max: 1e12 },
+        Value::Auto,
+        "Copper has 1.11e-4, steel 1.2e-5 and glass 3.4e-7. With auto it is 1/2000 of the area per second.",
+    )
+};
+const TIME_STEP: ParamSpec = ParamSpec {
+    unit: "s",
+    ..param(
+        "time_step",
+        "Time step",
+        ParamKind::Automatic { min: 1e-15, max: 1e15 },
+        Value::Auto,
+        "Any length is stable; a longer step is less accurate. With auto it is 1e-5 of the area over the diffusivity.",
+    )
+};
+const INITIAL: ParamSpec = ParamSpec {
+    place: Place::Main,
+    ..param(
+        "initial",
+        "Start from",
+        ParamKind::ChoiceOrFile(&["spots", "colours", "cold"]),
+        Value::Choice("spots"),
+        "Hot spots, the brightness of the vertex colours, zero, or a CSV file with a value for each vertex.",
+    )
+};
+const HOLD: ParamSpec = ParamSpec {
+    applies: Applies::Reset,
+    place: Place::Main,
+    ..param(
+        "hold",
+        "Hold",
+        ParamKind::Choice(&["nothing", "spots", "rim", "both"]),
+        Value::Choice("nothing"),
+        "Keeps the middles of the spots, or the mesh's open edges, at their starting temperature.",
+    )
+};
+
+static PARAMS: [ParamSpec; 13] = [
+    SHAPE,
+    DIFFUSIVITY,
+    INITIAL,
+    HOLD,
+    UNIT,
+    TIME_STEP,
+    SOURCE,
+    SPOT_RADIUS,
+    POINTS,
+    UP,
+    WELD,
+    LARGEST_PART,
+    SUBDIVIDE,
+];
+
+static INFO: SimulationInfo = SimulationInfo {
+    name: "heat",
+    params: &PARAMS,
+    tools: &[
+        Tool { is_default: true, ..Tool::dragged("Heat", "Drag on the surface to paint heat.") },
+        Tool::dragged("Erase", "Drag to take heat away, and to release what is held."),
+        Tool::dragged("Hold hot", "Drag to paint a region that stays hot."),
+        Tool::dragged("Hold cold", "Drag to paint a region that stays cold."),
+        SOURCE_TOOL,
+    ],
+    cases: &[Case { name: "heat", run: validate::heat, takes_input: true }],
+    ..super::INFO
+};
+
+// The peak comes while the tufted cover and the Laplacian exist together.
+simulation!(Heat, INFO, |_| 900.0, build);
+
+fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
+    build_with(scene, TOLERANCE, task)
+}
+
+fn build_with(scene: &Scene, tolerance: f64, task: &Task) -> Result<Evolving> {
+    let (params, mended) = (&scene.params, load::load(scene, task)?);
+    let mesh = mended.mesh.clone();
+    let (laplacian, domain) = rayon::join(move || load::laplacian(&mesh, task), || Domain::new(mended, scene));
+    let laplacian = laplacian?;
+    task.begin("Placing the heat")?;
+    let start = Start::new(scene, &domain, &laplacian)?;
+
+    let unit_area = if domain.is_cloud() { laplacian.area() } else { domain.mended.mesh.area() };
+    let area = unit_area * domain.mended.scale.powi(2);
+    let unit = UNITS.iter().position(|unit| params.get(&UNIT) == Value::Choice(unit)).unwrap_or(0);
+    let square_metres = area * METRES[unit].powi(2);
+    let diffusivity = params.chosen(&DIFFUSIVITY).unwrap_or(AREA_PER_SECOND * square_metres);
+    let pace_factor = params.chosen(&DIFFUSIVITY).map(|chosen| AREA_PER_SECOND * square_metres / chosen);
+    let step_time = params.chosen(&TIME_STEP).unwrap_or(USUAL_STEP_SECONDS * pace_factor.unwrap_or(1.0));
+    let reach = diffusivity * step_time / square_metres;
+    anyhow::ensure!(
+        reach <= LONGEST_REACH,
+        "heat would cross the model many times over in one step; shorten time_step, or check unit"
+    );
+
+    let shares = Evolving::shares_of(&laplacian.mass);
+    let diffusion = Diffusion::new(laplacian, &[reach * unit_area], tolerance, task)?;
+    let [cold, hot] = start.range;
+    let figures = [square_metres, diffusivity, step_time].map(format_number);
+    let mut notes = vec![format!(
+        "The area is {} m², the diffusivity {} m²/s and a step {} s.",
+        figures[0], figures[1], figures[2]
+    )];
+    notes.extend(diffusion.notes());
+    let outline = Outline {
+        step_time,
+        pace_factor,
+        fields: vec![FieldInfo {
+            name: "u",
+            label: "Temperature",
+            unit: "",
+            kind: FieldKind::Radiant,
+            range: start.range,
+        }],
+        notes,
+        ..Evolving::outline_on(&domain, "Temperature")
+    };
+    let held = |value| Paint { holds: true, ..Paint::loose(value) };
+    Ok(Evolving {
+        law: Arc::new(Conduction { diffusion, start, area, diffusivity }),
+        paints: vec![Paint::loose(hot), Paint::loose(cold), held(hot), held(cold)],
+        domain,
+        outline,
+        shares,
+        measure: area,
+        steps_per_sample: 1,
+    })
+}

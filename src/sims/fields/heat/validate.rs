@@ -1,0 +1,67 @@
+//! Heat against conservation, the maximum principle and the exact decay on a sphere, and across backends.
+
+use anyhow::Result;
+
+use super::Heat;
+use crate::model::{Check, Lab, State};
+use crate::sims::fields::rig::Rig;
+
+const SIZE: u64 = 4000;
+const LONG_RUN: u64 = 1000;
+/// What `f32` and the solver's tolerance may add to the range.
+const OVERSHOOT: f64 = 1e-6;
+
+/// Runs on the lab's input if it has one, and otherwise on the built-in knot.
+pub fn heat(lab: &Lab) -> Result<Vec<Check>> {
+    let rig = Rig::on_input(lab, &Heat, SIZE)?;
+    Ok([is_conserved(lab, &rig)?, rig.backends_agree(lab)?, on_a_sphere(lab)?].concat())
+}
+
+pub fn is_conserved(lab: &Lab, rig: &Rig) -> Result<Vec<Check>> {
+    let first = rig.setup.first_row(&rig.start, &rig.scene.params);
+    let (total, highest, lowest) = (1, 3, 4);
+    let mut checks = Vec::new();
+    for &backend in lab.backends {
+        let (_, series) = rig.run(lab, backend, LONG_RUN)?;
+        let worst = |error: &dyn Fn(&[f64]) -> f64| {
+            series.rows().iter().map(|row| error(row)).max_by(f64::total_cmp).unwrap_or(f64::NAN)
+        };
+        let drift = worst(&|row| (row[total] / first[total] - 1.0).abs());
+        let overshoot = worst(&|row| (row[highest] - first[highest]).max(first[lowest] - row[lowest]).max(0.0));
+        checks.extend([
+            Check::error("drift of the total over 1,000 steps", backend, drift, 1e-4, "conservation of heat"),
+            Check::error("overshoot of the initial range", backend, overshoot, OVERSHOOT, "the maximum principle"),
+        ]);
+    }
+    Ok(checks)
+}
+
+/// On a sphere of radius R, a harmonic of degree l decays at the diffusivity times l (l + 1) / R².
+fn on_a_sphere(lab: &Lab) -> Result<Vec<Check>> {
+    const DEGREE: f64 = 3.0;
+    const STEPS: u64 = 200;
+    /// Copper, on a sphere of radius 1 cm.
+    const DIFFUSIVITY: f64 = 1.11e-4;
+    const RADIUS: f64 = 0.01;
+    let mut rig =
+        Rig::new(&Heat, SIZE, &[("shape", "sphere"), ("unit", "cm"), ("diffusivity", &DIFFUSIVITY.to_string())])?;
+    let harmonic: Vec<f32> = rig.positions().iter().map(|point| point.element_product() as f32).collect();
+    rig.start = rig.start.with("u", &harmonic);
+    let amplitude = |state: &State| -> f64 {
+        harmonic.iter().zip(state.array::<f32>("u")).map(|(harmonic, u)| f64::from(harmonic * u)).sum()
+    };
+    let mut checks = Vec::new();
+    for &backend in lab.backends {
+        let (end, _) = rig.run(lab, backend, STEPS)?;
+        let rate = (amplitude(&rig.start) / amplitude(&end)).ln() / end.time;
+        let error = rate / (DIFFUSIVITY * DEGREE * (DEGREE + 1.0) / (RADIUS * RADIUS)) - 1.0;
+        checks.push(Check::error(
+            "error in a spherical harmonic's decay rate",
+            backend,
+            error,
+            0.02,
+            "the exact solution",
+        ));
+    }
+    Ok(checks)
+}

@@ -1,0 +1,36 @@
+//! Hodge decomposition: on a mesh, of a tangent field; on a cloud, its harmonic forms and circular coordinates.
+
+mod circular;
+mod cloud;
+mod diffusion_map;
+mod mesh;
+mod validate;
+
+use anyhow::Result;
+
+use super::domain::Domain;
+use super::one_shot::OneShot;
+use super::params::{LARGEST_PART, POINTS, SHAPE, SUBDIVIDE, UP, WELD};
+use super::{load, simulation};
+use crate::model::{Case, FieldInfo, FieldKind, ParamSpec, Place, Scene, SimulationInfo, Task};
+
+static PARAMS: [ParamSpec; 6] = [SHAPE, ParamSpec { place: Place::Main, ..POINTS }, UP, WELD, LARGEST_PART, SUBDIVIDE];
+
+static INFO: SimulationInfo = SimulationInfo {
+    name: "hodge",
+    params: &PARAMS,
+    comparison_steps: 3,
+    cases: &[Case { name: "hodge", run: validate::hodge, takes_input: false }],
+    ..super::INFO
+};
+
+simulation!(Hodge, INFO, |_| 8000.0, build);
+
+fn build(scene: &Scene, task: &Task) -> Result<OneShot> {
+    let domain = Domain::new(load::load(scene, task)?, scene);
+    if domain.is_cloud() { cloud::build(domain, scene, task) } else { mesh::build(domain, scene, task) }
+}
+
+fn vector_field((name, label): (&'static str, &'static str)) -> FieldInfo {
+    FieldInfo { name, label, unit: "", kind: FieldKind::Vector, range: [0.0, 1.0] }
+}

@@ -1,0 +1,121 @@
+//! Hodge against the topology of known shapes, as meshes and as random points.
+
+use anyhow::Result;
+use glam::{DVec2, DVec3};
+
+use super::Hodge;
+use crate::model::{Check, Lab};
+use crate::select::Backend;
+use crate::sims::fields::rig::{Rig, metric};
+
+const MESH_SIZE: u64 = 2000;
+const CLOUD_SIZE: u64 = 4000;
+const TORUS_RADIUS: f64 = 2.0;
+
+pub fn hodge(_: &Lab) -> Result<Vec<Check>> {
+    let mut checks = Vec::new();
+    // The shell is a tube with two open ends.
+    for (shape, points, dimension) in [
+        ("sphere", false, 0.0),
+        ("torus", false, 2.0),
+        ("shell", false, 1.0),
+        ("sphere", true, 0.0),
+        ("torus", true, 2.0),
+    ] {
+        let rig = Rig::new(
+            &Hodge,
+            if points { CLOUD_SIZE } else { MESH_SIZE },
+            &[("shape", shape), ("points", &points.to_string())],
+        )?;
+        let (state, metrics) = rig.solve()?;
+        let name = |what: &str| format!("{shape}{}, {what}", if points { " of random points" } else { "" });
+        let found = metric(&metrics, "harmonic_dimension");
+        checks.push(Check::within(
+            &name("harmonic dimension"),
+            Backend::Parallel,
+            found,
+            dimension..=dimension,
+            "the first Betti number",
+        ));
+        if !points {
+            checks.push(Check::error(
+                &name("overlap of the parts"),
+                Backend::Parallel,
+                metric(&metrics, "orthogonality"),
+                1e-6,
+                "Hodge's theorem",
+            ));
+        } else if shape == "torus" {
+            let round_the_ring: fn(DVec3) -> f64 = |point| point.z.atan2(point.x);
+            let round_the_tube: fn(DVec3) -> f64 = |point| point.y.atan2(point.x.hypot(point.z) - TORUS_RADIUS);
+            for (field, exact) in [("angle_1", round_the_ring), ("angle_2", round_the_tube)] {
+                let agreement =
+                    agreement(state.array(field), &rig.positions().into_iter().map(exact).collect::<Vec<_>>());
+                checks.push(Check::within(
+                    &name(&format!("{field} against the true one")),
+                    Backend::Parallel,
+                    agreement,
+                    0.95..=1.0,
+                    "the torus's own angles",
+                ));
+            }
+        }
+    }
+    Ok(checks)
+}
+
+/// `|mean exp(i (found ± exact))|`, for whichever sense of turning is better.
+fn agreement(found: &[f32], exact: &[f64]) -> f64 {
+    let sum = |sense: f64| {
+        found
+            .iter()
+            .zip(exact)
+            .map(|(&found, exact)| DVec2::from_angle(f64::from(found) + sense * exact))
+            .sum::<DVec2>()
+    };
+    sum(1.0).length().max(sum(-1.0).length()) / exact.len() as f64
+}
+
+#[cfg(test)]
+mod tests {
+    use faer::Mat;
+
+    use super::super::mesh::Decomposer;
+    use super::*;
+    use crate::geometry::Shape;
+    use crate::numerics::Threads;
+    use crate::numerics::eigen::symmetric_eigen;
+
+    #[test]
+    fn meshes_and_clouds_have_their_betti_numbers_and_a_torus_its_angles() {
+        Lab::CPU.assert_passes(hodge);
+    }
+
+    #[test]
+    fn a_dense_torus_still_counts_two_and_a_sparse_one_is_called_uncertain() {
+        let metrics = |size| Rig::new(&Hodge, size, &[("points", "true")]).unwrap().solve().unwrap().1;
+        let (dense, sparse) = (metrics(30_000), metrics(1500));
+        assert!(dense["harmonic_dimension"] == 2 && dense["is_certain"] == true, "{dense:?}");
+        assert_eq!(sparse["is_certain"], false);
+    }
+
+    #[test]
+    fn the_harmonic_parts_of_random_fields_span_the_counted_dimension_whatever_the_winding() {
+        const FIELDS: usize = 6;
+        let mut mesh = Shape::Torus.mesh(600);
+        mesh.append(Shape::Shell.mesh(600));
+        mesh.append(Shape::Box.mesh(200));
+        mesh.triangles.iter_mut().step_by(3).for_each(|triangle| triangle.swap(0, 1));
+        let decomposer = Decomposer::new(&mesh, &Rig::scene(&Hodge, 100, &[]).unwrap()).unwrap();
+        let harmonic = |seed| decomposer.split(&decomposer.random_field(seed), Threads::One)[2].clone();
+        let parts: Vec<_> = (0..FIELDS as u32).map(harmonic).collect();
+        let (spreads, _) =
+            symmetric_eigen(Mat::from_fn(FIELDS, FIELDS, |a, b| decomposer.inner(&parts[a], &parts[b])).as_ref())
+                .unwrap();
+        assert_eq!(
+            [spreads.iter().filter(|spread| **spread > 1e-10).count(), decomposer.dimension],
+            [3, 3],
+            "{spreads:?}"
+        );
+    }
+}

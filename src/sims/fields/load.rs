@@ -1,0 +1,146 @@
+//! From a scene to a mended mesh or cloud, and the report on it.
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::params::{LARGEST_PART, POINTS, SHAPE, SUBDIVIDE, WELD};
+use crate::formats::model::{self, MOST_VERTICES};
+use crate::geometry::{Laplacian, Mended, Mending, Mesh, Polygons, Shape, Topology};
+use crate::model::{Cancelled, Metrics, Scene, Task, check_memory, usage};
+use crate::numerics::random::in_unit_cube;
+use crate::select::grouped;
+
+/// Random points are taken from a shape with this many vertices.
+const SAMPLED_SHAPE_VERTICES: usize = 40_000;
+const SAMPLING_STREAM: u32 = 0;
+/// Reading a file takes about as much memory as simulating a vertex for each so many of its bytes.
+const FILE_BYTES_PER_VERTEX: f64 = 200.0;
+
+/// A first guess, for refusing what cannot fit. The true count is checked once a file has been read.
+pub fn expected_vertices(scene: &Scene) -> f64 {
+    match &scene.input {
+        // Reading reports a file that is missing.
+        Some(path) => std::fs::metadata(path).map_or(0.0, |file| file.len() as f64 / FILE_BYTES_PER_VERTEX),
+        None => scene.size as f64,
+    }
+}
+
+pub fn load(scene: &Scene, task: &Task) -> Result<Mended> {
+    let params = &scene.params;
+    let mending = Mending { weld: params.is_on(&WELD), as_points: params.is_on(&POINTS) };
+    let polygons = if let Some(path) = &scene.input {
+        task.begin("Reading the file")?;
+        model::read(path, &task.progress())?
+    } else {
+        task.begin("Making the shape")?;
+        built_in(scene)?
+    };
+    task.begin("Mending")?;
+    let mut mended = Mended::new(polygons, mending).with_context(|| name(scene))?;
+    if params.is_on(&LARGEST_PART) {
+        keep_largest_part(&mut mended, task)?;
+    }
+    let rounds = if mended.mesh.is_cloud() { 0 } else { params.number(&SUBDIVIDE) as usize };
+    // A closed mesh has half as many vertices as triangles.
+    let vertices = mended.mesh.positions.len() + mended.mesh.triangles.len() * ((1 << (2 * rounds)) - 1) / 2;
+    if vertices > MOST_VERTICES {
+        let [vertices, most] = [vertices, MOST_VERTICES].map(|count| grouped(count as u64));
+        return Err(usage(format!(
+            "{} would have {vertices} vertices, and the limit is {most}; lower subdivide or the size",
+            name(scene)
+        )));
+    }
+    let mut sized = scene.clone();
+    (sized.input, sized.size) = (None, vertices as u64);
+    check_memory(&sized)?;
+    mended.subdivide(0.0, rounds, MOST_VERTICES)?;
+    Ok(mended)
+}
+
+/// What errors call the surface.
+pub fn name(scene: &Scene) -> String {
+    scene.input.as_ref().map_or_else(|| format!("the {}", scene.params.get(&SHAPE)), |path| path.display().to_string())
+}
+
+pub fn laplacian(mesh: &Mesh, task: &Task) -> Result<Laplacian> {
+    task.begin("Building the Laplacian")?;
+    Ok(Laplacian::robust(mesh, &task.progress()).ok_or(Cancelled)?)
+}
+
+fn built_in(scene: &Scene) -> Result<Polygons> {
+    let shape = Shape::named(&scene.params.get(&SHAPE).to_string()).context("there is no such shape")?;
+    if !scene.params.is_on(&POINTS) {
+        return Ok(shape.mesh(scene.size as usize).into());
+    }
+    let mesh = shape.mesh(SAMPLED_SHAPE_VERTICES);
+    let mut area = 0.0;
+    let running_area = |&triangle: &[u32; 3]| {
+        area += mesh.area_vector(triangle).length();
+        area
+    };
+    let areas: Vec<f64> = mesh.triangles.iter().map(running_area).collect();
+    let point = |index: u32| {
+        let random = in_unit_cube([scene.seed, SAMPLING_STREAM], index).as_dvec3();
+        let [a, b, c] = mesh.corners(mesh.triangles[areas.partition_point(|so_far| *so_far < random.x * area)]);
+        a.lerp(b.lerp(c, random.z), random.y.sqrt())
+    };
+    Ok(Polygons { positions: (0..scene.size as u32).map(point).collect(), ..Polygons::default() })
+}
+
+/// The label of the part whose rows have the greatest weight together.
+fn heaviest_part(parts: &[u32], weights: impl IntoIterator<Item = (u32, f64)>) -> u32 {
+    let mut sums = vec![0.0; parts.len()];
+    weights.into_iter().for_each(|(row, weight)| sums[parts[row as usize] as usize] += weight);
+    (0..sums.len()).rev().max_by(|&a, &b| f64::total_cmp(&sums[a], &sums[b])).unwrap_or(0) as u32
+}
+
+/// Whether each vertex lies on the largest part. A cloud's `parts` are its Laplacian's.
+pub fn on_largest_part(mesh: &Mesh, parts: &[u32]) -> Vec<bool> {
+    let largest = if mesh.is_cloud() {
+        heaviest_part(parts, (0..parts.len() as u32).map(|point| (point, 1.0)))
+    } else {
+        heaviest_part(parts, mesh.triangles.iter().map(|&triangle| (triangle[0], mesh.area_vector(triangle).length())))
+    };
+    parts.iter().map(|part| *part == largest).collect()
+}
+
+fn keep_largest_part(mended: &mut Mended, task: &Task) -> Result<()> {
+    let parts = if mended.mesh.is_cloud() { laplacian(&mended.mesh, task)?.parts() } else { mended.mesh.parts() };
+    let is_kept = on_largest_part(&mended.mesh, &parts);
+    let dropped = is_kept.iter().filter(|is_kept| !**is_kept).count();
+    mended.warnings.extend((dropped > 0).then(|| format!("vertices left out with the smaller parts: {dropped}")));
+    mended.keep(|vertex| is_kept[vertex])
+}
+
+pub fn count_parts(parts: &[u32]) -> usize {
+    parts.iter().zip(0..).filter(|&(&part, row)| part == row).count()
+}
+
+pub fn inspect(scene: &Scene, task: &Task) -> Result<Metrics> {
+    let Mended { mesh, scale, file_vertices, file_colours, vertex_of_file, warnings, .. } = load(scene, task)?;
+    let topology = (!mesh.is_cloud()).then(|| Topology::of(&mesh));
+    let (vertices, components, area) = if let Some(topology) = &topology {
+        (mesh.positions.len(), topology.components, mesh.area())
+    } else {
+        let laplacian = laplacian(&mesh, task)?;
+        (vertex_of_file.iter().flatten().count(), count_parts(&laplacian.parts()), laplacian.area())
+    };
+    let ([low, high], topology) = (mesh.extent(), topology.as_ref());
+    let report = [
+        ("kind", json!(if mesh.is_cloud() { "point cloud" } else { "mesh" })),
+        ("file_vertices", json!(file_vertices)),
+        ("vertices", json!(vertices)),
+        ("triangles", json!(mesh.triangles.len())),
+        ("components", json!(components)),
+        ("boundary_loops", json!(topology.map(|topology| topology.boundary_loops))),
+        ("nonmanifold_edges", json!(topology.map(|topology| topology.nonmanifold_edges))),
+        ("nonmanifold_vertices", json!(topology.map(|topology| topology.nonmanifold_vertices))),
+        ("orientable", json!(topology.and_then(Topology::is_orientable))),
+        ("genus", json!(topology.and_then(Topology::genus))),
+        ("area", json!(area * scale * scale)),
+        ("extent", json!(((high - low) * scale).to_array())),
+        ("colours", json!(!file_colours.is_empty())),
+        ("warnings", json!(warnings)),
+    ];
+    Ok(report.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+}

@@ -1,0 +1,78 @@
+//! The chain against a dense `f64` matrix built by brute force, and across backends.
+
+use anyhow::Result;
+use glam::DVec3;
+
+use super::Markov;
+use crate::model::{Check, Lab};
+use crate::sims::fields::rig::{Rig, metric};
+
+const SIZE: u64 = 5000;
+const SMALL_SIZE: u64 = 700;
+const NEIGHBOURS: usize = 32;
+const STEPS: u64 = 21;
+
+pub fn markov(lab: &Lab) -> Result<Vec<Check>> {
+    let mut checks = Rig::on_input(lab, &Markov, SIZE)?.backends_agree(lab)?;
+    let rig = Rig::new(&Markov, SMALL_SIZE, &[])?;
+    let t = metric(&rig.setup.metrics(&rig.start, &rig.scene.params), "t");
+    let expected = brute_force(&rig.positions(), t, rig.start.array::<f32>("u").iter().map(|&u| u.into()).collect());
+    for &backend in lab.backends {
+        let (end, _) = rig.run(lab, backend, STEPS)?;
+        let errors =
+            end.array::<f32>("u").iter().zip(&expected).map(|(&found, expected)| (f64::from(found) - expected).abs());
+        let error = errors.max_by(f64::total_cmp).unwrap_or(f64::NAN);
+        checks.push(Check::error("largest error after 21 steps", backend, error, 1e-4, "brute force in f64"));
+    }
+    Ok(checks)
+}
+
+fn brute_force(points: &[DVec3], t: f64, mut u: Vec<f64>) -> Vec<f64> {
+    let row = |point: &DVec3| {
+        let mut weights: Vec<(f64, usize)> =
+            points.iter().map(|other| (-other.distance_squared(*point) / t).exp()).zip(0..).collect();
+        weights.sort_by(|a, b| b.0.total_cmp(&a.0));
+        weights.truncate(NEIGHBOURS);
+        weights
+    };
+    let rows: Vec<_> = points.iter().map(row).collect();
+    for _ in 0..STEPS {
+        let mean = |row: &Vec<(f64, usize)>| {
+            row.iter().map(|(weight, other)| weight * u[*other]).sum::<f64>()
+                / row.iter().map(|entry| entry.0).sum::<f64>()
+        };
+        u = rows.iter().map(mean).collect();
+    }
+    u
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::testing::gpus;
+
+    #[test]
+    fn the_chain_equals_a_dense_matrix_on_every_backend() {
+        Lab::CPU.assert_passes(markov);
+        gpus().iter().for_each(|gpu| Lab::on(gpu).assert_passes(markov));
+    }
+
+    #[test]
+    fn ties_twins_and_any_k_give_the_same_graph_on_the_gpu() {
+        let Some(gpu) = gpus().last() else { return };
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("grid.xyz");
+        // Every point of the grid is there twice.
+        std::fs::write(
+            &path,
+            (0..800).map(|index| format!("{} {} 0\n", index % 20, index / 20 % 20)).collect::<String>(),
+        )
+        .unwrap();
+        for (k, weld) in [("2", "true"), ("7", "true"), ("33", "false"), ("64", "false")] {
+            let mut scene = Rig::scene(&Markov, 100, &[("k", k), ("weld", weld)]).unwrap();
+            scene.set_input(&path).unwrap();
+            let checks = Rig::of(scene).unwrap().backends_agree(&Lab::on(gpu)).unwrap();
+            assert!(checks.len() == 2 && checks.iter().all(Check::passed), "k = {k}: {checks:#?}");
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The vibration modes of a surface: the lowest eigenpairs of its Laplacian, animated one at a time or all together.
+
+mod setup;
+mod steppers;
+mod validate;
+
+use super::params::{LARGEST_PART, POINTS, SHAPE, SOURCE, SUBDIVIDE, UP, WELD, param};
+use super::simulation;
+use crate::model::{Applies, Case, Gesture, ParamKind, ParamSpec, Place, Scene, SimulationInfo, Tool, Value};
+
+/// `MOST_MODES` in `modes/sum.wgsl`.
+const MOST_MODES: u64 = 512;
+
+const COUNT: ParamSpec = ParamSpec {
+    place: Place::Main,
+    ..param(
+        "count",
+        "Modes",
+        ParamKind::Count { min: 1, max: MOST_MODES },
+        Value::Count(64),
+        "How many of the lowest to find, with a zero for each part.",
+    )
+};
+const MODE: ParamSpec = ParamSpec {
+    applies: Applies::Reset,
+    place: Place::Main,
+    ..param(
+        "mode",
+        "Shown mode",
+        ParamKind::Count { min: 0, max: MOST_MODES - 1 },
+        Value::Count(44),
+        "Counted from 0, and at most the last one found. A click in the spectrum chooses it too.",
+    )
+};
+const STRUCK: ParamSpec = ParamSpec {
+    help: "A vertex, counted from 0 in file order, to strike at the start. With auto, one mode swings alone.",
+    ..SOURCE
+};
+
+static PARAMS: [ParamSpec; 9] = [SHAPE, COUNT, MODE, STRUCK, POINTS, UP, WELD, LARGEST_PART, SUBDIVIDE];
+
+static INFO: SimulationInfo = SimulationInfo {
+    name: "modes",
+    params: &PARAMS,
+    tools: &[Tool {
+        label: "Strike",
+        help: "Click the surface to set all modes swinging from there.",
+        gesture: Gesture::Click,
+        is_default: false,
+    }],
+    default_end: 2.0,
+    cases: &[Case { name: "modes", run: validate::modes, takes_input: false }],
+    ..super::INFO
+};
+
+// Mostly the Lanczos basis.
+simulation!(Modes, INFO, |scene: &Scene| 2000.0 + 45.0 * scene.params.number(&COUNT), setup::Spectrum::new);

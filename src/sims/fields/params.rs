@@ -1,0 +1,98 @@
+//! The parameters that every field scene has: what to load, and where the source is.
+
+use crate::geometry::Shape;
+use crate::model::{Applies, Gesture, ParamKind, ParamSpec, Place, Tool, Value};
+
+/// A parameter that is folded away and rebuilds the set-up.
+pub const fn param(
+    key: &'static str,
+    label: &'static str,
+    kind: ParamKind,
+    default: Value,
+    help: &'static str,
+) -> ParamSpec {
+    ParamSpec { key, label, unit: "", help, kind, default, applies: Applies::Rebuild, place: Place::Folded }
+}
+
+pub const SHAPE: ParamSpec = ParamSpec {
+    place: Place::Main,
+    ..param(
+        "shape",
+        "Built-in shape",
+        ParamKind::Choice(&Shape::NAMES),
+        Value::Choice(Shape::NAMES[0]),
+        "The surface to use when no file is given.",
+    )
+};
+
+pub const POINTS: ParamSpec = param(
+    "points",
+    "As a point cloud",
+    ParamKind::Switch,
+    Value::Switch(false),
+    "Ignores a file's faces, or takes random points of the built-in shape.",
+);
+
+pub const UP: ParamSpec = param(
+    "up",
+    "Up axis",
+    ParamKind::Choice(&["y", "z", "x", "-y", "-z", "-x"]),
+    Value::Choice("y"),
+    "The file's axis that is drawn upwards. Exports keep the file's own axes.",
+);
+
+pub const WELD: ParamSpec = param(
+    "weld",
+    "Weld equal positions",
+    ParamKind::Switch,
+    Value::Switch(true),
+    "Joins vertices at exactly the same position. That mends seams, but also glues parts that only touch.",
+);
+
+pub const LARGEST_PART: ParamSpec = param(
+    "largest_part",
+    "Only the largest part",
+    ParamKind::Switch,
+    Value::Switch(false),
+    "Leaves out all but the connected part with the most area, or in a cloud the most points.",
+);
+
+pub const SUBDIVIDE: ParamSpec = param(
+    "subdivide",
+    "Subdivisions",
+    ParamKind::Count { min: 0, max: 8 },
+    Value::Count(0),
+    "Cuts each triangle into four, so many times. The shape stays as it is.",
+);
+
+/// These go with a file from one scene to the next.
+pub const LOADING: [&str; 5] = [POINTS.key, UP.key, WELD.key, LARGEST_PART.key, SUBDIVIDE.key];
+
+pub const SOURCE: ParamSpec = ParamSpec {
+    applies: Applies::Reset,
+    ..param(
+        "source",
+        "Source vertex",
+        ParamKind::Element,
+        Value::Auto,
+        "The vertex to start from, counted from 0 in file order. With auto, Tandem chooses on the largest part.",
+    )
+};
+
+pub const SPOT_RADIUS: ParamSpec = ParamSpec {
+    applies: Applies::Reset,
+    ..param(
+        "spot_radius",
+        "Spot radius",
+        ParamKind::Real { min: 0.0, max: 0.5 },
+        Value::Real(0.14),
+        "How far a starting spot reaches, as a share of the square root of the area.",
+    )
+};
+
+pub const SOURCE_TOOL: Tool = Tool {
+    label: "Source",
+    help: "Click a vertex to start over from it.",
+    gesture: Gesture::Sets(SOURCE.key),
+    is_default: false,
+};

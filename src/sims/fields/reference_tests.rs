@@ -1,0 +1,151 @@
+//! Other people's meshes and clouds, against values from libigl and robust_laplacian.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::heat::validate::is_conserved;
+use super::rig::{Rig, metric};
+use super::{Geodesic, Heat, Hodge, Modes};
+use crate::gpu::testing::{gpus, test_data};
+use crate::model::{Check, Lab, Scene, Simulation, Task};
+use crate::select::Backend;
+
+/// A row of `reference.csv`.
+struct Reference {
+    path: PathBuf,
+    cells: HashMap<String, String>,
+}
+
+impl Reference {
+    fn all() -> Vec<Self> {
+        let Some(folder) = test_data().map(|data| data.join("meshes")) else { return Vec::new() };
+        let row = |cells: HashMap<String, String>| Self { path: folder.join(&cells["file"]), cells };
+        csv::Reader::from_path(folder.join("reference.csv"))
+            .unwrap()
+            .deserialize()
+            .map(|cells| row(cells.unwrap()))
+            .collect()
+    }
+
+    fn number(&self, column: &str) -> Option<f64> {
+        self.cells[column].parse().ok()
+    }
+
+    fn scene(&self, simulation: &'static dyn Simulation, settings: &[(&str, &str)]) -> Scene {
+        on_file(
+            simulation,
+            &self.path,
+            &[settings, &[("weld", &(self.cells["mode"] != "indexed").to_string())]].concat(),
+        )
+    }
+}
+
+fn on_file(simulation: &'static dyn Simulation, path: &Path, settings: &[(&str, &str)]) -> Scene {
+    let mut scene = Rig::scene(simulation, 100, settings).unwrap();
+    scene.set_input(path).unwrap();
+    scene
+}
+
+#[test]
+fn every_file_has_the_reference_counts_and_area() {
+    for row in Reference::all() {
+        let (report, is_cloud) =
+            (Heat.inspect(&row.scene(&Heat, &[]), &Task::default()).unwrap(), row.cells["mode"] == "points");
+        let counts = [
+            "file_vertices",
+            "vertices",
+            "triangles",
+            "components",
+            "boundary_loops",
+            "nonmanifold_edges",
+            "nonmanifold_vertices",
+            "genus",
+        ];
+        for key in counts.into_iter().filter(|key| !is_cloud || row.number(key).is_some()) {
+            assert_eq!(report[key].as_f64(), row.number(key), "{key} of {:?}", row.cells);
+        }
+        assert_eq!(
+            report["orientable"],
+            json!(row.cells["orientable"].to_lowercase().parse::<bool>().ok()),
+            "{:?}",
+            row.path
+        );
+        let error = row.number("area").map_or(0.0, |area| metric(&report, "area") / area - 1.0);
+        // A cloud's area depends on how its tangent planes are fitted, and the reference's lean towards its origin.
+        assert!(error.abs() < if is_cloud { 0.1 } else { 1e-3 }, "{:?}: {error}", row.path);
+    }
+}
+
+#[test]
+fn every_file_conserves_heat() {
+    for row in Reference::all() {
+        let rig = Rig::of(on_file(&Heat, &row.path, &[])).unwrap();
+        // The largest take too long over 1,000 steps, so they only start.
+        if rig.setup.outline().size > 12_000 {
+            let (_, series) = rig.run(&Lab::CPU, Backend::Parallel, 10).unwrap();
+            assert!((series.rows()[9][1] / series.rows()[0][1] - 1.0).abs() < 1e-5, "{:?}", row.path);
+            continue;
+        }
+        let mut checks = is_conserved(&Lab::CPU, &rig).unwrap();
+        if row.path.ends_with("spot.obj") {
+            checks.extend(rig.backends_agree(&Lab { gpu: gpus().first(), ..Lab::CPU }).unwrap());
+        }
+        assert!(checks.iter().all(Check::passed), "{:?}: {checks:#?}", row.path);
+    }
+}
+
+#[test]
+fn the_ten_lowest_eigenvalues_are_the_references() {
+    for row in Reference::all().iter().filter(|row| row.number("vertices") >= Some(700.0)) {
+        let rig = Rig::of(row.scene(&Modes, &[("count", "10")])).unwrap();
+        let found: Vec<f64> =
+            serde_json::from_value(rig.setup.metrics(&rig.start, &rig.scene.params)["eigenvalues"].clone()).unwrap();
+        let expected: Vec<f64> = row.cells["eig_robust"].split(' ').map(|value| value.parse().unwrap()).collect();
+        let tolerance = if row.cells["mode"] == "points" { 0.1 } else { 0.01 };
+        let agree = found
+            .iter()
+            .zip(&expected)
+            .all(|(found, expected)| (found - expected).abs() < tolerance * expected.abs() + 1e-8);
+        assert!(agree && found.len() == 10, "{:?}: {found:?} {expected:?}", row.path);
+    }
+}
+
+#[test]
+fn the_furthest_distance_is_the_exact_one_within_five_percent() {
+    for row in Reference::all()
+        .iter()
+        .filter(|row| row.cells["exact_trusted"] == "True" && row.number("vertices") >= Some(2400.0))
+    {
+        let (_, metrics) =
+            Rig::of(row.scene(&Geodesic, &[("source", &row.cells["source_vertex"])])).unwrap().solve().unwrap();
+        assert!(
+            (metric(&metrics, "max_distance") / row.number("exact_max").unwrap() - 1.0).abs() < 0.05,
+            "{:?}: {metrics:?}",
+            row.path
+        );
+    }
+}
+
+#[test]
+fn hodge_counts_the_handles_of_a_manifold_and_explains_any_other_mesh() {
+    for row in
+        Reference::all().iter().filter(|row| row.cells["mode"] != "points" && row.number("vertices") < Some(12_000.0))
+    {
+        match (Rig::of(row.scene(&Hodge, &[])), row.number("genus")) {
+            (Ok(rig), Some(genus)) => {
+                let (_, metrics) = rig.solve().unwrap();
+                let from_holes = metric(&metrics, "harmonic_dimension") - 2.0 * genus;
+                assert!(
+                    (0.0..row.number("boundary_loops").unwrap().max(1.0)).contains(&from_holes),
+                    "{:?}: {metrics:?}",
+                    row.path
+                );
+                assert!(metric(&metrics, "orthogonality") < 1e-6, "{:?}: {metrics:?}", row.path);
+            }
+            (Err(error), None) => assert!(error.to_string().contains("no Hodge decomposition: it is non-"), "{error}"),
+            (result, _) => panic!("{:?}: {:?}", row.path, result.err()),
+        }
+    }
+}

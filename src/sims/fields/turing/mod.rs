@@ -1,0 +1,161 @@
+//! Turing patterns: Gray and Scott's reaction, explicit, between implicit steps of diffusion.
+//!
+//! ```text
+//! du/dt = Du Δu - u v² + feed (1 - u)
+//! dv/dt = Dv Δv + u v² - (feed + kill) v,   Dv = Du / 2
+//! ```
+
+mod law;
+mod validate;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use self::law::Reaction;
+use super::diffusion::Diffusion;
+use super::domain::Domain;
+use super::evolving::{Evolving, Paint};
+use super::params::{LARGEST_PART, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD, param};
+use super::{load, simulation};
+use crate::model::{
+    Applies, Case, FieldInfo, FieldKind, Outline, ParamKind, ParamSpec, Params, Place, Scene, SimulationInfo, Task,
+    Tool, Value,
+};
+use crate::select::grouped;
+
+const STEP_TIME: f64 = 2.0;
+/// A wavelength of the patterns is about this many times the square root of `Du`.
+const WAVELENGTH_OVER_REACH: f64 = 26.0;
+/// With fewer edges to a wavelength, a pattern freezes or fades.
+const EDGES_PER_WAVELENGTH: f64 = 6.0;
+/// Edges up to this much longer than that are left whole, so that their mean is about right.
+const EDGE_ALLOWANCE: f64 = 1.3;
+const MOST_ROUNDS: usize = 12;
+/// Subdividing stops once it has passed this many vertices.
+const MOST_VERTICES: usize = 250_000;
+/// Far below the error of the time step.
+const TOLERANCE: f64 = 1e-4;
+/// The values of u and v that nothing happens in, and those that start a pattern.
+const BLANK: [f32; 2] = [1.0, 0.0];
+const SEED: [f32; 2] = [0.5, 0.3];
+
+const PATTERNS: [&str; 5] = ["coral", "spots", "maze", "holes", "waves"];
+/// The feed and the kill of each.
+const RATES: [[f64; 2]; PATTERNS.len()] =
+    [[0.0545, 0.062], [0.03, 0.062], [0.029, 0.057], [0.039, 0.058], [0.018, 0.051]];
+
+const fn live(spec: ParamSpec) -> ParamSpec {
+    ParamSpec { applies: Applies::Live, ..spec }
+}
+
+const PATTERN: ParamSpec = ParamSpec {
+    place: Place::Main,
+    ..live(param(
+        "pattern",
+        "Pattern",
+        ParamKind::Choice(&PATTERNS),
+        Value::Choice(PATTERNS[0]),
+        "A preset of the feed and the kill.",
+    ))
+};
+const FEED: ParamSpec = live(param(
+    "feed",
+    "Feed",
+    ParamKind::Automatic { min: 0.0, max: 0.1 },
+    Value::Auto,
+    "How fast u is supplied. With auto, the pattern's.",
+));
+const KILL: ParamSpec = live(param(
+    "kill",
+    "Kill",
+    ParamKind::Automatic { min: 0.03, max: 0.08 },
+    Value::Auto,
+    "How fast v is removed. With auto, the pattern's.",
+));
+const WAVELENGTH: ParamSpec = ParamSpec {
+    place: Place::Main,
+    ..param(
+        "wavelength",
+        "Pattern size",
+        ParamKind::Real { min: 0.02, max: 0.3 },
+        Value::Real(0.06),
+        "The wavelength, as a share of the square root of the area. The mesh is subdivided to suit it.",
+    )
+};
+
+static PARAMS: [ParamSpec; 11] =
+    [SHAPE, PATTERN, WAVELENGTH, FEED, KILL, SOURCE, POINTS, UP, WELD, LARGEST_PART, SUBDIVIDE];
+
+static INFO: SimulationInfo = SimulationInfo {
+    name: "turing",
+    params: &PARAMS,
+    tools: &[
+        Tool { is_default: true, ..Tool::dragged("Seed", "Drag on the surface to start the pattern there.") },
+        Tool::dragged("Erase", "Drag to wipe the pattern away."),
+        SOURCE_TOOL,
+    ],
+    default_end: 4000.0,
+    default_pace: 500.0,
+    cases: &[Case { name: "turing", run: validate::turing, takes_input: true }],
+    ..super::INFO
+};
+
+simulation!(Turing, INFO, |_| 1100.0, build);
+
+/// The feed and the kill.
+fn rates(params: &Params) -> [f32; 2] {
+    let [feed, kill] = RATES[PATTERNS.iter().position(|name| params.get(&PATTERN) == Value::Choice(name)).unwrap_or(0)];
+    [params.chosen(&FEED).unwrap_or(feed) as f32, params.chosen(&KILL).unwrap_or(kill) as f32]
+}
+
+fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
+    let (mut mended, share) = (load::load(scene, task)?, scene.params.number(&WAVELENGTH));
+    let before = mended.mesh.positions.len();
+    task.begin("Subdividing")?;
+    mended.subdivide(
+        EDGE_ALLOWANCE * share * mended.mesh.area().sqrt() / EDGES_PER_WAVELENGTH,
+        MOST_ROUNDS,
+        MOST_VERTICES,
+    )?;
+    let laplacian = load::laplacian(&mended.mesh, task)?;
+    let domain = Domain::new(mended, scene);
+
+    // The spacing over most of the area, which a cloud or a very large mesh may have kept.
+    let (area, shares) = (laplacian.area(), Evolving::shares_of(&laplacian.mass));
+    let spacing: f64 = laplacian.mass.iter().map(|mass| mass.sqrt() * mass / area).sum();
+    let wavelength = (share * area.sqrt()).max(EDGES_PER_WAVELENGTH * spacing);
+    let t = STEP_TIME * (wavelength / WAVELENGTH_OVER_REACH).powi(2);
+    let diffusion = Diffusion::new(laplacian, &[t, t / 2.0], TOLERANCE, task)?;
+
+    let mut notes = diffusion.notes();
+    let added = domain.vertices() - before;
+    notes.extend(
+        (added > 0).then(|| format!("{} vertices were added, to give a wavelength six edges.", grouped(added as u64))),
+    );
+    let widened = wavelength / area.sqrt();
+    notes.extend(
+        (widened > 1.1 * share)
+            .then(|| format!("The pattern's size is {widened:.2}, the finest that the points resolve.")),
+    );
+    let field = |name, label, kind, range| FieldInfo { name, label, unit: "", kind, range };
+    let outline = Outline {
+        step_time: STEP_TIME,
+        has_unitless_time: true,
+        fields: vec![
+            field("u", "Substrate", FieldKind::Sequential, [0.2, 1.0]),
+            field("v", "Activator", FieldKind::Radiant, [0.0, 0.4]),
+        ],
+        notes,
+        ..Evolving::outline_on(&domain, "Substrate")
+    };
+    Ok(Evolving {
+        law: Arc::new(Reaction { diffusion, wavelength, seed: scene.seed, scale: domain.mended.scale }),
+        paints: [SEED, BLANK].map(|values| Paint { values, holds: false }).into(),
+        measure: area * domain.mended.scale.powi(2),
+        domain,
+        outline,
+        shares,
+        steps_per_sample: 10,
+    })
+}

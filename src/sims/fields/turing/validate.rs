@@ -1,0 +1,79 @@
+//! Patterns against the reaction's exact steady state, and across backends.
+
+use anyhow::Result;
+
+use super::Turing;
+use crate::model::{Check, Lab, State};
+use crate::sims::fields::rig::Rig;
+
+const SIZE: u64 = 3000;
+
+/// The share of the file's vertices with plenty of activator.
+fn covered(state: &State) -> f64 {
+    const PLENTY: f32 = 0.2;
+    let v = state.array::<f32>("v");
+    v.iter().filter(|v| **v > PLENTY).count() as f64 / v.len() as f64
+}
+
+pub fn turing(lab: &Lab) -> Result<Vec<Check>> {
+    const GROWING_STEPS: u64 = 1500;
+    let rig = Rig::on_input(lab, &Turing, SIZE)?;
+    let mut checks = rig.backends_agree(lab)?;
+    for &backend in lab.backends {
+        let share = covered(&rig.run(lab, backend, GROWING_STEPS)?.0);
+        checks.push(Check::within(
+            "share covered by the pattern",
+            backend,
+            share,
+            0.1..=0.8,
+            "neither blank nor uniform",
+        ));
+    }
+    checks.extend(settles(lab)?);
+    Ok(checks)
+}
+
+/// Where both species are uniform, `u v = feed + kill` and `u v² = feed (1 - u)` at rest.
+fn settles(lab: &Lab) -> Result<Vec<Check>> {
+    const FEED: f64 = 0.06;
+    const KILL: f64 = 0.05;
+    let mut rig =
+        Rig::new(&Turing, 100, &[("feed", &FEED.to_string()), ("kill", &KILL.to_string()), ("wavelength", "0.3")])?;
+    let uniform = vec![0.4f32; rig.setup.outline().elements];
+    rig.start = rig.start.with("u", &uniform).with("v", &uniform);
+    let exact = (1.0 - (1.0 - 4.0 * (FEED + KILL).powi(2) / FEED).sqrt()) / 2.0;
+    let check = |&backend| {
+        let error = f64::from(rig.run(lab, backend, 300)?.0.array::<f32>("u")[0]) - exact;
+        Ok(Check::error("error in the uniform steady state", backend, error, 1e-5, "the exact solution"))
+    };
+    lab.backends.iter().map(check).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::PATTERNS;
+    use super::*;
+    use crate::gpu::testing::gpus;
+    use crate::select::Backend;
+
+    #[test]
+    fn patterns_grow_settle_and_agree_across_backends() {
+        Lab { gpu: gpus().last(), ..Lab::CPU }.assert_passes(turing);
+    }
+
+    #[test]
+    fn every_preset_gives_a_pattern_on_a_bare_box_and_on_a_cloud() {
+        for (pattern, (size, points)) in
+            PATTERNS.into_iter().flat_map(|pattern| [(12, "false"), (3000, "true")].map(|input| (pattern, input)))
+        {
+            let rig = Rig::new(
+                &Turing,
+                size,
+                &[("shape", "box"), ("pattern", pattern), ("points", points), ("wavelength", "0.12")],
+            )
+            .unwrap();
+            let share = covered(&rig.run(&Lab::CPU, Backend::Parallel, 1500).unwrap().0);
+            assert!((0.05..0.9).contains(&share), "{pattern}, points={points}: {share}");
+        }
+    }
+}

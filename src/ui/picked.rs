@@ -1,0 +1,73 @@
+//! The card of the element that was clicked: its number, its values, and the shown field against time.
+
+use std::collections::VecDeque;
+
+use egui::{Align2, Pos2, Ui, vec2};
+
+use super::{Request, plots, theme};
+use crate::model::{Element, format_number};
+use crate::runner::{Command, Run};
+
+/// Its values are fetched this often, in seconds.
+const FETCH_INTERVAL: f64 = 0.2;
+const MOST_SAMPLES: usize = 300;
+const PLOT_SIZE: egui::Vec2 = vec2(210.0, 84.0);
+
+pub struct Picked {
+    index: usize,
+    last_fetch: f64,
+    /// The time, and each field's value.
+    history: VecDeque<(f64, Vec<f32>)>,
+}
+
+impl Picked {
+    pub fn new(index: usize) -> Self {
+        Self { index, last_fetch: 0.0, history: VecDeque::new() }
+    }
+
+    /// The element as of the run's last checkpoint. Asks for another when one is due.
+    pub fn follow(&mut self, ui: &Ui, run: &Run, requests: &mut Vec<Request>) -> Element {
+        let now = ui.input(|input| input.time);
+        if run.checkpoint.step != run.step() && !run.awaits_checkpoint() {
+            ui.ctx().request_repaint_after_secs(FETCH_INTERVAL as f32);
+            if now - self.last_fetch > FETCH_INTERVAL {
+                self.last_fetch = now;
+                requests.push(Command::Checkpoint.into());
+            }
+        }
+        let element = run.setup.element(&run.checkpoint, &run.scene.params, self.index);
+        self.history.retain(|(time, _)| *time < run.checkpoint.time);
+        self.history.push_back((run.checkpoint.time, element.values.clone()));
+        self.history.drain(..self.history.len().saturating_sub(MOST_SAMPLES));
+        element
+    }
+
+    pub fn show(&self, ui: &Ui, corner: Pos2, run: &Run, element: &Element, shown_field: usize) {
+        let outline = run.setup.outline();
+        let card = egui::Area::new(ui.scope_id().with("picked")).pivot(Align2::RIGHT_BOTTOM).fixed_pos(corner);
+        card.interactable(false).show(ui.ctx(), |ui| {
+            theme::card().show(ui, |ui| {
+                ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+                let is_added = outline.file_elements.is_some_and(|listed| self.index >= listed);
+                ui.label(format!(
+                    "{} {}{}",
+                    run.scene.simulation.info().item,
+                    self.index,
+                    if is_added { ", added by subdividing" } else { "" }
+                ));
+                ui.label(theme::muted(format!("at {}", element.position.to_array().map(format_number).join(", "))));
+                for (field, &value) in outline.fields.iter().zip(&element.values) {
+                    let value = if value.is_nan() { "none".to_owned() } else { format_number(value.into()) };
+                    ui.label(theme::muted(format!("{}: {value} {}", field.label, field.unit)).color(theme::TEXT));
+                }
+                if self.history.len() > 1 && outline.last_step.is_none() {
+                    let points: Vec<[f64; 2]> =
+                        self.history.iter().map(|(time, values)| [*time, values[shown_field].into()]).collect();
+                    plots::against_time("picked", outline).width(PLOT_SIZE.x).height(PLOT_SIZE.y).show(ui, |canvas| {
+                        canvas.line(egui_plot::Line::new("", points).color(theme::SERIES[0]).width(1.5));
+                    });
+                }
+            });
+        });
+    }
+}
