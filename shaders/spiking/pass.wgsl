@@ -1,24 +1,29 @@
-// What the network's passes share with `sims/spiking/`, which documents the members.
-
+// What the network's passes share with `sims/spiking/engine/`, which documents the members.
 #include "common/dispatch.wgsl"
+#include "spiking/arithmetic.wgsl"
 
-const DELAY_STEPS = 15u;
-const MOST_WINDOWS = 256u;
-const MOST_STEPS = MOST_WINDOWS * DELAY_STEPS;
-const MILLIVOLT: i32 = 1000000;
-const JUMP: i32 = MILLIVOLT / 10;
-// A listed spike is its neuron, shifted up by this many bits, plus its step within the window.
-const OFFSET_BITS = 4u;
+const TRACE_UNIT: i32 = 1048576;
+
+struct Learning {
+    decay: i32,
+    gain: i32,
+    loss: i32,
+    heaviest: i32,
+}
 
 struct Constants {
-    poisson: array<vec4<u32>, 8>,
+    learning: Learning,
     drive_key: vec2<u32>,
-    poisson_length: u32,
-    decay: u32,
     neurons: u32,
-    excitatory: u32,
-    inhibitory_jump: i32,
+    slots: u32,
+    channels: u32,
+    shortest_delay: u32,
+    target_bits: u32,
+    delay_bits: u32,
+    has_own_weights: u32,
     settle_steps: u32,
+    watched: u32,
+    delivers: u32,
 }
 
 struct Window {
@@ -26,11 +31,15 @@ struct Window {
     first_slot: u32,
     steps: u32,
     index: u32,
+    steps_before: u32,
     event_stride: u32,
 }
 
 struct Cell {
     potential: i32,
+    first: i32,
+    second: i32,
+    trace: i32,
     countdown: u32,
     clamps: u32,
 }
@@ -44,16 +53,11 @@ struct History {
     measured: u32,
 }
 
-struct Tally {
-    events: atomic<u32>,
-    window_spikes: array<atomic<u32>, MOST_WINDOWS>,
-    step_spikes: array<atomic<u32>, MOST_STEPS>,
-}
-
 @group(0) @binding(0) var<uniform> constants: Constants;
 @group(0) @binding(1) var<uniform> window: Window;
 
-// Where the input for a step of this window begins. That step's spikes go there too, for one delay later.
-fn input_row(offset: u32) -> u32 {
-    return (window.first_slot + offset) % DELAY_STEPS * constants.neurons;
+// Where a neuron's input lies in the ring. `slot` may be up to one turn past the ring's end.
+fn ring_index(slot: u32, channel: u32, neuron: u32) -> u32 {
+    let wrapped = select(slot, slot - constants.slots, slot >= constants.slots);
+    return (wrapped * constants.channels + channel) * constants.neurons + neuron;
 }

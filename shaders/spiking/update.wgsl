@@ -1,48 +1,34 @@
 // Takes each neuron through a window with its state in registers, and lists it if it fired.
-// The twin of `sims/spiking/neuron.rs`.
-
+// Trusted: a window has at most 32 steps and no more than the ring has slots. The host sizes the list for every neuron,
+// and a batch so that its steps and its events fit.
 #include "numerics/random.wgsl"
-#include "spiking/pass.wgsl"
+#include "spiking/neuron.wgsl"
 
-const THRESHOLD: i32 = 20 * MILLIVOLT;
-const RESET: i32 = 10 * MILLIVOLT;
-const FLOOR: i32 = -1000 * MILLIVOLT;
-const REFRACTORY_STEPS = 20u;
 const HASH_KEY = 0x5eedcafeu;
 
-@group(0) @binding(2) var<storage, read_write> cells: array<Cell>;
-@group(0) @binding(3) var<storage, read_write> histories: array<History>;
-@group(0) @binding(4) var<storage, read_write> input: array<i32>;
-@group(0) @binding(5) var<storage, read_write> spikes: array<u32>;
-@group(0) @binding(6) var<storage, read_write> tally: Tally;
-@group(0) @binding(7) var<storage, read_write> events: array<vec2<u32>>;
-
-// The low and high words of a product, from four 16-bit partial products.
-fn wide_product(a: u32, b: u32) -> vec2<u32> {
-    let lowest = (a & 0xffffu) * (b & 0xffffu);
-    let first_cross = (a >> 16u) * (b & 0xffffu) + (lowest >> 16u);
-    let second_cross = (a & 0xffffu) * (b >> 16u) + (first_cross & 0xffffu);
-    return vec2(a * b, (a >> 16u) * (b >> 16u) + (first_cross >> 16u) + (second_cross >> 16u));
+struct Step {
+    spikes: atomic<u32>,
+    watched: i32,
 }
 
-// -potential * decay / 2^32, rounded half up.
-fn leak(potential: i32) -> i32 {
-    let product = wide_product(bitcast<u32>(-potential), constants.decay);
-    // Read as unsigned, a negative factor is 2^32 too large.
-    let high = product.y - select(0u, constants.decay, potential > 0);
-    return bitcast<i32>(high + (product.x >> 31u));
+struct Events {
+    count: atomic<u32>,
+    // Steps done within the batch, and the neuron.
+    list: array<vec2<u32>>,
 }
 
-fn external_spikes(neuron: u32, step: u32) -> i32 {
-    let word = threefry(constants.drive_key, vec2(neuron, step)).x;
-    var passed = vec4(0);
-    for (var entries = 0u; 4u * entries < constants.poisson_length; entries++) {
-        passed += vec4<i32>(vec4(word) > constants.poisson[entries]);
-    }
-    return passed.x + passed.y + passed.z + passed.w;
-}
+@group(0) @binding(3) var<storage, read_write> cells: array<Cell>;
+@group(0) @binding(4) var<storage, read_write> histories: array<History>;
+@group(0) @binding(5) var<storage, read_write> ring: array<i32>;
+// A neuron, and a bit for each step of the window in which it fired.
+@group(0) @binding(6) var<storage, read_write> fired: array<vec2<u32>>;
+// How many are listed, for each window of the batch.
+@group(0) @binding(7) var<storage, read_write> listed: array<atomic<u32>>;
+@group(0) @binding(8) var<storage, read_write> steps: array<Step>;
+@group(0) @binding(9) var<storage, read_write> events: Events;
 
-fn record(neuron: u32, step: u32) {
+fn record(neuron: u32, offset: u32) {
+    let step = window.first_step + offset + 1u;
     var history = histories[neuron];
     history.hash += threefry(vec2(HASH_KEY), vec2(step, neuron));
     if history.measured > 0u {
@@ -56,15 +42,20 @@ fn record(neuron: u32, step: u32) {
     history.spikes += 1u;
     history.last_spike = step;
     histories[neuron] = history;
+
+    atomicAdd(&steps[window.steps_before + offset].spikes, 1u);
+    if neuron % window.event_stride == 0u {
+        events.list[atomicAdd(&events.count, 1u)] = vec2(window.steps_before + offset + 1u, neuron);
+    }
 }
 
-fn announce(neuron: u32, offset: u32) {
-    let step_in_batch = window.index * DELAY_STEPS + offset;
-    spikes[atomicAdd(&tally.window_spikes[window.index], 1u)] = (neuron << OFFSET_BITS) | offset;
-    atomicAdd(&tally.step_spikes[step_in_batch], 1u);
-    if neuron % window.event_stride == 0u {
-        events[atomicAdd(&tally.events, 1u)] = vec2(step_in_batch + 1u, neuron);
+fn take_input(offset: u32, channel: u32, neuron: u32) -> i32 {
+    let index = ring_index(window.first_slot + offset, channel, neuron);
+    let input = ring[index];
+    if input != 0 {
+        ring[index] = 0;
     }
+    return input;
 }
 
 @compute @workgroup_size(GROUP_SIZE)
@@ -73,28 +64,33 @@ fn main(thread: Thread) {
     if neuron >= constants.neurons {
         return;
     }
+    let population = population_of(neuron);
+    let own = populations[population];
     var cell = cells[neuron];
+    var spikes = 0u;
     for (var offset = 0u; offset < window.steps; offset++) {
-        let slot = input_row(offset) + neuron;
-        let arriving = input[slot] + JUMP * external_spikes(neuron, window.first_step + offset);
-        input[slot] = 0;
-        let free = cell.potential + leak(cell.potential) + arriving;
-        if cell.countdown > 0u {
-            cell.countdown -= 1u;
-        } else if free >= THRESHOLD {
-            cell.potential = RESET;
-            cell.countdown = REFRACTORY_STEPS;
-        } else {
-            cell.potential = max(free, FLOOR);
-            cell.clamps += u32(free < FLOOR);
+        var input = vec2(take_input(offset, 0u, neuron), 0);
+        if constants.channels > 1u {
+            input.y = take_input(offset, 1u, neuron);
         }
+        let words = threefry(constants.drive_key, vec2(neuron, window.first_step + offset));
+        input.x += own.drive_jump * external_spikes(population, words.x);
+        spikes |= u32(step_cell(own, &cell, input, words.y)) << offset;
+        if neuron == constants.watched {
+            steps[window.steps_before + offset].watched = cell.potential;
+        }
+    }
+    // A network that learns has windows of one step.
+    if constants.learning.heaviest > 0 {
+        let faded = cell.trace - scale(cell.trace, constants.learning.decay);
+        cell.trace = (faded & ~1) + select(0, TRACE_UNIT + 1, spikes != 0u);
     }
     cells[neuron] = cell;
 
-    // A window is shorter than the refractory time, so the countdown tells whether and when the neuron fired.
-    if cell.countdown + window.steps > REFRACTORY_STEPS {
-        let done = cell.countdown + window.steps - REFRACTORY_STEPS;
-        record(neuron, window.first_step + done);
-        announce(neuron, done - 1u);
+    if spikes != 0u {
+        fired[atomicAdd(&listed[window.index], 1u)] = vec2(neuron, spikes);
+    }
+    for (; spikes != 0u; spikes &= spikes - 1u) {
+        record(neuron, firstTrailingBit(spikes));
     }
 }

@@ -37,6 +37,7 @@ struct View {
     wireframe: f32,
     isolines: f32,
     relief: f32,
+    flashes: f32,
 }
 
 @group(0) @binding(0) var<uniform> view: View;

@@ -1,17 +1,21 @@
-// Points as lights that add up. A radiant field makes its high values swell and flare.
+// Points as lights that add up. One that flashes swells and flares.
 
 #include "view/common.wgsl"
 #include "view/corners.wgsl"
 
-// A light at the top of a radiant field is this many times wider than one at rest.
+// A light at the top of its flash is this many times wider than one at rest.
 const SWELL = 5.5;
 // A smaller light is drawn this wide and dimmer, so that it does not flicker between pixels.
 const SMALLEST_PIXELS = 1.2;
 const REST_BRIGHTNESS = 3.6;
 const PLAIN_BRIGHTNESS = 0.7;
+// A light in its category's colour rests this dim, and flashes this far towards white.
+const TINTED_BRIGHTNESS = 0.3;
+const WHITENING = 0.25;
 
 @group(0) @binding(2) var<storage, read> positions: array<vec4<f32>>;
 @group(0) @binding(3) var<storage, read> values: array<f32>;
+@group(0) @binding(4) var<storage, read> flashes: array<f32>;
 
 struct Fragment {
     @builtin(position) pixel: vec4<f32>,
@@ -25,7 +29,7 @@ fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
     let corner = quad_corner(index);
     let centre = to_view(positions[point].xyz);
     let level = level_of(values[point]);
-    let flare = level * view.radiance;
+    let flare = mix(flashes[point], level, view.radiance) * view.flashes;
 
     let wanted_radius = view.point_radius * mix(1.0, SWELL, flare);
     let radius = max(wanted_radius, SMALLEST_PIXELS * pixel_size(-centre.z));
@@ -34,9 +38,11 @@ fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
     // Dimming the far side gives the cloud its depth.
     let middle = to_view(0.5 * (view.bounds_min + view.bounds_max));
     let nearness = saturate(0.45 + 3.0 * (centre.z - middle.z) / distance(view.bounds_min, view.bounds_max));
-    let brightness = mix(PLAIN_BRIGHTNESS, mix(REST_BRIGHTNESS, 1.6, sqrt(level)), view.radiance);
-    let colour = colour_at(level) * mix(1.0, brightness * mix(0.04, 1.0, nearness * nearness), view.lighting) * spread * spread;
-    return Fragment(to_clip(centre + vec3(radius * corner, 0.0)), corner, vec4(colour, flare));
+        let rest = mix(mix(PLAIN_BRIGHTNESS, TINTED_BRIGHTNESS, view.flashes), REST_BRIGHTNESS, view.radiance);
+    let brightness = mix(rest, 1.6, sqrt(flare)) * mix(0.1, 1.0, nearness * nearness);
+    let tint = mix(colour_at(level), vec3(1.0), WHITENING * flare * (1.0 - view.radiance));
+    let colour = tint * mix(1.0, brightness, view.lighting) * spread * spread;
+return Fragment(to_clip(centre + vec3(radius * corner, 0.0)), corner, vec4(colour, flare));
 }
 
 @fragment

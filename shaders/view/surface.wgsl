@@ -49,7 +49,8 @@ fn fragment(in: Fragment, @builtin(front_facing) is_front: bool) -> @location(0)
     let band = ISOLINES * level;
     let isoline = view.isolines * line_cover(abs(fract(band) - 0.5), fwidth(band));
     let steps = fwidth(in.barycentric);
-    let wires = vec3(line_cover(in.barycentric.x, steps.x), line_cover(in.barycentric.y, steps.y), line_cover(in.barycentric.z, steps.z));
+    let place = in.barycentric;
+    let wires = vec3(line_cover(place.x, steps.x), line_cover(place.y, steps.y), line_cover(place.z, steps.z));
     let wire = view.wireframe * max(wires.x, max(wires.y, wires.z));
     return vec4(mix(colour * mix(1.0, ISOLINE_SHADE, isoline), WIRE_SHADE * colour + WIRE_GLOW, wire), 1.0);
 }

@@ -67,7 +67,10 @@ impl Chores {
                     SIMULATIONS.iter().flat_map(|simulation| simulation.info().input_extensions).chain(&["toml"]);
                 let extensions: Vec<String> =
                     inputs.flat_map(|extension| [extension.to_string(), extension.to_uppercase()]).collect();
-                (purpose, Box::pin(dialog.add_filter("Meshes, clouds, scenes and tables", &extensions).pick_file()))
+                (
+                    purpose,
+                    Box::pin(dialog.add_filter("Meshes, clouds, networks, scenes and tables", &extensions).pick_file()),
+                )
             }
             Purpose::Overlay(_) => (purpose, Box::pin(dialog.pick_file())),
             Purpose::Export => (purpose, Box::pin(dialog.pick_folder())),
@@ -123,6 +126,8 @@ fn start_export(folder: PathBuf, runner: &Runner, panels: &Panels) -> Option<Job
         run.setup.outline().fields.get(look.field).filter(|_| !look.is_natural).map(|field| field.name.to_owned());
     scene.end = Goal::steps(summary.steps);
     let event_file = scene.simulation.info().event_file.map(|(name, _)| folder.join(name));
+    let advice =
+        if event_file.is_some() { ". For the spikes, give its scene.toml to `tandem run` with --out" } else { "" };
     Some(Job::spawn(&runner.machine, move |_| {
         if let Some(stale) = event_file.filter(|file| file.exists()) {
             bail!(
@@ -133,7 +138,7 @@ fn start_export(folder: PathBuf, runner: &Runner, panels: &Panels) -> Option<Job
         store::export(&folder, &*prepared.setup, &prepared.start, &timings, &summary, &|values| {
             look.colour_of(values)
         })?;
-        Ok(format!("exported step {} to {}", summary.steps, folder.display()))
+        Ok(format!("exported step {} to {}{advice}", summary.steps, folder.display()))
     }))
 }
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::formats::curves::read_against_time;
 use crate::gpu::AdapterClass;
-use crate::model::{Curve, ParamKind, PlotKind, Scene};
+use crate::model::{Curve, ParamKind, Scene};
 use crate::runner::{Command, Runner};
 use crate::select::{Policy, Thresholds};
 use crate::sims::{SIMULATIONS, built_in_scenes};
@@ -100,9 +100,17 @@ fn meanings(path: &Path, runner: &Runner) -> Result<Vec<(String, Request)>> {
     if !extension.is_empty() && !path.exists() {
         bail!("{}: file not found; check the path", path.display());
     }
+    let label = |scene: &Scene| format!("Use it {}", scene.simulation.info().input_role);
+    if let Some(scene) = runner.scene().filter(|scene| scene.simulation.recognises(path)) {
+        return Ok(vec![(label(scene), Request::UseAsInput(file()))]);
+    }
+    let own_scene = find_scene(path, SIMULATIONS);
+    if let Some(scene) = own_scene.as_ref().ok().filter(|scene| scene.simulation.recognises(path)) {
+        return Ok(vec![(label(scene), Request::OpenAsScene(file()))]);
+    }
     let mut answers = Vec::new();
     if let Some(run) = runner.run().filter(|_| TABLE_EXTENSIONS.contains(&extension.as_str())) {
-        for plot in run.setup.outline().plots.iter().filter(|plot| !matches!(plot.kind, PlotKind::Bars { .. })) {
+        for plot in run.setup.outline().plots.iter().filter(|plot| plot.kind.is_against_time()) {
             answers.push((format!("Data over \"{}\"", plot.title), Request::Overlay(plot.title, file())));
         }
         for (spec, _) in run.scene.params.iter().filter(|(spec, _)| matches!(spec.kind, ParamKind::ChoiceOrFile(_))) {
@@ -112,15 +120,15 @@ fn meanings(path: &Path, runner: &Runner) -> Result<Vec<(String, Request)>> {
             ));
         }
     }
-    let label = |scene: &Scene| format!("Use it {}", scene.simulation.info().input_role);
     let taker = runner.scene().filter(|scene| scene.simulation.info().input_extensions.contains(&extension.as_str()));
     answers.extend(taker.map(|scene| (label(scene), Request::UseAsInput(file()))));
-    if taker.is_none_or(|scene| !scene.simulation.info().input_sets_size) {
-        match find_scene(path, SIMULATIONS) {
-            Ok(scene) => answers.push((label(&scene), Request::OpenAsScene(file()))),
-            Err(error) if answers.is_empty() => return Err(error),
-            Err(_) => {}
+    let is_alike = |a: &Scene, b: &Scene| a.simulation.info().input_extensions == b.simulation.info().input_extensions;
+    match own_scene {
+        Ok(scene) if taker.is_none_or(|taker| !taker.simulation.info().input_sets_size || !is_alike(taker, &scene)) => {
+            answers.push((label(&scene), Request::OpenAsScene(file())))
         }
+        Err(error) if answers.is_empty() => return Err(error),
+        _ => {}
     }
     Ok(answers)
 }

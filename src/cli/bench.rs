@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::args::BenchArgs;
 use super::{compare, options, output};
 use crate::gpu::AdapterClass;
-use crate::model::{Goal, Scene, format_number, usage};
+use crate::model::{Goal, Metrics, Scene, Stages, format_metric, format_number, usage};
 use crate::runner::{Machine, Plan, Prepared, Trial};
 use crate::select::{Backend, grouped};
 use crate::store;
@@ -28,6 +28,9 @@ struct Row {
     ms_per_step: f64,
     ms_low: f64,
     ms_high: f64,
+    /// The median's parts, where the scene can time them apart.
+    #[serde(flatten)]
+    stages: Metrics,
 }
 
 /// The size from which `faster` takes less time than `slower`, between two sizes that were timed.
@@ -60,8 +63,13 @@ pub fn execute(args: &BenchArgs, json: bool) -> Result<()> {
         results.extend(time_backends(&machine, options::prepared(&machine, scene)?, args)?);
     }
     if let Some(folder) = &args.out {
-        let header = ["size", "backend", "ms_per_step", "ms_low", "ms_high"];
-        store::write_whole(&folder.join("bench.csv"), |out| store::write_table(out, header, &results))?;
+        let stages = results.first().into_iter().flat_map(|row| row.stages.keys().map(String::as_str));
+        let header = ["size", "backend", "ms_per_step", "ms_low", "ms_high"].into_iter().chain(stages.clone());
+        let rows = results.iter().map(|row| {
+            let parts: Vec<_> = stages.clone().map(|stage| row.stages.get(stage).and_then(|ms| ms.as_f64())).collect();
+            (row.size, row.backend, row.ms_per_step, row.ms_low, row.ms_high, parts)
+        });
+        store::write_whole(&folder.join("bench.csv"), |out| store::write_table(out, header, rows))?;
     }
     let adapter = machine.gpu.as_ref().ok().map(|gpu| gpu.title());
     let report =
@@ -71,7 +79,7 @@ pub fn execute(args: &BenchArgs, json: bool) -> Result<()> {
 
 fn at_each_size(scene: &Scene, args: &BenchArgs) -> Result<Vec<Scene>> {
     let mut sizes = match (args.sizes.is_empty(), scene.is_sized_by_input()) {
-        (false, true) => return Err(usage("--sizes has no effect on a mesh from a file")),
+        (false, true) => return Err(usage("--sizes has no effect on an input file")),
         (false, false) => args.sizes.clone(),
         (true, false) if args.changes.size.is_none() => USUAL_SIZES
             .map(|share| ((share * scene.size as f64) as u64).max(scene.simulation.info().smallest_size))
@@ -123,14 +131,23 @@ fn time_backends(machine: &Machine, mut prepared: Prepared, args: &BenchArgs) ->
     let time = |backend: Backend| {
         let measured = Trial::new(machine, &prepared, backend, plan)?.wait()?;
         let [ms_low, ms_per_step, ms_high] = QUANTILES.map(|share| measured.quantile_ms(share));
-        Ok(Row { size, backend: backend.name(), ms_per_step, ms_low, ms_high })
+        let mut stages = Metrics::new();
+        if let Some(Stages { switch, without, rest }) = prepared.setup.outline().stages {
+            let mut reduced = prepared.clone();
+            reduced.start.scene.set(switch, "false")?;
+            let first = Trial::new(machine, &reduced, backend, plan)?.wait()?.median_ms().min(ms_per_step);
+            stages.extend(
+                [(without, first), (rest, ms_per_step - first)].map(|(name, ms)| (format!("{name}_ms"), ms.into())),
+            );
+        }
+        Ok(Row { size, backend: backend.name(), ms_per_step, ms_low, ms_high, stages })
     };
     let mut rows: Vec<Row> = backends.into_iter().map(time).collect::<Result<_>>()?;
     if let Some(resolution) = args.draw {
         let times = crate::app::time_drawing(machine, prepared.start.clone(), resolution)?;
         let [ms_low, ms_per_step, ms_high] =
             QUANTILES.map(|share| times[(share * (times.len() - 1) as f64).round() as usize]);
-        rows.push(Row { size, backend: "draw", ms_per_step, ms_low, ms_high });
+        rows.push(Row { size, backend: "draw", ms_per_step, ms_low, ms_high, stages: Metrics::new() });
     }
     Ok(rows)
 }
@@ -156,7 +173,18 @@ impl Report {
     fn describe(&self) -> String {
         let row = |row: &Row| {
             let spread = format!("{} to {}", format_number(row.ms_low), format_number(row.ms_high));
-            [grouped(row.size as u64), row.backend.to_owned(), format_number(row.ms_per_step), spread]
+            let stages: Vec<_> = row
+                .stages
+                .iter()
+                .map(|(name, ms)| format!("{} {}", name.trim_end_matches("_ms"), format_metric(ms)))
+                .collect();
+            [
+                grouped(row.size as u64),
+                row.backend.to_owned(),
+                format_number(row.ms_per_step),
+                spread,
+                stages.join(", "),
+            ]
         };
         let mut text = format!(
             "{}; {} threads; GPU: {}\n",
@@ -165,7 +193,7 @@ impl Report {
             self.adapter.as_deref().unwrap_or("not used")
         );
         text += &output::table(
-            ["size", "backend", "median ms per step", "middle 80% of steps"],
+            ["size", "backend", "median ms per step", "middle 80% of steps", ""],
             self.results.iter().map(row),
         );
         for Crossover { slower, faster, size } in &self.crossovers {
@@ -184,7 +212,14 @@ mod tests {
 
     #[test]
     fn a_linear_cost_crosses_a_flat_one_where_they_are_equal() {
-        let row = |size, backend, ms_per_step| Row { size, backend, ms_per_step, ms_low: 0.0, ms_high: 0.0 };
+        let row = |size, backend, ms_per_step| Row {
+            size,
+            backend,
+            ms_per_step,
+            ms_low: 0.0,
+            ms_high: 0.0,
+            stages: Metrics::new(),
+        };
         let rows = [100, 1000, 10_000].map(|size| [row(size, "serial", size as f64 / 1000.0), row(size, "gpu", 2.5)]);
         let found = crossovers(rows.as_flattened());
         assert_eq!(

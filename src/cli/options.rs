@@ -45,7 +45,7 @@ impl SceneArgs {
         self.size.map(|size| scene.resize(size)).transpose()?;
         self.input.as_deref().map(|path| scene.set_input(path)).transpose()?;
         if self.size.is_some() && scene.is_sized_by_input() {
-            output::warn("--size has no effect on a mesh from a file");
+            output::warn("--size has no effect on an input file");
         }
         scene.seed = self.seed.unwrap_or(scene.seed);
         self.set.iter().try_for_each(|(key, text)| scene.set(key, text))

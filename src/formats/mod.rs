@@ -1,16 +1,21 @@
-//! File formats: meshes, point clouds and tables in; OBJ, PLY and VTK out.
+//! File formats: meshes, point clouds, edge lists and tables in; OBJ, PLY and VTK out.
 
 mod colours;
 pub mod curves;
+#[cfg(test)]
+mod edge_tests;
+pub mod edges;
 pub mod model;
 #[cfg(test)]
 mod model_tests;
+pub mod nodes;
 pub mod obj;
 #[cfg(test)]
 mod obj_tests;
 mod off;
 pub mod ply;
 mod points;
+mod records;
 mod stl;
 pub mod table;
 pub mod text;

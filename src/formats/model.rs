@@ -17,7 +17,7 @@ pub(super) const LARGEST_FILE_BYTES: u64 = 4 << 30;
 
 /// How files of other kinds begin.
 const OTHER_KINDS: [(&[u8], &str); 9] = [
-    (b"version https://git-lfs", "is a Git LFS pointer, not the model; fetch it with `git lfs pull`"),
+    (b"version https://git-lfs", "is a Git LFS pointer, not the file itself; fetch it with `git lfs pull`"),
     (b"glTF", "looks like glTF; export it as OBJ or PLY"),
     (b"Kaydara", "looks like FBX; export it as OBJ or PLY"),
     (b"LASF", "looks like LAS; export it as PLY or XYZ"),
@@ -47,6 +47,13 @@ pub(super) fn parse(bytes: Vec<u8>, name: &str, progress: Progress) -> Result<Po
     Ok(polygons)
 }
 
+pub(super) fn refuse_other_kinds(bytes: &[u8], name: &str) -> Result<()> {
+    match OTHER_KINDS.iter().find(|(start, _)| bytes.trim_ascii_start().starts_with(start)) {
+        Some((_, advice)) => bail!("{name} {advice}"),
+        None => Ok(()),
+    }
+}
+
 /// The format that the contents name, if they do, and what reading gave.
 fn parse_by_contents(
     bytes: Vec<u8>,
@@ -60,9 +67,7 @@ fn parse_by_contents(
     if stl::has_binary_length(&bytes) {
         return Ok(("STL", stl::parse_binary(&bytes, name)));
     }
-    if let Some((_, advice)) = OTHER_KINDS.iter().find(|(start, _)| bytes.trim_ascii_start().starts_with(start)) {
-        bail!("{name} {advice}");
-    }
+    refuse_other_kinds(&bytes, name)?;
     if extension == "STL" && stl::looks_binary(&bytes) {
         return Ok(("STL", stl::parse_binary(&bytes, name)));
     }

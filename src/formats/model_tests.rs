@@ -108,12 +108,21 @@ fn every_way_of_saving_points_gives_the_same_cloud() {
         with("N ", "", ","),
         with("PN ", "", "|"),
         format!("z,y,x\n{reversed}"),
+        format!("height,x,y,z\n{}", with("9 ", "", ",")),
+        format!("t,x,y,depth\ns,mm,mm,mm\n{}", with("0.5 ", "", ",")),
+        format!("Node Number;X Location (mm);Y Location (mm);Z Location (mm)\n{}", with("N0 ", "", ";")),
+        format!("colour,x,y,z\n{}", with("#ff0000 ", "", ",")),
+        format!("name,x,y,z\n{}", with("Pt_#N ", "", ",").replace('_', " ")),
+        with("N ", " GND", ",").replacen("GND", "101", 1).replace("\n4,", "\n7,"),
+        format!("2\n{}", with("N ", "", " ").replace("\n3 ", "\n2\n3 ")),
     ] {
         let found = parse("a.csv", text.clone()).unwrap_or_else(|error| panic!("{error:#}\n{text}"));
         assert_eq!(found.positions, positions(), "{text}");
         assert_eq!(found.colours.first(), text.contains("255").then_some(&glam::vec3(1.0, 0.0, 0.2)), "{text}");
     }
-    assert_eq!(parse("a.csv", "x,y\n1,2").unwrap().positions, [dvec3(1.0, 2.0, 0.0)]);
+    for text in ["x,y\n1,2", "id,x,y\n0,1,2", "0,1,2\n1.0,2.0,0.0"] {
+        assert_eq!(parse("a.csv", text).unwrap().positions, [dvec3(1.0, 2.0, 0.0)], "{text}");
+    }
 }
 
 #[test]
@@ -128,7 +137,9 @@ fn a_broken_file_names_its_cause_and_place() {
         ("a.stl", format!("{:80}\x7f\x7f\x7f\0{:70}", "", ""), "promises 8355711 triangles but holds 1"),
         ("a.xyz", "0 0 0\n1 1 1\n2 2".to_owned(), "a.xyz, line 3: a point needs 3 finite coordinates"),
         ("a.xyz", "0 0 0\n1 x 1\n2 2 2".to_owned(), "a.xyz, line 2: \"x\" is not a number"),
-        ("a.csv", "name,age\nAda,36".to_owned(), "not a list of points"),
+        ("a.csv", "name,age\nAda,36".to_owned(), "neither points nor edges"),
+        ("a.csv", "x,y,z\noops,0,0\n1,1,1\n2,2,2".to_owned(), "a.csv, line 2: \"oops\" is not a number"),
+        ("a.csv", "x,y,z\n,0,0\n1,1,1\n2,2,2".to_owned(), "a.csv, line 2: a point needs 3"),
     ] {
         let message = format!("{:#}", parse(name, text).unwrap_err());
         assert!(message.contains(cause), "{message}");
@@ -150,7 +161,7 @@ proptest! {
         }
         bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
         if let Ok(mended) = parse(name, bytes).and_then(|polygons| Mended::new(polygons, Mending::USUAL)) {
-            let laplacian = Laplacian::robust(&mended.mesh, &|_| true).unwrap();
+            let laplacian = Laplacian::robust(&mended.mesh, crate::geometry::USUAL_NEIGHBOURS, &|_| true).unwrap();
             prop_assert!((0..laplacian.rows()).all(|row| laplacian.mass[row] > 0.0 && laplacian.diagonal(row).is_finite()));
         }
     }

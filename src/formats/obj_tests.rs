@@ -145,7 +145,7 @@ proptest! {
             *place.get_mut(&mut bytes) = byte;
         }
         if let Ok(mended) = parse(bytes).and_then(|polygons| Mended::new(polygons, Mending::USUAL)) {
-            let laplacian = Laplacian::robust(&mended.mesh, &|_| true).unwrap();
+            let laplacian = Laplacian::robust(&mended.mesh, crate::geometry::USUAL_NEIGHBOURS, &|_| true).unwrap();
             prop_assert!((0..laplacian.rows()).all(|row| laplacian.mass[row] > 0.0 && laplacian.diagonal(row).is_finite()));
         }
     }

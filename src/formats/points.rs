@@ -9,9 +9,54 @@ use crate::geometry::{Polygons, Progress};
 
 /// The plain names of each coordinate.
 const AXES: [&[&str]; 3] = [
-    &["x", "posx", "positionx", "px", "xm", "xmm", "points0", "easting"],
-    &["y", "posy", "positiony", "py", "ym", "ymm", "points1", "northing"],
-    &["z", "posz", "positionz", "pz", "zm", "zmm", "points2", "elevation", "height"],
+    &[
+        "x",
+        "posx",
+        "xcoordinate",
+        "xcoord",
+        "xlocation",
+        "xposition",
+        "xpos",
+        "positionx",
+        "px",
+        "xm",
+        "xmm",
+        "points0",
+        "easting",
+    ],
+    &[
+        "y",
+        "posy",
+        "ycoordinate",
+        "ycoord",
+        "ylocation",
+        "yposition",
+        "ypos",
+        "positiony",
+        "py",
+        "ym",
+        "ymm",
+        "points1",
+        "northing",
+    ],
+    &[
+        "z",
+        "posz",
+        "zcoordinate",
+        "zcoord",
+        "zlocation",
+        "zposition",
+        "zpos",
+        "positionz",
+        "pz",
+        "zm",
+        "zmm",
+        "points2",
+        "elevation",
+        "height",
+        "depth",
+        "altitude",
+    ],
 ];
 const CHANNELS: [&[&str]; 3] = [&["r", "red", "rf"], &["g", "green", "gf"], &["b", "blue", "bf"]];
 
@@ -22,8 +67,12 @@ pub(super) fn parse(text: &str, name: &str, progress: Progress) -> Result<Polygo
             Table::parse(text, name, 2, progress)?.filter(|flat| AXES[..2].iter().all(|axis| flat.find(axis).is_some()))
         }
     };
-    let table =
-        table.with_context(|| format!("{name} has no row with three numbers, so it is not a list of points"))?;
+    let table = table.with_context(|| {
+        format!(
+            "{name} is neither points nor edges: it has no row with three numbers \
+             (thousands separators hide them), and no columns source and target"
+        )
+    })?;
     let (mut polygons, mut colours) = (Polygons::default(), Colours::default());
     let (axes, unnamed_rest) = coordinates(&table, &mut polygons.warnings);
     let channels: Option<Vec<&Column>> = CHANNELS.iter().map(|names| table.find(names)).collect();
@@ -46,12 +95,20 @@ pub(super) fn parse(text: &str, name: &str, progress: Progress) -> Result<Polygo
 /// The columns of x, y and perhaps z. If they have no known names, also the columns after them.
 fn coordinates<'a>(table: &'a Table, warnings: &mut Vec<String>) -> (Vec<&'a Column>, &'a [Column]) {
     let named: Vec<_> = AXES.iter().map_while(|names| table.find(names)).collect();
-    if named.len() == 3 || named.len() == table.columns.len() {
+    let is_number = |column: &Column| {
+        ["id", "index", "node", "nodenumber", "point", "number"].contains(&column.plain_name().as_str())
+    };
+    if named.len() == 3
+        || named.len() == table.columns.iter().filter(|column| !is_number(column)).count() && named.len() == 2
+    {
         return (named, &[]);
     }
-    let counts_up = |values: &[f64]| values.len() > 2 && values.array_windows().all(|[a, b]| b - a == 1.0);
-    let is_numbered =
-        table.columns.len() > 3 && (counts_up(&table.columns[0].values) || table.columns[0].plain_name() == "id");
+    // Point numbers may have gaps, but most follow each other.
+    let counts_up = |values: &[f64]| {
+        let rises = values.array_windows().all(|[a, b]| b > a && b.fract() == 0.0);
+        values.len() > 2 && rises && 2 * values.array_windows().filter(|[a, b]| b - a == 1.0).count() >= values.len()
+    };
+    let is_numbered = table.columns.len() > 3 && (counts_up(&table.columns[0].values) || is_number(&table.columns[0]));
     let (axes, rest) = table.columns[usize::from(is_numbered)..].split_at(3);
     if !axes[0].name.is_empty() {
         warnings.push(format!(

@@ -11,7 +11,7 @@ use super::text;
 const VALUE_NAMES: &[&str] = &["u", "temperature", "temp", "value"];
 /// Far within what sums in `f32` can hold.
 const LARGEST_VALUE: f64 = 1e20;
-const ID_NAMES: &[&str] = &["id", "vertex", "vertexid", "index"];
+const ID_NAMES: &[&str] = &["id", "vertex", "vertexid", "index", "node", "nodeid", "nodenumber", "point", "pointid"];
 
 /// NaN for each of the `vertices` that the table gives no value.
 pub fn read(path: &Path, vertices: usize) -> Result<Vec<f32>> {

@@ -83,7 +83,7 @@ pub struct Cover {
     /// How many times the triangles cover the surface.
     pub sheets: f64,
     /// A cloud's points that no triangle reaches are tied to their nearest neighbours instead.
-    ties: Vec<[u32; 2]>,
+    pub ties: Vec<[u32; 2]>,
 }
 
 #[inline]
@@ -111,14 +111,16 @@ fn side_lengths(start: &[u32], positions: &[DVec3]) -> Vec<f64> {
 }
 
 impl Cover {
-    /// The cover of a mesh's triangles, or of a cloud's fans. `None` if `progress` says to stop.
-    pub fn delaunay(mesh: &Mesh, progress: Progress) -> Option<Self> {
+    pub const TIE_WEIGHT: f64 = 0.5;
+
+    /// The cover of a mesh's triangles, or of a cloud's fans over so many `neighbours`. `None` if `progress` says to stop.
+    pub fn delaunay(mesh: &Mesh, neighbours: usize, progress: Progress) -> Option<Self> {
         let both_faces = |triangles: &[[u32; 3]]| {
             triangles.iter().map(|&[a, b, c]| [a, b, c, c, b, a]).collect::<Vec<_>>().into_flattened()
         };
         let (start, sheets, ties) = if mesh.is_cloud() {
             let tree = NeighbourTree::new(&mesh.positions);
-            let start = both_faces(&cloud::fans(&mesh.positions, &tree, progress)?);
+            let start = both_faces(&cloud::fans(&mesh.positions, &tree, neighbours, progress)?);
             let ties = ties(&start, &tree);
             (start, 6.0, ties)
         } else {
@@ -183,7 +185,7 @@ impl Cover {
             // As in a row of squares.
             mass[from as usize] +=
                 positions[from as usize].distance_squared(positions[to as usize]).max(LEAST_MASS) / TIES as f64;
-            edges.push(([from, to], 0.5));
+            edges.push(([from, to], Self::TIE_WEIGHT));
         }
         Laplacian::new(mass, &edges)
     }

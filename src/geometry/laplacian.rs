@@ -16,9 +16,9 @@ pub struct Laplacian {
 }
 
 impl Laplacian {
-    /// Of a mesh or a cloud. `None` if `progress` says to stop.
-    pub fn robust(mesh: &Mesh, progress: Progress) -> Option<Self> {
-        Some(Cover::delaunay(mesh, progress)?.laplacian(&mesh.positions))
+    /// Of a mesh, or of a cloud whose points look at so many `neighbours`. `None` if `progress` says to stop.
+    pub fn robust(mesh: &Mesh, neighbours: usize, progress: Progress) -> Option<Self> {
+        Some(Cover::delaunay(mesh, neighbours, progress)?.laplacian(&mesh.positions))
     }
 
     /// Each edge counts in both of its rows, and repeated edges add up.
@@ -117,7 +117,12 @@ mod tests {
     use crate::geometry::Shape;
 
     fn robust(positions: &[DVec3], triangles: &[[u32; 3]]) -> Laplacian {
-        Laplacian::robust(&Mesh { positions: positions.to_vec(), triangles: triangles.to_vec() }, &|_| true).unwrap()
+        Laplacian::robust(
+            &Mesh { positions: positions.to_vec(), triangles: triangles.to_vec() },
+            crate::geometry::USUAL_NEIGHBOURS,
+            &|_| true,
+        )
+        .unwrap()
     }
 
     fn weight(laplacian: &Laplacian, row: usize, column: u32) -> f64 {
@@ -162,7 +167,7 @@ mod tests {
     #[test]
     fn a_coordinate_on_the_unit_sphere_has_eigenvalue_two() {
         let sphere = Shape::Sphere.mesh(4000);
-        let laplacian = Laplacian::robust(&sphere, &|_| true).unwrap();
+        let laplacian = Laplacian::robust(&sphere, crate::geometry::USUAL_NEIGHBOURS, &|_| true).unwrap();
         let u: Vec<f64> = sphere.positions.iter().map(|position| position.z).collect();
         let energy: f64 = (0..u.len()).map(|row| u[row] * laplacian.apply_row(row, &u)).sum();
         let norm: f64 = u.iter().zip(&laplacian.mass).map(|(u, mass)| u * u * mass).sum();

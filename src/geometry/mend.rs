@@ -12,6 +12,9 @@ use super::{Mesh, Polygons, position_key};
 /// A surface with less area than this, scaled to the unit ball, is a line or a point.
 const LEAST_AREA: f64 = 1e-12;
 
+/// A point of a cloud is a stray if it lies so many times further out than 99 in 100 do.
+const STRAY_DISTANCE: f64 = 20.0;
+
 #[derive(Clone, Copy)]
 pub struct Mending {
     /// Joins vertices at equal positions.
@@ -82,6 +85,9 @@ impl Mended {
             unused,
             if is_cloud { "points left out for having no finite position" } else { "vertices that no face uses" },
         );
+        let strays = if is_cloud { strays(&positions, &is_used) } else { Vec::new() };
+        report(strays.len(), "stray points left out, far from all the rest");
+        strays.into_iter().for_each(|stray| is_used[stray] = false);
         let mut mended = Self {
             fingerprint: xxh3_64_with_seed(bytemuck::cast_slice(&corners), xxh3_64(bytemuck::cast_slice(&positions))),
             mesh: Mesh { positions: Vec::new(), triangles },
@@ -156,12 +162,32 @@ impl Mended {
     }
 
     /// From a value for each of the file's own vertices to one for each of the mesh's, by linear interpolation.
-    pub fn spread(&self, mut by_file: Vec<f32>) -> Vec<f32> {
+    /// Welded vertices take the first value that is not NaN, and one with none takes `missing`.
+    pub fn spread(&self, given: &[f32], missing: f32) -> Vec<f32> {
+        let mut by_file = vec![missing; given.len()];
+        for (vertex, &value) in self.vertex_of_file.iter().zip(given).rev().filter(|(_, value)| !value.is_nan()) {
+            vertex.inspect(|&vertex| by_file[self.file_of_vertex[vertex as usize] as usize] = value);
+        }
         for &[from, to] in &self.parents {
             by_file.push(by_file[from as usize].midpoint(by_file[to as usize]));
         }
         self.file_of_vertex.iter().map(|&file_vertex| by_file[file_vertex as usize]).collect()
     }
+}
+
+/// Such as a scanner's mark for no return. One would shrink the rest to a dot, and add a huge triangle.
+fn strays(positions: &[DVec3], is_used: &[bool]) -> Vec<usize> {
+    const SAMPLES: usize = 4096;
+    let used = || (0..positions.len()).filter(|&point| is_used[point]);
+    let quantile = |share: f64, value: &dyn Fn(DVec3) -> f64| {
+        let mut values: Vec<f64> =
+            used().step_by(positions.len().div_ceil(SAMPLES)).map(|point| value(positions[point])).collect();
+        values.sort_unstable_by(f64::total_cmp);
+        values.get((share * values.len() as f64) as usize).copied().unwrap_or(f64::NAN)
+    };
+    let centre = DVec3::from_array([0, 1, 2].map(|axis| quantile(0.5, &|position| position[axis])));
+    let furthest = STRAY_DISTANCE * quantile(0.99, &|position| position.distance(centre));
+    used().filter(|&point| furthest > 0.0 && positions[point].distance(centre) > furthest).collect()
 }
 
 /// For each position, the index of the first that equals it.

@@ -16,6 +16,7 @@ mod sets;
 mod shapes;
 mod topology;
 
+pub use cloud::USUAL_NEIGHBOURS;
 pub use distance_field::{DistanceField, FieldGrid};
 pub use intrinsic::{Cover, Facet};
 pub use laplacian::Laplacian;

@@ -26,7 +26,7 @@ pub enum PointLook {
     /// Lit spheres, or in the natural look a liquid whose particles are `spacing` apart.
     /// Its foam follows the first field, which is a speed.
     Liquid { spacing: f32 },
-    /// Lights that add up, and swell with the field's value.
+    /// Lights that add up. They flash with the first field while that or a categorical one is shown.
     Glow,
     /// Samples of a surface, lit as that surface.
     Cloud,
@@ -71,6 +71,12 @@ pub enum Layer {
     Arrows {
         field: usize,
         arrows: Values,
+        count: usize,
+    },
+    /// Lines between glowing points, each lit while its first point flashes.
+    /// Each has eight floats: that point's position and index, the other's position, and padding.
+    Links {
+        links: Values,
         count: usize,
     },
     /// A glass box round the bounds of the outline.

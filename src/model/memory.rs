@@ -19,7 +19,7 @@ pub fn check_memory(scene: &Scene) -> Result<()> {
     }
     let items = scene.simulation.info().items;
     let (request, advice) = match scene.input.as_ref().filter(|_| scene.is_sized_by_input()) {
-        Some(path) => (path.display().to_string(), "simplify it first".to_owned()),
+        Some(path) => (path.display().to_string(), "use a smaller file".to_owned()),
         None => (
             format!("{} with {} {items}", scene.name, grouped(scene.size)),
             format!("a size of about {} would fit", grouped((scene.size as f64 * total / needed) as u64)),

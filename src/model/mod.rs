@@ -22,7 +22,9 @@ pub use frame::{Frame, Layer, PointLook, Surface, Values};
 pub use lab::{Case, Check, Lab};
 pub use memory::check_memory;
 pub use numbers::{format_bytes, format_metric, format_number, parse_count, parse_number};
-pub use outline::{Bounds, Curve, FieldInfo, FieldKind, Gauge, Outline, Plot, PlotKind, SeriesInfo, Span};
+pub use outline::{
+    Bounds, Curve, FieldInfo, FieldKind, Gauge, Outline, Plane, Plot, PlotKind, SeriesInfo, Span, Stages,
+};
 pub use params::{Applies, ParamKind, ParamSpec, Params, Place, Value};
 pub use scene::{CameraPose, Goal, Scene, built_in_names, set_threshold};
 pub use series::Series;

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::Place;
+use super::{Params, Place};
 
 /// An axis-aligned box in the coordinates of the frame, in which y is up.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -48,6 +48,8 @@ pub enum FieldKind {
     Cyclic,
     /// The length of a vector, which is drawn as arrows.
     Vector,
+    /// An index into the outline's categories.
+    Categorical,
 }
 
 #[derive(Clone, Debug)]
@@ -82,15 +84,53 @@ pub struct Curve {
 #[derive(Clone, Debug)]
 pub enum PlotKind {
     /// Series, by index, as lines against time; perhaps as a centred mean over so many seconds.
-    Lines { series: Vec<usize>, reference: Option<Curve>, mean_over: Option<f64> },
+    Lines {
+        series: Vec<usize>,
+        reference: Option<Curve>,
+        mean_over: Option<f64>,
+    },
     /// A dot for each sampled event, at its time and element.
     Raster,
     /// A bar for each value, the first `highlighted` in a colour of their own.
     /// The count parameter `chosen_by` picks one, and a click sets it.
-    Bars { values: Vec<f64>, highlighted: usize, chosen_by: Option<&'static str> },
+    Bars {
+        values: Vec<f64>,
+        highlighted: usize,
+        chosen_by: Option<&'static str>,
+    },
+    /// What [`super::Setup::chart`] gives for `index`. The unit is that of the horizontal axis.
+    Chart {
+        index: usize,
+        unit: &'static str,
+        as_bars: bool,
+    },
+    Plane(Plane),
+}
+
+/// A map of some value over two real parameters. Dragging in it sets both.
+#[derive(Clone, Debug)]
+pub struct Plane {
+    pub keys: [&'static str; 2],
+    pub ranges: [[f64; 2]; 2],
+    pub value: fn(&Params) -> f64,
+    pub unit: &'static str,
+    /// The colours are logarithmic up to this value.
+    pub highest: f64,
+}
+
+/// How to time two stages of a step apart: with the switch parameter off, only the first is left.
+#[derive(Clone, Copy, Debug)]
+pub struct Stages {
+    pub switch: &'static str,
+    pub without: &'static str,
+    pub rest: &'static str,
 }
 
 impl PlotKind {
+    pub fn is_against_time(&self) -> bool {
+        matches!(self, Self::Lines { .. } | Self::Raster)
+    }
+
     pub fn lines(series: Vec<usize>) -> Self {
         Self::Lines { series, reference: None, mean_over: None }
     }
@@ -143,11 +183,13 @@ pub struct Outline {
     pub last_step: Option<u64>,
     pub shows_isolines: bool,
     pub fields: Vec<FieldInfo>,
+    pub categories: Vec<String>,
     /// The name of a look that shows the thing itself rather than a field, if there is one.
     pub natural_look: Option<&'static str>,
     pub series: Vec<SeriesInfo>,
     pub plots: Vec<Plot>,
     pub gauges: Vec<Gauge>,
+    pub stages: Option<Stages>,
     /// Parameters, by key, that belong elsewhere in the panel than they were declared.
     pub param_places: Vec<(&'static str, Place)>,
     /// A result in a sentence, shown over the view.

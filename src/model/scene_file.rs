@@ -147,6 +147,7 @@ impl Scene {
             thresholds: Thresholds::default(),
         };
         anchor_files(&mut scene.layout, path.parent().unwrap_or(path));
+        scene.size = simulation.size_of_layout(&scene).unwrap_or(scene.size).max(info.smallest_size);
         if let Some(size) = &file.size {
             source.read(size, |size| {
                 scene.resize(parse_count(&spelled(size)).map_err(|error| anyhow!("size: {error}"))?)

@@ -1,5 +1,7 @@
 //! The contract of a simulation.
 
+use std::io::Write;
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -20,8 +22,16 @@ pub enum Gesture {
     Drag,
     /// A click sends one action.
     Click,
+    /// Either of those.
+    Touch,
     /// A click sets this parameter to the element under the pointer.
     Sets(&'static str),
+}
+
+impl Gesture {
+    pub fn has_brush(self) -> bool {
+        matches!(self, Self::Drag | Self::Touch)
+    }
 }
 
 /// Something that the user can do in the view.
@@ -39,12 +49,22 @@ impl Tool {
     }
 }
 
+type Rows<'a> = dyn FnOnce(&mut csv::Writer<&mut dyn Write>) -> csv::Result<()> + 'a;
+
 /// A CSV file that a set-up adds to its exports.
 pub struct SideTable<'a> {
     pub file: &'static str,
-    pub header: Vec<String>,
-    /// Each row's number, and its values.
-    pub rows: Box<dyn Iterator<Item = (usize, Vec<f32>)> + 'a>,
+    /// Writes the header and the rows.
+    pub write: Box<Rows<'a>>,
+}
+
+impl<'a> SideTable<'a> {
+    pub fn new(
+        file: &'static str,
+        write: impl FnOnce(&mut csv::Writer<&mut dyn Write>) -> csv::Result<()> + 'a,
+    ) -> Self {
+        Self { file, write: Box::new(write) }
+    }
 }
 
 /// What is known about a simulation before anything is built.
@@ -79,7 +99,17 @@ pub struct SimulationInfo {
 
 /// Physics: turns a scene into something that can be stepped.
 pub trait Simulation: Sync {
-    fn info(&self) -> &'static SimulationInfo;
+    fn info(&self) -> &SimulationInfo;
+
+    /// Whether a file is plainly its input, though other simulations take that extension too. Reads only its start.
+    fn recognises(&self, _input: &Path) -> bool {
+        false
+    }
+
+    /// The size of a scene file that gives none, where its layout decides that.
+    fn size_of_layout(&self, _scene: &Scene) -> Option<u64> {
+        None
+    }
 
     /// About the most host memory that a run of `scene` needs, known before anything is allocated.
     fn bytes_needed(&self, scene: &Scene) -> f64;
@@ -89,7 +119,7 @@ pub trait Simulation: Sync {
 
     /// What the scene's input holds, with a list of `warnings`. Runs on a worker.
     fn inspect(&self, scene: &Scene, _task: &Task) -> Result<Metrics> {
-        Err(super::usage(format!("{} has no input to inspect; name a mesh or a point cloud", scene.name)))
+        Err(super::usage(format!("{} has no input to inspect; name a mesh, a point cloud or an edge list", scene.name)))
     }
 }
 
@@ -148,7 +178,22 @@ pub trait Setup: Send + Sync {
         Vec3::ZERO
     }
 
-    fn side_tables(&self) -> Vec<SideTable<'_>> {
+    /// What an input file calls an element.
+    fn name_of(&self, _index: usize) -> Option<&str> {
+        None
+    }
+
+    fn side_tables<'a>(&'a self, _state: &'a State, _params: &Params) -> Vec<SideTable<'a>> {
+        Vec::new()
+    }
+
+    /// The points of a [`super::PlotKind::Chart`].
+    fn chart(&self, _index: usize, _state: &State, _series: &Series, _params: &Params) -> Vec<[f64; 2]> {
+        Vec::new()
+    }
+
+    /// Lines for the panel about `state`.
+    fn readings(&self, _state: &State, _real_time_ratio: Option<f64>) -> Vec<String> {
         Vec::new()
     }
 
@@ -174,7 +219,10 @@ pub fn binding_shortfall(gpu: &Gpu, what: &str, bytes: usize, items: usize) -> O
     (needed > limit).then(|| {
         let fitting = crate::select::grouped((items as f64 * limit / needed) as u64);
         let (needed, limit) = (format_bytes(needed), format_bytes(limit));
-        format!("{what} need {needed} in one buffer, but the adapter binds at most {limit}; a size of about {fitting} would fit")
+        format!(
+            "{what} need {needed} in one buffer, but the adapter binds at most {limit}; \
+             a size of about {fitting} would fit"
+        )
     })
 }
 

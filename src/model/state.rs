@@ -33,6 +33,10 @@ impl State {
         self.arrays.get(name).and_then(|words| bytemuck::try_cast_slice(words).ok()).unwrap_or_default()
     }
 
+    pub fn words(&self) -> usize {
+        self.arrays.values().map(Vec::len).sum()
+    }
+
     /// Fails unless this state has the arrays of `expected`, each as long.
     pub fn check_shape(&self, expected: &Self) -> Result<()> {
         for (name, words) in &expected.arrays {

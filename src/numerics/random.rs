@@ -39,6 +39,18 @@ pub fn below(word: u32, count: u32) -> u32 {
     ((u64::from(word) * u64::from(count)) >> 32) as u32
 }
 
+/// A word as a number strictly between 0 and 1.
+pub fn unit(word: u32) -> f64 {
+    (f64::from(word) + 0.5) / (1u64 << u32::BITS) as f64
+}
+
+/// Two words as two independent standard normal numbers, by Box and Muller's method.
+pub fn normal(words: [u32; 2]) -> [f64; 2] {
+    let (radius, (sine, cosine)) =
+        ((-2.0 * libm::log(unit(words[0]))).sqrt(), libm::sincos(std::f64::consts::TAU * unit(words[1])));
+    [radius * cosine, radius * sine]
+}
+
 /// A number from -1 to 1.
 pub fn signed_unit(key: [u32; 2], counter: [u32; 2]) -> f64 {
     f64::from(threefry(key, counter)[0] as i32) / f64::from(i32::MAX)

@@ -11,6 +11,24 @@ use pulp::{Simd, WithSimd};
 /// The most lanes of any instruction set.
 pub const MOST_LANES: usize = 16;
 
+/// Runs an `inline(always)` closure with the widest instructions, for loops that the compiler vectorises by itself.
+/// The bound makes the closure `FnOnce` alone. Any other kind is called through a shim that is compiled without them.
+#[inline(always)]
+pub fn widest<R>(work: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(work)
+}
+
+/// Asks for the cache line at the start of `values`, where the CPU has a way to.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub fn prefetch<T>(values: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has SSE, and a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(values.as_ptr().cast(), std::arch::x86_64::_MM_HINT_T1)
+    }
+}
+
 /// The instruction set in use, such as `AVX2, 8 lanes`.
 pub fn level() -> String {
     struct CountLanes;

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::Threads;
+use super::simd::widest;
 
 const NEGLIGIBLE: f32 = 1e-25;
 
@@ -23,7 +24,7 @@ pub fn sliced(values: impl ExactSizeIterator<Item = f32>) -> Vec<Slice> {
 pub fn sweep(threads: Threads, values: &mut [Slice], update: impl Fn(usize, Slice) -> Slice + Sync) {
     const SLICES_PER_CHUNK: usize = 256;
     threads.each(values.chunks_mut(SLICES_PER_CHUNK).enumerate(), |(chunk, values)| {
-        pulp::Arch::new().dispatch(
+        widest(
             #[inline(always)]
             || {
                 for (value, slice) in values.iter_mut().zip(chunk * SLICES_PER_CHUNK..) {

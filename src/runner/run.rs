@@ -17,7 +17,13 @@ use crate::select::{Backend, Decision};
 /// A checkpoint is taken this often, unless that would cost more than one part in `CHECKPOINT_RARITY` of the time.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(3);
 const CHECKPOINT_RARITY: u32 = 100;
+/// In words a second: the speed that is assumed until a checkpoint has been timed.
+const ASSUMED_CHECKPOINT_SPEED: f64 = 1e8;
 const MOST_RECENT_EVENTS: usize = 8000;
+
+fn checkpoint_due(cost: Duration) -> Instant {
+    Instant::now() + CHECKPOINT_INTERVAL.max(cost * CHECKPOINT_RARITY)
+}
 
 /// Why a run cannot go on as it was.
 pub(super) enum Trouble {
@@ -67,6 +73,7 @@ impl Run {
         let Prepared { setup, start: Snapshot { scene, state, series } } = prepared;
         let start =
             Start { setup: Arc::clone(&setup), state: Arc::clone(&state), params: scene.params.clone(), all_events };
+        let words = state.words();
         Ok(Self {
             engine: Engine::new(machine, backend, start)?,
             scene,
@@ -83,7 +90,7 @@ impl Run {
             opened,
             switching: None,
             state_requests: VecDeque::new(),
-            next_checkpoint: Instant::now() + CHECKPOINT_INTERVAL,
+            next_checkpoint: checkpoint_due(Duration::from_secs_f64(words as f64 / ASSUMED_CHECKPOINT_SPEED)),
             frame_is_stale: true,
             frame_is_coming: false,
         })
@@ -182,7 +189,7 @@ impl Run {
                 }
                 Reply::State(state) => {
                     let took = self.state_requests.pop_front().map_or(Duration::ZERO, |asked| asked.elapsed());
-                    self.next_checkpoint = Instant::now() + CHECKPOINT_INTERVAL.max(took * CHECKPOINT_RARITY);
+                    self.next_checkpoint = checkpoint_due(took);
                     self.checkpoint = Arc::new(state);
                 }
             }

@@ -108,7 +108,7 @@ mod tests {
     }
 
     fn spiking(neurons: u64, synapses: u64, firing_rate: f64) -> Workload {
-        Spiking { neurons, synapses, firing_rate }
+        Spiking(crate::select::Spiking { neurons, synapses, firing_rate, steps_per_ms: 10.0, dispatches_per_ms: 2.0 })
     }
 
     #[test]

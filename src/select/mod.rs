@@ -11,4 +11,4 @@ mod workload;
 pub use backend::{Backend, Policy};
 pub use decision::{Decision, GpuOffer, Situation, decide};
 pub use thresholds::{Rule, Scale, Thresholds, grouped};
-pub use workload::Workload;
+pub use workload::{Spiking, Workload};

@@ -7,10 +7,22 @@ const CPU_NEURON_UPDATE: f64 = 2e-9;
 const CPU_SYNAPTIC_EVENT: f64 = 1e-9;
 const GPU_NEURON_UPDATE: f64 = 1e-10;
 const GPU_SYNAPTIC_EVENT: f64 = 1e-10;
-const GPU_OVERHEAD_PER_MS: f64 = 5e-5;
-const SPIKING_STEPS_PER_MS: f64 = 10.0;
+const GPU_DISPATCH: f64 = 5e-6;
+/// Each batch waits once for the device, and brings back its spikes.
+const TRANSFER_PER_BATCH: f64 = 1e-4;
+const TRANSFER_PER_SPIKE: f64 = 1e-9;
 /// Threads share memory bandwidth, so n of them are taken to give n to this power.
 const THREAD_SCALING: f64 = 0.7;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spiking {
+    pub neurons: u64,
+    pub synapses: u64,
+    /// The share of neurons that fires per millisecond.
+    pub firing_rate: f64,
+    pub steps_per_ms: f64,
+    pub dispatches_per_ms: f64,
+}
 
 /// A class of work with the counts that its rules compare.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,12 +34,7 @@ pub enum Workload {
     Diffusion {
         rows: u64,
     },
-    /// `firing_rate` is the share of neurons that fires per millisecond.
-    Spiking {
-        neurons: u64,
-        synapses: u64,
-        firing_rate: f64,
-    },
+    Spiking(Spiking),
     /// Compute-bound work on each element of a vector.
     Vector {
         elements: u64,
@@ -56,7 +63,7 @@ impl Workload {
         match self {
             Self::Particles { count } => count,
             Self::Diffusion { rows } => rows,
-            Self::Spiking { neurons, .. } => neurons,
+            Self::Spiking(network) => network.neurons,
             Self::Vector { elements } | Self::MemoryBound { elements } => elements,
             Self::Matrix { side } => side.saturating_mul(side),
             Self::Batch { items, .. } | Self::HostBound { items } => items,
@@ -69,26 +76,46 @@ impl Workload {
             (Rule::ParallelMinItems, _) => Some(self.items() as f64),
             (Rule::GpuMinParticles, Self::Particles { count })
             | (Rule::GpuMinRows, Self::Diffusion { rows: count })
-            | (Rule::GpuMinNeurons, Self::Spiking { neurons: count, .. })
-            | (Rule::GpuMinSynapses, Self::Spiking { synapses: count, .. })
+            | (Rule::GpuMinNeurons, Self::Spiking(Spiking { neurons: count, .. }))
+            | (Rule::GpuMinSynapses, Self::Spiking(Spiking { synapses: count, .. }))
             | (Rule::GpuMinElements, Self::Vector { elements: count })
             | (Rule::GpuMinMemoryBound, Self::MemoryBound { elements: count })
             | (Rule::GpuMinMatrix, Self::Matrix { side: count })
             | (Rule::GpuMinBatch, Self::Batch { problems: count, .. }) => Some(count as f64),
             (Rule::GpuMinRowSteps, Self::Diffusion { rows }) => Some(rows as f64 * batch_steps as f64),
-            (Rule::GpuMinFiringRate, Self::Spiking { firing_rate, .. }) => Some(firing_rate),
-            (Rule::GpuMinSpeedup, Self::Spiking { neurons, synapses, firing_rate }) => {
-                Some(spiking_speedup(neurons as f64, synapses as f64 * firing_rate, threads))
-            }
+            (Rule::GpuMinFiringRate, Self::Spiking(network)) => Some(network.firing_rate),
+            (Rule::GpuMinSpeedup, Self::Spiking(network)) => Some(network.speedup(batch_steps, threads)),
             _ => None,
         }
     }
 }
 
-/// The threads' time for one simulated millisecond over the GPU's, to one decimal.
-fn spiking_speedup(neurons: f64, events_per_ms: f64, threads: usize) -> f64 {
-    let updates = neurons * SPIKING_STEPS_PER_MS;
-    let one_thread = updates * CPU_NEURON_UPDATE + events_per_ms * CPU_SYNAPTIC_EVENT;
-    let gpu = GPU_OVERHEAD_PER_MS + updates * GPU_NEURON_UPDATE + events_per_ms * GPU_SYNAPTIC_EVENT;
-    (10.0 * one_thread / (threads as f64).powf(THREAD_SCALING) / gpu).round() / 10.0
+impl Spiking {
+    /// The threads' time for one simulated millisecond over the GPU's, to one decimal.
+    fn speedup(self, batch_steps: u64, threads: usize) -> f64 {
+        let (updates, events) = (self.neurons as f64 * self.steps_per_ms, self.synapses as f64 * self.firing_rate);
+        let one_thread = updates * CPU_NEURON_UPDATE + events * CPU_SYNAPTIC_EVENT;
+        let (batches, spikes) = (self.steps_per_ms / batch_steps.max(1) as f64, self.neurons as f64 * self.firing_rate);
+        let transfer = batches * TRANSFER_PER_BATCH + spikes * TRANSFER_PER_SPIKE;
+        let gpu = self.dispatches_per_ms * GPU_DISPATCH + updates * GPU_NEURON_UPDATE + events * GPU_SYNAPTIC_EVENT;
+        (10.0 * one_thread / (threads as f64).powf(THREAD_SCALING) / (gpu + transfer)).round() / 10.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_spiking_estimate_counts_updates_events_and_transfer() {
+        let network = Spiking {
+            neurons: 100_000,
+            synapses: 100_000_000,
+            firing_rate: 0.01,
+            steps_per_ms: 10.0,
+            dispatches_per_ms: 2.0,
+        };
+        // One thread takes 2 + 1 ms. The GPU takes 0.01 + 0.1 + 0.1 ms, 0.001 for the spikes, and 0.1 for each batch.
+        assert_eq!([1, 100].map(|batch_steps| network.speedup(batch_steps, 1)), [2.5, 13.6]);
+    }
 }

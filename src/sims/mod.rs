@@ -15,7 +15,14 @@ pub static SIMULATIONS: &[&dyn Simulation] = &[
     &fields::Geodesic,
     &fields::Modes,
     &fields::Hodge,
-    &spiking::Spiking,
+    &spiking::BRUNEL,
+    &spiking::CUBA,
+    &spiking::MICROCIRCUIT,
+    &spiking::IZHIKEVICH,
+    &spiking::STDP,
+    &spiking::BURST,
+    &spiking::Connectome,
+    &spiking::Custom,
 ];
 
 /// Every built-in scene, in the registry's order of simulations.

@@ -1,4 +1,4 @@
-//! Streaming a run's events, such as spikes, to CSV.
+//! Streaming a run's events, such as spikes, to CSV and to NEST's text form.
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -8,9 +8,14 @@ use anyhow::{Context, Result, ensure};
 use super::atomic::Draft;
 use crate::model::Event;
 
-/// Rows of `ELEMENT,time_ms`, in order of time. The file appears when the log is finished.
+const NEST_HEADER: &str =
+    "# NEST version: 3.10.0 format, written by Tandem\n# RecordingBackendASCII version: 2\nsender\ttime_ms";
+
+/// Rows of `ELEMENT,time_ms`, in order of time, and the same in a `.dat` file. They appear when the log is finished.
 pub struct EventLog {
-    draft: Draft,
+    table: Draft,
+    /// NEST numbers its neurons from 1.
+    for_nest: Draft,
     ms_per_step: f64,
     /// A run that goes back to a checkpoint reports some events twice.
     last_step: u64,
@@ -18,9 +23,17 @@ pub struct EventLog {
 
 impl EventLog {
     pub fn new(path: &Path, element: &str, step_time: f64) -> Result<Self> {
-        let mut draft = Draft::new(path)?;
-        draft.write(|out| Ok(writeln!(out, "{element},time_ms")?))?;
-        Ok(Self { draft, ms_per_step: 1e3 * step_time, last_step: 0 })
+        let (mut table, mut for_nest) = (Draft::new(path)?, Draft::new(&path.with_extension("dat"))?);
+        table.write(|out| Ok(writeln!(out, "{element},time_ms")?))?;
+        for_nest.write(|out| Ok(writeln!(out, "{NEST_HEADER}")?))?;
+        Ok(Self { table, for_nest, ms_per_step: 1e3 * step_time, last_step: 0 })
+    }
+
+    fn write(&mut self, mut elements: impl Iterator<Item = u64> + Clone, time_ms: f64) -> Result<()> {
+        let (shortest, fixed) = (time_ms.to_string(), format!("{time_ms:.3}"));
+        self.table
+            .write(|out| Ok(elements.clone().try_for_each(|element| writeln!(out, "{element},{shortest}"))?))?;
+        self.for_nest.write(|out| Ok(elements.try_for_each(|element| writeln!(out, "{}\t{fixed}", element + 1))?))
     }
 
     /// Copies the rows up to `step` from the log of the run that this one continues, which had `expected` by then.
@@ -30,18 +43,21 @@ impl EventLog {
         let last_ms = (step as f64 + 0.5) * self.ms_per_step;
         for (row, line) in BufReader::new(file).lines().zip(1..).skip(1) {
             let row = row.with_context(|| format!("cannot read {}", earlier.display()))?;
-            let time_ms = row.split_once(',').and_then(|(_, time)| time.trim().parse::<f64>().ok());
-            let time_ms = time_ms.with_context(|| {
+            let event = row
+                .split_once(',')
+                .and_then(|(element, time)| element.parse::<u32>().ok().zip(time.trim().parse::<f64>().ok()));
+            let (element, time_ms) = event.with_context(|| {
                 format!("{}, line {line}: not a row that Tandem wrote; move the file away", earlier.display())
             })?;
             if time_ms < last_ms {
                 copied += 1;
-                self.draft.write(|out| Ok(writeln!(out, "{row}")?))?;
+                self.write([element.into()].into_iter(), time_ms)?;
             }
         }
         ensure!(
             copied == expected,
-            "{} has {copied} rows up to the checkpoint, which has {expected}; it is from another run or only part of this one, so move it away",
+            "{} has {copied} rows up to the checkpoint, which has {expected}; \
+             it is from another run or only part of this one, so move it away",
             earlier.display()
         );
         Ok(())
@@ -54,17 +70,15 @@ impl EventLog {
             if step > self.last_step {
                 self.last_step = step;
                 // Rounding writes 0.3 rather than 0.30000000000000004.
-                let time_ms =
-                    ((step as f64 * self.ms_per_step * NANOSECONDS_PER_MS).round() / NANOSECONDS_PER_MS).to_string();
-                self.draft.write(|out| {
-                    Ok(simultaneous.iter().try_for_each(|event| writeln!(out, "{},{time_ms}", event.element))?)
-                })?;
+                let time_ms = (step as f64 * self.ms_per_step * NANOSECONDS_PER_MS).round() / NANOSECONDS_PER_MS;
+                self.write(simultaneous.iter().map(|event| event.element.into()), time_ms)?;
             }
         }
         Ok(())
     }
 
     pub fn finish(self) -> Result<()> {
-        self.draft.commit()
+        self.table.commit()?;
+        self.for_nest.commit()
     }
 }

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::atomic::Draft;
 use super::{checkpoint, write_whole};
 use crate::formats::{ply, vtu};
-use crate::model::{FieldKind, Setup, Snapshot, Timings};
+use crate::model::{FieldKind, Setup, SideTable, Snapshot, Timings};
 
 /// Creates `folder` and makes sure that files can be written in it, so that a long run does not fail at its end.
 pub fn create_folder(folder: &Path) -> Result<()> {
@@ -45,9 +45,11 @@ pub fn export(
         write_table(out, ["wall_s", "backend", "step", "steps", "ms_per_step"], rows)
     })?;
 
-    for table in setup.side_tables() {
-        write_whole(&folder.join(table.file), |out| {
-            write_table(out, table.header.iter().map(String::as_str), table.rows)
+    for SideTable { file, write } in setup.side_tables(&snapshot.state, &snapshot.scene.params) {
+        write_whole(&folder.join(file), |out| {
+            let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(out);
+            write(&mut table)?;
+            Ok(table.flush()?)
         })?;
     }
     export_state(folder, setup, snapshot, colour_of)

@@ -10,7 +10,7 @@ use crate::model::{Scene, Simulation, SimulationInfo, built_in_names, usage};
 const LARGEST_SCENE_BYTES: u64 = 1 << 20;
 
 /// `what` is a built-in scene's name, a scene file, or an input file.
-/// That opens in the scene named after the first simulation that is made from such a file.
+/// That opens in the scene named after the simulation that recognises it, or else the first that is made from such a file.
 pub fn find_scene(what: &Path, simulations: &[&'static dyn Simulation]) -> Result<Scene> {
     let name = what.to_string_lossy();
     let extension = what.extension().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -21,7 +21,9 @@ pub fn find_scene(what: &Path, simulations: &[&'static dyn Simulation]) -> Resul
         return Scene::built_in(&name, simulations);
     }
     let takes_it = |info: &&SimulationInfo| info.input_sets_size && info.input_extensions.contains(&extension.as_str());
-    if let Some(info) = simulations.iter().map(|simulation| simulation.info()).find(takes_it) {
+    let recognising =
+        simulations.iter().find(|simulation| simulation.recognises(what)).map(|simulation| simulation.info());
+    if let Some(info) = recognising.or_else(|| simulations.iter().map(|simulation| simulation.info()).find(takes_it)) {
         let mut scene = Scene::built_in(info.name, simulations)?;
         scene.set_input(what)?;
         return Ok(scene);

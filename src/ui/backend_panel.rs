@@ -11,7 +11,7 @@ use crate::select::{Backend, Decision, Policy};
 /// The reason always gets this much room, so that the controls below it stay put as it changes.
 const REASON_HEIGHT: f32 = 62.0;
 
-pub fn show(ui: &mut Ui, run: &Run, status: Status, requests: &mut Vec<Request>) {
+pub fn show(ui: &mut Ui, run: &Run, status: Status, readings: &[String], requests: &mut Vec<Request>) {
     let runner = status.runner;
     let Some((decision, situation)) = runner.decision().zip(runner.situation()) else { return };
     theme::section(ui, "Backend");
@@ -21,6 +21,7 @@ pub fn show(ui: &mut Ui, run: &Run, status: Status, requests: &mut Vec<Request>)
         frame_times::show_split(ui, split, run.backend());
     }
     scene_panel::show_readings(ui, run, runner.real_time_ratio().filter(|_| status.frame_split.is_some()));
+    readings.iter().for_each(|reading| drop(ui.label(theme::muted(reading))));
     theme::section(ui, "Thresholds");
     requests.extend(
         thresholds::show(ui, &situation, runner.thresholds()).map(|edited| Command::SetThresholds(edited).into()),

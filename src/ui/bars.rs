@@ -21,8 +21,7 @@ pub fn show(
         Value::Count(index) => Some((key, last.min(index as usize))),
         _ => None,
     });
-    ui.horizontal(|ui| ui.add(egui::Label::new(title).truncate()));
-    ui.add_space(-6.0);
+
     let reading = chosen.map(|(key, index)| format!("{key} {index}: {}", format_number(values[index])));
     ui.horizontal(|ui| ui.label(theme::muted(reading.unwrap_or_default()).color(theme::SERIES[0])));
 

@@ -3,7 +3,7 @@
 use egui::{Align2, Color32, FontId, Mesh, Painter, Rect, Stroke, pos2, vec2};
 
 use super::{plots, theme};
-use crate::model::{FieldInfo, Scene};
+use crate::model::{FieldKind, Outline, Scene};
 use crate::view::Look;
 
 const MARGIN: f32 = 16.0;
@@ -25,8 +25,29 @@ pub fn paint_title(painter: &Painter, view: Rect, scene: &Scene, finding: Option
     painter.text(below, Align2::LEFT_TOP, finding.unwrap_or_default(), FontId::proportional(14.0), theme::TEXT);
 }
 
+/// Each category's name in its colour, as far as there is room.
+fn paint_categories(painter: &Painter, view: Rect, look: &Look, names: &[String]) {
+    const MOST_NAMED: usize = 12;
+    let mut corner = view.left_bottom() + vec2(MARGIN, -MARGIN);
+    let rest = (names.len() > MOST_NAMED).then(|| (format!("and {} more", names.len() - MOST_NAMED), theme::MUTED));
+    let named = names.iter().take(MOST_NAMED).enumerate().map(|(index, name)| {
+        let [red, green, blue] = Look { field: 0, ..*look }.colour_of(&[index as f32]);
+        (name.clone(), Color32::from_rgb(red, green, blue))
+    });
+    for (name, colour) in named.chain(rest).rev() {
+        let text =
+            painter.text(corner + vec2(14.0, 0.0), Align2::LEFT_BOTTOM, name, FontId::proportional(13.0), theme::TEXT);
+        painter.circle_filled(pos2(corner.x + 4.0, text.center().y), 4.0, colour);
+        corner.y = text.top() - 1.0;
+    }
+}
+
 /// The field's name and unit over a bar of its colours, with ticks.
-pub fn paint_legend(painter: &Painter, view: Rect, look: &Look, field: &FieldInfo) {
+pub fn paint_legend(painter: &Painter, view: Rect, look: &Look, outline: &Outline) {
+    let field = &outline.fields[look.field];
+    if field.kind == FieldKind::Categorical {
+        return paint_categories(painter, view, look, &outline.categories);
+    }
     let bar = Rect::from_min_size(view.left_bottom() + vec2(MARGIN + 8.0, -MARGIN - 26.0), BAR_SIZE);
     let name = if field.unit.is_empty() { field.label.to_owned() } else { format!("{}, {}", field.label, field.unit) };
     painter.text(bar.left_top() - vec2(0.0, 4.0), Align2::LEFT_BOTTOM, name, FontId::proportional(14.0), theme::TEXT);

@@ -3,7 +3,7 @@
 use egui::{DragValue, RichText, Ui};
 
 use super::{controls, theme};
-use crate::model::{FieldKind, Outline};
+use crate::model::{FieldKind, Layer};
 use crate::runner::Run;
 use crate::view::{ColourMap, Look};
 
@@ -29,6 +29,13 @@ pub fn show(ui: &mut Ui, look: &mut Look, run: &Run) {
     if look.is_natural {
         return;
     }
+    if outline.fields[look.field].kind != FieldKind::Categorical {
+        show_map(ui, look);
+    }
+    show_switches(ui, look, run);
+}
+
+fn show_map(ui: &mut Ui, look: &mut Look) {
     let maps = ColourMap::ALL.map(|map| format!("{map:?}"));
     if let Some(map) = controls::choice(ui, "Map", &maps, look.colour_map as usize) {
         look.colour_map = ColourMap::ALL[map];
@@ -48,11 +55,13 @@ pub fn show(ui: &mut Ui, look: &mut Look, run: &Run) {
             look.range = [low, high];
         }
     });
-    show_switches(ui, look, outline);
 }
 
-fn show_switches(ui: &mut Ui, look: &mut Look, outline: &Outline) {
+fn show_switches(ui: &mut Ui, look: &mut Look, run: &Run) {
+    let outline = run.setup.outline();
+    let has_links = run.frame.iter().flat_map(|frame| &frame.layers).any(|layer| matches!(layer, Layer::Links { .. }));
     let (is_surface, is_mesh) = (outline.file_elements.is_some(), !outline.triangles.is_empty());
+    let shows_links = has_links && look.has_flashes(outline);
     let switches = [
         (true, &mut look.lighting, "Lighting", "Without it, colours match the legend exactly."),
         (is_surface, &mut look.isolines, "Isolines", "Lines of equal value, evenly over the range."),
@@ -64,6 +73,7 @@ fn show_switches(ui: &mut Ui, look: &mut Look, outline: &Outline) {
             "Arrows",
             "The direction of the field.",
         ),
+        (shows_links, &mut look.links, "Links", "A sample of the connections, each lit while its source flashes."),
     ];
     egui::Grid::new("look switches").spacing([10.0, 2.0]).show(ui, |ui| {
         for (index, (_, is_on, label, help)) in switches.into_iter().filter(|switch| switch.0).enumerate() {

@@ -5,6 +5,7 @@ mod bars;
 mod comparison;
 mod controls;
 mod dialogs;
+mod digest;
 mod frame_times;
 mod keys;
 mod legend;
@@ -13,6 +14,8 @@ mod notices;
 mod overlays;
 mod panels;
 mod picked;
+mod plane;
+mod plot_row;
 mod plots;
 mod scene_panel;
 #[cfg(test)]

@@ -5,20 +5,19 @@ use std::path::PathBuf;
 use egui::{CentralPanel, Panel, ScrollArea, Ui};
 
 use super::dialogs::{Dialog, Purpose};
-use super::frame_times::{self, FrameSplit};
+use super::digest::Digest;
+use super::frame_times::FrameSplit;
 use super::notices::Notices;
 use super::overlays::Overlays;
+use super::plot_row::PlotRow;
 use super::viewport::Viewport;
-use super::{backend_panel, comparison, keys, plots, scene_panel, theme, top_bar};
+use super::{backend_panel, comparison, keys, scene_panel, theme, top_bar};
 use crate::model::Scene;
 use crate::runner::{Command, Run, Runner};
 
 const LEFT_WIDTH: f32 = 228.0;
 const RIGHT_WIDTH: f32 = 284.0;
 const BOTTOM_HEIGHT: f32 = 184.0;
-/// The frame-time plot is this many times as wide as each of the scene's plots.
-const FRAME_TIMES_WEIGHT: f32 = 1.5;
-
 /// What the panels show.
 #[derive(Clone, Copy)]
 pub struct Status<'a> {
@@ -73,7 +72,8 @@ pub struct Panels {
     pub dialog: Option<Dialog>,
     /// Only the view and its legend are shown.
     pub are_hidden: bool,
-    pub(super) linear_frame_times: bool,
+    pub(super) plots: PlotRow,
+    digest: Digest,
 }
 
 impl Panels {
@@ -101,32 +101,23 @@ impl Panels {
     }
 
     fn show_run(&mut self, ui: &mut Ui, run: &Run, status: Status, requests: &mut Vec<Request>) {
+        self.digest.follow(
+            status.runner,
+            run,
+            status.runner.real_time_ratio().filter(|_| status.frame_split.is_some()),
+            requests,
+        );
         let bottom = Panel::bottom("bottom").frame(theme::panel_frame(8)).resizable(true);
-        bottom.default_size(BOTTOM_HEIGHT).size_range(120.0..=480.0).show(ui, |ui| self.show_plots(ui, run, requests));
+        bottom
+            .default_size(BOTTOM_HEIGHT)
+            .size_range(120.0..=480.0)
+            .show(ui, |ui| self.plots.show(ui, run, &mut self.digest, &mut self.overlays, requests));
         side_panel(ui, Panel::left("left"), LEFT_WIDTH, |ui| {
             scene_panel::show(ui, &mut self.viewport, run, status.runner, requests)
         });
-        side_panel(ui, Panel::right("right"), RIGHT_WIDTH, |ui| backend_panel::show(ui, run, status, requests));
-    }
-
-    fn show_plots(&mut self, ui: &mut Ui, run: &Run, requests: &mut Vec<Request>) {
-        const GAP: f32 = 18.0;
-        let scene_plots = &run.setup.outline().plots;
-        let (count, space) = (scene_plots.len() as f32, ui.available_size());
-        let width = ((space.x - GAP * count) / (FRAME_TIMES_WEIGHT + count)).max(1.0);
-        let (all, _) = ui.allocate_exact_size(space, egui::Sense::hover());
-        let mut left = all.left();
-        let mut column = |width: f32| {
-            let rect = egui::Rect::from_x_y_ranges(left..=left + width, all.y_range());
-            left += width + GAP;
-            let mut column = ui.new_child(egui::UiBuilder::new().max_rect(rect));
-            column.shrink_clip_rect(rect.expand(GAP / 2.0));
-            column
-        };
-        frame_times::show_plot(&mut column(FRAME_TIMES_WEIGHT * width), run, &mut self.linear_frame_times);
-        for plot in scene_plots {
-            plots::show(&mut column(width), plot, run, &mut self.overlays, requests);
-        }
+        side_panel(ui, Panel::right("right"), RIGHT_WIDTH, |ui| {
+            backend_panel::show(ui, run, status, &self.digest.readings, requests)
+        });
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use egui::{Align2, Pos2, Ui, vec2};
 
 use super::{Request, plots, theme};
-use crate::model::{Element, format_number};
+use crate::model::{Element, FieldKind, format_number};
 use crate::runner::{Command, Run};
 
 /// Its values are fetched this often, in seconds.
@@ -49,18 +49,22 @@ impl Picked {
             theme::card().show(ui, |ui| {
                 ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
                 let is_added = outline.file_elements.is_some_and(|listed| self.index >= listed);
-                ui.label(format!(
-                    "{} {}{}",
-                    run.scene.simulation.info().item,
-                    self.index,
-                    if is_added { ", added by subdividing" } else { "" }
-                ));
+                let remark = run.setup.name_of(self.index).or(is_added.then_some("added by subdividing"));
+                let remark = remark.map(|remark| format!(", {remark}")).unwrap_or_default();
+                ui.label(format!("{} {}{remark}", run.scene.simulation.info().item, self.index));
                 ui.label(theme::muted(format!("at {}", element.position.to_array().map(format_number).join(", "))));
                 for (field, &value) in outline.fields.iter().zip(&element.values) {
-                    let value = if value.is_nan() { "none".to_owned() } else { format_number(value.into()) };
+                    let value = match field.kind {
+                        _ if value.is_nan() => "none".to_owned(),
+                        FieldKind::Categorical => outline.categories[value as usize].clone(),
+                        _ => format_number(value.into()),
+                    };
                     ui.label(theme::muted(format!("{}: {value} {}", field.label, field.unit)).color(theme::TEXT));
                 }
-                if self.history.len() > 1 && outline.last_step.is_none() {
+                if self.history.len() > 1
+                    && outline.last_step.is_none()
+                    && outline.fields[shown_field].kind != FieldKind::Categorical
+                {
                     let points: Vec<[f64; 2]> =
                         self.history.iter().map(|(time, values)| [*time, values[shown_field].into()]).collect();
                     plots::against_time("picked", outline).width(PLOT_SIZE.x).height(PLOT_SIZE.y).show(ui, |canvas| {

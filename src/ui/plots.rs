@@ -1,10 +1,10 @@
 //! A scene's own plots.
 
 use egui::Ui;
-use egui_plot::{Line, Points};
+use egui_plot::{Bar, BarChart, Line, Points};
 
 use super::overlays::Overlays;
-use super::{Purpose, Request, bars, theme};
+use super::theme;
 use crate::model::{Outline, Plot, PlotKind, Span, format_number};
 use crate::runner::Run;
 
@@ -31,10 +31,13 @@ pub fn still<'a>(id: &str) -> egui_plot::Plot<'a> {
         .x_axis_formatter(|mark, range| x_label(mark, range, " s"))
 }
 
-/// The same, against the time of `outline`.
-pub fn against_time<'a>(id: &str, outline: &Outline) -> egui_plot::Plot<'a> {
-    let unit = if outline.has_unitless_time { "" } else { " s" };
+/// The same, against a quantity in `unit`.
+pub fn against<'a>(id: &str, unit: &'static str) -> egui_plot::Plot<'a> {
     still(id).x_axis_formatter(move |mark, range| x_label(mark, range, unit))
+}
+
+pub fn against_time<'a>(id: &str, outline: &Outline) -> egui_plot::Plot<'a> {
+    against(id, if outline.has_unitless_time { "" } else { " s" })
 }
 
 /// A label at either end would be clipped, or run into the other axis.
@@ -77,28 +80,37 @@ pub fn tick(value: f64) -> String {
     ((value * 1e6).round() / 1e6 + 0.0).to_string()
 }
 
-pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &mut Overlays, requests: &mut Vec<Request>) {
+/// Points against some quantity in `unit`, as a line or as the middles of bars.
+pub fn show_chart(ui: &mut Ui, id: &str, unit: &'static str, points: &[[f64; 2]], as_bars: bool) {
+    // The other plots have a line of labels here.
+    ui.horizontal(|ui| ui.label(""));
+    against(id, unit).include_y(0.0).show(ui, |canvas| match points {
+        [first, second, ..] if as_bars => {
+            let bar = |&[middle, height]: &[f64; 2]| {
+                Bar::new(middle, height)
+                    .width(0.8 * (second[0] - first[0]))
+                    .fill(theme::SERIES[2])
+                    .stroke(egui::Stroke::NONE)
+            };
+            canvas.bar_chart(BarChart::new("", points.iter().map(bar).collect()).allow_hover(false));
+        }
+        _ => canvas.line(Line::new("", points.to_vec()).color(theme::SERIES[0]).width(1.5)),
+    });
+}
+
+/// Lines or a raster, against time.
+pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlays) {
     let outline = run.setup.outline();
-    if let PlotKind::Bars { values, highlighted, chosen_by } = &plot.kind {
-        return bars::show(
-            ui,
-            plot.title,
-            values,
-            *highlighted,
-            chosen_by.map(|key| (key, &run.scene.params)),
-            requests,
-        );
-    }
     let last_time = run.scene.end.time.or(run.scene.end.steps.map(|steps| steps as f64 * outline.step_time));
     let (start, end) = match plot.span {
         Span::Last(span) => ((run.time() - span).max(0.0), run.time().max(span)),
         Span::First(span) => (0.0, span),
         Span::Whole => (0.0, run.time().max(last_time.unwrap_or(0.0)).max(outline.step_time)),
     };
-    show_heading(ui, plot, overlays, requests);
+
     let (series, reference) = match &plot.kind {
         PlotKind::Lines { series, reference, .. } => (series.as_slice(), reference.as_ref()),
-        PlotKind::Raster | PlotKind::Bars { .. } => (&[][..], None),
+        _ => (&[][..], None),
     };
     // The user's n-th curve has the colour of the n-th series, unless there is only one series to tell it from.
     let curves: Vec<_> = reference
@@ -117,7 +129,9 @@ pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &mut Overlays, reques
         );
     }
     ui.horizontal(|ui| ui.add(egui::Label::new(key).truncate()));
-    against_time(plot.title, outline).include_y(0.0).show(ui, |canvas| {
+    let is_negative = |index: &usize| run.series.rows().first().is_some_and(|row| row[1 + index] < 0.0);
+    let axes = against_time(plot.title, outline);
+    if series.iter().any(is_negative) { axes } else { axes.include_y(0.0) }.show(ui, |canvas| {
         canvas.set_plot_bounds_x(start..=end);
         canvas.set_auto_bounds([false, true]);
         let shown = |points: &[[f64; 2]]| {
@@ -159,20 +173,6 @@ pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &mut Overlays, reques
 
 fn colours() -> impl Iterator<Item = egui::Color32> {
     theme::SERIES.into_iter().cycle()
-}
-
-fn show_heading(ui: &mut Ui, plot: &Plot, overlays: &mut Overlays, requests: &mut Vec<Request>) {
-    let title = |ui: &mut Ui| drop(ui.add(egui::Label::new(plot.title).truncate()));
-    egui::Sides::new().shrink_left().show(ui, title, |ui| {
-        if !overlays.over(plot.title).is_empty() {
-            if ui.small_button("remove CSV").clicked() {
-                overlays.remove(plot.title);
-            }
-        } else if ui.small_button("+ CSV").on_hover_text("Lay your own data over this plot").clicked() {
-            requests.push(Request::Ask(Purpose::Overlay(plot.title)));
-        }
-    });
-    ui.add_space(-6.0);
 }
 
 #[cfg(test)]

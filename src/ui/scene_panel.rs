@@ -5,7 +5,7 @@ use egui::Ui;
 use super::controls::{self, NumberRow};
 use super::viewport::Viewport;
 use super::{Request, look_panel, theme};
-use crate::model::{Gauge, Gesture, ParamSpec, Place, Scene, Tool, format_number};
+use crate::model::{Gauge, ParamSpec, Place, Scene, Tool, format_number};
 use crate::runner::{Command, Playback, Run, Runner, pace};
 use crate::select::grouped;
 
@@ -108,7 +108,7 @@ fn show_tools(ui: &mut Ui, viewport: &mut Viewport, tools: &[Tool]) {
         }
         ui.selectable_value(&mut viewport.tool, None, "Orbit").on_hover_text("Dragging anywhere turns the view.");
     });
-    if viewport.tool.is_none_or(|tool| tools[tool].gesture != Gesture::Drag) {
+    if viewport.tool.is_none_or(|tool| !tools[tool].gesture.has_brush()) {
         return;
     }
     let help = "The tool's radius, as a share of the scene's.";

@@ -212,3 +212,33 @@ fn pause_step_compare_help_and_hiding_work_from_the_keyboard() {
     press(&mut harness, Key::Tab);
     assert!(harness.query_by_label("Double the size").is_none() && harness.query_by_label("Rules").is_none());
 }
+
+#[test]
+fn a_click_in_the_plane_sets_both_parameters_and_a_title_chooses_another_plot() {
+    let mut harness = harness("brunel", 1.0);
+    let title = harness.get_by_label("Mean-field rate: drag").rect();
+    let place = title.left_bottom() + vec2(70.0, 50.0);
+    harness.drag_at(place);
+    harness.step();
+    harness.drop_at(place);
+    harness.step();
+    let values: Vec<f64> = harness
+        .state()
+        .runner
+        .run()
+        .unwrap()
+        .scene
+        .params
+        .iter()
+        .take(2)
+        .map(|(_, value)| value.to_string().parse().unwrap())
+        .collect();
+    assert!((0.5..2.5).contains(&values[0]) && (2.5..4.5).contains(&values[1]), "{values:?}");
+
+    harness.get_by_label("Mean-field rate: drag").click();
+    harness.run_steps(2);
+    harness.get_by_label("Synapses by weight, %").click();
+    harness.run_steps(2);
+    assert!(harness.query_by_label("Mean-field rate: drag").is_none());
+    harness.get_by_label_contains("Spike hash");
+}

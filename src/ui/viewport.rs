@@ -124,7 +124,7 @@ impl Viewport {
         }
         legend::paint_title(&painter, rect, &run.scene, run.setup.outline().finding.as_deref());
         if !self.look.is_natural {
-            legend::paint_legend(&painter, rect, &self.look, &run.setup.outline().fields[self.look.field]);
+            legend::paint_legend(&painter, rect, &self.look, run.setup.outline());
         }
 
         self.handle_drag(ui, &response, run, status.runner.real_time_ratio(), requests);
@@ -178,7 +178,7 @@ impl Viewport {
             return;
         };
         let pans = !response.dragged_by(PointerButton::Primary) || ui.input(|input| input.modifiers.shift);
-        if response.drag_started() && !pans && self.gesture(run) == Some(Gesture::Drag) {
+        if response.drag_started() && !pans && self.gesture(run).is_some_and(Gesture::has_brush) {
             self.stroke = ui
                 .input(|input| input.pointer.press_origin())
                 .filter(|&origin| self.tool_target(run, origin).is_some());
@@ -208,7 +208,8 @@ impl Viewport {
 
     /// A ring of the brush's size under the pointer.
     fn paint_brush(&self, painter: &egui::Painter, response: &Response, run: &Run) {
-        let is_brushing = self.gesture(run) == Some(Gesture::Drag) && (self.stroke.is_some() || !response.dragged());
+        let is_brushing =
+            self.gesture(run).is_some_and(Gesture::has_brush) && (self.stroke.is_some() || !response.dragged());
         let Some(pointer) = response.hover_pos().filter(|_| is_brushing) else { return };
         if let Some(target) = self.tool_target(run, pointer) {
             let radius = self.brush_radius(run) / self.camera.height_at(target) * self.rect.height();
@@ -219,8 +220,11 @@ impl Viewport {
     fn handle_click(&mut self, click: Click, run: &Run, requests: &mut Vec<Request>) {
         let (ray, radius) = (click.ray, self.brush_radius(run));
         match self.tool.zip(self.gesture(run)).filter(|_| !click.sets_pivot) {
-            Some((tool, Gesture::Click)) => {
-                requests.push(Command::Act(Action { tool, ray, radius, velocity: Vec3::ZERO, seconds: 0.0 }).into())
+            Some((tool, gesture @ (Gesture::Click | Gesture::Touch))) => {
+                requests.push(Command::Act(Action { tool, ray, radius, velocity: Vec3::ZERO, seconds: 0.0 }).into());
+                if gesture == Gesture::Touch {
+                    return;
+                }
             }
             Some((_, Gesture::Sets(key))) => {
                 let hit = run.setup.pick(&run.checkpoint, ray);

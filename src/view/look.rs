@@ -76,13 +76,15 @@ pub struct Look {
     pub wireframe: bool,
     pub isolines: bool,
     pub arrows: bool,
+    pub links: bool,
 }
 
 impl Look {
     /// What a scene opens with.
     pub fn first(scene: &Scene, outline: &Outline) -> Self {
         let field = outline.fields.iter().position(|field| scene.field.as_deref() == Some(field.name)).unwrap_or(0);
-        let look = Self { lighting: true, arrows: true, isolines: outline.shows_isolines, ..Self::default() };
+        let look =
+            Self { lighting: true, arrows: true, links: true, isolines: outline.shows_isolines, ..Self::default() };
         Self {
             is_natural: scene.field.is_none() && outline.natural_look.is_some(),
             ..look.showing(field, &outline.fields[field])
@@ -96,9 +98,14 @@ impl Look {
             FieldKind::Radiant => ColourMap::Ember,
             FieldKind::Liquid => ColourMap::Ocean,
             FieldKind::Signed => ColourMap::Balance,
-            FieldKind::Cyclic => ColourMap::Wheel,
+            FieldKind::Cyclic | FieldKind::Categorical => ColourMap::Wheel,
         };
         Self { field, colour_map, range: info.range, is_natural: false, ..self }
+    }
+
+    /// Whether glowing points flash with the first field.
+    pub fn has_flashes(&self, outline: &Outline) -> bool {
+        self.field == 0 || outline.fields[self.field].kind == FieldKind::Categorical
     }
 
     /// The unlit colour of an element with these values of the fields.

@@ -38,6 +38,9 @@ struct Resident {
     mesh: Option<SurfaceBuffers>,
     /// Those of the shown field, and their count.
     arrows: Option<(wgpu::Buffer, usize)>,
+    /// The first field if glowing points flash with it, and otherwise the shown one.
+    flashes: wgpu::Buffer,
+    links: Option<(wgpu::Buffer, usize)>,
 }
 
 pub struct Renderer {
@@ -46,6 +49,8 @@ pub struct Renderer {
     positions: Mirror,
     values: Mirror,
     arrows: Mirror,
+    flashes: Mirror,
+    links: Mirror,
     mesh: Option<SurfaceBuffers>,
     targets: Option<Targets>,
     liquid: Option<Liquid>,
@@ -64,6 +69,8 @@ impl Renderer {
             positions: Mirror::default(),
             values: Mirror::default(),
             arrows: Mirror::default(),
+            flashes: Mirror::default(),
+            links: Mirror::default(),
             mesh: None,
             targets: None,
             liquid: None,
@@ -115,15 +122,17 @@ impl Renderer {
     }
 
     /// Sends what has changed.
-    fn upload(&mut self, Shot { frame, look, .. }: &Shot) -> Result<Resident> {
+    fn upload(&mut self, Shot { frame, look, outline, .. }: &Shot) -> Result<Resident> {
         let gpu = &self.painter.gpu;
         if self.loaded_map.replace(look.colour_map) != Some(look.colour_map) {
             gpu.write(&self.painter.palette, &palette(look.colour_map));
         }
         let field =
             frame.fields.get(if look.is_natural { 0 } else { look.field }).context("the frame has no such field")?;
-        let mut resident =
-            Resident { values: self.values.buffer(gpu, field)?, positions: None, mesh: None, arrows: None };
+        let (values, has_flashes) = (self.values.buffer(gpu, field)?, look.has_flashes(outline));
+        let flashes =
+            if has_flashes && look.field != 0 { self.flashes.buffer(gpu, &frame.fields[0])? } else { values.clone() };
+        let mut resident = Resident { values, flashes, positions: None, mesh: None, arrows: None, links: None };
         for layer in &frame.layers {
             match layer {
                 Layer::Points { positions, .. } => resident.positions = Some(self.positions.buffer(gpu, positions)?),
@@ -134,7 +143,10 @@ impl Renderer {
                 Layer::Arrows { field, arrows, count } if *field == look.field && look.arrows => {
                     resident.arrows = Some((self.arrows.buffer(gpu, arrows)?, *count))
                 }
-                Layer::Arrows { .. } | Layer::Tank => {}
+                Layer::Links { links, count } if has_flashes && look.links && *count > 0 => {
+                    resident.links = Some((self.links.buffer(gpu, links)?, *count))
+                }
+                Layer::Arrows { .. } | Layer::Links { .. } | Layer::Tank => {}
             }
         }
         self.mesh = resident.mesh.clone();
@@ -167,7 +179,18 @@ impl Renderer {
                 (&Layer::Points { count, look, .. }, Some(positions), _) => {
                     let (quads, inputs) = (Geometry::Quads(count), [Storage(positions), values]);
                     let PointLook::Liquid { spacing } = look else {
-                        draws.push(Draw::new("view/glow.wgsl", Blend::Screen, quads, &inputs));
+                        let lights = |path, places, count| {
+                            Draw::new(
+                                path,
+                                Blend::Screen,
+                                Geometry::Quads(count),
+                                &[Storage(places), values, Storage(&resident.flashes)],
+                            )
+                        };
+                        draws.push(lights("view/glow.wgsl", positions, count));
+                        draws.extend(
+                            resident.links.as_ref().map(|(links, count)| lights("view/links.wgsl", links, *count)),
+                        );
                         continue;
                     };
                     casters.push(Draw::new("view/water_shadow.wgsl", Blend::Add, quads, &inputs[..1]));

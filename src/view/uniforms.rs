@@ -32,6 +32,8 @@ pub(super) struct View {
     wireframe: f32,
     isolines: f32,
     relief: f32,
+    flashes: f32,
+    padding: [f32; 3],
 }
 
 impl View {
@@ -56,6 +58,8 @@ impl View {
             wireframe: look.wireframe.into(),
             isolines: look.isolines.into(),
             relief: 0.0,
+            flashes: look.has_flashes(outline).into(),
+            padding: [0.0; 3],
         };
         for layer in &frame.layers {
             match *layer {
@@ -71,7 +75,7 @@ impl View {
                         (SURFACE_LIFT * outline.bounds.radius, (!surface.relief.is_empty()).into())
                 }
                 Layer::Tank => view.floor_drop = 0.0,
-                Layer::Solid(_) | Layer::Arrows { .. } => {}
+                Layer::Solid(_) | Layer::Arrows { .. } | Layer::Links { .. } => {}
             }
         }
         view
@@ -116,6 +120,7 @@ mod tests {
                 wireframe,
                 isolines,
                 relief,
+                flashes,
             }
         );
         assert_eq!(constant("view/common.wgsl", "PALETTE_ENTRIES"), PALETTE_ENTRIES as f64);

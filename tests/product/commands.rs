@@ -78,6 +78,9 @@ fn bench_times_each_size_on_each_backend() {
     let rows = &tandem("bench brunel --sizes 400,1e2 --backends serial,parallel --steps 300").json()["results"];
     assert_eq!(column(rows, "size"), json!([100, 100, 400, 400]));
     for row in rows.as_array().unwrap() {
+        let [update, delivery, whole] =
+            ["update_ms", "delivery_ms", "ms_per_step"].map(|key| row[key].as_f64().unwrap());
+        assert!(update > 0.0 && delivery >= 0.0 && (update + delivery - whole).abs() < 1e-12);
         assert!(
             [0.0.into(), row["ms_low"].clone(), row["ms_per_step"].clone(), row["ms_high"].clone()]
                 .map(|ms: Value| ms.as_f64())
@@ -110,7 +113,13 @@ fn list_and_devices_describe_scenes_parameters_and_the_machine() {
             "geodesic",
             "modes",
             "hodge",
-            "brunel"
+            "brunel",
+            "cuba",
+            "microcircuit",
+            "izhikevich",
+            "stdp",
+            "burst",
+            "connectome"
         ])
     );
     let g = &tandem("list brunel").json()["parameters"][0];

@@ -3,6 +3,7 @@
 mod commands;
 mod errors;
 mod files;
+mod networks;
 mod support;
 #[cfg(target_os = "linux")]
 mod window;

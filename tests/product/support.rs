@@ -55,6 +55,10 @@ pub fn stderr(output: &Output) -> String {
 /// Says on stderr, past libtest's capture, that the test lacks `what`. Fails it under `TANDEM_REQUIRE_GPU=1`.
 pub fn skip(what: &str) {
     assert!(std::env::var("TANDEM_REQUIRE_GPU").as_deref() != Ok("1"), "TANDEM_REQUIRE_GPU=1, but there is no {what}");
+    say_skipped(what);
+}
+
+pub fn say_skipped(what: &str) {
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
     std::io::stderr().write_all(format!("SKIPPED {test}: there is no {what}\n").as_bytes()).unwrap();
 }

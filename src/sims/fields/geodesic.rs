@@ -10,7 +10,7 @@ use glam::DVec3;
 
 use super::domain::Domain;
 use super::one_shot::{Field, OneShot, Problem, Solution};
-use super::params::{LARGEST_PART, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD};
+use super::params::{LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD};
 use super::rig::{Rig, metric};
 use super::{load, simulation, spots};
 use crate::geometry::{Cover, Facet, Laplacian};
@@ -27,8 +27,8 @@ const MOST_DECAYS: f64 = 500.0;
 const FACETS_PER_CHUNK: usize = 1 << 14;
 const ON_THE_CPU: &str = "the heat falls below 1e-49 far from the source, which takes a direct solver in 64 bits";
 
-static PARAMS: [ParamSpec; 7] =
-    [SHAPE, ParamSpec { place: Place::Main, ..SOURCE }, POINTS, UP, WELD, LARGEST_PART, SUBDIVIDE];
+static PARAMS: [ParamSpec; 8] =
+    [SHAPE, ParamSpec { place: Place::Main, ..SOURCE }, POINTS, NEIGHBOURS, UP, WELD, LARGEST_PART, SUBDIVIDE];
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "geodesic",
@@ -52,7 +52,8 @@ struct Distances {
 fn build(scene: &Scene, task: &Task) -> Result<OneShot> {
     let mended = load::load(scene, task)?;
     task.begin("Building the Laplacian")?;
-    let cover = Cover::delaunay(&mended.mesh, &task.progress()).ok_or(Cancelled)?;
+    let cover =
+        Cover::delaunay(&mended.mesh, scene.params.number(&NEIGHBOURS) as usize, &task.progress()).ok_or(Cancelled)?;
     let laplacian = cover.laplacian(&mended.mesh.positions);
     task.begin("Ordering")?;
     let (pattern, parts) = (Pattern::of(&laplacian)?, laplacian.parts());
@@ -147,6 +148,11 @@ impl Problem for Distances {
                 .zip(shares)
                 .for_each(|(vertex, share)| distances[vertex as usize] += share / self.cover.sheets);
         }
+        for [from, to] in self.cover.ties.iter().map(|tie| tie.map(|vertex| vertex as usize)) {
+            let length = domain.mended.mesh.positions[from].distance(domain.mended.mesh.positions[to]);
+            let share = Cover::TIE_WEIGHT * length.copysign(heat[to] - heat[from]);
+            (distances[from], distances[to]) = (distances[from] + share, distances[to] - share);
+        }
         self.poisson.solve(&mut distances);
 
         let in_file_units = |(distance, part): (&f64, &u32)| {
@@ -199,6 +205,34 @@ mod tests {
     #[test]
     fn distances_on_a_sphere_are_its_great_circles() {
         Lab::CPU.assert_passes(validate);
+    }
+
+    #[test]
+    fn distances_hold_along_curves_across_scan_lines_and_beside_a_stray_point() {
+        let scanned = |lines: u32, each: u32| -> Vec<[f64; 2]> {
+            (0..=lines)
+                .flat_map(|line| {
+                    (0..=each).map(move |step| [f64::from(step) / f64::from(each), f64::from(line) / f64::from(lines)])
+                })
+                .collect()
+        };
+        let circle =
+            (0..400).map(|step| glam::DVec2::from_angle(std::f64::consts::TAU * f64::from(step) / 400.0).to_array());
+        let cases = [
+            ((0..=300).map(|x| [f64::from(x), 0.0]).collect(), 300.0),
+            (circle.collect(), std::f64::consts::PI),
+            (scanned(20, 500), 2f64.sqrt()),
+            (scanned(20, 280), 2f64.sqrt()),
+            ([scanned(40, 40), vec![[-9999.0; 2]]].concat(), 2f64.sqrt()),
+        ];
+        let file = tempfile::Builder::new().suffix(".xyz").tempfile().unwrap();
+        for (points, expected) in cases {
+            std::fs::write(&file, points.iter().map(|[x, y]| format!("{x} {y} 0\n")).collect::<String>()).unwrap();
+            let mut scene = Rig::scene(&Geodesic, 100, &[]).unwrap();
+            scene.set_input(file.path()).unwrap();
+            let found = metric(&Rig::of(scene).unwrap().solve().unwrap().1, "max_distance");
+            assert!((found / expected - 1.0).abs() < 0.04, "{} points: {found}", points.len());
+        }
     }
 
     #[test]

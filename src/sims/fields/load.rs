@@ -3,10 +3,10 @@
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::params::{LARGEST_PART, POINTS, SHAPE, SUBDIVIDE, WELD};
+use super::params::{LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SUBDIVIDE, WELD};
 use crate::formats::model::{self, MOST_VERTICES};
 use crate::geometry::{Laplacian, Mended, Mending, Mesh, Polygons, Shape, Topology};
-use crate::model::{Cancelled, Metrics, Scene, Task, check_memory, usage};
+use crate::model::{Cancelled, Metrics, Params, Scene, Task, check_memory, usage};
 use crate::numerics::random::in_unit_cube;
 use crate::select::grouped;
 
@@ -38,7 +38,7 @@ pub fn load(scene: &Scene, task: &Task) -> Result<Mended> {
     task.begin("Mending")?;
     let mut mended = Mended::new(polygons, mending).with_context(|| name(scene))?;
     if params.is_on(&LARGEST_PART) {
-        keep_largest_part(&mut mended, task)?;
+        keep_largest_part(&mut mended, params, task)?;
     }
     let rounds = if mended.mesh.is_cloud() { 0 } else { params.number(&SUBDIVIDE) as usize };
     // A closed mesh has half as many vertices as triangles.
@@ -62,9 +62,9 @@ pub fn name(scene: &Scene) -> String {
     scene.input.as_ref().map_or_else(|| format!("the {}", scene.params.get(&SHAPE)), |path| path.display().to_string())
 }
 
-pub fn laplacian(mesh: &Mesh, task: &Task) -> Result<Laplacian> {
+pub fn laplacian(mesh: &Mesh, params: &Params, task: &Task) -> Result<Laplacian> {
     task.begin("Building the Laplacian")?;
-    Ok(Laplacian::robust(mesh, &task.progress()).ok_or(Cancelled)?)
+    Ok(Laplacian::robust(mesh, params.number(&NEIGHBOURS) as usize, &task.progress()).ok_or(Cancelled)?)
 }
 
 fn built_in(scene: &Scene) -> Result<Polygons> {
@@ -104,8 +104,9 @@ pub fn on_largest_part(mesh: &Mesh, parts: &[u32]) -> Vec<bool> {
     parts.iter().map(|part| *part == largest).collect()
 }
 
-fn keep_largest_part(mended: &mut Mended, task: &Task) -> Result<()> {
-    let parts = if mended.mesh.is_cloud() { laplacian(&mended.mesh, task)?.parts() } else { mended.mesh.parts() };
+fn keep_largest_part(mended: &mut Mended, params: &Params, task: &Task) -> Result<()> {
+    let parts =
+        if mended.mesh.is_cloud() { laplacian(&mended.mesh, params, task)?.parts() } else { mended.mesh.parts() };
     let is_kept = on_largest_part(&mended.mesh, &parts);
     let dropped = is_kept.iter().filter(|is_kept| !**is_kept).count();
     mended.warnings.extend((dropped > 0).then(|| format!("vertices left out with the smaller parts: {dropped}")));
@@ -122,7 +123,7 @@ pub fn inspect(scene: &Scene, task: &Task) -> Result<Metrics> {
     let (vertices, components, area) = if let Some(topology) = &topology {
         (mesh.positions.len(), topology.components, mesh.area())
     } else {
-        let laplacian = laplacian(&mesh, task)?;
+        let laplacian = laplacian(&mesh, &scene.params, task)?;
         (vertex_of_file.iter().flatten().count(), count_parts(&laplacian.parts()), laplacian.area())
     };
     let ([low, high], topology) = (mesh.extent(), topology.as_ref());

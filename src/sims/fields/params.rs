@@ -1,6 +1,6 @@
 //! The parameters that every field scene has: what to load, and where the source is.
 
-use crate::geometry::Shape;
+use crate::geometry::{Shape, USUAL_NEIGHBOURS};
 use crate::model::{Applies, Gesture, ParamKind, ParamSpec, Place, Tool, Value};
 
 /// A parameter that is folded away and rebuilds the set-up.
@@ -31,6 +31,14 @@ pub const POINTS: ParamSpec = param(
     ParamKind::Switch,
     Value::Switch(false),
     "Ignores a file's faces, or takes random points of the built-in shape.",
+);
+
+pub const NEIGHBOURS: ParamSpec = param(
+    "k",
+    "A cloud's neighbours",
+    ParamKind::Count { min: 4, max: 128 },
+    Value::Count(USUAL_NEIGHBOURS as u64),
+    "The nearest points among which each point of a cloud finds its triangles. A mesh has its own.",
 );
 
 pub const UP: ParamSpec = param(

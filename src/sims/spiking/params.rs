@@ -1,51 +1,117 @@
-//! The network's parameters.
-//!
-//! The ranges of `g` and `in_degree` bound one step's input to a volt either way, which an `i32` of nanovolts holds.
+//! The parameters and tools that every network has.
 
-use crate::model::{Applies, ParamKind, ParamSpec, Place, Value};
+use crate::model::{Applies, Gesture, ParamKind, ParamSpec, Params, Place, Tool, Value};
 
-pub const G: ParamSpec = ParamSpec {
-    key: "g",
-    label: "Inhibition, g",
-    unit: "",
-    help: "Strength of an inhibitory synapse over an excitatory one. At 4 they balance.",
-    kind: ParamKind::Real { min: 0.0, max: 10.0 },
-    default: Value::Real(5.0),
-    applies: Applies::Live,
-    place: Place::Main,
-};
+/// A live real parameter in the main part of the panel.
+pub const fn real(
+    key: &'static str,
+    label: &'static str,
+    unit: &'static str,
+    [min, default, max]: [f64; 3],
+    help: &'static str,
+) -> ParamSpec {
+    ParamSpec {
+        key,
+        label,
+        unit,
+        help,
+        kind: ParamKind::Real { min, max },
+        default: Value::Real(default),
+        applies: Applies::Live,
+        place: Place::Main,
+    }
+}
 
-pub const ETA: ParamSpec = ParamSpec {
-    key: "eta",
-    label: "External drive, eta",
-    unit: "",
-    help: "Poisson input, over the rate that alone would bring a neuron to threshold.",
-    kind: ParamKind::Real { min: 0.0, max: 8.0 },
-    default: Value::Real(2.0),
-    applies: Applies::Live,
-    place: Place::Main,
-};
+/// The same for a whole number.
+pub const fn count(
+    key: &'static str,
+    label: &'static str,
+    [min, default, max]: [u64; 3],
+    help: &'static str,
+) -> ParamSpec {
+    ParamSpec {
+        kind: ParamKind::Count { min, max },
+        default: Value::Count(default),
+        ..real(key, label, "", [0.0; 3], help)
+    }
+}
 
-pub const IN_DEGREE: ParamSpec = ParamSpec {
-    key: "in_degree",
-    label: "Inputs per neuron",
-    unit: "",
-    help: "Synapses onto each neuron, at any size of network. Four in five are excitatory.",
-    kind: ParamKind::Count { min: 0, max: 5000 },
-    default: Value::Count(1250),
-    applies: Applies::Rebuild,
-    place: Place::Folded,
-};
+pub const fn folded(spec: ParamSpec) -> ParamSpec {
+    ParamSpec { place: Place::Folded, ..spec }
+}
 
+/// Folded, and a change wires the network anew.
+pub const fn structural(spec: ParamSpec) -> ParamSpec {
+    ParamSpec { applies: Applies::Rebuild, ..folded(spec) }
+}
+
+const fn switch(key: &'static str, label: &'static str, default: bool, help: &'static str) -> ParamSpec {
+    ParamSpec {
+        kind: ParamKind::Switch,
+        default: Value::Switch(default),
+        ..folded(real(key, label, "", [0.0; 3], help))
+    }
+}
+
+pub const fn g(range: [f64; 3], help: &'static str) -> ParamSpec {
+    real("g", "Inhibition, g", "", range, help)
+}
+
+pub const fn eta(range: [f64; 3], help: &'static str) -> ParamSpec {
+    real("eta", "External drive, eta", "", range, help)
+}
+
+pub const fn in_degree(range: [u64; 3], help: &'static str) -> ParamSpec {
+    structural(count("in_degree", "Inputs per neuron", range, help))
+}
+
+/// The highest value that a scene's own declaration of a real parameter allows.
+pub fn largest(params: &Params, wanted: &ParamSpec) -> f64 {
+    match params.iter().find(|(spec, _)| spec.key == wanted.key).map(|(spec, _)| spec.kind) {
+        Some(ParamKind::Real { max, .. }) => max,
+        _ => params.number(wanted),
+    }
+}
+
+/// These two also read a model's own declarations, which have the same keys.
+pub const G: ParamSpec = g([0.0, 1.0, 2.0], "Multiplies the negative weights.");
+pub const ETA: ParamSpec = eta([0.0, 1.0, 2.0], "Multiplies the external input.");
 pub const SETTLE: ParamSpec = ParamSpec {
-    key: "settle",
-    label: "Settling time",
-    unit: "s",
-    help: "The metrics rate_hz and cv_isi leave out the spikes of this first stretch.",
-    kind: ParamKind::Real { min: 0.0, max: 10.0 },
-    default: Value::Real(0.2),
-    applies: Applies::Rebuild,
-    place: Place::Folded,
+    applies: Applies::Reset,
+    ..folded(real(
+        "settle",
+        "Settling time",
+        "s",
+        [0.0, 0.2, 10.0],
+        "The rates and cv_isi leave out the spikes of this first stretch.",
+    ))
 };
+pub const WATCH: ParamSpec = ParamSpec {
+    kind: ParamKind::Element,
+    default: Value::Auto,
+    ..folded(real(
+        "watch",
+        "Watched neuron",
+        "",
+        [0.0; 3],
+        "The neuron whose potential is plotted. With auto, the first that has one.",
+    ))
+};
+pub const SYNAPSES: ParamSpec = switch("synapses", "Synapses", true, "Without them, spikes reach no one.");
+pub const EXPORT_WIRING: ParamSpec =
+    switch("export_wiring", "Export the wiring", false, "Adds wiring.csv to the exports, with a row for each synapse.");
 
-pub static ALL: [ParamSpec; 4] = [G, ETA, IN_DEGREE, SETTLE];
+pub const STIMULATE: Tool = Tool {
+    label: "Stimulate",
+    help: "Click or drag to make the neurons under the pointer fire.",
+    gesture: Gesture::Touch,
+    is_default: false,
+};
+pub const SILENCE: Tool =
+    Tool { label: "Silence", help: "Click or drag to silence them for 0.3 simulated seconds.", ..STIMULATE };
+pub const PICK: Tool = Tool {
+    label: "Watch",
+    help: "Click a neuron to plot its potential.",
+    gesture: Gesture::Sets(WATCH.key),
+    is_default: false,
+};

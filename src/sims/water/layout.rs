@@ -26,6 +26,8 @@ pub struct Layout {
     pub water: Vec<Block>,
     pub obstacles: Vec<Obstacle>,
     pub probes: Vec<Probe>,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
 }
 
 /// Two opposite corners, in metres.
@@ -77,7 +79,7 @@ pub struct Probe {
 
 impl Layout {
     pub fn of(scene: &Scene) -> Result<Self> {
-        let layout: Self = scene.read_layout()?;
+        let mut layout: Self = scene.read_layout()?;
         let is_near = |point: [f64; 3]| point.iter().all(|value| value.abs() <= FURTHEST);
         for (Block { min, max }, number) in layout.water.iter().zip(1..) {
             let is_block = is_near(*max) && (0..3).all(|axis| 0.0 <= min[axis] && min[axis] + 1e-3 <= max[axis]);
@@ -113,6 +115,15 @@ impl Layout {
             );
             ensure!(is_near(*position), "{}: the probe {name} needs a position within {FURTHEST} m", scene.name);
             names.push(name);
+        }
+        let tank = Lattice::new(scene, &layout);
+        for Probe { name, kind, position } in &layout.probes {
+            let place = DVec3::from_array(*position) / tank.spacing;
+            let place = if *kind == ProbeKind::Height { place.with_y(0.0) } else { place };
+            let is_inside = place.cmpge(DVec3::NEG_ONE).all() && place.cmple(tank.tank + 1.0).all();
+            layout
+                .warnings
+                .extend((!is_inside).then(|| format!("the probe {name} lies outside the tank, so it reads 0")));
         }
         Ok(layout)
     }
@@ -162,14 +173,21 @@ impl Lattice {
         (site.as_vec3() + 0.5) * self.spacing as f32
     }
 
-    /// Each site of the water once, with the height of its block's surface.
+    /// Blocks that stand on each other are one column of water.
+    fn surface_above(&self, mut site: DVec3) -> f64 {
+        while let Some([_, end]) = self.blocks.iter().find(|block| is_in(site, block)) {
+            site.y = end.y;
+        }
+        site.y
+    }
+
+    /// Each site of the water once, with the height of the surface above it.
     pub fn water_sites(&self) -> impl Iterator<Item = (UVec3, f32)> {
         self.blocks.iter().enumerate().flat_map(move |(index, &[first, end])| {
-            let is_in = |site: DVec3, [first, end]: &[DVec3; 2]| site.cmpge(*first).all() && site.cmplt(*end).all();
             let is_new = move |site: &UVec3| !self.blocks[..index].iter().any(|block| is_in(site.as_dvec3(), block));
             sites(first.as_uvec3(), end.as_uvec3())
                 .filter(is_new)
-                .map(move |site| (site, (end.y * self.spacing) as f32))
+                .map(move |site| (site, (self.surface_above(site.as_dvec3()) * self.spacing) as f32))
         })
     }
 
@@ -187,8 +205,28 @@ impl Lattice {
     }
 }
 
+fn is_in(site: DVec3, [first, end]: &[DVec3; 2]) -> bool {
+    site.cmpge(*first).all() && site.cmplt(*end).all()
+}
+
 /// The sites of a box, with x fastest and y slowest.
 pub fn sites(first: UVec3, end: UVec3) -> impl Iterator<Item = UVec3> {
     (first.y..end.y)
         .flat_map(move |y| (first.z..end.z).flat_map(move |z| (first.x..end.x).map(move |x| UVec3::new(x, y, z))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stacked_blocks_share_one_surface() {
+        let block = |bottom: f64, top: f64| [dvec3(0.0, bottom, 0.0), dvec3(1.0, top, 1.0)];
+        let lattice = Lattice {
+            spacing: 0.5,
+            tank: DVec3::splat(9.0),
+            blocks: vec![block(0.0, 1.0), block(1.0, 2.0), block(3.0, 4.0)],
+        };
+        assert_eq!(lattice.water_sites().map(|(_, surface)| surface).collect::<Vec<_>>(), [1.0, 1.0, 2.0]);
+    }
 }

@@ -46,7 +46,7 @@ pub fn outline(
         gauges: vec![Gauge { label: "Peak compression", series: 2, factor: 100.0, unit: "%" }],
         param_places: param_places(scene, layout, constants),
         notes: vec![format!("Particles are {} mm apart.", format_number(1e3 * lattice.spacing))],
-        warnings: obstacles.warnings.clone(),
+        warnings: [obstacles.warnings.as_slice(), &layout.warnings].concat(),
         ..Outline::default()
     }
 }

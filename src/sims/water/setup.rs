@@ -92,7 +92,7 @@ impl Tank {
     }
 }
 
-/// The water's sites that no obstacle takes, each with the height of its block's surface.
+/// The water's sites that no obstacle takes, each with the height of the surface above it.
 fn wet_sites(lattice: &Lattice, obstacles: &Obstacles) -> impl Iterator<Item = (UVec3, f32)> {
     let margin = super::constants::WALL_MARGIN * lattice.spacing as f32;
     lattice.water_sites().filter(move |(site, _)| obstacles.field.distance(lattice.centre_of(*site)) > margin)

@@ -15,7 +15,9 @@ use self::start::Start;
 use super::diffusion::Diffusion;
 use super::domain::Domain;
 use super::evolving::{Evolving, Paint};
-use super::params::{LARGEST_PART, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, SUBDIVIDE, UP, WELD, param};
+use super::params::{
+    LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, SUBDIVIDE, UP, WELD, param,
+};
 use super::{load, simulation};
 use crate::model::{
     Applies, Case, FieldInfo, FieldKind, Outline, ParamKind, ParamSpec, Place, Scene, SimulationInfo, Task, Tool,
@@ -78,7 +80,7 @@ const HOLD: ParamSpec = ParamSpec {
     )
 };
 
-static PARAMS: [ParamSpec; 13] = [
+static PARAMS: [ParamSpec; 14] = [
     SHAPE,
     DIFFUSIVITY,
     INITIAL,
@@ -88,6 +90,7 @@ static PARAMS: [ParamSpec; 13] = [
     SOURCE,
     SPOT_RADIUS,
     POINTS,
+    NEIGHBOURS,
     UP,
     WELD,
     LARGEST_PART,
@@ -118,7 +121,8 @@ fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
 fn build_with(scene: &Scene, tolerance: f64, task: &Task) -> Result<Evolving> {
     let (params, mended) = (&scene.params, load::load(scene, task)?);
     let mesh = mended.mesh.clone();
-    let (laplacian, domain) = rayon::join(move || load::laplacian(&mesh, task), || Domain::new(mended, scene));
+    let (laplacian, domain) =
+        rayon::join(move || load::laplacian(&mesh, &scene.params, task), || Domain::new(mended, scene));
     let laplacian = laplacian?;
     task.begin("Placing the heat")?;
     let start = Start::new(scene, &domain, &laplacian)?;
@@ -145,7 +149,7 @@ fn build_with(scene: &Scene, tolerance: f64, task: &Task) -> Result<Evolving> {
         figures[0], figures[1], figures[2]
     )];
     notes.extend(diffusion.notes());
-    let outline = Outline {
+    let mut outline = Outline {
         step_time,
         pace_factor,
         fields: vec![FieldInfo {
@@ -158,6 +162,9 @@ fn build_with(scene: &Scene, tolerance: f64, task: &Task) -> Result<Evolving> {
         notes,
         ..Evolving::outline_on(&domain, "Temperature")
     };
+    if domain.is_cloud() && [Value::Choice("rim"), Value::Choice("both")].contains(&params.get(&HOLD)) {
+        outline.warnings.push("a cloud has no rim to hold; paint one, or list held regions in a scene file".to_owned());
+    }
     let held = |value| Paint { holds: true, ..Paint::loose(value) };
     Ok(Evolving {
         law: Arc::new(Conduction { diffusion, start, area, diffusivity }),

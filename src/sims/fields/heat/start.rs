@@ -61,7 +61,13 @@ impl Region {
             _ => bail!("needs one of: centre and radius, min and max, or vertices"),
         };
         ensure!(self.temperature.abs() <= HOTTEST, "needs a temperature within {HOTTEST:e}");
-        ensure!(!members.is_empty(), "holds no vertex; its numbers are in the file's own units");
+        let [low, high] =
+            domain.mended.mesh.extent().map(|corner| (domain.mended.centre + domain.mended.scale * corner).as_vec3());
+        ensure!(
+            !members.is_empty(),
+            "holds no vertex. The model spans {low} to {high} in the file's own units; \
+             if the region lies between vertices, raise subdivide"
+        );
         Ok(members)
     }
 }
@@ -82,15 +88,16 @@ impl Start {
         ensure!(ambient.abs() <= HOTTEST, "{}: ambient must be within {HOTTEST:e}", scene.name);
         let given = match scene.params.get(&INITIAL) {
             Value::File(path) => {
-                let values = vertex_values::read(path.as_ref(), mended.file_vertices)?;
-                Some(
-                    mended
-                        .spread(values.into_iter().map(|value| if value.is_nan() { ambient } else { value }).collect()),
-                )
+                Some(mended.spread(&vertex_values::read(path.as_ref(), mended.file_vertices)?, ambient))
             }
             Value::Choice("colours") => {
                 ensure!(!mended.file_colours.is_empty(), "{} has no vertex colours to start from", load::name(scene));
-                Some(mended.spread(mended.file_colours.iter().map(|colour| colour.dot(LUMA)).collect()))
+                Some(
+                    mended.spread(
+                        &mended.file_colours.iter().map(|colour| colour.dot(LUMA)).collect::<Vec<_>>(),
+                        ambient,
+                    ),
+                )
             }
             Value::Choice("cold") => Some(vec![ambient; domain.vertices()]),
             _ => None,

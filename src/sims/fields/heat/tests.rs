@@ -54,7 +54,8 @@ fn chebyshev_iterations_agree_with_the_direct_solver() {
 fn a_strip_held_at_both_ends_settles_on_a_straight_line() {
     let text = "params = { subdivide = 3, diffusivity = 1, time_step = 2, initial = 'cold' }
         layout.ambient = 20
-        layout.held = [{ min = [-1, -1, -1], max = [0, 2, 1], temperature = 20 }, { min = [4, -1, -1], max = [5, 2, 1], temperature = 100 }]";
+        layout.held = [{ min = [-1, -1, -1], max = [0, 2, 1], temperature = 20 },
+            { min = [4, -1, -1], max = [5, 2, 1], temperature = 100 }]";
     let rig = on_a_strip(text, &[]).unwrap();
     assert_eq!(rig.setup.outline().fields[0].range, [20.0, 100.0]);
     let on_gpus = gpus().iter().map(|gpu| rig.run(&Lab::on(gpu), Backend::Gpu, 20));

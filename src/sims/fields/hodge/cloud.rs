@@ -198,6 +198,8 @@ impl Problem for Found {
 }
 
 pub fn build(domain: Domain, scene: &Scene, task: &Task) -> Result<OneShot> {
+    /// An eigenvalue under this share of the highest is noise.
+    const ROUNDING: f64 = 1e-7;
     let (name, points) = (load::name(scene), domain.vertices());
     ensure!(
         points >= FEWEST_POINTS,
@@ -209,6 +211,10 @@ pub fn build(domain: Domain, scene: &Scene, task: &Task) -> Result<OneShot> {
     let (values, coefficients) = calculus.form_spectrum()?;
     let energies = calculus.mean_gamma(|_| 1.0);
     let lowest_function = energies[(parts, parts)];
+    ensure!(
+        lowest_function > ROUNDING * energies[(count - 1, count - 1)],
+        "{name} has parts that barely touch, so its spectrum is lost in rounding; cut out one part, or fill the gaps"
+    );
     let dimension = values.iter().filter(|&&value| value < HARMONIC_SHARE * lowest_function).count();
     let is_certain = points >= RELIABLE_POINTS
         && parts == 1
@@ -248,7 +254,8 @@ pub fn build(domain: Domain, scene: &Scene, task: &Task) -> Result<OneShot> {
         ..domain.outline()
     };
     let doubt = format!(
-        "the count of {dimension} harmonic forms is uncertain: it needs {RELIABLE_POINTS} points or more, in one part and close enough to follow its curves, and a clear gap in the spectrum"
+        "the count of {dimension} harmonic forms is uncertain: it needs {RELIABLE_POINTS} points or more, \
+             in one part and close enough to follow its curves, and a clear gap in the spectrum"
     );
     outline.warnings.extend((!is_certain).then_some(doubt));
     let metrics = Metrics::from_iter([

@@ -97,11 +97,17 @@ fn objection(topology: &Topology) -> Option<String> {
     let (edges, vertices) = (topology.nonmanifold_edges, topology.nonmanifold_vertices);
     if edges + vertices > 0 {
         return Some(format!(
-            "it is non-manifold, with {edges} edges that more than two faces share and {vertices} vertices where sheets only touch, \
+            "it is non-manifold, with {edges} edges that more than two faces share \
+             and {vertices} vertices where sheets only touch, \
              so a field has no one tangent plane there. Try weld=false, largest_part=true, {otherwise}"
         ));
     }
-    topology.flips.is_none().then(|| format!("it is non-orientable, like a Möbius strip, so a curl has no consistent sense of turning. Cut it open, {otherwise}"))
+    topology.flips.is_none().then(|| {
+        format!(
+            "it is non-orientable, like a Möbius strip, \
+             so a curl has no consistent sense of turning. Cut it open, {otherwise}"
+        )
+    })
 }
 
 impl Decomposer {

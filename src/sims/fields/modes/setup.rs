@@ -70,7 +70,7 @@ fn outward_normals(mesh: &Mesh) -> Vec<Vec3> {
 impl Spectrum {
     pub fn new(scene: &Scene, task: &Task) -> Result<Self> {
         let mended = load::load(scene, task)?;
-        let laplacian = load::laplacian(&mended.mesh, task)?;
+        let laplacian = load::laplacian(&mended.mesh, &scene.params, task)?;
         task.begin("Finding the modes")?;
         let modes = lowest_modes(&laplacian, scene.params.number(&COUNT) as usize, &task.progress())?;
         task.begin("Shading")?;
@@ -88,10 +88,20 @@ impl Spectrum {
         let bars = PlotKind::Bars { values: values.clone(), highlighted: 0, chosen_by: Some(MODE.key) };
         let mut outline = Outline {
             step_time: STEP_SECONDS,
-            fields: vec![FieldInfo { name: U, label: "Displacement", unit: "", kind: FieldKind::Signed, range: [-1.0, 1.0] }],
+            fields: vec![FieldInfo {
+                name: U,
+                label: "Displacement",
+                unit: "",
+                kind: FieldKind::Signed,
+                range: [-1.0, 1.0],
+            }],
             series: vec![SeriesInfo::new("rms", "Root mean square")],
             plots: vec![Plot { title: "Spectrum: eigenvalue of each mode", kind: bars, span: Span::Whole }],
-            notes: vec!["The modes are found on the CPU whatever the backend, by a direct solver in 64 bits. The backend sums them.".to_owned()],
+            notes: vec![
+                "The modes are found on the CPU whatever the backend, \
+             by a direct solver in 64 bits. The backend sums them."
+                    .to_owned(),
+            ],
             ..domain.outline()
         };
         if values.len() > 1 && values.iter().all(|value| *value == 0.0) {
@@ -215,14 +225,20 @@ impl Setup for Spectrum {
         self.domain.element(&self.outline, state, index)
     }
 
-    fn side_tables(&self) -> Vec<SideTable<'_>> {
+    fn side_tables<'a>(&'a self, _: &'a State, _: &Params) -> Vec<SideTable<'a>> {
         let (modes, mended) = (0..self.values.len(), &self.domain.mended);
-        let header = ["id".to_owned()].into_iter().chain(modes.clone().map(|mode| format!("mode_{mode}"))).collect();
-        let row = move |vertex: &Option<u32>| {
-            modes.clone().map(|mode| vertex.map_or(0.0, |vertex| self.shape(mode)[vertex as usize])).collect()
-        };
-        let rows = Box::new(mended.vertex_of_file[..mended.file_vertices].iter().map(row).enumerate());
-        vec![SideTable { file: "modes.csv", header, rows }]
+        vec![SideTable::new("modes.csv", move |table| {
+            table
+                .write_record(["id".to_owned()].into_iter().chain(modes.clone().map(|mode| format!("mode_{mode}"))))?;
+            let row = |vertex: &Option<u32>| -> Vec<f32> {
+                modes.clone().map(|mode| vertex.map_or(0.0, |vertex| self.shape(mode)[vertex as usize])).collect()
+            };
+            mended.vertex_of_file[..mended.file_vertices]
+                .iter()
+                .map(row)
+                .enumerate()
+                .try_for_each(|row| table.serialize(row))
+        })]
     }
 
     fn pick(&self, _: &State, ray: Ray) -> Option<Hit> {

@@ -9,6 +9,7 @@ use crate::gpu::Bind::{Read as Input, Uniform, Write as Output};
 use crate::gpu::{Gpu, Kernel, Pending, Read, Table};
 use crate::model::{Batch, Edit, Frame, Report, Setup, State, Stepper, Task, Values};
 use crate::numerics::Threads;
+use crate::numerics::simd::widest;
 
 const VERTICES_PER_CHUNK: usize = 2048;
 const MOST_STEPS_PER_BATCH: usize = 256;
@@ -53,7 +54,7 @@ impl CpuModes {
     fn sum(&mut self) {
         let Motion { setup, swings, step } = &self.motion;
         self.threads.each(self.u.chunks_mut(VERTICES_PER_CHUNK).enumerate(), |(chunk, u)| {
-            pulp::Arch::new().dispatch(
+            widest(
                 #[inline(always)]
                 || setup.sum(swings, *step, chunk * VERTICES_PER_CHUNK, u),
             );

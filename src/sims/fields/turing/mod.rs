@@ -16,7 +16,7 @@ use self::law::Reaction;
 use super::diffusion::Diffusion;
 use super::domain::Domain;
 use super::evolving::{Evolving, Paint};
-use super::params::{LARGEST_PART, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD, param};
+use super::params::{LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD, param};
 use super::{load, simulation};
 use crate::model::{
     Applies, Case, FieldInfo, FieldKind, Outline, ParamKind, ParamSpec, Params, Place, Scene, SimulationInfo, Task,
@@ -84,8 +84,8 @@ const WAVELENGTH: ParamSpec = ParamSpec {
     )
 };
 
-static PARAMS: [ParamSpec; 11] =
-    [SHAPE, PATTERN, WAVELENGTH, FEED, KILL, SOURCE, POINTS, UP, WELD, LARGEST_PART, SUBDIVIDE];
+static PARAMS: [ParamSpec; 12] =
+    [SHAPE, PATTERN, WAVELENGTH, FEED, KILL, SOURCE, POINTS, NEIGHBOURS, UP, WELD, LARGEST_PART, SUBDIVIDE];
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "turing",
@@ -118,7 +118,7 @@ fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
         MOST_ROUNDS,
         MOST_VERTICES,
     )?;
-    let laplacian = load::laplacian(&mended.mesh, task)?;
+    let laplacian = load::laplacian(&mended.mesh, &scene.params, task)?;
     let domain = Domain::new(mended, scene);
 
     // The spacing over most of the area, which a cloud or a very large mesh may have kept.

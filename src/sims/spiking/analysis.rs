@@ -1,0 +1,153 @@
+//! What is said about a network's activity: its metrics, its spectrum and its histograms.
+
+use std::f64::consts::TAU;
+
+use serde_json::json;
+
+use super::engine::state::{Arrays, History};
+use super::network::Network;
+use crate::model::{Metrics, Params, Plot, PlotKind, Series, Span, State, format_number};
+
+/// The rate is averaged over bins of a millisecond, and the spectrum over segments of so many bins.
+const BIN_SECONDS: f64 = 1e-3;
+const SEGMENT_BINS: usize = 250;
+const HISTOGRAM_BINS: usize = 30;
+/// A histogram looks at no more than so many values.
+const MOST_SAMPLES: usize = 100_000;
+
+fn spike_hash(histories: &[History]) -> String {
+    let sum = |word: usize| histories.iter().fold(0u32, |sum, history| sum.wrapping_add(history.hash[word]));
+    format!("{:08x}{:08x}", sum(1), sum(0))
+}
+
+/// Spikes times the synapses that each one left by.
+fn synaptic_events(network: &Network, histories: &[History]) -> u64 {
+    histories
+        .iter()
+        .enumerate()
+        .map(|(neuron, history)| u64::from(history.spikes) * network.wiring.row(neuron).len() as u64)
+        .sum()
+}
+
+/// A run too short to have settled gives its rates over the whole run, and no CV.
+pub fn metrics(network: &Network, state: &State, params: &Params) -> Metrics {
+    let (Arrays { cells, histories, weights, .. }, constants) = (Arrays::of(state), network.tuned(params).0);
+    let settled = state.step.saturating_sub(constants.settle_steps.into());
+    let rate = |histories: &[History]| {
+        let counted: u64 = histories
+            .iter()
+            .map(|history| u64::from(if settled > 0 { history.measured } else { history.spikes }))
+            .sum();
+        counted as f64 / histories.len() as f64 / network.seconds(if settled > 0 { settled } else { state.step.max(1) })
+    };
+    let mut rest = histories;
+    let by_group: Metrics = network
+        .groups
+        .iter()
+        .map(|group| (group.name.clone(), json!(rest.split_off(..group.neurons).map(rate))))
+        .collect();
+    let variations: Vec<f64> = histories.iter().filter_map(History::variation).collect();
+    let cv = (!variations.is_empty()).then(|| variations.iter().sum::<f64>() / variations.len() as f64);
+    let mut metrics = Metrics::from_iter([
+        ("rate_hz".into(), json!(rate(histories))),
+        ("cv_isi".into(), json!(cv)),
+        ("spikes".into(), json!(histories.iter().map(|history| u64::from(history.spikes)).sum::<u64>())),
+        ("spike_hash".into(), json!(spike_hash(histories))),
+        ("population_rates_hz".into(), by_group.into()),
+        ("synapses".into(), json!(network.wiring.words.len())),
+        ("synaptic_events".into(), json!(synaptic_events(network, histories))),
+        ("clamps".into(), json!(cells.iter().map(|cell| u64::from(cell.clamps)).sum::<u64>())),
+    ]);
+    if constants.learns() {
+        let tenth = constants.learning.heaviest / 10;
+        let share = |is_counted: &dyn Fn(i32) -> bool| {
+            weights.iter().filter(|weight| is_counted(**weight)).count() as f64 / weights.len() as f64
+        };
+        metrics.insert("weak_share".into(), json!(share(&|weight| weight < tenth)));
+        metrics.insert("strong_share".into(), json!(share(&|weight| weight > 9 * tenth)));
+    }
+    metrics
+}
+
+pub fn readings(network: &Network, state: &State, real_time_ratio: Option<f64>) -> Vec<String> {
+    let histories = Arrays::of(state).histories;
+    let per_second = |ratio: f64| ratio * synaptic_events(network, histories) as f64 / state.time / 1e6;
+    let events = real_time_ratio
+        .filter(|_| state.step > 0)
+        .map(|ratio| format!("{} million synaptic events a second", format_number(per_second(ratio))));
+    [format!("Spike hash {} at {:.3} s", spike_hash(histories), state.time)].into_iter().chain(events).collect()
+}
+
+/// The amplitude of the population's rate at each frequency, by Welch's method.
+/// It takes the last of `rows`, as far back as the series has kept every step.
+pub fn spectrum(rows: &[Vec<f64>], step_seconds: f64) -> Vec<[f64; 2]> {
+    let unbroken = rows
+        .array_windows()
+        .rposition(|[before, after]| after[0] - before[0] > 1.5 * step_seconds)
+        .map_or(0, |gap| gap + 1);
+    let rates: Vec<f64> = rows[unbroken..].iter().map(|row| row[1]).collect();
+    let per_bin = (BIN_SECONDS / step_seconds).round().max(1.0) as usize;
+    let bins: Vec<f64> = rates.chunks_exact(per_bin).map(|bin| bin.iter().sum::<f64>() / per_bin as f64).collect();
+    let length = SEGMENT_BINS.min(bins.len()).max(2);
+    let turns: Vec<glam::DVec2> =
+        (0..length).map(|bin| glam::DVec2::from_angle(TAU * bin as f64 / length as f64)).collect();
+    let segments: Vec<&[f64]> = bins.windows(length).step_by(length / 2).collect();
+    let power = |segment: &[f64], wave: usize| {
+        let mean = segment.iter().sum::<f64>() / length as f64;
+        let term = |(bin, rate): (usize, &f64)| (1.0 - turns[bin].x) * (rate - mean) * turns[wave * bin % length];
+        (2.0 * segment.iter().enumerate().map(term).sum::<glam::DVec2>() / length as f64).length_squared()
+    };
+    let amplitude =
+        |wave: usize| (segments.iter().map(|segment| power(segment, wave)).sum::<f64>() / segments.len() as f64).sqrt();
+    (1..length / 2).map(|wave| [wave as f64 / (length as f64 * BIN_SECONDS), amplitude(wave)]).collect()
+}
+
+/// The share of `values` in each bin, in percent.
+fn histogram(values: &[f64]) -> Vec<[f64; 2]> {
+    let [low, high] = values.iter().fold([0.0f64; 2], |[low, high], &value| [low.min(value), high.max(value)]);
+    let (width, mut counts) = ((high - low).max(1e-9) / HISTOGRAM_BINS as f64, [0.0; HISTOGRAM_BINS]);
+    values.iter().for_each(|value| {
+        counts[(((value - low) / width) as usize).min(HISTOGRAM_BINS - 1)] += 100.0 / values.len() as f64
+    });
+    counts.into_iter().enumerate().map(|(bin, share)| [low + (bin as f64 + 0.5) * width, share]).collect()
+}
+
+#[derive(Clone, Copy)]
+pub enum Chart {
+    Spectrum,
+    Rates,
+    Weights,
+}
+
+impl Chart {
+    pub const ALL: [Self; 3] = [Self::Spectrum, Self::Rates, Self::Weights];
+
+    pub fn plot(self) -> Plot {
+        let (title, unit, as_bars) = match self {
+            Self::Spectrum => ("Spectrum of the rate", " Hz", false),
+            Self::Rates => ("Neurons by rate, %", " Hz", true),
+            Self::Weights => ("Synapses by weight, %", "", true),
+        };
+        Plot { title, kind: PlotKind::Chart { index: self as usize, unit, as_bars }, span: Span::Whole }
+    }
+
+    pub fn points(self, network: &Network, state: &State, series: &Series, params: &Params) -> Vec<[f64; 2]> {
+        let sample = |count: usize| (0..count).step_by(count.div_ceil(MOST_SAMPLES).max(1));
+        match self {
+            Self::Spectrum => spectrum(series.rows(), network.step_seconds),
+            Self::Rates => {
+                let (histories, seconds) = (Arrays::of(state).histories, network.seconds(state.step.max(1)));
+                histogram(
+                    &sample(histories.len())
+                        .map(|neuron| f64::from(histories[neuron].spikes) / seconds)
+                        .collect::<Vec<_>>(),
+                )
+            }
+            Self::Weights => histogram(
+                &sample(network.wiring.words.len())
+                    .map(super::exports::weights(network, state, params))
+                    .collect::<Vec<_>>(),
+            ),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The networks against NEST and Brian2, and across backends.
+
+mod cells;
+mod networks;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::models::{self, Connectome};
+use crate::model::{Case, Check, Goal, Lab, Metrics, Scene, Series, Setup, Simulation, State, Task};
+use crate::select::Backend;
+
+const NEST: &str = "NEST 3.10";
+/// Every backend must reach the same state after so many steps.
+const COMPARED_STEPS: u64 = 600;
+
+const fn case(name: &'static str, run: fn(&Lab) -> Result<Vec<Check>>) -> Case {
+    Case { name, run, takes_input: false }
+}
+
+pub const NEURONS: Case = case("lif", cells::integrate_and_fire);
+pub const IZHIKEVICH: Case = case("izhikevich", cells::izhikevich);
+pub const BURST: Case = case("burst", cells::burst);
+pub const BRUNEL: Case = case("brunel", networks::brunel);
+pub const CUBA: Case = case("cuba", networks::cuba);
+pub const MICROCIRCUIT: Case = case("microcircuit", networks::microcircuit);
+pub const FULL_MICROCIRCUIT: Case = case("full-microcircuit", networks::full_microcircuit);
+pub const STDP: Case = case("stdp", networks::stdp);
+pub const CONNECTOME: Case = case("connectome", |lab| Specimen::built_in("connectome", None, &[])?.agreement(lab));
+
+/// A scene with its set-up.
+pub struct Specimen {
+    pub scene: Scene,
+    pub setup: Arc<dyn Setup>,
+}
+
+impl Specimen {
+    pub fn scene(name: &str, settings: &[(&str, &str)]) -> Result<Scene> {
+        use models::{BRUNEL, BURST, CUBA, IZHIKEVICH, MICROCIRCUIT, STDP};
+        let mut scene = Scene::built_in(
+            name,
+            &[&BRUNEL as &dyn Simulation, &CUBA, &MICROCIRCUIT, &IZHIKEVICH, &STDP, &BURST, &Connectome],
+        )?;
+        settings.iter().try_for_each(|(key, value)| scene.set(key, value))?;
+        Ok(scene)
+    }
+
+    pub fn built_in(name: &str, size: Option<u64>, settings: &[(&str, &str)]) -> Result<Self> {
+        let mut scene = Self::scene(name, settings)?;
+        size.map(|size| scene.resize(size)).transpose()?;
+        Self::of(scene)
+    }
+
+    pub fn of(scene: Scene) -> Result<Self> {
+        Ok(Self { setup: scene.simulation.build(&scene, &Task::default())?, scene })
+    }
+
+    pub fn run(&self, lab: &Lab, backend: Backend, goal: Goal) -> Result<(State, Series)> {
+        lab.run(&self.setup, &self.scene.params, &self.setup.initial_state(&self.scene.params), backend, goal)
+    }
+
+    pub fn metrics(&self, state: &State) -> Metrics {
+        self.setup.metrics(state, &self.scene.params)
+    }
+
+    fn agreement(&self, lab: &Lab) -> Result<Vec<Check>> {
+        let run = |backend| self.run(lab, backend, Goal::steps(COMPARED_STEPS)).map(|(state, _)| state);
+        let (serial, gpu) = (run(Backend::Serial)?, lab.has_gpu_for(&*self.setup).then_some(Backend::Gpu));
+        [Backend::Parallel]
+            .into_iter()
+            .chain(gpu)
+            .map(|backend| Ok(Check::same_bits(backend, &serial, &run(backend)?)))
+            .collect()
+    }
+}
+
+fn number(value: &serde_json::Value) -> f64 {
+    value.as_f64().unwrap_or(f64::NAN)
+}

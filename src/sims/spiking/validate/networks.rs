@@ -1,0 +1,131 @@
+//! The statistics of whole networks.
+
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+
+use super::{NEST, Specimen, number};
+use crate::model::{Check, Goal, Lab, Metrics};
+use crate::select::Backend;
+use crate::sims::spiking::analysis::spectrum;
+use crate::sims::spiking::models::microcircuit::{FULL_RATES, FULL_SIZE, NAMES};
+
+const PEERS: &str = "NEST 3.10 and Brian2 2.9";
+/// In seconds. Each measurement starts after this.
+const SETTLING: f64 = 0.2;
+/// The mean of three seeds, over 2 s.
+const RATES_AT_A_TENTH: [f64; 8] = [0.487, 2.159, 4.015, 5.035, 6.784, 7.821, 0.860, 7.040];
+
+struct Regime {
+    g: &'static str,
+    eta: &'static str,
+    seconds: f64,
+    rate: RangeInclusive<f64>,
+    cv: RangeInclusive<f64>,
+    peak: Option<RangeInclusive<f64>>,
+}
+
+const REGIMES: [Regime; 4] = [
+    Regime { g: "5", eta: "2", seconds: 1.0, rate: 36.5..=38.5, cv: 0.38..=0.45, peak: None },
+    Regime { g: "6", eta: "4", seconds: 1.0, rate: 57.0..=60.5, cv: 0.77..=0.88, peak: Some(170.0..=190.0) },
+    Regime { g: "4.5", eta: "0.9", seconds: 2.0, rate: 5.0..=6.4, cv: 0.60..=0.69, peak: Some(16.0..=28.0) },
+    Regime { g: "3", eta: "2", seconds: 0.3, rate: 332.0..=334.0, cv: 0.0..=0.01, peak: None },
+];
+
+fn rate_and_cv(prefix: &str, backend: Backend, metrics: &Metrics, [rate, cv]: [RangeInclusive<f64>; 2]) -> [Check; 2] {
+    [
+        Check::within(&format!("{prefix}mean rate, Hz"), backend, number(&metrics["rate_hz"]), rate, PEERS),
+        Check::within(&format!("{prefix}CV of the intervals"), backend, number(&metrics["cv_isi"]), cv, PEERS),
+    ]
+}
+
+pub fn brunel(lab: &Lab) -> Result<Vec<Check>> {
+    let mut specimen = Specimen::built_in("brunel", None, &[])?;
+    let mut checks = specimen.agreement(lab)?;
+    for Regime { g, eta, seconds, rate, cv, peak } in REGIMES {
+        specimen.scene.set("g", g)?;
+        specimen.scene.set("eta", eta)?;
+        for &backend in lab.backends {
+            let ((state, series), prefix) =
+                (specimen.run(lab, backend, Goal::time(SETTLING + seconds))?, format!("g {g}, eta {eta}: "));
+            checks.extend(rate_and_cv(&prefix, backend, &specimen.metrics(&state), [rate.clone(), cv.clone()]));
+            let amplitudes = spectrum(series.after(SETTLING), specimen.setup.outline().step_time);
+            let found = amplitudes
+                .into_iter()
+                .max_by(|a, b| a[1].total_cmp(&b[1]))
+                .map_or(f64::NAN, |[frequency, _]| frequency);
+            checks.extend(
+                peak.clone()
+                    .map(|peak| Check::within(&format!("{prefix}spectral peak, Hz"), backend, found, peak, PEERS)),
+            );
+        }
+    }
+    Ok(checks)
+}
+
+pub fn cuba(lab: &Lab) -> Result<Vec<Check>> {
+    let specimen = Specimen::built_in("cuba", None, &[])?;
+    let mut checks = specimen.agreement(lab)?;
+    for &backend in lab.backends {
+        let (state, _) = specimen.run(lab, backend, Goal::time(SETTLING + 5.0))?;
+        checks.extend(rate_and_cv("", backend, &specimen.metrics(&state), [5.0..=6.2, 0.65..=0.72]));
+    }
+    Ok(checks)
+}
+
+fn population_rates(
+    lab: &Lab,
+    size: Option<u64>,
+    seconds: f64,
+    expected: [f64; 8],
+    share: f64,
+    source: &'static str,
+) -> Result<Vec<Check>> {
+    let specimen = Specimen::built_in("microcircuit", size, &[])?;
+    let mut checks = specimen.agreement(lab)?;
+    for &backend in lab.backends {
+        let metrics = specimen.metrics(&specimen.run(lab, backend, Goal::time(SETTLING + seconds))?.0);
+        for (name, rate) in NAMES.into_iter().zip(expected) {
+            let (measured, allowed) =
+                (number(&metrics["population_rates_hz"][name]), rate * (1.0 - share)..=rate * (1.0 + share));
+            checks.push(Check::within(&format!("{name} rate, Hz"), backend, measured, allowed, source));
+        }
+    }
+    Ok(checks)
+}
+
+pub fn microcircuit(lab: &Lab) -> Result<Vec<Check>> {
+    population_rates(lab, None, 2.0, RATES_AT_A_TENTH, 0.2, NEST)
+}
+
+pub fn full_microcircuit(lab: &Lab) -> Result<Vec<Check>> {
+    population_rates(lab, Some(FULL_SIZE), 1.0, FULL_RATES, 0.12, "the model's published rates")
+}
+
+/// After 100 s, Brian2's twenty neurons had 0.26 to 0.29 of their weights in the lowest tenth, and 0.16 to 0.19 in the highest.
+pub fn stdp(lab: &Lab) -> Result<Vec<Check>> {
+    const BRIAN: &str = "Brian2 2.9";
+    let specimen = Specimen::built_in("stdp", None, &[])?;
+    let mut checks = specimen.agreement(lab)?;
+    for &backend in lab.backends {
+        let metrics = specimen.metrics(&specimen.run(lab, backend, Goal::time(100.0))?.0);
+        checks.extend([
+            Check::within(
+                "share of weights in the lowest tenth",
+                backend,
+                number(&metrics["weak_share"]),
+                0.25..=0.305,
+                BRIAN,
+            ),
+            Check::within("share in the highest tenth", backend, number(&metrics["strong_share"]), 0.15..=0.2, BRIAN),
+            Check::within(
+                "learners' rate, Hz",
+                backend,
+                number(&metrics["population_rates_hz"]["learners"]),
+                28.0..=34.3,
+                BRIAN,
+            ),
+        ]);
+    }
+    Ok(checks)
+}
