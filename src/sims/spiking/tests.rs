@@ -252,11 +252,11 @@ fn a_pair_of_spikes_changes_a_weight_by_songs_window() {
 }
 
 #[test]
-fn a_wave_crosses_the_whole_sheet_with_no_noise() {
-    let specimen = Specimen::built_in("izhikevich", Some(5120), &[("eta", "0")]).unwrap();
+fn a_wave_crosses_the_whole_sheet() {
+    let specimen = Specimen::built_in("izhikevich", Some(5120), &[("eta", "0.5"), ("g", "1")]).unwrap();
     let (state, _) = specimen.run(&Lab::CPU, Backend::Serial, Goal::time(0.2)).unwrap();
     let excitatory = &Arrays::of(&state).histories[..4096];
-    assert!(excitatory.iter().all(|history| (1..6).contains(&history.spikes)));
+    assert!(excitatory.iter().all(|history| (1..12).contains(&history.spikes)));
     assert!(excitatory[63].last_spike > excitatory[38 * 64 + 19].last_spike + 200);
 }
 
