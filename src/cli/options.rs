@@ -101,9 +101,10 @@ impl SceneArgs {
         ];
         let changed = restarting.chain(others.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name)).next();
         match changed {
-            Some(name) => {
-                Err(usage(format!("{name} cannot change in mid-run; leave it out to continue {}", path.display())))
-            }
+            Some(name) => Err(usage(format!(
+                "{name} cannot change in mid-run; to continue {}, give the value that it was run with, or name no scene",
+                path.display()
+            ))),
             None => {
                 if scene.params.iter().any(|(spec, value)| value != saved.params.get(spec)) {
                     output::warn(

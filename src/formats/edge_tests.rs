@@ -25,7 +25,9 @@ fn every_way_of_saving_a_list_gives_the_same_edges() {
         "source,target,weight\nA,=\"7\",1.5\nsource,target,weight\n'7,B,-2",
         "# Synapses from one cell to another\n# source target weight\nA  7  1.5\n7  B  -2",
         "A,7,1.5\n7,B,-2",
-        "My worm\n\nsender,receiver,size\nA,7,1.5\n7,B,-2",
+        ",i,j,w\n#1,A,7.000000000000000000e+00,1.5\n,I,J,W\n#2,7,B,-2",
+        "postsynaptic_neuron,presynaptic_neuron,weight,synapse_type\n7,A,1.5,exc\nB,7,2,inhib",
+        "My worm\n\ncell,partner,size\nA,7,1.5\n7,B,-2",
     ] {
         assert_eq!(rows(text).unwrap(), expected, "{text}");
     }
@@ -59,7 +61,13 @@ fn a_bad_list_is_refused_with_its_cause_and_line() {
         (",A,B,C,D\nA,0,1,0,0\nB,1,0,0,0", "not an edge list"),
         ("title\nsource,target,weight\nA,B,1\n\n\nTotal,,1", "line 6: the target is missing"),
         ("source,target,weight\nA,B,many", "line 2: the weight \"many\" is not a finite number"),
-        ("source,target,weight\nA,B,nan", "not a finite number"),
+        ("source,target,weight\nA,B,nan", "the weight is missing"),
+        ("source,target\n#N/A,B", "line 2: the source is missing"),
+        ("pre;post;syn_count\nA;B;2.000", "not whole"),
+        ("source,target,weight\nA,B,\"1,200\"\nB,A,35", "\"1,200\" could be thousands or a fraction"),
+        ("source,target,delay (ticks)\nA,B,5", "the unit of the delays is not known"),
+        (",a,b\na,0,1\nb,1,0", "not an edge list"),
+        ("0 1 {}\n1 2 {}", "networkx"),
         ("source,target,weight\nA,B,1,5", "line 2: it has 4 cells, but the header has 3"),
         ("source;target;weight\nA;B;1,5\nB;A;1.200", "line 3: the numbers up to \"1.200\" have both points and commas"),
         ("pre,post,syn_count\nA,B,\"1,204\"", "not whole"),
@@ -70,6 +78,16 @@ fn a_bad_list_is_refused_with_its_cause_and_line() {
     ] {
         let error = rows(text).unwrap_err().to_string();
         assert!(error.contains(message), "{text}: {error}");
+    }
+}
+
+#[test]
+fn a_delay_is_read_in_the_unit_of_its_header() {
+    for (header, value) in
+        [("delay", "1.5"), ("Delays", "1.5"), ("delay_us", "1500"), ("Delay (µs)", "1500"), ("delay [sec]", "0.0015")]
+    {
+        let list = edges::parse(&format!("source,target,{header}\nA,B,{value}"), "x.csv", &|_| true).unwrap();
+        assert_eq!(list.edges[0].delay_ms, 1.5, "{header}");
     }
 }
 

@@ -27,6 +27,8 @@ const SOURCES: &[&str] = &[
     "src",
     "origin",
     "neuron1",
+    "sender",
+    "i",
 ];
 const TARGETS: &[&str] = &[
     "postrootid",
@@ -43,12 +45,20 @@ const TARGETS: &[&str] = &[
     "dst",
     "destination",
     "neuron2",
+    "receiver",
+    "j",
 ];
 const WEIGHTS: &[&str] = &["weight", "weights", "w", "weightmv", "strength"];
 const COUNTS: &[&str] = &["syncount", "synapses", "count", "synapsecount", "nsynapses", "connectivity", "nbr"];
-const DELAYS: &[&str] = &["delayms", "delay"];
-const SIGNS: &[&str] = &["sign", "nttype", "nt", "neurotransmitter", "transmitter"];
-const TYPES: &[&str] = &["type"];
+/// Each unit of a delay, in ms.
+const DELAY_UNITS: [(&[&str], f64); 3] = [
+    (&["", "ms", "msec", "milliseconds"], 1.0),
+    (&["s", "sec", "seconds"], 1e3),
+    (&["us", "µs", "μs", "microseconds"], 1e-3),
+];
+pub(super) const SIGNS: &[&str] =
+    &["sign", "nttype", "nt", "topnt", "neurotransmitter", "transmitter", "polarity", "excitatory"];
+const TYPES: &[&str] = &["type", "synapsetype", "syntype", "kind"];
 const GAP_JUNCTIONS: [&str; 3] = ["electrical", "gapjunction", "ej"];
 /// Without names, the columns are source, target, weight and delay.
 const MOST_UNNAMED_COLUMNS: usize = 4;
@@ -105,23 +115,39 @@ struct Columns {
     /// Whether the weights count contacts, and so are whole.
     are_counts: bool,
     delay: Option<usize>,
-    is_in_seconds: bool,
+    /// `None` for a unit that is not known.
+    ms_per_unit: Option<f64>,
     sign: Option<usize>,
     kind: Option<usize>,
 }
 
 impl Columns {
     fn named(header: &Sample) -> Self {
-        let (weight, delay) = (header.find(WEIGHTS), header.find(DELAYS).or(header.find(&["delays"])));
+        let starting = |prefixes: &[&str]| {
+            header.cells.iter().position(|cell| prefixes.iter().any(|prefix| plain_name(cell).starts_with(prefix)))
+        };
+        let (weight, delay) = (header.find(WEIGHTS), starting(&["delay"]));
         let unit = delay.and_then(|column| {
-            header.cells[column].rsplit(|letter: char| !letter.is_alphabetic()).find(|word| !word.is_empty())
+            header.cells[column]
+                .to_lowercase()
+                .split(|letter: char| !letter.is_alphabetic())
+                .filter(|word| !word.is_empty())
+                .skip(1)
+                .last()
+                .map(str::to_owned)
         });
         Self {
-            ends: [header.find(SOURCES), header.find(TARGETS)],
+            ends: [
+                header.find(SOURCES).or_else(|| starting(&["presyn", "source"])),
+                header.find(TARGETS).or_else(|| starting(&["postsyn", "target"])),
+            ],
             weight: weight.or(header.find(COUNTS)),
             are_counts: weight.is_none(),
             delay,
-            is_in_seconds: unit.is_some_and(|unit| unit.eq_ignore_ascii_case("s")),
+            ms_per_unit: DELAY_UNITS
+                .iter()
+                .find(|(names, _)| names.contains(&unit.as_deref().unwrap_or_default()))
+                .map(|(_, ms)| *ms),
             sign: header.find(SIGNS),
             kind: header.find(TYPES),
         }
@@ -132,6 +158,7 @@ impl Columns {
             ends: [Some(0), Some(1)],
             weight: (width > 2).then_some(2),
             delay: (width > 3).then_some(3),
+            ms_per_unit: Some(1.0),
             ..Self::default()
         }
     }
@@ -185,7 +212,7 @@ pub fn looks_like_one(path: &Path) -> bool {
     let has_named_ends = |first: &Sample| {
         rows_like(&samples, first).all(|row| row.cells.iter().take(2).all(|cell| number(cell).is_none()))
     };
-    header(&samples).is_some_and(|header| header.find(&["x"]).is_none())
+    header(&samples).is_some_and(|header| header.find(&["x", "k"]).is_none())
         || samples.iter().any(is_half_named)
         || first_unnamed(&samples).is_some_and(|first| first.cells.len() > 2 && has_named_ends(first))
 }
@@ -218,7 +245,17 @@ fn layout<'a>(samples: &'a [Sample], name: &str, warnings: &mut Vec<String>) -> 
             _ => {}
         }
     }
-    let first = first_unnamed(samples).with_context(|| {
+    for sample in samples {
+        ensure!(
+            !sample.cells[0].starts_with("MatrixMarket"),
+            "{name} is a MatrixMarket file; remove its line of sizes and its banner, or {ADVICE}"
+        );
+        ensure!(
+            !sample.cells.iter().any(|cell| cell.starts_with('{')),
+            "{name} has networkx's attributes; save it with write_weighted_edgelist"
+        );
+    }
+    let first = first_unnamed(samples).filter(|first| !first.cells[0].is_empty()).with_context(|| {
         format!("{name} has no columns named source and target, so it is not an edge list; {ADVICE}")
     })?;
     ensure!(
@@ -264,19 +301,22 @@ impl Reader {
     }
 
     fn add(&mut self, row: &[&str]) -> Result<()> {
-        let Columns { ends, weight, are_counts, delay, is_in_seconds, sign, kind } = self.columns;
+        let Columns { ends, weight, are_counts, delay, ms_per_unit, sign, kind } = self.columns;
         ensure!(self.list.edges.len() < MOST_EDGES, "there are more edges than the limit of {MOST_EDGES}");
-        let source = self.index(records::id(cell(row, ends[0]), "source")?);
-        let target = self.index(records::id(cell(row, ends[1]), "target")?);
+        let source = self.index(&records::id(cell(row, ends[0]), "source")?);
+        let target = self.index(&records::id(cell(row, ends[1]), "target")?);
         let size = if weight.is_some() { self.numbers.read(cell(row, weight), "weight")? } else { 1.0 };
         ensure!(
-            !are_counts || size.fract() == 0.0,
+            !are_counts || size.fract() == 0.0 && !records::may_have_thousands(cell(row, weight)),
             "the count {} is not whole; save it without thousands separators",
             quoted(cell(row, weight))
         );
         let delay_ms = match cell(row, delay) {
             "" => f64::NAN,
-            text => self.numbers.read(text, "delay")? * if is_in_seconds { 1e3 } else { 1.0 },
+            text => {
+                self.numbers.read(text, "delay")?
+                    * ms_per_unit.context("the unit of the delays is not known; name their column delay_ms")?
+            }
         };
         ensure!(
             delay_ms.is_nan() || (0.0..=LONGEST_DELAY_MS).contains(&delay_ms),
@@ -297,6 +337,7 @@ pub(super) fn parse(text: &str, name: &str, progress: Progress) -> Result<EdgeLi
     let (first, is_header, columns) = layout(&samples, name, &mut reader.list.warnings)?;
     reader.columns = columns;
     first.each_row(is_header, text, name, progress, |row| reader.add(row))?;
+    reader.numbers.check_marks(name, first.separator)?;
     let Reader { mut list, unsigned_rows, gap_junctions, .. } = reader;
     ensure!(!list.edges.is_empty(), "{name} has a header, but no edges");
 

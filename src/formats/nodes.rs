@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use glam::DVec3;
 use rustc_hash::FxHashSet;
 
+use super::edges::SIGNS;
 use super::records::{self, Numbers, Sample, cell};
 use super::text::quoted;
 use crate::geometry::Progress;
@@ -13,7 +14,6 @@ use crate::geometry::Progress;
 /// Plain names, in order of preference.
 const IDS: &[&str] = &["id", "rootid", "ptrootid", "bodyid", "name", "neuron", "node"];
 const POPULATIONS: &[&str] = &["population", "superclass", "class", "group", "celltype", "type"];
-const SIGNS: &[&str] = &["sign", "nttype", "topnt", "neurotransmitter"];
 const AXES: [&[&str]; 3] = [&["x", "posx", "somax"], &["y", "posy", "somay"], &["z", "posz", "somaz"]];
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -43,7 +43,7 @@ pub(super) fn parse(text: &str, name: &str, progress: Progress) -> Result<Vec<No
     let is_strict = sign == header.find(&["sign"]);
     let (mut nodes, mut seen, mut numbers) = (Vec::new(), FxHashSet::default(), Numbers::default());
     header.each_row(true, text, name, progress, |row| {
-        let (id, sign) = (records::id(cell(row, id), "id")?.to_owned(), cell(row, sign));
+        let (id, sign) = (records::id(cell(row, id), "id")?.into_owned(), cell(row, sign));
         ensure!(seen.insert(id.clone()), "the id {} is listed twice", quoted(&id));
         let inhibits = records::inhibits(sign);
         ensure!(
@@ -53,13 +53,16 @@ pub(super) fn parse(text: &str, name: &str, progress: Progress) -> Result<Vec<No
         );
         let mut position = axes.iter().any(|axis| !cell(row, *axis).is_empty()).then_some(DVec3::ZERO);
         if let Some(position) = &mut position {
-            for (axis, column) in axes.into_iter().enumerate().filter(|(_, column)| column.is_some()) {
+            for (axis, column) in axes.into_iter().enumerate().filter(|(_, column)| !cell(row, *column).is_empty()) {
                 position[axis] = numbers.read(cell(row, column), "coordinate")?;
             }
         }
-        nodes.push(Node { id, population: cell(row, population).to_owned(), inhibits, position });
+        let population = cell(row, population).to_owned();
+        let inhibits = inhibits.or(population.eq_ignore_ascii_case("inhibitory").then_some(true));
+        nodes.push(Node { id, population, inhibits, position });
         Ok(())
     })?;
+    numbers.check_marks(name, header.separator)?;
     ensure!(!nodes.is_empty(), "{name} has a header, but no nodes");
     Ok(nodes)
 }

@@ -1,5 +1,6 @@
 //! A table of words, as a spreadsheet or a database saves it, perhaps gzipped. Its header names its columns.
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
 
@@ -17,6 +18,9 @@ const SAMPLED_BYTES: u64 = 1 << 16;
 const ROWS_BETWEEN_REPORTS: usize = 1 << 14;
 /// A spreadsheet keeps so many digits of a number.
 pub(super) const SPREADSHEET_DIGITS: usize = 15;
+
+/// Below this, an exponent drops only zeros: R writes 100000 as 1e+05.
+const FIRST_SHORTENED: f64 = 1e10;
 
 pub(super) fn read_text(path: &Path) -> Result<String> {
     let (name, mut bytes) = (path.display(), text::read_bytes(path, LARGEST_FILE_BYTES)?);
@@ -129,7 +133,13 @@ impl Sample {
             }
             ensure!(index % ROWS_BETWEEN_REPORTS != 0 || progress(offset as f32 / text.len() as f32), "cancelled");
             let row = cells(&record, self.separator);
-            if row.first().is_none_or(|first| is_comment(first)) || is_header && row == self.cells {
+            let is_remark = |first: &&str| {
+                is_comment(first) && (row.len() < self.cells.len() || first.len() == 1 || first.starts_with("# "))
+            };
+            let is_repeat = is_header
+                && row.len() == self.cells.len()
+                && row.iter().zip(&self.cells).all(|(a, b)| a.eq_ignore_ascii_case(b));
+            if row.first().is_none_or(is_remark) || is_repeat {
                 continue;
             }
             let (raw, width) = (&text[offset..start + rows.position().byte() as usize], self.cells.len());
@@ -137,7 +147,7 @@ impl Sample {
                 Err(anyhow!("a quotation mark is never closed"))
             } else if is_header && row.len() > width {
                 Err(anyhow!(
-                    "it has {} cells, but the header has {width}; put a cell that holds a {:?} in quotes",
+                    "it has {} cells, but the header has {width}; leave out any row names, and quote a cell that holds {:?}",
                     row.len(),
                     self.separator
                 ))
@@ -153,39 +163,54 @@ impl Sample {
     }
 }
 
-/// The cell of a row in a column, or nothing where either is missing.
+/// The cell of a row in a column, or nothing where either is missing or the cell says so.
 pub(super) fn cell<'a>(row: &[&'a str], column: Option<usize>) -> &'a str {
-    column.and_then(|column| row.get(column)).map_or("", |cell| cell)
+    const GAPS: [&str; 6] = ["NA", "N/A", "#N/A", "#REF!", "nan", "NaN"];
+    column.and_then(|column| row.get(column)).filter(|cell| !GAPS.contains(cell)).map_or("", |cell| cell)
 }
 
 /// An id without what spreadsheets and scripts add to one. It stays text, since 18 digits do not survive an `f64`.
-pub(super) fn id<'a>(cell: &'a str, role: &str) -> Result<&'a str> {
+pub(super) fn id<'a>(cell: &'a str, role: &str) -> Result<Cow<'a, str>> {
     let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     if is_digits(cell) {
-        return Ok(cell);
+        return Ok(cell.into());
     }
     ensure!(!cell.is_empty(), "the {role} is missing");
     ensure!(!cell.contains('\n'), "the {role} runs over two lines; check its quotation marks");
-    let whole = cell
-        .split_once(['.', ','])
-        .filter(|(whole, rest)| is_digits(whole) && matches!(*rest, "0" | "00"))
-        .map(|(whole, _)| whole);
-    let is_scientific = (cell.contains("E+") || cell.contains("e+")) && text::number(cell).is_some();
-    ensure!(
-        !is_scientific && whole.is_none_or(|whole| whole.len() <= SPREADSHEET_DIGITS),
-        "the {role} {} was saved as a number and has lost digits; use the original file, or keep that column as text",
-        quoted(cell)
-    );
-    Ok(whole
-        .or(cell.strip_prefix("=\""))
-        .or(cell.strip_prefix('\'').filter(|rest| !rest.ends_with('\'') && !rest.is_empty()))
-        .unwrap_or(cell))
+    let is_float =
+        cell.contains("E+") || cell.contains("e+") || [".0", ",0", ".00", ",00"].iter().any(|end| cell.ends_with(end));
+    if let Some(value) = text::number(cell).filter(|value| is_float && value.fract() == 0.0) {
+        let (whole, written) = (
+            value.to_string(),
+            cell.bytes().take_while(|byte| !b"eE".contains(byte)).filter(u8::is_ascii_digit).count(),
+        );
+        ensure!(
+            whole.len() <= written.min(SPREADSHEET_DIGITS) || value < FIRST_SHORTENED,
+            "the {role} {} was saved as a number and has lost digits; use the original file, or keep that column as text",
+            quoted(cell)
+        );
+        return Ok(whole.into());
+    }
+    let unescaped = cell.strip_prefix('\'').filter(|rest| !rest.ends_with('\'') && !rest.is_empty());
+    Ok(cell.strip_prefix("=\"").or(unescaped).unwrap_or(cell).into())
 }
 
 /// Whether a sign or a transmitter inhibits. `None` for a word that does not tell.
 pub(super) fn inhibits(cell: &str) -> Option<bool> {
-    const INHIBITING: [&str; 11] =
-        ["gaba", "glut", "glutamate", "glu", "gabaergic", "glutamatergic", "inhibitory", "inh", "i", "-", "\u{2212}"];
+    const INHIBITING: [&str; 12] = [
+        "gaba",
+        "glut",
+        "glutamate",
+        "glu",
+        "gabaergic",
+        "glutamatergic",
+        "inhibitory",
+        "inh",
+        "inhib",
+        "i",
+        "-",
+        "\u{2212}",
+    ];
     const EXCITING: [&str; 14] = [
         "ach",
         "da",
@@ -210,18 +235,45 @@ pub(super) fn inhibits(cell: &str) -> Option<bool> {
     }
 }
 
-/// Reads a table's numbers, and notices when they disagree about what a comma means.
+/// Whether a number has the shape of 1,200 or 1.200.
+pub(super) fn may_have_thousands(cell: &str) -> bool {
+    let parts = cell.trim_start_matches('-').split_once(['.', ',']);
+    parts.is_some_and(|(before, after)| (1..=3).contains(&before.len()) && !before.starts_with('0') && after.len() == 3)
+}
+
+/// Reads a table's numbers, and notices when they leave in doubt what a comma or a point means.
 #[derive(Default)]
 pub(super) struct Numbers {
     has_points: bool,
     has_commas: bool,
+    /// The first whose mark could separate thousands, and whether any other shows that it does not.
+    doubtful: Option<String>,
+    has_fractions: bool,
 }
 
 impl Numbers {
+    /// Semicolons go with decimal commas, and other separators with decimal points.
+    pub fn check_marks(&self, name: &str, separator: char) -> Result<()> {
+        let is_foreign =
+            |cell: &&String| !self.has_fractions && cell.contains(if separator == ';' { '.' } else { ',' });
+        match self.doubtful.as_ref().filter(is_foreign) {
+            Some(cell) => bail!(
+                "{name}: {} could be thousands or a fraction; save it without thousands separators, or with another number of decimals",
+                quoted(cell)
+            ),
+            None => Ok(()),
+        }
+    }
+
     pub fn read(&mut self, cell: &str, role: &str) -> Result<f64> {
         ensure!(!cell.is_empty(), "the {role} is missing");
         (self.has_points, self.has_commas) =
             (self.has_points || cell.contains('.'), self.has_commas || cell.contains(','));
+        if may_have_thousands(cell) {
+            self.doubtful.get_or_insert_with(|| cell.to_owned());
+        } else {
+            self.has_fractions |= cell.contains(['.', ',']);
+        }
         let value = text::number(cell).filter(|value| value.abs() <= f32::MAX.into());
         ensure!(
             !(self.has_points && self.has_commas && cell.contains(|letter: char| letter.is_ascii_digit())),

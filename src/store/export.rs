@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use glam::{DVec3, Vec3};
 use serde::Serialize;
 
@@ -46,6 +46,11 @@ pub fn export(
     })?;
 
     for SideTable { file, write } in setup.side_tables(&snapshot.state, &snapshot.scene.params) {
+        let input = snapshot.scene.input.as_ref().and_then(|input| input.canonicalize().ok());
+        ensure!(
+            input.is_none() || input != folder.join(file).canonicalize().ok(),
+            "{file} is this run's input; export to another folder"
+        );
         write_whole(&folder.join(file), |out| {
             let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(out);
             write(&mut table)?;

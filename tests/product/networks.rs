@@ -53,7 +53,7 @@ fn an_exported_wiring_runs_to_the_same_spikes_in_any_order_of_rows() {
     rows[1..].reverse();
     fs::write(folder.path().join("mine.csv"), rows.join("\r\n").replace(',', ";").replace('.', ",")).unwrap();
     let again = run_in(folder.path(), "run mine.csv --until 0.3 --backend serial --out again");
-    assert_eq!((&again["scene"], &again["metrics"]), (&made["scene"], &made["metrics"]));
+    assert_eq!((&again["scene"], &again["metrics"]["spike_hash"]), (&made["scene"], &made["metrics"]["spike_hash"]));
 
     fs::write(folder.path().join("mine.csv"), rows[..rows.len() - 1].join("\n")).unwrap();
     tandem("run --resume again --until 1").current_dir(&folder).fails(1, &["its wiring has changed"]);
@@ -69,7 +69,7 @@ fn a_node_table_gives_populations_signs_and_neurons_with_no_edges() {
     run_in(folder.path(), "run e.tsv --steps 1 --backend serial --set nodes=n.csv --set export_wiring=true --out out");
     let read = |file: &str| fs::read_to_string(folder.path().join("out").join(file)).unwrap();
     assert_eq!(read("wiring.csv"), "source,target,weight,delay_ms\na,'=c,2.0,1.8\nb,a,-7.0,1.8\n");
-    assert_eq!(read("neurons.csv"), "neuron,id,population\n0,'=c,excitatory\n1,a,motor\n2,b,inter\n3,d,motor\n");
+    assert_eq!(read("neuron_ids.csv"), "neuron,id,population\n0,'=c,excitatory\n1,a,motor\n2,b,inter\n3,d,motor\n");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::engine::state::{Arrays, History};
 use super::network::Network;
-use crate::model::{Metrics, Params, Plot, PlotKind, Series, Span, State, format_number};
+use crate::model::{Metrics, Params, Plot, PlotKind, Series, Setup, Span, State, format_number};
 
 /// The rate is averaged over bins of a millisecond, and the spectrum over segments of so many bins.
 const BIN_SECONDS: f64 = 1e-3;
@@ -33,29 +33,30 @@ fn synaptic_events(network: &Network, histories: &[History]) -> u64 {
 pub fn metrics(network: &Network, state: &State, params: &Params) -> Metrics {
     let (Arrays { cells, histories, weights, .. }, constants) = (Arrays::of(state), network.tuned(params).0);
     let settled = state.step.saturating_sub(constants.settle_steps.into());
-    let rate = |histories: &[History]| {
+    let rate = |histories: &[&History]| {
         let counted: u64 = histories
             .iter()
             .map(|history| u64::from(if settled > 0 { history.measured } else { history.spikes }))
             .sum();
         counted as f64 / histories.len() as f64 / network.seconds(if settled > 0 { settled } else { state.step.max(1) })
     };
-    let mut rest = histories;
-    let by_group: Metrics = network
-        .groups
+    let mut members = vec![Vec::new(); network.outline().categories.len()];
+    histories
         .iter()
-        .map(|group| (group.name.clone(), json!(rest.split_off(..group.neurons).map(rate))))
-        .collect();
+        .zip(network.populations.iter())
+        .for_each(|(history, &population)| members[population as usize].push(history));
+    let by_group: Metrics =
+        network.outline().categories.iter().cloned().zip(members.iter().map(|own| json!(rate(own)))).collect();
     let variations: Vec<f64> = histories.iter().filter_map(History::variation).collect();
     let cv = (!variations.is_empty()).then(|| variations.iter().sum::<f64>() / variations.len() as f64);
     let mut metrics = Metrics::from_iter([
-        ("rate_hz".into(), json!(rate(histories))),
+        ("rate_hz".into(), json!(rate(&members.concat()))),
         ("cv_isi".into(), json!(cv)),
         ("spikes".into(), json!(histories.iter().map(|history| u64::from(history.spikes)).sum::<u64>())),
         ("spike_hash".into(), json!(spike_hash(histories))),
         ("population_rates_hz".into(), by_group.into()),
         ("synapses".into(), json!(network.wiring.words.len())),
-        ("synaptic_events".into(), json!(synaptic_events(network, histories))),
+        ("synaptic_events".into(), json!(u64::from(constants.delivers) * synaptic_events(network, histories))),
         ("clamps".into(), json!(cells.iter().map(|cell| u64::from(cell.clamps)).sum::<u64>())),
     ]);
     if constants.learns() {

@@ -31,7 +31,7 @@ fn as_text(name: &str) -> Cow<'_, str> {
 pub fn tables<'a>(network: &'a Network, state: &'a State, params: &Params) -> Vec<SideTable<'a>> {
     let mut tables = Vec::new();
     if let Some(roster) = &network.roster {
-        tables.push(SideTable::new("neurons.csv", move |table| {
+        tables.push(SideTable::new("neuron_ids.csv", move |table| {
             table.write_record(["neuron", "id", "population"])?;
             let population = |neuron: usize| &roster.population_names[roster.populations[neuron] as usize];
             roster

@@ -136,7 +136,11 @@ fn a_mistake_in_a_declared_network_is_named() {
     for (layout, message) in [
         (String::new(), "needs 1 to 256 `populations`"),
         ("populations = [{ name = 'a' }]".to_owned(), "population \"a\": it needs `neurons`"),
-        ("populations = [{ name = 'a', neurons = 1, tau = 3 }]".to_owned(), "unknown field `tau`"),
+        (
+            "populations = [{ name = 'a', neurons = 1, tau = 3 }]".to_owned(),
+            "population 1 of [layout], unknown field `tau`",
+        ),
+        ("populations = [{ name = 'a', neurons = 1, fires_at = 9, tau_m = 3 }]".to_owned(), "do not apply"),
         (
             "populations = [{ name = 'a', neurons = 1, tau_m = nan }]".to_owned(),
             "tau_m is NaN, but must be from 0.15 to 10000",

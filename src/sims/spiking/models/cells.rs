@@ -191,6 +191,22 @@ impl Cells {
             "only one of tau_syn, izhikevich and fires_at may be set"
         );
         ensure!(self.tau_inhibitory.is_none() || self.tau_syn.is_some(), "tau_inhibitory needs tau_syn");
+        ensure!(
+            self.drive_weight >= 0.0 || !self.has_two_currents(),
+            "with tau_inhibitory, drive_weight cannot be negative"
+        );
+        ensure!((self.drive_rate == 0.0) == (self.drive_weight == 0.0), "drive_rate and drive_weight go together");
+        let membrane = |cells: &Self| {
+            ([cells.rest, cells.reset, cells.threshold, cells.tau_m, cells.refractory], cells.capacitance)
+        };
+        ensure!(
+            matches!(self.kind(), JUMPING | FLOWING) || membrane(self) == membrane(&Self::default()),
+            "rest, reset, threshold, tau_m, refractory and capacitance do not apply with izhikevich or fires_at"
+        );
+        ensure!(
+            self.fires_at.is_none() || self.drive_rate == 0.0 && self.current == 0.0,
+            "with fires_at, input has no effect"
+        );
         ensure!(self.reset < self.threshold, "reset, {}, must lie below threshold, {}", self.reset, self.threshold);
 
         let (potentials, fastest) = ([-LARGEST_POTENTIAL, LARGEST_POTENTIAL], 1e3 / STEP_MS / largest_eta);

@@ -113,7 +113,7 @@ impl Circuit {
             }
             ensure!(
                 sums.iter().all(|sum| *sum <= MOST_INPUT),
-                "the inputs of a neuron of \"{}\" could move it by over a volt in one step; \
+                "the inputs of a neuron of \"{}\" could move it by over a volt in one step, at the highest g; \
              lower their weights or their number",
                 cells.name
             );

@@ -32,6 +32,10 @@ const THRESHOLD: f64 = -45.0;
 const NOISE_WEIGHT: f64 = 2.5;
 /// In ms.
 const SYNAPSE_TIME: f64 = 5.0;
+/// Rounds a delay of exactly half a step up, whichever way `f32` has moved it.
+const DELAY_SLACK: f64 = 1e-4;
+/// In the engine's units. Rounding changes a smaller weight by over 1%.
+const FINEST_WEIGHT: f64 = 50.0;
 /// The host memory for each byte of a file, for each byte of a gzipped one, and for each row that is made up.
 const PER_BYTE: f64 = 5.0;
 const PER_GZIPPED_BYTE: f64 = 20.0;
@@ -106,7 +110,12 @@ impl Table {
             }
         }
         let placed = nodes.iter().filter(|node| node.position.is_some()).count();
+        let finest = (FINEST_WEIGHT / contact(&scene.params)) as f32;
         let warnings = [
+            (
+                list.edges.iter().any(|edge| edge.weight != 0.0 && edge.weight.abs() < finest),
+                "some weights are so small that they lose digits; raise `strength`",
+            ),
             (list.edges.iter().all(|edge| edge.weight >= 0.0), "no synapse is marked as inhibitory, so all excite"),
             (
                 list.edges.iter().any(|edge| f64::from(edge.delay_ms) < STEP_MS / 2.0),
@@ -126,34 +135,35 @@ impl Table {
         let synapse = |&Edge { source, target, weight, delay_ms }: &Edge| {
             let delay = if delay_ms.is_nan() { usual_delay } else { delay_ms.into() };
             let weight = f64::from(weight) * unit * if weight < 0.0 { g } else { 1.0 };
-            ([source, target, ((delay / STEP_MS).round() as u32).clamp(1, LONGEST_DELAY)], weight.round() as i32)
+            ([source, target, ((delay / STEP_MS + DELAY_SLACK).round() as u32).clamp(1, LONGEST_DELAY)], weight)
         };
-        let mut synapses: Vec<([u32; 3], i32)> = edges.par_iter().map(synapse).collect();
+        let mut synapses: Vec<([u32; 3], f64)> = edges.par_iter().map(synapse).collect();
         let mut inputs = vec![[0.0; 2]; names.len()];
-        synapses.iter().for_each(|&([_, target, _], weight)| {
-            inputs[target as usize][usize::from(weight < 0)] += f64::from(weight).abs()
-        });
+        synapses
+            .iter()
+            .for_each(|&([_, target, _], weight)| inputs[target as usize][usize::from(weight < 0.0)] += weight.abs());
         if let Some(neuron) = inputs.iter().position(|sums| sums.iter().any(|sum| *sum > MOST_INPUT)) {
             anyhow::bail!(
                 "the inputs of neuron {} could move it by over a volt in one step; lower `strength` or the weights",
                 names[neuron]
             );
         }
-        synapses.par_sort_unstable_by_key(|(ends, _)| *ends);
+        // Sorted by weight too, so that no sum depends on the order of the rows.
+        synapses.par_sort_unstable_by_key(|(ends, weight)| (*ends, weight.to_bits()));
         synapses.dedup_by(|(ends, weight), (kept_ends, sum)| {
-            *sum += if ends == kept_ends { *weight } else { 0 };
+            *sum += if ends == kept_ends { *weight } else { 0.0 };
             ends == kept_ends
         });
 
         let delays = synapses.iter().map(|([.., delay], _)| *delay);
         let packing = Packing::new(names.len(), [delays.clone().min(), delays.max()].map(|delay| delay.unwrap_or(1)))?;
-        let own: Vec<i32> = synapses.iter().map(|(_, weight)| *weight).collect();
+        let own: Vec<i32> = synapses.iter().map(|(_, weight)| weight.round() as i32).collect();
         let mut by_code = own.clone();
         by_code.par_sort_unstable();
         by_code.dedup();
         let (by_code, own) = if by_code.len() <= packing.codes() { (by_code, Vec::new()) } else { (Vec::new(), own) };
-        let word = |&([_, target, delay], weight): &([u32; 3], i32)| {
-            packing.traits(delay, by_code.binary_search(&weight).unwrap_or(0) as u32) | target
+        let word = |&([_, target, delay], weight): &([u32; 3], f64)| {
+            packing.traits(delay, by_code.binary_search(&(weight.round() as i32)).unwrap_or(0) as u32) | target
         };
         let starts = (0..=names.len() as u32)
             .map(|neuron| synapses.partition_point(|([source, ..], _)| *source < neuron) as u32)

@@ -3,8 +3,10 @@
 use std::f32::consts::TAU;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use glam::{Vec3, vec3};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use super::circuit::Circuit;
 use super::{NETWORK, places};
@@ -22,9 +24,31 @@ static INFO: SimulationInfo = SimulationInfo {
     ..NETWORK
 };
 
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+struct Layout {
+    populations: Vec<toml::Table>,
+    projections: Vec<toml::Table>,
+}
+
+/// One at a time, so that an error says which.
+fn read_each<T: DeserializeOwned>(scene: &Scene, kind: &str, tables: Vec<toml::Table>) -> Result<Vec<T>> {
+    let read = |(table, number): (toml::Table, u32)| {
+        let problem = |error: toml::de::Error| {
+            anyhow!("{}: in {kind} {number} of [layout], {}", scene.name, error.to_string().trim().replace('\n', " "))
+        };
+        table.try_into().map_err(problem)
+    };
+    tables.into_iter().zip(1..).map(read).collect()
+}
+
 /// At the scene's size. The populations grow in proportion, and each neuron keeps its inputs or their probability.
 fn circuit(scene: &Scene) -> Result<Circuit> {
-    let mut circuit: Circuit = scene.read_layout()?;
+    let Layout { populations, projections } = scene.read_layout()?;
+    let mut circuit = Circuit {
+        populations: read_each(scene, "population", populations)?,
+        projections: read_each(scene, "projection", projections)?,
+    };
     let scale = scene.size as f64 / circuit.neurons() as f64;
     for cells in circuit.populations.iter_mut().filter(|cells| cells.neurons > 0) {
         cells.neurons = ((scale * cells.neurons as f64).round() as usize).max(1);
