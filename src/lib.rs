@@ -1,7 +1,20 @@
 //! Tandem: water, fields on meshes and spiking networks in one window, on serial CPU, threaded CPU and GPU.
 //!
+//! As a library, it builds a [`Scene`] into a [`Simulation`], and steps that on a [`Backend`] chosen for each call:
+//!
+//! ```
+//! use tandem::{Backend, Scene};
+//!
+//! let mut heat = Scene::open("heat")?.with_size(500)?.with("shape", "sphere")?.build()?;
+//! heat.step(Backend::Serial, 10)?;
+//! heat.step(heat.decide()?.backend, 10)?;
+//! assert!(heat.field("u")?.iter().all(|u| (0.0..1.0).contains(u)));
+//! # Ok::<(), tandem::Error>(())
+//! ```
+//!
 //! `docs/architecture.md` describes the modules and who may import whom.
 
+mod api;
 mod app;
 mod cli;
 mod formats;
@@ -16,4 +29,6 @@ mod store;
 mod ui;
 mod view;
 
+pub use api::{Decision, Error, Scene, Simulation};
 pub use cli::main;
+pub use select::Backend;

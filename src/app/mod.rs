@@ -5,10 +5,13 @@ mod chores;
 mod display;
 mod meter;
 mod opener;
+mod records;
+mod rehearsal;
 mod still;
 mod studio;
 mod surface;
 mod window;
 
+pub use rehearsal::time_in_window;
 pub use still::{Still, save_still, time_drawing};
 pub use window::{Launch, WindowError, run_window};

@@ -37,7 +37,9 @@ impl Opener {
         if generation == runner.generation() && thresholds != Thresholds::default() {
             runner.send(Command::SetThresholds(thresholds));
         }
-        if generation == runner.generation() && policy != Policy::default() {
+        if generation == runner.generation()
+            && (policy != Policy::default() || thresholds.differ_for_rules(&Thresholds::default()))
+        {
             runner.send(Command::SetPolicy(policy));
         }
     }

@@ -8,11 +8,21 @@ use super::canvas::Canvas;
 use super::chores::{Chores, report};
 use super::meter::Meter;
 use super::opener::Opener;
-use crate::runner::{Notice, Runner};
-
+use super::records::Records;
+use crate::runner::{Command, Notice, Runner};
 use crate::store::unused_path;
 use crate::ui::{Dialog, Panels, Purpose, Request, Severity, Status};
 use crate::view::{Capture, Resolution};
+
+const FRAME_INTERVAL: Duration = Duration::from_micros(16_667);
+/// A software adapter draws on the cores that the simulation needs.
+const SOFTWARE_FRAME_INTERVAL: Duration = Duration::from_millis(40);
+/// How often work that is underway is looked at between frames.
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
+/// Spinning would take a core from a software adapter.
+const SOFTWARE_HURRIED_POLL_INTERVAL: Duration = Duration::from_micros(100);
+/// A frame waits at most this long for a timing that it would disturb.
+const LONGEST_QUIET: Duration = Duration::from_millis(400);
 
 pub struct Studio {
     pub canvas: Canvas,
@@ -20,6 +30,7 @@ pub struct Studio {
     panels: Panels,
     opener: Opener,
     chores: Chores,
+    records: Records,
     meter: Meter,
     resolution: Resolution,
     last_frame: Instant,
@@ -39,8 +50,8 @@ impl Studio {
             canvas,
             runner,
             panels: Panels::default(),
-
             chores: Chores::default(),
+            records: Records::default(),
             meter: Meter::new(),
             last_frame: Instant::now(),
             undrawable: None,
@@ -55,8 +66,30 @@ impl Studio {
         self.runner.is_busy() || self.chores.are_underway()
     }
 
-    pub fn is_comparing(&self) -> bool {
-        self.runner.is_comparing()
+    pub fn with_saved_profile(mut self) -> Self {
+        self.records = Records::open(&mut self.runner, &mut self.panels);
+        self
+    }
+
+    pub fn runner(&self) -> &Runner {
+        &self.runner
+    }
+
+    pub fn frame_interval(&self) -> Duration {
+        if self.runner.machine.has_software_adapter() { SOFTWARE_FRAME_INTERVAL } else { FRAME_INTERVAL }
+    }
+
+    pub fn poll_interval(&self) -> Duration {
+        match self.runner.is_in_a_hurry() {
+            true if self.runner.machine.has_software_adapter() => SOFTWARE_HURRIED_POLL_INTERVAL,
+            true => Duration::ZERO,
+            false => POLL_INTERVAL,
+        }
+    }
+
+    /// How much later than usual a frame that the user has not asked for may come.
+    pub fn frame_delay(&self) -> Duration {
+        if self.runner.wants_quiet() { LONGEST_QUIET } else { Duration::ZERO }
     }
 
     pub fn is_playing(&self) -> bool {
@@ -68,6 +101,7 @@ impl Studio {
         self.canvas.gpu.health()?;
         self.runner.update();
         self.opener.update(&mut self.runner);
+        self.records.update(&mut self.runner, &mut self.panels);
         if let Some(draw_time) = self.canvas.renderer.take_draw_time() {
             self.meter.record_draw(draw_time);
             self.resolution.record(draw_time);
@@ -92,6 +126,7 @@ impl Studio {
             self.update()?;
             std::thread::sleep(Duration::from_millis(5));
         }
+        self.records.save(&self.runner, &mut self.panels);
         Ok(())
     }
 
@@ -132,13 +167,14 @@ impl Studio {
     }
 
     fn take_screenshot(&mut self, size: [u32; 2]) -> Result<()> {
+        self.runner.send(Command::NoteDisturbance);
         let capture = Capture::new(&self.canvas.gpu, size, self.canvas.format)?;
         self.canvas.paint(&capture.target);
         self.chores.save_screenshot(capture.read(&self.canvas.gpu)?);
         Ok(())
     }
 
-    fn grant(&mut self, request: Request) {
+    pub fn grant(&mut self, request: Request) {
         self.has_news = true;
         match request {
             Request::Runner(command) => {
@@ -170,6 +206,8 @@ impl Studio {
             }
             Request::Browse(purpose) => self.chores.browse(purpose),
             Request::Inspect => self.chores.inspect(&self.runner, &mut self.panels),
+            Request::Survey(aim) => self.records.survey(aim, &mut self.runner, &mut self.panels),
+            Request::Forget => self.records.forget(&mut self.runner, &mut self.panels),
             Request::Screenshot => self.wants_screenshot = true,
             Request::ToggleFullScreen => self.toggles_full_screen = true,
         }

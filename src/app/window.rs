@@ -4,7 +4,7 @@
 //! to collect finished batches and start new ones. Paused and idle, it sleeps.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Error, Result};
 use winit::application::ApplicationHandler;
@@ -17,27 +17,20 @@ use super::canvas::Canvas;
 use super::display;
 use super::studio::Studio;
 use super::surface::Surface;
-use crate::gpu::AdapterClass;
 use crate::model::{Scene, Snapshot};
-use crate::runner::{Command, Machine, Mode, Runner};
+use crate::runner::{Command, Machine, Mode, Playback, Runner, Stepping};
 
 const PREFERRED_SIZE: LogicalSize<f64> = LogicalSize::new(1560.0, 940.0);
 const SMALLEST_SIZE: LogicalSize<f64> = LogicalSize::new(860.0, 520.0);
 /// The window takes at most this share of its monitor.
 const MONITOR_SHARE: f64 = 0.92;
-const FRAME_INTERVAL: Duration = Duration::from_micros(16_667);
-/// A software adapter draws on the cores that the simulation needs.
-const SOFTWARE_FRAME_INTERVAL: Duration = Duration::from_millis(40);
-/// Drawing disturbs the timing of backends, and the run stands still meanwhile, so frames are this much rarer.
-const COMPARING_PAUSE: Duration = Duration::from_millis(250);
-/// How often work that is underway is looked at between frames.
-const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
 /// What the window starts with.
 pub struct Launch {
     pub scene: Scene,
     /// Where the scene continues from. It replaces `scene` if present.
     pub resume: Option<Snapshot>,
+    pub stepping: Stepping,
     pub threads: Option<usize>,
     pub adapter: Option<String>,
 }
@@ -90,6 +83,9 @@ impl ApplicationHandler for App {
                 WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
                 WindowEvent::RedrawRequested => open.redraw()?,
                 _ => {
+                    if matches!(event, WindowEvent::Resized(_)) {
+                        open.studio.grant(Command::NoteDisturbance.into());
+                    }
                     if open.input.on_window_event(&open.window, &event).repaint {
                         open.redraw_at = Some(Instant::now());
                     }
@@ -115,7 +111,6 @@ struct OpenWindow {
     input: egui_winit::State,
     surface: Surface,
     window: Arc<Window>,
-    frame_interval: Duration,
     /// No frame starts before this.
     next_frame: Instant,
     /// When something has asked to be redrawn.
@@ -124,7 +119,7 @@ struct OpenWindow {
 
 impl OpenWindow {
     fn new(event_loop: &ActiveEventLoop, launch: Launch) -> Result<Self, WindowError> {
-        let Launch { mut scene, resume, threads, adapter } = launch;
+        let Launch { mut scene, resume, stepping, threads, adapter } = launch;
         let attributes = Window::default_attributes().with_title("Tandem").with_min_inner_size(SMALLEST_SIZE);
         let window = event_loop.create_window(attributes.with_inner_size(first_size(event_loop)));
         let window = Arc::new(window.context("cannot open a window").map_err(WindowError::Unavailable)?);
@@ -138,10 +133,11 @@ impl OpenWindow {
         scene.adapt_size(gpu.class());
         let studio = Machine::new(Ok(gpu.clone()), threads).and_then(|machine| {
             let mut runner = Runner::new(machine, Mode::Watched, scene.policy, scene.thresholds);
+            runner.send(Command::SetPlayback(Playback { stepping, ..Playback::default() }));
             runner.send(
                 resume.map_or_else(|| Command::Open(Box::new(scene)), |snapshot| Command::Resume(Box::new(snapshot))),
             );
-            Studio::new(Canvas::new(&gpu, surface.format()), runner)
+            Studio::new(Canvas::new(&gpu, surface.format()), runner).map(Studio::with_saved_profile)
         });
         let studio = studio.map_err(WindowError::Failed)?;
 
@@ -154,17 +150,7 @@ impl OpenWindow {
             None,
             Some(largest_texture),
         );
-        let frame_interval =
-            if gpu.class() == AdapterClass::Software { SOFTWARE_FRAME_INTERVAL } else { FRAME_INTERVAL };
-        Ok(Self {
-            studio,
-            input,
-            surface,
-            window,
-            frame_interval,
-            next_frame: Instant::now(),
-            redraw_at: Some(Instant::now()),
-        })
+        Ok(Self { studio, input, surface, window, next_frame: Instant::now(), redraw_at: Some(Instant::now()) })
     }
 
     /// Looks after the work, asks for a frame if one is due, and says how long to sleep.
@@ -172,7 +158,7 @@ impl OpenWindow {
         let now = Instant::now();
         // Asked before the update, so that work which ends in it is still drawn.
         if self.studio.is_playing() || self.studio.is_busy() {
-            let wanted = if self.studio.is_comparing() { self.next_frame + COMPARING_PAUSE } else { now };
+            let wanted = self.next_frame + self.studio.frame_delay();
             self.redraw_at = Some(self.redraw_at.map_or(wanted, |earlier| earlier.min(wanted)));
         }
         self.studio.update()?;
@@ -181,10 +167,10 @@ impl OpenWindow {
         if frame_due.is_some_and(|due| due <= now) {
             self.window.request_redraw();
             // A hidden window may never be asked to draw, so this must not spin.
-            self.next_frame = now + self.frame_interval;
+            self.next_frame = now + self.studio.frame_interval();
             frame_due = Some(self.next_frame);
         }
-        let poll_due = self.studio.is_busy().then(|| now + POLL_INTERVAL);
+        let poll_due = self.studio.is_busy().then(|| now + self.studio.poll_interval());
         Ok(frame_due.into_iter().chain(poll_due).min().map_or(ControlFlow::Wait, ControlFlow::WaitUntil))
     }
 

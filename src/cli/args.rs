@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, CommandFactory, Parser, Subcommand as _};
 
@@ -36,6 +37,10 @@ pub enum Subcommand {
     /// Time backends over a range of sizes, and find where they cross
     #[command(allow_negative_numbers = true)]
     Bench(BenchArgs),
+    /// Measure this machine, so that Auto starts on the right backend
+    Calibrate(CalibrateArgs),
+    /// Write one HTML page that says where the GPU is worth it on this machine
+    Report(ReportArgs),
     /// Check the physics against published and exact results
     Validate(ValidateArgs),
     /// Show what a mesh or a point cloud holds, and what loading mended
@@ -86,6 +91,16 @@ pub struct GoalArgs {
     pub until: Option<f64>,
 }
 
+#[derive(Args, Default)]
+pub struct SteppingArgs {
+    /// Submit this many steps at a time, and wait for each submission's result
+    #[arg(long, value_name = "N", value_parser = positive_count)]
+    pub batch: Option<u64>,
+    /// Fetch the GPU's whole state after every step
+    #[arg(long, conflicts_with = "batch")]
+    pub read_back: bool,
+}
+
 #[derive(Args)]
 pub struct RunArgs {
     /// A built-in scene (see `tandem list`), a .toml scene file or a mesh
@@ -99,6 +114,8 @@ pub struct RunArgs {
     pub goal: GoalArgs,
     #[command(flatten)]
     pub machine: MachineArgs,
+    #[command(flatten)]
+    pub stepping: SteppingArgs,
     /// Continue from a checkpoint, or from a folder that --out wrote
     #[arg(long, value_name = "FILE")]
     pub resume: Option<PathBuf>,
@@ -129,6 +146,8 @@ pub struct CompareArgs {
     pub goal: GoalArgs,
     #[command(flatten)]
     pub machine: MachineArgs,
+    #[command(flatten)]
+    pub stepping: SteppingArgs,
     /// Start from a checkpoint
     #[arg(long, value_name = "FILE")]
     pub resume: Option<PathBuf>,
@@ -140,7 +159,8 @@ pub struct CompareArgs {
 #[derive(Args)]
 pub struct BenchArgs {
     /// A built-in scene, a .toml scene file or a mesh
-    pub scene: PathBuf,
+    #[arg(required_unless_present = "regret")]
+    pub scene: Option<PathBuf>,
     /// The sizes to time [default: --size, or three round the scene's own]
     #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = parse_count, conflicts_with = "size")]
     pub sizes: Vec<u64>,
@@ -153,9 +173,17 @@ pub struct BenchArgs {
     /// Time this many steps [default: as many as fit in a second]
     #[arg(long, value_name = "N", value_parser = positive_count)]
     pub steps: Option<u64>,
-    /// Time single submissions of this many steps, from the submit until the result is back
-    #[arg(long, value_name = "N", value_parser = positive_count, conflicts_with_all = ["steps", "until"])]
-    pub batch: Option<u64>,
+    #[command(flatten)]
+    pub stepping: SteppingArgs,
+    /// Score Rules and Auto against each fixed backend [with no scene: water, heat and spiking]
+    #[arg(long, conflicts_with_all = ["backends", "from", "steps", "until", "batch", "read_back", "draw", "window"])]
+    pub regret: bool,
+    /// How long Auto runs at each size [default: 10]
+    #[arg(long, value_name = "S", value_parser = duration, requires = "regret")]
+    pub seconds: Option<Duration>,
+    /// Also give the figure that the window shows, running flat out
+    #[arg(long)]
+    pub window: bool,
     /// Also time drawing the view at this resolution
     #[arg(long, value_name = "WxH", value_parser = resolution)]
     pub draw: Option<[u32; 2]>,
@@ -166,9 +194,36 @@ pub struct BenchArgs {
     pub changes: SceneArgs,
     #[command(flatten)]
     pub machine: MachineArgs,
-    /// Also write bench.csv into this folder
+    /// Also write bench.csv and bench.svg, or regret.csv, into this folder
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct CalibrateArgs {
+    /// Delete what has been measured on this machine instead
+    #[arg(long, conflicts_with = "seconds")]
+    pub forget: bool,
+    /// Measure for at most about this long [default: 40]
+    #[arg(long, value_name = "S", value_parser = duration)]
+    pub seconds: Option<Duration>,
+    #[command(flatten)]
+    pub machine: MachineArgs,
+}
+
+#[derive(Args)]
+pub struct ReportArgs {
+    /// The .html file to write, or a folder for report.html [default: a new tandem-report file here]
+    #[arg(long, value_name = "PATH")]
+    pub out: Option<PathBuf>,
+    /// Overlay the report of another machine
+    #[arg(long, value_name = "FILE")]
+    pub against: Option<PathBuf>,
+    /// Measure for at most about this long [default: 90]
+    #[arg(long, value_name = "S", value_parser = duration)]
+    pub seconds: Option<Duration>,
+    #[command(flatten)]
+    pub machine: MachineArgs,
 }
 
 #[derive(Args)]
@@ -240,6 +295,12 @@ fn thread_count(text: &str) -> Result<usize, String> {
 
 fn seconds(text: &str) -> Result<f64, String> {
     Some(parse_number(text)?).filter(|seconds| *seconds >= 0.0).ok_or_else(|| "a time cannot be negative".to_owned())
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    const ALLOWED: std::ops::RangeInclusive<f64> = 0.1..=86_400.0;
+    let seconds = Some(parse_number(text)?).filter(|seconds| ALLOWED.contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or_else(|| format!("use {} to {} seconds", ALLOWED.start(), ALLOWED.end()))
 }
 
 fn resolution(text: &str) -> Result<[u32; 2], String> {

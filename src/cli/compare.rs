@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::args::CompareArgs;
 use super::{options, output};
 use crate::model::{Goal, format_number, usage};
-use crate::runner::{Comparison, Job, Machine, Outcome, Plan, Prepared, prepare};
+use crate::runner::{Comparison, Job, Machine, Outcome, Plan, Prepared, Stepping, prepare};
 use crate::select::{Backend, grouped};
 use crate::store;
 
@@ -40,7 +40,7 @@ pub fn execute(args: &CompareArgs, json: bool) -> Result<()> {
     if goal.is_reached(prepared.start.state.step, prepared.start.state.time) {
         return Err(usage("there is nothing to compare; ask for at least one step with --steps or --until"));
     }
-    let report = compare(&machine, prepared, goal);
+    let report = compare(&machine, prepared, goal, args.stepping.stepping());
     if let Some(folder) = &args.out {
         store::write_whole(&folder.join("compare.json"), |out| Ok(serde_json::to_writer_pretty(out, &report)?))?;
     }
@@ -51,9 +51,9 @@ pub fn usual_goal(prepared: &Prepared) -> Goal {
     Goal::steps(prepared.start.state.step + prepared.start.scene.simulation.info().comparison_steps)
 }
 
-pub fn compare(machine: &Machine, prepared: Prepared, goal: Goal) -> Report {
+pub fn compare(machine: &Machine, prepared: Prepared, goal: Goal, stepping: Stepping) -> Report {
     let (scene, size) = (prepared.start.scene.name.clone(), prepared.setup.outline().size);
-    let mut comparison = Comparison::new(machine, prepared, Backend::ALL, Plan::Reach(goal));
+    let mut comparison = Comparison::new(machine, prepared, Backend::ALL, Plan::Reach(goal)).in_detail(stepping);
     comparison.wait();
     Report {
         scene,
@@ -87,6 +87,20 @@ impl Report {
         let table =
             output::table(["backend", "ms per step", "speed-up", "max difference", ""], self.backends.iter().map(row));
         let verdict = self.verdict.as_deref().unwrap_or_default();
-        format!("{}, size {}, {} steps\n{table}{verdict}", self.scene, grouped(self.size as u64), grouped(self.steps))
+        let passes = |outcome: &Outcome| {
+            let parts: Vec<_> = outcome
+                .passes
+                .iter()
+                .map(|pass| format!("{} {}", pass.name, format_number(pass.ms_per_step)))
+                .collect();
+            (!parts.is_empty()).then(|| format!("{} by pass: {}\n", outcome.backend, parts.join(", ")))
+        };
+        let passes: String = self.backends.iter().filter_map(passes).collect();
+        format!(
+            "{}, size {}, {} steps\n{table}{passes}{verdict}",
+            self.scene,
+            grouped(self.size as u64),
+            grouped(self.steps)
+        )
     }
 }

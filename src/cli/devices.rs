@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use serde::Serialize;
-use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use super::output;
 use crate::gpu::{AdapterClass, NO_ADAPTER_ADVICE, adapter_title, adapters, instance};
-use crate::model::format_bytes;
+use crate::model::{cpu_name, format_bytes};
 use crate::numerics::simd;
 
 #[derive(Serialize)]
@@ -42,15 +42,10 @@ struct Report {
 }
 
 pub fn execute(json: bool) -> Result<()> {
-    let wanted =
-        RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()).with_memory(MemoryRefreshKind::nothing().with_ram());
+    let wanted = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
     let system = System::new_with_specifics(wanted).ok();
     let cpu = Cpu {
-        name: system
-            .as_ref()
-            .and_then(|system| system.cpus().first())
-            .map_or("unknown", |cpu| cpu.brand().trim())
-            .to_owned(),
+        name: cpu_name(),
         threads: std::thread::available_parallelism().map_or(1, usize::from),
         simd: simd::level(),
         memory_bytes: system.as_ref().map_or(0, System::total_memory),

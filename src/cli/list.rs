@@ -61,7 +61,9 @@ fn param_as_json(spec: &ParamSpec, value: Value) -> serde_json::Value {
         ParamKind::Real { min, max } | ParamKind::Automatic { min, max } => {
             (param["min"], param["max"]) = (min.into(), max.into())
         }
-        ParamKind::Count { min, max } => (param["min"], param["max"]) = (min.into(), max.into()),
+        ParamKind::Count { min, max } | ParamKind::CountOrAuto { min, max } => {
+            (param["min"], param["max"]) = (min.into(), max.into())
+        }
         ParamKind::Choice(choices) | ParamKind::ChoiceOrFile(choices) => param["choices"] = choices.into(),
         ParamKind::Element | ParamKind::Switch => {}
     }

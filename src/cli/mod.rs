@@ -10,6 +10,7 @@ mod options;
 mod output;
 mod run;
 mod shape;
+mod survey;
 mod validate;
 mod window;
 
@@ -32,6 +33,8 @@ pub fn main() -> ExitCode {
         Some(Subcommand::Run(args)) => run::execute(args, json),
         Some(Subcommand::Compare(args)) => compare::execute(&args, json),
         Some(Subcommand::Bench(args)) => bench::execute(&args, json),
+        Some(Subcommand::Calibrate(args)) => survey::calibrate(&args, json),
+        Some(Subcommand::Report(args)) => survey::report(&args, json),
         Some(Subcommand::Validate(args)) => validate::execute(&args, json),
         Some(Subcommand::Inspect(args)) => inspect::execute(&args, json),
         Some(Subcommand::List { scene }) => list::execute(scene.as_deref(), json),

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 
-use super::args::{GoalArgs, MachineArgs, SceneArgs};
+use super::args::{GoalArgs, MachineArgs, SceneArgs, SteppingArgs};
 use super::output;
 use crate::gpu::Gpu;
 use crate::model::{Applies, Goal, ParamKind, Scene, Snapshot, Value, set_threshold, usage};
-use crate::runner::{Job, Machine, Prepared, prepare};
-use crate::select::{Backend, Policy, Rule};
+use crate::runner::{Job, Machine, Prepared, Stepping, prepare};
+use crate::select::{Backend, Policy, Profile, Rule};
 use crate::sims::SIMULATIONS;
-use crate::store::{checkpoint, find_scene};
+use crate::store::{ProfileFile, checkpoint, find_scene};
 
 /// The value of an environment variable that is set and not empty.
 fn variable(name: &str) -> Option<String> {
@@ -36,6 +36,7 @@ pub fn policy(flag: Option<Policy>) -> Result<Option<Policy>> {
 
 impl SceneArgs {
     pub fn apply(&self, scene: &mut Scene) -> Result<()> {
+        let thresholds = scene.thresholds;
         for key in Rule::ALL.map(|rule| rule.spec().key) {
             let name = format!("TANDEM_{}", key.to_uppercase());
             if let Some(text) = variable(&name) {
@@ -48,7 +49,11 @@ impl SceneArgs {
             output::warn("--size has no effect on an input file");
         }
         scene.seed = self.seed.unwrap_or(scene.seed);
-        self.set.iter().try_for_each(|(key, text)| scene.set(key, text))
+        self.set.iter().try_for_each(|(key, text)| scene.set(key, text))?;
+        if scene.policy == Policy::Auto && scene.thresholds.differ_for_rules(&thresholds) {
+            scene.policy = Policy::Rules;
+        }
+        Ok(())
     }
 
     /// The scene that `what` names, with these changes.
@@ -127,6 +132,12 @@ impl GoalArgs {
     }
 }
 
+impl SteppingArgs {
+    pub fn stepping(&self) -> Stepping {
+        Stepping { steps_per_submit: self.batch, reads_back: self.read_back }
+    }
+}
+
 impl MachineArgs {
     /// Opening a device takes a moment, so it is only done where the GPU may be used.
     /// Having none is no error yet, unless `--adapter` asked for one.
@@ -143,4 +154,11 @@ impl MachineArgs {
 /// Builds `scene` from step 0, and waits for it.
 pub fn prepared(machine: &Machine, scene: Scene) -> Result<Prepared> {
     Job::spawn(machine, move |task| prepare(scene, None, task)).wait()
+}
+
+/// A command's result stands even if what it has learned cannot be kept.
+pub fn save_profile(file: Option<ProfileFile>, profile: &Profile) {
+    if let Some(Err(error)) = file.map(|mut file| file.save(profile)) {
+        output::warn(&format!("the profile was not saved: {error:#}"));
+    }
 }

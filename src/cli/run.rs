@@ -11,8 +11,8 @@ use super::{options, output};
 use crate::app::{Still, save_still};
 use crate::model::{Goal, Scene, Snapshot, format_metric, format_number, usage};
 use crate::runner::{Command, Machine, Mode, Notice, Playback, Run, Runner, Summary};
-use crate::select::{Backend, Policy, grouped};
-use crate::store::{self, EventLog};
+use crate::select::{Backend, Policy, Profile, grouped};
+use crate::store::{self, EventLog, ProfileFile};
 use crate::view::Look;
 
 const PROGRESS_TICKS: u64 = 1000;
@@ -66,8 +66,13 @@ pub fn execute(args: RunArgs, json: bool) -> Result<()> {
         }
     });
 
-    let mut session = Session::open(machine, scene, resume, &args)?;
+    // A run on a backend that the user named needs no profile, and may not have opened the adapter that names one.
+    let is_chosen_here = scene.policy.forced().is_none();
+    let (profile_file, profile) =
+        if is_chosen_here { ProfileFile::open(machine.hardware(), output::warn) } else { Default::default() };
+    let mut session = Session::open(machine, profile, scene, resume, &args)?;
     let ending = session.step_to_end(args.switch_every);
+    options::save_profile(profile_file, &session.runner.profile);
     let summary = session.finish(args.out.as_deref())?;
     let resume_advice = args
         .out
@@ -106,11 +111,22 @@ struct Session {
 
 impl Session {
     /// Builds the scene, and returns once it could take its first step.
-    fn open(machine: Machine, scene: Scene, resume: Option<Snapshot>, args: &RunArgs) -> Result<Self> {
+    fn open(
+        machine: Machine,
+        profile: Profile,
+        scene: Scene,
+        resume: Option<Snapshot>,
+        args: &RunArgs,
+    ) -> Result<Self> {
         let (goal, event_file) = (scene.end, scene.simulation.info().event_file.zip(args.out.as_deref()));
         let mode = Mode::Unwatched { goal, all_events: event_file.is_some() };
         let mut runner = Runner::new(machine, mode, scene.policy, scene.thresholds);
-        runner.send(Command::SetPlayback(Playback { paused: true, ..Playback::default() }));
+        runner.profile = profile;
+        runner.send(Command::SetPlayback(Playback {
+            paused: true,
+            stepping: args.stepping.stepping(),
+            ..Playback::default()
+        }));
         runner.send(
             resume.map_or_else(|| Command::Open(Box::new(scene)), |snapshot| Command::Resume(Box::new(snapshot))),
         );

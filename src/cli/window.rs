@@ -8,7 +8,7 @@ use super::args::{RunArgs, SceneArgs};
 use super::{compare, options, output, run};
 use crate::app::{Launch, WindowError, run_window};
 use crate::model::{Scene, usage};
-use crate::runner::Machine;
+use crate::runner::{Machine, Stepping};
 use crate::select::Backend;
 
 const FIRST_SCENE: &str = "dam-break";
@@ -35,6 +35,7 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
     match run_window(Launch {
         scene: scene.clone(),
         resume,
+        stepping: args.stepping.stepping(),
         threads: args.machine.threads,
         adapter: args.machine.adapter.clone(),
     }) {
@@ -65,7 +66,7 @@ fn without_window(machine: &Machine, scene: Scene, missing: Error, is_bare: bool
         let prepared =
             options::prepared(machine, SceneArgs { size: Some(size), ..SceneArgs::default() }.scene(Path::new(name))?)?;
         let goal = compare::usual_goal(&prepared);
-        output::print(&format!("\n{}", compare::compare(machine, prepared, goal).describe()))?;
+        output::print(&format!("\n{}", compare::compare(machine, prepared, goal, Stepping::default()).describe()))?;
     }
     Ok(())
 }

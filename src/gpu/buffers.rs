@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use bytemuck::Pod;
 use wgpu::BufferUsages;
 
-use super::{Bind, Gpu};
+use super::{Bind, Gpu, tally};
 
 /// Every buffer can be bound as storage or as a uniform, written from the host and read back.
 const USAGE: BufferUsages =
@@ -38,6 +38,7 @@ impl Gpu {
 
     /// Replaces the start of `buffer`. The write lands before the whole of the next submission.
     pub fn write<T: Pod>(&self, buffer: &wgpu::Buffer, values: &[T]) {
+        tally::count(|traffic| traffic.bytes_sent += size_of_val(values) as u64);
         self.queue.write_buffer(buffer, 0, bytemuck::cast_slice(values));
     }
 

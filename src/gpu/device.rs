@@ -49,9 +49,9 @@ impl Gpu {
         Err(failure)
     }
 
-    /// Opens `adapter` with all of its limits, and with timestamps where it has them.
+    /// Opens `adapter` with all of its limits, and with timestamps and `f64` where it has them.
     pub fn open(adapter: &wgpu::Adapter) -> Result<Self> {
-        let features = adapter.features() & wgpu::Features::TIMESTAMP_QUERY;
+        let features = adapter.features() & (wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::SHADER_F64);
         Self::open_with(adapter, features, adapter.limits())
     }
 
@@ -76,7 +76,7 @@ impl Gpu {
             on_loss.get_or_init(|| format!("the GPU device was lost: {message}"));
         });
 
-        let timer = features.contains(wgpu::Features::TIMESTAMP_QUERY).then(|| Timer::new(&device));
+        let timer = features.contains(wgpu::Features::TIMESTAMP_QUERY).then(|| Timer::new(&device, 1));
         Ok(Self(Arc::new(Shared {
             device,
             queue,
@@ -95,6 +95,15 @@ impl Gpu {
 
     pub fn class(&self) -> AdapterClass {
         AdapterClass::of(&self.info)
+    }
+
+    pub fn has_f64(&self) -> bool {
+        self.device.features().contains(wgpu::Features::SHADER_F64)
+    }
+
+    /// Whether this is the last handle.
+    pub fn is_unshared(&self) -> bool {
+        Arc::strong_count(&self.0) == 1
     }
 
     /// The most bytes that one storage binding can hold.

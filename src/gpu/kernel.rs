@@ -46,6 +46,7 @@ impl<'a> Bind<'a> {
 
 /// A pipeline and its bind group, both built once.
 pub struct Kernel {
+    pub(super) path: &'static str,
     pub(super) pipeline: wgpu::ComputePipeline,
     pub(super) bind_group: wgpu::BindGroup,
 }
@@ -68,7 +69,7 @@ impl Gpu {
             layout: &pipeline.get_bind_group_layout(0),
             entries: &entries,
         });
-        Ok(Kernel { pipeline, bind_group })
+        Ok(Kernel { path, pipeline, bind_group })
     }
 
     fn compile(&self, path: &str, binds: &[Bind]) -> Result<wgpu::ComputePipeline> {

@@ -8,6 +8,7 @@ mod kernel;
 mod pending;
 mod scan;
 mod shader;
+mod tally;
 #[cfg(test)]
 pub mod testing;
 mod work;
@@ -16,6 +17,7 @@ pub use adapters::{AdapterClass, NO_ADAPTER_ADVICE, adapter_title, adapters, ins
 pub use buffers::Table;
 pub use device::{DeviceCache, Gpu};
 pub use kernel::{Bind, Kernel};
-pub use pending::Pending;
+pub use pending::{DeviceTime, Pending};
 pub use scan::Scan;
-pub use work::{Read, Work};
+pub use tally::{Traffic, tallied};
+pub use work::{GROUP_SIZE, Read, Work};

@@ -57,11 +57,24 @@ impl Staging {
     }
 }
 
+pub(super) struct Timestamps {
+    pub ticks: Staging,
+    /// The shader of each pair of ticks. With none, one pair brackets the submission.
+    pub items: Vec<&'static str>,
+}
+
+/// How long the device worked on a submission.
+pub struct DeviceTime {
+    pub total: Duration,
+    /// Each dispatch's shader and time, if they were timed apart.
+    pub items: Vec<(&'static str, Duration)>,
+}
+
 struct Submission {
     gpu: Gpu,
     index: wgpu::SubmissionIndex,
     done: Arc<AtomicBool>,
-    timestamps: Option<Staging>,
+    timestamps: Option<Timestamps>,
 }
 
 /// A value that the device may still be working on. CPU code returns one that is ready.
@@ -81,7 +94,7 @@ impl<T> Pending<T> {
         gpu: Gpu,
         encoder: wgpu::CommandEncoder,
         copies: [Staging; N],
-        timestamps: Option<Staging>,
+        timestamps: Option<Timestamps>,
         decode: impl FnOnce([Vec<u32>; N]) -> T + Send + 'static,
     ) -> Self {
         let index = gpu.queue.submit([encoder.finish()]);
@@ -127,6 +140,11 @@ impl<T> Pending<T> {
 
     /// The value, and how long the device worked on it if the device's timestamps can be believed.
     pub fn wait_timed(self) -> Result<(T, Option<Duration>)> {
+        self.wait_itemised().map(|(value, time)| (value, time.map(|time| time.total)))
+    }
+
+    /// The same in detail.
+    pub fn wait_itemised(self) -> Result<(T, Option<DeviceTime>)> {
         while !self.is_ready() {
             self.nap();
         }
@@ -134,8 +152,13 @@ impl<T> Pending<T> {
         let Some(Submission { gpu, timestamps: Some(timestamps), .. }) = self.submission else {
             return Ok((value, None));
         };
-        let ticks: Vec<u64> = bytemuck::pod_collect_to_vec(&timestamps.into_words(&gpu)?);
-        Ok((value, elapsed(ticks[0], ticks[1], gpu.queue.get_timestamp_period())))
+        let ticks: Vec<[u64; 2]> = bytemuck::pod_collect_to_vec(&timestamps.ticks.into_words(&gpu)?);
+        let between = |[start, end]: [u64; 2]| elapsed(start, end, gpu.queue.get_timestamp_period());
+        let items = timestamps.items.into_iter().zip(&ticks).filter_map(|(path, &pair)| Some((path, between(pair)?)));
+        Ok((
+            value,
+            between([ticks[0][0], ticks[ticks.len() - 1][1]]).map(|total| DeviceTime { total, items: items.collect() }),
+        ))
     }
 }
 

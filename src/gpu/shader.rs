@@ -74,14 +74,22 @@ mod tests {
     fn every_shader_validates_with_no_optional_feature_and_translates_to_every_api() {
         let programs = programs();
         assert!(programs.iter().any(|path| path == "water/force.wgsl"));
-        for path in programs {
-            let module = parse(&path);
-            let info = Validator::new(ValidationFlags::all(), Capabilities::empty())
+        for path in &programs {
+            let module = parse(path);
+            // Only Vulkan has f64, so each such shader has a twin that runs elsewhere.
+            let twin = path.strip_suffix("_f64.wgsl").map(|stem| format!("{stem}_f32.wgsl"));
+            let capabilities = if twin.is_some() { Capabilities::FLOAT64 } else { Capabilities::empty() };
+            let info = Validator::new(ValidationFlags::all(), capabilities)
                 .validate(&module)
                 .unwrap_or_else(|error| panic!("{path}: {error:?}"));
 
             spv::write_vec(&module, &info, &spv::Options::default(), None)
                 .unwrap_or_else(|error| panic!("{path} as SPIR-V: {error}"));
+
+            if let Some(twin) = twin {
+                assert!(programs.contains(&twin));
+                continue;
+            }
 
             let metal = msl::Options { lang_version: (2, 1), ..Default::default() };
             let (_, translation) = msl::write_string(&module, &info, &metal, &Default::default())

@@ -3,34 +3,38 @@
 use bytemuck::Pod;
 
 use super::buffers::TABLE_ROW_BYTES;
-use super::pending::{Pending, Staging};
-use super::{Gpu, Kernel};
+use super::pending::{Pending, Staging, Timestamps};
+use super::{Gpu, Kernel, tally};
 
 /// Threads in a workgroup of every per-item kernel; `GROUP_SIZE` in `common/dispatch.wgsl`.
-const GROUP_SIZE: usize = 128;
+pub const GROUP_SIZE: usize = 128;
 /// The most workgroups along one axis that every adapter accepts.
 const MAX_GROUPS_PER_AXIS: usize = 65_535;
 const TIMESTAMP_BYTES: u64 = 2 * size_of::<u64>() as u64;
 
-/// The two timestamps that bracket a submission. The queue is ordered, so all submissions share them.
+/// Where dispatches are timed apart, only the first so many of a submission are.
+const MOST_ITEMS: u32 = 2048;
+
+/// Pairs of timestamps. The queue is ordered, so all submissions share the one pair that brackets them.
+#[derive(Clone)]
 pub(super) struct Timer {
     queries: wgpu::QuerySet,
     resolved: wgpu::Buffer,
 }
 
 impl Timer {
-    pub(super) fn new(device: &wgpu::Device) -> Self {
+    pub(super) fn new(device: &wgpu::Device, pairs: u32) -> Self {
         let label = Some("timestamps");
         let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
         Self {
             queries: device.create_query_set(&wgpu::QuerySetDescriptor {
                 label,
                 ty: wgpu::QueryType::Timestamp,
-                count: 2,
+                count: 2 * pairs,
             }),
             resolved: device.create_buffer(&wgpu::BufferDescriptor {
                 label,
-                size: TIMESTAMP_BYTES,
+                size: u64::from(pairs) * TIMESTAMP_BYTES,
                 usage,
                 mapped_at_creation: false,
             }),
@@ -59,12 +63,22 @@ pub struct Work {
     compute: Option<wgpu::ComputePass<'static>>,
     encoder: wgpu::CommandEncoder,
     has_passes: bool,
+    timer: Option<Timer>,
+    /// The shader of each dispatch, where they are timed apart.
+    items: Option<Vec<&'static str>>,
 }
 
 impl Gpu {
+    /// Is ready once all that has been submitted so far is done.
+    pub fn fence(&self) -> Pending<()> {
+        self.work("fence").submit_and_read([], |[]| ())
+    }
+
     pub fn work(&self, label: &str) -> Work {
         let encoder = self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some(label) });
-        Work { gpu: self.clone(), compute: None, encoder, has_passes: false }
+        let items = (tally::itemises() && self.timer.is_some()).then(Vec::new);
+        let timer = items.as_ref().map(|_| Timer::new(&self.device, MOST_ITEMS)).or_else(|| self.timer.clone());
+        Work { gpu: self.clone(), compute: None, encoder, has_passes: false, timer, items }
     }
 }
 
@@ -92,12 +106,18 @@ impl Work {
     /// Folds a count beyond one axis into rows; `common/dispatch.wgsl` unfolds it.
     fn dispatch(&mut self, kernel: &Kernel, groups: usize, offsets: &[u32]) {
         let rows = groups.div_ceil(MAX_GROUPS_PER_AXIS).max(1);
-        let first = self.first_timestamp();
+        tally::count(|traffic| traffic.dispatches += 1);
+        let (mut first, mut last) = (self.first_timestamp(), 1);
+        if let Some(items) = self.items.as_mut().filter(|items| items.len() < MOST_ITEMS as usize) {
+            let start = 2 * items.len() as u32;
+            (first, last, self.compute) = (Some(start), start + 1, None);
+            items.push(kernel.path);
+        }
         let pass = self.compute.get_or_insert_with(|| {
-            let timestamp_writes = self.gpu.timer.as_ref().map(|timer| wgpu::ComputePassTimestampWrites {
+            let timestamp_writes = self.timer.as_ref().map(|timer| wgpu::ComputePassTimestampWrites {
                 query_set: &timer.queries,
                 beginning_of_pass_write_index: first,
-                end_of_pass_write_index: Some(1),
+                end_of_pass_write_index: Some(last),
             });
             let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
             self.encoder.begin_compute_pass(&descriptor).forget_lifetime()
@@ -111,7 +131,7 @@ impl Work {
     pub fn render(&mut self, descriptor: wgpu::RenderPassDescriptor) -> wgpu::RenderPass<'static> {
         self.compute = None;
         let first = self.first_timestamp();
-        let timestamp_writes = self.gpu.timer.as_ref().map(|timer| wgpu::RenderPassTimestampWrites {
+        let timestamp_writes = self.timer.as_ref().map(|timer| wgpu::RenderPassTimestampWrites {
             query_set: &timer.queries,
             beginning_of_pass_write_index: first,
             end_of_pass_write_index: Some(1),
@@ -135,6 +155,7 @@ impl Work {
     /// Submits work whose end nobody waits for.
     pub fn submit(mut self) {
         self.compute = None;
+        tally::count(|traffic| traffic.submits += 1);
         self.gpu.queue.submit([self.encoder.finish()]);
     }
 
@@ -145,10 +166,19 @@ impl Work {
         decode: impl FnOnce([Vec<u32>; N]) -> T + Send + 'static,
     ) -> Pending<T> {
         self.compute = None;
-        let Self { gpu, mut encoder, has_passes, .. } = self;
-        let timestamps = gpu.timer.as_ref().filter(|_| has_passes).map(|timer| {
-            encoder.resolve_query_set(&timer.queries, 0..2, &timer.resolved, 0);
-            Staging::copy(&gpu, &mut encoder, &timer.resolved, TIMESTAMP_BYTES)
+        tally::count(|traffic| {
+            traffic.submits += 1;
+            traffic.bytes_fetched += reads.iter().map(|read| read.bytes).sum::<u64>();
+        });
+        let Self { gpu, mut encoder, has_passes, timer, items, .. } = self;
+        let timestamps = timer.filter(|_| has_passes).map(|timer| {
+            let items = items.unwrap_or_default();
+            let pairs = items.len().max(1) as u32;
+            encoder.resolve_query_set(&timer.queries, 0..2 * pairs, &timer.resolved, 0);
+            Timestamps {
+                ticks: Staging::copy(&gpu, &mut encoder, &timer.resolved, u64::from(pairs) * TIMESTAMP_BYTES),
+                items,
+            }
         });
         let copies = reads.map(|read| Staging::copy(&gpu, &mut encoder, read.buffer, read.bytes));
         Pending::submit(gpu, encoder, copies, timestamps, decode)

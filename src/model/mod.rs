@@ -2,11 +2,13 @@
 
 mod error;
 mod frame;
+mod hardware;
 mod lab;
 mod memory;
 mod numbers;
 mod outline;
 mod params;
+mod passes;
 mod scene;
 mod scene_file;
 mod series;
@@ -14,11 +16,13 @@ mod simulation;
 mod snapshot;
 mod state;
 mod stepper;
+mod sweep;
 mod task;
 mod timings;
 
 pub use error::{UsageError, unknown_name, usage};
 pub use frame::{Frame, Layer, PointLook, Surface, Values};
+pub use hardware::{Hardware, cpu_name};
 pub use lab::{Case, Check, Lab};
 pub use memory::check_memory;
 pub use numbers::{format_bytes, format_metric, format_number, parse_count, parse_number};
@@ -26,6 +30,7 @@ pub use outline::{
     Bounds, Curve, FieldInfo, FieldKind, Gauge, Outline, Plane, Plot, PlotKind, SeriesInfo, Span, Stages,
 };
 pub use params::{Applies, ParamKind, ParamSpec, Params, Place, Value};
+pub use passes::{Passes, pass, with_passes};
 pub use scene::{CameraPose, Goal, Scene, built_in_names, set_threshold};
 pub use series::Series;
 pub use simulation::{
@@ -34,5 +39,6 @@ pub use simulation::{
 pub use snapshot::Snapshot;
 pub use state::State;
 pub use stepper::{Action, Batch, Edit, Event, Report, Stepper};
+pub use sweep::{AGREEMENT, Lead, Point, Sweep, axis_label, rough_count};
 pub use task::{Cancelled, Stage, Task};
 pub use timings::{Cost, Switch, TimingSample, Timings};

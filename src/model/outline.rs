@@ -166,6 +166,16 @@ pub struct Gauge {
 pub struct Outline {
     /// Particles, vertices or neurons that are simulated.
     pub size: usize,
+    /// Whether parameters have set the size, so that the scene's own has no effect.
+    pub is_sized_by_params: bool,
+    /// What a step's cost grows with, where that is not the size.
+    pub work: Option<f64>,
+    /// Tells apart runs of one simulation whose costs have nothing to do with each other.
+    pub variant: String,
+    /// Whether a GPU is sent the data, and returns the result, at every step.
+    pub streams: bool,
+    /// What a step gets through, and the name of that amount per second.
+    pub throughput: Option<(f64, &'static str)>,
     /// What can be picked and exported. For a mesh, the file's vertices and then any that were added.
     pub elements: usize,
     /// Set where the elements come from a mesh or a cloud: how many of them its file lists.
@@ -182,6 +192,7 @@ pub struct Outline {
     /// Set for a problem that is solved after so many steps.
     pub last_step: Option<u64>,
     pub shows_isolines: bool,
+    pub shows_facets: bool,
     pub fields: Vec<FieldInfo>,
     pub categories: Vec<String>,
     /// The name of a look that shows the thing itself rather than a field, if there is one.

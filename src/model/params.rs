@@ -25,6 +25,11 @@ pub enum ParamKind {
         min: f64,
         max: f64,
     },
+    /// A count, or `auto`.
+    CountOrAuto {
+        min: u64,
+        max: u64,
+    },
     /// An element's number, or `auto`.
     Element,
     Switch,
@@ -106,6 +111,7 @@ impl ParamKind {
             Self::Real { min, max } => format!("{min} to {max}"),
             Self::Count { min, max } => format!("{min} to {max}"),
             Self::Automatic { min, max } => format!("auto, or {min:e} to {max:e}"),
+            Self::CountOrAuto { min, max } => format!("auto, or {min} to {max}"),
             Self::ChoiceOrFile(choices) => format!("{}, or a file", choices.join(", ")),
             Self::Element => "auto, or a number from 0".to_owned(),
             Self::Switch => "true or false".to_owned(),
@@ -122,7 +128,8 @@ impl ParamKind {
             Self::Count { min, max } => {
                 Some(parse_count(text)?).filter(|value| (min..=max).contains(value)).map(Value::Count)
             }
-            Self::Element | Self::Automatic { .. } if word == "auto" => Some(Value::Auto),
+            Self::Element | Self::Automatic { .. } | Self::CountOrAuto { .. } if word == "auto" => Some(Value::Auto),
+            Self::CountOrAuto { min, max } => Self::Count { min, max }.parse(text).ok(),
             Self::Automatic { min, max } => Self::Real { min, max }.parse(text).ok(),
             Self::ChoiceOrFile(_) if Path::new(text.trim()).extension().is_some() => Some(file(Path::new(text.trim()))),
             Self::ChoiceOrFile(choices) => Self::Choice(choices).parse(text).ok(),

@@ -89,6 +89,8 @@ pub struct Scene {
     /// About how many particles, vertices or neurons.
     pub size: u64,
     pub(super) window_sizes: Option<WindowSizes>,
+    /// The smallest and the largest size of its crossover chart. A built-in scene that has them is in the report.
+    pub survey: Option<[u64; 2]>,
     pub seed: u32,
     pub input: Option<PathBuf>,
     pub params: Params,

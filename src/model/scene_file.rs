@@ -34,6 +34,7 @@ struct SceneFile {
     #[serde(default, skip_serializing)]
     showcase: bool,
     size: Option<Entry>,
+    survey: Option<[u64; 2]>,
     seed: Option<u32>,
     input: Option<Spanned<PathBuf>>,
     until: Option<Spanned<f64>>,
@@ -134,6 +135,7 @@ impl Scene {
             is_showcase: file.showcase,
             size: info.default_size,
             window_sizes: None,
+            survey: file.survey,
             seed: file.seed.unwrap_or(DEFAULT_SEED),
             input: None,
             params: Params::defaults(info.params),
@@ -174,6 +176,9 @@ impl Scene {
                 }
             }
         }
+        if file.backend.is_none() && scene.thresholds.differ_for_rules(&Thresholds::default()) {
+            scene.policy = Policy::Rules;
+        }
         Ok(scene)
     }
 
@@ -196,6 +201,7 @@ impl Scene {
             simulation: unplaced(self.simulation.info().name.to_owned()),
             showcase: false,
             size: Some(unplaced(toml::Value::try_from(self.size)?)),
+            survey: self.survey,
             seed: Some(self.seed),
             input: self.input.clone().map(unplaced),
             until: self.end.time.filter(|time| *time > 0.0).map(unplaced),

@@ -1,17 +1,24 @@
 //! What each backend's steps have cost, and when the run switched.
 
+use crate::gpu::Traffic;
 use crate::select::Backend;
 
 /// Batches that end within this many seconds of a sample's start are merged into it.
 const SAMPLE_SECONDS: f64 = 0.1;
+/// A backend's present cost is taken from so many seconds.
+const RECENT_SECONDS: f64 = 0.8;
 /// Beyond this many samples or switches, the older half is dropped.
 const MOST_KEPT: usize = 100_000;
 
 /// Steps, and the wall time until their result could be drawn.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Cost {
     pub steps: u64,
+    pub batches: u64,
     pub seconds: f64,
+    /// The part of that in which the device was not computing: encoding, transfers and the round trip.
+    pub waiting: f64,
+    pub traffic: Traffic,
     /// False for a stepper's first batch, which also pays for cold caches and lazy compilation.
     pub warm: bool,
 }
@@ -19,6 +26,14 @@ pub struct Cost {
 impl Cost {
     pub fn ms_per_step(self) -> f64 {
         1e3 * self.seconds / self.steps as f64
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.steps += other.steps;
+        self.batches += other.batches;
+        self.seconds += other.seconds;
+        self.waiting += other.waiting;
+        self.traffic += other.traffic;
     }
 }
 
@@ -49,6 +64,8 @@ pub struct KnownCost {
 pub struct Timings {
     pub samples: Vec<TimingSample>,
     pub switches: Vec<Switch>,
+    /// Idle backends that were timed on a copy of the run.
+    pub probes: Vec<(Backend, KnownCost)>,
     /// Counts the switches that have been dropped too.
     pub switch_count: u64,
     /// The cost of all steps so far.
@@ -64,20 +81,33 @@ impl Timings {
         };
         if let Some(last) = self.samples.last_mut().filter(continues) {
             last.step = sample.step;
-            last.cost.steps += sample.cost.steps;
-            last.cost.seconds += sample.cost.seconds;
-            return;
+            last.cost.add(sample.cost);
+        } else {
+            push_bounded(&mut self.samples, sample);
         }
-        // The sample before is now whole, and so less noisy than this one.
-        let whole = self.samples.last().filter(|last| last.backend == sample.backend && last.cost.warm);
-        if sample.cost.warm {
-            self.remember(sample.backend, sample.at, whole.unwrap_or(&sample).cost.ms_per_step());
+        if let Some(cost) = self.latest_cost() {
+            self.remember(sample.backend, sample.at, cost.ms_per_step());
         }
-        push_bounded(&mut self.samples, sample);
+    }
+
+    /// The median of the running backend's last few samples, which is steady enough to read.
+    pub fn latest_cost(&self) -> Option<Cost> {
+        let last = self.samples.last()?;
+        let is_recent = |sample: &&TimingSample| {
+            sample.backend == last.backend && sample.cost.warm && last.at - sample.at < RECENT_SECONDS
+        };
+        let mut costs: Vec<Cost> = self.samples.iter().rev().take_while(is_recent).map(|sample| sample.cost).collect();
+        costs.sort_by(|a, b| a.ms_per_step().total_cmp(&b.ms_per_step()));
+        costs.get(costs.len().checked_sub(1)? / 2).copied()
     }
 
     /// Notes a cost that was measured on a copy of the run.
-    pub fn remember(&mut self, backend: Backend, at: f64, ms_per_step: f64) {
+    pub fn record_probe(&mut self, backend: Backend, at: f64, ms_per_step: f64) {
+        self.remember(backend, at, ms_per_step);
+        push_bounded(&mut self.probes, (backend, KnownCost { at, ms_per_step }));
+    }
+
+    fn remember(&mut self, backend: Backend, at: f64, ms_per_step: f64) {
         self.known[backend as usize] = Some(KnownCost { at, ms_per_step });
     }
 

@@ -1,10 +1,11 @@
-//! What simulations share: threading, SIMD, random numbers, neighbour search and sparse algebra.
+//! What simulations share: threading, SIMD, random numbers, neighbour search and sparse and dense algebra.
 
 pub mod cell_sort;
 pub mod chebyshev;
 pub mod cholesky;
 pub mod eigen;
 pub mod grid;
+pub mod product;
 pub mod random;
 pub mod simd;
 pub mod sliced;

@@ -40,7 +40,7 @@ mod tests {
         let mut sizes = Vec::new();
         for seconds_per_step in [1.0 / 65536.0; 5].into_iter().chain([1.0; 2]) {
             let steps = sizer.steps_for(Duration::from_secs_f64(1.0 / 128.0));
-            sizer.record(Cost { steps, seconds: steps as f64 * seconds_per_step, warm: true });
+            sizer.record(Cost { steps, seconds: steps as f64 * seconds_per_step, ..Cost::default() });
             sizes.push(steps);
         }
         assert_eq!(sizes, [1, 8, 64, 512, 512, 512, 1]);

@@ -8,14 +8,13 @@ use serde::Serialize;
 
 use super::job::sleep_until_woken;
 use super::trial::Measured;
-use super::{Job, Machine, Plan, Prepared, Trial};
+use super::{Job, Machine, PassCost, Plan, Prepared, Stepping, Trial};
 use crate::model::{State, difference};
 use crate::select::Backend;
 
 /// One backend's row of a comparison. Figures are absent where it could not run.
 #[derive(Clone, Debug, Serialize)]
 pub struct Outcome {
-    #[serde(serialize_with = "super::summary::backend_name")]
     pub backend: Backend,
     pub ms_per_step: Option<f64>,
     /// Over serial.
@@ -24,6 +23,8 @@ pub struct Outcome {
     pub max_difference: Option<f64>,
     /// Why it could not run.
     pub unavailable: Option<String>,
+    /// Empty where they were not timed.
+    pub passes: Vec<PassCost>,
 }
 
 enum Phase {
@@ -36,6 +37,8 @@ pub struct Comparison {
     machine: Machine,
     prepared: Prepared,
     plan: Plan,
+    stepping: Stepping,
+    itemises: bool,
     waiting: VecDeque<Backend>,
     phase: Phase,
     /// Serial's time per step and final state.
@@ -51,11 +54,18 @@ impl Comparison {
             machine: machine.clone(),
             prepared,
             plan,
+            stepping: Stepping::default(),
+            itemises: false,
             waiting,
             phase: Phase::Between,
             reference: None,
             outcomes: Vec::new(),
         }
+    }
+
+    /// With batches as the user wants them, and with the passes of a step timed apart.
+    pub fn in_detail(self, stepping: Stepping) -> Self {
+        Self { stepping, itemises: self.prepared.setup.outline().last_step.is_none(), ..self }
     }
 
     /// Of the backends that are done.
@@ -70,8 +80,12 @@ impl Comparison {
 
     /// The backend that is being timed.
     pub fn running(&self) -> Option<Backend> {
+        self.trial().map(Trial::backend)
+    }
+
+    pub(super) fn trial(&self) -> Option<&Trial> {
         match &self.phase {
-            Phase::Stepping(trial) => Some(trial.backend()),
+            Phase::Stepping(trial) => Some(trial),
             Phase::Between | Phase::Differing(_) => None,
         }
     }
@@ -110,21 +124,29 @@ impl Comparison {
             && let Some(backend) = self.waiting.pop_front()
         {
             match Trial::new(&self.machine, &self.prepared, backend, self.plan) {
-                Ok(trial) => self.phase = Phase::Stepping(Box::new(trial)),
+                Ok(trial) => {
+                    self.phase = Phase::Stepping(Box::new(trial.stepping(self.stepping, None).itemised(self.itemises)))
+                }
                 Err(error) => self.record(backend, Err(error)),
             }
         }
     }
 
     fn record(&mut self, backend: Backend, result: Result<Measured>) {
-        let mut outcome =
-            Outcome { backend, ms_per_step: None, speedup: None, max_difference: None, unavailable: None };
+        let mut outcome = Outcome {
+            backend,
+            ms_per_step: None,
+            speedup: None,
+            max_difference: None,
+            unavailable: None,
+            passes: Vec::new(),
+        };
         self.phase = Phase::Between;
         match result {
             Err(error) => outcome.unavailable = Some(format!("{error:#}")),
             Ok(measured) => {
                 let ms = measured.median_ms();
-                outcome.ms_per_step = ms.is_finite().then_some(ms);
+                (outcome.ms_per_step, outcome.passes) = (ms.is_finite().then_some(ms), measured.passes());
                 if backend == Backend::Serial {
                     self.reference = measured.state.clone().map(|state| (ms, state));
                 }

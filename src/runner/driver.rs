@@ -5,69 +5,19 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result, anyhow};
 
-use super::job::sleep_until_woken;
+use super::advisor::Advisor;
+use super::job::{sleep_briefly, sleep_until_woken};
 use super::pacing::{Pacer, pace};
 use super::run::Trouble;
-use super::{Comparison, Job, Machine, Plan, Playback, Prepared, Run, prepare};
-use crate::gpu::AdapterClass;
-use crate::model::{Action, Applies, Edit, Event, Goal, Scene, Series, Setup, Snapshot, Stage, State};
-use crate::select::{Backend, Decision, GpuOffer, Policy, Situation, Thresholds, decide};
+use super::stopwatch::Timing;
+use super::turns::Turns;
+use super::{Aim, Command, Comparison, Job, Machine, Mode, Notice, Plan, Playback, Prepared, Run, Survey, prepare};
+use crate::model::{Applies, Edit, Event, Goal, Scene, Series, Stage, State};
+use crate::select::{Backend, Estimate, Policy, Profile, Source, Thresholds, decide};
 
 /// A watched CPU batch lasts about a frame, within these bounds. An unwatched one takes the upper.
 const SHORTEST_BATCH: Duration = Duration::from_millis(12);
 const LONGEST_BATCH: Duration = Duration::from_millis(60);
-/// How long each idle backend is timed when a scene opens.
-const PROBE_TIME: Duration = Duration::from_millis(120);
-/// The batch that the rules assume: a frame's steps at this frame rate, or this many when running flat out.
-const NOMINAL_FRAME_RATE: f64 = 60.0;
-const NOMINAL_BATCH_STEPS: u64 = 100;
-
-/// Who the runner works for.
-#[derive(Clone, Copy, Debug)]
-pub enum Mode {
-    /// A window: steps are paced by [`Runner::tick`], and each tick brings a frame.
-    Watched,
-    /// A command: steps run flat out to `goal`.
-    Unwatched { goal: Goal, all_events: bool },
-}
-
-#[derive(Clone)]
-pub enum Command {
-    /// Builds a scene while the running one goes on, and then replaces it.
-    Open(Box<Scene>),
-    Resume(Box<Snapshot>),
-    CancelOpening,
-    /// Sets a parameter from text. One that is not live reopens the scene.
-    SetParam {
-        key: &'static str,
-        text: String,
-    },
-    Resize(u64),
-    /// Multiplies the size, unless an input file sets it.
-    ScaleSize(f64),
-    TogglePause,
-    SetPolicy(Policy),
-    SetThresholds(Thresholds),
-    SetPlayback(Playback),
-    /// Pauses, and takes one step.
-    Step,
-    Reset,
-    Act(Action),
-    /// Brings [`Run::checkpoint`] up to date.
-    Checkpoint,
-    /// Brings [`Run::frame`] up to date.
-    Frame,
-    /// Times every backend from the present state. The run waits meanwhile.
-    Compare,
-    CloseComparison,
-}
-
-/// Something that the user should hear about.
-pub enum Notice {
-    Warning(String),
-    /// What was asked for did not happen.
-    Error(Error),
-}
 
 struct Opening {
     scene: Scene,
@@ -78,22 +28,28 @@ struct Opening {
 pub struct Runner {
     pub machine: Machine,
     pub mode: Mode,
+    /// What has been measured on this machine. Saving it is the owner's job.
+    pub profile: Profile,
     policy: Policy,
     thresholds: Thresholds,
     playback: Playback,
-    run: Option<Run>,
+    pub(super) run: Option<Run>,
+    pub(super) advisor: Option<Advisor>,
+    /// Set while a policy wants the GPU, whose answer is still being checked.
+    pub(super) awaits_check: bool,
     /// Counts the scenes that have been opened.
     generation: u64,
     opening: Option<Opening>,
     /// Why the GPU cannot step the present run.
-    gpu_obstacle: Option<String>,
+    pub(super) gpu_obstacle: Option<String>,
     pacer: Pacer,
+    pub(super) turns: Turns,
     batch_budget: Duration,
     single_steps: u64,
-    probe: Option<Comparison>,
+    survey: Option<Survey>,
     comparison: Option<Comparison>,
     wants_comparison: bool,
-    notices: Vec<Notice>,
+    pub(super) notices: Vec<Notice>,
 }
 
 impl Runner {
@@ -109,9 +65,13 @@ impl Runner {
             opening: None,
             gpu_obstacle: None,
             pacer: Pacer::default(),
+            turns: Turns::default(),
             batch_budget: LONGEST_BATCH,
             single_steps: 0,
-            probe: None,
+            survey: None,
+            profile: Profile::default(),
+            advisor: None,
+            awaits_check: false,
             comparison: None,
             wants_comparison: false,
             notices: Vec::new(),
@@ -160,36 +120,30 @@ impl Runner {
         self.pacer.real_time_ratio()
     }
 
-    /// What the selector sees of the present run.
-    pub fn situation(&self) -> Option<Situation> {
-        self.run().map(|run| self.situation_of(&run.scene, &*run.setup, &run.series, Some(run.backend())))
+    pub fn survey(&self) -> Option<&Survey> {
+        self.survey.as_ref()
     }
 
-    pub fn decision(&self) -> Option<Decision> {
-        self.situation().map(|situation| decide(self.policy, &situation, &self.thresholds))
-    }
-
-    fn situation_of(&self, scene: &Scene, setup: &dyn Setup, series: &Series, running: Option<Backend>) -> Situation {
-        let step_time = setup.outline().step_time;
-        let batch_steps = match self.mode {
-            Mode::Watched if self.playback.flat_out => NOMINAL_BATCH_STEPS,
-            Mode::Watched => {
-                (pace(scene, setup) * self.playback.multiplier / NOMINAL_FRAME_RATE / step_time).ceil() as u64
-            }
-            Mode::Unwatched { goal, .. } => goal.steps_left(0, 0.0, step_time).min(NOMINAL_BATCH_STEPS),
-        };
-        let gpu = match &self.machine.gpu {
-            Ok(gpu) if self.gpu_obstacle.is_none() && gpu.class() == AdapterClass::Software => GpuOffer::Software,
-            Ok(_) if self.gpu_obstacle.is_none() => GpuOffer::Hardware,
-            _ => GpuOffer::Unavailable,
-        };
-        Situation { workload: setup.workload(series), batch_steps, threads: self.machine.threads, gpu, running }
+    fn is_stepping(&self) -> bool {
+        self.run().is_some_and(|run| !run.engine.is_idle() || run.is_switching())
     }
 
     /// Whether work is underway, so that [`Self::update`] should be called again soon.
     pub fn is_busy(&self) -> bool {
-        let is_stepping = self.run().is_some_and(|run| !run.engine.is_idle() || run.is_switching());
-        is_stepping || self.opening.is_some() || self.is_comparing()
+        let is_stepping = self.is_stepping() || self.turns.is_drawing() && self.is_playing();
+        is_stepping
+            || self.opening.is_some()
+            || self.is_studying()
+            || self.advisor.as_ref().is_some_and(Advisor::is_busy)
+    }
+
+    /// Whether a batch is being timed until [`Self::update`] sees its end, so that it should be called at once.
+    pub fn is_in_a_hurry(&self) -> bool {
+        let probed = self.advisor.as_ref().and_then(Advisor::timed_trial).map(|trial| &trial.engine);
+        let surveyed = self.survey().and_then(Survey::trial).or(self.comparison().and_then(Comparison::trial));
+        let mut engines =
+            self.run().map(|run| &run.engine).into_iter().chain(probed).chain(surveyed.map(|trial| &trial.engine));
+        engines.any(|engine| engine.timing() == Timing::RoundTrip && !engine.is_idle())
     }
 
     /// Neither paused, nor at the end of a problem that has been solved.
@@ -197,11 +151,29 @@ impl Runner {
         !self.playback.paused && !self.run().is_some_and(Run::is_solved)
     }
 
-    /// Whether backends are being timed on a copy, while the run waits.
-    pub fn is_comparing(&self) -> bool {
+    /// Whether the run waits for a comparison or a survey.
+    pub(super) fn is_studying(&self) -> bool {
         self.wants_comparison
-            || self.probe.is_some()
             || self.comparison().is_some_and(|comparison| !comparison.is_done())
+            || self.survey().is_some_and(|survey| !survey.is_done())
+    }
+
+    fn is_probing(&self) -> bool {
+        self.advisor.as_ref().is_some_and(Advisor::holds_the_run)
+    }
+
+    /// Whether drawing now would disturb a timing.
+    pub fn wants_quiet(&self) -> bool {
+        let uses_cores = self.is_probing() || self.is_stepping() || self.turns.is_drawing() && self.is_playing();
+        self.is_studying() || uses_cores && self.machine.has_software_adapter()
+    }
+
+    /// The first error among the notices. It takes them all.
+    pub fn take_error(&mut self) -> Option<Error> {
+        self.take_notices().into_iter().find_map(|notice| match notice {
+            Notice::Error(error) => Some(error),
+            Notice::Warning(_) => None,
+        })
     }
 
     pub fn take_notices(&mut self) -> Vec<Notice> {
@@ -225,6 +197,7 @@ impl Runner {
         match (command, self.run.as_mut().zip(decision)) {
             (Command::Open(scene), _) => self.open(*scene, None),
             (Command::Resume(snapshot), _) => self.open(snapshot.scene, Some((snapshot.state, snapshot.series))),
+            (Command::Begin(prepared), _) => self.begin(*prepared, Instant::now())?,
             (Command::CancelOpening, _) => self.opening = None,
             (Command::SetParam { key, text }, _) => self.set_param(key, &text)?,
             (Command::Resize(size), _) => {
@@ -248,11 +221,10 @@ impl Runner {
                 self.policy = policy;
             }
             (Command::SetThresholds(thresholds), _) => {
-                self.thresholds = thresholds;
-                // Auto does not promise to follow the thresholds, so editing one hands over to them.
-                if self.policy == Policy::Auto {
+                if self.policy == Policy::Auto && thresholds.differ_for_rules(&self.thresholds) {
                     self.policy = Policy::Rules;
                 }
+                self.thresholds = thresholds;
             }
             (Command::SetPlayback(playback), run) => {
                 if let Some((run, _)) = run.filter(|_| playback.paused && !self.playback.paused) {
@@ -265,6 +237,19 @@ impl Runner {
             }
             (Command::Step, _) => (self.playback.paused, self.single_steps) = (true, self.single_steps + 1),
             (Command::CloseComparison, _) => (self.comparison, self.wants_comparison) = (None, false),
+            (Command::CloseSurvey, _) => self.survey = None,
+            (Command::Forget, _) => {
+                self.profile = Profile::default();
+                self.reread_profile();
+            }
+            (Command::NoteDisturbance, Some((run, _))) => run.note_disturbance(),
+            (Command::Survey(aim, mut scenes), Some((run, _))) => {
+                if scenes.is_empty() {
+                    scenes.push(run.scene.clone());
+                }
+                self.survey = Some(Survey::new(&self.machine, aim, scenes, aim.usual_budget()));
+                (self.comparison, self.wants_comparison) = (None, false);
+            }
             (Command::Reset, Some((run, decision))) => {
                 run.reset(&decision)?;
                 (self.pacer, self.single_steps) = (Pacer::default(), 0);
@@ -274,7 +259,7 @@ impl Runner {
             (Command::Frame, Some((run, _))) => run.refresh_frame(),
             (Command::Compare, Some((run, _))) => {
                 run.request_checkpoint();
-                (self.probe, self.comparison, self.wants_comparison) = (None, None, true);
+                (self.survey, self.comparison, self.wants_comparison) = (None, None, true);
             }
             (_, None) => {}
         }
@@ -317,10 +302,13 @@ impl Runner {
             self.notices.push(Notice::Error(error));
             self.policy = Policy::Rules;
         }
-        let situation = self.situation_of(&start.scene, &**setup, &start.series, None);
-        let backend = decide(self.policy, &situation, &self.thresholds).backend;
+        let work = self.work_of(&start.scene, &**setup);
+        let (situation, auto) =
+            (self.situation_of(&start.scene, &**setup, &start.series), work.auto(&self.profile, &start.state));
+        let backend = decide(self.policy, &situation, &self.thresholds, &auto).backend;
         let (asked, built) = (start.scene.size, setup.outline().size as u64);
-        if built > 2 * asked && setup.outline().file_elements.is_none() && !start.scene.is_sized_by_input() {
+        let is_sized_otherwise = start.scene.is_sized_by_input() || setup.outline().is_sized_by_params;
+        if built > 2 * asked && setup.outline().file_elements.is_none() && !is_sized_otherwise {
             self.notices.push(Notice::Warning(format!(
                 "the size is {built} rather than {asked}, the smallest that resolves this scene's shape"
             )));
@@ -332,11 +320,14 @@ impl Runner {
         }
 
         log::info!("opened {} at size {} on {backend}", start.scene.name, setup.outline().size);
-        let others = Backend::ALL.into_iter().filter(|other| *other != backend);
-        self.probe = matches!(self.mode, Mode::Watched)
-            .then(|| Comparison::new(&self.machine, prepared.clone(), others, Plan::Glance(PROBE_TIME)));
+        let mut advisor = Advisor::new(work);
+        if matches!(self.mode, Mode::Watched) {
+            advisor.unseen = Backend::ALL.into_iter().filter(|other| *other != backend).collect();
+        }
         let all_events = matches!(self.mode, Mode::Unwatched { all_events: true, .. });
-        self.run = Some(Run::new(&self.machine, prepared, backend, all_events, since)?);
+        self.run = Some(Run::new(&self.machine, prepared, backend, auto, all_events, since)?);
+        self.advisor = Some(advisor);
+        self.survey.take_if(|survey| survey.aim == Aim::Crossover);
         (self.comparison, self.wants_comparison, self.pacer, self.single_steps) = (None, false, Pacer::default(), 0);
         self.generation += 1;
         Ok(())
@@ -344,11 +335,20 @@ impl Runner {
 
     /// Call once for each drawn frame: grants its wall time, and asks for the next frame.
     pub fn tick(&mut self, elapsed: Duration) {
-        self.batch_budget = elapsed.clamp(SHORTEST_BATCH, LONGEST_BATCH);
-        let is_playing = self.is_playing() && !self.is_comparing();
+        // Long batches would overrun a software adapter's turn to draw.
+        let longest = if self.machine.has_software_adapter() { SHORTEST_BATCH } else { LONGEST_BATCH };
+        self.batch_budget = elapsed.clamp(SHORTEST_BATCH, longest);
+        let is_playing = self.is_playing() && !self.is_studying();
         if let Some(run) = self.run.as_ref().filter(|_| is_playing) {
             self.pacer.grant(elapsed, pace(&run.scene, &*run.setup) * self.playback.multiplier, run.engine.step_time);
             self.pacer.observe(run.time());
+        }
+        if let Some((run, gpu)) = self.run.as_mut().zip(self.machine.gpu.as_ref().ok()) {
+            run.engine.note_drawing();
+            let is_software = self.machine.has_software_adapter();
+            if is_software || run.engine.timing() == Timing::RoundTrip {
+                self.turns.wait_for_drawing(gpu, is_software && is_playing);
+            }
         }
         self.update();
         self.send(Command::Frame);
@@ -356,6 +356,7 @@ impl Runner {
 
     /// Takes in finished work and starts more.
     pub fn update(&mut self) {
+        self.turns.update();
         if let Some((result, since)) =
             self.opening.as_ref().and_then(|opening| Some((opening.job.poll()?, opening.since)))
         {
@@ -368,8 +369,10 @@ impl Runner {
             self.playback.paused = true;
             self.notices.push(Notice::Error(error));
         }
-        self.update_comparisons();
-        if !self.is_comparing() {
+        self.update_studies();
+        let is_untrusted = self.awaits_check && self.run().is_some_and(|run| run.backend() == Backend::Gpu);
+        if !self.is_studying() && !self.is_probing() && !is_untrusted && (self.turns.may_step() || self.playback.paused)
+        {
             self.feed();
         }
     }
@@ -377,7 +380,11 @@ impl Runner {
     fn update_run(&mut self) -> Result<()> {
         let trouble = self.run.as_mut().and_then(|run| run.collect().err());
         let notice = trouble.map(|trouble| self.face(trouble));
-        let Some((decision, run)) = self.decision().zip(self.run.as_mut()) else { return Ok(()) };
+        self.advise();
+        let Some((mut decision, run)) = self.decision().zip(self.run.as_mut()) else { return Ok(()) };
+        if self.awaits_check {
+            decision.backend = run.backend();
+        }
         if let Some(notice) = notice {
             self.notices.push(notice);
             return run.restart(&decision);
@@ -414,21 +421,29 @@ impl Runner {
         Notice::Error(anyhow!("{error:#}. The run stopped at its last good state, step {step}"))
     }
 
-    fn update_comparisons(&mut self) {
-        let Some(run) = &mut self.run else { return };
-        if self.wants_comparison && !run.awaits_checkpoint() {
+    fn update_studies(&mut self) {
+        // What is still in flight would be timed with them.
+        let Some(run) = self.run.as_mut().filter(|run| run.engine.is_idle() && !self.turns.is_drawing()) else {
+            return;
+        };
+        if std::mem::take(&mut self.wants_comparison) {
             let goal = Goal::steps(run.checkpoint.step + run.scene.simulation.info().comparison_steps);
-            self.comparison = Some(Comparison::new(&self.machine, run.snapshot(), Backend::ALL, Plan::Reach(goal)));
-            self.wants_comparison = false;
+            let comparison = Comparison::new(&self.machine, run.snapshot(), Backend::ALL, Plan::Reach(goal));
+            self.comparison = Some(comparison.in_detail(self.playback.stepping));
         }
-        for comparison in self.probe.iter_mut().chain(&mut self.comparison) {
+        if let Some(comparison) = &mut self.comparison {
             let known = comparison.outcomes().len();
             comparison.poll();
             for outcome in &comparison.outcomes()[known..] {
-                outcome.ms_per_step.inspect(|&ms| run.timings.remember(outcome.backend, run.age(), ms));
+                let Some(ms) = outcome.ms_per_step else { continue };
+                run.timings.record_probe(outcome.backend, run.age(), ms);
+                run.auto.estimates[outcome.backend as usize] =
+                    Some(Estimate { seconds: ms / 1e3, source: Source::Probe, at: run.age() });
             }
         }
-        self.probe.take_if(|probe| probe.is_done());
+        if let Some(survey) = self.survey.as_mut().filter(|survey| !survey.is_done()) {
+            survey.poll(&mut self.profile);
+        }
     }
 
     fn feed(&mut self) {
@@ -438,6 +453,7 @@ impl Runner {
             Mode::Watched => (Goal::default(), !self.playback.flat_out),
             Mode::Unwatched { goal, .. } => (goal, false),
         };
+        run.engine.stepping = self.playback.stepping;
         loop {
             let most_steps = match (self.playback.paused, is_paced) {
                 (true, _) => self.single_steps,
@@ -455,12 +471,19 @@ impl Runner {
 
     /// Sleeps until there may be something new, and then updates.
     pub fn wait(&mut self) {
-        let comparison = self.probe.as_ref().or(self.comparison().filter(|comparison| !comparison.is_done()));
-        match (comparison, self.run()) {
-            (Some(comparison), _) => comparison.nap(),
-            (None, Some(run)) if !run.engine.is_idle() => run.engine.wait(),
-            _ if self.opening.is_some() => sleep_until_woken(),
-            _ => {}
+        let advisor = self.advisor.as_ref().filter(|advisor| advisor.is_busy());
+        if let Some(run) = self.run().filter(|run| !run.engine.is_idle()) {
+            run.engine.wait();
+        } else if let Some(trial) = advisor.and_then(Advisor::timed_trial) {
+            trial.nap();
+        } else if let Some(comparison) = self.comparison().filter(|comparison| !comparison.is_done()) {
+            comparison.nap();
+        } else if let Some(survey) = self.survey().filter(|survey| !survey.is_done()) {
+            survey.nap();
+        } else if advisor.is_some() || self.turns.is_drawing() {
+            sleep_briefly();
+        } else if self.opening.is_some() {
+            sleep_until_woken();
         }
         self.update();
     }

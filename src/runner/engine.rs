@@ -1,40 +1,39 @@
 //! One stepper on one backend, behind a queue of requests that never blocks.
-//!
-//! A CPU stepper lives on a thread of its own. A GPU stepper is built on a worker, and then called on the owner's
-//! thread, which alone submits and polls. Either way replies come in the order of the requests.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, channel};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 
 use super::Machine;
 use super::batching::BatchSizer;
-use super::job::{Job, sleep_until_woken, spawn_worker, try_receive};
-use crate::gpu::{Gpu, Pending};
-use crate::model::{Batch, Cost, Edit, Frame, Goal, Params, Report, Setup, State, Stepper, Task};
+use super::host::{Answer, Effort, Host, Request, Start};
+use super::job::sleep_until_woken;
+use super::stopwatch::{Stopwatch, Timing};
+use crate::gpu::{DeviceTime, Pending};
+use crate::model::{Batch, Cost, Edit, Frame, Goal, Passes, Report, State, Task};
 use crate::select::Backend;
 
 /// With two batches in flight, the next is ready when one ends.
 const MOST_IN_FLIGHT: usize = 2;
 /// A GPU batch must leave room to draw, and stay far below the two seconds after which Windows resets a driver.
 const LONGEST_GPU_BATCH: Duration = Duration::from_millis(8);
+/// The same, where the user has chosen the steps.
+const LONGEST_CHOSEN_BATCH: Duration = Duration::from_millis(200);
 
-enum Request {
-    Advance(Batch, Task),
-    Apply(Edit),
-    Frame,
-    State,
+/// How the user wants steps to be sent to a backend.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stepping {
+    /// With none, batches are sized by measurement, and overlap.
+    pub steps_per_submit: Option<u64>,
+    /// Whether the GPU's whole state is fetched after each step.
+    pub reads_back: bool,
 }
 
-/// A request that has been served, though the device may not have finished it.
-enum Answer {
-    Ready { largest_batch: u64 },
-    Advanced { report: Pending<Report>, started: Instant, host: Duration },
-    Frame(Frame, Duration),
-    State(Pending<State>),
+impl Stepping {
+    pub fn fixed_steps(self) -> Option<u64> {
+        if self.reads_back { Some(1) } else { self.steps_per_submit }
+    }
 }
 
 pub(super) enum Reply {
@@ -46,36 +45,6 @@ pub(super) enum Reply {
     State(State),
 }
 
-enum Host {
-    Thread {
-        requests: Sender<Request>,
-        answers: Receiver<Answer>,
-    },
-    Building {
-        gpu: Gpu,
-        job: Job<Box<dyn Stepper>>,
-        early_requests: Vec<Request>,
-    },
-    /// The stepper gets ready on the device, a part at a time.
-    Preparing {
-        stepper: Box<dyn Stepper>,
-        part: Pending<()>,
-        early_requests: Vec<Request>,
-    },
-    Here(Box<dyn Stepper>),
-    /// Only while one of the others turns into the next.
-    Changing,
-}
-
-/// What an engine is built from.
-#[derive(Clone)]
-pub(super) struct Start {
-    pub setup: Arc<dyn Setup>,
-    pub state: Arc<State>,
-    pub params: Params,
-    pub all_events: bool,
-}
-
 pub(super) struct Engine {
     pub backend: Backend,
     /// As of the last reply.
@@ -83,7 +52,16 @@ pub(super) struct Engine {
     pub time: f64,
     /// Simulated seconds per step, lately.
     pub step_time: f64,
+    pub stepping: Stepping,
+    /// While set, each pass of a batch is timed apart, which slows it.
+    pub itemises: bool,
+    /// Of the last batch, if it was itemised. The time outside the passes is under the name `other`.
+    pub passes: Passes,
     host: Host,
+    /// Whether data is sent and fetched at every step.
+    streams: bool,
+    /// A software adapter's timestamps can miss most of the work once it has also drawn.
+    trusts_timestamps: bool,
     answers: VecDeque<Answer>,
     unanswered: usize,
     /// The steps of each batch that has not been reported yet.
@@ -96,52 +74,9 @@ pub(super) struct Engine {
     /// Known once the stepper is ready.
     largest_batch: Option<u64>,
     sizer: BatchSizer,
-    last_finish: Instant,
+    stopwatch: Stopwatch,
     /// False where a batch's cost can only be read off the wall clock, which overlapping batches would confuse.
     can_overlap: bool,
-}
-
-fn serve(stepper: &mut dyn Stepper, request: Request) -> Option<Answer> {
-    let started = Instant::now();
-    match request {
-        Request::Advance(batch, task) => {
-            Some(Answer::Advanced { report: stepper.advance(&batch, &task), started, host: started.elapsed() })
-        }
-        Request::Apply(edit) => {
-            stepper.apply(&edit);
-            None
-        }
-        Request::Frame => Some(Answer::Frame(stepper.frame(), started.elapsed())),
-        Request::State => Some(Answer::State(stepper.state())),
-    }
-}
-
-fn spawn_cpu(machine: &Machine, backend: Backend, start: Start, life: Task) -> Host {
-    let ((requests, inbox), (outbox, answers)) = (channel(), channel());
-    let (machine, owner) = (machine.clone(), std::thread::current());
-    spawn_worker(move || {
-        let Start { setup, state, params, all_events } = start;
-        let mut stepper = setup.cpu_stepper(backend, &state, &params);
-        drop(state);
-        let mut prepare = || while stepper.prepare(&life).is_some() {};
-        if backend == Backend::Parallel {
-            machine.install(prepare)
-        } else {
-            prepare()
-        }
-        let ready = Answer::Ready { largest_batch: stepper.largest_batch(all_events) };
-        let served = inbox.iter().filter_map(|request| match backend {
-            Backend::Parallel => machine.install(|| serve(&mut *stepper, request)),
-            _ => serve(&mut *stepper, request),
-        });
-        for answer in std::iter::once(ready).chain(served) {
-            if outbox.send(answer).is_err() {
-                break;
-            }
-            owner.unpark();
-        }
-    });
-    Host::Thread { requests, answers }
 }
 
 impl Engine {
@@ -152,22 +87,18 @@ impl Engine {
         }
         let (step, time, step_time, all_events) =
             (start.state.step, start.state.time, start.setup.outline().step_time, start.all_events);
-        let life = Task::default();
-        let host = match (backend, machine.gpu.clone()) {
-            (Backend::Gpu, Ok(gpu)) => {
-                let builder = gpu.clone();
-                let build =
-                    move |_: &Task| builder.guarded(|| start.setup.gpu_stepper(&builder, &start.state, &start.params));
-                Host::Building { gpu, job: Job::spawn(machine, build), early_requests: Vec::new() }
-            }
-            _ => spawn_cpu(machine, backend, start, life.clone()),
-        };
+        let (life, streams) = (Task::default(), start.setup.outline().streams);
         Ok(Self {
             backend,
             step,
             time,
             step_time,
-            host,
+            stepping: Stepping::default(),
+            itemises: false,
+            passes: Passes::new(),
+            host: Host::new(machine, backend, start, &life),
+            streams,
+            trusts_timestamps: !machine.has_software_adapter(),
             answers: VecDeque::new(),
             unanswered: 1,
             in_flight: VecDeque::new(),
@@ -176,7 +107,7 @@ impl Engine {
             all_events,
             largest_batch: None,
             sizer: BatchSizer::default(),
-            last_finish: Instant::now(),
+            stopwatch: Stopwatch::new(),
             can_overlap: false,
         })
     }
@@ -185,12 +116,30 @@ impl Engine {
         self.unanswered == 0
     }
 
+    pub fn timing(&self) -> Timing {
+        match self.backend {
+            Backend::Gpu if !self.can_overlap || self.streams || self.stepping.fixed_steps().is_some() => {
+                Timing::RoundTrip
+            }
+            Backend::Gpu => Timing::Overlapped,
+            Backend::Serial | Backend::Parallel => Timing::Call,
+        }
+    }
+
+    pub fn note_drawing(&mut self) {
+        self.stopwatch.note_drawing();
+    }
+
     /// Starts a batch of about `budget` and at most `most_steps` towards `goal`, if there is room for one.
     /// Returns its steps.
     pub fn feed(&mut self, goal: Goal, most_steps: u64, budget: Duration) -> u64 {
-        let room = if self.can_overlap { MOST_IN_FLIGHT } else { 1 };
+        let room = if self.can_overlap && self.timing() != Timing::RoundTrip { MOST_IN_FLIGHT } else { 1 };
         let Some(largest_batch) = self.largest_batch.filter(|_| self.in_flight.len() < room) else { return 0 };
-        let budget = if self.backend == Backend::Gpu { budget.min(LONGEST_GPU_BATCH) } else { budget };
+        let (budget, most_steps) = match (self.stepping.fixed_steps(), self.backend) {
+            (Some(steps), _) => (LONGEST_CHOSEN_BATCH, most_steps.min(steps)),
+            (None, Backend::Gpu) => (budget.min(LONGEST_GPU_BATCH), most_steps),
+            (None, _) => (budget, most_steps),
+        };
         let underway: u64 = self.in_flight.iter().sum();
         let left = goal.steps_left(self.step, self.time, self.step_time).saturating_sub(underway);
         let steps = self.sizer.steps_for(budget).min(largest_batch).min(most_steps).min(left);
@@ -213,7 +162,8 @@ impl Engine {
                 all_events: self.all_events,
             };
             self.in_flight.push_back(steps);
-            self.send(Request::Advance(batch, self.task.clone()));
+            let reads_back = self.stepping.reads_back && self.backend == Backend::Gpu;
+            self.send(Request::Advance { batch, task: self.task.clone(), itemises: self.itemises, reads_back });
         }
     }
 
@@ -236,22 +186,16 @@ impl Engine {
 
     fn send(&mut self, request: Request) {
         self.unanswered += usize::from(!matches!(request, Request::Apply(_)));
-        match &mut self.host {
-            // A thread that has died shows when its answers are read.
-            Host::Thread { requests, .. } => drop(requests.send(request)),
-            Host::Building { early_requests, .. } | Host::Preparing { early_requests, .. } => {
-                early_requests.push(request)
-            }
-            Host::Changing => {}
-            Host::Here(stepper) => self.answers.extend(serve(&mut **stepper, request)),
-        }
+        self.answers.extend(self.host.send(request));
     }
 
     /// The next reply, if it has arrived. After an error the engine is of no further use.
     pub fn poll(&mut self) -> Result<Option<Reply>> {
-        self.collect_answers()?;
+        self.host.collect(&mut self.answers, &self.life, self.all_events)?;
         let has_arrived = |answer: &mut Answer| match answer {
-            Answer::Advanced { report, .. } => report.is_ready(),
+            Answer::Advanced { report, fetched, .. } => {
+                report.is_ready() && fetched.as_ref().is_none_or(Pending::is_ready)
+            }
             Answer::State(state) => state.is_ready(),
             Answer::Ready { .. } | Answer::Frame(..) => true,
         };
@@ -262,9 +206,10 @@ impl Engine {
                 self.largest_batch = Some(largest_batch);
                 Reply::Ready
             }
-            Answer::Advanced { report, started, host } => {
-                let (report, device) = report.wait_timed()?;
-                let cost = self.finish_batch(&report, started, host, device);
+            Answer::Advanced { report, fetched, effort } => {
+                let (report, device) = report.wait_itemised()?;
+                fetched.map(Pending::wait).transpose()?;
+                let cost = self.finish_batch(&report, effort, device);
                 Reply::Advanced(report, cost)
             }
             Answer::Frame(frame, host) => Reply::Frame(frame, host),
@@ -272,57 +217,21 @@ impl Engine {
         }))
     }
 
-    fn collect_answers(&mut self) -> Result<()> {
-        if let Host::Thread { answers, .. } = &self.host {
-            self.answers.extend(try_receive(answers)?);
-        }
-        self.host = match std::mem::replace(&mut self.host, Host::Changing) {
-            Host::Building { gpu, job, early_requests } => match job.poll().transpose()? {
-                // An empty submission sends what has been uploaded.
-                Some(stepper) => {
-                    Host::Preparing { stepper, part: gpu.work("upload").submit_and_read([], |[]| ()), early_requests }
-                }
-                None => Host::Building { gpu, job, early_requests },
-            },
-            Host::Preparing { mut stepper, part, early_requests } if part.is_ready() => {
-                if let Some(took) = part.wait_timed()?.1 {
-                    log::debug!("Preparing on the device: {:.4} s", took.as_secs_f64());
-                }
-                if let Some(part) = stepper.prepare(&self.life) {
-                    Host::Preparing { stepper, part, early_requests }
-                } else {
-                    self.answers.push_back(Answer::Ready { largest_batch: stepper.largest_batch(self.all_events) });
-                    self.answers.extend(early_requests.into_iter().filter_map(|request| serve(&mut *stepper, request)));
-                    Host::Here(stepper)
-                }
-            }
-            unchanged => unchanged,
-        };
-        Ok(())
-    }
-
-    fn finish_batch(
-        &mut self,
-        report: &Report,
-        started: Instant,
-        host: Duration,
-        device: Option<Duration>,
-    ) -> Option<Cost> {
-        let wall = started.max(self.last_finish).elapsed();
-        let spent = match (self.backend, device) {
-            // The wall clock also counts drawing, and the wait for the next poll.
-            (Backend::Gpu, Some(device)) => wall.clamp(device, device + host),
-            (Backend::Gpu, None) => wall,
-            (Backend::Serial | Backend::Parallel, _) => host,
-        };
-        self.last_finish = Instant::now();
-        self.can_overlap = self.backend != Backend::Gpu || device.is_some();
+    fn finish_batch(&mut self, report: &Report, effort: Effort, device: Option<DeviceTime>) -> Option<Cost> {
+        let device_time = device.as_ref().map(|device| device.total).filter(|_| self.trusts_timestamps);
+        self.can_overlap = self.backend != Backend::Gpu || device_time.is_some();
+        let cost = self.stopwatch.stop(self.timing(), &effort, device_time);
         self.in_flight.pop_front();
+        self.passes = device.map_or(effort.passes, |device| device.items);
+        if !self.passes.is_empty() && self.timing() != Timing::Overlapped {
+            let in_passes = self.passes.iter().map(|(_, time)| *time).sum();
+            self.passes.push(("other", Duration::from_secs_f64(cost.seconds).saturating_sub(in_passes)));
+        }
 
         let (steps, elapsed) = (report.step - self.step, report.time - self.time);
         (self.step, self.time) = (report.step, report.time);
         (steps > 0).then(|| {
-            let cost = Cost { steps, seconds: spent.as_secs_f64(), warm: self.sizer.has_measured() };
+            let cost = Cost { steps, warm: self.sizer.has_measured(), ..cost };
             self.step_time = elapsed / steps as f64;
             self.sizer.record(cost);
             cost
@@ -335,8 +244,8 @@ impl Engine {
             return part.nap();
         }
         match self.answers.front() {
+            Some(Answer::Advanced { fetched: Some(state), .. } | Answer::State(state)) => state.nap(),
             Some(Answer::Advanced { report, .. }) => report.nap(),
-            Some(Answer::State(state)) => state.nap(),
             Some(Answer::Ready { .. } | Answer::Frame(..)) => {}
             None if self.is_idle() => {}
             None => sleep_until_woken(),

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 
 use super::Machine;
+use crate::gpu::Gpu;
 use crate::model::{Stage, Task};
 
 /// The longest that a `wait` sleeps, so that its caller still notices Ctrl-C and redraws its progress.
@@ -30,10 +31,24 @@ pub(super) fn spawn_worker(work: impl FnOnce() + Send + 'static) {
 /// Call before the process ends. A worker may be the last to hold the device, and closing a device
 /// while the process unloads its driver crashes.
 pub fn wait_for_workers() {
+    wait_a_while_for(|| WORKERS.load(Ordering::Acquire) == 0);
+}
+
+/// The same for one device, in a process that may have other work.
+pub fn wait_for_release(gpu: &Gpu) {
+    wait_a_while_for(|| gpu.is_unshared());
+}
+
+fn wait_a_while_for(is_over: impl Fn() -> bool) {
     let started = Instant::now();
-    while WORKERS.load(Ordering::Acquire) > 0 && started.elapsed() < LONGEST_FAREWELL {
-        std::thread::sleep(Duration::from_millis(1));
+    while !is_over() && started.elapsed() < LONGEST_FAREWELL {
+        sleep_briefly();
     }
+}
+
+/// For work that wakes nobody when it ends.
+pub(super) fn sleep_briefly() {
+    std::thread::park_timeout(Duration::from_millis(1));
 }
 
 /// Sleeps until a worker has something for this thread, or for a short while.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::gpu::Gpu;
-use crate::model::Setup;
-use crate::select::Backend;
+use crate::gpu::{AdapterClass, Gpu};
+use crate::model::{Hardware, Setup};
+use crate::select::{Backend, GpuOffer, Situation, Workload};
 
 #[derive(Clone)]
 pub struct Machine {
@@ -34,6 +34,24 @@ impl Machine {
             stepping: pool("step")?,
             loading: pool("load")?,
         })
+    }
+
+    pub fn hardware(&self) -> Hardware {
+        Hardware::new(self.threads, self.gpu.as_ref().ok())
+    }
+
+    pub fn has_software_adapter(&self) -> bool {
+        self.gpu.as_ref().is_ok_and(|gpu| gpu.class() == AdapterClass::Software)
+    }
+
+    /// What the selector sees of some work that has not started here yet.
+    pub(super) fn situation(&self, workload: Workload, batch_steps: u64, gpu_can_run: bool) -> Situation {
+        let gpu = match gpu_can_run && self.gpu.is_ok() {
+            true if self.has_software_adapter() => GpuOffer::Software,
+            true => GpuOffer::Hardware,
+            false => GpuOffer::Unavailable,
+        };
+        Situation { workload, batch_steps, threads: self.threads, gpu, running: None }
     }
 
     /// Why `backend` cannot step `setup` here, if it cannot.

@@ -3,26 +3,40 @@
 //! The window and the command line drive the same [`Runner`] with the same [`Command`]s.
 //! Only the methods named `wait` block, and the window never calls those.
 
+mod advisor;
 mod batching;
+mod choosing;
+mod command;
 mod comparison;
 mod driver;
 mod engine;
+mod host;
 mod job;
 mod machine;
 mod pacing;
+mod parity;
 mod prepare;
+mod regret;
 mod run;
+mod stopwatch;
 mod summary;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod turns;
 
+pub use command::{Command, Mode, Notice};
 pub use comparison::{Comparison, Outcome};
-pub use driver::{Command, Mode, Notice, Runner};
-pub use job::{Job, wait_for_workers};
+pub use driver::Runner;
+pub use engine::Stepping;
+pub use job::{Job, wait_for_release, wait_for_workers};
 pub use machine::Machine;
 pub use pacing::{Playback, pace};
+pub use parity::Parity;
 pub use prepare::{Prepared, prepare};
+pub use regret::{Score, score_policies};
 pub use run::Run;
-pub use summary::Summary;
-pub use trial::{Plan, Trial};
+pub use summary::{Standing, Summary};
+pub use survey::{Aim, Survey};
+pub use trial::{PassCost, Plan, Trial};

@@ -3,8 +3,11 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use super::Stepping;
 use crate::model::{Scene, Setup};
 
+/// The batch that the rules assume of a run that goes flat out.
+pub(super) const NOMINAL_BATCH_STEPS: u64 = 100;
 /// A late frame earns no more than this much wall time, so a slow simulation runs slowly rather than spiralling.
 const LONGEST_CREDIT: Duration = Duration::from_millis(200);
 /// The ratio to real time is averaged over this long.
@@ -25,11 +28,12 @@ pub struct Playback {
     pub flat_out: bool,
     /// Start over at the scene's end.
     pub looping: bool,
+    pub stepping: Stepping,
 }
 
 impl Default for Playback {
     fn default() -> Self {
-        Self { paused: false, multiplier: 1.0, flat_out: false, looping: false }
+        Self { paused: false, multiplier: 1.0, flat_out: false, looping: false, stepping: Stepping::default() }
     }
 }
 

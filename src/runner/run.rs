@@ -6,20 +6,28 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result};
 
-use super::engine::{Engine, Reply, Start};
+use super::engine::{Engine, Reply};
+use super::host::Start;
 use super::prepare::beginning;
 use super::{Machine, Prepared};
 use crate::model::{
     Cost, Edit, Event, Frame, Goal, Report, Scene, Series, Setup, Snapshot, State, Switch, TimingSample, Timings,
 };
-use crate::select::{Backend, Decision};
+use crate::select::{Auto, Backend, Decision, Policy};
 
 /// A checkpoint is taken this often, unless that would cost more than one part in `CHECKPOINT_RARITY` of the time.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(3);
 const CHECKPOINT_RARITY: u32 = 100;
 /// In words a second: the speed that is assumed until a checkpoint has been timed.
 const ASSUMED_CHECKPOINT_SPEED: f64 = 1e8;
+/// Auto ignores what batches cost for this long after a disturbance.
+const SETTLING_TIME: Duration = Duration::from_millis(300);
 const MOST_RECENT_EVENTS: usize = 8000;
+
+/// To fetch a state, or to send it.
+pub(super) fn assumed_transfer_time(state: &State) -> Duration {
+    Duration::from_secs_f64(state.words() as f64 / ASSUMED_CHECKPOINT_SPEED)
+}
 
 fn checkpoint_due(cost: Duration) -> Instant {
     Instant::now() + CHECKPOINT_INTERVAL.max(cost * CHECKPOINT_RARITY)
@@ -49,12 +57,16 @@ pub struct Run {
     /// The wall time from the request to open the scene until it could step.
     pub setup_time: Option<Duration>,
     pub(super) engine: Engine,
+    pub(super) auto: Auto,
     /// Every event since these were last taken, if all are wanted.
     pub(super) all_events: Option<Vec<Event>>,
     machine: Machine,
     opened: Instant,
     /// Present from the start of a switch until the new engine exists; holds the edits made meanwhile.
     switching: Option<Vec<Edit>>,
+    /// When the switch that is underway began, and whether Auto made it.
+    moving: Option<(Instant, bool)>,
+    settled: Instant,
     /// When each state that has not arrived yet was asked for.
     state_requests: VecDeque<Instant>,
     next_checkpoint: Instant,
@@ -67,13 +79,14 @@ impl Run {
         machine: &Machine,
         prepared: Prepared,
         backend: Backend,
+        auto: Auto,
         all_events: bool,
         opened: Instant,
     ) -> Result<Self> {
         let Prepared { setup, start: Snapshot { scene, state, series } } = prepared;
         let start =
             Start { setup: Arc::clone(&setup), state: Arc::clone(&state), params: scene.params.clone(), all_events };
-        let words = state.words();
+        let checkpoint_time = assumed_transfer_time(&state);
         Ok(Self {
             engine: Engine::new(machine, backend, start)?,
             scene,
@@ -89,8 +102,11 @@ impl Run {
             machine: machine.clone(),
             opened,
             switching: None,
+            auto,
+            moving: None,
+            settled: Instant::now(),
             state_requests: VecDeque::new(),
-            next_checkpoint: checkpoint_due(Duration::from_secs_f64(words as f64 / ASSUMED_CHECKPOINT_SPEED)),
+            next_checkpoint: checkpoint_due(checkpoint_time),
             frame_is_stale: true,
             frame_is_coming: false,
         })
@@ -144,6 +160,10 @@ impl Run {
         }
     }
 
+    pub(super) fn note_disturbance(&mut self) {
+        self.settled = Instant::now() + SETTLING_TIME;
+    }
+
     pub(super) fn request_checkpoint(&mut self) {
         self.state_requests.push_back(Instant::now());
         self.engine.request_state();
@@ -181,7 +201,12 @@ impl Run {
     pub(super) fn collect(&mut self) -> Result<(), Trouble> {
         while let Some(reply) = self.engine.poll().map_err(Trouble::Failed)? {
             match reply {
-                Reply::Ready => drop(self.setup_time.get_or_insert_with(|| self.opened.elapsed())),
+                Reply::Ready => {
+                    self.setup_time.get_or_insert_with(|| self.opened.elapsed());
+                    if let Some((since, was_own)) = self.moving.take() {
+                        self.auto.record_move(self.backend(), since.elapsed().as_secs_f64(), was_own);
+                    }
+                }
                 Reply::Advanced(Report { fault: Some(fault), .. }, _) => return Err(Trouble::BlownUp(fault)),
                 Reply::Advanced(report, cost) => self.record(report, cost),
                 Reply::Frame(frame, cost) => {
@@ -202,6 +227,9 @@ impl Run {
             // A problem's one step is all that there is to time.
             cost.warm |= self.setup.outline().last_step.is_some();
             self.timings.record(TimingSample { at: self.age(), backend: self.backend(), step: report.step, cost });
+            if cost.warm && Instant::now() >= self.settled {
+                self.auto.observe(self.age(), self.backend(), cost.steps, cost.seconds);
+            }
         }
         self.series.extend(report.rows);
         self.recent_events.extend(&report.events);
@@ -214,7 +242,7 @@ impl Run {
     /// Moves towards the backend of `decision`: the old engine hands over its state, and a new one starts from it.
     pub(super) fn follow(&mut self, decision: &Decision) -> Result<()> {
         if decision.backend != self.backend() && !self.is_switching() {
-            self.switching = Some(Vec::new());
+            (self.switching, self.moving) = (Some(Vec::new()), Some((Instant::now(), decision.policy == Policy::Auto)));
             self.engine.interrupt();
             self.request_checkpoint();
         }
@@ -224,6 +252,8 @@ impl Run {
         if let Some(held) = self.switching.take() {
             if decision.backend != self.backend() {
                 self.restart(decision)?;
+            } else {
+                self.moving = None;
             }
             held.into_iter().for_each(|edit| self.apply(edit));
         }

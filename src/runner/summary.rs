@@ -1,21 +1,30 @@
 //! What `run --json` prints and `summary.json` holds.
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::Runner;
 use crate::model::Metrics;
-use crate::select::Backend;
+use crate::select::{Backend, Decision, Each};
 
-pub(super) fn backend_name<S: Serializer>(backend: &Backend, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(backend.name())
+/// What is known of one backend.
+#[derive(Serialize)]
+pub struct Standing {
+    pub backend: Backend,
+    pub ms_per_step: Option<f64>,
+    pub source: Option<&'static str>,
+    pub age_s: Option<f64>,
+    /// Why neither policy may choose it.
+    pub ruled_out: Option<String>,
 }
 
 #[derive(Serialize)]
 pub struct DecisionSummary {
-    #[serde(serialize_with = "backend_name")]
     pub backend: Backend,
     pub reason: String,
     pub policy: &'static str,
+    pub by_rules: Backend,
+    pub by_auto: Backend,
+    pub estimates: Each<Standing>,
 }
 
 /// A run as of its last checkpoint.
@@ -23,7 +32,6 @@ pub struct DecisionSummary {
 pub struct Summary {
     pub scene: String,
     /// The last one used.
-    #[serde(serialize_with = "backend_name")]
     pub backend: Backend,
     pub size: usize,
     pub steps: u64,
@@ -39,6 +47,23 @@ pub struct Summary {
 }
 
 impl Runner {
+    pub fn standings(&self, decision: &Decision) -> Each<Standing> {
+        Backend::ALL.map(|backend| {
+            let estimate = decision.estimates[backend as usize];
+            let obstacle = match backend {
+                Backend::Gpu => self.gpu_obstacle().unwrap_or("the adapter is software, and rules.software_gpu is off"),
+                Backend::Serial | Backend::Parallel => "there is only one thread",
+            };
+            Standing {
+                backend,
+                ms_per_step: estimate.map(|estimate| 1e3 * estimate.seconds),
+                source: estimate.map(|estimate| estimate.source.name()),
+                age_s: estimate.zip(self.run()).map(|(estimate, run)| (run.age() - estimate.at).max(0.0)),
+                ruled_out: (!decision.allowed[backend as usize]).then(|| obstacle.to_owned()),
+            }
+        })
+    }
+
     /// `None` until a scene has opened.
     pub fn summary(&self, wall_s: f64) -> Option<Summary> {
         let (run, decision) = self.run().zip(self.decision())?;
@@ -56,6 +81,9 @@ impl Runner {
                 backend: decision.backend,
                 reason: decision.to_string(),
                 policy: decision.policy.name(),
+                by_rules: decision.by_rules,
+                by_auto: decision.by_auto,
+                estimates: self.standings(&decision),
             },
             state_hash: format!("{:016x}", state.hash()),
             metrics: run.setup.metrics(state, &run.scene.params),

@@ -4,11 +4,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
 
-use super::{Command, Machine, Mode, Notice, Playback, Runner};
+use super::{Command, Machine, Mode, Notice, Playback, Runner, Stepping};
 use crate::gpu::Gpu;
 use crate::gpu::testing::gpus;
 use crate::model::{Goal, Scene, Values};
-use crate::select::{Backend, Policy, Rule, Thresholds};
+use crate::select::{Backend, Policy, Profile, Rule, Source, Thresholds};
 use crate::sims::SIMULATIONS;
 
 fn scene(name: &str, size: u64) -> Box<Scene> {
@@ -161,4 +161,31 @@ fn a_comparison_lists_every_backend_and_leaves_the_run_alone() {
     assert_eq!(outcomes.iter().map(|outcome| outcome.max_difference).collect::<Vec<_>>(), [Some(0.0), Some(0.0), None]);
     assert_eq!((outcomes[0].speedup, outcomes[2].unavailable.as_deref()), (Some(1.0), Some("no adapter in this test")));
     assert_eq!(hash(&mut runner), before);
+}
+
+#[test]
+fn auto_learns_both_cpu_backends_and_forgets_them_on_request() {
+    let mut runner = opened(None, Mode::Watched, Policy::Auto, scene("heat", 300));
+    (0..5).for_each(|_| play(&mut runner));
+    let sources = |runner: &Runner| runner.decision().unwrap().estimates.map(|known| known.map(|known| known.source));
+    assert_eq!(sources(&runner), [Some(Source::Live), Some(Source::Probe), None]);
+    assert_ne!(runner.profile, Profile::default());
+    runner.send(Command::Forget);
+    assert_eq!((sources(&runner), &runner.profile), ([None; 3], &Profile::default()));
+}
+
+#[test]
+fn chosen_steps_per_submit_set_the_batches_and_leave_the_answer_alone() {
+    let Some(gpu) = gpus().first() else { return };
+    let outcome = |stepping: Stepping| {
+        let mode = |steps| Mode::Unwatched { goal: Goal::steps(steps), all_events: false };
+        let mut runner = opened(Some(gpu), mode(0), Policy::Fixed(Backend::Gpu), scene("brunel", 200));
+        runner.mode = mode(41);
+        obey(&mut runner, Command::SetPlayback(Playback { stepping, ..Playback::default() }));
+        let submits: u64 = runner.run().unwrap().timings.samples.iter().map(|sample| sample.cost.traffic.submits).sum();
+        (hash(&mut runner), submits)
+    };
+    let (expected, _) = outcome(Stepping::default());
+    assert_eq!(outcome(Stepping { steps_per_submit: Some(1), reads_back: false }), (expected, 41));
+    assert_eq!(outcome(Stepping { steps_per_submit: None, reads_back: true }), (expected, 2 * 41));
 }

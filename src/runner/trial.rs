@@ -4,15 +4,23 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
+use serde::Serialize;
 
-use super::engine::{Engine, Reply, Start};
-use super::{Machine, Prepared};
-use crate::model::{Cost, Goal, State};
+use super::engine::{Engine, Reply};
+use super::host::Start;
+use super::pacing::NOMINAL_BATCH_STEPS;
+use super::{Machine, Prepared, Stepping, pace};
+use crate::model::{Cost, Goal, Passes, Point, State};
 use crate::select::Backend;
 
 const BATCH_BUDGET: Duration = Duration::from_millis(20);
+const BATCHES_IN_A_GLANCE: u32 = 6;
 /// A glance gives up on a CPU stepper that takes longer than this to get ready.
 const LONGEST_PREPARATION: Duration = Duration::from_secs(1);
+
+/// The passes are timed over at most so many steps, and about so long.
+const ITEMISED_STEPS: u64 = 30;
+const ITEMISED_BUDGET: Duration = Duration::from_millis(100);
 
 /// How long a trial goes on.
 #[derive(Clone, Copy, Debug)]
@@ -27,11 +35,30 @@ pub enum Plan {
     Rounds { steps: u64, rounds: usize },
 }
 
+impl Plan {
+    fn batch_budget(self) -> Duration {
+        match self {
+            Self::Glance(duration) => BATCH_BUDGET.min(duration / BATCHES_IN_A_GLANCE),
+            _ => BATCH_BUDGET,
+        }
+    }
+}
+
+/// One pass's part of a step.
+#[derive(Clone, Debug, Serialize)]
+pub struct PassCost {
+    pub name: &'static str,
+    pub ms_per_step: f64,
+}
+
 /// What a trial found.
 pub struct Measured {
     /// In rising order of time per step.
     costs: Vec<Cost>,
     pub state: Option<Arc<State>>,
+    /// From the trial's start until the backend could step.
+    pub ready_after: Duration,
+    passes: Passes,
 }
 
 impl Measured {
@@ -48,16 +75,56 @@ impl Measured {
     pub fn median_ms(&self) -> f64 {
         self.quantile_ms(0.5)
     }
+
+    pub fn total(&self) -> Cost {
+        let mut total = Cost::default();
+        self.costs.iter().for_each(|cost| total.add(*cost));
+        total
+    }
+
+    /// Timing the passes apart slows them, so they give only their shares of the median. In order of first use.
+    pub fn passes(&self) -> Vec<PassCost> {
+        let total: Duration = self.passes.iter().map(|(_, time)| *time).sum();
+        let mut costs: Vec<PassCost> = Vec::new();
+        for (path, time) in &self.passes {
+            let name = path.rsplit('/').next().unwrap_or(path).trim_end_matches(".wgsl");
+            let ms_per_step = self.median_ms() * time.div_duration_f64(total);
+            match costs.iter_mut().find(|cost| cost.name == name) {
+                Some(cost) => cost.ms_per_step += ms_per_step,
+                None => costs.push(PassCost { name, ms_per_step }),
+            }
+        }
+        costs
+    }
+
+    pub fn point(&self, machine: &Machine, Prepared { setup, start }: &Prepared, backend: Backend) -> Point {
+        let [ms_low, ms_per_step, ms_high] = [0.1, 0.5, 0.9].map(|share| self.quantile_ms(share));
+        Point {
+            size: setup.outline().size as u64,
+            backend,
+            ms_per_step,
+            ms_low,
+            ms_high,
+            live_steps: pace(&start.scene, &**setup) / setup.outline().step_time,
+            situation: Some(machine.situation(setup.workload(&start.series), NOMINAL_BATCH_STEPS, true)),
+        }
+    }
 }
 
 pub struct Trial {
-    engine: Engine,
+    pub(super) engine: Engine,
     plan: Plan,
+    most_steps: u64,
     costs: Vec<Cost>,
     /// When the warm-up step began, and then when it ended.
     since: Option<Instant>,
     created: Instant,
+    ready_after: Option<Duration>,
+    is_held: bool,
     has_asked_for_state: bool,
+    itemises: bool,
+    /// At the goal.
+    state: Option<Arc<State>>,
 }
 
 impl Trial {
@@ -67,11 +134,40 @@ impl Trial {
         Ok(Self {
             engine: Engine::new(machine, backend, start)?,
             plan,
+            most_steps: u64::MAX,
             costs: Vec::new(),
             since: None,
             created: Instant::now(),
+            ready_after: None,
+            is_held: false,
             has_asked_for_state: false,
+            itemises: false,
+            state: None,
         })
+    }
+
+    /// With batches as the user wants them, and no longer than a pace allows.
+    pub fn stepping(mut self, stepping: Stepping, paced_steps: Option<u64>) -> Self {
+        (self.engine.stepping, self.most_steps) = (stepping, paced_steps.unwrap_or(u64::MAX));
+        self
+    }
+
+    /// After reaching its goal, it times the passes of one more batch.
+    pub fn itemised(self, itemises: bool) -> Self {
+        Self { itemises, ..self }
+    }
+
+    /// It gets ready, but takes no step until it is released.
+    pub(super) fn held(self) -> Self {
+        Self { is_held: true, ..self }
+    }
+
+    pub(super) fn release(&mut self) {
+        (self.is_held, self.since) = (false, Some(Instant::now()));
+    }
+
+    pub(super) fn is_ready(&self) -> bool {
+        self.ready_after.is_some()
     }
 
     pub fn backend(&self) -> Backend {
@@ -82,24 +178,30 @@ impl Trial {
     pub(super) fn poll(&mut self) -> Result<Option<Measured>> {
         while let Some(reply) = self.engine.poll()? {
             match reply {
-                Reply::Ready => self.since = Some(Instant::now()),
-                Reply::Advanced(report, mut cost) => {
+                Reply::Ready => (self.since, self.ready_after) = (Some(Instant::now()), Some(self.created.elapsed())),
+                Reply::Advanced(..) if self.state.is_some() => return Ok(Some(self.finish())),
+                Reply::Advanced(report, cost) => {
                     if let Some(fault) = report.fault {
                         bail!("{fault}");
-                    }
-                    if let (Plan::Rounds { .. }, Some(cost), Some(since)) = (self.plan, &mut cost, self.since) {
-                        cost.seconds = since.elapsed().as_secs_f64();
                     }
                     if cost.is_some_and(|cost| !cost.warm) {
                         self.since = Some(Instant::now());
                     }
                     self.costs.extend(cost);
                 }
-                Reply::State(state) => return Ok(Some(self.finish(Some(state)))),
+                Reply::State(state) => {
+                    (self.state, self.engine.itemises) = (Some(Arc::new(state)), self.itemises);
+                    if !self.itemises || self.engine.feed(Goal::default(), ITEMISED_STEPS, ITEMISED_BUDGET) == 0 {
+                        return Ok(Some(self.finish()));
+                    }
+                }
                 Reply::Frame(..) => {}
             }
         }
 
+        if self.is_held && self.is_ready() {
+            return Ok(None);
+        }
         let elapsed = self.since.map_or(Duration::ZERO, |since| since.elapsed());
         let (goal, is_over) = match self.plan {
             Plan::Reach(goal) => (goal, goal.is_reached(self.engine.step, self.engine.time)),
@@ -112,7 +214,7 @@ impl Trial {
                         "a batch of this scene holds at most {largest} steps on {}",
                         self.backend()
                     );
-                    self.since = Some(Instant::now());
+                    self.engine.stepping.steps_per_submit = Some(steps);
                     self.engine.submit(steps, Goal::default());
                 }
                 return Ok(None);
@@ -120,28 +222,29 @@ impl Trial {
             Plan::Glance(_) if self.since.is_none() && self.backend() != Backend::Gpu => {
                 (Goal::default(), self.created.elapsed() > LONGEST_PREPARATION)
             }
-            // The GPU's first step may include compiling, so it always gets a second.
+            // The GPU's first step may include compiling, and its second may share the device with a frame.
             Plan::Glance(duration) => {
-                (Goal::default(), elapsed >= duration && (self.backend() != Backend::Gpu || self.costs.len() > 1))
+                (Goal::default(), elapsed >= duration && (self.backend() != Backend::Gpu || self.costs.len() > 2))
             }
         };
         if !is_over {
-            while self.engine.feed(goal, u64::MAX, BATCH_BUDGET) > 0 {}
+            while self.engine.feed(goal, self.most_steps, self.plan.batch_budget()) > 0 {}
         } else if !matches!(self.plan, Plan::Reach(_)) {
-            return Ok(Some(self.finish(None)));
+            return Ok(Some(self.finish()));
         } else if !std::mem::replace(&mut self.has_asked_for_state, true) {
             self.engine.request_state();
         }
         Ok(None)
     }
 
-    fn finish(&mut self, state: Option<State>) -> Measured {
+    fn finish(&mut self) -> Measured {
         let mut costs = std::mem::take(&mut self.costs);
         if costs.len() > 1 {
             costs.retain(|cost| cost.warm);
         }
         costs.sort_by(|a, b| a.ms_per_step().total_cmp(&b.ms_per_step()));
-        Measured { costs, state: state.map(Arc::new) }
+        let (ready_after, passes) = (self.ready_after.unwrap_or_default(), std::mem::take(&mut self.engine.passes));
+        Measured { costs, state: self.state.take(), ready_after, passes }
     }
 
     pub(super) fn nap(&self) {

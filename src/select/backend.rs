@@ -3,15 +3,22 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+
 /// Where a simulation is stepped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Backend {
+    /// One CPU thread.
     Serial,
+    /// All CPU threads. It gives the same bits as serial.
     Parallel,
+    /// The best adapter, which may be software.
     Gpu,
 }
 
 impl Backend {
+    /// Serial, parallel, GPU.
     pub const ALL: [Self; 3] = [Self::Serial, Self::Parallel, Self::Gpu];
 
     /// The name in flags, files, logs and JSON.
@@ -24,7 +31,7 @@ impl Backend {
     }
 
     /// The name on a button or in a sentence.
-    pub fn label(self) -> &'static str {
+    pub(crate) fn label(self) -> &'static str {
         match self {
             Self::Serial => "Serial",
             Self::Parallel => "Parallel",
@@ -61,7 +68,7 @@ pub enum Policy {
     Turn(Backend),
     /// The user's thresholds decide.
     Rules,
-    /// Tandem decides. It follows the rules.
+    /// This machine's measurements decide.
     #[default]
     Auto,
 }

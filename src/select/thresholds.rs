@@ -119,6 +119,13 @@ impl Default for Thresholds {
     }
 }
 
+impl Thresholds {
+    /// Whether they differ in something that only Rules heeds. Such an edit hands over from Auto to Rules.
+    pub fn differ_for_rules(&self, other: &Self) -> bool {
+        Rule::ALL.into_iter().any(|rule| rule != Rule::SoftwareGpu && self[rule] != other[rule])
+    }
+}
+
 impl Index<Rule> for Thresholds {
     type Output = f64;
 

@@ -26,7 +26,6 @@ pub struct Spiking {
 
 /// A class of work with the counts that its rules compare.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(not(test), expect(dead_code, reason = "the rules cover classes of work that no built-in scene has"))]
 pub enum Workload {
     Particles {
         count: u64,

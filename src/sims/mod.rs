@@ -1,6 +1,7 @@
 //! The simulations. They never import each other, and nothing else asks which one is running.
 
 mod fields;
+mod kernels;
 mod spiking;
 mod water;
 
@@ -23,6 +24,9 @@ pub static SIMULATIONS: &[&dyn Simulation] = &[
     &spiking::BURST,
     &spiking::Connectome,
     &spiking::Custom,
+    &kernels::VECTOR,
+    &kernels::MATMUL,
+    &kernels::EIGH,
 ];
 
 /// Every built-in scene, in the registry's order of simulations.
@@ -31,4 +35,9 @@ pub fn built_in_scenes() -> anyhow::Result<Vec<Scene>> {
         built_in_names().into_iter().map(|name| Scene::built_in(name, SIMULATIONS)).collect::<Result<_, _>>()?;
     scenes.sort_by_key(|scene| SIMULATIONS.iter().position(|known| known.info().name == scene.simulation.info().name));
     Ok(scenes)
+}
+
+/// One scene for each family of work, as calibration and the report time them.
+pub fn surveyed_scenes() -> anyhow::Result<Vec<Scene>> {
+    Ok(built_in_scenes()?.into_iter().filter(|scene| scene.survey.is_some()).collect())
 }

@@ -3,9 +3,9 @@
 use egui::{Button, RichText, Ui, vec2};
 
 use super::keys::Shortcut;
-use super::{Request, Status, frame_times, scene_panel, theme, thresholds};
+use super::{Request, Status, batching, frame_times, scene_panel, theme, thresholds};
 use crate::model::format_number;
-use crate::runner::{Command, Run, Runner};
+use crate::runner::{Aim, Command, Run, Runner, Standing};
 use crate::select::{Backend, Decision, Policy};
 
 /// The reason always gets this much room, so that the controls below it stay put as it changes.
@@ -16,17 +16,22 @@ pub fn show(ui: &mut Ui, run: &Run, status: Status, readings: &[String], request
     let Some((decision, situation)) = runner.decision().zip(runner.situation()) else { return };
     theme::section(ui, "Backend");
     show_buttons(ui, run, runner, requests);
-    show_running(ui, run, runner, &decision, requests);
+    show_running(ui, run, &decision, requests);
     if let Some(split) = status.frame_split {
         frame_times::show_split(ui, split, run.backend());
     }
     scene_panel::show_readings(ui, run, runner.real_time_ratio().filter(|_| status.frame_split.is_some()));
     readings.iter().for_each(|reading| drop(ui.label(theme::muted(reading))));
+    if run.setup.outline().last_step.is_none() {
+        ui.collapsing("Batches and traffic", |ui| batching::show(ui, run, runner.playback(), requests));
+    }
     theme::section(ui, "Thresholds");
     requests.extend(
         thresholds::show(ui, &situation, runner.thresholds()).map(|edited| Command::SetThresholds(edited).into()),
     );
     ui.collapsing("Details", |ui| show_details(ui, run, runner, &decision));
+    theme::section(ui, "This machine");
+    show_machine_buttons(ui, requests);
 
     ui.add_space(2.0);
     let adapter = runner.machine.gpu.as_ref().map_or_else(|_| "none".to_owned(), |gpu| gpu.title());
@@ -62,47 +67,80 @@ fn show_buttons(ui: &mut Ui, run: &Run, runner: &Runner, requests: &mut Vec<Requ
     });
 }
 
-fn show_running(ui: &mut Ui, run: &Run, runner: &Runner, decision: &Decision, requests: &mut Vec<Request>) {
+fn show_running(ui: &mut Ui, run: &Run, decision: &Decision, requests: &mut Vec<Request>) {
     egui::Frame::new().fill(theme::WELL).corner_radius(6).inner_margin(8).show(ui, |ui| {
+        ui.set_width(ui.available_width());
         ui.horizontal(|ui| {
             let cost = run.timings.known(run.backend()).map(|known| format!("{} ms", format_number(known.ms_per_step)));
             ui.label(
                 RichText::new(cost.as_deref().unwrap_or("…")).heading().color(theme::backend_colour(run.backend())),
             );
             ui.label(theme::muted("per step"));
-            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-                if ui.button("Compare").on_hover_text(Shortcut::Compare.tooltip()).clicked() {
-                    requests.push(Command::Compare.into());
-                }
-            });
         });
         ui.scope(|ui| {
             ui.set_min_height(REASON_HEIGHT);
-            let mut reason = theme::sentence(&decision.to_string());
-            if runner.policy().forced().is_some() {
-                reason += &format!(" The rules would choose {}.", decision.by_rules.label());
-            }
+            let reason = format!("{} {}", theme::sentence(&decision.to_string()), others_choices(decision));
             ui.label(RichText::new(reason).size(13.0));
+        });
+        ui.horizontal(|ui| {
+            if ui.button("Compare").on_hover_text(Shortcut::Compare.tooltip()).clicked() {
+                requests.push(Command::Compare.into());
+            }
+            if ui.button("Crossover").on_hover_text(Shortcut::Crossover.tooltip()).clicked() {
+                requests.push(Request::Survey(Aim::Crossover));
+            }
+            if ui
+                .button("Report")
+                .on_hover_text("Write a page on where the GPU is worth it here. It takes about a minute.")
+                .clicked()
+            {
+                requests.push(Request::Survey(Aim::Report));
+            }
         });
     });
 }
 
-fn show_details(ui: &mut Ui, run: &Run, runner: &Runner, decision: &Decision) {
-    let mut lines = vec![
-        format!("Step {}, after {} switches.", run.step(), run.timings.switch_count),
-        format!("The rules choose {}. Auto follows the rules.", decision.by_rules.label()),
-    ];
-    for backend in Backend::ALL {
-        let finding = match (runner.gpu_obstacle().filter(|_| backend == Backend::Gpu), run.timings.known(backend)) {
-            (Some(obstacle), _) => format!("ruled out, because {obstacle}"),
-            (None, Some(known)) => {
-                format!("{} ms per step, measured {:.0} s ago", format_number(known.ms_per_step), run.age() - known.at)
-            }
-            (None, None) => "not measured yet".to_owned(),
-        };
-        lines.push(format!("{}: {finding}.", backend.label()));
+/// What the policies that are not in charge would do.
+fn others_choices(decision: &Decision) -> String {
+    let [by_rules, by_auto] = [decision.by_rules, decision.by_auto].map(Backend::label);
+    match decision.policy {
+        Policy::Auto => format!("Rules would choose {by_rules}."),
+        Policy::Rules => format!("Auto would choose {by_auto}."),
+        Policy::Fixed(_) | Policy::Turn(_) => format!("Rules would choose {by_rules}, and Auto {by_auto}."),
     }
-    for line in lines {
-        ui.label(theme::muted(line));
+}
+
+fn show_machine_buttons(ui: &mut Ui, requests: &mut Vec<Request>) {
+    let buttons = [
+        (
+            "Calibrate",
+            "Measure every kind of work, so that Auto starts on the right backend.",
+            Request::Survey(Aim::Calibration),
+        ),
+        ("Forget", "Delete what Auto has measured on this machine.", Request::Forget),
+    ];
+    ui.horizontal(|ui| {
+        for (label, help, request) in buttons {
+            requests.extend(ui.button(label).on_hover_text(help).clicked().then_some(request));
+        }
+    });
+}
+
+/// In its largest whole unit.
+fn age(seconds: f64) -> String {
+    let units = [(86_400.0, "d"), (3600.0, "h"), (60.0, "min")];
+    let (length, unit) = units.into_iter().find(|(length, _)| seconds >= *length).unwrap_or((1.0, "s"));
+    format!("{:.0} {unit} ago", seconds / length)
+}
+
+fn show_details(ui: &mut Ui, run: &Run, runner: &Runner, decision: &Decision) {
+    ui.label(theme::muted(format!("Step {}, after {} switches.", run.step(), run.timings.switch_count)));
+    for Standing { backend, ms_per_step, source, age_s, ruled_out } in runner.standings(decision) {
+        let cost = match ms_per_step.zip(source).zip(age_s) {
+            Some(((ms, source), age_s)) => format!("{source} {} ms a step, {}", format_number(ms), age(age_s)),
+            None => "not measured yet".to_owned(),
+        };
+        let obstacle = ruled_out.map(|reason| format!(" Ruled out, because {reason}.")).unwrap_or_default();
+        ui.label(theme::muted(format!("{}: {cost}.{obstacle}", backend.label())));
     }
 }

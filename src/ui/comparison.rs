@@ -6,13 +6,17 @@ use super::{Request, theme};
 use crate::model::format_number;
 use crate::runner::{Command, Outcome, Runner};
 
+const CARD_WIDTH: f32 = 490.0;
 const BAR_WIDTH: f32 = 150.0;
+/// A pass with a smaller share of a step is not shown.
+const LEAST_SHARE: f64 = 0.005;
 
 pub fn show(context: &Context, view: Rect, runner: &Runner, requests: &mut Vec<Request>) {
     let Some((comparison, run)) = runner.comparison().zip(runner.run()) else { return };
     let area = egui::Area::new(Id::unique("comparison")).pivot(Align2::CENTER_CENTER).fixed_pos(view.center());
     area.show(context, |ui| {
-        theme::card().inner_margin(16).show(ui, |ui| {
+        theme::card().fill(theme::PANEL).inner_margin(16).show(ui, |ui| {
+            ui.set_width(CARD_WIDTH);
             ui.heading(format!("The next {} steps on each backend", run.scene.simulation.info().comparison_steps));
             let slowest = comparison.outcomes().iter().filter_map(|outcome| outcome.ms_per_step).fold(0.0, f64::max);
             egui::Grid::new("outcomes").spacing([14.0, 8.0]).show(ui, |ui| {
@@ -33,6 +37,11 @@ pub fn show(context: &Context, view: Rect, runner: &Runner, requests: &mut Vec<R
                 ui.label(theme::muted(theme::sentence(reason)));
             }
             ui.label(theme::muted("The difference is the largest from serial, as a share of a field's range."));
+            let itemised: Vec<_> = comparison.outcomes().iter().filter(|outcome| !outcome.passes.is_empty()).collect();
+            if !itemised.is_empty() {
+                theme::section(ui, "Milliseconds by pass");
+            }
+            itemised.into_iter().for_each(|outcome| show_passes(ui, outcome));
             let label = if comparison.is_done() { "Close" } else { "Cancel" };
             if ui.button(label).clicked() || ui.input(|input| input.key_pressed(egui::Key::Escape)) {
                 requests.push(Command::CloseComparison.into());
@@ -58,4 +67,27 @@ fn show_outcome(ui: &mut Ui, outcome: &Outcome, slowest: f64) {
         ui.label(theme::muted("unavailable"));
     }
     ui.end_row();
+}
+
+/// A step's passes as parts of one bar, with their names and times below.
+fn show_passes(ui: &mut Ui, outcome: &Outcome) {
+    let Some(total) = outcome.ms_per_step else { return };
+    let (bar, _) = ui.allocate_exact_size(vec2(ui.available_width(), 6.0), Sense::hover());
+    let mut left = bar.left();
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing = vec2(10.0, 0.0);
+        ui.label(theme::muted(outcome.backend.label()).color(theme::backend_colour(outcome.backend)));
+        let visible = outcome.passes.iter().filter(|pass| pass.ms_per_step >= LEAST_SHARE * total);
+        for (pass, &colour) in visible.zip(theme::SERIES.iter().cycle()) {
+            let right = left + bar.width() * (pass.ms_per_step / total) as f32;
+            ui.painter().rect_filled(Rect::from_x_y_ranges(left..=right - 1.0, bar.y_range()), 1, colour);
+            ui.add(
+                egui::Label::new(
+                    theme::muted(format!("{} {}", pass.name, format_number(pass.ms_per_step))).color(colour),
+                )
+                .extend(),
+            );
+            left = right;
+        }
+    });
 }

@@ -10,6 +10,8 @@ use crate::select::Backend;
 
 /// The plot shows at most this many seconds of the past.
 const LONGEST_SPAN: f64 = 30.0;
+/// A line breaks where the run stood still for so many seconds.
+const LONGEST_GAP: f64 = 1.0;
 const FRAME_MS_AT_60: f64 = 1000.0 / 60.0;
 
 /// A recent frame's milliseconds. The three parts overlap in time where they run on different processors.
@@ -34,6 +36,10 @@ pub fn show_plot(ui: &mut Ui, run: &Run, is_linear: &mut bool) {
             {
                 *is_linear = !*is_linear;
             }
+            if run.timings.probes.last().is_some_and(|(_, probe)| now - probe.at < LONGEST_SPAN) {
+                ui.label(theme::muted("probe")).on_hover_text("An idle backend was timed on a copy of the run");
+                theme::dot(ui, theme::MUTED);
+            }
         });
     });
     ui.add_space(-6.0);
@@ -45,7 +51,7 @@ pub fn show_plot(ui: &mut Ui, run: &Run, is_linear: &mut bool) {
     let recent = &run.timings.samples[run.timings.samples.partition_point(|sample| sample.at < start)..];
     let point = |sample: &TimingSample| sample.cost.warm.then(|| [sample.at - now, height(sample.cost.ms_per_step())]);
     let stretches: Vec<(Backend, Vec<[f64; 2]>)> = recent
-        .chunk_by(|a, b| a.backend == b.backend)
+        .chunk_by(|a, b| a.backend == b.backend && b.at - a.at < LONGEST_GAP + b.cost.seconds)
         .map(|stretch| (stretch[0].backend, stretch.iter().filter_map(point).collect()))
         .collect();
     let known = |backend| Some((backend, height(run.timings.known(backend)?.ms_per_step)));
@@ -79,6 +85,10 @@ pub fn show_plot(ui: &mut Ui, run: &Run, is_linear: &mut bool) {
                     .style(LineStyle::dashed_dense()),
             );
         }
+        for (backend, probe) in run.timings.probes.iter().rev().take_while(|(_, probe)| probe.at >= start) {
+            let (place, colour) = ([probe.at - now, height(probe.ms_per_step)], theme::backend_colour(*backend));
+            plot.points(Points::new("", place).color(colour).radius(4.0));
+        }
         for (backend, points) in stretches {
             let colour = theme::backend_colour(backend);
             match points.len() {
@@ -99,7 +109,7 @@ fn show_key(ui: &mut Ui, run: &Run, backend: Backend) {
 }
 
 /// Marks at 1, 3, 10, 30 and so on, or only at the decades where there are many.
-fn half_decades(input: GridInput) -> Vec<GridMark> {
+pub fn half_decades(input: GridInput) -> Vec<GridMark> {
     const MOST_DECADES_WITH_HALVES: f64 = 2.5;
     let (low, high) = input.bounds;
     let multiples: &[f64] = if high - low > MOST_DECADES_WITH_HALVES { &[1.0] } else { &[1.0, 3.0] };

@@ -4,13 +4,14 @@ use egui::{Context, Event, Key, Modifiers, Ui};
 
 use super::dialogs::{Dialog, Purpose};
 use super::{Panels, Request, theme};
-use crate::runner::Command;
+use crate::runner::{Aim, Command};
 use crate::select::{Backend, Policy};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shortcut {
     Policy(Policy),
     Compare,
+    Crossover,
     Pause,
     Step,
     Reset,
@@ -37,12 +38,13 @@ const fn plain(key: Key, shortcut: Shortcut, help: &'static str) -> Binding {
     Binding { key, with_control: false, shortcut, help }
 }
 
-const BINDINGS: [Binding; 19] = [
+const BINDINGS: [Binding; 20] = [
     plain(Key::Num1, Shortcut::Policy(Policy::Fixed(Backend::Serial)), "Run on one CPU thread"),
     plain(Key::Num2, Shortcut::Policy(Policy::Fixed(Backend::Parallel)), "Run on all CPU threads"),
     plain(Key::Num3, Shortcut::Policy(Policy::Fixed(Backend::Gpu)), "Run on the GPU"),
     plain(Key::A, Shortcut::Policy(Policy::Auto), "Let Tandem choose the backend"),
     plain(Key::C, Shortcut::Compare, "Time every backend from this moment"),
+    plain(Key::X, Shortcut::Crossover, "Time this scene over its sizes"),
     plain(Key::Space, Shortcut::Pause, "Pause or play"),
     plain(Key::Period, Shortcut::Step, "Take one step"),
     plain(Key::R, Shortcut::Reset, "Start over"),
@@ -89,6 +91,7 @@ impl Shortcut {
         match self {
             Self::Policy(policy) => requests.push(Command::SetPolicy(policy).into()),
             Self::Compare => requests.push(Command::Compare.into()),
+            Self::Crossover => requests.push(Request::Survey(Aim::Crossover)),
             Self::Pause => requests.push(Command::TogglePause.into()),
             Self::Step => requests.push(Command::Step.into()),
             Self::Reset => requests.push(Command::Reset.into()),

@@ -2,8 +2,10 @@
 
 mod backend_panel;
 mod bars;
+mod batching;
 mod comparison;
 mod controls;
+mod crossover;
 mod dialogs;
 mod digest;
 mod frame_times;

@@ -11,13 +11,14 @@ use super::notices::Notices;
 use super::overlays::Overlays;
 use super::plot_row::PlotRow;
 use super::viewport::Viewport;
-use super::{backend_panel, comparison, keys, scene_panel, theme, top_bar};
+use super::{backend_panel, comparison, crossover, keys, scene_panel, theme, top_bar};
 use crate::model::Scene;
-use crate::runner::{Command, Run, Runner};
+use crate::runner::{Aim, Command, Run, Runner};
 
 const LEFT_WIDTH: f32 = 228.0;
 const RIGHT_WIDTH: f32 = 284.0;
 const BOTTOM_HEIGHT: f32 = 184.0;
+
 /// What the panels show.
 #[derive(Clone, Copy)]
 pub struct Status<'a> {
@@ -54,6 +55,10 @@ pub enum Request {
     Ask(Purpose),
     /// The system's file dialog, for this purpose.
     Browse(Purpose),
+    /// Time the running scene, or every family of work, over its sizes.
+    Survey(Aim),
+    /// Delete the profile.
+    Forget,
     Screenshot,
     ToggleFullScreen,
 }
@@ -96,6 +101,7 @@ impl Panels {
         let (context, area) = (ui.ctx(), self.viewport.rect);
         self.notices.show(context, area, status.runner, &mut requests);
         comparison::show(context, area, status.runner, &mut requests);
+        crossover::show(context, area, status.runner, &mut requests);
         self.dialog = self.dialog.take().and_then(|dialog| dialog.show(context, &mut requests));
         requests
     }

@@ -17,16 +17,17 @@ pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, runner: &Runner, re
     let scene = runner.scene().filter(|scene| scene.name == run.scene.name).unwrap_or(&run.scene);
     theme::section(ui, "Scene");
     show_input(ui, scene, run, requests);
-    if !scene.is_sized_by_input() {
+    if !scene.is_sized_by_input() && !run.setup.outline().is_sized_by_params {
         show_size(ui, scene, run, requests);
     }
     show_params(ui, scene, run, Place::Main, requests);
-    ui.collapsing("More parameters", |ui| {
-        show_params(ui, scene, run, Place::Folded, requests);
-        for note in run.setup.outline().notes.iter().chain(&run.setup.outline().warnings) {
-            ui.label(theme::muted(theme::sentence(note)));
-        }
-    });
+    let mut notes = run.setup.outline().notes.iter().chain(&run.setup.outline().warnings).peekable();
+    if notes.peek().is_some() || scene.params.iter().any(|(spec, _)| spec.place == Place::Folded) {
+        ui.collapsing("More parameters", |ui| {
+            show_params(ui, scene, run, Place::Folded, requests);
+            notes.for_each(|note| drop(ui.label(theme::muted(theme::sentence(note)))));
+        });
+    }
     theme::section(ui, "Look");
     look_panel::show(ui, &mut viewport.look, run);
     show_tools(ui, viewport, scene.simulation.info().tools);
@@ -79,7 +80,8 @@ fn show_size(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>)
         label: label.trim_end_matches('.'),
         unit: "",
         help: "About how many to simulate. Changing it starts the run over; [ and ] halve and double it.",
-        range: info.smallest_size.max(100) as f64..=LARGEST_SLID_SIZE,
+        range: info.smallest_size.max(100) as f64
+            ..=scene.survey.map_or(0.0, |[_, largest]| largest as f64).max(LARGEST_SLID_SIZE),
         is_whole: true,
         is_live: false,
     };

@@ -30,6 +30,7 @@ impl Desk {
         for request in self.panels.show(ui, status) {
             match request {
                 Request::Runner(command) => self.runner.send(command),
+                Request::Survey(aim) => self.runner.send(Command::Survey(aim, Vec::new())),
                 Request::Ask(purpose) => self.panels.dialog = Some(Dialog::Path { purpose, text: String::new() }),
                 Request::Open(path) | Request::Overlay(_, path) => self.opened.push(path),
                 Request::StepScenes(offset) => self.opened.push(offset.to_string().into()),
@@ -54,6 +55,7 @@ fn harness(name: &str, pixels_per_point: f32) -> Harness<'static, Desk> {
         built_in_names().into_iter().map(|name| Scene::built_in(name, SIMULATIONS).unwrap()).collect();
     let mut scene = Scene::built_in(name, SIMULATIONS).unwrap();
     scene.resize(2000).unwrap();
+    scene.survey = Some([500, 2000]);
     if name == "heat" {
         scene.set("shape", "sphere").unwrap();
     }
@@ -104,6 +106,8 @@ fn drag(harness: &mut Harness<Desk>, from: egui::Pos2, to: egui::Pos2) {
 #[test]
 fn buttons_and_keys_switch_the_backend_and_keep_the_time_and_camera() {
     let mut harness = harness("dam-break", 1.0);
+    harness.get_by_label_contains("Rules would choose Parallel.");
+    click(&mut harness, "Rules");
     harness.get_by_label_contains(
         "Parallel runs because the particle count, 2,000, is below the GPU's threshold of 50,000.",
     );
@@ -112,7 +116,7 @@ fn buttons_and_keys_switch_the_backend_and_keep_the_time_and_camera() {
 
     click(&mut harness, "Serial");
     assert_eq!(harness.state().backend(), Backend::Serial);
-    harness.get_by_label("Serial runs because you chose it. The rules would choose Parallel.");
+    harness.get_by_label_contains("Serial runs because you chose it. Rules would choose Parallel, and Auto ");
     press(&mut harness, Key::Num2);
     assert_eq!(harness.state().runner.policy(), Policy::Fixed(Backend::Parallel));
 
@@ -205,6 +209,7 @@ fn pause_step_compare_help_and_hiding_work_from_the_keyboard() {
 
     press(&mut harness, Key::C);
     harness.get_by_label("The next 100 steps on each backend");
+    assert_eq!(harness.query_all_by_label_contains("iterate ").count(), 2);
     click(&mut harness, "Close");
     press(&mut harness, Key::Questionmark);
     harness.get_by_label("Double the size");
@@ -241,4 +246,28 @@ fn a_click_in_the_plane_sets_both_parameters_and_a_title_chooses_another_plot() 
     harness.run_steps(2);
     assert!(harness.query_by_label("Mean-field rate: drag").is_none());
     harness.get_by_label_contains("Spike hash");
+}
+
+#[test]
+fn the_crossover_chart_moves_a_threshold_by_a_drag_and_by_adopting() {
+    let mut harness = harness("heat", 1.0);
+    press(&mut harness, Key::X);
+    let sweep = harness.state().runner.survey().unwrap().sweeps[0].clone();
+    assert_eq!(sweep.points.len(), 4);
+
+    // The threads' threshold of 1,000 lies midway between the sizes, on a logarithmic axis.
+    let title = harness.get_by_label("Crossover: Heat").rect();
+    let threshold = |harness: &Harness<Desk>| harness.state().runner.thresholds()[Rule::ParallelMinItems];
+    for offset in (260..380).step_by(12) {
+        let from = title.left_bottom() + vec2(offset as f32, 150.0);
+        if threshold(&harness) == 1000.0 {
+            drag(&mut harness, from, from + vec2(100.0, 0.0));
+        }
+    }
+    assert!((1400.0..2200.0).contains(&threshold(&harness)), "{}", threshold(&harness));
+    assert_eq!(harness.state().runner.policy(), Policy::Rules);
+
+    let expected = sweep.adopted(harness.state().runner.thresholds());
+    click(&mut harness, "Adopt measured");
+    assert_eq!(harness.state().runner.thresholds(), expected);
 }

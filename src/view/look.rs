@@ -83,8 +83,14 @@ impl Look {
     /// What a scene opens with.
     pub fn first(scene: &Scene, outline: &Outline) -> Self {
         let field = outline.fields.iter().position(|field| scene.field.as_deref() == Some(field.name)).unwrap_or(0);
-        let look =
-            Self { lighting: true, arrows: true, links: true, isolines: outline.shows_isolines, ..Self::default() };
+        let look = Self {
+            lighting: true,
+            arrows: true,
+            links: true,
+            isolines: outline.shows_isolines,
+            is_faceted: outline.shows_facets,
+            ..Self::default()
+        };
         Self {
             is_natural: scene.field.is_none() && outline.natural_look.is_some(),
             ..look.showing(field, &outline.fields[field])

@@ -2,11 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Call, has_adapter, tandem};
-
-fn column(rows: &Value, key: &str) -> Value {
-    rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
-}
+use crate::support::{Call, column, has_adapter, tandem};
 
 #[test]
 fn brunel_has_one_spike_hash_on_any_backend_thread_count_and_rotation() {
@@ -119,7 +115,10 @@ fn list_and_devices_describe_scenes_parameters_and_the_machine() {
             "izhikevich",
             "stdp",
             "burst",
-            "connectome"
+            "connectome",
+            "vector",
+            "matmul",
+            "eigh"
         ])
     );
     let g = &tandem("list brunel").json()["parameters"][0];

@@ -3,7 +3,9 @@
 mod commands;
 mod errors;
 mod files;
+mod library;
 mod networks;
+mod selection;
 mod support;
 #[cfg(target_os = "linux")]
 mod window;

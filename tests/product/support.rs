@@ -4,10 +4,11 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Output};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::Value;
 
-/// The executable with blank-separated `args`, no display, and none of the caller's `TANDEM_` settings.
+/// The executable with blank-separated `args`, no display, no saved profile, and none of the caller's `TANDEM_` settings.
 pub fn tandem(args: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tandem"));
     command.args(args.split_whitespace()).current_dir(env!("CARGO_MANIFEST_DIR"));
@@ -17,6 +18,11 @@ pub fn tandem(args: &str) -> Command {
     for name in ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET", "RUST_LOG"] {
         command.env_remove(name);
     }
+    static CALLS: AtomicU32 = AtomicU32::new(0);
+    let cache = format!("{}/cache/{}", env!("CARGO_TARGET_TMPDIR"), CALLS.fetch_add(1, Ordering::Relaxed));
+    // It may not exist.
+    let _ = std::fs::remove_dir_all(&cache);
+    command.env("TANDEM_CACHE_DIR", cache);
     command
 }
 
@@ -90,4 +96,9 @@ pub fn size_and_water(path: &Path) -> ([u32; 2], f64) {
     let middle: Vec<_> = rows.flat_map(|row| &row[row.len() / 4..2 * row.len() / 3]).collect();
     let water = middle.iter().filter(|[red, _, blue]| *blue > 90 && blue.saturating_sub(*red) > 70).count();
     ([width, height], water as f64 / middle.len() as f64)
+}
+
+/// One key of each object in a list.
+pub fn column(rows: &Value, key: &str) -> Value {
+    rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
 }

@@ -104,10 +104,12 @@ fn outline(blueprint: &mut Blueprint, scene: &Scene, learns: bool) -> Outline {
     }
     let bounds = Bounds::around(&blueprint.positions);
 
+    let events_per_step = blueprint.wiring.words.len() as f64 * blueprint.usual_rate * blueprint.step_seconds;
     let mut notes = vec![format!("{} synapses.", grouped(blueprint.wiring.words.len() as u64))];
     notes.append(&mut blueprint.notes);
     Outline {
         size: blueprint.cells.len(),
+        work: Some(blueprint.cells.len() as f64 + events_per_step),
         elements: blueprint.cells.len(),
         bounds: Bounds {
             radius: bounds.radius + 2.0 * VIEW_MARGIN,

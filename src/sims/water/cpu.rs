@@ -15,7 +15,7 @@ use super::pairs;
 use super::setup::Tank;
 use super::state::{self, Clockwork, Particle, Peaks};
 use crate::gpu::Pending;
-use crate::model::{Batch, Cancelled, Edit, Frame, Params, Report, State, Stepper, Task, Values};
+use crate::model::{Batch, Cancelled, Edit, Frame, Params, Report, State, Stepper, Task, Values, pass};
 use crate::numerics::Threads;
 use crate::numerics::cell_sort::CellSort;
 
@@ -73,10 +73,10 @@ impl CpuWater {
         let step_ticks = self.constants.step_ticks(peaks);
         let dt = state::seconds(step_ticks.into()) as f32;
         self.forcing = Forcing::at(phase, &self.constants);
-        self.sort_by_cell();
-        self.compress_lining();
-        let peaks = self.kick(dt, task)?;
-        self.drift(dt, task)?;
+        pass("sort", || self.sort_by_cell());
+        pass("lining", || self.compress_lining());
+        let peaks = pass("force", || self.kick(dt, task))?;
+        pass("density", || self.drift(dt, task))?;
         std::mem::swap(&mut self.particles, &mut self.drifted);
         let phase = self.constants.motion.advance(phase, step_ticks);
         self.clockwork = Clockwork { step: step + 1, ticks: ticks + u64::from(step_ticks), phase, peaks };
@@ -233,7 +233,7 @@ impl Stepper for CpuWater {
                 break;
             }
             if self.clockwork.step.is_multiple_of(self.constants.steps_per_sample.into()) {
-                let sums = Sums::of(&self.particles, &self.constants, &self.forcing);
+                let sums = pass("measure", || Sums::of(&self.particles, &self.constants, &self.forcing));
                 rows.push(sums.row(state::seconds(self.clockwork.ticks), &self.constants));
             }
         }

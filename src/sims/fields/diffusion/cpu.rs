@@ -1,7 +1,7 @@
 //! Diffusion's increment on the CPU. `fields/begin.wgsl` and `fields/iterate.wgsl` are the twins.
 
 use super::{Chebyshev, Diffusion, Solver, factorise};
-use crate::model::{Cancelled, Task};
+use crate::model::{Cancelled, Task, pass};
 use crate::numerics::Threads;
 use crate::numerics::cholesky::Cholesky;
 use crate::numerics::sliced::{SLICE_ROWS, Slice, flushed, sweep};
@@ -28,8 +28,8 @@ impl CpuDiffusion {
 
     pub fn increment(&mut self, diffusion: &Diffusion, sheet: &Sheet, task: &Task) -> Result<&[Slice], Cancelled> {
         match &diffusion.solver {
-            Solver::Chebyshev(chebyshev) => self.iterate(chebyshev, sheet, task)?,
-            Solver::Direct(all_free) => self.solve(diffusion, all_free, sheet),
+            Solver::Chebyshev(chebyshev) => pass("iterate", || self.iterate(chebyshev, sheet, task))?,
+            Solver::Direct(all_free) => pass("solve", || self.solve(diffusion, all_free, sheet)),
         }
         Ok(&self.increment)
     }

@@ -67,6 +67,12 @@ impl Diffusion {
         Some(chebyshev.factors.len() + 1)
     }
 
+    /// Rows times the passes over them, where that is what a step's cost grows with.
+    pub fn work(&self) -> Option<f64> {
+        let Solver::Chebyshev(chebyshev) = &self.solver else { return None };
+        Some((self.laplacian.rows() * (chebyshev.factors.len() + 1)) as f64)
+    }
+
     pub fn notes(&self) -> Vec<String> {
         let step = match self.iterations() {
             Some(iterations) => format!("Each step takes {iterations} Chebyshev iterations."),

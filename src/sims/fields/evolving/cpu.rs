@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::setup::{Evolving, fault};
 use super::{CpuLaw, Sheet};
 use crate::gpu::Pending;
-use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task};
+use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task, pass};
 use crate::numerics::Threads;
 
 pub struct CpuField {
@@ -42,7 +42,7 @@ impl Stepper for CpuField {
             }
             self.step += 1;
             if self.step.is_multiple_of(self.setup.steps_per_sample) {
-                rows.push(self.setup.sample(self.step, &self.sheet.values));
+                rows.push(pass("measure", || self.setup.sample(self.step, &self.sheet.values)));
             }
         }
         Pending::ready(Report {

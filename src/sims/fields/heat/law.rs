@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::start::Start;
 use crate::gpu::{Bind, Gpu, Kernel, Work};
-use crate::model::{Cancelled, Metrics, Params, Task};
+use crate::model::{Cancelled, Metrics, Params, Task, pass};
 use crate::numerics::Threads;
 use crate::numerics::sliced::flushed;
 use crate::sims::fields::diffusion::{CpuDiffusion, Diffusion, GpuDiffusion};
@@ -63,9 +63,11 @@ struct OnCpu {
 impl CpuLaw for OnCpu {
     fn step(&mut self, sheet: &mut Sheet, _: &Params, task: &Task) -> Result<(), Cancelled> {
         let increment = self.room.increment(&self.law.diffusion, sheet, task)?;
-        for (u, increment) in sheet.values.as_flattened_mut().iter_mut().zip(increment.as_flattened()) {
-            *u = flushed(*u + increment);
-        }
+        pass("apply", || {
+            for (u, increment) in sheet.values.as_flattened_mut().iter_mut().zip(increment.as_flattened()) {
+                *u = flushed(*u + increment);
+            }
+        });
         Ok(())
     }
 }

@@ -150,6 +150,8 @@ fn build_with(scene: &Scene, tolerance: f64, task: &Task) -> Result<Evolving> {
     )];
     notes.extend(diffusion.notes());
     let mut outline = Outline {
+        work: diffusion.work(),
+        variant: if diffusion.work().is_some() { "" } else { "direct" }.to_owned(),
         step_time,
         pace_factor,
         fields: vec![FieldInfo {

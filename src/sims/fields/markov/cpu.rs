@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Chain, WEIGHT_STEPS};
-use crate::model::{Cancelled, Params, Task};
+use crate::model::{Cancelled, Params, Task, pass};
 use crate::numerics::Threads;
 use crate::numerics::sliced::{SLICE_ROWS, Slice, SlicedMatrix, flushed, sweep};
 use crate::sims::fields::evolving::{CpuLaw, Sheet};
@@ -61,15 +61,17 @@ impl CpuLaw for OnCpu {
 
     fn step(&mut self, Sheet { values, .. }: &mut Sheet, _: &Params, _: &Task) -> Result<(), Cancelled> {
         let matrix = self.chain.on_host.get().ok_or(Cancelled)?;
-        sweep(
-            self.threads,
-            &mut self.next,
-            #[inline(always)]
-            |slice, _| {
-                let inflow = matrix.inflow(slice, values);
-                std::array::from_fn(|lane| flushed(values[slice][lane] + inflow[lane]))
-            },
-        );
+        pass("step", || {
+            sweep(
+                self.threads,
+                &mut self.next,
+                #[inline(always)]
+                |slice, _| {
+                    let inflow = matrix.inflow(slice, values);
+                    std::array::from_fn(|lane| flushed(values[slice][lane] + inflow[lane]))
+                },
+            )
+        });
         std::mem::swap(values, &mut self.next);
         Ok(())
     }

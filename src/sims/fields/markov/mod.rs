@@ -123,6 +123,7 @@ fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
     task.begin("Placing the spots")?;
     let domain = Domain::new(mended, &scene);
     let mut outline = Outline {
+        work: Some((points * (others + 1)) as f64),
         step_time: 1.0,
         has_unitless_time: true,
         // A finer cloud takes more steps to spread as far.

@@ -87,6 +87,7 @@ impl Spectrum {
         }
         let bars = PlotKind::Bars { values: values.clone(), highlighted: 0, chosen_by: Some(MODE.key) };
         let mut outline = Outline {
+            work: Some((domain.vertices() * values.len()) as f64),
             step_time: STEP_SECONDS,
             fields: vec![FieldInfo {
                 name: U,

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::setup::{Spectrum, Swing};
 use crate::gpu::Bind::{Read as Input, Uniform, Write as Output};
 use crate::gpu::{Gpu, Kernel, Pending, Read, Table};
-use crate::model::{Batch, Edit, Frame, Report, Setup, State, Stepper, Task, Values};
+use crate::model::{Batch, Edit, Frame, Report, Setup, State, Stepper, Task, Values, pass};
 use crate::numerics::Threads;
 use crate::numerics::simd::widest;
 
@@ -67,7 +67,7 @@ impl Stepper for CpuModes {
         let first_step = self.motion.step;
         for step in self.motion.steps_of(batch).take_while(|_| !task.is_cancelled()) {
             self.motion.step = step;
-            self.sum();
+            pass("sum", || self.sum());
         }
         Pending::ready(self.motion.report_since(first_step))
     }

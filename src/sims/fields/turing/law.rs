@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{BLANK, SEED, STEP_TIME, rates};
 use crate::gpu::{Bind, Gpu, Kernel, Work};
-use crate::model::{Cancelled, Metrics, Params, Task};
+use crate::model::{Cancelled, Metrics, Params, Task, pass};
 use crate::numerics::Threads;
 use crate::numerics::random::signed_unit;
 use crate::sims::fields::diffusion::{CpuDiffusion, Diffusion, GpuDiffusion};
@@ -113,14 +113,16 @@ impl CpuLaw for OnCpu {
         let Rates { feed, kill, dt, stride } = Rates::new(params, increments.len() / 2);
         let ((us, vs), (u_gains, v_gains)) =
             (sheet.values.as_flattened_mut().split_at_mut(stride as usize), increments.split_at(stride as usize));
-        for ((u, v), (u_gain, v_gain)) in us.iter_mut().zip(vs).zip(u_gains.iter().zip(v_gains)) {
-            let (diffused_u, diffused_v) = (*u + u_gain, *v + v_gain);
-            // No more reacts than there is.
-            let reacted = diffused_u * (dt * diffused_v * diffused_v).min(1.0);
-            *u = diffused_u - reacted + dt * feed * (1.0 - diffused_u);
-            *v = diffused_v + reacted - dt * (feed + kill) * diffused_v;
-            *v = if *v < LEAST_ACTIVATOR { 0.0 } else { *v };
-        }
+        pass("react", || {
+            for ((u, v), (u_gain, v_gain)) in us.iter_mut().zip(vs).zip(u_gains.iter().zip(v_gains)) {
+                let (diffused_u, diffused_v) = (*u + u_gain, *v + v_gain);
+                // No more reacts than there is.
+                let reacted = diffused_u * (dt * diffused_v * diffused_v).min(1.0);
+                *u = diffused_u - reacted + dt * feed * (1.0 - diffused_u);
+                *v = diffused_v + reacted - dt * (feed + kill) * diffused_v;
+                *v = if *v < LEAST_ACTIVATOR { 0.0 } else { *v };
+            }
+        });
         Ok(())
     }
 }

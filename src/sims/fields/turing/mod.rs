@@ -140,6 +140,8 @@ fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
     );
     let field = |name, label, kind, range| FieldInfo { name, label, unit: "", kind, range };
     let outline = Outline {
+        work: diffusion.work(),
+        variant: if diffusion.work().is_some() { "" } else { "direct" }.to_owned(),
         step_time: STEP_TIME,
         has_unitless_time: true,
         fields: vec![

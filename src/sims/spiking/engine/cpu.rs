@@ -8,7 +8,7 @@ use super::state::Arrays;
 use super::touch::Touch;
 use super::{Constants, Tuning};
 use crate::gpu::Pending;
-use crate::model::{Batch, Edit, Event, Frame, Params, Report, State, Stepper, Task, Values};
+use crate::model::{Batch, Edit, Event, Frame, Params, Report, State, Stepper, Task, Values, pass};
 use crate::numerics::Threads;
 use crate::numerics::simd::widest;
 use crate::sims::spiking::network::Network;
@@ -60,12 +60,13 @@ impl CpuNetwork {
     fn run_window(&mut self, steps: u32) {
         let Self { network, constants, tuning, threads, parts, weights, traces, sources, .. } = self;
         let window = Window { constants, tuning, wiring: &network.wiring, first_step: self.step, steps };
-        threads.each(parts.iter_mut(), |part| {
+        let update = |part: &mut Part| {
             widest(
                 #[inline(always)]
                 || part.update(window),
             )
-        });
+        };
+        pass("update", || threads.each(parts.iter_mut(), update));
         self.step += u64::from(steps);
 
         sources.resize(steps as usize, Vec::new());
@@ -81,7 +82,7 @@ impl CpuNetwork {
             parts.iter().for_each(|part| part.append_traces(traces));
         }
         let (packing, own_weights) = (network.wiring.packing, &network.wiring.own_weights);
-        threads.each(parts.iter_mut(), |part| match &network.incoming {
+        let deliver = |part: &mut Part| match &network.incoming {
             Some(incoming) => {
                 part.deliver(window, sources, |synapse, _| weights[synapse].load(Relaxed));
                 part.learn(window, &sources[0], incoming, traces, weights);
@@ -90,7 +91,8 @@ impl CpuNetwork {
                 part.deliver(window, sources, |_, word| tuning.weights[packing.code(word)])
             }
             None => part.deliver(window, sources, |synapse, _| own_weights[synapse]),
-        });
+        };
+        pass("deliver", || threads.each(parts.iter_mut(), deliver));
     }
 }
 

@@ -1,0 +1,63 @@
+//! Keeping what the window has measured: the profile, and reports.
+
+use super::chores::report;
+use crate::runner::{Aim, Command, Runner};
+use crate::sims::surveyed_scenes;
+use crate::store::{ProfileFile, Report, unused_path};
+use crate::ui::{Panels, Severity};
+
+#[derive(Default)]
+pub struct Records {
+    file: Option<ProfileFile>,
+    awaits_survey: bool,
+}
+
+impl Records {
+    /// Gives `runner` the saved profile.
+    pub fn open(runner: &mut Runner, panels: &mut Panels) -> Self {
+        let warn = |problem: &str| {
+            log::warn!("{problem}");
+            panels.notices.push(Severity::Warning, problem);
+        };
+        let (file, profile) = ProfileFile::open(runner.machine.hardware(), warn);
+        runner.profile = profile;
+        Self { file, awaits_survey: false }
+    }
+
+    pub fn survey(&mut self, aim: Aim, runner: &mut Runner, panels: &mut Panels) {
+        match if aim == Aim::Crossover { Ok(Vec::new()) } else { surveyed_scenes() } {
+            Ok(scenes) => runner.send(Command::Survey(aim, scenes)),
+            Err(error) => report(panels, Err(error)),
+        }
+        self.awaits_survey = true;
+    }
+
+    pub fn forget(&mut self, runner: &mut Runner, panels: &mut Panels) {
+        runner.send(Command::Forget);
+        let forgotten = self.file.as_mut().map_or(Ok(()), ProfileFile::forget);
+        report(panels, forgotten.map(|()| "forgot what was measured on this machine".to_owned()));
+    }
+
+    /// Keeps what a survey has found, once it ends.
+    pub fn update(&mut self, runner: &mut Runner, panels: &mut Panels) {
+        let Some(survey) = runner.survey().filter(|survey| self.awaits_survey && survey.is_done()) else { return };
+        self.awaits_survey = false;
+        self.save(runner, panels);
+        let found = Report::new(runner.machine.hardware(), survey.sweeps.clone());
+        match survey.aim {
+            Aim::Crossover => return,
+            Aim::Calibration => report(panels, Ok(format!("calibrated. {}", found.verdict()))),
+            Aim::Report => {
+                let path = unused_path("tandem-report", ".html");
+                report(panels, found.write(&path, None).map(|()| format!("wrote {}", path.display())));
+            }
+        }
+        runner.send(Command::CloseSurvey);
+    }
+
+    pub fn save(&mut self, runner: &Runner, panels: &mut Panels) {
+        if let Some(Err(error)) = self.file.as_mut().map(|file| file.save(&runner.profile)) {
+            report(panels, Err(error.context("the profile was not saved")));
+        }
+    }
+}

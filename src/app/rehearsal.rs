@@ -1,0 +1,47 @@
+//! The window's own loop with no display, to hold its figure for a step against the benchmark's.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+
+use super::canvas::Canvas;
+use super::studio::Studio;
+use crate::runner::{Command, Machine, Mode, Playback, Prepared, Runner, Stepping};
+use crate::select::{Backend, Policy};
+use crate::view::Capture;
+
+const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
+const SIZE: [u32; 2] = [1280, 720];
+/// The figure is read at each frame for this long, from when it first appears.
+const READING_TIME: Duration = Duration::from_secs(2);
+
+/// The median of the milliseconds per step that the panel shows while `backend` runs flat out. Blocks.
+pub fn time_in_window(machine: &Machine, prepared: Prepared, backend: Backend, stepping: Stepping) -> Result<f64> {
+    let gpu = machine.gpu.as_ref().map_err(|reason| anyhow!("--window needs an adapter, but {reason}"))?;
+    let mut runner =
+        Runner::new(machine.clone(), Mode::Watched, Policy::Fixed(backend), prepared.start.scene.thresholds);
+    runner.send(Command::Begin(Box::new(prepared)));
+    runner.wait_until_idle();
+    runner.send(Command::SetPlayback(Playback { flat_out: true, stepping, ..Playback::default() }));
+    let (mut studio, capture) = (Studio::new(Canvas::new(gpu, FORMAT), runner)?, Capture::new(gpu, SIZE, FORMAT)?);
+    let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(SIZE[0] as f32, SIZE[1] as f32)));
+
+    let (mut readings, mut first_reading) = (Vec::new(), None::<Instant>);
+    while studio.is_playing() && first_reading.is_none_or(|first| first.elapsed() < READING_TIME) {
+        let next_frame = Instant::now() + studio.frame_interval();
+        studio.frame(egui::RawInput { screen_rect, ..Default::default() }, &capture.target);
+        // As a swap chain does, this keeps the frames from piling up.
+        let presented = gpu.fence();
+        studio.step_on();
+        while Instant::now() < next_frame + studio.frame_delay() || !presented.is_ready() {
+            std::thread::sleep(studio.poll_interval());
+            studio.update()?;
+        }
+        if let Some(cost) = studio.runner().run().and_then(|run| run.timings.latest_cost()) {
+            first_reading.get_or_insert_with(Instant::now);
+            readings.push(cost.ms_per_step());
+        }
+    }
+    readings.sort_by(f64::total_cmp);
+    readings.get(readings.len() / 2).copied().context("the window took no step")
+}

@@ -1,0 +1,62 @@
+//! `tandem bench --regret`.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::cli::args::BenchArgs;
+use crate::cli::{options, output};
+use crate::model::{Scene, format_number, usage};
+use crate::runner::{Score, score_policies};
+use crate::select::{Backend, grouped};
+use crate::store;
+
+const USUAL_TIME: Duration = Duration::from_secs(10);
+/// What is scored where no scene is named.
+pub const USUAL_SCRIPT: [(&str, [u64; 3]); 3] =
+    [("dam-break", [500, 8000, 120_000]), ("heat", [500, 8000, 200_000]), ("brunel", [200, 2500, 40_000])];
+
+/// `scenes` are in order of size, one kind after another.
+pub fn execute(scenes: Vec<Scene>, args: &BenchArgs, json: bool) -> Result<()> {
+    let (machine, duration) = (args.machine.machine(true)?, args.seconds.unwrap_or(USUAL_TIME));
+    args.out.as_deref().map(store::create_folder).transpose()?;
+    let mut scores = Vec::new();
+    for scene in scenes {
+        output::tell(&format!("scoring {} at size {}", scene.name, grouped(scene.size)));
+        let prepared = options::prepared(&machine, scene)?;
+        if prepared.setup.outline().last_step.is_some() {
+            return Err(usage("--regret needs a scene that steps through time"));
+        }
+        let backends: Vec<_> =
+            Backend::ALL.into_iter().filter(|&backend| machine.obstacle(backend, &*prepared.setup).is_none()).collect();
+        scores.extend(score_policies(&machine, &prepared, &backends, duration)?);
+    }
+    if let Some(folder) = &args.out {
+        let header = ["scene", "size", "steps", "policy", "seconds", "regret", "is_projected", "switches", "backend"];
+        store::write_whole(&folder.join("regret.csv"), |out| store::write_table(out, header, &scores))?;
+    }
+    let row = |score: &Score| {
+        let seconds =
+            format!("{}{}", format_number(score.seconds), if score.is_projected { ", projected" } else { "" });
+        let regret = format!("{:.1}%", 100.0 * score.regret);
+        [
+            score.scene.clone(),
+            grouped(score.size as u64),
+            score.policy.to_owned(),
+            seconds,
+            regret,
+            score.switches.to_string(),
+            score.backend.to_string(),
+        ]
+    };
+    let remark = if machine.has_software_adapter() {
+        "The adapter is software, which Rules and Auto only choose with rules.software_gpu."
+    } else {
+        ""
+    };
+    output::result(json, &json!({ "machine": machine.hardware(), "regret": scores }), || {
+        output::table(["scene", "size", "policy", "seconds", "regret", "switches", "ended on"], scores.iter().map(row))
+            + remark
+    })
+}

@@ -1,0 +1,88 @@
+//! `tandem calibrate` and `tandem report`, which both time every family of work over its sizes.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+
+use super::args::{CalibrateArgs, ReportArgs};
+use super::{options, output};
+use crate::model::{Sweep, usage};
+use crate::runner::{Aim, Machine, Survey};
+use crate::select::Profile;
+use crate::sims::surveyed_scenes;
+use crate::store::{self, ProfileFile, Report};
+
+const PROGRESS_TICKS: f32 = 1000.0;
+
+fn survey(machine: &Machine, aim: Aim, budget: Option<Duration>, profile: &mut Profile) -> Result<Vec<Sweep>> {
+    let mut survey = Survey::new(machine, aim, surveyed_scenes()?, budget.unwrap_or(aim.usual_budget()));
+    let progress = ProgressBar::new(PROGRESS_TICKS as u64)
+        .with_style(ProgressStyle::with_template("{bar:30} {percent:>3}%  {msg}")?);
+    while !survey.is_done() {
+        survey.nap();
+        survey.poll(profile);
+        if let Some(sweep) =
+            survey.sweeps.last().filter(|sweep| !progress.is_hidden() && progress.message() != sweep.scene)
+        {
+            progress.set_message(sweep.scene.clone());
+        }
+        progress.set_position((survey.progress() * PROGRESS_TICKS) as u64);
+    }
+    progress.finish_and_clear();
+    Ok(survey.sweeps)
+}
+
+fn verdicts(sweeps: &[Sweep]) -> String {
+    output::table(["scene", ""], sweeps.iter().map(|sweep| [sweep.scene.clone(), sweep.verdict()]))
+}
+
+pub fn calibrate(args: &CalibrateArgs, json: bool) -> Result<()> {
+    let machine = args.machine.machine(true)?;
+    let mut file = ProfileFile::of(machine.hardware())?;
+    if args.forget {
+        file.forget()?;
+        return output::result(json, &json!({ "forgotten": file.path }), || format!("Forgot {}", file.path.display()));
+    }
+    let mut profile = file.load().inspect_err(|error| output::warn(&format!("{error:#}"))).unwrap_or_default();
+    file.path.parent().map(store::create_folder).transpose()?;
+    let sweeps = survey(&machine, Aim::Calibration, args.seconds, &mut profile)?;
+    file.save(&profile)?;
+    let value = json!({ "profile": file.path, "machine": machine.hardware(), "families": sweeps });
+    output::result(json, &value, || format!("{}Saved in {}", verdicts(&sweeps), file.path.display()))
+}
+
+/// `out` is the page itself if it ends in `.html`, and otherwise its folder.
+fn page_path(out: Option<&Path>) -> Result<PathBuf> {
+    let is_page = |path: &Path| {
+        path.extension()
+            .is_some_and(|extension| ["html", "htm"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    };
+    let path = match out {
+        Some(page) if is_page(page) => std::path::absolute(page)?,
+        Some(folder) => std::path::absolute(folder.join("report.html"))?,
+        None => store::unused_path("tandem-report", ".html"),
+    };
+    path.parent().map(store::create_folder).transpose()?;
+    Ok(path)
+}
+
+pub fn report(args: &ReportArgs, json: bool) -> Result<()> {
+    let against = args.against.as_deref().map(Report::read).transpose()?;
+    let path = page_path(args.out.as_deref())?;
+    if args.against.as_ref().is_some_and(|other| other.canonicalize().ok() == path.canonicalize().ok()) {
+        return Err(usage(format!("--out would replace {}; choose another name", path.display())));
+    }
+    let machine = args.machine.machine(true)?;
+    let (file, mut profile) = ProfileFile::open(machine.hardware(), output::warn);
+    let report = Report::new(machine.hardware(), survey(&machine, Aim::Report, args.seconds, &mut profile)?);
+    report.write(&path, against.as_ref())?;
+    options::save_profile(file, &profile);
+    let mut value = serde_json::to_value(&report)?;
+    (value["verdict"], value["file"]) = (report.verdict().into(), json!(path));
+    output::result(json, &value, || {
+        format!("{}\n\n{}Wrote {}", report.verdict(), verdicts(&report.families), path.display())
+    })
+}

@@ -1,0 +1,185 @@
+//! What Auto needs done beside a run: probing idle backends, checking the GPU's answer, and keeping the profile.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use super::engine::Stepping;
+use super::parity::Parity;
+use super::run::assumed_transfer_time;
+use super::{Machine, Plan, Run, Trial};
+use crate::model::{AGREEMENT, Outline, Scene, State, format_number};
+use crate::select::{Auto, Backend, Each, Estimate, Profile, Sample, Source};
+
+/// A probe lasts this long, or so many of the running backend's steps. One that fills the window's plot lasts longer.
+const PROBE_TIME: Duration = Duration::from_millis(30);
+const PROBE_STEPS: f64 = 2.5;
+const FIRST_LOOK: Duration = Duration::from_millis(120);
+/// A probe starts cold, so its cost is that of its faster steps.
+const PROBE_QUANTILE: f64 = 0.35;
+/// The running cost goes into the profile after so many seconds of stepping.
+const SAMPLE_SECONDS: f64 = 0.25;
+/// From so many steps on, the length of a batch no longer changes what a step costs.
+const LONG_BATCH_STEPS: u64 = 32;
+
+fn date() -> f64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0.0, |since| since.as_secs() as f64)
+}
+
+/// A kind of work in the profile, and how much of it a step is.
+#[derive(Clone, PartialEq)]
+pub(super) struct Work {
+    kind: String,
+    /// The same, with how it is stepped if that matters.
+    stepped: String,
+    amount: f64,
+}
+
+impl Work {
+    pub fn new(scene: &Scene, outline: &Outline, batch_steps: u64, stepping: Stepping) -> Self {
+        let kind = format!("{} {}", scene.simulation.info().name, outline.variant).trim_end().to_owned();
+        let stepped = match stepping.steps_per_submit.unwrap_or(batch_steps) {
+            _ if stepping.reads_back => format!("{kind}, read back"),
+            LONG_BATCH_STEPS.. => kind.clone(),
+            steps => format!("{kind}, {} a batch", steps.next_power_of_two()),
+        };
+        Self { kind, stepped, amount: outline.work.unwrap_or(outline.size as f64) }
+    }
+
+    pub fn record(&self, profile: &mut Profile, backend: Backend, seconds: f64) {
+        profile.record(&self.stepped, backend, Sample { work: self.amount, seconds, date: date() });
+    }
+
+    pub fn record_difference(&self, profile: &mut Profile, difference: f64) {
+        profile.gpu_differences.insert(self.kind.clone(), difference);
+    }
+
+    /// Auto for a run that starts from `state`.
+    pub fn auto(&self, profile: &Profile, state: &State) -> Auto {
+        Auto::new(self.estimates(profile), 2.0 * assumed_transfer_time(state).as_secs_f64())
+    }
+
+    /// What was measured in long batches is only a guess for short ones.
+    fn estimates(&self, profile: &Profile) -> Each<Option<Estimate>> {
+        Backend::ALL.map(|backend| {
+            let own = profile.predict(&self.stepped, backend, self.amount);
+            let found = own.or_else(|| profile.predict(&self.kind, backend, self.amount))?;
+            let source = if own.is_none() || found.is_guess { Source::Guess } else { Source::Profile };
+            Some(Estimate { seconds: found.seconds, source, at: found.date - date() })
+        })
+    }
+
+    /// Why the GPU cannot be trusted with it, if that is known.
+    pub fn gpu_mistake(&self, profile: &Profile) -> Option<String> {
+        let difference =
+            format_number(*profile.gpu_differences.get(&self.kind).filter(|difference| **difference > AGREEMENT)?);
+        Some(format!(
+            "on a small case its answer differed from serial's by {difference} of a field's range; `tandem calibrate --forget` has it checked again"
+        ))
+    }
+}
+
+struct Probe {
+    trial: Trial,
+    /// Since when the run has stood still for it.
+    released: Option<Instant>,
+}
+
+pub(super) struct Advisor {
+    pub work: Work,
+    probe: Option<Probe>,
+    /// Backends that a window has yet to time for its plot.
+    pub unseen: Vec<Backend>,
+    parity: Option<Parity>,
+    /// Set once a check has ended, even with no result.
+    has_checked: bool,
+    /// The run's stepping time when it was last sampled.
+    sampled: Option<f64>,
+}
+
+impl Advisor {
+    pub fn new(work: Work) -> Self {
+        Self { work, probe: None, unseen: Vec::new(), parity: None, has_checked: false, sampled: None }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.probe.is_some() || self.parity.is_some() || !self.unseen.is_empty()
+    }
+
+    /// Whether the run must wait, so that a backend is timed undisturbed.
+    pub fn holds_the_run(&self) -> bool {
+        self.probe.as_ref().is_some_and(|probe| probe.trial.is_ready())
+    }
+
+    /// The trial that is being timed.
+    pub fn timed_trial(&self) -> Option<&Trial> {
+        self.probe.as_ref().filter(|probe| probe.released.is_some()).map(|probe| &probe.trial)
+    }
+
+    /// Starts Auto afresh from the profile.
+    pub fn restart(&mut self, work: Work, run: &mut Run, profile: &Profile) {
+        run.auto = work.auto(profile, &run.checkpoint);
+        (self.work, self.probe, self.sampled) = (work, None, None);
+    }
+
+    pub fn cancel_probes(&mut self) {
+        (self.probe, self.unseen) = (None, Vec::new());
+    }
+
+    /// Whether the GPU's answer has been checked. If not, the check begins.
+    pub fn has_checked_gpu(&mut self, machine: &Machine, scene: &Scene, profile: &Profile) -> bool {
+        let is_known = self.has_checked || profile.gpu_differences.contains_key(&self.work.kind);
+        if !is_known {
+            self.parity.get_or_insert_with(|| Parity::new(machine, scene, &[Backend::Serial, Backend::Gpu]));
+        }
+        is_known
+    }
+
+    /// Starts to get `wanted`, or else an unseen backend, ready on a copy of the run, which goes on meanwhile.
+    pub fn start_probe(&mut self, machine: &Machine, run: &Run, wanted: Option<Backend>, batch_steps: Option<u64>) {
+        if self.probe.is_some() || run.is_switching() {
+            return;
+        }
+        let least = if self.unseen.is_empty() { PROBE_TIME } else { FIRST_LOOK };
+        let Some(backend) = self.unseen.pop().or(wanted).filter(|backend| *backend != run.backend()) else { return };
+        let duration = least.max(Duration::from_secs_f64(PROBE_STEPS * run.auto.settled_cost().unwrap_or(0.0)));
+        let trial = Trial::new(machine, &run.snapshot(), backend, Plan::Glance(duration));
+        self.probe = trial
+            .ok()
+            .map(|trial| Probe { trial: trial.stepping(run.engine.stepping, batch_steps).held(), released: None });
+    }
+
+    pub fn update(&mut self, run: &mut Run, profile: &mut Profile, is_drawing: bool) {
+        if let Some(difference) = self.parity.as_mut().and_then(Parity::poll) {
+            difference.inspect(|&difference| self.work.record_difference(profile, difference));
+            (self.parity, self.has_checked) = (None, true);
+        }
+        let stepped = run.timings.total_seconds;
+        if let Some(seconds) =
+            run.auto.settled_cost().filter(|_| stepped > self.sampled.unwrap_or(-SAMPLE_SECONDS / 2.0) + SAMPLE_SECONDS)
+        {
+            self.work.record(profile, run.backend(), seconds);
+            self.sampled = Some(stepped);
+        }
+
+        self.probe.take_if(|probe| probe.trial.backend() == run.backend());
+        let Some(Probe { trial, released }) = &mut self.probe else { return };
+        if released.is_none() && trial.is_ready() && run.engine.is_idle() && !is_drawing {
+            *released = Some(Instant::now());
+            trial.release();
+        }
+        let Some(result) = trial.poll().transpose() else { return };
+        let (backend, at, spent) =
+            (trial.backend(), run.age(), released.map_or(0.0, |since| since.elapsed().as_secs_f64()));
+        let estimate = match result.map(|measured| measured.quantile_ms(PROBE_QUANTILE) / 1e3) {
+            Ok(seconds) if seconds > 0.0 => Estimate { seconds, source: Source::Probe, at },
+            // One that could not even start is not tried again soon.
+            _ => Estimate { seconds: if released.is_some() { spent } else { 1.0 }, source: Source::LowerBound, at },
+        };
+        if estimate.source == Source::Probe {
+            self.work.record(profile, backend, estimate.seconds);
+            run.timings.record_probe(backend, at, 1e3 * estimate.seconds);
+        }
+        log::debug!("probe: {backend} {} {} ms", estimate.source.name(), format_number(1e3 * estimate.seconds));
+        run.auto.record_probe(backend, estimate, spent.max(PROBE_TIME.as_secs_f64()));
+        self.probe = None;
+    }
+}

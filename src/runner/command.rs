@@ -1,0 +1,63 @@
+//! What the runner is told, and what it has to say.
+
+use anyhow::Error;
+
+use super::{Aim, Playback, Prepared};
+use crate::model::{Action, Goal, Scene, Snapshot};
+use crate::select::{Policy, Thresholds};
+
+/// Who the runner works for.
+#[derive(Clone, Copy, Debug)]
+pub enum Mode {
+    /// A window: steps are paced by [`Runner::tick`], and each tick brings a frame.
+    Watched,
+    /// A command: steps run flat out to `goal`.
+    Unwatched { goal: Goal, all_events: bool },
+}
+
+#[derive(Clone)]
+pub enum Command {
+    /// Builds a scene while the running one goes on, and then replaces it.
+    Open(Box<Scene>),
+    Resume(Box<Snapshot>),
+    /// Replaces the run by one that has been built already.
+    Begin(Box<Prepared>),
+    CancelOpening,
+    /// Sets a parameter from text. One that is not live reopens the scene.
+    SetParam {
+        key: &'static str,
+        text: String,
+    },
+    Resize(u64),
+    /// Multiplies the size, unless an input file sets it.
+    ScaleSize(f64),
+    TogglePause,
+    SetPolicy(Policy),
+    SetThresholds(Thresholds),
+    SetPlayback(Playback),
+    /// Pauses, and takes one step.
+    Step,
+    Reset,
+    Act(Action),
+    /// Brings [`Run::checkpoint`] up to date.
+    Checkpoint,
+    /// Brings [`Run::frame`] up to date.
+    Frame,
+    /// Times every backend from the present state. The run waits meanwhile.
+    Compare,
+    CloseComparison,
+    /// Times these scenes over their sizes, or with none the running one. The run waits meanwhile.
+    Survey(Aim, Vec<Scene>),
+    CloseSurvey,
+    /// Empties the profile.
+    Forget,
+    /// Something else is taking the machine for a moment, such as a resize or a capture.
+    NoteDisturbance,
+}
+
+/// Something that the user should hear about.
+pub enum Notice {
+    Warning(String),
+    /// What was asked for did not happen.
+    Error(Error),
+}

@@ -1,0 +1,269 @@
+//! The Auto policy for one run: what each backend costs, when moving pays, and which idle backend to time next.
+//!
+//! Moving is a matter of rent or buy. Each batch credits every idle backend with what it would have saved, and the run
+//! moves once a credit covers going there and back. That needs no horizon, and noise drains away.
+
+use std::collections::VecDeque;
+
+use super::Backend;
+
+/// An idle backend is taken to cost this much more than its estimate, so that a tie earns no credit.
+const MARGIN: f64 = 1.15;
+/// The same until a run has stepped for so many seconds, while a small lead is still worth having.
+const EARLY_MARGIN: f64 = 1.06;
+const SETTLING: f64 = 3.0;
+/// The same before a run starts, when there is no move to pay for.
+const STARTING_MARGIN: f64 = 1.03;
+/// The running cost is the median step of so many batches, and counts once it has the fewest or has lasted so long.
+const RECENT_BATCHES: usize = 7;
+const FEWEST_BATCHES: usize = 3;
+const LONG_BATCH: f64 = 0.2;
+/// In seconds. Each move or false alarm doubles the price of the next, up to this factor.
+const LEAST_PRICE: f64 = 0.02;
+const MOST_CAUTION: f64 = 64.0;
+/// A lead under this factor is only acted on if the estimate is no older than so many seconds. Otherwise it is probed.
+const CLEAR_LEAD: f64 = 2.0;
+const FRESH: f64 = 1.0;
+/// The share of the stepping time that is spent on timing idle backends again, and what a probe is first taken to cost.
+const PROBING_SHARE: f64 = 0.01;
+const USUAL_PROBE: f64 = 0.05;
+/// One bad moment must not bench a backend for long. So one that has just been left or first probed, and is within this
+/// factor of the best, is probed again after so many seconds.
+const CLOSE_CONTEST: f64 = 2.5;
+const SECOND_LOOK: f64 = 0.5;
+/// A backend that seems this much slower than the best is not probed.
+const HOPELESS: f64 = 10.0;
+/// Where threads take this long over a step, one thread is not worth a first probe.
+const LONG_PARALLEL_STEP: f64 = 2e-3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// The run's own batches.
+    Live,
+    /// A moment on a copy of the run.
+    Probe,
+    /// A probe that gave up within its first step.
+    LowerBound,
+    Profile,
+    /// The profile, far from anything that it has measured.
+    Guess,
+}
+
+impl Source {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Live => "measured",
+            Self::Probe => "probed",
+            Self::LowerBound => "at least",
+            Self::Profile => "saved",
+            Self::Guess => "guessed",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    /// For one step.
+    pub seconds: f64,
+    pub source: Source,
+    /// On the run's clock, so negative for one from an earlier run.
+    pub at: f64,
+}
+
+/// A value for each backend, in the order of [`Backend::ALL`].
+pub type Each<T> = [T; Backend::ALL.len()];
+
+#[derive(Clone, Debug)]
+pub struct Auto {
+    pub estimates: Each<Option<Estimate>>,
+    running: Option<Backend>,
+    /// The running backend's latest batches: steps, and seconds per step.
+    recent: VecDeque<(u64, f64)>,
+    credits: Each<f64>,
+    /// One way.
+    move_seconds: f64,
+    caution: f64,
+    /// Seconds that may be spent on probes, and what each backend's last one took.
+    allowance: f64,
+    probe_seconds: Each<f64>,
+    needs_second_look: Each<bool>,
+    now: f64,
+    /// Seconds of stepping so far.
+    stepped: f64,
+}
+
+impl Auto {
+    /// `move_seconds` stands until a move has been timed.
+    pub fn new(estimates: Each<Option<Estimate>>, move_seconds: f64) -> Self {
+        Self {
+            estimates,
+            running: None,
+            recent: VecDeque::new(),
+            credits: [0.0; _],
+            move_seconds,
+            caution: 1.0,
+            allowance: 0.0,
+            probe_seconds: [USUAL_PROBE; _],
+            needs_second_look: [false; _],
+            now: 0.0,
+            stepped: 0.0,
+        }
+    }
+
+    pub fn estimate(&self, backend: Backend) -> Option<Estimate> {
+        self.estimates[backend as usize]
+    }
+
+    fn seconds(&self, backend: Backend) -> Option<f64> {
+        self.estimate(backend).map(|estimate| estimate.seconds)
+    }
+
+    /// The running backend's cost, once it is steady enough to act on.
+    pub fn settled_cost(&self) -> Option<f64> {
+        let is_long = self.recent.iter().any(|&(steps, each)| steps as f64 * each > LONG_BATCH);
+        self.seconds(self.running?).filter(|_| self.recent.len() >= FEWEST_BATCHES || is_long)
+    }
+
+    /// Takes in a batch. One with no time, as from a driver whose timestamps are zero, is ignored.
+    pub fn observe(&mut self, now: f64, backend: Backend, steps: u64, seconds: f64) {
+        if !(seconds > 0.0 && seconds.is_finite() && steps > 0) {
+            return;
+        }
+        if self.running.replace(backend) != Some(backend) {
+            (self.credits, self.recent) = ([0.0; _], VecDeque::new());
+        }
+        self.recent.push_back((steps, seconds / steps as f64));
+        self.recent.drain(..self.recent.len().saturating_sub(RECENT_BATCHES));
+        let mut sorted = Vec::from(self.recent.clone());
+        sorted.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let mut steps_left = sorted.iter().map(|batch| batch.0).sum::<u64>().div_ceil(2);
+        let median = sorted.iter().find(|batch| {
+            steps_left = steps_left.saturating_sub(batch.0);
+            steps_left == 0
+        });
+        self.estimates[backend as usize] =
+            median.map(|&(_, seconds)| Estimate { seconds, source: Source::Live, at: now });
+        (self.now, self.allowance) = (now, self.allowance + PROBING_SHARE * seconds);
+        self.stepped += seconds;
+
+        let margin = self.margin();
+        // A spike is no reason to move.
+        let Some(rent) = self.settled_cost().map(|usual| seconds.min(steps as f64 * usual)) else { return };
+        for (credit, estimate) in self.credits.iter_mut().zip(self.estimates) {
+            *credit = estimate.map_or(0.0, |other| (*credit + rent - margin * steps as f64 * other.seconds).max(0.0));
+        }
+    }
+
+    /// Takes in a probe that held the run up for `spent` seconds. One with no time leaves the cost as it was.
+    pub fn record_probe(&mut self, backend: Backend, mut estimate: Estimate, spent: f64) {
+        if !estimate.seconds.is_normal() {
+            let unknown = Estimate { seconds: spent, source: Source::LowerBound, ..estimate };
+            estimate = self.estimate(backend).map_or(unknown, |earlier| Estimate { at: estimate.at, ..earlier });
+        }
+        self.needs_second_look[backend as usize] =
+            self.estimate(backend).is_none_or(|earlier| earlier.source == Source::Guess);
+        let was_due = self.credits[backend as usize] > self.price();
+        (self.estimates[backend as usize], self.probe_seconds[backend as usize]) = (Some(estimate), spent);
+        (self.now, self.allowance) = (estimate.at, (self.allowance - spent).max(0.0));
+        if was_due && self.lead(backend) <= self.margin() {
+            self.credits[backend as usize] = 0.0;
+            self.grow_cautious();
+        }
+    }
+
+    /// Takes in how long a switch took, and whether it was this policy's idea.
+    pub fn record_move(&mut self, to: Backend, seconds: f64, was_own: bool) {
+        if let Some(left) = self.running.filter(|_| was_own) {
+            self.needs_second_look[left as usize] = true;
+        }
+        (self.running, self.move_seconds, self.credits) = (Some(to), seconds, [0.0; _]);
+        self.recent.clear();
+        if was_own {
+            self.grow_cautious();
+        }
+    }
+
+    fn grow_cautious(&mut self) {
+        self.caution = (2.0 * self.caution).min(MOST_CAUTION);
+    }
+
+    fn margin(&self) -> f64 {
+        if self.stepped < SETTLING { EARLY_MARGIN } else { MARGIN }
+    }
+
+    fn price(&self) -> f64 {
+        self.caution * (2.0 * self.move_seconds).max(LEAST_PRICE)
+    }
+
+    /// How many times faster than the running backend it seems.
+    fn lead(&self, backend: Backend) -> f64 {
+        self.settled_cost().zip(self.seconds(backend)).map_or(0.0, |(running, other)| running / other)
+    }
+
+    /// The allowed backend with the lowest estimate that is more than a bound or a guess.
+    fn cheapest(
+        &self,
+        allowed: Each<bool>,
+        mut is_eligible: impl FnMut(Backend) -> bool,
+    ) -> Option<(Backend, Estimate)> {
+        let known = Backend::ALL.into_iter().filter_map(|backend| Some((backend, self.estimate(backend)?)));
+        let solid = known.filter(|(backend, estimate)| {
+            allowed[*backend as usize] && !matches!(estimate.source, Source::LowerBound | Source::Guess)
+        });
+        solid.filter(|(backend, _)| is_eligible(*backend)).min_by(|a, b| a.1.seconds.total_cmp(&b.1.seconds))
+    }
+
+    /// The backend whose credit covers a move, and whether its estimate can be acted on.
+    fn due(&self, allowed: Each<bool>) -> Option<(Backend, bool)> {
+        let (backend, estimate) = self.cheapest(allowed, |backend| {
+            self.credits[backend as usize] > self.price() && self.lead(backend) > self.margin()
+        })?;
+        Some((backend, self.lead(backend) >= CLEAR_LEAD || self.now - estimate.at <= FRESH))
+    }
+
+    /// Where a run would best be if moving were free. It stays on `usual` unless another is known to be faster.
+    pub fn favourite(&self, usual: Backend, allowed: Each<bool>) -> Backend {
+        let beats_it = |(_, best): &(Backend, Estimate)| {
+            self.seconds(usual).is_some_and(|seconds| STARTING_MARGIN * best.seconds < seconds)
+        };
+        self.cheapest(allowed, |_| true).filter(beats_it).map_or(usual, |(backend, _)| backend)
+    }
+
+    /// Where a run on `running` should go on.
+    pub fn choice(&self, running: Backend, allowed: Each<bool>) -> Backend {
+        self.due(allowed)
+            .filter(|(_, is_sure)| *is_sure && self.running == Some(running))
+            .map_or(running, |(backend, _)| backend)
+    }
+
+    /// The idle backend to time now, if any.
+    pub fn wanted_probe(&self, allowed: Each<bool>) -> Option<Backend> {
+        let cost = self.settled_cost()?;
+        if let Some((backend, is_sure)) = self.due(allowed) {
+            return (!is_sure).then_some(backend);
+        }
+        let best = self.cheapest(allowed, |_| true).map_or(cost, |(_, best)| best.seconds);
+        // Over a long step, one thread is no faster than all.
+        let long_parallel_step = self.seconds(Backend::Parallel).filter(|seconds| *seconds > LONG_PARALLEL_STEP);
+        let least = |backend: Backend| long_parallel_step.filter(|_| backend == Backend::Serial);
+        let is_hopeful = |&backend: &Backend| {
+            self.seconds(backend).or(least(backend)).is_none_or(|seconds| seconds < HOPELESS * best)
+        };
+        let idle = Backend::ALL
+            .into_iter()
+            .rev()
+            .filter(|&backend| allowed[backend as usize] && Some(backend) != self.running)
+            .filter(is_hopeful);
+        let is_unknown = |backend: &Backend| {
+            self.estimate(*backend).is_none_or(|estimate| estimate.source == Source::Guess) && least(*backend).is_none()
+        };
+        let age = |backend: &Backend| self.now - self.estimate(*backend).map_or(0.0, |estimate| estimate.at);
+        let is_doubtful = |backend: &Backend| {
+            let is_close = self.seconds(*backend).is_some_and(|seconds| seconds < CLOSE_CONTEST * best);
+            self.needs_second_look[*backend as usize] && is_close && age(backend) > SECOND_LOOK
+        };
+        let stalest = idle.clone().max_by(|a, b| age(a).total_cmp(&age(b)));
+        let affordable = stalest.filter(|&backend| self.allowance >= self.probe_seconds[backend as usize]);
+        idle.clone().find(is_unknown).or(idle.clone().find(is_doubtful)).or(affordable)
+    }
+}

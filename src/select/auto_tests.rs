@@ -1,0 +1,144 @@
+//! Auto on synthetic traces of costs.
+
+use Backend::{Gpu, Parallel, Serial};
+
+use super::{Auto, Backend, Each, Estimate, GpuOffer, Policy, Situation, Source, Thresholds, Workload, decide};
+
+const BATCH_SECONDS: f64 = 0.02;
+const PROBE_SECONDS: f64 = 0.04;
+const MOVE_SECONDS: f64 = 0.01;
+
+struct Outcome {
+    /// When the run moved, and where to.
+    moves: Vec<(f64, Backend)>,
+    probes: Vec<Backend>,
+    /// The time that it took, over what the best backend of each moment would have, less one.
+    regret: f64,
+}
+
+/// Plays a minute. `costs` gives each backend's true milliseconds per step at a time, and `reading` what the n-th
+/// measurement makes of a true cost.
+fn play(start: Backend, costs: impl Fn(f64) -> Each<f64>, reading: impl Fn(u64, Backend, f64) -> f64) -> Outcome {
+    let (mut auto, mut running, allowed) = (Auto::new([None; _], MOVE_SECONDS), start, [true; _]);
+    let (mut outcome, mut now, mut ideal) = (Outcome { moves: Vec::new(), probes: Vec::new(), regret: 0.0 }, 0.0, 0.0);
+    for turn in 0.. {
+        if now > 60.0 {
+            break;
+        }
+        let seconds = costs(now).map(|ms| ms / 1e3);
+        let steps = (BATCH_SECONDS / seconds[running as usize]).ceil();
+        now += steps * seconds[running as usize];
+        ideal += steps * seconds.into_iter().fold(f64::INFINITY, f64::min);
+        auto.observe(now, running, steps as u64, reading(2 * turn, running, steps * seconds[running as usize]));
+        if let Some(backend) = auto.wanted_probe(allowed) {
+            now += PROBE_SECONDS;
+            let found = reading(2 * turn + 1, backend, seconds[backend as usize]);
+            auto.record_probe(backend, Estimate { seconds: found, source: Source::Probe, at: now }, PROBE_SECONDS);
+            outcome.probes.push(backend);
+        }
+        if auto.choice(running, allowed) != running {
+            (running, now) = (auto.choice(running, allowed), now + MOVE_SECONDS);
+            auto.record_move(running, MOVE_SECONDS, true);
+            outcome.moves.push((now, running));
+        }
+    }
+    Outcome { regret: now / ideal - 1.0, ..outcome }
+}
+
+fn exact(_: u64, _: Backend, seconds: f64) -> f64 {
+    seconds
+}
+
+/// Within 20% either way, and one measurement in 23 takes 30 times as long.
+fn noisy(turn: u64, _: Backend, seconds: f64) -> f64 {
+    let random = xxhash_rust::xxh3::xxh3_64(&turn.to_le_bytes());
+    seconds * (0.8 + 0.4 * (random % 1000) as f64 / 1000.0) * if turn % 46 == 20 { 30.0 } else { 1.0 }
+}
+
+fn destinations(outcome: &Outcome) -> Vec<Backend> {
+    outcome.moves.iter().map(|(_, backend)| *backend).collect()
+}
+
+#[test]
+fn a_clear_winner_is_found_at_once_and_the_hopeless_are_left_alone() {
+    let outcome = play(Parallel, |_| [40.0, 10.0, 0.1], exact);
+    assert_eq!((destinations(&outcome), &outcome.probes), (vec![Gpu], &vec![Gpu]));
+    assert!(outcome.moves[0].0 < 0.3 && outcome.regret < 0.01, "{}", outcome.regret);
+}
+
+#[test]
+fn a_tie_never_moves_and_probes_take_one_percent() {
+    let outcome = play(Parallel, |_| [1.0, 1.02, 0.98], exact);
+    assert_eq!(outcome.moves, []);
+    assert!((0.008..0.014).contains(&(outcome.probes.len() as f64 * PROBE_SECONDS / 60.0)), "{}", outcome.probes.len());
+}
+
+#[test]
+fn a_small_lead_is_taken_while_the_run_is_young() {
+    let outcome = play(Serial, |_| [1.12, 1.5, 1.0], exact);
+    assert!(destinations(&outcome) == [Gpu] && outcome.regret < 0.02, "{:?}", outcome.moves);
+}
+
+#[test]
+fn noise_and_spikes_neither_unsettle_a_tie_nor_hide_a_winner() {
+    let tie = play(Parallel, |_| [1.0; 3], noisy);
+    assert!(tie.moves.iter().all(|(at, _)| *at < 5.0) && tie.regret < 0.03, "{:?}", tie.moves);
+    let winner = play(Gpu, |_| [0.5, 1.0, 1.0], noisy);
+    assert_eq!(destinations(&winner).last(), Some(&Serial));
+    assert!(winner.moves.len() <= 2 && winner.regret < 0.03, "{:?}", winner.moves);
+}
+
+#[test]
+fn a_backend_that_slows_is_left() {
+    let outcome = play(Gpu, |now| [8.0, 2.0, if now < 20.0 { 1.0 } else { 5.0 }], exact);
+    assert_eq!(destinations(&outcome), [Parallel]);
+    assert!((20.0..20.5).contains(&outcome.moves[0].0) && outcome.regret < 0.02);
+}
+
+#[test]
+fn an_idle_backend_that_speeds_up_is_noticed() {
+    let outcome = play(Parallel, |now| [80.0, 3.0, if now < 20.0 { 9.0 } else { 1.0 }], exact);
+    assert_eq!(destinations(&outcome), [Gpu]);
+    assert!((20.0..29.0).contains(&outcome.moves[0].0), "{:?}", outcome.moves);
+}
+
+#[test]
+fn a_winner_that_is_probed_at_a_bad_moment_gets_a_second_look() {
+    let outcome = play(Serial, |now| [1.5, if now < 0.3 { 2.0 } else { 1.0 }, 50.0], exact);
+    assert!(destinations(&outcome) == [Parallel] && outcome.moves[0].0 < 1.0, "{:?}", outcome.moves);
+}
+
+#[test]
+fn times_of_zero_do_not_make_a_backend_look_free() {
+    let outcome = play(
+        Gpu,
+        |_| [4.0, 1.0, 3.0],
+        |turn, backend, seconds| if backend == Gpu && turn % 8 > 0 { 0.0 } else { seconds },
+    );
+    assert_eq!(destinations(&outcome), [Parallel]);
+}
+
+#[test]
+fn a_saved_estimate_sets_the_start_but_a_guess_does_not() {
+    let known = |seconds, source| Some(Estimate { seconds, source, at: -1e4 });
+    let with_gpu = |source| Auto::new([None, known(2.0, Source::Profile), known(1.0, source)], 0.0);
+    assert_eq!(
+        [Source::Profile, Source::Guess].map(|source| with_gpu(source).favourite(Parallel, [true; 3])),
+        [Gpu, Parallel]
+    );
+    assert_eq!(with_gpu(Source::Profile).favourite(Parallel, [true, true, false]), Parallel);
+}
+
+#[test]
+fn a_decision_gives_both_policies_choices_and_the_figures_behind_its_own() {
+    let workload = Workload::Particles { count: 2000 };
+    let situation = Situation { workload, batch_steps: 1, threads: 8, gpu: GpuOffer::Hardware, running: None };
+    let saved = [4e-3, 1.26e-3, 2e-4].map(|seconds| Some(Estimate { seconds, source: Source::Profile, at: -1.0 }));
+    let [by_auto, by_rules] = [Policy::Auto, Policy::Rules]
+        .map(|policy| decide(policy, &situation, &Thresholds::default(), &Auto::new(saved, 0.0)));
+    assert_eq!([by_auto.backend, by_auto.by_rules, by_rules.backend, by_rules.by_auto], [Gpu, Parallel, Parallel, Gpu]);
+    assert_eq!(
+        by_auto.to_string(),
+        "GPU runs because it is the fastest here: 0.20 ms a step, against 1.3 ms on Parallel"
+    );
+}

@@ -1,0 +1,87 @@
+//! The kernels against `f64` on the host.
+
+use anyhow::Result;
+
+use super::KernelScene;
+use crate::model::{Case, Check, Goal, Lab, Scene, Simulation, Task};
+use crate::select::Backend;
+
+const SOURCE: &str = "f64 on the host";
+
+pub const VECTOR: Case = Case { name: "vector", run: vector, takes_input: false };
+pub const MATMUL: Case = Case { name: "matmul", run: matmul, takes_input: false };
+pub const EIGH: Case = Case { name: "eigh", run: eigh, takes_input: false };
+
+/// On every backend that exists: the worst error over some settings, and that the CPU's two give the same bits.
+fn check(
+    lab: &Lab,
+    simulation: &'static KernelScene,
+    name: &str,
+    cases: &[String],
+    [on_cpu, on_gpu]: [f64; 2],
+) -> Result<Vec<Check>> {
+    let mut checks = vec![Check::error(name, Backend::Parallel, 0.0, on_cpu, SOURCE)];
+    checks.extend(lab.gpu.map(|_| Check::error(name, Backend::Gpu, 0.0, on_gpu, SOURCE)));
+    let mut unequal = Vec::new();
+    for settings in cases {
+        let mut scene = Scene::built_in(simulation.info().name, &[simulation])?;
+        settings
+            .split(' ')
+            .filter_map(|setting| setting.split_once('='))
+            .try_for_each(|(key, value)| scene.set(key, value))?;
+        let setup = simulation.build(&scene, &Task::default())?;
+        let run = |backend| {
+            lab.run(&setup, &scene.params, &setup.initial_state(&scene.params), backend, Goal::steps(2))
+                .map(|(state, _)| state)
+        };
+        for check in &mut checks {
+            let error = setup.metrics(&run(check.backend)?, &scene.params)["max_error"].as_f64();
+            check.measured = check.measured.max(error.unwrap_or(f64::INFINITY));
+        }
+        unequal.extend(
+            Some(Check::same_bits(Backend::Parallel, &run(Backend::Serial)?, &run(Backend::Parallel)?))
+                .filter(|same| !same.passed()),
+        );
+    }
+    Ok([checks, unequal].concat())
+}
+
+fn vector(lab: &Lab) -> Result<Vec<Check>> {
+    // WGSL promises no more than 2^-11 of a sine.
+    let tolerances = [("add", [2e-7; 2]), ("sin", [1e-6, 5e-4]), ("exp", [1e-6, 2e-6]), ("sum", [1e-6; 2])];
+    let check_op = |(op, tolerances)| {
+        let cases = ["n=1", "n=1027 data=streamed", "n=300001"].map(|rest| format!("op={op} {rest}"));
+        check(lab, &super::VECTOR, &format!("{op}, largest error"), &cases, tolerances)
+    };
+    Ok(tolerances.into_iter().map(check_op).collect::<Result<Vec<_>>>()?.concat())
+}
+
+fn matmul(lab: &Lab) -> Result<Vec<Check>> {
+    let cases = ["n=1", "n=37 batch=9 data=streamed", "n=130 batch=8", "n=301"].map(str::to_owned);
+    check(lab, &super::MATMUL, "largest error of an entry", &cases, [1e-5; 2])
+}
+
+fn eigh(lab: &Lab) -> Result<Vec<Check>> {
+    let cases = |precision: &str| -> Vec<String> {
+        let of_kind =
+            |kind| [1, 2, 13, 30, 31, 50].map(|side| format!("n={side} batch=3 matrices={kind} precision={precision}"));
+        ["random", "repeated", "diagonal", "zero"].into_iter().flat_map(of_kind).collect()
+    };
+    let best = if lab.gpu.is_some_and(|gpu| gpu.has_f64()) { 1e-12 } else { 1e-5 };
+    let mut single = check(lab, &super::EIGH, "the same in f32", &cases("f32"), [1e-12, 1e-5])?;
+    single.retain(|check| check.backend == Backend::Gpu);
+    Ok([check(lab, &super::EIGH, "residual and orthogonality", &cases("best"), [1e-12, best])?, single].concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::testing::gpus;
+
+    #[test]
+    fn every_kernel_agrees_with_f64_on_every_backend() {
+        for lab in [Lab::CPU].into_iter().chain(gpus().iter().map(Lab::on)) {
+            [vector, matmul, eigh].into_iter().for_each(|case| lab.assert_passes(case));
+        }
+    }
+}
