@@ -157,11 +157,12 @@ impl OpenWindow {
     fn idle(&mut self) -> Result<ControlFlow> {
         let now = Instant::now();
         // Asked before the update, so that work which ends in it is still drawn.
-        if self.studio.is_playing() || self.studio.is_busy() {
+        let was_active = self.studio.is_playing() || self.studio.is_busy();
+        self.studio.update()?;
+        if was_active {
             let wanted = self.next_frame + self.studio.frame_delay();
             self.redraw_at = Some(self.redraw_at.map_or(wanted, |earlier| earlier.min(wanted)));
         }
-        self.studio.update()?;
 
         let mut frame_due = self.redraw_at.map(|wanted| wanted.max(self.next_frame));
         if frame_due.is_some_and(|due| due <= now) {

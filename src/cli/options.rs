@@ -45,11 +45,11 @@ impl SceneArgs {
         }
         self.size.map(|size| scene.resize(size)).transpose()?;
         self.input.as_deref().map(|path| scene.set_input(path)).transpose()?;
-        if self.size.is_some() && scene.is_sized_by_input() {
-            output::warn("--size has no effect on an input file");
-        }
         scene.seed = self.seed.unwrap_or(scene.seed);
         self.set.iter().try_for_each(|(key, text)| scene.set(key, text))?;
+        if let Some(what) = self.size.and(scene.size_override()) {
+            output::warn(&format!("--size has no effect on {what}"));
+        }
         if scene.policy == Policy::Auto && scene.thresholds.differ_for_rules(&thresholds) {
             scene.policy = Policy::Rules;
         }

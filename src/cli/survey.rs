@@ -17,17 +17,23 @@ use crate::store::{self, ProfileFile, Report};
 
 const PROGRESS_TICKS: f32 = 1000.0;
 
-fn survey(machine: &Machine, aim: Aim, budget: Option<Duration>, profile: &mut Profile) -> Result<Vec<Sweep>> {
+/// `keep` is given the profile as each family begins, so that Ctrl-C loses little.
+fn survey(
+    machine: &Machine,
+    aim: Aim,
+    budget: Option<Duration>,
+    profile: &mut Profile,
+    mut keep: impl FnMut(&Profile) -> Result<()>,
+) -> Result<Vec<Sweep>> {
     let mut survey = Survey::new(machine, aim, surveyed_scenes()?, budget.unwrap_or(aim.usual_budget()));
     let progress = ProgressBar::new(PROGRESS_TICKS as u64)
         .with_style(ProgressStyle::with_template("{bar:30} {percent:>3}%  {msg}")?);
     while !survey.is_done() {
         survey.nap();
         survey.poll(profile);
-        if let Some(sweep) =
-            survey.sweeps.last().filter(|sweep| !progress.is_hidden() && progress.message() != sweep.scene)
-        {
+        if let Some(sweep) = survey.sweeps.last().filter(|sweep| progress.message() != sweep.scene) {
             progress.set_message(sweep.scene.clone());
+            keep(profile)?;
         }
         progress.set_position((survey.progress() * PROGRESS_TICKS) as u64);
     }
@@ -48,7 +54,7 @@ pub fn calibrate(args: &CalibrateArgs, json: bool) -> Result<()> {
     }
     let mut profile = file.load().inspect_err(|error| output::warn(&format!("{error:#}"))).unwrap_or_default();
     file.path.parent().map(store::create_folder).transpose()?;
-    let sweeps = survey(&machine, Aim::Calibration, args.seconds, &mut profile)?;
+    let sweeps = survey(&machine, Aim::Calibration, args.seconds, &mut profile, |profile| file.save(profile))?;
     file.save(&profile)?;
     let value = json!({ "profile": file.path, "machine": machine.hardware(), "families": sweeps });
     output::result(json, &value, || format!("{}Saved in {}", verdicts(&sweeps), file.path.display()))
@@ -65,6 +71,9 @@ fn page_path(out: Option<&Path>) -> Result<PathBuf> {
         Some(folder) => std::path::absolute(folder.join("report.html"))?,
         None => store::unused_path("tandem-report", ".html"),
     };
+    if path.is_dir() {
+        return Err(usage(format!("{} is a folder, so the page cannot have that name", path.display())));
+    }
     path.parent().map(store::create_folder).transpose()?;
     Ok(path)
 }
@@ -77,7 +86,8 @@ pub fn report(args: &ReportArgs, json: bool) -> Result<()> {
     }
     let machine = args.machine.machine(true)?;
     let (file, mut profile) = ProfileFile::open(machine.hardware(), output::warn);
-    let report = Report::new(machine.hardware(), survey(&machine, Aim::Report, args.seconds, &mut profile)?);
+    let report =
+        Report::new(machine.hardware(), survey(&machine, Aim::Report, args.seconds, &mut profile, |_| Ok(()))?);
     report.write(&path, against.as_ref())?;
     options::save_profile(file, &profile);
     let mut value = serde_json::to_value(&report)?;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-use super::{Scene, format_bytes};
+use super::{Scene, Value, format_bytes};
 use crate::select::grouped;
 
 /// Refuses a scene that the host's memory cannot hold, before anything is allocated.
@@ -20,6 +20,11 @@ pub fn check_memory(scene: &Scene) -> Result<()> {
     let items = scene.simulation.info().items;
     let (request, advice) = match scene.input.as_ref().filter(|_| scene.is_sized_by_input()) {
         Some(path) => (path.display().to_string(), "use a smaller file".to_owned()),
+        None if scene.sizing_param().is_some() => {
+            let counts = scene.params.iter().filter(|(_, value)| matches!(value, Value::Count(_)));
+            let keys: Vec<&str> = counts.map(|(spec, _)| spec.key).collect();
+            (scene.name.clone(), format!("lower {}", keys.join(" or ")))
+        }
         None => (
             format!("{} with {} {items}", scene.name, grouped(scene.size)),
             format!("a size of about {} would fit", grouped((scene.size as f64 * total / needed) as u64)),

@@ -166,8 +166,6 @@ pub struct Gauge {
 pub struct Outline {
     /// Particles, vertices or neurons that are simulated.
     pub size: usize,
-    /// Whether parameters have set the size, so that the scene's own has no effect.
-    pub is_sized_by_params: bool,
     /// What a step's cost grows with, where that is not the size.
     pub work: Option<f64>,
     /// Tells apart runs of one simulation whose costs have nothing to do with each other.

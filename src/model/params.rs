@@ -25,7 +25,7 @@ pub enum ParamKind {
         min: f64,
         max: f64,
     },
-    /// A count, or `auto`.
+    /// A count that sets the size, or `auto` to follow it.
     CountOrAuto {
         min: u64,
         max: u64,

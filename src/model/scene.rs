@@ -141,6 +141,29 @@ impl Scene {
         self.input.is_some() && self.simulation.info().input_sets_size
     }
 
+    /// The key of the parameter that decides the size, if one does.
+    pub fn sizing_param(&self) -> Option<&'static str> {
+        let is_sizing = |(spec, value): &(&ParamSpec, Value)| {
+            matches!(spec.kind, ParamKind::CountOrAuto { .. }) && *value != Value::Auto
+        };
+        self.params.iter().find(is_sizing).map(|(spec, _)| spec.key)
+    }
+
+    /// What decides the size in place of the scene's own, in words.
+    pub fn size_override(&self) -> Option<String> {
+        let by_param = self.sizing_param().map(|key| format!("a scene with {key} set"));
+        by_param.or(self.is_sized_by_input().then(|| "an input file".to_owned()))
+    }
+
+    /// Resizes it, and drops whatever would override that.
+    pub fn force_size(&mut self, size: u64) -> Result<()> {
+        if self.is_sized_by_input() {
+            self.forget_input()?;
+        }
+        self.sizing_param().map(|key| self.set(key, "auto")).transpose()?;
+        self.resize(size)
+    }
+
     /// Drops the input file, and the settings that were about that file.
     pub fn forget_input(&mut self) -> Result<()> {
         let info = self.simulation.info();

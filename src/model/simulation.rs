@@ -111,6 +111,13 @@ pub trait Simulation: Sync {
         None
     }
 
+    /// Makes `scene` small enough to check the backends against each other in a moment, by the same code.
+    fn shrink(&self, scene: &mut Scene) -> Result<()> {
+        const SMALL_SIZE: u64 = 2000;
+        scene.forget_input()?;
+        scene.resize(scene.size.min(SMALL_SIZE).max(self.info().smallest_size))
+    }
+
     /// About the most host memory that a run of `scene` needs, known before anything is allocated.
     fn bytes_needed(&self, scene: &Scene) -> f64;
 

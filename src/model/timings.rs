@@ -19,6 +19,8 @@ pub struct Cost {
     /// The part of that in which the device was not computing: encoding, transfers and the round trip.
     pub waiting: f64,
     pub traffic: Traffic,
+    /// Whether a frame was drawn meanwhile that could not be kept out of the time.
+    pub includes_drawing: bool,
     /// False for a stepper's first batch, which also pays for cold caches and lazy compilation.
     pub warm: bool,
 }

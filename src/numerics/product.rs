@@ -84,6 +84,12 @@ impl Shape {
         });
     }
 
+    /// How many tiles the GPU takes it in, unless it is too small for tiles.
+    pub fn gpu_tiles(self) -> Option<u32> {
+        let tiles = self.rows.div_ceil(GPU_TILE) * self.columns.div_ceil(GPU_TILE) * self.count;
+        (self.rows.min(self.columns) >= GPU_TILE && tiles >= FEWEST_GPU_TILES).then_some(tiles)
+    }
+
     /// The kernel, and its workgroups.
     pub fn kernel(
         self,
@@ -91,10 +97,9 @@ impl Shape {
         [left, right]: [&wgpu::Buffer; 2],
         result: &wgpu::Buffer,
     ) -> Result<(Kernel, usize)> {
-        let tiles = self.rows.div_ceil(GPU_TILE) * self.columns.div_ceil(GPU_TILE) * self.count;
-        let (path, groups) = match self.rows.min(self.columns) >= GPU_TILE && tiles >= FEWEST_GPU_TILES {
-            true => ("numerics/product.wgsl", tiles as usize),
-            false => {
+        let (path, groups) = match self.gpu_tiles() {
+            Some(tiles) => ("numerics/product.wgsl", tiles as usize),
+            None => {
                 ("numerics/product_small.wgsl", ((self.rows * self.columns * self.count) as usize).div_ceil(GROUP_SIZE))
             }
         };

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use super::engine::Stepping;
-use super::parity::Parity;
+use super::parity::{Finding, Parity};
 use super::run::assumed_transfer_time;
 use super::{Machine, Plan, Run, Trial};
 use crate::model::{AGREEMENT, Outline, Scene, State, format_number};
@@ -24,6 +24,10 @@ fn date() -> f64 {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0.0, |since| since.as_secs() as f64)
 }
 
+pub(super) fn kind_of_work(scene: &Scene, outline: &Outline) -> String {
+    format!("{} {}", scene.simulation.info().name, outline.variant).trim_end().to_owned()
+}
+
 /// A kind of work in the profile, and how much of it a step is.
 #[derive(Clone, PartialEq)]
 pub(super) struct Work {
@@ -35,7 +39,7 @@ pub(super) struct Work {
 
 impl Work {
     pub fn new(scene: &Scene, outline: &Outline, batch_steps: u64, stepping: Stepping) -> Self {
-        let kind = format!("{} {}", scene.simulation.info().name, outline.variant).trim_end().to_owned();
+        let kind = kind_of_work(scene, outline);
         let stepped = match stepping.steps_per_submit.unwrap_or(batch_steps) {
             _ if stepping.reads_back => format!("{kind}, read back"),
             LONG_BATCH_STEPS.. => kind.clone(),
@@ -46,10 +50,6 @@ impl Work {
 
     pub fn record(&self, profile: &mut Profile, backend: Backend, seconds: f64) {
         profile.record(&self.stepped, backend, Sample { work: self.amount, seconds, date: date() });
-    }
-
-    pub fn record_difference(&self, profile: &mut Profile, difference: f64) {
-        profile.gpu_differences.insert(self.kind.clone(), difference);
     }
 
     /// Auto for a run that starts from `state`.
@@ -91,13 +91,23 @@ pub(super) struct Advisor {
     parity: Option<Parity>,
     /// Set once a check has ended, even with no result.
     has_checked: bool,
+    /// How the GPU failed that check. It may have been short of memory, so this is not saved.
+    pub gpu_failure: Option<String>,
     /// The run's stepping time when it was last sampled.
     sampled: Option<f64>,
 }
 
 impl Advisor {
     pub fn new(work: Work) -> Self {
-        Self { work, probe: None, unseen: Vec::new(), parity: None, has_checked: false, sampled: None }
+        Self {
+            work,
+            probe: None,
+            unseen: Vec::new(),
+            parity: None,
+            has_checked: false,
+            gpu_failure: None,
+            sampled: None,
+        }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -148,8 +158,14 @@ impl Advisor {
     }
 
     pub fn update(&mut self, run: &mut Run, profile: &mut Profile, is_drawing: bool) {
-        if let Some(difference) = self.parity.as_mut().and_then(Parity::poll) {
-            difference.inspect(|&difference| self.work.record_difference(profile, difference));
+        if let Some(finding) = self.parity.as_mut().and_then(Parity::poll) {
+            match finding {
+                Finding::Difference { difference, .. } => {
+                    profile.gpu_differences.insert(self.work.kind.clone(), difference);
+                }
+                Finding::Failure(reason) => self.gpu_failure = Some(reason),
+                Finding::Nothing => {}
+            }
             (self.parity, self.has_checked) = (None, true);
         }
         let stepped = run.timings.total_seconds;

@@ -93,9 +93,8 @@ impl Runner {
                 paced_steps,
             );
         }
-        if let Some(mistake) =
-            advisor.work.gpu_mistake(&self.profile).filter(|_| self.gpu_obstacle.is_none() && !is_forced)
-        {
+        let mistake = advisor.work.gpu_mistake(&self.profile).or_else(|| advisor.gpu_failure.clone());
+        if let Some(mistake) = mistake.filter(|_| self.gpu_obstacle.is_none() && !is_forced) {
             self.notices.push(Notice::Warning(format!("the GPU is ruled out: {mistake}")));
             (self.gpu_obstacle, self.awaits_check) = (Some(mistake), false);
         }

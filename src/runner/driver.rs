@@ -209,7 +209,7 @@ impl Runner {
             (Command::ScaleSize(factor), _) => {
                 let size = self
                     .scene()
-                    .filter(|scene| !scene.is_sized_by_input())
+                    .filter(|scene| scene.size_override().is_none())
                     .map(|scene| (scene.size as f64 * factor).round() as u64);
                 size.map(|size| self.obey(Command::Resize(size))).transpose()?;
             }
@@ -307,8 +307,8 @@ impl Runner {
             (self.situation_of(&start.scene, &**setup, &start.series), work.auto(&self.profile, &start.state));
         let backend = decide(self.policy, &situation, &self.thresholds, &auto).backend;
         let (asked, built) = (start.scene.size, setup.outline().size as u64);
-        let is_sized_otherwise = start.scene.is_sized_by_input() || setup.outline().is_sized_by_params;
-        if built > 2 * asked && setup.outline().file_elements.is_none() && !is_sized_otherwise {
+
+        if built > 2 * asked && setup.outline().file_elements.is_none() && start.scene.size_override().is_none() {
             self.notices.push(Notice::Warning(format!(
                 "the size is {built} rather than {asked}, the smallest that resolves this scene's shape"
             )));
@@ -344,7 +344,7 @@ impl Runner {
             self.pacer.observe(run.time());
         }
         if let Some((run, gpu)) = self.run.as_mut().zip(self.machine.gpu.as_ref().ok()) {
-            run.engine.note_drawing();
+            self.machine.last_drawing.note();
             let is_software = self.machine.has_software_adapter();
             if is_software || run.engine.timing() == Timing::RoundTrip {
                 self.turns.wait_for_drawing(gpu, is_software && is_playing);
@@ -356,7 +356,9 @@ impl Runner {
 
     /// Takes in finished work and starts more.
     pub fn update(&mut self) {
-        self.turns.update();
+        if self.turns.update() {
+            self.machine.last_drawing.note();
+        }
         if let Some((result, since)) =
             self.opening.as_ref().and_then(|opening| Some((opening.job.poll()?, opening.since)))
         {

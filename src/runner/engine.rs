@@ -107,7 +107,7 @@ impl Engine {
             all_events,
             largest_batch: None,
             sizer: BatchSizer::default(),
-            stopwatch: Stopwatch::new(),
+            stopwatch: Stopwatch::new(machine),
             can_overlap: false,
         })
     }
@@ -124,10 +124,6 @@ impl Engine {
             Backend::Gpu => Timing::Overlapped,
             Backend::Serial | Backend::Parallel => Timing::Call,
         }
-    }
-
-    pub fn note_drawing(&mut self) {
-        self.stopwatch.note_drawing();
     }
 
     /// Starts a batch of about `budget` and at most `most_steps` towards `goal`, if there is room for one.
@@ -223,7 +219,9 @@ impl Engine {
         let cost = self.stopwatch.stop(self.timing(), &effort, device_time);
         self.in_flight.pop_front();
         self.passes = device.map_or(effort.passes, |device| device.items);
-        if !self.passes.is_empty() && self.timing() != Timing::Overlapped {
+        if !self.passes.is_empty()
+            && (self.timing() == Timing::Call || self.timing() == Timing::RoundTrip && self.trusts_timestamps)
+        {
             let in_passes = self.passes.iter().map(|(_, time)| *time).sum();
             self.passes.push(("other", Duration::from_secs_f64(cost.seconds).saturating_sub(in_passes)));
         }

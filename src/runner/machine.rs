@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::stopwatch::LastDrawing;
 use crate::gpu::{AdapterClass, Gpu};
 use crate::model::{Hardware, Setup};
 use crate::select::{Backend, GpuOffer, Situation, Workload};
@@ -14,6 +15,7 @@ pub struct Machine {
     /// The device, or why there is none.
     pub gpu: Result<Gpu, String>,
     pub threads: usize,
+    pub(super) last_drawing: LastDrawing,
     pub(super) stepping: Arc<ThreadPool>,
     /// Loading has its own pool: in a shared one, a step that waits for its chunks could take up a long load.
     pub(super) loading: Arc<ThreadPool>,
@@ -31,6 +33,7 @@ impl Machine {
         Ok(Self {
             gpu: gpu.map_err(|error| format!("{error:#}")),
             threads,
+            last_drawing: LastDrawing::default(),
             stepping: pool("step")?,
             loading: pool("load")?,
         })

@@ -16,7 +16,7 @@ use crate::select::{Backend, Policy, Profile};
 const FIRST_LEG: u32 = 8;
 const LEGS: u32 = 40;
 /// A contender that takes so many times as long as cold Auto is stopped, and its time is projected.
-const HOPELESS: f64 = 2.0;
+const HOPELESS: f64 = 1.4;
 
 #[derive(Serialize)]
 pub struct Score {

@@ -1,7 +1,9 @@
 //! What a batch has cost: the time until its result could be drawn, without the drawing.
 
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use super::Machine;
 use super::host::Effort;
 use crate::model::Cost;
 
@@ -16,27 +18,38 @@ pub(super) enum Timing {
     RoundTrip,
 }
 
+/// When the window last drew. Every stopwatch of a machine shares it.
+#[derive(Clone, Default)]
+pub(super) struct LastDrawing(Arc<Mutex<Option<Instant>>>);
+
+impl LastDrawing {
+    pub fn note(&self) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
+    }
+
+    fn is_after(&self, moment: Instant) -> bool {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).is_some_and(|drawn| drawn > moment)
+    }
+}
+
 pub(super) struct Stopwatch {
     last_finish: Instant,
-    last_drawing: Option<Instant>,
+    last_drawing: LastDrawing,
+    shares_cores: bool,
     /// What the last undisturbed round trip took beyond the host's and the device's own work.
     delay: Option<Duration>,
 }
 
 impl Stopwatch {
-    pub fn new() -> Self {
-        Self { last_finish: Instant::now(), last_drawing: None, delay: None }
-    }
-
-    /// A frame has just been drawn, so a batch in flight has not been looked after.
-    pub fn note_drawing(&mut self) {
-        self.last_drawing = Some(Instant::now());
+    pub fn new(machine: &Machine) -> Self {
+        let (last_drawing, shares_cores) = (machine.last_drawing.clone(), machine.has_software_adapter());
+        Self { last_finish: Instant::now(), last_drawing, shares_cores, delay: None }
     }
 
     /// `device` is absent where there are no timestamps to believe.
     pub fn stop(&mut self, timing: Timing, effort: &Effort, device: Option<Duration>) -> Cost {
         let wall = effort.started.max(std::mem::replace(&mut self.last_finish, Instant::now())).elapsed();
-        let is_disturbed = self.last_drawing.is_some_and(|drawn| drawn > effort.started);
+        let is_disturbed = self.last_drawing.is_after(effort.started);
         let spent = match (timing, device) {
             (Timing::Call, _) => effort.host,
             // The wall clock also counts drawing, and the wait for the next poll.
@@ -51,6 +64,14 @@ impl Stopwatch {
             (_, None) => wall,
         };
         let waiting = spent.saturating_sub(device.unwrap_or(effort.host)).as_secs_f64();
-        Cost { batches: 1, seconds: spent.as_secs_f64(), waiting, traffic: effort.traffic, ..Cost::default() }
+        let includes_drawing = is_disturbed && (self.shares_cores || timing != Timing::Call && device.is_none());
+        Cost {
+            batches: 1,
+            includes_drawing,
+            seconds: spent.as_secs_f64(),
+            waiting,
+            traffic: effort.traffic,
+            ..Cost::default()
+        }
     }
 }

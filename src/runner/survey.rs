@@ -7,7 +7,7 @@ use super::advisor::Work;
 use super::engine::Stepping;
 use super::job::sleep_briefly;
 use super::pacing::NOMINAL_BATCH_STEPS;
-use super::parity::Parity;
+use super::parity::{Finding, Parity};
 use super::{Job, Machine, Plan, Prepared, Trial, prepare};
 use crate::model::{Scene, Sweep};
 use crate::select::{Backend, Profile};
@@ -19,6 +19,8 @@ const PLAN: Plan = Plan::Measure { duration: Duration::from_millis(120), batches
 /// A backend is dropped once a step takes so long, unless it is the best; or a tenth of that, if it is hopeless too.
 const LONG_STEP_MS: f64 = 100.0;
 const HOPELESS: f64 = 30.0;
+/// But not before its cost has grown by this factor.
+const CLEAR_GROWTH: f64 = 2.0;
 /// A scene with no range of its own is timed from this many times under its size to as many over.
 const USUAL_SPREAD: u64 = 64;
 
@@ -57,7 +59,6 @@ struct Current {
     since: Instant,
     deadline: Instant,
     work: Option<Work>,
-    is_checked: bool,
 }
 
 pub struct Survey {
@@ -101,7 +102,8 @@ impl Survey {
             self.begin_scene();
         }
         if let Some((current, sweep)) = self.current.as_mut().zip(self.sweeps.last_mut())
-            && (current.advance(&self.machine, sweep, profile).is_none() || Instant::now() > current.deadline)
+            && (current.advance(&self.machine, sweep, profile).is_none()
+                || Instant::now() > current.deadline && sweep.points.len() >= current.backends.len())
         {
             self.current = None;
         }
@@ -125,14 +127,17 @@ impl Survey {
             gpu_obstacle,
             ..Sweep::default()
         });
+        // Large sizes may take other code, and matter more.
+        let mut checked = scene.clone();
+        checked.size = largest;
         self.current = Some(Current {
             sizes: sizes.take_while(|size| *size <= largest).collect(),
             backends: backends.to_vec(),
-            phase: Phase::Checking(Box::new(Parity::new(&self.machine, &scene, backends))),
+            phase: Phase::Checking(Box::new(Parity::new(&self.machine, &checked, backends))),
             since: Instant::now(),
             deadline: Instant::now() + share,
             work: None,
-            is_checked: false,
+
             scene,
         });
     }
@@ -155,8 +160,19 @@ impl Current {
     fn advance(&mut self, machine: &Machine, sweep: &mut Sweep, profile: &mut Profile) -> Option<()> {
         let (prepared, mut backends) = match &mut self.phase {
             Phase::Checking(parity) => {
-                let Some(difference) = parity.poll() else { return Some(()) };
-                (sweep.max_difference, self.is_checked, self.since) = (difference, machine.gpu.is_ok(), Instant::now());
+                let Some(finding) = parity.poll() else { return Some(()) };
+                match finding {
+                    Finding::Difference { kind, difference } => {
+                        sweep.max_difference = Some(difference);
+                        profile.gpu_differences.extend(machine.gpu.is_ok().then_some((kind, difference)));
+                    }
+                    Finding::Failure(reason) => {
+                        sweep.gpu_obstacle = Some(reason);
+                        self.backends.pop();
+                    }
+                    Finding::Nothing => {}
+                }
+                self.since = Instant::now();
                 return self.next_size(machine, sweep);
             }
             Phase::Building(job) => {
@@ -166,16 +182,8 @@ impl Current {
                 if sweep.points.last().is_some_and(|last| last.size >= prepared.setup.outline().size as u64) {
                     return self.next_size(machine, sweep);
                 }
-                let work = self.work.insert(Work::new(
-                    &self.scene,
-                    prepared.setup.outline(),
-                    NOMINAL_BATCH_STEPS,
-                    Stepping::default(),
-                ));
-                sweep
-                    .max_difference
-                    .filter(|_| self.is_checked)
-                    .inspect(|&difference| work.record_difference(profile, difference));
+                self.work =
+                    Some(Work::new(&self.scene, prepared.setup.outline(), NOMINAL_BATCH_STEPS, Stepping::default()));
                 (prepared, self.backends.clone())
             }
             Phase::Timing(timed, backends) => {
@@ -208,17 +216,14 @@ impl Current {
         let latest = |backend: Backend| sweep.of(backend).next_back().map(|point| point.ms_per_step);
         let best = self.backends.iter().copied().filter_map(latest).fold(f64::INFINITY, f64::min);
         let is_slow = |ms: f64| ms > best && (ms > LONG_STEP_MS || ms > LONG_STEP_MS / 10.0 && ms > HOPELESS * best);
-        self.backends.retain(|&backend| !latest(backend).is_some_and(is_slow));
+        // A GPU may be slow at a small size only because it is far from full.
+        let has_grown =
+            |backend: Backend, ms: f64| sweep.of(backend).any(|earlier| ms > CLEAR_GROWTH * earlier.ms_per_step);
+        self.backends.retain(|&backend| !latest(backend).is_some_and(|ms| is_slow(ms) && has_grown(backend, ms)));
         let has_time = Instant::now() + COST_GROWTH * self.since.elapsed() < self.deadline || sweep.points.is_empty();
         let (size, mut scene) =
             (self.sizes.pop_front().filter(|_| has_time && !self.backends.is_empty())?, self.scene.clone());
-        let build = move |task: &_| {
-            if scene.is_sized_by_input() {
-                scene.forget_input()?;
-            }
-            scene.resize(size)?;
-            prepare(scene, None, task)
-        };
+        let build = move |task: &_| scene.force_size(size).and_then(|()| prepare(scene, None, task));
         (self.phase, self.since) = (Phase::Building(Job::spawn(machine, build)), Instant::now());
         Some(())
     }

@@ -3,17 +3,19 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::engine::{Engine, Reply};
 use super::host::Start;
 use super::pacing::NOMINAL_BATCH_STEPS;
 use super::{Machine, Prepared, Stepping, pace};
-use crate::model::{Cost, Goal, Passes, Point, State};
+use crate::model::{Cost, Goal, Passes, Point, State, usage};
 use crate::select::Backend;
 
 const BATCH_BUDGET: Duration = Duration::from_millis(20);
+/// So many batches are not counted because a frame was drawn meanwhile.
+const MOST_RETRIES: u32 = 6;
 const BATCHES_IN_A_GLANCE: u32 = 6;
 /// A glance gives up on a CPU stepper that takes longer than this to get ready.
 const LONGEST_PREPARATION: Duration = Duration::from_secs(1);
@@ -116,6 +118,7 @@ pub struct Trial {
     plan: Plan,
     most_steps: u64,
     costs: Vec<Cost>,
+    retries: u32,
     /// When the warm-up step began, and then when it ended.
     since: Option<Instant>,
     created: Instant,
@@ -136,6 +139,7 @@ impl Trial {
             plan,
             most_steps: u64::MAX,
             costs: Vec::new(),
+            retries: 0,
             since: None,
             created: Instant::now(),
             ready_after: None,
@@ -187,7 +191,11 @@ impl Trial {
                     if cost.is_some_and(|cost| !cost.warm) {
                         self.since = Some(Instant::now());
                     }
-                    self.costs.extend(cost);
+                    if cost.is_some_and(|cost| cost.warm && cost.includes_drawing) && self.retries < MOST_RETRIES {
+                        (self.retries, self.since) = (self.retries + 1, Some(Instant::now()));
+                    } else {
+                        self.costs.extend(cost);
+                    }
                 }
                 Reply::State(state) => {
                     (self.state, self.engine.itemises) = (Some(Arc::new(state)), self.itemises);
@@ -209,11 +217,12 @@ impl Trial {
             Plan::Rounds { rounds, .. } if self.costs.len() > rounds => (Goal::default(), true),
             Plan::Rounds { steps, .. } => {
                 if let Some(largest) = self.engine.largest_batch().filter(|_| self.engine.is_idle()) {
-                    ensure!(
-                        steps <= largest,
-                        "a batch of this scene holds at most {largest} steps on {}",
-                        self.backend()
-                    );
+                    if steps > largest {
+                        return Err(usage(format!(
+                            "--batch can be at most {largest} for this scene on {}",
+                            self.backend()
+                        )));
+                    }
                     self.engine.stepping.steps_per_submit = Some(steps);
                     self.engine.submit(steps, Goal::default());
                 }

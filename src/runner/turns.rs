@@ -26,10 +26,13 @@ impl Turns {
         self.shares_cores = shares_cores;
     }
 
-    pub fn update(&mut self) {
-        if self.drawing.take_if(|drawing| drawing.is_ready()).is_some() {
+    /// Whether the frame has just been finished.
+    pub fn update(&mut self) -> bool {
+        let is_finished = self.drawing.take_if(|drawing| drawing.is_ready()).is_some();
+        if is_finished {
             self.drawn = Some(Instant::now());
         }
+        is_finished
     }
 
     pub fn is_drawing(&self) -> bool {

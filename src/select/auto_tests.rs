@@ -137,8 +137,5 @@ fn a_decision_gives_both_policies_choices_and_the_figures_behind_its_own() {
     let [by_auto, by_rules] = [Policy::Auto, Policy::Rules]
         .map(|policy| decide(policy, &situation, &Thresholds::default(), &Auto::new(saved, 0.0)));
     assert_eq!([by_auto.backend, by_auto.by_rules, by_rules.backend, by_rules.by_auto], [Gpu, Parallel, Parallel, Gpu]);
-    assert_eq!(
-        by_auto.to_string(),
-        "GPU runs because it is the fastest here: 0.20 ms a step, against 1.3 ms on Parallel"
-    );
+    assert_eq!(by_auto.to_string(), "GPU runs because it is the fastest here, 6.3 times as fast as Parallel");
 }

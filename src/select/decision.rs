@@ -5,6 +5,9 @@ use std::fmt;
 use super::rules::{Check, gpu_check};
 use super::{Auto, Backend, Each, Estimate, Policy, Rule, Source, Thresholds, Workload};
 
+/// Two backends are called level within this factor.
+const LEVEL: f64 = 1.1;
+
 /// Whether a GPU could take this work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GpuOffer {
@@ -89,12 +92,6 @@ fn apply_rules(situation: &Situation, thresholds: &Thresholds) -> (Backend, Reas
     }
 }
 
-/// To two digits.
-fn milliseconds(seconds: f64) -> String {
-    let ms = 1e3 * seconds;
-    format!("{ms:.*} ms", (1.0 - ms.log10().floor()).clamp(0.0, 9.0) as usize)
-}
-
 impl Decision {
     /// The chosen backend's estimate and that of its best allowed rival, where both are more than guesses.
     fn contest(&self) -> Option<(Estimate, Backend, Estimate)> {
@@ -112,14 +109,18 @@ impl fmt::Display for Decision {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let backend = self.backend.label();
         if let Some((own, rival, other)) = self.contest().filter(|_| self.policy == Policy::Auto) {
+            let (lead, rival) = (other.seconds / own.seconds, rival.label());
             let bound = if other.source == Source::LowerBound { "over " } else { "" };
-            let cause = if own.seconds <= other.seconds { "it is the fastest here" } else { "a move has not paid yet" };
-            let [own, other] = [own.seconds, other.seconds].map(milliseconds);
-            return write!(
-                formatter,
-                "{backend} runs because {cause}: {own} a step, against {bound}{other} on {}",
-                rival.label()
-            );
+            return if lead >= LEVEL {
+                write!(
+                    formatter,
+                    "{backend} runs because it is the fastest here, {bound}{lead:.1} times as fast as {rival}"
+                )
+            } else if lead > 1.0 / LEVEL {
+                write!(formatter, "{backend} runs because {rival} is no faster here")
+            } else {
+                write!(formatter, "{backend} runs until a move pays; {rival} seems {:.1} times as fast", 1.0 / lead)
+            };
         }
         match (self.policy, self.reason) {
             (Policy::Fixed(_), _) => write!(formatter, "{backend} runs because you chose it"),

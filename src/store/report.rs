@@ -9,7 +9,7 @@ use super::chart::{self, escaped};
 use super::write_whole;
 use crate::formats::text;
 use crate::model::{Hardware, Lead, Sweep, format_number, rough_count};
-use crate::select::Backend;
+use crate::select::{Backend, grouped};
 
 const FORMAT: u32 = 1;
 const LARGEST_BYTES: u64 = 16 << 20;
@@ -52,7 +52,8 @@ fn summary_row(sweep: &Sweep, title: &str) -> String {
         Some(Lead::Until(size)) => format!("below {}", rough_count(size)),
     };
     let live = Backend::ALL.map(|backend| match sweep.live_size(backend) {
-        Some((size, is_open)) => format!("{}{}", rough_count(size), if is_open { " or more" } else { "" }),
+        Some((size, true)) => format!("{} or more", grouped(size as u64)),
+        Some((size, false)) => rough_count(size),
         None => if sweep.of(backend).next().is_some() { "none" } else { "not timed" }.to_owned(),
     });
     let agreement = match sweep.agrees().zip(sweep.max_difference) {

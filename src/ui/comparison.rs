@@ -72,22 +72,22 @@ fn show_outcome(ui: &mut Ui, outcome: &Outcome, slowest: f64) {
 /// A step's passes as parts of one bar, with their names and times below.
 fn show_passes(ui: &mut Ui, outcome: &Outcome) {
     let Some(total) = outcome.ms_per_step else { return };
-    let (bar, _) = ui.allocate_exact_size(vec2(ui.available_width(), 6.0), Sense::hover());
-    let mut left = bar.left();
+    let visible =
+        outcome.passes.iter().filter(|pass| pass.ms_per_step >= LEAST_SHARE * total).zip(theme::SERIES.iter().cycle());
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing = vec2(10.0, 0.0);
         ui.label(theme::muted(outcome.backend.label()).color(theme::backend_colour(outcome.backend)));
-        let visible = outcome.passes.iter().filter(|pass| pass.ms_per_step >= LEAST_SHARE * total);
-        for (pass, &colour) in visible.zip(theme::SERIES.iter().cycle()) {
-            let right = left + bar.width() * (pass.ms_per_step / total) as f32;
-            ui.painter().rect_filled(Rect::from_x_y_ranges(left..=right - 1.0, bar.y_range()), 1, colour);
-            ui.add(
-                egui::Label::new(
-                    theme::muted(format!("{} {}", pass.name, format_number(pass.ms_per_step))).color(colour),
-                )
-                .extend(),
-            );
-            left = right;
+        for (pass, &colour) in visible.clone() {
+            let text = theme::muted(format!("{} {}", pass.name, format_number(pass.ms_per_step)));
+            ui.add(egui::Label::new(text.color(colour)).extend());
         }
     });
+    ui.add_space(-5.0);
+    let (bar, _) = ui.allocate_exact_size(vec2(ui.available_width(), 6.0), Sense::hover());
+    let mut left = bar.left();
+    for (pass, &colour) in visible {
+        let right = left + bar.width() * (pass.ms_per_step / total) as f32;
+        ui.painter().rect_filled(Rect::from_x_y_ranges(left..=right - 1.0, bar.y_range()), 1, colour);
+        left = right;
+    }
 }

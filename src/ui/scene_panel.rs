@@ -17,7 +17,7 @@ pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, runner: &Runner, re
     let scene = runner.scene().filter(|scene| scene.name == run.scene.name).unwrap_or(&run.scene);
     theme::section(ui, "Scene");
     show_input(ui, scene, run, requests);
-    if !scene.is_sized_by_input() && !run.setup.outline().is_sized_by_params {
+    if scene.size_override().is_none() {
         show_size(ui, scene, run, requests);
     }
     show_params(ui, scene, run, Place::Main, requests);

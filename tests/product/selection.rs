@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Call, column, has_adapter, stderr, tandem};
+use crate::support::{Call, column, has_adapter, read_table, stderr, tandem};
 
 fn with_cache(args: &str, cache: &Path) -> Command {
     let mut command = tandem(&format!("{args} --threads 2"));
@@ -132,4 +132,23 @@ fn a_steps_passes_add_up_to_the_step() {
             "{row}"
         );
     }
+}
+
+#[test]
+fn a_kernel_exports_its_whole_result_and_names_the_parameter_that_is_too_large() {
+    let folder = tempfile::tempdir().unwrap();
+    tandem("run eigh --set n=3 --set batch=200 --set matrices=repeated --steps 1 --out").arg(folder.path()).json();
+    let (header, rows) = read_table(&folder.path().join("result.csv"));
+    assert_eq!((header.as_str(), rows.len()), ("matrix,eigenvalue,value", 600));
+    // The identity plus a matrix of rank one, whose trace is this sine.
+    let sine = (std::f64::consts::TAU * 20.5 / 200.0).sin();
+    assert!(
+        rows[60..63]
+            .iter()
+            .zip([1.0, 1.0, 1.0 + sine])
+            .all(|(row, exact)| row[0] == 20.0 && (row[2] - exact).abs() < 1e-6)
+    );
+
+    tandem("run matmul --set n=32768 --set batch=1M").fails(1, &["lower n or batch"]);
+    tandem("bench eigh --set batch=40 --sizes 1k,10k").fails(2, &["no effect on a scene with batch set"]);
 }

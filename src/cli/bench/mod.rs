@@ -37,6 +37,9 @@ struct Report {
 }
 
 pub fn execute(args: &BenchArgs, json: bool) -> Result<()> {
+    if args.seconds.is_some() && !args.regret {
+        return Err(usage("--seconds goes with --regret; use --steps to set how long a backend is timed"));
+    }
     let Some(what) = &args.scene else {
         let each =
             |(name, sizes): (&str, [u64; 3])| at_each_size(&args.changes.scene(Path::new(name))?, Some(sizes), args);
@@ -56,7 +59,7 @@ pub fn execute(args: &BenchArgs, json: bool) -> Result<()> {
     args.out.as_deref().map(store::create_folder).transpose()?;
     if times_gpu && machine.gpu.is_ok() {
         // A small case compiles the shaders, which is no part of any size's upload.
-        Parity::new(&machine, &scene, &[Backend::Gpu]).wait();
+        Parity::new(&machine, &scenes[scenes.len() - 1], &[Backend::Gpu]).wait();
     }
 
     let mut results = Vec::new();
@@ -78,10 +81,10 @@ pub fn execute(args: &BenchArgs, json: bool) -> Result<()> {
 
 fn at_each_size(scene: &Scene, usual: Option<[u64; 3]>, args: &BenchArgs) -> Result<Vec<Scene>> {
     let share_of_own = |share: f64| ((share * scene.size as f64) as u64).max(scene.simulation.info().smallest_size);
-    let mut sizes = match (args.sizes.is_empty(), scene.is_sized_by_input()) {
-        (false, true) => return Err(usage("--sizes has no effect on an input file")),
-        (false, false) => args.sizes.clone(),
-        (true, false) if args.changes.size.is_none() => usual.unwrap_or(USUAL_SIZES.map(share_of_own)).into(),
+    let mut sizes = match (args.sizes.is_empty(), scene.size_override()) {
+        (false, Some(what)) => return Err(usage(format!("--sizes has no effect on {what}"))),
+        (false, None) => args.sizes.clone(),
+        (true, None) if args.changes.size.is_none() => usual.unwrap_or(USUAL_SIZES.map(share_of_own)).into(),
         (true, _) => vec![scene.size],
     };
     sizes.sort_unstable();

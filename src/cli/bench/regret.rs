@@ -23,14 +23,22 @@ pub fn execute(scenes: Vec<Scene>, args: &BenchArgs, json: bool) -> Result<()> {
     args.out.as_deref().map(store::create_folder).transpose()?;
     let mut scores = Vec::new();
     for scene in scenes {
-        output::tell(&format!("scoring {} at size {}", scene.name, grouped(scene.size)));
         let prepared = options::prepared(&machine, scene)?;
         if prepared.setup.outline().last_step.is_some() {
             return Err(usage("--regret needs a scene that steps through time"));
         }
         let backends: Vec<_> =
             Backend::ALL.into_iter().filter(|&backend| machine.obstacle(backend, &*prepared.setup).is_none()).collect();
-        scores.extend(score_policies(&machine, &prepared, &backends, duration)?);
+        let found = score_policies(&machine, &prepared, &backends, duration)?;
+        let regrets: Vec<_> =
+            found.iter().map(|score| format!("{} {:.1}%", score.policy, 100.0 * score.regret)).collect();
+        output::tell(&format!(
+            "{} at {}: {}",
+            prepared.start.scene.name,
+            prepared.setup.outline().size,
+            regrets.join("; ")
+        ));
+        scores.extend(found);
     }
     if let Some(folder) = &args.out {
         let header = ["scene", "size", "steps", "policy", "seconds", "regret", "is_projected", "switches", "backend"];

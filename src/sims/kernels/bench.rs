@@ -10,18 +10,27 @@ use super::steppers::{OnCpu, OnGpu};
 use crate::geometry::Ray;
 use crate::gpu::{DeviceCache, Gpu};
 use crate::model::{
-    Element, FieldInfo, FieldKind, Frame, Hit, Layer, Metrics, Outline, Params, Series, Setup, State, Stepper, Values,
-    binding_shortfall,
+    Element, FieldInfo, FieldKind, Frame, Hit, Layer, Metrics, Outline, Params, Series, Setup, SideTable, State,
+    Stepper, Values, binding_shortfall,
 };
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
 
 const RESULT: &str = "result";
 
+/// One index of a result.
+pub struct Axis {
+    pub name: &'static str,
+    pub length: usize,
+    pub stride: usize,
+}
+
 pub struct Problem {
     pub operation: Box<dyn Operation>,
     pub inputs: Vec<Vec<f32>>,
     pub result_length: usize,
+    /// From the slowest to the fastest.
+    pub axes: Vec<Axis>,
     pub picture: Picture,
     pub range: [f32; 2],
     pub workload: Workload,
@@ -98,7 +107,13 @@ impl Setup for Bench {
     }
 
     fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
-        let longest = self.problem.inputs.iter().map(Vec::len).fold(self.problem.result_length, usize::max);
+        let longest = self
+            .problem
+            .inputs
+            .iter()
+            .map(Vec::len)
+            .chain([self.problem.operation.scratch_length(gpu)])
+            .fold(self.problem.result_length, usize::max);
         binding_shortfall(gpu, "the elements", longest * size_of::<f32>(), self.problem.outline.size)
     }
 
@@ -129,6 +144,25 @@ impl Setup for Bench {
     }
 
     fn metrics(&self, state: &State, _: &Params) -> Metrics {
-        Metrics::from_iter([("max_error".into(), serde_json::json!(self.largest_error(state)))])
+        let mut metrics = Metrics::from_iter([("max_error".into(), serde_json::json!(self.largest_error(state)))]);
+        metrics.extend(
+            self.problem.operation.total(Self::result(state)).map(|(name, total)| (name.to_owned(), total.into())),
+        );
+        metrics
+    }
+
+    fn side_tables<'a>(&'a self, state: &'a State, _: &Params) -> Vec<SideTable<'a>> {
+        let (axes, result) = (&self.problem.axes, Self::result(state));
+        vec![SideTable::new("result.csv", move |table| {
+            table.write_record(axes.iter().map(|axis| axis.name).chain(["value"]))?;
+            let mut indices = vec![0; axes.len()];
+            (0..axes.iter().map(|axis| axis.length).product()).try_for_each(|mut rest: usize| {
+                for (index, axis) in indices.iter_mut().zip(axes).rev() {
+                    (*index, rest) = (rest % axis.length, rest / axis.length);
+                }
+                let entry: usize = indices.iter().zip(axes).map(|(index, axis)| index * axis.stride).sum();
+                table.serialize((&indices, result[entry]))
+            })
+        })]
     }
 }

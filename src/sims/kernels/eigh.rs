@@ -7,7 +7,7 @@ use anyhow::Result;
 use faer::Mat;
 use rayon::prelude::*;
 
-use super::bench::Problem;
+use super::bench::{Axis, Problem};
 use super::picture::Picture;
 use super::{DATA, KERNEL, KernelScene, Operation, choice, param, validate, worst};
 use crate::gpu::Bind::{Read, Uniform, Write};
@@ -61,6 +61,7 @@ pub static EIGH: KernelScene = KernelScene {
         [side * side, result_length(side)].map(|words| words as f64 * count as f64)
     },
     problem,
+    shrink: |scene| scene.set(BATCH.key, "3"),
 };
 
 #[derive(Clone, Copy)]
@@ -132,15 +133,21 @@ impl Operation for Solver {
     }
 
     fn passes(&self, gpu: &Gpu, inputs: &[wgpu::Buffer], result: &wgpu::Buffer) -> Result<Vec<(Kernel, usize)>> {
-        let (path, words_each) =
-            if self.wants_f64 && gpu.has_f64() { ("kernels/eigh_f64.wgsl", 2) } else { ("kernels/eigh_f32.wgsl", 1) };
-        let spilled =
-            if self.side > LARGEST_NEAR_SIDE { 2 * self.count * self.side.next_multiple_of(2).pow(2) } else { 0 };
+        let path = if self.wants_f64 && gpu.has_f64() { "kernels/eigh_f64.wgsl" } else { "kernels/eigh_f32.wgsl" };
         let (counts, spill) = (
             gpu.upload("counts", &[self.side as u32, self.count as u32])?,
-            gpu.zeroed::<u32>("spill", words_each * spilled),
+            gpu.zeroed::<u32>("spill", self.scratch_length(gpu)),
         );
         Ok(vec![(gpu.kernel(path, &[Uniform(&counts), Read(&inputs[0]), Write(result), Write(&spill)])?, self.count)])
+    }
+
+    fn scratch_length(&self, gpu: &Gpu) -> usize {
+        let words_each = if self.wants_f64 && gpu.has_f64() { 2 } else { 1 };
+        if self.side > LARGEST_NEAR_SIDE {
+            words_each * 2 * self.count * self.side.next_multiple_of(2).pow(2)
+        } else {
+            0
+        }
     }
 
     fn largest_error(&self, inputs: &[Vec<f32>], result: &[f32]) -> f64 {
@@ -179,12 +186,16 @@ fn problem(scene: &Scene) -> Problem {
         operation: Box::new(solver),
         inputs: vec![matrices],
         result_length: count * result_length(side),
+        axes: vec![
+            Axis { name: "matrix", length: count, stride: result_length(side) },
+            Axis { name: "eigenvalue", length: side, stride: 1 },
+        ],
         picture: Picture::ribbons(side, count, |value, matrix| matrix * result_length(side) + value),
         range: [-1.6, 1.6],
         workload: Workload::Batch { problems: count as u64, items: (count * side * side) as u64 },
         outline: Outline {
             size: count * side * side,
-            is_sized_by_params: scene.params.chosen(&BATCH).is_some(),
+
             variant: format!("of {side}, {}, {kind}", scene.params.get(&PRECISION)),
             throughput: Some((count as f64, "matrices_per_s")),
             finding: Some(format!(

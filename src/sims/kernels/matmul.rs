@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::bench::Problem;
+use super::bench::{Axis, Problem};
 use super::picture::Picture;
 use super::{DATA, KERNEL, KernelScene, Operation, param, validate, worst};
 use crate::gpu::{Gpu, Kernel};
@@ -47,11 +47,22 @@ pub static MATMUL: KernelScene = KernelScene {
             .map(|matrices| matrices * scene.params.number(&BATCH) * (side(scene).next_multiple_of(4) as f64).powi(2))
     },
     problem,
+    shrink,
 };
 
 fn side(scene: &Scene) -> usize {
     scene.params.chosen(&N).unwrap_or_else(|| (scene.size as f64 / scene.params.number(&BATCH)).sqrt().round().max(1.0))
         as usize
+}
+
+/// Keeps enough tiles for the GPU's tiled product, if the scene has them.
+fn shrink(scene: &mut Scene) -> Result<()> {
+    const LARGEST_SIDE: usize = 768;
+    let side = side(scene).min(LARGEST_SIDE);
+    let count =
+        (scene.params.number(&BATCH) as usize).min(LARGEST_SIDE.pow(2).div_ceil(side.next_multiple_of(4).pow(2)));
+    scene.set(N.key, &side.to_string())?;
+    scene.set(BATCH.key, &count.to_string())
 }
 
 impl Operation for Shape {
@@ -102,13 +113,12 @@ fn problem(scene: &Scene) -> Problem {
     let (elements, operations) = (count * side * side, 2.0 * count as f64 * (side as f64).powi(3));
     let products =
         if count == 1 { "The product".to_owned() } else { format!("The first of {} products", grouped(count as u64)) };
+    let shape = Shape { rows: width as u32 / 4, columns: width as u32 / 4, depth: side as u32, count: count as u32 };
+    let axes = [("matrix", count, width * width), ("row", side, width), ("column", side, 1)];
+    let family = if count > 1 { format!("of {}", side.next_power_of_two()) } else { "single".to_owned() };
     Problem {
-        operation: Box::new(Shape {
-            rows: width as u32 / 4,
-            columns: width as u32 / 4,
-            depth: side as u32,
-            count: count as u32,
-        }),
+        operation: Box::new(shape),
+        axes: axes.map(|(name, length, stride)| Axis { name, length, stride }).into(),
         inputs: vec![factor(0), factor(1)],
         result_length: count * width * width,
         picture: Picture::grid(side, |row, column| row * width + column),
@@ -119,9 +129,9 @@ fn problem(scene: &Scene) -> Problem {
         },
         outline: Outline {
             size: elements,
-            is_sized_by_params: scene.params.chosen(&N).is_some(),
+
             work: Some(operations),
-            variant: if count > 1 { format!("of {}", side.next_power_of_two()) } else { String::new() },
+            variant: if shape.gpu_tiles().is_some() { family + ", tiled" } else { family },
             throughput: Some((operations / 1e9, "gflop_per_s")),
             finding: Some(format!("{products} of two matrices of {side} by {side}.")),
             ..Outline::default()

@@ -28,8 +28,18 @@ trait Operation: Send + Sync {
     /// In order, each with its workgroups.
     fn passes(&self, gpu: &Gpu, inputs: &[wgpu::Buffer], result: &wgpu::Buffer) -> Result<Vec<(Kernel, usize)>>;
 
+    /// The words of the largest buffer of its own that it needs on `gpu`.
+    fn scratch_length(&self, _gpu: &Gpu) -> usize {
+        0
+    }
+
     /// Against `f64` on the host, relative to the result's size.
     fn largest_error(&self, inputs: &[Vec<f32>], result: &[f32]) -> f64;
+
+    /// The name and value of a result that is one number.
+    fn total(&self, _result: &[f32]) -> Option<(&'static str, f32)> {
+        None
+    }
 }
 
 const fn param(
@@ -68,7 +78,7 @@ const KERNEL: SimulationInfo = SimulationInfo {
     input_extensions: &[],
     input_role: "",
     input_sets_size: false,
-    input_params: &["n", "batch"],
+    input_params: &[],
     event_file: None,
     smallest_size: 1,
     default_size: 1 << 20,
@@ -83,11 +93,16 @@ pub struct KernelScene {
     /// The words of its inputs and of its result.
     words: fn(&Scene) -> [f64; 2],
     problem: fn(&Scene) -> Problem,
+    shrink: fn(&mut Scene) -> Result<()>,
 }
 
 impl Simulation for KernelScene {
     fn info(&self) -> &SimulationInfo {
         &self.info
+    }
+
+    fn shrink(&self, scene: &mut Scene) -> Result<()> {
+        (self.shrink)(scene)
     }
 
     fn bytes_needed(&self, scene: &Scene) -> f64 {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use glam::Vec2;
 use rayon::prelude::*;
 
-use super::bench::Problem;
+use super::bench::{Axis, Problem};
 use super::picture::Picture;
 use super::{DATA, KERNEL, KernelScene, Operation, choice, param, validate, worst};
 use crate::gpu::Bind::{Read, Uniform, Write};
@@ -31,6 +31,7 @@ pub static VECTOR: KernelScene = KernelScene {
     info: SimulationInfo { name: "vector", params: &[OP, DATA, N], cases: &[validate::VECTOR], ..KERNEL },
     words: |scene| [2.0, 1.0].map(|vectors| vectors * length(scene) as f64),
     problem,
+    shrink: |scene| scene.force_size(length(scene).min(4 * BLOCK) as u64),
 };
 
 /// In the order of `NAMES`, and as `kernels/vector.wgsl` numbers them.
@@ -159,6 +160,10 @@ impl Operation for Op {
         ])
     }
 
+    fn total(&self, result: &[f32]) -> Option<(&'static str, f32)> {
+        result.last().filter(|_| *self == Self::Sum).map(|&total| ("sum", total))
+    }
+
     fn largest_error(&self, inputs: &[Vec<f32>], result: &[f32]) -> f64 {
         let (first, second) = (inputs[0].par_iter().map(|&value| f64::from(value)), &inputs[inputs.len() - 1]);
         let error = |((a, &b), &found): ((f64, &f32), &f32)| match self {
@@ -206,6 +211,7 @@ fn problem(scene: &Scene) -> Problem {
         operation: Box::new(op),
         inputs: CENTRES[..if op == Op::Add { 2 } else { 1 }].iter().map(input).collect(),
         result_length: if op == Op::Sum { shown + 1 } else { padded },
+        axes: vec![Axis { name: if op == Op::Sum { "block" } else { "index" }, length: shown, stride: 1 }],
         picture: Picture::grid(side, |row, column| row * side + column),
         range: [[-1.6, 1.6], [-1.0, 1.0], [0.0, 2.0], [-1.0, 1.0]][chosen],
         workload: if matches!(op, Op::Sin | Op::Exp) {
@@ -215,7 +221,7 @@ fn problem(scene: &Scene) -> Problem {
         },
         outline: Outline {
             size: length,
-            is_sized_by_params: scene.params.chosen(&N).is_some(),
+
             variant: NAMES[chosen].to_owned(),
             throughput: Some((bytes / 1e9, "gb_per_s")),
             finding: Some(format!("{} {} elements, {layout}.", RESULTS[chosen], grouped(elements))),
