@@ -15,6 +15,7 @@ const PROBE_STEPS: f64 = 2.5;
 const FIRST_LOOK: Duration = Duration::from_millis(120);
 /// A probe starts cold, so its cost is that of its faster steps.
 const PROBE_QUANTILE: f64 = 0.35;
+const CHEAP_TRANSFER: Duration = Duration::from_millis(1);
 /// The running cost goes into the profile after so many seconds of stepping.
 const SAMPLE_SECONDS: f64 = 0.25;
 /// From so many steps on, the length of a batch no longer changes what a step costs.
@@ -86,6 +87,7 @@ struct Probe {
 pub(super) struct Advisor {
     pub work: Work,
     probe: Option<Probe>,
+    has_asked_for_state: bool,
     /// Backends that a window has yet to time for its plot.
     pub unseen: Vec<Backend>,
     parity: Option<Parity>,
@@ -102,6 +104,7 @@ impl Advisor {
         Self {
             work,
             probe: None,
+            has_asked_for_state: false,
             unseen: Vec::new(),
             parity: None,
             has_checked: false,
@@ -144,10 +147,19 @@ impl Advisor {
     }
 
     /// Starts to get `wanted`, or else an unseen backend, ready on a copy of the run, which goes on meanwhile.
-    pub fn start_probe(&mut self, machine: &Machine, run: &Run, wanted: Option<Backend>, batch_steps: Option<u64>) {
+    pub fn start_probe(&mut self, machine: &Machine, run: &mut Run, wanted: Option<Backend>, batch_steps: Option<u64>) {
         if self.probe.is_some() || run.is_switching() {
             return;
         }
+        // The cost of a step changes with the state, so a probe takes a fresh one where that is cheap.
+        let wants_fresh_state = wanted.is_some() && assumed_transfer_time(&run.checkpoint) < CHEAP_TRANSFER;
+        if wants_fresh_state && !std::mem::replace(&mut self.has_asked_for_state, true) {
+            run.request_checkpoint();
+        }
+        if wants_fresh_state && run.awaits_checkpoint() {
+            return;
+        }
+        self.has_asked_for_state = false;
         let least = if self.unseen.is_empty() { PROBE_TIME } else { FIRST_LOOK };
         let Some(backend) = self.unseen.pop().or(wanted).filter(|backend| *backend != run.backend()) else { return };
         let duration = least.max(Duration::from_secs_f64(PROBE_STEPS * run.auto.settled_cost().unwrap_or(0.0)));

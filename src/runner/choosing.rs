@@ -86,12 +86,8 @@ impl Runner {
         advisor.update(run, &mut self.profile, self.turns.is_drawing());
         self.awaits_check = wants_gpu && !advisor.has_checked_gpu(&self.machine, &run.scene, &self.profile);
         if is_free && !self.awaits_check {
-            advisor.start_probe(
-                &self.machine,
-                run,
-                run.auto.wanted_probe(allowed).filter(|_| is_worth_probing),
-                paced_steps,
-            );
+            let wanted = run.auto.wanted_probe(allowed).filter(|_| is_worth_probing);
+            advisor.start_probe(&self.machine, run, wanted, paced_steps);
         }
         let mistake = advisor.work.gpu_mistake(&self.profile).or_else(|| advisor.gpu_failure.clone());
         if let Some(mistake) = mistake.filter(|_| self.gpu_obstacle.is_none() && !is_forced) {

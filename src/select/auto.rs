@@ -27,10 +27,13 @@ const FRESH: f64 = 1.0;
 /// The share of the stepping time that is spent on timing idle backends again, and what a probe is first taken to cost.
 const PROBING_SHARE: f64 = 0.01;
 const USUAL_PROBE: f64 = 0.05;
+const ROUGH_AGREEMENT: f64 = 1.5;
+const PROBE_WEIGHT: f64 = 0.3;
 /// One bad moment must not bench a backend for long. So one that has just been left or first probed, and is within this
-/// factor of the best, is probed again after so many seconds.
+/// factor of the best, is probed a few more times, so many seconds apart.
 const CLOSE_CONTEST: f64 = 2.5;
-const SECOND_LOOK: f64 = 0.5;
+const EXTRA_LOOKS: u32 = 3;
+const LOOK_INTERVAL: f64 = 0.5;
 /// A backend that seems this much slower than the best is not probed.
 const HOPELESS: f64 = 10.0;
 /// Where threads take this long over a step, one thread is not worth a first probe.
@@ -86,7 +89,9 @@ pub struct Auto {
     /// Seconds that may be spent on probes, and what each backend's last one took.
     allowance: f64,
     probe_seconds: Each<f64>,
-    needs_second_look: Each<bool>,
+    looks_owed: Each<u32>,
+    /// Whether its last probe was made when a move was due already. A settled run needs that.
+    is_confirmed: Each<bool>,
     now: f64,
     /// Seconds of stepping so far.
     stepped: f64,
@@ -104,7 +109,8 @@ impl Auto {
             caution: 1.0,
             allowance: 0.0,
             probe_seconds: [USUAL_PROBE; _],
-            needs_second_look: [false; _],
+            looks_owed: [0; _],
+            is_confirmed: [false; _],
             now: 0.0,
             stepped: 0.0,
         }
@@ -160,11 +166,18 @@ impl Auto {
             let unknown = Estimate { seconds: spent, source: Source::LowerBound, ..estimate };
             estimate = self.estimate(backend).map_or(unknown, |earlier| Estimate { at: estimate.at, ..earlier });
         }
-        self.needs_second_look[backend as usize] =
-            self.estimate(backend).is_none_or(|earlier| earlier.source == Source::Guess);
+        // Once a run has settled, a probe that is a little faster than an estimate only moves it part of the way.
+        let is_near = |earlier: &Estimate| (1.0 / ROUGH_AGREEMENT..1.0).contains(&(estimate.seconds / earlier.seconds));
+        if let Some(earlier) = self.estimate(backend).filter(|earlier| self.stepped >= SETTLING && is_near(earlier)) {
+            estimate.seconds = earlier.seconds + PROBE_WEIGHT * (estimate.seconds - earlier.seconds);
+        }
+        let is_first = self.estimate(backend).is_none_or(|earlier| earlier.source == Source::Guess);
+        let owed = &mut self.looks_owed[backend as usize];
+        *owed = if is_first { EXTRA_LOOKS } else { owed.saturating_sub(1) };
         let was_due = self.credits[backend as usize] > self.price();
         (self.estimates[backend as usize], self.probe_seconds[backend as usize]) = (Some(estimate), spent);
         (self.now, self.allowance) = (estimate.at, (self.allowance - spent).max(0.0));
+        self.is_confirmed[backend as usize] = was_due;
         if was_due && self.lead(backend) <= self.margin() {
             self.credits[backend as usize] = 0.0;
             self.grow_cautious();
@@ -174,7 +187,7 @@ impl Auto {
     /// Takes in how long a switch took, and whether it was this policy's idea.
     pub fn record_move(&mut self, to: Backend, seconds: f64, was_own: bool) {
         if let Some(left) = self.running.filter(|_| was_own) {
-            self.needs_second_look[left as usize] = true;
+            self.looks_owed[left as usize] = EXTRA_LOOKS;
         }
         (self.running, self.move_seconds, self.credits) = (Some(to), seconds, [0.0; _]);
         self.recent.clear();
@@ -218,7 +231,11 @@ impl Auto {
         let (backend, estimate) = self.cheapest(allowed, |backend| {
             self.credits[backend as usize] > self.price() && self.lead(backend) > self.margin()
         })?;
-        Some((backend, self.lead(backend) >= CLEAR_LEAD || self.now - estimate.at <= FRESH))
+        Some((
+            backend,
+            self.lead(backend) >= CLEAR_LEAD
+                || self.now - estimate.at <= FRESH && (self.stepped < SETTLING || self.is_confirmed[backend as usize]),
+        ))
     }
 
     /// Where a run would best be if moving were free. It stays on `usual` unless another is known to be faster.
@@ -260,7 +277,7 @@ impl Auto {
         let age = |backend: &Backend| self.now - self.estimate(*backend).map_or(0.0, |estimate| estimate.at);
         let is_doubtful = |backend: &Backend| {
             let is_close = self.seconds(*backend).is_some_and(|seconds| seconds < CLOSE_CONTEST * best);
-            self.needs_second_look[*backend as usize] && is_close && age(backend) > SECOND_LOOK
+            self.looks_owed[*backend as usize] > 0 && is_close && age(backend) > LOOK_INTERVAL
         };
         let stalest = idle.clone().max_by(|a, b| age(a).total_cmp(&age(b)));
         let affordable = stalest.filter(|&backend| self.allowance >= self.probe_seconds[backend as usize]);

@@ -7,6 +7,7 @@ use super::{Auto, Backend, Each, Estimate, GpuOffer, Policy, Situation, Source, 
 const BATCH_SECONDS: f64 = 0.02;
 const PROBE_SECONDS: f64 = 0.04;
 const MOVE_SECONDS: f64 = 0.01;
+const SEEDS: u64 = 20;
 
 struct Outcome {
     /// When the run moved, and where to.
@@ -70,7 +71,7 @@ fn a_clear_winner_is_found_at_once_and_the_hopeless_are_left_alone() {
 fn a_tie_never_moves_and_probes_take_one_percent() {
     let outcome = play(Parallel, |_| [1.0, 1.02, 0.98], exact);
     assert_eq!(outcome.moves, []);
-    assert!((0.008..0.014).contains(&(outcome.probes.len() as f64 * PROBE_SECONDS / 60.0)), "{}", outcome.probes.len());
+    assert!((0.008..0.016).contains(&(outcome.probes.len() as f64 * PROBE_SECONDS / 60.0)), "{}", outcome.probes.len());
 }
 
 #[test]
@@ -81,8 +82,10 @@ fn a_small_lead_is_taken_while_the_run_is_young() {
 
 #[test]
 fn noise_and_spikes_neither_unsettle_a_tie_nor_hide_a_winner() {
-    let tie = play(Parallel, |_| [1.0; 3], noisy);
-    assert!(tie.moves.iter().all(|(at, _)| *at < 5.0) && tie.regret < 0.03, "{:?}", tie.moves);
+    for seed in 0..SEEDS {
+        let tie = play(Parallel, |_| [1.0; 3], |turn, backend, seconds| noisy(turn + 46_000 * seed, backend, seconds));
+        assert!(tie.moves.iter().all(|(at, _)| *at < 5.0) && tie.regret < 0.03, "seed {seed}: {:?}", tie.moves);
+    }
     let winner = play(Gpu, |_| [0.5, 1.0, 1.0], noisy);
     assert_eq!(destinations(&winner).last(), Some(&Serial));
     assert!(winner.moves.len() <= 2 && winner.regret < 0.03, "{:?}", winner.moves);
