@@ -94,7 +94,7 @@ impl Simulation {
         let goal = Goal::steps(self.steps().saturating_add(steps));
         self.runner.mode = Mode::Unwatched { goal, all_events: false };
         let stepped = self.obey(Command::SetPlayback(Default::default()));
-        self.runner.mode = Mode::Unwatched { goal: Goal::steps(0), all_events: false };
+        self.runner.mode = Mode::Unwatched { goal: Goal::steps(self.steps()), all_events: false };
         stepped
     }
 
@@ -110,7 +110,9 @@ impl Simulation {
 
     /// A field's value for each element, as in that column of `state.csv`. The error for an unknown name lists the fields.
     pub fn field(&mut self, name: &str) -> Result<Vec<f32>, Error> {
-        self.obey(Command::Checkpoint)?;
+        while self.runner.run().is_some_and(|run| !run.has_fresh_checkpoint()) {
+            self.obey(Command::Checkpoint)?;
+        }
         let run = self.runner.run().context("there is no run").map_err(Error)?;
         let outline = run.setup.outline();
         let names: Vec<&str> = outline.fields.iter().map(|field| field.name).collect();

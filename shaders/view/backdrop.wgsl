@@ -1,4 +1,4 @@
-// The stage: a dark gradient, and a floor with a grid and a soft shadow that fades into it.
+// The stage: a dark or light gradient, and a floor with a grid and a soft shadow that fades into it.
 
 #include "view/corners.wgsl"
 #include "view/lit_floor.wgsl"
@@ -7,6 +7,10 @@ const CENTRE_COLOUR = vec3(0.0125, 0.0175, 0.031);
 const EDGE_COLOUR = vec3(0.003, 0.0042, 0.008);
 const FLOOR_COLOUR = vec3(0.034, 0.045, 0.068);
 const GRID_COLOUR = vec3(0.016, 0.022, 0.034);
+const DAY_CENTRE_COLOUR = vec3(0.86, 0.89, 0.94);
+const DAY_EDGE_COLOUR = vec3(0.62, 0.68, 0.78);
+const DAY_FLOOR_COLOUR = vec3(0.72, 0.76, 0.83);
+const DAY_GRID_COLOUR = vec3(-0.16, -0.15, -0.13);
 // Grid squares along the bounds' longest side.
 const GRID_SQUARES = 8.0;
 
@@ -42,11 +46,14 @@ fn fragment(in: Fragment) -> @location(0) vec4<f32> {
     let line = saturate(1.0 - min(pixels_to_line.x, pixels_to_line.y));
     let under = from_centre / (0.5 * size.xz + 0.05 * longest);
     let shadow = 0.65 * exp(-1.2 * dot(under, under));
-    let floor_colour = (FLOOR_COLOUR + line * GRID_COLOUR) * (1.0 - shadow) * light_at(vec3(ground.x, eye.y - height, ground.y));
+    let paint = mix(FLOOR_COLOUR + line * GRID_COLOUR, DAY_FLOOR_COLOUR + line * DAY_GRID_COLOUR, view.daylight);
+    let floor_colour = paint * (1.0 - shadow) * light_at(vec3(ground.x, eye.y - height, ground.y));
 
     let is_seen = view.floor_drop >= 0.0 && height > 0.0 && in.direction.y < 0.0;
     let coverage = select(0.0, 1.0 - smoothstep(0.3, 1.15, length(from_centre) / longest), is_seen);
-    let sky = mix(CENTRE_COLOUR, EDGE_COLOUR, smoothstep(0.0, 1.5, length(in.screen - vec2(0.0, 0.15))));
+    let centre = mix(CENTRE_COLOUR, DAY_CENTRE_COLOUR, view.daylight);
+    let edge = mix(EDGE_COLOUR, DAY_EDGE_COLOUR, view.daylight);
+    let sky = mix(centre, edge, smoothstep(0.0, 1.5, length(in.screen - vec2(0.0, 0.15))));
     // Dark gradients band in eight bits.
     return vec4(mix(sky, floor_colour, coverage) + 0.0007 * dither(in.pixel.xy), 1.0);
 }

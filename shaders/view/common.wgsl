@@ -38,6 +38,7 @@ struct View {
     isolines: f32,
     relief: f32,
     flashes: f32,
+    daylight: f32,
 }
 
 @group(0) @binding(0) var<uniform> view: View;

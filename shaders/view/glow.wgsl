@@ -38,11 +38,11 @@ fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
     // Dimming the far side gives the cloud its depth.
     let middle = to_view(0.5 * (view.bounds_min + view.bounds_max));
     let nearness = saturate(0.45 + 3.0 * (centre.z - middle.z) / distance(view.bounds_min, view.bounds_max));
-        let rest = mix(mix(PLAIN_BRIGHTNESS, TINTED_BRIGHTNESS, view.flashes), REST_BRIGHTNESS, view.radiance);
+    let rest = mix(mix(PLAIN_BRIGHTNESS, TINTED_BRIGHTNESS, view.flashes), REST_BRIGHTNESS, view.radiance);
     let brightness = mix(rest, 1.6, sqrt(flare)) * mix(0.1, 1.0, nearness * nearness);
     let tint = mix(colour_at(level), vec3(1.0), WHITENING * flare * (1.0 - view.radiance));
     let colour = tint * mix(1.0, brightness, view.lighting) * spread * spread;
-return Fragment(to_clip(centre + vec3(radius * corner, 0.0)), corner, vec4(colour, flare));
+    return Fragment(to_clip(centre + vec3(radius * corner, 0.0)), corner, vec4(colour, flare));
 }
 
 @fragment

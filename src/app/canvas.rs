@@ -6,7 +6,7 @@ use egui_wgpu::ScreenDescriptor;
 
 use crate::gpu::Gpu;
 use crate::runner::Run;
-use crate::ui::{BACKGROUND, Panels};
+use crate::ui::Panels;
 use crate::view::{Renderer, Shot, cleared};
 
 pub struct Canvas {
@@ -24,13 +24,11 @@ pub struct Canvas {
 
 impl Canvas {
     pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
-        let context = egui::Context::default();
-        crate::ui::install_theme(&context);
         // Dithering would shift the view's colours away from the legend's.
         let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
         Self {
             gpu: gpu.clone(),
-            context,
+            context: egui::Context::default(),
             format,
             renderer: Renderer::new(gpu),
             painter: egui_wgpu::Renderer::new(&gpu.device, format, options),
@@ -89,11 +87,9 @@ impl Canvas {
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let uploads =
             self.painter.update_buffers(&self.gpu.device, &self.gpu.queue, &mut encoder, &self.shapes, &screen);
-        let background = if self.format.is_srgb() {
-            egui::Rgba::from(BACKGROUND).to_array()
-        } else {
-            BACKGROUND.to_normalized_gamma_f32()
-        };
+        let panel = self.context.global_style().visuals.panel_fill;
+        let background =
+            if self.format.is_srgb() { egui::Rgba::from(panel).to_array() } else { panel.to_normalized_gamma_f32() };
         let [r, g, b, a] = background.map(f64::from);
         let descriptor = wgpu::RenderPassDescriptor {
             label: Some("panels"),

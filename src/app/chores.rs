@@ -1,13 +1,13 @@
-//! What the window does in the background: exporting, saving screenshots and waiting for the system's file dialog.
+//! What the window does in the background: saving, exporting and waiting for the system's file dialog.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
+use super::saving::Saving;
 use crate::gpu::Pending;
-use crate::model::Goal;
 use crate::runner::{Command, Job, Runner};
 use crate::sims::SIMULATIONS;
 use crate::store;
@@ -18,8 +18,7 @@ type Browsing = Pin<Box<dyn Future<Output = Option<rfd::FileHandle>>>>;
 
 #[derive(Default)]
 pub struct Chores {
-    /// The folder of an export that waits for its checkpoint.
-    export: Option<PathBuf>,
+    savings: Vec<Saving>,
     screenshots: Vec<Pending<Picture>>,
     /// Each ends in a message for the user.
     writing: Vec<Job<String>>,
@@ -30,16 +29,16 @@ pub struct Chores {
 impl Chores {
     /// Whether a file is still to be written.
     pub fn are_writing(&self) -> bool {
-        self.export.is_some() || !self.screenshots.is_empty() || !self.writing.is_empty()
+        !self.savings.is_empty() || !self.screenshots.is_empty() || !self.writing.is_empty()
     }
 
     pub fn are_underway(&self) -> bool {
         self.are_writing() || self.browsing.is_some() || self.inspecting.is_some()
     }
 
-    pub fn export(&mut self, folder: PathBuf, runner: &mut Runner) {
+    pub fn save(&mut self, saving: Saving, runner: &mut Runner) {
         runner.send(Command::Checkpoint);
-        self.export = Some(folder);
+        self.savings.push(saving);
     }
 
     pub fn save_screenshot(&mut self, picture: Pending<Picture>) {
@@ -63,32 +62,39 @@ impl Chores {
         let dialog = rfd::AsyncFileDialog::new();
         self.browsing.get_or_insert_with(|| match purpose {
             Purpose::Open => {
-                let inputs =
-                    SIMULATIONS.iter().flat_map(|simulation| simulation.info().input_extensions).chain(&["toml"]);
+                let inputs = SIMULATIONS
+                    .iter()
+                    .flat_map(|simulation| simulation.info().input_extensions)
+                    .chain(&["toml", "tandem"]);
                 let extensions: Vec<String> =
                     inputs.flat_map(|extension| [extension.to_string(), extension.to_uppercase()]).collect();
                 (
                     purpose,
-                    Box::pin(dialog.add_filter("Meshes, clouds, networks, scenes and tables", &extensions).pick_file()),
+                    Box::pin(
+                        dialog
+                            .add_filter("Meshes, clouds, networks, scenes, checkpoints and tables", &extensions)
+                            .pick_file(),
+                    ),
                 )
             }
             Purpose::Overlay(_) => (purpose, Box::pin(dialog.pick_file())),
+            Purpose::SaveScene | Purpose::SaveCheckpoint => (purpose, Box::pin(dialog.save_file())),
             Purpose::Export => (purpose, Box::pin(dialog.pick_folder())),
         });
     }
 
     /// Moves everything along, reports what has ended, and returns the request that a closed file dialog makes.
     pub fn update(&mut self, runner: &Runner, panels: &mut Panels) -> Option<Request> {
-        if let Some(folder) = self.export.take_if(|_| runner.run().is_none_or(|run| !run.awaits_checkpoint())) {
-            self.writing.extend(start_export(folder, runner, panels));
+        if runner.run().is_none_or(|run| !run.awaits_checkpoint()) {
+            self.writing.extend(self.savings.drain(..).filter_map(|saving| saving.start(runner, panels)));
         }
-        // One at a time, so that no two are given the same number.
+        // One at a time, so that they are numbered in order.
         if self.writing.is_empty() && self.screenshots.first().is_some_and(Pending::is_ready) {
             let picture = self.screenshots.remove(0).wait();
-            let path = store::unused_path(runner.scene().map_or("tandem", |scene| &scene.name), ".png");
+            let stem = runner.scene().map_or("tandem", |scene| &scene.name).to_owned();
             self.writing.push(Job::spawn(&runner.machine, move |_| {
-                let picture = picture?;
-                store::save_png(&path, picture.size, &picture.pixels).map(|()| format!("saved {}", path.display()))
+                let Picture { size, pixels } = picture?;
+                Ok(format!("saved {}", store::save_numbered_png(Path::new(""), &stem, size, &pixels)?.display()))
             }));
         }
         self.writing.retain(|job| job.poll().map(|result| report(panels, result)).is_none());
@@ -111,35 +117,6 @@ impl Chores {
         }
         request
     }
-}
-
-/// The exported scene has the backend, thresholds, field and direction of view that the user has now.
-fn start_export(folder: PathBuf, runner: &Runner, panels: &Panels) -> Option<Job<String>> {
-    let run = runner.run()?;
-    let (mut prepared, timings, summary) =
-        (run.snapshot(), run.timings.clone(), runner.summary(run.timings.total_seconds)?);
-    let scene = &mut prepared.start.scene;
-    (scene.policy, scene.thresholds, scene.camera) =
-        (runner.policy(), runner.thresholds(), panels.viewport.camera.pose());
-    let look = panels.viewport.look;
-    scene.field =
-        run.setup.outline().fields.get(look.field).filter(|_| !look.is_natural).map(|field| field.name.to_owned());
-    scene.end = Goal::steps(summary.steps);
-    let event_file = scene.simulation.info().event_file.map(|(name, _)| folder.join(name));
-    let advice =
-        if event_file.is_some() { ". For the spikes, give its scene.toml to `tandem run` with --out" } else { "" };
-    Some(Job::spawn(&runner.machine, move |_| {
-        if let Some(stale) = event_file.filter(|file| file.exists()) {
-            bail!(
-                "{} belongs to another run, and the window cannot replace it; export to another folder",
-                stale.display()
-            );
-        }
-        store::export(&folder, &*prepared.setup, &prepared.start, &timings, &summary, &|values| {
-            look.colour_of(values)
-        })?;
-        Ok(format!("exported step {} to {}{advice}", summary.steps, folder.display()))
-    }))
 }
 
 /// Shows how something ended. It also goes to the log, since the notice does not stay.

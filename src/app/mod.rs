@@ -3,15 +3,23 @@
 mod canvas;
 mod chores;
 mod display;
+mod launch;
 mod meter;
 mod opener;
+mod placement;
+mod preferences;
+mod presenter;
 mod records;
 mod rehearsal;
+mod saving;
+#[cfg(test)]
+mod soak;
 mod still;
 mod studio;
 mod surface;
 mod window;
 
+pub use launch::{Launch, Show};
 pub use rehearsal::time_in_window;
-pub use still::{Still, save_still, time_drawing};
-pub use window::{Launch, WindowError, run_window};
+pub use still::{Still, time_drawing};
+pub use window::{WindowError, run_window};

@@ -1,16 +1,17 @@
-//! What a file that is dropped, typed or picked becomes: a scene, an input or a curve.
+//! What a file that is dropped, typed or picked becomes: a scene, a continued run, an input or a curve.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::chores::report;
 use crate::formats::curves::read_against_time;
 use crate::gpu::AdapterClass;
-use crate::model::{Curve, ParamKind, Scene};
-use crate::runner::{Command, Runner};
-use crate::select::{Policy, Thresholds};
+use crate::model::{Curve, ParamKind, Scene, Snapshot};
+use crate::runner::{Command, Job, Runner};
+use crate::select::Policy;
 use crate::sims::{SIMULATIONS, built_in_scenes};
-use crate::store::find_scene;
+use crate::store::{checkpoint, find_scene};
 use crate::ui::{Dialog, Overlay, Panels, Request};
 
 const TABLE_EXTENSIONS: [&str; 4] = ["csv", "tsv", "txt", "dat"];
@@ -19,33 +20,51 @@ pub struct Opener {
     /// The built-in ones.
     pub scenes: Vec<Scene>,
     adapter: AdapterClass,
-    /// The backend and thresholds of a scene file that is being built, and the generation that it will be.
-    /// They wait, so that a file that fails leaves the running scene untouched.
-    waiting: Option<(u64, Policy, Thresholds)>,
+    /// A scene from a file that is being built, and the generation that it will be.
+    /// Its settings wait, so that a file that fails leaves the running scene untouched.
+    waiting: Option<(u64, Scene)>,
+    checkpoint: Option<Job<Snapshot>>,
 }
 
 impl Opener {
     pub fn new(adapter: AdapterClass) -> Result<Self> {
-        Ok(Self { scenes: built_in_scenes()?, adapter, waiting: None })
+        Ok(Self { scenes: built_in_scenes()?, adapter, waiting: None, checkpoint: None })
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.checkpoint.is_some()
     }
 
     /// The user's backend and thresholds stay, unless a scene file that has opened brings its own.
-    pub fn update(&mut self, runner: &mut Runner) {
-        let Some((generation, policy, thresholds)) = self.waiting.take_if(|_| runner.opening().is_none()) else {
-            return;
-        };
-        if generation == runner.generation() && thresholds != Thresholds::default() {
-            runner.send(Command::SetThresholds(thresholds));
+    pub fn update(&mut self, runner: &mut Runner, panels: &mut Panels) {
+        if let Some(loaded) = self.checkpoint.as_ref().and_then(Job::poll) {
+            self.checkpoint = None;
+            match loaded {
+                Ok(snapshot) => {
+                    // The machine that continues a run may have other backends.
+                    let mut scene = snapshot.scene.clone();
+                    scene.policy = runner.policy();
+                    self.waiting = Some((runner.generation() + 1, scene));
+                    runner.send(Command::Resume(Box::new(snapshot)));
+                }
+                Err(error) => report(panels, Err(error)),
+            }
         }
-        if generation == runner.generation()
-            && (policy != Policy::default() || thresholds.differ_for_rules(&Thresholds::default()))
-        {
-            runner.send(Command::SetPolicy(policy));
-        }
+        let arrived = self.waiting.take_if(|_| runner.opening().is_none());
+        let Some((_, scene)) = arrived.filter(|(generation, _)| *generation == runner.generation()) else { return };
+        let (policy, thresholds) = (runner.policy(), scene.thresholds_over(runner.thresholds()));
+        let is_its_own = scene.policy != Policy::default() || thresholds != runner.thresholds();
+        runner.send(Command::SetThresholds(thresholds));
+        runner.send(Command::SetPolicy(if is_its_own { scene.policy } else { policy }));
+        panels.viewport.start_afresh();
     }
 
     pub fn grant(&mut self, request: Request, runner: &mut Runner, panels: &mut Panels) -> Result<()> {
+        self.checkpoint = None;
         match request {
+            Request::Open(path) if checkpoint::is_checkpoint(&path) => {
+                self.checkpoint = Some(Job::spawn(&runner.machine, move |_| checkpoint::load(&path, SIMULATIONS)));
+            }
             Request::Open(path) => {
                 let mut answers = meanings(&path, runner)?;
                 if answers.len() == 1 {
@@ -54,13 +73,16 @@ impl Opener {
                 let question = format!("What should {} be?", path.file_name().unwrap_or_default().display());
                 panels.dialog = Some(Dialog::Choice { question, answers });
             }
-            Request::OpenAsScene(what) => self.open(find_scene(&what, SIMULATIONS)?, runner)?,
+            Request::OpenAsScene(what) => {
+                let is_scene_file = what.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+                self.open(find_scene(&what, SIMULATIONS)?, is_scene_file, runner)?;
+            }
             Request::StepScenes(offset) => {
                 let current =
                     self.scenes.iter().position(|known| runner.scene().is_some_and(|scene| scene.name == known.name));
                 let next = current
                     .map_or(0, |index| (index as isize + offset).rem_euclid(self.scenes.len() as isize) as usize);
-                self.open(self.scenes[next].clone(), runner)?;
+                self.open(self.scenes[next].clone(), false, runner)?;
             }
             Request::UseAsInput(path) => self.replace_input(Some(&path), runner)?,
             Request::CloseInput => self.replace_input(None, runner)?,
@@ -75,12 +97,12 @@ impl Opener {
         Ok(())
     }
 
-    fn open(&mut self, mut scene: Scene, runner: &mut Runner) -> Result<()> {
+    fn open(&mut self, mut scene: Scene, is_scene_file: bool, runner: &mut Runner) -> Result<()> {
         scene.adapt_size(self.adapter);
-        if let Some(run) = runner.run().filter(|_| self.scenes.iter().any(|built_in| built_in.name == scene.name)) {
+        if let Some(run) = runner.run().filter(|_| !is_scene_file) {
             scene.inherit_input(&run.scene)?;
         }
-        self.waiting = Some((runner.generation() + 1, scene.policy, scene.thresholds));
+        self.waiting = is_scene_file.then(|| (runner.generation() + 1, scene.clone()));
         runner.send(Command::Open(Box::new(scene)));
         Ok(())
     }

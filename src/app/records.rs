@@ -1,14 +1,17 @@
 //! Keeping what the window has measured: the profile, and reports.
 
 use super::chores::report;
+use crate::model::Sweep;
 use crate::runner::{Aim, Command, Runner};
-use crate::sims::surveyed_scenes;
+use crate::sims::{surveyed_scenes, toured_scenes};
 use crate::store::{ProfileFile, Report, unused_path};
 use crate::ui::{Panels, Severity};
 
 #[derive(Default)]
 pub struct Records {
     file: Option<ProfileFile>,
+    /// Of the last survey of several scenes.
+    pub sweeps: Vec<Sweep>,
     awaits_survey: bool,
 }
 
@@ -21,11 +24,16 @@ impl Records {
         };
         let (file, profile) = ProfileFile::open(runner.machine.hardware(), warn);
         runner.profile = profile;
-        Self { file, awaits_survey: false }
+        Self { sweeps: file.iter().flat_map(ProfileFile::sweeps).cloned().collect(), file, awaits_survey: false }
     }
 
     pub fn survey(&mut self, aim: Aim, runner: &mut Runner, panels: &mut Panels) {
-        match if aim == Aim::Crossover { Ok(Vec::new()) } else { surveyed_scenes() } {
+        let scenes = match aim {
+            Aim::Crossover => Ok(Vec::new()),
+            Aim::Tour => toured_scenes(),
+            Aim::Calibration | Aim::Report => surveyed_scenes(),
+        };
+        match scenes {
             Ok(scenes) => runner.send(Command::Survey(aim, scenes)),
             Err(error) => report(panels, Err(error)),
         }
@@ -34,6 +42,7 @@ impl Records {
 
     pub fn forget(&mut self, runner: &mut Runner, panels: &mut Panels) {
         runner.send(Command::Forget);
+        self.sweeps.clear();
         let forgotten = self.file.as_mut().map_or(Ok(()), ProfileFile::forget);
         report(panels, forgotten.map(|()| "forgot what was measured on this machine".to_owned()));
     }
@@ -42,10 +51,15 @@ impl Records {
     pub fn update(&mut self, runner: &mut Runner, panels: &mut Panels) {
         let Some(survey) = runner.survey().filter(|survey| self.awaits_survey && survey.is_done()) else { return };
         self.awaits_survey = false;
+        if survey.aim != Aim::Crossover {
+            self.sweeps.clone_from(&survey.sweeps);
+            self.file.iter_mut().for_each(|file| file.keep_sweeps(&survey.sweeps));
+        }
         self.save(runner, panels);
         let found = Report::new(runner.machine.hardware(), survey.sweeps.clone());
         match survey.aim {
             Aim::Crossover => return,
+            Aim::Tour => {}
             Aim::Calibration => report(panels, Ok(format!("calibrated. {}", found.verdict()))),
             Aim::Report => {
                 let path = unused_path("tandem-report", ".html");

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow};
 
 use super::canvas::Canvas;
+use super::still::FORMAT;
 use super::studio::Studio;
 use crate::runner::{Command, Machine, Mode, Playback, Prepared, Runner, Stepping};
 use crate::select::{Backend, Policy};
 use crate::view::Capture;
 
-const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 const SIZE: [u32; 2] = [1280, 720];
 /// The figure is read at each frame for this long, from when it first appears.
 const READING_TIME: Duration = Duration::from_secs(2);
@@ -37,7 +37,7 @@ pub fn time_in_window(machine: &Machine, prepared: Prepared, backend: Backend, s
             std::thread::sleep(studio.poll_interval());
             studio.update()?;
         }
-        if let Some(cost) = studio.runner().run().and_then(|run| run.timings.latest_cost()) {
+        if let Some(cost) = studio.runner.run().and_then(|run| run.timings.latest_cost()) {
             first_reading.get_or_insert_with(Instant::now);
             readings.push(cost.ms_per_step());
         }

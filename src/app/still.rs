@@ -1,70 +1,75 @@
 //! Drawing a run with no window: for a picture, or to time it.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, anyhow};
 
 use super::canvas::Canvas;
-use crate::gpu::Gpu;
-use crate::model::{Goal, Snapshot};
+use crate::gpu::{Gpu, Pending};
+use crate::model::{Goal, Scene, Snapshot};
 use crate::runner::{Command, Machine, Mode, Runner};
 use crate::select::{Backend, Policy};
 use crate::sims::built_in_scenes;
-use crate::store::save_png;
-use crate::ui::{Panels, Status};
-use crate::view::{Capture, Resolution};
+use crate::ui::{Panels, Presentation, Status};
+use crate::view::{Capture, Picture, Resolution};
 
-const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
+pub(super) const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 /// A taller picture scales the panels and the legend up with it.
 const TALLEST_POINTS: f32 = 860.0;
+/// A picture with more pixels is not supersampled.
+const MOST_SUPERSAMPLED: u64 = 3840 * 2160;
 /// egui sizes some things from the pass before, and fades others in over a few.
 const PASSES: u32 = 4;
 
-/// What `--screenshot` asks for. Making it first finds out early whether the adapter can draw it.
+/// Takes pictures of any size. Making it finds out whether the adapter can draw them.
 pub struct Still {
-    path: PathBuf,
     size: [u32; 2],
-    with_panels: bool,
+    panels: Panels,
+    scenes: Vec<Scene>,
     canvas: Canvas,
     capture: Capture,
+    /// Serves as egui's clock.
+    passes: u32,
 }
 
 impl Still {
-    pub fn new(gpu: &Gpu, path: PathBuf, size: [u32; 2], with_panels: bool) -> Result<Self> {
-        Ok(Self {
-            path,
-            size,
-            with_panels,
-            canvas: Canvas::new(gpu, FORMAT),
-            capture: Capture::new(gpu, size, FORMAT)?,
-        })
+    pub fn new(gpu: &Gpu, size: [u32; 2], panels: Panels) -> Result<Self> {
+        let (canvas, capture) = (Canvas::new(gpu, FORMAT), Capture::new(gpu, size, FORMAT)?);
+        Ok(Self { size, panels, scenes: built_in_scenes()?, canvas, capture, passes: 0 })
     }
-}
 
-/// Draws the runner's present state and saves it. Blocks.
-pub fn save_still(Still { path, size, with_panels, mut canvas, capture }: Still, runner: &mut Runner) -> Result<()> {
-    runner.send(Command::Frame);
-    runner.wait_until_idle();
-    let (run, scenes) = (runner.run().context("there is no run to draw")?, built_in_scenes()?);
-    let mut panels = Panels::default();
-    panels.are_hidden = !with_panels;
-
-    let pixels_per_point = (size[1] as f32 / TALLEST_POINTS).max(1.0);
-    let points = egui::vec2(size[0] as f32, size[1] as f32) / pixels_per_point;
-    for pass in 0..PASSES {
-        let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, points));
-        let mut input = egui::RawInput { screen_rect, time: Some(pass.into()), ..Default::default() };
-        input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(pixels_per_point);
-        let status = Status { runner, scenes: &scenes, view: canvas.view_texture(), frame_split: None };
-        let mut output = canvas.context.run_ui(input, |ui| drop(panels.show(ui, status)));
-        canvas.take_pass(&mut output);
-        if pass == PASSES - 2 {
-            canvas.draw_view(run, &panels, Resolution::BEST_SCALE)?;
+    /// Draws the run's latest frame, on the runner's device even if that has been replaced.
+    pub fn take(&mut self, runner: &Runner) -> Result<Pending<Picture>> {
+        let gpu =
+            runner.machine.gpu.as_ref().map_err(|reason| anyhow!("there is no adapter to draw with: {reason}"))?;
+        if !gpu.is(&self.canvas.gpu) {
+            *self = Self::new(gpu, self.size, self.panels.copy())?;
         }
+        gpu.surviving(|| self.draw(runner))
     }
-    canvas.paint(&capture.target);
-    let picture = capture.read(&canvas.gpu)?.wait()?;
-    save_png(&path, picture.size, &picture.pixels)
+
+    fn draw(&mut self, runner: &Runner) -> Result<Pending<Picture>> {
+        let Self { size: [width, height], panels, scenes, canvas, capture, passes } = self;
+        let (run, pixels) =
+            (runner.run().context("there is no run to draw")?, egui::vec2(*width as f32, *height as f32));
+        let pixels_per_point =
+            if panels.presentation.is_on { Presentation::zoom(pixels) } else { (pixels.y / TALLEST_POINTS).max(1.0) };
+        let scale =
+            if u64::from(*width) * u64::from(*height) > MOST_SUPERSAMPLED { 1.0 } else { Resolution::BEST_SCALE };
+        panels.style(&canvas.context);
+        for pass in 0..PASSES {
+            *passes += 1;
+            let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, pixels / pixels_per_point));
+            let mut input = egui::RawInput { screen_rect, time: Some((*passes).into()), ..Default::default() };
+            input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(pixels_per_point);
+            let status = Status { runner, scenes, view: canvas.view_texture(), frame_split: None };
+            let mut output = canvas.context.run_ui(input, |ui| drop(panels.show(ui, status)));
+            canvas.take_pass(&mut output);
+            if pass == PASSES - 2 {
+                canvas.draw_view(run, panels, scale)?;
+            }
+        }
+        canvas.paint(&capture.target);
+        capture.read(&canvas.gpu)
+    }
 }
 
 /// The device's milliseconds for each of several drawings of `start` in its scene's first look, from least to most.

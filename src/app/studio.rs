@@ -1,17 +1,23 @@
 //! Everything in the window but the window itself: the runner, the panels, and what passes between them.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 
 use super::canvas::Canvas;
 use super::chores::{Chores, report};
 use super::meter::Meter;
 use super::opener::Opener;
+use super::preferences::Preferences;
+use super::presenter::Presenter;
 use super::records::Records;
-use crate::runner::{Command, Notice, Runner};
-use crate::store::unused_path;
-use crate::ui::{Dialog, Panels, Purpose, Request, Severity, Status};
+use super::saving::{Saving, snapshot_as_seen};
+use super::{Launch, Show, Still};
+use crate::runner::{Command, Machine, Mode, Notice, Playback, Runner};
+use crate::sims::SIMULATIONS;
+use crate::store::{checkpoint, tour, unused_path};
+use crate::ui::{Dialog, Panels, Presentation, Request, Severity, Status};
 use crate::view::{Capture, Resolution};
 
 const FRAME_INTERVAL: Duration = Duration::from_micros(16_667);
@@ -26,8 +32,10 @@ const LONGEST_QUIET: Duration = Duration::from_millis(400);
 
 pub struct Studio {
     pub canvas: Canvas,
-    runner: Runner,
-    panels: Panels,
+    pub runner: Runner,
+    pub panels: Panels,
+    pub preferences: Preferences,
+    presenter: Presenter,
     opener: Opener,
     chores: Chores,
     records: Records,
@@ -37,15 +45,19 @@ pub struct Studio {
     /// The scene that has been reported as impossible to draw.
     undrawable: Option<u64>,
     wants_screenshot: bool,
+    was_presenting: bool,
     /// Set when a request has been granted, whose effect needs another frame even while paused.
     pub has_news: bool,
-    pub toggles_full_screen: bool,
+    pub is_full_screen: bool,
 }
 
 impl Studio {
     pub fn new(canvas: Canvas, runner: Runner) -> Result<Self> {
         Ok(Self {
             resolution: Resolution::new(canvas.gpu.class()),
+            presenter: Presenter::new(canvas.gpu.class()),
+            preferences: Preferences::default(),
+            was_presenting: false,
             opener: Opener::new(canvas.gpu.class())?,
             canvas,
             runner,
@@ -57,22 +69,65 @@ impl Studio {
             undrawable: None,
             wants_screenshot: false,
             has_news: false,
-            toggles_full_screen: false,
+            is_full_screen: false,
         })
     }
 
     /// Whether work is underway that [`Self::update`] has to look after.
     pub fn is_busy(&self) -> bool {
-        self.runner.is_busy() || self.chores.are_underway()
+        self.runner.is_busy() || self.chores.are_underway() || self.opener.is_busy()
     }
 
-    pub fn with_saved_profile(mut self) -> Self {
-        self.records = Records::open(&mut self.runner, &mut self.panels);
-        self
+    /// With the saved profile and settings. A flag or a scene file beats those.
+    pub fn launch(canvas: Canvas, launch: Launch, preferences: Preferences) -> Result<Self> {
+        let Launch { mut scene, resume, file, show, loops, is_light, stepping, threads, rehearsed_losses, .. } = launch;
+        scene.adapt_size(canvas.gpu.class());
+        let (machine, thresholds) =
+            (Machine::new(Ok(canvas.gpu.clone()), threads)?, scene.thresholds_over(preferences.settings.thresholds()?));
+        let mut studio = Self::new(canvas, Runner::new(machine, Mode::Watched, scene.policy, thresholds))?;
+        studio.preferences = preferences;
+
+        let Self { runner, panels, presenter, preferences, records, .. } = &mut studio;
+        *records = Records::open(runner, panels);
+        file.iter().for_each(|file| preferences.settings.note_file(file));
+        panels.appearance = preferences.settings.panels;
+        panels.appearance.is_light |= is_light;
+        panels.presentation.is_on = !matches!(show, Show::Work);
+        panels.appearance.are_hidden &= !panels.presentation.is_on;
+        (presenter.loops, runner.losses.rehearsed) = (loops, rehearsed_losses);
+        runner.send(Command::SetPlayback(Playback { stepping, ..Playback::default() }));
+        runner.send(
+            resume.map_or_else(|| Command::Open(Box::new(scene)), |snapshot| Command::Resume(Box::new(snapshot))),
+        );
+        match show {
+            Show::Work | Show::Scene => {}
+            Show::BuiltInTour => presenter.toggle(panels),
+            Show::Tour(tour) => presenter.start(tour, file, runner, panels),
+        }
+        Ok(studio)
     }
 
-    pub fn runner(&self) -> &Runner {
-        &self.runner
+    /// Goes on with a canvas on a new device.
+    pub fn replace_canvas(&mut self, canvas: Canvas) {
+        canvas.context.memory_mut(|memory| *memory = self.canvas.context.memory(Clone::clone));
+        let mut panels = self.panels.copy();
+        panels.dialog = self.panels.dialog.take();
+        self.panels = panels;
+        self.runner.replace_device(Ok(canvas.gpu.clone()));
+        (self.canvas, self.undrawable, self.has_news) = (canvas, None, true);
+    }
+
+    /// Saves the last checkpoint when the window cannot go on, and adds where to `error`.
+    pub fn rescue(&self, error: Error) -> Error {
+        let Some(snapshot) = snapshot_as_seen(&self.runner, &self.panels).filter(|snapshot| snapshot.state.step > 0)
+        else {
+            return error;
+        };
+        let path = unused_path(&snapshot.scene.name, ".tandem");
+        match checkpoint::save(&path, &snapshot) {
+            Ok(()) => anyhow::anyhow!("{error:#}. Open {} to go on from step {}", path.display(), snapshot.state.step),
+            Err(failure) => anyhow::anyhow!("{error:#}. Nor could the run be saved: {failure:#}"),
+        }
     }
 
     pub fn frame_interval(&self) -> Duration {
@@ -93,15 +148,18 @@ impl Studio {
     }
 
     pub fn is_playing(&self) -> bool {
-        self.runner.is_playing()
+        self.runner.is_playing() || self.presenter.is_busy(&self.runner)
     }
 
     /// Looks after the work between frames. Fails if the window cannot go on.
     pub fn update(&mut self) -> Result<()> {
         self.canvas.gpu.health()?;
         self.runner.update();
-        self.opener.update(&mut self.runner);
+        self.canvas.gpu.health()?;
+        self.opener.update(&mut self.runner, &mut self.panels);
         self.records.update(&mut self.runner, &mut self.panels);
+        self.presenter.update(&mut self.runner, &mut self.records, &mut self.panels);
+        self.preferences.update(&mut self.panels);
         if let Some(draw_time) = self.canvas.renderer.take_draw_time() {
             self.meter.record_draw(draw_time);
             self.resolution.record(draw_time);
@@ -111,7 +169,10 @@ impl Studio {
         }
         for notice in self.runner.take_notices() {
             match notice {
-                Notice::Warning(warning) => self.panels.notices.push(Severity::Warning, &warning),
+                Notice::Warning(warning) => {
+                    log::warn!("{warning}");
+                    self.panels.notices.push(Severity::Warning, &warning);
+                }
                 // The scene named on the command line has failed, so there is nothing to go on with.
                 Notice::Error(error) if self.runner.scene().is_none() => return Err(error),
                 Notice::Error(error) => report(&mut self.panels, Err(error)),
@@ -122,6 +183,7 @@ impl Studio {
 
     /// Lets files that are being written get finished. Blocks.
     pub fn finish(&mut self) -> Result<()> {
+        self.preferences.save();
         while self.chores.are_writing() {
             self.update()?;
             std::thread::sleep(Duration::from_millis(5));
@@ -132,6 +194,8 @@ impl Studio {
 
     /// Runs the panels on `input`, and draws one frame into `target`.
     pub fn frame(&mut self, input: egui::RawInput, target: &wgpu::TextureView) -> egui::FullOutput {
+        self.follow_presentation();
+        self.panels.style(&self.canvas.context);
         let status = Status {
             runner: &self.runner,
             scenes: &self.opener.scenes,
@@ -152,13 +216,28 @@ impl Studio {
             }
         }
         self.canvas.paint(target);
-        requests.into_iter().for_each(|request| self.grant(request));
+        // A picture is of the frame after it was asked for, which no longer shows the dialog.
         if std::mem::take(&mut self.wants_screenshot)
             && let Err(error) = self.take_screenshot([target.texture().width(), target.texture().height()])
         {
             report(&mut self.panels, Err(error));
         }
+        requests.into_iter().for_each(|request| self.grant(request));
         output
+    }
+
+    /// Presenting fills the screen and enlarges the type.
+    fn follow_presentation(&mut self) {
+        let (context, is_on) = (&self.canvas.context, self.panels.presentation.is_on);
+        if std::mem::replace(&mut self.was_presenting, is_on) != is_on {
+            self.is_full_screen = is_on;
+            context.set_zoom_factor(1.0);
+        }
+        let zoom = Presentation::zoom(context.content_rect().size() * context.zoom_factor());
+        // Rounding must not make it waver.
+        if is_on && context.cumulative_pass_nr() > 0 && (zoom - context.zoom_factor()).abs() > 0.01 {
+            context.set_zoom_factor(zoom);
+        }
     }
 
     /// Starts the steps for the next frame. Called once this one is presented, so that they do not delay it.
@@ -168,19 +247,56 @@ impl Studio {
 
     fn take_screenshot(&mut self, size: [u32; 2]) -> Result<()> {
         self.runner.send(Command::NoteDisturbance);
-        let capture = Capture::new(&self.canvas.gpu, size, self.canvas.format)?;
-        self.canvas.paint(&capture.target);
-        self.chores.save_screenshot(capture.read(&self.canvas.gpu)?);
+        let (gpu, appearance) = (self.canvas.gpu.clone(), self.panels.appearance);
+        let picture = if appearance.picture_size.is_none() && !appearance.picture_omits_panels {
+            let capture = Capture::new(&gpu, size, self.canvas.format)?;
+            self.canvas.paint(&capture.target);
+            capture.read(&gpu)?
+        } else {
+            let mut panels = self.panels.copy();
+            panels.appearance.are_hidden = appearance.picture_omits_panels;
+            Still::new(&gpu, appearance.picture_size.unwrap_or(size), panels)?.take(&self.runner)?
+        };
+        self.chores.save_screenshot(picture);
         Ok(())
+    }
+
+    fn save(&mut self, path: PathBuf) {
+        self.preferences.settings.note_file(&path);
+        self.chores.save(Saving::File(path), &mut self.runner);
     }
 
     pub fn grant(&mut self, request: Request) {
         self.has_news = true;
+        if let Request::Open(path) = &request
+            && path.is_file()
+        {
+            self.preferences.settings.note_file(path);
+        }
         match request {
+            Request::Open(path) if tour::is_tour(&path) => match tour::read(&path, SIMULATIONS) {
+                Ok(tour) => self.presenter.start(tour, Some(path), &mut self.runner, &mut self.panels),
+                Err(error) => report(&mut self.panels, Err(error)),
+            },
+            Request::StepScenes(offset) if self.presenter.is_touring() => self.presenter.step(offset, &mut self.runner),
+            Request::ToggleTour => self.presenter.toggle(&mut self.panels),
+            Request::ToggleTourLoop => self.presenter.loops ^= true,
+            Request::AddView(caption) => self.presenter.add_view(caption, &self.runner, &mut self.panels),
+            Request::Save(path) if path.exists() => {
+                let question = format!("{} exists already", path.file_name().unwrap_or_default().display());
+                self.panels.dialog = Some(Dialog::Choice {
+                    question,
+                    answers: vec![("Replace it".to_owned(), Request::SaveOver(path))],
+                });
+            }
+            Request::Save(path) | Request::SaveOver(path) => self.save(path),
             Request::Runner(command) => {
                 if !self.is_playing() {
                     // Time spent paused is not owed to the simulation.
                     self.last_frame = Instant::now();
+                }
+                if let Command::SetThresholds(edited) = command {
+                    self.preferences.settings.edit_thresholds(self.runner.thresholds(), edited);
                 }
                 self.runner.send(command);
             }
@@ -194,13 +310,10 @@ impl Studio {
                     report(&mut self.panels, Err(error));
                 }
             }
-            Request::Export(folder) => self.chores.export(folder, &mut self.runner),
+            Request::Export(folder) => self.chores.save(Saving::Export(folder), &mut self.runner),
             Request::Ask(purpose) => {
-                let suggestion = self
-                    .runner
-                    .scene()
-                    .filter(|_| purpose == Purpose::Export)
-                    .map(|scene| unused_path(&scene.name, ""));
+                let suggestion =
+                    self.runner.scene().zip(purpose.suffix()).map(|(scene, suffix)| unused_path(&scene.name, suffix));
                 self.panels.dialog =
                     Some(Dialog::Path { purpose, text: suggestion.unwrap_or_default().display().to_string() });
             }
@@ -209,7 +322,7 @@ impl Studio {
             Request::Survey(aim) => self.records.survey(aim, &mut self.runner, &mut self.panels),
             Request::Forget => self.records.forget(&mut self.runner, &mut self.panels),
             Request::Screenshot => self.wants_screenshot = true,
-            Request::ToggleFullScreen => self.toggles_full_screen = true,
+            Request::ToggleFullScreen => self.is_full_screen ^= true,
         }
     }
 }

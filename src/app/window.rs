@@ -8,32 +8,16 @@ use std::time::Instant;
 
 use anyhow::{Context, Error, Result};
 use winit::application::ApplicationHandler;
-use winit::dpi::LogicalSize;
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::{Fullscreen, Window, WindowId};
 
 use super::canvas::Canvas;
-use super::display;
+use super::preferences::Preferences;
 use super::studio::Studio;
 use super::surface::Surface;
-use crate::model::{Scene, Snapshot};
-use crate::runner::{Command, Machine, Mode, Playback, Runner, Stepping};
-
-const PREFERRED_SIZE: LogicalSize<f64> = LogicalSize::new(1560.0, 940.0);
-const SMALLEST_SIZE: LogicalSize<f64> = LogicalSize::new(860.0, 520.0);
-/// The window takes at most this share of its monitor.
-const MONITOR_SHARE: f64 = 0.92;
-
-/// What the window starts with.
-pub struct Launch {
-    pub scene: Scene,
-    /// Where the scene continues from. It replaces `scene` if present.
-    pub resume: Option<Snapshot>,
-    pub stepping: Stepping,
-    pub threads: Option<usize>,
-    pub adapter: Option<String>,
-}
+use super::{Launch, display, placement};
+use crate::runner::Command;
 
 pub enum WindowError {
     /// This machine lacks a display or an adapter.
@@ -56,11 +40,21 @@ struct App {
 }
 
 impl App {
-    /// Runs `work` on the open window, and ends the loop if it fails.
+    /// Runs `work` on the open window. A lost device is replaced, and any other failure ends the loop.
     fn with_window(&mut self, event_loop: &ActiveEventLoop, work: impl FnOnce(&mut OpenWindow) -> Result<()>) {
-        if let Some(Err(error)) = self.open.as_mut().filter(|_| self.error.is_none()).map(work) {
-            self.error = Some(WindowError::Failed(error));
-            event_loop.exit();
+        let Some(mut open) = self.open.take_if(|_| self.error.is_none()) else { return };
+        let (gpu, worked) = (open.studio.canvas.gpu.clone(), work(&mut open));
+        let result = match worked.map_err(|error| (error, gpu.examine())) {
+            Ok(()) => Ok(open),
+            Err((_, Err(loss))) => open.rebuilt(event_loop, &loss),
+            Err((error, Ok(()))) => Err(open.studio.rescue(error)),
+        };
+        match result {
+            Ok(open) => self.open = Some(open),
+            Err(error) => {
+                self.error = Some(WindowError::Failed(error));
+                event_loop.exit();
+            }
         }
     }
 }
@@ -81,10 +75,14 @@ impl ApplicationHandler for App {
         self.with_window(event_loop, |open| {
             match event {
                 WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
-                WindowEvent::RedrawRequested => open.redraw()?,
+                WindowEvent::RedrawRequested => open.studio.canvas.gpu.clone().surviving(|| open.redraw())?,
                 _ => {
                     if matches!(event, WindowEvent::Resized(_)) {
                         open.studio.grant(Command::NoteDisturbance.into());
+                    }
+                    if matches!(event, WindowEvent::Resized(_) | WindowEvent::Moved(_)) && !open.studio.is_full_screen {
+                        let saved = &mut open.studio.preferences.settings.window;
+                        *saved = placement::of(&open.window, *saved);
                     }
                     if open.input.on_window_event(&open.window, &event).repaint {
                         open.redraw_at = Some(Instant::now());
@@ -111,46 +109,55 @@ struct OpenWindow {
     input: egui_winit::State,
     surface: Surface,
     window: Arc<Window>,
+    /// What the user asked of the adapter's name.
+    adapter: Option<String>,
+    is_full_screen: bool,
     /// No frame starts before this.
     next_frame: Instant,
     /// When something has asked to be redrawn.
     redraw_at: Option<Instant>,
 }
 
+fn connect(event_loop: &ActiveEventLoop, window: &Arc<Window>, adapter: Option<&str>) -> Result<Surface> {
+    let display = Box::new(event_loop.owned_display_handle());
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(display));
+    let surface = Surface::new(instance, Arc::clone(window), adapter)?;
+    log::info!("adapter: {}", surface.gpu.title());
+    Ok(surface)
+}
+
 impl OpenWindow {
     fn new(event_loop: &ActiveEventLoop, launch: Launch) -> Result<Self, WindowError> {
-        let Launch { mut scene, resume, stepping, threads, adapter } = launch;
-        let attributes = Window::default_attributes().with_title("Tandem").with_min_inner_size(SMALLEST_SIZE);
-        let window = event_loop.create_window(attributes.with_inner_size(first_size(event_loop)));
+        let (preferences, adapter) = (Preferences::load(), launch.adapter.clone());
+        let window = event_loop.create_window(placement::attributes(event_loop, preferences.settings.window));
         let window = Arc::new(window.context("cannot open a window").map_err(WindowError::Unavailable)?);
-        let display = Box::new(event_loop.owned_display_handle());
-        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(display));
+        let surface = connect(event_loop, &window, adapter.as_deref()).map_err(WindowError::Unavailable)?;
+        let studio = Studio::launch(Canvas::new(&surface.gpu, surface.format()), launch, preferences)
+            .map_err(WindowError::Failed)?;
+        Ok(Self::assemble(studio, surface, window, adapter))
+    }
+
+    fn assemble(studio: Studio, surface: Surface, window: Arc<Window>, adapter: Option<String>) -> Self {
+        let (scale, largest_texture) =
+            (window.scale_factor() as f32, surface.gpu.limits.max_texture_dimension_2d as usize);
+        let context = studio.canvas.context.clone();
+        let input =
+            egui_winit::State::new(context, egui::ViewportId::ROOT, &window, Some(scale), None, Some(largest_texture));
+        let (is_full_screen, now) = (window.fullscreen().is_some(), Instant::now());
+        Self { studio, input, surface, window, adapter, is_full_screen, next_frame: now, redraw_at: Some(now) }
+    }
+
+    /// The same window and run, with everything that was on the lost device made anew.
+    fn rebuilt(self, event_loop: &ActiveEventLoop, loss: &Error) -> Result<Self> {
+        let Self { mut studio, surface, window, adapter, .. } = self;
+        // A window can have only one.
+        drop(surface);
+        let reopened = studio.runner.losses.reopen(|| connect(event_loop, &window, adapter.as_deref()));
         let surface =
-            Surface::new(instance, Arc::clone(&window), adapter.as_deref()).map_err(WindowError::Unavailable)?;
-
-        let gpu = surface.gpu.clone();
-        log::info!("adapter: {}", gpu.title());
-        scene.adapt_size(gpu.class());
-        let studio = Machine::new(Ok(gpu.clone()), threads).and_then(|machine| {
-            let mut runner = Runner::new(machine, Mode::Watched, scene.policy, scene.thresholds);
-            runner.send(Command::SetPlayback(Playback { stepping, ..Playback::default() }));
-            runner.send(
-                resume.map_or_else(|| Command::Open(Box::new(scene)), |snapshot| Command::Resume(Box::new(snapshot))),
-            );
-            Studio::new(Canvas::new(&gpu, surface.format()), runner).map(Studio::with_saved_profile)
-        });
-        let studio = studio.map_err(WindowError::Failed)?;
-
-        let (scale, largest_texture) = (window.scale_factor() as f32, gpu.limits.max_texture_dimension_2d as usize);
-        let input = egui_winit::State::new(
-            studio.canvas.context.clone(),
-            egui::ViewportId::ROOT,
-            &window,
-            Some(scale),
-            None,
-            Some(largest_texture),
-        );
-        Ok(Self { studio, input, surface, window, next_frame: Instant::now(), redraw_at: Some(Instant::now()) })
+            reopened.map_err(|error| studio.rescue(error.context(format!("{loss:#}, and could not be rebuilt"))))?;
+        studio.replace_canvas(Canvas::new(&surface.gpu, surface.format()));
+        event_loop.set_control_flow(ControlFlow::Poll);
+        Ok(Self::assemble(studio, surface, window, adapter))
     }
 
     /// Looks after the work, asks for a frame if one is due, and says how long to sleep.
@@ -172,11 +179,15 @@ impl OpenWindow {
             frame_due = Some(self.next_frame);
         }
         let poll_due = self.studio.is_busy().then(|| now + self.studio.poll_interval());
-        Ok(frame_due.into_iter().chain(poll_due).min().map_or(ControlFlow::Wait, ControlFlow::WaitUntil))
+        Ok(frame_due
+            .into_iter()
+            .chain(poll_due)
+            .chain(self.studio.preferences.due())
+            .min()
+            .map_or(ControlFlow::Wait, ControlFlow::WaitUntil))
     }
 
     fn redraw(&mut self) -> Result<()> {
-        self.studio.canvas.gpu.health()?;
         let Some(texture) = self.surface.acquire()? else { return Ok(()) };
         let target = texture.texture.create_view(&Default::default());
         let output = self.studio.frame(self.input.take_egui_input(&self.window), &target);
@@ -190,20 +201,9 @@ impl OpenWindow {
             self.redraw_at = Some(Instant::now());
         }
         self.input.handle_platform_output(&self.window, output.platform_output);
-        if std::mem::take(&mut self.studio.toggles_full_screen) {
-            self.window.set_fullscreen(self.window.fullscreen().is_none().then_some(Fullscreen::Borderless(None)));
+        if std::mem::replace(&mut self.is_full_screen, self.studio.is_full_screen) != self.is_full_screen {
+            self.window.set_fullscreen(self.is_full_screen.then_some(Fullscreen::Borderless(None)));
         }
         Ok(())
     }
-}
-
-fn first_size(event_loop: &ActiveEventLoop) -> LogicalSize<f64> {
-    let monitor = event_loop.primary_monitor().or_else(|| event_loop.available_monitors().next());
-    let room = monitor.map(|monitor| monitor.size().to_logical::<f64>(monitor.scale_factor()));
-    room.filter(|room| room.height >= SMALLEST_SIZE.height).map_or(PREFERRED_SIZE, |room| {
-        LogicalSize::new(
-            PREFERRED_SIZE.width.min(MONITOR_SHARE * room.width),
-            PREFERRED_SIZE.height.min(MONITOR_SHARE * room.height),
-        )
-    })
 }

@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, CommandFactory, Parser, Subcommand as _};
+use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand as _};
 
-use crate::model::{parse_count, parse_number};
+use crate::model::{parse_count, parse_number, parse_resolution};
 use crate::select::{Backend, Policy};
 
 const MOST_THREADS: u64 = 1024;
@@ -103,7 +103,7 @@ pub struct SteppingArgs {
 
 #[derive(Args)]
 pub struct RunArgs {
-    /// A built-in scene (see `tandem list`), a .toml scene file or a mesh
+    /// A built-in scene (see `tandem list`), a .toml scene file, an input file or a checkpoint
     pub scene: Option<PathBuf>,
     /// serial (or cpu), parallel, gpu, rules or auto [default: TANDEM_BACKEND, or auto]
     #[arg(long, value_name = "NAME")]
@@ -125,14 +125,43 @@ pub struct RunArgs {
     /// Write the results and a checkpoint into this folder
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
-    /// Save a picture of the last state; needs an adapter but no display
-    #[arg(long, value_name = "FILE.png")]
+    #[command(flatten)]
+    pub pictures: PictureArgs,
+    /// Fill the screen for a room, in large type [with no scene: the built-in tour]
+    #[arg(long)]
+    pub present: bool,
+    /// Present this tour
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["scene", "resume", "size", "input", "backend", "pictures"])]
+    pub tour: Option<PathBuf>,
+    /// Run the tour on a loop
+    #[arg(long = "loop")]
+    pub loops: bool,
+    /// Use the light theme
+    #[arg(long)]
+    pub light: bool,
+}
+
+/// Pictures need an adapter but no display.
+#[derive(Args)]
+#[command(group = ArgGroup::new("pictures").args(["screenshot", "record"]).multiple(true))]
+pub struct PictureArgs {
+    /// Save a picture of the last state as FILE.png, or under the next free number in a folder
+    #[arg(long, value_name = "PATH")]
     pub screenshot: Option<PathBuf>,
-    /// The picture's size in pixels
-    #[arg(long, value_name = "WxH", value_parser = resolution, default_value = "1600x900", requires = "screenshot")]
+    /// Record the run as a .gif, an animated .png, an .mp4 (with ffmpeg), or numbered PNGs in a folder
+    #[arg(long, value_name = "PATH")]
+    pub record: Option<PathBuf>,
+    /// Simulated seconds between recorded frames [default: what plays at the scene's pace]
+    #[arg(long, value_name = "T", value_parser = positive_seconds, requires = "record")]
+    pub frame_time: Option<f64>,
+    /// The recording's frames per second, up to 50
+    #[arg(long, value_name = "N", default_value = "30", value_parser = clap::value_parser!(u16).range(1..=50), requires = "record")]
+    pub fps: u16,
+    /// The size in pixels
+    #[arg(long, value_name = "WxH", value_parser = parse_resolution, default_value = "1600x900", requires = "pictures")]
     pub resolution: [u32; 2],
-    /// Include the panels in the picture
-    #[arg(long, requires = "screenshot")]
+    /// Include the panels
+    #[arg(long, requires = "pictures")]
     pub panels: bool,
 }
 
@@ -185,7 +214,7 @@ pub struct BenchArgs {
     #[arg(long)]
     pub window: bool,
     /// Also time drawing the view at this resolution
-    #[arg(long, value_name = "WxH", value_parser = resolution)]
+    #[arg(long, value_name = "WxH", value_parser = parse_resolution)]
     pub draw: Option<[u32; 2]>,
     /// Time the steps up to this many simulated seconds
     #[arg(long, value_name = "T", value_parser = seconds)]
@@ -303,8 +332,6 @@ fn duration(text: &str) -> Result<Duration, String> {
     seconds.map(Duration::from_secs_f64).ok_or_else(|| format!("use {} to {} seconds", ALLOWED.start(), ALLOWED.end()))
 }
 
-fn resolution(text: &str) -> Result<[u32; 2], String> {
-    let side = |side: &str| side.trim().parse().ok().filter(|pixels| *pixels > 0);
-    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    sides.ok_or_else(|| "write it as WIDTHxHEIGHT, such as 1920x1080".to_owned())
+fn positive_seconds(text: &str) -> Result<f64, String> {
+    Some(parse_number(text)?).filter(|seconds| *seconds > 0.0).ok_or_else(|| "it must be above 0".to_owned())
 }

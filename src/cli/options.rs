@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use super::args::{GoalArgs, MachineArgs, SceneArgs, SteppingArgs};
 use super::output;
 use crate::gpu::Gpu;
-use crate::model::{Applies, Goal, ParamKind, Scene, Snapshot, Value, set_threshold, usage};
+use crate::model::{Applies, Goal, ParamKind, Scene, Snapshot, Value, parse_count, usage};
 use crate::runner::{Job, Machine, Prepared, Stepping, prepare};
 use crate::select::{Backend, Policy, Profile, Rule};
 use crate::sims::SIMULATIONS;
@@ -34,13 +34,20 @@ pub fn policy(flag: Option<Policy>) -> Result<Option<Policy>> {
     variable("TANDEM_BACKEND").map(|text| text.parse()).transpose().map_err(blame("TANDEM_BACKEND"))
 }
 
+/// The steps at which the device is to be destroyed, to rehearse its loss.
+pub fn rehearsed_losses() -> Result<Vec<u64>> {
+    const NAME: &str = "TANDEM_LOSE_DEVICE_AT";
+    let steps = variable(NAME).map(|text| text.split(',').map(parse_count).collect()).transpose();
+    steps.map(Option::unwrap_or_default).map_err(|problem| usage(format!("{NAME}: {problem}")))
+}
+
 impl SceneArgs {
     pub fn apply(&self, scene: &mut Scene) -> Result<()> {
         let thresholds = scene.thresholds;
         for key in Rule::ALL.map(|rule| rule.spec().key) {
             let name = format!("TANDEM_{}", key.to_uppercase());
             if let Some(text) = variable(&name) {
-                set_threshold(&mut scene.thresholds, key, &text).map_err(|error| usage(format!("{name}: {error}")))?;
+                scene.set(&format!("rules.{key}"), &text).map_err(|error| usage(format!("{name}: {error}")))?;
             }
         }
         self.size.map(|size| scene.resize(size)).transpose()?;

@@ -55,6 +55,7 @@ pub fn calibrate(args: &CalibrateArgs, json: bool) -> Result<()> {
     let mut profile = file.load().inspect_err(|error| output::warn(&format!("{error:#}"))).unwrap_or_default();
     file.path.parent().map(store::create_folder).transpose()?;
     let sweeps = survey(&machine, Aim::Calibration, args.seconds, &mut profile, |profile| file.save(profile))?;
+    file.keep_sweeps(&sweeps);
     file.save(&profile)?;
     let value = json!({ "profile": file.path, "machine": machine.hardware(), "families": sweeps });
     output::result(json, &value, || format!("{}Saved in {}", verdicts(&sweeps), file.path.display()))
@@ -85,10 +86,11 @@ pub fn report(args: &ReportArgs, json: bool) -> Result<()> {
         return Err(usage(format!("--out would replace {}; choose another name", path.display())));
     }
     let machine = args.machine.machine(true)?;
-    let (file, mut profile) = ProfileFile::open(machine.hardware(), output::warn);
+    let (mut file, mut profile) = ProfileFile::open(machine.hardware(), output::warn);
     let report =
         Report::new(machine.hardware(), survey(&machine, Aim::Report, args.seconds, &mut profile, |_| Ok(()))?);
     report.write(&path, against.as_ref())?;
+    file.iter_mut().for_each(|file| file.keep_sweeps(&report.families));
     options::save_profile(file, &profile);
     let mut value = serde_json::to_value(&report)?;
     (value["verdict"], value["file"]) = (report.verdict().into(), json!(path));

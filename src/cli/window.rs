@@ -6,22 +6,25 @@ use anyhow::{Error, Result, anyhow};
 
 use super::args::{RunArgs, SceneArgs};
 use super::{compare, options, output, run};
-use crate::app::{Launch, WindowError, run_window};
-use crate::model::{Scene, usage};
+use crate::app::{Launch, Show, WindowError, run_window};
+use crate::model::{Scene, check_memory, usage};
 use crate::runner::{Machine, Stepping};
 use crate::select::Backend;
+use crate::sims::SIMULATIONS;
+use crate::store::tour;
 
 const FIRST_SCENE: &str = "dam-break";
 /// Small enough that even a software adapter is through all three in seconds.
 const SMALL_SCENES: [(&str, u64); 3] = [("dam-break", 4000), ("heat", 8000), ("brunel", 2500)];
 
 pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
-    let is_bare = args.scene.is_none() && args.resume.is_none() && args.changes.input.is_none();
+    args.tour = args.tour.or_else(|| args.scene.take_if(|path| tour::is_tour(path)));
+    let file = [&args.tour, &args.resume, &args.changes.input, &args.scene].into_iter().find_map(Option::clone);
     if args.scene.is_none() && args.resume.is_none() {
         // An input file alone opens in the scene that takes it.
         args.scene = Some(args.changes.input.clone().unwrap_or(FIRST_SCENE.into()));
     }
-    if args.screenshot.is_some() {
+    if args.pictures.are_wanted() {
         return run::execute(args, json);
     }
     let needs_run = [("--json", json), ("--out", args.out.is_some()), ("--switch-every", args.switch_every.is_some())];
@@ -31,14 +34,28 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
         )));
     }
 
-    let (scene, resume) = args.resolve()?;
-    match run_window(Launch {
+    let show = match &args.tour {
+        Some(path) => Show::Tour(tour::read(path, SIMULATIONS)?),
+        None if (args.present || args.loops) && file.is_none() => Show::BuiltInTour,
+        None if args.loops => return Err(usage("--loop runs a tour; leave out the scene, or give --tour FILE")),
+        None if args.present => Show::Scene,
+        None => Show::Work,
+    };
+    let ((scene, resume), is_bare) = (args.resolve()?, file.is_none() && matches!(show, Show::Work));
+    check_memory(&scene)?;
+    let launch = Launch {
         scene: scene.clone(),
         resume,
+        file,
+        show,
+        loops: args.loops,
+        is_light: args.light,
         stepping: args.stepping.stepping(),
         threads: args.machine.threads,
         adapter: args.machine.adapter.clone(),
-    }) {
+        rehearsed_losses: options::rehearsed_losses()?,
+    };
+    match run_window(launch) {
         Ok(()) => Ok(()),
         Err(WindowError::Failed(error)) => Err(error),
         Err(WindowError::Unavailable(missing)) => without_window(&args.machine.machine(true)?, scene, missing, is_bare),

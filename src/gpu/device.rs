@@ -2,12 +2,15 @@
 
 use std::collections::HashMap;
 use std::ops::Deref;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::adapters::{AdapterClass, adapter_title, adapters, instance};
 use super::work::Timer;
+
+const LOSS: &str = "the GPU device was lost";
 
 /// A cheap handle to the one device.
 ///
@@ -73,7 +76,7 @@ impl Gpu {
         }));
         let on_loss = Arc::clone(&failure);
         device.set_device_lost_callback(move |_, message| {
-            on_loss.get_or_init(|| format!("the GPU device was lost: {message}"));
+            on_loss.get_or_init(|| if message.is_empty() { LOSS.to_owned() } else { format!("{LOSS}: {message}") });
         });
 
         let timer = features.contains(wgpu::Features::TIMESTAMP_QUERY).then(|| Timer::new(&device, 1));
@@ -121,11 +124,37 @@ impl Gpu {
         }
     }
 
+    /// Like [`Self::health`], but also notices a loss that wgpu has not reported yet.
+    pub fn examine(&self) -> Result<()> {
+        if self.health().is_ok() && self.guarded(|| self.upload("examination", &[0u32])).is_err() {
+            self.record_loss();
+        }
+        self.health()
+    }
+
+    /// Runs `work`, in which a library may panic on finding the device lost. That becomes an error.
+    pub fn surviving<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.examine()?;
+        catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| self.examine().map(|()| resume_unwind(panic)))
+    }
+
+    fn record_loss(&self) {
+        self.failure.get_or_init(|| LOSS.to_owned());
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// Runs the callbacks of finished submissions. Never waits.
     pub fn poll(&self) {
-        if self.health().is_ok() {
-            // Only a waiting poll can fail, by timing out.
-            let _ = self.device.poll(wgpu::PollType::Poll);
+        self.poll_as(wgpu::PollType::Poll);
+    }
+
+    /// A poll that times out has simply ended. One that finds the device lost panics within wgpu.
+    pub(super) fn poll_as(&self, kind: wgpu::PollType) {
+        if self.health().is_ok() && catch_unwind(AssertUnwindSafe(|| self.device.poll(kind).ok())).is_err() {
+            self.record_loss();
         }
     }
 
@@ -156,7 +185,7 @@ impl<T> Default for DeviceCache<T> {
 impl<T: Clone> DeviceCache<T> {
     pub fn get_or_upload(&self, gpu: &Gpu, upload: impl FnOnce() -> Result<T>) -> Result<T> {
         let mut cached = lock(&self.0);
-        if let Some((_, value)) = cached.as_ref().filter(|(owner, _)| Arc::ptr_eq(&owner.0, &gpu.0)) {
+        if let Some((_, value)) = cached.as_ref().filter(|(owner, _)| owner.is(gpu)) {
             return Ok(value.clone());
         }
         let value = gpu.guarded(upload)?;

@@ -126,10 +126,7 @@ impl<T> Pending<T> {
     /// Sleeps until the value is ready, or for a short while. Not for the window thread.
     pub fn nap(&self) {
         if let Some(Submission { gpu, index, .. }) = self.submission.as_ref().filter(|_| !self.is_ready()) {
-            // Timing out is the short while.
-            let _ = gpu
-                .device
-                .poll(wgpu::PollType::Wait { submission_index: Some(index.clone()), timeout: Some(LONGEST_NAP) });
+            gpu.poll_as(wgpu::PollType::Wait { submission_index: Some(index.clone()), timeout: Some(LONGEST_NAP) });
         }
     }
 

@@ -6,12 +6,25 @@ use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 use super::{Scene, Value, format_bytes};
 use crate::select::grouped;
 
+/// What `ulimit` allows this process.
+#[cfg(unix)]
+fn process_limit() -> Option<f64> {
+    let limits = [rlimit::Resource::AS, rlimit::Resource::DATA].map(|resource| resource.get_soft().ok());
+    limits.into_iter().flatten().filter(|limit| *limit != rlimit::INFINITY).min().map(|limit| limit as f64)
+}
+
+#[cfg(not(unix))]
+fn process_limit() -> Option<f64> {
+    None
+}
+
 /// Refuses a scene that the host's memory cannot hold, before anything is allocated.
 pub fn check_memory(scene: &Scene) -> Result<()> {
     let wanted = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
     let total = System::new_with_specifics(wanted)
         .map_or(0, |system| system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory))
         as f64;
+    let total = process_limit().map_or(total, |limit| if total > 0.0 { total.min(limit) } else { limit });
     let needed = scene.simulation.bytes_needed(scene);
     // A system that does not tell reports zero.
     if needed <= total || total == 0.0 {

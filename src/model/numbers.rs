@@ -32,6 +32,13 @@ pub fn parse_count(text: &str) -> Result<u64, String> {
     Ok(value as u64)
 }
 
+/// Parses a picture's size in pixels, such as `1920x1080`.
+pub fn parse_resolution(text: &str) -> Result<[u32; 2], String> {
+    let side = |side: &str| side.trim().parse().ok().filter(|pixels| *pixels > 0);
+    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or_else(|| "write it as WIDTHxHEIGHT, such as 1920x1080".to_owned())
+}
+
 /// `value` to about three significant digits, with an exponent only where it would be long without.
 pub fn format_number(value: f64) -> String {
     if value == 0.0 || !value.is_finite() {

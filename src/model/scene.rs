@@ -61,11 +61,17 @@ pub struct CameraPose {
     pub yaw: f64,
     /// Degrees above the horizon.
     pub pitch: f64,
+    /// How many times nearer than where the whole scene just fits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub zoom: Option<f64>,
+    /// The point in the middle of the view, from the scene's centre and in its radii.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pivot: Option<[f64; 3]>,
 }
 
 impl Default for CameraPose {
     fn default() -> Self {
-        Self { yaw: 25.0, pitch: 20.0 }
+        Self { yaw: 25.0, pitch: 20.0, zoom: None, pivot: None }
     }
 }
 
@@ -106,6 +112,8 @@ pub struct Scene {
     pub camera: CameraPose,
     pub policy: Policy,
     pub thresholds: Thresholds,
+    /// Those that its file, the environment or a flag has set.
+    pub(super) given_rules: Vec<Rule>,
 }
 
 /// The names of the embedded scenes, in alphabetical order.
@@ -197,9 +205,15 @@ impl Scene {
     /// Sets a parameter, or a threshold if `key` starts with `rules.`.
     pub fn set(&mut self, key: &str, text: &str) -> Result<()> {
         match key.strip_prefix("rules.") {
-            Some(rule) => set_threshold(&mut self.thresholds, rule, text),
+            Some(key) => set_threshold(&mut self.thresholds, key, text).map(|rule| self.given_rules.push(rule)),
             None => self.params.set(key, text).map(drop),
         }
+    }
+
+    /// `others`, but for the thresholds that this scene has been given.
+    pub fn thresholds_over(&self, mut others: Thresholds) -> Thresholds {
+        self.given_rules.iter().for_each(|&rule| others[rule] = self.thresholds[rule]);
+        others
     }
 
     /// Fixes the size, in the window too.
@@ -235,7 +249,7 @@ impl Scene {
 }
 
 /// Sets the threshold named `key` from text.
-pub fn set_threshold(thresholds: &mut Thresholds, key: &str, text: &str) -> Result<()> {
+pub fn set_threshold(thresholds: &mut Thresholds, key: &str, text: &str) -> Result<Rule> {
     let Some(rule) = Rule::ALL.into_iter().find(|rule| rule.spec().key == key) else {
         let keys = Rule::ALL.map(|rule| format!("rules.{}", rule.spec().key));
         return Err(unknown_name("threshold", &format!("rules.{key}"), &keys));
@@ -246,7 +260,7 @@ pub fn set_threshold(thresholds: &mut Thresholds, key: &str, text: &str) -> Resu
             .and_then(|value| if value < 0.0 { Err(format!("\"{text}\" is negative")) } else { Ok(value) }),
     };
     thresholds[rule] = value.map_err(|problem| usage(format!("threshold rules.{key}: {problem}")))?;
-    Ok(())
+    Ok(rule)
 }
 
 #[cfg(test)]

@@ -14,6 +14,7 @@ use crate::select::{Policy, Rule, Scale, Thresholds};
 /// The version of the scene format that this program writes, and the newest that it reads.
 const FORMAT: u32 = 1;
 const DEFAULT_SEED: u32 = 1;
+const FURTHEST_PIVOT: f64 = 1000.0;
 
 type Entry = Spanned<toml::Value>;
 
@@ -58,10 +59,15 @@ struct SceneFile {
 struct Source<'a> {
     text: &'a str,
     path: &'a Path,
+    /// False for text that was put together, whose lines the user has never seen.
+    has_lines: bool,
 }
 
 impl Source<'_> {
     fn error(&self, offset: usize, problem: impl std::fmt::Display) -> anyhow::Error {
+        if !self.has_lines {
+            return anyhow!("{problem}");
+        }
         let line = 1 + self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
         anyhow!("{}, line {line}: {problem}", self.path.display())
     }
@@ -113,7 +119,41 @@ fn unplaced<T>(value: T) -> Spanned<T> {
 impl Scene {
     /// Parses a scene file. `path` names it in errors, and anchors a relative `input`.
     pub fn from_toml(text: &str, path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Self> {
-        let source = Source { text, path };
+        Self::from_source(&Source { text, path, has_lines: true }, simulations)
+    }
+
+    /// The keys of a scene file that reruns it.
+    pub fn to_table(&self) -> Result<toml::Table> {
+        Ok(self.to_toml()?.parse()?)
+    }
+
+    /// A scene file's `keys`, laid over those of `base`. `path` anchors relative files.
+    pub fn from_keys(
+        base: Option<&Self>,
+        keys: toml::Table,
+        path: &Path,
+        simulations: &[&'static dyn Simulation],
+    ) -> Result<Self> {
+        let mut table = base.map(Self::to_table).transpose()?.unwrap_or_default();
+        let keeps_size = !keys.contains_key("size") && !keys.contains_key("window_size");
+        if keys.contains_key("until") || keys.contains_key("steps") {
+            table.retain(|key, _| key != "until" && key != "steps");
+        }
+        // Thresholds with no backend mean Rules, as in any scene file.
+        table.retain(|key, value| key != "backend" || value.as_str() != Some(Policy::Auto.name()));
+        for (key, value) in keys {
+            match (table.get_mut(&key), value) {
+                (Some(toml::Value::Table(inner)), toml::Value::Table(more)) if key != "layout" => inner.extend(more),
+                (_, value) => drop(table.insert(key, value)),
+            }
+        }
+        let mut scene = Self::from_source(&Source { text: &table.to_string(), path, has_lines: false }, simulations)?;
+        scene.window_sizes = scene.window_sizes.or(base.filter(|_| keeps_size).and_then(|base| base.window_sizes));
+        Ok(scene)
+    }
+
+    fn from_source(source: &Source, simulations: &[&'static dyn Simulation]) -> Result<Self> {
+        let path = source.path;
         if let Some(format) = source.parse::<Version>()?.format.filter(|format| *format > FORMAT) {
             bail!("{} has scene format {format}, but this Tandem reads up to {FORMAT}; update Tandem", path.display());
         }
@@ -147,6 +187,7 @@ impl Scene {
             camera: CameraPose::default(),
             policy: Policy::default(),
             thresholds: Thresholds::default(),
+            given_rules: Vec::new(),
         };
         anchor_files(&mut scene.layout, path.parent().unwrap_or(path));
         scene.size = simulation.size_of_layout(&scene).unwrap_or(scene.size).max(info.smallest_size);
@@ -165,6 +206,14 @@ impl Scene {
         if let Some(camera) = &file.camera {
             scene.camera = source.read(camera, |pose| {
                 ensure!(pose.yaw.is_finite() && pose.pitch.is_finite(), "the camera's angles must be finite");
+                ensure!(
+                    pose.zoom.is_none_or(|zoom| zoom.is_finite() && zoom > 0.0),
+                    "the camera's zoom must be above 0"
+                );
+                ensure!(
+                    pose.pivot.iter().flatten().all(|part| part.abs() <= FURTHEST_PIVOT),
+                    "the camera's pivot must lie within {FURTHEST_PIVOT} radii"
+                );
                 Ok(*pose)
             })?;
         }

@@ -19,6 +19,8 @@ pub struct Point {
     pub ms_high: f64,
     /// The steps that a second of watching takes, at the scene's pace.
     pub live_steps: f64,
+    /// What the rules choose with their default thresholds.
+    pub by_rules: Option<Backend>,
     /// What the rules saw at that size.
     #[serde(skip)]
     pub situation: Option<Situation>,
@@ -66,6 +68,11 @@ pub fn axis_label(value: f64) -> String {
 }
 
 impl Sweep {
+    /// Whether it could have been measured.
+    pub fn is_possible(&self) -> bool {
+        self.points.iter().all(|point| point.size > 0 && point.ms_per_step > 0.0)
+    }
+
     pub fn of(&self, backend: Backend) -> impl DoubleEndedIterator<Item = &Point> + Clone {
         self.points.iter().filter(move |point| point.backend == backend)
     }
@@ -200,6 +207,7 @@ mod tests {
                 ms_low: 0.0,
                 ms_high: 0.0,
                 live_steps: 50.0,
+                by_rules: None,
                 situation,
             };
             Backend::ALL.into_iter().zip([size as f64 / 1e3, size as f64 / 4e3, 5.0]).map(point).collect::<Vec<_>>()

@@ -71,6 +71,7 @@ impl Runner {
         };
         let is_worth_probing = self.policy() == Policy::Auto
             && self.is_playing()
+            && !self.is_recording
             && run.auto.settled_cost().is_some_and(|seconds| seconds * steps_left as f64 > SHORTEST_PROBED_RUN);
         let (allowed, is_free, is_forced) =
             (situation.allowed(&self.thresholds()), !self.is_studying(), self.policy().forced().is_some());

@@ -22,6 +22,8 @@ pub enum Command {
     Resume(Box<Snapshot>),
     /// Replaces the run by one that has been built already.
     Begin(Box<Prepared>),
+    /// Opens a scene and plays it, with its own policy and any thresholds that it sets. It may have been built already.
+    Show(Box<Scene>, Option<Box<Prepared>>),
     CancelOpening,
     /// Sets a parameter from text. One that is not live reopens the scene.
     SetParam {

@@ -8,6 +8,7 @@ use anyhow::{Error, Result, anyhow};
 use super::advisor::Advisor;
 use super::job::{sleep_briefly, sleep_until_woken};
 use super::pacing::{Pacer, pace};
+use super::recovery::Losses;
 use super::run::Trouble;
 use super::stopwatch::Timing;
 use super::turns::Turns;
@@ -23,6 +24,7 @@ struct Opening {
     scene: Scene,
     job: Job<Prepared>,
     since: Instant,
+    brings_policy: bool,
 }
 
 pub struct Runner {
@@ -30,6 +32,9 @@ pub struct Runner {
     pub mode: Mode,
     /// What has been measured on this machine. Saving it is the owner's job.
     pub profile: Profile,
+    pub losses: Losses,
+    /// While set, Auto makes no probes.
+    pub is_recording: bool,
     policy: Policy,
     thresholds: Thresholds,
     playback: Playback,
@@ -70,6 +75,8 @@ impl Runner {
             single_steps: 0,
             survey: None,
             profile: Profile::default(),
+            losses: Losses::default(),
+            is_recording: false,
             advisor: None,
             awaits_check: false,
             comparison: None,
@@ -132,6 +139,7 @@ impl Runner {
     pub fn is_busy(&self) -> bool {
         let is_stepping = self.is_stepping() || self.turns.is_drawing() && self.is_playing();
         is_stepping
+            || self.machine.has_lost_device()
             || self.opening.is_some()
             || self.is_studying()
             || self.advisor.as_ref().is_some_and(Advisor::is_busy)
@@ -152,7 +160,7 @@ impl Runner {
     }
 
     /// Whether the run waits for a comparison or a survey.
-    pub(super) fn is_studying(&self) -> bool {
+    pub fn is_studying(&self) -> bool {
         self.wants_comparison
             || self.comparison().is_some_and(|comparison| !comparison.is_done())
             || self.survey().is_some_and(|survey| !survey.is_done())
@@ -198,6 +206,15 @@ impl Runner {
             (Command::Open(scene), _) => self.open(*scene, None),
             (Command::Resume(snapshot), _) => self.open(snapshot.scene, Some((snapshot.state, snapshot.series))),
             (Command::Begin(prepared), _) => self.begin(*prepared, Instant::now())?,
+            (Command::Show(_, Some(prepared)), _) => {
+                self.opening = None;
+                self.take_policy(&prepared.start.scene);
+                self.begin(*prepared, Instant::now())?;
+            }
+            (Command::Show(scene, None), _) => {
+                self.open(*scene, None);
+                self.opening.iter_mut().for_each(|opening| opening.brings_policy = true);
+            }
             (Command::CancelOpening, _) => self.opening = None,
             (Command::SetParam { key, text }, _) => self.set_param(key, &text)?,
             (Command::Resize(size), _) => {
@@ -289,7 +306,12 @@ impl Runner {
     fn open(&mut self, scene: Scene, resume: Option<(Arc<State>, Series)>) {
         let to_build = scene.clone();
         let job = Job::spawn(&self.machine, move |task| prepare(to_build, resume, task));
-        self.opening = Some(Opening { scene, job, since: Instant::now() });
+        self.opening = Some(Opening { scene, job, since: Instant::now(), brings_policy: false });
+    }
+
+    fn take_policy(&mut self, scene: &Scene) {
+        (self.policy, self.thresholds, self.playback.paused) =
+            (scene.policy, scene.thresholds_over(self.thresholds), false);
     }
 
     /// Replaces the run by a prepared one.
@@ -356,20 +378,31 @@ impl Runner {
 
     /// Takes in finished work and starts more.
     pub fn update(&mut self) {
+        if !self.look_after_device() {
+            return;
+        }
         if self.turns.update() {
             self.machine.last_drawing.note();
         }
-        if let Some((result, since)) =
-            self.opening.as_ref().and_then(|opening| Some((opening.job.poll()?, opening.since)))
+        if let Some((result, opening)) = self
+            .opening
+            .as_ref()
+            .and_then(|opening| opening.job.poll())
+            .and_then(|result| Some((result, self.opening.take()?)))
         {
-            self.opening = None;
-            if let Err(error) = result.and_then(|prepared| self.begin(prepared, since)) {
+            if result.is_ok() && opening.brings_policy {
+                self.take_policy(&opening.scene);
+            }
+            if let Err(error) = result.and_then(|prepared| self.begin(prepared, opening.since)) {
                 self.notices.push(Notice::Error(error));
             }
         }
         if let Err(error) = self.update_run() {
             self.playback.paused = true;
             self.notices.push(Notice::Error(error));
+        }
+        if self.machine.has_lost_device() {
+            return;
         }
         self.update_studies();
         let is_untrusted = self.awaits_check && self.run().is_some_and(|run| run.backend() == Backend::Gpu);
@@ -381,6 +414,13 @@ impl Runner {
 
     fn update_run(&mut self) -> Result<()> {
         let trouble = self.run.as_mut().and_then(|run| run.collect().err());
+        if trouble.is_some()
+            && self.run().is_some_and(|run| run.backend() == Backend::Gpu)
+            && self.machine.gpu.as_ref().is_ok_and(|gpu| gpu.examine().is_err())
+        {
+            self.look_after_device();
+            return Ok(());
+        }
         let notice = trouble.map(|trouble| self.face(trouble));
         self.advise();
         let Some((mut decision, run)) = self.decision().zip(self.run.as_mut()) else { return Ok(()) };

@@ -43,6 +43,10 @@ impl Machine {
         Hardware::new(self.threads, self.gpu.as_ref().ok())
     }
 
+    pub fn has_lost_device(&self) -> bool {
+        self.gpu.as_ref().is_ok_and(|gpu| gpu.health().is_err())
+    }
+
     pub fn has_software_adapter(&self) -> bool {
         self.gpu.as_ref().is_ok_and(|gpu| gpu.class() == AdapterClass::Software)
     }

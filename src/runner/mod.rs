@@ -16,6 +16,7 @@ mod machine;
 mod pacing;
 mod parity;
 mod prepare;
+mod recovery;
 mod regret;
 mod run;
 mod stopwatch;

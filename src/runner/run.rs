@@ -150,6 +150,11 @@ impl Run {
         !self.state_requests.is_empty()
     }
 
+    /// False again if the run has had to go back since a checkpoint was asked for.
+    pub fn has_fresh_checkpoint(&self) -> bool {
+        self.checkpoint.step == self.step()
+    }
+
     /// The run as of its last checkpoint.
     pub fn snapshot(&self) -> Prepared {
         let mut series = self.series.clone();
@@ -158,6 +163,11 @@ impl Run {
             setup: Arc::clone(&self.setup),
             start: Snapshot { scene: self.scene.clone(), state: Arc::clone(&self.checkpoint), series },
         }
+    }
+
+    /// The frame may hold buffers of the old device.
+    pub(super) fn replace_machine(&mut self, machine: &Machine) {
+        (self.machine, self.frame, self.frame_is_stale) = (machine.clone(), None, true);
     }
 
     pub(super) fn note_disturbance(&mut self) {

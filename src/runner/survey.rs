@@ -30,12 +30,13 @@ pub enum Aim {
     Crossover,
     Calibration,
     Report,
+    Tour,
 }
 
 impl Aim {
     pub fn usual_budget(self) -> Duration {
         Duration::from_secs(match self {
-            Self::Crossover => 20,
+            Self::Crossover | Self::Tour => 20,
             Self::Calibration => 40,
             Self::Report => 90,
         })

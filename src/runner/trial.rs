@@ -11,7 +11,7 @@ use super::host::Start;
 use super::pacing::NOMINAL_BATCH_STEPS;
 use super::{Machine, Prepared, Stepping, pace};
 use crate::model::{Cost, Goal, Passes, Point, State, usage};
-use crate::select::Backend;
+use crate::select::{Auto, Backend, Policy, Thresholds, decide};
 
 const BATCH_BUDGET: Duration = Duration::from_millis(20);
 /// So many batches are not counted because a frame was drawn meanwhile.
@@ -101,6 +101,7 @@ impl Measured {
 
     pub fn point(&self, machine: &Machine, Prepared { setup, start }: &Prepared, backend: Backend) -> Point {
         let [ms_low, ms_per_step, ms_high] = [0.1, 0.5, 0.9].map(|share| self.quantile_ms(share));
+        let situation = machine.situation(setup.workload(&start.series), NOMINAL_BATCH_STEPS, true);
         Point {
             size: setup.outline().size as u64,
             backend,
@@ -108,7 +109,10 @@ impl Measured {
             ms_low,
             ms_high,
             live_steps: pace(&start.scene, &**setup) / setup.outline().step_time,
-            situation: Some(machine.situation(setup.workload(&start.series), NOMINAL_BATCH_STEPS, true)),
+            by_rules: Some(
+                decide(Policy::Rules, &situation, &Thresholds::default(), &Auto::new([None; _], 0.0)).backend,
+            ),
+            situation: Some(situation),
         }
     }
 }

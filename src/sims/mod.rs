@@ -41,3 +41,8 @@ pub fn built_in_scenes() -> anyhow::Result<Vec<Scene>> {
 pub fn surveyed_scenes() -> anyhow::Result<Vec<Scene>> {
     Ok(built_in_scenes()?.into_iter().filter(|scene| scene.survey.is_some()).collect())
 }
+
+/// The scenes of the built-in tour.
+pub fn toured_scenes() -> anyhow::Result<Vec<Scene>> {
+    Ok(surveyed_scenes()?.into_iter().filter(|scene| scene.is_showcase).collect())
+}

@@ -1,6 +1,6 @@
 //! Writing a file whole or not at all.
 
-use std::io::{BufWriter, Write};
+use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -26,6 +26,11 @@ impl Draft {
         write(&mut self.file).with_context(|| cannot_write(&self.target))
     }
 
+    /// The file under its temporary name, for a writer that needs to own or open it.
+    pub fn file(&self) -> &NamedTempFile {
+        self.file.get_ref()
+    }
+
     /// Replaces the target.
     pub fn commit(self) -> Result<()> {
         let finish = || -> Result<()> {
@@ -38,7 +43,7 @@ impl Draft {
     }
 }
 
-fn cannot_write(target: &Path) -> String {
+pub(super) fn cannot_write(target: &Path) -> String {
     format!("cannot write {}", target.display())
 }
 
@@ -48,13 +53,40 @@ pub fn write_whole(target: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(
     draft.commit()
 }
 
-/// The first of `STEM-001SUFFIX`, `STEM-002SUFFIX` and so on that does not exist in the working folder.
-pub fn unused_path(stem: &str, suffix: &str) -> PathBuf {
+/// `STEM-001SUFFIX`, `STEM-002SUFFIX` and so on in `folder`.
+fn numbered_paths(folder: &Path, stem: &str, suffix: &str) -> impl Iterator<Item = PathBuf> {
     let stem: String =
         stem.chars().map(|character| if character.is_alphanumeric() { character } else { '-' }).collect();
-    let candidates = (1u64..).map(|number| PathBuf::from(format!("{stem}-{number:03}{suffix}")));
-    let path = candidates.into_iter().find(|path| !path.exists()).unwrap_or_default();
+    (1u64..).map(move |number| folder.join(format!("{stem}-{number:03}{suffix}")))
+}
+
+/// The first of those that does not exist in the working folder.
+pub fn unused_path(stem: &str, suffix: &str) -> PathBuf {
+    let path = numbered_paths(Path::new(""), stem, suffix).find(|path| !path.exists()).unwrap_or_default();
     std::path::absolute(&path).unwrap_or(path)
+}
+
+/// Writes a file under the first of those names that is free, even if another program is taking them too.
+pub(super) fn write_numbered(
+    folder: &Path,
+    stem: &str,
+    suffix: &str,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<PathBuf> {
+    let mut free = numbered_paths(folder, stem, suffix).filter(|path| !path.exists());
+    let mut draft = Draft::new(&free.next().unwrap_or_default())?;
+    draft.write(write)?;
+    draft.write(|out| Ok(out.flush()?))?;
+    let (mut file, mut target) = (draft.file.into_parts().0, draft.target);
+    loop {
+        match file.persist_noclobber(&target) {
+            Ok(_) => return Ok(std::path::absolute(&target).unwrap_or(target)),
+            Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => {
+                (file, target) = (taken.file, free.next().unwrap_or_default())
+            }
+            Err(failure) => return Err(failure.error).with_context(|| cannot_write(&target)),
+        }
+    }
 }
 
 #[cfg(test)]

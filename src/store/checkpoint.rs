@@ -30,6 +30,11 @@ struct Header {
     series: Series,
 }
 
+/// By its name.
+pub fn is_checkpoint(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tandem"))
+}
+
 pub fn save(path: &Path, Snapshot { scene, state, series }: &Snapshot) -> Result<()> {
     let arrays = state.arrays.iter().map(|(name, words)| (name.clone(), words.len())).collect();
     let header = serde_json::to_vec(&Header {

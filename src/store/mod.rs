@@ -1,4 +1,4 @@
-//! Files that Tandem writes, and reads back: checkpoints, exports, pictures, the profile and reports.
+//! Files that Tandem writes, and reads back: checkpoints, exports, pictures, tours, settings and reports.
 //! Each is written whole or not at all.
 
 mod atomic;
@@ -6,15 +6,20 @@ pub mod chart;
 pub mod checkpoint;
 mod events;
 mod export;
+mod film;
 mod picture;
 mod profile;
 mod report;
 mod scenes;
+mod settings;
+pub mod tour;
 
 pub use atomic::{unused_path, write_whole};
 pub use events::EventLog;
 pub use export::{create_folder, export, write_table};
-pub use picture::save_png;
+pub use film::Film;
+pub use picture::{save_numbered_png, save_png};
 pub use profile::ProfileFile;
 pub use report::Report;
 pub use scenes::find_scene;
+pub use settings::{Placement, Settings};

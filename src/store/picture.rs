@@ -1,18 +1,30 @@
-//! PNG files.
+//! PNG files. Pixels are sRGB, row by row from the top.
 
-use std::path::Path;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::atomic::write_numbered;
 use super::write_whole;
 
-/// Saves sRGB pixels, given row by row from the top.
-pub fn save_png(path: &Path, [width, height]: [u32; 2], pixels: &[[u8; 3]]) -> Result<()> {
-    write_whole(path, |out| {
-        let mut encoder = png::Encoder::new(out, width, height);
-        encoder.set_color(png::ColorType::Rgb);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(pixels.as_flattened())?;
-        Ok(writer.finish()?)
-    })
+pub(super) fn png_encoder<W: Write>(out: W, [width, height]: [u32; 2]) -> png::Encoder<'static, W> {
+    let mut encoder = png::Encoder::new(out, width, height);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder
+}
+
+fn encode(out: &mut dyn Write, size: [u32; 2], pixels: &[[u8; 3]]) -> Result<()> {
+    let mut writer = png_encoder(out, size).write_header()?;
+    writer.write_image_data(pixels.as_flattened())?;
+    Ok(writer.finish()?)
+}
+
+pub fn save_png(path: &Path, size: [u32; 2], pixels: &[[u8; 3]]) -> Result<()> {
+    write_whole(path, |out| encode(out, size, pixels))
+}
+
+/// Saves it in `folder` as `STEM-001.png`, or under the first later number that is free.
+pub fn save_numbered_png(folder: &Path, stem: &str, size: [u32; 2], pixels: &[[u8; 3]]) -> Result<PathBuf> {
+    write_numbered(folder, stem, ".png", |out| encode(out, size, pixels))
 }

@@ -85,14 +85,7 @@ impl Report {
             "{name} has report format {format}, but this Tandem reads up to {FORMAT}; update Tandem"
         );
         let report: Self = serde_json::from_str(data).with_context(damaged)?;
-        ensure!(
-            report
-                .families
-                .iter()
-                .flat_map(|sweep| &sweep.points)
-                .all(|point| point.size > 0 && point.ms_per_step > 0.0),
-            damaged()
-        );
+        ensure!(report.families.iter().all(Sweep::is_possible), damaged());
         Ok(report)
     }
 
@@ -176,6 +169,7 @@ mod tests {
             ms_low: 0.2,
             ms_high: 0.3,
             live_steps: 60.0,
+            by_rules: None,
             situation: None,
         };
         let points = vec![point(10, Backend::Serial), point(10, Backend::Gpu), point(900, Backend::Serial)];

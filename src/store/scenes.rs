@@ -9,13 +9,20 @@ use crate::model::{Scene, Simulation, SimulationInfo, built_in_names, usage};
 
 const LARGEST_SCENE_BYTES: u64 = 1 << 20;
 
+pub(super) fn read_toml(path: &Path) -> Result<String> {
+    text::read_bytes(path, LARGEST_SCENE_BYTES).map(text::decode)
+}
+
 /// `what` is a built-in scene's name, a scene file, or an input file.
 /// That opens in the scene named after the simulation that recognises it, or else the first that is made from such a file.
 pub fn find_scene(what: &Path, simulations: &[&'static dyn Simulation]) -> Result<Scene> {
     let name = what.to_string_lossy();
     let extension = what.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if super::tour::is_tour(what) {
+        return Err(usage(format!("{name} is a tour; present it with `tandem --tour {name}`")));
+    }
     if extension == "toml" {
-        return Scene::from_toml(&text::decode(text::read_bytes(what, LARGEST_SCENE_BYTES)?), what, simulations);
+        return Scene::from_toml(&read_toml(what)?, what, simulations);
     }
     if extension.is_empty() && !what.is_file() || built_in_names().contains(&name.as_ref()) {
         return Scene::built_in(&name, simulations);
@@ -34,7 +41,7 @@ pub fn find_scene(what: &Path, simulations: &[&'static dyn Simulation]) -> Resul
         .map(|known| format!(".{known}"))
         .collect();
     Err(usage(format!(
-        "cannot open {name}: Tandem opens {} files and .toml scenes, and continues a checkpoint with --resume",
+        "cannot open {name}: Tandem opens {} files, .toml scenes and .tandem checkpoints",
         Vec::from_iter(inputs).join(", ")
     )))
 }

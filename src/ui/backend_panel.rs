@@ -38,7 +38,7 @@ pub fn show(ui: &mut Ui, run: &Run, status: Status, readings: &[String], request
     ui.label(theme::muted(format!("CPU: {} threads. GPU: {adapter}", runner.machine.threads)));
 }
 
-fn show_buttons(ui: &mut Ui, run: &Run, runner: &Runner, requests: &mut Vec<Request>) {
+pub fn show_buttons(ui: &mut Ui, run: &Run, runner: &Runner, requests: &mut Vec<Request>) {
     let fixed = Backend::ALL.map(|backend| (backend.label(), Policy::Fixed(backend)));
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
@@ -47,7 +47,7 @@ fn show_buttons(ui: &mut Ui, run: &Run, runner: &Runner, requests: &mut Vec<Requ
             let colour = policy.forced().map(theme::backend_colour);
             let is_chosen = runner.policy().name() == policy.name();
             let button = match (colour, is_chosen) {
-                (Some(colour), true) => Button::new(RichText::new(label).color(theme::WELL)).fill(colour),
+                (Some(colour), true) => Button::new(RichText::new(label).color(theme::palette().well)).fill(colour),
                 (Some(colour), false) => Button::new(RichText::new(label).color(colour)),
                 (None, _) => Button::new(label).selected(is_chosen),
             };
@@ -68,7 +68,7 @@ fn show_buttons(ui: &mut Ui, run: &Run, runner: &Runner, requests: &mut Vec<Requ
 }
 
 fn show_running(ui: &mut Ui, run: &Run, decision: &Decision, requests: &mut Vec<Request>) {
-    egui::Frame::new().fill(theme::WELL).corner_radius(6).inner_margin(8).show(ui, |ui| {
+    egui::Frame::new().fill(theme::palette().well).corner_radius(6).inner_margin(8).show(ui, |ui| {
         ui.set_width(ui.available_width());
         ui.horizontal(|ui| {
             let cost = run.timings.known(run.backend()).map(|known| format!("{} ms", format_number(known.ms_per_step)));
@@ -101,7 +101,7 @@ fn show_running(ui: &mut Ui, run: &Run, decision: &Decision, requests: &mut Vec<
 }
 
 /// What the policies that are not in charge would do.
-fn others_choices(decision: &Decision) -> String {
+pub fn others_choices(decision: &Decision) -> String {
     let [by_rules, by_auto] = [decision.by_rules, decision.by_auto].map(Backend::label);
     match decision.policy {
         Policy::Auto => format!("Rules would choose {by_rules}."),

@@ -23,7 +23,7 @@ pub fn show(
     });
 
     let reading = chosen.map(|(key, index)| format!("{key} {index}: {}", format_number(values[index])));
-    ui.horizontal(|ui| ui.label(theme::muted(reading.unwrap_or_default()).color(theme::SERIES[0])));
+    ui.horizontal(|ui| ui.label(theme::muted(reading.unwrap_or_default()).color(theme::palette().series[0])));
 
     // A value of zero still gets a stub, so that it can be counted.
     let stub = 0.015 * values.iter().copied().fold(0.0, f64::max);
@@ -31,7 +31,7 @@ pub fn show(
         let is_marked = index < highlighted || chosen.is_some_and(|(_, chosen)| chosen == index);
         Bar::new(index as f64, value.max(stub))
             .width(0.75)
-            .fill(theme::SERIES[if is_marked { 0 } else { 2 }])
+            .fill(theme::palette().series[if is_marked { 0 } else { 2 }])
             .stroke(egui::Stroke::NONE)
     };
     let is_counted = values.len() > 3;

@@ -37,7 +37,7 @@ pub fn show(ui: &mut Ui, run: &Run, current: Playback, requests: &mut Vec<Reques
     egui::Grid::new("traffic").spacing([16.0, 0.0]).show(ui, |ui| {
         for (label, value) in rows {
             ui.label(theme::muted(label));
-            ui.label(theme::muted(value).color(theme::TEXT));
+            ui.label(theme::muted(value).color(theme::palette().text));
             ui.end_row();
         }
     });

@@ -15,7 +15,7 @@ pub fn show(context: &Context, view: Rect, runner: &Runner, requests: &mut Vec<R
     let Some((comparison, run)) = runner.comparison().zip(runner.run()) else { return };
     let area = egui::Area::new(Id::unique("comparison")).pivot(Align2::CENTER_CENTER).fixed_pos(view.center());
     area.show(context, |ui| {
-        theme::card().fill(theme::PANEL).inner_margin(16).show(ui, |ui| {
+        theme::card().fill(theme::palette().panel).inner_margin(16).show(ui, |ui| {
             ui.set_width(CARD_WIDTH);
             ui.heading(format!("The next {} steps on each backend", run.scene.simulation.info().comparison_steps));
             let slowest = comparison.outcomes().iter().filter_map(|outcome| outcome.ms_per_step).fold(0.0, f64::max);
@@ -72,8 +72,11 @@ fn show_outcome(ui: &mut Ui, outcome: &Outcome, slowest: f64) {
 /// A step's passes as parts of one bar, with their names and times below.
 fn show_passes(ui: &mut Ui, outcome: &Outcome) {
     let Some(total) = outcome.ms_per_step else { return };
-    let visible =
-        outcome.passes.iter().filter(|pass| pass.ms_per_step >= LEAST_SHARE * total).zip(theme::SERIES.iter().cycle());
+    let visible = outcome
+        .passes
+        .iter()
+        .filter(|pass| pass.ms_per_step >= LEAST_SHARE * total)
+        .zip(theme::palette().series.iter().cycle());
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing = vec2(10.0, 0.0);
         ui.label(theme::muted(outcome.backend.label()).color(theme::backend_colour(outcome.backend)));

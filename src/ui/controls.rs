@@ -135,7 +135,8 @@ fn typed_text(ui: &mut Ui, label: &str, help: &str, current: &str) -> Option<Str
     let response = ui
         .horizontal(|ui| {
             let label = ui.label(label).on_hover_text(help);
-            let edit = egui::TextEdit::singleline(&mut text).desired_width(64.0).background_color(theme::CONTROL);
+            let edit =
+                egui::TextEdit::singleline(&mut text).desired_width(64.0).background_color(theme::palette().control);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.add(edit).labelled_by(label.id)).inner
         })
         .inner;

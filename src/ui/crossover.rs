@@ -24,11 +24,12 @@ pub fn show(context: &Context, view: Rect, runner: &Runner, requests: &mut Vec<R
     egui::Area::new(Id::unique("crossover")).pivot(Align2::CENTER_CENTER).fixed_pos(view.center()).show(
         context,
         |ui| {
-            theme::card().fill(theme::PANEL).inner_margin(14).show(ui, |ui| {
+            theme::card().fill(theme::palette().panel).inner_margin(14).show(ui, |ui| {
                 ui.set_width(size.x);
                 let task = match survey.aim {
                     Aim::Crossover => "Crossover",
                     Aim::Calibration => "Calibrating",
+                    Aim::Tour => "Measuring for the tour",
                     Aim::Report => "Measuring for the report",
                 };
                 ui.heading(format!("{task}: {}", sweep.title));
@@ -52,7 +53,7 @@ pub fn show(context: &Context, view: Rect, runner: &Runner, requests: &mut Vec<R
                     {
                         let button = ui.add_enabled(
                             adopted != runner.thresholds(),
-                            egui::Button::new("Adopt measured").fill(theme::ACCENT),
+                            egui::Button::new("Adopt measured").fill(theme::palette().accent),
                         );
                         if button
                             .on_hover_text("Move this scene's thresholds to the crossovers, and hand over to Rules")
@@ -121,7 +122,13 @@ fn show_chart(ui: &mut Ui, sweep: &Sweep, thresholds: Option<Thresholds>, size: 
             mark(x, row, colour, LineStyle::dashed_dense(), text);
         }
         if let Some(Lead::From(size) | Lead::Until(size)) = sweep.gpu_lead() {
-            mark(size.log10(), lines.len(), theme::TEXT, LineStyle::Solid, format!("measured {}", rough_count(size)));
+            mark(
+                size.log10(),
+                lines.len(),
+                theme::palette().text,
+                LineStyle::Solid,
+                format!("measured {}", rough_count(size)),
+            );
         }
         for (backend, colour) in Backend::ALL.map(|backend| (backend, theme::backend_colour(backend))) {
             canvas.line(Line::new("", curve(backend)).color(colour).width(2.0));

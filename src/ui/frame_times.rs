@@ -1,6 +1,6 @@
 //! What a step costs on each backend over time, and where a frame's time goes.
 
-use egui::{Color32, Rect, Sense, Stroke, Ui, vec2};
+use egui::{Rect, Sense, Stroke, Ui, vec2};
 use egui_plot::{GridInput, GridMark, HLine, Line, LineStyle, Points, VLine};
 
 use super::{plots, theme};
@@ -38,7 +38,7 @@ pub fn show_plot(ui: &mut Ui, run: &Run, is_linear: &mut bool) {
             }
             if run.timings.probes.last().is_some_and(|(_, probe)| now - probe.at < LONGEST_SPAN) {
                 ui.label(theme::muted("probe")).on_hover_text("An idle backend was timed on a copy of the run");
-                theme::dot(ui, theme::MUTED);
+                theme::dot(ui, theme::palette().muted);
             }
         });
     });
@@ -128,13 +128,13 @@ pub fn half_decades(input: GridInput) -> Vec<GridMark> {
 pub fn show_split(ui: &mut Ui, split: FrameSplit, backend: Backend) {
     let parts = [
         ("simulate", split.simulate_ms, theme::backend_colour(backend)),
-        ("transfer", split.transfer_ms, theme::SERIES[0]),
-        ("draw", split.draw_ms, theme::MUTED),
+        ("transfer", split.transfer_ms, theme::palette().series[0]),
+        ("draw", split.draw_ms, theme::palette().muted),
     ];
     let (bar, response) = ui.allocate_exact_size(vec2(ui.available_width(), 8.0), Sense::hover());
-    response.on_hover_text("Milliseconds per drawn frame. The white line is 16.7 ms: 60 frames a second.");
+    response.on_hover_text("Milliseconds per drawn frame. The line is 16.7 ms: 60 frames a second.");
     let width_per_ms = f64::from(bar.width()) / parts.iter().map(|part| part.1).sum::<f64>().max(2.0 * FRAME_MS_AT_60);
-    ui.painter().rect_filled(bar, 2, theme::WELL);
+    ui.painter().rect_filled(bar, 2, theme::palette().well);
     let mut left = bar.left();
     for (_, ms, colour) in parts {
         let right = left + (ms * width_per_ms) as f32;
@@ -144,7 +144,7 @@ pub fn show_split(ui: &mut Ui, split: FrameSplit, backend: Backend) {
     ui.painter().vline(
         bar.left() + (FRAME_MS_AT_60 * width_per_ms) as f32,
         bar.y_range().expand(3.0),
-        Stroke::new(1.5, Color32::WHITE),
+        Stroke::new(1.5, theme::palette().text),
     );
     ui.add_space(-4.0);
     ui.horizontal(|ui| {

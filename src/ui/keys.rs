@@ -4,7 +4,7 @@ use egui::{Context, Event, Key, Modifiers, Ui};
 
 use super::dialogs::{Dialog, Purpose};
 use super::{Panels, Request, theme};
-use crate::runner::{Aim, Command};
+use crate::runner::{Aim, Command, Runner};
 use crate::select::{Backend, Policy};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,6 +22,13 @@ pub enum Shortcut {
     Fit,
     Screenshot,
     Ask(Purpose),
+    Picture,
+    Present,
+    Thresholds,
+    Tour,
+    Loop,
+    AddView,
+    Theme,
     HidePanels,
     FullScreen,
     Help,
@@ -38,7 +45,7 @@ const fn plain(key: Key, shortcut: Shortcut, help: &'static str) -> Binding {
     Binding { key, with_control: false, shortcut, help }
 }
 
-const BINDINGS: [Binding; 20] = [
+const BINDINGS: [Binding; 28] = [
     plain(Key::Num1, Shortcut::Policy(Policy::Fixed(Backend::Serial)), "Run on one CPU thread"),
     plain(Key::Num2, Shortcut::Policy(Policy::Fixed(Backend::Parallel)), "Run on all CPU threads"),
     plain(Key::Num3, Shortcut::Policy(Policy::Fixed(Backend::Gpu)), "Run on the GPU"),
@@ -50,15 +57,26 @@ const BINDINGS: [Binding; 20] = [
     plain(Key::R, Shortcut::Reset, "Start over"),
     plain(Key::OpenBracket, Shortcut::Resize(0.5), "Halve the size"),
     plain(Key::CloseBracket, Shortcut::Resize(2.0), "Double the size"),
-    plain(Key::PageUp, Shortcut::Scene(-1), "Previous scene"),
-    plain(Key::PageDown, Shortcut::Scene(1), "Next scene"),
+    plain(Key::PageUp, Shortcut::Scene(-1), "Previous scene, or stop of a tour"),
+    plain(Key::PageDown, Shortcut::Scene(1), "Next scene, or stop of a tour"),
     plain(Key::F, Shortcut::Fit, "Fit the scene in the view"),
     plain(Key::S, Shortcut::Screenshot, "Save a screenshot"),
-    Binding { with_control: true, ..plain(Key::O, Shortcut::Ask(Purpose::Open), "Open a mesh or a scene file") },
+    Binding {
+        with_control: true,
+        ..plain(Key::O, Shortcut::Ask(Purpose::Open), "Open a mesh, a scene, a checkpoint or a tour")
+    },
+    Binding { with_control: true, ..plain(Key::S, Shortcut::Ask(Purpose::SaveScene), "Save the scene") },
+    Binding { with_control: true, ..plain(Key::K, Shortcut::Ask(Purpose::SaveCheckpoint), "Save a checkpoint") },
     Binding {
         with_control: true,
         ..plain(Key::E, Shortcut::Ask(Purpose::Export), "Export the results and a checkpoint")
     },
+    plain(Key::P, Shortcut::Present, "Present, or stop presenting"),
+    plain(Key::H, Shortcut::Thresholds, "Show the thresholds while presenting"),
+    plain(Key::T, Shortcut::Tour, "Take the tour, or leave it"),
+    plain(Key::L, Shortcut::Loop, "Run the tour on a loop"),
+    plain(Key::V, Shortcut::AddView, "Add this view to a tour"),
+    plain(Key::D, Shortcut::Theme, "Dark or light theme"),
     plain(Key::Tab, Shortcut::HidePanels, "Hide or show the panels"),
     plain(Key::F11, Shortcut::FullScreen, "Full screen"),
     plain(Key::Questionmark, Shortcut::Help, "Keys and mouse"),
@@ -80,6 +98,10 @@ impl Binding {
 }
 
 impl Shortcut {
+    pub fn key_name(self) -> String {
+        BINDINGS.iter().find(|binding| binding.shortcut == self).map(Binding::name).unwrap_or_default()
+    }
+
     /// What it does and its key, for a button's tooltip.
     pub fn tooltip(self) -> String {
         let binding = BINDINGS.iter().find(|binding| binding.shortcut == self);
@@ -100,7 +122,16 @@ impl Shortcut {
             Self::Fit => panels.viewport.camera.fit(),
             Self::Screenshot => requests.push(Request::Screenshot),
             Self::Ask(purpose) => requests.push(Request::Ask(purpose)),
-            Self::HidePanels => panels.are_hidden = !panels.are_hidden,
+            Self::Picture => panels.dialog = Some(Dialog::picture(panels.appearance)),
+            Self::Present => {
+                (panels.presentation.is_on, panels.appearance.are_hidden) = (!panels.presentation.is_on, false)
+            }
+            Self::Thresholds => panels.presentation.shows_thresholds ^= true,
+            Self::Tour => requests.push(Request::ToggleTour),
+            Self::Loop => requests.push(Request::ToggleTourLoop),
+            Self::AddView => panels.dialog = Some(Dialog::Caption(String::new())),
+            Self::Theme => panels.appearance.is_light ^= true,
+            Self::HidePanels => panels.appearance.are_hidden ^= true,
             Self::FullScreen => requests.push(Request::ToggleFullScreen),
             Self::Help => panels.dialog = panels.dialog.is_none().then_some(Dialog::Help),
         }
@@ -108,9 +139,13 @@ impl Shortcut {
 }
 
 /// Performs the shortcuts that were pressed, unless the user is typing.
-pub fn handle(context: &Context, panels: &mut Panels, requests: &mut Vec<Request>) {
-    if context.text_edit_focused() || matches!(panels.dialog, Some(Dialog::Path { .. })) {
+pub fn handle(context: &Context, panels: &mut Panels, runner: &Runner, requests: &mut Vec<Request>) {
+    if context.text_edit_focused() || panels.dialog.as_ref().is_some_and(Dialog::takes_text) {
         return;
+    }
+    let has_card = panels.dialog.is_some() || runner.comparison().is_some() || runner.survey().is_some();
+    if !has_card && context.input(|input| input.key_pressed(Key::Escape)) {
+        panels.presentation.is_on = false;
     }
     let mut pressed = Vec::new();
     context.input_mut(|input| {
@@ -126,6 +161,7 @@ pub fn handle(context: &Context, panels: &mut Panels, requests: &mut Vec<Request
         });
     });
     for shortcut in pressed {
+        context.request_repaint();
         // egui would also take Tab as a move of the focus.
         context.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
         shortcut.perform(panels, requests);
@@ -143,16 +179,21 @@ pub fn show_help(ui: &mut Ui) {
             theme::section(ui, title);
             egui::Grid::new(title).spacing([18.0, 3.0]).show(ui, |ui| {
                 for (input, help) in rows {
-                    ui.label(egui::RichText::new(input).color(theme::WARNING));
+                    ui.label(egui::RichText::new(input).color(theme::palette().warning));
                     ui.label(help);
                     ui.end_row();
                 }
             });
         });
     };
+    let mut first: Vec<_> = BINDINGS.iter().map(|binding| (binding.name(), binding.help)).collect();
+    let second = first.split_off((BINDINGS.len() + MOUSE.len()) / 2 + 1);
     ui.horizontal_top(|ui| {
-        table(ui, "Keys", BINDINGS.iter().map(|binding| (binding.name(), binding.help)).collect());
+        table(ui, "Keys", first);
         ui.add_space(24.0);
-        table(ui, "Mouse", MOUSE.map(|(input, help)| (input.to_owned(), help)).into());
+        ui.vertical(|ui| {
+            table(ui, "More keys", second);
+            table(ui, "Mouse", MOUSE.map(|(input, help)| (input.to_owned(), help)).into());
+        });
     });
 }

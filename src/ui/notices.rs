@@ -57,9 +57,9 @@ impl Notices {
             }
             self.0.retain_mut(|message| {
                 let (colour, seconds) = match message.severity {
-                    Severity::Done => (theme::TEXT, 5.0),
-                    Severity::Warning => (theme::WARNING, 10.0),
-                    Severity::Error => (theme::ERROR, 30.0),
+                    Severity::Done => (theme::palette().text, 5.0),
+                    Severity::Warning => (theme::palette().warning, 10.0),
+                    Severity::Error => (theme::palette().error, 30.0),
                 };
                 context.request_repaint_after_secs((*message.expires.get_or_insert(now + seconds) - now) as f32);
                 !row(ui, "Dismiss", |ui| {

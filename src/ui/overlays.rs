@@ -3,13 +3,14 @@
 use crate::model::Curve;
 
 /// Curves from a file, and the title of the plot that they lie over.
+#[derive(Clone)]
 pub struct Overlay {
     pub plot: &'static str,
     pub curves: Vec<Curve>,
 }
 
 /// They stay for as long as the scene has a plot of that title, so they outlast a restart.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Overlays(Vec<Overlay>);
 
 impl Overlays {

@@ -10,14 +10,16 @@ use super::frame_times::FrameSplit;
 use super::notices::Notices;
 use super::overlays::Overlays;
 use super::plot_row::PlotRow;
+use super::presentation::{self, Presentation};
 use super::viewport::Viewport;
 use super::{backend_panel, comparison, crossover, keys, scene_panel, theme, top_bar};
-use crate::model::Scene;
+use crate::model::{Appearance, Scene};
 use crate::runner::{Aim, Command, Run, Runner};
 
 const LEFT_WIDTH: f32 = 228.0;
-const RIGHT_WIDTH: f32 = 284.0;
+pub(super) const RIGHT_WIDTH: f32 = 284.0;
 const BOTTOM_HEIGHT: f32 = 184.0;
+const BOTTOM_HEIGHTS: egui::Rangef = egui::Rangef { min: 120.0, max: 480.0 };
 
 /// What the panels show.
 #[derive(Clone, Copy)]
@@ -47,10 +49,18 @@ pub enum Request {
     Inspect,
     /// A table, over the plot of this title.
     Overlay(&'static str, PathBuf),
-    /// The built-in scene this many places on in the list.
+    /// The tour's stop, or else the built-in scene, this many places on.
     StepScenes(isize),
     /// The folder to export the run to.
     Export(PathBuf),
+    /// A scene file or a checkpoint, by its extension. The window asks before it replaces a file.
+    Save(PathBuf),
+    SaveOver(PathBuf),
+    /// Starts the built-in tour, or leaves the one that runs.
+    ToggleTour,
+    ToggleTourLoop,
+    /// Adds what is shown to the user's tour, with this caption.
+    AddView(String),
     /// Ask for a path, for this purpose.
     Ask(Purpose),
     /// The system's file dialog, for this purpose.
@@ -75,34 +85,58 @@ pub struct Panels {
     pub notices: Notices,
     pub overlays: Overlays,
     pub dialog: Option<Dialog>,
-    /// Only the view and its legend are shown.
-    pub are_hidden: bool,
-    pub(super) plots: PlotRow,
+    pub appearance: Appearance,
+    pub presentation: Presentation,
+    pub recent_files: Vec<PathBuf>,
+    plots: PlotRow,
     digest: Digest,
 }
 
 impl Panels {
+    /// Panels that show the same, in another context.
+    pub fn copy(&self) -> Self {
+        Self {
+            viewport: self.viewport.copy(),
+            overlays: self.overlays.clone(),
+            appearance: self.appearance,
+            presentation: self.presentation.clone(),
+            recent_files: self.recent_files.clone(),
+            plots: self.plots.copy(),
+            ..Self::default()
+        }
+    }
+
+    /// Call before each pass.
+    pub fn style(&self, context: &egui::Context) {
+        theme::install(context, self.appearance.is_light);
+    }
+
     pub fn show(&mut self, ui: &mut Ui, status: Status) -> Vec<Request> {
         let mut requests = Vec::new();
         self.viewport.follow(status.runner);
-        keys::handle(ui.ctx(), self, &mut requests);
+        keys::handle(ui.ctx(), self, status.runner, &mut requests);
         requests.extend(ui.input(|input| Some(Request::Open(input.raw.dropped_files.first()?.path().to_owned()))));
 
-        if !self.are_hidden {
-            Panel::top("top")
-                .frame(theme::panel_frame(8))
-                .show(ui, |ui| top_bar::show(ui, self, status, &mut requests));
-            if let Some(run) = status.runner.run() {
-                self.show_run(ui, run, status, &mut requests);
+        match (self.appearance.are_hidden, self.presentation.is_on, status.runner.run()) {
+            (true, ..) | (false, true, None) => {}
+            (false, true, Some(run)) => presentation::show(ui, self, run, status.runner, &mut requests),
+            (false, false, run) => {
+                Panel::top("top")
+                    .frame(theme::panel_frame(8))
+                    .show(ui, |ui| top_bar::show(ui, self, status, &mut requests));
+                if let Some(caption) = &self.presentation.caption {
+                    Panel::top("caption").frame(theme::panel_frame(6)).show(ui, |ui| ui.label(caption));
+                }
+                run.inspect(|run| self.show_run(ui, run, status, &mut requests));
             }
         }
-        CentralPanel::no_frame().show(ui, |ui| self.viewport.show(ui, status, &mut requests));
+        CentralPanel::no_frame().show(ui, |ui| self.viewport.show(ui, status, self.appearance.is_light, &mut requests));
 
         let (context, area) = (ui.ctx(), self.viewport.rect);
         self.notices.show(context, area, status.runner, &mut requests);
         comparison::show(context, area, status.runner, &mut requests);
         crossover::show(context, area, status.runner, &mut requests);
-        self.dialog = self.dialog.take().and_then(|dialog| dialog.show(context, &mut requests));
+        self.dialog = self.dialog.take().and_then(|dialog| dialog.show(context, &mut self.appearance, &mut requests));
         requests
     }
 
@@ -113,11 +147,19 @@ impl Panels {
             status.runner.real_time_ratio().filter(|_| status.frame_split.is_some()),
             requests,
         );
+        let height = self.appearance.plots_height.map_or(BOTTOM_HEIGHT, |height| BOTTOM_HEIGHTS.clamp(height as f32));
         let bottom = Panel::bottom("bottom").frame(theme::panel_frame(8)).resizable(true);
-        bottom
-            .default_size(BOTTOM_HEIGHT)
-            .size_range(120.0..=480.0)
-            .show(ui, |ui| self.plots.show(ui, run, &mut self.digest, &mut self.overlays, requests));
+        let shown = bottom.default_size(height).size_range(BOTTOM_HEIGHTS).show(ui, |ui| {
+            self.plots.show(
+                ui,
+                run,
+                &mut self.appearance.linear_frame_times,
+                &mut self.digest,
+                &mut self.overlays,
+                requests,
+            )
+        });
+        self.appearance.plots_height = Some(shown.response.rect.height().round() as u32);
         side_panel(ui, Panel::left("left"), LEFT_WIDTH, |ui| {
             scene_panel::show(ui, &mut self.viewport, run, status.runner, requests)
         });
@@ -128,7 +170,7 @@ impl Panels {
 }
 
 /// The margin lies inside the scrolled area, so that the scroll bar covers no control.
-fn side_panel(ui: &mut Ui, panel: Panel, width: f32, contents: impl FnOnce(&mut Ui)) {
+pub(super) fn side_panel(ui: &mut Ui, panel: Panel, width: f32, contents: impl FnOnce(&mut Ui)) {
     panel.frame(egui::Frame::NONE).resizable(false).exact_size(width).show(ui, |ui| {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| theme::panel_frame(4).show(ui, contents));
     });

@@ -59,7 +59,9 @@ impl Picked {
                         FieldKind::Categorical => outline.categories[value as usize].clone(),
                         _ => format_number(value.into()),
                     };
-                    ui.label(theme::muted(format!("{}: {value} {}", field.label, field.unit)).color(theme::TEXT));
+                    ui.label(
+                        theme::muted(format!("{}: {value} {}", field.label, field.unit)).color(theme::palette().text),
+                    );
                 }
                 if self.history.len() > 1
                     && outline.last_step.is_none()
@@ -68,7 +70,7 @@ impl Picked {
                     let points: Vec<[f64; 2]> =
                         self.history.iter().map(|(time, values)| [*time, values[shown_field].into()]).collect();
                     plots::against_time("picked", outline).width(PLOT_SIZE.x).height(PLOT_SIZE.y).show(ui, |canvas| {
-                        canvas.line(egui_plot::Line::new("", points).color(theme::SERIES[0]).width(1.5));
+                        canvas.line(egui_plot::Line::new("", points).color(theme::palette().series[0]).width(1.5));
                     });
                 }
             });

@@ -46,14 +46,14 @@ pub fn show(ui: &mut Ui, plane: &Plane, params: &Params, picture: &mut Picture, 
         .map(|key| params.iter().find(|(spec, _)| spec.key == key).map_or(0.0, |(spec, _)| params.number(spec)));
     let ([across, up], [[left, right], [bottom, top]]) = (plane.keys, plane.ranges);
     let reading = format!("{} {}; {across} across, {up} up", format_number((plane.value)(params)), plane.unit);
-    ui.horizontal(|ui| ui.add(egui::Label::new(theme::muted(reading).color(theme::SERIES[0])).truncate()));
+    ui.horizontal(|ui| ui.add(egui::Label::new(theme::muted(reading).color(theme::palette().series[0])).truncate()));
     let shown = plots::against("plane", "").show_grid(false).show(ui, |canvas| {
         canvas.set_plot_bounds_x(left..=right);
         canvas.set_plot_bounds_y(bottom..=top);
         let (centre, size) = (PlotPoint::new(left.midpoint(right), bottom.midpoint(top)), [right - left, top - bottom]);
         canvas.image(PlotImage::new("", texture.id(), centre, size.map(|side| side as f32)).allow_hover(false));
         let marker = vec![[here[0].clamp(left, right), here[1].clamp(bottom, top)]];
-        canvas.points(Points::new("", marker.clone()).color(theme::WELL).radius(6.0));
+        canvas.points(Points::new("", marker.clone()).color(theme::palette().well).radius(6.0));
         canvas.points(Points::new("", marker).color(Color32::WHITE).radius(4.0));
     });
     let Some(pointer) = shown.response.interact_pointer_pos() else { return };

@@ -16,17 +16,22 @@ const GAP: f32 = 18.0;
 
 #[derive(Default)]
 pub struct PlotRow {
-    pub linear_frame_times: bool,
     /// The title that the user chose for each slot.
     chosen: [Option<&'static str>; SLOTS],
     plane: plane::Picture,
 }
 
 impl PlotRow {
+    /// The same plots, with no texture that belongs to one context.
+    pub fn copy(&self) -> Self {
+        Self { chosen: self.chosen, ..Self::default() }
+    }
+
     pub fn show(
         &mut self,
         ui: &mut Ui,
         run: &Run,
+        is_linear: &mut bool,
         digest: &mut Digest,
         overlays: &mut Overlays,
         requests: &mut Vec<Request>,
@@ -43,7 +48,7 @@ impl PlotRow {
             column.shrink_clip_rect(rect.expand(GAP / 2.0));
             column
         };
-        frame_times::show_plot(&mut column(FRAME_TIMES_WEIGHT * width), run, &mut self.linear_frame_times);
+        frame_times::show_plot(&mut column(FRAME_TIMES_WEIGHT * width), run, is_linear);
 
         if all.len() <= SLOTS || self.chosen.iter().flatten().any(|title| all.iter().all(|plot| plot.title != *title)) {
             self.chosen = [None; SLOTS];

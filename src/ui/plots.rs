@@ -22,7 +22,7 @@ pub fn still<'a>(id: &str) -> egui_plot::Plot<'a> {
         .allow_axis_zoom_drag(false)
         .show_x(false)
         .show_y(false)
-        .grid_color(theme::OUTLINE)
+        .grid_color(theme::palette().outline)
         .custom_y_axes(vec![egui_plot::AxisHints::new_y().min_thickness(36.0).label_spacing(10.0..=12.0)])
         .custom_x_axes(vec![egui_plot::AxisHints::new_x().label_spacing(40.0..=42.0)])
         .y_grid_spacer(|input| round_marks(input, 4.0))
@@ -89,12 +89,12 @@ pub fn show_chart(ui: &mut Ui, id: &str, unit: &'static str, points: &[[f64; 2]]
             let bar = |&[middle, height]: &[f64; 2]| {
                 Bar::new(middle, height)
                     .width(0.8 * (second[0] - first[0]))
-                    .fill(theme::SERIES[2])
+                    .fill(theme::palette().series[2])
                     .stroke(egui::Stroke::NONE)
             };
             canvas.bar_chart(BarChart::new("", points.iter().map(bar).collect()).allow_hover(false));
         }
-        _ => canvas.line(Line::new("", points.to_vec()).color(theme::SERIES[0]).width(1.5)),
+        _ => canvas.line(Line::new("", points.to_vec()).color(theme::palette().series[0]).width(1.5)),
     });
 }
 
@@ -155,7 +155,7 @@ pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlays) {
             canvas.set_plot_bounds_y(0.0..=outline.size as f64);
             canvas.points(
                 Points::new("", dots.filter(|dot| dot[0] >= start).collect::<Vec<_>>())
-                    .color(theme::SERIES[0])
+                    .color(theme::palette().series[0])
                     .radius(1.1),
             );
         }
@@ -172,7 +172,7 @@ pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlays) {
 }
 
 fn colours() -> impl Iterator<Item = egui::Color32> {
-    theme::SERIES.into_iter().cycle()
+    theme::palette().series.into_iter().cycle()
 }
 
 #[cfg(test)]

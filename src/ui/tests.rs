@@ -8,7 +8,7 @@ use egui::{Key, Modifiers, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 
-use super::{Dialog, FrameSplit, Panels, Request, Severity, Status, install_theme};
+use super::{Dialog, FrameSplit, Panels, Request, Severity, Status};
 use crate::model::{Scene, built_in_names};
 use crate::runner::{Command, Machine, Mode, Notice, Runner};
 use crate::select::{Backend, Policy, Rule, Thresholds};
@@ -24,7 +24,7 @@ struct Desk {
 
 impl Desk {
     fn show(&mut self, ui: &mut egui::Ui) {
-        install_theme(ui.ctx());
+        self.panels.style(ui.ctx());
         let status =
             Status { runner: &self.runner, scenes: &self.scenes, view: None, frame_split: Some(FrameSplit::default()) };
         for request in self.panels.show(ui, status) {
@@ -270,4 +270,27 @@ fn the_crossover_chart_moves_a_threshold_by_a_drag_and_by_adopting() {
     let expected = sweep.adopted(harness.state().runner.thresholds());
     click(&mut harness, "Adopt measured");
     assert_eq!(harness.state().runner.thresholds(), expected);
+}
+
+#[test]
+fn presenting_keeps_the_backends_compare_and_thresholds_and_escape_only_leaves_it() {
+    let mut harness = harness("dam-break", 1.0);
+    press(&mut harness, Key::P);
+    assert!(harness.query_by_label("Export…").is_none());
+    press(&mut harness, Key::Num1);
+    harness.get_by_label_contains("Serial runs because you chose it.");
+    click(&mut harness, "Thresholds");
+    type_number(&mut harness, "Threads from items", "50");
+    click(&mut harness, "Rules");
+    assert_eq!(
+        (harness.state().backend(), harness.state().runner.thresholds()[Rule::ParallelMinItems]),
+        (Backend::Parallel, 50.0)
+    );
+
+    click(&mut harness, "Compare");
+    harness.get_by_label("The next 100 steps on each backend");
+    for is_still_on in [true, false] {
+        press(&mut harness, Key::Escape);
+        assert_eq!(harness.state().panels.presentation.is_on, is_still_on);
+    }
 }

@@ -1,42 +1,92 @@
 //! Colours, type and spacing.
 
+use std::cell::Cell;
+
 use egui::{Color32, CornerRadius, FontId, RichText, Stroke, TextStyle, vec2};
 
-use crate::select::Backend;
+use crate::select::{Backend, Each};
 
-pub const PANEL: Color32 = Color32::from_rgb(20, 24, 33);
-pub const WELL: Color32 = Color32::from_rgb(13, 16, 23);
-pub const CONTROL: Color32 = Color32::from_rgb(39, 46, 61);
-pub const OUTLINE: Color32 = Color32::from_rgb(44, 52, 68);
-pub const TEXT: Color32 = Color32::from_rgb(226, 231, 240);
-pub const MUTED: Color32 = Color32::from_rgb(156, 166, 186);
-pub const ACCENT: Color32 = Color32::from_rgb(70, 92, 150);
-pub const WARNING: Color32 = Color32::from_rgb(240, 205, 110);
-pub const ERROR: Color32 = Color32::from_rgb(255, 128, 116);
-/// For a scene's own plots; none of them is a backend's colour.
-pub const SERIES: [Color32; 4] = [
-    Color32::from_rgb(238, 140, 190),
-    Color32::from_rgb(226, 231, 240),
-    Color32::from_rgb(150, 140, 240),
-    Color32::from_rgb(214, 214, 110),
-];
-
-/// From Okabe and Ito's colour-blind-safe palette, lightened for a dark ground.
-pub fn backend_colour(backend: Backend) -> Color32 {
-    match backend {
-        Backend::Serial => Color32::from_rgb(240, 168, 30),
-        Backend::Parallel => Color32::from_rgb(96, 184, 240),
-        Backend::Gpu => Color32::from_rgb(30, 200, 146),
-    }
+pub struct Palette {
+    pub panel: Color32,
+    pub well: Color32,
+    pub control: Color32,
+    pub hovered: Color32,
+    pub outline: Color32,
+    pub text: Color32,
+    pub muted: Color32,
+    pub accent: Color32,
+    pub warning: Color32,
+    pub error: Color32,
+    /// For a scene's own plots; none of them is a backend's colour.
+    pub series: [Color32; 4],
+    /// From Okabe and Ito's colour-blind-safe palette, shaded to suit the ground.
+    backends: Each<Color32>,
 }
 
-pub fn install(context: &egui::Context) {
-    context.set_theme(egui::Theme::Dark);
+const fn rgb(red: u8, green: u8, blue: u8) -> Color32 {
+    Color32::from_rgb(red, green, blue)
+}
+
+const DARK: Palette = Palette {
+    panel: rgb(20, 24, 33),
+    well: rgb(13, 16, 23),
+    control: rgb(39, 46, 61),
+    hovered: rgb(56, 66, 88),
+    outline: rgb(44, 52, 68),
+    text: rgb(226, 231, 240),
+    muted: rgb(156, 166, 186),
+    accent: rgb(70, 92, 150),
+    warning: rgb(240, 205, 110),
+    error: rgb(255, 128, 116),
+    series: [rgb(238, 140, 190), rgb(226, 231, 240), rgb(150, 140, 240), rgb(214, 214, 110)],
+    backends: [rgb(240, 168, 30), rgb(96, 184, 240), rgb(30, 200, 146)],
+};
+
+const LIGHT: Palette = Palette {
+    panel: rgb(241, 243, 247),
+    well: rgb(255, 255, 255),
+    control: rgb(219, 224, 233),
+    hovered: rgb(202, 210, 224),
+    outline: rgb(200, 206, 218),
+    text: rgb(18, 24, 36),
+    muted: rgb(70, 80, 100),
+    accent: rgb(164, 188, 240),
+    warning: rgb(128, 84, 0),
+    error: rgb(184, 32, 24),
+    series: [rgb(184, 44, 120), rgb(34, 42, 58), rgb(92, 72, 204), rgb(116, 112, 8)],
+    backends: [rgb(164, 92, 0), rgb(0, 102, 172), rgb(0, 118, 84)],
+};
+
+thread_local! {
+    /// Of the panels that this thread is showing.
+    static IS_LIGHT: Cell<bool> = const { Cell::new(false) };
+}
+
+pub fn palette() -> &'static Palette {
+    palette_for(IS_LIGHT.get())
+}
+
+pub fn palette_for(is_light: bool) -> &'static Palette {
+    if is_light { &LIGHT } else { &DARK }
+}
+
+pub fn backend_colour(backend: Backend) -> Color32 {
+    palette().backends[backend as usize]
+}
+
+/// Call before each pass. It styles `context` the first time, and when the theme changes.
+pub fn install(context: &egui::Context, is_light: bool) {
+    IS_LIGHT.set(is_light);
+    let &Palette { panel, well, control, hovered, outline, text, muted, accent, .. } = palette();
+    if context.global_style().visuals.panel_fill == panel {
+        return;
+    }
+    context.set_theme(if is_light { egui::Theme::Light } else { egui::Theme::Dark });
     context.all_styles_mut(|style| {
-        for (text, size) in
+        for (kind, size) in
             [(TextStyle::Small, 12.0), (TextStyle::Body, 14.0), (TextStyle::Button, 14.0), (TextStyle::Heading, 20.0)]
         {
-            style.text_styles.insert(text, FontId::proportional(size));
+            style.text_styles.insert(kind, FontId::proportional(size));
         }
         style.spacing.item_spacing = vec2(6.0, 6.0);
         style.spacing.button_padding = vec2(8.0, 3.0);
@@ -46,28 +96,28 @@ pub fn install(context: &egui::Context) {
         style.interaction.selectable_labels = false;
 
         let visuals = &mut style.visuals;
-        (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (PANEL, PANEL, WELL);
-        (visuals.window_stroke, visuals.weak_text_color) = (Stroke::new(1.0, OUTLINE), Some(MUTED));
-        (visuals.selection.bg_fill, visuals.selection.stroke.color) = (ACCENT, Color32::WHITE);
+        (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (panel, panel, well);
+        (visuals.window_stroke, visuals.weak_text_color) = (Stroke::new(1.0, outline), Some(muted));
+        (visuals.selection.bg_fill, visuals.selection.stroke.color) = (accent, text);
         visuals.slider_trailing_fill = true;
         visuals.handle_shape = egui::style::HandleShape::Rect { aspect_ratio: 0.5 };
-        visuals.widgets.noninteractive.bg_stroke.color = OUTLINE;
-        visuals.widgets.noninteractive.fg_stroke.color = TEXT;
+        visuals.widgets.noninteractive.bg_stroke.color = outline;
+        visuals.widgets.noninteractive.fg_stroke.color = text;
         let widgets = &mut visuals.widgets;
         for (widget, fill) in [
-            (&mut widgets.inactive, CONTROL),
-            (&mut widgets.hovered, Color32::from_rgb(56, 66, 88)),
-            (&mut widgets.active, ACCENT),
-            (&mut widgets.open, CONTROL),
+            (&mut widgets.inactive, control),
+            (&mut widgets.hovered, hovered),
+            (&mut widgets.active, accent),
+            (&mut widgets.open, control),
         ] {
-            (widget.bg_fill, widget.weak_bg_fill, widget.fg_stroke.color) = (fill, fill, TEXT);
+            (widget.bg_fill, widget.weak_bg_fill, widget.fg_stroke.color) = (fill, fill, text);
             widget.corner_radius = CornerRadius::same(4);
         }
     });
 }
 
 pub fn muted(text: impl Into<String>) -> RichText {
-    RichText::new(text).small().color(MUTED)
+    RichText::new(text).small().color(palette().muted)
 }
 
 /// The title of a group of controls.
@@ -79,13 +129,13 @@ pub fn section(ui: &mut egui::Ui, title: &str) {
 /// The ground of something that floats over the view.
 pub fn card() -> egui::Frame {
     egui::Frame::new()
-        .fill(PANEL.gamma_multiply(0.94))
-        .stroke(Stroke::new(1.0, OUTLINE))
+        .fill(palette().panel.gamma_multiply(0.94))
+        .stroke(Stroke::new(1.0, palette().outline))
         .corner_radius(6)
         .inner_margin(10)
 }
 
-/// It has no fill: the window is cleared to [`PANEL`], which spares a software adapter half of its pixels.
+/// It has no fill: the window is cleared to the panel colour, which spares a software adapter half of its pixels.
 pub fn panel_frame(vertical_margin: i8) -> egui::Frame {
     egui::Frame::new().inner_margin(egui::Margin::symmetric(12, vertical_margin))
 }
@@ -102,4 +152,24 @@ pub fn sentence(text: &str) -> String {
     let starts_with_a_path = text.split(' ').next().is_some_and(|word| word.contains(['.', '/', '\\']));
     let first = letters.next().map(|first| if starts_with_a_path { first } else { first.to_ascii_uppercase() });
     first.into_iter().chain(letters).chain(['.']).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// WCAG 2 asks for a contrast of 4.5 in text.
+    #[test]
+    fn all_text_can_be_read_on_its_panel() {
+        let luminance = |colour: Color32| {
+            let linear = egui::Rgba::from(colour);
+            0.05 + 0.2126 * linear.r() + 0.7152 * linear.g() + 0.0722 * linear.b()
+        };
+        for Palette { panel, text, muted, warning, error, series, backends, .. } in [DARK, LIGHT] {
+            for ink in [text, muted, warning, error].into_iter().chain(series).chain(backends) {
+                let ratio = luminance(ink) / luminance(panel);
+                assert!(ratio.max(1.0 / ratio) >= 4.5, "{ink:?} on {panel:?}");
+            }
+        }
+    }
 }

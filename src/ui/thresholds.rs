@@ -46,7 +46,7 @@ fn show_rule(ui: &mut Ui, rule: Rule, situation: &Situation, thresholds: &mut Th
     // The present value is marked on the slider's rail, in its backend's colour once it has passed.
     let Some(check) = situation.check(rule, thresholds) else { return };
     let backend = if rule == Rule::ParallelMinItems { Backend::Parallel } else { Backend::Gpu };
-    let colour = if check.passed { theme::backend_colour(backend) } else { theme::MUTED };
+    let colour = if check.passed { theme::backend_colour(backend) } else { theme::palette().muted };
     let share = ((check.value / range.start()).ln() / (range.end() / range.start()).ln()).clamp(0.0, 1.0) as f32;
     let rail = shown.response.rect.shrink2(vec2(3.0, 0.0));
     let x = egui::lerp(rail.x_range(), share);

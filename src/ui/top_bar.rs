@@ -4,13 +4,13 @@ use egui::{Align, Button, Layout, RichText, Ui, vec2};
 
 use super::dialogs::Purpose;
 use super::keys::Shortcut;
-use super::{Panels, Request, Status, theme};
+use super::{Panels, Request, Status, menu, theme};
 use crate::model::{Scene, format_number};
 
 /// A scene's button is about as wide as its title and this many more letters, each this wide.
 const BUTTON_LETTERS: usize = 3;
 const LETTER_WIDTH: f32 = 7.0;
-const ROOM_FOR_THE_REST: f32 = 640.0;
+const ROOM_FOR_THE_REST: f32 = 680.0;
 const LIST_WIDTH: f32 = 104.0;
 
 pub fn show(ui: &mut Ui, panels: &mut Panels, status: Status, requests: &mut Vec<Request>) {
@@ -21,12 +21,13 @@ pub fn show(ui: &mut Ui, panels: &mut Panels, status: Status, requests: &mut Vec
         }
     };
     ui.horizontal(|ui| {
-        ui.label(RichText::new("Tandem").heading().color(egui::Color32::WHITE));
+        ui.label(RichText::new("Tandem").heading());
         ui.add_space(10.0);
         show_scenes(ui, status, requests);
         ui.separator();
         button(ui, "Open…", 0.0, Shortcut::Ask(Purpose::Open));
         button(ui, "Export…", 0.0, Shortcut::Ask(Purpose::Export));
+        menu::show(ui, panels, requests);
         ui.separator();
         button(ui, if status.runner.playback().paused { "Play" } else { "Pause" }, 56.0, Shortcut::Pause);
         button(ui, "Step", 0.0, Shortcut::Step);

@@ -8,9 +8,9 @@ use egui::{Color32, PointerButton, Pos2, Rect, Response, Sense, Stroke, Ui, pos2
 use glam::{Mat4, Vec2, Vec3};
 
 use super::picked::Picked;
-use super::{Request, Status, legend};
+use super::{Request, Status, legend, theme};
 use crate::geometry::Ray;
-use crate::model::{Action, Gesture};
+use crate::model::{Action, Gesture, Layer, PointLook};
 use crate::runner::{Command, Run, Runner};
 use crate::view::{Camera, Look};
 
@@ -30,7 +30,7 @@ struct Click {
 }
 
 /// What is shown. While the scene and its fields stay the same, so does the look; the camera stays with a file too.
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 struct Subject {
     scene: String,
     input: Option<PathBuf>,
@@ -90,6 +90,16 @@ impl Viewport {
         }
     }
 
+    /// Takes the running scene's own camera and look, even if it has the name of the one before.
+    pub fn start_afresh(&mut self) {
+        (self.generation, self.subject) = (0, Subject::default());
+    }
+
+    /// The same view, with nothing picked or underway.
+    pub(super) fn copy(&self) -> Self {
+        Self { subject: self.subject.clone(), stroke: None, click: None, picked: None, ..*self }
+    }
+
     fn adopt(&mut self, run: &Run) {
         (self.click, self.picked, self.stroke) = (None, None, None);
         let (scene, outline) = (&run.scene, run.setup.outline());
@@ -112,7 +122,7 @@ impl Viewport {
         Some(run.scene.simulation.info().tools.get(self.tool?)?.gesture)
     }
 
-    pub(super) fn show(&mut self, ui: &mut Ui, status: Status, requests: &mut Vec<Request>) {
+    pub(super) fn show(&mut self, ui: &mut Ui, status: Status, is_light: bool, requests: &mut Vec<Request>) {
         let (rect, response) = ui.allocate_exact_size(ui.available_size().max(vec2(1.0, 1.0)), Sense::click_and_drag());
         self.rect = rect;
         let painter = ui.painter_at(rect);
@@ -122,7 +132,14 @@ impl Viewport {
         if let Some(texture) = status.view {
             painter.image(texture, rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
         }
-        legend::paint_title(&painter, rect, &run.scene, run.setup.outline().finding.as_deref());
+        // Lights only show against the dark.
+        let glows = run
+            .frame
+            .iter()
+            .flat_map(|frame| &frame.layers)
+            .any(|layer| matches!(layer, Layer::Points { look: PointLook::Glow, .. }));
+        self.look.is_daylit = is_light && !glows;
+        legend::paint_title(&painter, rect, &self.look, &run.scene, run.setup.outline().finding.as_deref());
         if !self.look.is_natural {
             legend::paint_legend(&painter, rect, &self.look, run.setup.outline());
         }
@@ -213,7 +230,7 @@ impl Viewport {
         let Some(pointer) = response.hover_pos().filter(|_| is_brushing) else { return };
         if let Some(target) = self.tool_target(run, pointer) {
             let radius = self.brush_radius(run) / self.camera.height_at(target) * self.rect.height();
-            painter.circle_stroke(pointer, radius, Stroke::new(1.0, Color32::from_white_alpha(150)));
+            painter.circle_stroke(pointer, radius, Stroke::new(1.0, theme::palette_for(self.look.is_daylit).muted));
         }
     }
 
@@ -249,7 +266,7 @@ impl Viewport {
             ui.painter_at(self.rect).circle_stroke(
                 self.rect.lerp_inside([place.x, place.y]),
                 7.0,
-                Stroke::new(2.0, Color32::WHITE),
+                Stroke::new(2.0, theme::palette_for(self.look.is_daylit).text),
             );
         }
         picked.show(ui, self.rect.max - vec2(12.0, 12.0), run, &element, self.look.field);

@@ -1,7 +1,7 @@
 //! A camera that orbits a pivot, with y up.
 
 use glam::camera::rh::{proj, view};
-use glam::{Mat4, Vec2, Vec3, vec3};
+use glam::{DVec3, Mat4, Vec2, Vec3, vec3};
 
 use crate::geometry::Ray;
 use crate::model::{Bounds, CameraPose};
@@ -26,6 +26,8 @@ pub struct Camera {
     aspect: f32,
     /// Until the user moves it, the camera keeps the bounds in view as the window changes shape.
     is_fitted: bool,
+    /// A zoom and a pivot that fitting keeps, as in a [`CameraPose`].
+    framing: (f32, Vec3),
 }
 
 impl Default for Camera {
@@ -38,36 +40,47 @@ impl Camera {
     pub fn new(pose: CameraPose, bounds: Bounds) -> Self {
         let [yaw, pitch] = [pose.yaw % 360.0, pose.pitch].map(|degrees| degrees.to_radians() as f32);
         let pitch = pitch.clamp(-STEEPEST_PITCH, STEEPEST_PITCH);
-        let mut camera = Self { pivot: Vec3::ZERO, yaw, pitch, distance: 1.0, bounds, aspect: 1.0, is_fitted: true };
-        camera.fit();
+        let framing = (pose.zoom.unwrap_or(1.0) as f32, DVec3::from(pose.pivot.unwrap_or_default()).as_vec3());
+        let mut camera =
+            Self { pivot: Vec3::ZERO, yaw, pitch, distance: 1.0, bounds, aspect: 1.0, is_fitted: true, framing };
+        camera.frame(bounds, 1.0);
         camera
     }
 
     pub fn pose(&self) -> CameraPose {
         let [yaw, pitch] =
             [self.yaw, self.pitch].map(|radians| (f64::from(radians).to_degrees() * 10.0).round() / 10.0);
-        CameraPose { yaw, pitch }
+        let rounded = |value: f32| (f64::from(value) * 100.0).round() / 100.0 + 0.0;
+        let zoom = Some(rounded(self.fitting_distance() / self.distance).max(0.01)).filter(|zoom| *zoom != 1.0);
+        let pivot = ((self.pivot - self.bounds.centre()) / self.bounds.radius).to_array().map(rounded);
+        CameraPose { yaw, pitch, zoom, pivot: Some(pivot).filter(|pivot| *pivot != [0.0; 3]) }
     }
 
     /// Follows a change in what is shown, or in the view's shape.
     pub fn frame(&mut self, bounds: Bounds, aspect: f32) {
         (self.bounds, self.aspect) = (bounds, aspect);
         if self.is_fitted {
-            self.fit();
+            let ((zoom, pivot), nearest) = (self.framing, DISTANCES[0] * bounds.radius);
+            (self.pivot, self.distance) =
+                (bounds.centre() + pivot * bounds.radius, (self.fitting_distance() / zoom).max(nearest));
         }
     }
 
-    /// Backs off from the centre of the bounds until their box or their ball is in view.
     pub fn fit(&mut self) {
-        (self.pivot, self.is_fitted) = (self.bounds.centre(), true);
+        (self.framing, self.is_fitted) = ((1.0, Vec3::ZERO), true);
+        self.frame(self.bounds, self.aspect);
+    }
+
+    /// How far from the centre of the bounds their box or their ball is in view.
+    fn fitting_distance(&self) -> f32 {
         let ([right, up, back], slopes) = (self.axes(), FIT_FILL * self.slopes());
         let needed = |corner: Vec3| {
-            let offset = corner - self.pivot;
+            let offset = corner - self.bounds.centre();
             offset.dot(back) + (Vec2::new(offset.dot(right), offset.dot(up)).abs() / slopes).max_element()
         };
         let for_box = self.bounds.corners().map(needed).into_iter().fold(0.0, f32::max);
         let for_ball = self.bounds.radius / slopes.min_element().atan().sin();
-        self.distance = for_box.min(for_ball);
+        for_box.min(for_ball)
     }
 
     /// `drag` is in heights of the view, with y down, as is that of [`Self::pan`].
@@ -144,9 +157,19 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_pose_brings_the_view_back() {
+        let bounds = Bounds::around(&[Vec3::ZERO, vec3(4.0, 1.5, 0.5)]);
+        let mut moved = Camera::new(CameraPose::default(), bounds);
+        moved.orbit(Vec2::new(0.2, 0.1));
+        moved.zoom(1.7);
+        moved.pan(Vec2::new(0.1, -0.2));
+        assert!(Camera::new(moved.pose(), bounds).eye().distance(moved.eye()) < 0.02 * bounds.radius);
+    }
+
+    #[test]
     fn fitted_corners_are_in_view_and_rays_and_matrices_agree_on_where() {
         let bounds = Bounds::around(&[Vec3::ZERO, vec3(4.0, 1.5, 0.5)]);
-        let mut camera = Camera::new(CameraPose { yaw: 40.0, pitch: 25.0 }, bounds);
+        let mut camera = Camera::new(CameraPose { yaw: 40.0, pitch: 25.0, ..CameraPose::default() }, bounds);
         for aspect in [0.4, 1.0, 2.5] {
             camera.frame(bounds, aspect);
             let places = bounds.corners().map(|corner| camera.place_of(corner).unwrap());

@@ -77,6 +77,8 @@ pub struct Look {
     pub isolines: bool,
     pub arrows: bool,
     pub links: bool,
+    /// A light stage, for a bright room.
+    pub is_daylit: bool,
 }
 
 impl Look {

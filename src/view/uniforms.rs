@@ -33,7 +33,8 @@ pub(super) struct View {
     isolines: f32,
     relief: f32,
     flashes: f32,
-    padding: [f32; 3],
+    daylight: f32,
+    padding: [f32; 2],
 }
 
 impl View {
@@ -59,7 +60,8 @@ impl View {
             isolines: look.isolines.into(),
             relief: 0.0,
             flashes: look.has_flashes(outline).into(),
-            padding: [0.0; 3],
+            daylight: look.is_daylit.into(),
+            padding: [0.0; 2],
         };
         for layer in &frame.layers {
             match *layer {
@@ -121,6 +123,7 @@ mod tests {
                 isolines,
                 relief,
                 flashes,
+                daylight,
             }
         );
         assert_eq!(constant("view/common.wgsl", "PALETTE_ENTRIES"), PALETTE_ENTRIES as f64);

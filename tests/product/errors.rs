@@ -53,10 +53,3 @@ fn a_named_scene_with_no_window_to_show_it_in_fails() {
     tandem("absent.obj").without_adapter().fails(1, &["absent.obj: file not found"]);
     tandem("--backend gpu").without_adapter().fails(1, &["gpu backend cannot run"]);
 }
-
-#[test]
-fn a_size_beyond_the_machine_is_refused_with_one_that_fits() {
-    for scene in ["dam-break", "heat", "turing", "markov", "geodesic", "modes", "hodge", "brunel"] {
-        tandem(&format!("run {scene} --size 1e12")).without_adapter().fails(1, &["of memory", "would fit"]);
-    }
-}

@@ -60,6 +60,19 @@ fn a_resumed_run_equals_an_unbroken_one() {
         "markov --size 1k",
         "modes --size 1k",
         "brunel --size 1k",
+        "obstacle --size 1k",
+        "slosh --size 500",
+        "geodesic --size 500",
+        "hodge --size 500",
+        "cuba --size 500",
+        "microcircuit --size 1k",
+        "izhikevich --size 500",
+        "stdp",
+        "burst --size 500",
+        "connectome --size 500",
+        "vector --size 1k",
+        "matmul --size 1k",
+        "eigh --size 1k",
     ] {
         let (unbroken, resumed) = (tempdir().unwrap(), tempdir().unwrap());
         let expected = run_into(unbroken.path(), &format!("{scene} --steps 300 --backend serial"));

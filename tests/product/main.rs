@@ -1,10 +1,14 @@
 //! Tandem as its users meet it: the executable, its files and its window. One binary, so that it links once.
 
 mod commands;
+#[cfg(target_os = "linux")]
+mod desktop;
 mod errors;
+mod faults;
 mod files;
 mod library;
 mod networks;
+mod pictures;
 mod selection;
 mod support;
 #[cfg(target_os = "linux")]

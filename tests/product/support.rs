@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::Value;
 
-/// The executable with blank-separated `args`, no display, no saved profile, and none of the caller's `TANDEM_` settings.
+/// The executable with blank-separated `args`, no display, no saved profile or settings, and none of the caller's `TANDEM_` settings.
 pub fn tandem(args: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tandem"));
     command.args(args.split_whitespace()).current_dir(env!("CARGO_MANIFEST_DIR"));
@@ -22,7 +22,7 @@ pub fn tandem(args: &str) -> Command {
     let cache = format!("{}/cache/{}", env!("CARGO_TARGET_TMPDIR"), CALLS.fetch_add(1, Ordering::Relaxed));
     // It may not exist.
     let _ = std::fs::remove_dir_all(&cache);
-    command.env("TANDEM_CACHE_DIR", cache);
+    command.env("TANDEM_CACHE_DIR", &cache).env("TANDEM_CONFIG_DIR", &cache);
     command
 }
 

@@ -1,88 +1,20 @@
-//! The real window, under Xvfb, driven by xdotool.
+//! The real window.
 
-use std::io::{BufRead, BufReader};
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{Receiver, channel};
+use std::fs;
 use std::time::{Duration, Instant};
 
-use crate::support::{has_adapter, size_and_water, skip, tandem};
+use serde_json::Value;
 
-/// Generous, since a software adapter shares two cores with the other tests.
-const PATIENCE: Duration = Duration::from_secs(120);
-
-/// Stops its process however the test ends.
-struct Process(Child);
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
-struct Desktop {
-    // The window goes before its server.
-    window: Process,
-    _server: Process,
-    display: String,
-    log: Receiver<String>,
-}
-
-impl Desktop {
-    fn open(args: &str, folder: &Path) -> Option<Self> {
-        let mut server = Command::new("Xvfb");
-        server.args(["-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset"]);
-        let server = server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map(Process);
-        let (Ok(mut server), Ok(_)) = (server, Command::new("xdotool").arg("version").output()) else {
-            skip("Xvfb or xdotool");
-            return None;
-        };
-        let display = format!(":{}", BufReader::new(server.0.stdout.take()?).lines().next()?.unwrap());
-
-        let mut command = tandem(args);
-        command.current_dir(folder).env("DISPLAY", &display).env("RUST_LOG", "tandem=info").stderr(Stdio::piped());
-        let mut window = Process(command.spawn().unwrap());
-        let (lines, (sender, log)) = (BufReader::new(window.0.stderr.take()?).lines(), channel());
-        std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        Some(Self { window, _server: server, display, log })
-    }
-
-    fn xdotool(&self, args: &str) {
-        assert!(
-            Command::new("xdotool").args(args.split(' ')).env("DISPLAY", &self.display).status().unwrap().success()
-        );
-    }
-
-    /// The first line from now on that contains `text`.
-    fn logged(&self, text: &str) -> String {
-        let mut seen = Vec::new();
-        while let Ok(line) = self.log.recv_timeout(PATIENCE) {
-            if line.contains(text) {
-                return line;
-            }
-            seen.push(line);
-        }
-        panic!("\"{text}\" was not logged: {seen:#?}");
-    }
-
-    /// Presses `key`, and gives the step at which the logged switch happened.
-    fn switch(&self, key: &str, from_and_to: &str) -> u64 {
-        self.xdotool(&format!("key {key}"));
-        let line = self.logged(&format!("backend: {from_and_to} at step "));
-        assert!(line.ends_with("because you chose it)"), "{line}");
-        line.split(" at step ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap()
-    }
-}
+use crate::desktop::{Desktop, PATIENCE};
+use crate::support::{Call, size_and_water, tandem};
 
 #[test]
 fn the_window_switches_backends_resizes_draws_and_survives_a_bad_file() {
     let folder = tempfile::tempdir().unwrap();
     // A late end keeps the scene from looping, so its step count only rises.
     let args = "dam-break --size 1k --backend parallel --until 1000";
-    let Some(mut desktop) = has_adapter().then(|| Desktop::open(args, folder.path())).flatten() else { return };
+    let Some(mut desktop) = Desktop::open(tandem(args), folder.path()) else { return };
     desktop.logged("opened dam-break");
-    desktop.xdotool("search --sync --onlyvisible --name ^Tandem$ windowfocus --sync");
     let mut steps = vec![desktop.switch("1", "parallel -> serial"), desktop.switch("2", "serial -> parallel")];
     steps.push(desktop.switch("3", "parallel -> gpu"));
 
@@ -96,8 +28,7 @@ fn the_window_switches_backends_resizes_draws_and_survives_a_bad_file() {
     let (size, water) = pictures.by_ref().take(5).find(|(size, _)| *size == [1000, 640]).unwrap();
     assert!(water > 0.005, "{size:?}: only {water} of the picture is water");
 
-    desktop.xdotool("key ctrl+o sleep 2 type absent.obj");
-    desktop.xdotool("key Return");
+    desktop.answer("ctrl+o", "absent.obj");
     desktop.logged("absent.obj: file not found");
     let (before, started) = (desktop.switch("1", "gpu -> serial"), Instant::now());
     steps.push(before);
@@ -106,4 +37,70 @@ fn the_window_switches_backends_resizes_draws_and_survives_a_bad_file() {
     }
     assert!(steps.is_sorted() && steps.last() > Some(&before), "{steps:?}");
     assert!(desktop.window.0.try_wait().unwrap().is_none());
+}
+
+#[test]
+fn the_window_outlives_its_device_and_the_spikes_are_those_of_an_undisturbed_run() {
+    let (folder, mut command) = (tempfile::tempdir().unwrap(), tandem("brunel --size 300 --backend gpu"));
+    command.env("TANDEM_LOSE_DEVICE_AT", "150,300");
+    let Some(desktop) = Desktop::open(command, folder.path()) else { return };
+    (0..2).for_each(|_| drop(desktop.logged("It has been rebuilt")));
+    desktop.answer("ctrl+e", "out");
+    desktop.logged("exported step");
+    let summary: Value = serde_json::from_slice(&fs::read(folder.path().join("out/summary.json")).unwrap()).unwrap();
+    let undisturbed = tandem("run --backend serial").arg(folder.path().join("out/scene.toml")).json();
+    assert!(summary["backend"] == "gpu" && summary["metrics"]["spikes"].as_u64() > Some(0), "{summary}");
+    assert_eq!(summary["metrics"]["spike_hash"], undisturbed["metrics"]["spike_hash"]);
+}
+
+#[test]
+fn a_tour_loops_with_its_stops_built_ahead_and_takes_a_new_view() {
+    let folder = tempfile::tempdir().unwrap();
+    let tour = folder.path().join("talk.toml");
+    fs::write(&tour, include_str!("../data/formats/tour-1.toml")).unwrap();
+    let Some(desktop) = Desktop::open(tandem("--tour talk.toml"), folder.path()) else { return };
+    desktop.logged("opened heat at size");
+    desktop.logged("tour: stop 2, built ahead");
+    desktop.logged("opened brunel at size 200 on parallel");
+    desktop.xdotool("key l key Prior");
+    assert!(desktop.logged("opened heat").ends_with("on serial"));
+    desktop.answer("v", "Again");
+    desktop.logged("added stop 3");
+    let text = fs::read_to_string(tour).unwrap();
+    assert!(text.contains("caption = \"Again\"") && text.matches("zoom = 1.2").count() == 2, "{text}");
+}
+
+#[test]
+fn saved_files_open_again_and_the_settings_come_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let settings = folder.path().join("settings.toml");
+    fs::write(&settings, include_str!("../data/formats/settings-1.toml")).unwrap();
+    let Some(desktop) = Desktop::open(tandem("brunel --size 300 --set g=6"), folder.path()) else { return };
+    desktop.logged("opened brunel");
+    desktop.xdotool("key s");
+    desktop.logged("saved ");
+    assert_eq!(size_and_water(&folder.path().join("brunel-001.png")).0, [1920, 1080]);
+    desktop.answer("ctrl+s", "mine");
+    desktop.logged("mine.toml");
+    let scene = fs::read_to_string(folder.path().join("mine.toml")).unwrap();
+    assert!(scene.contains("g = 6.0") && scene.contains("gpu_min_rows = 4096.0"), "{scene}");
+    desktop.answer("ctrl+k", "mine");
+    desktop.logged("mine.tandem");
+
+    desktop.xdotool("key Next");
+    desktop.logged("opened cuba");
+    desktop.answer("ctrl+o", "mine.tandem");
+    desktop.logged("opened brunel at size 300");
+    desktop.xdotool("key d");
+    let started = Instant::now();
+    while fs::read_to_string(&settings).unwrap().contains("is_light = true") && started.elapsed() < PATIENCE {
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    let kept = fs::read_to_string(settings).unwrap();
+    assert!(
+        ["is_light = false", "mine.tandem", "bracket.obj", "size = [1000, 640]", "plots_height = 200"]
+            .iter()
+            .all(|part| kept.contains(part)),
+        "{kept}"
+    );
 }

@@ -1,0 +1,174 @@
+//! Running a tour: going from stop to stop, with the next one built ahead.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::chores::report;
+use super::records::Records;
+use super::saving::scene_as_seen;
+use crate::gpu::AdapterClass;
+use crate::model::{Scene, Stop, Tour, tell_story};
+use crate::runner::{Aim, Command, Job, Prepared, Runner, prepare};
+use crate::sims::{SIMULATIONS, toured_scenes};
+use crate::store::{tour, unused_path};
+use crate::ui::{Panels, TourPlace};
+
+/// A stop that compares the backends plays for this long first.
+const BEFORE_COMPARING: Duration = Duration::from_millis(1500);
+
+/// A stop that is being built ahead.
+struct Preload {
+    index: usize,
+    job: Job<Prepared>,
+    /// A failure shows when the stop is reached.
+    result: Option<Result<Prepared>>,
+}
+
+struct Running {
+    tour: Tour,
+    index: usize,
+    /// The runner's, once the stop has opened.
+    generation: u64,
+    has_arrived: bool,
+    played: Duration,
+    next: Option<Preload>,
+}
+
+pub struct Presenter {
+    adapter: AdapterClass,
+    running: Option<Running>,
+    /// Set while the built-in tour is wanted, with whether its measurements have been asked for.
+    story: Option<bool>,
+    pub loops: bool,
+    /// The user's tour, to which views are added.
+    file: Option<PathBuf>,
+    last_update: Instant,
+}
+
+impl Presenter {
+    pub fn new(adapter: AdapterClass) -> Self {
+        Self { adapter, running: None, story: None, loops: false, file: None, last_update: Instant::now() }
+    }
+
+    pub fn is_touring(&self) -> bool {
+        self.running.is_some()
+    }
+
+    /// Whether it will act by itself, even on a scene that stands still.
+    pub fn is_busy(&self, runner: &Runner) -> bool {
+        let has_plans = |running: &Running| self.loops || running.played < BEFORE_COMPARING;
+        self.story.is_some() || !runner.playback().paused && self.running.as_ref().is_some_and(has_plans)
+    }
+
+    fn fitted(&self, scene: &Scene) -> Scene {
+        let mut scene = scene.clone();
+        scene.adapt_size(self.adapter);
+        scene
+    }
+
+    /// `file` is where it came from.
+    pub fn start(&mut self, tour: Tour, file: Option<PathBuf>, runner: &mut Runner, panels: &mut Panels) {
+        (self.loops, self.story, self.file) = (self.loops || tour.loops, None, file.or(self.file.take()));
+        self.running =
+            Some(Running { tour, index: 0, generation: 0, has_arrived: false, played: Duration::ZERO, next: None });
+        panels.presentation.is_on = true;
+        self.step(0, runner);
+    }
+
+    /// Starts the built-in tour, or leaves the one that runs.
+    pub fn toggle(&mut self, panels: &mut Panels) {
+        self.story = (self.running.take().is_none() && self.story.is_none()).then_some(false);
+        panels.presentation.is_on |= self.story.is_some();
+    }
+
+    /// Goes `offset` stops on, round and round.
+    pub fn step(&mut self, offset: isize, runner: &mut Runner) {
+        let Some(mut running) = self.running.take() else { return };
+        running.index = (running.index as isize + offset).rem_euclid(running.tour.stops.len() as isize) as usize;
+        (running.generation, running.has_arrived, running.played) = (runner.generation() + 1, false, Duration::ZERO);
+        let built = running
+            .next
+            .take()
+            .filter(|next| next.index == running.index)
+            .and_then(|next| next.result.or_else(|| next.job.poll())?.ok());
+        log::info!("tour: stop {}{}", running.index + 1, if built.is_some() { ", built ahead" } else { "" });
+        runner
+            .send(Command::Show(Box::new(self.fitted(&running.tour.stops[running.index].scene)), built.map(Box::new)));
+        self.running = Some(running);
+    }
+
+    pub fn add_view(&mut self, caption: String, runner: &Runner, panels: &mut Panels) {
+        let Some(scene) = scene_as_seen(runner, panels) else { return };
+        let path = self.file.get_or_insert_with(|| unused_path("tour", ".toml"));
+        let added = tour::append(path, &Stop::new(scene, caption), SIMULATIONS);
+        report(
+            panels,
+            added.map(|tour| {
+                format!("added stop {} to {}; open that file to present it", tour.stops.len(), path.display())
+            }),
+        );
+    }
+
+    /// The built-in tour, once this machine has been measured for it.
+    fn story(&mut self, runner: &mut Runner, records: &mut Records, panels: &mut Panels) -> Result<Option<Tour>> {
+        let is_measuring = runner.survey().is_some_and(|survey| survey.aim == Aim::Tour);
+        let Some(has_asked) = self.story.take_if(|_| runner.run().is_some() && !is_measuring) else { return Ok(None) };
+        let scenes: Vec<Scene> = toured_scenes()?.iter().map(|scene| self.fitted(scene)).collect();
+        if scenes.iter().all(|scene| records.sweeps.iter().any(|sweep| sweep.scene == scene.name)) {
+            return tell_story(&scenes, &records.sweeps, &runner.machine.hardware()).map(Some);
+        }
+        // Having asked already means that the user cancelled.
+        if !has_asked {
+            records.survey(Aim::Tour, runner, panels);
+            self.story = Some(true);
+        }
+        Ok(None)
+    }
+
+    pub fn update(&mut self, runner: &mut Runner, records: &mut Records, panels: &mut Panels) {
+        match self.story(runner, records, panels) {
+            Ok(Some(tour)) => self.start(tour, None, runner, panels),
+            Ok(None) => {}
+            Err(error) => report(panels, Err(error)),
+        }
+        let elapsed = std::mem::replace(&mut self.last_update, Instant::now()).elapsed();
+        let Some(mut running) = self.running.take() else {
+            (panels.presentation.caption, panels.presentation.place) = (None, None);
+            return;
+        };
+        let (stops, is_shown) = (running.tour.stops.len(), runner.generation() == running.generation);
+        if runner.opening().is_none() && !std::mem::replace(&mut running.has_arrived, true) {
+            if is_shown {
+                panels.viewport.start_afresh();
+            }
+            let index = (running.index + 1) % stops;
+            let scene = self.fitted(&running.tour.stops[index].scene);
+            running.next = Some(Preload {
+                index,
+                job: Job::spawn(&runner.machine, move |task| prepare(scene, None, task)),
+                result: None,
+            });
+        }
+        if let Some(next) = running.next.as_mut().filter(|next| next.result.is_none()) {
+            next.result = next.job.poll();
+        }
+
+        let (stop, before) = (&running.tour.stops[running.index], running.played);
+        if running.has_arrived && !runner.playback().paused && !runner.is_studying() {
+            running.played += elapsed.min(BEFORE_COMPARING / 2);
+        }
+        if stop.compares && is_shown && (before..running.played).contains(&BEFORE_COMPARING) {
+            runner.send(Command::Compare);
+        }
+        // A caption may quote figures, so it goes once the user has changed the scene.
+        panels.presentation.caption = is_shown.then(|| stop.caption.clone()).filter(|caption| !caption.is_empty());
+        panels.presentation.place = Some(TourPlace { number: running.index + 1, stops, loops: self.loops });
+        let is_over = self.loops && running.played.as_secs_f64() >= stop.seconds && panels.dialog.is_none();
+        self.running = Some(running);
+        if is_over {
+            self.step(1, runner);
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! `--screenshot` and `--record`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+
+use super::session::Session;
+use crate::app::Still;
+use crate::cli::args::{PictureArgs, RunArgs};
+use crate::cli::output;
+use crate::model::{Goal, usage};
+use crate::runner::{Machine, pace};
+use crate::select::grouped;
+use crate::store::{self, Film};
+use crate::ui::Panels;
+use crate::view::Picture;
+
+/// Nearly an hour at 30 frames a second.
+const MOST_FRAMES: u64 = 99_999;
+
+impl PictureArgs {
+    pub fn are_wanted(&self) -> bool {
+        self.screenshot.is_some() || self.record.is_some()
+    }
+}
+
+pub struct Photographer {
+    still: Still,
+    screenshot: Option<PathBuf>,
+    film: Option<Film>,
+    frames_per_second: u16,
+    /// In simulated seconds.
+    frame_time: Option<f64>,
+    first_frame_at: Option<f64>,
+}
+
+fn is_folder(path: &Path) -> bool {
+    path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
+}
+
+fn prepare_screenshot(path: &Path) -> Result<()> {
+    if is_folder(path) {
+        return store::create_folder(path);
+    }
+    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
+        return Err(usage(format!(
+            "--screenshot writes PNG, so give it a name that ends in .png or a folder, not {}",
+            path.display()
+        )));
+    }
+    store::create_folder(path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")))
+}
+
+impl Photographer {
+    /// Checks all that can be checked before the run.
+    pub fn new(machine: &Machine, args: &RunArgs) -> Result<Self> {
+        let PictureArgs { screenshot, record, frame_time, fps, resolution, panels: with_panels } = &args.pictures;
+        let flag = if record.is_some() { "--record" } else { "--screenshot" };
+        screenshot.as_deref().map(prepare_screenshot).transpose()?;
+        let gpu =
+            machine.gpu.as_ref().map_err(|reason| anyhow!("{flag} needs an adapter to draw with, but {reason}"))?;
+        let mut panels = Panels::default();
+        (panels.appearance.are_hidden, panels.appearance.is_light) = (!with_panels && !args.present, args.light);
+        panels.presentation.is_on = args.present;
+        Ok(Self {
+            still: Still::new(gpu, *resolution, panels)?,
+            screenshot: screenshot.clone(),
+            film: record.as_deref().map(|path| Film::new(path, *resolution, *fps)).transpose()?,
+            frames_per_second: *fps,
+            frame_time: *frame_time,
+            first_frame_at: None,
+        })
+    }
+
+    fn take(still: &mut Still, session: &mut Session) -> Result<Picture> {
+        loop {
+            session.catch_up(true)?;
+            match still.take(&session.runner).and_then(|picture| picture.wait()) {
+                // Catching up replaces the device.
+                Err(_) if session.runner.machine.gpu.as_ref().is_ok_and(|gpu| gpu.examine().is_err()) => {}
+                result => return result,
+            }
+        }
+    }
+
+    /// Adds the frames that are due, and gives the simulated time of the next. A long step fills several.
+    pub fn record(&mut self, session: &mut Session) -> Result<Option<f64>> {
+        let (Some(film), run) = (&mut self.film, session.run()?) else { return Ok(None) };
+        let (now, step_time) = (run.time(), run.setup.outline().step_time);
+        let frame_time = self.frame_time.unwrap_or(pace(&run.scene, &*run.setup) / f64::from(self.frames_per_second));
+        if self.first_frame_at.is_none()
+            && session.goal.steps_left(run.step(), now, step_time) as f64 * step_time / frame_time > MOST_FRAMES as f64
+        {
+            return Err(usage(format!(
+                "that would be over {} frames; raise --frame-time, or end sooner with --until",
+                grouped(MOST_FRAMES)
+            )));
+        }
+        let first = *self.first_frame_at.get_or_insert(now);
+        let next = |film: &Film| first + f64::from(film.frames()) * frame_time;
+        let is_due = |film: &Film| Goal::time(next(film)).is_reached(0, now);
+        if is_due(film) {
+            let picture = Self::take(&mut self.still, session)?;
+            while is_due(film) {
+                film.add(&picture.pixels)?;
+            }
+        }
+        Ok(Some(next(film)))
+    }
+
+    /// Keeps what has been recorded, however the run ended.
+    pub fn finish_film(&mut self) -> Result<()> {
+        self.film.take().map_or(Ok(()), Film::finish)
+    }
+
+    pub fn screenshot(&mut self, session: &mut Session) -> Result<()> {
+        let Some(path) = &self.screenshot else { return Ok(()) };
+        let Picture { size, pixels } = Self::take(&mut self.still, session)?;
+        if !is_folder(path) {
+            return store::save_png(path, size, &pixels);
+        }
+        let saved = store::save_numbered_png(path, &session.run()?.scene.name, size, &pixels)?;
+        output::tell(&format!("saved {}", saved.display()));
+        Ok(())
+    }
+}
