@@ -53,7 +53,7 @@ impl Opener {
         let arrived = self.waiting.take_if(|_| runner.opening().is_none());
         let Some((_, scene)) = arrived.filter(|(generation, _)| *generation == runner.generation()) else { return };
         let (policy, thresholds) = (runner.policy(), scene.thresholds_over(runner.thresholds()));
-        let is_its_own = scene.policy != Policy::default() || thresholds != runner.thresholds();
+        let is_its_own = scene.names_policy || scene.policy != Policy::default() || thresholds != runner.thresholds();
         runner.send(Command::SetThresholds(thresholds));
         runner.send(Command::SetPolicy(if is_its_own { scene.policy } else { policy }));
         panels.viewport.start_afresh();

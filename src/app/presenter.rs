@@ -32,6 +32,9 @@ struct Running {
     /// The runner's, once the stop has opened.
     generation: u64,
     has_arrived: bool,
+    /// A stop that an error has paused must not hold up a loop.
+    has_failed: bool,
+    is_from_file: bool,
     played: Duration,
     next: Option<Preload>,
 }
@@ -58,8 +61,28 @@ impl Presenter {
 
     /// Whether it will act by itself, even on a scene that stands still.
     pub fn is_busy(&self, runner: &Runner) -> bool {
-        let has_plans = |running: &Running| self.loops || running.played < BEFORE_COMPARING;
-        self.story.is_some() || !runner.playback().paused && self.running.as_ref().is_some_and(has_plans)
+        let has_plans = |running: &Running| {
+            (running.has_failed || !runner.playback().paused) && (self.loops || running.played < BEFORE_COMPARING)
+        };
+        self.story.is_some() || self.running.as_ref().is_some_and(has_plans)
+    }
+
+    /// Starts or ends the loop. It plays on from the stop where the tour stands.
+    pub fn toggle_loop(&mut self, runner: &mut Runner, panels: &mut Panels) {
+        self.loops = !self.loops && self.is_touring();
+        panels.presentation.is_on |= self.loops;
+        if self.loops && self.running.as_ref().is_some_and(|running| runner.generation() > running.generation) {
+            self.step(0, runner);
+        }
+    }
+
+    pub fn note_failure(&mut self) {
+        self.running.iter_mut().for_each(|running| running.has_failed = true);
+    }
+
+    /// The measurements for the built-in tour went with the device, so they are asked for again.
+    pub fn note_lost_device(&mut self) {
+        self.story = self.story.map(|_| false);
     }
 
     fn fitted(&self, scene: &Scene) -> Scene {
@@ -70,9 +93,18 @@ impl Presenter {
 
     /// `file` is where it came from.
     pub fn start(&mut self, tour: Tour, file: Option<PathBuf>, runner: &mut Runner, panels: &mut Panels) {
+        let is_from_file = file.is_some();
         (self.loops, self.story, self.file) = (self.loops || tour.loops, None, file.or(self.file.take()));
-        self.running =
-            Some(Running { tour, index: 0, generation: 0, has_arrived: false, played: Duration::ZERO, next: None });
+        self.running = Some(Running {
+            tour,
+            index: 0,
+            generation: 0,
+            has_arrived: false,
+            has_failed: false,
+            is_from_file,
+            played: Duration::ZERO,
+            next: None,
+        });
         panels.presentation.is_on = true;
         self.step(0, runner);
     }
@@ -88,6 +120,7 @@ impl Presenter {
         let Some(mut running) = self.running.take() else { return };
         running.index = (running.index as isize + offset).rem_euclid(running.tour.stops.len() as isize) as usize;
         (running.generation, running.has_arrived, running.played) = (runner.generation() + 1, false, Duration::ZERO);
+        running.has_failed = false;
         let built = running
             .next
             .take()
@@ -103,6 +136,11 @@ impl Presenter {
         let Some(scene) = scene_as_seen(runner, panels) else { return };
         let path = self.file.get_or_insert_with(|| unused_path("tour", ".toml"));
         let added = tour::append(path, &Stop::new(scene, caption), SIMULATIONS);
+        if let Some((running, tour)) =
+            self.running.as_mut().filter(|running| running.is_from_file).zip(added.as_ref().ok())
+        {
+            running.tour.stops.extend(tour.stops.last().cloned());
+        }
         report(
             panels,
             added.map(|tour| {
@@ -156,7 +194,7 @@ impl Presenter {
         }
 
         let (stop, before) = (&running.tour.stops[running.index], running.played);
-        if running.has_arrived && !runner.playback().paused && !runner.is_studying() {
+        if running.has_arrived && (running.has_failed || !runner.playback().paused) && !runner.is_studying() {
             running.played += elapsed.min(BEFORE_COMPARING / 2);
         }
         if stop.compares && is_shown && (before..running.played).contains(&BEFORE_COMPARING) {
@@ -165,6 +203,8 @@ impl Presenter {
         // A caption may quote figures, so it goes once the user has changed the scene.
         panels.presentation.caption = is_shown.then(|| stop.caption.clone()).filter(|caption| !caption.is_empty());
         panels.presentation.place = Some(TourPlace { number: running.index + 1, stops, loops: self.loops });
+        // A loop must not replace what the user has turned to.
+        self.loops &= runner.generation() <= running.generation && panels.presentation.is_on;
         let is_over = self.loops && running.played.as_secs_f64() >= stop.seconds && panels.dialog.is_none();
         self.running = Some(running);
         if is_over {

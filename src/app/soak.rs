@@ -130,8 +130,8 @@ fn soak(gpu: &Gpu, seed: u32) {
     gpu.examine().unwrap();
     assert!(studio.runner.generation() > 150, "only {} scenes opened", studio.runner.generation());
     // By half way nearly every shader has been compiled. The allocator may keep what one large scene freed.
-    let growth = memory[6].min(memory[7]).saturating_sub(memory[2].max(memory[3]));
-    assert!(growth < 100, "{memory:?}");
+    let growth = memory[6].min(memory[7]).saturating_sub(memory[4]);
+    assert!(growth < 64, "{memory:?}");
 }
 
 #[test]

@@ -14,6 +14,10 @@ use crate::view::{Capture, Picture, Resolution};
 pub(super) const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 /// A taller picture scales the panels and the legend up with it.
 const TALLEST_POINTS: f32 = 860.0;
+/// A smaller one scales them down, so that they fit.
+const LEAST_POINTS: egui::Vec2 = egui::vec2(560.0, 315.0);
+const LEAST_POINTS_WITH_PANELS: egui::Vec2 = egui::vec2(1100.0, 640.0);
+const SMALLEST_SCALE: f32 = 0.2;
 /// A picture with more pixels is not supersampled.
 const MOST_SUPERSAMPLED: u64 = 3840 * 2160;
 /// egui sizes some things from the pass before, and fades others in over a few.
@@ -50,8 +54,10 @@ impl Still {
         let Self { size: [width, height], panels, scenes, canvas, capture, passes } = self;
         let (run, pixels) =
             (runner.run().context("there is no run to draw")?, egui::vec2(*width as f32, *height as f32));
+        let least_points = if panels.appearance.are_hidden { LEAST_POINTS } else { LEAST_POINTS_WITH_PANELS };
+        let usual = (pixels.y / TALLEST_POINTS).max(1.0).min((pixels / least_points).min_elem());
         let pixels_per_point =
-            if panels.presentation.is_on { Presentation::zoom(pixels) } else { (pixels.y / TALLEST_POINTS).max(1.0) };
+            if panels.presentation.is_on { Presentation::zoom(pixels) } else { usual }.max(SMALLEST_SCALE);
         let scale =
             if u64::from(*width) * u64::from(*height) > MOST_SUPERSAMPLED { 1.0 } else { Resolution::BEST_SCALE };
         panels.style(&canvas.context);

@@ -1,6 +1,6 @@
 //! Everything in the window but the window itself: the runner, the panels, and what passes between them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result};
@@ -16,7 +16,7 @@ use super::saving::{Saving, snapshot_as_seen};
 use super::{Launch, Show, Still};
 use crate::runner::{Command, Machine, Mode, Notice, Playback, Runner};
 use crate::sims::SIMULATIONS;
-use crate::store::{checkpoint, tour, unused_path};
+use crate::store::{self, checkpoint, tour, unused_path};
 use crate::ui::{Dialog, Panels, Presentation, Request, Severity, Status};
 use crate::view::{Capture, Resolution};
 
@@ -94,6 +94,9 @@ impl Studio {
         panels.appearance.is_light |= is_light;
         panels.presentation.is_on = !matches!(show, Show::Work);
         panels.appearance.are_hidden &= !panels.presentation.is_on;
+        if panels.appearance.are_hidden {
+            panels.notices.push(Severity::Done, "Tab shows the panels");
+        }
         (presenter.loops, runner.losses.rehearsed) = (loops, rehearsed_losses);
         runner.send(Command::SetPlayback(Playback { stepping, ..Playback::default() }));
         runner.send(
@@ -113,6 +116,7 @@ impl Studio {
         let mut panels = self.panels.copy();
         panels.dialog = self.panels.dialog.take();
         self.panels = panels;
+        self.presenter.note_lost_device();
         self.runner.replace_device(Ok(canvas.gpu.clone()));
         (self.canvas, self.undrawable, self.has_news) = (canvas, None, true);
     }
@@ -175,7 +179,10 @@ impl Studio {
                 }
                 // The scene named on the command line has failed, so there is nothing to go on with.
                 Notice::Error(error) if self.runner.scene().is_none() => return Err(error),
-                Notice::Error(error) => report(&mut self.panels, Err(error)),
+                Notice::Error(error) => {
+                    self.presenter.note_failure();
+                    report(&mut self.panels, Err(error));
+                }
             }
         }
         Ok(())
@@ -261,8 +268,16 @@ impl Studio {
         Ok(())
     }
 
+    fn ask_to_replace(&mut self, path: &Path, request: Request) {
+        let state = if path.is_dir() { "holds results already" } else { "exists already" };
+        let question = format!("{} {state}", path.file_name().unwrap_or(path.as_os_str()).display());
+        self.panels.dialog = Some(Dialog::Choice { question, answers: vec![("Replace".to_owned(), request)] });
+    }
+
     fn save(&mut self, path: PathBuf) {
-        self.preferences.settings.note_file(&path);
+        if std::path::absolute(&path).is_ok_and(|path| path.parent().is_some_and(Path::is_dir)) {
+            self.preferences.settings.note_file(&path);
+        }
         self.chores.save(Saving::File(path), &mut self.runner);
     }
 
@@ -280,14 +295,11 @@ impl Studio {
             },
             Request::StepScenes(offset) if self.presenter.is_touring() => self.presenter.step(offset, &mut self.runner),
             Request::ToggleTour => self.presenter.toggle(&mut self.panels),
-            Request::ToggleTourLoop => self.presenter.loops ^= true,
+            Request::ToggleTourLoop => self.presenter.toggle_loop(&mut self.runner, &mut self.panels),
             Request::AddView(caption) => self.presenter.add_view(caption, &self.runner, &mut self.panels),
-            Request::Save(path) if path.exists() => {
-                let question = format!("{} exists already", path.file_name().unwrap_or_default().display());
-                self.panels.dialog = Some(Dialog::Choice {
-                    question,
-                    answers: vec![("Replace it".to_owned(), Request::SaveOver(path))],
-                });
+            Request::Save(path) if path.exists() => self.ask_to_replace(&path, Request::SaveOver(path.clone())),
+            Request::Export(folder) if store::holds_results(&folder) => {
+                self.ask_to_replace(&folder, Request::ExportOver(folder.clone()))
             }
             Request::Save(path) | Request::SaveOver(path) => self.save(path),
             Request::Runner(command) => {
@@ -310,7 +322,9 @@ impl Studio {
                     report(&mut self.panels, Err(error));
                 }
             }
-            Request::Export(folder) => self.chores.save(Saving::Export(folder), &mut self.runner),
+            Request::Export(folder) | Request::ExportOver(folder) => {
+                self.chores.save(Saving::Export(folder), &mut self.runner)
+            }
             Request::Ask(purpose) => {
                 let suggestion =
                     self.runner.scene().zip(purpose.suffix()).map(|(scene, suffix)| unused_path(&scene.name, suffix));

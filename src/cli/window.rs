@@ -34,10 +34,14 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
         )));
     }
 
+    let SceneArgs { size, set, seed, .. } = &args.changes;
+    let names_a_run = file.is_some() || args.backend.is_some() || size.is_some() || seed.is_some() || !set.is_empty();
     let show = match &args.tour {
         Some(path) => Show::Tour(tour::read(path, SIMULATIONS)?),
-        None if (args.present || args.loops) && file.is_none() => Show::BuiltInTour,
-        None if args.loops => return Err(usage("--loop runs a tour; leave out the scene, or give --tour FILE")),
+        None if (args.present || args.loops) && !names_a_run => Show::BuiltInTour,
+        None if args.loops => {
+            return Err(usage("--loop runs a tour; leave out the scene and its options, or give --tour FILE"));
+        }
         None if args.present => Show::Scene,
         None => Show::Work,
     };

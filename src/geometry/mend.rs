@@ -1,13 +1,13 @@
 //! From what a file lists to a mesh or a cloud that operators can be built on.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::ordering::morton_order;
 use super::refine::split_edges;
-use super::{Mesh, Polygons, position_key};
+use super::{Mesh, Polygons, Progress, position_key};
 
 /// A surface with less area than this, scaled to the unit ball, is a line or a point.
 const LEAST_AREA: f64 = 1e-12;
@@ -138,11 +138,11 @@ impl Mended {
 
     /// Halves the edges longer than `longest`, for at most so many `rounds`. The surface keeps its shape.
     /// It stops early once there are `most_vertices`.
-    pub fn subdivide(&mut self, longest: f64, rounds: usize, most_vertices: usize) -> Result<()> {
+    pub fn subdivide(&mut self, longest: f64, rounds: usize, most_vertices: usize, progress: Progress) -> Result<()> {
         let before = self.mesh.positions.len();
         for _ in 0..rounds {
             let halved = if self.mesh.positions.len() < most_vertices {
-                split_edges(&mut self.mesh, longest)
+                split_edges(&mut self.mesh, longest, progress).context("cancelled")?
             } else {
                 Vec::new()
             };

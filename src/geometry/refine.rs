@@ -2,13 +2,19 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Mesh;
+use super::{Mesh, Progress};
+
+const TRIANGLES_BETWEEN_REPORTS: usize = 1 << 14;
 
 /// Halves every edge longer than `longest`. Gives the ends of the edge of each vertex that this appends.
-pub(super) fn split_edges(mesh: &mut Mesh, longest: f64) -> Vec<[u32; 2]> {
+/// If `progress` says to stop, the mesh is of no further use.
+pub(super) fn split_edges(mesh: &mut Mesh, longest: f64, progress: Progress) -> Option<Vec<[u32; 2]>> {
     let (mut middles, mut halved) = (FxHashMap::default(), Vec::new());
-    let mut triangles = Vec::with_capacity(mesh.triangles.len());
-    for triangle in std::mem::take(&mut mesh.triangles) {
+    let (count, mut triangles) = (mesh.triangles.len(), Vec::with_capacity(mesh.triangles.len()));
+    for (index, triangle) in std::mem::take(&mut mesh.triangles).into_iter().enumerate() {
+        if index.is_multiple_of(TRIANGLES_BETWEEN_REPORTS) && !progress(index as f32 / count as f32) {
+            return None;
+        }
         let splits: [Option<u32>; 3] = std::array::from_fn(|side| {
             let (from, to) = (triangle[side], triangle[(side + 1) % 3]);
             let [start, end] = [from, to].map(|vertex| mesh.positions[vertex as usize]);
@@ -35,7 +41,7 @@ pub(super) fn split_edges(mesh: &mut Mesh, longest: f64) -> Vec<[u32; 2]> {
         }
     }
     mesh.triangles = triangles;
-    halved
+    Some(halved)
 }
 
 #[cfg(test)]
@@ -47,10 +53,11 @@ mod tests {
     fn splitting_keeps_the_area_and_the_genus_and_ends_with_short_edges() {
         let mut mesh = Shape::Torus.mesh(60);
         let area = mesh.area();
-        while !split_edges(&mut mesh, 0.5).is_empty() {}
+        while !split_edges(&mut mesh, 0.5, &|_| true).unwrap().is_empty() {}
         assert!((mesh.area() / area - 1.0).abs() < 1e-12);
         assert!(mesh.triangles.iter().map(|&triangle| mesh.corners(triangle)).all(|[a, b, _]| a.distance(b) <= 0.5));
         let topology = Topology::of(&mesh);
         assert_eq!((topology.genus(), topology.boundary_loops), (Some(1), 0));
+        assert_eq!(split_edges(&mut mesh, 0.0, &|_| false), None);
     }
 }

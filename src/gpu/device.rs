@@ -27,8 +27,10 @@ pub struct Shared {
     pub(super) timer: Option<Timer>,
     pub(super) pipelines: Mutex<HashMap<&'static str, wgpu::ComputePipeline>>,
     pub(super) spare_staging: Mutex<Vec<wgpu::Buffer>>,
-    /// The first error that no scope caught, or the reason why the device was lost.
+    /// The first error that no scope caught.
     failure: Arc<OnceLock<String>>,
+    /// A loss causes errors of its own, so it is told in their place.
+    loss: Arc<OnceLock<String>>,
 }
 
 impl Deref for Gpu {
@@ -74,7 +76,8 @@ impl Gpu {
         device.on_uncaptured_error(Arc::new(move |error| {
             on_error.get_or_init(|| format!("the GPU reported an error: {error}"));
         }));
-        let on_loss = Arc::clone(&failure);
+        let loss = Arc::new(OnceLock::new());
+        let on_loss = Arc::clone(&loss);
         device.set_device_lost_callback(move |_, message| {
             on_loss.get_or_init(|| if message.is_empty() { LOSS.to_owned() } else { format!("{LOSS}: {message}") });
         });
@@ -89,6 +92,7 @@ impl Gpu {
             pipelines: Mutex::default(),
             spare_staging: Mutex::default(),
             failure,
+            loss,
         })))
     }
 
@@ -118,7 +122,7 @@ impl Gpu {
 
     /// Fails once the device has been lost or has reported an error.
     pub fn health(&self) -> Result<()> {
-        match self.failure.get() {
+        match self.loss.get().or(self.failure.get()) {
             Some(failure) => bail!("{failure}"),
             None => Ok(()),
         }
@@ -126,7 +130,7 @@ impl Gpu {
 
     /// Like [`Self::health`], but also notices a loss that wgpu has not reported yet.
     pub fn examine(&self) -> Result<()> {
-        if self.health().is_ok() && self.guarded(|| self.upload("examination", &[0u32])).is_err() {
+        if self.loss.get().is_none() && self.guarded(|| self.upload("examination", &[0u32])).is_err() {
             self.record_loss();
         }
         self.health()
@@ -139,7 +143,7 @@ impl Gpu {
     }
 
     fn record_loss(&self) {
-        self.failure.get_or_init(|| LOSS.to_owned());
+        self.loss.get_or_init(|| LOSS.to_owned());
     }
 
     pub fn is(&self, other: &Self) -> bool {

@@ -43,6 +43,14 @@ pub fn gpus() -> &'static [Gpu] {
     gpus
 }
 
+/// A device on which most pipelines fail, if there is an adapter.
+pub fn feeble_gpu() -> Option<Gpu> {
+    let limits = wgpu::Limits { max_storage_buffers_per_shader_stage: 1, ..Default::default() };
+    gpus()
+        .first()
+        .map(|_| Gpu::open_with(&adapters(&instance(), None).unwrap()[0], wgpu::Features::empty(), limits).unwrap())
+}
+
 pub fn parse(path: &str) -> naga::Module {
     let source = shader::source(path).unwrap();
     naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{path}: {}", error.emit_to_string(&source)))

@@ -111,6 +111,8 @@ pub struct Scene {
     pub field: Option<String>,
     pub camera: CameraPose,
     pub policy: Policy,
+    /// Whether its file does.
+    pub names_policy: bool,
     pub thresholds: Thresholds,
     /// Those that its file, the environment or a flag has set.
     pub(super) given_rules: Vec<Rule>,

@@ -96,12 +96,24 @@ fn spelled(value: &toml::Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
+/// Where a scene file in `folder` finds `file`. One that has gone from its absolute path may have moved with the folder.
+fn locate(folder: &Path, file: impl AsRef<Path>) -> PathBuf {
+    let path = folder.join(&file);
+    // It may have been saved on a system with the other separator.
+    let text = file.as_ref().to_string_lossy();
+    let parts: Vec<&str> = text.split(['/', '\\']).collect();
+    let is_lost = (file.as_ref().has_root() || parts[0].ends_with(':')) && !path.exists();
+    let moved =
+        || (1..parts.len()).map(|first| folder.join(PathBuf::from_iter(&parts[first..]))).find(|path| path.is_file());
+    is_lost.then(moved).flatten().unwrap_or(path)
+}
+
 /// Makes each `file` in a layout absolute, so that the scene still finds it once it is saved elsewhere.
 fn anchor_files(table: &mut toml::Table, folder: &Path) {
     for (key, value) in table {
         match value {
             toml::Value::String(file) if key == "file" => {
-                let path = folder.join(&file);
+                let path = locate(folder, &file);
                 *file = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
             }
             toml::Value::Array(items) => {
@@ -153,7 +165,7 @@ impl Scene {
     }
 
     fn from_source(source: &Source, simulations: &[&'static dyn Simulation]) -> Result<Self> {
-        let path = source.path;
+        let (path, folder) = (source.path, source.path.parent().unwrap_or(source.path));
         if let Some(format) = source.parse::<Version>()?.format.filter(|format| *format > FORMAT) {
             bail!("{} has scene format {format}, but this Tandem reads up to {FORMAT}; update Tandem", path.display());
         }
@@ -186,10 +198,11 @@ impl Scene {
             field: file.field,
             camera: CameraPose::default(),
             policy: Policy::default(),
+            names_policy: file.backend.is_some(),
             thresholds: Thresholds::default(),
             given_rules: Vec::new(),
         };
-        anchor_files(&mut scene.layout, path.parent().unwrap_or(path));
+        anchor_files(&mut scene.layout, folder);
         scene.size = simulation.size_of_layout(&scene).unwrap_or(scene.size).max(info.smallest_size);
         if let Some(size) = &file.size {
             source.read(size, |size| {
@@ -198,7 +211,7 @@ impl Scene {
         }
         scene.window_sizes = file.window_size;
         if let Some(input) = &file.input {
-            source.read(input, |input| scene.set_input(&path.parent().unwrap_or(path).join(input)))?;
+            source.read(input, |input| scene.set_input(&locate(folder, input)))?;
         }
         if let Some(backend) = &file.backend {
             scene.policy = source.read(backend, |name| name.parse().map_err(anyhow::Error::msg))?;
@@ -221,7 +234,7 @@ impl Scene {
             for (key, value) in table {
                 source.read(value, |value| scene.set(&format!("{prefix}{key}"), &spelled(value)))?;
                 if scene.params.iter().any(|(spec, value)| spec.key == key && matches!(value, Value::File(_))) {
-                    scene.set(key, &path.parent().unwrap_or(path).join(spelled(value.get_ref())).to_string_lossy())?;
+                    scene.set(key, &locate(folder, spelled(value.get_ref())).to_string_lossy())?;
                 }
             }
         }

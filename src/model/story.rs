@@ -75,7 +75,7 @@ fn parallel_stop(races: &[Race], threads: usize) -> Option<Result<Stop>> {
     let outright = largest_win.and_then(|(race, _)| Some((race, race.lead(Parallel, &[Serial, Gpu])?)));
     let (race, lead) = outright.or_else(|| best(races, |race| race.lead(Parallel, &[Serial])))?;
     let claim = match outright {
-        Some(_) => format!("With more work, {threads} threads win, by {lead:.1} times."),
+        Some(_) => format!("Where a step is worth sharing out, {threads} threads win: by {lead:.1} times here."),
         None if lead >= CLEAR_WIN => {
             format!("{threads} threads beat one by {lead:.1} times, but never clearly beat the GPU here.")
         }
@@ -147,8 +147,9 @@ pub fn tell_story(scenes: &[Scene], sweeps: &[Sweep], hardware: &Hardware) -> Re
 
     let first = scenes.first().context("there is no scene to tour")?;
     let adapter = hardware.adapter.as_deref().and_then(|title| title.split(" (").next()).unwrap_or("no GPU");
+    let remark = if hardware.is_software { ", a GPU in software" } else { "" };
     let opening = format!(
-        "One simulation, three ways to run it: one thread, {} threads, or {adapter}. Which is worth it on this machine?",
+        "One simulation, three ways to run it: one thread, {} threads, or {adapter}{remark}. Which is worth it on this machine?",
         hardware.threads
     );
     let middle = [

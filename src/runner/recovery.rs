@@ -66,7 +66,7 @@ impl Runner {
             .gpu
             .as_ref()
             .ok()
-            .and_then(|gpu| gpu.health().err())
+            .and_then(|gpu| gpu.examine().err())
             .map(|loss| format!("{loss:#}"))
             .unwrap_or_default();
         self.machine.gpu = reopened.map_err(|error| format!("{loss}, and could not be rebuilt: {error:#}"));

@@ -3,11 +3,13 @@
 use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
+use glam::Vec3;
 
 use super::{Command, Machine, Mode, Notice, Playback, Runner, Stepping};
+use crate::geometry::Ray;
 use crate::gpu::Gpu;
-use crate::gpu::testing::gpus;
-use crate::model::{Goal, Scene, Values};
+use crate::gpu::testing::{feeble_gpu, gpus};
+use crate::model::{Action, Goal, Scene, Values};
 use crate::select::{Backend, Policy, Profile, Rule, Source, Thresholds};
 use crate::sims::SIMULATIONS;
 
@@ -188,4 +190,37 @@ fn chosen_steps_per_submit_set_the_batches_and_leave_the_answer_alone() {
     let (expected, _) = outcome(Stepping::default());
     assert_eq!(outcome(Stepping { steps_per_submit: Some(1), reads_back: false }), (expected, 41));
     assert_eq!(outcome(Stepping { steps_per_submit: None, reads_back: true }), (expected, 2 * 41));
+}
+
+#[test]
+fn a_blow_up_pauses_at_the_last_good_state() {
+    let mut runner = opened(None, Mode::Watched, Policy::Fixed(Backend::Serial), scene("dam-break", 500));
+    play(&mut runner);
+    let good = hash(&mut runner);
+    let ray = Ray { origin: Vec3::new(0.2, 5.0, 0.2), direction: Vec3::NEG_Y };
+    obey(&mut runner, Command::Act(Action { tool: 1, ray, radius: 1.0, velocity: Vec3::NAN, seconds: f32::NAN }));
+    play(&mut runner);
+    let errors = errors(&mut runner);
+    assert!(errors.len() == 1 && errors[0].contains("blew up") && errors[0].contains("last good state"), "{errors:?}");
+    assert_eq!((runner.playback().paused, hash(&mut runner)), (true, good));
+}
+
+#[test]
+fn a_failed_pipeline_rules_the_gpu_out_with_its_reason_and_the_run_goes_on() {
+    let Some(gpu) = feeble_gpu() else { return };
+    let mut runner = opened(
+        Some(&gpu),
+        Mode::Unwatched { goal: Goal::steps(0), all_events: false },
+        Policy::Rules,
+        scene("heat", 300),
+    );
+    let mut thresholds = runner.thresholds();
+    (thresholds[Rule::SoftwareGpu], thresholds[Rule::GpuMinRows]) = (1.0, 1.0);
+    runner.mode = Mode::Unwatched { goal: Goal::steps(20), all_events: false };
+    obey(&mut runner, Command::SetThresholds(thresholds));
+    assert!(runner.gpu_obstacle().unwrap().contains("refused the work"), "{:?}", runner.gpu_obstacle());
+    assert_eq!(
+        (runner.run().unwrap().backend(), runner.run().unwrap().step(), errors(&mut runner)),
+        (Backend::Serial, 20, vec![])
+    );
 }

@@ -14,6 +14,11 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(target: &Path) -> Result<Self> {
+        // A rename would replace a link rather than its file, and would pay no heed to a read-only file.
+        let target =
+            &if target.is_symlink() { target.canonicalize().unwrap_or(target.to_owned()) } else { target.to_owned() };
+        let is_read_only = target.metadata().is_ok_and(|file| file.is_file() && file.permissions().readonly());
+        anyhow::ensure!(!is_read_only, "{}: it is read-only", cannot_write(target));
         let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         // Opening the file here gives it ordinary permissions, rather than a temporary file's private ones.
         let create = |path: &Path| std::fs::File::create_new(path);
@@ -60,13 +65,18 @@ fn numbered_paths(folder: &Path, stem: &str, suffix: &str) -> impl Iterator<Item
     (1u64..).map(move |number| folder.join(format!("{stem}-{number:03}{suffix}")))
 }
 
-/// The first of those that does not exist in the working folder.
+/// Whether it is one, or is written as one.
+pub fn names_folder(path: &Path) -> bool {
+    path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
+}
+
+/// The first numbered path that does not exist in the working folder.
 pub fn unused_path(stem: &str, suffix: &str) -> PathBuf {
     let path = numbered_paths(Path::new(""), stem, suffix).find(|path| !path.exists()).unwrap_or_default();
     std::path::absolute(&path).unwrap_or(path)
 }
 
-/// Writes a file under the first of those names that is free, even if another program is taking them too.
+/// Writes a file under the first numbered name that is free, even if another program is taking them too.
 pub(super) fn write_numbered(
     folder: &Path,
     stem: &str,
@@ -92,6 +102,20 @@ pub(super) fn write_numbered(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    #[cfg(unix)]
+    fn a_link_is_written_through_and_a_read_only_file_is_kept() {
+        use std::os::unix::fs::{PermissionsExt, symlink};
+
+        let folder = tempfile::tempdir().unwrap();
+        let [file, link] = ["file", "link"].map(|name| folder.path().join(name));
+        std::fs::write(&file, "old").and_then(|()| symlink(&file, &link)).unwrap();
+        write_whole(&link, |out| Ok(out.write_all(b"new")?)).unwrap();
+        std::fs::set_permissions(&file, std::fs::Permissions::from_mode(0o444)).unwrap();
+        assert!(write_whole(&file, |_| Ok(())).unwrap_err().to_string().ends_with("it is read-only"));
+        assert!(link.is_symlink() && std::fs::read(file).unwrap() == b"new");
+    }
 
     #[test]
     fn a_failed_write_keeps_the_old_file_and_leaves_nothing_behind() {

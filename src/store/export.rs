@@ -18,6 +18,13 @@ pub fn create_folder(folder: &Path) -> Result<()> {
     Draft::new(&folder.join(checkpoint::FILE_NAME)).map(drop)
 }
 
+/// Whether an export to `folder` would replace something.
+pub fn holds_results(folder: &Path) -> bool {
+    [checkpoint::FILE_NAME, "scene.toml", "summary.json", "series.csv", "state.csv"]
+        .iter()
+        .any(|name| folder.join(name).exists())
+}
+
 /// Writes every file but the events. The checkpoint comes first, since the rest can be made from it.
 /// `colour_of` is given an element's value of each field.
 pub fn export(

@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::atomic::{Draft, cannot_write};
+use super::atomic::{Draft, cannot_write, names_folder};
 use super::picture::png_encoder;
 use super::{create_folder, save_png};
 use crate::model::usage;
@@ -75,7 +75,7 @@ impl Film {
     /// The extension of `path` picks the kind. One with none is a folder.
     pub fn new(path: &Path, size: [u32; 2], frames_per_second: u16) -> Result<Self> {
         let extension =
-            path.extension().filter(|_| !path.is_dir()).unwrap_or_default().to_string_lossy().to_lowercase();
+            path.extension().filter(|_| !names_folder(path)).unwrap_or_default().to_string_lossy().to_lowercase();
         let film = |encoder, draft| Self { path: path.to_owned(), size, frames_per_second, frames: 0, encoder, draft };
         match extension.as_str() {
             "" => {

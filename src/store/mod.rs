@@ -14,9 +14,9 @@ mod scenes;
 mod settings;
 pub mod tour;
 
-pub use atomic::{unused_path, write_whole};
+pub use atomic::{names_folder, unused_path, write_whole};
 pub use events::EventLog;
-pub use export::{create_folder, export, write_table};
+pub use export::{create_folder, export, holds_results, write_table};
 pub use film::Film;
 pub use picture::{save_numbered_png, save_png};
 pub use profile::ProfileFile;

@@ -62,6 +62,10 @@ impl Settings {
         );
         let settings: Self = toml::from_str(text).map_err(|error| damaged(error.message()))?;
         settings.thresholds().map_err(|error| damaged(&error.to_string()))?;
+        ensure!(
+            settings.panels.picture_size.is_none_or(|size| !size.contains(&0)),
+            damaged("picture_size has a side of 0")
+        );
         Ok(settings)
     }
 

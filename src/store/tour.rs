@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::scenes::read_toml;
 use super::{find_scene, write_whole};
-use crate::model::{Scene, Simulation, Stop, Tour};
+use crate::model::{Scene, Simulation, Stop, Tour, check_memory};
 
 const FORMAT: u32 = 1;
 const LONGEST_STOP: f64 = 86_400.0;
@@ -91,6 +91,7 @@ fn parse_stop(keys: toml::Table, path: &Path, simulations: &[&'static dyn Simula
     if let Some(input) = scene.input.as_ref().filter(|input| !input.is_file()) {
         bail!("{}: file not found; check the path", input.display());
     }
+    check_memory(&scene)?;
     Ok(Stop { scene, caption: keys.caption, seconds, compares: keys.compare })
 }
 

@@ -4,6 +4,7 @@
 
 use std::path::PathBuf;
 
+use egui::text::{CCursor, CCursorRange};
 use egui::{Context, Id, Key, Modal, TextEdit, Ui};
 
 use super::{Request, keys, theme};
@@ -196,6 +197,10 @@ fn show_entry(ui: &mut Ui, title: &str, help: &str, hint: &str, text: &mut Strin
     let entry = ui.add(TextEdit::singleline(text).hint_text(hint).desired_width(WIDTH).margin(6)).labelled_by(label.id);
     if ui.memory(|memory| memory.focused().is_none()) {
         entry.request_focus();
+        // Typing replaces a suggestion.
+        let mut state = TextEdit::load_state(ui.ctx(), entry.id).unwrap_or_default();
+        state.cursor.set_char_range(Some(CCursorRange::two(CCursor::new(0), CCursor::new(text.chars().count()))));
+        state.store(ui.ctx(), entry.id);
     }
     entry
 }

@@ -110,7 +110,7 @@ fn show_key(ui: &mut Ui, run: &Run, backend: Backend) {
 
 /// Marks at 1, 3, 10, 30 and so on, or only at the decades where there are many.
 pub fn half_decades(input: GridInput) -> Vec<GridMark> {
-    const MOST_DECADES_WITH_HALVES: f64 = 2.5;
+    const MOST_DECADES_WITH_HALVES: f64 = 1.9;
     let (low, high) = input.bounds;
     let multiples: &[f64] = if high - low > MOST_DECADES_WITH_HALVES { &[1.0] } else { &[1.0, 3.0] };
     let decades = low.floor() as i32..=high.ceil() as i32;

@@ -53,6 +53,7 @@ pub enum Request {
     StepScenes(isize),
     /// The folder to export the run to.
     Export(PathBuf),
+    ExportOver(PathBuf),
     /// A scene file or a checkpoint, by its extension. The window asks before it replaces a file.
     Save(PathBuf),
     SaveOver(PathBuf),

@@ -10,6 +10,7 @@ use crate::runner::{Command, Run, Runner};
 
 /// The type grows until the screen holds only so many points.
 const POINTS: Vec2 = vec2(1000.0, 600.0);
+const SMALLEST_ZOOM: f32 = 0.3;
 const FOOT_HEIGHT: f32 = 150.0;
 const BADGE_WIDTH: f32 = 490.0;
 const REASON_HEIGHT: f32 = 52.0;
@@ -33,7 +34,7 @@ pub struct Presentation {
 impl Presentation {
     /// How much larger than usual everything is drawn on a screen of this size.
     pub fn zoom(screen: Vec2) -> f32 {
-        (screen / POINTS).min_elem().max(1.0)
+        (screen / POINTS).min_elem().max(SMALLEST_ZOOM)
     }
 }
 

@@ -81,6 +81,11 @@ pub fn install(context: &egui::Context, is_light: bool) {
     if context.global_style().visuals.panel_fill == panel {
         return;
     }
+    // The monospaced font has the arrows and mathematical signs that the other lacks.
+    let mut fonts = egui::FontDefinitions::default();
+    let monospaced = fonts.families.get(&egui::FontFamily::Monospace).cloned().unwrap_or_default();
+    fonts.families.entry(egui::FontFamily::Proportional).or_default().extend(monospaced.into_iter().take(1));
+    context.set_fonts(fonts);
     context.set_theme(if is_light { egui::Theme::Light } else { egui::Theme::Dark });
     context.all_styles_mut(|style| {
         for (kind, size) in

@@ -72,7 +72,7 @@ impl Desktop {
 
     /// Opens a dialog with `key`, and answers it with `text`.
     pub fn answer(&self, key: &str, text: &str) {
-        self.xdotool(&format!("key {key} sleep 2 key ctrl+a type {text}"));
+        self.xdotool(&format!("key {key} sleep 2 type {text}"));
         self.xdotool("key Return");
     }
 

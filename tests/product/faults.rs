@@ -160,3 +160,17 @@ fn a_value_that_makes_no_sense_is_refused_by_name_for_every_parameter() {
             .for_each(|value| tandem(&format!("run heat --record a.gif {flag} {value}")).fails(2, &[flag]));
     }
 }
+
+#[test]
+fn saved_work_finds_its_mesh_after_their_folder_has_moved() {
+    let root = tempdir().unwrap();
+    let [before, after] = ["talk", "laptop"].map(|name| root.path().join(name));
+    fs::create_dir_all(before.join("meshes")).unwrap();
+    fs::write(before.join("meshes/mine.obj"), "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n").unwrap();
+    let expected =
+        tandem("run --steps 3 --backend serial").arg(before.join("meshes/mine.obj")).arg("--out").arg(&before).json();
+    fs::rename(before, &after).unwrap();
+    for file in ["scene.toml", "checkpoint.tandem"] {
+        assert_eq!(tandem("run --backend serial").arg(after.join(file)).json()["state_hash"], expected["state_hash"]);
+    }
+}

@@ -85,7 +85,12 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
     ending?;
     filmed.transpose()?;
     if INTERRUPTED.load(Ordering::Relaxed) {
-        bail!("interrupted at step {}{}", summary.steps, resume_advice.unwrap_or_default());
+        let recording = args
+            .pictures
+            .record
+            .map(|path| format!("; the recording so far is in {}", path.display()))
+            .unwrap_or_default();
+        bail!("interrupted at step {}{recording}{}", summary.steps, resume_advice.unwrap_or_default());
     }
     photographer.map(|mut photographer| photographer.screenshot(&mut session)).transpose()?;
     output::result(json, &summary, || describe(&summary))

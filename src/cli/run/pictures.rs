@@ -34,12 +34,8 @@ pub struct Photographer {
     first_frame_at: Option<f64>,
 }
 
-fn is_folder(path: &Path) -> bool {
-    path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
-}
-
 fn prepare_screenshot(path: &Path) -> Result<()> {
-    if is_folder(path) {
+    if store::names_folder(path) {
         return store::create_folder(path);
     }
     if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
@@ -56,6 +52,9 @@ impl Photographer {
     pub fn new(machine: &Machine, args: &RunArgs) -> Result<Self> {
         let PictureArgs { screenshot, record, frame_time, fps, resolution, panels: with_panels } = &args.pictures;
         let flag = if record.is_some() { "--record" } else { "--screenshot" };
+        if screenshot == record && !record.as_deref().is_some_and(store::names_folder) {
+            return Err(usage("--screenshot would replace the recording; give them different names"));
+        }
         screenshot.as_deref().map(prepare_screenshot).transpose()?;
         let gpu =
             machine.gpu.as_ref().map_err(|reason| anyhow!("{flag} needs an adapter to draw with, but {reason}"))?;
@@ -116,7 +115,7 @@ impl Photographer {
     pub fn screenshot(&mut self, session: &mut Session) -> Result<()> {
         let Some(path) = &self.screenshot else { return Ok(()) };
         let Picture { size, pixels } = Self::take(&mut self.still, session)?;
-        if !is_folder(path) {
+        if !store::names_folder(path) {
             return store::save_png(path, size, &pixels);
         }
         let saved = store::save_numbered_png(path, &session.run()?.scene.name, size, &pixels)?;

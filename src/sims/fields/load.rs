@@ -53,7 +53,11 @@ pub fn load(scene: &Scene, task: &Task) -> Result<Mended> {
     let mut sized = scene.clone();
     (sized.input, sized.size) = (None, vertices as u64);
     check_memory(&sized)?;
-    mended.subdivide(0.0, rounds, MOST_VERTICES)?;
+    if rounds > 0 {
+        task.begin("Subdividing")?;
+        mended.subdivide(0.0, rounds, MOST_VERTICES, &task.progress())?;
+    }
+    task.check()?;
     Ok(mended)
 }
 

@@ -117,6 +117,7 @@ fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
         EDGE_ALLOWANCE * share * mended.mesh.area().sqrt() / EDGES_PER_WAVELENGTH,
         MOST_ROUNDS,
         MOST_VERTICES,
+        &task.progress(),
     )?;
     let laplacian = load::laplacian(&mended.mesh, &scene.params, task)?;
     let domain = Domain::new(mended, scene);
