@@ -1,8 +1,8 @@
 //! Long work on another thread.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, TryRecvError, channel};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
@@ -17,21 +17,33 @@ const LONGEST_SLEEP: Duration = Duration::from_millis(50);
 /// How long [`wait_for_workers`] gives work that does not notice being cancelled.
 const LONGEST_FAREWELL: Duration = Duration::from_secs(2);
 
-static WORKERS: AtomicUsize = AtomicUsize::new(0);
+static WORKERS: Mutex<Vec<JoinHandle<()>>> = Mutex::new(Vec::new());
+
+/// Adds `new` to the workers, joins those that are done, and gives how many are left.
+fn tend_workers(new: Option<JoinHandle<()>>) -> usize {
+    let mut workers = WORKERS.lock().unwrap_or_else(PoisonError::into_inner);
+    workers.extend(new);
+    // A worker's panic has been printed, and whoever waited for it has been told.
+    workers.extract_if(.., |worker| worker.is_finished()).for_each(|worker| drop(worker.join()));
+    workers.len()
+}
 
 /// Starts a thread that [`wait_for_workers`] knows of.
 pub(super) fn spawn_worker(work: impl FnOnce() + Send + 'static) {
-    WORKERS.fetch_add(1, Ordering::Relaxed);
-    std::thread::spawn(|| {
-        work();
-        WORKERS.fetch_sub(1, Ordering::Release);
-    });
+    tend_workers(Some(std::thread::spawn(work)));
 }
 
-/// Call before the process ends. A worker may be the last to hold the device, and closing a device
-/// while the process unloads its driver crashes.
+/// The same for a thread of a pool.
+pub(super) fn spawn_pool_thread(thread: rayon::ThreadBuilder) -> std::io::Result<()> {
+    let builder = std::thread::Builder::new().name(thread.name().unwrap_or_default().to_owned());
+    tend_workers(Some(builder.spawn(|| thread.run())?));
+    Ok(())
+}
+
+/// Call before the process ends. A thread may be the last to hold the device, or may still have to free what the driver
+/// keeps for it, and either crashes while the process unloads that driver.
 pub fn wait_for_workers() {
-    wait_a_while_for(|| WORKERS.load(Ordering::Acquire) == 0);
+    wait_a_while_for(|| tend_workers(None) == 0);
 }
 
 /// The same for one device, in a process that may have other work.

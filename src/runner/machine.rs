@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::job::spawn_pool_thread;
 use super::stopwatch::LastDrawing;
 use crate::gpu::{AdapterClass, Gpu};
 use crate::model::{Hardware, Setup};
@@ -28,7 +29,11 @@ impl Machine {
         let pool = |job: &'static str| {
             let builder =
                 ThreadPoolBuilder::new().num_threads(threads).thread_name(move |index| format!("{job} {index}"));
-            builder.build().map(Arc::new).with_context(|| format!("cannot start {threads} threads; lower --threads"))
+            builder
+                .spawn_handler(spawn_pool_thread)
+                .build()
+                .map(Arc::new)
+                .with_context(|| format!("cannot start {threads} threads; lower --threads"))
         };
         Ok(Self {
             gpu: gpu.map_err(|error| format!("{error:#}")),
