@@ -7,13 +7,15 @@ use egui_wgpu::ScreenDescriptor;
 use crate::gpu::Gpu;
 use crate::runner::Run;
 use crate::ui::Panels;
-use crate::view::{Renderer, Shot, cleared};
+use crate::view::{Renderer, Shot, cleared, thinned};
 
 pub struct Canvas {
     pub gpu: Gpu,
     pub context: egui::Context,
     pub format: wgpu::TextureFormat,
     pub renderer: Renderer,
+    /// Of more points than this, only a sample is drawn.
+    pub most_points: Option<usize>,
     painter: egui_wgpu::Renderer,
     /// The renderer's output, and egui's name for it.
     view: Option<(wgpu::TextureView, egui::TextureId)>,
@@ -32,6 +34,7 @@ impl Canvas {
             format,
             renderer: Renderer::new(gpu),
             painter: egui_wgpu::Renderer::new(&gpu.device, format, options),
+            most_points: None,
             view: None,
             shapes: Vec::new(),
             retired: Vec::new(),
@@ -54,7 +57,9 @@ impl Canvas {
 
     /// Draws the run's latest frame to fill the viewport, at `scale` times its resolution.
     pub fn draw_view(&mut self, run: &Run, panels: &Panels, scale: f32) -> Result<()> {
-        let Some(frame) = &run.frame else { return Ok(()) };
+        let Some(whole) = &run.frame else { return Ok(()) };
+        let sample = self.most_points.and_then(|most| thinned(whole, most));
+        let frame = sample.as_ref().unwrap_or(whole);
         let (viewport, pixels_per_point) = (&panels.viewport, self.context.pixels_per_point());
         let size = <[f32; 2]>::from(viewport.rect.size() * pixels_per_point).map(|side| (side.round() as u32).max(1));
         let shot = Shot {

@@ -18,7 +18,7 @@ use crate::runner::{Command, Machine, Mode, Notice, Playback, Runner};
 use crate::sims::SIMULATIONS;
 use crate::store::{self, checkpoint, tour, unused_path};
 use crate::ui::{Dialog, Panels, Presentation, Request, Severity, Status};
-use crate::view::{Capture, Resolution};
+use crate::view::{Camera, Capture, Look, Resolution};
 
 const FRAME_INTERVAL: Duration = Duration::from_micros(16_667);
 /// A software adapter draws on the cores that the simulation needs.
@@ -29,6 +29,20 @@ const POLL_INTERVAL: Duration = Duration::from_millis(1);
 const SOFTWARE_HURRIED_POLL_INTERVAL: Duration = Duration::from_micros(100);
 /// A frame waits at most this long for a timing that it would disturb.
 const LONGEST_QUIET: Duration = Duration::from_millis(400);
+
+/// A software adapter draws so many points in about a fifth of a second, while the window waits.
+const MOST_POINTS_IN_SOFTWARE: usize = 100_000;
+
+/// All that the 3D view depends on.
+#[derive(PartialEq)]
+struct Drawn {
+    generation: u64,
+    frame: u64,
+    camera: Camera,
+    look: Look,
+    pixels: egui::Vec2,
+    scale: f32,
+}
 
 pub struct Studio {
     pub canvas: Canvas,
@@ -44,6 +58,7 @@ pub struct Studio {
     last_frame: Instant,
     /// The scene that has been reported as impossible to draw.
     undrawable: Option<u64>,
+    drawn: Option<Drawn>,
     wants_screenshot: bool,
     was_presenting: bool,
     /// Set when a request has been granted, whose effect needs another frame even while paused.
@@ -67,6 +82,7 @@ impl Studio {
             meter: Meter::new(),
             last_frame: Instant::now(),
             undrawable: None,
+            drawn: None,
             wants_screenshot: false,
             has_news: false,
             is_full_screen: false,
@@ -118,7 +134,7 @@ impl Studio {
         self.panels = panels;
         self.presenter.note_lost_device();
         self.runner.replace_device(Ok(canvas.gpu.clone()));
-        (self.canvas, self.undrawable, self.has_news) = (canvas, None, true);
+        (self.canvas, self.undrawable, self.drawn, self.has_news) = (canvas, None, None, true);
     }
 
     /// Saves the last checkpoint when the window cannot go on, and adds where to `error`.
@@ -213,15 +229,7 @@ impl Studio {
         let mut output = self.canvas.context.run_ui(input, |ui| requests.extend(self.panels.show(ui, status)));
         self.canvas.take_pass(&mut output);
 
-        if let Some(run) = self.runner.run() {
-            let drawn = self.canvas.draw_view(run, &self.panels, self.resolution.scale());
-            self.meter.record_frame(run, self.canvas.renderer.upload_time);
-            if let Err(error) = drawn
-                && self.undrawable.replace(self.runner.generation()) != Some(self.runner.generation())
-            {
-                report(&mut self.panels, Err(error));
-            }
-        }
+        self.draw_view();
         self.canvas.paint(target);
         // A picture is of the frame after it was asked for, which no longer shows the dialog.
         if std::mem::take(&mut self.wants_screenshot)
@@ -231,6 +239,31 @@ impl Studio {
         }
         requests.into_iter().for_each(|request| self.grant(request));
         output
+    }
+
+    /// Only if it has changed, so that the panels stay quick while a step is slow.
+    fn draw_view(&mut self) {
+        let Some(run) = self.runner.run() else { return };
+        let (viewport, generation, scale) = (&self.panels.viewport, self.runner.generation(), self.resolution.scale());
+        let pixels = viewport.rect.size() * self.canvas.context.pixels_per_point();
+        let wanted = Some(Drawn {
+            generation,
+            frame: run.frame_count,
+            camera: viewport.camera,
+            look: viewport.look,
+            pixels,
+            scale,
+        });
+        self.canvas.renderer.upload_time = Duration::ZERO;
+        if std::mem::replace(&mut self.drawn, wanted) != self.drawn {
+            self.canvas.most_points = self.runner.machine.has_software_adapter().then_some(MOST_POINTS_IN_SOFTWARE);
+            if let Err(error) = self.canvas.draw_view(run, &self.panels, scale)
+                && self.undrawable.replace(generation) != Some(generation)
+            {
+                report(&mut self.panels, Err(error));
+            }
+        }
+        self.meter.record_frame(run, self.canvas.renderer.upload_time);
     }
 
     /// Presenting fills the screen and enlarges the type.

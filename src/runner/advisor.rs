@@ -15,6 +15,9 @@ const PROBE_STEPS: f64 = 2.5;
 const FIRST_LOOK: Duration = Duration::from_millis(120);
 /// A probe starts cold, so its cost is that of its faster steps.
 const PROBE_QUANTILE: f64 = 0.35;
+/// A software adapter is tens of times slower than the CPU, and cannot draw during a step. So it is only probed where a
+/// step is known to take under so many seconds.
+const LONGEST_STEP_FOR_SOFTWARE: f64 = 0.005;
 const CHEAP_TRANSFER: Duration = Duration::from_millis(1);
 /// The running cost goes into the profile after so many seconds of stepping.
 const SAMPLE_SECONDS: f64 = 0.25;
@@ -88,7 +91,7 @@ pub(super) struct Advisor {
     pub work: Work,
     probe: Option<Probe>,
     has_asked_for_state: bool,
-    /// Backends that a window has yet to time for its plot.
+    /// Backends that a window has yet to time for its plot, from the last to the first.
     pub unseen: Vec<Backend>,
     parity: Option<Parity>,
     /// Set once a check has ended, even with no result.
@@ -162,6 +165,12 @@ impl Advisor {
         self.has_asked_for_state = false;
         let least = if self.unseen.is_empty() { PROBE_TIME } else { FIRST_LOOK };
         let Some(backend) = self.unseen.pop().or(wanted).filter(|backend| *backend != run.backend()) else { return };
+        if backend == Backend::Gpu
+            && machine.has_software_adapter()
+            && !run.auto.estimates.iter().flatten().any(|known| known.seconds < LONGEST_STEP_FOR_SOFTWARE)
+        {
+            return;
+        }
         let duration = least.max(Duration::from_secs_f64(PROBE_STEPS * run.auto.settled_cost().unwrap_or(0.0)));
         let trial = Trial::new(machine, &run.snapshot(), backend, Plan::Glance(duration));
         self.probe = trial

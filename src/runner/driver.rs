@@ -1,31 +1,24 @@
 //! The runner: takes commands, decides on the backend, and keeps the run fed.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result, anyhow};
 
 use super::advisor::Advisor;
 use super::job::{sleep_briefly, sleep_until_woken};
+use super::opening::Opening;
 use super::pacing::{Pacer, pace};
 use super::recovery::Losses;
 use super::run::Trouble;
 use super::stopwatch::Timing;
 use super::turns::Turns;
-use super::{Aim, Command, Comparison, Job, Machine, Mode, Notice, Plan, Playback, Prepared, Run, Survey, prepare};
-use crate::model::{Applies, Edit, Event, Goal, Scene, Series, Stage, State};
-use crate::select::{Backend, Estimate, Policy, Profile, Source, Thresholds, decide};
+use super::{Command, Comparison, Machine, Mode, Notice, Playback, Run, Survey};
+use crate::model::{Applies, Edit, Event, Goal, Scene};
+use crate::select::{Backend, Policy, Profile, Thresholds};
 
 /// A watched CPU batch lasts about a frame, within these bounds. An unwatched one takes the upper.
 const SHORTEST_BATCH: Duration = Duration::from_millis(12);
 const LONGEST_BATCH: Duration = Duration::from_millis(60);
-
-struct Opening {
-    scene: Scene,
-    job: Job<Prepared>,
-    since: Instant,
-    brings_policy: bool,
-}
 
 pub struct Runner {
     pub machine: Machine,
@@ -35,25 +28,25 @@ pub struct Runner {
     pub losses: Losses,
     /// While set, Auto makes no probes.
     pub is_recording: bool,
-    policy: Policy,
-    thresholds: Thresholds,
-    playback: Playback,
+    pub(super) policy: Policy,
+    pub(super) thresholds: Thresholds,
+    pub(super) playback: Playback,
     pub(super) run: Option<Run>,
     pub(super) advisor: Option<Advisor>,
     /// Set while a policy wants the GPU, whose answer is still being checked.
     pub(super) awaits_check: bool,
     /// Counts the scenes that have been opened.
-    generation: u64,
-    opening: Option<Opening>,
+    pub(super) generation: u64,
+    pub(super) opening: Option<Opening>,
     /// Why the GPU cannot step the present run.
     pub(super) gpu_obstacle: Option<String>,
-    pacer: Pacer,
+    pub(super) pacer: Pacer,
     pub(super) turns: Turns,
     batch_budget: Duration,
-    single_steps: u64,
-    survey: Option<Survey>,
-    comparison: Option<Comparison>,
-    wants_comparison: bool,
+    pub(super) single_steps: u64,
+    pub(super) survey: Option<Survey>,
+    pub(super) comparison: Option<Comparison>,
+    pub(super) wants_comparison: bool,
     pub(super) notices: Vec<Notice>,
 }
 
@@ -93,11 +86,6 @@ impl Runner {
         self.generation
     }
 
-    /// The scene that is being built, and what is being done to it.
-    pub fn opening(&self) -> Option<(&Scene, Stage)> {
-        self.opening.as_ref().map(|opening| (&opening.scene, opening.job.stage()))
-    }
-
     /// The scene that edits apply to: the one being built, or else the running one.
     pub fn scene(&self) -> Option<&Scene> {
         self.opening().map(|(scene, _)| scene).or(self.run().map(|run| &run.scene))
@@ -119,19 +107,11 @@ impl Runner {
         self.gpu_obstacle.as_deref()
     }
 
-    pub fn comparison(&self) -> Option<&Comparison> {
-        self.comparison.as_ref()
-    }
-
     pub fn real_time_ratio(&self) -> Option<f64> {
         self.pacer.real_time_ratio()
     }
 
-    pub fn survey(&self) -> Option<&Survey> {
-        self.survey.as_ref()
-    }
-
-    fn is_stepping(&self) -> bool {
+    pub(super) fn is_stepping(&self) -> bool {
         self.run().is_some_and(|run| !run.engine.is_idle() || run.is_switching())
     }
 
@@ -145,35 +125,9 @@ impl Runner {
             || self.advisor.as_ref().is_some_and(Advisor::is_busy)
     }
 
-    /// Whether a batch is being timed until [`Self::update`] sees its end, so that it should be called at once.
-    pub fn is_in_a_hurry(&self) -> bool {
-        let probed = self.advisor.as_ref().and_then(Advisor::timed_trial).map(|trial| &trial.engine);
-        let surveyed = self.survey().and_then(Survey::trial).or(self.comparison().and_then(Comparison::trial));
-        let mut engines =
-            self.run().map(|run| &run.engine).into_iter().chain(probed).chain(surveyed.map(|trial| &trial.engine));
-        engines.any(|engine| engine.timing() == Timing::RoundTrip && !engine.is_idle())
-    }
-
     /// Neither paused, nor at the end of a problem that has been solved.
     pub fn is_playing(&self) -> bool {
         !self.playback.paused && !self.run().is_some_and(Run::is_solved)
-    }
-
-    /// Whether the run waits for a comparison or a survey.
-    pub fn is_studying(&self) -> bool {
-        self.wants_comparison
-            || self.comparison().is_some_and(|comparison| !comparison.is_done())
-            || self.survey().is_some_and(|survey| !survey.is_done())
-    }
-
-    fn is_probing(&self) -> bool {
-        self.advisor.as_ref().is_some_and(Advisor::holds_the_run)
-    }
-
-    /// Whether drawing now would disturb a timing.
-    pub fn wants_quiet(&self) -> bool {
-        let uses_cores = self.is_probing() || self.is_stepping() || self.turns.is_drawing() && self.is_playing();
-        self.is_studying() || uses_cores && self.machine.has_software_adapter()
     }
 
     /// The first error among the notices. It takes them all.
@@ -283,7 +237,7 @@ impl Runner {
         Ok(())
     }
 
-    fn check_policy(&self, policy: Policy) -> Result<()> {
+    pub(super) fn check_policy(&self, policy: Policy) -> Result<()> {
         match (policy.forced(), &self.gpu_obstacle) {
             (Some(Backend::Gpu), Some(obstacle)) => Err(anyhow!("the gpu backend cannot run: {obstacle}")),
             _ => Ok(()),
@@ -301,58 +255,6 @@ impl Runner {
         run.apply(Edit::Params(scene.params.clone()));
         run.scene = scene;
         if applies == Applies::Reset { self.obey(Command::Reset) } else { Ok(()) }
-    }
-
-    fn open(&mut self, scene: Scene, resume: Option<(Arc<State>, Series)>) {
-        let to_build = scene.clone();
-        let job = Job::spawn(&self.machine, move |task| prepare(to_build, resume, task));
-        self.opening = Some(Opening { scene, job, since: Instant::now(), brings_policy: false });
-    }
-
-    fn take_policy(&mut self, scene: &Scene) {
-        (self.policy, self.thresholds, self.playback.paused) =
-            (scene.policy, scene.thresholds_over(self.thresholds), false);
-    }
-
-    /// Replaces the run by a prepared one.
-    fn begin(&mut self, prepared: Prepared, since: Instant) -> Result<()> {
-        let Prepared { setup, start } = &prepared;
-        self.gpu_obstacle = self.machine.obstacle(Backend::Gpu, &**setup);
-        if let Err(error) = self.check_policy(self.policy) {
-            // A window that is already running something goes on to the new scene, and says why the GPU is out.
-            self.run.as_ref().ok_or_else(|| anyhow!("{error}"))?;
-            self.notices.push(Notice::Error(error));
-            self.policy = Policy::Rules;
-        }
-        let work = self.work_of(&start.scene, &**setup);
-        let (situation, auto) =
-            (self.situation_of(&start.scene, &**setup, &start.series), work.auto(&self.profile, &start.state));
-        let backend = decide(self.policy, &situation, &self.thresholds, &auto).backend;
-        let (asked, built) = (start.scene.size, setup.outline().size as u64);
-
-        if built > 2 * asked && setup.outline().file_elements.is_none() && start.scene.size_override().is_none() {
-            self.notices.push(Notice::Warning(format!(
-                "the size is {built} rather than {asked}, the smallest that resolves this scene's shape"
-            )));
-        }
-        self.notices.extend(setup.outline().warnings.iter().cloned().map(Notice::Warning));
-        if self.run().is_none_or(|run| run.scene.name != start.scene.name) {
-            // Looping would throw away a checkpoint that stands at the end.
-            self.playback.looping = start.scene.loops && start.state.step == 0;
-        }
-
-        log::info!("opened {} at size {} on {backend}", start.scene.name, setup.outline().size);
-        let mut advisor = Advisor::new(work);
-        if matches!(self.mode, Mode::Watched) {
-            advisor.unseen = Backend::ALL.into_iter().filter(|other| *other != backend).collect();
-        }
-        let all_events = matches!(self.mode, Mode::Unwatched { all_events: true, .. });
-        self.run = Some(Run::new(&self.machine, prepared, backend, auto, all_events, since)?);
-        self.advisor = Some(advisor);
-        self.survey.take_if(|survey| survey.aim == Aim::Crossover);
-        (self.comparison, self.wants_comparison, self.pacer, self.single_steps) = (None, false, Pacer::default(), 0);
-        self.generation += 1;
-        Ok(())
     }
 
     /// Call once for each drawn frame: grants its wall time, and asks for the next frame.
@@ -384,19 +286,7 @@ impl Runner {
         if self.turns.update() {
             self.machine.last_drawing.note();
         }
-        if let Some((result, opening)) = self
-            .opening
-            .as_ref()
-            .and_then(|opening| opening.job.poll())
-            .and_then(|result| Some((result, self.opening.take()?)))
-        {
-            if result.is_ok() && opening.brings_policy {
-                self.take_policy(&opening.scene);
-            }
-            if let Err(error) = result.and_then(|prepared| self.begin(prepared, opening.since)) {
-                self.notices.push(Notice::Error(error));
-            }
-        }
+        self.update_opening();
         if let Err(error) = self.update_run() {
             self.playback.paused = true;
             self.notices.push(Notice::Error(error));
@@ -463,31 +353,6 @@ impl Runner {
         Notice::Error(anyhow!("{error:#}. The run stopped at its last good state, step {step}"))
     }
 
-    fn update_studies(&mut self) {
-        // What is still in flight would be timed with them.
-        let Some(run) = self.run.as_mut().filter(|run| run.engine.is_idle() && !self.turns.is_drawing()) else {
-            return;
-        };
-        if std::mem::take(&mut self.wants_comparison) {
-            let goal = Goal::steps(run.checkpoint.step + run.scene.simulation.info().comparison_steps);
-            let comparison = Comparison::new(&self.machine, run.snapshot(), Backend::ALL, Plan::Reach(goal));
-            self.comparison = Some(comparison.in_detail(self.playback.stepping));
-        }
-        if let Some(comparison) = &mut self.comparison {
-            let known = comparison.outcomes().len();
-            comparison.poll();
-            for outcome in &comparison.outcomes()[known..] {
-                let Some(ms) = outcome.ms_per_step else { continue };
-                run.timings.record_probe(outcome.backend, run.age(), ms);
-                run.auto.estimates[outcome.backend as usize] =
-                    Some(Estimate { seconds: ms / 1e3, source: Source::Probe, at: run.age() });
-            }
-        }
-        if let Some(survey) = self.survey.as_mut().filter(|survey| !survey.is_done()) {
-            survey.poll(&mut self.profile);
-        }
-    }
-
     fn feed(&mut self) {
         let Some(run) = &mut self.run else { return };
         let (goal, is_paced) = match self.mode {
@@ -496,6 +361,10 @@ impl Runner {
             Mode::Unwatched { goal, .. } => (goal, false),
         };
         run.engine.stepping = self.playback.stepping;
+        if matches!(self.mode, Mode::Watched) && run.engine.largest_batch().is_none() {
+            // A new engine shows its state before it starts on what may be a long step.
+            run.refresh_frame();
+        }
         loop {
             let most_steps = match (self.playback.paused, is_paced) {
                 (true, _) => self.single_steps,

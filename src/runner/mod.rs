@@ -13,6 +13,7 @@ mod engine;
 mod host;
 mod job;
 mod machine;
+mod opening;
 mod pacing;
 mod parity;
 mod prepare;
@@ -20,6 +21,7 @@ mod recovery;
 mod regret;
 mod run;
 mod stopwatch;
+mod studies;
 mod summary;
 mod survey;
 #[cfg(test)]

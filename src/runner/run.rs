@@ -50,6 +50,8 @@ pub struct Run {
     pub timings: Timings,
     /// The latest frame. It stays up through a switch, until the new backend has published one.
     pub frame: Option<Frame>,
+    /// How many have arrived.
+    pub frame_count: u64,
     /// The host's time to make that frame.
     pub frame_cost: Duration,
     /// The last good state on the host.
@@ -95,6 +97,7 @@ impl Run {
             recent_events: VecDeque::new(),
             timings: Timings::default(),
             frame: None,
+            frame_count: 0,
             frame_cost: Duration::ZERO,
             checkpoint: state,
             setup_time: None,
@@ -220,7 +223,8 @@ impl Run {
                 Reply::Advanced(Report { fault: Some(fault), .. }, _) => return Err(Trouble::BlownUp(fault)),
                 Reply::Advanced(report, cost) => self.record(report, cost),
                 Reply::Frame(frame, cost) => {
-                    (self.frame, self.frame_cost, self.frame_is_coming) = (Some(frame), cost, false)
+                    (self.frame, self.frame_cost, self.frame_is_coming) = (Some(frame), cost, false);
+                    self.frame_count += 1;
                 }
                 Reply::State(state) => {
                     let took = self.state_requests.pop_front().map_or(Duration::ZERO, |asked| asked.elapsed());

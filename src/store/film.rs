@@ -19,7 +19,8 @@ enum Encoder {
     /// With the number of the first frame, which follows those that were there.
     Sequence(u64),
     Png(Box<png::Writer<File>>),
-    Gif(gif::Encoder<BufWriter<File>>),
+    /// With the last frame.
+    Gif(gif::Encoder<BufWriter<File>>, Vec<[u8; 3]>),
     Ffmpeg(Child),
 }
 
@@ -71,6 +72,14 @@ fn correct_frame_count(mut file: &File, frames: u32) -> Result<()> {
     Ok(file.write_all(&[chunk, checksum.sum().to_be_bytes().into()].concat())?)
 }
 
+/// As RGBA, transparent where nothing has changed. That keeps a GIF small, and its palette for what moves.
+fn changed_pixels(pixels: &[[u8; 3]], last: &[[u8; 3]]) -> Vec<u8> {
+    let shown = |(index, &[red, green, blue]): (usize, &[u8; 3])| {
+        if last.get(index) == Some(&[red, green, blue]) { [0; 4] } else { [red, green, blue, u8::MAX] }
+    };
+    pixels.iter().enumerate().flat_map(shown).collect()
+}
+
 impl Film {
     /// The extension of `path` picks the kind. One with none is a folder.
     pub fn new(path: &Path, size: [u32; 2], frames_per_second: u16) -> Result<Self> {
@@ -96,7 +105,7 @@ impl Film {
             "gif" => {
                 let mut encoder = gif::Encoder::new(BufWriter::new(file), width.try_into()?, height.try_into()?, &[])?;
                 encoder.set_repeat(gif::Repeat::Infinite)?;
-                Encoder::Gif(encoder)
+                Encoder::Gif(encoder, Vec::new())
             }
             _ => {
                 let mut encoder = png_encoder(file, size);
@@ -121,12 +130,15 @@ impl Film {
                 pixels,
             ),
             Encoder::Png(writer) => writer.write_image_data(bytes).map_err(Into::into),
-            Encoder::Gif(encoder) => {
+            Encoder::Gif(encoder, last) => {
                 // A GIF counts hundredths of a second, so the delays vary to keep the rate.
                 let start = |frame: u32| 100 * frame / u32::from(self.frames_per_second);
                 let delay = (start(self.frames + 1) - start(self.frames)) as u16;
-                let frame =
-                    gif::Frame { delay, ..gif::Frame::from_rgb_speed(width as u16, height as u16, bytes, GIF_SPEED) };
+                let mut changes = changed_pixels(pixels, &std::mem::replace(last, pixels.to_vec()));
+                let frame = gif::Frame {
+                    delay,
+                    ..gif::Frame::from_rgba_speed(width as u16, height as u16, &mut changes, GIF_SPEED)
+                };
                 encoder.write_frame(&frame).map_err(Into::into)
             }
             Encoder::Ffmpeg(child) => {
@@ -146,7 +158,7 @@ impl Film {
                 .finish()
                 .map_err(Into::into)
                 .and_then(|()| correct_frame_count(draft.file().as_file(), self.frames)),
-            Encoder::Gif(encoder) => Ok(encoder.into_inner()?.flush()?),
+            Encoder::Gif(encoder, _) => Ok(encoder.into_inner()?.flush()?),
             Encoder::Ffmpeg(mut child) => {
                 ensure!(child.wait()?.success(), "ffmpeg failed");
                 Ok(())

@@ -10,6 +10,7 @@ mod resolution;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod thinning;
 mod uniforms;
 mod uploads;
 
@@ -19,3 +20,4 @@ pub use look::{ColourMap, Look};
 pub use pass::cleared;
 pub use renderer::{Renderer, Shot};
 pub use resolution::Resolution;
+pub use thinning::thinned;
