@@ -104,6 +104,19 @@ pub struct ParamSpec {
     pub place: Place,
 }
 
+impl ParamSpec {
+    /// A parameter without a unit that rebuilds the set-up when it changes.
+    pub const fn rebuilding(
+        key: &'static str,
+        label: &'static str,
+        kind: ParamKind,
+        default: Value,
+        help: &'static str,
+    ) -> Self {
+        Self { key, label, unit: "", help, kind, default, applies: Applies::Rebuild, place: Place::Main }
+    }
+}
+
 impl ParamKind {
     /// The allowed values, in words.
     pub fn describe(self) -> String {

@@ -107,7 +107,8 @@ fn rules_stop(races: &[Race], is_software: bool) -> Option<Result<Stop>> {
     let (chosen, fastest) = (race.points[0].by_rules?.label(), race.fastest(allowed)?.0.label());
     let claim = match lead {
         CLEAR_WIN.. => format!(
-            "Fixed thresholds come from other machines. Here they choose {chosen}, but {fastest} is {lead:.1} times as fast; press A for Auto."
+            "Fixed thresholds come from other machines. Here they choose {chosen}, \
+             but {fastest} is {lead:.1} times as fast; press A for Auto."
         ),
         _ => format!(
             "Fixed thresholds come from other machines, but happen to suit this one: they lose {:.0}% at worst.",
@@ -202,7 +203,10 @@ mod tests {
         let stops = story(2.0);
         let places: Vec<_> = stops[1..5].iter().map(|(size, policy, _)| (*size, policy.name())).collect();
         assert_eq!(places, [(250, "serial"), (4000, "parallel"), (38_000, "gpu"), (38_000, "rules")]);
-        assert!(stops[3].2.ends_with("5.0 times over the best that the CPU can do. Milliseconds a step for 38,000 vertices: Serial 38.0, Parallel 10.0, GPU 2.00."));
+        assert!(stops[3].2.ends_with(
+            "5.0 times over the best that the CPU can do. Milliseconds a step for 38,000 \
+         vertices: Serial 38.0, Parallel 10.0, GPU 2.00."
+        ));
         assert!(
             stops[4].2.contains("they choose Parallel, but GPU is 5.0 times as fast")
                 && stops[5].2.ends_with("heat 2.00e-7.")

@@ -76,7 +76,8 @@ impl Work {
         let difference =
             format_number(*profile.gpu_differences.get(&self.kind).filter(|difference| **difference > AGREEMENT)?);
         Some(format!(
-            "on a small case its answer differed from serial's by {difference} of a field's range; `tandem calibrate --forget` has it checked again"
+            "on a small case its answer differed from serial's by {difference} of a field's range; \
+             `tandem calibrate --forget` has it checked again"
         ))
     }
 }

@@ -84,7 +84,8 @@ pub fn svg(sweep: &Sweep, other: Option<&Sweep>) -> String {
     let (axes, [[left, right], [bottom, top]], [width, height]) =
         (Axes::around(sweep.points.iter().chain(other.iter().flat_map(|other| &other.points))), AREA, SIZE);
     let mut svg = format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" font-family=\"sans-serif\" font-size=\"13\" role=\"img\">\n\
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" \
+         font-family=\"sans-serif\" font-size=\"13\" role=\"img\">\n\
          <title>{}</title>\n<rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\n",
         escaped(&sweep.title)
     );

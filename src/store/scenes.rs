@@ -84,7 +84,8 @@ mod tests {
 
     #[test]
     fn a_file_from_notepad_reads_like_a_clean_one_and_finds_its_input_beside_it() {
-        let text = "\u{feff}simulation = 'heat'\r\nsize = '2k'\r\nsteps = 9\r\nbackend = 'CPU'\r\ninput = 'a.obj'\r\n[rules]\r\ngpu_min_rows = 5";
+        let text = "\u{feff}simulation = 'heat'\r\nsize = '2k'\r\nsteps = 9\r\nbackend = 'CPU'\r\n\
+         input = 'a.obj'\r\n[rules]\r\ngpu_min_rows = 5";
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("Mine.TOML");
         std::fs::write(&path, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();

@@ -146,7 +146,8 @@ fn ask_for_path(ui: &mut Ui, purpose: Purpose, text: &mut String, requests: &mut
     let (title, help, verb) = match purpose {
         Purpose::Open => (
             "Open a file",
-            "A mesh (OBJ, PLY, STL, OFF), points (XYZ, CSV), a scene, a checkpoint, a tour or a CSV table. You can also drop one on the window.",
+            "A mesh (OBJ, PLY, STL, OFF), points (XYZ, CSV), a scene, a checkpoint, a tour or a CSV table. \
+             You can also drop one on the window.",
             "Open",
         ),
         Purpose::Export => (

@@ -35,7 +35,8 @@ fn a_run_that_loses_its_device_ends_with_the_undisturbed_spikes() {
 
     let again_and_again = "10,20,30,40";
     losing(again_and_again, "--backend gpu").fails(1, &["4 times within a minute", "last good state"]);
-    let by_rules = "--set rules.software_gpu=true --set rules.gpu_min_neurons=1 --set rules.gpu_min_firing_rate=0 --set rules.gpu_min_speedup=0";
+    let by_rules = "--set rules.software_gpu=true --set rules.gpu_min_neurons=1 --set rules.gpu_min_firing_rate=0 \
+     --set rules.gpu_min_speedup=0";
     let on_the_cpu = losing(again_and_again, by_rules).json();
     assert!(on_the_cpu["backend"] == "serial" && on_the_cpu["metrics"] == expected["metrics"], "{on_the_cpu}");
 }

@@ -11,7 +11,7 @@ pub const fn param(
     default: Value,
     help: &'static str,
 ) -> ParamSpec {
-    ParamSpec { key, label, unit: "", help, kind, default, applies: Applies::Rebuild, place: Place::Folded }
+    ParamSpec { place: Place::Folded, ..ParamSpec::rebuilding(key, label, kind, default, help) }
 }
 
 pub const SHAPE: ParamSpec = ParamSpec {

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::bench::{Axis, Problem};
 use super::picture::Picture;
-use super::{DATA, KERNEL, KernelScene, Operation, choice, param, validate, worst};
+use super::{DATA, KERNEL, KernelScene, Operation, choice, validate, worst};
 use crate::gpu::Bind::{Read, Uniform, Write};
 use crate::gpu::{Gpu, Kernel};
 use crate::model::{Outline, ParamKind, ParamSpec, Place, Scene, SimulationInfo, Task, Value};
@@ -23,9 +23,14 @@ const LARGEST_SIDE: u64 = 50;
 const LARGEST_NEAR_SIDE: usize = 30;
 const ENTRIES_PER_CHUNK: usize = 256;
 
-const N: ParamSpec =
-    param("n", "Side", ParamKind::Count { min: 1, max: LARGEST_SIDE }, Value::Count(12), "Of each matrix.");
-const BATCH: ParamSpec = param(
+const N: ParamSpec = ParamSpec::rebuilding(
+    "n",
+    "Side",
+    ParamKind::Count { min: 1, max: LARGEST_SIDE },
+    Value::Count(12),
+    "Of each matrix.",
+);
+const BATCH: ParamSpec = ParamSpec::rebuilding(
     "batch",
     "Matrices",
     ParamKind::CountOrAuto { min: 1, max: 100_000_000 },

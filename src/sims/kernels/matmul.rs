@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::bench::{Axis, Problem};
 use super::picture::Picture;
-use super::{DATA, KERNEL, KernelScene, Operation, param, validate, worst};
+use super::{DATA, KERNEL, KernelScene, Operation, validate, worst};
 use crate::gpu::{Gpu, Kernel};
 use crate::model::{Outline, ParamKind, ParamSpec, Scene, SimulationInfo, Task, Value};
 use crate::numerics::Threads;
@@ -13,14 +13,14 @@ use crate::numerics::product::Shape;
 use crate::numerics::random::{below, normal, threefry, unit};
 use crate::select::{Workload, grouped};
 
-const N: ParamSpec = param(
+const N: ParamSpec = ParamSpec::rebuilding(
     "n",
     "Side",
     ParamKind::CountOrAuto { min: 1, max: 32_768 },
     Value::Auto,
     "With auto, the results have as many elements as the size.",
 );
-const BATCH: ParamSpec = param(
+const BATCH: ParamSpec = ParamSpec::rebuilding(
     "batch",
     "Products",
     ParamKind::Count { min: 1, max: 1_000_000 },

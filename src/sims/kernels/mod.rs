@@ -17,7 +17,7 @@ pub use self::eigh::EIGH;
 pub use self::matmul::MATMUL;
 pub use self::vector::VECTOR;
 use crate::gpu::{Gpu, Kernel};
-use crate::model::{Applies, ParamKind, ParamSpec, Place, Scene, Setup, Simulation, SimulationInfo, Task, Value};
+use crate::model::{ParamKind, ParamSpec, Scene, Setup, Simulation, SimulationInfo, Task, Value};
 use crate::numerics::Threads;
 
 /// From some vectors of inputs to one of results.
@@ -42,23 +42,13 @@ trait Operation: Send + Sync {
     }
 }
 
-const fn param(
-    key: &'static str,
-    label: &'static str,
-    kind: ParamKind,
-    default: Value,
-    help: &'static str,
-) -> ParamSpec {
-    ParamSpec { key, label, unit: "", help, kind, default, applies: Applies::Rebuild, place: Place::Main }
-}
-
 const fn choice(
     key: &'static str,
     label: &'static str,
     choices: &'static [&'static str],
     help: &'static str,
 ) -> ParamSpec {
-    param(key, label, ParamKind::Choice(choices), Value::Choice(choices[0]), help)
+    ParamSpec::rebuilding(key, label, ParamKind::Choice(choices), Value::Choice(choices[0]), help)
 }
 
 const DATA: ParamSpec = choice(

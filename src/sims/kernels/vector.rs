@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::bench::{Axis, Problem};
 use super::picture::Picture;
-use super::{DATA, KERNEL, KernelScene, Operation, choice, param, validate, worst};
+use super::{DATA, KERNEL, KernelScene, Operation, choice, validate, worst};
 use crate::gpu::Bind::{Read, Uniform, Write};
 use crate::gpu::{GROUP_SIZE, Gpu, Kernel};
 use crate::model::{Outline, ParamKind, ParamSpec, Scene, SimulationInfo, Task, Value};
@@ -19,8 +19,13 @@ use crate::select::{Workload, grouped};
 const NAMES: [&str; 4] = ["add", "sin", "exp", "sum"];
 const RESULTS: [&str; 4] = ["The sum of two vectors of", "The sines of", "The exponentials of", "The sum of"];
 const OP: ParamSpec = choice("op", "Operation", &NAMES, "Memory limits add and sum; arithmetic limits sin and exp.");
-const N: ParamSpec =
-    param("n", "Length", ParamKind::CountOrAuto { min: 1, max: 4_000_000_000 }, Value::Auto, "With auto, the size.");
+const N: ParamSpec = ParamSpec::rebuilding(
+    "n",
+    "Length",
+    ParamKind::CountOrAuto { min: 1, max: 4_000_000_000 },
+    Value::Auto,
+    "With auto, the size.",
+);
 /// A sum keeps that of each block of so many elements, and then the total.
 const BLOCK: usize = 1024;
 const ELEMENTS_PER_CHUNK: usize = 16 * BLOCK;
