@@ -15,7 +15,7 @@ pub fn tandem(args: &str) -> Command {
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("TANDEM_")) {
         command.env_remove(name);
     }
-    for name in ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET", "RUST_LOG"] {
+    for name in ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET", "XDG_RUNTIME_DIR", "RUST_LOG"] {
         command.env_remove(name);
     }
     static CALLS: AtomicU32 = AtomicU32::new(0);
@@ -54,8 +54,10 @@ impl Call for Command {
     }
 }
 
+/// What the program said. Outside a desktop session Mesa's driver has libwayland add a line, which is left out.
 pub fn stderr(output: &Output) -> String {
-    String::from_utf8_lossy(&output.stderr).into_owned()
+    let text = String::from_utf8_lossy(&output.stderr);
+    text.split_inclusive('\n').filter(|line| !line.starts_with("error: XDG_RUNTIME_DIR")).collect()
 }
 
 /// Says on stderr, past libtest's capture, that the test lacks `what`. Fails it under `TANDEM_REQUIRE_GPU=1`.
