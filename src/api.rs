@@ -119,7 +119,7 @@ impl Simulation {
         let field =
             names.iter().position(|known| *known == name).ok_or_else(|| Error(unknown_name("field", name, &names)))?;
         let value = |index| run.setup.element(&run.checkpoint, &run.scene.params, index).values[field];
-        Ok((0..outline.file_elements.unwrap_or(outline.elements)).map(value).collect())
+        Ok((0..outline.file_elements.unwrap_or(run.setup.element_count(&run.checkpoint))).map(value).collect())
     }
 
     /// Asks the selector. Nothing is run or moved.

@@ -1,5 +1,6 @@
 // Starts a step: chooses its length from the peaks of the step before, or stops the clock.
 
+#include "common/wide.wgsl"
 #include "water/types.wgsl"
 
 const ACOUSTIC_LIMIT: f32 = 0.6;
@@ -19,15 +20,6 @@ struct Peaks {
 @group(0) @binding(1) var<uniform> stop_tick: vec2<u32>;
 @group(0) @binding(2) var<storage, read_write> clock: Clock;
 @group(0) @binding(3) var<storage, read_write> peaks: Peaks;
-
-fn add(count: vec2<u32>, more: u32) -> vec2<u32> {
-    let low = count.x + more;
-    return vec2(low, count.y + u32(low < more));
-}
-
-fn is_before(a: vec2<u32>, b: vec2<u32>) -> bool {
-    return a.y < b.y || (a.y == b.y && a.x < b.x);
-}
 
 // The twin of `sims/water/motion.rs`.
 fn forcing_at(phase: u32) -> Forcing {

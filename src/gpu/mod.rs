@@ -8,9 +8,11 @@ mod kernel;
 mod pending;
 mod scan;
 mod shader;
+mod sort;
 mod tally;
 #[cfg(test)]
 pub mod testing;
+mod words;
 mod work;
 
 pub use adapters::{AdapterClass, NO_ADAPTER_ADVICE, adapter_title, adapters, instance};
@@ -19,5 +21,7 @@ pub use device::{DeviceCache, Gpu};
 pub use kernel::{Bind, Kernel};
 pub use pending::{DeviceTime, Pending};
 pub use scan::Scan;
+pub use sort::Sort;
 pub use tally::{Traffic, tallied};
+pub use words::{first, join, split};
 pub use work::{GROUP_SIZE, Read, Work};

@@ -30,6 +30,16 @@ pub enum PointLook {
     Glow,
     /// Samples of a surface, lit as that surface.
     Cloud,
+    /// Matter in space, which glows with a radiant field. Each point's fourth float is its radius over the layer's,
+    /// or zero to hide it. One that is much larger than that is thin gas.
+    Matter,
+}
+
+impl PointLook {
+    /// Lights only show against the dark.
+    pub fn needs_darkness(self) -> bool {
+        matches!(self, Self::Glow | Self::Matter)
+    }
 }
 
 /// A triangle mesh that does not move.
@@ -57,7 +67,7 @@ impl Surface {
 
 #[derive(Clone)]
 pub enum Layer {
-    /// `positions` has four floats for each point; the fourth is ignored.
+    /// `positions` has four floats for each point; the fourth is ignored unless the look says otherwise.
     Points {
         positions: Values,
         count: usize,

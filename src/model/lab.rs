@@ -73,6 +73,13 @@ pub struct Case {
     pub takes_input: bool,
 }
 
+impl Case {
+    /// One that takes no input file.
+    pub const fn new(name: &'static str, run: fn(&Lab) -> Result<Vec<Check>>) -> Self {
+        Self { name, run, takes_input: false }
+    }
+}
+
 /// What a case runs on. Its methods block.
 #[derive(Clone, Copy)]
 pub struct Lab<'a> {

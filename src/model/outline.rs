@@ -1,5 +1,7 @@
 //! What stays the same throughout a run: its extent, and the names of its fields, series and plots.
 
+use std::collections::BTreeMap;
+
 use glam::Vec3;
 
 use super::{Params, Place};
@@ -103,6 +105,7 @@ pub enum PlotKind {
         index: usize,
         unit: &'static str,
         as_bars: bool,
+        reference: Option<Curve>,
     },
     Plane(Plane),
 }
@@ -192,7 +195,8 @@ pub struct Outline {
     pub shows_isolines: bool,
     pub shows_facets: bool,
     pub fields: Vec<FieldInfo>,
-    pub categories: Vec<String>,
+    /// For each categorical field, by name: what its values are called.
+    pub categories: BTreeMap<&'static str, Vec<String>>,
     /// The name of a look that shows the thing itself rather than a field, if there is one.
     pub natural_look: Option<&'static str>,
     pub series: Vec<SeriesInfo>,

@@ -105,6 +105,41 @@ pub struct ParamSpec {
 }
 
 impl ParamSpec {
+    /// A real parameter that is folded away and rebuilds the set-up. It lacks its help.
+    pub const fn real(
+        key: &'static str,
+        label: &'static str,
+        unit: &'static str,
+        [min, default, max]: [f64; 3],
+    ) -> Self {
+        let plain = Self::rebuilding(key, label, ParamKind::Real { min, max }, Value::Real(default), "");
+        Self { unit, place: Place::Folded, ..plain }
+    }
+
+    /// One of `words`, the first by default, that rebuilds the set-up.
+    pub const fn choice(
+        key: &'static str,
+        label: &'static str,
+        words: &'static [&'static str],
+        help: &'static str,
+    ) -> Self {
+        Self::rebuilding(key, label, ParamKind::Choice(words), Value::Choice(words[0]), help)
+    }
+
+    /// A switch that applies live.
+    pub const fn switch(key: &'static str, label: &'static str, is_on: bool, help: &'static str) -> Self {
+        Self { applies: Applies::Live, ..Self::rebuilding(key, label, ParamKind::Switch, Value::Switch(is_on), help) }
+    }
+
+    pub const fn folded(self) -> Self {
+        Self { place: Place::Folded, ..self }
+    }
+
+    /// The same among the scene's main parameters.
+    pub const fn main(self) -> Self {
+        Self { place: Place::Main, ..self }
+    }
+
     /// A parameter without a unit that rebuilds the set-up when it changes.
     pub const fn rebuilding(
         key: &'static str,

@@ -178,6 +178,11 @@ pub trait Setup: Send + Sync {
     /// A stepper on `gpu`. Runs on a worker, so it must not use the queue.
     fn gpu_stepper(self: Arc<Self>, gpu: &Gpu, state: &State, params: &Params) -> Result<Box<dyn Stepper>>;
 
+    /// How many elements exist in `state`. A tool may have added to the outline's.
+    fn element_count(&self, _state: &State) -> usize {
+        self.outline().elements
+    }
+
     fn element(&self, state: &State, params: &Params, index: usize) -> Element;
 
     /// An element's vector in a field of that kind, in the axes of [`Element::position`].
@@ -205,7 +210,7 @@ pub trait Setup: Send + Sync {
     }
 
     /// The first thing that `ray` meets.
-    fn pick(&self, state: &State, ray: Ray) -> Option<Hit>;
+    fn pick(&self, state: &State, params: &Params, ray: Ray) -> Option<Hit>;
 
     /// The point that a tool would act round, if it can act along `ray`.
     fn tool_target(&self, _ray: Ray) -> Option<Vec3> {
@@ -238,7 +243,7 @@ pub fn difference(setup: &dyn Setup, params: &Params, reference: &State, other: 
     let outline = setup.outline();
     let mut ranges: Vec<[f32; 2]> = outline.fields.iter().map(|field| field.range).collect();
     let mut gaps = vec![0.0f32; ranges.len()];
-    for index in 0..outline.elements {
+    for index in 0..setup.element_count(reference) {
         let [expected, found] = [reference, other].map(|state| setup.element(state, params, index).values);
         for (field, (expected, found)) in expected.into_iter().zip(found).enumerate() {
             if expected.to_bits() == found.to_bits() {

@@ -5,10 +5,12 @@ pub mod chebyshev;
 pub mod cholesky;
 pub mod eigen;
 pub mod grid;
+pub mod hilbert;
 pub mod product;
 pub mod random;
 pub mod simd;
 pub mod sliced;
 mod threads;
+pub mod wendland;
 
 pub use threads::Threads;

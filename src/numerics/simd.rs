@@ -119,6 +119,36 @@ impl<S: Simd> Floats<S> {
         self.with(self.simd.sqrt_f32s(self.lanes))
     }
 
+    /// `1 / sqrt(self)` to a part in a million, and several times faster than a root and a division.
+    /// A guess from the bits takes two of Newton's steps, the first with Kadlec's tuned coefficients.
+    #[inline(always)]
+    pub fn inverse_sqrt(self) -> Self {
+        let simd = self.simd;
+        let halved = simd.wrapping_dyn_shr_u32s(simd.transmute_u32s_f32s(self.lanes), simd.splat_u32s(1));
+        let guess = self.with(simd.transmute_f32s_u32s(simd.sub_u32s(simd.splat_u32s(0x5f1f_fff9), halved)));
+        let better = guess * (self * guess * guess).affine(-0.703_952_25, 1.681_914);
+        better * (self * better * better).affine(-0.5, 1.5)
+    }
+
+    #[inline(always)]
+    pub fn max(self, other: Self) -> Self {
+        self.with(self.simd.max_f32s(self.lanes, other.lanes))
+    }
+
+    /// Zero in the lanes where `test` is not above zero.
+    #[inline(always)]
+    pub fn where_positive(self, test: Self) -> Self {
+        let zero = self.simd.splat_f32s(0.0);
+        self.with(self.simd.select_f32s(self.simd.greater_than_f32s(test.lanes, zero), self.lanes, zero))
+    }
+
+    /// Whether any lane is above zero.
+    #[inline(always)]
+    pub fn any_positive(self) -> bool {
+        let positive = self.simd.greater_than_f32s(self.lanes, self.simd.splat_f32s(0.0));
+        self.simd.first_true_m32s(positive) < S::F32_LANES
+    }
+
     #[inline(always)]
     pub fn at_least(self, floor: f32) -> Self {
         self.with(self.simd.max_f32s(self.lanes, self.simd.splat_f32s(floor)))
@@ -132,7 +162,7 @@ impl<S: Simd> Floats<S> {
 
 /// One 3D vector in each lane.
 #[derive(Clone, Copy)]
-pub struct Vectors<S: Simd>([Floats<S>; 3]);
+pub struct Vectors<S: Simd>(pub [Floats<S>; 3]);
 
 impl<S: Simd> Vectors<S> {
     #[inline(always)]
@@ -155,6 +185,19 @@ impl<S: Simd> Vectors<S> {
     pub fn dot(self, other: Self) -> Floats<S> {
         let ([x, y, z], [other_x, other_y, other_z]) = (self.0, other.0);
         x.mul_add(other_x, y.mul_add(other_y, z * other_z))
+    }
+
+    #[inline(always)]
+    pub fn cross(self, other: Self) -> Self {
+        let ([x, y, z], [other_x, other_y, other_z]) = (self.0, other.0);
+        Self([y * other_z - z * other_y, z * other_x - x * other_z, x * other_y - y * other_x])
+    }
+
+    /// The dot product with the same vector in every lane.
+    #[inline(always)]
+    pub fn along(self, other: Vec3) -> Floats<S> {
+        let simd = self.0[0].simd;
+        self.dot(Self([Floats::splat(simd, other.x), Floats::splat(simd, other.y), Floats::splat(simd, other.z)]))
     }
 
     /// `self * factor + addend`.

@@ -2,6 +2,7 @@
 
 mod fields;
 mod kernels;
+mod planets;
 mod spiking;
 mod water;
 
@@ -24,6 +25,10 @@ pub static SIMULATIONS: &[&dyn Simulation] = &[
     &spiking::BURST,
     &spiking::Connectome,
     &spiking::Custom,
+    &planets::IMPACT,
+    &planets::PLANET,
+    &planets::POLYTROPE,
+    &planets::EVRARD,
     &kernels::VECTOR,
     &kernels::MATMUL,
     &kernels::EIGH,

@@ -74,10 +74,10 @@ fn export_state(
     Snapshot { scene, state, .. }: &Snapshot,
     colour_of: &dyn Fn(&[f32]) -> [u8; 3],
 ) -> Result<()> {
-    let outline = setup.outline();
-    let (mut positions, mut colours): (Vec<DVec3>, _) = (Vec::with_capacity(outline.elements), Vec::new());
-    let mut columns = vec![Vec::with_capacity(outline.elements); outline.fields.len()];
-    for element in (0..outline.elements).map(|id| setup.element(state, &scene.params, id)) {
+    let (outline, count) = (setup.outline(), setup.element_count(state));
+    let (mut positions, mut colours): (Vec<DVec3>, _) = (Vec::with_capacity(count), Vec::new());
+    let mut columns = vec![Vec::with_capacity(count); outline.fields.len()];
+    for element in (0..count).map(|id| setup.element(state, &scene.params, id)) {
         positions.push(element.position);
         colours.extend(outline.file_elements.map(|_| colour_of(&element.values)));
         columns.iter_mut().zip(element.values).for_each(|(column, value)| column.push(value));
@@ -86,7 +86,7 @@ fn export_state(
         outline.fields.iter().zip(&columns).map(|(field, values)| (field.name, values.as_slice())).collect();
     let with_vectors = outline.fields.iter().zip(0..).filter(|(field, _)| field.kind == FieldKind::Vector);
     let vectors: Vec<(&str, Vec<Vec3>)> = with_vectors
-        .map(|(field, index)| (field.name, (0..outline.elements).map(|id| setup.vector(state, id, index)).collect()))
+        .map(|(field, index)| (field.name, (0..count).map(|id| setup.vector(state, id, index)).collect()))
         .collect();
 
     write_whole(&folder.join("state.csv"), |out| {
@@ -103,7 +103,7 @@ fn export_state(
                 .chain(vectors.iter().flat_map(|(_, vectors)| vectors[id].to_array()));
             (id, positions[id].to_array(), values.collect::<Vec<_>>())
         };
-        write_table(out, header, (0..outline.file_elements.unwrap_or(outline.elements)).map(row))
+        write_table(out, header, (0..outline.file_elements.unwrap_or(count)).map(row))
     })?;
     if outline.file_elements.is_some() {
         write_whole(&folder.join("state.ply"), |mut out| {

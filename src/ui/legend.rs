@@ -62,7 +62,7 @@ fn paint_categories(painter: &Painter, view: Rect, look: &Look, names: &[String]
 pub fn paint_legend(painter: &Painter, view: Rect, look: &Look, outline: &Outline) {
     let field = &outline.fields[look.field];
     if field.kind == FieldKind::Categorical {
-        return paint_categories(painter, view, look, &outline.categories);
+        return paint_categories(painter, view, look, &outline.categories[field.name]);
     }
     let bar = Rect::from_min_size(view.left_bottom() + vec2(MARGIN + 8.0, -MARGIN - 26.0), BAR_SIZE);
     let name = if field.unit.is_empty() { field.label.to_owned() } else { format!("{}, {}", field.label, field.unit) };

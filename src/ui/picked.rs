@@ -56,7 +56,7 @@ impl Picked {
                 for (field, &value) in outline.fields.iter().zip(&element.values) {
                     let value = match field.kind {
                         _ if value.is_nan() => "none".to_owned(),
-                        FieldKind::Categorical => outline.categories[value as usize].clone(),
+                        FieldKind::Categorical => outline.categories[field.name][value as usize].clone(),
                         _ => format_number(value.into()),
                     };
                     ui.label(

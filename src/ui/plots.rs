@@ -5,7 +5,7 @@ use egui_plot::{Bar, BarChart, Line, Points};
 
 use super::overlays::Overlays;
 use super::theme;
-use crate::model::{Outline, Plot, PlotKind, Span, format_number};
+use crate::model::{Curve, Outline, Plot, PlotKind, Span};
 use crate::runner::Run;
 
 /// More points than this add nothing to a plot a few hundred pixels wide.
@@ -31,9 +31,12 @@ pub fn still<'a>(id: &str) -> egui_plot::Plot<'a> {
         .x_axis_formatter(|mark, range| x_label(mark, range, " s"))
 }
 
-/// The same, against a quantity in `unit`.
+/// The same, against a quantity in `unit`. A longer unit leaves room for fewer marks.
 pub fn against<'a>(id: &str, unit: &'static str) -> egui_plot::Plot<'a> {
-    still(id).x_axis_formatter(move |mark, range| x_label(mark, range, unit))
+    let marks = if unit.len() > " s".len() { 3.5 } else { 5.0 };
+    still(id)
+        .x_grid_spacer(move |input| round_marks(input, marks))
+        .x_axis_formatter(move |mark, range| x_label(mark, range, unit))
 }
 
 pub fn against_time<'a>(id: &str, outline: &Outline) -> egui_plot::Plot<'a> {
@@ -75,27 +78,49 @@ pub fn round_values(low: f64, high: f64, count: f64) -> Vec<f64> {
 /// A round value without the noise of its last digits.
 pub fn tick(value: f64) -> String {
     if value != 0.0 && !(1e-4..1e7).contains(&value.abs()) {
-        return format_number(value);
+        return format!("{value:.2e}").replace(".00e", "e").replace("0e", "e");
     }
     ((value * 1e6).round() / 1e6 + 0.0).to_string()
 }
 
-/// Points against some quantity in `unit`, as a line or as the middles of bars.
-pub fn show_chart(ui: &mut Ui, id: &str, unit: &'static str, points: &[[f64; 2]], as_bars: bool) {
-    // The other plots have a line of labels here.
-    ui.horizontal(|ui| ui.label(""));
-    against(id, unit).include_y(0.0).show(ui, |canvas| match points {
-        [first, second, ..] if as_bars => {
-            let bar = |&[middle, height]: &[f64; 2]| {
-                Bar::new(middle, height)
-                    .width(0.8 * (second[0] - first[0]))
-                    .fill(theme::palette().series[2])
-                    .stroke(egui::Stroke::NONE)
-            };
-            canvas.bar_chart(BarChart::new("", points.iter().map(bar).collect()).allow_hover(false));
+/// Points against some quantity in `unit`, as a line or as the middles of bars, over a reference if there is one.
+pub fn show_chart(
+    ui: &mut Ui,
+    id: &str,
+    unit: &'static str,
+    points: &[[f64; 2]],
+    as_bars: bool,
+    reference: Option<&Curve>,
+) {
+    let [own_colour, reference_colour, bar_colour, ..] = theme::palette().series;
+    let labels = reference.map(|curve| [("Tandem", own_colour), (curve.label.as_str(), reference_colour)]);
+    show_key(ui, labels.into_iter().flatten());
+    against(id, unit).include_y(0.0).show(ui, |canvas| {
+        if let Some(curve) = reference {
+            canvas.line(Line::new("", curve.points.clone()).color(reference_colour).width(1.5));
         }
-        _ => canvas.line(Line::new("", points.to_vec()).color(theme::palette().series[0]).width(1.5)),
+        match points {
+            [first, second, ..] if as_bars => {
+                let width = 0.8 * (second[0] - first[0]);
+                let bar = |&[middle, height]: &[f64; 2]| {
+                    Bar::new(middle, height).width(width).fill(bar_colour).stroke(egui::Stroke::NONE)
+                };
+                canvas.bar_chart(BarChart::new("", points.iter().map(bar).collect()).allow_hover(false));
+            }
+            _ if reference.is_some() => canvas.points(Points::new("", points.to_vec()).color(own_colour).radius(2.2)),
+            _ => canvas.line(Line::new("", points.to_vec()).color(own_colour).width(1.5)),
+        }
     });
+}
+
+/// A line of labels, each in its curve's colour. It keeps its height when empty, so that plots stay level.
+fn show_key<'a>(ui: &mut Ui, labels: impl Iterator<Item = (&'a str, egui::Color32)>) {
+    let mut key = egui::text::LayoutJob::default();
+    for (label, colour) in labels {
+        let text = theme::muted(format!("{label}  ")).color(colour);
+        text.append_to(&mut key, ui.style(), Default::default(), egui::Align::Center);
+    }
+    ui.horizontal(|ui| ui.add(egui::Label::new(key).truncate()));
 }
 
 /// Lines or a raster, against time.
@@ -118,17 +143,8 @@ pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlays) {
         .chain(overlays.over(plot.title))
         .zip(colours().skip(usize::from(series.len() <= 1)))
         .collect();
-    let lines = series.iter().zip(colours()).map(|(&index, colour)| (&outline.series[index].label, colour));
-    let mut key = egui::text::LayoutJob::default();
-    for (label, colour) in lines.chain(curves.iter().map(|(curve, colour)| (&curve.label, *colour))) {
-        theme::muted(format!("{label}  ")).color(colour).append_to(
-            &mut key,
-            ui.style(),
-            Default::default(),
-            egui::Align::Center,
-        );
-    }
-    ui.horizontal(|ui| ui.add(egui::Label::new(key).truncate()));
+    let lines = series.iter().zip(colours()).map(|(&index, colour)| (outline.series[index].label.as_str(), colour));
+    show_key(ui, lines.chain(curves.iter().map(|(curve, colour)| (curve.label.as_str(), *colour))));
     let is_negative = |index: &usize| run.series.rows().first().is_some_and(|row| row[1 + index] < 0.0);
     let axes = against_time(plot.title, outline);
     if series.iter().any(is_negative) { axes } else { axes.include_y(0.0) }.show(ui, |canvas| {
@@ -184,6 +200,7 @@ mod tests {
         let ticks = |low, high| round_values(low, high, 5.0).into_iter().map(tick).collect::<Vec<_>>();
         assert_eq!(ticks(0.0, 1.0), ["0", "0.2", "0.4", "0.6", "0.8", "1"]);
         assert_eq!(ticks(-0.1, 9810.0), ["0", "2000", "4000", "6000", "8000"]);
+        assert_eq!([-1e32, 2.5e-7, 1.25e10].map(tick), ["-1e32", "2.5e-7", "1.25e10"]);
         assert!(ticks(3.0, 3.0).is_empty() && ticks(0.0, f64::NAN).is_empty());
     }
 }

@@ -10,7 +10,7 @@ use glam::{Mat4, Vec2, Vec3};
 use super::picked::Picked;
 use super::{Request, Status, legend, theme};
 use crate::geometry::Ray;
-use crate::model::{Action, Gesture, Layer, PointLook};
+use crate::model::{Action, Gesture, Layer};
 use crate::runner::{Command, Run, Runner};
 use crate::view::{Camera, Look};
 
@@ -132,12 +132,12 @@ impl Viewport {
         if let Some(texture) = status.view {
             painter.image(texture, rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
         }
-        // Lights only show against the dark.
+
         let glows = run
             .frame
             .iter()
             .flat_map(|frame| &frame.layers)
-            .any(|layer| matches!(layer, Layer::Points { look: PointLook::Glow, .. }));
+            .any(|layer| matches!(layer, Layer::Points { look, .. } if look.needs_darkness()));
         self.look.is_daylit = is_light && !glows;
         legend::paint_title(&painter, rect, &self.look, &run.scene, run.setup.outline().finding.as_deref());
         if !self.look.is_natural {
@@ -244,7 +244,7 @@ impl Viewport {
                 }
             }
             Some((_, Gesture::Sets(key))) => {
-                let hit = run.setup.pick(&run.checkpoint, ray);
+                let hit = run.setup.pick(&run.checkpoint, &run.scene.params, ray);
                 requests.extend(hit.map(|hit| Command::SetParam { key, text: hit.element.to_string() }.into()));
             }
             _ => {}
@@ -255,7 +255,7 @@ impl Viewport {
 
     fn show_picked(&mut self, ui: &Ui, run: &Run, requests: &mut Vec<Request>) {
         if let Some(Click { ray, sets_pivot }) = self.click.take_if(|_| !run.awaits_checkpoint()) {
-            let hit = run.setup.pick(&run.checkpoint, ray);
+            let hit = run.setup.pick(&run.checkpoint, &run.scene.params, ray);
             hit.filter(|_| sets_pivot)
                 .inspect(|hit| self.camera.set_pivot(world_from_frame(run).transform_point3(hit.point)));
             self.picked = hit.map(|hit| Picked::new(hit.element));

@@ -164,7 +164,7 @@ impl Renderer {
         let (values, shadowed) = (Storage(&resident.values), [Texture(&targets.shadow), Sampler(&targets.bilinear)]);
         let edges = || Draw::new("view/tank_edges.wgsl", Blend::Over, Geometry::Quads(TANK_EDGES), &[]);
         let mut draws = vec![Draw::new("view/backdrop.wgsl", Blend::Background, Geometry::Screen, &shadowed)];
-        let (mut casters, mut liquid, mut has_cloud) = (Vec::new(), None, false);
+        let (mut casters, mut overlays, mut liquid, mut has_cloud) = (Vec::new(), Vec::new(), None, false);
         for layer in &shot.frame.layers {
             match (layer, &resident.positions, &resident.mesh) {
                 (&Layer::Points { count, look: PointLook::Cloud, .. }, Some(positions), _) => {
@@ -174,6 +174,13 @@ impl Renderer {
                         Geometry::Quads(count),
                         &[Storage(positions), values],
                     ));
+                    has_cloud = true;
+                }
+                (&Layer::Points { count, look: PointLook::Matter, .. }, Some(positions), _) => {
+                    let draw =
+                        |path, blend| Draw::new(path, blend, Geometry::Quads(count), &[Storage(positions), values]);
+                    draws.push(draw("view/matter.wgsl", Blend::Opaque));
+                    overlays.push(draw("view/matter_glow.wgsl", Blend::Screen));
                     has_cloud = true;
                 }
                 (&Layer::Points { count, look, .. }, Some(positions), _) => {
@@ -246,8 +253,10 @@ impl Renderer {
             self.painter.pass_over(work, &targets.scene, Depth::None, &[light])?;
         }
         if let Some((arrows, count)) = &resident.arrows {
-            let arrows = Draw::new("view/arrows.wgsl", Blend::Over, Geometry::Quads(*count), &[Storage(arrows)]);
-            self.painter.pass_over(work, &targets.scene, Depth::Kept(&targets.depth), &[arrows])?;
+            overlays.push(Draw::new("view/arrows.wgsl", Blend::Over, Geometry::Quads(*count), &[Storage(arrows)]));
+        }
+        if !overlays.is_empty() {
+            self.painter.pass_over(work, &targets.scene, Depth::Kept(&targets.depth), &overlays)?;
         }
 
         let (gpu, size, known) = (&self.painter.gpu, targets.sizes[0], self.liquid.take());

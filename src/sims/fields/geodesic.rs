@@ -35,7 +35,7 @@ static INFO: SimulationInfo = SimulationInfo {
     params: &PARAMS,
     tools: &[Tool { is_default: true, ..SOURCE_TOOL }],
     comparison_steps: 3,
-    cases: &[Case { name: "geodesic", run: validate, takes_input: false }],
+    cases: &[Case::new("geodesic", validate)],
     ..super::INFO
 };
 

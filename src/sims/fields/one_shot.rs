@@ -180,7 +180,7 @@ impl Setup for OneShot {
         state.array(&vectors_of(self.outline.fields[field].name))[index]
     }
 
-    fn pick(&self, _: &State, ray: Ray) -> Option<Hit> {
+    fn pick(&self, _: &State, _: &Params, ray: Ray) -> Option<Hit> {
         self.domain.pick(ray)
     }
 

@@ -135,7 +135,7 @@ impl Setup for Bench {
         }
     }
 
-    fn pick(&self, state: &State, ray: Ray) -> Option<Hit> {
+    fn pick(&self, state: &State, _: &Params, ray: Ray) -> Option<Hit> {
         const REACH: f32 = 0.02;
         let (picture, result) = (&self.problem.picture, Self::result(state));
         let places =

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::bench::{Axis, Problem};
 use super::picture::Picture;
-use super::{DATA, KERNEL, KernelScene, Operation, choice, validate, worst};
+use super::{DATA, KERNEL, KernelScene, Operation, validate, worst};
 use crate::gpu::Bind::{Read, Uniform, Write};
 use crate::gpu::{Gpu, Kernel};
 use crate::model::{Outline, ParamKind, ParamSpec, Place, Scene, SimulationInfo, Task, Value};
@@ -37,7 +37,7 @@ const BATCH: ParamSpec = ParamSpec::rebuilding(
     Value::Auto,
     "With auto, they have as many elements as the size.",
 );
-const PRECISION: ParamSpec = choice(
+const PRECISION: ParamSpec = ParamSpec::choice(
     "precision",
     "GPU precision",
     &["best", "f32"],
@@ -45,7 +45,7 @@ const PRECISION: ParamSpec = choice(
 );
 const MATRICES: ParamSpec = ParamSpec {
     place: Place::Folded,
-    ..choice(
+    ..ParamSpec::choice(
         "matrices",
         "Kind",
         &["random", "repeated", "diagonal", "zero"],

@@ -17,7 +17,7 @@ pub use self::eigh::EIGH;
 pub use self::matmul::MATMUL;
 pub use self::vector::VECTOR;
 use crate::gpu::{Gpu, Kernel};
-use crate::model::{ParamKind, ParamSpec, Scene, Setup, Simulation, SimulationInfo, Task, Value};
+use crate::model::{ParamSpec, Scene, Setup, Simulation, SimulationInfo, Task};
 use crate::numerics::Threads;
 
 /// From some vectors of inputs to one of results.
@@ -42,16 +42,7 @@ trait Operation: Send + Sync {
     }
 }
 
-const fn choice(
-    key: &'static str,
-    label: &'static str,
-    choices: &'static [&'static str],
-    help: &'static str,
-) -> ParamSpec {
-    ParamSpec::rebuilding(key, label, ParamKind::Choice(choices), Value::Choice(choices[0]), help)
-}
-
-const DATA: ParamSpec = choice(
+const DATA: ParamSpec = ParamSpec::choice(
     "data",
     "Data",
     &["resident", "streamed"],

@@ -8,9 +8,9 @@ use crate::select::Backend;
 
 const SOURCE: &str = "f64 on the host";
 
-pub const VECTOR: Case = Case { name: "vector", run: vector, takes_input: false };
-pub const MATMUL: Case = Case { name: "matmul", run: matmul, takes_input: false };
-pub const EIGH: Case = Case { name: "eigh", run: eigh, takes_input: false };
+pub const VECTOR: Case = Case::new("vector", vector);
+pub const MATMUL: Case = Case::new("matmul", matmul);
+pub const EIGH: Case = Case::new("eigh", eigh);
 
 /// On every backend that exists: the worst error over some settings, and that the CPU's two give the same bits.
 fn check(

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::bench::{Axis, Problem};
 use super::picture::Picture;
-use super::{DATA, KERNEL, KernelScene, Operation, choice, validate, worst};
+use super::{DATA, KERNEL, KernelScene, Operation, validate, worst};
 use crate::gpu::Bind::{Read, Uniform, Write};
 use crate::gpu::{GROUP_SIZE, Gpu, Kernel};
 use crate::model::{Outline, ParamKind, ParamSpec, Scene, SimulationInfo, Task, Value};
@@ -18,7 +18,8 @@ use crate::select::{Workload, grouped};
 
 const NAMES: [&str; 4] = ["add", "sin", "exp", "sum"];
 const RESULTS: [&str; 4] = ["The sum of two vectors of", "The sines of", "The exponentials of", "The sum of"];
-const OP: ParamSpec = choice("op", "Operation", &NAMES, "Memory limits add and sum; arithmetic limits sin and exp.");
+const OP: ParamSpec =
+    ParamSpec::choice("op", "Operation", &NAMES, "Memory limits add and sum; arithmetic limits sin and exp.");
 const N: ParamSpec = ParamSpec::rebuilding(
     "n",
     "Length",

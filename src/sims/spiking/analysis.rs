@@ -40,13 +40,13 @@ pub fn metrics(network: &Network, state: &State, params: &Params) -> Metrics {
             .sum();
         counted as f64 / histories.len() as f64 / network.seconds(if settled > 0 { settled } else { state.step.max(1) })
     };
-    let mut members = vec![Vec::new(); network.outline().categories.len()];
+    let names = &network.outline().categories["population"];
+    let mut members = vec![Vec::new(); names.len()];
     histories
         .iter()
         .zip(network.populations.iter())
         .for_each(|(history, &population)| members[population as usize].push(history));
-    let by_group: Metrics =
-        network.outline().categories.iter().cloned().zip(members.iter().map(|own| json!(rate(own)))).collect();
+    let by_group: Metrics = names.iter().cloned().zip(members.iter().map(|own| json!(rate(own)))).collect();
     let variations: Vec<f64> = histories.iter().filter_map(History::variation).collect();
     let cv = (!variations.is_empty()).then(|| variations.iter().sum::<f64>() / variations.len() as f64);
     let mut metrics = Metrics::from_iter([
@@ -129,7 +129,11 @@ impl Chart {
             Self::Rates => ("Neurons by rate, %", " Hz", true),
             Self::Weights => ("Synapses by weight, %", "", true),
         };
-        Plot { title, kind: PlotKind::Chart { index: self as usize, unit, as_bars }, span: Span::Whole }
+        Plot {
+            title,
+            kind: PlotKind::Chart { index: self as usize, unit, as_bars, reference: None },
+            span: Span::Whole,
+        }
     }
 
     pub fn points(self, network: &Network, state: &State, series: &Series, params: &Params) -> Vec<[f64; 2]> {

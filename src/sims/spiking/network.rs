@@ -123,7 +123,7 @@ fn outline(blueprint: &mut Blueprint, scene: &Scene, learns: bool) -> Outline {
             field("rate", "Rate", "Hz", FieldKind::Sequential, [0.0, 2.5 * blueprint.usual_rate as f32]),
             field("population", "Group", "", FieldKind::Categorical, [-0.5, names.len() as f32 - 0.5]),
         ],
-        categories: names.into_iter().map(str::to_owned).collect(),
+        categories: [("population", names.into_iter().map(str::to_owned).collect())].into(),
         series: vec![SeriesInfo::new("rate_hz", "Rate"), SeriesInfo::new("voltage", "Potential")],
         plots,
         stages: Some(Stages { switch: SYNAPSES.key, without: "update", rest: "delivery" }),
@@ -344,7 +344,7 @@ impl Setup for Network {
         exports::tables(self, state, params)
     }
 
-    fn pick(&self, _: &State, ray: Ray) -> Option<Hit> {
+    fn pick(&self, _: &State, _: &Params, ray: Ray) -> Option<Hit> {
         let centres = (0..self.outline.size).map(|neuron| self.position(neuron));
         ray.hit_spheres(centres, 2.0 * self.drawn_radius()).map(|(element, point)| Hit { element, point })
     }

@@ -36,21 +36,9 @@ pub const fn count(
     }
 }
 
-pub const fn folded(spec: ParamSpec) -> ParamSpec {
-    ParamSpec { place: Place::Folded, ..spec }
-}
-
 /// Folded, and a change wires the network anew.
 pub const fn structural(spec: ParamSpec) -> ParamSpec {
     ParamSpec { applies: Applies::Rebuild, ..folded(spec) }
-}
-
-const fn switch(key: &'static str, label: &'static str, default: bool, help: &'static str) -> ParamSpec {
-    ParamSpec {
-        kind: ParamKind::Switch,
-        default: Value::Switch(default),
-        ..folded(real(key, label, "", [0.0; 3], help))
-    }
 }
 
 pub const fn g(range: [f64; 3], help: &'static str) -> ParamSpec {
@@ -97,9 +85,15 @@ pub const WATCH: ParamSpec = ParamSpec {
         "The neuron whose potential is plotted. With auto, the first that has one.",
     ))
 };
-pub const SYNAPSES: ParamSpec = switch("synapses", "Synapses", true, "Without them, spikes reach no one.");
-pub const EXPORT_WIRING: ParamSpec =
-    switch("export_wiring", "Export the wiring", false, "Adds wiring.csv to the exports, with a row for each synapse.");
+pub const SYNAPSES: ParamSpec =
+    ParamSpec::switch("synapses", "Synapses", true, "Without them, spikes reach no one.").folded();
+pub const EXPORT_WIRING: ParamSpec = ParamSpec::switch(
+    "export_wiring",
+    "Export the wiring",
+    false,
+    "Adds wiring.csv to the exports, with a row for each synapse.",
+)
+.folded();
 
 pub const STIMULATE: Tool = Tool {
     label: "Stimulate",

@@ -1,7 +1,5 @@
 //! The coefficients of a step, computed once for all backends.
 
-use std::f32::consts::PI;
-
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
 
@@ -14,13 +12,10 @@ use super::state::Peaks;
 use crate::geometry::FieldGrid;
 use crate::model::Params;
 use crate::numerics::grid::Grid;
+use crate::numerics::wendland::{SMOOTHING, WEIGHT_SCALE, shape};
 
 /// kg/m³.
 pub const REST_DENSITY: f32 = 1000.0;
-/// The smoothing length h in particle spacings. The kernel reaches 2h, which holds about 75 neighbours.
-pub const SMOOTHING: f32 = 1.3;
-/// A particle's volume times Wendland's C2 kernel is this times `(1 - q)⁴ (4q + 1)`, where `q = r / 2h`.
-pub const WEIGHT_SCALE: f32 = 21.0 / (16.0 * PI * SMOOTHING * SMOOTHING * SMOOTHING);
 /// The speed of sound over the speed of a fall from the top of the water. Ten keeps compression near 1%.
 const SOUND_OVER_FLOW: f32 = 10.0;
 /// The delta of delta-SPH: how fast noise in the density diffuses away.
@@ -155,6 +150,6 @@ impl Constants {
     #[inline(always)]
     pub fn weight(&self, offset: Vec3) -> f32 {
         let nearness = (1.0 - offset.length() * self.inverse_support).max(0.0);
-        WEIGHT_SCALE * (nearness * nearness) * (nearness * nearness) * (5.0 - 4.0 * nearness)
+        WEIGHT_SCALE * shape(nearness)
     }
 }

@@ -5,21 +5,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::Result;
-use bytemuck::Pod;
+
 use glam::Vec4;
 
 use super::constants::Constants;
-use super::kernels::{Buffers, Clock, Kernels, SAMPLE_SLOTS, Sample, join, split};
+use super::kernels::{Buffers, Clock, Kernels, SAMPLE_SLOTS, Sample};
 use super::paddle::Paddle;
 use super::setup::Tank;
 use super::state::{self, Clockwork, Particle, Peaks};
-use crate::gpu::{Gpu, Kernel, Pending, Read};
+use crate::gpu::{Gpu, Kernel, Pending, Read, first, join, split};
 use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task, Values};
-
-/// The first value of words read back.
-fn first<T: Pod>(words: &[u32]) -> T {
-    bytemuck::cast_slice(words)[0]
-}
 
 pub struct GpuWater {
     gpu: Gpu,

@@ -13,7 +13,7 @@ use super::obstacles::Obstacles;
 use super::paddle::Paddle;
 use super::state::{self, Clockwork, Peaks};
 use crate::gpu::Bind::{Read as Input, Uniform, Write as Output};
-use crate::gpu::{Gpu, Kernel, Scan, Work};
+use crate::gpu::{Gpu, Kernel, Scan, Work, join, split};
 use crate::model::State;
 
 /// Slots in the ring of samples, which bounds a batch.
@@ -49,14 +49,6 @@ pub struct Sample {
     pub step: UVec2,
     pub ticks: UVec2,
     pub sums: Sums,
-}
-
-pub fn split(count: u64) -> UVec2 {
-    UVec2::new(count as u32, (count >> 32) as u32)
-}
-
-pub fn join(words: UVec2) -> u64 {
-    u64::from(words.y) << 32 | u64::from(words.x)
 }
 
 fn water_cells(constants: &Constants) -> usize {
@@ -224,15 +216,14 @@ impl Kernels {
 
 #[cfg(test)]
 mod tests {
-    use super::super::constants::{
-        ACOUSTIC_LIMIT, BLOWN_UP, FORCE_LIMIT, REST_DENSITY, TICKS_PER_SECOND, WEIGHT_SCALE,
-    };
+    use super::super::constants::{ACOUSTIC_LIMIT, BLOWN_UP, FORCE_LIMIT, REST_DENSITY, TICKS_PER_SECOND};
     use super::super::measure::PROBE_UNIT;
     use super::super::motion::Motion;
     use super::super::obstacles::LEAST_CLEARANCE;
     use super::*;
     use crate::geometry::FieldGrid;
     use crate::gpu::testing::{assert_layout, constant};
+    use crate::numerics::wendland::WEIGHT_SCALE;
 
     #[test]
     fn the_shaders_share_the_layouts_and_constants() {

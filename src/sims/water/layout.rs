@@ -6,11 +6,11 @@ use anyhow::{Result, ensure};
 use glam::{DVec3, UVec3, Vec3, dvec3};
 use serde::Deserialize;
 
-use super::constants::SMOOTHING;
 use super::measure::MOST_PROBES;
 use super::params::{TANK_HEIGHT, TANK_LENGTH, TANK_WIDTH, WATER_HEIGHT, WATER_LENGTH};
 use crate::model::Scene;
 use crate::numerics::grid::Grid;
+use crate::numerics::wendland::SMOOTHING;
 
 /// The tank spans at least this many spacings, so that no particle is within reach of two opposite walls.
 const FEWEST_ACROSS: f64 = 6.0;

@@ -45,10 +45,10 @@ static INFO: SimulationInfo = SimulationInfo {
     default_pace: 0.5,
     comparison_steps: 100,
     cases: &[
-        Case { name: "dam-break", run: validate::dam_break, takes_input: false },
-        Case { name: "still-tank", run: validate::still_tank, takes_input: false },
-        Case { name: "slosh", run: validate::slosh, takes_input: false },
-        Case { name: "kleefsman", run: kleefsman::validate, takes_input: false },
+        Case::new("dam-break", validate::dam_break),
+        Case::new("still-tank", validate::still_tank),
+        Case::new("slosh", validate::slosh),
+        Case::new("kleefsman", kleefsman::validate),
         Case { name: "obstacle", run: validate::obstacle, takes_input: true },
     ],
 };

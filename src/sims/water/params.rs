@@ -4,66 +4,60 @@ use crate::model::{Applies, ParamKind, ParamSpec, Place, Value};
 
 pub const EARTH_GRAVITY: f64 = 9.81;
 
-/// A real parameter that is folded away and restarts the run.
-const fn real(key: &'static str, label: &'static str, unit: &'static str, [min, default, max]: [f64; 3]) -> ParamSpec {
-    let (kind, default) = (ParamKind::Real { min, max }, Value::Real(default));
-    ParamSpec { key, label, unit, help: "", kind, default, applies: Applies::Rebuild, place: Place::Folded }
-}
-
 pub const GRAVITY: ParamSpec = ParamSpec {
     help: "Downward acceleration. Above Earth's, the speed of sound rises with it and steps get shorter.",
     applies: Applies::Live,
     place: Place::Main,
-    ..real("gravity", "Gravity", "m/s²", [0.0, EARTH_GRAVITY, 25.0])
+    ..ParamSpec::real("gravity", "Gravity", "m/s²", [0.0, EARTH_GRAVITY, 25.0])
 };
 pub const VISCOSITY: ParamSpec = ParamSpec {
     help: "Monaghan's artificial viscosity, alpha. The validated value is 0.02; from 0.1 the water looks like jelly.",
     applies: Applies::Live,
     place: Place::Main,
-    ..real("viscosity", "Viscosity", "", [0.005, 0.02, 0.3])
+    ..ParamSpec::real("viscosity", "Viscosity", "", [0.005, 0.02, 0.3])
 };
 
 pub const TILT: ParamSpec = ParamSpec {
     help: "How far the tank rocks about its centre.",
     applies: Applies::Live,
-    ..real("tilt", "Tilt", "°", [0.0, 0.0, 15.0])
+    ..ParamSpec::real("tilt", "Tilt", "°", [0.0, 0.0, 15.0])
 };
 pub const SHAKE: ParamSpec = ParamSpec {
     help: "How far the tank slides to and fro along its length.",
     applies: Applies::Live,
-    ..real("shake", "Shake", "m", [0.0, 0.0, 0.1])
+    ..ParamSpec::real("shake", "Shake", "m", [0.0, 0.0, 0.1])
 };
 pub const FREQUENCY: ParamSpec = ParamSpec {
     help: "Of the tilting and the shaking.",
     applies: Applies::Live,
-    ..real("frequency", "Frequency", "Hz", [0.1, 0.7, 2.0])
+    ..ParamSpec::real("frequency", "Frequency", "Hz", [0.1, 0.7, 2.0])
 };
 pub const WAVE: ParamSpec = ParamSpec {
     help: "Starts the flat water with the velocity of the tank's lowest standing wave, of this amplitude over the depth.",
-    ..real("wave", "Starting wave", "", [0.0, 0.0, 0.3])
+    ..ParamSpec::real("wave", "Starting wave", "", [0.0, 0.0, 0.3])
 };
 
 pub const WATER_HEIGHT: ParamSpec = ParamSpec {
     help: "Height of the block of water at the start.",
-    ..real("water_height", "Water height", "m", [0.1, 1.0, 4.0])
+    ..ParamSpec::real("water_height", "Water height", "m", [0.1, 1.0, 4.0])
 };
 pub const WATER_LENGTH: ParamSpec = ParamSpec {
     help: "How far the block of water reaches from the back wall at the start.",
-    ..real("water_length", "Water length", "m", [0.1, 0.5, 10.0])
+    ..ParamSpec::real("water_length", "Water length", "m", [0.1, 0.5, 10.0])
 };
 pub const TANK_LENGTH: ParamSpec = ParamSpec {
     help: "Along x. The tank grows to hold the water.",
-    ..real("tank_length", "Tank length", "m", [0.1, 4.0, 10.0])
+    ..ParamSpec::real("tank_length", "Tank length", "m", [0.1, 4.0, 10.0])
 };
 pub const TANK_HEIGHT: ParamSpec = ParamSpec {
     help: "Along y, to the lid. The tank grows to hold the water.",
-    ..real("tank_height", "Tank height", "m", [0.1, 1.5, 10.0])
+    ..ParamSpec::real("tank_height", "Tank height", "m", [0.1, 1.5, 10.0])
 };
 pub const TANK_WIDTH: ParamSpec =
-    ParamSpec { help: "Along z.", ..real("tank_width", "Tank width", "m", [0.1, 0.5, 10.0]) };
+    ParamSpec { help: "Along z.", ..ParamSpec::real("tank_width", "Tank width", "m", [0.1, 0.5, 10.0]) };
 pub const JITTER: ParamSpec = ParamSpec {
     help: "Random offset of each particle from the starting lattice, drawn from the seed. It lets the flow become 3D.",
-    ..real("jitter", "Jitter", "spacings", [0.0, 0.01, 0.1])
+    ..ParamSpec::real("jitter", "Jitter", "spacings", [0.0, 0.01, 0.1])
 };
 
 pub const OBSTACLE: ParamSpec = ParamSpec {
@@ -78,29 +72,31 @@ pub const OBSTACLE: ParamSpec = ParamSpec {
 };
 pub const OBSTACLE_SCALE: ParamSpec = ParamSpec {
     help: "Times the size at which it fits the tank.",
-    ..real("obstacle_scale", "Obstacle size", "×", [0.1, 1.0, 2.0])
+    ..ParamSpec::real("obstacle_scale", "Obstacle size", "×", [0.1, 1.0, 2.0])
 };
 pub const OBSTACLE_X: ParamSpec = ParamSpec {
     help: "Where its centre is, as a share of the tank's length.",
-    ..real("obstacle_x", "Obstacle along", "", [0.0, 0.6, 1.0])
+    ..ParamSpec::real("obstacle_x", "Obstacle along", "", [0.0, 0.6, 1.0])
 };
 pub const OBSTACLE_Y: ParamSpec = ParamSpec {
     help: "Where its base is, as a share of the tank's height.",
-    ..real("obstacle_y", "Obstacle lift", "", [-0.3, 0.0, 1.0])
+    ..ParamSpec::real("obstacle_y", "Obstacle lift", "", [-0.3, 0.0, 1.0])
 };
 pub const OBSTACLE_Z: ParamSpec = ParamSpec {
     help: "Where its centre is, as a share of the tank's width.",
-    ..real("obstacle_z", "Obstacle across", "", [0.0, 0.5, 1.0])
+    ..ParamSpec::real("obstacle_z", "Obstacle across", "", [0.0, 0.5, 1.0])
 };
-pub const OBSTACLE_TURN: ParamSpec =
-    ParamSpec { help: "About the vertical.", ..real("obstacle_turn", "Obstacle turn", "°", [-180.0, 0.0, 180.0]) };
+pub const OBSTACLE_TURN: ParamSpec = ParamSpec {
+    help: "About the vertical.",
+    ..ParamSpec::real("obstacle_turn", "Obstacle turn", "°", [-180.0, 0.0, 180.0])
+};
 pub const OBSTACLE_PITCH: ParamSpec = ParamSpec {
     help: "About x, before it turns. A model with z up needs -90.",
-    ..real("obstacle_pitch", "Obstacle pitch", "°", [-180.0, 0.0, 180.0])
+    ..ParamSpec::real("obstacle_pitch", "Obstacle pitch", "°", [-180.0, 0.0, 180.0])
 };
 pub const OBSTACLE_ROLL: ParamSpec = ParamSpec {
     help: "About z, before all else.",
-    ..real("obstacle_roll", "Obstacle roll", "°", [-180.0, 0.0, 180.0])
+    ..ParamSpec::real("obstacle_roll", "Obstacle roll", "°", [-180.0, 0.0, 180.0])
 };
 
 pub static ALL: [ParamSpec; 20] = [

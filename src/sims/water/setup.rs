@@ -177,7 +177,7 @@ impl Setup for Tank {
         }
     }
 
-    fn pick(&self, state: &State, ray: Ray) -> Option<Hit> {
+    fn pick(&self, state: &State, _: &Params, ray: Ray) -> Option<Hit> {
         let centres = state::particles(state).iter().map(|particle| particle.position);
         ray.hit_spheres(centres, DRAWN_RADIUS * self.fixed_constants.spacing)
             .map(|(element, point)| Hit { element, point })

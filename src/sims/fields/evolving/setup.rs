@@ -160,7 +160,7 @@ impl Setup for Evolving {
         self.domain.element(&self.outline, state, index)
     }
 
-    fn pick(&self, _: &State, ray: Ray) -> Option<Hit> {
+    fn pick(&self, _: &State, _: &Params, ray: Ray) -> Option<Hit> {
         self.domain.pick(ray)
     }
 

@@ -103,7 +103,7 @@ fn a_source_heats_its_own_vertex_and_by_default_the_largest_part() {
 fn the_brush_heats_the_near_side_under_the_ray_and_can_hold_it_on_every_backend() {
     let Rig { scene, setup, start } = Rig::new(&Heat, 2000, &[("shape", "sphere"), ("initial", "cold")]).unwrap();
     let (ray, radius) = (Ray { origin: Vec3::new(0.01, 0.02, 5.0), direction: Vec3::NEG_Z }, 0.2);
-    let centre = setup.pick(&start, ray).unwrap().point;
+    let centre = setup.pick(&start, &scene.params, ray).unwrap().point;
     assert!(centre.z > 0.0);
     for (tool, is_held) in [(0, false), (2, true)] {
         let on_gpus = gpus().iter().map(|gpu| Arc::clone(&setup).gpu_stepper(gpu, &start, &scene.params).unwrap());

@@ -20,7 +20,7 @@ static INFO: SimulationInfo = SimulationInfo {
     name: "hodge",
     params: &PARAMS,
     comparison_steps: 3,
-    cases: &[Case { name: "hodge", run: validate::hodge, takes_input: false }],
+    cases: &[Case::new("hodge", validate::hodge)],
     ..super::INFO
 };
 

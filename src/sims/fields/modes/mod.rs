@@ -49,7 +49,7 @@ static INFO: SimulationInfo = SimulationInfo {
         is_default: false,
     }],
     default_end: 2.0,
-    cases: &[Case { name: "modes", run: validate::modes, takes_input: false }],
+    cases: &[Case::new("modes", validate::modes)],
     ..super::INFO
 };
 

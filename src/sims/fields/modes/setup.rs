@@ -242,7 +242,7 @@ impl Setup for Spectrum {
         })]
     }
 
-    fn pick(&self, _: &State, ray: Ray) -> Option<Hit> {
+    fn pick(&self, _: &State, _: &Params, ray: Ray) -> Option<Hit> {
         self.domain.pick(ray)
     }
 

@@ -11,7 +11,7 @@ use crate::sims::spiking::blueprint::{Blueprint, Group};
 use crate::sims::spiking::engine::neuron::{BURSTING, Cell, Population, chance, share};
 use crate::sims::spiking::engine::wiring::{Packing, Wiring};
 use crate::sims::spiking::engine::{Stream, Tuning};
-use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, count, eta, folded, g, in_degree, real};
+use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, count, eta, g, in_degree, real};
 use crate::sims::spiking::validate;
 
 const BLOCKS: [&str; 3] = ["sensing", "relaying", "acting"];
@@ -36,7 +36,7 @@ const ETA: ParamSpec =
 const STRENGTH: ParamSpec =
     count("strength", "Strength", [0, 8, 255], "A synapse adds its sign, times its weight, times this.");
 const THRESHOLD: ParamSpec =
-    folded(count("threshold", "Threshold", [1, 4000, 100_000], "The potential at which a neuron may fire."));
+    count("threshold", "Threshold", [1, 4000, 100_000], "The potential at which a neuron may fire.").folded();
 const LEAK: ParamSpec = real(
     "leak",
     "Leak",
@@ -44,24 +44,17 @@ const LEAK: ParamSpec = real(
     [0.0, 0.2, 1.0],
     "The share of its potential that a neuron loses in a tick without a spike.",
 );
-const EXCITABILITY: ParamSpec = folded(real(
-    "excitability",
-    "Excitability",
-    "",
-    [0.0, 1.0, 1.0],
-    "The probability that a neuron at its threshold fires.",
-));
+const EXCITABILITY: ParamSpec =
+    real("excitability", "Excitability", "", [0.0, 1.0, 1.0], "The probability that a neuron at its threshold fires.")
+        .folded();
 const REFRACTORY: ParamSpec =
-    folded(count("refractory", "Refractory ticks", [0, 1, 100], "Ticks after a spike in which input is lost."));
-const LIMIT: ParamSpec = folded(count(
-    "limit",
-    "Burst limit",
-    [0, 2, 100],
-    "After so many spikes running, a neuron snoozes. 0 is no limit.",
-));
+    count("refractory", "Refractory ticks", [0, 1, 100], "Ticks after a spike in which input is lost.").folded();
+const LIMIT: ParamSpec =
+    count("limit", "Burst limit", [0, 2, 100], "After so many spikes running, a neuron snoozes. 0 is no limit.")
+        .folded();
 const SNOOZE: ParamSpec = count("snooze", "Snooze ticks", [0, 30, 200], "Further ticks of rest after a full burst.");
 const DRIVE: ParamSpec =
-    folded(count("drive", "Steady drive", [0, 0, 100_000], "Added to every neuron at every tick."));
+    count("drive", "Steady drive", [0, 0, 100_000], "Added to every neuron at every tick.").folded();
 const IN_DEGREE: ParamSpec = in_degree([0, 30, 200], "Synapses onto each neuron.");
 
 pub static BURST: Model = Model {
@@ -72,7 +65,7 @@ pub static BURST: Model = Model {
             STRENGTH,
             LEAK,
             SNOOZE,
-            folded(G),
+            G.folded(),
             THRESHOLD,
             EXCITABILITY,
             REFRACTORY,

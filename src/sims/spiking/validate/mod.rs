@@ -15,19 +15,15 @@ const NEST: &str = "NEST 3.10";
 /// Every backend must reach the same state after so many steps.
 const COMPARED_STEPS: u64 = 600;
 
-const fn case(name: &'static str, run: fn(&Lab) -> Result<Vec<Check>>) -> Case {
-    Case { name, run, takes_input: false }
-}
-
-pub const NEURONS: Case = case("lif", cells::integrate_and_fire);
-pub const IZHIKEVICH: Case = case("izhikevich", cells::izhikevich);
-pub const BURST: Case = case("burst", cells::burst);
-pub const BRUNEL: Case = case("brunel", networks::brunel);
-pub const CUBA: Case = case("cuba", networks::cuba);
-pub const MICROCIRCUIT: Case = case("microcircuit", networks::microcircuit);
-pub const FULL_MICROCIRCUIT: Case = case("full-microcircuit", networks::full_microcircuit);
-pub const STDP: Case = case("stdp", networks::stdp);
-pub const CONNECTOME: Case = case("connectome", |lab| Specimen::built_in("connectome", None, &[])?.agreement(lab));
+pub const NEURONS: Case = Case::new("lif", cells::integrate_and_fire);
+pub const IZHIKEVICH: Case = Case::new("izhikevich", cells::izhikevich);
+pub const BURST: Case = Case::new("burst", cells::burst);
+pub const BRUNEL: Case = Case::new("brunel", networks::brunel);
+pub const CUBA: Case = Case::new("cuba", networks::cuba);
+pub const MICROCIRCUIT: Case = Case::new("microcircuit", networks::microcircuit);
+pub const FULL_MICROCIRCUIT: Case = Case::new("full-microcircuit", networks::full_microcircuit);
+pub const STDP: Case = Case::new("stdp", networks::stdp);
+pub const CONNECTOME: Case = Case::new("connectome", |lab| Specimen::built_in("connectome", None, &[])?.agreement(lab));
 
 /// A scene with its set-up.
 pub struct Specimen {

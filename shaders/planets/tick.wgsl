@@ -1,0 +1,20 @@
+// Starts a step: chooses its length from the most urgent particle of the step before, or stops the clock.
+
+#include "common/wide.wgsl"
+#include "planets/types.wgsl"
+
+const TICKS_PER_UNIT: f32 = 16777216.0;
+
+@group(0) @binding(1) var<storage, read_write> clock: Clock;
+@group(0) @binding(2) var<uniform> stop_tick: vec2<u32>;
+
+@compute @workgroup_size(1)
+fn main() {
+    clock.dt = 0.0;
+    if is_before(clock.ticks, stop_tick) && clock.urgency < BLOWN_UP {
+        let ticks = u32(TICKS_PER_UNIT / max(clock.urgency, 1.0 / constants.longest_step));
+        clock.step = add(clock.step, 1u);
+        clock.ticks = add(clock.ticks, ticks);
+        clock.dt = f32(ticks) / TICKS_PER_UNIT;
+    }
+}

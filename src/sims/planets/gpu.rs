@@ -1,0 +1,99 @@
+//! Bodies on the GPU. The device builds and walks the tree, chooses each step's length and stops at the stop time by
+//! itself, so a batch is one compute pass and one small readback.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::constants::Constants;
+use super::kernels::{Buffers, Kernels, SAMPLE_SLOTS, Sample};
+use super::setup::System;
+use super::state::{self, Clock, Particle};
+use super::tools::{Brush, THROW};
+use crate::gpu::{Gpu, Kernel, Pending, Read, first, join, split};
+use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task, Values};
+
+pub struct GpuBodies {
+    gpu: Gpu,
+    system: Arc<System>,
+    constants: Constants,
+    buffers: Buffers,
+    kernels: Kernels,
+}
+
+impl GpuBodies {
+    pub fn new(system: Arc<System>, gpu: &Gpu, state: &State, params: &Params) -> Result<Self> {
+        let constants = system.constants(params, state::particles(state).len());
+        let buffers = Buffers::new(gpu, &constants, state, system.missile_size())?;
+        let kernels = Kernels::new(gpu, &constants, system.method, &buffers)?;
+        Ok(Self { gpu: gpu.clone(), system, constants, buffers, kernels })
+    }
+
+    fn count(&self) -> usize {
+        self.constants.count as usize
+    }
+
+    fn set_constants(&mut self, constants: Constants) {
+        self.constants = constants;
+        self.gpu.write(&self.buffers.constants, &[constants]);
+    }
+
+    fn for_each_particle(&self, kernel: &Kernel) {
+        let mut work = self.gpu.work("planet particles");
+        work.each(kernel, self.count());
+        work.submit();
+    }
+}
+
+impl Stepper for GpuBodies {
+    fn advance(&mut self, batch: &Batch, _: &Task) -> Pending<Report> {
+        let (units, mass, first_step) = (self.system.units, self.constants.mass, batch.first_step);
+        self.gpu.write(&self.buffers.stop_tick, &[split(state::stop_tick(batch.stop_time, units))]);
+        let mut work = self.gpu.work("planet steps");
+        (0..batch.steps).for_each(|_| self.kernels.step(&mut work, &self.constants));
+        let reads =
+            [Read::of::<Clock>(&self.buffers.clock, 1), Read::of::<Sample>(&self.buffers.samples, SAMPLE_SLOTS)];
+        work.submit_and_read(reads, move |[clock, samples]| {
+            let (clock, samples): (Clock, Vec<Sample>) = (first(&clock), bytemuck::pod_collect_to_vec(&samples));
+            let taken = (first_step + 1..=join(clock.step)).map(|step| samples[step as usize % SAMPLE_SLOTS]);
+            clock.report(units, taken.map(|sample| sample.sums.row(sample.clock.time(units), mass, units)).collect())
+        })
+    }
+
+    fn apply(&mut self, edit: &Edit) {
+        match edit {
+            Edit::Params(params) => self.set_constants(self.system.constants(params, self.count())),
+            Edit::Action(action) if action.tool == THROW => {
+                let thrown = self.system.thrown(action, &self.constants);
+                if !thrown.is_empty() {
+                    self.gpu.write(&self.buffers.missile, &thrown);
+                    self.set_constants(Constants { count: (self.count() + thrown.len()) as u32, ..self.constants });
+                    self.for_each_particle(&self.kernels.throw);
+                }
+            }
+            Edit::Action(action) => {
+                self.gpu.write(&self.buffers.brush, &[Brush::new(action, &self.constants, self.system.units)]);
+                self.for_each_particle(&self.kernels.brush);
+            }
+        }
+    }
+
+    fn state(&mut self) -> Pending<State> {
+        let (capacity, units) = (self.constants.capacity, self.system.units);
+        let reads =
+            [Read::of::<Clock>(&self.buffers.clock, 1), Read::of::<Particle>(&self.buffers.particles, self.count())];
+        self.gpu.work("planet state").submit_and_read(reads, move |[clock, particles]| {
+            state::pack(first(&clock), bytemuck::cast_slice(&particles), capacity, units)
+        })
+    }
+
+    fn frame(&mut self) -> Frame {
+        self.for_each_particle(&self.kernels.fields);
+        let Buffers { drawn, fields, .. } = &self.buffers;
+        self.system.frame(self.count(), Values::Device(drawn.clone()), fields.clone().map(Values::Device))
+    }
+
+    fn largest_batch(&self, _: bool) -> u64 {
+        SAMPLE_SLOTS as u64
+    }
+}

@@ -1,0 +1,253 @@
+//! The physics of bodies, and their backends.
+
+use std::sync::Arc;
+
+use glam::{Vec3, vec3};
+
+use super::constants::Constants;
+use super::density::Matter;
+use super::kernels::Sample;
+use super::material::{Material, Transition};
+use super::measure::Sums;
+use super::state::{self, Clock, Particle};
+use super::tools::{Brush, HEAT, PUSH, THROW, THROWS};
+use super::tree::Node;
+use super::validate::{self, Rig};
+use super::{EVRARD, IMPACT, PLANET, POLYTROPE, density, force, kernels, material, measure, tree};
+use crate::geometry::Ray;
+use crate::gpu::testing::{assert_layout, constant, gpus};
+use crate::model::{Action, Batch, Check, Edit, Goal, Lab, Setup, State, Stepper, Task};
+use crate::select::Backend;
+
+fn assert_pass(checks: anyhow::Result<Vec<Check>>) {
+    let checks = checks.unwrap();
+    assert!(!checks.is_empty() && checks.iter().all(Check::passed), "{checks:#?}");
+}
+
+fn serial(Rig { system, params, start }: &Rig) -> Box<dyn Stepper> {
+    Arc::clone(system).cpu_stepper(Backend::Serial, start, params)
+}
+
+/// The serial stepper, and then one on each device.
+fn steppers(rig: &Rig) -> Vec<Box<dyn Stepper>> {
+    let on_devices = gpus().iter().map(|gpu| Arc::clone(&rig.system).gpu_stepper(gpu, &rig.start, &rig.params));
+    [serial(rig)].into_iter().chain(on_devices.map(Result::unwrap)).collect()
+}
+
+fn advanced(stepper: &mut dyn Stepper, steps: u64, task: &Task) -> State {
+    let batch = Batch { first_step: 0, steps, stop_time: f64::INFINITY, all_events: false };
+    assert_eq!(stepper.advance(&batch, task).wait().unwrap().fault, None);
+    stepper.state().wait().unwrap()
+}
+
+/// A second's use of a tool on the axis of z.
+fn action(tool: usize) -> Edit {
+    let ray = Ray { origin: 5.0 * Vec3::Z, direction: -Vec3::Z };
+    Edit::Action(Action { tool, ray, radius: 0.5, velocity: vec3(1e-4, 0.0, 0.0), seconds: 1.0 })
+}
+
+#[test]
+fn the_tree_gives_the_pull_of_direct_summation() {
+    assert_pass(validate::gravity_of(&Lab::CPU, 5000));
+    for gpu in gpus() {
+        assert_pass(validate::gravity_of(&Lab::on(gpu), 2000));
+    }
+}
+
+#[test]
+fn a_polytrope_holds_lane_and_emdens_profile() {
+    assert_pass(validate::polytrope_of(&Lab::CPU, 4000, 3.0));
+}
+
+#[test]
+fn evrards_cloud_bounces_on_time_and_keeps_its_energy() {
+    assert_pass(validate::evrard_of(&Lab::CPU, 2000));
+}
+
+#[test]
+fn a_relaxed_planet_stays_at_rest() {
+    assert_pass(validate::planet_of(&Lab::CPU, 3000));
+}
+
+#[test]
+fn heat_spreads_between_two_slabs_as_the_error_function() {
+    Lab::CPU.assert_passes(validate::conduction);
+    if let Some(gpu) = gpus().last() {
+        Lab::on(gpu).assert_passes(validate::conduction);
+    }
+}
+
+#[test]
+fn an_impact_keeps_its_energy_and_angular_momentum() {
+    assert_pass(validate::impact_of(&Lab { gpu: gpus().last(), ..Lab::CPU }, 1000, 20_000.0));
+}
+
+#[test]
+fn an_impact_lasts_a_day_at_the_ends_of_its_sliders() {
+    let corners: [&[(&str, &str)]; 4] = [
+        &[("mass_ratio", "1"), ("angle", "0"), ("speed", "3"), ("mass", "3"), ("ocean", "0.4"), ("core", "0.6")],
+        &[("mass_ratio", "0.02"), ("angle", "90"), ("mass", "0.1"), ("core", "0"), ("core_temperature", "300")],
+        &[("mass_ratio", "1"), ("angle", "0"), ("ocean", "0.4"), ("shell", "ice"), ("core_temperature", "8000")],
+        &[("conduction", "on"), ("conduction_speedup", "14"), ("radiation", "on"), ("radiation_speedup", "10")],
+    ];
+    for settings in corners {
+        let rig = Rig::new(&IMPACT, 200, settings).unwrap();
+        let (end, series) = rig.run(&Lab::CPU, Backend::Serial, Goal::time(validate::DAY)).unwrap();
+        assert_eq!(rig.system.metrics(&end, &rig.params)["particles"], 200, "{settings:?}");
+        assert!(series.rows().iter().flatten().all(|value| value.is_finite()), "{settings:?}");
+    }
+}
+
+#[test]
+fn only_the_surface_radiates_and_an_ocean_freezes_under_a_cold_sky() {
+    const FROZEN: u32 = 0;
+    let frozen_share = |sky: &str| {
+        let settings = [("conduction", "off"), ("ocean", "0.4"), ("sky_temperature", sky), ("radiation_speedup", "10")];
+        let rig = Rig::new(&PLANET, 2000, &settings).unwrap();
+        let (end, _) = rig.run(&Lab::CPU, Backend::Parallel, Goal::time(3000.0)).unwrap();
+        let (particles, constants) = (state::particles(&end), rig.system.constants(&rig.params, 2000));
+        let radius = particles.iter().map(|particle| particle.position.length()).fold(0.0, f32::max);
+        let exposed: Vec<_> = particles.iter().filter(|particle| particle.exposure > 0.5).collect();
+        assert!(exposed.len() > 200 && exposed.iter().all(|particle| particle.position.length() > 0.75 * radius));
+        let frozen = exposed.iter().filter(|particle| constants.warmth(particle, particle.energy).phase == FROZEN);
+        frozen.count() as f64 / exposed.len() as f64
+    };
+    let (cold, warm) = (frozen_share("100"), frozen_share("320"));
+    assert!(cold > 0.9 && warm < 0.05, "{cold} and {warm}");
+}
+
+#[test]
+fn with_gravity_off_nothing_is_bound_and_a_star_expands() {
+    let rig = Rig::new(&POLYTROPE, 500, &[("self_gravity", "off")]).unwrap();
+    for mut stepper in steppers(&rig) {
+        let end = advanced(&mut *stepper, 5, &Task::default());
+        let spreads = |particle: &Particle| particle.position.dot(particle.velocity);
+        assert!(state::particles(&end).iter().all(|particle| particle.potential == 0.0));
+        assert!(state::particles(&end).iter().filter(|particle| spreads(particle) > 0.0).count() > 490);
+    }
+}
+
+#[test]
+fn the_brushes_touch_only_what_lies_under_them_and_alike_on_every_backend() {
+    let rig = Rig::new(&PLANET, 1000, &[]).unwrap();
+    let (before, constants) = (state::particles(&rig.start), rig.system.constants(&rig.params, 1000));
+    for mut stepper in steppers(&rig) {
+        stepper.apply(&action(HEAT));
+        stepper.apply(&action(PUSH));
+        for (before, after) in before.iter().zip(state::particles(&stepper.state().wait().unwrap())) {
+            let nearness = (1.0 - before.position.truncate().length_squared() / 0.25).max(0.0);
+            let warming = (after.energy - before.energy) / constants.material(before).heat_capacity;
+            assert!((warming - 2000.0 * nearness).abs() < 0.1, "{warming} K at {nearness}");
+            let speed = nearness * (1.0 - (-4f32).exp()) * 1e-4 * rig.system.units.time as f32;
+            assert!(after.velocity.distance(speed * Vec3::X) < 1e-6);
+        }
+    }
+}
+
+#[test]
+fn thrown_bodies_join_the_run_alike_on_every_backend_until_there_are_none_left() {
+    let rig = Rig::new(&PLANET, 1000, &[]).unwrap();
+    let mut ends = Vec::new();
+    for mut stepper in steppers(&rig) {
+        (0..=THROWS).for_each(|_| stepper.apply(&action(THROW)));
+        ends.push(advanced(&mut *stepper, 3, &Task::default()));
+    }
+    for end in &ends {
+        rig.system.check_state(end).unwrap();
+        let particles = state::particles(end);
+        assert_eq!(particles.len(), 1090);
+        assert!(particles[1000..].iter().all(|thrown| thrown.position.z > 2.0 && thrown.velocity.z < -0.5));
+        for (found, expected) in particles.iter().zip(state::particles(&ends[0])) {
+            assert!(found.position.distance(expected.position) < 1e-4, "{found:?} is not {expected:?}");
+        }
+    }
+}
+
+#[test]
+fn a_cancelled_step_changes_nothing_and_a_resumed_run_equals_an_unbroken_one() {
+    let (rig, cancelled) = (Rig::new(&EVRARD, 500, &[]).unwrap(), Task::default());
+    cancelled.cancel();
+    assert_eq!(advanced(&mut *serial(&rig), 5, &cancelled).arrays, rig.start.arrays);
+    let (whole, half) = [10, 5].map(|steps| advanced(&mut *serial(&rig), steps, &Task::default())).into();
+    assert_eq!(advanced(&mut *serial(&Rig { start: half, ..rig }), 5, &Task::default()).arrays, whole.arrays);
+}
+
+#[test]
+fn every_backend_stops_at_the_stop_time_and_reports_a_blow_up() {
+    let mut rig = Rig::new(&POLYTROPE, 300, &[]).unwrap();
+    let batch = Batch { first_step: 0, steps: 30, stop_time: 0.1, all_events: false };
+    for mut stepper in steppers(&rig) {
+        let report = stepper.advance(&batch, &Task::default()).wait().unwrap();
+        let [.., before, last] = &report.rows[..] else { panic!("{} rows", report.rows.len()) };
+        assert!(before[0] < 0.1 && last[0] >= 0.1 && last[0] == report.time && report.step < 30);
+    }
+    let mut particles = state::particles(&rig.start).to_vec();
+    particles[7].velocity.x = f32::NAN;
+    rig.start = state::pack(Clock::of(&rig.start), &particles, 300, rig.system.units);
+    for mut stepper in steppers(&rig) {
+        let report = stepper.advance(&batch, &Task::default()).wait().unwrap();
+        assert!(report.fault.is_some() && report.step == 1);
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn the_shaders_structs_are_laid_out_as_the_hosts() {
+    assert_layout!("planets/types.wgsl", Transition { start, width, latent_heat, padding });
+    assert_layout!("planets/types.wgsl", Material {
+        melting, boiling, thermal, moduli, decays, vaporising, rest_density, reference_energy, heat_capacity, resistivity
+    });
+    assert_layout!("planets/types.wgsl", Constants {
+        materials, cold, field_units, cut_corner, follows, count, capacity, first_leaf, mass, usual_reach, largest_reach,
+        softening, longest_step, gravity, viscosity, conduction, radiation, sky_temperature, hottest, mobility, padding
+    });
+    assert_layout!("planets/types.wgsl", Clock { step, ticks, centre, dt, velocity, urgency });
+    assert_layout!("planets/types.wgsl", Particle {
+        position, reach, velocity, energy, acceleration, heating, density, potential, divergence, urgency, exposure,
+        layer, padding
+    });
+    assert_layout!("planets/types.wgsl", Matter {
+        inverse_reach, slope, stress, density, sound_speed, shock, temperature, resistivity
+    });
+    assert_layout!("planets/node.wgsl", Node {
+        centre, count, squares, radius, products, padding, low, least_reach, high, reach
+    });
+    assert_layout!("planets/sample.wgsl", Sums {
+        energies, urgency, angular_momentum, exposure, offset, weight, velocity, exposed_temperature
+    });
+    assert_layout!("planets/sample.wgsl", Sample { sums, clock });
+    assert_layout!("planets/brush.wgsl", Brush { origin, radius, direction, grip, velocity, warming });
+}
+
+#[test]
+fn the_shaders_constants_are_the_hosts() {
+    let shared = [
+        ("density", "KERNEL_SCALE", density::KERNEL_SCALE),
+        ("density", "MOST_CORRECTION", density::MOST_CORRECTION),
+        ("density", "LEAST_OMEGA", density::LEAST_OMEGA),
+        ("density", "STILLNESS", density::STILLNESS),
+        ("density", "TINY", density::TINY),
+        ("density", "NUDGE", material::NUDGE),
+        ("direct", "TARGETS_PER_THREAD", kernels::TARGETS_PER_THREAD as f32),
+        ("drift", "CELLS_PER_UNIT", tree::CELLS_PER_UNIT),
+        ("force", "COURANT", force::COURANT),
+        ("force", "FORCE_LIMIT", force::FORCE_LIMIT),
+        ("force", "CONDUCTION_LIMIT", force::CONDUCTION_LIMIT),
+        ("force", "RADIATION_LIMIT", force::RADIATION_LIMIT),
+        ("force", "COVERED", force::COVERED),
+        ("force", "EXPOSED", force::EXPOSED),
+        ("gravity", "OPENING", tree::OPENING),
+        ("gravity", "LOOSE", tree::LOOSE),
+        ("gravity", "LEAF_SIZE", tree::LEAF_SIZE as f32),
+        ("gravity", "TEAM_SIZE", tree::TEAM_SIZE as f32),
+        ("gravity", "BRANCHES", tree::BRANCHES as f32),
+        ("measure", "BODY_RADIUS", measure::BODY_RADIUS),
+        ("sample", "SAMPLE_SLOTS", kernels::SAMPLE_SLOTS as f32),
+        ("tick", "TICKS_PER_UNIT", state::TICKS_PER_UNIT),
+        ("tick", "BLOWN_UP", state::BLOWN_UP),
+    ];
+    for (pass, name, expected) in shared {
+        let found = constant(&format!("planets/{pass}.wgsl"), name);
+        assert!((found / f64::from(expected) - 1.0).abs() < 1e-6, "{name} is {found}, not {expected}");
+    }
+}

@@ -1,0 +1,42 @@
+//! The solver works in units where G, the unit of mass and the unit of length are 1.
+
+/// In m³ / (kg s²).
+const GRAVITATIONAL_CONSTANT: f64 = 6.6743e-11;
+
+/// The solver's units in those of a scene.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Units {
+    pub length: f64,
+    pub mass: f64,
+    pub time: f64,
+    /// The scene's unit of length in the one that is shown and exported.
+    pub shown_length: f64,
+}
+
+impl Units {
+    /// For gas, which is shown as it is computed.
+    pub const NONE: Self = Self { length: 1.0, mass: 1.0, time: 1.0, shown_length: 1.0 };
+
+    /// Earth's radius and mass in SI units. Lengths are shown in kilometres.
+    pub fn earth() -> Self {
+        let (length, mass) = (6.371e6_f64, 5.972e24);
+        let time = (length.powi(3) / (GRAVITATIONAL_CONSTANT * mass)).sqrt();
+        Self { length, mass, time, shown_length: 1e-3 }
+    }
+
+    pub fn speed(self) -> f64 {
+        self.length / self.time
+    }
+
+    pub fn density(self) -> f64 {
+        self.mass / self.length.powi(3)
+    }
+
+    pub fn specific_energy(self) -> f64 {
+        self.speed().powi(2)
+    }
+
+    pub fn pressure(self) -> f64 {
+        self.density() * self.specific_energy()
+    }
+}

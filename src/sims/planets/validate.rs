@@ -1,0 +1,298 @@
+//! Bodies against exact and independent results.
+
+use std::f64::consts::PI;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use glam::{DVec3, UVec3, Vec3};
+
+use super::body::Body;
+use super::constants::{Constants, REACH};
+use super::material::IRON;
+use super::profile::Profile;
+use super::scenes::{Cast, Kind, rock_constants};
+use super::setup::System;
+use super::state::{self, Clock, Particle};
+use super::units::Units;
+use super::{Bodies, EVRARD, IMPACT, PLANET, POLYTROPE};
+use crate::model::{Check, Goal, Lab, Params, Scene, Series, Setup, Simulation, State, Task};
+use crate::select::Backend;
+
+/// The columns of a row of the series.
+const KINETIC: usize = 1;
+const THERMAL: usize = 2;
+const POTENTIAL: usize = 3;
+const TOTAL: usize = 4;
+const ANGULAR_MOMENTUM: usize = 5;
+pub const DAY: f64 = 86_400.0;
+const CONSERVATION: &str = "conservation";
+
+/// A scene that is ready to run.
+pub struct Rig {
+    pub system: Arc<System>,
+    pub params: Params,
+    pub start: State,
+}
+
+fn scene(bodies: &'static Bodies, size: u64, settings: &[(&str, &str)]) -> Result<Scene> {
+    let mut scene = Scene::built_in(bodies.info.name, &[bodies as &dyn Simulation])?;
+    scene.resize(size)?;
+    settings.iter().try_for_each(|(key, text)| scene.set(key, text))?;
+    Ok(scene)
+}
+
+impl Rig {
+    pub fn new(bodies: &'static Bodies, size: u64, settings: &[(&str, &str)]) -> Result<Self> {
+        let scene = scene(bodies, size, settings)?;
+        Ok(Self::of(bodies.kind, &scene, bodies.kind.cast(&scene, &Task::default())?))
+    }
+
+    fn of(kind: Kind, scene: &Scene, cast: Cast) -> Self {
+        let system = Arc::new(System::new(kind, scene, cast));
+        Self { start: system.initial_state(&scene.params), system, params: scene.params.clone() }
+    }
+
+    /// The series starts with the row of the starting state.
+    pub fn run(&self, lab: &Lab, backend: Backend, goal: Goal) -> Result<(State, Series)> {
+        let setup: Arc<dyn Setup> = self.system.clone();
+        let ((state, rows), mut series) =
+            (lab.run(&setup, &self.params, &self.start, backend, goal)?, Series::default());
+        series.extend([setup.first_row(&self.start, &self.params)].into_iter().chain(rows.rows().iter().cloned()));
+        Ok((state, series))
+    }
+
+    fn accelerations(&self, lab: &Lab, backend: Backend) -> Result<Vec<DVec3>> {
+        let (state, _) = self.run(lab, backend, Goal::steps(self.start.step + 1))?;
+        Ok(state::particles(&state).iter().map(|particle| particle.acceleration.as_dvec3()).collect())
+    }
+
+    /// The other backends against serial, from the starting state.
+    pub fn agreement(&self, lab: &Lab) -> Result<Vec<Check>> {
+        let goal = Goal::steps(self.start.step + 5);
+        let (serial, parallel) = (self.run(lab, Backend::Serial, goal)?.0, self.run(lab, Backend::Parallel, goal)?.0);
+        let mut checks = vec![Check::same_bits(Backend::Parallel, &serial, &parallel)];
+        if lab.has_gpu_for(&*self.system) {
+            let (expected, found) = (self.accelerations(lab, Backend::Serial)?, self.accelerations(lab, Backend::Gpu)?);
+            let gap = rms(expected.iter().zip(found).map(|(expected, found)| expected.distance(found)));
+            let share = gap / rms(expected.iter().map(|expected| expected.length()));
+            checks.push(Check::error(
+                "accelerations after one step, rms",
+                Backend::Gpu,
+                share,
+                1e-3,
+                "the serial backend",
+            ));
+        }
+        Ok(checks)
+    }
+}
+
+fn rms(values: impl Iterator<Item = f64>) -> f64 {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value * value, count + 1.0));
+    (sum / count).sqrt()
+}
+
+/// The largest change of a column from its first value, as a share of that.
+fn drift(series: &Series, column: usize) -> f64 {
+    let first = series.rows()[0][column];
+    series.rows().iter().map(|row| (row[column] / first - 1.0).abs()).fold(0.0, f64::max)
+}
+
+/// The checks of each backend whose physics the lab is asked for.
+fn on_each(lab: &Lab, checks: impl Fn(Backend) -> Result<Vec<Check>>) -> Result<Vec<Check>> {
+    Ok(lab.backends.iter().map(|&backend| checks(backend)).collect::<Result<Vec<_>>>()?.concat())
+}
+
+pub fn gravity(lab: &Lab) -> Result<Vec<Check>> {
+    gravity_of(lab, 20_000)
+}
+
+/// A cloud at rest with no pressure, so that its accelerations are gravity's alone. It is then given a far particle.
+pub fn gravity_of(lab: &Lab, size: u64) -> Result<Vec<Check>> {
+    const SAMPLED: usize = 300;
+    let mut rigs = [Rig::new(&EVRARD, size, &[])?, Rig::new(&EVRARD, size, &[("gravity", "direct")])?];
+    let constants = rigs[0].system.constants(&rigs[0].params, size as usize);
+    let cold = |particle: &Particle| Particle { energy: 0.0, acceleration: Vec3::ZERO, ..*particle };
+    let mut particles: Vec<_> = state::particles(&rigs[0].start).iter().map(cold).collect();
+    let mut checks = Vec::new();
+    for (name, last_position) in
+        [("tree against direct, rms", Vec3::X), ("the same with a particle 10,000 radii away", 1e4 * Vec3::X)]
+    {
+        particles[size as usize - 1].position = last_position;
+        let start = state::pack(Clock::default(), &particles, constants.capacity, Units::NONE);
+        rigs.iter_mut().for_each(|rig| rig.start = start.clone());
+        checks.extend(on_each(lab, |backend| {
+            let (tree, direct) = (rigs[0].accelerations(lab, backend)?, rigs[1].accelerations(lab, backend)?);
+            let error = |found: DVec3, expected: DVec3| found.distance(expected) / expected.length();
+            let of_tree = rms(tree.iter().zip(&direct).map(|(&tree, &direct)| error(tree, direct)));
+            let sampled = direct.iter().zip(&particles).step_by(particles.len().div_ceil(SAMPLED));
+            let of_direct = rms(sampled.map(|(&direct, own)| error(direct, exact_pull(own, &particles, &constants))));
+            Ok(vec![
+                Check::error(name, backend, of_tree, 0.005, "direct summation"),
+                Check::error("direct summation, rms", backend, of_direct, 1e-4, "a plain sum in f64"),
+            ])
+        })?);
+    }
+    Ok(checks)
+}
+
+fn exact_pull(own: &Particle, particles: &[Particle], constants: &Constants) -> DVec3 {
+    let pull = |other: &Particle| {
+        let offset = other.position.as_dvec3() - own.position.as_dvec3();
+        offset / (offset.length_squared() + f64::from(constants.softening).powi(2)).powf(1.5)
+    };
+    particles.iter().map(pull).sum::<DVec3>() * f64::from(constants.mass)
+}
+
+pub fn polytrope(lab: &Lab) -> Result<Vec<Check>> {
+    polytrope_of(lab, 20_000, 10.0)
+}
+
+pub fn polytrope_of(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
+    const SOURCE: &str = "Lane-Emden, n = 1";
+    let rig = Rig::new(&POLYTROPE, size, &[])?;
+    let density_error = |state: &State| {
+        let radius = |particle: &Particle| f64::from(particle.position.distance(Clock::of(state).centre)).max(1e-9);
+        let inner = state::particles(state).iter().filter(|particle| radius(particle) < 0.8);
+        rms(inner.map(|particle| {
+            f64::from(particle.density) / (PI / 4.0) - (PI * radius(particle)).sin() / (PI * radius(particle))
+        }))
+    };
+    let checks = on_each(lab, |backend| {
+        let (end, series) = rig.run(lab, backend, Goal::time(duration))?;
+        let worst =
+            series.rows().iter().map(|row| row[POTENTIAL]).max_by(|a, b| (a + 0.75).abs().total_cmp(&(b + 0.75).abs()));
+        Ok(vec![
+            Check::error(
+                "density at the start, rms over the centre's",
+                backend,
+                density_error(&rig.start),
+                0.03,
+                SOURCE,
+            ),
+            Check::error(&format!("the same at t = {duration}"), backend, density_error(&end), 0.03, SOURCE),
+            Check::within("potential energy, at its worst", backend, worst.unwrap_or(0.0), -0.7725..=-0.7275, SOURCE),
+        ])
+    })?;
+    Ok([checks, rig.agreement(lab)?].concat())
+}
+
+pub fn evrard(lab: &Lab) -> Result<Vec<Check>> {
+    evrard_of(lab, 10_000)
+}
+
+pub fn evrard_of(lab: &Lab, size: u64) -> Result<Vec<Check>> {
+    const SOURCE: &str = "Evrard 1988, solved on 300 shells";
+    let rig = Rig::new(&EVRARD, size, &[])?;
+    let checks = on_each(lab, |backend| {
+        let (_, series) = rig.run(lab, backend, Goal::time(3.0))?;
+        let peak = |column: usize| {
+            series.rows().iter().max_by(|a, b| a[column].total_cmp(&b[column])).map_or(0.0, |row| row[0])
+        };
+        Ok(vec![
+            Check::error("drift of the energy to t = 3", backend, drift(&series, TOTAL), 0.01, CONSERVATION),
+            Check::within("time of the kinetic peak", backend, peak(KINETIC), 0.78..=0.98, SOURCE),
+            Check::within("time of the thermal peak", backend, peak(THERMAL), 0.92..=1.22, SOURCE),
+        ])
+    })?;
+    Ok([checks, rig.agreement(lab)?].concat())
+}
+
+pub fn planet(lab: &Lab) -> Result<Vec<Check>> {
+    planet_of(lab, 20_000)
+}
+
+/// A relaxed planet stays at rest for an hour.
+pub fn planet_of(lab: &Lab, size: u64) -> Result<Vec<Check>> {
+    let rig = Rig::new(&PLANET, size, &[("radiation", "off")])?;
+    on_each(lab, |backend| {
+        let (_, series) = rig.run(lab, backend, Goal::time(3600.0))?;
+        let fastest = series.rows().iter().map(|row| (row[KINETIC] / -row[POTENTIAL]).sqrt()).fold(0.0, f64::max);
+        Ok(vec![
+            Check::error("rms speed over that of a fall", backend, fastest, 0.02, "hydrostatic balance"),
+            Check::error("drift of the energy while it conducts", backend, drift(&series, TOTAL), 1e-3, CONSERVATION),
+        ])
+    })
+}
+
+/// Two slabs of solid iron, held in place, at two temperatures.
+pub fn conduction(lab: &Lab) -> Result<Vec<Check>> {
+    const SITES: UVec3 = UVec3::new(32, 10, 10);
+    const SPACING: f32 = 0.05;
+    const TEMPERATURES: [f32; 2] = [400.0, 1200.0];
+    /// Iron's conductivity over its density and heat capacity in m²/s, sped up.
+    const DIFFUSIVITY: f64 = 1e14 * 40.0 / (7800.0 * 449.0);
+    let scene = scene(&PLANET, 200, &[("self_gravity", "off"), ("radiation", "off"), ("conduction_speedup", "14")])?;
+    let ((iron, cold), units) = (IRON.material(), Units::earth());
+    let constants = Constants { mobility: 0.0, ..rock_constants([IRON; 3], iron.rest_density * SPACING.powi(3)) };
+    let particle = |index: u32| {
+        let site = UVec3::new(index % SITES.x, index / SITES.x % SITES.y, index / (SITES.x * SITES.y));
+        let position = SPACING * (site.as_vec3() + 0.5 - SITES.as_vec3() / 2.0);
+        let energy = iron.energy_at(&cold, iron.rest_density, TEMPERATURES[usize::from(position.x > 0.0)]);
+        Particle {
+            position,
+            reach: REACH * SPACING,
+            density: iron.rest_density,
+            energy,
+            urgency: 1e3,
+            ..Particle::default()
+        }
+    };
+    let main = Body { particles: (0..SITES.element_product()).map(particle).collect(), radius: 1.0 };
+    let cast = Cast {
+        constants,
+        units,
+        profile: Profile::evrard(),
+        main,
+        impactor: Body::default(),
+        missile: Body::default(),
+    };
+    let rig = Rig::of(Kind::Planet, &scene, cast);
+    on_each(lab, |backend| {
+        let width = 5.0 * f64::from(SPACING) * units.length;
+        let (end, _) = rig.run(lab, backend, Goal::time(width * width / (4.0 * DIFFUSIVITY)))?;
+        let [low, high] = TEMPERATURES.map(f64::from);
+        let error = |particle: &Particle| {
+            let exact = 0.5
+                + 0.5
+                    * libm::erf(f64::from(particle.position.x) * units.length / (4.0 * DIFFUSIVITY * end.time).sqrt());
+            ((f64::from(constants.warmth(particle, particle.energy).temperature) - low) / (high - low) - exact).abs()
+        };
+        let on_axis = |particle: &&Particle| particle.position.y.abs().max(particle.position.z.abs()) < 2.0 * SPACING;
+        let worst =
+            state::particles(&end).iter().filter(on_axis).map(error).reduce(f64::max).context("no particles")?;
+        Ok(vec![Check::error(
+            "temperature over the first difference, at its worst",
+            backend,
+            worst,
+            0.03,
+            "the erf profile",
+        )])
+    })
+}
+
+pub fn impact(lab: &Lab) -> Result<Vec<Check>> {
+    impact_of(lab, 3000, DAY)
+}
+
+pub fn impact_of(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
+    let mut rig = Rig::new(&IMPACT, size, &[])?;
+    let checks = on_each(lab, |backend| {
+        let (end, series) = rig.run(lab, backend, Goal::time(duration))?;
+        let kept = state::particles(&end).iter().filter(|particle| particle.position.is_finite()).count();
+        Ok(vec![
+            Check::error("drift of the energy", backend, drift(&series, TOTAL), 0.02, CONSERVATION),
+            Check::error(
+                "drift of the angular momentum",
+                backend,
+                drift(&series, ANGULAR_MOMENTUM),
+                0.01,
+                CONSERVATION,
+            ),
+            Check::error("particles lost", backend, size as f64 - kept as f64, 0.0, CONSERVATION),
+        ])
+    })?;
+    // The backends are compared in the thick of the collision.
+    rig.start = rig.run(lab, Backend::Parallel, Goal::time(2000.0))?.0;
+    Ok([checks, rig.agreement(lab)?].concat())
+}
