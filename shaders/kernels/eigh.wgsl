@@ -2,14 +2,44 @@
 // Trusted: the sweeps are bounded, and the host keeps the side within the pairs and sizes the buffers by it.
 #include "numerics/jacobi.wgsl"
 
+const JACOBI_THREADS = 256u;
+const MOST_PAIRS = 25u;
+// The largest even side whose matrix and vectors fit in 16 KiB as f64.
+const LARGEST_NEAR_SIDE = 30u;
+
+// The matrix, and then its eigenvectors as rows.
+struct Squares {
+    // Even. An odd matrix gets a row and a column of zeros, which no rotation touches.
+    side: u32,
+    // Its place in `spill`.
+    first: u32,
+}
+
 // The side, and the number of matrices.
 @group(0) @binding(0) var<uniform> counts: vec2<u32>;
 @group(0) @binding(1) var<storage, read> matrices: array<f32>;
 // For each matrix: its eigenvalues and its eigenvectors rounded to f32, and then what rounding took from each.
 @group(0) @binding(2) var<storage, read_write> result: array<f32>;
+// The squares that do not fit in workgroup memory.
 @group(0) @binding(3) var<storage, read_write> spill: array<real>;
 
+var<workgroup> near: array<real, 2u * LARGEST_NEAR_SIDE * LARGEST_NEAR_SIDE>;
 var<workgroup> ranks: array<u32, 2u * MOST_PAIRS>;
+
+fn entry(squares: Squares, row: u32, column: u32) -> real {
+    if squares.side <= LARGEST_NEAR_SIDE {
+        return near[row * squares.side + column];
+    }
+    return spill[squares.first + row * squares.side + column];
+}
+
+fn set_entry(squares: Squares, row: u32, column: u32, value: real) {
+    if squares.side <= LARGEST_NEAR_SIDE {
+        near[row * squares.side + column] = value;
+    } else {
+        spill[squares.first + row * squares.side + column] = value;
+    }
+}
 
 fn store(matrix: u32, index: u32, value: real) {
     let length = counts.x * (counts.x + 1u);

@@ -1,45 +1,19 @@
 // One workgroup diagonalises one symmetric matrix by Jacobi rotations. The indices pair off as in a round-robin
 // tournament, so that all rotations of a round are independent.
 //
-// The file that includes this one declares `alias real`, `const EPSILON: real` and a storage array `spill` of reals,
-// with two squares of the even side for each matrix that does not fit in workgroup memory.
+// The file that includes this one declares `JACOBI_THREADS`, `MOST_PAIRS`, and a `struct Squares` with an even `side`.
+// Its `entry` and `set_entry` reach the rows of the matrix, and after those the eigenvectors.
 
-const JACOBI_THREADS = 256u;
-const MOST_PAIRS = 25u;
-// The largest even side whose matrix and vectors fit in 16 KiB as f64.
-const LARGEST_NEAR_SIDE = 30u;
+#include "numerics/real.wgsl"
+
 const MOST_SWEEPS = 40u;
 
-// The matrix, and then its eigenvectors as rows.
-struct Squares {
-    // Even. An odd matrix gets a row and a column of zeros, which no rotation touches.
-    side: u32,
-    // Its place in `spill`.
-    first: u32,
-}
-
-var<workgroup> near: array<real, 2u * LARGEST_NEAR_SIDE * LARGEST_NEAR_SIDE>;
 // Each rotation's sine, and the tangent of half its angle.
 var<workgroup> rotations: array<vec2<real>, MOST_PAIRS>;
 var<workgroup> pairs: array<vec2<u32>, MOST_PAIRS>;
 var<workgroup> largest_bits: atomic<u32>;
 var<workgroup> sweeps_with_rotations: atomic<u32>;
 var<workgroup> goes_on: bool;
-
-fn entry(squares: Squares, row: u32, column: u32) -> real {
-    if squares.side <= LARGEST_NEAR_SIDE {
-        return near[row * squares.side + column];
-    }
-    return spill[squares.first + row * squares.side + column];
-}
-
-fn set_entry(squares: Squares, row: u32, column: u32, value: real) {
-    if squares.side <= LARGEST_NEAR_SIDE {
-        near[row * squares.side + column] = value;
-    } else {
-        spill[squares.first + row * squares.side + column] = value;
-    }
-}
 
 fn synchronise() {
     workgroupBarrier();

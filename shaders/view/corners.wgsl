@@ -13,3 +13,8 @@ fn quad_corner(vertex: u32) -> vec2<f32> {
 fn screen_corner(vertex: u32) -> vec2<f32> {
     return 4.0 * vec2<f32>(vec2(vertex & 1u, vertex >> 1u)) - 1.0;
 }
+
+// Moves the first component to `axis`, and the others after it.
+fn turned(point: vec3<f32>, axis: u32) -> vec3<f32> {
+    return select(select(point, point.zxy, axis == 1u), point.yzx, axis == 2u);
+}

@@ -12,11 +12,11 @@ const SOLID_SHADE = 0.35;
 fn light_at(point: vec3<f32>) -> vec3<f32> {
     let place = 0.5 + vec2(0.5, -0.5) * shadow_place(point);
     let blur = vec2(1.3, 0.6) / vec2<f32>(textureDimensions(shadow_map));
-    let turned = vec2(-blur.y, blur.x);
+    let across = vec2(-blur.y, blur.x);
     let cover = 0.25 * (textureSampleLevel(shadow_map, bilinear, place + blur, 0.0).rg
         + textureSampleLevel(shadow_map, bilinear, place - blur, 0.0).rg
-        + textureSampleLevel(shadow_map, bilinear, place + turned, 0.0).rg
-        + textureSampleLevel(shadow_map, bilinear, place - turned, 0.0).rg);
+        + textureSampleLevel(shadow_map, bilinear, place + across, 0.0).rg
+        + textureSampleLevel(shadow_map, bilinear, place - across, 0.0).rg);
     let under_water = mix(WATER_SHADE, vec3(1.0), exp(-7.0 * cover.r / clear_depth()));
     return under_water * mix(1.0, SOLID_SHADE, saturate(cover.g));
 }

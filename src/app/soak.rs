@@ -54,11 +54,22 @@ fn slide(dice: &mut Dice, scene: &Scene) -> Command {
     Command::SetParam { key: spec.key, text }
 }
 
+/// `size`, unless the scene's own small case is smaller.
+fn affordable(scene: &Scene, size: u64) -> u64 {
+    let mut small = scene.clone();
+    small.size = size;
+    small.simulation.shrink(&mut small).unwrap();
+    small.size.min(size)
+}
+
 fn random_request(dice: &mut Dice, studio: &Studio, scenes: &[Scene]) -> Request {
     let policies = Backend::ALL.map(Policy::Fixed).into_iter().chain([Policy::Rules, Policy::Auto]).collect::<Vec<_>>();
     match dice.pick(&Vec::from_iter(0..40)) {
         0..9 => Command::SetPolicy(dice.pick(&policies)).into(),
-        9..12 => Command::Resize(dice.pick(&[0, 1, 100, 300, 900, 1 << 50])).into(),
+        9..12 => {
+            let [small, large] = [100, 900].map(|size| affordable(studio.runner.scene().unwrap(), size));
+            Command::Resize(dice.pick(&[0, 1, small, small.midpoint(large), large, 1 << 50])).into()
+        }
         12..15 => dice.pick(&[Command::Reset, Command::Step, Command::TogglePause]).into(),
         15..19 => Command::Open(Box::new(dice.pick(scenes))).into(),
         19 => Request::OpenAsScene(Path::new(env!("CARGO_MANIFEST_DIR")).join(dice.pick(&FILES[..3]))),
@@ -91,7 +102,9 @@ fn resident_megabytes() -> u64 {
 
 fn soak(gpu: &Gpu, seed: u32) {
     let mut scenes = built_in_scenes().unwrap();
-    scenes.iter_mut().for_each(|scene| scene.resize(scene.simulation.info().smallest_size.max(300)).unwrap());
+    scenes
+        .iter_mut()
+        .for_each(|scene| scene.resize(affordable(scene, 300).max(scene.simulation.info().smallest_size)).unwrap());
     let mut runner = Runner::new(
         Machine::new(Ok(gpu.clone()), Some(2)).unwrap(),
         Mode::Watched,

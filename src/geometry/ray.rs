@@ -26,11 +26,16 @@ impl Ray {
         (weight_b >= 0.0 && weight_c >= 0.0 && weight_b + weight_c <= 1.0 && distance > 0.0).then_some(distance)
     }
 
-    /// The middle of the ray's way through a box, if it passes through.
-    pub fn middle_in_box(self, low: Vec3, high: Vec3) -> Option<Vec3> {
+    /// The distances at which the ray enters and leaves a box, if it passes through.
+    pub fn span_in_box(self, low: Vec3, high: Vec3) -> Option<[f32; 2]> {
         let [to_low, to_high] = [low, high].map(|corner| (corner - self.origin) / self.direction);
         let (enters, leaves) = (to_low.min(to_high).max_element().max(0.0), to_low.max(to_high).min_element());
-        (enters < leaves).then(|| self.at(enters.midpoint(leaves)))
+        (enters < leaves).then_some([enters, leaves])
+    }
+
+    /// The middle of that way.
+    pub fn middle_in_box(self, low: Vec3, high: Vec3) -> Option<Vec3> {
+        self.span_in_box(low, high).map(|[enters, leaves]| self.at(enters.midpoint(leaves)))
     }
 
     /// The index and centre of the nearest of equal spheres that the ray passes through.

@@ -38,8 +38,13 @@ impl Gpu {
 
     /// Replaces the start of `buffer`. The write lands before the whole of the next submission.
     pub fn write<T: Pod>(&self, buffer: &wgpu::Buffer, values: &[T]) {
+        self.write_at(buffer, 0, values);
+    }
+
+    /// The same from the value numbered `first`.
+    pub fn write_at<T: Pod>(&self, buffer: &wgpu::Buffer, first: usize, values: &[T]) {
         tally::count(|traffic| traffic.bytes_sent += size_of_val(values) as u64);
-        self.queue.write_buffer(buffer, 0, bytemuck::cast_slice(values));
+        self.queue.write_buffer(buffer, (first * size_of::<T>()) as u64, bytemuck::cast_slice(values));
     }
 
     fn create_buffer(&self, label: &str, bytes: u64, mapped_at_creation: bool) -> wgpu::Buffer {

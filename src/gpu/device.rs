@@ -25,7 +25,7 @@ pub struct Shared {
     pub info: wgpu::AdapterInfo,
     pub limits: wgpu::Limits,
     pub(super) timer: Option<Timer>,
-    pub(super) pipelines: Mutex<HashMap<&'static str, wgpu::ComputePipeline>>,
+    pub(super) pipelines: Mutex<HashMap<(&'static str, super::Precision), wgpu::ComputePipeline>>,
     pub(super) spare_staging: Mutex<Vec<wgpu::Buffer>>,
     /// The first error that no scope caught.
     failure: Arc<OnceLock<String>>,

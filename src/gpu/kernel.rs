@@ -4,9 +4,9 @@ use std::num::NonZeroU64;
 
 use anyhow::Result;
 
-use super::Gpu;
 use super::buffers::TABLE_ROW_BYTES;
 use super::device::lock;
+use super::{Gpu, Precision};
 
 /// How a kernel uses a buffer. A list of these follows the shader's `@binding` numbers from 0.
 #[derive(Clone, Copy)]
@@ -54,12 +54,17 @@ pub struct Kernel {
 impl Gpu {
     /// Binds `binds` to the shader at `path`. The shader compiles on first use and is then shared.
     pub fn kernel(&self, path: &'static str, binds: &[Bind]) -> Result<Kernel> {
-        let cached = lock(&self.pipelines).get(path).cloned();
+        self.kernel_in(Precision::Single, path, binds)
+    }
+
+    /// The same for a shader that works in `real`.
+    pub fn kernel_in(&self, precision: Precision, path: &'static str, binds: &[Bind]) -> Result<Kernel> {
+        let cached = lock(&self.pipelines).get(&(path, precision)).cloned();
         let pipeline = match cached {
             Some(pipeline) => pipeline,
             None => {
-                let pipeline = self.guarded(|| self.compile(path, binds))?;
-                lock(&self.pipelines).insert(path, pipeline.clone());
+                let pipeline = self.guarded(|| self.compile(path, precision, binds))?;
+                lock(&self.pipelines).insert((path, precision), pipeline.clone());
                 pipeline
             }
         };
@@ -72,7 +77,7 @@ impl Gpu {
         Ok(Kernel { path, pipeline, bind_group })
     }
 
-    fn compile(&self, path: &str, binds: &[Bind]) -> Result<wgpu::ComputePipeline> {
+    fn compile(&self, path: &str, precision: Precision, binds: &[Bind]) -> Result<wgpu::ComputePipeline> {
         let label = Some(path);
         let entries: Vec<_> = binds.iter().zip(0..).map(|(bind, binding)| bind.layout(binding)).collect();
         let group = self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
@@ -84,7 +89,7 @@ impl Gpu {
         Ok(self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&layout),
-            module: &self.module(path)?,
+            module: &self.module(path, precision)?,
             entry_point: None,
             compilation_options: Default::default(),
             cache: None,

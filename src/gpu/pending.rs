@@ -1,13 +1,16 @@
 //! Results that arrive later, read back through recycled staging buffers.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::Poll;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 
-use super::Gpu;
 use super::device::lock;
+use super::stages::Stages;
+use super::{Gpu, Read, Traffic};
 
 /// Larger staging buffers serve a rare snapshot, and are freed at once.
 const LARGEST_KEPT_BYTES: u64 = 4 << 20;
@@ -15,6 +18,8 @@ const MOST_KEPT: usize = 16;
 const SMALLEST_BYTES: u64 = 256;
 /// How long [`Pending::nap`] waits at most, so that its caller still notices Ctrl-C.
 const LONGEST_NAP: Duration = Duration::from_millis(100);
+/// Stages cannot say what they wait for, so they are looked at this often.
+const STAGE_NAP: Duration = Duration::from_micros(20);
 
 /// A copy on its way to the host.
 pub(super) struct Staging {
@@ -23,7 +28,11 @@ pub(super) struct Staging {
 }
 
 impl Staging {
-    pub(super) fn copy(gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, source: &wgpu::Buffer, bytes: u64) -> Self {
+    pub(super) fn copy(
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        Read { buffer: source, offset, bytes }: Read,
+    ) -> Self {
         let size = if bytes > LARGEST_KEPT_BYTES { bytes } else { bytes.next_power_of_two().max(SMALLEST_BYTES) };
         let mut spare = lock(&gpu.spare_staging);
         let buffer = match spare.iter().position(|buffer| buffer.size() == size) {
@@ -35,7 +44,7 @@ impl Staging {
                 mapped_at_creation: false,
             }),
         };
-        encoder.copy_buffer_to_buffer(source, 0, &buffer, 0, bytes);
+        encoder.copy_buffer_to_buffer(source, offset, &buffer, 0, bytes);
         // A failed mapping shows when the words are read.
         encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., |_| ());
         Self { buffer, bytes }
@@ -80,12 +89,28 @@ struct Submission {
 /// A value that the device may still be working on. CPU code returns one that is ready.
 pub struct Pending<T> {
     submission: Option<Submission>,
+    stages: Option<Box<RefCell<Stages>>>,
     finish: Box<dyn FnOnce() -> Result<T> + Send>,
 }
 
 impl<T: Send + 'static> Pending<T> {
     pub fn ready(value: T) -> Self {
-        Self { submission: None, finish: Box::new(|| Ok(value)) }
+        Self { submission: None, stages: None, finish: Box::new(|| Ok(value)) }
+    }
+
+    /// The result of `work`, which may await other pending values. It starts when it is first asked after.
+    pub fn staged(work: impl Future<Output = Result<T>> + Send + 'static) -> Self {
+        let (sender, receiver) = std::sync::mpsc::channel();
+        let stages = Stages::new(async move { drop(sender.send(work.await)) });
+        Self { submission: None, stages: Some(Box::new(stages.into())), finish: Box::new(move || receiver.try_recv()?) }
+    }
+
+    /// The value, within [`Self::staged`].
+    pub fn arrival(self) -> impl Future<Output = Result<T>> {
+        let mut awaited = Some(self);
+        std::future::poll_fn(move |_| {
+            awaited.take_if(|pending| pending.is_ready()).map_or(Poll::Pending, |ready| Poll::Ready(ready.wait()))
+        })
     }
 }
 
@@ -112,19 +137,30 @@ impl<T> Pending<T> {
             }
             Ok(decode(words))
         });
-        Self { submission: Some(Submission { gpu, index, done, timestamps }), finish }
+        Self { submission: Some(Submission { gpu, index, done, timestamps }), stages: None, finish }
     }
 
     /// Whether [`Self::wait`] would return at once, with the value or with the device's failure.
     pub fn is_ready(&self) -> bool {
+        if let Some(stages) = &self.stages {
+            return stages.borrow_mut().are_done();
+        }
         self.submission.as_ref().is_none_or(|submission| {
             submission.gpu.poll();
             submission.done.load(Ordering::Acquire) || submission.gpu.health().is_err()
         })
     }
 
+    /// What its stages have asked of the device.
+    pub fn later_traffic(&self) -> Traffic {
+        self.stages.as_ref().map(|stages| stages.borrow().traffic).unwrap_or_default()
+    }
+
     /// Sleeps until the value is ready, or for a short while. Not for the window thread.
     pub fn nap(&self) {
+        if self.stages.is_some() && !self.is_ready() {
+            std::thread::sleep(STAGE_NAP);
+        }
         if let Some(Submission { gpu, index, .. }) = self.submission.as_ref().filter(|_| !self.is_ready()) {
             gpu.poll_as(wgpu::PollType::Wait { submission_index: Some(index.clone()), timeout: Some(LONGEST_NAP) });
         }

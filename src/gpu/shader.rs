@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
 
-use super::Gpu;
+use super::{Gpu, Precision};
 
 pub(super) static SHADERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/shaders");
 
@@ -11,21 +11,21 @@ pub(super) static SHADERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/shaders")
 const TRUSTED: &str = "// Trusted:";
 
 /// The WGSL of `path`, relative to `shaders/`, with its includes resolved.
-pub(super) fn source(path: &str) -> Result<String> {
+pub(super) fn source(path: &str, precision: Precision) -> Result<String> {
     let mut text = String::new();
-    append(path, &mut text, &mut Vec::new())?;
+    append(path, precision, &mut text, &mut Vec::new())?;
     Ok(text)
 }
 
-fn append<'a>(path: &'a str, text: &mut String, included: &mut Vec<&'a str>) -> Result<()> {
+fn append<'a>(path: &'a str, precision: Precision, text: &mut String, included: &mut Vec<&'a str>) -> Result<()> {
     if included.contains(&path) {
         return Ok(());
     }
     included.push(path);
-    let file = SHADERS.get_file(path).and_then(|file| file.contents_utf8());
+    let file = SHADERS.get_file(precision.resolve(path)).and_then(|file| file.contents_utf8());
     for line in file.with_context(|| format!("there is no shader {path}"))?.lines() {
         match line.strip_prefix("#include ") {
-            Some(name) => append(name.trim().trim_matches('"'), text, included)?,
+            Some(name) => append(name.trim().trim_matches('"'), precision, text, included)?,
             None => text.extend([line, "\n"]),
         }
     }
@@ -34,8 +34,8 @@ fn append<'a>(path: &'a str, text: &mut String, included: &mut Vec<&'a str>) -> 
 
 impl Gpu {
     /// Compiles the shader at `path`, relative to `shaders/`.
-    pub fn module(&self, path: &str) -> Result<wgpu::ShaderModule> {
-        let text = source(path)?;
+    pub fn module(&self, path: &str, precision: Precision) -> Result<wgpu::ShaderModule> {
+        let text = source(path, precision)?;
         let is_trusted = !cfg!(test) && text.contains(TRUSTED);
         let descriptor =
             wgpu::ShaderModuleDescriptor { label: Some(path), source: wgpu::ShaderSource::Wgsl(text.into()) };
@@ -52,15 +52,16 @@ mod tests {
     use naga::back::{hlsl, msl, spv};
     use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-    use super::SHADERS;
+    use super::{Precision, SHADERS, source};
     use crate::gpu::testing::parse;
 
     /// Files with an entry point that no other includes. The others are checked through the files that include them.
     fn programs() -> Vec<String> {
         let files = SHADERS.dirs().flat_map(|folder| folder.files());
         let paths = files.map(|file| file.path().to_str().unwrap().replace('\\', "/"));
-        let has_entry =
-            |path: &String| ["@compute", "@fragment"].iter().any(|entry| super::source(path).unwrap().contains(entry));
+        let has_entry = |path: &String| {
+            ["@compute", "@fragment"].iter().any(|entry| source(path, Precision::Single).unwrap().contains(entry))
+        };
         let is_included = |path: &String| {
             SHADERS
                 .dirs()
@@ -75,21 +76,18 @@ mod tests {
         let programs = programs();
         assert!(programs.iter().any(|path| path == "water/force.wgsl"));
         for path in &programs {
-            let module = parse(path);
-            // Only Vulkan has f64, so each such shader has a twin that runs elsewhere.
-            let twin = path.strip_suffix("_f64.wgsl").map(|stem| format!("{stem}_f32.wgsl"));
-            let capabilities = if twin.is_some() { Capabilities::FLOAT64 } else { Capabilities::empty() };
-            let info = Validator::new(ValidationFlags::all(), capabilities)
-                .validate(&module)
-                .unwrap_or_else(|error| panic!("{path}: {error:?}"));
-
-            spv::write_vec(&module, &info, &spv::Options::default(), None)
-                .unwrap_or_else(|error| panic!("{path} as SPIR-V: {error}"));
-
-            if let Some(twin) = twin {
-                assert!(programs.contains(&twin));
-                continue;
-            }
+            let to_spirv = |precision, capabilities| {
+                let module = parse(path, precision);
+                let info = Validator::new(ValidationFlags::all(), capabilities)
+                    .validate(&module)
+                    .unwrap_or_else(|error| panic!("{path}: {error:?}"));
+                spv::write_vec(&module, &info, &spv::Options::default(), None)
+                    .unwrap_or_else(|error| panic!("{path} as SPIR-V: {error}"));
+                (module, info)
+            };
+            // Only Vulkan has f64.
+            to_spirv(Precision::Double, Capabilities::FLOAT64);
+            let (module, info) = to_spirv(Precision::Single, Capabilities::empty());
 
             let metal = msl::Options { lang_version: (2, 1), ..Default::default() };
             let (_, translation) = msl::write_string(&module, &info, &metal, &Default::default())

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::{Gpu, adapters, instance, shader};
+use super::{Gpu, Precision, adapters, instance, shader};
 
 /// Says on stderr, past libtest's capture, that the current test was skipped.
 pub fn report_skip(reason: &str) {
@@ -51,26 +51,27 @@ pub fn feeble_gpu() -> Option<Gpu> {
         .map(|_| Gpu::open_with(&adapters(&instance(), None).unwrap()[0], wgpu::Features::empty(), limits).unwrap())
 }
 
-pub fn parse(path: &str) -> naga::Module {
-    let source = shader::source(path).unwrap();
+pub fn parse(path: &str, precision: Precision) -> naga::Module {
+    let source = shader::source(path, precision).unwrap();
     naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{path}: {}", error.emit_to_string(&source)))
 }
 
 /// The value of a scalar `const` in a shader.
 pub fn constant(path: &str, name: &str) -> f64 {
-    let module = parse(path);
+    let module = parse(path, Precision::Double);
     let (_, constant) = module.constants.iter().find(|(_, constant)| constant.name.as_deref() == Some(name)).unwrap();
     match module.global_expressions[constant.init] {
         naga::Expression::Literal(naga::Literal::U32(value)) => value.into(),
         naga::Expression::Literal(naga::Literal::I32(value)) => value.into(),
         naga::Expression::Literal(naga::Literal::F32(value)) => value.into(),
+        naga::Expression::Literal(naga::Literal::F64(value)) => value,
         ref other => panic!("{name} is {other:?}"),
     }
 }
 
 /// The size of a shader's struct, and the name and offset of each member.
 pub fn struct_layout(path: &str, name: &str) -> (usize, Vec<(String, usize)>) {
-    let module = parse(path);
+    let module = parse(path, Precision::Double);
     let found = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name));
     let Some(naga::TypeInner::Struct { members, span }) = found.map(|(_, ty)| &ty.inner) else {
         panic!("{path} has no struct {name}");

@@ -42,17 +42,22 @@ impl Timer {
     }
 }
 
-/// The start of a buffer, to be copied to the host.
+/// A part of a buffer, to be copied to the host.
 #[derive(Clone, Copy)]
 pub struct Read<'a> {
-    buffer: &'a wgpu::Buffer,
-    bytes: u64,
+    pub(super) buffer: &'a wgpu::Buffer,
+    pub(super) offset: u64,
+    pub(super) bytes: u64,
 }
 
 impl<'a> Read<'a> {
     /// The first `count` values of `buffer`.
     pub fn of<T: Pod>(buffer: &'a wgpu::Buffer, count: usize) -> Self {
-        Self { buffer, bytes: (count * size_of::<T>()) as u64 }
+        Self::part::<T>(buffer, 0..count)
+    }
+
+    pub fn part<T: Pod>(buffer: &'a wgpu::Buffer, values: std::ops::Range<usize>) -> Self {
+        Self { buffer, offset: (values.start * size_of::<T>()) as u64, bytes: (values.len() * size_of::<T>()) as u64 }
     }
 }
 
@@ -176,11 +181,11 @@ impl Work {
             let pairs = items.len().max(1) as u32;
             encoder.resolve_query_set(&timer.queries, 0..2 * pairs, &timer.resolved, 0);
             Timestamps {
-                ticks: Staging::copy(&gpu, &mut encoder, &timer.resolved, u64::from(pairs) * TIMESTAMP_BYTES),
+                ticks: Staging::copy(&gpu, &mut encoder, Read::of::<[u64; 2]>(&timer.resolved, pairs as usize)),
                 items,
             }
         });
-        let copies = reads.map(|read| Staging::copy(&gpu, &mut encoder, read.buffer, read.bytes));
+        let copies = reads.map(|read| Staging::copy(&gpu, &mut encoder, read));
         Pending::submit(gpu, encoder, copies, timestamps, decode)
     }
 }

@@ -74,6 +74,12 @@ pub enum Layer {
         radius: f32,
         look: PointLook,
     },
+    /// Square columns that stand on the floor of the bounds. Each has four floats: the middle of its top, and padding.
+    Bars {
+        tops: Values,
+        count: usize,
+        half_width: f32,
+    },
     Surface(Arc<Surface>),
     /// A mesh with no field on it.
     Solid(Arc<Surface>),
@@ -96,7 +102,7 @@ pub enum Layer {
 /// One moment of a simulation.
 #[derive(Clone, Default)]
 pub struct Frame {
-    /// The points or the surface among these are coloured by a field.
+    /// The points, bars or surface among these are coloured by a field.
     pub layers: Vec<Layer>,
     /// For each of the outline's fields, a value per point or vertex.
     pub fields: Vec<Values>,

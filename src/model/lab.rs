@@ -124,13 +124,16 @@ impl Lab<'_> {
         while !goal.is_reached(step, time) {
             let steps =
                 goal.steps.map_or(u64::MAX, |last| last - step).min(STEPS_PER_BATCH).min(stepper.largest_batch(false));
-            let batch = Batch { first_step: step, steps, stop_time: goal.stop_time(), all_events: false };
+            let batch = Batch { stop_time: goal.stop_time(), ..Batch::of(step, steps) };
             let report = stepper.advance(&batch, &Task::default()).wait()?;
             if let Some(fault) = report.fault {
                 bail!("{fault}");
             }
             (step, time) = (report.step, report.time);
             series.extend(report.rows);
+            if report.is_solved {
+                break;
+            }
         }
         Ok((stepper.state().wait()?, series))
     }

@@ -13,6 +13,7 @@ mod passes;
 mod scene;
 mod scene_file;
 mod series;
+mod shared_params;
 mod simulation;
 mod snapshot;
 mod state;
@@ -31,14 +32,16 @@ pub use lab::{Case, Check, Lab};
 pub use memory::check_memory;
 pub use numbers::{format_bytes, format_metric, format_number, parse_count, parse_number, parse_resolution};
 pub use outline::{
-    Bounds, Curve, FieldInfo, FieldKind, Gauge, Outline, Plane, Plot, PlotKind, SeriesInfo, Span, Stages,
+    Bounds, Curve, FieldInfo, FieldKind, Gauge, Outline, Plane, Plot, PlotKind, SeriesInfo, Span, Stages, Stroke, Trace,
 };
 pub use params::{Applies, ParamKind, ParamSpec, Params, Place, Value};
 pub use passes::{Passes, pass, with_passes};
 pub use scene::{CameraPose, Goal, Scene, built_in_names, set_threshold};
 pub use series::Series;
+pub use shared_params::{CUT, PRECISION};
 pub use simulation::{
-    Element, Gesture, Hit, Metrics, Setup, SideTable, Simulation, SimulationInfo, Tool, binding_shortfall, difference,
+    Element, Gesture, Hit, Metrics, Setup, SideTable, Simulation, SimulationInfo, Tool, Verdict, binding_shortfall,
+    difference,
 };
 pub use snapshot::Snapshot;
 pub use state::State;

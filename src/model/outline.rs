@@ -83,6 +83,26 @@ pub struct Curve {
     pub points: Vec<[f64; 2]>,
 }
 
+/// How the points of a trace are drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stroke {
+    Line,
+    Dots,
+    /// Each point is the middle of a bar's top. They are evenly spaced.
+    Bars,
+    /// A level line of this width through each point.
+    Dashes(f64),
+}
+
+/// A part of a chart.
+#[derive(Clone, Debug)]
+pub struct Trace {
+    /// Empty for a chart's only trace.
+    pub label: &'static str,
+    pub stroke: Stroke,
+    pub points: Vec<[f64; 2]>,
+}
+
 #[derive(Clone, Debug)]
 pub enum PlotKind {
     /// Series, by index, as lines against time; perhaps as a centred mean over so many seconds.
@@ -104,8 +124,7 @@ pub enum PlotKind {
     Chart {
         index: usize,
         unit: &'static str,
-        as_bars: bool,
-        reference: Option<Curve>,
+        shows_zero: bool,
     },
     Plane(Plane),
 }
@@ -192,6 +211,8 @@ pub struct Outline {
     pub pace_factor: Option<f64>,
     /// Set for a problem that is solved after so many steps.
     pub last_step: Option<u64>,
+    /// Set for a solver that iterates until it has converged.
+    pub converges: bool,
     pub shows_isolines: bool,
     pub shows_facets: bool,
     pub fields: Vec<FieldInfo>,
@@ -207,6 +228,8 @@ pub struct Outline {
     pub param_places: Vec<(&'static str, Place)>,
     /// A result in a sentence, shown over the view.
     pub finding: Option<String>,
+    /// Words that stand at places in the frame.
+    pub labels: Vec<(Vec3, String)>,
     /// Facts for the user about how this input is simulated.
     pub notes: Vec<String>,
     /// What loading had to mend.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{DVec3, Vec3};
 
-use super::{Case, Outline, ParamSpec, Params, Scene, Series, State, Stepper, Task, format_bytes};
+use super::{Case, Outline, ParamSpec, Params, Scene, Series, State, Stepper, Task, Trace, format_bytes};
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
 use crate::select::{Backend, Workload};
@@ -26,6 +26,8 @@ pub enum Gesture {
     Touch,
     /// A click sets this parameter to the element under the pointer.
     Sets(&'static str),
+    /// A click opens the scene of the element under the pointer.
+    Opens,
 }
 
 impl Gesture {
@@ -140,6 +142,14 @@ pub struct Element {
     pub values: Vec<f32>,
 }
 
+/// Sentences about a state, which are shown over the view.
+#[derive(Default)]
+pub struct Verdict {
+    pub finding: Option<String>,
+    /// A command also says these on stderr.
+    pub warnings: Vec<String>,
+}
+
 /// Where a ray meets the simulation.
 #[derive(Clone, Copy, Debug)]
 pub struct Hit {
@@ -199,14 +209,29 @@ pub trait Setup: Send + Sync {
         Vec::new()
     }
 
-    /// The points of a [`super::PlotKind::Chart`].
-    fn chart(&self, _index: usize, _state: &State, _series: &Series, _params: &Params) -> Vec<[f64; 2]> {
+    /// What a [`super::PlotKind::Chart`] shows. An earlier trace covers a later one.
+    fn chart(&self, _index: usize, _state: &State, _series: &Series, _params: &Params) -> Vec<Trace> {
         Vec::new()
     }
 
     /// Lines for the panel about `state`.
     fn readings(&self, _state: &State, _real_time_ratio: Option<f64>) -> Vec<String> {
         Vec::new()
+    }
+
+    /// What a solver has found so far.
+    fn verdict(&self, _state: &State) -> Verdict {
+        Verdict::default()
+    }
+
+    /// The number that a parameter stands for while it is `auto`, if that is worth a slider.
+    fn automatic(&self, _key: &str, _params: &Params) -> Option<f64> {
+        None
+    }
+
+    /// The scene that shows one element in full, for [`Gesture::Opens`].
+    fn scene_of(&self, _index: usize, _params: &Params) -> Option<Scene> {
+        None
     }
 
     /// The first thing that `ray` meets.

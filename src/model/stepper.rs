@@ -17,9 +17,16 @@ pub struct Batch {
     pub stop_time: f64,
     /// Whether to report every event, rather than the sample that is plotted.
     pub all_events: bool,
+    /// Whether a solver that has converged repeats its last iteration, so that there are steps to time.
+    pub goes_on: bool,
 }
 
 impl Batch {
+    /// With no stop time, and only a sample of the events.
+    pub fn of(first_step: u64, steps: u64) -> Self {
+        Self { first_step, steps, stop_time: f64::INFINITY, all_events: false, goes_on: false }
+    }
+
     /// How many steps to take from `step` where every step lasts `step_time`.
     pub fn fixed_steps(&self, step: u64, step_time: f64) -> u64 {
         let last_step = (self.stop_time / step_time).ceil() as u64;
@@ -47,6 +54,8 @@ pub struct Report {
     pub events: Vec<Event>,
     /// Set when the simulation has blown up. It names the likely parameter.
     pub fault: Option<&'static str>,
+    /// Set when a solver has nothing left to do.
+    pub is_solved: bool,
 }
 
 /// The user applies a tool in the view.

@@ -52,6 +52,10 @@ pub(super) struct Engine {
     pub time: f64,
     /// Simulated seconds per step, lately.
     pub step_time: f64,
+    /// Whether a solver has said that it has nothing left to do.
+    pub is_solved: bool,
+    /// As [`Batch::goes_on`].
+    pub goes_on: bool,
     pub stepping: Stepping,
     /// While set, each pass of a batch is timed apart, which slows it.
     pub itemises: bool,
@@ -93,6 +97,8 @@ impl Engine {
             step,
             time,
             step_time,
+            is_solved: false,
+            goes_on: false,
             stepping: Stepping::default(),
             itemises: false,
             passes: Passes::new(),
@@ -131,6 +137,9 @@ impl Engine {
     pub fn feed(&mut self, goal: Goal, most_steps: u64, budget: Duration) -> u64 {
         let room = if self.can_overlap && self.timing() != Timing::RoundTrip { MOST_IN_FLIGHT } else { 1 };
         let Some(largest_batch) = self.largest_batch.filter(|_| self.in_flight.len() < room) else { return 0 };
+        if self.is_solved {
+            return 0;
+        }
         let (budget, most_steps) = match (self.stepping.fixed_steps(), self.backend) {
             (Some(steps), _) => (LONGEST_CHOSEN_BATCH, most_steps.min(steps)),
             (None, Backend::Gpu) => (budget.min(LONGEST_GPU_BATCH), most_steps),
@@ -156,6 +165,7 @@ impl Engine {
                 steps,
                 stop_time: goal.stop_time(),
                 all_events: self.all_events,
+                goes_on: self.goes_on,
             };
             self.in_flight.push_back(steps);
             let reads_back = self.stepping.reads_back && self.backend == Backend::Gpu;
@@ -202,7 +212,8 @@ impl Engine {
                 self.largest_batch = Some(largest_batch);
                 Reply::Ready
             }
-            Answer::Advanced { report, fetched, effort } => {
+            Answer::Advanced { report, fetched, mut effort } => {
+                effort.traffic += report.later_traffic();
                 let (report, device) = report.wait_itemised()?;
                 fetched.map(Pending::wait).transpose()?;
                 let cost = self.finish_batch(&report, effort, device);
@@ -227,7 +238,7 @@ impl Engine {
         }
 
         let (steps, elapsed) = (report.step - self.step, report.time - self.time);
-        (self.step, self.time) = (report.step, report.time);
+        (self.step, self.time, self.is_solved) = (report.step, report.time, report.is_solved && !self.goes_on);
         (steps > 0).then(|| {
             let cost = Cost { steps, warm: self.sizer.has_measured(), ..cost };
             self.step_time = elapsed / steps as f64;
@@ -242,8 +253,9 @@ impl Engine {
             return part.nap();
         }
         match self.answers.front() {
-            Some(Answer::Advanced { fetched: Some(state), .. } | Answer::State(state)) => state.nap(),
+            Some(Answer::Advanced { fetched: Some(state), report, .. }) if report.is_ready() => state.nap(),
             Some(Answer::Advanced { report, .. }) => report.nap(),
+            Some(Answer::State(state)) => state.nap(),
             Some(Answer::Ready { .. } | Answer::Frame(..)) => {}
             None if self.is_idle() => {}
             None => sleep_until_woken(),

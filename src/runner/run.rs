@@ -137,7 +137,7 @@ impl Run {
     }
 
     pub fn is_solved(&self) -> bool {
-        self.setup.outline().last_step.is_some_and(|last| self.step() >= last)
+        self.engine.is_solved || self.setup.outline().last_step.is_some_and(|last| self.step() >= last)
     }
 
     /// The values at the ends of a field's colour map, unless the user chooses others.

@@ -138,8 +138,10 @@ impl Trial {
     pub fn new(machine: &Machine, prepared: &Prepared, backend: Backend, plan: Plan) -> Result<Self> {
         let Prepared { setup, start } = prepared.clone();
         let start = Start { setup, state: start.state, params: start.scene.params, all_events: false };
+        let mut engine = Engine::new(machine, backend, start)?;
+        engine.goes_on = true;
         Ok(Self {
-            engine: Engine::new(machine, backend, start)?,
+            engine,
             plan,
             most_steps: u64::MAX,
             costs: Vec::new(),

@@ -2,6 +2,7 @@
 
 mod fields;
 mod kernels;
+mod nuclei;
 mod planets;
 mod spiking;
 mod water;
@@ -29,6 +30,8 @@ pub static SIMULATIONS: &[&dyn Simulation] = &[
     &planets::PLANET,
     &planets::POLYTROPE,
     &planets::EVRARD,
+    &nuclei::NUCLEUS,
+    &nuclei::CHART,
     &kernels::VECTOR,
     &kernels::MATMUL,
     &kernels::EIGH,

@@ -66,7 +66,7 @@ impl NumberRow<'_> {
     fn entry<'v>(&self, value: &'v mut f64) -> DragValue<'v> {
         let (is_whole, is_signed) = (self.is_whole, *self.range.start() < 0.0);
         let shown = move |value: f64, _| {
-            if is_whole { grouped(value.round() as u64) } else { ((value * 1e4).round() / 1e4).to_string() }
+            if is_whole { grouped(value.round() as u64) } else { rounded(value).to_string() }
         };
         let typed = move |text: &str| {
             parse_number(&text.replace(',', if is_whole { "" } else { "." }))
@@ -84,6 +84,10 @@ impl NumberRow<'_> {
     }
 }
 
+fn rounded(value: f64) -> f64 {
+    (value * 1e4).round() / 1e4
+}
+
 /// A drop-down list with its label. Returns the index that the user chose.
 pub fn choice(ui: &mut Ui, label: &str, options: &[impl AsRef<str>], current: usize) -> Option<usize> {
     const LIST_WIDTH: f32 = 104.0;
@@ -99,7 +103,8 @@ pub fn choice(ui: &mut Ui, label: &str, options: &[impl AsRef<str>], current: us
 }
 
 /// The editor that a parameter's declaration calls for. Returns the new value as text.
-pub fn param(ui: &mut Ui, spec: &ParamSpec, value: Value) -> Option<String> {
+/// One that may be `auto` gets a slider if the number that stands for is given.
+pub fn param(ui: &mut Ui, spec: &ParamSpec, value: Value, automatic: Option<f64>) -> Option<String> {
     let is_live = spec.applies == Applies::Live;
     let help = format!("{}{}", spec.help, if is_live { "" } else { " Changing it starts the run over." });
     let mut number = |range, is_whole, current| {
@@ -109,6 +114,14 @@ pub fn param(ui: &mut Ui, spec: &ParamSpec, value: Value) -> Option<String> {
     match (spec.kind, value) {
         (ParamKind::Real { min, max }, Value::Real(current)) => number(min..=max, false, current),
         (ParamKind::Count { min, max }, Value::Count(current)) => number(min as f64..=max as f64, true, current as f64),
+        (ParamKind::Automatic { min, max }, Value::Auto) if let Some(usual) = automatic => {
+            number(min..=max, false, usual)
+        }
+        (ParamKind::Automatic { min, max }, Value::Real(current)) if let Some(usual) = automatic => {
+            let slid = number(min..=max, false, current);
+            let restores = ui.small_button(format!("Back to {}", rounded(usual))).clicked();
+            slid.or(restores.then(|| Value::Auto.to_string()))
+        }
         (ParamKind::Choice(options), Value::Choice(current)) => {
             let index = options.iter().position(|option| *option == current)?;
             choice(ui, spec.label, options, index).map(|chosen| options[chosen].to_owned())

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use super::Request;
-use crate::model::State;
+use crate::model::{State, Trace, Verdict};
 use crate::runner::{Command, Run, Runner};
 
 /// A fresh checkpoint is asked for this often, in seconds, and less often for a large state.
@@ -17,7 +17,8 @@ pub struct Digest {
     /// The run's age when it arrived.
     since: f64,
     pub readings: Vec<String>,
-    charts: BTreeMap<usize, Vec<[f64; 2]>>,
+    pub verdict: Verdict,
+    charts: BTreeMap<usize, Vec<Trace>>,
 }
 
 impl Digest {
@@ -28,6 +29,7 @@ impl Digest {
                 checkpoint: Arc::downgrade(&run.checkpoint),
                 since: run.age(),
                 readings,
+                verdict: run.setup.verdict(&run.checkpoint),
                 charts: BTreeMap::new(),
             };
         }
@@ -38,7 +40,7 @@ impl Digest {
         }
     }
 
-    pub fn chart(&mut self, index: usize, run: &Run) -> &[[f64; 2]] {
+    pub fn chart(&mut self, index: usize, run: &Run) -> &[Trace] {
         self.charts
             .entry(index)
             .or_insert_with(|| run.setup.chart(index, &run.checkpoint, &run.series, &run.scene.params))

@@ -10,49 +10,40 @@ const MARGIN: f32 = 16.0;
 const BAR_SIZE: egui::Vec2 = vec2(220.0, 10.0);
 const BAR_SEGMENTS: u32 = 64;
 
-pub fn paint_title(painter: &Painter, view: Rect, look: &Look, scene: &Scene, finding: Option<&str>) {
-    let title = painter.text(
-        view.min + vec2(MARGIN, 12.0),
-        Align2::LEFT_TOP,
-        &scene.title,
-        FontId::proportional(20.0),
-        theme::palette_for(look.is_daylit).text,
-    );
-    let about = painter.layout(
-        scene.about.clone(),
-        FontId::proportional(13.0),
-        theme::palette_for(look.is_daylit).muted,
-        view.width() - 2.0 * MARGIN,
-    );
-    let below = title.left_bottom() + vec2(0.0, 6.0 + about.size().y);
-    painter.galley(title.left_bottom() + vec2(0.0, 2.0), about, theme::palette_for(look.is_daylit).muted);
-    painter.text(
-        below,
-        Align2::LEFT_TOP,
-        finding.unwrap_or_default(),
-        FontId::proportional(14.0),
-        theme::palette_for(look.is_daylit).text,
-    );
+pub fn paint_title(
+    painter: &Painter,
+    view: Rect,
+    look: &Look,
+    scene: &Scene,
+    finding: Option<&str>,
+    warnings: &[String],
+) {
+    let (palette, mut corner) = (theme::palette_for(look.is_daylit), view.min + vec2(MARGIN, 12.0));
+    let mut paragraph = |text: String, size: f32, colour: Color32, gap: f32| {
+        let galley = painter.layout(text, FontId::proportional(size), colour, view.width() - 2.0 * MARGIN);
+        let height = galley.size().y;
+        painter.galley(corner, galley, colour);
+        corner.y += height + gap;
+    };
+    paragraph(scene.title.clone(), 20.0, palette.text, 2.0);
+    paragraph(scene.about.clone(), 13.0, palette.muted, 4.0);
+    finding.inspect(|&finding| paragraph(finding.to_owned(), 14.0, palette.text, 2.0));
+    warnings.iter().for_each(|warning| paragraph(theme::sentence(warning), 13.0, palette.warning, 2.0));
 }
 
 /// Each category's name in its colour, as far as there is room.
 fn paint_categories(painter: &Painter, view: Rect, look: &Look, names: &[String]) {
     const MOST_NAMED: usize = 12;
+    let palette = theme::palette_for(look.is_daylit);
     let mut corner = view.left_bottom() + vec2(MARGIN, -MARGIN);
-    let rest = (names.len() > MOST_NAMED)
-        .then(|| (format!("and {} more", names.len() - MOST_NAMED), theme::palette_for(look.is_daylit).muted));
+    let rest = (names.len() > MOST_NAMED).then(|| (format!("and {} more", names.len() - MOST_NAMED), palette.muted));
     let named = names.iter().take(MOST_NAMED).enumerate().map(|(index, name)| {
         let [red, green, blue] = Look { field: 0, ..*look }.colour_of(&[index as f32]);
         (name.clone(), Color32::from_rgb(red, green, blue))
     });
     for (name, colour) in named.chain(rest).rev() {
-        let text = painter.text(
-            corner + vec2(14.0, 0.0),
-            Align2::LEFT_BOTTOM,
-            name,
-            FontId::proportional(13.0),
-            theme::palette_for(look.is_daylit).text,
-        );
+        let text =
+            painter.text(corner + vec2(14.0, 0.0), Align2::LEFT_BOTTOM, name, FontId::proportional(13.0), palette.text);
         painter.circle_filled(pos2(corner.x + 4.0, text.center().y), 4.0, colour);
         corner.y = text.top() - 1.0;
     }
@@ -64,15 +55,10 @@ pub fn paint_legend(painter: &Painter, view: Rect, look: &Look, outline: &Outlin
     if field.kind == FieldKind::Categorical {
         return paint_categories(painter, view, look, &outline.categories[field.name]);
     }
+    let palette = theme::palette_for(look.is_daylit);
     let bar = Rect::from_min_size(view.left_bottom() + vec2(MARGIN + 8.0, -MARGIN - 26.0), BAR_SIZE);
     let name = if field.unit.is_empty() { field.label.to_owned() } else { format!("{}, {}", field.label, field.unit) };
-    painter.text(
-        bar.left_top() - vec2(0.0, 4.0),
-        Align2::LEFT_BOTTOM,
-        name,
-        FontId::proportional(14.0),
-        theme::palette_for(look.is_daylit).text,
-    );
+    painter.text(bar.left_top() - vec2(0.0, 4.0), Align2::LEFT_BOTTOM, name, FontId::proportional(14.0), palette.text);
 
     let mut gradient = Mesh::default();
     for segment in 0..=BAR_SEGMENTS {
@@ -92,13 +78,13 @@ pub fn paint_legend(painter: &Painter, view: Rect, look: &Look, outline: &Outlin
     let [low, high] = look.range.map(f64::from);
     for value in plots::round_values(low, high, 5.0) {
         let x = egui::lerp(bar.x_range(), ((value - low) / (high - low)) as f32);
-        painter.vline(x, bar.bottom()..=bar.bottom() + 4.0, Stroke::new(1.0, theme::palette_for(look.is_daylit).muted));
+        painter.vline(x, bar.bottom()..=bar.bottom() + 4.0, Stroke::new(1.0, palette.muted));
         painter.text(
             pos2(x, bar.bottom() + 5.0),
             Align2::CENTER_TOP,
             plots::tick(value),
             FontId::proportional(12.0),
-            theme::palette_for(look.is_daylit).muted,
+            palette.muted,
         );
     }
 }

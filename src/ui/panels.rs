@@ -118,6 +118,15 @@ impl Panels {
         keys::handle(ui.ctx(), self, status.runner, &mut requests);
         requests.extend(ui.input(|input| Some(Request::Open(input.raw.dropped_files.first()?.path().to_owned()))));
 
+        // Only a solver's verdict shows without the panels, so only that is worth fetching states for.
+        let has_panels = !self.appearance.are_hidden && !self.presentation.is_on;
+        match status.runner.run().filter(|run| has_panels || run.setup.outline().converges) {
+            Some(run) => {
+                let ratio = status.runner.real_time_ratio().filter(|_| status.frame_split.is_some());
+                self.digest.follow(status.runner, run, ratio, &mut requests);
+            }
+            None => self.digest = Digest::default(),
+        }
         match (self.appearance.are_hidden, self.presentation.is_on, status.runner.run()) {
             (true, ..) | (false, true, None) => {}
             (false, true, Some(run)) => presentation::show(ui, self, run, status.runner, &mut requests),
@@ -131,7 +140,9 @@ impl Panels {
                 run.inspect(|run| self.show_run(ui, run, status, &mut requests));
             }
         }
-        CentralPanel::no_frame().show(ui, |ui| self.viewport.show(ui, status, self.appearance.is_light, &mut requests));
+        CentralPanel::no_frame().show(ui, |ui| {
+            self.viewport.show(ui, status, &self.digest.verdict, self.appearance.is_light, &mut requests)
+        });
 
         let (context, area) = (ui.ctx(), self.viewport.rect);
         self.notices.show(context, area, status.runner, &mut requests);
@@ -142,12 +153,6 @@ impl Panels {
     }
 
     fn show_run(&mut self, ui: &mut Ui, run: &Run, status: Status, requests: &mut Vec<Request>) {
-        self.digest.follow(
-            status.runner,
-            run,
-            status.runner.real_time_ratio().filter(|_| status.frame_split.is_some()),
-            requests,
-        );
         let height = self.appearance.plots_height.map_or(BOTTOM_HEIGHT, |height| BOTTOM_HEIGHTS.clamp(height as f32));
         let bottom = Panel::bottom("bottom").frame(theme::panel_frame(8)).resizable(true);
         let shown = bottom.default_size(height).size_range(BOTTOM_HEIGHTS).show(ui, |ui| {

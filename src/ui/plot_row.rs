@@ -75,8 +75,8 @@ impl PlotRow {
                     chosen_by.map(|key| (key, &run.scene.params)),
                     requests,
                 ),
-                PlotKind::Chart { index, unit, as_bars, reference } => {
-                    plots::show_chart(ui, plot.title, unit, digest.chart(*index, run), *as_bars, reference.as_ref())
+                PlotKind::Chart { index, unit, shows_zero } => {
+                    plots::show_chart(ui, plot.title, unit, *shows_zero, digest.chart(*index, run))
                 }
                 PlotKind::Plane(map) => plane::show(ui, map, &run.scene.params, &mut self.plane, requests),
             }

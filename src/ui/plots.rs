@@ -5,7 +5,7 @@ use egui_plot::{Bar, BarChart, Line, Points};
 
 use super::overlays::Overlays;
 use super::theme;
-use crate::model::{Curve, Outline, Plot, PlotKind, Span};
+use crate::model::{Outline, Plot, PlotKind, Span, Stroke, Trace};
 use crate::runner::Run;
 
 /// More points than this add nothing to a plot a few hundred pixels wide.
@@ -83,32 +83,31 @@ pub fn tick(value: f64) -> String {
     ((value * 1e6).round() / 1e6 + 0.0).to_string()
 }
 
-/// Points against some quantity in `unit`, as a line or as the middles of bars, over a reference if there is one.
-pub fn show_chart(
-    ui: &mut Ui,
-    id: &str,
-    unit: &'static str,
-    points: &[[f64; 2]],
-    as_bars: bool,
-    reference: Option<&Curve>,
-) {
-    let [own_colour, reference_colour, bar_colour, ..] = theme::palette().series;
-    let labels = reference.map(|curve| [("Tandem", own_colour), (curve.label.as_str(), reference_colour)]);
-    show_key(ui, labels.into_iter().flatten());
-    against(id, unit).include_y(0.0).show(ui, |canvas| {
-        if let Some(curve) = reference {
-            canvas.line(Line::new("", curve.points.clone()).color(reference_colour).width(1.5));
-        }
-        match points {
-            [first, second, ..] if as_bars => {
-                let width = 0.8 * (second[0] - first[0]);
-                let bar = |&[middle, height]: &[f64; 2]| {
-                    Bar::new(middle, height).width(width).fill(bar_colour).stroke(egui::Stroke::NONE)
-                };
-                canvas.bar_chart(BarChart::new("", points.iter().map(bar).collect()).allow_hover(false));
+/// Traces against some quantity in `unit`.
+pub fn show_chart(ui: &mut Ui, id: &str, unit: &'static str, shows_zero: bool, traces: &[Trace]) {
+    let coloured: Vec<_> = traces.iter().zip(colours()).collect();
+    show_key(ui, coloured.iter().map(|(trace, colour)| (trace.label, *colour)));
+    let axes = against(id, unit);
+    if shows_zero { axes.include_y(0.0) } else { axes }.show(ui, |canvas| {
+        for &(Trace { stroke, points, .. }, colour) in coloured.iter().rev() {
+            let line = |points: Vec<[f64; 2]>| Line::new("", points).color(colour).width(1.5);
+            match (*stroke, &points[..]) {
+                (Stroke::Bars, [first, second, ..]) => {
+                    let (width, fill) = (0.8 * (second[0] - first[0]), theme::palette().series[2]);
+                    let bar = |&[middle, height]: &[f64; 2]| {
+                        Bar::new(middle, height).width(width).fill(fill).stroke(egui::Stroke::NONE)
+                    };
+                    canvas.bar_chart(BarChart::new("", points.iter().map(bar).collect()).allow_hover(false));
+                }
+                (Stroke::Line | Stroke::Bars, _) => canvas.line(line(points.clone())),
+                (Stroke::Dots, _) => {
+                    let radius = if points.len() > MOST_LARGE_DOTS { 1.0 } else { 2.2 };
+                    canvas.points(Points::new("", points.clone()).color(colour).radius(radius));
+                }
+                (Stroke::Dashes(width), _) => points
+                    .iter()
+                    .for_each(|&[x, y]| canvas.line(line(vec![[x - width / 2.0, y], [x + width / 2.0, y]]))),
             }
-            _ if reference.is_some() => canvas.points(Points::new("", points.to_vec()).color(own_colour).radius(2.2)),
-            _ => canvas.line(Line::new("", points.to_vec()).color(own_colour).width(1.5)),
         }
     });
 }

@@ -9,8 +9,9 @@ use crate::model::{Gauge, ParamSpec, Place, Scene, Tool, format_number};
 use crate::runner::{Command, Playback, Run, Runner, pace};
 use crate::select::grouped;
 
-/// The size slider ends here. Larger sizes can be typed.
-const LARGEST_SLID_SIZE: f64 = 2e6;
+/// The ends of the size slider, and the same for a batch of whole problems. Other sizes can be typed.
+const SLID_SIZES: [u64; 2] = [100, 2_000_000];
+const SLID_PROBLEMS: [u64; 2] = [1, 2000];
 
 pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, runner: &Runner, requests: &mut Vec<Request>) {
     // While a changed scene is being built, its values are shown, so that no slider jumps back.
@@ -76,12 +77,12 @@ fn show_input(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>
 fn show_size(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>) {
     let info = scene.simulation.info();
     let label = theme::sentence(info.items);
+    let [least, most] = if run.setup.outline().converges { SLID_PROBLEMS } else { SLID_SIZES };
     let row = NumberRow {
         label: label.trim_end_matches('.'),
         unit: "",
         help: "About how many to simulate. Changing it starts the run over; [ and ] halve and double it.",
-        range: info.smallest_size.max(100) as f64
-            ..=scene.survey.map_or(0.0, |[_, largest]| largest as f64).max(LARGEST_SLID_SIZE),
+        range: info.smallest_size.max(least) as f64..=scene.survey.map_or(0, |[_, largest]| largest).max(most) as f64,
         is_whole: true,
         is_live: false,
     };
@@ -94,7 +95,8 @@ fn show_params(ui: &mut Ui, scene: &Scene, run: &Run, place: Place, requests: &m
     let place_of =
         |spec: &ParamSpec| moved.iter().find(|(key, _)| *key == spec.key).map_or(spec.place, |(_, place)| *place);
     for (spec, value) in scene.params.iter().filter(|(spec, _)| place_of(spec) == place) {
-        requests.extend(controls::param(ui, spec, value).map(|text| Command::SetParam { key: spec.key, text }.into()));
+        let edited = controls::param(ui, spec, value, run.setup.automatic(spec.key, &scene.params));
+        requests.extend(edited.map(|text| Command::SetParam { key: spec.key, text }.into()));
     }
 }
 

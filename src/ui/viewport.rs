@@ -10,7 +10,7 @@ use glam::{Mat4, Vec2, Vec3};
 use super::picked::Picked;
 use super::{Request, Status, legend, theme};
 use crate::geometry::Ray;
-use crate::model::{Action, Gesture, Layer};
+use crate::model::{Action, Gesture, Layer, Verdict};
 use crate::runner::{Command, Run, Runner};
 use crate::view::{Camera, Look};
 
@@ -122,7 +122,14 @@ impl Viewport {
         Some(run.scene.simulation.info().tools.get(self.tool?)?.gesture)
     }
 
-    pub(super) fn show(&mut self, ui: &mut Ui, status: Status, is_light: bool, requests: &mut Vec<Request>) {
+    pub(super) fn show(
+        &mut self,
+        ui: &mut Ui,
+        status: Status,
+        verdict: &Verdict,
+        is_light: bool,
+        requests: &mut Vec<Request>,
+    ) {
         let (rect, response) = ui.allocate_exact_size(ui.available_size().max(vec2(1.0, 1.0)), Sense::click_and_drag());
         self.rect = rect;
         let painter = ui.painter_at(rect);
@@ -139,7 +146,9 @@ impl Viewport {
             .flat_map(|frame| &frame.layers)
             .any(|layer| matches!(layer, Layer::Points { look, .. } if look.needs_darkness()));
         self.look.is_daylit = is_light && !glows;
-        legend::paint_title(&painter, rect, &self.look, &run.scene, run.setup.outline().finding.as_deref());
+        self.paint_labels(&painter, run);
+        let finding = verdict.finding.as_deref().or(run.setup.outline().finding.as_deref());
+        legend::paint_title(&painter, rect, &self.look, &run.scene, finding, &verdict.warnings);
         if !self.look.is_natural {
             legend::paint_legend(&painter, rect, &self.look, run.setup.outline());
         }
@@ -161,6 +170,27 @@ impl Viewport {
             self.show_picked(ui, run, requests);
         }
         self.paint_brush(&painter, &response, run);
+        if let Some(pointer) = response.hover_pos().filter(|_| self.gesture(run) == Some(Gesture::Opens))
+            && let Some(hit) = run.setup.pick(&run.checkpoint, &run.scene.params, self.ray(run, pointer))
+            && let Some(name) = run.setup.name_of(hit.element)
+        {
+            response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text_at_pointer(format!("Open {name}"));
+        }
+    }
+
+    /// Where a point of the run's frame is drawn, if it is before the camera.
+    fn position_of(&self, run: &Run, point: Vec3) -> Option<Pos2> {
+        let place = self.camera.place_of(world_from_frame(run).transform_point3(point))?;
+        Some(self.rect.lerp_inside([place.x, place.y]))
+    }
+
+    fn paint_labels(&self, painter: &egui::Painter, run: &Run) {
+        let colour = theme::palette_for(self.look.is_daylit).muted;
+        for (point, label) in &run.setup.outline().labels {
+            if let Some(position) = self.position_of(run, *point) {
+                painter.text(position, egui::Align2::CENTER_CENTER, label, egui::FontId::proportional(12.0), colour);
+            }
+        }
     }
 
     /// In the coordinates of the run's frame.
@@ -247,6 +277,11 @@ impl Viewport {
                 let hit = run.setup.pick(&run.checkpoint, &run.scene.params, ray);
                 requests.extend(hit.map(|hit| Command::SetParam { key, text: hit.element.to_string() }.into()));
             }
+            Some((_, Gesture::Opens)) => {
+                let hit = run.setup.pick(&run.checkpoint, &run.scene.params, ray);
+                let scene = hit.and_then(|hit| run.setup.scene_of(hit.element, &run.scene.params));
+                return requests.extend(scene.map(|scene| Command::Open(Box::new(scene)).into()));
+            }
             _ => {}
         }
         self.click = Some(click);
@@ -260,15 +295,16 @@ impl Viewport {
                 .inspect(|hit| self.camera.set_pivot(world_from_frame(run).transform_point3(hit.point)));
             self.picked = hit.map(|hit| Picked::new(hit.element));
         }
-        let Some(picked) = &mut self.picked else { return };
+        let Some(mut picked) = self.picked.take() else { return };
         let element = picked.follow(ui, run, requests);
-        if let Some(place) = self.camera.place_of(world_from_frame(run).transform_point3(element.drawn_at)) {
+        if let Some(position) = self.position_of(run, element.drawn_at) {
             ui.painter_at(self.rect).circle_stroke(
-                self.rect.lerp_inside([place.x, place.y]),
+                position,
                 7.0,
                 Stroke::new(2.0, theme::palette_for(self.look.is_daylit).text),
             );
         }
         picked.show(ui, self.rect.max - vec2(12.0, 12.0), run, &element, self.look.field);
+        self.picked = Some(picked);
     }
 }

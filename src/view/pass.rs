@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use crate::gpu::{Gpu, Work};
+use crate::gpu::{Gpu, Precision, Work};
 
 pub(super) const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 
@@ -225,7 +225,7 @@ fn pipeline(
     format: wgpu::TextureFormat,
     depth: Depth,
 ) -> Result<wgpu::RenderPipeline> {
-    let (label, module) = (Some(draw.shader), &gpu.module(draw.shader)?);
+    let (label, module) = (Some(draw.shader), &gpu.module(draw.shader, Precision::Single)?);
     let entries: Vec<_> = inputs.iter().zip(0..).map(|(input, binding)| input.layout(binding)).collect();
     let group = gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
     let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {

@@ -15,7 +15,7 @@ use super::{Camera, ColourMap, Look};
 use crate::gpu::{Gpu, Pending, Work};
 use crate::model::{Frame, Layer, Outline, PointLook};
 
-const TANK_PANES: usize = 6;
+const BOX_FACES: usize = 6;
 const TANK_EDGES: usize = 12;
 
 /// What to draw, and how large.
@@ -135,7 +135,9 @@ impl Renderer {
         let mut resident = Resident { values, flashes, positions: None, mesh: None, arrows: None, links: None };
         for layer in &frame.layers {
             match layer {
-                Layer::Points { positions, .. } => resident.positions = Some(self.positions.buffer(gpu, positions)?),
+                Layer::Points { positions, .. } | Layer::Bars { tops: positions, .. } => {
+                    resident.positions = Some(self.positions.buffer(gpu, positions)?)
+                }
                 Layer::Surface(surface) | Layer::Solid(surface) => {
                     let known = self.mesh.take().filter(|buffers| Arc::ptr_eq(&buffers.surface, surface));
                     resident.mesh = Some(known.map_or_else(|| SurfaceBuffers::new(gpu, surface), Ok)?);
@@ -213,6 +215,10 @@ impl Renderer {
                         draws.push(Draw::new("view/spheres.wgsl", Blend::Opaque, quads, &inputs));
                     }
                 }
+                (&Layer::Bars { count, .. }, Some(tops), _) => {
+                    let faces = Geometry::Quads(BOX_FACES * count);
+                    draws.push(Draw::new("view/bars.wgsl", Blend::Opaque, faces, &[Storage(tops), values]));
+                }
                 (Layer::Surface(_), _, Some(mesh)) => {
                     draws.push(Draw::new(
                         "view/surface.wgsl",
@@ -239,7 +245,7 @@ impl Renderer {
                     // Far panes lie behind everything in the tank, so they go just over the stage.
                     draws.insert(
                         1,
-                        Draw::new("view/tank_panes.wgsl", Blend::Over, Geometry::Quads(TANK_PANES), &shadowed),
+                        Draw::new("view/tank_panes.wgsl", Blend::Over, Geometry::Quads(BOX_FACES), &shadowed),
                     );
                     draws.extend(liquid.is_none().then(edges));
                 }

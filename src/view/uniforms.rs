@@ -72,6 +72,7 @@ impl View {
                     (view.point_radius, view.floor_drop) = (radius, SURFACE_LIFT * outline.bounds.radius)
                 }
                 Layer::Points { radius, .. } => view.point_radius = radius,
+                Layer::Bars { half_width, .. } => (view.point_radius, view.floor_drop) = (half_width, 0.0),
                 Layer::Surface(ref surface) => {
                     (view.floor_drop, view.relief) =
                         (SURFACE_LIFT * outline.bounds.radius, (!surface.relief.is_empty()).into())

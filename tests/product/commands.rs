@@ -116,6 +116,12 @@ fn list_and_devices_describe_scenes_parameters_and_the_machine() {
             "stdp",
             "burst",
             "connectome",
+            "impact",
+            "planet",
+            "polytrope",
+            "evrard",
+            "nucleus",
+            "nuclide-chart",
             "vector",
             "matmul",
             "eigh"

@@ -134,9 +134,20 @@ fn the_kept_scene_and_checkpoint_of_each_format_give_one_run() {
 
 #[test]
 fn a_value_that_makes_no_sense_is_refused_by_name_for_every_parameter() {
-    for scene in
-        ["dam-break", "heat", "turing", "markov", "modes", "brunel", "microcircuit", "connectome", "matmul", "eigh"]
-    {
+    for scene in [
+        "dam-break",
+        "heat",
+        "turing",
+        "markov",
+        "modes",
+        "brunel",
+        "microcircuit",
+        "connectome",
+        "impact",
+        "nucleus",
+        "matmul",
+        "eigh",
+    ] {
         for parameter in tandem(&format!("list {scene}")).json()["parameters"].as_array().unwrap() {
             let (key, least) = (parameter["key"].as_str().unwrap(), parameter["min"].as_f64());
             let below =

@@ -24,7 +24,7 @@ pub fn execute(scenes: Vec<Scene>, args: &BenchArgs, json: bool) -> Result<()> {
     let mut scores = Vec::new();
     for scene in scenes {
         let prepared = options::prepared(&machine, scene)?;
-        if prepared.setup.outline().last_step.is_some() {
+        if prepared.setup.outline().last_step.is_some() || prepared.setup.outline().converges {
             return Err(usage("--regret needs a scene that steps through time"));
         }
         let backends: Vec<_> =

@@ -105,7 +105,8 @@ impl Session {
         loop {
             let next_frame = photographer.as_mut().map(|photographer| photographer.record(self)).transpose()?.flatten();
             let (step, backend) = (self.run()?.step(), self.run()?.backend());
-            if self.goal.is_reached(step, self.run()?.time()) || INTERRUPTED.load(Ordering::Relaxed) {
+            let is_over = self.run()?.is_solved() || self.goal.is_reached(step, self.run()?.time());
+            if is_over || INTERRUPTED.load(Ordering::Relaxed) {
                 return Ok(());
             }
             if switch_every.is_some_and(|every| step.is_multiple_of(every)) && self.wall_s > 0.0 {
@@ -182,6 +183,8 @@ impl Session {
         // Only the frame of a solved problem knows the range that its colours span.
         self.catch_up(out.is_some() && self.run()?.is_solved())?;
         self.progress.finish_and_clear();
+        let run = self.run()?;
+        run.setup.verdict(&run.checkpoint).warnings.iter().for_each(|warning| output::warn(warning));
         let summary = self.runner.summary(self.wall_s).context("there is no run")?;
         if let Some(folder) = out {
             // An older checkpoint can still be continued beside newer events, but not the other way round.

@@ -12,13 +12,13 @@ use super::picture::Picture;
 use super::{DATA, KERNEL, KernelScene, Operation, validate, worst};
 use crate::gpu::Bind::{Read, Uniform, Write};
 use crate::gpu::{Gpu, Kernel};
-use crate::model::{Outline, ParamKind, ParamSpec, Place, Scene, SimulationInfo, Task, Value};
+use crate::model::{Outline, PRECISION, ParamKind, ParamSpec, Params, Place, Scene, SimulationInfo, Task, Value};
 use crate::numerics::Threads;
 use crate::numerics::eigen::symmetric_eigen;
 use crate::numerics::random::{normal, threefry};
 use crate::select::{Workload, grouped};
 
-/// `numerics/jacobi.wgsl` has room for these.
+/// `kernels/eigh.wgsl` has room for these.
 const LARGEST_SIDE: u64 = 50;
 const LARGEST_NEAR_SIDE: usize = 30;
 const ENTRIES_PER_CHUNK: usize = 256;
@@ -36,12 +36,6 @@ const BATCH: ParamSpec = ParamSpec::rebuilding(
     ParamKind::CountOrAuto { min: 1, max: 100_000_000 },
     Value::Auto,
     "With auto, they have as many elements as the size.",
-);
-const PRECISION: ParamSpec = ParamSpec::choice(
-    "precision",
-    "GPU precision",
-    &["best", "f32"],
-    "The best is f64 where the adapter has it. The CPU always uses f64.",
 );
 const MATRICES: ParamSpec = ParamSpec {
     place: Place::Folded,
@@ -69,11 +63,10 @@ pub static EIGH: KernelScene = KernelScene {
     shrink: |scene| scene.set(BATCH.key, "3"),
 };
 
-#[derive(Clone, Copy)]
 struct Solver {
     side: usize,
     count: usize,
-    wants_f64: bool,
+    params: Params,
 }
 
 fn result_length(side: usize) -> usize {
@@ -84,11 +77,7 @@ impl Solver {
     fn of(scene: &Scene) -> Self {
         let side = scene.params.number(&N);
         let count = scene.params.chosen(&BATCH).unwrap_or_else(|| (scene.size as f64 / (side * side)).round().max(1.0));
-        Self {
-            side: side as usize,
-            count: count as usize,
-            wants_f64: scene.params.get(&PRECISION) == PRECISION.default,
-        }
+        Self { side: side as usize, count: count as usize, params: scene.params.clone() }
     }
 
     fn matrix(&self, entries: &[f32]) -> Mat<f64> {
@@ -138,16 +127,16 @@ impl Operation for Solver {
     }
 
     fn passes(&self, gpu: &Gpu, inputs: &[wgpu::Buffer], result: &wgpu::Buffer) -> Result<Vec<(Kernel, usize)>> {
-        let path = if self.wants_f64 && gpu.has_f64() { "kernels/eigh_f64.wgsl" } else { "kernels/eigh_f32.wgsl" };
         let (counts, spill) = (
             gpu.upload("counts", &[self.side as u32, self.count as u32])?,
             gpu.zeroed::<u32>("spill", self.scratch_length(gpu)),
         );
-        Ok(vec![(gpu.kernel(path, &[Uniform(&counts), Read(&inputs[0]), Write(result), Write(&spill)])?, self.count)])
+        let binds = [Uniform(&counts), Read(&inputs[0]), Write(result), Write(&spill)];
+        Ok(vec![(gpu.kernel_in(self.params.precision_on(gpu), "kernels/eigh.wgsl", &binds)?, self.count)])
     }
 
     fn scratch_length(&self, gpu: &Gpu) -> usize {
-        let words_each = if self.wants_f64 && gpu.has_f64() { 2 } else { 1 };
+        let words_each = self.params.precision_on(gpu).words();
         if self.side > LARGEST_NEAR_SIDE {
             words_each * 2 * self.count * self.side.next_multiple_of(2).pow(2)
         } else {
@@ -200,7 +189,6 @@ fn problem(scene: &Scene) -> Problem {
         workload: Workload::Batch { problems: count as u64, items: (count * side * side) as u64 },
         outline: Outline {
             size: count * side * side,
-
             variant: format!("of {side}, {}, {kind}", scene.params.get(&PRECISION)),
             throughput: Some((count as f64, "matrices_per_s")),
             finding: Some(format!(
@@ -219,7 +207,7 @@ mod tests {
 
     #[test]
     fn the_shader_has_room_for_what_the_host_sends() {
-        let found = ["MOST_PAIRS", "LARGEST_NEAR_SIDE"].map(|name| constant("kernels/eigh_f32.wgsl", name));
+        let found = ["MOST_PAIRS", "LARGEST_NEAR_SIDE"].map(|name| constant("kernels/eigh.wgsl", name));
         assert_eq!(found, [LARGEST_SIDE as f64 / 2.0, LARGEST_NEAR_SIDE as f64]);
     }
 }

@@ -5,12 +5,12 @@ use glam::{Vec3, Vec4};
 
 use super::material::{ColdCurve, LAYERS, Material, Warmth};
 use super::params::{
-    CONDUCTION, CONDUCTION_SPEEDUP, CUT, FOLLOW, RADIATION, RADIATION_SPEEDUP, SELF_GRAVITY, SKY, VISCOSITY,
+    CONDUCTION, CONDUCTION_SPEEDUP, FOLLOW, RADIATION, RADIATION_SPEEDUP, SELF_GRAVITY, SKY, VISCOSITY,
 };
 use super::state::{Clock, Particle};
 use super::tree;
 use super::units::Units;
-use crate::model::{Params, Value};
+use crate::model::Params;
 use crate::numerics::wendland::SMOOTHING;
 
 /// The kernel's reach in particle spacings.
@@ -101,11 +101,7 @@ impl Constants {
             radiation: (sped_up(&RADIATION, &RADIATION_SPEEDUP) * STEFAN_BOLTZMANN * area_per_mass) as f32,
             sky_temperature: params.number(&SKY) as f32,
             follows: params.is_on(&FOLLOW).into(),
-            cut_corner: match params.get(&CUT) {
-                Value::Choice("wedge") => Vec3::new(0.0, f32::MIN, 0.0),
-                Value::Choice("half") => Vec3::new(f32::MIN, 0.0, f32::MIN),
-                _ => Vec3::MAX,
-            },
+            cut_corner: params.cut_corner(),
             ..self
         }
     }

@@ -7,7 +7,7 @@ use super::material::PHASES;
 use super::scenes::{Cast, Kind, substances};
 use super::state::Particle;
 use crate::model::{
-    Bounds, Curve, FieldInfo, FieldKind, Outline, Params, Plot, PlotKind, SeriesInfo, Span, format_number,
+    Bounds, FieldInfo, FieldKind, Outline, Params, Plot, PlotKind, SeriesInfo, Span, Stroke, Trace, format_number,
 };
 
 /// In the order of [`super::measure::Sums::row`].
@@ -47,7 +47,7 @@ pub fn outline(kind: Kind, method: Method, cast: &Cast, params: &Params) -> Outl
         ]
         .into(),
         series: SERIES.map(|(name, label)| SeriesInfo::new(name, label)).into(),
-        plots: plots(kind, cast),
+        plots: plots(kind),
         notes: vec![format!(
             "The body's radius is {}{unit}, and gravity is softened at {}{unit}.",
             shown(cast.main.radius),
@@ -95,22 +95,15 @@ fn rounded_up(value: f32) -> f32 {
     (1.05 * value / unit).ceil() * unit
 }
 
-fn plots(kind: Kind, cast: &Cast) -> Vec<Plot> {
+fn plots(kind: Kind) -> Vec<Plot> {
     let lines = |title, series| Plot { title, kind: PlotKind::lines(series), span: Span::Whole };
-    let label = match kind {
-        Kind::Polytrope => "Exact",
-        Kind::Evrard => "At the start",
-        Kind::Planet | Kind::Impact => "Hydrostatic",
-    };
-    let points = cast.profile.densities().map(|[radius, density]| in_shown_units(radius, density, cast)).collect();
-    let reference = Some(Curve { label: label.to_owned(), points });
     let (energy, density, unit) = if kind.is_gas() {
         ("Energy", "Density by radius", "")
     } else {
         ("Energy, J", "Density by radius, kg/m³", " km")
     };
     let profile =
-        Plot { title: density, kind: PlotKind::Chart { index: 0, unit, as_bars: false, reference }, span: Span::Whole };
+        Plot { title: density, kind: PlotKind::Chart { index: 0, unit, shows_zero: true }, span: Span::Whole };
     let mut plots = vec![lines(energy, vec![0, 1, 2, 3]), profile];
     plots.extend((kind == Kind::Planet).then(|| lines("Surface temperature, K", vec![5])));
     plots
@@ -120,8 +113,8 @@ fn in_shown_units(radius: f32, density: f32, Cast { units, .. }: &Cast) -> [f64;
     [f64::from(radius) * units.length * units.shown_length, f64::from(density) * units.density()]
 }
 
-/// The mean radius and density of the particles in each bin that has any.
-pub fn radial_profile(particles: &[Particle], centre: Vec3, cast: &Cast) -> Vec<[f64; 2]> {
+/// The mean radius and density of the particles in each bin that has any, with the profile that the body was made to.
+pub fn radial_profile(kind: Kind, particles: &[Particle], centre: Vec3, cast: &Cast) -> Vec<Trace> {
     let mut bins = [Vec3::ZERO; PROFILE_BINS];
     for particle in particles {
         let radius = particle.position.distance(centre);
@@ -129,5 +122,15 @@ pub fn radial_profile(particles: &[Particle], centre: Vec3, cast: &Cast) -> Vec<
             *bin += Vec3::new(radius, particle.density, 1.0);
         }
     }
-    bins.iter().filter(|bin| bin.z > 0.0).map(|bin| in_shown_units(bin.x / bin.z, bin.y / bin.z, cast)).collect()
+    let found = bins.iter().filter(|bin| bin.z > 0.0).map(|bin| in_shown_units(bin.x / bin.z, bin.y / bin.z, cast));
+    let made = cast.profile.densities().map(|[radius, density]| in_shown_units(radius, density, cast));
+    let label = match kind {
+        Kind::Polytrope => "Exact",
+        Kind::Evrard => "At the start",
+        Kind::Planet | Kind::Impact => "Hydrostatic",
+    };
+    vec![
+        Trace { label: "Tandem", stroke: Stroke::Dots, points: found.collect() },
+        Trace { label, stroke: Stroke::Line, points: made.collect() },
+    ]
 }

@@ -1,6 +1,6 @@
 //! The parameters of the four scenes.
 
-use crate::model::{Applies, ParamSpec, Value};
+use crate::model::{Applies, CUT, ParamSpec, Value};
 
 pub const GRAVITY: ParamSpec =
     ParamSpec::choice("gravity", "Summed by", &["tree", "direct"], "A Barnes-Hut tree, or every pair of particles.")
@@ -13,10 +13,6 @@ pub const RADIATION: ParamSpec =
     ParamSpec::switch("radiation", "Radiation", true, "Particles at the surface exchange heat with the sky.");
 pub const FOLLOW: ParamSpec =
     ParamSpec::switch("follow", "Follow the main body", true, "Keeps it in the middle of the view.").folded();
-pub const CUT: ParamSpec = ParamSpec {
-    applies: Applies::Live,
-    ..ParamSpec::choice("cut", "Cut away", &["none", "wedge", "half"], "Hides a part, to show the inside.")
-};
 pub const VISCOSITY: ParamSpec = ParamSpec {
     help: "Monaghan's alpha, which turns a shock's motion into heat. Beta is twice as much.",
     applies: Applies::Live,

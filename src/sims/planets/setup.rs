@@ -22,7 +22,7 @@ use crate::geometry::Ray;
 use crate::gpu::Gpu;
 use crate::model::{
     Action, Element, Frame, Hit, Layer, Metrics, Outline, Params, PointLook, Scene, Series, Setup, State, Stepper,
-    Value, Values, binding_shortfall,
+    Trace, Value, Values, binding_shortfall,
 };
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
@@ -36,6 +36,7 @@ const THROW_SPEED: f32 = 1.2;
 pub struct System {
     pub units: Units,
     pub method: Method,
+    kind: Kind,
     cast: Cast,
     outline: Outline,
 }
@@ -45,7 +46,7 @@ impl System {
         let count = cast.main.particles.len() + cast.impactor.particles.len();
         cast.constants = cast.constants.with_capacity(count, count + THROWS * cast.missile.particles.len());
         let method = if scene.params.get(&GRAVITY) == Value::Choice("direct") { Method::Direct } else { Method::Tree };
-        Self { units: cast.units, method, outline: outline(kind, method, &cast, &scene.params), cast }
+        Self { units: cast.units, method, outline: outline(kind, method, &cast, &scene.params), kind, cast }
     }
 
     pub fn constants(&self, params: &Params, count: usize) -> Constants {
@@ -163,8 +164,8 @@ impl Setup for System {
         }
     }
 
-    fn chart(&self, _: usize, state: &State, _: &Series, _: &Params) -> Vec<[f64; 2]> {
-        radial_profile(state::particles(state), Clock::of(state).centre, &self.cast)
+    fn chart(&self, _: usize, state: &State, _: &Series, _: &Params) -> Vec<Trace> {
+        radial_profile(self.kind, state::particles(state), Clock::of(state).centre, &self.cast)
     }
 
     fn readings(&self, state: &State, _: Option<f64>) -> Vec<String> {

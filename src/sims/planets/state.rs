@@ -104,7 +104,7 @@ impl Clock {
 
     pub fn report(&self, units: Units, rows: Vec<Vec<f64>>) -> Report {
         let fault = self.has_blown_up().then_some("the matter has blown up; raise viscosity, or heat and push it less");
-        Report { step: join(self.step), time: self.time(units), rows, events: Vec::new(), fault }
+        Report { step: join(self.step), time: self.time(units), rows, fault, ..Report::default() }
     }
 }
 

@@ -35,8 +35,7 @@ fn steppers(rig: &Rig) -> Vec<Box<dyn Stepper>> {
 }
 
 fn advanced(stepper: &mut dyn Stepper, steps: u64, task: &Task) -> State {
-    let batch = Batch { first_step: 0, steps, stop_time: f64::INFINITY, all_events: false };
-    assert_eq!(stepper.advance(&batch, task).wait().unwrap().fault, None);
+    assert_eq!(stepper.advance(&Batch::of(0, steps), task).wait().unwrap().fault, None);
     stepper.state().wait().unwrap()
 }
 
@@ -175,7 +174,7 @@ fn a_cancelled_step_changes_nothing_and_a_resumed_run_equals_an_unbroken_one() {
 #[test]
 fn every_backend_stops_at_the_stop_time_and_reports_a_blow_up() {
     let mut rig = Rig::new(&POLYTROPE, 300, &[]).unwrap();
-    let batch = Batch { first_step: 0, steps: 30, stop_time: 0.1, all_events: false };
+    let batch = Batch { stop_time: 0.1, ..Batch::of(0, 30) };
     for mut stepper in steppers(&rig) {
         let report = stepper.advance(&batch, &Task::default()).wait().unwrap();
         let [.., before, last] = &report.rows[..] else { panic!("{} rows", report.rows.len()) };

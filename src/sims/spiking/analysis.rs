@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::engine::state::{Arrays, History};
 use super::network::Network;
-use crate::model::{Metrics, Params, Plot, PlotKind, Series, Setup, Span, State, format_number};
+use crate::model::{Metrics, Params, Plot, PlotKind, Series, Setup, Span, State, Stroke, format_number};
 
 /// The rate is averaged over bins of a millisecond, and the spectrum over segments of so many bins.
 const BIN_SECONDS: f64 = 1e-3;
@@ -124,16 +124,16 @@ impl Chart {
     pub const ALL: [Self; 3] = [Self::Spectrum, Self::Rates, Self::Weights];
 
     pub fn plot(self) -> Plot {
-        let (title, unit, as_bars) = match self {
-            Self::Spectrum => ("Spectrum of the rate", " Hz", false),
-            Self::Rates => ("Neurons by rate, %", " Hz", true),
-            Self::Weights => ("Synapses by weight, %", "", true),
+        let (title, unit) = match self {
+            Self::Spectrum => ("Spectrum of the rate", " Hz"),
+            Self::Rates => ("Neurons by rate, %", " Hz"),
+            Self::Weights => ("Synapses by weight, %", ""),
         };
-        Plot {
-            title,
-            kind: PlotKind::Chart { index: self as usize, unit, as_bars, reference: None },
-            span: Span::Whole,
-        }
+        Plot { title, kind: PlotKind::Chart { index: self as usize, unit, shows_zero: true }, span: Span::Whole }
+    }
+
+    pub fn stroke(self) -> Stroke {
+        if matches!(self, Self::Spectrum) { Stroke::Line } else { Stroke::Bars }
     }
 
     pub fn points(self, network: &Network, state: &State, series: &Series, params: &Params) -> Vec<[f64; 2]> {

@@ -17,7 +17,7 @@ use crate::geometry::Ray;
 use crate::gpu::{DeviceCache, Gpu};
 use crate::model::{
     Bounds, Element, FieldInfo, FieldKind, Frame, Hit, Layer, Metrics, Outline, Params, Plot, PlotKind, PointLook,
-    Scene, Series, SeriesInfo, Setup, SideTable, Span, Stages, State, Stepper, Values, usage,
+    Scene, Series, SeriesInfo, Setup, SideTable, Span, Stages, State, Stepper, Trace, Values, usage,
 };
 use crate::numerics::Threads;
 use crate::numerics::random::{below, threefry};
@@ -357,8 +357,9 @@ impl Setup for Network {
         Arrays::of(state).histories.iter().map(|history| u64::from(history.spikes)).sum()
     }
 
-    fn chart(&self, index: usize, state: &State, series: &Series, params: &Params) -> Vec<[f64; 2]> {
-        Chart::ALL[index].points(self, state, series, params)
+    fn chart(&self, index: usize, state: &State, series: &Series, params: &Params) -> Vec<Trace> {
+        let chart = Chart::ALL[index];
+        vec![Trace { label: "", stroke: chart.stroke(), points: chart.points(self, state, series, params) }]
     }
 
     fn readings(&self, state: &State, real_time_ratio: Option<f64>) -> Vec<String> {

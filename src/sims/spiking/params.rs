@@ -38,7 +38,7 @@ pub const fn count(
 
 /// Folded, and a change wires the network anew.
 pub const fn structural(spec: ParamSpec) -> ParamSpec {
-    ParamSpec { applies: Applies::Rebuild, ..folded(spec) }
+    ParamSpec { applies: Applies::Rebuild, ..spec.folded() }
 }
 
 pub const fn g(range: [f64; 3], help: &'static str) -> ParamSpec {
@@ -66,24 +66,26 @@ pub const G: ParamSpec = g([0.0, 1.0, 2.0], "Multiplies the negative weights.");
 pub const ETA: ParamSpec = eta([0.0, 1.0, 2.0], "Multiplies the external input.");
 pub const SETTLE: ParamSpec = ParamSpec {
     applies: Applies::Reset,
-    ..folded(real(
+    ..real(
         "settle",
         "Settling time",
         "s",
         [0.0, 0.2, 10.0],
         "The rates and cv_isi leave out the spikes of this first stretch.",
-    ))
+    )
+    .folded()
 };
 pub const WATCH: ParamSpec = ParamSpec {
     kind: ParamKind::Element,
     default: Value::Auto,
-    ..folded(real(
+    ..real(
         "watch",
         "Watched neuron",
         "",
         [0.0; 3],
         "The neuron whose potential is plotted. With auto, the first that has one.",
-    ))
+    )
+    .folded()
 };
 pub const SYNAPSES: ParamSpec =
     ParamSpec::switch("synapses", "Synapses", true, "Without them, spikes reach no one.").folded();

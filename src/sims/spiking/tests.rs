@@ -34,7 +34,7 @@ fn steppers(Specimen { scene, setup }: &Specimen, state: &State) -> Vec<Box<dyn 
 }
 
 fn advance(stepper: &mut Box<dyn Stepper>, steps: u64) -> Report {
-    let batch = Batch { first_step: 0, steps, stop_time: f64::INFINITY, all_events: true };
+    let batch = Batch { all_events: true, ..Batch::of(0, steps) };
     stepper.advance(&batch, &Task::default()).wait().unwrap()
 }
 

@@ -73,8 +73,8 @@ impl Clockwork {
             step: self.step,
             time: seconds(self.ticks),
             rows,
-            events: Vec::new(),
             fault: constants.fault(self.peaks),
+            ..Report::default()
         }
     }
 }

@@ -33,7 +33,7 @@ fn from_text(text: &str) -> anyhow::Result<Rig> {
 }
 
 fn batch(from: &State, steps: u64) -> Batch {
-    Batch { first_step: from.step, steps, stop_time: f64::INFINITY, all_events: false }
+    Batch::of(from.step, steps)
 }
 
 #[test]

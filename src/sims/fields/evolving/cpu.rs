@@ -50,7 +50,7 @@ impl Stepper for CpuField {
             time: self.setup.time_at(self.step),
             fault: fault(&rows),
             rows,
-            events: Vec::new(),
+            ..Report::default()
         })
     }
 

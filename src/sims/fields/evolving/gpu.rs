@@ -91,7 +91,7 @@ impl Stepper for GpuField {
                 setup.row(step, groups.iter().map(|group| f64::from(group.x)).sum(), extremes.z, -extremes.w)
             };
             let rows: Vec<_> = partials.chunks(groups).zip(sampled).map(row).collect();
-            Report { step: end, time: setup.time_at(end), fault: fault(&rows), rows, events: Vec::new() }
+            Report { step: end, time: setup.time_at(end), fault: fault(&rows), rows, ..Report::default() }
         })
     }
 

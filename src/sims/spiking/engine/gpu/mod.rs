@@ -199,7 +199,13 @@ impl Stepper for GpuNetwork {
             events.sort_unstable();
             let tallies = bytemuck::cast_slice::<u32, Step>(&tallies).iter().zip(first_step + 1..=first_step + steps);
             let rows = tallies.map(|(tally, step)| network.row(step, tally.spikes as usize, tally.watched)).collect();
-            Report { step: first_step + steps, time: network.seconds(first_step + steps), rows, events, fault: None }
+            Report {
+                step: first_step + steps,
+                time: network.seconds(first_step + steps),
+                rows,
+                events,
+                ..Report::default()
+            }
         })
     }
 

@@ -1,0 +1,41 @@
+// A column for each nucleus, which rises as it converges and then takes its colour. The twin of `columns.rs`.
+
+#include "nuclei/pass.wgsl"
+
+// The binding per nucleon at the floor, and the height of each further MeV.
+const FLOOR_BINDING: f32 = 6.5;
+const HEIGHT_PER_MEV: f32 = 9.0;
+const HEIGHTS = vec2(0.3, 40.0);
+// The decimal logarithms of the changes between which a column rises.
+const RISE = vec2(-1.5, -7.0);
+const NAN_BITS = 0x7fc00000u;
+
+@group(0) @binding(4) var<storage, read_write> tops: array<vec4<f32>>;
+// As the bits of an f32.
+@group(0) @binding(5) var<storage, read_write> binding_field: array<u32>;
+@group(0) @binding(6) var<storage, read_write> difference_field: array<u32>;
+
+fn risen_share(outcome: Outcome) -> f32 {
+    if outcome.status == RUNNING && outcome.iterations > 0.0 {
+        return saturate((log(f32(outcome.change)) / log(10.0) - RISE.x) / (RISE.y - RISE.x));
+    }
+    return f32(outcome.status == CONVERGED);
+}
+
+@compute @workgroup_size(GROUP_SIZE)
+fn main(thread: Thread) {
+    let index = item_index(thread);
+    if index >= share.count {
+        return;
+    }
+    let outcome = outcomes[index];
+    let counts = vec2(f32(nuclei[index].counts[NEUTRONS]), f32(nuclei[index].counts[PROTONS]));
+    let binding = -f32(outcome.energy) / (counts.x + counts.y);
+    let risen = risen_share(outcome);
+    let height = select(0.0, risen * HEIGHT_PER_MEV * (binding - FLOOR_BINDING), risen > 0.0);
+    tops[index] = vec4(counts.x, clamp(height, HEIGHTS.x, HEIGHTS.y), -counts.y, 0.0);
+
+    let has_colour = outcome.status == CONVERGED;
+    binding_field[index] = select(NAN_BITS, bitcast<u32>(binding), has_colour);
+    difference_field[index] = select(NAN_BITS, bitcast<u32>(f32(-outcome.energy - nuclei[index].measured)), has_colour);
+}

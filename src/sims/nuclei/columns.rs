@@ -1,0 +1,99 @@
+//! The chart of nuclei as columns, with the neutrons along x and the protons along -z.
+
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3};
+
+use super::basis::{NEUTRONS, PROTONS};
+use super::nuclide::{MAGIC_NUMBERS, Nuclide};
+use super::state::{Outcome, Status};
+use crate::geometry::{Mesh, Ray};
+use crate::model::{Bounds, Frame, Hit, Layer, Surface, Values};
+
+/// The binding per nucleon, and the difference from the measured binding.
+pub const FIELDS: usize = 2;
+/// The binding per nucleon at the floor, and the height of each further MeV.
+pub const FLOOR_BINDING: f32 = 6.5;
+pub const HEIGHT_PER_MEV: f32 = 9.0;
+const HEIGHTS: [f32; 2] = [0.3, 40.0];
+/// The decimal logarithms of the changes between which a column rises.
+const RISE: [f32; 2] = [-1.5, -7.0];
+const HALF_WIDTH: f32 = 0.88;
+/// The neutrons and protons that the floor spans, and the height that the view allows for.
+const EXTENT: Vec3 = Vec3::new(166.0, 21.0, 116.0);
+/// Labels stand this far outside the floor.
+const MARGIN: f32 = 6.0;
+
+pub fn bounds() -> Bounds {
+    Bounds::around(&[Vec3::new(-2.0 * MARGIN, 0.0, 2.0 * MARGIN), EXTENT.with_z(-EXTENT.z)])
+}
+
+/// The middle of a column's top.
+pub fn top(nuclide: &Nuclide, outcome: &Outcome) -> Vec3 {
+    let risen = match outcome.status() {
+        Status::Running => (((outcome.change as f32).log10() - RISE[0]) / (RISE[1] - RISE[0])).clamp(0.0, 1.0),
+        _ => 1.0,
+    };
+    let height = risen * HEIGHT_PER_MEV * (values(nuclide, outcome)[0] - FLOOR_BINDING);
+    let height = if height.is_nan() { HEIGHTS[0] } else { height.clamp(HEIGHTS[0], HEIGHTS[1]) };
+    Vec3::new(nuclide.counts[NEUTRONS] as f32, height, -(nuclide.counts[PROTONS] as f32))
+}
+
+pub fn values(nuclide: &Nuclide, outcome: &Outcome) -> [f32; FIELDS] {
+    [outcome.binding() / f64::from(nuclide.mass_number()), outcome.binding() - nuclide.measured]
+        .map(|value| value as f32)
+}
+
+/// The tops and the fields. A column takes its colour once it has converged.
+pub fn picture(nuclides: &[Nuclide], outcomes: &[Outcome]) -> (Vec<f32>, Vec<Vec<f32>>) {
+    let each = || nuclides.iter().zip(outcomes);
+    let shown = |field: usize, (nuclide, outcome): (&Nuclide, &Outcome)| {
+        if outcome.status() == Status::Converged { values(nuclide, outcome)[field] } else { f32::NAN }
+    };
+    (
+        each().flat_map(|(nuclide, outcome)| top(nuclide, outcome).extend(0.0).to_array()).collect(),
+        (0..FIELDS).map(|field| each().map(|pair| shown(field, pair)).collect()).collect(),
+    )
+}
+
+pub fn frame(lines: &Arc<Surface>, count: usize, tops: Values, fields: Vec<Values>) -> Frame {
+    let layers = vec![Layer::Bars { tops, count, half_width: HALF_WIDTH }, Layer::Solid(Arc::clone(lines))];
+    Frame { layers, fields, ..Frame::default() }
+}
+
+pub fn pick(nuclides: &[Nuclide], outcomes: &[Outcome], ray: Ray) -> Option<Hit> {
+    let distance = |(element, (nuclide, outcome))| {
+        let (top, reach) = (top(nuclide, outcome), Vec3::new(1.0, 0.0, 1.0));
+        Some((element, ray.span_in_box(top.with_y(0.0) - reach, top + reach)?[0]))
+    };
+    let nearest = nuclides.iter().zip(outcomes).enumerate().filter_map(distance).min_by(|a, b| a.1.total_cmp(&b.1));
+    nearest.map(|(element, distance)| Hit { element, point: ray.at(distance) })
+}
+
+/// For each magic number of each species: the number, and where its line starts and ends.
+fn magic_lines() -> impl Iterator<Item = (u32, [Vec3; 2])> {
+    let within = |limit: f32| MAGIC_NUMBERS[1..].iter().copied().filter(move |&number| (number as f32) < limit);
+    let of_neutrons = within(EXTENT.x).map(|n| (n, [0.0, -EXTENT.z].map(|z| Vec3::new(n as f32, 0.0, z))));
+    of_neutrons.chain(within(EXTENT.z).map(|z| (z, [0.0, EXTENT.x].map(|x| Vec3::new(x, 0.0, -(z as f32))))))
+}
+
+/// Thin strips on the floor.
+pub fn floor_lines() -> Surface {
+    const HALF_THICKNESS: f64 = 0.14;
+    let mut mesh = Mesh::default();
+    for (_, ends) in magic_lines() {
+        let ([start, end], first) = (ends.map(|end| end.as_dvec3()), mesh.positions.len() as u32);
+        let aside = HALF_THICKNESS * (end - start).normalize().cross(DVec3::Y);
+        mesh.positions.extend([start - aside, start + aside, end + aside, end - aside]);
+        mesh.triangles.extend([[first, first + 1, first + 2], [first, first + 2, first + 3]]);
+    }
+    Surface::of(&mesh)
+}
+
+pub fn labels() -> Vec<(Vec3, String)> {
+    let number =
+        |(number, [start, end]): (u32, [Vec3; 2])| (start + MARGIN * (start - end).normalize(), number.to_string());
+    let axes =
+        [(Vec3::new(EXTENT.x - 2.0 * MARGIN, 0.0, MARGIN), "Neutrons"), (Vec3::new(-MARGIN, 0.0, -100.0), "Protons")];
+    magic_lines().map(number).chain(axes.map(|(place, name)| (place, name.to_owned()))).collect()
+}

@@ -1,0 +1,105 @@
+//! Nuclei: spherical Skyrme Hartree-Fock with BCS pairing, for a batch at once. `docs/nuclei.md` has the equations.
+//!
+//! Energies are in MeV and lengths in fm. A step is one iteration of every nucleus that has not finished.
+
+mod basis;
+mod cloud;
+mod columns;
+mod cpu;
+mod functional;
+mod gpu;
+mod hybrid;
+mod kernels;
+mod mixing;
+mod model;
+mod nuclide;
+mod orbitals;
+mod outline;
+mod pairing;
+mod params;
+mod results;
+mod setup;
+mod state;
+#[cfg(test)]
+mod tests;
+mod validate;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::model::{Case, Gesture, Scene, Setup, Simulation, SimulationInfo, Task, Tool};
+use nuclide::Nuclide;
+
+/// One of the two scenes.
+pub struct Nuclei {
+    is_chart: bool,
+    info: SimulationInfo,
+}
+
+const ONE: SimulationInfo = SimulationInfo {
+    name: "nucleus",
+    items: "copies",
+    item: "Sample",
+    params: &params::NUCLEUS,
+    tools: &[],
+    input_extensions: &[],
+    input_role: "",
+    input_sets_size: false,
+    input_params: &[],
+    event_file: None,
+    smallest_size: 1,
+    default_size: 1,
+    default_end: state::MOST_ITERATIONS as f64,
+    default_pace: 4.0,
+    comparison_steps: 6,
+    cases: &[Case::new("nucleus", validate::nucleus)],
+};
+
+pub static NUCLEUS: Nuclei = Nuclei { is_chart: false, info: ONE };
+pub static CHART: Nuclei = Nuclei {
+    is_chart: true,
+    info: SimulationInfo {
+        name: "nuclide-chart",
+        items: "nuclei",
+        item: "Nucleus",
+        params: &params::CHART,
+        tools: &[Tool {
+            label: "Open",
+            help: "Click a nucleus to open it.",
+            gesture: Gesture::Opens,
+            is_default: true,
+        }],
+        default_size: nuclide::MEASURED_COUNT as u64,
+        cases: &[Case::new("nuclide-chart", validate::chart), Case::new("f64-functions", validate::functions)],
+        ..ONE
+    },
+};
+
+impl Simulation for Nuclei {
+    fn info(&self) -> &SimulationInfo {
+        &self.info
+    }
+
+    fn shrink(&self, scene: &mut Scene) -> Result<()> {
+        const SMALL_SIZE: u64 = 3;
+        scene.resize(scene.size.min(SMALL_SIZE))
+    }
+
+    fn bytes_needed(&self, scene: &Scene) -> f64 {
+        /// Three states, and the matrices and vectors that a hybrid brings to the host.
+        const BYTES_PER_NUCLEUS: f64 = 400e3;
+        scene.size as f64 * BYTES_PER_NUCLEUS
+    }
+
+    fn build(&self, scene: &Scene, _: &Task) -> Result<Arc<dyn Setup>> {
+        let size = scene.size as usize;
+        let nuclides = if self.is_chart {
+            nuclide::spread(size)
+        } else {
+            let [neutrons, protons] = [params::N, params::Z].map(|spec| scene.params.number(&spec) as u32);
+            vec![Nuclide::new(protons, neutrons); size]
+        };
+        Ok(Arc::new(setup::Roster::new(nuclides, self.is_chart, &scene.params)))
+    }
+}

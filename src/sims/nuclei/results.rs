@@ -1,0 +1,228 @@
+//! What a state says: in sentences, as metrics, and as tables.
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::basis::{CHANNELS, Channel, NEUTRONS, POINTS, PROTONS, radius_of};
+use super::functional::{TERMS, mean_fields};
+use super::model::Model;
+use super::nuclide::Nuclide;
+use super::orbitals::{Orbitals, hamiltonian};
+use super::pairing::Filling;
+use super::setup::Roster;
+use super::state::{self, MOST_ITERATIONS, Outcome, Status};
+use crate::gpu::Precision;
+use crate::model::{Metrics, Params, SideTable, State, Verdict};
+
+/// The mean square radius of a proton's own charge.
+const PROTON_SIZE: f64 = 0.64;
+/// The Coulomb barrier holds protons for a while above zero. The last protons of some measured nuclei are there.
+const HIGHEST_HELD_PROTON: f64 = 2.0;
+
+pub struct Level {
+    pub species: usize,
+    pub channel: Channel,
+    /// Within its channel.
+    index: usize,
+    pub energy: f64,
+    /// From 0 to 1.
+    pub occupation: f64,
+}
+
+/// The levels of the first nucleus that are bound or hold particles, in rising order for each species.
+pub fn levels(roster: &Roster, state: &State, params: &Params) -> Vec<Level> {
+    const LEAST_OCCUPATION: f64 = 1e-3;
+    let (nuclide, mut levels) = (&roster.nuclides[0], Vec::new());
+    let fields = mean_fields(&state::densities(state, 0), nuclide, &Model::new(params, Precision::Double));
+    for (species, fields) in fields.iter().enumerate() {
+        let solve = |channel| Orbitals::of(hamiltonian(fields, roster.basis(0), Channel(channel)).as_ref());
+        let channels: Vec<Orbitals> = (0..CHANNELS).map(solve).collect();
+        let filling = Filling::new(&channels, nuclide.counts[species], nuclide.gap(species));
+        for (number, (orbitals, particles)) in channels.iter().zip(filling.particles).enumerate() {
+            let channel = Channel(number);
+            levels.extend(orbitals.levels.iter().zip(particles).enumerate().map(|(index, (&energy, count))| Level {
+                species,
+                channel,
+                index,
+                energy,
+                occupation: count / channel.capacity(),
+            }));
+        }
+    }
+    levels.retain(|level| level.energy.is_finite() && (level.energy < 0.0 || level.occupation > LEAST_OCCUPATION));
+    levels.sort_by(|a, b| a.species.cmp(&b.species).then(a.energy.total_cmp(&b.energy)));
+    levels
+}
+
+/// Why a nucleus that has converged would not hold together.
+fn unbound_reason(outcome: &Outcome) -> Option<String> {
+    let [neutron, proton] = outcome.fermi_levels;
+    let escape = |kind: &str, level: f64| format!("its last {kind} lies {level:.2} MeV above zero, and would escape");
+    match outcome.status() {
+        Status::Converged if neutron > 0.0 => Some(escape("neutron", neutron)),
+        Status::Converged if proton > HIGHEST_HELD_PROTON => Some(escape("proton", proton)),
+        Status::Converged if outcome.energy >= 0.0 => Some("its energy is above zero".to_owned()),
+        _ => None,
+    }
+}
+
+fn status_word(outcome: &Outcome) -> &'static str {
+    match outcome.status() {
+        Status::Running => "running",
+        Status::Converged if unbound_reason(outcome).is_some() => "unbound",
+        Status::Converged => "converged",
+        Status::Stalled => "stalled",
+        Status::Diverged => "diverged",
+    }
+}
+
+/// A row of `nuclei.csv`.
+#[derive(Serialize)]
+struct Row<'a> {
+    z: u32,
+    n: u32,
+    nucleus: &'a str,
+    status: &'static str,
+    iterations: u32,
+    binding_mev: Option<f64>,
+    measured_mev: Option<f64>,
+    difference_mev: Option<f64>,
+    proton_radius_fm: Option<f64>,
+    neutron_radius_fm: Option<f64>,
+    charge_radius_fm: Option<f64>,
+    proton_fermi_mev: Option<f64>,
+    neutron_fermi_mev: Option<f64>,
+    pairing_mev: Option<f64>,
+}
+
+impl<'a> Row<'a> {
+    fn new(nuclide: &'a Nuclide, outcome: &Outcome) -> Self {
+        let found = |value: f64| (value + outcome.binding()).is_finite().then_some(value);
+        Self {
+            z: nuclide.counts[PROTONS],
+            n: nuclide.counts[NEUTRONS],
+            nucleus: &nuclide.name,
+            status: status_word(outcome),
+            iterations: outcome.iterations as u32,
+            binding_mev: found(outcome.binding()),
+            measured_mev: nuclide.measured.is_finite().then_some(nuclide.measured),
+            difference_mev: found(outcome.binding() - nuclide.measured),
+            proton_radius_fm: found(outcome.radii[PROTONS]),
+            neutron_radius_fm: found(outcome.radii[NEUTRONS]),
+            charge_radius_fm: found(charge_radius(outcome)),
+            proton_fermi_mev: found(outcome.fermi_levels[PROTONS]),
+            neutron_fermi_mev: found(outcome.fermi_levels[NEUTRONS]),
+            pairing_mev: found(outcome.pairing.iter().sum()),
+        }
+    }
+}
+
+pub fn charge_radius(outcome: &Outcome) -> f64 {
+    (outcome.radii[PROTONS].powi(2) + PROTON_SIZE).sqrt()
+}
+
+pub fn tables<'a>(roster: &'a Roster, state: &'a State, params: &Params) -> Vec<SideTable<'a>> {
+    let mut tables = vec![SideTable::new("nuclei.csv", |table| {
+        let mut each = roster.nuclides.iter().zip(state::outcomes(state));
+        each.try_for_each(|(nuclide, outcome)| table.serialize(Row::new(nuclide, &outcome)))
+    })];
+    if roster.cloud().is_none() {
+        return tables;
+    }
+    let levels = levels(roster, state, params);
+    tables.push(SideTable::new("levels.csv", move |table| {
+        table.write_record(["species", "orbital", "energy_mev", "occupation"])?;
+        levels.iter().try_for_each(|Level { species, channel, index, energy, occupation }| {
+            table.serialize((["n", "p"][*species], channel.orbital_name(*index), energy, occupation))
+        })
+    }));
+    tables.push(SideTable::new("profiles.csv", |table| {
+        let [neutrons, protons] = state::densities(state, 0);
+        table.write_record(["radius_fm", "neutron_density", "proton_density"])?;
+        (0..POINTS)
+            .try_for_each(|point| table.serialize((radius_of(point), neutrons[point].density, protons[point].density)))
+    }));
+    tables
+}
+
+/// How many have converged, and their root mean square difference from the measured binding.
+fn tally(roster: &Roster, outcomes: &[Outcome]) -> (usize, f64) {
+    let converged = roster.nuclides.iter().zip(outcomes).filter(|(_, outcome)| outcome.status() == Status::Converged);
+    let squares: Vec<f64> =
+        converged.map(|(nuclide, outcome)| (outcome.binding() - nuclide.measured).powi(2)).collect();
+    (squares.len(), (squares.iter().sum::<f64>() / squares.len() as f64).sqrt())
+}
+
+pub fn metrics(roster: &Roster, state: &State) -> Metrics {
+    let outcomes = state::outcomes(state);
+    let count = |word: &str| outcomes.iter().filter(|outcome| status_word(outcome) == word).count();
+    let (converged, rms) = tally(roster, &outcomes);
+    let figures = match roster.cloud() {
+        Some(_) => json!(Row::new(&roster.nuclides[0], &outcomes[0])),
+        None => json!({
+            "nuclei": outcomes.len(),
+            "converged": converged,
+            "unbound": count("unbound"),
+            "failed": count("stalled") + count("diverged"),
+            "iterations": outcomes.iter().map(|outcome| outcome.iterations as u32).max(),
+            "rms_difference_mev": rms,
+        }),
+    };
+    let mut metrics = figures.as_object().cloned().unwrap_or_default();
+    if roster.cloud().is_some() && outcomes[0].binding().is_finite() {
+        metrics.extend(TERMS.iter().zip(outcomes[0].terms).map(|(name, term)| (format!("{name}_mev"), json!(term))));
+    }
+    metrics.insert("precision".into(), json!(state::precision(state).name()));
+    metrics
+}
+
+pub fn readings(roster: &Roster, state: &State) -> Vec<String> {
+    let (mut lines, outcome) =
+        (vec![format!("Computed in {}", state::precision(state).name())], state::outcome(state, 0));
+    if roster.cloud().is_some() && outcome.binding().is_finite() {
+        let ([neutron, proton], charge) = (outcome.radii, charge_radius(&outcome));
+        lines.push(format!("Radii in fm: protons {proton:.3}, neutrons {neutron:.3}, charge {charge:.3}"));
+        lines.push(format!("Last change of density: {:.1e}", outcome.change));
+    }
+    lines
+}
+
+pub fn verdict(roster: &Roster, state: &State) -> Verdict {
+    let outcomes = state::outcomes(state);
+    if roster.cloud().is_some() {
+        let (Nuclide { name, measured, .. }, outcome) = (&roster.nuclides[0], &outcomes[0]);
+        let measured = if measured.is_nan() { String::new() } else { format!(" (measured: {measured:.2})") };
+        let figure = format!(
+            "{name}: binding energy {:.2} MeV{measured}, at iteration {}.",
+            outcome.binding(),
+            outcome.iterations
+        );
+        let finding = if outcome.binding().is_finite() { figure } else { name.clone() };
+        return Verdict { finding: Some(finding), warnings: warnings(&roster.nuclides[..1], &outcomes) };
+    }
+    let (converged, rms) = tally(roster, &outcomes);
+    let difference =
+        if converged > 0 { format!(", {rms:.2} MeV rms from the measured binding") } else { String::new() };
+    let finding = format!("{converged} of {} have converged{difference}.", outcomes.len());
+    Verdict { finding: Some(finding), warnings: warnings(&roster.nuclides, &outcomes) }
+}
+
+/// One for each kind of trouble, which names its first nucleus.
+fn warnings(nuclides: &[Nuclide], outcomes: &[Outcome]) -> Vec<String> {
+    let warning = |word: &str| {
+        let mut troubled = nuclides.iter().zip(outcomes).filter(|(_, outcome)| status_word(outcome) == word);
+        let (first, outcome) = troubled.next()?;
+        let trouble = match outcome.status() {
+            Status::Stalled => format!("did not converge in {MOST_ITERATIONS} iterations, and may be unbound"),
+            Status::Diverged => "diverged: with these Skyrme parameters its density collapses".to_owned(),
+            _ => format!("is unbound: {}", unbound_reason(outcome)?),
+        };
+        let others = Some(troubled.count()).filter(|&others| others > 0);
+        Some(format!(
+            "{} {trouble}{}",
+            first.name,
+            others.map_or(String::new(), |others| format!(" ({others} more like it)"))
+        ))
+    };
+    ["diverged", "stalled", "unbound"].into_iter().filter_map(warning).collect()
+}

@@ -1,0 +1,254 @@
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::basis::{Channel, POINTS, SIDE, SPACING, radius_of};
+use super::model::Model;
+use super::nuclide::{Nuclide, spread};
+use super::setup::Roster;
+use super::state::{self, Outcome, Status};
+use super::validate::{self, Rig};
+use super::{basis, cloud, columns, functional, kernels, mixing, orbitals, pairing, params, results};
+use crate::geometry::Ray;
+use crate::gpu::testing::{assert_layout, constant, gpus};
+use crate::gpu::{Gpu, Precision, Read, Traffic, tallied};
+use crate::model::{Batch, Frame, Goal, Lab, Layer, Params, Setup, Task, Value, Values};
+use crate::select::Backend;
+
+fn nuclides(counts: &[[u32; 2]]) -> Vec<Nuclide> {
+    counts.iter().map(|&[protons, neutrons]| Nuclide::new(protons, neutrons)).collect()
+}
+
+fn on_cpu(rig: &Rig) -> Vec<Outcome> {
+    state::outcomes(&rig.solve(&Lab::CPU, Backend::Parallel, Precision::Double).unwrap())
+}
+
+fn assert_near(found: impl IntoIterator<Item = f64>, expected: &[f64], tolerance: f64) {
+    let found: Vec<f64> = found.into_iter().collect();
+    let are_near = found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() <= tolerance);
+    assert!(are_near && found.len() == expected.len(), "{found:?} against {expected:?}");
+}
+
+#[test]
+fn closed_shells_have_their_published_energies_and_radii_on_every_backend() {
+    Lab { gpu: gpus().first(), ..Lab::CPU }.assert_passes(validate::nucleus);
+}
+
+#[test]
+fn a_sample_of_the_chart_converges_within_the_default_limits() {
+    gpus().last().inspect(|gpu| Lab::on(gpu).assert_passes(|lab| validate::part_of_chart(lab, 5)));
+    Lab::CPU.assert_passes(|lab| validate::part_of_chart(lab, 60));
+}
+
+#[test]
+fn the_shaders_functions_have_fourteen_digits() {
+    match gpus().first() {
+        Some(gpu) if gpu.has_f64() => Lab::on(gpu).assert_passes(validate::functions),
+        _ => crate::gpu::testing::report_skip("it needs an adapter with f64"),
+    }
+}
+
+#[test]
+fn the_basis_is_orthonormal_on_the_grid() {
+    let basis = basis::Basis::new(40);
+    for functions in [0, 7, 16].map(|channel| basis.of(Channel(channel))) {
+        for (a, b) in (0..SIDE * SIDE).map(|entry| (entry / SIDE, entry % SIDE)) {
+            let product = |point| functions[(a, point)] * functions[(b, point)] * radius_of(point).powi(2) * SPACING;
+            assert_near([(0..POINTS).map(product).sum()], &[f64::from(a == b)], 1e-5);
+        }
+    }
+}
+
+/// The figures here and in the next test are those of a separate program for the same model.
+#[test]
+fn energy_terms_and_paired_nuclei_match_another_program_with_either_mixing() {
+    let counts = [[82, 126], [20, 24], [50, 62], [50, 70]];
+    let [broyden, linear] =
+        ["broyden", "linear"].map(|word| on_cpu(&Rig::new(nuclides(&counts), &[("mixing", word)]).unwrap()));
+    assert_near(
+        broyden[0].terms,
+        &[3866.185, -22384.337, 14536.801, 1330.202, 315.286, -96.445, 827.883, -31.269],
+        0.5,
+    );
+    assert_near(broyden[1..].iter().map(Outcome::binding), &[384.46, 950.00, 1018.38], 0.01);
+    for (broyden, linear) in broyden.iter().zip(linear) {
+        assert_near([broyden.binding()], &[linear.binding()], 1e-4);
+        assert!(2.0 * broyden.iterations < linear.iterations);
+    }
+}
+
+#[test]
+fn oxygen_has_its_levels() {
+    let params = Params::defaults(&params::NUCLEUS);
+    let roster = Arc::new(Roster::new(nuclides(&[[8, 8]]), false, &params));
+    let rig = Rig { setup: roster.clone(), params };
+    let levels =
+        results::levels(&roster, &rig.solve(&Lab::CPU, Backend::Serial, Precision::Double).unwrap(), &rig.params);
+    assert_near(levels[..4].iter().map(|level| level.energy), &[-36.151, -20.566, -14.536, -6.753], 0.01);
+    assert_near(levels[..4].iter().map(|level| level.occupation), &[1.0, 1.0, 1.0, 0.0], 0.0);
+    assert_eq!([1, 2, 3].map(|level| levels[level].channel.orbital_name(0)), ["1p3/2", "1p1/2", "1d5/2"]);
+}
+
+#[test]
+fn trouble_is_named_and_the_rest_of_the_batch_finishes() {
+    let labs = [(Lab::CPU, Backend::Serial)].into_iter().chain(gpus().iter().map(|gpu| (Lab::on(gpu), Backend::Gpu)));
+    for (lab, backend) in labs {
+        let solve = |settings| {
+            let rig = Rig::new(nuclides(&[[8, 40], [8, 8]]), settings).unwrap();
+            let state = rig.solve(&lab, backend, Precision::Double).unwrap();
+            (state::outcomes(&state), rig.setup.verdict(&state).warnings)
+        };
+        let (outcomes, warnings) = solve(&[]);
+        assert!(warnings.len() == 1 && warnings[0].starts_with("48O is unbound: its last neutron"), "{warnings:?}");
+        assert_near([outcomes[1].binding()], &[128.4942], 0.1);
+
+        let (outcomes, warnings) = solve(&[("t3", "0")]);
+        assert!(warnings[0].starts_with("48O diverged") && warnings[0].ends_with("(1 more like it)"), "{warnings:?}");
+        assert!(outcomes.iter().all(|outcome| outcome.status() == Status::Diverged && outcome.binding().is_nan()));
+    }
+}
+
+#[test]
+fn hybrids_and_switches_give_the_cpus_energies_at_the_same_iteration() {
+    let Some(gpu) = gpus().first().filter(|gpu| gpu.has_f64()) else { return };
+    let (lab, counts) = (Lab::on(gpu), [[8, 8], [20, 24], [28, 30]]);
+    let expected = on_cpu(&Rig::new(nuclides(&counts), &[]).unwrap());
+    for solver in ["resident", "hybrid", "overlapped"] {
+        let Rig { setup, params } = Rig::new(nuclides(&counts), &[("solver", solver)]).unwrap();
+        let mut state = setup.initial_state(&params);
+        for (backend, last) in [(Backend::Gpu, 3), (Backend::Serial, 5), (Backend::Gpu, 200)] {
+            state = lab.run(&setup, &params, &state, backend, Goal::steps(last)).unwrap().0;
+        }
+        for (found, expected) in state::outcomes(&state).iter().zip(&expected) {
+            assert_near([found.binding(), found.iterations], &[expected.binding(), expected.iterations], 1e-6);
+        }
+        assert_eq!(state.step, expected.iter().map(|outcome| outcome.iterations as u64).max().unwrap(), "{solver}");
+    }
+}
+
+/// Of `steps` iterations in one batch, after `earlier` ones.
+fn traffic(gpu: &Gpu, count: usize, solver: &str, earlier: u64, steps: u64) -> Traffic {
+    let Rig { setup, params } = Rig::new(spread(count), &[("solver", solver)]).unwrap();
+    let start = setup.initial_state(&params);
+    let mut stepper = setup.gpu_stepper(gpu, &start, &params).unwrap();
+    stepper.advance(&Batch::of(0, earlier), &Task::default()).wait().unwrap();
+    let (report, mut traffic) = tallied(false, || stepper.advance(&Batch::of(earlier, steps), &Task::default()));
+    while !report.is_ready() {
+        report.nap();
+    }
+    traffic += report.later_traffic();
+    assert_eq!(report.wait().unwrap().step, earlier + steps);
+    traffic
+}
+
+#[test]
+fn resident_traffic_grows_with_neither_the_nuclei_nor_the_sweeps() {
+    let Some(gpu) = gpus().last() else { return };
+    // The first iteration has no vectors to start from, so it takes the most sweeps.
+    for (count, earlier, steps) in [(1, 0, 1), (1, 4, 1), (6, 0, 1), (2, 0, 4)] {
+        let expected = Traffic { submits: 1, dispatches: 8 * steps, bytes_sent: 0, bytes_fetched: 132 };
+        assert_eq!(traffic(gpu, count, "resident", earlier, steps), expected);
+    }
+    let (hybrid, matrix_bytes) = (traffic(gpu, 2, "hybrid", 0, 3), 3 * 2 * 34 * 256 * 4);
+    assert!(
+        hybrid.submits == 7 && hybrid.bytes_fetched > matrix_bytes && hybrid.bytes_sent > matrix_bytes,
+        "{hybrid:?}"
+    );
+}
+
+#[test]
+fn going_on_after_convergence_takes_steps_and_changes_nothing() {
+    let rig = Rig::new(nuclides(&[[8, 10]]), &[]).unwrap();
+    let solved = rig.solve(&Lab::CPU, Backend::Serial, Precision::Double).unwrap();
+    let on_gpu = gpus().first().filter(|gpu| gpu.has_f64());
+    let on_gpu = on_gpu.map(|gpu| rig.setup.clone().gpu_stepper(gpu, &solved, &rig.params).unwrap());
+    for mut stepper in [rig.setup.clone().cpu_stepper(Backend::Serial, &solved, &rig.params)].into_iter().chain(on_gpu)
+    {
+        for (goes_on, taken) in [(false, 0), (true, 2)] {
+            let report =
+                stepper.advance(&Batch { goes_on, ..Batch::of(solved.step, 2) }, &Task::default()).wait().unwrap();
+            assert_eq!((report.step, report.rows.len() as u64, report.is_solved), (solved.step + taken, taken, true));
+        }
+        assert!(stepper.state().wait().unwrap().arrays == solved.arrays);
+    }
+}
+
+/// The places of a frame's first layer, and then its fields.
+fn drawn(gpu: &Gpu, frame: &Frame) -> Vec<f32> {
+    let (Layer::Points { positions: places, count, .. } | Layer::Bars { tops: places, count, .. }) = &frame.layers[0]
+    else {
+        panic!("nothing is drawn");
+    };
+    let fetch = |(values, length): (&Values, usize)| match values {
+        Values::Host(values) => values.to_vec(),
+        Values::Device(buffer) => {
+            let read = [Read::of::<f32>(buffer, length)];
+            gpu.work("test").submit_and_read(read, |[words]| bytemuck::cast_vec(words)).wait().unwrap()
+        }
+    };
+    [(places, 4 * count)].into_iter().chain(frame.fields.iter().map(|field| (field, *count))).flat_map(fetch).collect()
+}
+
+#[test]
+fn both_backends_draw_the_same_pictures() {
+    let Some(gpu) = gpus().first() else { return };
+    for is_chart in [false, true] {
+        let params = Params::defaults(&params::CHART);
+        let setup: Arc<dyn Setup> = Arc::new(Roster::new(spread(12), is_chart, &params));
+        let start = setup.initial_state(&params);
+        let state = Lab::CPU.run(&setup, &params, &start, Backend::Parallel, Goal::steps(14)).unwrap().0;
+        let expected = drawn(gpu, &setup.clone().cpu_stepper(Backend::Serial, &state, &params).frame());
+        let found = drawn(gpu, &setup.gpu_stepper(gpu, &state, &params).unwrap().frame());
+        let is_near = |(a, b): &(&f32, &f32)| (*a - *b).abs() < 0.02 * a.abs().max(0.1) || a.is_nan() && b.is_nan();
+        assert_eq!(expected.iter().zip(&found).find(|pair| !is_near(pair)), None);
+    }
+}
+
+#[test]
+fn a_click_on_a_column_opens_its_nucleus_with_the_same_force() {
+    let Rig { setup, params } = Rig::new(spread(627), &[("force", "skms"), ("t0", "-2600")]).unwrap();
+    let ray = Ray { origin: Vec3::new(126.2, 50.0, -82.3), direction: Vec3::NEG_Y };
+    let hit = setup.pick(&setup.initial_state(&params), &params, ray).unwrap();
+    assert_eq!(setup.name_of(hit.element), Some("208Pb"));
+    let opened = setup.scene_of(hit.element, &params).unwrap().params;
+    let found = [&params::Z, &params::N, &params::FORCE, &params::SKYRME[0]].map(|spec| opened.get(spec));
+    assert_eq!(found, [Value::Count(82), Value::Count(126), Value::Choice("skms"), Value::Real(-2600.0)]);
+}
+
+#[test]
+fn the_shaders_share_the_hosts_layouts_and_constants() {
+    assert_layout!("nuclei/pass.wgsl", Model { whole, own, alpha, half_w0, tolerance, memory });
+    assert_layout!(
+        "nuclei/pass.wgsl",
+        Outcome { terms, fermi_levels, pairing, radii, energy, change, iterations, status }
+    );
+    let shared = [
+        ("types", "POINTS", POINTS as f64),
+        ("types", "SPACING", SPACING),
+        ("types", "CHANNELS", basis::CHANNELS as f64),
+        ("types", "SIDE", SIDE as f64),
+        ("local", "CHARGE_SQUARED", functional::CHARGE_SQUARED),
+        ("local", "THINNEST", functional::THINNEST),
+        ("hamiltonian", "BLOCKS", kernels::BLOCKS as f64),
+        ("hamiltonian", "WALL", orbitals::WALL),
+        ("occupy", "WINDOW", pairing::WINDOW),
+        ("occupy", "WINDOW_EDGE", pairing::WINDOW_EDGE),
+        ("occupy", "WINDOW_END", pairing::WINDOW_END),
+        ("occupy", "WIDEST_FERMI_LEVEL", pairing::WIDEST_FERMI_LEVEL),
+        ("occupy", "BISECTIONS", pairing::BISECTIONS.into()),
+        ("energy", "MOST_ITERATIONS", state::MOST_ITERATIONS as f64),
+        ("energy", "LARGEST_CHANGE", state::LARGEST_CHANGE),
+        ("mix", "SLOTS", mixing::SLOTS as f64),
+        ("mix", "MIXING", mixing::MIXING),
+        ("mix", "DAMPING", mixing::DAMPING),
+        ("mix", "SMALLEST_PIVOT", mixing::SMALLEST_PIVOT),
+        ("tally", "COUNT_SLOTS", kernels::COUNT_SLOTS as f64),
+        ("cloud", "SATURATION", cloud::SATURATION.into()),
+        ("cloud", "THINNEST", cloud::THINNEST.into()),
+        ("columns", "FLOOR_BINDING", columns::FLOOR_BINDING.into()),
+        ("columns", "HEIGHT_PER_MEV", columns::HEIGHT_PER_MEV.into()),
+    ];
+    for (file, name, value) in shared {
+        assert_eq!(constant(&format!("nuclei/{file}.wgsl"), name), value, "{name}");
+    }
+}
