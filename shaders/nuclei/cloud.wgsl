@@ -54,7 +54,7 @@ fn main(thread: Thread) {
     let below = min(u32(place), POINTS - 2u);
     let here = mix(densities_at(below), densities_at(below + 1u), saturate(place - f32(below)));
 
-    let position = f32(SPACING) * radius * seed.xyz;
+    let position = f32(SPACING * real(radius)) * seed.xyz;
     let size = pow(SATURATION / max(here.x + here.y, THINNEST), 1.0 / 3.0);
     drawn[index] = vec4(position, select(size, 0.0, all(position > cut.xyz)));
     total_field[index] = here.x + here.y;

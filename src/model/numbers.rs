@@ -51,6 +51,11 @@ pub fn format_number(value: f64) -> String {
     format!("{value:.*}", (2 - magnitude).max(0) as usize)
 }
 
+/// With enough digits to hold against a published figure.
+fn format_result(value: f64) -> String {
+    if (1.0..1e5).contains(&value.abs()) { format!("{value:.3}") } else { format_number(value) }
+}
+
 /// A metric as a person would read it. A long list is cut short.
 pub fn format_metric(value: &serde_json::Value) -> String {
     use serde_json::Value;
@@ -68,7 +73,7 @@ pub fn format_metric(value: &serde_json::Value) -> String {
                 .chain((items.len() > MOST_LISTED).then(|| "...".to_owned()));
             listed.collect::<Vec<_>>().join(if items[0].is_string() { "; " } else { ", " })
         }
-        _ => value.as_f64().filter(|_| value.is_f64()).map_or_else(|| value.to_string(), format_number),
+        _ => value.as_f64().filter(|_| value.is_f64()).map_or_else(|| value.to_string(), format_result),
     }
 }
 

@@ -59,7 +59,7 @@ pub fn export(
             "{file} is this run's input; export to another folder"
         );
         write_whole(&folder.join(file), |out| {
-            let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(out);
+            let mut table = csv::Writer::from_writer(out);
             write(&mut table)?;
             Ok(table.flush()?)
         })?;
