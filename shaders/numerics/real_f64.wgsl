@@ -6,8 +6,9 @@ alias real = f64;
 const EPSILON: real = 2e-15;
 
 const LN_2: real = 0.6931471805599453;
-// What that lacks of the true value.
-const LN_2_REST: real = 2.3190468138462996e-17;
+// Its first 32 bits, whose multiples are exact even where `fma` rounds twice, and what they lack.
+const LN_2_HEAD: real = 0.6931471803691238;
+const LN_2_REST: real = 1.9082149292705877e-10;
 const LARGEST_POWER: real = 700.0;
 const EXP_TERMS = 13;
 const LOG_TERMS = 11;
@@ -31,7 +32,7 @@ fn exponent_of(x: real) -> i32 {
 fn real_exp(x: real) -> real {
     let power = clamp(x, -LARGEST_POWER, LARGEST_POWER);
     let twos = real(round(f32(power / LN_2)));
-    let rest = fma(-twos, LN_2_REST, fma(-twos, LN_2, power));
+    let rest = fma(-twos, LN_2_REST, fma(-twos, LN_2_HEAD, power));
     var sum = real(1.0);
     var coefficient = real(1.0);
     for (var term = EXP_TERMS; term > 0; term--) {
