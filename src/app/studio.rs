@@ -168,7 +168,7 @@ impl Studio {
     }
 
     pub fn is_playing(&self) -> bool {
-        self.runner.is_playing() || self.presenter.is_busy(&self.runner)
+        self.runner.is_playing() || self.runner.is_between_loops() || self.presenter.is_busy(&self.runner)
     }
 
     /// Looks after the work between frames. Fails if the window cannot go on.

@@ -73,6 +73,8 @@ impl<'a> SideTable<'a> {
 pub struct SimulationInfo {
     /// The name in scene files.
     pub name: &'static str,
+    /// The heading that its scenes are listed under.
+    pub family: &'static str,
     /// What `--size` counts, in the plural.
     pub items: &'static str,
     /// One of them.

@@ -38,7 +38,7 @@ impl Race<'_> {
     fn stop(&self, policy: Policy, claim: &str) -> Result<Stop> {
         let (mut scene, size) = (self.scene.clone(), self.points[0].size);
         scene.resize(size)?;
-        scene.policy = policy;
+        (scene.policy, scene.loops) = (policy, true);
         let times: Vec<_> = self
             .points
             .iter()

@@ -19,6 +19,8 @@ use crate::select::{Backend, Policy, Profile, Thresholds};
 /// A watched CPU batch lasts about a frame, within these bounds. An unwatched one takes the upper.
 const SHORTEST_BATCH: Duration = Duration::from_millis(12);
 const LONGEST_BATCH: Duration = Duration::from_millis(60);
+/// A loop shows a converged answer for this long.
+const ANSWER_TIME: Duration = Duration::from_secs(3);
 
 pub struct Runner {
     pub machine: Machine,
@@ -43,6 +45,7 @@ pub struct Runner {
     pub(super) pacer: Pacer,
     pub(super) turns: Turns,
     batch_budget: Duration,
+    converged_at: Option<Instant>,
     pub(super) single_steps: u64,
     pub(super) survey: Option<Survey>,
     pub(super) comparison: Option<Comparison>,
@@ -65,6 +68,7 @@ impl Runner {
             pacer: Pacer::default(),
             turns: Turns::default(),
             batch_budget: LONGEST_BATCH,
+            converged_at: None,
             single_steps: 0,
             survey: None,
             profile: Profile::default(),
@@ -128,6 +132,11 @@ impl Runner {
     /// Neither paused, nor at the end of a problem that has been solved.
     pub fn is_playing(&self) -> bool {
         !self.playback.paused && !self.run().is_some_and(Run::is_solved)
+    }
+
+    /// Whether it shows a converged answer, and will then start over.
+    pub fn is_between_loops(&self) -> bool {
+        self.converged_at.is_some() && self.playback.looping && !self.playback.paused
     }
 
     /// The first error among the notices. It takes them all.
@@ -321,11 +330,13 @@ impl Runner {
             self.notices.push(notice);
             return run.restart(&decision);
         }
-        if matches!(self.mode, Mode::Watched)
-            && self.playback.looping
-            && !run.is_solved()
-            && run.scene.end.is_reached(run.step(), run.time())
-        {
+        let has_converged = run.is_solved() && run.setup.outline().converges;
+        self.converged_at = has_converged.then(|| self.converged_at.unwrap_or_else(Instant::now));
+        let has_ended = match self.converged_at {
+            Some(since) => since.elapsed() > ANSWER_TIME && !self.playback.paused,
+            None => !run.is_solved() && run.scene.end.is_reached(run.step(), run.time()),
+        };
+        if matches!(self.mode, Mode::Watched) && self.playback.looping && has_ended {
             self.pacer = Pacer::default();
             return run.reset(&decision);
         }

@@ -52,7 +52,7 @@ fn errors(runner: &mut Runner) -> Vec<String> {
 fn a_switch_keeps_every_bit_of_every_simulation() {
     let gpu = gpus().first();
     let backends = &Backend::ALL[..if gpu.is_some() { 3 } else { 2 }];
-    for name in ["dam-break", "heat", "brunel"] {
+    for name in ["dam-break", "heat", "brunel", "evrard"] {
         let mut runner = opened(gpu, Mode::Watched, Policy::Fixed(Backend::Serial), scene(name, 500));
         for &backend in backends.iter().cycle().skip(1).take(backends.len()) {
             play(&mut runner);
@@ -223,4 +223,19 @@ fn a_failed_pipeline_rules_the_gpu_out_with_its_reason_and_the_run_goes_on() {
         (runner.run().unwrap().backend(), runner.run().unwrap().step(), errors(&mut runner)),
         (Backend::Serial, 20, vec![])
     );
+}
+
+#[test]
+fn a_loop_shows_a_converged_answer_and_then_starts_over() {
+    let mut runner = opened(None, Mode::Watched, Policy::Fixed(Backend::Serial), scene("nucleus", 1));
+    obey(&mut runner, Command::SetPlayback(Playback { looping: true, ..Playback::default() }));
+    while !runner.is_between_loops() {
+        play(&mut runner);
+    }
+    assert_eq!(runner.run().unwrap().step(), 15);
+    while runner.is_between_loops() {
+        std::thread::sleep(Duration::from_millis(50));
+        runner.update();
+    }
+    assert_eq!(runner.run().unwrap().step(), 0);
 }

@@ -14,8 +14,9 @@ use crate::model::{Cost, Goal, Passes, Point, State, usage};
 use crate::select::{Auto, Backend, Policy, Thresholds, decide};
 
 const BATCH_BUDGET: Duration = Duration::from_millis(20);
-/// So many batches are not counted because a frame was drawn meanwhile.
+/// So many batches are not counted because a frame was drawn meanwhile, unless they took so many seconds as to dwarf it.
 const MOST_RETRIES: u32 = 6;
+const LONGEST_RETRIED: f64 = 0.3;
 const BATCHES_IN_A_GLANCE: u32 = 6;
 /// A glance gives up on a CPU stepper that takes longer than this to get ready.
 const LONGEST_PREPARATION: Duration = Duration::from_secs(1);
@@ -197,7 +198,9 @@ impl Trial {
                     if cost.is_some_and(|cost| !cost.warm) {
                         self.since = Some(Instant::now());
                     }
-                    if cost.is_some_and(|cost| cost.warm && cost.includes_drawing) && self.retries < MOST_RETRIES {
+                    let is_disturbed =
+                        |cost: Cost| cost.warm && cost.includes_drawing && cost.seconds < LONGEST_RETRIED;
+                    if cost.is_some_and(is_disturbed) && self.retries < MOST_RETRIES {
                         (self.retries, self.since) = (self.retries + 1, Some(Instant::now()));
                     } else {
                         self.costs.extend(cost);

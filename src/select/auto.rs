@@ -36,7 +36,7 @@ const EXTRA_LOOKS: u32 = 3;
 const LOOK_INTERVAL: f64 = 0.5;
 /// A backend that seems this much slower than the best is not probed.
 const HOPELESS: f64 = 10.0;
-/// Where threads take this long over a step, one thread is not worth a first probe.
+/// Where threads take this long over a step, one thread is not worth a first probe, or extra ones.
 const LONG_PARALLEL_STEP: f64 = 2e-3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -277,7 +277,10 @@ impl Auto {
         let age = |backend: &Backend| self.now - self.estimate(*backend).map_or(0.0, |estimate| estimate.at);
         let is_doubtful = |backend: &Backend| {
             let is_close = self.seconds(*backend).is_some_and(|seconds| seconds < CLOSE_CONTEST * best);
-            self.looks_owed[*backend as usize] > 0 && is_close && age(backend) > LOOK_INTERVAL
+            self.looks_owed[*backend as usize] > 0
+                && is_close
+                && least(*backend).is_none()
+                && age(backend) > LOOK_INTERVAL
         };
         let stalest = idle.clone().max_by(|a, b| age(a).total_cmp(&age(b)));
         let affordable = stalest.filter(|&backend| self.allowance >= self.probe_seconds[backend as usize]);

@@ -116,6 +116,8 @@ impl fmt::Display for Decision {
                     formatter,
                     "{backend} runs because it is the fastest here, {bound}{lead:.1} times as fast as {rival}"
                 )
+            } else if other.source == Source::LowerBound {
+                write!(formatter, "{backend} runs because {rival} is not known to be faster")
             } else if lead > 1.0 / LEVEL {
                 write!(formatter, "{backend} runs because {rival} is no faster here")
             } else {

@@ -129,6 +129,7 @@ pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlays) {
     let (start, end) = match plot.span {
         Span::Last(span) => ((run.time() - span).max(0.0), run.time().max(span)),
         Span::First(span) => (0.0, span),
+        Span::Whole if outline.converges => (0.0, run.time().max(outline.step_time)),
         Span::Whole => (0.0, run.time().max(last_time.unwrap_or(0.0)).max(outline.step_time)),
     };
 

@@ -12,6 +12,7 @@ const BUTTON_LETTERS: usize = 3;
 const LETTER_WIDTH: f32 = 7.0;
 const ROOM_FOR_THE_REST: f32 = 680.0;
 const LIST_WIDTH: f32 = 104.0;
+const COLUMN_WIDTH: f32 = 90.0;
 
 pub fn show(ui: &mut Ui, panels: &mut Panels, status: Status, requests: &mut Vec<Request>) {
     let mut clicked = None;
@@ -42,7 +43,24 @@ pub fn show(ui: &mut Ui, panels: &mut Panels, status: Status, requests: &mut Vec
     }
 }
 
-/// A button for as many showcase scenes as there is room for, and a list of the rest.
+/// The showcase scenes whose buttons fit in `room`, in the order of `scenes`. Every family gets one before any gets two.
+fn with_buttons(scenes: &[Scene], mut room: f32) -> Vec<&Scene> {
+    let showcase: Vec<&Scene> = scenes.iter().filter(|scene| scene.is_showcase).collect();
+    let families = showcase.chunk_by(|a, b| family(a) == family(b));
+    let mut ranked: Vec<(usize, &&Scene)> = families.flat_map(|scenes| scenes.iter().enumerate()).collect();
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.retain(|(_, scene)| {
+        room -= (scene.title.len() + BUTTON_LETTERS) as f32 * LETTER_WIDTH;
+        room > 0.0
+    });
+    scenes.iter().filter(|scene| ranked.iter().any(|(_, chosen)| chosen.name == scene.name)).collect()
+}
+
+fn family(scene: &Scene) -> &'static str {
+    scene.simulation.info().family
+}
+
+/// Some scenes as buttons, and all of them in a list with a column for each family.
 fn show_scenes(ui: &mut Ui, status: Status, requests: &mut Vec<Request>) {
     let is_current = |scene: &Scene| status.runner.scene().is_some_and(|current| current.name == scene.name);
     let mut button = |ui: &mut Ui, scene: &Scene| {
@@ -50,19 +68,23 @@ fn show_scenes(ui: &mut Ui, status: Status, requests: &mut Vec<Request>) {
             requests.push(Request::Open(scene.name.clone().into()));
         }
     };
-    let mut rest = Vec::new();
-    for scene in status.scenes {
-        let width = (scene.title.len() + BUTTON_LETTERS) as f32 * LETTER_WIDTH;
-        if scene.is_showcase && width + LIST_WIDTH + ROOM_FOR_THE_REST < ui.available_width() {
-            button(ui, scene)
-        } else {
-            rest.push(scene)
-        }
-    }
-    let title = rest.iter().find(|scene| is_current(scene)).map_or("More", |scene| &scene.title);
+    let shown = with_buttons(status.scenes, ui.available_width() - LIST_WIDTH - ROOM_FOR_THE_REST);
+    shown.iter().for_each(|scene| button(ui, scene));
+
+    let current = status.scenes.iter().find(|scene| is_current(scene));
+    let title = current.filter(|_| !shown.iter().any(|scene| is_current(scene))).map_or("More", |scene| &scene.title);
     let list =
         egui::ComboBox::from_id_salt("scenes").width(LIST_WIDTH).height(f32::INFINITY).truncate().selected_text(title);
-    let show_list = |ui: &mut Ui| list.show_ui(ui, |ui| rest.iter().for_each(|scene| button(ui, scene))).response;
+    let columns = |ui: &mut Ui| {
+        for scenes in status.scenes.chunk_by(|a, b| family(a) == family(b)) {
+            ui.vertical(|ui| {
+                ui.set_min_width(COLUMN_WIDTH);
+                theme::section(ui, family(&scenes[0]));
+                scenes.iter().for_each(|scene| button(ui, scene));
+            });
+        }
+    };
+    let show_list = |ui: &mut Ui| list.show_ui(ui, |ui| ui.horizontal_top(columns)).response;
     let list = ui.allocate_ui(vec2(LIST_WIDTH, ui.available_height()), show_list).inner;
     list.widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::ComboBox, true, "More scenes"));
 }
@@ -76,6 +98,7 @@ fn show_clock(ui: &mut Ui, status: Status) {
     let decimals = (-outline.step_time.log10()).ceil().clamp(0.0, 3.0) as usize;
     let time = match outline.step_time {
         _ if run.is_solved() => "solved".to_owned(),
+        _ if outline.converges => format!("iteration {}", run.step()),
         _ if outline.has_unitless_time => format!("t = {:.decimals$}", run.time()),
         ..1e-5 => format!("t = {} s", format_number(run.time())),
         _ => format!("t = {:.decimals$} s", run.time()),

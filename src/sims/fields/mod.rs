@@ -32,6 +32,7 @@ use crate::model::SimulationInfo;
 /// What the six have in common.
 const INFO: SimulationInfo = SimulationInfo {
     name: "",
+    family: "Fields",
     items: "vertices",
     item: "Vertex",
     params: &[],

@@ -52,6 +52,7 @@ const DATA: ParamSpec = ParamSpec::choice(
 /// What the three have in common.
 const KERNEL: SimulationInfo = SimulationInfo {
     name: "",
+    family: "Kernels",
     items: "elements",
     item: "Sample",
     params: &[],

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
-use super::basis::{NEUTRONS, PROTONS};
-use super::nuclide::{MAGIC_NUMBERS, Nuclide};
+use super::basis::{NEUTRONS, PROTONS, SPECIES};
+use super::nuclide::{MAGIC_NUMBERS, MEASURED_COUNT, Nuclide, spread};
 use super::state::{Outcome, Status};
 use crate::geometry::{Mesh, Ray};
 use crate::model::{Bounds, Frame, Hit, Layer, Surface, Values};
@@ -21,11 +21,13 @@ const RISE: [f32; 2] = [-1.5, -7.0];
 const HALF_WIDTH: f32 = 0.88;
 /// The neutrons and protons that the floor spans, and the height that the view allows for.
 const EXTENT: Vec3 = Vec3::new(166.0, 21.0, 116.0);
-/// Labels stand this far outside the floor.
-const MARGIN: f32 = 6.0;
+/// A magic number's line starts this far before its nuclei, clear of their columns, and ends this far beyond them.
+const LEADS: [f32; SPECIES] = [7.0, 20.0];
+const OVERHANG: f32 = 4.0;
+const LABEL_GAP: f32 = 5.0;
 
 pub fn bounds() -> Bounds {
-    Bounds::around(&[Vec3::new(-2.0 * MARGIN, 0.0, 2.0 * MARGIN), EXTENT.with_z(-EXTENT.z)])
+    Bounds::around(&[Vec3::new(-OVERHANG, 0.0, OVERHANG), EXTENT.with_z(-EXTENT.z)])
 }
 
 /// The middle of a column's top.
@@ -36,7 +38,11 @@ pub fn top(nuclide: &Nuclide, outcome: &Outcome) -> Vec3 {
     };
     let height = risen * HEIGHT_PER_MEV * (values(nuclide, outcome)[0] - FLOOR_BINDING);
     let height = if height.is_nan() { HEIGHTS[0] } else { height.clamp(HEIGHTS[0], HEIGHTS[1]) };
-    Vec3::new(nuclide.counts[NEUTRONS] as f32, height, -(nuclide.counts[PROTONS] as f32))
+    foot(nuclide).with_y(height)
+}
+
+fn foot(nuclide: &Nuclide) -> Vec3 {
+    Vec3::new(nuclide.counts[NEUTRONS] as f32, 0.0, -(nuclide.counts[PROTONS] as f32))
 }
 
 pub fn values(nuclide: &Nuclide, outcome: &Outcome) -> [f32; FIELDS] {
@@ -70,16 +76,24 @@ pub fn pick(nuclides: &[Nuclide], outcomes: &[Outcome], ray: Ray) -> Option<Hit>
     nearest.map(|(element, distance)| Hit { element, point: ray.at(distance) })
 }
 
-/// For each magic number of each species: the number, and where its line starts and ends.
-fn magic_lines() -> impl Iterator<Item = (u32, [Vec3; 2])> {
-    let within = |limit: f32| MAGIC_NUMBERS[1..].iter().copied().filter(move |&number| (number as f32) < limit);
-    let of_neutrons = within(EXTENT.x).map(|n| (n, [0.0, -EXTENT.z].map(|z| Vec3::new(n as f32, 0.0, z))));
-    of_neutrons.chain(within(EXTENT.z).map(|z| (z, [0.0, EXTENT.x].map(|x| Vec3::new(x, 0.0, -(z as f32))))))
+/// For each magic number of each species: its label, and a line across the measured nuclei that have it.
+fn magic_lines() -> Vec<(String, [Vec3; 2])> {
+    let measured = spread(MEASURED_COUNT);
+    let line = |letter: char, species: usize, number: u32| {
+        let mut feet = measured.iter().filter(|nuclide| nuclide.counts[species] == number).map(foot);
+        let (first, last) = (feet.next()?, feet.next_back()?);
+        let along = (last - first).normalize();
+        Some((format!("{letter} = {number}"), [first - LEADS[species] * along, last + OVERHANG * along]))
+    };
+    // The lines of the lightest would crowd the chart's corner.
+    let of_species =
+        |(letter, species)| MAGIC_NUMBERS[2..].iter().filter_map(move |&number| line(letter, species, number));
+    [('N', NEUTRONS), ('Z', PROTONS)].into_iter().flat_map(of_species).collect()
 }
 
 /// Thin strips on the floor.
 pub fn floor_lines() -> Surface {
-    const HALF_THICKNESS: f64 = 0.14;
+    const HALF_THICKNESS: f64 = 0.22;
     let mut mesh = Mesh::default();
     for (_, ends) in magic_lines() {
         let ([start, end], first) = (ends.map(|end| end.as_dvec3()), mesh.positions.len() as u32);
@@ -91,9 +105,6 @@ pub fn floor_lines() -> Surface {
 }
 
 pub fn labels() -> Vec<(Vec3, String)> {
-    let number =
-        |(number, [start, end]): (u32, [Vec3; 2])| (start + MARGIN * (start - end).normalize(), number.to_string());
-    let axes =
-        [(Vec3::new(EXTENT.x - 2.0 * MARGIN, 0.0, MARGIN), "Neutrons"), (Vec3::new(-MARGIN, 0.0, -100.0), "Protons")];
-    magic_lines().map(number).chain(axes.map(|(place, name)| (place, name.to_owned()))).collect()
+    let label = |(text, [start, end]): (String, [Vec3; 2])| (start + LABEL_GAP * (start - end).normalize(), text);
+    magic_lines().into_iter().map(label).collect()
 }

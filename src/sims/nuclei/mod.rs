@@ -39,6 +39,7 @@ pub struct Nuclei {
 
 const ONE: SimulationInfo = SimulationInfo {
     name: "nucleus",
+    family: "Nuclei",
     items: "copies",
     item: "Sample",
     params: &params::NUCLEUS,

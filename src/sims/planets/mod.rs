@@ -40,6 +40,7 @@ pub struct Bodies {
 
 const GAS: SimulationInfo = SimulationInfo {
     name: "",
+    family: "Planets",
     items: "particles",
     item: "Particle",
     params: &params::GAS,

@@ -30,6 +30,7 @@ pub struct Water;
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "water",
+    family: "Water",
     items: "particles",
     item: "Particle",
     params: &params::ALL,

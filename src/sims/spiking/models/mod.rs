@@ -35,6 +35,7 @@ use crate::model::{Scene, Setup, Simulation, SimulationInfo, Task};
 /// What the models have in common.
 const NETWORK: SimulationInfo = SimulationInfo {
     name: "",
+    family: "Networks",
     items: "neurons",
     item: "Neuron",
     params: &[],
