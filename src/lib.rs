@@ -1,4 +1,4 @@
-//! Tandem: water, fields on meshes and spiking networks in one window, on serial CPU, threaded CPU and GPU.
+//! Tandem: water, planets, fields on meshes, spiking networks and nuclei, on serial CPU, threaded CPU and GPU.
 //!
 //! As a library, it builds a [`Scene`] into a [`Simulation`], and steps that on a [`Backend`] chosen for each call:
 //!

@@ -1,14 +1,26 @@
 //! What is written over the view: the scene's title and the colour legend.
 
-use egui::{Align2, Color32, FontId, Mesh, Painter, Rect, Stroke, pos2, vec2};
+use std::sync::Arc;
+
+use egui::{Align2, Color32, FontId, Galley, Mesh, Painter, Pos2, Rect, Stroke, Vec2, pos2, vec2};
 
 use super::{plots, theme};
 use crate::model::{FieldKind, Outline, Scene};
 use crate::view::Look;
 
 const MARGIN: f32 = 16.0;
-const BAR_SIZE: egui::Vec2 = vec2(220.0, 10.0);
+const BAR_SIZE: Vec2 = vec2(220.0, 10.0);
 const BAR_SEGMENTS: u32 = 64;
+const RIM_OPACITY: f32 = 0.4;
+
+/// Text with a faint rim, which keeps it legible where the scene passes behind it.
+pub fn paint_rimmed(painter: &Painter, look: &Look, corner: Pos2, galley: Arc<Galley>) {
+    let rim = if look.is_daylit { Color32::WHITE } else { Color32::BLACK }.gamma_multiply(RIM_OPACITY);
+    for offset in [Vec2::UP, Vec2::DOWN, Vec2::LEFT, Vec2::RIGHT] {
+        painter.galley_with_override_text_color(corner + offset, Arc::clone(&galley), rim);
+    }
+    painter.galley(corner, galley, Color32::PLACEHOLDER);
+}
 
 pub fn paint_title(
     painter: &Painter,
@@ -22,7 +34,7 @@ pub fn paint_title(
     let mut paragraph = |text: String, size: f32, colour: Color32, gap: f32| {
         let galley = painter.layout(text, FontId::proportional(size), colour, view.width() - 2.0 * MARGIN);
         let height = galley.size().y;
-        painter.galley(corner, galley, colour);
+        paint_rimmed(painter, look, corner, galley);
         corner.y += height + gap;
     };
     paragraph(scene.title.clone(), 20.0, palette.text, 2.0);

@@ -188,7 +188,8 @@ impl Viewport {
         let colour = theme::palette_for(self.look.is_daylit).muted;
         for (point, label) in &run.setup.outline().labels {
             if let Some(position) = self.position_of(run, *point) {
-                painter.text(position, egui::Align2::CENTER_CENTER, label, egui::FontId::proportional(12.0), colour);
+                let galley = painter.layout_no_wrap(label.clone(), egui::FontId::proportional(12.0), colour);
+                legend::paint_rimmed(painter, &self.look, position - galley.size() / 2.0, galley);
             }
         }
     }

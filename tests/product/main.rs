@@ -6,6 +6,7 @@ mod desktop;
 mod errors;
 mod faults;
 mod files;
+mod imports;
 mod library;
 mod networks;
 mod pictures;

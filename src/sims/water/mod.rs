@@ -1,4 +1,4 @@
-//! Water: weakly compressible delta-SPH in a closed tank, in 3D and `f32`. `docs/scenes.md` has the equations.
+//! Water: weakly compressible delta-SPH in a closed tank, in 3D and `f32`. `docs/water.md` has the equations.
 
 mod clusters;
 mod constants;
