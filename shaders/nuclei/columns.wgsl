@@ -1,4 +1,4 @@
-// A column for each nucleus, which rises as it converges and then takes its colour. The twin of `columns.rs`.
+// A column for each nucleus, which rises as it converges. The twin of `columns.rs`.
 
 #include "nuclei/pass.wgsl"
 
@@ -35,7 +35,7 @@ fn main(thread: Thread) {
     let height = select(0.0, risen * HEIGHT_PER_MEV * (binding - FLOOR_BINDING), risen > 0.0);
     tops[index] = vec4(counts.x, clamp(height, HEIGHTS.x, HEIGHTS.y), -counts.y, 0.0);
 
-    let has_colour = outcome.status == CONVERGED;
+    let has_colour = outcome.iterations > 0.0 && (outcome.status == RUNNING || outcome.status == CONVERGED);
     binding_field[index] = select(NAN_BITS, bitcast<u32>(binding), has_colour);
     difference_field[index] = select(NAN_BITS, bitcast<u32>(f32(-outcome.energy - nuclei[index].measured)), has_colour);
 }

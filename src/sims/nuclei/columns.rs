@@ -50,15 +50,12 @@ pub fn values(nuclide: &Nuclide, outcome: &Outcome) -> [f32; FIELDS] {
         .map(|value| value as f32)
 }
 
-/// The tops and the fields. A column takes its colour once it has converged.
+/// The tops and the fields. A nucleus that has failed has no values, and so no colour.
 pub fn picture(nuclides: &[Nuclide], outcomes: &[Outcome]) -> (Vec<f32>, Vec<Vec<f32>>) {
     let each = || nuclides.iter().zip(outcomes);
-    let shown = |field: usize, (nuclide, outcome): (&Nuclide, &Outcome)| {
-        if outcome.status() == Status::Converged { values(nuclide, outcome)[field] } else { f32::NAN }
-    };
     (
         each().flat_map(|(nuclide, outcome)| top(nuclide, outcome).extend(0.0).to_array()).collect(),
-        (0..FIELDS).map(|field| each().map(|pair| shown(field, pair)).collect()).collect(),
+        (0..FIELDS).map(|field| each().map(|(nuclide, outcome)| values(nuclide, outcome)[field]).collect()).collect(),
     )
 }
 
