@@ -55,6 +55,8 @@ fn a_switch_keeps_every_bit_of_every_simulation() {
     for name in ["dam-break", "heat", "brunel", "evrard"] {
         let mut runner = opened(gpu, Mode::Watched, Policy::Fixed(Backend::Serial), scene(name, 500));
         for &backend in backends.iter().cycle().skip(1).take(backends.len()) {
+            obey(&mut runner, Command::Step);
+            obey(&mut runner, Command::TogglePause);
             play(&mut runner);
             let (before, time) = (hash(&mut runner), runner.run().unwrap().time());
             obey(&mut runner, Command::SetPolicy(Policy::Fixed(backend)));

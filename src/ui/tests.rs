@@ -9,10 +9,10 @@ use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 
 use super::{Dialog, FrameSplit, Panels, Request, Severity, Status};
-use crate::model::{Scene, built_in_names};
+use crate::model::Scene;
 use crate::runner::{Command, Machine, Mode, Notice, Runner};
 use crate::select::{Backend, Policy, Rule, Thresholds};
-use crate::sims::SIMULATIONS;
+use crate::sims::{SIMULATIONS, built_in_scenes};
 
 /// Stands in for the window: hands the panels' commands to the runner, and keeps the paths that they ask for.
 struct Desk {
@@ -51,8 +51,7 @@ impl Desk {
 }
 
 fn harness(name: &str, pixels_per_point: f32) -> Harness<'static, Desk> {
-    let scenes: Vec<Scene> =
-        built_in_names().into_iter().map(|name| Scene::built_in(name, SIMULATIONS).unwrap()).collect();
+    let scenes = built_in_scenes().unwrap();
     let mut scene = Scene::built_in(name, SIMULATIONS).unwrap();
     scene.resize(2000).unwrap();
     scene.survey = Some([500, 2000]);
