@@ -56,7 +56,13 @@ fn list_params(scene: &Scene, json: bool) -> Result<()> {
 }
 
 fn param_as_json(spec: &ParamSpec, value: Value) -> serde_json::Value {
-    let mut param = json!({ "key": spec.key, "default": value, "unit": spec.unit, "live": spec.applies == Applies::Live, "help": spec.help });
+    let mut param = json!({
+        "key": spec.key,
+        "default": value,
+        "unit": spec.unit,
+        "live": spec.applies == Applies::Live,
+        "help": spec.help,
+    });
     match spec.kind {
         ParamKind::Real { min, max } | ParamKind::Automatic { min, max } => {
             (param["min"], param["max"]) = (min.into(), max.into())

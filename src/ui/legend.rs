@@ -39,7 +39,9 @@ pub fn paint_title(
     };
     paragraph(scene.title.clone(), 20.0, palette.text, 2.0);
     paragraph(scene.about.clone(), 13.0, palette.muted, 4.0);
-    finding.inspect(|&finding| paragraph(finding.to_owned(), 14.0, palette.text, 2.0));
+    if let Some(finding) = finding {
+        paragraph(finding.to_owned(), 14.0, palette.text, 2.0);
+    }
     warnings.iter().for_each(|warning| paragraph(theme::sentence(warning), 13.0, palette.warning, 2.0));
 }
 

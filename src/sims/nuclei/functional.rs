@@ -53,9 +53,8 @@ impl Local {
 
 /// A Fermi shape, with the kinetic density of a Fermi gas.
 pub fn first_guess(nuclide: &Nuclide) -> Densities {
-    const RADIUS: f64 = 1.12;
     const DIFFUSENESS: f64 = 0.55;
-    let edge = RADIUS * libm::cbrt(nuclide.mass_number().into());
+    let edge = nuclide.rough_radius();
     let shape: [f64; POINTS] =
         std::array::from_fn(|point| 1.0 / (1.0 + libm::exp((radius_of(point) - edge) / DIFFUSENESS)));
     let content: f64 = (0..POINTS).map(|point| volume_of(point) * shape[point]).sum();

@@ -50,6 +50,12 @@ impl Nuclide {
         self.counts[NEUTRONS] + self.counts[PROTONS]
     }
 
+    /// Where the density has fallen to about half.
+    pub fn rough_radius(&self) -> f64 {
+        const NUCLEON_RADIUS: f64 = 1.12;
+        NUCLEON_RADIUS * libm::cbrt(self.mass_number().into())
+    }
+
     /// [`KINETIC`], less the motion of the centre of mass.
     pub fn kinetic(&self) -> f64 {
         KINETIC * (1.0 - 1.0 / f64::from(self.mass_number()))

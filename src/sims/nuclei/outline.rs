@@ -41,7 +41,7 @@ fn common(nuclides: &[Nuclide], params: &Params) -> Outline {
 
 /// Next to nothing lies further out than this.
 fn outer_radius(nuclide: &Nuclide) -> f64 {
-    1.12 * f64::from(nuclide.mass_number()).cbrt() + 3.0
+    nuclide.rough_radius() + 3.0
 }
 
 pub fn of_nucleus(nuclides: &[Nuclide], params: &Params) -> Outline {

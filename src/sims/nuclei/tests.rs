@@ -10,13 +10,22 @@ use super::state::{self, Outcome, Status};
 use super::validate::{self, Rig};
 use super::{basis, cloud, columns, functional, kernels, mixing, orbitals, pairing, params, results};
 use crate::geometry::Ray;
-use crate::gpu::testing::{assert_layout, constant, gpus};
+use crate::gpu::testing::{assert_layout, constant, gpus, report_skip};
 use crate::gpu::{Gpu, Precision, Read, Traffic, tallied};
 use crate::model::{Batch, Frame, Goal, Lab, Layer, Params, Setup, Task, Value, Values};
 use crate::select::Backend;
 
 fn nuclides(counts: &[[u32; 2]]) -> Vec<Nuclide> {
     counts.iter().map(|&[protons, neutrons]| Nuclide::new(protons, neutrons)).collect()
+}
+
+/// Reports a skip where there is none.
+fn gpu_with_f64() -> Option<&'static Gpu> {
+    let gpu = gpus().first()?;
+    if !gpu.has_f64() {
+        report_skip("it needs an adapter with f64");
+    }
+    gpu.has_f64().then_some(gpu)
 }
 
 fn on_cpu(rig: &Rig) -> Vec<Outcome> {
@@ -42,10 +51,8 @@ fn a_sample_of_the_chart_converges_within_the_default_limits() {
 
 #[test]
 fn the_shaders_functions_have_fourteen_digits() {
-    match gpus().first() {
-        Some(gpu) if gpu.has_f64() => Lab::on(gpu).assert_passes(validate::functions),
-        _ => crate::gpu::testing::report_skip("it needs an adapter with f64"),
-    }
+    let Some(gpu) = gpu_with_f64() else { return };
+    Lab::on(gpu).assert_passes(validate::functions);
 }
 
 #[test]
@@ -110,7 +117,7 @@ fn trouble_is_named_and_the_rest_of_the_batch_finishes() {
 
 #[test]
 fn hybrids_and_switches_give_the_cpus_energies_at_the_same_iteration() {
-    let Some(gpu) = gpus().first().filter(|gpu| gpu.has_f64()) else { return };
+    let Some(gpu) = gpu_with_f64() else { return };
     let (lab, counts) = (Lab::on(gpu), [[8, 8], [20, 24], [28, 30]]);
     let expected = on_cpu(&Rig::new(nuclides(&counts), &[]).unwrap());
     for solver in ["resident", "hybrid", "overlapped"] {
@@ -160,8 +167,7 @@ fn resident_traffic_grows_with_neither_the_nuclei_nor_the_sweeps() {
 fn going_on_after_convergence_takes_steps_and_changes_nothing() {
     let rig = Rig::new(nuclides(&[[8, 10]]), &[]).unwrap();
     let solved = rig.solve(&Lab::CPU, Backend::Serial, Precision::Double).unwrap();
-    let on_gpu = gpus().first().filter(|gpu| gpu.has_f64());
-    let on_gpu = on_gpu.map(|gpu| rig.setup.clone().gpu_stepper(gpu, &solved, &rig.params).unwrap());
+    let on_gpu = gpu_with_f64().map(|gpu| rig.setup.clone().gpu_stepper(gpu, &solved, &rig.params).unwrap());
     for mut stepper in [rig.setup.clone().cpu_stepper(Backend::Serial, &solved, &rig.params)].into_iter().chain(on_gpu)
     {
         for (goes_on, taken) in [(false, 0), (true, 2)] {
