@@ -41,6 +41,13 @@ fn set_entry(squares: Squares, row: u32, column: u32, value: real) {
     }
 }
 
+fn synchronise(squares: Squares) {
+    workgroupBarrier();
+    if squares.side > LARGEST_NEAR_SIDE {
+        storageBarrier();
+    }
+}
+
 fn store(matrix: u32, index: u32, value: real) {
     let length = counts.x * (counts.x + 1u);
     result[2u * matrix * length + index] = f32(value);

@@ -5,9 +5,11 @@
 // The binding per nucleon at the floor, and the height of each further MeV.
 const FLOOR_BINDING: f32 = 6.5;
 const HEIGHT_PER_MEV: f32 = 9.0;
-const HEIGHTS = vec2(0.3, 40.0);
+const LOWEST: f32 = 0.3;
+const HIGHEST: f32 = 40.0;
 // The decimal logarithms of the changes between which a column rises.
-const RISE = vec2(-1.5, -7.0);
+const RISE_START: f32 = -1.5;
+const RISE_END: f32 = -7.0;
 const NAN_BITS = 0x7fc00000u;
 
 @group(0) @binding(4) var<storage, read_write> tops: array<vec4<f32>>;
@@ -17,7 +19,7 @@ const NAN_BITS = 0x7fc00000u;
 
 fn risen_share(outcome: Outcome) -> f32 {
     if outcome.status == RUNNING && outcome.iterations > 0.0 {
-        return saturate((log(f32(outcome.change)) / log(10.0) - RISE.x) / (RISE.y - RISE.x));
+        return saturate((log(f32(outcome.change)) / log(10.0) - RISE_START) / (RISE_END - RISE_START));
     }
     return f32(outcome.status == CONVERGED);
 }
@@ -33,7 +35,7 @@ fn main(thread: Thread) {
     let binding = -f32(outcome.energy) / (counts.x + counts.y);
     let risen = risen_share(outcome);
     let height = select(0.0, risen * HEIGHT_PER_MEV * (binding - FLOOR_BINDING), risen > 0.0);
-    tops[index] = vec4(counts.x, clamp(height, HEIGHTS.x, HEIGHTS.y), -counts.y, 0.0);
+    tops[index] = vec4(counts.x, clamp(height, LOWEST, HIGHEST), -counts.y, 0.0);
 
     let has_colour = outcome.iterations > 0.0 && (outcome.status == RUNNING || outcome.status == CONVERGED);
     binding_field[index] = select(NAN_BITS, bitcast<u32>(binding), has_colour);

@@ -34,6 +34,10 @@ fn set_entry(squares: Squares, row: u32, column: u32, value: real) {
     near[row * SIDE + column] = value;
 }
 
+fn synchronise(squares: Squares) {
+    workgroupBarrier();
+}
+
 fn identity(item: u32) -> real {
     return real(f32(item / SIDE == item % SIDE));
 }

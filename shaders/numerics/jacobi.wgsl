@@ -2,7 +2,8 @@
 // tournament, so that all rotations of a round are independent.
 //
 // The file that includes this one declares `JACOBI_THREADS`, `MOST_PAIRS`, and a `struct Squares` with an even `side`.
-// Its `entry` and `set_entry` reach the rows of the matrix, and after those the eigenvectors.
+// Its `entry` and `set_entry` reach the rows of the matrix, and after those the eigenvectors. Its
+// `synchronise` is the barrier for the memory that they use. The entries' squares must fit in a `real`.
 
 #include "numerics/real.wgsl"
 
@@ -15,11 +16,6 @@ var<workgroup> largest_bits: atomic<u32>;
 var<workgroup> sweeps_with_rotations: atomic<u32>;
 var<workgroup> goes_on: bool;
 
-fn synchronise() {
-    workgroupBarrier();
-    storageBarrier();
-}
-
 // In Rutishauser's form, which loses nothing to a small angle.
 fn rotated(values: vec2<real>, rotation: vec2<real>) -> vec2<real> {
     return values + rotation.x * vec2(-values.y - rotation.y * values.x, values.x - rotation.y * values.y);
@@ -31,11 +27,13 @@ fn choose_rotation(squares: Squares, round: u32, index: u32, sweep: u32) {
     let coupling = entry(squares, pair.x, pair.y);
     var rotation = vec2<real>();
     if abs(coupling) > EPSILON * real(bitcast<f32>(atomicLoad(&largest_bits))) {
-        let cotangent = (entry(squares, pair.y, pair.y) - entry(squares, pair.x, pair.x)) / (2.0 * coupling);
-        let root = sqrt(1.0 + cotangent * cotangent);
-        let tangent = 1.0 / (cotangent + select(root, -root, cotangent < 0.0));
-        let secant = sqrt(1.0 + tangent * tangent);
-        rotation = vec2(tangent / secant, tangent / (1.0 + secant));
+        // From the cosine of twice the angle, which takes the fewest roots and divisions.
+        let half_gap = 0.5 * (entry(squares, pair.y, pair.y) - entry(squares, pair.x, pair.x));
+        let scale = 0.5 * inverseSqrt(half_gap * half_gap + coupling * coupling);
+        let squared_cosine = 0.5 + abs(half_gap) * scale;
+        let secant = inverseSqrt(squared_cosine);
+        let sine = select(coupling, -coupling, half_gap < 0.0) * scale * secant;
+        rotation = vec2(sine, sine / (1.0 + squared_cosine * secant));
         atomicStore(&sweeps_with_rotations, sweep + 1u);
     }
     pairs[index] = pair;
@@ -72,21 +70,21 @@ fn rotate_blocks(squares: Squares, down: u32, across: u32) {
 // Every thread calls this once, with both squares set. It leaves the eigenvalues on the diagonal, in no order.
 fn diagonalise(squares: Squares, lane: u32) {
     let half = squares.side / 2u;
-    synchronise();
+    synchronise(squares);
     for (var item = lane; item < squares.side * squares.side; item += JACOBI_THREADS) {
         atomicMax(&largest_bits, bitcast<u32>(f32(abs(entry(squares, 0u, item)))));
     }
-    synchronise();
+    synchronise(squares);
     for (var sweep = 0u; sweep < MOST_SWEEPS; sweep++) {
         for (var round = 0u; round + 1u < squares.side; round++) {
             if lane < half {
                 choose_rotation(squares, round, lane, sweep);
             }
-            synchronise();
+            synchronise(squares);
             for (var item = lane; item < half * half; item += JACOBI_THREADS) {
                 rotate_blocks(squares, item / half, item % half);
             }
-            synchronise();
+            synchronise(squares);
         }
         if lane == 0u {
             goes_on = atomicLoad(&sweeps_with_rotations) > sweep;

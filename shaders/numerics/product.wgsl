@@ -13,6 +13,11 @@ const THREADS = 256u;
 var<workgroup> left_slabs: array<vec4<f32>, 2u * THREADS>;
 var<workgroup> right_slabs: array<vec4<f32>, 2u * THREADS>;
 
+var<private> upper_left: mat4x4<f32>;
+var<private> upper_right: mat4x4<f32>;
+var<private> lower_left: mat4x4<f32>;
+var<private> lower_right: mat4x4<f32>;
+
 // One four of each factor.
 fn fetch(matrix: u32, depth: u32, row: u32, column: u32) -> mat2x4<f32> {
     var fours = mat2x4<f32>();
@@ -27,6 +32,25 @@ fn fetch(matrix: u32, depth: u32, row: u32, column: u32) -> mat2x4<f32> {
     return fours;
 }
 
+fn add_line(at: vec2<u32>) {
+    let upper = left_slabs[at.y];
+    let lower = left_slabs[at.y + HALF_TILE];
+    let first = right_slabs[at.x];
+    let second = right_slabs[at.x + HALF_TILE];
+    upper_left += outer(upper, first);
+    upper_right += outer(upper, second);
+    lower_left += outer(lower, first);
+    lower_right += outer(lower, second);
+}
+
+// Written out, since a loop takes a fifth longer on NVIDIA's driver.
+fn add_half_slab(at: vec2<u32>) {
+    add_line(at);
+    add_line(at + TILE);
+    add_line(at + 2u * TILE);
+    add_line(at + 3u * TILE);
+}
+
 @compute @workgroup_size(THREADS)
 fn main(thread: Thread) {
     let tiles = (vec2(shape.columns, shape.rows) + TILE - 1u) / TILE;
@@ -36,10 +60,6 @@ fn main(thread: Thread) {
     // A patch of 8 by 4 threads reads the fewest different words.
     let own = vec2(thread.lane % 8u + 8u * (thread.lane / 32u % 2u), thread.lane / 8u % 4u + 4u * (thread.lane / 64u));
 
-    var upper_left = mat4x4<f32>();
-    var upper_right = mat4x4<f32>();
-    var lower_left = mat4x4<f32>();
-    var lower_right = mat4x4<f32>();
     var fours = fetch(matrix, thread.lane / TILE, fetched_at.y, fetched_at.x);
     for (var depth = 0u; depth < shape.depth; depth += SLAB_DEPTH) {
         let slab = depth / SLAB_DEPTH % 2u * THREADS;
@@ -47,17 +67,8 @@ fn main(thread: Thread) {
         right_slabs[slab + thread.lane] = fours[1];
         workgroupBarrier();
         fours = fetch(matrix, depth + SLAB_DEPTH + thread.lane / TILE, fetched_at.y, fetched_at.x);
-        for (var line = 0u; line < SLAB_DEPTH; line++) {
-            let at = slab + line * TILE + own;
-            let upper = left_slabs[at.y];
-            let lower = left_slabs[at.y + HALF_TILE];
-            let first = right_slabs[at.x];
-            let second = right_slabs[at.x + HALF_TILE];
-            upper_left += outer(upper, first);
-            upper_right += outer(upper, second);
-            lower_left += outer(lower, first);
-            lower_right += outer(lower, second);
-        }
+        add_half_slab(slab + own);
+        add_half_slab(slab + own + THREADS / 2u);
     }
     let at = corner + own;
     store(matrix, at.y, at.x, upper_left);

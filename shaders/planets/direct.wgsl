@@ -1,11 +1,11 @@
 // Gravity from one slice of the particles on all of them, through tiles in workgroup memory.
-// A thread works for two particles, so that each load of a source serves two pairs.
+// A thread works for four particles, so that each load of a source serves four pairs.
 // Trusted: the loops are bounded by the slice, and every index is clamped to the count or checked against it.
 
 #include "planets/attraction.wgsl"
 #include "planets/pass.wgsl"
 
-const TARGETS_PER_THREAD = 2u;
+const TARGETS_PER_THREAD = 4u;
 // Fills the last tile. A source this far away adds nothing that `f32` can hold.
 const NOWHERE = vec4(1e18);
 
@@ -15,6 +15,19 @@ const NOWHERE = vec4(1e18);
 @group(0) @binding(4) var<storage, read_write> pulls: array<vec4<f32>>;
 
 var<workgroup> tile: array<vec4<f32>, GROUP_SIZE>;
+
+fn place_of(index: u32) -> vec3<f32> {
+    return places[min(index, constants.count - 1u)].xyz;
+}
+
+fn attractions(source: vec3<f32>, targets: mat4x3<f32>) -> mat4x4<f32> {
+    return mat4x4(
+        attraction(source - targets[0]),
+        attraction(source - targets[1]),
+        attraction(source - targets[2]),
+        attraction(source - targets[3]),
+    );
+}
 
 fn store(index: u32, pull: vec4<f32>) {
     if index < constants.count {
@@ -27,23 +40,21 @@ fn main(thread: Thread) {
     if clock.dt == 0.0 {
         return;
     }
-    let last = constants.count - 1u;
     let index = TARGETS_PER_THREAD * item_index(thread);
-    let first_position = places[min(index, last)].xyz;
-    let second_position = places[min(index + 1u, last)].xyz;
-    var first_pull = vec4(0.0);
-    var second_pull = vec4(0.0);
+    let targets = mat4x3(place_of(index), place_of(index + 1u), place_of(index + 2u), place_of(index + 3u));
+    var sums = mat4x4<f32>();
     for (var start = slice.x; start < min(slice.y, constants.count); start += GROUP_SIZE) {
         let loaded = start + thread.lane;
-        tile[thread.lane] = select(NOWHERE, places[min(loaded, last)], loaded <= last);
+        tile[thread.lane] = select(NOWHERE, vec4(place_of(loaded), 0.0), loaded < constants.count);
         workgroupBarrier();
-        for (var source = 0u; source < GROUP_SIZE; source++) {
-            let position = tile[source].xyz;
-            first_pull += attraction(position - first_position);
-            second_pull += attraction(position - second_position);
+        for (var source = 0u; source < GROUP_SIZE; source += 2u) {
+            sums += attractions(tile[source].xyz, targets);
+            sums += attractions(tile[source + 1u].xyz, targets);
         }
         workgroupBarrier();
     }
-    store(index, first_pull);
-    store(index + 1u, second_pull);
+    store(index, sums[0]);
+    store(index + 1u, sums[1]);
+    store(index + 2u, sums[2]);
+    store(index + 3u, sums[3]);
 }

@@ -4,6 +4,7 @@
 #include "planets/walk.wgsl"
 
 const OPENING: f32 = 0.7;
+const LOOSE: f32 = 6.0;
 
 @group(0) @binding(4) var<storage, read_write> pulls: array<vec4<f32>>;
 
@@ -22,6 +23,23 @@ fn attraction_of_node(node: u32, offset: vec3<f32>) -> vec4<f32> {
     return inverse * vec4(square * (radial * offset - 3.0 * square * turned), -depth);
 }
 
+// Four at a time, so that their loads overlap.
+fn attraction_of_leaf(leaf: u32, position: vec3<f32>) -> vec4<f32> {
+    let sources = particles_of(leaf);
+    var pull = vec4(0.0);
+    var source = sources.x;
+    for (; source + 4u <= sources.y; source += 4u) {
+        pull += attraction(places[source].xyz - position);
+        pull += attraction(places[source + 1u].xyz - position);
+        pull += attraction(places[source + 2u].xyz - position);
+        pull += attraction(places[source + 3u].xyz - position);
+    }
+    for (; source < sources.y; source++) {
+        pull += attraction(places[source].xyz - position);
+    }
+    return pull;
+}
+
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
     let index = item_index(thread);
@@ -29,7 +47,7 @@ fn main(thread: Thread) {
         return;
     }
     let position = places[index].xyz;
-    let team = team_of(index);
+    let team = team_of(index, LOOSE);
     var pull = vec4(0.0);
     var node = 0u;
     while is_in_tree(node) {
@@ -42,10 +60,7 @@ fn main(thread: Thread) {
             node = BRANCHES * node + 1u;
             continue;
         } else {
-            let sources = particles_of(node);
-            for (var source = sources.x; source < sources.y; source++) {
-                pull += attraction(places[source].xyz - position);
-            }
+            pull += attraction_of_leaf(node, position);
         }
         node = after(node);
     }

@@ -1,12 +1,11 @@
 // Walking the tree with no stack. The threads of a team ask the same questions, so they take the same way and read
 // the same memory, with no barrier and no subgroup feature.
 // Trusted: a walk only moves forwards through the nodes, whose numbers follow from the count whatever the positions
-// are; the sort permutes valid numbers; and the host checks each particle's layer.
+// are; the sort permutes valid numbers; `places` holds whole leaves; and the host checks each particle's layer.
 
 #include "planets/node.wgsl"
 
 const TEAM_SIZE = 2u * LEAF_SIZE;
-const LOOSE: f32 = 6.0;
 // Where a walk has left the tree.
 const END = 0xffffffffu;
 
@@ -20,13 +19,13 @@ struct Team {
     reach: f32,
 }
 
-// The particle's team, or the particle alone if that is loose.
-fn team_of(index: u32) -> Team {
+// The particle's team, or the particle alone if that is wider than `loose` times its least reach.
+fn team_of(index: u32, loose: f32) -> Team {
     let leaf = constants.first_leaf + index / TEAM_SIZE * (TEAM_SIZE / LEAF_SIZE);
     let first = nodes[leaf];
     let second = nodes[leaf + u32(nodes[leaf + 1u].count > 0.0)];
     let team = Team(min(first.low, second.low), max(first.high, second.high), max(first.reach, second.reach));
-    if distance(team.low, team.high) <= LOOSE * min(first.least_reach, second.least_reach) {
+    if distance(team.low, team.high) <= loose * min(first.least_reach, second.least_reach) {
         return team;
     }
     return Team(places[index].xyz, places[index].xyz, places[index].w);

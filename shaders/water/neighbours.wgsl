@@ -30,18 +30,28 @@ struct Pair {
     separation: f32,
 }
 
+// Zero for a particle that is out of reach.
+fn weighted_term(own: Image, is_boundary: bool, index: u32) -> vec3<f32> {
+    let other = places[index];
+    let offset = own.position - other.xyz;
+    let distance_squared = dot(offset, offset);
+    let pair = Pair(other, offset, distance_squared, dot(own.velocity - velocity_of(motions[index]), offset));
+    let nearness = saturate(1.0 - sqrt(distance_squared) * constants.inverse_support);
+    return nearness * nearness * nearness * term(own, pair, is_boundary);
+}
+
+// Four at a time and with no branch, so that their loads overlap. A small tank has too few threads to hide them.
 fn sum_run(own: Image, is_boundary: bool, start: u32, end: u32) -> vec3<f32> {
-    let reach_squared = 4.0 * constants.smoothing_length * constants.smoothing_length;
     var sum = vec3(0.0);
-    for (var index = start; index < end; index++) {
-        let other = places[index];
-        let offset = own.position - other.xyz;
-        let distance_squared = dot(offset, offset);
-        if distance_squared < reach_squared {
-            let pair = Pair(other, offset, distance_squared, dot(own.velocity - velocity_of(motions[index]), offset));
-            let nearness = 1.0 - sqrt(distance_squared) * constants.inverse_support;
-            sum += nearness * nearness * nearness * term(own, pair, is_boundary);
-        }
+    var index = start;
+    for (; index + 4u <= end; index += 4u) {
+        sum += weighted_term(own, is_boundary, index);
+        sum += weighted_term(own, is_boundary, index + 1u);
+        sum += weighted_term(own, is_boundary, index + 2u);
+        sum += weighted_term(own, is_boundary, index + 3u);
+    }
+    for (; index < end; index++) {
+        sum += weighted_term(own, is_boundary, index);
     }
     return sum;
 }

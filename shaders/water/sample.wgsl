@@ -1,13 +1,15 @@
 // Sampling, second pass, in one workgroup: finishes the sums, finds the front, and clears the tallies.
+// Trusted: the loops and the indices are bounded by the sizes of the arrays.
 
 #include "common/reduce.wgsl"
 #include "water/pass.wgsl"
 
 const SAMPLE_SLOTS = 64u;
-const BINS_PER_THREAD = FRONT_BINS / GROUP_SIZE;
+// The histogram is read in fours.
+const FOURS_PER_THREAD = FRONT_BINS / 4u / GROUP_SIZE;
 
 struct Tallies {
-    histogram: array<u32, FRONT_BINS>,
+    histogram: array<vec4<u32>, FRONT_BINS / 4u>,
     probes: array<vec2<i32>, MOST_PROBES>,
 }
 
@@ -32,10 +34,10 @@ var<workgroup> thread_counts: array<u32, GROUP_SIZE>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
-    let first_bin = thread.lane * BINS_PER_THREAD;
+    let first = thread.lane * FOURS_PER_THREAD;
     var count = 0u;
-    for (var bin = first_bin; bin < first_bin + BINS_PER_THREAD; bin++) {
-        count += tallies.histogram[bin];
+    for (var four = first; four < first + FOURS_PER_THREAD; four++) {
+        count += dot(tallies.histogram[four], vec4(1u));
     }
     thread_counts[thread.lane] = count;
     workgroupBarrier();
@@ -46,11 +48,14 @@ fn main(thread: Thread) {
         beyond += thread_counts[lane];
     }
     var own = vec4(0.0);
-    for (var end = first_bin + BINS_PER_THREAD; end > first_bin; end--) {
-        beyond += tallies.histogram[end - 1u];
-        tallies.histogram[end - 1u] = 0u;
-        if beyond >= constants.front_rank {
-            own.w = max(own.w, f32(end - 1u));
+    for (var end = first + FOURS_PER_THREAD; end > first; end--) {
+        let bins = tallies.histogram[end - 1u];
+        tallies.histogram[end - 1u] = vec4(0u);
+        for (var left = 4u; left > 0u; left--) {
+            beyond += bins[left - 1u];
+            if beyond >= constants.front_rank {
+                own.w = max(own.w, f32(4u * (end - 1u) + left - 1u));
+            }
         }
     }
 

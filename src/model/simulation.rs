@@ -101,6 +101,29 @@ pub struct SimulationInfo {
     pub cases: &'static [Case],
 }
 
+impl SimulationInfo {
+    /// Has no parameters, tools, input or events. A simulation states only what it adds to this.
+    pub const BLANK: Self = Self {
+        name: "",
+        family: "",
+        items: "",
+        item: "",
+        params: &[],
+        tools: &[],
+        input_extensions: &[],
+        input_role: "",
+        input_sets_size: false,
+        input_params: &[],
+        event_file: None,
+        smallest_size: 1,
+        default_size: 0,
+        default_end: 0.0,
+        default_pace: 0.0,
+        comparison_steps: 0,
+        cases: &[],
+    };
+}
+
 /// Physics: turns a scene into something that can be stepped.
 pub trait Simulation: Sync {
     fn info(&self) -> &SimulationInfo;

@@ -31,23 +31,19 @@ use crate::model::SimulationInfo;
 
 /// What the six have in common.
 const INFO: SimulationInfo = SimulationInfo {
-    name: "",
     family: "Fields",
     items: "vertices",
     item: "Vertex",
-    params: &[],
-    tools: &[],
     input_extensions: crate::formats::model::EXTENSIONS,
     input_role: "as a surface or a point cloud",
     input_sets_size: true,
     input_params: &params::LOADING,
-    event_file: None,
     smallest_size: 12,
     default_size: 20_000,
     default_end: 10.0,
     default_pace: 1.0,
     comparison_steps: 100,
-    cases: &[],
+    ..SimulationInfo::BLANK
 };
 
 /// Declares a simulation by its info, its peak bytes for each vertex of a scene, and the function that builds it.

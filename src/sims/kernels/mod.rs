@@ -51,23 +51,14 @@ const DATA: ParamSpec = ParamSpec::choice(
 
 /// What the three have in common.
 const KERNEL: SimulationInfo = SimulationInfo {
-    name: "",
     family: "Kernels",
     items: "elements",
     item: "Sample",
-    params: &[],
-    tools: &[],
-    input_extensions: &[],
-    input_role: "",
-    input_sets_size: false,
-    input_params: &[],
-    event_file: None,
-    smallest_size: 1,
     default_size: 1 << 20,
     default_end: 20.0,
     default_pace: 60.0,
     comparison_steps: 10,
-    cases: &[],
+    ..SimulationInfo::BLANK
 };
 
 pub struct KernelScene {

@@ -15,9 +15,11 @@ pub const FIELDS: usize = 2;
 /// The binding per nucleon at the floor, and the height of each further MeV.
 pub const FLOOR_BINDING: f32 = 6.5;
 pub const HEIGHT_PER_MEV: f32 = 9.0;
-const HEIGHTS: [f32; 2] = [0.3, 40.0];
+pub const LOWEST: f32 = 0.3;
+pub const HIGHEST: f32 = 40.0;
 /// The decimal logarithms of the changes between which a column rises.
-const RISE: [f32; 2] = [-1.5, -7.0];
+pub const RISE_START: f32 = -1.5;
+pub const RISE_END: f32 = -7.0;
 const HALF_WIDTH: f32 = 0.88;
 /// The neutrons and protons that the floor spans, and the height that the view allows for.
 const EXTENT: Vec3 = Vec3::new(166.0, 21.0, 116.0);
@@ -33,11 +35,11 @@ pub fn bounds() -> Bounds {
 /// The middle of a column's top.
 pub fn top(nuclide: &Nuclide, outcome: &Outcome) -> Vec3 {
     let risen = match outcome.status() {
-        Status::Running => (((outcome.change as f32).log10() - RISE[0]) / (RISE[1] - RISE[0])).clamp(0.0, 1.0),
+        Status::Running => (((outcome.change as f32).log10() - RISE_START) / (RISE_END - RISE_START)).clamp(0.0, 1.0),
         _ => 1.0,
     };
     let height = risen * HEIGHT_PER_MEV * (values(nuclide, outcome)[0] - FLOOR_BINDING);
-    let height = if height.is_nan() { HEIGHTS[0] } else { height.clamp(HEIGHTS[0], HEIGHTS[1]) };
+    let height = if height.is_nan() { LOWEST } else { height.clamp(LOWEST, HIGHEST) };
     foot(nuclide).with_y(height)
 }
 

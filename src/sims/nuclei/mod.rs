@@ -43,18 +43,12 @@ const ONE: SimulationInfo = SimulationInfo {
     items: "copies",
     item: "Sample",
     params: &params::NUCLEUS,
-    tools: &[],
-    input_extensions: &[],
-    input_role: "",
-    input_sets_size: false,
-    input_params: &[],
-    event_file: None,
-    smallest_size: 1,
     default_size: 1,
     default_end: state::MOST_ITERATIONS as f64,
     default_pace: 4.0,
     comparison_steps: 6,
     cases: &[Case::new("nucleus", validate::nucleus)],
+    ..SimulationInfo::BLANK
 };
 
 pub static NUCLEUS: Nuclei = Nuclei { is_chart: false, info: ONE };

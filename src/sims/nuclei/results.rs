@@ -66,13 +66,26 @@ fn unbound_reason(outcome: &Outcome) -> Option<String> {
     }
 }
 
-fn status_word(outcome: &Outcome) -> &'static str {
-    match outcome.status() {
-        Status::Running => "running",
-        Status::Converged if unbound_reason(outcome).is_some() => "unbound",
-        Status::Converged => "converged",
-        Status::Stalled => "stalled",
-        Status::Diverged => "diverged",
+/// A status as the user is told it.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Standing {
+    Running,
+    Converged,
+    Unbound,
+    Stalled,
+    Diverged,
+}
+
+impl Standing {
+    fn of(outcome: &Outcome) -> Self {
+        match outcome.status() {
+            Status::Running => Self::Running,
+            Status::Converged if unbound_reason(outcome).is_some() => Self::Unbound,
+            Status::Converged => Self::Converged,
+            Status::Stalled => Self::Stalled,
+            Status::Diverged => Self::Diverged,
+        }
     }
 }
 
@@ -82,7 +95,7 @@ struct Row<'a> {
     z: u32,
     n: u32,
     nucleus: &'a str,
-    status: &'static str,
+    status: Standing,
     iterations: u32,
     binding_mev: Option<f64>,
     measured_mev: Option<f64>,
@@ -102,7 +115,7 @@ impl<'a> Row<'a> {
             z: nuclide.counts[PROTONS],
             n: nuclide.counts[NEUTRONS],
             nucleus: &nuclide.name,
-            status: status_word(outcome),
+            status: Standing::of(outcome),
             iterations: outcome.iterations as u32,
             binding_mev: found(outcome.binding()),
             measured_mev: nuclide.measured.is_finite().then_some(nuclide.measured),
@@ -155,15 +168,15 @@ fn tally(roster: &Roster, outcomes: &[Outcome]) -> (usize, f64) {
 
 pub fn metrics(roster: &Roster, state: &State) -> Metrics {
     let outcomes = state::outcomes(state);
-    let count = |word: &str| outcomes.iter().filter(|outcome| status_word(outcome) == word).count();
+    let count = |standing| outcomes.iter().filter(|outcome| Standing::of(outcome) == standing).count();
     let (converged, rms) = tally(roster, &outcomes);
     let figures = match roster.cloud() {
         Some(_) => json!(Row::new(&roster.nuclides[0], &outcomes[0])),
         None => json!({
             "nuclei": outcomes.len(),
             "converged": converged,
-            "unbound": count("unbound"),
-            "failed": count("stalled") + count("diverged"),
+            "unbound": count(Standing::Unbound),
+            "failed": count(Standing::Stalled) + count(Standing::Diverged),
             "iterations": outcomes.iter().map(|outcome| outcome.iterations as u32).max(),
             "rms_difference_mev": rms,
         }),
@@ -209,12 +222,12 @@ pub fn verdict(roster: &Roster, state: &State) -> Verdict {
 
 /// One for each kind of trouble, which names its first nucleus.
 fn warnings(nuclides: &[Nuclide], outcomes: &[Outcome]) -> Vec<String> {
-    let warning = |word: &str| {
-        let mut troubled = nuclides.iter().zip(outcomes).filter(|(_, outcome)| status_word(outcome) == word);
+    let warning = |standing| {
+        let mut troubled = nuclides.iter().zip(outcomes).filter(|(_, outcome)| Standing::of(outcome) == standing);
         let (first, outcome) = troubled.next()?;
-        let trouble = match outcome.status() {
-            Status::Stalled => format!("did not converge in {MOST_ITERATIONS} iterations, and may be unbound"),
-            Status::Diverged => "diverged: with these Skyrme parameters its density collapses".to_owned(),
+        let trouble = match standing {
+            Standing::Stalled => format!("did not converge in {MOST_ITERATIONS} iterations, and may be unbound"),
+            Standing::Diverged => "diverged: with these Skyrme parameters its density collapses".to_owned(),
             _ => format!("is unbound: {}", unbound_reason(outcome)?),
         };
         let others = Some(troubled.count()).filter(|&others| others > 0);
@@ -224,5 +237,5 @@ fn warnings(nuclides: &[Nuclide], outcomes: &[Outcome]) -> Vec<String> {
             others.map_or(String::new(), |others| format!(" ({others} more like it)"))
         ))
     };
-    ["diverged", "stalled", "unbound"].into_iter().filter_map(warning).collect()
+    [Standing::Diverged, Standing::Stalled, Standing::Unbound].into_iter().filter_map(warning).collect()
 }

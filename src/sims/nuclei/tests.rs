@@ -253,6 +253,10 @@ fn the_shaders_share_the_hosts_layouts_and_constants() {
         ("cloud", "THINNEST", cloud::THINNEST.into()),
         ("columns", "FLOOR_BINDING", columns::FLOOR_BINDING.into()),
         ("columns", "HEIGHT_PER_MEV", columns::HEIGHT_PER_MEV.into()),
+        ("columns", "LOWEST", columns::LOWEST.into()),
+        ("columns", "HIGHEST", columns::HIGHEST.into()),
+        ("columns", "RISE_START", columns::RISE_START.into()),
+        ("columns", "RISE_END", columns::RISE_END.into()),
     ];
     for (file, name, value) in shared {
         assert_eq!(constant(&format!("nuclei/{file}.wgsl"), name), value, "{name}");

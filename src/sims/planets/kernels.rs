@@ -20,7 +20,7 @@ use crate::model::State;
 /// The samples of so many steps are kept on the device.
 pub const SAMPLE_SLOTS: usize = 64;
 /// A thread of direct summation works for so many particles.
-pub const TARGETS_PER_THREAD: usize = 2;
+pub const TARGETS_PER_THREAD: usize = 4;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -82,7 +82,8 @@ pub struct Kernels {
 impl Kernels {
     pub fn new(gpu: &Gpu, constants: &Constants, method: Method, buffers: &Buffers) -> Result<Self> {
         let (capacity, particles) = (constants.capacity as usize, &buffers.particles);
-        let [places, motions, pulls] = &["places", "motions", "pulls"].map(|label| gpu.zeroed::<Vec4>(label, capacity));
+        let places = &gpu.zeroed::<Vec4>("places", capacity.next_multiple_of(tree::LEAF_SIZE));
+        let [motions, pulls] = &["motions", "pulls"].map(|label| gpu.zeroed::<Vec4>(label, capacity));
         let (order, matter) = (&gpu.zeroed::<UVec3>("order", capacity), &gpu.zeroed::<Matter>("matter", capacity));
         let nodes = &gpu.zeroed::<Node>("nodes", tree::node_count(capacity));
         let partial_sums = &gpu.zeroed::<Sums>("partial sums", capacity.div_ceil(GROUP_SIZE));

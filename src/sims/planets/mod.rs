@@ -39,23 +39,17 @@ pub struct Bodies {
 }
 
 const GAS: SimulationInfo = SimulationInfo {
-    name: "",
     family: "Planets",
     items: "particles",
     item: "Particle",
     params: &params::GAS,
     tools: &tools::FOR_GAS,
-    input_extensions: &[],
-    input_role: "",
-    input_sets_size: false,
-    input_params: &[],
-    event_file: None,
     smallest_size: 200,
     default_size: 20_000,
     default_end: 10.0,
     default_pace: 0.5,
     comparison_steps: 20,
-    cases: &[],
+    ..SimulationInfo::BLANK
 };
 const ROCK: SimulationInfo =
     SimulationInfo { tools: &tools::FOR_ROCK, default_end: 86_400.0, default_pace: 1000.0, ..GAS };

@@ -37,9 +37,6 @@ static INFO: SimulationInfo = SimulationInfo {
     tools: &paddle::TOOLS,
     input_extensions: crate::formats::model::MESH_EXTENSIONS,
     input_role: "as an obstacle in the water",
-    input_sets_size: false,
-    input_params: &[],
-    event_file: None,
     smallest_size: 100,
     default_size: 16_000,
     default_end: 2.0,
@@ -52,6 +49,7 @@ static INFO: SimulationInfo = SimulationInfo {
         Case::new("kleefsman", kleefsman::validate),
         Case { name: "obstacle", run: validate::obstacle, takes_input: true },
     ],
+    ..SimulationInfo::BLANK
 };
 
 impl Simulation for Water {

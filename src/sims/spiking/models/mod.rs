@@ -34,23 +34,16 @@ use crate::model::{Scene, Setup, Simulation, SimulationInfo, Task};
 
 /// What the models have in common.
 const NETWORK: SimulationInfo = SimulationInfo {
-    name: "",
     family: "Networks",
     items: "neurons",
     item: "Neuron",
-    params: &[],
     tools: &[STIMULATE, SILENCE, PICK],
-    input_extensions: &[],
-    input_role: "",
-    input_sets_size: false,
-    input_params: &[],
     event_file: Some(("spikes.csv", "neuron")),
     smallest_size: 10,
-    default_size: 0,
     default_end: 1.2,
     default_pace: 0.02,
     comparison_steps: 2000,
-    cases: &[],
+    ..SimulationInfo::BLANK
 };
 
 /// The host memory of a network. `ring_depth` is the longest delay in steps, times the currents.
