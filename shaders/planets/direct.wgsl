@@ -47,9 +47,11 @@ fn main(thread: Thread) {
         let loaded = start + thread.lane;
         tile[thread.lane] = select(NOWHERE, vec4(place_of(loaded), 0.0), loaded < constants.count);
         workgroupBarrier();
-        for (var source = 0u; source < GROUP_SIZE; source += 2u) {
+        for (var source = 0u; source < GROUP_SIZE; source += 4u) {
             sums += attractions(tile[source].xyz, targets);
             sums += attractions(tile[source + 1u].xyz, targets);
+            sums += attractions(tile[source + 2u].xyz, targets);
+            sums += attractions(tile[source + 3u].xyz, targets);
         }
         workgroupBarrier();
     }

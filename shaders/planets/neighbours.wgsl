@@ -7,7 +7,7 @@
 
 const TINY: f32 = 1e-20;
 // Stricter than for gravity. Teams do not change who the neighbours are, and one wide team holds up the whole pass.
-const LOOSE_FOR_NEIGHBOURS: f32 = 3.0;
+const LOOSE_FOR_NEIGHBOURS: f32 = 4.0;
 
 @group(0) @binding(4) var<storage, read> motions: array<vec4<f32>>;
 @group(0) @binding(5) var<storage, read> order: array<Entry>;

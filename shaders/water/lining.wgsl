@@ -1,45 +1,47 @@
 // Gives each of the obstacles' fixed particles the compression that the water round it would have at its place.
+// They are too few to fill a large device, so a team shares out the rows of cells round each.
 // Trusted: its loops and indices are those of `water/neighbours.wgsl`.
 
 #include "water/pass.wgsl"
 
+const TEAM_SIZE = 16u;
+
 @group(0) @binding(2) var<storage, read> starts: array<u32>;
 @group(0) @binding(3) var<storage, read_write> places: array<vec4<f32>>;
 
-fn share_of(index: u32, position: vec3<f32>) -> vec2<f32> {
-    return weighted_compression(places[index], position - places[index].xyz);
-}
+var<workgroup> shares: array<vec2<f32>, GROUP_SIZE>;
 
-// Four at a time, so that their loads overlap.
-fn sum_run(position: vec3<f32>, start: u32, end: u32) -> vec2<f32> {
+fn share_of(member: u32, position: vec3<f32>) -> vec2<f32> {
+    let grid = constants.grid;
+    let first = cell_coordinates(grid, position - grid.radius);
+    let counts = cell_coordinates(grid, position + grid.radius) - first + 1u;
     var sums = vec2(0.0);
-    var index = start;
-    for (; index + 4u <= end; index += 4u) {
-        sums += share_of(index, position) + share_of(index + 1u, position);
-        sums += share_of(index + 2u, position) + share_of(index + 3u, position);
-    }
-    for (; index < end; index++) {
-        sums += share_of(index, position);
+    for (var row = member; row < counts.y * counts.z; row += TEAM_SIZE) {
+        let cells = run_near(grid, position, first.y + row / counts.z, first.z + row % counts.z);
+        let end = min(starts[cells.y], starts[cells.x] + LONGEST_RUN);
+        for (var index = starts[cells.x]; index < end; index++) {
+            let other = places[index];
+            sums += weighted_compression(other, position - other.xyz);
+        }
     }
     return sums;
 }
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
-    if item_index(thread) >= constants.fixed_count || clock.running == 0u {
-        return;
+    let fixed = item_index(thread) / TEAM_SIZE;
+    let member = thread.lane % TEAM_SIZE;
+    let own = constants.count + fixed;
+    let has_work = fixed < constants.fixed_count && clock.running != 0u;
+    if has_work {
+        shares[thread.lane] = share_of(member, places[own].xyz);
     }
-    let own = constants.count + item_index(thread);
-    let position = places[own].xyz;
-    let grid = constants.grid;
-    let first = cell_coordinates(grid, position - grid.radius);
-    let last = cell_coordinates(grid, position + grid.radius);
-    var sums = vec2(0.0);
-    for (var y = first.y; y <= last.y; y++) {
-        for (var z = first.z; z <= last.z; z++) {
-            let cells = run_near(grid, position, y, z);
-            sums += sum_run(position, starts[cells.x], min(starts[cells.y], starts[cells.x] + LONGEST_RUN));
+    workgroupBarrier();
+    if has_work && member == 0u {
+        var sums = vec2(0.0);
+        for (var lane = thread.lane; lane < thread.lane + TEAM_SIZE; lane++) {
+            sums += shares[lane];
         }
+        places[own].w = select(0.0, sums.y / sums.x, sums.x > 0.0);
     }
-    places[own] = vec4(position, select(0.0, sums.y / sums.x, sums.x > 0.0));
 }

@@ -21,6 +21,8 @@ pub const SAMPLE_SLOTS: usize = 64;
 /// The most workgroups that share the measuring.
 const MEASURE_GROUPS: usize = 1024;
 const PARTICLES_PER_MEASURE_GROUP: usize = 512;
+/// The threads that work for each fixed particle.
+const LINING_TEAM_SIZE: usize = 16;
 
 /// The device's record of time. 64-bit counts are split into their low and high words.
 #[repr(C)]
@@ -202,7 +204,7 @@ impl Kernels {
         work.each(&self.place, self.particles);
         work.each(&self.reorder, self.particles);
         if self.fixed_particles > 0 {
-            work.each(&self.lining, self.fixed_particles);
+            work.each(&self.lining, LINING_TEAM_SIZE * self.fixed_particles);
         }
         work.each(&self.force, self.particles);
         work.each(&self.density, self.particles);
@@ -271,6 +273,7 @@ mod tests {
             ("water/tick.wgsl", "TICKS_PER_SECOND", TICKS_PER_SECOND as f32),
             ("water/fields.wgsl", "REST_DENSITY", REST_DENSITY),
             ("water/density.wgsl", "LEAST_CLEARANCE", LEAST_CLEARANCE),
+            ("water/lining.wgsl", "TEAM_SIZE", LINING_TEAM_SIZE as f32),
             ("water/pass.wgsl", "WEIGHT_SCALE", WEIGHT_SCALE),
             ("water/measure.wgsl", "PROBE_UNIT", PROBE_UNIT),
             ("water/types.wgsl", "FRONT_BINS", FRONT_BINS as f32),
