@@ -40,7 +40,7 @@ impl Scene {
     pub fn build(self) -> Result<Simulation, Error> {
         let machine = Machine::new(Gpu::headless(None), None).map_err(Error)?;
         let profile = ProfileFile::of(machine.hardware()).and_then(|mut file| file.load()).unwrap_or_default();
-        let mode = Mode::Unwatched { goal: Goal::steps(0), all_events: false };
+        let mode = Mode::until(Goal::steps(0));
         let mut runner = Runner::new(machine, mode, Policy::Fixed(Backend::Serial), self.0.thresholds);
         runner.profile = profile;
         let mut simulation = Simulation { device: Device(runner.machine.gpu.clone().ok()), runner };
@@ -92,9 +92,9 @@ impl Simulation {
     pub fn step(&mut self, backend: Backend, steps: u64) -> Result<(), Error> {
         self.obey(Command::SetPolicy(Policy::Fixed(backend)))?;
         let goal = Goal::steps(self.steps().saturating_add(steps));
-        self.runner.mode = Mode::Unwatched { goal, all_events: false };
+        self.runner.mode = Mode::until(goal);
         let stepped = self.obey(Command::SetPlayback(Default::default()));
-        self.runner.mode = Mode::Unwatched { goal: Goal::steps(self.steps()), all_events: false };
+        self.runner.mode = Mode::until(Goal::steps(self.steps()));
         stepped
     }
 

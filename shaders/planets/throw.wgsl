@@ -1,4 +1,4 @@
-// Makes the last particles a thrown body, which comes placed relative to the main one.
+// Makes the last particles a thrown body. It comes placed relative to the main one, if the view follows that.
 
 #include "planets/pass.wgsl"
 
@@ -10,8 +10,8 @@ fn main(thread: Thread) {
     let index = item_index(thread);
     if index < arrayLength(&missile) {
         var particle = missile[index];
-        particle.position += clock.centre;
-        particle.velocity += clock.velocity;
+        particle.position += constants.follows * clock.centre;
+        particle.velocity += constants.follows * clock.velocity;
         particles[constants.count - arrayLength(&missile) + index] = particle;
     }
 }

@@ -4,8 +4,7 @@ use std::path::Path;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
-use anyhow::Result;
-
+use super::messages::report;
 use super::saving::Saving;
 use crate::gpu::Pending;
 use crate::runner::{Command, Job, Runner};
@@ -116,19 +115,5 @@ impl Chores {
                 .push(Severity::Done, "nothing was chosen. If no file dialog appeared, type the path instead"),
         }
         request
-    }
-}
-
-/// Shows how something ended. It also goes to the log, since the notice does not stay.
-pub fn report(panels: &mut Panels, result: Result<String>) {
-    match result {
-        Ok(message) => {
-            log::info!("{message}");
-            panels.notices.push(Severity::Done, &message);
-        }
-        Err(error) => {
-            log::error!("{error:#}");
-            panels.notices.push(Severity::Error, &format!("{error:#}"));
-        }
     }
 }

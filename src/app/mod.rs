@@ -4,6 +4,7 @@ mod canvas;
 mod chores;
 mod display;
 mod launch;
+mod messages;
 mod meter;
 mod opener;
 mod placement;
@@ -15,11 +16,12 @@ mod saving;
 #[cfg(test)]
 mod soak;
 mod still;
+mod story;
 mod studio;
 mod surface;
 mod window;
 
 pub use launch::{Launch, Show};
-pub use rehearsal::time_in_window;
-pub use still::{Still, time_drawing};
+pub use rehearsal::{time_drawing, time_in_window};
+pub use still::Still;
 pub use window::{WindowError, run_window};

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::chores::report;
+use super::messages::report;
 use crate::formats::curves::read_against_time;
 use crate::gpu::AdapterClass;
 use crate::model::{Curve, ParamKind, Scene, Snapshot};
 use crate::runner::{Command, Job, Runner};
 use crate::select::Policy;
 use crate::sims::{SIMULATIONS, built_in_scenes};
-use crate::store::{checkpoint, find_scene};
+use crate::store::{checkpoint, find_scene, has_extension};
 use crate::ui::{Dialog, Overlay, Panels, Request};
 
 const TABLE_EXTENSIONS: [&str; 4] = ["csv", "tsv", "txt", "dat"];
@@ -74,7 +74,7 @@ impl Opener {
                 panels.dialog = Some(Dialog::Choice { question, answers });
             }
             Request::OpenAsScene(what) => {
-                let is_scene_file = what.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+                let is_scene_file = has_extension(&what, "toml");
                 self.open(find_scene(&what, SIMULATIONS)?, is_scene_file, runner)?;
             }
             Request::StepScenes(offset) => {

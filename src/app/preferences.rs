@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use crate::store::Settings;
-use crate::ui::{Panels, Severity};
+use crate::ui::Panels;
 
 /// Changes are saved once they have stood for this long, so that a crash loses little and a drag writes little.
 const SETTLING_TIME: Duration = Duration::from_secs(1);
@@ -47,8 +47,7 @@ impl Preferences {
             self.save();
         }
         if let Some(problem) = self.problem.take() {
-            log::warn!("{problem}");
-            panels.notices.push(Severity::Warning, &problem);
+            super::messages::warn(panels, &problem);
         }
     }
 

@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::chores::report;
+use super::messages::report;
 use super::records::Records;
 use super::saving::scene_as_seen;
+use super::story::tell_story;
 use crate::gpu::AdapterClass;
-use crate::model::{Scene, Stop, Tour, tell_story};
+use crate::model::{Scene, Stop, Tour};
 use crate::runner::{Aim, Command, Job, Prepared, Runner, prepare};
 use crate::sims::{SIMULATIONS, toured_scenes};
 use crate::store::{tour, unused_path};

@@ -1,11 +1,11 @@
 //! Keeping what the window has measured: the profile, and reports.
 
-use super::chores::report;
+use super::messages::{report, warn};
 use crate::model::Sweep;
 use crate::runner::{Aim, Command, Runner};
 use crate::sims::{surveyed_scenes, toured_scenes};
 use crate::store::{ProfileFile, Report, unused_path};
-use crate::ui::{Panels, Severity};
+use crate::ui::Panels;
 
 #[derive(Default)]
 pub struct Records {
@@ -18,10 +18,7 @@ pub struct Records {
 impl Records {
     /// Gives `runner` the saved profile.
     pub fn open(runner: &mut Runner, panels: &mut Panels) -> Self {
-        let warn = |problem: &str| {
-            log::warn!("{problem}");
-            panels.notices.push(Severity::Warning, problem);
-        };
+        let warn = |problem: &str| warn(panels, problem);
         let (file, profile) = ProfileFile::open(runner.machine.hardware(), warn);
         runner.profile = profile;
         Self { sweeps: file.iter().flat_map(ProfileFile::sweeps).cloned().collect(), file, awaits_survey: false }

@@ -1,4 +1,4 @@
-//! The window's own loop with no display, to hold its figure for a step against the benchmark's.
+//! The window's own work with no display, for the benchmark: its figure for a step, and the time to draw.
 
 use std::time::{Duration, Instant};
 
@@ -7,8 +7,10 @@ use anyhow::{Context, Result, anyhow};
 use super::canvas::Canvas;
 use super::still::FORMAT;
 use super::studio::Studio;
+use crate::model::{Goal, Snapshot};
 use crate::runner::{Command, Machine, Mode, Playback, Prepared, Runner, Stepping};
 use crate::select::{Backend, Policy};
+use crate::ui::Panels;
 use crate::view::Capture;
 
 const SIZE: [u32; 2] = [1280, 720];
@@ -44,4 +46,29 @@ pub fn time_in_window(machine: &Machine, prepared: Prepared, backend: Backend, s
     }
     readings.sort_by(f64::total_cmp);
     readings.get(readings.len() / 2).copied().context("the window took no step")
+}
+
+/// The device's milliseconds for each of several drawings of `start` in its scene's first look, from least to most.
+pub fn time_drawing(machine: &Machine, start: Snapshot, size: [u32; 2]) -> Result<Vec<f64>> {
+    const DRAWINGS: usize = 21;
+    let gpu = machine.gpu.as_ref().map_err(|reason| anyhow!("--draw needs an adapter, but {reason}"))?;
+    let mode = Mode::until(Goal::steps(0));
+    let mut runner = Runner::new(machine.clone(), mode, Policy::Fixed(Backend::Serial), start.scene.thresholds);
+    for command in [Command::Resume(Box::new(start)), Command::Frame] {
+        runner.send(command);
+        runner.wait_until_idle();
+    }
+    runner.take_error().map_or(Ok(()), Err)?;
+    let (run, mut canvas, mut panels) =
+        (runner.run().context("there is no run to draw")?, Canvas::new(gpu, FORMAT), Panels::default());
+    panels.viewport.follow(&runner);
+    panels.viewport.rect = egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(size[0] as f32, size[1] as f32));
+    panels.viewport.camera.frame(run.setup.outline().bounds, panels.viewport.rect.aspect_ratio());
+    let draw = |_| {
+        canvas.draw_view(run, &panels, 1.0)?;
+        Ok(1e3 * canvas.renderer.wait_for_draw_time().context("the drawing failed")?.as_secs_f64())
+    };
+    let mut times: Vec<f64> = (0..DRAWINGS).map(draw).collect::<Result<_>>()?;
+    times.sort_by(f64::total_cmp);
+    Ok(times)
 }

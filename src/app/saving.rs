@@ -52,9 +52,9 @@ impl Saving {
         let (setup, timings, look) = (run.setup.clone(), run.timings.clone(), panels.viewport.look);
         let summary = runner.summary(run.timings.total_seconds)?;
         snapshot.scene.end = Goal::steps(summary.steps);
-        let event_file = snapshot.scene.simulation.info().event_file.map(|(name, _)| folder.join(name));
-        let advice =
-            if event_file.is_some() { ". For the spikes, give its scene.toml to `tandem run` with --out" } else { "" };
+        let event_name = snapshot.scene.simulation.info().event_file.map(|(name, _)| name);
+        let advice = event_name.map(|name| format!(". For {name}, give its scene.toml to `tandem run` with --out"));
+        let (event_file, advice) = (event_name.map(|name| folder.join(name)), advice.unwrap_or_default());
         Some(Job::spawn(&runner.machine, move |_| {
             if let Some(stale) = event_file.filter(|file| file.exists()) {
                 bail!(
@@ -63,7 +63,7 @@ impl Saving {
                 );
             }
             store::export(&folder, &*setup, &snapshot, &timings, &summary, &|values| look.colour_of(values))?;
-            Ok(format!("exported step {} to {}{advice}", summary.steps, folder.display()))
+            Ok(format!("exported step {} to {}, with the values in state.csv{advice}", summary.steps, folder.display()))
         }))
     }
 }

@@ -1,12 +1,11 @@
-//! Drawing a run with no window: for a picture, or to time it.
+//! Drawing a run with no window, for a picture.
 
 use anyhow::{Context, Result, anyhow};
 
 use super::canvas::Canvas;
 use crate::gpu::{Gpu, Pending};
-use crate::model::{Goal, Scene, Snapshot};
-use crate::runner::{Command, Machine, Mode, Runner};
-use crate::select::{Backend, Policy};
+use crate::model::Scene;
+use crate::runner::Runner;
 use crate::sims::built_in_scenes;
 use crate::ui::{Panels, Presentation, Status};
 use crate::view::{Capture, Picture, Resolution};
@@ -76,28 +75,4 @@ impl Still {
         canvas.paint(&capture.target);
         capture.read(&canvas.gpu)
     }
-}
-
-/// The device's milliseconds for each of several drawings of `start` in its scene's first look, from least to most.
-pub fn time_drawing(machine: &Machine, start: Snapshot, size: [u32; 2]) -> Result<Vec<f64>> {
-    const DRAWINGS: usize = 21;
-    let gpu = machine.gpu.as_ref().map_err(|reason| anyhow!("--draw needs an adapter, but {reason}"))?;
-    let mode = Mode::Unwatched { goal: Goal::steps(0), all_events: false };
-    let mut runner = Runner::new(machine.clone(), mode, Policy::Fixed(Backend::Serial), start.scene.thresholds);
-    for command in [Command::Resume(Box::new(start)), Command::Frame] {
-        runner.send(command);
-        runner.wait_until_idle();
-    }
-    let (run, mut canvas, mut panels) =
-        (runner.run().context("there is no run to draw")?, Canvas::new(gpu, FORMAT), Panels::default());
-    panels.viewport.follow(&runner);
-    panels.viewport.rect = egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(size[0] as f32, size[1] as f32));
-    panels.viewport.camera.frame(run.setup.outline().bounds, panels.viewport.rect.aspect_ratio());
-    let draw = |_| {
-        canvas.draw_view(run, &panels, 1.0)?;
-        Ok(1e3 * canvas.renderer.wait_for_draw_time().context("the drawing failed")?.as_secs_f64())
-    };
-    let mut times: Vec<f64> = (0..DRAWINGS).map(draw).collect::<Result<_>>()?;
-    times.sort_by(f64::total_cmp);
-    Ok(times)
 }

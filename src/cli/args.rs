@@ -11,7 +11,7 @@ use crate::select::{Backend, Policy};
 
 const MOST_THREADS: u64 = 1024;
 
-/// Water, fields on meshes and spiking networks in one window, on serial CPU, threaded CPU and GPU.
+/// Water, planets, fields on meshes, spiking networks and nuclei in one window, on serial CPU, threaded CPU and GPU.
 ///
 /// With no command, opens the window.
 #[derive(Parser)]
@@ -59,7 +59,7 @@ pub struct SceneArgs {
     /// About this many particles, vertices or neurons: 50000, 50k, 1M or 1e6
     #[arg(long, value_name = "N", value_parser = parse_count)]
     pub size: Option<u64>,
-    /// A mesh or a point cloud for a field, or an obstacle for water
+    /// A mesh or a point cloud for a field, an obstacle for water, or an edge list for connectome
     #[arg(long, value_name = "FILE")]
     pub input: Option<PathBuf>,
     /// Set a parameter (see `tandem list SCENE`), or a threshold as rules.KEY
@@ -167,7 +167,7 @@ pub struct PictureArgs {
 
 #[derive(Args)]
 pub struct CompareArgs {
-    /// A built-in scene, a .toml scene file or a mesh
+    /// A built-in scene, a .toml scene file, a mesh, a point cloud or an edge list
     pub scene: PathBuf,
     #[command(flatten)]
     pub changes: SceneArgs,
@@ -187,7 +187,7 @@ pub struct CompareArgs {
 
 #[derive(Args)]
 pub struct BenchArgs {
-    /// A built-in scene, a .toml scene file or a mesh
+    /// A built-in scene, a .toml scene file, a mesh, a point cloud or an edge list
     #[arg(required_unless_present = "regret")]
     pub scene: Option<PathBuf>,
     /// The sizes to time [default: --size, or three round the scene's own]

@@ -36,7 +36,7 @@ pub fn execute(args: &CompareArgs, json: bool) -> Result<()> {
     prepared.setup.outline().warnings.iter().for_each(|warning| output::warn(warning));
     args.out.as_deref().map(store::create_folder).transpose()?;
 
-    let goal = args.goal.or(usual_goal(&prepared));
+    let goal = args.goal.or(prepared.comparison_goal());
     if goal.is_reached(prepared.start.state.step, prepared.start.state.time) {
         return Err(usage("there is nothing to compare; ask for at least one step with --steps or --until"));
     }
@@ -45,10 +45,6 @@ pub fn execute(args: &CompareArgs, json: bool) -> Result<()> {
         store::write_whole(&folder.join("compare.json"), |out| Ok(serde_json::to_writer_pretty(out, &report)?))?;
     }
     output::result(json, &report, || report.describe())
-}
-
-pub fn usual_goal(prepared: &Prepared) -> Goal {
-    Goal::steps(prepared.start.state.step + prepared.start.scene.simulation.info().comparison_steps)
 }
 
 pub fn compare(machine: &Machine, prepared: Prepared, goal: Goal, stepping: Stepping) -> Report {

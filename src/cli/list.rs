@@ -24,13 +24,16 @@ fn heading(scene: &Scene) -> serde_json::Value {
 }
 
 fn size(scene: &Scene) -> String {
-    format!("{} {}", grouped(scene.size), scene.simulation.info().items)
+    match scene.size {
+        1 => "one".to_owned(),
+        size => format!("{} {}", grouped(size), scene.simulation.info().items),
+    }
 }
 
 fn list_scenes(scenes: &[Scene], json: bool) -> Result<()> {
-    let rows = scenes.iter().map(|scene| [scene.name.clone(), size(scene), scene.about.clone()]);
+    let rows = scenes.iter().map(|scene| [scene.name.clone(), scene.title.clone(), size(scene), scene.about.clone()]);
     let value = json!({ "scenes": scenes.iter().map(heading).collect::<Vec<_>>() });
-    output::result(json, &value, || output::table(["scene", "size", ""], rows))
+    output::result(json, &value, || output::table(["scene", "title", "size", ""], rows))
 }
 
 fn list_params(scene: &Scene, json: bool) -> Result<()> {

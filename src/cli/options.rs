@@ -114,7 +114,7 @@ impl SceneArgs {
         let changed = restarting.chain(others.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name)).next();
         match changed {
             Some(name) => Err(usage(format!(
-                "{name} cannot change in mid-run; to continue {}, give the value that it was run with, or name no scene",
+                "{name} cannot change in mid-run; to continue {}, leave out the scene or option that sets it",
                 path.display()
             ))),
             None => {

@@ -3,7 +3,10 @@
 use std::io::{ErrorKind, Write};
 
 use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+
+const PROGRESS_TICKS: f64 = 1000.0;
 
 /// Prints a result to stdout, as JSON or as `text`.
 pub fn result(json: bool, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
@@ -24,6 +27,16 @@ pub fn tell(text: &str) {
 
 pub fn warn(text: &str) {
     tell(&format!("warning: {text}"));
+}
+
+/// On stderr, and only where that is a terminal.
+pub fn progress_bar() -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{bar:30} {percent:>3}%  {msg}")?;
+    Ok(ProgressBar::new(PROGRESS_TICKS as u64).with_style(style))
+}
+
+pub fn show_share(bar: &ProgressBar, share: f64) {
+    bar.set_position((share * PROGRESS_TICKS) as u64);
 }
 
 /// Rows with their columns lined up.

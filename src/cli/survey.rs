@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use super::args::{CalibrateArgs, ReportArgs};
@@ -15,8 +14,6 @@ use crate::select::Profile;
 use crate::sims::surveyed_scenes;
 use crate::store::{self, ProfileFile, Report};
 
-const PROGRESS_TICKS: f32 = 1000.0;
-
 /// `keep` is given the profile as each family begins, so that Ctrl-C loses little.
 fn survey(
     machine: &Machine,
@@ -26,8 +23,7 @@ fn survey(
     mut keep: impl FnMut(&Profile) -> Result<()>,
 ) -> Result<Vec<Sweep>> {
     let mut survey = Survey::new(machine, aim, surveyed_scenes()?, budget.unwrap_or(aim.usual_budget()));
-    let progress = ProgressBar::new(PROGRESS_TICKS as u64)
-        .with_style(ProgressStyle::with_template("{bar:30} {percent:>3}%  {msg}")?);
+    let progress = output::progress_bar()?;
     while !survey.is_done() {
         survey.nap();
         survey.poll(profile);
@@ -35,7 +31,7 @@ fn survey(
             progress.set_message(sweep.scene.clone());
             keep(profile)?;
         }
-        progress.set_position((survey.progress() * PROGRESS_TICKS) as u64);
+        output::show_share(&progress, survey.progress().into());
     }
     progress.finish_and_clear();
     Ok(survey.sweeps)

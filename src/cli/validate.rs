@@ -1,6 +1,6 @@
 //! `tandem validate`.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::args::ValidateArgs;
@@ -32,8 +32,8 @@ struct Report {
 pub fn execute(args: &ValidateArgs, json: bool) -> Result<()> {
     let (cases, forced) = (chosen_cases(args)?, options::policy(args.backend)?.and_then(Policy::forced));
     let machine = args.machine.machine(true)?;
+    machine.check_forced(forced)?;
     let backends = match (forced, &machine.gpu) {
-        (Some(Backend::Gpu), Err(reason)) => bail!("the gpu backend cannot run: {reason}"),
         (Some(backend), _) => vec![backend],
         (None, Ok(gpu)) if gpu.class() != AdapterClass::Software => vec![Backend::Parallel, Backend::Gpu],
         (None, _) => vec![Backend::Parallel],

@@ -9,7 +9,6 @@ use super::{compare, options, output, run};
 use crate::app::{Launch, Show, WindowError, run_window};
 use crate::model::{Scene, check_memory, usage};
 use crate::runner::{Machine, Stepping};
-use crate::select::Backend;
 use crate::sims::SIMULATIONS;
 use crate::store::tour;
 
@@ -68,9 +67,7 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
 
 /// Bare `tandem` still answers its question, in the terminal. A call that named something fails.
 fn without_window(machine: &Machine, scene: Scene, missing: Error, is_bare: bool) -> Result<()> {
-    if let (Some(Backend::Gpu), Err(reason)) = (scene.policy.forced(), &machine.gpu) {
-        return Err(anyhow!("the gpu backend cannot run: {reason}"));
-    }
+    machine.check_forced(scene.policy.forced())?;
     if !is_bare {
         // A broken file is the more useful thing to hear about.
         options::prepared(machine, scene)?;
@@ -86,7 +83,7 @@ fn without_window(machine: &Machine, scene: Scene, missing: Error, is_bare: bool
     for (name, size) in SMALL_SCENES {
         let prepared =
             options::prepared(machine, SceneArgs { size: Some(size), ..SceneArgs::default() }.scene(Path::new(name))?)?;
-        let goal = compare::usual_goal(&prepared);
+        let goal = prepared.comparison_goal();
         output::print(&format!("\n{}", compare::compare(machine, prepared, goal, Stepping::default()).describe()))?;
     }
     Ok(())

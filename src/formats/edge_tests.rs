@@ -83,9 +83,15 @@ fn a_bad_list_is_refused_with_its_cause_and_line() {
 
 #[test]
 fn a_delay_is_read_in_the_unit_of_its_header() {
-    for (header, value) in
-        [("delay", "1.5"), ("Delays", "1.5"), ("delay_us", "1500"), ("Delay (µs)", "1500"), ("delay [sec]", "0.0015")]
-    {
+    for (header, value) in [
+        ("delay", "1.5"),
+        ("Delays", "1.5"),
+        ("delay_us", "1500"),
+        ("Delay (µs)", "1500"),
+        ("delay [sec]", "0.0015"),
+        ("DelaySec", "0.0015"),
+        ("DelayTime", "1.5"),
+    ] {
         let list = edges::parse(&format!("source,target,{header}\nA,B,{value}"), "x.csv", &|_| true).unwrap();
         assert_eq!(list.edges[0].delay_ms, 1.5, "{header}");
     }

@@ -2,6 +2,7 @@
 
 mod colours;
 pub mod curves;
+mod edge_columns;
 #[cfg(test)]
 mod edge_tests;
 pub mod edges;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use glam::DVec3;
 use rustc_hash::FxHashSet;
 
-use super::edges::SIGNS;
+use super::edge_columns::SIGNS;
 use super::records::{self, Numbers, Sample, cell};
 use super::text::quoted;
 use crate::geometry::Progress;

@@ -14,16 +14,16 @@ pub enum Bind<'a> {
     Uniform(&'a wgpu::Buffer),
     /// One row of a [`super::Table`], chosen at each dispatch.
     Row(&'a wgpu::Buffer),
-    Read(&'a wgpu::Buffer),
-    Write(&'a wgpu::Buffer),
+    Input(&'a wgpu::Buffer),
+    Output(&'a wgpu::Buffer),
 }
 
 impl<'a> Bind<'a> {
     fn layout(self, binding: u32) -> wgpu::BindGroupLayoutEntry {
         let ty = match self {
             Self::Uniform(_) | Self::Row(_) => wgpu::BufferBindingType::Uniform,
-            Self::Read(_) => wgpu::BufferBindingType::Storage { read_only: true },
-            Self::Write(_) => wgpu::BufferBindingType::Storage { read_only: false },
+            Self::Input(_) => wgpu::BufferBindingType::Storage { read_only: true },
+            Self::Output(_) => wgpu::BufferBindingType::Storage { read_only: false },
         };
         let has_dynamic_offset = matches!(self, Self::Row(_));
         wgpu::BindGroupLayoutEntry {
@@ -37,7 +37,7 @@ impl<'a> Bind<'a> {
     fn entry(self, binding: u32) -> wgpu::BindGroupEntry<'a> {
         let (buffer, size) = match self {
             Self::Row(buffer) => (buffer, NonZeroU64::new(TABLE_ROW_BYTES as u64)),
-            Self::Uniform(buffer) | Self::Read(buffer) | Self::Write(buffer) => (buffer, None),
+            Self::Uniform(buffer) | Self::Input(buffer) | Self::Output(buffer) => (buffer, None),
         };
         let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: 0, size });
         wgpu::BindGroupEntry { binding, resource }

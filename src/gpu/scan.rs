@@ -25,10 +25,10 @@ impl Scan {
         let blocks = counts.size() as usize / size_of::<u32>() / BLOCK_SIZE;
         let totals = gpu.zeroed::<u32>("block totals", blocks);
         Ok(Self {
-            totals: gpu.kernel("numerics/scan_totals.wgsl", &[Bind::Read(counts), Bind::Write(&totals)])?,
+            totals: gpu.kernel("numerics/scan_totals.wgsl", &[Bind::Input(counts), Bind::Output(&totals)])?,
             offsets: gpu.kernel(
                 "numerics/scan_offsets.wgsl",
-                &[Bind::Read(counts), Bind::Read(&totals), Bind::Write(starts)],
+                &[Bind::Input(counts), Bind::Input(&totals), Bind::Output(starts)],
             )?,
             blocks,
         })

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use glam::UVec3;
 
-use super::Bind::{Read, Write};
+use super::Bind::{Input, Output};
 use super::{Gpu, Kernel, Scan, Table, Work};
 
 /// The entries that one workgroup takes, and the values of a digit; `SORT_THREADS` in `numerics/sort.wgsl`.
@@ -28,8 +28,8 @@ impl Sort {
             ["digit counts", "digit starts"].map(|label| gpu.zeroed::<u32>(label, Scan::padded(blocks * BLOCK_SIZE)));
         let passes = |from, to| -> Result<[Kernel; 2]> {
             Ok([
-                gpu.kernel("numerics/sort_histogram.wgsl", &[rounds.bind(), Read(from), Write(&counts)])?,
-                gpu.kernel("numerics/sort_scatter.wgsl", &[rounds.bind(), Read(from), Read(&starts), Write(to)])?,
+                gpu.kernel("numerics/sort_histogram.wgsl", &[rounds.bind(), Input(from), Output(&counts)])?,
+                gpu.kernel("numerics/sort_scatter.wgsl", &[rounds.bind(), Input(from), Input(&starts), Output(to)])?,
             ])
         };
         let passes = [passes(entries, &spare)?, passes(&spare, entries)?];

@@ -79,6 +79,13 @@ impl Gpu {
         self.work("fence").submit_and_read([], |[]| ())
     }
 
+    /// Submits one dispatch with a thread for each of `items`, whose end nobody waits for.
+    pub fn run_each(&self, kernel: &Kernel, items: usize) {
+        let mut work = self.work(kernel.path);
+        work.each(kernel, items);
+        work.submit();
+    }
+
     pub fn work(&self, label: &str) -> Work {
         let encoder = self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some(label) });
         let items = (tally::itemises() && self.timer.is_some()).then(Vec::new);

@@ -1,4 +1,6 @@
-//! Errors that are the caller's fault.
+//! Errors that are the caller's fault, or a file's.
+
+use std::fmt::Display;
 
 /// How alike two names must be, from 0 to 1, for one to be suggested in place of the other.
 const SUGGESTION_SIMILARITY: f64 = 0.7;
@@ -22,4 +24,13 @@ pub fn unknown_name(kind: &str, name: &str, known: &[impl AsRef<str>]) -> anyhow
         None => String::new(),
     };
     usage(format!("unknown {kind} \"{name}\".{suggestion} The choices are: {}", known.join(", ")))
+}
+
+/// Refuses a `kind` of file whose format is newer than the `newest` that this program reads.
+pub fn check_format(file: impl Display, kind: &str, format: u32, newest: u32) -> anyhow::Result<()> {
+    anyhow::ensure!(
+        format <= newest,
+        "{file} has {kind} format {format}, but this Tandem reads up to {newest}; update Tandem"
+    );
+    Ok(())
 }

@@ -52,7 +52,9 @@ impl Check {
     /// Whether two states are equal bit for bit.
     pub fn same_bits(backend: Backend, serial: &State, other: &State) -> Self {
         let words = serial.arrays.values().flatten().zip(other.arrays.values().flatten());
-        let differing = words.filter(|(a, b)| a != b).count();
+        let differing = words.filter(|(a, b)| a != b).count()
+            + serial.words().abs_diff(other.words())
+            + usize::from(serial.step != other.step);
         Self::error("words that differ from serial", backend, differing as f64, 0.0, "the serial backend")
     }
 
@@ -63,6 +65,11 @@ impl Check {
     pub fn passed(&self) -> bool {
         self.allowed.contains(&self.measured)
     }
+}
+
+/// The largest in size. It is NaN if any is, or if there is none, so that its check fails.
+pub fn largest_error(errors: impl Iterator<Item = f64>) -> f64 {
+    errors.map(f64::abs).max_by(f64::total_cmp).unwrap_or(f64::NAN)
 }
 
 /// A named set of checks.
@@ -96,6 +103,11 @@ impl Lab<'_> {
     /// Whether the GPU exists and can step `setup`.
     pub fn has_gpu_for(&self, setup: &dyn Setup) -> bool {
         self.gpu.is_some_and(|gpu| setup.gpu_obstacle(gpu).is_none())
+    }
+
+    /// The checks of each backend whose physics is asked for.
+    pub fn on_each(&self, checks: impl Fn(Backend) -> Result<Vec<Check>>) -> Result<Vec<Check>> {
+        Ok(self.backends.iter().map(|&backend| checks(backend)).collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// Steps `setup` from `state` to `goal`.

@@ -18,17 +18,16 @@ mod simulation;
 mod snapshot;
 mod state;
 mod stepper;
-mod story;
 mod sweep;
 mod task;
 mod timings;
 mod tour;
 
 pub use appearance::Appearance;
-pub use error::{UsageError, unknown_name, usage};
+pub use error::{UsageError, check_format, unknown_name, usage};
 pub use frame::{Frame, Layer, PointLook, Surface, Values};
 pub use hardware::{Hardware, cpu_name};
-pub use lab::{Case, Check, Lab};
+pub use lab::{Case, Check, Lab, largest_error};
 pub use memory::check_memory;
 pub use numbers::{format_bytes, format_metric, format_number, parse_count, parse_number, parse_resolution};
 pub use outline::{
@@ -46,7 +45,6 @@ pub use simulation::{
 pub use snapshot::Snapshot;
 pub use state::State;
 pub use stepper::{Action, Batch, Edit, Event, Report, Stepper};
-pub use story::tell_story;
 pub use sweep::{AGREEMENT, Lead, Point, Sweep, axis_label, rough_count};
 pub use task::{Cancelled, Stage, Task};
 pub use timings::{Cost, Switch, TimingSample, Timings};

@@ -131,6 +131,10 @@ impl ParamSpec {
         Self { applies: Applies::Live, ..Self::rebuilding(key, label, ParamKind::Switch, Value::Switch(is_on), help) }
     }
 
+    pub const fn live(self) -> Self {
+        Self { applies: Applies::Live, ..self }
+    }
+
     pub const fn folded(self) -> Self {
         Self { place: Place::Folded, ..self }
     }
@@ -158,7 +162,7 @@ impl ParamKind {
         match self {
             Self::Real { min, max } => format!("{min} to {max}"),
             Self::Count { min, max } => format!("{min} to {max}"),
-            Self::Automatic { min, max } => format!("auto, or {min:e} to {max:e}"),
+            Self::Automatic { min, max } => format!("auto, or {} to {}", shortest(min), shortest(max)),
             Self::CountOrAuto { min, max } => format!("auto, or {min} to {max}"),
             Self::ChoiceOrFile(choices) => format!("{}, or a file", choices.join(", ")),
             Self::Element => "auto, or a number from 0".to_owned(),
@@ -191,6 +195,12 @@ impl ParamKind {
         };
         value.ok_or_else(|| format!("\"{text}\" is not allowed; use {}", self.describe()))
     }
+}
+
+/// With an exponent, if that saves more than a few digits.
+fn shortest(number: f64) -> String {
+    const MOST_PLAIN_DIGITS: usize = 6;
+    Some(number.to_string()).filter(|plain| plain.len() <= MOST_PLAIN_DIGITS).unwrap_or_else(|| format!("{number:e}"))
 }
 
 /// Each distinct path is kept for good, so that values stay `Copy`.
@@ -247,6 +257,17 @@ impl Params {
     /// `None` for `auto`.
     pub fn chosen(&self, spec: &ParamSpec) -> Option<f64> {
         Some(self.number(spec)).filter(|number| !number.is_nan())
+    }
+
+    /// Where a choice's value stands among its words.
+    pub fn index(&self, spec: &ParamSpec) -> usize {
+        let ParamKind::Choice(words) = spec.kind else { return 0 };
+        words.iter().position(|word| self.is(spec, word)).unwrap_or(0)
+    }
+
+    /// Whether a choice's value is `word`.
+    pub fn is(&self, spec: &ParamSpec, word: &str) -> bool {
+        matches!(self.get(spec), Value::Choice(chosen) if chosen == word)
     }
 
     pub fn is_on(&self, spec: &ParamSpec) -> bool {

@@ -134,6 +134,15 @@ impl Scene {
         }
     }
 
+    /// At another size, and with some parameters set.
+    pub fn with(mut self, size: Option<u64>, settings: &[(&str, &str)]) -> Result<Self> {
+        if let Some(size) = size {
+            self.resize(size)?;
+        }
+        settings.iter().try_for_each(|(key, text)| self.set(key, text))?;
+        Ok(self)
+    }
+
     pub fn read_layout<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
         let problem = |error: toml::de::Error| error.to_string().trim().replace('\n', " ");
         self.layout

@@ -9,6 +9,7 @@ use toml::Spanned;
 
 use super::scene::WindowSizes;
 use super::{CameraPose, Goal, Params, Scene, Simulation, Value, parse_count, unknown_name};
+use crate::model::check_format;
 use crate::select::{Policy, Rule, Scale, Thresholds};
 
 /// The version of the scene format that this program writes, and the newest that it reads.
@@ -166,9 +167,7 @@ impl Scene {
 
     fn from_source(source: &Source, simulations: &[&'static dyn Simulation]) -> Result<Self> {
         let (path, folder) = (source.path, source.path.parent().unwrap_or(source.path));
-        if let Some(format) = source.parse::<Version>()?.format.filter(|format| *format > FORMAT) {
-            bail!("{} has scene format {format}, but this Tandem reads up to {FORMAT}; update Tandem", path.display());
-        }
+        check_format(path.display(), "scene", source.parse::<Version>()?.format.unwrap_or(FORMAT), FORMAT)?;
         let file: SceneFile = source.parse()?;
         let simulation = source.read(&file.simulation, |name| {
             let names: Vec<_> = simulations.iter().map(|simulation| simulation.info().name).collect();
@@ -177,6 +176,11 @@ impl Scene {
         })?;
 
         let info = simulation.info();
+        if !info.takes_layout && !file.layout.is_empty() {
+            let others = simulations.iter().map(|other| other.info()).filter(|other| other.takes_layout);
+            let names: Vec<_> = others.map(|other| other.name).collect();
+            bail!("{}: {} takes no [layout]; these simulations do: {}", path.display(), info.name, names.join(", "));
+        }
         let name = file.name.unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
         let until = source.positive("until", file.until.as_ref())?;
         let mut scene = Self {

@@ -27,6 +27,6 @@ impl Params {
     }
 
     pub fn precision_on(&self, gpu: &Gpu) -> Precision {
-        if self.get(&PRECISION) == PRECISION.default { gpu.best_precision() } else { Precision::Single }
+        if self.is(&PRECISION, "best") { gpu.best_precision() } else { Precision::Single }
     }
 }

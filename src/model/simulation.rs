@@ -91,6 +91,8 @@ pub struct SimulationInfo {
     pub input_params: &'static [&'static str],
     /// The file that its events are exported to, and that file's column of element numbers.
     pub event_file: Option<(&'static str, &'static str)>,
+    /// Whether its scene files may have a `[layout]`.
+    pub takes_layout: bool,
     pub smallest_size: u64,
     /// For scene files that give no `size`, no end or no `pace`.
     pub default_size: u64,
@@ -115,6 +117,7 @@ impl SimulationInfo {
         input_sets_size: false,
         input_params: &[],
         event_file: None,
+        takes_layout: false,
         smallest_size: 1,
         default_size: 0,
         default_end: 0.0,
@@ -291,7 +294,8 @@ pub fn binding_shortfall(gpu: &Gpu, what: &str, bytes: usize, items: usize) -> O
 /// The largest difference between two states in any field, as a share of that field's range.
 pub fn difference(setup: &dyn Setup, params: &Params, reference: &State, other: &State) -> f64 {
     let outline = setup.outline();
-    let mut ranges: Vec<[f32; 2]> = outline.fields.iter().map(|field| field.range).collect();
+    let rising = |[first, last]: [f32; 2]| [first.min(last), first.max(last)];
+    let mut ranges: Vec<[f32; 2]> = outline.fields.iter().map(|field| rising(field.range)).collect();
     let mut gaps = vec![0.0f32; ranges.len()];
     for index in 0..setup.element_count(reference) {
         let [expected, found] = [reference, other].map(|state| setup.element(state, params, index).values);
@@ -299,7 +303,7 @@ pub fn difference(setup: &dyn Setup, params: &Params, reference: &State, other: 
             if expected.to_bits() == found.to_bits() {
                 continue;
             }
-            let gap = if found.is_finite() { (expected - found).abs() } else { f32::INFINITY };
+            let gap = if expected.is_finite() && found.is_finite() { (expected - found).abs() } else { f32::INFINITY };
             gaps[field] = gaps[field].max(gap);
             ranges[field] = [ranges[field][0].min(expected), ranges[field][1].max(expected)];
         }

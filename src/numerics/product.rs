@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use faer::{Accum, MatMut, MatRef, Par};
 
 use super::Threads;
-use crate::gpu::Bind::{Read, Uniform, Write};
+use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{GROUP_SIZE, Gpu, Kernel};
 
 /// A workgroup's share of a side, in fours. Tiles pay once there are so many.
@@ -104,7 +104,7 @@ impl Shape {
             }
         };
         Ok((
-            gpu.kernel(path, &[Uniform(&gpu.upload("shape", &[self])?), Read(left), Read(right), Write(result)])?,
+            gpu.kernel(path, &[Uniform(&gpu.upload("shape", &[self])?), Input(left), Input(right), Output(result)])?,
             groups,
         ))
     }

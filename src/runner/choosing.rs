@@ -1,7 +1,8 @@
 //! The runner's side of choosing a backend: what the selector is shown, and what is done to inform it.
 
-use super::advisor::Work;
+use super::advisor::Advisor;
 use super::pacing::{NOMINAL_BATCH_STEPS, pace};
+use super::work::Work;
 use super::{Mode, Notice, Runner};
 use crate::model::{Scene, Series, Setup};
 use crate::select::{Backend, Decision, Policy, Situation, decide};
@@ -37,7 +38,7 @@ impl Runner {
     /// The steps of a frame, where the pace holds a run back.
     fn paced_steps(&self, scene: &Scene, setup: &dyn Setup) -> Option<u64> {
         let steps = pace(scene, setup) * self.playback().multiplier / NOMINAL_FRAME_RATE / setup.outline().step_time;
-        (matches!(self.mode, Mode::Watched) && !self.playback().flat_out).then(|| steps.ceil() as u64)
+        (matches!(self.mode, Mode::Watched) && !self.playback().flat_out).then(|| (steps.ceil() as u64).max(1))
     }
 
     pub(super) fn work_of(&self, scene: &Scene, setup: &dyn Setup) -> Work {
@@ -97,9 +98,10 @@ impl Runner {
         }
     }
 
-    /// Starts Auto afresh from the profile, after that has been forgotten.
+    /// Starts Auto afresh from the profile, after that has been forgotten. The GPU has to pass its check again.
     pub(super) fn reread_profile(&mut self) {
         if let Some((run, advisor)) = self.run.as_mut().zip(self.advisor.as_mut()) {
+            *advisor = Advisor::new(advisor.work.clone());
             advisor.restart(advisor.work.clone(), run, &self.profile);
             self.gpu_obstacle = self.machine.obstacle(Backend::Gpu, &*run.setup);
         }

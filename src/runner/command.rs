@@ -15,6 +15,13 @@ pub enum Mode {
     Unwatched { goal: Goal, all_events: bool },
 }
 
+impl Mode {
+    /// Flat out to `goal`, with only a sample of the events.
+    pub fn until(goal: Goal) -> Self {
+        Self::Unwatched { goal, all_events: false }
+    }
+}
+
 #[derive(Clone)]
 pub enum Command {
     /// Builds a scene while the running one goes on, and then replaces it.
@@ -55,6 +62,13 @@ pub enum Command {
     Forget,
     /// Something else is taking the machine for a moment, such as a resize or a capture.
     NoteDisturbance,
+}
+
+impl Command {
+    /// Opens `scene`, or continues it from `resume`.
+    pub fn start(scene: Scene, resume: Option<Snapshot>) -> Self {
+        resume.map_or_else(|| Self::Open(Box::new(scene)), |snapshot| Self::Resume(Box::new(snapshot)))
+    }
 }
 
 /// Something that the user should hear about.

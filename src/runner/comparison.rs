@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::job::sleep_until_woken;
@@ -11,6 +11,9 @@ use super::trial::Measured;
 use super::{Job, Machine, PassCost, Plan, Prepared, Stepping, Trial};
 use crate::model::{State, difference};
 use crate::select::Backend;
+
+/// The CPU's longest step for which a window tries a software adapter, which is tens of times slower.
+const SLOWEST_FOR_SOFTWARE_MS: f64 = 50.0;
 
 /// One backend's row of a comparison. Figures are absent where it could not run.
 #[derive(Clone, Debug, Serialize)]
@@ -39,6 +42,7 @@ pub struct Comparison {
     plan: Plan,
     stepping: Stepping,
     itemises: bool,
+    is_watched: bool,
     waiting: VecDeque<Backend>,
     phase: Phase,
     /// Serial's time per step and final state.
@@ -56,6 +60,7 @@ impl Comparison {
             plan,
             stepping: Stepping::default(),
             itemises: false,
+            is_watched: false,
             waiting,
             phase: Phase::Between,
             reference: None,
@@ -66,6 +71,11 @@ impl Comparison {
     /// With batches as the user wants them, and with the passes of a step timed apart.
     pub fn in_detail(self, stepping: Stepping) -> Self {
         Self { stepping, itemises: self.prepared.setup.outline().last_step.is_none(), ..self }
+    }
+
+    /// For a window, which cannot draw while a software adapter steps.
+    pub(super) fn watched(self) -> Self {
+        Self { is_watched: true, ..self }
     }
 
     /// Of the backends that are done.
@@ -123,13 +133,23 @@ impl Comparison {
         while matches!(self.phase, Phase::Between)
             && let Some(backend) = self.waiting.pop_front()
         {
-            match Trial::new(&self.machine, &self.prepared, backend, self.plan) {
+            match self.begin(backend) {
                 Ok(trial) => {
                     self.phase = Phase::Stepping(Box::new(trial.stepping(self.stepping, None).itemised(self.itemises)))
                 }
                 Err(error) => self.record(backend, Err(error)),
             }
         }
+    }
+
+    fn begin(&self, backend: Backend) -> Result<Trial> {
+        let fastest_ms = self.outcomes.iter().filter_map(|outcome| outcome.ms_per_step).reduce(f64::min);
+        let is_too_slow =
+            self.machine.has_software_adapter() && fastest_ms.is_some_and(|ms| ms > SLOWEST_FOR_SOFTWARE_MS);
+        if backend == Backend::Gpu && self.is_watched && is_too_slow {
+            bail!("the software adapter would stop the window for seconds at each step; `tandem compare` times it");
+        }
+        Trial::new(&self.machine, &self.prepared, backend, self.plan)
     }
 
     fn record(&mut self, backend: Backend, result: Result<Measured>) {

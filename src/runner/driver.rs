@@ -248,7 +248,7 @@ impl Runner {
 
     pub(super) fn check_policy(&self, policy: Policy) -> Result<()> {
         match (policy.forced(), &self.gpu_obstacle) {
-            (Some(Backend::Gpu), Some(obstacle)) => Err(anyhow!("the gpu backend cannot run: {obstacle}")),
+            (Some(Backend::Gpu), Some(obstacle)) => Err(super::gpu_refusal(obstacle)),
             _ => Ok(()),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Error, Result, anyhow};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::job::spawn_pool_thread;
@@ -20,6 +20,10 @@ pub struct Machine {
     pub(super) stepping: Arc<ThreadPool>,
     /// Loading has its own pool: in a shared one, a step that waits for its chunks could take up a long load.
     pub(super) loading: Arc<ThreadPool>,
+}
+
+pub fn gpu_refusal(obstacle: &str) -> Error {
+    anyhow!("the gpu backend cannot run: {obstacle}")
 }
 
 impl Machine {
@@ -64,6 +68,14 @@ impl Machine {
             false => GpuOffer::Unavailable,
         };
         Situation { workload, batch_steps, threads: self.threads, gpu, running: None }
+    }
+
+    /// Fails if the user insists on the GPU, and there is none.
+    pub fn check_forced(&self, forced: Option<Backend>) -> Result<()> {
+        match (forced, &self.gpu) {
+            (Some(Backend::Gpu), Err(reason)) => Err(gpu_refusal(reason)),
+            _ => Ok(()),
+        }
     }
 
     /// Why `backend` cannot step `setup` here, if it cannot.

@@ -1,7 +1,7 @@
 //! Driving a simulation: batching, switching backends, checkpoints and timing.
 //!
 //! The window and the command line drive the same [`Runner`] with the same [`Command`]s.
-//! Only the methods named `wait` block, and the window never calls those.
+//! Its methods do not block, but for those named `wait`. The window calls none of those.
 
 mod advisor;
 mod batching;
@@ -28,13 +28,14 @@ mod survey;
 mod tests;
 mod trial;
 mod turns;
+mod work;
 
 pub use command::{Command, Mode, Notice};
 pub use comparison::{Comparison, Outcome};
 pub use driver::Runner;
 pub use engine::Stepping;
 pub use job::{Job, wait_for_release, wait_for_workers};
-pub use machine::Machine;
+pub use machine::{Machine, gpu_refusal};
 pub use pacing::{Playback, pace};
 pub use parity::Parity;
 pub use prepare::{Prepared, prepare};

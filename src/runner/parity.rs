@@ -1,7 +1,7 @@
 //! Whether the backends give one answer, on a small case of a scene.
 
-use super::advisor::kind_of_work;
 use super::job::sleep_briefly;
+use super::work::kind_of_work;
 use super::{Comparison, Job, Machine, Plan, Prepared, prepare};
 use crate::model::{Goal, Scene};
 use crate::select::Backend;
@@ -14,7 +14,7 @@ pub enum Finding {
     Difference { kind: String, difference: f64 },
     /// The last backend failed, though serial did not.
     Failure(String),
-    /// The small case could not be built, or cannot run on the last backend.
+    /// The small case could not be built or compared, or cannot run on the last backend.
     Nothing,
 }
 
@@ -61,6 +61,7 @@ impl Parity {
         let difference =
             outcomes.iter().filter_map(|outcome| outcome.max_difference).fold(0.0, f64::max).min(f32::MAX.into());
         Some(match (&outcomes.first()?.unavailable, &outcomes.last()?.unavailable) {
+            (None, None) if outcomes.last()?.max_difference.is_none() => Finding::Nothing,
             (None, None) => Finding::Difference { kind: kind.clone(), difference },
             (None, Some(failure)) => Finding::Failure(format!("it failed on a small case that serial ran: {failure}")),
             (Some(_), _) => Finding::Nothing,

@@ -4,13 +4,20 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::model::{Scene, Series, Setup, Snapshot, State, Task, check_memory};
+use crate::model::{Goal, Scene, Series, Setup, Snapshot, State, Task, check_memory};
 
 /// A built set-up with the state to start from.
 #[derive(Clone)]
 pub struct Prepared {
     pub setup: Arc<dyn Setup>,
     pub start: Snapshot,
+}
+
+impl Prepared {
+    /// Where a comparison that starts here ends, unless it is told otherwise.
+    pub fn comparison_goal(&self) -> Goal {
+        Goal::steps(self.start.state.step + self.start.scene.simulation.info().comparison_steps)
+    }
 }
 
 /// Builds `scene`, and starts it afresh unless a state and series are given to `resume`. Blocks.

@@ -44,7 +44,7 @@ struct Contender {
 
 impl Contender {
     fn new(name: &'static str, machine: &Machine, prepared: &Prepared, policy: Policy, profile: Profile) -> Self {
-        let mode = Mode::Unwatched { goal: Goal::default(), all_events: false };
+        let mode = Mode::until(Goal::default());
         let mut runner = Runner::new(machine.clone(), mode, policy, prepared.start.scene.thresholds);
         runner.profile = profile;
         Self { name, runner, unopened: Some(prepared.clone()), seconds: 0.0, is_stopped: false }
@@ -57,7 +57,7 @@ impl Contender {
     /// Steps on to `goal`, or until `limit` has passed and it has taken a step.
     fn play(&mut self, goal: Goal, limit: Duration) -> Result<()> {
         let (started, first) = (Instant::now(), self.step());
-        self.runner.mode = Mode::Unwatched { goal, all_events: false };
+        self.runner.mode = Mode::until(goal);
         self.runner.send(Command::SetPlayback(Playback::default()));
         if let Some(prepared) = self.unopened.take() {
             self.runner.send(Command::Begin(Box::new(prepared)));
@@ -66,7 +66,7 @@ impl Contender {
         while self.runner.is_busy() {
             if started.elapsed() > limit && self.step() > first {
                 // The batches in flight are let finish, since cutting one short would waste it.
-                self.runner.mode = Mode::Unwatched { goal: Goal::steps(0), all_events: false };
+                self.runner.mode = Mode::until(Goal::steps(0));
             }
             self.runner.wait();
         }

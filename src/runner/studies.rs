@@ -3,7 +3,6 @@
 use super::advisor::Advisor;
 use super::stopwatch::Timing;
 use super::{Comparison, Plan, Runner, Survey};
-use crate::model::Goal;
 use crate::select::{Backend, Estimate, Source};
 
 impl Runner {
@@ -47,9 +46,9 @@ impl Runner {
             return;
         };
         if std::mem::take(&mut self.wants_comparison) {
-            let goal = Goal::steps(run.checkpoint.step + run.scene.simulation.info().comparison_steps);
+            let goal = run.snapshot().comparison_goal();
             let comparison = Comparison::new(&self.machine, run.snapshot(), Backend::ALL, Plan::Reach(goal));
-            self.comparison = Some(comparison.in_detail(self.playback.stepping));
+            self.comparison = Some(comparison.in_detail(self.playback.stepping).watched());
         }
         if let Some(comparison) = &mut self.comparison {
             let known = comparison.outcomes().len();

@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::advisor::Work;
 use super::engine::Stepping;
 use super::job::sleep_briefly;
 use super::pacing::NOMINAL_BATCH_STEPS;
 use super::parity::{Finding, Parity};
+use super::work::Work;
 use super::{Job, Machine, Plan, Prepared, Trial, prepare};
 use crate::model::{Scene, Sweep};
 use crate::select::{Backend, Profile};
@@ -120,7 +120,7 @@ impl Survey {
         let sizes = std::iter::successors(Some(smallest.max(info.smallest_size)), |size| size.checked_mul(GROWTH));
         let gpu_obstacle =
             self.machine.gpu.as_ref().err().map(|reason| reason.split(". ").next().unwrap_or(reason).to_owned());
-        let backends = &Backend::ALL[..if gpu_obstacle.is_none() { 3 } else { 2 }];
+        let backends = Backend::with_gpu_if(gpu_obstacle.is_none());
         self.sweeps.push(Sweep {
             scene: scene.name.clone(),
             title: scene.title.clone(),

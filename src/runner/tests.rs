@@ -51,7 +51,7 @@ fn errors(runner: &mut Runner) -> Vec<String> {
 #[test]
 fn a_switch_keeps_every_bit_of_every_simulation() {
     let gpu = gpus().first();
-    let backends = &Backend::ALL[..if gpu.is_some() { 3 } else { 2 }];
+    let backends = Backend::with_gpu_if(gpu.is_some());
     for name in ["dam-break", "heat", "brunel", "evrard"] {
         let mut runner = opened(gpu, Mode::Watched, Policy::Fixed(Backend::Serial), scene(name, 500));
         for &backend in backends.iter().cycle().skip(1).take(backends.len()) {
@@ -150,7 +150,7 @@ fn a_switch_cuts_a_slow_batch_short_and_loses_nothing() {
     runner.send(Command::SetPolicy(Policy::Fixed(Backend::Parallel)));
     obey(&mut runner, Command::SetPlayback(Playback { paused: true, ..Playback::default() }));
 
-    let mode = Mode::Unwatched { goal: Goal::steps(runner.run().unwrap().step()), all_events: false };
+    let mode = Mode::until(Goal::steps(runner.run().unwrap().step()));
     let mut unbroken = opened(None, mode, Policy::Fixed(Backend::Serial), scene("dam-break", 100_000));
     assert_eq!(hash(&mut runner), hash(&mut unbroken));
 }
@@ -182,7 +182,7 @@ fn auto_learns_both_cpu_backends_and_forgets_them_on_request() {
 fn chosen_steps_per_submit_set_the_batches_and_leave_the_answer_alone() {
     let Some(gpu) = gpus().first() else { return };
     let outcome = |stepping: Stepping| {
-        let mode = |steps| Mode::Unwatched { goal: Goal::steps(steps), all_events: false };
+        let mode = |steps| Mode::until(Goal::steps(steps));
         let mut runner = opened(Some(gpu), mode(0), Policy::Fixed(Backend::Gpu), scene("brunel", 200));
         runner.mode = mode(41);
         obey(&mut runner, Command::SetPlayback(Playback { stepping, ..Playback::default() }));
@@ -210,15 +210,10 @@ fn a_blow_up_pauses_at_the_last_good_state() {
 #[test]
 fn a_failed_pipeline_rules_the_gpu_out_with_its_reason_and_the_run_goes_on() {
     let Some(gpu) = feeble_gpu() else { return };
-    let mut runner = opened(
-        Some(&gpu),
-        Mode::Unwatched { goal: Goal::steps(0), all_events: false },
-        Policy::Rules,
-        scene("heat", 300),
-    );
+    let mut runner = opened(Some(&gpu), Mode::until(Goal::steps(0)), Policy::Rules, scene("heat", 300));
     let mut thresholds = runner.thresholds();
     (thresholds[Rule::SoftwareGpu], thresholds[Rule::GpuMinRows]) = (1.0, 1.0);
-    runner.mode = Mode::Unwatched { goal: Goal::steps(20), all_events: false };
+    runner.mode = Mode::until(Goal::steps(20));
     obey(&mut runner, Command::SetThresholds(thresholds));
     assert!(runner.gpu_obstacle().unwrap().contains("refused the work"), "{:?}", runner.gpu_obstacle());
     assert_eq!(
@@ -240,4 +235,17 @@ fn a_loop_shows_a_converged_answer_and_then_starts_over() {
         runner.update();
     }
     assert_eq!(runner.run().unwrap().step(), 0);
+}
+
+#[test]
+fn forgetting_the_profile_has_the_gpu_checked_again() {
+    let Some(gpu) = gpus().first() else { return };
+    let mut runner = opened(Some(gpu), Mode::Watched, Policy::Rules, scene("heat", 300));
+    let mut thresholds = runner.thresholds();
+    (thresholds[Rule::SoftwareGpu], thresholds[Rule::GpuMinRows]) = (1.0, 1.0);
+    for command in [Command::SetThresholds(thresholds), Command::Forget] {
+        obey(&mut runner, command);
+        play(&mut runner);
+        assert_eq!(runner.profile.gpu_differences.len(), 1);
+    }
 }

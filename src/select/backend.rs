@@ -19,10 +19,15 @@ pub enum Backend {
 
 impl Backend {
     /// Serial, parallel, GPU.
-    pub const ALL: [Self; 3] = [Self::Serial, Self::Parallel, Self::Gpu];
+    pub(crate) const ALL: [Self; 3] = [Self::Serial, Self::Parallel, Self::Gpu];
+
+    /// The CPU's two, and perhaps the GPU.
+    pub(crate) fn with_gpu_if(has_gpu: bool) -> &'static [Self] {
+        if has_gpu { &Self::ALL } else { &[Self::Serial, Self::Parallel] }
+    }
 
     /// The name in flags, files, logs and JSON.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Serial => "serial",
             Self::Parallel => "parallel",

@@ -43,6 +43,11 @@ pub struct RuleSpec {
 }
 
 impl Rule {
+    /// The backend that it lets in.
+    pub fn backend(self) -> super::Backend {
+        if self == Self::ParallelMinItems { super::Backend::Parallel } else { super::Backend::Gpu }
+    }
+
     pub const ALL: [Self; 13] = [
         Self::ParallelMinItems,
         Self::GpuMinParticles,
@@ -83,7 +88,7 @@ impl Rule {
                 spec("gpu_min_elements", "GPU from vector length", "vector length", 1e5, Count(1e9))
             }
             Self::GpuMinMemoryBound => {
-                spec("gpu_min_memory_bound", "GPU from copy length", "copy length", 16e6, Count(1e9))
+                spec("gpu_min_memory_bound", "GPU from array length", "array length", 16e6, Count(1e9))
             }
             Self::GpuMinMatrix => spec("gpu_min_matrix", "GPU from matrix side", "matrix side", 512.0, Count(1e5)),
             Self::GpuMinBatch => spec("gpu_min_batch", "GPU from batch size", "batch size", 32.0, Count(1e5)),

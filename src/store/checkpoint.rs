@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::write_whole;
 use crate::formats::text::read_bytes;
+use crate::model::check_format;
 use crate::model::{Scene, Series, Simulation, Snapshot, State};
 
 pub const FILE_NAME: &str = "checkpoint.tandem";
@@ -32,7 +33,7 @@ struct Header {
 
 /// By its name.
 pub fn is_checkpoint(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tandem"))
+    super::has_extension(path, "tandem")
 }
 
 pub fn save(path: &Path, Snapshot { scene, state, series }: &Snapshot) -> Result<()> {
@@ -70,10 +71,7 @@ fn decode(bytes: &[u8], path: &Path, simulations: &[&'static dyn Simulation]) ->
     };
     let (format, rest) = rest.split_first_chunk().with_context(damaged)?;
     let format = u32::from_le_bytes(*format);
-    ensure!(
-        format <= FORMAT,
-        "{name} has checkpoint format {format}, but this Tandem reads up to {FORMAT}; update Tandem"
-    );
+    check_format(&name, "checkpoint", format, FORMAT)?;
 
     let (rest, checksum) = rest.split_last_chunk().with_context(damaged)?;
     ensure!(xxh3_64(&bytes[..bytes.len() - checksum.len()]) == u64::from_le_bytes(*checksum), damaged());

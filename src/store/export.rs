@@ -10,12 +10,38 @@ use serde::Serialize;
 use super::atomic::Draft;
 use super::{checkpoint, write_whole};
 use crate::formats::{ply, vtu};
-use crate::model::{FieldKind, Setup, SideTable, Snapshot, Timings};
+use crate::model::{FieldKind, Scene, Setup, SideTable, Snapshot, Timings, Value};
 
 /// Creates `folder` and makes sure that files can be written in it, so that a long run does not fail at its end.
 pub fn create_folder(folder: &Path) -> Result<()> {
     std::fs::create_dir_all(folder).with_context(|| format!("cannot create the folder {}", folder.display()))?;
     Draft::new(&folder.join(checkpoint::FILE_NAME)).map(drop)
+}
+
+/// The same for an export of `scene`, which must not replace a file that it reads.
+pub fn prepare_export(folder: &Path, scene: &Scene) -> Result<()> {
+    let events = scene.simulation.info().event_file.map(|(name, _)| name);
+    spare_inputs(folder, scene, ["series.csv", "timings.csv", "state.csv", "state.ply"].into_iter().chain(events))?;
+    create_folder(folder)
+}
+
+fn spare_inputs<'a>(folder: &Path, scene: &Scene, written: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    let named = scene.params.iter().filter_map(|(_, value)| match value {
+        Value::File(path) => Some(Path::new(path)),
+        _ => None,
+    });
+    let inputs: Vec<_> = scene.input.as_deref().into_iter().chain(named).flat_map(Path::canonicalize).collect();
+    for name in written {
+        let is_input = folder.join(name).canonicalize().is_ok_and(|path| inputs.contains(&path));
+        ensure!(!is_input, "{name} is this run's input; export to another folder");
+    }
+    Ok(())
+}
+
+/// The name of the scene whose results `folder` holds.
+pub fn exported_scene(folder: &Path) -> Option<String> {
+    let summary: serde_json::Value = serde_json::from_slice(&std::fs::read(folder.join("summary.json")).ok()?).ok()?;
+    summary["scene"].as_str().map(str::to_owned)
 }
 
 /// Whether an export to `folder` would replace something.
@@ -35,7 +61,7 @@ pub fn export(
     summary: &impl Serialize,
     colour_of: &dyn Fn(&[f32]) -> [u8; 3],
 ) -> Result<()> {
-    create_folder(folder)?;
+    prepare_export(folder, &snapshot.scene)?;
     checkpoint::save(&folder.join(checkpoint::FILE_NAME), snapshot)?;
     write_whole(&folder.join("scene.toml"), |out| Ok(out.write_all(snapshot.scene.to_toml()?.as_bytes())?))?;
     write_whole(&folder.join("summary.json"), |out| Ok(writeln!(out, "{}", serde_json::to_string_pretty(summary)?)?))?;
@@ -53,11 +79,7 @@ pub fn export(
     })?;
 
     for SideTable { file, write } in setup.side_tables(&snapshot.state, &snapshot.scene.params) {
-        let input = snapshot.scene.input.as_ref().and_then(|input| input.canonicalize().ok());
-        ensure!(
-            input.is_none() || input != folder.join(file).canonicalize().ok(),
-            "{file} is this run's input; export to another folder"
-        );
+        spare_inputs(folder, &snapshot.scene, [file])?;
         write_whole(&folder.join(file), |out| {
             let mut table = csv::Writer::from_writer(out);
             write(&mut table)?;

@@ -16,10 +16,15 @@ pub mod tour;
 
 pub use atomic::{names_folder, unused_path, write_whole};
 pub use events::EventLog;
-pub use export::{create_folder, export, holds_results, write_table};
+pub use export::{create_folder, export, exported_scene, holds_results, prepare_export, write_table};
 pub use film::Film;
 pub use picture::{save_numbered_png, save_png};
 pub use profile::ProfileFile;
 pub use report::Report;
 pub use scenes::find_scene;
 pub use settings::{Placement, Settings};
+
+/// In either case.
+pub fn has_extension(path: &std::path::Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}

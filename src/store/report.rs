@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::chart::{self, escaped};
 use super::write_whole;
 use crate::formats::text;
+use crate::model::check_format;
 use crate::model::{Hardware, Lead, Sweep, format_number, rough_count};
 use crate::select::{Backend, grouped};
 
@@ -80,10 +81,7 @@ impl Report {
             format!("{name} is not a report that `tandem report` wrote, or it is damaged")
         });
         let Version { format } = serde_json::from_str(data).with_context(damaged)?;
-        ensure!(
-            format <= FORMAT,
-            "{name} has report format {format}, but this Tandem reads up to {FORMAT}; update Tandem"
-        );
+        check_format(&name, "report", format, FORMAT)?;
         let report: Self = serde_json::from_str(data).with_context(damaged)?;
         ensure!(report.families.iter().all(Sweep::is_possible), damaged());
         Ok(report)

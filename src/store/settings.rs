@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::scenes::read_toml;
 use super::write_whole;
+use crate::model::check_format;
 use crate::model::{Appearance, set_threshold};
 use crate::select::{Rule, Thresholds};
 
@@ -56,10 +57,7 @@ impl Settings {
         let name = path.display();
         let damaged = |cause: &str| anyhow!("{name} is damaged ({cause}); mend it or delete it");
         let Version { format } = toml::from_str(text).map_err(|error| damaged(error.message()))?;
-        ensure!(
-            format <= FORMAT,
-            "{name} has settings format {format}, but this Tandem reads up to {FORMAT}; update Tandem"
-        );
+        check_format(&name, "settings", format, FORMAT)?;
         let settings: Self = toml::from_str(text).map_err(|error| damaged(error.message()))?;
         settings.thresholds().map_err(|error| damaged(&error.to_string()))?;
         ensure!(

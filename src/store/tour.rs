@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::scenes::read_toml;
 use super::{find_scene, write_whole};
+use crate::model::check_format;
 use crate::model::{Scene, Simulation, Stop, Tour, check_memory};
 
 const FORMAT: u32 = 1;
@@ -46,7 +47,7 @@ struct StopKeys {
 
 /// Whether it is a TOML file with stops.
 pub fn is_tour(path: &Path) -> bool {
-    let is_toml = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    let is_toml = super::has_extension(path, "toml");
     is_toml && read_toml(path).is_ok_and(|text| toml::from_str(&text).is_ok_and(|file: Version| file.stop.is_some()))
 }
 
@@ -60,9 +61,12 @@ fn parse(text: &str, path: &Path, simulations: &[&'static dyn Simulation]) -> Re
     };
     let blame =
         |error: toml::de::Error| anyhow!("{}: {}", place(error.span().map_or(0, |span| span.start)), error.message());
-    if let Some(format) = toml::from_str::<Version>(text).map_err(blame)?.format.filter(|format| *format > FORMAT) {
-        bail!("{} has tour format {format}, but this Tandem reads up to {FORMAT}; update Tandem", path.display());
-    }
+    check_format(
+        path.display(),
+        "tour",
+        toml::from_str::<Version>(text).map_err(blame)?.format.unwrap_or(FORMAT),
+        FORMAT,
+    )?;
     let file: TourFile = toml::from_str(text).map_err(blame)?;
     ensure!(!file.stop.is_empty(), "{} has no [[stop]], so it is not a tour", path.display());
     let stop = |(keys, number): (toml::Spanned<toml::Table>, u32)| {

@@ -41,7 +41,8 @@ pub fn show(context: &Context, view: Rect, runner: &Runner, requests: &mut Vec<R
             if !itemised.is_empty() {
                 theme::section(ui, "Milliseconds by pass");
             }
-            itemised.into_iter().for_each(|outcome| show_passes(ui, outcome));
+            let mut coloured = Vec::new();
+            itemised.into_iter().for_each(|outcome| show_passes(ui, outcome, &mut coloured));
             let label = if comparison.is_done() { "Close" } else { "Cancel" };
             if ui.button(label).clicked() || ui.input(|input| input.key_pressed(egui::Key::Escape)) {
                 requests.push(Command::CloseComparison.into());
@@ -69,18 +70,22 @@ fn show_outcome(ui: &mut Ui, outcome: &Outcome, slowest: f64) {
     ui.end_row();
 }
 
-/// A step's passes as parts of one bar, with their names and times below.
-fn show_passes(ui: &mut Ui, outcome: &Outcome) {
+/// A step's passes as parts of one bar, with their names and times above. A pass keeps its place in `coloured`, and so
+/// its colour, from one backend to the next.
+fn show_passes(ui: &mut Ui, outcome: &Outcome, coloured: &mut Vec<&'static str>) {
     let Some(total) = outcome.ms_per_step else { return };
-    let visible = outcome
-        .passes
-        .iter()
-        .filter(|pass| pass.ms_per_step >= LEAST_SHARE * total)
-        .zip(theme::palette().series.iter().cycle());
+    let colours = theme::palette().series;
+    let mut colour_of = |name| {
+        let place = coloured.iter().position(|known| *known == name).unwrap_or(coloured.len());
+        coloured.extend((place == coloured.len()).then_some(name));
+        colours[place % colours.len()]
+    };
+    let visible = outcome.passes.iter().filter(|pass| pass.ms_per_step >= LEAST_SHARE * total);
+    let visible: Vec<_> = visible.map(|pass| (pass, colour_of(pass.name))).collect();
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing = vec2(10.0, 0.0);
         ui.label(theme::muted(outcome.backend.label()).color(theme::backend_colour(outcome.backend)));
-        for (pass, &colour) in visible.clone() {
+        for &(pass, colour) in &visible {
             let text = theme::muted(format!("{} {}", pass.name, format_number(pass.ms_per_step)));
             ui.add(egui::Label::new(text.color(colour)).extend());
         }
@@ -88,7 +93,7 @@ fn show_passes(ui: &mut Ui, outcome: &Outcome) {
     ui.add_space(-5.0);
     let (bar, _) = ui.allocate_exact_size(vec2(ui.available_width(), 6.0), Sense::hover());
     let mut left = bar.left();
-    for (pass, &colour) in visible {
+    for (pass, colour) in visible {
         let right = left + bar.width() * (pass.ms_per_step / total) as f32;
         ui.painter().rect_filled(Rect::from_x_y_ranges(left..=right - 1.0, bar.y_range()), 1, colour);
         left = right;

@@ -116,8 +116,7 @@ fn show_chart(ui: &mut Ui, sweep: &Sweep, thresholds: Option<Thresholds>, size: 
             );
         };
         for (row, &(rule, x)) in lines.iter().enumerate() {
-            let colour =
-                theme::backend_colour(if rule == Rule::ParallelMinItems { Backend::Parallel } else { Backend::Gpu });
+            let colour = theme::backend_colour(rule.backend());
             let text = format!("{} {}", rule.spec().label, rule.format(thresholds.unwrap_or_default()[rule]));
             mark(x, row, colour, LineStyle::dashed_dense(), text);
         }

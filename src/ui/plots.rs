@@ -26,16 +26,15 @@ pub fn still<'a>(id: &str) -> egui_plot::Plot<'a> {
         .custom_y_axes(vec![egui_plot::AxisHints::new_y().min_thickness(36.0).label_spacing(10.0..=12.0)])
         .custom_x_axes(vec![egui_plot::AxisHints::new_x().label_spacing(40.0..=42.0)])
         .y_grid_spacer(|input| round_marks(input, 4.0))
-        .x_grid_spacer(|input| round_marks(input, 5.0))
+        .x_grid_spacer(|input| fitting_marks(input, " s"))
         .y_axis_formatter(|mark, _| tick(mark.value))
         .x_axis_formatter(|mark, range| x_label(mark, range, " s"))
 }
 
-/// The same, against a quantity in `unit`. A longer unit leaves room for fewer marks.
+/// The same, against a quantity in `unit`.
 pub fn against<'a>(id: &str, unit: &'static str) -> egui_plot::Plot<'a> {
-    let marks = if unit.len() > " s".len() { 3.5 } else { 5.0 };
     still(id)
-        .x_grid_spacer(move |input| round_marks(input, marks))
+        .x_grid_spacer(move |input| fitting_marks(input, unit))
         .x_axis_formatter(move |mark, range| x_label(mark, range, unit))
 }
 
@@ -47,6 +46,22 @@ pub fn against_time<'a>(id: &str, outline: &Outline) -> egui_plot::Plot<'a> {
 fn x_label(mark: egui_plot::GridMark, range: &std::ops::RangeInclusive<f64>, unit: &str) -> String {
     let share = (mark.value - range.start()) / (range.end() - range.start());
     if (0.03..0.95).contains(&share) { format!("{}{unit}", tick(mark.value)) } else { String::new() }
+}
+
+/// As many marks along the x axis as their labels have room for.
+fn fitting_marks(input: egui_plot::GridInput, unit: &str) -> Vec<egui_plot::GridMark> {
+    /// In points: what egui_plot takes as the base step, and about the width of a digit.
+    const BASE_STEP: f64 = 8.0;
+    const LETTER_WIDTH: f64 = 7.5;
+    let (low, high) = input.bounds;
+    let fits = |count: &f64| {
+        let values = round_values(low, high, *count);
+        let letters = values.iter().map(|&value| tick(value).len()).max().unwrap_or(0) + unit.len() + 1;
+        let room = |[first, next]: &[f64; 2]| BASE_STEP * (next - first) / input.base_step_size;
+        values.array_windows().all(|pair| room(pair) >= LETTER_WIDTH * letters as f64)
+    };
+    let count = [6.0, 5.0, 4.0, 3.0].into_iter().find(fits).unwrap_or(2.0);
+    round_marks(input, count)
 }
 
 /// At most about `count` marks, at a round interval.

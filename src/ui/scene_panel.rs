@@ -1,4 +1,4 @@
-//! The left panel: what is simulated, how fast it plays, how it is coloured, and the tool.
+//! The left panel: what is simulated, the tool, how it is coloured, and how fast it plays.
 
 use egui::Ui;
 
@@ -15,7 +15,10 @@ const SLID_PROBLEMS: [u64; 2] = [1, 2000];
 
 pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, runner: &Runner, requests: &mut Vec<Request>) {
     // While a changed scene is being built, its values are shown, so that no slider jumps back.
-    let scene = runner.scene().filter(|scene| scene.name == run.scene.name).unwrap_or(&run.scene);
+    let is_changed_run = |scene: &&Scene| {
+        scene.name == run.scene.name && scene.simulation.info().name == run.scene.simulation.info().name
+    };
+    let scene = runner.scene().filter(is_changed_run).unwrap_or(&run.scene);
     theme::section(ui, "Scene");
     show_input(ui, scene, run, requests);
     if scene.size_override().is_none() {
@@ -29,9 +32,9 @@ pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, runner: &Runner, re
             notes.for_each(|note| drop(ui.label(theme::muted(theme::sentence(note)))));
         });
     }
+    show_tools(ui, viewport, scene.simulation.info().tools);
     theme::section(ui, "Look");
     look_panel::show(ui, &mut viewport.look, run);
-    show_tools(ui, viewport, scene.simulation.info().tools);
     if run.setup.outline().last_step.is_some() {
         return;
     }
@@ -126,7 +129,7 @@ fn show_playback(ui: &mut Ui, pace: f64, current: Playback, requests: &mut Vec<R
     let row =
         NumberRow { label: "Time scale", unit: "×", help: &help, range: 0.05..=50.0, is_whole: false, is_live: true };
     let multiplier = ui.add_enabled_ui(!playback.flat_out, |ui| row.show(ui, playback.multiplier)).inner;
-    playback.multiplier = multiplier.unwrap_or(playback.multiplier);
+    playback.multiplier = multiplier.filter(|multiplier| *multiplier > 0.0).unwrap_or(playback.multiplier);
     ui.horizontal(|ui| {
         ui.checkbox(&mut playback.flat_out, "Flat out").on_hover_text("Step as fast as the backend can.");
         ui.checkbox(&mut playback.looping, "Loop").on_hover_text("Start over at the scene's end.");

@@ -4,7 +4,7 @@ use egui::{Stroke, Ui, vec2};
 
 use super::controls::NumberRow;
 use super::theme;
-use crate::select::{Backend, GpuOffer, Rule, Scale, Situation, Thresholds};
+use crate::select::{GpuOffer, Rule, Scale, Situation, Thresholds};
 
 /// Returns the thresholds if the user changed any.
 pub fn show(ui: &mut Ui, situation: &Situation, current: Thresholds) -> Option<Thresholds> {
@@ -45,7 +45,7 @@ fn show_rule(ui: &mut Ui, rule: Rule, situation: &Situation, thresholds: &mut Th
 
     // The present value is marked on the slider's rail, in its backend's colour once it has passed.
     let Some(check) = situation.check(rule, thresholds) else { return };
-    let backend = if rule == Rule::ParallelMinItems { Backend::Parallel } else { Backend::Gpu };
+    let backend = rule.backend();
     let colour = if check.passed { theme::backend_colour(backend) } else { theme::palette().muted };
     let share = ((check.value / range.start()).ln() / (range.end() / range.start()).ln()).clamp(0.0, 1.0) as f32;
     let rail = shown.response.rect.shrink2(vec2(3.0, 0.0));

@@ -268,11 +268,9 @@ impl Viewport {
     fn handle_click(&mut self, click: Click, run: &Run, requests: &mut Vec<Request>) {
         let (ray, radius) = (click.ray, self.brush_radius(run));
         match self.tool.zip(self.gesture(run)).filter(|_| !click.sets_pivot) {
-            Some((tool, gesture @ (Gesture::Click | Gesture::Touch))) => {
-                requests.push(Command::Act(Action { tool, ray, radius, velocity: Vec3::ZERO, seconds: 0.0 }).into());
-                if gesture == Gesture::Touch {
-                    return;
-                }
+            Some((tool, Gesture::Click | Gesture::Touch)) => {
+                return requests
+                    .push(Command::Act(Action { tool, ray, radius, velocity: Vec3::ZERO, seconds: 0.0 }).into());
             }
             Some((_, Gesture::Sets(key))) => {
                 let hit = run.setup.pick(&run.checkpoint, &run.scene.params, ray);
@@ -292,8 +290,9 @@ impl Viewport {
     fn show_picked(&mut self, ui: &Ui, run: &Run, requests: &mut Vec<Request>) {
         if let Some(Click { ray, sets_pivot }) = self.click.take_if(|_| !run.awaits_checkpoint()) {
             let hit = run.setup.pick(&run.checkpoint, &run.scene.params, ray);
-            hit.filter(|_| sets_pivot)
-                .inspect(|hit| self.camera.set_pivot(world_from_frame(run).transform_point3(hit.point)));
+            if let Some(hit) = hit.filter(|_| sets_pivot) {
+                self.camera.set_pivot(world_from_frame(run).transform_point3(hit.point));
+            }
             self.picked = hit.map(|hit| Picked::new(hit.element));
         }
         let Some(mut picked) = self.picked.take() else { return };

@@ -92,12 +92,12 @@ impl Liquid {
         let over_particles = |path, binds: &[_]| {
             painter
                 .gpu
-                .kernel(path, &[&[Bind::Uniform(&self.crowd_buffer), Bind::Read(particles.positions)], binds].concat())
+                .kernel(path, &[&[Bind::Uniform(&self.crowd_buffer), Bind::Input(particles.positions)], binds].concat())
         };
         work.encoder().clear_buffer(&self.counts, 0, None);
-        work.each(&over_particles("view/crowd_count.wgsl", &[Bind::Write(&self.counts)])?, particles.count);
+        work.each(&over_particles("view/crowd_count.wgsl", &[Bind::Output(&self.counts)])?, particles.count);
         work.each(
-            &over_particles("view/crowd_read.wgsl", &[Bind::Read(&self.counts), Bind::Write(&self.drops)])?,
+            &over_particles("view/crowd_read.wgsl", &[Bind::Input(&self.counts), Bind::Output(&self.drops)])?,
             particles.count,
         );
 

@@ -7,14 +7,14 @@ use serde::Serialize;
 
 use crate::app::{time_drawing, time_in_window};
 use crate::cli::args::BenchArgs;
-use crate::cli::{compare, options, output};
+use crate::cli::{options, output};
 use crate::model::{Goal, Metrics, Point, Scene, Stages, usage};
-use crate::runner::{Machine, Plan, Prepared, Trial};
+use crate::runner::{Machine, Plan, Prepared, Trial, gpu_refusal};
 use crate::select::Backend;
 
 const USUAL_PLAN: Plan = Plan::Measure { duration: Duration::from_secs(1), batches: 5 };
 const ROUNDS: usize = 21;
-/// The median, between the ends of the spread.
+/// The low end of the spread, the median and the high end.
 const QUANTILES: [f64; 3] = [0.1, 0.5, 0.9];
 
 #[derive(Default, Serialize)]
@@ -50,7 +50,9 @@ fn chosen_backends(machine: &Machine, prepared: &Prepared, args: &BenchArgs) -> 
     if let Some(obstacle) =
         machine.obstacle(Backend::Gpu, &*prepared.setup).filter(|_| backends.contains(&Backend::Gpu))
     {
-        anyhow::ensure!(args.backends.is_empty(), "the gpu backend cannot run: {obstacle}");
+        if !args.backends.is_empty() {
+            return Err(gpu_refusal(&obstacle));
+        }
         output::warn(&format!("at size {} the GPU is left out: {obstacle}", prepared.setup.outline().size));
         backends.retain(|backend| *backend != Backend::Gpu);
     }
@@ -61,7 +63,7 @@ fn chosen_backends(machine: &Machine, prepared: &Prepared, args: &BenchArgs) -> 
 fn lead_in(machine: &Machine, prepared: &mut Prepared, args: &BenchArgs) -> Result<Plan> {
     let has_real_gpu = machine.obstacle(Backend::Gpu, &*prepared.setup).is_none() && !machine.has_software_adapter();
     let is_a_problem = prepared.setup.outline().last_step.is_some();
-    let usual = if args.until.is_some() || is_a_problem { Goal::steps(0) } else { compare::usual_goal(prepared) };
+    let usual = if args.until.is_some() || is_a_problem { Goal::steps(0) } else { prepared.comparison_goal() };
     let leader = if has_real_gpu { Backend::Gpu } else { Backend::Parallel };
     let led = Trial::new(machine, prepared, leader, Plan::Reach(args.from.map_or(usual, Goal::time)))?.wait()?;
     prepared.start.state = led.state.context("the lead-in gave no state")?;

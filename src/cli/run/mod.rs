@@ -3,6 +3,7 @@
 mod pictures;
 mod session;
 
+use std::path::Path;
 use std::sync::atomic::Ordering;
 
 use anyhow::{Result, bail};
@@ -47,19 +48,10 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
     let stays_on_cpu =
         scene.policy.forced().is_some_and(|backend| backend != Backend::Gpu) && args.switch_every.is_none();
     let machine = args.machine.machine(!stays_on_cpu || args.pictures.are_wanted())?;
-    if let (Some(Backend::Gpu), Err(reason)) = (scene.policy.forced(), &machine.gpu) {
-        bail!("the gpu backend cannot run: {reason}");
+    machine.check_forced(scene.policy.forced())?;
+    if let Some(out) = &args.out {
+        prepare_out(out, &scene, args.scene.as_deref())?;
     }
-    if let Some((out, file)) = args.out.as_deref().zip(args.scene.as_deref().and_then(|file| file.canonicalize().ok()))
-    {
-        // A folder that an earlier run wrote has a summary; a scene.toml without one is the user's own.
-        if out.join("scene.toml").canonicalize().is_ok_and(|written| written == file)
-            && !out.join("summary.json").exists()
-        {
-            return Err(usage(format!("--out would replace {}; choose another folder", file.display())));
-        }
-    }
-    args.out.as_deref().map(store::create_folder).transpose()?;
     let mut photographer = args.pictures.are_wanted().then(|| Photographer::new(&machine, &args)).transpose()?;
     // Without a handler Ctrl-C still ends the run, only with nothing saved. A second Ctrl-C does the same.
     let _ = ctrlc::set_handler(|| {
@@ -94,6 +86,25 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
     }
     photographer.map(|mut photographer| photographer.screenshot(&mut session)).transpose()?;
     output::result(json, &summary, || describe(&summary))
+}
+
+fn prepare_out(out: &Path, scene: &Scene, scene_file: Option<&Path>) -> Result<()> {
+    let earlier = store::exported_scene(out);
+    // A folder that an earlier run wrote has a summary; a scene.toml without one is the user's own.
+    if let Some(file) = scene_file.and_then(|file| file.canonicalize().ok())
+        && out.join("scene.toml").canonicalize().is_ok_and(|written| written == file)
+        && earlier.is_none()
+    {
+        return Err(usage(format!("--out would replace {}; choose another folder", file.display())));
+    }
+    store::prepare_export(out, scene)?;
+    if let Some(earlier) = earlier.filter(|earlier| *earlier != scene.name) {
+        output::warn(&format!(
+            "{} holds results of {earlier}; those that this run does not replace stay",
+            out.display()
+        ));
+    }
+    Ok(())
 }
 
 fn describe(summary: &Summary) -> String {

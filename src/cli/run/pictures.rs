@@ -38,7 +38,7 @@ fn prepare_screenshot(path: &Path) -> Result<()> {
     if store::names_folder(path) {
         return store::create_folder(path);
     }
-    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
+    if !store::has_extension(path, "png") {
         return Err(usage(format!(
             "--screenshot writes PNG, so give it a name that ends in .png or a folder, not {}",
             path.display()

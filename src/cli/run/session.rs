@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 
 use super::pictures::Photographer;
 use crate::cli::args::RunArgs;
@@ -15,8 +15,6 @@ use crate::runner::{Command, Machine, Mode, Notice, Playback, Run, Runner, Summa
 use crate::select::{Backend, Policy, Profile};
 use crate::store::{self, EventLog};
 use crate::view::Look;
-
-const PROGRESS_TICKS: u64 = 1000;
 
 /// Set by Ctrl-C.
 pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -48,17 +46,8 @@ impl Session {
             stepping: args.stepping.stepping(),
             ..Playback::default()
         }));
-        runner.send(
-            resume.map_or_else(|| Command::Open(Box::new(scene)), |snapshot| Command::Resume(Box::new(snapshot))),
-        );
-        let style = ProgressStyle::with_template("{bar:30} {percent:>3}%  {msg}")?;
-        let mut session = Self {
-            runner,
-            goal,
-            events: None,
-            progress: ProgressBar::new(PROGRESS_TICKS).with_style(style),
-            wall_s: 0.0,
-        };
+        runner.send(Command::start(scene, resume));
+        let mut session = Self { runner, goal, events: None, progress: output::progress_bar()?, wall_s: 0.0 };
         session.wait()?;
         session.goal = goal.at_most(session.run()?.setup.outline().last_step);
         let run = session.run()?;
@@ -165,12 +154,12 @@ impl Session {
 
     fn show_progress(&self) {
         if let Some((_, stage)) = self.runner.opening() {
-            self.progress.set_position((stage.done.unwrap_or(0.0) * PROGRESS_TICKS as f32) as u64);
+            output::show_share(&self.progress, stage.done.unwrap_or(0.0).into());
             self.progress.set_message(stage.name);
         } else if let Some(run) = self.runner.run().filter(|_| !self.progress.is_hidden()) {
             let by_steps = self.goal.steps.map_or(0.0, |steps| run.step() as f64 / steps as f64);
             let by_time = self.goal.time.map_or(0.0, |time| run.time() / time);
-            self.progress.set_position((by_steps.max(by_time) * PROGRESS_TICKS as f64) as u64);
+            output::show_share(&self.progress, by_steps.max(by_time));
             self.progress.set_message(format!("t = {} s on {}", format_number(run.time()), run.backend()));
         }
     }

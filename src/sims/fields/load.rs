@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::params::{LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SUBDIVIDE, WELD};
+use super::params::{FEWEST_NEIGHBOURS, LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SUBDIVIDE, WELD};
 use crate::formats::model::{self, MOST_VERTICES};
 use crate::geometry::{Laplacian, Mended, Mending, Mesh, Polygons, Shape, Topology};
 use crate::model::{Cancelled, Metrics, Params, Scene, Task, check_memory, usage};
@@ -68,7 +68,9 @@ pub fn name(scene: &Scene) -> String {
 
 pub fn laplacian(mesh: &Mesh, params: &Params, task: &Task) -> Result<Laplacian> {
     task.begin("Building the Laplacian")?;
-    Ok(Laplacian::robust(mesh, params.number(&NEIGHBOURS) as usize, &task.progress()).ok_or(Cancelled)?)
+    // Markov's parameter has the same key, and goes lower.
+    let neighbours = (params.number(&NEIGHBOURS) as u64).max(FEWEST_NEIGHBOURS);
+    Ok(Laplacian::robust(mesh, neighbours as usize, &task.progress()).ok_or(Cancelled)?)
 }
 
 fn built_in(scene: &Scene) -> Result<Polygons> {

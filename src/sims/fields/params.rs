@@ -11,7 +11,7 @@ pub const fn param(
     default: Value,
     help: &'static str,
 ) -> ParamSpec {
-    ParamSpec { place: Place::Folded, ..ParamSpec::rebuilding(key, label, kind, default, help) }
+    ParamSpec::rebuilding(key, label, kind, default, help).folded()
 }
 
 pub const SHAPE: ParamSpec = ParamSpec {
@@ -33,10 +33,13 @@ pub const POINTS: ParamSpec = param(
     "Ignores a file's faces, or takes random points of the built-in shape.",
 );
 
+/// With fewer, a point finds no ring of triangles.
+pub const FEWEST_NEIGHBOURS: u64 = 4;
+
 pub const NEIGHBOURS: ParamSpec = param(
     "k",
     "A cloud's neighbours",
-    ParamKind::Count { min: 4, max: 128 },
+    ParamKind::Count { min: FEWEST_NEIGHBOURS, max: 128 },
     Value::Count(USUAL_NEIGHBOURS as u64),
     "The nearest points among which each point of a cloud finds its triangles. A mesh has its own.",
 );

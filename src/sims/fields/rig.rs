@@ -19,10 +19,7 @@ pub struct Rig {
 impl Rig {
     /// The scene that has the simulation's own name.
     pub fn scene(simulation: &'static dyn Simulation, size: u64, settings: &[(&str, &str)]) -> Result<Scene> {
-        let mut scene = Scene::built_in(simulation.info().name, &[simulation])?;
-        scene.resize(size)?;
-        settings.iter().try_for_each(|(key, value)| scene.set(key, value))?;
-        Ok(scene)
+        Scene::built_in(simulation.info().name, &[simulation])?.with(Some(size), settings)
     }
 
     pub fn new(simulation: &'static dyn Simulation, size: u64, settings: &[(&str, &str)]) -> Result<Self> {

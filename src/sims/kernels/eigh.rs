@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::bench::{Axis, Problem};
 use super::picture::Picture;
 use super::{DATA, KERNEL, KernelScene, Operation, validate, worst};
-use crate::gpu::Bind::{Read, Uniform, Write};
+use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{Gpu, Kernel};
 use crate::model::{Outline, PRECISION, ParamKind, ParamSpec, Params, Place, Scene, SimulationInfo, Task, Value};
 use crate::numerics::Threads;
@@ -131,7 +131,7 @@ impl Operation for Solver {
             gpu.upload("counts", &[self.side as u32, self.count as u32])?,
             gpu.zeroed::<u32>("spill", self.scratch_length(gpu)),
         );
-        let binds = [Uniform(&counts), Read(&inputs[0]), Write(result), Write(&spill)];
+        let binds = [Uniform(&counts), Input(&inputs[0]), Output(result), Output(&spill)];
         Ok(vec![(gpu.kernel_in(self.params.precision_on(gpu), "kernels/eigh.wgsl", &binds)?, self.count)])
     }
 

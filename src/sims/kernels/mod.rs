@@ -92,7 +92,7 @@ impl Simulation for KernelScene {
             u32::MAX
         );
         task.begin("Making the inputs")?;
-        Ok(Arc::new(Bench::new((self.problem)(scene), scene.params.get(&DATA) != DATA.default)))
+        Ok(Arc::new(Bench::new((self.problem)(scene), scene.params.is(&DATA, "streamed"))))
     }
 }
 

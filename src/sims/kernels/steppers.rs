@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::bench::{Bench, Problem};
-use crate::gpu::Bind::{Read as Input, Write as Output};
+use crate::gpu::Bind::{Input, Output};
 use crate::gpu::{Gpu, Kernel, Pending, Read};
 use crate::model::{Batch, Edit, Frame, Report, State, Stepper, Task, Values, pass};
 use crate::numerics::Threads;
@@ -116,9 +116,7 @@ impl Stepper for OnGpu {
     }
 
     fn frame(&mut self) -> Frame {
-        let mut work = self.gpu.work("kernel picture");
-        work.each(&self.picture, self.bench.problem.picture.entries.len());
-        work.submit();
+        self.gpu.run_each(&self.picture, self.bench.problem.picture.entries.len());
         self.bench.frame(Values::Device(self.shown.clone()))
     }
 

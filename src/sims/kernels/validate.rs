@@ -22,7 +22,7 @@ fn check(
 ) -> Result<Vec<Check>> {
     let mut checks = vec![Check::error(name, Backend::Parallel, 0.0, on_cpu, SOURCE)];
     checks.extend(lab.gpu.map(|_| Check::error(name, Backend::Gpu, 0.0, on_gpu, SOURCE)));
-    let mut unequal = Vec::new();
+    let mut same_bits = Vec::new();
     for settings in cases {
         let mut scene = Scene::built_in(simulation.info().name, &[simulation])?;
         settings
@@ -38,12 +38,10 @@ fn check(
             let error = setup.metrics(&run(check.backend)?, &scene.params)["max_error"].as_f64();
             check.measured = check.measured.max(error.unwrap_or(f64::INFINITY));
         }
-        unequal.extend(
-            Some(Check::same_bits(Backend::Parallel, &run(Backend::Serial)?, &run(Backend::Parallel)?))
-                .filter(|same| !same.passed()),
-        );
+        same_bits.push(Check::same_bits(Backend::Parallel, &run(Backend::Serial)?, &run(Backend::Parallel)?));
     }
-    Ok([checks, unequal].concat())
+    checks.extend(same_bits.into_iter().max_by(|a, b| a.measured.total_cmp(&b.measured)));
+    Ok(checks)
 }
 
 fn vector(lab: &Lab) -> Result<Vec<Check>> {

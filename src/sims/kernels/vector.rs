@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::bench::{Axis, Problem};
 use super::picture::Picture;
 use super::{DATA, KERNEL, KernelScene, Operation, validate, worst};
-use crate::gpu::Bind::{Read, Uniform, Write};
+use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{GROUP_SIZE, Gpu, Kernel};
 use crate::model::{Outline, ParamKind, ParamSpec, Scene, SimulationInfo, Task, Value};
 use crate::numerics::Threads;
@@ -150,19 +150,19 @@ impl Operation for Op {
         if *self != Self::Sum {
             let binds = [
                 Uniform(&gpu.upload("operation", &[*self as u32])?),
-                Read(&inputs[0]),
-                Read(&inputs[inputs.len() - 1]),
-                Write(result),
+                Input(&inputs[0]),
+                Input(&inputs[inputs.len() - 1]),
+                Output(result),
             ];
             return Ok(vec![(gpu.kernel("kernels/vector.wgsl", &binds)?, elements.div_ceil(4 * GROUP_SIZE))]);
         }
         let blocks = gpu.upload("blocks", &[elements.div_ceil(BLOCK) as u32])?;
         Ok(vec![
             (
-                gpu.kernel("kernels/block_sums.wgsl", &[Uniform(&blocks), Read(&inputs[0]), Write(result)])?,
+                gpu.kernel("kernels/block_sums.wgsl", &[Uniform(&blocks), Input(&inputs[0]), Output(result)])?,
                 elements.div_ceil(BLOCK),
             ),
-            (gpu.kernel("kernels/total.wgsl", &[Uniform(&blocks), Write(result)])?, 1),
+            (gpu.kernel("kernels/total.wgsl", &[Uniform(&blocks), Output(result)])?, 1),
         ])
     }
 
@@ -195,7 +195,7 @@ fn ripples(index: usize, side: usize, centre: Vec2) -> f32 {
 
 fn problem(scene: &Scene) -> Problem {
     const CENTRES: [Vec2; 2] = [Vec2::new(0.35, 0.45), Vec2::new(0.7, 0.6)];
-    let chosen = NAMES.iter().position(|name| scene.params.get(&OP) == Value::Choice(name)).unwrap_or(0);
+    let chosen = scene.params.index(&OP);
     let (op, length) = ([Op::Add, Op::Sin, Op::Exp, Op::Sum][chosen], length(scene));
     let (padded, shown) = (length.next_multiple_of(4), if op == Op::Sum { length.div_ceil(BLOCK) } else { length });
     let side = shown.isqrt();

@@ -10,7 +10,7 @@ use super::model::Model;
 use super::setup::Roster;
 use super::state::{self, MOST_ITERATIONS, Outcome, Solutions, count_running};
 use super::{cloud, columns};
-use crate::gpu::Bind::{Read as In, Uniform, Write as Out};
+use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{Bind, Gpu, Kernel, Pending, Precision, Read, Table, Work};
 use crate::model::{Params, Report, State};
 
@@ -145,27 +145,30 @@ impl Device {
             .map(|(label, reals)| gpu.zeroed::<u32>(label, count * reals * precision.words()));
 
         let stage = |path, own: &[Bind]| {
-            let common = [shares.bind(), Uniform(&model), In(&nuclei), Out(outcomes)];
+            let common = [shares.bind(), Uniform(&model), Input(&nuclei), Output(outcomes)];
             gpu.kernel_in(precision, path, &[&common, own].concat())
         };
-        let shown: Vec<Bind> = [drawn].into_iter().chain(&buffers.shown_fields).map(Out).collect();
+        let shown: Vec<Bind> = [drawn].into_iter().chain(&buffers.shown_fields).map(Output).collect();
         let picture = match roster.cloud() {
             Some(cloud) => {
                 let seeds = gpu.upload("seeds", &cloud.seeds)?;
-                let binds = [&[Uniform(&buffers.cut), In(&seeds), In(densities)], &shown[..]].concat();
+                let binds = [&[Uniform(&buffers.cut), Input(&seeds), Input(densities)], &shown[..]].concat();
                 Picture::Cloud(gpu.kernel_in(precision, "nuclei/cloud.wgsl", &binds)?)
             }
             None => Picture::Columns(stage("nuclei/columns.wgsl", &shown)?),
         };
         Ok(Self {
-            fields: stage("nuclei/fields.wgsl", &[In(densities), Out(&fields)])?,
-            hamiltonian: stage("nuclei/hamiltonian.wgsl", &[In(&basis), In(&fields), Out(matrices)])?,
-            eigensolve: stage("nuclei/eigensolve.wgsl", &[In(matrices), Out(levels), Out(vectors)])?,
-            occupy: stage("nuclei/occupy.wgsl", &[In(levels), Out(&particles)])?,
-            densities: stage("nuclei/densities.wgsl", &[In(&basis), In(vectors), In(&particles), Out(&found)])?,
-            energy: stage("nuclei/energy.wgsl", &[In(&found), In(densities), Out(energies)])?,
-            mix: stage("nuclei/mix.wgsl", &[In(&found), Out(densities), Out(histories)])?,
-            tally: stage("nuclei/tally.wgsl", &[Out(&buffers.progress)])?,
+            fields: stage("nuclei/fields.wgsl", &[Input(densities), Output(&fields)])?,
+            hamiltonian: stage("nuclei/hamiltonian.wgsl", &[Input(&basis), Input(&fields), Output(matrices)])?,
+            eigensolve: stage("nuclei/eigensolve.wgsl", &[Input(matrices), Output(levels), Output(vectors)])?,
+            occupy: stage("nuclei/occupy.wgsl", &[Input(levels), Output(&particles)])?,
+            densities: stage(
+                "nuclei/densities.wgsl",
+                &[Input(&basis), Input(vectors), Input(&particles), Output(&found)],
+            )?,
+            energy: stage("nuclei/energy.wgsl", &[Input(&found), Input(densities), Output(energies)])?,
+            mix: stage("nuclei/mix.wgsl", &[Input(&found), Output(densities), Output(histories)])?,
+            tally: stage("nuclei/tally.wgsl", &[Output(&buffers.progress)])?,
             picture,
             gpu: gpu.clone(),
             precision,

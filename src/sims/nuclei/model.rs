@@ -14,7 +14,7 @@ const SKM_STAR: [f64; 10] = [-2645.0, 410.0, -135.0, 15595.0, 0.09, 0.0, 0.0, 0.
 
 /// The Skyrme parameters of the chosen force, before any slider.
 pub fn published(params: &Params) -> [f64; 10] {
-    if params.get(&FORCE) == FORCE.default { SLY4 } else { SKM_STAR }
+    if params.is(&FORCE, "sly4") { SLY4 } else { SKM_STAR }
 }
 
 #[repr(C)]
@@ -49,7 +49,7 @@ impl Model {
                 Precision::Single => 1e-6,
                 Precision::Double => 1e-7,
             },
-            memory: if params.get(&MIXING) == MIXING.default { SLOTS as f64 } else { 0.0 },
+            memory: if params.is(&MIXING, "broyden") { SLOTS as f64 } else { 0.0 },
         }
     }
 }

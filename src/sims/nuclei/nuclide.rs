@@ -22,7 +22,8 @@ type Measurement = (u32, u32, String, f64);
 static MEASURED: LazyLock<Vec<Measurement>> = LazyLock::new(|| {
     let table = include_bytes!("../../../assets/nuclei/ame2020_even_even.csv").as_slice();
     let rows = csv::ReaderBuilder::new().comment(Some(b'#')).from_reader(table).into_deserialize();
-    rows.collect::<Result<_, _>>().expect("the embedded table is well formed")
+    // A test counts the rows.
+    rows.flatten().collect()
 });
 
 #[derive(Clone, Debug)]

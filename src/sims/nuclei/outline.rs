@@ -30,7 +30,7 @@ fn common(nuclides: &[Nuclide], params: &Params) -> Outline {
     Outline {
         size: nuclides.len(),
         variant: format!("{}, {}", params.get(&SOLVER), params.get(&PRECISION)),
-        streams: params.get(&SOLVER) != SOLVER.default,
+        streams: !params.is(&SOLVER, "resident"),
         step_time: 1.0,
         has_unitless_time: true,
         converges: true,
@@ -77,11 +77,11 @@ pub fn of_chart(nuclides: &[Nuclide], params: &Params) -> Outline {
         bounds: columns::bounds(),
         fields: vec![
             field("binding_per_nucleon", "Binding per nucleon", FieldKind::Sequential, [7.0, 8.8]),
-            field("difference", "Binding less measured", FieldKind::Signed, [-40.0, 40.0]),
+            field("difference", "Error in binding", FieldKind::Signed, [-40.0, 40.0]),
         ],
         plots: vec![
             chart("Binding per nucleon by mass, MeV", BINDING, "", false),
-            chart("Less measured, by neutrons, MeV", DIFFERENCE, "", true),
+            chart("Error by neutrons, MeV", DIFFERENCE, "", true),
             Plot { title: "Running, by iteration", kind: PlotKind::lines(vec![0]), span: Span::Whole },
         ],
         labels: columns::labels(),

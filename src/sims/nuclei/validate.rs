@@ -11,7 +11,7 @@ use super::results::charge_radius;
 use super::setup::Roster;
 use super::state::{self, MOST_ITERATIONS, Outcome, Status};
 use crate::gpu::{Bind, Precision, Read};
-use crate::model::{Check, Goal, Lab, PRECISION, Params, Setup, State};
+use crate::model::{Check, Goal, Lab, PRECISION, Params, Setup, State, largest_error};
 use crate::numerics::random::signed_unit;
 use crate::select::Backend;
 
@@ -65,14 +65,9 @@ fn ways(lab: &Lab, with_gpu: bool) -> Vec<(Backend, Precision)> {
         .collect()
 }
 
-/// It is NaN if any is.
-fn largest(errors: impl Iterator<Item = f64>) -> f64 {
-    errors.map(f64::abs).max_by(f64::total_cmp).unwrap_or(f64::NAN)
-}
-
 fn agreement(name: &str, precision: Precision, cpu: &[Outcome], gpu: &[Outcome]) -> Check {
     let tolerance = if precision == Precision::Double { 1e-6 } else { 0.05 };
-    let error = largest(cpu.iter().zip(gpu).map(|(cpu, gpu)| gpu.binding() - cpu.binding()));
+    let error = largest_error(cpu.iter().zip(gpu).map(|(cpu, gpu)| gpu.binding() - cpu.binding()));
     let name = format!("{name}, {}: binding against the CPU's, MeV", precision.name());
     Check::error(&name, Backend::Gpu, error, tolerance, "the CPU")
 }
@@ -91,8 +86,8 @@ pub fn nucleus(lab: &Lab) -> Result<Vec<Check>> {
         for (backend, precision) in ways(lab, true) {
             let outcomes = state::outcomes(&rig.solve(lab, backend, precision)?);
             let pairs = || outcomes.iter().zip(published);
-            let binding = largest(pairs().map(|(outcome, row)| outcome.binding() - row.1));
-            let radius = largest(pairs().flat_map(|(outcome, row)| {
+            let binding = largest_error(pairs().map(|(outcome, row)| outcome.binding() - row.1));
+            let radius = largest_error(pairs().flat_map(|(outcome, row)| {
                 let found = [outcome.radii[NEUTRONS], outcome.radii[PROTONS], charge_radius(outcome)];
                 found.into_iter().zip(row.2).map(|(found, expected)| found - expected)
             }));
@@ -140,7 +135,7 @@ pub fn functions(lab: &Lab) -> Result<Vec<Check>> {
     };
     let given: Vec<[f64; 4]> = (0..SAMPLES).map(arguments).collect();
     let values = gpu.upload("arguments", &given)?;
-    let kernel = gpu.kernel_in(Precision::Double, "nuclei/functions.wgsl", &[Bind::Write(&values)])?;
+    let kernel = gpu.kernel_in(Precision::Double, "nuclei/functions.wgsl", &[Bind::Output(&values)])?;
     let mut work = gpu.work("functions");
     work.each(&kernel, given.len());
     let found: Vec<[f64; 4]> = work
@@ -149,7 +144,8 @@ pub fn functions(lab: &Lab) -> Result<Vec<Check>> {
 
     let exact = |&[exponent, x, power, _]: &[f64; 4]| [exponent.exp(), x.ln(), x.powf(power), x.cbrt()];
     let check = |(index, name): (usize, &str)| {
-        let error = largest(given.iter().zip(&found).map(|(given, found)| found[index] / exact(given)[index] - 1.0));
+        let error =
+            largest_error(given.iter().zip(&found).map(|(given, found)| found[index] / exact(given)[index] - 1.0));
         Check::error(&format!("{name}, worst relative error"), Backend::Gpu, error, 1e-14, "Rust's standard library")
     };
     Ok(["exp", "log", "pow", "cbrt"].into_iter().enumerate().map(check).collect())

@@ -42,7 +42,8 @@ impl Stepper for CpuBodies {
             Edit::Params(params) => *constants = self.system.constants(params, particles.len()),
             Edit::Action(action) if action.tool == THROW => {
                 let thrown = self.system.thrown(action, constants);
-                particles.extend(thrown.into_iter().map(|particle| particle.moved(clock.centre, clock.velocity)));
+                let [centre, velocity] = [clock.centre, clock.velocity].map(|own| constants.follows * own);
+                particles.extend(thrown.into_iter().map(|particle| particle.moved(centre, velocity)));
                 constants.count = particles.len() as u32;
             }
             Edit::Action(action) => {

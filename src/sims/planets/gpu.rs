@@ -10,7 +10,7 @@ use super::kernels::{Buffers, Kernels, SAMPLE_SLOTS, Sample};
 use super::setup::System;
 use super::state::{self, Clock, Particle};
 use super::tools::{Brush, THROW};
-use crate::gpu::{Gpu, Kernel, Pending, Read, first, join, split};
+use crate::gpu::{Gpu, Pending, Read, first, join, split};
 use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task, Values};
 
 pub struct GpuBodies {
@@ -37,12 +37,6 @@ impl GpuBodies {
         self.constants = constants;
         self.gpu.write(&self.buffers.constants, &[constants]);
     }
-
-    fn for_each_particle(&self, kernel: &Kernel) {
-        let mut work = self.gpu.work("planet particles");
-        work.each(kernel, self.count());
-        work.submit();
-    }
 }
 
 impl Stepper for GpuBodies {
@@ -68,12 +62,12 @@ impl Stepper for GpuBodies {
                 if !thrown.is_empty() {
                     self.gpu.write(&self.buffers.missile, &thrown);
                     self.set_constants(Constants { count: (self.count() + thrown.len()) as u32, ..self.constants });
-                    self.for_each_particle(&self.kernels.throw);
+                    self.gpu.run_each(&self.kernels.throw, self.count());
                 }
             }
             Edit::Action(action) => {
                 self.gpu.write(&self.buffers.brush, &[Brush::new(action, &self.constants, self.system.units)]);
-                self.for_each_particle(&self.kernels.brush);
+                self.gpu.run_each(&self.kernels.brush, self.count());
             }
         }
     }
@@ -88,7 +82,7 @@ impl Stepper for GpuBodies {
     }
 
     fn frame(&mut self) -> Frame {
-        self.for_each_particle(&self.kernels.fields);
+        self.gpu.run_each(&self.kernels.fields, self.count());
         let Buffers { drawn, fields, .. } = &self.buffers;
         self.system.frame(self.count(), Values::Device(drawn.clone()), fields.clone().map(Values::Device))
     }

@@ -13,7 +13,7 @@ use super::measure::Sums;
 use super::state::{self, Clock, Particle};
 use super::tools::Brush;
 use super::tree::{self, Node};
-use crate::gpu::Bind::{self, Read, Uniform, Write};
+use crate::gpu::Bind::{self, Input, Output, Uniform};
 use crate::gpu::{GROUP_SIZE, Gpu, Kernel, Sort, Table, Work};
 use crate::model::State;
 
@@ -102,32 +102,32 @@ impl Kernels {
             gpu.kernel(path, &[&[Uniform(&buffers.constants), Uniform(&buffers.clock)], binds].concat())
         };
         let clocked = |path, binds: &[Bind]| {
-            gpu.kernel(path, &[&[Uniform(&buffers.constants), Write(&buffers.clock)], binds].concat())
+            gpu.kernel(path, &[&[Uniform(&buffers.constants), Output(&buffers.clock)], binds].concat())
         };
-        let walk = |path, binds: &[Bind]| pass(path, &[&[Read(nodes), Read(places)], binds].concat());
-        let shown = [Read(particles), Write(&buffers.drawn)].into_iter().chain(buffers.fields.iter().map(Write));
+        let walk = |path, binds: &[Bind]| pass(path, &[&[Input(nodes), Input(places)], binds].concat());
+        let shown = [Input(particles), Output(&buffers.drawn)].into_iter().chain(buffers.fields.iter().map(Output));
         Ok(Self {
             method,
             tick: clocked("planets/tick.wgsl", &[Uniform(&buffers.stop_tick)])?,
-            drift: pass("planets/drift.wgsl", &[Write(particles), Write(order)])?,
+            drift: pass("planets/drift.wgsl", &[Output(particles), Output(order)])?,
             sort: Sort::new(gpu, order, capacity)?,
-            gather: pass("planets/gather.wgsl", &[Read(particles), Read(order), Write(places), Write(motions)])?,
-            leaves: pass("planets/leaves.wgsl", &[Write(nodes), Read(places)])?,
-            parents: pass("planets/parents.wgsl", &[Write(nodes), level_rows.bind()])?,
+            gather: pass("planets/gather.wgsl", &[Input(particles), Input(order), Output(places), Output(motions)])?,
+            leaves: pass("planets/leaves.wgsl", &[Output(nodes), Input(places)])?,
+            parents: pass("planets/parents.wgsl", &[Output(nodes), level_rows.bind()])?,
             levels,
             gravity: match method {
-                Method::Tree => walk("planets/gravity.wgsl", &[Write(pulls)])?,
-                Method::Direct => pass("planets/direct.wgsl", &[slice_rows.bind(), Read(places), Write(pulls)])?,
+                Method::Tree => walk("planets/gravity.wgsl", &[Output(pulls)])?,
+                Method::Direct => pass("planets/direct.wgsl", &[slice_rows.bind(), Input(places), Output(pulls)])?,
             },
-            density: walk("planets/density.wgsl", &[Read(motions), Read(order), Write(particles), Write(matter)])?,
+            density: walk("planets/density.wgsl", &[Input(motions), Input(order), Output(particles), Output(matter)])?,
             force: walk(
                 "planets/force.wgsl",
-                &[Read(motions), Read(order), Write(particles), Read(matter), Read(pulls)],
+                &[Input(motions), Input(order), Output(particles), Input(matter), Input(pulls)],
             )?,
-            measure: pass("planets/measure.wgsl", &[Read(particles), Write(partial_sums)])?,
-            sample: clocked("planets/sample.wgsl", &[Read(partial_sums), Write(&buffers.samples)])?,
-            brush: pass("planets/brush.wgsl", &[Uniform(&buffers.brush), Write(particles)])?,
-            throw: pass("planets/throw.wgsl", &[Read(&buffers.missile), Write(particles)])?,
+            measure: pass("planets/measure.wgsl", &[Input(particles), Output(partial_sums)])?,
+            sample: clocked("planets/sample.wgsl", &[Input(partial_sums), Output(&buffers.samples)])?,
+            brush: pass("planets/brush.wgsl", &[Uniform(&buffers.brush), Output(particles)])?,
+            throw: pass("planets/throw.wgsl", &[Input(&buffers.missile), Output(particles)])?,
             fields: pass("planets/fields.wgsl", &shown.collect::<Vec<_>>())?,
         })
     }

@@ -13,7 +13,7 @@ use super::profile::{Profile, Recipe};
 use super::state::Particle;
 use super::tools::THROWN_SHARE;
 use super::units::Units;
-use crate::model::{Params, Scene, Task, Value};
+use crate::model::{Params, Scene, Task};
 
 /// `P = K density²`, which gives a polytrope of unit mass a unit radius.
 const POLYTROPIC_CONSTANT: f32 = 2.0 / PI;
@@ -110,7 +110,7 @@ impl Kind {
 }
 
 fn is_icy(params: &Params) -> bool {
-    params.get(&SHELL) == Value::Choice("ice")
+    params.is(&SHELL, "ice")
 }
 
 /// From the centre outwards.

@@ -22,7 +22,7 @@ use crate::geometry::Ray;
 use crate::gpu::Gpu;
 use crate::model::{
     Action, Element, Frame, Hit, Layer, Metrics, Outline, Params, PointLook, Scene, Series, Setup, State, Stepper,
-    Trace, Value, Values, binding_shortfall,
+    Trace, Values, binding_shortfall,
 };
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
@@ -45,7 +45,7 @@ impl System {
     pub fn new(kind: Kind, scene: &Scene, mut cast: Cast) -> Self {
         let count = cast.main.particles.len() + cast.impactor.particles.len();
         cast.constants = cast.constants.with_capacity(count, count + THROWS * cast.missile.particles.len());
-        let method = if scene.params.get(&GRAVITY) == Value::Choice("direct") { Method::Direct } else { Method::Tree };
+        let method = if scene.params.is(&GRAVITY, "direct") { Method::Direct } else { Method::Tree };
         Self { units: cast.units, method, outline: outline(kind, method, &cast, &scene.params), kind, cast }
     }
 

@@ -250,3 +250,30 @@ fn the_shaders_constants_are_the_hosts() {
         assert!((found / f64::from(expected) - 1.0).abs() < 1e-6, "{name} is {found}, not {expected}");
     }
 }
+
+#[test]
+fn a_throw_goes_where_it_is_seen_to_go_whether_or_not_the_view_follows() {
+    for (follow, expected_x) in [("on", 3.0), ("off", 0.0)] {
+        let mut rig = Rig::new(&PLANET, 1000, &[("follow", follow)]).unwrap();
+        let clock = Clock { centre: 3.0 * Vec3::X, ..Clock::of(&rig.start) };
+        let capacity = rig.system.constants(&rig.params, 1000).capacity;
+        rig.start = state::pack(clock, state::particles(&rig.start), capacity, rig.system.units);
+        for mut stepper in steppers(&rig) {
+            stepper.apply(&action(THROW));
+            let end = stepper.state().wait().unwrap();
+            let thrown = &state::particles(&end)[1000..];
+            assert!(thrown.len() == 30 && thrown.iter().all(|particle| (particle.position.x - expected_x).abs() < 0.6));
+        }
+    }
+}
+
+#[test]
+fn a_difference_counts_a_nan_on_either_side() {
+    let rig = Rig::new(&POLYTROPE, 300, &[]).unwrap();
+    let mut particles = state::particles(&rig.start).to_vec();
+    particles[7].velocity = Vec3::NAN;
+    let broken = state::pack(Clock::of(&rig.start), &particles, 300, rig.system.units);
+    for [reference, other] in [[&rig.start, &broken], [&broken, &rig.start]] {
+        assert_eq!(crate::model::difference(&*rig.system, &rig.params, reference, other), f64::INFINITY);
+    }
+}

@@ -15,7 +15,7 @@ use super::setup::System;
 use super::state::{self, Clock, Particle};
 use super::units::Units;
 use super::{Bodies, EVRARD, IMPACT, PLANET, POLYTROPE};
-use crate::model::{Check, Goal, Lab, Params, Scene, Series, Setup, Simulation, State, Task};
+use crate::model::{Check, Goal, Lab, Params, Scene, Series, Setup, Simulation, State, Task, largest_error};
 use crate::select::Backend;
 
 /// The columns of a row of the series.
@@ -35,10 +35,7 @@ pub struct Rig {
 }
 
 fn scene(bodies: &'static Bodies, size: u64, settings: &[(&str, &str)]) -> Result<Scene> {
-    let mut scene = Scene::built_in(bodies.info.name, &[bodies as &dyn Simulation])?;
-    scene.resize(size)?;
-    settings.iter().try_for_each(|(key, text)| scene.set(key, text))?;
-    Ok(scene)
+    Scene::built_in(bodies.info.name, &[bodies as &dyn Simulation])?.with(Some(size), settings)
 }
 
 impl Rig {
@@ -67,7 +64,7 @@ impl Rig {
     }
 
     /// The other backends against serial, from the starting state.
-    pub fn agreement(&self, lab: &Lab) -> Result<Vec<Check>> {
+    pub fn backends_agree(&self, lab: &Lab) -> Result<Vec<Check>> {
         let goal = Goal::steps(self.start.step + 5);
         let (serial, parallel) = (self.run(lab, Backend::Serial, goal)?.0, self.run(lab, Backend::Parallel, goal)?.0);
         let mut checks = vec![Check::same_bits(Backend::Parallel, &serial, &parallel)];
@@ -95,12 +92,7 @@ fn rms(values: impl Iterator<Item = f64>) -> f64 {
 /// The largest change of a column from its first value, as a share of that.
 fn drift(series: &Series, column: usize) -> f64 {
     let first = series.rows()[0][column];
-    series.rows().iter().map(|row| (row[column] / first - 1.0).abs()).fold(0.0, f64::max)
-}
-
-/// The checks of each backend whose physics the lab is asked for.
-fn on_each(lab: &Lab, checks: impl Fn(Backend) -> Result<Vec<Check>>) -> Result<Vec<Check>> {
-    Ok(lab.backends.iter().map(|&backend| checks(backend)).collect::<Result<Vec<_>>>()?.concat())
+    largest_error(series.rows().iter().map(|row| (row[column] / first - 1.0).abs()))
 }
 
 pub fn gravity(lab: &Lab) -> Result<Vec<Check>> {
@@ -121,7 +113,7 @@ pub fn gravity_of(lab: &Lab, size: u64) -> Result<Vec<Check>> {
         particles[size as usize - 1].position = last_position;
         let start = state::pack(Clock::default(), &particles, constants.capacity, Units::NONE);
         rigs.iter_mut().for_each(|rig| rig.start = start.clone());
-        checks.extend(on_each(lab, |backend| {
+        checks.extend(lab.on_each(|backend| {
             let (tree, direct) = (rigs[0].accelerations(lab, backend)?, rigs[1].accelerations(lab, backend)?);
             let error = |found: DVec3, expected: DVec3| found.distance(expected) / expected.length();
             let of_tree = rms(tree.iter().zip(&direct).map(|(&tree, &direct)| error(tree, direct)));
@@ -158,7 +150,7 @@ pub fn polytrope_of(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
             f64::from(particle.density) / (PI / 4.0) - (PI * radius(particle)).sin() / (PI * radius(particle))
         }))
     };
-    let checks = on_each(lab, |backend| {
+    let checks = lab.on_each(|backend| {
         let (end, series) = rig.run(lab, backend, Goal::time(duration))?;
         let worst =
             series.rows().iter().map(|row| row[POTENTIAL]).max_by(|a, b| (a + 0.75).abs().total_cmp(&(b + 0.75).abs()));
@@ -174,7 +166,7 @@ pub fn polytrope_of(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
             Check::within("potential energy, at its worst", backend, worst.unwrap_or(0.0), -0.7725..=-0.7275, SOURCE),
         ])
     })?;
-    Ok([checks, rig.agreement(lab)?].concat())
+    Ok([checks, rig.backends_agree(lab)?].concat())
 }
 
 pub fn evrard(lab: &Lab) -> Result<Vec<Check>> {
@@ -184,7 +176,7 @@ pub fn evrard(lab: &Lab) -> Result<Vec<Check>> {
 pub fn evrard_of(lab: &Lab, size: u64) -> Result<Vec<Check>> {
     const SOURCE: &str = "Evrard 1988, solved on 300 shells";
     let rig = Rig::new(&EVRARD, size, &[])?;
-    let checks = on_each(lab, |backend| {
+    let checks = lab.on_each(|backend| {
         let (_, series) = rig.run(lab, backend, Goal::time(3.0))?;
         let peak = |column: usize| {
             series.rows().iter().max_by(|a, b| a[column].total_cmp(&b[column])).map_or(0.0, |row| row[0])
@@ -195,7 +187,7 @@ pub fn evrard_of(lab: &Lab, size: u64) -> Result<Vec<Check>> {
             Check::within("time of the thermal peak", backend, peak(THERMAL), 0.92..=1.22, SOURCE),
         ])
     })?;
-    Ok([checks, rig.agreement(lab)?].concat())
+    Ok([checks, rig.backends_agree(lab)?].concat())
 }
 
 pub fn planet(lab: &Lab) -> Result<Vec<Check>> {
@@ -205,9 +197,9 @@ pub fn planet(lab: &Lab) -> Result<Vec<Check>> {
 /// A relaxed planet stays at rest for an hour.
 pub fn planet_of(lab: &Lab, size: u64) -> Result<Vec<Check>> {
     let rig = Rig::new(&PLANET, size, &[("radiation", "off")])?;
-    on_each(lab, |backend| {
+    lab.on_each(|backend| {
         let (_, series) = rig.run(lab, backend, Goal::time(3600.0))?;
-        let fastest = series.rows().iter().map(|row| (row[KINETIC] / -row[POTENTIAL]).sqrt()).fold(0.0, f64::max);
+        let fastest = largest_error(series.rows().iter().map(|row| (row[KINETIC] / -row[POTENTIAL]).sqrt()));
         Ok(vec![
             Check::error("rms speed over that of a fall", backend, fastest, 0.02, "hydrostatic balance"),
             Check::error("drift of the energy while it conducts", backend, drift(&series, TOTAL), 1e-3, CONSERVATION),
@@ -248,7 +240,7 @@ pub fn conduction(lab: &Lab) -> Result<Vec<Check>> {
         missile: Body::default(),
     };
     let rig = Rig::of(Kind::Planet, &scene, cast);
-    on_each(lab, |backend| {
+    lab.on_each(|backend| {
         let width = 5.0 * f64::from(SPACING) * units.length;
         let (end, _) = rig.run(lab, backend, Goal::time(width * width / (4.0 * DIFFUSIVITY)))?;
         let [low, high] = TEMPERATURES.map(f64::from);
@@ -277,7 +269,7 @@ pub fn impact(lab: &Lab) -> Result<Vec<Check>> {
 
 pub fn impact_of(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
     let mut rig = Rig::new(&IMPACT, size, &[])?;
-    let checks = on_each(lab, |backend| {
+    let checks = lab.on_each(|backend| {
         let (end, series) = rig.run(lab, backend, Goal::time(duration))?;
         let kept = state::particles(&end).iter().filter(|particle| particle.position.is_finite()).count();
         Ok(vec![
@@ -294,5 +286,5 @@ pub fn impact_of(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
     })?;
     // The backends are compared in the thick of the collision.
     rig.start = rig.run(lab, Backend::Parallel, Goal::time(2000.0))?.0;
-    Ok([checks, rig.agreement(lab)?].concat())
+    Ok([checks, rig.backends_agree(lab)?].concat())
 }

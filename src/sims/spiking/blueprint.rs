@@ -41,7 +41,7 @@ pub struct Blueprint {
     pub potential_range: [f32; 2],
     /// Where the neurons come from a file.
     pub roster: Option<Roster>,
-    /// Come before the usual ones.
+    /// Follow the raster and the rate.
     pub plots: Vec<Plot>,
     pub notes: Vec<String>,
     pub warnings: Vec<String>,

@@ -6,6 +6,7 @@ mod engine;
 mod exports;
 mod models;
 mod network;
+mod outline;
 mod params;
 #[cfg(test)]
 mod tests;

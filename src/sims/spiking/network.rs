@@ -12,30 +12,26 @@ use super::engine::state::{Arrays, Display, History};
 use super::engine::wiring::{Incoming, Wiring};
 use super::engine::{self, Constants, CpuNetwork, DeviceWiring, GpuNetwork, Stream, Tuning};
 use super::exports;
+use super::outline::outline;
 use super::params::{SETTLE, SYNAPSES, WATCH};
 use crate::geometry::Ray;
 use crate::gpu::{DeviceCache, Gpu};
 use crate::model::{
-    Bounds, Element, FieldInfo, FieldKind, Frame, Hit, Layer, Metrics, Outline, Params, Plot, PlotKind, PointLook,
-    Scene, Series, SeriesInfo, Setup, SideTable, Span, Stages, State, Stepper, Trace, Values, usage,
+    Element, Frame, Hit, Layer, Metrics, Outline, Params, PointLook, Scene, Series, Setup, SideTable, State, Stepper,
+    Trace, Values, usage,
 };
 use crate::numerics::Threads;
 use crate::numerics::random::{below, threefry};
-use crate::select::{Backend, Spiking, Workload, grouped};
+use crate::select::{Backend, Spiking, Workload};
 
 /// About this many neurons, evenly spaced by number, appear in the raster.
 const RASTER_NEURONS: usize = 100;
 /// Seconds of the past that the selector averages the rate over.
 const RECENT: f64 = 0.1;
-/// In seconds of watching: how long the plots look back, and how long a spike's flash takes to fade.
-const PLOTTED_SECONDS: f64 = 5.0;
+/// How long a spike's flash takes to fade, in seconds of watching.
 const FLASH_SECONDS: f64 = 0.25;
 /// A flash is shorter where more than this share of the neurons would be lit at once.
 const LIT_SHARE: f64 = 0.035;
-/// The plotted rate is a mean over so many seconds.
-const RATE_MEAN: f64 = 1.05e-3;
-/// The view leaves room for the flashes, and for the title.
-const VIEW_MARGIN: f32 = 0.07;
 /// A neuron's drawn radius, times the square root of their number.
 const DRAWN_SIZE: f32 = 0.7;
 const LARGEST_DRAWN_RADIUS: f32 = 0.016;
@@ -58,7 +54,6 @@ pub struct Network {
     pub display: Display,
     /// For each neuron: four floats of position, and its population.
     pub positions: Arc<Vec<f32>>,
-
     pub populations: Arc<Vec<f32>>,
     links: Arc<Vec<f32>>,
     tune: Tune,
@@ -78,59 +73,6 @@ fn sample_links(wiring: &Wiring, positions: &[Vec3]) -> Vec<f32> {
         [positions[source].extend(source as f32), positions[target as usize].extend(0.0)].map(Into::<[f32; 4]>::into)
     };
     (0..DRAWN_SYNAPSES.min(synapses).min(positions.len() as u32)).flat_map(link).flatten().collect()
-}
-
-fn outline(blueprint: &mut Blueprint, scene: &Scene, learns: bool) -> Outline {
-    let field = |name, label, unit, kind, range| FieldInfo { name, label, unit, kind, range };
-    let names: Vec<&str> = match &blueprint.roster {
-        Some(roster) => roster.population_names.iter().map(String::as_str).collect(),
-        None => blueprint.groups.iter().map(|group| group.name.as_str()).collect(),
-    };
-
-    let span = Span::Last((PLOTTED_SECONDS * scene.pace).min(5000.0 * blueprint.step_seconds));
-    let mut plots = vec![
-        Plot { title: "Spike raster, neuron", kind: PlotKind::Raster, span },
-        Plot {
-            title: "Population rate, Hz",
-            kind: PlotKind::Lines { series: vec![0], reference: None, mean_over: Some(RATE_MEAN) },
-            span,
-        },
-        Plot { title: "Watched potential", kind: PlotKind::lines(vec![1]), span },
-    ];
-    plots.splice(2..2, std::mem::take(&mut blueprint.plots));
-    plots.extend(Chart::ALL.map(Chart::plot));
-    if learns {
-        plots.rotate_right(1);
-    }
-    let bounds = Bounds::around(&blueprint.positions);
-
-    let events_per_step = blueprint.wiring.words.len() as f64 * blueprint.usual_rate * blueprint.step_seconds;
-    let mut notes = vec![format!("{} synapses.", grouped(blueprint.wiring.words.len() as u64))];
-    notes.append(&mut blueprint.notes);
-    Outline {
-        size: blueprint.cells.len(),
-        work: Some(blueprint.cells.len() as f64 + events_per_step),
-        elements: blueprint.cells.len(),
-        bounds: Bounds {
-            radius: bounds.radius + 2.0 * VIEW_MARGIN,
-            min: bounds.min - VIEW_MARGIN,
-            max: bounds.max + VIEW_MARGIN,
-        },
-        step_time: blueprint.step_seconds,
-        fields: vec![
-            field("activity", "Flash", "", FieldKind::Radiant, [0.0, 1.0]),
-            field("voltage", "Potential", blueprint.potential_unit.0, FieldKind::Sequential, blueprint.potential_range),
-            field("rate", "Rate", "Hz", FieldKind::Sequential, [0.0, 2.5 * blueprint.usual_rate as f32]),
-            field("population", "Group", "", FieldKind::Categorical, [-0.5, names.len() as f32 - 0.5]),
-        ],
-        categories: [("population", names.into_iter().map(str::to_owned).collect())].into(),
-        series: vec![SeriesInfo::new("rate_hz", "Rate"), SeriesInfo::new("voltage", "Potential")],
-        plots,
-        stages: Some(Stages { switch: SYNAPSES.key, without: "update", rest: "delivery" }),
-        notes,
-        warnings: std::mem::take(&mut blueprint.warnings),
-        ..Outline::default()
-    }
 }
 
 impl Network {

@@ -1,25 +1,16 @@
 //! The parameters and tools that every network has.
 
-use crate::model::{Applies, Gesture, ParamKind, ParamSpec, Params, Place, Tool, Value};
+use crate::model::{Applies, Gesture, ParamKind, ParamSpec, Params, Tool, Value};
 
 /// A live real parameter in the main part of the panel.
 pub const fn real(
     key: &'static str,
     label: &'static str,
     unit: &'static str,
-    [min, default, max]: [f64; 3],
+    range: [f64; 3],
     help: &'static str,
 ) -> ParamSpec {
-    ParamSpec {
-        key,
-        label,
-        unit,
-        help,
-        kind: ParamKind::Real { min, max },
-        default: Value::Real(default),
-        applies: Applies::Live,
-        place: Place::Main,
-    }
+    ParamSpec { help, ..ParamSpec::real(key, label, unit, range).live().main() }
 }
 
 /// The same for a whole number.
@@ -29,11 +20,7 @@ pub const fn count(
     [min, default, max]: [u64; 3],
     help: &'static str,
 ) -> ParamSpec {
-    ParamSpec {
-        kind: ParamKind::Count { min, max },
-        default: Value::Count(default),
-        ..real(key, label, "", [0.0; 3], help)
-    }
+    ParamSpec::rebuilding(key, label, ParamKind::Count { min, max }, Value::Count(default), help).live()
 }
 
 /// Folded, and a change wires the network anew.
@@ -75,18 +62,15 @@ pub const SETTLE: ParamSpec = ParamSpec {
     )
     .folded()
 };
-pub const WATCH: ParamSpec = ParamSpec {
-    kind: ParamKind::Element,
-    default: Value::Auto,
-    ..real(
-        "watch",
-        "Watched neuron",
-        "",
-        [0.0; 3],
-        "The neuron whose potential is plotted. With auto, the first that has one.",
-    )
-    .folded()
-};
+pub const WATCH: ParamSpec = ParamSpec::rebuilding(
+    "watch",
+    "Watched neuron",
+    ParamKind::Element,
+    Value::Auto,
+    "The neuron whose potential is plotted. With auto, the first that has one.",
+)
+.live()
+.folded();
 pub const SYNAPSES: ParamSpec =
     ParamSpec::switch("synapses", "Synapses", true, "Without them, spikes reach no one.").folded();
 pub const EXPORT_WIRING: ParamSpec = ParamSpec::switch(

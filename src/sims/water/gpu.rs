@@ -13,7 +13,7 @@ use super::kernels::{Buffers, Clock, Kernels, SAMPLE_SLOTS, Sample};
 use super::paddle::Paddle;
 use super::setup::Tank;
 use super::state::{self, Clockwork, Particle, Peaks};
-use crate::gpu::{Gpu, Kernel, Pending, Read, first, join, split};
+use crate::gpu::{Gpu, Pending, Read, first, join, split};
 use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task, Values};
 
 pub struct GpuWater {
@@ -43,12 +43,6 @@ impl GpuWater {
 
     fn count(&self) -> usize {
         self.constants.count as usize
-    }
-
-    fn for_each_particle(&self, kernel: &Kernel) {
-        let mut work = self.gpu.work("water particles");
-        work.each(kernel, self.count());
-        work.submit();
     }
 }
 
@@ -86,7 +80,7 @@ impl Stepper for GpuWater {
             }
             Edit::Action(action) => {
                 self.gpu.write(&self.buffers.paddle, &[Paddle::new(action, &self.constants)]);
-                self.for_each_particle(&self.kernels.paddle);
+                self.gpu.run_each(&self.kernels.paddle, self.count());
             }
         }
     }
@@ -103,7 +97,7 @@ impl Stepper for GpuWater {
     }
 
     fn frame(&mut self) -> Frame {
-        self.for_each_particle(&self.kernels.fields);
+        self.gpu.run_each(&self.kernels.fields, self.count());
         let (positions, fields) =
             (Values::Device(self.buffers.places.clone()), self.buffers.fields.clone().map(Values::Device));
         self.tank.frame(&self.constants, self.phase.load(Ordering::Relaxed), positions, fields)

@@ -12,7 +12,7 @@ use super::motion::Forcing;
 use super::obstacles::Obstacles;
 use super::paddle::Paddle;
 use super::state::{self, Clockwork, Peaks};
-use crate::gpu::Bind::{Read as Input, Uniform, Write as Output};
+use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{Gpu, Kernel, Scan, Work, join, split};
 use crate::model::State;
 

@@ -36,6 +36,7 @@ static INFO: SimulationInfo = SimulationInfo {
     params: &params::ALL,
     tools: &paddle::TOOLS,
     input_extensions: crate::formats::model::MESH_EXTENSIONS,
+    takes_layout: true,
     input_role: "as an obstacle in the water",
     smallest_size: 100,
     default_size: 16_000,

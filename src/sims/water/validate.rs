@@ -10,7 +10,7 @@ use super::constants::REST_DENSITY;
 use super::params::EARTH_GRAVITY;
 use super::setup::Tank;
 use super::state::{self, Clockwork, Particle};
-use crate::model::{Check, Goal, Lab, Scene, Series, Setup, State, Task};
+use crate::model::{Check, Goal, Lab, Scene, Series, Setup, State, Task, largest_error};
 use crate::select::Backend;
 
 /// The surge front of a column of length a and height 2a: `T = t sqrt(2 g / a)` and `Z = x / a`.
@@ -54,10 +54,7 @@ pub(super) struct Rig {
 
 impl Rig {
     pub fn new(name: &str, size: u64, settings: &[(&str, &str)]) -> Result<Self> {
-        let mut scene = Scene::built_in(name, &[&Water])?;
-        scene.resize(size)?;
-        settings.iter().try_for_each(|(key, value)| scene.set(key, value))?;
-        Self::of(scene)
+        Self::of(Scene::built_in(name, &[&Water])?.with(Some(size), settings)?)
     }
 
     pub fn of(scene: Scene) -> Result<Self> {
@@ -143,7 +140,7 @@ pub(super) fn stays_still(lab: &Lab, rig: &Rig) -> Result<Vec<Check>> {
                 layers[layer] = (layers[layer].0 + pressure_error(particle), layers[layer].1 + 1.0);
             }
         }
-        let worst_layer = layers.iter().map(|(sum, count)| (sum / count).abs()).fold(0.0, f64::max);
+        let worst_layer = largest_error(layers.iter().map(|(sum, count)| sum / count));
         let particles = state::particles(&now);
         let rms = mean(particles.iter().map(|particle| pressure_error(particle).powi(2))).sqrt();
         let level = 2.0 * mean(particles.iter().map(|particle| f64::from(particle.position.y)));
@@ -193,9 +190,7 @@ pub(super) fn obstacle_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
     const LOOKS: u32 = 20;
     const SECONDS: f64 = 2.0;
     let rig = |size, settings: &[(&str, &str)]| {
-        let mut scene = Scene::built_in("obstacle", &[&Water])?;
-        scene.resize(size)?;
-        settings.iter().try_for_each(|(key, value)| scene.set(key, value))?;
+        let mut scene = Scene::built_in("obstacle", &[&Water])?.with(Some(size), settings)?;
         lab.input.map(|path| scene.set_input(path)).transpose()?;
         Rig::of(scene)
     };

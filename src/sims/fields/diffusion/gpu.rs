@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::{Diffusion, Solver};
-use crate::gpu::Bind::{Read as Input, Uniform, Write as Output};
+use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{Gpu, Kernel, Table, Work};
 use crate::sims::fields::evolving::SheetBuffers;
 

@@ -8,7 +8,7 @@ use glam::Vec4;
 use super::brush::Dab;
 use super::setup::{Evolving, fault};
 use super::{GpuLaw, SheetBuffers};
-use crate::gpu::Bind::{Read as Input, Uniform, Write as Output};
+use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{Gpu, Kernel, Pending, Read, Table};
 use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task, Values};
 
@@ -101,9 +101,7 @@ impl Stepper for GpuField {
             Edit::Action(action) => {
                 let Some(dab) = self.setup.dab(action) else { return };
                 self.gpu.write(&self.dab, &[dab]);
-                let mut work = self.gpu.work("paint");
-                work.each(&self.paint, self.setup.outline.size);
-                work.submit();
+                self.gpu.run_each(&self.paint, self.setup.outline.size);
             }
         }
     }

@@ -44,6 +44,11 @@ pub trait Law: Send + Sync {
     fn on_gpu(self: Arc<Self>, gpu: &Gpu, sheet: &SheetBuffers) -> Result<Box<dyn GpuLaw>>;
     fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String>;
     fn metrics(&self) -> Metrics;
+
+    /// As [`crate::model::Setup::automatic`].
+    fn automatic(&self, _key: &str, _params: &Params) -> Option<f64> {
+        None
+    }
 }
 
 pub trait CpuLaw: Send {

@@ -128,6 +128,10 @@ impl Setup for Evolving {
         self.pack(0, values.as_flattened(), free.as_flattened())
     }
 
+    fn automatic(&self, key: &str, params: &Params) -> Option<f64> {
+        self.law.automatic(key, params)
+    }
+
     fn first_row(&self, initial: &State, _: &Params) -> Vec<f64> {
         self.sample(initial.step, &self.unpack(initial).values)
     }

@@ -37,7 +37,7 @@ impl Law for Conduction {
         let rows = gpu.upload("rows", &[diffusion.rows as u32])?;
         let apply = gpu.kernel(
             "heat/apply.wgsl",
-            &[Bind::Uniform(&rows), Bind::Read(&diffusion.increment), Bind::Write(&sheet.values)],
+            &[Bind::Uniform(&rows), Bind::Input(&diffusion.increment), Bind::Output(&sheet.values)],
         )?;
         Ok(Box::new(OnGpu { diffusion, apply }))
     }

@@ -20,8 +20,8 @@ use super::params::{
 };
 use super::{load, simulation};
 use crate::model::{
-    Applies, Case, FieldInfo, FieldKind, Outline, ParamKind, ParamSpec, Place, Scene, SimulationInfo, Task, Tool,
-    Value, format_number,
+    Case, FieldInfo, FieldKind, Outline, ParamKind, ParamSpec, Place, Scene, SimulationInfo, Task, Tool, Value,
+    format_number,
 };
 
 /// With `auto`, the diffusivity is this share of the area per second, so that any mesh is watchable in any units.
@@ -69,7 +69,6 @@ const INITIAL: ParamSpec = ParamSpec {
     )
 };
 const HOLD: ParamSpec = ParamSpec {
-    applies: Applies::Reset,
     place: Place::Main,
     ..param(
         "hold",
@@ -99,6 +98,7 @@ static PARAMS: [ParamSpec; 14] = [
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "heat",
+    takes_layout: true,
     params: &PARAMS,
     tools: &[
         Tool { is_default: true, ..Tool::dragged("Heat", "Drag on the surface to paint heat.") },
@@ -129,7 +129,7 @@ fn build_with(scene: &Scene, tolerance: f64, task: &Task) -> Result<Evolving> {
 
     let unit_area = if domain.is_cloud() { laplacian.area() } else { domain.mended.mesh.area() };
     let area = unit_area * domain.mended.scale.powi(2);
-    let unit = UNITS.iter().position(|unit| params.get(&UNIT) == Value::Choice(unit)).unwrap_or(0);
+    let unit = params.index(&UNIT);
     let square_metres = area * METRES[unit].powi(2);
     let diffusivity = params.chosen(&DIFFUSIVITY).unwrap_or(AREA_PER_SECOND * square_metres);
     let pace_factor = params.chosen(&DIFFUSIVITY).map(|chosen| AREA_PER_SECOND * square_metres / chosen);

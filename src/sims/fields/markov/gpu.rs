@@ -7,7 +7,7 @@ use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 
 use super::Chain;
-use crate::gpu::Bind::{Read as Input, Uniform, Write as Output};
+use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{AdapterClass, Gpu, Kernel, Pending, Work};
 use crate::model::Params;
 use crate::sims::fields::evolving::GpuLaw;

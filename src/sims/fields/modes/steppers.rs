@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::setup::{Spectrum, Swing};
-use crate::gpu::Bind::{Read as Input, Uniform, Write as Output};
+use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{Gpu, Kernel, Pending, Read, Table};
 use crate::model::{Batch, Edit, Frame, Report, Setup, State, Stepper, Task, Values, pass};
 use crate::numerics::Threads;

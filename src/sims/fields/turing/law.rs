@@ -6,7 +6,7 @@ use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 use serde_json::json;
 
-use super::{BLANK, SEED, STEP_TIME, rates};
+use super::{BLANK, SEED, STEP_TIME, preset_rate, rates};
 use crate::gpu::{Bind, Gpu, Kernel, Work};
 use crate::model::{Cancelled, Metrics, Params, Task, pass};
 use crate::numerics::Threads;
@@ -51,6 +51,10 @@ impl Reaction {
 }
 
 impl Law for Reaction {
+    fn automatic(&self, key: &str, params: &Params) -> Option<f64> {
+        preset_rate(key, params)
+    }
+
     fn start(&self, domain: &Domain, params: &Params) -> Sheet {
         let centres = domain.source(params).ok().flatten().map_or_else(|| self.seeds(), |source| vec![source]);
         let spots = spots::along_surface(domain, &self.diffusion.laplacian, &centres, SEED_RADIUS * self.wavelength);
@@ -68,7 +72,7 @@ impl Law for Reaction {
         let (diffusion, rates) = (GpuDiffusion::new(&self.diffusion, gpu, sheet)?, gpu.zeroed::<Rates>("rates", 1));
         let react = gpu.kernel(
             "turing/react.wgsl",
-            &[Bind::Uniform(&rates), Bind::Read(&diffusion.increment), Bind::Write(&sheet.values)],
+            &[Bind::Uniform(&rates), Bind::Input(&diffusion.increment), Bind::Output(&sheet.values)],
         )?;
         Ok(Box::new(OnGpu { gpu: gpu.clone(), diffusion, react, rates, written: Rates::zeroed() }))
     }

@@ -19,8 +19,7 @@ use super::evolving::{Evolving, Paint};
 use super::params::{LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD, param};
 use super::{load, simulation};
 use crate::model::{
-    Applies, Case, FieldInfo, FieldKind, Outline, ParamKind, ParamSpec, Params, Place, Scene, SimulationInfo, Task,
-    Tool, Value,
+    Case, FieldInfo, FieldKind, Outline, ParamKind, ParamSpec, Params, Place, Scene, SimulationInfo, Task, Tool, Value,
 };
 use crate::select::grouped;
 
@@ -45,34 +44,24 @@ const PATTERNS: [&str; 5] = ["coral", "spots", "maze", "holes", "waves"];
 const RATES: [[f64; 2]; PATTERNS.len()] =
     [[0.0545, 0.062], [0.03, 0.062], [0.029, 0.057], [0.039, 0.058], [0.018, 0.051]];
 
-const fn live(spec: ParamSpec) -> ParamSpec {
-    ParamSpec { applies: Applies::Live, ..spec }
-}
-
-const PATTERN: ParamSpec = ParamSpec {
-    place: Place::Main,
-    ..live(param(
-        "pattern",
-        "Pattern",
-        ParamKind::Choice(&PATTERNS),
-        Value::Choice(PATTERNS[0]),
-        "A preset of the feed and the kill.",
-    ))
-};
-const FEED: ParamSpec = live(param(
+const PATTERN: ParamSpec =
+    ParamSpec::choice("pattern", "Pattern", &PATTERNS, "A preset of the feed and the kill.").live();
+const FEED: ParamSpec = param(
     "feed",
     "Feed",
     ParamKind::Automatic { min: 0.0, max: 0.1 },
     Value::Auto,
     "How fast u is supplied. With auto, the pattern's.",
-));
-const KILL: ParamSpec = live(param(
+)
+.live();
+const KILL: ParamSpec = param(
     "kill",
     "Kill",
     ParamKind::Automatic { min: 0.03, max: 0.08 },
     Value::Auto,
     "How fast v is removed. With auto, the pattern's.",
-));
+)
+.live();
 const WAVELENGTH: ParamSpec = ParamSpec {
     place: Place::Main,
     ..param(
@@ -103,9 +92,15 @@ static INFO: SimulationInfo = SimulationInfo {
 
 simulation!(Turing, INFO, |_| 1100.0, build);
 
+/// The pattern's own value of the feed or the kill.
+fn preset_rate(key: &str, params: &Params) -> Option<f64> {
+    let index = [FEED.key, KILL.key].iter().position(|known| *known == key)?;
+    Some(RATES[params.index(&PATTERN)][index])
+}
+
 /// The feed and the kill.
 fn rates(params: &Params) -> [f32; 2] {
-    let [feed, kill] = RATES[PATTERNS.iter().position(|name| params.get(&PATTERN) == Value::Choice(name)).unwrap_or(0)];
+    let [feed, kill] = RATES[params.index(&PATTERN)];
     [params.chosen(&FEED).unwrap_or(feed) as f32, params.chosen(&KILL).unwrap_or(kill) as f32]
 }
 

@@ -19,6 +19,7 @@ pub struct Custom;
 static INFO: SimulationInfo = SimulationInfo {
     name: "spiking",
     params: &[G, ETA, SETTLE, WATCH, SYNAPSES, EXPORT_WIRING],
+    takes_layout: true,
     smallest_size: 1,
     default_size: 1,
     ..NETWORK

@@ -102,7 +102,7 @@ impl Grid {
 }
 
 fn populations(params: &Params, [excitatory, inhibitory]: [Grid; 2]) -> Vec<Cells> {
-    let chosen = TYPE_NAMES.iter().position(|name| params.get(&CELL) == Value::Choice(name)).unwrap_or(0);
+    let chosen = params.index(&CELL);
     let of_type = |index: usize, name, grid: Grid| {
         Cells { izhikevich: Some(TYPES[index]), ..Cells::default() }.named(name, grid.side.pow(2) as usize)
     };

@@ -72,11 +72,6 @@ impl Simulation for Model {
     }
 
     fn build(&self, scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {
-        anyhow::ensure!(
-            scene.read_layout::<toml::Table>()?.is_empty(),
-            "{}: a [layout] needs simulation = \"spiking\"",
-            scene.name
-        );
         Ok(Arc::new(Network::new((self.blueprint)(scene, task)?, scene)))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::{NEST, Specimen};
-use crate::model::{Check, Goal, Lab, Task};
+use crate::model::{Check, Goal, Lab, Task, largest_error};
 use crate::select::Backend;
 use crate::sims::spiking::engine::state::{Arrays, History};
 use crate::sims::spiking::models::cells::{Cells, Initial};
@@ -94,10 +94,7 @@ fn synaptic_potential(
         backend,
         Goal::steps(200),
     )?;
-    Ok(expected
-        .into_iter()
-        .map(|(step, potential)| (series.rows()[step - 1][2] - rest - potential).abs())
-        .fold(0.0, f64::max))
+    Ok(largest_error(expected.into_iter().map(|(step, potential)| series.rows()[step - 1][2] - rest - potential)))
 }
 
 pub fn integrate_and_fire(lab: &Lab) -> Result<Vec<Check>> {
@@ -124,7 +121,7 @@ pub fn integrate_and_fire(lab: &Lab) -> Result<Vec<Check>> {
 pub fn izhikevich(lab: &Lab) -> Result<Vec<Check>> {
     let populations = TYPES.map(|values| Cells { izhikevich: Some(values), current: 10.0, ..Cells::default() });
     let cells = specimen(Circuit { populations: populations.into(), ..Circuit::default() })?;
-    let mut checks = Specimen::built_in("izhikevich", Some(5000), &[])?.agreement(lab)?;
+    let mut checks = Specimen::built_in("izhikevich", Some(5000), &[])?.backends_agree(lab)?;
     for &backend in lab.backends {
         let (state, _) = cells.run(lab, backend, Goal::steps(STEPS.into()))?;
         for ((history, name), spikes) in Arrays::of(&state).histories.iter().zip(TYPE_NAMES).zip(IZHIKEVICH_SPIKES) {
@@ -142,7 +139,7 @@ pub fn izhikevich(lab: &Lab) -> Result<Vec<Check>> {
 
 pub fn burst(lab: &Lab) -> Result<Vec<Check>> {
     const TICKS: u64 = 48;
-    let mut checks = Specimen::built_in("burst", Some(5000), &[])?.agreement(lab)?;
+    let mut checks = Specimen::built_in("burst", Some(5000), &[])?.backends_agree(lab)?;
     for (refractory, limit, pattern) in [("1", "0", "10"), ("2", "0", "100"), ("1", "3", "10101000")] {
         let steady = [("eta", "0"), ("in_degree", "0"), ("threshold", "9"), ("drive", "9"), ("snooze", "2")];
         let specimen = Specimen::built_in(

@@ -23,7 +23,8 @@ pub const CUBA: Case = Case::new("cuba", networks::cuba);
 pub const MICROCIRCUIT: Case = Case::new("microcircuit", networks::microcircuit);
 pub const FULL_MICROCIRCUIT: Case = Case::new("full-microcircuit", networks::full_microcircuit);
 pub const STDP: Case = Case::new("stdp", networks::stdp);
-pub const CONNECTOME: Case = Case::new("connectome", |lab| Specimen::built_in("connectome", None, &[])?.agreement(lab));
+pub const CONNECTOME: Case =
+    Case::new("connectome", |lab| Specimen::built_in("connectome", None, &[])?.backends_agree(lab));
 
 /// A scene with its set-up.
 pub struct Specimen {
@@ -34,18 +35,15 @@ pub struct Specimen {
 impl Specimen {
     pub fn scene(name: &str, settings: &[(&str, &str)]) -> Result<Scene> {
         use models::{BRUNEL, BURST, CUBA, IZHIKEVICH, MICROCIRCUIT, STDP};
-        let mut scene = Scene::built_in(
+        Scene::built_in(
             name,
             &[&BRUNEL as &dyn Simulation, &CUBA, &MICROCIRCUIT, &IZHIKEVICH, &STDP, &BURST, &Connectome],
-        )?;
-        settings.iter().try_for_each(|(key, value)| scene.set(key, value))?;
-        Ok(scene)
+        )?
+        .with(None, settings)
     }
 
     pub fn built_in(name: &str, size: Option<u64>, settings: &[(&str, &str)]) -> Result<Self> {
-        let mut scene = Self::scene(name, settings)?;
-        size.map(|size| scene.resize(size)).transpose()?;
-        Self::of(scene)
+        Self::of(Self::scene(name, settings)?.with(size, &[])?)
     }
 
     pub fn of(scene: Scene) -> Result<Self> {
@@ -60,7 +58,7 @@ impl Specimen {
         self.setup.metrics(state, &self.scene.params)
     }
 
-    fn agreement(&self, lab: &Lab) -> Result<Vec<Check>> {
+    fn backends_agree(&self, lab: &Lab) -> Result<Vec<Check>> {
         let run = |backend| self.run(lab, backend, Goal::steps(COMPARED_STEPS)).map(|(state, _)| state);
         let (serial, gpu) = (run(Backend::Serial)?, lab.has_gpu_for(&*self.setup).then_some(Backend::Gpu));
         [Backend::Parallel]

@@ -41,7 +41,7 @@ fn rate_and_cv(prefix: &str, backend: Backend, metrics: &Metrics, [rate, cv]: [R
 
 pub fn brunel(lab: &Lab) -> Result<Vec<Check>> {
     let mut specimen = Specimen::built_in("brunel", None, &[])?;
-    let mut checks = specimen.agreement(lab)?;
+    let mut checks = specimen.backends_agree(lab)?;
     for Regime { g, eta, seconds, rate, cv, peak } in REGIMES {
         specimen.scene.set("g", g)?;
         specimen.scene.set("eta", eta)?;
@@ -65,7 +65,7 @@ pub fn brunel(lab: &Lab) -> Result<Vec<Check>> {
 
 pub fn cuba(lab: &Lab) -> Result<Vec<Check>> {
     let specimen = Specimen::built_in("cuba", None, &[])?;
-    let mut checks = specimen.agreement(lab)?;
+    let mut checks = specimen.backends_agree(lab)?;
     for &backend in lab.backends {
         let (state, _) = specimen.run(lab, backend, Goal::time(SETTLING + 5.0))?;
         checks.extend(rate_and_cv("", backend, &specimen.metrics(&state), [5.0..=6.2, 0.65..=0.72]));
@@ -82,7 +82,7 @@ fn population_rates(
     source: &'static str,
 ) -> Result<Vec<Check>> {
     let specimen = Specimen::built_in("microcircuit", size, &[])?;
-    let mut checks = specimen.agreement(lab)?;
+    let mut checks = specimen.backends_agree(lab)?;
     for &backend in lab.backends {
         let metrics = specimen.metrics(&specimen.run(lab, backend, Goal::time(SETTLING + seconds))?.0);
         for (name, rate) in NAMES.into_iter().zip(expected) {
@@ -106,7 +106,7 @@ pub fn full_microcircuit(lab: &Lab) -> Result<Vec<Check>> {
 pub fn stdp(lab: &Lab) -> Result<Vec<Check>> {
     const BRIAN: &str = "Brian2 2.9";
     let specimen = Specimen::built_in("stdp", None, &[])?;
-    let mut checks = specimen.agreement(lab)?;
+    let mut checks = specimen.backends_agree(lab)?;
     for &backend in lab.backends {
         let metrics = specimen.metrics(&specimen.run(lab, backend, Goal::time(100.0))?.0);
         checks.extend([

@@ -14,7 +14,7 @@ use super::Constants;
 use super::neuron::Cell;
 use super::state::{Arrays, History};
 use super::touch::Touch;
-use crate::gpu::Bind::{Read as Input, Uniform, Write as Output};
+use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{Gpu, Kernel, Pending, Read, Table};
 use crate::model::{Batch, Edit, Event, Frame, Params, Report, State, Stepper, Task, Values, binding_shortfall};
 use crate::sims::spiking::network::Network;

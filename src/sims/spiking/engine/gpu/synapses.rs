@@ -4,7 +4,7 @@ use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 
 use super::Buffers;
-use crate::gpu::Bind::{Read as Input, Uniform, Write as Output};
+use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{Gpu, Kernel};
 use crate::sims::spiking::network::Network;
 

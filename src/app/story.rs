@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::{Hardware, Point, Scene, Stop, Sweep, Tour, format_number};
+use crate::model::{Hardware, Point, Scene, Stop, Sweep, Tour, format_number};
 use crate::select::Backend::{self, Gpu, Parallel, Serial};
 use crate::select::{Policy, grouped};
 
@@ -102,7 +102,7 @@ fn gpu_stop(races: &[Race], is_software: bool) -> Option<Result<Stop>> {
 
 fn rules_stop(races: &[Race], is_software: bool) -> Option<Result<Stop>> {
     // Auto leaves a software adapter alone too.
-    let allowed = &Backend::ALL[..if is_software { 2 } else { 3 }];
+    let allowed = Backend::with_gpu_if(!is_software);
     let (race, lead) = best(races, |race| race.lead(race.points[0].by_rules?, allowed).map(f64::recip))?;
     let (chosen, fastest) = (race.points[0].by_rules?.label(), race.fastest(allowed)?.0.label());
     let claim = match lead {

@@ -1,23 +1,24 @@
 //! Everything in the window but the window itself: the runner, the panels, and what passes between them.
 
-use std::path::{Path, PathBuf};
+mod requests;
+
 use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result};
 
 use super::canvas::Canvas;
-use super::chores::{Chores, report};
+use super::chores::Chores;
+use super::messages::{report, warn};
 use super::meter::Meter;
 use super::opener::Opener;
 use super::preferences::Preferences;
 use super::presenter::Presenter;
 use super::records::Records;
-use super::saving::{Saving, snapshot_as_seen};
+use super::saving::snapshot_as_seen;
 use super::{Launch, Show, Still};
 use crate::runner::{Command, Machine, Mode, Notice, Playback, Runner};
-use crate::sims::SIMULATIONS;
-use crate::store::{self, checkpoint, tour, unused_path};
-use crate::ui::{Dialog, Panels, Presentation, Request, Severity, Status};
+use crate::store::{checkpoint, unused_path};
+use crate::ui::{Panels, Presentation, Severity, Status};
 use crate::view::{Camera, Capture, Look, Resolution};
 
 const FRAME_INTERVAL: Duration = Duration::from_micros(16_667);
@@ -105,7 +106,9 @@ impl Studio {
 
         let Self { runner, panels, presenter, preferences, records, .. } = &mut studio;
         *records = Records::open(runner, panels);
-        file.iter().for_each(|file| preferences.settings.note_file(file));
+        if let Some(file) = &file {
+            preferences.settings.note_file(file);
+        }
         panels.appearance = preferences.settings.panels;
         panels.appearance.is_light |= is_light;
         panels.presentation.is_on = !matches!(show, Show::Work);
@@ -115,9 +118,7 @@ impl Studio {
         }
         (presenter.loops, runner.losses.rehearsed) = (loops, rehearsed_losses);
         runner.send(Command::SetPlayback(Playback { stepping, ..Playback::default() }));
-        runner.send(
-            resume.map_or_else(|| Command::Open(Box::new(scene)), |snapshot| Command::Resume(Box::new(snapshot))),
-        );
+        runner.send(Command::start(scene, resume));
         match show {
             Show::Work | Show::Scene => {}
             Show::BuiltInTour => presenter.toggle(panels),
@@ -189,10 +190,7 @@ impl Studio {
         }
         for notice in self.runner.take_notices() {
             match notice {
-                Notice::Warning(warning) => {
-                    log::warn!("{warning}");
-                    self.panels.notices.push(Severity::Warning, &warning);
-                }
+                Notice::Warning(warning) => warn(&mut self.panels, &warning),
                 // The scene named on the command line has failed, so there is nothing to go on with.
                 Notice::Error(error) if self.runner.scene().is_none() => return Err(error),
                 Notice::Error(error) => {
@@ -299,77 +297,5 @@ impl Studio {
         };
         self.chores.save_screenshot(picture);
         Ok(())
-    }
-
-    fn ask_to_replace(&mut self, path: &Path, request: Request) {
-        let state = if path.is_dir() { "holds results already" } else { "exists already" };
-        let question = format!("{} {state}", path.file_name().unwrap_or(path.as_os_str()).display());
-        self.panels.dialog = Some(Dialog::Choice { question, answers: vec![("Replace".to_owned(), request)] });
-    }
-
-    fn save(&mut self, path: PathBuf) {
-        if std::path::absolute(&path).is_ok_and(|path| path.parent().is_some_and(Path::is_dir)) {
-            self.preferences.settings.note_file(&path);
-        }
-        self.chores.save(Saving::File(path), &mut self.runner);
-    }
-
-    pub fn grant(&mut self, request: Request) {
-        self.has_news = true;
-        if let Request::Open(path) = &request
-            && path.is_file()
-        {
-            self.preferences.settings.note_file(path);
-        }
-        match request {
-            Request::Open(path) if tour::is_tour(&path) => match tour::read(&path, SIMULATIONS) {
-                Ok(tour) => self.presenter.start(tour, Some(path), &mut self.runner, &mut self.panels),
-                Err(error) => report(&mut self.panels, Err(error)),
-            },
-            Request::StepScenes(offset) if self.presenter.is_touring() => self.presenter.step(offset, &mut self.runner),
-            Request::ToggleTour => self.presenter.toggle(&mut self.panels),
-            Request::ToggleTourLoop => self.presenter.toggle_loop(&mut self.runner, &mut self.panels),
-            Request::AddView(caption) => self.presenter.add_view(caption, &self.runner, &mut self.panels),
-            Request::Save(path) if path.exists() => self.ask_to_replace(&path, Request::SaveOver(path.clone())),
-            Request::Export(folder) if store::holds_results(&folder) => {
-                self.ask_to_replace(&folder, Request::ExportOver(folder.clone()))
-            }
-            Request::Save(path) | Request::SaveOver(path) => self.save(path),
-            Request::Runner(command) => {
-                if !self.is_playing() {
-                    // Time spent paused is not owed to the simulation.
-                    self.last_frame = Instant::now();
-                }
-                if let Command::SetThresholds(edited) = command {
-                    self.preferences.settings.edit_thresholds(self.runner.thresholds(), edited);
-                }
-                self.runner.send(command);
-            }
-            Request::Open(_)
-            | Request::OpenAsScene(_)
-            | Request::UseAsInput(_)
-            | Request::CloseInput
-            | Request::Overlay(..)
-            | Request::StepScenes(_) => {
-                if let Err(error) = self.opener.grant(request, &mut self.runner, &mut self.panels) {
-                    report(&mut self.panels, Err(error));
-                }
-            }
-            Request::Export(folder) | Request::ExportOver(folder) => {
-                self.chores.save(Saving::Export(folder), &mut self.runner)
-            }
-            Request::Ask(purpose) => {
-                let suggestion =
-                    self.runner.scene().zip(purpose.suffix()).map(|(scene, suffix)| unused_path(&scene.name, suffix));
-                self.panels.dialog =
-                    Some(Dialog::Path { purpose, text: suggestion.unwrap_or_default().display().to_string() });
-            }
-            Request::Browse(purpose) => self.chores.browse(purpose),
-            Request::Inspect => self.chores.inspect(&self.runner, &mut self.panels),
-            Request::Survey(aim) => self.records.survey(aim, &mut self.runner, &mut self.panels),
-            Request::Forget => self.records.forget(&mut self.runner, &mut self.panels),
-            Request::Screenshot => self.wants_screenshot = true,
-            Request::ToggleFullScreen => self.is_full_screen ^= true,
-        }
     }
 }
