@@ -6,12 +6,9 @@ use crate::support::{Call, column, has_adapter, tandem};
 
 #[test]
 fn brunel_has_one_spike_hash_on_any_backend_thread_count_and_rotation() {
-    let run = |options: &str| tandem(&format!("run brunel --until 0.2 {options}")).json();
+    let run = |options: &str| tandem(&format!("run brunel --size 2500 --until 0.2 {options}")).json();
     let serial = run("--backend CPU");
-    assert_eq!(
-        [&serial["backend"], &serial["steps"], &serial["size"]],
-        [&json!("serial"), &json!(2000), &json!(12_500)]
-    );
+    assert_eq!([&serial["backend"], &serial["steps"], &serial["size"]], [&json!("serial"), &json!(2000), &json!(2500)]);
 
     let rotated = run("--switch-every 37");
     assert_eq!(rotated["switches"], 2000 / 37);

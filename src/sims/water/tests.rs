@@ -38,9 +38,12 @@ fn batch(from: &State, steps: u64) -> Batch {
 
 #[test]
 fn the_dam_break_follows_martin_and_moyce() {
-    Lab::CPU.assert_passes(validate::dam_break);
+    Lab { gpu: gpus().last(), ..Lab::CPU }.assert_passes(validate::dam_break);
     if let Some(gpu) = gpus().last() {
-        Lab::on(gpu).assert_passes(validate::dam_break);
+        // As fine as the validation case but half as wide, for the sake of software adapters.
+        Lab::on(gpu).assert_passes(|lab| {
+            validate::follows_the_experiment(lab, &Rig::new("dam-break", 1728, &[("tank_width", "0.25")])?)
+        });
     }
 }
 

@@ -72,7 +72,11 @@ impl Rig {
 }
 
 pub fn dam_break(lab: &Lab) -> Result<Vec<Check>> {
-    let rig = Rig::new("dam-break", DAM_BREAK_SIZE, &[])?;
+    let front = follows_the_experiment(lab, &Rig::new("dam-break", DAM_BREAK_SIZE, &[])?)?;
+    Ok([front, backends_agree(lab, &Rig::new("dam-break", PARITY_SIZE, &[])?)?].concat())
+}
+
+pub(super) fn follows_the_experiment(lab: &Lab, rig: &Rig) -> Result<Vec<Check>> {
     let length = f64::from(rig.tank.lattice.water_reach().x);
     let time_unit = (length / (2.0 * EARTH_GRAVITY)).sqrt();
     let mut checks = Vec::new();
@@ -98,7 +102,6 @@ pub fn dam_break(lab: &Lab) -> Result<Vec<Check>> {
             ),
         ]);
     }
-    checks.extend(backends_agree(lab, &Rig::new("dam-break", PARITY_SIZE, &[])?)?);
     Ok(checks)
 }
 

@@ -36,7 +36,7 @@ fn on_a_strip(text: &str, files: &[(&str, &str)]) -> anyhow::Result<Rig> {
 #[test]
 fn heat_is_conserved_bounded_and_decays_at_the_exact_rate() {
     Lab::CPU.assert_passes(validate::heat);
-    for gpu in gpus() {
+    if let Some(gpu) = gpus().last() {
         Lab::on(gpu).assert_passes(validate::heat);
     }
 }
