@@ -134,9 +134,7 @@ impl Comparison {
             && let Some(backend) = self.waiting.pop_front()
         {
             match self.begin(backend) {
-                Ok(trial) => {
-                    self.phase = Phase::Stepping(Box::new(trial.stepping(self.stepping, None).itemised(self.itemises)))
-                }
+                Ok(trial) => self.phase = Phase::Stepping(Box::new(trial)),
                 Err(error) => self.record(backend, Err(error)),
             }
         }
@@ -144,12 +142,13 @@ impl Comparison {
 
     fn begin(&self, backend: Backend) -> Result<Trial> {
         let fastest_ms = self.outcomes.iter().filter_map(|outcome| outcome.ms_per_step).reduce(f64::min);
-        let is_too_slow =
-            self.machine.has_software_adapter() && fastest_ms.is_some_and(|ms| ms > SLOWEST_FOR_SOFTWARE_MS);
-        if backend == Backend::Gpu && self.is_watched && is_too_slow {
+        let shares_software = backend == Backend::Gpu && self.is_watched && self.machine.has_software_adapter();
+        if shares_software && fastest_ms.is_some_and(|ms| ms > SLOWEST_FOR_SOFTWARE_MS) {
             bail!("the software adapter would stop the window for seconds at each step; `tandem compare` times it");
         }
-        Trial::new(&self.machine, &self.prepared, backend, self.plan)
+        let trial = Trial::new(&self.machine, &self.prepared, backend, self.plan)?;
+        // Once lavapipe has drawn, its timestamps no longer bracket the dispatches.
+        Ok(trial.stepping(self.stepping, None).itemised(self.itemises && !shares_software))
     }
 
     fn record(&mut self, backend: Backend, result: Result<Measured>) {
