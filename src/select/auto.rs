@@ -30,7 +30,7 @@ const USUAL_PROBE: f64 = 0.05;
 const ROUGH_AGREEMENT: f64 = 1.5;
 const PROBE_WEIGHT: f64 = 0.3;
 /// One bad moment must not bench a backend for long. So one that has just been left or first probed, and is within this
-/// factor of the best, is probed a few more times, so many seconds apart.
+/// factor of the best, is probed a few more times, so many seconds apart. A saved estimate that close is probed once.
 const CLOSE_CONTEST: f64 = 2.5;
 const EXTRA_LOOKS: u32 = 3;
 const LOOK_INTERVAL: f64 = 0.5;
@@ -100,6 +100,7 @@ pub struct Auto {
 impl Auto {
     /// `move_seconds` stands until a move has been timed.
     pub fn new(estimates: Each<Option<Estimate>>, move_seconds: f64) -> Self {
+        let is_saved = |estimate: Estimate| estimate.source == Source::Profile;
         Self {
             estimates,
             running: None,
@@ -109,7 +110,7 @@ impl Auto {
             caution: 1.0,
             allowance: 0.0,
             probe_seconds: [USUAL_PROBE; _],
-            looks_owed: [0; _],
+            looks_owed: estimates.map(|estimate| u32::from(estimate.is_some_and(is_saved))),
             is_confirmed: [false; _],
             now: 0.0,
             stepped: 0.0,

@@ -20,7 +20,18 @@ struct Outcome {
 /// Plays a minute. `costs` gives each backend's true milliseconds per step at a time, and `reading` what the n-th
 /// measurement makes of a true cost.
 fn play(start: Backend, costs: impl Fn(f64) -> Each<f64>, reading: impl Fn(u64, Backend, f64) -> f64) -> Outcome {
-    let (mut auto, mut running, allowed) = (Auto::new([None; _], MOVE_SECONDS), start, [true; _]);
+    play_knowing([None; _], start, costs, reading)
+}
+
+/// The same with a profile, which holds `saved` milliseconds per step.
+fn play_knowing(
+    saved: Each<Option<f64>>,
+    start: Backend,
+    costs: impl Fn(f64) -> Each<f64>,
+    reading: impl Fn(u64, Backend, f64) -> f64,
+) -> Outcome {
+    let estimates = saved.map(|ms| ms.map(|ms| Estimate { seconds: ms / 1e3, source: Source::Profile, at: -1e4 }));
+    let (mut auto, mut running, allowed) = (Auto::new(estimates, MOVE_SECONDS), start, [true; _]);
     let (mut outcome, mut now, mut ideal) = (Outcome { moves: Vec::new(), probes: Vec::new(), regret: 0.0 }, 0.0, 0.0);
     for turn in 0.. {
         if now > 60.0 {
@@ -109,6 +120,12 @@ fn an_idle_backend_that_speeds_up_is_noticed() {
 fn a_winner_that_is_probed_at_a_bad_moment_gets_a_second_look() {
     let outcome = play(Serial, |now| [1.5, if now < 0.3 { 2.0 } else { 1.0 }, 50.0], exact);
     assert!(destinations(&outcome) == [Parallel] && outcome.moves[0].0 < 1.0, "{:?}", outcome.moves);
+}
+
+#[test]
+fn a_winner_that_was_saved_at_a_bad_moment_is_found_at_once() {
+    let outcome = play_knowing([1.8, 1.7, 3.0].map(Some), Parallel, |_| [1.8, 1.7, 1.0], exact);
+    assert!(destinations(&outcome) == [Gpu] && outcome.moves[0].0 < 0.5, "{:?}", outcome.moves);
 }
 
 #[test]
