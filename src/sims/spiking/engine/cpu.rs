@@ -1,4 +1,4 @@
-//! The network on the CPU. Serial has one part, and parallel one for each thread.
+//! The network on the CPU. Serial has one part, and parallel about one for each thread.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
@@ -15,6 +15,13 @@ use crate::sims::spiking::network::Network;
 
 /// Waking a thread for fewer neuron updates than this costs more than it saves.
 const FEWEST_UPDATES_PER_PART: usize = 4096;
+/// Every window waits for its slowest part. So a pool of so many threads leaves one core for drawing.
+const THREADS_WITH_ONE_TO_SPARE: usize = 8;
+
+fn most_parts(threads: Threads) -> usize {
+    let count = if threads == Threads::Pool { rayon::current_num_threads() } else { 1 };
+    if count >= THREADS_WITH_ONE_TO_SPARE { count - 1 } else { count }
+}
 
 pub struct CpuNetwork {
     network: Arc<Network>,
@@ -34,8 +41,7 @@ impl CpuNetwork {
     pub fn new(network: Arc<Network>, threads: Threads, state: &State, params: &Params) -> Self {
         let ((constants, tuning), arrays, neurons) =
             (network.tuned(params), Arrays::of(state), network.wiring.neurons());
-        let most = if threads == Threads::Pool { rayon::current_num_threads() } else { 1 };
-        let count = (neurons * constants.window() as usize / FEWEST_UPDATES_PER_PART).clamp(1, most);
+        let count = (neurons * constants.window() as usize / FEWEST_UPDATES_PER_PART).clamp(1, most_parts(threads));
         let part = |index: usize| {
             Part::new(
                 neurons * index / count..neurons * (index + 1) / count,
