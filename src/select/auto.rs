@@ -27,10 +27,13 @@ const FRESH: f64 = 1.0;
 /// The share of the stepping time that is spent on timing idle backends again, and what a probe is first taken to cost.
 const PROBING_SHARE: f64 = 0.01;
 const USUAL_PROBE: f64 = 0.05;
+/// Two costs within this factor may differ by chance.
 const ROUGH_AGREEMENT: f64 = 1.5;
 const PROBE_WEIGHT: f64 = 0.3;
-/// One bad moment must not bench a backend for long. So one that has just been left or first probed, and is within this
-/// factor of the best, is probed a few more times, so many seconds apart. A saved estimate that close is probed once.
+/// A backend that runs well behind its own record, as a GPU does while it wakes, has so many seconds to recover.
+const PATIENCE: f64 = 0.3;
+/// One bad moment must not bench a backend for long. So one that has just been left or first probed, and whose record is
+/// within this factor of the best, is probed a few more times, so many seconds apart. A saved one is probed once.
 const CLOSE_CONTEST: f64 = 2.5;
 const EXTRA_LOOKS: u32 = 3;
 const LOOK_INTERVAL: f64 = 0.5;
@@ -82,6 +85,10 @@ pub struct Auto {
     running: Option<Backend>,
     /// The running backend's latest batches: steps, and seconds per step.
     recent: VecDeque<(u64, f64)>,
+    /// The least that a step has been known to cost. Infinite until then.
+    records: Each<f64>,
+    /// For how many seconds of stepping the running backend has been well behind its record.
+    slow_spell: f64,
     credits: Each<f64>,
     /// One way.
     move_seconds: f64,
@@ -100,17 +107,19 @@ pub struct Auto {
 impl Auto {
     /// `move_seconds` stands until a move has been timed.
     pub fn new(estimates: Each<Option<Estimate>>, move_seconds: f64) -> Self {
-        let is_saved = |estimate: Estimate| estimate.source == Source::Profile;
+        let saved = estimates.map(|estimate| estimate.filter(|estimate| estimate.source == Source::Profile));
         Self {
             estimates,
             running: None,
             recent: VecDeque::new(),
+            records: saved.map(|saved| saved.map_or(f64::INFINITY, |saved| saved.seconds)),
+            slow_spell: 0.0,
             credits: [0.0; _],
             move_seconds,
             caution: 1.0,
             allowance: 0.0,
             probe_seconds: [USUAL_PROBE; _],
-            looks_owed: estimates.map(|estimate| u32::from(estimate.is_some_and(is_saved))),
+            looks_owed: saved.map(|saved| u32::from(saved.is_some())),
             is_confirmed: [false; _],
             now: 0.0,
             stepped: 0.0,
@@ -137,7 +146,7 @@ impl Auto {
             return;
         }
         if self.running.replace(backend) != Some(backend) {
-            (self.credits, self.recent) = ([0.0; _], VecDeque::new());
+            self.start_afresh();
         }
         self.recent.push_back((steps, seconds / steps as f64));
         self.recent.drain(..self.recent.len().saturating_sub(RECENT_BATCHES));
@@ -153,9 +162,16 @@ impl Auto {
         (self.now, self.allowance) = (now, self.allowance + PROBING_SHARE * seconds);
         self.stepped += seconds;
 
-        let margin = self.margin();
+        let Some(usual) = self.settled_cost() else { return };
+        let record = &mut self.records[backend as usize];
+        *record = record.min(usual);
+        let is_slow = usual > ROUGH_AGREEMENT * *record;
+        self.slow_spell = if is_slow { self.slow_spell + seconds } else { 0.0 };
+        if is_slow && self.slow_spell < PATIENCE {
+            return;
+        }
         // A spike is no reason to move.
-        let Some(rent) = self.settled_cost().map(|usual| seconds.min(steps as f64 * usual)) else { return };
+        let (rent, margin) = (seconds.min(steps as f64 * usual), self.margin());
         for (credit, estimate) in self.credits.iter_mut().zip(self.estimates) {
             *credit = estimate.map_or(0.0, |other| (*credit + rent - margin * steps as f64 * other.seconds).max(0.0));
         }
@@ -171,6 +187,9 @@ impl Auto {
         let is_near = |earlier: &Estimate| (1.0 / ROUGH_AGREEMENT..1.0).contains(&(estimate.seconds / earlier.seconds));
         if let Some(earlier) = self.estimate(backend).filter(|earlier| self.stepped >= SETTLING && is_near(earlier)) {
             estimate.seconds = earlier.seconds + PROBE_WEIGHT * (estimate.seconds - earlier.seconds);
+        }
+        if estimate.source != Source::Guess {
+            self.records[backend as usize] = self.records[backend as usize].min(estimate.seconds);
         }
         let is_first = self.estimate(backend).is_none_or(|earlier| earlier.source == Source::Guess);
         let owed = &mut self.looks_owed[backend as usize];
@@ -190,11 +209,17 @@ impl Auto {
         if let Some(left) = self.running.filter(|_| was_own) {
             self.looks_owed[left as usize] = EXTRA_LOOKS;
         }
-        (self.running, self.move_seconds, self.credits) = (Some(to), seconds, [0.0; _]);
-        self.recent.clear();
+        (self.running, self.move_seconds) = (Some(to), seconds);
+        self.start_afresh();
         if was_own {
             self.grow_cautious();
         }
+    }
+
+    /// Forgets the batches of the backend that ran before.
+    fn start_afresh(&mut self) {
+        (self.credits, self.slow_spell) = ([0.0; _], 0.0);
+        self.recent.clear();
     }
 
     fn grow_cautious(&mut self) {
@@ -270,21 +295,20 @@ impl Auto {
         let idle = Backend::ALL
             .into_iter()
             .rev()
-            .filter(|&backend| allowed[backend as usize] && Some(backend) != self.running)
-            .filter(is_hopeful);
+            .filter(|&backend| allowed[backend as usize] && Some(backend) != self.running);
+        let hopeful = idle.clone().filter(is_hopeful);
         let is_unknown = |backend: &Backend| {
             self.estimate(*backend).is_none_or(|estimate| estimate.source == Source::Guess) && least(*backend).is_none()
         };
         let age = |backend: &Backend| self.now - self.estimate(*backend).map_or(0.0, |estimate| estimate.at);
         let is_doubtful = |backend: &Backend| {
-            let is_close = self.seconds(*backend).is_some_and(|seconds| seconds < CLOSE_CONTEST * best);
             self.looks_owed[*backend as usize] > 0
-                && is_close
+                && self.records[*backend as usize] < CLOSE_CONTEST * best
                 && least(*backend).is_none()
                 && age(backend) > LOOK_INTERVAL
         };
-        let stalest = idle.clone().max_by(|a, b| age(a).total_cmp(&age(b)));
+        let stalest = hopeful.clone().max_by(|a, b| age(a).total_cmp(&age(b)));
         let affordable = stalest.filter(|&backend| self.allowance >= self.probe_seconds[backend as usize]);
-        idle.clone().find(is_unknown).or(idle.clone().find(is_doubtful)).or(affordable)
+        hopeful.clone().find(is_unknown).or(idle.clone().find(is_doubtful)).or(affordable)
     }
 }

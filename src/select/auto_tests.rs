@@ -129,6 +129,20 @@ fn a_winner_that_was_saved_at_a_bad_moment_is_found_at_once() {
 }
 
 #[test]
+fn a_winner_that_is_slow_to_wake_is_kept() {
+    let costs = |now| [1.8, 1.9, if now < 0.25 { 6.0 } else { 1.0 }];
+    assert_eq!(play_knowing([1.8, 1.9, 1.0].map(Some), Gpu, costs, exact).moves, []);
+}
+
+#[test]
+fn a_winner_that_is_left_in_a_slow_spell_is_soon_taken_back() {
+    for slowed in [6.0, 30.0] {
+        let outcome = play(Gpu, |now| [1.8, 1.9, if (20.0..20.8).contains(&now) { slowed } else { 1.0 }], exact);
+        assert!(destinations(&outcome) == [Serial, Gpu] && outcome.moves[1].0 < 21.8, "{:?}", outcome.moves);
+    }
+}
+
+#[test]
 fn times_of_zero_do_not_make_a_backend_look_free() {
     let outcome = play(
         Gpu,
