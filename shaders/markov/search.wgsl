@@ -94,8 +94,13 @@ fn sort_by_index() {
     for (var sorted = 1u; sorted < shape.others; sorted++) {
         let index = found[sorted].y;
         var slot = sorted;
-        for (; slot > 0u && found[slot - 1u].y > index; slot--) {
-            found[slot].y = found[slot - 1u].y;
+        // Mesa 22's OpenGL sorts wrongly if the comparison is part of the loop's condition.
+        for (; slot > 0u; slot--) {
+            let before = found[slot - 1u].y;
+            if before < index {
+                break;
+            }
+            found[slot].y = before;
         }
         found[slot].y = index;
     }

@@ -36,11 +36,25 @@ pub fn gpus() -> &'static [Gpu] {
     }
     let gpus = GPUS.with(|gpus| *gpus);
     if gpus.is_empty() {
-        let required = std::env::var("TANDEM_REQUIRE_GPU").is_ok_and(|value| value == "1");
-        assert!(!required, "TANDEM_REQUIRE_GPU=1, but there is no GPU adapter");
-        report_skip("its GPU part needs an adapter");
+        skip_for_want_of("an adapter");
     }
     gpus
+}
+
+fn skip_for_want_of(adapter: &str) {
+    let required = std::env::var("TANDEM_REQUIRE_GPU").is_ok_and(|value| value == "1");
+    assert!(!required, "TANDEM_REQUIRE_GPU=1, but this test lacks {adapter}");
+    report_skip(&format!("its GPU part needs {adapter}"));
+}
+
+/// What a machine with no Vulkan driver falls back on. Its shaders pass through other compilers.
+pub fn opengl_gpu() -> Option<Gpu> {
+    let found = adapters(&instance(), None).unwrap_or_default();
+    let adapter = found.iter().find(|adapter| adapter.get_info().backend == wgpu::Backend::Gl);
+    if adapter.is_none() {
+        skip_for_want_of("an OpenGL adapter");
+    }
+    adapter.map(|adapter| Gpu::open(adapter).unwrap())
 }
 
 /// A device on which most pipelines fail, if there is an adapter.

@@ -32,8 +32,8 @@ const ROUGH_AGREEMENT: f64 = 1.5;
 const PROBE_WEIGHT: f64 = 0.3;
 /// A backend that runs well behind its own record, as a GPU does while it wakes, has so many seconds to recover.
 const PATIENCE: f64 = 0.3;
-/// One bad moment must not bench a backend for long. So one that has just been left or first probed, and whose record is
-/// within this factor of the best, is probed a few more times, so many seconds apart. A saved one is probed once.
+/// One bad moment must not bench a backend for long. So one that has just been left or first probed, and whose record
+/// is within this factor of the best, is probed a few more times, so many seconds apart. A saved one is probed once.
 const CLOSE_CONTEST: f64 = 2.5;
 const EXTRA_LOOKS: u32 = 3;
 const LOOK_INTERVAL: f64 = 0.5;

@@ -49,12 +49,17 @@ fn brute_force(points: &[DVec3], t: f64, mut u: Vec<f64>) -> Vec<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::testing::gpus;
+    use crate::gpu::testing::{gpus, opengl_gpu};
 
     #[test]
     fn the_chain_equals_a_dense_matrix_on_every_backend() {
         Lab::CPU.assert_passes(markov);
         gpus().iter().for_each(|gpu| Lab::on(gpu).assert_passes(markov));
+    }
+
+    #[test]
+    fn the_chain_equals_a_dense_matrix_under_opengl() {
+        opengl_gpu().iter().for_each(|gpu| Lab::on(gpu).assert_passes(markov));
     }
 
     #[test]
