@@ -6,29 +6,23 @@
 
 #include "view/common.wgsl"
 #include "view/corners.wgsl"
+#include "view/distances.wgsl"
 
 const TAPS = 7;
 // In spacings.
 const DEPTH_RANGE = 4.0;
 const ROUNDING = 0.3;
 
-// Zero where there is no water.
-@group(0) @binding(2) var distances: texture_2d<f32>;
-
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4<f32> {
     return vec4(screen_corner(index), 0.0, 1.0);
 }
 
-fn distance_at(pixel: vec2<f32>) -> f32 {
-    return textureLoad(distances, vec2<u32>(clamp(pixel, vec2(0.0), view.pixels - 1.0)), 0).r;
-}
-
 @fragment
-fn fragment(@builtin(position) pixel: vec4<f32>) -> @location(0) vec4<f32> {
+fn fragment(@builtin(position) pixel: vec4<f32>) -> @location(0) u32 {
     let own = distance_at(pixel.xy);
     if own == 0.0 {
-        return vec4(0.0);
+        return 0u;
     }
     let radius = FILTER_RADIUS * view.spacing / pixel_size(own);
     let stride = max(radius / f32(TAPS), 1.0);
@@ -55,5 +49,5 @@ fn fragment(@builtin(position) pixel: vec4<f32>) -> @location(0) vec4<f32> {
         sum += weight * (used.x + used.y);
         weights += 2.0 * weight;
     }
-    return vec4(sum / weights);
+    return bitcast<u32>(sum / weights);
 }

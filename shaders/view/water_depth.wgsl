@@ -12,7 +12,7 @@ struct Fragment {
 }
 
 struct Output {
-    @location(0) distance: vec4<f32>,
+    @location(0) distance_bits: u32,
     @builtin(frag_depth) depth: f32,
 }
 
@@ -33,5 +33,5 @@ fn fragment(in: Fragment) -> Output {
     }
     let point = in.sphere.xyz + in.sphere.w * vec3(in.corner, sqrt(height_squared));
     let clip = to_clip(point);
-    return Output(vec4(-point.z), clip.z / clip.w);
+    return Output(bitcast<u32>(-point.z), clip.z / clip.w);
 }

@@ -2,6 +2,7 @@
 
 #include "view/common.wgsl"
 #include "view/corners.wgsl"
+#include "view/distances.wgsl"
 
 // Per clear depth. Red goes first, as in real water, but all far sooner, so that a tank has the colour of a sea.
 const ABSORPTION = vec3(4.4, 1.15, 0.6);
@@ -12,7 +13,6 @@ const REFLECTANCE = 0.025;
 const REFRACTION = 0.3;
 const SUN = vec3(-0.31, 0.88, -0.36);
 
-@group(0) @binding(2) var distances: texture_2d<f32>;
 @group(0) @binding(3) var thicknesses: texture_2d<f32>;
 @group(0) @binding(4) var scene: texture_2d<f32>;
 @group(0) @binding(5) var bilinear: sampler;
@@ -29,7 +29,7 @@ fn ray_through(pixel: vec2<f32>) -> vec3<f32> {
 }
 
 fn surface_at(pixel: vec2<f32>) -> vec3<f32> {
-    return ray_through(pixel) * textureLoad(distances, vec2<u32>(clamp(pixel, vec2(0.0), view.pixels - 1.0)), 0).r;
+    return ray_through(pixel) * distance_at(pixel);
 }
 
 // The surface's tangent across `step` pixels. At an outline, only the side that stays on the surface counts.

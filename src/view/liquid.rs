@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{UVec3, Vec3, Vec4};
 
 use super::pass::Input::{Sampler, Storage, Texture};
-use super::pass::{Blend, Depth, Draw, Geometry, Painter};
+use super::pass::{Blend, DISTANCE_FORMAT, Depth, Draw, Geometry, Painter};
 use super::targets::{SCENE_FORMAT, SUM_FORMAT, Targets, texture};
 use crate::gpu::{Bind, Gpu, Work};
 use crate::model::Bounds;
@@ -69,8 +69,7 @@ impl Liquid {
             crowd_buffer: gpu.upload("crowd", &[crowd])?,
             counts: gpu.zeroed::<u32>("crowd counts", crowd.cells.element_product() as usize),
             drops: gpu.zeroed::<Vec4>("drops", particles.count),
-            distances: ["water distance", "water distance"]
-                .map(|label| texture(gpu, label, size, wgpu::TextureFormat::R32Float)),
+            distances: ["water distance", "water distance"].map(|label| texture(gpu, label, size, DISTANCE_FORMAT)),
             thickness: texture(gpu, "water thickness", size.map(|side| side.div_ceil(2)), SUM_FORMAT),
             wet_scene: texture(gpu, "wet scene", size, SCENE_FORMAT),
         })

@@ -7,6 +7,8 @@ use anyhow::Result;
 use crate::gpu::{Gpu, Precision, Work};
 
 pub(super) const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+/// Holds the bits of an `f32`, since not every OpenGL adapter can draw into `R32Float`.
+pub(super) const DISTANCE_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R32Uint;
 
 /// A mesh has one vertex for each corner of each triangle: its index into the positions, and its normal.
 const MESH_VERTICES: [Option<wgpu::VertexBufferLayout>; 2] = [
@@ -41,8 +43,10 @@ impl<'a> Input<'a> {
             Self::Storage(_) => (ShaderStages::VERTEX, buffer(BufferBindingType::Storage { read_only: true })),
             Self::Sampler(_) => (ShaderStages::FRAGMENT, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)),
             Self::Texture(view) => {
-                let filterable = !matches!(view.texture().format(), wgpu::TextureFormat::R32Float | DEPTH_FORMAT);
-                let sample_type = wgpu::TextureSampleType::Float { filterable };
+                let sample_type = match view.texture().format() {
+                    DISTANCE_FORMAT => wgpu::TextureSampleType::Uint,
+                    format => wgpu::TextureSampleType::Float { filterable: format != DEPTH_FORMAT },
+                };
                 (
                     ShaderStages::FRAGMENT,
                     BindingType::Texture {

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 use tempfile::tempdir;
 
-use crate::support::{Call, has_adapter, read_table, size_and_water, tandem};
+use crate::support::{Call, has_adapter, read_table, size_and_water, skip, tandem};
 
 fn run_into(folder: &Path, args: &str) -> Value {
     tandem(&format!("run {args} --out")).arg(folder).json()
@@ -161,6 +161,21 @@ fn a_screenshot_shows_the_water_from_cpu_and_gpu_state_alike() {
         size_and_water(&path)
     });
     assert!(size == [641, 400] && from_cpu > 0.01 && (from_gpu / from_cpu - 1.0).abs() < 0.05, "{from_cpu} {from_gpu}");
+}
+
+#[test]
+fn opengl_draws_as_much_water_as_the_best_adapter() {
+    if tandem("devices").env("WGPU_BACKEND", "gl").json()["adapters"].get(0).is_none() {
+        return skip("OpenGL adapter");
+    }
+    let folder = tempdir().unwrap();
+    let [by_best, by_opengl] = [None, Some(("WGPU_BACKEND", "gl"))].map(|choice| {
+        let path = folder.path().join(format!("{}.png", choice.is_some()));
+        let args = "run dam-break --size 1k --until 0.3 --backend serial --resolution 320x200 --screenshot";
+        tandem(args).envs(choice).arg(&path).json();
+        size_and_water(&path).1
+    });
+    assert!(by_best > 0.01 && (by_opengl / by_best - 1.0).abs() < 0.05, "{by_best} {by_opengl}");
 }
 
 #[test]
