@@ -22,6 +22,7 @@ pub fn paint_rimmed(painter: &Painter, look: &Look, corner: Pos2, galley: Arc<Ga
     painter.galley(corner, galley, Color32::PLACEHOLDER);
 }
 
+/// Returns where the text ends.
 pub fn paint_title(
     painter: &Painter,
     view: Rect,
@@ -29,7 +30,7 @@ pub fn paint_title(
     scene: &Scene,
     finding: Option<&str>,
     warnings: &[String],
-) {
+) -> f32 {
     let (palette, mut corner) = (theme::palette_for(look.is_daylit), view.min + vec2(MARGIN, 12.0));
     let mut paragraph = |text: String, size: f32, colour: Color32, gap: f32| {
         let galley = painter.layout(text, FontId::proportional(size), colour, view.width() - 2.0 * MARGIN);
@@ -43,6 +44,7 @@ pub fn paint_title(
         paragraph(finding.to_owned(), 14.0, palette.text, 2.0);
     }
     warnings.iter().for_each(|warning| paragraph(theme::sentence(warning), 13.0, palette.warning, 2.0));
+    corner.y
 }
 
 /// Each category's name in its colour, as far as there is room.

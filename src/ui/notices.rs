@@ -7,6 +7,7 @@ use crate::runner::{Command, Runner};
 
 const MOST_SHOWN: usize = 4;
 const WIDEST: f32 = 520.0;
+const GAP_ABOVE: f32 = 6.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -42,7 +43,7 @@ impl Notices {
         }
         let area = egui::Area::new(Id::unique("notices"))
             .pivot(Align2::CENTER_TOP)
-            .fixed_pos(view.center_top() + vec2(0.0, 64.0));
+            .fixed_pos(view.center_top() + vec2(0.0, GAP_ABOVE));
         area.show(context, |ui| {
             ui.set_width(WIDEST.min(view.width() - 24.0).max(200.0));
             if let Some((scene, stage)) = runner.opening() {

@@ -145,7 +145,12 @@ impl Panels {
         });
 
         let (context, area) = (ui.ctx(), self.viewport.rect);
-        self.notices.show(context, area, status.runner, &mut requests);
+        self.notices.show(
+            context,
+            area.with_min_y(self.viewport.title_bottom.max(area.top())),
+            status.runner,
+            &mut requests,
+        );
         comparison::show(context, area, status.runner, &mut requests);
         crossover::show(context, area, status.runner, &mut requests);
         self.dialog = self.dialog.take().and_then(|dialog| dialog.show(context, &mut self.appearance, &mut requests));

@@ -154,6 +154,19 @@ fn a_parameter_is_edited_live_or_refused_with_its_range() {
 }
 
 #[test]
+fn a_notice_lies_below_a_title_of_any_length() {
+    let mut harness = harness("brunel", 1.0);
+    let mut scene = harness.state().runner.run().unwrap().scene.clone();
+    scene.about = "A description that runs over several lines. ".repeat(12);
+    harness.state_mut().runner.send(Command::Open(Box::new(scene)));
+    harness.state_mut().panels.notices.push(Severity::Done, "Saved");
+    harness.run_steps(3);
+    let viewport = &harness.state().panels.viewport;
+    assert!(viewport.title_bottom > viewport.rect.top() + 90.0);
+    assert!(harness.get_by_label("Dismiss").rect().top() > viewport.title_bottom);
+}
+
+#[test]
 fn the_size_slider_restarts_once_and_never_moves_the_camera() {
     let mut harness = harness("heat", 1.0);
     let pose = harness.state().panels.viewport.camera.pose();

@@ -42,6 +42,8 @@ pub struct Viewport {
     pub look: Look,
     /// Where the view lay in the last pass, in points.
     pub rect: Rect,
+    /// Where the text at its top ended.
+    pub(super) title_bottom: f32,
     pub(super) tool: Option<usize>,
     /// The brush's radius over the scene's.
     pub(super) brush: f64,
@@ -61,6 +63,7 @@ impl Default for Viewport {
             camera: Camera::default(),
             look: Look::default(),
             rect: Rect::ZERO,
+            title_bottom: 0.0,
             tool: None,
             brush: 0.12,
             stroke: None,
@@ -148,7 +151,7 @@ impl Viewport {
         self.look.is_daylit = is_light && !glows;
         self.paint_labels(&painter, run);
         let finding = verdict.finding.as_deref().or(run.setup.outline().finding.as_deref());
-        legend::paint_title(&painter, rect, &self.look, &run.scene, finding, &verdict.warnings);
+        self.title_bottom = legend::paint_title(&painter, rect, &self.look, &run.scene, finding, &verdict.warnings);
         if !self.look.is_natural {
             legend::paint_legend(&painter, rect, &self.look, run.setup.outline());
         }
