@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use super::model::LARGEST_FILE_BYTES;
 use super::table::{SEPARATORS, is_comment, plain_name};
 use super::text::{self, quoted};
-use crate::geometry::Progress;
+use crate::geometry::{Cancelled, Progress};
 
 const GZIP_MARK: &[u8] = b"\x1f\x8b";
 /// The header is looked for in so many lines that are not comments.
@@ -131,7 +131,7 @@ impl Sample {
             if !rows.read_record(&mut record).with_context(|| format!("cannot read {name}"))? {
                 break;
             }
-            ensure!(index % ROWS_BETWEEN_REPORTS != 0 || progress(offset as f32 / text.len() as f32), "cancelled");
+            ensure!(index % ROWS_BETWEEN_REPORTS != 0 || progress(offset as f32 / text.len() as f32), Cancelled);
             let row = cells(&record, self.separator);
             let is_remark = |first: &&str| {
                 is_comment(first) && (row.len() < self.cells.len() || first.len() == 1 || first.starts_with("# "))

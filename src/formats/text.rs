@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use glam::DVec3;
 
-use crate::geometry::Progress;
+use crate::geometry::{Cancelled, Progress};
 
 /// How much of a file is looked at to guess its encoding.
 const SNIFFED_BYTES: usize = 512;
@@ -20,7 +20,7 @@ pub fn numbered_lines<'a>(text: &'a str, progress: Progress<'a>) -> impl Iterato
     let mut bytes_read = 0;
     text.lines().zip(1..).map(move |(line, number)| {
         bytes_read += line.len() + 1;
-        ensure!(number % LINES_BETWEEN_REPORTS != 0 || progress(bytes_read as f32 / text.len() as f32), "cancelled");
+        ensure!(number % LINES_BETWEEN_REPORTS != 0 || progress(bytes_read as f32 / text.len() as f32), Cancelled);
         Ok((number, line))
     })
 }

@@ -1,13 +1,13 @@
 //! From what a file lists to a mesh or a cloud that operators can be built on.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::ordering::morton_order;
 use super::refine::split_edges;
-use super::{Mesh, Polygons, Progress, position_key};
+use super::{Cancelled, Mesh, Polygons, Progress, position_key};
 
 /// A surface with less area than this, scaled to the unit ball, is a line or a point.
 const LEAST_AREA: f64 = 1e-12;
@@ -142,7 +142,7 @@ impl Mended {
         let before = self.mesh.positions.len();
         for _ in 0..rounds {
             let halved = if self.mesh.positions.len() < most_vertices {
-                split_edges(&mut self.mesh, longest, progress).context("cancelled")?
+                split_edges(&mut self.mesh, longest, progress).ok_or(Cancelled)?
             } else {
                 Vec::new()
             };

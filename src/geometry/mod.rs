@@ -30,3 +30,8 @@ pub use topology::Topology;
 
 /// Long work tells this the share that it has done, and stops unless the answer is `true`.
 pub type Progress<'a> = &'a (dyn Fn(f32) -> bool + Sync);
+
+/// The work was cancelled before it finished.
+#[derive(Debug, thiserror::Error)]
+#[error("cancelled")]
+pub struct Cancelled;

@@ -2,16 +2,12 @@
 
 use std::ops::RangeInclusive;
 use std::path::Path;
-use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 
-use super::{Batch, Goal, Params, Series, Setup, State, Task};
+use super::State;
 use crate::gpu::Gpu;
 use crate::select::Backend;
-
-/// Short enough that no submission of a validation case runs long, even on a software adapter.
-const STEPS_PER_BATCH: u64 = 30;
 
 /// One measured figure and the range in which it passes.
 #[derive(Clone, Debug)]
@@ -87,7 +83,7 @@ impl Case {
     }
 }
 
-/// What a case runs on. Its methods block.
+/// What a case runs on.
 #[derive(Clone, Copy)]
 pub struct Lab<'a> {
     pub gpu: Option<&'a Gpu>,
@@ -100,61 +96,16 @@ pub struct Lab<'a> {
 }
 
 impl Lab<'_> {
-    /// Whether the GPU exists and can step `setup`.
-    pub fn has_gpu_for(&self, setup: &dyn Setup) -> bool {
-        self.gpu.is_some_and(|gpu| setup.gpu_obstacle(gpu).is_none())
-    }
+    pub const CPU: Lab<'static> = Lab { gpu: None, backends: &[Backend::Parallel], input: None, data: None };
 
     /// The checks of each backend whose physics is asked for.
     pub fn on_each(&self, checks: impl Fn(Backend) -> Result<Vec<Check>>) -> Result<Vec<Check>> {
         Ok(self.backends.iter().map(|&backend| checks(backend)).collect::<Result<Vec<_>>>()?.concat())
     }
-
-    /// Steps `setup` from `state` to `goal`.
-    pub fn run(
-        &self,
-        setup: &Arc<dyn Setup>,
-        params: &Params,
-        state: &State,
-        backend: Backend,
-        goal: Goal,
-    ) -> Result<(State, Series)> {
-        let mut stepper = match backend {
-            Backend::Gpu => {
-                let gpu = self.gpu.context("there is no GPU adapter")?;
-                if let Some(obstacle) = setup.gpu_obstacle(gpu) {
-                    bail!("the GPU cannot run this case: {obstacle}");
-                }
-                gpu.guarded(|| Arc::clone(setup).gpu_stepper(gpu, state, params))?
-            }
-            _ => Arc::clone(setup).cpu_stepper(backend, state, params),
-        };
-        while let Some(part) = stepper.prepare(&Task::default()) {
-            part.wait()?;
-        }
-        let (mut step, mut time, mut series) = (state.step, state.time, Series::default());
-        while !goal.is_reached(step, time) {
-            let steps =
-                goal.steps.map_or(u64::MAX, |last| last - step).min(STEPS_PER_BATCH).min(stepper.largest_batch(false));
-            let batch = Batch { stop_time: goal.stop_time(), ..Batch::of(step, steps) };
-            let report = stepper.advance(&batch, &Task::default()).wait()?;
-            if let Some(fault) = report.fault {
-                bail!("{fault}");
-            }
-            (step, time) = (report.step, report.time);
-            series.extend(report.rows);
-            if report.is_solved {
-                break;
-            }
-        }
-        Ok((stepper.state().wait()?, series))
-    }
 }
 
 #[cfg(test)]
 impl Lab<'_> {
-    pub const CPU: Lab<'static> = Lab { gpu: None, backends: &[Backend::Parallel], input: None, data: None };
-
     /// A lab that checks the physics on `gpu`.
     pub fn on(gpu: &Gpu) -> Lab<'_> {
         Lab { gpu: Some(gpu), backends: &[Backend::Gpu], input: None, data: None }

@@ -10,6 +10,7 @@ mod numbers;
 mod outline;
 mod params;
 mod passes;
+mod rig;
 mod scene;
 mod scene_file;
 mod series;
@@ -35,6 +36,7 @@ pub use outline::{
 };
 pub use params::{Applies, ParamKind, ParamSpec, Params, Place, Value};
 pub use passes::{Passes, pass, with_passes};
+pub use rig::{Rig, metric};
 pub use scene::{CameraPose, Goal, Scene, built_in_names, set_threshold};
 pub use series::Series;
 pub use shared_params::{CUT, PRECISION};

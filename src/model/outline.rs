@@ -108,7 +108,8 @@ pub enum PlotKind {
     /// Series, by index, as lines against time; perhaps as a centred mean over so many seconds.
     Lines {
         series: Vec<usize>,
-        reference: Option<Curve>,
+        /// Whether [`super::Setup::reference`] lies over them. The plot then spans its time.
+        has_reference: bool,
         mean_over: Option<f64>,
     },
     /// A dot for each sampled event, at its time and element.
@@ -154,7 +155,7 @@ impl PlotKind {
     }
 
     pub fn lines(series: Vec<usize>) -> Self {
-        Self::Lines { series, reference: None, mean_over: None }
+        Self::Lines { series, has_reference: false, mean_over: None }
     }
 }
 
@@ -162,7 +163,6 @@ impl PlotKind {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Span {
     Whole,
-    First(f64),
     Last(f64),
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{DVec3, Vec3};
 
-use super::{Case, Outline, ParamSpec, Params, Scene, Series, State, Stepper, Task, Trace, format_bytes};
+use super::{Case, Curve, Outline, ParamSpec, Params, Scene, Series, State, Stepper, Task, Trace, format_bytes};
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
 use crate::select::{Backend, Workload};
@@ -240,6 +240,11 @@ pub trait Setup: Send + Sync {
     /// What a [`super::PlotKind::Chart`] shows. An earlier trace covers a later one.
     fn chart(&self, _index: usize, _state: &State, _series: &Series, _params: &Params) -> Vec<Trace> {
         Vec::new()
+    }
+
+    /// Measurements that a run with `params` should follow.
+    fn reference(&self, _params: &Params) -> Option<Curve> {
+        None
     }
 
     /// Lines for the panel about `state`.

@@ -4,10 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-/// The work was cancelled before it finished.
-#[derive(Debug, thiserror::Error)]
-#[error("cancelled")]
-pub struct Cancelled;
+pub use crate::geometry::Cancelled;
 
 /// What long work is doing.
 #[derive(Clone, Copy, Default)]

@@ -8,7 +8,7 @@ use faer::{Accum, Mat, MatRef, Par, Side};
 
 use super::cholesky::Pattern;
 use super::random::signed_unit;
-use crate::geometry::{Laplacian, Progress};
+use crate::geometry::{Cancelled, Laplacian, Progress};
 
 /// Vectors that advance together. A symmetry can repeat an eigenvalue up to five times.
 const BLOCK: usize = 6;
@@ -115,7 +115,7 @@ fn highest_by_lanczos(
     loop {
         (0..BLOCK).for_each(|column| columns.extend(block.col_as_slice(column)));
         let size = columns.len() / rows;
-        ensure!(progress(size as f32 / expected as f32), "cancelled");
+        ensure!(progress(size as f32 / expected as f32), Cancelled);
         let basis = MatRef::from_column_major_slice(&columns, rows, size);
         let image = apply(block);
         let recent = basis.get(.., size.saturating_sub(2 * BLOCK)..);

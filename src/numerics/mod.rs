@@ -1,4 +1,4 @@
-//! What simulations share: threading, SIMD, random numbers, neighbour search and sparse and dense algebra.
+//! What simulations share: threading, SIMD, random numbers, roots, neighbour search and sparse and dense algebra.
 
 pub mod cell_sort;
 pub mod chebyshev;
@@ -8,6 +8,7 @@ pub mod grid;
 pub mod hilbert;
 pub mod product;
 pub mod random;
+pub mod roots;
 pub mod simd;
 pub mod sliced;
 mod threads;

@@ -11,6 +11,8 @@ use crate::runner::Run;
 /// More points than this add nothing to a plot a few hundred pixels wide.
 const MOST_POINTS: usize = 1200;
 const MOST_LARGE_DOTS: usize = 60;
+/// A plot spans so many times the duration of its reference.
+const BEYOND_REFERENCE: f64 = 1.25;
 
 /// A plot that follows the run rather than the mouse.
 pub fn still<'a>(id: &str) -> egui_plot::Plot<'a> {
@@ -141,23 +143,22 @@ fn show_key<'a>(ui: &mut Ui, labels: impl Iterator<Item = (&'a str, egui::Color3
 pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlays) {
     let outline = run.setup.outline();
     let last_time = run.scene.end.time.or(run.scene.end.steps.map(|steps| steps as f64 * outline.step_time));
+    let (series, reference) = match &plot.kind {
+        PlotKind::Lines { series, has_reference: true, .. } => (&series[..], run.setup.reference(&run.scene.params)),
+        PlotKind::Lines { series, .. } => (&series[..], None),
+        _ => (&[][..], None),
+    };
+    let reference_end = reference.as_ref().and_then(|curve| curve.points.last()).map(|[time, _]| *time);
     let (start, end) = match plot.span {
+        _ if let Some(time) = reference_end => (0.0, BEYOND_REFERENCE * time),
         Span::Last(span) => ((run.time() - span).max(0.0), run.time().max(span)),
-        Span::First(span) => (0.0, span),
         Span::Whole if outline.converges => (0.0, run.time().max(outline.step_time)),
         Span::Whole => (0.0, run.time().max(last_time.unwrap_or(0.0)).max(outline.step_time)),
     };
 
-    let (series, reference) = match &plot.kind {
-        PlotKind::Lines { series, reference, .. } => (series.as_slice(), reference.as_ref()),
-        _ => (&[][..], None),
-    };
     // The user's n-th curve has the colour of the n-th series, unless there is only one series to tell it from.
-    let curves: Vec<_> = reference
-        .into_iter()
-        .chain(overlays.over(plot.title))
-        .zip(colours().skip(usize::from(series.len() <= 1)))
-        .collect();
+    let curves: Vec<_> =
+        reference.iter().chain(overlays.over(plot.title)).zip(colours().skip(usize::from(series.len() <= 1))).collect();
     let lines = series.iter().zip(colours()).map(|(&index, colour)| (outline.series[index].label.as_str(), colour));
     show_key(ui, lines.chain(curves.iter().map(|(curve, colour)| (curve.label.as_str(), *colour))));
     let is_negative = |index: &usize| run.series.rows().first().is_some_and(|row| row[1 + index] < 0.0);

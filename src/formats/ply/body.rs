@@ -7,7 +7,7 @@ use super::header::{Element, Encoding, Header, Scalar};
 use crate::formats::colours::Colours;
 use crate::formats::model::MOST_CORNERS;
 use crate::formats::text::{self, quoted};
-use crate::geometry::{Polygons, Progress};
+use crate::geometry::{Cancelled, Polygons, Progress};
 
 const RECORDS_BETWEEN_REPORTS: u64 = 1 << 14;
 const CUT_SHORT: &str = "the file ends here; it has been cut short, or its header is wrong";
@@ -95,7 +95,7 @@ pub fn parse(bytes: &[u8], name: &str, progress: Progress) -> Result<Polygons> {
         let mut record = vec![0.0; element.properties.len()];
         for index in 0..element.count {
             let done = 1.0 - values.bytes.len() as f32 / bytes.len() as f32;
-            ensure!(index % RECORDS_BETWEEN_REPORTS != 0 || progress(done), "cancelled");
+            ensure!(index % RECORDS_BETWEEN_REPORTS != 0 || progress(done), Cancelled);
             let read = values.next_record(element, &mut record, &mut corners);
             read.and_then(|()| add_faces(&element.name, &corners, vertex.count, &mut polygons)).map_err(|problem| {
                 let line = if encoding == Encoding::Text { format!(", line {}", values.line) } else { String::new() };

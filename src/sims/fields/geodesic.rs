@@ -11,12 +11,12 @@ use glam::DVec3;
 use super::domain::Domain;
 use super::one_shot::{Field, OneShot, Problem, Solution};
 use super::params::{LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD};
-use super::rig::{Rig, metric};
+use super::rig::{field_rig, positions, solve};
 use super::{load, simulation, spots};
 use crate::geometry::{Cover, Facet, Laplacian};
 use crate::model::{
     Cancelled, Case, Check, FieldInfo, FieldKind, Lab, Outline, ParamSpec, Params, Place, Scene, SeriesInfo,
-    SimulationInfo, Task, Tool,
+    SimulationInfo, Task, Tool, metric,
 };
 use crate::numerics::Threads;
 use crate::numerics::cholesky::{Cholesky, Pattern};
@@ -175,8 +175,8 @@ fn validate(_: &Lab) -> Result<Vec<Check>> {
     const SIZE: u64 = 6000;
     let mut checks = Vec::new();
     for (points, name, tolerance) in [("false", "sphere", 0.02), ("true", "sphere of random points", 0.05)] {
-        let rig = Rig::new(&Geodesic, SIZE, &[("shape", "sphere"), ("source", "0"), ("points", points)])?;
-        let ((state, metrics), positions) = (rig.solve()?, rig.positions());
+        let rig = field_rig(&Geodesic, SIZE, &[("shape", "sphere"), ("source", "0"), ("points", points)])?;
+        let ((state, metrics), positions) = (solve(&rig)?, positions(&rig));
         let errors = positions
             .iter()
             .zip(state.array::<f32>("distance"))
@@ -201,6 +201,8 @@ fn validate(_: &Lab) -> Result<Vec<Check>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Rig;
+    use crate::sims::fields::rig::field_scene;
 
     #[test]
     fn distances_on_a_sphere_are_its_great_circles() {
@@ -228,9 +230,9 @@ mod tests {
         let file = tempfile::Builder::new().suffix(".xyz").tempfile().unwrap();
         for (points, expected) in cases {
             std::fs::write(&file, points.iter().map(|[x, y]| format!("{x} {y} 0\n")).collect::<String>()).unwrap();
-            let mut scene = Rig::scene(&Geodesic, 100, &[]).unwrap();
+            let mut scene = field_scene(&Geodesic, 100, &[]).unwrap();
             scene.set_input(file.path()).unwrap();
-            let found = metric(&Rig::of(scene).unwrap().solve().unwrap().1, "max_distance");
+            let found = metric(&solve(&Rig::build(&scene).unwrap()).unwrap().1, "max_distance");
             assert!((found / expected - 1.0).abs() < 0.04, "{} points: {found}", points.len());
         }
     }
@@ -242,9 +244,9 @@ mod tests {
         let faces = (0..3000).map(|x| format!("f {} {} {} {}\n", 2 * x + 1, 2 * x + 3, 2 * x + 4, 2 * x + 2));
         let text = vertices.chain(faces).collect::<String>() + "v 0 5 0\nv 1 5 0\nv 0 6 0\nf -1 -2 -3";
         std::fs::write(folder.path().join("strip.obj"), text).unwrap();
-        let mut scene = Rig::scene(&Geodesic, 100, &[]).unwrap();
+        let mut scene = field_scene(&Geodesic, 100, &[]).unwrap();
         scene.set_input(&folder.path().join("strip.obj")).unwrap();
-        let (state, metrics) = Rig::of(scene).unwrap().solve().unwrap();
+        let (state, metrics) = solve(&Rig::build(&scene).unwrap()).unwrap();
         assert!((metric(&metrics, "max_distance") / 3000.0 - 1.0).abs() < 1e-3, "{metrics:?}");
         assert!(state.array::<f32>("distance").last().unwrap().is_nan());
     }

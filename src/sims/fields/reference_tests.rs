@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::heat::validate::is_conserved;
-use super::rig::{Rig, metric};
+use super::rig::{backends_agree, field_scene, solve};
 use super::{Geodesic, Heat, Hodge, Modes};
 use crate::gpu::testing::{gpus, test_data};
-use crate::model::{Check, Lab, Scene, Simulation, Task};
+use crate::model::{Check, Goal, Lab, Rig, Scene, Simulation, Task, metric};
 use crate::select::Backend;
 
 /// A row of `reference.csv`.
@@ -43,7 +43,7 @@ impl Reference {
 }
 
 fn on_file(simulation: &'static dyn Simulation, path: &Path, settings: &[(&str, &str)]) -> Scene {
-    let mut scene = Rig::scene(simulation, 100, settings).unwrap();
+    let mut scene = field_scene(simulation, 100, settings).unwrap();
     scene.set_input(path).unwrap();
     scene
 }
@@ -81,16 +81,16 @@ fn every_file_has_the_reference_counts_and_area() {
 #[test]
 fn every_file_conserves_heat() {
     for row in Reference::all() {
-        let rig = Rig::of(on_file(&Heat, &row.path, &[])).unwrap();
+        let rig = Rig::build(&on_file(&Heat, &row.path, &[])).unwrap();
         // The largest take too long over 1,000 steps, so they only start.
         if rig.setup.outline().size > 12_000 {
-            let (_, series) = rig.run(&Lab::CPU, Backend::Parallel, 10).unwrap();
+            let (_, series) = rig.run(&Lab::CPU, Backend::Parallel, Goal::steps(10)).unwrap();
             assert!((series.rows()[9][1] / series.rows()[0][1] - 1.0).abs() < 1e-5, "{:?}", row.path);
             continue;
         }
         let mut checks = is_conserved(&Lab::CPU, &rig).unwrap();
         if row.path.ends_with("spot.obj") {
-            checks.extend(rig.backends_agree(&Lab { gpu: gpus().first(), ..Lab::CPU }).unwrap());
+            checks.extend(backends_agree(&Lab { gpu: gpus().first(), ..Lab::CPU }, &rig).unwrap());
         }
         assert!(checks.iter().all(Check::passed), "{:?}: {checks:#?}", row.path);
     }
@@ -99,9 +99,8 @@ fn every_file_conserves_heat() {
 #[test]
 fn the_ten_lowest_eigenvalues_are_the_references() {
     for row in Reference::all().iter().filter(|row| row.number("vertices") >= Some(700.0)) {
-        let rig = Rig::of(row.scene(&Modes, &[("count", "10")])).unwrap();
-        let found: Vec<f64> =
-            serde_json::from_value(rig.setup.metrics(&rig.start, &rig.scene.params)["eigenvalues"].clone()).unwrap();
+        let rig = Rig::build(&row.scene(&Modes, &[("count", "10")])).unwrap();
+        let found: Vec<f64> = serde_json::from_value(rig.metrics(&rig.start)["eigenvalues"].clone()).unwrap();
         let expected: Vec<f64> = row.cells["eig_robust"].split(' ').map(|value| value.parse().unwrap()).collect();
         let tolerance = if row.cells["mode"] == "points" { 0.1 } else { 0.01 };
         let agree = found
@@ -119,7 +118,7 @@ fn the_furthest_distance_is_the_exact_one_within_five_percent() {
         .filter(|row| row.cells["exact_trusted"] == "True" && row.number("vertices") >= Some(2400.0))
     {
         let (_, metrics) =
-            Rig::of(row.scene(&Geodesic, &[("source", &row.cells["source_vertex"])])).unwrap().solve().unwrap();
+            solve(&Rig::build(&row.scene(&Geodesic, &[("source", &row.cells["source_vertex"])])).unwrap()).unwrap();
         assert!(
             (metric(&metrics, "max_distance") / row.number("exact_max").unwrap() - 1.0).abs() < 0.05,
             "{:?}: {metrics:?}",
@@ -133,9 +132,9 @@ fn hodge_counts_the_handles_of_a_manifold_and_explains_any_other_mesh() {
     for row in
         Reference::all().iter().filter(|row| row.cells["mode"] != "points" && row.number("vertices") < Some(12_000.0))
     {
-        match (Rig::of(row.scene(&Hodge, &[])), row.number("genus")) {
+        match (Rig::build(&row.scene(&Hodge, &[])), row.number("genus")) {
             (Ok(rig), Some(genus)) => {
-                let (_, metrics) = rig.solve().unwrap();
+                let (_, metrics) = solve(&rig).unwrap();
                 let from_holes = metric(&metrics, "harmonic_dimension") - 2.0 * genus;
                 assert!(
                     (0.0..row.number("boundary_loops").unwrap().max(1.0)).contains(&from_holes),

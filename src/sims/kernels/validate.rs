@@ -3,10 +3,11 @@
 use anyhow::Result;
 
 use super::KernelScene;
-use crate::model::{Case, Check, Goal, Lab, Scene, Simulation, Task};
+use crate::model::{Case, Check, Goal, Lab, Rig, Scene, Simulation, largest_error, metric};
 use crate::select::Backend;
 
 const SOURCE: &str = "f64 on the host";
+const STEPS: u64 = 2;
 
 pub const VECTOR: Case = Case::new("vector", vector);
 pub const MATMUL: Case = Case::new("matmul", matmul);
@@ -29,16 +30,12 @@ fn check(
             .split(' ')
             .filter_map(|setting| setting.split_once('='))
             .try_for_each(|(key, value)| scene.set(key, value))?;
-        let setup = simulation.build(&scene, &Task::default())?;
-        let run = |backend| {
-            lab.run(&setup, &scene.params, &setup.initial_state(&scene.params), backend, Goal::steps(2))
-                .map(|(state, _)| state)
-        };
+        let rig = Rig::build(&scene)?;
         for check in &mut checks {
-            let error = setup.metrics(&run(check.backend)?, &scene.params)["max_error"].as_f64();
-            check.measured = check.measured.max(error.unwrap_or(f64::INFINITY));
+            let (end, _) = rig.run(lab, check.backend, Goal::steps(STEPS))?;
+            check.measured = largest_error([check.measured, metric(&rig.metrics(&end), "max_error")].into_iter());
         }
-        same_bits.push(Check::same_bits(Backend::Parallel, &run(Backend::Serial)?, &run(Backend::Parallel)?));
+        same_bits.push(rig.cpus_agree(&rig.start, STEPS)?.1);
     }
     checks.extend(same_bits.into_iter().max_by(|a, b| a.measured.total_cmp(&b.measured)));
     Ok(checks)

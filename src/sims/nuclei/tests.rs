@@ -7,12 +7,12 @@ use super::model::Model;
 use super::nuclide::{Nuclide, spread};
 use super::setup::Roster;
 use super::state::{self, Outcome, Status};
-use super::validate::{self, Rig};
+use super::validate::{self, batch_rig, solve};
 use super::{basis, cloud, columns, functional, kernels, mixing, orbitals, pairing, params, results};
 use crate::geometry::Ray;
 use crate::gpu::testing::{assert_layout, constant, gpus, report_skip};
 use crate::gpu::{Gpu, Precision, Read, Traffic, tallied};
-use crate::model::{Batch, Frame, Goal, Lab, Layer, Params, Setup, Task, Value, Values};
+use crate::model::{Batch, Frame, Goal, Lab, Layer, Params, Rig, Setup, Task, Value, Values};
 use crate::select::Backend;
 
 fn nuclides(counts: &[[u32; 2]]) -> Vec<Nuclide> {
@@ -28,8 +28,8 @@ fn gpu_with_f64() -> Option<&'static Gpu> {
     gpu.has_f64().then_some(gpu)
 }
 
-fn on_cpu(rig: &Rig) -> Vec<Outcome> {
-    state::outcomes(&rig.solve(&Lab::CPU, Backend::Parallel, Precision::Double).unwrap())
+fn on_cpu(rig: &Rig<Roster>) -> Vec<Outcome> {
+    state::outcomes(&solve(&Lab::CPU, rig, Backend::Parallel, Precision::Double).unwrap())
 }
 
 fn assert_near(found: impl IntoIterator<Item = f64>, expected: &[f64], tolerance: f64) {
@@ -71,7 +71,7 @@ fn the_basis_is_orthonormal_on_the_grid() {
 fn energy_terms_and_paired_nuclei_match_another_program_with_either_mixing() {
     let counts = [[82, 126], [20, 24], [50, 62], [50, 70]];
     let [broyden, linear] =
-        ["broyden", "linear"].map(|word| on_cpu(&Rig::new(nuclides(&counts), &[("mixing", word)]).unwrap()));
+        ["broyden", "linear"].map(|word| on_cpu(&batch_rig(nuclides(&counts), &[("mixing", word)]).unwrap()));
     assert_near(
         broyden[0].terms,
         &[3866.185, -22384.337, 14536.801, 1330.202, 315.286, -96.445, 827.883, -31.269],
@@ -88,9 +88,9 @@ fn energy_terms_and_paired_nuclei_match_another_program_with_either_mixing() {
 fn oxygen_has_its_levels() {
     let params = Params::defaults(&params::NUCLEUS);
     let roster = Arc::new(Roster::new(nuclides(&[[8, 8]]), false, &params));
-    let rig = Rig { setup: roster.clone(), params };
+    let rig = Rig::new(roster.clone(), &params);
     let levels =
-        results::levels(&roster, &rig.solve(&Lab::CPU, Backend::Serial, Precision::Double).unwrap(), &rig.params);
+        results::levels(&roster, &solve(&Lab::CPU, &rig, Backend::Serial, Precision::Double).unwrap(), &rig.params);
     assert_near(levels[..4].iter().map(|level| level.energy), &[-36.151, -20.566, -14.536, -6.753], 0.01);
     assert_near(levels[..4].iter().map(|level| level.occupation), &[1.0, 1.0, 1.0, 0.0], 0.0);
     assert_eq!([1, 2, 3].map(|level| levels[level].channel.orbital_name(0)), ["1p3/2", "1p1/2", "1d5/2"]);
@@ -100,16 +100,16 @@ fn oxygen_has_its_levels() {
 fn trouble_is_named_and_the_rest_of_the_batch_finishes() {
     let labs = [(Lab::CPU, Backend::Serial)].into_iter().chain(gpus().iter().map(|gpu| (Lab::on(gpu), Backend::Gpu)));
     for (lab, backend) in labs {
-        let solve = |settings| {
-            let rig = Rig::new(nuclides(&[[8, 40], [8, 8]]), settings).unwrap();
-            let state = rig.solve(&lab, backend, Precision::Double).unwrap();
+        let solved_with = |settings| {
+            let rig = batch_rig(nuclides(&[[8, 40], [8, 8]]), settings).unwrap();
+            let state = solve(&lab, &rig, backend, Precision::Double).unwrap();
             (state::outcomes(&state), rig.setup.verdict(&state).warnings)
         };
-        let (outcomes, warnings) = solve(&[]);
+        let (outcomes, warnings) = solved_with(&[]);
         assert!(warnings.len() == 1 && warnings[0].starts_with("48O is unbound: its last neutron"), "{warnings:?}");
         assert_near([outcomes[1].binding()], &[128.4942], 0.1);
 
-        let (outcomes, warnings) = solve(&[("t3", "0")]);
+        let (outcomes, warnings) = solved_with(&[("t3", "0")]);
         assert!(warnings[0].starts_with("48O diverged") && warnings[0].ends_with("(1 more like it)"), "{warnings:?}");
         assert!(outcomes.iter().all(|outcome| outcome.status() == Status::Diverged && outcome.binding().is_nan()));
     }
@@ -119,12 +119,12 @@ fn trouble_is_named_and_the_rest_of_the_batch_finishes() {
 fn hybrids_and_switches_give_the_cpus_energies_at_the_same_iteration() {
     let Some(gpu) = gpu_with_f64() else { return };
     let (lab, counts) = (Lab::on(gpu), [[8, 8], [20, 24], [28, 30]]);
-    let expected = on_cpu(&Rig::new(nuclides(&counts), &[]).unwrap());
+    let expected = on_cpu(&batch_rig(nuclides(&counts), &[]).unwrap());
     for solver in ["resident", "hybrid", "overlapped"] {
-        let Rig { setup, params } = Rig::new(nuclides(&counts), &[("solver", solver)]).unwrap();
-        let mut state = setup.initial_state(&params);
+        let rig = batch_rig(nuclides(&counts), &[("solver", solver)]).unwrap();
+        let mut state = rig.start.clone();
         for (backend, last) in [(Backend::Gpu, 3), (Backend::Serial, 5), (Backend::Gpu, 200)] {
-            state = lab.run(&setup, &params, &state, backend, Goal::steps(last)).unwrap().0;
+            state = rig.run_from(&lab, &state, backend, Goal::steps(last)).unwrap().0;
         }
         for (found, expected) in state::outcomes(&state).iter().zip(&expected) {
             assert_near([found.binding(), found.iterations], &[expected.binding(), expected.iterations], 1e-6);
@@ -135,8 +135,7 @@ fn hybrids_and_switches_give_the_cpus_energies_at_the_same_iteration() {
 
 /// Of `steps` iterations in one batch, after `earlier` ones.
 fn traffic(gpu: &Gpu, count: usize, solver: &str, earlier: u64, steps: u64) -> Traffic {
-    let Rig { setup, params } = Rig::new(spread(count), &[("solver", solver)]).unwrap();
-    let start = setup.initial_state(&params);
+    let Rig { setup, params, start } = batch_rig(spread(count), &[("solver", solver)]).unwrap();
     let mut stepper = setup.gpu_stepper(gpu, &start, &params).unwrap();
     stepper.advance(&Batch::of(0, earlier), &Task::default()).wait().unwrap();
     let (report, mut traffic) = tallied(false, || stepper.advance(&Batch::of(earlier, steps), &Task::default()));
@@ -165,8 +164,8 @@ fn resident_traffic_grows_with_neither_the_nuclei_nor_the_sweeps() {
 
 #[test]
 fn going_on_after_convergence_takes_steps_and_changes_nothing() {
-    let rig = Rig::new(nuclides(&[[8, 10]]), &[]).unwrap();
-    let solved = rig.solve(&Lab::CPU, Backend::Serial, Precision::Double).unwrap();
+    let rig = batch_rig(nuclides(&[[8, 10]]), &[]).unwrap();
+    let solved = solve(&Lab::CPU, &rig, Backend::Serial, Precision::Double).unwrap();
     let on_gpu = gpu_with_f64().map(|gpu| rig.setup.clone().gpu_stepper(gpu, &solved, &rig.params).unwrap());
     for mut stepper in [rig.setup.clone().cpu_stepper(Backend::Serial, &solved, &rig.params)].into_iter().chain(on_gpu)
     {
@@ -200,9 +199,8 @@ fn both_backends_draw_the_same_pictures() {
     let Some(gpu) = gpus().first() else { return };
     for is_chart in [false, true] {
         let params = Params::defaults(&params::CHART);
-        let setup: Arc<dyn Setup> = Arc::new(Roster::new(spread(12), is_chart, &params));
-        let start = setup.initial_state(&params);
-        let state = Lab::CPU.run(&setup, &params, &start, Backend::Parallel, Goal::steps(14)).unwrap().0;
+        let setup = Arc::new(Roster::new(spread(12), is_chart, &params));
+        let state = Rig::new(setup.clone(), &params).run(&Lab::CPU, Backend::Parallel, Goal::steps(14)).unwrap().0;
         let expected = drawn(gpu, &setup.clone().cpu_stepper(Backend::Serial, &state, &params).frame());
         let found = drawn(gpu, &setup.gpu_stepper(gpu, &state, &params).unwrap().frame());
         let is_near = |(a, b): &(&f32, &f32)| (*a - *b).abs() < 0.02 * a.abs().max(0.1) || a.is_nan() && b.is_nan();
@@ -212,9 +210,9 @@ fn both_backends_draw_the_same_pictures() {
 
 #[test]
 fn a_click_on_a_column_opens_its_nucleus_with_the_same_force() {
-    let Rig { setup, params } = Rig::new(spread(627), &[("force", "skms"), ("t0", "-2600")]).unwrap();
+    let Rig { setup, params, start } = batch_rig(spread(627), &[("force", "skms"), ("t0", "-2600")]).unwrap();
     let ray = Ray { origin: Vec3::new(126.2, 50.0, -82.3), direction: Vec3::NEG_Y };
-    let hit = setup.pick(&setup.initial_state(&params), &params, ray).unwrap();
+    let hit = setup.pick(&start, &params, ray).unwrap();
     assert_eq!(setup.name_of(hit.element), Some("208Pb"));
     let opened = setup.scene_of(hit.element, &params).unwrap().params;
     let found = [&params::Z, &params::N, &params::FORCE, &params::SKYRME[0]].map(|spec| opened.get(spec));

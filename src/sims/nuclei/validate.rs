@@ -11,7 +11,7 @@ use super::results::charge_radius;
 use super::setup::Roster;
 use super::state::{self, MOST_ITERATIONS, Outcome, Status};
 use crate::gpu::{Bind, Precision, Read};
-use crate::model::{Check, Goal, Lab, PRECISION, Params, Setup, State, largest_error};
+use crate::model::{Check, Goal, Lab, PRECISION, Params, Rig, State, largest_error};
 use crate::numerics::random::signed_unit;
 use crate::select::Backend;
 
@@ -30,27 +30,18 @@ const SLY4: [Published; 6] = [
 ];
 const SKM_STAR: [Published; 1] = [([8, 8], 127.7226, [2.6696, 2.6948, 2.8110])];
 
-/// A batch with its parameters.
-pub struct Rig {
-    pub setup: Arc<dyn Setup>,
-    pub params: Params,
+pub fn batch_rig(nuclides: Vec<Nuclide>, settings: &[(&str, &str)]) -> Result<Rig<Roster>> {
+    let mut params = Params::defaults(&params::CHART);
+    settings.iter().try_for_each(|(key, text)| params.set(key, text).map(drop))?;
+    Ok(Rig::new(Arc::new(Roster::new(nuclides, true, &params)), &params))
 }
 
-impl Rig {
-    pub fn new(nuclides: Vec<Nuclide>, settings: &[(&str, &str)]) -> Result<Self> {
-        let mut params = Params::defaults(&params::CHART);
-        settings.iter().try_for_each(|(key, text)| params.set(key, text).map(drop))?;
-        Ok(Self { setup: Arc::new(Roster::new(nuclides, true, &params)), params })
+pub fn solve(lab: &Lab, rig: &Rig<Roster>, backend: Backend, precision: Precision) -> Result<State> {
+    let mut params = rig.params.clone();
+    if precision == Precision::Single {
+        params.set(PRECISION.key, precision.name())?;
     }
-
-    pub fn solve(&self, lab: &Lab, backend: Backend, precision: Precision) -> Result<State> {
-        let mut params = self.params.clone();
-        if precision == Precision::Single {
-            params.set(PRECISION.key, precision.name())?;
-        }
-        let start = self.setup.initial_state(&params);
-        Ok(lab.run(&self.setup, &params, &start, backend, Goal::steps(MOST_ITERATIONS as u64))?.0)
-    }
+    Ok(Rig::new(Arc::clone(&rig.setup), &params).run(lab, backend, Goal::steps(MOST_ITERATIONS as u64))?.0)
 }
 
 /// The CPU, and the GPU in each precision that it has.
@@ -78,13 +69,13 @@ pub fn nucleus(lab: &Lab) -> Result<Vec<Check>> {
     let mut checks = Vec::new();
     for (name, force, published) in [("SLy4", "sly4", &SLY4[..]), ("SkM*", "skms", &SKM_STAR[..])] {
         let counts = published.iter().map(|row| row.0).chain(OPEN_SHELLS);
-        let rig = Rig::new(counts.map(|[z, n]| Nuclide::new(z, n)).collect(), &[("force", force)])?;
+        let rig = batch_rig(counts.map(|[z, n]| Nuclide::new(z, n)).collect(), &[("force", force)])?;
         let [serial, parallel] =
-            [Backend::Serial, Backend::Parallel].map(|backend| rig.solve(lab, backend, Precision::Double));
+            [Backend::Serial, Backend::Parallel].map(|backend| solve(lab, &rig, backend, Precision::Double));
         let serial = serial?;
         checks.push(Check::same_bits(Backend::Parallel, &serial, &parallel?));
         for (backend, precision) in ways(lab, true) {
-            let outcomes = state::outcomes(&rig.solve(lab, backend, precision)?);
+            let outcomes = state::outcomes(&solve(lab, &rig, backend, precision)?);
             let pairs = || outcomes.iter().zip(published);
             let binding = largest_error(pairs().map(|(outcome, row)| outcome.binding() - row.1));
             let radius = largest_error(pairs().flat_map(|(outcome, row)| {
@@ -110,9 +101,9 @@ pub fn chart(lab: &Lab) -> Result<Vec<Check>> {
 }
 
 pub fn part_of_chart(lab: &Lab, count: usize) -> Result<Vec<Check>> {
-    let (rig, mut checks, mut on_cpu) = (Rig::new(nuclide::spread(count), &[])?, Vec::new(), Vec::new());
+    let (rig, mut checks, mut on_cpu) = (batch_rig(nuclide::spread(count), &[])?, Vec::new(), Vec::new());
     for (backend, precision) in ways(lab, lab.backends.contains(&Backend::Gpu)) {
-        let outcomes = state::outcomes(&rig.solve(lab, backend, precision)?);
+        let outcomes = state::outcomes(&solve(lab, &rig, backend, precision)?);
         let failures = outcomes.iter().filter(|outcome| outcome.status() != Status::Converged).count();
         let name = format!("{count} nuclei, {}: not converged", precision.name());
         checks.push(Check::error(&name, backend, failures as f64, 0.0, "self-consistency"));

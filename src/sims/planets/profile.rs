@@ -3,6 +3,7 @@
 use std::f32::consts::PI;
 
 use super::material::{ColdCurve, LAYERS, Material};
+use crate::numerics::roots::bisect;
 
 /// A profile has so many shells of equal mass.
 const SHELLS: usize = 1000;
@@ -40,13 +41,9 @@ impl Recipe {
     }
 }
 
-/// The value in `low..high` at which `is_too_high` turns true.
-fn bisect([mut low, mut high]: [f32; 2], is_too_high: impl Fn(f32) -> bool) -> f32 {
-    for _ in 0..BISECTIONS {
-        let middle = low.midpoint(high);
-        *(if is_too_high(middle) { &mut high } else { &mut low }) = middle;
-    }
-    high
+/// The least value in `range` that is too high.
+fn least(range: [f32; 2], is_too_high: impl Fn(f32) -> bool) -> f32 {
+    bisect(range, BISECTIONS, f32::midpoint, is_too_high)[1]
 }
 
 impl Profile {
@@ -60,9 +57,7 @@ impl Profile {
     /// Lane and Emden's solution for n = 1, of unit radius.
     pub fn polytrope() -> Self {
         let enclosed = |radius: f32| (libm::sinf(PI * radius) - PI * radius * libm::cosf(PI * radius)) / PI;
-        Self::of_unit_mass(
-            |share| if share > 0.0 { bisect([0.0, 1.0], |radius| enclosed(radius) > share) } else { 0.0 },
-        )
+        Self::of_unit_mass(|share| if share > 0.0 { least([0.0, 1.0], |radius| enclosed(radius) > share) } else { 0.0 })
     }
 
     /// Evrard's cloud, whose density is `1 / (2 pi r)`.
@@ -80,7 +75,7 @@ impl Profile {
             for shell in 0..SHELLS {
                 let (share, inner) = ((shell as f32 + 0.5) / SHELLS as f32, cubed_radii[shell]);
                 let ((material, cold), temperature) = (&layers[recipe.layer_at(share)], recipe.temperature_at(share));
-                let density = bisect(COMPRESSIONS.map(|times| times * material.rest_density), |density| {
+                let density = least(COMPRESSIONS.map(|times| times * material.rest_density), |density| {
                     material.pressure(density, material.energy_at(cold, density, temperature)) > pressure.max(0.0)
                 });
                 let outer = inner + shell_mass / (4.0 / 3.0 * PI * density);
@@ -89,7 +84,7 @@ impl Profile {
             }
             (cubed_radii, pressure)
         };
-        let central_root = bisect([0.0, MOST_PRESSURE.sqrt()], |root| outwards(root * root).1 > 0.0);
+        let central_root = least([0.0, MOST_PRESSURE.sqrt()], |root| outwards(root * root).1 > 0.0);
         Self { cubed_radii: outwards(central_root * central_root).0, mass }
     }
 

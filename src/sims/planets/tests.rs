@@ -1,7 +1,5 @@
 //! The physics of bodies, and their backends.
 
-use std::sync::Arc;
-
 use glam::{Vec3, vec3};
 
 use super::constants::Constants;
@@ -12,26 +10,16 @@ use super::measure::Sums;
 use super::state::{self, Clock, Particle};
 use super::tools::{Brush, HEAT, PUSH, THROW, THROWS};
 use super::tree::Node;
-use super::validate::{self, Rig};
+use super::validate::{self, body_rig, evolve};
 use super::{EVRARD, IMPACT, PLANET, POLYTROPE, density, force, kernels, material, measure, tree};
 use crate::geometry::Ray;
 use crate::gpu::testing::{assert_layout, constant, gpus};
-use crate::model::{Action, Batch, Check, Edit, Goal, Lab, Setup, State, Stepper, Task};
+use crate::model::{Action, Batch, Check, Edit, Goal, Lab, Rig, Setup, State, Stepper, Task};
 use crate::select::Backend;
 
 fn assert_pass(checks: anyhow::Result<Vec<Check>>) {
     let checks = checks.unwrap();
     assert!(!checks.is_empty() && checks.iter().all(Check::passed), "{checks:#?}");
-}
-
-fn serial(Rig { system, params, start }: &Rig) -> Box<dyn Stepper> {
-    Arc::clone(system).cpu_stepper(Backend::Serial, start, params)
-}
-
-/// The serial stepper, and then one on each device.
-fn steppers(rig: &Rig) -> Vec<Box<dyn Stepper>> {
-    let on_devices = gpus().iter().map(|gpu| Arc::clone(&rig.system).gpu_stepper(gpu, &rig.start, &rig.params));
-    [serial(rig)].into_iter().chain(on_devices.map(Result::unwrap)).collect()
 }
 
 fn advanced(stepper: &mut dyn Stepper, steps: u64, task: &Task) -> State {
@@ -90,9 +78,9 @@ fn an_impact_lasts_a_day_at_the_ends_of_its_sliders() {
         &[("conduction", "on"), ("conduction_speedup", "14"), ("radiation", "on"), ("radiation_speedup", "10")],
     ];
     for settings in corners {
-        let rig = Rig::new(&IMPACT, 200, settings).unwrap();
-        let (end, series) = rig.run(&Lab::CPU, Backend::Serial, Goal::time(validate::DAY)).unwrap();
-        assert_eq!(rig.system.metrics(&end, &rig.params)["particles"], 200, "{settings:?}");
+        let rig = body_rig(&IMPACT, 200, settings).unwrap();
+        let (end, series) = evolve(&Lab::CPU, &rig, Backend::Serial, validate::DAY).unwrap();
+        assert_eq!(rig.metrics(&end)["particles"], 200, "{settings:?}");
         assert!(series.rows().iter().flatten().all(|value| value.is_finite()), "{settings:?}");
     }
 }
@@ -102,9 +90,9 @@ fn only_the_surface_radiates_and_an_ocean_freezes_under_a_cold_sky() {
     const FROZEN: u32 = 0;
     let frozen_share = |sky: &str| {
         let settings = [("conduction", "off"), ("ocean", "0.4"), ("sky_temperature", sky), ("radiation_speedup", "10")];
-        let rig = Rig::new(&PLANET, 2000, &settings).unwrap();
+        let rig = body_rig(&PLANET, 2000, &settings).unwrap();
         let (end, _) = rig.run(&Lab::CPU, Backend::Parallel, Goal::time(3000.0)).unwrap();
-        let (particles, constants) = (state::particles(&end), rig.system.constants(&rig.params, 2000));
+        let (particles, constants) = (state::particles(&end), rig.setup.constants(&rig.params, 2000));
         let radius = particles.iter().map(|particle| particle.position.length()).fold(0.0, f32::max);
         let exposed: Vec<_> = particles.iter().filter(|particle| particle.exposure > 0.5).collect();
         assert!(exposed.len() > 200 && exposed.iter().all(|particle| particle.position.length() > 0.75 * radius));
@@ -117,8 +105,8 @@ fn only_the_surface_radiates_and_an_ocean_freezes_under_a_cold_sky() {
 
 #[test]
 fn with_gravity_off_nothing_is_bound_and_a_star_expands() {
-    let rig = Rig::new(&POLYTROPE, 500, &[("self_gravity", "off")]).unwrap();
-    for mut stepper in steppers(&rig) {
+    let rig = body_rig(&POLYTROPE, 500, &[("self_gravity", "off")]).unwrap();
+    for mut stepper in rig.steppers() {
         let end = advanced(&mut *stepper, 5, &Task::default());
         let spreads = |particle: &Particle| particle.position.dot(particle.velocity);
         assert!(state::particles(&end).iter().all(|particle| particle.potential == 0.0));
@@ -128,16 +116,16 @@ fn with_gravity_off_nothing_is_bound_and_a_star_expands() {
 
 #[test]
 fn the_brushes_touch_only_what_lies_under_them_and_alike_on_every_backend() {
-    let rig = Rig::new(&PLANET, 1000, &[]).unwrap();
-    let (before, constants) = (state::particles(&rig.start), rig.system.constants(&rig.params, 1000));
-    for mut stepper in steppers(&rig) {
+    let rig = body_rig(&PLANET, 1000, &[]).unwrap();
+    let (before, constants) = (state::particles(&rig.start), rig.setup.constants(&rig.params, 1000));
+    for mut stepper in rig.steppers() {
         stepper.apply(&action(HEAT));
         stepper.apply(&action(PUSH));
         for (before, after) in before.iter().zip(state::particles(&stepper.state().wait().unwrap())) {
             let nearness = (1.0 - before.position.truncate().length_squared() / 0.25).max(0.0);
             let warming = (after.energy - before.energy) / constants.material(before).heat_capacity;
             assert!((warming - 2000.0 * nearness).abs() < 0.1, "{warming} K at {nearness}");
-            let speed = nearness * (1.0 - (-4f32).exp()) * 1e-4 * rig.system.units.time as f32;
+            let speed = nearness * (1.0 - (-4f32).exp()) * 1e-4 * rig.setup.units.time as f32;
             assert!(after.velocity.distance(speed * Vec3::X) < 1e-6);
         }
     }
@@ -145,14 +133,14 @@ fn the_brushes_touch_only_what_lies_under_them_and_alike_on_every_backend() {
 
 #[test]
 fn thrown_bodies_join_the_run_alike_on_every_backend_until_there_are_none_left() {
-    let rig = Rig::new(&PLANET, 1000, &[]).unwrap();
+    let rig = body_rig(&PLANET, 1000, &[]).unwrap();
     let mut ends = Vec::new();
-    for mut stepper in steppers(&rig) {
+    for mut stepper in rig.steppers() {
         (0..=THROWS).for_each(|_| stepper.apply(&action(THROW)));
         ends.push(advanced(&mut *stepper, 3, &Task::default()));
     }
     for end in &ends {
-        rig.system.check_state(end).unwrap();
+        rig.setup.check_state(end).unwrap();
         let particles = state::particles(end);
         assert_eq!(particles.len(), 1090);
         assert!(particles[1000..].iter().all(|thrown| thrown.position.z > 2.0 && thrown.velocity.z < -0.5));
@@ -164,26 +152,26 @@ fn thrown_bodies_join_the_run_alike_on_every_backend_until_there_are_none_left()
 
 #[test]
 fn a_cancelled_step_changes_nothing_and_a_resumed_run_equals_an_unbroken_one() {
-    let (rig, cancelled) = (Rig::new(&EVRARD, 500, &[]).unwrap(), Task::default());
+    let (rig, cancelled) = (body_rig(&EVRARD, 500, &[]).unwrap(), Task::default());
     cancelled.cancel();
-    assert_eq!(advanced(&mut *serial(&rig), 5, &cancelled).arrays, rig.start.arrays);
-    let (whole, half) = [10, 5].map(|steps| advanced(&mut *serial(&rig), steps, &Task::default())).into();
-    assert_eq!(advanced(&mut *serial(&Rig { start: half, ..rig }), 5, &Task::default()).arrays, whole.arrays);
+    assert_eq!(advanced(&mut *rig.serial(), 5, &cancelled).arrays, rig.start.arrays);
+    let (whole, half) = [10, 5].map(|steps| advanced(&mut *rig.serial(), steps, &Task::default())).into();
+    assert_eq!(advanced(&mut *Rig { start: half, ..rig }.serial(), 5, &Task::default()).arrays, whole.arrays);
 }
 
 #[test]
 fn every_backend_stops_at_the_stop_time_and_reports_a_blow_up() {
-    let mut rig = Rig::new(&POLYTROPE, 300, &[]).unwrap();
+    let mut rig = body_rig(&POLYTROPE, 300, &[]).unwrap();
     let batch = Batch { stop_time: 0.1, ..Batch::of(0, 30) };
-    for mut stepper in steppers(&rig) {
+    for mut stepper in rig.steppers() {
         let report = stepper.advance(&batch, &Task::default()).wait().unwrap();
         let [.., before, last] = &report.rows[..] else { panic!("{} rows", report.rows.len()) };
         assert!(before[0] < 0.1 && last[0] >= 0.1 && last[0] == report.time && report.step < 30);
     }
     let mut particles = state::particles(&rig.start).to_vec();
     particles[7].velocity.x = f32::NAN;
-    rig.start = state::pack(Clock::of(&rig.start), &particles, 300, rig.system.units);
-    for mut stepper in steppers(&rig) {
+    rig.start = state::pack(Clock::of(&rig.start), &particles, 300, rig.setup.units);
+    for mut stepper in rig.steppers() {
         let report = stepper.advance(&batch, &Task::default()).wait().unwrap();
         assert!(report.fault.is_some() && report.step == 1);
     }
@@ -254,11 +242,11 @@ fn the_shaders_constants_are_the_hosts() {
 #[test]
 fn a_throw_goes_where_it_is_seen_to_go_whether_or_not_the_view_follows() {
     for (follow, expected_x) in [("on", 3.0), ("off", 0.0)] {
-        let mut rig = Rig::new(&PLANET, 1000, &[("follow", follow)]).unwrap();
+        let mut rig = body_rig(&PLANET, 1000, &[("follow", follow)]).unwrap();
         let clock = Clock { centre: 3.0 * Vec3::X, ..Clock::of(&rig.start) };
-        let capacity = rig.system.constants(&rig.params, 1000).capacity;
-        rig.start = state::pack(clock, state::particles(&rig.start), capacity, rig.system.units);
-        for mut stepper in steppers(&rig) {
+        let capacity = rig.setup.constants(&rig.params, 1000).capacity;
+        rig.start = state::pack(clock, state::particles(&rig.start), capacity, rig.setup.units);
+        for mut stepper in rig.steppers() {
             stepper.apply(&action(THROW));
             let end = stepper.state().wait().unwrap();
             let thrown = &state::particles(&end)[1000..];
@@ -269,11 +257,11 @@ fn a_throw_goes_where_it_is_seen_to_go_whether_or_not_the_view_follows() {
 
 #[test]
 fn a_difference_counts_a_nan_on_either_side() {
-    let rig = Rig::new(&POLYTROPE, 300, &[]).unwrap();
+    let rig = body_rig(&POLYTROPE, 300, &[]).unwrap();
     let mut particles = state::particles(&rig.start).to_vec();
     particles[7].velocity = Vec3::NAN;
-    let broken = state::pack(Clock::of(&rig.start), &particles, 300, rig.system.units);
+    let broken = state::pack(Clock::of(&rig.start), &particles, 300, rig.setup.units);
     for [reference, other] in [[&rig.start, &broken], [&broken, &rig.start]] {
-        assert_eq!(crate::model::difference(&*rig.system, &rig.params, reference, other), f64::INFINITY);
+        assert_eq!(crate::model::difference(&*rig.setup, &rig.params, reference, other), f64::INFINITY);
     }
 }

@@ -15,7 +15,7 @@ use super::setup::System;
 use super::state::{self, Clock, Particle};
 use super::units::Units;
 use super::{Bodies, EVRARD, IMPACT, PLANET, POLYTROPE};
-use crate::model::{Check, Goal, Lab, Params, Scene, Series, Setup, Simulation, State, Task, largest_error};
+use crate::model::{Check, Goal, Lab, Rig, Scene, Series, Simulation, State, Task, largest_error};
 use crate::select::Backend;
 
 /// The columns of a row of the series.
@@ -27,61 +27,39 @@ const ANGULAR_MOMENTUM: usize = 5;
 pub const DAY: f64 = 86_400.0;
 const CONSERVATION: &str = "conservation";
 
-/// A scene that is ready to run.
-pub struct Rig {
-    pub system: Arc<System>,
-    pub params: Params,
-    pub start: State,
-}
-
 fn scene(bodies: &'static Bodies, size: u64, settings: &[(&str, &str)]) -> Result<Scene> {
     Scene::built_in(bodies.info.name, &[bodies as &dyn Simulation])?.with(Some(size), settings)
 }
 
-impl Rig {
-    pub fn new(bodies: &'static Bodies, size: u64, settings: &[(&str, &str)]) -> Result<Self> {
-        let scene = scene(bodies, size, settings)?;
-        Ok(Self::of(bodies.kind, &scene, bodies.kind.cast(&scene, &Task::default())?))
-    }
+pub fn body_rig(bodies: &'static Bodies, size: u64, settings: &[(&str, &str)]) -> Result<Rig<System>> {
+    let scene = scene(bodies, size, settings)?;
+    let cast = bodies.kind.cast(&scene, &Task::default())?;
+    Ok(Rig::new(Arc::new(System::new(bodies.kind, &scene, cast)), &scene.params))
+}
 
-    fn of(kind: Kind, scene: &Scene, cast: Cast) -> Self {
-        let system = Arc::new(System::new(kind, scene, cast));
-        Self { start: system.initial_state(&scene.params), system, params: scene.params.clone() }
-    }
+/// The series starts with the row of the starting state.
+pub fn evolve(lab: &Lab, rig: &Rig<System>, backend: Backend, seconds: f64) -> Result<(State, Series)> {
+    let ((state, later), mut series) = (rig.run(lab, backend, Goal::time(seconds))?, Series::default());
+    series.extend([rig.first_row()].into_iter().chain(later.rows().iter().cloned()));
+    Ok((state, series))
+}
 
-    /// The series starts with the row of the starting state.
-    pub fn run(&self, lab: &Lab, backend: Backend, goal: Goal) -> Result<(State, Series)> {
-        let setup: Arc<dyn Setup> = self.system.clone();
-        let ((state, rows), mut series) =
-            (lab.run(&setup, &self.params, &self.start, backend, goal)?, Series::default());
-        series.extend([setup.first_row(&self.start, &self.params)].into_iter().chain(rows.rows().iter().cloned()));
-        Ok((state, series))
-    }
+fn accelerations(lab: &Lab, rig: &Rig<System>, backend: Backend) -> Result<Vec<DVec3>> {
+    let (state, _) = rig.run(lab, backend, Goal::steps(rig.start.step + 1))?;
+    Ok(state::particles(&state).iter().map(|particle| particle.acceleration.as_dvec3()).collect())
+}
 
-    fn accelerations(&self, lab: &Lab, backend: Backend) -> Result<Vec<DVec3>> {
-        let (state, _) = self.run(lab, backend, Goal::steps(self.start.step + 1))?;
-        Ok(state::particles(&state).iter().map(|particle| particle.acceleration.as_dvec3()).collect())
+/// The other backends against serial, from the starting state.
+fn backends_agree(lab: &Lab, rig: &Rig<System>) -> Result<Vec<Check>> {
+    const STEPS: u64 = 5;
+    let mut checks = vec![rig.cpus_agree(&rig.start, STEPS)?.1];
+    if rig.suits_gpu(lab) {
+        let (expected, found) = (accelerations(lab, rig, Backend::Serial)?, accelerations(lab, rig, Backend::Gpu)?);
+        let gap = rms(expected.iter().zip(found).map(|(expected, found)| expected.distance(found)));
+        let share = gap / rms(expected.iter().map(|expected| expected.length()));
+        checks.push(Check::error("accelerations after one step, rms", Backend::Gpu, share, 1e-3, "the serial backend"));
     }
-
-    /// The other backends against serial, from the starting state.
-    pub fn backends_agree(&self, lab: &Lab) -> Result<Vec<Check>> {
-        let goal = Goal::steps(self.start.step + 5);
-        let (serial, parallel) = (self.run(lab, Backend::Serial, goal)?.0, self.run(lab, Backend::Parallel, goal)?.0);
-        let mut checks = vec![Check::same_bits(Backend::Parallel, &serial, &parallel)];
-        if lab.has_gpu_for(&*self.system) {
-            let (expected, found) = (self.accelerations(lab, Backend::Serial)?, self.accelerations(lab, Backend::Gpu)?);
-            let gap = rms(expected.iter().zip(found).map(|(expected, found)| expected.distance(found)));
-            let share = gap / rms(expected.iter().map(|expected| expected.length()));
-            checks.push(Check::error(
-                "accelerations after one step, rms",
-                Backend::Gpu,
-                share,
-                1e-3,
-                "the serial backend",
-            ));
-        }
-        Ok(checks)
-    }
+    Ok(checks)
 }
 
 fn rms(values: impl Iterator<Item = f64>) -> f64 {
@@ -102,8 +80,8 @@ pub fn gravity(lab: &Lab) -> Result<Vec<Check>> {
 /// A cloud at rest with no pressure, so that its accelerations are gravity's alone. It is then given a far particle.
 pub fn gravity_of(lab: &Lab, size: u64) -> Result<Vec<Check>> {
     const SAMPLED: usize = 300;
-    let mut rigs = [Rig::new(&EVRARD, size, &[])?, Rig::new(&EVRARD, size, &[("gravity", "direct")])?];
-    let constants = rigs[0].system.constants(&rigs[0].params, size as usize);
+    let mut rigs = [body_rig(&EVRARD, size, &[])?, body_rig(&EVRARD, size, &[("gravity", "direct")])?];
+    let constants = rigs[0].setup.constants(&rigs[0].params, size as usize);
     let cold = |particle: &Particle| Particle { energy: 0.0, acceleration: Vec3::ZERO, ..*particle };
     let mut particles: Vec<_> = state::particles(&rigs[0].start).iter().map(cold).collect();
     let mut checks = Vec::new();
@@ -114,7 +92,7 @@ pub fn gravity_of(lab: &Lab, size: u64) -> Result<Vec<Check>> {
         let start = state::pack(Clock::default(), &particles, constants.capacity, Units::NONE);
         rigs.iter_mut().for_each(|rig| rig.start = start.clone());
         checks.extend(lab.on_each(|backend| {
-            let (tree, direct) = (rigs[0].accelerations(lab, backend)?, rigs[1].accelerations(lab, backend)?);
+            let (tree, direct) = (accelerations(lab, &rigs[0], backend)?, accelerations(lab, &rigs[1], backend)?);
             let error = |found: DVec3, expected: DVec3| found.distance(expected) / expected.length();
             let of_tree = rms(tree.iter().zip(&direct).map(|(&tree, &direct)| error(tree, direct)));
             let sampled = direct.iter().zip(&particles).step_by(particles.len().div_ceil(SAMPLED));
@@ -142,7 +120,7 @@ pub fn polytrope(lab: &Lab) -> Result<Vec<Check>> {
 
 pub fn polytrope_of(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
     const SOURCE: &str = "Lane-Emden, n = 1";
-    let rig = Rig::new(&POLYTROPE, size, &[])?;
+    let rig = body_rig(&POLYTROPE, size, &[])?;
     let density_error = |state: &State| {
         let radius = |particle: &Particle| f64::from(particle.position.distance(Clock::of(state).centre)).max(1e-9);
         let inner = state::particles(state).iter().filter(|particle| radius(particle) < 0.8);
@@ -151,7 +129,7 @@ pub fn polytrope_of(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
         }))
     };
     let checks = lab.on_each(|backend| {
-        let (end, series) = rig.run(lab, backend, Goal::time(duration))?;
+        let (end, series) = evolve(lab, &rig, backend, duration)?;
         let worst =
             series.rows().iter().map(|row| row[POTENTIAL]).max_by(|a, b| (a + 0.75).abs().total_cmp(&(b + 0.75).abs()));
         Ok(vec![
@@ -166,7 +144,7 @@ pub fn polytrope_of(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
             Check::within("potential energy, at its worst", backend, worst.unwrap_or(0.0), -0.7725..=-0.7275, SOURCE),
         ])
     })?;
-    Ok([checks, rig.backends_agree(lab)?].concat())
+    Ok([checks, backends_agree(lab, &rig)?].concat())
 }
 
 pub fn evrard(lab: &Lab) -> Result<Vec<Check>> {
@@ -175,9 +153,9 @@ pub fn evrard(lab: &Lab) -> Result<Vec<Check>> {
 
 pub fn evrard_of(lab: &Lab, size: u64) -> Result<Vec<Check>> {
     const SOURCE: &str = "Evrard 1988, solved on 300 shells";
-    let rig = Rig::new(&EVRARD, size, &[])?;
+    let rig = body_rig(&EVRARD, size, &[])?;
     let checks = lab.on_each(|backend| {
-        let (_, series) = rig.run(lab, backend, Goal::time(3.0))?;
+        let (_, series) = evolve(lab, &rig, backend, 3.0)?;
         let peak = |column: usize| {
             series.rows().iter().max_by(|a, b| a[column].total_cmp(&b[column])).map_or(0.0, |row| row[0])
         };
@@ -187,7 +165,7 @@ pub fn evrard_of(lab: &Lab, size: u64) -> Result<Vec<Check>> {
             Check::within("time of the thermal peak", backend, peak(THERMAL), 0.92..=1.22, SOURCE),
         ])
     })?;
-    Ok([checks, rig.backends_agree(lab)?].concat())
+    Ok([checks, backends_agree(lab, &rig)?].concat())
 }
 
 pub fn planet(lab: &Lab) -> Result<Vec<Check>> {
@@ -196,9 +174,9 @@ pub fn planet(lab: &Lab) -> Result<Vec<Check>> {
 
 /// A relaxed planet stays at rest for an hour.
 pub fn planet_of(lab: &Lab, size: u64) -> Result<Vec<Check>> {
-    let rig = Rig::new(&PLANET, size, &[("radiation", "off")])?;
+    let rig = body_rig(&PLANET, size, &[("radiation", "off")])?;
     lab.on_each(|backend| {
-        let (_, series) = rig.run(lab, backend, Goal::time(3600.0))?;
+        let (_, series) = evolve(lab, &rig, backend, 3600.0)?;
         let fastest = largest_error(series.rows().iter().map(|row| (row[KINETIC] / -row[POTENTIAL]).sqrt()));
         Ok(vec![
             Check::error("rms speed over that of a fall", backend, fastest, 0.02, "hydrostatic balance"),
@@ -239,7 +217,7 @@ pub fn conduction(lab: &Lab) -> Result<Vec<Check>> {
         impactor: Body::default(),
         missile: Body::default(),
     };
-    let rig = Rig::of(Kind::Planet, &scene, cast);
+    let rig = Rig::new(Arc::new(System::new(Kind::Planet, &scene, cast)), &scene.params);
     lab.on_each(|backend| {
         let width = 5.0 * f64::from(SPACING) * units.length;
         let (end, _) = rig.run(lab, backend, Goal::time(width * width / (4.0 * DIFFUSIVITY)))?;
@@ -268,9 +246,9 @@ pub fn impact(lab: &Lab) -> Result<Vec<Check>> {
 }
 
 pub fn impact_of(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
-    let mut rig = Rig::new(&IMPACT, size, &[])?;
+    let mut rig = body_rig(&IMPACT, size, &[])?;
     let checks = lab.on_each(|backend| {
-        let (end, series) = rig.run(lab, backend, Goal::time(duration))?;
+        let (end, series) = evolve(lab, &rig, backend, duration)?;
         let kept = state::particles(&end).iter().filter(|particle| particle.position.is_finite()).count();
         Ok(vec![
             Check::error("drift of the energy", backend, drift(&series, TOTAL), 0.02, CONSERVATION),
@@ -286,5 +264,5 @@ pub fn impact_of(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
     })?;
     // The backends are compared in the thick of the collision.
     rig.start = rig.run(lab, Backend::Parallel, Goal::time(2000.0))?.0;
-    Ok([checks, rig.backends_agree(lab)?].concat())
+    Ok([checks, backends_agree(lab, &rig)?].concat())
 }

@@ -26,7 +26,7 @@ pub fn outline(blueprint: &mut Blueprint, scene: &Scene, learns: bool) -> Outlin
         Plot { title: "Spike raster, neuron", kind: PlotKind::Raster, span },
         Plot {
             title: "Population rate, Hz",
-            kind: PlotKind::Lines { series: vec![0], reference: None, mean_over: Some(RATE_MEAN) },
+            kind: PlotKind::Lines { series: vec![0], has_reference: false, mean_over: Some(RATE_MEAN) },
             span,
         },
         Plot { title: "Watched potential", kind: PlotKind::lines(vec![1]), span },

@@ -11,10 +11,10 @@ use super::engine::state::{Arrays, History};
 use super::models::circuit::Circuit;
 use super::models::{Custom, microcircuit};
 use super::network::Network;
-use super::validate::{self, Specimen};
+use super::validate::{self, network_rig, network_scene};
 use crate::geometry::Ray;
 use crate::gpu::testing::gpus;
-use crate::model::{Action, Batch, Edit, Goal, Lab, Report, Scene, Setup, State, Stepper, Task};
+use crate::model::{Action, Batch, Edit, Goal, Lab, Report, Rig, Scene, Setup, State, Stepper, Task};
 use crate::select::Backend;
 
 fn declared(layout: &str) -> anyhow::Result<Scene> {
@@ -25,12 +25,9 @@ fn network(circuit: Circuit, scene: &Scene) -> Network {
     Network::new(circuit.blueprint(scene, &|_, random| random(0), &Task::default()).unwrap(), scene)
 }
 
-fn steppers(Specimen { scene, setup }: &Specimen, state: &State) -> Vec<Box<dyn Stepper>> {
-    let cpu = [Backend::Serial, Backend::Parallel]
-        .map(|backend| Arc::clone(setup).cpu_stepper(backend, state, &scene.params));
-    cpu.into_iter()
-        .chain(gpus().iter().map(|gpu| Arc::clone(setup).gpu_stepper(gpu, state, &scene.params).unwrap()))
-        .collect()
+fn steppers(Rig { setup, params, .. }: &Rig, state: &State) -> Vec<Box<dyn Stepper>> {
+    let cpu = [Backend::Serial, Backend::Parallel].map(|backend| Arc::clone(setup).cpu_stepper(backend, state, params));
+    cpu.into_iter().chain(gpus().iter().map(|gpu| Arc::clone(setup).gpu_stepper(gpu, state, params).unwrap())).collect()
 }
 
 fn advance(stepper: &mut Box<dyn Stepper>, steps: u64) -> Report {
@@ -43,14 +40,11 @@ fn in_pool<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
 }
 
 /// Every backend, in batches of its own length and with a touch of each brush, gives the same spikes, series and state.
-fn assert_backends_agree(specimen: &Specimen) {
-    let start = specimen.setup.initial_state(&specimen.scene.params);
-    let ray = Ray {
-        origin: specimen.setup.element(&start, &specimen.scene.params, 0).drawn_at + Vec3::Y,
-        direction: -Vec3::Y,
-    };
+fn assert_backends_agree(name: &str, rig: &Rig) {
+    let start = rig.start.clone();
+    let ray = Ray { origin: rig.setup.element(&start, &rig.params, 0).drawn_at + Vec3::Y, direction: -Vec3::Y };
     let mut results = Vec::new();
-    for (mut stepper, batch) in in_pool(5, || steppers(specimen, &start)).into_iter().zip([140, 1, 7, 20]) {
+    for (mut stepper, batch) in in_pool(5, || steppers(rig, &start)).into_iter().zip([140, 1, 7, 20]) {
         let mut reports = Vec::new();
         for tool in [0, 1, 0] {
             reports.extend((0..140 / batch).map(|_| advance(&mut stepper, batch)));
@@ -64,11 +58,11 @@ fn assert_backends_agree(specimen: &Specimen) {
         }
         let events: Vec<_> = reports.iter().flat_map(|report| report.events.clone()).collect();
         let state = stepper.state().wait().unwrap();
-        assert_eq!(specimen.metrics(&state)["spikes"], events.len());
+        assert_eq!(rig.metrics(&state)["spikes"], events.len());
         results.push((state, events, reports.into_iter().flat_map(|report| report.rows).collect::<Vec<_>>()));
     }
-    assert!(results[0].1.len() > 150, "{} has {} spikes", specimen.scene.name, results[0].1.len());
-    assert!(results.iter().all(|result| *result == results[0]), "{}", specimen.scene.name);
+    assert!(results[0].1.len() > 150, "{name} has {} spikes", results[0].1.len());
+    assert!(results.iter().all(|result| *result == results[0]), "{name}");
 }
 
 #[test]
@@ -99,7 +93,7 @@ fn spikes_do_not_depend_on_the_backend_or_the_batches() {
         ("connectome", 2001, &[("eta", "1.5")]),
     ];
     for (name, size, settings) in cases {
-        assert_backends_agree(&Specimen::built_in(name, Some(size), settings).unwrap());
+        assert_backends_agree(name, &network_rig(name, Some(size), settings).unwrap());
     }
 }
 
@@ -116,15 +110,15 @@ fn a_declared_network_may_mix_every_kind_of_neuron() {
         { from = 'flow', to = 'jump', in_degree = 20, weight = -1, delay = 3.3 },
         { from = 'jump', to = 'izh', synapses = 900, weight = 1, delay = 0.2 },
     ]";
-    let specimen = Specimen::of(declared(layout).unwrap()).unwrap();
-    assert_eq!(specimen.setup.outline().size, 500);
-    assert_backends_agree(&specimen);
+    let rig = Rig::build(&declared(layout).unwrap()).unwrap();
+    assert_eq!(rig.setup.outline().size, 500);
+    assert_backends_agree("mixed", &rig);
     let jumping_rate = |g| {
-        let mut scene = specimen.scene.clone();
+        let mut scene = declared(layout).unwrap();
         scene.set("g", g).unwrap();
-        let specimen = Specimen::of(scene).unwrap();
-        let (state, _) = specimen.run(&Lab::CPU, Backend::Serial, Goal::time(1.0)).unwrap();
-        specimen.metrics(&state)["population_rates_hz"]["jump"].as_f64().unwrap()
+        let rig = Rig::build(&scene).unwrap();
+        let (state, _) = rig.run(&Lab::CPU, Backend::Serial, Goal::time(1.0)).unwrap();
+        rig.metrics(&state)["population_rates_hz"]["jump"].as_f64().unwrap()
     };
     assert!(jumping_rate("0") > 1.0 && jumping_rate("2") == 0.0);
 }
@@ -150,19 +144,19 @@ fn a_mistake_in_a_declared_network_is_named() {
         (with_projection("to = 'a', in_degree = 1, weight = 1, delay = 0"), "delay is 0"),
         (with_projection("to = 'a', in_degree = 99, weight = -9, delay = 1"), "by over a volt in one step"),
     ] {
-        let error = format!("{:#}", declared(&layout).and_then(Specimen::of).err().unwrap());
+        let error = format!("{:#}", declared(&layout).and_then(|scene| Rig::build(&scene)).err().unwrap());
         assert!(error.contains(message), "{error}");
     }
 }
 
 #[test]
 fn synapses_beyond_one_binding_run_in_several_buffers() {
-    let specimen = Specimen::built_in("brunel", Some(28_000), &[]).unwrap();
-    let (serial, _) = specimen.run(&Lab::CPU, Backend::Serial, Goal::steps(150)).unwrap();
-    let metrics = specimen.metrics(&serial);
+    let rig = network_rig("brunel", Some(28_000), &[]).unwrap();
+    let (serial, _) = rig.run(&Lab::CPU, Backend::Serial, Goal::steps(150)).unwrap();
+    let metrics = rig.metrics(&serial);
     assert!(4 * metrics["synapses"].as_u64().unwrap() > 128 << 20 && metrics["spikes"].as_u64().unwrap() > 1000);
     for gpu in gpus() {
-        assert!(specimen.run(&Lab::on(gpu), Backend::Gpu, Goal::steps(150)).unwrap().0 == serial);
+        assert!(rig.run(&Lab::on(gpu), Backend::Gpu, Goal::steps(150)).unwrap().0 == serial);
     }
 }
 
@@ -195,7 +189,7 @@ fn each_rule_wires_as_it_says_at_any_thread_count() {
 
 #[test]
 fn the_microcircuit_has_the_published_counts_currents_and_spreads() {
-    let mut scene = Specimen::scene("microcircuit", &[]).unwrap();
+    let mut scene = network_scene("microcircuit", &[]).unwrap();
     let tenth = microcircuit::circuit(&scene);
     for (cells, current) in tenth.populations.iter().zip([29.04, 112.37, 112.97, 114.99, 125.42, 151.68, 43.85, 153.71])
     {
@@ -227,23 +221,23 @@ fn the_microcircuit_has_the_published_counts_currents_and_spreads() {
 
 #[test]
 fn a_pair_of_spikes_changes_a_weight_by_songs_window() {
-    let specimen = Specimen::built_in("stdp", Some(2), &[("eta", "0")]).unwrap();
-    let start = specimen.setup.initial_state(&specimen.scene.params);
+    let rig = network_rig("stdp", Some(2), &[("eta", "0")]).unwrap();
+    let start = rig.start.clone();
     // 0.6 mV, as what it adds to the potential in its first step.
     let heaviest = 0.6e6 * ((-0.01f64).exp() - (-0.02f64).exp());
     for (order, share) in [([0, 1], 0.01), ([1, 0], -0.0105)] {
         let mut state = start.clone();
         for neuron in order {
             // An input fires while its chance is certain; the learner, once it stands above its threshold.
-            let (mut cells, mut params) = (Arrays::of(&state).cells.to_vec(), specimen.scene.params.clone());
+            let (mut cells, mut params) = (Arrays::of(&state).cells.to_vec(), rig.params.clone());
             if neuron == 1 {
                 cells[1].potential = 0;
                 state = Arrays { cells: &cells, ..Arrays::of(&state) }.pack(state.clone());
             }
             params.set("eta", ["4", "0"][neuron]).unwrap();
-            let mut stepper = Arc::clone(&specimen.setup).cpu_stepper(Backend::Serial, &state, &params);
+            let mut stepper = Arc::clone(&rig.setup).cpu_stepper(Backend::Serial, &state, &params);
             while advance(&mut stepper, 1).events.is_empty() {}
-            stepper.apply(&Edit::Params(specimen.scene.params.clone()));
+            stepper.apply(&Edit::Params(rig.params.clone()));
             advance(&mut stepper, 50);
             state = stepper.state().wait().unwrap();
         }
@@ -257,8 +251,8 @@ fn a_pair_of_spikes_changes_a_weight_by_songs_window() {
 
 #[test]
 fn a_wave_crosses_the_whole_sheet() {
-    let specimen = Specimen::built_in("izhikevich", Some(5120), &[("eta", "0.5"), ("g", "1")]).unwrap();
-    let (state, _) = specimen.run(&Lab::CPU, Backend::Serial, Goal::time(0.2)).unwrap();
+    let rig = network_rig("izhikevich", Some(5120), &[("eta", "0.5"), ("g", "1")]).unwrap();
+    let (state, _) = rig.run(&Lab::CPU, Backend::Serial, Goal::time(0.2)).unwrap();
     let excitatory = &Arrays::of(&state).histories[..4096];
     assert!(excitatory.iter().all(|history| (1..12).contains(&history.spikes)));
     assert!(excitatory[63].last_spike > excitatory[38 * 64 + 19].last_spike + 200);
@@ -276,9 +270,9 @@ fn the_drive_has_the_mean_and_variance_of_a_poisson_count() {
 
 #[test]
 fn the_floor_stops_a_potential_and_is_counted() {
-    let specimen = Specimen::of(declared("populations = [{ name = 'a', neurons = 1 }]").unwrap()).unwrap();
-    let start = specimen.setup.initial_state(&specimen.scene.params);
-    for mut stepper in steppers(&specimen, &Arrays { ring: &[FLOOR - 1], ..Arrays::of(&start) }.pack(start.clone())) {
+    let rig = Rig::build(&declared("populations = [{ name = 'a', neurons = 1 }]").unwrap()).unwrap();
+    let start = rig.start.clone();
+    for mut stepper in steppers(&rig, &Arrays { ring: &[FLOOR - 1], ..Arrays::of(&start) }.pack(start.clone())) {
         advance(&mut stepper, 1);
         assert_eq!(
             Arrays::of(&stepper.state().wait().unwrap()).cells,
@@ -315,20 +309,20 @@ fn the_spectrum_gives_a_sines_frequency_and_amplitude() {
 #[test]
 fn a_table_with_more_weights_than_codes_keeps_each_exactly() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, mut scene) = (folder.path().join("edges.csv"), Specimen::scene("connectome", &[("eta", "2")]).unwrap());
+    let (path, mut scene) = (folder.path().join("edges.csv"), network_scene("connectome", &[("eta", "2")]).unwrap());
     // 14 bits of target and 10 of delay leave 256 codes for 1,000 weights.
     let weight = |row: usize| (row % 1000) as f64 - 600.0;
     let rows =
         (0..9000).map(|row| format!("{row},{},{},{}\n", row * 7 % 9000, weight(row), 0.1 * (1 + row % 600) as f64));
     std::fs::write(&path, format!("source,target,weight,delay_ms\n{}", rows.collect::<String>())).unwrap();
     scene.set_input(&path).unwrap();
-    let specimen = Specimen::of(scene).unwrap();
-    assert_backends_agree(&specimen);
+    let rig = Rig::build(&scene).unwrap();
+    assert_backends_agree("table", &rig);
 
-    let (mut params, mut exported) = (specimen.scene.params.clone(), Vec::new());
+    let (mut params, mut exported) = (rig.params.clone(), Vec::new());
     params.set("export_wiring", "true").unwrap();
-    let start = specimen.setup.initial_state(&params);
-    (specimen.setup.side_tables(&start, &params).pop().unwrap().write)(&mut csv::Writer::from_writer(&mut exported))
+    let start = rig.setup.initial_state(&params);
+    (rig.setup.side_tables(&start, &params).pop().unwrap().write)(&mut csv::Writer::from_writer(&mut exported))
         .unwrap();
     let weights = std::str::from_utf8(&exported)
         .unwrap()

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::outline::PRESSURE_MEAN_SECONDS;
-use super::validate::{Rig, mean, value_at};
+use super::validate::{escaped, mean, value_at, water_rig};
 use crate::formats::curves::{Column, read_against_time};
 use crate::model::{Check, Goal, Lab, Series, Setup};
 use crate::select::Backend;
@@ -32,15 +32,11 @@ pub(super) fn at_size(lab: &Lab, backend: Backend, size: u64) -> Result<Vec<Chec
             "the water heights are not checked: that needs {HEIGHTS_FILE} in the folder that TANDEM_TEST_DATA names"
         );
     }
-    let rig = Rig::new("kleefsman", size, &[])?;
-    let (end, series) = rig.run(
-        lab,
-        &rig.start,
-        backend,
-        Goal::time(if heights.is_some() { HEIGHTS_SECONDS } else { IMPACT_SECONDS }),
-    )?;
+    let rig = water_rig("kleefsman", size, &[])?;
+    let (end, series) =
+        rig.run(lab, backend, Goal::time(if heights.is_some() { HEIGHTS_SECONDS } else { IMPACT_SECONDS }))?;
     let index_of = |name: &str| {
-        rig.tank
+        rig.setup
             .outline()
             .series
             .iter()
@@ -59,7 +55,7 @@ pub(super) fn at_size(lab: &Lab, backend: Backend, size: u64) -> Result<Vec<Chec
             ARRIVAL_SECONDS - 0.04..=ARRIVAL_SECONDS + 0.04,
             EXPERIMENT,
         ),
-        Check::error("particles outside the tank or inside the box", backend, rig.escaped(&end), 0.0, "solid walls"),
+        Check::error("particles outside the tank or inside the box", backend, escaped(&rig, &end), 0.0, "solid walls"),
         Check::within(
             "peak of P1's 30 ms mean, Pa",
             backend,

@@ -42,7 +42,7 @@ pub fn outline(
         ],
         natural_look: Some("Water"),
         series: series.map(|(name, label)| SeriesInfo::new(name, label)).collect(),
-        plots: plots(layout, lattice, constants, obstacles.surface.is_some()),
+        plots: plots(layout, lattice, obstacles.surface.is_some()),
         gauges: vec![Gauge { label: "Peak compression", series: 2, factor: 100.0, unit: "%" }],
         param_places: param_places(scene, layout, constants),
         notes: vec![format!("Particles are {} mm apart.", format_number(1e3 * lattice.spacing))],
@@ -52,16 +52,12 @@ pub fn outline(
 }
 
 /// The front where there is an experiment to hold it against, then the probes, then the energy if there is room.
-fn plots(layout: &Layout, lattice: &Lattice, constants: &Constants, has_obstacle: bool) -> Vec<Plot> {
+fn plots(layout: &Layout, lattice: &Lattice, has_obstacle: bool) -> Vec<Plot> {
     const MOST_PLOTS: usize = 2;
     let mut plots = Vec::new();
-    if let Some(curve) = experiment(lattice, constants).filter(|_| !has_obstacle) {
-        let span = curve.points.last().map_or(Span::Whole, |last| Span::First(1.25 * last[0]));
-        plots.push(Plot {
-            title: "Surge front, m",
-            kind: PlotKind::Lines { series: vec![0], reference: Some(curve), mean_over: None },
-            span,
-        });
+    if column_length(lattice).is_some() && !has_obstacle {
+        let kind = PlotKind::Lines { series: vec![0], has_reference: true, mean_over: None };
+        plots.push(Plot { title: "Surge front, m", kind, span: Span::Whole });
     }
     let kinds = [
         ("Water height, m", ProbeKind::Height, None),
@@ -76,7 +72,11 @@ fn plots(layout: &Layout, lattice: &Lattice, constants: &Constants, has_obstacle
             .map(|(_, series)| series)
             .collect();
         if !series.is_empty() {
-            plots.push(Plot { title, kind: PlotKind::Lines { series, reference: None, mean_over }, span: Span::Whole });
+            plots.push(Plot {
+                title,
+                kind: PlotKind::Lines { series, has_reference: false, mean_over },
+                span: Span::Whole,
+            });
         }
     }
     if plots.len() < MOST_PLOTS {
@@ -85,14 +85,19 @@ fn plots(layout: &Layout, lattice: &Lattice, constants: &Constants, has_obstacle
     plots
 }
 
-/// Martin and Moyce's front, scaled to this tank, if the water is a column of their proportions.
-fn experiment(lattice: &Lattice, constants: &Constants) -> Option<Curve> {
+/// The length of the water, if it is a column of Martin and Moyce's proportions.
+fn column_length(lattice: &Lattice) -> Option<f64> {
     let &[[first, end]] = lattice.blocks.as_slice() else { return None };
-    let (length, gravity) = (end.x * lattice.spacing, f64::from(-constants.gravity.y));
-    let points = MARTIN_MOYCE.iter().map(|[time, front]| [time / (2.0 * gravity / length).sqrt(), front * length]);
     let is_alike =
         first.max_element() == 0.0 && end.y == 2.0 * end.x && end.z == lattice.tank.z && end.x < lattice.tank.x;
-    (is_alike && gravity > 0.0).then(|| Curve {
+    is_alike.then_some(end.x * lattice.spacing)
+}
+
+/// Their front, scaled to this column and to its gravity.
+pub fn experiment(lattice: &Lattice, constants: &Constants) -> Option<Curve> {
+    let (length, gravity) = (column_length(lattice)?, f64::from(-constants.gravity.y));
+    let points = MARTIN_MOYCE.iter().map(|[time, front]| [time / (2.0 * gravity / length).sqrt(), front * length]);
+    (gravity > 0.0).then(|| Curve {
         label: "Martin and Moyce 1952".to_owned(),
         points: points.filter(|[_, front]| *front < f64::from(constants.tank.x)).collect(),
     })

@@ -15,13 +15,13 @@ use super::layout::{Lattice, Layout};
 use super::measure::Sums;
 use super::motion::Forcing;
 use super::obstacles::Obstacles;
-use super::outline::outline;
+use super::outline::{experiment, outline};
 use super::params::{JITTER, WAVE};
 use super::state::{self, Clockwork, Particle};
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
 use crate::model::{
-    Element, Frame, Hit, Layer, Metrics, Outline, Params, PointLook, Scene, Series, Setup, State, Stepper, Task,
+    Curve, Element, Frame, Hit, Layer, Metrics, Outline, Params, PointLook, Scene, Series, Setup, State, Stepper, Task,
     Values, binding_shortfall, usage,
 };
 use crate::numerics::Threads;
@@ -112,6 +112,10 @@ fn standing_wave(position: Vec3, constants: &Constants) -> Vec3 {
 impl Setup for Tank {
     fn outline(&self) -> &Outline {
         &self.outline
+    }
+
+    fn reference(&self, params: &Params) -> Option<Curve> {
+        experiment(&self.lattice, &self.constants(params))
     }
 
     /// A lattice, compressed by its own weight.

@@ -7,29 +7,24 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3, dvec3, vec3};
 
 use super::cpu::CpuWater;
+use super::setup::Tank;
 use super::state::{self, Clockwork, Particle};
-use super::validate::{self, Rig};
+use super::validate::{self, escaped, rig_of, water_rig};
 use super::{Water, kleefsman};
 use crate::geometry::Ray;
 use crate::gpu::testing::{gpus, test_data};
-use crate::model::{Action, Batch, Check, Edit, Goal, Lab, ParamKind, Scene, Setup, State, Stepper, Task};
+use crate::model::{Action, Batch, Check, Edit, Goal, Lab, ParamKind, Rig, Scene, Setup, State, Task};
 use crate::numerics::Threads;
 use crate::select::Backend;
 
 /// A small dam break at the moment that it climbs the far wall, so that all kinds of image are in use.
-fn splash() -> Rig {
-    let rig = Rig::new("dam-break", 686, &[]).unwrap();
-    Rig { start: rig.run(&Lab::CPU, &rig.start, Backend::Serial, Goal::time(1.1)).unwrap().0, ..rig }
+fn splash() -> Rig<Tank> {
+    let rig = water_rig("dam-break", 686, &[]).unwrap();
+    Rig { start: rig.run(&Lab::CPU, Backend::Serial, Goal::time(1.1)).unwrap().0, ..rig }
 }
 
-/// The serial stepper, and one on each device.
-fn steppers(Rig { scene, tank, start }: &Rig) -> Vec<Box<dyn Stepper>> {
-    let on_devices = gpus().iter().map(|gpu| Arc::clone(tank).gpu_stepper(gpu, start, &scene.params).unwrap());
-    on_devices.chain([Arc::clone(tank).cpu_stepper(Backend::Serial, start, &scene.params)]).collect()
-}
-
-fn from_text(text: &str) -> anyhow::Result<Rig> {
-    Rig::of(Scene::from_toml(&format!("simulation = 'water'\nsize = 2000\n{text}"), Path::new("mine.toml"), &[&Water])?)
+fn from_text(text: &str) -> anyhow::Result<Rig<Tank>> {
+    rig_of(&Scene::from_toml(&format!("simulation = 'water'\nsize = 2000\n{text}"), Path::new("mine.toml"), &[&Water])?)
 }
 
 fn batch(from: &State, steps: u64) -> Batch {
@@ -42,9 +37,22 @@ fn the_dam_break_follows_martin_and_moyce() {
     if let Some(gpu) = gpus().last() {
         // As fine as the validation case but half as wide, for the sake of software adapters.
         Lab::on(gpu).assert_passes(|lab| {
-            validate::follows_the_experiment(lab, &Rig::new("dam-break", 1728, &[("tank_width", "0.25")])?)
+            validate::follows_the_experiment(lab, &water_rig("dam-break", 1728, &[("tank_width", "0.25")])?)
         });
     }
+}
+
+#[test]
+fn the_plotted_experiment_follows_the_gravity_slider() {
+    let Rig { setup, mut params, .. } = water_rig("dam-break", 2000, &[]).unwrap();
+    for gravity in [9.81, 1.62] {
+        params.set("gravity", &gravity.to_string()).unwrap();
+        // Their first point is T = 0.832, Z = 1.217, and the column is 0.5 m long.
+        let [time, front] = setup.reference(&params).unwrap().points[0];
+        assert!((time * f64::sqrt(2.0 * gravity / 0.5) - 0.832).abs() < 1e-6 && (front - 0.6085).abs() < 1e-6);
+    }
+    params.set("gravity", "0").unwrap();
+    assert!(setup.reference(&params).is_none());
 }
 
 #[test]
@@ -53,15 +61,15 @@ fn still_water_keeps_its_pressure_and_level() {
     if let Some(gpu) = gpus().first() {
         // As deep as the validation case but narrower, for the sake of software adapters.
         let narrow = [("water_length", "0.1875"), ("tank_length", "0.1875"), ("tank_width", "0.1875")];
-        let checks = validate::stays_still(&Lab::on(gpu), &Rig::new("still-tank", 576, &narrow).unwrap()).unwrap();
+        let checks = validate::stays_still(&Lab::on(gpu), &water_rig("still-tank", 576, &narrow).unwrap()).unwrap();
         assert!(checks.iter().all(Check::passed), "{checks:#?}");
     }
 }
 
 /// One step straight from the equations, in `f64`, over every particle and all its 26 mirror images.
 /// Gives each particle's new velocity and compression.
-fn brute_force_step(rig: &Rig, dt: f64) -> Vec<(DVec3, f64)> {
-    let (lattice, particles) = (&rig.tank.lattice, state::particles(&rig.start));
+fn brute_force_step(rig: &Rig<Tank>, dt: f64) -> Vec<(DVec3, f64)> {
+    let (lattice, particles) = (&rig.setup.lattice, state::particles(&rig.start));
     let (h, volume, tank) = (1.3 * lattice.spacing, lattice.spacing.powi(3), lattice.tank_size().as_dvec3());
     let (g, c) = (dvec3(0.0, -9.81, 0.0), 10.0 * (2.0 * 9.81f64).sqrt());
     let gradient =
@@ -106,12 +114,12 @@ fn brute_force_step(rig: &Rig, dt: f64) -> Vec<(DVec3, f64)> {
 #[test]
 fn a_step_on_every_backend_and_without_simd_equals_the_equations() {
     let rig = splash();
-    let (before, params) = (&rig.start, &rig.scene.params);
-    let mut steppers = steppers(&rig);
+    let (before, params) = (&rig.start, &rig.params);
+    let mut steppers = rig.steppers();
     steppers.push(Box::new(
-        CpuWater::new(Arc::clone(&rig.tank), Threads::One, before, params).with_arch(pulp::Arch::Scalar),
+        CpuWater::new(Arc::clone(&rig.setup), Threads::One, before, params).with_arch(pulp::Arch::Scalar),
     ));
-    let dt = state::seconds(rig.tank.constants(params).step_ticks(Clockwork::of(before).peaks).into());
+    let dt = state::seconds(rig.setup.constants(params).step_ticks(Clockwork::of(before).peaks).into());
     let expected = brute_force_step(&rig, dt);
     for mut stepper in steppers {
         stepper.advance(&batch(before, 1), &Task::default()).wait().unwrap();
@@ -129,10 +137,10 @@ fn a_step_on_every_backend_and_without_simd_equals_the_equations() {
 fn the_gpu_repeats_itself_and_measures_what_the_cpu_does() {
     let settings = [("tilt", "4"), ("shake", "0.03"), ("obstacle", "box"), ("obstacle_scale", "0.6")];
     for name in ["still-tank", "slosh"] {
-        let rig = Rig::new(name, 1500, &settings).unwrap();
-        let (cpu_end, cpu) = rig.run(&Lab::CPU, &rig.start, Backend::Serial, Goal::time(0.05)).unwrap();
+        let rig = water_rig(name, 1500, &settings).unwrap();
+        let (cpu_end, cpu) = rig.run(&Lab::CPU, Backend::Serial, Goal::time(0.05)).unwrap();
         for gpu in gpus() {
-            let run = || rig.run(&Lab::on(gpu), &rig.start, Backend::Gpu, Goal::time(0.05)).unwrap();
+            let run = || rig.run(&Lab::on(gpu), Backend::Gpu, Goal::time(0.05)).unwrap();
             let (end, series) = run();
             assert_eq!(end, run().0);
             assert_eq!((end.step, series.rows().len()), (cpu_end.step, cpu.rows().len()));
@@ -145,8 +153,7 @@ fn the_gpu_repeats_itself_and_measures_what_the_cpu_does() {
 
 #[test]
 fn the_starting_energy_is_that_of_the_raised_column() {
-    let Rig { scene, tank, start } = Rig::new("dam-break", 2000, &[]).unwrap();
-    let row = tank.first_row(&start, &scene.params);
+    let row = water_rig("dam-break", 2000, &[]).unwrap().first_row();
     // 250 kg with its centre 0.5 m up. Compression adds 1/600 of that.
     assert!((row[2] / (250.0 * 9.81 * 0.5) - 1.0 - 1.0 / 600.0).abs() < 2e-4, "{row:?}");
 }
@@ -163,7 +170,7 @@ fn probes_read_the_depth_and_the_hydrostatic_pressure_and_nothing_in_the_air() {
         ]",
     )
     .unwrap();
-    let row = rig.tank.first_row(&rig.start, &rig.scene.params);
+    let row = rig.first_row();
     // The disc of a height probe holds a whole number of columns of the lattice.
     assert!((row[4] / 0.5 - 1.0).abs() < 0.15 && (row[5] / (9810.0 * 0.4) - 1.0).abs() < 1e-3, "{row:?}");
     assert_eq!(row[6], 0.0);
@@ -202,20 +209,20 @@ fn water_stays_in_its_tank_with_any_slider_at_either_end() {
         let ParamKind::Real { min, max } = spec.kind else { continue };
         for value in [min, max] {
             let settings = [("tilt", "3"), ("obstacle", "torus"), (spec.key, &value.to_string())];
-            let rig = Rig::new("slosh", 300, &settings).unwrap();
-            let (end, _) = rig.run(&Lab::CPU, &rig.start, Backend::Parallel, Goal::steps(300)).unwrap();
-            assert_eq!(rig.escaped(&end), 0.0, "{} = {value}", spec.key);
+            let rig = water_rig("slosh", 300, &settings).unwrap();
+            let (end, _) = rig.run(&Lab::CPU, Backend::Parallel, Goal::steps(300)).unwrap();
+            assert_eq!(escaped(&rig, &end), 0.0, "{} = {value}", spec.key);
         }
     }
 }
 
 #[test]
 fn a_push_takes_the_water_on_its_ray_along_and_a_stir_turns_it() {
-    let rig = Rig::new("still-tank", 2000, &[("jitter", "0")]).unwrap();
+    let rig = water_rig("still-tank", 2000, &[("jitter", "0")]).unwrap();
     let on_ray = state::particles(&rig.start)[555].position;
     let ray = Ray { origin: on_ray.with_z(5.0), direction: Vec3::NEG_Z };
     for tool in [0, 1] {
-        for mut stepper in steppers(&rig) {
+        for mut stepper in rig.steppers() {
             stepper.apply(&Edit::Action(Action {
                 tool,
                 ray,
@@ -241,7 +248,7 @@ fn a_layout_places_its_blocks_once_and_names_its_mistakes() {
     let overlapping = "params = { tank_length = 1, tank_width = 1 }
         layout.water = [{ min = [0, 0, 0], max = [1, 0.5, 1] }, { min = [0, 0, 0], max = [0.5, 1, 1] }]";
     let rig = from_text(overlapping).unwrap();
-    let volume = rig.tank.outline().size as f64 * rig.tank.lattice.spacing.powi(3);
+    let volume = rig.setup.outline().size as f64 * rig.setup.lattice.spacing.powi(3);
     assert!((volume - 0.75).abs() < 0.04, "{volume}");
     for (text, cause) in [
         ("water = [{ min = [1, 0, 0], max = [0.5, 1, 1] }]", "water block 1 needs"),
@@ -263,18 +270,18 @@ fn nan_is_reported_as_a_fault_on_every_backend() {
     let rig = splash();
     let mut particles = state::particles(&rig.start).to_vec();
     particles[7].compression = f32::NAN;
-    let broken = rig.tank.pack(Clockwork::of(&rig.start), particles.into_iter());
+    let broken = rig.setup.pack(Clockwork::of(&rig.start), particles.into_iter());
     let labs = gpus().iter().map(|gpu| (Lab::on(gpu), Backend::Gpu)).chain([(Lab::CPU, Backend::Parallel)]);
     for (lab, backend) in labs {
-        let error = rig.run(&lab, &broken, backend, Goal::steps(broken.step + 20)).unwrap_err();
+        let error = rig.run_from(&lab, &broken, backend, Goal::steps(broken.step + 20)).unwrap_err();
         assert!(error.to_string().contains("blew up"), "{error}");
     }
 }
 
 #[test]
 fn a_step_cancelled_half_way_leaves_the_last_whole_step() {
-    let rig = Rig::new("dam-break", 30_000, &[]).unwrap();
-    let mut stepper = Arc::clone(&rig.tank).cpu_stepper(Backend::Serial, &rig.start, &rig.scene.params);
+    let rig = water_rig("dam-break", 30_000, &[]).unwrap();
+    let mut stepper = rig.serial();
     let task = Task::default();
     let report = std::thread::scope(|scope| {
         scope.spawn(|| {
@@ -283,6 +290,6 @@ fn a_step_cancelled_half_way_leaves_the_last_whole_step() {
         });
         stepper.advance(&batch(&rig.start, u64::MAX), &task).wait().unwrap()
     });
-    let (unbroken, _) = rig.run(&Lab::CPU, &rig.start, Backend::Serial, Goal::steps(report.step)).unwrap();
+    let (unbroken, _) = rig.run(&Lab::CPU, Backend::Serial, Goal::steps(report.step)).unwrap();
     assert_eq!(stepper.state().wait().unwrap(), unbroken);
 }

@@ -10,7 +10,7 @@ use super::constants::REST_DENSITY;
 use super::params::EARTH_GRAVITY;
 use super::setup::Tank;
 use super::state::{self, Clockwork, Particle};
-use crate::model::{Check, Goal, Lab, Scene, Series, Setup, State, Task, largest_error};
+use crate::model::{Check, Goal, Lab, Rig, Scene, Series, State, Task, largest_error, metric};
 use crate::select::Backend;
 
 /// The surge front of a column of length a and height 2a: `T = t sqrt(2 g / a)` and `Z = x / a`.
@@ -45,43 +45,29 @@ const STILL_SECONDS: f64 = 2.0;
 const STILL_SAMPLES: u32 = 8;
 const STILL_SAMPLE_SECONDS: f64 = 0.016;
 
-/// A built-in scene at its first step.
-pub(super) struct Rig {
-    pub scene: Scene,
-    pub tank: Arc<Tank>,
-    pub start: State,
+pub(super) fn water_rig(name: &str, size: u64, settings: &[(&str, &str)]) -> Result<Rig<Tank>> {
+    rig_of(&Scene::built_in(name, &[&Water])?.with(Some(size), settings)?)
 }
 
-impl Rig {
-    pub fn new(name: &str, size: u64, settings: &[(&str, &str)]) -> Result<Self> {
-        Self::of(Scene::built_in(name, &[&Water])?.with(Some(size), settings)?)
-    }
+pub(super) fn rig_of(scene: &Scene) -> Result<Rig<Tank>> {
+    Ok(Rig::new(Arc::new(Tank::new(scene, &Task::default())?), &scene.params))
+}
 
-    pub fn of(scene: Scene) -> Result<Self> {
-        let tank = Arc::new(Tank::new(&scene, &Task::default())?);
-        Ok(Self { start: tank.initial_state(&scene.params), scene, tank })
-    }
-
-    pub fn run(&self, lab: &Lab, from: &State, backend: Backend, goal: Goal) -> Result<(State, Series)> {
-        lab.run(&(self.tank.clone() as Arc<dyn Setup>), &self.scene.params, from, backend, goal)
-    }
-
-    pub fn escaped(&self, state: &State) -> f64 {
-        self.tank.metrics(state, &self.scene.params)["escaped"].as_f64().unwrap_or(f64::NAN)
-    }
+pub(super) fn escaped(rig: &Rig<Tank>, state: &State) -> f64 {
+    metric(&rig.metrics(state), "escaped")
 }
 
 pub fn dam_break(lab: &Lab) -> Result<Vec<Check>> {
-    let front = follows_the_experiment(lab, &Rig::new("dam-break", DAM_BREAK_SIZE, &[])?)?;
-    Ok([front, backends_agree(lab, &Rig::new("dam-break", PARITY_SIZE, &[])?)?].concat())
+    let front = follows_the_experiment(lab, &water_rig("dam-break", DAM_BREAK_SIZE, &[])?)?;
+    Ok([front, backends_agree(lab, &water_rig("dam-break", PARITY_SIZE, &[])?)?].concat())
 }
 
-pub(super) fn follows_the_experiment(lab: &Lab, rig: &Rig) -> Result<Vec<Check>> {
-    let length = f64::from(rig.tank.lattice.water_reach().x);
+pub(super) fn follows_the_experiment(lab: &Lab, rig: &Rig<Tank>) -> Result<Vec<Check>> {
+    let length = f64::from(rig.setup.lattice.water_reach().x);
     let time_unit = (length / (2.0 * EARTH_GRAVITY)).sqrt();
     let mut checks = Vec::new();
     for &backend in lab.backends {
-        let (_, series) = rig.run(lab, &rig.start, backend, Goal::time(LAST_COMPARED * time_unit))?;
+        let (_, series) = rig.run(lab, backend, Goal::time(LAST_COMPARED * time_unit))?;
         let errors = |delay: f64| -> Vec<f64> {
             let compared = MARTIN_MOYCE.iter().filter(|[time, _]| *time < LAST_COMPARED);
             compared
@@ -119,11 +105,11 @@ pub(super) fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
 }
 
 pub fn still_tank(lab: &Lab) -> Result<Vec<Check>> {
-    stays_still(lab, &Rig::new("still-tank", STILL_TANK_SIZE, &[])?)
+    stays_still(lab, &water_rig("still-tank", STILL_TANK_SIZE, &[])?)
 }
 
-pub(super) fn stays_still(lab: &Lab, rig: &Rig) -> Result<Vec<Check>> {
-    let (lattice, constants) = (&rig.tank.lattice, rig.tank.constants(&rig.scene.params));
+pub(super) fn stays_still(lab: &Lab, rig: &Rig<Tank>) -> Result<Vec<Check>> {
+    let (lattice, constants) = (&rig.setup.lattice, rig.setup.constants(&rig.params));
     let (stiffness, depth, weight) =
         (f64::from(constants.stiffness()), f64::from(constants.depth), f64::from(REST_DENSITY) * EARTH_GRAVITY);
     let pressure_error = |particle: &Particle| {
@@ -137,7 +123,7 @@ pub(super) fn stays_still(lab: &Lab, rig: &Rig) -> Result<Vec<Check>> {
         let mut now = rig.start.clone();
         for samples_left in (0..STILL_SAMPLES).rev() {
             let time = STILL_SECONDS - STILL_SAMPLE_SECONDS * f64::from(samples_left);
-            now = rig.run(lab, &now, backend, Goal::time(time))?.0;
+            now = rig.run_from(lab, &now, backend, Goal::time(time))?.0;
             for particle in state::particles(&now) {
                 let layer = ((f64::from(particle.position.y) / lattice.spacing) as usize).min(layers.len() - 1);
                 layers[layer] = (layers[layer].0 + pressure_error(particle), layers[layer].1 + 1.0);
@@ -161,8 +147,8 @@ pub fn slosh(lab: &Lab) -> Result<Vec<Check>> {
     /// 20 particles deep and 6 across.
     const SIZE: u64 = 4800;
     const SAMPLE_SECONDS: f64 = 0.02;
-    let rig = Rig::new("slosh", SIZE, &[("tilt", "0"), ("shake", "0"), ("wave", "0.05"), ("tank_width", "0.15")])?;
-    let (length, depth) = (f64::from(rig.tank.lattice.tank_size().x), f64::from(rig.tank.lattice.water_reach().y));
+    let rig = water_rig("slosh", SIZE, &[("tilt", "0"), ("shake", "0"), ("wave", "0.05"), ("tank_width", "0.15")])?;
+    let (length, depth) = (f64::from(rig.setup.lattice.tank_size().x), f64::from(rig.setup.lattice.water_reach().y));
     let period = 2.0 * PI / (EARTH_GRAVITY * PI / length * (PI * depth / length).tanh()).sqrt();
     let offset = |state: &State| {
         mean(state::particles(state).iter().map(|particle| f64::from(particle.position.x))) - length / 2.0
@@ -170,10 +156,10 @@ pub fn slosh(lab: &Lab) -> Result<Vec<Check>> {
 
     let mut checks = Vec::new();
     for &backend in lab.backends {
-        let mut before = rig.run(lab, &rig.start, backend, Goal::time(period / 4.0))?.0;
+        let mut before = rig.run(lab, backend, Goal::time(period / 4.0))?.0;
         let mut crossings = Vec::new();
         while crossings.len() < 2 && before.time < 2.0 * period {
-            let after = rig.run(lab, &before, backend, Goal::time(before.time + SAMPLE_SECONDS))?.0;
+            let after = rig.run_from(lab, &before, backend, Goal::time(before.time + SAMPLE_SECONDS))?.0;
             let (from, to) = (offset(&before), offset(&after));
             crossings.extend((from * to < 0.0).then(|| before.time + (after.time - before.time) * from / (from - to)));
             before = after;
@@ -195,7 +181,7 @@ pub(super) fn obstacle_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
     let rig = |size, settings: &[(&str, &str)]| {
         let mut scene = Scene::built_in("obstacle", &[&Water])?.with(Some(size), settings)?;
         lab.input.map(|path| scene.set_input(path)).transpose()?;
-        Rig::of(scene)
+        rig_of(&scene)
     };
     let flooded = [
         ("tank_length", "1"),
@@ -209,19 +195,19 @@ pub(super) fn obstacle_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
 
     let mut checks = Vec::new();
     for &backend in lab.backends {
-        let (mut now, mut escaped) = (wave.start.clone(), 0.0);
+        let (mut now, mut strays) = (wave.start.clone(), 0.0);
         for look in 1..=LOOKS {
-            now = wave.run(lab, &now, backend, Goal::time(SECONDS * f64::from(look) / f64::from(LOOKS)))?.0;
-            escaped += wave.escaped(&now);
+            now = wave.run_from(lab, &now, backend, Goal::time(SECONDS * f64::from(look) / f64::from(LOOKS)))?.0;
+            strays += escaped(&wave, &now);
         }
-        let (settled, _) = pool.run(lab, &pool.start, backend, Goal::time(SECONDS / 2.0))?;
+        let (settled, _) = pool.run(lab, backend, Goal::time(SECONDS / 2.0))?;
         let particles = state::particles(&settled);
         let speed = mean(particles.iter().map(|particle| particle.velocity.length_squared().into())).sqrt();
         checks.extend([
             Check::error(
                 "particles outside the tank or inside the obstacle",
                 backend,
-                escaped + pool.escaped(&settled),
+                strays + escaped(&pool, &settled),
                 0.0,
                 "solid walls",
             ),
@@ -242,11 +228,11 @@ pub(super) fn obstacle_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
 /// How far the water stands off the drawn mesh, beyond the half spacing that a particle takes up.
 ///
 /// It is measured straight up from the mesh's highest point in each column of the lattice, where thickening shows.
-fn gap(rig: &Rig, particles: &[Particle]) -> f64 {
-    let spacing = rig.tank.lattice.spacing as f32;
+fn gap(rig: &Rig<Tank>, particles: &[Particle]) -> f64 {
+    let spacing = rig.setup.lattice.spacing as f32;
     let column = |position: glam::Vec3| [position.x, position.z].map(|along| (along / spacing) as i32);
     let mut tops = std::collections::BTreeMap::new();
-    for &vertex in rig.tank.obstacles.surface.iter().flat_map(|surface| &surface.positions) {
+    for &vertex in rig.setup.obstacles.surface.iter().flat_map(|surface| &surface.positions) {
         let top: &mut glam::Vec3 = tops.entry(column(vertex)).or_insert(vertex);
         *top = if vertex.y > top.y { vertex } else { *top };
     }
@@ -259,18 +245,15 @@ fn gap(rig: &Rig, particles: &[Particle]) -> f64 {
 }
 
 /// Splashing is chaotic, so the GPU is held to one step, taken from the middle of a splash.
-fn backends_agree(lab: &Lab, rig: &Rig) -> Result<Vec<Check>> {
+fn backends_agree(lab: &Lab, rig: &Rig<Tank>) -> Result<Vec<Check>> {
     const SPLASH_SECONDS: f64 = 1.0;
     const STEPS: u64 = 100;
-    let run = |from: &State, backend, goal| rig.run(lab, from, backend, goal).map(|(state, _)| state);
-    let splash = run(&rig.start, Backend::Parallel, Goal::time(SPLASH_SECONDS))?;
-    let later = Goal::steps(splash.step + STEPS);
-    let (serial, parallel) = (run(&splash, Backend::Serial, later)?, run(&splash, Backend::Parallel, later)?);
-    let mut checks = vec![Check::same_bits(Backend::Parallel, &serial, &parallel)];
+    let (splash, _) = rig.run(lab, Backend::Parallel, Goal::time(SPLASH_SECONDS))?;
+    let mut checks = vec![rig.cpus_agree(&splash, STEPS)?.1];
 
-    if lab.has_gpu_for(&*rig.tank) {
-        let next = Goal::steps(splash.step + 1);
-        let (serial, gpu) = (run(&splash, Backend::Serial, next)?, run(&splash, Backend::Gpu, next)?);
+    if rig.suits_gpu(lab) {
+        let next = |backend| rig.run_from(lab, &splash, backend, Goal::steps(splash.step + 1));
+        let ((serial, _), (gpu, _)) = (next(Backend::Serial)?, next(Backend::Gpu)?);
         let pairs = state::particles(&serial).iter().zip(state::particles(&gpu));
         let velocity_gap = pairs.map(|(serial, gpu)| serial.velocity.distance(gpu.velocity)).max_by(f32::total_cmp);
         let largest_kick = f64::from(Clockwork::of(&serial).peaks.acceleration) * (serial.time - splash.time);

@@ -8,18 +8,9 @@ use glam::Vec3;
 use super::{Heat, build_with, validate};
 use crate::geometry::Ray;
 use crate::gpu::testing::gpus;
-use crate::model::{Action, Edit, Lab, Scene, Task, difference};
+use crate::model::{Action, Edit, Goal, Lab, Rig, Scene, Task, difference};
 use crate::select::Backend;
-use crate::sims::fields::rig::Rig;
-
-/// The same scene, solved by Cholesky.
-fn direct(rig: &Rig) -> Rig {
-    Rig {
-        setup: Arc::new(build_with(&rig.scene, 0.0, &Task::default()).unwrap()),
-        scene: rig.scene.clone(),
-        start: rig.start.clone(),
-    }
-}
+use crate::sims::fields::rig::{field_rig, field_scene, positions};
 
 /// A scene file in a folder that holds `files`, and a strip of 4 by 1 as `strip.obj`.
 fn on_a_strip(text: &str, files: &[(&str, &str)]) -> anyhow::Result<Rig> {
@@ -30,7 +21,7 @@ fn on_a_strip(text: &str, files: &[(&str, &str)]) -> anyhow::Result<Rig> {
         .chain(&[("strip.obj", strip)])
         .try_for_each(|(name, text)| std::fs::write(folder.path().join(name), text))?;
     let text = format!("simulation = 'heat'\ninput = 'strip.obj'\n{text}");
-    Rig::of(Scene::from_toml(&text, &folder.path().join(Path::new("mine.toml")), &[&Heat])?)
+    Rig::build(&Scene::from_toml(&text, &folder.path().join(Path::new("mine.toml")), &[&Heat])?)
 }
 
 #[test]
@@ -43,11 +34,13 @@ fn heat_is_conserved_bounded_and_decays_at_the_exact_rate() {
 
 #[test]
 fn chebyshev_iterations_agree_with_the_direct_solver() {
-    let rig = Rig::new(&Heat, 2000, &[("shape", "shell"), ("time_step", "0.5"), ("hold", "rim")]).unwrap();
-    let ends = [&rig, &direct(&rig)].map(|rig| rig.run(&Lab::CPU, Backend::Serial, 10).unwrap().0);
-    assert!(rig.setup.metrics(&rig.start, &rig.scene.params)["iterations"].is_u64());
-    assert!(difference(&*rig.setup, &rig.scene.params, &rig.start, &ends[0]) > 0.1);
-    assert!(difference(&*rig.setup, &rig.scene.params, &ends[0], &ends[1]) < 1e-5);
+    let scene = field_scene(&Heat, 2000, &[("shape", "shell"), ("time_step", "0.5"), ("hold", "rim")]).unwrap();
+    let rig = Rig::build(&scene).unwrap();
+    let by_cholesky: Rig = Rig::new(Arc::new(build_with(&scene, 0.0, &Task::default()).unwrap()), &scene.params);
+    let ends = [&rig, &by_cholesky].map(|rig| rig.run(&Lab::CPU, Backend::Serial, Goal::steps(10)).unwrap().0);
+    assert!(rig.metrics(&rig.start)["iterations"].is_u64());
+    assert!(difference(&*rig.setup, &rig.params, &rig.start, &ends[0]) > 0.1);
+    assert!(difference(&*rig.setup, &rig.params, &ends[0], &ends[1]) < 1e-5);
 }
 
 #[test]
@@ -58,9 +51,9 @@ fn a_strip_held_at_both_ends_settles_on_a_straight_line() {
             { min = [4, -1, -1], max = [5, 2, 1], temperature = 100 }]";
     let rig = on_a_strip(text, &[]).unwrap();
     assert_eq!(rig.setup.outline().fields[0].range, [20.0, 100.0]);
-    let on_gpus = gpus().iter().map(|gpu| rig.run(&Lab::on(gpu), Backend::Gpu, 20));
-    for end in on_gpus.chain([rig.run(&Lab::CPU, Backend::Serial, 20)]) {
-        for (position, u) in rig.positions().iter().zip(end.unwrap().0.array::<f32>("u")) {
+    let on_gpus = gpus().iter().map(|gpu| rig.run(&Lab::on(gpu), Backend::Gpu, Goal::steps(20)));
+    for end in on_gpus.chain([rig.run(&Lab::CPU, Backend::Serial, Goal::steps(20))]) {
+        for (position, u) in positions(&rig).iter().zip(end.unwrap().0.array::<f32>("u")) {
             assert!((f64::from(*u) - 20.0 - 20.0 * position.x).abs() < 1e-3, "{position} {u}");
         }
     }
@@ -85,34 +78,33 @@ fn it_starts_from_colours_or_a_table_and_names_what_is_wrong_with_a_region() {
 
 #[test]
 fn a_source_heats_its_own_vertex_and_by_default_the_largest_part() {
-    let rig = Rig::new(&Heat, 2000, &[("source", "123"), ("spot_radius", "0")]).unwrap();
+    let mut scene = field_scene(&Heat, 2000, &[("source", "123"), ("spot_radius", "0")]).unwrap();
+    let rig = Rig::build(&scene).unwrap();
     let hot = |rig: &Rig| {
         rig.start.array::<f32>("u").iter().zip(0..).filter(|(u, _)| **u > 0.0).map(|(_, id)| id).collect::<Vec<_>>()
     };
     assert_eq!(hot(&rig), [123]);
-    let mut scene = rig.scene.clone();
     scene.set("source", "1M").unwrap();
     assert!(rig.setup.check_params(&scene.params).unwrap_err().to_string().contains("source 1000000 is not a vertex"));
 
     scene.set("source", "auto").unwrap();
     scene.set_input(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/obj-forms/two-objects.obj"))).unwrap();
-    assert!(matches!(hot(&Rig::of(scene).unwrap())[..], [8..16]), "the second box is the larger");
+    assert!(matches!(hot(&Rig::build(&scene).unwrap())[..], [8..16]), "the second box is the larger");
 }
 
 #[test]
 fn the_brush_heats_the_near_side_under_the_ray_and_can_hold_it_on_every_backend() {
-    let Rig { scene, setup, start } = Rig::new(&Heat, 2000, &[("shape", "sphere"), ("initial", "cold")]).unwrap();
+    let rig = field_rig(&Heat, 2000, &[("shape", "sphere"), ("initial", "cold")]).unwrap();
+    let Rig { setup, params, start } = &rig;
     let (ray, radius) = (Ray { origin: Vec3::new(0.01, 0.02, 5.0), direction: Vec3::NEG_Z }, 0.2);
-    let centre = setup.pick(&start, &scene.params, ray).unwrap().point;
+    let centre = setup.pick(start, params, ray).unwrap().point;
     assert!(centre.z > 0.0);
     for (tool, is_held) in [(0, false), (2, true)] {
-        let on_gpus = gpus().iter().map(|gpu| Arc::clone(&setup).gpu_stepper(gpu, &start, &scene.params).unwrap());
-        for mut stepper in on_gpus.chain([Arc::clone(&setup).cpu_stepper(Backend::Serial, &start, &scene.params)]) {
+        for mut stepper in rig.steppers() {
             stepper.apply(&Edit::Action(Action { tool, ray, radius, velocity: Vec3::ZERO, seconds: 0.01 }));
             let painted = stepper.state().wait().unwrap();
             for index in 0..setup.outline().elements {
-                let (element, free) =
-                    (setup.element(&painted, &scene.params, index), painted.array::<f32>("free")[index]);
+                let (element, free) = (setup.element(&painted, params, index), painted.array::<f32>("free")[index]);
                 match element.drawn_at.distance(centre) / radius {
                     ..0.49 => assert_eq!((element.values[0], free == 0.0), (1.0, is_held)),
                     1.01.. => assert_eq!((element.values[0], free), (0.0, 1.0)),

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::Heat;
-use crate::model::{Check, Lab, State};
-use crate::sims::fields::rig::Rig;
+use crate::model::{Check, Goal, Lab, Rig, State};
+use crate::sims::fields::rig::{backends_agree, field_rig, positions, rig_on_input};
 
 const SIZE: u64 = 4000;
 const LONG_RUN: u64 = 1000;
@@ -13,16 +13,16 @@ const OVERSHOOT: f64 = 1e-6;
 
 /// Runs on the lab's input if it has one, and otherwise on the built-in knot.
 pub fn heat(lab: &Lab) -> Result<Vec<Check>> {
-    let rig = Rig::on_input(lab, &Heat, SIZE)?;
-    Ok([is_conserved(lab, &rig)?, rig.backends_agree(lab)?, on_a_sphere(lab)?].concat())
+    let rig = rig_on_input(lab, &Heat, SIZE)?;
+    Ok([is_conserved(lab, &rig)?, backends_agree(lab, &rig)?, on_a_sphere(lab)?].concat())
 }
 
 pub fn is_conserved(lab: &Lab, rig: &Rig) -> Result<Vec<Check>> {
-    let first = rig.setup.first_row(&rig.start, &rig.scene.params);
+    let first = rig.first_row();
     let (total, highest, lowest) = (1, 3, 4);
     let mut checks = Vec::new();
     for &backend in lab.backends {
-        let (_, series) = rig.run(lab, backend, LONG_RUN)?;
+        let (_, series) = rig.run(lab, backend, Goal::steps(LONG_RUN))?;
         let worst = |error: &dyn Fn(&[f64]) -> f64| {
             series.rows().iter().map(|row| error(row)).max_by(f64::total_cmp).unwrap_or(f64::NAN)
         };
@@ -44,15 +44,15 @@ fn on_a_sphere(lab: &Lab) -> Result<Vec<Check>> {
     const DIFFUSIVITY: f64 = 1.11e-4;
     const RADIUS: f64 = 0.01;
     let mut rig =
-        Rig::new(&Heat, SIZE, &[("shape", "sphere"), ("unit", "cm"), ("diffusivity", &DIFFUSIVITY.to_string())])?;
-    let harmonic: Vec<f32> = rig.positions().iter().map(|point| point.element_product() as f32).collect();
+        field_rig(&Heat, SIZE, &[("shape", "sphere"), ("unit", "cm"), ("diffusivity", &DIFFUSIVITY.to_string())])?;
+    let harmonic: Vec<f32> = positions(&rig).iter().map(|point| point.element_product() as f32).collect();
     rig.start = rig.start.with("u", &harmonic);
     let amplitude = |state: &State| -> f64 {
         harmonic.iter().zip(state.array::<f32>("u")).map(|(harmonic, u)| f64::from(harmonic * u)).sum()
     };
     let mut checks = Vec::new();
     for &backend in lab.backends {
-        let (end, _) = rig.run(lab, backend, STEPS)?;
+        let (end, _) = rig.run(lab, backend, Goal::steps(STEPS))?;
         let rate = (amplitude(&rig.start) / amplitude(&end)).ln() / end.time;
         let error = rate / (DIFFUSIVITY * DEGREE * (DEGREE + 1.0) / (RADIUS * RADIUS)) - 1.0;
         checks.push(Check::error(

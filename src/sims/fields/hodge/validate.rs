@@ -4,9 +4,9 @@ use anyhow::Result;
 use glam::{DVec2, DVec3};
 
 use super::Hodge;
-use crate::model::{Check, Lab};
+use crate::model::{Check, Lab, metric};
 use crate::select::Backend;
-use crate::sims::fields::rig::{Rig, metric};
+use crate::sims::fields::rig::{field_rig, positions, solve};
 
 const MESH_SIZE: u64 = 2000;
 const CLOUD_SIZE: u64 = 4000;
@@ -22,12 +22,12 @@ pub fn hodge(_: &Lab) -> Result<Vec<Check>> {
         ("sphere", true, 0.0),
         ("torus", true, 2.0),
     ] {
-        let rig = Rig::new(
+        let rig = field_rig(
             &Hodge,
             if points { CLOUD_SIZE } else { MESH_SIZE },
             &[("shape", shape), ("points", &points.to_string())],
         )?;
-        let (state, metrics) = rig.solve()?;
+        let (state, metrics) = solve(&rig)?;
         let name = |what: &str| format!("{shape}{}, {what}", if points { " of random points" } else { "" });
         let found = metric(&metrics, "harmonic_dimension");
         checks.push(Check::within(
@@ -50,7 +50,7 @@ pub fn hodge(_: &Lab) -> Result<Vec<Check>> {
             let round_the_tube: fn(DVec3) -> f64 = |point| point.y.atan2(point.x.hypot(point.z) - TORUS_RADIUS);
             for (field, exact) in [("angle_1", round_the_ring), ("angle_2", round_the_tube)] {
                 let agreement =
-                    agreement(state.array(field), &rig.positions().into_iter().map(exact).collect::<Vec<_>>());
+                    agreement(state.array(field), &positions(&rig).into_iter().map(exact).collect::<Vec<_>>());
                 checks.push(Check::within(
                     &name(&format!("{field} against the true one")),
                     Backend::Parallel,
@@ -85,6 +85,7 @@ mod tests {
     use crate::geometry::Shape;
     use crate::numerics::Threads;
     use crate::numerics::eigen::symmetric_eigen;
+    use crate::sims::fields::rig::field_scene;
 
     #[test]
     fn meshes_and_clouds_have_their_betti_numbers_and_a_torus_its_angles() {
@@ -93,7 +94,7 @@ mod tests {
 
     #[test]
     fn a_dense_torus_still_counts_two_and_a_sparse_one_is_called_uncertain() {
-        let metrics = |size| Rig::new(&Hodge, size, &[("points", "true")]).unwrap().solve().unwrap().1;
+        let metrics = |size| solve(&field_rig(&Hodge, size, &[("points", "true")]).unwrap()).unwrap().1;
         let (dense, sparse) = (metrics(30_000), metrics(1500));
         assert!(dense["harmonic_dimension"] == 2 && dense["is_certain"] == true, "{dense:?}");
         assert_eq!(sparse["is_certain"], false);
@@ -106,7 +107,7 @@ mod tests {
         mesh.append(Shape::Shell.mesh(600));
         mesh.append(Shape::Box.mesh(200));
         mesh.triangles.iter_mut().step_by(3).for_each(|triangle| triangle.swap(0, 1));
-        let decomposer = Decomposer::new(&mesh, &Rig::scene(&Hodge, 100, &[]).unwrap()).unwrap();
+        let decomposer = Decomposer::new(&mesh, &field_scene(&Hodge, 100, &[]).unwrap()).unwrap();
         let harmonic = |seed| decomposer.split(&decomposer.random_field(seed), Threads::One)[2].clone();
         let parts: Vec<_> = (0..FIELDS as u32).map(harmonic).collect();
         let (spreads, _) =

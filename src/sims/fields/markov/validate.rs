@@ -4,8 +4,8 @@ use anyhow::Result;
 use glam::DVec3;
 
 use super::Markov;
-use crate::model::{Check, Lab};
-use crate::sims::fields::rig::{Rig, metric};
+use crate::model::{Check, Goal, Lab, metric};
+use crate::sims::fields::rig::{backends_agree, field_rig, positions, rig_on_input};
 
 const SIZE: u64 = 5000;
 const SMALL_SIZE: u64 = 700;
@@ -13,12 +13,12 @@ const NEIGHBOURS: usize = 32;
 const STEPS: u64 = 21;
 
 pub fn markov(lab: &Lab) -> Result<Vec<Check>> {
-    let mut checks = Rig::on_input(lab, &Markov, SIZE)?.backends_agree(lab)?;
-    let rig = Rig::new(&Markov, SMALL_SIZE, &[])?;
-    let t = metric(&rig.setup.metrics(&rig.start, &rig.scene.params), "t");
-    let expected = brute_force(&rig.positions(), t, rig.start.array::<f32>("u").iter().map(|&u| u.into()).collect());
+    let mut checks = backends_agree(lab, &rig_on_input(lab, &Markov, SIZE)?)?;
+    let rig = field_rig(&Markov, SMALL_SIZE, &[])?;
+    let t = metric(&rig.metrics(&rig.start), "t");
+    let expected = brute_force(&positions(&rig), t, rig.start.array::<f32>("u").iter().map(|&u| u.into()).collect());
     for &backend in lab.backends {
-        let (end, _) = rig.run(lab, backend, STEPS)?;
+        let (end, _) = rig.run(lab, backend, Goal::steps(STEPS))?;
         let errors =
             end.array::<f32>("u").iter().zip(&expected).map(|(&found, expected)| (f64::from(found) - expected).abs());
         let error = errors.max_by(f64::total_cmp).unwrap_or(f64::NAN);
@@ -50,6 +50,8 @@ fn brute_force(points: &[DVec3], t: f64, mut u: Vec<f64>) -> Vec<f64> {
 mod tests {
     use super::*;
     use crate::gpu::testing::{gpus, opengl_gpu};
+    use crate::model::Rig;
+    use crate::sims::fields::rig::field_scene;
 
     #[test]
     fn the_chain_equals_a_dense_matrix_on_every_backend() {
@@ -74,9 +76,9 @@ mod tests {
         )
         .unwrap();
         for (k, weld) in [("2", "true"), ("7", "true"), ("33", "false"), ("64", "false")] {
-            let mut scene = Rig::scene(&Markov, 100, &[("k", k), ("weld", weld)]).unwrap();
+            let mut scene = field_scene(&Markov, 100, &[("k", k), ("weld", weld)]).unwrap();
             scene.set_input(&path).unwrap();
-            let checks = Rig::of(scene).unwrap().backends_agree(&Lab::on(gpu)).unwrap();
+            let checks = backends_agree(&Lab::on(gpu), &Rig::build(&scene).unwrap()).unwrap();
             assert!(checks.len() == 2 && checks.iter().all(Check::passed), "k = {k}: {checks:#?}");
         }
     }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Modes;
 use crate::model::{Check, Lab};
 use crate::select::Backend;
-use crate::sims::fields::rig::Rig;
+use crate::sims::fields::rig::{backends_agree, field_rig};
 
 const SIZE: u64 = 6000;
 
@@ -15,9 +15,8 @@ pub fn modes(lab: &Lab) -> Result<Vec<Check>> {
         [("false", "49", "sphere", 0.01), ("true", "16", "sphere of random points", 0.1)]
     {
         let rig =
-            Rig::new(&Modes, SIZE, &[("shape", "sphere"), ("count", count), ("points", points), ("source", "5")])?;
-        let values: Vec<f64> =
-            serde_json::from_value(rig.setup.metrics(&rig.start, &rig.scene.params)["eigenvalues"].clone())?;
+            field_rig(&Modes, SIZE, &[("shape", "sphere"), ("count", count), ("points", points), ("source", "5")])?;
+        let values: Vec<f64> = serde_json::from_value(rig.metrics(&rig.start)["eigenvalues"].clone())?;
         let exact =
             (0u32..).flat_map(|degree| std::iter::repeat_n(f64::from(degree * (degree + 1)), 2 * degree as usize + 1));
         let error = values
@@ -34,7 +33,7 @@ pub fn modes(lab: &Lab) -> Result<Vec<Check>> {
             "spherical harmonics",
         ));
         if points == "false" {
-            checks.extend(rig.backends_agree(lab)?);
+            checks.extend(backends_agree(lab, &rig)?);
         }
     }
     Ok(checks)
@@ -44,6 +43,8 @@ pub fn modes(lab: &Lab) -> Result<Vec<Check>> {
 mod tests {
     use super::*;
     use crate::gpu::testing::gpus;
+    use crate::model::Goal;
+    use crate::sims::fields::rig::positions;
 
     #[test]
     fn a_sphere_has_its_harmonics_and_the_backends_sum_them_alike() {
@@ -53,11 +54,11 @@ mod tests {
     #[test]
     fn the_first_swinging_mode_of_a_sphere_is_a_coordinate_and_turns_over_in_half_a_period() {
         // With four modes it is the highest, whose half period is 37.5 steps.
-        let rig = Rig::new(&Modes, 1000, &[("shape", "sphere"), ("count", "4")]).unwrap();
-        let (positions, start) = (rig.positions(), rig.start.array::<f32>("u"));
+        let rig = field_rig(&Modes, 1000, &[("shape", "sphere"), ("count", "4")]).unwrap();
+        let (positions, start) = (positions(&rig), rig.start.array::<f32>("u"));
         let axis =
             positions.iter().zip(start).map(|(position, &u)| position * f64::from(u)).sum::<glam::DVec3>().normalize();
-        let (later, _) = rig.run(&Lab::CPU, Backend::Serial, 37).unwrap();
+        let (later, _) = rig.run(&Lab::CPU, Backend::Serial, Goal::steps(37)).unwrap();
         for ((position, &first), &then) in positions.iter().zip(start).zip(later.array::<f32>("u")) {
             assert!((position.dot(axis) - f64::from(first)).abs() < 0.01 && (first + then).abs() < 0.002);
         }

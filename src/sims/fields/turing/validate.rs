@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::Turing;
-use crate::model::{Check, Lab, State};
-use crate::sims::fields::rig::Rig;
+use crate::model::{Check, Goal, Lab, State};
+use crate::sims::fields::rig::{backends_agree, field_rig, rig_on_input};
 
 const SIZE: u64 = 3000;
 
@@ -17,10 +17,10 @@ fn covered(state: &State) -> f64 {
 
 pub fn turing(lab: &Lab) -> Result<Vec<Check>> {
     const GROWING_STEPS: u64 = 1500;
-    let rig = Rig::on_input(lab, &Turing, SIZE)?;
-    let mut checks = rig.backends_agree(lab)?;
+    let rig = rig_on_input(lab, &Turing, SIZE)?;
+    let mut checks = backends_agree(lab, &rig)?;
     for &backend in lab.backends {
-        let share = covered(&rig.run(lab, backend, GROWING_STEPS)?.0);
+        let share = covered(&rig.run(lab, backend, Goal::steps(GROWING_STEPS))?.0);
         checks.push(Check::within(
             "share covered by the pattern",
             backend,
@@ -38,12 +38,12 @@ fn settles(lab: &Lab) -> Result<Vec<Check>> {
     const FEED: f64 = 0.06;
     const KILL: f64 = 0.05;
     let mut rig =
-        Rig::new(&Turing, 100, &[("feed", &FEED.to_string()), ("kill", &KILL.to_string()), ("wavelength", "0.3")])?;
+        field_rig(&Turing, 100, &[("feed", &FEED.to_string()), ("kill", &KILL.to_string()), ("wavelength", "0.3")])?;
     let uniform = vec![0.4f32; rig.setup.outline().elements];
     rig.start = rig.start.with("u", &uniform).with("v", &uniform);
     let exact = (1.0 - (1.0 - 4.0 * (FEED + KILL).powi(2) / FEED).sqrt()) / 2.0;
     let check = |&backend| {
-        let error = f64::from(rig.run(lab, backend, 300)?.0.array::<f32>("u")[0]) - exact;
+        let error = f64::from(rig.run(lab, backend, Goal::steps(300))?.0.array::<f32>("u")[0]) - exact;
         Ok(Check::error("error in the uniform steady state", backend, error, 1e-5, "the exact solution"))
     };
     lab.backends.iter().map(check).collect()
@@ -66,13 +66,13 @@ mod tests {
         for (pattern, (size, points)) in
             PATTERNS.into_iter().flat_map(|pattern| [(12, "false"), (3000, "true")].map(|input| (pattern, input)))
         {
-            let rig = Rig::new(
+            let rig = field_rig(
                 &Turing,
                 size,
                 &[("shape", "box"), ("pattern", pattern), ("points", points), ("wavelength", "0.12")],
             )
             .unwrap();
-            let share = covered(&rig.run(&Lab::CPU, Backend::Parallel, 1500).unwrap().0);
+            let share = covered(&rig.run(&Lab::CPU, Backend::Parallel, Goal::steps(1500)).unwrap().0);
             assert!((0.05..0.9).contains(&share), "{pattern}, points={points}: {share}");
         }
     }

@@ -8,6 +8,7 @@ use super::circuit::Circuit;
 use super::projection::Projection;
 use super::{Model, NETWORK, excitatory_share, places};
 use crate::model::{ParamSpec, Params, Plane, Plot, PlotKind, Scene, SimulationInfo, Span, Task};
+use crate::numerics::roots::bisect;
 use crate::sims::spiking::blueprint::Blueprint;
 use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, in_degree};
 use crate::sims::spiking::validate;
@@ -116,10 +117,7 @@ fn mean_field_rate(params: &Params) -> f64 {
     else {
         return 0.0;
     };
-    let halve = |[low, high]: [f64; 2], _| {
-        if grows(low.midpoint(high)) { [low.midpoint(high), high] } else { [low, low.midpoint(high)] }
-    };
-    (0..HALVINGS).fold([low, 2.0 * low], halve)[0]
+    bisect([low, 2.0 * low], HALVINGS, f64::midpoint, |rate| !grows(rate))[0]
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::cells::check_range;
 use crate::numerics::random::{below, threefry, unit};
+use crate::numerics::roots::bisect;
 use crate::sims::spiking::blueprint::STEP_MS;
 use crate::sims::spiking::engine::wiring::{LONGEST_DELAY, Packing};
 
@@ -47,11 +48,8 @@ pub fn quantiles(spread: f64, least: f64, count: usize) -> Vec<f64> {
     let share_above = |value: f64| erfc((value - 1.0) / spread / std::f64::consts::SQRT_2);
     let quantile = |index: usize| {
         let wanted = share_above(least) * (1.0 - (index as f64 + 0.5) / count as f64);
-        let halve = |[low, high]: [f64; 2], _| {
-            let middle = low.midpoint(high);
-            if share_above(middle) > wanted { [middle, high] } else { [low, middle] }
-        };
-        (0..HALVINGS).fold([least, 1.0 + RAREST_DEVIATION * spread], halve)[1]
+        bisect([least, 1.0 + RAREST_DEVIATION * spread], HALVINGS, f64::midpoint, |value| share_above(value) <= wanted)
+            [1]
     };
     (0..count).map(quantile).collect()
 }

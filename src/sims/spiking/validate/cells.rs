@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{NEST, Specimen};
-use crate::model::{Check, Goal, Lab, Task, largest_error};
+use super::{NEST, backends_agree, network_rig, network_scene};
+use crate::model::{Check, Goal, Lab, Rig, Task, largest_error};
 use crate::select::Backend;
 use crate::sims::spiking::engine::state::{Arrays, History};
 use crate::sims::spiking::models::cells::{Cells, Initial};
@@ -27,13 +27,13 @@ const TRAINS: [&[(f64, u32, u32)]; 3] = [
 const IZHIKEVICH_SPIKES: [f64; 7] = [23.0, 34.0, 87.0, 130.0, 77.0, 260.0, 186.0];
 
 /// Runs at `g` and `eta` of 1, and measures from the start.
-fn specimen(mut circuit: Circuit) -> Result<Specimen> {
+fn rig_of(mut circuit: Circuit) -> Result<Rig> {
     for (index, cells) in circuit.populations.iter_mut().enumerate() {
         (cells.name, cells.neurons) = (index.to_string(), 1);
     }
-    let scene = Specimen::scene("cuba", &[("g", "1"), ("eta", "1"), ("settle", "0"), ("watch", "1")])?;
+    let scene = network_scene("cuba", &[("g", "1"), ("eta", "1"), ("settle", "0"), ("watch", "1")])?;
     let blueprint = circuit.blueprint(&scene, &|_, random| random(0), &Task::default())?;
-    Ok(Specimen { setup: Arc::new(Network::new(blueprint, &scene)), scene })
+    Ok(Rig::new(Arc::new(Network::new(blueprint, &scene)), &scene.params))
 }
 
 /// How many of a neuron's spikes' count, last time and intervals differ from those of a regular train.
@@ -61,7 +61,7 @@ fn steady_currents(lab: &Lab, backend: Backend) -> Result<Check> {
         .iter()
         .zip(TRAINS)
         .flat_map(|(cell, trains)| trains.iter().map(|&(current, ..)| Cells { current, ..cell.clone() }));
-    let (state, _) = specimen(Circuit { populations: driven.collect(), ..Circuit::default() })?.run(
+    let (state, _) = rig_of(Circuit { populations: driven.collect(), ..Circuit::default() })?.run(
         lab,
         backend,
         Goal::steps(STEPS.into()),
@@ -89,7 +89,7 @@ fn synaptic_potential(
         delay: 2.4,
         ..Projection::default()
     };
-    let (_, series) = specimen(Circuit { populations: vec![sender, cell], projections: vec![synapse] })?.run(
+    let (_, series) = rig_of(Circuit { populations: vec![sender, cell], projections: vec![synapse] })?.run(
         lab,
         backend,
         Goal::steps(200),
@@ -120,8 +120,8 @@ pub fn integrate_and_fire(lab: &Lab) -> Result<Vec<Check>> {
 
 pub fn izhikevich(lab: &Lab) -> Result<Vec<Check>> {
     let populations = TYPES.map(|values| Cells { izhikevich: Some(values), current: 10.0, ..Cells::default() });
-    let cells = specimen(Circuit { populations: populations.into(), ..Circuit::default() })?;
-    let mut checks = Specimen::built_in("izhikevich", Some(5000), &[])?.backends_agree(lab)?;
+    let cells = rig_of(Circuit { populations: populations.into(), ..Circuit::default() })?;
+    let mut checks = backends_agree(lab, &network_rig("izhikevich", Some(5000), &[])?)?;
     for &backend in lab.backends {
         let (state, _) = cells.run(lab, backend, Goal::steps(STEPS.into()))?;
         for ((history, name), spikes) in Arrays::of(&state).histories.iter().zip(TYPE_NAMES).zip(IZHIKEVICH_SPIKES) {
@@ -139,16 +139,13 @@ pub fn izhikevich(lab: &Lab) -> Result<Vec<Check>> {
 
 pub fn burst(lab: &Lab) -> Result<Vec<Check>> {
     const TICKS: u64 = 48;
-    let mut checks = Specimen::built_in("burst", Some(5000), &[])?.backends_agree(lab)?;
+    let mut checks = backends_agree(lab, &network_rig("burst", Some(5000), &[])?)?;
     for (refractory, limit, pattern) in [("1", "0", "10"), ("2", "0", "100"), ("1", "3", "10101000")] {
         let steady = [("eta", "0"), ("in_degree", "0"), ("threshold", "9"), ("drive", "9"), ("snooze", "2")];
-        let specimen = Specimen::built_in(
-            "burst",
-            Some(3),
-            &[&steady[..], &[("refractory", refractory), ("limit", limit)]].concat(),
-        )?;
+        let rig =
+            network_rig("burst", Some(3), &[&steady[..], &[("refractory", refractory), ("limit", limit)]].concat())?;
         for &backend in lab.backends {
-            let (_, series) = specimen.run(lab, backend, Goal::steps(TICKS))?;
+            let (_, series) = rig.run(lab, backend, Goal::steps(TICKS))?;
             let wrong = series
                 .rows()
                 .iter()

@@ -3,12 +3,10 @@
 mod cells;
 mod networks;
 
-use std::sync::Arc;
-
 use anyhow::Result;
 
 use super::models::{self, Connectome};
-use crate::model::{Case, Check, Goal, Lab, Metrics, Scene, Series, Setup, Simulation, State, Task};
+use crate::model::{Case, Check, Goal, Lab, Rig, Scene, Simulation};
 use crate::select::Backend;
 
 const NEST: &str = "NEST 3.10";
@@ -23,50 +21,26 @@ pub const CUBA: Case = Case::new("cuba", networks::cuba);
 pub const MICROCIRCUIT: Case = Case::new("microcircuit", networks::microcircuit);
 pub const FULL_MICROCIRCUIT: Case = Case::new("full-microcircuit", networks::full_microcircuit);
 pub const STDP: Case = Case::new("stdp", networks::stdp);
-pub const CONNECTOME: Case =
-    Case::new("connectome", |lab| Specimen::built_in("connectome", None, &[])?.backends_agree(lab));
+pub const CONNECTOME: Case = Case::new("connectome", |lab| backends_agree(lab, &network_rig("connectome", None, &[])?));
 
-/// A scene with its set-up.
-pub struct Specimen {
-    pub scene: Scene,
-    pub setup: Arc<dyn Setup>,
+pub fn network_scene(name: &str, settings: &[(&str, &str)]) -> Result<Scene> {
+    use models::{BRUNEL, BURST, CUBA, IZHIKEVICH, MICROCIRCUIT, STDP};
+    let simulations = [&BRUNEL as &dyn Simulation, &CUBA, &MICROCIRCUIT, &IZHIKEVICH, &STDP, &BURST, &Connectome];
+    Scene::built_in(name, &simulations)?.with(None, settings)
 }
 
-impl Specimen {
-    pub fn scene(name: &str, settings: &[(&str, &str)]) -> Result<Scene> {
-        use models::{BRUNEL, BURST, CUBA, IZHIKEVICH, MICROCIRCUIT, STDP};
-        Scene::built_in(
-            name,
-            &[&BRUNEL as &dyn Simulation, &CUBA, &MICROCIRCUIT, &IZHIKEVICH, &STDP, &BURST, &Connectome],
-        )?
-        .with(None, settings)
-    }
+pub fn network_rig(name: &str, size: Option<u64>, settings: &[(&str, &str)]) -> Result<Rig> {
+    Rig::build(&network_scene(name, settings)?.with(size, &[])?)
+}
 
-    pub fn built_in(name: &str, size: Option<u64>, settings: &[(&str, &str)]) -> Result<Self> {
-        Self::of(Self::scene(name, settings)?.with(size, &[])?)
+fn backends_agree(lab: &Lab, rig: &Rig) -> Result<Vec<Check>> {
+    let (serial, same_bits) = rig.cpus_agree(&rig.start, COMPARED_STEPS)?;
+    let mut checks = vec![same_bits];
+    if rig.suits_gpu(lab) {
+        let (on_gpu, _) = rig.run(lab, Backend::Gpu, Goal::steps(COMPARED_STEPS))?;
+        checks.push(Check::same_bits(Backend::Gpu, &serial, &on_gpu));
     }
-
-    pub fn of(scene: Scene) -> Result<Self> {
-        Ok(Self { setup: scene.simulation.build(&scene, &Task::default())?, scene })
-    }
-
-    pub fn run(&self, lab: &Lab, backend: Backend, goal: Goal) -> Result<(State, Series)> {
-        lab.run(&self.setup, &self.scene.params, &self.setup.initial_state(&self.scene.params), backend, goal)
-    }
-
-    pub fn metrics(&self, state: &State) -> Metrics {
-        self.setup.metrics(state, &self.scene.params)
-    }
-
-    fn backends_agree(&self, lab: &Lab) -> Result<Vec<Check>> {
-        let run = |backend| self.run(lab, backend, Goal::steps(COMPARED_STEPS)).map(|(state, _)| state);
-        let (serial, gpu) = (run(Backend::Serial)?, lab.has_gpu_for(&*self.setup).then_some(Backend::Gpu));
-        [Backend::Parallel]
-            .into_iter()
-            .chain(gpu)
-            .map(|backend| Ok(Check::same_bits(backend, &serial, &run(backend)?)))
-            .collect()
-    }
+    Ok(checks)
 }
 
 fn number(value: &serde_json::Value) -> f64 {

@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 
-use super::{NEST, Specimen, number};
-use crate::model::{Check, Goal, Lab, Metrics};
+use super::{NEST, backends_agree, network_rig, number};
+use crate::model::{Check, Goal, Lab, Metrics, Rig};
 use crate::select::Backend;
 use crate::sims::spiking::analysis::spectrum;
 use crate::sims::spiking::models::microcircuit::{FULL_RATES, FULL_SIZE, NAMES};
@@ -40,16 +40,17 @@ fn rate_and_cv(prefix: &str, backend: Backend, metrics: &Metrics, [rate, cv]: [R
 }
 
 pub fn brunel(lab: &Lab) -> Result<Vec<Check>> {
-    let mut specimen = Specimen::built_in("brunel", None, &[])?;
-    let mut checks = specimen.backends_agree(lab)?;
+    let mut rig = network_rig("brunel", None, &[])?;
+    let mut checks = backends_agree(lab, &rig)?;
     for Regime { g, eta, seconds, rate, cv, peak } in REGIMES {
-        specimen.scene.set("g", g)?;
-        specimen.scene.set("eta", eta)?;
+        rig.params.set("g", g)?;
+        rig.params.set("eta", eta)?;
+        rig = Rig::new(rig.setup, &rig.params);
         for &backend in lab.backends {
             let ((state, series), prefix) =
-                (specimen.run(lab, backend, Goal::time(SETTLING + seconds))?, format!("g {g}, eta {eta}: "));
-            checks.extend(rate_and_cv(&prefix, backend, &specimen.metrics(&state), [rate.clone(), cv.clone()]));
-            let amplitudes = spectrum(series.after(SETTLING), specimen.setup.outline().step_time);
+                (rig.run(lab, backend, Goal::time(SETTLING + seconds))?, format!("g {g}, eta {eta}: "));
+            checks.extend(rate_and_cv(&prefix, backend, &rig.metrics(&state), [rate.clone(), cv.clone()]));
+            let amplitudes = spectrum(series.after(SETTLING), rig.setup.outline().step_time);
             let found = amplitudes
                 .into_iter()
                 .max_by(|a, b| a[1].total_cmp(&b[1]))
@@ -64,11 +65,11 @@ pub fn brunel(lab: &Lab) -> Result<Vec<Check>> {
 }
 
 pub fn cuba(lab: &Lab) -> Result<Vec<Check>> {
-    let specimen = Specimen::built_in("cuba", None, &[])?;
-    let mut checks = specimen.backends_agree(lab)?;
+    let rig = network_rig("cuba", None, &[])?;
+    let mut checks = backends_agree(lab, &rig)?;
     for &backend in lab.backends {
-        let (state, _) = specimen.run(lab, backend, Goal::time(SETTLING + 5.0))?;
-        checks.extend(rate_and_cv("", backend, &specimen.metrics(&state), [5.0..=6.2, 0.65..=0.72]));
+        let (state, _) = rig.run(lab, backend, Goal::time(SETTLING + 5.0))?;
+        checks.extend(rate_and_cv("", backend, &rig.metrics(&state), [5.0..=6.2, 0.65..=0.72]));
     }
     Ok(checks)
 }
@@ -81,10 +82,10 @@ fn population_rates(
     share: f64,
     source: &'static str,
 ) -> Result<Vec<Check>> {
-    let specimen = Specimen::built_in("microcircuit", size, &[])?;
-    let mut checks = specimen.backends_agree(lab)?;
+    let rig = network_rig("microcircuit", size, &[])?;
+    let mut checks = backends_agree(lab, &rig)?;
     for &backend in lab.backends {
-        let metrics = specimen.metrics(&specimen.run(lab, backend, Goal::time(SETTLING + seconds))?.0);
+        let metrics = rig.metrics(&rig.run(lab, backend, Goal::time(SETTLING + seconds))?.0);
         for (name, rate) in NAMES.into_iter().zip(expected) {
             let (measured, allowed) =
                 (number(&metrics["population_rates_hz"][name]), rate * (1.0 - share)..=rate * (1.0 + share));
@@ -105,10 +106,10 @@ pub fn full_microcircuit(lab: &Lab) -> Result<Vec<Check>> {
 /// After 100 s, Brian2's twenty neurons had 0.26 to 0.29 of their weights in the lowest tenth, and 0.16 to 0.19 in the highest.
 pub fn stdp(lab: &Lab) -> Result<Vec<Check>> {
     const BRIAN: &str = "Brian2 2.9";
-    let specimen = Specimen::built_in("stdp", None, &[])?;
-    let mut checks = specimen.backends_agree(lab)?;
+    let rig = network_rig("stdp", None, &[])?;
+    let mut checks = backends_agree(lab, &rig)?;
     for &backend in lab.backends {
-        let metrics = specimen.metrics(&specimen.run(lab, backend, Goal::time(100.0))?.0);
+        let metrics = rig.metrics(&rig.run(lab, backend, Goal::time(100.0))?.0);
         checks.extend([
             Check::within(
                 "share of weights in the lowest tenth",

@@ -1,0 +1,30 @@
+//! Finding where a condition turns true.
+
+/// Halves a range so many times round the value at which `is_too_high` turns true. `middle` is the type's `midpoint`.
+pub fn bisect<T: Copy>(
+    [mut low, mut high]: [T; 2],
+    halvings: usize,
+    middle: fn(T, T) -> T,
+    is_too_high: impl Fn(T) -> bool,
+) -> [T; 2] {
+    for _ in 0..halvings {
+        let tried = middle(low, high);
+        if is_too_high(tried) {
+            high = tried;
+        } else {
+            low = tried;
+        }
+    }
+    [low, high]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_halving_gives_a_bit_of_the_root_of_two() {
+        // In binary it is 1.0110101.
+        assert_eq!(bisect([1.0, 2.0], 4, f64::midpoint, |x| x * x > 2.0), [1.375, 1.4375]);
+    }
+}
