@@ -1,11 +1,11 @@
 // Gravity from one slice of the particles on all of them, through tiles in workgroup memory.
-// A thread works for four particles, so that each load of a source serves four pairs.
+// A thread works for two particles, which share each load of a source. More leave a large GPU short of threads.
 // Trusted: the loops are bounded by the slice, and every index is clamped to the count or checked against it.
 
 #include "planets/attraction.wgsl"
 #include "planets/pass.wgsl"
 
-const TARGETS_PER_THREAD = 4u;
+const TARGETS_PER_THREAD = 2u;
 // Fills the last tile. A source this far away adds nothing that `f32` can hold.
 const NOWHERE = vec4(1e18);
 
@@ -20,13 +20,8 @@ fn place_of(index: u32) -> vec3<f32> {
     return places[min(index, constants.count - 1u)].xyz;
 }
 
-fn attractions(source: vec3<f32>, targets: mat4x3<f32>) -> mat4x4<f32> {
-    return mat4x4(
-        attraction(source - targets[0]),
-        attraction(source - targets[1]),
-        attraction(source - targets[2]),
-        attraction(source - targets[3]),
-    );
+fn attractions(source: vec3<f32>, targets: mat2x3<f32>) -> mat2x4<f32> {
+    return mat2x4(attraction(source - targets[0]), attraction(source - targets[1]));
 }
 
 fn store(index: u32, pull: vec4<f32>) {
@@ -41,8 +36,8 @@ fn main(thread: Thread) {
         return;
     }
     let index = TARGETS_PER_THREAD * item_index(thread);
-    let targets = mat4x3(place_of(index), place_of(index + 1u), place_of(index + 2u), place_of(index + 3u));
-    var sums = mat4x4<f32>();
+    let targets = mat2x3(place_of(index), place_of(index + 1u));
+    var sums = mat2x4<f32>();
     for (var start = slice.x; start < min(slice.y, constants.count); start += GROUP_SIZE) {
         let loaded = start + thread.lane;
         tile[thread.lane] = select(NOWHERE, vec4(place_of(loaded), 0.0), loaded < constants.count);
@@ -57,6 +52,4 @@ fn main(thread: Thread) {
     }
     store(index, sums[0]);
     store(index + 1u, sums[1]);
-    store(index + 2u, sums[2]);
-    store(index + 3u, sums[3]);
 }

@@ -20,7 +20,7 @@ use crate::model::State;
 /// The samples of so many steps are kept on the device.
 pub const SAMPLE_SLOTS: usize = 64;
 /// A thread of direct summation works for so many particles.
-pub const TARGETS_PER_THREAD: usize = 4;
+pub const TARGETS_PER_THREAD: usize = 2;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
