@@ -4,13 +4,13 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
 use super::device::lock;
 use super::stages::Stages;
-use super::{Gpu, Read, Traffic};
+use super::{AdapterClass, Gpu, Read, Traffic};
 
 /// Larger staging buffers serve a rare snapshot, and are freed at once.
 const LARGEST_KEPT_BYTES: u64 = 4 << 20;
@@ -18,6 +18,8 @@ const MOST_KEPT: usize = 16;
 const SMALLEST_BYTES: u64 = 256;
 /// How long [`Pending::nap`] waits at most, so that its caller still notices Ctrl-C.
 const LONGEST_NAP: Duration = Duration::from_millis(100);
+/// Waking a thread takes as long as a small batch, so [`Pending::nap`] first stays awake for this long.
+const VIGIL: Duration = Duration::from_micros(250);
 /// Stages cannot say what they wait for, so they are looked at this often.
 const STAGE_NAP: Duration = Duration::from_micros(20);
 
@@ -161,8 +163,15 @@ impl<T> Pending<T> {
         if self.stages.is_some() && !self.is_ready() {
             std::thread::sleep(STAGE_NAP);
         }
-        if let Some(Submission { gpu, index, .. }) = self.submission.as_ref().filter(|_| !self.is_ready()) {
-            gpu.poll_as(wgpu::PollType::Wait { submission_index: Some(index.clone()), timeout: Some(LONGEST_NAP) });
+        let Some(Submission { gpu, index, .. }) = &self.submission else { return };
+        // A software adapter needs the core.
+        let vigil = if gpu.class() == AdapterClass::Software { Duration::ZERO } else { VIGIL };
+        let started = Instant::now();
+        while !self.is_ready() {
+            if started.elapsed() >= vigil {
+                gpu.poll_as(wgpu::PollType::Wait { submission_index: Some(index.clone()), timeout: Some(LONGEST_NAP) });
+                return;
+            }
         }
     }
 
