@@ -11,6 +11,7 @@ pub mod random;
 pub mod roots;
 pub mod simd;
 pub mod sliced;
+pub mod small_eigen;
 mod threads;
 pub mod wendland;
 

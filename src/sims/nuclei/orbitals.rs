@@ -1,12 +1,13 @@
 //! From a mean field to its orbitals, and from the occupied orbitals back to densities.
 
+use std::array::from_fn;
 use std::f64::consts::PI;
 
 use faer::{Mat, MatRef};
 
 use super::basis::{Basis, Channel, POINTS, SIDE, SPACING, radius_of};
 use super::functional::{Field, Site};
-use crate::numerics::eigen::symmetric_eigen;
+use crate::numerics::small_eigen::eigenpairs;
 
 /// The potential beyond the grid. Without it, an orbital of a heavy nucleus could lie out there, where nothing counts it.
 pub const WALL: f64 = 100.0;
@@ -35,16 +36,16 @@ pub fn hamiltonian(fields: &[Field; POINTS], basis: &Basis, channel: Channel) ->
 
 /// The levels of one channel in rising order, with their vectors as columns.
 pub struct Orbitals {
-    pub levels: Vec<f64>,
+    pub levels: [f64; SIDE],
     pub vectors: Mat<f64>,
 }
 
 impl Orbitals {
     /// They are NaN if the matrix has no solution, which the nucleus's energy then shows.
     pub fn of(hamiltonian: MatRef<f64>) -> Self {
-        let solved = hamiltonian.is_all_finite().then(|| symmetric_eigen(hamiltonian).ok()).flatten();
-        let (levels, vectors) = solved.unwrap_or_else(|| (vec![f64::NAN; SIDE], Mat::full(SIDE, SIDE, f64::NAN)));
-        Self { levels, vectors }
+        let lower = from_fn(|row| from_fn(|column| hamiltonian[(row.max(column), row.min(column))]));
+        let pairs = eigenpairs(lower).unwrap_or([(f64::NAN, [f64::NAN; SIDE]); SIDE]);
+        Self { levels: pairs.map(|pair| pair.0), vectors: Mat::from_fn(SIDE, SIDE, |row, level| pairs[level].1[row]) }
     }
 }
 

@@ -1,0 +1,188 @@
+//! The eigenpairs of a small symmetric matrix, on the stack: Householder's reflections, then QR with Wilkinson's shift.
+//!
+//! `faer` is made for large matrices, and takes three times as long at a side of 16.
+//! Rows are added with explicit SIMD, since the compiler would vectorise across them. No result depends on the width.
+
+use std::array::from_fn;
+
+use pulp::{Simd, WithSimd};
+
+use super::simd::MOST_LANES;
+
+/// Two are usual.
+const MOST_SWEEPS_PER_VALUE: usize = 30;
+
+/// The values in rising order, each with its vector. `None` if the squares of the entries are not finite.
+/// Nothing is scaled, so a matrix whose squares underflow is out of range too.
+pub fn eigenpairs<const N: usize>(matrix: [[f64; N]; N]) -> Option<[(f64, [f64; N]); N]> {
+    struct Problem<const N: usize>([[f64; N]; N]);
+    impl<const N: usize> WithSimd for Problem<N> {
+        type Output = Option<[(f64, [f64; N]); N]>;
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
+            solve(simd, self.0)
+        }
+    }
+    const { assert!(N.is_multiple_of(MOST_LANES / 2), "a row must fill whole registers") };
+    pulp::Arch::new().dispatch(Problem(matrix))
+}
+
+#[inline(always)]
+fn solve<S: Simd, const N: usize>(simd: S, matrix: [[f64; N]; N]) -> Option<[(f64, [f64; N]); N]> {
+    if !matrix.iter().map(|row| dot(row, row)).sum::<f64>().is_finite() {
+        return None;
+    }
+    let mut reduced = Tridiagonal::of(simd, matrix);
+    for _ in 0..MOST_SWEEPS_PER_VALUE * N {
+        let Some(last_link) = (0..N - 1).rfind(|&row| reduced.is_linked(row)) else {
+            let mut pairs = from_fn(|row| (reduced.diagonal[row], reduced.basis[row]));
+            pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+            return Some(pairs);
+        };
+        let first = (0..last_link).rfind(|&row| !reduced.is_linked(row)).map_or(0, |row| row + 1);
+        reduced.sweep(first, last_link + 1);
+    }
+    None
+}
+
+/// The matrix as it looks in `basis`, whose rows are orthonormal.
+struct Tridiagonal<const N: usize> {
+    diagonal: [f64; N],
+    /// The entry that joins each row to the next.
+    links: [f64; N],
+    basis: [[f64; N]; N],
+}
+
+impl<const N: usize> Tridiagonal<N> {
+    #[inline(always)]
+    fn of<S: Simd>(simd: S, mut matrix: [[f64; N]; N]) -> Self {
+        let (mut links, mut basis) = ([0.0; N], [[0.0; N]; N]);
+        (0..N).for_each(|row| basis[row][row] = 1.0);
+        for next in 1..N {
+            // The mirror `I - normal normal^T` folds what the row has beyond the diagonal into one entry.
+            let mut normal = matrix[next - 1];
+            normal[..next].fill(0.0);
+            let length = dot(&normal, &normal).sqrt().copysign(normal[next]);
+            if length == 0.0 {
+                continue;
+            }
+            links[next - 1] = -length;
+            normal[next] += length;
+            let scale = 1.0 / (length * normal[next]).sqrt();
+            normal = normal.map(|entry| scale * entry);
+
+            let mut image = combination(simd, &matrix[next..], &normal[next..]);
+            let overlap = dot(&image, &normal);
+            add(simd, &mut image, -0.5 * overlap, &normal);
+            let basis_image = combination(simd, &basis[next..], &normal[next..]);
+            for row in next..N {
+                add(simd, &mut matrix[row], -normal[row], &image);
+                add(simd, &mut matrix[row], -image[row], &normal);
+                add(simd, &mut basis[row], -normal[row], &basis_image);
+            }
+        }
+        Self { diagonal: from_fn(|row| matrix[row][row]), links, basis }
+    }
+
+    #[inline(always)]
+    fn is_linked(&self, row: usize) -> bool {
+        self.links[row].abs() > f64::EPSILON * (self.diagonal[row].abs() + self.diagonal[row + 1].abs())
+    }
+
+    /// One QR step on the linked rows `first..=last`. Each rotation leaves a bulge, which the next one moves down.
+    #[inline(always)]
+    fn sweep(&mut self, first: usize, last: usize) {
+        let Self { diagonal, links, basis } = self;
+        let (half_gap, square) = (0.5 * (diagonal[last - 1] - diagonal[last]), links[last - 1].powi(2));
+        let shift = diagonal[last] - square / (half_gap + (half_gap * half_gap + square).sqrt().copysign(half_gap));
+        let (mut kept, mut bulge) = (diagonal[first] - shift, links[first]);
+        for row in first..last {
+            let length = (kept * kept + bulge * bulge).sqrt();
+            let (cosine, sine) = (kept / length, bulge / length);
+            if row > first {
+                links[row - 1] = length;
+            }
+            let turned = sine * (diagonal[row + 1] - diagonal[row]) + 2.0 * cosine * links[row];
+            diagonal[row] += sine * turned;
+            diagonal[row + 1] -= sine * turned;
+            links[row] = cosine * turned - links[row];
+            (kept, bulge) = (links[row], sine * links[row + 1]);
+            links[row + 1] *= cosine;
+
+            let (above, below) = basis.split_at_mut(row + 1);
+            for (upper, lower) in above[row].iter_mut().zip(&mut below[0]) {
+                (*upper, *lower) = (cosine * *upper + sine * *lower, cosine * *lower - sine * *upper);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn dot<const N: usize>(a: &[f64; N], b: &[f64; N]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+#[inline(always)]
+fn add<S: Simd, const N: usize>(simd: S, sum: &mut [f64; N], weight: f64, row: &[f64; N]) {
+    for (sum, &entries) in S::as_mut_simd_f64s(sum).0.iter_mut().zip(S::as_simd_f64s(row).0) {
+        *sum = simd.add_f64s(*sum, simd.mul_f64s(simd.splat_f64s(weight), entries));
+    }
+}
+
+#[inline(always)]
+fn combination<S: Simd, const N: usize>(simd: S, rows: &[[f64; N]], weights: &[f64]) -> [f64; N] {
+    let mut sum = [0.0; N];
+    for (row, &weight) in rows.iter().zip(weights) {
+        add(simd, &mut sum, weight, row);
+    }
+    sum
+}
+
+#[cfg(test)]
+mod tests {
+    use faer::Mat;
+
+    use super::*;
+    use crate::numerics::eigen::symmetric_eigen;
+    use crate::numerics::random::in_unit_cube;
+
+    const SIDE: usize = 16;
+
+    fn assert_solves(name: &str, entry: impl Fn(usize, usize) -> f64) {
+        let matrix: [[f64; SIDE]; SIDE] = from_fn(|row| from_fn(|column| entry(row.max(column), row.min(column))));
+        let (expected, _) =
+            symmetric_eigen(Mat::from_fn(SIDE, SIDE, |row, column| matrix[row][column]).as_ref()).unwrap();
+        let tolerance = 1e-13 * expected[0].abs().max(expected[SIDE - 1].abs());
+        let pairs = eigenpairs(matrix).unwrap();
+        for (index, (value, vector)) in pairs.iter().enumerate() {
+            assert!((value - expected[index]).abs() <= tolerance, "{name}: {value} is not {}", expected[index]);
+            let mut residual = combination(pulp::Scalar::new(), &matrix, vector);
+            add(pulp::Scalar::new(), &mut residual, -value, vector);
+            assert!(dot(&residual, &residual).sqrt() <= tolerance, "{name}: vector {index}");
+            for (other, (_, other_vector)) in pairs.iter().enumerate() {
+                assert!((dot(vector, other_vector) - f64::from(index == other)).abs() < 1e-13, "{name}");
+            }
+        }
+    }
+
+    #[test]
+    fn it_agrees_with_faer_on_random_graded_and_degenerate_matrices() {
+        for seed in 0..50 {
+            let random = |row, column| f64::from(in_unit_cube([seed, 0], (row * SIDE + column) as u32).x) - 0.5;
+            assert_solves("random", random);
+            assert_solves("graded", |row, column| random(row, column) * 0.3f64.powi((row + column) as i32));
+            assert_solves("sparse", |row, column| (1.2 * random(row, column)).round());
+            assert_solves("nearly the identity", |row, column| f64::from(row == column) + 1e-14 * random(row, column));
+        }
+        assert_solves("zero", |_, _| 0.0);
+        assert_solves("rank one", |_, _| 1.0);
+        assert_solves("a chain with no diagonal", |row, column| f64::from(row == column + 1));
+    }
+
+    #[test]
+    fn a_matrix_beyond_the_range_of_floats_has_no_solution() {
+        for entry in [f64::NAN, f64::INFINITY, 1e200] {
+            assert!(eigenpairs([[entry; SIDE]; SIDE]).is_none());
+        }
+    }
+}
