@@ -1,7 +1,9 @@
 //! Stimulating and silencing. `spiking/touch.wgsl` is the twin.
+//!
+//! The brush is tested in integers, so that every backend touches the same neurons, also at its very rim.
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec3;
+use glam::{IVec2, IVec3, IVec4, Vec3};
 
 use super::neuron::{Cell, Population};
 use crate::model::Action;
@@ -9,31 +11,66 @@ use crate::model::Action;
 /// A stimulated neuron is set this far above its threshold, which no leak undoes within a step.
 pub const OVERSHOOT: i32 = 20_000_000;
 const SILENCE_SECONDS: f64 = 0.3;
-/// Among the tools.
+/// The index of Silence among the tools.
 const SILENCE: usize = 1;
+/// Lengths are whole numbers of this many parts of a unit. Scaling by a power of two is exact on every device.
+pub const FRACTION_BITS: u32 = 12;
+const PARTS_PER_UNIT: f32 = (1 << FRACTION_BITS) as f32;
+/// The longest length, in those parts, whose square can be added to another. Every network is far smaller.
+pub const MAX_LENGTH: i32 = 32_767;
 
-/// It acts along the whole of the pointer's ray.
+/// One touch of a brush, which acts along the whole of the pointer's ray.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Touch {
-    pub origin: Vec3,
-    pub radius: f32,
-    pub direction: Vec3,
+    /// Two directions across the ray, each with the ray's own coordinate along it in `w`.
+    pub axes: [IVec4; 2],
+    pub radius: i32,
     /// Steps of silence, or 0 to stimulate.
     pub silence: u32,
+    pub padding: [u32; 2],
 }
 
 impl Touch {
     pub fn new(&Action { tool, ray, radius, .. }: &Action, step_seconds: f64) -> Self {
-        let silence = if tool == SILENCE { (SILENCE_SECONDS / step_seconds) as u32 } else { 0 };
-        Self { origin: ray.origin, radius, direction: ray.direction, silence }
+        let axis = |direction: Vec3| {
+            let coordinate = (ray.origin.dot(direction) * PARTS_PER_UNIT) as i32;
+            (direction * PARTS_PER_UNIT).round().as_ivec3().extend(coordinate.clamp(-MAX_LENGTH, MAX_LENGTH))
+        };
+        let (first, second) = ray.direction.normalize_or(Vec3::Z).any_orthonormal_pair();
+        Self {
+            axes: [axis(first), axis(second)],
+            radius: ((radius * PARTS_PER_UNIT) as i32).min(MAX_LENGTH),
+            silence: if tool == SILENCE { (SILENCE_SECONDS / step_seconds) as u32 } else { 0 },
+            padding: [0; 2],
+        }
     }
 
     pub fn applied(&self, position: Vec3, population: &Population, cell: Cell) -> Cell {
-        if (position - self.origin).cross(self.direction).length() > self.radius {
+        let point: IVec3 = (position * PARTS_PER_UNIT).as_ivec3();
+        let offset = IVec2::from(self.axes.map(|axis| (point.dot(axis.truncate()) >> FRACTION_BITS) - axis.w));
+        if offset.abs().min(IVec2::splat(MAX_LENGTH)).length_squared() > self.radius * self.radius {
             return cell;
         }
         let potential = if self.silence > 0 { population.reset } else { population.threshold + OVERSHOOT };
         Cell { potential, countdown: self.silence, ..cell }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::Ray;
+    use crate::numerics::random::in_unit_cube;
+
+    #[test]
+    fn the_brush_is_a_cylinder_round_the_ray() {
+        let ray = Ray { origin: Vec3::new(3.0, 4.0, 5.0), direction: Vec3::new(-2.9, -4.2, -5.0).normalize() };
+        let touch = Touch::new(&Action { tool: SILENCE, ray, radius: 0.4, velocity: Vec3::ZERO, seconds: 0.0 }, 1e-4);
+        for position in (0..2000).map(|index| 2.0 * in_unit_cube([1, 0], index) - 1.0) {
+            let distance = (position - ray.origin).cross(ray.direction).length();
+            let is_touched = touch.applied(position, &Population::zeroed(), Cell::default()).countdown > 0;
+            assert!(is_touched == (distance < 0.4) || (distance - 0.4).abs() < 1e-3, "{position}");
+        }
     }
 }

@@ -5,7 +5,7 @@ use super::{Step, Window};
 use crate::gpu::testing::{assert_layout, constant};
 use crate::sims::spiking::engine::neuron::{self, Cell, Population};
 use crate::sims::spiking::engine::state::{Display, HASH_KEY, History};
-use crate::sims::spiking::engine::touch::{OVERSHOOT, Touch};
+use crate::sims::spiking::engine::touch::{FRACTION_BITS, MAX_LENGTH, OVERSHOOT, Touch};
 use crate::sims::spiking::engine::{Constants, Learning};
 
 #[test]
@@ -53,7 +53,7 @@ fn the_shaders_share_the_layouts() {
     assert_layout!("spiking/update.wgsl", Step { spikes, watched });
     assert_layout!("spiking/teams.wgsl", Shard { first_row, end_row, first_synapse, team_size, teams });
     assert_layout!("spiking/fields.wgsl", Display { per_potential, flash_steps, step_seconds });
-    assert_layout!("spiking/touch.wgsl", Touch { origin, radius, direction, silence });
+    assert_layout!("spiking/touch.wgsl", Touch { axes, radius, silence, padding });
 }
 
 #[test]
@@ -80,4 +80,6 @@ fn the_shaders_share_the_constants() {
         assert_eq!(constant("spiking/update.wgsl", name), value, "{name}");
     }
     assert_eq!(constant("spiking/touch.wgsl", "OVERSHOOT"), f64::from(OVERSHOOT));
+    assert_eq!(constant("spiking/touch.wgsl", "FRACTION_BITS"), f64::from(FRACTION_BITS));
+    assert_eq!(constant("spiking/touch.wgsl", "MAX_LENGTH"), f64::from(MAX_LENGTH));
 }
