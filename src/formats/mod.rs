@@ -1,4 +1,4 @@
-//! File formats: meshes, point clouds, edge lists and tables in; OBJ, PLY and VTK out.
+//! File formats: meshes, point clouds, edge lists and tables in; meshes and VTK out.
 
 mod colours;
 pub mod curves;
@@ -6,6 +6,7 @@ mod edge_columns;
 #[cfg(test)]
 mod edge_tests;
 pub mod edges;
+pub mod mesh_writer;
 pub mod model;
 #[cfg(test)]
 mod model_tests;

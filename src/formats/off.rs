@@ -1,11 +1,13 @@
 //! Geomview's OFF, as text.
 
+use std::io::Write;
+
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::colours::Colours;
 use super::model::MOST_CORNERS;
 use super::text::{self, quoted};
-use crate::geometry::{Polygons, Progress};
+use crate::geometry::{Mesh, Polygons, Progress};
 
 /// Where the keyword ends in a file's first word. ModelNet's files run it into the count of vertices.
 pub(super) fn keyword_end(word: &str) -> Option<usize> {
@@ -73,4 +75,15 @@ fn read<'a>(next: &mut impl FnMut(&str) -> Result<&'a str>) -> Result<Polygons> 
     }
     polygons.warnings.extend(next("").is_ok().then(|| "lines beyond the counts in the header were skipped".to_owned()));
     Ok(Polygons { colours: colours.finish(vertices), ..polygons })
+}
+
+pub(super) fn write(out: &mut impl Write, mesh: &Mesh) -> std::io::Result<()> {
+    writeln!(out, "OFF\n{} {} 0", mesh.positions.len(), mesh.triangles.len())?;
+    for position in &mesh.positions {
+        writeln!(out, "{} {} {}", position.x, position.y, position.z)?;
+    }
+    for [a, b, c] in &mesh.triangles {
+        writeln!(out, "3 {a} {b} {c}")?;
+    }
+    Ok(())
 }

@@ -1,11 +1,13 @@
 //! STL, as text or binary. It numbers no vertices, so equal corners are joined and numbered as they first appear.
 
+use std::io::Write;
+
 use anyhow::{Result, anyhow, ensure};
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 use super::text;
-use crate::geometry::{Polygons, Progress, position_key};
+use crate::geometry::{Mesh, Polygons, Progress, position_key};
 
 const COMMENT_BYTES: usize = 80;
 const HEADER_BYTES: usize = COMMENT_BYTES + size_of::<u32>();
@@ -101,4 +103,18 @@ pub(super) fn parse_text(text: &str, name: &str, progress: Progress) -> Result<P
         .warnings
         .extend((!is_closed).then(|| "there is no `endsolid`, so the file may have been cut short".to_owned()));
     Ok(soup.polygons)
+}
+
+/// Writes `mesh` as binary STL.
+pub(super) fn write(out: &mut impl Write, mesh: &Mesh) -> std::io::Result<()> {
+    out.write_all(&[b' '; COMMENT_BYTES])?;
+    out.write_all(&(mesh.triangles.len() as u32).to_le_bytes())?;
+    for &triangle in &mesh.triangles {
+        let normal = mesh.area_vector(triangle).normalize_or_zero();
+        for vector in [normal].into_iter().chain(mesh.corners(triangle)) {
+            out.write_all(vector.as_vec3().to_array().map(f32::to_le_bytes).as_flattened())?;
+        }
+        out.write_all(&[0; FACET_BYTES - 4 * VECTOR_BYTES])?;
+    }
+    Ok(())
 }

@@ -4,7 +4,7 @@ use std::io::{Result, Write};
 
 use glam::DVec3;
 
-/// Binary, with a colour and a value of each named field for each point.
+/// Writes binary PLY with a value of each named field for each point, and a colour unless `colours` is empty.
 pub fn write(
     out: &mut impl Write,
     points: &[DVec3],
@@ -13,8 +13,9 @@ pub fn write(
     fields: &[(&str, &[f32])],
 ) -> Result<()> {
     writeln!(out, "ply\nformat binary_little_endian 1.0\nelement vertex {}", points.len())?;
-    for property in ["double x", "double y", "double z", "uchar red", "uchar green", "uchar blue"] {
-        writeln!(out, "property {property}")?;
+    writeln!(out, "property double x\nproperty double y\nproperty double z")?;
+    if !colours.is_empty() {
+        writeln!(out, "property uchar red\nproperty uchar green\nproperty uchar blue")?;
     }
     for (name, _) in fields {
         writeln!(out, "property float {name}")?;
@@ -23,9 +24,11 @@ pub fn write(
         writeln!(out, "element face {}\nproperty list uchar int vertex_indices", triangles.len())?;
     }
     writeln!(out, "end_header")?;
-    for (index, (point, colour)) in points.iter().zip(colours).enumerate() {
+    for (index, point) in points.iter().enumerate() {
         out.write_all(point.to_array().map(f64::to_le_bytes).as_flattened())?;
-        out.write_all(colour)?;
+        if let Some(colour) = colours.get(index) {
+            out.write_all(colour)?;
+        }
         fields.iter().try_for_each(|(_, values)| out.write_all(&values[index].to_le_bytes()))?;
     }
     for triangle in triangles {
