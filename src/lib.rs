@@ -20,6 +20,7 @@ mod cli;
 mod formats;
 mod geometry;
 mod gpu;
+mod memory;
 mod model;
 mod numerics;
 mod runner;

@@ -6,7 +6,8 @@ use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use super::output;
 use crate::gpu::{AdapterClass, NO_ADAPTER_ADVICE, adapter_title, adapters, instance};
-use crate::model::{cpu_name, format_bytes};
+use crate::memory::format_bytes;
+use crate::model::cpu_name;
 use crate::numerics::simd;
 
 #[derive(Serialize)]

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{obj, off, ply, points, stl, text};
 use crate::geometry::{Polygons, Progress};
+use crate::memory::check_room;
 
 pub const MESH_EXTENSIONS: &[&str] = &["obj", "ply", "stl", "off"];
 pub const EXTENSIONS: &[&str] = &["obj", "ply", "stl", "off", "xyz", "csv", "tsv", "txt", "pts", "asc"];
@@ -28,9 +29,12 @@ const OTHER_KINDS: [(&[u8], &str); 9] = [
     (b"<?xml", "looks like XML; export it as OBJ or PLY"),
 ];
 
-/// Errors name the file, and the line where there is one.
+/// Reads a mesh or a cloud, unless there is no memory to mend it. Errors name the file, and the line where there is one.
 pub fn read(path: &Path, progress: Progress) -> Result<Polygons> {
-    parse(text::read_bytes(path, LARGEST_FILE_BYTES)?, &path.display().to_string(), progress)
+    let name = path.display().to_string();
+    let polygons = parse(text::read_bytes(path, LARGEST_FILE_BYTES)?, &name, progress)?;
+    check_room(&name, polygons.bytes_to_mend(), "use a smaller file")?;
+    Ok(polygons)
 }
 
 pub(super) fn parse(bytes: Vec<u8>, name: &str, progress: Progress) -> Result<Polygons> {

@@ -11,6 +11,7 @@ use super::table::{SEPARATORS, is_comment, plain_name};
 use super::text::{self, quoted};
 use crate::geometry::{Cancelled, Progress};
 
+const UNPACKED_BYTES_PER_CHECK: u64 = 8 << 20;
 const GZIP_MARK: &[u8] = b"\x1f\x8b";
 /// The header is looked for in so many lines that are not comments.
 const SAMPLED_LINES: usize = 100;
@@ -26,14 +27,17 @@ pub(super) fn read_text(path: &Path) -> Result<String> {
     let (name, mut bytes) = (path.display(), text::read_bytes(path, LARGEST_FILE_BYTES)?);
     if bytes.starts_with(GZIP_MARK) {
         let packed = std::mem::take(&mut bytes);
-        let unpacked =
-            flate2::read::MultiGzDecoder::new(packed.as_slice()).take(LARGEST_FILE_BYTES + 1).read_to_end(&mut bytes);
-        unpacked.with_context(|| format!("{name} is a damaged or unfinished gzip file; download it again"))?;
-        ensure!(
-            bytes.len() as u64 <= LARGEST_FILE_BYTES,
-            "{name} unpacks to more than the limit of {} GiB",
-            LARGEST_FILE_BYTES >> 30
-        );
+        let mut unpacker = flate2::read::MultiGzDecoder::new(packed.as_slice());
+        let damaged = || format!("{name} is a damaged or unfinished gzip file; download it again");
+        // Only unpacking tells how large the contents are.
+        while unpacker.by_ref().take(UNPACKED_BYTES_PER_CHECK).read_to_end(&mut bytes).with_context(damaged)? > 0 {
+            ensure!(
+                bytes.len() as u64 <= LARGEST_FILE_BYTES,
+                "{name} unpacks to more than the limit of {} GiB",
+                LARGEST_FILE_BYTES >> 30
+            );
+            text::check_room_to_parse(path, bytes.len() as u64)?;
+        }
     }
     super::model::refuse_other_kinds(&bytes, &name.to_string())?;
     let text = text::decode(bytes);

@@ -1,12 +1,14 @@
 //! Reading text as people really save it.
 
-use std::io::ErrorKind;
+use std::fs::File;
+use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use glam::DVec3;
 
 use crate::geometry::{Cancelled, Progress};
+use crate::memory::check_room;
 
 /// How much of a file is looked at to guess its encoding.
 const SNIFFED_BYTES: usize = 512;
@@ -49,17 +51,36 @@ pub fn point<'a>(words: &mut impl Iterator<Item = &'a str>) -> Result<DVec3> {
     Ok(point)
 }
 
-/// Reads a whole file of at most `limit` bytes. Errors name the file.
-pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+fn read_failure(path: &Path, error: &std::io::Error) -> anyhow::Error {
+    match error.kind() {
+        ErrorKind::NotFound => anyhow!("{}: file not found; check the path", path.display()),
+        _ => anyhow!("cannot read {}: {error}", path.display()),
+    }
+}
+
+/// Opens a file of at most `limit` bytes, and gives its length. Errors name the file.
+pub fn open_file(path: &Path, limit: u64) -> Result<(File, u64)> {
     let name = path.display();
-    let explain = |error: std::io::Error| match error.kind() {
-        ErrorKind::NotFound => anyhow!("{name}: file not found; check the path"),
-        _ => anyhow!("cannot read {name}: {error}"),
-    };
-    let metadata = std::fs::metadata(path).map_err(explain)?;
+    let metadata = std::fs::metadata(path).map_err(|error| read_failure(path, &error))?;
     ensure!(metadata.is_file(), "{name} is a folder or a device, not a file");
     ensure!(metadata.len() <= limit, "{name} is larger than the limit of {} MiB for this kind of file", limit >> 20);
-    std::fs::read(path).map_err(explain)
+    Ok((File::open(path).map_err(|error| read_failure(path, &error))?, metadata.len()))
+}
+
+/// Refuses a file whose contents are so many bytes long, if there is no memory to parse them.
+pub(super) fn check_room_to_parse(path: &Path, length: u64) -> Result<()> {
+    /// The bytes, the text and the rows are in memory together, and short rows take more there than in the file.
+    const MEMORY_PER_BYTE: f64 = 7.0;
+    check_room(&format!("reading {}", path.display()), length as f64 * MEMORY_PER_BYTE, "use a smaller file")
+}
+
+/// Reads a whole file of at most `limit` bytes. Errors name the file.
+pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let (mut file, length) = open_file(path, limit)?;
+    check_room_to_parse(path, length)?;
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).map_err(|error| read_failure(path, &error))?;
+    Ok(bytes)
 }
 
 /// Decodes UTF-8, UTF-16 of either byte order, or else Latin-1, with or without a byte-order mark.

@@ -36,6 +36,13 @@ pub fn position_key(position: DVec3) -> [u64; 3] {
 }
 
 impl Polygons {
+    /// The most memory that mending these takes, and making them ready to be drawn.
+    pub fn bytes_to_mend(&self) -> f64 {
+        const PER_VERTEX: f64 = 150.0;
+        const PER_CORNER: f64 = 60.0;
+        self.positions.len() as f64 * PER_VERTEX + self.corners.len() as f64 * PER_CORNER
+    }
+
     /// A lone point or a line is no face, and is left out.
     pub fn add_face(&mut self, corners: &[u32]) {
         if corners.len() >= 3 {

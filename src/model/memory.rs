@@ -1,51 +1,58 @@
-//! Refusing what the host's memory cannot hold.
+//! Refusing a scene that the host's memory cannot hold, with a size that it can.
 
 use anyhow::Result;
-use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-use super::{Scene, Value, format_bytes};
+use super::{Scene, Value};
+use crate::memory::Room;
 use crate::select::grouped;
 
-/// What `ulimit` allows this process.
-#[cfg(unix)]
-fn process_limit() -> Option<f64> {
-    let limits = [rlimit::Resource::AS, rlimit::Resource::DATA].map(|resource| resource.get_soft().ok());
-    limits.into_iter().flatten().filter(|limit| *limit != rlimit::INFINITY).min().map(|limit| limit as f64)
-}
-
-#[cfg(not(unix))]
-fn process_limit() -> Option<f64> {
-    None
-}
+/// A suggested size takes this share of the room, since the process is not quite as large in every run.
+const SUGGESTED_SHARE: f64 = 0.9;
 
 /// Refuses a scene that the host's memory cannot hold, before anything is allocated.
+///
+/// What a file holds is only known once it has been read, so a simulation then calls [`crate::memory::check_room`] itself.
 pub fn check_memory(scene: &Scene) -> Result<()> {
-    let wanted = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
-    let total = System::new_with_specifics(wanted)
-        .map_or(0, |system| system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory))
-        as f64;
-    let total = process_limit().map_or(total, |limit| if total > 0.0 { total.min(limit) } else { limit });
-    let needed = scene.simulation.bytes_needed(scene);
-    // A system that does not tell reports zero.
-    if needed <= total || total == 0.0 {
-        return Ok(());
+    check_scene(scene, 1.0)
+}
+
+/// Refuses a scene that the host's memory cannot hold together with the buffers of a GPU that shares it.
+pub fn check_memory_with_gpu(scene: &Scene) -> Result<()> {
+    check_scene(scene, 1.0 + scene.simulation.info().gpu_memory_share)
+}
+
+fn check_scene(scene: &Scene, factor: f64) -> Result<()> {
+    let needed = factor * scene.simulation.bytes_needed(scene);
+    log::debug!("memory: {} needs {needed:.0} bytes", scene.name);
+    let Some(room) = Room::now().filter(|room| needed > room.free) else { return Ok(()) };
+    if scene.sizing_param().is_some() {
+        let counts = scene.params.iter().filter(|(_, value)| matches!(value, Value::Count(_)));
+        let keys: Vec<&str> = counts.map(|(spec, _)| spec.key).collect();
+        return Err(room.refusal(&scene.name, needed, &format!("lower {}", keys.join(" or "))));
     }
-    let items = scene.simulation.info().items;
-    let (request, advice) = match scene.input.as_ref().filter(|_| scene.is_sized_by_input()) {
-        Some(path) => (path.display().to_string(), "use a smaller file".to_owned()),
-        None if scene.sizing_param().is_some() => {
-            let counts = scene.params.iter().filter(|(_, value)| matches!(value, Value::Count(_)));
-            let keys: Vec<&str> = counts.map(|(spec, _)| spec.key).collect();
-            (scene.name.clone(), format!("lower {}", keys.join(" or ")))
+    let advice = match largest_size_within(scene, SUGGESTED_SHARE * room.free / factor) {
+        Some(size) => format!("a size of about {size} would fit"),
+        None if room.is_ulimit => {
+            "no size is small enough; raise the limit, or name a CPU backend, which loads no GPU driver".to_owned()
         }
-        None => (
-            format!("{} with {} {items}", scene.name, grouped(scene.size)),
-            format!("a size of about {} would fit", grouped((scene.size as f64 * total / needed) as u64)),
-        ),
+        None => "no size is small enough with these parameters".to_owned(),
     };
-    anyhow::bail!(
-        "{request} needs about {} of memory, but this machine has {}; {advice}",
-        format_bytes(needed),
-        format_bytes(total)
-    )
+    let request = format!("{} with {} {}", scene.name, grouped(scene.size), scene.simulation.info().items);
+    Err(room.refusal(&request, needed, &advice))
+}
+
+/// Found by bisection, since the memory need not be proportional to the size.
+fn largest_size_within(scene: &Scene, bytes: f64) -> Option<u64> {
+    let mut trial = scene.clone();
+    let mut fits = |size: u64| {
+        trial.size = size;
+        scene.simulation.bytes_needed(&trial) <= bytes
+    };
+    let mut fitting = Some(scene.simulation.info().smallest_size).filter(|smallest| fits(*smallest))?;
+    let mut too_large = scene.size;
+    while too_large > fitting + 1 {
+        let middle = fitting.midpoint(too_large);
+        if fits(middle) { fitting = middle } else { too_large = middle }
+    }
+    Some(fitting)
 }

@@ -29,8 +29,8 @@ pub use error::{UsageError, check_format, unknown_name, usage};
 pub use frame::{Frame, Layer, PointLook, Surface, Values};
 pub use hardware::{Hardware, cpu_name};
 pub use lab::{Case, Check, Lab, largest_error};
-pub use memory::check_memory;
-pub use numbers::{format_bytes, format_metric, format_number, parse_count, parse_number, parse_resolution};
+pub use memory::{check_memory, check_memory_with_gpu};
+pub use numbers::{format_metric, format_number, parse_count, parse_number, parse_resolution};
 pub use outline::{
     Bounds, Curve, FieldInfo, FieldKind, Gauge, Outline, Plane, Plot, PlotKind, SeriesInfo, Span, Stages, Stroke, Trace,
 };

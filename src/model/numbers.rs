@@ -77,12 +77,6 @@ pub fn format_metric(value: &serde_json::Value) -> String {
     }
 }
 
-pub fn format_bytes(bytes: f64) -> String {
-    const UNITS: [&str; 6] = ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"];
-    let power = ((bytes.max(1.0).log2() / 10.0) as usize).min(UNITS.len() - 1);
-    format!("{} {}", format_number(bytes / 1024f64.powi(power as i32)), UNITS[power])
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -107,7 +101,6 @@ mod tests {
     fn numbers_are_shown_to_three_digits() {
         let shown = [0.0, 0.012345, 12.345, 9810.0, -3.2e-7].map(format_number);
         assert_eq!(shown, ["0", "0.0123", "12.3", "9810", "-3.20e-7"]);
-        assert_eq!(format_bytes(128.0 * 1024.0 * 1024.0), "128 MiB");
     }
 
     proptest! {

@@ -190,6 +190,8 @@ pub struct Outline {
     pub size: usize,
     /// What a step's cost grows with, where that is not the size.
     pub work: Option<f64>,
+    /// The host memory of a run whose input file sets its size, where its scene cannot tell.
+    pub bytes_needed: Option<f64>,
     /// Tells apart runs of one simulation whose costs have nothing to do with each other.
     pub variant: String,
     /// Whether a GPU is sent the data, and returns the result, at every step.

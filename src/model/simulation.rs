@@ -7,7 +7,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{DVec3, Vec3};
 
-use super::{Case, Curve, Outline, ParamSpec, Params, Scene, Series, State, Stepper, Task, Trace, format_bytes};
+use super::{Case, Curve, Outline, ParamSpec, Params, Scene, Series, State, Stepper, Task, Trace};
+use crate::memory::format_bytes;
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
 use crate::select::{Backend, Workload};
@@ -93,6 +94,8 @@ pub struct SimulationInfo {
     pub event_file: Option<(&'static str, &'static str)>,
     /// Whether its scene files may have a `[layout]`.
     pub takes_layout: bool,
+    /// What a GPU that shares the host's memory takes of it, as a share of [`Simulation::bytes_needed`].
+    pub gpu_memory_share: f64,
     pub smallest_size: u64,
     /// For scene files that give no `size`, no end or no `pace`.
     pub default_size: u64,
@@ -118,6 +121,7 @@ impl SimulationInfo {
         input_params: &[],
         event_file: None,
         takes_layout: false,
+        gpu_memory_share: 0.5,
         smallest_size: 1,
         default_size: 0,
         default_end: 0.0,
@@ -148,7 +152,8 @@ pub trait Simulation: Sync {
         scene.resize(scene.size.min(SMALL_SIZE).max(self.info().smallest_size))
     }
 
-    /// About the most host memory that a run of `scene` needs, known before anything is allocated.
+    /// The most host memory that a run of `scene` needs, with its exports and Auto's probes, and 0 where its input
+    /// file sets the size. `tests/product/memory.rs` holds this against the measured peak.
     fn bytes_needed(&self, scene: &Scene) -> f64;
 
     /// Builds the set-up. Runs on a worker, inside a rayon pool.
@@ -287,7 +292,7 @@ pub trait Setup: Send + Sync {
 pub fn binding_shortfall(gpu: &Gpu, what: &str, bytes: usize, items: usize) -> Option<String> {
     let (needed, limit) = (bytes as f64, gpu.largest_binding() as f64);
     (needed > limit).then(|| {
-        let fitting = crate::select::grouped((items as f64 * limit / needed) as u64);
+        let fitting = (items as f64 * limit / needed) as u64;
         let (needed, limit) = (format_bytes(needed), format_bytes(limit));
         format!(
             "{what} need {needed} in one buffer, but the adapter binds at most {limit}; \

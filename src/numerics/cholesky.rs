@@ -1,18 +1,21 @@
 //! A direct solver for `(D + t L) x = b`, factorised once. `L` is a Laplacian, and `D` any diagonal.
 
+use std::sync::Arc;
+
 use anyhow::{Result, anyhow};
-use faer::linalg::solvers::Solve;
-use faer::sparse::linalg::solvers::{Llt, SymbolicLlt};
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::sparse::linalg::cholesky::{LltRef, SymbolicCholesky, factorize_symbolic_cholesky};
 use faer::sparse::{SparseColMatRef, SymbolicSparseColMat};
-use faer::{MatMut, Side};
+use faer::{Conj, MatMut, Par, Side};
 
 use crate::geometry::Laplacian;
+use crate::memory::check_room;
 
 /// The ordering and the fill, which all systems over one Laplacian share.
 pub struct Pattern<'a> {
     laplacian: &'a Laplacian,
     lower: SymbolicSparseColMat<usize>,
-    symbolic: SymbolicLlt<usize>,
+    symbolic: Arc<SymbolicCholesky<usize>>,
 }
 
 fn below_diagonal(laplacian: &Laplacian, column: usize) -> impl Iterator<Item = &(u32, f64)> {
@@ -28,9 +31,9 @@ impl<'a> Pattern<'a> {
             starts.push(rows.len());
         }
         let lower = SymbolicSparseColMat::new_checked(size, size, starts, None, rows);
-        let symbolic = SymbolicLlt::try_new(lower.as_ref(), Side::Lower)
+        let symbolic = factorize_symbolic_cholesky(lower.as_ref(), Side::Lower, Default::default(), Default::default())
             .map_err(|error| anyhow!("cannot order the mesh's matrix: {error}"))?;
-        Ok(Self { laplacian, lower, symbolic })
+        Ok(Self { laplacian, lower, symbolic: Arc::new(symbolic) })
     }
 
     pub fn factorise(&self, t: f64, diagonal: impl Fn(usize) -> f64) -> Result<Cholesky> {
@@ -39,13 +42,24 @@ impl<'a> Pattern<'a> {
             values.push(diagonal(column) + t * self.laplacian.diagonal(column));
             values.extend(below_diagonal(self.laplacian, column).map(|(_, weight)| -t * weight));
         }
-        Llt::try_new_with_symbolic(
-            self.symbolic.clone(),
-            SparseColMatRef::new(self.lower.as_ref(), &values),
-            Side::Lower,
-        )
-        .map(Cholesky)
-        .map_err(|error| anyhow!("cannot factorise the mesh's matrix: {error}"))
+
+        // The fill depends on the shape. A cloud that is a volume has many times that of a surface.
+        let scratch = self.symbolic.factorize_numeric_llt_scratch::<f64>(Par::Seq, Default::default());
+        let bytes = self.symbolic.len_val() * size_of::<f64>() + scratch.size_bytes();
+        check_room("factorising the mesh's matrix", bytes as f64, "use fewer vertices")?;
+        let mut factor = vec![0.0; self.symbolic.len_val()];
+        self.symbolic
+            .factorize_numeric_llt(
+                &mut factor,
+                SparseColMatRef::new(self.lower.as_ref(), &values),
+                Side::Lower,
+                Default::default(),
+                Par::Seq,
+                MemStack::new(&mut MemBuffer::new(scratch)),
+                Default::default(),
+            )
+            .map_err(|error| anyhow!("cannot factorise the mesh's matrix: {error}"))?;
+        Ok(Cholesky { symbolic: Arc::clone(&self.symbolic), factor })
     }
 
     /// For `L x = b`, where `b` sums to zero over each part. The lowest row of each of the `parts` gets `x = 0`.
@@ -54,7 +68,10 @@ impl<'a> Pattern<'a> {
     }
 }
 
-pub struct Cholesky(Llt<usize, f64>);
+pub struct Cholesky {
+    symbolic: Arc<SymbolicCholesky<usize>>,
+    factor: Vec<f64>,
+}
 
 impl Cholesky {
     /// Replaces `b` by `x`.
@@ -64,6 +81,8 @@ impl Cholesky {
     }
 
     pub fn solve_columns(&self, columns: MatMut<f64>) {
-        self.0.solve_in_place(columns);
+        let mut scratch = MemBuffer::new(self.symbolic.solve_in_place_scratch::<f64>(columns.ncols(), Par::Seq));
+        let factor = LltRef::new(&self.symbolic, &self.factor);
+        factor.solve_in_place_with_conj(Conj::No, columns, Par::Seq, MemStack::new(&mut scratch));
     }
 }

@@ -8,7 +8,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use super::job::spawn_pool_thread;
 use super::stopwatch::LastDrawing;
 use crate::gpu::{AdapterClass, Gpu};
-use crate::model::{Hardware, Setup};
+use crate::memory::check_room;
+use crate::model::{Hardware, Scene, Setup};
 use crate::select::{Backend, GpuOffer, Situation, Workload};
 
 #[derive(Clone)]
@@ -76,6 +77,23 @@ impl Machine {
             (Some(Backend::Gpu), Err(reason)) => Err(gpu_refusal(reason)),
             _ => Ok(()),
         }
+    }
+
+    /// Whether the GPU's buffers lie in the host's memory.
+    pub(super) fn has_shared_memory(&self) -> bool {
+        self.gpu.as_ref().is_ok_and(|gpu| gpu.class() != AdapterClass::Discrete)
+    }
+
+    /// Why the GPU cannot take on a scene that has been built, if it cannot. That may be for want of memory.
+    pub(super) fn gpu_obstacle(&self, scene: &Scene, setup: &dyn Setup) -> Option<String> {
+        let obstacle = self.obstacle(Backend::Gpu, setup);
+        if obstacle.is_some() || !self.has_shared_memory() {
+            return obstacle;
+        }
+        let host_bytes = setup.outline().bytes_needed.unwrap_or_else(|| scene.simulation.bytes_needed(scene));
+        let bytes = host_bytes * scene.simulation.info().gpu_memory_share;
+        let room = check_room("this adapter shares the host's memory, and the scene", bytes, "lower the size");
+        room.err().map(|shortage| shortage.to_string())
     }
 
     /// Why `backend` cannot step `setup` here, if it cannot.

@@ -3,7 +3,8 @@
 use egui::Ui;
 
 use super::{Request, controls, theme};
-use crate::model::{Cost, format_bytes, format_number};
+use crate::memory::format_bytes;
+use crate::model::{Cost, format_number};
 use crate::runner::{Command, Playback, Run};
 
 const CHOICES: [Option<u64>; 6] = [None, Some(1), Some(4), Some(16), Some(64), Some(256)];

@@ -7,7 +7,8 @@ use wgpu::util::DeviceExt;
 
 use super::pass::Geometry;
 use crate::gpu::Gpu;
-use crate::model::{Surface, Values, format_bytes};
+use crate::memory::format_bytes;
+use crate::model::{Surface, Values};
 
 fn check_fits(gpu: &Gpu, bytes: usize) -> Result<()> {
     let (needed, limit) = (format_bytes(bytes as f64), format_bytes(gpu.largest_binding() as f64));

@@ -39,7 +39,7 @@ static INFO: SimulationInfo = SimulationInfo {
     ..super::INFO
 };
 
-simulation!(Geodesic, INFO, |_| 2500.0, build);
+simulation!(Geodesic, INFO, |_| 3000.0, build);
 
 struct Distances {
     cover: Cover,

@@ -6,23 +6,29 @@ use serde_json::json;
 use super::params::{FEWEST_NEIGHBOURS, LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SUBDIVIDE, WELD};
 use crate::formats::model::{self, MOST_VERTICES};
 use crate::geometry::{Laplacian, Mended, Mending, Mesh, Polygons, Shape, Topology};
-use crate::model::{Cancelled, Metrics, Params, Scene, Task, check_memory, usage};
+use crate::memory::check_room;
+use crate::model::{Cancelled, Metrics, Params, Scene, Task, usage};
 use crate::numerics::random::in_unit_cube;
 use crate::select::grouped;
 
 /// Random points are taken from a shape with this many vertices.
 const SAMPLED_SHAPE_VERTICES: usize = 40_000;
 const SAMPLING_STREAM: u32 = 0;
-/// Reading a file takes about as much memory as simulating a vertex for each so many of its bytes.
-const FILE_BYTES_PER_VERTEX: f64 = 200.0;
 
-/// A first guess, for refusing what cannot fit. The true count is checked once a file has been read.
+/// The vertices of a built-in shape once it is subdivided. A file's are checked when it has been read.
 pub fn expected_vertices(scene: &Scene) -> f64 {
-    match &scene.input {
-        // Reading reports a file that is missing.
-        Some(path) => std::fs::metadata(path).map_or(0.0, |file| file.len() as f64 / FILE_BYTES_PER_VERTEX),
-        None => scene.size as f64,
-    }
+    let rounds = if scene.params.is_on(&POINTS) { 0.0 } else { scene.params.number(&SUBDIVIDE) };
+    if scene.input.is_some() { 0.0 } else { scene.size as f64 * 4f64.powf(rounds) }
+}
+
+/// Refuses a mesh that is about to have so many `vertices`, if the simulation of `scene` has no room for them.
+pub fn check_vertices(scene: &Scene, vertices: usize, advice: &str) -> Result<()> {
+    let mut sized = scene.clone();
+    sized.input = None;
+    sized.size = vertices as u64;
+    sized.set(SUBDIVIDE.key, "0")?;
+    let request = format!("{} with {} vertices", name(scene), grouped(vertices as u64));
+    check_room(&request, scene.simulation.bytes_needed(&sized), advice)
 }
 
 pub fn load(scene: &Scene, task: &Task) -> Result<Mended> {
@@ -50,9 +56,11 @@ pub fn load(scene: &Scene, task: &Task) -> Result<Mended> {
             name(scene)
         )));
     }
-    let mut sized = scene.clone();
-    (sized.input, sized.size) = (None, vertices as u64);
-    check_memory(&sized)?;
+    if scene.input.is_some() {
+        let advice = if rounds > 0 { "lower subdivide" } else { "use a smaller file" };
+        // The operators grow with the triangles, where a mesh has more than a surface would.
+        check_vertices(scene, vertices.max(mended.mesh.triangles.len() / 2), advice)?;
+    }
     if rounds > 0 {
         task.begin("Subdividing")?;
         mended.subdivide(0.0, rounds, MOST_VERTICES, &task.progress())?;

@@ -52,6 +52,7 @@ const DATA: ParamSpec = ParamSpec::choice(
 /// What the three have in common.
 const KERNEL: SimulationInfo = SimulationInfo {
     family: "Kernels",
+    gpu_memory_share: 1.2,
     items: "elements",
     item: "Sample",
     default_size: 1 << 20,
@@ -79,8 +80,8 @@ impl Simulation for KernelScene {
     }
 
     fn bytes_needed(&self, scene: &Scene) -> f64 {
-        /// The stepper's two, and two snapshots.
-        const RESULTS: f64 = 4.0;
+        /// The two of a stepper and of a probe, and three snapshots.
+        const RESULTS: f64 = 7.0;
         let [inputs, result] = (self.words)(scene);
         (inputs + RESULTS * result) * size_of::<f32>() as f64
     }

@@ -91,8 +91,8 @@ impl Simulation for Bodies {
     }
 
     fn bytes_needed(&self, scene: &Scene) -> f64 {
-        /// The relaxed body, two states, and a stepper's sorted copy and lists of neighbours.
-        const BYTES_PER_PARTICLE: f64 = 800.0;
+        /// The relaxed body, two states, and the sorted copy and lists of neighbours of a stepper and of a probe.
+        const BYTES_PER_PARTICLE: f64 = 1500.0;
         scene.size as f64 * BYTES_PER_PARTICLE
     }
 

@@ -41,6 +41,8 @@ pub struct Blueprint {
     pub potential_range: [f32; 2],
     /// Where the neurons come from a file.
     pub roster: Option<Roster>,
+    /// The host memory of a run, where a file sets its size.
+    pub bytes_needed: Option<f64>,
     /// Follow the raster and the rate.
     pub plots: Vec<Plot>,
     pub notes: Vec<String>,
@@ -73,6 +75,7 @@ impl Blueprint {
             potential_unit: ("mV", MILLIVOLT),
             potential_range: [-80.0, -50.0],
             roster: None,
+            bytes_needed: None,
             plots: Vec::new(),
             notes: Vec::new(),
             warnings: Vec::new(),

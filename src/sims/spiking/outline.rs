@@ -44,6 +44,7 @@ pub fn outline(blueprint: &mut Blueprint, scene: &Scene, learns: bool) -> Outlin
     Outline {
         size: blueprint.cells.len(),
         work: Some(blueprint.cells.len() as f64 + events_per_step),
+        bytes_needed: blueprint.bytes_needed,
         elements: blueprint.cells.len(),
         bounds: Bounds {
             radius: bounds.radius + 2.0 * VIEW_MARGIN,

@@ -16,8 +16,10 @@ use crate::numerics::wendland::SMOOTHING;
 const FEWEST_ACROSS: f64 = 6.0;
 /// No length in a layout is larger, in metres.
 const FURTHEST: f64 = 1000.0;
-/// Four working copies, neighbour lists, a frame and two snapshots.
-const BYTES_PER_PARTICLE: f64 = 450.0;
+/// The working copies and neighbour lists of a stepper and of a probe, a frame and two snapshots.
+const BYTES_PER_PARTICLE: f64 = 750.0;
+/// A word for each of a stepper, a probe and the obstacles.
+const BYTES_PER_CELL: f64 = 12.0;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
@@ -201,7 +203,7 @@ impl Lattice {
     }
 
     pub fn bytes_needed(&self) -> f64 {
-        self.most_particles() * BYTES_PER_PARTICLE + self.cells() * size_of::<u32>() as f64
+        self.most_particles() * BYTES_PER_PARTICLE + self.cells() * BYTES_PER_CELL
     }
 }
 

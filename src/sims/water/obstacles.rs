@@ -17,6 +17,7 @@ use super::params::{
 };
 use crate::formats::model;
 use crate::geometry::{DistanceField, Mended, Mending, Mesh, Shape};
+use crate::memory::check_room;
 use crate::model::{Bounds, Cancelled, Scene, Surface, Task, unknown_name};
 use crate::numerics::Threads;
 use crate::numerics::cell_sort::CellSort;
@@ -29,6 +30,8 @@ const LINING: f32 = 3.0;
 /// The field has two cells to a spacing, or down to one where that would make more nodes than this.
 const FINE_NODES: f32 = 2e6;
 const MOST_NODES: f32 = 2e8;
+/// The peak while the distance field is baked.
+const BYTES_PER_NODE: f64 = 16.0;
 /// A particle that would end up closer than this share of the margin stays where it was.
 pub const LEAST_CLEARANCE: f32 = 0.2;
 
@@ -105,6 +108,8 @@ impl Obstacles {
             volume / (cell * cell * cell) <= MOST_NODES,
             "the obstacles are too large for particles this small; lower the size or shrink them"
         );
+        let nodes = f64::from(volume / (cell * cell * cell));
+        check_room("the obstacles' distance field", nodes * BYTES_PER_NODE, "lower the size or shrink them")?;
         let triangles: Vec<_> =
             mesh.triangles.iter().map(|&triangle| mesh.corners(triangle).map(|corner| corner.as_vec3())).collect();
         self.field =

@@ -112,7 +112,7 @@ static INFO: SimulationInfo = SimulationInfo {
 };
 
 // The peak comes while the tufted cover and the Laplacian exist together.
-simulation!(Heat, INFO, |_| 900.0, build);
+simulation!(Heat, INFO, |_| 1100.0, build);
 
 fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
     build_with(scene, TOLERANCE, task)

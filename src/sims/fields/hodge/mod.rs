@@ -24,7 +24,7 @@ static INFO: SimulationInfo = SimulationInfo {
     ..super::INFO
 };
 
-simulation!(Hodge, INFO, |_| 8000.0, build);
+simulation!(Hodge, INFO, |_| 9500.0, build);
 
 fn build(scene: &Scene, task: &Task) -> Result<OneShot> {
     let domain = Domain::new(load::load(scene, task)?, scene);

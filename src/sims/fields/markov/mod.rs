@@ -63,7 +63,7 @@ static INFO: SimulationInfo = SimulationInfo {
     ..super::INFO
 };
 
-simulation!(Markov, INFO, |scene: &Scene| 250.0 + 16.0 * scene.params.number(&K), build);
+simulation!(Markov, INFO, |scene: &Scene| 300.0 + 19.0 * scene.params.number(&K), build);
 
 struct Chain {
     tree: NeighbourTree,

@@ -114,6 +114,9 @@ fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
         MOST_VERTICES,
         &task.progress(),
     )?;
+    if mended.mesh.positions.len() > before + before / 4 {
+        load::check_vertices(scene, mended.mesh.positions.len(), "raise wavelength")?;
+    }
     let laplacian = load::laplacian(&mended.mesh, &scene.params, task)?;
     let domain = Domain::new(mended, scene);
 

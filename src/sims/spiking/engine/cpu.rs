@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 use super::part::{Part, Window, offsets};
-use super::state::Arrays;
+use super::state::{Arrays, with_ring};
 use super::touch::Touch;
 use super::{Constants, Tuning};
 use crate::gpu::Pending;
@@ -138,10 +138,10 @@ impl Stepper for CpuNetwork {
         let arrays = Arrays {
             cells: &self.parts.iter().flat_map(Part::cells).collect::<Vec<_>>(),
             histories: &self.parts.iter().map(|part| part.histories.as_slice()).collect::<Vec<_>>().concat(),
-            ring: &rows.collect::<Vec<_>>().concat(),
+            ring: &[],
             weights: &self.weights.iter().map(|weight| weight.load(Relaxed)).collect::<Vec<_>>(),
         };
-        Pending::ready(self.network.pack(self.step, arrays))
+        Pending::ready(with_ring(self.network.pack(self.step, arrays), rows.collect::<Vec<_>>().concat()))
     }
 
     fn frame(&mut self) -> Frame {

@@ -138,8 +138,12 @@ impl Part {
             blocks.push(block);
             start = end;
         }
-        let rows = state.ring.chunks(state.cells.len()).map(|row| [&row[neurons.clone()], &[0; LANES]].concat());
-        let (ring, histories) = (rows.collect::<Vec<_>>().concat(), state.histories[neurons.clone()].to_vec());
+        let mut ring = Vec::with_capacity(state.ring.len() / state.cells.len() * (neurons.len() + LANES));
+        for row in state.ring.chunks(state.cells.len()) {
+            ring.extend_from_slice(&row[neurons.clone()]);
+            ring.extend([0; LANES]);
+        }
+        let histories = state.histories[neurons.clone()].to_vec();
         let typical_share = wiring.words.len() / wiring.neurons() * neurons.len() / wiring.neurons();
         let listed = if neurons.len() < wiring.neurons() && typical_share >= SHORTEST_LISTED_SHARE {
             wiring.neurons()

@@ -89,6 +89,12 @@ impl<'a> Arrays<'a> {
     }
 }
 
+/// Gives `state` its ring without copying it. With long delays it is by far the largest array.
+pub fn with_ring(mut state: State, ring: Vec<i32>) -> State {
+    state.arrays.insert(RING.to_owned(), bytemuck::cast_vec(ring));
+    state
+}
+
 /// How a neuron's state is shown. `spiking/fields.wgsl` is the twin.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -14,8 +14,10 @@ use super::circuit::of_populations;
 use super::{NETWORK, layout, modules};
 use crate::formats::edges::{self, Edge, EdgeList};
 use crate::formats::nodes::{self, Node};
+use crate::memory::check_room;
 use crate::model::{
     Applies, Metrics, ParamKind, ParamSpec, Params, Scene, Setup, Simulation, SimulationInfo, Task, Value,
+    format_number,
 };
 use crate::select::grouped;
 use crate::sims::spiking::blueprint::{Blueprint, Roster, STEP_MS};
@@ -36,10 +38,10 @@ const SYNAPSE_TIME: f64 = 5.0;
 const DELAY_SLACK: f64 = 1e-4;
 /// In the engine's units. Rounding changes a smaller weight by over 1%.
 const FINEST_WEIGHT: f64 = 50.0;
-/// The host memory for each byte of a file, for each byte of a gzipped one, and for each row that is made up.
-const PER_BYTE: f64 = 5.0;
-const PER_GZIPPED_BYTE: f64 = 20.0;
-const WORDS_PER_ROW: f64 = 10.0;
+/// The host memory for each row of the table while it is wired, in words.
+const WORDS_PER_ROW: f64 = 14.0;
+/// The host memory for each neuron's name and node, besides what every network takes.
+const BYTES_PER_NAME: f64 = 250.0;
 
 const ETA: ParamSpec =
     eta([0.0, 0.65, 3.0], "Poisson input to every neuron, over the rate that alone would bring it to threshold.");
@@ -83,6 +85,8 @@ struct Table {
     list: EdgeList,
     /// For each neuron. One that the node table lacks has the default.
     nodes: Vec<Node>,
+    /// The host memory of a run, for a table from a file.
+    bytes_needed: Option<f64>,
 }
 
 impl Table {
@@ -97,6 +101,7 @@ impl Table {
         }
         let (wired, rows) = (list.names.len(), listed.len());
         list.include_and_sort(listed.iter().map(|node| node.id.as_str()));
+        let bytes_needed = scene.input.as_deref().map(|path| check_room_for(&list, path, &scene.params)).transpose()?;
         let unlisted = list.names.len() - rows;
         ensure!(rows == 0 || unlisted < wired, "the node table and the edge list have no id in common");
         if rows > 0 && unlisted > 0 {
@@ -125,7 +130,7 @@ impl Table {
         ];
         list.warnings
             .extend(warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned()));
-        Ok(Self { list, nodes })
+        Ok(Self { list, nodes, bytes_needed })
     }
 
     /// Rows of one pair and one delay become one synapse. Gives the weight of each code too, if codes are enough.
@@ -229,6 +234,25 @@ fn contact(params: &Params) -> f64 {
     (params.number(&STRENGTH) * cell().weight_units()[0]).round()
 }
 
+fn bytes_needed(neurons: f64, rows: f64, longest_delay_ms: f64) -> f64 {
+    super::bytes_needed(neurons, WORDS_PER_ROW * rows, longest_delay_ms / STEP_MS) + neurons * BYTES_PER_NAME
+}
+
+/// Refuses a file's edges if there is no room to run them, and otherwise gives what that takes.
+fn check_room_for(list: &EdgeList, path: &Path, params: &Params) -> Result<f64> {
+    let delay = |edge: &Edge| if edge.delay_ms.is_nan() { params.number(&DELAY) } else { edge.delay_ms.into() };
+    let longest_delay = list.edges.iter().map(delay).fold(STEP_MS, f64::max);
+    let neurons = list.names.len();
+    let bytes = bytes_needed(neurons as f64, list.edges.len() as f64, longest_delay);
+    let request = format!(
+        "{}, with {} neurons and delays of up to {} ms,",
+        path.display(),
+        grouped(neurons as u64),
+        format_number(longest_delay)
+    );
+    check_room(&request, bytes, "use fewer neurons or shorter delays").map(|()| bytes)
+}
+
 impl Simulation for Connectome {
     fn info(&self) -> &SimulationInfo {
         &INFO
@@ -239,16 +263,8 @@ impl Simulation for Connectome {
     }
 
     fn bytes_needed(&self, scene: &Scene) -> f64 {
-        let Some(path) = &scene.input else {
-            let (neurons, delay) = (scene.size as f64, scene.params.number(&DELAY));
-            return super::bytes_needed(
-                neurons,
-                WORDS_PER_ROW * neurons * scene.params.number(&IN_DEGREE),
-                delay / STEP_MS,
-            );
-        };
-        let is_gzipped = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
-        path.metadata().map_or(0.0, |file| file.len() as f64 * if is_gzipped { PER_GZIPPED_BYTE } else { PER_BYTE })
+        let neurons = if scene.input.is_some() { 0.0 } else { scene.size as f64 };
+        bytes_needed(neurons, neurons * scene.params.number(&IN_DEGREE), scene.params.number(&DELAY))
     }
 
     fn build(&self, scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {
@@ -257,6 +273,7 @@ impl Simulation for Connectome {
         let (wiring, weights) = table.wiring(contact(&scene.params), &scene.params)?;
         let (positions, warnings) =
             (table.positions(&wiring, scene.seed, task)?, std::mem::take(&mut table.list.warnings));
+        let bytes_needed = table.bytes_needed;
         let (roster, cells) = (table.into_roster(&wiring, &weights), cell().named("all", wiring.neurons()));
         let mut usual = of_populations(vec![cells], Vec::new(), wiring, positions, scene.seed);
         usual.groups[0].weight_units = [contact(&scene.params); 2];
@@ -266,6 +283,7 @@ impl Simulation for Connectome {
         let blueprint = Blueprint {
             tune: Box::new(tune),
             roster: Some(roster),
+            bytes_needed,
             notes: notes.into_iter().collect(),
             warnings,
             ..usual

@@ -39,6 +39,7 @@ const NETWORK: SimulationInfo = SimulationInfo {
     item: "Neuron",
     tools: &[STIMULATE, SILENCE, PICK],
     event_file: Some(("spikes.csv", "neuron")),
+    gpu_memory_share: 2.5,
     smallest_size: 10,
     default_end: 1.2,
     default_pace: 0.02,
@@ -48,11 +49,14 @@ const NETWORK: SimulationInfo = SimulationInfo {
 
 /// The host memory of a network. `ring_depth` is the longest delay in steps, times the currents.
 fn bytes_needed(neurons: f64, synapses: f64, ring_depth: f64) -> f64 {
-    /// The stepper's state and two snapshots of it.
-    const COPIES: f64 = 3.0;
+    /// The states of a stepper and of a probe, and three snapshots.
+    const COPIES: f64 = 5.5;
     /// Those copies of a cell and its history, a frame, and the counts used while wiring.
-    const BYTES_PER_NEURON: f64 = 360.0;
-    neurons * BYTES_PER_NEURON + (synapses + COPIES * neurons * ring_depth) * size_of::<u32>() as f64
+    const BYTES_PER_NEURON: f64 = 560.0;
+    /// A synapse is one word. The parallel backend also lists where each part's share of a row begins.
+    const WORDS_PER_SYNAPSE: f64 = 1.1;
+    neurons * BYTES_PER_NEURON
+        + (WORDS_PER_SYNAPSE * synapses + COPIES * neurons * ring_depth) * size_of::<u32>() as f64
 }
 
 /// A model that takes no file.

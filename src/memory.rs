@@ -1,0 +1,115 @@
+//! How much more memory this process can take, so that work is refused before it is aborted or killed.
+
+use anyhow::{Result, anyhow};
+use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
+
+/// What a run needs whatever its size: threads, compiled shaders, the series and the buffers of files.
+const RESERVE_BYTES: f64 = 96.0 * 1024.0 * 1024.0;
+/// A request for less fits in the reserve. Asking the system takes about a millisecond.
+const MIN_CHECKED_BYTES: f64 = RESERVE_BYTES / 16.0;
+
+/// What `ulimit` allows this process.
+#[cfg(unix)]
+fn address_limit() -> Option<u64> {
+    let limits = [rlimit::Resource::AS, rlimit::Resource::DATA].map(|resource| resource.get_soft().ok());
+    limits.into_iter().flatten().filter(|limit| *limit != rlimit::INFINITY).min()
+}
+
+#[cfg(not(unix))]
+fn address_limit() -> Option<u64> {
+    None
+}
+
+/// Under `ulimit`, stops glibc from reserving 64 MiB for each thread and from keeping large blocks once they are free.
+/// Both would count against the limit. Call it before any thread starts.
+pub fn fit_allocator_to_limit() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if address_limit().is_some() {
+        // SAFETY: these only set options of the allocator.
+        unsafe {
+            libc::mallopt(libc::M_ARENA_MAX, 1);
+            libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+        }
+    }
+}
+
+/// The tightest of the limits on this process: the machine's, its control group's and `ulimit`'s.
+pub struct Room {
+    limit: f64,
+    pub is_ulimit: bool,
+    /// The bytes that the process can still take, less the reserve.
+    pub free: f64,
+}
+
+impl Room {
+    /// `None` on a system that does not tell.
+    pub fn now() -> Option<Self> {
+        let wanted = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+        let mut system = System::new_with_specifics(wanted).ok()?;
+        let pid = sysinfo::get_current_pid().ok()?;
+        let only_memory = ProcessRefreshKind::nothing().with_memory().without_tasks();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, only_memory);
+        let (resident, mapped) =
+            system.process(pid).map_or((0, 0), |process| (process.memory(), process.virtual_memory()));
+        log::debug!("memory: {resident} bytes are resident, and {mapped} mapped");
+
+        let physical = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+        let room = |limit: u64, used: u64, is_ulimit| Self {
+            is_ulimit,
+            limit: limit as f64,
+            free: (limit.saturating_sub(used) as f64 - RESERVE_BYTES).max(0.0),
+        };
+        let rooms = [
+            (physical > 0).then(|| room(physical, resident, false)),
+            address_limit().map(|limit| room(limit, mapped, true)),
+        ];
+        rooms.into_iter().flatten().min_by(|a, b| a.free.total_cmp(&b.free))
+    }
+
+    /// The error for a `request` that needs more than is free.
+    pub fn refusal(&self, request: &str, needed: f64, advice: &str) -> anyhow::Error {
+        let [needed, limit, free] = [needed, self.limit, self.free].map(format_bytes);
+        let limit = if self.is_ulimit { format!("{limit} under ulimit") } else { limit };
+        anyhow!(
+            "{request} needs about {needed} of memory, but this machine has {limit}, with {free} to spare; {advice}"
+        )
+    }
+}
+
+/// Refuses a `request` that is about to take `bytes` more than the process holds now, if there is no room for them.
+pub fn check_room(request: &str, bytes: f64, advice: &str) -> Result<()> {
+    log::debug!("memory: {request} needs {bytes:.0} bytes");
+    if bytes < MIN_CHECKED_BYTES {
+        return Ok(());
+    }
+    match Room::now().filter(|room| bytes > room.free) {
+        Some(room) => Err(room.refusal(request, bytes, advice)),
+        None => Ok(()),
+    }
+}
+
+/// To three digits, in the largest binary unit that leaves a whole part.
+pub fn format_bytes(bytes: f64) -> String {
+    const UNITS: [&str; 7] = ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+    let power = ((bytes.max(1.0).log2() / 10.0) as usize).min(UNITS.len() - 1);
+    let amount = bytes / 1024f64.powi(power as i32);
+    match amount {
+        0.0 => "0 bytes".to_owned(),
+        ..10.0 => format!("{amount:.2} {}", UNITS[power]),
+        ..100.0 => format!("{amount:.1} {}", UNITS[power]),
+        _ => format!("{amount:.0} {}", UNITS[power]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_are_shown_to_three_digits() {
+        assert_eq!(
+            [0.0, 1536.0, 12.34e6, 134_217_728.0].map(format_bytes),
+            ["0 bytes", "1.50 KiB", "11.8 MiB", "128 MiB"]
+        );
+    }
+}
