@@ -53,8 +53,9 @@ impl Preferences {
 
     /// After a failure it stops trying.
     pub fn save(&mut self) {
-        if let Some(Err(error)) =
-            self.path.as_ref().filter(|_| self.settings != self.saved).map(|path| self.settings.save(path))
+        if let Some(path) = &self.path
+            && self.settings != self.saved
+            && let Err(error) = self.settings.save_changes(&self.saved, path)
         {
             (self.problem, self.path) = (Some(format!("the settings are not saved: {error:#}")), None);
         }

@@ -2,6 +2,7 @@
 
 mod appearance;
 mod error;
+mod folders;
 mod frame;
 mod hardware;
 mod lab;
@@ -26,6 +27,7 @@ mod tour;
 
 pub use appearance::Appearance;
 pub use error::{UsageError, check_format, unknown_name, usage};
+pub use folders::{cache_folder, config_folder};
 pub use frame::{Frame, Layer, PointLook, Surface, Values};
 pub use hardware::{Hardware, cpu_name};
 pub use lab::{Case, Check, Lab, largest_error};

@@ -59,6 +59,26 @@ impl Profile {
         }
     }
 
+    /// Takes over what `after` has measured since it was `before`.
+    pub fn adopt_changes(&mut self, before: &Self, after: &Self) {
+        for (kind, backends) in &after.costs {
+            for (backend, buckets) in backends {
+                let known = before.costs.get(kind).and_then(|backends| backends.get(backend));
+                for (bucket, samples) in buckets {
+                    if known.and_then(|buckets| buckets.get(bucket)) != Some(samples) {
+                        let own = self.costs.entry(kind.clone()).or_default().entry(*backend).or_default();
+                        own.insert(*bucket, samples.clone());
+                    }
+                }
+            }
+        }
+        for (kind, difference) in &after.gpu_differences {
+            if before.gpu_differences.get(kind) != Some(difference) {
+                self.gpu_differences.insert(kind.clone(), *difference);
+            }
+        }
+    }
+
     /// Whether it could have come from [`Self::record`].
     pub fn is_possible(&self) -> bool {
         let mut buckets = self.costs.values().flat_map(BTreeMap::values).flat_map(BTreeMap::values);

@@ -7,6 +7,7 @@ pub mod checkpoint;
 mod events;
 mod export;
 mod film;
+mod lock;
 mod picture;
 mod profile;
 mod report;

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::lock::FolderLock;
 use super::write_whole;
 use crate::formats::text;
-use crate::model::{Hardware, Sweep};
+use crate::model::{Hardware, Sweep, cache_folder};
 use crate::select::Profile;
 
 /// It is part of the file's name, so no version of Tandem reads or replaces another's.
@@ -29,18 +30,31 @@ pub struct ProfileFile {
     hardware: Hardware,
     /// The latest of each family, from which the built-in tour is told.
     sweeps: Vec<Sweep>,
-    /// What the file is known to hold.
-    saved: Option<Profile>,
+    /// The sweeps that the file does not hold yet.
+    unsaved_sweeps: Vec<Sweep>,
+    /// This process's profile when it last read or wrote the file.
+    saved: Profile,
+    is_damaged: bool,
+}
+
+fn replace_sweeps(sweeps: &mut Vec<Sweep>, newer: &[Sweep]) {
+    sweeps.retain(|old| newer.iter().all(|new| new.scene != old.scene));
+    sweeps.extend_from_slice(newer);
 }
 
 impl ProfileFile {
     pub fn of(hardware: Hardware) -> Result<Self> {
-        let chosen = std::env::var_os("TANDEM_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let usual = || Some(directories::ProjectDirs::from("", "", "tandem")?.cache_dir().to_owned());
-        let folder = chosen.or_else(usual).context("there is no cache folder; name one in TANDEM_CACHE_DIR")?;
+        let folder = cache_folder().context("there is no cache folder; name one in TANDEM_CACHE_DIR")?;
         let name =
             format!("profile-{FORMAT}-{:016x}.json", xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(&hardware)?));
-        Ok(Self { path: folder.join(name), hardware, sweeps: Vec::new(), saved: None })
+        Ok(Self {
+            path: folder.join(name),
+            hardware,
+            sweeps: Vec::new(),
+            unsaved_sweeps: Vec::new(),
+            saved: Profile::default(),
+            is_damaged: false,
+        })
     }
 
     /// The file and what it holds. A problem is passed to `warn`, and gives an empty profile.
@@ -50,62 +64,101 @@ impl ProfileFile {
         (file, loaded.unwrap_or_default())
     }
 
-    /// Empty if there is none yet.
+    fn read(&self) -> Result<(Profile, Vec<Sweep>)> {
+        if !self.path.exists() {
+            return Ok(Default::default());
+        }
+        let contents: Contents = serde_json::from_slice(&text::read_bytes(&self.path, LARGEST_BYTES)?)?;
+        ensure!(
+            contents.format == FORMAT
+                && contents.profile.is_possible()
+                && contents.sweeps.iter().all(Sweep::is_possible),
+            "it holds impossible values"
+        );
+        Ok((contents.profile, contents.sweeps))
+    }
+
+    /// Reads the profile, which is empty if there is no file yet.
     pub fn load(&mut self) -> Result<Profile> {
-        let read = || {
-            let contents: Contents = serde_json::from_slice(&text::read_bytes(&self.path, LARGEST_BYTES)?)?;
-            ensure!(
-                contents.format == FORMAT
-                    && contents.profile.is_possible()
-                    && contents.sweeps.iter().all(Sweep::is_possible),
-                "it holds impossible values"
-            );
-            Ok((contents.profile, contents.sweeps))
-        };
-        let loaded = if self.path.exists() { read() } else { Ok(Default::default()) };
-        let (profile, sweeps) =
-            loaded.with_context(|| format!("the profile {} is damaged, so Auto starts afresh", self.path.display()))?;
-        self.sweeps = sweeps;
-        Ok(self.saved.insert(profile).clone())
+        let damaged = format!("the profile {} is damaged, so Auto starts afresh", self.path.display());
+        (self.saved, self.sweeps) = self.read().inspect_err(|_| self.is_damaged = true).context(damaged)?;
+        Ok(self.saved.clone())
     }
 
     pub fn sweeps(&self) -> &[Sweep] {
         &self.sweeps
     }
 
-    /// They are written by the next [`Self::save`].
+    /// Notes `sweeps` for the next [`Self::save`] to write.
     pub fn keep_sweeps(&mut self, sweeps: &[Sweep]) {
-        self.sweeps.retain(|old| sweeps.iter().all(|new| new.scene != old.scene));
-        self.sweeps.extend_from_slice(sweeps);
-        self.saved = None;
+        replace_sweeps(&mut self.sweeps, sweeps);
+        replace_sweeps(&mut self.unsaved_sweeps, sweeps);
     }
 
+    /// Adds what this process has measured to the file. What another process has saved there meanwhile stays.
     pub fn save(&mut self, profile: &Profile) -> Result<()> {
-        if self.saved.as_ref() == Some(profile) {
+        if self.saved == *profile && self.unsaved_sweeps.is_empty() && !self.is_damaged {
             return Ok(());
         }
         let folder = self.path.parent().unwrap_or(&self.path);
         std::fs::create_dir_all(folder).with_context(|| {
             format!("cannot create the cache folder {}; name another in TANDEM_CACHE_DIR", folder.display())
         })?;
-        let contents = Contents {
-            format: FORMAT,
-            hardware: self.hardware.clone(),
-            profile: profile.clone(),
-            sweeps: self.sweeps.clone(),
-        };
+        let _lock = FolderLock::wait_for(folder);
+        // Loading has reported a damaged file, which is now replaced.
+        let (mut merged, mut sweeps) = self.read().unwrap_or_default();
+        merged.adopt_changes(&self.saved, profile);
+        replace_sweeps(&mut sweeps, &self.unsaved_sweeps);
+
+        let contents = Contents { format: FORMAT, hardware: self.hardware.clone(), profile: merged, sweeps };
         write_whole(&self.path, |out| Ok(serde_json::to_writer(out, &contents)?))?;
-        self.saved = Some(contents.profile);
+        self.saved = profile.clone();
+        self.is_damaged = false;
+        self.unsaved_sweeps.clear();
         Ok(())
     }
 
     pub fn forget(&mut self) -> Result<()> {
-        (self.saved, self.sweeps) = (Some(Profile::default()), Vec::new());
+        self.saved = Profile::default();
+        self.sweeps.clear();
+        self.unsaved_sweeps.clear();
         match std::fs::remove_file(&self.path) {
             Err(error) if error.kind() != ErrorKind::NotFound => {
                 Err(error).with_context(|| format!("cannot remove {}", self.path.display()))
             }
             _ => Ok(()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::select::{Backend, Sample};
+
+    fn file_at(path: PathBuf) -> ProfileFile {
+        ProfileFile { path, ..ProfileFile::of(Hardware::new(1, None)).unwrap() }
+    }
+
+    #[test]
+    fn two_processes_keep_each_others_measurements() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("profile.json");
+        let files = [file_at(path.clone()), file_at(path.clone())];
+        for (mut file, kind) in files.into_iter().zip(["heat", "water"]) {
+            let mut profile = Profile::default();
+            profile.record(kind, Backend::Serial, Sample { work: 100.0, seconds: 2.0, date: 0.0 });
+            file.save(&profile).unwrap();
+        }
+        let both = file_at(path).load().unwrap();
+        let seconds = ["heat", "water"].map(|kind| Some(both.predict(kind, Backend::Serial, 100.0)?.seconds));
+        assert_eq!(seconds, [Some(2.0); 2]);
+    }
+
+    #[test]
+    fn the_released_profile_opens_with_its_timings() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/released/profile-1-ff28bce6405ae911.json");
+        let prediction = file_at(path.into()).load().unwrap().predict("brunel", Backend::Serial, 287.1796875).unwrap();
+        assert!((prediction.seconds / 6.184433e-7 - 1.0).abs() < 1e-6, "{prediction:?}");
     }
 }

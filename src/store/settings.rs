@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::create_folder;
+use super::lock::FolderLock;
 use super::scenes::read_toml;
 use super::write_whole;
 use crate::model::check_format;
-use crate::model::{Appearance, set_threshold};
+use crate::model::{Appearance, config_folder, set_threshold};
 use crate::select::{Rule, Thresholds};
 
 const FORMAT: u32 = 1;
@@ -41,11 +43,31 @@ struct Version {
     format: u32,
 }
 
+/// Changes `table` in each key in which `after` differs from `before`.
+fn apply_changes(table: &mut toml::Table, before: &toml::Table, after: &toml::Table) {
+    table.retain(|key, _| after.contains_key(key) || !before.contains_key(key));
+    for (key, value) in after.iter().filter(|(key, value)| before.get(*key) != Some(value)) {
+        match (table.get_mut(key), before.get(key), value) {
+            (Some(toml::Value::Table(inner)), Some(toml::Value::Table(old)), toml::Value::Table(new)) => {
+                apply_changes(inner, old, new);
+            }
+            _ => drop(table.insert(key.clone(), value.clone())),
+        }
+    }
+}
+
+/// The files that have been put at the head of a list of recent ones, to turn `before` into `after`.
+fn newly_noted<'a>(before: &[PathBuf], after: &'a [PathBuf]) -> &'a [PathBuf] {
+    let explains_the_change = |count: &usize| {
+        let (noted, rest) = after.split_at(*count);
+        before.iter().filter(|file| !noted.contains(file)).take(rest.len()).eq(rest)
+    };
+    &after[..(0..after.len()).find(explains_the_change).unwrap_or(after.len())]
+}
+
 impl Settings {
     pub fn usual_path() -> Option<PathBuf> {
-        let chosen = std::env::var_os("TANDEM_CONFIG_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let usual = || Some(directories::ProjectDirs::from("", "", "tandem")?.config_dir().to_owned());
-        Some(chosen.or_else(usual)?.join("settings.toml"))
+        Some(config_folder()?.join("settings.toml"))
     }
 
     /// The defaults if there is no file yet.
@@ -67,12 +89,20 @@ impl Settings {
         Ok(settings)
     }
 
-    pub fn save(&self, path: &Path) -> Result<()> {
+    /// Writes only what has changed since `before`, so that another window's changes to the file stay.
+    pub fn save_changes(&self, before: &Self, path: &Path) -> Result<()> {
         let folder = path.parent().unwrap_or(path);
-        std::fs::create_dir_all(folder).with_context(|| format!("cannot create the folder {}", folder.display()))?;
-        write_whole(path, |out| {
-            Ok(out.write_all(toml::to_string(&Self { format: FORMAT, ..self.clone() })?.as_bytes())?)
-        })
+        create_folder(folder)?;
+        let _lock = FolderLock::wait_for(folder);
+        let on_disk = Self::load(path)?;
+
+        let mut table = toml::Table::try_from(&on_disk)?;
+        apply_changes(&mut table, &toml::Table::try_from(before)?, &toml::Table::try_from(self)?);
+        let mut merged = Self { format: FORMAT, recent_files: on_disk.recent_files, ..table.try_into()? };
+        for file in newly_noted(&before.recent_files, &self.recent_files).iter().rev() {
+            merged.put_first(file.clone());
+        }
+        write_whole(path, |out| Ok(out.write_all(toml::to_string(&merged)?.as_bytes())?))
     }
 
     pub fn thresholds(&self) -> Result<Thresholds> {
@@ -99,6 +129,10 @@ impl Settings {
         else {
             return;
         };
+        self.put_first(path);
+    }
+
+    fn put_first(&mut self, path: PathBuf) {
         self.recent_files.retain(|known| *known != path);
         self.recent_files.insert(0, path);
         self.recent_files.truncate(MOST_RECENT_FILES);
@@ -116,21 +150,58 @@ mod tests {
 
     #[test]
     fn the_kept_settings_open_whole_and_newer_ones_are_refused() {
-        let (settings, file) =
-            (Settings::parse(KEPT, Path::new("s.toml")).unwrap(), tempfile::NamedTempFile::new().unwrap());
+        let settings = Settings::parse(KEPT, Path::new("s.toml")).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("settings.toml");
         assert_eq!(
             (settings.thresholds().unwrap()[Rule::GpuMinRows], settings.window.unwrap().size),
             (4096.0, [1000, 640])
         );
         assert!(settings.panels.is_light && settings.recent_files == [PathBuf::from("bracket.obj")]);
-        settings.save(file.path()).unwrap();
-        assert_eq!(Settings::load(file.path()).unwrap(), settings);
+        settings.save_changes(&Settings::default(), &path).unwrap();
+        assert_eq!(Settings::load(&path).unwrap(), settings);
         assert!(
             Settings::parse("format = 2", Path::new("s.toml"))
                 .unwrap_err()
                 .to_string()
                 .starts_with("s.toml has settings format 2")
         );
+    }
+
+    #[test]
+    fn two_windows_keep_each_others_changes() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("settings.toml");
+        std::fs::write(&path, KEPT).unwrap();
+        let start = Settings::load(&path).unwrap();
+        let with_rule = |rule: Rule, value: f64| {
+            let (mut settings, mut thresholds) = (start.clone(), start.thresholds().unwrap());
+            thresholds[rule] = value;
+            settings.edit_thresholds(start.thresholds().unwrap(), thresholds);
+            settings
+        };
+
+        let mut first = with_rule(Rule::GpuMinRows, Rule::GpuMinRows.spec().default);
+        first.panels.is_light = false;
+        first.note_file(&folder.path().join("first.obj"));
+        first.save_changes(&start, &path).unwrap();
+        let mut second = with_rule(Rule::ParallelMinItems, 77.0);
+        second.panels.plots_height = Some(333);
+        second.note_file(&folder.path().join("second.obj"));
+        second.save_changes(&start, &path).unwrap();
+
+        let both = Settings::load(&path).unwrap();
+        assert_eq!((both.panels.is_light, both.panels.plots_height), (false, Some(333)));
+        assert_eq!(Vec::from_iter(both.rules), [("parallel_min_items".to_owned(), 77.0)]);
+        let names: Vec<_> = both.recent_files.iter().map(|file| file.file_name().unwrap()).collect();
+        assert_eq!(names, ["second.obj", "first.obj", "bracket.obj"]);
+    }
+
+    #[test]
+    fn the_released_settings_open_whole() {
+        let text = include_str!("../../tests/data/released/settings.toml");
+        let panels = Settings::parse(text, Path::new("s.toml")).unwrap().panels;
+        assert_eq!((panels.is_light, panels.plots_height), (true, Some(184)));
     }
 
     proptest! {
