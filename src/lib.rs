@@ -25,6 +25,7 @@ mod model;
 mod numerics;
 mod runner;
 mod select;
+mod signals;
 mod sims;
 mod store;
 mod ui;

@@ -1,26 +1,38 @@
 //! What the window does in the background: saving, exporting and waiting for the system's file dialog.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
-use super::messages::report;
-use super::saving::Saving;
+use super::exporting::Exporting;
+use super::messages::{report, warn};
+use super::saving::{save_file, snapshot_as_seen};
+use super::unsaved_paint::{PaintId, UnsavedPaint};
 use crate::gpu::Pending;
 use crate::runner::{Command, Job, Runner};
 use crate::sims::SIMULATIONS;
 use crate::store;
-use crate::ui::{Dialog, Panels, Purpose, Request, Severity};
+use crate::ui::{Dialog, ExportProgress, Panels, Purpose, Request, Severity};
 use crate::view::Picture;
 
 type Browsing = Pin<Box<dyn Future<Output = Option<rfd::FileHandle>>>>;
+
+/// What is to be saved once a fresh checkpoint has arrived.
+pub enum Saving {
+    /// A scene file or a checkpoint, by its extension.
+    File(PathBuf),
+    Export(PathBuf),
+}
 
 #[derive(Default)]
 pub struct Chores {
     savings: Vec<Saving>,
     screenshots: Vec<Pending<Picture>>,
-    /// Each ends in a message for the user.
-    writing: Vec<Job<String>>,
+    /// Each ends in a message for the user, and comes with the paint that it saves.
+    writing: Vec<(Job<String>, Option<PaintId>)>,
+    exports: Vec<(Exporting, Option<PaintId>)>,
+    /// Set when something could not be written, until it is taken.
+    pub has_failed: bool,
     browsing: Option<(Purpose, Browsing)>,
     inspecting: Option<Job<Dialog>>,
 }
@@ -28,7 +40,7 @@ pub struct Chores {
 impl Chores {
     /// Whether a file is still to be written.
     pub fn are_writing(&self) -> bool {
-        !self.savings.is_empty() || !self.screenshots.is_empty() || !self.writing.is_empty()
+        !self.savings.is_empty() || !self.screenshots.is_empty() || !self.writing.is_empty() || !self.exports.is_empty()
     }
 
     pub fn are_underway(&self) -> bool {
@@ -38,6 +50,12 @@ impl Chores {
     pub fn save(&mut self, saving: Saving, runner: &mut Runner) {
         runner.send(Command::Checkpoint);
         self.savings.push(saving);
+    }
+
+    /// Drops the exports that are still replaying. Their folders stay as they were.
+    pub fn cancel_exports(&mut self) {
+        self.exports.retain(|(export, _)| export.replay_progress().is_none());
+        self.has_failed = true;
     }
 
     pub fn save_screenshot(&mut self, picture: Pending<Picture>) {
@@ -82,21 +100,63 @@ impl Chores {
         });
     }
 
-    /// Moves everything along, reports what has ended, and returns the request that a closed file dialog makes.
-    pub fn update(&mut self, runner: &Runner, panels: &mut Panels) -> Option<Request> {
-        if runner.run().is_none_or(|run| !run.awaits_checkpoint()) {
-            self.writing.extend(self.savings.drain(..).filter_map(|saving| saving.start(runner, panels)));
+    fn start_savings(&mut self, runner: &Runner, panels: &Panels) {
+        let paint = runner.run().and_then(|run| PaintId::of(&run.scene.timeline));
+        for saving in self.savings.drain(..) {
+            match saving {
+                Saving::File(path) => {
+                    let Some(snapshot) = snapshot_as_seen(runner, panels) else { continue };
+                    self.writing.push((Job::spawn(&runner.machine, move |_| save_file(&path, snapshot)), paint));
+                }
+                Saving::Export(folder) => {
+                    self.exports.extend(Exporting::start(folder, runner, panels).map(|export| (export, paint)));
+                }
+            }
+        }
+    }
+
+    fn update_writing(&mut self, runner: &mut Runner, panels: &mut Panels, unsaved: &mut UnsavedPaint) {
+        if !self.savings.is_empty() && runner.run().is_none_or(|run| !run.awaits_checkpoint()) {
+            self.start_savings(runner, panels);
         }
         // One at a time, so that they are numbered in order.
         if self.writing.is_empty() && self.screenshots.first().is_some_and(Pending::is_ready) {
             let picture = self.screenshots.remove(0).wait();
             let stem = runner.scene().map_or("tandem", |scene| &scene.name).to_owned();
-            self.writing.push(Job::spawn(&runner.machine, move |_| {
+            let job = Job::spawn(&runner.machine, move |_| {
                 let Picture { size, pixels } = picture?;
                 Ok(format!("saved {}", store::save_numbered_png(Path::new(""), &stem, size, &pixels)?.display()))
-            }));
+            });
+            self.writing.push((job, None));
         }
-        self.writing.retain(|job| job.poll().map(|result| report(panels, result)).is_none());
+
+        let mut ended = Vec::new();
+        self.writing.retain(|(job, paint)| job.poll().map(|result| ended.push((result, *paint))).is_none());
+        self.exports.retain_mut(|(export, paint)| {
+            let Some(result) = export.poll() else { return true };
+            for warning in result.iter().flat_map(|exported| &exported.warnings) {
+                warn(panels, warning);
+            }
+            ended.push((result.map(|exported| exported.message), *paint));
+            false
+        });
+        for (result, paint) in ended {
+            self.has_failed |= result.is_err();
+            if let Some(paint) = paint.filter(|_| result.is_ok()) {
+                unsaved.note_saved(paint, panels);
+            }
+            report(panels, result);
+        }
+
+        panels.notices.export = self.exports.first().map(|(export, _)| ExportProgress(export.replay_progress()));
+        if self.exports.iter().any(|(export, _)| export.replay_progress().is_some()) {
+            runner.send(Command::NoteDisturbance);
+        }
+    }
+
+    /// Moves everything along, reports what has ended, and returns the request that a closed file dialog makes.
+    pub fn update(&mut self, runner: &mut Runner, panels: &mut Panels, unsaved: &mut UnsavedPaint) -> Option<Request> {
+        self.update_writing(runner, panels, unsaved);
 
         // Closing the report cancels it.
         self.inspecting.take_if(|_| !matches!(panels.dialog, Some(Dialog::Report { facts: None, .. })));

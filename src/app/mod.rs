@@ -3,6 +3,7 @@
 mod canvas;
 mod chores;
 mod display;
+mod exporting;
 mod launch;
 mod messages;
 mod meter;
@@ -19,6 +20,7 @@ mod still;
 mod story;
 mod studio;
 mod surface;
+mod unsaved_paint;
 mod window;
 
 pub use launch::{Launch, Show};

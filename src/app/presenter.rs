@@ -133,8 +133,9 @@ impl Presenter {
         self.running = Some(running);
     }
 
-    pub fn add_view(&mut self, caption: String, runner: &Runner, panels: &mut Panels) {
-        let Some(scene) = scene_as_seen(runner, panels) else { return };
+    /// Returns whether the view was added.
+    pub fn add_view(&mut self, caption: String, runner: &Runner, panels: &mut Panels) -> bool {
+        let Some(scene) = scene_as_seen(runner, panels) else { return false };
         let path = self.file.get_or_insert_with(|| unused_path("tour", ".toml"));
         let added = tour::append(path, &Stop::new(scene, caption), SIMULATIONS);
         if let Some((running, tour)) =
@@ -142,12 +143,14 @@ impl Presenter {
         {
             running.tour.stops.extend(tour.stops.last().cloned());
         }
+        let is_added = added.is_ok();
         report(
             panels,
             added.map(|tour| {
                 format!("added stop {} to {}; open that file to present it", tour.stops.len(), path.display())
             }),
         );
+        is_added
     }
 
     /// The built-in tour, once this machine has been measured for it.
@@ -186,7 +189,7 @@ impl Presenter {
             let scene = self.fitted(&running.tour.stops[index].scene);
             running.next = Some(Preload {
                 index,
-                job: Job::spawn(&runner.machine, move |task| prepare(scene, None, task)),
+                job: Job::spawn(&runner.machine, move |task| prepare(scene, task)),
                 result: None,
             });
         }

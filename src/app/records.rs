@@ -4,7 +4,7 @@ use super::messages::{report, warn};
 use crate::model::Sweep;
 use crate::runner::{Aim, Command, Runner};
 use crate::sims::{surveyed_scenes, toured_scenes};
-use crate::store::{ProfileFile, Report, unused_path};
+use crate::store::{Older, ProfileFile, Report, unused_path};
 use crate::ui::Panels;
 
 #[derive(Default)]
@@ -60,7 +60,7 @@ impl Records {
             Aim::Calibration => report(panels, Ok(format!("calibrated. {}", found.verdict()))),
             Aim::Report => {
                 let path = unused_path("tandem-report", ".html");
-                report(panels, found.write(&path, None).map(|()| format!("wrote {}", path.display())));
+                report(panels, found.write(&path, None, Older::Keep).map(|_| format!("wrote {}", path.display())));
             }
         }
         runner.send(Command::CloseSurvey);

@@ -3,16 +3,18 @@
 use std::path::Path;
 use std::time::Duration;
 
+use glam::Vec3;
 use sysinfo::{ProcessesToUpdate, System};
 
 use super::canvas::Canvas;
 use super::still::FORMAT;
 use super::studio::Studio;
+use crate::geometry::Ray;
 use crate::gpu::Gpu;
 use crate::gpu::testing::gpus;
-use crate::model::{ParamKind, Scene};
+use crate::model::{Action, ParamKind, Scene};
 use crate::numerics::random::{below, threefry};
-use crate::runner::{Command, Machine, Mode, Playback, Runner, Stepping};
+use crate::runner::{Command, Machine, Mode, Playback, Run, Runner, Stepping};
 use crate::select::{Backend, Policy, Rule, Thresholds};
 use crate::sims::built_in_scenes;
 use crate::ui::Request;
@@ -54,6 +56,24 @@ fn slide(dice: &mut Dice, scene: &Scene) -> Command {
     Command::SetParam { key: spec.key, text }
 }
 
+/// An action of a random tool, towards the middle of the scene. With no such tool, a step.
+fn touch(dice: &mut Dice, run: &Run) -> Command {
+    let tools = run.scene.simulation.info().tools.iter().zip(0..).filter(|(tool, _)| tool.gesture.acts());
+    let tools: Vec<usize> = tools.map(|(_, index)| index).collect();
+    if tools.is_empty() {
+        return Command::Step;
+    }
+    let bounds = run.setup.outline().bounds;
+    let ray = Ray { origin: bounds.centre() + Vec3::new(0.3, 0.1, 3.0) * bounds.radius, direction: Vec3::NEG_Z };
+    Command::Act(Action {
+        tool: dice.pick(&tools),
+        ray,
+        radius: 0.2 * bounds.radius,
+        velocity: Vec3::ZERO,
+        seconds: 0.02,
+    })
+}
+
 /// `size`, unless the scene's own small case is smaller.
 fn affordable(scene: &Scene, size: u64) -> u64 {
     let mut small = scene.clone();
@@ -89,6 +109,9 @@ fn random_request(dice: &mut Dice, studio: &Studio, scenes: &[Scene]) -> Request
             Command::SetPlayback(Playback { multiplier, flat_out, stepping, ..Playback::default() }).into()
         }
         28 => Command::Compare.into(),
+        32 => dice.pick(&[Command::Undo, Command::Undo, Command::Redo, Command::ClearPaint]).into(),
+        33 => Command::BeginStroke.into(),
+        34 => touch(dice, studio.runner.run().unwrap()).into(),
         29..32 => Command::CloseComparison.into(),
         _ => slide(dice, studio.runner.scene().unwrap()).into(),
     }

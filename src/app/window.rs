@@ -18,6 +18,8 @@ use super::studio::Studio;
 use super::surface::Surface;
 use super::{Launch, display, placement};
 use crate::runner::Command;
+use crate::signals::{catch_stop_signals, stop_is_requested};
+use crate::ui::Request;
 
 pub enum WindowError {
     /// This machine lacks a display or an adapter.
@@ -28,6 +30,12 @@ pub enum WindowError {
 /// Opens the window, and returns when it is closed.
 pub fn run_window(launch: Launch) -> Result<(), WindowError> {
     let event_loop = display::connect().map_err(WindowError::Unavailable)?;
+    let proxy = event_loop.create_proxy();
+    let wake_the_loop = move |_| {
+        // It may have ended already.
+        let _ = proxy.send_event(());
+    };
+    catch_stop_signals(wake_the_loop).map_err(WindowError::Failed)?;
     let mut app = App { launch: Some(launch), open: None, error: None };
     event_loop.run_app(&mut app).context("the window failed").map_err(WindowError::Failed)?;
     app.error.map_or(Ok(()), Err)
@@ -74,7 +82,11 @@ impl ApplicationHandler for App {
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         self.with_window(event_loop, |open| {
             match event {
-                WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
+                WindowEvent::CloseRequested => {
+                    open.studio.grant(Request::Close);
+                    open.redraw_at = Some(Instant::now());
+                }
+                WindowEvent::Destroyed => event_loop.exit(),
                 WindowEvent::RedrawRequested => open.studio.canvas.gpu.clone().surviving(|| open.redraw())?,
                 _ => {
                     if matches!(event, WindowEvent::Resized(_)) {
@@ -95,6 +107,9 @@ impl ApplicationHandler for App {
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
         self.with_window(event_loop, |open| open.idle().map(|flow| event_loop.set_control_flow(flow)));
+        if stop_is_requested() || self.open.as_ref().is_some_and(|open| open.studio.is_closed()) {
+            event_loop.exit();
+        }
     }
 
     fn exiting(&mut self, event_loop: &ActiveEventLoop) {
@@ -182,7 +197,7 @@ impl OpenWindow {
         Ok(frame_due
             .into_iter()
             .chain(poll_due)
-            .chain(self.studio.preferences.due())
+            .chain(self.studio.saving_due())
             .min()
             .map_or(ControlFlow::Wait, ControlFlow::WaitUntil))
     }

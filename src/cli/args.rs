@@ -49,7 +49,7 @@ pub enum Subcommand {
     List { scene: Option<PathBuf> },
     /// Show the CPU and the GPU adapters
     Devices,
-    /// Write a built-in shape as an OBJ file
+    /// Write a built-in shape as an OBJ, PLY, STL or OFF file
     Shape(ShapeArgs),
 }
 
@@ -78,6 +78,13 @@ pub struct MachineArgs {
     /// Use the GPU adapter whose name contains this (see `tandem devices`)
     #[arg(long, value_name = "TEXT")]
     pub adapter: Option<String>,
+}
+
+#[derive(Args, Default)]
+pub struct OverwriteArgs {
+    /// Replace earlier results and files, rather than keep them under other names
+    #[arg(long)]
+    pub overwrite: bool,
 }
 
 /// Both count from the run's start, also after --resume.
@@ -122,9 +129,14 @@ pub struct RunArgs {
     /// Change backend every N steps, in rotation
     #[arg(long, value_name = "N", value_parser = positive_count)]
     pub switch_every: Option<u64>,
-    /// Write the results and a checkpoint into this folder
+    /// Write the results and checkpoints into this folder. Earlier results move to DIR/earlier
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Wall seconds between the checkpoints in --out [default: 60, or longer where that would cost over 2%]
+    #[arg(long, value_name = "S", value_parser = interval, requires = "out")]
+    pub checkpoint_every: Option<Duration>,
+    #[command(flatten)]
+    pub overwrite: OverwriteArgs,
     #[command(flatten)]
     pub pictures: PictureArgs,
     /// Fill the screen for a room, in large type [with no scene: the built-in tour]
@@ -183,6 +195,8 @@ pub struct CompareArgs {
     /// Also write compare.json into this folder
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub overwrite: OverwriteArgs,
 }
 
 #[derive(Args)]
@@ -226,6 +240,8 @@ pub struct BenchArgs {
     /// Also write bench.csv and bench.svg, or regret.csv, into this folder
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub overwrite: OverwriteArgs,
 }
 
 #[derive(Args)]
@@ -245,6 +261,8 @@ pub struct ReportArgs {
     /// The .html file to write, or a folder for report.html [default: a new tandem-report file here]
     #[arg(long, value_name = "PATH")]
     pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub overwrite: OverwriteArgs,
     /// Overlay the report of another machine
     #[arg(long, value_name = "FILE")]
     pub against: Option<PathBuf>,
@@ -281,11 +299,13 @@ pub struct InspectArgs {
 pub struct ShapeArgs {
     /// knot, pollen, shell, torus, sphere or box
     pub name: String,
-    /// The OBJ file to write
+    /// The .obj, .ply, .stl or .off file to write
     pub file: PathBuf,
     /// About this many vertices
     #[arg(long, value_name = "N", value_parser = positive_count, default_value = "6000")]
     pub size: u64,
+    #[command(flatten)]
+    pub overwrite: OverwriteArgs,
 }
 
 /// Parses this process's arguments, or exits with a message. Options may also stand before the command.
@@ -330,6 +350,12 @@ fn duration(text: &str) -> Result<Duration, String> {
     const ALLOWED: std::ops::RangeInclusive<f64> = 0.1..=86_400.0;
     let seconds = Some(parse_number(text)?).filter(|seconds| ALLOWED.contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or_else(|| format!("use {} to {} seconds", ALLOWED.start(), ALLOWED.end()))
+}
+
+fn interval(text: &str) -> Result<Duration, String> {
+    const MAX_SECONDS: f64 = 1e9;
+    let seconds = Some(positive_seconds(text)?).filter(|seconds| *seconds <= MAX_SECONDS);
+    seconds.map(Duration::from_secs_f64).ok_or_else(|| format!("it must be at most {MAX_SECONDS:e}"))
 }
 
 fn positive_seconds(text: &str) -> Result<f64, String> {

@@ -4,11 +4,11 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::args::CompareArgs;
+use super::output_file::OutputFile;
 use super::{options, output};
 use crate::model::{Goal, format_number, usage};
-use crate::runner::{Comparison, Job, Machine, Outcome, Plan, Prepared, Stepping, prepare};
+use crate::runner::{Comparison, Job, Machine, Outcome, Plan, Prepared, Stepping, prepare_to_resume};
 use crate::select::{Backend, grouped};
-use crate::store;
 
 #[derive(Serialize)]
 pub struct Report {
@@ -24,25 +24,24 @@ pub struct Report {
 
 pub fn execute(args: &CompareArgs, json: bool) -> Result<()> {
     let resume = args.resume.as_deref().map(|path| args.changes.resume(path, Some(&args.scene))).transpose()?;
+    let resume = resume.map(|(snapshot, _)| snapshot);
     let scene =
         resume.as_ref().map_or_else(|| args.changes.scene(&args.scene), |snapshot| Ok(snapshot.scene.clone()))?;
     let machine = args.machine.machine(true)?;
+    let file = OutputFile::in_folder(args.out.as_deref(), "compare.json", &args.overwrite)?;
     let prepared = match resume {
-        Some(snapshot) => {
-            Job::spawn(&machine, move |task| prepare(scene, Some((snapshot.state, snapshot.series)), task)).wait()?
-        }
+        Some(snapshot) => Job::spawn(&machine, move |task| prepare_to_resume(snapshot, task)).wait()?,
         None => options::prepared(&machine, scene)?,
     };
     prepared.setup.outline().warnings.iter().for_each(|warning| output::warn(warning));
-    args.out.as_deref().map(store::create_folder).transpose()?;
 
     let goal = args.goal.or(prepared.comparison_goal());
     if goal.is_reached(prepared.start.state.step, prepared.start.state.time) {
         return Err(usage("there is nothing to compare; ask for at least one step with --steps or --until"));
     }
     let report = compare(&machine, prepared, goal, args.stepping.stepping());
-    if let Some(folder) = &args.out {
-        store::write_whole(&folder.join("compare.json"), |out| Ok(serde_json::to_writer_pretty(out, &report)?))?;
+    if let Some(mut file) = file {
+        file.write(|out| Ok(serde_json::to_writer_pretty(out, &report)?))?;
     }
     output::result(json, &report, || report.describe())
 }

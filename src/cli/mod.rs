@@ -8,6 +8,8 @@ mod inspect;
 mod list;
 mod options;
 mod output;
+mod output_file;
+mod resume;
 mod run;
 mod shape;
 mod survey;
@@ -17,6 +19,7 @@ mod window;
 use std::process::ExitCode;
 
 use self::args::{Cli, Subcommand};
+use crate::memory::fit_allocator_to_limit;
 use crate::model::UsageError;
 
 const WRONG_CALL: u8 = 2;
@@ -25,6 +28,7 @@ const WRONG_CALL: u8 = 2;
 ///
 /// Returns 0 for success, 2 for a wrong call and 1 for any other failure, whose cause it has written to stderr.
 pub fn main() -> ExitCode {
+    fit_allocator_to_limit();
     // A host program may have a logger of its own already.
     let _ = env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("tandem=warn")).try_init();
     let Cli { command, window, json } = args::parse();

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 
-use super::args::{GoalArgs, MachineArgs, SceneArgs, SteppingArgs};
+use super::args::{GoalArgs, MachineArgs, OverwriteArgs, SceneArgs, SteppingArgs};
 use super::output;
 use crate::gpu::Gpu;
-use crate::model::{Applies, Goal, ParamKind, Scene, Snapshot, Value, parse_count, usage};
+use crate::model::{Goal, ParamKind, Scene, Value, parse_count, usage};
 use crate::runner::{Job, Machine, Prepared, Stepping, prepare};
 use crate::select::{Backend, Policy, Profile, Rule};
 use crate::sims::SIMULATIONS;
-use crate::store::{ProfileFile, checkpoint, find_scene};
+use crate::store::{Older, ProfileFile, find_scene};
 
 /// The value of an environment variable that is set and not empty.
 fn variable(name: &str) -> Option<String> {
@@ -69,64 +69,6 @@ impl SceneArgs {
         self.apply(&mut scene)?;
         Ok(scene)
     }
-
-    /// A checkpoint, with those of these changes that a run can take on the way.
-    /// If a scene is `named` too, it must be the checkpoint's, and gives the end.
-    pub fn resume(&self, path: &Path, named: Option<&Path>) -> Result<Snapshot> {
-        let mut snapshot = checkpoint::load(path, SIMULATIONS)?;
-        let (saved, scene) = (snapshot.scene.clone(), &mut snapshot.scene);
-        // The machine that continues a run may have other backends.
-        scene.policy = Policy::default();
-        let is_file = named.and_then(Path::extension).is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-        if let Some(named) = named.map(|what| find_scene(what, SIMULATIONS)).transpose()? {
-            if named.name != saved.name {
-                return Err(usage(format!(
-                    "{} is a checkpoint of {}, not of {}",
-                    path.display(),
-                    saved.name,
-                    named.name
-                )));
-            }
-            if named.simulation.info().name != saved.simulation.info().name {
-                return Err(usage(format!("{} is a checkpoint of another simulation", path.display())));
-            }
-            // A scene file says what to run, so its edits count. A built-in name only gives the end.
-            if is_file {
-                *scene = named;
-            } else {
-                (scene.end, scene.policy) = (named.end, named.policy);
-                scene.input = named.input.or(scene.input.take());
-            }
-        }
-        self.apply(scene)?;
-
-        let restarting = scene
-            .params
-            .iter()
-            .filter(|(spec, value)| spec.applies != Applies::Live && *value != saved.params.get(spec))
-            .map(|(spec, _)| spec.key);
-        let others = [
-            ("size", scene.size != saved.size),
-            ("seed", scene.seed != saved.seed),
-            ("layout", !scene.has_layout_of(&saved)),
-            ("input", scene.input.is_some() != saved.input.is_some()),
-        ];
-        let changed = restarting.chain(others.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name)).next();
-        match changed {
-            Some(name) => Err(usage(format!(
-                "{name} cannot change in mid-run; to continue {}, leave out the scene or option that sets it",
-                path.display()
-            ))),
-            None => {
-                if scene.params.iter().any(|(spec, value)| value != saved.params.get(spec)) {
-                    output::warn(
-                        "a parameter changes in mid-run, so the exported scene.toml will not repeat this run from its start",
-                    );
-                }
-                Ok(snapshot)
-            }
-        }
-    }
 }
 
 impl GoalArgs {
@@ -136,6 +78,12 @@ impl GoalArgs {
         } else {
             Goal { steps: self.steps, time: self.until }
         }
+    }
+}
+
+impl OverwriteArgs {
+    pub fn older(&self) -> Older {
+        if self.overwrite { Older::Replace } else { Older::Keep }
     }
 }
 
@@ -160,7 +108,7 @@ impl MachineArgs {
 
 /// Builds `scene` from step 0, and waits for it.
 pub fn prepared(machine: &Machine, scene: Scene) -> Result<Prepared> {
-    Job::spawn(machine, move |task| prepare(scene, None, task)).wait()
+    Job::spawn(machine, move |task| prepare(scene, task)).wait()
 }
 
 /// A command's result stands even if what it has learned cannot be kept.

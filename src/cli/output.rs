@@ -6,6 +6,8 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+use crate::store::Kept;
+
 const PROGRESS_TICKS: f64 = 1000.0;
 
 /// Prints a result to stdout, as JSON or as `text`.
@@ -27,6 +29,13 @@ pub fn tell(text: &str) {
 
 pub fn warn(text: &str) {
     tell(&format!("warning: {text}"));
+}
+
+/// Says where an older file has gone, if one was in the way.
+pub fn tell_kept(kept: Option<Kept>) {
+    if let Some(kept) = kept {
+        tell(&kept.to_string());
+    }
 }
 
 /// On stderr, and only where that is a terminal.

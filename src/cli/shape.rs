@@ -5,25 +5,34 @@ use serde_json::json;
 
 use super::args::ShapeArgs;
 use super::output;
-use crate::formats::model::MOST_VERTICES;
-use crate::formats::obj;
+use super::output_file::OutputFile;
+use crate::formats::mesh_writer::MeshFormat;
+use crate::formats::model::{MESH_EXTENSIONS, MOST_VERTICES};
 use crate::geometry::Shape;
+use crate::memory::check_room;
 use crate::model::{unknown_name, usage};
 use crate::select::grouped;
-use crate::store::write_whole;
 
-pub fn execute(ShapeArgs { name, file, size }: &ShapeArgs, json: bool) -> Result<()> {
+/// The peak while a shape is made.
+const BYTES_PER_VERTEX: f64 = 130.0;
+
+pub fn execute(ShapeArgs { name, file, size, overwrite }: &ShapeArgs, json: bool) -> Result<()> {
     let shape = Shape::named(name).ok_or_else(|| unknown_name("shape", name, &Shape::NAMES))?;
     if *size > MOST_VERTICES as u64 {
         return Err(usage(format!(
-            "size {size} is too large: an OBJ file has at most {} vertices",
+            "size {size} is too large: a mesh file has at most {} vertices",
             grouped(MOST_VERTICES as u64)
         )));
     }
-    let mesh = shape.mesh(*size as usize);
-    write_whole(file, |mut out| {
-        Ok(obj::write(&mut out, &mesh, &format!("Made by `tandem shape {name} --size {size}`."))?)
+    let format = MeshFormat::of(file).ok_or_else(|| {
+        usage(format!("cannot write {}: its name must end in .{}", file.display(), MESH_EXTENSIONS.join(", .")))
     })?;
+    check_room(&format!("a {name} of size {size}"), *size as f64 * BYTES_PER_VERTEX, "lower the size")?;
+    let mut output_file = OutputFile::new(file, overwrite)?;
+
+    let mesh = shape.mesh(*size as usize);
+    let comment = format!("Made by `tandem shape {name} --size {size}`.");
+    output_file.write(|mut out| Ok(format.write(&mut out, &mesh, &comment)?))?;
     let (vertices, triangles) = (mesh.positions.len(), mesh.triangles.len());
     let text = || format!("{}: {vertices} vertices, {triangles} triangles", file.display());
     output::result(json, &json!({ "vertices": vertices, "triangles": triangles }), text)

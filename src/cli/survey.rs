@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::args::{CalibrateArgs, ReportArgs};
 use super::{options, output};
-use crate::model::{Sweep, usage};
+use crate::model::{Sweep, is_same_file, usage};
 use crate::runner::{Aim, Machine, Survey};
 use crate::select::Profile;
 use crate::sims::surveyed_scenes;
@@ -49,7 +49,7 @@ pub fn calibrate(args: &CalibrateArgs, json: bool) -> Result<()> {
         return output::result(json, &json!({ "forgotten": file.path }), || format!("Forgot {}", file.path.display()));
     }
     let mut profile = file.load().inspect_err(|error| output::warn(&format!("{error:#}"))).unwrap_or_default();
-    file.path.parent().map(store::create_folder).transpose()?;
+    store::prepare_file(&file.path)?;
     let sweeps = survey(&machine, Aim::Calibration, args.seconds, &mut profile, |profile| file.save(profile))?;
     file.keep_sweeps(&sweeps);
     file.save(&profile)?;
@@ -71,21 +71,21 @@ fn page_path(out: Option<&Path>) -> Result<PathBuf> {
     if path.is_dir() {
         return Err(usage(format!("{} is a folder, so the page cannot have that name", path.display())));
     }
-    path.parent().map(store::create_folder).transpose()?;
+    store::prepare_file(&path)?;
     Ok(path)
 }
 
 pub fn report(args: &ReportArgs, json: bool) -> Result<()> {
     let against = args.against.as_deref().map(Report::read).transpose()?;
     let path = page_path(args.out.as_deref())?;
-    if args.against.as_ref().is_some_and(|other| other.canonicalize().ok() == path.canonicalize().ok()) {
+    if args.against.as_ref().is_some_and(|other| is_same_file(other, &path)) {
         return Err(usage(format!("--out would replace {}; choose another name", path.display())));
     }
     let machine = args.machine.machine(true)?;
     let (mut file, mut profile) = ProfileFile::open(machine.hardware(), output::warn);
     let report =
         Report::new(machine.hardware(), survey(&machine, Aim::Report, args.seconds, &mut profile, |_| Ok(()))?);
-    report.write(&path, against.as_ref())?;
+    output::tell_kept(report.write(&path, against.as_ref(), args.overwrite.older())?);
     file.iter_mut().for_each(|file| file.keep_sweeps(&report.families));
     options::save_profile(file, &profile);
     let mut value = serde_json::to_value(&report)?;

@@ -7,7 +7,7 @@ use anyhow::{Error, Result, anyhow};
 use super::args::{RunArgs, SceneArgs};
 use super::{compare, options, output, run};
 use crate::app::{Launch, Show, WindowError, run_window};
-use crate::model::{Scene, check_memory, usage};
+use crate::model::{Scene, usage};
 use crate::runner::{Machine, Stepping};
 use crate::sims::SIMULATIONS;
 use crate::store::tour;
@@ -26,7 +26,12 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
     if args.pictures.are_wanted() {
         return run::execute(args, json);
     }
-    let needs_run = [("--json", json), ("--out", args.out.is_some()), ("--switch-every", args.switch_every.is_some())];
+    let needs_run = [
+        ("--json", json),
+        ("--out", args.out.is_some()),
+        ("--overwrite", args.overwrite.overwrite),
+        ("--switch-every", args.switch_every.is_some()),
+    ];
     if let Some((flag, _)) = needs_run.into_iter().find(|(_, is_given)| *is_given) {
         return Err(usage(format!(
             "{flag} does not apply to the window; put a command first, as in `tandem run SCENE {flag}`"
@@ -45,7 +50,6 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
         None => Show::Work,
     };
     let ((scene, resume), is_bare) = (args.resolve()?, file.is_none() && matches!(show, Show::Work));
-    check_memory(&scene)?;
     let launch = Launch {
         scene: scene.clone(),
         resume,

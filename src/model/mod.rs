@@ -11,17 +11,22 @@ mod numbers;
 mod outline;
 mod params;
 mod passes;
+mod paths;
 mod rig;
 mod scene;
 mod scene_file;
 mod series;
+mod series_overview;
 mod shared_params;
 mod simulation;
 mod snapshot;
+mod spool;
 mod state;
 mod stepper;
 mod sweep;
 mod task;
+mod timeline;
+mod timeline_file;
 mod timings;
 mod tour;
 
@@ -38,18 +43,22 @@ pub use outline::{
 };
 pub use params::{Applies, ParamKind, ParamSpec, Params, Place, Value};
 pub use passes::{Passes, pass, with_passes};
+pub use paths::is_same_file;
 pub use rig::{Rig, metric};
 pub use scene::{CameraPose, Goal, Scene, built_in_names, set_threshold};
 pub use series::Series;
+pub use series_overview::{OverviewShape, SeriesOverview};
 pub use shared_params::{CUT, PRECISION};
 pub use simulation::{
     Element, Gesture, Hit, Metrics, Setup, SideTable, Simulation, SimulationInfo, Tool, Verdict, binding_shortfall,
     difference,
 };
-pub use snapshot::Snapshot;
+pub use snapshot::{LogEntry, LogMark, LogMarks, ResumePoint, Snapshot};
+pub use spool::Spool;
 pub use state::State;
-pub use stepper::{Action, Batch, Edit, Event, Report, Stepper};
+pub use stepper::{Action, Batch, BrushDab, Edit, Event, Report, Stepper};
 pub use sweep::{AGREEMENT, Lead, Point, Sweep, axis_label, rough_count};
 pub use task::{Cancelled, Stage, Task};
-pub use timings::{Cost, Switch, TimingSample, Timings};
+pub use timeline::{Change, Source, TimedChange, Timeline};
+pub use timings::{Cost, Switch, TimingRow, TimingSample, Timings};
 pub use tour::{Stop, Tour};

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 
-use super::{parse_count, parse_number, unknown_name, usage};
+use super::{is_same_file, parse_count, parse_number, unknown_name, usage};
 
 /// What values a parameter takes. Ranges include both ends.
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +47,16 @@ pub enum Value {
     Choice(&'static str),
     /// An absolute path.
     File(&'static str),
+}
+
+impl Value {
+    /// Whether the two are equal, or are paths of one file.
+    pub fn means_the_same(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::File(own), Self::File(others)) => own == others || is_same_file(own.as_ref(), others.as_ref()),
+            _ => self == other,
+        }
+    }
 }
 
 impl fmt::Display for Value {
@@ -238,6 +248,12 @@ impl Params {
         let spec = &self.specs[index];
         self.values[index] = spec.kind.parse(text).map_err(|problem| usage(format!("parameter {key}: {problem}")))?;
         Ok(spec)
+    }
+
+    /// Gives `key` a value that has been checked already, and returns the one that it had.
+    pub fn replace(&mut self, key: &str, value: Value) -> Option<Value> {
+        let index = self.specs.iter().position(|spec| spec.key == key)?;
+        Some(std::mem::replace(&mut self.values[index], value))
     }
 
     /// The value of a parameter, or its default if it belongs to another simulation.

@@ -6,7 +6,8 @@ use anyhow::Result;
 use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
-use super::{ParamKind, ParamSpec, Params, Simulation, Value, parse_number, unknown_name, usage};
+use super::paths::visit_layout_files;
+use super::{ParamKind, ParamSpec, Params, Simulation, Timeline, Value, parse_number, unknown_name, usage};
 use crate::gpu::AdapterClass;
 use crate::select::{Policy, Rule, Scale, Thresholds, grouped};
 
@@ -99,7 +100,9 @@ pub struct Scene {
     pub survey: Option<[u64; 2]>,
     pub seed: u32,
     pub input: Option<PathBuf>,
+    /// The values after the changes of the timeline that have been made.
     pub params: Params,
+    pub timeline: Timeline,
     /// What the simulation is to place where, in a form that only it knows.
     pub(super) layout: toml::Table,
     /// Where `run` ends, and where the window starts over if it loops.
@@ -151,8 +154,47 @@ impl Scene {
             .map_err(|error| anyhow::anyhow!("{}: in [layout], {}", self.name, problem(error)))
     }
 
+    /// Whether the two layouts are equal, however the paths of their files are spelled.
     pub fn has_layout_of(&self, other: &Self) -> bool {
-        self.layout == other.layout
+        let [own, others] = [self, other].map(|scene| {
+            let mut layout = scene.layout.clone();
+            visit_layout_files(&mut layout, &mut |file| {
+                if let Ok(path) = Path::new(file).canonicalize() {
+                    *file = path.to_string_lossy().into_owned();
+                }
+            });
+            layout
+        });
+        own == others
+    }
+
+    /// Every file that building this scene reads.
+    pub fn input_files(&self) -> Vec<PathBuf> {
+        let mut files = Vec::from_iter(self.input.clone());
+        for (_, value) in self.params.iter() {
+            if let Value::File(path) = value {
+                files.push(path.into());
+            }
+        }
+        visit_layout_files(&mut self.layout.clone(), &mut |file| files.push(file.as_str().into()));
+        files
+    }
+
+    /// Makes this the scene of a new run, with the user's paint and latest parameters from step 0.
+    pub fn start_over(&mut self) {
+        self.timeline.start_over(&mut self.params);
+    }
+
+    /// Makes this the scene of a new run with no paint.
+    pub fn clear_paint(&mut self) {
+        self.timeline.clear_paint(&mut self.params);
+    }
+
+    /// This scene as it was when only `count` changes had been made. The later ones are planned.
+    pub fn rewound(&self, count: usize) -> Self {
+        let mut scene = self.clone();
+        scene.timeline.rewind(count, &mut scene.params);
+        scene
     }
 
     /// Whether an input file decides the size.
@@ -192,6 +234,7 @@ impl Scene {
         };
         if info.input_sets_size {
             self.layout.clear();
+            self.clear_paint();
         }
         self.input = None;
         info.params.iter().filter(is_about_it).try_for_each(|spec| self.set(spec.key, &spec.default.to_string()))

@@ -7,8 +7,10 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
+use super::paths::{locate, relative_to, visit_layout_files};
 use super::scene::WindowSizes;
-use super::{CameraPose, Goal, Params, Scene, Simulation, Value, parse_count, unknown_name};
+use super::timeline_file::{ChangeTable, to_tables};
+use super::{CameraPose, Goal, Params, Scene, Simulation, TimedChange, Timeline, Value, parse_count, unknown_name};
 use crate::model::check_format;
 use crate::select::{Policy, Rule, Scale, Thresholds};
 
@@ -54,6 +56,8 @@ struct SceneFile {
     rules: BTreeMap<String, Entry>,
     #[serde(default, skip_serializing_if = "toml::Table::is_empty")]
     layout: toml::Table,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    change: Vec<Spanned<ChangeTable>>,
 }
 
 /// The text of a scene file, for errors that name a line.
@@ -93,36 +97,8 @@ impl Source<'_> {
 }
 
 /// A value as `--set` would spell it.
-fn spelled(value: &toml::Value) -> String {
+pub(super) fn spelled(value: &toml::Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
-/// Where a scene file in `folder` finds `file`. One that has gone from its absolute path may have moved with the folder.
-fn locate(folder: &Path, file: impl AsRef<Path>) -> PathBuf {
-    let path = folder.join(&file);
-    // It may have been saved on a system with the other separator.
-    let text = file.as_ref().to_string_lossy();
-    let parts: Vec<&str> = text.split(['/', '\\']).collect();
-    let is_lost = (file.as_ref().has_root() || parts[0].ends_with(':')) && !path.exists();
-    let moved =
-        || (1..parts.len()).map(|first| folder.join(PathBuf::from_iter(&parts[first..]))).find(|path| path.is_file());
-    is_lost.then(moved).flatten().unwrap_or(path)
-}
-
-/// Makes each `file` in a layout absolute, so that the scene still finds it once it is saved elsewhere.
-fn anchor_files(table: &mut toml::Table, folder: &Path) {
-    for (key, value) in table {
-        match value {
-            toml::Value::String(file) if key == "file" => {
-                let path = locate(folder, &file);
-                *file = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
-            }
-            toml::Value::Array(items) => {
-                items.iter_mut().filter_map(toml::Value::as_table_mut).for_each(|item| anchor_files(item, folder))
-            }
-            _ => {}
-        }
-    }
 }
 
 fn unplaced<T>(value: T) -> Spanned<T> {
@@ -135,9 +111,9 @@ impl Scene {
         Self::from_source(&Source { text, path, has_lines: true }, simulations)
     }
 
-    /// The keys of a scene file that reruns it.
-    pub fn to_table(&self) -> Result<toml::Table> {
-        Ok(self.to_toml()?.parse()?)
+    /// The keys of a scene file in `folder` that reruns this scene.
+    pub fn to_table(&self, folder: &Path) -> Result<toml::Table> {
+        Ok(self.to_toml(folder)?.parse()?)
     }
 
     /// A scene file's `keys`, laid over those of `base`. `path` anchors relative files.
@@ -147,7 +123,7 @@ impl Scene {
         path: &Path,
         simulations: &[&'static dyn Simulation],
     ) -> Result<Self> {
-        let mut table = base.map(Self::to_table).transpose()?.unwrap_or_default();
+        let mut table = base.map(|base| base.to_table(path.parent().unwrap_or(path))).transpose()?.unwrap_or_default();
         let keeps_size = !keys.contains_key("size") && !keys.contains_key("window_size");
         if keys.contains_key("until") || keys.contains_key("steps") {
             table.retain(|key, _| key != "until" && key != "steps");
@@ -195,6 +171,7 @@ impl Scene {
             seed: file.seed.unwrap_or(DEFAULT_SEED),
             input: None,
             params: Params::defaults(info.params),
+            timeline: Timeline::default(),
             layout: file.layout,
             end: Goal { steps: file.steps, time: until.or(file.steps.is_none().then_some(info.default_end)) },
             pace: source.positive("pace", file.pace.as_ref())?.unwrap_or(info.default_pace),
@@ -206,7 +183,10 @@ impl Scene {
             thresholds: Thresholds::default(),
             given_rules: Vec::new(),
         };
-        anchor_files(&mut scene.layout, folder);
+        visit_layout_files(&mut scene.layout, &mut |file| {
+            let path = locate(folder, file.as_ref());
+            *file = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
+        });
         scene.size = simulation.size_of_layout(&scene).unwrap_or(scene.size).max(info.smallest_size);
         if let Some(size) = &file.size {
             source.read(size, |size| {
@@ -238,22 +218,35 @@ impl Scene {
             for (key, value) in table {
                 source.read(value, |value| scene.set(&format!("{prefix}{key}"), &spelled(value)))?;
                 if scene.params.iter().any(|(spec, value)| spec.key == key && matches!(value, Value::File(_))) {
-                    scene.set(key, &locate(folder, spelled(value.get_ref())).to_string_lossy())?;
+                    scene.set(key, &locate(folder, spelled(value.get_ref()).as_ref()).to_string_lossy())?;
                 }
             }
         }
+        let mut changes = Vec::new();
+        for table in &file.change {
+            let timed = |change| TimedChange::new(table.get_ref().step, change, super::Source::SceneFile);
+            changes.extend(source.read(table, |table| table.changes(info))?.into_iter().map(timed));
+        }
+        scene.timeline.plan(changes);
         if file.backend.is_none() && scene.thresholds.differ_for_rules(&Thresholds::default()) {
             scene.policy = Policy::Rules;
         }
         Ok(scene)
     }
 
-    /// A scene file that reruns this scene at its present size.
-    pub fn to_toml(&self) -> Result<String> {
+    /// The text of a scene file in `folder` that reruns this scene at its present size.
+    pub fn to_toml(&self, folder: &Path) -> Result<String> {
+        let relative = |file: &str| relative_to(folder, file.as_ref()).to_string_lossy().into_owned();
         let mut params = BTreeMap::new();
-        for (spec, value) in self.params.iter() {
-            params.insert(spec.key.to_owned(), unplaced(toml::Value::try_from(value)?));
+        for (spec, value) in self.rewound(0).params.iter() {
+            let stored = match value {
+                Value::File(file) => relative(file).into(),
+                _ => toml::Value::try_from(value)?,
+            };
+            params.insert(spec.key.to_owned(), unplaced(stored));
         }
+        let mut layout = self.layout.clone();
+        visit_layout_files(&mut layout, &mut |file| *file = relative(file));
         let threshold = |rule: Rule| match rule.spec().scale {
             Scale::Switch => toml::Value::Boolean(self.thresholds[rule] != 0.0),
             Scale::Count(_) | Scale::Ratio(..) => toml::Value::Float(self.thresholds[rule]),
@@ -269,7 +262,7 @@ impl Scene {
             size: Some(unplaced(toml::Value::try_from(self.size)?)),
             survey: self.survey,
             seed: Some(self.seed),
-            input: self.input.clone().map(unplaced),
+            input: self.input.as_deref().map(|file| unplaced(relative_to(folder, file))),
             until: self.end.time.filter(|time| *time > 0.0).map(unplaced),
             steps: if self.end.time == Some(0.0) { Some(0) } else { self.end.steps },
             pace: Some(unplaced(self.pace)),
@@ -279,7 +272,8 @@ impl Scene {
             window_size: None,
             camera: Some(unplaced(self.camera)),
             params,
-            layout: self.layout.clone(),
+            layout,
+            change: to_tables(self.timeline.all(), self.simulation.info().tools)?.into_iter().map(unplaced).collect(),
             rules: edited.map(|rule| (rule.spec().key.to_owned(), unplaced(threshold(rule)))).collect(),
         };
         toml::to_string(&file).context("cannot write the scene as TOML")

@@ -1,12 +1,7 @@
-//! A run's measurements against time, in bounded memory.
-
-use serde::{Deserialize, Serialize};
-
-/// Beyond this many rows, the older half is thinned to every second row.
-const MOST_ROWS: usize = 16_384;
+//! Measurements against time.
 
 /// Rows of simulated time followed by a value for each of the outline's series.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Series {
     rows: Vec<Vec<f64>>,
 }
@@ -18,10 +13,6 @@ impl Series {
 
     pub fn extend(&mut self, rows: impl IntoIterator<Item = Vec<f64>>) {
         self.rows.extend(rows);
-        if self.rows.len() > MOST_ROWS {
-            let recent = self.rows.split_off(self.rows.len() - MOST_ROWS / 2);
-            self.rows = self.rows.drain(..).step_by(2).chain(recent).collect();
-        }
     }
 
     /// The rows later than `time`.
@@ -29,51 +20,37 @@ impl Series {
         &self.rows[self.rows.partition_point(|row| row[0] <= time)..]
     }
 
-    /// One series against time, each point the mean of the rows within half of `seconds` either side.
-    pub fn centred_mean(&self, series: usize, seconds: f64) -> Vec<[f64; 2]> {
-        let (mut first, mut end, mut sum) = (0, 0, 0.0);
-        let mean_at = |row: &Vec<f64>| {
-            while let Some(entering) = self.rows.get(end).filter(|entering| entering[0] <= row[0] + seconds / 2.0) {
-                (sum, end) = (sum + entering[1 + series], end + 1);
-            }
-            while self.rows[first][0] < row[0] - seconds / 2.0 {
-                (sum, first) = (sum - self.rows[first][1 + series], first + 1);
-            }
-            [row[0], sum / (end - first) as f64]
-        };
-        self.rows.iter().map(mean_at).collect()
+    /// The series of this index against time, each point the mean over half of `seconds` to either side.
+    pub fn centred_mean(&self, index: usize, seconds: f64) -> Vec<[f64; 2]> {
+        centred_means(&Vec::from_iter(self.rows.iter().map(|row| [row[0], row[1 + index]])), seconds)
     }
 
-    /// Forgets the rows later than `time`.
-    pub fn rewind(&mut self, time: f64) {
-        self.rows.truncate(self.rows.len() - self.after(time).len());
+    /// Removes the first `count` rows, and gives them.
+    pub(super) fn take_first(&mut self, count: usize) -> impl Iterator<Item = Vec<f64>> {
+        self.rows.drain(..count)
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_centred_mean_spreads_a_spike_evenly_to_both_sides() {
-        let mut series = Series::default();
-        series.extend((0..7).map(|time| vec![f64::from(time), if time == 3 { 6.0 } else { 0.0 }]));
-        assert_eq!(
-            series.centred_mean(0, 2.5).iter().map(|point| point[1]).collect::<Vec<_>>(),
-            [0.0, 0.0, 2.0, 2.0, 2.0, 0.0, 0.0]
-        );
+impl FromIterator<Vec<f64>> for Series {
+    fn from_iter<T: IntoIterator<Item = Vec<f64>>>(rows: T) -> Self {
+        Self { rows: rows.into_iter().collect() }
     }
+}
 
-    #[test]
-    fn a_long_run_keeps_its_first_row_and_its_recent_rows() {
-        let mut series = Series::default();
-        for time in 0..100_000 {
-            series.extend([vec![f64::from(time)]]);
+/// Each of `points` with the mean of those within half of `seconds` to either side.
+pub(super) fn centred_means(points: &[[f64; 2]], seconds: f64) -> Vec<[f64; 2]> {
+    let mut window = 0..0;
+    let mut sum = 0.0;
+    let mean_at = |&[time, _]: &[f64; 2]| {
+        while let Some([_, value]) = points.get(window.end).filter(|entering| entering[0] <= time + seconds / 2.0) {
+            sum += value;
+            window.end += 1;
         }
-        assert!(series.rows().len() <= MOST_ROWS);
-        assert_eq!(series.rows()[0], [0.0]);
-        assert_eq!(series.after(91_999.0).len(), 8000);
-        series.rewind(95_000.5);
-        assert_eq!(series.rows().last().unwrap(), &[95_000.0]);
-    }
+        while points[window.start][0] < time - seconds / 2.0 {
+            sum -= points[window.start][1];
+            window.start += 1;
+        }
+        [time, sum / window.len() as f64]
+    };
+    points.iter().map(mean_at).collect()
 }

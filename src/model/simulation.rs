@@ -7,10 +7,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{DVec3, Vec3};
 
-use super::{Case, Curve, Outline, ParamSpec, Params, Scene, Series, State, Stepper, Task, Trace};
-use crate::memory::format_bytes;
+use super::{Action, BrushDab, Case, Curve, Outline, ParamSpec, Params, Scene, Series, State, Stepper, Task, Trace};
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
+use crate::memory::format_bytes;
 use crate::select::{Backend, Workload};
 
 /// Named results of a run, as they appear in JSON.
@@ -35,6 +35,11 @@ impl Gesture {
     pub fn has_brush(self) -> bool {
         matches!(self, Self::Drag | Self::Touch)
     }
+
+    /// Whether it sends actions.
+    pub fn acts(self) -> bool {
+        matches!(self, Self::Drag | Self::Click | Self::Touch)
+    }
 }
 
 /// Something that the user can do in the view.
@@ -44,11 +49,22 @@ pub struct Tool {
     pub gesture: Gesture,
     /// Whether it is in hand when the scene opens. Otherwise dragging orbits.
     pub is_default: bool,
+    /// Whether its strokes are paint, which stays with the scene when the run starts over.
+    pub paints: bool,
 }
 
 impl Tool {
     pub const fn dragged(label: &'static str, help: &'static str) -> Self {
-        Self { label, help, gesture: Gesture::Drag, is_default: false }
+        Self { label, help, gesture: Gesture::Drag, is_default: false, paints: false }
+    }
+
+    pub const fn painting(label: &'static str, help: &'static str) -> Self {
+        Self { paints: true, ..Self::dragged(label, help) }
+    }
+
+    /// The tool's name in scene files. Stored scenes depend on it, so a new label needs a migration.
+    pub fn key(&self) -> String {
+        self.label.to_lowercase().replace(' ', "-")
     }
 }
 
@@ -90,6 +106,8 @@ pub struct SimulationInfo {
     pub input_sets_size: bool,
     /// The keys of the parameters that say how an input file is read.
     pub input_params: &'static [&'static str],
+    /// The key of the parameter that picks another built-in shape, on which the paint has no place.
+    pub shape_param: Option<&'static str>,
     /// The file that its events are exported to, and that file's column of element numbers.
     pub event_file: Option<(&'static str, &'static str)>,
     /// Whether its scene files may have a `[layout]`.
@@ -119,6 +137,7 @@ impl SimulationInfo {
         input_role: "",
         input_sets_size: false,
         input_params: &[],
+        shape_param: None,
         event_file: None,
         takes_layout: false,
         gpu_memory_share: 0.5,
@@ -278,6 +297,16 @@ pub trait Setup: Send + Sync {
     /// The point that a tool would act round, if it can act along `ray`.
     fn tool_target(&self, _ray: Ray) -> Option<Vec3> {
         None
+    }
+
+    /// The dab that a tool which paints makes in `action`, if its ray meets anything.
+    fn dab_of(&self, _action: &Action) -> Option<BrushDab> {
+        None
+    }
+
+    /// Fails if a dab from a file does not lie on this set-up.
+    fn check_dab(&self, _dab: &BrushDab) -> Result<()> {
+        Ok(())
     }
 
     /// How many events have happened up to `state`.

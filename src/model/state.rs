@@ -18,6 +18,9 @@ pub struct State {
 }
 
 impl State {
+    /// The array that holds the hash of a file of starting values. Checkpoints of format 1 lack it.
+    pub const START_FINGERPRINT: &str = "start_fingerprint";
+
     pub fn new(step: u64, time: f64) -> Self {
         Self { step, time, arrays: BTreeMap::new() }
     }
@@ -39,7 +42,7 @@ impl State {
 
     /// Fails unless this state has the arrays of `expected`, each as long.
     pub fn check_shape(&self, expected: &Self) -> Result<()> {
-        for (name, words) in &expected.arrays {
+        for (name, words) in expected.arrays.iter().filter(|(name, _)| *name != Self::START_FINGERPRINT) {
             let (found, needed) = (self.array::<u32>(name).len(), words.len());
             ensure!(found == needed, "its array \"{name}\" has {found} words, but the scene needs {needed}");
         }
@@ -55,5 +58,17 @@ impl State {
             hasher.update(bytemuck::cast_slice(words));
         }
         hasher.digest()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_state_may_lack_the_start_fingerprint_but_no_other_array() {
+        let released = State::new(3, 0.1).with("u", &[1.0f32]);
+        assert!(released.check_shape(&released.clone().with(State::START_FINGERPRINT, &[7u64])).is_ok());
+        assert!(released.check_shape(&released.clone().with("v", &[1.0f32])).is_err());
     }
 }

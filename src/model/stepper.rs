@@ -1,6 +1,6 @@
 //! The contract of a simulation on one backend.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use super::{Frame, Params, State, Task};
 use crate::geometry::Ray;
@@ -59,7 +59,7 @@ pub struct Report {
 }
 
 /// The user applies a tool in the view.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Action {
     /// An index into the simulation's tools.
     pub tool: usize,
@@ -72,12 +72,22 @@ pub struct Action {
     pub seconds: f32,
 }
 
+/// One dab of paint, in the input file's own coordinates, so that it holds on a finer mesh and for any up axis.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct BrushDab {
+    /// An index into the simulation's tools.
+    pub tool: usize,
+    pub centre: DVec3,
+    pub radius: f64,
+}
+
 /// A change that applies between two steps.
 #[derive(Clone, Debug)]
 pub enum Edit {
     /// New values of the live parameters.
     Params(Params),
     Action(Action),
+    Paint(BrushDab),
 }
 
 /// A simulation's state on one backend.

@@ -1,5 +1,6 @@
 //! What each backend's steps have cost, and when the run switched.
 
+use super::Spool;
 use crate::gpu::Traffic;
 use crate::select::Backend;
 
@@ -7,7 +8,7 @@ use crate::select::Backend;
 const SAMPLE_SECONDS: f64 = 0.1;
 /// A backend's present cost is taken from so many seconds.
 const RECENT_SECONDS: f64 = 0.8;
-/// Beyond this many samples or switches, the older half is dropped.
+/// Beyond this many samples or switches, the older half leaves the memory.
 const MOST_KEPT: usize = 100_000;
 
 /// Steps, and the wall time until their result could be drawn.
@@ -49,6 +50,15 @@ pub struct TimingSample {
     pub cost: Cost,
 }
 
+/// What is exported of a sample: `at`, the backend's index, `step`, the steps and the milliseconds per step.
+pub type TimingRow = [f64; 5];
+
+impl TimingSample {
+    pub fn row(&self) -> TimingRow {
+        [self.at, self.backend as usize as f64, self.step as f64, self.cost.steps as f64, self.cost.ms_per_step()]
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Switch {
     pub at: f64,
@@ -64,7 +74,12 @@ pub struct KnownCost {
 
 #[derive(Clone, Debug, Default)]
 pub struct Timings {
+    /// The latest samples. The last may still grow.
     pub samples: Vec<TimingSample>,
+    /// The rows of the samples before those.
+    pub earlier_samples: Spool,
+    /// How many samples there have been.
+    pub sample_count: usize,
     pub switches: Vec<Switch>,
     /// Idle backends that were timed on a copy of the run.
     pub probes: Vec<(Backend, KnownCost)>,
@@ -85,7 +100,13 @@ impl Timings {
             last.step = sample.step;
             last.cost.add(sample.cost);
         } else {
-            push_bounded(&mut self.samples, sample);
+            if self.samples.len() == MOST_KEPT {
+                let rows: Vec<TimingRow> = self.samples.drain(..MOST_KEPT / 2).map(|sample| sample.row()).collect();
+                // An export reports a spool that is not whole.
+                let _ = self.earlier_samples.append(rows.as_flattened());
+            }
+            self.samples.push(sample);
+            self.sample_count += 1;
         }
         if let Some(cost) = self.latest_cost() {
             self.remember(sample.backend, sample.at, cost.ms_per_step());

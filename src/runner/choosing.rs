@@ -17,7 +17,7 @@ impl Runner {
     pub fn situation(&self) -> Option<Situation> {
         self.run().map(|run| Situation {
             running: Some(run.backend()),
-            ..self.situation_of(&run.scene, &*run.setup, &run.series)
+            ..self.situation_of(&run.scene, &*run.setup, run.samples.series().recent())
         })
     }
 
@@ -103,7 +103,7 @@ impl Runner {
         if let Some((run, advisor)) = self.run.as_mut().zip(self.advisor.as_mut()) {
             *advisor = Advisor::new(advisor.work.clone());
             advisor.restart(advisor.work.clone(), run, &self.profile);
-            self.gpu_obstacle = self.machine.obstacle(Backend::Gpu, &*run.setup);
+            self.gpu_obstacle = self.machine.gpu_obstacle(&run.scene, &*run.setup);
         }
     }
 }

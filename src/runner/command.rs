@@ -11,14 +11,14 @@ use crate::select::{Policy, Thresholds};
 pub enum Mode {
     /// A window: steps are paced by [`Runner::tick`], and each tick brings a frame.
     Watched,
-    /// A command: steps run flat out to `goal`.
-    Unwatched { goal: Goal, all_events: bool },
+    /// A command: steps run flat out to `goal`. If it `logs`, [`Runner::take_log`] gives every row and every event.
+    Unwatched { goal: Goal, logs: bool },
 }
 
 impl Mode {
-    /// Flat out to `goal`, with only a sample of the events.
+    /// Flat out to `goal`, with no log.
     pub fn until(goal: Goal) -> Self {
-        Self::Unwatched { goal, all_events: false }
+        Self::Unwatched { goal, logs: false }
     }
 }
 
@@ -46,8 +46,16 @@ pub enum Command {
     SetPlayback(Playback),
     /// Pauses, and takes one step.
     Step,
+    /// Starts over, with the paint.
     Reset,
+    /// Starts over without the paint.
+    ClearPaint,
+    /// The actions from now on are one stroke, which [`Self::Undo`] takes back together.
+    BeginStroke,
     Act(Action),
+    /// Goes back to just before the last stroke, or the last step that discarded strokes.
+    Undo,
+    Redo,
     /// Brings [`Run::checkpoint`] up to date.
     Checkpoint,
     /// Brings [`Run::frame`] up to date.
@@ -73,6 +81,8 @@ impl Command {
 
 /// Something that the user should hear about.
 pub enum Notice {
+    /// What has happened is as it should be, but may be news.
+    Remark(String),
     Warning(String),
     /// What was asked for did not happen.
     Error(Error),

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Error, Result, anyhow};
 
 use super::advisor::Advisor;
+use super::editing::act;
 use super::job::{sleep_briefly, sleep_until_woken};
 use super::opening::Opening;
 use super::pacing::{Pacer, pace};
@@ -12,8 +13,9 @@ use super::recovery::Losses;
 use super::run::Trouble;
 use super::stopwatch::Timing;
 use super::turns::Turns;
+use super::undo::{Moment, UndoHistory};
 use super::{Command, Comparison, Machine, Mode, Notice, Playback, Run, Survey};
-use crate::model::{Applies, Edit, Event, Goal, Scene};
+use crate::model::{Goal, LogEntry, Scene};
 use crate::select::{Backend, Policy, Profile, Thresholds};
 
 /// A watched CPU batch lasts about a frame, within these bounds. An unwatched one takes the upper.
@@ -51,6 +53,7 @@ pub struct Runner {
     pub(super) comparison: Option<Comparison>,
     pub(super) wants_comparison: bool,
     pub(super) notices: Vec<Notice>,
+    pub(super) undo_history: UndoHistory,
 }
 
 impl Runner {
@@ -79,6 +82,7 @@ impl Runner {
             comparison: None,
             wants_comparison: false,
             notices: Vec::new(),
+            undo_history: UndoHistory::default(),
         }
     }
 
@@ -143,7 +147,7 @@ impl Runner {
     pub fn take_error(&mut self) -> Option<Error> {
         self.take_notices().into_iter().find_map(|notice| match notice {
             Notice::Error(error) => Some(error),
-            Notice::Warning(_) => None,
+            Notice::Remark(_) | Notice::Warning(_) => None,
         })
     }
 
@@ -151,9 +155,9 @@ impl Runner {
         std::mem::take(&mut self.notices)
     }
 
-    /// The events since the last call, if the mode asks for all.
-    pub fn take_events(&mut self) -> Vec<Event> {
-        self.run.as_mut().and_then(|run| run.all_events.as_mut()).map(std::mem::take).unwrap_or_default()
+    /// The entries since the last call, if the mode logs.
+    pub fn take_log(&mut self) -> Vec<LogEntry> {
+        self.run.as_mut().map(|run| run.samples.take_log()).unwrap_or_default()
     }
 
     /// A command that fails leaves the run as it was, and becomes a notice.
@@ -164,10 +168,9 @@ impl Runner {
     }
 
     fn obey(&mut self, command: Command) -> Result<()> {
-        let decision = self.decision();
-        match (command, self.run.as_mut().zip(decision)) {
-            (Command::Open(scene), _) => self.open(*scene, None),
-            (Command::Resume(snapshot), _) => self.open(snapshot.scene, Some((snapshot.state, snapshot.series))),
+        match (command, self.run.as_mut()) {
+            (Command::Open(scene), _) => self.open(*scene),
+            (Command::Resume(snapshot), _) => self.resume(*snapshot, None),
             (Command::Begin(prepared), _) => self.begin(*prepared, Instant::now())?,
             (Command::Show(_, Some(prepared)), _) => {
                 self.opening = None;
@@ -175,7 +178,7 @@ impl Runner {
                 self.begin(*prepared, Instant::now())?;
             }
             (Command::Show(scene, None), _) => {
-                self.open(*scene, None);
+                self.open(*scene);
                 self.opening.iter_mut().for_each(|opening| opening.brings_policy = true);
             }
             (Command::CancelOpening, _) => self.opening = None,
@@ -183,7 +186,7 @@ impl Runner {
             (Command::Resize(size), _) => {
                 if let Some(mut scene) = self.scene().cloned() {
                     scene.resize(size)?;
-                    self.open(scene, None);
+                    self.open(scene);
                 }
             }
             (Command::ScaleSize(factor), _) => {
@@ -207,7 +210,7 @@ impl Runner {
                 self.thresholds = thresholds;
             }
             (Command::SetPlayback(playback), run) => {
-                if let Some((run, _)) = run.filter(|_| playback.paused && !self.playback.paused) {
+                if let Some(run) = run.filter(|_| playback.paused && !self.playback.paused) {
                     run.engine.interrupt();
                 }
                 if playback.paused != self.playback.paused {
@@ -222,22 +225,32 @@ impl Runner {
                 self.profile = Profile::default();
                 self.reread_profile();
             }
-            (Command::NoteDisturbance, Some((run, _))) => run.note_disturbance(),
-            (Command::Survey(aim, mut scenes), Some((run, _))) => {
+            (Command::NoteDisturbance, Some(run)) => run.note_disturbance(),
+            (Command::Survey(aim, mut scenes), Some(run)) => {
                 if scenes.is_empty() {
                     scenes.push(run.scene.clone());
                 }
                 self.survey = Some(Survey::new(&self.machine, aim, scenes, aim.usual_budget()));
                 (self.comparison, self.wants_comparison) = (None, false);
             }
-            (Command::Reset, Some((run, decision))) => {
-                run.reset(&decision)?;
-                (self.pacer, self.single_steps) = (Pacer::default(), 0);
+            (Command::Reset, Some(run)) => {
+                let scene = run.scene.clone();
+                self.start_over_undoably(scene)?;
             }
-            (Command::Act(action), Some((run, _))) => run.apply(Edit::Action(action)),
-            (Command::Checkpoint, Some((run, _))) => run.request_checkpoint(),
-            (Command::Frame, Some((run, _))) => run.refresh_frame(),
-            (Command::Compare, Some((run, _))) => {
+            (Command::ClearPaint, Some(run)) => {
+                let mut scene = run.scene.clone();
+                scene.clear_paint();
+                self.undo_history.remember(Moment::of(run));
+                self.start_over(scene)?;
+                self.notices.push(Notice::Remark("the paint is cleared; Ctrl+Z brings it back".to_owned()));
+            }
+            (Command::BeginStroke, Some(run)) => self.undo_history.remember(Moment::of(run)),
+            (Command::Act(action), Some(run)) => act(run, action),
+            (Command::Undo, _) => self.undo()?,
+            (Command::Redo, _) => self.redo()?,
+            (Command::Checkpoint, Some(run)) => run.request_checkpoint(),
+            (Command::Frame, Some(run)) => run.refresh_frame(),
+            (Command::Compare, Some(run)) => {
                 run.request_checkpoint();
                 (self.survey, self.comparison, self.wants_comparison) = (None, None, true);
             }
@@ -251,19 +264,6 @@ impl Runner {
             (Some(Backend::Gpu), Some(obstacle)) => Err(super::gpu_refusal(obstacle)),
             _ => Ok(()),
         }
-    }
-
-    fn set_param(&mut self, key: &str, text: &str) -> Result<()> {
-        let Some(mut scene) = self.scene().cloned() else { return Ok(()) };
-        let applies = scene.params.set(key, text)?.applies;
-        let Some(run) = self.run.as_mut().filter(|_| applies != Applies::Rebuild && self.opening.is_none()) else {
-            self.open(scene, None);
-            return Ok(());
-        };
-        run.setup.check_params(&scene.params)?;
-        run.apply(Edit::Params(scene.params.clone()));
-        run.scene = scene;
-        if applies == Applies::Reset { self.obey(Command::Reset) } else { Ok(()) }
     }
 
     /// Call once for each drawn frame: grants its wall time, and asks for the next frame.
@@ -320,6 +320,12 @@ impl Runner {
             self.look_after_device();
             return Ok(());
         }
+        if let Some(error) = self.run.as_mut().and_then(|run| run.samples.spool_failure.take()) {
+            self.notices.push(Notice::Warning(format!(
+                "the series can no longer be kept in the cache folder ({error}), so an export will lack its older rows"
+            )));
+        }
+        let has_blown_up = matches!(trouble, Some(Trouble::BlownUp(_)));
         let notice = trouble.map(|trouble| self.face(trouble));
         self.advise();
         let Some((mut decision, run)) = self.decision().zip(self.run.as_mut()) else { return Ok(()) };
@@ -328,7 +334,7 @@ impl Runner {
         }
         if let Some(notice) = notice {
             self.notices.push(notice);
-            return run.restart(&decision);
+            return if has_blown_up { run.restart_without_actions(&decision) } else { run.restart(&decision) };
         }
         let has_converged = run.is_solved() && run.setup.outline().converges;
         self.converged_at = has_converged.then(|| self.converged_at.unwrap_or_else(Instant::now));
@@ -337,8 +343,8 @@ impl Runner {
             None => !run.is_solved() && run.scene.end.is_reached(run.step(), run.time()),
         };
         if matches!(self.mode, Mode::Watched) && self.playback.looping && has_ended {
-            self.pacer = Pacer::default();
-            return run.reset(&decision);
+            let scene = run.scene.clone();
+            return self.start_over(scene);
         }
         run.follow(&decision)
     }

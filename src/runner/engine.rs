@@ -40,6 +40,8 @@ pub(super) enum Reply {
     Ready,
     /// The cost is absent if the batch took no step.
     Advanced(Report, Option<Cost>),
+    /// The oldest edit that had no reply yet has been applied, at the step of the last report.
+    Applied,
     /// With the time that the host took to make it.
     Frame(Frame, Duration),
     State(State),
@@ -122,6 +124,11 @@ impl Engine {
         self.unanswered == 0
     }
 
+    /// The step that the batches in flight will reach, unless one is cut short.
+    pub fn step_after_batches(&self) -> u64 {
+        self.step + self.in_flight.iter().sum::<u64>()
+    }
+
     pub fn timing(&self) -> Timing {
         match self.backend {
             Backend::Gpu if !self.can_overlap || self.streams || self.stepping.fixed_steps().is_some() => {
@@ -161,7 +168,7 @@ impl Engine {
     pub fn submit(&mut self, steps: u64, goal: Goal) {
         if steps > 0 {
             let batch = Batch {
-                first_step: self.step + self.in_flight.iter().sum::<u64>(),
+                first_step: self.step_after_batches(),
                 steps,
                 stop_time: goal.stop_time(),
                 all_events: self.all_events,
@@ -191,7 +198,7 @@ impl Engine {
     }
 
     fn send(&mut self, request: Request) {
-        self.unanswered += usize::from(!matches!(request, Request::Apply(_)));
+        self.unanswered += 1;
         self.answers.extend(self.host.send(request));
     }
 
@@ -203,7 +210,7 @@ impl Engine {
                 report.is_ready() && fetched.as_ref().is_none_or(Pending::is_ready)
             }
             Answer::State(state) => state.is_ready(),
-            Answer::Ready { .. } | Answer::Frame(..) => true,
+            Answer::Ready { .. } | Answer::Applied | Answer::Frame(..) => true,
         };
         let Some(answer) = self.answers.pop_front_if(has_arrived) else { return Ok(None) };
         self.unanswered -= 1;
@@ -219,6 +226,7 @@ impl Engine {
                 let cost = self.finish_batch(&report, effort, device);
                 Reply::Advanced(report, cost)
             }
+            Answer::Applied => Reply::Applied,
             Answer::Frame(frame, host) => Reply::Frame(frame, host),
             Answer::State(state) => Reply::State(state.wait()?),
         }))
@@ -256,7 +264,7 @@ impl Engine {
             Some(Answer::Advanced { fetched: Some(state), report, .. }) if report.is_ready() => state.nap(),
             Some(Answer::Advanced { report, .. }) => report.nap(),
             Some(Answer::State(state)) => state.nap(),
-            Some(Answer::Ready { .. } | Answer::Frame(..)) => {}
+            Some(Answer::Ready { .. } | Answer::Applied | Answer::Frame(..)) => {}
             None if self.is_idle() => {}
             None => sleep_until_woken(),
         }

@@ -50,6 +50,7 @@ pub(super) struct Effort {
 pub(super) enum Answer {
     Ready { largest_batch: u64 },
     Advanced { report: Pending<Report>, fetched: Option<Pending<State>>, effort: Effort },
+    Applied,
     Frame(Frame, Duration),
     State(Pending<State>),
 }
@@ -75,24 +76,20 @@ pub(super) enum Host {
     Changing,
 }
 
-fn serve(stepper: &mut dyn Stepper, request: Request) -> Option<Answer> {
+fn serve(stepper: &mut dyn Stepper, request: Request) -> Answer {
     let started = Instant::now();
     match request {
         Request::Advance { batch, task, itemises, reads_back } => {
             let advance = || (stepper.advance(&batch, &task), reads_back.then(|| stepper.state()));
             let (((report, fetched), traffic), passes) = with_passes(itemises, || tallied(itemises, advance));
-            Some(Answer::Advanced {
-                report,
-                fetched,
-                effort: Effort { started, host: started.elapsed(), traffic, passes },
-            })
+            Answer::Advanced { report, fetched, effort: Effort { started, host: started.elapsed(), traffic, passes } }
         }
         Request::Apply(edit) => {
             stepper.apply(&edit);
-            None
+            Answer::Applied
         }
-        Request::Frame => Some(Answer::Frame(stepper.frame(), started.elapsed())),
-        Request::State => Some(Answer::State(stepper.state())),
+        Request::Frame => Answer::Frame(stepper.frame(), started.elapsed()),
+        Request::State => Answer::State(stepper.state()),
     }
 }
 
@@ -121,7 +118,7 @@ impl Host {
                 prepare()
             }
             let ready = Answer::Ready { largest_batch: stepper.largest_batch(all_events) };
-            let served = inbox.iter().filter_map(|request| match backend {
+            let served = inbox.iter().map(|request| match backend {
                 Backend::Parallel => machine.install(|| serve(&mut *stepper, request)),
                 _ => serve(&mut *stepper, request),
             });
@@ -144,7 +141,7 @@ impl Host {
                 early_requests.push(request)
             }
             Self::Changing => {}
-            Self::Here(stepper) => return serve(&mut **stepper, request),
+            Self::Here(stepper) => return Some(serve(&mut **stepper, request)),
         }
         None
     }
@@ -168,7 +165,7 @@ impl Host {
                     Self::Preparing { stepper, part, early_requests }
                 } else {
                     answers.push_back(Answer::Ready { largest_batch: stepper.largest_batch(all_events) });
-                    answers.extend(early_requests.into_iter().filter_map(|request| serve(&mut *stepper, request)));
+                    answers.extend(early_requests.into_iter().map(|request| serve(&mut *stepper, request)));
                     Self::Here(stepper)
                 }
             }

@@ -85,11 +85,19 @@ pub struct Job<T> {
 
 impl<T: Send + 'static> Job<T> {
     pub fn spawn(machine: &Machine, work: impl FnOnce(&Task) -> Result<T> + Send + 'static) -> Self {
-        let (task, (sender, result)) = (Task::default(), channel());
-        let (pool, owner, worker_task) = (Arc::clone(&machine.loading), std::thread::current(), task.clone());
+        let pool = Arc::clone(&machine.loading);
+        Self::spawn_outside_pools(move |task| pool.install(|| work(task)))
+    }
+
+    /// For work that waits for other work, and so must not hold a thread which that may need.
+    pub fn spawn_outside_pools(work: impl FnOnce(&Task) -> Result<T> + Send + 'static) -> Self {
+        let task = Task::default();
+        let worker_task = task.clone();
+        let (sender, result) = channel();
+        let owner = std::thread::current();
         spawn_worker(move || {
             // Nobody listens once the job has been dropped.
-            let _ = sender.send(pool.install(|| work(&worker_task)));
+            let _ = sender.send(work(&worker_task));
             owner.unpark();
         });
         Self { task, result }

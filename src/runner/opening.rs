@@ -1,14 +1,13 @@
 //! Building a scene while the run goes on, and then replacing the run by it.
 
-use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 
 use super::advisor::Advisor;
 use super::pacing::Pacer;
-use super::{Aim, Job, Mode, Notice, Prepared, Run, Runner, prepare};
-use crate::model::{Scene, Series, Stage, State};
+use super::{Aim, Job, Mode, Notice, Prepared, Run, Runner, prepare, prepare_to_resume};
+use crate::model::{Scene, Snapshot, Stage, check_memory_with_gpu};
 use crate::select::{Backend, Policy, decide};
 
 pub(super) struct Opening {
@@ -17,6 +16,8 @@ pub(super) struct Opening {
     since: Instant,
     /// Whether the scene's own policy and thresholds take over once it opens.
     pub brings_policy: bool,
+    /// Set for a run that an undo brings back: the step that it catches up to.
+    pub undoes_to: Option<u64>,
 }
 
 impl Runner {
@@ -25,25 +26,39 @@ impl Runner {
         self.opening.as_ref().map(|opening| (&opening.scene, opening.job.stage()))
     }
 
-    pub(super) fn open(&mut self, scene: Scene, resume: Option<(Arc<State>, Series)>) {
+    pub(super) fn open(&mut self, mut scene: Scene) {
+        scene.start_over();
         let to_build = scene.clone();
-        let job = Job::spawn(&self.machine, move |task| prepare(to_build, resume, task));
-        self.opening = Some(Opening { scene, job, since: Instant::now(), brings_policy: false });
+        let shares_memory = self.policy.forced() == Some(Backend::Gpu) && self.machine.has_shared_memory();
+        // Only a command fails without the GPU. A window goes on on the CPU.
+        let must_fit_gpu = shares_memory && !matches!(self.mode, Mode::Watched);
+        let job = Job::spawn(&self.machine, move |task| {
+            if must_fit_gpu {
+                check_memory_with_gpu(&to_build)?;
+            }
+            prepare(to_build, task)
+        });
+        self.opening = Some(Opening { scene, job, since: Instant::now(), brings_policy: false, undoes_to: None });
+    }
+
+    pub(super) fn resume(&mut self, snapshot: Snapshot, undoes_to: Option<u64>) {
+        let scene = snapshot.scene.clone();
+        let job = Job::spawn(&self.machine, move |task| prepare_to_resume(snapshot, task));
+        self.opening = Some(Opening { scene, job, since: Instant::now(), brings_policy: false, undoes_to });
     }
 
     pub(super) fn update_opening(&mut self) {
-        if let Some((result, opening)) = self
-            .opening
-            .as_ref()
-            .and_then(|opening| opening.job.poll())
-            .and_then(|result| Some((result, self.opening.take()?)))
-        {
-            if result.is_ok() && opening.brings_policy {
-                self.take_policy(&opening.scene);
-            }
-            if let Err(error) = result.and_then(|prepared| self.begin(prepared, opening.since)) {
-                self.notices.push(Notice::Error(error));
-            }
+        let Some(result) = self.opening.as_ref().and_then(|opening| opening.job.poll()) else { return };
+        let Some(opening) = self.opening.take() else { return };
+        if result.is_ok() && opening.brings_policy {
+            self.take_policy(&opening.scene);
+        }
+        let begun = result.and_then(|prepared| match opening.undoes_to {
+            Some(step) => self.replace_run(prepared, opening.since).map(|run| run.catches_up_to = step),
+            None => self.begin(prepared, opening.since),
+        });
+        if let Err(error) = begun {
+            self.notices.push(Notice::Error(error));
         }
     }
 
@@ -52,10 +67,23 @@ impl Runner {
             (scene.policy, scene.thresholds_over(self.thresholds), false);
     }
 
-    /// Replaces the run by a prepared one.
+    /// Replaces the run by a prepared one. If the old one has strokes, that can be undone.
     pub(super) fn begin(&mut self, prepared: Prepared, since: Instant) -> Result<()> {
+        let before = self.moment_with_strokes();
+        let had_paint = self.run().is_some_and(|run| run.scene.timeline.has_paint());
+        let has_paint = self.replace_run(prepared, since)?.scene.timeline.has_paint();
+        if let Some(moment) = before {
+            self.undo_history.remember(moment);
+            if had_paint && !has_paint {
+                self.notices.push(Notice::Remark("Ctrl+Z goes back to what you painted".to_owned()));
+            }
+        }
+        Ok(())
+    }
+
+    fn replace_run(&mut self, prepared: Prepared, since: Instant) -> Result<&mut Run> {
         let Prepared { setup, start } = &prepared;
-        self.gpu_obstacle = self.machine.obstacle(Backend::Gpu, &**setup);
+        self.gpu_obstacle = self.machine.gpu_obstacle(&start.scene, &**setup);
         if let Err(error) = self.check_policy(self.policy) {
             // A window that is already running something goes on to the new scene, and says why the GPU is out.
             self.run.as_ref().ok_or_else(|| anyhow!("{error}"))?;
@@ -64,7 +92,7 @@ impl Runner {
         }
         let work = self.work_of(&start.scene, &**setup);
         let (situation, auto) =
-            (self.situation_of(&start.scene, &**setup, &start.series), work.auto(&self.profile, &start.state));
+            (self.situation_of(&start.scene, &**setup, start.series.recent()), work.auto(&self.profile, &start.state));
         let backend = decide(self.policy, &situation, &self.thresholds, &auto).backend;
         let (asked, built) = (start.scene.size, setup.outline().size as u64);
 
@@ -84,12 +112,11 @@ impl Runner {
         if matches!(self.mode, Mode::Watched) {
             advisor.unseen = Backend::ALL.into_iter().rev().filter(|other| *other != backend).collect();
         }
-        let all_events = matches!(self.mode, Mode::Unwatched { all_events: true, .. });
-        self.run = Some(Run::new(&self.machine, prepared, backend, auto, all_events, since)?);
+        let run = Run::new(&self.machine, prepared, backend, auto, self.mode, since)?;
         self.advisor = Some(advisor);
         self.survey.take_if(|survey| survey.aim == Aim::Crossover);
         (self.comparison, self.wants_comparison, self.pacer, self.single_steps) = (None, false, Pacer::default(), 0);
         self.generation += 1;
-        Ok(())
+        Ok(self.run.insert(run))
     }
 }

@@ -30,7 +30,7 @@ impl Parity {
     /// For a finding, `backends` must start with serial.
     pub fn new(machine: &Machine, scene: &Scene, backends: &'static [Backend]) -> Self {
         let mut small = scene.clone();
-        let build = move |task: &_| small.simulation.shrink(&mut small).and_then(|()| prepare(small, None, task));
+        let build = move |task: &_| small.simulation.shrink(&mut small).and_then(|()| prepare(small, task));
         Self { machine: machine.clone(), backends, building: Some(Job::spawn(machine, build)), comparison: None }
     }
 

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use crate::model::{Goal, Scene, Series, Setup, Snapshot, State, Task, check_memory};
+use crate::model::{Change, Goal, Scene, Setup, Snapshot, Task, check_memory};
 
 /// A built set-up with the state to start from.
 #[derive(Clone)]
@@ -20,13 +20,38 @@ impl Prepared {
     }
 }
 
-/// Builds `scene`, and starts it afresh unless a state and series are given to `resume`. Blocks.
-pub fn prepare(scene: Scene, resume: Option<(Arc<State>, Series)>, task: &Task) -> Result<Prepared> {
+/// Builds `scene`, to start from step 0. Blocks.
+pub fn prepare(mut scene: Scene, task: &Task) -> Result<Prepared> {
+    scene.start_over();
+    let setup = build(&scene, task)?;
+    Ok(Prepared { start: beginning(&*setup, scene), setup })
+}
+
+/// Builds the scene of `start`, to go on from there. Blocks.
+pub fn prepare_to_resume(start: Snapshot, task: &Task) -> Result<Prepared> {
+    let input = start.scene.input.as_deref();
+    if let Some(missing) = input.filter(|input| !input.exists()) {
+        bail!("{}: file not found; if the checkpoint has moved away from it, give --input", missing.display());
+    }
+    let setup = build(&start.scene, task)?;
+    let of_input = input.map(|input| format!(" with {}", input.display())).unwrap_or_default();
+    start
+        .state
+        .check_shape(&setup.initial_state(&start.scene.params))
+        .and_then(|()| setup.check_state(&start.state))
+        .with_context(|| format!("the checkpoint does not fit its scene{of_input}"))?;
+    let columns = 1 + setup.outline().series.len();
+    ensure!(start.series.first_row().len() == columns, "the checkpoint's series do not fit its scene");
+    Ok(Prepared { setup, start })
+}
+
+fn build(scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {
     task.begin("Preparing")?;
-    check_memory(&scene)?;
-    let setup = scene.simulation.build(&scene, task)?;
+    check_memory(scene)?;
+    let setup = scene.simulation.build(scene, task)?;
     task.begin("Starting")?;
     setup.check_params(&scene.params)?;
+    check_timeline(scene, &*setup)?;
     if let Some(field) = &scene.field {
         let names: Vec<_> = setup.outline().fields.iter().map(|field| field.name).collect();
         ensure!(
@@ -36,23 +61,29 @@ pub fn prepare(scene: Scene, resume: Option<(Arc<State>, Series)>, task: &Task) 
             names.join(", ")
         );
     }
-    let mut start = beginning(&*setup, scene);
-    if let Some((state, series)) = resume {
-        let columns = 1 + setup.outline().series.len();
-        state
-            .check_shape(&start.state)
-            .and_then(|()| setup.check_state(&state))
-            .context("the checkpoint does not fit its scene")?;
-        ensure!(series.rows().iter().all(|row| row.len() == columns), "the checkpoint's series do not fit its scene");
-        (start.state, start.series) = (state, series);
-    }
-    Ok(Prepared { setup, start })
+    Ok(setup)
 }
 
-/// Step 0 of `scene`.
+/// Finds a planned change that does not suit the set-up before the run, rather than at its step.
+fn check_timeline(scene: &Scene, setup: &dyn Setup) -> Result<()> {
+    let mut params = scene.params.clone();
+    for timed in scene.timeline.planned() {
+        let checked = match timed.change {
+            Change::Param { key, value } => {
+                params.replace(key, value);
+                setup.check_params(&params)
+            }
+            Change::Paint(dab) => setup.check_dab(&dab),
+            Change::Action(_) => Ok(()),
+        };
+        checked.with_context(|| format!("{}: the change at step {}", scene.name, timed.step))?;
+    }
+    Ok(())
+}
+
+/// Step 0 of `scene`, before any change of its timeline.
 pub(super) fn beginning(setup: &dyn Setup, scene: Scene) -> Snapshot {
     let state = setup.initial_state(&scene.params);
-    let mut series = Series::default();
-    series.extend([setup.first_row(&state, &scene.params)]);
-    Snapshot { scene, state: Arc::new(state), series }
+    let first_row = setup.first_row(&state, &scene.params);
+    Snapshot::at_start(scene, Arc::new(state), first_row)
 }

@@ -75,7 +75,7 @@ impl Runner {
         let Some((run, advisor)) = self.run.as_mut().zip(self.advisor.as_mut()) else { return };
         *advisor = Advisor::new(advisor.work.clone());
         run.replace_machine(&self.machine);
-        self.gpu_obstacle = self.machine.obstacle(Backend::Gpu, &*run.setup);
+        self.gpu_obstacle = self.machine.gpu_obstacle(&run.scene, &*run.setup);
 
         let was_on_it = run.backend() == Backend::Gpu;
         let step = if was_on_it { run.checkpoint.step } else { run.step() };

@@ -1,4 +1,4 @@
-//! One scene being stepped: its engine, its last checkpoint, and what it has measured so far.
+//! One scene being stepped: its engine, its last checkpoint, its timeline, and what it has measured so far.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -8,11 +8,9 @@ use anyhow::{Error, Result};
 
 use super::engine::{Engine, Reply};
 use super::host::Start;
-use super::prepare::beginning;
-use super::{Machine, Prepared};
-use crate::model::{
-    Cost, Edit, Event, Frame, Goal, Report, Scene, Series, Setup, Snapshot, State, Switch, TimingSample, Timings,
-};
+use super::samples::Samples;
+use super::{Machine, Mode, Prepared};
+use crate::model::{Change, Cost, Frame, Goal, Report, Scene, Setup, Snapshot, State, Switch, TimingSample, Timings};
 use crate::select::{Auto, Backend, Decision, Policy};
 
 /// A checkpoint is taken this often, unless that would cost more than one part in `CHECKPOINT_RARITY` of the time.
@@ -22,7 +20,6 @@ const CHECKPOINT_RARITY: u32 = 100;
 const ASSUMED_CHECKPOINT_SPEED: f64 = 1e8;
 /// Auto ignores what batches cost for this long after a disturbance.
 const SETTLING_TIME: Duration = Duration::from_millis(300);
-const MOST_RECENT_EVENTS: usize = 8000;
 
 /// To fetch a state, or to send it.
 pub(super) fn assumed_transfer_time(state: &State) -> Duration {
@@ -44,9 +41,7 @@ pub(super) enum Trouble {
 pub struct Run {
     pub scene: Scene,
     pub setup: Arc<dyn Setup>,
-    pub series: Series,
-    /// The latest events, for plotting.
-    pub recent_events: VecDeque<Event>,
+    pub samples: Samples,
     pub timings: Timings,
     /// The latest frame. It stays up through a switch, until the new backend has published one.
     pub frame: Option<Frame>,
@@ -60,12 +55,17 @@ pub struct Run {
     pub setup_time: Option<Duration>,
     pub(super) engine: Engine,
     pub(super) auto: Auto,
-    /// Every event since these were last taken, if all are wanted.
-    pub(super) all_events: Option<Vec<Event>>,
+    /// Up to this step the run is catching up after an undo: flat out, paused or not, and with no frames.
+    pub(super) catches_up_to: u64,
+    /// How many changes of the timeline the last checkpoint includes.
+    changes_at_checkpoint: usize,
+    /// How many changes of the timeline the engine has been sent, and how many of those it has applied.
+    changes_sent: usize,
+    changes_applied: usize,
     machine: Machine,
     opened: Instant,
-    /// Present from the start of a switch until the new engine exists; holds the edits made meanwhile.
-    switching: Option<Vec<Edit>>,
+    /// Set from the start of a switch until the new engine exists. Changes wait meanwhile.
+    is_switching: bool,
     /// When the switch that is underway began, and whether Auto made it.
     moving: Option<(Instant, bool)>,
     settled: Instant,
@@ -76,35 +76,48 @@ pub struct Run {
     frame_is_coming: bool,
 }
 
+fn engine_from(machine: &Machine, backend: Backend, prepared: &Prepared, samples: &Samples) -> Result<Engine> {
+    let start = Start {
+        setup: Arc::clone(&prepared.setup),
+        state: Arc::clone(&prepared.start.state),
+        params: prepared.start.scene.params.clone(),
+        all_events: samples.wants_all_events(),
+    };
+    Engine::new(machine, backend, start)
+}
+
 impl Run {
     pub(super) fn new(
         machine: &Machine,
         prepared: Prepared,
         backend: Backend,
         auto: Auto,
-        all_events: bool,
+        mode: Mode,
         opened: Instant,
     ) -> Result<Self> {
-        let Prepared { setup, start: Snapshot { scene, state, series } } = prepared;
-        let start =
-            Start { setup: Arc::clone(&setup), state: Arc::clone(&state), params: scene.params.clone(), all_events };
+        let samples = Samples::new(&prepared.start, mode);
+        let engine = engine_from(machine, backend, &prepared, &samples)?;
+        let Prepared { setup, start: Snapshot { scene, state, .. } } = prepared;
+        let changes_made = scene.timeline.made().len();
         let checkpoint_time = assumed_transfer_time(&state);
-        Ok(Self {
-            engine: Engine::new(machine, backend, start)?,
+        let mut run = Self {
+            engine,
+            samples,
+            changes_at_checkpoint: changes_made,
+            changes_sent: changes_made,
+            changes_applied: changes_made,
+            catches_up_to: 0,
             scene,
             setup,
-            series,
-            recent_events: VecDeque::new(),
             timings: Timings::default(),
             frame: None,
             frame_count: 0,
             frame_cost: Duration::ZERO,
             checkpoint: state,
             setup_time: None,
-            all_events: all_events.then(Vec::new),
             machine: machine.clone(),
             opened,
-            switching: None,
+            is_switching: false,
             auto,
             moving: None,
             settled: Instant::now(),
@@ -112,7 +125,9 @@ impl Run {
             next_checkpoint: checkpoint_due(checkpoint_time),
             frame_is_stale: true,
             frame_is_coming: false,
-        })
+        };
+        run.make_due_changes();
+        Ok(run)
     }
 
     pub fn backend(&self) -> Backend {
@@ -133,7 +148,7 @@ impl Run {
     }
 
     pub fn is_switching(&self) -> bool {
-        self.switching.is_some()
+        self.is_switching
     }
 
     pub fn is_solved(&self) -> bool {
@@ -155,17 +170,13 @@ impl Run {
 
     /// False again if the run has had to go back since a checkpoint was asked for.
     pub fn has_fresh_checkpoint(&self) -> bool {
-        self.checkpoint.step == self.step()
+        self.checkpoint.step == self.step() && self.changes_at_checkpoint == self.scene.timeline.made().len()
     }
 
-    /// The run as of its last checkpoint.
+    /// The run as of its last checkpoint. The changes since then are planned.
     pub fn snapshot(&self) -> Prepared {
-        let mut series = self.series.clone();
-        series.rewind(self.checkpoint.time);
-        Prepared {
-            setup: Arc::clone(&self.setup),
-            start: Snapshot { scene: self.scene.clone(), state: Arc::clone(&self.checkpoint), series },
-        }
+        let scene = self.scene.rewound(self.changes_at_checkpoint);
+        Prepared { setup: Arc::clone(&self.setup), start: self.samples.snapshot(scene, Arc::clone(&self.checkpoint)) }
     }
 
     /// The frame may hold buffers of the old device.
@@ -182,17 +193,41 @@ impl Run {
         self.engine.request_state();
     }
 
-    pub(super) fn apply(&mut self, edit: Edit) {
-        self.frame_is_stale = true;
-        match &mut self.switching {
-            Some(held) => held.push(edit),
-            None => self.engine.apply(edit),
+    /// Makes a change after the batches in flight, and notes it in the timeline.
+    pub(super) fn change(&mut self, change: Change) {
+        self.scene.timeline.make(self.engine.step_after_batches(), change, &mut self.scene.params);
+        self.send_changes();
+    }
+
+    fn make_due_changes(&mut self) {
+        while !self.is_switching && self.scene.timeline.make_due(self.engine.step, &mut self.scene.params).is_some() {
+            self.send_changes();
         }
     }
 
-    /// Starts a batch if there is room, and returns its steps.
+    fn send_changes(&mut self) {
+        if self.is_switching {
+            return;
+        }
+        for timed in &self.scene.timeline.made()[self.changes_sent..] {
+            self.engine.apply(timed.change.edit(&self.scene.params));
+            self.changes_sent += 1;
+            self.frame_is_stale = true;
+        }
+    }
+
+    /// Starts a batch if there is room, and returns its steps. It ends where the next planned change is due.
     pub(super) fn feed(&mut self, goal: Goal, most_steps: u64, budget: Duration) -> u64 {
-        let steps = if self.is_switching() { 0 } else { self.engine.feed(goal, most_steps, budget) };
+        if self.is_switching {
+            return 0;
+        }
+        // The first row of the series describes step 0 with its changes, so it needs that state.
+        if self.step() == 0 && !self.has_fresh_checkpoint() && !self.awaits_checkpoint() {
+            self.request_checkpoint();
+        }
+        let goal = goal.at_most(self.scene.timeline.next_step());
+        let steps_behind = self.catches_up_to.saturating_sub(self.engine.step_after_batches());
+        let steps = self.engine.feed(goal, most_steps.max(steps_behind), budget);
         if steps > 0 {
             self.frame_is_stale = true;
             if !self.awaits_checkpoint() && Instant::now() >= self.next_checkpoint {
@@ -204,7 +239,8 @@ impl Run {
 
     /// Asks for a frame, if anything has changed since the last.
     pub(super) fn refresh_frame(&mut self) {
-        if self.frame_is_stale && !self.frame_is_coming && !self.is_switching() {
+        let is_catching_up = self.step() < self.catches_up_to && self.frame.is_some() && !self.is_solved();
+        if self.frame_is_stale && !self.frame_is_coming && !self.is_switching && !is_catching_up {
             (self.frame_is_stale, self.frame_is_coming) = (false, true);
             self.engine.request_frame();
         }
@@ -226,14 +262,26 @@ impl Run {
                     (self.frame, self.frame_cost, self.frame_is_coming) = (Some(frame), cost, false);
                     self.frame_count += 1;
                 }
-                Reply::State(state) => {
-                    let took = self.state_requests.pop_front().map_or(Duration::ZERO, |asked| asked.elapsed());
-                    self.next_checkpoint = checkpoint_due(took);
-                    self.checkpoint = Arc::new(state);
+                Reply::Applied => {
+                    self.scene.timeline.correct_step(self.changes_applied, self.engine.step);
+                    self.changes_applied += 1;
                 }
+                Reply::State(state) => self.keep_checkpoint(state),
             }
         }
+        self.make_due_changes();
         Ok(())
+    }
+
+    fn keep_checkpoint(&mut self, state: State) {
+        let took = self.state_requests.pop_front().map_or(Duration::ZERO, |asked| asked.elapsed());
+        self.next_checkpoint = checkpoint_due(took);
+        if state.step == 0 && self.changes_applied != self.changes_at_checkpoint {
+            self.samples.replace_first_row(self.setup.first_row(&state, &self.scene.params));
+        }
+        self.checkpoint = Arc::new(state);
+        self.changes_at_checkpoint = self.changes_applied;
+        self.samples.note_checkpoint();
     }
 
     fn record(&mut self, report: Report, cost: Option<Cost>) {
@@ -245,61 +293,74 @@ impl Run {
                 self.auto.observe(self.age(), self.backend(), cost.steps, cost.seconds);
             }
         }
-        self.series.extend(report.rows);
-        self.recent_events.extend(&report.events);
-        self.recent_events.drain(..self.recent_events.len().saturating_sub(MOST_RECENT_EVENTS));
-        if let Some(all_events) = &mut self.all_events {
-            all_events.extend(report.events);
-        }
+        self.samples.add(report.rows, report.events);
     }
 
     /// Moves towards the backend of `decision`: the old engine hands over its state, and a new one starts from it.
     pub(super) fn follow(&mut self, decision: &Decision) -> Result<()> {
-        if decision.backend != self.backend() && !self.is_switching() {
-            (self.switching, self.moving) = (Some(Vec::new()), Some((Instant::now(), decision.policy == Policy::Auto)));
+        if decision.backend != self.backend() && !self.is_switching {
+            self.is_switching = true;
+            self.moving = Some((Instant::now(), decision.policy == Policy::Auto));
             self.engine.interrupt();
             self.request_checkpoint();
         }
-        if !self.engine.is_idle() {
+        if !self.is_switching || !self.engine.is_idle() {
             return Ok(());
         }
-        if let Some(held) = self.switching.take() {
-            if decision.backend != self.backend() {
-                self.restart(decision)?;
-            } else {
-                self.moving = None;
-            }
-            held.into_iter().for_each(|edit| self.apply(edit));
+        self.is_switching = false;
+        if decision.backend != self.backend() {
+            return self.restart(decision);
         }
+        self.moving = None;
+        self.send_changes();
+        self.make_due_changes();
         Ok(())
     }
 
-    /// Goes back to step 0.
-    pub(super) fn reset(&mut self, decision: &Decision) -> Result<()> {
-        let start = beginning(&*self.setup, self.scene.clone());
-        (self.checkpoint, self.series) = (start.state, start.series);
-        self.restart(decision)
+    /// The run as of its last checkpoint, with the changes that the engine never applied planned for its last step.
+    fn snapshot_to_restart(&mut self) -> Snapshot {
+        for index in self.changes_applied..self.scene.timeline.made().len() {
+            self.scene.timeline.correct_step(index, self.engine.step);
+        }
+        self.snapshot().start
     }
 
-    /// Replaces the engine by one that starts from the last checkpoint, on the backend of `decision`.
+    /// Goes back to the last checkpoint, on the backend of `decision`. The changes since are made again at their steps.
     pub(super) fn restart(&mut self, decision: &Decision) -> Result<()> {
-        let (from, to, state) = (self.backend(), decision.backend, Arc::clone(&self.checkpoint));
-        let all_events = self.all_events.is_some();
-        let start = Start {
-            setup: Arc::clone(&self.setup),
-            state: Arc::clone(&state),
-            params: self.scene.params.clone(),
-            all_events,
-        };
-        self.engine = Engine::new(&self.machine, to, start)?;
+        let start = self.snapshot_to_restart();
+        self.go_to(start, decision)
+    }
+
+    /// Goes back to the last checkpoint without the user's actions since, which may be what blew the run up.
+    pub(super) fn restart_without_actions(&mut self, decision: &Decision) -> Result<()> {
+        let mut start = self.snapshot_to_restart();
+        start.scene.timeline.drop_planned_actions(start.state.step);
+        self.catches_up_to = 0;
+        self.go_to(start, decision)
+    }
+
+    /// Replaces the engine by one that starts from `start`, a snapshot of this set-up, on the backend of `decision`.
+    pub(super) fn go_to(&mut self, start: Snapshot, decision: &Decision) -> Result<()> {
+        let (from, to) = (self.backend(), decision.backend);
+        let prepared = Prepared { setup: Arc::clone(&self.setup), start };
+        self.engine = engine_from(&self.machine, to, &prepared, &self.samples)?;
+        self.samples.go_to(&prepared.start);
+        let Snapshot { scene, state, .. } = prepared.start;
         if from != to {
             log::info!("backend: {from} -> {to} at step {} ({decision})", state.step);
             self.timings.record_switch(Switch { at: self.age(), to });
         }
-        self.series.rewind(state.time);
-        self.recent_events.retain(|event| event.step <= state.step);
+
+        let changes_made = scene.timeline.made().len();
+        self.scene = scene;
+        self.checkpoint = state;
+        self.changes_at_checkpoint = changes_made;
+        self.changes_sent = changes_made;
+        self.changes_applied = changes_made;
         self.state_requests.clear();
-        (self.switching, self.frame_is_stale, self.frame_is_coming) = (None, true, false);
+        self.is_switching = false;
+        (self.frame_is_stale, self.frame_is_coming) = (true, false);
+        self.make_due_changes();
         Ok(())
     }
 }

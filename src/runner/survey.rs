@@ -224,7 +224,7 @@ impl Current {
         let has_time = Instant::now() + COST_GROWTH * self.since.elapsed() < self.deadline || sweep.points.is_empty();
         let (size, mut scene) =
             (self.sizes.pop_front().filter(|_| has_time && !self.backends.is_empty())?, self.scene.clone());
-        let build = move |task: &_| scene.force_size(size).and_then(|()| prepare(scene, None, task));
+        let build = move |task: &_| scene.force_size(size).and_then(|()| prepare(scene, task));
         (self.phase, self.since) = (Phase::Building(Job::spawn(machine, build)), Instant::now());
         Some(())
     }

@@ -13,13 +13,13 @@ use crate::model::{Action, Goal, Scene, Values};
 use crate::select::{Backend, Policy, Profile, Rule, Source, Thresholds};
 use crate::sims::SIMULATIONS;
 
-fn scene(name: &str, size: u64) -> Box<Scene> {
+pub(super) fn scene(name: &str, size: u64) -> Box<Scene> {
     let mut scene = Scene::built_in(name, SIMULATIONS).unwrap();
     scene.resize(size).unwrap();
     Box::new(scene)
 }
 
-fn opened(gpu: Option<&Gpu>, mode: Mode, policy: Policy, scene: Box<Scene>) -> Runner {
+pub(super) fn opened(gpu: Option<&Gpu>, mode: Mode, policy: Policy, scene: Box<Scene>) -> Runner {
     let machine = Machine::new(gpu.cloned().ok_or(anyhow!("no adapter in this test")), Some(3)).unwrap();
     let mut runner = Runner::new(machine, mode, policy, Thresholds::default());
     runner.send(Command::Open(scene));
@@ -27,23 +27,23 @@ fn opened(gpu: Option<&Gpu>, mode: Mode, policy: Policy, scene: Box<Scene>) -> R
     runner
 }
 
-fn obey(runner: &mut Runner, command: Command) {
+pub(super) fn obey(runner: &mut Runner, command: Command) {
     runner.send(command);
     runner.wait_until_idle();
 }
 
 /// Plays a twentieth of a second.
-fn play(runner: &mut Runner) {
+pub(super) fn play(runner: &mut Runner) {
     runner.tick(Duration::from_millis(50));
     runner.wait_until_idle();
 }
 
-fn hash(runner: &mut Runner) -> u64 {
+pub(super) fn hash(runner: &mut Runner) -> u64 {
     obey(runner, Command::Checkpoint);
     runner.run().unwrap().checkpoint.hash()
 }
 
-fn errors(runner: &mut Runner) -> Vec<String> {
+pub(super) fn errors(runner: &mut Runner) -> Vec<String> {
     let message = |notice| if let Notice::Error(error) = notice { Some(format!("{error:#}")) } else { None };
     runner.take_notices().into_iter().filter_map(message).collect()
 }
@@ -85,7 +85,7 @@ fn a_watched_run_keeps_its_pace_and_can_step_and_reset() {
     play(&mut runner);
     assert_eq!((runner.run().unwrap().step(), runner.playback().paused), (played + 1, true));
     obey(&mut runner, Command::Reset);
-    assert_eq!((hash(&mut runner), runner.run().unwrap().series.rows().len()), (start, 1));
+    assert_eq!((hash(&mut runner), runner.run().unwrap().samples.series().recent().rows().len()), (start, 1));
 }
 
 #[test]

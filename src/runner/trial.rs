@@ -10,7 +10,7 @@ use super::engine::{Engine, Reply};
 use super::host::Start;
 use super::pacing::NOMINAL_BATCH_STEPS;
 use super::{Machine, Prepared, Stepping, pace};
-use crate::model::{Cost, Goal, Passes, Point, State, usage};
+use crate::model::{Cost, Goal, Passes, Point, Scene, State, usage};
 use crate::select::{Auto, Backend, Policy, Thresholds, decide};
 
 const BATCH_BUDGET: Duration = Duration::from_millis(20);
@@ -59,6 +59,8 @@ pub struct Measured {
     /// In rising order of time per step.
     costs: Vec<Cost>,
     pub state: Option<Arc<State>>,
+    /// The scene, with the changes that the trial has made.
+    pub scene: Scene,
     /// From the trial's start until the backend could step.
     pub ready_after: Duration,
     passes: Passes,
@@ -102,7 +104,7 @@ impl Measured {
 
     pub fn point(&self, machine: &Machine, Prepared { setup, start }: &Prepared, backend: Backend) -> Point {
         let [ms_low, ms_per_step, ms_high] = [0.1, 0.5, 0.9].map(|share| self.quantile_ms(share));
-        let situation = machine.situation(setup.workload(&start.series), NOMINAL_BATCH_STEPS, true);
+        let situation = machine.situation(setup.workload(start.series.recent()), NOMINAL_BATCH_STEPS, true);
         Point {
             size: setup.outline().size as u64,
             backend,
@@ -120,6 +122,7 @@ impl Measured {
 
 pub struct Trial {
     pub(super) engine: Engine,
+    scene: Scene,
     plan: Plan,
     most_steps: u64,
     costs: Vec<Cost>,
@@ -138,11 +141,22 @@ pub struct Trial {
 impl Trial {
     pub fn new(machine: &Machine, prepared: &Prepared, backend: Backend, plan: Plan) -> Result<Self> {
         let Prepared { setup, start } = prepared.clone();
-        let start = Start { setup, state: start.state, params: start.scene.params, all_events: false };
+        if backend == Backend::Gpu
+            && let Some(obstacle) = machine.gpu_obstacle(&start.scene, &*setup)
+        {
+            bail!(obstacle);
+        }
+        let mut scene = start.scene;
+        if matches!(plan, Plan::Glance(_)) {
+            // Replaying the strokes since a run's checkpoint would cut the few batches of a glance short.
+            scene.timeline.plan([]);
+        }
+        let start = Start { setup, state: start.state, params: scene.params.clone(), all_events: false };
         let mut engine = Engine::new(machine, backend, start)?;
         engine.goes_on = true;
         Ok(Self {
             engine,
+            scene,
             plan,
             most_steps: u64::MAX,
             costs: Vec::new(),
@@ -212,13 +226,15 @@ impl Trial {
                         return Ok(Some(self.finish()));
                     }
                 }
-                Reply::Frame(..) => {}
+                Reply::Applied | Reply::Frame(..) => {}
             }
         }
 
         if self.is_held && self.is_ready() {
             return Ok(None);
         }
+        self.make_due_changes();
+
         let elapsed = self.since.map_or(Duration::ZERO, |since| since.elapsed());
         let (goal, is_over) = match self.plan {
             Plan::Reach(goal) => (goal, goal.is_reached(self.engine.step, self.engine.time)),
@@ -246,6 +262,7 @@ impl Trial {
             }
         };
         if !is_over {
+            let goal = goal.at_most(self.scene.timeline.next_step());
             while self.engine.feed(goal, self.most_steps, self.plan.batch_budget()) > 0 {}
         } else if !matches!(self.plan, Plan::Reach(_)) {
             return Ok(Some(self.finish()));
@@ -255,6 +272,12 @@ impl Trial {
         Ok(None)
     }
 
+    fn make_due_changes(&mut self) {
+        while let Some(change) = self.scene.timeline.make_due(self.engine.step, &mut self.scene.params) {
+            self.engine.apply(change.edit(&self.scene.params));
+        }
+    }
+
     fn finish(&mut self) -> Measured {
         let mut costs = std::mem::take(&mut self.costs);
         if costs.len() > 1 {
@@ -262,7 +285,7 @@ impl Trial {
         }
         costs.sort_by(|a, b| a.ms_per_step().total_cmp(&b.ms_per_step()));
         let (ready_after, passes) = (self.ready_after.unwrap_or_default(), std::mem::take(&mut self.engine.passes));
-        Measured { costs, state: self.state.take(), ready_after, passes }
+        Measured { costs, state: self.state.take(), scene: self.scene.clone(), ready_after, passes }
     }
 
     pub(super) fn nap(&self) {

@@ -1,94 +1,225 @@
 //! The checkpoint file: a [`Snapshot`], which any backend can continue.
 //!
 //! Little-endian throughout: the magic line, the format version (`u32`), the header's length (`u32`), the header
-//! as JSON, each array's words in the header's order, and an XXH3 checksum (`u64`) of everything before it.
+//! as JSON, each array's words in the header's order, the `f64` values of the series' overview, and an XXH3 checksum
+//! (`u64`) of everything before it. Format 1 had no overview, but rows of the series in its header.
 
+use std::fs::File;
+use std::io::{BufReader, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use xxhash_rust::xxh3::Xxh3;
 
-use super::write_whole;
-use crate::formats::text::read_bytes;
-use crate::model::check_format;
-use crate::model::{Scene, Series, Simulation, Snapshot, State};
+use super::atomic::{folder_of, write_whole};
+use super::fingerprint::HashingWriter;
+use super::transaction;
+use crate::formats::text::open_file;
+use crate::memory::check_room;
+use crate::model::{
+    LogMark, LogMarks, OverviewShape, ResumePoint, Scene, SeriesOverview, Simulation, Snapshot, Spool, State,
+    check_format,
+};
 
 pub const FILE_NAME: &str = "checkpoint.tandem";
-const MAGIC: &[u8] = b"Tandem checkpoint\n";
+pub(super) const MAGIC: &[u8] = b"Tandem checkpoint\n";
 /// The version that this program writes, and the newest that it reads.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
+/// Format 1 thinned a long series, but never to this few rows.
+const MAX_ROWS_NEVER_THINNED: u64 = 8192;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
-    /// As a scene file.
+    /// As a scene file, with its whole timeline.
     scene: String,
     step: u64,
     time: f64,
     /// Each array's name and length in words.
     arrays: Vec<(String, usize)>,
-    series: Series,
+    /// How many changes of the scene's timeline the state includes.
+    #[serde(default)]
+    changes_made: usize,
+    #[serde(default)]
+    logs: LogMarks,
+    /// The overview's shape, and how many values it has.
+    overview: Option<(OverviewShape, usize)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    series: Option<Format1Series>,
 }
 
-/// By its name.
+#[derive(Serialize, Deserialize)]
+struct Format1Series {
+    /// JSON has null for a value that is not finite.
+    rows: Vec<Vec<Option<f64>>>,
+}
+
+impl Format1Series {
+    fn into_overview(self, step: u64) -> Option<SeriesOverview> {
+        // A whole series has the row of step 0, and then one for every so many steps.
+        let later_rows = (self.rows.len() as u64).saturating_sub(1);
+        let has_gaps = later_rows > MAX_ROWS_NEVER_THINNED && step.checked_div(step / later_rows) != Some(later_rows);
+        let row = |row: Vec<Option<f64>>| row.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect();
+        SeriesOverview::of_rows(self.rows.into_iter().map(row).collect(), has_gaps)
+    }
+}
+
+/// Whether `path` is named as a checkpoint is.
 pub fn is_checkpoint(path: &Path) -> bool {
     super::has_extension(path, "tandem")
 }
 
-pub fn save(path: &Path, Snapshot { scene, state, series }: &Snapshot) -> Result<()> {
-    let arrays = state.arrays.iter().map(|(name, words)| (name.clone(), words.len())).collect();
-    let header = serde_json::to_vec(&Header {
-        scene: scene.to_toml()?,
+/// Saves a checkpoint that has no logs beside it.
+pub fn save(path: &Path, snapshot: &Snapshot) -> Result<()> {
+    write_whole(path, |out| encode(out, snapshot, LogMarks::default(), folder_of(path)))
+}
+
+/// Writes a checkpoint that is to lie in `folder`.
+pub(super) fn encode(out: &mut dyn Write, snapshot: &Snapshot, logs: LogMarks, folder: &Path) -> Result<()> {
+    let Snapshot { scene, state, series, .. } = snapshot;
+    let series_values = series.values();
+    let header = Header {
+        scene: scene.to_toml(folder)?,
         step: state.step,
         time: state.time,
-        arrays,
-        series: series.clone(),
-    })?;
-    let numbers = [FORMAT, header.len() as u32].map(u32::to_le_bytes);
-    let words = state.arrays.values().map(|words| bytemuck::cast_slice(words));
-    write_whole(path, |out| {
-        let mut checksum = Xxh3::new();
-        for part in [MAGIC, numbers.as_flattened(), &header].into_iter().chain(words) {
-            checksum.update(part);
-            out.write_all(part)?;
+        arrays: state.arrays.iter().map(|(name, words)| (name.clone(), words.len())).collect(),
+        changes_made: scene.timeline.made().len(),
+        logs,
+        overview: Some((series.shape(), series_values.len())),
+        series: None,
+    };
+    write_framed(out, FORMAT, &header, |out| {
+        for words in state.arrays.values() {
+            out.write_all(bytemuck::cast_slice(words))?;
         }
-        Ok(out.write_all(&checksum.digest().to_le_bytes())?)
+        Ok(out.write_all(bytemuck::cast_slice(&series_values))?)
     })
+}
+
+fn write_framed(
+    out: &mut dyn Write,
+    format: u32,
+    header: &Header,
+    write_body: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    let header = serde_json::to_vec(header)?;
+    let mut hashed = HashingWriter::new(&mut *out);
+    for part in [MAGIC, &format.to_le_bytes(), &u32::try_from(header.len())?.to_le_bytes(), &header] {
+        hashed.write_all(part)?;
+    }
+    write_body(&mut hashed)?;
+    let checksum = hashed.fingerprint().hash;
+    Ok(out.write_all(&checksum.to_le_bytes())?)
+}
+
+/// Reads a checkpoint in order, and never trusts a length that the file does not have.
+struct Reader<'a> {
+    path: &'a Path,
+    file: BufReader<File>,
+    /// Up to the checksum.
+    bytes_left: u64,
+    checksum: Xxh3,
+}
+
+impl<'a> Reader<'a> {
+    /// Opens the file, and gives its format and its header.
+    fn open(path: &'a Path) -> Result<(Self, u32, Header)> {
+        let (file, length) = open_file(path, u64::MAX)?;
+        let bytes_left = length.saturating_sub(size_of::<u64>() as u64);
+        let mut reader = Self { path, file: BufReader::new(file), bytes_left, checksum: Xxh3::new() };
+        ensure!(
+            reader.values::<u8>(MAGIC.len()).is_ok_and(|start| start == MAGIC),
+            "{} is not a Tandem checkpoint; --out writes one as {FILE_NAME}",
+            path.display()
+        );
+        let format = reader.values::<u32>(1)?[0];
+        check_format(path.display(), "checkpoint", format, FORMAT)?;
+        let header_length = reader.values::<u32>(1)?[0];
+        let header =
+            serde_json::from_slice(&reader.values(header_length as usize)?).with_context(|| reader.damaged())?;
+        Ok((reader, format, header))
+    }
+
+    fn damaged(&self) -> String {
+        format!("{} is damaged or cut short, and cannot be resumed", self.path.display())
+    }
+
+    fn values<T: Pod>(&mut self, count: usize) -> Result<Vec<T>> {
+        let length = (count as u64).saturating_mul(size_of::<T>() as u64);
+        self.bytes_left = self.bytes_left.checked_sub(length).with_context(|| self.damaged())?;
+        check_room(&self.path.display().to_string(), length as f64, "resume it on a larger machine")?;
+        let mut values = vec![T::zeroed(); count];
+        let bytes = bytemuck::cast_slice_mut(&mut values);
+        self.file.read_exact(bytes).with_context(|| format!("cannot read {}", self.path.display()))?;
+        self.checksum.update(bytes);
+        Ok(values)
+    }
+
+    fn check_checksum(&mut self) -> Result<()> {
+        let mut stored = [0; size_of::<u64>()];
+        let is_read = self.bytes_left == 0 && self.file.read_exact(&mut stored).is_ok();
+        ensure!(is_read && u64::from_le_bytes(stored) == self.checksum.digest(), self.damaged());
+        Ok(())
+    }
 }
 
 /// Reads a checkpoint, or the one in a folder that `--out` wrote.
 pub fn load(path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Snapshot> {
-    let path = &if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
-    decode(&read_bytes(path, u64::MAX)?, path, simulations)
-}
-
-fn decode(bytes: &[u8], path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Snapshot> {
-    let name = path.display();
-    let damaged = || format!("{name} is damaged or cut short, and cannot be resumed");
-    let Some(rest) = bytes.strip_prefix(MAGIC) else {
-        bail!("{name} is not a Tandem checkpoint; --out writes one as {FILE_NAME}")
-    };
-    let (format, rest) = rest.split_first_chunk().with_context(damaged)?;
-    let format = u32::from_le_bytes(*format);
-    check_format(&name, "checkpoint", format, FORMAT)?;
-
-    let (rest, checksum) = rest.split_last_chunk().with_context(damaged)?;
-    ensure!(xxh3_64(&bytes[..bytes.len() - checksum.len()]) == u64::from_le_bytes(*checksum), damaged());
-    let (length, rest) = rest.split_first_chunk().with_context(damaged)?;
-    let (header, mut rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize).with_context(damaged)?;
-    let header: Header = serde_json::from_slice(header).with_context(damaged)?;
+    let path = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
+    transaction::finish_if_interrupted(folder_of(&path))?;
+    ensure!(
+        path.exists() || !path.ends_with(FILE_NAME) || !transaction::was_begun(folder_of(&path)),
+        "{}: file not found; the run there has not reached its first checkpoint, so start it anew",
+        path.display()
+    );
+    let (mut reader, format, header) = Reader::open(&path)?;
 
     let mut state = State::new(header.step, header.time);
-    for (array, words) in header.arrays {
-        let part = rest.split_off(..words.saturating_mul(size_of::<u32>())).with_context(damaged)?;
-        state.arrays.insert(array, bytemuck::pod_collect_to_vec(part));
+    for (name, words) in header.arrays {
+        state.arrays.insert(name, reader.values(words)?);
     }
-    Ok(Snapshot {
-        scene: Scene::from_toml(&header.scene, path, simulations)?,
-        state: Arc::new(state),
-        series: header.series,
-    })
+    let series = match (header.overview, header.series) {
+        (Some((shape, count)), _) => SeriesOverview::from_values(&shape, &reader.values(count)?),
+        (None, rows) => rows.and_then(|rows| rows.into_overview(header.step)),
+    };
+    reader.check_checksum()?;
+    let series = series.with_context(|| reader.damaged())?;
+
+    let mut scene = Scene::from_toml(&header.scene, &path, simulations)?;
+    let changes_made = header.changes_made;
+    ensure!(changes_made <= scene.timeline.all().len(), reader.damaged());
+    scene.timeline.resume_after(changes_made, &mut scene.params);
+
+    // Format 1 had no marks, but a run's events lay beside its checkpoint all the same.
+    let logs = if format == 1 { LogMarks { series: None, events: Some(LogMark::default()) } } else { header.logs };
+    let state = Arc::new(state);
+    let path = std::path::absolute(&path)?;
+    let point = ResumePoint { path, state: Arc::clone(&state), series: series.clone(), changes_made, logs };
+    Ok(Snapshot { scene, state, series, resumed_from: Some(Arc::new(point)), later_rows: Spool::default() })
+}
+
+/// The text of a checkpoint's scene, and its step. Only the header is read, so neither is checked.
+pub(super) fn scene_text_and_step(path: &Path) -> Result<(String, u64)> {
+    Reader::open(path).map(|(_, _, header)| (header.scene, header.step))
+}
+
+/// Copies a checkpoint in its own format, with another text for its scene. A damaged one stays so.
+pub(super) fn copy_with_scene(path: &Path, scene: String, out: &mut dyn Write) -> Result<()> {
+    const CHUNK_BYTES: u64 = 1 << 20;
+    let (mut reader, format, header) = Reader::open(path)?;
+    let copied = write_framed(out, format, &Header { scene, ..header }, |out| {
+        while reader.bytes_left > 0 {
+            out.write_all(&reader.values::<u8>(reader.bytes_left.min(CHUNK_BYTES) as usize)?)?;
+        }
+        Ok(())
+    });
+    if copied.is_ok() && reader.check_checksum().is_err() {
+        // The new checksum must not vouch for it.
+        out.write_all(&[0])?;
+    }
+    copied
 }
 
 #[cfg(test)]
@@ -97,30 +228,47 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::model::{Change, Value};
     use crate::sims::SIMULATIONS;
 
     fn saved() -> (Snapshot, Vec<u8>) {
-        let mut series = Series::default();
-        series.extend([vec![0.1, 1.0 / 3.0]]);
         let state = Arc::new(State::new(7, 0.1 + 0.2).with("a", &[1u32, 2, 3]).with("b", &[f32::NAN]));
-        let snapshot = Snapshot { scene: Scene::built_in("brunel", SIMULATIONS).unwrap(), state, series };
+        let mut scene = Scene::built_in("brunel", SIMULATIONS).unwrap();
+        scene.timeline.make(3, Change::Param { key: "g", value: Value::Real(4.25) }, &mut scene.params);
+        let snapshot = Snapshot::at_start(scene, state, vec![0.1, 1.0 / 3.0, f64::INFINITY]);
+        let mut bytes = Vec::new();
+        encode(&mut bytes, &snapshot, LogMarks::default(), Path::new(".")).unwrap();
+        (snapshot, bytes)
+    }
+
+    fn loaded(bytes: &[u8]) -> Result<Snapshot> {
         let folder = tempfile::tempdir().unwrap();
-        save(&folder.path().join(FILE_NAME), &snapshot).unwrap();
-        (snapshot, std::fs::read(folder.path().join(FILE_NAME)).unwrap())
+        std::fs::write(folder.path().join("x.tandem"), bytes).unwrap();
+        load(&folder.path().join("x.tandem"), SIMULATIONS)
     }
 
     fn failure(bytes: &[u8]) -> String {
-        decode(bytes, Path::new("x.tandem"), SIMULATIONS).err().unwrap().to_string()
+        loaded(bytes).err().unwrap().to_string()
     }
 
     #[test]
     fn a_snapshot_comes_back_exactly_and_a_newer_format_is_refused_by_name() {
         let (snapshot, mut bytes) = saved();
-        let loaded = decode(&bytes, Path::new("x.tandem"), SIMULATIONS).unwrap();
-        assert_eq!((loaded.state, loaded.series), (snapshot.state, snapshot.series));
-        assert_eq!(loaded.scene.to_toml().unwrap(), snapshot.scene.to_toml().unwrap());
+        let again = loaded(&bytes).unwrap();
+        assert_eq!((again.state, again.series), (snapshot.state, snapshot.series));
+        assert_eq!(again.scene.to_toml(".".as_ref()).unwrap(), snapshot.scene.to_toml(".".as_ref()).unwrap());
+        assert!(again.scene.params.iter().any(|(spec, value)| (spec.key, value) == ("g", Value::Real(4.25))));
         bytes[MAGIC.len()] = 9;
-        assert!(failure(&bytes).starts_with("x.tandem has checkpoint format 9"));
+        assert!(failure(&bytes).contains("x.tandem has checkpoint format 9"));
+    }
+
+    #[test]
+    fn a_series_that_format_1_has_thinned_is_not_taken_for_whole() {
+        let is_whole = |rows: usize, step| {
+            Format1Series { rows: vec![vec![Some(0.0), None]; rows] }.into_overview(step).unwrap().is_whole()
+        };
+        assert!(is_whole(16_001, 16_000) && is_whole(12_001, 120_009) && is_whole(2, 10));
+        assert!(!is_whole(12_289, 16_384) && !is_whole(15_000, 1_000_000));
     }
 
     proptest! {
@@ -129,9 +277,9 @@ mod tests {
         #[test]
         fn any_cut_or_flipped_bit_is_noticed(place: prop::sample::Index, bit in 0..8u8) {
             let (_, mut bytes) = saved();
-            prop_assert!(failure(&bytes[..place.index(bytes.len())]).starts_with("x.tandem"));
+            prop_assert!(failure(&bytes[..place.index(bytes.len())]).contains("x.tandem"));
             *place.get_mut(&mut bytes) ^= 1 << bit;
-            prop_assert!(failure(&bytes).starts_with("x.tandem"));
+            prop_assert!(failure(&bytes).contains("x.tandem"));
         }
     }
 }

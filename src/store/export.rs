@@ -1,150 +1,116 @@
-//! The folder that `--out` and the Export button write.
+//! The results that `--out` and the Export button write.
+//!
+//! They appear together with the first checkpoint that is saved. From then on the logs grow in place, and each later
+//! checkpoint replaces the last. The files that describe the final state appear together at the end.
 
 use std::io::Write;
-use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use glam::{DVec3, Vec3};
+use anyhow::{Result, anyhow};
 use serde::Serialize;
 
-use super::atomic::Draft;
-use super::{checkpoint, write_whole};
-use crate::formats::{ply, vtu};
-use crate::model::{FieldKind, Scene, Setup, SideTable, Snapshot, Timings, Value};
+use super::manifest::{SCENE_FILE, SUMMARY_FILE};
+use super::scenes::write_toml;
+use super::state_files::{stage_state, state_file_names};
+use super::{Kept, Logs, ResultsFolder, checkpoint};
+use crate::model::{ResumePoint, Setup, SideTable, Snapshot};
 
-/// Creates `folder` and makes sure that files can be written in it, so that a long run does not fail at its end.
-pub fn create_folder(folder: &Path) -> Result<()> {
-    std::fs::create_dir_all(folder).with_context(|| format!("cannot create the folder {}", folder.display()))?;
-    Draft::new(&folder.join(checkpoint::FILE_NAME)).map(drop)
+pub struct Export {
+    // Declared first, so that its files are closed before the folder cleans up.
+    pub logs: Logs,
+    folder: ResultsFolder,
 }
 
-/// The same for an export of `scene`, which must not replace a file that it reads.
-pub fn prepare_export(folder: &Path, scene: &Scene) -> Result<()> {
-    let events = scene.simulation.info().event_file.map(|(name, _)| name);
-    spare_inputs(folder, scene, ["series.csv", "timings.csv", "state.csv", "state.ply"].into_iter().chain(events))?;
-    create_folder(folder)
-}
+impl Export {
+    /// Starts the results of `run`, which was resumed at `point` if there is one. Fails if any of them has no room.
+    pub fn begin(
+        mut folder: ResultsFolder,
+        setup: &dyn Setup,
+        run: &Snapshot,
+        point: Option<&ResumePoint>,
+    ) -> Result<Self> {
+        let mut last_scene = run.scene.clone();
+        last_scene.timeline.make_all_due(u64::MAX, &mut last_scene.params);
+        let side_tables = setup.side_tables(&run.state, &last_scene.params);
+        for name in state_file_names(setup.outline()).chain(side_tables.iter().map(|table| table.file)) {
+            folder.check_name(name)?;
+        }
+        if let Some(point) = point {
+            folder.note_resumed_from(&point.path);
+        }
 
-fn spare_inputs<'a>(folder: &Path, scene: &Scene, written: impl IntoIterator<Item = &'a str>) -> Result<()> {
-    let named = scene.params.iter().filter_map(|(_, value)| match value {
-        Value::File(path) => Some(Path::new(path)),
-        _ => None,
-    });
-    let inputs: Vec<_> = scene.input.as_deref().into_iter().chain(named).flat_map(Path::canonicalize).collect();
-    for name in written {
-        let is_input = folder.join(name).canonicalize().is_ok_and(|path| inputs.contains(&path));
-        ensure!(!is_input, "{name} is this run's input; export to another folder");
+        let scene_text = run.scene.to_toml(folder.path())?;
+        folder.stage(SCENE_FILE, |out| write_toml(out, &scene_text))?;
+        let logs = Logs::begin(&mut folder, setup, run, point)?;
+        folder.check_earlier()?;
+        Ok(Self { logs, folder })
     }
-    Ok(())
-}
 
-/// The name of the scene whose results `folder` holds.
-pub fn exported_scene(folder: &Path) -> Option<String> {
-    let summary: serde_json::Value = serde_json::from_slice(&std::fs::read(folder.join("summary.json")).ok()?).ok()?;
-    summary["scene"].as_str().map(str::to_owned)
-}
-
-/// Whether an export to `folder` would replace something.
-pub fn holds_results(folder: &Path) -> bool {
-    [checkpoint::FILE_NAME, "scene.toml", "summary.json", "series.csv", "state.csv"]
-        .iter()
-        .any(|name| folder.join(name).exists())
-}
-
-/// Writes every file but the events. The checkpoint comes first, since the rest can be made from it.
-/// `colour_of` is given an element's value of each field.
-pub fn export(
-    folder: &Path,
-    setup: &dyn Setup,
-    snapshot: &Snapshot,
-    timings: &Timings,
-    summary: &impl Serialize,
-    colour_of: &dyn Fn(&[f32]) -> [u8; 3],
-) -> Result<()> {
-    prepare_export(folder, &snapshot.scene)?;
-    checkpoint::save(&folder.join(checkpoint::FILE_NAME), snapshot)?;
-    write_whole(&folder.join("scene.toml"), |out| Ok(out.write_all(snapshot.scene.to_toml()?.as_bytes())?))?;
-    write_whole(&folder.join("summary.json"), |out| Ok(writeln!(out, "{}", serde_json::to_string_pretty(summary)?)?))?;
-
-    let outline = setup.outline();
-    write_whole(&folder.join("series.csv"), |out| {
-        let header = ["time"].into_iter().chain(outline.series.iter().map(|series| series.name.as_str()));
-        write_table(out, header, snapshot.series.rows())
-    })?;
-    write_whole(&folder.join("timings.csv"), |out| {
-        let rows = timings.samples.iter().map(|sample| {
-            (sample.at, sample.backend.name(), sample.step, sample.cost.steps, sample.cost.ms_per_step())
-        });
-        write_table(out, ["wall_s", "backend", "step", "steps", "ms_per_step"], rows)
-    })?;
-
-    for SideTable { file, write } in setup.side_tables(&snapshot.state, &snapshot.scene.params) {
-        spare_inputs(folder, &snapshot.scene, [file])?;
-        write_whole(&folder.join(file), |out| {
-            let mut table = csv::Writer::from_writer(out);
-            write(&mut table)?;
-            Ok(table.flush()?)
-        })?;
+    /// Lets the results replace those that `point` belongs to, if they lie in this folder and lose no row by it.
+    pub fn continue_in_place(&mut self, point: &ResumePoint) {
+        if !self.logs.have_lost_rows_since(point) {
+            self.folder.continue_if_its_own(point.state.step);
+        }
     }
-    export_state(folder, setup, snapshot, colour_of)
-}
 
-/// The CSV lists a file's own vertices. The surfaces also need those that subdividing has added.
-fn export_state(
-    folder: &Path,
-    setup: &dyn Setup,
-    Snapshot { scene, state, .. }: &Snapshot,
-    colour_of: &dyn Fn(&[f32]) -> [u8; 3],
-) -> Result<()> {
-    let (outline, count) = (setup.outline(), setup.element_count(state));
-    let (mut positions, mut colours): (Vec<DVec3>, _) = (Vec::with_capacity(count), Vec::new());
-    let mut columns = vec![Vec::with_capacity(count); outline.fields.len()];
-    for element in (0..count).map(|id| setup.element(state, &scene.params, id)) {
-        positions.push(element.position);
-        colours.extend(outline.file_elements.map(|_| colour_of(&element.values)));
-        columns.iter_mut().zip(element.values).for_each(|(column, value)| column.push(value));
+    /// Whether the folder shows this run yet.
+    pub fn is_published(&self) -> bool {
+        self.folder.is_published()
     }
-    let fields: Vec<_> =
-        outline.fields.iter().zip(&columns).map(|(field, values)| (field.name, values.as_slice())).collect();
-    let with_vectors = outline.fields.iter().zip(0..).filter(|(field, _)| field.kind == FieldKind::Vector);
-    let vectors: Vec<(&str, Vec<Vec3>)> = with_vectors
-        .map(|(field, index)| (field.name, (0..count).map(|id| setup.vector(state, id, index)).collect()))
-        .collect();
 
-    write_whole(&folder.join("state.csv"), |out| {
-        let components: Vec<_> =
-            vectors.iter().flat_map(|(name, _)| ["x", "y", "z"].map(|axis| format!("{name}_{axis}"))).collect();
-        let header = ["id", "x", "y", "z"]
-            .into_iter()
-            .chain(fields.iter().map(|field| field.0))
-            .chain(components.iter().map(String::as_str));
-        let row = |id: usize| {
-            let values = columns
-                .iter()
-                .map(|column| column[id])
-                .chain(vectors.iter().flat_map(|(_, vectors)| vectors[id].to_array()));
-            (id, positions[id].to_array(), values.collect::<Vec<_>>())
-        };
-        write_table(out, header, (0..outline.file_elements.unwrap_or(count)).map(row))
-    })?;
-    if outline.file_elements.is_some() {
-        write_whole(&folder.join("state.ply"), |mut out| {
-            Ok(ply::write(&mut out, &positions, &colours, &outline.triangles, &fields)?)
-        })?;
+    /// `run` must be the last checkpoint that the logs have been told of.
+    fn write_checkpoint(&mut self, run: &Snapshot) -> Result<()> {
+        let marks = self.logs.sync(&mut self.folder)?;
+        let path = self.folder.path().to_owned();
+        let encode = |out: &mut dyn Write| checkpoint::encode(out, run, marks, &path);
+        if self.is_published() {
+            self.folder.replace(checkpoint::FILE_NAME, encode)
+        } else {
+            self.folder.stage(checkpoint::FILE_NAME, encode)
+        }
     }
-    write_whole(&folder.join("state.vtu"), |mut out| {
-        Ok(vtu::write(&mut out, &positions, &outline.triangles, &fields, &vectors)?)
-    })
-}
 
-/// CSV with a plain header row.
-pub fn write_table<'a>(
-    out: &mut dyn Write,
-    header: impl IntoIterator<Item = &'a str>,
-    rows: impl IntoIterator<Item = impl Serialize>,
-) -> Result<()> {
-    let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(out);
-    table.write_record(header)?;
-    rows.into_iter().try_for_each(|row| table.serialize(row))?;
-    Ok(table.flush()?)
+    /// Saves a checkpoint on the way. `run` must be the last one that the logs have been told of.
+    pub fn save_checkpoint(&mut self, run: &Snapshot) -> Result<Option<Kept>> {
+        self.write_checkpoint(run)?;
+        if self.is_published() { Ok(None) } else { self.folder.publish() }
+    }
+
+    /// Writes the final state. The checkpoint comes first, since the rest can be made from it.
+    /// `colour_of` is given an element's value of each field.
+    pub fn finish(
+        mut self,
+        setup: &dyn Setup,
+        run: &Snapshot,
+        summary: &impl Serialize,
+        colour_of: &dyn Fn(&[f32]) -> [u8; 3],
+    ) -> Result<Option<Kept>> {
+        self.write_checkpoint(run)?;
+        let has_checkpoint = self.is_published();
+        self.write_final_state(setup, run, summary, colour_of).map_err(|error| match has_checkpoint {
+            true => anyhow!(
+                "{error:#}. The checkpoint of step {} is saved; resume from it to write the rest",
+                run.state.step
+            ),
+            false => error,
+        })
+    }
+
+    fn write_final_state(
+        &mut self,
+        setup: &dyn Setup,
+        run: &Snapshot,
+        summary: &impl Serialize,
+        colour_of: &dyn Fn(&[f32]) -> [u8; 3],
+    ) -> Result<Option<Kept>> {
+        self.folder.stage(SUMMARY_FILE, |out| Ok(writeln!(out, "{}", serde_json::to_string_pretty(summary)?)?))?;
+        for SideTable { file, write } in setup.side_tables(&run.state, &run.scene.params) {
+            self.folder.stage(file, |out| {
+                let mut table = csv::Writer::from_writer(out);
+                write(&mut table)?;
+                Ok(table.flush()?)
+            })?;
+        }
+        stage_state(&mut self.folder, setup, run, colour_of)?;
+        self.folder.publish()
+    }
 }

@@ -7,9 +7,9 @@ use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::atomic::{Draft, cannot_write, names_folder};
+use super::atomic::{Draft, Kept, Older, cannot_write, create_folder, folder_of, names_folder, prepare_file};
 use super::picture::png_encoder;
-use super::{create_folder, save_png};
+use super::save_png;
 use crate::model::usage;
 
 /// From 1, the best colours, to 30, the fastest.
@@ -34,11 +34,29 @@ pub struct Film {
     draft: Option<Draft>,
 }
 
+fn frame_path(folder: &Path, number: u64) -> PathBuf {
+    folder.join(format!("frame-{number:05}.png"))
+}
+
 fn last_frame_in(folder: &Path) -> Result<u64> {
     let number = |entry: std::fs::DirEntry| {
         entry.file_name().to_str()?.strip_prefix("frame-")?.strip_suffix(".png")?.parse::<u32>().ok()
     };
     Ok(folder.read_dir()?.flatten().filter_map(number).max().map_or(0, u64::from))
+}
+
+/// Ctrl-C, a closed terminal and a scheduler signal ffmpeg too. It must end only when its input does, with every frame.
+#[cfg(unix)]
+fn block_signals(command: &mut Command) {
+    // SAFETY: both calls may be made between fork and exec, and the set is filled before it is read.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            let mut all = std::mem::zeroed();
+            libc::sigfillset(&mut all);
+            libc::sigprocmask(libc::SIG_BLOCK, &all, std::ptr::null_mut());
+            Ok(())
+        });
+    }
 }
 
 fn start_ffmpeg(target: &Path, [width, height]: [u32; 2], frames_per_second: u16) -> Result<Child> {
@@ -49,9 +67,8 @@ fn start_ffmpeg(target: &Path, [width, height]: [u32; 2], frames_per_second: u16
     command
         .args(["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p", "-f", "mp4"])
         .arg(std::path::absolute(target)?);
-    // In a group of its own it outlives Ctrl-C, and finishes the frames that it was given.
     #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    block_signals(&mut command);
     command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().map_err(|error| match error.kind() {
         ErrorKind::NotFound => {
             anyhow!("an MP4 needs ffmpeg, which is not on the PATH; install it, or record a .gif, a .png or a folder")
@@ -88,7 +105,10 @@ impl Film {
         let film = |encoder, draft| Self { path: path.to_owned(), size, frames_per_second, frames: 0, encoder, draft };
         match extension.as_str() {
             "" => {
-                return create_folder(path).and_then(|()| Ok(film(Encoder::Sequence(last_frame_in(path)? + 1), None)));
+                create_folder(path)?;
+                let first = last_frame_in(path)? + 1;
+                prepare_file(&frame_path(path, first))?;
+                return Ok(film(Encoder::Sequence(first), None));
             }
             "png" | "apng" | "gif" | "mp4" => {}
             _ => {
@@ -97,7 +117,7 @@ impl Film {
                 )));
             }
         }
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).map(create_folder).transpose()?;
+        create_folder(folder_of(path))?;
         let draft = Draft::new(path)?;
         let (file, [width, height]) = (draft.file().as_file().try_clone()?, size);
         let encoder = match extension.as_str() {
@@ -124,11 +144,10 @@ impl Film {
     pub fn add(&mut self, pixels: &[[u8; 3]]) -> Result<()> {
         let (bytes, [width, height]) = (pixels.as_flattened(), self.size);
         let written = match &mut self.encoder {
-            Encoder::Sequence(first) => save_png(
-                &self.path.join(format!("frame-{:05}.png", *first + u64::from(self.frames))),
-                self.size,
-                pixels,
-            ),
+            Encoder::Sequence(first) => {
+                let path = frame_path(&self.path, *first + u64::from(self.frames));
+                save_png(&path, self.size, pixels, Older::Keep).map(drop)
+            }
             Encoder::Png(writer) => writer.write_image_data(bytes).map_err(Into::into),
             Encoder::Gif(encoder, last) => {
                 // A GIF counts hundredths of a second, so the delays vary to keep the rate.
@@ -149,9 +168,9 @@ impl Film {
         written.with_context(|| cannot_write(&self.path))
     }
 
-    /// One with no frame leaves nothing behind.
-    pub fn finish(self) -> Result<()> {
-        let Some(draft) = self.draft.filter(|_| self.frames > 0) else { return Ok(()) };
+    /// Closes the recording and puts it in its place. One with no frame leaves nothing behind.
+    pub fn finish(self, older: Older) -> Result<Option<Kept>> {
+        let Some(draft) = self.draft.filter(|_| self.frames > 0) else { return Ok(None) };
         let close = || match self.encoder {
             Encoder::Sequence(_) => Ok(()),
             Encoder::Png(writer) => writer
@@ -165,6 +184,6 @@ impl Film {
             }
         };
         close().with_context(|| cannot_write(&self.path))?;
-        draft.commit()
+        draft.commit(older)
     }
 }

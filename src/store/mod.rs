@@ -4,26 +4,35 @@
 mod atomic;
 pub mod chart;
 pub mod checkpoint;
-mod events;
 mod export;
 mod film;
+mod fingerprint;
 mod lock;
+mod logs;
+mod manifest;
 mod picture;
 mod profile;
 mod report;
+mod results_folder;
 mod scenes;
 mod settings;
+mod state_files;
+mod tables;
 pub mod tour;
+mod transaction;
 
-pub use atomic::{names_folder, unused_path, write_whole};
-pub use events::EventLog;
-pub use export::{create_folder, export, exported_scene, holds_results, prepare_export, write_table};
+use atomic::write_whole;
+pub use atomic::{Draft, Kept, Older, names_folder, prepare_file, reserve_numbered, unused_path};
+pub use export::Export;
 pub use film::Film;
+pub use logs::Logs;
 pub use picture::{save_numbered_png, save_png};
 pub use profile::ProfileFile;
 pub use report::Report;
-pub use scenes::find_scene;
+pub use results_folder::ResultsFolder;
+pub use scenes::{find_scene, save_scene};
 pub use settings::{Placement, Settings};
+pub use tables::write_table;
 
 /// In either case.
 pub fn has_extension(path: &std::path::Path, extension: &str) -> bool {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::atomic::write_numbered;
-use super::write_whole;
+use super::{Draft, Kept, Older};
 
 pub(super) fn png_encoder<W: Write>(out: W, [width, height]: [u32; 2]) -> png::Encoder<'static, W> {
     let mut encoder = png::Encoder::new(out, width, height);
@@ -20,8 +20,8 @@ fn encode(out: &mut dyn Write, size: [u32; 2], pixels: &[[u8; 3]]) -> Result<()>
     Ok(writer.finish()?)
 }
 
-pub fn save_png(path: &Path, size: [u32; 2], pixels: &[[u8; 3]]) -> Result<()> {
-    write_whole(path, |out| encode(out, size, pixels))
+pub fn save_png(path: &Path, size: [u32; 2], pixels: &[[u8; 3]], older: Older) -> Result<Option<Kept>> {
+    Draft::with(path, |out| encode(out, size, pixels))?.commit(older)
 }
 
 /// Saves it in `folder` as `STEM-001.png`, or under the first later number that is free.

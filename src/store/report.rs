@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::chart::{self, escaped};
-use super::write_whole;
+use super::{Draft, Kept, Older};
 use crate::formats::text;
 use crate::model::check_format;
 use crate::model::{Hardware, Lead, Sweep, format_number, rough_count};
@@ -117,7 +117,7 @@ impl Report {
         }
     }
 
-    pub fn write(&self, path: &Path, against: Option<&Self>) -> Result<()> {
+    pub fn write(&self, path: &Path, against: Option<&Self>, older: Older) -> Result<Option<Kept>> {
         let (mut rows, mut sections) = (String::new(), String::new());
         for sweep in &self.families {
             let other = against.and_then(|other| other.families.iter().find(|other| other.scene == sweep.scene));
@@ -147,7 +147,7 @@ impl Report {
             .zip(parts.iter().map(String::as_str).chain([""]))
             .flat_map(|(frame, part)| [frame, part])
             .collect();
-        write_whole(path, |out| Ok(out.write_all(page.as_bytes())?))
+        Draft::with(path, |out| Ok(out.write_all(page.as_bytes())?))?.commit(older)
     }
 }
 
@@ -178,7 +178,7 @@ mod tests {
     #[test]
     fn text_stays_text_and_the_page_gives_its_figures_back() {
         let (file, text) = (tempfile::NamedTempFile::new().unwrap(), "</script><b id=\"tandem-report\">&<!-- part -->");
-        report(text).write(file.path(), Some(&report(text))).unwrap();
+        report(text).write(file.path(), Some(&report(text)), Older::Replace).unwrap();
         assert!(!std::fs::read_to_string(&file).unwrap().contains("<b id"));
         assert_eq!(
             serde_json::to_value(Report::read(file.path()).unwrap()).unwrap(),
@@ -196,7 +196,7 @@ mod tests {
             text.replace_range(place..=place, &typed);
             std::fs::write(&file, text).unwrap();
             match Report::read(file.path()) {
-                Ok(other) => prop_assert!(report("b").write(file.path(), Some(&other)).is_ok()),
+                Ok(other) => prop_assert!(report("b").write(file.path(), Some(&other), Older::Replace).is_ok()),
                 Err(error) => prop_assert!(error.to_string().starts_with(file.path().to_str().unwrap())),
             }
         }

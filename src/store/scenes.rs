@@ -1,16 +1,33 @@
-//! Finding the scene that a name or a file stands for.
+//! Finding the scene that a name or a file stands for, and saving one.
 
+use std::io::Write;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
+use super::atomic::{folder_of, write_whole};
 use crate::formats::text;
 use crate::model::{Scene, Simulation, SimulationInfo, built_in_names, usage};
 
-const LARGEST_SCENE_BYTES: u64 = 1 << 20;
+/// Room for hours of strokes.
+const MAX_SCENE_BYTES: u64 = 64 << 20;
 
 pub(super) fn read_toml(path: &Path) -> Result<String> {
-    text::read_bytes(path, LARGEST_SCENE_BYTES).map(text::decode)
+    text::read_bytes(path, MAX_SCENE_BYTES).map(text::decode)
+}
+
+/// Refuses a text that [`read_toml`] would not read again.
+pub(super) fn write_toml(out: &mut dyn Write, text: &str) -> Result<()> {
+    ensure!(
+        text.len() as u64 <= MAX_SCENE_BYTES,
+        "its strokes take over {} MiB; save a checkpoint instead",
+        MAX_SCENE_BYTES >> 20
+    );
+    Ok(out.write_all(text.as_bytes())?)
+}
+
+pub fn save_scene(path: &Path, scene: &Scene) -> Result<()> {
+    write_whole(path, |out| write_toml(out, &scene.to_toml(folder_of(path))?))
 }
 
 /// `what` is a built-in scene's name, a scene file, or an input file.
@@ -56,6 +73,19 @@ mod tests {
     use crate::select::{Backend, Policy, Rule};
     use crate::sims::SIMULATIONS;
 
+    const KEPT_TIMELINES: [&str; 2] = [
+        include_str!("../../tests/data/formats/painted-1.toml"),
+        include_str!("../../tests/data/formats/pushed-1.toml"),
+    ];
+
+    /// What may be typed over one character of a file.
+    const TYPO: &str = "[-0-9a-z.=\"\\[\\n ]{0,3}";
+
+    fn mangled(text: &str, place: prop::sample::Index, typed: &str) -> String {
+        let place = place.index(text.len());
+        [&text[..place], typed, &text[place + 1..]].concat()
+    }
+
     fn parse(text: &str) -> Result<Scene> {
         Scene::from_toml(text, Path::new("mine.toml"), SIMULATIONS)
     }
@@ -66,9 +96,26 @@ mod tests {
             let mut scene = find_scene(Path::new(name), SIMULATIONS).unwrap();
             scene.set("rules.software_gpu", "on").unwrap();
             scene.set("rules.gpu_min_rows", "3k").unwrap();
-            let again = parse(&scene.to_toml().unwrap()).unwrap();
-            assert_eq!((again.to_toml().unwrap(), again.thresholds), (scene.to_toml().unwrap(), scene.thresholds));
+            let again = parse(&scene.to_toml(".".as_ref()).unwrap()).unwrap();
+            assert_eq!(
+                (again.to_toml(".".as_ref()).unwrap(), again.thresholds),
+                (scene.to_toml(".".as_ref()).unwrap(), scene.thresholds)
+            );
         }
+    }
+
+    #[test]
+    fn the_kept_timelines_open_whole_and_every_tool_keeps_its_key() {
+        let steps = KEPT_TIMELINES
+            .map(|text| Vec::from_iter(parse(text).unwrap().timeline.all().iter().map(|timed| timed.step)));
+        assert_eq!(steps, [vec![0, 0, 40], vec![10, 25]]);
+        let tools =
+            SIMULATIONS.iter().flat_map(|simulation| simulation.info().tools).filter(|tool| tool.gesture.acts());
+        let keys: std::collections::BTreeSet<String> = tools.map(|tool| tool.key()).collect();
+        assert_eq!(
+            Vec::from_iter(keys).join(" "),
+            "erase heat hold-cold hold-hot paint push seed silence stimulate stir strike throw"
+        );
     }
 
     #[test]
@@ -109,6 +156,11 @@ mod tests {
                 "simulation = 'water'\n[params]\ngravity = nan",
                 "line 3: parameter gravity: \"nan\" is not a finite number",
             ),
+            ("simulation = 'heat'\n[[change]]\nparam = 'unit'\nvalue = 'mm'", "line 2: unit cannot change in mid-run"),
+            ("simulation = 'heat'\n[[change]]\ntool = 'hold-hott'", "Did you mean \"hold-hot\"?"),
+            ("simulation = 'heat'\n[[change]]\ntool = 'heat'\nradius = 1", "a list of `points`"),
+            ("simulation = 'water'\n[[change]]\ntool = 'push'\nradius = 0", "a `radius` above 0"),
+            ("simulation = 'water'\n[[change]]\nstep = 3", "either a `param` or a `tool`"),
             ("format = 2\nnew_key = 1", "mine.toml has scene format 2"),
             ("", "missing field `simulation`"),
         ] {
@@ -121,12 +173,23 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn a_mangled_scene_is_refused_by_name_or_can_be_written_again(place: prop::sample::Index, typed in "[-0-9a-z.=\"\\[\\n ]{0,3}") {
-            let mut text = Scene::built_in("dam-break", SIMULATIONS).unwrap().to_toml().unwrap();
-            let place = place.index(text.len());
-            text.replace_range(place..=place, &typed);
-            match parse(&text) {
-                Ok(scene) => prop_assert!(parse(&scene.to_toml().unwrap()).is_ok()),
+        fn a_mangled_timeline_is_refused_by_name_or_survives_being_written(place: prop::sample::Index, typed in TYPO) {
+            for kept in KEPT_TIMELINES {
+                match parse(&mangled(kept, place, &typed)) {
+                    Ok(scene) => {
+                        let again = parse(&scene.to_toml(".".as_ref()).unwrap()).unwrap();
+                        prop_assert_eq!(again.timeline.all(), scene.timeline.all());
+                    }
+                    Err(error) => prop_assert!(error.to_string().starts_with("mine.toml")),
+                }
+            }
+        }
+
+        #[test]
+        fn a_mangled_scene_is_refused_by_name_or_can_be_written_again(place: prop::sample::Index, typed in TYPO) {
+            let text = Scene::built_in("dam-break", SIMULATIONS).unwrap().to_toml(".".as_ref()).unwrap();
+            match parse(&mangled(&text, place, &typed)) {
+                Ok(scene) => prop_assert!(parse(&scene.to_toml(".".as_ref()).unwrap()).is_ok()),
                 Err(error) => prop_assert!(error.to_string().starts_with("mine.toml")),
             }
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::create_folder;
+use super::atomic::create_folder;
 use super::lock::FolderLock;
 use super::scenes::read_toml;
 use super::write_whole;

@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 
-use super::scenes::read_toml;
+use super::atomic::folder_of;
+use super::scenes::{read_toml, write_toml};
 use super::{find_scene, write_whole};
 use crate::model::check_format;
 use crate::model::{Scene, Simulation, Stop, Tour, check_memory};
@@ -115,9 +116,9 @@ fn changes(mut own: toml::Table, base: &toml::Table) -> toml::Table {
 
 /// Adds a stop to a tour's file, or starts the file. What it holds already stays as it was typed.
 pub fn append(path: &Path, stop: &Stop, simulations: &[&'static dyn Simulation]) -> Result<Tour> {
-    let (own, name) = (stop.scene.to_table()?, &stop.scene.name);
+    let (own, name) = (stop.scene.to_table(folder_of(path))?, &stop.scene.name);
     // A stop can change a built-in scene's keys, but cannot take any away.
-    let base = Scene::built_in(name, simulations).and_then(|base| base.to_table()).ok();
+    let base = Scene::built_in(name, simulations).and_then(|base| base.to_table(folder_of(path))).ok();
     let base = base.filter(|base| {
         base.keys().all(|key| own.contains_key(key) || ["until", "steps"].contains(&key.as_str()))
             && base["simulation"] == own["simulation"]
@@ -130,7 +131,7 @@ pub fn append(path: &Path, stop: &Stop, simulations: &[&'static dyn Simulation])
     let text =
         format!("{}\n\n{}", earlier.trim_end(), toml::Table::from_iter([("stop".to_owned(), vec![keys].into())]));
     let tour = parse(&text, path, simulations).context("the view was not added")?;
-    write_whole(path, |out| Ok(out.write_all(text.as_bytes())?))?;
+    write_whole(path, |out| write_toml(out, &text))?;
     Ok(tour)
 }
 
@@ -162,6 +163,16 @@ mod tests {
     }
 
     #[test]
+    fn the_released_tour_opens_whole() {
+        let tour = parsed(include_str!("../../tests/data/released/tour-001.toml")).unwrap();
+        let [stop] = &tour.stops[..] else { panic!("{} stops", tour.stops.len()) };
+        assert_eq!(
+            (stop.caption.as_str(), stop.scene.name.as_str(), stop.scene.size),
+            ("Heat on a knot", "heat", 2000)
+        );
+    }
+
+    #[test]
     fn every_added_view_comes_back_as_it_was_and_comments_stay() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("talk.toml");
@@ -173,11 +184,27 @@ mod tests {
             let tour = append(&path, &Stop::new(scene.clone(), "a \"b\"\n[c]".to_owned()), SIMULATIONS).unwrap();
             let last = tour.stops.last().unwrap();
             assert_eq!(
-                (last.scene.to_toml().unwrap(), last.caption.as_str()),
-                (scene.to_toml().unwrap(), "a \"b\"\n[c]")
+                (last.scene.to_toml(folder.path()).unwrap(), last.caption.as_str()),
+                (scene.to_toml(folder.path()).unwrap(), "a \"b\"\n[c]")
             );
         }
         assert!(std::fs::read_to_string(path).unwrap().starts_with(KEPT));
+    }
+
+    #[test]
+    fn an_added_view_keeps_its_paint_and_names_its_mesh_from_the_tours_folder() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("talk.toml");
+        let painted = include_str!("../../tests/data/formats/painted-1.toml");
+        let mut scene = Scene::from_toml(painted, Path::new("heat.toml"), SIMULATIONS).unwrap();
+        std::fs::write(folder.path().join("mine.obj"), "").unwrap();
+        scene.set_input(&folder.path().join("mine.obj")).unwrap();
+        let tour = append(&path, &Stop::new(scene.clone(), String::new()), SIMULATIONS).unwrap();
+        assert_eq!(
+            (tour.stops[0].scene.timeline.all(), &tour.stops[0].scene.input),
+            (scene.timeline.all(), &scene.input)
+        );
+        assert!(std::fs::read_to_string(path).unwrap().contains("input = \"mine.obj\""));
     }
 
     #[test]

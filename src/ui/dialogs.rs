@@ -99,7 +99,7 @@ impl Dialog {
                 let entry = show_entry(
                     ui,
                     "Add this view to a tour",
-                    "Its scene, size, parameters, camera and backend.",
+                    "Its scene, size, parameters, paint, camera and backend.",
                     "A caption",
                     text,
                 );
@@ -152,12 +152,15 @@ fn ask_for_path(ui: &mut Ui, purpose: Purpose, text: &mut String, requests: &mut
         ),
         Purpose::Export => (
             "Export to a folder",
-            "The scene, its state and series as CSV and VTU, the timings and a checkpoint.",
+            "The whole run: its state, series, spikes and timings, a checkpoint, and a scene that repeats it. \
+             Results that are there already are kept.",
             "Export",
         ),
-        Purpose::SaveScene => {
-            ("Save the scene", "Its size, parameters, input, camera and backend, to run again from the start.", "Save")
-        }
+        Purpose::SaveScene => (
+            "Save the scene",
+            "Its size, parameters, input, paint, camera and backend, to run again from the start.",
+            "Save",
+        ),
         Purpose::SaveCheckpoint => {
             ("Save a checkpoint", "The scene and its present state, to continue on any backend.", "Save")
         }

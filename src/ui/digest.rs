@@ -41,8 +41,8 @@ impl Digest {
     }
 
     pub fn chart(&mut self, index: usize, run: &Run) -> &[Trace] {
-        self.charts
-            .entry(index)
-            .or_insert_with(|| run.setup.chart(index, &run.checkpoint, &run.series, &run.scene.params))
+        self.charts.entry(index).or_insert_with(|| {
+            run.setup.chart(index, &run.checkpoint, run.samples.series().recent(), &run.scene.params)
+        })
     }
 }

@@ -15,6 +15,8 @@ pub enum Shortcut {
     Pause,
     Step,
     Reset,
+    Undo,
+    Redo,
     /// Multiplies the size.
     Resize(f64),
     /// Moves through the list of scenes.
@@ -45,7 +47,7 @@ const fn plain(key: Key, shortcut: Shortcut, help: &'static str) -> Binding {
     Binding { key, with_control: false, shortcut, help }
 }
 
-const BINDINGS: [Binding; 28] = [
+const BINDINGS: [Binding; 30] = [
     plain(Key::Num1, Shortcut::Policy(Policy::Fixed(Backend::Serial)), "Run on one CPU thread"),
     plain(Key::Num2, Shortcut::Policy(Policy::Fixed(Backend::Parallel)), "Run on all CPU threads"),
     plain(Key::Num3, Shortcut::Policy(Policy::Fixed(Backend::Gpu)), "Run on the GPU"),
@@ -54,7 +56,9 @@ const BINDINGS: [Binding; 28] = [
     plain(Key::X, Shortcut::Crossover, "Time this scene over its sizes"),
     plain(Key::Space, Shortcut::Pause, "Pause or play"),
     plain(Key::Period, Shortcut::Step, "Take one step"),
-    plain(Key::R, Shortcut::Reset, "Start over"),
+    plain(Key::R, Shortcut::Reset, "Start over, with the paint"),
+    Binding { with_control: true, ..plain(Key::Z, Shortcut::Undo, "Undo a stroke, or what discarded it") },
+    Binding { with_control: true, ..plain(Key::Y, Shortcut::Redo, "Redo") },
     plain(Key::OpenBracket, Shortcut::Resize(0.5), "Halve the size"),
     plain(Key::CloseBracket, Shortcut::Resize(2.0), "Double the size"),
     plain(Key::PageUp, Shortcut::Scene(-1), "Previous scene, or stop of a tour"),
@@ -117,6 +121,8 @@ impl Shortcut {
             Self::Pause => requests.push(Command::TogglePause.into()),
             Self::Step => requests.push(Command::Step.into()),
             Self::Reset => requests.push(Command::Reset.into()),
+            Self::Undo => requests.push(Command::Undo.into()),
+            Self::Redo => requests.push(Command::Redo.into()),
             Self::Resize(factor) => requests.push(Command::ScaleSize(factor).into()),
             Self::Scene(offset) => requests.push(Request::StepScenes(offset)),
             Self::Fit => panels.viewport.camera.fit(),
@@ -156,7 +162,10 @@ pub fn handle(context: &Context, panels: &mut Panels, runner: &Runner, requests:
             else {
                 return true;
             };
-            pressed.extend((!repeat || binding.shortcut == Shortcut::Step).then_some(binding.shortcut));
+            // Many programs have Redo there too.
+            let shortcut =
+                if binding.shortcut == Shortcut::Undo && modifiers.shift { Shortcut::Redo } else { binding.shortcut };
+            pressed.extend((!repeat || shortcut == Shortcut::Step).then_some(shortcut));
             false
         });
     });

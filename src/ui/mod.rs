@@ -31,7 +31,7 @@ mod viewport;
 
 pub use dialogs::{Dialog, Purpose};
 pub use frame_times::FrameSplit;
-pub use notices::Severity;
+pub use notices::{ExportProgress, Severity};
 pub use overlays::Overlay;
 pub use panels::{Panels, Request, Status};
 pub use presentation::{Presentation, TourPlace};

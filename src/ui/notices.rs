@@ -1,4 +1,4 @@
-//! Messages over the view, and the progress of a scene that is being opened.
+//! Messages over the view, and the progress of a scene that is being opened or exported.
 
 use egui::{Align2, Context, Id, Rect, RichText, Ui, vec2};
 
@@ -23,22 +23,29 @@ struct Message {
     expires: Option<f64>,
 }
 
+/// An export that is underway, with the share of its replay that is done while there is one.
+#[derive(Clone, Copy)]
+pub struct ExportProgress(pub Option<f32>);
+
 #[derive(Default)]
-pub struct Notices(Vec<Message>);
+pub struct Notices {
+    messages: Vec<Message>,
+    pub export: Option<ExportProgress>,
+}
 
 impl Notices {
     /// Shows `text` for a while: longer the more it matters.
     pub fn push(&mut self, severity: Severity, text: &str) {
         let text = theme::sentence(text);
-        self.0.retain(|message| message.text != text);
-        self.0.push(Message { severity, text, expires: None });
-        self.0.drain(..self.0.len().saturating_sub(MOST_SHOWN));
+        self.messages.retain(|message| message.text != text);
+        self.messages.push(Message { severity, text, expires: None });
+        self.messages.drain(..self.messages.len().saturating_sub(MOST_SHOWN));
     }
 
     pub(super) fn show(&mut self, context: &Context, view: Rect, runner: &Runner, requests: &mut Vec<Request>) {
         let now = context.input(|input| input.time);
-        self.0.retain(|message| message.expires.is_none_or(|expires| now < expires));
-        if self.0.is_empty() && runner.opening().is_none() {
+        self.messages.retain(|message| message.expires.is_none_or(|expires| now < expires));
+        if self.messages.is_empty() && runner.opening().is_none() && self.export.is_none() {
             return;
         }
         let area = egui::Area::new(Id::unique("notices"))
@@ -56,7 +63,10 @@ impl Notices {
                     requests.push(Command::CancelOpening.into());
                 }
             }
-            self.0.retain_mut(|message| {
+            if let Some(progress) = self.export {
+                show_export(ui, progress, requests);
+            }
+            self.messages.retain_mut(|message| {
                 let (colour, seconds) = match message.severity {
                     Severity::Done => (theme::palette().text, 5.0),
                     Severity::Warning => (theme::palette().warning, 10.0),
@@ -68,6 +78,21 @@ impl Notices {
                 })
             });
         });
+    }
+}
+
+fn show_export(ui: &mut Ui, ExportProgress(replayed): ExportProgress, requests: &mut Vec<Request>) {
+    let text = |ui: &mut Ui| {
+        ui.spinner();
+        ui.label(match replayed {
+            Some(share) => format!("Exporting: replaying the run for all its spikes… {:.0}%", 100.0 * share),
+            None => "Exporting…".to_owned(),
+        });
+    };
+    if replayed.is_none() {
+        theme::card().show(ui, |ui| ui.horizontal(text));
+    } else if row(ui, "Cancel", text) {
+        requests.push(Request::CancelExport);
     }
 }
 

@@ -53,10 +53,14 @@ pub enum Request {
     StepScenes(isize),
     /// The folder to export the run to.
     Export(PathBuf),
-    ExportOver(PathBuf),
+    CancelExport,
     /// A scene file or a checkpoint, by its extension. The window asks before it replaces a file.
     Save(PathBuf),
     SaveOver(PathBuf),
+    /// Closes the window, which asks first if there is paint that has not been saved.
+    Close,
+    SaveAndClose(PathBuf),
+    DiscardAndClose,
     /// Starts the built-in tour, or leaves the one that runs.
     ToggleTour,
     ToggleTourLoop,
@@ -89,6 +93,8 @@ pub struct Panels {
     pub appearance: Appearance,
     pub presentation: Presentation,
     pub recent_files: Vec<PathBuf>,
+    /// The latest copies of painted scenes that were never saved.
+    pub unsaved_paint: Vec<PathBuf>,
     plots: PlotRow,
     digest: Digest,
 }
@@ -102,6 +108,7 @@ impl Panels {
             appearance: self.appearance,
             presentation: self.presentation.clone(),
             recent_files: self.recent_files.clone(),
+            unsaved_paint: self.unsaved_paint.clone(),
             plots: self.plots.copy(),
             ..Self::default()
         }

@@ -161,29 +161,23 @@ pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlays) {
         reference.iter().chain(overlays.over(plot.title)).zip(colours().skip(usize::from(series.len() <= 1))).collect();
     let lines = series.iter().zip(colours()).map(|(&index, colour)| (outline.series[index].label.as_str(), colour));
     show_key(ui, lines.chain(curves.iter().map(|(curve, colour)| (curve.label.as_str(), *colour))));
-    let is_negative = |index: &usize| run.series.rows().first().is_some_and(|row| row[1 + index] < 0.0);
+    let is_negative = |index: &usize| run.samples.series().first_row()[1 + index] < 0.0;
     let axes = against_time(plot.title, outline);
     if series.iter().any(is_negative) { axes } else { axes.include_y(0.0) }.show(ui, |canvas| {
         canvas.set_plot_bounds_x(start..=end);
         canvas.set_auto_bounds([false, true]);
-        let shown = |points: &[[f64; 2]]| {
-            let visible: Vec<_> = points.iter().filter(|point| (start..=end).contains(&point[0])).collect();
-            visible.iter().step_by(visible.len().div_ceil(MOST_POINTS).max(1)).map(|point| **point).collect::<Vec<_>>()
-        };
         if let PlotKind::Lines { mean_over, .. } = plot.kind {
             for (&index, colour) in series.iter().zip(colours()) {
-                let raw =
-                    || run.series.after(start - outline.step_time).iter().map(|row| [row[0], row[1 + index]]).collect();
-                let points = mean_over.map_or_else(raw, |seconds| run.series.centred_mean(index, seconds));
-                canvas.line(Line::new("", shown(&points)).color(colour).width(if matches!(plot.span, Span::Last(_)) {
-                    1.0
-                } else {
-                    1.5
-                }));
+                let points = match mean_over {
+                    Some(seconds) => thinned(run.samples.series().centred_means(index, seconds), start..=end),
+                    None => thinned(run.samples.series().points(index), start..=end),
+                };
+                let width = if matches!(plot.span, Span::Last(_)) { 1.0 } else { 1.5 };
+                canvas.line(Line::new("", points).color(colour).width(width));
             }
         } else {
             let dots =
-                run.recent_events.iter().map(|event| [event.step as f64 * outline.step_time, event.element.into()]);
+                run.samples.recent_events().map(|event| [event.step as f64 * outline.step_time, event.element.into()]);
             canvas.set_plot_bounds_y(0.0..=outline.size as f64);
             canvas.points(
                 Points::new("", dots.filter(|dot| dot[0] >= start).collect::<Vec<_>>())
@@ -193,7 +187,7 @@ pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlays) {
         }
         for (curve, colour) in &curves {
             let is_dense = curve.points.len() > MOST_LARGE_DOTS;
-            let dots = Points::new("", shown(&curve.points));
+            let dots = Points::new("", thinned(curve.points.iter().copied(), start..=end));
             canvas.points(if is_dense {
                 dots.color(colour.gamma_multiply(0.7)).radius(0.9)
             } else {
@@ -203,6 +197,22 @@ pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlays) {
     });
 }
 
+/// The points within `times`. Where they are too many to draw, each equal stretch gives its lowest and its highest.
+fn thinned(points: impl IntoIterator<Item = [f64; 2]>, times: std::ops::RangeInclusive<f64>) -> Vec<[f64; 2]> {
+    let visible: Vec<[f64; 2]> = points.into_iter().filter(|point| times.contains(&point[0])).collect();
+    if visible.len() <= MOST_POINTS {
+        return visible;
+    }
+    let stretch_length = (times.end() - times.start()) / (MOST_POINTS / 2) as f64;
+    let stretch = |point: &[f64; 2]| ((point[0] - times.start()) / stretch_length) as usize;
+    let extremes = |points: &[[f64; 2]]| {
+        let lowest = points.iter().fold(points[0], |best, &point| if point[1] < best[1] { point } else { best });
+        let highest = points.iter().fold(points[0], |best, &point| if point[1] > best[1] { point } else { best });
+        if lowest[0] <= highest[0] { [lowest, highest] } else { [highest, lowest] }
+    };
+    visible.chunk_by(|a, b| stretch(a) == stretch(b)).flat_map(extremes).collect()
+}
+
 fn colours() -> impl Iterator<Item = egui::Color32> {
     theme::palette().series.into_iter().cycle()
 }
@@ -210,6 +220,16 @@ fn colours() -> impl Iterator<Item = egui::Color32> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_thinned_curve_keeps_a_peak_and_a_trough_of_one_sample() {
+        let mut points: Vec<[f64; 2]> = (0..50_000).map(|time| [time.into(), 0.0]).collect();
+        points[12_345][1] = 5.0;
+        points[12_347][1] = -5.0;
+        let shown = thinned(points, 0.0..=50_000.0);
+        assert!(shown.len() <= MOST_POINTS && shown.is_sorted_by_key(|point| point[0]));
+        assert!(shown.contains(&[12_345.0, 5.0]) && shown.contains(&[12_347.0, -5.0]));
+    }
 
     #[test]
     fn ticks_are_round_and_an_empty_range_has_none() {

@@ -3,6 +3,7 @@
 use egui::Ui;
 
 use super::controls::{self, NumberRow};
+use super::keys::Shortcut;
 use super::viewport::Viewport;
 use super::{Request, look_panel, theme};
 use crate::model::{Gauge, ParamSpec, Place, Scene, Tool, format_number};
@@ -33,6 +34,7 @@ pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, runner: &Runner, re
         });
     }
     show_tools(ui, viewport, scene.simulation.info().tools);
+    show_undo(ui, run, runner, requests);
     theme::section(ui, "Look");
     look_panel::show(ui, &mut viewport.look, run);
     if run.setup.outline().last_step.is_some() {
@@ -45,8 +47,9 @@ pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, runner: &Runner, re
 /// The scene's gauges, and how fast it plays.
 pub fn show_readings(ui: &mut Ui, run: &Run, real_time_ratio: Option<f64>) {
     for Gauge { label, series, factor, unit } in &run.setup.outline().gauges {
-        let values = run.series.rows().iter().map(|row| factor * row[1 + series]);
-        let (now, highest) = (values.clone().next_back().unwrap_or(0.0), values.fold(0.0, f64::max));
+        let values = || run.samples.series().points(*series).map(|[_, value]| factor * value);
+        let now = values().next_back().unwrap_or(0.0);
+        let highest = values().fold(0.0, f64::max);
         ui.label(theme::muted(format!("{label}: {now:.1}{unit} now, {highest:.1}{unit} at most")));
     }
     if let Some(ratio) = real_time_ratio.filter(|_| !run.setup.outline().has_unitless_time) {
@@ -121,6 +124,25 @@ fn show_tools(ui: &mut Ui, viewport: &mut Viewport, tools: &[Tool]) {
     let help = "The tool's radius, as a share of the scene's.";
     let row = NumberRow { label: "Radius", unit: "", help, range: 0.01..=0.4, is_whole: false, is_live: true };
     viewport.brush = row.show(ui, viewport.brush).filter(|radius| *radius > 0.0).unwrap_or(viewport.brush);
+}
+
+fn show_undo(ui: &mut Ui, run: &Run, runner: &Runner, requests: &mut Vec<Request>) {
+    let tools = run.scene.simulation.info().tools;
+    if !tools.iter().any(|tool| tool.gesture.acts()) && !runner.can_undo() && !runner.can_redo() {
+        return;
+    }
+    ui.horizontal(|ui| {
+        let mut button = |label: &str, is_enabled: bool, help: &str, command: Command| {
+            if ui.add_enabled(is_enabled, egui::Button::new(label).small()).on_hover_text(help).clicked() {
+                requests.push(command.into());
+            }
+        };
+        button("Undo", runner.can_undo(), &Shortcut::Undo.tooltip(), Command::Undo);
+        button("Redo", runner.can_redo(), &Shortcut::Redo.tooltip(), Command::Redo);
+        if tools.iter().any(|tool| tool.paints) {
+            button("Clear paint", run.scene.timeline.has_paint(), "Start over with no paint", Command::ClearPaint);
+        }
+    });
 }
 
 fn show_playback(ui: &mut Ui, pace: f64, current: Playback, requests: &mut Vec<Request>) {

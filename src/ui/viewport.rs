@@ -233,6 +233,7 @@ impl Viewport {
             self.stroke = ui
                 .input(|input| input.pointer.press_origin())
                 .filter(|&origin| self.tool_target(run, origin).is_some());
+            requests.extend(self.stroke.map(|_| Command::BeginStroke.into()));
         }
         if let Some((tool, from)) = self.tool.zip(self.stroke) {
             let dabs = (from.distance(pointer) / DAB_SPACING).ceil().clamp(1.0, MOST_DABS);
@@ -272,8 +273,8 @@ impl Viewport {
         let (ray, radius) = (click.ray, self.brush_radius(run));
         match self.tool.zip(self.gesture(run)).filter(|_| !click.sets_pivot) {
             Some((tool, Gesture::Click | Gesture::Touch)) => {
-                return requests
-                    .push(Command::Act(Action { tool, ray, radius, velocity: Vec3::ZERO, seconds: 0.0 }).into());
+                let action = Action { tool, ray, radius, velocity: Vec3::ZERO, seconds: 0.0 };
+                return requests.extend([Command::BeginStroke, Command::Act(action)].map(Request::from));
             }
             Some((_, Gesture::Sets(key))) => {
                 let hit = run.setup.pick(&run.checkpoint, &run.scene.params, ray);

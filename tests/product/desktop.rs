@@ -76,6 +76,15 @@ impl Desktop {
         self.xdotool("key Return");
     }
 
+    /// Drags a short way from the middle of the view, slowly enough for several frames to see it.
+    pub fn drag_in_the_view(&self) {
+        self.xdotool("search --name ^Tandem$ mousemove --window %1 590 320 sleep 0.5 mousedown 1");
+        for _ in 0..5 {
+            self.xdotool("sleep 0.4 mousemove_relative 9 3");
+        }
+        self.xdotool("sleep 0.4 mouseup 1 sleep 0.4");
+    }
+
     /// Presses `key`, and gives the step at which the logged switch happened.
     pub fn switch(&self, key: &str, from_and_to: &str) -> u64 {
         self.xdotool(&format!("key {key}"));

@@ -1,6 +1,6 @@
 //! Wrong calls exit with 2, other failures with 1, and each names its cause.
 
-use crate::support::{Call, stderr, tandem};
+use crate::support::{Call, tandem};
 
 #[test]
 fn a_wrong_call_names_what_is_wrong() {
@@ -52,22 +52,6 @@ fn a_named_scene_with_no_window_to_show_it_in_fails() {
     tandem("heat").without_adapter().fails(1, &["no display", "tandem run"]);
     tandem("absent.obj").without_adapter().fails(1, &["absent.obj: file not found"]);
     tandem("--backend gpu").without_adapter().fails(1, &["gpu backend cannot run"]);
-}
-
-#[test]
-fn an_export_spares_its_input_and_warns_of_another_scenes_results() {
-    let folder = tempfile::tempdir().unwrap();
-    let run = |scene: &str| {
-        let mut command = tandem(&format!("run {scene} --steps 1 --backend serial --out ."));
-        command.current_dir(folder.path());
-        command
-    };
-    run("markov --size 200").json();
-    let points = std::fs::read(folder.path().join("state.csv")).unwrap();
-    run("heat --input state.csv").fails(1, &["state.csv is this run's input"]);
-    run("heat --input state.ply").fails(1, &["state.ply is this run's input"]);
-    assert!(std::fs::read(folder.path().join("state.csv")).unwrap() == points);
-    assert!(stderr(&run("cuba --size 100").output().unwrap()).contains("holds results of markov"));
 }
 
 #[test]

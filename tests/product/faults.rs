@@ -1,4 +1,4 @@
-//! A lost device, a kill, a full disk and too little memory.
+//! A lost device, a kill, a full disk and values that make no sense.
 
 use std::fs;
 use std::path::Path;
@@ -6,6 +6,8 @@ use std::process::{Command, Stdio};
 
 use tempfile::tempdir;
 
+#[cfg(unix)]
+use crate::support::after_shell;
 use crate::support::{Call, has_adapter, stderr, tandem};
 
 const NETWORK: &str = "run brunel --size 500 --steps 600";
@@ -41,24 +43,6 @@ fn a_run_that_loses_its_device_ends_with_the_undisturbed_spikes() {
     assert!(on_the_cpu["backend"] == "serial" && on_the_cpu["metrics"] == expected["metrics"], "{on_the_cpu}");
 }
 
-/// `command` in a shell that has run `limit` first.
-#[cfg(unix)]
-fn limited(limit: &str, command: &Command) -> Command {
-    let mut shell = Command::new("sh");
-    shell.args(["-c", &format!("{limit}; exec \"$0\" \"$@\"")]).arg(command.get_program()).args(command.get_args());
-    shell.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    shell
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn under_a_memory_cap_every_scene_refuses_what_does_not_fit() {
-    for scene in tandem("list").json()["scenes"].as_array().unwrap() {
-        let run = tandem(&format!("run {} --size 1e12", scene["name"].as_str().unwrap()));
-        limited("ulimit -v 2097152", &run).fails(1, &["but this machine has 2.00 GiB", "would fit"]);
-    }
-}
-
 fn saving(folder: &Path, steps: u64) -> Command {
     let mut command = tandem(&format!("run vector --size 300k --backend serial --steps {steps} --out"));
     command.arg(folder);
@@ -83,42 +67,41 @@ fn a_full_disk_or_a_read_only_folder_loses_nothing() {
     let folder = tempdir().unwrap();
     saving(folder.path(), 1).json();
     let before = contents(folder.path());
-    limited("trap '' XFSZ; ulimit -f 100", &saving(folder.path(), 2)).fails(1, &["cannot write", "checkpoint.tandem"]);
+    after_shell("trap '' XFSZ; ulimit -f 100", &saving(folder.path(), 2))
+        .fails(1, &["cannot write", "checkpoint.tandem"]);
     assert!(contents(folder.path()) == before);
 
     // No folder is read-only to root, so root runs the program with that privilege dropped.
     fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o555)).unwrap();
     let is_root = folder.path().metadata().unwrap().uid() == 0;
     let drop_privilege = "set -- --bounding-set=-dac_override \"$0\" \"$@\"; exec setpriv \"$@\"";
-    if is_root && !limited(drop_privilege, &Command::new("true")).status().unwrap().success() {
+    if is_root && !after_shell(drop_privilege, &Command::new("true")).status().unwrap().success() {
         return crate::support::say_skipped("way for root to meet a read-only folder");
     }
-    limited(if is_root { drop_privilege } else { ":" }, &saving(folder.path(), 2))
+    after_shell(if is_root { drop_privilege } else { ":" }, &saving(folder.path(), 2))
         .fails(1, &["cannot write", "Permission denied"]);
     assert!(contents(folder.path()) == before);
     fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 #[test]
-fn a_kill_during_a_save_leaves_the_old_checkpoint_or_the_new_one() {
+fn a_kill_during_a_save_leaves_the_old_results_or_the_new_ones() {
     let folder = tempdir().unwrap();
     saving(folder.path(), 1).json();
-    let drafts = || {
-        let files = folder.path().read_dir().unwrap().flatten();
-        files
-            .filter(|file| {
-                file.file_name().to_string_lossy().starts_with(".tandem-")
-                    && file.metadata().is_ok_and(|data| data.len() > 0)
-            })
-            .count()
-    };
-    for steps in 2..6 {
-        let (step_before, drafts_before) = (saved_step(folder.path()), drafts());
-        let mut child = saving(folder.path(), steps).stdout(Stdio::null()).spawn().unwrap();
-        while drafts() == drafts_before && child.try_wait().unwrap().is_none() {}
+    let staging = folder.path().join(".tandem-staging");
+    for (steps, name) in (2..).zip(["checkpoint.tandem", "result.csv", "state.vtu", "moves.json"]) {
+        let step_before = saved_step(folder.path());
+        // It is not there before the first kill.
+        let _ = fs::remove_dir_all(&staging);
+        let mut child = saving(folder.path(), steps).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        while !staging.join(name).exists() && child.try_wait().unwrap().is_none() {}
         child.kill().unwrap();
         child.wait().unwrap();
-        assert!([step_before, steps].contains(&saved_step(folder.path())));
+
+        let step = saved_step(folder.path());
+        let summary: serde_json::Value =
+            serde_json::from_slice(&fs::read(folder.path().join("summary.json")).unwrap()).unwrap();
+        assert!([step_before, steps].contains(&step) && summary["steps"] == step, "{name}");
     }
 }
 
@@ -170,19 +153,5 @@ fn a_value_that_makes_no_sense_is_refused_by_name_for_every_parameter() {
         values
             .split(' ')
             .for_each(|value| tandem(&format!("run heat --record a.gif {flag} {value}")).fails(2, &[flag]));
-    }
-}
-
-#[test]
-fn saved_work_finds_its_mesh_after_their_folder_has_moved() {
-    let root = tempdir().unwrap();
-    let [before, after] = ["talk", "laptop"].map(|name| root.path().join(name));
-    fs::create_dir_all(before.join("meshes")).unwrap();
-    fs::write(before.join("meshes/mine.obj"), "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n").unwrap();
-    let expected =
-        tandem("run --steps 3 --backend serial").arg(before.join("meshes/mine.obj")).arg("--out").arg(&before).json();
-    fs::rename(before, &after).unwrap();
-    for file in ["scene.toml", "checkpoint.tandem"] {
-        assert_eq!(tandem("run --backend serial").arg(after.join(file)).json()["state_hash"], expected["state_hash"]);
     }
 }

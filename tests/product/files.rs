@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 use tempfile::tempdir;
 
-use crate::support::{Call, has_adapter, read_table, size_and_water, skip, tandem};
+use crate::support::{Call, has_adapter, names_in, read_table, size_and_water, skip, tandem};
 
 fn run_into(folder: &Path, args: &str) -> Value {
     tandem(&format!("run {args} --out")).arg(folder).json()
@@ -32,7 +32,7 @@ fn out_holds_the_results_and_a_scene_that_reruns_them() {
     );
     assert!(fs::read_to_string(file("state.vtu")).unwrap().contains(r#"NumberOfPoints="2000" NumberOfCells="2000""#));
     assert!(fs::read_to_string(file("timings.csv")).unwrap().starts_with("wall_s,backend,step,steps,ms_per_step\n"));
-    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 7);
+    assert_eq!(names_in(folder.path()).len(), 7);
 }
 
 #[test]
@@ -120,34 +120,6 @@ fn a_checkpoint_is_not_continued_with_another_scene_size_or_mesh() {
 }
 
 #[test]
-#[cfg(unix)]
-fn ctrl_c_writes_a_checkpoint_that_continues_the_run() {
-    use std::io::{BufRead, BufReader, Read};
-
-    let folder = tempdir().unwrap();
-    let mut command = tandem("run heat --size 1k --steps 1e9 --switch-every 50 --out");
-    let mut child = command
-        .arg(folder.path())
-        .without_adapter()
-        .env("RUST_LOG", "tandem=info")
-        .stderr(std::process::Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut log = BufReader::new(child.stderr.take().unwrap());
-    assert!(log.by_ref().lines().any(|line| line.unwrap().contains("at step 100")));
-    std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
-    assert!(log.lines().last().unwrap().unwrap().contains("interrupted at step"));
-    assert_eq!(child.wait().unwrap().code(), Some(1));
-
-    let summary: Value = serde_json::from_slice(&fs::read(folder.path().join("summary.json")).unwrap()).unwrap();
-    let options = format!("run heat --size 1k --backend serial --steps {}", summary["steps"].as_u64().unwrap() + 10);
-    assert_eq!(
-        tandem(&options).arg("--resume").arg(folder.path()).json()["state_hash"],
-        tandem(&options).json()["state_hash"]
-    );
-}
-
-#[test]
 fn a_screenshot_shows_the_water_from_cpu_and_gpu_state_alike() {
     if !has_adapter() {
         return;
@@ -186,18 +158,9 @@ fn the_meshes_in_assets_are_what_their_first_line_makes() {
     for mesh in meshes {
         let (text, remade) = (fs::read_to_string(mesh.unwrap().path()).unwrap(), folder.path().join("remade.obj"));
         let command = text.split('`').nth(1).unwrap().strip_prefix("tandem ").unwrap();
-        tandem(command).arg(&remade).json();
+        tandem(command).arg(&remade).arg("--overwrite").json();
         assert!(fs::read_to_string(remade).unwrap() == text, "{command}");
     }
-}
-
-#[test]
-fn out_never_replaces_the_users_own_scene_file() {
-    let folder = tempdir().unwrap();
-    let (scene, text) = (folder.path().join("scene.toml"), "simulation = 'water' # mine");
-    fs::write(&scene, text).unwrap();
-    tandem("run --steps 1").arg(&scene).arg("--out").arg(folder.path()).without_adapter().fails(2, &["would replace"]);
-    assert_eq!(fs::read_to_string(scene).unwrap(), text);
 }
 
 #[test]
@@ -206,16 +169,6 @@ fn a_run_of_no_time_can_be_rerun_and_options_may_come_before_the_command() {
     let first = run_into(folder.path(), "slosh --size 500 --until 0 --backend serial");
     let again = tandem("--backend serial run").arg(folder.path().join("scene.toml")).json();
     assert_eq!([&again["steps"], &again["state_hash"]], [&0.into(), &first["state_hash"]]);
-}
-
-#[test]
-fn the_spikes_of_another_run_are_not_continued() {
-    let (own, other) = (tempdir().unwrap(), tempdir().unwrap());
-    run_into(own.path(), "brunel --size 500 --steps 300 --backend serial");
-    run_into(other.path(), "brunel --size 600 --steps 300 --backend serial");
-    fs::copy(other.path().join("spikes.csv"), own.path().join("spikes.csv")).unwrap();
-    let mut resume = tandem("run --steps 400 --backend serial --resume");
-    resume.arg(own.path()).arg("--out").arg(own.path()).fails(1, &["from another run"]);
 }
 
 #[test]

@@ -104,3 +104,46 @@ pub fn size_and_water(path: &Path) -> ([u32; 2], f64) {
 pub fn column(rows: &Value, key: &str) -> Value {
     rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
 }
+
+/// Copies a folder with all that it holds. The copies can be written, whatever the originals allow.
+pub fn copy_folder(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for entry in from.read_dir().unwrap().map(Result::unwrap) {
+        let copy = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &copy);
+        } else {
+            std::fs::write(copy, std::fs::read(entry.path()).unwrap()).unwrap();
+        }
+    }
+}
+
+/// The names in a folder, in order, but for the hidden ones.
+pub fn names_in(folder: &Path) -> Vec<String> {
+    let names = folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mut names: Vec<String> = names.filter(|name| !name.starts_with('.')).collect();
+    names.sort();
+    names
+}
+
+/// [`tandem`], run in `folder`.
+pub fn tandem_in(folder: impl AsRef<Path>, args: &str) -> Command {
+    let mut command = tandem(args);
+    command.current_dir(folder);
+    command
+}
+
+/// `command` in a shell that has run `setup` first.
+#[cfg(unix)]
+pub fn after_shell(setup: &str, command: &Command) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!("{setup}; exec \"$0\" \"$@\"")]).arg(command.get_program()).args(command.get_args());
+    shell.current_dir(command.get_current_dir().unwrap_or(Path::new(".")));
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => shell.env(name, value),
+            None => shell.env_remove(name),
+        };
+    }
+    shell
+}

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use crate::desktop::{Desktop, PATIENCE};
-use crate::support::{Call, size_and_water, tandem};
+use crate::support::{Call, read_table, size_and_water, tandem, tandem_in};
 
 #[test]
 fn the_window_switches_backends_resizes_draws_and_survives_a_bad_file() {
@@ -103,4 +103,60 @@ fn saved_files_open_again_and_the_settings_come_back() {
             .all(|part| kept.contains(part)),
         "{kept}"
     );
+}
+
+#[test]
+fn an_export_has_every_spike_that_the_user_caused_and_its_scene_repeats_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |path: &str| folder.path().join(path);
+    let Some(desktop) = Desktop::open(tandem("izhikevich --size 500 --backend gpu"), folder.path()) else { return };
+    desktop.logged("opened izhikevich");
+    desktop.drag_in_the_view();
+    desktop.switch("1", "gpu -> serial");
+    desktop.answer("ctrl+e", "out");
+    desktop.logged("exported step");
+    desktop.answer("ctrl+e", "out");
+    desktop.logged("kept the earlier results");
+
+    assert!(fs::read_to_string(at("out/scene.toml")).unwrap().contains("tool = \"stimulate\""));
+    let rerun = tandem_in(&folder, "run out/scene.toml --backend parallel --out rerun").json();
+    let summary: Value = serde_json::from_slice(&fs::read(at("out/summary.json")).unwrap()).unwrap();
+    assert_eq!(summary["metrics"], rerun["metrics"]);
+    assert_eq!(summary["metrics"]["spikes"], read_table(&at("out/spikes.csv")).1.len());
+    for name in ["spikes.csv", "spikes.dat", "series.csv"] {
+        assert!(fs::read(at("out").join(name)).unwrap() == fs::read(at("rerun").join(name)).unwrap(), "{name}");
+    }
+    let untouched = tandem(&format!("run izhikevich --size 500 --backend serial --steps {}", summary["steps"])).json();
+    assert_ne!(untouched["metrics"]["spike_hash"], summary["metrics"]["spike_hash"]);
+}
+
+#[test]
+fn paint_is_saved_with_the_scene_and_outlives_a_window_that_is_ended() {
+    let folder = tempfile::tempdir().unwrap();
+    let sphere = tandem("heat --size 2k --set shape=sphere --set initial=cold");
+    let Some(mut desktop) = Desktop::open(sphere, folder.path()) else { return };
+    let hottest = |scene: &str| {
+        tandem_in(&folder, &format!("run {scene} --steps 0 --backend serial")).json()["metrics"]["max"].clone()
+    };
+    desktop.logged("opened heat");
+    desktop.drag_in_the_view();
+    desktop.xdotool("key r key bracketright");
+    desktop.logged("opened heat");
+    desktop.answer("ctrl+s", "painted");
+    desktop.logged("painted.toml");
+    assert_eq!(hottest("painted.toml"), 1.0);
+
+    for _ in 0..3 {
+        desktop.xdotool("sleep 1 key ctrl+z");
+        desktop.logged("going back");
+    }
+    desktop.answer("ctrl+s", "undone");
+    desktop.logged("undone.toml");
+    assert_eq!(hottest("undone.toml"), 0.0);
+
+    desktop.drag_in_the_view();
+    std::process::Command::new("sh").args(["-c", &format!("kill {}", desktop.window.0.id())]).status().unwrap();
+    let line = desktop.logged("its scene is kept as ");
+    assert!(desktop.window.0.wait().unwrap().success());
+    assert_eq!(hottest(line.split("kept as ").nth(1).unwrap()), 1.0);
 }

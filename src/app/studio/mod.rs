@@ -1,6 +1,8 @@
 //! Everything in the window but the window itself: the runner, the panels, and what passes between them.
 
 mod requests;
+#[cfg(test)]
+mod tests;
 
 use std::time::{Duration, Instant};
 
@@ -15,6 +17,7 @@ use super::preferences::Preferences;
 use super::presenter::Presenter;
 use super::records::Records;
 use super::saving::snapshot_as_seen;
+use super::unsaved_paint::UnsavedPaint;
 use super::{Launch, Show, Still};
 use crate::runner::{Command, Machine, Mode, Notice, Playback, Runner};
 use crate::store::{checkpoint, unused_path};
@@ -54,6 +57,7 @@ pub struct Studio {
     opener: Opener,
     chores: Chores,
     records: Records,
+    unsaved_paint: UnsavedPaint,
     meter: Meter,
     resolution: Resolution,
     last_frame: Instant,
@@ -62,6 +66,8 @@ pub struct Studio {
     drawn: Option<Drawn>,
     wants_screenshot: bool,
     was_presenting: bool,
+    /// Set once the user has asked to close the window, which stays until its files are written.
+    is_closing: bool,
     /// Set when a request has been granted, whose effect needs another frame even while paused.
     pub has_news: bool,
     pub is_full_screen: bool,
@@ -80,6 +86,8 @@ impl Studio {
             panels: Panels::default(),
             chores: Chores::default(),
             records: Records::default(),
+            unsaved_paint: UnsavedPaint::default(),
+            is_closing: false,
             meter: Meter::new(),
             last_frame: Instant::now(),
             undrawable: None,
@@ -103,6 +111,7 @@ impl Studio {
             (Machine::new(Ok(canvas.gpu.clone()), threads)?, scene.thresholds_over(preferences.settings.thresholds()?));
         let mut studio = Self::new(canvas, Runner::new(machine, Mode::Watched, scene.policy, thresholds))?;
         studio.preferences = preferences;
+        studio.unsaved_paint = UnsavedPaint::open(&mut studio.panels);
 
         let Self { runner, panels, presenter, preferences, records, .. } = &mut studio;
         *records = Records::open(runner, panels);
@@ -139,7 +148,8 @@ impl Studio {
     }
 
     /// Saves the last checkpoint when the window cannot go on, and adds where to `error`.
-    pub fn rescue(&self, error: Error) -> Error {
+    pub fn rescue(&mut self, error: Error) -> Error {
+        self.keep_unsaved_paint();
         let Some(snapshot) = snapshot_as_seen(&self.runner, &self.panels).filter(|snapshot| snapshot.state.step > 0)
         else {
             return error;
@@ -185,11 +195,15 @@ impl Studio {
             self.meter.record_draw(draw_time);
             self.resolution.record(draw_time);
         }
-        if let Some(request) = self.chores.update(&self.runner, &mut self.panels) {
+        self.unsaved_paint.update(&self.runner, &mut self.panels);
+        if let Some(request) = self.chores.update(&mut self.runner, &mut self.panels, &mut self.unsaved_paint) {
             self.grant(request);
         }
+        // The user must see that a file was not written.
+        self.is_closing &= !std::mem::take(&mut self.chores.has_failed);
         for notice in self.runner.take_notices() {
             match notice {
+                Notice::Remark(remark) => report(&mut self.panels, Ok(remark)),
                 Notice::Warning(warning) => warn(&mut self.panels, &warning),
                 // The scene named on the command line has failed, so there is nothing to go on with.
                 Notice::Error(error) if self.runner.scene().is_none() => return Err(error),
@@ -202,9 +216,30 @@ impl Studio {
         Ok(())
     }
 
+    /// Whether the user has closed the window, and nothing is left to write.
+    pub fn is_closed(&self) -> bool {
+        self.is_closing && !self.chores.are_writing()
+    }
+
+    /// When [`Self::update`] has something to save, even if nothing else happens.
+    pub fn saving_due(&self) -> Option<Instant> {
+        self.preferences.due().into_iter().chain(self.unsaved_paint.due()).min()
+    }
+
+    fn keep_unsaved_paint(&mut self) {
+        self.unsaved_paint.update(&self.runner, &mut self.panels);
+        if let Some(copy) = self.unsaved_paint.copy_now(&mut self.panels) {
+            log::warn!("the paint was not saved; its scene is kept as {}", copy.display());
+        }
+    }
+
     /// Lets files that are being written get finished. Blocks.
     pub fn finish(&mut self) -> Result<()> {
         self.preferences.save();
+        self.keep_unsaved_paint();
+        if self.chores.are_writing() {
+            log::warn!("still saving; {}", crate::signals::HOW_TO_ABANDON);
+        }
         while self.chores.are_writing() {
             self.update()?;
             std::thread::sleep(Duration::from_millis(5));
@@ -235,7 +270,9 @@ impl Studio {
         {
             report(&mut self.panels, Err(error));
         }
-        requests.into_iter().for_each(|request| self.grant(request));
+        for request in requests {
+            self.grant(request);
+        }
         output
     }
 

@@ -4,18 +4,45 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::Studio;
+use crate::app::chores::Saving;
 use crate::app::messages::report;
-use crate::app::saving::Saving;
+use crate::app::unsaved_paint::PaintId;
 use crate::runner::Command;
 use crate::sims::SIMULATIONS;
-use crate::store::{self, tour, unused_path};
+use crate::store::{tour, unused_path};
 use crate::ui::{Dialog, Request};
 
 impl Studio {
-    fn ask_to_replace(&mut self, path: &Path, request: Request) {
-        let state = if path.is_dir() { "holds results already" } else { "exists already" };
-        let question = format!("{} {state}", path.file_name().unwrap_or(path.as_os_str()).display());
-        self.panels.dialog = Some(Dialog::Choice { question, answers: vec![("Replace".to_owned(), request)] });
+    fn ask_to_replace(&mut self, path: PathBuf) {
+        let question = format!("{} exists already", path.file_name().unwrap_or(path.as_os_str()).display());
+        let answers = vec![("Replace".to_owned(), Request::SaveOver(path))];
+        self.panels.dialog = Some(Dialog::Choice { question, answers });
+    }
+
+    fn add_view(&mut self, caption: String) {
+        let is_added = self.presenter.add_view(caption, &self.runner, &mut self.panels);
+        if let Some(paint) = self.runner.run().and_then(|run| PaintId::of(&run.scene.timeline)).filter(|_| is_added) {
+            self.unsaved_paint.note_saved(paint, &mut self.panels);
+        }
+    }
+
+    /// Closes the window, or first asks what is to become of the paint.
+    fn ask_to_close(&mut self) {
+        self.unsaved_paint.update(&self.runner, &mut self.panels);
+        let Some(scene) = self.runner.run().map(|run| &run.scene).filter(|_| self.unsaved_paint.exists()) else {
+            return self.close();
+        };
+        let path = unused_path(&scene.name, ".toml");
+        let answers = vec![
+            (format!("Save as {}", path.file_name().unwrap_or_default().display()), Request::SaveAndClose(path)),
+            ("Close without saving".to_owned(), Request::DiscardAndClose),
+        ];
+        self.panels.dialog = Some(Dialog::Choice { question: "Save the scene with your paint?".to_owned(), answers });
+    }
+
+    fn close(&mut self) {
+        self.chores.has_failed = false;
+        self.is_closing = true;
     }
 
     fn save(&mut self, path: PathBuf) {
@@ -40,11 +67,8 @@ impl Studio {
             Request::StepScenes(offset) if self.presenter.is_touring() => self.presenter.step(offset, &mut self.runner),
             Request::ToggleTour => self.presenter.toggle(&mut self.panels),
             Request::ToggleTourLoop => self.presenter.toggle_loop(&mut self.runner, &mut self.panels),
-            Request::AddView(caption) => self.presenter.add_view(caption, &self.runner, &mut self.panels),
-            Request::Save(path) if path.exists() => self.ask_to_replace(&path, Request::SaveOver(path.clone())),
-            Request::Export(folder) if store::holds_results(&folder) => {
-                self.ask_to_replace(&folder, Request::ExportOver(folder.clone()))
-            }
+            Request::AddView(caption) => self.add_view(caption),
+            Request::Save(path) if path.exists() => self.ask_to_replace(path),
             Request::Save(path) | Request::SaveOver(path) => self.save(path),
             Request::Runner(command) => {
                 if !self.is_playing() {
@@ -66,8 +90,16 @@ impl Studio {
                     report(&mut self.panels, Err(error));
                 }
             }
-            Request::Export(folder) | Request::ExportOver(folder) => {
-                self.chores.save(Saving::Export(folder), &mut self.runner)
+            Request::Export(folder) => self.chores.save(Saving::Export(folder), &mut self.runner),
+            Request::CancelExport => self.chores.cancel_exports(),
+            Request::Close => self.ask_to_close(),
+            Request::SaveAndClose(path) => {
+                self.save(path);
+                self.close();
+            }
+            Request::DiscardAndClose => {
+                self.unsaved_paint.discard(&mut self.panels);
+                self.close();
             }
             Request::Ask(purpose) => {
                 let suggestion =

@@ -3,6 +3,7 @@
 mod regret;
 mod timing;
 
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
@@ -11,6 +12,7 @@ use serde::Serialize;
 use self::timing::{Row, time_backends};
 use super::args::BenchArgs;
 use super::output;
+use super::output_file::OutputFile;
 use crate::memory::format_bytes;
 use crate::model::{Lead, Metrics, Scene, Sweep, format_metric, format_number, usage};
 use crate::runner::Parity;
@@ -57,23 +59,27 @@ pub fn execute(args: &BenchArgs, json: bool) -> Result<()> {
     }
     let times_gpu = args.backends.is_empty() || args.backends.contains(&Backend::Gpu);
     let machine = args.machine.machine(times_gpu || args.draw.is_some() || args.window)?;
-    args.out.as_deref().map(store::create_folder).transpose()?;
+    let table_file = OutputFile::in_folder(args.out.as_deref(), "bench.csv", &args.overwrite)?;
+    let chart_file = OutputFile::in_folder(args.out.as_deref(), "bench.svg", &args.overwrite)?;
+    let mut files = table_file.zip(chart_file);
     if times_gpu && machine.gpu.is_ok() {
         // A small case compiles the shaders, which is no part of any size's upload.
         Parity::new(&machine, &scenes[scenes.len() - 1], &[Backend::Gpu]).wait();
     }
 
     let mut results = Vec::new();
+    let mut sweep = Sweep { title: scene.title, items: scene.simulation.info().items.to_owned(), ..Sweep::default() };
     for scene in scenes {
         let rows = time_backends(&machine, scene, args)?;
         // Two sizes that were asked for can give the same size.
         results.retain(|earlier: &Row| rows.iter().all(|row| row.size != earlier.size));
         results.extend(rows);
+        sweep.points = results.iter().filter_map(|row| row.point).collect();
+        if let Some((table_file, chart_file)) = &mut files {
+            table_file.write(|out| write_table(out, &results))?;
+            chart_file.write(|out| Ok(out.write_all(store::chart::svg(&sweep, None).as_bytes())?))?;
+        }
     }
-    let points = results.iter().filter_map(|row| row.point).collect();
-    let sweep =
-        Sweep { title: scene.title, items: scene.simulation.info().items.to_owned(), points, ..Sweep::default() };
-    args.out.as_deref().map(|folder| write_files(folder, &results, &sweep)).transpose()?;
     let adapter = machine.gpu.as_ref().ok().map(|gpu| gpu.title());
     let report =
         Report { scene: scene.name, threads: machine.threads, adapter, crossovers: crossovers(&sweep), results };
@@ -98,12 +104,11 @@ fn at_each_size(scene: &Scene, usual: Option<[u64; 3]>, args: &BenchArgs) -> Res
 }
 
 /// The table has the columns of the JSON.
-fn write_files(folder: &Path, results: &[Row], sweep: &Sweep) -> Result<()> {
+fn write_table(out: &mut dyn Write, results: &[Row]) -> Result<()> {
     let rows: Vec<Metrics> = serde_json::from_value(serde_json::to_value(results)?)?;
     let header = rows.first().into_iter().flat_map(|row| row.keys().map(String::as_str));
     let cells = rows.iter().map(|row| header.clone().map(|column| row.get(column)).collect::<Vec<_>>());
-    store::write_whole(&folder.join("bench.csv"), |out| store::write_table(out, header.clone(), cells))?;
-    store::write_whole(&folder.join("bench.svg"), |out| Ok(out.write_all(store::chart::svg(sweep, None).as_bytes())?))
+    store::write_table(out, header.clone(), cells)
 }
 
 fn crossovers(sweep: &Sweep) -> Vec<Crossover> {

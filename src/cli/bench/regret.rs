@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::args::BenchArgs;
+use crate::cli::output_file::OutputFile;
 use crate::cli::{options, output};
 use crate::model::{Scene, format_number, usage};
 use crate::runner::{Score, score_policies};
@@ -13,6 +14,8 @@ use crate::select::{Backend, grouped};
 use crate::store;
 
 const USUAL_TIME: Duration = Duration::from_secs(10);
+const COLUMNS: [&str; 9] =
+    ["scene", "size", "steps", "policy", "seconds", "regret", "is_projected", "switches", "backend"];
 /// What is scored where no scene is named.
 pub const USUAL_SCRIPT: [(&str, [u64; 3]); 3] =
     [("dam-break", [500, 8000, 120_000]), ("heat", [500, 8000, 200_000]), ("brunel", [200, 2500, 40_000])];
@@ -20,7 +23,7 @@ pub const USUAL_SCRIPT: [(&str, [u64; 3]); 3] =
 /// `scenes` are in order of size, one kind after another.
 pub fn execute(scenes: Vec<Scene>, args: &BenchArgs, json: bool) -> Result<()> {
     let (machine, duration) = (args.machine.machine(true)?, args.seconds.unwrap_or(USUAL_TIME));
-    args.out.as_deref().map(store::create_folder).transpose()?;
+    let mut file = OutputFile::in_folder(args.out.as_deref(), "regret.csv", &args.overwrite)?;
     let mut scores = Vec::new();
     for scene in scenes {
         let prepared = options::prepared(&machine, scene)?;
@@ -39,10 +42,9 @@ pub fn execute(scenes: Vec<Scene>, args: &BenchArgs, json: bool) -> Result<()> {
             regrets.join("; ")
         ));
         scores.extend(found);
-    }
-    if let Some(folder) = &args.out {
-        let header = ["scene", "size", "steps", "policy", "seconds", "regret", "is_projected", "switches", "backend"];
-        store::write_whole(&folder.join("regret.csv"), |out| store::write_table(out, header, &scores))?;
+        if let Some(file) = &mut file {
+            file.write(|out| store::write_table(out, COLUMNS, &scores))?;
+        }
     }
     let row = |score: &Score| {
         let seconds =

@@ -67,6 +67,7 @@ fn lead_in(machine: &Machine, prepared: &mut Prepared, args: &BenchArgs) -> Resu
     let leader = if has_real_gpu { Backend::Gpu } else { Backend::Parallel };
     let led = Trial::new(machine, prepared, leader, Plan::Reach(args.from.map_or(usual, Goal::time)))?.wait()?;
     prepared.start.state = led.state.context("the lead-in gave no state")?;
+    prepared.start.scene = led.scene;
 
     let start = &prepared.start.state;
     let goal = Goal { steps: args.steps.map(|steps| start.step + steps), time: args.until };

@@ -1,30 +1,30 @@
 //! `tandem run`.
 
+mod output_folder;
 mod pictures;
 mod session;
 
-use std::path::Path;
-use std::sync::atomic::Ordering;
-
 use anyhow::{Result, bail};
+use indicatif::ProgressBar;
 
 use self::pictures::Photographer;
-use self::session::{INTERRUPTED, Session};
+use self::session::Session;
 use super::args::RunArgs;
 use super::{options, output};
-use crate::model::{Scene, Snapshot, check_memory, format_metric, format_number, usage};
+use crate::model::{Scene, Snapshot, format_metric, format_number, usage};
 use crate::runner::Summary;
 use crate::select::{Backend, grouped};
-use crate::store::{self, ProfileFile};
+use crate::signals;
+use crate::sims::SIMULATIONS;
+use crate::store::{self, ProfileFile, ResultsFolder};
 
 impl RunArgs {
     /// The scene with every flag applied, and the checkpoint that it continues from.
     pub fn resolve(&mut self) -> Result<(Scene, Option<Snapshot>)> {
         self.resume = self.resume.take().or_else(|| self.scene.take_if(|path| store::checkpoint::is_checkpoint(path)));
-        let mut resume =
-            self.resume.as_deref().map(|path| self.changes.resume(path, self.scene.as_deref())).transpose()?;
+        let resume = self.resume.as_deref().map(|path| self.changes.resume(path, self.scene.as_deref())).transpose()?;
         let mut scene = match (&resume, self.scene.as_deref()) {
-            (Some(snapshot), _) => snapshot.scene.clone(),
+            (Some((snapshot, _)), _) => snapshot.scene.clone(),
             (None, Some(what)) => self.changes.scene(what)?,
             (None, None) => {
                 return Err(usage("name a scene to run, such as `tandem run dam-break`; `tandem list` shows them all"));
@@ -32,10 +32,13 @@ impl RunArgs {
         };
         scene.policy = options::policy(self.backend)?.unwrap_or(scene.policy);
         scene.end = self.goal.or(scene.end);
-        if let Some(snapshot) = &mut resume {
-            snapshot.scene = scene.clone();
+        let Some((mut snapshot, saved_end)) = resume else { return Ok((scene, None)) };
+        snapshot.scene = scene.clone();
+        // An end that lies behind the checkpoint must not reach the exported scene, which would then stop short.
+        if scene.end.is_reached(snapshot.state.step, snapshot.state.time) {
+            snapshot.scene.end = saved_end;
         }
-        Ok((scene, resume))
+        Ok((scene, Some(snapshot)))
     }
 }
 
@@ -44,39 +47,29 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
         return Err(usage("presenting needs the window; leave out `run`, as in `tandem --present`"));
     }
     let (scene, resume) = args.resolve()?;
-    check_memory(&scene)?;
     let stays_on_cpu =
         scene.policy.forced().is_some_and(|backend| backend != Backend::Gpu) && args.switch_every.is_none();
     let machine = args.machine.machine(!stays_on_cpu || args.pictures.are_wanted())?;
     machine.check_forced(scene.policy.forced())?;
-    if let Some(out) = &args.out {
-        prepare_out(out, &scene, args.scene.as_deref())?;
-    }
+    let progress = output::progress_bar()?;
+    catch_signals(&args, progress.clone())?;
+    let open_folder = |out| ResultsFolder::open(out, &scene, args.overwrite.older(), SIMULATIONS);
+    let folder = args.out.as_deref().map(open_folder).transpose()?;
     let mut photographer = args.pictures.are_wanted().then(|| Photographer::new(&machine, &args)).transpose()?;
-    // Without a handler Ctrl-C still ends the run, only with nothing saved. A second Ctrl-C does the same.
-    let _ = ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(1);
-        }
-    });
 
     // A run on a backend that the user named needs no profile, and may not have opened the adapter that names one.
     let is_chosen_here = scene.policy.forced().is_none();
     let (profile_file, profile) =
         if is_chosen_here { ProfileFile::open(machine.hardware(), output::warn) } else { Default::default() };
-    let mut session = Session::open(machine, profile, scene, resume, &args)?;
+    let mut session = Session::open(machine, profile, scene, resume, folder, &args, progress)?;
     let ending = session.step_to_end(args.switch_every, photographer.as_mut());
     options::save_profile(profile_file, &session.runner.profile);
-    let (summary, filmed) =
-        (session.finish(args.out.as_deref(), ending.is_err()), photographer.as_mut().map(Photographer::finish_film));
-    let summary = summary?;
-    let resume_advice = args
-        .out
-        .as_ref()
-        .map(|out| format!("; continue with --resume {}", out.join(store::checkpoint::FILE_NAME).display()));
+    let filmed = photographer.as_mut().map(Photographer::finish_film);
+    let summary = session.finish(ending.is_err())?;
     ending?;
     filmed.transpose()?;
-    if INTERRUPTED.load(Ordering::Relaxed) {
+    if signals::stop_is_requested() {
+        let resume_advice = resume_advice(&args);
         let recording = args
             .pictures
             .record
@@ -88,23 +81,28 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
     output::result(json, &summary, || describe(&summary))
 }
 
-fn prepare_out(out: &Path, scene: &Scene, scene_file: Option<&Path>) -> Result<()> {
-    let earlier = store::exported_scene(out);
-    // A folder that an earlier run wrote has a summary; a scene.toml without one is the user's own.
-    if let Some(file) = scene_file.and_then(|file| file.canonicalize().ok())
-        && out.join("scene.toml").canonicalize().is_ok_and(|written| written == file)
-        && earlier.is_none()
-    {
-        return Err(usage(format!("--out would replace {}; choose another folder", file.display())));
-    }
-    store::prepare_export(out, scene)?;
-    if let Some(earlier) = earlier.filter(|earlier| *earlier != scene.name) {
-        output::warn(&format!(
-            "{} holds results of {earlier}; those that this run does not replace stay",
-            out.display()
-        ));
-    }
-    Ok(())
+/// A resumed run chooses its backend anew, so the command repeats one that the user has named.
+fn resume_advice(args: &RunArgs) -> Option<String> {
+    let out = args.out.as_ref()?;
+    let backend = args.backend.map(|policy| format!(" --backend {}", policy.name())).unwrap_or_default();
+    Some(format!("; continue with `tandem run --resume {out:?} --out {out:?}{backend}`"))
+}
+
+/// However many signals come, a run that has something to save finishes saving it.
+fn catch_signals(args: &RunArgs, progress: ProgressBar) -> Result<()> {
+    let targets: Vec<_> = args.out.iter().chain(&args.pictures.record).map(|path| path.display().to_string()).collect();
+    signals::catch_stop_signals(move |count| {
+        let message = match (targets.is_empty(), count) {
+            (true, 1) => return,
+            (true, _) => {
+                output::tell("error: interrupted");
+                std::process::exit(1)
+            }
+            (false, 1) => format!("stopping, and saving {}", targets.join(" and ")),
+            (false, _) => format!("still saving; {}", signals::HOW_TO_ABANDON),
+        };
+        progress.suspend(|| output::tell(&message));
+    })
 }
 
 fn describe(summary: &Summary) -> String {

@@ -11,7 +11,7 @@ use crate::cli::output;
 use crate::model::{Goal, usage};
 use crate::runner::{Machine, pace};
 use crate::select::grouped;
-use crate::store::{self, Film};
+use crate::store::{self, Film, Older};
 use crate::ui::Panels;
 use crate::view::Picture;
 
@@ -28,6 +28,7 @@ pub struct Photographer {
     still: Still,
     screenshot: Option<PathBuf>,
     film: Option<Film>,
+    older: Older,
     frames_per_second: u16,
     /// In simulated seconds.
     frame_time: Option<f64>,
@@ -36,7 +37,7 @@ pub struct Photographer {
 
 fn prepare_screenshot(path: &Path) -> Result<()> {
     if store::names_folder(path) {
-        return store::create_folder(path);
+        return store::prepare_file(&path.join("picture.png"));
     }
     if !store::has_extension(path, "png") {
         return Err(usage(format!(
@@ -44,7 +45,7 @@ fn prepare_screenshot(path: &Path) -> Result<()> {
             path.display()
         )));
     }
-    store::create_folder(path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")))
+    store::prepare_file(path)
 }
 
 impl Photographer {
@@ -65,6 +66,7 @@ impl Photographer {
             still: Still::new(gpu, *resolution, panels)?,
             screenshot: screenshot.clone(),
             film: record.as_deref().map(|path| Film::new(path, *resolution, *fps)).transpose()?,
+            older: args.overwrite.older(),
             frames_per_second: *fps,
             frame_time: *frame_time,
             first_frame_at: None,
@@ -109,14 +111,17 @@ impl Photographer {
 
     /// Keeps what has been recorded, however the run ended.
     pub fn finish_film(&mut self) -> Result<()> {
-        self.film.take().map_or(Ok(()), Film::finish)
+        if let Some(film) = self.film.take() {
+            output::tell_kept(film.finish(self.older)?);
+        }
+        Ok(())
     }
 
     pub fn screenshot(&mut self, session: &mut Session) -> Result<()> {
         let Some(path) = &self.screenshot else { return Ok(()) };
         let Picture { size, pixels } = Self::take(&mut self.still, session)?;
         if !store::names_folder(path) {
-            return store::save_png(path, size, &pixels);
+            return store::save_png(path, size, &pixels, self.older).map(output::tell_kept);
         }
         let saved = store::save_numbered_png(path, &session.run()?.scene.name, size, &pixels)?;
         output::tell(&format!("saved {}", saved.display()));

@@ -1,28 +1,25 @@
-//! Stepping a run to its end, with the progress bar and the event log that follow it.
+//! Stepping a run to its end, with the progress bar and the output folder that follow it.
 
-use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 
+use super::output_folder::OutputFolder;
 use super::pictures::Photographer;
 use crate::cli::args::RunArgs;
 use crate::cli::{options, output};
 use crate::model::{Goal, Scene, Snapshot, format_number};
 use crate::runner::{Command, Machine, Mode, Notice, Playback, Run, Runner, Summary};
 use crate::select::{Backend, Policy, Profile};
-use crate::store::{self, EventLog};
-use crate::view::Look;
-
-/// Set by Ctrl-C.
-pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+use crate::signals::stop_is_requested;
+use crate::store::ResultsFolder;
 
 pub struct Session {
     pub runner: Runner,
     pub goal: Goal,
-    events: Option<EventLog>,
+    /// Dropped if it cannot be written, which leaves its last checkpoint as it is.
+    out: Option<OutputFolder>,
     progress: ProgressBar,
     wall_s: f64,
 }
@@ -34,10 +31,13 @@ impl Session {
         profile: Profile,
         scene: Scene,
         resume: Option<Snapshot>,
+        folder: Option<ResultsFolder>,
         args: &RunArgs,
+        progress: ProgressBar,
     ) -> Result<Self> {
-        let (goal, event_file) = (scene.end, scene.simulation.info().event_file.zip(args.out.as_deref()));
-        let mode = Mode::Unwatched { goal, all_events: event_file.is_some() };
+        let goal = scene.end;
+        let resume_point = resume.as_ref().and_then(|snapshot| snapshot.resumed_from.clone());
+        let mode = Mode::Unwatched { goal, logs: folder.is_some() };
         let mut runner = Runner::new(machine, mode, scene.policy, scene.thresholds);
         (runner.profile, runner.losses.rehearsed) = (profile, options::rehearsed_losses()?);
         runner.is_recording = args.pictures.record.is_some();
@@ -47,28 +47,23 @@ impl Session {
             ..Playback::default()
         }));
         runner.send(Command::start(scene, resume));
-        let mut session = Self { runner, goal, events: None, progress: output::progress_bar()?, wall_s: 0.0 };
+        let mut session = Self { runner, goal, out: None, progress, wall_s: 0.0 };
         session.wait()?;
+        if !session.run()?.has_fresh_checkpoint() {
+            session.catch_up(false)?;
+        }
+
         session.goal = goal.at_most(session.run()?.setup.outline().last_step);
         let run = session.run()?;
         if run.step() > 0 && goal.is_reached(run.step(), run.time()) {
             output::warn("the checkpoint is at or past the end already; go further with --until or --steps");
         }
-        if let Some(((name, element), folder)) = event_file {
-            let mut log = EventLog::new(&folder.join(name), element, run.setup.outline().step_time)?;
-            let earlier_folder =
-                args.resume.as_deref().map(|path| if path.is_dir() { path } else { path.parent().unwrap_or(path) });
-            match earlier_folder.map(|folder| folder.join(name)) {
-                Some(earlier) if earlier.is_file() => {
-                    log.continue_from(&earlier, run.step(), run.setup.event_count(&run.checkpoint))?
-                }
-                Some(_) => output::warn(&format!(
-                    "there is no {name} beside the checkpoint, so the new one starts at step {}",
-                    run.step()
-                )),
-                None => {}
+        if let Some(folder) = folder {
+            let out = OutputFolder::begin(folder, run, resume_point.as_deref(), args.checkpoint_every)?;
+            for warning in out.warnings() {
+                session.progress.suspend(|| output::warn(&warning));
             }
-            session.events = Some(log);
+            session.out = Some(out);
         }
         Ok(session)
     }
@@ -89,13 +84,13 @@ impl Session {
             rotation.retain(|backend| *backend != Backend::Gpu);
         }
         let mut goal = Goal::steps(self.run()?.step());
-        self.runner.mode = Mode::Unwatched { goal, all_events: self.events.is_some() };
+        self.runner.mode = Mode::Unwatched { goal, logs: self.out.is_some() };
         self.runner.send(Command::SetPlayback(Playback { paused: false, ..self.runner.playback() }));
         loop {
             let next_frame = photographer.as_mut().map(|photographer| photographer.record(self)).transpose()?.flatten();
             let (step, backend) = (self.run()?.step(), self.run()?.backend());
             let is_over = self.run()?.is_solved() || self.goal.is_reached(step, self.run()?.time());
-            if is_over || INTERRUPTED.load(Ordering::Relaxed) {
+            if is_over || stop_is_requested() {
                 return Ok(());
             }
             if switch_every.is_some_and(|every| step.is_multiple_of(every)) && self.wall_s > 0.0 {
@@ -105,7 +100,7 @@ impl Session {
             }
             goal.steps = switch_every.map(|every| (step / every + 1) * every).into_iter().chain(self.goal.steps).min();
             goal.time = next_frame.into_iter().chain(self.goal.time).reduce(f64::min);
-            self.runner.mode = Mode::Unwatched { goal, all_events: self.events.is_some() };
+            self.runner.mode = Mode::Unwatched { goal, logs: self.out.is_some() };
             let (started, stepped) = (Instant::now(), self.wait());
             self.wall_s += started.elapsed().as_secs_f64();
             stepped?;
@@ -127,23 +122,27 @@ impl Session {
         }
     }
 
-    /// Follows the runner until it is idle. Ctrl-C makes it so.
+    /// Follows the runner until it is idle. A signal makes it so.
     fn wait(&mut self) -> Result<()> {
         self.runner.update();
         loop {
             for notice in self.runner.take_notices() {
                 match notice {
+                    Notice::Remark(_) => {}
                     Notice::Warning(warning) => self.progress.suspend(|| output::warn(&warning)),
                     Notice::Error(error) => return Err(error),
                 }
             }
-            if let Some(log) = &mut self.events {
-                log.append(&self.runner.take_events())?;
+            if let Some(out) = &mut self.out
+                && let Err(error) = out.update(&mut self.runner, &self.progress)
+            {
+                self.out = None;
+                return Err(error);
             }
             if !self.runner.is_busy() {
                 return Ok(());
             }
-            if INTERRUPTED.load(Ordering::Relaxed) {
+            if stop_is_requested() {
                 self.runner.send(Command::CancelOpening);
                 self.runner.send(Command::SetPlayback(Playback { paused: true, ..Playback::default() }));
             }
@@ -165,24 +164,20 @@ impl Session {
     }
 
     /// Fetches the last good state, however the run ended, and writes the results.
-    pub fn finish(&mut self, out: Option<&Path>, has_failed: bool) -> Result<Summary> {
+    pub fn finish(&mut self, has_failed: bool) -> Result<Summary> {
         if has_failed {
             self.runner.send(Command::SetPlayback(Playback { paused: true, ..self.runner.playback() }));
         }
         // Only the frame of a solved problem knows the range that its colours span.
-        self.catch_up(out.is_some() && self.run()?.is_solved())?;
+        self.catch_up(self.out.is_some() && self.run()?.is_solved())?;
         self.progress.finish_and_clear();
         let run = self.run()?;
         run.setup.verdict(&run.checkpoint).warnings.iter().for_each(|warning| output::warn(warning));
-        let summary = self.runner.summary(self.wall_s).context("there is no run")?;
-        if let Some(folder) = out {
-            // An older checkpoint can still be continued beside newer events, but not the other way round.
-            self.events.take().map(EventLog::finish).transpose()?;
-            let run = self.run()?;
-            let last = run.snapshot();
-            let mut look = Look::first(&run.scene, run.setup.outline());
-            look.range = run.range_of(look.field);
-            store::export(folder, &*last.setup, &last.start, &run.timings, &summary, &|values| look.colour_of(values))?;
+        let saving_s = self.out.as_ref().map_or(0.0, |out| out.saving_time.as_secs_f64());
+        let mut summary = self.runner.summary((self.wall_s - saving_s).max(0.0)).context("there is no run")?;
+        if let Some(out) = self.out.take() {
+            summary.warnings.extend(out.warnings());
+            out.finish(self.run()?, &summary)?;
         }
         Ok(summary)
     }

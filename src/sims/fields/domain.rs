@@ -4,7 +4,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use glam::{Quat, Vec3};
+use glam::{DVec3, Quat, Vec3};
 
 use super::params::{SHAPE, SOURCE, SUBDIVIDE, UP};
 use crate::geometry::{Mended, Mesh, NeighbourTree, Ray};
@@ -190,6 +190,42 @@ impl Domain {
 
     pub fn position(&self, vertex: u32) -> Vec3 {
         self.surface.positions[vertex as usize]
+    }
+
+    /// Where a point in the file's coordinates is drawn.
+    pub fn drawn_point(&self, in_file: DVec3) -> Vec3 {
+        self.drawn_from_mesh * ((in_file - self.mended.centre) / self.mended.scale).as_vec3()
+    }
+
+    /// A drawn point in the file's coordinates.
+    pub fn file_point(&self, drawn: Vec3) -> DVec3 {
+        let in_mesh = (self.drawn_from_mesh.inverse() * drawn).as_dvec3();
+        (self.mended.centre + self.mended.scale * in_mesh).map(|coordinate| self.to_seven_digits(coordinate))
+    }
+
+    /// A length in the file's units, cut to seven digits of the model's size: all that a drawn point has.
+    pub fn to_seven_digits(&self, length: f64) -> f64 {
+        let parts_per_unit = 10f64.powi(7 - self.mended.scale.log10().ceil() as i32);
+        (length * parts_per_unit).round() / parts_per_unit
+    }
+
+    /// The distance from a drawn point to the nearest vertex.
+    pub fn distance_to_vertex(&self, point: Vec3) -> f32 {
+        let gap = |run: &Bounds| point.distance(point.clamp(run.min, run.max));
+        let mut runs: Vec<(f32, usize)> = self.runs.iter().map(gap).zip((0..).step_by(RUN)).collect();
+        runs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+
+        let mut nearest = f32::INFINITY;
+        for (gap, first) in runs {
+            if gap >= nearest {
+                break;
+            }
+            let points = self.surface.positions.iter().skip(first).take(if self.is_cloud() { RUN } else { 0 }).copied();
+            let corners = self.surface.triangles.iter().skip(first).take(RUN).flatten();
+            let vertices = points.chain(corners.map(|&vertex| self.position(vertex)));
+            nearest = vertices.map(|vertex| vertex.distance(point)).fold(nearest, f32::min);
+        }
+        nearest
     }
 
     /// Where `ray` first meets the surface, and the vertex nearest to that.

@@ -38,6 +38,7 @@ const INFO: SimulationInfo = SimulationInfo {
     input_role: "as a surface or a point cloud",
     input_sets_size: true,
     input_params: &params::LOADING,
+    shape_param: Some(params::SHAPE.key),
     smallest_size: 12,
     default_size: 20_000,
     default_end: 10.0,

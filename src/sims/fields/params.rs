@@ -106,4 +106,5 @@ pub const SOURCE_TOOL: Tool = Tool {
     help: "Click a vertex to start over from it.",
     gesture: Gesture::Sets(SOURCE.key),
     is_default: false,
+    paints: false,
 };

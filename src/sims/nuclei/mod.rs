@@ -64,6 +64,7 @@ pub static CHART: Nuclei = Nuclei {
             help: "Click a nucleus to open it.",
             gesture: Gesture::Opens,
             is_default: true,
+            paints: false,
         }],
         default_size: nuclide::MEASURED_COUNT as u64,
         cases: &[Case::new("nuclide-chart", validate::chart), Case::new("f64-functions", validate::functions)],

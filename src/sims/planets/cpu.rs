@@ -46,6 +46,7 @@ impl Stepper for CpuBodies {
                 particles.extend(thrown.into_iter().map(|particle| particle.moved(centre, velocity)));
                 constants.count = particles.len() as u32;
             }
+            Edit::Paint(_) => {}
             Edit::Action(action) => {
                 let brush = Brush::new(action, constants, self.system.units);
                 particles.iter_mut().for_each(|particle| brush.touch(particle, constants, clock));

@@ -65,6 +65,7 @@ impl Stepper for GpuBodies {
                     self.gpu.run_each(&self.kernels.throw, self.count());
                 }
             }
+            Edit::Paint(_) => {}
             Edit::Action(action) => {
                 self.gpu.write(&self.buffers.brush, &[Brush::new(action, &self.constants, self.system.units)]);
                 self.gpu.run_each(&self.kernels.brush, self.count());

@@ -86,6 +86,7 @@ pub const STIMULATE: Tool = Tool {
     help: "Click or drag to make the neurons under the pointer fire.",
     gesture: Gesture::Touch,
     is_default: false,
+    paints: false,
 };
 pub const SILENCE: Tool =
     Tool { label: "Silence", help: "Click or drag to silence them for 0.3 simulated seconds.", ..STIMULATE };
@@ -94,4 +95,5 @@ pub const PICK: Tool = Tool {
     help: "Click a neuron to plot its potential.",
     gesture: Gesture::Sets(WATCH.key),
     is_default: false,
+    paints: false,
 };

@@ -243,6 +243,7 @@ impl Stepper for CpuWater {
     fn apply(&mut self, edit: &Edit) {
         match edit {
             Edit::Params(params) => self.constants = self.tank.constants(params),
+            Edit::Paint(_) => {}
             Edit::Action(action) => {
                 let paddle = Paddle::new(action, &self.constants);
                 self.particles

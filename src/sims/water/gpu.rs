@@ -78,6 +78,7 @@ impl Stepper for GpuWater {
                 self.constants = self.tank.constants(params);
                 self.gpu.write(&self.buffers.constants, &[self.constants]);
             }
+            Edit::Paint(_) => {}
             Edit::Action(action) => {
                 self.gpu.write(&self.buffers.paddle, &[Paddle::new(action, &self.constants)]);
                 self.gpu.run_each(&self.kernels.paddle, self.count());

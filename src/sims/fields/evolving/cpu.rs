@@ -57,9 +57,8 @@ impl Stepper for CpuField {
     fn apply(&mut self, edit: &Edit) {
         match edit {
             Edit::Params(params) => self.params = params.clone(),
-            Edit::Action(action) => {
-                self.setup.dab(action).inspect(|dab| dab.paint(&self.setup.domain.surface.positions, &mut self.sheet));
-            }
+            Edit::Paint(dab) => self.setup.placed(dab).paint(&self.setup.domain.surface.positions, &mut self.sheet),
+            Edit::Action(_) => {}
         }
     }
 

@@ -98,9 +98,9 @@ impl Stepper for GpuField {
     fn apply(&mut self, edit: &Edit) {
         match edit {
             Edit::Params(params) => self.params = params.clone(),
-            Edit::Action(action) => {
-                let Some(dab) = self.setup.dab(action) else { return };
-                self.gpu.write(&self.dab, &[dab]);
+            Edit::Action(_) => {}
+            Edit::Paint(dab) => {
+                self.gpu.write(&self.dab, &[self.setup.placed(dab)]);
                 self.gpu.run_each(&self.paint, self.setup.outline.size);
             }
         }

@@ -45,6 +45,11 @@ pub trait Law: Send + Sync {
     fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String>;
     fn metrics(&self) -> Metrics;
 
+    /// A hash of the starting values, where they come from a file of their own.
+    fn start_fingerprint(&self) -> Option<u64> {
+        None
+    }
+
     /// As [`crate::model::Setup::automatic`].
     fn automatic(&self, _key: &str, _params: &Params) -> Option<f64> {
         None

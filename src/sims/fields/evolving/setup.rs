@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use glam::Vec3;
 use serde_json::json;
 
@@ -13,8 +13,8 @@ use super::{Law, Sheet};
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
 use crate::model::{
-    Action, Element, Frame, Hit, Metrics, Outline, Params, Plot, PlotKind, Series, SeriesInfo, Setup, Span, State,
-    Stepper, Values,
+    Action, Bounds, BrushDab, Element, Frame, Hit, Metrics, Outline, Params, Plot, PlotKind, Series, SeriesInfo, Setup,
+    Span, State, Stepper, Values,
 };
 use crate::numerics::Threads;
 use crate::numerics::sliced::{SLICE_ROWS, Slice, sliced};
@@ -22,6 +22,10 @@ use crate::select::{Backend, Workload};
 use crate::sims::fields::domain::Domain;
 
 const FREE: &str = "free";
+/// A dab's radius is at least so many times its distance from the nearest vertex, which then lies in its core.
+const MIN_RADIUS_OVER_GAP: f32 = 1.5;
+/// A dab may lie this far outside the model's box, in the model's radii, since a coarser mesh has a smaller box.
+const MAX_DAB_OVERHANG: f32 = 0.5;
 
 pub struct Evolving {
     pub domain: Domain,
@@ -64,7 +68,10 @@ impl Evolving {
 
     /// A vertex that is left out holds 0.
     pub(super) fn pack(&self, step: u64, values: &[f32], free: &[f32]) -> State {
-        let state = self.domain.state(step, self.time_at(step)).with(FREE, &self.domain.in_file_order(free, 1.0));
+        let mut state = self.domain.state(step, self.time_at(step)).with(FREE, &self.domain.in_file_order(free, 1.0));
+        if let Some(fingerprint) = self.law.start_fingerprint() {
+            state = state.with(State::START_FINGERPRINT, &[fingerprint]);
+        }
         let species = self.outline.fields.iter().zip(values.chunks(self.stride()));
         species.fold(state, |state, (field, values)| state.with(field.name, &self.domain.in_file_order(values, 0.0)))
     }
@@ -92,17 +99,18 @@ impl Evolving {
         self.row(step, mean, highest, lowest)
     }
 
-    /// The dab that an action makes, if it meets the surface. It covers a vertex however coarse the mesh.
-    pub(super) fn dab(&self, action: &Action) -> Option<Dab> {
-        let ((nearest, centre), Paint { values, holds }) =
-            (self.domain.hit(action.ray)?, *self.paints.get(action.tool)?);
-        Some(Dab {
+    /// A dab as the steppers paint it. It covers a vertex however coarse the mesh.
+    pub(super) fn placed(&self, dab: &BrushDab) -> Dab {
+        let Paint { values, holds } = self.paints[dab.tool];
+        let centre = self.domain.drawn_point(dab.centre);
+        let radius = (dab.radius / self.domain.mended.scale) as f32;
+        Dab {
             centre,
-            radius: action.radius.max(1.5 * self.domain.position(nearest).distance(centre)),
+            radius: radius.max(MIN_RADIUS_OVER_GAP * self.domain.distance_to_vertex(centre)),
             values: values.into(),
             freedom: (!holds).into(),
             species: self.outline.fields.len() as u32,
-        })
+        }
     }
 
     pub(super) fn frame(&self, fields: Vec<Values>) -> Frame {
@@ -137,7 +145,15 @@ impl Setup for Evolving {
     }
 
     fn check_state(&self, state: &State) -> Result<()> {
-        self.domain.check_state(state)
+        self.domain.check_state(state)?;
+        if let Some(saved) = state.arrays.get(State::START_FINGERPRINT) {
+            let present = self.law.start_fingerprint().map(bytemuck::cast::<u64, [u32; 2]>);
+            ensure!(
+                present.is_some_and(|present| *saved == present),
+                "the file of initial values has changed since it was saved"
+            );
+        }
+        Ok(())
     }
 
     fn check_params(&self, params: &Params) -> Result<()> {
@@ -170,6 +186,23 @@ impl Setup for Evolving {
 
     fn tool_target(&self, ray: Ray) -> Option<Vec3> {
         self.domain.hit(ray).map(|(_, point)| point)
+    }
+
+    fn dab_of(&self, action: &Action) -> Option<BrushDab> {
+        let (_, point) = self.domain.hit(action.ray)?;
+        let radius = self.domain.to_seven_digits(f64::from(action.radius) * self.domain.mended.scale);
+        Some(BrushDab { tool: action.tool, centre: self.domain.file_point(point), radius })
+    }
+
+    fn check_dab(&self, dab: &BrushDab) -> Result<()> {
+        let Bounds { min, max, radius } = self.outline.bounds;
+        let centre = self.domain.drawn_point(dab.centre);
+        ensure!(
+            centre.distance(centre.clamp(min, max)) <= MAX_DAB_OVERHANG * radius,
+            "the paint at {} lies off the model; it was made for another mesh, or in other units",
+            dab.centre
+        );
+        Ok(())
     }
 
     fn metrics(&self, state: &State, params: &Params) -> Metrics {

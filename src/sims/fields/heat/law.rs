@@ -28,6 +28,10 @@ impl Law for Conduction {
         self.start.sheet(domain, &self.diffusion.laplacian, params)
     }
 
+    fn start_fingerprint(&self) -> Option<u64> {
+        self.start.fingerprint
+    }
+
     fn on_cpu(self: Arc<Self>, threads: Threads) -> Box<dyn CpuLaw> {
         Box::new(OnCpu { room: CpuDiffusion::new(&self.diffusion, threads), law: self })
     }

@@ -3,6 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use glam::{DVec3, Vec3, vec3};
 use serde::Deserialize;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{HOLD, INITIAL};
 use crate::formats::vertex_values;
@@ -75,6 +76,8 @@ impl Region {
 pub struct Start {
     /// From a file or the colours. Without them, the spots are the start.
     given: Option<Vec<f32>>,
+    /// A hash of the values of a file, which stays the same when that is only saved again.
+    pub fingerprint: Option<u64>,
     ambient: f32,
     centres: Vec<usize>,
     held: Vec<(usize, f32)>,
@@ -86,9 +89,12 @@ impl Start {
     pub fn new(scene: &Scene, domain: &Domain, laplacian: &Laplacian) -> Result<Self> {
         let (Layout { ambient, held: regions }, mended) = (scene.read_layout()?, &domain.mended);
         ensure!(ambient.abs() <= HOTTEST, "{}: ambient must be within {HOTTEST:e}", scene.name);
+        let mut fingerprint = None;
         let given = match scene.params.get(&INITIAL) {
             Value::File(path) => {
-                Some(mended.spread(&vertex_values::read(path.as_ref(), mended.file_vertices)?, ambient))
+                let values = vertex_values::read(path.as_ref(), mended.file_vertices)?;
+                fingerprint = Some(xxh3_64(bytemuck::cast_slice(&values)));
+                Some(mended.spread(&values, ambient))
             }
             Value::Choice("colours") => {
                 ensure!(!mended.file_colours.is_empty(), "{} has no vertex colours to start from", load::name(scene));
@@ -119,7 +125,7 @@ impl Start {
         // The spots and the brush need something hotter than the rest.
         let hottest = if hottest > coldest { hottest } else { coldest + coldest.abs().max(1.0) };
         let centres = spots::spread_centres(domain, &load::on_largest_part(&mended.mesh, &laplacian.parts()));
-        Ok(Self { given, ambient, centres, held, range: [coldest, hottest] })
+        Ok(Self { given, fingerprint, ambient, centres, held, range: [coldest, hottest] })
     }
 
     pub fn sheet(&self, domain: &Domain, laplacian: &Laplacian, params: &Params) -> Sheet {

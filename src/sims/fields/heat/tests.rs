@@ -101,7 +101,8 @@ fn the_brush_heats_the_near_side_under_the_ray_and_can_hold_it_on_every_backend(
     assert!(centre.z > 0.0);
     for (tool, is_held) in [(0, false), (2, true)] {
         for mut stepper in rig.steppers() {
-            stepper.apply(&Edit::Action(Action { tool, ray, radius, velocity: Vec3::ZERO, seconds: 0.01 }));
+            let action = Action { tool, ray, radius, velocity: Vec3::ZERO, seconds: 0.01 };
+            stepper.apply(&Edit::Paint(setup.dab_of(&action).unwrap()));
             let painted = stepper.state().wait().unwrap();
             for index in 0..setup.outline().elements {
                 let (element, free) = (setup.element(&painted, params, index), painted.array::<f32>("free")[index]);

@@ -53,8 +53,8 @@ static INFO: SimulationInfo = SimulationInfo {
     item: "Point",
     params: &PARAMS,
     tools: &[
-        Tool { is_default: true, ..Tool::dragged("Paint", "Drag on the points to set them to 1.") },
-        Tool::dragged("Erase", "Drag to set them to 0."),
+        Tool { is_default: true, ..Tool::painting("Paint", "Drag on the points to set them to 1.") },
+        Tool::painting("Erase", "Drag to set them to 0."),
         SOURCE_TOOL,
     ],
     default_end: 100.0,

@@ -47,6 +47,7 @@ static INFO: SimulationInfo = SimulationInfo {
         help: "Click the surface to set all modes swinging from there.",
         gesture: Gesture::Click,
         is_default: false,
+        paints: false,
     }],
     default_end: 2.0,
     cases: &[Case::new("modes", validate::modes)],

@@ -80,8 +80,8 @@ static INFO: SimulationInfo = SimulationInfo {
     name: "turing",
     params: &PARAMS,
     tools: &[
-        Tool { is_default: true, ..Tool::dragged("Seed", "Drag on the surface to start the pattern there.") },
-        Tool::dragged("Erase", "Drag to wipe the pattern away."),
+        Tool { is_default: true, ..Tool::painting("Seed", "Drag on the surface to start the pattern there.") },
+        Tool::painting("Erase", "Drag to wipe the pattern away."),
         SOURCE_TOOL,
     ],
     default_end: 4000.0,

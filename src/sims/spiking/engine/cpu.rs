@@ -122,6 +122,7 @@ impl Stepper for CpuNetwork {
     fn apply(&mut self, edit: &Edit) {
         match edit {
             Edit::Params(params) => (self.constants, self.tuning) = self.network.tuned(params),
+            Edit::Paint(_) => {}
             Edit::Action(action) => {
                 let touch = Touch::new(action, self.network.step_seconds);
                 let touched = |neuron, population: usize, cell| {

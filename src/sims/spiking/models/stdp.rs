@@ -22,8 +22,8 @@ const TRACE_TIME: f64 = 20.0;
 const HEAVIEST: f64 = 0.6;
 /// One neuron in so many learns. The rest are its inputs.
 const NEURONS_PER_OUTPUT: usize = 101;
-/// A synapse's word and weight, three copies of that in states, and its entry among its target's inputs.
-const WORDS_PER_SYNAPSE: f64 = 7.0;
+/// A synapse's word and weight, six copies of that in states, and its entry among its target's inputs.
+const WORDS_PER_SYNAPSE: f64 = 10.0;
 
 const ETA: ParamSpec = eta([0.0, 1.0, 4.0], "The inputs' rate, over 15 Hz.");
 const GAIN: ParamSpec = real(

@@ -220,6 +220,7 @@ impl Stepper for GpuNetwork {
                     self.gpu.write(&self.buffers.weights, &tuning.weights);
                 }
             }
+            Edit::Paint(_) => {}
             Edit::Action(action) => {
                 self.gpu.write(&self.buffers.touch, &[Touch::new(action, self.network.step_seconds)]);
                 self.for_each_neuron(&self.touch);

@@ -1,0 +1,221 @@
+//! A run's series for its plots, in bounded memory: the latest rows exactly, and the extremes of those before.
+//!
+//! Older rows are gathered into buckets of equal length, which doubles as the run grows. What is kept depends only on
+//! the rows, never on the batches that brought them. Files get every row by another way.
+
+use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+
+use super::Series;
+use super::series::centred_means;
+
+/// Beyond this many recent rows, the older half goes into buckets.
+const MAX_RECENT_ROWS: usize = 16_384;
+/// Beyond this many buckets, neighbours are merged. Half of it is still more than a plot has pixels.
+const MAX_BUCKETS: usize = 4096;
+const FIRST_BUCKET_ROWS: u64 = 4;
+
+/// One column's values within a bucket.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+struct Extremes {
+    /// The time and the value of the lowest.
+    lowest: [f64; 2],
+    highest: [f64; 2],
+    sum: f64,
+}
+
+impl Extremes {
+    fn merged(self, later: Self) -> Self {
+        Self {
+            lowest: if later.lowest[1] < self.lowest[1] { later.lowest } else { self.lowest },
+            highest: if later.highest[1] > self.highest[1] { later.highest } else { self.highest },
+            sum: self.sum + later.sum,
+        }
+    }
+}
+
+/// What a checkpoint needs, besides [`SeriesOverview::values`], to rebuild an overview.
+#[derive(Serialize, Deserialize)]
+pub struct OverviewShape {
+    columns: usize,
+    recent_rows: usize,
+    earlier_rows: u64,
+    bucket_rows: u64,
+    has_gaps: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SeriesOverview {
+    first_row: Vec<f64>,
+    /// For each bucket, the extremes of each column, time included. The last bucket may not be full.
+    buckets: Vec<Extremes>,
+    bucket_rows: u64,
+    /// How many rows the buckets hold.
+    earlier_rows: u64,
+    recent: Series,
+    /// Set for rows from a checkpoint of format 1 that had thinned them.
+    has_gaps: bool,
+}
+
+impl SeriesOverview {
+    pub fn new(first_row: Vec<f64>) -> Self {
+        Self {
+            recent: Series::from_iter([first_row.clone()]),
+            first_row,
+            buckets: Vec::new(),
+            bucket_rows: FIRST_BUCKET_ROWS,
+            earlier_rows: 0,
+            has_gaps: false,
+        }
+    }
+
+    /// An overview that holds all these rows as recent ones. `None` if there are none, or they differ in length.
+    pub fn of_rows(rows: Vec<Vec<f64>>, has_gaps: bool) -> Option<Self> {
+        let first_row = rows.first().filter(|first| rows.iter().all(|row| row.len() == first.len()))?.clone();
+        Some(Self { recent: Series::from_iter(rows), has_gaps, ..Self::new(first_row) })
+    }
+
+    pub fn first_row(&self) -> &[f64] {
+        &self.first_row
+    }
+
+    pub fn recent(&self) -> &Series {
+        &self.recent
+    }
+
+    /// Whether the recent rows are all the rows of the run.
+    pub fn is_whole(&self) -> bool {
+        self.earlier_rows == 0 && !self.has_gaps
+    }
+
+    /// The time from which the recent rows lack none.
+    pub fn complete_from(&self) -> f64 {
+        let rows = self.recent.rows();
+        if self.has_gaps { rows.last() } else { rows.first() }.map_or(0.0, |row| row[0])
+    }
+
+    pub fn extend(&mut self, rows: impl IntoIterator<Item = Vec<f64>>) {
+        self.recent.extend(rows);
+        while self.recent.rows().len() > MAX_RECENT_ROWS {
+            let oldest: Vec<Vec<f64>> = self.recent.take_first(MAX_RECENT_ROWS / 2).collect();
+            for row in &oldest {
+                self.add_to_buckets(row);
+            }
+        }
+    }
+
+    fn add_to_buckets(&mut self, row: &[f64]) {
+        let columns = row.len();
+        if self.earlier_rows == MAX_BUCKETS as u64 * self.bucket_rows {
+            let merge = |pair: &[Extremes]| Vec::from_iter((0..columns).map(|at| pair[at].merged(pair[columns + at])));
+            self.buckets = self.buckets.chunks_exact(2 * columns).flat_map(merge).collect();
+            self.bucket_rows *= 2;
+        }
+        let alone = row.iter().map(|&value| Extremes { lowest: [row[0], value], highest: [row[0], value], sum: value });
+        if self.earlier_rows.is_multiple_of(self.bucket_rows) {
+            self.buckets.extend(alone);
+        } else {
+            let last_bucket = self.buckets.len() - columns;
+            for (extremes, later) in self.buckets[last_bucket..].iter_mut().zip(alone) {
+                *extremes = extremes.merged(later);
+            }
+        }
+        self.earlier_rows += 1;
+    }
+
+    /// The series of this index against time: the extremes of each bucket, and then the recent rows.
+    pub fn points(&self, index: usize) -> impl DoubleEndedIterator<Item = [f64; 2]> {
+        let in_order = move |bucket: &[Extremes]| {
+            let Extremes { lowest, highest, .. } = bucket[1 + index];
+            if lowest[0] <= highest[0] { [lowest, highest] } else { [highest, lowest] }
+        };
+        let earlier = self.buckets.chunks(self.first_row.len()).flat_map(in_order);
+        earlier.chain(self.recent.rows().iter().map(move |row| [row[0], row[1 + index]]))
+    }
+
+    /// The series of this index against time, each point the mean over half of `seconds` to either side.
+    pub fn centred_means(&self, index: usize, seconds: f64) -> Vec<[f64; 2]> {
+        let bucket_mean = |(bucket, number): (&[Extremes], u64)| {
+            let rows = (self.earlier_rows - number * self.bucket_rows).min(self.bucket_rows) as f64;
+            [bucket[0].sum / rows, bucket[1 + index].sum / rows]
+        };
+        let earlier: Vec<_> = self.buckets.chunks(self.first_row.len()).zip(0..).map(bucket_mean).collect();
+        [centred_means(&earlier, seconds), self.recent.centred_mean(index, seconds)].concat()
+    }
+
+    pub fn shape(&self) -> OverviewShape {
+        OverviewShape {
+            columns: self.first_row.len(),
+            recent_rows: self.recent.rows().len(),
+            earlier_rows: self.earlier_rows,
+            bucket_rows: self.bucket_rows,
+            has_gaps: self.has_gaps,
+        }
+    }
+
+    /// The first row, the recent rows, and the buckets.
+    pub fn values(&self) -> Vec<f64> {
+        [&self.first_row, &self.recent.rows().concat(), bytemuck::cast_slice(&self.buckets)].concat()
+    }
+
+    /// The overview that gave this shape and these values. `None` if none could have.
+    pub fn from_values(shape: &OverviewShape, values: &[f64]) -> Option<Self> {
+        let &OverviewShape { columns, recent_rows, earlier_rows, bucket_rows, has_gaps } = shape;
+        let (first_row, rest) = values.split_at_checked(columns).filter(|_| columns > 0 && bucket_rows > 0)?;
+        let (recent, buckets) = rest.split_at_checked(recent_rows.checked_mul(columns)?)?;
+        let buckets: &[Extremes] = bytemuck::try_cast_slice(buckets).ok()?;
+        let is_consistent =
+            Some(buckets.len() as u64) == earlier_rows.div_ceil(bucket_rows).checked_mul(columns as u64);
+        is_consistent.then(|| Self {
+            first_row: first_row.to_vec(),
+            buckets: buckets.to_vec(),
+            bucket_rows,
+            earlier_rows,
+            recent: recent.chunks(columns).map(<[f64]>::to_vec).collect(),
+            has_gaps,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ROWS: u32 = 200_000;
+
+    /// A level line at 1, with one peak and one trough early on.
+    fn long_run(batch: usize) -> SeriesOverview {
+        let value =
+            |time| [(1234, 9.0), (50_001, -7.0)].iter().find(|(at, _)| *at == time).map_or(1.0, |spike| spike.1);
+        let rows: Vec<Vec<f64>> = (1..ROWS).map(|time| vec![time.into(), value(time)]).collect();
+        let mut overview = SeriesOverview::new(vec![0.0, 1.0]);
+        for batch in rows.chunks(batch) {
+            overview.extend(batch.to_vec());
+        }
+        overview
+    }
+
+    #[test]
+    fn a_long_run_is_thinned_evenly_and_keeps_its_extremes_whatever_the_batches() {
+        let overview = long_run(1);
+        assert!(overview == long_run(77_777) && !overview.is_whole());
+        let points: Vec<[f64; 2]> = overview.points(0).collect();
+        assert!(points.len() <= 2 * MAX_BUCKETS + MAX_RECENT_ROWS);
+        assert!(points.contains(&[1234.0, 9.0]) && points.contains(&[50_001.0, -7.0]));
+        let widest_gap = points.array_windows().map(|[before, after]| after[0] - before[0]).fold(0.0, f64::max);
+        assert!(points[0][0] == 0.0 && widest_gap < f64::from(ROWS) / 1000.0, "{widest_gap}");
+        assert_eq!(SeriesOverview::from_values(&overview.shape(), &overview.values()), Some(overview));
+    }
+
+    #[test]
+    fn a_centred_mean_spreads_a_spike_evenly_and_is_not_biased_by_thinning() {
+        let rows = (0..7).map(|time| vec![f64::from(time), if time == 3 { 6.0 } else { 0.0 }]).collect();
+        let means = SeriesOverview::of_rows(rows, false).unwrap().centred_means(0, 2.5);
+        assert_eq!(Vec::from_iter(means.iter().map(|point| point[1])), [0.0, 0.0, 2.0, 2.0, 2.0, 0.0, 0.0]);
+
+        let mut overview = SeriesOverview::new(vec![0.0, 4.0]);
+        overview.extend((1..ROWS).map(|time| vec![time.into(), if time % 4 == 0 { 4.0 } else { 0.0 }]));
+        assert!(overview.centred_means(0, 400.0).iter().all(|[_, mean]| (mean - 1.0).abs() < 0.02));
+    }
+}

@@ -1,0 +1,45 @@
+//! Signals that ask the process to stop, caught so that it can save its work first.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use anyhow::{Context, Result};
+
+static STOP_REQUESTS: AtomicU32 = AtomicU32::new(0);
+
+/// How to end the process without waiting for a save, for messages.
+pub const HOW_TO_ABANDON: &str = if cfg!(unix) { "Ctrl-\\ abandons it" } else { "closing the console abandons it" };
+
+/// Whether a signal has asked the process to stop.
+pub fn stop_is_requested() -> bool {
+    STOP_REQUESTS.load(Ordering::Relaxed) > 0
+}
+
+/// From now on no such signal ends the process. `on_signal` runs on another thread, with the count of signals so far.
+pub fn catch_stop_signals(on_signal: impl Fn(u32) + Send + 'static) -> Result<()> {
+    install(move || on_signal(STOP_REQUESTS.fetch_add(1, Ordering::Relaxed) + 1)).context("cannot catch Ctrl-C")
+}
+
+#[cfg(unix)]
+fn install(handler: impl Fn() + Send + 'static) -> Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
+
+    // Batch schedulers send the last three ahead of a kill. One that is ignored, as under `nohup`, stays so.
+    let unless_ignored = [SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU].into_iter().filter(|signal| !is_ignored(*signal));
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM].into_iter().chain(unless_ignored))?;
+    std::thread::Builder::new().name("signals".to_owned()).spawn(move || signals.forever().for_each(|_| handler()))?;
+    Ok(())
+}
+
+#[cfg(unix)]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+#[cfg(not(unix))]
+fn install(handler: impl Fn() + Send + 'static) -> Result<()> {
+    Ok(ctrlc::set_handler(handler)?)
+}
