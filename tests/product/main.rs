@@ -10,6 +10,7 @@ mod imports;
 mod library;
 mod networks;
 mod pictures;
+mod released;
 mod selection;
 mod support;
 #[cfg(target_os = "linux")]
