@@ -8,6 +8,7 @@ mod faults;
 mod files;
 mod imports;
 mod library;
+mod logs;
 mod networks;
 mod pictures;
 mod released;
