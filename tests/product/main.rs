@@ -7,6 +7,8 @@ mod errors;
 mod faults;
 mod files;
 mod imports;
+#[cfg(unix)]
+mod interruptions;
 mod library;
 mod logs;
 mod networks;
