@@ -12,6 +12,7 @@ mod interruptions;
 mod library;
 mod logs;
 mod networks;
+mod overwriting;
 mod pictures;
 mod released;
 mod selection;
