@@ -11,6 +11,8 @@ mod imports;
 mod interruptions;
 mod library;
 mod logs;
+#[cfg(target_os = "linux")]
+mod memory;
 mod networks;
 mod overwriting;
 mod pictures;
