@@ -200,9 +200,9 @@ pub fn load(path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Snap
     Ok(Snapshot { scene, state, series, resumed_from: Some(Arc::new(point)), later_rows: Spool::default() })
 }
 
-/// The text of a checkpoint's scene, and its step. Only the header is read, so neither is checked.
-pub(super) fn scene_text_and_step(path: &Path) -> Result<(String, u64)> {
-    Reader::open(path).map(|(_, _, header)| (header.scene, header.step))
+/// The text of a checkpoint's scene. Only the header is read, so the checksum is not checked.
+pub(super) fn scene_text(path: &Path) -> Result<String> {
+    Reader::open(path).map(|(_, _, header)| header.scene)
 }
 
 /// Copies a checkpoint in its own format, with another text for its scene. A damaged one stays so.

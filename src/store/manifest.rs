@@ -129,8 +129,7 @@ impl Manifest {
 
     /// With no manifest, results are known by how they begin, beside a summary or a checkpoint's own scene file.
     fn inferred(folder: &Path) -> Self {
-        let saved_scene = checkpoint::scene_text_and_step(&folder.join(checkpoint::FILE_NAME)).map(|(text, _)| text);
-        let saved_scene = saved_scene.unwrap_or_default();
+        let saved_scene = checkpoint::scene_text(&folder.join(checkpoint::FILE_NAME)).unwrap_or_default();
         let scene_path = folder.join(SCENE_FILE);
         let has_own_scene = !saved_scene.is_empty()
             && begins_with(&scene_path, saved_scene.as_bytes())

@@ -275,7 +275,7 @@ impl ResultsFolder {
         let path = self.path.join(name);
         let text = match name {
             SCENE_FILE => read_toml(&path).ok()?,
-            checkpoint::FILE_NAME => checkpoint::scene_text_and_step(&path).ok()?.0,
+            checkpoint::FILE_NAME => checkpoint::scene_text(&path).ok()?,
             _ => return None,
         };
         let scene = Scene::from_toml(&text, &path, self.simulations).ok()?;
