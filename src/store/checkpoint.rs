@@ -241,14 +241,16 @@ mod tests {
         (snapshot, bytes)
     }
 
-    fn loaded(bytes: &[u8]) -> Result<Snapshot> {
+    /// An error's message names the file without its temporary folder.
+    fn loaded(bytes: &[u8]) -> Result<Snapshot, String> {
         let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join("x.tandem"), bytes).unwrap();
-        load(&folder.path().join("x.tandem"), SIMULATIONS)
+        let path = folder.path().join("x.tandem");
+        std::fs::write(&path, bytes).unwrap();
+        load(&path, SIMULATIONS).map_err(|error| error.to_string().replace(path.to_str().unwrap(), "x.tandem"))
     }
 
     fn failure(bytes: &[u8]) -> String {
-        loaded(bytes).err().unwrap().to_string()
+        loaded(bytes).err().unwrap()
     }
 
     #[test]
@@ -259,7 +261,7 @@ mod tests {
         assert_eq!(again.scene.to_toml(".".as_ref()).unwrap(), snapshot.scene.to_toml(".".as_ref()).unwrap());
         assert!(again.scene.params.iter().any(|(spec, value)| (spec.key, value) == ("g", Value::Real(4.25))));
         bytes[MAGIC.len()] = 9;
-        assert!(failure(&bytes).contains("x.tandem has checkpoint format 9"));
+        assert!(failure(&bytes).starts_with("x.tandem has checkpoint format 9"));
     }
 
     #[test]
@@ -277,9 +279,9 @@ mod tests {
         #[test]
         fn any_cut_or_flipped_bit_is_noticed(place: prop::sample::Index, bit in 0..8u8) {
             let (_, mut bytes) = saved();
-            prop_assert!(failure(&bytes[..place.index(bytes.len())]).contains("x.tandem"));
+            prop_assert!(failure(&bytes[..place.index(bytes.len())]).starts_with("x.tandem"));
             *place.get_mut(&mut bytes) ^= 1 << bit;
-            prop_assert!(failure(&bytes).contains("x.tandem"));
+            prop_assert!(failure(&bytes).starts_with("x.tandem"));
         }
     }
 }
