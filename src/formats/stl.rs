@@ -53,15 +53,25 @@ impl Soup {
 
 pub(super) fn parse_binary(bytes: &[u8], name: &str) -> Result<Polygons> {
     let promised = promised_facets(bytes).ok_or_else(|| anyhow!("{name} is cut short within its header"))?;
-    let (facets, _) = bytes[HEADER_BYTES..].as_chunks::<FACET_BYTES>();
+    let (facets, rest) = bytes[HEADER_BYTES..].as_chunks::<FACET_BYTES>();
     ensure!(
         facets.len() >= promised,
         "{name} promises {promised} triangles but holds {}; it is cut short or damaged",
         facets.len()
     );
-    // A program that writes as it goes may leave the count at zero.
-    let facets = if promised == 0 { facets } else { &facets[..promised] };
+    let held =
+        promised + facets[promised..].iter().rposition(|facet| !text::is_padding(facet)).map_or(0, |last| last + 1);
+    ensure!(
+        held == promised || text::is_padding(rest),
+        "{name} promises {promised} triangles, but more follows them that is not whole triangles; it is damaged"
+    );
+    let facets = &facets[..held];
+
     let mut soup = Soup::default();
+    // A program that writes as it goes may leave the count at zero.
+    if promised > 0 && held > promised {
+        soup.polygons.warnings.push(format!("the header counts {promised} triangles, but all {held} were read"));
+    }
     for (facet, number) in facets.iter().zip(1..) {
         let (floats, _) = facet[VECTOR_BYTES..].as_chunks::<4>();
         let corners: [DVec3; 3] = std::array::from_fn(|corner| {

@@ -31,6 +31,11 @@ pub fn without_comment(line: &str) -> &str {
     line.split_once('#').map_or(line, |(before, _)| before).trim()
 }
 
+/// Whether `bytes` are only what programs fill up a block with: NULs, blanks and Ctrl-Z.
+pub(super) fn is_padding(bytes: &[u8]) -> bool {
+    bytes.iter().all(|byte| byte.is_ascii_whitespace() || [0, 0x1a].contains(byte))
+}
+
 pub fn quoted(word: &str) -> String {
     format!("{:?}", word.chars().take(QUOTED_CHARACTERS).collect::<String>())
 }
