@@ -48,12 +48,17 @@ fn read<'a>(next: &mut impl FnMut(&str) -> Result<&'a str>) -> Result<Polygons> 
     let mut counts = if rest.is_empty() { next("count")? } else { rest }.split_whitespace();
     let (vertices, faces) =
         (whole(counts.next(), "the count of vertices")?, whole(counts.next(), "the count of faces")?);
-    let before_colour = 3 * usize::from(keyword.contains('N')) + usize::from(keyword.contains('4'));
+    let before_colour = if keyword.contains('N') { 3 } else { 0 };
 
     let (mut polygons, mut colours) = (Polygons::default(), Colours::default());
     for vertex in 0..vertices {
         let mut words = next("vertex")?.split_whitespace();
-        polygons.positions.push(text::point(&mut words)?);
+        let mut position = text::point(&mut words)?;
+        if keyword.contains('4') {
+            position /= words.next().and_then(text::number).context("a vertex of 4OFF needs 4 coordinates")?;
+            ensure!(position.is_finite(), "this vertex of 4OFF lies at infinity, since its fourth coordinate is 0");
+        }
+        polygons.positions.push(position);
         let mut extras = words.skip(before_colour).map_while(text::number).filter(|_| keyword.contains('C'));
         if let (Some(red), Some(green), Some(blue)) = (extras.next(), extras.next(), extras.next()) {
             colours.set(vertex, [red, green, blue]);
@@ -73,7 +78,13 @@ fn read<'a>(next: &mut impl FnMut(&str) -> Result<&'a str>) -> Result<Polygons> 
         });
         polygons.add_face(&face.collect::<Result<Vec<_>>>()?);
     }
-    polygons.warnings.extend(next("").is_ok().then(|| "lines beyond the counts in the header were skipped".to_owned()));
+    // Edges may follow, as pairs. Anything wider is a vertex or a face that the header has left out.
+    while let Ok(statement) = next("") {
+        ensure!(
+            statement.split_whitespace().map_while(text::number).count() < 3,
+            "the file goes on after the {vertices} vertices and {faces} faces that its header counts; correct the header"
+        );
+    }
     Ok(Polygons { colours: colours.finish(vertices), ..polygons })
 }
 
