@@ -10,6 +10,8 @@ use crate::formats::text::{self, quoted};
 use crate::geometry::{Cancelled, Polygons, Progress};
 
 const RECORDS_BETWEEN_REPORTS: u64 = 1 << 14;
+/// The spherical harmonic of degree 0. A Gaussian splat's colour is a half plus this times `f_dc` (Kerbl et al. 2023).
+const SPLAT_HARMONIC: f64 = 0.282_094_791_773_878_14;
 const CUT_SHORT: &str = "the file ends here; it has been cut short, or its header is wrong";
 
 /// The values that are still to be read.
@@ -54,10 +56,22 @@ impl Values<'_> {
         text::number(&word).with_context(|| format!("{} is not a number", quoted(&word)))
     }
 
+    /// Whether the present line of text has no more values. Binary has no lines.
+    fn is_at_line_end(&self) -> bool {
+        let next = self.bytes.iter().find(|byte| !b" \t".contains(byte));
+        self.encoding != Encoding::Text || next.is_none_or(|byte| text::is_padding(&[*byte]))
+    }
+
     /// Reads a value for each plain property into `record`, and the list of corners into `corners`.
     fn next_record(&mut self, element: &Element, record: &mut [f64], corners: &mut Vec<f64>) -> Result<()> {
         corners.clear();
-        for (property, slot) in element.properties.iter().zip(record) {
+        for (index, (property, slot)) in element.properties.iter().zip(record).enumerate() {
+            let is_short = index > 0 && self.encoding == Encoding::Text && self.is_at_line_end();
+            ensure!(
+                !is_short || text::is_padding(self.bytes),
+                "the line has no value for {}, which the header declares",
+                property.name
+            );
             let Some(length) = property.length else {
                 *slot = self.next(property.scalar)?;
                 continue;
@@ -68,6 +82,7 @@ impl Values<'_> {
                 corners.extend(Some(self.next(property.scalar)?).filter(|_| is_corners));
             }
         }
+        ensure!(self.is_at_line_end(), "the line has more values than the header declares; add their properties to it");
         Ok(())
     }
 }
@@ -88,6 +103,7 @@ pub fn parse(bytes: &[u8], name: &str, progress: Progress) -> Result<Polygons> {
     let tint = [["red", "green", "blue"], ["diffuse_red", "diffuse_green", "diffuse_blue"], ["r", "g", "b"]]
         .into_iter()
         .find_map(find);
+    let splat_tint = find(["f_dc_0", "f_dc_1", "f_dc_2"]);
 
     let mut values = Values { bytes: body, encoding, line: header.lines + 1 };
     let (mut polygons, mut colours, mut corners) = (Polygons::default(), Colours::default(), Vec::new());
@@ -102,14 +118,21 @@ pub fn parse(bytes: &[u8], name: &str, progress: Progress) -> Result<Polygons> {
                 anyhow!("{name}{line}, {} {index} of {}: {problem}", element.name, element.count)
             })?;
             if std::ptr::eq(element, vertex) {
-                tint.inspect(|tint| colours.set(index as usize, tint.map(|column| record[column])));
+                if let Some(tint) = tint {
+                    colours.set(index as usize, tint.map(|column| record[column]));
+                } else if let Some(tint) = splat_tint {
+                    let channel = |column: usize| (0.5 + SPLAT_HARMONIC * record[column]).clamp(0.0, 1.0);
+                    colours.set(index as usize, tint.map(channel));
+                }
                 polygons.positions.push(DVec3::from_array(place.map(|column| record[column])));
             }
         }
     }
-    if !values.bytes.trim_ascii().is_empty() {
-        polygons.warnings.push("data beyond the counts in the header was skipped".to_owned());
-    }
+    ensure!(
+        text::is_padding(values.bytes),
+        "{name} has {} bytes more than its header accounts for; a count or a property there is wrong",
+        values.bytes.len()
+    );
     Ok(Polygons { colours: colours.finish(polygons.positions.len()), ..polygons })
 }
 
