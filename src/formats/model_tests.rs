@@ -58,8 +58,10 @@ fn meshes() -> Vec<(&'static str, Vec<u8>)> {
         ("a.ply", big_endian),
         ("a.ply", written),
         ("a.stl", text_stl().into()),
+        ("a.stl", [binary_stl.as_slice(), &[0; 120]].concat()),
         ("a.STL", binary_stl),
         ("a.off", format!("OFF\n# made here\n\n4 2 0\n{VERTEX_LINES}{FACE_LINES}").into()),
+        ("a.off", format!("4OFF\n4 2 1\n0 0 0 1\n3 0 0 2\n0 1 0 -0.5\n0 0 1 4\n{FACE_LINES}0 1\n").into()),
         ("a.off", format!("OFF4 2 0\n{VERTEX_LINES}{}", FACE_LINES.replace('\n', " 255 0 0\n")).into()),
     ]
 }
@@ -126,12 +128,44 @@ fn every_way_of_saving_points_gives_the_same_cloud() {
 }
 
 #[test]
+fn an_stl_is_read_to_its_end_whatever_its_header_counts() {
+    let (_, mut bytes) = meshes().into_iter().find(|(name, _)| *name == "a.STL").unwrap();
+    bytes[80] = 1;
+    let found = parse("a.stl", bytes.clone()).unwrap();
+    assert_eq!(found.corners, FACES.concat());
+    assert_eq!(found.warnings, ["the header counts 1 triangles, but all 2 were read"]);
+    bytes.push(7);
+    assert!(parse("a.stl", bytes).unwrap_err().to_string().contains("not whole triangles"));
+}
+
+#[test]
+fn a_splats_colour_comes_from_its_lowest_harmonic() {
+    let properties = ["x", "y", "z", "f_dc_0", "f_dc_1", "f_dc_2"].map(|name| format!("property float {name}\n"));
+    let text = format!("ply\nformat ascii 1.0\nelement vertex 1\n{}end_header\n0 0 0 1 -9 20", properties.concat());
+    assert!(parse("a.ply", text).unwrap().colours[0].abs_diff_eq(glam::vec3(0.782_094_8, 0.0, 1.0), 1e-6));
+}
+
+#[test]
+fn no_written_field_has_the_name_of_a_texture_coordinate() {
+    let mut written = Vec::new();
+    ply::write(&mut written, &positions(), &[], &[], &[("u", &[0.0; 4]), ("v", &[0.0; 4]), ("curl", &[0.0; 4])])
+        .unwrap();
+    let expected = "property float field_u\nproperty float field_v\nproperty float curl\n";
+    assert!(String::from_utf8_lossy(&written).contains(expected));
+}
+
+#[test]
 fn a_broken_file_names_its_cause_and_place() {
     let ply = ply_header("ascii") + VERTEX_LINES;
     for (name, text, cause) in [
         ("a.ply", ply.clone() + "3 0 1 2\n3 0 2 4", "a.ply, line 17, face 1 of 2: it uses index 4"),
         ("a.ply", ply.replace("vertex 4", "vertex 4000000000000"), "cut short"),
         ("a.ply", ply.replace("float y", "real y"), "a.ply, line 6: \"real\" is not a type"),
+        ("a.ply", ply.replace("1.5 0 0", "1.5 0 0 200 100 50"), "line 13, vertex 1 of 4: the line has more values"),
+        ("a.ply", ply.replace("1.5 0 0", "1.5 0") + FACE_LINES, "line 13, vertex 1 of 4: the line has no value for z"),
+        ("a.ply", ply.replace("face 2", "face 1") + FACE_LINES, "more than its header accounts for"),
+        ("a.off", format!("OFF\n4 1 0\n{VERTEX_LINES}{FACE_LINES}"), "line 8: the file goes on after the 4 vertices"),
+        ("a.off", "4OFF\n1 0 0\n1 2 3 0".to_owned(), "line 3: this vertex of 4OFF lies at infinity"),
         ("a.off", "OFF\n4000000000000 1 0\n0 0 0".to_owned(), "a.off, line 3: the file ends before its last vertex"),
         ("a.stl", text_stl().replace("1.5", "one"), "a.stl, line 5: the coordinate \"one\" is not a number"),
         ("a.stl", format!("{:80}\x7f\x7f\x7f\0{:70}", "", ""), "promises 8355711 triangles but holds 1"),

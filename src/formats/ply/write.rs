@@ -4,6 +4,9 @@ use std::io::{Result, Write};
 
 use glam::DVec3;
 
+/// Other programs take properties with these names for texture coordinates.
+const TEXTURE_NAMES: [&str; 4] = ["u", "v", "s", "t"];
+
 /// Writes binary PLY with a value of each named field for each point, and a colour unless `colours` is empty.
 pub fn write(
     out: &mut impl Write,
@@ -18,7 +21,8 @@ pub fn write(
         writeln!(out, "property uchar red\nproperty uchar green\nproperty uchar blue")?;
     }
     for (name, _) in fields {
-        writeln!(out, "property float {name}")?;
+        let prefix = if TEXTURE_NAMES.contains(name) { "field_" } else { "" };
+        writeln!(out, "property float {prefix}{name}")?;
     }
     if !triangles.is_empty() {
         writeln!(out, "element face {}\nproperty list uchar int vertex_indices", triangles.len())?;
