@@ -15,7 +15,7 @@ use crate::model::check_format;
 use crate::select::{Policy, Rule, Scale, Thresholds};
 
 /// The version of the scene format that this program writes, and the newest that it reads.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const DEFAULT_SEED: u32 = 1;
 const FURTHEST_PIVOT: f64 = 1000.0;
 
@@ -143,7 +143,8 @@ impl Scene {
 
     fn from_source(source: &Source, simulations: &[&'static dyn Simulation]) -> Result<Self> {
         let (path, folder) = (source.path, source.path.parent().unwrap_or(source.path));
-        check_format(path.display(), "scene", source.parse::<Version>()?.format.unwrap_or(FORMAT), FORMAT)?;
+        let format = source.parse::<Version>()?.format.unwrap_or(FORMAT);
+        check_format(path.display(), "scene", format, FORMAT)?;
         let file: SceneFile = source.parse()?;
         let simulation = source.read(&file.simulation, |name| {
             let names: Vec<_> = simulations.iter().map(|simulation| simulation.info().name).collect();
@@ -213,6 +214,11 @@ impl Scene {
                 );
                 Ok(*pose)
             })?;
+        }
+        if format == 1 {
+            for (key, text) in info.format_1_params {
+                scene.set(key, text)?;
+            }
         }
         for (prefix, table) in [("", &file.params), ("rules.", &file.rules)] {
             for (key, value) in table {

@@ -97,6 +97,8 @@ pub struct SimulationInfo {
     /// One of them.
     pub item: &'static str,
     pub params: &'static [ParamSpec],
+    /// Parameters that scenes of format 1 lack, with the values that make such a scene what it was.
+    pub format_1_params: &'static [(&'static str, &'static str)],
     pub tools: &'static [Tool],
     /// Lower-case extensions of the files that it takes as input.
     pub input_extensions: &'static [&'static str],
@@ -132,6 +134,7 @@ impl SimulationInfo {
         items: "",
         item: "",
         params: &[],
+        format_1_params: &[],
         tools: &[],
         input_extensions: &[],
         input_role: "",

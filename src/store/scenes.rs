@@ -161,7 +161,7 @@ mod tests {
             ("simulation = 'heat'\n[[change]]\ntool = 'heat'\nradius = 1", "a list of `points`"),
             ("simulation = 'water'\n[[change]]\ntool = 'push'\nradius = 0", "a `radius` above 0"),
             ("simulation = 'water'\n[[change]]\nstep = 3", "either a `param` or a `tool`"),
-            ("format = 2\nnew_key = 1", "mine.toml has scene format 2"),
+            ("format = 3\nnew_key = 1", "mine.toml has scene format 3"),
             ("", "missing field `simulation`"),
         ] {
             let error = parse(text).err().unwrap().to_string();
