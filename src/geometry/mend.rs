@@ -7,24 +7,24 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::ordering::morton_order;
 use super::refine::split_edges;
-use super::{Cancelled, Mesh, Polygons, Progress, position_key};
+use super::weld::{first_across_cracks, first_at_each_position};
+use super::{Cancelled, Mesh, Polygons, Progress, strays};
 
 /// A surface with less area than this, scaled to the unit ball, is a line or a point.
 const LEAST_AREA: f64 = 1e-12;
-
-/// A point of a cloud is a stray if it lies so many times further out than 99 in 100 do.
-const STRAY_DISTANCE: f64 = 20.0;
 
 #[derive(Clone, Copy)]
 pub struct Mending {
     /// Joins vertices at equal positions.
     pub weld: bool,
+    /// While welding, cracks up to this share of the model's diagonal are closed too.
+    pub crack_tolerance: f64,
     /// Ignores the faces.
     pub as_points: bool,
 }
 
 impl Mending {
-    pub const USUAL: Self = Self { weld: true, as_points: false };
+    pub const USUAL: Self = Self { weld: true, crack_tolerance: 1e-6, as_points: false };
 }
 
 /// A clean mesh, or a cloud if it has no triangles; and the way back to the file that it came from.
@@ -51,7 +51,7 @@ pub struct Mended {
 
 impl Mended {
     /// Triangulates, welds, and drops collapsed and repeated faces.
-    pub fn new(polygons: Polygons, Mending { weld, as_points }: Mending) -> Result<Self> {
+    pub fn new(polygons: Polygons, Mending { weld, crack_tolerance, as_points }: Mending) -> Result<Self> {
         let is_cloud = as_points || polygons.arities.is_empty();
         let is_finite = |vertex: u32| polygons.positions[vertex as usize].is_finite();
         if let Some(vertex) = polygons.corners.iter().find(|&&vertex| !is_cloud && !is_finite(vertex)) {
@@ -59,35 +59,67 @@ impl Mended {
         }
         // Repeats are found before welding: where two parts touch, each keeps its own face.
         let (mut triangles, repeated) = if is_cloud { Default::default() } else { polygons.distinct_triangles() };
-        let Polygons { positions, colours, corners, mut warnings, .. } = polygons;
+        let Polygons { positions, colours, corners, arities, mut warnings } = polygons;
         let mut report = |count: usize, what: &str| warnings.extend((count > 0).then(|| format!("{what}: {count}")));
 
         let vertices = 0..positions.len() as u32;
-        let stand_ins = if weld { first_at_each_position(&positions) } else { vertices.clone().collect() };
-        let is_own = |vertex: u32| stand_ins[vertex as usize] == vertex;
-        let welded =
-            vertices.clone().filter(|&vertex| !is_own(vertex) && positions[vertex as usize].is_finite()).count();
-        report(welded, "vertices welded to another at the same position (weld=false keeps them apart)");
+        let mut is_wanted: Vec<bool> = positions.iter().map(|position| position.is_finite()).collect();
+        if is_cloud {
+            report(
+                is_wanted.iter().filter(|is_wanted| !**is_wanted).count(),
+                "points left out for having no finite position",
+            );
+        }
+        if arities.is_empty() {
+            let empty_returns = strays::empty_returns(&positions);
+            report(empty_returns.len(), "points at 0 0 0 left out, as a depth camera's marks for no return");
+            for point in empty_returns {
+                is_wanted[point] = false;
+            }
+        }
+
+        let mut stand_ins = if weld { first_at_each_position(&positions) } else { vertices.clone().collect() };
+        let count_moved = |stand_ins: &[u32]| {
+            vertices
+                .clone()
+                .filter(|&vertex| stand_ins[vertex as usize] != vertex && is_wanted[vertex as usize])
+                .count()
+        };
+        report(
+            count_moved(&stand_ins),
+            "vertices welded to another at the same position (weld=false keeps them apart)",
+        );
         report(repeated, "repeated faces dropped");
-        triangles.as_flattened_mut().iter_mut().for_each(|corner| *corner = stand_ins[*corner as usize]);
         let before = triangles.len();
-        triangles.retain(|[a, b, c]| a != b && b != c && c != a);
+        renumber(&mut triangles, &stand_ins);
+        if weld && crack_tolerance > 0.0 && !triangles.is_empty() {
+            let across = first_across_cracks(&positions, &triangles, crack_tolerance);
+            report(count_moved(&across), "vertices welded across a crack (crack_tolerance=0 keeps them apart)");
+            renumber(&mut triangles, &across);
+            for stand_in in &mut stand_ins {
+                *stand_in = across[*stand_in as usize];
+            }
+        }
         report(before - triangles.len(), "collapsed triangles dropped");
         ensure!(is_cloud || !triangles.is_empty(), "every face has collapsed to a line or a point");
 
-        let mut is_used: Vec<bool> = vertices
-            .clone()
-            .map(|vertex| is_cloud && is_own(vertex) && positions[vertex as usize].is_finite())
-            .collect();
-        triangles.iter().flatten().for_each(|&vertex| is_used[vertex as usize] = true);
-        let unused = stand_ins.iter().filter(|&&stand_in| !is_used[stand_in as usize]).count();
-        report(
-            unused,
-            if is_cloud { "points left out for having no finite position" } else { "vertices that no face uses" },
-        );
-        let strays = if is_cloud { strays(&positions, &is_used) } else { Vec::new() };
-        report(strays.len(), "stray points left out, far from all the rest");
-        strays.into_iter().for_each(|stray| is_used[stray] = false);
+        let is_a_point = |vertex: u32| is_cloud && stand_ins[vertex as usize] == vertex && is_wanted[vertex as usize];
+        let mut is_used: Vec<bool> = vertices.clone().map(is_a_point).collect();
+        if is_cloud {
+            let strays = strays::far_points(&positions, &is_used);
+            report(strays.len(), "stray points left out, far from all the rest");
+            for stray in strays {
+                is_used[stray] = false;
+            }
+        } else {
+            for &vertex in triangles.as_flattened() {
+                is_used[vertex as usize] = true;
+            }
+            report(
+                stand_ins.iter().filter(|&&stand_in| !is_used[stand_in as usize]).count(),
+                "vertices that no face uses",
+            );
+        }
         let mut mended = Self {
             fingerprint: xxh3_64_with_seed(bytemuck::cast_slice(&corners), xxh3_64(bytemuck::cast_slice(&positions))),
             mesh: Mesh { positions: Vec::new(), triangles },
@@ -175,33 +207,10 @@ impl Mended {
     }
 }
 
-/// Such as a scanner's mark for no return. One would shrink the rest to a dot, and add a huge triangle.
-fn strays(positions: &[DVec3], is_used: &[bool]) -> Vec<usize> {
-    const SAMPLES: usize = 4096;
-    let used = || (0..positions.len()).filter(|&point| is_used[point]);
-    let quantile = |share: f64, value: &dyn Fn(DVec3) -> f64| {
-        let mut values: Vec<f64> =
-            used().step_by(positions.len().div_ceil(SAMPLES)).map(|point| value(positions[point])).collect();
-        values.sort_unstable_by(f64::total_cmp);
-        values.get((share * values.len() as f64) as usize).copied().unwrap_or(f64::NAN)
-    };
-    let centre = DVec3::from_array([0, 1, 2].map(|axis| quantile(0.5, &|position| position[axis])));
-    let furthest = STRAY_DISTANCE * quantile(0.99, &|position| position.distance(centre));
-    used().filter(|&point| furthest > 0.0 && positions[point].distance(centre) > furthest).collect()
-}
-
-/// For each position, the index of the first that equals it.
-fn first_at_each_position(positions: &[DVec3]) -> Vec<u32> {
-    let key = |index: u32| position_key(positions[index as usize]);
-    let hash = |index: u32| xxh3_64(bytemuck::cast_slice(&key(index)));
-    let mut keyed: Vec<(u64, u32)> =
-        (0..positions.len() as u32).into_par_iter().map(|index| (hash(index), index)).collect();
-    keyed.par_sort_unstable();
-    let mut firsts: Vec<u32> = (0..positions.len() as u32).collect();
-    for alike in keyed.chunk_by(|a, b| a.0 == b.0) {
-        for &(_, index) in alike[1..].iter().filter(|(_, index)| key(*index) == key(alike[0].1)) {
-            firsts[index as usize] = alike[0].1;
-        }
+/// Replaces each corner by its stand-in, and drops the triangles that this collapses.
+fn renumber(triangles: &mut Vec<[u32; 3]>, stand_ins: &[u32]) {
+    for corner in triangles.as_flattened_mut() {
+        *corner = stand_ins[*corner as usize];
     }
-    firsts
+    triangles.retain(|[a, b, c]| a != b && b != c && c != a);
 }

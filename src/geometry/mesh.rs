@@ -25,7 +25,10 @@ impl Mesh {
 
     /// The lowest and the highest corner of the box round it.
     pub fn extent(&self) -> [DVec3; 2] {
-        let positions = self.positions.iter().copied();
+        Self::extent_of(self.positions.iter().copied())
+    }
+
+    pub(super) fn extent_of(positions: impl Iterator<Item = DVec3> + Clone) -> [DVec3; 2] {
         [positions.clone().fold(DVec3::INFINITY, DVec3::min), positions.fold(DVec3::NEG_INFINITY, DVec3::max)]
     }
 

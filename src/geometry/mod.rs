@@ -14,7 +14,9 @@ mod ray;
 mod refine;
 mod sets;
 mod shapes;
+mod strays;
 mod topology;
+mod weld;
 
 pub use cloud::USUAL_NEIGHBOURS;
 pub use distance_field::{DistanceField, FieldGrid};

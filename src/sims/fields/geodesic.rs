@@ -10,7 +10,9 @@ use glam::DVec3;
 
 use super::domain::Domain;
 use super::one_shot::{Field, OneShot, Problem, Solution};
-use super::params::{LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD};
+use super::params::{
+    CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD,
+};
 use super::rig::{field_rig, positions, solve};
 use super::{load, simulation, spots};
 use crate::geometry::{Cover, Facet, Laplacian};
@@ -27,8 +29,17 @@ const MOST_DECAYS: f64 = 500.0;
 const FACETS_PER_CHUNK: usize = 1 << 14;
 const ON_THE_CPU: &str = "the heat falls below 1e-49 far from the source, which takes a direct solver in 64 bits";
 
-static PARAMS: [ParamSpec; 8] =
-    [SHAPE, ParamSpec { place: Place::Main, ..SOURCE }, POINTS, NEIGHBOURS, UP, WELD, LARGEST_PART, SUBDIVIDE];
+static PARAMS: [ParamSpec; 9] = [
+    SHAPE,
+    ParamSpec { place: Place::Main, ..SOURCE },
+    POINTS,
+    NEIGHBOURS,
+    UP,
+    WELD,
+    CRACK_TOLERANCE,
+    LARGEST_PART,
+    SUBDIVIDE,
+];
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "geodesic",

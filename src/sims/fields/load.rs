@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::params::{FEWEST_NEIGHBOURS, LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SUBDIVIDE, WELD};
+use super::params::{CRACK_TOLERANCE, FEWEST_NEIGHBOURS, LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SUBDIVIDE, WELD};
 use crate::formats::model::{self, MOST_VERTICES};
 use crate::geometry::{Laplacian, Mended, Mending, Mesh, Polygons, Shape, Topology};
 use crate::memory::check_room;
@@ -33,7 +33,11 @@ pub fn check_vertices(scene: &Scene, vertices: usize, advice: &str) -> Result<()
 
 pub fn load(scene: &Scene, task: &Task) -> Result<Mended> {
     let params = &scene.params;
-    let mending = Mending { weld: params.is_on(&WELD), as_points: params.is_on(&POINTS) };
+    let mending = Mending {
+        weld: params.is_on(&WELD),
+        crack_tolerance: params.chosen(&CRACK_TOLERANCE).unwrap_or(Mending::USUAL.crack_tolerance),
+        as_points: params.is_on(&POINTS),
+    };
     let polygons = if let Some(path) = &scene.input {
         task.begin("Reading the file")?;
         model::read(path, &task.progress())?

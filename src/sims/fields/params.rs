@@ -60,6 +60,14 @@ pub const WELD: ParamSpec = param(
     "Joins vertices at exactly the same position. That mends seams, but also glues parts that only touch.",
 );
 
+pub const CRACK_TOLERANCE: ParamSpec = param(
+    "crack_tolerance",
+    "Crack tolerance",
+    ParamKind::Automatic { min: 0.0, max: 0.01 },
+    Value::Auto,
+    "Welding also closes cracks up to this share of the model's diagonal. With auto it is 1e-6, and 0 closes none.",
+);
+
 pub const LARGEST_PART: ParamSpec = param(
     "largest_part",
     "Only the largest part",
@@ -77,7 +85,7 @@ pub const SUBDIVIDE: ParamSpec = param(
 );
 
 /// These go with a file from one scene to the next.
-pub const LOADING: [&str; 5] = [POINTS.key, UP.key, WELD.key, LARGEST_PART.key, SUBDIVIDE.key];
+pub const LOADING: [&str; 6] = [POINTS.key, UP.key, WELD.key, CRACK_TOLERANCE.key, LARGEST_PART.key, SUBDIVIDE.key];
 
 pub const SOURCE: ParamSpec = ParamSpec {
     applies: Applies::Reset,

@@ -79,6 +79,17 @@ fn every_file_has_the_reference_counts_and_area() {
 }
 
 #[test]
+fn parts_from_cad_tools_are_closed_and_have_trimeshs_counts() {
+    let Some(folder) = test_data().map(|data| data.join("cad")) else { return };
+    for (file, vertices, genus) in [("angle_block.STL", 352, 1), ("featuretype.STL", 1722, 9), ("cylinder.stl", 210, 0)]
+    {
+        let report = Heat.inspect(&on_file(&Heat, &folder.join(file), &[]), &Task::default()).unwrap();
+        let found = ["vertices", "genus", "boundary_loops", "components"].map(|key| report[key].as_u64());
+        assert_eq!(found, [vertices, genus, 0, 1].map(Some), "{file}");
+    }
+}
+
+#[test]
 fn every_file_conserves_heat() {
     for row in Reference::all() {
         let rig = Rig::build(&on_file(&Heat, &row.path, &[])).unwrap();

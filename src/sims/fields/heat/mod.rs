@@ -16,7 +16,8 @@ use super::diffusion::Diffusion;
 use super::domain::Domain;
 use super::evolving::{Evolving, Paint};
 use super::params::{
-    LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, SUBDIVIDE, UP, WELD, param,
+    CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, SUBDIVIDE, UP, WELD,
+    param,
 };
 use super::{load, simulation};
 use crate::model::{
@@ -79,7 +80,7 @@ const HOLD: ParamSpec = ParamSpec {
     )
 };
 
-static PARAMS: [ParamSpec; 14] = [
+static PARAMS: [ParamSpec; 15] = [
     SHAPE,
     DIFFUSIVITY,
     INITIAL,
@@ -92,6 +93,7 @@ static PARAMS: [ParamSpec; 14] = [
     NEIGHBOURS,
     UP,
     WELD,
+    CRACK_TOLERANCE,
     LARGEST_PART,
     SUBDIVIDE,
 ];

@@ -10,11 +10,12 @@ use anyhow::Result;
 
 use super::domain::Domain;
 use super::one_shot::OneShot;
-use super::params::{LARGEST_PART, POINTS, SHAPE, SUBDIVIDE, UP, WELD};
+use super::params::{CRACK_TOLERANCE, LARGEST_PART, POINTS, SHAPE, SUBDIVIDE, UP, WELD};
 use super::{load, simulation};
 use crate::model::{Case, FieldInfo, FieldKind, ParamSpec, Place, Scene, SimulationInfo, Task};
 
-static PARAMS: [ParamSpec; 6] = [SHAPE, ParamSpec { place: Place::Main, ..POINTS }, UP, WELD, LARGEST_PART, SUBDIVIDE];
+static PARAMS: [ParamSpec; 7] =
+    [SHAPE, ParamSpec { place: Place::Main, ..POINTS }, UP, WELD, CRACK_TOLERANCE, LARGEST_PART, SUBDIVIDE];
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "hodge",

@@ -13,7 +13,9 @@ use serde_json::json;
 
 use super::domain::Domain;
 use super::evolving::{CpuLaw, Evolving, GpuLaw, Law, Paint, Sheet, SheetBuffers};
-use super::params::{LARGEST_PART, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, SUBDIVIDE, UP, WELD, param};
+use super::params::{
+    CRACK_TOLERANCE, LARGEST_PART, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, SUBDIVIDE, UP, WELD, param,
+};
 use super::{load, simulation, spots};
 use crate::geometry::{MOST_NEIGHBOURS, NeighbourTree};
 use crate::gpu::{DeviceCache, Gpu};
@@ -45,7 +47,8 @@ const T: ParamSpec = param(
     "In the file's units squared. With auto, a typical point's mean squared distance to its neighbours.",
 );
 
-static PARAMS: [ParamSpec; 10] = [SHAPE, K, T, SOURCE, SPOT_RADIUS, POINTS, UP, WELD, LARGEST_PART, SUBDIVIDE];
+static PARAMS: [ParamSpec; 11] =
+    [SHAPE, K, T, SOURCE, SPOT_RADIUS, POINTS, UP, WELD, CRACK_TOLERANCE, LARGEST_PART, SUBDIVIDE];
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "markov",

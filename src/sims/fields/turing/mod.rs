@@ -16,7 +16,9 @@ use self::law::Reaction;
 use super::diffusion::Diffusion;
 use super::domain::Domain;
 use super::evolving::{Evolving, Paint};
-use super::params::{LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD, param};
+use super::params::{
+    CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD, param,
+};
 use super::{load, simulation};
 use crate::model::{
     Case, FieldInfo, FieldKind, Outline, ParamKind, ParamSpec, Params, Place, Scene, SimulationInfo, Task, Tool, Value,
@@ -73,8 +75,21 @@ const WAVELENGTH: ParamSpec = ParamSpec {
     )
 };
 
-static PARAMS: [ParamSpec; 12] =
-    [SHAPE, PATTERN, WAVELENGTH, FEED, KILL, SOURCE, POINTS, NEIGHBOURS, UP, WELD, LARGEST_PART, SUBDIVIDE];
+static PARAMS: [ParamSpec; 13] = [
+    SHAPE,
+    PATTERN,
+    WAVELENGTH,
+    FEED,
+    KILL,
+    SOURCE,
+    POINTS,
+    NEIGHBOURS,
+    UP,
+    WELD,
+    CRACK_TOLERANCE,
+    LARGEST_PART,
+    SUBDIVIDE,
+];
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "turing",
