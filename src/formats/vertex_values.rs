@@ -14,11 +14,11 @@ const LARGEST_VALUE: f64 = 1e20;
 const ID_NAMES: &[&str] = &["id", "vertex", "vertexid", "index", "node", "nodeid", "nodenumber", "point", "pointid"];
 
 /// NaN for each of the `vertices` that the table gives no value.
-pub fn read(path: &Path, vertices: usize) -> Result<Vec<f32>> {
+pub fn read(path: &Path, vertices: usize) -> Result<Vec<f64>> {
     parse(&text::decode(text::read_bytes(path, LARGEST_FILE_BYTES)?), &path.display().to_string(), vertices)
 }
 
-fn parse(text: &str, name: &str, vertices: usize) -> Result<Vec<f32>> {
+fn parse(text: &str, name: &str, vertices: usize) -> Result<Vec<f64>> {
     let table = Table::parse(text, name, 1, &|_| true)?.with_context(|| format!("{name} has no numbers"))?;
     let values = table.find(VALUE_NAMES).or(table.columns.last()).map_or(&[][..], |column| &column.values);
     let unnamed_ids = (table.columns.len() == 2 && table.columns[0].name.is_empty()).then(|| &table.columns[0]);
@@ -28,7 +28,7 @@ fn parse(text: &str, name: &str, vertices: usize) -> Result<Vec<f32>> {
         "{name} has {} rows, but the mesh's file has {vertices} vertices; give a row for each, or a column `id`",
         values.len()
     );
-    let mut by_vertex = vec![f32::NAN; vertices];
+    let mut by_vertex = vec![f64::NAN; vertices];
     for (row, (&value, line)) in values.iter().zip(&table.lines).enumerate() {
         let id = ids.map_or(row as f64, |ids| ids.values[row]);
         ensure!(
@@ -40,7 +40,7 @@ fn parse(text: &str, name: &str, vertices: usize) -> Result<Vec<f32>> {
             value.is_nan() || value.abs() <= LARGEST_VALUE,
             "{name}, line {line}: {value} is beyond {LARGEST_VALUE:e}"
         );
-        by_vertex[id as usize] = value as f32;
+        by_vertex[id as usize] = value;
     }
     ensure!(by_vertex.iter().any(|value| value.is_finite()), "{name} has no values");
     Ok(by_vertex)

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::ordering::morton_order;
-use super::refine::split_edges;
+use super::refine::{Parents, Resolution, refine};
+use super::subdivide::split_edges;
 use super::weld::{first_across_cracks, first_at_each_position};
 use super::{Cancelled, Mesh, Polygons, Progress, strays};
 
@@ -34,12 +35,12 @@ pub struct Mended {
     /// A position in the file is `centre + scale * position`.
     pub centre: DVec3,
     pub scale: f64,
-    /// The file's own `file_vertices`, and then any that subdividing has added.
+    /// The file's own `file_vertices`, and then any that subdividing or refining has added.
     pub file_positions: Vec<DVec3>,
     pub file_vertices: usize,
     pub file_colours: Vec<Vec3>,
-    /// The two ends of the edge that each added vertex halves, as indices into `file_positions`.
-    parents: Vec<[u32; 2]>,
+    /// For each added vertex, with its ends as indices into `file_positions`.
+    parents: Vec<Parents>,
     /// For each of `file_positions`, the mesh's vertex; `None` where it is left out.
     pub vertex_of_file: Vec<Option<u32>>,
     /// For each of the mesh's vertices, the first of `file_positions` that it stands for.
@@ -178,30 +179,49 @@ impl Mended {
             } else {
                 Vec::new()
             };
-            for ends in &halved {
-                let parents = ends.map(|vertex| self.file_of_vertex[vertex as usize]);
-                let [from, to] = parents.map(|parent| self.file_positions[parent as usize]);
-                self.vertex_of_file.push(Some(self.file_of_vertex.len() as u32));
-                self.file_of_vertex.push(self.file_positions.len() as u32);
-                self.file_positions.push(from.midpoint(to));
-                self.parents.push(parents);
-            }
             if halved.is_empty() {
                 break;
             }
+            self.note_added(halved.into_iter().map(|ends| Parents { ends, share: 0.5 }));
         }
         if self.mesh.positions.len() > before { self.keep(|_| true) } else { Ok(()) }
     }
 
-    /// From a value for each of the file's own vertices to one for each of the mesh's, by linear interpolation.
+    /// Adds the vertices that `resolution` asks for, at most `max_added`. The surface keeps its shape.
+    pub fn refine(&mut self, resolution: &Resolution, max_added: usize, progress: Progress) -> Result<()> {
+        let added = refine(&mut self.mesh, resolution, max_added, progress)?;
+        if added.is_empty() {
+            return Ok(());
+        }
+        self.note_added(added);
+        self.keep(|_| true)
+    }
+
+    /// Gives the vertices that were appended to the mesh their numbers after the file's own.
+    fn note_added(&mut self, added: impl IntoIterator<Item = Parents>) {
+        for Parents { ends, share } in added {
+            let ends = ends.map(|vertex| self.file_of_vertex[vertex as usize]);
+            let [from, to] = ends.map(|end| self.file_positions[end as usize]);
+            self.vertex_of_file.push(Some(self.file_of_vertex.len() as u32));
+            self.file_of_vertex.push(self.file_positions.len() as u32);
+            // An exact middle keeps the last bits, and so the order, that stored checkpoints were made with.
+            self.file_positions.push(if share == 0.5 { from.midpoint(to) } else { from + share * (to - from) });
+            self.parents.push(Parents { ends, share });
+        }
+    }
+
+    /// From values for the first of `file_positions` to one for each of the mesh's vertices, by linear interpolation.
     /// Welded vertices take the first value that is not NaN, and one with none takes `missing`.
-    pub fn spread(&self, given: &[f32], missing: f32) -> Vec<f32> {
+    pub fn spread(&self, given: &[f64], missing: f64) -> Vec<f64> {
         let mut by_file = vec![missing; given.len()];
         for (vertex, &value) in self.vertex_of_file.iter().zip(given).rev().filter(|(_, value)| !value.is_nan()) {
-            vertex.inspect(|&vertex| by_file[self.file_of_vertex[vertex as usize] as usize] = value);
+            if let Some(vertex) = vertex {
+                by_file[self.file_of_vertex[*vertex as usize] as usize] = value;
+            }
         }
-        for &[from, to] in &self.parents {
-            by_file.push(by_file[from as usize].midpoint(by_file[to as usize]));
+        for Parents { ends, share } in &self.parents[given.len() - self.file_vertices..] {
+            let [from, to] = ends.map(|end| by_file[end as usize]);
+            by_file.push(from + share * (to - from));
         }
         self.file_of_vertex.iter().map(|&file_vertex| by_file[file_vertex as usize]).collect()
     }

@@ -12,9 +12,11 @@ mod ordering;
 mod polygons;
 mod ray;
 mod refine;
+mod region;
 mod sets;
 mod shapes;
 mod strays;
+mod subdivide;
 mod topology;
 mod weld;
 
@@ -27,6 +29,8 @@ pub use mesh::Mesh;
 pub use neighbours::{MOST_NEIGHBOURS, NeighbourTree};
 pub use polygons::{Polygons, position_key};
 pub use ray::Ray;
+pub use refine::Resolution;
+pub use region::Region;
 pub use shapes::Shape;
 pub use topology::Topology;
 

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use glam::{DVec3, Quat, Vec3};
 
-use super::params::{SHAPE, SOURCE, SUBDIVIDE, UP};
+use super::params::{REFINE, SHAPE, SOURCE, SUBDIVIDE, UP};
 use crate::geometry::{Mended, Mesh, NeighbourTree, Ray};
 use crate::model::{
     Bounds, Element, Hit, Layer, Outline, Params, Place, PointLook, Scene, State, Surface, Values, usage,
 };
+use crate::select::grouped;
 
 /// A hash of the input file's vertices and faces, so that a checkpoint is not continued on another mesh.
 const FINGERPRINT: &str = "mesh";
@@ -106,7 +107,11 @@ impl Domain {
     /// The part of an outline that does not depend on the field.
     pub fn outline(&self) -> Outline {
         let in_file = |triangle: &[u32; 3]| triangle.map(|vertex| self.mended.file_of_vertex[vertex as usize]);
-        let hidden = [(SHAPE.key, self.is_from_file), (SUBDIVIDE.key, self.is_cloud())];
+        let hidden = [
+            (SHAPE.key, self.is_from_file),
+            (SUBDIVIDE.key, self.is_cloud()),
+            (REFINE.key, self.is_cloud() || !self.is_from_file),
+        ];
         Outline {
             size: self.vertices(),
             elements: self.mended.file_positions.len(),
@@ -121,6 +126,12 @@ impl Domain {
             warnings: self.mended.warnings.clone(),
             ..Outline::default()
         }
+    }
+
+    /// Says how many vertices were added to the input's own, if any were.
+    pub fn note_on_added_vertices(&self) -> Option<String> {
+        let added = self.mended.file_positions.len() - self.mended.file_vertices;
+        (added > 0).then(|| format!("{} vertices were added to the mesh's own.", grouped(added as u64)))
     }
 
     pub fn layer(&self) -> Layer {

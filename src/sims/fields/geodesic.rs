@@ -11,7 +11,7 @@ use glam::DVec3;
 use super::domain::Domain;
 use super::one_shot::{Field, OneShot, Problem, Solution};
 use super::params::{
-    CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD,
+    CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD,
 };
 use super::rig::{field_rig, positions, solve};
 use super::{load, simulation, spots};
@@ -26,10 +26,12 @@ use crate::select::Backend;
 
 /// Heat falls by e over `sqrt(t)`. Spanning the surface in no more than so many of those keeps it within `f64`.
 const MOST_DECAYS: f64 = 500.0;
+/// The heat method's error falls only in step with the edges. With so many along a side it is about 1%.
+const EDGES_PER_SIDE: f64 = 80.0;
 const FACETS_PER_CHUNK: usize = 1 << 14;
 const ON_THE_CPU: &str = "the heat falls below 1e-49 far from the source, which takes a direct solver in 64 bits";
 
-static PARAMS: [ParamSpec; 9] = [
+static PARAMS: [ParamSpec; 10] = [
     SHAPE,
     ParamSpec { place: Place::Main, ..SOURCE },
     POINTS,
@@ -38,6 +40,7 @@ static PARAMS: [ParamSpec; 9] = [
     WELD,
     CRACK_TOLERANCE,
     LARGEST_PART,
+    REFINE,
     SUBDIVIDE,
 ];
 
@@ -61,7 +64,7 @@ struct Distances {
 }
 
 fn build(scene: &Scene, task: &Task) -> Result<OneShot> {
-    let mended = load::load(scene, task)?;
+    let mended = load::load_refined(scene, EDGES_PER_SIDE, task)?;
     task.begin("Building the Laplacian")?;
     let cover =
         Cover::delaunay(&mended.mesh, scene.params.number(&NEIGHBOURS) as usize, &task.progress()).ok_or(Cancelled)?;

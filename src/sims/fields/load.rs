@@ -3,9 +3,11 @@
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::params::{CRACK_TOLERANCE, FEWEST_NEIGHBOURS, LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SUBDIVIDE, WELD};
+use super::params::{
+    CRACK_TOLERANCE, FEWEST_NEIGHBOURS, LARGEST_PART, NEIGHBOURS, POINTS, REFINE, SHAPE, SUBDIVIDE, WELD,
+};
 use crate::formats::model::{self, MOST_VERTICES};
-use crate::geometry::{Laplacian, Mended, Mending, Mesh, Polygons, Shape, Topology};
+use crate::geometry::{Laplacian, Mended, Mending, Mesh, Polygons, Resolution, Shape, Topology};
 use crate::memory::check_room;
 use crate::model::{Cancelled, Metrics, Params, Scene, Task, usage};
 use crate::numerics::random::in_unit_cube;
@@ -14,6 +16,9 @@ use crate::select::grouped;
 /// Random points are taken from a shape with this many vertices.
 const SAMPLED_SHAPE_VERTICES: usize = 40_000;
 const SAMPLING_STREAM: u32 = 0;
+/// Refining leaves a mesh alone whose edges are within this many times what it would make them.
+const REFINING_SLACK: f64 = 1.5;
+const MAX_REFINING_VERTICES: usize = 2_000_000;
 
 /// The vertices of a built-in shape once it is subdivided. A file's are checked when it has been read.
 pub fn expected_vertices(scene: &Scene) -> f64 {
@@ -70,6 +75,44 @@ pub fn load(scene: &Scene, task: &Task) -> Result<Mended> {
         mended.subdivide(0.0, rounds, MOST_VERTICES, &task.progress())?;
     }
     task.check()?;
+    Ok(mended)
+}
+
+/// Asks for so many edges along the side of a square with the area of `mesh`.
+pub fn resolution(mesh: &Mesh, edges_per_side: f64) -> Resolution {
+    Resolution { max_edge: mesh.area().sqrt() / edges_per_side, slack: REFINING_SLACK, ..Resolution::default() }
+}
+
+/// Refines a file's mesh to `resolution` if the scene lets it, and otherwise warns if it is too coarse.
+pub fn refine(mended: &mut Mended, resolution: &Resolution, scene: &Scene, task: &Task) -> Result<()> {
+    if scene.input.is_none() || mended.mesh.is_cloud() {
+        return Ok(());
+    }
+    if !scene.params.is_on(&REFINE) {
+        if resolution.finds_coarse(&mended.mesh) {
+            mended.warnings.push(
+                "the mesh is too coarse for an accurate answer, and refine is off, as it is in a scene of format 1; \
+                 set refine=true"
+                    .to_owned(),
+            );
+        }
+        return Ok(());
+    }
+    task.begin("Refining")?;
+    let before = mended.mesh.positions.len();
+    mended.refine(resolution, MAX_REFINING_VERTICES, &task.progress()).map_err(|error| match task.check() {
+        Ok(()) => error.context(name(scene)),
+        Err(cancelled) => cancelled.into(),
+    })?;
+    let after = mended.mesh.positions.len();
+    if after > before + before / 4 { check_vertices(scene, after, "set refine=false") } else { Ok(()) }
+}
+
+/// Reads, mends and refines the surface of a problem that only needs so many edges, as in [`resolution`].
+pub fn load_refined(scene: &Scene, edges_per_side: f64, task: &Task) -> Result<Mended> {
+    let mut mended = load(scene, task)?;
+    let resolution = resolution(&mended.mesh, edges_per_side);
+    refine(&mut mended, &resolution, scene, task)?;
     Ok(mended)
 }
 

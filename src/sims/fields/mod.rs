@@ -38,7 +38,7 @@ const INFO: SimulationInfo = SimulationInfo {
     input_role: "as a surface or a point cloud",
     input_sets_size: true,
     input_params: &params::LOADING,
-    format_1_params: &[(params::CRACK_TOLERANCE.key, "0")],
+    format_1_params: &params::AS_STORED,
     shape_param: Some(params::SHAPE.key),
     smallest_size: 12,
     default_size: 20_000,

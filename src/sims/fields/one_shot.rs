@@ -59,6 +59,7 @@ fn vectors_of(field: &str) -> String {
 
 impl OneShot {
     pub fn new(domain: Domain, problem: Box<dyn Problem>, mut outline: Outline, reason: &'static str) -> Self {
+        outline.notes.extend(domain.note_on_added_vertices());
         outline.notes.push(format!("It runs on the CPU whatever the backend: {reason}."));
         let outline =
             Outline { step_time: 1.0, has_unitless_time: true, last_step: Some(1), pace_factor: Some(1e3), ..outline };

@@ -76,6 +76,14 @@ pub const LARGEST_PART: ParamSpec = param(
     "Leaves out all but the connected part with the most area, or in a cloud the most points.",
 );
 
+pub const REFINE: ParamSpec = param(
+    "refine",
+    "Refine a coarse mesh",
+    ParamKind::Switch,
+    Value::Switch(true),
+    "Adds vertices to a file's mesh until the answer no longer depends on it. The shape stays as it is.",
+);
+
 pub const SUBDIVIDE: ParamSpec = param(
     "subdivide",
     "Subdivisions",
@@ -85,7 +93,11 @@ pub const SUBDIVIDE: ParamSpec = param(
 );
 
 /// These go with a file from one scene to the next.
-pub const LOADING: [&str; 6] = [POINTS.key, UP.key, WELD.key, CRACK_TOLERANCE.key, LARGEST_PART.key, SUBDIVIDE.key];
+pub const LOADING: [&str; 7] =
+    [REFINE.key, POINTS.key, UP.key, WELD.key, CRACK_TOLERANCE.key, LARGEST_PART.key, SUBDIVIDE.key];
+
+/// A scene of format 1 runs on the vertices that it was stored with.
+pub const AS_STORED: [(&str, &str); 2] = [(CRACK_TOLERANCE.key, "0"), (REFINE.key, "false")];
 
 pub const SOURCE: ParamSpec = ParamSpec {
     applies: Applies::Reset,

@@ -110,7 +110,7 @@ fn every_file_conserves_heat() {
 #[test]
 fn the_ten_lowest_eigenvalues_are_the_references() {
     for row in Reference::all().iter().filter(|row| row.number("vertices") >= Some(700.0)) {
-        let rig = Rig::build(&row.scene(&Modes, &[("count", "10")])).unwrap();
+        let rig = Rig::build(&row.scene(&Modes, &[("count", "10"), ("refine", "false")])).unwrap();
         let found: Vec<f64> = serde_json::from_value(rig.metrics(&rig.start)["eigenvalues"].clone()).unwrap();
         let expected: Vec<f64> = row.cells["eig_robust"].split(' ').map(|value| value.parse().unwrap()).collect();
         let tolerance = if row.cells["mode"] == "points" { 0.1 } else { 0.01 };

@@ -16,13 +16,29 @@ pub fn falloff(reach: f32) -> f32 {
     inside * inside * (3.0 - 2.0 * inside)
 }
 
-/// For each vertex: 1 at the centres, falling to 0 at `radius` along the surface.
-pub fn along_surface(domain: &Domain, laplacian: &Laplacian, centres: &[usize], radius: f64) -> Vec<f32> {
-    // Dijkstra's search. Distances are not negative, so their bits order as they do.
-    let (positions, mut spots) = (&domain.mended.mesh.positions, vec![0.0; laplacian.rows()]);
+/// How the distance from a spot's centre is measured.
+#[derive(Clone, Copy)]
+pub enum Measure {
+    /// The shortest path along edges, which follows the surface but depends on how it is meshed.
+    AlongEdges,
+    /// A straight line, which does not.
+    Straight,
+}
+
+/// For each vertex: 1 at the centres, falling to 0 at `radius`. A spot spreads only along the surface.
+pub fn on_surface(
+    domain: &Domain,
+    laplacian: &Laplacian,
+    centres: &[usize],
+    radius: f64,
+    measure: Measure,
+) -> Vec<f32> {
+    let positions = &domain.mended.mesh.positions;
+    let mut spots = vec![0.0; laplacian.rows()];
     let mut is_settled = vec![false; spots.len()];
-    let mut queue: BinaryHeap<_> = centres.iter().map(|&centre| Reverse((0f64.to_bits(), centre))).collect();
-    while let Some(Reverse((distance, vertex))) = queue.pop() {
+    // Dijkstra's search. Distances are not negative, so their bits order as they do.
+    let mut queue: BinaryHeap<_> = centres.iter().map(|&centre| Reverse((0f64.to_bits(), centre, centre))).collect();
+    while let Some(Reverse((distance, vertex, centre))) = queue.pop() {
         if std::mem::replace(&mut is_settled[vertex], true) {
             continue;
         }
@@ -30,9 +46,12 @@ pub fn along_surface(domain: &Domain, laplacian: &Laplacian, centres: &[usize], 
         spots[vertex] = falloff((distance / radius.max(f64::MIN_POSITIVE)) as f32);
         for neighbour in laplacian.row(vertex).iter().map(|entry| entry.0 as usize).filter(|&other| !is_settled[other])
         {
-            let further = distance + positions[vertex].distance(positions[neighbour]);
+            let further = match measure {
+                Measure::AlongEdges => distance + positions[vertex].distance(positions[neighbour]),
+                Measure::Straight => positions[centre].distance(positions[neighbour]),
+            };
             if further < radius {
-                queue.push(Reverse((further.to_bits(), neighbour)));
+                queue.push(Reverse((further.to_bits(), neighbour, centre)));
             }
         }
     }

@@ -29,6 +29,15 @@ impl Sheet {
         let values: Vec<Slice> = species.iter().flat_map(|values| sliced(values.iter().copied())).collect();
         Self { free: vec![Slice::default().map(|_| 1.0); values.len()], values }
     }
+
+    /// One species, with some vertices held.
+    pub fn precise(values: &[f64], held: &[usize]) -> Self {
+        let mut sheet = Self::free(&[&values.iter().map(|&value| value as f32).collect::<Vec<_>>()]);
+        for &vertex in held {
+            sheet.free.as_flattened_mut()[vertex] = 0.0;
+        }
+        sheet
+    }
 }
 
 /// A sheet on the device.

@@ -1,6 +1,7 @@
 //! Heat: backward Euler steps with the robust Laplacian.
 
 mod law;
+mod layout;
 mod start;
 #[cfg(test)]
 mod tests;
@@ -11,15 +12,17 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use self::law::Conduction;
+use self::layout::Layout;
 use self::start::Start;
 use super::diffusion::Diffusion;
 use super::domain::Domain;
 use super::evolving::{Evolving, Paint};
 use super::params::{
-    CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, SUBDIVIDE, UP, WELD,
-    param,
+    CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, SUBDIVIDE, UP,
+    WELD, param,
 };
 use super::{load, simulation};
+use crate::geometry::Resolution;
 use crate::model::{
     Case, FieldInfo, FieldKind, Outline, ParamKind, ParamSpec, Place, Scene, SimulationInfo, Task, Tool, Value,
     format_number,
@@ -32,6 +35,9 @@ const USUAL_STEP_SECONDS: f64 = 0.02;
 const TOLERANCE: f64 = 1e-6;
 /// Beyond this many times the area, a step's matrix is too close to singular.
 const LONGEST_REACH: f64 = 1e4;
+
+/// With so many edges along a side, a temperature is within a few thousandths of the range.
+const EDGES_PER_SIDE: f64 = 40.0;
 
 const UNITS: [&str; 7] = ["m", "cm", "mm", "um", "km", "in", "ft"];
 const METRES: [f64; UNITS.len()] = [1.0, 1e-2, 1e-3, 1e-6, 1e3, 0.0254, 0.3048];
@@ -80,7 +86,7 @@ const HOLD: ParamSpec = ParamSpec {
     )
 };
 
-static PARAMS: [ParamSpec; 15] = [
+static PARAMS: [ParamSpec; 16] = [
     SHAPE,
     DIFFUSIVITY,
     INITIAL,
@@ -95,6 +101,7 @@ static PARAMS: [ParamSpec; 15] = [
     WELD,
     CRACK_TOLERANCE,
     LARGEST_PART,
+    REFINE,
     SUBDIVIDE,
 ];
 
@@ -121,13 +128,21 @@ fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
 }
 
 fn build_with(scene: &Scene, tolerance: f64, task: &Task) -> Result<Evolving> {
-    let (params, mended) = (&scene.params, load::load(scene, task)?);
+    let params = &scene.params;
+    let mut mended = load::load(scene, task)?;
+    let layout = Layout::read(scene, &mended)?;
+    let resolution = Resolution {
+        regions: layout.regions(&mended),
+        keeps_edges: layout.lists_vertices() || start::is_given_at_vertices(params),
+        ..load::resolution(&mended.mesh, EDGES_PER_SIDE)
+    };
+    load::refine(&mut mended, &resolution, scene, task)?;
     let mesh = mended.mesh.clone();
     let (laplacian, domain) =
         rayon::join(move || load::laplacian(&mesh, &scene.params, task), || Domain::new(mended, scene));
     let laplacian = laplacian?;
     task.begin("Placing the heat")?;
-    let start = Start::new(scene, &domain, &laplacian)?;
+    let start = Start::new(scene, &layout, &domain, &laplacian)?;
 
     let unit_area = if domain.is_cloud() { laplacian.area() } else { domain.mended.mesh.area() };
     let area = unit_area * domain.mended.scale.powi(2);
@@ -144,12 +159,13 @@ fn build_with(scene: &Scene, tolerance: f64, task: &Task) -> Result<Evolving> {
 
     let shares = Evolving::shares_of(&laplacian.mass);
     let diffusion = Diffusion::new(laplacian, &[reach * unit_area], tolerance, task)?;
-    let [cold, hot] = start.range;
+    let [cold, hot] = start.range.map(|end| end as f32);
     let figures = [square_metres, diffusivity, step_time].map(format_number);
     let mut notes = vec![format!(
         "The area is {} m², the diffusivity {} m²/s and a step {} s.",
         figures[0], figures[1], figures[2]
     )];
+    notes.extend(domain.note_on_added_vertices());
     notes.extend(diffusion.notes());
     let mut outline = Outline {
         work: diffusion.work(),
@@ -161,7 +177,7 @@ fn build_with(scene: &Scene, tolerance: f64, task: &Task) -> Result<Evolving> {
             label: "Temperature",
             unit: "",
             kind: FieldKind::Radiant,
-            range: start.range,
+            range: [cold, hot],
         }],
         notes,
         ..Evolving::outline_on(&domain, "Temperature")

@@ -10,12 +10,15 @@ use anyhow::Result;
 
 use super::domain::Domain;
 use super::one_shot::OneShot;
-use super::params::{CRACK_TOLERANCE, LARGEST_PART, POINTS, SHAPE, SUBDIVIDE, UP, WELD};
+use super::params::{CRACK_TOLERANCE, LARGEST_PART, POINTS, REFINE, SHAPE, SUBDIVIDE, UP, WELD};
 use super::{load, simulation};
 use crate::model::{Case, FieldInfo, FieldKind, ParamSpec, Place, Scene, SimulationInfo, Task};
 
-static PARAMS: [ParamSpec; 7] =
-    [SHAPE, ParamSpec { place: Place::Main, ..POINTS }, UP, WELD, CRACK_TOLERANCE, LARGEST_PART, SUBDIVIDE];
+/// Enough for the smooth field that is split.
+const EDGES_PER_SIDE: f64 = 30.0;
+
+static PARAMS: [ParamSpec; 8] =
+    [SHAPE, ParamSpec { place: Place::Main, ..POINTS }, UP, WELD, CRACK_TOLERANCE, LARGEST_PART, REFINE, SUBDIVIDE];
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "hodge",
@@ -28,7 +31,7 @@ static INFO: SimulationInfo = SimulationInfo {
 simulation!(Hodge, INFO, |_| 9500.0, build);
 
 fn build(scene: &Scene, task: &Task) -> Result<OneShot> {
-    let domain = Domain::new(load::load(scene, task)?, scene);
+    let domain = Domain::new(load::load_refined(scene, EDGES_PER_SIDE, task)?, scene);
     if domain.is_cloud() { cloud::build(domain, scene, task) } else { mesh::build(domain, scene, task) }
 }
 

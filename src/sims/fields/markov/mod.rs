@@ -14,7 +14,7 @@ use serde_json::json;
 use super::domain::Domain;
 use super::evolving::{CpuLaw, Evolving, GpuLaw, Law, Paint, Sheet, SheetBuffers};
 use super::params::{
-    CRACK_TOLERANCE, LARGEST_PART, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, SUBDIVIDE, UP, WELD, param,
+    CRACK_TOLERANCE, LARGEST_PART, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, SUBDIVIDE, UP, WELD, param,
 };
 use super::{load, simulation, spots};
 use crate::geometry::{MOST_NEIGHBOURS, NeighbourTree};
@@ -47,8 +47,11 @@ const T: ParamSpec = param(
     "In the file's units squared. With auto, a typical point's mean squared distance to its neighbours.",
 );
 
-static PARAMS: [ParamSpec; 11] =
-    [SHAPE, K, T, SOURCE, SPOT_RADIUS, POINTS, UP, WELD, CRACK_TOLERANCE, LARGEST_PART, SUBDIVIDE];
+const NOT_REFINED: ParamSpec =
+    ParamSpec { place: Place::Hidden, help: "Does nothing here: the chain runs on the file's own points.", ..REFINE };
+
+static PARAMS: [ParamSpec; 12] =
+    [SHAPE, K, T, SOURCE, SPOT_RADIUS, POINTS, UP, WELD, CRACK_TOLERANCE, LARGEST_PART, NOT_REFINED, SUBDIVIDE];
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "markov",

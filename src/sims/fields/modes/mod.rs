@@ -4,7 +4,9 @@ mod setup;
 mod steppers;
 mod validate;
 
-use super::params::{CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SOURCE, SUBDIVIDE, UP, WELD, param};
+use super::params::{
+    CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SUBDIVIDE, UP, WELD, param,
+};
 use super::simulation;
 use crate::model::{Applies, Case, Gesture, ParamKind, ParamSpec, Place, Scene, SimulationInfo, Tool, Value};
 
@@ -37,8 +39,8 @@ const STRUCK: ParamSpec = ParamSpec {
     ..SOURCE
 };
 
-static PARAMS: [ParamSpec; 11] =
-    [SHAPE, COUNT, MODE, STRUCK, POINTS, NEIGHBOURS, UP, WELD, CRACK_TOLERANCE, LARGEST_PART, SUBDIVIDE];
+static PARAMS: [ParamSpec; 12] =
+    [SHAPE, COUNT, MODE, STRUCK, POINTS, NEIGHBOURS, UP, WELD, CRACK_TOLERANCE, LARGEST_PART, REFINE, SUBDIVIDE];
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "modes",

@@ -28,6 +28,9 @@ const HIGHEST_HERTZ: f64 = 0.8;
 const PHASES: f64 = (1u64 << 32) as f64;
 /// The surface moves by this share of the square root of its area.
 const RELIEF: f64 = 0.014;
+/// Eigenvalue k is about 4 pi k over the area (Weyl), so these edges along a side keep the highest within 2%.
+const EDGES_PER_ROOT_OF_COUNT: f64 = 5.0;
+const MIN_EDGES_PER_SIDE: f64 = 40.0;
 const U: &str = "u";
 const SWINGS: &str = "swings";
 
@@ -69,7 +72,8 @@ fn outward_normals(mesh: &Mesh) -> Vec<Vec3> {
 
 impl Spectrum {
     pub fn new(scene: &Scene, task: &Task) -> Result<Self> {
-        let mended = load::load(scene, task)?;
+        let edges_per_side = (EDGES_PER_ROOT_OF_COUNT * scene.params.number(&COUNT).sqrt()).max(MIN_EDGES_PER_SIDE);
+        let mended = load::load_refined(scene, edges_per_side, task)?;
         let laplacian = load::laplacian(&mended.mesh, &scene.params, task)?;
         task.begin("Finding the modes")?;
         let modes = lowest_modes(&laplacian, scene.params.number(&COUNT) as usize, &task.progress())?;
@@ -105,6 +109,7 @@ impl Spectrum {
             ],
             ..domain.outline()
         };
+        outline.notes.extend(domain.note_on_added_vertices());
         if values.len() > 1 && values.iter().all(|value| *value == 0.0) {
             outline.warnings.push(
                 "each part has a mode of zero, and these are all that were asked for; raise count, or set largest_part"

@@ -14,7 +14,7 @@ use crate::numerics::random::signed_unit;
 use crate::sims::fields::diffusion::{CpuDiffusion, Diffusion, GpuDiffusion};
 use crate::sims::fields::domain::Domain;
 use crate::sims::fields::evolving::{CpuLaw, GpuLaw, Law, Sheet, SheetBuffers};
-use crate::sims::fields::spots;
+use crate::sims::fields::spots::{self, Measure};
 
 /// In wavelengths: a seed's radius, and the side of the square that has one seed.
 const SEED_RADIUS: f64 = 0.75;
@@ -57,7 +57,8 @@ impl Law for Reaction {
 
     fn start(&self, domain: &Domain, params: &Params) -> Sheet {
         let centres = domain.source(params).ok().flatten().map_or_else(|| self.seeds(), |source| vec![source]);
-        let spots = spots::along_surface(domain, &self.diffusion.laplacian, &centres, SEED_RADIUS * self.wavelength);
+        let radius = SEED_RADIUS * self.wavelength;
+        let spots = spots::on_surface(domain, &self.diffusion.laplacian, &centres, radius, Measure::AlongEdges);
         let [u, v] = [0, 1].map(|species| {
             spots.iter().map(|spot| BLANK[species] + spot * (SEED[species] - BLANK[species])).collect::<Vec<_>>()
         });

@@ -17,13 +17,13 @@ use super::diffusion::Diffusion;
 use super::domain::Domain;
 use super::evolving::{Evolving, Paint};
 use super::params::{
-    CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD, param,
+    CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD, param,
 };
 use super::{load, simulation};
+use crate::geometry::{Mended, Resolution};
 use crate::model::{
     Case, FieldInfo, FieldKind, Outline, ParamKind, ParamSpec, Params, Place, Scene, SimulationInfo, Task, Tool, Value,
 };
-use crate::select::grouped;
 
 const STEP_TIME: f64 = 2.0;
 /// A wavelength of the patterns is about this many times the square root of `Du`.
@@ -71,11 +71,19 @@ const WAVELENGTH: ParamSpec = ParamSpec {
         "Pattern size",
         ParamKind::Real { min: 0.02, max: 0.3 },
         Value::Real(0.06),
-        "The wavelength, as a share of the square root of the area. The mesh is subdivided to suit it.",
+        "The wavelength, as a share of the square root of the area. The mesh is refined to suit it.",
     )
 };
 
-static PARAMS: [ParamSpec; 13] = [
+const EVEN_REFINEMENT: ParamSpec = param(
+    "even_refinement",
+    "Refine evenly",
+    ParamKind::Switch,
+    Value::Switch(false),
+    "Halves all long edges at once, as on a built-in shape. That keeps a regular mesh regular, but multiplies slivers.",
+);
+
+static PARAMS: [ParamSpec; 15] = [
     SHAPE,
     PATTERN,
     WAVELENGTH,
@@ -88,12 +96,15 @@ static PARAMS: [ParamSpec; 13] = [
     WELD,
     CRACK_TOLERANCE,
     LARGEST_PART,
+    REFINE,
+    EVEN_REFINEMENT,
     SUBDIVIDE,
 ];
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "turing",
     params: &PARAMS,
+    format_1_params: &[(CRACK_TOLERANCE.key, "0"), (EVEN_REFINEMENT.key, "true")],
     tools: &[
         Tool { is_default: true, ..Tool::painting("Seed", "Drag on the surface to start the pattern there.") },
         Tool::painting("Erase", "Drag to wipe the pattern away."),
@@ -119,18 +130,23 @@ fn rates(params: &Params) -> [f32; 2] {
     [params.chosen(&FEED).unwrap_or(feed) as f32, params.chosen(&KILL).unwrap_or(kill) as f32]
 }
 
-fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
-    let (mut mended, share) = (load::load(scene, task)?, scene.params.number(&WAVELENGTH));
-    let before = mended.mesh.positions.len();
+fn subdivide(mended: &mut Mended, max_edge: f64, scene: &Scene, task: &Task) -> Result<()> {
     task.begin("Subdividing")?;
-    mended.subdivide(
-        EDGE_ALLOWANCE * share * mended.mesh.area().sqrt() / EDGES_PER_WAVELENGTH,
-        MOST_ROUNDS,
-        MOST_VERTICES,
-        &task.progress(),
-    )?;
-    if mended.mesh.positions.len() > before + before / 4 {
-        load::check_vertices(scene, mended.mesh.positions.len(), "raise wavelength")?;
+    let before = mended.mesh.positions.len();
+    mended.subdivide(max_edge, MOST_ROUNDS, MOST_VERTICES, &task.progress())?;
+    let after = mended.mesh.positions.len();
+    if after > before + before / 4 { load::check_vertices(scene, after, "raise wavelength") } else { Ok(()) }
+}
+
+fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
+    let mut mended = load::load(scene, task)?;
+    let share = scene.params.number(&WAVELENGTH);
+    let resolution = load::resolution(&mended.mesh, EDGES_PER_WAVELENGTH / (EDGE_ALLOWANCE * share));
+    if scene.params.is_on(&REFINE) && (scene.input.is_none() || scene.params.is_on(&EVEN_REFINEMENT)) {
+        let max_edge = EDGE_ALLOWANCE * share * mended.mesh.area().sqrt() / EDGES_PER_WAVELENGTH;
+        subdivide(&mut mended, max_edge, scene, task)?;
+    } else {
+        load::refine(&mut mended, &Resolution { slack: 1.0, ..resolution }, scene, task)?;
     }
     let laplacian = load::laplacian(&mended.mesh, &scene.params, task)?;
     let domain = Domain::new(mended, scene);
@@ -143,10 +159,7 @@ fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
     let diffusion = Diffusion::new(laplacian, &[t, t / 2.0], TOLERANCE, task)?;
 
     let mut notes = diffusion.notes();
-    let added = domain.vertices() - before;
-    notes.extend(
-        (added > 0).then(|| format!("{} vertices were added, to give a wavelength six edges.", grouped(added as u64))),
-    );
+    notes.extend(domain.note_on_added_vertices());
     let widened = wavelength / area.sqrt();
     notes.extend(
         (widened > 1.1 * share)
