@@ -100,6 +100,10 @@ impl<T: Send + 'static> Pending<T> {
         Self { submission: None, stages: None, finish: Box::new(|| Ok(value)) }
     }
 
+    pub fn failed(error: anyhow::Error) -> Self {
+        Self { submission: None, stages: None, finish: Box::new(|| Err(error)) }
+    }
+
     /// The result of `work`, which may await other pending values. It starts when it is first asked after.
     pub fn staged(work: impl Future<Output = Result<T>> + Send + 'static) -> Self {
         let (sender, receiver) = std::sync::mpsc::channel();

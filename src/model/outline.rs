@@ -211,6 +211,8 @@ pub struct Outline {
     pub has_unitless_time: bool,
     /// Multiplies the scene's pace, where parameters have changed its time scale.
     pub pace_factor: Option<f64>,
+    /// Where steps grow: one longer than this quickens the pace in proportion, so that the picture keeps moving.
+    pub max_paced_step: Option<f64>,
     /// Set for a problem that is solved after so many steps.
     pub last_step: Option<u64>,
     /// Set for a solver that iterates until it has converged.

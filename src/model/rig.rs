@@ -68,7 +68,7 @@ impl<S: Setup + ?Sized> Rig<S> {
         while !goal.is_reached(step, time) {
             let steps =
                 goal.steps.map_or(u64::MAX, |last| last - step).min(STEPS_PER_BATCH).min(stepper.largest_batch(false));
-            let batch = Batch { stop_time: goal.stop_time(), ..Batch::of(step, steps) };
+            let batch = Batch::of(step, steps).until(goal);
             let mut advance = || stepper.advance(&batch, &Task::default()).wait();
             // From outside the pool, each pass of a step would wake a worker and then sleep until that is done.
             let report = if backend == Backend::Parallel { rayon::scope(|_| advance()) } else { advance() }?;

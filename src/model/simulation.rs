@@ -221,6 +221,11 @@ pub trait Setup: Send + Sync {
     /// The row of the series that describes the initial state.
     fn first_row(&self, initial: &State, params: &Params) -> Vec<f64>;
 
+    /// A state from a checkpoint of format 1 in today's form, if that differs.
+    fn migrate(&self, _state: &State) -> Option<State> {
+        None
+    }
+
     /// Fails if a state from a file, already known to have the right shape, does not belong to this set-up.
     fn check_state(&self, _state: &State) -> Result<()> {
         Ok(())
@@ -249,6 +254,11 @@ pub trait Setup: Send + Sync {
     }
 
     fn element(&self, state: &State, params: &Params, index: usize) -> Element;
+
+    /// An element's value in a field, where that has digits which matter and do not fit [`Element::values`].
+    fn precise_value(&self, _state: &State, _index: usize, _field: usize) -> Option<f64> {
+        None
+    }
 
     /// An element's vector in a field of that kind, in the axes of [`Element::position`].
     fn vector(&self, _state: &State, _index: usize, _field: usize) -> Vec3 {
@@ -336,19 +346,21 @@ pub fn binding_shortfall(gpu: &Gpu, what: &str, bytes: usize, items: usize) -> O
 /// The largest difference between two states in any field, as a share of that field's range.
 pub fn difference(setup: &dyn Setup, params: &Params, reference: &State, other: &State) -> f64 {
     let outline = setup.outline();
-    let rising = |[first, last]: [f32; 2]| [first.min(last), first.max(last)];
-    let mut ranges: Vec<[f32; 2]> = outline.fields.iter().map(|field| rising(field.range)).collect();
-    let mut gaps = vec![0.0f32; ranges.len()];
+    let rising = |[first, last]: [f32; 2]| [first.min(last), first.max(last)].map(f64::from);
+    let mut ranges: Vec<[f64; 2]> = outline.fields.iter().map(|field| rising(field.range)).collect();
+    let mut gaps = vec![0.0f64; ranges.len()];
     for index in 0..setup.element_count(reference) {
         let [expected, found] = [reference, other].map(|state| setup.element(state, params, index).values);
         for (field, (expected, found)) in expected.into_iter().zip(found).enumerate() {
+            let expected = setup.precise_value(reference, index, field).unwrap_or(expected.into());
+            let found = setup.precise_value(other, index, field).unwrap_or(found.into());
             if expected.to_bits() == found.to_bits() {
                 continue;
             }
-            let gap = if expected.is_finite() && found.is_finite() { (expected - found).abs() } else { f32::INFINITY };
+            let gap = if expected.is_finite() && found.is_finite() { (expected - found).abs() } else { f64::INFINITY };
             gaps[field] = gaps[field].max(gap);
             ranges[field] = [ranges[field][0].min(expected), ranges[field][1].max(expected)];
         }
     }
-    gaps.iter().zip(ranges).map(|(gap, [low, high])| f64::from(gap / (high - low))).fold(0.0, f64::max)
+    gaps.iter().zip(ranges).map(|(gap, [low, high])| gap / (high - low)).fold(0.0, f64::max)
 }

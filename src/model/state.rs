@@ -21,6 +21,9 @@ impl State {
     /// The array that holds the hash of a file of starting values. Checkpoints of format 1 lack it.
     pub const START_FINGERPRINT: &str = "start_fingerprint";
 
+    /// The array that a state has only while its time lies between two steps: its values at the first of them.
+    pub const AT_LAST_STEP: &str = "at_last_step";
+
     pub fn new(step: u64, time: f64) -> Self {
         Self { step, time, arrays: BTreeMap::new() }
     }
@@ -34,6 +37,10 @@ impl State {
     /// The array `name`; empty if it is absent or does not hold whole values of `T`.
     pub fn array<T: Pod>(&self, name: &str) -> &[T] {
         self.arrays.get(name).and_then(|words| bytemuck::try_cast_slice(words).ok()).unwrap_or_default()
+    }
+
+    pub fn is_between_steps(&self) -> bool {
+        self.arrays.contains_key(Self::AT_LAST_STEP)
     }
 
     pub fn words(&self) -> usize {

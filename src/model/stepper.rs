@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 
-use super::{Frame, Params, State, Task};
+use super::{Frame, Goal, Params, State, Task};
 use crate::geometry::Ray;
 use crate::gpu::Pending;
 
@@ -15,6 +15,8 @@ pub struct Batch {
     pub steps: u64,
     /// No step starts at or after this time. None is shortened to meet it, so batching never changes a result.
     pub stop_time: f64,
+    /// The time that was asked for, which `stop_time` lies just before. Some laws report their state at exactly this.
+    pub goal_time: f64,
     /// Whether to report every event, rather than the sample that is plotted.
     pub all_events: bool,
     /// Whether a solver that has converged repeats its last iteration, so that there are steps to time.
@@ -24,7 +26,24 @@ pub struct Batch {
 impl Batch {
     /// With no stop time, and only a sample of the events.
     pub fn of(first_step: u64, steps: u64) -> Self {
-        Self { first_step, steps, stop_time: f64::INFINITY, all_events: false, goes_on: false }
+        Self {
+            first_step,
+            steps,
+            stop_time: f64::INFINITY,
+            goal_time: f64::INFINITY,
+            all_events: false,
+            goes_on: false,
+        }
+    }
+
+    /// This batch, but ending by the time of `goal`.
+    pub fn until(self, goal: Goal) -> Self {
+        Self { stop_time: goal.stop_time(), goal_time: goal.time.unwrap_or(f64::INFINITY), ..self }
+    }
+
+    /// Whether `time` comes no later than the goal, but for rounding.
+    pub fn reaches(&self, time: f64) -> bool {
+        Goal::time(time).stop_time() <= self.goal_time
     }
 
     /// How many steps to take from `step` where every step lasts `step_time`.

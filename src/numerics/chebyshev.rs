@@ -11,31 +11,40 @@ use crate::geometry::{Laplacian, Progress};
 const BOUND_RESIDUAL: f64 = 0.05;
 const ROWS_PER_CHUNK: usize = 4096;
 
-/// The relaxation factor of each iteration after the first, or `None` if more than `most_iterations` are needed
-/// to leave only the share `tolerance` of the error.
+/// How many iterations leave only the share `tolerance` of the error, where the spectrum starts at `lambda`.
+pub fn iterations(lambda: f64, tolerance: f64) -> usize {
+    (libm::acosh(1.0 / tolerance) / libm::acosh(1.0 / (1.0 - lambda))).ceil().max(2.0) as usize
+}
+
+/// The relaxation factor of each of so many `iterations` after the first.
 ///
 /// Iteration 1 is `x = b / D`. With `J` for a Jacobi sweep, each later one is
 /// `x_next = x_before + factor (J(x) - x_before)` (Golub and Varga 1961).
-pub fn relaxation_factors(
-    laplacian: &Laplacian,
-    t: f64,
-    tolerance: f64,
-    most_iterations: usize,
-    progress: Progress,
-) -> Option<Vec<f32>> {
-    let lambda = lowest_eigenvalue_bound(laplacian, t, most_iterations, progress)?;
+pub fn relaxation_factors(lambda: f64, iterations: usize) -> Vec<f32> {
     let radius = 1.0 - lambda;
-    let iterations = (libm::acosh(1.0 / tolerance) / libm::acosh(1.0 / radius)).ceil().max(2.0);
     let next = |factor: &f64| Some(1.0 / (1.0 - radius * radius * factor / 4.0));
-    let factors = std::iter::successors(Some(2.0), next).skip(1).map(|factor| factor as f32);
-    (iterations <= most_iterations as f64).then(|| factors.take(iterations as usize - 1).collect())
+    std::iter::successors(Some(2.0), next).skip(1).take(iterations - 1).map(|factor| factor as f32).collect()
+}
+
+/// From a lower bound on the spectrum to one for a step that is `factor` times as long.
+///
+/// `1 / lambda - 1` is the largest ratio of `t x W x` to `x (M + t L) x`, with `W` the weights. It grows no faster
+/// than `t`.
+pub fn bound_for_longer_step(lambda: f64, factor: f64) -> f64 {
+    1.0 / (1.0 + factor * (1.0 / lambda - 1.0))
 }
 
 /// A lower bound on the spectrum of `A = D^-1 (M + t L)`, where `D` is the diagonal.
 ///
 /// `A` has no positive entry off its diagonal, so `min (A y)_i / y_i` is such a bound for any positive `y`
 /// (Collatz and Wielandt). A rough conjugate-gradient solution of `A y = 1` makes it a close one.
-fn lowest_eigenvalue_bound(laplacian: &Laplacian, t: f64, most_iterations: usize, progress: Progress) -> Option<f64> {
+/// `None` if that takes more than `most_iterations`.
+pub fn lowest_eigenvalue_bound(
+    laplacian: &Laplacian,
+    t: f64,
+    most_iterations: usize,
+    progress: Progress,
+) -> Option<f64> {
     let rows = 0..laplacian.rows();
     let diagonal: Vec<f64> = rows.clone().map(|row| laplacian.mass[row] + t * laplacian.diagonal(row)).collect();
     let apply = |x: &[f64]| -> Vec<f64> {

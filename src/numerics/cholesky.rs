@@ -22,18 +22,29 @@ fn below_diagonal(laplacian: &Laplacian, column: usize) -> impl Iterator<Item = 
     laplacian.row(column).iter().filter(move |(row, _)| *row as usize > column)
 }
 
+fn lower_triangle(laplacian: &Laplacian) -> SymbolicSparseColMat<usize> {
+    let size = laplacian.rows();
+    let mut starts = vec![0];
+    let mut rows = Vec::new();
+    for column in 0..size {
+        rows.push(column);
+        rows.extend(below_diagonal(laplacian, column).map(|(row, _)| *row as usize));
+        starts.push(rows.len());
+    }
+    SymbolicSparseColMat::new_checked(size, size, starts, None, rows)
+}
+
 impl<'a> Pattern<'a> {
     pub fn of(laplacian: &'a Laplacian) -> Result<Self> {
-        let (size, mut starts, mut rows) = (laplacian.rows(), vec![0], Vec::new());
-        for column in 0..size {
-            rows.push(column);
-            rows.extend(below_diagonal(laplacian, column).map(|(row, _)| *row as usize));
-            starts.push(rows.len());
-        }
-        let lower = SymbolicSparseColMat::new_checked(size, size, starts, None, rows);
+        let lower = lower_triangle(laplacian);
         let symbolic = factorize_symbolic_cholesky(lower.as_ref(), Side::Lower, Default::default(), Default::default())
             .map_err(|error| anyhow!("cannot order the mesh's matrix: {error}"))?;
         Ok(Self { laplacian, lower, symbolic: Arc::new(symbolic) })
+    }
+
+    /// With the ordering of an `earlier` factorisation over the same Laplacian.
+    pub fn reusing(laplacian: &'a Laplacian, earlier: &Cholesky) -> Self {
+        Self { laplacian, lower: lower_triangle(laplacian), symbolic: Arc::clone(&earlier.symbolic) }
     }
 
     pub fn factorise(&self, t: f64, diagonal: impl Fn(usize) -> f64) -> Result<Cholesky> {

@@ -8,7 +8,7 @@ use super::advisor::Advisor;
 use super::editing::act;
 use super::job::{sleep_briefly, sleep_until_woken};
 use super::opening::Opening;
-use super::pacing::{Pacer, pace};
+use super::pacing::Pacer;
 use super::recovery::Losses;
 use super::run::Trouble;
 use super::stopwatch::Timing;
@@ -273,7 +273,7 @@ impl Runner {
         self.batch_budget = elapsed.clamp(SHORTEST_BATCH, longest);
         let is_playing = self.is_playing() && !self.is_studying();
         if let Some(run) = self.run.as_ref().filter(|_| is_playing) {
-            self.pacer.grant(elapsed, pace(&run.scene, &*run.setup) * self.playback.multiplier, run.engine.step_time);
+            self.pacer.grant(elapsed, run.pace() * self.playback.multiplier, run.engine.step_time);
             self.pacer.observe(run.time());
         }
         if let Some((run, gpu)) = self.run.as_mut().zip(self.machine.gpu.as_ref().ok()) {

@@ -168,11 +168,9 @@ impl Engine {
     pub fn submit(&mut self, steps: u64, goal: Goal) {
         if steps > 0 {
             let batch = Batch {
-                first_step: self.step_after_batches(),
-                steps,
-                stop_time: goal.stop_time(),
                 all_events: self.all_events,
                 goes_on: self.goes_on,
+                ..Batch::of(self.step_after_batches(), steps).until(goal)
             };
             self.in_flight.push_back(steps);
             let reads_back = self.stepping.reads_back && self.backend == Backend::Gpu;
@@ -228,7 +226,12 @@ impl Engine {
             }
             Answer::Applied => Reply::Applied,
             Answer::Frame(frame, host) => Reply::Frame(frame, host),
-            Answer::State(state) => Reply::State(state.wait()?),
+            Answer::State(state) => {
+                let state = state.wait()?;
+                // An edit takes a state that lay between two steps back to the first of them.
+                self.time = self.time.min(state.time);
+                Reply::State(state)
+            }
         }))
     }
 

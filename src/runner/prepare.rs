@@ -28,12 +28,16 @@ pub fn prepare(mut scene: Scene, task: &Task) -> Result<Prepared> {
 }
 
 /// Builds the scene of `start`, to go on from there. Blocks.
-pub fn prepare_to_resume(start: Snapshot, task: &Task) -> Result<Prepared> {
-    let input = start.scene.input.as_deref();
+pub fn prepare_to_resume(mut start: Snapshot, task: &Task) -> Result<Prepared> {
+    let input = start.scene.input.clone();
+    let input = input.as_deref();
     if let Some(missing) = input.filter(|input| !input.exists()) {
         bail!("{}: file not found; if the checkpoint has moved away from it, give --input", missing.display());
     }
     let setup = build(&start.scene, task)?;
+    if let Some(migrated) = setup.migrate(&start.state) {
+        start.state = Arc::new(migrated);
+    }
     let of_input = input.map(|input| format!(" with {}", input.display())).unwrap_or_default();
     start
         .state

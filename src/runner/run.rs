@@ -9,7 +9,7 @@ use anyhow::{Error, Result};
 use super::engine::{Engine, Reply};
 use super::host::Start;
 use super::samples::Samples;
-use super::{Machine, Mode, Prepared};
+use super::{Machine, Mode, Prepared, pace};
 use crate::model::{Change, Cost, Frame, Goal, Report, Scene, Setup, Snapshot, State, Switch, TimingSample, Timings};
 use crate::select::{Auto, Backend, Decision, Policy};
 
@@ -142,6 +142,12 @@ impl Run {
         self.engine.time
     }
 
+    /// The simulated seconds per second at which the run is worth watching now.
+    pub fn pace(&self) -> f64 {
+        let growth = self.setup.outline().max_paced_step.map_or(1.0, |paced| self.engine.step_time / paced);
+        pace(&self.scene, &*self.setup) * growth.max(1.0)
+    }
+
     /// Wall seconds since the scene was opened: the clock of the timings.
     pub fn age(&self) -> f64 {
         self.opened.elapsed().as_secs_f64()
@@ -170,7 +176,9 @@ impl Run {
 
     /// False again if the run has had to go back since a checkpoint was asked for.
     pub fn has_fresh_checkpoint(&self) -> bool {
-        self.checkpoint.step == self.step() && self.changes_at_checkpoint == self.scene.timeline.made().len()
+        self.checkpoint.step == self.step()
+            && self.checkpoint.time >= self.time()
+            && self.changes_at_checkpoint == self.scene.timeline.made().len()
     }
 
     /// The run as of its last checkpoint. The changes since then are planned.

@@ -12,7 +12,7 @@ use super::manifest::{SCENE_FILE, SUMMARY_FILE};
 use super::scenes::write_toml;
 use super::state_files::{stage_state, state_file_names};
 use super::{Kept, Logs, ResultsFolder, checkpoint};
-use crate::model::{ResumePoint, Setup, SideTable, Snapshot};
+use crate::model::{LogEntry, ResumePoint, Setup, SideTable, Snapshot};
 
 pub struct Export {
     // Declared first, so that its files are closed before the folder cleans up.
@@ -102,6 +102,10 @@ impl Export {
         summary: &impl Serialize,
         colour_of: &dyn Fn(&[f32]) -> [u8; 3],
     ) -> Result<Option<Kept>> {
+        // This row lies past the checkpoint's mark, so a run that is resumed leaves it out again.
+        if run.state.is_between_steps() {
+            self.logs.take([LogEntry::Rows(vec![setup.first_row(&run.state, &run.scene.params)])])?;
+        }
         self.folder.stage(SUMMARY_FILE, |out| Ok(writeln!(out, "{}", serde_json::to_string_pretty(summary)?)?))?;
         for SideTable { file, write } in setup.side_tables(&run.state, &run.scene.params) {
             self.folder.stage(file, |out| {

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use glam::{DVec3, Vec3};
+use serde::Serialize;
 
 use super::ResultsFolder;
 use super::tables::write_table;
@@ -12,12 +13,20 @@ const CSV_FILE: &str = "state.csv";
 const VTU_FILE: &str = "state.vtu";
 const PLY_FILE: &str = "state.ply";
 
+/// A cell, which is written with the digits that its type has.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Number {
+    Single(f32),
+    Double(f64),
+}
+
 /// The names that [`stage_state`] writes.
 pub(super) fn state_file_names(outline: &Outline) -> impl Iterator<Item = &'static str> {
     [CSV_FILE, VTU_FILE].into_iter().chain(outline.file_elements.map(|_| PLY_FILE))
 }
 
-/// The CSV lists a file's own vertices. The surfaces also need those that subdividing has added.
+/// The CSV lists a file's own vertices. The surfaces also need those that refining has added.
 pub(super) fn stage_state(
     folder: &mut ResultsFolder,
     setup: &dyn Setup,
@@ -47,10 +56,11 @@ pub(super) fn stage_state(
             .chain(fields.iter().map(|field| field.0))
             .chain(components.iter().map(String::as_str));
         let row = |id: usize| {
-            let values = columns
-                .iter()
-                .map(|column| column[id])
-                .chain(vectors.iter().flat_map(|(_, vectors)| vectors[id].to_array()));
+            let cell = |(field, column): (usize, &Vec<f32>)| {
+                setup.precise_value(state, id, field).map_or(Number::Single(column[id]), Number::Double)
+            };
+            let components = vectors.iter().flat_map(|(_, vectors)| vectors[id].to_array().map(Number::Single));
+            let values = columns.iter().enumerate().map(cell).chain(components);
             (id, positions[id].to_array(), values.collect::<Vec<_>>())
         };
         write_table(out, header, (0..outline.file_elements.unwrap_or(count)).map(row))

@@ -7,7 +7,7 @@ use super::keys::Shortcut;
 use super::viewport::Viewport;
 use super::{Request, look_panel, theme};
 use crate::model::{Gauge, ParamSpec, Place, Scene, Tool, format_number};
-use crate::runner::{Command, Playback, Run, Runner, pace};
+use crate::runner::{Command, Playback, Run, Runner};
 use crate::select::grouped;
 
 /// The ends of the size slider, and the same for a batch of whole problems. Other sizes can be typed.
@@ -41,7 +41,7 @@ pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, runner: &Runner, re
         return;
     }
     theme::section(ui, "Playback");
-    show_playback(ui, pace(scene, &*run.setup), runner.playback(), requests);
+    show_playback(ui, run.pace(), runner.playback(), requests);
 }
 
 /// The scene's gauges, and how fast it plays.

@@ -3,6 +3,9 @@
 //! A step solves `(M + t L) d = -t L u` for the increment `d`, with `t` the diffusivity times the time step.
 //! Solving for the increment, with `L u` formed from differences, is far more accurate in `f32` than solving for `u`.
 //! A held value has no increment. That only narrows the system's spectrum, so the same iterations still suffice.
+//!
+//! A step of level `k` is `2^k` times as long as the first. Iterations grow with the root of that, so from some level
+//! on the CPU factorises the matrix instead.
 
 mod cpu;
 mod gpu;
@@ -14,68 +17,120 @@ pub use gpu::GpuDiffusion;
 use crate::geometry::Laplacian;
 use crate::gpu::{DeviceCache, Gpu};
 use crate::model::{Task, binding_shortfall};
-use crate::numerics::chebyshev::relaxation_factors;
+use crate::numerics::chebyshev;
 use crate::numerics::cholesky::{Cholesky, Pattern};
-use crate::numerics::sliced::{SLICE_ROWS, Slice, SlicedMatrix, sliced};
+use crate::numerics::sliced::{SLICE_ROWS, Slice, SlicedMatrix};
 
-/// Beyond this many iterations a step, a direct solver is faster even than the GPU.
-const MOST_ITERATIONS: usize = 1000;
+/// Beyond this many iterations for the first step, a direct solver is faster even than the GPU.
+const MAX_ITERATIONS: usize = 1000;
+/// A direct solve, with its share of factorising at each level, costs this many iterations for each fourth root of
+/// the rows.
+const DIRECT_COST: f64 = 6.0;
+
+/// What is to be solved.
+pub struct Problem<'a> {
+    /// For each species, the diffusivity times the first time step.
+    pub ts: &'a [f64],
+    /// The level of the longest step.
+    pub max_level: u32,
+    /// Whether the sheet has a second block, with what rounding has left over of each value.
+    pub has_remainders: bool,
+    /// The share of its error that a solve may leave. Zero asks for the direct solver.
+    pub tolerance: f64,
+}
 
 pub struct Diffusion {
     pub laplacian: Laplacian,
-    /// For each species.
     ts: Vec<f64>,
+    has_remainders: bool,
+    tolerance: f64,
+    /// The CPU solves directly where a step would take more iterations than this.
+    max_cpu_iterations: usize,
     solver: Solver,
 }
 
 enum Solver {
     Chebyshev(Chebyshev),
-    /// For meshes whose triangles differ so much in size that iterating is hopeless. It assumes nothing held.
+    /// For meshes whose triangles differ so much in size that iterating is hopeless. It is for level 0, with nothing
+    /// held.
     Direct(Vec<Cholesky>),
 }
 
-/// The system with each row divided by its diagonal `D`: `mass_share d - inflow(d) = inflow(u)`.
-/// The species are blocks of one matrix.
+/// The system with each row divided by `t L_ii`: `inertia d - inflow(d) = inflow(u)`. The species are blocks of it.
 struct Chebyshev {
-    /// `t w_ij / D_i`.
+    /// `w_ij / L_ii`.
     matrix: SlicedMatrix,
-    /// `M_i / D_i`.
-    mass_share: Vec<Slice>,
-    /// One for each iteration after the first.
-    factors: Vec<f32>,
+    /// `M_i / (t L_ii)` at level 0.
+    inertia: Vec<Slice>,
+    /// A lower bound on the spectrum for each of the first levels.
+    lowest_eigenvalues: Vec<f64>,
     on_device: DeviceCache<[wgpu::Buffer; 3]>,
 }
 
+/// How many times as long as the first a step of `level` is.
+fn length_of(level: u32) -> f64 {
+    2f64.powi(level as i32)
+}
+
 impl Diffusion {
-    /// A solve may leave the share `tolerance` of its error. A tolerance of zero asks for the direct solver.
-    pub fn new(laplacian: Laplacian, ts: &[f64], tolerance: f64, task: &Task) -> Result<Self> {
+    pub fn new(laplacian: Laplacian, problem: Problem, task: &Task) -> Result<Self> {
         task.begin("Planning the solver")?;
+        let Problem { ts, max_level, has_remainders, tolerance } = problem;
         let longest = ts.iter().copied().fold(0.0, f64::max);
-        let solver = match relaxation_factors(&laplacian, longest, tolerance, MOST_ITERATIONS, &task.progress()) {
-            Some(factors) => Solver::Chebyshev(Chebyshev::new(&laplacian, ts, factors)),
-            None => {
-                task.begin("Factorising")?;
-                Solver::Direct(factorise(&laplacian, ts, |_| true)?)
-            }
+        let max_cpu_iterations = match max_level {
+            0 => MAX_ITERATIONS,
+            _ => (DIRECT_COST * (laplacian.rows() as f64).sqrt().sqrt()) as usize,
         };
-        Ok(Self { laplacian, ts: ts.to_vec(), solver })
+        let mut lowest_eigenvalues = Vec::new();
+        for level in 0..=max_level {
+            let t = longest * length_of(level);
+            let bound = chebyshev::lowest_eigenvalue_bound(&laplacian, t, MAX_ITERATIONS, &task.progress());
+            let Some(bound) = bound.filter(|bound| chebyshev::iterations(*bound, tolerance) <= MAX_ITERATIONS) else {
+                break;
+            };
+            lowest_eigenvalues.push(bound);
+            if chebyshev::iterations(bound, tolerance) > max_cpu_iterations {
+                break;
+            }
+        }
+        task.check()?;
+
+        let solver = if lowest_eigenvalues.is_empty() {
+            task.begin("Factorising")?;
+            Solver::Direct(factorise(&Pattern::of(&laplacian)?, &laplacian, ts, 0, |_| true)?)
+        } else {
+            Solver::Chebyshev(Chebyshev::new(&laplacian, ts, lowest_eigenvalues))
+        };
+        Ok(Self { laplacian, ts: ts.to_vec(), has_remainders, tolerance, max_cpu_iterations, solver })
     }
 
-    /// Of a step. `None` for the direct solver.
-    pub fn iterations(&self) -> Option<usize> {
-        let Solver::Chebyshev(chebyshev) = &self.solver else { return None };
-        Some(chebyshev.factors.len() + 1)
+    /// The iterations that a step of `level` takes. `None` where only the direct solver will do.
+    pub fn iterations(&self, level: u32) -> Option<usize> {
+        let Solver::Chebyshev(system) = &self.solver else { return None };
+        Some(chebyshev::iterations(system.lowest_eigenvalue(level), self.tolerance))
+    }
+
+    /// The factor of each iteration after the first, if a step of `level` takes at most `max_iterations`.
+    fn relaxation_factors(&self, level: u32, max_iterations: usize) -> Option<Vec<f32>> {
+        let Solver::Chebyshev(system) = &self.solver else { return None };
+        let iterations = self.iterations(level).filter(|iterations| *iterations <= max_iterations)?;
+        Some(chebyshev::relaxation_factors(system.lowest_eigenvalue(level), iterations))
     }
 
     /// Rows times the passes over them, where that is what a step's cost grows with.
     pub fn work(&self) -> Option<f64> {
-        let Solver::Chebyshev(chebyshev) = &self.solver else { return None };
-        Some((self.laplacian.rows() * (chebyshev.factors.len() + 1)) as f64)
+        self.iterations(0).map(|iterations| (self.laplacian.rows() * iterations) as f64)
     }
 
     pub fn notes(&self) -> Vec<String> {
-        let step = match self.iterations() {
-            Some(iterations) => format!("Each step takes {iterations} Chebyshev iterations."),
+        let step = match self.iterations(0) {
+            Some(iterations) if self.max_cpu_iterations == MAX_ITERATIONS => {
+                format!("Each step takes {iterations} Chebyshev iterations.")
+            }
+            Some(iterations) => format!(
+                "The first steps take {iterations} Chebyshev iterations. Past {}, the CPU solves by Cholesky instead.",
+                self.max_cpu_iterations
+            ),
             None => {
                 "Each step is a Cholesky solve on one CPU thread, because it would take too many iterations.".to_owned()
             }
@@ -96,36 +151,49 @@ impl Diffusion {
                 self.laplacian.rows(),
             ),
             Solver::Direct(_) => Some(format!(
-                "this mesh would need over {MOST_ITERATIONS} iterations a step, so it is solved by Cholesky on the CPU"
+                "this mesh would need over {MAX_ITERATIONS} iterations a step, so it is solved by Cholesky on the CPU"
             )),
         }
     }
 }
 
-fn factorise(laplacian: &Laplacian, ts: &[f64], is_free: impl Fn(usize) -> bool) -> Result<Vec<Cholesky>> {
+/// A solver for each species, for a step of `level`.
+fn factorise(
+    pattern: &Pattern,
+    laplacian: &Laplacian,
+    ts: &[f64],
+    level: u32,
+    is_free: impl Fn(usize) -> bool,
+) -> Result<Vec<Cholesky>> {
     /// A mass so large that its vertex does not move.
     const HELD_MASS: f64 = 1e40;
-    let pattern = Pattern::of(laplacian)?;
-    ts.iter().map(|&t| pattern.factorise(t, |row| if is_free(row) { laplacian.mass[row] } else { HELD_MASS })).collect()
+    let mass = |row: usize| if is_free(row) { laplacian.mass[row] } else { HELD_MASS };
+    ts.iter().map(|&t| pattern.factorise(t * length_of(level), mass)).collect()
 }
 
 impl Chebyshev {
-    fn new(laplacian: &Laplacian, ts: &[f64], factors: Vec<f32>) -> Self {
-        let (vertices, stride) = (laplacian.rows(), laplacian.rows().next_multiple_of(SLICE_ROWS));
-        let diagonal = |t: f64, vertex: usize| laplacian.mass[vertex] + t * laplacian.diagonal(vertex);
+    fn new(laplacian: &Laplacian, ts: &[f64], lowest_eigenvalues: Vec<f64>) -> Self {
+        /// Within `f32`, and so large that nothing moves. Rows that only pad a slice have it too.
+        const MAX_INERTIA: f64 = 1e30;
+        let vertices = laplacian.rows();
+        let stride = vertices.next_multiple_of(SLICE_ROWS);
         let matrix = SlicedMatrix::new(ts.len() * stride, |row| {
-            let (t, vertex) = (ts[row / stride], row % stride);
-            let (entries, scale) =
-                if vertex < vertices { (laplacian.row(vertex), t / diagonal(t, vertex)) } else { (&[][..], 0.0) };
-            entries.iter().map(move |&(column, weight)| (column + (row - vertex) as u32, (scale * weight) as f32))
+            let vertex = row % stride;
+            let entries = if vertex < vertices { laplacian.row(vertex) } else { &[] };
+            let diagonal: f64 = entries.iter().map(|(_, weight)| weight).sum();
+            entries.iter().map(move |&(column, weight)| (column + (row - vertex) as u32, (weight / diagonal) as f32))
         });
-        let mass_share =
-            |&t: &f64| sliced((0..vertices).map(|vertex| (laplacian.mass[vertex] / diagonal(t, vertex)) as f32));
-        Self {
-            matrix,
-            mass_share: ts.iter().flat_map(mass_share).collect(),
-            factors,
-            on_device: DeviceCache::default(),
+        let mut inertia = vec![[MAX_INERTIA as f32; SLICE_ROWS]; ts.len() * stride / SLICE_ROWS];
+        for (species, t) in inertia.as_flattened_mut().chunks_mut(stride).zip(ts) {
+            for (vertex, slot) in species[..vertices].iter_mut().enumerate() {
+                *slot = (laplacian.mass[vertex] / (t * laplacian.diagonal(vertex))).min(MAX_INERTIA) as f32;
+            }
         }
+        Self { matrix, inertia, lowest_eigenvalues, on_device: DeviceCache::default() }
+    }
+
+    fn lowest_eigenvalue(&self, level: u32) -> f64 {
+        let measured = level.min(self.lowest_eigenvalues.len() as u32 - 1);
+        chebyshev::bound_for_longer_step(self.lowest_eigenvalues[measured as usize], length_of(level - measured))
     }
 }

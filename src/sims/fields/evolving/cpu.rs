@@ -2,18 +2,23 @@
 
 use std::sync::Arc;
 
-use super::setup::{Evolving, fault};
+use anyhow::Result;
+
+use super::clock::Clock;
+use super::setup::{Between, Evolving, fault};
 use super::{CpuLaw, Sheet};
 use crate::gpu::Pending;
 use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task, pass};
 use crate::numerics::Threads;
+use crate::numerics::sliced::Slice;
 
 pub struct CpuField {
     setup: Arc<Evolving>,
     law: Box<dyn CpuLaw>,
     params: Params,
-    step: u64,
+    clock: Clock,
     sheet: Sheet,
+    between: Option<Between<Vec<Slice>>>,
 }
 
 impl CpuField {
@@ -21,10 +26,39 @@ impl CpuField {
         Self {
             law: Arc::clone(&setup.law).on_cpu(threads),
             params: params.clone(),
-            step: state.step,
+            clock: Clock::of(state, setup.schedule),
             sheet: setup.unpack(state),
+            between: setup.unpack_between(state),
             setup,
         }
+    }
+
+    fn return_to_last_step(&mut self) {
+        if let Some(between) = self.between.take() {
+            self.sheet.values = between.at_last_step;
+        }
+    }
+
+    fn take_steps(&mut self, batch: &Batch, task: &Task, rows: &mut Vec<Vec<f64>>) -> Result<()> {
+        let stops_between_steps = self.setup.law.stops_between_steps();
+        self.return_to_last_step();
+        for _ in 0..batch.steps {
+            task.check()?;
+            let Some(stride) = self.clock.next_step(batch, stops_between_steps) else {
+                if let Some(part) = self.clock.part_to_goal(batch) {
+                    let at_last_step = self.sheet.values.clone();
+                    self.law.step(&mut self.sheet, part, &self.params, task)?;
+                    self.between = Some(Between { time: batch.goal_time, at_last_step });
+                }
+                break;
+            };
+            self.law.step(&mut self.sheet, stride, &self.params, task)?;
+            self.clock.step += 1;
+            if self.clock.step.is_multiple_of(self.setup.steps_per_sample) {
+                rows.push(pass("measure", || self.setup.sample(self.clock.time(), &self.sheet.values)));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -36,38 +70,38 @@ impl Stepper for CpuField {
 
     fn advance(&mut self, batch: &Batch, task: &Task) -> Pending<Report> {
         let mut rows = Vec::new();
-        for _ in 0..batch.fixed_steps(self.step, self.setup.outline.step_time) {
-            if task.check().and_then(|()| self.law.step(&mut self.sheet, &self.params, task)).is_err() {
-                break;
-            }
-            self.step += 1;
-            if self.step.is_multiple_of(self.setup.steps_per_sample) {
-                rows.push(pass("measure", || self.setup.sample(self.step, &self.sheet.values)));
-            }
+        if let Err(error) = self.take_steps(batch, task, &mut rows)
+            && !task.is_cancelled()
+        {
+            return Pending::failed(error);
         }
-        Pending::ready(Report {
-            step: self.step,
-            time: self.setup.time_at(self.step),
-            fault: fault(&rows),
-            rows,
-            ..Report::default()
-        })
+        let time = self.between.as_ref().map_or(self.clock.time(), |between| between.time);
+        Pending::ready(Report { step: self.clock.step, time, fault: fault(&rows), rows, ..Report::default() })
     }
 
     fn apply(&mut self, edit: &Edit) {
         match edit {
             Edit::Params(params) => self.params = params.clone(),
-            Edit::Paint(dab) => self.setup.placed(dab).paint(&self.setup.domain.surface.positions, &mut self.sheet),
+            Edit::Paint(dab) => {
+                self.return_to_last_step();
+                self.clock.restart();
+                self.setup.placed(dab).paint(&self.setup.domain.surface.positions, &mut self.sheet);
+            }
             Edit::Action(_) => {}
         }
     }
 
     fn state(&mut self) -> Pending<State> {
-        Pending::ready(self.setup.pack(self.step, self.sheet.values.as_flattened(), self.sheet.free.as_flattened()))
+        let Sheet { values, free } = &self.sheet;
+        let between = self.between.as_ref();
+        let between =
+            between.map(|between| Between { time: between.time, at_last_step: between.at_last_step.as_flattened() });
+        Pending::ready(self.setup.pack(self.clock, values.as_flattened(), free.as_flattened(), between))
     }
 
     fn frame(&mut self) -> Frame {
-        let species = self.sheet.values.as_flattened().chunks(self.setup.stride());
+        let species =
+            self.sheet.values.as_flattened().chunks(self.setup.stride()).take(self.setup.outline.fields.len());
         self.setup.frame(species.map(|values| values.to_vec().into()).collect())
     }
 }

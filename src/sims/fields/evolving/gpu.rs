@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use bytemuck::{Pod, Zeroable};
 use glam::Vec4;
 
 use super::brush::Dab;
-use super::setup::{Evolving, fault};
+use super::clock::{Clock, Stride};
+use super::setup::{Between, Evolving, fault};
 use super::{GpuLaw, SheetBuffers};
 use crate::gpu::Bind::{Input, Output, Uniform};
-use crate::gpu::{Gpu, Kernel, Pending, Read, Table};
+use crate::gpu::{Gpu, Kernel, Pending, Read, Table, Work};
 use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task, Values};
 
 const MOST_SAMPLES_PER_BATCH: u32 = 64;
@@ -17,13 +19,26 @@ const MOST_SAMPLES_PER_BATCH: u32 = 64;
 const MEASURE_GROUPS: usize = 512;
 const VERTICES_PER_MEASURE_GROUP: usize = 1024;
 
+/// What `fields/measure.wgsl` sums.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Sampled {
+    vertices: u32,
+    first_remainder: u32,
+    reference: f32,
+}
+
 pub struct GpuField {
     gpu: Gpu,
     setup: Arc<Evolving>,
     law: Box<dyn GpuLaw>,
     params: Params,
-    step: u64,
+    clock: Clock,
     sheet: SheetBuffers,
+    /// The time that the sheet shows, while that lies between two steps.
+    time_between_steps: Option<f64>,
+    /// The values to go on from meanwhile.
+    at_last_step: wgpu::Buffer,
     /// A copy of each species, for the renderer.
     drawn: Vec<wgpu::Buffer>,
     partials: wgpu::Buffer,
@@ -40,6 +55,18 @@ impl GpuField {
         let rows = gpu.upload("rows", &[setup.outline.size as u32, setup.stride() as u32])?;
         let (shares, positions) =
             (gpu.upload("shares", &setup.shares)?, gpu.upload("vertices", &setup.domain.surface.positions)?);
+        let sampled = Sampled {
+            vertices: setup.outline.size as u32,
+            first_remainder: setup.first_remainder().unwrap_or(0) as u32,
+            reference: setup.law.reference().unwrap_or(0.0),
+        };
+        let sampled = gpu.upload("sampled", &[sampled])?;
+        let between = setup.unpack_between(state);
+        let at_last_step = match &between {
+            Some(between) => gpu.upload("values at the last step", &between.at_last_step)?,
+            None if setup.law.stops_between_steps() => gpu.upload("values at the last step", &unpacked.values)?,
+            None => gpu.zeroed::<f32>("values at the last step", 1),
+        };
         let partials = gpu.zeroed::<Vec4>("partial sums", MOST_SAMPLES_PER_BATCH as usize * MEASURE_GROUPS);
         let dab = gpu.zeroed::<Dab>("dab", 1);
         let slots = Table::new(gpu, "sample slots", &(0..MOST_SAMPLES_PER_BATCH).collect::<Vec<_>>())?;
@@ -47,11 +74,13 @@ impl GpuField {
             gpu: gpu.clone(),
             law: Arc::clone(&setup.law).on_gpu(gpu, &sheet)?,
             params: params.clone(),
-            step: state.step,
+            clock: Clock::of(state, setup.schedule),
+            time_between_steps: between.map(|between| between.time),
+            at_last_step,
             drawn: setup.outline.fields.iter().map(|field| gpu.zeroed::<f32>(field.name, setup.stride())).collect(),
             measure: gpu.kernel(
                 "fields/measure.wgsl",
-                &[Uniform(&rows), slots.bind(), Input(&sheet.values), Input(&shares), Output(&partials)],
+                &[Uniform(&sampled), slots.bind(), Input(&sheet.values), Input(&shares), Output(&partials)],
             )?,
             paint: gpu.kernel(
                 "fields/paint.wgsl",
@@ -63,6 +92,39 @@ impl GpuField {
             dab,
         })
     }
+
+    fn return_to_last_step(&mut self, work: &mut Work) {
+        if self.time_between_steps.take().is_some() {
+            work.encoder().copy_buffer_to_buffer(&self.at_last_step, 0, &self.sheet.values, 0, None);
+        }
+    }
+
+    /// Encodes the steps of `batch`, and gives the time of each sample that they take.
+    fn encode_steps(&mut self, batch: &Batch, groups: usize, work: &mut Work) -> Result<Vec<f64>> {
+        let stops_between_steps = self.setup.law.stops_between_steps();
+        let end = self.clock.step.saturating_add(batch.steps);
+        let next_step = |clock: Clock| clock.next_step(batch, stops_between_steps).filter(|_| clock.step < end);
+        let is_sampled = |clock: Clock| clock.step.is_multiple_of(self.setup.steps_per_sample);
+        let mut sample_times = Vec::new();
+        while let Some(Stride { level, share, .. }) = next_step(self.clock) {
+            let first = self.clock.step;
+            self.clock.step += 1;
+            while !is_sampled(self.clock) && next_step(self.clock).is_some_and(|next| next.level == level) {
+                self.clock.step += 1;
+            }
+            self.law.encode(work, Stride { steps: self.clock.step - first, level, share }, &self.params)?;
+            if is_sampled(self.clock) {
+                work.groups_with_row(&self.measure, groups, sample_times.len());
+                sample_times.push(self.clock.time());
+            }
+        }
+        if let Some(part) = self.clock.part_to_goal(batch).filter(|_| self.clock.step < end) {
+            work.encoder().copy_buffer_to_buffer(&self.sheet.values, 0, &self.at_last_step, 0, None);
+            self.law.encode(work, part, &self.params)?;
+            self.time_between_steps = Some(batch.goal_time);
+        }
+        Ok(sample_times)
+    }
 }
 
 impl Stepper for GpuField {
@@ -71,27 +133,25 @@ impl Stepper for GpuField {
     }
 
     fn advance(&mut self, batch: &Batch, _: &Task) -> Pending<Report> {
-        let (setup, every) = (Arc::clone(&self.setup), self.setup.steps_per_sample);
-        let end = self.step + batch.fixed_steps(self.step, setup.outline.step_time);
-        let groups = setup.outline.size.div_ceil(VERTICES_PER_MEASURE_GROUP).min(MEASURE_GROUPS);
-        let (mut work, mut sampled) = (self.gpu.work("field steps"), Vec::new());
-        while self.step < end {
-            let steps = (every - self.step % every).min(end - self.step);
-            self.law.encode(&mut work, steps, &self.params);
-            self.step += steps;
-            if self.step.is_multiple_of(every) {
-                work.groups_with_row(&self.measure, groups, sampled.len());
-                sampled.push(self.step);
-            }
-        }
-        work.submit_and_read([Read::of::<Vec4>(&self.partials, sampled.len().max(1) * groups)], move |[words]| {
+        let groups = self.setup.outline.size.div_ceil(VERTICES_PER_MEASURE_GROUP).min(MEASURE_GROUPS);
+        let mut work = self.gpu.work("field steps");
+        self.return_to_last_step(&mut work);
+        let sample_times = match self.encode_steps(batch, groups, &mut work) {
+            Ok(times) => times,
+            Err(error) => return Pending::failed(error),
+        };
+
+        let setup = Arc::clone(&self.setup);
+        let step = self.clock.step;
+        let time = self.time_between_steps.unwrap_or(self.clock.time());
+        work.submit_and_read([Read::of::<Vec4>(&self.partials, sample_times.len().max(1) * groups)], move |[words]| {
             let partials: Vec<Vec4> = bytemuck::pod_collect_to_vec(&words);
-            let row = |(groups, step): (&[Vec4], u64)| {
-                let extremes = groups.iter().copied().fold(Vec4::MIN, Vec4::max);
-                setup.row(step, groups.iter().map(|group| f64::from(group.x)).sum(), extremes.z, -extremes.w)
+            let row = |(groups, time): (&[Vec4], f64)| {
+                let extremes = groups.iter().copied().fold(Vec4::MIN, Vec4::max).as_dvec4();
+                setup.row(time, [groups.iter().map(|group| f64::from(group.x)).sum(), extremes.z, -extremes.w])
             };
-            let rows: Vec<_> = partials.chunks(groups).zip(sampled).map(row).collect();
-            Report { step: end, time: setup.time_at(end), fault: fault(&rows), rows, ..Report::default() }
+            let rows: Vec<_> = partials.chunks(groups).zip(sample_times).map(row).collect();
+            Report { step, time, fault: fault(&rows), rows, ..Report::default() }
         })
     }
 
@@ -100,18 +160,29 @@ impl Stepper for GpuField {
             Edit::Params(params) => self.params = params.clone(),
             Edit::Action(_) => {}
             Edit::Paint(dab) => {
+                let mut work = self.gpu.work("paint");
+                self.return_to_last_step(&mut work);
+                self.clock.restart();
                 self.gpu.write(&self.dab, &[self.setup.placed(dab)]);
-                self.gpu.run_each(&self.paint, self.setup.outline.size);
+                work.each(&self.paint, self.setup.outline.size);
+                work.submit();
             }
         }
     }
 
     fn state(&mut self) -> Pending<State> {
-        let (setup, step, stride) = (Arc::clone(&self.setup), self.step, self.setup.stride());
-        let reads =
-            [Read::of::<f32>(&self.sheet.values, self.drawn.len() * stride), Read::of::<f32>(&self.sheet.free, stride)];
-        let pack = move |[values, free]: [Vec<u32>; 2]| {
-            setup.pack(step, bytemuck::cast_slice(&values), bytemuck::cast_slice(&free))
+        let setup = Arc::clone(&self.setup);
+        let clock = self.clock;
+        let time_between_steps = self.time_between_steps;
+        let count = setup.blocks().len() * setup.stride();
+        let reads = [
+            Read::of::<f32>(&self.sheet.values, count),
+            Read::of::<f32>(&self.sheet.free, setup.stride()),
+            Read::of::<f32>(&self.at_last_step, if time_between_steps.is_some() { count } else { 1 }),
+        ];
+        let pack = move |words: [Vec<u32>; 3]| {
+            let [values, free, at_last_step] = words.each_ref().map(|words| bytemuck::cast_slice(words));
+            setup.pack(clock, values, free, time_between_steps.map(|time| Between { time, at_last_step }))
         };
         self.gpu.work("field state").submit_and_read(reads, pack)
     }
@@ -127,5 +198,16 @@ impl Stepper for GpuField {
 
     fn largest_batch(&self, _: bool) -> u64 {
         u64::from(MOST_SAMPLES_PER_BATCH) * self.setup.steps_per_sample
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::testing::assert_layout;
+
+    #[test]
+    fn the_shader_shares_the_layout() {
+        assert_layout!("fields/measure.wgsl", Sampled { vertices, first_remainder, reference });
     }
 }

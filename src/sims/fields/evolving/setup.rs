@@ -7,6 +7,7 @@ use glam::Vec3;
 use serde_json::json;
 
 use super::brush::{Dab, Paint};
+use super::clock::{Clock, Schedule};
 use super::cpu::CpuField;
 use super::gpu::GpuField;
 use super::{Law, Sheet};
@@ -22,10 +23,22 @@ use crate::select::{Backend, Workload};
 use crate::sims::fields::domain::Domain;
 
 const FREE: &str = "free";
+/// Checkpoints of format 1 lack this array.
+const REMAINDERS: &str = "remainders";
+/// Where values are more than this many times their range, exports give them with their remainders.
+const MAX_PLAIN_OFFSET: f64 = 4.0;
+/// Those exports have this many digits of the range.
+const PRECISE_DIGITS: i32 = 7;
 /// A dab's radius is at least so many times its distance from the nearest vertex, which then lies in its core.
 const MIN_RADIUS_OVER_GAP: f32 = 1.5;
 /// A dab may lie this far outside the model's box, in the model's radii, since a coarser mesh has a smaller box.
 const MAX_DAB_OVERHANG: f32 = 0.5;
+
+/// A field that is shown at a time between two steps. It goes on from its values at the first of them.
+pub(super) struct Between<V> {
+    pub time: f64,
+    pub at_last_step: V,
+}
 
 pub struct Evolving {
     pub domain: Domain,
@@ -39,6 +52,7 @@ pub struct Evolving {
     /// The total over the mean.
     pub measure: f64,
     pub steps_per_sample: u64,
+    pub schedule: Schedule,
 }
 
 impl Evolving {
@@ -62,41 +76,67 @@ impl Evolving {
         self.outline.size.next_multiple_of(SLICE_ROWS)
     }
 
-    pub(super) fn time_at(&self, step: u64) -> f64 {
-        step as f64 * self.outline.step_time
+    /// The state's array for each block of a sheet's values.
+    pub(super) fn blocks(&self) -> Vec<&'static str> {
+        self.outline.fields.iter().map(|field| field.name).chain(self.law.reference().map(|_| REMAINDERS)).collect()
+    }
+
+    /// Where the first species' remainders start in a sheet, if it has any.
+    pub(super) fn first_remainder(&self) -> Option<usize> {
+        self.law.reference().map(|_| self.stride())
     }
 
     /// A vertex that is left out holds 0.
-    pub(super) fn pack(&self, step: u64, values: &[f32], free: &[f32]) -> State {
-        let mut state = self.domain.state(step, self.time_at(step)).with(FREE, &self.domain.in_file_order(free, 1.0));
+    pub(super) fn pack(&self, clock: Clock, values: &[f32], free: &[f32], between: Option<Between<&[f32]>>) -> State {
+        let time = between.as_ref().map_or(clock.time(), |between| between.time);
+        let mut state =
+            clock.store(self.domain.state(clock.step, time)).with(FREE, &self.domain.in_file_order(free, 1.0));
         if let Some(fingerprint) = self.law.start_fingerprint() {
             state = state.with(State::START_FINGERPRINT, &[fingerprint]);
         }
-        let species = self.outline.fields.iter().zip(values.chunks(self.stride()));
-        species.fold(state, |state, (field, values)| state.with(field.name, &self.domain.in_file_order(values, 0.0)))
+        if let Some(between) = between {
+            let blocks = between.at_last_step.chunks(self.stride());
+            let by_file: Vec<f32> = blocks.flat_map(|block| self.domain.in_file_order(block, 0.0)).collect();
+            state = state.with(State::AT_LAST_STEP, &by_file);
+        }
+        let blocks = self.blocks().into_iter().zip(values.chunks(self.stride()));
+        blocks.fold(state, |state, (name, values)| state.with(name, &self.domain.in_file_order(values, 0.0)))
     }
 
     pub(super) fn unpack(&self, state: &State) -> Sheet {
         let array = |name: &str| sliced(self.domain.in_mesh_order(state.array(name)));
-        let fields = &self.outline.fields;
-        Sheet {
-            values: fields.iter().flat_map(|field| array(field.name)).collect(),
-            free: array(FREE).repeat(fields.len()),
-        }
+        let blocks = self.blocks();
+        Sheet { values: blocks.iter().flat_map(|name| array(name)).collect(), free: array(FREE).repeat(blocks.len()) }
     }
 
-    pub(super) fn row(&self, step: u64, mean: f64, highest: f32, lowest: f32) -> Vec<f64> {
-        vec![self.time_at(step), mean * self.measure, mean, highest.into(), lowest.into()]
+    pub(super) fn unpack_between(&self, state: &State) -> Option<Between<Vec<Slice>>> {
+        let blocks = state.array::<f32>(State::AT_LAST_STEP).chunks(self.outline.elements);
+        let at_last_step = blocks.flat_map(|block| sliced(self.domain.in_mesh_order(block))).collect();
+        state.is_between_steps().then_some(Between { time: state.time, at_last_step })
     }
 
-    pub(super) fn sample(&self, step: u64, values: &[Slice]) -> Vec<f64> {
-        let (mut mean, mut highest, mut lowest) = (0.0, f32::NEG_INFINITY, f32::INFINITY);
-        for (&value, &share) in values.as_flattened().iter().zip(&self.shares) {
+    /// From the mean, the highest and the lowest value, each less the law's reference.
+    pub(super) fn row(&self, time: f64, differences: [f64; 3]) -> Vec<f64> {
+        let [mean, highest, lowest] =
+            differences.map(|difference| difference + f64::from(self.law.reference().unwrap_or(0.0)));
+        vec![time, mean * self.measure, mean, highest, lowest]
+    }
+
+    /// `fields/measure.wgsl` is the twin.
+    pub(super) fn sample(&self, time: f64, values: &[Slice]) -> Vec<f64> {
+        let values = values.as_flattened();
+        let reference = self.law.reference().unwrap_or(0.0);
+        let remainders = self.first_remainder().map_or(&[][..], |first| &values[first..]);
+        let mut mean = 0.0;
+        let mut highest = f32::NEG_INFINITY;
+        let mut lowest = f32::INFINITY;
+        for (row, (&value, &share)) in values.iter().zip(&self.shares).enumerate() {
+            let value = value - reference + remainders.get(row).unwrap_or(&0.0);
             mean += f64::from(value * share);
             highest = if value > highest { value } else { highest };
             lowest = if value < lowest { value } else { lowest };
         }
-        self.row(step, mean, highest, lowest)
+        self.row(time, [mean, highest.into(), lowest.into()])
     }
 
     /// A dab as the steppers paint it. It covers a vertex however coarse the mesh.
@@ -109,7 +149,7 @@ impl Evolving {
             radius: radius.max(MIN_RADIUS_OVER_GAP * self.domain.distance_to_vertex(centre)),
             values: values.into(),
             freedom: (!holds).into(),
-            species: self.outline.fields.len() as u32,
+            species: self.blocks().len() as u32,
         }
     }
 
@@ -133,7 +173,12 @@ impl Setup for Evolving {
 
     fn initial_state(&self, params: &Params) -> State {
         let Sheet { values, free } = self.law.start(&self.domain, params);
-        self.pack(0, values.as_flattened(), free.as_flattened())
+        self.pack(Clock::new(self.schedule), values.as_flattened(), free.as_flattened(), None)
+    }
+
+    fn migrate(&self, state: &State) -> Option<State> {
+        let lacks_remainders = self.law.reference().is_some() && !state.arrays.contains_key(REMAINDERS);
+        lacks_remainders.then(|| state.clone().with(REMAINDERS, &vec![0f32; self.outline.elements]))
     }
 
     fn automatic(&self, key: &str, params: &Params) -> Option<f64> {
@@ -141,11 +186,17 @@ impl Setup for Evolving {
     }
 
     fn first_row(&self, initial: &State, _: &Params) -> Vec<f64> {
-        self.sample(initial.step, &self.unpack(initial).values)
+        self.sample(initial.time, &self.unpack(initial).values)
     }
 
     fn check_state(&self, state: &State) -> Result<()> {
         self.domain.check_state(state)?;
+        Clock::of(state, self.schedule).check()?;
+        let values = self.blocks().len() * self.outline.elements;
+        ensure!(
+            !state.is_between_steps() || state.array::<f32>(State::AT_LAST_STEP).len() == values,
+            "its values at the last step are not whole"
+        );
         if let Some(saved) = state.arrays.get(State::START_FINGERPRINT) {
             let present = self.law.start_fingerprint().map(bytemuck::cast::<u64, [u32; 2]>);
             ensure!(
@@ -178,6 +229,15 @@ impl Setup for Evolving {
 
     fn element(&self, state: &State, _: &Params, index: usize) -> Element {
         self.domain.element(&self.outline, state, index)
+    }
+
+    fn precise_value(&self, state: &State, index: usize, field: usize) -> Option<f64> {
+        let remainder = *state.array::<f32>(REMAINDERS).get(index).filter(|remainder| **remainder != 0.0)?;
+        let field = &self.outline.fields[field];
+        let [low, high] = field.range.map(f64::from);
+        let value = f64::from(state.array::<f32>(field.name)[index]) + f64::from(remainder);
+        let parts_per_unit = 10f64.powi(PRECISE_DIGITS - (high - low).log10().floor() as i32);
+        (low.abs() > MAX_PLAIN_OFFSET * (high - low)).then(|| (value * parts_per_unit).round() / parts_per_unit)
     }
 
     fn pick(&self, _: &State, _: &Params, ray: Ray) -> Option<Hit> {

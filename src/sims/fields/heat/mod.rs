@@ -14,15 +14,15 @@ use anyhow::Result;
 use self::law::Conduction;
 use self::layout::Layout;
 use self::start::Start;
-use super::diffusion::Diffusion;
+use super::diffusion::{Diffusion, Problem};
 use super::domain::Domain;
-use super::evolving::{Evolving, Paint};
+use super::evolving::{Evolving, Paint, Schedule, split};
 use super::params::{
-    CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, SUBDIVIDE, UP,
-    WELD, param,
+    AS_STORED, CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS,
+    SUBDIVIDE, UP, WELD, param,
 };
 use super::{load, simulation};
-use crate::geometry::Resolution;
+use crate::geometry::{Laplacian, Resolution};
 use crate::model::{
     Case, FieldInfo, FieldKind, Outline, ParamKind, ParamSpec, Place, Scene, SimulationInfo, Task, Tool, Value,
     format_number,
@@ -36,6 +36,10 @@ const TOLERANCE: f64 = 1e-6;
 /// Beyond this many times the area, a step's matrix is too close to singular.
 const LONGEST_REACH: f64 = 1e4;
 
+/// The first of growing steps is this share of the time in which the quickest vertices follow their neighbours.
+const FIRST_STEP_SHARE: f64 = 0.25;
+/// One vertex in so many is among the quickest.
+const QUICKEST_ONE_IN: usize = 20;
 /// With so many edges along a side, a temperature is within a few thousandths of the range.
 const EDGES_PER_SIDE: f64 = 40.0;
 
@@ -62,9 +66,16 @@ const TIME_STEP: ParamSpec = ParamSpec {
         "Time step",
         ParamKind::Automatic { min: 1e-15, max: 1e15 },
         Value::Auto,
-        "Any length is stable; a longer step is less accurate. With auto it is 1e-5 of the area over the diffusivity.",
+        "Any length is stable; a longer step is less accurate. With auto, the steps follow the problem.",
     )
 };
+const GROWING_STEPS: ParamSpec = param(
+    "growing_steps",
+    "Let the steps grow",
+    ParamKind::Switch,
+    Value::Switch(true),
+    "With a diffusivity and no time step, steps lengthen as the heat slows. Otherwise each is 1e-5 of area over diffusivity.",
+);
 const INITIAL: ParamSpec = ParamSpec {
     place: Place::Main,
     ..param(
@@ -86,13 +97,14 @@ const HOLD: ParamSpec = ParamSpec {
     )
 };
 
-static PARAMS: [ParamSpec; 16] = [
+static PARAMS: [ParamSpec; 17] = [
     SHAPE,
     DIFFUSIVITY,
     INITIAL,
     HOLD,
     UNIT,
     TIME_STEP,
+    GROWING_STEPS,
     SOURCE,
     SPOT_RADIUS,
     POINTS,
@@ -109,6 +121,7 @@ static INFO: SimulationInfo = SimulationInfo {
     name: "heat",
     takes_layout: true,
     params: &PARAMS,
+    format_1_params: &[AS_STORED[0], AS_STORED[1], (GROWING_STEPS.key, "false")],
     tools: &[
         Tool { is_default: true, ..Tool::painting("Heat", "Drag on the surface to paint heat.") },
         Tool::painting("Erase", "Drag to take heat away, and to release what is held."),
@@ -125,6 +138,17 @@ simulation!(Heat, INFO, |_| 1100.0, build);
 
 fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
     build_with(scene, TOLERANCE, task)
+}
+
+/// Steps that start short enough for the mesh's small triangles, and double up to `longest_step`.
+fn growing_schedule(laplacian: &Laplacian, area_per_second: f64, usual_step: f64, longest_step: f64) -> Schedule {
+    let response_time = |row: usize| laplacian.mass[row] / (area_per_second * laplacian.diagonal(row));
+    let mut times: Vec<f64> = (0..laplacian.rows()).map(response_time).collect();
+    let quickest = *times.select_nth_unstable_by(laplacian.rows() / QUICKEST_ONE_IN, f64::total_cmp).1;
+    // Halving the usual step keeps the times of the steps apart from the last bits of the mesh.
+    let halvings = (usual_step / (FIRST_STEP_SHARE * quickest)).log2().ceil().max(0.0);
+    let first = usual_step / 2f64.powi(halvings as i32);
+    Schedule { first, max_level: (longest_step / first).log2() as u32 }
 }
 
 fn build_with(scene: &Scene, tolerance: f64, task: &Task) -> Result<Evolving> {
@@ -150,34 +174,49 @@ fn build_with(scene: &Scene, tolerance: f64, task: &Task) -> Result<Evolving> {
     let square_metres = area * METRES[unit].powi(2);
     let diffusivity = params.chosen(&DIFFUSIVITY).unwrap_or(AREA_PER_SECOND * square_metres);
     let pace_factor = params.chosen(&DIFFUSIVITY).map(|chosen| AREA_PER_SECOND * square_metres / chosen);
-    let step_time = params.chosen(&TIME_STEP).unwrap_or(USUAL_STEP_SECONDS * pace_factor.unwrap_or(1.0));
-    let reach = diffusivity * step_time / square_metres;
+    let usual_step = USUAL_STEP_SECONDS * pace_factor.unwrap_or(1.0);
+    // The diffusivity in the mesh's own units.
+    let area_per_second = diffusivity * unit_area / square_metres;
+    let longest_step = LONGEST_REACH * square_metres / diffusivity;
+    let schedule = match params.chosen(&TIME_STEP) {
+        None if pace_factor.is_some() && params.is_on(&GROWING_STEPS) => {
+            growing_schedule(&laplacian, area_per_second, usual_step, longest_step)
+        }
+        chosen => Schedule::even(chosen.unwrap_or(usual_step)),
+    };
     anyhow::ensure!(
-        reach <= LONGEST_REACH,
+        schedule.first <= longest_step,
         "heat would cross the model many times over in one step; shorten time_step, or check unit"
     );
 
     let shares = Evolving::shares_of(&laplacian.mass);
-    let diffusion = Diffusion::new(laplacian, &[reach * unit_area], tolerance, task)?;
-    let [cold, hot] = start.range.map(|end| end as f32);
-    let figures = [square_metres, diffusivity, step_time].map(format_number);
+    let ts = &[area_per_second * schedule.first];
+    let problem = Problem { ts, max_level: schedule.max_level, has_remainders: true, tolerance };
+    let diffusion = Diffusion::new(laplacian, problem, task)?;
+    let [cold, hot] = start.range;
+    let is_growing = schedule.max_level > 0;
+    let figures = [square_metres, diffusivity, schedule.first].map(format_number);
     let mut notes = vec![format!(
-        "The area is {} m², the diffusivity {} m²/s and a step {} s.",
-        figures[0], figures[1], figures[2]
+        "The area is {} m², the diffusivity {} m²/s and a step {} s{}.",
+        figures[0],
+        figures[1],
+        figures[2],
+        if is_growing { " at first. Later steps, and the pace, grow with the time" } else { "" }
     )];
     notes.extend(domain.note_on_added_vertices());
     notes.extend(diffusion.notes());
     let mut outline = Outline {
         work: diffusion.work(),
         variant: if diffusion.work().is_some() { "" } else { "direct" }.to_owned(),
-        step_time,
+        step_time: schedule.first,
         pace_factor,
+        max_paced_step: is_growing.then_some(usual_step),
         fields: vec![FieldInfo {
             name: "u",
             label: "Temperature",
             unit: "",
             kind: FieldKind::Radiant,
-            range: [cold, hot],
+            range: [cold as f32, (hot as f32).max((cold as f32).next_up())],
         }],
         notes,
         ..Evolving::outline_on(&domain, "Temperature")
@@ -185,14 +224,15 @@ fn build_with(scene: &Scene, tolerance: f64, task: &Task) -> Result<Evolving> {
     if domain.is_cloud() && [Value::Choice("rim"), Value::Choice("both")].contains(&params.get(&HOLD)) {
         outline.warnings.push("a cloud has no rim to hold; paint one, or list held regions in a scene file".to_owned());
     }
-    let held = |value| Paint { holds: true, ..Paint::loose(value) };
+    let paints = [(hot, false), (cold, false), (hot, true), (cold, true)];
     Ok(Evolving {
         law: Arc::new(Conduction { diffusion, start, area, diffusivity }),
-        paints: vec![Paint::loose(hot), Paint::loose(cold), held(hot), held(cold)],
+        paints: paints.map(|(value, holds)| Paint { values: split(value), holds }).into(),
         domain,
         outline,
         shares,
         measure: area,
         steps_per_sample: 1,
+        schedule,
     })
 }

@@ -62,7 +62,7 @@ fn a_strip_held_at_both_ends_settles_on_a_straight_line() {
 #[test]
 fn it_starts_from_colours_or_a_table_and_names_what_is_wrong_with_a_region() {
     let start = |text: &str| {
-        on_a_strip(text, &[("t.csv", "id;u\n2;-5,5\n1;8")]).map(|rig| rig.start.array::<f32>("u").to_vec())
+        on_a_strip(text, &[("t.csv", "id;u\n2;-5,5\n1;8")]).map(|rig| rig.start.array::<f32>("u")[..4].to_vec())
     };
     assert_eq!(start("params.initial = 'colours'").unwrap(), [0.0, 1.0, 0.2126, 0.0]);
     assert_eq!(start("params.initial = 't.csv'\nlayout.ambient = 1").unwrap(), [1.0, 8.0, -5.5, 1.0]);
@@ -88,6 +88,7 @@ fn a_source_heats_its_own_vertex_and_by_default_the_largest_part() {
     assert!(rig.setup.check_params(&scene.params).unwrap_err().to_string().contains("source 1000000 is not a vertex"));
 
     scene.set("source", "auto").unwrap();
+    scene.set("refine", "false").unwrap();
     scene.set_input(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/obj-forms/two-objects.obj"))).unwrap();
     assert!(matches!(hot(&Rig::build(&scene).unwrap())[..], [8..16]), "the second box is the larger");
 }

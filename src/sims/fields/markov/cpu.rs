@@ -6,7 +6,7 @@ use super::{Chain, WEIGHT_STEPS};
 use crate::model::{Cancelled, Params, Task, pass};
 use crate::numerics::Threads;
 use crate::numerics::sliced::{SLICE_ROWS, Slice, SlicedMatrix, flushed, sweep};
-use crate::sims::fields::evolving::{CpuLaw, Sheet};
+use crate::sims::fields::evolving::{CpuLaw, Sheet, Stride};
 
 const POINTS_PER_CHUNK: usize = 1024;
 
@@ -59,7 +59,7 @@ impl CpuLaw for OnCpu {
         }
     }
 
-    fn step(&mut self, Sheet { values, .. }: &mut Sheet, _: &Params, _: &Task) -> Result<(), Cancelled> {
+    fn step(&mut self, Sheet { values, .. }: &mut Sheet, _: Stride, _: &Params, _: &Task) -> anyhow::Result<()> {
         let matrix = self.chain.on_host.get().ok_or(Cancelled)?;
         pass("step", || {
             sweep(

@@ -10,7 +10,7 @@ use super::Chain;
 use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{AdapterClass, Gpu, Kernel, Pending, Work};
 use crate::model::Params;
-use crate::sims::fields::evolving::GpuLaw;
+use crate::sims::fields::evolving::{GpuLaw, Stride};
 
 /// A row's entries are stored, and read, eight at a time.
 const OCTET: usize = 8;
@@ -110,11 +110,12 @@ impl GpuLaw for OnGpu {
         Some(work.submit_and_read([], |[]| ()))
     }
 
-    fn encode(&mut self, work: &mut Work, steps: u64, _: &Params) {
+    fn encode(&mut self, work: &mut Work, Stride { steps, .. }: Stride, _: &Params) -> Result<()> {
         self.steps.iter().cycle().take(steps as usize).for_each(|step| work.each(step, self.points));
         if !steps.is_multiple_of(2) {
             work.each(&self.copy_back, self.points);
         }
+        Ok(())
     }
 }
 

@@ -12,7 +12,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::domain::Domain;
-use super::evolving::{CpuLaw, Evolving, GpuLaw, Law, Paint, Sheet, SheetBuffers};
+use super::evolving::{CpuLaw, Evolving, GpuLaw, Law, Paint, Schedule, Sheet, SheetBuffers};
 use super::params::{
     CRACK_TOLERANCE, LARGEST_PART, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, SUBDIVIDE, UP, WELD, param,
 };
@@ -159,6 +159,7 @@ fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
         shares: vec![1.0 / points as f32; points],
         measure: points as f64,
         steps_per_sample: 10,
+        schedule: Schedule::even(1.0),
     })
 }
 

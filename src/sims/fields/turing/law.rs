@@ -8,12 +8,12 @@ use serde_json::json;
 
 use super::{BLANK, SEED, STEP_TIME, preset_rate, rates};
 use crate::gpu::{Bind, Gpu, Kernel, Work};
-use crate::model::{Cancelled, Metrics, Params, Task, pass};
+use crate::model::{Metrics, Params, Task, pass};
 use crate::numerics::Threads;
 use crate::numerics::random::signed_unit;
 use crate::sims::fields::diffusion::{CpuDiffusion, Diffusion, GpuDiffusion};
 use crate::sims::fields::domain::Domain;
-use crate::sims::fields::evolving::{CpuLaw, GpuLaw, Law, Sheet, SheetBuffers};
+use crate::sims::fields::evolving::{CpuLaw, GpuLaw, Law, Sheet, SheetBuffers, Stride};
 use crate::sims::fields::spots::{self, Measure};
 
 /// In wavelengths: a seed's radius, and the side of the square that has one seed.
@@ -75,7 +75,7 @@ impl Law for Reaction {
             "turing/react.wgsl",
             &[Bind::Uniform(&rates), Bind::Input(&diffusion.increment), Bind::Output(&sheet.values)],
         )?;
-        Ok(Box::new(OnGpu { gpu: gpu.clone(), diffusion, react, rates, written: Rates::zeroed() }))
+        Ok(Box::new(OnGpu { law: self, gpu: gpu.clone(), diffusion, react, rates, written: Rates::zeroed() }))
     }
 
     fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
@@ -85,7 +85,7 @@ impl Law for Reaction {
     fn metrics(&self) -> Metrics {
         Metrics::from_iter([
             ("wavelength".into(), json!(self.wavelength * self.scale)),
-            ("iterations".into(), json!(self.diffusion.iterations())),
+            ("iterations".into(), json!(self.diffusion.iterations(0))),
         ])
     }
 }
@@ -113,8 +113,8 @@ struct OnCpu {
 }
 
 impl CpuLaw for OnCpu {
-    fn step(&mut self, sheet: &mut Sheet, params: &Params, task: &Task) -> Result<(), Cancelled> {
-        let increments = self.room.increment(&self.law.diffusion, sheet, task)?.as_flattened();
+    fn step(&mut self, sheet: &mut Sheet, Stride { level, .. }: Stride, params: &Params, task: &Task) -> Result<()> {
+        let increments = self.room.increment(&self.law.diffusion, level, sheet, task)?.as_flattened();
         let Rates { feed, kill, dt, stride } = Rates::new(params, increments.len() / 2);
         let ((us, vs), (u_gains, v_gains)) =
             (sheet.values.as_flattened_mut().split_at_mut(stride as usize), increments.split_at(stride as usize));
@@ -133,6 +133,7 @@ impl CpuLaw for OnCpu {
 }
 
 struct OnGpu {
+    law: Arc<Reaction>,
     gpu: Gpu,
     diffusion: GpuDiffusion,
     react: Kernel,
@@ -141,15 +142,16 @@ struct OnGpu {
 }
 
 impl GpuLaw for OnGpu {
-    fn encode(&mut self, work: &mut Work, steps: u64, params: &Params) {
+    fn encode(&mut self, work: &mut Work, Stride { steps, level, .. }: Stride, params: &Params) -> Result<()> {
         let rates = Rates::new(params, self.diffusion.rows / 2);
         if std::mem::replace(&mut self.written, rates) != rates {
             self.gpu.write(&self.rates, &[rates]);
         }
         for _ in 0..steps {
-            self.diffusion.encode(work);
+            self.diffusion.encode(&self.law.diffusion, level, work)?;
             work.each(&self.react, rates.stride as usize);
         }
+        Ok(())
     }
 }
 

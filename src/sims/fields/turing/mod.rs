@@ -13,9 +13,9 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use self::law::Reaction;
-use super::diffusion::Diffusion;
+use super::diffusion::{Diffusion, Problem};
 use super::domain::Domain;
-use super::evolving::{Evolving, Paint};
+use super::evolving::{Evolving, Paint, Schedule};
 use super::params::{
     CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD, param,
 };
@@ -156,7 +156,8 @@ fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
     let spacing: f64 = laplacian.mass.iter().map(|mass| mass.sqrt() * mass / area).sum();
     let wavelength = (share * area.sqrt()).max(EDGES_PER_WAVELENGTH * spacing);
     let t = STEP_TIME * (wavelength / WAVELENGTH_OVER_REACH).powi(2);
-    let diffusion = Diffusion::new(laplacian, &[t, t / 2.0], TOLERANCE, task)?;
+    let problem = Problem { ts: &[t, t / 2.0], max_level: 0, has_remainders: false, tolerance: TOLERANCE };
+    let diffusion = Diffusion::new(laplacian, problem, task)?;
 
     let mut notes = diffusion.notes();
     notes.extend(domain.note_on_added_vertices());
@@ -186,5 +187,6 @@ fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
         outline,
         shares,
         steps_per_sample: 10,
+        schedule: Schedule::even(STEP_TIME),
     })
 }

@@ -1,0 +1,132 @@
+//! When a field's steps end. That depends only on the problem and the step, never on where a run is to stop.
+//!
+//! Diffusion slows as it goes: after a time `t`, nothing is left that changes much faster than that. So the steps may
+//! double in length again and again, each staying under a hundredth of the time since the field was last disturbed.
+
+use anyhow::{Result, ensure};
+
+use crate::model::{Batch, State};
+
+/// Steps before the length doubles; twice as many at first. Backward Euler's error is then about 0.1% of the range.
+const STEPS_PER_LEVEL: u64 = 128;
+/// The step and the time from which the lengths count, as the words of two `u64`.
+const ORIGIN: &str = "step_origin";
+
+#[derive(Clone, Copy)]
+pub struct Schedule {
+    /// The length of the first step.
+    pub first: f64,
+    /// How often that length doubles. With 0, the steps are even.
+    pub max_level: u32,
+}
+
+impl Schedule {
+    pub fn even(length: f64) -> Self {
+        Self { first: length, max_level: 0 }
+    }
+
+    fn level_after(self, steps: u64) -> u32 {
+        (steps / STEPS_PER_LEVEL).saturating_sub(1).min(self.max_level.into()) as u32
+    }
+
+    fn duration_of(self, steps: u64) -> f64 {
+        let level = self.level_after(steps);
+        (steps - STEPS_PER_LEVEL * u64::from(level)) as f64 * self.first * 2f64.powi(level as i32)
+    }
+}
+
+/// Steps of one length, or a part of one such step.
+#[derive(Clone, Copy)]
+pub struct Stride {
+    pub steps: u64,
+    /// The length is the first step's, doubled so often.
+    pub level: u32,
+    /// The share of each step that is taken. It is below 1 only for a law that [`super::Law::stops_between_steps`].
+    pub share: f32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Clock {
+    schedule: Schedule,
+    /// Whole steps since the run's start.
+    pub step: u64,
+    origin_step: u64,
+    origin_time: f64,
+}
+
+impl Clock {
+    pub fn new(schedule: Schedule) -> Self {
+        Self { schedule, step: 0, origin_step: 0, origin_time: 0.0 }
+    }
+
+    pub fn of(state: &State, schedule: Schedule) -> Self {
+        let [origin_step, time_bits]: [u64; 2] =
+            state.array::<[u32; 4]>(ORIGIN).first().copied().map_or([0; 2], bytemuck::cast);
+        Self { schedule, step: state.step, origin_step, origin_time: f64::from_bits(time_bits) }
+    }
+
+    /// Fails if this is the clock of a damaged state.
+    pub fn check(self) -> Result<()> {
+        ensure!(self.origin_step <= self.step && self.origin_time.is_finite(), "its steps begin after its own");
+        Ok(())
+    }
+
+    pub fn store(self, state: State) -> State {
+        if self.schedule.max_level == 0 {
+            state
+        } else {
+            state.with(ORIGIN, &[self.origin_step, self.origin_time.to_bits()])
+        }
+    }
+
+    pub fn time(self) -> f64 {
+        self.time_at(self.step)
+    }
+
+    fn time_at(self, step: u64) -> f64 {
+        self.origin_time + self.schedule.duration_of(step - self.origin_step)
+    }
+
+    /// Starts from short steps again, since the field has been disturbed.
+    pub fn restart(&mut self) {
+        if self.schedule.max_level > 0 {
+            self.origin_time = self.time();
+            self.origin_step = self.step;
+        }
+    }
+
+    /// The next whole step, if `batch` has room for it. Where `stops_between_steps`, it must also end by the batch's goal.
+    pub fn next_step(self, batch: &Batch, stops_between_steps: bool) -> Option<Stride> {
+        let fits = !stops_between_steps || batch.reaches(self.time_at(self.step + 1));
+        (fits && self.time() < batch.stop_time).then(|| self.stride(1.0))
+    }
+
+    /// The part of the next step that ends at the goal of `batch`, if the goal lies within that step.
+    pub fn part_to_goal(self, batch: &Batch) -> Option<Stride> {
+        let [start, end] = [self.step, self.step + 1].map(|step| self.time_at(step));
+        (start < batch.stop_time && !batch.reaches(end))
+            .then(|| self.stride(((batch.goal_time - start) / (end - start)) as f32))
+    }
+
+    fn stride(self, share: f32) -> Stride {
+        Stride { steps: 1, level: self.schedule.level_after(self.step - self.origin_step), share }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_steps_add_up_and_stay_under_a_hundredth_of_the_time_once_they_grow() {
+        let schedule = Schedule { first: 0.25, max_level: 9 };
+        let mut time = 0.0;
+        for steps in 0..2000 {
+            assert_eq!(schedule.duration_of(steps), time);
+            let length = 0.25 * f64::from(1 << schedule.level_after(steps));
+            assert!(length == 0.25 || length < time / 100.0);
+            time += length;
+        }
+        assert_eq!(schedule.level_after(2000), 9);
+    }
+}
