@@ -13,6 +13,8 @@ use super::{Mesh, position_key};
 const MAX_GAP_OVER_EDGE: f64 = 0.1;
 /// Text STL has this many digits. A coordinate with fewer is taken to have dropped zeros.
 const MIN_DIGITS: usize = 7;
+/// Text with more digits than this did not come from `f32`, and has no cracks from rounding.
+const MAX_DIGITS: usize = 9;
 /// Two roundings of one corner lie within so many units of their last place.
 const ROUNDING_UNITS: f64 = 2.0;
 
@@ -86,14 +88,16 @@ fn shortest_open_edges(positions: &[DVec3], triangles: &[[u32; 3]]) -> Vec<f64> 
 /// The unit of the last place in the largest of `coordinates`, as binary `f32` or as decimal text.
 fn last_place(coordinates: impl Iterator<Item = f64> + Clone) -> f64 {
     const SAMPLES: usize = 3000;
+    /// An `f32` that is written in nine digits lies within this share of its value.
+    const NINE_DIGITS: f64 = 5e-9;
     let largest = coordinates.clone().map(f64::abs).fold(0.0, f64::max);
-    if coordinates.clone().all(|value| f64::from(value as f32) == value) {
+    if coordinates.clone().all(|value| (f64::from(value as f32) - value).abs() <= NINE_DIGITS * value.abs()) {
         return largest * f64::from(f32::EPSILON);
     }
     let digits_of =
         |value: f64| format!("{value:e}").bytes().take_while(|byte| *byte != b'e').filter(u8::is_ascii_digit).count();
     let digits = coordinates.take(SAMPLES).map(digits_of).fold(MIN_DIGITS, usize::max);
-    10f64.powf(largest.log10().floor() + 1.0 - digits as f64)
+    if digits > MAX_DIGITS { 0.0 } else { 10f64.powf(largest.log10().floor() + 1.0 - digits as f64) }
 }
 
 #[cfg(test)]

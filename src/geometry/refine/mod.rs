@@ -146,14 +146,18 @@ impl<'a, 'b> Bisection<'a, 'b> {
         edges.retain(|&edge| self.enqueue_if_long(edge));
         self.restore_delaunay(edges);
 
-        while let Some((_, _, long)) = self.queue.pop() {
+        while let Some(entry @ (is_fixed, _, long)) = self.queue.pop() {
             if self.splitter.wings(long).is_empty() {
                 continue;
             }
             let added = self.splitter.parents.len();
             ensure!(added < max_added, "refining it would add over {max_added} vertices; set refine=false");
             ensure!(!added.is_multiple_of(SPLITS_BETWEEN_REPORTS) || progress(0.0), Cancelled);
-            self.halve(long);
+            let first = if is_fixed { long } else { self.longest_edge_from(long) };
+            if first != long {
+                self.queue.push(entry);
+            }
+            self.halve(first);
         }
         Ok(())
     }
@@ -163,16 +167,32 @@ impl<'a, 'b> Bisection<'a, 'b> {
         from.distance(to)
     }
 
-    fn enqueue_if_long(&mut self, edge: Edge) -> bool {
-        /// Lengths are ranked without these bits of an `f32`, so that other units break no tie another way.
+    /// Orders edges by length, but so coarsely that other units break no tie another way.
+    fn rank(&self, edge: Edge) -> u32 {
         const DROPPED_BITS: u32 = 6;
+        ((self.length(edge) as f32).to_bits() + (1 << (DROPPED_BITS - 1))) >> DROPPED_BITS
+    }
+
+    /// The end of the path from `start` to ever longer edges (Rivara 1997). Halving that one first makes no slivers.
+    fn longest_edge_from(&self, start: Edge) -> Edge {
+        let mut longest = start;
+        loop {
+            let wings = self.splitter.wings(longest);
+            let sides = wings.iter().flat_map(|&(_, apex)| longest.map(|end| edge(end, apex)));
+            match sides.max_by_key(|&side| (self.rank(side), side)) {
+                Some(side) if self.rank(side) > self.rank(longest) => longest = side,
+                _ => return longest,
+            }
+        }
+    }
+
+    fn enqueue_if_long(&mut self, edge: Edge) -> bool {
         let length = self.length(edge);
         let at_nearer_end = self.corner_limits[edge[0] as usize].min(self.corner_limits[edge[1] as usize]);
         let limit = self.resolution.limit(self.splitter.ends(edge)).min(at_nearer_end + CORNER_GRADING * length / 2.0);
         let is_long = length > limit * (1.0 + f64::from(f32::EPSILON));
         if is_long {
-            let rank = ((length as f32).to_bits() + (1 << (DROPPED_BITS - 1))) >> DROPPED_BITS;
-            self.queue.push((self.splitter.is_fixed(edge), rank, edge));
+            self.queue.push((self.splitter.is_fixed(edge), self.rank(edge), edge));
         }
         is_long
     }

@@ -9,6 +9,8 @@ mod evolving;
 mod geodesic;
 mod heat;
 mod hodge;
+#[cfg(test)]
+mod invariance_tests;
 mod load;
 mod markov;
 mod modes;

@@ -3,14 +3,10 @@
 use anyhow::{Context, Result, bail};
 use bytemuck::{Pod, Zeroable};
 
-use super::{Diffusion, MAX_ITERATIONS, Solver, length_of};
+use super::{Diffusion, Solver, length_of};
 use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{Gpu, Kernel, Table, Work};
 use crate::sims::fields::evolving::SheetBuffers;
-
-/// A step is one submission, which must end before a driver is reset. These limit its dispatches, and its rows in all.
-const MAX_DISPATCHES: usize = 5000;
-const MAX_ROW_UPDATES: usize = 1 << 30;
 
 /// What differs from one iteration to another.
 #[repr(C)]
@@ -75,7 +71,7 @@ impl GpuDiffusion {
     }
 
     fn plan(&self, diffusion: &Diffusion, number: u32) -> Result<Level> {
-        let max_iterations = (MAX_ROW_UPDATES / self.rows).clamp(MAX_ITERATIONS, MAX_DISPATCHES);
+        let max_iterations = diffusion.max_gpu_iterations;
         let factors = diffusion.relaxation_factors(number, max_iterations).with_context(|| {
             format!("the steps have grown so long that each would take over {max_iterations} iterations; use the CPU from here, or set time_step")
         })?;

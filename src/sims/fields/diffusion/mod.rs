@@ -21,8 +21,10 @@ use crate::numerics::chebyshev;
 use crate::numerics::cholesky::{Cholesky, Pattern};
 use crate::numerics::sliced::{SLICE_ROWS, Slice, SlicedMatrix};
 
-/// Beyond this many iterations for the first step, a direct solver is faster even than the GPU.
-const MAX_ITERATIONS: usize = 1000;
+/// On the GPU a step is one submission, which must end before a driver is reset. It may have so many iterations, and
+/// more than the first number only within so many updates of a row.
+const GPU_ITERATIONS: [usize; 2] = [1000, 5000];
+const MAX_ROW_UPDATES: usize = 1 << 28;
 /// A direct solve, with its share of factorising at each level, costs this many iterations for each fourth root of
 /// the rows.
 const DIRECT_COST: f64 = 6.0;
@@ -46,6 +48,7 @@ pub struct Diffusion {
     tolerance: f64,
     /// The CPU solves directly where a step would take more iterations than this.
     max_cpu_iterations: usize,
+    max_gpu_iterations: usize,
     solver: Solver,
 }
 
@@ -77,15 +80,15 @@ impl Diffusion {
         task.begin("Planning the solver")?;
         let Problem { ts, max_level, has_remainders, tolerance } = problem;
         let longest = ts.iter().copied().fold(0.0, f64::max);
-        let max_cpu_iterations = match max_level {
-            0 => MAX_ITERATIONS,
-            _ => (DIRECT_COST * (laplacian.rows() as f64).sqrt().sqrt()) as usize,
-        };
+        let max_cpu_iterations = (DIRECT_COST * (laplacian.rows() as f64).sqrt().sqrt()) as usize;
+        let max_gpu_iterations =
+            (MAX_ROW_UPDATES / (ts.len() * laplacian.rows())).clamp(GPU_ITERATIONS[0], GPU_ITERATIONS[1]);
         let mut lowest_eigenvalues = Vec::new();
         for level in 0..=max_level {
             let t = longest * length_of(level);
-            let bound = chebyshev::lowest_eigenvalue_bound(&laplacian, t, MAX_ITERATIONS, &task.progress());
-            let Some(bound) = bound.filter(|bound| chebyshev::iterations(*bound, tolerance) <= MAX_ITERATIONS) else {
+            let bound = chebyshev::lowest_eigenvalue_bound(&laplacian, t, GPU_ITERATIONS[0], &task.progress());
+            let Some(bound) = bound.filter(|bound| chebyshev::iterations(*bound, tolerance) <= max_gpu_iterations)
+            else {
                 break;
             };
             lowest_eigenvalues.push(bound);
@@ -101,7 +104,15 @@ impl Diffusion {
         } else {
             Solver::Chebyshev(Chebyshev::new(&laplacian, ts, lowest_eigenvalues))
         };
-        Ok(Self { laplacian, ts: ts.to_vec(), has_remainders, tolerance, max_cpu_iterations, solver })
+        Ok(Self {
+            laplacian,
+            ts: ts.to_vec(),
+            has_remainders,
+            tolerance,
+            max_cpu_iterations,
+            max_gpu_iterations,
+            solver,
+        })
     }
 
     /// The iterations that a step of `level` takes. `None` where only the direct solver will do.
@@ -124,11 +135,8 @@ impl Diffusion {
 
     pub fn notes(&self) -> Vec<String> {
         let step = match self.iterations(0) {
-            Some(iterations) if self.max_cpu_iterations == MAX_ITERATIONS => {
-                format!("Each step takes {iterations} Chebyshev iterations.")
-            }
             Some(iterations) => format!(
-                "The first steps take {iterations} Chebyshev iterations. Past {}, the CPU solves by Cholesky instead.",
+                "The first step takes {iterations} Chebyshev iterations. Past {}, the CPU solves by Cholesky instead.",
                 self.max_cpu_iterations
             ),
             None => {
@@ -151,7 +159,8 @@ impl Diffusion {
                 self.laplacian.rows(),
             ),
             Solver::Direct(_) => Some(format!(
-                "this mesh would need over {MAX_ITERATIONS} iterations a step, so it is solved by Cholesky on the CPU"
+                "this mesh would need over {} iterations a step, so it is solved by Cholesky on the CPU",
+                self.max_gpu_iterations
             )),
         }
     }

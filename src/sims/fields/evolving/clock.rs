@@ -1,14 +1,14 @@
 //! When a field's steps end. That depends only on the problem and the step, never on where a run is to stop.
 //!
 //! Diffusion slows as it goes: after a time `t`, nothing is left that changes much faster than that. So the steps may
-//! double in length again and again, each staying under a hundredth of the time since the field was last disturbed.
+//! double in length again and again, each staying under a sixty-fourth of the time since the field was last disturbed.
 
 use anyhow::{Result, ensure};
 
 use crate::model::{Batch, State};
 
-/// Steps before the length doubles; twice as many at first. Backward Euler's error is then about 0.1% of the range.
-const STEPS_PER_LEVEL: u64 = 128;
+/// Steps before the length doubles; twice as many at first. Backward Euler's error is then about 0.2% of the range.
+const STEPS_PER_LEVEL: u64 = 64;
 /// The step and the time from which the lengths count, as the words of two `u64`.
 const ORIGIN: &str = "step_origin";
 
@@ -52,17 +52,25 @@ pub struct Clock {
     pub step: u64,
     origin_step: u64,
     origin_time: f64,
+    /// The time that is reported in place of the last step's, while the field stands at a goal.
+    pub stopped_at: Option<f64>,
 }
 
 impl Clock {
     pub fn new(schedule: Schedule) -> Self {
-        Self { schedule, step: 0, origin_step: 0, origin_time: 0.0 }
+        Self { schedule, step: 0, origin_step: 0, origin_time: 0.0, stopped_at: None }
     }
 
     pub fn of(state: &State, schedule: Schedule) -> Self {
         let [origin_step, time_bits]: [u64; 2] =
             state.array::<[u32; 4]>(ORIGIN).first().copied().map_or([0; 2], bytemuck::cast);
-        Self { schedule, step: state.step, origin_step, origin_time: f64::from_bits(time_bits) }
+        Self {
+            schedule,
+            step: state.step,
+            origin_step,
+            origin_time: f64::from_bits(time_bits),
+            stopped_at: Some(state.time),
+        }
     }
 
     /// Fails if this is the clock of a damaged state.
@@ -81,6 +89,17 @@ impl Clock {
 
     pub fn time(self) -> f64 {
         self.time_at(self.step)
+    }
+
+    pub fn reported_time(self) -> f64 {
+        self.stopped_at.unwrap_or(self.time())
+    }
+
+    /// Reports the goal of `batch` as the time, if only rounding parts the last step from it.
+    pub fn stop_if_at_goal(&mut self, batch: &Batch) {
+        if self.time() >= batch.stop_time && batch.reaches(self.time()) {
+            self.stopped_at = Some(batch.goal_time);
+        }
     }
 
     fn time_at(self, step: u64) -> f64 {
@@ -118,13 +137,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_steps_add_up_and_stay_under_a_hundredth_of_the_time_once_they_grow() {
+    fn the_steps_add_up_and_stay_under_a_sixty_fourth_of_the_time_once_they_grow() {
         let schedule = Schedule { first: 0.25, max_level: 9 };
         let mut time = 0.0;
         for steps in 0..2000 {
             assert_eq!(schedule.duration_of(steps), time);
             let length = 0.25 * f64::from(1 << schedule.level_after(steps));
-            assert!(length == 0.25 || length < time / 100.0);
+            assert!(length == 0.25 || length <= time / 64.0);
             time += length;
         }
         assert_eq!(schedule.level_after(2000), 9);

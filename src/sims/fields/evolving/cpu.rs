@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::clock::Clock;
-use super::setup::{Between, Evolving, fault};
+use super::setup::{Evolving, fault};
 use super::{CpuLaw, Sheet};
 use crate::gpu::Pending;
 use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task, pass};
@@ -18,7 +18,8 @@ pub struct CpuField {
     params: Params,
     clock: Clock,
     sheet: Sheet,
-    between: Option<Between<Vec<Slice>>>,
+    /// The values to go on from, while the sheet shows a time between two steps.
+    at_last_step: Option<Vec<Slice>>,
 }
 
 impl CpuField {
@@ -28,14 +29,15 @@ impl CpuField {
             params: params.clone(),
             clock: Clock::of(state, setup.schedule),
             sheet: setup.unpack(state),
-            between: setup.unpack_between(state),
+            at_last_step: setup.unpack_last_step(state),
             setup,
         }
     }
 
     fn return_to_last_step(&mut self) {
-        if let Some(between) = self.between.take() {
-            self.sheet.values = between.at_last_step;
+        self.clock.stopped_at = None;
+        if let Some(values) = self.at_last_step.take() {
+            self.sheet.values = values;
         }
     }
 
@@ -48,7 +50,8 @@ impl CpuField {
                 if let Some(part) = self.clock.part_to_goal(batch) {
                     let at_last_step = self.sheet.values.clone();
                     self.law.step(&mut self.sheet, part, &self.params, task)?;
-                    self.between = Some(Between { time: batch.goal_time, at_last_step });
+                    self.at_last_step = Some(at_last_step);
+                    self.clock.stopped_at = Some(batch.goal_time);
                 }
                 break;
             };
@@ -75,7 +78,8 @@ impl Stepper for CpuField {
         {
             return Pending::failed(error);
         }
-        let time = self.between.as_ref().map_or(self.clock.time(), |between| between.time);
+        self.clock.stop_if_at_goal(batch);
+        let time = self.clock.reported_time();
         Pending::ready(Report { step: self.clock.step, time, fault: fault(&rows), rows, ..Report::default() })
     }
 
@@ -93,10 +97,8 @@ impl Stepper for CpuField {
 
     fn state(&mut self) -> Pending<State> {
         let Sheet { values, free } = &self.sheet;
-        let between = self.between.as_ref();
-        let between =
-            between.map(|between| Between { time: between.time, at_last_step: between.at_last_step.as_flattened() });
-        Pending::ready(self.setup.pack(self.clock, values.as_flattened(), free.as_flattened(), between))
+        let at_last_step = self.at_last_step.as_ref().map(|values| values.as_flattened());
+        Pending::ready(self.setup.pack(self.clock, values.as_flattened(), free.as_flattened(), at_last_step))
     }
 
     fn frame(&mut self) -> Frame {

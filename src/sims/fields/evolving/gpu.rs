@@ -8,7 +8,7 @@ use glam::Vec4;
 
 use super::brush::Dab;
 use super::clock::{Clock, Stride};
-use super::setup::{Between, Evolving, fault};
+use super::setup::{Evolving, fault};
 use super::{GpuLaw, SheetBuffers};
 use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{Gpu, Kernel, Pending, Read, Table, Work};
@@ -35,9 +35,8 @@ pub struct GpuField {
     params: Params,
     clock: Clock,
     sheet: SheetBuffers,
-    /// The time that the sheet shows, while that lies between two steps.
-    time_between_steps: Option<f64>,
-    /// The values to go on from meanwhile.
+    is_between_steps: bool,
+    /// The values to go on from, while the sheet shows a time between two steps.
     at_last_step: wgpu::Buffer,
     /// A copy of each species, for the renderer.
     drawn: Vec<wgpu::Buffer>,
@@ -61,9 +60,8 @@ impl GpuField {
             reference: setup.law.reference().unwrap_or(0.0),
         };
         let sampled = gpu.upload("sampled", &[sampled])?;
-        let between = setup.unpack_between(state);
-        let at_last_step = match &between {
-            Some(between) => gpu.upload("values at the last step", &between.at_last_step)?,
+        let at_last_step = match setup.unpack_last_step(state) {
+            Some(values) => gpu.upload("values at the last step", &values)?,
             None if setup.law.stops_between_steps() => gpu.upload("values at the last step", &unpacked.values)?,
             None => gpu.zeroed::<f32>("values at the last step", 1),
         };
@@ -75,7 +73,7 @@ impl GpuField {
             law: Arc::clone(&setup.law).on_gpu(gpu, &sheet)?,
             params: params.clone(),
             clock: Clock::of(state, setup.schedule),
-            time_between_steps: between.map(|between| between.time),
+            is_between_steps: state.is_between_steps(),
             at_last_step,
             drawn: setup.outline.fields.iter().map(|field| gpu.zeroed::<f32>(field.name, setup.stride())).collect(),
             measure: gpu.kernel(
@@ -94,7 +92,8 @@ impl GpuField {
     }
 
     fn return_to_last_step(&mut self, work: &mut Work) {
-        if self.time_between_steps.take().is_some() {
+        self.clock.stopped_at = None;
+        if std::mem::take(&mut self.is_between_steps) {
             work.encoder().copy_buffer_to_buffer(&self.at_last_step, 0, &self.sheet.values, 0, None);
         }
     }
@@ -121,8 +120,10 @@ impl GpuField {
         if let Some(part) = self.clock.part_to_goal(batch).filter(|_| self.clock.step < end) {
             work.encoder().copy_buffer_to_buffer(&self.sheet.values, 0, &self.at_last_step, 0, None);
             self.law.encode(work, part, &self.params)?;
-            self.time_between_steps = Some(batch.goal_time);
+            self.is_between_steps = true;
+            self.clock.stopped_at = Some(batch.goal_time);
         }
+        self.clock.stop_if_at_goal(batch);
         Ok(sample_times)
     }
 }
@@ -143,7 +144,7 @@ impl Stepper for GpuField {
 
         let setup = Arc::clone(&self.setup);
         let step = self.clock.step;
-        let time = self.time_between_steps.unwrap_or(self.clock.time());
+        let time = self.clock.reported_time();
         work.submit_and_read([Read::of::<Vec4>(&self.partials, sample_times.len().max(1) * groups)], move |[words]| {
             let partials: Vec<Vec4> = bytemuck::pod_collect_to_vec(&words);
             let row = |(groups, time): (&[Vec4], f64)| {
@@ -173,16 +174,16 @@ impl Stepper for GpuField {
     fn state(&mut self) -> Pending<State> {
         let setup = Arc::clone(&self.setup);
         let clock = self.clock;
-        let time_between_steps = self.time_between_steps;
+        let is_between_steps = self.is_between_steps;
         let count = setup.blocks().len() * setup.stride();
         let reads = [
             Read::of::<f32>(&self.sheet.values, count),
             Read::of::<f32>(&self.sheet.free, setup.stride()),
-            Read::of::<f32>(&self.at_last_step, if time_between_steps.is_some() { count } else { 1 }),
+            Read::of::<f32>(&self.at_last_step, if is_between_steps { count } else { 1 }),
         ];
         let pack = move |words: [Vec<u32>; 3]| {
             let [values, free, at_last_step] = words.each_ref().map(|words| bytemuck::cast_slice(words));
-            setup.pack(clock, values, free, time_between_steps.map(|time| Between { time, at_last_step }))
+            setup.pack(clock, values, free, is_between_steps.then_some(at_last_step))
         };
         self.gpu.work("field state").submit_and_read(reads, pack)
     }

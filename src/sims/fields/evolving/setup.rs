@@ -34,12 +34,6 @@ const MIN_RADIUS_OVER_GAP: f32 = 1.5;
 /// A dab may lie this far outside the model's box, in the model's radii, since a coarser mesh has a smaller box.
 const MAX_DAB_OVERHANG: f32 = 0.5;
 
-/// A field that is shown at a time between two steps. It goes on from its values at the first of them.
-pub(super) struct Between<V> {
-    pub time: f64,
-    pub at_last_step: V,
-}
-
 pub struct Evolving {
     pub domain: Domain,
     pub law: Arc<dyn Law>,
@@ -87,15 +81,15 @@ impl Evolving {
     }
 
     /// A vertex that is left out holds 0.
-    pub(super) fn pack(&self, clock: Clock, values: &[f32], free: &[f32], between: Option<Between<&[f32]>>) -> State {
-        let time = between.as_ref().map_or(clock.time(), |between| between.time);
-        let mut state =
-            clock.store(self.domain.state(clock.step, time)).with(FREE, &self.domain.in_file_order(free, 1.0));
+    pub(super) fn pack(&self, clock: Clock, values: &[f32], free: &[f32], at_last_step: Option<&[f32]>) -> State {
+        let mut state = clock
+            .store(self.domain.state(clock.step, clock.reported_time()))
+            .with(FREE, &self.domain.in_file_order(free, 1.0));
         if let Some(fingerprint) = self.law.start_fingerprint() {
             state = state.with(State::START_FINGERPRINT, &[fingerprint]);
         }
-        if let Some(between) = between {
-            let blocks = between.at_last_step.chunks(self.stride());
+        if let Some(at_last_step) = at_last_step {
+            let blocks = at_last_step.chunks(self.stride());
             let by_file: Vec<f32> = blocks.flat_map(|block| self.domain.in_file_order(block, 0.0)).collect();
             state = state.with(State::AT_LAST_STEP, &by_file);
         }
@@ -109,10 +103,11 @@ impl Evolving {
         Sheet { values: blocks.iter().flat_map(|name| array(name)).collect(), free: array(FREE).repeat(blocks.len()) }
     }
 
-    pub(super) fn unpack_between(&self, state: &State) -> Option<Between<Vec<Slice>>> {
+    /// The values that a state between two steps goes on from.
+    pub(super) fn unpack_last_step(&self, state: &State) -> Option<Vec<Slice>> {
         let blocks = state.array::<f32>(State::AT_LAST_STEP).chunks(self.outline.elements);
         let at_last_step = blocks.flat_map(|block| sliced(self.domain.in_mesh_order(block))).collect();
-        state.is_between_steps().then_some(Between { time: state.time, at_last_step })
+        state.is_between_steps().then_some(at_last_step)
     }
 
     /// From the mean, the highest and the lowest value, each less the law's reference.

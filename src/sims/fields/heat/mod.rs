@@ -36,12 +36,12 @@ const TOLERANCE: f64 = 1e-6;
 /// Beyond this many times the area, a step's matrix is too close to singular.
 const LONGEST_REACH: f64 = 1e4;
 
-/// The first of growing steps is this share of the time in which the quickest vertices follow their neighbours.
-const FIRST_STEP_SHARE: f64 = 0.25;
-/// One vertex in so many is among the quickest.
+/// The first of growing steps is as short as the time in which one vertex in so many follows its neighbours.
 const QUICKEST_ONE_IN: usize = 20;
 /// With so many edges along a side, a temperature is within a few thousandths of the range.
-const EDGES_PER_SIDE: f64 = 40.0;
+const EDGES_PER_SIDE: f64 = 30.0;
+/// A mesh with edges up to so many times as long is left alone.
+const REFINING_SLACK: f64 = 1.1;
 
 const UNITS: [&str; 7] = ["m", "cm", "mm", "um", "km", "in", "ft"];
 const METRES: [f64; UNITS.len()] = [1.0, 1e-2, 1e-3, 1e-6, 1e3, 0.0254, 0.3048];
@@ -146,7 +146,7 @@ fn growing_schedule(laplacian: &Laplacian, area_per_second: f64, usual_step: f64
     let mut times: Vec<f64> = (0..laplacian.rows()).map(response_time).collect();
     let quickest = *times.select_nth_unstable_by(laplacian.rows() / QUICKEST_ONE_IN, f64::total_cmp).1;
     // Halving the usual step keeps the times of the steps apart from the last bits of the mesh.
-    let halvings = (usual_step / (FIRST_STEP_SHARE * quickest)).log2().ceil().max(0.0);
+    let halvings = (usual_step / quickest).log2().ceil().max(0.0);
     let first = usual_step / 2f64.powi(halvings as i32);
     Schedule { first, max_level: (longest_step / first).log2() as u32 }
 }
@@ -156,6 +156,7 @@ fn build_with(scene: &Scene, tolerance: f64, task: &Task) -> Result<Evolving> {
     let mut mended = load::load(scene, task)?;
     let layout = Layout::read(scene, &mended)?;
     let resolution = Resolution {
+        slack: REFINING_SLACK,
         regions: layout.regions(&mended),
         keeps_edges: layout.lists_vertices() || start::is_given_at_vertices(params),
         ..load::resolution(&mended.mesh, EDGES_PER_SIDE)
