@@ -20,7 +20,7 @@ fn external_spikes(population: u32, word: u32) -> i32 {
 }
 
 // Returns whether it fired.
-fn step_cell(own: Population, cell: ptr<function, Cell>, input: vec2<i32>, word: u32) -> bool {
+fn step_cell(own: Population, cell: ptr<function, Cell>, input: vec2<i32>, word: u32, step: u32) -> bool {
     let potential = (*cell).potential;
     let first = (*cell).first;
     let is_free = (*cell).countdown == 0u;
@@ -39,8 +39,9 @@ fn step_cell(own: Population, cell: ptr<function, Cell>, input: vec2<i32>, word:
     var rest = own.refractory;
     var settled = max(free, FLOOR);
     if own.kind == FLOWING {
-        let next_first = first - scale(first, own.first_decay) + input.x;
-        let next_second = (*cell).second - scale((*cell).second, own.second_decay) + input.y;
+        let is_emptied = own.resets_input != 0u && (fires || !is_free);
+        let next_first = select(faded(first, own.first_decay, step) + input.x, 0, is_emptied);
+        let next_second = select(faded((*cell).second, own.second_decay, step) + input.y, 0, is_emptied);
         (*cell).first = clamp(next_first, -LARGEST_CURRENT, LARGEST_CURRENT);
         (*cell).second = max(next_second, -LARGEST_CURRENT);
         (*cell).clamps += u32((*cell).first != next_first || (*cell).second != next_second);

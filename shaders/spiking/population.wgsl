@@ -16,6 +16,7 @@ struct Population {
     adaptation: i32,
     burst: i32,
     chance: u32,
+    resets_input: u32,
 }
 
 @group(0) @binding(2) var<storage, read> populations: array<Population>;

@@ -75,15 +75,14 @@ fn main(thread: Thread) {
         }
         let words = threefry(constants.drive_key, vec2(neuron, window.first_step + offset));
         input.x += own.drive_jump * external_spikes(population, words.x);
-        spikes |= u32(step_cell(own, &cell, input, words.y)) << offset;
+        spikes |= u32(step_cell(own, &cell, input, words.y, window.first_step + offset)) << offset;
         if neuron == constants.watched {
             steps[window.steps_before + offset].watched = cell.potential;
         }
     }
     // A network that learns has windows of one step.
     if constants.learning.heaviest > 0 {
-        let faded = cell.trace - scale(cell.trace, constants.learning.decay);
-        cell.trace = (faded & ~1) + select(0, TRACE_UNIT + 1, spikes != 0u);
+        cell.trace = 2 * faded(cell.trace / 2, constants.learning.decay, window.first_step) + select(0, TRACE_UNIT + 1, spikes != 0u);
     }
     cells[neuron] = cell;
 

@@ -14,7 +14,7 @@ use crate::numerics::simd::widest;
 use crate::sims::spiking::network::Network;
 
 /// Waking a thread for fewer neuron updates than this costs more than it saves.
-const FEWEST_UPDATES_PER_PART: usize = 4096;
+pub const FEWEST_UPDATES_PER_PART: usize = 4096;
 /// Every window waits for its slowest part. So a pool of so many threads leaves one core for drawing.
 const THREADS_WITH_ONE_TO_SPARE: usize = 8;
 

@@ -12,7 +12,7 @@ pub mod touch;
 pub mod wiring;
 
 use bytemuck::{Pod, Zeroable};
-pub use cpu::CpuNetwork;
+pub use cpu::{CpuNetwork, FEWEST_UPDATES_PER_PART};
 pub use gpu::{DeviceWiring, GpuNetwork, gpu_obstacle};
 
 use self::neuron::Population;
@@ -56,8 +56,8 @@ impl Learning {
 
     /// A trace one step later.
     #[inline(always)]
-    pub fn traced(&self, trace: i32, fires: bool) -> i32 {
-        ((trace - neuron::scale(trace, self.decay)) & !1) + if fires { Self::TRACE_UNIT + 1 } else { 0 }
+    pub fn traced(&self, trace: i32, fires: bool, step: u32) -> i32 {
+        2 * neuron::faded(trace / 2, self.decay, step) + if fires { Self::TRACE_UNIT + 1 } else { 0 }
     }
 
     #[inline(always)]

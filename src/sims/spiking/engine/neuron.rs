@@ -18,6 +18,8 @@ pub const LARGEST_DRIVE: f64 = 8.0;
 pub const QUADRATIC: i32 = 1_152_921_505;
 /// A tenth, times 2^32.
 pub const TENTH: i32 = 429_496_730;
+/// The golden ratio's fraction, times 2^32. Its multiples spread as evenly as any can.
+pub const DITHER_STEP: u32 = 0x9e37_79b9;
 const WORDS: f64 = (1u64 << 32) as f64;
 
 /// Leaky integrate-and-fire, with input that jumps or with input that flows as currents.
@@ -72,13 +74,24 @@ pub struct Population {
     pub burst: i32,
     /// A source, or a bursting cell at its threshold, fires unless its random word is above this.
     pub chance: u32,
-    pub padding: [u32; 3],
+    /// 1 where a spike empties the currents, which then take no input while the cell is refractory.
+    pub resets_input: u32,
+    pub padding: [u32; 2],
 }
 
 /// `value * share / 2^32`, rounded half up.
 #[inline(always)]
 pub fn scale(value: i32, share: i32) -> i32 {
     ((i64::from(value) * i64::from(share) + (1 << 31)) >> 32) as i32
+}
+
+/// What is left of `value` once it has lost `share / 2^32` of itself in `step`.
+///
+/// The loss is rounded up at a share of the steps that equals its fraction. So it is right on average even where it is
+/// under one unit, and the value reaches zero. Rounding to nearest would leave it stuck there.
+#[inline(always)]
+pub fn faded(value: i32, share: i32, step: u32) -> i32 {
+    value - ((i64::from(value) * i64::from(share) + i64::from(step.wrapping_mul(DITHER_STEP))) >> 32) as i32
 }
 
 /// A share under a half, as [`scale`] takes it.
@@ -114,7 +127,13 @@ impl Population {
 
     /// One step in NEST's order. `input` includes the drive. Gives the cell, and whether it fired.
     #[inline(always)]
-    pub fn step<const KIND: u32>(&self, mut cell: Cell, [excitation, inhibition]: [i32; 2], word: u32) -> (Cell, bool) {
+    pub fn step<const KIND: u32>(
+        &self,
+        mut cell: Cell,
+        [excitation, inhibition]: [i32; 2],
+        word: u32,
+        step: u32,
+    ) -> (Cell, bool) {
         let (potential, is_free) = (cell.potential, cell.countdown == 0);
         let free = match KIND {
             JUMPING => potential + scale(self.bias - potential, self.decay) + (excitation + inhibition),
@@ -132,8 +151,9 @@ impl Population {
         let mut settled = free.max(FLOOR);
         match KIND {
             FLOWING => {
-                let first = cell.first - scale(cell.first, self.first_decay) + excitation;
-                let second = cell.second - scale(cell.second, self.second_decay) + inhibition;
+                let is_emptied = (self.resets_input != 0) & (fires | !is_free);
+                let first = if is_emptied { 0 } else { faded(cell.first, self.first_decay, step) + excitation };
+                let second = if is_emptied { 0 } else { faded(cell.second, self.second_decay, step) + inhibition };
                 (cell.first, cell.second) =
                     (first.clamp(-LARGEST_CURRENT, LARGEST_CURRENT), second.max(-LARGEST_CURRENT));
                 cell.clamps = cell.clamps.wrapping_add(u32::from((cell.first != first) | (cell.second != second)));

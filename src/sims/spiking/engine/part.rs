@@ -56,13 +56,14 @@ impl Block {
         own: &Population,
         input: &[[i32; LANES]; 2],
         words: &[u32; LANES],
+        step: u32,
         bit: u32,
         spikes: &mut [u32; LANES],
     ) {
         // A copy stays in registers. Through the reference, choosing its reset compiles to a gather.
         let own = *own;
         for lane in 0..LANES {
-            let (cell, fires) = own.step::<KIND>(self.cell(lane), [input[0][lane], input[1][lane]], words[lane]);
+            let (cell, fires) = own.step::<KIND>(self.cell(lane), [input[0][lane], input[1][lane]], words[lane], step);
             self.set(lane, cell);
             spikes[lane] |= if fires { bit } else { 0 };
         }
@@ -211,11 +212,11 @@ impl Part {
                     [0; LANES]
                 };
                 match own.kind {
-                    JUMPING => block.step::<JUMPING>(own, &input, &words, 1 << offset, &mut spikes),
-                    FLOWING => block.step::<FLOWING>(own, &input, &words, 1 << offset, &mut spikes),
-                    IZHIKEVICH => block.step::<IZHIKEVICH>(own, &input, &words, 1 << offset, &mut spikes),
-                    BURSTING => block.step::<BURSTING>(own, &input, &words, 1 << offset, &mut spikes),
-                    _ => block.step::<SOURCE>(own, &input, &words, 1 << offset, &mut spikes),
+                    JUMPING => block.step::<JUMPING>(own, &input, &words, step, 1 << offset, &mut spikes),
+                    FLOWING => block.step::<FLOWING>(own, &input, &words, step, 1 << offset, &mut spikes),
+                    IZHIKEVICH => block.step::<IZHIKEVICH>(own, &input, &words, step, 1 << offset, &mut spikes),
+                    BURSTING => block.step::<BURSTING>(own, &input, &words, step, 1 << offset, &mut spikes),
+                    _ => block.step::<SOURCE>(own, &input, &words, step, 1 << offset, &mut spikes),
                 }
                 if block.neurons.contains(&(constants.watched as usize)) {
                     self.watched.push(block.potential[constants.watched as usize - block.neurons.start]);
@@ -223,7 +224,7 @@ impl Part {
             }
             if constants.learns() {
                 for (trace, spikes) in block.trace.iter_mut().zip(spikes) {
-                    *trace = constants.learning.traced(*trace, spikes != 0);
+                    *trace = constants.learning.traced(*trace, spikes != 0, window.first_step as u32);
                 }
             }
             if spikes.iter().fold(0, |any, spikes| any | spikes) != 0 {

@@ -47,9 +47,11 @@ fn the_shaders_share_the_layouts() {
             second_decay,
             adaptation,
             burst,
-            chance
+            chance,
+            resets_input
         }
     );
+    assert_eq!(constant("spiking/arithmetic.wgsl", "DITHER_STEP"), f64::from(neuron::DITHER_STEP));
     assert_layout!("spiking/update.wgsl", Step { spikes, watched });
     assert_layout!("spiking/teams.wgsl", Shard { first_row, end_row, first_synapse, team_size, teams });
     assert_layout!("spiking/fields.wgsl", Display { per_potential, flash_steps, step_seconds });
