@@ -17,6 +17,7 @@
 mod api;
 mod app;
 mod cli;
+mod columns;
 mod formats;
 mod geometry;
 mod gpu;

@@ -49,7 +49,8 @@ fn slide(dice: &mut Dice, scene: &Scene) -> Command {
         ParamKind::Real { min, max } | ParamKind::Automatic { min, max } => dice.pick(&[min, max]).to_string(),
         ParamKind::Count { min, max } => dice.pick(&[min, max]).to_string(),
         ParamKind::CountOrAuto { min, .. } => min.to_string(),
-        ParamKind::Element => dice.pick(&[0, u32::MAX]).to_string(),
+        ParamKind::Column => dice.pick(&["auto", "none", "1"]).to_owned(),
+        ParamKind::Element | ParamKind::ElementName => dice.pick(&[0, u32::MAX]).to_string(),
         ParamKind::Switch => dice.pick(&[false, true]).to_string(),
         ParamKind::Choice(words) | ParamKind::ChoiceOrFile(words) => dice.pick(words).to_owned(),
     };

@@ -74,7 +74,7 @@ fn param_as_json(spec: &ParamSpec, value: Value) -> serde_json::Value {
             (param["min"], param["max"]) = (min.into(), max.into())
         }
         ParamKind::Choice(choices) | ParamKind::ChoiceOrFile(choices) => param["choices"] = choices.into(),
-        ParamKind::Element | ParamKind::Switch => {}
+        ParamKind::Element | ParamKind::ElementName | ParamKind::Column | ParamKind::Switch => {}
     }
     param
 }

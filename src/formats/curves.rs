@@ -4,39 +4,68 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use super::table::Table;
+use super::table::{NumericTable, Sample, read_text, words_of};
 use super::text;
 
 const LARGEST_FILE_BYTES: u64 = 64 << 20;
+const TIME_NAMES: [&str; 3] = ["t", "time", "seconds"];
+/// Each unit of time that a column's name may end in, with how many of it a second has.
+const TIME_UNITS: [(&str, f64); 6] =
+    [("ms", 1e3), ("msec", 1e3), ("us", 1e6), ("µs", 1e6), ("min", 1.0 / 60.0), ("h", 1.0 / 3600.0)];
 
-/// One column against the table's first.
+/// One column against the table's time.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
     pub name: String,
     pub points: Vec<[f64; 2]>,
 }
 
-/// Reads each column but the first, against the first, which is a time in seconds unless its name ends in `ms`.
+/// Reads each column against the one that is named as a time, or else the first. That is in seconds unless it says otherwise.
 pub fn read_against_time(path: &Path) -> Result<Vec<Column>> {
-    parse(&text::decode(text::read_bytes(path, LARGEST_FILE_BYTES)?), &path.display().to_string())
+    text::open_file(path, LARGEST_FILE_BYTES)?;
+    parse(&read_text(path)?, &path.display().to_string())
 }
 
 fn parse(text: &str, name: &str) -> Result<Vec<Column>> {
-    let Some(table) = Table::parse(text, name, 2, &|_| true)? else {
+    let Some(numeric) = NumericTable::find(&Sample::of(text, name), 2) else {
         bail!("{name} has no row with a time and a value; the first column must be a time in seconds");
     };
-    let times = &table.columns[0];
-    let unit = times.name.rsplit(|letter: char| !letter.is_alphabetic()).find(|word| !word.is_empty());
-    let per_second = if unit.is_some_and(|unit| unit.eq_ignore_ascii_case("ms")) { 1e3 } else { 1.0 };
-    let mut curves = Vec::new();
-    for (column, number) in table.columns.iter().zip(1..).skip(1) {
-        let points = times.values.iter().zip(&column.values).map(|(time, value)| [time / per_second, *value]);
-        let name = if column.name.is_empty() { format!("column {number}") } else { column.name.clone() };
-        curves.push(Column {
-            name,
-            points: points.filter(|point| point.iter().all(|value| value.is_finite())).collect(),
-        });
-    }
+    let header = &numeric.table.header;
+    let words = |column: usize| header.get(column).map(|name| words_of(name)).unwrap_or_default();
+    // A column that the header leaves unnamed numbers the rows.
+    let is_index = |column: usize| column == 0 && header.first().is_some_and(|name| name.is_empty());
+    let mut columns: Vec<usize> =
+        (0..numeric.table.width).filter(|&column| !numeric.is_wordy(column) && !is_index(column)).collect();
+    // A capital T alone is a temperature.
+    let is_time = |&column: &usize| {
+        words(column)
+            .first()
+            .is_some_and(|word| TIME_NAMES.contains(&word.as_str()) && (word != "t" || header[column].starts_with('t')))
+    };
+    let time =
+        columns.iter().position(is_time).or_else(|| columns.iter().position(|&column| numeric.has_numbers(column)));
+    let Some(time) = time else { bail!("{name} has no column of times") };
+    columns[..=time].rotate_right(1);
+    let unit = words(columns[0]).pop().unwrap_or_default();
+    let per_second = TIME_UNITS.iter().find(|(name, _)| *name == unit).map_or(1.0, |(_, count)| *count);
+
+    let name_of = |column: usize| {
+        header
+            .get(column)
+            .filter(|name| !name.is_empty())
+            .map_or_else(|| format!("column {}", column + 1), |name| name.to_string())
+    };
+    let mut curves: Vec<Column> =
+        columns[1..].iter().map(|&column| Column { name: name_of(column), points: Vec::new() }).collect();
+    numeric.each_row(&columns, &|_| true, |values| {
+        for (curve, &value) in curves.iter_mut().zip(&values[1..]) {
+            let point = [values[0] / per_second, value];
+            if point.iter().all(|part| part.is_finite()) {
+                curve.points.push(point);
+            }
+        }
+        Ok(())
+    })?;
     curves.retain(|curve| !curve.points.is_empty());
     ensure!(!curves.is_empty(), "{name} has no finite values");
     Ok(curves)
@@ -61,6 +90,7 @@ mod tests {
             "sep=,\n\"t\",\"a\",\"b\"\n\"0,5\",\"1,25\",\"3\"\n\"1,5\",\"-2\",\"\"",
             "\tt\ta\tb\tnote\n\t5e-1\t1.25\t3\twet\n\t1.5\t-2\t#N/A\tdry",
             "  t   a   b\n 0.5  1.25  3\n 1.5  -2",
+            ",a,Time [s],b\n0,1.25,0.5,3\n1,-2,1.5,#DIV/0!",
             "time (ms), a, b,\n500, 1.25, 3,\n1500, -2,,",
         ] {
             assert_eq!(parse(text, "x.csv").unwrap(), expected, "{text}");
@@ -72,7 +102,7 @@ mod tests {
         for (text, message) in [
             ("a,b\nc,d", "x.csv has no row with a time and a value"),
             ("t,a\n0,1\n1,oops", "x.csv, line 3: \"oops\" is not a number"),
-            ("t;a\n0.5;1,234", "x.csv, line 2: \"1,234\" has a comma"),
+            ("t;a\n0.5;1,234", "x.csv, line 2: the numbers up to \"1,234\" have both points and commas"),
         ] {
             assert!(parse(text, "x.csv").unwrap_err().to_string().starts_with(message), "{text}");
         }

@@ -2,9 +2,6 @@
 
 mod colours;
 pub mod curves;
-mod edge_columns;
-#[cfg(test)]
-mod edge_tests;
 pub mod edges;
 pub mod mesh_writer;
 pub mod model;
@@ -16,10 +13,9 @@ pub mod obj;
 mod obj_tests;
 mod off;
 pub mod ply;
-mod points;
-mod records;
+pub mod points;
 mod stl;
-pub mod table;
+mod table;
 pub mod text;
 pub mod vertex_values;
 pub mod vtu;

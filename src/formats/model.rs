@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{obj, off, ply, points, stl, text};
+use crate::columns::Mapping;
 use crate::geometry::{Polygons, Progress};
 use crate::memory::check_room;
 
@@ -30,16 +31,16 @@ const OTHER_KINDS: [(&[u8], &str); 9] = [
 ];
 
 /// Reads a mesh or a cloud, unless there is no memory to mend it. Errors name the file, and the line where there is one.
-pub fn read(path: &Path, progress: Progress) -> Result<Polygons> {
+pub fn read(path: &Path, mapping: &Mapping, progress: Progress) -> Result<Polygons> {
     let name = path.display().to_string();
-    let polygons = parse(text::read_bytes(path, LARGEST_FILE_BYTES)?, &name, progress)?;
+    let polygons = parse(text::read_bytes(path, LARGEST_FILE_BYTES)?, &name, mapping, progress)?;
     check_room(&name, polygons.bytes_to_mend(), "use a smaller file")?;
     Ok(polygons)
 }
 
-pub(super) fn parse(bytes: Vec<u8>, name: &str, progress: Progress) -> Result<Polygons> {
+pub(super) fn parse(bytes: Vec<u8>, name: &str, mapping: &Mapping, progress: Progress) -> Result<Polygons> {
     let extension = Path::new(name).extension().unwrap_or_default().to_string_lossy().to_uppercase();
-    let (format, polygons) = parse_by_contents(bytes, name, &extension, progress)?;
+    let (format, polygons) = parse_by_contents(bytes, name, &extension, mapping, progress)?;
     let is_misnamed = !format.is_empty() && format != extension;
     let mut polygons = match polygons {
         Err(error) if is_misnamed => return Err(error).context(format!("{name} looks like {format}")),
@@ -63,6 +64,7 @@ fn parse_by_contents(
     bytes: Vec<u8>,
     name: &str,
     extension: &str,
+    mapping: &Mapping,
     progress: Progress,
 ) -> Result<(&'static str, Result<Polygons>)> {
     if ply::is_ply(&bytes) {
@@ -95,6 +97,6 @@ fn parse_by_contents(
         "STL" => ("", stl::parse_text(&text, name, progress)),
         "PLY" => bail!("{name}, line 1: a PLY file starts with the word `ply`"),
         _ if text.lines().any(|line| line.starts_with("f ")) => ("OBJ", obj::parse(text, name, progress)),
-        _ => ("", points::parse(&text, name, progress)),
+        _ => ("", points::parse(&text, name, mapping, progress)),
     })
 }

@@ -13,7 +13,7 @@ const VERTEX_LINES: &str = "0 0 0\n1.5 0 0\n0 -2 0\n0 0 2.5e-1\n";
 const FACE_LINES: &str = "3 0 1 2\n3 0 2 3\n";
 
 fn parse(name: &str, bytes: impl Into<Vec<u8>>) -> anyhow::Result<Polygons> {
-    model::parse(bytes.into(), name, &|_| true)
+    model::parse(bytes.into(), name, &Default::default(), &|_| true)
 }
 
 fn positions() -> Vec<DVec3> {
@@ -110,6 +110,15 @@ fn every_way_of_saving_points_gives_the_same_cloud() {
         with("N ", "", ","),
         with("PN ", "", "|"),
         format!("z,y,x\n{reversed}"),
+        format!(
+            "\"z\" \"y\" \"x\"\n{}",
+            reversed
+                .lines()
+                .zip(1..)
+                .map(|(row, id)| format!("\"{id}\" {}\n", row.replace(',', " ")))
+                .collect::<String>()
+        ),
+        format!("area,center_x,center_y,center_z,normal_x\n{}", with("0.5 ", " 1", ",")),
         format!("height,x,y,z\n{}", with("9 ", "", ",")),
         format!("t,x,y,depth\ns,mm,mm,mm\n{}", with("0.5 ", "", ",")),
         format!("Node Number;X Location (mm);Y Location (mm);Z Location (mm)\n{}", with("N0 ", "", ";")),
@@ -125,6 +134,20 @@ fn every_way_of_saving_points_gives_the_same_cloud() {
     for text in ["x,y\n1,2", "id,x,y\n0,1,2", "0,1,2\n1.0,2.0,0.0"] {
         assert_eq!(parse("a.csv", text).unwrap().positions, [dvec3(1.0, 2.0, 0.0)], "{text}");
     }
+}
+
+#[test]
+fn a_row_of_spreadsheet_errors_keeps_its_number_and_columns_can_be_chosen() {
+    let found = parse("a.csv", "x,y,z\n#N/A,#N/A,#N/A\n1,2,3\n#N/A,#N/A,#N/A\n4,5,6").unwrap().positions;
+    assert!(found[0].is_nan() && found[2].is_nan() && found[3] == dvec3(4.0, 5.0, 6.0));
+
+    let text = "when,lat,lon,alt\n0.5,1,2,3\n0.7,4,5,6";
+    assert!(parse("a.csv", text).unwrap_err().to_string().contains("set x_column"));
+    let chosen = vec![("x_column", "lon"), ("y_column", "LAT"), ("z_column", "4")];
+    let mapping = crate::columns::Mapping { chosen, ..Default::default() };
+    let found = model::parse(text.into(), "a.csv", &mapping, &|_| true).unwrap();
+    assert_eq!(found.positions[0], dvec3(2.0, 1.0, 3.0));
+    assert_eq!(found.table.unwrap().sentence(), "a.csv: took x from lon, y from lat, z from alt; ignored when");
 }
 
 #[test]

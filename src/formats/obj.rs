@@ -174,6 +174,7 @@ impl Filter {
         let lines = (self.has_lines && corners.is_empty())
             .then(|| "the file has only lines and no faces, so its vertices are read as points".to_owned());
         Ok(Polygons {
+            table: None,
             positions: mesh.positions.as_chunks().0.iter().copied().map(DVec3::from_array).collect(),
             corners,
             arities,

@@ -12,11 +12,11 @@ use crate::geometry::{Laplacian, Mended, Mending, Polygons};
 const FORMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/obj-forms");
 
 fn parse(bytes: impl Into<Vec<u8>>) -> anyhow::Result<Polygons> {
-    model::parse(bytes.into(), "test.obj", &|_| true)
+    model::parse(bytes.into(), "test.obj", &Default::default(), &|_| true)
 }
 
 fn read_form(name: &str) -> anyhow::Result<Polygons> {
-    model::read(&Path::new(FORMS).join(name), &|_| true)
+    model::read(&Path::new(FORMS).join(name), &Default::default(), &|_| true)
 }
 
 #[test]

@@ -4,129 +4,129 @@ use anyhow::{Context, Result, ensure};
 use glam::DVec3;
 
 use super::colours::Colours;
-use super::table::{Column, Table};
+use super::table::{Mapper, NumericTable, Sample, plain_name, words_of};
+use super::text::number;
+use crate::columns::{Mapping, Role};
 use crate::geometry::{Polygons, Progress};
 
-/// The plain names of each coordinate.
-const AXES: [&[&str]; 3] = [
-    &[
-        "x",
-        "posx",
-        "xcoordinate",
-        "xcoord",
-        "xlocation",
-        "xposition",
-        "xpos",
-        "positionx",
-        "px",
-        "xm",
-        "xmm",
-        "points0",
-        "easting",
-    ],
-    &[
-        "y",
-        "posy",
-        "ycoordinate",
-        "ycoord",
-        "ylocation",
-        "yposition",
-        "ypos",
-        "positiony",
-        "py",
-        "ym",
-        "ymm",
-        "points1",
-        "northing",
-    ],
-    &[
-        "z",
-        "posz",
-        "zcoordinate",
-        "zcoord",
-        "zlocation",
-        "zposition",
-        "zpos",
-        "positionz",
-        "pz",
-        "zm",
-        "zmm",
-        "points2",
-        "elevation",
-        "height",
-        "depth",
-        "altitude",
-    ],
+pub const AXES: [Role; 3] =
+    [Role { key: "x_column", name: "x" }, Role { key: "y_column", name: "y" }, Role { key: "z_column", name: "z" }];
+pub const CHANNELS: [Role; 3] = [
+    Role { key: "red_column", name: "red" },
+    Role { key: "green_column", name: "green" },
+    Role { key: "blue_column", name: "blue" },
 ];
-const CHANNELS: [&[&str]; 3] = [&["r", "red", "rf"], &["g", "green", "gf"], &["b", "blue", "bf"]];
 
-pub(super) fn parse(text: &str, name: &str, progress: Progress) -> Result<Polygons> {
-    let table = match Table::parse(text, name, 3, progress)? {
-        Some(table) => Some(table),
-        None => {
-            Table::parse(text, name, 2, progress)?.filter(|flat| AXES[..2].iter().all(|axis| flat.find(axis).is_some()))
+/// The plain names of a coordinate, with `_` for its letter.
+const AXIS_PATTERNS: [&str; 11] =
+    ["_", "pos_", "_coordinate", "_coord", "_location", "_position", "_pos", "position_", "p_", "_m", "_mm"];
+const OTHER_AXIS_NAMES: [&[&str]; 3] =
+    [&["points0", "easting"], &["points1", "northing"], &["points2", "elevation", "height", "depth", "altitude"]];
+/// A name with one of these words is a direction or an error, and not a position.
+const NOT_POSITIONS: [&str; 9] = ["n", "normal", "normals", "v", "vel", "velocity", "std", "error", "sigma"];
+const CHANNEL_NAMES: [&[&str]; 3] = [&["r", "red", "rf"], &["g", "green", "gf"], &["b", "blue", "bf"]];
+const NUMBERING_NAMES: [&str; 6] = ["id", "index", "node", "nodenumber", "point", "number"];
+
+/// Offers three `roles` the columns that are named as x, y and z.
+pub(super) fn offer_axes(mapper: &mut Mapper, roles: [Role; 3]) -> Result<()> {
+    for ((role, letter), other_names) in roles.into_iter().zip(["x", "y", "z"]).zip(OTHER_AXIS_NAMES) {
+        for pattern in AXIS_PATTERNS {
+            mapper.offer_named(role, &[&pattern.replace('_', letter)])?;
         }
+        mapper.offer_named(role, other_names)?;
+        mapper.offer(role, |mapper, column| {
+            let has_letter = words_of(mapper.name(column)).iter().any(|word| word == letter);
+            has_letter && !mapper.has_word(column, &NOT_POSITIONS) && !mapper.is_as_stored()
+        })?;
+    }
+    Ok(())
+}
+
+pub(super) fn parse(text: &str, name: &str, mapping: &Mapping, progress: Progress) -> Result<Polygons> {
+    let sample = Sample::of(text, name);
+    let names_a_plane = |flat: &NumericTable| {
+        let Ok(mut mapper) = Mapper::new(&flat.table, &AXES, mapping) else { return true };
+        offer_axes(&mut mapper, AXES).is_err() || AXES[..2].iter().all(|axis| mapper.column(*axis).is_some())
     };
-    let table = table.with_context(|| {
+    let numeric = NumericTable::find(&sample, 3).or_else(|| NumericTable::find(&sample, 2).filter(names_a_plane));
+    let numeric = numeric.with_context(|| {
         format!(
             "{name} is neither points nor edges: it has no row with three numbers \
              (thousands separators hide them), and no columns source and target"
         )
     })?;
-    let (mut polygons, mut colours) = (Polygons::default(), Colours::default());
-    let (axes, unnamed_rest) = coordinates(&table, &mut polygons.warnings);
-    let channels: Option<Vec<&Column>> = CHANNELS.iter().map(|names| table.find(names)).collect();
-    let channels = channels.or_else(|| colour_columns(unnamed_rest).map(|three| three.iter().collect()));
+    let mut mapper = Mapper::new(&numeric.table, &[AXES, CHANNELS].concat(), mapping)?;
+    map_columns(&numeric, &mut mapper)?;
+    let axes: Vec<usize> = AXES.into_iter().map_while(|axis| mapper.column(axis)).collect();
+    let channels: Option<Vec<usize>> = CHANNELS.into_iter().map(|channel| mapper.column(channel)).collect();
 
-    for (row, line) in table.lines.iter().enumerate() {
-        let point =
-            DVec3::from_array(std::array::from_fn(|axis| axes.get(axis).map_or(0.0, |column| column.values[row])));
+    let mut positions = Vec::new();
+    let mut colours = Colours::default();
+    numeric.each_row(&[axes.clone(), channels.unwrap_or_default()].concat(), progress, |values| {
+        let (coordinates, colour) = values.split_at(axes.len());
+        let point = DVec3::from_array(std::array::from_fn(|axis| coordinates.get(axis).copied().unwrap_or(0.0)));
         // A scanner writes NaN for all three where it saw nothing.
-        let is_missed = axes.iter().all(|column| column.values[row].is_nan());
-        ensure!(point.is_finite() || is_missed, "{name}, line {line}: a point needs 3 finite coordinates");
-        polygons.positions.push(point);
-        channels
-            .as_ref()
-            .inspect(|channels| colours.set(row, std::array::from_fn(|channel| channels[channel].values[row])));
-    }
-    Ok(Polygons { colours: colours.finish(table.lines.len()), ..polygons })
+        ensure!(
+            point.is_finite() || coordinates.iter().all(|value| value.is_nan()),
+            "a point needs 3 finite coordinates"
+        );
+        if let &[red, green, blue] = colour {
+            colours.set(positions.len(), [red, green, blue]);
+        }
+        positions.push(point);
+        Ok(())
+    })?;
+    Ok(Polygons {
+        colours: colours.finish(positions.len()),
+        positions,
+        table: Some(mapper.report),
+        ..Polygons::default()
+    })
 }
 
-/// The columns of x, y and perhaps z. If they have no known names, also the columns after them.
-fn coordinates<'a>(table: &'a Table, warnings: &mut Vec<String>) -> (Vec<&'a Column>, &'a [Column]) {
-    let named: Vec<_> = AXES.iter().map_while(|names| table.find(names)).collect();
-    let is_number = |column: &Column| {
-        ["id", "index", "node", "nodenumber", "point", "number"].contains(&column.plain_name().as_str())
-    };
-    if named.len() == 3
-        || named.len() == table.columns.iter().filter(|column| !is_number(column)).count() && named.len() == 2
-    {
-        return (named, &[]);
+fn map_columns(numeric: &NumericTable, mapper: &mut Mapper) -> Result<()> {
+    offer_axes(mapper, AXES)?;
+    for (channel, names) in CHANNELS.into_iter().zip(CHANNEL_NAMES) {
+        mapper.offer_named(channel, names)?;
     }
-    // Point numbers may have gaps, but most follow each other.
-    let counts_up = |values: &[f64]| {
-        let rises = values.array_windows().all(|[a, b]| b > a && b.fract() == 0.0);
-        values.len() > 2 && rises && 2 * values.array_windows().filter(|[a, b]| b - a == 1.0).count() >= values.len()
-    };
-    let is_numbered = table.columns.len() > 3 && (counts_up(&table.columns[0].values) || is_number(&table.columns[0]));
-    let (axes, rest) = table.columns[usize::from(is_numbered)..].split_at(3);
-    if !axes[0].name.is_empty() {
-        warnings.push(format!(
-            "the columns {}, {} and {} were read as x, y and z",
-            axes[0].name, axes[1].name, axes[2].name
-        ));
-    } else if is_numbered {
-        warnings.push("the first column counts up, so it was read as the points' numbers".to_owned());
+    let is_numbering = |column: usize| NUMBERING_NAMES.contains(&plain_name(mapper.name(column)).as_str());
+    let mut free: Vec<usize> =
+        mapper.free().filter(|&column| numeric.has_numbers(column) && !is_numbering(column)).collect();
+    let open_axes = AXES.into_iter().filter(|axis| mapper.is_open(*axis)).count();
+    if free.len() > open_axes && numeric.counts_up(free[0]) {
+        free.remove(0);
     }
-    (axes.iter().collect(), rest)
+
+    let has_names = free.iter().any(|&column| !mapper.name(column).is_empty());
+    // A third column beside x and y could be a height, or anything else.
+    let is_in_doubt = if open_axes == AXES.len() { free.len() > open_axes } else { open_axes > 0 && !free.is_empty() };
+    if is_in_doubt && has_names && !mapper.is_as_stored() {
+        let candidates = mapper.listed(free.into_iter());
+        return Err(mapper.refuse(&format!(
+            "does not name x, y and z, which could be among {candidates}; set x_column, y_column and z_column \
+             (none for a flat list), or for synapses use the connectome scene"
+        )));
+    }
+    mapper.offer_in_order(&AXES, &free);
+    mapper.require(AXES[0])?;
+    mapper.require(AXES[1])?;
+
+    if open_axes == AXES.len() {
+        let rest = free.get(open_axes..).unwrap_or_default();
+        // They follow z or an intensity.
+        let colour = rest[rest.len() % 3..].chunks_exact(3).find(|three| is_colour(numeric, three));
+        mapper.offer_in_order(&CHANNELS, colour.unwrap_or_default());
+    }
+    Ok(())
 }
 
-/// Three columns of whole numbers from 0 to 255, straight after z or after an intensity. Normals never pass 1.
-fn colour_columns(rest: &[Column]) -> Option<&[Column]> {
-    let is_colour = |three: &&[Column]| {
-        let mut values = three.iter().flat_map(|column| &column.values);
-        values.clone().all(|value| (0.0..=255.0).contains(value) && value.fract() == 0.0)
-            && values.any(|value| *value > 1.0)
+/// Whole numbers from 0 to 255. Normals never pass 1.
+fn is_colour(numeric: &NumericTable, columns: &[usize]) -> bool {
+    let values = columns.iter().flat_map(|&column| numeric.table.sampled(column)).filter_map(number);
+    let is_direction = |row: &Vec<_>| {
+        let components = columns.iter().filter_map(|&column| number(super::table::cell(row, Some(column))));
+        components.map(|value| value * value).sum::<f64>() == 1.0
     };
-    rest.get(rest.len() % 3..).and_then(|rest| rest.chunks_exact(3).find(is_colour))
+    values.clone().all(|value| (0.0..=255.0).contains(&value) && value.fract() == 0.0)
+        && !numeric.table.first_rows.iter().all(is_direction)
 }

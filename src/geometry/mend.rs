@@ -10,6 +10,7 @@ use super::refine::{Parents, Resolution, refine};
 use super::subdivide::split_edges;
 use super::weld::{first_across_cracks, first_at_each_position};
 use super::{Cancelled, Mesh, Polygons, Progress, strays};
+use crate::columns::ColumnReport;
 
 /// A surface with less area than this, scaled to the unit ball, is a line or a point.
 const LEAST_AREA: f64 = 1e-12;
@@ -48,6 +49,8 @@ pub struct Mended {
     /// A hash of the file's vertices and faces.
     pub fingerprint: u64,
     pub warnings: Vec<String>,
+    /// Set where the file is a table.
+    pub table: Option<ColumnReport>,
 }
 
 impl Mended {
@@ -60,7 +63,7 @@ impl Mended {
         }
         // Repeats are found before welding: where two parts touch, each keeps its own face.
         let (mut triangles, repeated) = if is_cloud { Default::default() } else { polygons.distinct_triangles() };
-        let Polygons { positions, colours, corners, arities, mut warnings } = polygons;
+        let Polygons { positions, colours, corners, arities, mut warnings, table } = polygons;
         let mut report = |count: usize, what: &str| warnings.extend((count > 0).then(|| format!("{what}: {count}")));
 
         let vertices = 0..positions.len() as u32;
@@ -133,6 +136,7 @@ impl Mended {
             vertex_of_file: stand_ins.iter().copied().map(Some).collect(),
             file_of_vertex: vertices.collect(),
             warnings,
+            table,
         };
         mended.keep(|vertex| is_used[vertex])?;
         Ok(mended)

@@ -4,6 +4,7 @@ use glam::{DVec3, Vec3};
 
 use super::Mesh;
 use super::ordering::by_edge;
+use crate::columns::ColumnReport;
 
 /// Ears that cover a face to within this share of its area have covered it.
 const AREA_TOLERANCE: f64 = 1e-9;
@@ -20,6 +21,8 @@ pub struct Polygons {
     pub arities: Vec<u32>,
     /// What the reader had to guess or skip.
     pub warnings: Vec<String>,
+    /// Set where the file is a table.
+    pub table: Option<ColumnReport>,
 }
 
 impl From<Mesh> for Polygons {

@@ -41,14 +41,14 @@ pub use numbers::{format_metric, format_number, parse_count, parse_number, parse
 pub use outline::{
     Bounds, Curve, FieldInfo, FieldKind, Gauge, Outline, Plane, Plot, PlotKind, SeriesInfo, Span, Stages, Stroke, Trace,
 };
-pub use params::{Applies, ParamKind, ParamSpec, Params, Place, Value};
+pub use params::{Applies, ParamKind, ParamSpec, Params, Place, Value, joined};
 pub use passes::{Passes, pass, with_passes};
 pub use paths::is_same_file;
 pub use rig::{Rig, metric};
 pub use scene::{CameraPose, Goal, Scene, built_in_names, set_threshold};
 pub use series::Series;
 pub use series_overview::{OverviewShape, SeriesOverview};
-pub use shared_params::{CUT, PRECISION};
+pub use shared_params::{AS_STORED, CUT, PRECISION};
 pub use simulation::{
     Element, Gesture, Hit, Metrics, Setup, SideTable, Simulation, SimulationInfo, Tool, Verdict, binding_shortfall,
     difference,

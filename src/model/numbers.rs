@@ -73,6 +73,9 @@ pub fn format_metric(value: &serde_json::Value) -> String {
                 .chain((items.len() > MOST_LISTED).then(|| "...".to_owned()));
             listed.collect::<Vec<_>>().join(if items[0].is_string() { "; " } else { ", " })
         }
+        Value::Object(pairs) if pairs.values().all(Value::is_string) => {
+            Vec::from_iter(pairs.iter().map(|(key, value)| format!("{key}: {}", format_metric(value)))).join("; ")
+        }
         _ => value.as_f64().filter(|_| value.is_f64()).map_or_else(|| value.to_string(), format_result),
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use glam::Vec3;
 
 use super::{Params, Place};
+use crate::columns::ColumnReport;
 
 /// An axis-aligned box in the coordinates of the frame, in which y is up.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -236,6 +237,8 @@ pub struct Outline {
     pub labels: Vec<(Vec3, String)>,
     /// Facts for the user about how this input is simulated.
     pub notes: Vec<String>,
+    /// What the columns of each table that was read were taken for.
+    pub tables: Vec<ColumnReport>,
     /// What loading had to mend.
     pub warnings: Vec<String>,
 }

@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::Result;
 
 use super::{is_same_file, parse_count, parse_number, unknown_name, usage};
+use crate::columns::Role;
 
 /// What values a parameter takes. Ranges include both ends.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +33,10 @@ pub enum ParamKind {
     },
     /// An element's number, or `auto`.
     Element,
+    /// What the input calls an element, or `auto`.
+    ElementName,
+    /// A table's column, by its name or its number from 1; or `none`, or `auto`.
+    Column,
     Switch,
     Choice(&'static [&'static str]),
     /// One of these words, or the path of a file.
@@ -47,6 +52,8 @@ pub enum Value {
     Choice(&'static str),
     /// An absolute path.
     File(&'static str),
+    /// A name that the user's input has.
+    Text(&'static str),
 }
 
 impl Value {
@@ -66,7 +73,7 @@ impl fmt::Display for Value {
             Self::Count(value) => value.fmt(formatter),
             Self::Auto => "auto".fmt(formatter),
             Self::Switch(value) => value.fmt(formatter),
-            Self::Choice(value) | Self::File(value) => value.fmt(formatter),
+            Self::Choice(value) | Self::File(value) | Self::Text(value) => value.fmt(formatter),
         }
     }
 }
@@ -77,7 +84,7 @@ impl serde::Serialize for Value {
             Self::Real(value) => serializer.serialize_f64(value),
             Self::Count(value) => serializer.serialize_u64(value),
             Self::Switch(value) => serializer.serialize_bool(value),
-            Self::Auto | Self::Choice(_) | Self::File(_) => serializer.collect_str(self),
+            Self::Auto | Self::Choice(_) | Self::File(_) | Self::Text(_) => serializer.collect_str(self),
         }
     }
 }
@@ -102,7 +109,7 @@ pub enum Applies {
 }
 
 /// The declaration of one parameter.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct ParamSpec {
     pub key: &'static str,
     pub label: &'static str,
@@ -134,6 +141,11 @@ impl ParamSpec {
         help: &'static str,
     ) -> Self {
         Self::rebuilding(key, label, ParamKind::Choice(words), Value::Choice(words[0]), help)
+    }
+
+    /// Chooses the column of a table that has a `role`. The window has a dialog for these, so the panel hides them.
+    pub const fn column(role: Role, help: &'static str) -> Self {
+        Self { place: Place::Hidden, ..Self::rebuilding(role.key, role.name, ParamKind::Column, Value::Auto, help) }
     }
 
     /// A switch that applies live.
@@ -176,6 +188,8 @@ impl ParamKind {
             Self::CountOrAuto { min, max } => format!("auto, or {min} to {max}"),
             Self::ChoiceOrFile(choices) => format!("{}, or a file", choices.join(", ")),
             Self::Element => "auto, or a number from 0".to_owned(),
+            Self::ElementName => "auto, or an id".to_owned(),
+            Self::Column => "auto, none, or a column's name or number from 1".to_owned(),
             Self::Switch => "true or false".to_owned(),
             Self::Choice(choices) => choices.join(", "),
         }
@@ -191,6 +205,10 @@ impl ParamKind {
                 Some(parse_count(text)?).filter(|value| (min..=max).contains(value)).map(Value::Count)
             }
             Self::Element | Self::Automatic { .. } | Self::CountOrAuto { .. } if word == "auto" => Some(Value::Auto),
+            Self::ElementName | Self::Column if word == "auto" => Some(Value::Auto),
+            Self::ElementName | Self::Column => {
+                (!word.is_empty()).then(|| Value::Text(interned(text.trim().to_owned())))
+            }
             Self::CountOrAuto { min, max } => Self::Count { min, max }.parse(text).ok(),
             Self::Automatic { min, max } => Self::Real { min, max }.parse(text).ok(),
             Self::ChoiceOrFile(_) if Path::new(text.trim()).extension().is_some() => Some(file(Path::new(text.trim()))),
@@ -207,20 +225,32 @@ impl ParamKind {
     }
 }
 
+/// Two lists of parameters as one.
+pub const fn joined<const COUNT: usize>(first: &[ParamSpec], second: &[ParamSpec]) -> [ParamSpec; COUNT] {
+    let mut all = [first[0]; COUNT];
+    let (start, end) = all.split_at_mut(first.len());
+    start.copy_from_slice(first);
+    end.copy_from_slice(second);
+    all
+}
+
 /// With an exponent, if that saves more than a few digits.
 fn shortest(number: f64) -> String {
     const MOST_PLAIN_DIGITS: usize = 6;
     Some(number.to_string()).filter(|plain| plain.len() <= MOST_PLAIN_DIGITS).unwrap_or_else(|| format!("{number:e}"))
 }
 
-/// Each distinct path is kept for good, so that values stay `Copy`.
 fn file(path: &Path) -> Value {
+    Value::File(interned(std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).to_string_lossy().into_owned()))
+}
+
+/// Each distinct text is kept for good, so that values stay `Copy`.
+fn interned(text: String) -> &'static str {
     static KNOWN: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).to_string_lossy().into_owned();
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    let kept = known.get(path.as_str()).copied().unwrap_or_else(|| path.leak());
+    let kept = known.get(text.as_str()).copied().unwrap_or_else(|| text.leak());
     known.insert(kept);
-    Value::File(kept)
+    kept
 }
 
 /// A value for each of a simulation's parameters.
@@ -266,7 +296,7 @@ impl Params {
         match self.get(spec) {
             Value::Real(value) => value,
             Value::Count(value) => value as f64,
-            Value::Auto | Value::Switch(_) | Value::Choice(_) | Value::File(_) => f64::NAN,
+            Value::Auto | Value::Switch(_) | Value::Choice(_) | Value::File(_) | Value::Text(_) => f64::NAN,
         }
     }
 

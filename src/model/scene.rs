@@ -7,7 +7,7 @@ use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
 use super::paths::visit_layout_files;
-use super::{ParamKind, ParamSpec, Params, Simulation, Timeline, Value, parse_number, unknown_name, usage};
+use super::{AS_STORED, ParamKind, ParamSpec, Params, Simulation, Timeline, Value, parse_number, unknown_name, usage};
 use crate::gpu::AdapterClass;
 use crate::select::{Policy, Rule, Scale, Thresholds, grouped};
 
@@ -180,6 +180,16 @@ impl Scene {
         files
     }
 
+    /// Says so if the user's own input is taken as a scene of format 1 had it.
+    pub fn format_warning(&self) -> Option<String> {
+        let has_own_input = !self.input_files().is_empty() || !self.layout.is_empty();
+        (has_own_input && self.params.is_on(&AS_STORED)).then(|| {
+            "this scene is from format 1, so its input is taken as it was then; \
+             for today's defaults, remove the line format = 1 or as_stored = true"
+                .to_owned()
+        })
+    }
+
     /// Makes this the scene of a new run, with the user's paint and latest parameters from step 0.
     pub fn start_over(&mut self) {
         self.timeline.start_over(&mut self.params);
@@ -230,7 +240,10 @@ impl Scene {
         let info = self.simulation.info();
         let is_about_it = |spec: &&ParamSpec| {
             info.input_params.contains(&spec.key)
-                || matches!(spec.kind, ParamKind::Element | ParamKind::ChoiceOrFile(_))
+                || matches!(
+                    spec.kind,
+                    ParamKind::Element | ParamKind::ElementName | ParamKind::Column | ParamKind::ChoiceOrFile(_)
+                )
         };
         if info.input_sets_size {
             self.layout.clear();

@@ -270,6 +270,11 @@ pub trait Setup: Send + Sync {
         None
     }
 
+    /// The value by which a parameter names an element.
+    fn element_as_value(&self, index: usize) -> String {
+        index.to_string()
+    }
+
     fn side_tables<'a>(&'a self, _state: &'a State, _params: &Params) -> Vec<SideTable<'a>> {
         Vec::new()
     }

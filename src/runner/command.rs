@@ -86,4 +86,6 @@ pub enum Notice {
     Warning(String),
     /// What was asked for did not happen.
     Error(Error),
+    /// A scene has not opened, since one of its tables needs a choice. The error is a [`crate::columns::ChoiceNeeded`].
+    ChoiceNeeded(Box<Scene>, Error),
 }

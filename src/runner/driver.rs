@@ -146,7 +146,7 @@ impl Runner {
     /// The first error among the notices. It takes them all.
     pub fn take_error(&mut self) -> Option<Error> {
         self.take_notices().into_iter().find_map(|notice| match notice {
-            Notice::Error(error) => Some(error),
+            Notice::Error(error) | Notice::ChoiceNeeded(_, error) => Some(error),
             Notice::Remark(_) | Notice::Warning(_) => None,
         })
     }

@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow};
 use super::advisor::Advisor;
 use super::pacing::Pacer;
 use super::{Aim, Job, Mode, Notice, Prepared, Run, Runner, prepare, prepare_to_resume};
+use crate::columns::ChoiceNeeded;
 use crate::model::{Scene, Snapshot, Stage, check_memory_with_gpu};
 use crate::select::{Backend, Policy, decide};
 
@@ -57,8 +58,12 @@ impl Runner {
             Some(step) => self.replace_run(prepared, opening.since).map(|run| run.catches_up_to = step),
             None => self.begin(prepared, opening.since),
         });
-        if let Err(error) = begun {
-            self.notices.push(Notice::Error(error));
+        match begun {
+            Ok(()) => {}
+            Err(error) if error.is::<ChoiceNeeded>() => {
+                self.notices.push(Notice::ChoiceNeeded(Box::new(opening.scene), error))
+            }
+            Err(error) => self.notices.push(Notice::Error(error)),
         }
     }
 
@@ -101,6 +106,8 @@ impl Runner {
                 "the size is {built} rather than {asked}, the smallest that resolves this scene's shape"
             )));
         }
+        self.notices.extend(setup.outline().tables.iter().map(|table| Notice::Remark(table.sentence())));
+        self.notices.extend(start.scene.format_warning().map(Notice::Warning));
         self.notices.extend(setup.outline().warnings.iter().cloned().map(Notice::Warning));
         if self.run().is_none_or(|run| run.scene.name != start.scene.name) {
             // Looping would throw away a checkpoint that stands at the end.

@@ -87,7 +87,12 @@ impl Runner {
             },
             state_hash: format!("{:016x}", state.hash()),
             metrics: run.setup.metrics(state, &run.scene.params),
-            warnings: [run.setup.outline().warnings.clone(), run.setup.verdict(state).warnings].concat(),
+            warnings: [
+                Vec::from_iter(run.scene.format_warning()),
+                run.setup.outline().warnings.clone(),
+                run.setup.verdict(state).warnings,
+            ]
+            .concat(),
         })
     }
 }

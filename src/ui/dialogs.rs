@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use egui::text::{CCursor, CCursorRange};
 use egui::{Context, Id, Key, Modal, TextEdit, Ui};
 
-use super::{Request, keys, theme};
+use super::{ColumnChoices, Request, keys, theme};
 use crate::model::{Appearance, Metrics, format_metric, parse_resolution};
 
 const WIDTH: f32 = 520.0;
@@ -64,6 +64,7 @@ pub enum Dialog {
         title: String,
         facts: Option<Metrics>,
     },
+    Columns(Box<ColumnChoices>),
     /// A file could mean several things. Each answer has its label.
     Choice {
         question: String,
@@ -109,6 +110,7 @@ impl Dialog {
             }
             Self::Picture(text) => ask_about_picture(ui, text, appearance, requests),
             Self::Report { title, facts } => show_report(ui, title, facts.as_ref()),
+            Self::Columns(choices) => choices.show(ui, requests),
             Self::Choice { question, answers } => {
                 ui.set_max_width(WIDTH);
                 ui.heading(question.as_str());

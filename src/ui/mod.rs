@@ -3,6 +3,7 @@
 mod backend_panel;
 mod bars;
 mod batching;
+mod columns;
 mod comparison;
 mod controls;
 mod crossover;
@@ -29,6 +30,7 @@ mod thresholds;
 mod top_bar;
 mod viewport;
 
+pub use columns::ColumnChoices;
 pub use dialogs::{Dialog, Purpose};
 pub use frame_times::FrameSplit;
 pub use notices::{ExportProgress, Severity};

@@ -47,6 +47,8 @@ pub enum Request {
     CloseInput,
     /// The report on the running scene's input.
     Inspect,
+    /// The dialog for the columns of the running scene's tables.
+    ChooseColumns,
     /// A table, over the plot of this title.
     Overlay(&'static str, PathBuf),
     /// The tour's stop, or else the built-in scene, this many places on.

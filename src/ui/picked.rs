@@ -49,7 +49,7 @@ impl Picked {
             theme::card().show(ui, |ui| {
                 ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
                 let is_added = outline.file_elements.is_some_and(|listed| self.index >= listed);
-                let remark = run.setup.name_of(self.index).or(is_added.then_some("added by subdividing"));
+                let remark = run.setup.name_of(self.index).or(is_added.then_some("added by refining"));
                 let remark = remark.map(|remark| format!(", {remark}")).unwrap_or_default();
                 ui.label(format!("{} {}{remark}", run.scene.simulation.info().item, self.index));
                 ui.label(theme::muted(format!("at {}", element.position.to_array().map(format_number).join(", "))));

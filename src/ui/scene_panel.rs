@@ -22,6 +22,10 @@ pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, runner: &Runner, re
     let scene = runner.scene().filter(is_changed_run).unwrap_or(&run.scene);
     theme::section(ui, "Scene");
     show_input(ui, scene, run, requests);
+    let help = "What each column of a table was taken for, and which were ignored";
+    if !run.setup.outline().tables.is_empty() && ui.small_button("Columns…").on_hover_text(help).clicked() {
+        requests.push(Request::ChooseColumns);
+    }
     if scene.size_override().is_none() {
         show_size(ui, scene, run, requests);
     }

@@ -39,7 +39,7 @@ impl Desk {
         }
         self.runner.wait_until_idle();
         for notice in self.runner.take_notices() {
-            if let Notice::Error(error) = notice {
+            if let Notice::Error(error) | Notice::ChoiceNeeded(_, error) = notice {
                 self.panels.notices.push(Severity::Error, &error.to_string());
             }
         }

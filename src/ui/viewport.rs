@@ -278,7 +278,9 @@ impl Viewport {
             }
             Some((_, Gesture::Sets(key))) => {
                 let hit = run.setup.pick(&run.checkpoint, &run.scene.params, ray);
-                requests.extend(hit.map(|hit| Command::SetParam { key, text: hit.element.to_string() }.into()));
+                requests.extend(
+                    hit.map(|hit| Command::SetParam { key, text: run.setup.element_as_value(hit.element) }.into()),
+                );
             }
             Some((_, Gesture::Opens)) => {
                 let hit = run.setup.pick(&run.checkpoint, &run.scene.params, ray);

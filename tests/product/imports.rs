@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-/// Each folder of `src/`, with the others that it may import besides `memory.rs`. What is not here may import anything.
+/// Each folder of `src/`, with the others that it may import besides `columns.rs` and `memory.rs`. What is not here may import anything.
 const LAYERS: [(&str, &[&str]); 11] = [
     ("gpu", &[]),
     ("geometry", &[]),
@@ -50,7 +50,7 @@ fn each_folder_imports_only_those_below_it() {
         for (path, code) in &files {
             for name in names_after(code, "crate::") {
                 assert!(
-                    name == folder || name == "memory" || allowed.contains(&name),
+                    name == folder || ["columns", "memory"].contains(&name) || allowed.contains(&name),
                     "{} imports crate::{name}",
                     path.display()
                 );

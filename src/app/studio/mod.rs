@@ -21,7 +21,7 @@ use super::unsaved_paint::UnsavedPaint;
 use super::{Launch, Show, Still};
 use crate::runner::{Command, Machine, Mode, Notice, Playback, Runner};
 use crate::store::{checkpoint, unused_path};
-use crate::ui::{Panels, Presentation, Severity, Status};
+use crate::ui::{ColumnChoices, Dialog, Panels, Presentation, Severity, Status};
 use crate::view::{Camera, Capture, Look, Resolution};
 
 const FRAME_INTERVAL: Duration = Duration::from_micros(16_667);
@@ -205,6 +205,10 @@ impl Studio {
             match notice {
                 Notice::Remark(remark) => report(&mut self.panels, Ok(remark)),
                 Notice::Warning(warning) => warn(&mut self.panels, &warning),
+                Notice::ChoiceNeeded(scene, error) => {
+                    self.presenter.note_failure();
+                    self.panels.dialog = Some(Dialog::Columns(Box::new(ColumnChoices::after_refusal(*scene, &error))));
+                }
                 // The scene named on the command line has failed, so there is nothing to go on with.
                 Notice::Error(error) if self.runner.scene().is_none() => return Err(error),
                 Notice::Error(error) => {

@@ -10,7 +10,7 @@ use crate::app::unsaved_paint::PaintId;
 use crate::runner::Command;
 use crate::sims::SIMULATIONS;
 use crate::store::{tour, unused_path};
-use crate::ui::{Dialog, Request};
+use crate::ui::{ColumnChoices, Dialog, Request};
 
 impl Studio {
     fn ask_to_replace(&mut self, path: PathBuf) {
@@ -109,6 +109,13 @@ impl Studio {
             }
             Request::Browse(purpose) => self.chores.browse(purpose),
             Request::Inspect => self.chores.inspect(&self.runner, &mut self.panels),
+            Request::ChooseColumns => {
+                let choices = self
+                    .runner
+                    .run()
+                    .map(|run| ColumnChoices::new(run.scene.clone(), run.setup.outline().tables.clone()));
+                self.panels.dialog = choices.map(|choices| Dialog::Columns(Box::new(choices)));
+            }
             Request::Survey(aim) => self.records.survey(aim, &mut self.runner, &mut self.panels),
             Request::Forget => self.records.forget(&mut self.runner, &mut self.panels),
             Request::Screenshot => self.wants_screenshot = true,

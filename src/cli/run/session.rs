@@ -55,6 +55,9 @@ impl Session {
 
         session.goal = goal.at_most(session.run()?.setup.outline().last_step);
         let run = session.run()?;
+        for table in &run.setup.outline().tables {
+            session.progress.suspend(|| output::tell(&table.sentence()));
+        }
         if run.step() > 0 && goal.is_reached(run.step(), run.time()) {
             output::warn("the checkpoint is at or past the end already; go further with --until or --steps");
         }
@@ -130,7 +133,7 @@ impl Session {
                 match notice {
                     Notice::Remark(_) => {}
                     Notice::Warning(warning) => self.progress.suspend(|| output::warn(&warning)),
-                    Notice::Error(error) => return Err(error),
+                    Notice::Error(error) | Notice::ChoiceNeeded(_, error) => return Err(error),
                 }
             }
             if let Some(out) = &mut self.out

@@ -123,6 +123,7 @@ impl Domain {
                 .filter(|(_, is_hidden)| *is_hidden)
                 .map(|(key, _)| (key, Place::Hidden))
                 .collect(),
+            tables: Vec::from_iter(self.mended.table.clone()),
             warnings: self.mended.warnings.clone(),
             ..Outline::default()
         }

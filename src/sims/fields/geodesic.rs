@@ -10,9 +10,7 @@ use glam::DVec3;
 
 use super::domain::Domain;
 use super::one_shot::{Field, OneShot, Problem, Solution};
-use super::params::{
-    CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD,
-};
+use super::params::{NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, with_loading};
 use super::rig::{field_rig, positions, solve};
 use super::{load, simulation, spots};
 use crate::geometry::{Cover, Facet, Laplacian};
@@ -31,18 +29,8 @@ const EDGES_PER_SIDE: f64 = 80.0;
 const FACETS_PER_CHUNK: usize = 1 << 14;
 const ON_THE_CPU: &str = "the heat falls below 1e-49 far from the source, which takes a direct solver in 64 bits";
 
-static PARAMS: [ParamSpec; 10] = [
-    SHAPE,
-    ParamSpec { place: Place::Main, ..SOURCE },
-    POINTS,
-    NEIGHBOURS,
-    UP,
-    WELD,
-    CRACK_TOLERANCE,
-    LARGEST_PART,
-    REFINE,
-    SUBDIVIDE,
-];
+static PARAMS: [ParamSpec; 17] =
+    with_loading(&[SHAPE, ParamSpec { place: Place::Main, ..SOURCE }, POINTS, NEIGHBOURS, REFINE]);
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "geodesic",

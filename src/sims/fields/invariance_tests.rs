@@ -245,7 +245,8 @@ fn patterns_chains_and_splits_do_not_depend_on_units_or_position() {
             Vec::from_iter(end.array::<f32>(field)[..mesh.positions.len()].iter().map(|&value| f64::from(value)))
         });
         assert!(here.iter().any(|value| *value > 0.01), "{text}");
-        assert!(largest_gap(here, there) < 1e-4, "{text}");
+        let gap = largest_gap(here, there);
+        assert!(gap < 1e-4, "{text}: {gap}");
     }
 }
 

@@ -45,7 +45,7 @@ pub fn load(scene: &Scene, task: &Task) -> Result<Mended> {
     };
     let polygons = if let Some(path) = &scene.input {
         task.begin("Reading the file")?;
-        model::read(path, &task.progress())?
+        model::read(path, &params.mapping(), &task.progress())?
     } else {
         task.begin("Making the shape")?;
         built_in(scene)?
@@ -179,7 +179,7 @@ pub fn count_parts(parts: &[u32]) -> usize {
 }
 
 pub fn inspect(scene: &Scene, task: &Task) -> Result<Metrics> {
-    let Mended { mesh, scale, file_vertices, file_colours, vertex_of_file, warnings, .. } = load(scene, task)?;
+    let Mended { mesh, scale, file_vertices, file_colours, vertex_of_file, warnings, table, .. } = load(scene, task)?;
     let topology = (!mesh.is_cloud()).then(|| Topology::of(&mesh));
     let (vertices, components, area) = if let Some(topology) = &topology {
         (mesh.positions.len(), topology.components, mesh.area())
@@ -204,5 +204,6 @@ pub fn inspect(scene: &Scene, task: &Task) -> Result<Metrics> {
         ("colours", json!(!file_colours.is_empty())),
         ("warnings", json!(warnings)),
     ];
-    Ok(report.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+    let report = report.into_iter().map(|(key, value)| (key.to_owned(), value));
+    Ok(report.chain(table.into_iter().flat_map(|table| table.facts(""))).collect())
 }

@@ -1,7 +1,8 @@
 //! The parameters that every field scene has: what to load, and where the source is.
 
+use crate::formats::points::{AXES, CHANNELS};
 use crate::geometry::{Shape, USUAL_NEIGHBOURS};
-use crate::model::{Applies, Gesture, ParamKind, ParamSpec, Place, Tool, Value};
+use crate::model::{AS_STORED, Applies, Gesture, ParamKind, ParamSpec, Place, Tool, Value, joined};
 
 /// A parameter that is folded away and rebuilds the set-up.
 pub const fn param(
@@ -92,12 +93,44 @@ pub const SUBDIVIDE: ParamSpec = param(
     "Cuts each triangle into four, so many times. The shape stays as it is.",
 );
 
-/// These go with a file from one scene to the next.
-pub const LOADING: [&str; 7] =
-    [REFINE.key, POINTS.key, UP.key, WELD.key, CRACK_TOLERANCE.key, LARGEST_PART.key, SUBDIVIDE.key];
+const AXIS_HELP: &str = "The column of a table of points that has this coordinate.";
+const CHANNEL_HELP: &str = "The column of a table of points that has this part of the colour.";
+
+/// These say how a file is read, and go with it from one scene to the next.
+const LOADING: [ParamSpec; 12] = [
+    UP,
+    WELD,
+    CRACK_TOLERANCE,
+    LARGEST_PART,
+    SUBDIVIDE,
+    AS_STORED,
+    ParamSpec::column(AXES[0], AXIS_HELP),
+    ParamSpec::column(AXES[1], AXIS_HELP),
+    ParamSpec::column(AXES[2], AXIS_HELP),
+    ParamSpec::column(CHANNELS[0], CHANNEL_HELP),
+    ParamSpec::column(CHANNELS[1], CHANNEL_HELP),
+    ParamSpec::column(CHANNELS[2], CHANNEL_HELP),
+];
+
+/// The keys of those, and of the two that scenes place differently.
+pub const LOADING_KEYS: [&str; LOADING.len() + 2] = {
+    let mut keys = [POINTS.key; LOADING.len() + 2];
+    keys[LOADING.len()] = REFINE.key;
+    let mut index = 0;
+    while index < LOADING.len() {
+        keys[index] = LOADING[index].key;
+        index += 1;
+    }
+    keys
+};
+
+/// A scene's `own` parameters, and then those of loading.
+pub const fn with_loading<const COUNT: usize>(own: &[ParamSpec]) -> [ParamSpec; COUNT] {
+    joined(own, &LOADING)
+}
 
 /// A scene of format 1 runs on the vertices that it was stored with.
-pub const AS_STORED: [(&str, &str); 2] = [(CRACK_TOLERANCE.key, "0"), (REFINE.key, "false")];
+pub const FORMAT_1: [(&str, &str); 3] = [(AS_STORED.key, "true"), (CRACK_TOLERANCE.key, "0"), (REFINE.key, "false")];
 
 pub const SOURCE: ParamSpec = ParamSpec {
     applies: Applies::Reset,

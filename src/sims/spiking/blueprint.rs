@@ -5,10 +5,24 @@ use glam::Vec3;
 use super::engine::Tuning;
 use super::engine::neuron::{Cell, MILLIVOLT};
 use super::engine::wiring::Wiring;
+use crate::columns::ColumnReport;
 use crate::model::{Params, Plot};
 
 /// Of every model but `burst`.
 pub const STEP_MS: f64 = 0.1;
+/// In steps. It covers what `f32` and a division do to a time that was written in decimals.
+const STEP_SLACK: f64 = 1e-4;
+/// In the engine's units. Rounding changes a smaller weight by over 1%.
+pub const FINEST_WEIGHT: f64 = 50.0;
+
+/// The nearest count of steps. Half a step rounds up.
+pub fn whole_steps(milliseconds: f64) -> u32 {
+    (milliseconds / STEP_MS + STEP_SLACK).round() as u32
+}
+
+pub fn is_between_steps(milliseconds: f64) -> bool {
+    (milliseconds / STEP_MS - f64::from(whole_steps(milliseconds))).abs() > STEP_SLACK
+}
 
 /// A population as people see it. The blueprint has one for each of the tuning's.
 #[derive(Clone)]
@@ -46,6 +60,7 @@ pub struct Blueprint {
     /// Follow the raster and the rate.
     pub plots: Vec<Plot>,
     pub notes: Vec<String>,
+    pub tables: Vec<ColumnReport>,
     pub warnings: Vec<String>,
 }
 
@@ -78,6 +93,7 @@ impl Blueprint {
             bytes_needed: None,
             plots: Vec::new(),
             notes: Vec::new(),
+            tables: Vec::new(),
             warnings: Vec::new(),
         }
     }

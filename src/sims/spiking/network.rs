@@ -17,8 +17,8 @@ use super::params::{SETTLE, SYNAPSES, WATCH};
 use crate::geometry::Ray;
 use crate::gpu::{DeviceCache, Gpu};
 use crate::model::{
-    Element, Frame, Hit, Layer, Metrics, Outline, Params, PointLook, Scene, Series, Setup, SideTable, State, Stepper,
-    Trace, Values, usage,
+    AS_STORED, Element, Frame, Hit, Layer, Metrics, Outline, Params, PointLook, Scene, Series, Setup, SideTable, State,
+    Stepper, Trace, Value, Values, Verdict, usage,
 };
 use crate::numerics::Threads;
 use crate::numerics::random::{below, threefry};
@@ -56,6 +56,8 @@ pub struct Network {
     pub positions: Arc<Vec<f32>>,
     pub populations: Arc<Vec<f32>>,
     links: Arc<Vec<f32>>,
+    /// Whether `watch` is a number even where there are ids, as in a scene of format 1.
+    watches_by_number: bool,
     tune: Tune,
     first_cells: Vec<Cell>,
     outline: Outline,
@@ -124,6 +126,7 @@ impl Network {
 
             populations: Arc::new(listed.unwrap_or_else(|| by_group.collect())),
             first_cells: cells,
+            watches_by_number: scene.params.is_on(&AS_STORED),
             wiring,
             groups,
             roster,
@@ -152,11 +155,39 @@ impl Network {
         let constants = Constants {
             learning: tuning.learning,
             settle_steps: (params.number(&SETTLE) / self.step_seconds).round() as u32,
-            watched: params.chosen(&WATCH).map_or(sources, |neuron| neuron as u32).min(end - 1),
+            watched: self.watched(params).ok().flatten().unwrap_or(sources).min(end - 1),
             delivers: params.is_on(&SYNAPSES).into(),
             ..self.fixed
         };
         (constants, tuning)
+    }
+
+    /// The neuron that `watch` names, unless it is `auto`.
+    fn watched(&self, params: &Params) -> Result<Option<u32>> {
+        let watch = params.get(&WATCH);
+        if watch == Value::Auto {
+            return Ok(None);
+        }
+        let text = watch.to_string();
+        let as_number = |text: &str| text.parse::<u32>().ok().filter(|number| (*number as usize) < self.outline.size);
+        let Some(Roster { names, .. }) = &self.roster else {
+            let last = self.outline.size - 1;
+            let problem = || usage(format!("watch {text} is not a neuron; this network has neurons 0 to {last}"));
+            return as_number(&text).map(Some).ok_or_else(problem);
+        };
+        let by_id = names.iter().position(|name| *name == text).map(|neuron| neuron as u32);
+        // Tandem's own number serves only where it cannot be taken for an id.
+        let by_number =
+            as_number(&text).filter(|_| self.watches_by_number || names.iter().all(|name| as_number(name).is_none()));
+        let found = if self.watches_by_number { by_number.or(by_id) } else { by_id.or(by_number) };
+        let problem = || {
+            usage(format!(
+                "watch {text} is not a neuron's id; the ids run from {} to {}",
+                names[0],
+                names[names.len() - 1]
+            ))
+        };
+        found.map(Some).ok_or_else(problem)
     }
 
     pub fn seconds(&self, steps: u64) -> f64 {
@@ -232,13 +263,7 @@ impl Setup for Network {
     }
 
     fn check_params(&self, params: &Params) -> Result<()> {
-        match params.chosen(&WATCH).filter(|neuron| *neuron >= self.outline.size as f64) {
-            Some(neuron) => Err(usage(format!(
-                "watch {neuron} is not a neuron; this network has neurons 0 to {}",
-                self.outline.size - 1
-            ))),
-            None => Ok(()),
-        }
+        self.watched(params).map(drop)
     }
 
     fn workload(&self, series: &Series) -> Workload {
@@ -280,6 +305,20 @@ impl Setup for Network {
 
     fn name_of(&self, index: usize) -> Option<&str> {
         self.roster.as_ref().map(|roster| roster.names[index].as_str())
+    }
+
+    fn element_as_value(&self, index: usize) -> String {
+        self.name_of(index).filter(|_| !self.watches_by_number).map_or_else(|| index.to_string(), str::to_owned)
+    }
+
+    fn verdict(&self, state: &State) -> Verdict {
+        let clamped = Arrays::of(state).cells.iter().filter(|cell| cell.clamps > 0).count();
+        let warning = (clamped > 0).then(|| {
+            format!(
+                "{clamped} neurons have met the limit of -250 mV or of 268 mV a step, and lost input; lower the weights"
+            )
+        });
+        Verdict { warnings: Vec::from_iter(warning), ..Verdict::default() }
     }
 
     fn side_tables<'a>(&'a self, state: &'a State, params: &Params) -> Vec<SideTable<'a>> {

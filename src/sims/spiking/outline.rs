@@ -63,6 +63,7 @@ pub fn outline(blueprint: &mut Blueprint, scene: &Scene, learns: bool) -> Outlin
         plots,
         stages: Some(Stages { switch: SYNAPSES.key, without: "update", rest: "delivery" }),
         notes,
+        tables: std::mem::take(&mut blueprint.tables),
         warnings: std::mem::take(&mut blueprint.warnings),
         ..Outline::default()
     }

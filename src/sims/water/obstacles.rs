@@ -15,6 +15,7 @@ use super::layout::{Lattice, Layout, Size, sites};
 use super::params::{
     OBSTACLE, OBSTACLE_PITCH, OBSTACLE_ROLL, OBSTACLE_SCALE, OBSTACLE_TURN, OBSTACLE_X, OBSTACLE_Y, OBSTACLE_Z,
 };
+use crate::columns::Mapping;
 use crate::formats::model;
 use crate::geometry::{DistanceField, Mended, Mending, Mesh, Shape};
 use crate::memory::check_room;
@@ -77,7 +78,7 @@ impl Obstacles {
         let mended = match (file, shape) {
             (Some(path), _) => {
                 task.begin("Reading the obstacle")?;
-                let polygons = model::read(path, &task.progress())?;
+                let polygons = model::read(path, &Mapping::default(), &task.progress())?;
                 ensure!(!polygons.arities.is_empty(), "{} has only points; an obstacle needs faces", path.display());
 
                 self.warnings.extend(polygons.warnings.iter().cloned());

@@ -18,10 +18,10 @@ use super::diffusion::{Diffusion, Problem};
 use super::domain::Domain;
 use super::evolving::{Evolving, Paint, Schedule, split};
 use super::params::{
-    AS_STORED, CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS,
-    SUBDIVIDE, UP, WELD, param,
+    FORMAT_1, NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, param, with_loading,
 };
 use super::{load, simulation};
+use crate::formats::vertex_values;
 use crate::geometry::{Laplacian, Resolution};
 use crate::model::{
     Case, FieldInfo, FieldKind, Outline, ParamKind, ParamSpec, Place, Scene, SimulationInfo, Task, Tool, Value,
@@ -86,6 +86,12 @@ const INITIAL: ParamSpec = ParamSpec {
         "Hot spots, the brightness of the vertex colours, zero, or a CSV file with a value for each vertex.",
     )
 };
+const INITIAL_COLUMN: ParamSpec =
+    ParamSpec::column(vertex_values::VALUE, "The column of the initial table that has the values.");
+const INITIAL_VERTEX_COLUMN: ParamSpec = ParamSpec::column(
+    vertex_values::VERTEX,
+    "The column of the initial table that has each row's vertex, counted from 0.",
+);
 const HOLD: ParamSpec = ParamSpec {
     place: Place::Main,
     ..param(
@@ -97,10 +103,12 @@ const HOLD: ParamSpec = ParamSpec {
     )
 };
 
-static PARAMS: [ParamSpec; 17] = [
+static PARAMS: [ParamSpec; 26] = with_loading(&[
     SHAPE,
     DIFFUSIVITY,
     INITIAL,
+    INITIAL_COLUMN,
+    INITIAL_VERTEX_COLUMN,
     HOLD,
     UNIT,
     TIME_STEP,
@@ -109,19 +117,14 @@ static PARAMS: [ParamSpec; 17] = [
     SPOT_RADIUS,
     POINTS,
     NEIGHBOURS,
-    UP,
-    WELD,
-    CRACK_TOLERANCE,
-    LARGEST_PART,
     REFINE,
-    SUBDIVIDE,
-];
+]);
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "heat",
     takes_layout: true,
     params: &PARAMS,
-    format_1_params: &[AS_STORED[0], AS_STORED[1], (GROWING_STEPS.key, "false")],
+    format_1_params: &[FORMAT_1[0], FORMAT_1[1], FORMAT_1[2], (GROWING_STEPS.key, "false")],
     tools: &[
         Tool { is_default: true, ..Tool::painting("Heat", "Drag on the surface to paint heat.") },
         Tool::painting("Erase", "Drag to take heat away, and to release what is held."),
@@ -222,6 +225,8 @@ fn build_with(scene: &Scene, tolerance: f64, task: &Task) -> Result<Evolving> {
         notes,
         ..Evolving::outline_on(&domain, "Temperature")
     };
+    outline.tables.extend(start.report.clone());
+    outline.warnings.extend_from_slice(&start.warnings);
     if domain.is_cloud() && [Value::Choice("rim"), Value::Choice("both")].contains(&params.get(&HOLD)) {
         outline.warnings.push("a cloud has no rim to hold; paint one, or list held regions in a scene file".to_owned());
     }

@@ -6,6 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::layout::Layout;
 use super::{HOLD, INITIAL};
+use crate::columns::ColumnReport;
 use crate::formats::vertex_values;
 use crate::geometry::{Laplacian, Topology};
 use crate::model::{Params, Scene, Value};
@@ -28,6 +29,9 @@ pub struct Start {
     held: Vec<(usize, f64)>,
     /// The coldest and the hottest.
     pub range: [f64; 2],
+    /// How a table of values was read.
+    pub report: Option<ColumnReport>,
+    pub warnings: Vec<String>,
 }
 
 /// Whether the start is given at the file's vertices, and so depends on the edges between them.
@@ -39,12 +43,12 @@ impl Start {
     pub fn new(scene: &Scene, layout: &Layout, domain: &Domain, laplacian: &Laplacian) -> Result<Self> {
         let ambient = layout.ambient;
         let mended = &domain.mended;
-        let mut fingerprint = None;
+        let mut table = None;
         let given = match scene.params.get(&INITIAL) {
             Value::File(path) => {
-                let values = vertex_values::read(path.as_ref(), mended.file_vertices)?;
-                fingerprint = Some(xxh3_64(bytemuck::cast_slice(&values)));
-                Some(mended.spread(&values, ambient))
+                let positions = &mended.file_positions[..mended.file_vertices];
+                let read = table.insert(vertex_values::read(path.as_ref(), positions, &scene.params.mapping())?);
+                Some(mended.spread(&read.values, ambient))
             }
             Value::Choice("colours") => {
                 ensure!(!mended.file_colours.is_empty(), "{} has no vertex colours to start from", load::name(scene));
@@ -66,7 +70,9 @@ impl Start {
         // The spots and the brush need something hotter than the rest.
         let hottest = if hottest > coldest { hottest } else { coldest + coldest.abs().max(1.0) };
         let centres = spots::spread_centres(domain, &load::on_largest_part(&mended.mesh, &laplacian.parts()));
-        Ok(Self { given, fingerprint, ambient, centres, held, range: [coldest, hottest] })
+        let fingerprint = table.as_ref().map(|table| xxh3_64(bytemuck::cast_slice(&table.values)));
+        let (report, warnings) = table.map(|table| (Some(table.report), table.warnings)).unwrap_or_default();
+        Ok(Self { given, fingerprint, ambient, centres, held, range: [coldest, hottest], report, warnings })
     }
 
     pub fn sheet(&self, domain: &Domain, laplacian: &Laplacian, params: &Params) -> Sheet {

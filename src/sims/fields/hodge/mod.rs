@@ -10,15 +10,14 @@ use anyhow::Result;
 
 use super::domain::Domain;
 use super::one_shot::OneShot;
-use super::params::{CRACK_TOLERANCE, LARGEST_PART, POINTS, REFINE, SHAPE, SUBDIVIDE, UP, WELD};
+use super::params::{POINTS, REFINE, SHAPE, with_loading};
 use super::{load, simulation};
 use crate::model::{Case, FieldInfo, FieldKind, ParamSpec, Place, Scene, SimulationInfo, Task};
 
 /// Enough for the smooth field that is split.
 const EDGES_PER_SIDE: f64 = 30.0;
 
-static PARAMS: [ParamSpec; 8] =
-    [SHAPE, ParamSpec { place: Place::Main, ..POINTS }, UP, WELD, CRACK_TOLERANCE, LARGEST_PART, REFINE, SUBDIVIDE];
+static PARAMS: [ParamSpec; 15] = with_loading(&[SHAPE, ParamSpec { place: Place::Main, ..POINTS }, REFINE]);
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "hodge",

@@ -13,9 +13,7 @@ use serde_json::json;
 
 use super::domain::Domain;
 use super::evolving::{CpuLaw, Evolving, GpuLaw, Law, Paint, Schedule, Sheet, SheetBuffers};
-use super::params::{
-    CRACK_TOLERANCE, LARGEST_PART, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, SUBDIVIDE, UP, WELD, param,
-};
+use super::params::{POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, param, with_loading};
 use super::{load, simulation, spots};
 use crate::geometry::{MOST_NEIGHBOURS, NeighbourTree};
 use crate::gpu::{DeviceCache, Gpu};
@@ -50,8 +48,7 @@ const T: ParamSpec = param(
 const NOT_REFINED: ParamSpec =
     ParamSpec { place: Place::Hidden, help: "Does nothing here: the chain runs on the file's own points.", ..REFINE };
 
-static PARAMS: [ParamSpec; 12] =
-    [SHAPE, K, T, SOURCE, SPOT_RADIUS, POINTS, UP, WELD, CRACK_TOLERANCE, LARGEST_PART, NOT_REFINED, SUBDIVIDE];
+static PARAMS: [ParamSpec; 19] = with_loading(&[SHAPE, K, T, SOURCE, SPOT_RADIUS, POINTS, NOT_REFINED]);
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "markov",

@@ -4,9 +4,7 @@ mod setup;
 mod steppers;
 mod validate;
 
-use super::params::{
-    CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SUBDIVIDE, UP, WELD, param,
-};
+use super::params::{NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, param, with_loading};
 use super::simulation;
 use crate::model::{Applies, Case, Gesture, ParamKind, ParamSpec, Place, Scene, SimulationInfo, Tool, Value};
 
@@ -39,8 +37,7 @@ const STRUCK: ParamSpec = ParamSpec {
     ..SOURCE
 };
 
-static PARAMS: [ParamSpec; 12] =
-    [SHAPE, COUNT, MODE, STRUCK, POINTS, NEIGHBOURS, UP, WELD, CRACK_TOLERANCE, LARGEST_PART, REFINE, SUBDIVIDE];
+static PARAMS: [ParamSpec; 19] = with_loading(&[SHAPE, COUNT, MODE, STRUCK, POINTS, NEIGHBOURS, REFINE]);
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "modes",

@@ -16,9 +16,7 @@ use self::law::Reaction;
 use super::diffusion::{Diffusion, Problem};
 use super::domain::Domain;
 use super::evolving::{Evolving, Paint, Schedule};
-use super::params::{
-    CRACK_TOLERANCE, LARGEST_PART, NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SUBDIVIDE, UP, WELD, param,
-};
+use super::params::{FORMAT_1, NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, param, with_loading};
 use super::{load, simulation};
 use crate::geometry::{Mended, Resolution};
 use crate::model::{
@@ -83,28 +81,13 @@ const EVEN_REFINEMENT: ParamSpec = param(
     "Halves all long edges at once, as on a built-in shape. That keeps a regular mesh regular, but multiplies slivers.",
 );
 
-static PARAMS: [ParamSpec; 15] = [
-    SHAPE,
-    PATTERN,
-    WAVELENGTH,
-    FEED,
-    KILL,
-    SOURCE,
-    POINTS,
-    NEIGHBOURS,
-    UP,
-    WELD,
-    CRACK_TOLERANCE,
-    LARGEST_PART,
-    REFINE,
-    EVEN_REFINEMENT,
-    SUBDIVIDE,
-];
+static PARAMS: [ParamSpec; 22] =
+    with_loading(&[SHAPE, PATTERN, WAVELENGTH, FEED, KILL, SOURCE, POINTS, NEIGHBOURS, REFINE, EVEN_REFINEMENT]);
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "turing",
     params: &PARAMS,
-    format_1_params: &[(CRACK_TOLERANCE.key, "0"), (EVEN_REFINEMENT.key, "true")],
+    format_1_params: &[FORMAT_1[0], FORMAT_1[1], (EVEN_REFINEMENT.key, "true")],
     tools: &[
         Tool { is_default: true, ..Tool::painting("Seed", "Drag on the surface to start the pattern there.") },
         Tool::painting("Erase", "Drag to wipe the pattern away."),

@@ -5,7 +5,7 @@ use libm::{exp, expm1};
 use serde::Deserialize;
 
 use crate::numerics::random::{normal, threefry, unit};
-use crate::sims::spiking::blueprint::{Group, STEP_MS};
+use crate::sims::spiking::blueprint::{Group, STEP_MS, whole_steps};
 use crate::sims::spiking::engine::neuron::{
     Cell, FLOWING, IZHIKEVICH, JUMPING, LARGEST_DRIVE, MILLIVOLT, Population, SOURCE, chance, nanovolts, scale, share,
 };
@@ -45,6 +45,8 @@ pub struct Cells {
     pub tau_syn: Option<f64>,
     /// Where inhibition decays at another pace.
     pub tau_inhibitory: Option<f64>,
+    /// Whether a spike also sets `x` to 0, where it stays while the neuron is refractory.
+    pub resets_input: bool,
     /// In pF. With it, `x` and `current` are in pA.
     pub capacitance: Option<f64>,
     /// `a`, `b`, `c` and `d`.
@@ -71,6 +73,7 @@ impl Default for Cells {
             refractory: 2.0,
             tau_syn: None,
             tau_inhibitory: None,
+            resets_input: false,
             capacitance: None,
             izhikevich: None,
             fires_at: None,
@@ -89,6 +92,17 @@ pub fn decay(tau: f64) -> i32 {
 
 pub fn check_range(key: &str, value: f64, [low, high]: [f64; 2]) -> Result<()> {
     ensure!((low..=high).contains(&value), "{key} is {value}, but must be from {low} to {high}");
+    Ok(())
+}
+
+/// Fails on a weight that the engine's integers would change by over a twentieth. It has so many `units` for each of its own.
+pub fn check_resolved(key: &str, weight: f64, units: f64) -> Result<()> {
+    const MIN_UNITS: f64 = 10.0;
+    ensure!(
+        weight == 0.0 || (weight * units).abs() >= MIN_UNITS,
+        "{key} is {weight}, but must be 0 or at least {:.1e} in size for the engine to hold it",
+        1.05 * MIN_UNITS / units
+    );
     Ok(())
 }
 
@@ -150,7 +164,8 @@ impl Cells {
             _ => Population {
                 threshold: nanovolts(self.threshold),
                 reset: nanovolts(self.reset),
-                refractory: (self.refractory / STEP_MS).round() as u32,
+                refractory: whole_steps(self.refractory),
+                resets_input: self.resets_input.into(),
                 bias: nanovolts(self.rest + eta * self.current * self.resistance()),
                 decay: decay(self.tau_m),
                 first_decay: self.tau_syn.map_or(0, decay),
@@ -182,6 +197,20 @@ impl Cells {
         }
     }
 
+    /// Fails where the engine would have to replace a value by one within its limits, or to drop it.
+    pub fn check_fit(&self) -> Result<()> {
+        /// No normal number from two random words lies further out.
+        const MAX_DEVIATIONS: f64 = 6.8;
+        if let Some(Initial::Normal([mean, deviation])) = self.initial {
+            ensure!(
+                deviation >= 0.0 && mean.abs() + MAX_DEVIATIONS * deviation <= LARGEST_POTENTIAL,
+                "initial has a deviation of {deviation}, which must be from 0 to {:.1} to stay within {LARGEST_POTENTIAL} mV",
+                ((LARGEST_POTENTIAL - mean.abs()) / MAX_DEVIATIONS * 10.0).floor() / 10.0
+            );
+        }
+        check_resolved("drive_weight", self.drive_weight, self.weight_units()[0])
+    }
+
     /// Fails on values that the engine's integers cannot hold at some `eta` up to `largest_eta`.
     pub fn check(&self, largest_eta: f64) -> Result<()> {
         ensure!(self.neurons > 0, "it needs `neurons`, a count above 0");
@@ -191,6 +220,7 @@ impl Cells {
             "only one of tau_syn, izhikevich and fires_at may be set"
         );
         ensure!(self.tau_inhibitory.is_none() || self.tau_syn.is_some(), "tau_inhibitory needs tau_syn");
+        ensure!(!self.resets_input || self.tau_syn.is_some(), "resets_input needs tau_syn");
         ensure!(
             self.drive_weight >= 0.0 || !self.has_two_currents(),
             "with tau_inhibitory, drive_weight cannot be negative"

@@ -7,12 +7,12 @@ use glam::Vec3;
 use rayon::prelude::*;
 use serde::Deserialize;
 
-use super::cells::Cells;
+use super::cells::{Cells, check_resolved};
 use super::projection::{Draw, Projection, quantiles};
-use crate::model::{Params, Scene, Task, unknown_name};
+use crate::model::{AS_STORED, Params, Scene, Task, unknown_name};
 use crate::numerics::simd::widest;
 use crate::select::grouped;
-use crate::sims::spiking::blueprint::{Blueprint, STEP_MS};
+use crate::sims::spiking::blueprint::{Blueprint, FINEST_WEIGHT, STEP_MS, is_between_steps};
 use crate::sims::spiking::engine::neuron::{MOST_INPUT, POISSON_ENTRIES};
 use crate::sims::spiking::engine::wiring::{Packing, Wiring};
 use crate::sims::spiking::engine::{Stream, Tuning};
@@ -74,7 +74,7 @@ impl Circuit {
     }
 
     /// Gives the two populations of each projection.
-    fn check(&self, params: &Params) -> Result<Vec<[usize; 2]>> {
+    pub fn check(&self, params: &Params) -> Result<Vec<[usize; 2]>> {
         ensure!(
             (1..=MOST_POPULATIONS).contains(&self.populations.len()),
             "[layout] needs 1 to {MOST_POPULATIONS} `populations`"
@@ -99,6 +99,34 @@ impl Circuit {
             grouped(u32::MAX.into())
         );
         Ok(ends)
+    }
+
+    /// Fails where a value would have to be replaced, unless `is_as_stored`. Gives a warning for each that is rounded.
+    pub fn check_fit(&self, is_as_stored: bool) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        let mut note = |place: &str, checked: Result<()>, rounded: &[(bool, &str)]| {
+            match checked {
+                Err(error) if is_as_stored => warnings.push(format!("{place}: {error}")),
+                other => other.with_context(|| place.to_owned())?,
+            }
+            warnings.extend(rounded.iter().filter(|(applies, _)| *applies).map(|(_, what)| format!("{place}: {what}")));
+            anyhow::Ok(())
+        };
+        for cells in &self.populations {
+            let rounded = [(is_between_steps(cells.refractory), "refractory was rounded to the step of 0.1 ms")];
+            note(&format!("population \"{}\"", cells.name), cells.check_fit(), &rounded)?;
+        }
+        for projection in &self.projections {
+            let Projection { from, to, weight, delay, delay_spread, .. } = projection;
+            let units = self.populations[self.ends(projection)?[1]].weight_units()[usize::from(*weight < 0.0)];
+            let rounded = [
+                (*delay_spread == 0.0 && is_between_steps(*delay), "delay was rounded to the step of 0.1 ms"),
+                (*weight != 0.0 && (weight * units).abs() < FINEST_WEIGHT, "weight is so small that it loses digits"),
+            ];
+            let checked = projection.check_longest_delay().and_then(|()| check_resolved("weight", *weight, units));
+            note(&format!("the projection from \"{from}\" to \"{to}\""), checked, &rounded)?;
+        }
+        Ok(warnings)
     }
 
     /// Fails if the input of one step could wrap round. `heaviest` has a weight for each projection, before `g`.
@@ -150,7 +178,8 @@ impl Circuit {
 
     pub fn blueprint(self, scene: &Scene, place: Place, task: &Task) -> Result<Blueprint> {
         let ends = self.check(&scene.params).map_err(|error| anyhow::anyhow!("{}: {error:#}", scene.name))?;
-        let delays: Vec<Vec<u32>> = self.projections.par_iter().map(Projection::delays).collect();
+        let delays: Vec<Vec<u32>> =
+            self.projections.par_iter().map(|projection| projection.delays(scene.params.is_on(&AS_STORED))).collect();
         let extremes =
             [delays.iter().flatten().min(), delays.iter().flatten().max()].map(|delay| delay.copied().unwrap_or(1));
         let packing = Packing::new(self.neurons(), extremes)?;

@@ -3,29 +3,29 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::cells::Cells;
 use super::circuit::of_populations;
-use super::{NETWORK, layout, modules};
+use super::tables::{COLUMNS, DELAY_UNIT, GLUTAMATE, IN_DEGREE, LONG_IDS, MATRIX_ROWS, NODES, Tables};
+use super::{NETWORK, layout};
 use crate::formats::edges::{self, Edge, EdgeList};
-use crate::formats::nodes::{self, Node};
+use crate::formats::nodes::Node;
 use crate::memory::check_room;
 use crate::model::{
-    Applies, Metrics, ParamKind, ParamSpec, Params, Scene, Setup, Simulation, SimulationInfo, Task, Value,
-    format_number,
+    AS_STORED, Applies, Metrics, ParamKind, ParamSpec, Params, Scene, Setup, Simulation, SimulationInfo, Task,
+    format_number, joined,
 };
 use crate::select::grouped;
-use crate::sims::spiking::blueprint::{Blueprint, Roster, STEP_MS};
+use crate::sims::spiking::blueprint::{Blueprint, FINEST_WEIGHT, Roster, STEP_MS, is_between_steps, whole_steps};
 use crate::sims::spiking::engine::Tuning;
 use crate::sims::spiking::engine::neuron::MOST_INPUT;
-use crate::sims::spiking::engine::wiring::{LONGEST_DELAY, Packing, Wiring};
+use crate::sims::spiking::engine::wiring::{Packing, Wiring};
 use crate::sims::spiking::network::Network;
-use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, in_degree, real, structural};
+use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, real, structural};
 use crate::sims::spiking::validate;
 
 /// In mV.
@@ -34,10 +34,6 @@ const THRESHOLD: f64 = -45.0;
 const NOISE_WEIGHT: f64 = 2.5;
 /// In ms.
 const SYNAPSE_TIME: f64 = 5.0;
-/// Rounds a delay of exactly half a step up, whichever way `f32` has moved it.
-const DELAY_SLACK: f64 = 1e-4;
-/// In the engine's units. Rounding changes a smaller weight by over 1%.
-const FINEST_WEIGHT: f64 = 50.0;
 /// The host memory for each row of the table while it is wired, in words.
 const WORDS_PER_ROW: f64 = 14.0;
 /// The host memory for each neuron's name and node, besides what every network takes.
@@ -53,24 +49,40 @@ const G: ParamSpec =
     ParamSpec { applies: Applies::Rebuild, ..g([0.0, 1.0, 10.0], "Multiplies the inhibitory weights.") };
 const DELAY: ParamSpec =
     structural(real("delay", "Delay", "ms", [STEP_MS, 1.8, 20.0], "Of a synapse that the table gives none."));
-const NODES: ParamSpec = ParamSpec {
-    kind: ParamKind::ChoiceOrFile(&["none"]),
-    default: Value::Choice("none"),
-    ..structural(real(
-        "nodes",
-        "Take nodes from",
-        "",
-        [0.0; 3],
-        "A table with the columns id, and any of population, sign, x, y and z.",
-    ))
+const WATCH_BY_ID: ParamSpec = ParamSpec {
+    kind: ParamKind::ElementName,
+    help: "The id of the neuron whose potential is plotted. With auto, the first.",
+    ..WATCH
 };
-const IN_DEGREE: ParamSpec = in_degree([1, 30, 500], "Of the made-up network that runs until a table is given.");
+
+static PARAMS: [ParamSpec; 27] = joined(
+    &[
+        ETA,
+        STRENGTH,
+        G,
+        DELAY,
+        NODES,
+        GLUTAMATE,
+        DELAY_UNIT,
+        MATRIX_ROWS,
+        LONG_IDS,
+        IN_DEGREE,
+        SETTLE,
+        WATCH_BY_ID,
+        SYNAPSES,
+        EXPORT_WIRING,
+        AS_STORED,
+    ],
+    &COLUMNS,
+);
 
 pub struct Connectome;
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "connectome",
-    params: &[ETA, STRENGTH, G, DELAY, NODES, IN_DEGREE, SETTLE, WATCH, SYNAPSES, EXPORT_WIRING],
+    params: &PARAMS,
+    format_1_params: &[(AS_STORED.key, "true")],
+    input_params: &[GLUTAMATE.key, DELAY_UNIT.key, MATRIX_ROWS.key, LONG_IDS.key, AS_STORED.key],
     input_extensions: &["csv", "tsv", "txt", "gz", "edges", "edgelist"],
     input_role: "as a network's wiring",
     input_sets_size: true,
@@ -80,67 +92,37 @@ static INFO: SimulationInfo = SimulationInfo {
     ..NETWORK
 };
 
-/// The two tables, joined.
-struct Table {
-    list: EdgeList,
-    /// For each neuron. One that the node table lacks has the default.
-    nodes: Vec<Node>,
-    /// The host memory of a run, for a table from a file.
-    bytes_needed: Option<f64>,
-}
-
-impl Table {
-    fn read(scene: &Scene, task: &Task) -> Result<Self> {
-        task.begin("Reading the wiring")?;
-        let (mut list, mut listed) = match &scene.input {
-            Some(path) => (edges::read(path, &task.progress())?, Vec::new()),
-            None => modules::table(u32::try_from(scene.size)?, scene.params.number(&IN_DEGREE) as u32, scene.seed),
-        };
-        if let Value::File(path) = scene.params.get(&NODES) {
-            listed = nodes::read(Path::new(path), &task.progress())?;
-        }
-        let (wired, rows) = (list.names.len(), listed.len());
-        list.include_and_sort(listed.iter().map(|node| node.id.as_str()));
-        let bytes_needed = scene.input.as_deref().map(|path| check_room_for(&list, path, &scene.params)).transpose()?;
-        let unlisted = list.names.len() - rows;
-        ensure!(rows == 0 || unlisted < wired, "the node table and the edge list have no id in common");
-        if rows > 0 && unlisted > 0 {
-            list.warnings.push(format!("{} neurons are not in the node table", grouped(unlisted as u64)));
-        }
-        let mut by_id: FxHashMap<String, Node> = listed.into_iter().map(|node| (node.id.clone(), node)).collect();
-        let nodes: Vec<Node> = list.names.iter().map(|name| by_id.remove(name).unwrap_or_default()).collect();
-        for edge in &mut list.edges {
-            if let Some(inhibits) = nodes[edge.source as usize].inhibits {
-                edge.weight = edge.weight.copysign(if inhibits { -1.0 } else { 1.0 });
-            }
-        }
-        let placed = nodes.iter().filter(|node| node.position.is_some()).count();
-        let finest = (FINEST_WEIGHT / contact(&scene.params)) as f32;
+impl Tables {
+    /// What the tables lose or lack on their way into the engine.
+    fn engine_warnings(&self, params: &Params) -> Vec<String> {
+        let edges = &self.list.edges;
+        let placed = self.nodes.iter().filter(|node| node.position.is_some()).count();
+        let finest = (FINEST_WEIGHT / contact(params)) as f32;
+        let usual_delay = params.number(&DELAY);
+        let delays = edges.iter().map(|edge| delay_of(edge, usual_delay));
         let warnings = [
             (
-                list.edges.iter().any(|edge| edge.weight != 0.0 && edge.weight.abs() < finest),
+                edges.iter().any(|edge| edge.weight != 0.0 && edge.weight.abs() < finest),
                 "some weights are so small that they lose digits; raise `strength`",
             ),
-            (list.edges.iter().all(|edge| edge.weight >= 0.0), "no synapse is marked as inhibitory, so all excite"),
-            (
-                list.edges.iter().any(|edge| f64::from(edge.delay_ms) < STEP_MS / 2.0),
-                "delays under the step of 0.1 ms were raised to it",
-            ),
-            (placed > 0 && placed < nodes.len(), "neurons with no position were put among the others"),
+            (edges.iter().all(|edge| edge.weight >= 0.0), "no synapse is marked as inhibitory, so all excite"),
+            (delays.clone().any(|delay| whole_steps(delay) == 0), "delays under the step of 0.1 ms were raised to it"),
+            (delays.clone().any(is_between_steps), "delays were rounded to the step of 0.1 ms, and half a step up"),
+            (placed > 0 && placed < self.nodes.len(), "neurons with no position were put among the others"),
         ];
-        list.warnings
-            .extend(warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned()));
-        Ok(Self { list, nodes, bytes_needed })
+        let own = warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned());
+        self.list.warnings.iter().cloned().chain(own).collect()
     }
 
     /// Rows of one pair and one delay become one synapse. Gives the weight of each code too, if codes are enough.
     /// A weight of 1 in the table is `unit` in the engine.
     fn wiring(&self, unit: f64, params: &Params) -> Result<(Wiring, Vec<i32>)> {
-        let (EdgeList { names, edges, .. }, usual_delay, g) = (&self.list, params.number(&DELAY), params.number(&G));
-        let synapse = |&Edge { source, target, weight, delay_ms }: &Edge| {
-            let delay = if delay_ms.is_nan() { usual_delay } else { delay_ms.into() };
+        let EdgeList { names, edges, .. } = &self.list;
+        let usual_delay = params.number(&DELAY);
+        let g = params.number(&G);
+        let synapse = |edge @ &Edge { source, target, weight, .. }: &Edge| {
             let weight = f64::from(weight) * unit * if weight < 0.0 { g } else { 1.0 };
-            ([source, target, ((delay / STEP_MS + DELAY_SLACK).round() as u32).clamp(1, LONGEST_DELAY)], weight)
+            ([source, target, whole_steps(delay_of(edge, usual_delay)).max(1)], weight)
         };
         let mut synapses: Vec<([u32; 3], f64)> = edges.par_iter().map(synapse).collect();
         let mut inputs = vec![[0.0; 2]; names.len()];
@@ -215,7 +197,11 @@ impl Table {
     }
 }
 
-fn cell() -> Cells {
+fn delay_of(edge: &Edge, usual_delay: f64) -> f64 {
+    if edge.delay_ms.is_nan() { usual_delay } else { edge.delay_ms.into() }
+}
+
+pub fn cell() -> Cells {
     let drive_rate = 1e3 * (THRESHOLD - REST) / (NOISE_WEIGHT * SYNAPSE_TIME);
     Cells {
         rest: REST,
@@ -223,6 +209,7 @@ fn cell() -> Cells {
         threshold: THRESHOLD,
         refractory: 2.2,
         tau_syn: Some(SYNAPSE_TIME),
+        resets_input: true,
         drive_rate,
         drive_weight: NOISE_WEIGHT,
         ..Cells::default()
@@ -240,8 +227,8 @@ fn bytes_needed(neurons: f64, rows: f64, longest_delay_ms: f64) -> f64 {
 
 /// Refuses a file's edges if there is no room to run them, and otherwise gives what that takes.
 fn check_room_for(list: &EdgeList, path: &Path, params: &Params) -> Result<f64> {
-    let delay = |edge: &Edge| if edge.delay_ms.is_nan() { params.number(&DELAY) } else { edge.delay_ms.into() };
-    let longest_delay = list.edges.iter().map(delay).fold(STEP_MS, f64::max);
+    let usual_delay = params.number(&DELAY);
+    let longest_delay = list.edges.iter().map(|edge| delay_of(edge, usual_delay)).fold(STEP_MS, f64::max);
     let neurons = list.names.len();
     let bytes = bytes_needed(neurons as f64, list.edges.len() as f64, longest_delay);
     let request = format!(
@@ -268,12 +255,14 @@ impl Simulation for Connectome {
     }
 
     fn build(&self, scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {
-        let mut table = Table::read(scene, task)?;
+        let table = Tables::read(scene, task)?;
+        let bytes_needed =
+            scene.input.as_deref().map(|path| check_room_for(&table.list, path, &scene.params)).transpose()?;
         task.begin("Wiring")?;
         let (wiring, weights) = table.wiring(contact(&scene.params), &scene.params)?;
-        let (positions, warnings) =
-            (table.positions(&wiring, scene.seed, task)?, std::mem::take(&mut table.list.warnings));
-        let bytes_needed = table.bytes_needed;
+        let positions = table.positions(&wiring, scene.seed, task)?;
+        let warnings = table.engine_warnings(&scene.params);
+        let tables = table.reports();
         let (roster, cells) = (table.into_roster(&wiring, &weights), cell().named("all", wiring.neurons()));
         let mut usual = of_populations(vec![cells], Vec::new(), wiring, positions, scene.seed);
         usual.groups[0].weight_units = [contact(&scene.params); 2];
@@ -285,6 +274,7 @@ impl Simulation for Connectome {
             roster: Some(roster),
             bytes_needed,
             notes: notes.into_iter().collect(),
+            tables,
             warnings,
             ..usual
         };
@@ -292,17 +282,27 @@ impl Simulation for Connectome {
     }
 
     fn inspect(&self, scene: &Scene, task: &Task) -> Result<Metrics> {
-        let table = Table::read(scene, task)?;
-        let ((wiring, _), EdgeList { names, edges, warnings }) =
-            (table.wiring(contact(&scene.params), &scene.params)?, table.list);
-        Ok(Metrics::from_iter([
+        let table = Tables::read(scene, task)?;
+        if let Some(path) = &scene.input {
+            check_room_for(&table.list, path, &scene.params)?;
+        }
+        let (wiring, _) = table.wiring(contact(&scene.params), &scene.params)?;
+        let EdgeList { names, edges, rows, report, .. } = &table.list;
+        let mut facts = Metrics::from_iter([
             ("neurons".into(), json!(names.len())),
-            ("synapses".into(), json!(edges.len())),
+            ("synapses".into(), json!(rows)),
             ("after_summing_repeats".into(), json!(wiring.words.len())),
             ("inhibitory".into(), json!(edges.iter().filter(|edge| edge.weight < 0.0).count())),
             ("onto_themselves".into(), json!(edges.iter().filter(|edge| edge.source == edge.target).count())),
             ("total_weight".into(), json!(edges.iter().map(|edge| f64::from(edge.weight.abs())).sum::<f64>())),
-            ("warnings".into(), json!(warnings)),
-        ]))
+            (
+                "glutamate".into(),
+                json!(table.glutamate_inhibits.map(|inhibits| if inhibits { "inhibits" } else { "excites" })),
+            ),
+        ]);
+        facts.extend(report.iter().flat_map(|report| report.facts("")));
+        facts.extend(table.node_report.iter().flat_map(|report| report.facts("node_")));
+        facts.insert("warnings".into(), json!(table.engine_warnings(&scene.params)));
+        Ok(facts)
     }
 }

@@ -10,7 +10,8 @@ use serde::de::DeserializeOwned;
 
 use super::circuit::Circuit;
 use super::{NETWORK, places};
-use crate::model::{Scene, Setup, Simulation, SimulationInfo, Task};
+use crate::model::{AS_STORED, Scene, Setup, Simulation, SimulationInfo, Task};
+use crate::sims::spiking::blueprint::Blueprint;
 use crate::sims::spiking::network::Network;
 use crate::sims::spiking::params::{ETA, EXPORT_WIRING, G, SETTLE, SYNAPSES, WATCH};
 
@@ -18,7 +19,8 @@ pub struct Custom;
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "spiking",
-    params: &[G, ETA, SETTLE, WATCH, SYNAPSES, EXPORT_WIRING],
+    params: &[G, ETA, SETTLE, WATCH, SYNAPSES, EXPORT_WIRING, AS_STORED],
+    format_1_params: &[(AS_STORED.key, "true")],
     takes_layout: true,
     smallest_size: 1,
     default_size: 1,
@@ -77,6 +79,8 @@ impl Simulation for Custom {
     fn build(&self, scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {
         const RING_RADIUS: f32 = 0.7;
         let circuit = circuit(scene)?;
+        let checked = circuit.check(&scene.params).and_then(|_| circuit.check_fit(scene.params.is_on(&AS_STORED)));
+        let warnings = checked.map_err(|error| anyhow!("{}: {error:#}", scene.name))?;
         let sizes: Vec<f32> = circuit.populations.iter().map(|cells| cells.neurons as f32).collect();
         let (turn, most) = (TAU / sizes.len() as f32, sizes.iter().copied().fold(0.0, f32::max));
         let largest_radius = 0.9 * RING_RADIUS * (turn.min(TAU / 2.0) / 2.0).sin();
@@ -84,6 +88,6 @@ impl Simulation for Custom {
             let (angle, radius) = (turn * population as f32, largest_radius * (sizes[population] / most).cbrt());
             RING_RADIUS * vec3(-angle.cos(), 0.0, angle.sin()) + places::in_shell([0.0, radius], random(0))
         };
-        Ok(Arc::new(Network::new(circuit.blueprint(scene, &place, task)?, scene)))
+        Ok(Arc::new(Network::new(Blueprint { warnings, ..circuit.blueprint(scene, &place, task)? }, scene)))
     }
 }

@@ -4,7 +4,7 @@ mod brunel;
 pub(super) mod burst;
 pub(super) mod cells;
 pub(super) mod circuit;
-mod connectome;
+pub(super) mod connectome;
 mod cuba;
 mod custom;
 pub(super) mod izhikevich;
@@ -14,6 +14,7 @@ mod modules;
 mod places;
 pub(super) mod projection;
 mod stdp;
+mod tables;
 
 use std::sync::Arc;
 

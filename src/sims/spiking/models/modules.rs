@@ -27,13 +27,14 @@ pub fn table(neurons: u32, in_degree: u32, seed: u32) -> (EdgeList, Vec<Node>) {
         let sign = if source.is_multiple_of(INHIBITORY_RARITY) { -INHIBITORY_FACTOR } else { 1.0 };
         Edge { source, target, weight: (sign * contacts) as f32, delay_ms: f32::NAN }
     };
-    let edges = (0..neurons).flat_map(|target| (0..in_degree).map(move |index| edge(target, index))).collect();
+    let edges: Vec<Edge> =
+        (0..neurons).flat_map(|target| (0..in_degree).map(move |index| edge(target, index))).collect();
     let node = |neuron: u32| Node {
         id: neuron.to_string(),
         population: format!("module {}", module_of(neuron) + 1),
-        inhibits: None,
+        effect: None,
         position: None,
     };
     let names = (0..neurons).map(|neuron| neuron.to_string()).collect();
-    (EdgeList { names, edges, warnings: Vec::new() }, (0..neurons).map(node).collect())
+    (EdgeList { names, rows: edges.len(), edges, ..EdgeList::default() }, (0..neurons).map(node).collect())
 }

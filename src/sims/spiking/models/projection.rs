@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use libm::{erfc, log, log1p};
 use serde::Deserialize;
 
 use super::cells::check_range;
 use crate::numerics::random::{below, threefry, unit};
 use crate::numerics::roots::bisect;
-use crate::sims::spiking::blueprint::STEP_MS;
+use crate::sims::spiking::blueprint::{STEP_MS, whole_steps};
 use crate::sims::spiking::engine::wiring::{LONGEST_DELAY, Packing};
 
 /// A delay is one of so many equally likely quantiles.
@@ -79,13 +79,30 @@ impl Projection {
         (mean + RAREST_DEVIATION * (mean.sqrt() + 1.0)).min(certain)
     }
 
-    /// Equally likely delays in steps, in rising order.
-    pub fn delays(&self) -> Vec<u32> {
-        let shares = quantiles(self.delay_spread, 0.5 * STEP_MS / self.delay, DELAY_QUANTILES);
-        shares
+    /// Equally likely delays in ms, in rising order.
+    fn delay_quantiles(&self) -> impl Iterator<Item = f64> {
+        quantiles(self.delay_spread, 0.5 * STEP_MS / self.delay, DELAY_QUANTILES)
             .into_iter()
-            .map(|share| ((share * self.delay / STEP_MS).round() as u32).clamp(1, LONGEST_DELAY))
-            .collect()
+            .map(|share| share * self.delay)
+    }
+
+    /// Fails if the spread of its delays passes the longest that there can be.
+    pub fn check_longest_delay(&self) -> Result<()> {
+        let longest = self.delay_quantiles().last().unwrap_or(self.delay);
+        ensure!(
+            whole_steps(longest) <= LONGEST_DELAY,
+            "its delays spread up to {longest:.1} ms, but the limit is {}; lower delay or delay_spread",
+            f64::from(LONGEST_DELAY) * STEP_MS
+        );
+        Ok(())
+    }
+
+    /// Equally likely delays in steps, in rising order. A checkpoint of format 1 fits only its own rounding.
+    pub fn delays(&self, is_as_stored: bool) -> Vec<u32> {
+        let steps = |delay: f64| {
+            if is_as_stored || self.delay_spread > 0.0 { (delay / STEP_MS).round() as u32 } else { whole_steps(delay) }
+        };
+        self.delay_quantiles().map(|delay| steps(delay).clamp(1, LONGEST_DELAY)).collect()
     }
 }
 

@@ -5,10 +5,36 @@ use std::io::Write;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{edges, nodes};
+use super::{Animal, EdgeList, Effect, Options};
+use crate::columns::Mapping;
+use crate::formats::{edges, nodes};
+
+fn parse_with(text: &str, chosen: &[(&'static str, &'static str)]) -> anyhow::Result<EdgeList> {
+    let options = Options { mapping: Mapping { chosen: chosen.to_vec(), ..Mapping::default() }, ..Options::default() };
+    edges::parse(&crate::formats::text::decode(text.into()), "x.csv", &options, &|_| true)
+}
+
+fn parse_nodes(text: &str) -> anyhow::Result<Vec<nodes::Node>> {
+    Ok(nodes::parse(text, "x.csv", &Mapping::default(), &|_| true)?.nodes)
+}
+
+fn is_recognised(text: &str) -> bool {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(file.path(), text).unwrap();
+    edges::looks_like_one(file.path())
+}
+
+/// As `source>target:weight`, in order.
+fn listed(text: &str) -> String {
+    let rows = rows(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    let mut edges: Vec<String> =
+        rows.iter().map(|(source, target, weight)| format!("{source}>{target}:{weight}")).collect();
+    edges.sort();
+    edges.join(" ")
+}
 
 fn rows(text: &str) -> anyhow::Result<Vec<(String, String, f32)>> {
-    let list = edges::parse(&super::text::decode(text.into()), "x.csv", &|_| true)?;
+    let list = parse_with(text, &[])?;
     let name = |index: u32| list.names[index as usize].clone();
     Ok(list.edges.iter().map(|edge| (name(edge.source), name(edge.target), edge.weight)).collect())
 }
@@ -41,15 +67,86 @@ fn flywires_ids_stay_apart_and_its_transmitters_give_signs_also_when_gzipped() {
     let mut packer = flate2::write::GzEncoder::new(&file, flate2::Compression::fast());
     packer.write_all(text.as_bytes()).unwrap();
     packer.finish().unwrap();
-    let mut list = edges::read(file.path(), &|_| true).unwrap();
+    let mut list = edges::read(file.path(), &Options::default(), &|_| true).unwrap();
     list.include_and_sort(["10"].into_iter());
     assert!(edges::looks_like_one(file.path()));
     assert_eq!(list.names, ["9", "10", "720575940629970488", "720575940629970489"]);
     let found: Vec<_> = list.edges.iter().map(|edge| (edge.source, edge.target, edge.weight)).collect();
-    assert_eq!(found, [(3, 2, -7.0), (2, 3, 5.0), (2, 0, -3.0), (0, 0, 1.0)]);
+    assert_eq!(found, [(3, 2, -7.0), (2, 3, 5.0), (2, 0, 3.0), (0, 0, 1.0)]);
+    assert_eq!((list.glutamate_edges, list.animals), (vec![2], vec![Animal::Fly]));
 
     file.as_file().set_len(40).unwrap();
-    assert!(edges::read(file.path(), &|_| true).unwrap_err().to_string().contains("unfinished gzip"));
+    assert!(
+        edges::read(file.path(), &Options::default(), &|_| true).unwrap_err().to_string().contains("unfinished gzip")
+    );
+}
+
+#[test]
+fn other_programs_tables_are_recognised_and_give_the_same_edges() {
+    for text in [
+        "body_pre,body_post,weight\n11,12,5\n12,13,7",
+        "type_pre,bodyId_post,bodyId_pre,roi,weightHP,weight,type_post\nKC,12,11,AL,4,5,MB\nMB,13,12,AL,6,7,KC",
+        ":START_ID(Body-ID),weight:int,:END_ID(Body-ID)\n11,5,12\n12,7,13",
+        "connector_id,x,y,z,pre_treenode_id,pre_skeleton_id,post_treenode_id,post_skeleton_id,n_syn\n9,1,2,3,70,11,71,12,5\n8,1,2,3,72,12,73,13,7",
+        "# columns = ['j', 'i', 'weight']\n1.2e+01\t1.1e+01\t5.0e+00\n1.3e+01\t1.2e+01\t7.0e+00",
+        "Cell 1,Cell 2,Number of Connections\n11,12,5\n12,13,7",
+        "\"from\" \"to\" \"weight\"\n\"1\" 11 12 5\n\"2\" 12 13 7",
+        "Neuron 1,Neuron 2,Type,Nbr\n11,12,S,5\n12,11,R,5\n13,12,Rp,7\n13,NMJ,NMJ,2",
+        ",11,12,13\n11,0,5,0\n12,,,7\n13,0,0,0",
+        "pre/post;13;12;11\n12;7;0;0\n11;0;5;0",
+        "\"11\" \"12\" \"13\"\n\"11\" 0 5 0\n\"12\" 0 0 7\n\"13\" 0 0 0",
+    ] {
+        assert_eq!(listed(text), "11>12:5 12>13:7", "{text}");
+        assert!(is_recognised(text), "{text}");
+    }
+    let bare = "0 2 0 0 0\n0 0 0 0 0\n0 0 0 0 0\n0 0 0 0 0\n-3 0 0 0 0";
+    assert!(listed(bare) == "0>1:2 4>0:-3" && is_recognised(bare));
+}
+
+#[test]
+fn undirected_edges_and_gap_junctions_join_both_ways_once() {
+    assert_eq!(
+        listed("Source,Target,Type,Weight\na,b,Undirected,5\nb,c,Directed,7\nc,c,Undirected,1"),
+        "a>b:5 b>a:5 b>c:7 c>c:1"
+    );
+    assert_eq!(listed("from,to,directed\na,b,FALSE\nb,c,TRUE"), "a>b:1 b>a:1 b>c:1");
+    let worm = "pre,post,type,synapses\na,b,electrical,2\nb,a,electrical,2\nb,c,electrical,3\nc,b,chemical,4";
+    assert_eq!(listed(worm), "a>b:2 b>a:2 b>c:3 c>b:3 c>b:4");
+}
+
+#[test]
+fn signs_come_from_any_column_of_transmitters_receptors_flags_or_probabilities() {
+    for (header, excites, inhibits) in [
+        ("type", "AMPA", "GABA_A"),
+        ("receptor", "NMDAR", "GlyR glycine"),
+        ("consensusNt", "acetylcholine", "gaba"),
+        ("post_chemistry,chemistry", "GABA,Cholinergic", "ACh,GABAergic"),
+        ("is_inhibitory", "False", "True"),
+        ("Excitatory", "1", "0"),
+        ("gaba_avg,ach_avg,da_avg", "0.2,0.7,0.1", "0.5,0.4,0.1"),
+    ] {
+        assert_eq!(
+            listed(&format!("source,target,weight,{header}\na,b,2,{excites}\nb,a,3,{inhibits}")),
+            "a>b:2 b>a:-3",
+            "{header}"
+        );
+    }
+}
+
+#[test]
+fn the_user_can_choose_each_column_and_the_report_names_the_rest() {
+    let text = "note,wer,wen,wie,wann,rest\nx,a,b,5,1.5,9\ny,b,c,7,2.5,9";
+    assert!(parse_with(text, &[]).unwrap_err().is::<crate::columns::ChoiceNeeded>());
+    let chosen = [("source_column", "wer"), ("target_column", "3"), ("weight_column", "WIE"), ("delay_column", "wann")];
+    let list = parse_with(text, &chosen).unwrap();
+    assert_eq!((list.names.join(""), list.edges[1].weight, list.edges[1].delay_ms), ("abc".to_owned(), 7.0, 2.5));
+    assert_eq!(
+        list.report.unwrap().sentence(),
+        "x.csv: took source from wer, target from wen, weight from wie, delay from wann; ignored note, rest"
+    );
+    assert_eq!(parse_with("source,target,size\na,b,99", &[("weight_column", "none")]).unwrap().edges[0].weight, 1.0);
+    let error = parse_with("source,target\na,b", &[("weight_column", "size")]).unwrap_err().to_string();
+    assert!(error.contains("no column \"size\" for weight_column; it has \"source\", \"target\""), "{error}");
 }
 
 #[test]
@@ -58,15 +155,23 @@ fn a_bad_list_is_refused_with_its_cause_and_line() {
         ("source,weight\nA,1", "x.csv has no column named target"),
         ("source,target", "x.csv has a header, but no edges"),
         ("x,y,z\n1,2,3", "list of points"),
-        (",A,B,C,D\nA,0,1,0,0\nB,1,0,0,0", "not an edge list"),
+        (",A,B,A\nA,0,1,0\nB,1,0,0", "two columns named \"A\""),
+        ("source,target,distance\nA,B,12.5", "has numbers in \"distance\"; set weight_column"),
+        (
+            "source,target,delay_min,delay_max\nA,B,1,2",
+            "could be the delay: \"delay_min\", \"delay_max\"; set delay_column",
+        ),
+        ("source,target,delay\nA,B,0.0015", "may be in seconds"),
+        ("source,target,sign\nA,B,GABBA", "line 2: the sign \"GABBA\" does not tell"),
+        ("source,target,sign\nA,B,ACh GABA", "does not tell"),
+        ("source,target,weight\nA,B,1\n#N/A\nB,A,1", "line 3: the source is missing"),
         ("title\nsource,target,weight\nA,B,1\n\n\nTotal,,1", "line 6: the target is missing"),
         ("source,target,weight\nA,B,many", "line 2: the weight \"many\" is not a finite number"),
         ("source,target,weight\nA,B,nan", "the weight is missing"),
         ("source,target\n#N/A,B", "line 2: the source is missing"),
         ("pre;post;syn_count\nA;B;2.000", "not whole"),
         ("source,target,weight\nA,B,\"1,200\"\nB,A,35", "\"1,200\" could be thousands or a fraction"),
-        ("source,target,delay (ticks)\nA,B,5", "the unit of the delays is not known"),
-        (",a,b\na,0,1\nb,1,0", "not an edge list"),
+        ("source,target,delay (ticks)\nA,B,5", "whose unit is not known; set delay_unit"),
         ("0 1 {}\n1 2 {}", "networkx"),
         ("source,target,weight\nA,B,1,5", "line 2: it has 4 cells, but the header has 3"),
         ("source;target;weight\nA;B;1,5\nB;A;1.200", "line 3: the numbers up to \"1.200\" have both points and commas"),
@@ -91,42 +196,46 @@ fn a_delay_is_read_in_the_unit_of_its_header() {
         ("delay [sec]", "0.0015"),
         ("DelaySec", "0.0015"),
         ("DelayTime", "1.5"),
+        ("axonal_delay", "1.5"),
+        ("synDelay_s", "0.0015"),
+        ("Latency (ms)", "1.5"),
     ] {
-        let list = edges::parse(&format!("source,target,{header}\nA,B,{value}"), "x.csv", &|_| true).unwrap();
+        let list = parse_with(&format!("source,target,{header}\nA,B,{value}"), &[]).unwrap();
         assert_eq!(list.edges[0].delay_ms, 1.5, "{header}");
     }
 }
 
 #[test]
 fn ids_that_differ_in_case_stay_apart_with_a_warning() {
-    let list = edges::parse("source,target,weight\nAVAL,aval,1", "x.csv", &|_| true).unwrap();
+    let list = parse_with("source,target,weight\nAVAL,aval,1", &[]).unwrap();
     assert!(list.names.len() == 2 && list.warnings[0].ends_with("such as \"AVAL\" and \"aval\""));
 }
 
 #[test]
 fn a_list_of_points_is_not_taken_for_edges() {
-    let file = tempfile::NamedTempFile::new().unwrap();
     for (text, expected) in [
         ("1,2,3\n4,5,6", false),
         ("x,y,z,source,weight\n1,2,3,scan,1", false),
         ("# From the scanner to us\n1 2 3 4 5\n4 5 6 7 8", false),
         ("Converted from LAS to text\n1 2 3 4 5\n4 5 6 7 8", false),
+        (",0,1,2\n0,1.5,2,3\n1,4,5,6\n2,7,8,9\n3,1,1,1", false),
+        (",x,y,z\nP1,1,2,3\nP2,4,5,6", false),
+        ("i,j,k,x,y,z\n0,0,0,1,2,3", false),
         ("A,B,3\nB,C,1", true),
         ("Pre\tPost\n1\t2", true),
     ] {
-        std::fs::write(file.path(), text).unwrap();
-        assert_eq!(edges::looks_like_one(file.path()), expected, "{text}");
+        assert_eq!(is_recognised(text), expected, "{text}");
     }
 }
 
 #[test]
 fn a_node_table_may_leave_any_column_but_the_id_empty() {
-    let parse = |text| nodes::parse(text, "n.csv", &|_| true);
+    let parse = parse_nodes;
     let found = parse("Cells\nID;Population;Sign;X;Y\n A ;motor;-1;0,5;2\nB").unwrap();
     let first = nodes::Node {
         id: "A".into(),
         population: "motor".into(),
-        inhibits: Some(true),
+        effect: Some(Effect::Inhibits),
         position: Some(glam::dvec3(0.5, 2.0, 0.0)),
     };
     assert_eq!(found, [first, nodes::Node { id: "B".into(), ..Default::default() }]);
@@ -147,7 +256,7 @@ proptest! {
             Ok(rows) => prop_assert!(rows.iter().all(|row| !row.0.is_empty() && !row.1.is_empty() && row.2.is_finite())),
             Err(error) => prop_assert!(error.to_string().contains("x.csv")),
         }
-        match nodes::parse(&text, "x.csv", &|_| true) {
+        match parse_nodes(&text) {
             Ok(nodes) => prop_assert!(nodes.iter().all(|node| node.position.is_none_or(|at| at.is_finite()))),
             Err(error) => prop_assert!(error.to_string().contains("x.csv")),
         }

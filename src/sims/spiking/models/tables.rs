@@ -1,0 +1,195 @@
+//! The user's tables for `connectome`: an edge list and perhaps a node table, joined, and the parameters that read them.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use rustc_hash::FxHashMap;
+
+use super::modules;
+use crate::columns::{ChoiceNeeded, ColumnReport};
+use crate::formats::edges::{self, Animal, EdgeList, Effect, Options, columns};
+use crate::formats::nodes::{self, Node};
+use crate::model::{AS_STORED, ParamKind, ParamSpec, Params, Scene, Task, Value};
+use crate::select::grouped;
+use crate::sims::spiking::params::in_degree;
+
+pub const IN_DEGREE: ParamSpec = in_degree([1, 30, 500], "Of the made-up network that runs until a table is given.");
+pub const NODES: ParamSpec = ParamSpec::rebuilding(
+    "nodes",
+    "Take nodes from",
+    ParamKind::ChoiceOrFile(&["none"]),
+    Value::Choice("none"),
+    "A table with the columns id, and any of population, sign, x, y and z.",
+)
+.folded();
+pub const GLUTAMATE: ParamSpec = ParamSpec::choice(
+    "glutamate",
+    "Glutamate",
+    &["auto", "inhibits", "excites"],
+    "It inhibits in the fly and excites in mammals. With auto, the table's names and transmitters must tell which it is of.",
+)
+.folded();
+pub const DELAY_UNIT: ParamSpec = ParamSpec::choice(
+    "delay_unit",
+    "Unit of the delays",
+    &["auto", "ms", "s", "us"],
+    "With auto, the one that their column names, or else ms.",
+)
+.folded();
+const MS_PER_DELAY_UNIT: [Option<f64>; 4] = [None, Some(1.0), Some(1e3), Some(1e-3)];
+pub const MATRIX_ROWS: ParamSpec = ParamSpec::choice(
+    "matrix_rows",
+    "A matrix's rows are",
+    &["sources", "targets"],
+    "Whether a row of an adjacency matrix has a neuron's outputs or its inputs.",
+)
+.folded();
+pub const LONG_IDS: ParamSpec = ParamSpec::choice(
+    "long_ids",
+    "Long ids",
+    &["auto", "exact"],
+    "With auto, ids of over 15 digits are refused if they look rounded. With exact, they are taken as they are.",
+)
+.folded();
+
+const EDGE_HELP: &str = "The column of the edge list that has this.";
+const NODE_HELP: &str = "The column of the node table that has this.";
+pub const COLUMNS: [ParamSpec; 12] = [
+    ParamSpec::column(columns::SOURCE, EDGE_HELP),
+    ParamSpec::column(columns::TARGET, EDGE_HELP),
+    ParamSpec::column(columns::WEIGHT, EDGE_HELP),
+    ParamSpec::column(columns::DELAY, EDGE_HELP),
+    ParamSpec::column(columns::SIGN, "The column of the edge list that has signs, transmitters or receptors."),
+    ParamSpec::column(columns::TYPE, "The column of the edge list that marks undirected edges and gap junctions."),
+    ParamSpec::column(nodes::ID, NODE_HELP),
+    ParamSpec::column(nodes::POPULATION, NODE_HELP),
+    ParamSpec::column(nodes::SIGN, NODE_HELP),
+    ParamSpec::column(nodes::AXES[0], NODE_HELP),
+    ParamSpec::column(nodes::AXES[1], NODE_HELP),
+    ParamSpec::column(nodes::AXES[2], NODE_HELP),
+];
+
+pub struct Tables {
+    /// Its weights have their final signs.
+    pub list: EdgeList,
+    /// For each neuron. One that the node table lacks has the default.
+    pub nodes: Vec<Node>,
+    pub node_report: Option<ColumnReport>,
+    /// Whether glutamate inhibits, where the tables name it.
+    pub glutamate_inhibits: Option<bool>,
+}
+
+impl Tables {
+    pub fn read(scene: &Scene, task: &Task) -> Result<Self> {
+        task.begin("Reading the wiring")?;
+        let params = &scene.params;
+        let options = Options {
+            mapping: params.mapping(),
+            ms_per_delay_unit: MS_PER_DELAY_UNIT[params.index(&DELAY_UNIT)],
+            matrix_rows_are_targets: params.is(&MATRIX_ROWS, "targets"),
+        };
+        let (mut list, mut listed) = match &scene.input {
+            Some(path) => (edges::read(path, &options, &task.progress())?, Vec::new()),
+            None => modules::table(u32::try_from(scene.size)?, params.number(&IN_DEGREE) as u32, scene.seed),
+        };
+        let mut node_report = None;
+        if let Value::File(path) = params.get(&NODES) {
+            let table = nodes::read(Path::new(path), &options.mapping, &task.progress())?;
+            listed = table.nodes;
+            list.animals.extend(table.animals);
+            node_report = Some(table.report);
+        }
+
+        let wired = list.names.len();
+        let node_rows = listed.len();
+        list.include_and_sort(listed.iter().map(|node| node.id.as_str()));
+        let mut by_id: FxHashMap<String, Node> = listed.into_iter().map(|node| (node.id.clone(), node)).collect();
+        let nodes = list.names.iter().map(|name| by_id.remove(name).unwrap_or_default()).collect();
+        let mut tables = Self { list, nodes, node_report, glutamate_inhibits: None };
+        tables.check_ids(scene)?;
+        let unlisted = tables.nodes.len() - node_rows;
+        ensure!(node_rows == 0 || unlisted < wired, "the node table and the edge list have no id in common");
+        if node_rows > 0 && unlisted > 0 {
+            tables.list.warnings.push(format!("{} neurons are not in the node table", grouped(unlisted as u64)));
+        }
+        tables.settle_signs(scene)?;
+        Ok(tables)
+    }
+
+    pub fn reports(&self) -> Vec<ColumnReport> {
+        self.list.report.iter().chain(&self.node_report).cloned().collect()
+    }
+
+    /// An error that the window answers with its choices for the tables. The `problem` follows the file's name.
+    fn refuse(&self, scene: &Scene, problem: &str) -> anyhow::Error {
+        let file = scene.input.as_deref().map_or_else(|| scene.name.clone(), |path| path.display().to_string());
+        let message = format!("{file} {problem}");
+        match self.reports().into_iter().next() {
+            Some(report) => ChoiceNeeded { message, report }.into(),
+            None => anyhow::anyhow!(message),
+        }
+    }
+
+    fn check_ids(&self, scene: &Scene) -> Result<()> {
+        let is_checked = scene.params.is(&LONG_IDS, "auto") && !scene.params.is_on(&AS_STORED);
+        let Some(id) = is_checked.then(|| self.list.rounded_id()).flatten() else { return Ok(()) };
+        Err(self.refuse(
+            scene,
+            &format!(
+                "has ids that were rounded on their way here, such as {id}, so they would split or merge neurons; \
+                 export them as text or as 64-bit integers, or if they are exact set long_ids=exact"
+            ),
+        ))
+    }
+
+    /// The animal that the user or the tables name. Tables that point to both name none.
+    fn animal(&self, params: &Params) -> Option<Animal> {
+        let found = &self.list.animals;
+        match params.get(&GLUTAMATE) {
+            Value::Choice("inhibits") => Some(Animal::Fly),
+            Value::Choice("excites") => Some(Animal::Mammal),
+            _ if params.is_on(&AS_STORED) => Some(Animal::Fly),
+            _ => found.first().copied().filter(|first| found.iter().all(|other| other == first)),
+        }
+    }
+
+    /// A neuron's own sign overrides those of its edges.
+    fn settle_signs(&mut self, scene: &Scene) -> Result<()> {
+        let animal = self.animal(&scene.params);
+        let is_unsettled = |&edge: &u32| self.nodes[self.list.edges[edge as usize].source as usize].effect.is_none();
+        let names_glutamate = self.list.glutamate_edges.iter().any(is_unsettled)
+            || self.nodes.iter().any(|node| node.effect == Some(Effect::InhibitsInTheFly));
+        if names_glutamate {
+            let Some(animal) = animal else {
+                return Err(self.refuse(
+                    scene,
+                    "has synapses of glutamate, which inhibits in the fly and excites in mammals; \
+                     set glutamate=inhibits or glutamate=excites",
+                ));
+            };
+            self.glutamate_inhibits = Some(animal == Animal::Fly);
+            if scene.params.is(&GLUTAMATE, "auto") {
+                self.list.warnings.push(match animal {
+                    Animal::Fly => {
+                        "the table looks like a fly's, so glutamate inhibits; glutamate=excites changes that".to_owned()
+                    }
+                    Animal::Mammal => {
+                        "the table looks like a mammal's, so glutamate excites; glutamate=inhibits changes that"
+                            .to_owned()
+                    }
+                });
+            }
+        }
+
+        for &edge in self.list.glutamate_edges.iter().filter(|_| animal == Some(Animal::Fly)) {
+            let weight = &mut self.list.edges[edge as usize].weight;
+            *weight = -weight.abs();
+        }
+        for edge in &mut self.list.edges {
+            if let Some(inhibits) = self.nodes[edge.source as usize].effect.and_then(|effect| effect.inhibits(animal)) {
+                edge.weight = edge.weight.copysign(if inhibits { -1.0 } else { 1.0 });
+            }
+        }
+        Ok(())
+    }
+}
