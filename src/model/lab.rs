@@ -96,6 +96,8 @@ pub struct Lab<'a> {
 }
 
 impl Lab<'_> {
+    /// The parallel backend is compared with serial on so many threads, however many cores there are.
+    pub const COMPARED_THREADS: usize = 3;
     pub const CPU: Lab<'static> = Lab { gpu: None, backends: &[Backend::Parallel], input: None, data: None };
 
     /// The checks of each backend whose physics is asked for.

@@ -87,7 +87,9 @@ impl<S: Setup + ?Sized> Rig<S> {
     /// The serial state `steps` after `from`, and the check that the parallel backend gives the same bits.
     pub fn cpus_agree(&self, from: &State, steps: u64) -> Result<(State, Check)> {
         let run = |backend| self.run_from(&Lab::CPU, from, backend, Goal::steps(from.step + steps));
-        let ((serial, _), (parallel, _)) = (run(Backend::Serial)?, run(Backend::Parallel)?);
+        let (serial, _) = run(Backend::Serial)?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(Lab::COMPARED_THREADS).build()?;
+        let (parallel, _) = pool.install(|| run(Backend::Parallel))?;
         let check = Check::same_bits(Backend::Parallel, &serial, &parallel);
         Ok((serial, check))
     }

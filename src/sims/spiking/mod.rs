@@ -4,6 +4,8 @@ mod analysis;
 mod blueprint;
 mod engine;
 mod exports;
+#[cfg(test)]
+mod input_tests;
 mod models;
 mod network;
 mod outline;

@@ -66,9 +66,11 @@ fn assert_backends_agree(name: &str, rig: &Rig) {
 }
 
 #[test]
-fn single_cells_fire_as_nests_do() {
+fn single_cells_fire_as_nests_and_brian2s_do() {
     for lab in [Lab::CPU].into_iter().chain(gpus().last().map(Lab::on)) {
-        [validate::NEURONS, validate::IZHIKEVICH, validate::BURST].iter().for_each(|case| lab.assert_passes(case.run));
+        [validate::NEURONS, validate::IZHIKEVICH, validate::BURST, validate::CONNECTOME]
+            .iter()
+            .for_each(|case| lab.assert_passes(case.run));
     }
 }
 

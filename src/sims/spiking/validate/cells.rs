@@ -11,8 +11,8 @@ use crate::sims::spiking::engine::state::{Arrays, History};
 use crate::sims::spiking::models::cells::{Cells, Initial};
 use crate::sims::spiking::models::circuit::Circuit;
 use crate::sims::spiking::models::izhikevich::{TYPE_NAMES, TYPES};
-use crate::sims::spiking::models::microcircuit;
 use crate::sims::spiking::models::projection::Projection;
+use crate::sims::spiking::models::{connectome, microcircuit};
 use crate::sims::spiking::network::Network;
 
 const STEPS: u32 = 10_000;
@@ -121,7 +121,7 @@ pub fn integrate_and_fire(lab: &Lab) -> Result<Vec<Check>> {
 pub fn izhikevich(lab: &Lab) -> Result<Vec<Check>> {
     let populations = TYPES.map(|values| Cells { izhikevich: Some(values), current: 10.0, ..Cells::default() });
     let cells = rig_of(Circuit { populations: populations.into(), ..Circuit::default() })?;
-    let mut checks = backends_agree(lab, &network_rig("izhikevich", Some(5000), &[])?)?;
+    let mut checks = backends_agree(lab, "izhikevich", Some(5000))?;
     for &backend in lab.backends {
         let (state, _) = cells.run(lab, backend, Goal::steps(STEPS.into()))?;
         for ((history, name), spikes) in Arrays::of(&state).histories.iter().zip(TYPE_NAMES).zip(IZHIKEVICH_SPIKES) {
@@ -137,9 +137,51 @@ pub fn izhikevich(lab: &Lab) -> Result<Vec<Check>> {
     Ok(checks)
 }
 
+/// The cell of `connectome`, driven every 5 ms through so many contacts, against its spikes in Brian2.
+pub fn fly(lab: &Lab) -> Result<Vec<Check>> {
+    const COUNTS: [(f64, f64); 3] = [(60.0, 49.0), (200.0, 99.0), (500.0, 198.0)];
+    const CONTACT_MV: f64 = 0.275;
+    /// Brian2's driver fired 198 times.
+    const DRIVEN_STEPS: u64 = 9900;
+    let driver = Cells {
+        reset: 19.9,
+        refractory: 4.9,
+        current: 300.0,
+        initial: Some(Initial::Uniform([30.0; 2])),
+        ..Cells::default()
+    };
+    let cell = Cells { drive_rate: 0.0, drive_weight: 0.0, ..connectome::cell() };
+    let synapse = |(target, (contacts, _)): (u32, (f64, f64))| Projection {
+        from: "0".to_owned(),
+        to: target.to_string(),
+        in_degree: Some(1),
+        weight: contacts * CONTACT_MV,
+        delay: 1.8,
+        ..Projection::default()
+    };
+    let populations = vec![driver, cell.clone(), cell.clone(), cell];
+    let rig = rig_of(Circuit { populations, projections: (1..).zip(COUNTS).map(synapse).collect() })?;
+
+    let mut checks = backends_agree(lab, "connectome", None)?;
+    for &backend in lab.backends {
+        let (state, _) = rig.run(lab, backend, Goal::steps(DRIVEN_STEPS))?;
+        for (history, (contacts, spikes)) in Arrays::of(&state).histories[1..].iter().zip(COUNTS) {
+            let name = format!("{contacts} contacts: spikes in 1 s");
+            checks.push(Check::within(
+                &name,
+                backend,
+                history.spikes.into(),
+                spikes - 1.0..=spikes + 1.0,
+                "Brian2 2.9",
+            ));
+        }
+    }
+    Ok(checks)
+}
+
 pub fn burst(lab: &Lab) -> Result<Vec<Check>> {
     const TICKS: u64 = 48;
-    let mut checks = backends_agree(lab, &network_rig("burst", Some(5000), &[])?)?;
+    let mut checks = backends_agree(lab, "burst", Some(5000))?;
     for (refractory, limit, pattern) in [("1", "0", "10"), ("2", "0", "100"), ("1", "3", "10101000")] {
         let steady = [("eta", "0"), ("in_degree", "0"), ("threshold", "9"), ("drive", "9"), ("snooze", "2")];
         let rig =

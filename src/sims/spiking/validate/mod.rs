@@ -3,8 +3,9 @@
 mod cells;
 mod networks;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
+use super::engine::FEWEST_UPDATES_PER_PART;
 use super::models::{self, Connectome};
 use crate::model::{Case, Check, Goal, Lab, Rig, Scene, Simulation};
 use crate::select::Backend;
@@ -21,7 +22,7 @@ pub const CUBA: Case = Case::new("cuba", networks::cuba);
 pub const MICROCIRCUIT: Case = Case::new("microcircuit", networks::microcircuit);
 pub const FULL_MICROCIRCUIT: Case = Case::new("full-microcircuit", networks::full_microcircuit);
 pub const STDP: Case = Case::new("stdp", networks::stdp);
-pub const CONNECTOME: Case = Case::new("connectome", |lab| backends_agree(lab, &network_rig("connectome", None, &[])?));
+pub const CONNECTOME: Case = Case::new("connectome", cells::fly);
 
 pub fn network_scene(name: &str, settings: &[(&str, &str)]) -> Result<Scene> {
     use models::{BRUNEL, BURST, CUBA, IZHIKEVICH, MICROCIRCUIT, STDP};
@@ -33,8 +34,13 @@ pub fn network_rig(name: &str, size: Option<u64>, settings: &[(&str, &str)]) -> 
     Rig::build(&network_scene(name, settings)?.with(size, &[])?)
 }
 
-fn backends_agree(lab: &Lab, rig: &Rig) -> Result<Vec<Check>> {
+/// Compares a built-in scene at `size` or more: a smaller network would not be split among threads at all.
+fn backends_agree(lab: &Lab, name: &str, size: Option<u64>) -> Result<Vec<Check>> {
+    let size =
+        size.unwrap_or(network_scene(name, &[])?.size).max((Lab::COMPARED_THREADS * FEWEST_UPDATES_PER_PART) as u64);
+    let rig = network_rig(name, Some(size), &[])?;
     let (serial, same_bits) = rig.cpus_agree(&rig.start, COMPARED_STEPS)?;
+    ensure!(rig.setup.event_count(&serial) > 0, "no neuron of {name} fired, so there was nothing to compare");
     let mut checks = vec![same_bits];
     if rig.suits_gpu(lab) {
         let (on_gpu, _) = rig.run(lab, Backend::Gpu, Goal::steps(COMPARED_STEPS))?;

@@ -41,7 +41,7 @@ fn rate_and_cv(prefix: &str, backend: Backend, metrics: &Metrics, [rate, cv]: [R
 
 pub fn brunel(lab: &Lab) -> Result<Vec<Check>> {
     let mut rig = network_rig("brunel", None, &[])?;
-    let mut checks = backends_agree(lab, &rig)?;
+    let mut checks = backends_agree(lab, "brunel", None)?;
     for Regime { g, eta, seconds, rate, cv, peak } in REGIMES {
         rig.params.set("g", g)?;
         rig.params.set("eta", eta)?;
@@ -66,7 +66,7 @@ pub fn brunel(lab: &Lab) -> Result<Vec<Check>> {
 
 pub fn cuba(lab: &Lab) -> Result<Vec<Check>> {
     let rig = network_rig("cuba", None, &[])?;
-    let mut checks = backends_agree(lab, &rig)?;
+    let mut checks = backends_agree(lab, "cuba", None)?;
     for &backend in lab.backends {
         let (state, _) = rig.run(lab, backend, Goal::time(SETTLING + 5.0))?;
         checks.extend(rate_and_cv("", backend, &rig.metrics(&state), [5.0..=6.2, 0.65..=0.72]));
@@ -83,7 +83,7 @@ fn population_rates(
     source: &'static str,
 ) -> Result<Vec<Check>> {
     let rig = network_rig("microcircuit", size, &[])?;
-    let mut checks = backends_agree(lab, &rig)?;
+    let mut checks = backends_agree(lab, "microcircuit", size)?;
     for &backend in lab.backends {
         let metrics = rig.metrics(&rig.run(lab, backend, Goal::time(SETTLING + seconds))?.0);
         for (name, rate) in NAMES.into_iter().zip(expected) {
@@ -107,7 +107,7 @@ pub fn full_microcircuit(lab: &Lab) -> Result<Vec<Check>> {
 pub fn stdp(lab: &Lab) -> Result<Vec<Check>> {
     const BRIAN: &str = "Brian2 2.9";
     let rig = network_rig("stdp", None, &[])?;
-    let mut checks = backends_agree(lab, &rig)?;
+    let mut checks = backends_agree(lab, "stdp", None)?;
     for &backend in lab.backends {
         let metrics = rig.metrics(&rig.run(lab, backend, Goal::time(100.0))?.0);
         checks.extend([
