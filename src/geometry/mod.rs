@@ -29,7 +29,7 @@ pub use mesh::Mesh;
 pub use neighbours::{MOST_NEIGHBOURS, NeighbourTree};
 pub use polygons::{Polygons, position_key};
 pub use ray::Ray;
-pub use refine::Resolution;
+pub use refine::{Resolution, covers_whole_sides};
 pub use region::Region;
 pub use shapes::Shape;
 pub use topology::Topology;

@@ -9,7 +9,7 @@ mod splitter;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BinaryHeap;
+use std::collections::{BTreeSet, BinaryHeap};
 use std::f64::consts::{PI, TAU};
 
 use anyhow::{Result, ensure};
@@ -34,6 +34,8 @@ const CORNER_EXCESS: f64 = PI / 4.0;
 const MAX_CORNERS: usize = 128;
 /// A border that crosses an edge within this share of an end gets no vertex nearer than that.
 const MIN_CUT_SHARE: f64 = 0.1;
+/// A region that holds less than this share of an edge only touches its end.
+const MAX_TOUCHING_SHARE: f64 = 1e-3;
 /// A cut leaves new edges, which may cross the border in turn.
 const CUTTING_ROUNDS: usize = 2;
 /// In a flat face flipping ends. This stops it on a face that is only nearly flat.
@@ -224,17 +226,48 @@ impl<'a, 'b> Bisection<'a, 'b> {
     }
 }
 
-fn re_entrant_corners(mesh: &Mesh) -> Vec<usize> {
-    let mut excess = vec![-TAU; mesh.positions.len()];
-    for vertex in Topology::of(mesh).rim(mesh) {
-        excess[vertex as usize] = -PI;
-    }
+/// The sum of the triangles' angles at each vertex.
+fn angle_sums(mesh: &Mesh) -> Vec<f64> {
+    let mut sums = vec![0.0; mesh.positions.len()];
     for &[a, b, c] in &mesh.triangles {
         for triangle in [[a, b, c], [b, c, a], [c, a, b]] {
             let [corner, left, right] = mesh.corners(triangle);
             let [left, right] = [left - corner, right - corner];
-            excess[triangle[0] as usize] += libm::atan2(left.cross(right).length(), left.dot(right));
+            sums[triangle[0] as usize] += libm::atan2(left.cross(right).length(), left.dot(right));
         }
+    }
+    sums
+}
+
+/// Whether `region` meets `mesh` only in whole sides of its rim, from corner to corner or all round a hole.
+/// A steady field is smooth beside such a border.
+pub fn covers_whole_sides(mesh: &Mesh, region: Region) -> bool {
+    let contains = |vertex: u32| region.contains(mesh.positions[vertex as usize]);
+    let mut met: Vec<Edge> =
+        sides(mesh).filter(|edge| region.crossing(edge.map(|end| mesh.positions[end as usize])).is_some()).collect();
+    met.sort_unstable();
+    let angles = angle_sums(mesh);
+    let fits = |copies: &[Edge]| {
+        let (edge, is_on_rim) = (copies[0], copies.len() == 1);
+        match edge.map(contains) {
+            [true, true] => is_on_rim,
+            [false, false] => false,
+            [is_first, _] => {
+                let within = region.crossing(edge.map(|end| mesh.positions[end as usize]));
+                let is_only_touched = within.is_none_or(|[enters, leaves]| leaves - enters < MAX_TOUCHING_SHARE);
+                let angle = angles[edge[usize::from(!is_first)] as usize];
+                is_only_touched && (!is_on_rim || angle < PI / 2.0 + CORNER_EXCESS)
+            }
+        }
+    };
+    let has_side = met.iter().any(|edge| edge.map(contains) == [true; 2]);
+    has_side && met.chunk_by(PartialEq::eq).all(fits)
+}
+
+fn re_entrant_corners(mesh: &Mesh) -> Vec<usize> {
+    let mut excess = Vec::from_iter(angle_sums(mesh).into_iter().map(|sum| sum - TAU));
+    for vertex in Topology::of(mesh).rim(mesh).collect::<BTreeSet<_>>() {
+        excess[vertex as usize] += PI;
     }
     // Whole degrees, so that rounding decides neither which corners count nor their order.
     let degrees = |vertex: usize| excess[vertex].to_degrees().round() as i64;

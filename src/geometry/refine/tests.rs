@@ -75,3 +75,15 @@ fn the_vertices_within_a_region_cover_its_part_of_a_face() {
         assert!((fine.area() / area - 1.0).abs() < 0.02, "{region:?}: {}", fine.area());
     }
 }
+
+#[test]
+fn only_a_side_from_corner_to_corner_is_a_whole_side() {
+    let positions = [[0.0, 0.0], [1.0, 0.0], [0.0, 0.5], [1.0, 0.5], [0.0, 1.0], [1.0, 1.0]];
+    let positions = positions.map(|[x, y]| DVec3::new(x, y, 0.0)).into();
+    let square = Mesh { positions, triangles: vec![[0, 1, 3], [0, 3, 2], [2, 3, 5], [2, 5, 4]] };
+    let covers = |x, y| covers_whole_sides(&square, Region::Box { min: DVec3::NEG_ONE, max: DVec3::new(x, y, 1.0) });
+    assert!(covers(1e-6, 2.0));
+    for [x, y] in [[1e-6, 0.5], [1e-6, 0.7], [0.05, 2.0], [1e-6, 1e-6], [2.0, 2.0], [-0.5, 2.0]] {
+        assert!(!covers(x, y), "{x} {y}");
+    }
+}

@@ -22,9 +22,9 @@ use super::params::{
 };
 use super::{load, simulation};
 use crate::formats::vertex_values;
-use crate::geometry::{Laplacian, Resolution};
+use crate::geometry::{Laplacian, Mended, Resolution, covers_whole_sides};
 use crate::model::{
-    Case, FieldInfo, FieldKind, Outline, ParamKind, ParamSpec, Place, Scene, SimulationInfo, Task, Tool, Value,
+    Case, FieldInfo, FieldKind, Outline, ParamKind, ParamSpec, Params, Place, Scene, SimulationInfo, Task, Tool, Value,
     format_number,
 };
 
@@ -39,7 +39,7 @@ const LONGEST_REACH: f64 = 1e4;
 /// The first of growing steps is as short as the time in which one vertex in so many follows its neighbours.
 const QUICKEST_ONE_IN: usize = 20;
 /// With so many edges along a side, a temperature is within a few thousandths of the range.
-const EDGES_PER_SIDE: f64 = 30.0;
+const EDGES_PER_SIDE: f64 = 22.0;
 /// A mesh with edges up to so many times as long is left alone.
 const REFINING_SLACK: f64 = 1.1;
 
@@ -154,16 +154,25 @@ fn growing_schedule(laplacian: &Laplacian, area_per_second: f64, usual_step: f64
     Schedule { first, max_level: (longest_step / first).log2() as u32 }
 }
 
+fn resolution(mended: &Mended, layout: &Layout, params: &Params) -> Resolution {
+    let usual = load::resolution(&mended.mesh, EDGES_PER_SIDE);
+    let mut regions = layout.regions(mended);
+    // Beside a whole side, short edges serve only the thin layer of the first moments. A long step passes over those.
+    if let Some((diffusivity, step)) = params.chosen(&DIFFUSIVITY).zip(params.chosen(&TIME_STEP)) {
+        let first_layer = (diffusivity * step).sqrt() / (METRES[params.index(&UNIT)] * mended.scale);
+        if first_layer > usual.max_edge / 2.0 {
+            regions.retain(|&region| !covers_whole_sides(&mended.mesh, region));
+        }
+    }
+    let keeps_edges = layout.lists_vertices() || start::is_given_at_vertices(params);
+    Resolution { slack: REFINING_SLACK, regions, keeps_edges, ..usual }
+}
+
 fn build_with(scene: &Scene, tolerance: f64, task: &Task) -> Result<Evolving> {
     let params = &scene.params;
     let mut mended = load::load(scene, task)?;
     let layout = Layout::read(scene, &mended)?;
-    let resolution = Resolution {
-        slack: REFINING_SLACK,
-        regions: layout.regions(&mended),
-        keeps_edges: layout.lists_vertices() || start::is_given_at_vertices(params),
-        ..load::resolution(&mended.mesh, EDGES_PER_SIDE)
-    };
+    let resolution = resolution(&mended, &layout, params);
     load::refine(&mut mended, &resolution, scene, task)?;
     let mesh = mended.mesh.clone();
     let (laplacian, domain) =

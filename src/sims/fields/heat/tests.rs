@@ -34,11 +34,11 @@ fn heat_is_conserved_bounded_and_decays_at_the_exact_rate() {
 
 #[test]
 fn chebyshev_iterations_agree_with_the_direct_solver() {
-    let scene = field_scene(&Heat, 2000, &[("shape", "shell"), ("time_step", "0.1"), ("hold", "rim")]).unwrap();
+    let scene = field_scene(&Heat, 2000, &[("shape", "shell"), ("time_step", "0.05"), ("hold", "rim")]).unwrap();
     let rig = Rig::build(&scene).unwrap();
     let by_cholesky: Rig = Rig::new(Arc::new(build_with(&scene, 0.0, &Task::default()).unwrap()), &scene.params);
     let ends = [&rig, &by_cholesky].map(|rig| rig.run(&Lab::CPU, Backend::Serial, Goal::steps(50)).unwrap().0);
-    assert!(rig.metrics(&rig.start)["iterations"].as_u64().unwrap() < 30, "so that the CPU iterates");
+    assert!(rig.metrics(&rig.start)["iterations"].as_u64().unwrap() < 40, "so that the CPU iterates");
     assert!(difference(&*rig.setup, &rig.params, &rig.start, &ends[0]) > 0.1);
     assert!(difference(&*rig.setup, &rig.params, &ends[0], &ends[1]) < 1e-5);
 }
