@@ -86,8 +86,13 @@ pub(super) fn parse(text: &str, name: &str, mapping: &Mapping, progress: Progres
 
 fn map_columns(numeric: &NumericTable, mapper: &mut Mapper) -> Result<()> {
     offer_axes(mapper, AXES)?;
-    for (channel, names) in CHANNELS.into_iter().zip(CHANNEL_NAMES) {
-        mapper.offer_named(channel, names)?;
+    // Alone, `b` is as likely the second of a, b and c, and `r` a radius.
+    let is_named = |names: &&[&str]| mapper.free().any(|column| names.contains(&&*plain_name(mapper.name(column))));
+    let is_chosen = |channel: &Role| mapper.column(*channel).is_some();
+    if CHANNELS.iter().zip(&CHANNEL_NAMES).all(|(channel, names)| is_chosen(channel) || is_named(names)) {
+        for (channel, names) in CHANNELS.into_iter().zip(CHANNEL_NAMES) {
+            mapper.offer_named(channel, names)?;
+        }
     }
     let is_numbering = |column: usize| NUMBERING_NAMES.contains(&plain_name(mapper.name(column)).as_str());
     let mut free: Vec<usize> =
@@ -129,4 +134,17 @@ fn is_colour(numeric: &NumericTable, columns: &[usize]) -> bool {
     };
     values.clone().all(|value| (0.0..=255.0).contains(&value) && value.fract() == 0.0)
         && !numeric.table.first_rows.iter().all(is_direction)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lone_letter_of_a_colour_is_no_colour() {
+        for header in ["a,b,c", "p,q,r", "g,h,i"] {
+            let read = parse(&format!("{header}\n1,2,3\n7,5,6\n"), "x.csv", &Mapping::default(), &|_| true).unwrap();
+            assert_eq!(read.positions, [DVec3::new(1.0, 2.0, 3.0), DVec3::new(7.0, 5.0, 6.0)], "{header}");
+        }
+    }
 }

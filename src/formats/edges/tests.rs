@@ -179,7 +179,7 @@ fn a_bad_list_is_refused_with_its_cause_and_line() {
         ("pre_root_id,post_root_id\n7.20576E+17,1", "line 2: the source \"7.20576E+17\" was saved as a number"),
         ("source,target,delay (s)\nA,B,0.5", "the delay is 500 ms"),
         ("source,target,note\nA,B,\"open\nB,A,x\n", "line 2: a quotation mark is never closed"),
-        ("source,target,target\nA,B,C", "two columns named \"target\""),
+        ("source,target,target\nA,B,C", "several columns that could be the target"),
     ] {
         let error = rows(text).unwrap_err().to_string();
         assert!(error.contains(message), "{text}: {error}");
