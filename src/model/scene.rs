@@ -184,9 +184,12 @@ impl Scene {
     pub fn format_warning(&self) -> Option<String> {
         let has_own_input = !self.input_files().is_empty() || !self.layout.is_empty();
         (has_own_input && self.params.is_on(&AS_STORED)).then(|| {
-            "this scene is from format 1, so its input is taken as it was then; \
-             for today's defaults, remove the line format = 1 or as_stored = true"
-                .to_owned()
+            let keys = Vec::from_iter(self.simulation.info().format_1_params.iter().map(|(key, _)| *key));
+            format!(
+                "this scene is from format 1, so its input is taken as it was then; \
+                 for today's defaults, remove the line format = 1, and any that sets {}",
+                keys.join(", ")
+            )
         })
     }
 
