@@ -6,7 +6,6 @@ use glam::{DVec3, dvec3};
 
 use super::rig::{positions, solve};
 use super::{Geodesic, Heat, Hodge, Markov, Modes, Turing};
-use crate::formats::mesh_writer::MeshFormat;
 use crate::geometry::Mesh;
 use crate::gpu::testing::gpus;
 use crate::model::{Batch, BrushDab, Edit, Goal, Lab, Rig, Scene, State, Task, metric};
@@ -51,7 +50,9 @@ fn reversed(mesh: &Mesh) -> Mesh {
 /// The rest of a scene file, on `mesh`.
 fn on_mesh(mesh: &Mesh, text: &str) -> Rig {
     let folder = tempfile::tempdir().unwrap();
-    MeshFormat::Obj.write(&mut std::fs::File::create(folder.path().join("a.obj")).unwrap(), mesh, "").unwrap();
+    let vertices = mesh.positions.iter().map(|DVec3 { x, y, z }| format!("v {x} {y} {z}\n"));
+    let faces = mesh.triangles.iter().map(|[a, b, c]| format!("f {} {} {}\n", a + 1, b + 1, c + 1));
+    std::fs::write(folder.path().join("a.obj"), String::from_iter(vertices.chain(faces))).unwrap();
     let text = format!("input = 'a.obj'\n{text}");
     let simulations: [&dyn crate::model::Simulation; 6] = [&Heat, &Geodesic, &Modes, &Turing, &Hodge, &Markov];
     Rig::build(&Scene::from_toml(&text, &folder.path().join("a.toml"), &simulations).unwrap()).unwrap()
@@ -148,9 +149,9 @@ fn tiny_increments_add_up_in_kelvin_on_every_backend() {
 #[test]
 fn pauses_batches_and_the_backend_do_not_change_growing_steps() {
     let rig = rod(&strip(2), MM, DVec3::ZERO, 293.15, 2.0);
-    let whole = after(&rig, 0.05);
+    let whole = after(&rig, 0.050_01);
     let mut paused = rig.start.clone();
-    for seconds in [1e-6, 2e-6, 0.013, 0.013_001, 0.05] {
+    for seconds in [1e-6, 2e-6, 0.013, 0.013_001, 0.050_01] {
         paused = rig.run_from(&Lab::CPU, &paused, Backend::Parallel, Goal::time(seconds)).unwrap().0;
         assert_eq!(paused.time, seconds);
     }
@@ -158,10 +159,18 @@ fn pauses_batches_and_the_backend_do_not_change_growing_steps() {
 
     if let Some(gpu) = gpus().first() {
         let (midway, _) = rig.run(&Lab::on(gpu), Backend::Gpu, Goal::time(0.013)).unwrap();
-        let (end, _) = rig.run_from(&Lab::on(gpu), &midway, Backend::Gpu, Goal::time(0.05)).unwrap();
+        let (end, _) = rig.run_from(&Lab::on(gpu), &midway, Backend::Gpu, Goal::time(0.050_01)).unwrap();
         assert_eq!((end.step, end.time), (whole.step, whole.time));
         assert!(largest_gap(temperatures(&rig, &end), temperatures(&rig, &whole)) < 2e-5);
     }
+}
+
+#[test]
+fn a_vertex_of_no_triangle_stays_at_the_ambient_temperature() {
+    let mut mesh = strip(2);
+    mesh.positions.push(dvec3(50.0, 20.0, 5.0));
+    let end = after(&rod(&mesh, MM, DVec3::ZERO, 293.15, 2.0), 1.0);
+    assert_eq!(end.array::<f32>("u")[mesh.positions.len() - 1], 293.15);
 }
 
 #[test]

@@ -94,7 +94,11 @@ impl Evolving {
             state = state.with(State::AT_LAST_STEP, &by_file);
         }
         let blocks = self.blocks().into_iter().zip(values.chunks(self.stride()));
-        blocks.fold(state, |state, (name, values)| state.with(name, &self.domain.in_file_order(values, 0.0)))
+        // A vertex that is left out stays at the ambient value, where the law has one.
+        let left_out = self.law.reference().into_iter().chain(std::iter::repeat(0.0));
+        blocks.zip(left_out).fold(state, |state, ((name, values), left_out)| {
+            state.with(name, &self.domain.in_file_order(values, left_out))
+        })
     }
 
     pub(super) fn unpack(&self, state: &State) -> Sheet {
