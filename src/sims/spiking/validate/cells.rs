@@ -144,9 +144,9 @@ pub fn fly(lab: &Lab) -> Result<Vec<Check>> {
     /// Brian2's driver fired 198 times.
     const DRIVEN_STEPS: u64 = 9900;
     let driver = Cells {
-        reset: 19.9,
+        reset: 19.999,
         refractory: 4.9,
-        current: 300.0,
+        current: 260.0,
         initial: Some(Initial::Uniform([30.0; 2])),
         ..Cells::default()
     };
