@@ -35,7 +35,9 @@ fn main(thread: Thread) {
     let place = places[particle];
     let motion = motions[particle];
     var velocity = velocity_of(motion);
-    let compression = place.w + clock.dt * sum_over_neighbours(place, velocity).x;
+    let unlimited = place.w + clock.dt * sum_over_neighbours(place, velocity).x;
+    // Unlike `max`, this keeps NaN, so that it is noticed.
+    let compression = select(unlimited, constants.min_compression, unlimited < constants.min_compression);
 
     let free = place.xyz + clock.dt * velocity;
     var position = within_walls(free);

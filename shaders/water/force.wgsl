@@ -2,6 +2,7 @@
 
 #include "water/neighbours.wgsl"
 
+const LIMITER: f32 = 3.0;
 const MAGNITUDE_BITS = 0x7fffffffu;
 
 @group(0) @binding(5) var<storage, read_write> kicked: array<vec4<u32>>;
@@ -21,8 +22,9 @@ fn term(own: Image, pair: Pair, is_boundary: bool) -> vec3<f32> {
     if is_boundary {
         pressure = max(pressure, 0.0);
     }
-    let approach = min(pair.separation, 0.0) / (pair.distance_squared + constants.softening);
-    return pair.offset * (pressure - constants.viscosity * approach);
+    let closing = min(pair.separation, 0.0);
+    let approach = closing / (pair.distance_squared + constants.softening);
+    return pair.offset * (pressure + (LIMITER * closing - constants.viscosity) * approach);
 }
 
 fn mirror_back(sum: vec3<f32>, flip: vec3<f32>) -> vec3<f32> {

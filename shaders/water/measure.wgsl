@@ -5,6 +5,7 @@
 #include "water/pass.wgsl"
 
 const PROBE_UNIT: f32 = 67108864.0;
+const GAUGE_UNIT: f32 = 4096.0;
 
 struct Tallies {
     histogram: array<atomic<u32>, FRONT_BINS>,
@@ -20,8 +21,10 @@ fn feed_probes(place: vec4<f32>) {
     for (var index = 0u; index < constants.probe_count; index++) {
         let probe = constants.probes[index];
         let offset = probe.xyz - place.xyz;
-        if length(offset.xz) * constants.inverse_support < 1.0 {
-            let sums = select(vec2<i32>(weighted_compression(place, offset) * PROBE_UNIT), vec2(1, 0), probe.w == 0.0);
+        let nearness = 1.0 - dot(offset.xz, offset.xz) * constants.inverse_support * constants.inverse_support;
+        if nearness > 0.0 {
+            let in_gauge = vec2(nearness * nearness * GAUGE_UNIT + 0.5, 0.0);
+            let sums = vec2<i32>(select(weighted_compression(place, offset) * PROBE_UNIT, in_gauge, probe.w == 0.0));
             atomicAdd(&tallies.probes[index][0], sums.x);
             atomicAdd(&tallies.probes[index][1], sums.y);
         }

@@ -47,6 +47,7 @@ struct Constants {
     steps_per_sample: u32,
     depth: f32,
     spacing: f32,
+    min_compression: f32,
 }
 
 struct Forcing {

@@ -1,18 +1,14 @@
 //! A signed distance field of a solid, baked from any triangles: open, overlapping or wound either way.
 //!
-//! A node is inside if most of its six axis rays cross the mesh an odd number of times (Nooruddin and Turk 2003).
-//! Unlike a winding number, that does not depend on which way the faces point. Then parts too thin to hold water
-//! back are thickened, and sealed cavities are filled. `water/distance_field.wgsl` samples the result on the GPU.
+//! Rays vote on which nodes are inside. Then shells, and parts too thin to hold water back, are thickened, and sealed
+//! cavities are filled. `water/distance_field.wgsl` samples the result on the GPU.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{UVec3, Vec3, Vec3Swizzles, vec3};
+use glam::{UVec3, Vec3, Vec3Swizzles};
 
 use super::nearest::{NOWHERE, Nodes, closest_on_triangle};
+use super::rays::vote_inside;
 
-/// Of the six rays. Four still finds the inside of a surface that is open on two sides.
-const ODD_RAYS_INSIDE: u8 = 4;
-/// Rays are moved off the nodes by this share of a cell, so that none runs along an edge of a box.
-const RAY_OFFSET: Vec3 = vec3(1.37e-3, 2.41e-3, 0.79e-3);
 /// A part is thick where it is this deep, in half-thicknesses.
 const CORE_DEPTH: f32 = 0.75;
 
@@ -27,19 +23,35 @@ pub struct FieldGrid {
     pub node_count: u32,
 }
 
+/// Triangles, each of which bounds a solid or else is a shell with nothing behind it.
+#[derive(Clone, Copy)]
+pub struct Faces<'a> {
+    pub triangles: &'a [[Vec3; 3]],
+    pub is_shell: &'a [bool],
+}
+
+impl Faces<'_> {
+    pub(super) fn of_solids(self) -> impl Iterator<Item = [Vec3; 3]> + Clone {
+        self.triangles.iter().zip(self.is_shell).filter(|(_, is_shell)| !**is_shell).map(|(triangle, _)| *triangle)
+    }
+}
+
 #[derive(Default)]
 pub struct DistanceField {
     pub grid: FieldGrid,
     /// Negative inside, with x fastest.
     pub distances: Vec<f32>,
+    /// Whether a shell nearly encloses a space that stays open.
+    pub has_hollows: bool,
+    pub is_thickened: bool,
 }
 
 impl DistanceField {
     /// Bakes the part of the solid between `low` and `high`. `None` if `cancelled` says so first.
     ///
-    /// Sheets and other thin parts come out `2 half_thickness` thick.
+    /// Sheets and other thin parts come out `2 half_thickness` thick. A shell that nothing can enter is a solid.
     pub fn bake(
-        triangles: &[[Vec3; 3]],
+        faces: Faces,
         [low, high]: [Vec3; 2],
         cell: f32,
         half_thickness: f32,
@@ -50,20 +62,51 @@ impl DistanceField {
         let proceed = || (!cancelled()).then_some(());
 
         let mut surface = vec![NOWHERE; nodes.count()];
-        for &triangle in triangles {
+        for &triangle in faces.triangles {
             proceed()?;
             seed_triangle(nodes, triangle, &mut surface);
         }
-        let inside = vote_inside(nodes, triangles);
-        close_holes(nodes, &inside, &mut surface);
+        let mut inside = vote_inside(nodes, faces.of_solids());
+        if !faces.is_shell.contains(&true) {
+            return Self::around(nodes, surface, &inside, half_thickness, cancelled);
+        }
+
+        let hollow = Self::around(nodes, surface.clone(), &inside, half_thickness, cancelled)?;
+        let mut is_enclosed = vote_inside(nodes, faces.triangles.iter().copied());
+        let is_within_shell = |node: usize| is_enclosed[node] && !inside[node];
+        let entered = (0..nodes.count()).filter(|&node| is_within_shell(node) && hollow.distances[node] > 0.0);
+        let is_entered = flood(nodes, entered.collect(), is_within_shell);
+        for (is_enclosed, is_entered) in is_enclosed.iter_mut().zip(&is_entered) {
+            *is_enclosed &= !is_entered;
+        }
+        let has_hollows = is_entered.contains(&true);
+        if (0..nodes.count()).all(|node| inside[node] || !is_enclosed[node]) {
+            return Some(Self { has_hollows, ..hollow });
+        }
+        for (inside, is_enclosed) in inside.iter_mut().zip(is_enclosed) {
+            *inside |= is_enclosed;
+        }
+        Some(Self { has_hollows, ..Self::around(nodes, surface, &inside, half_thickness, cancelled)? })
+    }
+
+    /// The field of the nodes that are `inside`. Those next to a triangle have their nearest point of it in `surface`.
+    fn around(
+        nodes: Nodes,
+        mut surface: Vec<Vec3>,
+        inside: &[bool],
+        half_thickness: f32,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Option<Self> {
+        let proceed = || (!cancelled()).then_some(());
+        close_holes(nodes, inside, &mut surface);
         nodes.spread(&mut surface);
         let signed = |node: usize| nodes.distance(node, &surface) * if inside[node] { -1.0 } else { 1.0 };
         let mut distances: Vec<f32> = (0..nodes.count()).map(signed).collect();
         proceed()?;
-        thicken(nodes, surface, half_thickness, &mut distances);
+        let is_thickened = thicken(nodes, surface, half_thickness, &mut distances);
         proceed()?;
         fill_cavities(nodes, half_thickness, &mut distances);
-        Some(Self { grid: nodes.0, distances })
+        Some(Self { grid: nodes.0, distances, has_hollows: false, is_thickened })
     }
 
     /// The distance at `point` and its gradient, by trilinear interpolation. `None` outside the field.
@@ -108,43 +151,6 @@ fn seed_triangle(nodes: Nodes, [a, b, c]: [Vec3; 3], nearest: &mut [Vec3]) {
     }
 }
 
-fn vote_inside(nodes: Nodes, triangles: &[[Vec3; 3]]) -> Vec<bool> {
-    let mut odd_rays = vec![0u8; nodes.count()];
-    for axis in 0..3 {
-        // Turns the axes so that the rays run along x.
-        let turned = |point: Vec3| vec3(point[axis], point[(axis + 1) % 3], point[(axis + 2) % 3]);
-        let counts = turned(nodes.0.nodes.as_vec3()).as_uvec3();
-        let mut crossings = vec![Vec::new(); (counts.y * counts.z) as usize];
-        for triangle in triangles {
-            let [a, b, c] =
-                triangle.map(|corner| turned((corner - nodes.0.origin) / nodes.0.cell - RAY_OFFSET).as_dvec3());
-            let (first, end) =
-                (a.min(b).min(c).ceil().as_uvec3(), (a.max(b).max(c).floor() + 1.0).as_uvec3().min(counts));
-            for (y, z) in (first.y..end.y).flat_map(|y| (first.z..end.z).map(move |z| (y, z))) {
-                let ray = glam::dvec2(y.into(), z.into());
-                let weights = glam::DVec3::from_array(
-                    [(b, c), (c, a), (a, b)].map(|(from, to)| (from.yz() - ray).perp_dot(to.yz() - ray)),
-                );
-                if weights.min_element() > 0.0 || weights.max_element() < 0.0 {
-                    crossings[(y * counts.z + z) as usize]
-                        .push(weights.dot(glam::dvec3(a.x, b.x, c.x)) / weights.element_sum());
-                }
-            }
-        }
-        for (crossings, ray) in crossings.iter_mut().zip(0..).filter(|(crossings, _)| !crossings.is_empty()) {
-            crossings.sort_by(f64::total_cmp);
-            let mut node = UVec3::ZERO;
-            (node[(axis + 1) % 3], node[(axis + 2) % 3]) = (ray / counts.z, ray % counts.z);
-            for along in 0..counts.x {
-                node[axis] = along;
-                let behind = crossings.partition_point(|&crossing| crossing < f64::from(along));
-                odd_rays[nodes.index(node)] += (behind % 2 + (crossings.len() - behind) % 2) as u8;
-            }
-        }
-    }
-    odd_rays.into_iter().map(|odd| odd >= ODD_RAYS_INSIDE).collect()
-}
-
 /// Where inside meets outside with no triangle between them, as across a hole, the surface runs half way.
 fn close_holes(nodes: Nodes, inside: &[bool], surface: &mut [Vec3]) {
     let is_far: Vec<bool> = (0..nodes.count()).map(|node| nodes.distance(node, surface) > nodes.0.cell).collect();
@@ -155,8 +161,8 @@ fn close_holes(nodes: Nodes, inside: &[bool], surface: &mut [Vec3]) {
     }
 }
 
-/// Wraps the surface in solid wherever no thick part lies under it.
-fn thicken(nodes: Nodes, mut surface: Vec<Vec3>, half_thickness: f32, distances: &mut [f32]) {
+/// Wraps the surface in solid wherever no thick part lies under it. Returns whether that is anywhere.
+fn thicken(nodes: Nodes, mut surface: Vec<Vec3>, half_thickness: f32, distances: &mut [f32]) -> bool {
     let depth = CORE_DEPTH * half_thickness;
     let mut core: Vec<Vec3> =
         (0..nodes.count()).map(|node| if distances[node] <= -depth { nodes.position(node) } else { NOWHERE }).collect();
@@ -172,17 +178,24 @@ fn thicken(nodes: Nodes, mut surface: Vec<Vec3>, half_thickness: f32, distances:
     for (node, distance) in distances.iter_mut().enumerate() {
         *distance = distance.min(nodes.distance(node, &surface) - half_thickness);
     }
+    surface[0] != NOWHERE
+}
+
+/// Whether each node can be reached from `starts` through nodes that are open.
+fn flood(nodes: Nodes, mut starts: Vec<usize>, is_open: impl Fn(usize) -> bool) -> Vec<bool> {
+    let mut is_reached = vec![false; nodes.count()];
+    while let Some(node) = starts.pop() {
+        if is_open(node) && !std::mem::replace(&mut is_reached[node], true) {
+            starts.extend(nodes.adjacent(node).filter(|&other| !is_reached[other]));
+        }
+    }
+    is_reached
 }
 
 /// Makes solid whatever cannot be reached from the field's border, such as the overlap of two closed parts.
 fn fill_cavities(nodes: Nodes, depth: f32, distances: &mut [f32]) {
-    let mut is_reached = vec![false; nodes.count()];
-    let mut open: Vec<usize> = (0..nodes.count()).filter(|&node| nodes.is_on_border(node)).collect();
-    while let Some(node) = open.pop() {
-        if distances[node] > 0.0 && !std::mem::replace(&mut is_reached[node], true) {
-            open.extend(nodes.adjacent(node).filter(|&other| !is_reached[other]));
-        }
-    }
+    let border = (0..nodes.count()).filter(|&node| nodes.is_on_border(node));
+    let is_reached = flood(nodes, border.collect(), |node| distances[node] > 0.0);
     for (distance, _) in
         distances.iter_mut().zip(is_reached).filter(|(distance, is_reached)| **distance > 0.0 && !is_reached)
     {
@@ -192,6 +205,8 @@ fn fill_cavities(nodes: Nodes, depth: f32, distances: &mut [f32]) {
 
 #[cfg(test)]
 mod tests {
+    use glam::vec3;
+
     use super::*;
     use crate::geometry::Shape;
 
@@ -203,7 +218,8 @@ mod tests {
     }
 
     fn bake(triangles: &[[Vec3; 3]]) -> DistanceField {
-        DistanceField::bake(triangles, [Vec3::splat(-1.5), Vec3::splat(2.0)], 0.05, HALF_THICKNESS, &|| false).unwrap()
+        let faces = Faces { triangles, is_shell: &vec![false; triangles.len()] };
+        DistanceField::bake(faces, [Vec3::splat(-1.5), Vec3::splat(2.0)], 0.05, HALF_THICKNESS, &|| false).unwrap()
     }
 
     #[test]

@@ -22,6 +22,12 @@ const SOUND_OVER_FLOW: f32 = 10.0;
 const DELTA: f32 = 0.1;
 /// Added to r², in units of h², wherever it divides.
 const SOFTENING: f32 = 0.01;
+/// The factor of a Riemann solver's limiter (Zhang, Hu and Adams 2017), which takes the shock out of an impact.
+pub const LIMITER: f32 = 3.0;
+/// Suction stops at this share of the pressure at the bottom, where air would get in. At 1, water loses 2.6% of its volume.
+const MAX_SUCTION: f32 = 0.3;
+/// Weightless water still holds together as it does under this share of Earth's gravity.
+const MIN_GRAVITY_SHARE: f32 = 0.1;
 /// Particles keep this many spacings from a wall or an obstacle.
 pub const WALL_MARGIN: f32 = 0.1;
 /// The surge front is looked for within this many spacings of the floor.
@@ -75,6 +81,9 @@ pub struct Constants {
     /// Of the water at the start.
     pub depth: f32,
     pub spacing: f32,
+    /// No compression is lower.
+    pub min_compression: f32,
+    pub padding: [u32; 3],
 }
 
 pub fn neighbour_grid(lattice: &Lattice) -> Grid {
@@ -124,7 +133,9 @@ impl Constants {
         let sound_speed = SOUND_OVER_FLOW * (2.0 * head).sqrt();
         let (viscosity, diffusion) =
             (params.number(&VISCOSITY) as f32 * sound_speed * h, 2.0 * DELTA * h * sound_speed);
-        Self { motion, gravity: gravity * Vec3::NEG_Y, sound_speed, viscosity, diffusion, ..*self }
+        let suction = MAX_SUCTION * gravity.max(MIN_GRAVITY_SHARE * EARTH_GRAVITY as f32) * self.depth;
+        let min_compression = -suction / (sound_speed * sound_speed);
+        Self { motion, gravity: gravity * Vec3::NEG_Y, sound_speed, viscosity, diffusion, min_compression, ..*self }
     }
 
     /// The length of the next step in ticks, from the peaks of the step before.
@@ -139,6 +150,12 @@ impl Constants {
         let is_sound = peaks.speed < BLOWN_UP * self.sound_speed;
         (!is_sound)
             .then_some("the water blew up, moving far faster than its speed of sound; raise viscosity or lower gravity")
+    }
+
+    /// A compression within the limit of suction. NaN stays, so that it is noticed.
+    #[inline(always)]
+    pub fn floored(&self, compression: f32) -> f32 {
+        if compression < self.min_compression { self.min_compression } else { compression }
     }
 
     /// Pascals per unit of compression.

@@ -217,8 +217,12 @@ impl WithSimd for Drift<'_> {
                 let velocity = Vec3::select(within_walls(free).cmpeq(free), velocity, Vec3::ZERO);
                 let (position, velocity) =
                     obstacles.keep_out(position, within_walls(free), velocity, constants.wall_margin, within_walls);
-                output[index - first] =
-                    Particle { position, compression: compression + dt * rate, velocity, id: sort.id_of(index) };
+                output[index - first] = Particle {
+                    position,
+                    compression: constants.floored(compression + dt * rate),
+                    velocity,
+                    id: sort.id_of(index),
+                };
             }
         }
     }
@@ -234,7 +238,7 @@ impl Stepper for CpuWater {
             }
             if self.clockwork.step.is_multiple_of(self.constants.steps_per_sample.into()) {
                 let sums = pass("measure", || Sums::of(&self.particles, &self.constants, &self.forcing));
-                rows.push(sums.row(state::seconds(self.clockwork.ticks), &self.constants));
+                rows.push(sums.row(state::seconds(self.clockwork.ticks), &self.constants, &self.tank.gauges));
             }
         }
         Pending::ready(self.clockwork.report(&self.constants, rows))

@@ -59,6 +59,7 @@ impl Stepper for GpuWater {
         }
 
         let (constants, phase, first_step) = (self.constants, Arc::clone(&self.phase), batch.first_step);
+        let tank = Arc::clone(&self.tank);
         let reads =
             [Read::of::<Clock>(clock, 1), Read::of::<Peaks>(peaks, 1), Read::of::<Sample>(samples, SAMPLE_SLOTS)];
         work.submit_and_read(reads, move |[clock, peaks, samples]| {
@@ -67,7 +68,9 @@ impl Stepper for GpuWater {
             let mut samples: Vec<Sample> = bytemuck::pod_collect_to_vec(&samples);
             samples.retain(|sample| join(sample.step) > first_step);
             samples.sort_unstable_by_key(|sample| join(sample.step));
-            let rows = samples.iter().map(|sample| sample.sums.row(state::seconds(join(sample.ticks)), &constants));
+            let rows = samples
+                .iter()
+                .map(|sample| sample.sums.row(state::seconds(join(sample.ticks)), &constants, &tank.gauges));
             clockwork.report(&constants, rows.collect())
         })
     }

@@ -264,6 +264,7 @@ mod tests {
                 steps_per_sample,
                 depth,
                 spacing,
+                min_compression,
             }
         );
         for (file, name, value) in [

@@ -52,6 +52,19 @@ pub struct Obstacle {
     /// Degrees about x, y and z; applied in the order z, x, y.
     #[serde(default)]
     pub rotation: [f64; 3],
+    #[serde(default)]
+    pub body: Body,
+}
+
+/// What a mesh stands for.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Body {
+    /// Each part is a shell if it has an opening, and otherwise a solid.
+    #[default]
+    Auto,
+    Solid,
+    Shell,
 }
 
 /// In metres, before it is turned.
@@ -141,7 +154,14 @@ pub struct Lattice {
     pub blocks: Vec<[DVec3; 2]>,
 }
 
-impl Lattice {
+/// The tank and the water as the scene gives them, in metres.
+pub struct Dimensions {
+    /// It holds all the water.
+    pub tank: DVec3,
+    pub blocks: Vec<[DVec3; 2]>,
+}
+
+impl Dimensions {
     pub fn new(scene: &Scene, layout: &Layout) -> Self {
         let length = |spec| scene.params.number(spec);
         let mut blocks: Vec<_> =
@@ -150,16 +170,26 @@ impl Lattice {
             blocks.push([DVec3::ZERO, dvec3(length(&WATER_LENGTH), length(&WATER_HEIGHT), length(&TANK_WIDTH))]);
         }
         let tank = dvec3(length(&TANK_LENGTH), length(&TANK_HEIGHT), length(&TANK_WIDTH));
-        let tank = blocks.iter().fold(tank, |tank, block| tank.max(block[1]));
+        Self { tank: blocks.iter().fold(tank, |tank, block| tank.max(block[1])), blocks }
+    }
+}
+
+impl Lattice {
+    pub fn new(scene: &Scene, layout: &Layout) -> Self {
+        Self::fitting(&Dimensions::new(scene, layout), scene.size)
+    }
+
+    /// With about `size` particles.
+    pub fn fitting(Dimensions { tank, blocks }: &Dimensions, size: u64) -> Self {
         let volume: f64 = blocks.iter().map(|[low, high]| (high - low).element_product()).sum();
-        let spacing = tank.z / (tank.z / libm::cbrt(volume / scene.size as f64)).round().max(FEWEST_ACROSS);
+        let spacing = tank.z / (tank.z / libm::cbrt(volume / size as f64)).round().max(FEWEST_ACROSS);
 
         let tank = (tank / spacing).round().max(DVec3::splat(FEWEST_ACROSS));
         let in_sites = |[low, high]: [DVec3; 2]| {
             let first = (low / spacing).round().min(tank - 1.0);
             [first, (high / spacing).round().max(first + 1.0)]
         };
-        Self { spacing, tank, blocks: blocks.into_iter().map(in_sites).collect() }
+        Self { spacing, tank, blocks: blocks.iter().copied().map(in_sites).collect() }
     }
 
     pub fn tank_size(&self) -> Vec3 {

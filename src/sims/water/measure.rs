@@ -1,11 +1,10 @@
 //! Water's series: front, energy, compression and probes. `water/measure.wgsl` and `water/sample.wgsl` are the twins.
 
-use std::f64::consts::PI;
-
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, Vec3Swizzles, Vec4Swizzles};
 
 use super::constants::{Constants, REST_DENSITY};
+use super::gauge::{self, DepthGauge};
 use super::motion::Forcing;
 use super::state::Particle;
 
@@ -23,7 +22,7 @@ const LEAST_WEIGHT: f32 = 0.1;
 #[repr(C)]
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 pub struct Sums {
-    /// For a height probe, its particles. For a pressure probe, their weights and their weighted compressions.
+    /// For a height probe, its particles' weights. For a pressure probe, their weights and their weighted compressions.
     pub probes: [IVec2; MOST_PROBES],
     /// The sum of the particles' energies per unit mass.
     pub specific_energy: f32,
@@ -35,8 +34,8 @@ pub struct Sums {
 impl Sums {
     pub fn of(particles: &[Particle], constants: &Constants, forcing: &Forcing) -> Self {
         let (mut sums, mut histogram, mut energy) = (Self::default(), vec![0; FRONT_BINS], 0.0);
-        let (bins_per_length, reach_squared) =
-            (FRONT_BINS as f32 / constants.tank.x, constants.inverse_support.powi(-2));
+        let bins_per_length = FRONT_BINS as f32 / constants.tank.x;
+        let reach = constants.inverse_support.recip();
         for &Particle { position, compression, velocity, .. } in particles {
             let elastic = (constants.sound_speed * compression).powi(2);
             energy += f64::from(0.5 * (velocity.length_squared() + elastic) - constants.gravity.dot(position));
@@ -48,9 +47,10 @@ impl Sums {
             }
             for (probe, sum) in constants.probes[..constants.probe_count as usize].iter().zip(&mut sums.probes) {
                 let offset = probe.xyz() - position;
-                if offset.xz().length_squared() < reach_squared {
+                if offset.xz().length_squared() < reach * reach {
                     let weighted = glam::vec2(1.0, compression + forcing.lapse.dot(offset)) * constants.weight(offset);
-                    *sum = sum.wrapping_add(if probe.w == 0.0 { IVec2::X } else { (weighted * PROBE_UNIT).as_ivec2() });
+                    let in_gauge = IVec2::X * gauge::weight(offset.xz(), reach);
+                    *sum = sum.wrapping_add(if probe.w == 0.0 { in_gauge } else { (weighted * PROBE_UNIT).as_ivec2() });
                 }
             }
         }
@@ -63,20 +63,19 @@ impl Sums {
         Self { specific_energy: energy as f32, front_bin: front_bin.unwrap_or(0) as u32, ..sums }
     }
 
-    /// The row of the series.
-    pub fn row(&self, time: f64, constants: &Constants) -> Vec<f64> {
+    /// The row of the series. `gauges` has one for each probe of height, and `None` for the others.
+    pub fn row(&self, time: f64, constants: &Constants, gauges: &[Option<DepthGauge>]) -> Vec<f64> {
         let volume = f64::from(constants.spacing).powi(3);
         let front = (f64::from(self.front_bin) + 0.5) / FRONT_BINS as f64 * f64::from(constants.tank.x);
         let energy = f64::from(self.specific_energy * REST_DENSITY) * volume;
-        // The height is the volume over a disc, since the highest particle would read spray.
-        let disc = PI * f64::from(constants.inverse_support).powi(-2);
-        let readings = constants.probes[..constants.probe_count as usize].iter().zip(self.probes).map(
-            |(probe, sum)| match probe.w {
-                0.0 => f64::from(sum.x) * volume / disc,
-                _ if (sum.x as f32) < LEAST_WEIGHT * PROBE_UNIT => 0.0,
-                _ => f64::from(constants.stiffness()) * f64::from(sum.y) / f64::from(sum.x),
-            },
-        );
+        let readings = gauges.iter().zip(self.probes).map(|(gauge, sum)| match gauge {
+            Some(gauge) => gauge.depth(sum.x),
+            None if (sum.x as f32) < LEAST_WEIGHT * PROBE_UNIT => 0.0,
+            None => {
+                let compression = (f64::from(sum.y) / f64::from(sum.x)).max(constants.min_compression.into());
+                f64::from(constants.stiffness()) * compression
+            }
+        });
         [time, front, energy, self.largest_compression.into()].into_iter().chain(readings).collect()
     }
 }

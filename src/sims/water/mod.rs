@@ -3,6 +3,9 @@
 mod clusters;
 mod constants;
 mod cpu;
+mod gauge;
+#[cfg(test)]
+mod geometry_tests;
 mod gpu;
 mod kernels;
 mod kleefsman;
@@ -14,6 +17,7 @@ mod outline;
 mod paddle;
 mod pairs;
 mod params;
+mod rounding;
 mod setup;
 mod state;
 #[cfg(test)]
@@ -24,7 +28,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::model::{Case, Scene, Setup, Simulation, SimulationInfo, Task};
+use crate::model::{AS_STORED, Case, Scene, Setup, Simulation, SimulationInfo, Task};
 
 pub struct Water;
 
@@ -34,6 +38,7 @@ static INFO: SimulationInfo = SimulationInfo {
     items: "particles",
     item: "Particle",
     params: &params::ALL,
+    format_1_params: &[(AS_STORED.key, "true")],
     tools: &paddle::TOOLS,
     input_extensions: crate::formats::model::MESH_EXTENSIONS,
     takes_layout: true,
@@ -45,6 +50,7 @@ static INFO: SimulationInfo = SimulationInfo {
     comparison_steps: 100,
     cases: &[
         Case::new("dam-break", validate::dam_break),
+        Case::new("impacts", validate::impacts),
         Case::new("still-tank", validate::still_tank),
         Case::new("slosh", validate::slosh),
         Case::new("kleefsman", kleefsman::validate),

@@ -7,19 +7,22 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use glam::{DQuat, DVec3, EulerRot, Vec3, dvec3};
+use glam::{DQuat, DVec3, EulerRot, UVec3, Vec3, dvec3};
 
 use super::clusters::Neighbour;
 use super::constants::{WALL_MARGIN, neighbour_grid};
-use super::layout::{Lattice, Layout, Size, sites};
+use super::layout::{Body, Dimensions, Lattice, Layout, Size, sites};
 use super::params::{
-    OBSTACLE, OBSTACLE_PITCH, OBSTACLE_ROLL, OBSTACLE_SCALE, OBSTACLE_TURN, OBSTACLE_X, OBSTACLE_Y, OBSTACLE_Z,
+    OBSTACLE, OBSTACLE_BODY, OBSTACLE_PITCH, OBSTACLE_ROLL, OBSTACLE_SCALE, OBSTACLE_TURN, OBSTACLE_X, OBSTACLE_Y,
+    OBSTACLE_Z,
 };
 use crate::columns::Mapping;
 use crate::formats::model;
-use crate::geometry::{DistanceField, Mended, Mending, Mesh, Shape};
+use crate::geometry::{
+    DistanceField, Faces, Mended, Mending, Mesh, Passage, Shape, find_sealed_passage, shell_triangles,
+};
 use crate::memory::check_room;
-use crate::model::{Bounds, Cancelled, Scene, Surface, Task, unknown_name};
+use crate::model::{AS_STORED, Bounds, Cancelled, Scene, Surface, Task, format_number, rough_count, unknown_name};
 use crate::numerics::Threads;
 use crate::numerics::cell_sort::CellSort;
 
@@ -50,31 +53,98 @@ pub struct Obstacles {
 impl Obstacles {
     pub fn new(scene: &Scene, layout: &Layout, lattice: &Lattice, task: &Task) -> Result<Self> {
         let mut obstacles = Self::default();
-        let mut all = Mesh::default();
+        let mut placed_meshes = Vec::new();
         let shape = Some(scene.params.get(&OBSTACLE).to_string()).filter(|shape| shape != "none");
-        if let Some(mesh) = obstacles.load(scene.input.as_deref(), shape.as_deref(), task)? {
-            all.append(fitted(mesh, scene, lattice.tank_size().as_dvec3()));
+        let is_as_stored = scene.params.is_on(&AS_STORED);
+        let mending = if is_as_stored { Mending { crack_tolerance: 0.0, ..Mending::USUAL } } else { Mending::USUAL };
+        if let Some(mesh) = obstacles.load(scene.input.as_deref(), shape.as_deref(), mending, task)? {
+            let body = [Body::Auto, Body::Solid, Body::Shell][scene.params.index(&OBSTACLE_BODY)];
+            placed_meshes.push((fitted(mesh, scene, lattice.tank_size().as_dvec3()), body));
         }
         for placed in &layout.obstacles {
-            let mut mesh = obstacles.load(placed.file.as_deref(), placed.shape.as_deref(), task)?.unwrap_or_default();
+            let mut mesh =
+                obstacles.load(placed.file.as_deref(), placed.shape.as_deref(), mending, task)?.unwrap_or_default();
             let [low, high] = mesh.extent();
             let stretch = match placed.size {
                 Size::Longest(side) => DVec3::splat(side / (high - low).max_element()),
                 Size::Sides(sides) => DVec3::from_array(sides) / (high - low).max(DVec3::splat(1e-9)),
             };
             mesh.map_positions(|position| rotation(placed.rotation) * (stretch * position));
-            all.append(stood_at(mesh, placed.position.into()));
+            placed_meshes.push((stood_at(mesh, placed.position.into()), placed.body));
         }
-        if !all.triangles.is_empty() {
-            task.begin("Baking the obstacle")?;
-            obstacles.bake(&all, lattice, task)?;
-            obstacles.surface = Some(Arc::new(Surface::of(&all)));
+        if placed_meshes.is_empty() {
+            return Ok(obstacles);
         }
+
+        task.begin("Baking the obstacle")?;
+        let mut all = Mesh::default();
+        let mut is_shell = Vec::new();
+        for (mesh, body) in placed_meshes {
+            is_shell.extend(match body {
+                Body::Auto if !is_as_stored => shell_triangles(&mesh, |rim| lies_on_a_wall(rim, lattice)),
+                _ => vec![matches!(body, Body::Shell); mesh.triangles.len()],
+            });
+            all.append(mesh);
+        }
+        let corners = |&triangle: &[u32; 3]| all.corners(triangle).map(|corner| corner.as_vec3());
+        let triangles: Vec<_> = all.triangles.iter().map(corners).collect();
+        let extent = all.extent().map(|corner| corner.as_vec3());
+        let faces = Faces { triangles: &triangles, is_shell: &is_shell };
+        obstacles.bake(faces, extent, lattice, task)?;
+        if scene.input.is_some() || !layout.obstacles.is_empty() {
+            task.begin("Looking for narrow gaps")?;
+            obstacles.warn_of_rounding(
+                faces,
+                extent,
+                lattice,
+                Dimensions::new(scene, layout).tank.as_vec3(),
+                scene.size,
+            );
+        }
+        obstacles.surface = Some(Arc::new(Surface::of(&all)));
         Ok(obstacles)
     }
 
+    /// Says what the particles' spacing has done to the user's own obstacles, in a tank that was asked to be `tank`.
+    fn warn_of_rounding(&mut self, faces: Faces, [low, high]: [Vec3; 2], lattice: &Lattice, tank: Vec3, size: u64) {
+        /// A passage is resolved by so many spacings: one for the thickening of each side, and three for the water.
+        const SPACINGS_ACROSS: f32 = 5.0;
+        let spacing = lattice.spacing as f32;
+        let thickness = format_number((2.0 * spacing).into());
+        if self.field.has_hollows {
+            self.warnings.push(format!(
+                "an obstacle's surface has an opening, so it is a hollow shell with walls {thickness} m thick; \
+                 to fill it, set its body or obstacle_body to \"solid\""
+            ));
+        } else if self.field.is_thickened {
+            self.warnings.push(format!("thin parts of the obstacles were thickened by {thickness} m, two spacings"));
+        }
+        let room = (LINING + 1.0) * spacing;
+        let bounds = [(low - room).max(Vec3::ZERO), (high + room).min(tank).min(lattice.tank_size())];
+        let is_wet = |site: UVec3| site.cmplt(lattice.tank.as_uvec3()).all() && self.leaves_wet(lattice, site);
+        if let Some(Passage { position, width }) = find_sealed_passage(faces, &self.field, bounds, spacing, &is_wet) {
+            let place = position.to_array().map(|coordinate| format!("{coordinate:.3}")).join(", ");
+            let needed = rough_count(size as f64 * f64::from(SPACINGS_ACROSS * spacing / width).powi(3));
+            self.warnings.push(format!(
+                "a gap about {width:.3} m wide at {place} is sealed, since particles are {spacing:.3} m apart; \
+                 a size of {needed} would resolve it"
+            ));
+        }
+    }
+
+    /// Whether water can stand at a site of the lattice.
+    pub fn leaves_wet(&self, lattice: &Lattice, site: UVec3) -> bool {
+        self.field.distance(lattice.centre_of(site)) > WALL_MARGIN * lattice.spacing as f32
+    }
+
     /// The mesh of a file, or else of a shape, within the unit ball.
-    fn load(&mut self, file: Option<&Path>, shape: Option<&str>, task: &Task) -> Result<Option<Mesh>> {
+    fn load(
+        &mut self,
+        file: Option<&Path>,
+        shape: Option<&str>,
+        mending: Mending,
+        task: &Task,
+    ) -> Result<Option<Mesh>> {
         let mended = match (file, shape) {
             (Some(path), _) => {
                 task.begin("Reading the obstacle")?;
@@ -82,7 +152,7 @@ impl Obstacles {
                 ensure!(!polygons.arities.is_empty(), "{} has only points; an obstacle needs faces", path.display());
 
                 self.warnings.extend(polygons.warnings.iter().cloned());
-                let mended = Mended::new(polygons, Mending::USUAL).with_context(|| path.display().to_string())?;
+                let mended = Mended::new(polygons, mending).with_context(|| path.display().to_string())?;
                 self.fingerprint = self.fingerprint.rotate_left(1) ^ mended.fingerprint;
                 mended
             }
@@ -95,8 +165,8 @@ impl Obstacles {
         Ok(Some(mended.mesh))
     }
 
-    fn bake(&mut self, mesh: &Mesh, lattice: &Lattice, task: &Task) -> Result<()> {
-        let (spacing, [low, high]) = (lattice.spacing as f32, mesh.extent().map(|corner| corner.as_vec3()));
+    fn bake(&mut self, faces: Faces, [low, high]: [Vec3; 2], lattice: &Lattice, task: &Task) -> Result<()> {
+        let spacing = lattice.spacing as f32;
         let room = (LINING + 1.0) * spacing;
         let (low, high) = (low.max(Vec3::ZERO) - room, high.min(lattice.tank_size()) + room);
         if low.cmpge(high).any() {
@@ -111,10 +181,8 @@ impl Obstacles {
         );
         let nodes = f64::from(volume / (cell * cell * cell));
         check_room("the obstacles' distance field", nodes * BYTES_PER_NODE, "lower the size or shrink them")?;
-        let triangles: Vec<_> =
-            mesh.triangles.iter().map(|&triangle| mesh.corners(triangle).map(|corner| corner.as_vec3())).collect();
         self.field =
-            DistanceField::bake(&triangles, [low, high], cell, spacing, &|| task.is_cancelled()).ok_or(Cancelled)?;
+            DistanceField::bake(faces, [low, high], cell, spacing, &|| task.is_cancelled()).ok_or(Cancelled)?;
 
         let lined = -LINING * spacing..=WALL_MARGIN * spacing;
         let sites = sites((low / spacing).as_uvec3(), (high / spacing).as_uvec3().min(lattice.tank.as_uvec3()));
@@ -170,6 +238,14 @@ impl Obstacles {
             (moved, velocity - velocity.dot(normal).min(0.0) * normal)
         }
     }
+}
+
+/// Whether one wall of the tank, or its floor, closes off an opening with this `rim`.
+fn lies_on_a_wall(rim: &[DVec3], lattice: &Lattice) -> bool {
+    let all_are = |is_there: &dyn Fn(DVec3) -> bool| rim.iter().all(|&point| is_there(point / lattice.spacing));
+    (0..3).any(|axis| {
+        all_are(&|site| site[axis] < 1.0) || axis != 1 && all_are(&|site| site[axis] > lattice.tank[axis] - 1.0)
+    })
 }
 
 fn rotation(degrees: [f64; 3]) -> DQuat {

@@ -3,7 +3,7 @@
 //! With `r = x_i - x_j`, `v = v_i - v_j`, compression `e`, and `F r` the kernel's gradient times a particle's volume:
 //!
 //! ```text
-//! a_i     = g - sum F r [ c² (e_i + e_j) / ((1 + e_i)(1 + e_j)) - alpha c h min(v.r, 0) / (r² + 0.01 h²) ]
+//! a_i     = g - sum F r [ c² (e_i + e_j) / ((1 + e_i)(1 + e_j)) + (3 s - alpha c h) s / (r² + 0.01 h²) ],  s = min(v.r, 0)
 //! de_i/dt = sum F [ v.r - 2 delta h c (e_j - e_i + g.r / c²) r² / (r² + 0.01 h²) ]
 //! ```
 //!
@@ -14,7 +14,7 @@ use glam::Vec3;
 use pulp::Simd;
 
 use super::clusters::{Cluster, Clusters, Mirror, Neighbour};
-use super::constants::Constants;
+use super::constants::{Constants, LIMITER};
 use crate::numerics::cell_sort::CellSort;
 use crate::numerics::simd::{Floats, MOST_LANES, Vectors};
 
@@ -109,8 +109,10 @@ impl<S: Simd> Pair<S> {
     /// Adds this pair's part of the force sum, given its pressure term.
     #[inline(always)]
     fn push(&self, constants: &Constants, pressure: Floats<S>, sum: Vectors<S>) -> Vectors<S> {
-        let approach = self.separation.at_most(0.0) / (self.distance_squared + constants.softening);
-        self.offset.mul_add(self.falloff * (pressure - approach * constants.viscosity), sum)
+        let closing = self.separation.at_most(0.0);
+        let approach = closing / (self.distance_squared + constants.softening);
+        self.offset
+            .mul_add(self.falloff * approach.mul_add(closing.affine(LIMITER, -constants.viscosity), pressure), sum)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Water's parameters.
 
-use crate::model::{Applies, ParamKind, ParamSpec, Place, Value};
+use crate::model::{AS_STORED, Applies, ParamKind, ParamSpec, Place, Value};
 
 pub const EARTH_GRAVITY: f64 = 9.81;
 
@@ -99,7 +99,15 @@ pub const OBSTACLE_ROLL: ParamSpec = ParamSpec {
     ..ParamSpec::real("obstacle_roll", "Obstacle roll", "°", [-180.0, 0.0, 180.0])
 };
 
-pub static ALL: [ParamSpec; 20] = [
+pub const OBSTACLE_BODY: ParamSpec = ParamSpec::choice(
+    "obstacle_body",
+    "Obstacle is a",
+    &["auto", "solid", "shell"],
+    "A shell is only its surface, as a cup or a pipe is. With auto, a surface is one if it has an opening with a rim.",
+)
+.folded();
+
+pub static ALL: [ParamSpec; 22] = [
     GRAVITY,
     VISCOSITY,
     TILT,
@@ -113,6 +121,7 @@ pub static ALL: [ParamSpec; 20] = [
     OBSTACLE_Z,
     OBSTACLE_PITCH,
     OBSTACLE_ROLL,
+    OBSTACLE_BODY,
     WATER_HEIGHT,
     WATER_LENGTH,
     TANK_LENGTH,
@@ -120,4 +129,5 @@ pub static ALL: [ParamSpec; 20] = [
     TANK_WIDTH,
     WAVE,
     JITTER,
+    AS_STORED,
 ];

@@ -4,19 +4,21 @@ use std::f32::consts::PI;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use glam::{UVec3, Vec3, vec3};
+use glam::{UVec3, Vec3, vec2, vec3};
 use libm::{cosf, coshf, sinf, sinhf, tanhf};
 use serde_json::json;
 
 use super::constants::Constants;
 use super::cpu::CpuWater;
+use super::gauge::DepthGauge;
 use super::gpu::GpuWater;
-use super::layout::{Lattice, Layout};
+use super::layout::{Lattice, Layout, Probe, ProbeKind};
 use super::measure::Sums;
 use super::motion::Forcing;
 use super::obstacles::Obstacles;
 use super::outline::{experiment, outline};
 use super::params::{JITTER, WAVE};
+use super::rounding;
 use super::state::{self, Clockwork, Particle};
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
@@ -39,6 +41,8 @@ const FINGERPRINT: &str = "obstacles";
 pub struct Tank {
     pub lattice: Lattice,
     pub obstacles: Obstacles,
+    /// For each probe, if it is one of height.
+    pub gauges: Vec<Option<DepthGauge>>,
     fixed_constants: Constants,
     seed: u32,
     outline: Outline,
@@ -46,17 +50,22 @@ pub struct Tank {
 
 impl Tank {
     pub fn new(scene: &Scene, task: &Task) -> Result<Self> {
-        let layout = Layout::of(scene)?;
+        let mut layout = Layout::of(scene)?;
         let lattice = Lattice::new(scene, &layout);
         if lattice.cells().max(lattice.most_particles()) > MOST_INDICES {
             return Err(usage("the tank has too many particles or cells to number; lower the size or shrink the tank"));
         }
+        layout.warnings.extend(rounding::check(scene, &layout)?);
         let obstacles = Obstacles::new(scene, &layout, &lattice, task)?;
         let count = wet_sites(&lattice, &obstacles).count();
         ensure!(count > 0, "{}: the obstacles leave no room for water; move or shrink them", scene.name);
         let fixed_constants = Constants::fixed(&lattice, count, &obstacles, &layout.probes);
         let outline = outline(scene, &layout, &lattice, &obstacles, &fixed_constants.with(&scene.params));
-        Ok(Self { lattice, obstacles, fixed_constants, seed: scene.seed, outline })
+        let gauge = |&Probe { kind, position: [x, _, z], .. }: &Probe| {
+            (kind == ProbeKind::Height).then(|| DepthGauge::new(vec2(x as f32, z as f32), &lattice, &obstacles))
+        };
+        let gauges = layout.probes.iter().map(gauge).collect();
+        Ok(Self { lattice, obstacles, gauges, fixed_constants, seed: scene.seed, outline })
     }
 
     pub fn constants(&self, params: &Params) -> Constants {
@@ -87,15 +96,17 @@ impl Tank {
 
     fn row(&self, state: &State, params: &Params) -> Vec<f64> {
         let constants = self.constants(params);
-        Sums::of(state::particles(state), &constants, &Forcing::at(Clockwork::of(state).phase, &constants))
-            .row(state.time, &constants)
+        Sums::of(state::particles(state), &constants, &Forcing::at(Clockwork::of(state).phase, &constants)).row(
+            state.time,
+            &constants,
+            &self.gauges,
+        )
     }
 }
 
 /// The water's sites that no obstacle takes, each with the height of the surface above it.
 fn wet_sites(lattice: &Lattice, obstacles: &Obstacles) -> impl Iterator<Item = (UVec3, f32)> {
-    let margin = super::constants::WALL_MARGIN * lattice.spacing as f32;
-    lattice.water_sites().filter(move |(site, _)| obstacles.field.distance(lattice.centre_of(*site)) > margin)
+    lattice.water_sites().filter(|(site, _)| obstacles.leaves_wet(lattice, *site))
 }
 
 /// The velocity of the tank's lowest linear standing wave as it passes through flat, for a unit of amplitude.

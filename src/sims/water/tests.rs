@@ -23,7 +23,7 @@ fn splash() -> Rig<Tank> {
     Rig { start: rig.run(&Lab::CPU, Backend::Serial, Goal::time(1.1)).unwrap().0, ..rig }
 }
 
-fn from_text(text: &str) -> anyhow::Result<Rig<Tank>> {
+pub(super) fn from_text(text: &str) -> anyhow::Result<Rig<Tank>> {
     rig_of(&Scene::from_toml(&format!("simulation = 'water'\nsize = 2000\n{text}"), Path::new("mine.toml"), &[&Water])?)
 }
 
@@ -40,6 +40,11 @@ fn the_dam_break_follows_martin_and_moyce() {
             validate::follows_the_experiment(lab, &water_rig("dam-break", 1728, &[("tank_width", "0.25")])?)
         });
     }
+}
+
+#[test]
+fn an_impact_leaves_no_suction() {
+    Lab::CPU.assert_passes(validate::impacts);
 }
 
 #[test]
@@ -93,7 +98,8 @@ fn brute_force_step(rig: &Rig<Tank>, dt: f64) -> Vec<(DVec3, f64)> {
             let (r, relative) = (x - other_x, v - sign * particles[j].velocity.as_dvec3());
             let pressure = c * c * (e + other_e) / ((1.0 + e) * (1.0 + other_e));
             let pressure = if sign == DVec3::ONE { pressure } else { pressure.max(0.0) };
-            gradient(r) * r * (pressure - 0.02 * c * h * relative.dot(r).min(0.0) / (r.length_squared() + 0.01 * h * h))
+            let s = relative.dot(r).min(0.0);
+            gradient(r) * r * (pressure + (3.0 * s - 0.02 * c * h) * s / (r.length_squared() + 0.01 * h * h))
         });
         v + dt * (g - pushes.sum::<DVec3>())
     };
@@ -106,7 +112,7 @@ fn brute_force_step(rig: &Rig<Tank>, dt: f64) -> Vec<(DVec3, f64)> {
             let excess = (other_e - e + g.dot(r) / (c * c)) * r.length_squared() / (r.length_squared() + 0.01 * h * h);
             gradient(r) * ((velocities[i] - sign * velocities[j]).dot(r) - 2.0 * delta * h * c * excess)
         });
-        (velocities[i], e + dt * rates.sum::<f64>())
+        (velocities[i], (e + dt * rates.sum::<f64>()).max(-0.3 * 9.81 / (c * c)))
     };
     (0..particles.len()).map(compress).collect()
 }
@@ -171,8 +177,7 @@ fn probes_read_the_depth_and_the_hydrostatic_pressure_and_nothing_in_the_air() {
     )
     .unwrap();
     let row = rig.first_row();
-    // The disc of a height probe holds a whole number of columns of the lattice.
-    assert!((row[4] / 0.5 - 1.0).abs() < 0.15 && (row[5] / (9810.0 * 0.4) - 1.0).abs() < 1e-3, "{row:?}");
+    assert!((row[4] / 0.5 - 1.0).abs() < 5e-3 && (row[5] / (9810.0 * 0.4) - 1.0).abs() < 1e-3, "{row:?}");
     assert_eq!(row[6], 0.0);
 }
 

@@ -7,9 +7,11 @@ use anyhow::Result;
 
 use super::Water;
 use super::constants::REST_DENSITY;
+use super::measure::FIRST_PROBE;
 use super::params::EARTH_GRAVITY;
 use super::setup::Tank;
 use super::state::{self, Clockwork, Particle};
+use crate::gpu::AdapterClass;
 use crate::model::{Check, Goal, Lab, Rig, Scene, Series, State, Task, largest_error, metric};
 use crate::select::Backend;
 
@@ -84,9 +86,59 @@ pub(super) fn follows_the_experiment(lab: &Lab, rig: &Rig<Tank>) -> Result<Vec<C
                 backend,
                 mean(errors(0.0).into_iter()),
                 0.0..=0.18,
-                EXPERIMENT,
+                "Tandem's own regression bound",
             ),
         ]);
+    }
+    Ok(checks)
+}
+
+/// A dam break may not pull on its walls, and must keep its volume. That takes 30 s, so only a real GPU runs it all.
+pub fn impacts(lab: &Lab) -> Result<Vec<Check>> {
+    /// 25 particles along the column's foot.
+    const FULL_SIZE: u64 = 31_250;
+    const FULL_SECONDS: f64 = 30.0;
+    const SPLASH_SECONDS: f64 = 2.0;
+    const LOOKS: u32 = 40;
+    let rig = water_rig("dam-break", DAM_BREAK_SIZE, &[])?;
+    let constants = rig.setup.constants(&rig.params);
+    let bottom_pressure = f64::from(REST_DENSITY * constants.depth) * EARTH_GRAVITY;
+    let mut checks = Vec::new();
+    for &backend in lab.backends {
+        let mut now = rig.start.clone();
+        let mut lowest = 0.0f64;
+        for look in 1..=LOOKS {
+            let (next, series) =
+                rig.run_from(lab, &now, backend, Goal::time(SPLASH_SECONDS * f64::from(look) / f64::from(LOOKS)))?;
+            let in_water =
+                state::particles(&next).iter().map(|particle| f64::from(constants.stiffness() * particle.compression));
+            lowest = series.rows().iter().map(|row| row[1 + FIRST_PROBE]).chain(in_water).fold(lowest, f64::min);
+            now = next;
+        }
+        checks.push(Check::error(
+            "lowest pressure over rho g H",
+            backend,
+            lowest / bottom_pressure,
+            0.4,
+            "water that is open to the air",
+        ));
+    }
+
+    if lab.backends.contains(&Backend::Gpu) && lab.gpu.is_some_and(|gpu| gpu.class() != AdapterClass::Software) {
+        let rig = water_rig("dam-break", FULL_SIZE, &[])?;
+        let (end, _) = rig.run(lab, Backend::Gpu, Goal::time(FULL_SECONDS))?;
+        let column = rig.setup.lattice.water_reach().as_dvec3();
+        let at_rest = column.x * column.y / f64::from(constants.tank.x) / 2.0;
+        let error = mean(state::particles(&end).iter().map(|particle| f64::from(particle.position.y))) / at_rest - 1.0;
+        checks.push(Check::error(
+            "mean height after 30 s, error",
+            Backend::Gpu,
+            error,
+            0.015,
+            "conservation of volume",
+        ));
+    } else {
+        log::warn!("the water's level after 30 s is not checked: that needs a hardware GPU");
     }
     Ok(checks)
 }
@@ -216,7 +268,8 @@ pub(super) fn obstacle_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
                 "gap to the water over it, spacings",
                 backend,
                 gap(&pool, particles),
-                -0.5..=0.5,
+                // A shell is a spacing thick on each side.
+                -0.5..=if pool.setup.obstacles.field.has_hollows { 1.5 } else { 0.5 },
                 "half a spacing",
             ),
         ]);

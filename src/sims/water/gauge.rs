@@ -1,0 +1,57 @@
+//! A gauge of the water's depth. It weighs the water round a vertical line, since the highest particle would read spray.
+//!
+//! Walls and obstacles take up part of that space. So the weight is turned into a depth by filling the space that is
+//! left, layer by layer from the bottom.
+
+use glam::{UVec3, Vec2, Vec3Swizzles};
+
+use super::layout::{Lattice, sites};
+use super::obstacles::Obstacles;
+use crate::numerics::wendland::SMOOTHING;
+
+/// The weight of a particle on the gauge's line. `water/measure.wgsl` adds the same whole numbers.
+pub const GAUGE_UNIT: f32 = 4096.0;
+/// A layer with less than this share of the room of the widest is the bed that the gauge stands on.
+const MIN_OPEN_SHARE: f64 = 0.2;
+
+/// Of a particle at this horizontal `offset` from the line, which is felt within `reach`.
+pub fn weight(offset: Vec2, reach: f32) -> i32 {
+    let nearness = (1.0 - offset.length_squared() / (reach * reach)).max(0.0);
+    (nearness * nearness * GAUGE_UNIT + 0.5) as i32
+}
+
+pub struct DepthGauge {
+    /// The weight of the water that fills each layer of the lattice.
+    layers: Vec<f64>,
+    spacing: f64,
+}
+
+impl DepthGauge {
+    pub fn new(line: Vec2, lattice: &Lattice, obstacles: &Obstacles) -> Self {
+        let spacing = lattice.spacing as f32;
+        let reach = 2.0 * SMOOTHING * spacing;
+        let tank = lattice.tank.as_uvec3();
+        let [first, end] = [line - reach, line + reach + spacing].map(|corner| (corner / spacing).as_uvec2());
+        let mut layers = vec![0.0; tank.y as usize];
+        for site in sites(UVec3::new(first.x, 0, first.y), UVec3::new(end.x, tank.y, end.y).min(tank)) {
+            if obstacles.leaves_wet(lattice, site) {
+                layers[site.y as usize] += f64::from(weight(lattice.centre_of(site).xz() - line, reach));
+            }
+        }
+        Self { layers, spacing: lattice.spacing }
+    }
+
+    /// In metres, from the sum of the particles' weights.
+    pub fn depth(&self, weights: i32) -> f64 {
+        let widest = self.layers.iter().copied().fold(0.0, f64::max);
+        let mut left = f64::from(weights);
+        let mut filled = 0.0;
+        for &room in &self.layers {
+            if room > MIN_OPEN_SHARE * widest {
+                filled += (left / room).min(1.0);
+            }
+            left = (left - room).max(0.0);
+        }
+        filled * self.spacing
+    }
+}
