@@ -64,7 +64,7 @@ fn serial_stop(races: &[Race]) -> Option<Result<Stop>> {
     let claim = match lead {
         CLEAR_WIN.. => "On small work one thread wins: sharing it out costs more than it saves.",
         _ if lead > 1.0 / CLEAR_WIN => "On small work nothing beats one thread: sharing it out costs what it saves.",
-        _ => "One thread never wins here, not even on the smallest work.",
+        _ => "One thread does not win here, not even on the smallest work that was tried.",
     };
     Some(race.stop(Policy::Fixed(Serial), claim))
 }
@@ -77,7 +77,9 @@ fn parallel_stop(races: &[Race], threads: usize) -> Option<Result<Stop>> {
     let claim = match outright {
         Some(_) => format!("Where a step is worth sharing out, {threads} threads win: by {lead:.1} times here."),
         None if lead >= CLEAR_WIN => {
-            format!("{threads} threads beat one by {lead:.1} times, but never clearly beat the GPU here.")
+            format!(
+                "{threads} threads beat one by {lead:.1} times, but do not clearly beat the GPU at the sizes tried."
+            )
         }
         None => "Threads gain nothing here.".to_owned(),
     };
@@ -91,10 +93,10 @@ fn gpu_stop(races: &[Race], is_software: bool) -> Option<Result<Stop>> {
             "The GPU wins where there is enough work to fill it: {lead:.1} times over the best that the CPU can do."
         ),
         (false, true) => {
-            format!("The GPU never wins here: it is software. At best it is {:.1} times slower.", 1.0 / lead)
+            format!("The GPU does not win here: it is software. At best it is {:.1} times slower.", 1.0 / lead)
         }
         (false, false) => {
-            format!("The GPU never wins here, at any size worth drawing. At best it is {:.1} times slower.", 1.0 / lead)
+            format!("The GPU does not win at the sizes tried. At best it is {:.1} times slower.", 1.0 / lead)
         }
     };
     Some(race.stop(Policy::Fixed(Gpu), &claim))
@@ -216,9 +218,7 @@ mod tests {
     #[test]
     fn a_gpu_that_loses_is_said_to() {
         assert!(
-            story(50.0)[3]
-                .2
-                .starts_with("The GPU never wins here, at any size worth drawing. At best it is 5.0 times slower.")
+            story(50.0)[3].2.starts_with("The GPU does not win at the sizes tried. At best it is 5.0 times slower.")
         );
     }
 }

@@ -47,6 +47,9 @@ pub struct Sweep {
     /// The largest of any backend from serial, on a small case.
     pub max_difference: Option<f64>,
     pub gpu_obstacle: Option<String>,
+    /// Whether the time ran out before the largest size.
+    #[serde(default)]
+    pub is_cut_short: bool,
 }
 
 /// Where a line through two points on log-log axes reaches `y`.
@@ -114,6 +117,11 @@ impl Sweep {
         self.max_difference.map(|difference| difference <= AGREEMENT)
     }
 
+    /// The largest size at which the GPU was timed beside the CPU.
+    pub fn largest_compared(&self) -> Option<u64> {
+        self.speedups(Backend::Gpu, &[Backend::Serial, Backend::Parallel]).last().map(|[size, _]| *size as u64)
+    }
+
     /// Whether the GPU is worth it, in a sentence or two.
     pub fn verdict(&self) -> String {
         let (items, speedups) = (&self.items, self.speedups(Backend::Gpu, &[Backend::Serial, Backend::Parallel]));
@@ -125,7 +133,7 @@ impl Sweep {
         };
         let finding = match lead {
             _ if self.agrees() == Some(false) => "Do not use the GPU: its answer differs from the CPU's".to_owned(),
-            Lead::Never => "The GPU never wins here".to_owned(),
+            Lead::Never => format!("The GPU does not win at the sizes tried, up to {} {items}", grouped(size as u64)),
             Lead::Always(smallest) => {
                 format!("The GPU wins at every size tried, from {} {items}", grouped(smallest as u64))
             }
@@ -136,8 +144,13 @@ impl Sweep {
         let rivals = self.points.iter().filter(|point| point.size as f64 == size && point.backend != Backend::Gpu);
         let rival =
             rivals.min_by(|a, b| a.ms_per_step.total_cmp(&b.ms_per_step)).map_or("", |point| point.backend.name());
+        let doubt = if self.is_cut_short && speedup <= 1.0 {
+            " The time ran out before larger sizes, where it may win."
+        } else {
+            ""
+        };
         format!(
-            "{finding}. At {} it is {} times {relation} than {rival}, the fastest CPU backend.",
+            "{finding}. At {} it is {} times {relation} than {rival}, the fastest CPU backend.{doubt}",
             grouped(size as u64),
             format_number(ratio)
         )
@@ -173,6 +186,8 @@ impl Sweep {
                 (Some(Lead::From(size)), Scale::Count(_)) => self.threshold_at(rule, size),
                 (Some(Lead::Always(size)), Scale::Count(_)) => self.threshold_at(rule, size / 2.0),
                 (Some(Lead::Never | Lead::Until(_)), Scale::Count(highest)) => {
+                    // Sizes that were not reached stay as they were judged before.
+                    let highest = if self.is_cut_short { current[rule] } else { highest };
                     self.scale_of(rule).map(|[_, [_, largest]]| {
                         if rule == Rule::ParallelMinItems { 2.0 * largest } else { highest.max(2.0 * largest) }
                     })
@@ -229,6 +244,18 @@ mod tests {
             Backend::ALL.map(|backend| sweep().live_size(backend).map(|(size, is_open)| (size.round(), is_open)));
         assert_eq!(live, [Some((20_000.0, false)), Some((80_000.0, false)), Some((100_000.0, true))]);
         assert!(Sweep { max_difference: Some(0.1), ..sweep() }.verdict().starts_with("Do not use the GPU"));
+    }
+
+    #[test]
+    fn a_sweep_that_ran_out_of_time_does_not_rule_out_the_gpu() {
+        let short = Sweep { points: sweep().points[..6].to_vec(), is_cut_short: true, ..sweep() };
+        assert_eq!(
+            short.verdict(),
+            "The GPU does not win at the sizes tried, up to 10,000 vertices. At 10,000 it is 2.00 times slower than \
+             parallel, the fastest CPU backend. The time ran out before larger sizes, where it may win."
+        );
+        let before = Thresholds::default();
+        assert_eq!(short.adopted(before)[Rule::GpuMinRows], before[Rule::GpuMinRows].max(20_000.0));
     }
 
     #[test]

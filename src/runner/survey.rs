@@ -102,10 +102,11 @@ impl Survey {
         if self.current.is_none() {
             self.begin_scene();
         }
-        if let Some((current, sweep)) = self.current.as_mut().zip(self.sweeps.last_mut())
-            && (current.advance(&self.machine, sweep, profile).is_none()
-                || Instant::now() > current.deadline && sweep.points.len() >= current.backends.len())
-        {
+        let Some((current, sweep)) = self.current.as_mut().zip(self.sweeps.last_mut()) else { return };
+        if current.advance(&self.machine, sweep, profile).is_none() {
+            self.current = None;
+        } else if Instant::now() > current.deadline && sweep.points.len() >= current.backends.len() {
+            sweep.is_cut_short = true;
             self.current = None;
         }
     }
@@ -213,7 +214,7 @@ impl Current {
         self.next_size(machine, sweep)
     }
 
-    fn next_size(&mut self, machine: &Machine, sweep: &Sweep) -> Option<()> {
+    fn next_size(&mut self, machine: &Machine, sweep: &mut Sweep) -> Option<()> {
         let latest = |backend: Backend| sweep.of(backend).next_back().map(|point| point.ms_per_step);
         let best = self.backends.iter().copied().filter_map(latest).fold(f64::INFINITY, f64::min);
         let is_slow = |ms: f64| ms > best && (ms > LONG_STEP_MS || ms > LONG_STEP_MS / 10.0 && ms > HOPELESS * best);
@@ -222,6 +223,7 @@ impl Current {
             |backend: Backend, ms: f64| sweep.of(backend).any(|earlier| ms > CLEAR_GROWTH * earlier.ms_per_step);
         self.backends.retain(|&backend| !latest(backend).is_some_and(|ms| is_slow(ms) && has_grown(backend, ms)));
         let has_time = Instant::now() + COST_GROWTH * self.since.elapsed() < self.deadline || sweep.points.is_empty();
+        sweep.is_cut_short = !has_time && !self.sizes.is_empty();
         let (size, mut scene) =
             (self.sizes.pop_front().filter(|_| has_time && !self.backends.is_empty())?, self.scene.clone());
         let build = move |task: &_| scene.force_size(size).and_then(|()| prepare(scene, task));

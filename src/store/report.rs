@@ -47,7 +47,10 @@ fn describe(machine: &Hardware) -> String {
 fn summary_row(sweep: &Sweep, title: &str) -> String {
     let crossover = match sweep.gpu_lead() {
         None => "not timed".to_owned(),
-        Some(Lead::Never) => "never".to_owned(),
+        Some(Lead::Never) => {
+            let doubt = if sweep.is_cut_short { ", where the time ran out" } else { "" };
+            format!("not up to {}{doubt}", grouped(sweep.largest_compared().unwrap_or(0)))
+        }
         Some(Lead::Always(_)) => "at every size".to_owned(),
         Some(Lead::From(size)) => format!("from {}", rough_count(size)),
         Some(Lead::Until(size)) => format!("below {}", rough_count(size)),

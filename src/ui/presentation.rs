@@ -70,9 +70,11 @@ fn show_badge(ui: &mut Ui, run: &Run, runner: &Runner) {
         egui::Frame::new().fill(colour).corner_radius(6).inner_margin(vec2(12.0, 2.0)).show(ui, |ui| {
             ui.label(RichText::new(run.backend().label()).size(28.0).color(theme::palette().well));
         });
-        if let Some(known) = run.timings.known(run.backend()) {
+        if let Some(known) = run.known_cost(run.backend()) {
             ui.add_space(6.0);
-            ui.label(RichText::new(format!("{} ms a step", format_number(known.ms_per_step))).size(24.0).color(colour));
+            ui.label(
+                RichText::new(format!("{} ms a step", format_number(1e3 * known.seconds))).size(24.0).color(colour),
+            );
         }
         if runner.playback().paused {
             ui.label(theme::muted("paused"));
