@@ -11,7 +11,7 @@ use super::host::Start;
 use super::samples::Samples;
 use super::{Machine, Mode, Prepared, pace};
 use crate::model::{Change, Cost, Frame, Goal, Report, Scene, Setup, Snapshot, State, Switch, TimingSample, Timings};
-use crate::select::{Auto, Backend, Decision, Policy};
+use crate::select::{Auto, Backend, Decision, Estimate, Policy, Source};
 
 /// A checkpoint is taken this often, unless that would cost more than one part in `CHECKPOINT_RARITY` of the time.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(3);
@@ -146,6 +146,14 @@ impl Run {
     pub fn pace(&self) -> f64 {
         let growth = self.setup.outline().max_paced_step.map_or(1.0, |paced| self.engine.step_time / paced);
         pace(&self.scene, &*self.setup) * growth.max(1.0)
+    }
+
+    /// What a step costs on `backend`, as far as that is more than a guess. Auto's choice and its reason rest on this.
+    pub fn known_cost(&self, backend: Backend) -> Option<Estimate> {
+        let latest = self.timings.known(backend).filter(|_| backend == self.backend());
+        let latest =
+            latest.map(|latest| Estimate { seconds: latest.ms_per_step / 1e3, source: Source::Live, at: latest.at });
+        self.auto.estimate(backend).filter(|estimate| estimate.source != Source::Guess).or(latest)
     }
 
     /// Wall seconds since the scene was opened: the clock of the timings.

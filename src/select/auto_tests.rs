@@ -172,4 +172,8 @@ fn a_decision_gives_both_policies_choices_and_the_figures_behind_its_own() {
         .map(|policy| decide(policy, &situation, &Thresholds::default(), &Auto::new(saved, 0.0)));
     assert_eq!([by_auto.backend, by_auto.by_rules, by_rules.backend, by_rules.by_auto], [Gpu, Parallel, Parallel, Gpu]);
     assert_eq!(by_auto.to_string(), "GPU runs because it is the fastest here, 6.3 times as fast as Parallel");
+
+    let software = Situation { gpu: GpuOffer::Software, ..situation };
+    let barred = decide(Policy::Auto, &software, &Thresholds::default(), &Auto::new(saved, 0.0));
+    assert_eq!(barred.to_string(), "Parallel runs because GPU, which seems faster, is ruled out");
 }

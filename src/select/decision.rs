@@ -111,7 +111,14 @@ impl fmt::Display for Decision {
         if let Some((own, rival, other)) = self.contest().filter(|_| self.policy == Policy::Auto) {
             let (lead, rival) = (other.seconds / own.seconds, rival.label());
             let bound = if other.source == Source::LowerBound { "over " } else { "" };
-            return if lead >= LEVEL {
+            // The plot also shows a backend that Auto may not choose.
+            let is_faster = |backend: &Backend| {
+                let estimate = self.estimates[*backend as usize].filter(|estimate| estimate.source != Source::Guess);
+                !self.allowed[*backend as usize] && estimate.is_some_and(|estimate| estimate.seconds < own.seconds)
+            };
+            return if let Some(barred) = Backend::ALL.into_iter().find(is_faster) {
+                write!(formatter, "{backend} runs because {}, which seems faster, is ruled out", barred.label())
+            } else if lead >= LEVEL {
                 write!(
                     formatter,
                     "{backend} runs because it is the fastest here, {bound}{lead:.1} times as fast as {rival}"
@@ -119,7 +126,7 @@ impl fmt::Display for Decision {
             } else if other.source == Source::LowerBound {
                 write!(formatter, "{backend} runs because {rival} is not known to be faster")
             } else if lead > 1.0 / LEVEL {
-                write!(formatter, "{backend} runs because {rival} is no faster here")
+                write!(formatter, "{backend} runs because {rival} is within a tenth of its speed")
             } else {
                 write!(formatter, "{backend} runs until a move pays; {rival} seems {:.1} times as fast", 1.0 / lead)
             };

@@ -71,7 +71,7 @@ fn show_running(ui: &mut Ui, run: &Run, decision: &Decision, requests: &mut Vec<
     egui::Frame::new().fill(theme::palette().well).corner_radius(6).inner_margin(8).show(ui, |ui| {
         ui.set_width(ui.available_width());
         ui.horizontal(|ui| {
-            let cost = run.timings.known(run.backend()).map(|known| format!("{} ms", format_number(known.ms_per_step)));
+            let cost = run.known_cost(run.backend()).map(|known| format!("{} ms", format_number(1e3 * known.seconds)));
             ui.label(
                 RichText::new(cost.as_deref().unwrap_or("…")).heading().color(theme::backend_colour(run.backend())),
             );

@@ -6,7 +6,7 @@ use egui_plot::{GridInput, GridMark, HLine, Line, LineStyle, Points, VLine};
 use super::{plots, theme};
 use crate::model::{TimingSample, format_number};
 use crate::runner::Run;
-use crate::select::Backend;
+use crate::select::{Backend, Source};
 
 /// The plot shows at most this many seconds of the past.
 const LONGEST_SPAN: f64 = 30.0;
@@ -54,7 +54,7 @@ pub fn show_plot(ui: &mut Ui, run: &Run, is_linear: &mut bool) {
         .chunk_by(|a, b| a.backend == b.backend && b.at - a.at < LONGEST_GAP + b.cost.seconds)
         .map(|stretch| (stretch[0].backend, stretch.iter().filter_map(point).collect()))
         .collect();
-    let known = |backend| Some((backend, height(run.timings.known(backend)?.ms_per_step)));
+    let known = |backend| Some((backend, height(1e3 * run.known_cost(backend)?.seconds)));
     let known: Vec<_> = Backend::ALL.into_iter().filter_map(known).collect();
 
     let heights =
@@ -100,11 +100,18 @@ pub fn show_plot(ui: &mut Ui, run: &Run, is_linear: &mut bool) {
 }
 
 fn show_key(ui: &mut Ui, run: &Run, backend: Backend) {
-    let Some(known) = run.timings.known(backend) else { return };
-    let age = if backend == run.backend() { String::new() } else { format!(", {:.0} s ago", run.age() - known.at) };
+    let Some(known) = run.known_cost(backend) else { return };
+    let age = match known.source {
+        Source::Profile => ", saved".to_owned(),
+        _ if backend == run.backend() => String::new(),
+        _ => format!(", {:.0} s ago", run.age() - known.at),
+    };
+    let bound = if known.source == Source::LowerBound { "over " } else { "" };
     let colour = theme::backend_colour(backend);
     theme::dot(ui, colour);
-    ui.label(theme::muted(format!("{} {}{age}", backend.label(), format_number(known.ms_per_step))).color(colour));
+    ui.label(
+        theme::muted(format!("{} {bound}{}{age}", backend.label(), format_number(1e3 * known.seconds))).color(colour),
+    );
     ui.add_space(4.0);
 }
 
