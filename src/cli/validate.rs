@@ -1,6 +1,6 @@
 //! `tandem validate`.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
 use super::args::ValidateArgs;
@@ -18,6 +18,7 @@ struct Row {
     measured: f64,
     expected: f64,
     tolerance: f64,
+    /// Of the expected value. The tolerance is always Tandem's own.
     source: &'static str,
     passed: bool,
 }
@@ -54,6 +55,9 @@ pub fn execute(args: &ValidateArgs, json: bool) -> Result<()> {
         output::tell(&format!("validating {}", case.name));
         let found =
             machine.install(|| (case.run)(&lab)).with_context(|| format!("the case {} could not run", case.name))?;
+        if found.is_empty() {
+            output::warn(&format!("the case {} was skipped: it has nothing to check on this machine", case.name));
+        }
         checks.extend(found.into_iter().map(|check| Row {
             case: case.name,
             check: check.name.clone(),
@@ -64,6 +68,11 @@ pub fn execute(args: &ValidateArgs, json: bool) -> Result<()> {
             source: check.source,
             passed: check.passed(),
         }));
+    }
+
+    ensure!(!checks.is_empty(), "no check was run");
+    if let Some(backend) = forced.filter(|backend| checks.iter().all(|row| row.backend != backend.name())) {
+        bail!("nothing was checked on {backend}, which this case does not run on; leave out --backend");
     }
 
     let (missed, total) = (checks.iter().filter(|row| !row.passed).count(), checks.len());
@@ -95,7 +104,7 @@ impl Report {
         };
         let header = ["", "case", "check", "backend", "measured", "expected", "tolerance", "source"];
         format!(
-            "{}GPU: {}",
+            "{}A source gave the expected value. Every tolerance is Tandem's own.\nGPU: {}",
             output::table(header, self.checks.iter().map(row)),
             self.adapter.as_deref().unwrap_or("none")
         )

@@ -91,6 +91,11 @@ fn validate_reports_each_figure_with_its_tolerance_and_source() {
 }
 
 #[test]
+fn validate_fails_where_it_checked_nothing() {
+    tandem("validate f64-functions").without_adapter().fails(1, &["no check was run"]);
+}
+
+#[test]
 fn list_and_devices_describe_scenes_parameters_and_the_machine() {
     assert_eq!(
         column(&tandem("list").json()["scenes"], "name"),

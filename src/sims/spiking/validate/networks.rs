@@ -10,7 +10,7 @@ use crate::select::Backend;
 use crate::sims::spiking::analysis::spectrum;
 use crate::sims::spiking::models::microcircuit::{FULL_RATES, FULL_SIZE, NAMES};
 
-const PEERS: &str = "NEST 3.10 and Brian2 2.9";
+const PEERS: &str = "Tandem's own range round runs of NEST 3.10 and Brian2 2.9";
 /// In seconds. Each measurement starts after this.
 const SETTLING: f64 = 0.2;
 /// The mean of three seeds, over 2 s.
@@ -105,7 +105,7 @@ pub fn full_microcircuit(lab: &Lab) -> Result<Vec<Check>> {
 
 /// After 100 s, Brian2's twenty neurons had 0.26 to 0.29 of their weights in the lowest tenth, and 0.16 to 0.19 in the highest.
 pub fn stdp(lab: &Lab) -> Result<Vec<Check>> {
-    const BRIAN: &str = "Brian2 2.9";
+    const BRIAN: &str = "Tandem's own range round runs of Brian2 2.9";
     let rig = network_rig("stdp", None, &[])?;
     let mut checks = backends_agree(lab, "stdp", None)?;
     for &backend in lab.backends {
