@@ -97,6 +97,15 @@ fn oxygen_has_its_levels() {
 }
 
 #[test]
+fn a_nucleus_has_the_same_energy_alone_and_anywhere_in_a_batch() {
+    let bindings = |counts: &[[u32; 2]]| {
+        Vec::from_iter(on_cpu(&batch_rig(nuclides(counts), &[]).unwrap()).iter().map(Outcome::binding))
+    };
+    let alone = bindings(&[[8, 10]])[0];
+    assert_near([bindings(&[[8, 10], [20, 20]])[0], bindings(&[[6, 6], [8, 8], [8, 10]])[2]], &[alone; 2], 1e-6);
+}
+
+#[test]
 fn trouble_is_named_and_the_rest_of_the_batch_finishes() {
     let labs = [(Lab::CPU, Backend::Serial)].into_iter().chain(gpus().iter().map(|gpu| (Lab::on(gpu), Backend::Gpu)));
     for (lab, backend) in labs {

@@ -160,6 +160,21 @@ fn a_cancelled_step_changes_nothing_and_a_resumed_run_equals_an_unbroken_one() {
 }
 
 #[test]
+fn a_collapse_is_the_same_in_another_place_and_order_and_while_it_drifts() {
+    let rig = body_rig(&EVRARD, 500, &[]).unwrap();
+    let mean_density = |start: &State| {
+        let (end, _) = rig.run_from(&Lab::CPU, start, Backend::Serial, Goal::steps(start.step + 30)).unwrap();
+        state::particles(&end).iter().map(|particle| particle.density).sum::<f32>() / 500.0
+    };
+    let particles = state::particles(&rig.start);
+    let moved = particles.iter().rev().map(|particle| particle.moved(vec3(3.0, -2.0, 1.0), vec3(0.2, 0.0, -0.1)));
+    let capacity = state::with_spares(&rig.start).len() as u32;
+    let elsewhere = state::pack(Clock::of(&rig.start), &Vec::from_iter(moved), capacity, rig.setup.units);
+    let [here, there] = [&rig.start, &elsewhere].map(mean_density);
+    assert!((there / here - 1.0).abs() < 0.01, "{here} {there}");
+}
+
+#[test]
 fn every_backend_stops_at_the_stop_time_and_reports_a_blow_up() {
     let mut rig = body_rig(&POLYTROPE, 300, &[]).unwrap();
     let batch = Batch { stop_time: 0.1, ..Batch::of(0, 30) };
