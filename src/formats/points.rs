@@ -52,7 +52,8 @@ pub(super) fn parse(text: &str, name: &str, mapping: &Mapping, progress: Progres
     let numeric = numeric.with_context(|| {
         format!(
             "{name} is neither points nor edges: it has no row with three numbers \
-             (thousands separators hide them), and no columns source and target"
+             (thousands separators hide them), and no columns source and target. \
+             A table of initial values goes with its mesh, as --set initial=FILE"
         )
     })?;
     let mut mapper = Mapper::new(&numeric.table, &[AXES, CHANNELS].concat(), mapping)?;

@@ -87,6 +87,7 @@ const COUNT_NAMES: &[&str] = &["syncount", "synapses", "count", "synapsecount", 
 const WEIGHT_WORDS: &[&str] = &["weight", "weights", "strength", "efficacy", "value"];
 const COUNT_WORDS: &[&str] =
     &["count", "counts", "synapses", "syns", "nsyn", "nsyns", "contacts", "connections", "sections", "n", "num"];
+const TIME_WORDS: &[&str] = &["ms", "msec", "milliseconds", "sec", "seconds", "conduction", "transmission"];
 const TYPE_NAMES: &[&str] = &["type", "synapsetype", "syntype", "kind"];
 const MORE_TYPE_NAMES: &[&str] = &["typeofconnection", "connectiontype", "edgetype", "directed"];
 /// A column of numbers with one of these words in its name is no weight.
@@ -307,6 +308,16 @@ impl Columns {
             let candidates = mapper.listed(mapper.free().filter(could_weigh));
             return Err(mapper.refuse(&format!(
                 "has no column named weight, but has numbers in {candidates}; set weight_column to one of them, or to none for a weight of 1"
+            )));
+        }
+
+        let could_delay = |&column: &usize| {
+            mapper.has_word(column, TIME_WORDS) && !mapper.has_word(column, &["tau"]) && mapper.table.is_numeric(column)
+        };
+        if mapper.is_open(DELAY) && knows_more && mapper.free().any(|column| could_delay(&column)) {
+            let candidates = mapper.listed(mapper.free().filter(could_delay));
+            return Err(mapper.refuse(&format!(
+                "has no column named delay, but has times in {candidates}; set delay_column to one of them, or to none"
             )));
         }
 

@@ -58,6 +58,8 @@ struct Reader<'a> {
     /// Edges that count unless another row lists them, with whether each is a gap junction.
     implied: Vec<(Edge, Option<Effect>, bool)>,
     unsigned_rows: usize,
+    /// Rows with a negative weight and a sign that excites.
+    contrary_rows: usize,
     longest_delay_ms: f64,
 }
 
@@ -118,6 +120,7 @@ impl Reader<'_> {
         );
         self.longest_delay_ms = self.longest_delay_ms.max(delay_ms);
         let effect = self.effect(row)?;
+        self.contrary_rows += usize::from(size < 0.0 && effect == Some(Effect::Excites));
 
         let edge = Edge { source, target, weight: size as f32, delay_ms: delay_ms as f32 };
         let reversed = Edge { source: target, target: source, ..edge };
@@ -167,6 +170,7 @@ impl Reader<'_> {
         let count = |direction| self.counts.get(&direction).copied().unwrap_or(0);
         let warnings = [
             (self.unsigned_rows, "have no known sign or transmitter, so they excite"),
+            (self.contrary_rows, "have a negative weight, so they inhibit although their sign or transmitter excites"),
             (count(Direction::Both), "are undirected, so they join both ways"),
             (count(Direction::GapJunction), "are gap junctions, which run as a chemical synapse each way"),
             (
@@ -212,6 +216,7 @@ pub(super) fn read(
         gap_junctions: Vec::new(),
         implied: Vec::new(),
         unsigned_rows: 0,
+        contrary_rows: 0,
         longest_delay_ms: 0.0,
         columns,
     };

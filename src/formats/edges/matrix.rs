@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use rustc_hash::FxHashSet;
 
 use super::{Builder, Edge, ids};
-use crate::formats::table::{Line, Numbers, Sample, Table, is_gap};
+use crate::formats::table::{Line, Numbers, Sample, Table, is_gap, plain_name};
 use crate::formats::text::{number, quoted};
 use crate::geometry::Progress;
 
@@ -15,6 +15,12 @@ pub struct Matrix<'a> {
     table: Table<'a>,
     /// The id of each column. With none, rows and columns are numbered from 0.
     labels: Vec<String>,
+}
+
+fn is_total(label: &str) -> bool {
+    const NAMES: [&str; 9] =
+        ["total", "totals", "grandtotal", "sum", "all", "summe", "gesamt", "gesamtergebnis", "totalgeneral"];
+    NAMES.contains(&plain_name(label).as_str())
 }
 
 fn holds_weights(cells: &[impl AsRef<str>]) -> bool {
@@ -75,8 +81,12 @@ impl<'a> Matrix<'a> {
 
     pub(super) fn read(&self, rows_are_targets: bool, builder: &mut Builder, progress: Progress) -> Result<()> {
         let name = self.table.name;
+        // A pivot table ends with a column and a row of sums, which are no neuron.
+        let labels =
+            &self.labels[..self.labels.len() - usize::from(self.labels.last().is_some_and(|last| is_total(last)))];
+        let mut has_totals = labels.len() < self.labels.len();
         let mut columns = Vec::new();
-        for label in &self.labels {
+        for label in labels {
             let neuron =
                 builder.index(&ids::id(label, "column's id").map_err(|error| anyhow::anyhow!("{name}: {error}"))?);
             ensure!(neuron as usize == columns.len(), "{name} has two columns named {}", quoted(label));
@@ -89,6 +99,10 @@ impl<'a> Matrix<'a> {
         let mut numbers = Numbers::default();
         let mut rows = FxHashSet::default();
         self.table.each_row(progress, |row| {
+            if is_total(&row[0]) {
+                has_totals = true;
+                return Ok(());
+            }
             let (neuron, weights) = if self.labels.is_empty() {
                 ensure!(
                     row.len() == columns.len() && rows.len() < columns.len(),
@@ -117,6 +131,9 @@ impl<'a> Matrix<'a> {
         builder.list.warnings.push(format!(
             "it is an adjacency matrix, whose rows were read as {rows_are} and columns as {columns_are}; matrix_rows={columns_are} turns that round"
         ));
+        if has_totals {
+            builder.list.warnings.push("its row or column of totals was left out".to_owned());
+        }
         numbers.check_marks(&self.table)
     }
 }

@@ -53,7 +53,7 @@ fn meaning(word: &str) -> Option<(Effect, Option<Animal>)> {
 /// What a cell means by the whole of it, or else by those of its words that are known, as in `GABA_A`.
 fn meanings(cell: &str) -> Vec<(Effect, Option<Animal>)> {
     let by_word = || words_of(cell).iter().filter(|word| word.len() > 2).filter_map(|word| meaning(word)).collect();
-    let is_one_word = words_of(cell).len() == 1 || cell.len() <= "ACh".len();
+    let is_one_word = words_of(cell).len() == 1 || cell.len() <= "5-HT".len();
     meaning(&plain_name(cell)).filter(|_| is_one_word).map_or_else(by_word, |whole| vec![whole])
 }
 

@@ -274,3 +274,20 @@ proptest! {
         prop_assert_eq!(rows(&String::from_utf8(table.into_inner().unwrap()).unwrap()).unwrap(), expected);
     }
 }
+
+#[test]
+fn a_matrixs_totals_are_no_neuron() {
+    for text in [",A,B,Total\nA,0,5,5\nB,2,0,2\nTotal,2,5,7", "pre,A,B,All\nA,0,5,5\nB,2,0,2\nAll,2,5,7"] {
+        assert_eq!(listed(text), "A>B:5 B>A:2");
+        assert_eq!(parse_with(text, &[]).unwrap().names.len(), 2);
+    }
+}
+
+#[test]
+fn a_column_of_times_is_asked_about_and_a_contrary_sign_is_said() {
+    let text = "source,target,weight,Conduction time (ms),nt\nA,B,-4,3,5-HT";
+    assert!(rows(text).unwrap_err().to_string().contains("set delay_column"));
+    let list = parse_with(text, &[("delay_column", "4")]).unwrap();
+    assert_eq!((list.edges[0].weight, list.edges[0].delay_ms), (-4.0, 3.0));
+    assert!(list.warnings.iter().any(|warning| warning.contains("negative weight")));
+}
