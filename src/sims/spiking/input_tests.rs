@@ -171,5 +171,6 @@ fn watch_takes_a_files_id_and_a_number_only_where_that_cannot_be_an_id() {
     assert_eq!(watched("720575940629970489,5,1", "params.watch = 720575940629970489").unwrap(), 1.0);
     assert_eq!(watched("AVAL,ASHL,1", "params.watch = 'AVAL'").unwrap(), 1.0);
     assert_eq!(watched("AVAL,ASHL,1", "params.watch = 1").unwrap(), 1.0);
+    assert!(watched("AVAL,42,1", "params.watch = 1").is_err());
     assert!(watched("1,2,1\n2,30,1", "params.watch = 0").unwrap_err().to_string().contains("not a neuron's id"));
 }

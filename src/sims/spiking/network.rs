@@ -177,8 +177,8 @@ impl Network {
         };
         let by_id = names.iter().position(|name| *name == text).map(|neuron| neuron as u32);
         // Tandem's own number serves only where it cannot be taken for an id.
-        let by_number =
-            as_number(&text).filter(|_| self.watches_by_number || names.iter().all(|name| as_number(name).is_none()));
+        let by_number = as_number(&text)
+            .filter(|_| self.watches_by_number || names.iter().all(|name| name.parse::<u32>().is_err()));
         let found = if self.watches_by_number { by_number.or(by_id) } else { by_id.or(by_number) };
         let problem = || {
             usage(format!(
