@@ -85,7 +85,7 @@ pub fn find_sealed_passage(
         {
             continue;
         }
-        if field.distance(position) < -0.999 * spacing
+        if is_deep_in_solid(field, position, spacing)
             && fronts.path(node).count() as f32 * cell > CHAMBER_DEPTH * spacing
         {
             found.push([node; 2]);
@@ -121,6 +121,12 @@ pub fn find_sealed_passage(
     let half_width =
         found.iter().step_by(found.len().div_ceil(MEASURED_PATHS)).map(narrowest).fold(cell / 2.0, f32::max);
     Some(Passage { position, width: 2.0 * half_width })
+}
+
+/// Whether `point` lies deeper than the thickening of a wall reaches, and so in a part that has been filled.
+fn is_deep_in_solid(field: &DistanceField, point: Vec3, spacing: f32) -> bool {
+    let corner = |bits: u32| point + spacing * (UVec3::new(bits & 1, bits >> 1 & 1, bits >> 2).as_vec3() - 0.5);
+    (0..8).all(|bits| field.distance(corner(bits)) < -0.9 * spacing)
 }
 
 impl Fronts<'_> {
