@@ -3,7 +3,7 @@
 //! Walls and obstacles take up part of that space. So the weight is turned into a depth by filling the space that is
 //! left, layer by layer from the bottom.
 
-use glam::{UVec3, Vec2, Vec3Swizzles};
+use glam::{UVec3, Vec2, Vec3Swizzles, vec3};
 
 use super::layout::{Lattice, sites};
 use super::obstacles::Obstacles;
@@ -13,6 +13,8 @@ use crate::numerics::wendland::SMOOTHING;
 pub const GAUGE_UNIT: f32 = 4096.0;
 /// A layer with less than this share of the room of the widest is the bed that the gauge stands on.
 const MIN_OPEN_SHARE: f64 = 0.2;
+/// A line within so many spacings of an obstacle's side stands on that side, and not over the obstacle.
+const FACE_DEPTH: f32 = 0.25;
 
 /// Of a particle at this horizontal `offset` from the line, which is felt within `reach`.
 pub fn weight(offset: Vec2, reach: f32) -> i32 {
@@ -23,6 +25,8 @@ pub fn weight(offset: Vec2, reach: f32) -> i32 {
 pub struct DepthGauge {
     /// The weight of the water that fills each layer of the lattice.
     layers: Vec<f64>,
+    /// For each layer, whether the line itself passes through water there.
+    is_open: Vec<bool>,
     spacing: f64,
 }
 
@@ -38,16 +42,21 @@ impl DepthGauge {
                 layers[site.y as usize] += f64::from(weight(lattice.centre_of(site).xz() - line, reach));
             }
         }
-        Self { layers, spacing: lattice.spacing }
+        let widest = layers.iter().copied().fold(0.0, f64::max);
+        let thickening = if obstacles.field.is_thickened { 1.0 } else { 0.0 };
+        let is_open = |(room, layer): (&f64, u32)| {
+            let on_line = vec3(line.x, (layer as f32 + 0.5) * spacing, line.y);
+            *room > MIN_OPEN_SHARE * widest && obstacles.field.distance(on_line) / spacing > -FACE_DEPTH - thickening
+        };
+        Self { is_open: layers.iter().zip(0..).map(is_open).collect(), layers, spacing: lattice.spacing }
     }
 
     /// In metres, from the sum of the particles' weights.
     pub fn depth(&self, weights: i32) -> f64 {
-        let widest = self.layers.iter().copied().fold(0.0, f64::max);
         let mut left = f64::from(weights);
         let mut filled = 0.0;
-        for &room in &self.layers {
-            if room > MIN_OPEN_SHARE * widest {
+        for (&room, &is_open) in self.layers.iter().zip(&self.is_open) {
+            if is_open {
                 filled += (left / room).min(1.0);
             }
             left = (left - room).max(0.0);

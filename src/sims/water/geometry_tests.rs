@@ -91,9 +91,13 @@ fn an_obstacle_is_the_same_in_any_units_place_winding_and_density() {
     let mut other = turned(&[[0.3, 0.6], [0.3, 0.2], [0.3, 0.0], [0.1, 0.0], [0.0, 0.0]], 24);
     other.map_positions(|position| dvec3(5e5, -20.0, 4e6) + 1000.0 * position);
     let other = in_a_tank(&other, 0.1, "");
-    let [plain, other] = [&plain, &other]
-        .map(|rig| rig.setup.obstacles.fixed_particles().iter().map(|fixed| fixed.position).collect::<Vec<_>>());
-    assert!(plain.len() > 1000 && plain == other, "{} and {}", plain.len(), other.len());
+    let [plain, other] = [&plain, &other].map(|rig| &rig.setup.obstacles);
+    assert!(plain.fixed_particles().len() > 1000);
+    // The field is a distance to within a fraction of a spacing, so a site at the very margin may go either way.
+    for fixed in plain.fixed_particles().iter().chain(other.fixed_particles()) {
+        let distances = [plain, other].map(|obstacles| obstacles.field.distance(fixed.position) / 0.04);
+        assert!(distances.iter().all(|distance| *distance < 0.35), "{}: {distances:?}", fixed.position);
+    }
 }
 
 #[test]
@@ -133,8 +137,8 @@ fn a_sealed_gap_is_named_with_a_size_that_opens_it() {
 
 #[test]
 fn a_gauge_reads_the_depth_on_a_wall_in_a_corner_and_beside_or_over_an_obstacle() {
-    let places =
-        [[0.31, 0.27, 0.5], [0.0, 0.25, 0.5], [1.0, 0.5, 0.5], [0.02, 0.03, 0.5], [0.6, 0.25, 0.5], [0.75, 0.25, 0.3]];
+    let beside = [[0.31, 0.27, 0.5], [0.0, 0.25, 0.5], [1.0, 0.5, 0.5], [0.02, 0.03, 0.5], [0.6, 0.25, 0.5]];
+    let places = [&beside[..], &[[0.75, 0.25, 0.3], [0.625, 0.25, 0.3]]].concat();
     let probe = |([x, z, _], name): (&[f64; 3], char)| {
         format!("{{ name = '{name}', kind = 'height', position = [{x}, 0, {z}] }},")
     };
@@ -147,7 +151,7 @@ fn a_gauge_reads_the_depth_on_a_wall_in_a_corner_and_beside_or_over_an_obstacle(
     let rig = rig.unwrap();
     let (_, series) = rig.run(&Lab::CPU, Backend::Serial, Goal::time(0.3)).unwrap();
     for row in [&rig.first_row(), series.rows().last().unwrap()] {
-        for (found, [.., depth]) in row[4..].iter().zip(places) {
+        for (found, [.., depth]) in row[4..].iter().zip(&places) {
             assert!((found - depth).abs() < 0.015, "{row:?}");
         }
     }

@@ -10,7 +10,7 @@ use crate::model::{AS_STORED, Scene, format_number, rough_count};
 const QUIET_ERROR: f64 = 0.03;
 /// A side of the water may change by this share at most, which any of over two and a half spacings meets.
 const MAX_ERROR: f64 = 0.2 + 1e-9;
-/// The size that is advised leaves no length wrong by more than this share.
+/// The size that a refusal advises leaves no length wrong by more than this share.
 const ADVISED_ERROR: f64 = 0.1;
 const MAX_ADVISED_SIZE: f64 = 1e12;
 const SIDES: [&str; 3] = ["length", "height", "width"];
@@ -94,11 +94,10 @@ pub fn check(scene: &Scene, layout: &Layout) -> Result<Vec<String>> {
     }
 
     let mut warnings = Vec::new();
-    if let Some(worst) = changed.first() {
+    if !changed.is_empty() {
         let listed = Vec::from_iter(changed.iter().take(MAX_LISTED).map(Length::describe)).join(", ");
         let rest = if changed.len() > MAX_LISTED { ", and more" } else { "" };
-        let advice =
-            advice(&asked, scene.size, if worst.error() > ADVISED_ERROR { ADVISED_ERROR } else { QUIET_ERROR });
+        let advice = advice(&asked, scene.size, QUIET_ERROR);
         warnings.push(format!("lengths are whole spacings of {spacing} m, so {listed}{rest}; {advice}"));
     }
     for (axis, spec) in [TANK_LENGTH, TANK_HEIGHT, TANK_WIDTH].iter().enumerate() {
