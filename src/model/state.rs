@@ -18,6 +18,8 @@ pub struct State {
 }
 
 impl State {
+    /// The array that holds the hash of a mesh file's vertices and faces.
+    pub const MESH_FINGERPRINT: &str = "mesh";
     /// The array that holds the hash of a file of starting values. Checkpoints of format 1 lack it.
     pub const START_FINGERPRINT: &str = "start_fingerprint";
 
@@ -47,8 +49,10 @@ impl State {
         self.arrays.values().map(Vec::len).sum()
     }
 
-    /// Fails unless this state has the arrays of `expected`, each as long.
+    /// Fails unless this state has the arrays of `expected`, each as long, and is of the same mesh.
     pub fn check_shape(&self, expected: &Self) -> Result<()> {
+        let [mesh, expected_mesh] = [self, expected].map(|state| state.array::<u32>(Self::MESH_FINGERPRINT));
+        ensure!(mesh.is_empty() || mesh == expected_mesh, "the mesh file has changed since it was saved");
         for (name, words) in expected.arrays.iter().filter(|(name, _)| *name != Self::START_FINGERPRINT) {
             let (found, needed) = (self.array::<u32>(name).len(), words.len());
             ensure!(found == needed, "its array \"{name}\" has {found} words, but the scene needs {needed}");

@@ -3,7 +3,7 @@
 use std::f32::consts::{FRAC_PI_2, PI};
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use glam::{DVec3, Quat, Vec3};
 
 use super::params::{REFINE, SHAPE, SOURCE, SUBDIVIDE, UP};
@@ -13,8 +13,6 @@ use crate::model::{
 };
 use crate::select::grouped;
 
-/// A hash of the input file's vertices and faces, so that a checkpoint is not continued on another mesh.
-const FINGERPRINT: &str = "mesh";
 /// So many consecutive triangles or points share a box, which spares a ray most of them.
 const RUN: usize = 256;
 /// A drawn point's radius in spacings. It closes most gaps between random samples.
@@ -166,16 +164,11 @@ impl Domain {
 
     /// A state with no values yet.
     pub fn state(&self, step: u64, time: f64) -> State {
-        State::new(step, time).with(FINGERPRINT, &self.fingerprint())
+        State::new(step, time).with(State::MESH_FINGERPRINT, &self.fingerprint())
     }
 
     fn fingerprint(&self) -> [u32; 2] {
         bytemuck::cast(if self.is_from_file { self.mended.fingerprint } else { 0 })
-    }
-
-    pub fn check_state(&self, state: &State) -> Result<()> {
-        ensure!(state.array::<u32>(FINGERPRINT) == self.fingerprint(), "the mesh file has changed since it was saved");
-        Ok(())
     }
 
     /// States are in the file's order, which never changes. A vertex that is left out gets `missing`.

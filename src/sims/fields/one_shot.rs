@@ -144,10 +144,6 @@ impl Setup for OneShot {
         [state.time].into_iter().chain(state.array::<f32>(FIGURES).iter().map(|&figure| figure.into())).collect()
     }
 
-    fn check_state(&self, state: &State) -> Result<()> {
-        self.domain.check_state(state)
-    }
-
     fn check_params(&self, params: &Params) -> Result<()> {
         self.domain.source(params).map(drop)
     }

@@ -189,7 +189,6 @@ impl Setup for Evolving {
     }
 
     fn check_state(&self, state: &State) -> Result<()> {
-        self.domain.check_state(state)?;
         Clock::of(state, self.schedule).check()?;
         let values = self.blocks().len() * self.outline.elements;
         ensure!(

@@ -203,10 +203,6 @@ impl Setup for Spectrum {
         self.row(initial.array(SWINGS), initial.step)
     }
 
-    fn check_state(&self, state: &State) -> Result<()> {
-        self.domain.check_state(state)
-    }
-
     fn check_params(&self, params: &Params) -> Result<()> {
         self.domain.source(params).map(drop)
     }
