@@ -84,7 +84,8 @@ pub fn resolution(mesh: &Mesh, edges_per_side: f64) -> Resolution {
 }
 
 /// Refines a file's mesh to `resolution` if the scene lets it, and otherwise warns if it is too coarse.
-pub fn refine(mended: &mut Mended, resolution: &Resolution, scene: &Scene, task: &Task) -> Result<()> {
+/// `advice` says how to need less memory.
+pub fn refine(mended: &mut Mended, resolution: &Resolution, advice: &str, scene: &Scene, task: &Task) -> Result<()> {
     if scene.input.is_none() || mended.mesh.is_cloud() {
         return Ok(());
     }
@@ -105,14 +106,14 @@ pub fn refine(mended: &mut Mended, resolution: &Resolution, scene: &Scene, task:
         Err(cancelled) => cancelled.into(),
     })?;
     let after = mended.mesh.positions.len();
-    if after > before + before / 4 { check_vertices(scene, after, "set refine=false") } else { Ok(()) }
+    if after > before + before / 4 { check_vertices(scene, after, advice) } else { Ok(()) }
 }
 
 /// Reads, mends and refines the surface of a problem that only needs so many edges, as in [`resolution`].
 pub fn load_refined(scene: &Scene, edges_per_side: f64, task: &Task) -> Result<Mended> {
     let mut mended = load(scene, task)?;
     let resolution = resolution(&mended.mesh, edges_per_side);
-    refine(&mut mended, &resolution, scene, task)?;
+    refine(&mut mended, &resolution, "set refine=false", scene, task)?;
     Ok(mended)
 }
 

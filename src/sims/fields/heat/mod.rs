@@ -38,7 +38,7 @@ const LONGEST_REACH: f64 = 1e4;
 
 /// The first of growing steps is as short as the time in which one vertex in so many follows its neighbours.
 const QUICKEST_ONE_IN: usize = 20;
-/// With so many edges along a side, a temperature is within a few thousandths of the range.
+/// With so many edges along a side, a temperature is within about half a percent of the range.
 const EDGES_PER_SIDE: f64 = 22.0;
 /// A mesh with edges up to so many times as long is left alone.
 const REFINING_SLACK: f64 = 1.1;
@@ -173,7 +173,7 @@ fn build_with(scene: &Scene, tolerance: f64, task: &Task) -> Result<Evolving> {
     let mut mended = load::load(scene, task)?;
     let layout = Layout::read(scene, &mended)?;
     let resolution = resolution(&mended, &layout, params);
-    load::refine(&mut mended, &resolution, scene, task)?;
+    load::refine(&mut mended, &resolution, "set refine=false", scene, task)?;
     let mesh = mended.mesh.clone();
     let (laplacian, domain) =
         rayon::join(move || load::laplacian(&mesh, &scene.params, task), || Domain::new(mended, scene));

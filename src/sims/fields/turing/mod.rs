@@ -129,7 +129,7 @@ fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
         let max_edge = EDGE_ALLOWANCE * share * mended.mesh.area().sqrt() / EDGES_PER_WAVELENGTH;
         subdivide(&mut mended, max_edge, scene, task)?;
     } else {
-        load::refine(&mut mended, &Resolution { slack: 1.0, ..resolution }, scene, task)?;
+        load::refine(&mut mended, &Resolution { slack: 1.0, ..resolution }, "raise wavelength", scene, task)?;
     }
     let laplacian = load::laplacian(&mended.mesh, &scene.params, task)?;
     let domain = Domain::new(mended, scene);
