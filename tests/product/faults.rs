@@ -133,6 +133,10 @@ fn a_value_that_makes_no_sense_is_refused_by_name_for_every_parameter() {
     ] {
         for parameter in tandem(&format!("list {scene}")).json()["parameters"].as_array().unwrap() {
             let (key, least) = (parameter["key"].as_str().unwrap(), parameter["min"].as_f64());
+            // A column or a neuron may have any name.
+            if key.ends_with("_column") || (scene, key) == ("connectome", "watch") {
+                continue;
+            }
             let below =
                 [0, -1].into_iter().filter(|value| least > Some((*value).into())).map(|value| value.to_string());
             for value in below.chain(["nan".to_owned()]) {

@@ -176,7 +176,7 @@ fn a_subdivided_mesh_turned_upright_is_exported_in_its_files_numbers_and_reads_b
     let folder = tempdir().unwrap();
     run_into(
         folder.path(),
-        "geodesic --input tests/data/obj-forms/plain.obj --set subdivide=2 --set up=z --set source=3",
+        "geodesic --input tests/data/obj-forms/plain.obj --set subdivide=2 --set refine=false --set up=z --set source=3",
     );
     let (header, rows) = read_table(&folder.path().join("state.csv"));
     assert_eq!(

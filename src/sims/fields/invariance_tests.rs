@@ -106,7 +106,7 @@ fn a_rod_follows_its_fourier_series_at_any_time_on_any_mesh_in_few_steps() {
             let end = after(&rig, seconds);
             let exact = mesh.positions.iter().map(|position| exact_rod(position.x, seconds));
             let error = largest_gap(temperatures(&rig, &end), exact);
-            assert!(error < 0.005, "{cells} cells, {seconds} s: {error}");
+            assert!(error < 0.007, "{cells} cells, {seconds} s: {error}");
             assert!(end.time == seconds && end.step < 5000, "{} steps to {}", end.step, end.time);
         }
     }

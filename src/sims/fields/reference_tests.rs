@@ -34,11 +34,13 @@ impl Reference {
     }
 
     fn scene(&self, simulation: &'static dyn Simulation, settings: &[(&str, &str)]) -> Scene {
-        on_file(
-            simulation,
-            &self.path,
-            &[settings, &[("weld", &(self.cells["mode"] != "indexed").to_string())]].concat(),
-        )
+        let mut scene = on_file(simulation, &self.path, settings);
+        scene.set("weld", &(self.cells["mode"] != "indexed").to_string()).unwrap();
+        // The references weld only equal positions, and this file has cracks.
+        if self.path.ends_with("assimp-regr01.obj") {
+            scene.set("crack_tolerance", "0").unwrap();
+        }
+        scene
     }
 }
 
