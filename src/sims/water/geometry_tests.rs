@@ -138,7 +138,7 @@ fn a_sealed_gap_is_named_with_a_size_that_opens_it() {
 #[test]
 fn a_gauge_reads_the_depth_on_a_wall_in_a_corner_and_beside_or_over_an_obstacle() {
     let beside = [[0.31, 0.27, 0.5], [0.0, 0.25, 0.5], [1.0, 0.5, 0.5], [0.02, 0.03, 0.5], [0.6, 0.25, 0.5]];
-    let places = [&beside[..], &[[0.75, 0.25, 0.3], [0.625, 0.25, 0.3]]].concat();
+    let places = [&beside[..], &[[0.75, 0.25, 0.3], [0.635, 0.25, 0.3]]].concat();
     let probe = |([x, z, _], name): (&[f64; 3], char)| {
         format!("{{ name = '{name}', kind = 'height', position = [{x}, 0, {z}] }},")
     };
