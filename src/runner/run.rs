@@ -153,7 +153,7 @@ impl Run {
         let latest = self.timings.known(backend).filter(|_| backend == self.backend());
         let latest =
             latest.map(|latest| Estimate { seconds: latest.ms_per_step / 1e3, source: Source::Live, at: latest.at });
-        self.auto.estimate(backend).filter(|estimate| estimate.source != Source::Guess).or(latest)
+        self.auto.estimate(backend).filter(|estimate| !estimate.is_guess()).or(latest)
     }
 
     /// Wall seconds since the scene was opened: the clock of the timings.

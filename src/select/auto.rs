@@ -76,6 +76,12 @@ pub struct Estimate {
     pub at: f64,
 }
 
+impl Estimate {
+    pub fn is_guess(&self) -> bool {
+        self.source == Source::Guess
+    }
+}
+
 /// A value for each backend, in the order of [`Backend::ALL`].
 pub type Each<T> = [T; Backend::ALL.len()];
 
@@ -188,10 +194,10 @@ impl Auto {
         if let Some(earlier) = self.estimate(backend).filter(|earlier| self.stepped >= SETTLING && is_near(earlier)) {
             estimate.seconds = earlier.seconds + PROBE_WEIGHT * (estimate.seconds - earlier.seconds);
         }
-        if estimate.source != Source::Guess {
+        if !estimate.is_guess() {
             self.records[backend as usize] = self.records[backend as usize].min(estimate.seconds);
         }
-        let is_first = self.estimate(backend).is_none_or(|earlier| earlier.source == Source::Guess);
+        let is_first = self.estimate(backend).is_none_or(|earlier| earlier.is_guess());
         let owed = &mut self.looks_owed[backend as usize];
         *owed = if is_first { EXTRA_LOOKS } else { owed.saturating_sub(1) };
         let was_due = self.credits[backend as usize] > self.price();
@@ -298,7 +304,7 @@ impl Auto {
             .filter(|&backend| allowed[backend as usize] && Some(backend) != self.running);
         let hopeful = idle.clone().filter(is_hopeful);
         let is_unknown = |backend: &Backend| {
-            self.estimate(*backend).is_none_or(|estimate| estimate.source == Source::Guess) && least(*backend).is_none()
+            self.estimate(*backend).is_none_or(|estimate| estimate.is_guess()) && least(*backend).is_none()
         };
         let age = |backend: &Backend| self.now - self.estimate(*backend).map_or(0.0, |estimate| estimate.at);
         let is_doubtful = |backend: &Backend| {

@@ -97,7 +97,7 @@ impl Decision {
     fn contest(&self) -> Option<(Estimate, Backend, Estimate)> {
         let known = |backend: Backend| {
             let estimate = self.estimates[backend as usize].filter(|_| self.allowed[backend as usize])?;
-            (estimate.source != Source::Guess).then_some((backend, estimate))
+            (!estimate.is_guess()).then_some((backend, estimate))
         };
         let rivals = Backend::ALL.into_iter().filter(|backend| *backend != self.backend).filter_map(known);
         let (rival, estimate) = rivals.min_by(|a, b| a.1.seconds.total_cmp(&b.1.seconds))?;
@@ -113,7 +113,7 @@ impl fmt::Display for Decision {
             let bound = if other.source == Source::LowerBound { "over " } else { "" };
             // The plot also shows a backend that Auto may not choose.
             let is_faster = |backend: &Backend| {
-                let estimate = self.estimates[*backend as usize].filter(|estimate| estimate.source != Source::Guess);
+                let estimate = self.estimates[*backend as usize].filter(|estimate| !estimate.is_guess());
                 !self.allowed[*backend as usize] && estimate.is_some_and(|estimate| estimate.seconds < own.seconds)
             };
             return if let Some(barred) = Backend::ALL.into_iter().find(is_faster) {
