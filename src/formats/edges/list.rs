@@ -10,9 +10,9 @@ use crate::formats::table::{Cells, Mapper, Numbers, Sample, cell, may_have_thous
 use crate::formats::text::quoted;
 use crate::geometry::Progress;
 
-const LONGEST_DELAY_MS: f64 = 100.0;
+const MAX_DELAY_MS: f64 = 100.0;
 /// Delays that name no unit and all lie below this may well be seconds.
-const SHORTEST_LIKELY_MS: f64 = 0.05;
+const MIN_LIKELY_DELAY_MS: f64 = 0.05;
 
 /// Which way a row's synapse runs, by its type.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -115,8 +115,8 @@ impl Reader<'_> {
             text => self.numbers.read_finite(text, "delay")? * self.ms_per_unit,
         };
         ensure!(
-            delay_ms.is_nan() || (0.0..=LONGEST_DELAY_MS).contains(&delay_ms),
-            "the delay is {delay_ms} ms, but must be from 0 to {LONGEST_DELAY_MS}"
+            delay_ms.is_nan() || (0.0..=MAX_DELAY_MS).contains(&delay_ms),
+            "the delay is {delay_ms} ms, but must be from 0 to {MAX_DELAY_MS}"
         );
         self.longest_delay_ms = self.longest_delay_ms.max(delay_ms);
         let effect = self.effect(row)?;
@@ -223,7 +223,7 @@ pub(super) fn read(
     table.each_row(progress, |row| reader.add(row))?;
     reader.numbers.check_marks(&table)?;
     reader.add_implied()?;
-    let may_be_seconds = reader.longest_delay_ms > 0.0 && reader.longest_delay_ms < SHORTEST_LIKELY_MS;
+    let may_be_seconds = reader.longest_delay_ms > 0.0 && reader.longest_delay_ms < MIN_LIKELY_DELAY_MS;
     if ms_per_unit.is_none() && may_be_seconds && !mapping.is_as_stored {
         return Err(mapper.refuse(&format!(
             "has no delay over {}, so they may be in seconds; set delay_unit to s or ms",
