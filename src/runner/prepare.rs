@@ -29,8 +29,7 @@ pub fn prepare(mut scene: Scene, task: &Task) -> Result<Prepared> {
 
 /// Builds the scene of `start`, to go on from there. Blocks.
 pub fn prepare_to_resume(mut start: Snapshot, task: &Task) -> Result<Prepared> {
-    let input = start.scene.input.clone();
-    let input = input.as_deref();
+    let input = start.scene.input.as_deref();
     if let Some(missing) = input.filter(|input| !input.exists()) {
         bail!("{}: file not found; if the checkpoint has moved away from it, give --input", missing.display());
     }
