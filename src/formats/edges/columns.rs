@@ -307,7 +307,8 @@ impl Columns {
         if mapper.is_open(WEIGHT) && knows_more && mapper.free().any(|column| could_weigh(&column)) {
             let candidates = mapper.listed(mapper.free().filter(could_weigh));
             return Err(mapper.refuse(&format!(
-                "has no column named weight, but has numbers in {candidates}; set weight_column to one of them, or to none for a weight of 1"
+                "has no column named weight, but has numbers in {candidates}; \
+                 set weight_column to one of them, or to none for a weight of 1"
             )));
         }
 

@@ -129,7 +129,8 @@ impl<'a> Matrix<'a> {
         builder.list.rows = builder.list.edges.len();
         let [rows_are, columns_are] = if rows_are_targets { ["targets", "sources"] } else { ["sources", "targets"] };
         builder.list.warnings.push(format!(
-            "it is an adjacency matrix, whose rows were read as {rows_are} and columns as {columns_are}; matrix_rows={columns_are} turns that round"
+            "it is an adjacency matrix, whose rows were read as {rows_are} and columns as {columns_are}; \
+             matrix_rows={columns_are} turns that round"
         ));
         if has_totals {
             builder.list.warnings.push("its row or column of totals was left out".to_owned());

@@ -87,7 +87,8 @@ fn other_programs_tables_are_recognised_and_give_the_same_edges() {
         "body_pre,body_post,weight\n11,12,5\n12,13,7",
         "type_pre,bodyId_post,bodyId_pre,roi,weightHP,weight,type_post\nKC,12,11,AL,4,5,MB\nMB,13,12,AL,6,7,KC",
         ":START_ID(Body-ID),weight:int,:END_ID(Body-ID)\n11,5,12\n12,7,13",
-        "connector_id,x,y,z,pre_treenode_id,pre_skeleton_id,post_treenode_id,post_skeleton_id,n_syn\n9,1,2,3,70,11,71,12,5\n8,1,2,3,72,12,73,13,7",
+        "connector_id,x,y,z,pre_treenode_id,pre_skeleton_id,post_treenode_id,post_skeleton_id,n_syn\n\
+         9,1,2,3,70,11,71,12,5\n8,1,2,3,72,12,73,13,7",
         "# columns = ['j', 'i', 'weight']\n1.2e+01\t1.1e+01\t5.0e+00\n1.3e+01\t1.2e+01\t7.0e+00",
         "Cell 1,Cell 2,Number of Connections\n11,12,5\n12,13,7",
         "\"from\" \"to\" \"weight\"\n\"1\" 11 12 5\n\"2\" 12 13 7",

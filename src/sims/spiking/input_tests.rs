@@ -99,7 +99,8 @@ fn a_layouts_value_past_a_limit_is_refused_by_name() {
 fn a_shift_of_all_potentials_changes_no_spike() {
     let hash = |rest: f64| {
         let rig = declared(&format!(
-            "layout.populations = [{{ name = 'a', neurons = 200, rest = {rest}, reset = {}, threshold = {}, tau_syn = 5, drive_rate = 4000, drive_weight = 1 }}]
+            "layout.populations = [{{ name = 'a', neurons = 200, rest = {rest}, reset = {}, threshold = {}, \
+             tau_syn = 5, drive_rate = 4000, drive_weight = 1 }}]
             layout.projections = [{{ from = 'a', to = 'a', in_degree = 20, weight = -1, delay = 1 }}]",
             rest + 10.0,
             rest + 20.0

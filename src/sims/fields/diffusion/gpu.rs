@@ -73,7 +73,10 @@ impl GpuDiffusion {
     fn plan(&self, diffusion: &Diffusion, number: u32) -> Result<Level> {
         let max_iterations = diffusion.max_gpu_iterations;
         let factors = diffusion.relaxation_factors(number, max_iterations).with_context(|| {
-            format!("the steps have grown so long that each would take over {max_iterations} iterations; use the CPU from here, or set time_step")
+            format!(
+                "the steps have grown so long that each would take over {max_iterations} iterations; \
+                 use the CPU from here, or set time_step"
+            )
         })?;
         let inertia_scale = (1.0 / length_of(number)) as f32;
         let rows: Vec<_> = factors.iter().map(|&factor| Iteration { factor, inertia_scale }).collect();
