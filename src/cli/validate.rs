@@ -18,7 +18,7 @@ struct Row {
     measured: f64,
     expected: f64,
     tolerance: f64,
-    /// Of the expected value. The tolerance is always Tandem's own.
+    /// Where the expected value comes from. The tolerance is always Tandem's own.
     source: &'static str,
     passed: bool,
 }

@@ -40,7 +40,7 @@ pub struct Mended {
     pub file_positions: Vec<DVec3>,
     pub file_vertices: usize,
     pub file_colours: Vec<Vec3>,
-    /// For each added vertex, with its ends as indices into `file_positions`.
+    /// The edge that each added vertex splits, with its ends as indices into `file_positions`.
     parents: Vec<Parents>,
     /// For each of `file_positions`, the mesh's vertex; `None` where it is left out.
     pub vertex_of_file: Vec<Option<u32>>,

@@ -4,7 +4,8 @@ use glam::{UVec3, Vec3, Vec3Swizzles, vec3};
 
 use super::nearest::Nodes;
 
-/// Of the six rays. Four still finds the inside of a surface that is open on two sides.
+/// A node is inside if this many of its six rays cross the surface an odd number of times. Four still finds the inside
+/// of a surface that is open on two sides.
 const ODD_RAYS_INSIDE: u8 = 4;
 /// Rays are moved off the nodes by this share of a cell, so that none runs along an edge of a box.
 const RAY_OFFSET: Vec3 = vec3(1.37e-3, 2.41e-3, 0.79e-3);

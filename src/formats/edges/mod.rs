@@ -85,7 +85,7 @@ impl EdgeList {
 struct Builder {
     list: EdgeList,
     by_name: FxHashMap<String, u32>,
-    /// For the ids that are plain numbers. A key that needs no pointer halves the time to read a large table.
+    /// The index of each id that is a plain number. A key that needs no pointer halves the time to read a large table.
     by_number: FxHashMap<u64, u32>,
 }
 

@@ -293,7 +293,7 @@ fn cut_at_border(splitter: &mut Splitter, region: Region) {
 
 /// Where along an edge to cut it, if the border of `region` crosses it and no end will do.
 fn cut_share(ends: [DVec3; 2], region: Region) -> Option<f64> {
-    /// Of the edge's part within the region. It keeps the new vertex inside whatever rounding does.
+    /// The cut moves inwards by this share of the edge's part within the region, so that rounding leaves it inside.
     const INSET: f64 = 1e-6;
     let [enters, leaves] = region.crossing(ends)?;
     let inset = INSET * (leaves - enters);

@@ -10,9 +10,9 @@ use crate::model::{Params, Plot};
 
 /// Of every model but `burst`.
 pub const STEP_MS: f64 = 0.1;
-/// In steps. It covers what `f32` and a division do to a time that was written in decimals.
+/// A margin, in steps, for what `f32` and a division do to a time that was written in decimals.
 const STEP_SLACK: f64 = 1e-4;
-/// In the engine's units. Rounding changes a smaller weight by over 1%.
+/// Rounding changes a weight by over 1% if it is smaller than this many of the engine's units.
 pub const FINEST_WEIGHT: f64 = 50.0;
 
 /// The nearest count of steps. Half a step rounds up.

@@ -16,7 +16,7 @@ const MIN_OPEN_SHARE: f64 = 0.2;
 /// A line within so many spacings of an obstacle's side stands on that side, and not over the obstacle.
 const FACE_DEPTH: f32 = 0.25;
 
-/// Of a particle at this horizontal `offset` from the line, which is felt within `reach`.
+/// The weight of a particle at this horizontal `offset` from the line, which is felt within `reach`.
 pub fn weight(offset: Vec2, reach: f32) -> i32 {
     let nearness = (1.0 - offset.length_squared() / (reach * reach)).max(0.0);
     (nearness * nearness * GAUGE_UNIT + 0.5) as i32
@@ -51,7 +51,7 @@ impl DepthGauge {
         Self { is_open: layers.iter().zip(0..).map(is_open).collect(), layers, spacing: lattice.spacing }
     }
 
-    /// In metres, from the sum of the particles' weights.
+    /// The depth in metres, from the sum of the particles' weights.
     pub fn depth(&self, weights: i32) -> f64 {
         let mut left = f64::from(weights);
         let mut filled = 0.0;

@@ -41,7 +41,7 @@ const FINGERPRINT: &str = "obstacles";
 pub struct Tank {
     pub lattice: Lattice,
     pub obstacles: Obstacles,
-    /// For each probe, if it is one of height.
+    /// The gauge of each probe that measures a height.
     pub gauges: Vec<Option<DepthGauge>>,
     fixed_constants: Constants,
     seed: u32,

@@ -12,7 +12,7 @@ const CORE: f32 = 0.5;
 /// What a tool paints.
 #[derive(Clone, Copy)]
 pub struct Paint {
-    /// For each species, or for one and its remainder.
+    /// The values of two species, or of one and its remainder.
     pub values: [f32; 2],
     /// Whether the values then stay. Any other paint releases them.
     pub holds: bool,

@@ -96,7 +96,7 @@ impl CpuLaw for OnCpu {
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Addition {
     rows: u32,
-    /// Of the increment.
+    /// The share of the increment that is added.
     share: f32,
     /// A zero that the shader's compiler cannot see.
     zero: u32,

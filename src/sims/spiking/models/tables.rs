@@ -72,7 +72,7 @@ pub const COLUMNS: [ParamSpec; 12] = [
 pub struct Tables {
     /// Its weights have their final signs.
     pub list: EdgeList,
-    /// For each neuron. One that the node table lacks has the default.
+    /// What the node table says of each neuron. One that it lacks has the default.
     pub nodes: Vec<Node>,
     pub node_report: Option<ColumnReport>,
     /// Whether glutamate inhibits, where the tables name it.
