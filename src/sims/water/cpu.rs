@@ -238,7 +238,7 @@ impl Stepper for CpuWater {
             }
             if self.clockwork.step.is_multiple_of(self.constants.steps_per_sample.into()) {
                 let sums = pass("measure", || Sums::of(&self.particles, &self.constants, &self.forcing));
-                rows.push(sums.row(state::seconds(self.clockwork.ticks), &self.constants, &self.tank.gauges));
+                rows.push(sums.row(state::seconds(self.clockwork.ticks), &self.constants, &self.tank.instruments));
             }
         }
         Pending::ready(self.clockwork.report(&self.constants, rows))

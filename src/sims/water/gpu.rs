@@ -70,7 +70,7 @@ impl Stepper for GpuWater {
             samples.sort_unstable_by_key(|sample| join(sample.step));
             let rows = samples
                 .iter()
-                .map(|sample| sample.sums.row(state::seconds(join(sample.ticks)), &constants, &tank.gauges));
+                .map(|sample| sample.sums.row(state::seconds(join(sample.ticks)), &constants, &tank.instruments));
             clockwork.report(&constants, rows.collect())
         })
     }

@@ -219,9 +219,9 @@ impl Kernels {
 #[cfg(test)]
 mod tests {
     use super::super::constants::{ACOUSTIC_LIMIT, BLOWN_UP, FORCE_LIMIT, REST_DENSITY, TICKS_PER_SECOND};
-    use super::super::measure::PROBE_UNIT;
     use super::super::motion::Motion;
     use super::super::obstacles::LEAST_CLEARANCE;
+    use super::super::sensor::PROBE_UNIT;
     use super::*;
     use crate::geometry::FieldGrid;
     use crate::gpu::testing::{assert_layout, constant};

@@ -6,6 +6,7 @@ use glam::{IVec2, Vec3Swizzles, Vec4Swizzles};
 use super::constants::{Constants, REST_DENSITY};
 use super::gauge::{self, DepthGauge};
 use super::motion::Forcing;
+use super::sensor::{PROBE_UNIT, PressureSensor};
 use super::state::Particle;
 
 /// The front is found in a histogram of this many bins along the tank.
@@ -13,10 +14,12 @@ pub const FRONT_BINS: usize = 4096;
 pub const MOST_PROBES: usize = 8;
 /// The series of the probes follow so many others.
 pub const FIRST_PROBE: usize = 3;
-/// Probes add up integers, in which the GPU can add in any order. This is one whole weight, or unit of compression.
-pub const PROBE_UNIT: f32 = (1 << 26) as f32;
-/// A pressure probe that is less wet than this reads zero.
-const LEAST_WEIGHT: f32 = 0.1;
+
+/// What turns a probe's sums into its reading.
+pub enum Instrument {
+    Height(DepthGauge),
+    Pressure(PressureSensor),
+}
 
 /// Sums over the particles at one step.
 #[repr(C)]
@@ -63,18 +66,14 @@ impl Sums {
         Self { specific_energy: energy as f32, front_bin: front_bin.unwrap_or(0) as u32, ..sums }
     }
 
-    /// The row of the series. `gauges` has one for each probe of height, and `None` for the others.
-    pub fn row(&self, time: f64, constants: &Constants, gauges: &[Option<DepthGauge>]) -> Vec<f64> {
+    /// The row of the series. `instruments` has one for each probe.
+    pub fn row(&self, time: f64, constants: &Constants, instruments: &[Instrument]) -> Vec<f64> {
         let volume = f64::from(constants.spacing).powi(3);
         let front = (f64::from(self.front_bin) + 0.5) / FRONT_BINS as f64 * f64::from(constants.tank.x);
         let energy = f64::from(self.specific_energy * REST_DENSITY) * volume;
-        let readings = gauges.iter().zip(self.probes).map(|(gauge, sum)| match gauge {
-            Some(gauge) => gauge.depth(sum.x),
-            None if (sum.x as f32) < LEAST_WEIGHT * PROBE_UNIT => 0.0,
-            None => {
-                let compression = (f64::from(sum.y) / f64::from(sum.x)).max(constants.min_compression.into());
-                f64::from(constants.stiffness()) * compression
-            }
+        let readings = instruments.iter().zip(self.probes).map(|(instrument, sums)| match instrument {
+            Instrument::Height(gauge) => gauge.depth(sums.x),
+            Instrument::Pressure(sensor) => sensor.pressure(sums, constants),
         });
         [time, front, energy, self.largest_compression.into()].into_iter().chain(readings).collect()
     }

@@ -18,6 +18,7 @@ mod paddle;
 mod pairs;
 mod params;
 mod rounding;
+mod sensor;
 mod setup;
 mod state;
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use glam::{UVec3, Vec3, vec2, vec3};
+use glam::{UVec3, Vec3, Vec3Swizzles, vec3};
 use libm::{cosf, coshf, sinf, sinhf, tanhf};
 use serde_json::json;
 
@@ -13,12 +13,13 @@ use super::cpu::CpuWater;
 use super::gauge::DepthGauge;
 use super::gpu::GpuWater;
 use super::layout::{Lattice, Layout, Probe, ProbeKind};
-use super::measure::Sums;
+use super::measure::{Instrument, Sums};
 use super::motion::Forcing;
 use super::obstacles::Obstacles;
 use super::outline::{experiment, outline};
 use super::params::{JITTER, WAVE};
 use super::rounding;
+use super::sensor::PressureSensor;
 use super::state::{self, Clockwork, Particle};
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
@@ -41,8 +42,8 @@ const FINGERPRINT: &str = "obstacles";
 pub struct Tank {
     pub lattice: Lattice,
     pub obstacles: Obstacles,
-    /// The gauge of each probe that measures a height.
-    pub gauges: Vec<Option<DepthGauge>>,
+    /// The instrument of each probe.
+    pub instruments: Vec<Instrument>,
     fixed_constants: Constants,
     seed: u32,
     outline: Outline,
@@ -61,11 +62,17 @@ impl Tank {
         ensure!(count > 0, "{}: the obstacles leave no room for water; move or shrink them", scene.name);
         let fixed_constants = Constants::fixed(&lattice, count, &obstacles, &layout.probes);
         let outline = outline(scene, &layout, &lattice, &obstacles, &fixed_constants.with(&scene.params));
-        let gauge = |&Probe { kind, position: [x, _, z], .. }: &Probe| {
-            (kind == ProbeKind::Height).then(|| DepthGauge::new(vec2(x as f32, z as f32), &lattice, &obstacles))
+        let instrument = |probe: &Probe| {
+            let position = Vec3::from(probe.position.map(|coordinate| coordinate as f32));
+            match probe.kind {
+                ProbeKind::Height => Instrument::Height(DepthGauge::new(position.xz(), &lattice, &obstacles)),
+                ProbeKind::Pressure => {
+                    Instrument::Pressure(PressureSensor::new(position, &lattice, &obstacles, &fixed_constants))
+                }
+            }
         };
-        let gauges = layout.probes.iter().map(gauge).collect();
-        Ok(Self { lattice, obstacles, gauges, fixed_constants, seed: scene.seed, outline })
+        let instruments = layout.probes.iter().map(instrument).collect();
+        Ok(Self { lattice, obstacles, instruments, fixed_constants, seed: scene.seed, outline })
     }
 
     pub fn constants(&self, params: &Params) -> Constants {
@@ -99,7 +106,7 @@ impl Tank {
         Sums::of(state::particles(state), &constants, &Forcing::at(Clockwork::of(state).phase, &constants)).row(
             state.time,
             &constants,
-            &self.gauges,
+            &self.instruments,
         )
     }
 }
