@@ -3,10 +3,9 @@
 use anyhow::{Context, Result};
 
 use super::outline::PRESSURE_MEAN_SECONDS;
-use super::validate::{escaped, mean, value_at, water_rig};
+use super::validate::{escaped, lowest_pressure, mean, suction_check, value_at, water_rig};
 use crate::formats::curves::{Column, read_against_time};
 use crate::model::{Check, Goal, Lab, Series, Setup};
-use crate::select::Backend;
 
 const EXPERIMENT: &str = "Kleefsman et al. 2005";
 /// Particles 2 cm apart.
@@ -22,17 +21,14 @@ const PEAK_PASCALS: f64 = 10_800.0;
 
 /// This is the one long case, so only the fastest of the lab's backends runs it.
 pub fn validate(lab: &Lab) -> Result<Vec<Check>> {
-    at_size(lab, *lab.backends.last().context("there is no backend")?, SIZE)
-}
-
-pub(super) fn at_size(lab: &Lab, backend: Backend, size: u64) -> Result<Vec<Check>> {
+    let backend = *lab.backends.last().context("there is no backend")?;
     let heights = lab.data.map(|data| read_against_time(&data.join(HEIGHTS_FILE))).transpose()?;
     if heights.is_none() {
         log::warn!(
             "the water heights are not checked: that needs {HEIGHTS_FILE} in the folder that TANDEM_TEST_DATA names"
         );
     }
-    let rig = water_rig("kleefsman", size, &[])?;
+    let rig = water_rig("kleefsman", SIZE, &[])?;
     let (end, series) =
         rig.run(lab, backend, Goal::time(if heights.is_some() { HEIGHTS_SECONDS } else { IMPACT_SECONDS }))?;
     let index_of = |name: &str| {
@@ -44,9 +40,9 @@ pub(super) fn at_size(lab: &Lab, backend: Backend, size: u64) -> Result<Vec<Chec
             .with_context(|| format!("there is no probe {name}"))
     };
 
-    let lowest = index_of("P1")?;
-    let arrival = series.rows().iter().find(|row| row[1 + lowest] > ARRIVAL_PASCALS).map_or(f64::NAN, |row| row[0]);
-    let peak = series.centred_mean(lowest, PRESSURE_MEAN_SECONDS).iter().map(|point| point[1]).fold(0.0, f64::max);
+    let p1 = index_of("P1")?;
+    let arrival = series.rows().iter().find(|row| row[1 + p1] > ARRIVAL_PASCALS).map_or(f64::NAN, |row| row[0]);
+    let peak = series.centred_mean(p1, PRESSURE_MEAN_SECONDS).iter().map(|point| point[1]).fold(0.0, f64::max);
     let mut checks = vec![
         Check::within(
             "P1 passes 2 kPa, s",
@@ -63,6 +59,7 @@ pub(super) fn at_size(lab: &Lab, backend: Backend, size: u64) -> Result<Vec<Chec
             0.75 * PEAK_PASCALS..=1.25 * PEAK_PASCALS,
             EXPERIMENT,
         ),
+        suction_check(&rig, backend, lowest_pressure(&rig, &end, &series, p1)),
     ];
     // The file's columns are in order of x, as the probes are.
     for (measured, name) in heights.iter().flatten().zip(["H1", "H2", "H3", "H4"]) {

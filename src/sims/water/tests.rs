@@ -182,15 +182,32 @@ fn probes_read_the_depth_and_the_hydrostatic_pressure_and_nothing_in_the_air() {
 }
 
 #[test]
+fn a_pressure_probe_that_water_half_covers_bears_half_the_pressure() {
+    let rig = from_text(
+        "params = { tank_length = 1, tank_width = 0.5, water_length = 0.5, water_height = 0.5, jitter = 0 }
+        [layout]
+        probes = [
+            { name = 'corner', kind = 'pressure', position = [0, 0, 0] },
+            { name = 'floor', kind = 'pressure', position = [0.5, 0, 0.25] },
+            { name = 'wall', kind = 'pressure', position = [0.5, 0.25, 0] },
+        ]",
+    )
+    .unwrap();
+    let row = rig.first_row();
+    let at_the_bottom = 9810.0 * 0.5;
+    for (reading, share) in row[4..].iter().zip([1.0, 0.5, 0.25]) {
+        assert!((reading / (share * at_the_bottom) - 1.0).abs() < 1e-3, "{row:?}");
+    }
+}
+
+#[test]
 fn the_slosh_has_the_period_of_linear_theory() {
     Lab::CPU.assert_passes(validate::slosh);
 }
 
 #[test]
-fn a_coarse_wave_reaches_kleefsmans_box_on_time_and_stays_out_of_it() {
-    let checks = kleefsman::at_size(&Lab::CPU, Backend::Parallel, 12_000).unwrap();
-    // The peak pressure needs the full resolution.
-    assert!(checks[..2].iter().all(Check::passed), "{checks:#?}");
+fn the_wave_hits_kleefsmans_box_on_time_and_with_the_measured_pressure() {
+    Lab::CPU.assert_passes(kleefsman::validate);
 }
 
 #[test]

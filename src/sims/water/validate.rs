@@ -102,7 +102,6 @@ pub fn impacts(lab: &Lab) -> Result<Vec<Check>> {
     const LOOKS: u32 = 40;
     let rig = water_rig("dam-break", DAM_BREAK_SIZE, &[])?;
     let constants = rig.setup.constants(&rig.params);
-    let bottom_pressure = f64::from(REST_DENSITY * constants.depth) * EARTH_GRAVITY;
     let mut checks = Vec::new();
     for &backend in lab.backends {
         let mut now = rig.start.clone();
@@ -110,18 +109,10 @@ pub fn impacts(lab: &Lab) -> Result<Vec<Check>> {
         for look in 1..=LOOKS {
             let (next, series) =
                 rig.run_from(lab, &now, backend, Goal::time(SPLASH_SECONDS * f64::from(look) / f64::from(LOOKS)))?;
-            let in_water =
-                state::particles(&next).iter().map(|particle| f64::from(constants.stiffness() * particle.compression));
-            lowest = series.rows().iter().map(|row| row[1 + FIRST_PROBE]).chain(in_water).fold(lowest, f64::min);
+            lowest = lowest.min(lowest_pressure(&rig, &next, &series, FIRST_PROBE));
             now = next;
         }
-        checks.push(Check::error(
-            "lowest pressure over rho g H",
-            backend,
-            lowest / bottom_pressure,
-            0.4,
-            "water that is open to the air",
-        ));
+        checks.push(suction_check(&rig, backend, lowest));
     }
 
     if lab.backends.contains(&Backend::Gpu) && lab.gpu.is_some_and(|gpu| gpu.class() != AdapterClass::Software) {
@@ -141,6 +132,19 @@ pub fn impacts(lab: &Lab) -> Result<Vec<Check>> {
         log::warn!("the water's level after 30 s is not checked: that needs a hardware GPU");
     }
     Ok(checks)
+}
+
+/// The lowest pressure in pascals, of the particles in `state` and of the series with the index `probe`.
+pub(super) fn lowest_pressure(rig: &Rig<Tank>, state: &State, series: &Series, probe: usize) -> f64 {
+    let stiffness = rig.setup.constants(&rig.params).stiffness();
+    let in_water = state::particles(state).iter().map(|particle| f64::from(stiffness * particle.compression));
+    series.rows().iter().map(|row| row[1 + probe]).chain(in_water).fold(0.0, f64::min)
+}
+
+pub(super) fn suction_check(rig: &Rig<Tank>, backend: Backend, lowest_pressure: f64) -> Check {
+    let depth = rig.setup.constants(&rig.params).depth;
+    let share = lowest_pressure / (f64::from(REST_DENSITY * depth) * EARTH_GRAVITY);
+    Check::error("lowest pressure over rho g H", backend, share, 0.4, "water that is open to the air")
 }
 
 /// One of the series at `time`, by linear interpolation.
