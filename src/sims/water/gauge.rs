@@ -3,9 +3,9 @@
 //! Walls and obstacles take up part of that space. So the weight is turned into a depth by filling the space that is
 //! left, layer by layer from the bottom.
 
-use glam::{UVec3, Vec2, Vec3Swizzles, vec3};
+use glam::{Vec2, Vec3Swizzles, vec3};
 
-use super::layout::{Lattice, sites};
+use super::layout::Lattice;
 use super::obstacles::Obstacles;
 use crate::numerics::wendland::SMOOTHING;
 
@@ -34,18 +34,16 @@ impl DepthGauge {
     pub fn new(line: Vec2, lattice: &Lattice, obstacles: &Obstacles) -> Self {
         let spacing = lattice.spacing as f32;
         let reach = 2.0 * SMOOTHING * spacing;
-        let tank = lattice.tank.as_uvec3();
-        let [first, end] = [line - reach, line + reach + spacing].map(|corner| (corner / spacing).as_uvec2());
-        let mut layers = vec![0.0; tank.y as usize];
-        for site in sites(UVec3::new(first.x, 0, first.y), UVec3::new(end.x, tank.y, end.y).min(tank)) {
-            if obstacles.leaves_wet(lattice, site) {
-                layers[site.y as usize] += f64::from(weight(lattice.centre_of(site).xz() - line, reach));
-            }
+        let foot = vec3(line.x, 0.0, line.y);
+        let top = foot.with_y(lattice.tank_size().y);
+        let mut layers = vec![0.0; lattice.tank.y as usize];
+        for site in obstacles.open_sites(lattice, [foot - reach, top + reach]) {
+            layers[site.y as usize] += f64::from(weight(lattice.centre_of(site).xz() - line, reach));
         }
         let widest = layers.iter().copied().fold(0.0, f64::max);
         let thickening = if obstacles.field.is_thickened { 1.0 } else { 0.0 };
         let is_open = |(room, layer): (&f64, u32)| {
-            let on_line = vec3(line.x, (layer as f32 + 0.5) * spacing, line.y);
+            let on_line = foot.with_y((layer as f32 + 0.5) * spacing);
             *room > MIN_OPEN_SHARE * widest && obstacles.field.distance(on_line) / spacing > -FACE_DEPTH - thickening
         };
         Self { is_open: layers.iter().zip(0..).map(is_open).collect(), layers, spacing: lattice.spacing }

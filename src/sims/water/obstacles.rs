@@ -137,6 +137,14 @@ impl Obstacles {
         self.field.distance(lattice.centre_of(site)) > WALL_MARGIN * lattice.spacing as f32
     }
 
+    /// The sites of the tank between two corners at which water can stand. Those up to half a spacing outside count too.
+    pub fn open_sites(&self, lattice: &Lattice, [low, high]: [Vec3; 2]) -> impl Iterator<Item = UVec3> {
+        let spacing = lattice.spacing as f32;
+        let first = (low / spacing).as_uvec3();
+        let end = (high / spacing + 1.0).as_uvec3().min(lattice.tank.as_uvec3());
+        sites(first, end).filter(|&site| self.leaves_wet(lattice, site))
+    }
+
     /// The mesh of a file, or else of a shape, within the unit ball.
     fn load(
         &mut self,

@@ -6,7 +6,7 @@
 use glam::{IVec2, Vec3};
 
 use super::constants::Constants;
-use super::layout::{Lattice, sites};
+use super::layout::Lattice;
 use super::obstacles::Obstacles;
 
 /// A sensor adds up integers, in which the GPU can add in any order. This is one whole weight, or unit of compression.
@@ -22,9 +22,7 @@ pub struct PressureSensor {
 impl PressureSensor {
     pub fn new(position: Vec3, lattice: &Lattice, obstacles: &Obstacles, constants: &Constants) -> Self {
         let reach = constants.inverse_support.recip();
-        let first = ((position - reach) / constants.spacing).as_uvec3();
-        let end = ((position + reach) / constants.spacing + 1.0).as_uvec3().min(lattice.tank.as_uvec3());
-        let open_sites = sites(first, end).filter(|&site| obstacles.leaves_wet(lattice, site));
+        let open_sites = obstacles.open_sites(lattice, [position - reach, position + reach]);
         let full_weight: f32 = open_sites.map(|site| constants.weight(position - lattice.centre_of(site))).sum();
         Self { full_weight: f64::from(full_weight * PROBE_UNIT) }
     }
