@@ -2,6 +2,7 @@
 
 use std::f64::consts::TAU;
 
+use realfft::RealFftPlanner;
 use serde_json::json;
 
 use super::engine::state::{Arrays, History};
@@ -79,28 +80,40 @@ pub fn readings(network: &Network, state: &State, real_time_ratio: Option<f64>) 
     [format!("Spike hash {} at {:.3} s", spike_hash(histories), state.time)].into_iter().chain(events).collect()
 }
 
-/// The amplitude of the population's rate at each frequency, by Welch's method.
-/// It takes the last of `rows`, as far back as the series has kept every step.
+/// The population's rate in bins of [`BIN_SECONDS`], as far back from the last of `rows` as every step has a row.
+fn binned_rates(rows: &[Vec<f64>], step_seconds: f64) -> Vec<f64> {
+    let last_gap = rows.array_windows().rposition(|[before, after]| after[0] - before[0] > 1.5 * step_seconds);
+    let unbroken = &rows[last_gap.map_or(0, |gap| gap + 1)..];
+    let steps_per_bin = (BIN_SECONDS / step_seconds).round().max(1.0) as usize;
+    let mean_rate = |bin: &[Vec<f64>]| bin.iter().map(|row| row[1]).sum::<f64>() / steps_per_bin as f64;
+    unbroken.chunks_exact(steps_per_bin).map(mean_rate).collect()
+}
+
+/// Pairs of a frequency and the amplitude of the population's rate at it, both in Hz.
+///
+/// This is Welch's method: the power is averaged over Hann-windowed segments that overlap by half.
 pub fn spectrum(rows: &[Vec<f64>], step_seconds: f64) -> Vec<[f64; 2]> {
-    let unbroken = rows
-        .array_windows()
-        .rposition(|[before, after]| after[0] - before[0] > 1.5 * step_seconds)
-        .map_or(0, |gap| gap + 1);
-    let rates: Vec<f64> = rows[unbroken..].iter().map(|row| row[1]).collect();
-    let per_bin = (BIN_SECONDS / step_seconds).round().max(1.0) as usize;
-    let bins: Vec<f64> = rates.chunks_exact(per_bin).map(|bin| bin.iter().sum::<f64>() / per_bin as f64).collect();
-    let length = SEGMENT_BINS.min(bins.len()).max(2);
-    let turns: Vec<glam::DVec2> =
-        (0..length).map(|bin| glam::DVec2::from_angle(TAU * bin as f64 / length as f64)).collect();
-    let segments: Vec<&[f64]> = bins.windows(length).step_by(length / 2).collect();
-    let power = |segment: &[f64], wave: usize| {
+    let rates = binned_rates(rows, step_seconds);
+    let length = SEGMENT_BINS.min(rates.len()).max(2);
+    // The window has a mean of 1, so that it keeps a sine's amplitude.
+    let hann: Vec<f64> = (0..length).map(|bin| 1.0 - (TAU * bin as f64 / length as f64).cos()).collect();
+    let fft = RealFftPlanner::new().plan_fft_forward(length);
+
+    let segments: Vec<&[f64]> = rates.windows(length).step_by(length / 2).collect();
+    let mut coefficients = fft.make_output_vec();
+    let mut power_sums = vec![0.0; coefficients.len()];
+    for segment in &segments {
         let mean = segment.iter().sum::<f64>() / length as f64;
-        let term = |(bin, rate): (usize, &f64)| (1.0 - turns[bin].x) * (rate - mean) * turns[wave * bin % length];
-        (2.0 * segment.iter().enumerate().map(term).sum::<glam::DVec2>() / length as f64).length_squared()
-    };
-    let amplitude =
-        |wave: usize| (segments.iter().map(|segment| power(segment, wave)).sum::<f64>() / segments.len() as f64).sqrt();
-    (1..length / 2).map(|wave| [wave as f64 / (length as f64 * BIN_SECONDS), amplitude(wave)]).collect()
+        let mut windowed: Vec<f64> = segment.iter().zip(&hann).map(|(rate, weight)| weight * (rate - mean)).collect();
+        fft.process(&mut windowed, &mut coefficients).expect("both buffers have the plan's lengths");
+        for (sum, coefficient) in power_sums.iter_mut().zip(&coefficients) {
+            *sum += (2.0 * coefficient / length as f64).norm_sqr();
+        }
+    }
+
+    let frequency = |harmonic: usize| harmonic as f64 / (length as f64 * BIN_SECONDS);
+    let amplitude = |harmonic: usize| (power_sums[harmonic] / segments.len() as f64).sqrt();
+    (1..length / 2).map(|harmonic| [frequency(harmonic), amplitude(harmonic)]).collect()
 }
 
 /// The share of `values` in each bin, in percent.

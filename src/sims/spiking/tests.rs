@@ -309,6 +309,24 @@ fn the_spectrum_gives_a_sines_frequency_and_amplitude() {
 }
 
 #[test]
+fn the_spectrum_of_one_segment_of_any_length_is_its_direct_fourier_sum() {
+    for length in [0, 1, 2, 3, 4, 7, 101, 250] {
+        let rates: Vec<f64> = (0..length).map(|bin| (bin * bin % 17) as f64).collect();
+        let rows: Vec<_> = rates.iter().enumerate().map(|(bin, &rate)| vec![1e-3 * bin as f64, rate]).collect();
+        let mean = rates.iter().sum::<f64>() / length as f64;
+        let phase = |turns: usize| glam::DVec2::from_angle(std::f64::consts::TAU * turns as f64 / length as f64);
+
+        let found = spectrum(&rows, 1e-3);
+        assert_eq!(found.len(), (1..length / 2).len());
+        for ([_, amplitude], harmonic) in found.into_iter().zip(1..) {
+            let term = |bin: usize| (1.0 - phase(bin).x) * (rates[bin] - mean) * phase(harmonic * bin);
+            let expected = 2.0 * (0..length).map(term).sum::<glam::DVec2>().length() / length as f64;
+            assert!((amplitude - expected).abs() < 1e-10, "harmonic {harmonic} of {length} bins");
+        }
+    }
+}
+
+#[test]
 fn a_table_with_more_weights_than_codes_keeps_each_exactly() {
     let folder = tempfile::tempdir().unwrap();
     let (path, mut scene) = (folder.path().join("edges.csv"), network_scene("connectome", &[("eta", "2")]).unwrap());
