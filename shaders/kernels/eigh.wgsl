@@ -1,5 +1,4 @@
 // A workgroup for each matrix: loads it, diagonalises it, and stores its eigenpairs in rising order.
-// Trusted: the sweeps are bounded, and the host keeps the side within the pairs and sizes the buffers by it.
 #include "numerics/jacobi.wgsl"
 
 const JACOBI_THREADS = 256u;

@@ -1,6 +1,5 @@
 // Large products: a workgroup for each 128 by 128 tile, and in each thread's registers four blocks of 4 by 4.
 // The factors pass through workgroup memory in slabs. The next slab is fetched while the present one is used.
-// Trusted: the loops are bounded by the depth, and every access to a buffer is checked against the shape.
 #include "numerics/matrices.wgsl"
 
 // In fours.

@@ -1,5 +1,4 @@
 // Products too small to fill a tile: a thread for each 4 by 4 block of each result.
-// Trusted: the loop is bounded by the depth, and the host sizes the buffers by the shape.
 #include "numerics/matrices.wgsl"
 
 @compute @workgroup_size(GROUP_SIZE)

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use super::adapters::{AdapterClass, adapter_title, adapters, instance};
 use super::work::Timer;
+use super::{BoundsChecks, Precision};
 
 const LOSS: &str = "the GPU device was lost";
 
@@ -25,7 +26,7 @@ pub struct Shared {
     pub info: wgpu::AdapterInfo,
     pub limits: wgpu::Limits,
     pub(super) timer: Option<Timer>,
-    pub(super) pipelines: Mutex<HashMap<(&'static str, super::Precision), wgpu::ComputePipeline>>,
+    pub(super) pipelines: Mutex<HashMap<(&'static str, Precision, BoundsChecks), wgpu::ComputePipeline>>,
     pub(super) spare_staging: Mutex<Vec<wgpu::Buffer>>,
     /// The first error that no scope caught.
     failure: Arc<OnceLock<String>>,

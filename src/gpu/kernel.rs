@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::buffers::TABLE_ROW_BYTES;
 use super::device::lock;
-use super::{Gpu, Precision};
+use super::{BoundsChecks, Gpu, Precision};
 
 /// How a kernel uses a buffer. A list of these follows the shader's `@binding` numbers from 0.
 #[derive(Clone, Copy)]
@@ -57,14 +57,32 @@ impl Gpu {
         self.kernel_in(Precision::Single, path, binds)
     }
 
-    /// The same for a shader that works in `real`.
+    /// Creates a kernel from a shader that works in `real`, which is given this precision.
     pub fn kernel_in(&self, precision: Precision, path: &'static str, binds: &[Bind]) -> Result<Kernel> {
-        let cached = lock(&self.pipelines).get(&(path, precision)).cloned();
+        self.kernel_with(BoundsChecks::On, precision, path, binds)
+    }
+
+    /// Creates a single-precision kernel with [`BoundsChecks::Off`]. A comment at the call must say why the shader's
+    /// loops end and its indices are in range.
+    pub fn unchecked_kernel(&self, path: &'static str, binds: &[Bind]) -> Result<Kernel> {
+        self.kernel_with(BoundsChecks::Off, Precision::Single, path, binds)
+    }
+
+    /// Creates a kernel with every option given.
+    pub fn kernel_with(
+        &self,
+        checks: BoundsChecks,
+        precision: Precision,
+        path: &'static str,
+        binds: &[Bind],
+    ) -> Result<Kernel> {
+        let key = (path, precision, checks);
+        let cached = lock(&self.pipelines).get(&key).cloned();
         let pipeline = match cached {
             Some(pipeline) => pipeline,
             None => {
-                let pipeline = self.guarded(|| self.compile(path, precision, binds))?;
-                lock(&self.pipelines).insert((path, precision), pipeline.clone());
+                let pipeline = self.guarded(|| self.compile(checks, precision, path, binds))?;
+                lock(&self.pipelines).insert(key, pipeline.clone());
                 pipeline
             }
         };
@@ -77,7 +95,13 @@ impl Gpu {
         Ok(Kernel { path, pipeline, bind_group })
     }
 
-    fn compile(&self, path: &str, precision: Precision, binds: &[Bind]) -> Result<wgpu::ComputePipeline> {
+    fn compile(
+        &self,
+        checks: BoundsChecks,
+        precision: Precision,
+        path: &str,
+        binds: &[Bind],
+    ) -> Result<wgpu::ComputePipeline> {
         let label = Some(path);
         let entries: Vec<_> = binds.iter().zip(0..).map(|(bind, binding)| bind.layout(binding)).collect();
         let group = self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
@@ -89,7 +113,7 @@ impl Gpu {
         Ok(self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&layout),
-            module: &self.module(path, precision)?,
+            module: &self.module_with(checks, precision, path)?,
             entry_point: None,
             compilation_options: Default::default(),
             cache: None,

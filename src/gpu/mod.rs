@@ -24,6 +24,7 @@ pub use kernel::{Bind, Kernel};
 pub use pending::{DeviceTime, Pending};
 pub use precision::Precision;
 pub use scan::Scan;
+pub use shader::BoundsChecks;
 pub use sort::Sort;
 pub use tally::{Traffic, tallied};
 pub use words::{first, join, split};

@@ -7,7 +7,15 @@ use super::{Gpu, Precision};
 
 pub(super) static SHADERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/shaders");
 
-/// A shader with this comment is compiled without naga's bounds checks and loop guards, except in unit tests.
+/// Whether naga guards a shader's indices and loops. Unit tests compile every shader with the guards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BoundsChecks {
+    On,
+    /// For a hot kernel. A comment where this is chosen must say why the loops end and the indices are in range.
+    Off,
+}
+
+/// A shader with this comment is compiled as if with [`BoundsChecks::Off`].
 const TRUSTED: &str = "// Trusted:";
 
 /// The WGSL of `path`, relative to `shaders/`, with its includes resolved.
@@ -33,16 +41,25 @@ fn append<'a>(path: &'a str, precision: Precision, text: &mut String, included: 
 }
 
 impl Gpu {
-    /// Compiles the shader at `path`, relative to `shaders/`.
+    /// Compiles the shader at `path`, relative to `shaders/`, with bounds checks.
     pub fn module(&self, path: &str, precision: Precision) -> Result<wgpu::ShaderModule> {
+        self.module_with(BoundsChecks::On, precision, path)
+    }
+
+    pub(super) fn module_with(
+        &self,
+        checks: BoundsChecks,
+        precision: Precision,
+        path: &str,
+    ) -> Result<wgpu::ShaderModule> {
         let text = source(path, precision)?;
-        let is_trusted = !cfg!(test) && text.contains(TRUSTED);
+        let is_unchecked = !cfg!(test) && (checks == BoundsChecks::Off || text.contains(TRUSTED));
         let descriptor =
             wgpu::ShaderModuleDescriptor { label: Some(path), source: wgpu::ShaderSource::Wgsl(text.into()) };
-        if !is_trusted {
+        if !is_unchecked {
             return Ok(self.device.create_shader_module(descriptor));
         }
-        // SAFETY: a trusted shader says beside its mark why its loops end and its indices are in range.
+        // SAFETY: whoever switches the checks off says there why the shader's loops end and its indices are in range.
         Ok(unsafe { self.device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked()) })
     }
 }

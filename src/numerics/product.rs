@@ -103,10 +103,11 @@ impl Shape {
                 ("numerics/product_small.wgsl", ((self.rows * self.columns * self.count) as usize).div_ceil(GROUP_SIZE))
             }
         };
-        Ok((
-            gpu.kernel(path, &[Uniform(&gpu.upload("shape", &[self])?), Input(left), Input(right), Output(result)])?,
-            groups,
-        ))
+        let shape = gpu.upload("shape", &[self])?;
+        // Unchecked: the loops are bounded by the depth. The tiled shader tests every access against the shape, and
+        // the small one stays within buffers that are sized by the shape.
+        let kernel = gpu.unchecked_kernel(path, &[Uniform(&shape), Input(left), Input(right), Output(result)])?;
+        Ok((kernel, groups))
     }
 }
 

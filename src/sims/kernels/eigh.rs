@@ -11,7 +11,7 @@ use super::bench::{Axis, Problem};
 use super::picture::Picture;
 use super::{DATA, KERNEL, KernelScene, Operation, validate, worst};
 use crate::gpu::Bind::{Input, Output, Uniform};
-use crate::gpu::{Gpu, Kernel};
+use crate::gpu::{BoundsChecks, Gpu, Kernel};
 use crate::model::{Outline, PRECISION, ParamKind, ParamSpec, Params, Place, Scene, SimulationInfo, Task, Value};
 use crate::numerics::Threads;
 use crate::numerics::eigen::symmetric_eigen;
@@ -132,7 +132,10 @@ impl Operation for Solver {
             gpu.zeroed::<u32>("spill", self.scratch_length(gpu)),
         );
         let binds = [Uniform(&counts), Input(&inputs[0]), Output(result), Output(&spill)];
-        Ok(vec![(gpu.kernel_in(self.params.precision_on(gpu), "kernels/eigh.wgsl", &binds)?, self.count)])
+        // Unchecked: the number of sweeps is bounded, the side is kept within what the shader's arrays hold, and the
+        // buffers are sized by the side.
+        let kernel = gpu.kernel_with(BoundsChecks::Off, self.params.precision_on(gpu), "kernels/eigh.wgsl", &binds)?;
+        Ok(vec![(kernel, self.count)])
     }
 
     fn scratch_length(&self, gpu: &Gpu) -> usize {
