@@ -5,10 +5,10 @@ use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshK
 
 /// What a run needs whatever its size: threads, compiled shaders, the series and the buffers of files.
 const RESERVE_BYTES: f64 = 96.0 * 1024.0 * 1024.0;
-/// A request for less fits in the reserve. Asking the system takes about a millisecond.
+/// A smaller request is not checked: it fits in the reserve, and asking the system takes about a millisecond.
 const MIN_CHECKED_BYTES: f64 = RESERVE_BYTES / 16.0;
 
-/// What `ulimit` allows this process.
+/// The lower of `ulimit`'s limits on address space and data, in bytes, if either is set.
 #[cfg(unix)]
 fn address_limit() -> Option<u64> {
     let limits = [rlimit::Resource::AS, rlimit::Resource::DATA].map(|resource| resource.get_soft().ok());
@@ -33,19 +33,22 @@ pub fn fit_allocator_to_limit() {
     }
 }
 
-/// The tightest of the limits on this process: the machine's, its control group's and `ulimit`'s.
+/// The memory that is left under the tightest limit on this process: the machine's, its control group's or `ulimit`'s.
 pub struct Room {
+    /// The whole limit, in bytes.
     limit: f64,
+    /// Whether the limit comes from `ulimit`.
     pub is_ulimit: bool,
     /// The bytes that the process can still take, less the reserve.
     pub free: f64,
 }
 
 impl Room {
-    /// `None` on a system that does not tell.
+    /// Asks the system how much memory is left. Returns `None` on a system that does not tell.
     pub fn now() -> Option<Self> {
         let wanted = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
         let mut system = System::new_with_specifics(wanted).ok()?;
+
         let pid = sysinfo::get_current_pid().ok()?;
         let only_memory = ProcessRefreshKind::nothing().with_memory().without_tasks();
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, only_memory);
@@ -54,19 +57,17 @@ impl Room {
         log::debug!("memory: {resident} bytes are resident, and {mapped} mapped");
 
         let physical = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-        let room = |limit: u64, used: u64, is_ulimit| Self {
-            is_ulimit,
-            limit: limit as f64,
-            free: (limit.saturating_sub(used) as f64 - RESERVE_BYTES).max(0.0),
-        };
-        let rooms = [
-            (physical > 0).then(|| room(physical, resident, false)),
-            address_limit().map(|limit| room(limit, mapped, true)),
-        ];
-        rooms.into_iter().flatten().min_by(|a, b| a.free.total_cmp(&b.free))
+        let under_physical = (physical > 0).then(|| Self::under_limit(physical, resident));
+        let under_ulimit = address_limit().map(|limit| Self { is_ulimit: true, ..Self::under_limit(limit, mapped) });
+        [under_physical, under_ulimit].into_iter().flatten().min_by(|a, b| a.free.total_cmp(&b.free))
     }
 
-    /// The error for a `request` that needs more than is free.
+    fn under_limit(limit: u64, used: u64) -> Self {
+        let free = (limit.saturating_sub(used) as f64 - RESERVE_BYTES).max(0.0);
+        Self { limit: limit as f64, is_ulimit: false, free }
+    }
+
+    /// The error for a `request` that needs more bytes than are free. It ends with `advice`.
     pub fn refusal(&self, request: &str, needed: f64, advice: &str) -> anyhow::Error {
         let [needed, limit, free] = [needed, self.limit, self.free].map(format_bytes);
         let limit = if self.is_ulimit { format!("{limit} under ulimit") } else { limit };
@@ -82,13 +83,13 @@ pub fn check_room(request: &str, bytes: f64, advice: &str) -> Result<()> {
     if bytes < MIN_CHECKED_BYTES {
         return Ok(());
     }
-    match Room::now().filter(|room| bytes > room.free) {
-        Some(room) => Err(room.refusal(request, bytes, advice)),
-        None => Ok(()),
+    match Room::now() {
+        Some(room) if bytes > room.free => Err(room.refusal(request, bytes, advice)),
+        _ => Ok(()),
     }
 }
 
-/// To three digits, in the largest binary unit that leaves a whole part.
+/// Formats a size to three digits, in the largest binary unit that leaves a whole part.
 pub fn format_bytes(bytes: f64) -> String {
     const UNITS: [&str; 7] = ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
     let power = ((bytes.max(1.0).log2() / 10.0) as usize).min(UNITS.len() - 1);

@@ -14,7 +14,9 @@ pub fn stop_is_requested() -> bool {
     STOP_REQUESTS.load(Ordering::Relaxed) > 0
 }
 
-/// From now on no such signal ends the process. `on_signal` runs on another thread, with the count of signals so far.
+/// Catches Ctrl-C and the other signals that ask the process to stop, so that from now on they do not end it.
+///
+/// `on_signal` runs on another thread, with the count of signals so far.
 pub fn catch_stop_signals(on_signal: impl Fn(u32) + Send + 'static) -> Result<()> {
     install(move || on_signal(STOP_REQUESTS.fetch_add(1, Ordering::Relaxed) + 1)).context("cannot catch Ctrl-C")
 }
@@ -26,7 +28,11 @@ fn install(handler: impl Fn() + Send + 'static) -> Result<()> {
     // Batch schedulers send the last three ahead of a kill. One that is ignored, as under `nohup`, stays so.
     let unless_ignored = [SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU].into_iter().filter(|signal| !is_ignored(*signal));
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM].into_iter().chain(unless_ignored))?;
-    std::thread::Builder::new().name("signals".to_owned()).spawn(move || signals.forever().for_each(|_| handler()))?;
+    std::thread::Builder::new().name("signals".to_owned()).spawn(move || {
+        for _ in signals.forever() {
+            handler();
+        }
+    })?;
     Ok(())
 }
 

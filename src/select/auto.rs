@@ -1,134 +1,123 @@
-//! The Auto policy for one run: what each backend costs, when moving pays, and which idle backend to time next.
+//! The Auto policy for one run: what each backend costs, when a switch pays, and which idle backend to probe next.
 //!
-//! Moving is a matter of rent or buy. Each batch credits every idle backend with what it would have saved, and the run
-//! moves once a credit covers going there and back. That needs no horizon, and noise drains away.
+//! Switching is a rent-or-buy problem. Each batch credits every idle backend with the time that it would have saved,
+//! and the run switches once a credit covers going there and back. That needs no knowledge of how long the run will
+//! last, and noise drains away. An idle backend's cost comes from a probe: a short timing on a copy of the run.
+//!
+//! All times are in seconds, and a cost is the time of one step.
+
+#[cfg(test)]
+mod tests;
 
 use std::collections::VecDeque;
 
-use super::Backend;
+use super::{Backend, Each, Estimate, Source};
 
-/// An idle backend is taken to cost this much more than its estimate, so that a tie earns no credit.
+/// An idle backend's estimate is multiplied by this before it earns credit, so that a tie earns none.
 const MARGIN: f64 = 1.15;
-/// The same until a run has stepped for so many seconds, while a small lead is still worth having.
+/// The lower margin of a run that has stepped for less than [`EARLY_SECONDS`], when a small gain is still worth having.
 const EARLY_MARGIN: f64 = 1.06;
-const SETTLING: f64 = 3.0;
-/// The same before a run starts, when there is no move to pay for.
+const EARLY_SECONDS: f64 = 3.0;
+/// The margin before a run starts, when there is no switch to pay for.
 const STARTING_MARGIN: f64 = 1.03;
-/// The running cost is the median step of so many batches, and counts once it has the fewest or has lasted so long.
+
+/// The running backend's cost is the median step of this many of its latest batches.
 const RECENT_BATCHES: usize = 7;
-const FEWEST_BATCHES: usize = 3;
-const LONG_BATCH: f64 = 0.2;
-/// In seconds. Each move or false alarm doubles the price of the next, up to this factor.
-const LEAST_PRICE: f64 = 0.02;
-const MOST_CAUTION: f64 = 64.0;
-/// A lead under this factor is only acted on if the estimate is no older than so many seconds. Otherwise it is probed.
-const CLEAR_LEAD: f64 = 2.0;
-const FRESH: f64 = 1.0;
-/// The share of the stepping time that is spent on timing idle backends again, and what a probe is first taken to cost.
-const PROBING_SHARE: f64 = 0.01;
-const USUAL_PROBE: f64 = 0.05;
-/// Two costs within this factor may differ by chance.
-const ROUGH_AGREEMENT: f64 = 1.5;
+/// The running backend's cost is acted on after this many batches, or after one that lasts [`LONG_BATCH_SECONDS`].
+const MIN_BATCHES: usize = 3;
+const LONG_BATCH_SECONDS: f64 = 0.2;
+/// Two costs within this factor of each other may differ by chance.
+const NOISE_FACTOR: f64 = 1.5;
+/// How long a backend may run well behind its lowest cost, as a GPU does while it wakes, before others earn credit.
+const RECOVERY_SECONDS: f64 = 0.3;
+
+/// The least credit that a switch needs, however fast switching is.
+const MIN_SWITCH_PRICE: f64 = 0.02;
+/// Each switch or false alarm doubles the price of the next switch, up to this factor.
+const MAX_BACKOFF: f64 = 64.0;
+/// A speed-up below this is acted on only if its estimate is at most [`MAX_ESTIMATE_AGE`] old. Otherwise it is probed.
+const CLEAR_SPEEDUP: f64 = 2.0;
+const MAX_ESTIMATE_AGE: f64 = 1.0;
+
+/// The fraction of the stepping time that is spent on probing idle backends again.
+const PROBE_BUDGET_FRACTION: f64 = 0.01;
+/// How long a backend's probe is assumed to take until one has been timed.
+const DEFAULT_PROBE_SECONDS: f64 = 0.05;
+/// The weight of a new probe where it is blended with the earlier estimate.
 const PROBE_WEIGHT: f64 = 0.3;
-/// A backend that runs well behind its own record, as a GPU does while it wakes, has so many seconds to recover.
-const PATIENCE: f64 = 0.3;
-/// One bad moment must not bench a backend for long. So one that has just been left or first probed, and whose record
-/// is within this factor of the best, is probed a few more times, so many seconds apart. A saved one is probed once.
-const CLOSE_CONTEST: f64 = 2.5;
-const EXTRA_LOOKS: u32 = 3;
-const LOOK_INTERVAL: f64 = 0.5;
-/// A backend that seems this much slower than the best is not probed.
-const HOPELESS: f64 = 10.0;
-/// Where threads take this long over a step, one thread is not worth a first probe, or extra ones.
+/// The extra probes of a backend that has just been left or first probed, so that one bad moment does not rule it out
+/// for long. A backend whose estimate comes from the profile gets one.
+const RETRY_PROBES: u32 = 3;
+const RETRY_INTERVAL_SECONDS: f64 = 0.5;
+/// A backend gets its extra probes only if its lowest cost is within this factor of the best backend's cost.
+const MAX_RETRY_SLOWDOWN: f64 = 2.5;
+/// A backend that seems this many times slower than the best gets no first or routine probe.
+const MAX_PROBED_SLOWDOWN: f64 = 10.0;
+/// Where the parallel backend takes this long over a step, the serial one is not worth a first probe, or extra ones.
 const LONG_PARALLEL_STEP: f64 = 2e-3;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
-    /// The run's own batches.
-    Live,
-    /// A moment on a copy of the run.
-    Probe,
-    /// A probe that gave up within its first step.
-    LowerBound,
-    Profile,
-    /// The profile, far from anything that it has measured.
-    Guess,
+#[derive(Clone, Copy, Debug)]
+struct Batch {
+    steps: u64,
+    seconds_per_step: f64,
 }
 
-impl Source {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Live => "measured",
-            Self::Probe => "probed",
-            Self::LowerBound => "at least",
-            Self::Profile => "saved",
-            Self::Guess => "guessed",
-        }
-    }
+/// A backend whose credit covers the price of a switch.
+struct DueSwitch {
+    backend: Backend,
+    /// Whether its estimate can be acted on without another probe.
+    is_trusted: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Estimate {
-    /// For one step.
-    pub seconds: f64,
-    pub source: Source,
-    /// On the run's clock, so negative for one from an earlier run.
-    pub at: f64,
-}
-
-impl Estimate {
-    pub fn is_guess(&self) -> bool {
-        self.source == Source::Guess
-    }
-}
-
-/// A value for each backend, in the order of [`Backend::ALL`].
-pub type Each<T> = [T; Backend::ALL.len()];
-
+/// What the Auto policy knows about one run. Its owner reports batches, probes and switches, and asks what to do next.
 #[derive(Clone, Debug)]
 pub struct Auto {
     pub estimates: Each<Option<Estimate>>,
     running: Option<Backend>,
-    /// The running backend's latest batches: steps, and seconds per step.
-    recent: VecDeque<(u64, f64)>,
-    /// The least that a step has been known to cost. Infinite until then.
-    records: Each<f64>,
-    /// For how many seconds of stepping the running backend has been well behind its record.
-    slow_spell: f64,
+    /// The running backend's latest batches, oldest first.
+    recent_batches: VecDeque<Batch>,
+    /// The least that a step has been known to cost on each backend. Infinite until it has been measured.
+    lowest_costs: Each<f64>,
+    /// For how many seconds of stepping the running backend has been well behind its lowest cost.
+    slow_seconds: f64,
+    /// The seconds that each backend would have saved since the last switch, never below zero.
     credits: Each<f64>,
-    /// One way.
-    move_seconds: f64,
-    caution: f64,
-    /// Seconds that may be spent on probes, and what each backend's last one took.
-    allowance: f64,
+    /// How long a switch takes, one way.
+    switch_seconds: f64,
+    /// The factor on the price of a switch, from 1 to [`MAX_BACKOFF`].
+    backoff: f64,
+    /// The seconds that may now be spent on routine probes.
+    probe_budget: f64,
+    /// How long each backend's last probe held the run up.
     probe_seconds: Each<f64>,
-    looks_owed: Each<u32>,
-    /// Whether its last probe was made when a move was due already. A settled run needs that.
+    retries_left: Each<u32>,
+    /// Whether each backend's last probe was made when a switch to it was already due. After [`EARLY_SECONDS`], a
+    /// switch for less than [`CLEAR_SPEEDUP`] needs such a probe.
     is_confirmed: Each<bool>,
+    /// The run's clock at the latest batch or probe.
     now: f64,
-    /// Seconds of stepping so far.
-    stepped: f64,
+    stepped_seconds: f64,
 }
 
 impl Auto {
-    /// `move_seconds` stands until a move has been timed.
-    pub fn new(estimates: Each<Option<Estimate>>, move_seconds: f64) -> Self {
+    /// Starts from the profile's `estimates`. A switch is assumed to take `switch_seconds` until one has been timed.
+    pub fn new(estimates: Each<Option<Estimate>>, switch_seconds: f64) -> Self {
         let saved = estimates.map(|estimate| estimate.filter(|estimate| estimate.source == Source::Profile));
         Self {
             estimates,
             running: None,
-            recent: VecDeque::new(),
-            records: saved.map(|saved| saved.map_or(f64::INFINITY, |saved| saved.seconds)),
-            slow_spell: 0.0,
+            recent_batches: VecDeque::new(),
+            lowest_costs: saved.map(|saved| saved.map_or(f64::INFINITY, |saved| saved.seconds)),
+            slow_seconds: 0.0,
             credits: [0.0; _],
-            move_seconds,
-            caution: 1.0,
-            allowance: 0.0,
-            probe_seconds: [USUAL_PROBE; _],
-            looks_owed: saved.map(|saved| u32::from(saved.is_some())),
+            switch_seconds,
+            backoff: 1.0,
+            probe_budget: 0.0,
+            probe_seconds: [DEFAULT_PROBE_SECONDS; _],
+            retries_left: saved.map(|saved| u32::from(saved.is_some())),
             is_confirmed: [false; _],
             now: 0.0,
-            stepped: 0.0,
+            stepped_seconds: 0.0,
         }
     }
 
@@ -136,185 +125,255 @@ impl Auto {
         self.estimates[backend as usize]
     }
 
-    fn seconds(&self, backend: Backend) -> Option<f64> {
+    fn cost(&self, backend: Backend) -> Option<f64> {
         self.estimate(backend).map(|estimate| estimate.seconds)
     }
 
-    /// The running backend's cost, once it is steady enough to act on.
-    pub fn settled_cost(&self) -> Option<f64> {
-        let is_long = self.recent.iter().any(|&(steps, each)| steps as f64 * each > LONG_BATCH);
-        self.seconds(self.running?).filter(|_| self.recent.len() >= FEWEST_BATCHES || is_long)
+    /// Whether `backend` has no estimate, or only a guess.
+    fn is_unmeasured(&self, backend: Backend) -> bool {
+        self.estimate(backend).is_none_or(|estimate| estimate.is_guess())
     }
 
-    /// Takes in a batch. One with no time, as from a driver whose timestamps are zero, is ignored.
+    /// The running backend's seconds per step, once enough batches have been seen to act on it.
+    pub fn settled_cost(&self) -> Option<f64> {
+        let is_long = |batch: &Batch| batch.steps as f64 * batch.seconds_per_step > LONG_BATCH_SECONDS;
+        let is_settled = self.recent_batches.len() >= MIN_BATCHES || self.recent_batches.iter().any(is_long);
+        if is_settled { self.cost(self.running?) } else { None }
+    }
+
+    /// Records a batch of `steps` that took `seconds`, and credits the idle backends for it.
+    ///
+    /// A batch with no time, as from a driver whose timestamps are zero, is ignored.
     pub fn observe(&mut self, now: f64, backend: Backend, steps: u64, seconds: f64) {
         if !(seconds > 0.0 && seconds.is_finite() && steps > 0) {
             return;
         }
-        if self.running.replace(backend) != Some(backend) {
-            self.start_afresh();
+        if self.running != Some(backend) {
+            self.set_running(backend);
         }
-        self.recent.push_back((steps, seconds / steps as f64));
-        self.recent.drain(..self.recent.len().saturating_sub(RECENT_BATCHES));
-        let mut sorted = Vec::from(self.recent.clone());
-        sorted.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let mut steps_left = sorted.iter().map(|batch| batch.0).sum::<u64>().div_ceil(2);
-        let median = sorted.iter().find(|batch| {
-            steps_left = steps_left.saturating_sub(batch.0);
-            steps_left == 0
-        });
-        self.estimates[backend as usize] =
-            median.map(|&(_, seconds)| Estimate { seconds, source: Source::Live, at: now });
-        (self.now, self.allowance) = (now, self.allowance + PROBING_SHARE * seconds);
-        self.stepped += seconds;
 
-        let Some(usual) = self.settled_cost() else { return };
-        let record = &mut self.records[backend as usize];
-        *record = record.min(usual);
-        let is_slow = usual > ROUGH_AGREEMENT * *record;
-        self.slow_spell = if is_slow { self.slow_spell + seconds } else { 0.0 };
-        if is_slow && self.slow_spell < PATIENCE {
+        self.recent_batches.push_back(Batch { steps, seconds_per_step: seconds / steps as f64 });
+        if self.recent_batches.len() > RECENT_BATCHES {
+            self.recent_batches.pop_front();
+        }
+        self.estimates[backend as usize] =
+            self.median_recent_cost().map(|seconds| Estimate { seconds, source: Source::Live, at: now });
+        self.now = now;
+        self.probe_budget += PROBE_BUDGET_FRACTION * seconds;
+        self.stepped_seconds += seconds;
+
+        let Some(cost) = self.settled_cost() else { return };
+        let lowest_cost = &mut self.lowest_costs[backend as usize];
+        *lowest_cost = lowest_cost.min(cost);
+        let is_slow = cost > NOISE_FACTOR * *lowest_cost;
+        self.slow_seconds = if is_slow { self.slow_seconds + seconds } else { 0.0 };
+        if is_slow && self.slow_seconds < RECOVERY_SECONDS {
             return;
         }
-        // A spike is no reason to move.
-        let (rent, margin) = (seconds.min(steps as f64 * usual), self.margin());
+
+        // A spike is no reason to switch, so a batch counts for no more than its usual time.
+        self.add_credits(steps, seconds.min(steps as f64 * cost));
+    }
+
+    /// The cost of the median step of the recent batches, in which a batch counts once for each of its steps.
+    fn median_recent_cost(&self) -> Option<f64> {
+        let mut sorted = Vec::from(self.recent_batches.clone());
+        sorted.sort_by(|a, b| a.seconds_per_step.total_cmp(&b.seconds_per_step));
+
+        let mut steps_left = sorted.iter().map(|batch| batch.steps).sum::<u64>().div_ceil(2);
+        for batch in sorted {
+            if batch.steps >= steps_left {
+                return Some(batch.seconds_per_step);
+            }
+            steps_left -= batch.steps;
+        }
+        None
+    }
+
+    /// Credits each backend with what it would have saved on `steps` that took `seconds`. A slower one loses credit.
+    fn add_credits(&mut self, steps: u64, seconds: f64) {
+        let margin = self.margin();
         for (credit, estimate) in self.credits.iter_mut().zip(self.estimates) {
-            *credit = estimate.map_or(0.0, |other| (*credit + rent - margin * steps as f64 * other.seconds).max(0.0));
+            *credit = match estimate {
+                Some(estimate) => (*credit + seconds - margin * steps as f64 * estimate.seconds).max(0.0),
+                None => 0.0,
+            };
         }
     }
 
-    /// Takes in a probe that held the run up for `spent` seconds. One with no time leaves the cost as it was.
-    pub fn record_probe(&mut self, backend: Backend, mut estimate: Estimate, spent: f64) {
-        if !estimate.seconds.is_normal() {
-            let unknown = Estimate { seconds: spent, source: Source::LowerBound, ..estimate };
-            estimate = self.estimate(backend).map_or(unknown, |earlier| Estimate { at: estimate.at, ..earlier });
+    /// Records a probe of `backend` that held the run up for `spent` seconds.
+    pub fn record_probe(&mut self, backend: Backend, probed: Estimate, spent: f64) {
+        let index = backend as usize;
+        let estimate = self.estimate_after_probe(backend, probed, spent);
+        let is_first = self.is_unmeasured(backend);
+        let was_due = self.credits[index] > self.switch_price();
+
+        self.estimates[index] = Some(estimate);
+        if !estimate.is_guess() {
+            self.lowest_costs[index] = self.lowest_costs[index].min(estimate.seconds);
         }
-        // Once a run has settled, a probe that is a little faster than an estimate only moves it part of the way.
-        let is_near = |earlier: &Estimate| (1.0 / ROUGH_AGREEMENT..1.0).contains(&(estimate.seconds / earlier.seconds));
-        if let Some(earlier) = self.estimate(backend).filter(|earlier| self.stepped >= SETTLING && is_near(earlier)) {
+        self.retries_left[index] = if is_first { RETRY_PROBES } else { self.retries_left[index].saturating_sub(1) };
+        self.is_confirmed[index] = was_due;
+        self.probe_seconds[index] = spent;
+        self.probe_budget = (self.probe_budget - spent).max(0.0);
+        self.now = estimate.at;
+
+        let was_false_alarm = was_due && self.speedup(backend) <= self.margin();
+        if was_false_alarm {
+            self.credits[index] = 0.0;
+            self.back_off();
+        }
+    }
+
+    /// Combines a probe with the backend's earlier estimate. A probe that measured no time leaves the cost as it was.
+    fn estimate_after_probe(&self, backend: Backend, probed: Estimate, spent: f64) -> Estimate {
+        let earlier = self.estimate(backend);
+        let mut estimate = match earlier {
+            _ if probed.seconds.is_normal() => probed,
+            Some(earlier) => Estimate { at: probed.at, ..earlier },
+            None => Estimate { seconds: spent, source: Source::LowerBound, at: probed.at },
+        };
+
+        // Once a run has settled, a probe that is a little faster than the estimate only moves it part of the way.
+        if let Some(earlier) = earlier
+            && self.stepped_seconds >= EARLY_SECONDS
+            && (1.0 / NOISE_FACTOR..1.0).contains(&(estimate.seconds / earlier.seconds))
+        {
             estimate.seconds = earlier.seconds + PROBE_WEIGHT * (estimate.seconds - earlier.seconds);
         }
-        if !estimate.is_guess() {
-            self.records[backend as usize] = self.records[backend as usize].min(estimate.seconds);
-        }
-        let is_first = self.estimate(backend).is_none_or(|earlier| earlier.is_guess());
-        let owed = &mut self.looks_owed[backend as usize];
-        *owed = if is_first { EXTRA_LOOKS } else { owed.saturating_sub(1) };
-        let was_due = self.credits[backend as usize] > self.price();
-        (self.estimates[backend as usize], self.probe_seconds[backend as usize]) = (Some(estimate), spent);
-        (self.now, self.allowance) = (estimate.at, (self.allowance - spent).max(0.0));
-        self.is_confirmed[backend as usize] = was_due;
-        if was_due && self.lead(backend) <= self.margin() {
-            self.credits[backend as usize] = 0.0;
-            self.grow_cautious();
-        }
+        estimate
     }
 
-    /// Takes in how long a switch took, and whether it was this policy's idea.
-    pub fn record_move(&mut self, to: Backend, seconds: f64, was_own: bool) {
-        if let Some(left) = self.running.filter(|_| was_own) {
-            self.looks_owed[left as usize] = EXTRA_LOOKS;
+    /// Records a switch that took `seconds`. `was_automatic` says whether this policy asked for it.
+    pub fn record_move(&mut self, to: Backend, seconds: f64, was_automatic: bool) {
+        if was_automatic {
+            if let Some(from) = self.running {
+                self.retries_left[from as usize] = RETRY_PROBES;
+            }
+            self.back_off();
         }
-        (self.running, self.move_seconds) = (Some(to), seconds);
-        self.start_afresh();
-        if was_own {
-            self.grow_cautious();
-        }
+        self.switch_seconds = seconds;
+        self.set_running(to);
     }
 
-    /// Forgets the batches of the backend that ran before.
-    fn start_afresh(&mut self) {
-        (self.credits, self.slow_spell) = ([0.0; _], 0.0);
-        self.recent.clear();
+    /// Makes `backend` the running one, and forgets the batches and credits that were gathered before.
+    fn set_running(&mut self, backend: Backend) {
+        self.running = Some(backend);
+        self.credits = [0.0; _];
+        self.slow_seconds = 0.0;
+        self.recent_batches.clear();
     }
 
-    fn grow_cautious(&mut self) {
-        self.caution = (2.0 * self.caution).min(MOST_CAUTION);
+    fn back_off(&mut self) {
+        self.backoff = (2.0 * self.backoff).min(MAX_BACKOFF);
     }
 
     fn margin(&self) -> f64 {
-        if self.stepped < SETTLING { EARLY_MARGIN } else { MARGIN }
+        if self.stepped_seconds < EARLY_SECONDS { EARLY_MARGIN } else { MARGIN }
     }
 
-    fn price(&self) -> f64 {
-        self.caution * (2.0 * self.move_seconds).max(LEAST_PRICE)
+    /// The credit that a switch needs: the time to go there and back, times the backoff.
+    fn switch_price(&self) -> f64 {
+        self.backoff * (2.0 * self.switch_seconds).max(MIN_SWITCH_PRICE)
     }
 
-    /// How many times faster than the running backend it seems.
-    fn lead(&self, backend: Backend) -> f64 {
-        self.settled_cost().zip(self.seconds(backend)).map_or(0.0, |(running, other)| running / other)
-    }
-
-    /// The allowed backend with the lowest estimate that is more than a bound or a guess.
-    fn cheapest(
-        &self,
-        allowed: Each<bool>,
-        mut is_eligible: impl FnMut(Backend) -> bool,
-    ) -> Option<(Backend, Estimate)> {
-        let known = Backend::ALL.into_iter().filter_map(|backend| Some((backend, self.estimate(backend)?)));
-        let solid = known.filter(|(backend, estimate)| {
-            allowed[*backend as usize] && !matches!(estimate.source, Source::LowerBound | Source::Guess)
-        });
-        solid.filter(|(backend, _)| is_eligible(*backend)).min_by(|a, b| a.1.seconds.total_cmp(&b.1.seconds))
-    }
-
-    /// The backend whose credit covers a move, and whether its estimate can be acted on.
-    fn due(&self, allowed: Each<bool>) -> Option<(Backend, bool)> {
-        let (backend, estimate) = self.cheapest(allowed, |backend| {
-            self.credits[backend as usize] > self.price() && self.lead(backend) > self.margin()
-        })?;
-        Some((
-            backend,
-            self.lead(backend) >= CLEAR_LEAD
-                || self.now - estimate.at <= FRESH && (self.stepped < SETTLING || self.is_confirmed[backend as usize]),
-        ))
-    }
-
-    /// Where a run would best be if moving were free. It stays on `usual` unless another is known to be faster.
-    pub fn favourite(&self, usual: Backend, allowed: Each<bool>) -> Backend {
-        let beats_it = |(_, best): &(Backend, Estimate)| {
-            self.seconds(usual).is_some_and(|seconds| STARTING_MARGIN * best.seconds < seconds)
-        };
-        self.cheapest(allowed, |_| true).filter(beats_it).map_or(usual, |(backend, _)| backend)
-    }
-
-    /// Where a run on `running` should go on.
-    pub fn choice(&self, running: Backend, allowed: Each<bool>) -> Backend {
-        self.due(allowed)
-            .filter(|(_, is_sure)| *is_sure && self.running == Some(running))
-            .map_or(running, |(backend, _)| backend)
-    }
-
-    /// The idle backend to time now, if any.
-    pub fn wanted_probe(&self, allowed: Each<bool>) -> Option<Backend> {
-        let cost = self.settled_cost()?;
-        if let Some((backend, is_sure)) = self.due(allowed) {
-            return (!is_sure).then_some(backend);
+    /// How many times as fast as the running backend `backend` seems, or 0 if either cost is unknown.
+    fn speedup(&self, backend: Backend) -> f64 {
+        match (self.settled_cost(), self.cost(backend)) {
+            (Some(running), Some(other)) => running / other,
+            _ => 0.0,
         }
-        let best = self.cheapest(allowed, |_| true).map_or(cost, |(_, best)| best.seconds);
-        // Over a long step, one thread is no faster than all.
-        let long_parallel_step = self.seconds(Backend::Parallel).filter(|seconds| *seconds > LONG_PARALLEL_STEP);
-        let least = |backend: Backend| long_parallel_step.filter(|_| backend == Backend::Serial);
-        let is_hopeful = |&backend: &Backend| {
-            self.seconds(backend).or(least(backend)).is_none_or(|seconds| seconds < HOPELESS * best)
+    }
+
+    /// The allowed and eligible backend with the lowest estimate, ignoring lower bounds and guesses.
+    fn cheapest(&self, allowed: Each<bool>, is_eligible: impl Fn(Backend) -> bool) -> Option<(Backend, Estimate)> {
+        Backend::ALL
+            .into_iter()
+            .filter(|&backend| allowed[backend as usize] && is_eligible(backend))
+            .filter_map(|backend| Some((backend, self.estimate(backend)?)))
+            .filter(|(_, estimate)| !matches!(estimate.source, Source::LowerBound | Source::Guess))
+            .min_by(|(_, a), (_, b)| a.seconds.total_cmp(&b.seconds))
+    }
+
+    fn due_switch(&self, allowed: Each<bool>) -> Option<DueSwitch> {
+        let is_due = |backend: Backend| {
+            self.credits[backend as usize] > self.switch_price() && self.speedup(backend) > self.margin()
         };
+        let (backend, estimate) = self.cheapest(allowed, is_due)?;
+
+        let is_fresh = self.now - estimate.at <= MAX_ESTIMATE_AGE;
+        let is_confirmed = self.stepped_seconds < EARLY_SECONDS || self.is_confirmed[backend as usize];
+        let is_trusted = self.speedup(backend) >= CLEAR_SPEEDUP || (is_fresh && is_confirmed);
+        Some(DueSwitch { backend, is_trusted })
+    }
+
+    /// The best backend if switching were free: `default`, unless another is known to be faster.
+    pub fn preferred(&self, default: Backend, allowed: Each<bool>) -> Backend {
+        if let Some((best, estimate)) = self.cheapest(allowed, |_| true)
+            && let Some(default_cost) = self.cost(default)
+            && STARTING_MARGIN * estimate.seconds < default_cost
+        {
+            return best;
+        }
+        default
+    }
+
+    /// The backend on which a run should continue that is now on `running`.
+    pub fn next_backend(&self, running: Backend, allowed: Each<bool>) -> Backend {
+        match self.due_switch(allowed) {
+            Some(due) if due.is_trusted && self.running == Some(running) => due.backend,
+            _ => running,
+        }
+    }
+
+    /// The idle backend to probe now, if any.
+    ///
+    /// In order of priority: one whose due switch needs confirming, one that has never been measured, one that is owed
+    /// a retry, and the one with the oldest estimate if the budget covers it.
+    pub fn wanted_probe(&self, allowed: Each<bool>) -> Option<Backend> {
+        let running_cost = self.settled_cost()?;
+        if let Some(due) = self.due_switch(allowed) {
+            return (!due.is_trusted).then_some(due.backend);
+        }
+
+        let best_cost = self.cheapest(allowed, |_| true).map_or(running_cost, |(_, best)| best.seconds);
         let idle = Backend::ALL
             .into_iter()
             .rev()
             .filter(|&backend| allowed[backend as usize] && Some(backend) != self.running);
-        let hopeful = idle.clone().filter(is_hopeful);
-        let is_unknown = |backend: &Backend| {
-            self.estimate(*backend).is_none_or(|estimate| estimate.is_guess()) && least(*backend).is_none()
-        };
-        let age = |backend: &Backend| self.now - self.estimate(*backend).map_or(0.0, |estimate| estimate.at);
-        let is_doubtful = |backend: &Backend| {
-            self.looks_owed[*backend as usize] > 0
-                && self.records[*backend as usize] < CLOSE_CONTEST * best
-                && least(*backend).is_none()
-                && age(backend) > LOOK_INTERVAL
-        };
-        let stalest = hopeful.clone().max_by(|a, b| age(a).total_cmp(&age(b)));
-        let affordable = stalest.filter(|&backend| self.allowance >= self.probe_seconds[backend as usize]);
-        hopeful.clone().find(is_unknown).or(idle.clone().find(is_doubtful)).or(affordable)
+        let contenders = idle.clone().filter(|&backend| {
+            let cost = self.cost(backend).or(self.implied_min_cost(backend));
+            cost.is_none_or(|cost| cost < MAX_PROBED_SLOWDOWN * best_cost)
+        });
+
+        let needs_first_probe =
+            |&backend: &Backend| self.is_unmeasured(backend) && self.implied_min_cost(backend).is_none();
+        if let Some(backend) = contenders.clone().find(needs_first_probe) {
+            return Some(backend);
+        }
+        if let Some(backend) = idle.clone().find(|&backend| self.needs_retry(backend, best_cost)) {
+            return Some(backend);
+        }
+        let stalest = contenders.max_by(|&a, &b| self.estimate_age(a).total_cmp(&self.estimate_age(b)))?;
+        (self.probe_budget >= self.probe_seconds[stalest as usize]).then_some(stalest)
+    }
+
+    /// A lower bound on a backend's cost that needs no probe: over a long step, one thread is no faster than all.
+    fn implied_min_cost(&self, backend: Backend) -> Option<f64> {
+        let parallel_cost = self.cost(Backend::Parallel)?;
+        (backend == Backend::Serial && parallel_cost > LONG_PARALLEL_STEP).then_some(parallel_cost)
+    }
+
+    /// Whether it is time for one of a backend's extra probes. See [`RETRY_PROBES`].
+    fn needs_retry(&self, backend: Backend, best_cost: f64) -> bool {
+        self.retries_left[backend as usize] > 0
+            && self.lowest_costs[backend as usize] < MAX_RETRY_SLOWDOWN * best_cost
+            && self.implied_min_cost(backend).is_none()
+            && self.estimate_age(backend) > RETRY_INTERVAL_SECONDS
+    }
+
+    /// The seconds since a backend's estimate was made, or since the run began if it has none.
+    fn estimate_age(&self, backend: Backend) -> f64 {
+        self.now - self.estimate(backend).map_or(0.0, |estimate| estimate.at)
     }
 }

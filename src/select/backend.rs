@@ -17,11 +17,14 @@ pub enum Backend {
     Gpu,
 }
 
+/// A value for each backend, in the order of [`Backend::ALL`]. Index it with `backend as usize`.
+pub type Each<T> = [T; Backend::ALL.len()];
+
 impl Backend {
-    /// Serial, parallel, GPU.
+    /// Every backend, in the order of declaration.
     pub(crate) const ALL: [Self; 3] = [Self::Serial, Self::Parallel, Self::Gpu];
 
-    /// The CPU's two, and perhaps the GPU.
+    /// The two CPU backends, and the GPU if `has_gpu`.
     pub(crate) fn with_gpu_if(has_gpu: bool) -> &'static [Self] {
         if has_gpu { &Self::ALL } else { &[Self::Serial, Self::Parallel] }
     }
@@ -79,6 +82,7 @@ pub enum Policy {
 }
 
 impl Policy {
+    /// The name in flags, files, logs and JSON.
     pub fn name(self) -> &'static str {
         match self {
             Self::Fixed(backend) | Self::Turn(backend) => backend.name(),

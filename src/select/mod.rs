@@ -1,22 +1,25 @@
 //! Choosing a backend: a pure function from a workload, thresholds and timings to a decision that carries its reason.
 //!
+//! [`decide`] is the entry point. The Rules policy compares a [`Workload`] with the user's [`Thresholds`]. The [`Auto`]
+//! policy compares timings, starting from those that a [`Profile`] has saved.
+//!
 //! Nothing here reads a clock, a file or the environment.
 
 mod auto;
-#[cfg(test)]
-mod auto_tests;
 mod backend;
 mod decision;
+mod estimate;
 mod profile;
 mod rules;
-#[cfg(test)]
-mod rules_tests;
+mod situation;
 mod thresholds;
 mod workload;
 
-pub use auto::{Auto, Each, Estimate, Source};
-pub use backend::{Backend, Policy};
-pub use decision::{Decision, GpuOffer, Situation, decide};
+pub use auto::Auto;
+pub use backend::{Backend, Each, Policy};
+pub use decision::{Decision, decide};
+pub use estimate::{Estimate, Source};
 pub use profile::{Profile, Sample};
+pub use situation::{GpuOffer, Situation};
 pub use thresholds::{Rule, Scale, Thresholds, grouped};
 pub use workload::{Spiking, Workload};

@@ -1,4 +1,7 @@
 //! What one machine has been measured to do: the cost of a step by kind of work, backend and amount of work.
+//!
+//! Samples are kept in buckets, one for each doubling of the work. A prediction interpolates between the buckets'
+//! medians, so that one bad sample does not move it.
 
 use std::collections::BTreeMap;
 
@@ -6,43 +9,54 @@ use serde::{Deserialize, Serialize};
 
 use super::Backend;
 
-/// A bucket's cost is the median of so many of its latest samples.
+/// A bucket's cost is the median of this many of its latest samples.
 const RECENT_SAMPLES: usize = 5;
 /// An estimate for work more than this factor from all that was measured is a guess.
-const FURTHEST_TRUSTED: f64 = 2.5;
+const MAX_EXTRAPOLATION: f64 = 2.5;
+/// Between two measured amounts of work, an estimate is trusted up to this factor from the nearer.
+const MAX_INTERPOLATION: f64 = 2.0 * MAX_EXTRAPOLATION;
 
+/// One measurement of the cost of a step.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
-    /// For one step.
+    /// The amount of work in one step.
     pub work: f64,
+    /// The time that one step took.
     pub seconds: f64,
-    /// In seconds since 1970.
+    /// When it was measured, in seconds since 1970.
     pub date: f64,
 }
 
+/// The cost that a [`Profile`] expects for an amount of work.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Prediction {
+    /// The time that one step should take.
     pub seconds: f64,
+    /// Whether the amount of work is far from all that were measured.
     pub is_guess: bool,
+    /// The date of the nearest sample, in seconds since 1970.
     pub date: f64,
 }
 
-/// By the whole part of the work's log2.
+/// The latest samples, oldest first, keyed by `floor(log2(work))`.
 type Buckets = BTreeMap<i32, Vec<Sample>>;
 
+/// One machine's measurements, which are saved between runs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Profile {
+    /// The samples for each kind of work and backend.
     costs: BTreeMap<String, BTreeMap<Backend, Buckets>>,
     /// For each kind of work that has been checked: how far the GPU's answer lay from serial's.
     pub gpu_differences: BTreeMap<String, f64>,
 }
 
 impl Sample {
-    fn is_possible(&self) -> bool {
+    fn is_valid(&self) -> bool {
         [self.work, self.seconds].iter().all(|value| value.is_normal() && *value > 0.0) && self.date.is_finite()
     }
 }
 
+/// The sample with the median time per unit of work. `samples` must not be empty.
 fn median(samples: &[Sample]) -> Sample {
     let mut sorted = samples.to_vec();
     sorted.sort_by(|a, b| (a.seconds / a.work).total_cmp(&(b.seconds / b.work)));
@@ -50,28 +64,31 @@ fn median(samples: &[Sample]) -> Sample {
 }
 
 impl Profile {
+    /// Adds a sample, unless its work or time is not a positive number or its date is not finite.
     pub fn record(&mut self, kind: &str, backend: Backend, sample: Sample) {
-        if sample.is_possible() {
-            let buckets = self.costs.entry(kind.to_owned()).or_default().entry(backend).or_default();
-            let samples = buckets.entry(sample.work.log2().floor() as i32).or_default();
-            samples.push(sample);
-            samples.drain(..samples.len().saturating_sub(RECENT_SAMPLES));
+        if !sample.is_valid() {
+            return;
         }
+        let buckets = self.costs.entry(kind.to_owned()).or_default().entry(backend).or_default();
+        let samples = buckets.entry(sample.work.log2().floor() as i32).or_default();
+        samples.push(sample);
+        samples.drain(..samples.len().saturating_sub(RECENT_SAMPLES));
     }
 
-    /// Takes over what `after` has measured since it was `before`.
+    /// Copies in every bucket and GPU difference that changed from `before` to `after`, and keeps the rest as it is.
     pub fn adopt_changes(&mut self, before: &Self, after: &Self) {
         for (kind, backends) in &after.costs {
             for (backend, buckets) in backends {
-                let known = before.costs.get(kind).and_then(|backends| backends.get(backend));
+                let old_buckets = before.costs.get(kind).and_then(|backends| backends.get(backend));
                 for (bucket, samples) in buckets {
-                    if known.and_then(|buckets| buckets.get(bucket)) != Some(samples) {
-                        let own = self.costs.entry(kind.clone()).or_default().entry(*backend).or_default();
-                        own.insert(*bucket, samples.clone());
+                    if old_buckets.and_then(|buckets| buckets.get(bucket)) != Some(samples) {
+                        let own_buckets = self.costs.entry(kind.clone()).or_default().entry(*backend).or_default();
+                        own_buckets.insert(*bucket, samples.clone());
                     }
                 }
             }
         }
+
         for (kind, difference) in &after.gpu_differences {
             if before.gpu_differences.get(kind) != Some(difference) {
                 self.gpu_differences.insert(kind.clone(), *difference);
@@ -79,35 +96,40 @@ impl Profile {
         }
     }
 
-    /// Whether it could have come from [`Self::record`].
+    /// Whether the profile could have come from [`Self::record`]: no bucket is empty, and every sample is valid.
     pub fn is_possible(&self) -> bool {
         let mut buckets = self.costs.values().flat_map(BTreeMap::values).flat_map(BTreeMap::values);
-        buckets.all(|samples| !samples.is_empty() && samples.iter().all(Sample::is_possible))
+        buckets.all(|samples| !samples.is_empty() && samples.iter().all(Sample::is_valid))
     }
 
-    /// An overhead plus a slope, through the two buckets round `work`, or else the two nearest.
+    /// Predicts the cost of a step from a straight line through the two buckets round `work`, or else the two nearest.
+    /// Returns `None` if this kind of work has never been measured on `backend`.
     pub fn predict(&self, kind: &str, backend: Backend, work: f64) -> Option<Prediction> {
-        let known: Vec<Sample> = self.costs.get(kind)?.get(&backend)?.values().map(|samples| median(samples)).collect();
-        let distance = |sample: &Sample| (sample.work / work).max(work / sample.work);
-        let nearest = *known.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-        let above = known.partition_point(|sample| sample.work < work);
-        let (pair, is_between) = (
-            known.get(above.clamp(1, known.len().max(2) - 1) - 1..).and_then(<[_]>::first_chunk),
-            (1..known.len()).contains(&above),
-        );
-        // Noise must not make more work cheaper, or the overhead negative.
-        let proportional = nearest.seconds / nearest.work;
-        let slope = pair.map_or(proportional, |[low, high]| {
-            ((high.seconds - low.seconds) / (high.work - low.work)).clamp(0.0, proportional)
-        });
-        let seconds = match pair {
-            Some([low, high]) if is_between => {
+        let buckets = self.costs.get(kind)?.get(&backend)?;
+        let medians: Vec<Sample> = buckets.values().map(|samples| median(samples)).collect();
+        let work_ratio = |sample: &Sample| (sample.work / work).max(work / sample.work);
+        let nearest = *medians.iter().min_by(|a, b| work_ratio(a).total_cmp(&work_ratio(b)))?;
+
+        let above = medians.partition_point(|sample| sample.work < work);
+        let is_between = (1..medians.len()).contains(&above);
+        let proportional_slope = nearest.seconds / nearest.work;
+        let seconds = if medians.len() == 1 {
+            nearest.seconds + proportional_slope * (work - nearest.work)
+        } else {
+            let high_index = above.clamp(1, medians.len() - 1);
+            let low = medians[high_index - 1];
+            let high = medians[high_index];
+            if is_between {
                 low.seconds + (high.seconds - low.seconds) * (work - low.work) / (high.work - low.work)
+            } else {
+                // Noise must not make more work cheaper, or the fixed overhead negative.
+                let slope = ((high.seconds - low.seconds) / (high.work - low.work)).clamp(0.0, proportional_slope);
+                nearest.seconds + slope * (work - nearest.work)
             }
-            _ => nearest.seconds + slope * (work - nearest.work),
         };
-        let reach = if is_between { 2.0 * FURTHEST_TRUSTED } else { FURTHEST_TRUSTED };
-        Some(Prediction { seconds, is_guess: distance(&nearest) > reach, date: nearest.date })
+
+        let max_ratio = if is_between { MAX_INTERPOLATION } else { MAX_EXTRAPOLATION };
+        Some(Prediction { seconds, is_guess: work_ratio(&nearest) > max_ratio, date: nearest.date })
     }
 }
 

@@ -1,13 +1,16 @@
 //! The Rules policy: comparing a workload's counts with the user's thresholds.
 
+#[cfg(test)]
+mod tests;
+
 use std::fmt;
 
-use super::{Backend, Rule, Situation, Thresholds};
+use super::{Backend, GpuOffer, Rule, Situation, Thresholds};
 
-/// While the GPU runs, a quantity that fluctuates may dip by this share before the GPU is given up.
+/// While the GPU runs, a quantity that fluctuates may dip by this fraction before the GPU is given up.
 const DEAD_BAND: f64 = 0.1;
 
-/// Passing any one of these makes work a candidate for the GPU.
+/// Passing any one of these rules makes work a candidate for the GPU.
 const SIZE_RULES: [Rule; 9] = [
     Rule::GpuMinParticles,
     Rule::GpuMinRows,
@@ -19,10 +22,10 @@ const SIZE_RULES: [Rule; 9] = [
     Rule::GpuMinMatrix,
     Rule::GpuMinBatch,
 ];
-/// A candidate must pass each of these that applies to it.
+/// A candidate for the GPU must pass each of these rules that applies to it.
 const ACTIVITY_RULES: [Rule; 2] = [Rule::GpuMinFiringRate, Rule::GpuMinSpeedup];
 
-/// One quantity held against its threshold.
+/// The result of comparing one quantity with its threshold. Its `Display` is a clause that says so.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Check {
     pub rule: Rule,
@@ -31,19 +34,30 @@ pub struct Check {
     pub passed: bool,
 }
 
-impl Check {
-    /// `None` where `rule` does not apply to the situation's work.
-    pub(super) fn new(rule: Rule, situation: &Situation, thresholds: &Thresholds) -> Option<Self> {
-        let value = situation.workload.value(rule, situation.batch_steps, situation.threads)?;
+/// Why the rules chose as they did.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Reason {
+    /// This check settled the choice.
+    Threshold(Check),
+    /// The check asks for the GPU, which cannot be had.
+    GpuRuledOut(Check, GpuOffer),
+    /// This class of work never leaves the CPU.
+    HostBound,
+}
+
+impl Situation {
+    /// Compares the work with the threshold of `rule`. Returns `None` where the rule does not apply to this work.
+    pub fn check(&self, rule: Rule, thresholds: &Thresholds) -> Option<Check> {
+        let value = self.workload.value(rule, self.batch_steps, self.threads)?;
         let threshold = thresholds[rule];
         let passed = match rule {
             Rule::GpuMinParticles | Rule::GpuMinNeurons | Rule::GpuMinSynapses => value > threshold,
-            Rule::GpuMinFiringRate | Rule::GpuMinSpeedup if situation.running == Some(Backend::Gpu) => {
+            Rule::GpuMinFiringRate | Rule::GpuMinSpeedup if self.running == Some(Backend::Gpu) => {
                 value >= threshold * (1.0 - DEAD_BAND)
             }
             _ => value >= threshold,
         };
-        Some(Self { rule, value, threshold, passed })
+        Some(Check { rule, value, threshold, passed })
     }
 }
 
@@ -57,7 +71,8 @@ impl fmt::Display for Check {
             (false, _) => "is not above",
         };
         let device = if self.rule == Rule::ParallelMinItems { "threads'" } else { "GPU's" };
-        let (value, threshold) = (self.rule.format(self.value), self.rule.format(self.threshold));
+        let value = self.rule.format(self.value);
+        let threshold = self.rule.format(self.threshold);
         write!(
             formatter,
             "the {}, {value}, {relation} the {device} threshold of {threshold}",
@@ -66,13 +81,27 @@ impl fmt::Display for Check {
     }
 }
 
+/// The backend that the Rules policy chooses, and why.
+pub(super) fn apply_rules(situation: &Situation, thresholds: &Thresholds) -> (Backend, Reason) {
+    let too_few_items = situation.check(Rule::ParallelMinItems, thresholds).filter(|items| !items.passed);
+    let cpu = if too_few_items.is_some() || situation.threads == 1 { Backend::Serial } else { Backend::Parallel };
+    let is_gpu_allowed = situation.allowed(thresholds)[Backend::Gpu as usize];
+
+    match (gpu_check(situation, thresholds), too_few_items) {
+        (Some(gpu), _) if gpu.passed && is_gpu_allowed => (Backend::Gpu, Reason::Threshold(gpu)),
+        (Some(gpu), _) if gpu.passed => (cpu, Reason::GpuRuledOut(gpu, situation.gpu)),
+        (_, Some(check)) | (Some(check), None) => (cpu, Reason::Threshold(check)),
+        (None, None) => (cpu, Reason::HostBound),
+    }
+}
+
 /// The check that settles whether the work belongs on the GPU; `None` for work that never does.
-pub(super) fn gpu_check(situation: &Situation, thresholds: &Thresholds) -> Option<Check> {
-    let check = |rule| Check::new(rule, situation, thresholds);
-    let mut sizes = SIZE_RULES.into_iter().filter_map(check);
-    let Some(candidate) = sizes.clone().find(|size| size.passed) else {
-        return sizes.next();
+fn gpu_check(situation: &Situation, thresholds: &Thresholds) -> Option<Check> {
+    let check = |rule| situation.check(rule, thresholds);
+    let mut size_checks = SIZE_RULES.into_iter().filter_map(check);
+    let Some(passed_size) = size_checks.clone().find(|size| size.passed) else {
+        return size_checks.next();
     };
-    let failed = ACTIVITY_RULES.into_iter().filter_map(check).find(|activity| !activity.passed);
-    Some(failed.unwrap_or(candidate))
+    let failed_activity = ACTIVITY_RULES.into_iter().filter_map(check).find(|activity| !activity.passed);
+    Some(failed_activity.unwrap_or(passed_size))
 }

@@ -2,7 +2,9 @@
 
 use std::ops::{Index, IndexMut};
 
-/// One threshold.
+use super::Backend;
+
+/// Names one threshold of the Rules policy. [`Rule::spec`] gives its key, label and default.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
     ParallelMinItems,
@@ -23,9 +25,9 @@ pub enum Rule {
 /// What kind of value a threshold holds, and the span that a slider covers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scale {
-    /// A whole number, on a slider from 1 to this.
+    /// A whole number, on a slider from 1 to the given maximum.
     Count(f64),
-    /// A real number, on a slider between these.
+    /// A real number, on a slider from the given minimum to the given maximum.
     Ratio(f64, f64),
     /// Off (0) or on (1).
     Switch,
@@ -43,11 +45,7 @@ pub struct RuleSpec {
 }
 
 impl Rule {
-    /// The backend that it lets in.
-    pub fn backend(self) -> super::Backend {
-        if self == Self::ParallelMinItems { super::Backend::Parallel } else { super::Backend::Gpu }
-    }
-
+    /// Every rule, in the order of declaration, which [`Thresholds`] relies on.
     pub const ALL: [Self; 13] = [
         Self::ParallelMinItems,
         Self::GpuMinParticles,
@@ -63,6 +61,11 @@ impl Rule {
         Self::GpuMinBatch,
         Self::SoftwareGpu,
     ];
+
+    /// The backend that work qualifies for by passing this rule.
+    pub fn backend(self) -> Backend {
+        if self == Self::ParallelMinItems { Backend::Parallel } else { Backend::Gpu }
+    }
 
     pub fn spec(self) -> RuleSpec {
         use Scale::{Count, Ratio, Switch};
@@ -96,7 +99,7 @@ impl Rule {
         }
     }
 
-    /// `value` as a person would write it.
+    /// Formats a value on this rule's scale: a count with commas, a ratio to four decimals, or `true` or `false`.
     pub fn format(self, value: f64) -> String {
         match self.spec().scale {
             Scale::Count(_) => grouped(value.round() as u64),
@@ -106,7 +109,7 @@ impl Rule {
     }
 }
 
-/// A count with commas between thousands.
+/// Formats a count with commas between thousands.
 pub fn grouped(count: u64) -> String {
     match count {
         0..1000 => count.to_string(),
@@ -125,7 +128,8 @@ impl Default for Thresholds {
 }
 
 impl Thresholds {
-    /// Whether they differ in something that only Rules heeds. Such an edit hands over from Auto to Rules.
+    /// Whether a threshold that only the Rules policy reads differs in `other`. Such an edit hands over from Auto to
+    /// Rules.
     pub fn differ_for_rules(&self, other: &Self) -> bool {
         Rule::ALL.into_iter().any(|rule| rule != Rule::SoftwareGpu && self[rule] != other[rule])
     }

@@ -8,17 +8,18 @@ const CPU_SYNAPTIC_EVENT: f64 = 1e-9;
 const GPU_NEURON_UPDATE: f64 = 1e-10;
 const GPU_SYNAPTIC_EVENT: f64 = 1e-10;
 const GPU_DISPATCH: f64 = 5e-6;
-/// Each batch waits once for the device, and brings back its spikes.
+/// The seconds that each batch waits for the device, and the seconds to read back each of its spikes.
 const TRANSFER_PER_BATCH: f64 = 1e-4;
 const TRANSFER_PER_SPIKE: f64 = 1e-9;
-/// Threads share memory bandwidth, so n of them are taken to give n to this power.
+/// Threads share memory bandwidth, so n of them are taken to be n to this power times as fast as one.
 const THREAD_SCALING: f64 = 0.7;
 
+/// The size and activity of a spiking network. Its rates are per millisecond of simulated time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Spiking {
     pub neurons: u64,
     pub synapses: u64,
-    /// The share of neurons that fires per millisecond.
+    /// The fraction of neurons that fires per millisecond.
     pub firing_rate: f64,
     pub steps_per_ms: f64,
     pub dispatches_per_ms: f64,
@@ -57,7 +58,7 @@ pub enum Workload {
 }
 
 impl Workload {
-    /// How many things threads could share out.
+    /// The number of items that could be divided among threads.
     pub fn items(self) -> u64 {
         match self {
             Self::Particles { count } => count,
@@ -90,14 +91,20 @@ impl Workload {
 }
 
 impl Spiking {
-    /// The threads' time for one simulated millisecond over the GPU's, to one decimal.
+    /// Estimates how many times as fast as the CPU's threads the GPU would be, to one decimal.
     fn speedup(self, batch_steps: u64, threads: usize) -> f64 {
-        let (updates, events) = (self.neurons as f64 * self.steps_per_ms, self.synapses as f64 * self.firing_rate);
-        let one_thread = updates * CPU_NEURON_UPDATE + events * CPU_SYNAPTIC_EVENT;
-        let (batches, spikes) = (self.steps_per_ms / batch_steps.max(1) as f64, self.neurons as f64 * self.firing_rate);
-        let transfer = batches * TRANSFER_PER_BATCH + spikes * TRANSFER_PER_SPIKE;
-        let gpu = self.dispatches_per_ms * GPU_DISPATCH + updates * GPU_NEURON_UPDATE + events * GPU_SYNAPTIC_EVENT;
-        (10.0 * one_thread / (threads as f64).powf(THREAD_SCALING) / (gpu + transfer)).round() / 10.0
+        // Counts and times are for one simulated millisecond.
+        let updates = self.neurons as f64 * self.steps_per_ms;
+        let events = self.synapses as f64 * self.firing_rate;
+        let spikes = self.neurons as f64 * self.firing_rate;
+        let batches = self.steps_per_ms / batch_steps.max(1) as f64;
+
+        let serial_seconds = updates * CPU_NEURON_UPDATE + events * CPU_SYNAPTIC_EVENT;
+        let thread_speedup = (threads as f64).powf(THREAD_SCALING);
+        let gpu_seconds =
+            self.dispatches_per_ms * GPU_DISPATCH + updates * GPU_NEURON_UPDATE + events * GPU_SYNAPTIC_EVENT;
+        let transfer_seconds = batches * TRANSFER_PER_BATCH + spikes * TRANSFER_PER_SPIKE;
+        (10.0 * serial_seconds / thread_speedup / (gpu_seconds + transfer_seconds)).round() / 10.0
     }
 }
 
