@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::table::{NumericTable, Sample, read_text, words_of};
 use super::text;
+use crate::columns::Mapping;
 
 const LARGEST_FILE_BYTES: u64 = 64 << 20;
 const TIME_NAMES: [&str; 3] = ["t", "time", "seconds"];
@@ -23,7 +24,7 @@ pub struct Column {
 /// Reads each column against the one that is named as a time, or else the first. That is in seconds unless it says otherwise.
 pub fn read_against_time(path: &Path) -> Result<Vec<Column>> {
     text::open_file(path, LARGEST_FILE_BYTES)?;
-    parse(&read_text(path)?, &path.display().to_string())
+    parse(&read_text(path, &Mapping::default())?, &path.display().to_string())
 }
 
 fn parse(text: &str, name: &str) -> Result<Vec<Column>> {

@@ -77,12 +77,8 @@ fn parse_by_contents(
     if extension == "STL" && stl::looks_binary(&bytes) {
         return Ok(("STL", stl::parse_binary(&bytes, name)));
     }
-    let text = text::decode(bytes);
+    let text = text::decode(bytes, name, "OBJ or PLY")?;
     ensure!(!text.trim().is_empty(), "{name} is an empty file");
-    ensure!(
-        !text.contains('\0'),
-        "{name} is a binary file of a kind that Tandem does not read; export it as OBJ or PLY"
-    );
     let first_word =
         text.lines().find_map(|line| text::without_comment(line).split_whitespace().next()).unwrap_or_default();
     let is_mesh = MESH_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension));

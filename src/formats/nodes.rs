@@ -58,7 +58,7 @@ pub struct NodeTable {
 }
 
 pub fn read(path: &Path, mapping: &Mapping, progress: Progress) -> Result<NodeTable> {
-    parse(&read_text(path)?, &path.display().to_string(), mapping, progress)
+    parse(&read_text(path, mapping)?, &path.display().to_string(), mapping, progress)
 }
 
 /// The line that names an id and the most other columns, or else the first that is as wide as the next.

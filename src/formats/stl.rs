@@ -29,7 +29,9 @@ pub(super) fn has_binary_length(bytes: &[u8]) -> bool {
 pub(super) fn looks_binary(bytes: &[u8]) -> bool {
     const SNIFFED_BYTES: usize = 1024;
     let start = &bytes[..bytes.len().min(SNIFFED_BYTES)];
-    start.contains(&0) && !text::decode(start.to_vec()).to_lowercase().contains("facet")
+    // Without its NULs, UTF-16 spells the word as ASCII does.
+    let letters: Vec<u8> = start.iter().copied().filter(|byte| *byte != 0).collect();
+    start.contains(&0) && !letters.windows(b"facet".len()).any(|word| word.eq_ignore_ascii_case(b"facet"))
 }
 
 #[derive(Default)]

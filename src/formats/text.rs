@@ -5,13 +5,17 @@ use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use glam::DVec3;
 
 use crate::geometry::{Cancelled, Progress};
 use crate::memory::check_room;
 
-/// How much of a file is looked at to guess its encoding.
-const SNIFFED_BYTES: usize = 512;
+/// chardetng favours the encodings that are usual under a top-level domain. This one stands for Windows-1252, which
+/// contains Latin-1, so that a few signs such as `°` and `µ` are not taken for letters of another script.
+const WESTERN_DOMAIN: &[u8] = b"de";
+const UTF8_BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// How much of a bad value an error quotes.
 const QUOTED_CHARACTERS: usize = 40;
@@ -88,36 +92,126 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Decodes UTF-8, UTF-16 of either byte order, or else Latin-1, with or without a byte-order mark.
+/// Decodes UTF-8, UTF-16 with a byte-order mark, or a single-byte encoding such as Latin-1.
+///
 /// Every kind of line end becomes `\n`, and the NUL padding or Ctrl-Z that old tools end a file with is dropped.
-pub fn decode(bytes: Vec<u8>) -> String {
-    let text = match utf16_unit_reader(&bytes) {
-        Some(unit) => String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()),
-        None => String::from_utf8(bytes).unwrap_or_else(|error| mixed_utf8_and_latin1(error.as_bytes())),
-    };
+/// Anything else with NULs is refused, with the advice to save the file `name` in the `expected_format`.
+pub fn decode(bytes: Vec<u8>, name: &str, expected_format: &str) -> Result<String> {
+    // Valid UTF-8 keeps its buffer, and needs no detection.
+    let mut text = String::from_utf8(bytes).unwrap_or_else(|error| {
+        // These bytes are not UTF-8, so a mark that says they are would only turn letters into U+FFFD.
+        let bytes = error.as_bytes().strip_prefix(UTF8_BYTE_ORDER_MARK).unwrap_or(error.as_bytes());
+        // A UTF-16 mark overrides the guess.
+        let (text, _, _) = guess_encoding(bytes).decode(bytes);
+        text.into_owned()
+    });
+
     // Files that were joined end to end have marks in the middle too.
-    let mut text = if text.contains('\u{feff}') { text.replace('\u{feff}', "") } else { text };
-    text.truncate(text.trim_end_matches(['\0', '\u{1a}']).len());
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+    if text.contains('\u{feff}') {
+        text = text.replace('\u{feff}', "");
+    }
+    // One byte of padding after UTF-16 is half a character, which decodes as U+FFFD.
+    text.truncate(text.trim_end_matches(['\0', '\u{1a}', char::REPLACEMENT_CHARACTER]).len());
+    ensure!(
+        !text.contains('\0'),
+        "{name} is a binary file, or UTF-16 with no byte-order mark; save it as {expected_format}, in UTF-8"
+    );
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n").replace('\r', "\n");
+    }
+    Ok(text)
 }
 
-fn mixed_utf8_and_latin1(bytes: &[u8]) -> String {
-    bytes
-        .utf8_chunks()
-        .flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().map(|&byte| char::from(byte))))
-        .collect()
+/// The single-byte encoding that suits `bytes` best. Different bytes are different characters in it.
+fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
+    // The detector reads only some megabytes a second, so it is spared binary data and lines of plain ASCII.
+    let before_nul = bytes.split(|byte| *byte == 0).next().unwrap_or_default();
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    for line in before_nul.split_inclusive(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_ascii()) {
+        detector.feed(line, false);
+    }
+    detector.feed(&[], true);
+
+    // Units pass for Chinese: the two bytes of `µm` are a common character in Big5.
+    let guess = detector.guess(Some(WESTERN_DOMAIN), Utf8Detection::Deny);
+    if guess.is_single_byte() { guess } else { WINDOWS_1252 }
 }
 
-/// Without a mark, UTF-16 shows in that every second byte of mostly ASCII text is zero.
-fn utf16_unit_reader(bytes: &[u8]) -> Option<fn([u8; 2]) -> u16> {
-    let (pairs, _) = bytes[..bytes.len().min(SNIFFED_BYTES)].as_chunks::<2>();
-    let mostly_zero_at =
-        |high: usize| 2 * pairs.iter().filter(|pair| pair[high] == 0 && pair[1 - high] != 0).count() > pairs.len();
-    match pairs.first()? {
-        [0xff, 0xfe] => Some(u16::from_le_bytes),
-        [0xfe, 0xff] => Some(u16::from_be_bytes),
-        _ if mostly_zero_at(1) => Some(u16::from_le_bytes),
-        _ if mostly_zero_at(0) => Some(u16::from_be_bytes),
-        _ => None,
+/// Prepares `bytes` for [`decode`] as scenes of format 1 read them: each byte that is not part of UTF-8 is Latin-1.
+///
+/// Neurons are numbered in the order of their ids, so a stored checkpoint only fits ids that are decoded this way.
+pub(super) fn transcode_as_stored(bytes: Vec<u8>) -> Vec<u8> {
+    let is_utf16 = Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != UTF_8);
+    if is_utf16 || str::from_utf8(&bytes).is_ok() {
+        return bytes;
+    }
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        text += &encoding_rs::mem::decode_latin1(chunk.invalid());
+    }
+    text.into_bytes()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn decoded(bytes: impl Into<Vec<u8>>) -> String {
+        decode(bytes.into(), "a.csv", "CSV").unwrap()
+    }
+
+    fn latin1(text: &str) -> Vec<u8> {
+        encoding_rs::mem::encode_latin1_lossy(text).into_owned()
+    }
+
+    fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        text.encode_utf16().flat_map(to_bytes).collect()
+    }
+
+    #[test]
+    fn valid_utf8_is_not_copied() {
+        let bytes = "x,y\n1,2 µm\n".as_bytes().to_vec();
+        let buffer = bytes.as_ptr();
+        let text = decoded(bytes);
+        assert_eq!(text.as_ptr(), buffer);
+    }
+
+    #[test]
+    fn signs_and_accents_in_latin1_keep_their_meaning() {
+        for text in ["Delay (µs)\n", "T (°C)\n1\n", "x [µm];y [µm];z [µm]\n", "# Würfel © créé\nv 0 0 0", "1,café"]
+        {
+            assert_eq!(decoded(latin1(text)), text);
+        }
+    }
+
+    #[test]
+    fn ids_that_differ_in_one_byte_stay_distinct_even_after_a_utf8_mark() {
+        for mark in [&[][..], UTF8_BYTE_ORDER_MARK] {
+            let lines = (0x80..=0xff).flat_map(|byte| [b'n', byte, b'\n']);
+            let text = decoded(mark.iter().copied().chain(lines).collect::<Vec<u8>>());
+            assert_eq!(text.lines().collect::<std::collections::BTreeSet<_>>().len(), 128);
+        }
+    }
+
+    #[test]
+    fn another_script_is_recognised_except_in_scenes_of_format_1() {
+        let text = "источник,цель,вес\nнейрон,клетка,1\n";
+        let bytes = encoding_rs::WINDOWS_1251.encode(text).0.into_owned();
+        assert_eq!(decoded(bytes.clone()), text);
+        assert_eq!(latin1(&decoded(transcode_as_stored(bytes.clone()))), bytes);
+        assert_eq!(decoded(transcode_as_stored(b"\xc3\xa9,\xe8".to_vec())), "é,è");
+    }
+
+    #[test]
+    fn utf16_is_read_with_a_mark_and_refused_by_name_without() {
+        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let marked = utf16("\u{feff}x,é\r\n1,2", to_bytes);
+            assert_eq!(decoded(transcode_as_stored(marked.clone())), "x,é\n1,2");
+            assert_eq!(decoded([marked, vec![0x1a]].concat()), "x,é\n1,2");
+
+            let message = decode(utf16("x,é\n1,2", to_bytes), "a.csv", "CSV").unwrap_err().to_string();
+            assert!(message.contains("UTF-16 with no byte-order mark; save it as CSV, in UTF-8"), "{message}");
+        }
     }
 }

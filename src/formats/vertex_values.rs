@@ -35,7 +35,7 @@ pub struct VertexValues {
 
 /// `positions` are those of the mesh's file.
 pub fn read(path: &Path, positions: &[DVec3], mapping: &Mapping) -> Result<VertexValues> {
-    parse(&read_text(path)?, &path.display().to_string(), positions, mapping)
+    parse(&read_text(path, mapping)?, &path.display().to_string(), positions, mapping)
 }
 
 fn map_columns(numeric: &NumericTable, mapper: &mut Mapper) -> Result<usize> {

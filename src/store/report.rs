@@ -78,7 +78,8 @@ impl Report {
 
     /// From the page, or from what `--json` printed.
     pub fn read(path: &Path) -> Result<Self> {
-        let (name, text) = (path.display(), text::decode(text::read_bytes(path, LARGEST_BYTES)?));
+        let name = path.display();
+        let text = text::decode(text::read_bytes(path, LARGEST_BYTES)?, &name.to_string(), "HTML or JSON")?;
         let script = text.split_once(DATA_MARK).and_then(|(_, rest)| rest.split_once('>')?.1.split_once("</script"));
         let (data, damaged) = (script.map_or(text.as_str(), |(data, _)| data), || {
             format!("{name} is not a report that `tandem report` wrote, or it is damaged")

@@ -13,7 +13,7 @@ use crate::model::{Scene, Simulation, SimulationInfo, built_in_names, usage};
 const MAX_SCENE_BYTES: u64 = 64 << 20;
 
 pub(super) fn read_toml(path: &Path) -> Result<String> {
-    text::read_bytes(path, MAX_SCENE_BYTES).map(text::decode)
+    text::decode(text::read_bytes(path, MAX_SCENE_BYTES)?, &path.display().to_string(), "TOML")
 }
 
 /// Refuses a text that [`read_toml`] would not read again.

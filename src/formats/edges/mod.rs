@@ -140,7 +140,7 @@ fn has_ids_first(sample: &Sample, first: &Line) -> bool {
 }
 
 pub fn read(path: &Path, options: &Options, progress: Progress) -> Result<EdgeList> {
-    parse(&read_text(path)?, &path.display().to_string(), options, progress)
+    parse(&read_text(path, &options.mapping)?, &path.display().to_string(), options, progress)
 }
 
 fn parse(text: &str, name: &str, options: &Options, progress: Progress) -> Result<EdgeList> {

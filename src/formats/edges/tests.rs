@@ -11,7 +11,7 @@ use crate::formats::{edges, nodes};
 
 fn parse_with(text: &str, chosen: &[(&'static str, &'static str)]) -> anyhow::Result<EdgeList> {
     let options = Options { mapping: Mapping { chosen: chosen.to_vec(), ..Mapping::default() }, ..Options::default() };
-    edges::parse(&crate::formats::text::decode(text.into()), "x.csv", &options, &|_| true)
+    edges::parse(&crate::formats::text::decode(text.into(), "x.csv", "CSV")?, "x.csv", &options, &|_| true)
 }
 
 fn parse_nodes(text: &str) -> anyhow::Result<Vec<nodes::Node>> {

@@ -1,55 +1,74 @@
 //! The text of a table's file, which may be gzipped.
 
+use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use flate2::read::MultiGzDecoder;
 
+use crate::columns::Mapping;
 use crate::formats::model::{LARGEST_FILE_BYTES, refuse_other_kinds};
 use crate::formats::text;
 
 const UNPACKED_BYTES_PER_CHECK: u64 = 8 << 20;
-const GZIP_MARK: &[u8] = b"\x1f\x8b";
-/// Enough for the first rows of a wide matrix.
+const GZIP_SIGNATURE: &[u8] = b"\x1f\x8b";
+/// How much [`read_start`] reads: enough for the first rows of a wide matrix.
 const START_BYTES: u64 = 1 << 20;
 
-pub fn read_text(path: &Path) -> Result<String> {
-    let name = path.display();
+/// The whole text of a table's file. Errors name the file.
+pub fn read_text(path: &Path, mapping: &Mapping) -> Result<String> {
+    let name = path.display().to_string();
     let mut bytes = text::read_bytes(path, LARGEST_FILE_BYTES)?;
-    if bytes.starts_with(GZIP_MARK) {
-        let packed = std::mem::take(&mut bytes);
-        let mut unpacker = flate2::read::MultiGzDecoder::new(packed.as_slice());
-        let damaged = || format!("{name} is a damaged or unfinished gzip file; download it again");
-        // Only unpacking tells how large the contents are.
-        while unpacker.by_ref().take(UNPACKED_BYTES_PER_CHECK).read_to_end(&mut bytes).with_context(damaged)? > 0 {
-            ensure!(
-                bytes.len() as u64 <= LARGEST_FILE_BYTES,
-                "{name} unpacks to more than the limit of {} GiB",
-                LARGEST_FILE_BYTES >> 30
-            );
-            text::check_room_to_parse(path, bytes.len() as u64)?;
-        }
+    if bytes.starts_with(GZIP_SIGNATURE) {
+        bytes = gunzip(&bytes, path)?;
     }
-    refuse_other_kinds(&bytes, &name.to_string())?;
-    let text = text::decode(bytes);
+    refuse_other_kinds(&bytes, &name)?;
+
+    if mapping.is_as_stored {
+        bytes = text::transcode_as_stored(bytes);
+    }
+    let text = text::decode(bytes, &name, "CSV")?;
     ensure!(!text.trim().is_empty(), "{name} is an empty file");
-    ensure!(!text.contains('\0'), "{name} is a binary file; save it as CSV");
     Ok(text)
 }
 
-/// The start of a file, or as much of it as can be read.
+/// Unpacks piece by piece and checks the size after each, since only unpacking tells how large the contents are.
+fn gunzip(packed: &[u8], path: &Path) -> Result<Vec<u8>> {
+    let name = path.display();
+    let damaged = || format!("{name} is a damaged or unfinished gzip file; download it again");
+    let mut decoder = MultiGzDecoder::new(packed);
+    let mut bytes = Vec::new();
+    while decoder.by_ref().take(UNPACKED_BYTES_PER_CHECK).read_to_end(&mut bytes).with_context(damaged)? > 0 {
+        ensure!(
+            bytes.len() as u64 <= LARGEST_FILE_BYTES,
+            "{name} unpacks to more than the limit of {} GiB",
+            LARGEST_FILE_BYTES >> 30
+        );
+        text::check_room_to_parse(path, bytes.len() as u64)?;
+    }
+    Ok(bytes)
+}
+
+/// The start of a file's text, or as much of it as can be read. It is empty for a file that is not text.
 pub fn read_start(path: &Path) -> String {
-    let start_of = |file: &mut dyn Read| {
-        let mut bytes = Vec::new();
-        // What came before an error is kept, and is all that is wanted.
-        let _ = file.take(START_BYTES).read_to_end(&mut bytes);
-        bytes
-    };
-    let file = path.is_file().then(|| std::fs::File::open(path).ok()).flatten();
-    let bytes = file.map(|mut file| start_of(&mut file)).unwrap_or_default();
-    text::decode(if bytes.starts_with(GZIP_MARK) {
-        start_of(&mut flate2::read::MultiGzDecoder::new(bytes.as_slice()))
-    } else {
-        bytes
-    })
+    // Opening a pipe could block.
+    if !path.is_file() {
+        return String::new();
+    }
+    let Ok(file) = File::open(path) else { return String::new() };
+    let mut bytes = first_bytes(file);
+    if bytes.starts_with(GZIP_SIGNATURE) {
+        bytes = first_bytes(MultiGzDecoder::new(bytes.as_slice()));
+    }
+    // A character that was cut in two would make UTF-8 look like another encoding.
+    while bytes.pop_if(|byte| !byte.is_ascii()).is_some() {}
+    text::decode(bytes, "", "").unwrap_or_default()
+}
+
+fn first_bytes(reader: impl Read) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    // What came before an error is kept, and is all that is wanted.
+    let _ = reader.take(START_BYTES).read_to_end(&mut bytes);
+    bytes
 }
