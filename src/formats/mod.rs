@@ -9,8 +9,6 @@ pub mod model;
 mod model_tests;
 pub mod nodes;
 pub mod obj;
-#[cfg(test)]
-mod obj_tests;
 mod off;
 pub mod ply;
 pub mod points;

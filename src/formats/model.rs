@@ -1,6 +1,6 @@
 //! Reading a mesh or a point cloud. Its contents say which format it has; the extension only settles doubts.
 //!
-//! Apart from OBJ the readers are our own, because they must name lines and never trust a count in a header.
+//! The readers are our own, because they must name lines and never trust a count in a header.
 
 use std::path::Path;
 
@@ -33,14 +33,15 @@ const OTHER_KINDS: [(&[u8], &str); 9] = [
 /// Reads a mesh or a cloud, unless there is no memory to mend it. Errors name the file, and the line where there is one.
 pub fn read(path: &Path, mapping: &Mapping, progress: Progress) -> Result<Polygons> {
     let name = path.display().to_string();
-    let polygons = parse(text::read_bytes(path, LARGEST_FILE_BYTES)?, &name, mapping, progress)?;
+    let polygons = parse(text::read_bytes(path, LARGEST_FILE_BYTES)?, path, mapping, progress)?;
     check_room(&name, polygons.bytes_to_mend(), "use a smaller file")?;
     Ok(polygons)
 }
 
-pub(super) fn parse(bytes: Vec<u8>, name: &str, mapping: &Mapping, progress: Progress) -> Result<Polygons> {
-    let extension = Path::new(name).extension().unwrap_or_default().to_string_lossy().to_uppercase();
-    let (format, polygons) = parse_by_contents(bytes, name, &extension, mapping, progress)?;
+pub(super) fn parse(bytes: Vec<u8>, path: &Path, mapping: &Mapping, progress: Progress) -> Result<Polygons> {
+    let name = path.display();
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_uppercase();
+    let (format, polygons) = parse_by_contents(bytes, path, &extension, mapping, progress)?;
     let is_misnamed = !format.is_empty() && format != extension;
     let mut polygons = match polygons {
         Err(error) if is_misnamed => return Err(error).context(format!("{name} looks like {format}")),
@@ -62,11 +63,12 @@ pub(super) fn refuse_other_kinds(bytes: &[u8], name: &str) -> Result<()> {
 /// The format that the contents name, if they do, and what reading gave.
 fn parse_by_contents(
     bytes: Vec<u8>,
-    name: &str,
+    path: &Path,
     extension: &str,
     mapping: &Mapping,
     progress: Progress,
 ) -> Result<(&'static str, Result<Polygons>)> {
+    let name = &path.display().to_string();
     if ply::is_ply(&bytes) {
         return Ok(("PLY", ply::parse(&bytes, name, progress)));
     }
@@ -88,11 +90,11 @@ fn parse_by_contents(
             ("STL", stl::parse_text(&text, name, progress))
         }
         _ if off::keyword_end(first_word).is_some() => ("OFF", off::parse(&text, name, progress)),
-        "OBJ" => ("", obj::parse(text, name, progress)),
+        "OBJ" => ("", obj::parse(&text, path, progress)),
         "OFF" => ("", off::parse(&text, name, progress)),
         "STL" => ("", stl::parse_text(&text, name, progress)),
         "PLY" => bail!("{name}, line 1: a PLY file starts with the word `ply`"),
-        _ if text.lines().any(|line| line.starts_with("f ")) => ("OBJ", obj::parse(text, name, progress)),
+        _ if text.lines().any(|line| line.starts_with("f ")) => ("OBJ", obj::parse(&text, path, progress)),
         _ => ("", points::parse(&text, name, mapping, progress)),
     })
 }

@@ -1,5 +1,7 @@
 //! PLY, STL, OFF and point lists: every spelling gives the same model, and no damage gets past an error.
 
+use std::path::Path;
+
 use glam::{DVec3, Vec3, dvec3};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -13,7 +15,7 @@ const VERTEX_LINES: &str = "0 0 0\n1.5 0 0\n0 -2 0\n0 0 2.5e-1\n";
 const FACE_LINES: &str = "3 0 1 2\n3 0 2 3\n";
 
 fn parse(name: &str, bytes: impl Into<Vec<u8>>) -> anyhow::Result<Polygons> {
-    model::parse(bytes.into(), name, &Default::default(), &|_| true)
+    model::parse(bytes.into(), Path::new(name), &Default::default(), &|_| true)
 }
 
 fn positions() -> Vec<DVec3> {
@@ -145,7 +147,7 @@ fn a_row_of_spreadsheet_errors_keeps_its_number_and_columns_can_be_chosen() {
     assert!(parse("a.csv", text).unwrap_err().to_string().contains("set x_column"));
     let chosen = vec![("x_column", "lon"), ("y_column", "LAT"), ("z_column", "4")];
     let mapping = crate::columns::Mapping { chosen, ..Default::default() };
-    let found = model::parse(text.into(), "a.csv", &mapping, &|_| true).unwrap();
+    let found = model::parse(text.into(), Path::new("a.csv"), &mapping, &|_| true).unwrap();
     assert_eq!(found.positions[0], dvec3(2.0, 1.0, 3.0));
     assert_eq!(found.table.unwrap().sentence(), "a.csv: took x from lon, y from lat, z from alt; ignored when");
 }

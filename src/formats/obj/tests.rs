@@ -6,13 +6,13 @@ use glam::{DVec3, dvec3};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::model;
+use crate::formats::model;
 use crate::geometry::{Laplacian, Mended, Mending, Polygons};
 
 const FORMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/obj-forms");
 
 fn parse(bytes: impl Into<Vec<u8>>) -> anyhow::Result<Polygons> {
-    model::parse(bytes.into(), "test.obj", &Default::default(), &|_| true)
+    model::parse(bytes.into(), Path::new("test.obj"), &Default::default(), &|_| true)
 }
 
 fn read_form(name: &str) -> anyhow::Result<Polygons> {
