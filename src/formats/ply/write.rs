@@ -8,6 +8,7 @@ use glam::DVec3;
 const TEXTURE_NAMES: [&str; 4] = ["u", "v", "s", "t"];
 
 /// Writes binary PLY with a value of each named field for each point, and a colour unless `colours` is empty.
+/// It makes one small write for each vertex and face, so `out` should be buffered.
 pub fn write(
     out: &mut impl Write,
     points: &[DVec3],
@@ -28,16 +29,24 @@ pub fn write(
         writeln!(out, "element face {}\nproperty list uchar int vertex_indices", triangles.len())?;
     }
     writeln!(out, "end_header")?;
+
+    let mut record = Vec::new();
     for (index, point) in points.iter().enumerate() {
-        out.write_all(point.to_array().map(f64::to_le_bytes).as_flattened())?;
+        record.clear();
+        record.extend_from_slice(point.to_array().map(f64::to_le_bytes).as_flattened());
         if let Some(colour) = colours.get(index) {
-            out.write_all(colour)?;
+            record.extend_from_slice(colour);
         }
-        fields.iter().try_for_each(|(_, values)| out.write_all(&values[index].to_le_bytes()))?;
+        for (_, values) in fields {
+            record.extend_from_slice(&values[index].to_le_bytes());
+        }
+        out.write_all(&record)?;
     }
     for triangle in triangles {
-        out.write_all(&[triangle.len() as u8])?;
-        out.write_all(triangle.map(u32::to_le_bytes).as_flattened())?;
+        record.clear();
+        record.push(triangle.len() as u8);
+        record.extend_from_slice(triangle.map(u32::to_le_bytes).as_flattened());
+        out.write_all(&record)?;
     }
     Ok(())
 }
