@@ -1,4 +1,4 @@
-// Combines one value from each thread of a workgroup.
+// A tree reduction in workgroup memory: two sums and two maxima at once, over one value from each thread.
 
 #include "common/dispatch.wgsl"
 
@@ -9,13 +9,13 @@ fn combine(a: vec4<f32>, b: vec4<f32>) -> vec4<f32> {
     return vec4(a.xy + b.xy, max(a.zw, b.zw));
 }
 
-// Every thread of the workgroup must call this, once.
+// Returns the `combine` of every thread's `value`. Every thread of the workgroup must call this, once.
 fn combine_group(lane: u32, value: vec4<f32>) -> vec4<f32> {
     reduction[lane] = value;
     workgroupBarrier();
-    for (var reach = GROUP_SIZE / 2u; reach > 0u; reach /= 2u) {
-        if lane < reach {
-            reduction[lane] = combine(reduction[lane], reduction[lane + reach]);
+    for (var stride = GROUP_SIZE / 2u; stride > 0u; stride /= 2u) {
+        if lane < stride {
+            reduction[lane] = combine(reduction[lane], reduction[lane + stride]);
         }
         workgroupBarrier();
     }

@@ -1,4 +1,4 @@
-// What the radix sort moves: a key of 48 bits, and a value.
+// The record that the radix sort moves: the low and the high word of a 48-bit key, and a value.
 
 struct Entry {
     low: u32,

@@ -1,7 +1,7 @@
-// Tiny values become zero, as they do on the CPU, where denormals are slow.
+// Flushes tiny values to zero, to match `flushed` in `numerics/sliced.rs`. The CPU does it because denormals are slow.
 
-const NEGLIGIBLE: f32 = 1e-25;
+const FLUSH_THRESHOLD: f32 = 1e-25;
 
 fn flushed(value: f32) -> f32 {
-    return select(value, 0.0, abs(value) < NEGLIGIBLE);
+    return select(value, 0.0, abs(value) < FLUSH_THRESHOLD);
 }

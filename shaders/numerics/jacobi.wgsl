@@ -1,38 +1,45 @@
 // One workgroup diagonalises one symmetric matrix by Jacobi rotations. The indices pair off as in a round-robin
 // tournament, so that all rotations of a round are independent.
 //
-// The file that includes this one declares `JACOBI_THREADS`, `MOST_PAIRS`, and a `struct Squares` with an even `side`.
-// Its `entry` and `set_entry` reach the rows of the matrix, and after those the eigenvectors. Its
-// `synchronise` is the barrier for the memory that they use. The entries' squares must fit in a `real`.
+// The file that includes this one decides where the data lie. It declares:
+// - `JACOBI_THREADS`, the size of the workgroup, and `MOST_PAIRS`, half of the largest side;
+// - `struct Squares`, a handle to the matrix and its eigenvectors, with an even `side`;
+// - `entry` and `set_entry`, in which the first `side` rows are the matrix and the next `side` are the eigenvectors;
+// - `synchronise`, the barrier for the memory that those use.
+// The square of every entry must fit in a `real`.
 
 #include "numerics/real.wgsl"
 
-const MOST_SWEEPS = 40u;
+const MAX_JACOBI_SWEEPS = 40u;
 
 // Each rotation's sine, and the tangent of half its angle.
 var<workgroup> rotations: array<vec2<real>, MOST_PAIRS>;
+// The two indices that each rotation of this round mixes.
 var<workgroup> pairs: array<vec2<u32>, MOST_PAIRS>;
-var<workgroup> largest_bits: atomic<u32>;
+// The largest magnitude in the matrix, as the bits of an f32. Those order as the magnitudes do.
+var<workgroup> max_magnitude_bits: atomic<u32>;
 var<workgroup> sweeps_with_rotations: atomic<u32>;
-var<workgroup> goes_on: bool;
+var<workgroup> needs_another_sweep: bool;
 
-// In Rutishauser's form, which loses nothing to a small angle.
+// Applies a plane rotation to two values, in Rutishauser's form, which loses no accuracy at a small angle.
 fn rotated(values: vec2<real>, rotation: vec2<real>) -> vec2<real> {
     return values + rotation.x * vec2(-values.y - rotation.y * values.x, values.x - rotation.y * values.y);
 }
 
+// Stores the pair numbered `index` in this round, and the rotation that zeroes its off-diagonal entry. An entry that is
+// already negligible gets the identity.
 fn choose_rotation(squares: Squares, round: u32, index: u32, sweep: u32) {
     let last = squares.side - 1u;
     let pair = vec2((round + index) % last, select((round + last - index) % last, last, index == 0u));
-    let coupling = entry(squares, pair.x, pair.y);
+    let off_diagonal = entry(squares, pair.x, pair.y);
     var rotation = vec2<real>();
-    if abs(coupling) > EPSILON * real(bitcast<f32>(atomicLoad(&largest_bits))) {
+    if abs(off_diagonal) > EPSILON * real(bitcast<f32>(atomicLoad(&max_magnitude_bits))) {
         // From the cosine of twice the angle, which takes the fewest roots and divisions.
         let half_gap = 0.5 * (entry(squares, pair.y, pair.y) - entry(squares, pair.x, pair.x));
-        let scale = 0.5 * inverseSqrt(half_gap * half_gap + coupling * coupling);
+        let scale = 0.5 * inverseSqrt(half_gap * half_gap + off_diagonal * off_diagonal);
         let squared_cosine = 0.5 + abs(half_gap) * scale;
         let secant = inverseSqrt(squared_cosine);
-        let sine = select(coupling, -coupling, half_gap < 0.0) * scale * secant;
+        let sine = select(off_diagonal, -off_diagonal, half_gap < 0.0) * scale * secant;
         rotation = vec2(sine, sine / (1.0 + squared_cosine * secant));
         atomicStore(&sweeps_with_rotations, sweep + 1u);
     }
@@ -40,56 +47,59 @@ fn choose_rotation(squares: Squares, round: u32, index: u32, sweep: u32) {
     rotations[index] = rotation;
 }
 
-// Where the rows of one pair cross the columns of another, in the matrix and in the vectors.
-fn rotate_blocks(squares: Squares, down: u32, across: u32) {
-    let rows = pairs[down];
-    let columns = pairs[across];
+// Rotates the 2 by 2 block where the rows of one pair cross the columns of another: from both sides in the matrix, and
+// from the left in the eigenvectors.
+fn rotate_blocks(squares: Squares, row_pair: u32, column_pair: u32) {
+    let rows = pairs[row_pair];
+    let columns = pairs[column_pair];
     let vector_rows = squares.side + rows;
     let first = vec2(entry(squares, rows.x, columns.x), entry(squares, rows.y, columns.x));
     let second = vec2(entry(squares, rows.x, columns.y), entry(squares, rows.y, columns.y));
     let first_vectors = vec2(entry(squares, vector_rows.x, columns.x), entry(squares, vector_rows.y, columns.x));
     let second_vectors = vec2(entry(squares, vector_rows.x, columns.y), entry(squares, vector_rows.y, columns.y));
 
-    let turned_first = rotated(first, rotations[down]);
-    let turned_second = rotated(second, rotations[down]);
-    let upper = rotated(vec2(turned_first.x, turned_second.x), rotations[across]);
-    let lower = rotated(vec2(turned_first.y, turned_second.y), rotations[across]);
+    let rotated_first = rotated(first, rotations[row_pair]);
+    let rotated_second = rotated(second, rotations[row_pair]);
+    let upper = rotated(vec2(rotated_first.x, rotated_second.x), rotations[column_pair]);
+    let lower = rotated(vec2(rotated_first.y, rotated_second.y), rotations[column_pair]);
     set_entry(squares, rows.x, columns.x, upper.x);
-    set_entry(squares, rows.x, columns.y, select(upper.y, real(), down == across));
-    set_entry(squares, rows.y, columns.x, select(lower.x, real(), down == across));
+    set_entry(squares, rows.x, columns.y, select(upper.y, real(), row_pair == column_pair));
+    set_entry(squares, rows.y, columns.x, select(lower.x, real(), row_pair == column_pair));
     set_entry(squares, rows.y, columns.y, lower.y);
 
-    let new_first = rotated(first_vectors, rotations[down]);
-    let new_second = rotated(second_vectors, rotations[down]);
+    let new_first = rotated(first_vectors, rotations[row_pair]);
+    let new_second = rotated(second_vectors, rotations[row_pair]);
     set_entry(squares, vector_rows.x, columns.x, new_first.x);
     set_entry(squares, vector_rows.y, columns.x, new_first.y);
     set_entry(squares, vector_rows.x, columns.y, new_second.x);
     set_entry(squares, vector_rows.y, columns.y, new_second.y);
 }
 
-// Every thread calls this once, with both squares set. It leaves the eigenvalues on the diagonal, in no order.
+// Sweeps until no rotation is needed, and leaves the eigenvalues on the diagonal, in no order. Every thread calls this
+// once, after the matrix and the initial eigenvectors have been set.
 fn diagonalise(squares: Squares, lane: u32) {
-    let half = squares.side / 2u;
+    let pair_count = squares.side / 2u;
     synchronise(squares);
     for (var item = lane; item < squares.side * squares.side; item += JACOBI_THREADS) {
-        atomicMax(&largest_bits, bitcast<u32>(f32(abs(entry(squares, 0u, item)))));
+        atomicMax(&max_magnitude_bits, bitcast<u32>(f32(abs(entry(squares, 0u, item)))));
     }
     synchronise(squares);
-    for (var sweep = 0u; sweep < MOST_SWEEPS; sweep++) {
+
+    for (var sweep = 0u; sweep < MAX_JACOBI_SWEEPS; sweep++) {
         for (var round = 0u; round + 1u < squares.side; round++) {
-            if lane < half {
+            if lane < pair_count {
                 choose_rotation(squares, round, lane, sweep);
             }
             synchronise(squares);
-            for (var item = lane; item < half * half; item += JACOBI_THREADS) {
-                rotate_blocks(squares, item / half, item % half);
+            for (var item = lane; item < pair_count * pair_count; item += JACOBI_THREADS) {
+                rotate_blocks(squares, item / pair_count, item % pair_count);
             }
             synchronise(squares);
         }
         if lane == 0u {
-            goes_on = atomicLoad(&sweeps_with_rotations) > sweep;
+            needs_another_sweep = atomicLoad(&sweeps_with_rotations) > sweep;
         }
-        if !workgroupUniformLoad(&goes_on) {
+        if !workgroupUniformLoad(&needs_another_sweep) {
             break;
         }
     }

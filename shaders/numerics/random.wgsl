@@ -1,4 +1,5 @@
-// Threefry-2x32 with 13 rounds (Salmon et al. 2011), the twin of `numerics/random.rs`.
+// Threefry-2x32 with 13 rounds (Salmon et al. 2011): counter-based random numbers. It gives the same words as
+// `numerics/random.rs`.
 
 const KEY_PARITY = 0x1bd11bdau;
 const EARLY_ROTATIONS = vec4(13u, 15u, 26u, 6u);

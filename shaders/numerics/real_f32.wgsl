@@ -1,7 +1,7 @@
-// `numerics/real.wgsl` in single precision.
+// What `#include "numerics/real.wgsl"` means in single precision: the type `real` and its functions.
 
 alias real = f32;
-// A sum does not notice a term that is this share of it.
+// A term that is this fraction of a sum does not change the sum.
 const EPSILON: real = 3e-8;
 
 fn real_exp(x: real) -> real {

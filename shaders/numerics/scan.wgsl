@@ -1,14 +1,16 @@
-// Shared by both passes of the prefix sum. Each thread takes two vectors of four counts.
+// Shared by both passes of the prefix sum in `gpu/scan.rs`. A workgroup takes one block of counts, and each of its
+// threads takes two vectors of four.
 
 #include "common/dispatch.wgsl"
 
 const SCAN_THREADS = 256u;
 const BLOCK_SIZE = 8u * SCAN_THREADS;
 
+// The index of the first of the thread's two vectors.
 fn first_vector(thread: Thread) -> u32 {
     return group_index(thread) * (BLOCK_SIZE / 4u) + 2u * thread.lane;
 }
 
-fn total(counts: vec4<u32>) -> u32 {
+fn component_sum(counts: vec4<u32>) -> u32 {
     return counts.x + counts.y + counts.z + counts.w;
 }

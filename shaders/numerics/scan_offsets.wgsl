@@ -6,10 +6,10 @@
 @group(0) @binding(1) var<storage, read> block_totals: array<u32>;
 @group(0) @binding(2) var<storage, read_write> starts: array<vec4<u32>>;
 
-var<workgroup> before_block: atomic<u32>;
-var<workgroup> running: array<u32, SCAN_THREADS>;
+var<workgroup> block_start: atomic<u32>;
+var<workgroup> partial_sums: array<u32, SCAN_THREADS>;
 
-fn exclusive(counts: vec4<u32>) -> vec4<u32> {
+fn exclusive_scan(counts: vec4<u32>) -> vec4<u32> {
     return vec4(0u, counts.x, counts.x + counts.y, counts.x + counts.y + counts.z);
 }
 
@@ -22,27 +22,28 @@ fn main(thread: Thread) {
     if in_range {
         low = counts[first];
         high = counts[first + 1u];
-        var earlier = 0u;
+        var earlier_total = 0u;
         for (var block = thread.lane; block < group_index(thread); block += SCAN_THREADS) {
-            earlier += block_totals[block];
+            earlier_total += block_totals[block];
         }
-        atomicAdd(&before_block, earlier);
+        atomicAdd(&block_start, earlier_total);
     }
 
-    let own = total(low + high);
-    var inclusive = own;
-    for (var reach = 1u; reach < SCAN_THREADS; reach *= 2u) {
-        running[thread.lane] = inclusive;
+    // An inclusive scan of the threads' totals, which doubles its stride at each step.
+    let thread_total = component_sum(low + high);
+    var inclusive = thread_total;
+    for (var stride = 1u; stride < SCAN_THREADS; stride *= 2u) {
+        partial_sums[thread.lane] = inclusive;
         workgroupBarrier();
-        if thread.lane >= reach {
-            inclusive += running[thread.lane - reach];
+        if thread.lane >= stride {
+            inclusive += partial_sums[thread.lane - stride];
         }
         workgroupBarrier();
     }
 
     if in_range {
-        let start = atomicLoad(&before_block) + inclusive - own;
-        starts[first] = start + exclusive(low);
-        starts[first + 1u] = start + total(low) + exclusive(high);
+        let start = atomicLoad(&block_start) + inclusive - thread_total;
+        starts[first] = start + exclusive_scan(low);
+        starts[first + 1u] = start + component_sum(low) + exclusive_scan(high);
     }
 }

@@ -12,9 +12,9 @@ fn main(thread: Thread) {
     let first = first_vector(thread);
     let in_range = first < arrayLength(&counts);
     if in_range {
-        let own = total(counts[first] + counts[first + 1u]);
-        if own > 0u {
-            atomicAdd(&block_total, own);
+        let thread_total = component_sum(counts[first] + counts[first + 1u]);
+        if thread_total > 0u {
+            atomicAdd(&block_total, thread_total);
         }
     }
     workgroupBarrier();

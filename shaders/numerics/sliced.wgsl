@@ -1,7 +1,9 @@
-// The sliced sparse matrix of `numerics/sliced.rs`.
+// A sparse matrix in the sliced ELLPACK format, as `numerics/sliced.rs` builds it. The rows of a slice are interleaved,
+// so that neighbouring threads read neighbouring words. This file takes the bindings 0 to 2.
 
 const SLICE_ROWS = 8u;
 
+// The n-th entry of each row of a slice.
 struct Entries {
     columns: array<u32, SLICE_ROWS>,
     weights: array<f32, SLICE_ROWS>,
@@ -11,14 +13,14 @@ struct Entries {
 @group(0) @binding(1) var<storage, read> entries: array<Entries>;
 @group(0) @binding(2) var<storage, read> x: array<f32>;
 
-// The sum over j of w_ij (x_j - x_i), for the block of `x` that starts at `first`.
-fn inflow(row: u32, first: u32) -> f32 {
+// The sum over j of w_ij (x_j - x_i), where i is `row`. `x` may hold several vectors; this uses the one at `offset`.
+fn inflow(row: u32, offset: u32) -> f32 {
     let lane = row % SLICE_ROWS;
-    let own = x[first + row];
+    let x_i = x[offset + row];
     let end = slice_starts[row / SLICE_ROWS + 1u];
     var sum = 0.0;
     for (var slot = slice_starts[row / SLICE_ROWS]; slot < end; slot++) {
-        sum += entries[slot].weights[lane] * (x[first + entries[slot].columns[lane]] - own);
+        sum += entries[slot].weights[lane] * (x[offset + entries[slot].columns[lane]] - x_i);
     }
     return sum;
 }

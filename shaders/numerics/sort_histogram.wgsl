@@ -15,6 +15,6 @@ fn main(thread: Thread) {
     }
     workgroupBarrier();
     if block < current.blocks {
-        counts[slot_of(thread.lane, block)] = atomicLoad(&histogram[thread.lane]);
+        counts[histogram_index(thread.lane, block)] = atomicLoad(&histogram[thread.lane]);
     }
 }

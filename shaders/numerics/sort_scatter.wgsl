@@ -25,6 +25,6 @@ fn main(thread: Thread) {
         rank += countOneBits(atomicLoad(&masks[word * SORT_THREADS + digit]));
     }
     if index < current.count {
-        sorted[starts[slot_of(digit, block)] + rank] = entry;
+        sorted[starts[histogram_index(digit, block)] + rank] = entry;
     }
 }

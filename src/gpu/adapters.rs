@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 pub const NO_ADAPTER_ADVICE: &str = "Install a Vulkan, Metal or DirectX 12 driver for your graphics card; \
     on Debian and Ubuntu, `mesa-vulkan-drivers` and `libvulkan1` also bring a software one";
 
-/// How strong an adapter is likely to be, best first.
+/// The kind of hardware behind an adapter. The order is that of likely speed, fastest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum AdapterClass {
     Discrete,
@@ -32,22 +32,23 @@ impl AdapterClass {
     }
 }
 
-/// An adapter's name as users see it everywhere. A software adapter says that it is one.
+/// An adapter's name as users see it everywhere: the driver's name for it, its class and its graphics API.
 pub fn adapter_title(info: &wgpu::AdapterInfo) -> String {
     let class = AdapterClass::of(info).name();
     format!("{} ({class}, {:?})", info.name, info.backend)
 }
 
-/// An instance with no window. It honours wgpu's own variables, such as `WGPU_BACKEND`.
+/// Creates a wgpu instance with no window. It honours wgpu's environment variables, such as `WGPU_BACKEND`.
 pub fn instance() -> wgpu::Instance {
     wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
 }
 
-/// The adapters that can run compute shaders, best first, narrowed to titles that contain `wanted`.
-pub fn adapters(instance: &wgpu::Instance, wanted: Option<&str>) -> Result<Vec<wgpu::Adapter>> {
-    let needed = wgpu::DownlevelFlags::COMPUTE_SHADERS | wgpu::DownlevelFlags::VERTEX_STORAGE;
+/// The adapters that can run compute shaders, best first, with OpenGL last in each class. With `name_filter`, only
+/// those whose [`adapter_title`] contains it, ignoring case. The list is never empty: finding none is an error.
+pub fn adapters(instance: &wgpu::Instance, name_filter: Option<&str>) -> Result<Vec<wgpu::Adapter>> {
+    let required_flags = wgpu::DownlevelFlags::COMPUTE_SHADERS | wgpu::DownlevelFlags::VERTEX_STORAGE;
     let mut found = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-    found.retain(|adapter| adapter.get_downlevel_capabilities().flags.contains(needed));
+    found.retain(|adapter| adapter.get_downlevel_capabilities().flags.contains(required_flags));
     found.sort_by_key(|adapter| {
         let info = adapter.get_info();
         (AdapterClass::of(&info), info.backend == wgpu::Backend::Gl)
@@ -55,14 +56,15 @@ pub fn adapters(instance: &wgpu::Instance, wanted: Option<&str>) -> Result<Vec<w
     if found.is_empty() {
         bail!("no GPU adapter was found. {NO_ADAPTER_ADVICE}");
     }
-    let Some(wanted) = wanted else {
+
+    let Some(wanted) = name_filter else {
         return Ok(found);
     };
     let title = |adapter: &wgpu::Adapter| adapter_title(&adapter.get_info());
-    let offered: Vec<String> = found.iter().map(title).collect();
+    let all_titles: Vec<String> = found.iter().map(title).collect();
     found.retain(|adapter| title(adapter).to_lowercase().contains(&wanted.to_lowercase()));
     if found.is_empty() {
-        bail!("no adapter's name contains \"{wanted}\". This machine has: {}", offered.join("; "));
+        bail!("no adapter's name contains \"{wanted}\". This machine has: {}", all_titles.join("; "));
     }
     Ok(found)
 }

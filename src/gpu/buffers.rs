@@ -1,20 +1,16 @@
-//! Creating buffers.
-
-use std::marker::PhantomData;
+//! Creating and writing buffers. All have the same usage flags, so any buffer can play any role in any kernel.
 
 use anyhow::{Result, anyhow};
 use bytemuck::Pod;
 use wgpu::BufferUsages;
 
-use super::{Bind, Gpu, tally};
+use super::{Gpu, traffic};
 
 /// Every buffer can be bound as storage or as a uniform, written from the host and read back.
 const USAGE: BufferUsages =
     BufferUsages::STORAGE.union(BufferUsages::UNIFORM).union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
 /// An empty array still has to hold one element of whatever type a shader binds it as.
-const SMALLEST_BYTES: u64 = 64;
-/// The alignment of dynamic offsets that every adapter accepts.
-pub(super) const TABLE_ROW_BYTES: usize = 256;
+const MIN_BUFFER_BYTES: u64 = 64;
 
 impl Gpu {
     /// A buffer of `count` zeroed values.
@@ -36,52 +32,23 @@ impl Gpu {
         Ok(buffer)
     }
 
-    /// Replaces the start of `buffer`. The write lands before the whole of the next submission.
+    /// Overwrites the start of `buffer`. The write lands before the whole of the next submission.
     pub fn write<T: Pod>(&self, buffer: &wgpu::Buffer, values: &[T]) {
         self.write_at(buffer, 0, values);
     }
 
-    /// The same from the value numbered `first`.
-    pub fn write_at<T: Pod>(&self, buffer: &wgpu::Buffer, first: usize, values: &[T]) {
-        tally::count(|traffic| traffic.bytes_sent += size_of_val(values) as u64);
-        self.queue.write_buffer(buffer, (first * size_of::<T>()) as u64, bytemuck::cast_slice(values));
+    /// Overwrites `buffer` from its element `first_index` on. The write lands before the whole of the next submission.
+    pub fn write_at<T: Pod>(&self, buffer: &wgpu::Buffer, first_index: usize, values: &[T]) {
+        traffic::record(|traffic| traffic.bytes_sent += size_of_val(values) as u64);
+        self.queue.write_buffer(buffer, (first_index * size_of::<T>()) as u64, bytemuck::cast_slice(values));
     }
 
     fn create_buffer(&self, label: &str, bytes: u64, mapped_at_creation: bool) -> wgpu::Buffer {
         self.device.create_buffer(&wgpu::BufferDescriptor {
             label: Some(label),
-            size: bytes.max(SMALLEST_BYTES),
+            size: bytes.max(MIN_BUFFER_BYTES),
             usage: USAGE,
             mapped_at_creation,
         })
-    }
-}
-
-/// Uniform values that differ between the dispatches of one submission; each dispatch names its row.
-pub struct Table<T> {
-    buffer: wgpu::Buffer,
-    row: PhantomData<T>,
-}
-
-impl<T: Pod> Table<T> {
-    pub fn new(gpu: &Gpu, label: &str, rows: &[T]) -> Result<Self> {
-        Ok(Self { buffer: gpu.upload(label, &Self::spaced(rows))?, row: PhantomData })
-    }
-
-    /// Replaces the first rows.
-    pub fn write(&self, gpu: &Gpu, rows: &[T]) {
-        gpu.write(&self.buffer, &Self::spaced(rows));
-    }
-
-    pub fn bind(&self) -> Bind<'_> {
-        Bind::Row(&self.buffer)
-    }
-
-    fn spaced(rows: &[T]) -> Vec<u8> {
-        let mut bytes = vec![0; rows.len() * TABLE_ROW_BYTES];
-        for (space, row) in bytes.chunks_exact_mut(TABLE_ROW_BYTES).zip(rows) {
-            space[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(row));
-        }
-        bytes
     }
 }

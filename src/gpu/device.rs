@@ -1,4 +1,7 @@
-//! The shared device and its queue.
+//! The shared device and its queue, and the detection of its failures.
+//!
+//! wgpu reports errors through callbacks, and sometimes panics on a lost device. Both are caught here and turned into
+//! ordinary errors, so that a run can carry on with a CPU backend.
 
 use std::collections::HashMap;
 use std::ops::Deref;
@@ -8,10 +11,14 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::adapters::{AdapterClass, adapter_title, adapters, instance};
-use super::work::Timer;
-use super::{BoundsChecks, Precision};
+use super::precision::Precision;
+use super::shader::{self, BoundsChecks};
+use super::timer::Timer;
 
-const LOSS: &str = "the GPU device was lost";
+const DEVICE_LOST: &str = "the GPU device was lost";
+
+/// What a compiled pipeline is cached under: its shader's path, and the options that it was compiled with.
+type PipelineKey = (&'static str, Precision, BoundsChecks);
 
 /// A cheap handle to the one device.
 ///
@@ -25,13 +32,15 @@ pub struct Shared {
     pub queue: wgpu::Queue,
     pub info: wgpu::AdapterInfo,
     pub limits: wgpu::Limits,
+    /// `None` if the adapter has no timestamp queries.
     pub(super) timer: Option<Timer>,
-    pub(super) pipelines: Mutex<HashMap<(&'static str, Precision, BoundsChecks), wgpu::ComputePipeline>>,
+    pub(super) pipelines: Mutex<HashMap<PipelineKey, wgpu::ComputePipeline>>,
+    /// Unmapped staging buffers that wait to be used again, oldest first.
     pub(super) spare_staging: Mutex<Vec<wgpu::Buffer>>,
-    /// The first error that no scope caught.
-    failure: Arc<OnceLock<String>>,
-    /// A loss causes errors of its own, so it is told in their place.
-    loss: Arc<OnceLock<String>>,
+    /// The first error that no error scope caught.
+    uncaptured_error: Arc<OnceLock<String>>,
+    /// Set once the device is lost. A loss causes further errors, so it is reported in preference to them.
+    loss_message: Arc<OnceLock<String>>,
 }
 
 impl Deref for Gpu {
@@ -43,16 +52,16 @@ impl Deref for Gpu {
 }
 
 impl Gpu {
-    /// Opens the best adapter whose title contains `wanted`, with no window.
-    pub fn headless(wanted: Option<&str>) -> Result<Self> {
-        let mut failure = anyhow!("no adapter could be opened");
-        for adapter in adapters(&instance(), wanted)? {
+    /// Opens the best adapter whose title contains `name_filter`, with no window. If one fails, tries the next.
+    pub fn headless(name_filter: Option<&str>) -> Result<Self> {
+        let mut last_error = anyhow!("no adapter could be opened");
+        for adapter in adapters(&instance(), name_filter)? {
             match Self::open(&adapter) {
                 Ok(gpu) => return Ok(gpu),
-                Err(error) => failure = error,
+                Err(error) => last_error = error,
             }
         }
-        Err(failure)
+        Err(last_error)
     }
 
     /// Opens `adapter` with all of its limits, and with timestamps and `f64` where it has them.
@@ -72,15 +81,18 @@ impl Gpu {
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .with_context(|| format!("cannot open {}", adapter_title(&info)))?;
 
-        let failure = Arc::new(OnceLock::new());
-        let on_error = Arc::clone(&failure);
+        let uncaptured_error = Arc::new(OnceLock::new());
+        let error_slot = Arc::clone(&uncaptured_error);
         device.on_uncaptured_error(Arc::new(move |error| {
-            on_error.get_or_init(|| format!("the GPU reported an error: {error}"));
+            error_slot.get_or_init(|| format!("the GPU reported an error: {error}"));
         }));
-        let loss = Arc::new(OnceLock::new());
-        let on_loss = Arc::clone(&loss);
+
+        let loss_message = Arc::new(OnceLock::new());
+        let loss_slot = Arc::clone(&loss_message);
         device.set_device_lost_callback(move |_, message| {
-            on_loss.get_or_init(|| if message.is_empty() { LOSS.to_owned() } else { format!("{LOSS}: {message}") });
+            loss_slot.get_or_init(|| {
+                if message.is_empty() { DEVICE_LOST.to_owned() } else { format!("{DEVICE_LOST}: {message}") }
+            });
         });
 
         let timer = features.contains(wgpu::Features::TIMESTAMP_QUERY).then(|| Timer::new(&device, 1));
@@ -92,8 +104,8 @@ impl Gpu {
             timer,
             pipelines: Mutex::default(),
             spare_staging: Mutex::default(),
-            failure,
-            loss,
+            uncaptured_error,
+            loss_message,
         })))
     }
 
@@ -109,7 +121,17 @@ impl Gpu {
         self.device.features().contains(wgpu::Features::SHADER_F64)
     }
 
-    /// Whether this is the last handle.
+    /// `f64` if the adapter has it, and otherwise `f32`.
+    pub fn best_precision(&self) -> Precision {
+        if self.has_f64() { Precision::Double } else { Precision::Single }
+    }
+
+    /// Compiles the shader at `path`, relative to `shaders/`, with bounds checks.
+    pub fn module(&self, path: &str, precision: Precision) -> Result<wgpu::ShaderModule> {
+        shader::compile(&self.device, BoundsChecks::On, precision, path)
+    }
+
+    /// Whether this is the last handle to the device.
     pub fn is_unshared(&self) -> bool {
         Arc::strong_count(&self.0) == 1
     }
@@ -123,51 +145,66 @@ impl Gpu {
 
     /// Fails once the device has been lost or has reported an error.
     pub fn health(&self) -> Result<()> {
-        match self.loss.get().or(self.failure.get()) {
+        match self.loss_message.get().or(self.uncaptured_error.get()) {
             Some(failure) => bail!("{failure}"),
             None => Ok(()),
         }
     }
 
-    /// Like [`Self::health`], but also notices a loss that wgpu has not reported yet.
+    /// Fails if the device is lost or has reported an error. Unlike [`Self::health`], it tries a small upload, and so
+    /// notices a loss that wgpu has not reported yet.
     pub fn examine(&self) -> Result<()> {
-        if self.loss.get().is_none() && self.guarded(|| self.upload("examination", &[0u32])).is_err() {
+        if self.loss_message.get().is_none() && self.guarded(|| self.upload("examination", &[0u32])).is_err() {
             self.record_loss();
         }
         self.health()
     }
 
-    /// Runs `work`, in which a library may panic on finding the device lost. That becomes an error.
+    /// Runs `work`, in which a library may panic on finding the device lost. Such a panic becomes an error; any other
+    /// panic carries on.
     pub fn surviving<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.examine()?;
-        catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| self.examine().map(|()| resume_unwind(panic)))
+        match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(result) => result,
+            Err(panic) => {
+                self.examine()?;
+                resume_unwind(panic)
+            }
+        }
     }
 
     fn record_loss(&self) {
-        self.loss.get_or_init(|| LOSS.to_owned());
+        self.loss_message.get_or_init(|| DEVICE_LOST.to_owned());
     }
 
+    /// Whether both handles point to the same device.
     pub fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
     /// Runs the callbacks of finished submissions. Never waits.
     pub fn poll(&self) {
-        self.poll_as(wgpu::PollType::Poll);
+        self.poll_with(wgpu::PollType::Poll);
     }
 
-    /// A poll that times out has simply ended. One that finds the device lost panics within wgpu.
-    pub(super) fn poll_as(&self, kind: wgpu::PollType) {
-        if self.health().is_ok() && catch_unwind(AssertUnwindSafe(|| self.device.poll(kind).ok())).is_err() {
+    /// Polls a healthy device. A timeout is no error. wgpu panics if it finds the device lost, which is recorded.
+    pub(super) fn poll_with(&self, kind: wgpu::PollType) {
+        if self.health().is_err() {
+            return;
+        }
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.device.poll(kind).ok()));
+        if outcome.is_err() {
             self.record_loss();
         }
     }
 
-    /// Runs `build` so that a failed pipeline or allocation is its error and leaves the device usable.
+    /// Runs `build` within error scopes, so that a failed pipeline or allocation is returned as an error and leaves the
+    /// device usable.
     pub fn guarded<T>(&self, build: impl FnOnce() -> Result<T>) -> Result<T> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
         let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
         let built = build();
+
         // Scopes pop innermost first, so a lack of memory is named before the errors that it causes.
         let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
         match errors.first() {
@@ -178,28 +215,7 @@ impl Gpu {
     }
 }
 
-/// Holds what an immutable set-up has uploaded, so that switching back to the GPU does not send it again.
-pub struct DeviceCache<T>(Mutex<Option<(Gpu, T)>>);
-
-impl<T> Default for DeviceCache<T> {
-    fn default() -> Self {
-        Self(Mutex::new(None))
-    }
-}
-
-impl<T: Clone> DeviceCache<T> {
-    pub fn get_or_upload(&self, gpu: &Gpu, upload: impl FnOnce() -> Result<T>) -> Result<T> {
-        let mut cached = lock(&self.0);
-        if let Some((_, value)) = cached.as_ref().filter(|(owner, _)| owner.is(gpu)) {
-            return Ok(value.clone());
-        }
-        let value = gpu.guarded(upload)?;
-        *cached = Some((gpu.clone(), value.clone()));
-        Ok(value)
-    }
-}
-
-/// Locks a cache. Caches stay valid whatever happened to an earlier holder.
+/// Locks a cache, ignoring poison: a cache stays valid even if an earlier holder panicked.
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

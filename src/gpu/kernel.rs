@@ -4,22 +4,27 @@ use std::num::NonZeroU64;
 
 use anyhow::Result;
 
-use super::buffers::TABLE_ROW_BYTES;
 use super::device::lock;
-use super::{BoundsChecks, Gpu, Precision};
+use super::{BoundsChecks, Gpu, Precision, shader};
+
+/// The stride of a table's rows: the alignment of dynamic offsets that every adapter accepts.
+pub(super) const TABLE_ROW_BYTES: usize = 256;
 
 /// How a kernel uses a buffer. A list of these follows the shader's `@binding` numbers from 0.
 #[derive(Clone, Copy)]
 pub enum Bind<'a> {
+    /// `var<uniform>`.
     Uniform(&'a wgpu::Buffer),
-    /// One row of a [`super::Table`], chosen at each dispatch.
+    /// `var<uniform>`: one row of a [`super::Table`], chosen at each dispatch.
     Row(&'a wgpu::Buffer),
+    /// `var<storage, read>`.
     Input(&'a wgpu::Buffer),
+    /// `var<storage, read_write>`.
     Output(&'a wgpu::Buffer),
 }
 
 impl<'a> Bind<'a> {
-    fn layout(self, binding: u32) -> wgpu::BindGroupLayoutEntry {
+    fn layout_entry(self, binding: u32) -> wgpu::BindGroupLayoutEntry {
         let ty = match self {
             Self::Uniform(_) | Self::Row(_) => wgpu::BufferBindingType::Uniform,
             Self::Input(_) => wgpu::BufferBindingType::Storage { read_only: true },
@@ -34,7 +39,7 @@ impl<'a> Bind<'a> {
         }
     }
 
-    fn entry(self, binding: u32) -> wgpu::BindGroupEntry<'a> {
+    fn group_entry(self, binding: u32) -> wgpu::BindGroupEntry<'a> {
         let (buffer, size) = match self {
             Self::Row(buffer) => (buffer, NonZeroU64::new(TABLE_ROW_BYTES as u64)),
             Self::Uniform(buffer) | Self::Input(buffer) | Self::Output(buffer) => (buffer, None),
@@ -52,7 +57,8 @@ pub struct Kernel {
 }
 
 impl Gpu {
-    /// Binds `binds` to the shader at `path`. The shader compiles on first use and is then shared.
+    /// Creates a single-precision kernel from the shader at `path`, relative to `shaders/`. The shader is compiled on
+    /// first use, and its pipeline is then shared.
     pub fn kernel(&self, path: &'static str, binds: &[Bind]) -> Result<Kernel> {
         self.kernel_in(Precision::Single, path, binds)
     }
@@ -81,12 +87,13 @@ impl Gpu {
         let pipeline = match cached {
             Some(pipeline) => pipeline,
             None => {
-                let pipeline = self.guarded(|| self.compile(checks, precision, path, binds))?;
+                let pipeline = self.guarded(|| self.create_pipeline(checks, precision, path, binds))?;
                 lock(&self.pipelines).insert(key, pipeline.clone());
                 pipeline
             }
         };
-        let entries: Vec<_> = binds.iter().zip(0..).map(|(bind, binding)| bind.entry(binding)).collect();
+
+        let entries: Vec<_> = binds.iter().zip(0..).map(|(bind, binding)| bind.group_entry(binding)).collect();
         let bind_group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: Some(path),
             layout: &pipeline.get_bind_group_layout(0),
@@ -95,7 +102,7 @@ impl Gpu {
         Ok(Kernel { path, pipeline, bind_group })
     }
 
-    fn compile(
+    fn create_pipeline(
         &self,
         checks: BoundsChecks,
         precision: Precision,
@@ -103,17 +110,19 @@ impl Gpu {
         binds: &[Bind],
     ) -> Result<wgpu::ComputePipeline> {
         let label = Some(path);
-        let entries: Vec<_> = binds.iter().zip(0..).map(|(bind, binding)| bind.layout(binding)).collect();
-        let group = self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+        let entries: Vec<_> = binds.iter().zip(0..).map(|(bind, binding)| bind.layout_entry(binding)).collect();
+        let group_layout =
+            self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
         let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label,
-            bind_group_layouts: &[Some(&group)],
+            bind_group_layouts: &[Some(&group_layout)],
             immediate_size: 0,
         });
+
         Ok(self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&layout),
-            module: &self.module_with(checks, precision, path)?,
+            module: &shader::compile(&self.device, checks, precision, path)?,
             entry_point: None,
             compilation_options: Default::default(),
             cache: None,

@@ -1,31 +1,41 @@
-//! The one wgpu device that computes and draws, and the small vocabulary used to talk to it:
-//! buffers, kernels, a submission ([`Work`]) and its result ([`Pending`]).
+//! A thin layer over the one wgpu device that both computes and draws.
+//!
+//! A simulation uploads its buffers through a [`Gpu`], binds them to compute shaders as [`Kernel`]s, records dispatches
+//! into one submission ([`Work`]), and gets the result later through a [`Pending`]. Nothing blocks unless it is asked
+//! to, because the window's thread makes these calls.
 
 mod adapters;
 mod buffers;
 mod device;
+mod device_cache;
 mod kernel;
 mod pending;
+mod polled_future;
 mod precision;
+mod readback;
 mod scan;
 mod shader;
 mod sort;
-mod stages;
-mod tally;
+mod table;
 #[cfg(test)]
 pub mod testing;
+mod timer;
+mod traffic;
 mod words;
 mod work;
 
 pub use adapters::{AdapterClass, NO_ADAPTER_ADVICE, adapter_title, adapters, instance};
-pub use buffers::Table;
-pub use device::{DeviceCache, Gpu};
+pub use device::Gpu;
+pub use device_cache::DeviceCache;
 pub use kernel::{Bind, Kernel};
-pub use pending::{DeviceTime, Pending};
+pub use pending::Pending;
 pub use precision::Precision;
+pub use readback::Read;
 pub use scan::Scan;
 pub use shader::BoundsChecks;
 pub use sort::Sort;
-pub use tally::{Traffic, tallied};
+pub use table::Table;
+pub use timer::DeviceTime;
+pub use traffic::{Traffic, tallied};
 pub use words::{first, join, split};
-pub use work::{GROUP_SIZE, Read, Work};
+pub use work::{GROUP_SIZE, Work};

@@ -1,22 +1,18 @@
-//! Shaders that work in `real`: `f64` where the adapter has it, and `f32` elsewhere, from one source.
+//! One shader source for both `f32` and `f64`.
+//!
+//! Such a shader includes `numerics/real.wgsl` and computes in the type `real`. No file has that name: the include
+//! resolves to one of two files, each of which defines `real` and its functions.
 
 use bytemuck::Pod;
 
-use super::Gpu;
+/// The include that [`Precision::resolve`] replaces by the file for one precision.
+const REAL_INCLUDE: &str = "numerics/real.wgsl";
 
-/// A shader that includes this name is given the file of its precision.
-const REAL: &str = "numerics/real.wgsl";
-
+/// The floating-point type that `real` stands for in a shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Precision {
     Single,
     Double,
-}
-
-impl Gpu {
-    pub fn best_precision(&self) -> Precision {
-        if self.has_f64() { Precision::Double } else { Precision::Single }
-    }
 }
 
 impl Precision {
@@ -27,7 +23,7 @@ impl Precision {
         }
     }
 
-    /// Of one real.
+    /// The number of 32-bit words in one `real`.
     pub fn words(self) -> usize {
         match self {
             Self::Single => 1,
@@ -35,7 +31,7 @@ impl Precision {
         }
     }
 
-    /// The words of `records`, which are made of `f64` alone.
+    /// Converts `records`, which must consist of `f64` alone, to the words of a buffer of `real`.
     pub fn encode<T: Pod>(self, records: &[T]) -> Vec<u32> {
         let reals: &[f64] = bytemuck::cast_slice(records);
         match self {
@@ -44,7 +40,7 @@ impl Precision {
         }
     }
 
-    /// The way back.
+    /// Converts the words of a buffer of `real` to records that consist of `f64` alone.
     pub fn decode<T: Pod>(self, words: &[u32]) -> Vec<T> {
         match self {
             Self::Single => {
@@ -58,8 +54,8 @@ impl Precision {
     /// The file that an `#include` of `path` means.
     pub(super) fn resolve(self, path: &str) -> &str {
         match (path, self) {
-            (REAL, Self::Single) => "numerics/real_f32.wgsl",
-            (REAL, Self::Double) => "numerics/real_f64.wgsl",
+            (REAL_INCLUDE, Self::Single) => "numerics/real_f32.wgsl",
+            (REAL_INCLUDE, Self::Double) => "numerics/real_f64.wgsl",
             _ => path,
         }
     }

@@ -1,13 +1,17 @@
 //! An exclusive prefix sum in two passes, in which no workgroup waits for another.
+//!
+//! The first pass finds the total of each block of counts. The second scans within each block, starting from the sum of
+//! the totals before it.
 
 use anyhow::Result;
 
-use super::{Bind, Gpu, Kernel, Work};
+use super::Bind::{Input, Output};
+use super::{Gpu, Kernel, Work};
 
 /// Values that one workgroup scans; `BLOCK_SIZE` in `numerics/scan.wgsl`.
 const BLOCK_SIZE: usize = 2048;
 
-/// Sums a buffer of `u32` counts into the start of each count's range.
+/// Turns a buffer of `u32` counts into a buffer of starts, where each start is the sum of the counts before it.
 pub struct Scan {
     totals: Kernel,
     offsets: Kernel,
@@ -23,17 +27,16 @@ impl Scan {
     /// `counts` and `starts` both have a [`Self::padded`] length.
     pub fn new(gpu: &Gpu, counts: &wgpu::Buffer, starts: &wgpu::Buffer) -> Result<Self> {
         let blocks = counts.size() as usize / size_of::<u32>() / BLOCK_SIZE;
-        let totals = gpu.zeroed::<u32>("block totals", blocks);
+        let block_totals = gpu.zeroed::<u32>("block totals", blocks);
         Ok(Self {
-            totals: gpu.kernel("numerics/scan_totals.wgsl", &[Bind::Input(counts), Bind::Output(&totals)])?,
-            offsets: gpu.kernel(
-                "numerics/scan_offsets.wgsl",
-                &[Bind::Input(counts), Bind::Input(&totals), Bind::Output(starts)],
-            )?,
+            totals: gpu.kernel("numerics/scan_totals.wgsl", &[Input(counts), Output(&block_totals)])?,
+            offsets: gpu
+                .kernel("numerics/scan_offsets.wgsl", &[Input(counts), Input(&block_totals), Output(starts)])?,
             blocks,
         })
     }
 
+    /// Records both passes.
     pub fn encode(&self, work: &mut Work) {
         work.groups(&self.totals, self.blocks);
         work.groups(&self.offsets, self.blocks);
@@ -51,7 +54,7 @@ mod tests {
     }
 
     #[test]
-    fn matches_a_running_sum_within_one_block_and_across_more_blocks_than_threads() {
+    fn the_scan_matches_a_running_sum_within_one_block_and_across_more_blocks_than_threads() {
         for gpu in testing::gpus() {
             for length in [Scan::padded(1), Scan::padded(700_001)] {
                 let counts: Vec<u32> =

@@ -1,11 +1,13 @@
-//! The embedded `shaders/` folder. A line `#include "path"` pastes another file in, once.
+//! Loading and compiling the `shaders/` folder, which is embedded in the program.
+//!
+//! WGSL has no modules, so a line `#include "path"` pastes another file in. Each file is pasted at most once.
 
 use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
 
-use super::{Gpu, Precision};
+use super::Precision;
 
-pub(super) static SHADERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/shaders");
+static SHADERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/shaders");
 
 /// Whether naga guards a shader's indices and loops. Unit tests compile every shader with the guards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,11 +27,13 @@ pub(super) fn source(path: &str, precision: Precision) -> Result<String> {
     Ok(text)
 }
 
+/// Appends the file at `path` to `text` with its includes resolved, unless it is among those already `included`.
 fn append<'a>(path: &'a str, precision: Precision, text: &mut String, included: &mut Vec<&'a str>) -> Result<()> {
     if included.contains(&path) {
         return Ok(());
     }
     included.push(path);
+
     let file = SHADERS.get_file(precision.resolve(path)).and_then(|file| file.contents_utf8());
     for line in file.with_context(|| format!("there is no shader {path}"))?.lines() {
         match line.strip_prefix("#include ") {
@@ -40,28 +44,21 @@ fn append<'a>(path: &'a str, precision: Precision, text: &mut String, included: 
     Ok(())
 }
 
-impl Gpu {
-    /// Compiles the shader at `path`, relative to `shaders/`, with bounds checks.
-    pub fn module(&self, path: &str, precision: Precision) -> Result<wgpu::ShaderModule> {
-        self.module_with(BoundsChecks::On, precision, path)
+/// Compiles the shader at `path`, relative to `shaders/`.
+pub(super) fn compile(
+    device: &wgpu::Device,
+    checks: BoundsChecks,
+    precision: Precision,
+    path: &str,
+) -> Result<wgpu::ShaderModule> {
+    let text = source(path, precision)?;
+    let is_unchecked = !cfg!(test) && (checks == BoundsChecks::Off || text.contains(TRUSTED));
+    let descriptor = wgpu::ShaderModuleDescriptor { label: Some(path), source: wgpu::ShaderSource::Wgsl(text.into()) };
+    if !is_unchecked {
+        return Ok(device.create_shader_module(descriptor));
     }
-
-    pub(super) fn module_with(
-        &self,
-        checks: BoundsChecks,
-        precision: Precision,
-        path: &str,
-    ) -> Result<wgpu::ShaderModule> {
-        let text = source(path, precision)?;
-        let is_unchecked = !cfg!(test) && (checks == BoundsChecks::Off || text.contains(TRUSTED));
-        let descriptor =
-            wgpu::ShaderModuleDescriptor { label: Some(path), source: wgpu::ShaderSource::Wgsl(text.into()) };
-        if !is_unchecked {
-            return Ok(self.device.create_shader_module(descriptor));
-        }
-        // SAFETY: whoever switches the checks off says there why the shader's loops end and its indices are in range.
-        Ok(unsafe { self.device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked()) })
-    }
+    // SAFETY: whoever switches the checks off says there why the shader's loops end and its indices are in range.
+    Ok(unsafe { device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked()) })
 }
 
 #[cfg(test)]
@@ -72,20 +69,19 @@ mod tests {
     use super::{Precision, SHADERS, source};
     use crate::gpu::testing::parse;
 
-    /// Files with an entry point that no other includes. The others are checked through the files that include them.
+    /// The files that have an entry point and that no other file includes. The rest are checked through these.
     fn programs() -> Vec<String> {
-        let files = SHADERS.dirs().flat_map(|folder| folder.files());
-        let paths = files.map(|file| file.path().to_str().unwrap().replace('\\', "/"));
-        let has_entry = |path: &String| {
-            ["@compute", "@fragment"].iter().any(|entry| source(path, Precision::Single).unwrap().contains(entry))
+        let files = || SHADERS.dirs().flat_map(|folder| folder.files());
+        let has_entry_point = |path: &String| {
+            let text = source(path, Precision::Single).unwrap();
+            text.contains("@compute") || text.contains("@fragment")
         };
         let is_included = |path: &String| {
-            SHADERS
-                .dirs()
-                .flat_map(|folder| folder.files())
-                .any(|file| file.contents_utf8().unwrap().contains(&format!("#include \"{path}\"")))
+            let directive = format!("#include \"{path}\"");
+            files().any(|file| file.contents_utf8().unwrap().contains(&directive))
         };
-        paths.filter(has_entry).filter(|path| !is_included(path)).collect()
+        let paths = files().map(|file| file.path().to_str().unwrap().replace('\\', "/"));
+        paths.filter(has_entry_point).filter(|path| !is_included(path)).collect()
     }
 
     #[test]

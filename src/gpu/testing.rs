@@ -25,46 +25,53 @@ pub fn test_data() -> Option<std::path::PathBuf> {
 pub fn gpus() -> &'static [Gpu] {
     // wgpu can panic when two threads submit to one device and poll it, so each test opens its own.
     thread_local! {
-    static GPUS: &'static [Gpu] = match adapters(&instance(), None) {
-                Ok(found) => vec![
-                    Gpu::open(&found[0]).unwrap(),
-                    Gpu::open_with(&found[0], wgpu::Features::empty(), wgpu::Limits::default()).unwrap(),
-                ]
-                .leak(),
-                Err(_) => &[],
-            };
+        static GPUS: &'static [Gpu] = open_best_adapter_twice().leak();
     }
     let gpus = GPUS.with(|gpus| *gpus);
     if gpus.is_empty() {
-        skip_for_want_of("an adapter");
+        skip_for_missing("an adapter");
     }
     gpus
 }
 
-fn skip_for_want_of(adapter: &str) {
+fn open_best_adapter_twice() -> Vec<Gpu> {
+    let Ok(found) = adapters(&instance(), None) else {
+        return Vec::new();
+    };
+    let full = Gpu::open(&found[0]).unwrap();
+    let minimal = Gpu::open_with(&found[0], wgpu::Features::empty(), wgpu::Limits::default()).unwrap();
+    vec![full, minimal]
+}
+
+/// Reports that the test's GPU part is skipped for lack of `adapter`, or fails under `TANDEM_REQUIRE_GPU=1`.
+fn skip_for_missing(adapter: &str) {
     let required = std::env::var("TANDEM_REQUIRE_GPU").is_ok_and(|value| value == "1");
     assert!(!required, "TANDEM_REQUIRE_GPU=1, but this test lacks {adapter}");
     report_skip(&format!("its GPU part needs {adapter}"));
 }
 
-/// What a machine with no Vulkan driver falls back on. Its shaders pass through other compilers.
+/// An OpenGL device, which is what a machine with no Vulkan driver falls back on. Its shaders pass through other
+/// compilers than Vulkan's.
 pub fn opengl_gpu() -> Option<Gpu> {
     let found = adapters(&instance(), None).unwrap_or_default();
     let adapter = found.iter().find(|adapter| adapter.get_info().backend == wgpu::Backend::Gl);
     if adapter.is_none() {
-        skip_for_want_of("an OpenGL adapter");
+        skip_for_missing("an OpenGL adapter");
     }
     adapter.map(|adapter| Gpu::open(adapter).unwrap())
 }
 
-/// A device on which most pipelines fail, if there is an adapter.
+/// A device with limits so low that most pipelines fail on it. `None` if there is no adapter.
 pub fn feeble_gpu() -> Option<Gpu> {
+    if gpus().is_empty() {
+        return None;
+    }
+    let adapter = &adapters(&instance(), None).unwrap()[0];
     let limits = wgpu::Limits { max_storage_buffers_per_shader_stage: 1, ..Default::default() };
-    gpus()
-        .first()
-        .map(|_| Gpu::open_with(&adapters(&instance(), None).unwrap()[0], wgpu::Features::empty(), limits).unwrap())
+    Some(Gpu::open_with(adapter, wgpu::Features::empty(), limits).unwrap())
 }
 
+/// Parses the shader at `path`, relative to `shaders/`, with its includes.
 pub fn parse(path: &str, precision: Precision) -> naga::Module {
     let source = shader::source(path, precision).unwrap();
     naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{path}: {}", error.emit_to_string(&source)))

@@ -1,96 +1,57 @@
-//! One submission: dispatches that share a compute pass, or render passes, and then reads.
+//! Recording one submission: dispatches or render passes, and then reads.
+//!
+//! Consecutive dispatches share one compute pass, which ends when anything else is recorded.
 
-use bytemuck::Pod;
-
-use super::buffers::TABLE_ROW_BYTES;
-use super::pending::{Pending, Staging, Timestamps};
-use super::{Gpu, Kernel, tally};
+use super::kernel::TABLE_ROW_BYTES;
+use super::pending::{Pending, Timestamps};
+use super::readback::{Read, Readback};
+use super::timer::{Timer, TimestampPair};
+use super::{Gpu, Kernel, traffic};
 
 /// Threads in a workgroup of every per-item kernel; `GROUP_SIZE` in `common/dispatch.wgsl`.
 pub const GROUP_SIZE: usize = 128;
 /// The most workgroups along one axis that every adapter accepts.
 const MAX_GROUPS_PER_AXIS: usize = 65_535;
-const TIMESTAMP_BYTES: u64 = 2 * size_of::<u64>() as u64;
-
-/// Where dispatches are timed apart, only the first so many of a submission are.
-const MOST_ITEMS: u32 = 2048;
-
-/// Pairs of timestamps. The queue is ordered, so all submissions share the one pair that brackets them.
-#[derive(Clone)]
-pub(super) struct Timer {
-    queries: wgpu::QuerySet,
-    resolved: wgpu::Buffer,
-}
-
-impl Timer {
-    pub(super) fn new(device: &wgpu::Device, pairs: u32) -> Self {
-        let label = Some("timestamps");
-        let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
-        Self {
-            queries: device.create_query_set(&wgpu::QuerySetDescriptor {
-                label,
-                ty: wgpu::QueryType::Timestamp,
-                count: 2 * pairs,
-            }),
-            resolved: device.create_buffer(&wgpu::BufferDescriptor {
-                label,
-                size: u64::from(pairs) * TIMESTAMP_BYTES,
-                usage,
-                mapped_at_creation: false,
-            }),
-        }
-    }
-}
-
-/// A part of a buffer, to be copied to the host.
-#[derive(Clone, Copy)]
-pub struct Read<'a> {
-    pub(super) buffer: &'a wgpu::Buffer,
-    pub(super) offset: u64,
-    pub(super) bytes: u64,
-}
-
-impl<'a> Read<'a> {
-    /// The first `count` values of `buffer`.
-    pub fn of<T: Pod>(buffer: &'a wgpu::Buffer, count: usize) -> Self {
-        Self::part::<T>(buffer, 0..count)
-    }
-
-    pub fn part<T: Pod>(buffer: &'a wgpu::Buffer, values: std::ops::Range<usize>) -> Self {
-        Self { buffer, offset: (values.start * size_of::<T>()) as u64, bytes: (values.len() * size_of::<T>()) as u64 }
-    }
-}
+/// When dispatches are timed separately, only this many of a submission are.
+const MAX_TIMED_DISPATCHES: u32 = 2048;
+/// The index of the timestamp query that marks the start of a submission that is timed as a whole.
+const SUBMISSION_START_QUERY: u32 = 0;
+/// The index of the timestamp query that marks the end of a submission that is timed as a whole.
+const SUBMISSION_END_QUERY: u32 = 1;
 
 /// Commands being recorded for one submission.
 pub struct Work {
     gpu: Gpu,
-    // Declared before the encoder, so that it is dropped first.
-    compute: Option<wgpu::ComputePass<'static>>,
+    /// The open compute pass. It is declared before the encoder, so that it is dropped first.
+    compute_pass: Option<wgpu::ComputePass<'static>>,
     encoder: wgpu::CommandEncoder,
     has_passes: bool,
     timer: Option<Timer>,
-    /// The shader of each dispatch, where they are timed apart.
-    items: Option<Vec<&'static str>>,
+    /// The shader path of each dispatch so far. `None` unless dispatches are timed separately.
+    timed_shaders: Option<Vec<&'static str>>,
 }
 
 impl Gpu {
-    /// Is ready once all that has been submitted so far is done.
+    /// A value that becomes ready once everything submitted so far has finished.
     pub fn fence(&self) -> Pending<()> {
         self.work("fence").submit_and_read([], |[]| ())
     }
 
-    /// Submits one dispatch with a thread for each of `items`, whose end nobody waits for.
+    /// Submits one dispatch of `kernel` with a thread for each of `items`, and does not wait for it.
     pub fn run_each(&self, kernel: &Kernel, items: usize) {
         let mut work = self.work(kernel.path);
         work.each(kernel, items);
         work.submit();
     }
 
+    /// Begins to record a submission. `label` names it in wgpu's errors and in GPU debuggers.
     pub fn work(&self, label: &str) -> Work {
         let encoder = self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some(label) });
-        let items = (tally::itemises() && self.timer.is_some()).then(Vec::new);
-        let timer = items.as_ref().map(|_| Timer::new(&self.device, MOST_ITEMS)).or_else(|| self.timer.clone());
-        Work { gpu: self.clone(), compute: None, encoder, has_passes: false, timer, items }
+        let times_each_dispatch = traffic::times_each_dispatch() && self.timer.is_some();
+        let timer =
+            if times_each_dispatch { Some(Timer::new(&self.device, MAX_TIMED_DISPATCHES)) } else { self.timer.clone() };
+        let timed_shaders = times_each_dispatch.then(Vec::new);
+        Work { gpu: self.clone(), compute_pass: None, encoder, has_passes: false, timer, timed_shaders }
     }
 }
 
@@ -100,7 +61,7 @@ impl Work {
         self.dispatch(kernel, items.div_ceil(GROUP_SIZE), &[]);
     }
 
-    /// Like [`Self::each`], with `row` of the kernel's table.
+    /// Runs `kernel` with a thread for each of `items`, and with `row` of its table as its uniform.
     pub fn each_with_row(&mut self, kernel: &Kernel, items: usize, row: usize) {
         self.groups_with_row(kernel, items.div_ceil(GROUP_SIZE), row);
     }
@@ -110,43 +71,52 @@ impl Work {
         self.dispatch(kernel, groups, &[]);
     }
 
-    /// Like [`Self::groups`], with `row` of the kernel's table.
+    /// Runs `groups` workgroups of `kernel`, with `row` of its table as its uniform.
     pub fn groups_with_row(&mut self, kernel: &Kernel, groups: usize, row: usize) {
         self.dispatch(kernel, groups, &[(row * TABLE_ROW_BYTES) as u32]);
     }
 
-    /// Folds a count beyond one axis into rows; `common/dispatch.wgsl` unfolds it.
-    fn dispatch(&mut self, kernel: &Kernel, groups: usize, offsets: &[u32]) {
+    /// Records a dispatch. More workgroups than one axis allows are folded into a 2D grid, which `group_index` in
+    /// `common/dispatch.wgsl` unfolds.
+    fn dispatch(&mut self, kernel: &Kernel, groups: usize, dynamic_offsets: &[u32]) {
         let rows = groups.div_ceil(MAX_GROUPS_PER_AXIS).max(1);
-        tally::count(|traffic| traffic.dispatches += 1);
-        let (mut first, mut last) = (self.first_timestamp(), 1);
-        if let Some(items) = self.items.as_mut().filter(|items| items.len() < MOST_ITEMS as usize) {
-            let start = 2 * items.len() as u32;
-            (first, last, self.compute) = (Some(start), start + 1, None);
-            items.push(kernel.path);
+        traffic::record(|traffic| traffic.dispatches += 1);
+
+        let mut start_query = self.begin_timed_pass();
+        let mut end_query = SUBMISSION_END_QUERY;
+        if let Some(timed_shaders) = &mut self.timed_shaders
+            && timed_shaders.len() < MAX_TIMED_DISPATCHES as usize
+        {
+            // Timestamps are written at the ends of a pass, so this dispatch needs a new pass.
+            self.compute_pass = None;
+            let pair_start = 2 * timed_shaders.len() as u32;
+            start_query = Some(pair_start);
+            end_query = pair_start + 1;
+            timed_shaders.push(kernel.path);
         }
-        let pass = self.compute.get_or_insert_with(|| {
+
+        let pass = self.compute_pass.get_or_insert_with(|| {
             let timestamp_writes = self.timer.as_ref().map(|timer| wgpu::ComputePassTimestampWrites {
                 query_set: &timer.queries,
-                beginning_of_pass_write_index: first,
-                end_of_pass_write_index: Some(last),
+                beginning_of_pass_write_index: start_query,
+                end_of_pass_write_index: Some(end_query),
             });
             let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
             self.encoder.begin_compute_pass(&descriptor).forget_lifetime()
         });
         pass.set_pipeline(&kernel.pipeline);
-        pass.set_bind_group(0, &kernel.bind_group, offsets);
+        pass.set_bind_group(0, &kernel.bind_group, dynamic_offsets);
         pass.dispatch_workgroups(groups.div_ceil(rows) as u32, rows as u32, 1);
     }
 
     /// Begins a render pass that counts towards this submission's time.
     pub fn render(&mut self, descriptor: wgpu::RenderPassDescriptor) -> wgpu::RenderPass<'static> {
-        self.compute = None;
-        let first = self.first_timestamp();
+        self.compute_pass = None;
+        let start_query = self.begin_timed_pass();
         let timestamp_writes = self.timer.as_ref().map(|timer| wgpu::RenderPassTimestampWrites {
             query_set: &timer.queries,
-            beginning_of_pass_write_index: first,
-            end_of_pass_write_index: Some(1),
+            beginning_of_pass_write_index: start_query,
+            end_of_pass_write_index: Some(SUBMISSION_END_QUERY),
         });
         let descriptor = wgpu::RenderPassDescriptor { timestamp_writes, ..descriptor };
         self.encoder.begin_render_pass(&descriptor).forget_lifetime()
@@ -154,46 +124,49 @@ impl Work {
 
     /// The encoder, for copies and clears between passes.
     pub fn encoder(&mut self) -> &mut wgpu::CommandEncoder {
-        self.compute = None;
+        self.compute_pass = None;
         &mut self.encoder
     }
 
-    /// Only the first pass starts the clock; each pass stops it again.
-    fn first_timestamp(&mut self) -> Option<u32> {
-        let is_first = !std::mem::replace(&mut self.has_passes, true);
-        is_first.then_some(0)
+    /// Notes that the submission has a pass, and returns the query that the pass's start must write. Only the first
+    /// pass writes the start time, whereas every pass overwrites the end time.
+    fn begin_timed_pass(&mut self) -> Option<u32> {
+        let is_first = !self.has_passes;
+        self.has_passes = true;
+        is_first.then_some(SUBMISSION_START_QUERY)
     }
 
-    /// Submits work whose end nobody waits for.
+    /// Submits the work, with no way to wait for it.
     pub fn submit(mut self) {
-        self.compute = None;
-        tally::count(|traffic| traffic.submits += 1);
+        self.compute_pass = None;
+        traffic::record(|traffic| traffic.submits += 1);
         self.gpu.queue.submit([self.encoder.finish()]);
     }
 
-    /// Submits, and once the device has finished gives the words of `reads` to `decode`.
+    /// Submits the work. The pending value is what `decode` makes of the words of `reads`, once the work has finished.
     pub fn submit_and_read<T, const N: usize>(
         mut self,
         reads: [Read; N],
         decode: impl FnOnce([Vec<u32>; N]) -> T + Send + 'static,
     ) -> Pending<T> {
-        self.compute = None;
-        tally::count(|traffic| {
+        self.compute_pass = None;
+        traffic::record(|traffic| {
             traffic.submits += 1;
             traffic.bytes_fetched += reads.iter().map(|read| read.bytes).sum::<u64>();
         });
-        let Self { gpu, mut encoder, has_passes, timer, items, .. } = self;
-        let timestamps = timer.filter(|_| has_passes).map(|timer| {
-            let items = items.unwrap_or_default();
-            let pairs = items.len().max(1) as u32;
-            encoder.resolve_query_set(&timer.queries, 0..2 * pairs, &timer.resolved, 0);
-            Timestamps {
-                ticks: Staging::copy(&gpu, &mut encoder, Read::of::<[u64; 2]>(&timer.resolved, pairs as usize)),
-                items,
-            }
-        });
-        let copies = reads.map(|read| Staging::copy(&gpu, &mut encoder, read));
-        Pending::submit(gpu, encoder, copies, timestamps, decode)
+
+        let Self { gpu, mut encoder, has_passes, timer, timed_shaders, .. } = self;
+        let mut timestamps = None;
+        if has_passes && let Some(timer) = timer {
+            let shader_paths = timed_shaders.unwrap_or_default();
+            let pair_count = shader_paths.len().max(1);
+            encoder.resolve_query_set(&timer.queries, 0..2 * pair_count as u32, &timer.resolved, 0);
+            let pairs = Readback::encode(&gpu, &mut encoder, Read::of::<TimestampPair>(&timer.resolved, pair_count));
+            timestamps = Some(Timestamps { pairs, shader_paths });
+        }
+
+        let readbacks = reads.map(|read| Readback::encode(&gpu, &mut encoder, read));
+        Pending::submit(gpu, encoder, readbacks, timestamps, decode)
     }
 }
 

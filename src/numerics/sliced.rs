@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::Threads;
 use super::simd::widest;
 
-const NEGLIGIBLE: f32 = 1e-25;
+const FLUSH_THRESHOLD: f32 = 1e-25;
 
 /// Rows in a slice; `SLICE_ROWS` in `numerics/sliced.wgsl`.
 pub const SLICE_ROWS: usize = 8;
@@ -38,7 +38,7 @@ pub fn sweep(threads: Threads, values: &mut [Slice], update: impl Fn(usize, Slic
 /// Tiny values become zero before they become denormal, which many CPUs handle very slowly.
 #[inline(always)]
 pub fn flushed(value: f32) -> f32 {
-    if value.abs() < NEGLIGIBLE { 0.0 } else { value }
+    if value.abs() < FLUSH_THRESHOLD { 0.0 } else { value }
 }
 
 /// The n-th entry of each row of a slice. A shorter row points at itself, with no weight.
@@ -103,6 +103,6 @@ mod tests {
     fn the_shader_has_the_same_layout() {
         assert_layout!("numerics/sliced.wgsl", Entries { columns, weights });
         assert_eq!(constant("numerics/sliced.wgsl", "SLICE_ROWS"), SLICE_ROWS as f64);
-        assert_eq!(constant("numerics/flush.wgsl", "NEGLIGIBLE"), f64::from(NEGLIGIBLE));
+        assert_eq!(constant("numerics/flush.wgsl", "FLUSH_THRESHOLD"), f64::from(FLUSH_THRESHOLD));
     }
 }
