@@ -7,14 +7,14 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{DVec3, Vec3};
 
-use super::{Action, BrushDab, Case, Curve, Outline, ParamSpec, Params, Scene, Series, State, Stepper, Task, Trace};
+use super::{
+    Action, Analysis, BrushDab, Case, ColumnData, Curve, Hit, Interaction, Metrics, Outline, ParamSpec, Params,
+    Restore, Results, Scene, Series, State, Stepper, Task, Trace, Verdict,
+};
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
 use crate::memory::format_bytes;
 use crate::select::{Backend, Workload};
-
-/// Named results of a run, as they appear in JSON.
-pub type Metrics = serde_json::Map<String, serde_json::Value>;
 
 /// How a tool is used.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -197,38 +197,38 @@ pub struct Element {
     pub values: Vec<f32>,
 }
 
-/// Sentences about a state, which are shown over the view.
-#[derive(Default)]
-pub struct Verdict {
-    pub finding: Option<String>,
-    /// A command also says these on stderr.
-    pub warnings: Vec<String>,
-}
-
-/// Where a ray meets the simulation.
-#[derive(Clone, Copy, Debug)]
-pub struct Hit {
-    pub element: usize,
-    pub point: Vec3,
-}
-
 /// The immutable part of a run: wiring, operators, geometry. The scene, its input and its seed rebuild it.
 pub trait Setup: Send + Sync {
     fn outline(&self) -> &Outline;
 
     fn initial_state(&self, params: &Params) -> State;
 
-    /// The row of the series that describes the initial state.
-    fn first_row(&self, initial: &State, params: &Params) -> Vec<f64>;
-
-    /// A state from a checkpoint of format 1 in today's form, if that differs.
-    fn migrate(&self, _state: &State) -> Option<State> {
-        None
+    fn results(&self) -> &dyn Results {
+        &NoRole
     }
 
-    /// Fails if a state from a file, already known to have the right shape, does not belong to this set-up.
-    fn check_state(&self, _state: &State) -> Result<()> {
-        Ok(())
+    fn analysis(&self) -> &dyn Analysis {
+        &NoRole
+    }
+
+    fn interaction(&self) -> &dyn Interaction {
+        &NoRole
+    }
+
+    fn restore(&self) -> &dyn Restore {
+        &NoRole
+    }
+
+    fn first_row(&self, initial: &State, params: &Params) -> Vec<f64> {
+        self.results().series_row(initial, params)
+    }
+
+    fn migrate(&self, state: &State) -> Option<State> {
+        self.restore().migrate(state)
+    }
+
+    fn check_state(&self, state: &State) -> Result<()> {
+        super::check_saved_state(self.restore(), state, &State::default())
     }
 
     /// Fails if new values of the parameters that need no rebuilding do not suit this set-up.
@@ -248,91 +248,113 @@ pub trait Setup: Send + Sync {
     /// A stepper on `gpu`. Runs on a worker, so it must not use the queue.
     fn gpu_stepper(self: Arc<Self>, gpu: &Gpu, state: &State, params: &Params) -> Result<Box<dyn Stepper>>;
 
-    /// How many elements exist in `state`. A tool may have added to the outline's.
-    fn element_count(&self, _state: &State) -> usize {
-        self.outline().elements
+    fn element_count(&self, state: &State) -> usize {
+        self.outline().elements.max(self.results().element_count(state))
     }
 
-    fn element(&self, state: &State, params: &Params, index: usize) -> Element;
-
-    /// An element's value in a field, where that has digits which matter and do not fit [`Element::values`].
-    fn precise_value(&self, _state: &State, _index: usize, _field: usize) -> Option<f64> {
-        None
+    fn element(&self, state: &State, params: &Params, index: usize) -> Element {
+        let index = index.min(self.element_count(state) - 1);
+        let elements = self.results().elements(state, params, index..index + 1);
+        Element {
+            position: elements.positions[0],
+            drawn_at: self.interaction().drawn_position(state, params, index).unwrap_or_default(),
+            values: elements.fields.iter().map(|field| field.number(0) as f32).collect(),
+        }
     }
 
-    /// An element's vector in a field of that kind, in the axes of [`Element::position`].
+    fn precise_value(&self, state: &State, index: usize, field: usize) -> Option<f64> {
+        let elements = self.results().elements(state, &Params::defaults(&[]), index..index + 1);
+        if let ColumnData::F64(values) = elements.fields.get(field)? { Some(values[0]) } else { None }
+    }
+
     fn vector(&self, _state: &State, _index: usize, _field: usize) -> Vec3 {
         Vec3::ZERO
     }
 
-    /// What an input file calls an element.
-    fn name_of(&self, _index: usize) -> Option<&str> {
-        None
+    fn name_of(&self, index: usize) -> Option<&str> {
+        self.results().element_name(index)
     }
 
-    /// The value by which a parameter names an element.
     fn element_as_value(&self, index: usize) -> String {
-        index.to_string()
+        self.interaction().element_as_value(index)
     }
 
     fn side_tables<'a>(&'a self, _state: &'a State, _params: &Params) -> Vec<SideTable<'a>> {
         Vec::new()
     }
 
-    /// What a [`super::PlotKind::Chart`] shows. An earlier trace covers a later one.
-    fn chart(&self, _index: usize, _state: &State, _series: &Series, _params: &Params) -> Vec<Trace> {
-        Vec::new()
+    fn chart(&self, index: usize, state: &State, series: &Series, params: &Params) -> Vec<Trace> {
+        self.analysis().chart(index, state, series, params)
     }
 
-    /// Measurements that a run with `params` should follow.
-    fn reference(&self, _params: &Params) -> Option<Curve> {
-        None
+    fn reference(&self, params: &Params) -> Option<Curve> {
+        self.analysis().reference_curve(params)
     }
 
-    /// Lines for the panel about `state`.
-    fn readings(&self, _state: &State, _real_time_ratio: Option<f64>) -> Vec<String> {
-        Vec::new()
+    fn readings(&self, state: &State, real_time_ratio: Option<f64>) -> Vec<String> {
+        self.analysis().readings(state, real_time_ratio)
     }
 
-    /// What a solver has found so far.
-    fn verdict(&self, _state: &State) -> Verdict {
-        Verdict::default()
+    fn verdict(&self, state: &State) -> Verdict {
+        self.analysis().verdict(state)
     }
 
-    /// The number that a parameter stands for while it is `auto`, if that is worth a slider.
-    fn automatic(&self, _key: &str, _params: &Params) -> Option<f64> {
-        None
+    fn automatic(&self, key: &str, params: &Params) -> Option<f64> {
+        self.analysis().automatic_value(key, params)
     }
 
-    /// The scene that shows one element in full, for [`Gesture::Opens`].
-    fn scene_of(&self, _index: usize, _params: &Params) -> Option<Scene> {
-        None
+    fn scene_of(&self, index: usize, params: &Params) -> Option<Scene> {
+        self.interaction().scene_of(index, params)
     }
 
-    /// The first thing that `ray` meets.
-    fn pick(&self, state: &State, params: &Params, ray: Ray) -> Option<Hit>;
-
-    /// The point that a tool would act round, if it can act along `ray`.
-    fn tool_target(&self, _ray: Ray) -> Option<Vec3> {
-        None
+    fn pick(&self, state: &State, params: &Params, ray: Ray) -> Option<Hit> {
+        self.interaction().pick(state, params, ray)
     }
 
-    /// The dab that a tool which paints makes in `action`, if its ray meets anything.
-    fn dab_of(&self, _action: &Action) -> Option<BrushDab> {
-        None
+    fn tool_target(&self, ray: Ray) -> Option<Vec3> {
+        self.interaction().tool_target(ray)
     }
 
-    /// Fails if a dab from a file does not lie on this set-up.
-    fn check_dab(&self, _dab: &BrushDab) -> Result<()> {
-        Ok(())
+    fn dab_of(&self, action: &Action) -> Option<BrushDab> {
+        self.interaction().dab_of(action)
     }
 
-    /// How many events have happened up to `state`.
-    fn event_count(&self, _state: &State) -> u64 {
+    fn check_dab(&self, dab: &BrushDab) -> Result<()> {
+        self.interaction().check_dab(dab)
+    }
+
+    fn event_count(&self, state: &State) -> u64 {
+        self.results().event_count(state)
+    }
+
+    fn metrics(&self, state: &State, params: &Params) -> Metrics {
+        self.results().metrics(state, params)
+    }
+}
+
+/// Stands for a role that a set-up does not have.
+struct NoRole;
+
+impl Analysis for NoRole {}
+impl Interaction for NoRole {}
+impl Restore for NoRole {}
+
+impl Results for NoRole {
+    fn element_count(&self, _: &State) -> usize {
         0
     }
 
-    fn metrics(&self, state: &State, params: &Params) -> Metrics;
+    fn elements(&self, _: &State, _: &Params, _: std::ops::Range<usize>) -> super::Elements {
+        super::Elements::default()
+    }
+
+    fn series_row(&self, state: &State, _: &Params) -> Vec<f64> {
+        vec![state.time]
+    }
+
+    fn metrics(&self, _: &State, _: &Params) -> Metrics {
+        Metrics::new()
+    }
 }
 
 /// The obstacle of an array that is larger than `gpu` can bind. Its size is taken to grow with the `items`.

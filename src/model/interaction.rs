@@ -1,0 +1,56 @@
+//! The role of a set-up that answers the pointer: picking, and the tools of the view.
+
+use anyhow::Result;
+use glam::Vec3;
+
+use super::params::Params;
+use super::scene::Scene;
+use super::state::State;
+use super::stepper::{Action, BrushDab};
+use crate::geometry::Ray;
+
+/// Where a ray meets the simulation.
+#[derive(Clone, Copy, Debug)]
+pub struct Hit {
+    pub element: usize,
+    /// In the coordinates of the frame.
+    pub point: Vec3,
+}
+
+/// How the pointer reaches a run. Rays and points are in the coordinates of the frame. Each default finds nothing.
+pub trait Interaction: Sync {
+    /// The first element that `ray` meets.
+    fn pick(&self, _state: &State, _params: &Params, _ray: Ray) -> Option<Hit> {
+        None
+    }
+
+    /// Where an element is drawn, so that the view can mark it once it has been picked.
+    fn drawn_position(&self, _state: &State, _params: &Params, _index: usize) -> Option<Vec3> {
+        None
+    }
+
+    /// The point that a tool would act round, if it can act along `ray`.
+    fn tool_target(&self, _ray: Ray) -> Option<Vec3> {
+        None
+    }
+
+    /// The dab that a tool which paints makes in `action`, if its ray meets anything.
+    fn dab_of(&self, _action: &Action) -> Option<BrushDab> {
+        None
+    }
+
+    /// Fails if a dab from a scene file does not lie on this set-up.
+    fn check_dab(&self, _dab: &BrushDab) -> Result<()> {
+        Ok(())
+    }
+
+    /// The text by which a parameter names an element, for [`super::Gesture::Sets`].
+    fn element_as_value(&self, index: usize) -> String {
+        index.to_string()
+    }
+
+    /// The scene that shows one element in full, for [`super::Gesture::Opens`].
+    fn scene_of(&self, _index: usize, _params: &Params) -> Option<Scene> {
+        None
+    }
+}
