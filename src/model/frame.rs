@@ -1,15 +1,258 @@
-//! What a stepper publishes to be drawn.
+//! What a stepper publishes to be drawn: a list of objects, and the fields that colour them.
+//!
+//! An [`Object`] is a geometry with a material and a transform. Large arrays are shared or stay on the device, so a
+//! frame is cheap to make, and the renderer can tell by their addresses which of them it has uploaded already.
 
 use std::sync::Arc;
 
-use glam::{DVec3, Mat4, Vec3};
+use anyhow::{Result, ensure};
+use glam::{DVec3, Mat3, Mat4, Vec3, Vec4};
 
 use crate::geometry::Mesh;
 
-/// An array of `f32`, wherever it lives.
+/// How far a transform's entries, once its scale is divided out, may be from those of a rigid motion.
+const RIGIDITY_TOLERANCE: f32 = 1e-3;
+
+/// One moment of a simulation.
+#[derive(Clone, Default)]
+pub struct Frame {
+    /// At most one of these is a liquid.
+    pub objects: Vec<Object>,
+    // TEMPORARY: see `Layer`.
+    pub layers: Vec<Layer>,
+    /// One array for each of the outline's fields, with a value for each point, bar or vertex that a field colours.
+    /// [`Object::first_value`] says where an object's values start.
+    pub fields: Vec<Values>,
+    /// The rigid motion that places the whole frame on the stage.
+    pub world_from_frame: Mat4,
+    /// Each field's range, where only the result can tell it. Otherwise empty.
+    pub ranges: Vec<[f32; 2]>,
+}
+
+impl Frame {
+    /// Whether the frame has lights, which only show against a dark stage.
+    pub fn needs_darkness(&self) -> bool {
+        self.objects.iter().any(|object| matches!(object.geometry, Geometry::Points(_, look) if look.needs_darkness()))
+    }
+
+    pub fn has_links(&self) -> bool {
+        self.objects.iter().any(|object| matches!(object.geometry, Geometry::Links(_)))
+    }
+
+    /// Fails if the frame has several liquids, or a transform that [`Object::transform`] does not allow.
+    pub fn check_drawable(&self) -> Result<()> {
+        let liquids = self.objects.iter().filter(|object| object.is_liquid()).count();
+        ensure!(liquids <= 1, "a frame can hold only one liquid, and this one has {liquids}");
+
+        for (index, object) in self.objects.iter().enumerate() {
+            ensure!(
+                object.has_similarity_transform(),
+                "the transform of object {index} is not a rigid motion with a uniform scale"
+            );
+            let is_scaled = (object.scale() - 1.0).abs() > RIGIDITY_TOLERANCE;
+            ensure!(!(object.is_liquid() && is_scaled), "object {index} is a liquid, which cannot be scaled");
+        }
+        Ok(())
+    }
+}
+
+/// One thing to draw, such as `Object::solid(&hull).with_transform(pose)`.
+#[derive(Clone)]
+pub struct Object {
+    pub geometry: Geometry,
+    /// From the object's coordinates to the frame's: a rotation, a translation and a uniform scale. A liquid cannot be
+    /// scaled. Changing the transform uploads no geometry.
+    ///
+    /// Bars, a liquid and a tank take the outline's bounds to be in their own coordinates, so their floor and walls
+    /// move with them.
+    pub transform: Mat4,
+    /// The index, in each of the frame's fields, of the value of this object's first point, bar or vertex.
+    pub first_value: usize,
+}
+
+impl Object {
+    fn new(geometry: Geometry) -> Self {
+        Self { geometry, transform: Mat4::IDENTITY, first_value: 0 }
+    }
+
+    /// See [`Points`] for the layout of `positions`.
+    pub fn points(positions: Values, count: usize, radius: f32, look: PointLook) -> Self {
+        Self::new(Geometry::Points(Points { positions, count, radius }, look))
+    }
+
+    /// See [`Bars`] for the layout of `tops`.
+    pub fn bars(tops: Values, count: usize, half_width: f32) -> Self {
+        Self::new(Geometry::Bars(Bars { tops, count, half_width }))
+    }
+
+    /// A mesh that is coloured by the field at its vertices.
+    pub fn surface(surface: &Arc<Surface>) -> Self {
+        Self::new(Geometry::Mesh(Arc::clone(surface), MeshMaterial::Field))
+    }
+
+    /// A mesh in a plain colour, which casts a shadow.
+    pub fn solid(surface: &Arc<Surface>) -> Self {
+        Self::new(Geometry::Mesh(Arc::clone(surface), MeshMaterial::Solid))
+    }
+
+    /// See [`Arrows`] for the layout of `arrows`.
+    pub fn arrows(field: usize, arrows: Values, count: usize) -> Self {
+        Self::new(Geometry::Arrows(Arrows { field, arrows, count }))
+    }
+
+    /// See [`Links`] for the layout of `links`.
+    pub fn links(links: Values, count: usize) -> Self {
+        Self::new(Geometry::Links(Links { links, count }))
+    }
+
+    /// A glass box round the outline's bounds.
+    pub fn tank() -> Self {
+        Self::new(Geometry::Tank)
+    }
+
+    pub fn with_transform(self, transform: Mat4) -> Self {
+        Self { transform, ..self }
+    }
+
+    pub fn with_first_value(self, first_value: usize) -> Self {
+        Self { first_value, ..self }
+    }
+
+    /// The factor by which the transform multiplies lengths.
+    pub fn scale(&self) -> f32 {
+        self.transform.x_axis.length()
+    }
+
+    /// How many values of each field belong to this object, from [`Self::first_value`] on.
+    pub fn value_count(&self) -> usize {
+        match &self.geometry {
+            Geometry::Points(points, _) => points.count,
+            Geometry::Bars(bars) => bars.count,
+            Geometry::Mesh(surface, MeshMaterial::Field) => surface.positions.len(),
+            Geometry::Mesh(_, MeshMaterial::Solid) | Geometry::Arrows(_) | Geometry::Links(_) | Geometry::Tank => 0,
+        }
+    }
+
+    fn is_liquid(&self) -> bool {
+        matches!(self.geometry, Geometry::Points(_, PointLook::Liquid { .. }))
+    }
+
+    /// Whether the transform only rotates, translates and scales uniformly.
+    fn has_similarity_transform(&self) -> bool {
+        let rotation = Mat3::from_mat4(self.transform) / self.scale();
+        let is_orthonormal = (rotation.transpose() * rotation).abs_diff_eq(Mat3::IDENTITY, RIGIDITY_TOLERANCE);
+        let is_affine = self.transform.row(3).abs_diff_eq(Vec4::W, RIGIDITY_TOLERANCE);
+        self.transform.is_finite() && is_affine && is_orthonormal && rotation.determinant() > 0.0
+    }
+}
+
+/// An object's shape. A shape that can have several materials carries its own, so no other pairing can be written.
+#[derive(Clone)]
+pub enum Geometry {
+    Points(Points, PointLook),
+    Mesh(Arc<Surface>, MeshMaterial),
+    Bars(Bars),
+    Arrows(Arrows),
+    Links(Links),
+    /// A glass box round the outline's bounds.
+    Tank,
+}
+
+#[derive(Clone)]
+pub struct Points {
+    /// Four floats for each point: x, y, z, and one that only [`PointLook::Matter`] reads.
+    pub positions: Values,
+    pub count: usize,
+    pub radius: f32,
+}
+
+/// The material of points.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PointLook {
+    /// Lit spheres in the field's colours.
+    Spheres,
+    /// In the natural look, a liquid whose particles are `spacing` apart, and otherwise lit spheres.
+    /// The foam follows the first field, which must be a speed.
+    Liquid { spacing: f32 },
+    /// Lights that add up. They flash with the first field while that or a categorical one is shown.
+    Glow,
+    /// Samples of a surface, lit as that surface.
+    Cloud,
+    /// Matter in space, which glows with a radiant field. Each point's fourth float is its radius as a multiple of
+    /// [`Points::radius`], or zero to hide it. A point with a large multiple is drawn as thin gas.
+    Matter,
+}
+
+impl PointLook {
+    /// Whether the points are lights, which only show against a dark stage.
+    pub fn needs_darkness(self) -> bool {
+        matches!(self, Self::Glow | Self::Matter)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MeshMaterial {
+    /// Coloured by the field at its vertices.
+    Field,
+    /// A plain colour. The mesh casts a shadow.
+    Solid,
+}
+
+/// Square columns that stand on the floor of the outline's bounds, coloured by the field.
+#[derive(Clone)]
+pub struct Bars {
+    /// Four floats for each bar: the centre of its top, and padding.
+    pub tops: Values,
+    pub count: usize,
+    pub half_width: f32,
+}
+
+/// The vectors of a vector field.
+#[derive(Clone)]
+pub struct Arrows {
+    /// The arrows are drawn only while the field with this index is shown.
+    pub field: usize,
+    /// Eight floats for each arrow: its position, its maximum length, its vector, and padding.
+    pub arrows: Values,
+    pub count: usize,
+}
+
+/// Lines between glowing points, each lit while its start point flashes.
+/// Their [`Object::first_value`] must be that of the points.
+#[derive(Clone)]
+pub struct Links {
+    /// Eight floats for each line: its start point's position and index, its end point's position, and padding.
+    pub links: Values,
+    pub count: usize,
+}
+
+/// A triangle mesh in the form that the renderer uploads.
+#[derive(Default)]
+pub struct Surface {
+    pub positions: Vec<Vec3>,
+    pub triangles: Vec<[u32; 3]>,
+    /// A normal for each corner of each triangle, in 127ths.
+    pub normals: Vec<[i8; 4]>,
+    /// Each vertex's displacement where the field's value is 1. Empty if the field does not displace the mesh.
+    pub relief: Vec<Vec3>,
+}
+
+impl Surface {
+    pub fn of(mesh: &Mesh) -> Self {
+        let pack = |normal: DVec3| (normal * f64::from(i8::MAX)).round().extend(0.0).as_i8vec4().to_array();
+        Self {
+            positions: mesh.positions.iter().map(|position| position.as_vec3()).collect(),
+            triangles: mesh.triangles.clone(),
+            normals: mesh.corner_normals().map(pack).collect(),
+            relief: Vec::new(),
+        }
+    }
+}
+
+/// An array of `f32` on the host or on the device.
 #[derive(Clone)]
 pub enum Values {
-    /// The renderer uploads it when it sees a new allocation.
+    /// The renderer uploads the array when it sees a new allocation.
     Host(Arc<Vec<f32>>),
     /// The renderer binds the buffer as it is.
     Device(wgpu::Buffer),
@@ -21,93 +264,68 @@ impl From<Vec<f32>> for Values {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum PointLook {
-    /// Lit spheres, or in the natural look a liquid whose particles are `spacing` apart.
-    /// Its foam follows the first field, which is a speed.
-    Liquid { spacing: f32 },
-    /// Lights that add up. They flash with the first field while that or a categorical one is shown.
-    Glow,
-    /// Samples of a surface, lit as that surface.
-    Cloud,
-    /// Matter in space, which glows with a radiant field. Each point's fourth float is its radius over the layer's,
-    /// or zero to hide it. One that is much larger than that is thin gas.
-    Matter,
-}
-
-impl PointLook {
-    /// Lights only show against the dark.
-    pub fn needs_darkness(self) -> bool {
-        matches!(self, Self::Glow | Self::Matter)
-    }
-}
-
-/// A triangle mesh that does not move.
-#[derive(Default)]
-pub struct Surface {
-    pub positions: Vec<Vec3>,
-    pub triangles: Vec<[u32; 3]>,
-    /// For each corner of each triangle, in 127ths.
-    pub normals: Vec<[i8; 4]>,
-    /// How far each vertex moves at the top of a signed field's range; or empty.
-    pub relief: Vec<Vec3>,
-}
-
-impl Surface {
-    pub fn of(mesh: &Mesh) -> Self {
-        let packed = |normal: DVec3| (normal * f64::from(i8::MAX)).round().extend(0.0).as_i8vec4().to_array();
-        Self {
-            positions: mesh.positions.iter().map(|position| position.as_vec3()).collect(),
-            triangles: mesh.triangles.clone(),
-            normals: mesh.corner_normals().map(packed).collect(),
-            relief: Vec::new(),
-        }
-    }
-}
-
+// TEMPORARY: `Layer`, `Frame::layers` and `Frame::with_layers_as_objects` go once the simulations build objects.
 #[derive(Clone)]
 pub enum Layer {
-    /// `positions` has four floats for each point; the fourth is ignored unless the look says otherwise.
-    Points {
-        positions: Values,
-        count: usize,
-        radius: f32,
-        look: PointLook,
-    },
-    /// Square columns that stand on the floor of the bounds. Each has four floats: the middle of its top, and padding.
-    Bars {
-        tops: Values,
-        count: usize,
-        half_width: f32,
-    },
+    Points { positions: Values, count: usize, radius: f32, look: PointLook },
+    Bars { tops: Values, count: usize, half_width: f32 },
     Surface(Arc<Surface>),
-    /// A mesh with no field on it.
     Solid(Arc<Surface>),
-    /// Shown with that field. Each has eight floats: its foot, its greatest length, its vector, and padding.
-    Arrows {
-        field: usize,
-        arrows: Values,
-        count: usize,
-    },
-    /// Lines between glowing points, each lit while its first point flashes.
-    /// Each has eight floats: that point's position and index, the other's position, and padding.
-    Links {
-        links: Values,
-        count: usize,
-    },
-    /// A glass box round the bounds of the outline.
+    Arrows { field: usize, arrows: Values, count: usize },
+    Links { links: Values, count: usize },
     Tank,
 }
 
-/// One moment of a simulation.
-#[derive(Clone, Default)]
-pub struct Frame {
-    /// The points, bars or surface among these are coloured by a field.
-    pub layers: Vec<Layer>,
-    /// For each of the outline's fields, a value per point or vertex.
-    pub fields: Vec<Values>,
-    /// Where the whole frame stands on the stage.
-    pub world_from_frame: Mat4,
-    /// Each field's range, where only the result can tell it. Otherwise empty.
-    pub ranges: Vec<[f32; 2]>,
+// TEMPORARY: see `Layer`.
+impl Frame {
+    pub fn with_layers_as_objects(&self) -> Self {
+        let mut frame = self.clone();
+        frame.objects.extend(frame.layers.drain(..).map(|layer| match layer {
+            Layer::Points { positions, count, radius, look } => Object::points(positions, count, radius, look),
+            Layer::Bars { tops, count, half_width } => Object::bars(tops, count, half_width),
+            Layer::Surface(surface) => Object::surface(&surface),
+            Layer::Solid(surface) => Object::solid(&surface),
+            Layer::Arrows { field, arrows, count } => Object::arrows(field, arrows, count),
+            Layer::Links { links, count } => Object::links(links, count),
+            Layer::Tank => Object::tank(),
+        }));
+        frame
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{Quat, vec3};
+
+    use super::*;
+
+    fn liquid() -> Object {
+        Object::points(vec![0.0; 4].into(), 1, 1.0, PointLook::Liquid { spacing: 1.0 })
+    }
+
+    fn check(objects: Vec<Object>) -> Result<()> {
+        Frame { objects, ..Frame::default() }.check_drawable()
+    }
+
+    #[test]
+    fn a_frame_holds_one_liquid_at_most_and_cannot_scale_it() {
+        let moved = liquid().with_transform(Mat4::from_translation(Vec3::X) * Mat4::from_rotation_y(0.3));
+        assert!(check(vec![moved, Object::tank()]).is_ok());
+        assert!(check(vec![liquid(), liquid()]).unwrap_err().to_string().contains("only one liquid"));
+
+        let scaled = liquid().with_transform(Mat4::from_scale(Vec3::splat(2.0)));
+        assert!(check(vec![scaled]).unwrap_err().to_string().contains("cannot be scaled"));
+    }
+
+    #[test]
+    fn a_transform_may_rotate_translate_and_scale_uniformly_but_nothing_else() {
+        let check_scale = |scale: Vec3| {
+            let transform = Mat4::from_scale_rotation_translation(scale, Quat::from_rotation_x(1.0), Vec3::ONE);
+            check(vec![Object::tank().with_transform(transform)])
+        };
+        assert!(check_scale(Vec3::splat(1e-3)).is_ok());
+        for scale in [vec3(1.0, 2.0, 1.0), Vec3::NEG_ONE, Vec3::ZERO, Vec3::NAN] {
+            assert!(check_scale(scale).is_err(), "{scale}");
+        }
+    }
 }

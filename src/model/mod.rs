@@ -44,7 +44,9 @@ pub use analysis::{Analysis, Verdict};
 pub use appearance::Appearance;
 pub use error::{UsageError, check_format, unknown_name, usage};
 pub use folders::{cache_folder, config_folder};
-pub use frame::{Frame, Layer, PointLook, Surface, Values};
+pub use frame::{
+    Arrows, Bars, Frame, Geometry, Layer, Links, MeshMaterial, Object, PointLook, Points, Surface, Values,
+};
 pub use hardware::{Hardware, cpu_name};
 pub use interaction::{Hit, Interaction};
 pub use lab::{Case, Check, Lab, largest_error};

@@ -23,7 +23,7 @@ pub fn thinned(frame: &Frame, most: usize) -> Option<Frame> {
     let (kept, in_volume) = (count / stride, (stride as f32).cbrt());
     let (growth, look) = match look {
         PointLook::Liquid { spacing } => (in_volume, PointLook::Liquid { spacing: spacing * in_volume }),
-        PointLook::Matter => (in_volume, look),
+        PointLook::Spheres | PointLook::Matter => (in_volume, look),
         PointLook::Glow | PointLook::Cloud => ((stride as f32).sqrt(), look),
     };
     let points = Layer::Points {
