@@ -3,51 +3,43 @@
 //! Rays vote on which nodes are inside. Then shells, and parts too thin to hold water back, are thickened, and sealed
 //! cavities are filled. `water/distance_field.wgsl` samples the result on the GPU.
 
-use bytemuck::{Pod, Zeroable};
 use glam::{UVec3, Vec3, Vec3Swizzles};
 
-use super::nearest::{NOWHERE, Nodes, closest_on_triangle};
-use super::rays::vote_inside;
+use super::FieldGrid;
+use super::closest_point::{NO_POINT, distance_to_closest, propagate_closest, seed_triangle, update_closest};
+use super::ray_parity::vote_inside;
 
-/// A part is thick where it is this deep, in half-thicknesses.
+/// The core of a part is what lies at least this deep, in half-thicknesses. A part with no core is thin.
 const CORE_DEPTH: f32 = 0.75;
-
-/// Where a field's nodes lie.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-pub struct FieldGrid {
-    pub origin: Vec3,
-    pub cell: f32,
-    /// All zero for a field with no solid in it.
-    pub nodes: UVec3,
-    pub node_count: u32,
-}
 
 /// Triangles, each of which bounds a solid or else is a shell with nothing behind it.
 #[derive(Clone, Copy)]
 pub struct Faces<'a> {
     pub triangles: &'a [[Vec3; 3]],
+    /// One flag for each triangle.
     pub is_shell: &'a [bool],
 }
 
 impl Faces<'_> {
-    pub(super) fn of_solids(self) -> impl Iterator<Item = [Vec3; 3]> + Clone {
+    pub(super) fn solid_triangles(self) -> impl Iterator<Item = [Vec3; 3]> + Clone {
         self.triangles.iter().zip(self.is_shell).filter(|(_, is_shell)| !**is_shell).map(|(triangle, _)| *triangle)
     }
 }
 
+/// The signed distance to a solid's surface at each node of a grid.
 #[derive(Default)]
 pub struct DistanceField {
     pub grid: FieldGrid,
-    /// Negative inside, with x fastest.
+    /// The distance at each node, with x fastest. It is negative inside the solid.
     pub distances: Vec<f32>,
     /// Whether a shell nearly encloses a space that stays open.
     pub has_hollows: bool,
+    /// Whether any shell or thin part has been thickened.
     pub is_thickened: bool,
 }
 
 impl DistanceField {
-    /// Bakes the part of the solid between `low` and `high`. `None` if `cancelled` says so first.
+    /// Bakes the part of the solid between `low` and `high`. Returns `None` if `cancelled` says so first.
     ///
     /// Sheets and other thin parts come out `2 half_thickness` thick. A shell that nothing can enter is a solid.
     pub fn bake(
@@ -58,148 +50,153 @@ impl DistanceField {
         cancelled: &dyn Fn() -> bool,
     ) -> Option<Self> {
         let counts = ((high - low) / cell).ceil().as_uvec3().max(UVec3::ONE) + 1;
-        let nodes = Nodes(FieldGrid { origin: low, cell, nodes: counts, node_count: counts.element_product() });
-        let proceed = || (!cancelled()).then_some(());
+        let grid = FieldGrid::new(low, cell, counts);
 
-        let mut surface = vec![NOWHERE; nodes.count()];
+        let mut closest = vec![NO_POINT; grid.count()];
         for &triangle in faces.triangles {
-            proceed()?;
-            seed_triangle(nodes, triangle, &mut surface);
+            if cancelled() {
+                return None;
+            }
+            seed_triangle(grid, triangle, &mut closest);
         }
-        let mut inside = vote_inside(nodes, faces.of_solids());
+        let mut is_inside = vote_inside(grid, faces.solid_triangles());
         if !faces.is_shell.contains(&true) {
-            return Self::around(nodes, surface, &inside, half_thickness, cancelled);
+            return Self::from_inside(grid, closest, &is_inside, half_thickness, cancelled);
         }
 
-        let hollow = Self::around(nodes, surface.clone(), &inside, half_thickness, cancelled)?;
-        let mut is_enclosed = vote_inside(nodes, faces.triangles.iter().copied());
-        let is_within_shell = |node: usize| is_enclosed[node] && !inside[node];
-        let entered = (0..nodes.count()).filter(|&node| is_within_shell(node) && hollow.distances[node] > 0.0);
-        let is_entered = flood(nodes, entered.collect(), is_within_shell);
-        for (is_enclosed, is_entered) in is_enclosed.iter_mut().zip(&is_entered) {
-            *is_enclosed &= !is_entered;
+        // With every shell hollow, find the spaces within shells that are still open after thickening.
+        let hollow = Self::from_inside(grid, closest.clone(), &is_inside, half_thickness, cancelled)?;
+        let is_enclosed = vote_inside(grid, faces.triangles.iter().copied());
+        let is_within_shell = |node: usize| is_enclosed[node] && !is_inside[node];
+        let open_nodes = (0..grid.count()).filter(|&node| is_within_shell(node) && hollow.distances[node] > 0.0);
+        let is_hollow = flood_fill(grid, open_nodes.collect(), is_within_shell);
+        let has_hollows = is_hollow.contains(&true);
+
+        // Fill the other spaces within shells, and bake again if there were any.
+        let mut has_filled = false;
+        for (node, is_inside) in is_inside.iter_mut().enumerate() {
+            if is_enclosed[node] && !is_hollow[node] && !*is_inside {
+                *is_inside = true;
+                has_filled = true;
+            }
         }
-        let has_hollows = is_entered.contains(&true);
-        if (0..nodes.count()).all(|node| inside[node] || !is_enclosed[node]) {
+        if !has_filled {
             return Some(Self { has_hollows, ..hollow });
         }
-        for (inside, is_enclosed) in inside.iter_mut().zip(is_enclosed) {
-            *inside |= is_enclosed;
-        }
-        Some(Self { has_hollows, ..Self::around(nodes, surface, &inside, half_thickness, cancelled)? })
+        Some(Self { has_hollows, ..Self::from_inside(grid, closest, &is_inside, half_thickness, cancelled)? })
     }
 
-    /// The field of the nodes that are `inside`. Those next to a triangle have their nearest point of it in `surface`.
-    fn around(
-        nodes: Nodes,
-        mut surface: Vec<Vec3>,
-        inside: &[bool],
+    /// Builds the field of the solid whose nodes are marked in `is_inside`.
+    ///
+    /// `closest` holds the closest point of the surface for each node next to a triangle.
+    fn from_inside(
+        grid: FieldGrid,
+        mut closest: Vec<Vec3>,
+        is_inside: &[bool],
         half_thickness: f32,
         cancelled: &dyn Fn() -> bool,
     ) -> Option<Self> {
-        let proceed = || (!cancelled()).then_some(());
-        close_holes(nodes, inside, &mut surface);
-        nodes.spread(&mut surface);
-        let signed = |node: usize| nodes.distance(node, &surface) * if inside[node] { -1.0 } else { 1.0 };
-        let mut distances: Vec<f32> = (0..nodes.count()).map(signed).collect();
-        proceed()?;
-        let is_thickened = thicken(nodes, surface, half_thickness, &mut distances);
-        proceed()?;
-        fill_cavities(nodes, half_thickness, &mut distances);
-        Some(Self { grid: nodes.0, distances, has_hollows: false, is_thickened })
-    }
-
-    /// The distance at `point` and its gradient, by trilinear interpolation. `None` outside the field.
-    #[inline(always)]
-    pub fn sample(&self, point: Vec3) -> Option<(f32, Vec3)> {
-        let place = (point - self.grid.origin) / self.grid.cell;
-        if !(place.cmpge(Vec3::ZERO).all() && place.cmplt(self.grid.nodes.as_vec3() - 1.0).all()) {
+        close_holes(grid, is_inside, &mut closest);
+        propagate_closest(grid, &mut closest);
+        let signed_distance =
+            |node: usize| distance_to_closest(grid, node, &closest) * if is_inside[node] { -1.0 } else { 1.0 };
+        let mut distances: Vec<f32> = (0..grid.count()).map(signed_distance).collect();
+        if cancelled() {
             return None;
         }
-        let (corner, share) = (place.as_uvec3(), place - place.floor());
-        let (mut distance, mut gradient) = (0.0, Vec3::ZERO);
+
+        let is_thickened = thicken(grid, closest, half_thickness, &mut distances);
+        if cancelled() {
+            return None;
+        }
+
+        fill_cavities(grid, half_thickness, &mut distances);
+        Some(Self { grid, distances, has_hollows: false, is_thickened })
+    }
+
+    /// The distance at `point` and its gradient, by trilinear interpolation. Returns `None` outside the grid.
+    #[inline(always)]
+    pub fn sample(&self, point: Vec3) -> Option<(f32, Vec3)> {
+        let in_cells = (point - self.grid.origin) / self.grid.cell;
+        if !(in_cells.cmpge(Vec3::ZERO).all() && in_cells.cmplt(self.grid.nodes.as_vec3() - 1.0).all()) {
+            return None;
+        }
+        let corner = in_cells.as_uvec3();
+        let fraction = in_cells - in_cells.floor();
+
+        let mut distance = 0.0;
+        let mut gradient = Vec3::ZERO;
         for offset in (0..8).map(|bits| UVec3::new(bits & 1, bits >> 1 & 1, bits >> 2)) {
-            let value = self.distances[Nodes(self.grid).index(corner + offset)];
+            let value = self.distances[self.grid.index(corner + offset)];
             let slopes = 2.0 * offset.as_vec3() - 1.0;
-            let weights = 1.0 - offset.as_vec3() + slopes * share;
+            let weights = 1.0 - offset.as_vec3() + slopes * fraction;
             distance += value * weights.element_product();
             gradient += value * slopes * weights.yzx() * weights.zxy();
         }
         Some((distance, gradient / self.grid.cell))
     }
 
-    /// Infinite outside the field.
+    /// The signed distance at `point`. It is infinite outside the grid.
     pub fn distance(&self, point: Vec3) -> f32 {
         self.sample(point).map_or(f32::INFINITY, |(distance, _)| distance)
     }
 }
 
-/// Gives the nodes next to a triangle their nearest point on it. A large one is halved until that is few nodes.
-fn seed_triangle(nodes: Nodes, [a, b, c]: [Vec3; 3], nearest: &mut [Vec3]) {
-    const LONGEST_EDGE_CELLS: f32 = 4.0;
-    let Some(near) = nodes.around(a.min(b).min(c), a.max(b).max(c)) else { return };
-    let by_first_edge = |turn: &[Vec3; 3]| turn[0].distance_squared(turn[1]);
-    let [a, b, c] = [[b, c, a], [c, a, b]]
-        .into_iter()
-        .fold([a, b, c], |best, turn| if by_first_edge(&turn) > by_first_edge(&best) { turn } else { best });
-    if a.distance(b) > LONGEST_EDGE_CELLS * nodes.0.cell {
-        seed_triangle(nodes, [a, a.midpoint(b), c], nearest);
-        return seed_triangle(nodes, [a.midpoint(b), b, c], nearest);
-    }
-    for node in near {
-        nodes.offer(node, closest_on_triangle(nodes.position(node), [a, b, c]), nearest);
-    }
-}
-
-/// Where inside meets outside with no triangle between them, as across a hole, the surface runs half way.
-fn close_holes(nodes: Nodes, inside: &[bool], surface: &mut [Vec3]) {
-    let is_far: Vec<bool> = (0..nodes.count()).map(|node| nodes.distance(node, surface) > nodes.0.cell).collect();
-    for node in (0..nodes.count()).filter(|&node| is_far[node]) {
-        for other in nodes.adjacent(node).filter(|&other| inside[other] != inside[node]) {
-            nodes.offer(node, nodes.position(node).midpoint(nodes.position(other)), surface);
+/// Seeds the surface half way between inside and outside nodes that have no triangle between them, as across a hole.
+fn close_holes(grid: FieldGrid, is_inside: &[bool], closest: &mut [Vec3]) {
+    let is_far: Vec<bool> =
+        (0..grid.count()).map(|node| distance_to_closest(grid, node, closest) > grid.cell).collect();
+    for node in (0..grid.count()).filter(|&node| is_far[node]) {
+        for other in grid.adjacent(node).filter(|&other| is_inside[other] != is_inside[node]) {
+            update_closest(grid, node, grid.position(node).midpoint(grid.position(other)), closest);
         }
     }
 }
 
-/// Wraps the surface in solid wherever no thick part lies under it. Returns whether that is anywhere.
-fn thicken(nodes: Nodes, mut surface: Vec<Vec3>, half_thickness: f32, distances: &mut [f32]) -> bool {
+/// Wraps the surface in `half_thickness` of solid wherever no core lies under it. Returns whether that is anywhere.
+fn thicken(grid: FieldGrid, mut closest: Vec<Vec3>, half_thickness: f32, distances: &mut [f32]) -> bool {
     let depth = CORE_DEPTH * half_thickness;
-    let mut core: Vec<Vec3> =
-        (0..nodes.count()).map(|node| if distances[node] <= -depth { nodes.position(node) } else { NOWHERE }).collect();
-    nodes.spread(&mut core);
-    // Even the corner of a box is this close to a node of its core, so sharp edges keep their shape.
-    let covered = 3f32.sqrt() * (depth + nodes.0.cell) + 0.1 * half_thickness;
-    for (node, point) in surface.iter_mut().enumerate() {
-        if distances[node].abs() > nodes.0.cell || point.distance(core[node]) <= covered {
-            *point = NOWHERE;
+    let mut closest_core: Vec<Vec3> =
+        (0..grid.count()).map(|node| if distances[node] <= -depth { grid.position(node) } else { NO_POINT }).collect();
+    propagate_closest(grid, &mut closest_core);
+
+    // Keep only the thin parts of the surface. Even the corner of a box is this close to a node of its core, so sharp
+    // edges keep their shape.
+    let max_core_distance = 3f32.sqrt() * (depth + grid.cell) + 0.1 * half_thickness;
+    for (node, point) in closest.iter_mut().enumerate() {
+        if distances[node].abs() > grid.cell || point.distance(closest_core[node]) <= max_core_distance {
+            *point = NO_POINT;
         }
     }
-    nodes.spread(&mut surface);
+    propagate_closest(grid, &mut closest);
+
     for (node, distance) in distances.iter_mut().enumerate() {
-        *distance = distance.min(nodes.distance(node, &surface) - half_thickness);
+        *distance = distance.min(distance_to_closest(grid, node, &closest) - half_thickness);
     }
-    surface[0] != NOWHERE
+    // Any point that was kept has now reached every node.
+    closest[0] != NO_POINT
 }
 
-/// Whether each node can be reached from `starts` through nodes that are open.
-fn flood(nodes: Nodes, mut starts: Vec<usize>, is_open: impl Fn(usize) -> bool) -> Vec<bool> {
-    let mut is_reached = vec![false; nodes.count()];
-    while let Some(node) = starts.pop() {
-        if is_open(node) && !std::mem::replace(&mut is_reached[node], true) {
-            starts.extend(nodes.adjacent(node).filter(|&other| !is_reached[other]));
+/// For each node, whether it can be reached through open nodes from one of the nodes on the `stack`.
+fn flood_fill(grid: FieldGrid, mut stack: Vec<usize>, is_open: impl Fn(usize) -> bool) -> Vec<bool> {
+    let mut is_reached = vec![false; grid.count()];
+    while let Some(node) = stack.pop() {
+        if is_open(node) && !is_reached[node] {
+            is_reached[node] = true;
+            stack.extend(grid.adjacent(node).filter(|&other| !is_reached[other]));
         }
     }
     is_reached
 }
 
-/// Makes solid whatever cannot be reached from the field's border, such as the overlap of two closed parts.
-fn fill_cavities(nodes: Nodes, depth: f32, distances: &mut [f32]) {
-    let border = (0..nodes.count()).filter(|&node| nodes.is_on_border(node));
-    let is_reached = flood(nodes, border.collect(), |node| distances[node] > 0.0);
-    for (distance, _) in
-        distances.iter_mut().zip(is_reached).filter(|(distance, is_reached)| **distance > 0.0 && !is_reached)
-    {
-        *distance = -depth;
+/// Makes solid whatever cannot be reached from the grid's border, such as the overlap of two closed parts.
+fn fill_cavities(grid: FieldGrid, depth: f32, distances: &mut [f32]) {
+    let border = (0..grid.count()).filter(|&node| grid.is_on_border(node));
+    let is_reached = flood_fill(grid, border.collect(), |node| distances[node] > 0.0);
+    for (distance, is_reached) in distances.iter_mut().zip(is_reached) {
+        if *distance > 0.0 && !is_reached {
+            *distance = -depth;
+        }
     }
 }
 
@@ -226,7 +223,9 @@ mod tests {
     fn a_sphere_with_a_hole_and_mixed_winding_has_a_spheres_distances() {
         let mut sphere = triangles(Shape::Sphere);
         sphere.retain(|triangle| triangle[0].y > -0.95);
-        sphere.iter_mut().step_by(2).for_each(|triangle| triangle.swap(0, 1));
+        for triangle in sphere.iter_mut().step_by(2) {
+            triangle.swap(0, 1);
+        }
         let field = bake(&sphere);
         for radius in [0.7, 0.95, 1.0, 1.05, 1.3] {
             for direction in [Vec3::X, Vec3::Y, vec3(-0.6, 0.0, 0.8), vec3(0.48, -0.6, 0.64)] {

@@ -1,7 +1,7 @@
-//! A weighted graph's Laplacian. [`Laplacian::robust`] is Sharp and Crane's (2020), whose weights are never negative.
+//! A weighted graph's Laplacian, stored as compressed sparse rows. [`Laplacian::robust`] builds that of a mesh or
+//! cloud.
 
-use super::sets::Sets;
-use super::{Cover, Mesh, Progress};
+use super::disjoint_sets::DisjointSets;
 
 /// Two rows, and the weight between them.
 type Edge = ([u32; 2], f64);
@@ -10,29 +10,35 @@ type Edge = ([u32; 2], f64);
 pub struct Laplacian {
     /// The area that each vertex stands for.
     pub mass: Vec<f64>,
+    /// Where each row begins in `entries`, followed by where the last one ends.
     row_starts: Vec<usize>,
     /// Each row's neighbours `j` in ascending order, with `w_ij`.
     entries: Vec<(u32, f64)>,
 }
 
 impl Laplacian {
-    /// Of a mesh, or of a cloud whose points look at so many `neighbours`. `None` if `progress` says to stop.
-    pub fn robust(mesh: &Mesh, neighbours: usize, progress: Progress) -> Option<Self> {
-        Some(Cover::delaunay(mesh, neighbours, progress)?.laplacian(&mesh.positions))
-    }
-
-    /// Each edge counts in both of its rows, and repeated edges add up.
+    /// Builds a Laplacian with one row for each mass. Each edge counts in both of its rows, and repeated edges add up.
     pub fn new(mass: Vec<f64>, edges: &[Edge]) -> Self {
-        let mut ends = vec![0; mass.len() + 1];
-        edges.iter().flat_map(|(rows, _)| rows).for_each(|&row| ends[row as usize + 1] += 1);
-        (0..mass.len()).for_each(|row| ends[row + 1] += ends[row]);
+        // A counting sort by row. Each row's cursor moves from the row's start to its end.
+        let mut cursors = vec![0; mass.len() + 1];
+        for &([a, b], _) in edges {
+            cursors[a as usize + 1] += 1;
+            cursors[b as usize + 1] += 1;
+        }
+        for row in 0..mass.len() {
+            cursors[row + 1] += cursors[row];
+        }
         let mut entries = vec![(0, 0.0); 2 * edges.len()];
         for (row, column, weight) in edges.iter().flat_map(|&([a, b], weight)| [(a, b, weight), (b, a, weight)]) {
-            entries[ends[row as usize]] = (column, weight);
-            ends[row as usize] += 1;
+            entries[cursors[row as usize]] = (column, weight);
+            cursors[row as usize] += 1;
         }
-        let (mut row_starts, mut start, mut kept) = (vec![0], 0, 0);
-        for &end in &ends[..mass.len()] {
+
+        // Sort each row by column, and merge repeated columns in place.
+        let mut row_starts = vec![0];
+        let mut start = 0;
+        let mut kept = 0;
+        for &end in &cursors[..mass.len()] {
             entries[start..end].sort_by_key(|entry| entry.0);
             for index in start..end {
                 if index > start && entries[index].0 == entries[kept - 1].0 {
@@ -49,42 +55,32 @@ impl Laplacian {
         Self { mass, row_starts, entries }
     }
 
-    /// `edges` with repeats added up.
-    pub(super) fn merged(mut edges: Vec<Edge>) -> Vec<Edge> {
-        edges.sort_unstable_by_key(|&([a, b], _)| u64::from(a) << 32 | u64::from(b));
-        edges.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|edge| edge.1).sum())).collect()
-    }
-
-    /// For each row, the lowest row that it is connected to.
+    /// For each row, the lowest row of its connected component.
     pub fn parts(&self) -> Vec<u32> {
-        let mut parts = Sets::new(self.rows());
+        let mut components = DisjointSets::new(self.rows());
         for row in 0..self.rows() {
-            self.row(row)
-                .iter()
-                .take_while(|entry| (entry.0 as usize) < row)
-                .for_each(|entry| parts.join(row, entry.0 as usize));
+            let columns = self.row(row).iter().map(|&(column, _)| column as usize);
+            for column in columns.take_while(|&column| column < row) {
+                components.union(row, column);
+            }
         }
-        parts.labels()
+        components.labels()
     }
 
-    /// The Laplacian of whole parts, given as their rows in rising order.
+    /// The Laplacian of only `rows`, which must be whole connected components, in ascending order.
     pub fn restricted(&self, rows: &[u32]) -> Self {
-        let mut part = Self {
-            mass: rows.iter().map(|&row| self.mass[row as usize]).collect(),
-            row_starts: vec![0],
-            entries: Vec::new(),
-        };
+        let new_index = |column: u32| rows.partition_point(|&row| row < column) as u32;
+        let mass = rows.iter().map(|&row| self.mass[row as usize]).collect();
+        let mut row_starts = vec![0];
+        let mut entries = Vec::new();
         for &row in rows {
-            part.entries.extend(
-                self.row(row as usize)
-                    .iter()
-                    .map(|&(column, weight)| (rows.partition_point(|row| *row < column) as u32, weight)),
-            );
-            part.row_starts.push(part.entries.len());
+            entries.extend(self.row(row as usize).iter().map(|&(column, weight)| (new_index(column), weight)));
+            row_starts.push(entries.len());
         }
-        part
+        Self { mass, row_starts, entries }
     }
 
+    /// The sum of the masses, which is the surface's area.
     pub fn area(&self) -> f64 {
         self.mass.iter().sum()
     }
@@ -98,79 +94,19 @@ impl Laplacian {
         &self.entries[self.row_starts[row]..self.row_starts[row + 1]]
     }
 
-    /// `L_ii`.
+    /// The diagonal entry `L_ii`, which is the sum of the row's weights.
     pub fn diagonal(&self, row: usize) -> f64 {
         self.row(row).iter().map(|(_, weight)| weight).sum()
     }
 
-    /// `(L u)_i`, formed from differences so that a constant gives exactly zero.
+    /// One entry of the product, `(L u)_i`, formed from differences so that a constant gives exactly zero.
     pub fn apply_row(&self, row: usize, u: &[f64]) -> f64 {
         self.row(row).iter().map(|&(column, weight)| weight * (u[row] - u[column as usize])).sum()
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use glam::{DVec3, dvec3};
-
-    use super::*;
-    use crate::geometry::Shape;
-
-    fn robust(positions: &[DVec3], triangles: &[[u32; 3]]) -> Laplacian {
-        Laplacian::robust(
-            &Mesh { positions: positions.to_vec(), triangles: triangles.to_vec() },
-            crate::geometry::USUAL_NEIGHBOURS,
-            &|_| true,
-        )
-        .unwrap()
-    }
-
-    fn weight(laplacian: &Laplacian, row: usize, column: u32) -> f64 {
-        laplacian.row(row).iter().find(|entry| entry.0 == column).map_or(0.0, |entry| entry.1)
-    }
-
-    #[test]
-    fn a_long_diagonal_is_flipped_to_the_short_one_whatever_the_winding() {
-        let rhombus = [dvec3(-1.5, 0.0, 0.0), dvec3(1.5, 0.0, 0.0), dvec3(0.0, 1.0, 0.0), dvec3(0.0, -1.0, 0.0)];
-        for second in [[1, 0, 3], [0, 1, 3]] {
-            let laplacian = robust(&rhombus, &[[0, 1, 2], second]);
-            // The short diagonal faces two angles of 2 atan(2/3), whose cotangent is 5/12.
-            assert!((weight(&laplacian, 2, 3) - 5.0 / 12.0).abs() < 1e-12);
-            assert!((weight(&laplacian, 0, 2) - 1.0 / 3.0).abs() < 1e-12);
-            assert_eq!(weight(&laplacian, 0, 1), 0.0);
-            assert!((laplacian.mass.iter().sum::<f64>() - 3.0).abs() < 1e-12);
-        }
-    }
-
-    #[test]
-    fn a_fin_and_a_flat_triangle_keep_the_area_and_the_symmetry() {
-        let points = [DVec3::ZERO, DVec3::X, dvec3(0.5, 0.1, 0.0), dvec3(0.5, -2.0, 0.0), DVec3::Z, 2.0 * DVec3::X];
-        let laplacian = robust(&points, &[[0, 1, 2], [1, 0, 3], [0, 1, 4], [0, 1, 5]]);
-        assert!((laplacian.mass.iter().sum::<f64>() - 1.55).abs() < 1e-2);
-        for row in 0..points.len() {
-            assert!(!laplacian.row(row).is_empty());
-            for &(column, value) in laplacian.row(row) {
-                assert!((value / weight(&laplacian, column as usize, row as u32) - 1.0).abs() < 1e-12);
-            }
-        }
-    }
-
-    #[test]
-    fn a_grid_of_points_has_its_area_and_points_in_a_line_are_still_connected() {
-        let grid: Vec<_> =
-            (0..400).map(|index| dvec3(f64::from(index % 20), f64::from(index / 20), 0.0) / 32.0).collect();
-        assert!((robust(&grid, &[]).area() / (19.0f64 / 32.0).powi(2) - 1.0).abs() < 1e-3);
-        let line = robust(&grid[..20], &[]);
-        assert!(line.parts().iter().all(|part| *part == 0) && line.mass.iter().all(|mass| *mass > 0.0));
-    }
-
-    #[test]
-    fn a_coordinate_on_the_unit_sphere_has_eigenvalue_two() {
-        let sphere = Shape::Sphere.mesh(4000);
-        let laplacian = Laplacian::robust(&sphere, crate::geometry::USUAL_NEIGHBOURS, &|_| true).unwrap();
-        let u: Vec<f64> = sphere.positions.iter().map(|position| position.z).collect();
-        let energy: f64 = (0..u.len()).map(|row| u[row] * laplacian.apply_row(row, &u)).sum();
-        let norm: f64 = u.iter().zip(&laplacian.mass).map(|(u, mass)| u * u * mass).sum();
-        assert!((energy / norm - 2.0).abs() < 1e-3, "{}", energy / norm);
-    }
+/// Sorts `edges` by their rows, and adds up the weights of those that repeat.
+pub(super) fn merge_repeated_edges(mut edges: Vec<Edge>) -> Vec<Edge> {
+    edges.sort_unstable_by_key(|&([a, b], _)| u64::from(a) << 32 | u64::from(b));
+    edges.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|edge| edge.1).sum())).collect()
 }

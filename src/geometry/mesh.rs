@@ -3,11 +3,12 @@
 
 use glam::DVec3;
 
-use super::sets::Sets;
+use super::disjoint_sets::DisjointSets;
 
 /// A corner whose vertex normal leans further than this from its face's (as a cosine) is on a crease.
 const CREASE_COSINE: f64 = 0.8;
 
+/// Vertex positions, and triangles that index them.
 #[derive(Clone, Debug, Default)]
 pub struct Mesh {
     pub positions: Vec<DVec3>,
@@ -23,26 +24,29 @@ impl Mesh {
         triangle.map(|vertex| self.positions[vertex as usize])
     }
 
-    /// The lowest and the highest corner of the box round it.
+    /// The lowest and the highest corner of the mesh's bounding box.
     pub fn extent(&self) -> [DVec3; 2] {
-        Self::extent_of(self.positions.iter().copied())
+        Self::bounding_box_of(self.positions.iter().copied())
     }
 
-    pub(super) fn extent_of(positions: impl Iterator<Item = DVec3> + Clone) -> [DVec3; 2] {
+    pub(super) fn bounding_box_of(positions: impl Iterator<Item = DVec3> + Clone) -> [DVec3; 2] {
         [positions.clone().fold(DVec3::INFINITY, DVec3::min), positions.fold(DVec3::NEG_INFINITY, DVec3::max)]
     }
 
-    pub fn map_positions(&mut self, moved: impl Fn(DVec3) -> DVec3) {
-        self.positions.iter_mut().for_each(|position| *position = moved(*position));
+    pub fn map_positions(&mut self, transform: impl Fn(DVec3) -> DVec3) {
+        for position in &mut self.positions {
+            *position = transform(*position);
+        }
     }
 
+    /// Adds the vertices and triangles of `other` after the mesh's own, without welding.
     pub fn append(&mut self, other: Self) {
         let first = self.positions.len() as u32;
         self.triangles.extend(other.triangles.iter().map(|triangle| triangle.map(|vertex| first + vertex)));
         self.positions.extend(other.positions);
     }
 
-    /// Normal to the triangle, and as long as its area.
+    /// The vector that is normal to a triangle, and as long as its area.
     pub fn area_vector(&self, triangle: [u32; 3]) -> DVec3 {
         let [a, b, c] = self.corners(triangle);
         (b - a).cross(c - a) / 2.0
@@ -52,14 +56,14 @@ impl Mesh {
         self.triangles.iter().map(|&triangle| self.area_vector(triangle).length()).sum()
     }
 
-    /// For each vertex, the lowest-numbered vertex of its connected part.
+    /// For each vertex, the lowest-numbered vertex of its connected component.
     pub fn parts(&self) -> Vec<u32> {
-        let mut parts = Sets::new(self.positions.len());
+        let mut components = DisjointSets::new(self.positions.len());
         for &[a, b, c] in &self.triangles {
-            parts.join(a as usize, b as usize);
-            parts.join(a as usize, c as usize);
+            components.union(a as usize, b as usize);
+            components.union(a as usize, c as usize);
         }
-        parts.labels()
+        components.labels()
     }
 
     /// A unit normal for each corner of each triangle: smooth where the surface is, the face's own at a crease.
@@ -74,6 +78,7 @@ impl Mesh {
                 *sum += face * sum.dot(face).signum();
             }
         }
+
         self.triangles.iter().flat_map(move |&triangle| {
             let face = self.area_vector(triangle).normalize_or(DVec3::Y);
             triangle.map(|vertex| {

@@ -1,48 +1,50 @@
-//! Meshes, point clouds and the operators on them. Imports nothing else of ours.
+//! Meshes, point clouds and the operators on them. Of the rest of the crate, it imports only `columns`.
+//!
+//! A file's [`Polygons`] are repaired into a [`Mended`] mesh or cloud, which may then be refined to a [`Resolution`].
+//! From a [`Mesh`] come its [`Topology`], its [`Laplacian`] and, for an obstacle, its [`DistanceField`].
 
-mod cloud;
+mod closest_point;
+mod cloud_triangulation;
+mod disjoint_sets;
 mod distance_field;
-mod intrinsic;
+mod field_grid;
+mod halfedge;
+mod intrinsic_triangle;
 mod laplacian;
-mod mend;
 mod mesh;
-mod nearest;
 mod neighbours;
 mod openings;
 mod ordering;
+mod outliers;
 mod passages;
 mod polygons;
+mod progress;
 mod ray;
-mod rays;
+mod ray_parity;
 mod refine;
 mod region;
-mod sets;
+mod repair;
 mod shapes;
-mod strays;
 mod subdivide;
 mod topology;
+mod tufted_cover;
 mod weld;
 
-pub use cloud::USUAL_NEIGHBOURS;
-pub use distance_field::{DistanceField, Faces, FieldGrid};
-pub use intrinsic::{Cover, Facet};
+pub use cloud_triangulation::USUAL_NEIGHBOURS;
+pub use distance_field::{DistanceField, Faces};
+pub use field_grid::FieldGrid;
+pub use intrinsic_triangle::Facet;
 pub use laplacian::Laplacian;
-pub use mend::{Mended, Mending};
 pub use mesh::Mesh;
 pub use neighbours::{MOST_NEIGHBOURS, NeighbourTree};
 pub use openings::shell_triangles;
 pub use passages::{Passage, find_sealed_passage};
 pub use polygons::{Polygons, position_key};
+pub use progress::{Cancelled, Progress};
 pub use ray::Ray;
 pub use refine::{Resolution, covers_whole_sides};
 pub use region::Region;
+pub use repair::{Mended, Mending};
 pub use shapes::Shape;
 pub use topology::Topology;
-
-/// Long work tells this the share that it has done, and stops unless the answer is `true`.
-pub type Progress<'a> = &'a (dyn Fn(f32) -> bool + Sync);
-
-/// The work was cancelled before it finished.
-#[derive(Debug, thiserror::Error)]
-#[error("cancelled")]
-pub struct Cancelled;
+pub use tufted_cover::Cover;

@@ -1,67 +1,84 @@
 //! Telling a shell, such as a cup, a pipe or a funnel, from a solid whose mesh lacks a few faces.
+//!
+//! A connected component is a shell if one of its boundary loops is an opening: a large loop, or a small round one
+//! whose faces stand across it as a pipe's wall does.
 
 use std::collections::BTreeMap;
 
 use glam::DVec3;
 
-use super::intrinsic::next;
-use super::sets::Sets;
+use super::disjoint_sets::DisjointSets;
+use super::halfedge::next;
 use super::{Mesh, Topology};
 
-/// A loop of open edges is an opening if it spans this share of its part's area.
-const MIN_OPENING_SHARE: f64 = 0.1;
-/// A smaller one is an opening if the faces at its rim stand across it: on average within this cosine of its normal.
-const MAX_RIM_COSINE: f64 = 0.7;
-/// A smaller one also needs this many edges. One missing triangle has three, and stands across at a corner.
-const MIN_RIM_EDGES: usize = 4;
+/// A boundary loop is an opening if it spans more than this fraction of its component's area.
+const MIN_OPENING_FRACTION: f64 = 0.1;
+/// A small loop is an opening only if the faces along it stand across it: the mean cosine between their normals and
+/// the loop's is below this.
+const MAX_LOOP_COSINE: f64 = 0.7;
+/// A small loop needs this many edges to be an opening. One missing triangle has three, and stands across at a corner.
+const MIN_LOOP_EDGES: usize = 4;
+/// A small loop is a crack, and no opening, unless its squared perimeter is less than this many times its area.
+const MAX_ISOPERIMETRIC_RATIO: f64 = 100.0;
 
-/// For each triangle, whether its connected part has an opening. One that `is_covered` does not count.
+/// For each triangle, whether its connected component has an opening.
+///
+/// An opening does not count if `is_covered` says so, given the positions of both ends of each of its edges.
 pub fn shell_triangles(mesh: &Mesh, is_covered: impl Fn(&[DVec3]) -> bool) -> Vec<bool> {
-    let topology = Topology::of(mesh);
-    let corners = mesh.triangles.as_flattened();
-    let open_sides = (0..corners.len()).filter(|&side| topology.is_on_boundary[topology.edge_of_side[side] as usize]);
-    let mut rims = Sets::new(mesh.positions.len());
-    for side in open_sides.clone() {
-        rims.join(corners[side] as usize, corners[next(side)] as usize);
-    }
-    let mut loops: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-    for side in open_sides {
-        loops.entry(rims.lowest(corners[side] as usize)).or_default().push(side);
+    let components = mesh.parts();
+    let component_of = |triangle: &[u32; 3]| components[triangle[0] as usize] as usize;
+    let mut areas = vec![0.0; components.len()];
+    for triangle in &mesh.triangles {
+        areas[component_of(triangle)] += mesh.area_vector(*triangle).length();
     }
 
-    let parts = mesh.parts();
-    let part_of = |triangle: &[u32; 3]| parts[triangle[0] as usize] as usize;
-    let mut areas = vec![0.0; parts.len()];
-    for triangle in &mesh.triangles {
-        areas[part_of(triangle)] += mesh.area_vector(*triangle).length();
+    let corners = mesh.triangles.as_flattened();
+    let position = |corner: usize| mesh.positions[corners[corner] as usize];
+    let mut is_shell = vec![false; components.len()];
+    for (vertex, sides) in boundary_loops(mesh) {
+        let component = components[vertex] as usize;
+        let ends: Vec<DVec3> = sides.iter().flat_map(|&side| [side, next(side)]).map(position).collect();
+        is_shell[component] |= is_opening(mesh, &sides, &ends, areas[component]) && !is_covered(&ends);
     }
-    let mut is_shell = vec![false; parts.len()];
-    for (vertex, sides) in loops {
-        let part = parts[vertex] as usize;
-        let rim: Vec<DVec3> =
-            sides.iter().flat_map(|&side| [side, next(side)]).map(|at| mesh.positions[corners[at] as usize]).collect();
-        is_shell[part] |= is_opening(mesh, &sides, &rim, areas[part]) && !is_covered(&rim);
-    }
-    mesh.triangles.iter().map(|triangle| is_shell[part_of(triangle)]).collect()
+    mesh.triangles.iter().map(|triangle| is_shell[component_of(triangle)]).collect()
 }
 
-/// `rim` has both ends of each of the loop's `sides`.
-fn is_opening(mesh: &Mesh, sides: &[usize], rim: &[DVec3], part_area: f64) -> bool {
-    let centre = rim.iter().sum::<DVec3>() / rim.len() as f64;
-    let edges = rim.as_chunks::<2>().0;
-    // The fan over the loop, with its triangles turned to agree.
-    let fan = edges.iter().map(|[from, to]| (from - centre).cross(to - centre) / 2.0);
-    let spanned = fan.fold(DVec3::ZERO, |sum, area| sum + area * sum.dot(area).signum());
+/// The triangle sides that make up each boundary loop, keyed by the loop's lowest vertex. Loops that touch are one.
+fn boundary_loops(mesh: &Mesh) -> BTreeMap<usize, Vec<usize>> {
+    let topology = Topology::of(mesh);
+    let corners = mesh.triangles.as_flattened();
+    let boundary_sides =
+        (0..corners.len()).filter(|&side| topology.is_on_boundary[topology.edge_of_side[side] as usize]);
 
-    let mut length = 0.0;
-    let mut along_normal = 0.0;
-    for (side, [from, to]) in sides.iter().zip(edges) {
-        let face = mesh.area_vector(mesh.triangles[side / 3]).normalize_or_zero();
-        length += from.distance(*to);
-        along_normal += from.distance(*to) * face.dot(spanned.normalize_or_zero()).abs();
+    let mut loop_vertices = DisjointSets::new(mesh.positions.len());
+    for side in boundary_sides.clone() {
+        loop_vertices.union(corners[side] as usize, corners[next(side)] as usize);
     }
-    // A crack spans next to nothing, whichever way its faces stand.
-    let is_round = spanned.length() > length * length / 100.0;
-    let has_a_rim = sides.len() >= MIN_RIM_EDGES && is_round && along_normal < MAX_RIM_COSINE * length;
-    spanned.length() > MIN_OPENING_SHARE * part_area || has_a_rim
+    let mut loops: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    for side in boundary_sides {
+        loops.entry(loop_vertices.find(corners[side] as usize)).or_default().push(side);
+    }
+    loops
+}
+
+/// Whether the boundary loop made of `sides` is an opening. `ends` holds the positions of both ends of each side.
+fn is_opening(mesh: &Mesh, sides: &[usize], ends: &[DVec3], component_area: f64) -> bool {
+    // The loop's area vector is that of a fan over it, with the fan's triangles turned to agree.
+    let centre = ends.iter().sum::<DVec3>() / ends.len() as f64;
+    let edges = ends.as_chunks::<2>().0;
+    let fan = edges.iter().map(|[from, to]| (from - centre).cross(to - centre) / 2.0);
+    let area_vector = fan.fold(DVec3::ZERO, |sum, area| sum + area * sum.dot(area).signum());
+
+    let mut perimeter = 0.0;
+    let mut weighted_cosines = 0.0;
+    for (side, [from, to]) in sides.iter().zip(edges) {
+        let face_normal = mesh.area_vector(mesh.triangles[side / 3]).normalize_or_zero();
+        perimeter += from.distance(*to);
+        weighted_cosines += from.distance(*to) * face_normal.dot(area_vector.normalize_or_zero()).abs();
+    }
+
+    let is_large = area_vector.length() > MIN_OPENING_FRACTION * component_area;
+    let is_round = area_vector.length() > perimeter * perimeter / MAX_ISOPERIMETRIC_RATIO;
+    let faces_stand_across = weighted_cosines < MAX_LOOP_COSINE * perimeter;
+    is_large || (sides.len() >= MIN_LOOP_EDGES && is_round && faces_stand_across)
 }

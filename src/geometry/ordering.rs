@@ -1,11 +1,11 @@
-//! Orders in which neighbours in space are neighbours in memory.
+//! Sorting points in Morton order and items by their edge, so that neighbours in space are neighbours in memory.
 
 use glam::DVec3;
 use rayon::prelude::*;
 
 const BITS_PER_AXIS: u32 = 21;
-/// Shifts and masks that move each of those bits to three times its place.
-const SPREADS: [(u32, u64); 5] = [
+/// Shifts and masks that move bit `n` of a coordinate to bit `3n`, for interleaving.
+const SPREAD_STEPS: [(u32, u64); 5] = [
     (32, 0x001f_0000_0000_ffff),
     (16, 0x001f_0000_ff00_00ff),
     (8, 0x100f_00f0_0f00_f00f),
@@ -21,23 +21,35 @@ pub(super) fn morton_order(points: &[DVec3]) -> Vec<u32> {
     keyed.into_iter().map(|(_, index)| index).collect()
 }
 
+/// The interleaved bits of the coordinates of a point within the unit ball.
 fn morton_key(point: DVec3) -> u64 {
     let cell = ((point + 1.0) / 2.0 * f64::from((1 << BITS_PER_AXIS) - 1)).as_u64vec3();
-    let spread = |bits: u64| SPREADS.iter().fold(bits, |bits, (shift, mask)| (bits | bits << shift) & mask);
+    let spread = |bits: u64| SPREAD_STEPS.iter().fold(bits, |bits, (shift, mask)| (bits | bits << shift) & mask);
     spread(cell.x) << 2 | spread(cell.y) << 1 | spread(cell.z)
 }
 
-/// Sorts things that lie on an edge, given by its two ends. Counting by the first end leaves only short runs to sort.
-pub(super) fn by_edge(things: impl Iterator<Item = ([u32; 2], u32)> + Clone, vertices: usize) -> Vec<([u32; 2], u32)> {
-    let mut starts = vec![0; vertices + 1];
-    things.clone().for_each(|([first, _], _)| starts[first as usize + 1] += 1);
-    (0..vertices).for_each(|vertex| starts[vertex + 1] += starts[vertex]);
-    let mut sorted = vec![([0; 2], 0); starts[vertices]];
-    for thing in things {
-        let slot = &mut starts[thing.0[0] as usize];
-        sorted[*slot] = thing;
-        *slot += 1;
+/// Sorts `(edge, value)` pairs by the edge's two vertices, which are below `vertex_count`. The sort is stable.
+///
+/// A counting sort by the first vertex leaves only short runs to sort by the second.
+pub(super) fn sort_by_edge(
+    items: impl Iterator<Item = ([u32; 2], u32)> + Clone,
+    vertex_count: usize,
+) -> Vec<([u32; 2], u32)> {
+    let mut cursors = vec![0; vertex_count + 1];
+    items.clone().for_each(|([first, _], _)| cursors[first as usize + 1] += 1);
+    for vertex in 0..vertex_count {
+        cursors[vertex + 1] += cursors[vertex];
     }
-    sorted.chunk_by_mut(|a, b| a.0[0] == b.0[0]).for_each(|run| run.sort_by_key(|thing| thing.0[1]));
+
+    let mut sorted = vec![([0; 2], 0); cursors[vertex_count]];
+    for (edge, value) in items {
+        let cursor = &mut cursors[edge[0] as usize];
+        sorted[*cursor] = (edge, value);
+        *cursor += 1;
+    }
+
+    for run in sorted.chunk_by_mut(|(a, _), (b, _)| a[0] == b[0]) {
+        run.sort_by_key(|(edge, _)| edge[1]);
+    }
     sorted
 }

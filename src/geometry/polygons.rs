@@ -1,19 +1,19 @@
-//! Polygons as a file lists them, and their triangles.
+//! Polygons as a file lists them, and their triangulation: fans for convex faces, and ear clipping for the rest.
 
 use glam::{DVec3, Vec3};
 
 use super::Mesh;
-use super::ordering::by_edge;
+use super::ordering::sort_by_edge;
 use crate::columns::ColumnReport;
 
-/// Ears that cover a face to within this share of its area have covered it.
+/// Ears that cover a face to within this fraction of its area have covered it.
 const AREA_TOLERANCE: f64 = 1e-9;
 
 /// Vertices and faces in a file's own order and units. With no faces, it is a point cloud.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Polygons {
     pub positions: Vec<DVec3>,
-    /// One for each position, from 0 to 1; or none.
+    /// A colour for each position, with channels from 0 to 1; or none at all.
     pub colours: Vec<Vec3>,
     /// The corners of all faces, one face after another. Each indexes `positions`.
     pub corners: Vec<u32>,
@@ -21,7 +21,7 @@ pub struct Polygons {
     pub arities: Vec<u32>,
     /// What the reader had to guess or skip.
     pub warnings: Vec<String>,
-    /// Set where the file is a table.
+    /// How the columns were read, where the file is a table.
     pub table: Option<ColumnReport>,
 }
 
@@ -32,21 +32,21 @@ impl From<Mesh> for Polygons {
     }
 }
 
-/// Equal for equal positions. There is no tolerance, so units do not matter.
+/// A key for hashing, which is equal exactly for equal positions. There is no tolerance, so units do not matter.
 pub fn position_key(position: DVec3) -> [u64; 3] {
     // Adding zero turns -0 into +0.
     (position + 0.0).to_array().map(f64::to_bits)
 }
 
 impl Polygons {
-    /// The most memory that mending these takes, and making them ready to be drawn.
+    /// The peak memory, in bytes, that it takes to repair these polygons and make them ready to be drawn.
     pub fn bytes_to_mend(&self) -> f64 {
         const PER_VERTEX: f64 = 150.0;
         const PER_CORNER: f64 = 60.0;
         self.positions.len() as f64 * PER_VERTEX + self.corners.len() as f64 * PER_CORNER
     }
 
-    /// A lone point or a line is no face, and is left out.
+    /// Appends a face. One with fewer than three corners is left out.
     pub fn add_face(&mut self, corners: &[u32]) {
         if corners.len() >= 3 {
             self.corners.extend(corners);
@@ -54,21 +54,27 @@ impl Polygons {
         }
     }
 
-    /// The triangles of all faces but those with the same corners as an earlier one, and how many those are.
+    /// Triangulates each face that does not have the same corners as an earlier one. Also counts the faces that do.
     pub(super) fn distinct_triangles(&self) -> (Vec<[u32; 3]>, usize) {
         let mut starts = vec![0];
-        self.arities.iter().for_each(|&arity| starts.push(starts[starts.len() - 1] + arity as usize));
+        for &arity in &self.arities {
+            starts.push(starts[starts.len() - 1] + arity as usize);
+        }
         let span = |face: u32| starts[face as usize]..starts[face as usize + 1];
         let faces = 0..self.arities.len() as u32;
 
         let mut sorted = self.corners.clone();
-        faces.clone().for_each(|face| sorted[span(face)].sort_unstable());
+        for face in faces.clone() {
+            sorted[span(face)].sort_unstable();
+        }
         // Faces with the same corners share the edge between their two lowest.
         let lowest_two = |face: u32| ([sorted[span(face)][0], sorted[span(face)][1]], face);
         let mut is_repeat = vec![false; self.arities.len()];
-        for alike in by_edge(faces.clone().map(lowest_two), self.positions.len()).chunk_by_mut(|a, b| a.0 == b.0) {
-            alike.sort_by_key(|(_, face)| &sorted[span(*face)]);
-            for [(_, before), (_, face)] in alike.array_windows() {
+        for candidates in
+            sort_by_edge(faces.clone().map(lowest_two), self.positions.len()).chunk_by_mut(|a, b| a.0 == b.0)
+        {
+            candidates.sort_by_key(|(_, face)| &sorted[span(*face)]);
+            for [(_, before), (_, face)] in candidates.array_windows() {
                 is_repeat[*face as usize] = sorted[span(*before)] == sorted[span(*face)];
             }
         }
@@ -81,38 +87,45 @@ impl Polygons {
     }
 }
 
-/// Appends a face's triangles: a fan where the face is strictly convex, clipped ears elsewhere.
+/// Appends a face's triangles: clipped ears where the face needs and allows them, and otherwise a fan.
 fn triangulate(face: &[u32], positions: &[DVec3], triangles: &mut Vec<[u32; 3]>) {
-    let fan = face[1..].windows(2).map(|edge| [face[0], edge[0], edge[1]]);
-    if face.len() == 3 {
-        return triangles.extend(fan);
+    if face.len() > 3
+        && let Some(ears) = clip_ears(face, positions)
+    {
+        triangles.extend(ears.as_chunks::<3>().0.iter().map(|ear| ear.map(|corner| face[corner as usize])));
+    } else {
+        triangles.extend(face[1..].windows(2).map(|edge| [face[0], edge[0], edge[1]]));
     }
+}
+
+/// The ears of a face, as three indices into `face` for each.
+///
+/// Returns `None` where a fan is better: for a face that is strictly convex, has no area, or is twisted.
+fn clip_ears(face: &[u32], positions: &[DVec3]) -> Option<Vec<u32>> {
     // Relative to one corner, so that far-away coordinates keep their digits.
     let points: Vec<DVec3> =
         face.iter().map(|&vertex| positions[vertex as usize] - positions[face[0] as usize]).collect();
     let point = |index: usize| points[index % points.len()];
-    let area_vector: DVec3 = (0..points.len()).map(|index| point(index).cross(point(index + 1))).sum();
-    let Some(normal) = area_vector.try_normalize() else {
-        return triangles.extend(fan);
-    };
+    let double_area_vector: DVec3 = (0..points.len()).map(|index| point(index).cross(point(index + 1))).sum();
+    let normal = double_area_vector.try_normalize()?;
     let turns_left =
         |index| (point(index + 1) - point(index)).cross(point(index + 2) - point(index + 1)).dot(normal) > 0.0;
     if (0..points.len()).all(turns_left) {
-        return triangles.extend(fan);
+        return None;
     }
 
-    let (across, up) = normal.any_orthonormal_pair();
+    let (tangent, bitangent) = normal.any_orthonormal_pair();
+    let projected = points.iter().map(|point| [point.dot(tangent), point.dot(bitangent)]);
     let mut ears: Vec<u32> = Vec::new();
-    earcut::Earcut::new().earcut(points.iter().map(|point| [point.dot(across), point.dot(up)]), &[], &mut ears);
-    let ears = ears.as_chunks::<3>().0;
-    let covered: f64 = ears
-        .iter()
-        .map(|ear| ear.map(|corner| points[corner as usize]))
-        .map(|[a, b, c]| (b - a).cross(c - a).dot(normal).abs())
-        .sum();
+    earcut::Earcut::new().earcut(projected, &[], &mut ears);
+
     // A twisted face crosses itself when laid flat, and clipping it would leave a hole.
-    if ears.len() < face.len() - 2 && (covered / area_vector.length() - 1.0).abs() > AREA_TOLERANCE {
-        return triangles.extend(fan);
-    }
-    triangles.extend(ears.iter().map(|ear| ear.map(|corner| face[corner as usize])));
+    let double_area = |ear: &[u32; 3]| {
+        let [a, b, c] = ear.map(|corner| points[corner as usize]);
+        (b - a).cross(c - a).dot(normal).abs()
+    };
+    let covered: f64 = ears.as_chunks::<3>().0.iter().map(double_area).sum();
+    let lacks_ears = ears.len() / 3 < face.len() - 2;
+    let is_twisted = lacks_ears && (covered / double_area_vector.length() - 1.0).abs() > AREA_TOLERANCE;
+    (!is_twisted).then_some(ears)
 }

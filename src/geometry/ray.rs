@@ -1,39 +1,45 @@
-//! Rays, for picking and painting.
+//! Rays and their intersections with triangles, boxes and spheres, for picking and painting.
 
 use glam::Vec3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ray {
     pub origin: Vec3,
-    /// Of unit length.
+    /// A unit vector.
     pub direction: Vec3,
 }
 
 impl Ray {
+    /// The point at `distance` along the ray.
     pub fn at(self, distance: f32) -> Vec3 {
         self.origin + distance * self.direction
     }
 
     /// The distance to a triangle, from either side (Möller and Trumbore 1997).
     pub fn hit_triangle(self, [a, b, c]: [Vec3; 3]) -> Option<f32> {
-        let (along_b, along_c, from_a) = (b - a, c - a, self.origin - a);
-        let across = self.direction.cross(along_c);
-        let determinant = along_b.dot(across);
-        let weight_b = from_a.dot(across) / determinant;
-        let normal_part = from_a.cross(along_b);
-        let weight_c = self.direction.dot(normal_part) / determinant;
-        let distance = along_c.dot(normal_part) / determinant;
-        (weight_b >= 0.0 && weight_c >= 0.0 && weight_b + weight_c <= 1.0 && distance > 0.0).then_some(distance)
+        let edge_ab = b - a;
+        let edge_ac = c - a;
+        let from_a = self.origin - a;
+        let p = self.direction.cross(edge_ac);
+        let q = from_a.cross(edge_ab);
+        let determinant = edge_ab.dot(p);
+
+        // The hit's barycentric weights on b and c.
+        let u = from_a.dot(p) / determinant;
+        let v = self.direction.dot(q) / determinant;
+        let distance = edge_ac.dot(q) / determinant;
+        (u >= 0.0 && v >= 0.0 && u + v <= 1.0 && distance > 0.0).then_some(distance)
     }
 
-    /// The distances at which the ray enters and leaves a box, if it passes through.
+    /// The distances at which the ray enters and leaves a box, if it passes through. From inside, it enters at 0.
     pub fn span_in_box(self, low: Vec3, high: Vec3) -> Option<[f32; 2]> {
         let [to_low, to_high] = [low, high].map(|corner| (corner - self.origin) / self.direction);
-        let (enters, leaves) = (to_low.min(to_high).max_element().max(0.0), to_low.max(to_high).min_element());
+        let enters = to_low.min(to_high).max_element().max(0.0);
+        let leaves = to_low.max(to_high).min_element();
         (enters < leaves).then_some([enters, leaves])
     }
 
-    /// The middle of that way.
+    /// The point half way between where the ray enters and leaves a box, if it passes through.
     pub fn middle_in_box(self, low: Vec3, high: Vec3) -> Option<Vec3> {
         self.span_in_box(low, high).map(|[enters, leaves]| self.at(enters.midpoint(leaves)))
     }

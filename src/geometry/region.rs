@@ -9,7 +9,7 @@ pub enum Region {
 }
 
 impl Region {
-    /// The same region where `origin` is 0 and `unit` is 1, and larger all round by `margin` of those units.
+    /// Converts the region to coordinates in which `origin` is 0 and `unit` is 1, and grows it by `margin` of those.
     pub fn rescaled(self, origin: DVec3, unit: f64, margin: f64) -> Self {
         match self {
             Self::Ball { centre, radius } => {
@@ -21,7 +21,7 @@ impl Region {
         }
     }
 
-    /// 0 within the region.
+    /// The distance from `point` to the region, which is 0 within it.
     pub fn distance(self, point: DVec3) -> f64 {
         match self {
             Self::Ball { centre, radius } => (point.distance(centre) - radius).max(0.0),
@@ -41,14 +41,18 @@ impl Region {
         }
     }
 
-    /// The shares of the way along a segment between which it lies in the region, if it meets that at all.
+    /// The fractions of the way along a segment at which it enters and leaves the region, if it meets the region.
     pub fn crossing(self, [from, to]: [DVec3; 2]) -> Option<[f64; 2]> {
         let along = to - from;
         let [enters, leaves] = match self {
             Self::Ball { centre, radius } => {
                 let nearest = (centre - from).dot(along) / along.length_squared();
                 let squared_half_chord = radius * radius - centre.distance_squared(from + nearest * along);
-                let half_chord = (squared_half_chord >= 0.0).then(|| squared_half_chord.sqrt() / along.length())?;
+                let meets_line = squared_half_chord >= 0.0;
+                if !meets_line {
+                    return None;
+                }
+                let half_chord = squared_half_chord.sqrt() / along.length();
                 [nearest - half_chord, nearest + half_chord]
             }
             Self::Box { min, max } => {

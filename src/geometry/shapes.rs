@@ -10,17 +10,21 @@ use super::Mesh;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
+    /// A tube along a trefoil knot.
     Knot,
+    /// A sphere with rounded spikes.
     Pollen,
+    /// A spiral sea shell, open at both ends.
     Shell,
     Torus,
-    /// Of radius 1.
+    /// A sphere of radius 1.
     Sphere,
-    /// From -1 to 1 on each axis.
+    /// A cube from -1 to 1 on each axis.
     Box,
 }
 
 impl Shape {
+    /// The name of each shape, in the order of declaration.
     pub const NAMES: [&str; 6] = ["knot", "pollen", "shell", "torus", "sphere", "box"];
     const ALL: [Self; 6] = [Self::Knot, Self::Pollen, Self::Shell, Self::Torus, Self::Sphere, Self::Box];
 
@@ -41,13 +45,16 @@ impl Shape {
     }
 }
 
+/// Whether the last ring of a tube is joined to its first.
 #[derive(PartialEq)]
 enum Ends {
     Joined,
     Open,
 }
 
-/// Rings of vertices along a tube. `surface` takes the share of the way along it, and the angle round it.
+/// Meshes a tube as rings of vertices, with `rings_per_side` times as many rings as a ring has sides.
+///
+/// `surface` takes the fraction of the way along the tube and the angle round it, and gives the position there.
 fn tube(vertices: usize, rings_per_side: f64, ends: Ends, surface: fn(f64, f64) -> DVec3) -> Mesh {
     let sides = ((vertices as f64 / rings_per_side).sqrt().round() as u32).max(3);
     let rings = ((vertices as f64 / f64::from(sides)).round() as u32).max(3);
@@ -57,7 +64,8 @@ fn tube(vertices: usize, rings_per_side: f64, ends: Ends, surface: fn(f64, f64) 
         for side in 0..sides {
             mesh.positions.push(surface(f64::from(ring) / f64::from(rings), TAU * f64::from(side) / f64::from(sides)));
             if ring + 1 < rings || ends == Ends::Joined {
-                let (here, opposite) = (vertex(ring, side), vertex(ring + 1, side + 1));
+                let here = vertex(ring, side);
+                let opposite = vertex(ring + 1, side + 1);
                 mesh.triangles
                     .extend([[here, opposite, vertex(ring + 1, side)], [here, vertex(ring, side + 1), opposite]]);
             }
@@ -66,25 +74,25 @@ fn tube(vertices: usize, rings_per_side: f64, ends: Ends, surface: fn(f64, f64) 
     mesh
 }
 
-fn torus(along: f64, round: f64) -> DVec3 {
+fn torus(along: f64, around: f64) -> DVec3 {
     const RING_RADIUS: f64 = 2.0;
     const TUBE_RADIUS: f64 = 0.8;
-    let reach = RING_RADIUS + TUBE_RADIUS * cos(round);
-    dvec3(reach * cos(TAU * along), TUBE_RADIUS * sin(round), reach * sin(TAU * along))
+    let axis_distance = RING_RADIUS + TUBE_RADIUS * cos(around);
+    dvec3(axis_distance * cos(TAU * along), TUBE_RADIUS * sin(around), axis_distance * sin(TAU * along))
 }
 
-fn trefoil(along: f64, round: f64) -> DVec3 {
+fn trefoil(along: f64, around: f64) -> DVec3 {
     const TUBE_RADIUS: f64 = 0.56;
     const HALF_DEPTH: f64 = 1.1;
     let t = TAU * along;
     let centre = dvec3(sin(t) + 2.0 * sin(2.0 * t), 2.0 * cos(2.0 * t) - cos(t), HALF_DEPTH * sin(3.0 * t));
     let tangent = dvec3(cos(t) + 4.0 * cos(2.0 * t), sin(t) - 4.0 * sin(2.0 * t), 3.0 * HALF_DEPTH * cos(3.0 * t));
     let sideways = tangent.cross(DVec3::Z).normalize();
-    centre + TUBE_RADIUS * (cos(round) * sideways + sin(round) * tangent.normalize().cross(sideways))
+    centre + TUBE_RADIUS * (cos(around) * sideways + sin(around) * tangent.normalize().cross(sideways))
 }
 
 /// A ribbed logarithmic spiral, open at its mouth and its tip.
-fn shell(along: f64, round: f64) -> DVec3 {
+fn shell(along: f64, around: f64) -> DVec3 {
     const TURNS: f64 = 3.25;
     const GROWTH_PER_TURN: f64 = 0.85;
     const TUBE_RADIUS: f64 = 0.62;
@@ -93,10 +101,11 @@ fn shell(along: f64, round: f64) -> DVec3 {
     const SPIRE_HEIGHT: f64 = 1.2;
     // The square root spends more rings on the large outer turns.
     let turns_left = TURNS * (1.0 - along.sqrt());
-    let (size, angle) = (exp(-GROWTH_PER_TURN * turns_left), TAU * turns_left);
+    let size = exp(-GROWTH_PER_TURN * turns_left);
+    let angle = TAU * turns_left;
     let radius = TUBE_RADIUS * (1.0 + RIB_HEIGHT * cos(TAU * RIBS * along));
-    let reach = 1.0 + radius * cos(round);
-    size * dvec3(reach * cos(angle), reach * sin(angle), -radius * sin(round) - SPIRE_HEIGHT)
+    let axis_distance = 1.0 + radius * cos(around);
+    size * dvec3(axis_distance * cos(angle), axis_distance * sin(angle), -radius * sin(around) - SPIRE_HEIGHT)
 }
 
 /// A sphere with rounded spikes, spread by the golden angle.
@@ -107,10 +116,12 @@ fn pollen(vertices: usize) -> Mesh {
     let spikes: Vec<DVec3> = (0..SPIKES)
         .map(|spike| {
             let height = 1.0 - f64::from(2 * spike + 1) / f64::from(SPIKES);
-            let (reach, angle) = ((1.0 - height * height).sqrt(), TAU * f64::from(spike) / GOLDEN_RATIO);
-            dvec3(reach * cos(angle), height, reach * sin(angle))
+            let axis_distance = (1.0 - height * height).sqrt();
+            let angle = TAU * f64::from(spike) / GOLDEN_RATIO;
+            dvec3(axis_distance * cos(angle), height, axis_distance * sin(angle))
         })
         .collect();
+
     let mut mesh = sphere(vertices);
     for position in &mut mesh.positions {
         let lift: f64 = spikes.iter().map(|spike| exp(-SPIKE_SHARPNESS * spike.distance_squared(*position))).sum();
@@ -121,27 +132,28 @@ fn pollen(vertices: usize) -> Mesh {
 
 /// An icosahedron with each edge cut into equal parts, pushed out to the unit sphere.
 fn sphere(vertices: usize) -> Mesh {
-    let parts = ((vertices as f64 / 10.0).sqrt().round() as u32).max(1);
+    // With n divisions there are 10 n² + 2 vertices.
+    let divisions = ((vertices as f64 / 10.0).sqrt().round() as u32).max(1);
     let (corners, faces) = icosahedron();
     let mut mesh = Mesh::default();
     // A vertex is known by its weight on each corner, so that faces share the vertices of their edges.
-    let mut known = FxHashMap::default();
+    let mut vertex_indices = FxHashMap::default();
     for face in faces {
         let mut vertex = |towards_b: u32, towards_c: u32| {
-            let weights = [parts - towards_b - towards_c, towards_b, towards_c];
+            let weights = [divisions - towards_b - towards_c, towards_b, towards_c];
             let mut key: [(u32, usize); 3] =
                 std::array::from_fn(|i| (weights[i], if weights[i] == 0 { 0 } else { face[i] }));
             key.sort_unstable();
-            *known.entry(key).or_insert_with(|| {
+            *vertex_indices.entry(key).or_insert_with(|| {
                 let blend: DVec3 = key.iter().map(|&(weight, corner)| f64::from(weight) * corners[corner]).sum();
                 mesh.positions.push(blend.normalize());
                 mesh.positions.len() as u32 - 1
             })
         };
-        for b in 0..parts {
-            for c in 0..parts - b {
+        for b in 0..divisions {
+            for c in 0..divisions - b {
                 mesh.triangles.push([vertex(b, c), vertex(b + 1, c), vertex(b, c + 1)]);
-                if b + c + 1 < parts {
+                if b + c + 1 < divisions {
                     mesh.triangles.push([vertex(b + 1, c), vertex(b + 1, c + 1), vertex(b, c + 1)]);
                 }
             }
@@ -152,27 +164,30 @@ fn sphere(vertices: usize) -> Mesh {
 
 /// A cube with a square grid on each face.
 fn cube(vertices: usize) -> Mesh {
-    let parts = ((vertices as f64 / 6.0).sqrt().round() as u32).max(1);
-    let (mut mesh, mut known) = (Mesh::default(), FxHashMap::default());
-    for (axis, side) in (0..3).flat_map(|axis| [(axis, 0), (axis, parts)]) {
+    let divisions = ((vertices as f64 / 6.0).sqrt().round() as u32).max(1);
+    let mut mesh = Mesh::default();
+    // A vertex is known by its integer coordinates, so that faces share the vertices of their edges.
+    let mut vertex_indices = FxHashMap::default();
+    for (axis, side) in (0..3).flat_map(|axis| [(axis, 0), (axis, divisions)]) {
         let mut vertex = |across: u32, up: u32| {
             let mut key = glam::UVec3::splat(side);
             // Swapping the two on the low side turns its triangles outwards too.
             (key[(axis + 1) % 3], key[(axis + 2) % 3]) = if side == 0 { (up, across) } else { (across, up) };
-            *known.entry(key).or_insert_with(|| {
-                mesh.positions.push(2.0 * key.as_dvec3() / f64::from(parts) - 1.0);
+            *vertex_indices.entry(key).or_insert_with(|| {
+                mesh.positions.push(2.0 * key.as_dvec3() / f64::from(divisions) - 1.0);
                 mesh.positions.len() as u32 - 1
             })
         };
-        for (across, up) in (0..parts).flat_map(|across| (0..parts).map(move |up| (across, up))) {
-            let (here, opposite) = (vertex(across, up), vertex(across + 1, up + 1));
+        for (across, up) in (0..divisions).flat_map(|across| (0..divisions).map(move |up| (across, up))) {
+            let here = vertex(across, up);
+            let opposite = vertex(across + 1, up + 1);
             mesh.triangles.extend([[here, vertex(across + 1, up), opposite], [here, opposite, vertex(across, up + 1)]]);
         }
     }
     mesh
 }
 
-/// The corners of three golden rectangles, and the outward triples of them that are one edge apart.
+/// An icosahedron's vertices, which are the corners of three golden rectangles, and its faces, wound outwards.
 fn icosahedron() -> (Vec<DVec3>, Vec<[usize; 3]>) {
     const EDGE: f64 = 2.0;
     let mut corners = Vec::new();
@@ -181,6 +196,7 @@ fn icosahedron() -> (Vec<DVec3>, Vec<[usize; 3]>) {
             corners.extend([dvec3(0.0, short, long), dvec3(short, long, 0.0), dvec3(long, 0.0, short)]);
         }
     }
+
     let adjacent = |a: usize, b: usize| (corners[a].distance(corners[b]) - EDGE).abs() < 1e-9;
     let mut faces = Vec::new();
     for a in 0..corners.len() {

@@ -1,47 +1,63 @@
-//! Subdividing a mesh at the middles of its long edges.
+//! Subdividing a mesh at the midpoints of its long edges. The surface does not move, and no edge is flipped.
 
+use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 use super::{Mesh, Progress};
 
 const TRIANGLES_BETWEEN_REPORTS: usize = 1 << 14;
 
-/// Halves every edge longer than `longest`. Gives the ends of the edge of each vertex that this appends.
-/// If `progress` says to stop, the mesh is of no further use.
-pub(super) fn split_edges(mesh: &mut Mesh, longest: f64, progress: Progress) -> Option<Vec<[u32; 2]>> {
-    let (mut middles, mut halved) = (FxHashMap::default(), Vec::new());
-    let (count, mut triangles) = (mesh.triangles.len(), Vec::with_capacity(mesh.triangles.len()));
+/// Halves every edge longer than `max_edge`. Returns the ends of the halved edge for each vertex that this appends.
+///
+/// Returns `None` if `progress` says to stop, and the mesh is then of no further use.
+pub(super) fn split_edges(mesh: &mut Mesh, max_edge: f64, progress: Progress) -> Option<Vec<[u32; 2]>> {
+    let triangle_count = mesh.triangles.len();
+    let mut midpoint_of_edge = FxHashMap::default();
+    let mut halved_edges = Vec::new();
+    let mut triangles = Vec::with_capacity(triangle_count);
+
     for (index, triangle) in std::mem::take(&mut mesh.triangles).into_iter().enumerate() {
-        if index.is_multiple_of(TRIANGLES_BETWEEN_REPORTS) && !progress(index as f32 / count as f32) {
+        if index.is_multiple_of(TRIANGLES_BETWEEN_REPORTS) && !progress(index as f32 / triangle_count as f32) {
             return None;
         }
-        let splits: [Option<u32>; 3] = std::array::from_fn(|side| {
-            let (from, to) = (triangle[side], triangle[(side + 1) % 3]);
+        let mut midpoints = [None; 3];
+        for (side, midpoint) in midpoints.iter_mut().enumerate() {
+            let from = triangle[side];
+            let to = triangle[(side + 1) % 3];
             let [start, end] = [from, to].map(|vertex| mesh.positions[vertex as usize]);
-            (start.distance(end) > longest).then(|| {
-                *middles.entry((from.min(to), from.max(to))).or_insert_with(|| {
-                    halved.push([from, to]);
+            if start.distance(end) > max_edge {
+                let vertex = midpoint_of_edge.entry((from.min(to), from.max(to))).or_insert_with(|| {
+                    halved_edges.push([from, to]);
                     mesh.positions.push(start.midpoint(end));
                     mesh.positions.len() as u32 - 1
-                })
-            })
-        });
-        // Turned so that a split side comes first, and a whole one last.
-        let turn = (0..3).find(|&side| splits[side].is_some() && splits[(side + 2) % 3].is_none()).unwrap_or(0);
-        let [a, b, c] = [0, 1, 2].map(|corner| triangle[(turn + corner) % 3]);
-        let length = |from: u32, to: u32| mesh.positions[from as usize].distance(mesh.positions[to as usize]);
-        match [0, 1, 2].map(|side| splits[(turn + side) % 3]) {
-            [Some(ab), Some(bc), Some(ca)] => triangles.extend([[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]]),
-            [Some(ab), Some(bc), None] if length(a, bc) < length(ab, c) => {
-                triangles.extend([[ab, b, bc], [a, ab, bc], [a, bc, c]])
+                });
+                *midpoint = Some(*vertex);
             }
-            [Some(ab), Some(bc), None] => triangles.extend([[ab, b, bc], [a, ab, c], [ab, bc, c]]),
-            [Some(ab), ..] => triangles.extend([[a, ab, c], [ab, b, c]]),
-            [None, ..] => triangles.push(triangle),
         }
+        split_triangle(triangle, midpoints, &mesh.positions, &mut triangles);
     }
     mesh.triangles = triangles;
-    Some(halved)
+    Some(halved_edges)
+}
+
+/// Appends the one to four pieces of a triangle, given the new vertex on each of its sides that has been halved.
+///
+/// Two halved sides leave a quadrilateral, which is cut along its shorter diagonal.
+fn split_triangle(triangle: [u32; 3], midpoints: [Option<u32>; 3], positions: &[DVec3], pieces: &mut Vec<[u32; 3]>) {
+    // Rotate the triangle so that a halved side comes first, and a whole one last.
+    let first = (0..3).find(|&side| midpoints[side].is_some() && midpoints[(side + 2) % 3].is_none()).unwrap_or(0);
+    let [a, b, c] = [0, 1, 2].map(|corner| triangle[(first + corner) % 3]);
+    let length = |from: u32, to: u32| positions[from as usize].distance(positions[to as usize]);
+
+    match [0, 1, 2].map(|side| midpoints[(first + side) % 3]) {
+        [Some(ab), Some(bc), Some(ca)] => pieces.extend([[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]]),
+        [Some(ab), Some(bc), None] if length(a, bc) < length(ab, c) => {
+            pieces.extend([[ab, b, bc], [a, ab, bc], [a, bc, c]])
+        }
+        [Some(ab), Some(bc), None] => pieces.extend([[ab, b, bc], [a, ab, c], [ab, bc, c]]),
+        [Some(ab), ..] => pieces.extend([[a, ab, c], [ab, b, c]]),
+        [None, ..] => pieces.push(triangle),
+    }
 }
 
 #[cfg(test)]

@@ -1,7 +1,10 @@
-use glam::dvec3;
+use std::f64::consts::{PI, TAU};
 
+use glam::{DVec3, dvec3};
+
+use super::edge::triangle_sides;
 use super::*;
-use crate::geometry::Shape;
+use crate::geometry::{Region, Shape, Topology};
 
 fn resolution(max_edge: f64) -> Resolution {
     Resolution { max_edge, slack: 1.0, ..Resolution::default() }
@@ -34,7 +37,10 @@ fn a_cylinder_keeps_its_shape_and_gains_vertices_only_along_its_creases() {
         let coarse = cylinder(104);
         let fine = refined(coarse.clone(), &Resolution { keeps_edges, ..resolution(0.03) });
         assert!((fine.area() / coarse.area() - 1.0).abs() < 1e-9);
-        assert!(sides(&fine).all(|[a, b]| fine.positions[a as usize].distance(fine.positions[b as usize]) < 0.0301));
+        assert!(
+            triangle_sides(&fine)
+                .all(|[a, b]| fine.positions[a as usize].distance(fine.positions[b as usize]) < 0.0301)
+        );
         let topology = Topology::of(&fine);
         assert_eq!((topology.genus(), topology.boundary_loops), (Some(0), 0));
         assert!(topology.flips.unwrap().iter().all(|flip| !flip), "the winding stays");

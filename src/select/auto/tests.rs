@@ -17,8 +17,8 @@ struct Outcome {
     regret: f64,
 }
 
-/// Simulates a minute's run. `costs` gives each backend's true milliseconds per step at a time, and `reading` what the n-th
-/// measurement makes of a true cost.
+/// Simulates a minute's run. `costs` gives each backend's true milliseconds per step at a time, and `reading` what the
+/// n-th measurement makes of a true cost.
 fn simulate(start: Backend, costs: impl Fn(f64) -> Each<f64>, reading: impl Fn(u64, Backend, f64) -> f64) -> Outcome {
     simulate_with_profile([None; _], start, costs, reading)
 }
