@@ -1,62 +1,77 @@
-// One step of one neuron, the twin of `sims/spiking/engine/neuron.rs`.
+// One step of one neuron. It mirrors `sims/spiking/engine/neuron.rs`, which documents the constants.
 #include "spiking/population.wgsl"
 
-const FLOOR: i32 = -250000000;
-const LARGEST_CURRENT: i32 = 268435456;
-const QUADRATIC: i32 = 1152921505;
-const TENTH: i32 = 429496730;
+const MIN_POTENTIAL: i32 = -250000000;
+const MAX_CURRENT: i32 = 268435456;
+const IZHIKEVICH_QUADRATIC: i32 = 1152921505;
+const IZHIKEVICH_STEP: i32 = 429496730;
 
-const JUMPING = 0u;
-const FLOWING = 1u;
+const LIF_DELTA = 0u;
+const LIF_EXP = 1u;
 const IZHIKEVICH = 2u;
 const BURSTING = 3u;
 
-fn external_spikes(population: u32, word: u32) -> i32 {
+// Draws a Poisson count: the entries of the population's table that lie below the random word, taken four at a time.
+fn external_spikes(population: u32, random_word: u32) -> i32 {
     var count = 0;
-    for (var entries = 0; entries < 8 && count == 4 * entries; entries++) {
-        count += dot(vec4<i32>(vec4(word) > populations[population].poisson[entries]), vec4(1));
+    for (var quad = 0; quad < 8 && count == 4 * quad; quad++) {
+        count += dot(vec4<i32>(vec4(random_word) > populations[population].poisson_cdf[quad]), vec4(1));
     }
     return count;
 }
 
-// Returns whether it fired.
-fn step_cell(own: Population, cell: ptr<function, Cell>, input: vec2<i32>, word: u32, step: u32) -> bool {
-    let potential = (*cell).potential;
-    let first = (*cell).first;
-    let is_free = (*cell).countdown == 0u;
-    var free = 0;
-    if own.kind == JUMPING {
-        free = potential + scale(own.bias - potential, own.decay) + input.x + input.y;
-    } else if own.kind == FLOWING {
-        free = potential + scale(own.bias - potential, own.decay) + first + (*cell).second;
-    } else if own.kind == IZHIKEVICH {
-        let square = scale(8 * potential, scale(8 * potential, QUADRATIC));
-        free = potential + square + (potential >> 1u) + own.bias - scale(first, TENTH) + input.x + input.y;
-    } else if own.kind == BURSTING {
-        free = potential + own.bias + input.x;
+// Advances a neuron by one step, and returns whether it fired. `input` is the excitation and the inhibition.
+fn step_neuron(population: Population, neuron: ptr<function, Neuron>, input: vec2<i32>, random_word: u32, step: u32) -> bool {
+    let potential = (*neuron).potential;
+    let excitatory_current = (*neuron).excitatory_current;
+    let is_active = (*neuron).refractory_left == 0u;
+
+    // The potential that the neuron reaches unless it is refractory.
+    var integrated = 0;
+    if population.kind == LIF_DELTA {
+        integrated = potential + mul_fixed(population.bias - potential, population.decay) + input.x + input.y;
+    } else if population.kind == LIF_EXP {
+        let leak = mul_fixed(population.bias - potential, population.decay);
+        integrated = potential + leak + excitatory_current + (*neuron).inhibitory_current;
+    } else if population.kind == IZHIKEVICH {
+        let quadratic = mul_fixed(8 * potential, mul_fixed(8 * potential, IZHIKEVICH_QUADRATIC));
+        let recovery = mul_fixed(excitatory_current, IZHIKEVICH_STEP);
+        // The shift is 5 v times the step.
+        integrated = potential + quadratic + (potential >> 1u) + population.bias - recovery + input.x + input.y;
+    } else if population.kind == BURSTING {
+        integrated = potential + population.bias + input.x;
     }
-    let fires = is_free && (own.kind < BURSTING || word <= own.chance) && free >= own.threshold;
-    var rest = own.refractory;
-    var settled = max(free, FLOOR);
-    if own.kind == FLOWING {
-        let is_emptied = own.resets_input != 0u && (fires || !is_free);
-        let next_first = select(faded(first, own.first_decay, step) + input.x, 0, is_emptied);
-        let next_second = select(faded((*cell).second, own.second_decay, step) + input.y, 0, is_emptied);
-        (*cell).first = clamp(next_first, -LARGEST_CURRENT, LARGEST_CURRENT);
-        (*cell).second = max(next_second, -LARGEST_CURRENT);
-        (*cell).clamps += u32((*cell).first != next_first || (*cell).second != next_second);
-    } else if own.kind == IZHIKEVICH {
-        let recovery = first + scale(scale(potential, own.first_decay) - first, own.decay);
-        (*cell).first = min(recovery + select(0, own.adaptation, fires), LARGEST_CURRENT);
-    } else if own.kind == BURSTING {
-        let is_full = first + 1 == own.burst;
-        rest += select(0u, u32(own.adaptation), is_full);
-        (*cell).first = select(first, select(0, first + 1, fires && !is_full), is_free);
-        settled = min(settled, LARGEST_CURRENT);
-        settled -= scale(2 * settled, own.decay);
+    let passes_draw = population.kind < BURSTING || random_word <= population.firing_cutoff;
+    let fires = is_active && passes_draw && integrated >= population.threshold;
+
+    // The variables other than the potential.
+    var refractory_steps = population.refractory_steps;
+    var subthreshold = max(integrated, MIN_POTENTIAL);
+    if population.kind == LIF_EXP {
+        let is_emptied = population.resets_input != 0u && (fires || !is_active);
+        let excitatory = select(decayed(excitatory_current, population.excitatory_decay, step) + input.x, 0, is_emptied);
+        let inhibitory = select(decayed((*neuron).inhibitory_current, population.inhibitory_decay, step) + input.y, 0, is_emptied);
+        (*neuron).excitatory_current = clamp(excitatory, -MAX_CURRENT, MAX_CURRENT);
+        (*neuron).inhibitory_current = max(inhibitory, -MAX_CURRENT);
+        (*neuron).clamps += u32((*neuron).excitatory_current != excitatory || (*neuron).inhibitory_current != inhibitory);
+    } else if population.kind == IZHIKEVICH {
+        // u' = a (b v - u)
+        let u = excitatory_current;
+        let next_u = u + mul_fixed(mul_fixed(potential, population.excitatory_decay) - u, population.decay);
+        (*neuron).excitatory_current = min(next_u + select(0, population.adaptation, fires), MAX_CURRENT);
+    } else if population.kind == BURSTING {
+        let burst_spikes = excitatory_current;
+        let ends_burst = burst_spikes + 1 == population.burst_limit;
+        refractory_steps += select(0u, u32(population.adaptation), ends_burst);
+        let next_burst_spikes = select(0, burst_spikes + 1, fires && !ends_burst);
+        (*neuron).excitatory_current = select(burst_spikes, next_burst_spikes, is_active);
+        // `decay` holds half the leak, since a fixed-point fraction must be under a half.
+        subthreshold = min(subthreshold, MAX_CURRENT);
+        subthreshold -= mul_fixed(2 * subthreshold, population.decay);
     }
-    (*cell).clamps += u32(is_free && free < FLOOR);
-    (*cell).potential = select(select(potential, settled, is_free), own.reset, fires);
-    (*cell).countdown = select(max((*cell).countdown, 1u) - 1u, rest, fires);
+
+    (*neuron).clamps += u32(is_active && integrated < MIN_POTENTIAL);
+    (*neuron).potential = select(select(potential, subthreshold, is_active), population.reset, fires);
+    (*neuron).refractory_left = select(max((*neuron).refractory_left, 1u) - 1u, refractory_steps, fires);
     return fires;
 }

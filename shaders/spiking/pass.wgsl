@@ -1,29 +1,29 @@
-// What the network's passes share with `sims/spiking/engine/`, which documents the members.
+// The structs and bindings that all of a network's passes share. `sims/spiking/engine/` documents the members.
 #include "common/dispatch.wgsl"
-#include "spiking/arithmetic.wgsl"
+#include "spiking/fixed_point.wgsl"
 
 const TRACE_UNIT: i32 = 1048576;
 
-struct Learning {
-    decay: i32,
-    gain: i32,
-    loss: i32,
-    heaviest: i32,
+struct Stdp {
+    trace_decay: i32,
+    potentiation: i32,
+    depression: i32,
+    max_weight: i32,
 }
 
 struct Constants {
-    learning: Learning,
+    stdp: Stdp,
     drive_key: vec2<u32>,
     neurons: u32,
-    slots: u32,
+    ring_slots: u32,
     channels: u32,
-    shortest_delay: u32,
+    min_delay: u32,
     target_bits: u32,
     delay_bits: u32,
-    has_own_weights: u32,
+    has_individual_weights: u32,
     settle_steps: u32,
-    watched: u32,
-    delivers: u32,
+    watched_neuron: u32,
+    delivers_spikes: u32,
 }
 
 struct Window {
@@ -35,29 +35,29 @@ struct Window {
     event_stride: u32,
 }
 
-struct Cell {
+struct Neuron {
     potential: i32,
-    first: i32,
-    second: i32,
+    excitatory_current: i32,
+    inhibitory_current: i32,
     trace: i32,
-    countdown: u32,
+    refractory_left: u32,
     clamps: u32,
 }
 
-struct History {
+struct SpikeStats {
     hash: vec2<u32>,
-    interval_squares: vec2<u32>,
-    intervals: u32,
+    isi_square_sum: vec2<u32>,
+    isi_sum: u32,
     last_spike: u32,
     spikes: u32,
-    measured: u32,
+    settled_spikes: u32,
 }
 
 @group(0) @binding(0) var<uniform> constants: Constants;
 @group(0) @binding(1) var<uniform> window: Window;
 
-// Where a neuron's input lies in the ring. `slot` may be up to one turn past the ring's end.
+// Where a neuron's input lies in the ring buffer. `slot` may be up to one turn past its end.
 fn ring_index(slot: u32, channel: u32, neuron: u32) -> u32 {
-    let wrapped = select(slot, slot - constants.slots, slot >= constants.slots);
+    let wrapped = select(slot, slot - constants.ring_slots, slot >= constants.ring_slots);
     return (wrapped * constants.channels + channel) * constants.neurons + neuron;
 }

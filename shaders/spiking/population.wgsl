@@ -1,21 +1,21 @@
-// The populations, and which one a neuron belongs to.
+// The populations' coefficients, and which population a neuron belongs to.
 #include "spiking/pass.wgsl"
 
 struct Population {
-    poisson: array<vec4<u32>, 8>,
+    poisson_cdf: array<vec4<u32>, 8>,
     end: u32,
     kind: u32,
     threshold: i32,
     reset: i32,
-    refractory: u32,
+    refractory_steps: u32,
     bias: i32,
-    drive_jump: i32,
+    drive_weight: i32,
     decay: i32,
-    first_decay: i32,
-    second_decay: i32,
+    excitatory_decay: i32,
+    inhibitory_decay: i32,
     adaptation: i32,
-    burst: i32,
-    chance: u32,
+    burst_limit: i32,
+    firing_cutoff: u32,
     resets_input: u32,
 }
 

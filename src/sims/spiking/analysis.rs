@@ -1,131 +1,124 @@
-//! What is said about a network's activity: its metrics, its spectrum and its histograms.
+//! What is reported about a network's activity: its metrics, its live readings and its charts.
 
-use std::f64::consts::TAU;
-
-use realfft::RealFftPlanner;
 use serde_json::json;
 
-use super::engine::state::{Arrays, History};
-use super::network::Network;
-use crate::model::{Metrics, Params, Plot, PlotKind, Series, Setup, Span, State, Stroke, format_number};
+use super::engine::network::Network;
+use super::engine::spike_stats::SpikeStats;
+use super::engine::state::Arrays;
+use super::spectrum::spectrum;
+use crate::model::{Metrics, Params, Plot, PlotKind, Series, Span, State, Stroke, format_number};
 
-/// The rate is averaged over bins of a millisecond, and the spectrum over segments of so many bins.
-const BIN_SECONDS: f64 = 1e-3;
-const SEGMENT_BINS: usize = 250;
 const HISTOGRAM_BINS: usize = 30;
-/// A histogram looks at no more than so many values.
-const MOST_SAMPLES: usize = 100_000;
+const MAX_HISTOGRAM_SAMPLES: usize = 100_000;
 
-fn spike_hash(histories: &[History]) -> String {
-    let sum = |word: usize| histories.iter().fold(0u32, |sum, history| sum.wrapping_add(history.hash[word]));
+pub fn total_spikes(spike_stats: &[SpikeStats]) -> u64 {
+    spike_stats.iter().map(|stats| u64::from(stats.spikes)).sum()
+}
+
+/// A hash of the step and the neuron of every spike so far, in hexadecimal.
+fn spike_hash(spike_stats: &[SpikeStats]) -> String {
+    let sum = |word: usize| spike_stats.iter().fold(0u32, |sum, stats| sum.wrapping_add(stats.hash[word]));
     format!("{:08x}{:08x}", sum(1), sum(0))
 }
 
-/// Spikes times the synapses that each one left by.
-fn synaptic_events(network: &Network, histories: &[History]) -> u64 {
-    histories
+/// The sum, over all spikes, of the synapses that each left by.
+fn synaptic_events(network: &Network, spike_stats: &[SpikeStats]) -> u64 {
+    spike_stats
         .iter()
         .enumerate()
-        .map(|(neuron, history)| u64::from(history.spikes) * network.wiring.row(neuron).len() as u64)
+        .map(|(neuron, stats)| u64::from(stats.spikes) * network.wiring.row(neuron).len() as u64)
         .sum()
 }
 
-/// A run too short to have settled gives its rates over the whole run, and no CV.
+/// The mean coefficient of variation of the inter-spike intervals, over the neurons with enough spikes to have one.
+fn mean_cv_isi(spike_stats: &[SpikeStats]) -> Option<f64> {
+    let values: Vec<f64> = spike_stats.iter().filter_map(SpikeStats::cv_isi).collect();
+    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+}
+
+/// The mean rates in Hz after the settling time, of the whole network and by the name of each population.
+/// A run too short to have settled gives them over the whole run.
+fn mean_rates(network: &Network, state: &State, settle_steps: u32) -> (f64, Metrics) {
+    let settled_steps = state.step.saturating_sub(settle_steps.into());
+    let has_settled = settled_steps > 0;
+    let seconds = network.seconds(if has_settled { settled_steps } else { state.step.max(1) });
+
+    let mut spikes = vec![0u64; network.population_names.len()];
+    let mut neurons = vec![0usize; network.population_names.len()];
+    for (stats, &population) in Arrays::of(state).spike_stats.iter().zip(network.population_field.iter()) {
+        spikes[population as usize] += u64::from(if has_settled { stats.settled_spikes } else { stats.spikes });
+        neurons[population as usize] += 1;
+    }
+
+    let rate = |spikes: u64, neurons: usize| spikes as f64 / neurons as f64 / seconds;
+    let by_population = (network.population_names.iter().enumerate())
+        .map(|(index, name)| (name.clone(), json!(rate(spikes[index], neurons[index]))))
+        .collect();
+    (rate(spikes.iter().sum(), neurons.iter().sum()), by_population)
+}
+
 pub fn metrics(network: &Network, state: &State, params: &Params) -> Metrics {
-    let (Arrays { cells, histories, weights, .. }, constants) = (Arrays::of(state), network.tuned(params).0);
-    let settled = state.step.saturating_sub(constants.settle_steps.into());
-    let rate = |histories: &[&History]| {
-        let counted: u64 = histories
-            .iter()
-            .map(|history| u64::from(if settled > 0 { history.measured } else { history.spikes }))
-            .sum();
-        counted as f64 / histories.len() as f64 / network.seconds(if settled > 0 { settled } else { state.step.max(1) })
-    };
-    let names = &network.outline().categories["population"];
-    let mut members = vec![Vec::new(); names.len()];
-    histories
-        .iter()
-        .zip(network.populations.iter())
-        .for_each(|(history, &population)| members[population as usize].push(history));
-    let by_group: Metrics = names.iter().cloned().zip(members.iter().map(|own| json!(rate(own)))).collect();
-    let variations: Vec<f64> = histories.iter().filter_map(History::variation).collect();
-    let cv = (!variations.is_empty()).then(|| variations.iter().sum::<f64>() / variations.len() as f64);
+    let Arrays { neurons, spike_stats, plastic_weights, .. } = Arrays::of(state);
+    let constants = network.constants(params);
+    let (rate, population_rates) = mean_rates(network, state, constants.settle_steps);
+    let delivered_events = u64::from(constants.delivers_spikes) * synaptic_events(network, spike_stats);
     let mut metrics = Metrics::from_iter([
-        ("rate_hz".into(), json!(rate(&members.concat()))),
-        ("cv_isi".into(), json!(cv)),
-        ("spikes".into(), json!(histories.iter().map(|history| u64::from(history.spikes)).sum::<u64>())),
-        ("spike_hash".into(), json!(spike_hash(histories))),
-        ("population_rates_hz".into(), by_group.into()),
-        ("synapses".into(), json!(network.wiring.words.len())),
-        ("synaptic_events".into(), json!(u64::from(constants.delivers) * synaptic_events(network, histories))),
-        ("clamps".into(), json!(cells.iter().map(|cell| u64::from(cell.clamps)).sum::<u64>())),
+        ("rate_hz".into(), json!(rate)),
+        ("cv_isi".into(), json!(mean_cv_isi(spike_stats))),
+        ("spikes".into(), json!(total_spikes(spike_stats))),
+        ("spike_hash".into(), json!(spike_hash(spike_stats))),
+        ("population_rates_hz".into(), population_rates.into()),
+        ("synapses".into(), json!(network.wiring.synapses.len())),
+        ("synaptic_events".into(), json!(delivered_events)),
+        ("clamps".into(), json!(neurons.iter().map(|neuron| u64::from(neuron.clamps)).sum::<u64>())),
     ]);
-    if constants.learns() {
-        let tenth = constants.learning.heaviest / 10;
-        let share = |is_counted: &dyn Fn(i32) -> bool| {
-            weights.iter().filter(|weight| is_counted(**weight)).count() as f64 / weights.len() as f64
-        };
-        metrics.insert("weak_share".into(), json!(share(&|weight| weight < tenth)));
-        metrics.insert("strong_share".into(), json!(share(&|weight| weight > 9 * tenth)));
+
+    if constants.is_plastic() {
+        let tenth = constants.stdp.max_weight / 10;
+        let weak = plastic_weights.iter().filter(|&&weight| weight < tenth).count();
+        let strong = plastic_weights.iter().filter(|&&weight| weight > 9 * tenth).count();
+        metrics.insert("weak_share".into(), json!(weak as f64 / plastic_weights.len() as f64));
+        metrics.insert("strong_share".into(), json!(strong as f64 / plastic_weights.len() as f64));
     }
     metrics
 }
 
+/// The lines that the window shows about a run. `real_time_ratio` is simulated time over wall time.
 pub fn readings(network: &Network, state: &State, real_time_ratio: Option<f64>) -> Vec<String> {
-    let histories = Arrays::of(state).histories;
-    let per_second = |ratio: f64| ratio * synaptic_events(network, histories) as f64 / state.time / 1e6;
-    let events = real_time_ratio
-        .filter(|_| state.step > 0)
-        .map(|ratio| format!("{} million synaptic events a second", format_number(per_second(ratio))));
-    [format!("Spike hash {} at {:.3} s", spike_hash(histories), state.time)].into_iter().chain(events).collect()
-}
-
-/// The population's rate in bins of [`BIN_SECONDS`], as far back from the last of `rows` as every step has a row.
-fn binned_rates(rows: &[Vec<f64>], step_seconds: f64) -> Vec<f64> {
-    let last_gap = rows.array_windows().rposition(|[before, after]| after[0] - before[0] > 1.5 * step_seconds);
-    let unbroken = &rows[last_gap.map_or(0, |gap| gap + 1)..];
-    let steps_per_bin = (BIN_SECONDS / step_seconds).round().max(1.0) as usize;
-    let mean_rate = |bin: &[Vec<f64>]| bin.iter().map(|row| row[1]).sum::<f64>() / steps_per_bin as f64;
-    unbroken.chunks_exact(steps_per_bin).map(mean_rate).collect()
-}
-
-/// Pairs of a frequency and the amplitude of the population's rate at it, both in Hz.
-///
-/// This is Welch's method: the power is averaged over Hann-windowed segments that overlap by half.
-pub fn spectrum(rows: &[Vec<f64>], step_seconds: f64) -> Vec<[f64; 2]> {
-    let rates = binned_rates(rows, step_seconds);
-    let length = SEGMENT_BINS.min(rates.len()).max(2);
-    // The window has a mean of 1, so that it keeps a sine's amplitude.
-    let hann: Vec<f64> = (0..length).map(|bin| 1.0 - (TAU * bin as f64 / length as f64).cos()).collect();
-    let fft = RealFftPlanner::new().plan_fft_forward(length);
-
-    let segments: Vec<&[f64]> = rates.windows(length).step_by(length / 2).collect();
-    let mut coefficients = fft.make_output_vec();
-    let mut power_sums = vec![0.0; coefficients.len()];
-    for segment in &segments {
-        let mean = segment.iter().sum::<f64>() / length as f64;
-        let mut windowed: Vec<f64> = segment.iter().zip(&hann).map(|(rate, weight)| weight * (rate - mean)).collect();
-        fft.process(&mut windowed, &mut coefficients).expect("both buffers have the plan's lengths");
-        for (sum, coefficient) in power_sums.iter_mut().zip(&coefficients) {
-            *sum += (2.0 * coefficient / length as f64).norm_sqr();
-        }
+    let spike_stats = Arrays::of(state).spike_stats;
+    let mut lines = vec![format!("Spike hash {} at {:.3} s", spike_hash(spike_stats), state.time)];
+    if let Some(ratio) = real_time_ratio
+        && state.step > 0
+    {
+        let millions_per_second = ratio * synaptic_events(network, spike_stats) as f64 / state.time / 1e6;
+        lines.push(format!("{} million synaptic events a second", format_number(millions_per_second)));
     }
-
-    let frequency = |harmonic: usize| harmonic as f64 / (length as f64 * BIN_SECONDS);
-    let amplitude = |harmonic: usize| (power_sums[harmonic] / segments.len() as f64).sqrt();
-    (1..length / 2).map(|harmonic| [frequency(harmonic), amplitude(harmonic)]).collect()
+    lines
 }
 
-/// The share of `values` in each bin, in percent.
-fn histogram(values: &[f64]) -> Vec<[f64; 2]> {
-    let [low, high] = values.iter().fold([0.0f64; 2], |[low, high], &value| [low.min(value), high.max(value)]);
-    let (width, mut counts) = ((high - low).max(1e-9) / HISTOGRAM_BINS as f64, [0.0; HISTOGRAM_BINS]);
-    values.iter().for_each(|value| {
-        counts[(((value - low) / width) as usize).min(HISTOGRAM_BINS - 1)] += 100.0 / values.len() as f64
-    });
-    counts.into_iter().enumerate().map(|(bin, share)| [low + (bin as f64 + 0.5) * width, share]).collect()
+/// Pairs of a bin's middle and the percentage of values in it, for an even sample of `value(0..count)`.
+/// The bins' range includes zero.
+fn histogram(count: usize, value: impl Fn(usize) -> f64) -> Vec<[f64; 2]> {
+    const MIN_RANGE: f64 = 1e-9;
+    let stride = count.div_ceil(MAX_HISTOGRAM_SAMPLES).max(1);
+    let values: Vec<f64> = (0..count).step_by(stride).map(value).collect();
+    let low = values.iter().copied().fold(0.0, f64::min);
+    let high = values.iter().copied().fold(0.0, f64::max);
+    let width = (high - low).max(MIN_RANGE) / HISTOGRAM_BINS as f64;
+
+    let mut percentages = [0.0; HISTOGRAM_BINS];
+    for value in &values {
+        let bin = (((value - low) / width) as usize).min(HISTOGRAM_BINS - 1);
+        percentages[bin] += 100.0 / values.len() as f64;
+    }
+    percentages
+        .into_iter()
+        .enumerate()
+        .map(|(bin, percentage)| [low + (bin as f64 + 0.5) * width, percentage])
+        .collect()
 }
 
+/// A plot that is computed afresh from the state or the series, rather than drawn against time.
 #[derive(Clone, Copy)]
 pub enum Chart {
     Spectrum,
@@ -150,22 +143,14 @@ impl Chart {
     }
 
     pub fn points(self, network: &Network, state: &State, series: &Series, params: &Params) -> Vec<[f64; 2]> {
-        let sample = |count: usize| (0..count).step_by(count.div_ceil(MOST_SAMPLES).max(1));
         match self {
             Self::Spectrum => spectrum(series.rows(), network.step_seconds),
             Self::Rates => {
-                let (histories, seconds) = (Arrays::of(state).histories, network.seconds(state.step.max(1)));
-                histogram(
-                    &sample(histories.len())
-                        .map(|neuron| f64::from(histories[neuron].spikes) / seconds)
-                        .collect::<Vec<_>>(),
-                )
+                let spike_stats = Arrays::of(state).spike_stats;
+                let seconds = network.seconds(state.step.max(1));
+                histogram(spike_stats.len(), |neuron| f64::from(spike_stats[neuron].spikes) / seconds)
             }
-            Self::Weights => histogram(
-                &sample(network.wiring.words.len())
-                    .map(super::exports::weights(network, state, params))
-                    .collect::<Vec<_>>(),
-            ),
+            Self::Weights => histogram(network.wiring.synapses.len(), network.weight_fn(state, params)),
         }
     }
 }

@@ -1,15 +1,15 @@
-//! Spiking networks. Each of `models` draws up a blueprint, and `engine` runs them all. `docs/networks.md` has the models.
+//! Spiking networks. Each of `models` turns a scene into a network spec, and the one `engine` runs them all.
+//!
+//! `docs/networks.md` describes the models.
 
 mod analysis;
-mod blueprint;
 mod engine;
 mod exports;
-#[cfg(test)]
-mod input_tests;
 mod models;
-mod network;
 mod outline;
 mod params;
+mod setup;
+mod spectrum;
 #[cfg(test)]
 mod tests;
 mod validate;

@@ -1,70 +1,78 @@
 //! What a network shows: its fields, series and plots.
 
 use super::analysis::Chart;
-use super::blueprint::Blueprint;
+use super::engine::network_spec::NetworkSpec;
 use super::params::SYNAPSES;
 use crate::model::{Bounds, FieldInfo, FieldKind, Outline, Plot, PlotKind, Scene, SeriesInfo, Span, Stages};
 use crate::select::grouped;
 
-/// How long the plots look back, in seconds of watching and at most in steps.
+/// How far the plots look back, in seconds of watching.
 const PLOTTED_SECONDS: f64 = 5.0;
-const MOST_PLOTTED_STEPS: f64 = 5000.0;
-/// The plotted rate is a mean over so many seconds.
-const RATE_MEAN: f64 = 1.05e-3;
+const MAX_PLOTTED_STEPS: f64 = 5000.0;
+/// The plotted rate is a running mean over this long.
+const RATE_SMOOTHING_SECONDS: f64 = 1.05e-3;
+/// The colour map of the rate ends at this multiple of the typical rate.
+const RATE_HEADROOM: f32 = 2.5;
 /// The view leaves room for the flashes, and for the title.
 const VIEW_MARGIN: f32 = 0.07;
 
-pub fn outline(blueprint: &mut Blueprint, scene: &Scene, learns: bool) -> Outline {
-    let field = |name, label, unit, kind, range| FieldInfo { name, label, unit, kind, range };
-    let names: Vec<&str> = match &blueprint.roster {
-        Some(roster) => roster.population_names.iter().map(String::as_str).collect(),
-        None => blueprint.groups.iter().map(|group| group.name.as_str()).collect(),
-    };
-
-    let span = Span::Last((PLOTTED_SECONDS * scene.pace).min(MOST_PLOTTED_STEPS * blueprint.step_seconds));
+fn plots(spec: &NetworkSpec, scene: &Scene) -> Vec<Plot> {
+    let span = Span::Last((PLOTTED_SECONDS * scene.pace).min(MAX_PLOTTED_STEPS * spec.step_seconds));
+    let smoothed_rate =
+        PlotKind::Lines { series: vec![0], has_reference: false, mean_over: Some(RATE_SMOOTHING_SECONDS) };
     let mut plots = vec![
         Plot { title: "Spike raster, neuron", kind: PlotKind::Raster, span },
-        Plot {
-            title: "Population rate, Hz",
-            kind: PlotKind::Lines { series: vec![0], has_reference: false, mean_over: Some(RATE_MEAN) },
-            span,
-        },
-        Plot { title: "Watched potential", kind: PlotKind::lines(vec![1]), span },
+        Plot { title: "Population rate, Hz", kind: smoothed_rate, span },
     ];
-    plots.splice(2..2, std::mem::take(&mut blueprint.plots));
+    plots.extend_from_slice(&spec.plots);
+    plots.push(Plot { title: "Watched potential", kind: PlotKind::lines(vec![1]), span });
     plots.extend(Chart::ALL.map(Chart::plot));
-    if learns {
+
+    // A plastic network leads with the histogram of its weights.
+    if (spec.coefficients)(&scene.params).stdp.max_weight > 0 {
         plots.rotate_right(1);
     }
-    let bounds = Bounds::around(&blueprint.positions);
+    plots
+}
 
-    let events_per_step = blueprint.wiring.words.len() as f64 * blueprint.usual_rate * blueprint.step_seconds;
-    let mut notes = vec![format!("{} synapses.", grouped(blueprint.wiring.words.len() as u64))];
-    notes.append(&mut blueprint.notes);
+fn fields(spec: &NetworkSpec, populations: usize) -> Vec<FieldInfo> {
+    let field = |name, label, unit, kind, range| FieldInfo { name, label, unit, kind, range };
+    vec![
+        field("activity", "Flash", "", FieldKind::Radiant, [0.0, 1.0]),
+        field("voltage", "Potential", spec.potential_unit.symbol, FieldKind::Sequential, spec.potential_range),
+        field("rate", "Rate", "Hz", FieldKind::Sequential, [0.0, RATE_HEADROOM * spec.typical_rate as f32]),
+        field("population", "Group", "", FieldKind::Categorical, [-0.5, populations as f32 - 0.5]),
+    ]
+}
+
+pub fn outline(spec: &NetworkSpec, scene: &Scene) -> Outline {
+    let neurons = spec.initial_neurons.len();
+    let synapses = spec.wiring.synapses.len();
+    let events_per_step = synapses as f64 * spec.typical_rate * spec.step_seconds;
+    let population_names = spec.population_names();
+    let bounds = Bounds::around(&spec.positions);
+    let mut notes = vec![format!("{} synapses.", grouped(synapses as u64))];
+    notes.extend_from_slice(&spec.notes);
+
     Outline {
-        size: blueprint.cells.len(),
-        work: Some(blueprint.cells.len() as f64 + events_per_step),
-        bytes_needed: blueprint.bytes_needed,
-        elements: blueprint.cells.len(),
+        size: neurons,
+        work: Some(neurons as f64 + events_per_step),
+        bytes_needed: spec.bytes_needed,
+        elements: neurons,
         bounds: Bounds {
             radius: bounds.radius + 2.0 * VIEW_MARGIN,
             min: bounds.min - VIEW_MARGIN,
             max: bounds.max + VIEW_MARGIN,
         },
-        step_time: blueprint.step_seconds,
-        fields: vec![
-            field("activity", "Flash", "", FieldKind::Radiant, [0.0, 1.0]),
-            field("voltage", "Potential", blueprint.potential_unit.0, FieldKind::Sequential, blueprint.potential_range),
-            field("rate", "Rate", "Hz", FieldKind::Sequential, [0.0, 2.5 * blueprint.usual_rate as f32]),
-            field("population", "Group", "", FieldKind::Categorical, [-0.5, names.len() as f32 - 0.5]),
-        ],
-        categories: [("population", names.into_iter().map(str::to_owned).collect())].into(),
+        step_time: spec.step_seconds,
+        fields: fields(spec, population_names.len()),
+        categories: [("population", population_names)].into(),
         series: vec![SeriesInfo::new("rate_hz", "Rate"), SeriesInfo::new("voltage", "Potential")],
-        plots,
+        plots: plots(spec, scene),
         stages: Some(Stages { switch: SYNAPSES.key, without: "update", rest: "delivery" }),
         notes,
-        tables: std::mem::take(&mut blueprint.tables),
-        warnings: std::mem::take(&mut blueprint.warnings),
+        tables: spec.tables.clone(),
+        warnings: spec.warnings.clone(),
         ..Outline::default()
     }
 }

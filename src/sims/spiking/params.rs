@@ -13,7 +13,7 @@ pub const fn real(
     ParamSpec { help, ..ParamSpec::real(key, label, unit, range).live().main() }
 }
 
-/// The same for a whole number.
+/// A live whole-number parameter.
 pub const fn count(
     key: &'static str,
     label: &'static str,
@@ -23,7 +23,7 @@ pub const fn count(
     ParamSpec::rebuilding(key, label, ParamKind::Count { min, max }, Value::Count(default), help).live()
 }
 
-/// Folded, and a change wires the network anew.
+/// Folds a parameter away, and makes a change to it wire the network anew.
 pub const fn structural(spec: ParamSpec) -> ParamSpec {
     ParamSpec { applies: Applies::Rebuild, ..spec.folded() }
 }
@@ -41,15 +41,16 @@ pub const fn in_degree(range: [u64; 3], help: &'static str) -> ParamSpec {
 }
 
 /// The highest value that a scene's own declaration of a real parameter allows.
-pub fn largest(params: &Params, wanted: &ParamSpec) -> f64 {
+pub fn max_value(params: &Params, wanted: &ParamSpec) -> f64 {
     match params.iter().find(|(spec, _)| spec.key == wanted.key).map(|(spec, _)| spec.kind) {
         Some(ParamKind::Real { max, .. }) => max,
         _ => params.number(wanted),
     }
 }
 
-/// These two also read a model's own declarations, which have the same keys.
+/// Reading by this also finds a model's own declaration of `g`, which has the same key.
 pub const G: ParamSpec = g([0.0, 1.0, 2.0], "Multiplies the negative weights.");
+/// Reading by this also finds a model's own declaration of `eta`, which has the same key.
 pub const ETA: ParamSpec = eta([0.0, 1.0, 2.0], "Multiplies the external input.");
 pub const SETTLE: ParamSpec = ParamSpec {
     applies: Applies::Reset,
@@ -90,7 +91,7 @@ pub const STIMULATE: Tool = Tool {
 };
 pub const SILENCE: Tool =
     Tool { label: "Silence", help: "Click or drag to silence them for 0.3 simulated seconds.", ..STIMULATE };
-pub const PICK: Tool = Tool {
+pub const WATCH_TOOL: Tool = Tool {
     label: "Watch",
     help: "Click a neuron to plot its potential.",
     gesture: Gesture::Sets(WATCH.key),

@@ -1,4 +1,6 @@
-//! Synapses, stored by source so that work follows spikes. Each is one word: its target, its delay and a weight's code.
+//! Synapses in compressed sparse rows, with a row for each source, so that the work follows the spikes.
+//!
+//! Each synapse is packed into one word: its target, its delay, and a code that indexes a table of weights.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -9,46 +11,47 @@ use rayon::prelude::*;
 use crate::model::{Cancelled, Task};
 use crate::select::grouped;
 
-/// Each range of targets needs its own count for every source, so few ranges are used.
-const MOST_RANGES: usize = 16;
-/// In steps. The ring of future input is this deep.
-pub const LONGEST_DELAY: u32 = 1000;
+/// While wiring, each thread's range of targets needs its own count for every source, so few ranges are used.
+const MAX_TARGET_RANGES: usize = 16;
+/// In steps. The ring buffer of future input is as deep as a network's longest delay.
+pub const MAX_DELAY: u32 = 1000;
 
-/// How a synapse's word is divided, from its lowest bit up. The code has the rest.
+/// How a synapse's word is divided. From its lowest bit up, it holds the target, the delay and the weight code.
 #[derive(Clone, Copy)]
 pub struct Packing {
     pub target_bits: u32,
     pub delay_bits: u32,
+    /// In steps. A word holds its delay less this.
+    pub min_delay: u32,
     /// In steps.
-    pub shortest_delay: u32,
-    pub longest_delay: u32,
+    pub max_delay: u32,
 }
 
-fn bits_for(highest: u32) -> u32 {
-    u32::BITS - highest.leading_zeros()
+fn bits_for(max_value: u32) -> u32 {
+    u32::BITS - max_value.leading_zeros()
 }
 
 impl Packing {
-    pub fn new(neurons: usize, [shortest_delay, longest_delay]: [u32; 2]) -> Result<Self> {
-        let (target_bits, delay_bits) =
-            (bits_for(u32::try_from(neurons - 1).unwrap_or(u32::MAX)), bits_for(longest_delay - shortest_delay));
+    pub fn new(neurons: usize, [min_delay, max_delay]: [u32; 2]) -> Result<Self> {
+        let target_bits = bits_for(u32::try_from(neurons - 1).unwrap_or(u32::MAX));
+        let delay_bits = bits_for(max_delay - min_delay);
         ensure!(
             target_bits + delay_bits < u32::BITS,
             "{} neurons with so wide a range of delays do not fit; narrow the delays or lower the size",
             grouped(neurons as u64)
         );
-        Ok(Self { target_bits, delay_bits, shortest_delay, longest_delay })
+        Ok(Self { target_bits, delay_bits, min_delay, max_delay })
     }
 
     /// How many weights a word can tell apart.
-    pub fn codes(self) -> usize {
+    pub fn code_count(self) -> usize {
         1 << (u32::BITS - self.target_bits - self.delay_bits)
     }
 
-    /// A word without its target.
+    /// A synapse's word, with the bits of its target left zero.
     #[inline(always)]
-    pub fn traits(self, delay: u32, code: u32) -> u32 {
-        (code << self.delay_bits | (delay - self.shortest_delay)) << self.target_bits
+    pub fn delay_and_code(self, delay: u32, code: u32) -> u32 {
+        (code << self.delay_bits | (delay - self.min_delay)) << self.target_bits
     }
 
     #[inline(always)]
@@ -58,7 +61,7 @@ impl Packing {
 
     #[inline(always)]
     pub fn delay(self, word: u32) -> u32 {
-        self.shortest_delay + (word >> self.target_bits & ((1 << self.delay_bits) - 1))
+        self.min_delay + (word >> self.target_bits & ((1 << self.delay_bits) - 1))
     }
 
     #[inline(always)]
@@ -69,130 +72,149 @@ impl Packing {
 
 pub struct Wiring {
     pub packing: Packing,
-    /// Where each source's row begins, and then where the last one ends.
-    pub starts: Vec<u32>,
-    /// Each row in rising order of target. A pair of neurons may be joined more than once.
-    pub words: Vec<u32>,
-    /// One for each synapse where codes are too few, or where they learn and these are their start. Otherwise empty.
-    pub own_weights: Vec<i32>,
-    /// Whether all synapses of a source share their delay and their weight.
-    pub is_alike_by_source: bool,
+    /// Where each source's row begins, and then where the last row ends.
+    pub row_starts: Vec<u32>,
+    /// The packed words, each row in rising order of target. A pair of neurons may be joined more than once.
+    pub synapses: Vec<u32>,
+    /// A weight for each synapse where the codes are too few, or the initial weights of a plastic network. Otherwise empty.
+    pub individual_weights: Vec<i32>,
+    /// Whether all synapses of each source have one delay and one weight, which makes delivery faster.
+    pub has_uniform_rows: bool,
 }
 
-/// Appends the source and the [`Packing::traits`] of each synapse onto a target. It gives the same at every call.
-pub type Inputs<'a> = &'a (dyn Fn(u32, &mut Vec<[u32; 2]>) + Sync);
+/// The synapses in compressed sparse rows by target, which STDP needs.
+pub struct Incoming {
+    /// Where each target's row begins, and then where the last row ends.
+    pub row_starts: Vec<u32>,
+    /// Pairs of an index into [`Wiring::synapses`] and that synapse's source.
+    pub entries: Vec<[u32; 2]>,
+}
+
+/// Appends the source and the [`Packing::delay_and_code`] of each synapse onto a target. It must be repeatable.
+pub type InputsFn<'a> = &'a (dyn Fn(u32, &mut Vec<[u32; 2]>) + Sync);
+
+/// Calls `visit` with each of `targets` and the synapses onto it.
+fn for_each_target(
+    targets: &Range<u32>,
+    inputs: InputsFn,
+    task: &Task,
+    mut visit: impl FnMut(u32, &[[u32; 2]]),
+) -> Result<(), Cancelled> {
+    let mut synapses = Vec::new();
+    for target in targets.clone() {
+        task.check()?;
+        synapses.clear();
+        inputs(target, &mut synapses);
+        visit(target, &synapses);
+    }
+    Ok(())
+}
+
+/// Turns the counts of synapses, by range of targets and by source, into the index of the first of each.
+/// Returns the row starts.
+fn counts_to_cursors(counts: &mut [Vec<u32>], neurons: usize) -> Result<Vec<u32>> {
+    let mut row_starts = vec![0];
+    let mut total = 0u64;
+    for source in 0..neurons {
+        for by_source in &mut *counts {
+            total += u64::from(std::mem::replace(&mut by_source[source], total as u32));
+        }
+        row_starts.push(total as u32);
+    }
+    ensure!(
+        total <= u32::MAX.into(),
+        "a network has at most {} synapses; lower the size or the inputs",
+        grouped(u32::MAX.into())
+    );
+    Ok(row_starts)
+}
 
 impl Wiring {
-    pub fn new(packing: Packing, starts: Vec<u32>, words: Vec<u32>, own_weights: Vec<i32>) -> Self {
-        let is_alike = |ends: &[u32]| {
-            let row = &words[ends[0] as usize..ends[1] as usize];
-            row.iter().fold(0, |differing, word| differing | (word ^ row[0])) >> packing.target_bits == 0
+    pub fn new(packing: Packing, row_starts: Vec<u32>, synapses: Vec<u32>, individual_weights: Vec<i32>) -> Self {
+        let is_uniform = |ends: &[u32]| {
+            let row = &synapses[ends[0] as usize..ends[1] as usize];
+            let differing_bits = row.iter().fold(0, |differing, word| differing | (word ^ row[0]));
+            differing_bits >> packing.target_bits == 0
         };
-        Self {
-            is_alike_by_source: own_weights.is_empty() && starts.par_windows(2).all(is_alike),
-            packing,
-            starts,
-            words,
-            own_weights,
-        }
+        let has_uniform_rows = individual_weights.is_empty() && row_starts.par_windows(2).all(is_uniform);
+        Self { packing, row_starts, synapses, individual_weights, has_uniform_rows }
     }
 
-    /// A counting sort of the synapses by source. They are drawn twice rather than stored twice.
-    pub fn from_inputs(neurons: usize, packing: Packing, inputs: Inputs, task: &Task) -> Result<Self> {
-        let length = neurons.div_ceil(rayon::current_num_threads().min(MOST_RANGES));
-        let ranges: Vec<_> =
+    /// Sorts the synapses by source, with a counting sort. They are generated twice rather than stored twice.
+    pub fn from_inputs(neurons: usize, packing: Packing, inputs: InputsFn, task: &Task) -> Result<Self> {
+        let length = neurons.div_ceil(rayon::current_num_threads().min(MAX_TARGET_RANGES));
+        let target_ranges: Vec<_> =
             (0..neurons).step_by(length).map(|first| first as u32..neurons.min(first + length) as u32).collect();
-        let each_target = |range: &Range<u32>, visit: &mut dyn FnMut(u32, &[[u32; 2]])| -> Result<(), Cancelled> {
-            let mut synapses = Vec::new();
-            for target in range.clone() {
-                task.check()?;
-                synapses.clear();
-                inputs(target, &mut synapses);
-                visit(target, &synapses);
-            }
-            Ok(())
-        };
+
         task.begin("Counting synapses")?;
-        let count = |range: &Range<u32>| {
+        let count_by_source = |targets: &Range<u32>| -> Result<Vec<u32>, Cancelled> {
             let mut counts = vec![0u32; neurons];
-            each_target(range, &mut |_, synapses| synapses.iter().for_each(|[source, _]| counts[*source as usize] += 1))
-                .map(|()| counts)
+            for_each_target(targets, inputs, task, |_, synapses| {
+                for &[source, _] in synapses {
+                    counts[source as usize] += 1;
+                }
+            })?;
+            Ok(counts)
         };
-        let mut cursors: Vec<Vec<u32>> = ranges.par_iter().map(count).collect::<Result<_, _>>()?;
-        let (mut starts, mut total) = (vec![0], 0u64);
-        for source in 0..neurons {
-            for cursor in &mut cursors {
-                total += u64::from(std::mem::replace(&mut cursor[source], total as u32));
-            }
-            starts.push(total as u32);
-        }
-        ensure!(
-            total <= u32::MAX.into(),
-            "a network has at most {} synapses; lower the size or the inputs",
-            grouped(u32::MAX.into())
-        );
+        let mut cursors: Vec<Vec<u32>> = target_ranges.par_iter().map(count_by_source).collect::<Result<_, _>>()?;
+        let row_starts = counts_to_cursors(&mut cursors, neurons)?;
 
         task.begin("Wiring")?;
         // Every slot has one writer. The atomics only let threads share the array.
-        let words: Vec<AtomicU32> = (0..total as usize).into_par_iter().map(|_| AtomicU32::new(0)).collect();
-        ranges.par_iter().zip(cursors).try_for_each(|(range, mut cursor)| {
+        let words: Vec<AtomicU32> =
+            (0..row_starts[neurons] as usize).into_par_iter().map(|_| AtomicU32::new(0)).collect();
+        target_ranges.par_iter().zip(cursors).try_for_each(|(targets, mut cursor)| {
             let mut slots = Vec::new();
-            each_target(range, &mut |target, synapses| {
+            for_each_target(targets, inputs, task, |target, synapses| {
                 // Two short loops keep more cache misses in flight than one long one.
                 slots.clear();
                 slots.extend(synapses.iter().map(|&[source, _]| {
                     cursor[source as usize] += 1;
                     cursor[source as usize] - 1
                 }));
-                slots
-                    .iter()
-                    .zip(synapses)
-                    .for_each(|(&slot, [_, traits])| words[slot as usize].store(traits | target, Ordering::Relaxed));
+                for (&slot, [_, delay_and_code]) in slots.iter().zip(synapses) {
+                    words[slot as usize].store(delay_and_code | target, Ordering::Relaxed);
+                }
             })
         })?;
-        Ok(Self::new(packing, starts, words.into_iter().map(AtomicU32::into_inner).collect(), Vec::new()))
+        Ok(Self::new(packing, row_starts, words.into_iter().map(AtomicU32::into_inner).collect(), Vec::new()))
     }
 
     pub fn neurons(&self) -> usize {
-        self.starts.len() - 1
+        self.row_starts.len() - 1
     }
 
+    /// The indices of the synapses that leave `source`.
     #[inline(always)]
     pub fn row(&self, source: usize) -> Range<usize> {
-        self.starts[source] as usize..self.starts[source + 1] as usize
+        self.row_starts[source] as usize..self.row_starts[source + 1] as usize
     }
 
-    /// The part of a row that ends among `targets`.
+    /// The indices of the synapses that leave `source` and end among `targets`.
     #[inline(always)]
     pub fn row_onto(&self, source: usize, targets: &Range<usize>) -> Range<usize> {
         let row = self.row(source);
-        let before = |neuron: usize| match neuron {
+        let lower_bound = |target: usize| match target {
             0 => row.start,
-            _ if neuron == self.neurons() => row.end,
+            _ if target == self.neurons() => row.end,
             _ => {
-                row.start
-                    + self.words[row.clone()].partition_point(|&word| (self.packing.target(word) as usize) < neuron)
+                let words = &self.synapses[row.clone()];
+                row.start + words.partition_point(|&word| (self.packing.target(word) as usize) < target)
             }
         };
-        before(targets.start)..before(targets.end)
+        lower_bound(targets.start)..lower_bound(targets.end)
     }
 
-    /// The synapses by target, which learning needs.
+    /// Lists the synapses again, by target.
     pub fn incoming(&self) -> Incoming {
         let mut entries: Vec<[u32; 2]> = (0..self.neurons())
             .flat_map(|source| self.row(source).map(move |synapse| [synapse as u32, source as u32]))
             .collect();
-        let target = |[synapse, _]: &[u32; 2]| self.packing.target(self.words[*synapse as usize]);
+        let target = |[synapse, _]: &[u32; 2]| self.packing.target(self.synapses[*synapse as usize]);
         entries.par_sort_by_key(target);
-        let starts = (0..=self.neurons() as u32)
+        let row_starts = (0..=self.neurons() as u32)
             .map(|neuron| entries.partition_point(|entry| target(entry) < neuron) as u32)
             .collect();
-        Incoming { starts, entries }
+        Incoming { row_starts, entries }
     }
-}
-
-pub struct Incoming {
-    pub starts: Vec<u32>,
-    /// A synapse, and its source.
-    pub entries: Vec<[u32; 2]>,
 }

@@ -1,16 +1,21 @@
-//! Blocks of simple neurons that advance in ticks. Each block feeds itself and the next, place for place.
+//! Cubic blocks of simple neurons that advance in ticks. A neuron has inputs from near its own coordinates, in its own
+//! block and in the one before.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use glam::{IVec3, UVec3, Vec3};
 use rayon::prelude::*;
 
-use super::{Model, NETWORK, places};
+use super::memory::network_bytes;
+use super::model::{Model, NETWORK_INFO};
+use super::positions::random_point;
 use crate::model::{ParamSpec, Params, Scene, SimulationInfo, Task};
 use crate::numerics::random::{below, threefry};
-use crate::sims::spiking::blueprint::{Blueprint, Group};
-use crate::sims::spiking::engine::neuron::{BURSTING, Cell, Population, chance, share};
+use crate::sims::spiking::engine::constants::Coefficients;
+use crate::sims::spiking::engine::fixed_point::{probability_cutoff, to_fixed};
+use crate::sims::spiking::engine::network_spec::{NetworkSpec, PopulationInfo, PotentialUnit};
+use crate::sims::spiking::engine::neuron::{BURSTING, Neuron, Population};
+use crate::sims::spiking::engine::random_stream::Stream;
 use crate::sims::spiking::engine::wiring::{Packing, Wiring};
-use crate::sims::spiking::engine::{Stream, Tuning};
 use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, count, eta, g, in_degree, real};
 use crate::sims::spiking::validate;
 
@@ -19,14 +24,17 @@ const TICK_SECONDS: f64 = 1e-3;
 /// The engine's units in one of the model's, so that a leak is not lost to rounding.
 const UNIT: f64 = 64.0;
 const BYTE_VALUES: u32 = 256;
-/// One neuron in so many inhibits, and one input in so many comes from the block before.
-const INHIBITORY_RARITY: u32 = 5;
-const FORWARD_RARITY: u32 = 3;
-/// A source lies within so many places of its target, along each axis.
+/// One neuron in this many inhibits.
+const NEURONS_PER_INHIBITORY: u32 = 5;
+/// One input in this many comes from the block before.
+const INPUTS_PER_FEEDFORWARD: u32 = 3;
+/// A source lies within this many grid spacings of its target, along each axis.
 const REACH: i32 = 2;
-/// At `eta` = 1, a sensing neuron is kicked to its threshold so often in a tick.
-const KICKS: f64 = 0.003;
-/// Between two blocks, as a share of a block's side.
+/// At `eta` = 1, a sensing neuron is kicked to its threshold this often in a tick.
+const KICKS_PER_TICK: f64 = 0.003;
+/// The drawn side of a block.
+const DRAWN_SIDE: f32 = 0.7;
+/// The drawn gap between two blocks, as a fraction of a block's side.
 const GAP: f32 = 0.3;
 
 const G: ParamSpec =
@@ -81,79 +89,128 @@ pub static BURST: Model = Model {
         default_size: 41_472,
         comparison_steps: 500,
         cases: &[validate::BURST],
-        ..NETWORK
+        ..NETWORK_INFO
     },
-    bytes_needed: |scene| {
-        super::bytes_needed(scene.size as f64, scene.size as f64 * scene.params.number(&IN_DEGREE), 1.0)
-    },
-    blueprint,
+    bytes_needed: |scene| network_bytes(scene.size as f64, scene.size as f64 * scene.params.number(&IN_DEGREE), 1.0),
+    network_spec,
 };
 
-/// A code is a weight's byte, and above that a bit for inhibition.
-fn tune(params: &Params) -> Tuning {
-    let scaled = |spec| (params.number(spec) * UNIT) as i32;
-    let population = |block: usize| Population {
+fn population(params: &Params, block: usize) -> Population {
+    let in_engine_units = |spec| (params.number(spec) * UNIT) as i32;
+    let threshold = in_engine_units(&THRESHOLD);
+    let excitability = params.number(&EXCITABILITY);
+    let kicks_per_tick = if block == 0 { KICKS_PER_TICK * params.number(&ETA) } else { 0.0 };
+    Population {
         kind: BURSTING,
-        // A chance cannot be zero.
-        threshold: if params.number(&EXCITABILITY) > 0.0 { scaled(&THRESHOLD) } else { i32::MAX },
-        refractory: params.number(&REFRACTORY) as u32,
-        bias: scaled(&DRIVE),
-        decay: share(params.number(&LEAK) / 2.0),
+        // No cutoff stands for a probability of zero, so an unreachable threshold does.
+        threshold: if excitability > 0.0 { threshold } else { i32::MAX },
+        refractory_steps: params.number(&REFRACTORY) as u32,
+        bias: in_engine_units(&DRIVE),
+        decay: to_fixed(params.number(&LEAK) / 2.0),
         adaptation: params.number(&SNOOZE) as i32,
-        burst: params.number(&LIMIT) as i32,
-        chance: chance(params.number(&EXCITABILITY)),
-        ..Population::driven(if block == 0 { KICKS * params.number(&ETA) } else { 0.0 }, scaled(&THRESHOLD))
-    };
-    let strength = params.number(&STRENGTH);
-    let strengths = [strength, -(strength * params.number(&G)).round().min(u8::MAX.into())];
-    Tuning {
-        populations: (0..BLOCKS.len()).map(population).collect(),
-        weights: strengths
-            .iter()
-            .flat_map(|strength| (0..BYTE_VALUES).map(move |weight| (f64::from(weight) * strength * UNIT) as i32))
-            .collect(),
-        ..Tuning::default()
+        burst_limit: params.number(&LIMIT) as i32,
+        firing_cutoff: probability_cutoff(excitability),
+        ..Population::with_poisson_drive(kicks_per_tick, threshold)
     }
 }
 
-fn blueprint(scene: &Scene, task: &Task) -> Result<Blueprint> {
-    let side = libm::cbrt(scene.size as f64 / BLOCKS.len() as f64).round() as u32;
-    let (per_block, key) = ((side as usize).pow(3), Stream::Wiring.key(scene.seed));
-    let (neurons, packing) = (BLOCKS.len() * per_block, Packing::new(BLOCKS.len() * per_block, [1, 1])?);
-    anyhow::ensure!(
-        packing.codes() >= 2 * BYTE_VALUES as usize,
-        "burst holds at most eight million neurons; lower the size"
-    );
-    let place =
-        |neuron: u32| (neuron / per_block as u32, UVec3::new(neuron, neuron / side, neuron / side / side) % side);
-    let inputs = |target: u32, inputs: &mut Vec<[u32; 2]>| {
-        let input = |index: u32| {
-            const SPAN: u32 = 2 * REACH as u32 + 1;
-            let ((block, own), [word, spare]) = (place(target), threefry(key, [target, index]));
-            let choice = below(word, SPAN.pow(3));
-            let offset = (UVec3::new(choice, choice / SPAN, choice / SPAN / SPAN) % SPAN).as_ivec3() - REACH;
-            let near = (own.as_ivec3() + offset).clamp(IVec3::ZERO, IVec3::splat(side as i32 - 1)).as_uvec3();
-            let from = block.saturating_sub(index.is_multiple_of(FORWARD_RARITY).into());
-            let source = from * per_block as u32 + near.x + side * (near.y + side * near.z);
-            let inhibits = below(threefry(key, [source, u32::MAX])[0], INHIBITORY_RARITY) == 0;
-            [source, packing.traits(1, u32::from(inhibits) * BYTE_VALUES + below(spare, BYTE_VALUES))]
+/// A weight code is the weight's byte, and above that a bit for inhibition.
+fn coefficients(params: &Params) -> Coefficients {
+    let excitatory = params.number(&STRENGTH);
+    let inhibitory = -(excitatory * params.number(&G)).round().min(u8::MAX.into());
+    let weights_at = |strength: f64| (0..BYTE_VALUES).map(move |weight| (f64::from(weight) * strength * UNIT) as i32);
+    Coefficients {
+        populations: (0..BLOCKS.len()).map(|block| population(params, block)).collect(),
+        weights: weights_at(excitatory).chain(weights_at(inhibitory)).collect(),
+        ..Coefficients::default()
+    }
+}
+
+/// The coordinates of entry number `index` of a cube, with x running fastest.
+fn cube_coordinates(index: u32, side: u32) -> UVec3 {
+    UVec3::new(index, index / side, index / side / side) % side
+}
+
+/// The numbering of the neurons: block by block, each a cube of `side`.
+#[derive(Clone, Copy)]
+struct Lattice {
+    side: u32,
+}
+
+impl Lattice {
+    fn neurons_per_block(self) -> usize {
+        (self.side as usize).pow(3)
+    }
+
+    fn neurons(self) -> usize {
+        BLOCKS.len() * self.neurons_per_block()
+    }
+
+    fn block_of(self, neuron: u32) -> u32 {
+        neuron / self.neurons_per_block() as u32
+    }
+
+    /// The neuron of `block` that is nearest to `coordinates`.
+    fn neuron_at(self, block: u32, coordinates: IVec3) -> u32 {
+        let UVec3 { x, y, z } = coordinates.clamp(IVec3::ZERO, IVec3::splat(self.side as i32 - 1)).as_uvec3();
+        block * self.neurons_per_block() as u32 + x + self.side * (y + self.side * z)
+    }
+
+    fn drawn_position(self, seed: u32, neuron: u32) -> Vec3 {
+        let in_block =
+            (cube_coordinates(neuron, self.side).as_vec3() + random_point(seed, neuron, 0)) / self.side as f32;
+        DRAWN_SIDE * (in_block + Vec3::X * self.block_of(neuron) as f32 * (1.0 + GAP))
+    }
+
+    fn wire(self, scene: &Scene, task: &Task) -> Result<Wiring> {
+        /// The side of the cube that a neuron's sources lie in.
+        const SPAN: u32 = 2 * REACH as u32 + 1;
+        let key = Stream::Wiring.key(scene.seed);
+        let in_degree = scene.params.number(&IN_DEGREE) as u32;
+        let packing = Packing::new(self.neurons(), [1, 1])?;
+        ensure!(
+            packing.code_count() >= 2 * BYTE_VALUES as usize,
+            "burst holds at most eight million neurons; lower the size"
+        );
+
+        let inputs = |target: u32, inputs: &mut Vec<[u32; 2]>| {
+            let coordinates = cube_coordinates(target, self.side).as_ivec3();
+            let input = |index: u32| {
+                let [offset_word, weight_word] = threefry(key, [target, index]);
+                let offset = cube_coordinates(below(offset_word, SPAN.pow(3)), SPAN).as_ivec3() - REACH;
+                let is_feedforward = index.is_multiple_of(INPUTS_PER_FEEDFORWARD);
+                let block = self.block_of(target).saturating_sub(is_feedforward.into());
+                let source = self.neuron_at(block, coordinates + offset);
+
+                let inhibits = below(threefry(key, [source, u32::MAX])[0], NEURONS_PER_INHIBITORY) == 0;
+                let code = u32::from(inhibits) * BYTE_VALUES + below(weight_word, BYTE_VALUES);
+                [source, packing.delay_and_code(1, code)]
+            };
+            inputs.extend((0..in_degree).map(input));
         };
-        inputs.extend((0..scene.params.number(&IN_DEGREE) as u32).map(input));
-    };
-    let wiring = Wiring::from_inputs(neurons, packing, &inputs, task)?;
-    let position = |neuron: u32| {
-        let (block, own) = place(neuron);
-        0.7 * ((own.as_vec3() + places::random_point(scene.seed, neuron, 0)) / side as f32
-            + Vec3::X * block as f32 * (1.0 + GAP))
-    };
-    let groups = BLOCKS.map(|name| Group { name: name.to_owned(), neurons: per_block, weight_units: [UNIT; 2] });
-    let positions = (0..neurons as u32).into_par_iter().map(position).collect();
-    Ok(Blueprint {
+        Wiring::from_inputs(self.neurons(), packing, &inputs, task)
+    }
+}
+
+fn network_spec(scene: &Scene, task: &Task) -> Result<NetworkSpec> {
+    let lattice = Lattice { side: libm::cbrt(scene.size as f64 / BLOCKS.len() as f64).round() as u32 };
+    let wiring = lattice.wire(scene, task)?;
+    let populations = BLOCKS.map(|name| PopulationInfo {
+        name: name.to_owned(),
+        neurons: lattice.neurons_per_block(),
+        weight_units: [UNIT; 2],
+    });
+    let initial_neurons = vec![Neuron::default(); lattice.neurons()];
+    let positions = (0..lattice.neurons() as u32)
+        .into_par_iter()
+        .map(|neuron| lattice.drawn_position(scene.seed, neuron))
+        .collect();
+    Ok(NetworkSpec {
         step_seconds: TICK_SECONDS,
-        usual_rate: 30.0,
-        potential_unit: ("", UNIT),
+        typical_rate: 30.0,
+        potential_unit: PotentialUnit { symbol: "", engine_units: UNIT },
         potential_range: [0.0, scene.params.number(&THRESHOLD) as f32],
         notes: vec!["A tick counts as 1 ms.".to_owned()],
-        ..Blueprint::new(groups.into(), wiring, Box::new(tune), vec![Cell::default(); neurons], positions)
+        ..NetworkSpec::new(populations.into(), wiring, Box::new(coefficients), initial_neurons, positions)
     })
 }

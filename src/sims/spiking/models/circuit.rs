@@ -7,253 +7,317 @@ use glam::Vec3;
 use rayon::prelude::*;
 use serde::Deserialize;
 
-use super::cells::{Cells, check_resolved};
-use super::projection::{Draw, Projection, quantiles};
+use super::memory::network_bytes;
+use super::population::{PopulationSpec, check_resolved};
+use super::positions::random_point;
+use super::projection::{Projection, Sampler, quantiles};
 use crate::model::{AS_STORED, Params, Scene, Task, unknown_name};
 use crate::numerics::simd::widest;
 use crate::select::grouped;
-use crate::sims::spiking::blueprint::{Blueprint, FINEST_WEIGHT, STEP_MS, is_between_steps};
-use crate::sims::spiking::engine::neuron::{MOST_INPUT, POISSON_ENTRIES};
+use crate::sims::spiking::engine::constants::Coefficients;
+use crate::sims::spiking::engine::network_spec::NetworkSpec;
+use crate::sims::spiking::engine::neuron::{MAX_INPUT, MIN_ACCURATE_WEIGHT, POISSON_ENTRIES};
+use crate::sims::spiking::engine::random_stream::Stream;
+use crate::sims::spiking::engine::time_step::{STEP_MS, is_between_steps};
 use crate::sims::spiking::engine::wiring::{Packing, Wiring};
-use crate::sims::spiking::engine::{Stream, Tuning};
-use crate::sims::spiking::params::{ETA, G, largest};
+use crate::sims::spiking::params::{ETA, G, max_value};
 
-/// A spread of weights is held as this many equally likely values: as many as a synapse's word has room for.
-const WEIGHT_LEVELS: [usize; 2] = [8, 256];
-const MOST_POPULATIONS: usize = 256;
+/// A spread of weights is held as at least this many equally likely values.
+const MIN_WEIGHT_LEVELS: usize = 8;
+/// A spread of weights is held as this many equally likely values, if a synapse's word has room for them.
+const MAX_WEIGHT_LEVELS: usize = 256;
+const MAX_POPULATIONS: usize = 256;
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Circuit {
-    pub populations: Vec<Cells>,
+    pub populations: Vec<PopulationSpec>,
     pub projections: Vec<Projection>,
 }
 
-/// Where a neuron is drawn, from its population and a point of the unit cube that is its own for each attempt.
-pub type Place<'a> = &'a (dyn Fn(usize, &dyn Fn(u32) -> Vec3) -> Vec3 + Sync);
+/// Gives a neuron's position, from its population's index and a source of random points.
+///
+/// The source gives a point of the unit cube for each attempt, so that a shape can reject some.
+pub type PositionFn<'a> = &'a (dyn Fn(usize, &dyn Fn(u32) -> Vec3) -> Vec3 + Sync);
 
-/// The mean weight in the engine's units, and its spread. Projections that agree in both share their codes.
-type Strength = [f64; 2];
+/// The indices of the two populations that a projection joins.
+#[derive(Clone, Copy)]
+struct Ends {
+    from: usize,
+    to: usize,
+}
+
+/// Projections whose weights have the same distribution share their weight codes.
+#[derive(Clone, Copy, PartialEq)]
+struct WeightDistribution {
+    /// In the engine's units.
+    mean: f64,
+    /// The standard deviation, as a fraction of the mean.
+    spread: f64,
+}
+
+struct WeightTable {
+    /// The weight of each code, in the engine's units and before `g`.
+    weights: Vec<f64>,
+    /// The codes of each projection, in rising order of their weights' magnitude.
+    codes: Vec<Range<u32>>,
+}
 
 impl Circuit {
     pub fn neurons(&self) -> usize {
-        self.populations.iter().fold(0, |sum, cells| cells.neurons.saturating_add(sum))
+        self.populations.iter().fold(0, |sum, population| population.neurons.saturating_add(sum))
     }
 
-    /// The indices of a projection's two populations.
-    fn ends(&self, projection: &Projection) -> Result<[usize; 2]> {
-        let names: Vec<&str> = self.populations.iter().map(|cells| cells.name.as_str()).collect();
+    fn ends(&self, projection: &Projection) -> Result<Ends> {
+        let names: Vec<&str> = self.populations.iter().map(|population| population.name.as_str()).collect();
         let find = |name: &str| {
             names.iter().position(|known| *known == name).ok_or_else(|| unknown_name("population", name, &names))
         };
-        Ok([find(&projection.from)?, find(&projection.to)?])
+        Ok(Ends { from: find(&projection.from)?, to: find(&projection.to)? })
     }
 
-    fn range(&self, population: usize) -> Range<u32> {
-        let start = self.populations[..population].iter().map(|cells| cells.neurons as u32).sum();
+    /// The indices of a population's neurons.
+    fn neuron_range(&self, population: usize) -> Range<u32> {
+        let start = self.populations[..population].iter().map(|earlier| earlier.neurons as u32).sum();
         start..start + self.populations[population].neurons as u32
     }
 
-    fn synapses(&self) -> f64 {
+    fn expected_synapses(&self) -> f64 {
         let count = |projection: &Projection| {
-            let [sources, targets] = self.ends(projection).ok()?.map(|index| self.populations[index].neurons);
-            Some(targets as f64 * projection.mean_inputs(sources, targets))
+            let Ends { from, to } = self.ends(projection).ok()?;
+            let targets = self.populations[to].neurons;
+            Some(targets as f64 * projection.mean_inputs(self.populations[from].neurons, targets))
         };
         self.projections.iter().filter_map(count).sum()
     }
 
+    /// An estimate of the host memory. It may be asked before the circuit has been checked.
     pub fn bytes_needed(&self) -> f64 {
-        /// No delay lies more deviations above its mean.
+        /// No delay lies more than this many standard deviations above its mean.
         const DEVIATIONS: f64 = 4.0;
         let valid = self.projections.iter().filter(|projection| projection.check().is_ok());
-        let longest = valid
+        let max_delay = valid
             .map(|projection| projection.delay * (1.0 + DEVIATIONS * projection.delay_spread))
             .fold(STEP_MS, f64::max);
-        let currents = if self.populations.iter().any(Cells::has_two_currents) { 2.0 } else { 1.0 };
-        super::bytes_needed(self.neurons() as f64, self.synapses(), currents * longest / STEP_MS)
+        let currents = if self.populations.iter().any(PopulationSpec::has_two_currents) { 2.0 } else { 1.0 };
+        network_bytes(self.neurons() as f64, self.expected_synapses(), currents * max_delay / STEP_MS)
     }
 
-    /// Gives the two populations of each projection.
-    pub fn check(&self, params: &Params) -> Result<Vec<[usize; 2]>> {
+    /// Fails on the first population or projection that is incomplete or out of range, and names it.
+    pub fn check(&self, params: &Params) -> Result<()> {
         ensure!(
-            (1..=MOST_POPULATIONS).contains(&self.populations.len()),
-            "[layout] needs 1 to {MOST_POPULATIONS} `populations`"
+            (1..=MAX_POPULATIONS).contains(&self.populations.len()),
+            "[layout] needs 1 to {MAX_POPULATIONS} `populations`"
         );
-        for (index, cells) in self.populations.iter().enumerate() {
-            ensure!(!cells.name.is_empty(), "population {} needs a `name`", index + 1);
+        for (index, population) in self.populations.iter().enumerate() {
+            ensure!(!population.name.is_empty(), "population {} needs a `name`", index + 1);
             ensure!(
-                self.populations[..index].iter().all(|other| other.name != cells.name),
+                self.populations[..index].iter().all(|other| other.name != population.name),
                 "two populations are named \"{}\"",
-                cells.name
+                population.name
             );
-            cells.check(largest(params, &ETA)).with_context(|| format!("population \"{}\"", cells.name))?;
+            population.check(max_value(params, &ETA)).with_context(|| format!("population \"{}\"", population.name))?;
         }
-        let ends = |projection: &Projection| {
+
+        for projection in &self.projections {
             let checked = projection.check().and_then(|()| self.ends(projection));
-            checked.with_context(|| format!("the projection from \"{}\" to \"{}\"", projection.from, projection.to))
-        };
-        let ends = self.projections.iter().map(ends).collect::<Result<_>>()?;
+            checked.with_context(|| format!("the projection from \"{}\" to \"{}\"", projection.from, projection.to))?;
+        }
         ensure!(
-            self.synapses() <= u32::MAX.into(),
+            self.expected_synapses() <= u32::MAX.into(),
             "a network has at most {} synapses; lower the size or the inputs",
             grouped(u32::MAX.into())
         );
-        Ok(ends)
+        Ok(())
     }
 
-    /// Fails where a value would have to be replaced, unless `is_as_stored`. Gives a warning for each that is rounded.
+    /// Fails where the engine would have to replace a value, and returns a warning for each value that it rounds.
+    ///
+    /// With `is_as_stored`, for a scene of format 1, a value that is replaced is only a warning too.
     pub fn check_fit(&self, is_as_stored: bool) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
-        let mut note = |place: &str, checked: Result<()>, rounded: &[(bool, &str)]| {
-            match checked {
-                Err(error) if is_as_stored => warnings.push(format!("{place}: {error}")),
-                other => other.with_context(|| place.to_owned())?,
+        let mut report = |subject: &str, fit: Result<()>, roundings: &[(bool, &str)]| {
+            match fit {
+                Err(error) if is_as_stored => warnings.push(format!("{subject}: {error}")),
+                other => other.with_context(|| subject.to_owned())?,
             }
-            warnings.extend(rounded.iter().filter(|(applies, _)| *applies).map(|(_, what)| format!("{place}: {what}")));
+            for &(applies, rounding) in roundings {
+                if applies {
+                    warnings.push(format!("{subject}: {rounding}"));
+                }
+            }
             anyhow::Ok(())
         };
-        for cells in &self.populations {
-            let rounded = [(is_between_steps(cells.refractory), "refractory was rounded to the step of 0.1 ms")];
-            note(&format!("population \"{}\"", cells.name), cells.check_fit(), &rounded)?;
+
+        for population in &self.populations {
+            let roundings = [(is_between_steps(population.refractory), "refractory was rounded to the step of 0.1 ms")];
+            report(&format!("population \"{}\"", population.name), population.check_fit(), &roundings)?;
         }
         for projection in &self.projections {
             let Projection { from, to, weight, delay, delay_spread, .. } = projection;
-            let units = self.populations[self.ends(projection)?[1]].weight_units()[usize::from(*weight < 0.0)];
-            let rounded = [
+            let units = self.weight_units(projection, self.ends(projection)?);
+            let loses_digits = *weight != 0.0 && (weight * units).abs() < MIN_ACCURATE_WEIGHT;
+            let roundings = [
                 (*delay_spread == 0.0 && is_between_steps(*delay), "delay was rounded to the step of 0.1 ms"),
-                (*weight != 0.0 && (weight * units).abs() < FINEST_WEIGHT, "weight is so small that it loses digits"),
+                (loses_digits, "weight is so small that it loses digits"),
             ];
-            let checked = projection.check_longest_delay().and_then(|()| check_resolved("weight", *weight, units));
-            note(&format!("the projection from \"{from}\" to \"{to}\""), checked, &rounded)?;
+            let fit = projection.check_max_delay().and_then(|()| check_resolved("weight", *weight, units));
+            report(&format!("the projection from \"{from}\" to \"{to}\""), fit, &roundings)?;
         }
         Ok(warnings)
     }
 
-    /// Fails if the input of one step could wrap round. `heaviest` has a weight for each projection, before `g`.
-    fn check_input(&self, ends: &[[usize; 2]], heaviest: &[f64], params: &Params) -> Result<()> {
-        for (index, cells) in self.populations.iter().enumerate() {
-            let mut sums = [(POISSON_ENTRIES as f64 * cells.drive_weight * cells.weight_units()[0]).abs(); 2];
-            for ((projection, &[from, _]), weight) in
-                self.projections.iter().zip(ends).zip(heaviest).filter(|((_, ends), _)| ends[1] == index)
-            {
-                let most = projection.most_inputs(self.populations[from].neurons, cells.neurons) * weight.abs();
-                if *weight < 0.0 { sums[1] += most * largest(params, &G) } else { sums[0] += most }
+    /// The engine's units in each unit of a projection's weight.
+    fn weight_units(&self, projection: &Projection, ends: Ends) -> f64 {
+        self.populations[ends.to].weight_units()[usize::from(projection.weight < 0.0)]
+    }
+
+    /// Fails if a neuron's input in one step could overflow.
+    fn check_input_fits(&self, ends: &[Ends], table: &WeightTable, params: &Params) -> Result<()> {
+        for (index, population) in self.populations.iter().enumerate() {
+            let max_drive = (POISSON_ENTRIES as f64 * population.drive_weight * population.weight_units()[0]).abs();
+            let mut excitation = max_drive;
+            let mut inhibition = max_drive;
+            for ((projection, ends), codes) in self.projections.iter().zip(ends).zip(&table.codes) {
+                if ends.to != index {
+                    continue;
+                }
+                let strongest_weight = table.weights[codes.end as usize - 1];
+                let max_inputs = projection.max_inputs(self.populations[ends.from].neurons, population.neurons);
+                let max_sum = max_inputs * strongest_weight.abs();
+                if strongest_weight < 0.0 {
+                    inhibition += max_sum * max_value(params, &G);
+                } else {
+                    excitation += max_sum;
+                }
             }
             ensure!(
-                sums.iter().all(|sum| *sum <= MOST_INPUT),
+                excitation <= MAX_INPUT && inhibition <= MAX_INPUT,
                 "the inputs of a neuron of \"{}\" could move it by over a volt in one step, at the highest g; \
-             lower their weights or their number",
-                cells.name
+                 lower their weights or their number",
+                population.name
             );
         }
         Ok(())
     }
 
-    /// The weight of every code before `g`, and each projection's codes.
-    fn codes(&self, ends: &[[usize; 2]], packing: Packing) -> Result<(Vec<f64>, Vec<Range<u32>>)> {
-        let strength = |(projection, &[_, to]): (&Projection, &[usize; 2])| -> Strength {
-            [
-                projection.weight * self.populations[to].weight_units()[usize::from(projection.weight < 0.0)],
-                projection.weight_spread,
-            ]
-        };
-        let (mut distinct, mut chosen): (Vec<Strength>, Vec<usize>) = (Vec::new(), Vec::new());
-        for strength in self.projections.iter().zip(ends).map(strength) {
-            chosen.push(distinct.iter().position(|known| *known == strength).unwrap_or(distinct.len()));
-            distinct.extend((!distinct.contains(&strength)).then_some(strength));
+    /// Divides the codes that `packing` has room for among the projections' distributions of weights.
+    fn weight_table(&self, ends: &[Ends], packing: Packing) -> Result<WeightTable> {
+        let mut distinct: Vec<WeightDistribution> = Vec::new();
+        let mut index_by_projection = Vec::new();
+        for (projection, &ends) in self.projections.iter().zip(ends) {
+            let mean = projection.weight * self.weight_units(projection, ends);
+            let distribution = WeightDistribution { mean, spread: projection.weight_spread };
+            let index = distinct.iter().position(|known| *known == distribution).unwrap_or(distinct.len());
+            if index == distinct.len() {
+                distinct.push(distribution);
+            }
+            index_by_projection.push(index);
         }
-        let levels = (packing.codes() / distinct.len().max(1)).min(WEIGHT_LEVELS[1]);
+
+        let levels = (packing.code_count() / distinct.len().max(1)).min(MAX_WEIGHT_LEVELS);
+        let has_spread = distinct.iter().any(|distribution| distribution.spread > 0.0);
         ensure!(
-            levels >= if distinct.iter().any(|[_, spread]| *spread > 0.0) { WEIGHT_LEVELS[0] } else { 1 },
+            levels >= if has_spread { MIN_WEIGHT_LEVELS } else { 1 },
             "so many neurons, delays and weights do not fit together; narrow the delays, share weights or lower the size"
         );
-        let (mut weights, mut ranges) = (Vec::new(), Vec::new());
-        for [mean, spread] in distinct {
+
+        let mut weights = Vec::new();
+        let mut code_ranges = Vec::new();
+        for WeightDistribution { mean, spread } in distinct {
             let start = weights.len() as u32;
-            weights.extend(quantiles(spread, 0.0, levels).into_iter().map(|share| share * mean));
-            ranges.push(start..weights.len() as u32);
+            weights.extend(quantiles(spread, 0.0, levels).into_iter().map(|factor| factor * mean));
+            code_ranges.push(start..weights.len() as u32);
         }
-        Ok((weights, chosen.into_iter().map(|index| ranges[index].clone()).collect()))
+        let codes = index_by_projection.into_iter().map(|index| code_ranges[index].clone()).collect();
+        Ok(WeightTable { weights, codes })
     }
 
-    pub fn blueprint(self, scene: &Scene, place: Place, task: &Task) -> Result<Blueprint> {
-        let ends = self.check(&scene.params).map_err(|error| anyhow::anyhow!("{}: {error:#}", scene.name))?;
+    /// Draws the synapses. Also returns the weight of each code, before `g`.
+    fn wire(&self, scene: &Scene, task: &Task) -> Result<(Wiring, Vec<f64>)> {
+        let ends: Vec<Ends> = self.projections.iter().map(|projection| self.ends(projection)).collect::<Result<_>>()?;
+        let is_as_stored = scene.params.is_on(&AS_STORED);
         let delays: Vec<Vec<u32>> =
-            self.projections.par_iter().map(|projection| projection.delays(scene.params.is_on(&AS_STORED))).collect();
-        let extremes =
-            [delays.iter().flatten().min(), delays.iter().flatten().max()].map(|delay| delay.copied().unwrap_or(1));
-        let packing = Packing::new(self.neurons(), extremes)?;
-        let (weights, codes) = self.codes(&ends, packing)?;
-        self.check_input(
-            &ends,
-            &codes.iter().map(|codes| weights[codes.end as usize - 1]).collect::<Vec<_>>(),
-            &scene.params,
-        )?;
+            self.projections.par_iter().map(|projection| projection.delays(is_as_stored)).collect();
+        let min_delay = delays.iter().flatten().copied().min().unwrap_or(1);
+        let max_delay = delays.iter().flatten().copied().max().unwrap_or(1);
+        let packing = Packing::new(self.neurons(), [min_delay, max_delay])?;
+        let table = self.weight_table(&ends, packing)?;
+        self.check_input_fits(&ends, &table, &scene.params)?;
 
-        let draw = |(index, (delays, codes)): (usize, (Vec<u32>, Range<u32>))| {
+        let sampler = |(index, (delays, codes)): (usize, (Vec<u32>, Range<u32>))| {
+            let Ends { from, to } = ends[index];
             let key = [scene.seed, Stream::Wiring as u32 + index as u32];
-            Draw::new(
-                &self.projections[index],
-                ends[index].map(|population| self.range(population)),
-                delays,
-                codes,
-                key,
-            )
+            Sampler::new(&self.projections[index], [self.neuron_range(from), self.neuron_range(to)], delays, codes, key)
         };
-        let draws: Vec<Draw> = delays.into_par_iter().zip(codes).enumerate().map(draw).collect();
+        let samplers: Vec<Sampler> = delays.into_par_iter().zip(table.codes).enumerate().map(sampler).collect();
         let inputs = |target: u32, inputs: &mut Vec<[u32; 2]>| {
-            for draw in draws.iter().filter(|draw| draw.targets.contains(&target)) {
+            for sampler in samplers.iter().filter(|sampler| sampler.targets.contains(&target)) {
                 widest(
                     #[inline(always)]
-                    || draw.append_inputs(packing, target, inputs),
+                    || sampler.append_inputs(packing, target, inputs),
                 );
             }
         };
-        let wiring = Wiring::from_inputs(self.neurons(), packing, &inputs, task)?;
+        Ok((Wiring::from_inputs(self.neurons(), packing, &inputs, task)?, table.weights))
+    }
 
+    fn positions(&self, seed: u32, position_of: PositionFn) -> Vec<Vec3> {
         let mut positions = Vec::with_capacity(self.neurons());
         for population in 0..self.populations.len() {
-            let position =
-                |neuron: u32| place(population, &|attempt| super::places::random_point(scene.seed, neuron, attempt));
-            positions.par_extend(self.range(population).into_par_iter().map(position));
+            let position = |neuron: u32| position_of(population, &|attempt| random_point(seed, neuron, attempt));
+            positions.par_extend(self.neuron_range(population).into_par_iter().map(position));
         }
-        Ok(of_populations(self.populations, weights, wiring, positions, scene.seed))
+        positions
+    }
+
+    /// Checks the circuit, draws its synapses and places its neurons.
+    pub fn network_spec(self, scene: &Scene, position_of: PositionFn, task: &Task) -> Result<NetworkSpec> {
+        self.check(&scene.params).map_err(|error| anyhow::anyhow!("{}: {error:#}", scene.name))?;
+        let (wiring, weights) = self.wire(scene, task)?;
+        let positions = self.positions(scene.seed, position_of);
+        Ok(spec_from_populations(self.populations, weights, wiring, positions, scene.seed))
     }
 }
 
-/// A blueprint in which `eta` multiplies the populations' drive, and `g` the negative ones of the codes' `weights`.
-pub fn of_populations(
-    populations: Vec<Cells>,
+/// A network in which `eta` multiplies the populations' external input, and `g` the negative `weights`.
+///
+/// `weights` has the weight of each code, in the engine's units.
+pub fn spec_from_populations(
+    populations: Vec<PopulationSpec>,
     weights: Vec<f64>,
     wiring: Wiring,
     positions: Vec<Vec3>,
     seed: u32,
-) -> Blueprint {
-    let mut first_cells = Vec::with_capacity(positions.len());
-    for cells in &populations {
-        let neurons = first_cells.len() as u32..(first_cells.len() + cells.neurons) as u32;
-        first_cells
-            .par_extend(neurons.into_par_iter().map(|neuron| cells.first_cell(Stream::Potentials.key(seed), neuron)));
+) -> NetworkSpec {
+    let key = Stream::InitialState.key(seed);
+    let mut initial_neurons = Vec::with_capacity(positions.len());
+    for population in &populations {
+        let neurons = initial_neurons.len() as u32..(initial_neurons.len() + population.neurons) as u32;
+        initial_neurons.par_extend(neurons.into_par_iter().map(|neuron| population.initial_neuron(key, neuron)));
     }
-    let (groups, has_two_currents) =
-        (populations.iter().map(Cells::group).collect(), populations.iter().any(Cells::has_two_currents));
-    let shortest_rest = populations.iter().map(|cells| cells.population(0.0).refractory).min().unwrap_or(0);
-    let range = populations.iter().filter_map(Cells::potential_range).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
-    let tune = move |params: &Params| {
-        let (g, eta) = (params.number(&G), params.number(&ETA));
-        Tuning {
-            populations: populations.iter().map(|cells| cells.population(eta)).collect(),
-            weights: weights
-                .iter()
-                .map(|&weight| if weight < 0.0 { g * weight } else { weight }.round() as i32)
-                .collect(),
-            ..Tuning::default()
+
+    let infos = populations.iter().map(PopulationSpec::info).collect();
+    let has_two_currents = populations.iter().any(PopulationSpec::has_two_currents);
+    let min_refractory_steps = populations.iter().map(|spec| spec.population(0.0).refractory_steps).min().unwrap_or(0);
+    let potential_range = (populations.iter().filter_map(PopulationSpec::potential_range))
+        .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+        .unwrap_or([0.0, 1.0]);
+
+    let coefficients = move |params: &Params| {
+        let g = params.number(&G);
+        let eta = params.number(&ETA);
+        let scaled = |weight: f64| if weight < 0.0 { g * weight } else { weight };
+        Coefficients {
+            populations: populations.iter().map(|spec| spec.population(eta)).collect(),
+            weights: weights.iter().map(|&weight| scaled(weight).round() as i32).collect(),
+            ..Coefficients::default()
         }
     };
-    Blueprint {
+    NetworkSpec {
         has_two_currents,
-        shortest_interval: u64::from(shortest_rest) + 1,
-        potential_range: range.unwrap_or([0.0, 1.0]).map(|end| end as f32),
-        ..Blueprint::new(groups, wiring, Box::new(tune), first_cells, positions)
+        min_spike_interval: u64::from(min_refractory_steps) + 1,
+        potential_range: potential_range.map(|end| end as f32),
+        ..NetworkSpec::new(infos, wiring, Box::new(coefficients), initial_neurons, positions)
     }
 }

@@ -3,15 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::cells::Cells;
-use super::circuit::of_populations;
+use super::circuit::spec_from_populations;
+use super::graph_layout::spectral_layout;
+use super::memory::network_bytes;
+use super::model::NETWORK_INFO;
+use super::population::PopulationSpec;
 use super::tables::{COLUMNS, DELAY_UNIT, GLUTAMATE, IN_DEGREE, LONG_IDS, MATRIX_ROWS, NODES, Tables};
-use super::{NETWORK, layout};
 use crate::formats::edges::{self, Edge, EdgeList};
 use crate::formats::nodes::Node;
 use crate::memory::check_room;
@@ -20,20 +22,19 @@ use crate::model::{
     format_number, joined,
 };
 use crate::select::grouped;
-use crate::sims::spiking::blueprint::{Blueprint, FINEST_WEIGHT, Roster, STEP_MS, is_between_steps, whole_steps};
-use crate::sims::spiking::engine::Tuning;
-use crate::sims::spiking::engine::neuron::MOST_INPUT;
+use crate::sims::spiking::engine::constants::Coefficients;
+use crate::sims::spiking::engine::network_spec::{NetworkSpec, NeuronLabels};
+use crate::sims::spiking::engine::neuron::{MAX_INPUT, MIN_ACCURATE_WEIGHT};
+use crate::sims::spiking::engine::time_step::{STEP_MS, is_between_steps, whole_steps};
 use crate::sims::spiking::engine::wiring::{Packing, Wiring};
-use crate::sims::spiking::network::Network;
 use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, real, structural};
+use crate::sims::spiking::setup::NetworkSetup;
 use crate::sims::spiking::validate;
 
-/// In mV.
-const REST: f64 = -52.0;
-const THRESHOLD: f64 = -45.0;
-const NOISE_WEIGHT: f64 = 2.5;
-/// In ms.
-const SYNAPSE_TIME: f64 = 5.0;
+const REST_MV: f64 = -52.0;
+const THRESHOLD_MV: f64 = -45.0;
+const NOISE_WEIGHT_MV: f64 = 2.5;
+const TAU_SYN_MS: f64 = 5.0;
 /// The host memory for each row of the table while it is wired, in words.
 const WORDS_PER_ROW: f64 = 14.0;
 /// The host memory for each neuron's name and node, besides what every network takes.
@@ -89,155 +90,214 @@ static INFO: SimulationInfo = SimulationInfo {
     smallest_size: 16,
     default_size: 8000,
     cases: &[validate::CONNECTOME],
-    ..NETWORK
+    ..NETWORK_INFO
 };
 
-impl Tables {
-    /// What the tables lose or lack on their way into the engine.
-    fn engine_warnings(&self, params: &Params) -> Vec<String> {
-        let edges = &self.list.edges;
-        let placed = self.nodes.iter().filter(|node| node.position.is_some()).count();
-        let finest = (FINEST_WEIGHT / contact(params)) as f32;
-        let usual_delay = params.number(&DELAY);
-        let delays = edges.iter().map(|edge| delay_of(edge, usual_delay));
-        let warnings = [
-            (
-                edges.iter().any(|edge| edge.weight != 0.0 && edge.weight.abs() < finest),
-                "some weights are so small that they lose digits; raise `strength`",
-            ),
-            (edges.iter().all(|edge| edge.weight >= 0.0), "no synapse is marked as inhibitory, so all excite"),
-            (delays.clone().any(|delay| whole_steps(delay) == 0), "delays under the step of 0.1 ms were raised to it"),
-            (delays.clone().any(is_between_steps), "delays were rounded to the step of 0.1 ms, and half a step up"),
-            (placed > 0 && placed < self.nodes.len(), "neurons with no position were put among the others"),
-        ];
-        let own = warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned());
-        self.list.warnings.iter().cloned().chain(own).collect()
-    }
+/// A row of the edge list, in the engine's units.
+#[derive(Clone, Copy)]
+struct Synapse {
+    source: u32,
+    target: u32,
+    delay_steps: u32,
+    weight: f64,
+}
 
-    /// Rows of one pair and one delay become one synapse. Gives the weight of each code too, if codes are enough.
-    /// A weight of 1 in the table is `unit` in the engine.
-    fn wiring(&self, unit: f64, params: &Params) -> Result<(Wiring, Vec<i32>)> {
-        let EdgeList { names, edges, .. } = &self.list;
-        let usual_delay = params.number(&DELAY);
-        let g = params.number(&G);
-        let synapse = |edge @ &Edge { source, target, weight, .. }: &Edge| {
-            let weight = f64::from(weight) * unit * if weight < 0.0 { g } else { 1.0 };
-            ([source, target, whole_steps(delay_of(edge, usual_delay)).max(1)], weight)
-        };
-        let mut synapses: Vec<([u32; 3], f64)> = edges.par_iter().map(synapse).collect();
-        let mut inputs = vec![[0.0; 2]; names.len()];
-        synapses
-            .iter()
-            .for_each(|&([_, target, _], weight)| inputs[target as usize][usize::from(weight < 0.0)] += weight.abs());
-        if let Some(neuron) = inputs.iter().position(|sums| sums.iter().any(|sum| *sum > MOST_INPUT)) {
-            anyhow::bail!(
-                "the inputs of neuron {} could move it by over a volt in one step; lower `strength` or the weights",
-                names[neuron]
-            );
-        }
-        // Sorted by weight too, so that no sum depends on the order of the rows.
-        synapses.par_sort_unstable_by_key(|(ends, weight)| (*ends, weight.to_bits()));
-        synapses.dedup_by(|(ends, weight), (kept_ends, sum)| {
-            *sum += if ends == kept_ends { *weight } else { 0.0 };
-            ends == kept_ends
-        });
-
-        let delays = synapses.iter().map(|([.., delay], _)| *delay);
-        let packing = Packing::new(names.len(), [delays.clone().min(), delays.max()].map(|delay| delay.unwrap_or(1)))?;
-        let own: Vec<i32> = synapses.iter().map(|(_, weight)| weight.round() as i32).collect();
-        let mut by_code = own.clone();
-        by_code.par_sort_unstable();
-        by_code.dedup();
-        let (by_code, own) = if by_code.len() <= packing.codes() { (by_code, Vec::new()) } else { (Vec::new(), own) };
-        let word = |&([_, target, delay], weight): &([u32; 3], f64)| {
-            packing.traits(delay, by_code.binary_search(&(weight.round() as i32)).unwrap_or(0) as u32) | target
-        };
-        let starts = (0..=names.len() as u32)
-            .map(|neuron| synapses.partition_point(|([source, ..], _)| *source < neuron) as u32)
-            .collect();
-        Ok((Wiring::new(packing, starts, synapses.par_iter().map(word).collect(), own), by_code))
-    }
-
-    /// The node table's, brought to the size of the others' scenes. A neuron with none takes a computed one.
-    fn positions(&self, wiring: &Wiring, seed: u32, task: &Task) -> Result<Vec<Vec3>> {
-        let given = || self.nodes.iter().filter_map(|node| node.position);
-        let computed = if given().count() < self.nodes.len() { layout::of(wiring, seed, task)? } else { Vec::new() };
-        let (low, high) = (given().fold(DVec3::INFINITY, DVec3::min), given().fold(DVec3::NEG_INFINITY, DVec3::max));
-        let half_size = (0.5 * (high - low).max_element()).max(f64::MIN_POSITIVE);
-        let position = |(neuron, node): (usize, &Node)| {
-            node.position.map_or_else(|| computed[neuron], |given| ((given - low.midpoint(high)) / half_size).as_vec3())
-        };
-        Ok(self.nodes.iter().enumerate().map(position).collect())
-    }
-
-    /// A neuron with no population is named for its sign.
-    fn into_roster(self, wiring: &Wiring, by_code: &[i32]) -> Roster {
-        let mut balances = vec![0.0; self.nodes.len()];
-        self.list.edges.iter().for_each(|edge| balances[edge.source as usize] += f64::from(edge.weight));
-        let names: Vec<&str> = (self.nodes.iter().zip(balances))
-            .map(|(node, balance)| match node.population.as_str() {
-                "" if balance < 0.0 => "inhibitory",
-                "" => "excitatory",
-                name => name,
-            })
-            .collect();
-        let mut distinct = names.clone();
-        distinct.sort_unstable();
-        distinct.dedup();
-        let mut hasher = xxhash_rust::xxh3::Xxh3::new();
-        hasher.update(bytemuck::cast_slice(&[wiring.packing.shortest_delay]));
-        [&wiring.starts, &wiring.words].into_iter().for_each(|words| hasher.update(bytemuck::cast_slice(words)));
-        [&wiring.own_weights, by_code].into_iter().for_each(|weights| hasher.update(bytemuck::cast_slice(weights)));
-        Roster {
-            populations: names.iter().map(|name| distinct.partition_point(|other| other < name) as u32).collect(),
-            population_names: distinct.into_iter().map(str::to_owned).collect(),
-            fingerprint: hasher.digest(),
-            names: self.list.names,
-        }
+impl Synapse {
+    /// Rows that agree in this become one synapse.
+    fn key(&self) -> [u32; 3] {
+        [self.source, self.target, self.delay_steps]
     }
 }
 
-fn delay_of(edge: &Edge, usual_delay: f64) -> f64 {
-    if edge.delay_ms.is_nan() { usual_delay } else { edge.delay_ms.into() }
+fn delay_ms(edge: &Edge, default_delay: f64) -> f64 {
+    if edge.delay_ms.is_nan() { default_delay } else { edge.delay_ms.into() }
 }
 
-pub fn cell() -> Cells {
-    let drive_rate = 1e3 * (THRESHOLD - REST) / (NOISE_WEIGHT * SYNAPSE_TIME);
-    Cells {
-        rest: REST,
-        reset: REST,
-        threshold: THRESHOLD,
+/// The tables' own warnings, and what they lose or lack on their way into the engine.
+fn warnings(tables: &Tables, params: &Params) -> Vec<String> {
+    let edges = &tables.list.edges;
+    let positioned = tables.nodes.iter().filter(|node| node.position.is_some()).count();
+    let min_weight = (MIN_ACCURATE_WEIGHT / contact_weight(params)) as f32;
+    let default_delay = params.number(&DELAY);
+    let delays = || edges.iter().map(|edge| delay_ms(edge, default_delay));
+
+    let mut warnings = tables.list.warnings.clone();
+    if edges.iter().any(|edge| edge.weight != 0.0 && edge.weight.abs() < min_weight) {
+        warnings.push("some weights are so small that they lose digits; raise `strength`".to_owned());
+    }
+    if edges.iter().all(|edge| edge.weight >= 0.0) {
+        warnings.push("no synapse is marked as inhibitory, so all excite".to_owned());
+    }
+    if delays().any(|delay| whole_steps(delay) == 0) {
+        warnings.push("delays under the step of 0.1 ms were raised to it".to_owned());
+    }
+    if delays().any(is_between_steps) {
+        warnings.push("delays were rounded to the step of 0.1 ms, and half a step up".to_owned());
+    }
+    if positioned > 0 && positioned < tables.nodes.len() {
+        warnings.push("neurons with no position were put among the others".to_owned());
+    }
+    warnings
+}
+
+/// Fails if a neuron's input in one step could overflow.
+fn check_input_fits(synapses: &[Synapse], ids: &[String]) -> Result<()> {
+    let mut sums_by_sign = vec![[0.0; 2]; ids.len()];
+    for synapse in synapses {
+        sums_by_sign[synapse.target as usize][usize::from(synapse.weight < 0.0)] += synapse.weight.abs();
+    }
+    if let Some(neuron) = sums_by_sign.iter().position(|sums| sums.iter().any(|sum| *sum > MAX_INPUT)) {
+        bail!(
+            "the inputs of neuron {} could move it by over a volt in one step; lower `strength` or the weights",
+            ids[neuron]
+        );
+    }
+    Ok(())
+}
+
+/// The synapses in order of source and target. Rows of one pair and one delay are summed.
+fn merged_synapses(list: &EdgeList, params: &Params) -> Result<Vec<Synapse>> {
+    let contact_weight = contact_weight(params);
+    let default_delay = params.number(&DELAY);
+    let g = params.number(&G);
+    let synapse = |edge: &Edge| Synapse {
+        source: edge.source,
+        target: edge.target,
+        delay_steps: whole_steps(delay_ms(edge, default_delay)).max(1),
+        weight: f64::from(edge.weight) * contact_weight * if edge.weight < 0.0 { g } else { 1.0 },
+    };
+    let mut synapses: Vec<Synapse> = list.edges.par_iter().map(synapse).collect();
+    check_input_fits(&synapses, &list.names)?;
+
+    // Sorted by weight too, so that no sum depends on the order of the rows.
+    synapses.par_sort_unstable_by_key(|synapse| (synapse.key(), synapse.weight.to_bits()));
+    synapses.dedup_by(|next, kept| {
+        let is_repeat = next.key() == kept.key();
+        if is_repeat {
+            kept.weight += next.weight;
+        }
+        is_repeat
+    });
+    Ok(synapses)
+}
+
+/// Packs the edges. Also returns the weight of each code, or nothing where the weights are too many for the codes.
+fn wire(list: &EdgeList, params: &Params) -> Result<(Wiring, Vec<i32>)> {
+    let neurons = list.names.len();
+    let synapses = merged_synapses(list, params)?;
+    let min_delay = synapses.iter().map(|synapse| synapse.delay_steps).min().unwrap_or(1);
+    let max_delay = synapses.iter().map(|synapse| synapse.delay_steps).max().unwrap_or(1);
+    let packing = Packing::new(neurons, [min_delay, max_delay])?;
+
+    let mut individual_weights: Vec<i32> = synapses.iter().map(|synapse| synapse.weight.round() as i32).collect();
+    let mut weights_by_code = individual_weights.clone();
+    weights_by_code.par_sort_unstable();
+    weights_by_code.dedup();
+    if weights_by_code.len() <= packing.code_count() {
+        individual_weights = Vec::new();
+    } else {
+        weights_by_code = Vec::new();
+    }
+
+    let word = |synapse: &Synapse| {
+        let code = weights_by_code.binary_search(&(synapse.weight.round() as i32)).unwrap_or(0);
+        packing.delay_and_code(synapse.delay_steps, code as u32) | synapse.target
+    };
+    let words = synapses.par_iter().map(word).collect();
+    let row_starts =
+        (0..=neurons as u32).map(|neuron| synapses.partition_point(|synapse| synapse.source < neuron) as u32).collect();
+    Ok((Wiring::new(packing, row_starts, words, individual_weights), weights_by_code))
+}
+
+/// The node table's positions, scaled to fit between -1 and 1. A neuron with none takes a computed one.
+fn positions(nodes: &[Node], wiring: &Wiring, seed: u32, task: &Task) -> Result<Vec<Vec3>> {
+    let given = || nodes.iter().filter_map(|node| node.position);
+    let computed = if given().count() < nodes.len() { spectral_layout(wiring, seed, task)? } else { Vec::new() };
+    let low = given().fold(DVec3::INFINITY, DVec3::min);
+    let high = given().fold(DVec3::NEG_INFINITY, DVec3::max);
+    let half_size = (0.5 * (high - low).max_element()).max(f64::MIN_POSITIVE);
+    let position = |(neuron, node): (usize, &Node)| match node.position {
+        Some(given) => ((given - low.midpoint(high)) / half_size).as_vec3(),
+        None => computed[neuron],
+    };
+    Ok(nodes.iter().enumerate().map(position).collect())
+}
+
+/// A hash of every synapse's source, target, delay and weight.
+fn fingerprint(wiring: &Wiring, weights_by_code: &[i32]) -> u64 {
+    let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+    hasher.update(bytemuck::bytes_of(&wiring.packing.min_delay));
+    hasher.update(bytemuck::cast_slice(&wiring.row_starts));
+    hasher.update(bytemuck::cast_slice(&wiring.synapses));
+    hasher.update(bytemuck::cast_slice(&wiring.individual_weights));
+    hasher.update(bytemuck::cast_slice(weights_by_code));
+    hasher.digest()
+}
+
+/// A neuron with no population is put in one named for the sign of its summed outputs.
+fn labels(tables: Tables, fingerprint: u64) -> NeuronLabels {
+    let mut output_sums = vec![0.0; tables.nodes.len()];
+    for edge in &tables.list.edges {
+        output_sums[edge.source as usize] += f64::from(edge.weight);
+    }
+    let names: Vec<&str> = (tables.nodes.iter().zip(output_sums))
+        .map(|(node, output_sum)| match node.population.as_str() {
+            "" if output_sum < 0.0 => "inhibitory",
+            "" => "excitatory",
+            name => name,
+        })
+        .collect();
+
+    let mut distinct = names.clone();
+    distinct.sort_unstable();
+    distinct.dedup();
+    NeuronLabels {
+        populations: names.iter().map(|name| distinct.partition_point(|other| other < name) as u32).collect(),
+        population_names: distinct.into_iter().map(str::to_owned).collect(),
+        fingerprint,
+        ids: tables.list.names,
+    }
+}
+
+/// The neuron of the fly model. At `eta` = 1, its drive alone would hold it at the threshold.
+pub fn cell() -> PopulationSpec {
+    let drive_rate = 1e3 * (THRESHOLD_MV - REST_MV) / (NOISE_WEIGHT_MV * TAU_SYN_MS);
+    PopulationSpec {
+        rest: REST_MV,
+        reset: REST_MV,
+        threshold: THRESHOLD_MV,
         refractory: 2.2,
-        tau_syn: Some(SYNAPSE_TIME),
+        tau_syn: Some(TAU_SYN_MS),
         resets_input: true,
         drive_rate,
-        drive_weight: NOISE_WEIGHT,
-        ..Cells::default()
+        drive_weight: NOISE_WEIGHT_MV,
+        ..PopulationSpec::default()
     }
 }
 
 /// The engine's weight for one contact. It is whole, so that whole weights are exported as they were read.
-fn contact(params: &Params) -> f64 {
+fn contact_weight(params: &Params) -> f64 {
     (params.number(&STRENGTH) * cell().weight_units()[0]).round()
 }
 
-fn bytes_needed(neurons: f64, rows: f64, longest_delay_ms: f64) -> f64 {
-    super::bytes_needed(neurons, WORDS_PER_ROW * rows, longest_delay_ms / STEP_MS) + neurons * BYTES_PER_NAME
+fn bytes_needed(neurons: f64, rows: f64, max_delay_ms: f64) -> f64 {
+    network_bytes(neurons, WORDS_PER_ROW * rows, max_delay_ms / STEP_MS) + neurons * BYTES_PER_NAME
 }
 
-/// Refuses a file's edges if there is no room to run them, and otherwise gives what that takes.
+/// Refuses a file's edges if there is no room to run them, and otherwise returns the bytes that a run takes.
 fn check_room_for(list: &EdgeList, path: &Path, params: &Params) -> Result<f64> {
-    let usual_delay = params.number(&DELAY);
-    let longest_delay = list.edges.iter().map(|edge| delay_of(edge, usual_delay)).fold(STEP_MS, f64::max);
+    let default_delay = params.number(&DELAY);
+    let max_delay = list.edges.iter().map(|edge| delay_ms(edge, default_delay)).fold(STEP_MS, f64::max);
     let neurons = list.names.len();
-    let bytes = bytes_needed(neurons as f64, list.edges.len() as f64, longest_delay);
+    let bytes = bytes_needed(neurons as f64, list.edges.len() as f64, max_delay);
     let request = format!(
         "{}, with {} neurons and delays of up to {} ms,",
         path.display(),
         grouped(neurons as u64),
-        format_number(longest_delay)
+        format_number(max_delay)
     );
-    check_room(&request, bytes, "use fewer neurons or shorter delays").map(|()| bytes)
+    check_room(&request, bytes, "use fewer neurons or shorter delays")?;
+    Ok(bytes)
 }
 
 impl Simulation for Connectome {
@@ -255,54 +315,63 @@ impl Simulation for Connectome {
     }
 
     fn build(&self, scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {
-        let table = Tables::read(scene, task)?;
-        let bytes_needed =
-            scene.input.as_deref().map(|path| check_room_for(&table.list, path, &scene.params)).transpose()?;
-        task.begin("Wiring")?;
-        let (wiring, weights) = table.wiring(contact(&scene.params), &scene.params)?;
-        let positions = table.positions(&wiring, scene.seed, task)?;
-        let warnings = table.engine_warnings(&scene.params);
-        let tables = table.reports();
-        let (roster, cells) = (table.into_roster(&wiring, &weights), cell().named("all", wiring.neurons()));
-        let mut usual = of_populations(vec![cells], Vec::new(), wiring, positions, scene.seed);
-        usual.groups[0].weight_units = [contact(&scene.params); 2];
-        let tune = move |params: &Params| Tuning { weights: weights.clone(), ..(usual.tune)(params) };
-        let notes =
-            scene.input.is_none().then(|| "This network is made up. Open an edge list to run your own.".to_owned());
-        let blueprint = Blueprint {
-            tune: Box::new(tune),
-            roster: Some(roster),
-            bytes_needed,
-            notes: notes.into_iter().collect(),
-            tables,
-            warnings,
-            ..usual
+        let tables = Tables::read(scene, task)?;
+        let bytes_needed = match &scene.input {
+            Some(path) => Some(check_room_for(&tables.list, path, &scene.params)?),
+            None => None,
         };
-        Ok(Arc::new(Network::new(blueprint, scene)))
+
+        task.begin("Wiring")?;
+        let (wiring, weights) = wire(&tables.list, &scene.params)?;
+        let positions = positions(&tables.nodes, &wiring, scene.seed, task)?;
+        let warnings = warnings(&tables, &scene.params);
+        let reports = tables.reports();
+        let labels = labels(tables, fingerprint(&wiring, &weights));
+        let mut notes = Vec::new();
+        if scene.input.is_none() {
+            notes.push("This network is made up. Open an edge list to run your own.".to_owned());
+        }
+
+        let population = cell().named("all", wiring.neurons());
+        let mut base = spec_from_populations(vec![population], Vec::new(), wiring, positions, scene.seed);
+        base.populations[0].weight_units = [contact_weight(&scene.params); 2];
+        let coefficients =
+            move |params: &Params| Coefficients { weights: weights.clone(), ..(base.coefficients)(params) };
+        let spec = NetworkSpec {
+            coefficients: Box::new(coefficients),
+            labels: Some(labels),
+            bytes_needed,
+            notes,
+            tables: reports,
+            warnings,
+            ..base
+        };
+        Ok(Arc::new(NetworkSetup::new(spec, scene)))
     }
 
     fn inspect(&self, scene: &Scene, task: &Task) -> Result<Metrics> {
-        let table = Tables::read(scene, task)?;
+        let tables = Tables::read(scene, task)?;
         if let Some(path) = &scene.input {
-            check_room_for(&table.list, path, &scene.params)?;
+            check_room_for(&tables.list, path, &scene.params)?;
         }
-        let (wiring, _) = table.wiring(contact(&scene.params), &scene.params)?;
-        let EdgeList { names, edges, rows, report, .. } = &table.list;
+        let (wiring, _) = wire(&tables.list, &scene.params)?;
+
+        let EdgeList { names, edges, rows, report, .. } = &tables.list;
         let mut facts = Metrics::from_iter([
             ("neurons".into(), json!(names.len())),
             ("synapses".into(), json!(rows)),
-            ("after_summing_repeats".into(), json!(wiring.words.len())),
+            ("after_summing_repeats".into(), json!(wiring.synapses.len())),
             ("inhibitory".into(), json!(edges.iter().filter(|edge| edge.weight < 0.0).count())),
             ("onto_themselves".into(), json!(edges.iter().filter(|edge| edge.source == edge.target).count())),
             ("total_weight".into(), json!(edges.iter().map(|edge| f64::from(edge.weight.abs())).sum::<f64>())),
             (
                 "glutamate".into(),
-                json!(table.glutamate_inhibits.map(|inhibits| if inhibits { "inhibits" } else { "excites" })),
+                json!(tables.glutamate_inhibits.map(|inhibits| if inhibits { "inhibits" } else { "excites" })),
             ),
         ]);
         facts.extend(report.iter().flat_map(|report| report.facts("")));
-        facts.extend(table.node_report.iter().flat_map(|report| report.facts("node_")));
-        facts.insert("warnings".into(), json!(table.engine_warnings(&scene.params)));
+        facts.extend(tables.node_report.iter().flat_map(|report| report.facts("node_")));
+        facts.insert("warnings".into(), json!(warnings(&tables, &scene.params)));
         Ok(facts)
     }
 }

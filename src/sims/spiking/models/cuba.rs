@@ -2,23 +2,24 @@
 
 use anyhow::Result;
 
-use super::cells::{Cells, Initial};
 use super::circuit::Circuit;
+use super::model::{Model, NETWORK_INFO};
+use super::population::{InitialPotential, PopulationSpec, split_four_to_one};
+use super::positions;
 use super::projection::Projection;
-use super::{Model, NETWORK, excitatory_share, places};
 use crate::model::{ParamSpec, Scene, SimulationInfo, Task};
-use crate::sims::spiking::blueprint::{Blueprint, STEP_MS};
+use crate::sims::spiking::engine::network_spec::NetworkSpec;
+use crate::sims::spiking::engine::time_step::STEP_MS;
 use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, in_degree};
 use crate::sims::spiking::validate;
 
-/// In mV.
-const EXCITATION: f64 = 1.62;
-const INHIBITION: f64 = 9.0;
-const RESET: f64 = -60.0;
-const THRESHOLD: f64 = -50.0;
+const EXCITATION_MV: f64 = 1.62;
+const INHIBITION_MV: f64 = 9.0;
+const RESET_MV: f64 = -60.0;
+const THRESHOLD_MV: f64 = -50.0;
 
 const G: ParamSpec =
-    g([0.0, INHIBITION / EXCITATION, 12.0], "Strength of an inhibitory synapse over an excitatory one.");
+    g([0.0, INHIBITION_MV / EXCITATION_MV, 12.0], "Strength of an inhibitory synapse over an excitatory one.");
 const ETA: ParamSpec = eta([0.0, 1.1, 3.0], "The resting potential, from 0 at the reset to 1 at the threshold.");
 const IN_DEGREE: ParamSpec = in_degree([0, 80, 2000], "Synapses onto each neuron on average, at any size of network.");
 
@@ -28,25 +29,27 @@ pub static CUBA: Model = Model {
         params: &[G, ETA, IN_DEGREE, SETTLE, WATCH, SYNAPSES, EXPORT_WIRING],
         default_size: 4000,
         cases: &[validate::CUBA],
-        ..NETWORK
+        ..NETWORK_INFO
     },
     bytes_needed: |scene| circuit(scene).bytes_needed(),
-    blueprint,
+    network_spec,
 };
 
 fn circuit(scene: &Scene) -> Circuit {
-    let cell = Cells {
-        rest: RESET,
-        current: THRESHOLD - RESET,
-        threshold: THRESHOLD,
-        reset: RESET,
+    let cell = PopulationSpec {
+        rest: RESET_MV,
+        current: THRESHOLD_MV - RESET_MV,
+        threshold: THRESHOLD_MV,
+        reset: RESET_MV,
         refractory: 5.0,
         tau_syn: Some(5.0),
         tau_inhibitory: Some(10.0),
-        initial: Some(Initial::Uniform([RESET, THRESHOLD])),
-        ..Cells::default()
+        initial: Some(InitialPotential::Uniform([RESET_MV, THRESHOLD_MV])),
+        ..PopulationSpec::default()
     };
-    let (neurons, [excitatory, inhibitory]) = (scene.size as usize, ["excitatory", "inhibitory"]);
+    let neurons = scene.size as usize;
+    let [excitatory_count, inhibitory_count] = split_four_to_one(neurons);
+
     let projection = |from: &str, to: &str, weight| Projection {
         from: from.to_owned(),
         to: to.to_owned(),
@@ -55,25 +58,27 @@ fn circuit(scene: &Scene) -> Circuit {
         delay: STEP_MS,
         ..Projection::default()
     };
-    let onto = |to| [projection(excitatory, to, EXCITATION), projection(inhibitory, to, -EXCITATION)];
+    // `g` scales the inhibitory weight up to the benchmark's.
+    let onto = |to| [projection("excitatory", to, EXCITATION_MV), projection("inhibitory", to, -EXCITATION_MV)];
     Circuit {
         populations: vec![
-            cell.clone().named(excitatory, excitatory_share(neurons)),
-            cell.named(inhibitory, neurons - excitatory_share(neurons)),
+            cell.clone().named("excitatory", excitatory_count),
+            cell.named("inhibitory", inhibitory_count),
         ],
-        projections: [onto(excitatory), onto(inhibitory)].concat(),
+        projections: [onto("excitatory"), onto("inhibitory")].concat(),
     }
 }
 
-fn blueprint(scene: &Scene, task: &Task) -> Result<Blueprint> {
+fn network_spec(scene: &Scene, task: &Task) -> Result<NetworkSpec> {
+    /// The radii between which each population is drawn.
     const SHELLS: [[f32; 2]; 2] = [[0.85, 1.0], [0.0, 0.45]];
-    Ok(Blueprint {
-        usual_rate: 6.0,
-        potential_range: [-70.0, THRESHOLD as f32],
-        notes: vec![places::ONLY_FOR_SHOW.to_owned()],
-        ..circuit(scene).blueprint(
+    Ok(NetworkSpec {
+        typical_rate: 6.0,
+        potential_range: [-70.0, THRESHOLD_MV as f32],
+        notes: vec![positions::ONLY_FOR_SHOW.to_owned()],
+        ..circuit(scene).network_spec(
             scene,
-            &|population, random| places::in_shell(SHELLS[population], random(0)),
+            &|population, random| positions::in_shell(SHELLS[population], random(0)),
             task,
         )?
     })

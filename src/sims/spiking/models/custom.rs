@@ -9,11 +9,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::circuit::Circuit;
-use super::{NETWORK, places};
+use super::model::NETWORK_INFO;
+use super::positions;
 use crate::model::{AS_STORED, Scene, Setup, Simulation, SimulationInfo, Task};
-use crate::sims::spiking::blueprint::Blueprint;
-use crate::sims::spiking::network::Network;
+use crate::sims::spiking::engine::network_spec::NetworkSpec;
 use crate::sims::spiking::params::{ETA, EXPORT_WIRING, G, SETTLE, SYNAPSES, WATCH};
+use crate::sims::spiking::setup::NetworkSetup;
 
 pub struct Custom;
 
@@ -24,7 +25,7 @@ static INFO: SimulationInfo = SimulationInfo {
     takes_layout: true,
     smallest_size: 1,
     default_size: 1,
-    ..NETWORK
+    ..NETWORK_INFO
 };
 
 #[derive(Default, Deserialize)]
@@ -34,7 +35,7 @@ struct Layout {
     projections: Vec<toml::Table>,
 }
 
-/// One at a time, so that an error says which.
+/// Deserializes the tables one at a time, so that an error says which of them is wrong.
 fn read_each<T: DeserializeOwned>(scene: &Scene, kind: &str, tables: Vec<toml::Table>) -> Result<Vec<T>> {
     let read = |(table, number): (toml::Table, u32)| {
         let problem = |error: toml::de::Error| {
@@ -45,21 +46,38 @@ fn read_each<T: DeserializeOwned>(scene: &Scene, kind: &str, tables: Vec<toml::T
     tables.into_iter().zip(1..).map(read).collect()
 }
 
-/// At the scene's size. The populations grow in proportion, and each neuron keeps its inputs or their probability.
+/// The declared circuit at the scene's size. The populations grow in proportion, and each neuron keeps its inputs or their probability.
 fn circuit(scene: &Scene) -> Result<Circuit> {
     let Layout { populations, projections } = scene.read_layout()?;
     let mut circuit = Circuit {
         populations: read_each(scene, "population", populations)?,
         projections: read_each(scene, "projection", projections)?,
     };
+
     let scale = scene.size as f64 / circuit.neurons() as f64;
-    for cells in circuit.populations.iter_mut().filter(|cells| cells.neurons > 0) {
-        cells.neurons = ((scale * cells.neurons as f64).round() as usize).max(1);
+    for population in circuit.populations.iter_mut().filter(|population| population.neurons > 0) {
+        population.neurons = ((scale * population.neurons as f64).round() as usize).max(1);
     }
     for total in circuit.projections.iter_mut().filter_map(|projection| projection.synapses.as_mut()) {
         *total = (scale * f64::from(*total)).round() as u32;
     }
     Ok(circuit)
+}
+
+/// Draws the populations as balls in a ring, each with a volume in proportion to its neurons.
+fn balls_in_a_ring(circuit: &Circuit) -> impl Fn(usize, &dyn Fn(u32) -> Vec3) -> Vec3 + use<> {
+    const RING_RADIUS: f32 = 0.7;
+    /// The largest ball's radius, as a fraction of that at which neighbours would touch.
+    const FILL: f32 = 0.9;
+    let sizes: Vec<f32> = circuit.populations.iter().map(|population| population.neurons as f32).collect();
+    let max_size = sizes.iter().copied().fold(0.0, f32::max);
+    let angle_step = TAU / sizes.len() as f32;
+    let max_radius = FILL * RING_RADIUS * (angle_step.min(TAU / 2.0) / 2.0).sin();
+    move |population, random| {
+        let angle = angle_step * population as f32;
+        let radius = max_radius * (sizes[population] / max_size).cbrt();
+        RING_RADIUS * vec3(-angle.cos(), 0.0, angle.sin()) + positions::in_shell([0.0, radius], random(0))
+    }
 }
 
 impl Simulation for Custom {
@@ -75,19 +93,13 @@ impl Simulation for Custom {
         circuit(scene).map_or(0.0, |circuit| circuit.bytes_needed())
     }
 
-    /// The populations are drawn as balls in a ring.
     fn build(&self, scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {
-        const RING_RADIUS: f32 = 0.7;
         let circuit = circuit(scene)?;
-        let checked = circuit.check(&scene.params).and_then(|_| circuit.check_fit(scene.params.is_on(&AS_STORED)));
+        let checked = circuit.check(&scene.params).and_then(|()| circuit.check_fit(scene.params.is_on(&AS_STORED)));
         let warnings = checked.map_err(|error| anyhow!("{}: {error:#}", scene.name))?;
-        let sizes: Vec<f32> = circuit.populations.iter().map(|cells| cells.neurons as f32).collect();
-        let (turn, most) = (TAU / sizes.len() as f32, sizes.iter().copied().fold(0.0, f32::max));
-        let largest_radius = 0.9 * RING_RADIUS * (turn.min(TAU / 2.0) / 2.0).sin();
-        let place = |population: usize, random: &dyn Fn(u32) -> Vec3| {
-            let (angle, radius) = (turn * population as f32, largest_radius * (sizes[population] / most).cbrt());
-            RING_RADIUS * vec3(-angle.cos(), 0.0, angle.sin()) + places::in_shell([0.0, radius], random(0))
-        };
-        Ok(Arc::new(Network::new(Blueprint { warnings, ..circuit.blueprint(scene, &place, task)? }, scene)))
+
+        let position_of = balls_in_a_ring(&circuit);
+        let spec = NetworkSpec { warnings, ..circuit.network_spec(scene, &position_of, task)? };
+        Ok(Arc::new(NetworkSetup::new(spec, scene)))
     }
 }

@@ -1,26 +1,29 @@
-//! A sheet of Izhikevich's (2003) neurons. Each hears its neighbours, the farther ones later, so waves travel.
+//! A sheet of Izhikevich's (2003) neurons. Each has inputs from its neighbours, with delays that grow with distance, so waves travel.
 
 use anyhow::Result;
 use glam::{DVec2, Vec3, vec3};
 use rayon::prelude::*;
 
-use super::cells::Cells;
-use super::circuit::of_populations;
-use super::{Model, NETWORK, excitatory_share, places};
+use super::circuit::spec_from_populations;
+use super::memory::network_bytes;
+use super::model::{Model, NETWORK_INFO};
+use super::population::{PopulationSpec, split_four_to_one};
+use super::positions::random_point;
 use crate::model::{ParamKind, ParamSpec, Params, Scene, SimulationInfo, Task, Tool, Value};
 use crate::numerics::random::{normal, threefry};
-use crate::sims::spiking::blueprint::{Blueprint, STEP_MS};
-use crate::sims::spiking::engine::Stream;
+use crate::sims::spiking::engine::network_spec::NetworkSpec;
 use crate::sims::spiking::engine::neuron::MILLIVOLT;
+use crate::sims::spiking::engine::random_stream::Stream;
+use crate::sims::spiking::engine::time_step::STEP_MS;
 use crate::sims::spiking::engine::wiring::{Packing, Wiring};
 use crate::sims::spiking::params::{
-    EXPORT_WIRING, PICK, SETTLE, SILENCE, STIMULATE, SYNAPSES, WATCH, eta, g, in_degree, real,
+    EXPORT_WIRING, SETTLE, SILENCE, STIMULATE, SYNAPSES, WATCH, WATCH_TOOL, eta, g, in_degree, real,
 };
 use crate::sims::spiking::validate;
 
 /// Regular spiking, intrinsically bursting, chattering, fast spiking, low threshold, thalamo-cortical and resonator.
 pub const TYPE_NAMES: [&str; 7] = ["rs", "ib", "ch", "fs", "lts", "tc", "rz"];
-/// `a`, `b`, `c` and `d` of each.
+/// Izhikevich's `a`, `b`, `c` and `d` for each of [`TYPE_NAMES`].
 pub const TYPES: [[f64; 4]; 7] = [
     [0.02, 0.2, -65.0, 8.0],
     [0.02, 0.2, -55.0, 4.0],
@@ -30,20 +33,23 @@ pub const TYPES: [[f64; 4]; 7] = [
     [0.02, 0.25, -65.0, 0.05],
     [0.1, 0.26, -65.0, 2.0],
 ];
+/// The index into [`TYPES`] of the inhibitory neurons.
 const FAST_SPIKING: usize = 3;
-/// In mV.
-const JUMP: f64 = 1.8;
-const NOISE_JUMP: f64 = 1.0;
-/// In Hz.
-const NOISE_RATE: f64 = 1900.0;
+const WEIGHT_MV: f64 = 1.8;
+const NOISE_WEIGHT_MV: f64 = 1.0;
+const NOISE_RATE_HZ: f64 = 1900.0;
 /// The standard deviation of a source's offset along each axis, in spacings of the excitatory neurons.
 const REACH: f64 = 3.0;
-/// In ms: at no distance, for each reach of distance, and at most.
-const SHORTEST_DELAY: f64 = 1.0;
-const DELAY_PER_REACH: f64 = 0.8;
-const LONGEST_DELAY: f64 = 4.0;
-/// Where the neurons start in mid-spike, so that a wave is under way at once.
+const MIN_DELAY_MS: f64 = 1.0;
+/// What a distance of [`REACH`] adds to a delay.
+const DELAY_PER_REACH_MS: f64 = 0.8;
+const MAX_DELAY_MS: f64 = 4.0;
+/// The neurons round this point of the unit square start in mid-spike, so that a wave is under way at once.
 const FIRST_WAVE: DVec2 = DVec2::new(0.3, 0.6);
+/// The width of a drawn neuron's random offset, in units of one over the grid's side. A regular grid would show moiré.
+const JITTER: f32 = 1.4;
+/// The inhibitory neurons are drawn just under the excitatory ones.
+const INHIBITORY_HEIGHT: f32 = -0.04;
 
 const G: ParamSpec = g([0.0, 1.5, 8.0], "Strength of an inhibitory synapse over an excitatory one.");
 const ETA: ParamSpec =
@@ -67,93 +73,153 @@ pub static IZHIKEVICH: Model = Model {
     info: SimulationInfo {
         name: "izhikevich",
         params: &[G, ETA, CURRENT, CELL, IN_DEGREE, SETTLE, WATCH, SYNAPSES, EXPORT_WIRING],
-        tools: &[Tool { is_default: true, ..STIMULATE }, SILENCE, PICK],
+        tools: &[Tool { is_default: true, ..STIMULATE }, SILENCE, WATCH_TOOL],
         default_size: 20_480,
         cases: &[validate::IZHIKEVICH],
-        ..NETWORK
+        ..NETWORK_INFO
     },
     bytes_needed: |scene| {
         let neurons = scene.size as f64;
-        super::bytes_needed(neurons, neurons * scene.params.number(&IN_DEGREE), LONGEST_DELAY / STEP_MS)
+        network_bytes(neurons, neurons * scene.params.number(&IN_DEGREE), MAX_DELAY_MS / STEP_MS)
     },
-    blueprint,
+    network_spec,
 };
 
-/// A population as a grid over the unit square.
+/// A population as a square grid over the unit square.
 #[derive(Clone, Copy)]
 struct Grid {
-    first: u32,
+    first_neuron: u32,
     side: u32,
 }
 
 impl Grid {
-    fn place(self, neuron: u32) -> DVec2 {
-        let index = neuron - self.first;
+    fn neurons(self) -> u32 {
+        self.side.pow(2)
+    }
+
+    fn point_of(self, neuron: u32) -> DVec2 {
+        let index = neuron - self.first_neuron;
         (DVec2::new((index % self.side).into(), (index / self.side).into()) + 0.5) / f64::from(self.side)
     }
 
-    /// The neuron at `place`, which is mirrored at the edges.
-    fn neuron_at(self, place: DVec2) -> u32 {
-        let [column, row] = place
-            .to_array()
-            .map(|along| (((1.0 - (1.0 - along.abs()).abs()) * f64::from(self.side)) as u32).min(self.side - 1));
-        self.first + row * self.side + column
+    /// The neuron at `point`. A point outside the square is mirrored at the edges.
+    fn neuron_at(self, point: DVec2) -> u32 {
+        let [column, row] = point.to_array().map(|coordinate| {
+            let mirrored = 1.0 - (1.0 - coordinate.abs()).abs();
+            ((mirrored * f64::from(self.side)) as u32).min(self.side - 1)
+        });
+        self.first_neuron + row * self.side + column
     }
 }
 
-fn populations(params: &Params, [excitatory, inhibitory]: [Grid; 2]) -> Vec<Cells> {
-    let chosen = params.index(&CELL);
-    let of_type = |index: usize, name, grid: Grid| {
-        Cells { izhikevich: Some(TYPES[index]), ..Cells::default() }.named(name, grid.side.pow(2) as usize)
-    };
-    let noisy = Cells { drive_rate: NOISE_RATE, drive_weight: NOISE_JUMP, ..of_type(chosen, "excitatory", excitatory) };
-    vec![noisy, of_type(FAST_SPIKING, "inhibitory", inhibitory)]
+/// Two grids over the same square. The inhibitory one has half the side.
+#[derive(Clone, Copy)]
+struct Sheet {
+    excitatory: Grid,
+    inhibitory: Grid,
 }
 
-fn blueprint(scene: &Scene, task: &Task) -> Result<Blueprint> {
-    let side = (excitatory_share(scene.size as usize) as f64).sqrt().round() as u32;
-    let grids = [Grid { first: 0, side }, Grid { first: side * side, side: side.div_ceil(2) }];
-    let place = |neuron: u32| grids[usize::from(neuron >= grids[1].first)].place(neuron);
-    let (neurons, in_degree) = (grids[1].first + grids[1].side.pow(2), scene.params.number(&IN_DEGREE) as usize);
-    let steps = |delay: f64| (delay.min(LONGEST_DELAY) / STEP_MS).round() as u32;
-    let (packing, reach) =
-        (Packing::new(neurons as usize, [SHORTEST_DELAY, LONGEST_DELAY].map(steps))?, REACH / f64::from(side));
-    let inputs = |target: u32, inputs: &mut Vec<[u32; 2]>| {
-        let input = |index: usize| {
-            let offset = DVec2::from_array(normal(threefry(Stream::Wiring.key(scene.seed), [target, index as u32])));
-            let population = usize::from(index >= excitatory_share(in_degree));
-            let source = grids[population].neuron_at(place(target) + reach * offset);
-            let delay = SHORTEST_DELAY + DELAY_PER_REACH * place(source).distance(place(target)) / reach;
-            [source, packing.traits(steps(delay), population as u32)]
-        };
-        inputs.extend((0..in_degree).map(input));
-    };
-    let wiring = Wiring::from_inputs(neurons as usize, packing, &inputs, task)?;
+impl Sheet {
+    /// A sheet of about `size` neurons.
+    fn new(size: usize) -> Self {
+        let [excitatory_count, _] = split_four_to_one(size);
+        let side = (excitatory_count as f64).sqrt().round() as u32;
+        Self {
+            excitatory: Grid { first_neuron: 0, side },
+            inhibitory: Grid { first_neuron: side * side, side: side.div_ceil(2) },
+        }
+    }
 
-    let position = |neuron: u32| {
-        // A regular grid would show moiré.
-        let (flat, jitter) = (
-            2.0 * place(neuron).as_vec2() - 1.0,
-            1.4 * (places::random_point(scene.seed, neuron, 0) - 0.5) / side as f32,
-        );
-        vec3(flat.x, if neuron < grids[1].first { 0.0 } else { -0.04 }, flat.y) + jitter
+    fn neurons(self) -> u32 {
+        self.excitatory.neurons() + self.inhibitory.neurons()
+    }
+
+    fn is_inhibitory(self, neuron: u32) -> bool {
+        neuron >= self.inhibitory.first_neuron
+    }
+
+    fn point_of(self, neuron: u32) -> DVec2 {
+        let grid = if self.is_inhibitory(neuron) { self.inhibitory } else { self.excitatory };
+        grid.point_of(neuron)
+    }
+
+    /// [`REACH`] as a distance in the unit square.
+    fn reach(self) -> f64 {
+        REACH / f64::from(self.excitatory.side)
+    }
+
+    fn drawn_position(self, seed: u32, neuron: u32) -> Vec3 {
+        let flat = 2.0 * self.point_of(neuron).as_vec2() - 1.0;
+        let height = if self.is_inhibitory(neuron) { INHIBITORY_HEIGHT } else { 0.0 };
+        let jitter = JITTER * (random_point(seed, neuron, 0) - 0.5) / self.excitatory.side as f32;
+        vec3(flat.x, height, flat.y) + jitter
+    }
+
+    fn excitatory_spec(self, params: &Params) -> PopulationSpec {
+        let spec = PopulationSpec {
+            izhikevich: Some(TYPES[params.index(&CELL)]),
+            drive_rate: NOISE_RATE_HZ,
+            drive_weight: NOISE_WEIGHT_MV,
+            ..PopulationSpec::default()
+        };
+        spec.named("excitatory", self.excitatory.neurons() as usize)
+    }
+
+    fn inhibitory_spec(self) -> PopulationSpec {
+        let spec = PopulationSpec { izhikevich: Some(TYPES[FAST_SPIKING]), ..PopulationSpec::default() };
+        spec.named("inhibitory", self.inhibitory.neurons() as usize)
+    }
+
+    /// Draws each neuron's sources from a Gaussian round it. Weight code 0 excites, and 1 inhibits.
+    fn wire(self, scene: &Scene, task: &Task) -> Result<Wiring> {
+        let in_degree = scene.params.number(&IN_DEGREE) as usize;
+        let [excitatory_inputs, _] = split_four_to_one(in_degree);
+        let reach = self.reach();
+        let key = Stream::Wiring.key(scene.seed);
+        let steps = |delay_ms: f64| (delay_ms.min(MAX_DELAY_MS) / STEP_MS).round() as u32;
+        let packing = Packing::new(self.neurons() as usize, [MIN_DELAY_MS, MAX_DELAY_MS].map(steps))?;
+
+        let inputs = |target: u32, inputs: &mut Vec<[u32; 2]>| {
+            let target_point = self.point_of(target);
+            let input = |index: usize| {
+                let inhibits = index >= excitatory_inputs;
+                let grid = if inhibits { self.inhibitory } else { self.excitatory };
+                let offset = DVec2::from_array(normal(threefry(key, [target, index as u32])));
+                let source = grid.neuron_at(target_point + reach * offset);
+                let delay_ms = MIN_DELAY_MS + DELAY_PER_REACH_MS * self.point_of(source).distance(target_point) / reach;
+                [source, packing.delay_and_code(steps(delay_ms), inhibits.into())]
+            };
+            inputs.extend((0..in_degree).map(input));
+        };
+        Wiring::from_inputs(self.neurons() as usize, packing, &inputs, task)
+    }
+}
+
+fn network_spec(scene: &Scene, task: &Task) -> Result<NetworkSpec> {
+    let sheet = Sheet::new(scene.size as usize);
+    let wiring = sheet.wire(scene, task)?;
+    let positions =
+        (0..sheet.neurons()).into_par_iter().map(|neuron| sheet.drawn_position(scene.seed, neuron)).collect();
+    let populations = vec![sheet.excitatory_spec(&scene.params), sheet.inhibitory_spec()];
+    let weights = vec![WEIGHT_MV * MILLIVOLT, -WEIGHT_MV * MILLIVOLT];
+    let mut base = spec_from_populations(populations, weights, wiring, positions, scene.seed);
+
+    for neuron in 0..sheet.excitatory.neurons() {
+        if sheet.point_of(neuron).distance(FIRST_WAVE) < 2.0 * sheet.reach() {
+            base.initial_neurons[neuron as usize].potential = 0;
+        }
+    }
+
+    let coefficients = move |params: &Params| {
+        // `eta` multiplies the noise alone, and not the steady current.
+        let excitatory = PopulationSpec {
+            drive_rate: NOISE_RATE_HZ * params.number(&ETA),
+            current: params.number(&CURRENT),
+            ..sheet.excitatory_spec(params)
+        };
+        let mut coefficients = (base.coefficients)(params);
+        coefficients.populations[0] = excitatory.population(1.0);
+        coefficients
     };
-    let positions: Vec<Vec3> = (0..neurons).into_par_iter().map(position).collect();
-    let mut usual = of_populations(
-        populations(&scene.params, grids),
-        vec![JUMP * MILLIVOLT, -JUMP * MILLIVOLT],
-        wiring,
-        positions,
-        scene.seed,
-    );
-    let first_wave = (0..grids[1].first).filter(|&neuron| place(neuron).distance(FIRST_WAVE) < 2.0 * reach);
-    first_wave.for_each(|neuron| usual.cells[neuron as usize].potential = 0);
-    let tune = move |params: &Params| {
-        let (mut tuning, excitatory) = ((usual.tune)(params), populations(params, grids).swap_remove(0));
-        // `eta` is for the noise alone.
-        let drive_rate = excitatory.drive_rate * params.number(&ETA);
-        tuning.populations[0] = Cells { drive_rate, current: params.number(&CURRENT), ..excitatory }.population(1.0);
-        tuning
-    };
-    Ok(Blueprint { tune: Box::new(tune), usual_rate: 6.0, ..usual })
+    Ok(NetworkSpec { coefficients: Box::new(coefficients), typical_rate: 6.0, ..base })
 }

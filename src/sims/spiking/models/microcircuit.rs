@@ -3,26 +3,27 @@
 use anyhow::Result;
 use libm::log1p;
 
-use super::cells::{Cells, Initial};
 use super::circuit::Circuit;
+use super::model::{Model, NETWORK_INFO};
+use super::population::{InitialPotential, PopulationSpec};
+use super::positions;
 use super::projection::Projection;
-use super::{Model, NETWORK, places};
 use crate::model::{ParamKind, ParamSpec, Scene, SimulationInfo, Task, Value};
-use crate::sims::spiking::blueprint::Blueprint;
+use crate::sims::spiking::engine::network_spec::NetworkSpec;
 use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, in_degree};
 use crate::sims::spiking::validate;
 
 pub const NAMES: [&str; 8] = ["L23E", "L23I", "L4E", "L4I", "L5E", "L5I", "L6E", "L6I"];
 const NEURONS: [f64; 8] = [20683.0, 5834.0, 21915.0, 5479.0, 4850.0, 1065.0, 14395.0, 2948.0];
 pub const FULL_SIZE: u64 = 77_169;
-const EXTERNAL_INPUTS: [f64; 8] = [1600.0, 1500.0, 2100.0, 1900.0, 2000.0, 1900.0, 2900.0, 2100.0];
-/// In mV.
-const START_MEANS: [f64; 8] = [-68.28, -63.16, -63.33, -63.45, -63.11, -61.66, -66.72, -61.43];
-const START_DEVIATIONS: [f64; 8] = [5.36, 4.57, 4.74, 4.94, 4.94, 4.55, 5.46, 4.48];
-/// In Hz.
+const EXTERNAL_IN_DEGREES: [f64; 8] = [1600.0, 1500.0, 2100.0, 1900.0, 2000.0, 1900.0, 2900.0, 2100.0];
+const INITIAL_MEANS_MV: [f64; 8] = [-68.28, -63.16, -63.33, -63.45, -63.11, -61.66, -66.72, -61.43];
+const INITIAL_DEVIATIONS_MV: [f64; 8] = [5.36, 4.57, 4.74, 4.94, 4.94, 4.55, 5.46, 4.48];
+/// Each population's rate in the full-scale model, in Hz.
 pub const FULL_RATES: [f64; 8] = [0.903, 2.965, 4.414, 5.876, 7.569, 8.633, 1.105, 7.829];
+/// The rate on each external input, in Hz.
 const EXTERNAL_RATE: f64 = 8.0;
-/// That a pair is joined at least once. A row is a target.
+/// The probability that a pair of neurons is joined at least once, by target population and then by source.
 const PROBABILITIES: [[f64; 8]; 8] = [
     [0.1009, 0.1689, 0.0437, 0.0818, 0.0323, 0.0, 0.0076, 0.0],
     [0.1346, 0.1371, 0.0316, 0.0515, 0.0755, 0.0, 0.0042, 0.0],
@@ -33,15 +34,15 @@ const PROBABILITIES: [[f64; 8]; 8] = [
     [0.0156, 0.0066, 0.0211, 0.0166, 0.0572, 0.0197, 0.0396, 0.2252],
     [0.0364, 0.001, 0.0034, 0.0005, 0.0277, 0.008, 0.0658, 0.1443],
 ];
-/// In pA. It gives a potential that peaks at 0.15 mV.
+/// The excitatory weight in pA. It gives a potential that peaks at 0.15 mV.
 pub const WEIGHT: f64 = 87.8085;
-const USUAL_G: f64 = 4.0;
+const DEFAULT_G: f64 = 4.0;
 /// The one projection of twice the weight: its source and its target.
 const DOUBLED: [&str; 2] = ["L4E", "L23E"];
-/// A size within this share of the full one means the full one.
-const SNAP: f64 = 0.04;
+/// A size within this fraction of the full one means the full one.
+const FULL_SIZE_TOLERANCE: f64 = 0.04;
 
-const G: ParamSpec = g([0.0, USUAL_G, 8.0], "Strength of an inhibitory synapse over an excitatory one.");
+const G: ParamSpec = g([0.0, DEFAULT_G, 8.0], "Strength of an inhibitory synapse over an excitatory one.");
 const ETA: ParamSpec = eta([0.0, 1.0, 3.0], "The external input, over the model's 8 Hz on each synapse.");
 const IN_DEGREE: ParamSpec = ParamSpec {
     kind: ParamKind::Automatic { min: 1.0, max: 3873.0 },
@@ -59,21 +60,21 @@ pub static MICROCIRCUIT: Model = Model {
         smallest_size: 100,
         default_size: 7717,
         cases: &[validate::MICROCIRCUIT, validate::FULL_MICROCIRCUIT],
-        ..NETWORK
+        ..NETWORK_INFO
     },
     bytes_needed: |scene| circuit(scene).bytes_needed(),
-    blueprint,
+    network_spec,
 };
 
-pub fn cell() -> Cells {
-    Cells {
+pub fn cell() -> PopulationSpec {
+    PopulationSpec {
         rest: -65.0,
         reset: -65.0,
         threshold: -50.0,
         tau_m: 10.0,
         tau_syn: Some(0.5),
         capacitance: Some(250.0),
-        ..Cells::default()
+        ..PopulationSpec::default()
     }
 }
 
@@ -81,11 +82,12 @@ fn is_inhibitory(population: usize) -> bool {
     NAMES[population].ends_with('I')
 }
 
+/// The number of random synapses that joins a pair with the published probability, at full size.
 fn full_synapses(from: usize, to: usize) -> f64 {
     log1p(-PROBABILITIES[to][from]) / libm::log(1.0 - 1.0 / (NEURONS[from] * NEURONS[to]))
 }
 
-/// At full size, before `g`.
+/// A projection's mean weight in pA, at full size and before `g`.
 fn weight(from: usize, to: usize) -> f64 {
     match [NAMES[from], NAMES[to]] {
         DOUBLED => 2.0 * WEIGHT,
@@ -94,42 +96,58 @@ fn weight(from: usize, to: usize) -> f64 {
     }
 }
 
-/// The factors on the neurons and on their inputs.
-fn scales(scene: &Scene) -> [f64; 2] {
-    let asked = scene.size as f64 / FULL_SIZE as f64;
-    let neurons = if (asked - 1.0).abs() < SNAP { 1.0 } else { asked };
-    let full_inputs = pairs().map(|[from, to]| full_synapses(from, to)).sum::<f64>() / FULL_SIZE as f64;
-    [neurons, scene.params.chosen(&IN_DEGREE).map_or(neurons, |inputs| inputs / full_inputs).min(1.0)]
+/// The size of a scene's circuit, relative to the full model.
+struct Scales {
+    neurons: f64,
+    in_degree: f64,
 }
 
+impl Scales {
+    fn of(scene: &Scene) -> Self {
+        let requested = scene.size as f64 / FULL_SIZE as f64;
+        let neurons = if (requested - 1.0).abs() < FULL_SIZE_TOLERANCE { 1.0 } else { requested };
+        let full_in_degree = pairs().map(|[from, to]| full_synapses(from, to)).sum::<f64>() / FULL_SIZE as f64;
+        let in_degree = scene.params.chosen(&IN_DEGREE).map_or(neurons, |chosen| chosen / full_in_degree);
+        Self { neurons, in_degree: in_degree.min(1.0) }
+    }
+}
+
+/// The source and the target population of every projection.
 fn pairs() -> impl Iterator<Item = [usize; 2]> {
     (0..NAMES.len()).flat_map(|to| (0..NAMES.len()).map(move |from| [from, to]))
 }
 
+/// The circuit at the scene's size.
+///
 /// Fewer inputs get heavier weights, which keeps the variance of the input. A steady current restores its mean.
 pub fn circuit(scene: &Scene) -> Circuit {
-    let ([scale, thinning], usual) = (scales(scene), cell());
-    let lost_current = |charge_rate: f64| usual.tau_syn.unwrap_or(0.0) / 1e3 * (1.0 - thinning.sqrt()) * charge_rate;
+    let scales = Scales::of(scene);
+    let base = cell();
+    // `charge_rate` is the full model's sum of weight times rate over a neuron's inputs, in pA/s.
+    let lost_current =
+        |charge_rate: f64| base.tau_syn.unwrap_or(0.0) / 1e3 * (1.0 - scales.in_degree.sqrt()) * charge_rate;
+
     let population = |to: usize| {
-        let from_each = |from: usize| {
-            let factor = if is_inhibitory(from) { USUAL_G } else { 1.0 };
+        let charge_rate_from = |from: usize| {
+            let factor = if is_inhibitory(from) { DEFAULT_G } else { 1.0 };
             factor * weight(from, to) * full_synapses(from, to) / NEURONS[to] * FULL_RATES[from]
         };
-        let cells = Cells {
-            rest: usual.rest + usual.resistance() * lost_current((0..NAMES.len()).map(from_each).sum()),
-            current: lost_current(WEIGHT * EXTERNAL_INPUTS[to] * EXTERNAL_RATE),
-            drive_rate: thinning * EXTERNAL_INPUTS[to] * EXTERNAL_RATE,
-            drive_weight: WEIGHT / thinning.sqrt(),
-            initial: Some(Initial::Normal([START_MEANS[to], START_DEVIATIONS[to]])),
+        let spec = PopulationSpec {
+            rest: base.rest + base.resistance() * lost_current((0..NAMES.len()).map(charge_rate_from).sum()),
+            current: lost_current(WEIGHT * EXTERNAL_IN_DEGREES[to] * EXTERNAL_RATE),
+            drive_rate: scales.in_degree * EXTERNAL_IN_DEGREES[to] * EXTERNAL_RATE,
+            drive_weight: WEIGHT / scales.in_degree.sqrt(),
+            initial: Some(InitialPotential::Normal([INITIAL_MEANS_MV[to], INITIAL_DEVIATIONS_MV[to]])),
             ..cell()
         };
-        cells.named(NAMES[to], ((scale * NEURONS[to]).round() as usize).max(1))
+        spec.named(NAMES[to], ((scales.neurons * NEURONS[to]).round() as usize).max(1))
     };
+
     let projection = |[from, to]: [usize; 2]| Projection {
         from: NAMES[from].to_owned(),
         to: NAMES[to].to_owned(),
-        synapses: Some((scale * thinning * full_synapses(from, to)).round() as u32),
-        weight: weight(from, to) / thinning.sqrt(),
+        synapses: Some((scales.neurons * scales.in_degree * full_synapses(from, to)).round() as u32),
+        weight: weight(from, to) / scales.in_degree.sqrt(),
         weight_spread: 0.1,
         delay: if is_inhibitory(from) { 0.75 } else { 1.5 },
         delay_spread: 0.5,
@@ -138,16 +156,17 @@ pub fn circuit(scene: &Scene) -> Circuit {
     Circuit { populations: (0..NAMES.len()).map(population).collect(), projections: pairs().map(projection).collect() }
 }
 
-fn blueprint(scene: &Scene, task: &Task) -> Result<Blueprint> {
+fn network_spec(scene: &Scene, task: &Task) -> Result<NetworkSpec> {
     /// The heights between which each layer is drawn.
     const LAYERS: [[f32; 2]; 4] = [[0.42, 0.85], [-0.14, 0.26], [-0.42, -0.3], [-0.85, -0.58]];
     const RADIUS: f32 = 0.85;
-    let place =
-        |population: usize, random: &dyn Fn(u32) -> _| places::in_cylinder(RADIUS, LAYERS[population / 2], random(0));
-    Ok(Blueprint {
-        usual_rate: 3.5,
+    let position_of = |population: usize, random: &dyn Fn(u32) -> _| {
+        positions::in_cylinder(RADIUS, LAYERS[population / 2], random(0))
+    };
+    Ok(NetworkSpec {
+        typical_rate: 3.5,
         potential_range: [-75.0, -50.0],
-        notes: vec![format!("The inputs are {:.3} of the full model's.", scales(scene)[1])],
-        ..circuit(scene).blueprint(scene, &place, task)?
+        notes: vec![format!("The inputs are {:.3} of the full model's.", Scales::of(scene).in_degree)],
+        ..circuit(scene).network_spec(scene, &position_of, task)?
     })
 }

@@ -1,39 +1,43 @@
 //! Competing synapses, after Song, Miller and Abbott (2000), with currents in place of conductances.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use glam::Vec3;
 
-use super::cells::{Cells, decay};
 use super::circuit::Circuit;
+use super::memory::network_bytes;
+use super::model::{Model, NETWORK_INFO};
+use super::population::{PopulationSpec, decay_per_step};
+use super::positions;
 use super::projection::Projection;
-use super::{Model, NETWORK, places};
 use crate::model::{ParamSpec, Params, Scene, SimulationInfo, Task};
 use crate::numerics::random::{below, threefry};
-use crate::sims::spiking::blueprint::{Blueprint, STEP_MS};
-use crate::sims::spiking::engine::neuron::share;
+use crate::sims::spiking::engine::constants::Coefficients;
+use crate::sims::spiking::engine::fixed_point::to_fixed;
+use crate::sims::spiking::engine::network_spec::NetworkSpec;
+use crate::sims::spiking::engine::random_stream::Stream;
+use crate::sims::spiking::engine::stdp::Stdp;
+use crate::sims::spiking::engine::time_step::STEP_MS;
 use crate::sims::spiking::engine::wiring::Wiring;
-use crate::sims::spiking::engine::{Learning, Stream, Tuning};
 use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, in_degree, real};
 use crate::sims::spiking::validate;
 
-/// In Hz, ms and mV.
-const INPUT_RATE: f64 = 15.0;
-const TRACE_TIME: f64 = 20.0;
-const HEAVIEST: f64 = 0.6;
-/// One neuron in so many learns. The rest are its inputs.
+const INPUT_RATE_HZ: f64 = 15.0;
+const TRACE_TAU_MS: f64 = 20.0;
+const MAX_WEIGHT_MV: f64 = 0.6;
+/// One neuron in this many is an output, whose synapses learn. The rest are its inputs.
 const NEURONS_PER_OUTPUT: usize = 101;
-/// A synapse's word and weight, six copies of that in states, and its entry among its target's inputs.
+/// A synapse's word and weight, six copies of the weight in states, and its entry among its target's inputs.
 const WORDS_PER_SYNAPSE: f64 = 10.0;
 
 const ETA: ParamSpec = eta([0.0, 1.0, 4.0], "The inputs' rate, over 15 Hz.");
-const GAIN: ParamSpec = real(
+const A_PLUS: ParamSpec = real(
     "a_plus",
     "Gain, A+",
     "",
     [0.0, 0.01, 0.1],
     "The share of the highest weight that an input gains by firing just before its target.",
 );
-const LOSS: ParamSpec =
+const A_RATIO: ParamSpec =
     real("a_ratio", "Loss, A-/A+", "", [0.5, 1.05, 2.0], "What it loses by firing just after, over that gain.");
 const IN_DEGREE: ParamSpec =
     in_degree([1, 1000, 5000], "Synapses onto each neuron that learns, on average, if there are so many inputs.");
@@ -41,18 +45,18 @@ const IN_DEGREE: ParamSpec =
 pub static STDP: Model = Model {
     info: SimulationInfo {
         name: "stdp",
-        params: &[ETA, GAIN, LOSS, IN_DEGREE, SETTLE, WATCH, SYNAPSES, EXPORT_WIRING],
+        params: &[ETA, A_PLUS, A_RATIO, IN_DEGREE, SETTLE, WATCH, SYNAPSES, EXPORT_WIRING],
         smallest_size: 2,
         default_size: 1010,
         default_pace: 2.0,
         cases: &[validate::STDP],
-        ..NETWORK
+        ..NETWORK_INFO
     },
     bytes_needed: |scene| {
         let synapses = outputs(scene) as f64 * scene.params.number(&IN_DEGREE);
-        super::bytes_needed(scene.size as f64, WORDS_PER_SYNAPSE * synapses, 1.0)
+        network_bytes(scene.size as f64, WORDS_PER_SYNAPSE * synapses, 1.0)
     },
-    blueprint,
+    network_spec,
 };
 
 fn outputs(scene: &Scene) -> usize {
@@ -60,56 +64,62 @@ fn outputs(scene: &Scene) -> usize {
 }
 
 fn circuit(scene: &Scene) -> Circuit {
-    let inputs =
-        Cells { fires_at: Some(INPUT_RATE), ..Cells::default() }.named("inputs", scene.size as usize - outputs(scene));
-    let cell = Cells {
+    let inputs = PopulationSpec { fires_at: Some(INPUT_RATE_HZ), ..PopulationSpec::default() }
+        .named("inputs", scene.size as usize - outputs(scene));
+    let cell = PopulationSpec {
         rest: -74.0,
         threshold: -54.0,
         reset: -60.0,
         tau_m: 10.0,
         refractory: 0.0,
         tau_syn: Some(5.0),
-        ..Cells::default()
+        ..PopulationSpec::default()
     };
     let learners = cell.named("learners", outputs(scene));
     let projection = Projection {
         from: inputs.name.clone(),
         to: learners.name.clone(),
         probability: Some((scene.params.number(&IN_DEGREE) / inputs.neurons as f64).min(1.0)),
-        weight: HEAVIEST,
+        weight: MAX_WEIGHT_MV,
         delay: STEP_MS,
         ..Projection::default()
     };
     Circuit { populations: vec![inputs, learners], projections: vec![projection] }
 }
 
-/// The weights start uniform between their bounds.
-fn blueprint(scene: &Scene, task: &Task) -> Result<Blueprint> {
-    let place = |population: usize, random: &dyn Fn(u32) -> Vec3| match population {
-        0 => places::in_cylinder(1.0, [-0.42, -0.4], random(0)),
-        _ => places::in_cylinder(0.4, [0.4, 0.5], random(0)),
-    };
-    let fixed = circuit(scene).blueprint(scene, &place, task)?;
-    let (heaviest, Wiring { packing, starts, words, .. }) = ((fixed.tune)(&scene.params).weights[0], fixed.wiring);
-    anyhow::ensure!(!words.is_empty(), "no synapse was drawn, so nothing can learn; raise in_degree");
-    let weight = |synapse: usize| {
-        below(threefry(Stream::Potentials.key(scene.seed), [synapse as u32, 1])[0], heaviest as u32 + 1) as i32
-    };
-    let weights = (0..words.len()).map(weight).collect();
-    let tune = move |params: &Params| {
-        let gain = params.number(&GAIN) * f64::from(heaviest) / f64::from(Learning::TRACE_UNIT);
-        let learning = Learning {
-            decay: decay(TRACE_TIME),
-            gain: share(gain),
-            loss: share(gain * params.number(&LOSS)),
-            heaviest,
+/// The inputs are drawn as a wide disc, and the outputs as a small one above it.
+fn position_of(population: usize, random: &dyn Fn(u32) -> Vec3) -> Vec3 {
+    match population {
+        0 => positions::in_cylinder(1.0, [-0.42, -0.4], random(0)),
+        _ => positions::in_cylinder(0.4, [0.4, 0.5], random(0)),
+    }
+}
+
+/// Makes the circuit plastic. Its weights start uniform between zero and the maximum.
+fn network_spec(scene: &Scene, task: &Task) -> Result<NetworkSpec> {
+    let base = circuit(scene).network_spec(scene, &position_of, task)?;
+    let Wiring { packing, row_starts, synapses, .. } = base.wiring;
+    ensure!(!synapses.is_empty(), "no synapse was drawn, so nothing can learn; raise in_degree");
+
+    let max_weight = (base.coefficients)(&scene.params).weights[0];
+    let key = Stream::InitialState.key(scene.seed);
+    let initial_weight = |synapse: usize| below(threefry(key, [synapse as u32, 1])[0], max_weight as u32 + 1) as i32;
+    let weights = (0..synapses.len()).map(initial_weight).collect();
+
+    let coefficients = move |params: &Params| {
+        let potentiation = params.number(&A_PLUS) * f64::from(max_weight) / f64::from(Stdp::TRACE_UNIT);
+        let stdp = Stdp {
+            trace_decay: decay_per_step(TRACE_TAU_MS),
+            potentiation: to_fixed(potentiation),
+            depression: to_fixed(potentiation * params.number(&A_RATIO)),
+            max_weight,
         };
-        Tuning { learning, ..(fixed.tune)(params) }
+        Coefficients { stdp, ..(base.coefficients)(params) }
     };
-    Ok(Blueprint {
-        wiring: Wiring::new(packing, starts, words, weights),
-        tune: Box::new(tune),
-        usual_rate: INPUT_RATE,
-        ..fixed
+    Ok(NetworkSpec {
+        wiring: Wiring::new(packing, row_starts, synapses, weights),
+        coefficients: Box::new(coefficients),
+        typical_rate: INPUT_RATE_HZ,
+        ..base
     })
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
-use super::modules;
+use super::demo_network;
 use crate::columns::{ChoiceNeeded, ColumnReport};
 use crate::formats::edges::{self, Animal, EdgeList, Effect, Options, columns};
 use crate::formats::nodes::{self, Node};
@@ -36,6 +36,7 @@ pub const DELAY_UNIT: ParamSpec = ParamSpec::choice(
     "With auto, the one that their column names, or else ms.",
 )
 .folded();
+/// One for each choice of [`DELAY_UNIT`].
 const MS_PER_DELAY_UNIT: [Option<f64>; 4] = [None, Some(1.0), Some(1e3), Some(1e-3)];
 pub const MATRIX_ROWS: ParamSpec = ParamSpec::choice(
     "matrix_rows",
@@ -70,9 +71,9 @@ pub const COLUMNS: [ParamSpec; 12] = [
 ];
 
 pub struct Tables {
-    /// Its weights have their final signs.
+    /// The edges, whose weights have their final signs.
     pub list: EdgeList,
-    /// What the node table says of each neuron. One that it lacks has the default.
+    /// What the node table says of each neuron. A neuron that it lacks has the default.
     pub nodes: Vec<Node>,
     pub node_report: Option<ColumnReport>,
     /// Whether glutamate inhibits, where the tables name it.
@@ -80,6 +81,7 @@ pub struct Tables {
 }
 
 impl Tables {
+    /// Reads the scene's tables, or makes some up if it has no input. Then joins them, and settles the edges' signs.
     pub fn read(scene: &Scene, task: &Task) -> Result<Self> {
         task.begin("Reading the wiring")?;
         let params = &scene.params;
@@ -88,27 +90,31 @@ impl Tables {
             ms_per_delay_unit: MS_PER_DELAY_UNIT[params.index(&DELAY_UNIT)],
             matrix_rows_are_targets: params.is(&MATRIX_ROWS, "targets"),
         };
-        let (mut list, mut listed) = match &scene.input {
+        let (mut list, mut table_nodes) = match &scene.input {
             Some(path) => (edges::read(path, &options, &task.progress())?, Vec::new()),
-            None => modules::table(u32::try_from(scene.size)?, params.number(&IN_DEGREE) as u32, scene.seed),
+            None => demo_network::tables(u32::try_from(scene.size)?, params.number(&IN_DEGREE) as u32, scene.seed),
         };
         let mut node_report = None;
         if let Value::File(path) = params.get(&NODES) {
             let table = nodes::read(Path::new(path), &options.mapping, &task.progress())?;
-            listed = table.nodes;
+            table_nodes = table.nodes;
             list.animals.extend(table.animals);
             node_report = Some(table.report);
         }
 
-        let wired = list.names.len();
-        let node_rows = listed.len();
-        list.include_and_sort(listed.iter().map(|node| node.id.as_str()));
-        let mut by_id: FxHashMap<String, Node> = listed.into_iter().map(|node| (node.id.clone(), node)).collect();
+        let neurons_with_edges = list.names.len();
+        let node_rows = table_nodes.len();
+        list.include_and_sort(table_nodes.iter().map(|node| node.id.as_str()));
+        let mut by_id: FxHashMap<String, Node> = table_nodes.into_iter().map(|node| (node.id.clone(), node)).collect();
         let nodes = list.names.iter().map(|name| by_id.remove(name).unwrap_or_default()).collect();
         let mut tables = Self { list, nodes, node_report, glutamate_inhibits: None };
+
         tables.check_ids(scene)?;
         let unlisted = tables.nodes.len() - node_rows;
-        ensure!(node_rows == 0 || unlisted < wired, "the node table and the edge list have no id in common");
+        ensure!(
+            node_rows == 0 || unlisted < neurons_with_edges,
+            "the node table and the edge list have no id in common"
+        );
         if node_rows > 0 && unlisted > 0 {
             tables.list.warnings.push(format!("{} neurons are not in the node table", grouped(unlisted as u64)));
         }
@@ -116,12 +122,13 @@ impl Tables {
         Ok(tables)
     }
 
+    /// How the columns of each table were read.
     pub fn reports(&self) -> Vec<ColumnReport> {
         self.list.report.iter().chain(&self.node_report).cloned().collect()
     }
 
     /// An error that the window answers with its choices for the tables. The `problem` follows the file's name.
-    fn refuse(&self, scene: &Scene, problem: &str) -> anyhow::Error {
+    fn choice_needed(&self, scene: &Scene, problem: &str) -> anyhow::Error {
         let file = scene.input.as_deref().map_or_else(|| scene.name.clone(), |path| path.display().to_string());
         let message = format!("{file} {problem}");
         match self.reports().into_iter().next() {
@@ -130,10 +137,13 @@ impl Tables {
         }
     }
 
+    /// Fails on ids that look as if they had been through a floating-point number.
     fn check_ids(&self, scene: &Scene) -> Result<()> {
-        let is_checked = scene.params.is(&LONG_IDS, "auto") && !scene.params.is_on(&AS_STORED);
-        let Some(id) = is_checked.then(|| self.list.rounded_id()).flatten() else { return Ok(()) };
-        Err(self.refuse(
+        if !scene.params.is(&LONG_IDS, "auto") || scene.params.is_on(&AS_STORED) {
+            return Ok(());
+        }
+        let Some(id) = self.list.rounded_id() else { return Ok(()) };
+        Err(self.choice_needed(
             scene,
             &format!(
                 "has ids that were rounded on their way here, such as {id}, so they would split or merge neurons; \
@@ -153,37 +163,48 @@ impl Tables {
         }
     }
 
-    /// A neuron's own sign overrides those of its edges.
+    /// Whether the sign of some neuron or edge depends on what glutamate does.
+    fn depends_on_glutamate(&self) -> bool {
+        let source_has_no_sign =
+            |&edge: &u32| self.nodes[self.list.edges[edge as usize].source as usize].effect.is_none();
+        self.list.glutamate_edges.iter().any(source_has_no_sign)
+            || self.nodes.iter().any(|node| node.effect == Some(Effect::InhibitsInTheFly))
+    }
+
+    /// Records what glutamate does, and warns if that was a guess. Fails if the animal is unknown.
+    fn settle_glutamate(&mut self, scene: &Scene, animal: Option<Animal>) -> Result<()> {
+        let Some(animal) = animal else {
+            return Err(self.choice_needed(
+                scene,
+                "has synapses of glutamate, which inhibits in the fly and excites in mammals; \
+                 set glutamate=inhibits or glutamate=excites",
+            ));
+        };
+        self.glutamate_inhibits = Some(animal == Animal::Fly);
+        if scene.params.is(&GLUTAMATE, "auto") {
+            let warning = match animal {
+                Animal::Fly => "the table looks like a fly's, so glutamate inhibits; glutamate=excites changes that",
+                Animal::Mammal => {
+                    "the table looks like a mammal's, so glutamate excites; glutamate=inhibits changes that"
+                }
+            };
+            self.list.warnings.push(warning.to_owned());
+        }
+        Ok(())
+    }
+
+    /// Gives each edge's weight its final sign. A neuron's own sign overrides those of its edges.
     fn settle_signs(&mut self, scene: &Scene) -> Result<()> {
         let animal = self.animal(&scene.params);
-        let is_unsettled = |&edge: &u32| self.nodes[self.list.edges[edge as usize].source as usize].effect.is_none();
-        let names_glutamate = self.list.glutamate_edges.iter().any(is_unsettled)
-            || self.nodes.iter().any(|node| node.effect == Some(Effect::InhibitsInTheFly));
-        if names_glutamate {
-            let Some(animal) = animal else {
-                return Err(self.refuse(
-                    scene,
-                    "has synapses of glutamate, which inhibits in the fly and excites in mammals; \
-                     set glutamate=inhibits or glutamate=excites",
-                ));
-            };
-            self.glutamate_inhibits = Some(animal == Animal::Fly);
-            if scene.params.is(&GLUTAMATE, "auto") {
-                self.list.warnings.push(match animal {
-                    Animal::Fly => {
-                        "the table looks like a fly's, so glutamate inhibits; glutamate=excites changes that".to_owned()
-                    }
-                    Animal::Mammal => {
-                        "the table looks like a mammal's, so glutamate excites; glutamate=inhibits changes that"
-                            .to_owned()
-                    }
-                });
-            }
+        if self.depends_on_glutamate() {
+            self.settle_glutamate(scene, animal)?;
         }
 
-        for &edge in self.list.glutamate_edges.iter().filter(|_| animal == Some(Animal::Fly)) {
-            let weight = &mut self.list.edges[edge as usize].weight;
-            *weight = -weight.abs();
+        if animal == Some(Animal::Fly) {
+            for &edge in &self.list.glutamate_edges {
+                let weight = &mut self.list.edges[edge as usize].weight;
+                *weight = -weight.abs();
+            }
         }
         for edge in &mut self.list.edges {
             if let Some(inhibits) = self.nodes[edge.source as usize].effect.and_then(|effect| effect.inhibits(animal)) {

@@ -4,24 +4,26 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 
-use super::{NEST, backends_agree, network_rig, number};
+use super::harness::{NEST, backends_agree, network_rig};
 use crate::model::{Check, Goal, Lab, Metrics, Rig};
 use crate::select::Backend;
-use crate::sims::spiking::analysis::spectrum;
 use crate::sims::spiking::models::microcircuit::{FULL_RATES, FULL_SIZE, NAMES};
+use crate::sims::spiking::spectrum::spectrum;
 
-const PEERS: &str = "Tandem's own range round runs of NEST 3.10 and Brian2 2.9";
-/// In seconds. Each measurement starts after this.
-const SETTLING: f64 = 0.2;
-/// The mean of three seeds, over 2 s.
+const NEST_AND_BRIAN: &str = "Tandem's own range round runs of NEST 3.10 and Brian2 2.9";
+/// Each measurement starts after this.
+const SETTLE_SECONDS: f64 = 0.2;
+/// NEST's rate in Hz for each population of the microcircuit at a tenth of its size: the mean of three seeds, over 2 s.
 const RATES_AT_A_TENTH: [f64; 8] = [0.487, 2.159, 4.015, 5.035, 6.784, 7.821, 0.860, 7.040];
 
+/// A point of Brunel's phase diagram, and the ranges that its statistics must lie in.
 struct Regime {
     g: &'static str,
     eta: &'static str,
     seconds: f64,
     rate: RangeInclusive<f64>,
     cv: RangeInclusive<f64>,
+    /// The frequency of the spectrum's peak, where the network oscillates.
     peak: Option<RangeInclusive<f64>>,
 }
 
@@ -32,10 +34,18 @@ const REGIMES: [Regime; 4] = [
     Regime { g: "3", eta: "2", seconds: 0.3, rate: 332.0..=334.0, cv: 0.0..=0.01, peak: None },
 ];
 
+fn number(value: &serde_json::Value) -> f64 {
+    value.as_f64().unwrap_or(f64::NAN)
+}
+
+fn peak_frequency(spectrum: &[[f64; 2]]) -> f64 {
+    spectrum.iter().max_by(|a, b| a[1].total_cmp(&b[1])).map_or(f64::NAN, |[frequency, _]| *frequency)
+}
+
 fn rate_and_cv(prefix: &str, backend: Backend, metrics: &Metrics, [rate, cv]: [RangeInclusive<f64>; 2]) -> [Check; 2] {
     [
-        Check::within(&format!("{prefix}mean rate, Hz"), backend, number(&metrics["rate_hz"]), rate, PEERS),
-        Check::within(&format!("{prefix}CV of the intervals"), backend, number(&metrics["cv_isi"]), cv, PEERS),
+        Check::within(&format!("{prefix}mean rate, Hz"), backend, number(&metrics["rate_hz"]), rate, NEST_AND_BRIAN),
+        Check::within(&format!("{prefix}CV of the intervals"), backend, number(&metrics["cv_isi"]), cv, NEST_AND_BRIAN),
     ]
 }
 
@@ -46,19 +56,14 @@ pub fn brunel(lab: &Lab) -> Result<Vec<Check>> {
         rig.params.set("g", g)?;
         rig.params.set("eta", eta)?;
         rig = Rig::new(rig.setup, &rig.params);
+        let prefix = format!("g {g}, eta {eta}: ");
         for &backend in lab.backends {
-            let ((state, series), prefix) =
-                (rig.run(lab, backend, Goal::time(SETTLING + seconds))?, format!("g {g}, eta {eta}: "));
+            let (state, series) = rig.run(lab, backend, Goal::time(SETTLE_SECONDS + seconds))?;
             checks.extend(rate_and_cv(&prefix, backend, &rig.metrics(&state), [rate.clone(), cv.clone()]));
-            let amplitudes = spectrum(series.after(SETTLING), rig.setup.outline().step_time);
-            let found = amplitudes
-                .into_iter()
-                .max_by(|a, b| a[1].total_cmp(&b[1]))
-                .map_or(f64::NAN, |[frequency, _]| frequency);
-            checks.extend(
-                peak.clone()
-                    .map(|peak| Check::within(&format!("{prefix}spectral peak, Hz"), backend, found, peak, PEERS)),
-            );
+            if let Some(peak) = peak.clone() {
+                let found = peak_frequency(&spectrum(series.after(SETTLE_SECONDS), rig.setup.outline().step_time));
+                checks.push(Check::within(&format!("{prefix}spectral peak, Hz"), backend, found, peak, NEST_AND_BRIAN));
+            }
         }
     }
     Ok(checks)
@@ -68,27 +73,29 @@ pub fn cuba(lab: &Lab) -> Result<Vec<Check>> {
     let rig = network_rig("cuba", None, &[])?;
     let mut checks = backends_agree(lab, "cuba", None)?;
     for &backend in lab.backends {
-        let (state, _) = rig.run(lab, backend, Goal::time(SETTLING + 5.0))?;
+        let (state, _) = rig.run(lab, backend, Goal::time(SETTLE_SECONDS + 5.0))?;
         checks.extend(rate_and_cv("", backend, &rig.metrics(&state), [5.0..=6.2, 0.65..=0.72]));
     }
     Ok(checks)
 }
 
+/// Checks that each population of the microcircuit fires at its `expected` rate, within a relative `tolerance`.
 fn population_rates(
     lab: &Lab,
     size: Option<u64>,
     seconds: f64,
     expected: [f64; 8],
-    share: f64,
+    tolerance: f64,
     source: &'static str,
 ) -> Result<Vec<Check>> {
     let rig = network_rig("microcircuit", size, &[])?;
     let mut checks = backends_agree(lab, "microcircuit", size)?;
     for &backend in lab.backends {
-        let metrics = rig.metrics(&rig.run(lab, backend, Goal::time(SETTLING + seconds))?.0);
+        let (state, _) = rig.run(lab, backend, Goal::time(SETTLE_SECONDS + seconds))?;
+        let metrics = rig.metrics(&state);
         for (name, rate) in NAMES.into_iter().zip(expected) {
-            let (measured, allowed) =
-                (number(&metrics["population_rates_hz"][name]), rate * (1.0 - share)..=rate * (1.0 + share));
+            let measured = number(&metrics["population_rates_hz"][name]);
+            let allowed = rate * (1.0 - tolerance)..=rate * (1.0 + tolerance);
             checks.push(Check::within(&format!("{name} rate, Hz"), backend, measured, allowed, source));
         }
     }
@@ -109,23 +116,15 @@ pub fn stdp(lab: &Lab) -> Result<Vec<Check>> {
     let rig = network_rig("stdp", None, &[])?;
     let mut checks = backends_agree(lab, "stdp", None)?;
     for &backend in lab.backends {
-        let metrics = rig.metrics(&rig.run(lab, backend, Goal::time(100.0))?.0);
+        let (state, _) = rig.run(lab, backend, Goal::time(100.0))?;
+        let metrics = rig.metrics(&state);
+        let weak = number(&metrics["weak_share"]);
+        let strong = number(&metrics["strong_share"]);
+        let rate = number(&metrics["population_rates_hz"]["learners"]);
         checks.extend([
-            Check::within(
-                "share of weights in the lowest tenth",
-                backend,
-                number(&metrics["weak_share"]),
-                0.25..=0.305,
-                BRIAN,
-            ),
-            Check::within("share in the highest tenth", backend, number(&metrics["strong_share"]), 0.15..=0.2, BRIAN),
-            Check::within(
-                "learners' rate, Hz",
-                backend,
-                number(&metrics["population_rates_hz"]["learners"]),
-                28.0..=34.3,
-                BRIAN,
-            ),
+            Check::within("share of weights in the lowest tenth", backend, weak, 0.25..=0.305, BRIAN),
+            Check::within("share in the highest tenth", backend, strong, 0.15..=0.2, BRIAN),
+            Check::within("learners' rate, Hz", backend, rate, 28.0..=34.3, BRIAN),
         ]);
     }
     Ok(checks)

@@ -1,87 +1,89 @@
 //! The shaders against the host's structs and constants.
 
-use super::synapses::Shard;
-use super::{Step, Window};
+use super::{StepRecord, Window};
 use crate::gpu::testing::{assert_layout, constant};
-use crate::sims::spiking::engine::neuron::{self, Cell, Population};
-use crate::sims::spiking::engine::state::{Display, HASH_KEY, History};
-use crate::sims::spiking::engine::touch::{FRACTION_BITS, MAX_LENGTH, OVERSHOOT, Touch};
-use crate::sims::spiking::engine::{Constants, Learning};
+use crate::sims::spiking::engine::brush::{self, Brush};
+use crate::sims::spiking::engine::constants::Constants;
+use crate::sims::spiking::engine::device_wiring::Shard;
+use crate::sims::spiking::engine::fixed_point::DITHER_STEP;
+use crate::sims::spiking::engine::neuron::{self, Neuron, Population};
+use crate::sims::spiking::engine::spike_stats::{FieldScales, HASH_KEY, SpikeStats};
+use crate::sims::spiking::engine::stdp::Stdp;
 
 #[test]
 fn the_shaders_share_the_layouts() {
     assert_layout!("spiking/pass.wgsl", Window { first_step, first_slot, steps, index, steps_before, event_stride });
-    assert_layout!("spiking/pass.wgsl", Cell { potential, first, second, trace, countdown, clamps });
-    assert_layout!("spiking/pass.wgsl", History { hash, interval_squares, intervals, last_spike, spikes, measured });
-    assert_layout!("spiking/pass.wgsl", Learning { decay, gain, loss, heaviest });
+    assert_layout!(
+        "spiking/pass.wgsl",
+        Neuron { potential, excitatory_current, inhibitory_current, trace, refractory_left, clamps }
+    );
+    assert_layout!(
+        "spiking/pass.wgsl",
+        SpikeStats { hash, isi_square_sum, isi_sum, last_spike, spikes, settled_spikes }
+    );
+    assert_layout!("spiking/pass.wgsl", Stdp { trace_decay, potentiation, depression, max_weight });
     assert_layout!(
         "spiking/pass.wgsl",
         Constants {
-            learning,
+            stdp,
             drive_key,
             neurons,
-            slots,
+            ring_slots,
             channels,
-            shortest_delay,
+            min_delay,
             target_bits,
             delay_bits,
-            has_own_weights,
+            has_individual_weights,
             settle_steps,
-            watched,
-            delivers
+            watched_neuron,
+            delivers_spikes
         }
     );
     assert_layout!(
         "spiking/population.wgsl",
         Population {
-            poisson,
+            poisson_cdf,
             end,
             kind,
             threshold,
             reset,
-            refractory,
+            refractory_steps,
             bias,
-            drive_jump,
+            drive_weight,
             decay,
-            first_decay,
-            second_decay,
+            excitatory_decay,
+            inhibitory_decay,
             adaptation,
-            burst,
-            chance,
+            burst_limit,
+            firing_cutoff,
             resets_input
         }
     );
-    assert_eq!(constant("spiking/arithmetic.wgsl", "DITHER_STEP"), f64::from(neuron::DITHER_STEP));
-    assert_layout!("spiking/update.wgsl", Step { spikes, watched });
-    assert_layout!("spiking/teams.wgsl", Shard { first_row, end_row, first_synapse, team_size, teams });
-    assert_layout!("spiking/fields.wgsl", Display { per_potential, flash_steps, step_seconds });
-    assert_layout!("spiking/touch.wgsl", Touch { axes, radius, silence, padding });
+    assert_layout!("spiking/update.wgsl", StepRecord { spikes, watched_potential });
+    assert_layout!("spiking/rows.wgsl", Shard { first_row, end_row, first_synapse, threads_per_row, concurrent_rows });
+    assert_layout!("spiking/fields.wgsl", FieldScales { potential_scale, flash_steps, step_seconds });
+    assert_layout!("spiking/touch.wgsl", Brush { axes, radius, silence_steps, padding });
 }
 
 #[test]
 fn the_shaders_share_the_constants() {
-    let signed = [
-        ("FLOOR", neuron::FLOOR),
-        ("LARGEST_CURRENT", neuron::LARGEST_CURRENT),
-        ("QUADRATIC", neuron::QUADRATIC),
-        ("TENTH", neuron::TENTH),
-        ("TRACE_UNIT", Learning::TRACE_UNIT),
+    let in_update: [(&str, f64); 10] = [
+        ("MIN_POTENTIAL", neuron::MIN_POTENTIAL.into()),
+        ("MAX_CURRENT", neuron::MAX_CURRENT.into()),
+        ("IZHIKEVICH_QUADRATIC", neuron::IZHIKEVICH_QUADRATIC.into()),
+        ("IZHIKEVICH_STEP", neuron::IZHIKEVICH_STEP.into()),
+        ("TRACE_UNIT", Stdp::TRACE_UNIT.into()),
+        ("LIF_DELTA", neuron::LIF_DELTA.into()),
+        ("LIF_EXP", neuron::LIF_EXP.into()),
+        ("IZHIKEVICH", neuron::IZHIKEVICH.into()),
+        ("BURSTING", neuron::BURSTING.into()),
+        ("HASH_KEY", HASH_KEY.into()),
     ];
-    let unsigned = [
-        ("JUMPING", neuron::JUMPING),
-        ("FLOWING", neuron::FLOWING),
-        ("IZHIKEVICH", neuron::IZHIKEVICH),
-        ("BURSTING", neuron::BURSTING),
-        ("HASH_KEY", HASH_KEY),
-    ];
-    for (name, value) in signed
-        .map(|(name, value)| (name, f64::from(value)))
-        .into_iter()
-        .chain(unsigned.map(|(name, value)| (name, value.into())))
-    {
+    for (name, value) in in_update {
         assert_eq!(constant("spiking/update.wgsl", name), value, "{name}");
     }
-    assert_eq!(constant("spiking/touch.wgsl", "OVERSHOOT"), f64::from(OVERSHOOT));
-    assert_eq!(constant("spiking/touch.wgsl", "FRACTION_BITS"), f64::from(FRACTION_BITS));
-    assert_eq!(constant("spiking/touch.wgsl", "MAX_LENGTH"), f64::from(MAX_LENGTH));
+    assert_eq!(constant("spiking/fixed_point.wgsl", "DITHER_STEP"), f64::from(DITHER_STEP));
+    assert_eq!(constant("spiking/touch.wgsl", "OVERSHOOT"), f64::from(brush::OVERSHOOT));
+    assert_eq!(constant("spiking/touch.wgsl", "FRACTION_BITS"), f64::from(brush::FRACTION_BITS));
+    assert_eq!(constant("spiking/touch.wgsl", "MAX_LENGTH"), f64::from(brush::MAX_LENGTH));
 }

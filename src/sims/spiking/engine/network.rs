@@ -1,0 +1,299 @@
+//! A wired network: everything that no step changes, shared by the steppers of all backends.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::Vec3;
+
+use super::constants::{Coefficients, Constants};
+use super::device_wiring::DeviceWiring;
+use super::network_spec::{CoefficientsFn, NetworkSpec, NeuronLabels, PopulationInfo};
+use super::neuron::{Neuron, POISSON_SOURCE};
+use super::random_stream::Stream;
+use super::spike_stats::{FieldScales, SpikeStats};
+use super::state::Arrays;
+use super::wiring::{Incoming, Wiring};
+use crate::gpu::{DeviceCache, Gpu};
+use crate::model::{AS_STORED, Frame, Layer, Params, PointLook, Scene, State, Value, Values, usage};
+use crate::numerics::random::{below, threefry};
+use crate::sims::spiking::params::{SETTLE, SYNAPSES, WATCH};
+
+/// About this many neurons, evenly spaced by index, appear in the raster.
+const RASTER_NEURONS: usize = 100;
+/// How long a spike's flash takes to fade, in seconds of watching.
+const FLASH_SECONDS: f64 = 0.25;
+/// A flash is shorter where more than this fraction of the neurons would be lit at once.
+const MAX_LIT_FRACTION: f64 = 0.035;
+/// A neuron's drawn radius, times the square root of the number of neurons.
+const DRAWN_SIZE: f32 = 0.7;
+const MAX_DRAWN_RADIUS: f32 = 0.016;
+/// A synapse is drawn while its source flashes.
+const MAX_DRAWN_SYNAPSES: u32 = 1500;
+/// A drawn synapse is its source's position and index, and its target's position and a zero.
+const FLOATS_PER_LINK: usize = 8;
+/// The name that the table's fingerprint is saved under.
+const FINGERPRINT: &str = "table";
+
+pub struct Network {
+    pub wiring: Wiring,
+    /// Present in a plastic network.
+    pub incoming: Option<Incoming>,
+    pub populations: Vec<PopulationInfo>,
+    pub labels: Option<NeuronLabels>,
+    /// The constants, with placeholders for those that the live parameters set.
+    pub base_constants: Constants,
+    pub step_seconds: f64,
+    /// No neuron fires twice within fewer steps.
+    pub min_spike_interval: u64,
+    /// In Hz.
+    pub typical_rate: f64,
+    pub field_scales: FieldScales,
+    /// The names of the populations as they are shown.
+    pub population_names: Vec<String>,
+    /// Each neuron's index into `population_names`.
+    pub population_field: Arc<Vec<f32>>,
+    /// Whether `watch` is an index even where there are ids, as in a scene of format 1.
+    pub watches_by_index: bool,
+    /// Four floats for each neuron.
+    positions: Arc<Vec<f32>>,
+    drawn_links: Arc<Vec<f32>>,
+    coefficients: CoefficientsFn,
+    initial_neurons: Vec<Neuron>,
+    on_device: DeviceCache<Arc<DeviceNetwork>>,
+}
+
+/// The buffers that no step changes. They are uploaded once, for all GPU steppers of a network.
+pub struct DeviceNetwork {
+    pub wiring: DeviceWiring,
+    pub positions: wgpu::Buffer,
+    pub field_scales: wgpu::Buffer,
+}
+
+/// A random sample of the synapses, with [`FLOATS_PER_LINK`] floats for each.
+fn sample_links(wiring: &Wiring, positions: &[Vec3]) -> Vec<f32> {
+    let synapses = wiring.synapses.len() as u32;
+    let link = |draw: u32| {
+        let synapse = below(threefry(Stream::Positions.key(0), [draw, 0])[0], synapses);
+        let source = wiring.row_starts.partition_point(|&start| start <= synapse) - 1;
+        let target = wiring.packing.target(wiring.synapses[synapse as usize]) as usize;
+        [positions[source].extend(source as f32).to_array(), positions[target].extend(0.0).to_array()]
+    };
+    let count = MAX_DRAWN_SYNAPSES.min(synapses).min(positions.len() as u32);
+    (0..count).flat_map(link).flatten().collect()
+}
+
+fn base_constants(spec: &NetworkSpec, scene: &Scene) -> Constants {
+    let packing = spec.wiring.packing;
+    Constants {
+        stdp: (spec.coefficients)(&scene.params).stdp,
+        drive_key: Stream::Drive.key(scene.seed),
+        neurons: spec.initial_neurons.len() as u32,
+        ring_slots: packing.max_delay,
+        channels: 1 + u32::from(spec.has_two_currents),
+        min_delay: packing.min_delay,
+        target_bits: packing.target_bits,
+        delay_bits: packing.delay_bits,
+        has_individual_weights: (!spec.wiring.individual_weights.is_empty()).into(),
+        settle_steps: 0,
+        watched_neuron: 0,
+        delivers_spikes: 1,
+    }
+}
+
+fn field_scales(spec: &NetworkSpec, scene: &Scene) -> FieldScales {
+    let flash_seconds = (FLASH_SECONDS * scene.pace).min(MAX_LIT_FRACTION / spec.typical_rate);
+    FieldScales {
+        potential_scale: 1.0 / spec.potential_unit.engine_units as f32,
+        flash_steps: (flash_seconds / spec.step_seconds).max(1.0) as f32,
+        step_seconds: spec.step_seconds as f32,
+    }
+}
+
+impl Network {
+    pub fn new(spec: NetworkSpec, scene: &Scene) -> Self {
+        let base_constants = base_constants(&spec, scene);
+        Self {
+            base_constants,
+            incoming: base_constants.is_plastic().then(|| spec.wiring.incoming()),
+            field_scales: field_scales(&spec, scene),
+            population_names: spec.population_names(),
+            population_field: Arc::new(spec.population_field()),
+            watches_by_index: scene.params.is_on(&AS_STORED),
+            positions: Arc::new(spec.positions.iter().flat_map(|position| position.extend(0.0).to_array()).collect()),
+            drawn_links: Arc::new(sample_links(&spec.wiring, &spec.positions)),
+            on_device: DeviceCache::default(),
+            wiring: spec.wiring,
+            populations: spec.populations,
+            labels: spec.labels,
+            step_seconds: spec.step_seconds,
+            min_spike_interval: spec.min_spike_interval,
+            typical_rate: spec.typical_rate,
+            coefficients: spec.coefficients,
+            initial_neurons: spec.initial_neurons,
+        }
+    }
+
+    pub fn neurons(&self) -> usize {
+        self.initial_neurons.len()
+    }
+
+    pub fn position(&self, neuron: usize) -> Vec3 {
+        Vec3::from_slice(&self.positions[4 * neuron..])
+    }
+
+    /// The simulated time of a number of steps.
+    pub fn seconds(&self, steps: u64) -> f64 {
+        steps as f64 / (1.0 / self.step_seconds).round()
+    }
+
+    /// The network's buffers on `gpu`, which the first call uploads.
+    pub fn on_device(&self, gpu: &Gpu) -> Result<Arc<DeviceNetwork>> {
+        let window_seconds = self.seconds(self.base_constants.window_steps().into());
+        let spikes_per_window = self.neurons() as f64 * self.typical_rate * window_seconds;
+        self.on_device.get_or_upload(gpu, || {
+            Ok(Arc::new(DeviceNetwork {
+                wiring: DeviceWiring::upload(gpu, &self.wiring, self.incoming.as_ref(), spikes_per_window)?,
+                positions: gpu.upload("positions", &self.positions)?,
+                field_scales: gpu.upload("field scales", &[self.field_scales])?,
+            }))
+        })
+    }
+
+    /// All that a step reads, at these values of the live parameters.
+    pub fn constants_and_coefficients(&self, params: &Params) -> (Constants, Coefficients) {
+        let mut coefficients = (self.coefficients)(params);
+        let mut end = 0;
+        for (population, info) in coefficients.populations.iter_mut().zip(&self.populations) {
+            end += info.neurons as u32;
+            population.end = end;
+        }
+
+        // A Poisson source has no potential to watch.
+        let leading_sources =
+            coefficients.populations.iter().take_while(|population| population.kind == POISSON_SOURCE);
+        let first_with_potential = leading_sources.last().map_or(0, |population| population.end);
+        let watched_neuron = self.watched_neuron(params).ok().flatten().unwrap_or(first_with_potential);
+        let constants = Constants {
+            stdp: coefficients.stdp,
+            settle_steps: (params.number(&SETTLE) / self.step_seconds).round() as u32,
+            watched_neuron: watched_neuron.min(end - 1),
+            delivers_spikes: params.is_on(&SYNAPSES).into(),
+            ..self.base_constants
+        };
+        (constants, coefficients)
+    }
+
+    /// The constants at these values of the live parameters.
+    pub fn constants(&self, params: &Params) -> Constants {
+        self.constants_and_coefficients(params).0
+    }
+
+    /// The neuron that the parameter `watch` names, unless it is `auto`.
+    pub fn watched_neuron(&self, params: &Params) -> Result<Option<u32>> {
+        match params.get(&WATCH) {
+            Value::Auto => Ok(None),
+            watch => self.find_neuron(&watch.to_string()).map(Some),
+        }
+    }
+
+    /// Finds a neuron by its id in the table, or by its index.
+    fn find_neuron(&self, text: &str) -> Result<u32> {
+        let by_index = text.parse::<u32>().ok().filter(|index| (*index as usize) < self.neurons());
+        let Some(NeuronLabels { ids, .. }) = &self.labels else {
+            let last = self.neurons() - 1;
+            return by_index
+                .ok_or_else(|| usage(format!("watch {text} is not a neuron; this network has neurons 0 to {last}")));
+        };
+
+        let by_id = ids.iter().position(|id| id == text).map(|neuron| neuron as u32);
+        let found = if self.watches_by_index {
+            by_index.or(by_id)
+        } else if ids.iter().any(|id| id.parse::<u32>().is_ok()) {
+            // An index could be mistaken for an id.
+            by_id
+        } else {
+            by_id.or(by_index)
+        };
+        found.ok_or_else(|| {
+            usage(format!("watch {text} is not a neuron's id; the ids run from {} to {}", ids[0], ids[ids.len() - 1]))
+        })
+    }
+
+    /// The spikes of neurons whose index is a multiple of this are reported as events.
+    pub fn event_stride(&self, all_events: bool) -> u32 {
+        if all_events { 1 } else { self.neurons().div_ceil(RASTER_NEURONS) as u32 }
+    }
+
+    /// The time, the mean rate and the watched potential, for the step that ended at `step`.
+    pub fn series_row(&self, step: u64, spikes: usize, watched_potential: i32) -> Vec<f64> {
+        let rate = spikes as f64 / self.seconds(self.neurons() as u64);
+        let voltage = watched_potential as f32 * self.field_scales.potential_scale;
+        vec![self.seconds(step), rate, voltage.into()]
+    }
+
+    fn fingerprint(&self) -> [u32; 2] {
+        bytemuck::cast(self.labels.as_ref().map_or(0, |labels| labels.fingerprint))
+    }
+
+    /// Whether `state` was saved from the same table as this network was built from.
+    pub fn has_wiring_of(&self, state: &State) -> bool {
+        state.array::<u32>(FINGERPRINT) == self.fingerprint()
+    }
+
+    /// The state after `step` steps, with a copy of `arrays`.
+    pub fn pack(&self, step: u64, arrays: Arrays) -> State {
+        arrays.pack(State::new(step, self.seconds(step))).with(FINGERPRINT, &self.fingerprint())
+    }
+
+    pub fn initial_state(&self) -> State {
+        let arrays = Arrays {
+            neurons: &self.initial_neurons,
+            spike_stats: &vec![SpikeStats::default(); self.neurons()],
+            ring: &vec![0; self.base_constants.ring_depth() * self.neurons()],
+            plastic_weights: if self.base_constants.is_plastic() { &self.wiring.individual_weights } else { &[] },
+        };
+        self.pack(0, arrays)
+    }
+
+    /// What the view draws, given the three fields of [`FieldScales::fields`].
+    pub fn frame(&self, fields: [Values; 3]) -> Frame {
+        let shared = |values: &Arc<Vec<f32>>| Values::Host(Arc::clone(values));
+        let neurons = Layer::Points {
+            positions: shared(&self.positions),
+            count: self.neurons(),
+            radius: self.drawn_radius(),
+            look: PointLook::Glow,
+        };
+        let links = Layer::Links { links: shared(&self.drawn_links), count: self.drawn_links.len() / FLOATS_PER_LINK };
+        Frame {
+            layers: vec![neurons, links],
+            fields: fields.into_iter().chain([shared(&self.population_field)]).collect(),
+            ..Frame::default()
+        }
+    }
+
+    pub fn drawn_radius(&self) -> f32 {
+        (DRAWN_SIZE / (self.neurons() as f32).sqrt()).min(MAX_DRAWN_RADIUS)
+    }
+
+    /// A function from a synapse's index to its weight in `state`, in the model's own unit.
+    pub fn weight_fn<'a>(&'a self, state: &'a State, params: &Params) -> impl Fn(usize) -> f64 + use<'a> {
+        let wiring = &self.wiring;
+        let (_, coefficients) = self.constants_and_coefficients(params);
+        let individual = if self.base_constants.is_plastic() {
+            Arrays::of(state).plastic_weights
+        } else {
+            &wiring.individual_weights
+        };
+        move |synapse| {
+            let word = wiring.synapses[synapse];
+            let weight = match individual.get(synapse) {
+                Some(&weight) => weight,
+                None => coefficients.weights[wiring.packing.code(word)],
+            };
+            let target = wiring.packing.target(word);
+            let population = coefficients.populations.partition_point(|population| population.end <= target);
+            f64::from(weight) / self.populations[population].weight_units[usize::from(weight < 0)]
+        }
+    }
+}

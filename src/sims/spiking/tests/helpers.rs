@@ -1,0 +1,98 @@
+//! What the tests share: scenes from text, steppers on every backend, and the exported wiring.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::Vec3;
+
+use crate::geometry::Ray;
+use crate::gpu::testing::gpus;
+use crate::model::{Action, Batch, Edit, Report, Rig, Scene, State, Stepper, Task};
+use crate::select::Backend;
+use crate::sims::spiking::engine::network::Network;
+use crate::sims::spiking::models::circuit::Circuit;
+use crate::sims::spiking::models::{Connectome, Custom};
+
+/// A scene of the simulation `spiking`, with these further lines of TOML.
+pub fn custom_scene(lines: &str) -> Result<Scene> {
+    Scene::from_toml(&format!("simulation = 'spiking'\n{lines}"), Path::new("mine.toml"), &[&Custom])
+}
+
+/// A scene with this `[layout]`.
+pub fn layout_scene(layout: &str) -> Result<Scene> {
+    custom_scene(&format!("[layout]\n{layout}"))
+}
+
+/// Calls `work` with a scene of `connectome` that has this edge list and these further lines of TOML.
+pub fn with_table<T>(table: &str, lines: &str, work: impl Fn(&Scene) -> Result<T>) -> Result<T> {
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("e.csv"), table)?;
+    let text = format!("simulation = 'connectome'\ninput = 'e.csv'\n{lines}");
+    work(&Scene::from_toml(&text, &folder.path().join("mine.toml"), &[&Connectome])?)
+}
+
+/// One spike at 0.1 ms, through one synapse, onto a neuron that is watched. The arguments are TOML keys of each.
+pub fn one_synapse(target: &str, synapse: &str) -> Result<Rig> {
+    Rig::build(&custom_scene(&format!(
+        "params.watch = 1
+        layout.populations = [{{ name = 'a', neurons = 1, initial.uniform = [30, 30] }}, {{ name = 'b', neurons = 1, {target} }}]
+        layout.projections = [{{ from = 'a', to = 'b', in_degree = 1, {synapse} }}]"
+    ))?)
+}
+
+/// The text of `wiring.csv`.
+pub fn wiring_csv(rig: &Rig) -> String {
+    let mut params = rig.params.clone();
+    params.set("export_wiring", "true").unwrap();
+    let table = rig.setup.side_tables(&rig.start, &params).pop().unwrap();
+    let mut bytes = Vec::new();
+    (table.write)(&mut csv::Writer::from_writer(&mut bytes as &mut dyn std::io::Write)).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+pub fn network(circuit: Circuit, scene: &Scene) -> Network {
+    Network::new(circuit.network_spec(scene, &|_, random| random(0), &Task::default()).unwrap(), scene)
+}
+
+/// A stepper at `state` for serial, parallel and each GPU.
+pub fn steppers(Rig { setup, params, .. }: &Rig, state: &State) -> Vec<Box<dyn Stepper>> {
+    let cpu = [Backend::Serial, Backend::Parallel].map(|backend| Arc::clone(setup).cpu_stepper(backend, state, params));
+    cpu.into_iter().chain(gpus().iter().map(|gpu| Arc::clone(setup).gpu_stepper(gpu, state, params).unwrap())).collect()
+}
+
+pub fn advance(stepper: &mut Box<dyn Stepper>, steps: u64) -> Report {
+    let batch = Batch { all_events: true, ..Batch::of(0, steps) };
+    stepper.advance(&batch, &Task::default()).wait().unwrap()
+}
+
+pub fn in_pool<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
+
+/// Every backend, in batches of its own length and with a touch of each brush, gives the same spikes, series and state.
+pub fn assert_backends_agree(name: &str, rig: &Rig) {
+    const STEPS_BETWEEN_TOUCHES: u64 = 140;
+    let ray = Ray { origin: rig.setup.element(&rig.start, &rig.params, 0).drawn_at + Vec3::Y, direction: -Vec3::Y };
+    let mut results = Vec::new();
+    for (mut stepper, batch) in in_pool(5, || steppers(rig, &rig.start)).into_iter().zip([140, 1, 7, 20]) {
+        let mut events = Vec::new();
+        let mut rows = Vec::new();
+        for tool in [0, 1, 0] {
+            for _ in 0..STEPS_BETWEEN_TOUCHES / batch {
+                let report = advance(&mut stepper, batch);
+                events.extend(report.events);
+                rows.extend(report.rows);
+            }
+            let radius = 0.3 + 0.1 * tool as f32;
+            stepper.apply(&Edit::Action(Action { tool, ray, radius, velocity: Vec3::ZERO, seconds: 0.0 }));
+        }
+        let state = stepper.state().wait().unwrap();
+        assert_eq!(rig.metrics(&state)["spikes"], events.len());
+        results.push((state, events, rows));
+    }
+
+    let (_, serial_events, _) = &results[0];
+    assert!(serial_events.len() > 150, "{name} has {} spikes", serial_events.len());
+    assert!(results.iter().all(|result| *result == results[0]), "{name}");
+}

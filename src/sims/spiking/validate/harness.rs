@@ -1,0 +1,38 @@
+//! What the cases share: the built-in scenes, and the check that all backends give the same bits.
+
+use anyhow::{Result, ensure};
+
+use crate::model::{Check, Goal, Lab, Rig, Scene, Simulation};
+use crate::select::Backend;
+use crate::sims::spiking::engine::cpu::MIN_UPDATES_PER_PARTITION;
+use crate::sims::spiking::models::{BRUNEL, BURST, CUBA, Connectome, IZHIKEVICH, MICROCIRCUIT, STDP};
+
+pub const NEST: &str = "NEST 3.10";
+/// Every backend must reach the same state after this many steps.
+const COMPARED_STEPS: u64 = 600;
+
+/// The built-in scene of this name, with some parameters set.
+pub fn network_scene(name: &str, settings: &[(&str, &str)]) -> Result<Scene> {
+    let simulations = [&BRUNEL as &dyn Simulation, &CUBA, &MICROCIRCUIT, &IZHIKEVICH, &STDP, &BURST, &Connectome];
+    Scene::built_in(name, &simulations)?.with(None, settings)
+}
+
+pub fn network_rig(name: &str, size: Option<u64>, settings: &[(&str, &str)]) -> Result<Rig> {
+    Rig::build(&network_scene(name, settings)?.with(size, &[])?)
+}
+
+/// Compares the backends on a built-in scene. A `size` too small to be split among threads is raised.
+pub fn backends_agree(lab: &Lab, name: &str, size: Option<u64>) -> Result<Vec<Check>> {
+    let min_size = (Lab::COMPARED_THREADS * MIN_UPDATES_PER_PARTITION) as u64;
+    let size = size.unwrap_or(network_scene(name, &[])?.size).max(min_size);
+    let rig = network_rig(name, Some(size), &[])?;
+    let (serial, same_bits) = rig.cpus_agree(&rig.start, COMPARED_STEPS)?;
+    ensure!(rig.setup.event_count(&serial) > 0, "no neuron of {name} fired, so there was nothing to compare");
+
+    let mut checks = vec![same_bits];
+    if rig.suits_gpu(lab) {
+        let (on_gpu, _) = rig.run(lab, Backend::Gpu, Goal::steps(COMPARED_STEPS))?;
+        checks.push(Check::same_bits(Backend::Gpu, &serial, &on_gpu));
+    }
+    Ok(checks)
+}
