@@ -1,9 +1,10 @@
-// A workgroup sums each block of a vector. The last word of the result is left for the total.
+// The sum of a vector, first pass: a workgroup sums each block. The last entry of the result is left for the total.
+
 #include "common/reduce.wgsl"
 
-const BLOCK = 1024u;
+const BLOCK_SIZE = 1024u;
 
-@group(0) @binding(0) var<uniform> blocks: u32;
+@group(0) @binding(0) var<uniform> block_count: u32;
 @group(0) @binding(1) var<storage, read> values: array<vec4<f32>>;
 @group(0) @binding(2) var<storage, read_write> result: array<f32>;
 
@@ -11,13 +12,13 @@ const BLOCK = 1024u;
 fn main(thread: Thread) {
     let block = group_index(thread);
     var sums = vec4(0.0);
-    for (var four = thread.lane; four < BLOCK / 4u; four += GROUP_SIZE) {
-        if block * (BLOCK / 4u) + four < arrayLength(&values) {
-            sums += values[block * (BLOCK / 4u) + four];
+    for (var index = thread.lane; index < BLOCK_SIZE / 4u; index += GROUP_SIZE) {
+        if block * (BLOCK_SIZE / 4u) + index < arrayLength(&values) {
+            sums += values[block * (BLOCK_SIZE / 4u) + index];
         }
     }
     let sum = combine_group(thread.lane, vec4(dot(sums, vec4(1.0)), 0.0, 0.0, 0.0)).x;
-    if thread.lane == 0u && block < blocks {
+    if thread.lane == 0u && block < block_count {
         result[block] = sum;
     }
 }

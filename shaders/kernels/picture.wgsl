@@ -1,14 +1,15 @@
-// Gives each vertex of the picture its entry of the result.
+// Gathers the entry of the result that each vertex of the picture shows.
+
 #include "common/dispatch.wgsl"
 
-@group(0) @binding(0) var<storage, read> entries: array<u32>;
+@group(0) @binding(0) var<storage, read> result_indices: array<u32>;
 @group(0) @binding(1) var<storage, read> result: array<f32>;
-@group(0) @binding(2) var<storage, read_write> shown: array<f32>;
+@group(0) @binding(2) var<storage, read_write> vertex_values: array<f32>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
     let vertex = item_index(thread);
-    if vertex < arrayLength(&entries) {
-        shown[vertex] = result[entries[vertex]];
+    if vertex < arrayLength(&result_indices) {
+        vertex_values[vertex] = result[result_indices[vertex]];
     }
 }

@@ -1,6 +1,8 @@
-// One operation on each four of a vector.
+// An element-wise addition, sine or exponential. Each thread takes four elements.
+
 #include "common/dispatch.wgsl"
 
+// The numbers of `VectorOp` in `sims/kernels/vector.rs`. Any other number means the exponential.
 const ADD = 0u;
 const SIN = 1u;
 

@@ -9,7 +9,7 @@ struct Grid {
     radius: f32,
 }
 
-// The coordinates of the cell that holds `position`. They are clamped as integers, so even NaN gives a cell that exists.
+// The coordinates of the cell that holds `position`. They are clamped as integers, so even NaN gives a real cell.
 fn cell_coordinates(grid: Grid, position: vec3<f32>) -> vec3<u32> {
     return min(vec3<u32>(max(position * grid.cells_per_length, vec3(0.0))), grid.cells - 1u);
 }
@@ -25,8 +25,8 @@ fn cell_of(grid: Grid, position: vec3<f32>) -> u32 {
     return row_start(grid, cell.y, cell.z) + cell.x;
 }
 
-// The range of cell indices in the row (y, z) that lie within the grid's radius of `centre`, as a start and an exclusive
-// end. The two are equal if the row is out of reach.
+// The range of cell indices in the row (y, z) that lie within the grid's radius of `centre`, as a start and an
+// exclusive end. The two are equal if the row is out of reach.
 fn run_near(grid: Grid, centre: vec3<f32>, y: u32, z: u32) -> vec2<u32> {
     let row_low = vec2<f32>(vec2(y, z)) * grid.radius;
     let gap = max(max(row_low - centre.yz, centre.yz - row_low - grid.radius), vec2(0.0));

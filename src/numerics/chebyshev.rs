@@ -7,26 +7,28 @@ use rayon::prelude::*;
 
 use crate::geometry::{Laplacian, Progress};
 
-/// The bound on `lambda` is within this share of what an exact solve would give.
-const BOUND_RESIDUAL: f64 = 0.05;
+/// The residual at which [`lowest_eigenvalue_bound`] stops. Its bound is then within about this fraction of what an
+/// exact solve would give.
+const BOUND_TOLERANCE: f64 = 0.05;
 const ROWS_PER_CHUNK: usize = 4096;
 
-/// How many iterations leave only the share `tolerance` of the error, where the spectrum starts at `lambda`.
+/// The number of iterations, at least 2, that leave the fraction `tolerance` of the initial error, where the spectrum
+/// starts at `lambda`.
 pub fn iterations(lambda: f64, tolerance: f64) -> usize {
     (libm::acosh(1.0 / tolerance) / libm::acosh(1.0 / (1.0 - lambda))).ceil().max(2.0) as usize
 }
 
-/// The relaxation factor of each of so many `iterations` after the first.
+/// The relaxation factors of iterations 2 to `iterations`.
 ///
 /// Iteration 1 is `x = b / D`. With `J` for a Jacobi sweep, each later one is
 /// `x_next = x_before + factor (J(x) - x_before)` (Golub and Varga 1961).
 pub fn relaxation_factors(lambda: f64, iterations: usize) -> Vec<f32> {
-    let radius = 1.0 - lambda;
-    let next = |factor: &f64| Some(1.0 / (1.0 - radius * radius * factor / 4.0));
+    let spectral_radius = 1.0 - lambda;
+    let next = |factor: &f64| Some(1.0 / (1.0 - spectral_radius * spectral_radius * factor / 4.0));
     std::iter::successors(Some(2.0), next).skip(1).take(iterations - 1).map(|factor| factor as f32).collect()
 }
 
-/// From a lower bound on the spectrum to one for a step that is `factor` times as long.
+/// Converts `lambda`, a lower bound on the spectrum, to a lower bound for a step that is `factor` times as long.
 ///
 /// `1 / lambda - 1` is the largest ratio of `t x W x` to `x (M + t L) x`, with `W` the weights. It grows no faster
 /// than `t`.
@@ -38,11 +40,11 @@ pub fn bound_for_longer_step(lambda: f64, factor: f64) -> f64 {
 ///
 /// `A` has no positive entry off its diagonal, so `min (A y)_i / y_i` is such a bound for any positive `y`
 /// (Collatz and Wielandt). A rough conjugate-gradient solution of `A y = 1` makes it a close one.
-/// `None` if that takes more than `most_iterations`.
+/// Returns `None` if that takes more than `max_iterations`, or if `progress` cancels it.
 pub fn lowest_eigenvalue_bound(
     laplacian: &Laplacian,
     t: f64,
-    most_iterations: usize,
+    max_iterations: usize,
     progress: Progress,
 ) -> Option<f64> {
     let rows = 0..laplacian.rows();
@@ -55,26 +57,33 @@ pub fn lowest_eigenvalue_bound(
             .collect()
     };
     // `A` is symmetric in the inner product weighted by `D`.
-    let inner = |a: &[f64], b: &[f64]| -> f64 { rows.clone().map(|row| diagonal[row] * a[row] * b[row]).sum() };
+    let inner_product = |a: &[f64], b: &[f64]| -> f64 { rows.clone().map(|row| diagonal[row] * a[row] * b[row]).sum() };
 
     let mut y = vec![0.0; rows.len()];
     let mut residual = vec![1.0; rows.len()];
     let mut direction = residual.clone();
-    let mut error = inner(&residual, &residual);
-    for _ in (0..most_iterations).take_while(|_| progress(0.0)) {
-        let image = apply(&direction);
-        let length = error / inner(&direction, &image);
-        for row in rows.clone() {
-            y[row] += length * direction[row];
-            residual[row] -= length * image[row];
+    let mut norm_squared = inner_product(&residual, &residual);
+    for _ in 0..max_iterations {
+        if !progress(0.0) {
+            return None;
         }
-        if residual.iter().all(|residual| residual.abs() < BOUND_RESIDUAL) {
+
+        let image = apply(&direction);
+        let step_length = norm_squared / inner_product(&direction, &image);
+        for row in rows.clone() {
+            y[row] += step_length * direction[row];
+            residual[row] -= step_length * image[row];
+        }
+
+        if residual.iter().all(|residual| residual.abs() < BOUND_TOLERANCE) {
             let bound = apply(&y).iter().zip(&y).map(|(image, y)| image / y).fold(1.0, f64::min);
             return (bound > 0.0).then_some(bound);
         }
-        let error_before = std::mem::replace(&mut error, inner(&residual, &residual));
+
+        let previous_norm_squared = norm_squared;
+        norm_squared = inner_product(&residual, &residual);
         for row in rows.clone() {
-            direction[row] = residual[row] + error / error_before * direction[row];
+            direction[row] = residual[row] + norm_squared / previous_norm_squared * direction[row];
         }
     }
     None

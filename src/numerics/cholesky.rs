@@ -1,4 +1,7 @@
-//! A direct solver for `(D + t L) x = b`, factorised once. `L` is a Laplacian, and `D` any diagonal.
+//! A sparse Cholesky solver for `(D + t L) x = b`, by `faer`. `L` is a Laplacian, and `D` any diagonal.
+//!
+//! The symbolic analysis depends only on the Laplacian, so one [`Pattern`] serves for every `t` and `D`. Each numeric
+//! factorisation, a [`Cholesky`], then serves for every `b`.
 
 use std::sync::Arc;
 
@@ -11,17 +14,19 @@ use faer::{Conj, MatMut, Par, Side};
 use crate::geometry::Laplacian;
 use crate::memory::check_room;
 
-/// The ordering and the fill, which all systems over one Laplacian share.
+/// The symbolic factorisation: the ordering and the fill-in, which all systems over one Laplacian share.
 pub struct Pattern<'a> {
     laplacian: &'a Laplacian,
     lower: SymbolicSparseColMat<usize>,
     symbolic: Arc<SymbolicCholesky<usize>>,
 }
 
+/// The row and the weight of each entry of `column` that lies below the diagonal.
 fn below_diagonal(laplacian: &Laplacian, column: usize) -> impl Iterator<Item = &(u32, f64)> {
     laplacian.row(column).iter().filter(move |(row, _)| *row as usize > column)
 }
 
+/// The sparsity pattern of the Laplacian's lower triangle, with the diagonal first in each column.
 fn lower_triangle(laplacian: &Laplacian) -> SymbolicSparseColMat<usize> {
     let size = laplacian.rows();
     let mut starts = vec![0];
@@ -42,11 +47,12 @@ impl<'a> Pattern<'a> {
         Ok(Self { laplacian, lower, symbolic: Arc::new(symbolic) })
     }
 
-    /// With the ordering of an `earlier` factorisation over the same Laplacian.
+    /// Takes the ordering from an `earlier` factorisation over the same Laplacian, instead of analysing it again.
     pub fn reusing(laplacian: &'a Laplacian, earlier: &Cholesky) -> Self {
         Self { laplacian, lower: lower_triangle(laplacian), symbolic: Arc::clone(&earlier.symbolic) }
     }
 
+    /// Factorises `D + t L`, where `diagonal` gives the entry of `D` in each row.
     pub fn factorise(&self, t: f64, diagonal: impl Fn(usize) -> f64) -> Result<Cholesky> {
         let mut values = Vec::with_capacity(self.lower.row_idx().len());
         for column in 0..self.laplacian.rows() {
@@ -58,6 +64,7 @@ impl<'a> Pattern<'a> {
         let scratch = self.symbolic.factorize_numeric_llt_scratch::<f64>(Par::Seq, Default::default());
         let bytes = self.symbolic.len_val() * size_of::<f64>() + scratch.size_bytes();
         check_room("factorising the mesh's matrix", bytes as f64, "use fewer vertices")?;
+
         let mut factor = vec![0.0; self.symbolic.len_val()];
         self.symbolic
             .factorize_numeric_llt(
@@ -73,24 +80,27 @@ impl<'a> Pattern<'a> {
         Ok(Cholesky { symbolic: Arc::clone(&self.symbolic), factor })
     }
 
-    /// For `L x = b`, where `b` sums to zero over each part. The lowest row of each of the `parts` gets `x = 0`.
+    /// Factorises for the singular system `L x = b`, where `b` sums to zero over each connected part, by pinning `x = 0`
+    /// at the lowest row of each part. `parts` holds, for each row, the lowest row of its part.
     pub fn factorise_pinned(&self, parts: &[u32]) -> Result<Cholesky> {
         self.factorise(1.0, |row| if parts[row] as usize == row { 1.0 + self.laplacian.diagonal(row) } else { 0.0 })
     }
 }
 
+/// A numeric factorisation, ready to solve for any right-hand side.
 pub struct Cholesky {
     symbolic: Arc<SymbolicCholesky<usize>>,
     factor: Vec<f64>,
 }
 
 impl Cholesky {
-    /// Replaces `b` by `x`.
+    /// Replaces the right-hand side `b` by the solution.
     pub fn solve(&self, b: &mut [f64]) {
         let rows = b.len();
         self.solve_columns(MatMut::from_column_major_slice_mut(b, rows, 1));
     }
 
+    /// Replaces each column, a right-hand side, by its solution.
     pub fn solve_columns(&self, columns: MatMut<f64>) {
         let mut scratch = MemBuffer::new(self.symbolic.solve_in_place_scratch::<f64>(columns.ncols(), Par::Seq));
         let factor = LltRef::new(&self.symbolic, &self.factor);

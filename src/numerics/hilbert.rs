@@ -1,32 +1,35 @@
-//! Distance along Hilbert's curve in 3D, by Skilling's transform (2004). `numerics/hilbert.wgsl` is its twin.
+//! Distance along Hilbert's curve in 3D, by Skilling's transform (2004).
 //!
-//! The curve never jumps, so any run of points in its order is compact.
+//! The curve never jumps, so any run of points in its order is compact. `numerics/hilbert.wgsl` is the GPU version.
 
 use glam::UVec3;
 
-/// Of each coordinate. A key has three times as many.
+/// The bits in each coordinate of a cell. A key has three times as many.
 pub const BITS: u32 = 16;
 
+/// The distance of `cell` along the curve.
 #[inline(always)]
 pub fn key(cell: UVec3) -> u64 {
     let mut axes = cell.to_array();
     for bit in (1..BITS).rev() {
-        let lower = (1 << bit) - 1;
+        let lower_bits = (1 << bit) - 1;
         for axis in 0..3 {
             // A set bit reflects the first axis below it; a clear one exchanges the two axes there.
             let is_set = (axes[axis] >> bit & 1).wrapping_neg();
-            let exchanged = (axes[0] ^ axes[axis]) & lower & !is_set;
-            axes[0] ^= exchanged | lower & is_set;
+            let exchanged = (axes[0] ^ axes[axis]) & lower_bits & !is_set;
+            axes[0] ^= exchanged | lower_bits & is_set;
             axes[axis] ^= exchanged;
         }
     }
-    let gray = spread(axes[0]) << 2 | spread(axes[1]) << 1 | spread(axes[2]);
+
+    // The interleaved bits are the distance in Gray code, which a prefix XOR decodes.
+    let gray = spread_bits(axes[0]) << 2 | spread_bits(axes[1]) << 1 | spread_bits(axes[2]);
     [1, 2, 4, 8, 16, 32].into_iter().fold(gray, |decoded, shift| decoded ^ decoded >> shift)
 }
 
 /// Moves bit n to bit 3n.
 #[inline(always)]
-fn spread(word: u32) -> u64 {
+fn spread_bits(word: u32) -> u64 {
     const STEPS: [(u32, u64); 4] =
         [(16, 0x0000_ff00_00ff), (8, 0x00f0_0f00_f00f), (4, 0x0c30_c30c_30c3), (2, 0x2492_4924_9249)];
     STEPS.into_iter().fold(word.into(), |bits: u64, (shift, mask)| (bits | bits << shift) & mask)

@@ -1,4 +1,5 @@
-//! What simulations share: threading, SIMD, random numbers, roots, neighbour search and sparse and dense algebra.
+//! Numerical building blocks that simulations share: threading, SIMD, random numbers, root finding, neighbour search,
+//! and sparse and dense linear algebra. Those with a GPU version have a file of the same name in `shaders/numerics/`.
 
 pub mod cell_sort;
 pub mod chebyshev;

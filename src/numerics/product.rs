@@ -1,4 +1,7 @@
-//! Dense products `left' right` of `f32` matrices that are stored by rows, on the CPU and on the GPU.
+//! Batches of dense products `transpose(left) * right` of `f32` matrices, on the CPU and on the GPU.
+//!
+//! All matrices are stored by rows. With `left` transposed, both factors are contiguous along the sides of the result,
+//! so a shader reads them four entries at a time.
 
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
@@ -8,148 +11,192 @@ use super::Threads;
 use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{GROUP_SIZE, Gpu, Kernel};
 
-/// A workgroup's share of a side, in fours. Tiles pay once there are so many.
-const GPU_TILE: u32 = 32;
-const FEWEST_GPU_TILES: u32 = 32;
-/// A thread's share of a side, within these bounds. It does not depend on the threads, and so neither do the bits.
-const CPU_TILE: [usize; 2] = [128, 512];
-const CPU_TILES_A_SIDE: usize = 4;
+/// The side of a block, in entries. The sides of a result are whole numbers of blocks.
+pub const BLOCK_SIDE: usize = 4;
+/// The side of one workgroup's tile, in blocks; `TILE_BLOCKS` in `numerics/product.wgsl`.
+const GPU_TILE_BLOCKS: u32 = 32;
+/// The tiled shader pays only from this many tiles on.
+const MIN_GPU_TILES: u32 = 32;
+/// The CPU cuts a result into about this many tiles along its longer side, within the limits on a tile's side. The
+/// tiles do not depend on the number of threads, and so neither do the result's bits.
+const CPU_TILES_PER_SIDE: usize = 4;
+const MIN_CPU_TILE_SIDE: usize = 128;
+const MAX_CPU_TILE_SIDE: usize = 512;
 
-/// `numerics/matrices.wgsl` documents the members.
+/// The sizes of a batch of products.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Shape {
-    pub rows: u32,
-    pub columns: u32,
+pub struct ProductShape {
+    /// The rows of each result, which are the columns of each left factor, over [`BLOCK_SIDE`].
+    pub row_blocks: u32,
+    /// The columns of each result and of each right factor, over [`BLOCK_SIDE`].
+    pub column_blocks: u32,
+    /// The rows of each factor: the number of terms in each sum.
     pub depth: u32,
+    /// The number of products in the batch.
     pub count: u32,
 }
 
-/// Cuts a matrix into tiles, each with its first row and column.
-fn add_tiles<'a>(
-    matrix: MatMut<'a, f32>,
-    [row, column]: [usize; 2],
-    side: usize,
-    tiles: &mut Vec<([usize; 2], MatMut<'a, f32>)>,
-) {
-    if matrix.nrows() > side {
-        let (top, rest) = matrix.split_at_row_mut(side);
-        add_tiles(top, [row, column], side, tiles);
-        add_tiles(rest, [row + side, column], side, tiles);
-    } else if matrix.ncols() > side {
-        let (first, rest) = matrix.split_at_col_mut(side);
-        tiles.push(([row, column], first));
-        add_tiles(rest, [row, column + side], side, tiles);
-    } else {
-        tiles.push(([row, column], matrix));
+/// A part of one result, for one CPU thread to compute.
+struct Tile<'a> {
+    /// The index of the product in the batch.
+    matrix: usize,
+    first_row: usize,
+    first_column: usize,
+    /// The tile's entries, transposed, because faer is fastest on matrices that are stored by columns.
+    transposed: MatMut<'a, f32>,
+}
+
+impl<'a> Tile<'a> {
+    /// Cuts this tile into tiles of at most `side` by `side`, and appends them to `tiles`.
+    fn split_into(self, side: usize, tiles: &mut Vec<Self>) {
+        let Self { matrix, first_row, first_column, transposed } = self;
+        if transposed.nrows() > side {
+            let (first, rest) = transposed.split_at_row_mut(side);
+            Self { matrix, first_row, first_column, transposed: first }.split_into(side, tiles);
+            Self { matrix, first_row, first_column: first_column + side, transposed: rest }.split_into(side, tiles);
+        } else if transposed.ncols() > side {
+            let (first, rest) = transposed.split_at_col_mut(side);
+            tiles.push(Self { matrix, first_row, first_column, transposed: first });
+            Self { matrix, first_row: first_row + side, first_column, transposed: rest }.split_into(side, tiles);
+        } else {
+            tiles.push(Self { matrix, first_row, first_column, transposed });
+        }
     }
 }
 
-impl Shape {
-    /// By faer. It skips the tiles that are left once `goes_on` says no.
+impl ProductShape {
+    /// The rows of each result.
+    pub fn rows(self) -> usize {
+        BLOCK_SIDE * self.row_blocks as usize
+    }
+
+    /// The columns of each result.
+    pub fn columns(self) -> usize {
+        BLOCK_SIDE * self.column_blocks as usize
+    }
+
+    /// Computes the products on the CPU with faer, tile by tile. Once `is_cancelled`, the remaining tiles are skipped.
     pub fn multiply(
         self,
-        [left, right]: [&[f32]; 2],
+        left: &[f32],
+        right: &[f32],
         result: &mut [f32],
         threads: Threads,
-        goes_on: impl Fn() -> bool + Sync,
+        is_cancelled: impl Fn() -> bool + Sync,
     ) {
-        let (rows, columns, depth) = (4 * self.rows as usize, 4 * self.columns as usize, self.depth as usize);
-        let (side, mut tiles) =
-            ((rows.max(columns) / CPU_TILES_A_SIDE).next_power_of_two().clamp(CPU_TILE[0], CPU_TILE[1]), Vec::new());
-        // faer is fastest by columns, so it is given the transposed problem.
+        let rows = self.rows();
+        let columns = self.columns();
+        let tile_side =
+            (rows.max(columns) / CPU_TILES_PER_SIDE).next_power_of_two().clamp(MIN_CPU_TILE_SIDE, MAX_CPU_TILE_SIDE);
+        let mut tiles = Vec::new();
         for (matrix, entries) in result.chunks_exact_mut(rows * columns).enumerate() {
-            add_tiles(
-                MatMut::from_column_major_slice_mut(entries, columns, rows),
-                [0, matrix * rows],
-                side,
-                &mut tiles,
-            );
+            let transposed = MatMut::from_column_major_slice_mut(entries, columns, rows);
+            Tile { matrix, first_row: 0, first_column: 0, transposed }.split_into(tile_side, &mut tiles);
         }
-        threads.each(tiles.into_iter(), |([column, place], tile)| {
-            let factor = |all, width: usize| {
-                MatRef::from_column_major_slice(
-                    &<[f32]>::split_at(all, place / rows * depth * width).1[..depth * width],
-                    width,
-                    depth,
-                )
-            };
-            let (across, down) = (
-                factor(right, columns).subrows(column, tile.nrows()),
-                factor(left, rows).subrows(place % rows, tile.ncols()),
-            );
-            if goes_on() {
-                faer::linalg::matmul::matmul(tile, Accum::Replace, across, down.transpose(), 1.0, Par::Seq);
+
+        threads.each(tiles.into_iter(), |Tile { matrix, first_row, first_column, transposed }| {
+            if is_cancelled() {
+                return;
             }
+            // The transposed result is `transpose(right) * left`.
+            let right_transposed =
+                self.transposed_factor(right, columns, matrix).subrows(first_column, transposed.nrows());
+            let left = self.transposed_factor(left, rows, matrix).subrows(first_row, transposed.ncols()).transpose();
+            faer::linalg::matmul::matmul(transposed, Accum::Replace, right_transposed, left, 1.0, Par::Seq);
         });
     }
 
-    /// How many tiles the GPU takes it in, unless it is too small for tiles.
-    pub fn gpu_tiles(self) -> Option<u32> {
-        let tiles = self.rows.div_ceil(GPU_TILE) * self.columns.div_ceil(GPU_TILE) * self.count;
-        (self.rows.min(self.columns) >= GPU_TILE && tiles >= FEWEST_GPU_TILES).then_some(tiles)
+    /// A transposed view of the factor numbered `matrix` in a `batch` of factors with `width` columns.
+    fn transposed_factor(self, batch: &[f32], width: usize, matrix: usize) -> MatRef<'_, f32> {
+        let depth = self.depth as usize;
+        let entries = &batch[matrix * depth * width..][..depth * width];
+        MatRef::from_column_major_slice(entries, width, depth)
     }
 
-    /// The kernel, and its workgroups.
-    pub fn kernel(
-        self,
-        gpu: &Gpu,
-        [left, right]: [&wgpu::Buffer; 2],
-        result: &wgpu::Buffer,
-    ) -> Result<(Kernel, usize)> {
-        let (path, groups) = match self.gpu_tiles() {
-            Some(tiles) => ("numerics/product.wgsl", tiles as usize),
-            None => {
-                ("numerics/product_small.wgsl", ((self.rows * self.columns * self.count) as usize).div_ceil(GROUP_SIZE))
-            }
-        };
+    /// The number of tiles in the batch if the GPU uses the tiled shader. `None` if the batch is too small for that.
+    pub fn gpu_tiles(self) -> Option<u32> {
+        let tiles =
+            self.row_blocks.div_ceil(GPU_TILE_BLOCKS) * self.column_blocks.div_ceil(GPU_TILE_BLOCKS) * self.count;
+        let fills_a_tile = self.row_blocks.min(self.column_blocks) >= GPU_TILE_BLOCKS;
+        (fills_a_tile && tiles >= MIN_GPU_TILES).then_some(tiles)
+    }
+
+    /// The kernel that computes the products. Dispatch it with [`Self::workgroups`].
+    pub fn kernel(self, gpu: &Gpu, left: &wgpu::Buffer, right: &wgpu::Buffer, result: &wgpu::Buffer) -> Result<Kernel> {
+        let path = if self.gpu_tiles().is_some() { "numerics/product.wgsl" } else { "numerics/product_small.wgsl" };
         let shape = gpu.upload("shape", &[self])?;
         // Unchecked: the loops are bounded by the depth. The tiled shader tests every access against the shape, and
         // the small one stays within buffers that are sized by the shape.
-        let kernel = gpu.unchecked_kernel(path, &[Uniform(&shape), Input(left), Input(right), Output(result)])?;
-        Ok((kernel, groups))
+        gpu.unchecked_kernel(path, &[Uniform(&shape), Input(left), Input(right), Output(result)])
+    }
+
+    /// The number of workgroups that [`Self::kernel`] needs.
+    pub fn workgroups(self) -> usize {
+        match self.gpu_tiles() {
+            Some(tiles) => tiles as usize,
+            None => ((self.row_blocks * self.column_blocks * self.count) as usize).div_ceil(GROUP_SIZE),
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::gpu::Read;
     use crate::gpu::testing::{assert_layout, constant, gpus};
+
+    /// Small whole numbers that repeat with `period`, so that every sum of their products is exact.
+    fn whole_numbers(length: usize, period: usize) -> Vec<f32> {
+        (0..length).map(|index| (index % period) as f32 - 5.0).collect()
+    }
+
+    fn multiply_naively(shape: ProductShape, left: &[f32], right: &[f32]) -> Vec<f32> {
+        let rows = shape.rows();
+        let columns = shape.columns();
+        let depth = shape.depth as usize;
+        let entry = |index: usize| {
+            let matrix = index / (rows * columns);
+            let row = index / columns % rows;
+            let column = index % columns;
+            (matrix * depth..(matrix + 1) * depth).map(|k| left[k * rows + row] * right[k * columns + column]).sum()
+        };
+        (0..shape.count as usize * rows * columns).map(entry).collect()
+    }
+
+    fn multiply_on_gpu(gpu: &Gpu, shape: ProductShape, left: &[f32], right: &[f32]) -> Vec<f32> {
+        let length = shape.count as usize * shape.rows() * shape.columns();
+        let left = gpu.upload("left", left).unwrap();
+        let right = gpu.upload("right", right).unwrap();
+        let result = gpu.zeroed::<f32>("result", length);
+
+        let mut work = gpu.work("product");
+        work.groups(&shape.kernel(gpu, &left, &right, &result).unwrap(), shape.workgroups());
+        let words = work.submit_and_read([Read::of::<f32>(&result, length)], |[words]| words).wait().unwrap();
+        bytemuck::cast_slice(&words).to_vec()
+    }
+
+    #[test]
+    fn the_shaders_have_the_same_layout_and_tile_size() {
+        assert_layout!("numerics/product_shared.wgsl", ProductShape { row_blocks, column_blocks, depth, count });
+        assert_eq!(constant("numerics/product.wgsl", "TILE_BLOCKS"), f64::from(GPU_TILE_BLOCKS));
+    }
 
     #[test]
     fn ragged_batches_of_whole_numbers_multiply_exactly_everywhere() {
-        assert_layout!("numerics/matrices.wgsl", Shape { rows, columns, depth, count });
-        assert_eq!(constant("numerics/product.wgsl", "TILE"), f64::from(GPU_TILE));
-        for shape in
-            [Shape { rows: 3, columns: 5, depth: 7, count: 4 }, Shape { rows: 33, columns: 70, depth: 19, count: 6 }]
-        {
-            let [rows, columns, depth, count] =
-                [4 * shape.rows, 4 * shape.columns, shape.depth, shape.count].map(|count| count as usize);
-            let [left, right] = [(rows, 11), (columns, 13)].map(|(width, period)| {
-                (0..count * depth * width).map(|index| (index % period) as f32 - 5.0).collect::<Vec<_>>()
-            });
-            let entry = |index: usize| {
-                let (lines, row, column) =
-                    (index / (rows * columns) * depth.., index / columns % rows, index % columns);
-                lines.take(depth).map(|line| left[line * rows + row] * right[line * columns + column]).sum::<f32>()
-            };
-            let (expected, mut found): (Vec<f32>, _) =
-                ((0..count * rows * columns).map(entry).collect(), vec![0.0; count * rows * columns]);
-            shape.multiply([&left, &right], &mut found, Threads::Pool, || true);
-            assert!(found == expected);
+        let small = ProductShape { row_blocks: 3, column_blocks: 5, depth: 7, count: 4 };
+        let tiled = ProductShape { row_blocks: 33, column_blocks: 70, depth: 19, count: 6 };
+        for shape in [small, tiled] {
+            let factor_rows = (shape.count * shape.depth) as usize;
+            let left = whole_numbers(factor_rows * shape.rows(), 11);
+            let right = whole_numbers(factor_rows * shape.columns(), 13);
+            let expected = multiply_naively(shape, &left, &right);
+
+            let mut on_cpu = vec![0.0; expected.len()];
+            shape.multiply(&left, &right, &mut on_cpu, Threads::Pool, || false);
+            assert!(on_cpu == expected);
             for gpu in gpus() {
-                let ([left, right], result) = (
-                    [&left, &right].map(|values| gpu.upload("factor", values).unwrap()),
-                    gpu.zeroed::<f32>("result", found.len()),
-                );
-                let ((kernel, groups), mut work) =
-                    (shape.kernel(gpu, [&left, &right], &result).unwrap(), gpu.work("product"));
-                work.groups(&kernel, groups);
-                let words = work
-                    .submit_and_read([crate::gpu::Read::of::<f32>(&result, found.len())], |[words]| words)
-                    .wait()
-                    .unwrap();
-                assert!(bytemuck::cast_slice::<u32, f32>(&words) == expected);
+                assert!(multiply_on_gpu(gpu, shape, &left, &right) == expected);
             }
         }
     }

@@ -1,10 +1,13 @@
-//! Counter-based random numbers: the same words on every backend, in any order of asking.
+//! Counter-based random numbers.
+//!
+//! A random word is a pure function of a key and a counter, with no state. So every backend gets the same words, in
+//! whatever order and on whatever thread it asks for them.
 
 const EARLY_ROTATIONS: [u32; 4] = [13, 15, 26, 6];
 const LATE_ROTATIONS: [u32; 4] = [17, 29, 16, 24];
 const KEY_PARITY: u32 = 0x1bd1_1bda;
 
-/// Threefry-2x32 with 13 rounds (Salmon et al. 2011). `numerics/random.wgsl` is its twin.
+/// Threefry-2x32 with 13 rounds (Salmon et al. 2011). `numerics/random.wgsl` is its GPU version.
 ///
 /// The rounds are written out, because as a loop they keep a caller's loop from being compiled to SIMD.
 #[inline(always)]
@@ -33,33 +36,34 @@ fn four_rounds(words: [u32; 2], [first, second, third, fourth]: [u32; 4]) -> [u3
     one_round(one_round(one_round(one_round(words, first), second), third), fourth)
 }
 
-/// A word mapped to `0..count`.
+/// Maps a random word to a uniform integer in `0..count`.
 #[inline(always)]
 pub fn below(word: u32, count: u32) -> u32 {
     ((u64::from(word) * u64::from(count)) >> 32) as u32
 }
 
-/// A word as a number strictly between 0 and 1.
+/// Maps a random word to a uniform number strictly between 0 and 1.
 pub fn unit(word: u32) -> f64 {
     (f64::from(word) + 0.5) / (1u64 << u32::BITS) as f64
 }
 
-/// Two words as two independent standard normal numbers, by Box and Muller's method.
+/// Maps two random words to two independent standard normal numbers, by Box and Muller's method.
 pub fn normal(words: [u32; 2]) -> [f64; 2] {
-    let (radius, (sine, cosine)) =
-        ((-2.0 * libm::log(unit(words[0]))).sqrt(), libm::sincos(std::f64::consts::TAU * unit(words[1])));
+    let radius = (-2.0 * libm::log(unit(words[0]))).sqrt();
+    let (sine, cosine) = libm::sincos(std::f64::consts::TAU * unit(words[1]));
     [radius * cosine, radius * sine]
 }
 
-/// A number from -1 to 1.
+/// A uniform random number from -1 to 1.
 pub fn signed_unit(key: [u32; 2], counter: [u32; 2]) -> f64 {
     f64::from(threefry(key, counter)[0] as i32) / f64::from(i32::MAX)
 }
 
-/// A point of the unit cube for each `index`.
+/// A uniform random point in the unit cube, one for each `index`.
 pub fn in_unit_cube(key: [u32; 2], index: u32) -> glam::Vec3 {
     const STEPS: u32 = 1 << f32::MANTISSA_DIGITS;
-    let ([x, y], [z, _]) = (threefry(key, [index, 0]), threefry(key, [index, 1]));
+    let [x, y] = threefry(key, [index, 0]);
+    let [z, _] = threefry(key, [index, 1]);
     glam::Vec3::from_array([x, y, z].map(|word| below(word, STEPS) as f32 / STEPS as f32))
 }
 

@@ -1,18 +1,19 @@
-//! Finding where a condition turns true.
+//! Root finding by bisection, which needs only a condition that turns from false to true once.
 
-/// Halves a range so many times round the value at which `is_too_high` turns true. `middle` is the type's `midpoint`.
+/// Halves a range `halvings` times, and returns the part that brackets the value at which `is_too_high` turns true.
+/// Pass the type's own function, such as `f64::midpoint`, as `midpoint`.
 pub fn bisect<T: Copy>(
     [mut low, mut high]: [T; 2],
     halvings: usize,
-    middle: fn(T, T) -> T,
+    midpoint: fn(T, T) -> T,
     is_too_high: impl Fn(T) -> bool,
 ) -> [T; 2] {
     for _ in 0..halvings {
-        let tried = middle(low, high);
-        if is_too_high(tried) {
-            high = tried;
+        let middle = midpoint(low, high);
+        if is_too_high(middle) {
+            high = middle;
         } else {
-            low = tried;
+            low = middle;
         }
     }
     [low, high]

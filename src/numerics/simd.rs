@@ -8,7 +8,7 @@ use std::ops::{Add, Div, Mul, Sub};
 use glam::Vec3;
 use pulp::{Simd, WithSimd};
 
-/// The most lanes of any instruction set.
+/// The number of `f32` lanes in the widest instruction set, AVX-512.
 pub const MOST_LANES: usize = 16;
 
 /// Runs an `inline(always)` closure with the widest instructions, for loops that the compiler vectorises by itself.
@@ -18,7 +18,7 @@ pub fn widest<R>(work: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(work)
 }
 
-/// Asks for the cache line at the start of `values`, where the CPU has a way to.
+/// Prefetches the cache line at the start of `values`. It does nothing except on x86-64.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub fn prefetch<T>(values: &[T]) {
@@ -29,7 +29,7 @@ pub fn prefetch<T>(values: &[T]) {
     }
 }
 
-/// The instruction set in use, such as `AVX2, 8 lanes`.
+/// The name of the instruction set in use, such as `AVX2, 8 lanes`.
 pub fn level() -> String {
     struct CountLanes;
     impl WithSimd for CountLanes {
@@ -54,13 +54,14 @@ pub struct Floats<S: Simd> {
     lanes: S::f32s,
 }
 
+/// Implements an arithmetic operator lane by lane, with `Floats` or with a plain `f32` on its right.
 macro_rules! operator {
     ($trait:ident, $method:ident, $instruction:ident) => {
         impl<S: Simd> $trait for Floats<S> {
             type Output = Self;
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                self.with(self.simd.$instruction(self.lanes, other.lanes))
+                self.with_lanes(self.simd.$instruction(self.lanes, other.lanes))
             }
         }
         impl<S: Simd> $trait<f32> for Floats<S> {
@@ -79,7 +80,7 @@ operator!(Div, div, div_f32s);
 
 impl<S: Simd> Floats<S> {
     #[inline(always)]
-    fn with(self, lanes: S::f32s) -> Self {
+    fn with_lanes(self, lanes: S::f32s) -> Self {
         Self { lanes, ..self }
     }
 
@@ -88,7 +89,7 @@ impl<S: Simd> Floats<S> {
         Self { simd, lanes: simd.splat_f32s(value) }
     }
 
-    /// As many of `values` as there are lanes.
+    /// Loads the first of `values`, as many as there are lanes.
     #[inline(always)]
     pub fn load(simd: S, values: &[f32; MOST_LANES]) -> Self {
         Self { simd, lanes: S::as_simd_f32s(values).0[0] }
@@ -105,7 +106,7 @@ impl<S: Simd> Floats<S> {
     /// `self * factor + addend`, fused where the CPU can.
     #[inline(always)]
     pub fn mul_add(self, factor: Self, addend: Self) -> Self {
-        self.with(self.simd.mul_add_e_f32s(self.lanes, factor.lanes, addend.lanes))
+        self.with_lanes(self.simd.mul_add_e_f32s(self.lanes, factor.lanes, addend.lanes))
     }
 
     /// `self * factor + addend`, with the same factor and addend in every lane.
@@ -116,7 +117,7 @@ impl<S: Simd> Floats<S> {
 
     #[inline(always)]
     pub fn sqrt(self) -> Self {
-        self.with(self.simd.sqrt_f32s(self.lanes))
+        self.with_lanes(self.simd.sqrt_f32s(self.lanes))
     }
 
     /// `1 / sqrt(self)` to a part in a million, and several times faster than a root and a division.
@@ -125,21 +126,21 @@ impl<S: Simd> Floats<S> {
     pub fn inverse_sqrt(self) -> Self {
         let simd = self.simd;
         let halved = simd.wrapping_dyn_shr_u32s(simd.transmute_u32s_f32s(self.lanes), simd.splat_u32s(1));
-        let guess = self.with(simd.transmute_f32s_u32s(simd.sub_u32s(simd.splat_u32s(0x5f1f_fff9), halved)));
-        let better = guess * (self * guess * guess).affine(-0.703_952_25, 1.681_914);
-        better * (self * better * better).affine(-0.5, 1.5)
+        let guess = self.with_lanes(simd.transmute_f32s_u32s(simd.sub_u32s(simd.splat_u32s(0x5f1f_fff9), halved)));
+        let refined = guess * (self * guess * guess).affine(-0.703_952_25, 1.681_914);
+        refined * (self * refined * refined).affine(-0.5, 1.5)
     }
 
     #[inline(always)]
     pub fn max(self, other: Self) -> Self {
-        self.with(self.simd.max_f32s(self.lanes, other.lanes))
+        self.with_lanes(self.simd.max_f32s(self.lanes, other.lanes))
     }
 
-    /// Zero in the lanes where `test` is not above zero.
+    /// `self` in the lanes where `test` is above zero, and zero in the others.
     #[inline(always)]
     pub fn where_positive(self, test: Self) -> Self {
         let zero = self.simd.splat_f32s(0.0);
-        self.with(self.simd.select_f32s(self.simd.greater_than_f32s(test.lanes, zero), self.lanes, zero))
+        self.with_lanes(self.simd.select_f32s(self.simd.greater_than_f32s(test.lanes, zero), self.lanes, zero))
     }
 
     /// Whether any lane is above zero.
@@ -151,12 +152,12 @@ impl<S: Simd> Floats<S> {
 
     #[inline(always)]
     pub fn at_least(self, floor: f32) -> Self {
-        self.with(self.simd.max_f32s(self.lanes, self.simd.splat_f32s(floor)))
+        self.with_lanes(self.simd.max_f32s(self.lanes, self.simd.splat_f32s(floor)))
     }
 
     #[inline(always)]
     pub fn at_most(self, ceiling: f32) -> Self {
-        self.with(self.simd.min_f32s(self.lanes, self.simd.splat_f32s(ceiling)))
+        self.with_lanes(self.simd.min_f32s(self.lanes, self.simd.splat_f32s(ceiling)))
     }
 }
 
@@ -183,17 +184,19 @@ impl<S: Simd> Vectors<S> {
 
     #[inline(always)]
     pub fn dot(self, other: Self) -> Floats<S> {
-        let ([x, y, z], [other_x, other_y, other_z]) = (self.0, other.0);
+        let [x, y, z] = self.0;
+        let [other_x, other_y, other_z] = other.0;
         x.mul_add(other_x, y.mul_add(other_y, z * other_z))
     }
 
     #[inline(always)]
     pub fn cross(self, other: Self) -> Self {
-        let ([x, y, z], [other_x, other_y, other_z]) = (self.0, other.0);
+        let [x, y, z] = self.0;
+        let [other_x, other_y, other_z] = other.0;
         Self([y * other_z - z * other_y, z * other_x - x * other_z, x * other_y - y * other_x])
     }
 
-    /// The dot product with the same vector in every lane.
+    /// The dot product of each lane's vector with `other`.
     #[inline(always)]
     pub fn along(self, other: Vec3) -> Floats<S> {
         let simd = self.0[0].simd;
@@ -203,7 +206,8 @@ impl<S: Simd> Vectors<S> {
     /// `self * factor + addend`.
     #[inline(always)]
     pub fn mul_add(self, factor: Floats<S>, addend: Self) -> Self {
-        let ([x, y, z], [add_x, add_y, add_z]) = (self.0, addend.0);
+        let [x, y, z] = self.0;
+        let [add_x, add_y, add_z] = addend.0;
         Self([x.mul_add(factor, add_x), y.mul_add(factor, add_y), z.mul_add(factor, add_z)])
     }
 

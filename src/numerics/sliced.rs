@@ -1,10 +1,14 @@
-//! A sparse matrix stored in slices of a few rows, so that SIMD lanes and GPU threads read side by side.
+//! A sparse matrix in the sliced ELLPACK format.
+//!
+//! The rows are grouped into slices, and within a slice they are padded to one length and interleaved. So SIMD lanes
+//! and GPU threads, which take a row each, read neighbouring words. `numerics/sliced.wgsl` reads the same layout.
 
 use bytemuck::{Pod, Zeroable};
 
 use super::Threads;
 use super::simd::widest;
 
+/// Smaller magnitudes become zero in [`flushed`]; `FLUSH_THRESHOLD` in `numerics/flush.wgsl`.
 const FLUSH_THRESHOLD: f32 = 1e-25;
 
 /// Rows in a slice; `SLICE_ROWS` in `numerics/sliced.wgsl`.
@@ -13,10 +17,12 @@ pub const SLICE_ROWS: usize = 8;
 /// One value for each row of a slice.
 pub type Slice = [f32; SLICE_ROWS];
 
-/// A value for each row, padded with zeros to whole slices.
+/// Packs one value for each row into slices, and pads the last slice with zeros.
 pub fn sliced(values: impl ExactSizeIterator<Item = f32>) -> Vec<Slice> {
     let mut slices = vec![Slice::default(); values.len().div_ceil(SLICE_ROWS)];
-    slices.as_flattened_mut().iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+    for (slot, value) in slices.as_flattened_mut().iter_mut().zip(values) {
+        *slot = value;
+    }
     slices
 }
 
@@ -35,7 +41,7 @@ pub fn sweep(threads: Threads, values: &mut [Slice], update: impl Fn(usize, Slic
     });
 }
 
-/// Tiny values become zero before they become denormal, which many CPUs handle very slowly.
+/// Flushes a tiny value to zero before it can become denormal, which many CPUs handle very slowly.
 #[inline(always)]
 pub fn flushed(value: f32) -> f32 {
     if value.abs() < FLUSH_THRESHOLD { 0.0 } else { value }
@@ -49,7 +55,7 @@ pub struct Entries {
     weights: Slice,
 }
 
-/// Off-diagonal weights `w_ij`. The rows are padded to whole slices.
+/// The off-diagonal weights `w_ij` of a sparse matrix. The rows are padded to whole slices.
 pub struct SlicedMatrix {
     /// Where each slice's entries begin, and then where the last one's end.
     pub starts: Vec<u32>,
@@ -57,17 +63,19 @@ pub struct SlicedMatrix {
 }
 
 impl SlicedMatrix {
-    /// `row` gives the columns and weights of each of `rows` rows.
+    /// Builds a matrix of `rows` rows. `row` gives the column and the weight of each entry in one row.
     pub fn new<I: Iterator<Item = (u32, f32)>>(rows: usize, row: impl Fn(usize) -> I) -> Self {
-        let (mut starts, mut entries) = (vec![0], Vec::new());
+        let mut starts = vec![0];
+        let mut entries = Vec::new();
         for first_row in (0..rows).step_by(SLICE_ROWS) {
             let start = entries.len();
-            let empty =
+            let padding =
                 Entries { columns: std::array::from_fn(|lane| (first_row + lane) as u32), weights: [0.0; SLICE_ROWS] };
             for lane in 0..SLICE_ROWS.min(rows - first_row) {
                 for (slot, (column, weight)) in (start..).zip(row(first_row + lane)) {
-                    entries.resize(entries.len().max(slot + 1), empty);
-                    (entries[slot].columns[lane], entries[slot].weights[lane]) = (column, weight);
+                    entries.resize(entries.len().max(slot + 1), padding);
+                    entries[slot].columns[lane] = column;
+                    entries[slot].weights[lane] = weight;
                 }
             }
             starts.push(entries.len() as u32);
@@ -78,16 +86,17 @@ impl SlicedMatrix {
     /// `sum_j w_ij (x_j - x_i)` for each row of a slice. Differences keep far more of f32's digits than products.
     #[inline(always)]
     pub fn inflow(&self, slice: usize, x: &[Slice]) -> Slice {
-        let (own, x) = (x[slice], x.as_flattened());
+        let x_i = x[slice];
+        let x = x.as_flattened();
         let mut sums = [0.0; SLICE_ROWS];
         for entries in &self.entries[self.starts[slice] as usize..self.starts[slice + 1] as usize] {
             // Gathering first, with an index that cannot fail, lets the arithmetic below run in SIMD.
-            let mut others = [0.0; SLICE_ROWS];
-            for (other, &column) in others.iter_mut().zip(&entries.columns) {
-                *other = x[(column as usize).min(x.len() - 1)];
+            let mut x_j = [0.0; SLICE_ROWS];
+            for (gathered, &column) in x_j.iter_mut().zip(&entries.columns) {
+                *gathered = x[(column as usize).min(x.len() - 1)];
             }
             for lane in 0..SLICE_ROWS {
-                sums[lane] += entries.weights[lane] * (others[lane] - own[lane]);
+                sums[lane] += entries.weights[lane] * (x_j[lane] - x_i[lane]);
             }
         }
         sums

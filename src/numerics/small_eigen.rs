@@ -9,10 +9,12 @@ use pulp::{Simd, WithSimd};
 
 use super::simd::MOST_LANES;
 
-/// Two are usual.
-const MOST_SWEEPS_PER_VALUE: usize = 30;
+/// The limit on QR steps for each eigenvalue. Two are usually enough.
+const MAX_QR_STEPS_PER_VALUE: usize = 30;
 
-/// The values in rising order, each with its vector. `None` if the squares of the entries are not finite.
+/// The eigenvalues of the symmetric `matrix` in rising order, each with its eigenvector.
+///
+/// Returns `None` if the squares of the entries are not finite, or if the iteration does not converge.
 /// Nothing is scaled, so a matrix whose squares underflow is out of range too.
 pub fn eigenpairs<const N: usize>(matrix: [[f64; N]; N]) -> Option<[(f64, [f64; N]); N]> {
     struct Problem<const N: usize>([[f64; N]; N]);
@@ -32,82 +34,96 @@ fn solve<S: Simd, const N: usize>(simd: S, matrix: [[f64; N]; N]) -> Option<[(f6
     if !matrix.iter().map(|row| dot(row, row)).sum::<f64>().is_finite() {
         return None;
     }
+
     let mut reduced = Tridiagonal::of(simd, matrix);
-    for _ in 0..MOST_SWEEPS_PER_VALUE * N {
-        let Some(last_link) = (0..N - 1).rfind(|&row| reduced.is_linked(row)) else {
+    for _ in 0..MAX_QR_STEPS_PER_VALUE * N {
+        // Work on the last block that has not yet split. With none left, the matrix is diagonal.
+        let Some(last_coupled) = (0..N - 1).rfind(|&row| reduced.is_coupled(row)) else {
             let mut pairs = from_fn(|row| (reduced.diagonal[row], reduced.basis[row]));
             pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
             return Some(pairs);
         };
-        let first = (0..last_link).rfind(|&row| !reduced.is_linked(row)).map_or(0, |row| row + 1);
-        reduced.sweep(first, last_link + 1);
+        let first = (0..last_coupled).rfind(|&row| !reduced.is_coupled(row)).map_or(0, |row| row + 1);
+        reduced.qr_step(first, last_coupled + 1);
     }
     None
 }
 
-/// The matrix as it looks in `basis`, whose rows are orthonormal.
+/// A symmetric matrix expressed in a `basis`, of orthonormal rows, in which it is tridiagonal.
 struct Tridiagonal<const N: usize> {
     diagonal: [f64; N],
     /// The entry that joins each row to the next.
-    links: [f64; N],
+    off_diagonal: [f64; N],
     basis: [[f64; N]; N],
 }
 
 impl<const N: usize> Tridiagonal<N> {
+    /// Reduces `matrix` by Householder's reflections.
     #[inline(always)]
     fn of<S: Simd>(simd: S, mut matrix: [[f64; N]; N]) -> Self {
-        let (mut links, mut basis) = ([0.0; N], [[0.0; N]; N]);
-        (0..N).for_each(|row| basis[row][row] = 1.0);
+        let mut off_diagonal = [0.0; N];
+        let mut basis = [[0.0; N]; N];
+        for (index, row) in basis.iter_mut().enumerate() {
+            row[index] = 1.0;
+        }
+
         for next in 1..N {
-            // The mirror `I - normal normal^T` folds what the row has beyond the diagonal into one entry.
+            // The reflection `I - normal normal^T` folds what the row has beyond the diagonal into one entry.
             let mut normal = matrix[next - 1];
             normal[..next].fill(0.0);
             let length = dot(&normal, &normal).sqrt().copysign(normal[next]);
             if length == 0.0 {
                 continue;
             }
-            links[next - 1] = -length;
+            off_diagonal[next - 1] = -length;
             normal[next] += length;
             let scale = 1.0 / (length * normal[next]).sqrt();
             normal = normal.map(|entry| scale * entry);
 
-            let mut image = combination(simd, &matrix[next..], &normal[next..]);
+            let mut image = linear_combination(simd, &matrix[next..], &normal[next..]);
             let overlap = dot(&image, &normal);
-            add(simd, &mut image, -0.5 * overlap, &normal);
-            let basis_image = combination(simd, &basis[next..], &normal[next..]);
+            add_scaled(simd, &mut image, -0.5 * overlap, &normal);
+            let basis_image = linear_combination(simd, &basis[next..], &normal[next..]);
             for row in next..N {
-                add(simd, &mut matrix[row], -normal[row], &image);
-                add(simd, &mut matrix[row], -image[row], &normal);
-                add(simd, &mut basis[row], -normal[row], &basis_image);
+                add_scaled(simd, &mut matrix[row], -normal[row], &image);
+                add_scaled(simd, &mut matrix[row], -image[row], &normal);
+                add_scaled(simd, &mut basis[row], -normal[row], &basis_image);
             }
         }
-        Self { diagonal: from_fn(|row| matrix[row][row]), links, basis }
+        Self { diagonal: from_fn(|row| matrix[row][row]), off_diagonal, basis }
     }
 
+    /// Whether the entry that joins `row` to the next is too large to neglect.
     #[inline(always)]
-    fn is_linked(&self, row: usize) -> bool {
-        self.links[row].abs() > f64::EPSILON * (self.diagonal[row].abs() + self.diagonal[row + 1].abs())
+    fn is_coupled(&self, row: usize) -> bool {
+        self.off_diagonal[row].abs() > f64::EPSILON * (self.diagonal[row].abs() + self.diagonal[row + 1].abs())
     }
 
-    /// One QR step on the linked rows `first..=last`. Each rotation leaves a bulge, which the next one moves down.
+    /// One implicit QR step on the coupled rows `first..=last`. Each Givens rotation leaves a bulge, which the next one
+    /// moves down.
     #[inline(always)]
-    fn sweep(&mut self, first: usize, last: usize) {
-        let Self { diagonal, links, basis } = self;
-        let (half_gap, square) = (0.5 * (diagonal[last - 1] - diagonal[last]), links[last - 1].powi(2));
+    fn qr_step(&mut self, first: usize, last: usize) {
+        let Self { diagonal, off_diagonal, basis } = self;
+        let half_gap = 0.5 * (diagonal[last - 1] - diagonal[last]);
+        let square = off_diagonal[last - 1].powi(2);
         let shift = diagonal[last] - square / (half_gap + (half_gap * half_gap + square).sqrt().copysign(half_gap));
-        let (mut kept, mut bulge) = (diagonal[first] - shift, links[first]);
+
+        let mut pivot = diagonal[first] - shift;
+        let mut bulge = off_diagonal[first];
         for row in first..last {
-            let length = (kept * kept + bulge * bulge).sqrt();
-            let (cosine, sine) = (kept / length, bulge / length);
+            let length = (pivot * pivot + bulge * bulge).sqrt();
+            let cosine = pivot / length;
+            let sine = bulge / length;
             if row > first {
-                links[row - 1] = length;
+                off_diagonal[row - 1] = length;
             }
-            let turned = sine * (diagonal[row + 1] - diagonal[row]) + 2.0 * cosine * links[row];
-            diagonal[row] += sine * turned;
-            diagonal[row + 1] -= sine * turned;
-            links[row] = cosine * turned - links[row];
-            (kept, bulge) = (links[row], sine * links[row + 1]);
-            links[row + 1] *= cosine;
+            let update = sine * (diagonal[row + 1] - diagonal[row]) + 2.0 * cosine * off_diagonal[row];
+            diagonal[row] += sine * update;
+            diagonal[row + 1] -= sine * update;
+            off_diagonal[row] = cosine * update - off_diagonal[row];
+            pivot = off_diagonal[row];
+            bulge = sine * off_diagonal[row + 1];
+            off_diagonal[row + 1] *= cosine;
 
             let (above, below) = basis.split_at_mut(row + 1);
             for (upper, lower) in above[row].iter_mut().zip(&mut below[0]) {
@@ -122,18 +138,20 @@ fn dot<const N: usize>(a: &[f64; N], b: &[f64; N]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
+/// Adds `weight * row` to `sum`.
 #[inline(always)]
-fn add<S: Simd, const N: usize>(simd: S, sum: &mut [f64; N], weight: f64, row: &[f64; N]) {
+fn add_scaled<S: Simd, const N: usize>(simd: S, sum: &mut [f64; N], weight: f64, row: &[f64; N]) {
     for (sum, &entries) in S::as_mut_simd_f64s(sum).0.iter_mut().zip(S::as_simd_f64s(row).0) {
         *sum = simd.add_f64s(*sum, simd.mul_f64s(simd.splat_f64s(weight), entries));
     }
 }
 
+/// The sum of `rows`, each multiplied by its weight.
 #[inline(always)]
-fn combination<S: Simd, const N: usize>(simd: S, rows: &[[f64; N]], weights: &[f64]) -> [f64; N] {
+fn linear_combination<S: Simd, const N: usize>(simd: S, rows: &[[f64; N]], weights: &[f64]) -> [f64; N] {
     let mut sum = [0.0; N];
     for (row, &weight) in rows.iter().zip(weights) {
-        add(simd, &mut sum, weight, row);
+        add_scaled(simd, &mut sum, weight, row);
     }
     sum
 }
@@ -148,6 +166,7 @@ mod tests {
 
     const SIDE: usize = 16;
 
+    /// Checks the eigenvalues, residuals and orthogonality for the matrix whose lower triangle `entry` gives.
     fn assert_solves(name: &str, entry: impl Fn(usize, usize) -> f64) {
         let matrix: [[f64; SIDE]; SIDE] = from_fn(|row| from_fn(|column| entry(row.max(column), row.min(column))));
         let (expected, _) =
@@ -156,8 +175,8 @@ mod tests {
         let pairs = eigenpairs(matrix).unwrap();
         for (index, (value, vector)) in pairs.iter().enumerate() {
             assert!((value - expected[index]).abs() <= tolerance, "{name}: {value} is not {}", expected[index]);
-            let mut residual = combination(pulp::Scalar::new(), &matrix, vector);
-            add(pulp::Scalar::new(), &mut residual, -value, vector);
+            let mut residual = linear_combination(pulp::Scalar::new(), &matrix, vector);
+            add_scaled(pulp::Scalar::new(), &mut residual, -value, vector);
             assert!(dot(&residual, &residual).sqrt() <= tolerance, "{name}: vector {index}");
             for (other, (_, other_vector)) in pairs.iter().enumerate() {
                 assert!((dot(vector, other_vector) - f64::from(index == other)).abs() < 1e-13, "{name}");
@@ -166,7 +185,7 @@ mod tests {
     }
 
     #[test]
-    fn it_agrees_with_faer_on_random_graded_and_degenerate_matrices() {
+    fn eigenpairs_agree_with_faer_on_random_graded_and_degenerate_matrices() {
         for seed in 0..50 {
             let random = |row, column| f64::from(in_unit_cube([seed, 0], (row * SIDE + column) as u32).x) - 0.5;
             assert_solves("random", random);

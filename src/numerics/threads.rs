@@ -1,8 +1,10 @@
 //! The only difference between the serial and the parallel backend.
+//!
+//! Both run the same function on the same chunks, so they give the same bits at any thread count.
 
 use rayon::prelude::*;
 
-/// Who works through a list of chunks. Results come back in the list's order either way.
+/// Which threads work through a list of chunks. Results come back in the list's order either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Threads {
     /// The calling thread alone.
@@ -16,6 +18,7 @@ impl Threads {
         if parallel { Self::Pool } else { Self::One }
     }
 
+    /// Runs `work` on every chunk, and returns the results in the order of the chunks.
     pub fn map<T: Send, R: Send>(self, chunks: impl Iterator<Item = T>, work: impl Fn(T) -> R + Sync + Send) -> Vec<R> {
         match self {
             Self::One => chunks.map(work).collect(),
@@ -23,6 +26,7 @@ impl Threads {
         }
     }
 
+    /// Runs `work` on every chunk.
     pub fn each<T: Send>(self, chunks: impl Iterator<Item = T>, work: impl Fn(T) + Sync + Send) {
         self.map(chunks, work);
     }

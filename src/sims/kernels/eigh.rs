@@ -1,35 +1,38 @@
 //! The eigenpairs of a batch of small symmetric matrices: by faer on the CPU, and by Jacobi rotations on the GPU.
 //!
-//! For each matrix the result has its eigenvalues in rising order and then its eigenvectors, rounded to `f32`; and then
-//! what rounding took from each. That holds 48 bits, in one form for both precisions.
+//! For each matrix, the result has a high half and then a low half. The high half holds the eigenvalues in rising order
+//! and then the eigenvectors, rounded to `f32`. The low half holds the rounding error of each. Together they keep 48
+//! bits, in a form that is the same whether the solver used `f32` or `f64`.
+
+use std::f64::consts::TAU;
 
 use anyhow::Result;
-use faer::Mat;
+use faer::{Col, Mat};
 use rayon::prelude::*;
 
-use super::bench::{Axis, Problem};
 use super::picture::Picture;
-use super::{DATA, KERNEL, KernelScene, Operation, validate, worst};
+use super::problem::{Axis, Dispatch, Operation, Problem, SIGNED_COLOUR_RANGE, larger_error};
+use super::simulation::{COMMON_INFO, DATA, EntryCounts, KernelSimulation};
+use super::validate::{Tolerances, check_against_f64};
 use crate::gpu::Bind::{Input, Output, Uniform};
-use crate::gpu::{BoundsChecks, Gpu, Kernel};
-use crate::model::{Outline, PRECISION, ParamKind, ParamSpec, Params, Place, Scene, SimulationInfo, Task, Value};
+use crate::gpu::{BoundsChecks, Gpu};
+use crate::model::{
+    Case, Check, Lab, Outline, PRECISION, ParamKind, ParamSpec, Params, Place, Scene, SimulationInfo, Task, Value,
+};
 use crate::numerics::Threads;
 use crate::numerics::eigen::symmetric_eigen;
 use crate::numerics::random::{normal, threefry};
-use crate::select::{Workload, grouped};
+use crate::select::{Backend, Workload, grouped};
 
-/// `kernels/eigh.wgsl` has room for these.
-const LARGEST_SIDE: u64 = 50;
-const LARGEST_NEAR_SIDE: usize = 30;
+/// The largest side that the arrays of `kernels/eigh.wgsl` have room for.
+const MAX_SIDE: u64 = 50;
+/// The largest side that `kernels/eigh.wgsl` solves in workgroup memory. Larger matrices need a scratch buffer.
+const MAX_WORKGROUP_SIDE: usize = 30;
+/// A CPU thread takes whole matrices with at least this many entries at a time.
 const ENTRIES_PER_CHUNK: usize = 256;
 
-const N: ParamSpec = ParamSpec::rebuilding(
-    "n",
-    "Side",
-    ParamKind::Count { min: 1, max: LARGEST_SIDE },
-    Value::Count(12),
-    "Of each matrix.",
-);
+const SIDE: ParamSpec =
+    ParamSpec::rebuilding("n", "Side", ParamKind::Count { min: 1, max: MAX_SIDE }, Value::Count(12), "Of each matrix.");
 const BATCH: ParamSpec = ParamSpec::rebuilding(
     "batch",
     "Matrices",
@@ -47,151 +50,178 @@ const MATRICES: ParamSpec = ParamSpec {
     )
 };
 
-pub static EIGH: KernelScene = KernelScene {
+pub static EIGH: KernelSimulation = KernelSimulation {
     info: SimulationInfo {
         name: "eigh",
-        params: &[N, BATCH, DATA, PRECISION, MATRICES],
+        params: &[SIDE, BATCH, DATA, PRECISION, MATRICES],
         default_size: 57_600,
-        cases: &[validate::EIGH],
-        ..KERNEL
+        cases: &[Case::new("eigh", validate)],
+        ..COMMON_INFO
     },
-    words: |scene| {
-        let Solver { side, count, .. } = Solver::of(scene);
-        [side * side, result_length(side)].map(|words| words as f64 * count as f64)
-    },
-    problem,
+    entry_counts,
+    build_problem,
     shrink: |scene| scene.set(BATCH.key, "3"),
 };
 
-struct Solver {
+/// Solves a batch of `count` matrices of `side` by `side`.
+struct Eigensolver {
     side: usize,
     count: usize,
+    /// The scene's parameters, which choose the precision on a GPU.
     params: Params,
 }
 
-fn result_length(side: usize) -> usize {
+/// The number of entries in one matrix's result: two halves, each with `side` eigenvalues and `side` eigenvectors.
+fn result_stride(side: usize) -> usize {
     2 * side * (side + 1)
 }
 
-impl Solver {
+impl Eigensolver {
     fn of(scene: &Scene) -> Self {
-        let side = scene.params.number(&N);
-        let count = scene.params.chosen(&BATCH).unwrap_or_else(|| (scene.size as f64 / (side * side)).round().max(1.0));
-        Self { side: side as usize, count: count as usize, params: scene.params.clone() }
+        let side = scene.params.number(&SIDE) as usize;
+        let count_for_size = || (scene.size as f64 / (side * side) as f64).round().max(1.0);
+        let count = scene.params.chosen(&BATCH).unwrap_or_else(count_for_size) as usize;
+        Self { side, count, params: scene.params.clone() }
     }
 
-    fn matrix(&self, entries: &[f32]) -> Mat<f64> {
+    fn to_matrix(&self, entries: &[f32]) -> Mat<f64> {
         Mat::from_fn(self.side, self.side, |row, column| entries[row * self.side + column].into())
     }
 
+    /// Solves one matrix into its `result`, which becomes NaN if the solver does not converge.
     fn solve(&self, entries: &[f32], result: &mut [f32]) {
-        let Ok((values, vectors)) = symmetric_eigen(self.matrix(entries).as_ref()) else {
-            return result.fill(f32::NAN);
+        let Ok((values, vectors)) = symmetric_eigen(self.to_matrix(entries).as_ref()) else {
+            result.fill(f32::NAN);
+            return;
         };
-        let (rounded, rest) = result.split_at_mut(result.len() / 2);
-        for ((rounded, rest), &value) in
-            rounded.iter_mut().zip(rest).zip(values.iter().chain(vectors.col_iter().flat_map(|column| column.iter())))
-        {
-            (*rounded, *rest) = (value as f32, (value - f64::from(value as f32)) as f32);
+        let exact_entries = values.iter().chain(vectors.col_iter().flat_map(|column| column.iter()));
+        let (high_half, low_half) = result.split_at_mut(result.len() / 2);
+        for ((high, low), &exact) in high_half.iter_mut().zip(low_half).zip(exact_entries) {
+            *high = exact as f32;
+            *low = (exact - f64::from(*high)) as f32;
         }
     }
 
-    /// The larger of the residual and the loss of orthogonality; infinite if the eigenvalues are out of order.
+    /// The error of one matrix's `result`: the larger of its relative residual and its loss of orthogonality.
+    /// It is infinite if the eigenvalues are out of order, or if any entry is not finite.
     fn error(&self, entries: &[f32], result: &[f32]) -> f64 {
-        let (side, value) =
-            (self.side, |index: usize| f64::from(result[index]) + f64::from(result[result.len() / 2 + index]));
-        let (values, vectors) =
-            (faer::Col::from_fn(side, value), Mat::from_fn(side, side, |row, column| value(side * (column + 1) + row)));
-        let residual = (self.matrix(entries) * &vectors - &vectors * values.as_diagonal()).norm_max()
-            / values.norm_max().max(f64::MIN_POSITIVE);
-        let skew = (vectors.transpose() * &vectors - Mat::<f64>::identity(side, side)).norm_max();
-        if values.iter().is_sorted() && result.iter().all(|word| word.is_finite()) {
-            worst(residual, skew)
-        } else {
-            f64::INFINITY
+        let side = self.side;
+        let (high_half, low_half) = result.split_at(result.len() / 2);
+        let full_entry = |index: usize| f64::from(high_half[index]) + f64::from(low_half[index]);
+        let values = Col::from_fn(side, full_entry);
+        let vectors = Mat::from_fn(side, side, |row, column| full_entry(side * (column + 1) + row));
+        if !values.iter().is_sorted() || !result.iter().all(|entry| entry.is_finite()) {
+            return f64::INFINITY;
         }
+
+        let residual = self.to_matrix(entries) * &vectors - &vectors * values.as_diagonal();
+        let relative_residual = residual.norm_max() / values.norm_max().max(f64::MIN_POSITIVE);
+        let orthogonality_loss = (vectors.transpose() * &vectors - Mat::<f64>::identity(side, side)).norm_max();
+        larger_error(relative_residual, orthogonality_loss)
     }
 }
 
-impl Operation for Solver {
+impl Operation for Eigensolver {
     fn run(&self, inputs: &[Vec<f32>], result: &mut [f32], threads: Threads, task: &Task) {
-        let (entries, length) = (self.side * self.side, result_length(self.side));
-        let per_chunk = ENTRIES_PER_CHUNK.div_ceil(entries);
-        threads.each(
-            inputs[0].chunks(per_chunk * entries).zip(result.chunks_mut(per_chunk * length)),
-            |(matrices, results)| {
-                let pairs = matrices.chunks(entries).zip(results.chunks_mut(length));
-                pairs.take_while(|_| !task.is_cancelled()).for_each(|(matrix, result)| self.solve(matrix, result));
-            },
-        );
+        let input_stride = self.side * self.side;
+        let result_stride = result_stride(self.side);
+        let matrices_per_chunk = ENTRIES_PER_CHUNK.div_ceil(input_stride);
+        let input_chunks = inputs[0].chunks(matrices_per_chunk * input_stride);
+        let result_chunks = result.chunks_mut(matrices_per_chunk * result_stride);
+
+        threads.each(input_chunks.zip(result_chunks), |(matrices, results)| {
+            for (matrix, result) in matrices.chunks(input_stride).zip(results.chunks_mut(result_stride)) {
+                if task.is_cancelled() {
+                    return;
+                }
+                self.solve(matrix, result);
+            }
+        });
     }
 
-    fn passes(&self, gpu: &Gpu, inputs: &[wgpu::Buffer], result: &wgpu::Buffer) -> Result<Vec<(Kernel, usize)>> {
-        let (counts, spill) = (
-            gpu.upload("counts", &[self.side as u32, self.count as u32])?,
-            gpu.zeroed::<u32>("spill", self.scratch_length(gpu)),
-        );
-        let binds = [Uniform(&counts), Input(&inputs[0]), Output(result), Output(&spill)];
+    fn dispatches(&self, gpu: &Gpu, inputs: &[wgpu::Buffer], result: &wgpu::Buffer) -> Result<Vec<Dispatch>> {
+        let batch = gpu.upload("batch", &[self.side as u32, self.count as u32])?;
+        let scratch = gpu.zeroed::<u32>("scratch", self.scratch_words(gpu));
+        let binds = [Uniform(&batch), Input(&inputs[0]), Output(result), Output(&scratch)];
         // Unchecked: the number of sweeps is bounded, the side is kept within what the shader's arrays hold, and the
         // buffers are sized by the side.
         let kernel = gpu.kernel_with(BoundsChecks::Off, self.params.precision_on(gpu), "kernels/eigh.wgsl", &binds)?;
-        Ok(vec![(kernel, self.count)])
+        Ok(vec![Dispatch { kernel, workgroups: self.count }])
     }
 
-    fn scratch_length(&self, gpu: &Gpu) -> usize {
-        let words_each = self.params.precision_on(gpu).words();
-        if self.side > LARGEST_NEAR_SIDE {
-            words_each * 2 * self.count * self.side.next_multiple_of(2).pow(2)
-        } else {
-            0
+    fn scratch_words(&self, gpu: &Gpu) -> usize {
+        if self.side <= MAX_WORKGROUP_SIDE {
+            return 0;
         }
+        // The shader keeps each matrix and its eigenvectors, both padded to an even side.
+        let reals_per_matrix = 2 * self.side.next_multiple_of(2).pow(2);
+        self.count * reals_per_matrix * self.params.precision_on(gpu).words()
     }
 
-    fn largest_error(&self, inputs: &[Vec<f32>], result: &[f32]) -> f64 {
-        let pairs = inputs[0].par_chunks(self.side * self.side).zip(result.par_chunks(result_length(self.side)));
-        pairs.map(|(matrix, result)| self.error(matrix, result)).reduce(|| 0.0, worst)
+    fn max_error(&self, inputs: &[Vec<f32>], result: &[f32]) -> f64 {
+        let matrices = inputs[0].par_chunks(self.side * self.side);
+        let results = result.par_chunks(result_stride(self.side));
+        matrices.zip(results).map(|(matrix, result)| self.error(matrix, result)).reduce(|| 0.0, larger_error)
     }
 }
 
-/// The random matrices turn from one to another and back, so that their eigenvalues draw curves that never cross.
-fn problem(scene: &Scene) -> Problem {
-    const SPREAD: f64 = 0.85;
-    let (solver, kind) = (Solver::of(scene), scene.params.get(&MATRICES).to_string());
-    let Solver { side, count, .. } = solver;
-    let end = |index: usize| {
-        normal(threefry(
-            [scene.seed, 0],
-            [(index / side).min(index % side) as u32, (index / side).max(index % side) as u32],
-        ))
+fn entry_counts(scene: &Scene) -> EntryCounts {
+    let Eigensolver { side, count, .. } = Eigensolver::of(scene);
+    EntryCounts { inputs: (side * side) as f64 * count as f64, result: result_stride(side) as f64 * count as f64 }
+}
+
+/// A batch of `count` symmetric matrices of one `kind`, stored by rows.
+///
+/// The random ones are `cos(angle) A + sin(angle) B` for two fixed random matrices, with the angle going once round the
+/// circle. So their eigenvalues draw smooth curves that never cross.
+fn input_matrices(kind: &str, seed: u32, side: usize, count: usize) -> Vec<f32> {
+    /// The standard deviation of a random entry, times the square root of the side.
+    const RANDOM_SCALE: f64 = 0.85;
+    let symmetric_normal_pair = |index: usize| {
+        let row = index / side;
+        let column = index % side;
+        normal(threefry([seed, 0], [row.min(column) as u32, row.max(column) as u32]))
     };
-    let ends: Vec<[f64; 2]> = (0..side * side).map(end).collect();
+    let fixed_entries: Vec<[f64; 2]> = (0..side * side).map(symmetric_normal_pair).collect();
+
     let mut matrices = vec![0.0; count * side * side];
     matrices.par_chunks_mut(side * side).enumerate().for_each(|(matrix, entries)| {
-        let (sine, cosine) = libm::sincos(std::f64::consts::TAU * (matrix as f64 + 0.5) / count as f64);
-        for (index, (entry, [first, second])) in entries.iter_mut().zip(&ends).enumerate() {
-            let (random, is_diagonal) =
-                (SPREAD * (cosine * first + sine * second) / (side as f64).sqrt(), index / side == index % side);
-            *entry = match kind.as_str() {
+        let (sine, cosine) = libm::sincos(TAU * (matrix as f64 + 0.5) / count as f64);
+        for (index, (entry, [a, b])) in entries.iter_mut().zip(&fixed_entries).enumerate() {
+            let random = RANDOM_SCALE * (cosine * a + sine * b) / (side as f64).sqrt();
+            let is_on_diagonal = index / side == index % side;
+            let value = match kind {
                 "random" => random,
-                "repeated" => sine / side as f64 + f64::from(is_diagonal),
-                "diagonal" if is_diagonal => random,
+                "repeated" => sine / side as f64 + f64::from(is_on_diagonal),
+                "diagonal" if is_on_diagonal => random,
                 _ => 0.0,
-            } as f32;
+            };
+            *entry = value as f32;
         }
     });
+    matrices
+}
+
+fn build_problem(scene: &Scene) -> Problem {
+    let solver = Eigensolver::of(scene);
+    let Eigensolver { side, count, .. } = solver;
+    let kind = scene.params.get(&MATRICES).to_string();
+    let stride = result_stride(side);
+    let size = count * side * side;
+
     Problem {
         operation: Box::new(solver),
-        inputs: vec![matrices],
-        result_length: count * result_length(side),
+        inputs: vec![input_matrices(&kind, scene.seed, side, count)],
+        result_length: count * stride,
         axes: vec![
-            Axis { name: "matrix", length: count, stride: result_length(side) },
+            Axis { name: "matrix", length: count, stride },
             Axis { name: "eigenvalue", length: side, stride: 1 },
         ],
-        picture: Picture::ribbons(side, count, |value, matrix| matrix * result_length(side) + value),
-        range: [-1.6, 1.6],
-        workload: Workload::Batch { problems: count as u64, items: (count * side * side) as u64 },
+        picture: Picture::ribbons(side, count, |eigenvalue, matrix| matrix * stride + eigenvalue),
+        colour_range: SIGNED_COLOUR_RANGE,
+        workload: Workload::Batch { problems: count as u64, items: size as u64 },
         outline: Outline {
-            size: count * side * side,
+            size,
             variant: format!("of {side}, {}, {kind}", scene.params.get(&PRECISION)),
             throughput: Some((count as f64, "matrices_per_s")),
             finding: Some(format!(
@@ -203,14 +233,42 @@ fn problem(scene: &Scene) -> Problem {
     }
 }
 
+/// Checks every kind of matrix in both precisions, at odd and even sides on either side of [`MAX_WORKGROUP_SIDE`].
+fn validate(lab: &Lab) -> Result<Vec<Check>> {
+    const F64_TOLERANCE: f64 = 1e-12;
+    const F32_TOLERANCE: f64 = 1e-5;
+    let check_precision = |name: &str, precision: &str, gpu_tolerance: f64| {
+        let mut settings = Vec::new();
+        for kind in ["random", "repeated", "diagonal", "zero"] {
+            for side in [1, 2, 13, 30, 31, 50] {
+                settings.push(format!("n={side} batch=3 matrices={kind} precision={precision}"));
+            }
+        }
+        check_against_f64(lab, &EIGH, name, &settings, Tolerances { cpu: F64_TOLERANCE, gpu: gpu_tolerance })
+    };
+
+    let best_tolerance = if lab.gpu.is_some_and(|gpu| gpu.has_f64()) { F64_TOLERANCE } else { F32_TOLERANCE };
+    let mut checks = check_precision("residual and orthogonality", "best", best_tolerance)?;
+    // The CPU always uses f64, so only the GPU's check in f32 says anything new.
+    let f32_checks = check_precision("the same in f32", "f32", F32_TOLERANCE)?;
+    checks.extend(f32_checks.into_iter().filter(|check| check.backend == Backend::Gpu));
+    Ok(checks)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::gpu::testing::constant;
+    use crate::sims::kernels::validate::assert_passes_on_every_backend;
 
     #[test]
     fn the_shader_has_room_for_what_the_host_sends() {
-        let found = ["MOST_PAIRS", "LARGEST_NEAR_SIDE"].map(|name| constant("kernels/eigh.wgsl", name));
-        assert_eq!(found, [LARGEST_SIDE as f64 / 2.0, LARGEST_NEAR_SIDE as f64]);
+        assert_eq!(constant("kernels/eigh.wgsl", "MOST_PAIRS"), MAX_SIDE as f64 / 2.0);
+        assert_eq!(constant("kernels/eigh.wgsl", "MAX_WORKGROUP_SIDE"), MAX_WORKGROUP_SIDE as f64);
+    }
+
+    #[test]
+    fn eigenpairs_agree_with_f64_on_every_backend() {
+        assert_passes_on_every_backend(validate);
     }
 }

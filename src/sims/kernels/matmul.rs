@@ -1,19 +1,22 @@
-//! One large product of matrices, or a batch of them.
+//! One large product of square matrices, or a batch of them. `numerics/product.rs` does the multiplying.
+
+use std::f64::consts::TAU;
 
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::bench::{Axis, Problem};
 use super::picture::Picture;
-use super::{DATA, KERNEL, KernelScene, Operation, validate, worst};
-use crate::gpu::{Gpu, Kernel};
-use crate::model::{Outline, ParamKind, ParamSpec, Scene, SimulationInfo, Task, Value};
+use super::problem::{Axis, Dispatch, Operation, Problem, SIGNED_COLOUR_RANGE, larger_error};
+use super::simulation::{COMMON_INFO, DATA, EntryCounts, KernelSimulation};
+use super::validate::{Tolerances, check_against_f64};
+use crate::gpu::Gpu;
+use crate::model::{Case, Check, Lab, Outline, ParamKind, ParamSpec, Scene, SimulationInfo, Task, Value};
 use crate::numerics::Threads;
-use crate::numerics::product::Shape;
+use crate::numerics::product::{BLOCK_SIDE, ProductShape};
 use crate::numerics::random::{below, normal, threefry, unit};
 use crate::select::{Workload, grouped};
 
-const N: ParamSpec = ParamSpec::rebuilding(
+const SIDE: ParamSpec = ParamSpec::rebuilding(
     "n",
     "Side",
     ParamKind::CountOrAuto { min: 1, max: 32_768 },
@@ -27,114 +30,169 @@ const BATCH: ParamSpec = ParamSpec::rebuilding(
     Value::Count(1),
     "How many independent products a step takes.",
 );
-/// A larger result is checked at so many random entries.
-const CHECKED_ENTRIES: usize = 1 << 14;
-/// The waves that make up the factors have about so many radians across a matrix.
-const WAVINESS: f64 = 7.0;
-/// Below this side, a batch counts as many small problems.
-const LARGE_SIDE: usize = 512;
 
-pub static MATMUL: KernelScene = KernelScene {
+/// A result with more entries than this is checked at this many random ones.
+const MAX_CHECKED_ENTRIES: usize = 1 << 14;
+/// The standard deviation of the phase, in radians, that an input's wave gains from one side of a matrix to the other.
+const RADIANS_PER_SIDE: f64 = 7.0;
+/// Below this side, the backend selector treats a batch as many small problems.
+const MIN_LARGE_SIDE: usize = 512;
+
+pub static MATMUL: KernelSimulation = KernelSimulation {
     info: SimulationInfo {
         name: "matmul",
-        params: &[N, BATCH, DATA],
+        params: &[SIDE, BATCH, DATA],
         default_size: 1 << 18,
-        cases: &[validate::MATMUL],
-        ..KERNEL
+        cases: &[Case::new("matmul", validate)],
+        ..COMMON_INFO
     },
-    words: |scene| {
-        [2.0, 1.0]
-            .map(|matrices| matrices * scene.params.number(&BATCH) * (side(scene).next_multiple_of(4) as f64).powi(2))
-    },
-    problem,
+    entry_counts,
+    build_problem,
     shrink,
 };
 
+/// The side of each matrix: the parameter's value, or with `auto` the side at which the batch has the scene's size.
 fn side(scene: &Scene) -> usize {
-    scene.params.chosen(&N).unwrap_or_else(|| (scene.size as f64 / scene.params.number(&BATCH)).sqrt().round().max(1.0))
-        as usize
+    let side_for_size = || (scene.size as f64 / scene.params.number(&BATCH)).sqrt().round().max(1.0);
+    scene.params.chosen(&SIDE).unwrap_or_else(side_for_size) as usize
 }
 
-/// Keeps enough tiles for the GPU's tiled product, if the scene has them.
+/// A side padded to whole blocks, which is the length of a row in memory.
+fn padded(side: usize) -> usize {
+    side.next_multiple_of(BLOCK_SIDE)
+}
+
+fn entry_counts(scene: &Scene) -> EntryCounts {
+    let result = scene.params.number(&BATCH) * (padded(side(scene)) as f64).powi(2);
+    EntryCounts { inputs: 2.0 * result, result }
+}
+
+/// Makes `scene` small, but keeps enough tiles for the GPU's tiled shader if the scene has them.
 fn shrink(scene: &mut Scene) -> Result<()> {
-    const LARGEST_SIDE: usize = 768;
-    let side = side(scene).min(LARGEST_SIDE);
-    let count =
-        (scene.params.number(&BATCH) as usize).min(LARGEST_SIDE.pow(2).div_ceil(side.next_multiple_of(4).pow(2)));
-    scene.set(N.key, &side.to_string())?;
+    const MAX_SIDE: usize = 768;
+    let side = side(scene).min(MAX_SIDE);
+    let max_count = MAX_SIDE.pow(2).div_ceil(padded(side).pow(2));
+    let count = (scene.params.number(&BATCH) as usize).min(max_count);
+    scene.set(SIDE.key, &side.to_string())?;
     scene.set(BATCH.key, &count.to_string())
 }
 
-impl Operation for Shape {
+impl Operation for ProductShape {
     fn run(&self, inputs: &[Vec<f32>], result: &mut [f32], threads: Threads, task: &Task) {
-        self.multiply([&inputs[0], &inputs[1]], result, threads, || !task.is_cancelled());
+        self.multiply(&inputs[0], &inputs[1], result, threads, || task.is_cancelled());
     }
 
-    fn passes(&self, gpu: &Gpu, inputs: &[wgpu::Buffer], result: &wgpu::Buffer) -> Result<Vec<(Kernel, usize)>> {
-        Ok(vec![self.kernel(gpu, [&inputs[0], &inputs[1]], result)?])
+    fn dispatches(&self, gpu: &Gpu, inputs: &[wgpu::Buffer], result: &wgpu::Buffer) -> Result<Vec<Dispatch>> {
+        let kernel = self.kernel(gpu, &inputs[0], &inputs[1], result)?;
+        Ok(vec![Dispatch { kernel, workgroups: self.workgroups() }])
     }
 
-    /// The entries are of the order of 1.
-    fn largest_error(&self, inputs: &[Vec<f32>], result: &[f32]) -> f64 {
-        let (width, depth) = (4 * self.columns as usize, self.depth as usize);
-        let error = |draw: usize| {
-            let index = if result.len() > CHECKED_ENTRIES {
-                below(threefry([0; 2], [draw as u32, 0])[0], result.len() as u32) as usize
-            } else {
-                draw
-            };
-            let term = |line: usize| {
-                f64::from(inputs[0][line * width + index / width % width])
-                    * f64::from(inputs[1][line * width + index % width])
-            };
-            ((index / (width * width) * depth..).take(depth).map(term).sum::<f64>() - f64::from(result[index])).abs()
+    /// The largest absolute error, which is also about the relative one, since the entries are of the order of 1.
+    fn max_error(&self, inputs: &[Vec<f32>], result: &[f32]) -> f64 {
+        let left = &inputs[0];
+        let right = &inputs[1];
+        let width = self.columns();
+        let depth = self.depth as usize;
+
+        let checked_index = |sample: usize| {
+            if result.len() <= MAX_CHECKED_ENTRIES {
+                return sample;
+            }
+            let [word, _] = threefry([0; 2], [sample as u32, 0]);
+            below(word, result.len() as u32) as usize
         };
-        (0..result.len().min(CHECKED_ENTRIES)).into_par_iter().map(error).reduce(|| 0.0, worst)
+        let error_at = |index: usize| {
+            let matrix = index / (width * width);
+            let row = index / width % width;
+            let column = index % width;
+            let term = |k: usize| f64::from(left[k * width + row]) * f64::from(right[k * width + column]);
+            let exact: f64 = (matrix * depth..(matrix + 1) * depth).map(term).sum();
+            (exact - f64::from(result[index])).abs()
+        };
+        let samples = 0..result.len().min(MAX_CHECKED_ENTRIES);
+        samples.into_par_iter().map(checked_index).map(error_at).reduce(|| 0.0, larger_error)
     }
 }
 
-/// Each line of a factor is a wave of random length and phase, so that the product is a smooth random landscape.
-fn problem(scene: &Scene) -> Problem {
-    let (side, count) = (side(scene), scene.params.number(&BATCH) as usize);
-    let (width, height) = (side.next_multiple_of(4), (2.0 / side as f32).sqrt().sqrt());
-    let factor = |stream: u32| {
-        let mut entries = vec![0.0; count * side * width];
-        entries.par_chunks_mut(width).enumerate().for_each(|(line, entries)| {
-            let [words, [phase, _]] = [0, 1].map(|draw| threefry([scene.seed, stream], [line as u32, draw]));
-            let (rate, phase) =
-                ((WAVINESS * normal(words)[0] / side as f64) as f32, (std::f64::consts::TAU * unit(phase)) as f32);
-            entries[..side]
-                .iter_mut()
-                .enumerate()
-                .for_each(|(place, entry)| *entry = height * libm::sinf(rate * place as f32 + phase));
-        });
-        entries
+/// A batch of `count` factors with padded rows, made from the random stream `key`.
+///
+/// Each row is a sine wave of random wavelength and phase, so that the product is a smooth random landscape.
+fn random_factors(key: [u32; 2], side: usize, count: usize) -> Vec<f32> {
+    let amplitude = (2.0 / side as f32).sqrt().sqrt();
+    let mut entries = vec![0.0; count * side * padded(side)];
+    entries.par_chunks_mut(padded(side)).enumerate().for_each(|(row, row_entries)| {
+        let [gaussian, _] = normal(threefry(key, [row as u32, 0]));
+        let wavenumber = (RADIANS_PER_SIDE * gaussian / side as f64) as f32;
+        let [phase_word, _] = threefry(key, [row as u32, 1]);
+        let phase = (TAU * unit(phase_word)) as f32;
+        for (column, entry) in row_entries[..side].iter_mut().enumerate() {
+            *entry = amplitude * libm::sinf(wavenumber * column as f32 + phase);
+        }
+    });
+    entries
+}
+
+fn build_problem(scene: &Scene) -> Problem {
+    let side = side(scene);
+    let count = scene.params.number(&BATCH) as usize;
+    let width = padded(side);
+    let blocks = (width / BLOCK_SIDE) as u32;
+    let shape = ProductShape { row_blocks: blocks, column_blocks: blocks, depth: side as u32, count: count as u32 };
+
+    let workload = if count > 1 && side < MIN_LARGE_SIDE {
+        Workload::Batch { problems: count as u64, items: (count * side * side) as u64 }
+    } else {
+        Workload::Matrix { side: side as u64 }
     };
-    let (elements, operations) = (count * side * side, 2.0 * count as f64 * (side as f64).powi(3));
-    let products =
-        if count == 1 { "The product".to_owned() } else { format!("The first of {} products", grouped(count as u64)) };
-    let shape = Shape { rows: width as u32 / 4, columns: width as u32 / 4, depth: side as u32, count: count as u32 };
-    let axes = [("matrix", count, width * width), ("row", side, width), ("column", side, 1)];
-    let family = if count > 1 { format!("of {}", side.next_power_of_two()) } else { "single".to_owned() };
     Problem {
         operation: Box::new(shape),
-        axes: axes.map(|(name, length, stride)| Axis { name, length, stride }).into(),
-        inputs: vec![factor(0), factor(1)],
+        inputs: vec![random_factors([scene.seed, 0], side, count), random_factors([scene.seed, 1], side, count)],
         result_length: count * width * width,
+        axes: vec![
+            Axis { name: "matrix", length: count, stride: width * width },
+            Axis { name: "row", length: side, stride: width },
+            Axis { name: "column", length: side, stride: 1 },
+        ],
         picture: Picture::grid(side, |row, column| row * width + column),
-        range: [-1.6, 1.6],
-        workload: match count > 1 && side < LARGE_SIDE {
-            true => Workload::Batch { problems: count as u64, items: elements as u64 },
-            false => Workload::Matrix { side: side as u64 },
-        },
-        outline: Outline {
-            size: elements,
+        colour_range: SIGNED_COLOUR_RANGE,
+        workload,
+        outline: outline(shape),
+    }
+}
 
-            work: Some(operations),
-            variant: if shape.gpu_tiles().is_some() { family + ", tiled" } else { family },
-            throughput: Some((operations / 1e9, "gflop_per_s")),
-            finding: Some(format!("{products} of two matrices of {side} by {side}.")),
-            ..Outline::default()
-        },
+fn outline(shape: ProductShape) -> Outline {
+    let side = shape.depth as usize;
+    let count = shape.count as usize;
+    let flops = 2.0 * count as f64 * (side as f64).powi(3);
+
+    let mut variant = if count > 1 { format!("of {}", side.next_power_of_two()) } else { "single".to_owned() };
+    if shape.gpu_tiles().is_some() {
+        variant += ", tiled";
+    }
+    let subject =
+        if count == 1 { "The product".to_owned() } else { format!("The first of {} products", grouped(count as u64)) };
+    Outline {
+        size: count * side * side,
+        work: Some(flops),
+        variant,
+        throughput: Some((flops / 1e9, "gflop_per_s")),
+        finding: Some(format!("{subject} of two matrices of {side} by {side}.")),
+        ..Outline::default()
+    }
+}
+
+fn validate(lab: &Lab) -> Result<Vec<Check>> {
+    let settings = ["n=1", "n=37 batch=9 data=streamed", "n=130 batch=8", "n=301"];
+    check_against_f64(lab, &MATMUL, "largest error of an entry", &settings, Tolerances { cpu: 1e-5, gpu: 1e-5 })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sims::kernels::validate::assert_passes_on_every_backend;
+
+    #[test]
+    fn products_agree_with_f64_on_every_backend() {
+        assert_passes_on_every_backend(validate);
     }
 }

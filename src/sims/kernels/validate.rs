@@ -1,82 +1,67 @@
-//! The kernels against `f64` on the host.
+//! Checking a kernel against `f64` on the host. Each kernel's own file lists its settings and its tolerances.
 
 use anyhow::Result;
 
-use super::KernelScene;
-use crate::model::{Case, Check, Goal, Lab, Rig, Scene, Simulation, largest_error, metric};
+use crate::model::{Check, Goal, Lab, Rig, Scene, Simulation, largest_error, metric};
 use crate::select::Backend;
 
 const SOURCE: &str = "f64 on the host";
 const STEPS: u64 = 2;
 
-pub const VECTOR: Case = Case::new("vector", vector);
-pub const MATMUL: Case = Case::new("matmul", matmul);
-pub const EIGH: Case = Case::new("eigh", eigh);
+/// The largest `max_error` metric that passes, on each kind of backend.
+#[derive(Clone, Copy)]
+pub struct Tolerances {
+    pub cpu: f64,
+    pub gpu: f64,
+}
 
-/// On every backend that exists: the worst error over some settings, and that the CPU's two give the same bits.
-fn check(
+/// Runs `simulation` with each of `settings`, a list such as `n=37 batch=9`.
+///
+/// Returns a check called `name` of the worst error on the parallel backend, another for the GPU if there is one, and a
+/// check that the serial and the parallel backend give the same bits.
+pub fn check_against_f64(
     lab: &Lab,
-    simulation: &'static KernelScene,
+    simulation: &'static dyn Simulation,
     name: &str,
-    cases: &[String],
-    [on_cpu, on_gpu]: [f64; 2],
+    settings: &[impl AsRef<str>],
+    tolerances: Tolerances,
 ) -> Result<Vec<Check>> {
-    let mut checks = vec![Check::error(name, Backend::Parallel, 0.0, on_cpu, SOURCE)];
-    checks.extend(lab.gpu.map(|_| Check::error(name, Backend::Gpu, 0.0, on_gpu, SOURCE)));
-    let mut same_bits = Vec::new();
-    for settings in cases {
-        let mut scene = Scene::built_in(simulation.info().name, &[simulation])?;
-        settings
-            .split(' ')
-            .filter_map(|setting| setting.split_once('='))
-            .try_for_each(|(key, value)| scene.set(key, value))?;
-        let rig = Rig::build(&scene)?;
+    let mut checks = vec![Check::error(name, Backend::Parallel, 0.0, tolerances.cpu, SOURCE)];
+    if lab.gpu.is_some() {
+        checks.push(Check::error(name, Backend::Gpu, 0.0, tolerances.gpu, SOURCE));
+    }
+
+    let mut same_bits_checks = Vec::new();
+    for assignments in settings {
+        let rig = Rig::build(&scene_with(simulation, assignments.as_ref())?)?;
         for check in &mut checks {
             let (end, _) = rig.run(lab, check.backend, Goal::steps(STEPS))?;
             check.measured = largest_error([check.measured, metric(&rig.metrics(&end), "max_error")].into_iter());
         }
-        same_bits.push(rig.cpus_agree(&rig.start, STEPS)?.1);
+        let (_, same_bits) = rig.cpus_agree(&rig.start, STEPS)?;
+        same_bits_checks.push(same_bits);
     }
-    checks.extend(same_bits.into_iter().max_by(|a, b| a.measured.total_cmp(&b.measured)));
+
+    if let Some(worst) = same_bits_checks.into_iter().max_by(|a, b| a.measured.total_cmp(&b.measured)) {
+        checks.push(worst);
+    }
     Ok(checks)
 }
 
-fn vector(lab: &Lab) -> Result<Vec<Check>> {
-    // WGSL promises no more than 2^-11 of a sine.
-    let tolerances = [("add", [2e-7; 2]), ("sin", [1e-6, 5e-4]), ("exp", [1e-6, 2e-6]), ("sum", [1e-6; 2])];
-    let check_op = |(op, tolerances)| {
-        let cases = ["n=1", "n=1027 data=streamed", "n=300001"].map(|rest| format!("op={op} {rest}"));
-        check(lab, &super::VECTOR, &format!("{op}, largest error"), &cases, tolerances)
-    };
-    Ok(tolerances.into_iter().map(check_op).collect::<Result<Vec<_>>>()?.concat())
+/// The built-in scene of `simulation`, changed by `assignments` of the form `key=value`, with spaces between them.
+fn scene_with(simulation: &'static dyn Simulation, assignments: &str) -> Result<Scene> {
+    let mut scene = Scene::built_in(simulation.info().name, &[simulation])?;
+    for (key, value) in assignments.split(' ').filter_map(|assignment| assignment.split_once('=')) {
+        scene.set(key, value)?;
+    }
+    Ok(scene)
 }
 
-fn matmul(lab: &Lab) -> Result<Vec<Check>> {
-    let cases = ["n=1", "n=37 batch=9 data=streamed", "n=130 batch=8", "n=301"].map(str::to_owned);
-    check(lab, &super::MATMUL, "largest error of an entry", &cases, [1e-5; 2])
-}
-
-fn eigh(lab: &Lab) -> Result<Vec<Check>> {
-    let cases = |precision: &str| -> Vec<String> {
-        let of_kind =
-            |kind| [1, 2, 13, 30, 31, 50].map(|side| format!("n={side} batch=3 matrices={kind} precision={precision}"));
-        ["random", "repeated", "diagonal", "zero"].into_iter().flat_map(of_kind).collect()
-    };
-    let best = if lab.gpu.is_some_and(|gpu| gpu.has_f64()) { 1e-12 } else { 1e-5 };
-    let mut single = check(lab, &super::EIGH, "the same in f32", &cases("f32"), [1e-12, 1e-5])?;
-    single.retain(|check| check.backend == Backend::Gpu);
-    Ok([check(lab, &super::EIGH, "residual and orthogonality", &cases("best"), [1e-12, best])?, single].concat())
-}
-
+/// Asserts that a validation case passes with no GPU, and with each of the test GPUs.
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::gpu::testing::gpus;
-
-    #[test]
-    fn every_kernel_agrees_with_f64_on_every_backend() {
-        for lab in [Lab::CPU].into_iter().chain(gpus().iter().map(Lab::on)) {
-            [vector, matmul, eigh].into_iter().for_each(|case| lab.assert_passes(case));
-        }
+pub fn assert_passes_on_every_backend(case: fn(&Lab) -> Result<Vec<Check>>) {
+    Lab::CPU.assert_passes(case);
+    for gpu in crate::gpu::testing::gpus() {
+        Lab::on(gpu).assert_passes(case);
     }
 }

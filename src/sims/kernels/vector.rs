@@ -1,112 +1,128 @@
-//! One operation on each element of a vector, or their sum.
-
-use std::f32::consts::{FRAC_1_PI, LOG2_E};
+//! One operation on each element of a vector, or the sum of the elements.
+//!
+//! The result of a sum holds the sum of each block of the vector, which the picture shows, and then the total.
 
 use anyhow::Result;
 use glam::Vec2;
 use rayon::prelude::*;
 
-use super::bench::{Axis, Problem};
 use super::picture::Picture;
-use super::{DATA, KERNEL, KernelScene, Operation, validate, worst};
+use super::problem::{Axis, Dispatch, Operation, Problem, SIGNED_COLOUR_RANGE, larger_error};
+use super::simd_math::{exponential, sine, sum};
+use super::simulation::{COMMON_INFO, DATA, EntryCounts, KernelSimulation};
+use super::validate::{Tolerances, check_against_f64};
 use crate::gpu::Bind::{Input, Output, Uniform};
-use crate::gpu::{GROUP_SIZE, Gpu, Kernel};
-use crate::model::{Outline, ParamKind, ParamSpec, Scene, SimulationInfo, Task, Value};
+use crate::gpu::{GROUP_SIZE, Gpu};
+use crate::model::{Case, Check, Lab, Outline, ParamKind, ParamSpec, Scene, SimulationInfo, Task, Value};
 use crate::numerics::Threads;
-use crate::numerics::simd::{MOST_LANES, widest};
+use crate::numerics::simd::widest;
 use crate::select::{Workload, grouped};
 
-const NAMES: [&str; 4] = ["add", "sin", "exp", "sum"];
-const RESULTS: [&str; 4] = ["The sum of two vectors of", "The sines of", "The exponentials of", "The sum of"];
-const OP: ParamSpec =
-    ParamSpec::choice("op", "Operation", &NAMES, "Memory limits add and sum; arithmetic limits sin and exp.");
-const N: ParamSpec = ParamSpec::rebuilding(
-    "n",
-    "Length",
-    ParamKind::CountOrAuto { min: 1, max: 4_000_000_000 },
-    Value::Auto,
-    "With auto, the size.",
-);
-/// A sum keeps that of each block of so many elements, and then the total.
-const BLOCK: usize = 1024;
-const ELEMENTS_PER_CHUNK: usize = 16 * BLOCK;
-/// Adding this rounds an `f32` to a whole number, and leaves that number in its lowest bits.
-const ROUNDER: f32 = 12_582_912.0;
-
-pub static VECTOR: KernelScene = KernelScene {
-    info: SimulationInfo { name: "vector", params: &[OP, DATA, N], cases: &[validate::VECTOR], ..KERNEL },
-    words: |scene| [2.0, 1.0].map(|vectors| vectors * length(scene) as f64),
-    problem,
-    shrink: |scene| scene.force_size(length(scene).min(4 * BLOCK) as u64),
-};
-
-/// In the order of `NAMES`, and as `kernels/vector.wgsl` numbers them.
+/// What is done to the vector. `kernels/vector.wgsl` knows the element-wise variants by their numbers.
 #[derive(Clone, Copy, PartialEq)]
-enum Op {
+enum VectorOp {
     Add,
     Sin,
     Exp,
     Sum,
 }
 
+const NAMES: [&str; 4] = ["add", "sin", "exp", "sum"];
+const OPERATION: ParamSpec =
+    ParamSpec::choice("op", "Operation", &NAMES, "Memory limits add and sum; arithmetic limits sin and exp.");
+const LENGTH: ParamSpec = ParamSpec::rebuilding(
+    "n",
+    "Length",
+    ParamKind::CountOrAuto { min: 1, max: 4_000_000_000 },
+    Value::Auto,
+    "With auto, the size.",
+);
+
+/// The elements in one block of a sum; `BLOCK_SIZE` in `kernels/block_sums.wgsl`.
+const BLOCK_SIZE: usize = 1024;
+const ELEMENTS_PER_CHUNK: usize = 16 * BLOCK_SIZE;
+/// The shaders read a `vec4` at a time, so inputs are padded with zeros to a multiple of this.
+const VEC4_LENGTH: usize = 4;
+
+pub static VECTOR: KernelSimulation = KernelSimulation {
+    info: SimulationInfo {
+        name: "vector",
+        params: &[OPERATION, DATA, LENGTH],
+        cases: &[Case::new("vector", validate)],
+        ..COMMON_INFO
+    },
+    entry_counts,
+    build_problem,
+    shrink: |scene| scene.force_size(length(scene).min(4 * BLOCK_SIZE) as u64),
+};
+
 fn length(scene: &Scene) -> usize {
-    scene.params.chosen(&N).map_or(scene.size as usize, |length| length as usize)
+    scene.params.chosen(&LENGTH).map_or(scene.size as usize, |length| length as usize)
 }
 
-/// `terms` run from the highest power down.
-#[inline(always)]
-fn polynomial<const TERMS: usize>(x: f32, terms: [f32; TERMS]) -> f32 {
-    let mut sum = terms[0];
-    for term in &terms[1..] {
-        sum = sum * x + term;
+/// The sizes of an addition's arrays, which are the largest of any operation.
+fn entry_counts(scene: &Scene) -> EntryCounts {
+    let length = length(scene) as f64;
+    EntryCounts { inputs: 2.0 * length, result: length }
+}
+
+impl VectorOp {
+    fn input_count(self) -> usize {
+        if self == Self::Add { 2 } else { 1 }
     }
-    sum
-}
 
-/// Taylor's series, after taking off half turns in two parts. Unlike the library's, it compiles to SIMD.
-#[inline(always)]
-fn sine(x: f32) -> f32 {
-    const PI_PARTS: [f32; 2] = [3.140_625, 9.676_536e-4];
-    let turns = x * FRAC_1_PI + ROUNDER;
-    let rest = x - (turns - ROUNDER) * PI_PARTS[0] - (turns - ROUNDER) * PI_PARTS[1];
-    let value = rest
-        * polynomial(rest * rest, [-1.0 / 39_916_800.0, 1.0 / 362_880.0, -1.0 / 5040.0, 1.0 / 120.0, -1.0 / 6.0, 1.0]);
-    f32::from_bits(value.to_bits() ^ turns.to_bits() << 31)
-}
+    /// The bytes that are read and written for each element.
+    fn bytes_per_element(self) -> usize {
+        let output_count = if self == Self::Sum { 0 } else { 1 };
+        (self.input_count() + output_count) * size_of::<f32>()
+    }
 
-/// The same, after taking off powers of two. For arguments within 87 of zero.
-#[inline(always)]
-fn exponential(x: f32) -> f32 {
-    const LN_2_PARTS: [f32; 2] = [0.693_359_4, -2.121_944_4e-4];
-    let power = x * LOG2_E + ROUNDER;
-    let rest = x - (power - ROUNDER) * LN_2_PARTS[0] - (power - ROUNDER) * LN_2_PARTS[1];
-    let value = polynomial(rest, [1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0]);
-    f32::from_bits(value.to_bits().wrapping_add(power.to_bits() << (f32::MANTISSA_DIGITS - 1)))
-}
-
-/// In the same order at any width of SIMD.
-#[inline(always)]
-fn sum(values: &[f32]) -> f32 {
-    let (mut sums, (rows, rest)) = ([0.0; 4 * MOST_LANES], values.as_chunks::<{ 4 * MOST_LANES }>());
-    for row in rows {
-        for (sum, value) in sums.iter_mut().zip(row) {
-            *sum += value;
+    fn colour_range(self) -> [f32; 2] {
+        match self {
+            Self::Add => SIGNED_COLOUR_RANGE,
+            Self::Sin | Self::Sum => [-1.0, 1.0],
+            Self::Exp => [0.0, 2.0],
         }
     }
-    for width in [32, 16, 8, 4, 2, 1] {
-        for lane in 0..width {
-            sums[lane] += sums[lane + width];
+
+    fn workload(self, elements: u64) -> Workload {
+        match self {
+            Self::Sin | Self::Exp => Workload::Vector { elements },
+            Self::Add | Self::Sum => Workload::MemoryBound { elements },
         }
     }
-    rest.iter().fold(sums[0], |sum, value| sum + value)
-}
 
-impl Op {
-    /// `first` and `second` start where `result` does.
+    /// The sentence that says what the picture shows.
+    fn finding(self, elements: u64) -> String {
+        let elements = grouped(elements);
+        match self {
+            Self::Add => format!("The sum of two vectors of {elements} elements, laid out in rows."),
+            Self::Sin => format!("The sines of {elements} elements, laid out in rows."),
+            Self::Exp => format!("The exponentials of {elements} elements, laid out in rows."),
+            Self::Sum => format!("The sum of {elements} elements, shown by blocks."),
+        }
+    }
+
+    /// The element `index` of an input that makes the result look like ripples round `centre`, when that is laid out
+    /// in a square of `side` by `side`.
+    fn input_element(self, index: usize, side: usize, centre: Vec2) -> f32 {
+        match self {
+            Self::Add => ripples(index, side, centre),
+            Self::Sin => 3.0 * ripples(index, side, centre),
+            Self::Exp => 2.3 * ripples(index, side, centre) - 1.65,
+            Self::Sum => {
+                let across_blocks = ripples(index / BLOCK_SIZE, side, centre);
+                let within_block = ripples(index % BLOCK_SIZE, BLOCK_SIZE.isqrt(), centre);
+                (across_blocks + within_block) / BLOCK_SIZE as f32
+            }
+        }
+    }
+
+    /// Computes one chunk of the result. `first` and `second` start where the chunk does, and may run on past its end.
     #[inline(always)]
     fn apply(self, first: &[f32], second: &[f32], result: &mut [f32]) {
         if self == Self::Sum {
-            for (out, block) in result.iter_mut().zip(first.chunks(BLOCK)) {
+            for (out, block) in result.iter_mut().zip(first.chunks(BLOCK_SIZE)) {
                 *out = sum(block);
             }
             return;
@@ -119,134 +135,181 @@ impl Op {
             };
         }
     }
-}
 
-impl Operation for Op {
-    fn run(&self, inputs: &[Vec<f32>], result: &mut [f32], threads: Threads, task: &Task) {
-        let (op, is_sum) = (*self, *self == Self::Sum);
-        let (each, total) = result.split_at_mut(result.len() - usize::from(is_sum));
-        threads.each(
-            each.chunks_mut(ELEMENTS_PER_CHUNK / if is_sum { BLOCK } else { 1 }).enumerate(),
-            |(chunk, out)| {
-                let [first, second] = [0, inputs.len() - 1].map(|input| &inputs[input][chunk * ELEMENTS_PER_CHUNK..]);
-                if !task.is_cancelled() {
-                    widest(
-                        #[inline(always)]
-                        || match op {
-                            Self::Add => Self::Add.apply(first, second, out),
-                            Self::Sin => Self::Sin.apply(first, second, out),
-                            Self::Exp => Self::Exp.apply(first, second, out),
-                            Self::Sum => Self::Sum.apply(first, second, out),
-                        },
-                    );
-                }
-            },
-        );
-        total.fill_with(|| sum(each));
-    }
-
-    fn passes(&self, gpu: &Gpu, inputs: &[wgpu::Buffer], result: &wgpu::Buffer) -> Result<Vec<(Kernel, usize)>> {
-        let elements = inputs[0].size() as usize / size_of::<f32>();
-        if *self != Self::Sum {
-            let binds = [
-                Uniform(&gpu.upload("operation", &[*self as u32])?),
-                Input(&inputs[0]),
-                Input(&inputs[inputs.len() - 1]),
-                Output(result),
-            ];
-            return Ok(vec![(gpu.kernel("kernels/vector.wgsl", &binds)?, elements.div_ceil(4 * GROUP_SIZE))]);
-        }
-        let blocks = gpu.upload("blocks", &[elements.div_ceil(BLOCK) as u32])?;
-        Ok(vec![
-            (
-                gpu.kernel("kernels/block_sums.wgsl", &[Uniform(&blocks), Input(&inputs[0]), Output(result)])?,
-                elements.div_ceil(BLOCK),
-            ),
-            (gpu.kernel("kernels/total.wgsl", &[Uniform(&blocks), Output(result)])?, 1),
-        ])
-    }
-
-    fn total(&self, result: &[f32]) -> Option<(&'static str, f32)> {
-        result.last().filter(|_| *self == Self::Sum).map(|&total| ("sum", total))
-    }
-
-    fn largest_error(&self, inputs: &[Vec<f32>], result: &[f32]) -> f64 {
-        let (first, second) = (inputs[0].par_iter().map(|&value| f64::from(value)), &inputs[inputs.len() - 1]);
-        let error = |((a, &b), &found): ((f64, &f32), &f32)| match self {
-            Self::Sin => (f64::from(found) - a.sin()).abs(),
-            Self::Exp => (f64::from(found) / a.exp() - 1.0).abs(),
-            _ => (f64::from(found) - a - f64::from(b)).abs(),
-        };
-        if *self != Self::Sum {
-            return first.zip(second).zip(result).map(error).reduce(|| 0.0, worst);
-        }
-        let [total, size] = second
-            .iter()
-            .fold([0.0; 2], |[total, size], &value| [total + f64::from(value), size + f64::from(value.abs())]);
-        worst(0.0, (f64::from(result[result.len() - 1]) - total).abs() / size.max(f64::MIN_POSITIVE))
-    }
-}
-
-/// Ripples round a point, from -1 to 1, over a square of `side` entries.
-fn ripples(index: usize, side: usize, centre: Vec2) -> f32 {
-    let distance = (Vec2::new((index % side) as f32, (index / side) as f32) / side as f32).distance(centre);
-    sine(28.0 * distance + 1.5) / (1.0 + 3.0 * distance * distance)
-}
-
-fn problem(scene: &Scene) -> Problem {
-    const CENTRES: [Vec2; 2] = [Vec2::new(0.35, 0.45), Vec2::new(0.7, 0.6)];
-    let chosen = scene.params.index(&OP);
-    let (op, length) = ([Op::Add, Op::Sin, Op::Exp, Op::Sum][chosen], length(scene));
-    let (padded, shown) = (length.next_multiple_of(4), if op == Op::Sum { length.div_ceil(BLOCK) } else { length });
-    let side = shown.isqrt();
-    let input = |&centre: &Vec2| -> Vec<f32> {
-        let value = |index: usize| match op {
-            _ if index >= length => 0.0,
-            Op::Add => ripples(index, side, centre),
-            Op::Sin => 3.0 * ripples(index, side, centre),
-            Op::Exp => 2.3 * ripples(index, side, centre) - 1.65,
-            Op::Sum => {
-                (ripples(index / BLOCK, side, centre) + ripples(index % BLOCK, BLOCK.isqrt(), centre)) / BLOCK as f32
+    /// Fills `result` chunk by chunk, where each chunk of the inputs gives `results_per_chunk` entries.
+    fn run_chunks(
+        self,
+        inputs: &[Vec<f32>],
+        result: &mut [f32],
+        results_per_chunk: usize,
+        threads: Threads,
+        task: &Task,
+    ) {
+        let (first, second) = operands(inputs);
+        threads.each(result.chunks_mut(results_per_chunk).enumerate(), |(chunk, out)| {
+            if task.is_cancelled() {
+                return;
             }
+            let first = &first[chunk * ELEMENTS_PER_CHUNK..];
+            let second = &second[chunk * ELEMENTS_PER_CHUNK..];
+            // Each arm inlines `apply` for a constant operation, so that its loop has no branch.
+            widest(
+                #[inline(always)]
+                || match self {
+                    Self::Add => Self::Add.apply(first, second, out),
+                    Self::Sin => Self::Sin.apply(first, second, out),
+                    Self::Exp => Self::Exp.apply(first, second, out),
+                    Self::Sum => Self::Sum.apply(first, second, out),
+                },
+            );
+        });
+    }
+}
+
+/// The two operands. An operation with one input gets it twice, so that all operations share one loop and one shader.
+fn operands<T>(inputs: &[T]) -> (&T, &T) {
+    (&inputs[0], &inputs[inputs.len() - 1])
+}
+
+impl Operation for VectorOp {
+    fn run(&self, inputs: &[Vec<f32>], result: &mut [f32], threads: Threads, task: &Task) {
+        if *self == Self::Sum {
+            let (block_sums, total) = result.split_at_mut(result.len() - 1);
+            self.run_chunks(inputs, block_sums, ELEMENTS_PER_CHUNK / BLOCK_SIZE, threads, task);
+            total[0] = sum(block_sums);
+        } else {
+            self.run_chunks(inputs, result, ELEMENTS_PER_CHUNK, threads, task);
+        }
+    }
+
+    fn dispatches(&self, gpu: &Gpu, inputs: &[wgpu::Buffer], result: &wgpu::Buffer) -> Result<Vec<Dispatch>> {
+        let (first, second) = operands(inputs);
+        let elements = first.size() as usize / size_of::<f32>();
+        if *self == Self::Sum {
+            let blocks = elements.div_ceil(BLOCK_SIZE);
+            let block_count = gpu.upload("block count", &[blocks as u32])?;
+            let block_sums =
+                gpu.kernel("kernels/block_sums.wgsl", &[Uniform(&block_count), Input(first), Output(result)])?;
+            let total = gpu.kernel("kernels/total.wgsl", &[Uniform(&block_count), Output(result)])?;
+            return Ok(vec![
+                Dispatch { kernel: block_sums, workgroups: blocks },
+                Dispatch { kernel: total, workgroups: 1 },
+            ]);
+        }
+
+        let operation = gpu.upload("operation", &[*self as u32])?;
+        let kernel =
+            gpu.kernel("kernels/vector.wgsl", &[Uniform(&operation), Input(first), Input(second), Output(result)])?;
+        Ok(vec![Dispatch { kernel, workgroups: elements.div_ceil(VEC4_LENGTH * GROUP_SIZE) }])
+    }
+
+    fn scalar_result(&self, result: &[f32]) -> Option<(&'static str, f32)> {
+        if *self == Self::Sum { Some(("sum", *result.last()?)) } else { None }
+    }
+
+    fn max_error(&self, inputs: &[Vec<f32>], result: &[f32]) -> f64 {
+        let (first, second) = operands(inputs);
+        if *self == Self::Sum {
+            return sum_error(first, result[result.len() - 1]);
+        }
+
+        let error = |((&a, &b), &found): ((&f32, &f32), &f32)| match self {
+            Self::Sin => (f64::from(found) - f64::from(a).sin()).abs(),
+            Self::Exp => (f64::from(found) / f64::from(a).exp() - 1.0).abs(),
+            _ => (f64::from(found) - f64::from(a) - f64::from(b)).abs(),
         };
-        (0..padded).into_par_iter().map(value).collect()
+        first.par_iter().zip(second).zip(result).map(error).reduce(|| 0.0, larger_error)
+    }
+}
+
+/// The error of `found` as the sum of `values`, relative to the sum of their magnitudes. NaN counts as infinite.
+fn sum_error(values: &[f32], found: f32) -> f64 {
+    let mut exact = 0.0;
+    let mut magnitude = 0.0;
+    for &value in values {
+        exact += f64::from(value);
+        magnitude += f64::from(value.abs());
+    }
+    larger_error(0.0, (f64::from(found) - exact).abs() / f64::max(magnitude, f64::MIN_POSITIVE))
+}
+
+/// The height, from -1 to 1, of ripples round `centre`, at the entry `index` of a unit square of `side` by `side`.
+fn ripples(index: usize, side: usize, centre: Vec2) -> f32 {
+    const WAVENUMBER: f32 = 28.0;
+    const PHASE: f32 = 1.5;
+    const FALLOFF: f32 = 3.0;
+    let position = Vec2::new((index % side) as f32, (index / side) as f32) / side as f32;
+    let distance = position.distance(centre);
+    sine(WAVENUMBER * distance + PHASE) / (1.0 + FALLOFF * distance * distance)
+}
+
+fn build_problem(scene: &Scene) -> Problem {
+    const RIPPLE_CENTRES: [Vec2; 2] = [Vec2::new(0.35, 0.45), Vec2::new(0.7, 0.6)];
+    let op = [VectorOp::Add, VectorOp::Sin, VectorOp::Exp, VectorOp::Sum][scene.params.index(&OPERATION)];
+    let length = length(scene);
+    let padded_length = length.next_multiple_of(VEC4_LENGTH);
+
+    let axis = match op {
+        VectorOp::Sum => Axis { name: "block", length: length.div_ceil(BLOCK_SIZE), stride: 1 },
+        _ => Axis { name: "index", length, stride: 1 },
     };
-    let (bytes, elements) = ((size_of::<f32>() * length * [3, 2, 2, 1][chosen]) as f64, length as u64);
-    let layout = if op == Op::Sum { "shown by blocks" } else { "laid out in rows" };
+    let result_length = if op == VectorOp::Sum { axis.length + 1 } else { padded_length };
+    let side = axis.length.isqrt();
+
+    let input = |&centre: &Vec2| -> Vec<f32> {
+        let element = |index: usize| if index < length { op.input_element(index, side, centre) } else { 0.0 };
+        (0..padded_length).into_par_iter().map(element).collect()
+    };
+    let bytes_per_step = (length * op.bytes_per_element()) as f64;
     Problem {
         operation: Box::new(op),
-        inputs: CENTRES[..if op == Op::Add { 2 } else { 1 }].iter().map(input).collect(),
-        result_length: if op == Op::Sum { shown + 1 } else { padded },
-        axes: vec![Axis { name: if op == Op::Sum { "block" } else { "index" }, length: shown, stride: 1 }],
+        inputs: RIPPLE_CENTRES[..op.input_count()].iter().map(input).collect(),
+        result_length,
+        axes: vec![axis],
         picture: Picture::grid(side, |row, column| row * side + column),
-        range: [[-1.6, 1.6], [-1.0, 1.0], [0.0, 2.0], [-1.0, 1.0]][chosen],
-        workload: if matches!(op, Op::Sin | Op::Exp) {
-            Workload::Vector { elements }
-        } else {
-            Workload::MemoryBound { elements }
-        },
+        colour_range: op.colour_range(),
+        workload: op.workload(length as u64),
         outline: Outline {
             size: length,
-
-            variant: NAMES[chosen].to_owned(),
-            throughput: Some((bytes / 1e9, "gb_per_s")),
-            finding: Some(format!("{} {} elements, {layout}.", RESULTS[chosen], grouped(elements))),
+            variant: NAMES[op as usize].to_owned(),
+            throughput: Some((bytes_per_step / 1e9, "gb_per_s")),
+            finding: Some(op.finding(length as u64)),
             ..Outline::default()
         },
     }
+}
+
+fn validate(lab: &Lab) -> Result<Vec<Check>> {
+    let tolerances_by_op = [
+        ("add", Tolerances { cpu: 2e-7, gpu: 2e-7 }),
+        // WGSL promises a sine only to within 2^-11.
+        ("sin", Tolerances { cpu: 1e-6, gpu: 5e-4 }),
+        ("exp", Tolerances { cpu: 1e-6, gpu: 2e-6 }),
+        ("sum", Tolerances { cpu: 1e-6, gpu: 1e-6 }),
+    ];
+    let mut checks = Vec::new();
+    for (op, tolerances) in tolerances_by_op {
+        let settings = ["n=1", "n=1027 data=streamed", "n=300001"].map(|rest| format!("op={op} {rest}"));
+        checks.extend(check_against_f64(lab, &VECTOR, &format!("{op}, largest error"), &settings, tolerances)?);
+    }
+    Ok(checks)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::gpu::testing::constant;
+    use crate::sims::kernels::validate::assert_passes_on_every_backend;
 
     #[test]
     fn the_shaders_share_the_constants() {
-        assert_eq!(
-            ["ADD", "SIN"].map(|name| constant("kernels/vector.wgsl", name)),
-            [Op::Add, Op::Sin].map(|op| f64::from(op as u32))
-        );
-        assert_eq!(constant("kernels/block_sums.wgsl", "BLOCK"), BLOCK as f64);
+        assert_eq!(constant("kernels/vector.wgsl", "ADD"), f64::from(VectorOp::Add as u32));
+        assert_eq!(constant("kernels/vector.wgsl", "SIN"), f64::from(VectorOp::Sin as u32));
+        assert_eq!(constant("kernels/block_sums.wgsl", "BLOCK_SIZE"), BLOCK_SIZE as f64);
+    }
+
+    #[test]
+    fn every_operation_agrees_with_f64_on_every_backend() {
+        assert_passes_on_every_backend(validate);
     }
 }

@@ -1,0 +1,134 @@
+//! A problem as a [`Setup`]: its outline, its workload and its steppers.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::cpu::CpuStepper;
+use super::gpu::GpuStepper;
+use super::problem::Problem;
+use super::state::{STEP_TIME, result_of, state_at};
+use crate::geometry::Ray;
+use crate::gpu::{DeviceCache, Gpu};
+use crate::model::{
+    Element, FieldInfo, FieldKind, Hit, Metrics, Outline, Params, Series, Setup, SideTable, State, Stepper,
+    binding_shortfall,
+};
+use crate::numerics::Threads;
+use crate::select::{Backend, Workload};
+
+pub struct KernelSetup {
+    problem: Arc<Problem>,
+    uploaded_inputs: DeviceCache<Vec<wgpu::Buffer>>,
+}
+
+impl KernelSetup {
+    /// With `is_streamed`, the GPU is sent the inputs and returns the result in every step.
+    pub fn new(mut problem: Problem, is_streamed: bool) -> Self {
+        let partial = std::mem::take(&mut problem.outline);
+        let range = problem.colour_range;
+        let kind = if range[0] < 0.0 { FieldKind::Signed } else { FieldKind::Sequential };
+        problem.outline = Outline {
+            elements: problem.picture.vertex_count(),
+            triangles: problem.picture.surface.triangles.clone(),
+            bounds: problem.picture.bounds,
+            step_time: STEP_TIME,
+            has_unitless_time: true,
+            shows_facets: true,
+            fields: vec![FieldInfo { name: "result", label: "Result", unit: "", kind, range }],
+            variant: format!("{}{}", partial.variant, if is_streamed { " streamed" } else { "" }),
+            streams: is_streamed,
+            ..partial
+        };
+
+        if is_streamed && !matches!(problem.workload, Workload::Batch { .. }) {
+            problem.workload = Workload::HostBound { items: problem.workload.items() };
+        }
+        Self { problem: Arc::new(problem), uploaded_inputs: DeviceCache::default() }
+    }
+}
+
+impl Setup for KernelSetup {
+    fn outline(&self) -> &Outline {
+        &self.problem.outline
+    }
+
+    fn initial_state(&self, _: &Params) -> State {
+        state_at(0, &vec![0.0; self.problem.result_length])
+    }
+
+    fn workload(&self, _: &Series) -> Workload {
+        self.problem.workload
+    }
+
+    fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
+        let Problem { operation, inputs, result_length, outline, .. } = &*self.problem;
+        let max_input_words = inputs.iter().map(Vec::len).max().unwrap_or(0);
+        let max_buffer_words = max_input_words.max(*result_length).max(operation.scratch_words(gpu));
+        binding_shortfall(gpu, "the elements", max_buffer_words * size_of::<f32>(), outline.size)
+    }
+
+    fn cpu_stepper(self: Arc<Self>, backend: Backend, state: &State, _: &Params) -> Box<dyn Stepper> {
+        let threads = Threads::pool_if(backend == Backend::Parallel);
+        Box::new(CpuStepper::new(Arc::clone(&self.problem), threads, state))
+    }
+
+    fn gpu_stepper(self: Arc<Self>, gpu: &Gpu, state: &State, _: &Params) -> Result<Box<dyn Stepper>> {
+        let upload = || self.problem.inputs.iter().map(|input| gpu.upload("input", input)).collect();
+        let inputs = self.uploaded_inputs.get_or_upload(gpu, upload)?;
+        Ok(Box::new(GpuStepper::new(Arc::clone(&self.problem), gpu, inputs, state)?))
+    }
+
+    fn first_row(&self, _: &State, _: &Params) -> Vec<f64> {
+        vec![0.0]
+    }
+
+    fn element(&self, state: &State, _: &Params, index: usize) -> Element {
+        let picture = &self.problem.picture;
+        let value = picture.value(result_of(state), index);
+        Element {
+            position: picture.surface.positions[index].as_dvec3(),
+            drawn_at: picture.drawn_position(result_of(state), index),
+            values: vec![value],
+        }
+    }
+
+    fn pick(&self, state: &State, _: &Params, ray: Ray) -> Option<Hit> {
+        const PICK_RADIUS: f32 = 0.02;
+        let picture = &self.problem.picture;
+        let result = result_of(state);
+        let positions = (0..picture.vertex_count()).map(|vertex| picture.drawn_position(result, vertex));
+        ray.hit_spheres(positions, PICK_RADIUS).map(|(element, point)| Hit { element, point })
+    }
+
+    fn metrics(&self, state: &State, _: &Params) -> Metrics {
+        let Problem { operation, inputs, .. } = &*self.problem;
+        let result = result_of(state);
+        // Before the first step there is no result to check. JSON has no infinity, so the error is kept finite.
+        let max_error = (state.step > 0).then(|| operation.max_error(inputs, result).min(f32::MAX.into()));
+
+        let mut metrics = Metrics::new();
+        metrics.insert("max_error".to_owned(), serde_json::json!(max_error));
+        if let Some((name, value)) = operation.scalar_result(result) {
+            metrics.insert(name.to_owned(), value.into());
+        }
+        metrics
+    }
+
+    fn side_tables<'a>(&'a self, state: &'a State, _: &Params) -> Vec<SideTable<'a>> {
+        let axes = &self.problem.axes;
+        let result = result_of(state);
+        vec![SideTable::new("result.csv", move |table| {
+            table.write_record(axes.iter().map(|axis| axis.name).chain(["value"]))?;
+            let mut indices = vec![0; axes.len()];
+            (0..axes.iter().map(|axis| axis.length).product()).try_for_each(|mut rest: usize| {
+                for (index, axis) in indices.iter_mut().zip(axes).rev() {
+                    *index = rest % axis.length;
+                    rest /= axis.length;
+                }
+                let entry: usize = indices.iter().zip(axes).map(|(index, axis)| index * axis.stride).sum();
+                table.serialize((&indices, result[entry]))
+            })
+        })]
+    }
+}
