@@ -1,14 +1,14 @@
-//! Curves against time, from a table.
+//! Curves against time, such as measurements to compare a run with, from a table.
 
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use super::table::{NumericTable, Sample, read_text, words_of};
+use super::table::{NumericTable, Sample, read_text, split_words};
 use super::text;
 use crate::columns::Mapping;
 
-const LARGEST_FILE_BYTES: u64 = 64 << 20;
+const MAX_FILE_BYTES: u64 = 64 << 20;
 const TIME_NAMES: [&str; 3] = ["t", "time", "seconds"];
 /// Each unit of time that a column's name may end in, with how many of it a second has.
 const TIME_UNITS: [(&str, f64); 6] =
@@ -18,47 +18,34 @@ const TIME_UNITS: [(&str, f64); 6] =
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
     pub name: String,
+    /// Pairs of a time in seconds and a value.
     pub points: Vec<[f64; 2]>,
 }
 
-/// Reads each column against the one that is named as a time, or else the first. That is in seconds unless it says otherwise.
+/// Reads each column against the one that is named as a time, or else the first.
+/// Times are converted to seconds from the unit that their column names.
 pub fn read_against_time(path: &Path) -> Result<Vec<Column>> {
-    text::open_file(path, LARGEST_FILE_BYTES)?;
+    // Curves have a lower limit on size than other tables.
+    text::open_file(path, MAX_FILE_BYTES)?;
     parse(&read_text(path, &Mapping::default())?, &path.display().to_string())
 }
 
 fn parse(text: &str, name: &str) -> Result<Vec<Column>> {
-    let Some(numeric) = NumericTable::find(&Sample::of(text, name), 2) else {
+    let Some(numeric) = NumericTable::find(&Sample::new(text, name), 2) else {
         bail!("{name} has no row with a time and a value; the first column must be a time in seconds");
     };
     let header = &numeric.table.header;
-    let words = |column: usize| header.get(column).map(|name| words_of(name)).unwrap_or_default();
-    // A column that the header leaves unnamed numbers the rows.
-    let is_index = |column: usize| column == 0 && header.first().is_some_and(|name| name.is_empty());
-    let mut columns: Vec<usize> =
-        (0..numeric.table.width).filter(|&column| !numeric.is_wordy(column) && !is_index(column)).collect();
-    // A capital T alone is a temperature.
-    let is_time = |&column: &usize| {
-        words(column)
-            .first()
-            .is_some_and(|word| TIME_NAMES.contains(&word.as_str()) && (word != "t" || header[column].starts_with('t')))
-    };
-    let time =
-        columns.iter().position(is_time).or_else(|| columns.iter().position(|&column| numeric.has_numbers(column)));
-    let Some(time) = time else { bail!("{name} has no column of times") };
-    columns[..=time].rotate_right(1);
-    let unit = words(columns[0]).pop().unwrap_or_default();
+    let Some(columns) = columns_with_time_first(&numeric) else { bail!("{name} has no column of times") };
+    let unit = header.get(columns[0]).and_then(|name| split_words(name).pop()).unwrap_or_default();
     let per_second = TIME_UNITS.iter().find(|(name, _)| *name == unit).map_or(1.0, |(_, count)| *count);
 
-    let name_of = |column: usize| {
-        header
-            .get(column)
-            .filter(|name| !name.is_empty())
-            .map_or_else(|| format!("column {}", column + 1), |name| name.to_string())
+    let name_of = |column: usize| match header.get(column) {
+        Some(name) if !name.is_empty() => name.to_string(),
+        _ => format!("column {}", column + 1),
     };
     let mut curves: Vec<Column> =
         columns[1..].iter().map(|&column| Column { name: name_of(column), points: Vec::new() }).collect();
-    numeric.each_row(&columns, &|_| true, |values| {
+    numeric.for_each_row(&columns, &|_| true, |values| {
         for (curve, &value) in curves.iter_mut().zip(&values[1..]) {
             let point = [values[0] / per_second, value];
             if point.iter().all(|part| part.is_finite()) {
@@ -67,9 +54,33 @@ fn parse(text: &str, name: &str) -> Result<Vec<Column>> {
         }
         Ok(())
     })?;
+
     curves.retain(|curve| !curve.points.is_empty());
     ensure!(!curves.is_empty(), "{name} has no finite values");
     Ok(curves)
+}
+
+/// The columns of numbers, with the time moved to the front. `None` if no column can be the time.
+fn columns_with_time_first(numeric: &NumericTable) -> Option<Vec<usize>> {
+    let header = &numeric.table.header;
+    // A first column that the header leaves unnamed numbers the rows.
+    let is_index = |column: usize| column == 0 && header.first().is_some_and(|name| name.is_empty());
+    let mut columns: Vec<usize> =
+        (0..numeric.table.width).filter(|&column| !numeric.is_text(column) && !is_index(column)).collect();
+
+    let named_time = columns.iter().position(|&column| header.get(column).is_some_and(|name| is_time_name(name)));
+    let time = named_time.or_else(|| columns.iter().position(|&column| numeric.has_numbers(column)))?;
+    columns[..=time].rotate_right(1);
+    Some(columns)
+}
+
+fn is_time_name(name: &str) -> bool {
+    match split_words(name).first().map(String::as_str) {
+        // A capital T alone is a temperature.
+        Some("t") => name.starts_with('t'),
+        Some(word) => TIME_NAMES.contains(&word),
+        None => false,
+    }
 }
 
 #[cfg(test)]

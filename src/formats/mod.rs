@@ -3,10 +3,9 @@
 mod colours;
 pub mod curves;
 pub mod edges;
+mod limits;
 pub mod mesh_writer;
 pub mod model;
-#[cfg(test)]
-mod model_tests;
 pub mod nodes;
 pub mod obj;
 mod off;
@@ -15,5 +14,7 @@ pub mod points;
 mod stl;
 mod table;
 pub mod text;
+mod tokens;
+mod unsupported;
 pub mod vertex_values;
 pub mod vtu;

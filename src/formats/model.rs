@@ -2,99 +2,147 @@
 //!
 //! The readers are our own, because they must name lines and never trust a count in a header.
 
+#[cfg(test)]
+mod tests;
+
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{obj, off, ply, points, stl, text};
+use super::limits::MAX_FILE_BYTES;
+use super::unsupported::refuse_unsupported;
+use super::{obj, off, ply, points, stl, text, tokens};
 use crate::columns::Mapping;
 use crate::geometry::{Polygons, Progress};
 use crate::memory::check_room;
 
 pub const MESH_EXTENSIONS: &[&str] = &["obj", "ply", "stl", "off"];
+/// The extensions of meshes and of point lists.
 pub const EXTENSIONS: &[&str] = &["obj", "ply", "stl", "off", "xyz", "csv", "tsv", "txt", "pts", "asc"];
 pub const MOST_VERTICES: usize = 50_000_000;
-pub(super) const MOST_CORNERS: usize = 10_000;
-pub(super) const LARGEST_FILE_BYTES: u64 = 4 << 30;
 
-/// How files of other kinds begin.
-const OTHER_KINDS: [(&[u8], &str); 9] = [
-    (b"version https://git-lfs", "is a Git LFS pointer, not the file itself; fetch it with `git lfs pull`"),
-    (b"glTF", "looks like glTF; export it as OBJ or PLY"),
-    (b"Kaydara", "looks like FBX; export it as OBJ or PLY"),
-    (b"LASF", "looks like LAS; export it as PLY or XYZ"),
-    (b"newmtl", "is a material library; open the .obj file beside it"),
-    (b"PK\x03\x04", "is a ZIP archive or a spreadsheet; unpack it, or save it as CSV"),
-    (b"\x1f\x8b", "is compressed with gzip; unpack it first"),
-    (b"<!", "looks like HTML; if it was downloaded, fetch the raw file"),
-    (b"<?xml", "looks like XML; export it as OBJ or PLY"),
-];
-
-/// Reads a mesh or a cloud, unless there is no memory to mend it. Errors name the file, and the line where there is one.
+/// Reads a mesh or a cloud, unless there is no memory to repair it.
+/// Errors name the file, and the line where there is one.
 pub fn read(path: &Path, mapping: &Mapping, progress: Progress) -> Result<Polygons> {
     let name = path.display().to_string();
-    let polygons = parse(text::read_bytes(path, LARGEST_FILE_BYTES)?, path, mapping, progress)?;
+    let polygons = parse(text::read_bytes(path, MAX_FILE_BYTES)?, path, mapping, progress)?;
     check_room(&name, polygons.bytes_to_mend(), "use a smaller file")?;
     Ok(polygons)
 }
 
 pub(super) fn parse(bytes: Vec<u8>, path: &Path, mapping: &Mapping, progress: Progress) -> Result<Polygons> {
-    let name = path.display();
+    let name = &path.display().to_string();
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_uppercase();
-    let (format, polygons) = parse_by_contents(bytes, path, &extension, mapping, progress)?;
-    let is_misnamed = !format.is_empty() && format != extension;
-    let mut polygons = match polygons {
-        Err(error) if is_misnamed => return Err(error).context(format!("{name} looks like {format}")),
-        other => other?,
+    let contents = Contents::new(bytes, name, &extension)?;
+    let detected = contents.detected_format(&extension);
+    let format = match detected {
+        Some(format) => format,
+        None => Format::from_extension(&extension, name)?,
     };
-    polygons.warnings.extend(is_misnamed.then(|| format!("the file looks like {format}, and was read as that")));
+
+    let parsed = match (&contents, format) {
+        (Contents::Ply(bytes), _) => ply::parse(bytes, name, progress),
+        (Contents::BinaryStl(bytes), _) => stl::parse_binary(bytes, name),
+        (Contents::Text(text), Format::Ply) => ply::parse(text.as_bytes(), name, progress),
+        (Contents::Text(text), Format::Stl) => stl::parse_text(text, name, progress),
+        (Contents::Text(text), Format::Off) => off::parse(text, name, progress),
+        (Contents::Text(text), Format::Obj) => obj::parse(text, path, progress),
+        (Contents::Text(text), Format::Points) => points::parse(text, name, mapping, progress),
+    };
+    let polygons = if detected.is_some() && format.name() != extension {
+        let mut polygons = parsed.with_context(|| format!("{name} looks like {}", format.name()))?;
+        polygons.warnings.push(format!("the file looks like {}, and was read as that", format.name()));
+        polygons
+    } else {
+        parsed?
+    };
+
     ensure!(!polygons.positions.is_empty(), "{name} has no vertices");
     ensure!(polygons.positions.len() <= MOST_VERTICES, "{name} has more vertices than the limit of {MOST_VERTICES}");
     Ok(polygons)
 }
 
-pub(super) fn refuse_other_kinds(bytes: &[u8], name: &str) -> Result<()> {
-    match OTHER_KINDS.iter().find(|(start, _)| bytes.trim_ascii_start().starts_with(start)) {
-        Some((_, advice)) => bail!("{name} {advice}"),
-        None => Ok(()),
+#[derive(Clone, Copy)]
+enum Format {
+    Ply,
+    Stl,
+    Off,
+    Obj,
+    Points,
+}
+
+impl Format {
+    /// The format of a file whose contents do not tell. The `extension` is in upper case.
+    fn from_extension(extension: &str, name: &str) -> Result<Self> {
+        Ok(match extension {
+            "OBJ" => Self::Obj,
+            "OFF" => Self::Off,
+            "STL" => Self::Stl,
+            "PLY" => bail!("{name}, line 1: a PLY file starts with the word `ply`"),
+            _ => Self::Points,
+        })
+    }
+
+    /// The name in messages, which is also the usual extension in upper case.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Ply => "PLY",
+            Self::Stl => "STL",
+            Self::Off => "OFF",
+            Self::Obj => "OBJ",
+            Self::Points => "XYZ",
+        }
     }
 }
 
-/// The format that the contents name, if they do, and what reading gave.
-fn parse_by_contents(
-    bytes: Vec<u8>,
-    path: &Path,
-    extension: &str,
-    mapping: &Mapping,
-    progress: Progress,
-) -> Result<(&'static str, Result<Polygons>)> {
-    let name = &path.display().to_string();
-    if ply::is_ply(&bytes) {
-        return Ok(("PLY", ply::parse(&bytes, name, progress)));
-    }
-    if stl::has_binary_length(&bytes) {
-        return Ok(("STL", stl::parse_binary(&bytes, name)));
-    }
-    refuse_other_kinds(&bytes, name)?;
-    if extension == "STL" && stl::looks_binary(&bytes) {
-        return Ok(("STL", stl::parse_binary(&bytes, name)));
-    }
-    let text = text::decode(bytes, name, "OBJ or PLY")?;
-    ensure!(!text.trim().is_empty(), "{name} is an empty file");
-    let first_word =
-        text.lines().find_map(|line| text::without_comment(line).split_whitespace().next()).unwrap_or_default();
-    let is_mesh = MESH_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension));
-    Ok(match extension {
-        _ if ply::is_ply(text.as_bytes()) => ("PLY", ply::parse(text.as_bytes(), name, progress)),
-        _ if first_word.eq_ignore_ascii_case("solid") && (is_mesh || text.contains("endfacet")) => {
-            ("STL", stl::parse_text(&text, name, progress))
+/// A file's bytes where its format may be binary, and otherwise its decoded text.
+enum Contents {
+    Ply(Vec<u8>),
+    BinaryStl(Vec<u8>),
+    Text(String),
+}
+
+impl Contents {
+    /// Refuses a file that is empty or of an unsupported kind. The `extension` is in upper case.
+    fn new(bytes: Vec<u8>, name: &str, extension: &str) -> Result<Self> {
+        if ply::is_ply(&bytes) {
+            return Ok(Self::Ply(bytes));
         }
-        _ if off::keyword_end(first_word).is_some() => ("OFF", off::parse(&text, name, progress)),
-        "OBJ" => ("", obj::parse(&text, path, progress)),
-        "OFF" => ("", off::parse(&text, name, progress)),
-        "STL" => ("", stl::parse_text(&text, name, progress)),
-        "PLY" => bail!("{name}, line 1: a PLY file starts with the word `ply`"),
-        _ if text.lines().any(|line| line.starts_with("f ")) => ("OBJ", obj::parse(&text, path, progress)),
-        _ => ("", points::parse(&text, name, mapping, progress)),
-    })
+        // A binary STL's header is free text, so its length is tested before any signature.
+        if stl::has_binary_length(&bytes) {
+            return Ok(Self::BinaryStl(bytes));
+        }
+        refuse_unsupported(&bytes, name)?;
+        if extension == "STL" && stl::looks_binary(&bytes) {
+            return Ok(Self::BinaryStl(bytes));
+        }
+
+        let text = text::decode(bytes, name, "OBJ or PLY")?;
+        ensure!(!text.trim().is_empty(), "{name} is an empty file");
+        Ok(Self::Text(text))
+    }
+
+    /// The format that the contents show, if they do. The `extension`, in upper case, says how much evidence it takes.
+    fn detected_format(&self, extension: &str) -> Option<Format> {
+        let text = match self {
+            Self::Ply(_) => return Some(Format::Ply),
+            Self::BinaryStl(_) => return Some(Format::Stl),
+            Self::Text(text) => text,
+        };
+        let first_word =
+            text.lines().find_map(|line| tokens::without_comment(line).split_whitespace().next()).unwrap_or_default();
+        let has_mesh_extension = MESH_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension));
+
+        if ply::is_ply(text.as_bytes()) {
+            Some(Format::Ply)
+        } else if first_word.eq_ignore_ascii_case("solid") && (has_mesh_extension || text.contains("endfacet")) {
+            Some(Format::Stl)
+        } else if off::keyword_end(first_word).is_some() {
+            Some(Format::Off)
+        } else if !has_mesh_extension && text.lines().any(|line| line.starts_with("f ")) {
+            Some(Format::Obj)
+        } else {
+            None
+        }
+    }
 }

@@ -15,9 +15,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use glam::DVec3;
 
 use self::materials::Materials;
-use super::colours::Colours;
-use super::model::MOST_CORNERS;
-use super::text::{self, quoted, without_comment};
+use super::colours::VertexColours;
+use super::limits::MAX_CORNERS;
+use super::tokens::{self, quoted, without_comment};
 use crate::geometry::{Mesh, Polygons, Progress};
 
 /// Statements of the format that say nothing about polygons.
@@ -29,7 +29,7 @@ pub(super) fn parse(text: &str, path: &Path, progress: Progress) -> Result<Polyg
     let name = path.display().to_string();
     let mut parser = Parser::default();
     let mut materials = Materials::default();
-    let mut lines = text::numbered_lines(text, progress);
+    let mut lines = tokens::numbered_lines(text, progress);
     while let Some((line_number, line)) = lines.next().transpose()? {
         materials.note_line(line, parser.polygons.corners.len());
 
@@ -64,7 +64,7 @@ struct ForwardReference {
 #[derive(Default)]
 struct Parser {
     polygons: Polygons,
-    colours: Colours,
+    colours: VertexColours,
     /// In rising order of index. One that reaches no further than an earlier one is left out.
     forward_references: Vec<ForwardReference>,
     has_lines: bool,
@@ -115,7 +115,7 @@ impl Parser {
             ensure!(position[axis].is_finite(), "non-finite coordinate {}", quoted(word));
         }
 
-        let mut extras = words.map_while(text::number);
+        let mut extras = words.map_while(tokens::parse_number);
         if let (Some(red), Some(green), Some(blue)) = (extras.next(), extras.next(), extras.next()) {
             self.colours.set(self.polygons.positions.len(), [red, green, blue]);
         }
@@ -131,7 +131,7 @@ impl Parser {
             corners += 1;
         }
         ensure!(corners >= 3, "a face with fewer than 3 vertices; the file may have been cut short");
-        ensure!(corners <= MOST_CORNERS, "a face has {corners} corners, more than the limit of {MOST_CORNERS}");
+        ensure!(corners <= MAX_CORNERS, "a face has {corners} corners, more than the limit of {MAX_CORNERS}");
         self.polygons.arities.push(corners as u32);
         Ok(())
     }

@@ -3,9 +3,9 @@
 use anyhow::{Context, Result, ensure};
 use glam::DVec3;
 
-use super::colours::Colours;
-use super::table::{Mapper, NumericTable, Sample, plain_name, words_of};
-use super::text::number;
+use super::colours::VertexColours;
+use super::table::{Cells, Mapper, NumericTable, Sample, cell, normalised_name, split_words};
+use super::tokens::parse_number;
 use crate::columns::{Mapping, Role};
 use crate::geometry::{Polygons, Progress};
 
@@ -17,7 +17,7 @@ pub const CHANNELS: [Role; 3] = [
     Role { key: "blue_column", name: "blue" },
 ];
 
-/// The plain names of a coordinate, with `_` for its letter.
+/// The normalised names of a coordinate, with `_` for its letter.
 const AXIS_PATTERNS: [&str; 11] =
     ["_", "pos_", "_coordinate", "_coord", "_location", "_position", "_pos", "position_", "p_", "_m", "_mm"];
 const OTHER_AXIS_NAMES: [&[&str]; 3] =
@@ -27,26 +27,28 @@ const NOT_POSITIONS: [&str; 9] = ["n", "normal", "normals", "v", "vel", "velocit
 const CHANNEL_NAMES: [&[&str]; 3] = [&["r", "red", "rf"], &["g", "green", "gf"], &["b", "blue", "bf"]];
 const NUMBERING_NAMES: [&str; 6] = ["id", "index", "node", "nodenumber", "point", "number"];
 
-/// Offers three `roles` the columns that are named as x, y and z.
-pub(super) fn offer_axes(mapper: &mut Mapper, roles: [Role; 3]) -> Result<()> {
+/// Gives three `roles` the columns that are named as x, y and z.
+pub(super) fn assign_axes(mapper: &mut Mapper, roles: [Role; 3]) -> Result<()> {
     for ((role, letter), other_names) in roles.into_iter().zip(["x", "y", "z"]).zip(OTHER_AXIS_NAMES) {
         for pattern in AXIS_PATTERNS {
-            mapper.offer_named(role, &[&pattern.replace('_', letter)])?;
+            mapper.assign_by_name(role, &[&pattern.replace('_', letter)])?;
         }
-        mapper.offer_named(role, other_names)?;
-        mapper.offer(role, |mapper, column| {
-            let has_letter = words_of(mapper.name(column)).iter().any(|word| word == letter);
+        mapper.assign_by_name(role, other_names)?;
+        mapper.assign_matching(role, |mapper, column| {
+            let has_letter = split_words(mapper.name(column)).iter().any(|word| word == letter);
             has_letter && !mapper.has_word(column, &NOT_POSITIONS) && !mapper.is_as_stored()
         })?;
     }
     Ok(())
 }
 
+/// Parses a table with a point in each row. With only x and y, z is 0.
 pub(super) fn parse(text: &str, name: &str, mapping: &Mapping, progress: Progress) -> Result<Polygons> {
-    let sample = Sample::of(text, name);
+    let sample = Sample::new(text, name);
+    // An error here counts as a yes, so that it is met again below and reported.
     let names_a_plane = |flat: &NumericTable| {
         let Ok(mut mapper) = Mapper::new(&flat.table, &AXES, mapping) else { return true };
-        offer_axes(&mut mapper, AXES).is_err() || AXES[..2].iter().all(|axis| mapper.column(*axis).is_some())
+        assign_axes(&mut mapper, AXES).is_err() || AXES[..2].iter().all(|axis| mapper.column(*axis).is_some())
     };
     let numeric = NumericTable::find(&sample, 3).or_else(|| NumericTable::find(&sample, 2).filter(names_a_plane));
     let numeric = numeric.with_context(|| {
@@ -56,14 +58,15 @@ pub(super) fn parse(text: &str, name: &str, mapping: &Mapping, progress: Progres
              A table of initial values goes with its mesh, as --set initial=FILE"
         )
     })?;
+
     let mut mapper = Mapper::new(&numeric.table, &[AXES, CHANNELS].concat(), mapping)?;
     map_columns(&numeric, &mut mapper)?;
     let axes: Vec<usize> = AXES.into_iter().map_while(|axis| mapper.column(axis)).collect();
     let channels: Option<Vec<usize>> = CHANNELS.into_iter().map(|channel| mapper.column(channel)).collect();
 
     let mut positions = Vec::new();
-    let mut colours = Colours::default();
-    numeric.each_row(&[axes.clone(), channels.unwrap_or_default()].concat(), progress, |values| {
+    let mut colours = VertexColours::default();
+    numeric.for_each_row(&[axes.clone(), channels.unwrap_or_default()].concat(), progress, |values| {
         let (coordinates, colour) = values.split_at(axes.len());
         let point = DVec3::from_array(std::array::from_fn(|axis| coordinates.get(axis).copied().unwrap_or(0.0)));
         // A scanner writes NaN for all three where it saw nothing.
@@ -86,55 +89,69 @@ pub(super) fn parse(text: &str, name: &str, mapping: &Mapping, progress: Progres
 }
 
 fn map_columns(numeric: &NumericTable, mapper: &mut Mapper) -> Result<()> {
-    offer_axes(mapper, AXES)?;
-    // Alone, `b` is as likely the second of a, b and c, and `r` a radius.
-    let is_named = |names: &&[&str]| mapper.free().any(|column| names.contains(&&*plain_name(mapper.name(column))));
-    let is_chosen = |channel: &Role| mapper.column(*channel).is_some();
-    if CHANNELS.iter().zip(&CHANNEL_NAMES).all(|(channel, names)| is_chosen(channel) || is_named(names)) {
+    assign_axes(mapper, AXES)?;
+    assign_named_channels(mapper)?;
+    assign_remaining_by_order(numeric, mapper)
+}
+
+/// Assigns red, green and blue only if all three are there.
+/// Alone, `b` may be the second of a, b and c, or `r` a radius.
+fn assign_named_channels(mapper: &mut Mapper) -> Result<()> {
+    let is_named =
+        |names: &[&str]| mapper.unused_columns().any(|column| names.contains(&&*normalised_name(mapper.name(column))));
+    let is_chosen = |channel: Role| mapper.column(channel).is_some();
+    if CHANNELS.into_iter().zip(CHANNEL_NAMES).all(|(channel, names)| is_chosen(channel) || is_named(names)) {
         for (channel, names) in CHANNELS.into_iter().zip(CHANNEL_NAMES) {
-            mapper.offer_named(channel, names)?;
+            mapper.assign_by_name(channel, names)?;
         }
-    }
-    let is_numbering = |column: usize| NUMBERING_NAMES.contains(&plain_name(mapper.name(column)).as_str());
-    let mut free: Vec<usize> =
-        mapper.free().filter(|&column| numeric.has_numbers(column) && !is_numbering(column)).collect();
-    let open_axes = AXES.into_iter().filter(|axis| mapper.is_open(*axis)).count();
-    if free.len() > open_axes && numeric.counts_up(free[0]) {
-        free.remove(0);
-    }
-
-    let has_names = free.iter().any(|&column| !mapper.name(column).is_empty());
-    // A third column beside x and y could be a height, or anything else.
-    let is_in_doubt = if open_axes == AXES.len() { free.len() > open_axes } else { open_axes > 0 && !free.is_empty() };
-    if is_in_doubt && has_names && !mapper.is_as_stored() {
-        let candidates = mapper.listed(free.into_iter());
-        return Err(mapper.refuse(&format!(
-            "does not name x, y and z, which could be among {candidates}; set x_column, y_column and z_column \
-             (none for a flat list), or for synapses use the connectome scene"
-        )));
-    }
-    mapper.offer_in_order(&AXES, &free);
-    mapper.require(AXES[0])?;
-    mapper.require(AXES[1])?;
-
-    if open_axes == AXES.len() {
-        let rest = free.get(open_axes..).unwrap_or_default();
-        // They follow z or an intensity.
-        let colour = rest[rest.len() % 3..].chunks_exact(3).find(|three| is_colour(numeric, three));
-        mapper.offer_in_order(&CHANNELS, colour.unwrap_or_default());
     }
     Ok(())
 }
 
-/// Whole numbers from 0 to 255. Normals never pass 1.
+/// Gives the axes that no name has settled the columns of numbers that are left, and finds a colour after them.
+fn assign_remaining_by_order(numeric: &NumericTable, mapper: &mut Mapper) -> Result<()> {
+    let is_numbering = |column: usize| NUMBERING_NAMES.contains(&normalised_name(mapper.name(column)).as_str());
+    let mut unused: Vec<usize> =
+        mapper.unused_columns().filter(|&column| numeric.has_numbers(column) && !is_numbering(column)).collect();
+    let unassigned_axes = AXES.into_iter().filter(|axis| mapper.is_unassigned(*axis)).count();
+    let has_no_axis = unassigned_axes == AXES.len();
+    if unused.len() > unassigned_axes && numeric.is_row_index(unused[0]) {
+        unused.remove(0);
+    }
+
+    let has_names = unused.iter().any(|&column| !mapper.name(column).is_empty());
+    // A third column beside x and y could be a height, or anything else.
+    let is_ambiguous = if has_no_axis { unused.len() > AXES.len() } else { unassigned_axes > 0 && !unused.is_empty() };
+    if is_ambiguous && has_names && !mapper.is_as_stored() {
+        let candidates = mapper.quoted_names(unused.into_iter());
+        return Err(mapper.choice_error(&format!(
+            "does not name x, y and z, which could be among {candidates}; set x_column, y_column and z_column \
+             (none for a flat list), or for synapses use the connectome scene"
+        )));
+    }
+    mapper.assign_in_order(&AXES, &unused);
+    mapper.require(AXES[0])?;
+    mapper.require(AXES[1])?;
+
+    if has_no_axis {
+        let after_position = unused.get(AXES.len()..).unwrap_or_default();
+        // Colours and normals come in threes at the end. An intensity may stand before them.
+        let mut triples = after_position[after_position.len() % 3..].chunks_exact(3);
+        let colour = triples.find(|triple| is_colour(numeric, triple));
+        mapper.assign_in_order(&CHANNELS, colour.unwrap_or_default());
+    }
+    Ok(())
+}
+
+/// Whether three `columns` hold whole numbers from 0 to 255, and are not normals along the axes.
 fn is_colour(numeric: &NumericTable, columns: &[usize]) -> bool {
-    let values = columns.iter().flat_map(|&column| numeric.table.sampled(column)).filter_map(number);
-    let is_direction = |row: &Vec<_>| {
-        let components = columns.iter().filter_map(|&column| number(super::table::cell(row, Some(column))));
+    let values = columns.iter().flat_map(|&column| numeric.table.sampled_cells(column)).filter_map(parse_number);
+    let is_unit_vector = |row: &Cells| {
+        let components = columns.iter().filter_map(|&column| parse_number(cell(row, Some(column))));
         components.map(|value| value * value).sum::<f64>() == 1.0
     };
     values.clone().all(|value| (0.0..=255.0).contains(&value) && value.fract() == 0.0)
-        && !numeric.table.first_rows.iter().all(is_direction)
+        && !numeric.table.first_rows.iter().all(is_unit_vector)
 }
 
 #[cfg(test)]

@@ -6,26 +6,28 @@ use anyhow::{Result, anyhow, ensure};
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 
-use super::text;
+use super::tokens;
 use crate::geometry::{Mesh, Polygons, Progress, position_key};
 
 const COMMENT_BYTES: usize = 80;
 const HEADER_BYTES: usize = COMMENT_BYTES + size_of::<u32>();
-/// A normal, three corners and two spare bytes.
+/// A binary facet has a normal, three corners and two spare bytes.
 const FACET_BYTES: usize = 50;
 const VECTOR_BYTES: usize = 12;
 
-fn promised_facets(bytes: &[u8]) -> Option<usize> {
+/// The count in a binary file's header, or `None` if the file is shorter than a header.
+fn declared_facets(bytes: &[u8]) -> Option<usize> {
     Some(u32::from_le_bytes(*bytes.get(COMMENT_BYTES..)?.first_chunk()?) as usize)
 }
 
+/// Whether the file is exactly as long as a binary one with its count of facets.
 /// Many binary files start with `solid` too, so it is the length that tells them apart.
 pub(super) fn has_binary_length(bytes: &[u8]) -> bool {
-    promised_facets(bytes)
+    declared_facets(bytes)
         .is_some_and(|facets| bytes.len() as u64 == HEADER_BYTES as u64 + facets as u64 * FACET_BYTES as u64)
 }
 
-/// For a file whose length is off: text, in any encoding, names a facet early on.
+/// Whether a file with the wrong length is binary all the same. Text, in any encoding, names a facet early on.
 pub(super) fn looks_binary(bytes: &[u8]) -> bool {
     const SNIFFED_BYTES: usize = 1024;
     let start = &bytes[..bytes.len().min(SNIFFED_BYTES)];
@@ -34,45 +36,46 @@ pub(super) fn looks_binary(bytes: &[u8]) -> bool {
     start.contains(&0) && !letters.windows(b"facet".len()).any(|word| word.eq_ignore_ascii_case(b"facet"))
 }
 
+/// Turns loose facets into polygons that share their vertices.
 #[derive(Default)]
-struct Soup {
+struct TriangleSoup {
     polygons: Polygons,
-    numbers: FxHashMap<[u64; 3], u32>,
+    index_by_position: FxHashMap<[u64; 3], u32>,
 }
 
-impl Soup {
+impl TriangleSoup {
     fn add_facet(&mut self, corners: &[DVec3]) {
         for &corner in corners {
-            let number = *self.numbers.entry(position_key(corner)).or_insert_with(|| {
+            let index = *self.index_by_position.entry(position_key(corner)).or_insert_with(|| {
                 self.polygons.positions.push(corner);
                 self.polygons.positions.len() as u32 - 1
             });
-            self.polygons.corners.push(number);
+            self.polygons.corners.push(index);
         }
         self.polygons.arities.push(corners.len() as u32);
     }
 }
 
 pub(super) fn parse_binary(bytes: &[u8], name: &str) -> Result<Polygons> {
-    let promised = promised_facets(bytes).ok_or_else(|| anyhow!("{name} is cut short within its header"))?;
+    let declared = declared_facets(bytes).ok_or_else(|| anyhow!("{name} is cut short within its header"))?;
     let (facets, rest) = bytes[HEADER_BYTES..].as_chunks::<FACET_BYTES>();
     ensure!(
-        facets.len() >= promised,
-        "{name} promises {promised} triangles but holds {}; it is cut short or damaged",
+        facets.len() >= declared,
+        "{name} promises {declared} triangles but holds {}; it is cut short or damaged",
         facets.len()
     );
-    let held =
-        promised + facets[promised..].iter().rposition(|facet| !text::is_padding(facet)).map_or(0, |last| last + 1);
+    let undeclared = facets[declared..].iter().rposition(|facet| !tokens::is_padding(facet)).map_or(0, |last| last + 1);
     ensure!(
-        held == promised || text::is_padding(rest),
-        "{name} promises {promised} triangles, but more follows them that is not whole triangles; it is damaged"
+        undeclared == 0 || tokens::is_padding(rest),
+        "{name} promises {declared} triangles, but more follows them that is not whole triangles; it is damaged"
     );
-    let facets = &facets[..held];
+    let count = declared + undeclared;
+    let facets = &facets[..count];
 
-    let mut soup = Soup::default();
+    let mut soup = TriangleSoup::default();
     // A program that writes as it goes may leave the count at zero.
-    if promised > 0 && held > promised {
-        soup.polygons.warnings.push(format!("the header counts {promised} triangles, but all {held} were read"));
+    if declared > 0 && undeclared > 0 {
+        soup.polygons.warnings.push(format!("the header counts {declared} triangles, but all {count} were read"));
     }
     for (facet, number) in facets.iter().zip(1..) {
         let (floats, _) = facet[VECTOR_BYTES..].as_chunks::<4>();
@@ -86,17 +89,21 @@ pub(super) fn parse_binary(bytes: &[u8], name: &str) -> Result<Polygons> {
 }
 
 pub(super) fn parse_text(text: &str, name: &str, progress: Progress) -> Result<Polygons> {
-    let (mut soup, mut corners, mut last_line) = (Soup::default(), Vec::new(), 0);
+    let mut soup = TriangleSoup::default();
+    let mut corners = Vec::new();
+    let mut last_line = 0;
     let mut is_closed = false;
-    for line in text::numbered_lines(text, progress) {
-        let (line, statement) = line?;
-        let mut words = text::without_comment(statement).split_whitespace();
+    for numbered_line in tokens::numbered_lines(text, progress) {
+        let (line, statement) = numbered_line?;
+        let mut words = tokens::without_comment(statement).split_whitespace();
         while let Some(word) = words.next() {
-            let is = |keyword: &str| word.eq_ignore_ascii_case(keyword);
-            (is_closed, last_line) = (is("endsolid"), line);
-            if is("vertex") {
-                corners.push(text::point(&mut words).map_err(|problem| anyhow!("{name}, line {line}: {problem}"))?);
-            } else if is("endloop") {
+            let is_keyword = |keyword: &str| word.eq_ignore_ascii_case(keyword);
+            is_closed = is_keyword("endsolid");
+            last_line = line;
+            if is_keyword("vertex") {
+                let corner = tokens::parse_point(&mut words);
+                corners.push(corner.map_err(|problem| anyhow!("{name}, line {line}: {problem}"))?);
+            } else if is_keyword("endloop") {
                 ensure!(
                     (3..=4).contains(&corners.len()),
                     "{name}, line {line}: a facet has {} vertices, not 3",
@@ -104,16 +111,17 @@ pub(super) fn parse_text(text: &str, name: &str, progress: Progress) -> Result<P
                 );
                 soup.add_facet(&corners);
                 corners.clear();
-            } else if is_closed || is("solid") && !statement.contains("endfacet") {
+            } else if is_closed || is_keyword("solid") && !statement.contains("endfacet") {
                 // The rest of the line is the solid's name.
                 break;
             }
         }
     }
+
     ensure!(corners.is_empty(), "{name}, line {last_line}: the file ends within a facet; it has been cut short");
-    soup.polygons
-        .warnings
-        .extend((!is_closed).then(|| "there is no `endsolid`, so the file may have been cut short".to_owned()));
+    if !is_closed {
+        soup.polygons.warnings.push("there is no `endsolid`, so the file may have been cut short".to_owned());
+    }
     Ok(soup.polygons)
 }
 

@@ -1,15 +1,16 @@
-//! Reading text as people really save it.
+//! Reading a file within a size limit, and decoding its text.
+//!
+//! Users' files come in many encodings. encoding_rs decodes them, and chardetng names the encoding where no byte-order
+//! mark does.
 
 use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
-use glam::DVec3;
 
-use crate::geometry::{Cancelled, Progress};
 use crate::memory::check_room;
 
 /// chardetng favours the encodings that are usual under a top-level domain. This one stands for Windows-1252, which
@@ -17,50 +18,7 @@ use crate::memory::check_room;
 const WESTERN_DOMAIN: &[u8] = b"de";
 const UTF8_BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
-/// How much of a bad value an error quotes.
-const QUOTED_CHARACTERS: usize = 40;
-const LINES_BETWEEN_REPORTS: usize = 1 << 14;
-
-/// The lines of `text` with their numbers from 1. They end in an error once `progress` says to stop.
-pub fn numbered_lines<'a>(text: &'a str, progress: Progress<'a>) -> impl Iterator<Item = Result<(usize, &'a str)>> {
-    let mut bytes_read = 0;
-    text.lines().zip(1..).map(move |(line, number)| {
-        bytes_read += line.len() + 1;
-        ensure!(number % LINES_BETWEEN_REPORTS != 0 || progress(bytes_read as f32 / text.len() as f32), Cancelled);
-        Ok((number, line))
-    })
-}
-
-pub fn without_comment(line: &str) -> &str {
-    line.split_once('#').map_or(line, |(before, _)| before).trim()
-}
-
-/// Whether `bytes` are only what programs fill up a block with: NULs, blanks and Ctrl-Z.
-pub(super) fn is_padding(bytes: &[u8]) -> bool {
-    bytes.iter().all(|byte| byte.is_ascii_whitespace() || [0, 0x1a].contains(byte))
-}
-
-pub fn quoted(word: &str) -> String {
-    format!("{:?}", word.chars().take(QUOTED_CHARACTERS).collect::<String>())
-}
-
-/// A number, perhaps with a decimal comma or a typographic minus.
-pub fn number(word: &str) -> Option<f64> {
-    word.parse().ok().or_else(|| word.replace(',', ".").replace('\u{2212}', "-").parse().ok())
-}
-
-/// The next three of `words` as a finite point.
-pub fn point<'a>(words: &mut impl Iterator<Item = &'a str>) -> Result<DVec3> {
-    let mut point = DVec3::ZERO;
-    for axis in 0..3 {
-        let word = words.next().with_context(|| format!("a vertex needs 3 coordinates, but this one has {axis}"))?;
-        point[axis] = number(word).with_context(|| format!("the coordinate {} is not a number", quoted(word)))?;
-        ensure!(point[axis].is_finite(), "non-finite coordinate {}", quoted(word));
-    }
-    Ok(point)
-}
-
-fn read_failure(path: &Path, error: &std::io::Error) -> anyhow::Error {
+fn read_error(path: &Path, error: &std::io::Error) -> anyhow::Error {
     match error.kind() {
         ErrorKind::NotFound => anyhow!("{}: file not found; check the path", path.display()),
         _ => anyhow!("cannot read {}: {error}", path.display()),
@@ -70,13 +28,13 @@ fn read_failure(path: &Path, error: &std::io::Error) -> anyhow::Error {
 /// Opens a file of at most `limit` bytes, and gives its length. Errors name the file.
 pub fn open_file(path: &Path, limit: u64) -> Result<(File, u64)> {
     let name = path.display();
-    let metadata = std::fs::metadata(path).map_err(|error| read_failure(path, &error))?;
+    let metadata = std::fs::metadata(path).map_err(|error| read_error(path, &error))?;
     ensure!(metadata.is_file(), "{name} is a folder or a device, not a file");
     ensure!(metadata.len() <= limit, "{name} is larger than the limit of {} MiB for this kind of file", limit >> 20);
-    Ok((File::open(path).map_err(|error| read_failure(path, &error))?, metadata.len()))
+    Ok((File::open(path).map_err(|error| read_error(path, &error))?, metadata.len()))
 }
 
-/// Refuses a file whose contents are so many bytes long, if there is no memory to parse them.
+/// Refuses the file at `path` if there is no memory to parse `length` bytes of contents.
 pub(super) fn check_room_to_parse(path: &Path, length: u64) -> Result<()> {
     /// The bytes, the text and the rows are in memory together, and short rows take more there than in the file.
     const MEMORY_PER_BYTE: f64 = 7.0;
@@ -88,7 +46,7 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let (mut file, length) = open_file(path, limit)?;
     check_room_to_parse(path, length)?;
     let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes).map_err(|error| read_failure(path, &error))?;
+    file.read_to_end(&mut bytes).map_err(|error| read_error(path, &error))?;
     Ok(bytes)
 }
 

@@ -1,11 +1,14 @@
-//! Finding where an edge list starts, and what its columns hold.
+//! Which column of an edge list holds what.
+//!
+//! A role is looked for by whole normalised names (`_NAMES`, in order of preference), and then by single words
+//! (`_WORDS`). Scenes of format 1 know fewer names, and guess where newer ones ask.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
+use super::ends::named_ends;
 use super::signs::{self, Effect};
 use crate::columns::{Mapping, Role};
-use crate::formats::table::{Line, Mapper, Sample, Table, plain_name, words_of};
-use crate::formats::text::number;
+use crate::formats::table::{Line, Mapper, normalised_name};
 
 pub const SOURCE: Role = Role { key: "source_column", name: "source" };
 pub const TARGET: Role = Role { key: "target_column", name: "target" };
@@ -15,80 +18,17 @@ pub const SIGN: Role = Role { key: "sign_column", name: "sign" };
 pub const TYPE: Role = Role { key: "type_column", name: "type" };
 pub const ROLES: [Role; 6] = [SOURCE, TARGET, WEIGHT, DELAY, SIGN, TYPE];
 /// The columns of a table that has no known names.
-const IN_ORDER: [Role; 4] = [SOURCE, TARGET, WEIGHT, DELAY];
+pub(super) const DEFAULT_ORDER: [Role; 4] = [SOURCE, TARGET, WEIGHT, DELAY];
 
-/// Plain names of a source and of a target, in order of preference.
-const END_NAMES: [[&str; 2]; 16] = [
-    ["prerootid", "postrootid"],
-    ["preptrootid", "postptrootid"],
-    ["presynapticid", "postsynapticid"],
-    ["bodyidpre", "bodyidpost"],
-    ["source", "target"],
-    ["sourceid", "targetid"],
-    ["pre", "post"],
-    ["preid", "postid"],
-    ["presynaptic", "postsynaptic"],
-    ["from", "to"],
-    ["fromnodeid", "tonodeid"],
-    ["src", "dst"],
-    ["origin", "destination"],
-    ["neuron1", "neuron2"],
-    ["sender", "receiver"],
-    ["i", "j"],
-];
-/// Words that make a name a source's, and those that make it a target's.
-const END_WORDS: [&[&str]; 2] = [
-    &["pre", "presyn", "presynaptic", "source", "src", "from", "upstream", "sending", "sender", "origin", "start", "1"],
-    &[
-        "post",
-        "postsyn",
-        "postsynaptic",
-        "target",
-        "tgt",
-        "dst",
-        "dest",
-        "to",
-        "downstream",
-        "receiving",
-        "receiver",
-        "end",
-        "2",
-    ],
-];
-/// What is left of an end's name without that word, in order of preference. A cell's type comes after all of them.
-const END_KINDS: [&str; 24] = [
-    "rootid",
-    "ptrootid",
-    "bodyid",
-    "body",
-    "skeletonid",
-    "skeleton",
-    "skid",
-    "segmentid",
-    "segid",
-    "neuronid",
-    "cellid",
-    "gid",
-    "id",
-    "",
-    "neuron",
-    "cell",
-    "idx",
-    "index",
-    "nodeid",
-    "node",
-    "name",
-    "neuronname",
-    "celltype",
-    "type",
-];
-const WEIGHT_NAMES: &[&str] = &["weight", "weights", "w", "weightmv", "strength"];
-const COUNT_NAMES: &[&str] = &["syncount", "synapses", "count", "synapsecount", "nsynapses", "connectivity", "nbr"];
+pub(super) const WEIGHT_NAMES: &[&str] = &["weight", "weights", "w", "weightmv", "strength"];
+pub(super) const COUNT_NAMES: &[&str] =
+    &["syncount", "synapses", "count", "synapsecount", "nsynapses", "connectivity", "nbr"];
 const WEIGHT_WORDS: &[&str] = &["weight", "weights", "strength", "efficacy", "value"];
 const COUNT_WORDS: &[&str] =
     &["count", "counts", "synapses", "syns", "nsyn", "nsyns", "contacts", "connections", "sections", "n", "num"];
 const TIME_WORDS: &[&str] = &["ms", "msec", "milliseconds", "sec", "seconds", "conduction", "transmission"];
 const TYPE_NAMES: &[&str] = &["type", "synapsetype", "syntype", "kind"];
+/// Names of the type that scenes of format 1 do not know.
 const MORE_TYPE_NAMES: &[&str] = &["typeofconnection", "connectiontype", "edgetype", "directed"];
 /// A column of numbers with one of these words in its name is no weight.
 const NOT_WEIGHTS: &[&str] = &[
@@ -111,247 +51,146 @@ const NOT_WEIGHTS: &[&str] = &[
     "pre",
     "post",
 ];
-const ADVICE: &str = "name the columns source, target and perhaps weight and delay_ms";
 
-/// Two columns that are named alike but for a word for each end, such as `body_pre` and `body_post`.
-fn paired_ends(header: &[impl AsRef<str>]) -> Option<[usize; 2]> {
-    let names: Vec<Vec<String>> =
-        header.iter().map(|name| words_of(name.as_ref().split('(').next().unwrap_or_default())).collect();
-    let column_of = |end: usize, kind: &str| {
-        let is_it = |words: &Vec<String>| {
-            let is_marked = |at: &usize| {
-                END_WORDS[end].contains(&words[*at].as_str()) && (!kind.is_empty() || !is_weak(&words[*at]))
-            };
-            (0..words.len()).filter(is_marked).any(|at| [&words[..at], &words[at + 1..]].concat().concat() == kind)
-        };
-        names.iter().position(is_it)
-    };
-    END_KINDS.into_iter().find_map(|kind| Some([column_of(0, kind)?, column_of(1, kind)?]))
-}
-
-/// Whether a word names an end only together with another, as in `cell 1`.
-fn is_weak(word: &str) -> bool {
-    ["1", "2", "start", "end"].contains(&word)
-}
-
-/// The columns of the source and the target, as far as a header names them.
-fn named_ends(header: &Line, mapping: &Mapping) -> [Option<usize>; 2] {
-    let paired = paired_ends(&header.cells);
-    let prefixes = [["presyn", "source"], ["postsyn", "target"]];
-    [0, 1].map(|end| {
-        let has_prefix = |cell: &str| prefixes[end].iter().any(|prefix| plain_name(cell).starts_with(prefix));
-        let prefixed = header.cells.iter().position(|cell| has_prefix(cell));
-        let paired = paired.map(|ends| ends[end]);
-        let named = header.find(&END_NAMES.map(|names| names[end]));
-        if mapping.is_as_stored { named.or(prefixed).or(paired) } else { named.or(paired).or(prefixed) }
-    })
-}
-
-/// The first line that names both ends and is as wide as the rows below, or else the first that names them.
-/// A line of words with spaces between may be a title that says "from" and "to", so it must start with one of the ends.
-pub fn header<'a, 'b>(sample: &'b Sample<'a>, mapping: &Mapping) -> Option<&'b Line<'a>> {
-    let fits = |header: &&Line| {
-        sample.rows_after(header).next().is_some_and(|row| row.cells.len() == sample.below(header).width)
-    };
-    let is_chosen = |line: &Line, role: Role| {
-        mapping.choice(role).and_then(|choice| {
-            line.cells.iter().position(|cell| cell.eq_ignore_ascii_case(choice) && number(cell).is_none())
-        })
-    };
-    let mut named = sample.lines.iter().filter(|line| {
-        let [source, target] = named_ends(line, mapping);
-        let ends = [is_chosen(line, SOURCE).or(source), is_chosen(line, TARGET).or(target)];
-        let is_table = line.separator != ' '
-            || ends.iter().flatten().all(|end| *end < 2)
-            || !line.is_comment
-                && fits(line)
-                && !sample.below(line).first_rows[0].iter().all(|cell| number(cell).is_some());
-        ends.iter().all(Option::is_some) && is_table
-    });
-    named.clone().find(fits).or_else(|| named.next())
-}
-
-/// A line that names one end and has several cells.
-pub fn half_header<'a, 'b>(sample: &'b Sample<'a>) -> Option<&'b Line<'a>> {
-    let names_an_end = |line: &&Line| named_ends(line, &Mapping::default()).iter().any(Option::is_some);
-    sample.lines.iter().filter(|line| line.separator != ' ' && line.cells.len() > 1).find(names_an_end)
-}
-
-pub fn names_a_weight(line: &Line) -> bool {
-    line.find(WEIGHT_NAMES).or(line.find(COUNT_NAMES)).is_some()
-}
-
-/// The first line of a table whose rows are as wide as it is. If it `is_in_order`, numbers follow two ends.
-pub fn first_unnamed<'a, 'b>(sample: &'b Sample<'a>, is_in_order: bool) -> Option<&'b Line<'a>> {
-    let max_width = if is_in_order { IN_ORDER.len() } else { usize::MAX };
-    let mut candidates =
-        sample.lines.iter().filter(|first| !first.is_comment && (2..=max_width).contains(&first.cells.len()));
-    candidates.find(|first| {
-        let is_edge = |row: &Line| {
-            row.cells.len() == first.cells.len()
-                && (!is_in_order || row.cells[2..].iter().all(|cell| number(cell).is_some()))
-        };
-        // The last line of a sample may be cut short.
-        let later: Vec<&Line> = sample.rows_after(first).collect();
-        let whole = &later[..later.len().saturating_sub(1).max(1).min(later.len())];
-        let is_only_row = || {
-            sample.lines.iter().all(|line| {
-                line.is_comment
-                    || line.cells.len() == 1
-                    || std::ptr::eq(line, *first)
-                    || line.separator != first.separator
-            })
-        };
-        whole.iter().all(|row| is_edge(row)) && (!whole.is_empty() || is_only_row() && is_edge(first))
-    })
-}
-
-/// The table of an edge list, and whether its columns are simply in the usual order.
-pub fn locate<'a>(sample: &Sample<'a>, name: &str, mapping: &Mapping) -> Result<(Table<'a>, bool)> {
-    if let Some(header) = header(sample, mapping).or_else(|| half_header(sample)) {
-        return Ok((sample.below(header), false));
-    }
-    for line in &sample.lines {
-        ensure!(
-            !line.cells[0].starts_with("MatrixMarket"),
-            "{name} is a MatrixMarket file; remove its line of sizes and its banner, or {ADVICE}"
-        );
-        ensure!(
-            !line.cells.iter().any(|cell| cell.starts_with('{')),
-            "{name} has networkx's attributes; save it with write_weighted_edgelist"
-        );
-    }
-    let in_order = first_unnamed(sample, true).filter(|first| !first.cells[0].is_empty());
-    let Some(first) = in_order.or_else(|| first_unnamed(sample, false)) else {
-        anyhow::bail!("{name} has no columns named source and target, so it is not an edge list; {ADVICE}");
-    };
-    ensure!(
-        first.find(&["x"]).and(first.find(&["y"])).is_none() || mapping.choice(SOURCE).is_some(),
-        "{name} has the columns x and y, so it is a list of points or nodes, not of edges"
-    );
-    let next = sample.rows_after(first).next().filter(|next| next.cells.len() == first.cells.len()).unwrap_or(first);
-    let is_word = |row: &Line, column: usize| number(&row.cells[column]).is_none();
-    let is_named = |column: usize| is_word(first, column) && !is_word(next, column);
-    let is_header = match first.cells.len() {
-        2 => (0..2).all(is_named),
-        width => {
-            (0..width).any(is_named) && (0..width).all(|column| is_word(first, column))
-                || in_order.is_some() && is_word(first, 2)
-        }
-    };
-    Ok((if is_header { sample.below(first) } else { sample.starting_at(first) }, in_order.is_some()))
-}
-
-/// Which column holds what.
-pub struct Columns {
-    pub ends: [usize; 2],
+/// The index of the column for each role.
+pub(super) struct Columns {
+    pub source: usize,
+    pub target: usize,
     pub weight: Option<usize>,
     /// Whether the weights count contacts, and so are whole.
-    pub are_counts: bool,
+    pub weights_are_counts: bool,
     pub delay: Option<usize>,
     pub sign: Option<usize>,
-    pub kind: Option<usize>,
+    pub synapse_type: Option<usize>,
     /// Where there are no signs: the columns with the probability of each transmitter.
     pub probabilities: Vec<(usize, Effect)>,
 }
 
 impl Columns {
-    pub fn map(mapper: &mut Mapper, mapping: &Mapping, is_in_order: bool) -> Result<Self> {
-        let header = Line::of_names(&mapper.table.header);
-        for (role, column) in [SOURCE, TARGET].into_iter().zip(named_ends(&header, mapping)) {
-            if let Some(column) = column {
-                mapper.offer_named(role, &[&plain_name(&header.cells[column])])?;
-            }
-        }
-        if is_in_order {
-            mapper.offer_in_order(&IN_ORDER[..2], &Vec::from_iter(mapper.free()));
-        }
-        let ends = [mapper.require(SOURCE)?, mapper.require(TARGET)?];
+    /// Assigns every role that the user has not chosen a column for.
+    /// With `has_default_order`, those that no name settles follow the [`DEFAULT_ORDER`].
+    pub fn assign(mapper: &mut Mapper, mapping: &Mapping, has_default_order: bool) -> Result<Self> {
+        assign_ends(mapper, mapping, has_default_order)?;
+        let source = mapper.require(SOURCE)?;
+        let target = mapper.require(TARGET)?;
 
-        let knows_more = !mapper.is_as_stored();
-        mapper.offer(DELAY, |mapper, column| plain_name(mapper.name(column)).starts_with("delay"))?;
-        mapper.offer(DELAY, |mapper, column| {
-            knows_more
-                && (plain_name(mapper.name(column)).contains("delay") || mapper.has_word(column, &["latency", "lag"]))
-        })?;
-        mapper.offer_named(TYPE, TYPE_NAMES)?;
-        mapper.offer_named(TYPE, if knows_more { MORE_TYPE_NAMES } else { &[] })?;
-        signs::offer(mapper, SIGN)?;
-        let named_effect = |column: usize| Some((column, signs::named_effect(mapper.name(column))?));
-        let mut probabilities: Vec<_> =
-            mapper.free().filter(|&column| mapper.table.is_numeric(column)).filter_map(named_effect).collect();
-        if probabilities.len() < 2 || !mapper.is_open(SIGN) || !knows_more {
-            probabilities.clear();
+        assign_delay_and_type(mapper)?;
+        signs::assign_column(mapper, SIGN)?;
+        let probabilities = probability_columns(mapper);
+        assign_weight(mapper)?;
+        if has_default_order {
+            assign_weight_and_delay_by_order(mapper);
         }
-
-        mapper.offer_named(WEIGHT, WEIGHT_NAMES)?;
-        mapper.offer_named(WEIGHT, COUNT_NAMES)?;
-        for words in [WEIGHT_WORDS, COUNT_WORDS] {
-            mapper.offer(WEIGHT, |mapper, column| {
-                knows_more && mapper.has_word(column, words) && mapper.table.is_numeric(column)
-            })?;
-        }
-        if is_in_order {
-            let is_unknown_delay = mapper.table.width > 3 && !mapper.name(3).is_empty() && knows_more;
-            mapper.offer_in_order(&IN_ORDER[2..if is_unknown_delay { 3 } else { 4 }], &Vec::from_iter(mapper.free()));
-        }
-        let could_weigh = |&column: &usize| {
-            let is_spoken_for =
-                mapper.has_word(column, NOT_WEIGHTS) || probabilities.iter().any(|(known, _)| *known == column);
-            let is_named = !mapper.name(column).is_empty() || mapper.table.header.is_empty();
-            mapper.table.is_numeric(column)
-                && is_named
-                && !is_spoken_for
-                && !plain_name(mapper.name(column)).ends_with("id")
-        };
-        if mapper.is_open(WEIGHT) && knows_more && mapper.free().any(|column| could_weigh(&column)) {
-            let candidates = mapper.listed(mapper.free().filter(could_weigh));
-            return Err(mapper.refuse(&format!(
-                "has no column named weight, but has numbers in {candidates}; \
-                 set weight_column to one of them, or to none for a weight of 1"
-            )));
-        }
-
-        let could_delay = |&column: &usize| {
-            mapper.has_word(column, TIME_WORDS) && !mapper.has_word(column, &["tau"]) && mapper.table.is_numeric(column)
-        };
-        if mapper.is_open(DELAY) && knows_more && mapper.free().any(|column| could_delay(&column)) {
-            let candidates = mapper.listed(mapper.free().filter(could_delay));
-            return Err(mapper.refuse(&format!(
-                "has no column named delay, but has times in {candidates}; set delay_column to one of them, or to none"
-            )));
+        if !mapper.is_as_stored() {
+            refuse_possible_weights(mapper, &probabilities)?;
+            refuse_possible_delays(mapper)?;
         }
 
         let weight = mapper.column(WEIGHT);
+        let is_count = |column: usize| COUNT_NAMES.contains(&normalised_name(mapper.name(column)).as_str());
         Ok(Self {
-            ends,
+            source,
+            target,
             weight,
-            are_counts: weight.is_some_and(|column| COUNT_NAMES.contains(&plain_name(mapper.name(column)).as_str())),
+            weights_are_counts: weight.is_some_and(is_count),
             delay: mapper.column(DELAY),
             sign: mapper.column(SIGN),
-            kind: mapper.column(TYPE),
+            synapse_type: mapper.column(TYPE),
             probabilities,
         })
     }
 }
 
-/// The milliseconds in the unit that a column of delays names. `Ok(None)` if it names none.
-pub fn ms_per_unit(name: &str) -> Result<Option<f64>, ()> {
-    const UNITS: [(&[&str], f64); 3] = [
-        (&["ms", "msec", "millisecond", "milliseconds"], 1.0),
-        (&["s", "sec", "secs", "second", "seconds"], 1e3),
-        (&["us", "µs", "μs", "usec", "microseconds"], 1e-3),
-    ];
-    let known = |unit: &str| UNITS.iter().find(|(names, _)| names.contains(&unit)).map(|(_, ms)| *ms);
-    let words = words_of(name);
-    match words
-        .iter()
-        .position(|word| word.contains("delay") || word == "latency")
-        .map_or(&words[..], |at| &words[at..])
-    {
-        [] => Ok(None),
-        [only] => Ok(known(only.trim_start_matches("delay")).filter(|_| only != "delays")),
-        [.., last] if last == "time" => Ok(None),
-        [.., last] => known(last).map(Some).ok_or(()),
+fn assign_ends(mapper: &mut Mapper, mapping: &Mapping, has_default_order: bool) -> Result<()> {
+    let header = Line::from_names(&mapper.table.header);
+    for (role, column) in [SOURCE, TARGET].into_iter().zip(named_ends(&header, mapping)) {
+        if let Some(column) = column {
+            // Going by the name rather than the index refuses a name that occurs twice.
+            mapper.assign_by_name(role, &[&normalised_name(&header.cells[column])])?;
+        }
     }
+    if has_default_order {
+        mapper.assign_in_order(&[SOURCE, TARGET], &Vec::from_iter(mapper.unused_columns()));
+    }
+    Ok(())
+}
+
+fn assign_delay_and_type(mapper: &mut Mapper) -> Result<()> {
+    mapper.assign_matching(DELAY, |mapper, column| normalised_name(mapper.name(column)).starts_with("delay"))?;
+    if !mapper.is_as_stored() {
+        mapper.assign_matching(DELAY, |mapper, column| {
+            normalised_name(mapper.name(column)).contains("delay") || mapper.has_word(column, &["latency", "lag"])
+        })?;
+    }
+
+    mapper.assign_by_name(TYPE, TYPE_NAMES)?;
+    if !mapper.is_as_stored() {
+        mapper.assign_by_name(TYPE, MORE_TYPE_NAMES)?;
+    }
+    Ok(())
+}
+
+/// The columns of numbers that are named after transmitters, if there are several and no column of signs.
+fn probability_columns(mapper: &Mapper) -> Vec<(usize, Effect)> {
+    if mapper.is_as_stored() || !mapper.is_unassigned(SIGN) {
+        return Vec::new();
+    }
+    let with_effect = |column: usize| Some((column, signs::named_effect(mapper.name(column))?));
+    let columns: Vec<_> =
+        mapper.unused_columns().filter(|&column| mapper.table.is_numeric(column)).filter_map(with_effect).collect();
+    if columns.len() < 2 { Vec::new() } else { columns }
+}
+
+fn assign_weight(mapper: &mut Mapper) -> Result<()> {
+    mapper.assign_by_name(WEIGHT, WEIGHT_NAMES)?;
+    mapper.assign_by_name(WEIGHT, COUNT_NAMES)?;
+    if !mapper.is_as_stored() {
+        for words in [WEIGHT_WORDS, COUNT_WORDS] {
+            mapper.assign_matching(WEIGHT, |mapper, column| {
+                mapper.has_word(column, words) && mapper.table.is_numeric(column)
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// Gives the weight and the delay the next unused columns. A fourth column with a name of its own is no delay.
+fn assign_weight_and_delay_by_order(mapper: &mut Mapper) {
+    const DELAY_COLUMN: usize = 3;
+    let is_named_otherwise = !mapper.name(DELAY_COLUMN).is_empty() && !mapper.is_as_stored();
+    let roles: &[Role] = if is_named_otherwise { &[WEIGHT] } else { &[WEIGHT, DELAY] };
+    mapper.assign_in_order(roles, &Vec::from_iter(mapper.unused_columns()));
+}
+
+/// Asks the user to choose if no weight was found, but an unused column could be one.
+fn refuse_possible_weights(mapper: &Mapper, probabilities: &[(usize, Effect)]) -> Result<()> {
+    let could_be_weight = |&column: &usize| {
+        let is_something_else = mapper.has_word(column, NOT_WEIGHTS)
+            || normalised_name(mapper.name(column)).ends_with("id")
+            || probabilities.iter().any(|(known, _)| *known == column);
+        let is_row_index = mapper.name(column).is_empty() && !mapper.table.header.is_empty();
+        mapper.table.is_numeric(column) && !is_row_index && !is_something_else
+    };
+    if mapper.is_unassigned(WEIGHT) && mapper.unused_columns().any(|column| could_be_weight(&column)) {
+        let candidates = mapper.quoted_names(mapper.unused_columns().filter(could_be_weight));
+        return Err(mapper.choice_error(&format!(
+            "has no column named weight, but has numbers in {candidates}; \
+             set weight_column to one of them, or to none for a weight of 1"
+        )));
+    }
+    Ok(())
+}
+
+/// Asks the user to choose if no delay was found, but an unused column holds times.
+fn refuse_possible_delays(mapper: &Mapper) -> Result<()> {
+    let could_be_delay = |&column: &usize| {
+        mapper.has_word(column, TIME_WORDS) && !mapper.has_word(column, &["tau"]) && mapper.table.is_numeric(column)
+    };
+    if mapper.is_unassigned(DELAY) && mapper.unused_columns().any(|column| could_be_delay(&column)) {
+        let candidates = mapper.quoted_names(mapper.unused_columns().filter(could_be_delay));
+        return Err(mapper.choice_error(&format!(
+            "has no column named delay, but has times in {candidates}; set delay_column to one of them, or to none"
+        )));
+    }
+    Ok(())
 }

@@ -6,99 +6,123 @@ use std::cmp::Ordering;
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashSet;
 
-use crate::formats::text::{number, quoted};
+use crate::formats::tokens::{parse_number, quoted};
 
-/// A spreadsheet keeps so many digits of a number.
+/// How many digits of a number a spreadsheet keeps.
 const SPREADSHEET_DIGITS: u32 = 15;
-/// Below this, an exponent drops only zeros: R writes 100000 as 1e+05.
-const FIRST_SHORTENED: f64 = 1e10;
+/// In an id below this, an exponent drops only zeros: R writes 100000 as 1e+05.
+const MIN_LOSSY_ID: f64 = 1e10;
 /// Ids count as rounded if true ones would look so with less than this chance.
 const MAX_CHANCE: f64 = 1e-3;
 /// Real ids are not evenly spread, so one in so many must look rounded before their look alone counts.
 const MIN_ROUNDED_ONE_IN: usize = 5;
 
-/// An id without what spreadsheets and scripts add to one.
-pub fn id<'a>(cell: &'a str, role: &str) -> Result<Cow<'a, str>> {
+/// The id in a cell, without what spreadsheets and scripts add, such as `.0` or a leading `'`.
+/// Errors call it the `role`.
+pub fn parse_id<'a>(cell: &'a str, role: &str) -> Result<Cow<'a, str>> {
     if !cell.is_empty() && cell.bytes().all(|byte| byte.is_ascii_digit()) {
         return Ok(cell.into());
     }
     ensure!(!cell.is_empty(), "the {role} is missing");
     ensure!(!cell.contains('\n'), "the {role} runs over two lines; check its quotation marks");
+
     let is_float =
         cell.contains("E+") || cell.contains("e+") || [".0", ",0", ".00", ",00"].iter().any(|end| cell.ends_with(end));
-    if let Some(value) = number(cell).filter(|value| is_float && value.fract() == 0.0) {
+    if let Some(value) = parse_number(cell).filter(|value| is_float && value.fract() == 0.0) {
         let whole = value.to_string();
-        let written = cell.bytes().take_while(|byte| !b"eE".contains(byte)).filter(u8::is_ascii_digit).count();
+        let written_digits = cell.bytes().take_while(|byte| !b"eE".contains(byte)).filter(u8::is_ascii_digit).count();
         ensure!(
-            whole.len() <= written.min(SPREADSHEET_DIGITS as usize) || value < FIRST_SHORTENED,
+            whole.len() <= written_digits.min(SPREADSHEET_DIGITS as usize) || value < MIN_LOSSY_ID,
             "the {role} {} was saved as a number, and rounding has lost its digits; use the original file, or keep that column as text",
             quoted(cell)
         );
         return Ok(whole.into());
     }
+
     let unescaped = cell.strip_prefix('\'').filter(|rest| !rest.ends_with('\'') && !rest.is_empty());
     Ok(unescaped.unwrap_or(cell).into())
 }
 
-/// Whole numbers by value and before all other names.
-pub fn by_name(a: &str, b: &str) -> Ordering {
+/// The order of ids: whole numbers by value, and then all other names as text.
+pub fn compare(a: &str, b: &str) -> Ordering {
     let length = |name: &str| if name.bytes().all(|byte| byte.is_ascii_digit()) { name.len() } else { usize::MAX };
     (length(a), a).cmp(&(length(b), b))
 }
 
-/// A way in which a long id loses its last digits. It gives the rounded id, and about how many ids share that.
-type Rounding = fn(u64) -> (u64, f64);
+/// A way in which a long id loses its last digits.
+#[derive(Clone, Copy)]
+struct Rounding {
+    round: fn(u64) -> u64,
+    /// About how many ids near the given one round to the same.
+    spacing: fn(u64) -> f64,
+}
 
+/// The distance from `id` as an `f64` to the next `f64`.
 fn spacing_of_floats(id: u64) -> f64 {
     (id as f64).next_up() - id as f64
 }
 
+/// The place value of the last digit of `id` that a spreadsheet keeps.
 fn spreadsheet_unit(id: u64) -> u64 {
     10u64.pow((id.ilog10() + 1).saturating_sub(SPREADSHEET_DIGITS))
 }
 
-/// Through an `f64` that is printed in full or in its shortest digits, and through a spreadsheet that cuts or rounds.
 const ROUNDINGS: [Rounding; 4] = [
-    |id| (id as f64 as u64, spacing_of_floats(id)),
-    |id| ((id as f64).to_string().parse().unwrap_or(u64::MAX), spacing_of_floats(id)),
-    |id| (id - id % spreadsheet_unit(id), spreadsheet_unit(id) as f64),
-    |id| {
-        let raised = id.saturating_add(spreadsheet_unit(id) / 2);
-        (raised - raised % spreadsheet_unit(id), spreadsheet_unit(id) as f64)
+    // An `f64` that is printed in full.
+    Rounding { round: |id| id as f64 as u64, spacing: spacing_of_floats },
+    // An `f64` that is printed in its shortest digits.
+    Rounding { round: |id| (id as f64).to_string().parse().unwrap_or(u64::MAX), spacing: spacing_of_floats },
+    // A spreadsheet that cuts digits off.
+    Rounding { round: |id| id - id % spreadsheet_unit(id), spacing: |id| spreadsheet_unit(id) as f64 },
+    // A spreadsheet that rounds to the nearest.
+    Rounding {
+        round: |id| {
+            let raised = id.saturating_add(spreadsheet_unit(id) / 2);
+            raised - raised % spreadsheet_unit(id)
+        },
+        spacing: |id| spreadsheet_unit(id) as f64,
     },
 ];
 
-/// Whether so many events are too many for chance, where so many are `expected`. This is Chernoff's bound.
+/// Whether `count` events are too many for chance, where `expected` are the mean. This is Chernoff's bound.
 fn is_beyond_chance(count: usize, expected: f64) -> bool {
     let count = count as f64;
     count > expected && count * (1.0 + (expected / count).ln()) - expected < MAX_CHANCE.ln()
 }
 
-/// One of `names`, which are in order, if rounding has plainly changed some of them.
+/// An example among `names`, which must be sorted, if rounding has plainly changed some of them.
+///
+/// There are two signs: too many ids that rounding would leave alone, and ids that occur both exact and rounded.
 pub fn find_rounded(names: &[String]) -> Option<u64> {
     let is_long = |id: &u64| *id >= 10u64.pow(SPREADSHEET_DIGITS);
     let ids: Vec<u64> = names.iter().filter_map(|name| name.parse().ok()).filter(is_long).collect();
     let known: FxHashSet<u64> = ids.iter().copied().collect();
     let mut gaps: Vec<u64> = ids.array_windows().map(|[a, b]| a.abs_diff(*b)).collect();
     gaps.sort_unstable();
-    let usual_gap = gaps.get(gaps.len() * 3 / 4).map_or(1.0, |gap| *gap as f64);
+    let upper_quartile_gap = gaps.get(gaps.len() * 3 / 4).map_or(1.0, |gap| *gap as f64);
 
-    ROUNDINGS.into_iter().find_map(|rounding| {
-        let round: Vec<u64> = ids.iter().copied().filter(|&id| rounding(id).0 == id).collect();
-        let expected_round: f64 = ids.iter().map(|&id| rounding(id).1.recip().min(1.0)).sum();
-        let look_rounded =
-            round.len() * MIN_ROUNDED_ONE_IN >= ids.len() && is_beyond_chance(round.len(), expected_round);
+    for Rounding { round, spacing } in ROUNDINGS {
+        let round_ids: Vec<u64> = ids.iter().copied().filter(|&id| round(id) == id).collect();
+        let expected_round: f64 = ids.iter().map(|&id| spacing(id).recip().min(1.0)).sum();
+        let too_many_are_round =
+            round_ids.len() * MIN_ROUNDED_ONE_IN >= ids.len() && is_beyond_chance(round_ids.len(), expected_round);
+
         // An id that is another one rounded stands for the same neuron.
-        let doubles: FxHashSet<u64> = ids
+        let duplicates: FxHashSet<u64> = ids
             .iter()
-            .map(|&id| (id, rounding(id).0))
+            .map(|&id| (id, round(id)))
             .filter(|(id, rounded)| rounded != id && known.contains(rounded))
             .map(|(_, rounded)| rounded)
             .collect();
-        let are_doubled = is_beyond_chance(doubles.len(), ids.len() as f64 / usual_gap)
-            && (doubles.len() == round.len() && doubles.len() * MIN_ROUNDED_ONE_IN < ids.len() || look_rounded);
-        doubles.into_iter().min().or(round.first().copied()).filter(|_| look_rounded || are_doubled)
-    })
+        let has_a_few_duplicates = is_beyond_chance(duplicates.len(), ids.len() as f64 / upper_quartile_gap)
+            && duplicates.len() == round_ids.len()
+            && duplicates.len() * MIN_ROUNDED_ONE_IN < ids.len();
+
+        if too_many_are_round || has_a_few_duplicates {
+            return duplicates.into_iter().min().or(round_ids.first().copied());
+        }
+    }
+    None
 }
 
 #[cfg(test)]
@@ -107,7 +131,7 @@ mod tests {
 
     const FIRST: u64 = 720_575_940_600_000_000;
 
-    /// So many ids, spread over `range` as by chance.
+    /// `count` ids that were never rounded, spread over `range` as by chance.
     fn true_ids(count: u64, range: u64) -> Vec<u64> {
         (0..count).map(|index| FIRST + xxhash_rust::xxh3::xxh3_64(&index.to_le_bytes()) % range).collect()
     }
@@ -130,11 +154,11 @@ mod tests {
         for rounding in ROUNDINGS {
             for count in [5, 50, 20_000] {
                 let ids = true_ids(count, 50_000_000);
-                let rounded = ids.iter().map(|&id| rounding(id).0);
+                let rounded = ids.iter().map(|&id| (rounding.round)(id));
                 assert!(is_refused(rounded.clone()) && is_refused(rounded.chain(ids.clone())), "{count}");
             }
             let ids = true_ids(20, 50_000_000);
-            assert!(is_refused(ids.iter().copied().chain([rounding(ids[0]).0])));
+            assert!(is_refused(ids.iter().copied().chain([(rounding.round)(ids[0])])));
         }
     }
 }

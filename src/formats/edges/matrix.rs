@@ -1,15 +1,16 @@
 //! Adjacency matrices: a row and a column for each neuron, and a weight where they cross.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use rustc_hash::FxHashSet;
 
-use super::{Builder, Edge, ids};
-use crate::formats::table::{Line, Numbers, Sample, Table, is_gap, plain_name};
-use crate::formats::text::{number, quoted};
+use super::edge_list::{Builder, Edge};
+use super::ids;
+use crate::formats::table::{Line, NumberParser, Sample, Table, is_missing, normalised_name};
+use crate::formats::tokens::{parse_number, quoted};
 use crate::geometry::Progress;
 
-/// A narrower square of bare numbers is an edge list.
-const MIN_BARE_WIDTH: usize = 5;
+/// A square of numbers with no labels is an edge list if it is narrower than this.
+const MIN_UNLABELLED_WIDTH: usize = 5;
 
 pub struct Matrix<'a> {
     table: Table<'a>,
@@ -17,88 +18,112 @@ pub struct Matrix<'a> {
     labels: Vec<String>,
 }
 
+/// Whether a label is that of a pivot table's row or column of sums.
 fn is_total(label: &str) -> bool {
     const NAMES: [&str; 9] =
         ["total", "totals", "grandtotal", "sum", "all", "summe", "gesamt", "gesamtergebnis", "totalgeneral"];
-    NAMES.contains(&plain_name(label).as_str())
+    NAMES.contains(&normalised_name(label).as_str())
 }
 
+/// Whether every cell is a number or a missing value.
 fn holds_weights(cells: &[impl AsRef<str>]) -> bool {
-    cells.iter().all(|cell| is_gap(cell.as_ref()) || number(cell.as_ref()).is_some())
+    cells.iter().all(|cell| is_missing(cell.as_ref()) || parse_number(cell.as_ref()).is_some())
+}
+
+/// The sampled `rows`, of which there must be some, without a last one that may be cut short.
+fn complete_rows<'r, Row>(sample: &Sample, rows: &'r [Row]) -> &'r [Row] {
+    if sample.is_whole { rows } else { &rows[..rows.len() - 1] }
 }
 
 impl<'a> Matrix<'a> {
+    /// The matrix that `sample` is the start of, if it looks like one.
     pub fn find(sample: &Sample<'a>) -> Option<Self> {
         let mut candidates = sample.lines.iter().filter(|line| !line.is_comment && line.cells.len() > 1);
         candidates
             .clone()
             .find_map(|line| Self::labelled(sample, line))
-            .or_else(|| Self::bare(sample, candidates.next()?))
+            .or_else(|| Self::unlabelled(sample, candidates.next()?))
     }
 
+    /// The matrix whose columns `header` labels, if there is one.
     /// The labels of the rows must be mostly those of the columns, or else all be names under an empty corner.
     fn labelled(sample: &Sample<'a>, header: &Line<'a>) -> Option<Self> {
         let rows: Vec<&Line> = sample.rows_after(header).collect();
         // R leaves out the corner.
         let lacks_corner = rows.iter().any(|row| row.cells.len() == header.cells.len() + 1);
         let labels = &header.cells[usize::from(!lacks_corner)..];
-        let known: FxHashSet<&str> = labels.iter().map(|label| &**label).collect();
-        let shared = rows.iter().filter(|row| known.contains(&*row.cells[0])).count();
-        let are_names =
-            known.iter().copied().chain(rows.iter().map(|row| &*row.cells[0])).all(|label| number(label).is_none());
+        let column_labels: FxHashSet<&str> = labels.iter().map(|label| &**label).collect();
+        let shared_labels = rows.iter().filter(|row| column_labels.contains(&*row.cells[0])).count();
+        let are_names = column_labels
+            .iter()
+            .copied()
+            .chain(rows.iter().map(|row| &*row.cells[0]))
+            .all(|label| parse_number(label).is_none());
         let is_position = header.find(&["x"]).and(header.find(&["y"])).is_some();
-        let distinct: FxHashSet<&str> = rows.iter().map(|row| &*row.cells[0]).collect();
+        let distinct_row_labels: FxHashSet<&str> = rows.iter().map(|row| &*row.cells[0]).collect();
 
-        let has_corner_name = !lacks_corner && number(&header.cells[0]).is_none();
-        let is_square = rows.len() <= labels.len() && shared == rows.len() && (has_corner_name || lacks_corner);
+        let has_corner_name = !lacks_corner && parse_number(&header.cells[0]).is_none();
+        let is_square = rows.len() <= labels.len() && shared_labels == rows.len() && (has_corner_name || lacks_corner);
         let is_labelled =
-            is_square || are_names && (2 * shared > rows.len() || header.cells[0].is_empty() && !is_position);
+            is_square || are_names && (2 * shared_labels > rows.len() || header.cells[0].is_empty() && !is_position);
         let fits = |row: &&Line| row.cells.len() <= labels.len() + 1 && holds_weights(&row.cells[1..]);
-        if !is_labelled
-            || labels.len() < 2
-            || rows.len() < 2
-            || distinct.len() < rows.len()
-            || !rows[..rows.len() - usize::from(!sample.is_whole)].iter().all(fits)
-        {
+        let is_matrix = is_labelled
+            && labels.len() >= 2
+            && rows.len() >= 2
+            && distinct_row_labels.len() == rows.len()
+            && complete_rows(sample, &rows).iter().all(fits);
+        if !is_matrix {
             return None;
         }
-        let mut table = sample.below(header);
+
+        let mut table = sample.table_below(header);
         table.width = labels.len() + 1;
         Some(Self { table, labels: labels.iter().map(|label| label.to_string()).collect() })
     }
 
+    /// The matrix with no labels that starts at `first`, if there is one.
     /// Only a whole sample shows that it is square. A part must be wider than it is long.
-    fn bare(sample: &Sample<'a>, first: &Line<'a>) -> Option<Self> {
-        let table = sample.starting_at(first);
+    fn unlabelled(sample: &Sample<'a>, first: &Line<'a>) -> Option<Self> {
+        let table = sample.table_starting_at(first);
         let rows = &table.first_rows;
         let is_square = if sample.is_whole { rows.len() == table.width } else { rows.len() < table.width };
         let is_full = |row: &Vec<_>| row.len() == table.width && holds_weights(row);
-        let is_matrix = table.width >= MIN_BARE_WIDTH
-            && is_square
-            && rows[..rows.len() - usize::from(!sample.is_whole)].iter().all(is_full);
+        let is_matrix =
+            table.width >= MIN_UNLABELLED_WIDTH && is_square && complete_rows(sample, rows).iter().all(is_full);
         is_matrix.then_some(Self { table, labels: Vec::new() })
     }
 
-    pub(super) fn read(&self, rows_are_targets: bool, builder: &mut Builder, progress: Progress) -> Result<()> {
-        let name = self.table.name;
-        // A pivot table ends with a column and a row of sums, which are no neuron.
-        let labels =
-            &self.labels[..self.labels.len() - usize::from(self.labels.last().is_some_and(|last| is_total(last)))];
-        let mut has_totals = labels.len() < self.labels.len();
-        let mut columns = Vec::new();
-        for label in labels {
-            let neuron =
-                builder.index(&ids::id(label, "column's id").map_err(|error| anyhow::anyhow!("{name}: {error}"))?);
-            ensure!(neuron as usize == columns.len(), "{name} has two columns named {}", quoted(label));
-            columns.push(neuron);
-        }
+    /// Adds the columns' neurons to an empty `builder`, and gives their indices. A last column of totals has none.
+    fn add_column_neurons(&self, builder: &mut Builder) -> Result<Vec<u32>> {
         if self.labels.is_empty() {
-            columns = (0..self.table.width).map(|neuron| builder.index(&neuron.to_string())).collect();
+            return Ok((0..self.table.width).map(|neuron| builder.neuron_index(&neuron.to_string())).collect());
         }
 
-        let mut numbers = Numbers::default();
+        let name = self.table.name;
+        let count = self.labels.len() - usize::from(self.has_column_of_totals());
+        let mut neurons = Vec::new();
+        for label in &self.labels[..count] {
+            let id = ids::parse_id(label, "column's id").map_err(|error| anyhow!("{name}: {error}"))?;
+            let neuron = builder.neuron_index(&id);
+            ensure!(neuron as usize == neurons.len(), "{name} has two columns named {}", quoted(label));
+            neurons.push(neuron);
+        }
+        Ok(neurons)
+    }
+
+    fn has_column_of_totals(&self) -> bool {
+        self.labels.last().is_some_and(|last| is_total(last))
+    }
+
+    /// Adds an edge to an empty `builder` for each weight that is not zero.
+    pub(super) fn read(&self, rows_are_targets: bool, builder: &mut Builder, progress: Progress) -> Result<()> {
+        let name = self.table.name;
+        let columns = self.add_column_neurons(builder)?;
+
+        let mut has_totals = self.has_column_of_totals();
+        let mut numbers = NumberParser::default();
         let mut rows = FxHashSet::default();
-        self.table.each_row(progress, |row| {
+        self.table.for_each_row(progress, |row| {
             if is_total(&row[0]) {
                 has_totals = true;
                 return Ok(());
@@ -110,10 +135,11 @@ impl<'a> Matrix<'a> {
                 );
                 (rows.len() as u32, &row[..])
             } else {
-                (builder.index(&ids::id(&row[0], "row's id")?), &row[1..])
+                (builder.neuron_index(&ids::parse_id(&row[0], "row's id")?), &row[1..])
             };
             ensure!(rows.insert(neuron), "{} has a second row", quoted(&row[0]));
-            for (cell, &column) in weights.iter().zip(&columns).filter(|(cell, _)| !is_gap(cell) && *cell != "0") {
+
+            for (cell, &column) in weights.iter().zip(&columns).filter(|(cell, _)| !is_missing(cell) && *cell != "0") {
                 let weight = numbers.read_finite(cell, "weight")? as f32;
                 let [source, target] = if rows_are_targets { [column, neuron] } else { [neuron, column] };
                 if weight != 0.0 {
@@ -126,6 +152,7 @@ impl<'a> Matrix<'a> {
             !self.labels.is_empty() || rows.len() == columns.len(),
             "{name}: a matrix with no labels must be square"
         );
+
         builder.list.rows = builder.list.edges.len();
         let [rows_are, columns_are] = if rows_are_targets { ["targets", "sources"] } else { ["sources", "targets"] };
         builder.list.warnings.push(format!(
@@ -135,6 +162,6 @@ impl<'a> Matrix<'a> {
         if has_totals {
             builder.list.warnings.push("its row or column of totals was left out".to_owned());
         }
-        numbers.check_marks(&self.table)
+        numbers.check_thousands_separators(&self.table)
     }
 }

@@ -1,13 +1,16 @@
 //! Whether a synapse excites or inhibits, from a sign, a transmitter or a receptor.
 
 use anyhow::{Result, bail};
+use rustc_hash::FxHashMap;
 
-use crate::formats::table::{Mapper, plain_name, words_of};
-use crate::formats::text::{number, quoted};
+use crate::columns::Role;
+use crate::formats::table::{Mapper, normalised_name, split_words};
+use crate::formats::tokens::{parse_number, quoted};
 
-/// Plain names of a column of signs, in order of preference.
+/// Normalised names of a column of signs, in order of preference.
 pub const NAMES: &[&str] =
     &["sign", "nttype", "nt", "topnt", "neurotransmitter", "transmitter", "polarity", "excitatory"];
+/// Names of a column of signs that scenes of format 1 do not know.
 const MORE_NAMES: &[&str] =
     &["isexcitatory", "inhibitory", "isinhibitory", "consensusnt", "predictednt", "knownnt", "ei", "receptor"];
 /// Columns and ids that only the fly's tables have.
@@ -30,7 +33,7 @@ pub enum Effect {
     InhibitsInTheFly,
 }
 
-/// Words, or with a `*` their beginnings. Some show which animal a table is of.
+/// The known words, their effect, and the animal that they show a table to be of. A `*` stands for any ending.
 const WORDS: [(&[&str], Effect, Option<Animal>); 8] = [
     (&["excit*", "exc", "e", "ach", "acetylchol*", "cholin*", "nicotin*"], Effect::Excites, None),
     (&["da", "dop", "dopa*", "ser", "seroton*", "ht", "5ht"], Effect::Excites, None),
@@ -41,38 +44,47 @@ const WORDS: [(&[&str], Effect, Option<Animal>); 8] = [
     (&["glu", "glut", "glutamat*"], Effect::InhibitsInTheFly, None),
     (&["his", "hist", "ha", "histamin*"], Effect::InhibitsInTheFly, Some(Animal::Fly)),
 ];
-/// All that inhibited in scenes of format 1.
+/// The only words that inhibit in scenes of format 1.
 const INHIBITING_AS_STORED: [&str; 10] =
     ["gaba", "glut", "glutamate", "glu", "gabaergic", "glutamatergic", "inhibitory", "inh", "inhib", "i"];
 
+/// The effect and the animal that [`WORDS`] gives a word in lower case.
 fn meaning(word: &str) -> Option<(Effect, Option<Animal>)> {
-    let is_it = |known: &&str| known.strip_suffix('*').map_or(*known == word, |start| word.starts_with(start));
-    WORDS.iter().find(|(words, ..)| words.iter().any(is_it)).map(|(_, effect, animal)| (*effect, *animal))
+    let matches = |known: &&str| known.strip_suffix('*').map_or(*known == word, |start| word.starts_with(start));
+    WORDS.iter().find(|(words, ..)| words.iter().any(matches)).map(|(_, effect, animal)| (*effect, *animal))
 }
 
 /// What a cell means by the whole of it, or else by those of its words that are known, as in `GABA_A`.
 fn meanings(cell: &str) -> Vec<(Effect, Option<Animal>)> {
-    let by_word = || words_of(cell).iter().filter(|word| word.len() > 2).filter_map(|word| meaning(word)).collect();
-    let is_one_word = words_of(cell).len() == 1 || cell.len() <= "5-HT".len();
-    meaning(&plain_name(cell)).filter(|_| is_one_word).map_or_else(by_word, |whole| vec![whole])
+    let words = split_words(cell);
+    let is_one_word = words.len() == 1 || cell.len() <= "5-HT".len();
+    if is_one_word && let Some(whole) = meaning(&normalised_name(cell)) {
+        return vec![whole];
+    }
+    // Among other words, an abbreviation such as `e` or `da` could mean anything.
+    words.iter().filter(|word| word.len() > 2).filter_map(|word| meaning(word)).collect()
 }
 
 /// The effect of the transmitter that a column is named after, as in a table of probabilities.
 pub fn named_effect(name: &str) -> Option<Effect> {
-    let words = words_of(name);
-    let is_share = words.len() == 1 || words.iter().any(|word| ["avg", "prob", "score"].contains(&word.as_str()));
-    words.iter().filter(|word| word.len() > 1 && is_share).find_map(|word| meaning(word)).map(|(effect, _)| effect)
+    let words = split_words(name);
+    let is_probability = words.len() == 1 || words.iter().any(|word| ["avg", "prob", "score"].contains(&word.as_str()));
+    if !is_probability {
+        return None;
+    }
+    words.iter().filter(|word| word.len() > 1).find_map(|word| meaning(word)).map(|(effect, _)| effect)
 }
 
-/// Offers `role` a column that is named as signs are, or else one that holds transmitters.
-pub fn offer(mapper: &mut Mapper, role: crate::columns::Role) -> Result<()> {
-    mapper.offer_named(role, NAMES)?;
+/// Gives `role` a column that is named as signs are, or else one that mostly holds presynaptic transmitters.
+pub fn assign_column(mapper: &mut Mapper, role: Role) -> Result<()> {
+    mapper.assign_by_name(role, NAMES)?;
     if mapper.is_as_stored() {
         return Ok(());
     }
-    mapper.offer_named(role, MORE_NAMES)?;
-    mapper.offer(role, |mapper, column| {
-        let cells = mapper.table.sampled(column).filter(|cell| !UNKNOWN.contains(&plain_name(cell).as_str()));
+    mapper.assign_by_name(role, MORE_NAMES)?;
+    mapper.assign_matching(role, |mapper, column| {
+        let cells =
+            mapper.table.sampled_cells(column).filter(|cell| !UNKNOWN.contains(&normalised_name(cell).as_str()));
         let known = cells.clone().filter(|cell| cell.len() > 1 && !meanings(cell).is_empty()).count();
         2 * known > cells.count() && !mapper.has_word(column, &["post", "postsynaptic", "target", "to", "dst"])
     })
@@ -80,28 +92,42 @@ pub fn offer(mapper: &mut Mapper, role: crate::columns::Role) -> Result<()> {
 
 /// Reads a column of signs, and gathers what tells the fly from mammals.
 #[derive(Default)]
-pub struct Signs {
+pub struct SignParser {
     /// What `true` and 1 mean, in a column that is named for one effect.
-    flagged: Option<Effect>,
+    flagged_effect: Option<Effect>,
     is_as_stored: bool,
-    known: rustc_hash::FxHashMap<String, Option<Effect>>,
+    /// What each cell that has been met means.
+    known: FxHashMap<String, Option<Effect>>,
+    /// The animals that the table's column names and transmitters have pointed to so far.
     pub animals: Vec<Animal>,
 }
 
-impl Signs {
+impl SignParser {
+    /// A parser for the table of `mapper`, whose signs are in `column` if it has one.
     pub fn new(mapper: &Mapper, column: Option<usize>) -> Self {
-        let flagged = match column.map(|column| plain_name(mapper.name(column))).as_deref() {
+        let flagged_effect = match column.map(|column| normalised_name(mapper.name(column))).as_deref() {
             Some("excitatory" | "isexcitatory") => Some(Effect::Excites),
             Some("inhibitory" | "isinhibitory") => Some(Effect::Inhibits),
             _ => None,
         };
-        let is_the_flys = |name: &str| FLY_NAMES.iter().any(|known| plain_name(name).contains(known));
-        let animals = Vec::from_iter(mapper.table.header.iter().any(|name| is_the_flys(name)).then_some(Animal::Fly));
-        Self { flagged, is_as_stored: mapper.is_as_stored(), animals, ..Self::default() }
+        let is_fly_name = |name: &str| FLY_NAMES.iter().any(|known| normalised_name(name).contains(known));
+        let has_fly_names = mapper.table.header.iter().any(|name| is_fly_name(name));
+        let animals = if has_fly_names { vec![Animal::Fly] } else { Vec::new() };
+        Self { flagged_effect, is_as_stored: mapper.is_as_stored(), animals, ..Self::default() }
     }
 
-    /// `None` where a cell does not tell. Where the column `is_strict`, a word that is not known is an error.
-    pub fn read(&mut self, cell: &str, is_strict: bool) -> Result<Option<Effect>> {
+    /// The effect in a cell of signs, or `None` if it says that it is unknown. A word that is not known is an error.
+    pub fn read_sign(&mut self, cell: &str) -> Result<Option<Effect>> {
+        self.read_cached(cell, true)
+    }
+
+    /// The effect in a cell of synapse types, or `None` if it does not tell.
+    pub fn read_type(&mut self, cell: &str) -> Result<Option<Effect>> {
+        self.read_cached(cell, false)
+    }
+
+    /// Interprets each distinct cell only once. If `is_strict`, a word that is not known is an error.
+    fn read_cached(&mut self, cell: &str, is_strict: bool) -> Result<Option<Effect>> {
         if let Some(known) = self.known.get(cell).filter(|known| known.is_some() || !is_strict) {
             return Ok(*known);
         }
@@ -112,34 +138,39 @@ impl Signs {
 
     fn interpret(&mut self, cell: &str, is_strict: bool) -> Result<Option<Effect>> {
         let lower = cell.to_lowercase();
-        let signed = match lower.as_str() {
+        let value = match lower.as_str() {
             "+" => Some(1.0),
             "-" | "\u{2212}" => Some(-1.0),
-            text => number(text),
+            text => parse_number(text),
         };
-        let opposite = |effect| if effect == Effect::Excites { Effect::Inhibits } else { Effect::Excites };
-        if let Some(flagged) = self.flagged.filter(|_| !self.is_as_stored) {
-            if signed == Some(1.0) || ["true", "yes", "t"].contains(&lower.as_str()) {
+        if !self.is_as_stored
+            && let Some(flagged) = self.flagged_effect
+        {
+            if value == Some(1.0) || ["true", "yes", "t"].contains(&lower.as_str()) {
                 return Ok(Some(flagged));
             }
-            if signed.is_some_and(|value| value == 0.0 || value == -1.0)
-                || ["false", "no", "f"].contains(&lower.as_str())
-            {
-                return Ok(Some(opposite(flagged)));
+            if value == Some(0.0) || value == Some(-1.0) || ["false", "no", "f"].contains(&lower.as_str()) {
+                return Ok(Some(if flagged == Effect::Excites { Effect::Inhibits } else { Effect::Excites }));
             }
         }
-        if let Some(sign) = signed.filter(|sign| sign.abs() == 1.0) {
-            return Ok(Some(if sign < 0.0 { Effect::Inhibits } else { Effect::Excites }));
+        if value == Some(1.0) {
+            return Ok(Some(Effect::Excites));
         }
+        if value == Some(-1.0) {
+            return Ok(Some(Effect::Inhibits));
+        }
+
         let found = meanings(cell);
         if self.is_as_stored {
-            let excites = matches!(found[..], [(Effect::Excites, _)]).then_some(Effect::Excites);
-            return Ok(INHIBITING_AS_STORED.contains(&lower.as_str()).then_some(Effect::Inhibits).or(excites));
+            if INHIBITING_AS_STORED.contains(&lower.as_str()) {
+                return Ok(Some(Effect::Inhibits));
+            }
+            return Ok(matches!(found[..], [(Effect::Excites, _)]).then_some(Effect::Excites));
         }
         self.animals.extend(found.iter().filter_map(|(_, animal)| *animal));
         match found.first() {
             Some((first, _)) if found.iter().all(|(effect, _)| effect == first) => Ok(Some(*first)),
-            _ if !is_strict || signed == Some(0.0) || UNKNOWN.contains(&plain_name(cell).as_str()) => Ok(None),
+            _ if !is_strict || value == Some(0.0) || UNKNOWN.contains(&normalised_name(cell).as_str()) => Ok(None),
             _ => bail!(
                 "the sign {} does not tell whether it excites or inhibits; write 1 or -1 there, or leave it empty",
                 quoted(cell)
@@ -149,7 +180,7 @@ impl Signs {
 }
 
 impl Effect {
-    /// `None` where that depends on an animal which is not known.
+    /// Whether the synapse inhibits, or `None` where that depends on an animal which is not known.
     pub fn inhibits(self, animal: Option<Animal>) -> Option<bool> {
         match self {
             Self::InhibitsInTheFly => animal.map(|animal| animal == Animal::Fly),

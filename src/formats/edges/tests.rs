@@ -9,9 +9,10 @@ use super::{Animal, EdgeList, Effect, Options};
 use crate::columns::Mapping;
 use crate::formats::{edges, nodes};
 
+/// Parses a table with these choices of columns.
 fn parse_with(text: &str, chosen: &[(&'static str, &'static str)]) -> anyhow::Result<EdgeList> {
     let options = Options { mapping: Mapping { chosen: chosen.to_vec(), ..Mapping::default() }, ..Options::default() };
-    edges::parse(&crate::formats::text::decode(text.into(), "x.csv", "CSV")?, "x.csv", &options, &|_| true)
+    super::read::parse(&crate::formats::text::decode(text.into(), "x.csv", "CSV")?, "x.csv", &options, &|_| true)
 }
 
 fn parse_nodes(text: &str) -> anyhow::Result<Vec<nodes::Node>> {
@@ -24,8 +25,8 @@ fn is_recognised(text: &str) -> bool {
     edges::looks_like_one(file.path())
 }
 
-/// As `source>target:weight`, in order.
-fn listed(text: &str) -> String {
+/// The edges of a table as `source>target:weight`, sorted.
+fn edge_summary(text: &str) -> String {
     let rows = rows(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
     let mut edges: Vec<String> =
         rows.iter().map(|(source, target, weight)| format!("{source}>{target}:{weight}")).collect();
@@ -97,22 +98,22 @@ fn other_programs_tables_are_recognised_and_give_the_same_edges() {
         "pre/post;13;12;11\n12;7;0;0\n11;0;5;0",
         "\"11\" \"12\" \"13\"\n\"11\" 0 5 0\n\"12\" 0 0 7\n\"13\" 0 0 0",
     ] {
-        assert_eq!(listed(text), "11>12:5 12>13:7", "{text}");
+        assert_eq!(edge_summary(text), "11>12:5 12>13:7", "{text}");
         assert!(is_recognised(text), "{text}");
     }
     let bare = "0 2 0 0 0\n0 0 0 0 0\n0 0 0 0 0\n0 0 0 0 0\n-3 0 0 0 0";
-    assert!(listed(bare) == "0>1:2 4>0:-3" && is_recognised(bare));
+    assert!(edge_summary(bare) == "0>1:2 4>0:-3" && is_recognised(bare));
 }
 
 #[test]
 fn undirected_edges_and_gap_junctions_join_both_ways_once() {
     assert_eq!(
-        listed("Source,Target,Type,Weight\na,b,Undirected,5\nb,c,Directed,7\nc,c,Undirected,1"),
+        edge_summary("Source,Target,Type,Weight\na,b,Undirected,5\nb,c,Directed,7\nc,c,Undirected,1"),
         "a>b:5 b>a:5 b>c:7 c>c:1"
     );
-    assert_eq!(listed("from,to,directed\na,b,FALSE\nb,c,TRUE"), "a>b:1 b>a:1 b>c:1");
+    assert_eq!(edge_summary("from,to,directed\na,b,FALSE\nb,c,TRUE"), "a>b:1 b>a:1 b>c:1");
     let worm = "pre,post,type,synapses\na,b,electrical,2\nb,a,electrical,2\nb,c,electrical,3\nc,b,chemical,4";
-    assert_eq!(listed(worm), "a>b:2 b>a:2 b>c:3 c>b:3 c>b:4");
+    assert_eq!(edge_summary(worm), "a>b:2 b>a:2 b>c:3 c>b:3 c>b:4");
 }
 
 #[test]
@@ -127,7 +128,7 @@ fn signs_come_from_any_column_of_transmitters_receptors_flags_or_probabilities()
         ("gaba_avg,ach_avg,da_avg", "0.2,0.7,0.1", "0.5,0.4,0.1"),
     ] {
         assert_eq!(
-            listed(&format!("source,target,weight,{header}\na,b,2,{excites}\nb,a,3,{inhibits}")),
+            edge_summary(&format!("source,target,weight,{header}\na,b,2,{excites}\nb,a,3,{inhibits}")),
             "a>b:2 b>a:-3",
             "{header}"
         );
@@ -231,8 +232,7 @@ fn a_list_of_points_is_not_taken_for_edges() {
 
 #[test]
 fn a_node_table_may_leave_any_column_but_the_id_empty() {
-    let parse = parse_nodes;
-    let found = parse("Cells\nID;Population;Sign;X;Y\n A ;motor;-1;0,5;2\nB").unwrap();
+    let found = parse_nodes("Cells\nID;Population;Sign;X;Y\n A ;motor;-1;0,5;2\nB").unwrap();
     let first = nodes::Node {
         id: "A".into(),
         population: "motor".into(),
@@ -240,8 +240,8 @@ fn a_node_table_may_leave_any_column_but_the_id_empty() {
         position: Some(glam::dvec3(0.5, 2.0, 0.0)),
     };
     assert_eq!(found, [first, nodes::Node { id: "B".into(), ..Default::default() }]);
-    assert!(parse("id,sign\nA,1\nA,1").unwrap_err().to_string().contains("line 3: the id \"A\" is listed twice"));
-    assert!(parse("id,sign\nA,yes").unwrap_err().to_string().contains("the sign \"yes\""));
+    assert!(parse_nodes("id,sign\nA,1\nA,1").unwrap_err().to_string().contains("line 3: the id \"A\" is listed twice"));
+    assert!(parse_nodes("id,sign\nA,yes").unwrap_err().to_string().contains("the sign \"yes\""));
 }
 
 proptest! {
@@ -258,7 +258,7 @@ proptest! {
             Err(error) => prop_assert!(error.to_string().contains("x.csv")),
         }
         match parse_nodes(&text) {
-            Ok(nodes) => prop_assert!(nodes.iter().all(|node| node.position.is_none_or(|at| at.is_finite()))),
+            Ok(nodes) => prop_assert!(nodes.iter().all(|node| node.position.is_none_or(|position| position.is_finite()))),
             Err(error) => prop_assert!(error.to_string().contains("x.csv")),
         }
     }
@@ -279,13 +279,13 @@ proptest! {
 #[test]
 fn a_matrixs_totals_are_no_neuron() {
     for text in [",A,B,Total\nA,0,5,5\nB,2,0,2\nTotal,2,5,7", "pre,A,B,All\nA,0,5,5\nB,2,0,2\nAll,2,5,7"] {
-        assert_eq!(listed(text), "A>B:5 B>A:2");
+        assert_eq!(edge_summary(text), "A>B:5 B>A:2");
         assert_eq!(parse_with(text, &[]).unwrap().names.len(), 2);
     }
 }
 
 #[test]
-fn a_column_of_times_is_asked_about_and_a_contrary_sign_is_said() {
+fn a_column_of_times_is_asked_about_and_a_contrary_sign_is_reported() {
     let text = "source,target,weight,Conduction time (ms),nt\nA,B,-4,3,5-HT";
     assert!(rows(text).unwrap_err().to_string().contains("set delay_column"));
     let list = parse_with(text, &[("delay_column", "4")]).unwrap();

@@ -8,8 +8,9 @@ use anyhow::Result;
 use glam::{DVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use crate::formats::colours::Colours;
-use crate::formats::text::{self, without_comment};
+use crate::formats::colours::VertexColours;
+use crate::formats::text;
+use crate::formats::tokens::without_comment;
 use crate::geometry::Polygons;
 
 const MAX_LIBRARY_BYTES: u64 = 4 << 20;
@@ -65,7 +66,7 @@ impl<'a> Materials<'a> {
             }
         }
 
-        let mut colours = Colours::default();
+        let mut colours = VertexColours::default();
         for vertex in (0..vertices).filter(|&vertex| counts[vertex] > 0.0) {
             colours.set(vertex, (sums[vertex] / counts[vertex]).to_array());
         }

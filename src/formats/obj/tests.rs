@@ -1,4 +1,4 @@
-//! The OBJ reader and mending, against files with known counts and areas.
+//! The OBJ reader and mesh repair, against files with known counts and areas.
 
 use std::path::Path;
 
@@ -76,8 +76,9 @@ fn vertices_keep_their_file_numbers_and_repairs_are_reported() {
 
 #[test]
 fn points_lines_colours_and_a_misnamed_file_are_read_for_what_they_are() {
-    let [points, lines, renamed] =
-        ["points-rgb.obj", "polyline-only.obj", "err-stl-renamed.obj"].map(|name| read_form(name).unwrap());
+    let points = read_form("points-rgb.obj").unwrap();
+    let lines = read_form("polyline-only.obj").unwrap();
+    let renamed = read_form("err-stl-renamed.obj").unwrap();
     assert_eq!([points.positions.len(), points.colours.len(), points.arities.len()], [200, 200, 0]);
     assert!(lines.positions.len() == 8 && lines.warnings[0].contains("only lines"));
     assert!(!renamed.arities.is_empty() && renamed.warnings.last().unwrap().contains("looks like STL"));
@@ -144,8 +145,8 @@ proptest! {
     ) {
         let mut bytes = std::fs::read(Path::new(FORMS).join("quads.obj")).unwrap();
         bytes.truncate(kept);
-        for (place, byte) in edits {
-            *place.get_mut(&mut bytes) = byte;
+        for (index, byte) in edits {
+            *index.get_mut(&mut bytes) = byte;
         }
         if let Ok(mended) = parse(bytes).and_then(|polygons| Mended::new(polygons, Mending::USUAL)) {
             let laplacian = Laplacian::robust(&mended.mesh, crate::geometry::USUAL_NEIGHBOURS, &|_| true).unwrap();

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use crate::formats::text::quoted;
+use crate::formats::tokens::quoted;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Encoding {
@@ -20,7 +20,7 @@ pub(super) enum Scalar {
 }
 
 impl Scalar {
-    fn named(name: &str) -> Result<Self> {
+    fn from_name(name: &str) -> Result<Self> {
         Ok(match name {
             "char" | "int8" => Self::Signed(1),
             "short" | "int16" => Self::Signed(2),
@@ -38,13 +38,14 @@ impl Scalar {
 }
 
 pub(super) struct Property {
-    /// In lower case.
+    /// The property's name in lower case.
     pub name: String,
     pub scalar: Scalar,
-    /// The type of its length, if it is a list.
-    pub length: Option<Scalar>,
+    /// For a list, the type of the length that precedes its entries.
+    pub list_length: Option<Scalar>,
 }
 
+/// A kind of record, such as `vertex` or `face`, of which the body has `count` in a row.
 pub(super) struct Element {
     pub name: String,
     pub count: u64,
@@ -55,9 +56,10 @@ pub(super) struct Element {
 pub(super) struct Header {
     pub encoding: Option<Encoding>,
     pub elements: Vec<Element>,
-    pub lines: usize,
+    pub line_count: usize,
 }
 
+/// Whether the first word is `ply`.
 pub fn is_ply(bytes: &[u8]) -> bool {
     bytes.trim_ascii_start().split(u8::is_ascii_whitespace).next().is_some_and(|word| word.eq_ignore_ascii_case(b"ply"))
 }
@@ -68,32 +70,39 @@ impl Header {
         // A binary body may start with a line feed, so only the kind of line end that the file starts with counts.
         let first_end = bytes.iter().position(|byte| b"\r\n".contains(byte)).unwrap_or(0);
         let line_end = if bytes[first_end..].iter().take(3).any(|byte| *byte == b'\n') { b'\n' } else { b'\r' };
+
         let mut header = Self::default();
         while !bytes.is_empty() {
             let length = bytes.iter().position(|byte| *byte == line_end).map_or(bytes.len(), |end| end + 1);
             let statement = String::from_utf8_lossy(&bytes[..length]).to_lowercase();
-            (bytes, header.lines) = (&bytes[length..], header.lines + 1);
+            bytes = &bytes[length..];
+            header.line_count += 1;
+
             let words: Vec<_> = statement.split_whitespace().collect();
             if words == ["end_header"] {
                 return Ok((header, bytes));
             }
-            header.take(&words).map_err(|problem| anyhow!("{name}, line {}: {problem}", header.lines))?;
+            header
+                .read_statement(&words)
+                .map_err(|problem| anyhow!("{name}, line {}: {problem}", header.line_count))?;
         }
         bail!("{name} has no `end_header`; it has been cut short")
     }
 
-    fn take(&mut self, words: &[&str]) -> Result<()> {
-        let property = match *words {
+    fn read_statement(&mut self, words: &[&str]) -> Result<()> {
+        match *words {
             ["property", "list", length, scalar, name, ..] => {
-                Property { name: name.to_owned(), scalar: Scalar::named(scalar)?, length: Some(Scalar::named(length)?) }
+                let scalar = Scalar::from_name(scalar)?;
+                let list_length = Some(Scalar::from_name(length)?);
+                self.add_property(Property { name: name.to_owned(), scalar, list_length })?;
             }
             ["property", scalar, name, ..] => {
-                Property { name: name.to_owned(), scalar: Scalar::named(scalar)?, length: None }
+                let scalar = Scalar::from_name(scalar)?;
+                self.add_property(Property { name: name.to_owned(), scalar, list_length: None })?;
             }
             ["element", name, count, ..] => {
                 let count = count.parse().map_err(|_| anyhow!("the count {} is not a whole number", quoted(count)))?;
                 self.elements.push(Element { name: name.to_owned(), count, properties: Vec::new() });
-                return Ok(());
             }
             ["format", format, ..] => {
                 self.encoding = Some(match format {
@@ -102,11 +111,14 @@ impl Header {
                     "binary_big_endian" => Encoding::BigEndian,
                     _ => bail!("{} is not a format of PLY", quoted(format)),
                 });
-                return Ok(());
             }
             [keyword @ ("property" | "element" | "format"), ..] => bail!("this `{keyword}` is incomplete"),
-            _ => return Ok(()),
-        };
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn add_property(&mut self, property: Property) -> Result<()> {
         self.elements.last_mut().context("a property comes before any element")?.properties.push(property);
         Ok(())
     }

@@ -8,8 +8,9 @@ use anyhow::{Context, Result, ensure};
 use flate2::read::MultiGzDecoder;
 
 use crate::columns::Mapping;
-use crate::formats::model::{LARGEST_FILE_BYTES, refuse_other_kinds};
+use crate::formats::limits::MAX_FILE_BYTES;
 use crate::formats::text;
+use crate::formats::unsupported::refuse_unsupported;
 
 const UNPACKED_BYTES_PER_CHECK: u64 = 8 << 20;
 const GZIP_SIGNATURE: &[u8] = b"\x1f\x8b";
@@ -19,11 +20,11 @@ const START_BYTES: u64 = 1 << 20;
 /// The whole text of a table's file. Errors name the file.
 pub fn read_text(path: &Path, mapping: &Mapping) -> Result<String> {
     let name = path.display().to_string();
-    let mut bytes = text::read_bytes(path, LARGEST_FILE_BYTES)?;
+    let mut bytes = text::read_bytes(path, MAX_FILE_BYTES)?;
     if bytes.starts_with(GZIP_SIGNATURE) {
         bytes = gunzip(&bytes, path)?;
     }
-    refuse_other_kinds(&bytes, &name)?;
+    refuse_unsupported(&bytes, &name)?;
 
     if mapping.is_as_stored {
         bytes = text::transcode_as_stored(bytes);
@@ -41,9 +42,9 @@ fn gunzip(packed: &[u8], path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     while decoder.by_ref().take(UNPACKED_BYTES_PER_CHECK).read_to_end(&mut bytes).with_context(damaged)? > 0 {
         ensure!(
-            bytes.len() as u64 <= LARGEST_FILE_BYTES,
+            bytes.len() as u64 <= MAX_FILE_BYTES,
             "{name} unpacks to more than the limit of {} GiB",
-            LARGEST_FILE_BYTES >> 30
+            MAX_FILE_BYTES >> 30
         );
         text::check_room_to_parse(path, bytes.len() as u64)?;
     }

@@ -4,10 +4,13 @@ use std::path::Path;
 
 use anyhow::{Error, Result};
 
-use super::{Table, plain_name, words_of};
+use super::names::{normalised_name, split_words};
+use super::rows::Table;
 use crate::columns::{ChoiceNeeded, ColumnReport, Mapping, Role};
-use crate::formats::text::quoted;
+use crate::formats::tokens::quoted;
 
+/// Assigns a table's columns to roles.
+/// A role keeps the first column that it gets, so callers try their best rule first.
 pub struct Mapper<'a> {
     pub table: &'a Table<'a>,
     mapping: &'a Mapping,
@@ -15,7 +18,7 @@ pub struct Mapper<'a> {
 }
 
 impl<'a> Mapper<'a> {
-    /// Gives the `roles` that the user has chosen for their columns. The others have none yet.
+    /// Assigns the columns that the user has chosen. The other `roles` have none yet.
     pub fn new(table: &'a Table, roles: &[Role], mapping: &'a Mapping) -> Result<Self> {
         let label = |column: usize| match table.header.get(column).filter(|name| !name.is_empty()) {
             Some(name) => name.to_string(),
@@ -26,53 +29,49 @@ impl<'a> Mapper<'a> {
             columns: (0..table.width).map(label).collect(),
             roles: roles.iter().map(|&role| (role, None)).collect(),
         };
+
         let mut mapper = Self { table, mapping, report };
         for &role in roles {
             if let Some(choice) = mapping.choice(role).filter(|choice| !choice.eq_ignore_ascii_case(Mapping::NONE)) {
-                let column = mapper.column_called(role, choice)?;
-                mapper.give(role, column);
+                let column = mapper.chosen_column(role, choice)?;
+                mapper.assign(role, column);
             }
         }
         Ok(mapper)
     }
 
+    /// Whether the table is to be read as scenes of format 1 read it.
     pub fn is_as_stored(&self) -> bool {
         self.mapping.is_as_stored
     }
 
-    fn column_called(&self, role: Role, choice: &str) -> Result<usize> {
-        let columns = &self.report.columns;
-        let called =
-            |is_it: &dyn Fn(&str) -> bool| Vec::from_iter((0..columns.len()).filter(|&column| is_it(&columns[column])));
-        let exact = called(&|name| name == choice);
-        let named = if exact.is_empty() { called(&|name| name.eq_ignore_ascii_case(choice)) } else { exact };
-        let by_number = choice.parse::<usize>().ok().filter(|number| (1..=columns.len()).contains(number));
-        let column = match (&named[..], by_number) {
+    /// The column that the user's `choice` means: by its exact name, its name in any case, or its number from 1.
+    fn chosen_column(&self, role: Role, choice: &str) -> Result<usize> {
+        let names = &self.report.columns;
+        let mut matches: Vec<usize> = (0..names.len()).filter(|&column| names[column] == choice).collect();
+        if matches.is_empty() {
+            matches = (0..names.len()).filter(|&column| names[column].eq_ignore_ascii_case(choice)).collect();
+        }
+        let by_number = choice.parse::<usize>().ok().filter(|number| (1..=names.len()).contains(number));
+
+        let key = role.key;
+        let choice = quoted(choice);
+        let column = match (&matches[..], by_number) {
             (&[column], _) => column,
             ([], Some(number)) => number - 1,
             ([], None) => {
-                let known = self.listed(0..columns.len());
-                return Err(self.refuse(&format!("has no column {} for {}; it has {known}", quoted(choice), role.key)));
+                let known = self.quoted_names(0..names.len());
+                return Err(self.choice_error(&format!("has no column {choice} for {key}; it has {known}")));
             }
-            _ => {
-                return Err(self.refuse(&format!(
-                    "has two columns named {}; give {} its number",
-                    quoted(choice),
-                    role.key
-                )));
-            }
+            _ => return Err(self.choice_error(&format!("has two columns named {choice}; give {key} its number"))),
         };
         if self.report.is_taken(column) {
-            return Err(self.refuse(&format!(
-                "has its column {} chosen twice; choose another {}",
-                quoted(choice),
-                role.key
-            )));
+            return Err(self.choice_error(&format!("has its column {choice} chosen twice; choose another {key}")));
         }
         Ok(column)
     }
 
-    fn give(&mut self, role: Role, column: usize) {
+    fn assign(&mut self, role: Role, column: usize) {
         for (_, taken) in self.report.roles.iter_mut().filter(|(known, _)| *known == role) {
             *taken = Some(column);
         }
@@ -82,36 +81,38 @@ impl<'a> Mapper<'a> {
         self.report.roles.iter().find(|(known, _)| *known == role).and_then(|(_, column)| *column)
     }
 
-    /// Whether neither the user nor an earlier offer has settled `role`.
-    pub fn is_open(&self, role: Role) -> bool {
+    /// Whether neither the user nor an earlier rule has settled `role`.
+    pub fn is_unassigned(&self, role: Role) -> bool {
         self.mapping.choice(role).is_none() && self.column(role).is_none()
     }
 
     /// The columns that no role has.
-    pub fn free(&self) -> impl Iterator<Item = usize> + Clone {
+    pub fn unused_columns(&self) -> impl Iterator<Item = usize> + Clone {
         (0..self.table.width).filter(|&column| !self.report.is_taken(column))
     }
 
+    /// A column's name in the header, or nothing if it has none.
     pub fn name(&self, column: usize) -> &str {
         self.table.header.get(column).map_or("", |name| name)
     }
 
+    /// Whether any of `words`, which are in lower case, is a word of the column's name.
     pub fn has_word(&self, column: usize, words: &[&str]) -> bool {
-        words_of(self.name(column)).iter().any(|word| words.contains(&word.as_str()))
+        split_words(self.name(column)).iter().any(|word| words.contains(&word.as_str()))
     }
 
-    /// Gives an open role the one free column that `fits`. Several are refused.
-    pub fn offer(&mut self, role: Role, fits: impl Fn(&Self, usize) -> bool) -> Result<()> {
-        if !self.is_open(role) {
+    /// Gives `role`, if it is unassigned, the one unused column that `fits`. Several that fit are an error.
+    pub fn assign_matching(&mut self, role: Role, fits: impl Fn(&Self, usize) -> bool) -> Result<()> {
+        if !self.is_unassigned(role) {
             return Ok(());
         }
-        match self.free().filter(|&column| fits(self, column)).collect::<Vec<_>>()[..] {
+        match self.unused_columns().filter(|&column| fits(self, column)).collect::<Vec<_>>()[..] {
             [] => {}
-            [column] => self.give(role, column),
-            [column, ..] if self.is_as_stored() => self.give(role, column),
+            [column] => self.assign(role, column),
+            [column, ..] if self.is_as_stored() => self.assign(role, column),
             ref several => {
-                let names = self.listed(several.iter().copied());
-                return Err(self.refuse(&format!(
+                let names = self.quoted_names(several.iter().copied());
+                return Err(self.choice_error(&format!(
                     "has several columns that could be the {}: {names}; set {}",
                     role.name, role.key
                 )));
@@ -120,33 +121,40 @@ impl<'a> Mapper<'a> {
         Ok(())
     }
 
-    /// Offers a role the columns with each of these plain names in turn.
-    pub fn offer_named(&mut self, role: Role, names: &[&str]) -> Result<()> {
-        names.iter().try_for_each(|name| self.offer(role, |mapper, column| plain_name(mapper.name(column)) == *name))
-    }
-
-    /// Gives each open one of `roles` the next of `columns`.
-    pub fn offer_in_order(&mut self, roles: &[Role], columns: &[usize]) {
-        let open: Vec<Role> = roles.iter().copied().filter(|role| self.is_open(*role)).collect();
-        for (role, &column) in open.into_iter().zip(columns) {
-            self.give(role, column);
-        }
-    }
-
-    pub fn require(&self, role: Role) -> Result<usize> {
-        self.column(role).ok_or_else(|| {
-            let known = self.listed(0..self.table.width);
-            self.refuse(&format!("has no column named {} among {known}; rename one, or set {}", role.name, role.key))
+    /// Gives `role`, if it is unassigned, the unused column whose normalised name comes earliest in `names`.
+    pub fn assign_by_name(&mut self, role: Role, names: &[&str]) -> Result<()> {
+        names.iter().try_for_each(|name| {
+            self.assign_matching(role, |mapper, column| normalised_name(mapper.name(column)) == *name)
         })
     }
 
-    pub fn listed(&self, columns: impl Iterator<Item = usize>) -> String {
+    /// Gives each unassigned one of `roles` the next of `columns`.
+    pub fn assign_in_order(&mut self, roles: &[Role], columns: &[usize]) {
+        let unassigned: Vec<Role> = roles.iter().copied().filter(|role| self.is_unassigned(*role)).collect();
+        for (role, &column) in unassigned.into_iter().zip(columns) {
+            self.assign(role, column);
+        }
+    }
+
+    /// The column of a role that must have one.
+    pub fn require(&self, role: Role) -> Result<usize> {
+        self.column(role).ok_or_else(|| {
+            let known = self.quoted_names(0..self.table.width);
+            self.choice_error(&format!(
+                "has no column named {} among {known}; rename one, or set {}",
+                role.name, role.key
+            ))
+        })
+    }
+
+    /// The names of `columns` as a list for a message.
+    pub fn quoted_names(&self, columns: impl Iterator<Item = usize>) -> String {
         const MAX_LISTED: usize = 20;
         Vec::from_iter(columns.take(MAX_LISTED).map(|column| quoted(&self.report.columns[column]))).join(", ")
     }
 
     /// An error that the window answers by letting the user choose. The `problem` follows the file's name.
-    pub fn refuse(&self, problem: &str) -> Error {
+    pub fn choice_error(&self, problem: &str) -> Error {
         ChoiceNeeded { message: format!("{} {problem}", self.table.name), report: self.report.clone() }.into()
     }
 }

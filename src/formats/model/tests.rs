@@ -6,7 +6,7 @@ use glam::{DVec3, Vec3, dvec3};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{model, ply};
+use crate::formats::{model, ply};
 use crate::geometry::{Laplacian, Mended, Mending, Polygons};
 
 const CORNERS: [[f32; 3]; 4] = [[0.0, 0.0, 0.0], [1.5, 0.0, 0.0], [0.0, -2.0, 0.0], [0.0, 0.0, 0.25]];
@@ -95,7 +95,7 @@ fn every_format_encoding_and_line_end_gives_the_same_mesh() {
 
 #[test]
 fn every_way_of_saving_points_gives_the_same_cloud() {
-    let with = |before: &str, after: &str, separator: &str| {
+    let rows_with = |before: &str, after: &str, separator: &str| {
         let row = |(line, id): (&str, u32)| {
             format!("{}{line}{after}\n", before.replace('N', &id.to_string())).replace(' ', separator)
         };
@@ -104,13 +104,13 @@ fn every_way_of_saving_points_gives_the_same_cloud() {
     let reversed: String = CORNERS.iter().map(|[x, y, z]| format!("\"{z}\",\"{y}\",\"{x}\"\n")).collect();
     for text in [
         VERTEX_LINES.to_owned(),
-        format!("4\n{}", with("", " -1024 255 0 51", "\t")),
-        format!("Scan of 2024\n\nX [m];Y [m];Z [m];\n{};;\n", with("", " ", ";").replace('.', ",")),
-        format!("//X,Y,Z,R,G,B\n{}", with("", " 255 0 51", ", ")),
-        format!("# x y z\n{}", with("", " 0 0 1", "   ")),
-        format!("id,x,y,z,note\n{}", with("N ", " wet", ",")),
-        with("N ", "", ","),
-        with("PN ", "", "|"),
+        format!("4\n{}", rows_with("", " -1024 255 0 51", "\t")),
+        format!("Scan of 2024\n\nX [m];Y [m];Z [m];\n{};;\n", rows_with("", " ", ";").replace('.', ",")),
+        format!("//X,Y,Z,R,G,B\n{}", rows_with("", " 255 0 51", ", ")),
+        format!("# x y z\n{}", rows_with("", " 0 0 1", "   ")),
+        format!("id,x,y,z,note\n{}", rows_with("N ", " wet", ",")),
+        rows_with("N ", "", ","),
+        rows_with("PN ", "", "|"),
         format!("z,y,x\n{reversed}"),
         format!(
             "\"z\" \"y\" \"x\"\n{}",
@@ -120,14 +120,14 @@ fn every_way_of_saving_points_gives_the_same_cloud() {
                 .map(|(row, id)| format!("\"{id}\" {}\n", row.replace(',', " ")))
                 .collect::<String>()
         ),
-        format!("area,center_x,center_y,center_z,normal_x\n{}", with("0.5 ", " 1", ",")),
-        format!("height,x,y,z\n{}", with("9 ", "", ",")),
-        format!("t,x,y,depth\ns,mm,mm,mm\n{}", with("0.5 ", "", ",")),
-        format!("Node Number;X Location (mm);Y Location (mm);Z Location (mm)\n{}", with("N0 ", "", ";")),
-        format!("colour,x,y,z\n{}", with("#ff0000 ", "", ",")),
-        format!("name,x,y,z\n{}", with("Pt_#N ", "", ",").replace('_', " ")),
-        with("N ", " GND", ",").replacen("GND", "101", 1).replace("\n4,", "\n7,"),
-        format!("2\n{}", with("N ", "", " ").replace("\n3 ", "\n2\n3 ")),
+        format!("area,center_x,center_y,center_z,normal_x\n{}", rows_with("0.5 ", " 1", ",")),
+        format!("height,x,y,z\n{}", rows_with("9 ", "", ",")),
+        format!("t,x,y,depth\ns,mm,mm,mm\n{}", rows_with("0.5 ", "", ",")),
+        format!("Node Number;X Location (mm);Y Location (mm);Z Location (mm)\n{}", rows_with("N0 ", "", ";")),
+        format!("colour,x,y,z\n{}", rows_with("#ff0000 ", "", ",")),
+        format!("name,x,y,z\n{}", rows_with("Pt_#N ", "", ",").replace('_', " ")),
+        rows_with("N ", " GND", ",").replacen("GND", "101", 1).replace("\n4,", "\n7,"),
+        format!("2\n{}", rows_with("N ", "", " ").replace("\n3 ", "\n2\n3 ")),
     ] {
         let found = parse("a.csv", text.clone()).unwrap_or_else(|error| panic!("{error:#}\n{text}"));
         assert_eq!(found.positions, positions(), "{text}");
@@ -180,7 +180,7 @@ fn no_written_field_has_the_name_of_a_texture_coordinate() {
 }
 
 #[test]
-fn a_broken_file_names_its_cause_and_place() {
+fn a_broken_file_names_its_cause_and_line() {
     let ply = ply_header("ascii") + VERTEX_LINES;
     for (name, text, cause) in [
         ("a.ply", ply.clone() + "3 0 1 2\n3 0 2 4", "a.ply, line 17, face 1 of 2: it uses index 4"),
@@ -215,8 +215,8 @@ proptest! {
         cut in prop::option::of(any::<prop::sample::Index>()),
     ) {
         let (name, mut bytes) = file;
-        for (place, byte) in edits {
-            *place.get_mut(&mut bytes) = byte;
+        for (index, byte) in edits {
+            *index.get_mut(&mut bytes) = byte;
         }
         bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
         if let Ok(mended) = parse(name, bytes).and_then(|polygons| Mended::new(polygons, Mending::USUAL)) {

@@ -1,0 +1,51 @@
+//! Telling a network's wiring from a list of points by the start of a file, since both are tables of numbers.
+
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+
+use super::header;
+use super::matrix::Matrix;
+use crate::columns::Mapping;
+use crate::formats::table::{Line, Sample, read_start};
+use crate::formats::tokens::parse_number;
+
+/// Whether the file at `path` starts like an edge list or an adjacency matrix.
+pub fn looks_like_one(path: &Path) -> bool {
+    let text = read_start(path);
+    let sample = Sample::new(&text, "");
+    // With k, or with x, the names i and j are the indices of a grid.
+    let is_grid = |line: &Line| line.find(&["i"]).is_some() && line.find(&["x", "k"]).is_some();
+    let has_weight_but_no_x = |line: &Line| header::names_a_weight(line) && line.find(&["x"]).is_none();
+
+    header::naming_both_ends(&sample, &Mapping::default()).is_some_and(|line| !is_grid(line))
+        || header::naming_one_end(&sample).is_some_and(has_weight_but_no_x)
+        || Matrix::find(&sample).is_some()
+        || header::first_in_default_order(&sample)
+            .is_some_and(|first| first.cells.len() > 2 && starts_with_id_columns(&sample, first))
+}
+
+/// Whether the first two columns hold names, or else, under a header that names a weight and no position, whole numbers
+/// of which some occur in both.
+fn starts_with_id_columns(sample: &Sample, first: &Line) -> bool {
+    let starts_with_names = |row: &Line| row.cells.iter().take(2).all(|cell| parse_number(cell).is_none());
+    if !starts_with_names(first) {
+        return false;
+    }
+    let rows = sample.rows_after(first);
+    if rows.clone().all(starts_with_names) {
+        return true;
+    }
+
+    let ids_in = |column: usize| -> FxHashSet<u64> {
+        rows.clone().filter_map(|row| row.cells.get(column)?.parse().ok()).collect()
+    };
+    let are_whole = rows.clone().all(|row| row.cells.iter().take(2).all(|cell| cell.parse::<u64>().is_ok()));
+    let names_a_position = first.cells.iter().take(2).any(|name| is_position_name(name));
+    are_whole && !ids_in(0).is_disjoint(&ids_in(1)) && !names_a_position && header::names_a_weight(first)
+}
+
+fn is_position_name(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name.contains(['x', 'y']) || ["row", "u", "easting"].contains(&name.as_str())
+}

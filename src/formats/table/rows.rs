@@ -1,0 +1,96 @@
+//! A table whose start and separator are known, and the walk over its rows.
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use super::cells::{Cells, cell, is_comment, split_row};
+use crate::formats::tokens::parse_number;
+use crate::geometry::{Cancelled, Progress};
+
+const ROWS_BETWEEN_REPORTS: usize = 1 << 14;
+
+pub struct Table<'a> {
+    pub(super) text: &'a str,
+    /// What errors call the table.
+    pub name: &'a str,
+    pub(super) separator: char,
+    /// The columns' names, or nothing if the table has no header.
+    pub header: Cells<'a>,
+    /// The number of columns.
+    pub width: usize,
+    /// The rows that lay within the sample.
+    pub first_rows: Vec<Cells<'a>>,
+    /// The byte offset in the text at which the rows start.
+    pub(super) start: usize,
+}
+
+impl<'a> Table<'a> {
+    /// The cells of a column in the first rows, without the missing values.
+    pub fn sampled_cells(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
+        self.first_rows.iter().map(move |row| cell(row, Some(column))).filter(|cell| !cell.is_empty())
+    }
+
+    /// Whether a column has values in the first rows, and all of them are numbers.
+    pub fn is_numeric(&self, column: usize) -> bool {
+        self.sampled_cells(column).next().is_some()
+            && self.sampled_cells(column).all(|cell| parse_number(cell).is_some())
+    }
+
+    /// Visits the rows, but for comments, empty rows and repeats of the header. An error gains the row's line.
+    pub fn for_each_row(&self, progress: Progress, mut visit: impl FnMut(&Cells<'a>) -> Result<()>) -> Result<()> {
+        let mut row = Vec::new();
+        let mut offset = self.start;
+        for index in 1.. {
+            let rest = &self.text[offset..];
+            if rest.is_empty() {
+                break;
+            }
+            ensure!(index % ROWS_BETWEEN_REPORTS != 0 || progress(offset as f32 / self.text.len() as f32), Cancelled);
+
+            let line = rest.split_inclusive('\n').next().unwrap_or_default();
+            if is_comment(line) && !self.is_labelled_row(line) {
+                offset += line.len();
+                continue;
+            }
+            let with_line_number = |error: anyhow::Error| {
+                let line_number = 1 + self.text[..offset].matches('\n').count();
+                anyhow!("{}, line {line_number}: {error}", self.name)
+            };
+            let length = split_row(rest, self.separator, &mut row)
+                .context("a quotation mark is never closed")
+                .map_err(with_line_number)?;
+            self.visit_row(&row, &mut visit).map_err(with_line_number)?;
+            offset += length;
+        }
+        Ok(())
+    }
+
+    /// Whether a line that starts like a comment is a row with a label such as `#1`.
+    /// It must be as wide as the header, with no blank after its mark.
+    fn is_labelled_row(&self, line: &'a str) -> bool {
+        let mut cells = Vec::new();
+        split_row(line, self.separator, &mut cells);
+        let is_label = |first: &str| {
+            first.len() > 1
+                && !first.starts_with("# ")
+                && parse_number(&first[1..]).is_none_or(|label| label.fract() == 0.0)
+        };
+        cells.len() == self.header.len() && cells.first().is_some_and(|first| is_label(first)) && !self.is_numeric(0)
+    }
+
+    /// Passes `row` to `visit`, unless it is empty or repeats the header.
+    fn visit_row(&self, row: &Cells<'a>, visit: &mut impl FnMut(&Cells<'a>) -> Result<()>) -> Result<()> {
+        let is_header =
+            row.len() == self.header.len() && row.iter().zip(&self.header).all(|(a, b)| a.eq_ignore_ascii_case(b));
+        if row.is_empty() || is_header {
+            return Ok(());
+        }
+        ensure!(
+            self.header.is_empty() || row.len() <= self.width,
+            "it has {} cells, but the header has {}; name every column, and quote a cell that holds {:?}",
+            row.len(),
+            self.width,
+            self.separator
+        );
+        visit(row)
+    }
+}
