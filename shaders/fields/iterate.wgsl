@@ -1,17 +1,17 @@
-// One Chebyshev iteration. `x` is the latest estimate of the increment; the one before it becomes the next.
+// One Chebyshev iteration. `x` is the latest iterate of the increment; `previous` is overwritten with the next.
 
 #include "fields/system.wgsl"
 
-@group(0) @binding(7) var<storage, read> drive: array<f32>;
-@group(0) @binding(8) var<storage, read_write> before: array<f32>;
+@group(0) @binding(7) var<storage, read> rhs: array<f32>;
+@group(0) @binding(8) var<storage, read_write> previous: array<f32>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
     let row = item_index(thread);
-    if row >= sheet.rows {
+    if row >= system.rows {
         return;
     }
-    let inertia = inertia_of(row);
-    let residual = drive[row] + (inflow(row, 0u) - inertia * x[row]) / (1.0 + inertia);
-    before[row] = free[row] * flushed(before[row] + iteration.factor * (x[row] - before[row] + residual));
+    let mass_ratio = mass_ratio_of(row);
+    let residual = rhs[row] + (inflow(row, 0u) - mass_ratio * x[row]) / (1.0 + mass_ratio);
+    previous[row] = free[row] * flushed(previous[row] + iteration.factor * (x[row] - previous[row] + residual));
 }

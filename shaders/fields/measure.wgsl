@@ -1,34 +1,36 @@
-// Leaves each workgroup's (share of the mean, 0, highest, -lowest) of the first species, less a reference.
+// Reduces the first species, less a reference value, to one (weighted sum, 0, max, -min) for each workgroup.
+// The host finishes the reduction.
 #include "common/reduce.wgsl"
 
-const BELOW_ALL = -3e38;
+// Below every value, so that it is the identity of `max`.
+const NO_MAXIMUM = -3e38;
 
-struct Sampled {
+struct MeasureUniforms {
     vertices: u32,
     // Where the values' remainders start, or 0 if there are none.
-    first_remainder: u32,
+    remainder_offset: u32,
     reference: f32,
 }
 
-@group(0) @binding(0) var<uniform> sampled: Sampled;
-// The sample's place in its batch.
-@group(0) @binding(1) var<uniform> slot: u32;
+@group(0) @binding(0) var<uniform> uniforms: MeasureUniforms;
+// The sample's index in its batch.
+@group(0) @binding(1) var<uniform> sample_index: u32;
 @group(0) @binding(2) var<storage, read> values: array<f32>;
-@group(0) @binding(3) var<storage, read> shares: array<f32>;
+@group(0) @binding(3) var<storage, read> mean_weights: array<f32>;
 @group(0) @binding(4) var<storage, read_write> partials: array<vec4<f32>>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
-    var own = vec4(0.0, 0.0, BELOW_ALL, BELOW_ALL);
-    for (var row = item_index(thread); row < sampled.vertices; row += thread.groups.x * GROUP_SIZE) {
-        var value = values[row] - sampled.reference;
-        if sampled.first_remainder != 0u {
-            value += values[sampled.first_remainder + row];
+    var partial = vec4(0.0, 0.0, NO_MAXIMUM, NO_MAXIMUM);
+    for (var row = item_index(thread); row < uniforms.vertices; row += thread.groups.x * GROUP_SIZE) {
+        var value = values[row] - uniforms.reference;
+        if uniforms.remainder_offset != 0u {
+            value += values[uniforms.remainder_offset + row];
         }
-        own = combine(own, vec4(value * shares[row], 0.0, value, -value));
+        partial = combine(partial, vec4(value * mean_weights[row], 0.0, value, -value));
     }
-    let all_threads = combine_group(thread.lane, own);
+    let workgroup_total = combine_group(thread.lane, partial);
     if thread.lane == 0u {
-        partials[slot * thread.groups.x + thread.group.x] = all_threads;
+        partials[sample_index * thread.groups.x + thread.group.x] = workgroup_total;
     }
 }

@@ -1,17 +1,17 @@
-// One dab of the brush, the twin of `sims/fields/evolving/brush.rs`.
+// Paints one dab of the brush. `sims/fields/evolving/brush.rs` does the same on the CPU, and explains the fields.
 #include "common/dispatch.wgsl"
 
-const CORE: f32 = 0.5;
+const CORE_COVERAGE: f32 = 0.5;
 
 struct Dab {
     centre: vec3<f32>,
     radius: f32,
     values: vec2<f32>,
-    freedom: f32,
+    free: f32,
     species: u32,
 }
 
-// The vertices, and the rows from one species to the next.
+// x is the number of vertices, and y the stride from one species to the next.
 @group(0) @binding(0) var<uniform> rows: vec2<u32>;
 @group(0) @binding(1) var<uniform> dab: Dab;
 @group(0) @binding(2) var<storage, read> coordinates: array<f32>;
@@ -25,14 +25,14 @@ fn main(thread: Thread) {
         return;
     }
     let position = vec3(coordinates[3u * vertex], coordinates[3u * vertex + 1u], coordinates[3u * vertex + 2u]);
-    let cover = smoothstep(0.0, 1.0, 2.0 - 2.0 * distance(position, dab.centre) / dab.radius);
+    let coverage = smoothstep(0.0, 1.0, 2.0 - 2.0 * distance(position, dab.centre) / dab.radius);
     for (var species = 0u; species < dab.species; species++) {
         let row = species * rows.y + vertex;
-        var share = cover * free[row];
-        if cover > CORE {
-            free[row] = dab.freedom;
-            share = max(cover, 1.0 - dab.freedom);
+        var blend = coverage * free[row];
+        if coverage > CORE_COVERAGE {
+            free[row] = dab.free;
+            blend = max(coverage, 1.0 - dab.free);
         }
-        values[row] += (dab.values[species] - values[row]) * share;
+        values[row] += (dab.values[species] - values[row]) * blend;
     }
 }

@@ -1,25 +1,29 @@
-// What the passes of a diffusion step share: the system of `sims/fields/diffusion/mod.rs`.
+// The bindings that the passes of a diffusion step share. They hold `ScaledSystem` of `sims/fields/diffusion/system.rs`.
 
 #include "common/dispatch.wgsl"
 #include "numerics/flush.wgsl"
 #include "numerics/sliced.wgsl"
 
-struct Layout {
+struct SystemUniforms {
     rows: u32,
     // Where the values' remainders start, or 0 if there are none.
-    first_remainder: u32,
+    remainder_offset: u32,
 }
 
 struct Iteration {
+    // The Chebyshev relaxation factor.
     factor: f32,
-    inertia_scale: f32,
+    // The first step's length over this one's.
+    mass_scale: f32,
 }
 
-@group(0) @binding(3) var<uniform> sheet: Layout;
+@group(0) @binding(3) var<uniform> system: SystemUniforms;
+// 0 where a value is held, and 1 elsewhere.
 @group(0) @binding(4) var<storage, read> free: array<f32>;
 @group(0) @binding(5) var<uniform> iteration: Iteration;
-@group(0) @binding(6) var<storage, read> first_inertia: array<f32>;
+@group(0) @binding(6) var<storage, read> base_mass_ratios: array<f32>;
 
-fn inertia_of(row: u32) -> f32 {
-    return iteration.inertia_scale * first_inertia[row];
+// M_i / (t L_ii) for a step of the present length.
+fn mass_ratio_of(row: u32) -> f32 {
+    return iteration.mass_scale * base_mass_ratios[row];
 }

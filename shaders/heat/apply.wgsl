@@ -1,32 +1,33 @@
-// Ends a step by adding a share of its increment. What rounding leaves over is kept for the next step.
+// Ends a step by adding a fraction of its increment, by Kahan summation: the rounding error is kept for the next step.
 #include "common/dispatch.wgsl"
 #include "numerics/flush.wgsl"
 
-struct Addition {
+struct ApplyUniforms {
     rows: u32,
-    share: f32,
+    fraction: f32,
+    // Always 0, which the compiler cannot know.
     zero: u32,
 }
 
-@group(0) @binding(0) var<uniform> addition: Addition;
+@group(0) @binding(0) var<uniform> uniforms: ApplyUniforms;
 @group(0) @binding(1) var<storage, read> increment: array<f32>;
 // The values, and then their remainders.
 @group(0) @binding(2) var<storage, read_write> u: array<f32>;
 
 // Hides a value from the compiler, whose algebra would otherwise find that every remainder is zero.
-fn rounded(value: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(value) ^ addition.zero);
+fn opaque(value: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(value) ^ uniforms.zero);
 }
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
     let row = item_index(thread);
-    if row >= addition.rows {
+    if row >= uniforms.rows {
         return;
     }
     let before = u[row];
-    let gain = rounded(addition.share * increment[row] + u[addition.rows + row]);
-    let after = rounded(before + gain);
+    let addend = opaque(uniforms.fraction * increment[row] + u[uniforms.rows + row]);
+    let after = opaque(before + addend);
     u[row] = flushed(after);
-    u[addition.rows + row] = flushed(gain - rounded(after - before));
+    u[uniforms.rows + row] = flushed(addend - opaque(after - before));
 }

@@ -7,7 +7,7 @@
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
     let row = item_index(thread);
-    if row < shape.points {
+    if row < graph.points {
         values[row] = spare[row];
     }
 }

@@ -1,4 +1,10 @@
-//! The mesh or cloud that a field lives on: how it is drawn and picked, and how its values are stored.
+//! The mesh or point cloud that a field lives on: how it is drawn and picked, and how its values are stored.
+//!
+//! There are three coordinate systems. *File* coordinates are the input's own. *Mesh* coordinates are centred and scaled
+//! to the unit ball. *World* coordinates are those rotated so that the chosen axis is up, and are what is drawn.
+//!
+//! There are also two orders of vertices. Solvers use *mesh order*, along a space-filling curve. States and exports use
+//! *file order*, which also has the vertices that repair has welded or left out.
 
 use std::f32::consts::{FRAC_PI_2, PI};
 use std::sync::Arc;
@@ -13,79 +19,92 @@ use crate::model::{
 };
 use crate::select::grouped;
 
-/// So many consecutive triangles or points share a box, which spares a ray most of them.
-const RUN: usize = 256;
+/// This many consecutive triangles or points share a bounding box, which lets a query skip most of them.
+const CHUNK_SIZE: usize = 256;
 /// A drawn point's radius in spacings. It closes most gaps between random samples.
-const POINT_RADIUS: f32 = 1.3;
+const POINT_RADIUS_IN_SPACINGS: f32 = 1.3;
+/// The largest radius of a drawn point, in mesh units.
+const MAX_POINT_RADIUS: f32 = 0.04;
+/// A point may be smaller than a pixel, so it is picked within at least this radius, in mesh units.
+const MIN_PICK_RADIUS: f32 = 0.005;
 
 pub struct Domain {
-    pub mended: Mended,
-    /// As it is drawn. A cloud's has no triangles.
+    pub repaired: Mended,
+    /// The geometry in world coordinates. A cloud's has no triangles.
     pub surface: Arc<Surface>,
-    pub drawn_from_mesh: Quat,
-    /// The side of the square of surface that a typical vertex stands for, in units of the mesh.
+    pub mesh_to_world: Quat,
+    /// The side of the square of surface that a typical vertex stands for, in mesh units.
     pub spacing: f64,
-    /// A cloud's positions as the renderer takes them.
+    /// A cloud's positions as the renderer takes them. `None` for a mesh.
     points: Option<Values>,
-    runs: Vec<Bounds>,
+    /// The bounding box of each chunk of triangles, or of points in a cloud.
+    chunk_bounds: Vec<Bounds>,
     is_from_file: bool,
 }
 
-/// From the median distance to the eighth neighbour, since a cloud's area takes long to find.
+/// Estimates [`Domain::spacing`] from the median distance to the eighth neighbour, as a cloud's area is slow to find.
 fn cloud_spacing(mesh: &Mesh) -> f64 {
     const SAMPLES: usize = 256;
-    let (tree, count) = (NeighbourTree::new(&mesh.positions), 8.min(mesh.positions.len() - 1));
-    let reach = |point: usize| {
-        tree.nearest(point, count)
-            .into_iter()
-            .map(|other| tree.distance_squared(point, other as usize))
-            .fold(0.0, f32::max)
+    const NEIGHBOURS: usize = 8;
+    const MIN_SPACING: f64 = 1e-6;
+    let tree = NeighbourTree::new(&mesh.positions);
+    let neighbours = NEIGHBOURS.min(mesh.positions.len() - 1);
+    let squared_radius = |point: usize| {
+        let nearest = tree.nearest(point, neighbours).into_iter();
+        nearest.map(|other| tree.distance_squared(point, other as usize)).fold(0.0, f32::max)
     };
-    let mut reaches: Vec<f32> =
-        (0..mesh.positions.len()).step_by(mesh.positions.len().div_ceil(SAMPLES)).map(reach).collect();
-    reaches.sort_by(f32::total_cmp);
-    f64::from(PI * reaches[reaches.len() / 2] / count as f32).sqrt().max(1e-6)
+
+    let samples = (0..mesh.positions.len()).step_by(mesh.positions.len().div_ceil(SAMPLES));
+    let mut squared_radii: Vec<f32> = samples.map(squared_radius).collect();
+    squared_radii.sort_by(f32::total_cmp);
+    let area_per_point = PI * squared_radii[squared_radii.len() / 2] / neighbours as f32;
+    f64::from(area_per_point).sqrt().max(MIN_SPACING)
+}
+
+/// The rotation that turns the axis named by the parameter `up` to +y.
+fn up_rotation(params: &Params) -> Quat {
+    match params.get(&UP).to_string().as_str() {
+        "z" => Quat::from_rotation_x(-FRAC_PI_2),
+        "-z" => Quat::from_rotation_x(FRAC_PI_2),
+        "x" => Quat::from_rotation_z(FRAC_PI_2),
+        "-x" => Quat::from_rotation_z(-FRAC_PI_2),
+        "-y" => Quat::from_rotation_x(PI),
+        _ => Quat::IDENTITY,
+    }
+}
+
+fn triangle_bounds(surface: &Surface, triangles: &[[u32; 3]]) -> Bounds {
+    let corners: Vec<Vec3> =
+        triangles.as_flattened().iter().map(|&vertex| surface.positions[vertex as usize]).collect();
+    Bounds::around(&corners)
 }
 
 impl Domain {
-    pub fn new(mended: Mended, scene: &Scene) -> Self {
-        let drawn_from_mesh = match scene.params.get(&UP).to_string().as_str() {
-            "z" => Quat::from_rotation_x(-FRAC_PI_2),
-            "-z" => Quat::from_rotation_x(FRAC_PI_2),
-            "x" => Quat::from_rotation_z(FRAC_PI_2),
-            "-x" => Quat::from_rotation_z(-FRAC_PI_2),
-            "-y" => Quat::from_rotation_x(PI),
-            _ => Quat::IDENTITY,
-        };
-        let mut drawn = mended.mesh.clone();
-        drawn.map_positions(|position| drawn_from_mesh.as_dquat() * position);
-        let surface = Surface::of(&drawn);
-        let (spacing, points, runs) = if drawn.is_cloud() {
-            let points: Vec<[f32; 4]> = surface.positions.iter().map(|point| point.extend(0.0).into()).collect();
-            (
-                cloud_spacing(&mended.mesh),
-                Some(points.into_flattened().into()),
-                surface.positions.chunks(RUN).map(Bounds::around).collect(),
-            )
+    pub fn new(repaired: Mended, scene: &Scene) -> Self {
+        let mesh_to_world = up_rotation(&scene.params);
+        let mut rotated = repaired.mesh.clone();
+        rotated.map_positions(|position| mesh_to_world.as_dquat() * position);
+        let surface = Surface::of(&rotated);
+
+        let (spacing, points, chunk_bounds);
+        if rotated.is_cloud() {
+            let padded: Vec<[f32; 4]> = surface.positions.iter().map(|point| point.extend(0.0).into()).collect();
+            spacing = cloud_spacing(&repaired.mesh);
+            points = Some(padded.into_flattened().into());
+            chunk_bounds = surface.positions.chunks(CHUNK_SIZE).map(Bounds::around).collect();
         } else {
-            let around = |run: &[[u32; 3]]| {
-                Bounds::around(
-                    &run.as_flattened().iter().map(|&vertex| surface.positions[vertex as usize]).collect::<Vec<_>>(),
-                )
-            };
-            (
-                (drawn.area() / drawn.positions.len() as f64).sqrt(),
-                None,
-                surface.triangles.chunks(RUN).map(around).collect(),
-            )
-        };
+            spacing = (rotated.area() / rotated.positions.len() as f64).sqrt();
+            points = None;
+            chunk_bounds = surface.triangles.chunks(CHUNK_SIZE).map(|chunk| triangle_bounds(&surface, chunk)).collect();
+        }
+
         Self {
-            mended,
+            repaired,
             surface: Arc::new(surface),
-            drawn_from_mesh,
+            mesh_to_world,
             spacing,
             points,
-            runs,
+            chunk_bounds,
             is_from_file: scene.input.is_some(),
         }
     }
@@ -104,7 +123,7 @@ impl Domain {
 
     /// The part of an outline that does not depend on the field.
     pub fn outline(&self) -> Outline {
-        let in_file = |triangle: &[u32; 3]| triangle.map(|vertex| self.mended.file_of_vertex[vertex as usize]);
+        let in_file = |triangle: &[u32; 3]| triangle.map(|vertex| self.repaired.file_of_vertex[vertex as usize]);
         let hidden = [
             (SHAPE.key, self.is_from_file),
             (SUBDIVIDE.key, self.is_cloud()),
@@ -112,8 +131,8 @@ impl Domain {
         ];
         Outline {
             size: self.vertices(),
-            elements: self.mended.file_positions.len(),
-            file_elements: Some(self.mended.file_vertices),
+            elements: self.repaired.file_positions.len(),
+            file_elements: Some(self.repaired.file_vertices),
             triangles: self.surface.triangles.iter().map(in_file).collect(),
             bounds: Bounds::around(&self.surface.positions),
             param_places: hidden
@@ -121,15 +140,15 @@ impl Domain {
                 .filter(|(_, is_hidden)| *is_hidden)
                 .map(|(key, _)| (key, Place::Hidden))
                 .collect(),
-            tables: Vec::from_iter(self.mended.table.clone()),
-            warnings: self.mended.warnings.clone(),
+            tables: Vec::from_iter(self.repaired.table.clone()),
+            warnings: self.repaired.warnings.clone(),
             ..Outline::default()
         }
     }
 
     /// Says how many vertices were added to the input's own, if any were.
     pub fn note_on_added_vertices(&self) -> Option<String> {
-        let added = self.mended.file_positions.len() - self.mended.file_vertices;
+        let added = self.repaired.file_positions.len() - self.repaired.file_vertices;
         (added > 0).then(|| format!("{} vertices were added to the mesh's own.", grouped(added as u64)))
     }
 
@@ -143,122 +162,144 @@ impl Domain {
     }
 
     fn point_radius(&self) -> f32 {
-        const LARGEST: f32 = 0.04;
-        (POINT_RADIUS * self.spacing as f32).min(LARGEST)
+        (POINT_RADIUS_IN_SPACINGS * self.spacing as f32).min(MAX_POINT_RADIUS)
     }
 
     /// The vertex that the parameter `source` names, unless it is `auto`.
     pub fn source(&self, params: &Params) -> Result<Option<usize>> {
         let Some(number) = params.chosen(&SOURCE).map(|number| number as usize) else { return Ok(None) };
-        match self.mended.vertex_of_file.get(number) {
+        match self.repaired.vertex_of_file.get(number) {
             Some(Some(vertex)) => Ok(Some(*vertex as usize)),
             Some(None) => Err(usage(format!(
                 "source {number} is a vertex that is left out, as no face uses it or its part was dropped; choose another"
             ))),
             None => Err(usage(format!(
                 "source {number} is not a vertex; this mesh has vertices 0 to {}",
-                self.mended.vertex_of_file.len() - 1
+                self.repaired.vertex_of_file.len() - 1
             ))),
         }
     }
 
-    /// A state with no values yet.
+    /// The vertex that the parameter `source` names, for `params` that [`Self::source`] has already accepted.
+    pub fn checked_source(&self, params: &Params) -> Option<usize> {
+        self.source(params).ok().flatten()
+    }
+
+    /// A state that has the mesh's fingerprint and no values yet.
     pub fn state(&self, step: u64, time: f64) -> State {
         State::new(step, time).with(State::MESH_FINGERPRINT, &self.fingerprint())
     }
 
     fn fingerprint(&self) -> [u32; 2] {
-        bytemuck::cast(if self.is_from_file { self.mended.fingerprint } else { 0 })
+        bytemuck::cast(if self.is_from_file { self.repaired.fingerprint } else { 0 })
     }
 
-    /// States are in the file's order, which never changes. A vertex that is left out gets `missing`.
+    /// Reorders `values` from mesh order to file order, which never changes. A vertex that is left out gets `missing`.
     pub fn in_file_order<T: Copy>(&self, values: &[T], missing: T) -> Vec<T> {
-        self.mended
+        self.repaired
             .vertex_of_file
             .iter()
             .map(|vertex| vertex.map_or(missing, |vertex| values[vertex as usize]))
             .collect()
     }
 
+    /// Reorders values from file order to mesh order.
     pub fn in_mesh_order<T: Copy>(&self, by_file: &[T]) -> impl ExactSizeIterator<Item = T> {
-        self.mended.file_of_vertex.iter().map(|&file_vertex| by_file[file_vertex as usize])
+        self.repaired.file_of_vertex.iter().map(|&file_vertex| by_file[file_vertex as usize])
     }
 
-    /// With a value from each of the state's arrays that the outline's fields name.
+    /// The vertex `index`, in file order, with its value of each field in `state`.
     pub fn element(&self, outline: &Outline, state: &State, index: usize) -> Element {
         Element {
-            position: self.mended.file_positions[index],
-            drawn_at: self.mended.vertex_of_file[index].map_or(Vec3::ZERO, |vertex| self.position(vertex)),
+            position: self.repaired.file_positions[index],
+            drawn_at: self.repaired.vertex_of_file[index].map_or(Vec3::ZERO, |vertex| self.position(vertex)),
             values: outline.fields.iter().map(|field| state.array::<f32>(field.name)[index]).collect(),
         }
     }
 
+    /// The position of `vertex` in world coordinates.
     pub fn position(&self, vertex: u32) -> Vec3 {
         self.surface.positions[vertex as usize]
     }
 
-    /// Where a point in the file's coordinates is drawn.
-    pub fn drawn_point(&self, in_file: DVec3) -> Vec3 {
-        self.drawn_from_mesh * ((in_file - self.mended.centre) / self.mended.scale).as_vec3()
+    pub fn file_to_world(&self, in_file: DVec3) -> Vec3 {
+        self.mesh_to_world * ((in_file - self.repaired.centre) / self.repaired.scale).as_vec3()
     }
 
-    /// A drawn point in the file's coordinates.
-    pub fn file_point(&self, drawn: Vec3) -> DVec3 {
-        let in_mesh = (self.drawn_from_mesh.inverse() * drawn).as_dvec3();
-        (self.mended.centre + self.mended.scale * in_mesh).map(|coordinate| self.to_seven_digits(coordinate))
+    pub fn world_to_file(&self, in_world: Vec3) -> DVec3 {
+        let in_mesh = (self.mesh_to_world.inverse() * in_world).as_dvec3();
+        (self.repaired.centre + self.repaired.scale * in_mesh).map(|coordinate| self.round_to_f32_precision(coordinate))
     }
 
-    /// A length in the file's units, cut to seven digits of the model's size: all that a drawn point has.
-    pub fn to_seven_digits(&self, length: f64) -> f64 {
-        let parts_per_unit = 10f64.powi(7 - self.mended.scale.log10().ceil() as i32);
+    /// Rounds a length in file units to seven digits of the model's size, which is all that a world position holds.
+    pub fn round_to_f32_precision(&self, length: f64) -> f64 {
+        let parts_per_unit = 10f64.powi(7 - self.repaired.scale.log10().ceil() as i32);
         (length * parts_per_unit).round() / parts_per_unit
     }
 
-    /// The distance from a drawn point to the nearest vertex.
+    /// The distance from `point`, in world coordinates, to the nearest vertex.
     pub fn distance_to_vertex(&self, point: Vec3) -> f32 {
-        let gap = |run: &Bounds| point.distance(point.clamp(run.min, run.max));
-        let mut runs: Vec<(f32, usize)> = self.runs.iter().map(gap).zip((0..).step_by(RUN)).collect();
-        runs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let distance_to_box = |bounds: &Bounds| point.distance(point.clamp(bounds.min, bounds.max));
+        let mut chunks: Vec<(f32, usize)> =
+            self.chunks().map(|(first, bounds)| (distance_to_box(bounds), first)).collect();
+        chunks.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
 
         let mut nearest = f32::INFINITY;
-        for (gap, first) in runs {
-            if gap >= nearest {
+        for (box_distance, first) in chunks {
+            if box_distance >= nearest {
                 break;
             }
-            let points = self.surface.positions.iter().skip(first).take(if self.is_cloud() { RUN } else { 0 }).copied();
-            let corners = self.surface.triangles.iter().skip(first).take(RUN).flatten();
-            let vertices = points.chain(corners.map(|&vertex| self.position(vertex)));
-            nearest = vertices.map(|vertex| vertex.distance(point)).fold(nearest, f32::min);
+            let nearer = |nearest: f32, position: Vec3| nearest.min(position.distance(point));
+            nearest = if self.is_cloud() {
+                self.surface.positions[first..].iter().take(CHUNK_SIZE).copied().fold(nearest, nearer)
+            } else {
+                let corners = self.surface.triangles[first..].iter().take(CHUNK_SIZE).flatten();
+                corners.map(|&vertex| self.position(vertex)).fold(nearest, nearer)
+            };
         }
         nearest
     }
 
-    /// Where `ray` first meets the surface, and the vertex nearest to that.
+    /// Each chunk's first triangle or point, and its bounding box.
+    fn chunks(&self) -> impl Iterator<Item = (usize, &Bounds)> {
+        (0..).step_by(CHUNK_SIZE).zip(&self.chunk_bounds)
+    }
+
+    /// The vertex nearest to where `ray` first meets the surface, and that point in world coordinates.
     pub fn hit(&self, ray: Ray) -> Option<(u32, Vec3)> {
-        // A point may be smaller than a pixel, so it is picked within a wider reach.
-        const LEAST_REACH: f32 = 0.005;
-        let reach = self.point_radius().max(LEAST_REACH);
-        let is_crossed = |(run, _): &(&Bounds, usize)| ray.middle_in_box(run.min - reach, run.max + reach).is_some();
-        let crossed = self.runs.iter().zip((0..).step_by(RUN)).filter(is_crossed).map(|(_, first)| first);
-        let in_run = |first: usize| {
-            if self.is_cloud() {
-                let (index, point) =
-                    ray.hit_spheres(self.surface.positions[first..].iter().take(RUN).copied(), reach)?;
-                return Some(((first + index) as u32, point));
-            }
-            let meet = |&triangle: &[u32; 3]| {
-                Some((triangle, ray.hit_triangle(triangle.map(|vertex| self.position(vertex)))?))
-            };
-            let (triangle, distance) =
-                self.surface.triangles[first..].iter().take(RUN).filter_map(meet).min_by(|a, b| a.1.total_cmp(&b.1))?;
-            let gap = |vertex: &u32| self.position(*vertex).distance(ray.at(distance));
-            Some((triangle.into_iter().min_by(|a, b| gap(a).total_cmp(&gap(b)))?, ray.at(distance)))
+        let radius = self.point_radius().max(MIN_PICK_RADIUS);
+        self.chunks()
+            .filter(|(_, bounds)| ray.middle_in_box(bounds.min - radius, bounds.max + radius).is_some())
+            .filter_map(|(first, _)| {
+                if self.is_cloud() { self.hit_points(ray, first, radius) } else { self.hit_triangles(ray, first) }
+            })
+            .min_by(|(_, a), (_, b)| ray.origin.distance(*a).total_cmp(&ray.origin.distance(*b)))
+    }
+
+    /// Casts `ray` at the chunk of points from `first`, each a sphere of `radius`.
+    fn hit_points(&self, ray: Ray, first: usize, radius: f32) -> Option<(u32, Vec3)> {
+        let centres = self.surface.positions[first..].iter().take(CHUNK_SIZE).copied();
+        let (index, point) = ray.hit_spheres(centres, radius)?;
+        Some(((first + index) as u32, point))
+    }
+
+    /// Casts `ray` at the chunk of triangles from `first`.
+    fn hit_triangles(&self, ray: Ray, first: usize) -> Option<(u32, Vec3)> {
+        let intersect = |&triangle: &[u32; 3]| {
+            let distance = ray.hit_triangle(triangle.map(|vertex| self.position(vertex)))?;
+            Some((triangle, distance))
         };
-        crossed.filter_map(in_run).min_by(|a, b| ray.origin.distance(a.1).total_cmp(&ray.origin.distance(b.1)))
+        let hits = self.surface.triangles[first..].iter().take(CHUNK_SIZE).filter_map(intersect);
+        let (triangle, distance) = hits.min_by(|a, b| a.1.total_cmp(&b.1))?;
+
+        let point = ray.at(distance);
+        let distance_to = |vertex: &u32| self.position(*vertex).distance(point);
+        let nearest_corner = triangle.into_iter().min_by(|a, b| distance_to(a).total_cmp(&distance_to(b)))?;
+        Some((nearest_corner, point))
     }
 
     pub fn pick(&self, ray: Ray) -> Option<Hit> {
         self.hit(ray)
-            .map(|(vertex, point)| Hit { element: self.mended.file_of_vertex[vertex as usize] as usize, point })
+            .map(|(vertex, point)| Hit { element: self.repaired.file_of_vertex[vertex as usize] as usize, point })
     }
 }

@@ -1,10 +1,13 @@
-//! From a scene to a mended mesh or cloud, and the report on it.
+//! Loads the mesh or point cloud of a scene: reads or generates it, repairs it, and refines it.
+//!
+//! Each stage that adds vertices checks that the simulation will still fit in memory.
 
 use anyhow::{Context, Result};
+use glam::DVec3;
 use serde_json::json;
 
 use super::params::{
-    CRACK_TOLERANCE, FEWEST_NEIGHBOURS, LARGEST_PART, NEIGHBOURS, POINTS, REFINE, SHAPE, SUBDIVIDE, WELD,
+    CRACK_TOLERANCE, LARGEST_PART, MIN_NEIGHBOURS, NEIGHBOURS, POINTS, REFINE, SHAPE, SUBDIVIDE, WELD,
 };
 use crate::formats::model::{self, MOST_VERTICES};
 use crate::geometry::{Laplacian, Mended, Mending, Mesh, Polygons, Resolution, Shape, Topology};
@@ -13,32 +16,41 @@ use crate::model::{Cancelled, Metrics, Params, Scene, Task, usage};
 use crate::numerics::random::in_unit_cube;
 use crate::select::grouped;
 
-/// Random points are taken from a shape with this many vertices.
+/// A built-in point cloud is sampled from a mesh of the shape with this many vertices.
 const SAMPLED_SHAPE_VERTICES: usize = 40_000;
 const SAMPLING_STREAM: u32 = 0;
-/// Refining leaves a mesh alone whose edges are within this many times what it would make them.
+/// A mesh is not refined while its edges are within this factor of the target length.
 const REFINING_SLACK: f64 = 1.5;
 const MAX_REFINING_VERTICES: usize = 2_000_000;
 
-/// The vertices of a built-in shape once it is subdivided. A file's are checked when it has been read.
+/// The number of vertices in a built-in shape after subdivision. It is 0 for a file, which is checked once it is read.
 pub fn expected_vertices(scene: &Scene) -> f64 {
     let rounds = if scene.params.is_on(&POINTS) { 0.0 } else { scene.params.number(&SUBDIVIDE) };
     if scene.input.is_some() { 0.0 } else { scene.size as f64 * 4f64.powf(rounds) }
 }
 
-/// Refuses a mesh that is about to have so many `vertices`, if the simulation of `scene` has no room for them.
-pub fn check_vertices(scene: &Scene, vertices: usize, advice: &str) -> Result<()> {
+/// Fails, with `advice`, if the simulation of `scene` would not fit in memory with this many `vertices`.
+fn check_memory(scene: &Scene, vertices: usize, advice: &str) -> Result<()> {
     let mut sized = scene.clone();
     sized.input = None;
     sized.size = vertices as u64;
     sized.set(SUBDIVIDE.key, "0")?;
-    let request = format!("{} with {} vertices", name(scene), grouped(vertices as u64));
+    let request = format!("{} with {} vertices", surface_name(scene), grouped(vertices as u64));
     check_room(&request, scene.simulation.bytes_needed(&sized), advice)
 }
 
+/// Checks memory again if refinement has grown the mesh by more than a quarter.
+pub fn check_growth(scene: &Scene, vertices_before: usize, vertices_after: usize, advice: &str) -> Result<()> {
+    if vertices_after > vertices_before + vertices_before / 4 {
+        check_memory(scene, vertices_after, advice)?;
+    }
+    Ok(())
+}
+
+/// Reads the scene's file or generates its built-in shape, then repairs and subdivides it. It does not refine.
 pub fn load(scene: &Scene, task: &Task) -> Result<Mended> {
     let params = &scene.params;
-    let mending = Mending {
+    let repair_options = Mending {
         weld: params.is_on(&WELD),
         crack_tolerance: params.chosen(&CRACK_TOLERANCE).unwrap_or(Mending::USUAL.crack_tolerance),
         as_points: params.is_on(&POINTS),
@@ -48,50 +60,60 @@ pub fn load(scene: &Scene, task: &Task) -> Result<Mended> {
         model::read(path, &params.mapping(), &task.progress())?
     } else {
         task.begin("Making the shape")?;
-        built_in(scene)?
+        built_in_polygons(scene)?
     };
+
     task.begin("Mending")?;
-    let mut mended = Mended::new(polygons, mending).with_context(|| name(scene))?;
+    let mut repaired = Mended::new(polygons, repair_options).with_context(|| surface_name(scene))?;
     if params.is_on(&LARGEST_PART) {
-        keep_largest_part(&mut mended, params, task)?;
+        keep_largest_component(&mut repaired, params, task)?;
     }
-    let rounds = if mended.mesh.is_cloud() { 0 } else { params.number(&SUBDIVIDE) as usize };
+    subdivide(&mut repaired, scene, task)?;
+    task.check()?;
+    Ok(repaired)
+}
+
+/// Applies the parameter `subdivide`, after checking that the result fits, even where that asks for no subdivision.
+fn subdivide(repaired: &mut Mended, scene: &Scene, task: &Task) -> Result<()> {
+    let params = &scene.params;
+    let rounds = if repaired.mesh.is_cloud() { 0 } else { params.number(&SUBDIVIDE) as usize };
     // A closed mesh has half as many vertices as triangles.
-    let vertices = mended.mesh.positions.len() + mended.mesh.triangles.len() * ((1 << (2 * rounds)) - 1) / 2;
+    let vertices = repaired.mesh.positions.len() + repaired.mesh.triangles.len() * ((1 << (2 * rounds)) - 1) / 2;
     if vertices > MOST_VERTICES {
-        let [vertices, most] = [vertices, MOST_VERTICES].map(|count| grouped(count as u64));
+        let vertices = grouped(vertices as u64);
+        let limit = grouped(MOST_VERTICES as u64);
         return Err(usage(format!(
-            "{} would have {vertices} vertices, and the limit is {most}; lower subdivide or the size",
-            name(scene)
+            "{} would have {vertices} vertices, and the limit is {limit}; lower subdivide or the size",
+            surface_name(scene)
         )));
     }
     if scene.input.is_some() {
         let advice = if rounds > 0 { "lower subdivide" } else { "use a smaller file" };
         // The operators grow with the triangles, where a mesh has more than a surface would.
-        check_vertices(scene, vertices.max(mended.mesh.triangles.len() / 2), advice)?;
+        check_memory(scene, vertices.max(repaired.mesh.triangles.len() / 2), advice)?;
     }
+
     if rounds > 0 {
         task.begin("Subdividing")?;
-        mended.subdivide(0.0, rounds, MOST_VERTICES, &task.progress())?;
+        repaired.subdivide(0.0, rounds, MOST_VERTICES, &task.progress())?;
     }
-    task.check()?;
-    Ok(mended)
+    Ok(())
 }
 
-/// Asks for so many edges along the side of a square with the area of `mesh`.
+/// The resolution at which `edges_per_side` edges span the side of a square with the area of `mesh`.
 pub fn resolution(mesh: &Mesh, edges_per_side: f64) -> Resolution {
     Resolution { max_edge: mesh.area().sqrt() / edges_per_side, slack: REFINING_SLACK, ..Resolution::default() }
 }
 
 /// Refines a file's mesh to `resolution` if the scene lets it, and otherwise warns if it is too coarse.
 /// `advice` says how to need less memory.
-pub fn refine(mended: &mut Mended, resolution: &Resolution, advice: &str, scene: &Scene, task: &Task) -> Result<()> {
-    if scene.input.is_none() || mended.mesh.is_cloud() {
+pub fn refine(repaired: &mut Mended, resolution: &Resolution, advice: &str, scene: &Scene, task: &Task) -> Result<()> {
+    if scene.input.is_none() || repaired.mesh.is_cloud() {
         return Ok(());
     }
     if !scene.params.is_on(&REFINE) {
-        if resolution.finds_coarse(&mended.mesh) {
-            mended.warnings.push(
+        if resolution.finds_coarse(&repaired.mesh) {
+            repaired.warnings.push(
                 "the mesh is too coarse for an accurate answer, and refine is off, as it is in a scene of format 1; \
                  set refine=true"
                     .to_owned(),
@@ -99,96 +121,123 @@ pub fn refine(mended: &mut Mended, resolution: &Resolution, advice: &str, scene:
         }
         return Ok(());
     }
+
     task.begin("Refining")?;
-    let before = mended.mesh.positions.len();
-    mended.refine(resolution, MAX_REFINING_VERTICES, &task.progress()).map_err(|error| match task.check() {
-        Ok(()) => error.context(name(scene)),
+    let vertices_before = repaired.mesh.positions.len();
+    repaired.refine(resolution, MAX_REFINING_VERTICES, &task.progress()).map_err(|error| match task.check() {
+        Ok(()) => error.context(surface_name(scene)),
         Err(cancelled) => cancelled.into(),
     })?;
-    let after = mended.mesh.positions.len();
-    if after > before + before / 4 { check_vertices(scene, after, advice) } else { Ok(()) }
+    check_growth(scene, vertices_before, repaired.mesh.positions.len(), advice)
 }
 
-/// Reads, mends and refines the surface of a problem that only needs so many edges, as in [`resolution`].
+/// Loads the surface and refines it to `edges_per_side`, as [`resolution`] defines that.
 pub fn load_refined(scene: &Scene, edges_per_side: f64, task: &Task) -> Result<Mended> {
-    let mut mended = load(scene, task)?;
-    let resolution = resolution(&mended.mesh, edges_per_side);
-    refine(&mut mended, &resolution, "set refine=false", scene, task)?;
-    Ok(mended)
+    let mut repaired = load(scene, task)?;
+    let resolution = resolution(&repaired.mesh, edges_per_side);
+    refine(&mut repaired, &resolution, "set refine=false", scene, task)?;
+    Ok(repaired)
 }
 
-/// What errors call the surface.
-pub fn name(scene: &Scene) -> String {
-    scene.input.as_ref().map_or_else(|| format!("the {}", scene.params.get(&SHAPE)), |path| path.display().to_string())
+/// The file's path or the built-in shape's name, for messages.
+pub fn surface_name(scene: &Scene) -> String {
+    match &scene.input {
+        Some(path) => path.display().to_string(),
+        None => format!("the {}", scene.params.get(&SHAPE)),
+    }
 }
 
+/// Builds the robust Laplacian (Sharp and Crane 2020) of a mesh or a point cloud.
 pub fn laplacian(mesh: &Mesh, params: &Params, task: &Task) -> Result<Laplacian> {
     task.begin("Building the Laplacian")?;
-    // Markov's parameter has the same key, and goes lower.
-    let neighbours = (params.number(&NEIGHBOURS) as u64).max(FEWEST_NEIGHBOURS);
+    // Markov's `k` has the same key as this parameter, and allows smaller values.
+    let neighbours = (params.number(&NEIGHBOURS) as u64).max(MIN_NEIGHBOURS);
     Ok(Laplacian::robust(mesh, neighbours as usize, &task.progress()).ok_or(Cancelled)?)
 }
 
-fn built_in(scene: &Scene) -> Result<Polygons> {
+fn built_in_polygons(scene: &Scene) -> Result<Polygons> {
     let shape = Shape::named(&scene.params.get(&SHAPE).to_string()).context("there is no such shape")?;
     if !scene.params.is_on(&POINTS) {
         return Ok(shape.mesh(scene.size as usize).into());
     }
-    let mesh = shape.mesh(SAMPLED_SHAPE_VERTICES);
-    let mut area = 0.0;
-    let running_area = |&triangle: &[u32; 3]| {
-        area += mesh.area_vector(triangle).length();
-        area
-    };
-    let areas: Vec<f64> = mesh.triangles.iter().map(running_area).collect();
-    let point = |index: u32| {
-        let random = in_unit_cube([scene.seed, SAMPLING_STREAM], index).as_dvec3();
-        let [a, b, c] = mesh.corners(mesh.triangles[areas.partition_point(|so_far| *so_far < random.x * area)]);
-        a.lerp(b.lerp(c, random.z), random.y.sqrt())
-    };
-    Ok(Polygons { positions: (0..scene.size as u32).map(point).collect(), ..Polygons::default() })
+    let positions = sample_points(&shape.mesh(SAMPLED_SHAPE_VERTICES), scene.size as u32, scene.seed);
+    Ok(Polygons { positions, ..Polygons::default() })
 }
 
-/// The label of the part whose rows have the greatest weight together.
-fn heaviest_part(parts: &[u32], weights: impl IntoIterator<Item = (u32, f64)>) -> u32 {
-    let mut sums = vec![0.0; parts.len()];
-    weights.into_iter().for_each(|(row, weight)| sums[parts[row as usize] as usize] += weight);
+/// Draws `count` random points on `mesh`, uniformly by area.
+fn sample_points(mesh: &Mesh, count: u32, seed: u32) -> Vec<DVec3> {
+    let mut area = 0.0;
+    let mut cumulative_areas = Vec::with_capacity(mesh.triangles.len());
+    for &triangle in &mesh.triangles {
+        area += mesh.area_vector(triangle).length();
+        cumulative_areas.push(area);
+    }
+
+    let point = |index: u32| {
+        let random = in_unit_cube([seed, SAMPLING_STREAM], index).as_dvec3();
+        let triangle = cumulative_areas.partition_point(|cumulative| *cumulative < random.x * area);
+        let [a, b, c] = mesh.corners(mesh.triangles[triangle]);
+        a.lerp(b.lerp(c, random.z), random.y.sqrt())
+    };
+    (0..count).map(point).collect()
+}
+
+/// The label of the connected component with the greatest total weight, from pairs of a vertex and a weight.
+/// The lowest label wins a tie.
+fn heaviest_component(labels: &[u32], weights: impl IntoIterator<Item = (u32, f64)>) -> u32 {
+    let mut sums = vec![0.0; labels.len()];
+    for (vertex, weight) in weights {
+        sums[labels[vertex as usize] as usize] += weight;
+    }
     (0..sums.len()).rev().max_by(|&a, &b| f64::total_cmp(&sums[a], &sums[b])).unwrap_or(0) as u32
 }
 
-/// Whether each vertex lies on the largest part. A cloud's `parts` are its Laplacian's.
-pub fn on_largest_part(mesh: &Mesh, parts: &[u32]) -> Vec<bool> {
+/// Whether each vertex lies on the connected component with the most area, or in a cloud the most points.
+/// `labels` gives each vertex's component. A cloud's components are those of its Laplacian.
+pub fn largest_component_mask(mesh: &Mesh, labels: &[u32]) -> Vec<bool> {
     let largest = if mesh.is_cloud() {
-        heaviest_part(parts, (0..parts.len() as u32).map(|point| (point, 1.0)))
+        heaviest_component(labels, (0..labels.len() as u32).map(|point| (point, 1.0)))
     } else {
-        heaviest_part(parts, mesh.triangles.iter().map(|&triangle| (triangle[0], mesh.area_vector(triangle).length())))
+        let areas = mesh.triangles.iter().map(|&triangle| (triangle[0], mesh.area_vector(triangle).length()));
+        heaviest_component(labels, areas)
     };
-    parts.iter().map(|part| *part == largest).collect()
+    labels.iter().map(|label| *label == largest).collect()
 }
 
-fn keep_largest_part(mended: &mut Mended, params: &Params, task: &Task) -> Result<()> {
-    let parts =
-        if mended.mesh.is_cloud() { laplacian(&mended.mesh, params, task)?.parts() } else { mended.mesh.parts() };
-    let is_kept = on_largest_part(&mended.mesh, &parts);
+fn keep_largest_component(repaired: &mut Mended, params: &Params, task: &Task) -> Result<()> {
+    let labels =
+        if repaired.mesh.is_cloud() { laplacian(&repaired.mesh, params, task)?.parts() } else { repaired.mesh.parts() };
+    let is_kept = largest_component_mask(&repaired.mesh, &labels);
     let dropped = is_kept.iter().filter(|is_kept| !**is_kept).count();
-    mended.warnings.extend((dropped > 0).then(|| format!("vertices left out with the smaller parts: {dropped}")));
-    mended.keep(|vertex| is_kept[vertex])
+    if dropped > 0 {
+        repaired.warnings.push(format!("vertices left out with the smaller parts: {dropped}"));
+    }
+    repaired.keep(|vertex| is_kept[vertex])
 }
 
-pub fn count_parts(parts: &[u32]) -> usize {
-    parts.iter().zip(0..).filter(|&(&part, row)| part == row).count()
+/// A component's label is one of its own vertices, so this counts the vertices that are their own label.
+fn count_components(labels: &[u32]) -> usize {
+    labels.iter().zip(0..).filter(|&(&label, vertex)| label == vertex).count()
 }
 
+/// Loads the surface without refining it, and reports its counts, topology and size for `tandem inspect`.
 pub fn inspect(scene: &Scene, task: &Task) -> Result<Metrics> {
     let Mended { mesh, scale, file_vertices, file_colours, vertex_of_file, warnings, table, .. } = load(scene, task)?;
     let topology = (!mesh.is_cloud()).then(|| Topology::of(&mesh));
-    let (vertices, components, area) = if let Some(topology) = &topology {
-        (mesh.positions.len(), topology.components, mesh.area())
+    let topology = topology.as_ref();
+    let (vertices, components, area);
+    if let Some(topology) = topology {
+        vertices = mesh.positions.len();
+        components = topology.components;
+        area = mesh.area();
     } else {
         let laplacian = laplacian(&mesh, &scene.params, task)?;
-        (vertex_of_file.iter().flatten().count(), count_parts(&laplacian.parts()), laplacian.area())
-    };
-    let ([low, high], topology) = (mesh.extent(), topology.as_ref());
+        vertices = vertex_of_file.iter().flatten().count();
+        components = count_components(&laplacian.parts());
+        area = laplacian.area();
+    }
+    let [low, high] = mesh.extent();
+
     let report = [
         ("kind", json!(if mesh.is_cloud() { "point cloud" } else { "mesh" })),
         ("file_vertices", json!(file_vertices)),

@@ -1,6 +1,9 @@
-//! Fields on meshes and point clouds. Its six simulations share one way of loading, drawing and picking: the domain.
+//! Fields on meshes and point clouds.
 //!
-//! Heat, Turing and Markov are laws for the steppers in `evolving`. Geodesic and Hodge are problems for `one_shot`.
+//! All six simulations read their surface with `load`, and draw and pick it through a `Domain`. Heat, Turing and Markov
+//! are stepped in time: each gives a `Scheme` to the steppers in `evolving`. Geodesic and Hodge are solved at once: each
+//! gives a `Problem` to `one_shot`. Modes has steppers of its own.
+//!
 //! `docs/fields.md` has the methods.
 
 mod diffusion;
@@ -9,18 +12,16 @@ mod evolving;
 mod geodesic;
 mod heat;
 mod hodge;
-#[cfg(test)]
-mod invariance_tests;
 mod load;
 mod markov;
 mod modes;
 mod one_shot;
 mod params;
-#[cfg(test)]
-mod reference_tests;
-mod rig;
 mod spots;
+#[cfg(test)]
+mod tests;
 mod turing;
+mod validation;
 
 pub use geodesic::Geodesic;
 pub use heat::Heat;

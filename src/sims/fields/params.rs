@@ -35,12 +35,12 @@ pub const POINTS: ParamSpec = param(
 );
 
 /// With fewer, a point finds no ring of triangles.
-pub const FEWEST_NEIGHBOURS: u64 = 4;
+pub const MIN_NEIGHBOURS: u64 = 4;
 
 pub const NEIGHBOURS: ParamSpec = param(
     "k",
     "A cloud's neighbours",
-    ParamKind::Count { min: FEWEST_NEIGHBOURS, max: 128 },
+    ParamKind::Count { min: MIN_NEIGHBOURS, max: 128 },
     Value::Count(USUAL_NEIGHBOURS as u64),
     "The nearest points among which each point of a cloud finds its triangles. A mesh has its own.",
 );

@@ -1,4 +1,4 @@
-//! When a field's steps end. That depends only on the problem and the step, never on where a run is to stop.
+//! The times of a field's steps. They depend only on the problem and the step's number, never on where a run is to stop.
 //!
 //! Diffusion slows as it goes: after a time `t`, nothing is left that changes much faster than that. So the steps may
 //! double in length again and again, each staying under a sixty-fourth of the time since the field was last disturbed.
@@ -12,44 +12,48 @@ const STEPS_PER_LEVEL: u64 = 64;
 /// The step and the time from which the lengths count, as the words of two `u64`.
 const ORIGIN: &str = "step_origin";
 
+/// The lengths of the steps. A step of level `k` is `2^k` times as long as the first.
 #[derive(Clone, Copy)]
 pub struct Schedule {
     /// The length of the first step.
-    pub first: f64,
-    /// How often that length doubles. With 0, the steps are even.
+    pub first_step: f64,
+    /// How many times the step's length doubles in all. With 0, the steps are uniform.
     pub max_level: u32,
 }
 
 impl Schedule {
-    pub fn even(length: f64) -> Self {
-        Self { first: length, max_level: 0 }
+    pub fn uniform(length: f64) -> Self {
+        Self { first_step: length, max_level: 0 }
     }
 
     fn level_after(self, steps: u64) -> u32 {
         (steps / STEPS_PER_LEVEL).saturating_sub(1).min(self.max_level.into()) as u32
     }
 
+    /// The time that the first `steps` steps take together.
     fn duration_of(self, steps: u64) -> f64 {
         let level = self.level_after(steps);
-        (steps - STEPS_PER_LEVEL * u64::from(level)) as f64 * self.first * 2f64.powi(level as i32)
+        (steps - STEPS_PER_LEVEL * u64::from(level)) as f64 * self.first_step * 2f64.powi(level as i32)
     }
 }
 
-/// Steps of one length, or a part of one such step.
+/// Steps of one length, or a fraction of one such step.
 #[derive(Clone, Copy)]
-pub struct Stride {
-    pub steps: u64,
-    /// The length is the first step's, doubled so often.
+pub struct Steps {
+    pub count: u64,
+    /// Each step is `2^level` times as long as the first of the run.
     pub level: u32,
-    /// The share of each step that is taken. It is below 1 only for a law that [`super::Law::stops_between_steps`].
-    pub share: f32,
+    /// The fraction of each step that is taken. It is below 1 only for a scheme that can stop between steps.
+    pub fraction: f32,
 }
 
+/// A stepper's position in its [`Schedule`].
 #[derive(Clone, Copy)]
 pub struct Clock {
     schedule: Schedule,
     /// Whole steps since the run's start.
     pub step: u64,
+    /// The step at which the schedule last started, at the start of the run or at the last paint.
     origin_step: u64,
     origin_time: f64,
     /// The time that is reported in place of the last step's, while the field stands at a goal.
@@ -87,6 +91,7 @@ impl Clock {
         }
     }
 
+    /// The time at the end of the last whole step.
     pub fn time(self) -> f64 {
         self.time_at(self.step)
     }
@@ -95,7 +100,7 @@ impl Clock {
         self.stopped_at.unwrap_or(self.time())
     }
 
-    /// Reports the goal of `batch` as the time, if only rounding parts the last step from it.
+    /// Reports the goal of `batch` as the time, if the last step ends there but for rounding.
     pub fn stop_if_at_goal(&mut self, batch: &Batch) {
         if self.time() >= batch.stop_time && batch.reaches(self.time()) {
             self.stopped_at = Some(batch.goal_time);
@@ -115,20 +120,21 @@ impl Clock {
     }
 
     /// The next whole step, if `batch` has room for it. Where `stops_between_steps`, it must also end by the batch's goal.
-    pub fn next_step(self, batch: &Batch, stops_between_steps: bool) -> Option<Stride> {
+    pub fn next_step(self, batch: &Batch, stops_between_steps: bool) -> Option<Steps> {
         let fits = !stops_between_steps || batch.reaches(self.time_at(self.step + 1));
-        (fits && self.time() < batch.stop_time).then(|| self.stride(1.0))
+        (fits && self.time() < batch.stop_time).then(|| self.single_step(1.0))
     }
 
-    /// The part of the next step that ends at the goal of `batch`, if the goal lies within that step.
-    pub fn part_to_goal(self, batch: &Batch) -> Option<Stride> {
-        let [start, end] = [self.step, self.step + 1].map(|step| self.time_at(step));
+    /// The fraction of the next step that ends at the goal of `batch`, if the goal lies within that step.
+    pub fn partial_step_to_goal(self, batch: &Batch) -> Option<Steps> {
+        let start = self.time_at(self.step);
+        let end = self.time_at(self.step + 1);
         (start < batch.stop_time && !batch.reaches(end))
-            .then(|| self.stride(((batch.goal_time - start) / (end - start)) as f32))
+            .then(|| self.single_step(((batch.goal_time - start) / (end - start)) as f32))
     }
 
-    fn stride(self, share: f32) -> Stride {
-        Stride { steps: 1, level: self.schedule.level_after(self.step - self.origin_step), share }
+    fn single_step(self, fraction: f32) -> Steps {
+        Steps { count: 1, level: self.schedule.level_after(self.step - self.origin_step), fraction }
     }
 }
 
@@ -138,7 +144,7 @@ mod tests {
 
     #[test]
     fn the_steps_add_up_and_stay_under_a_sixty_fourth_of_the_time_once_they_grow() {
-        let schedule = Schedule { first: 0.25, max_level: 9 };
+        let schedule = Schedule { first_step: 0.25, max_level: 9 };
         let mut time = 0.0;
         for steps in 0..2000 {
             assert_eq!(schedule.duration_of(steps), time);

@@ -1,25 +1,24 @@
-//! Heat's physics, its solvers, its starts and its brush.
+//! Tests of heat's physics, solvers, initial conditions and brush.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::{Heat, build_with, validate};
+use super::{Heat, build_with_tolerance, validate};
 use crate::geometry::Ray;
 use crate::gpu::testing::gpus;
 use crate::model::{Action, Edit, Goal, Lab, Rig, Scene, Task, difference};
 use crate::select::Backend;
-use crate::sims::fields::rig::{field_rig, field_scene, positions};
+use crate::sims::fields::validation::{build_built_in, built_in_scene, positions};
 
-/// A scene file in a folder that holds `files`, and a strip of 4 by 1 as `strip.obj`.
+/// Builds a heat scene on a strip of 4 by 1. `text` is the rest of the scene file, and `files` lie beside it.
 fn on_a_strip(text: &str, files: &[(&str, &str)]) -> anyhow::Result<Rig> {
     let folder = tempfile::tempdir()?;
     let strip = "v 0 0 0 0 0 0\nv 4 0 0 255 255 255\nv 4 1 0 255 0 0\nv 0 1 0 0 0 0\nf 1 2 3 4";
-    files
-        .iter()
-        .chain(&[("strip.obj", strip)])
-        .try_for_each(|(name, text)| std::fs::write(folder.path().join(name), text))?;
+    for (name, text) in files.iter().chain(&[("strip.obj", strip)]) {
+        std::fs::write(folder.path().join(name), text)?;
+    }
     let text = format!("simulation = 'heat'\ninput = 'strip.obj'\n{text}");
     Rig::build(&Scene::from_toml(&text, &folder.path().join(Path::new("mine.toml")), &[&Heat])?)
 }
@@ -34,9 +33,10 @@ fn heat_is_conserved_bounded_and_decays_at_the_exact_rate() {
 
 #[test]
 fn chebyshev_iterations_agree_with_the_direct_solver() {
-    let scene = field_scene(&Heat, 2000, &[("shape", "shell"), ("time_step", "0.05"), ("hold", "rim")]).unwrap();
+    let scene = built_in_scene(&Heat, 2000, &[("shape", "shell"), ("time_step", "0.05"), ("hold", "rim")]).unwrap();
     let rig = Rig::build(&scene).unwrap();
-    let by_cholesky: Rig = Rig::new(Arc::new(build_with(&scene, 0.0, &Task::default()).unwrap()), &scene.params);
+    let by_cholesky: Rig =
+        Rig::new(Arc::new(build_with_tolerance(&scene, 0.0, &Task::default()).unwrap()), &scene.params);
     let ends = [&rig, &by_cholesky].map(|rig| rig.run(&Lab::CPU, Backend::Serial, Goal::steps(50)).unwrap().0);
     assert!(rig.metrics(&rig.start)["iterations"].as_u64().unwrap() < 40, "so that the CPU iterates");
     assert!(difference(&*rig.setup, &rig.params, &rig.start, &ends[0]) > 0.1);
@@ -60,7 +60,7 @@ fn a_strip_held_at_both_ends_settles_on_a_straight_line() {
 }
 
 #[test]
-fn it_starts_from_colours_or_a_table_and_names_what_is_wrong_with_a_region() {
+fn heat_starts_from_colours_or_a_table_and_names_what_is_wrong_with_a_region() {
     let start = |text: &str| {
         on_a_strip(text, &[("t.csv", "id;u\n2;-5,5\n1;8")]).map(|rig| rig.start.array::<f32>("u")[..4].to_vec())
     };
@@ -78,7 +78,7 @@ fn it_starts_from_colours_or_a_table_and_names_what_is_wrong_with_a_region() {
 
 #[test]
 fn a_source_heats_its_own_vertex_and_by_default_the_largest_part() {
-    let mut scene = field_scene(&Heat, 2000, &[("source", "123"), ("spot_radius", "0")]).unwrap();
+    let mut scene = built_in_scene(&Heat, 2000, &[("source", "123"), ("spot_radius", "0")]).unwrap();
     let rig = Rig::build(&scene).unwrap();
     let hot = |rig: &Rig| {
         rig.start.array::<f32>("u").iter().zip(0..).filter(|(u, _)| **u > 0.0).map(|(_, id)| id).collect::<Vec<_>>()
@@ -95,9 +95,10 @@ fn a_source_heats_its_own_vertex_and_by_default_the_largest_part() {
 
 #[test]
 fn the_brush_heats_the_near_side_under_the_ray_and_can_hold_it_on_every_backend() {
-    let rig = field_rig(&Heat, 2000, &[("shape", "sphere"), ("initial", "cold")]).unwrap();
+    let rig = build_built_in(&Heat, 2000, &[("shape", "sphere"), ("initial", "cold")]).unwrap();
     let Rig { setup, params, start } = &rig;
-    let (ray, radius) = (Ray { origin: Vec3::new(0.01, 0.02, 5.0), direction: Vec3::NEG_Z }, 0.2);
+    let ray = Ray { origin: Vec3::new(0.01, 0.02, 5.0), direction: Vec3::NEG_Z };
+    let radius = 0.2;
     let centre = setup.pick(start, params, ray).unwrap().point;
     assert!(centre.z > 0.0);
     for (tool, is_held) in [(0, false), (2, true)] {
@@ -106,7 +107,8 @@ fn the_brush_heats_the_near_side_under_the_ray_and_can_hold_it_on_every_backend(
             stepper.apply(&Edit::Paint(setup.dab_of(&action).unwrap()));
             let painted = stepper.state().wait().unwrap();
             for index in 0..setup.outline().elements {
-                let (element, free) = (setup.element(&painted, params, index), painted.array::<f32>("free")[index]);
+                let element = setup.element(&painted, params, index);
+                let free = painted.array::<f32>("free")[index];
                 match element.drawn_at.distance(centre) / radius {
                     ..0.49 => assert_eq!((element.values[0], free == 0.0), (1.0, is_held)),
                     1.01.. => assert_eq!((element.values[0], free), (0.0, 1.0)),

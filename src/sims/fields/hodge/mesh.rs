@@ -1,100 +1,41 @@
-//! Splitting a field of one vector per triangle into gradient, curl and harmonic parts (Polthier and Preuss 2003).
+//! Splits a field of one vector per triangle into gradient, curl and harmonic parts (Polthier and Preuss 2003).
 //!
-//! The gradients are those of functions on the vertices. The curls are turned gradients of Crouzeix-Raviart functions
+//! The gradients are those of functions on the vertices. The curls are rotated gradients of Crouzeix-Raviart functions
 //! on the inner edges. The two are exactly orthogonal on any triangulation, and what they leave is harmonic.
 
 use anyhow::{Result, bail};
 use glam::{DVec2, DVec3, Vec3};
 use serde_json::json;
 
-use super::vector_field;
-use crate::geometry::{Facet, Laplacian, Mesh, Topology};
+use super::basis::{Basis, LocalField};
+use crate::geometry::{Facet, Mesh, Topology};
 use crate::model::{Metrics, Outline, Params, Plot, PlotKind, Scene, SeriesInfo, Span, Task};
 use crate::numerics::Threads;
-use crate::numerics::cholesky::{Cholesky, Pattern};
 use crate::numerics::random::signed_unit;
 use crate::sims::fields::domain::Domain;
 use crate::sims::fields::load;
-use crate::sims::fields::one_shot::{Field, OneShot, Problem, Solution};
+use crate::sims::fields::one_shot::{OneShot, Problem, Solution, VertexField, vector_field_info};
 
-const ON_THE_CPU: &str = "parts that are orthogonal to 1e-6 take a direct solver in 64 bits";
+const CPU_ONLY_REASON: &str = "parts that are orthogonal to 1e-6 take a direct solver in 64 bits";
 const FIELD_STREAM: u32 = 2;
 
-/// A field has a vector in each facet's own plane, with x along its first side.
-pub struct Decomposer {
-    /// Wound all one way.
+/// Splits tangent fields on one mesh. A field has a vector in each facet's own plane, with x along its first side.
+pub struct HodgeDecomposer {
+    /// The mesh with its triangles consistently oriented.
     mesh: Mesh,
     facets: Vec<Facet>,
     gradients: Basis,
     curls: Basis,
-    /// The first Betti number: twice the genus, and more for holes.
+    /// The dimension of the harmonic fields. It is the first Betti number: twice the genus, and more for holes.
     pub dimension: usize,
     seed: u32,
 }
 
-/// Fields that are each confined to a few facets, and the solver that projects onto their span.
-struct Basis {
-    /// For each facet, the three that reach into it, with their vectors there. `None` is one that is left out.
-    members: Vec<[(Option<u32>, DVec2); 3]>,
-    count: usize,
-    /// How many of them are independent.
-    rank: usize,
-    cholesky: Cholesky,
-}
-
-impl Basis {
-    /// In each facet the three vectors sum to zero, so their inner products form a Laplacian.
-    fn new(facets: &[Facet], members: Vec<[(Option<u32>, DVec2); 3]>, count: usize) -> Result<Self> {
-        let (mut edges, mut leaks, mut is_by_rim) = (Vec::new(), vec![0.0; count], vec![false; count]);
-        for (facet, three) in facets.iter().zip(&members) {
-            for ((first, a), (second, b)) in
-                [(0, 1), (1, 2), (2, 0)].map(|(first, second)| (three[first], three[second]))
-            {
-                let weight = -facet.area() * a.dot(b);
-                match (first, second) {
-                    (Some(first), Some(second)) => edges.push(([first, second], weight)),
-                    (Some(only), None) | (None, Some(only)) => {
-                        (leaks[only as usize], is_by_rim[only as usize]) = (leaks[only as usize] + weight, true)
-                    }
-                    (None, None) => {}
-                }
-            }
-        }
-        // A part that reaches no rim is blind to a constant, so one of its members is pinned.
-        let laplacian = Laplacian::new(leaks, &edges);
-        let parts = laplacian.parts();
-        let mut is_pinned: Vec<bool> = parts.iter().zip(0..).map(|(&part, member)| part == member).collect();
-        parts
-            .iter()
-            .zip(is_by_rim)
-            .filter(|(_, is_by_rim)| *is_by_rim)
-            .for_each(|(&part, _)| is_pinned[part as usize] = false);
-        let cholesky =
-            Pattern::of(&laplacian)?.factorise(1.0, |row| laplacian.mass[row] + f64::from(is_pinned[row]))?;
-        Ok(Self { members, count, rank: is_pinned.iter().filter(|is_pinned| !**is_pinned).count(), cholesky })
-    }
-
-    fn project(&self, facets: &[Facet], field: &[DVec2]) -> Vec<DVec2> {
-        let mut amounts = vec![0.0; self.count];
-        for ((facet, three), vector) in facets.iter().zip(&self.members).zip(field) {
-            for (member, direction) in three.iter().filter_map(|&(member, direction)| Some((member?, direction))) {
-                amounts[member as usize] += facet.area() * direction.dot(*vector);
-            }
-        }
-        self.cholesky.solve(&mut amounts);
-        self.members
-            .iter()
-            .map(|three| {
-                three.iter().filter_map(|&(member, direction)| Some(amounts[member? as usize] * direction)).sum()
-            })
-            .collect()
-    }
-}
-
 /// Why this surface has no decomposition, and what to try.
-fn objection(topology: &Topology) -> Option<String> {
+fn obstruction(topology: &Topology) -> Option<String> {
     let otherwise = "or points=true to treat it as a cloud";
-    let (edges, vertices) = (topology.nonmanifold_edges, topology.nonmanifold_vertices);
+    let edges = topology.nonmanifold_edges;
+    let vertices = topology.nonmanifold_vertices;
     if edges + vertices > 0 {
         return Some(format!(
             "it is non-manifold, with {edges} edges that more than two faces share \
@@ -110,38 +51,51 @@ fn objection(topology: &Topology) -> Option<String> {
     })
 }
 
-impl Decomposer {
+/// The gradients of the hat functions of the vertices.
+fn gradient_basis(facets: &[Facet], vertices: usize) -> Result<Basis> {
+    let local_fields = |facet: &Facet| {
+        [0, 1, 2]
+            .map(|corner| LocalField { index: Some(facet.vertices[corner]), vector: facet.hat_gradients()[corner] })
+    };
+    Basis::new(facets, facets.iter().map(local_fields).collect(), vertices)
+}
+
+/// The gradients of the Crouzeix-Raviart functions of the interior edges, rotated by a right angle.
+fn curl_basis(facets: &[Facet], topology: &Topology) -> Result<Basis> {
+    let mut interior_edges = 0;
+    let mut interior_index = vec![None; topology.is_on_boundary.len()];
+    for (index, is_on_boundary) in interior_index.iter_mut().zip(&topology.is_on_boundary) {
+        if !is_on_boundary {
+            *index = Some(interior_edges);
+            interior_edges += 1;
+        }
+    }
+
+    // The function of an edge is 1 - 2 times the hat function of the corner that faces it.
+    let local_fields = |(facet, edges): (&Facet, &[u32; 3])| {
+        [0, 1, 2].map(|side| LocalField {
+            index: interior_index[edges[side] as usize],
+            vector: (-2.0 * facet.hat_gradients()[(side + 2) % 3]).perp(),
+        })
+    };
+    let edges_of_facets = topology.edge_of_side.as_chunks().0;
+    Basis::new(facets, facets.iter().zip(edges_of_facets).map(local_fields).collect(), interior_edges as usize)
+}
+
+impl HodgeDecomposer {
     pub fn new(mesh: &Mesh, scene: &Scene) -> Result<Self> {
         let topology = Topology::of(mesh);
-        if let Some(objection) = objection(&topology) {
-            bail!("{} has no Hodge decomposition: {objection}", load::name(scene));
+        if let Some(obstruction) = obstruction(&topology) {
+            bail!("{} has no Hodge decomposition: {obstruction}", load::surface_name(scene));
         }
         let mesh = Mesh { positions: mesh.positions.clone(), triangles: topology.oriented(mesh).unwrap_or_default() };
-        let (topology, facets) = (Topology::of(&mesh), Facet::of(&mesh));
-        let mut inner_edges = 0;
-        let number = |is_on_boundary: &bool| {
-            inner_edges += u32::from(!is_on_boundary);
-            (!is_on_boundary).then(|| inner_edges - 1)
-        };
-        let inner: Vec<Option<u32>> = topology.is_on_boundary.iter().map(number).collect();
+        let topology = Topology::of(&mesh);
+        let facets = Facet::of(&mesh);
 
-        let on_vertices =
-            |facet: &Facet| [0, 1, 2].map(|corner| (Some(facet.vertices[corner]), facet.hat_gradients()[corner]));
-        // The function of an edge is 1 - 2 times the hat of the corner that faces it.
-        let on_edges = |(facet, edges): (&Facet, &[u32; 3])| {
-            [0, 1, 2].map(|side| (inner[edges[side] as usize], (-2.0 * facet.hat_gradients()[(side + 2) % 3]).perp()))
-        };
-        let (gradients, curls) = rayon::join(
-            || Basis::new(&facets, facets.iter().map(on_vertices).collect(), mesh.positions.len()),
-            || {
-                Basis::new(
-                    &facets,
-                    facets.iter().zip(topology.edge_of_side.as_chunks().0).map(on_edges).collect(),
-                    inner_edges as usize,
-                )
-            },
-        );
-        let (gradients, curls) = (gradients?, curls?);
+        let (gradients, curls) =
+            rayon::join(|| gradient_basis(&facets, mesh.positions.len()), || curl_basis(&facets, &topology));
+        let gradients = gradients?;
+        let curls = curls?;
         Ok(Self {
             dimension: 2 * facets.len() - gradients.rank - curls.rank,
             mesh,
@@ -165,11 +119,12 @@ impl Decomposer {
         [std::mem::take(&mut parts[0]), std::mem::take(&mut parts[1]), harmonic]
     }
 
-    pub fn inner(&self, a: &[DVec2], b: &[DVec2]) -> f64 {
+    /// The L2 inner product of two fields.
+    pub fn inner_product(&self, a: &[DVec2], b: &[DVec2]) -> f64 {
         self.facets.iter().zip(a.iter().zip(b)).map(|(facet, (a, b))| facet.area() * a.dot(*b)).sum()
     }
 
-    /// Each facet's x and y in space.
+    /// Each facet's x and y axes in mesh coordinates.
     fn frames(&self) -> impl Iterator<Item = [DVec3; 2]> {
         self.mesh.triangles.iter().map(|&triangle| {
             let [a, b, _] = self.mesh.corners(triangle);
@@ -178,22 +133,28 @@ impl Decomposer {
         })
     }
 
-    /// The tangent part of a random breeze: a turn about the vertical, and a few waves.
+    /// The tangent part of a smooth random field in space: a rotation about the y axis, plus a few plane waves.
     pub fn random_field(&self, seed: u32) -> Vec<DVec2> {
         const WAVES: u32 = 6;
         const WAVENUMBER: f64 = 5.0;
+        const WAVE_AMPLITUDE: f64 = 0.5;
+        const ROTATION_RATE: f64 = 0.7;
         let random = |wave: u32, which: u32| {
             DVec3::from_array([0, 1, 2].map(|axis| signed_unit([seed, FIELD_STREAM], [wave, 3 * which + axis])))
         };
         let waves: Vec<[DVec3; 3]> = (0..WAVES).map(|wave| [0, 1, 2].map(|which| random(wave, which))).collect();
-        let breeze = |point: DVec3| {
+        let vector_at = |point: DVec3| {
             let wave = |[direction, wavevector, phase]: &[DVec3; 3]| {
-                0.5 * direction * libm::sin(WAVENUMBER * (wavevector.dot(point) + phase.x))
+                WAVE_AMPLITUDE * direction * libm::sin(WAVENUMBER * (wavevector.dot(point) + phase.x))
             };
-            0.7 * DVec3::Y.cross(point) + waves.iter().map(wave).sum::<DVec3>()
+            ROTATION_RATE * DVec3::Y.cross(point) + waves.iter().map(wave).sum::<DVec3>()
         };
-        let at_centres =
-            self.mesh.triangles.iter().map(|&triangle| breeze(self.mesh.corners(triangle).iter().sum::<DVec3>() / 3.0));
+
+        let at_centres = self
+            .mesh
+            .triangles
+            .iter()
+            .map(|&triangle| vector_at(self.mesh.corners(triangle).iter().sum::<DVec3>() / 3.0));
         at_centres.zip(self.frames()).map(|(vector, [x, y])| DVec2::new(vector.dot(x), vector.dot(y))).collect()
     }
 
@@ -203,25 +164,33 @@ impl Decomposer {
         for ((facet, [x, y]), vector) in self.facets.iter().zip(self.frames()).zip(field) {
             for vertex in facet.vertices {
                 let (sum, area) = &mut sums[vertex as usize];
-                (*sum, *area) = (*sum + facet.area() * (vector.x * x + vector.y * y), *area + facet.area());
+                *sum += facet.area() * (vector.x * x + vector.y * y);
+                *area += facet.area();
             }
         }
         sums.into_iter().map(|(sum, area)| (sum / area).as_vec3()).collect()
     }
 
-    /// Each part's share of the field's energy, and then the largest inner product of two parts over that energy.
-    fn figures(&self, field: &[DVec2], parts: &[Vec<DVec2>; 3]) -> [f64; 4] {
-        let share = |a: usize, b: usize| self.inner(&parts[a], &parts[b]) / self.inner(field, field);
-        [share(0, 0), share(1, 1), share(2, 2), share(0, 1).abs().max(share(1, 2).abs()).max(share(2, 0).abs())]
+    /// Each part's fraction of the field's energy, and then the largest inner product of two parts over that energy.
+    fn energy_fractions(&self, field: &[DVec2], parts: &[Vec<DVec2>; 3]) -> [f64; 4] {
+        let relative_product =
+            |a: usize, b: usize| self.inner_product(&parts[a], &parts[b]) / self.inner_product(field, field);
+        [
+            relative_product(0, 0),
+            relative_product(1, 1),
+            relative_product(2, 2),
+            relative_product(0, 1).abs().max(relative_product(1, 2).abs()).max(relative_product(2, 0).abs()),
+        ]
     }
 }
 
-impl Problem for Decomposer {
+impl Problem for HodgeDecomposer {
     fn solve(&self, _: &Domain, _: &Params, threads: Threads) -> Solution {
         let field = self.random_field(self.seed);
         let parts = self.split(&field, threads);
-        let fields = threads.map([&field].into_iter().chain(&parts), |field| Field::Vectors(self.at_vertices(field)));
-        Solution { fields, figures: self.figures(&field, &parts).map(|figure| figure as f32).into() }
+        let fields =
+            threads.map([&field].into_iter().chain(&parts), |field| VertexField::Vectors(self.at_vertices(field)));
+        Solution { fields, series_values: self.energy_fractions(&field, &parts).map(|value| value as f32).into() }
     }
 
     fn metrics(&self) -> Metrics {
@@ -231,9 +200,10 @@ impl Problem for Decomposer {
 
 pub fn build(domain: Domain, scene: &Scene, task: &Task) -> Result<OneShot> {
     task.begin("Factorising")?;
-    let decomposer = Decomposer::new(&domain.mended.mesh, scene)?;
+    let decomposer = HodgeDecomposer::new(&domain.repaired.mesh, scene)?;
     let field = decomposer.random_field(scene.seed);
-    let shares = decomposer.figures(&field, &decomposer.split(&field, Threads::Pool))[..3].to_vec();
+    let energy_fractions = decomposer.energy_fractions(&field, &decomposer.split(&field, Threads::Pool))[..3].to_vec();
+
     let series = [
         ("gradient_share", "Gradient"),
         ("curl_share", "Curl"),
@@ -242,17 +212,17 @@ pub fn build(domain: Domain, scene: &Scene, task: &Task) -> Result<OneShot> {
     ];
     let outline = Outline {
         fields: [("field", "Whole"), ("gradient", "Gradient"), ("curl", "Curl"), ("harmonic", "Harmonic")]
-            .map(vector_field)
+            .map(vector_field_info)
             .into(),
         series: series.map(|(name, label)| SeriesInfo::new(name, label)).into(),
         plots: vec![Plot {
             title: "Share of the energy: gradient, curl, harmonic",
-            kind: PlotKind::Bars { values: shares, highlighted: 0, chosen_by: None },
+            kind: PlotKind::Bars { values: energy_fractions, highlighted: 0, chosen_by: None },
             span: Span::Whole,
         }],
         finding: Some(format!("Independent harmonic fields: {}.", decomposer.dimension)),
         notes: vec!["The field is random, from the seed.".to_owned()],
         ..domain.outline()
     };
-    Ok(OneShot::new(domain, Box::new(decomposer), outline, ON_THE_CPU))
+    Ok(OneShot::new(domain, Box::new(decomposer), outline, CPU_ONLY_REASON))
 }

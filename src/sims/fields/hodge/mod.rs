@@ -1,5 +1,7 @@
 //! Hodge decomposition: on a mesh, of a tangent field; on a cloud, its harmonic forms and circular coordinates.
 
+mod basis;
+mod calculus;
 mod circular;
 mod cloud;
 mod diffusion_map;
@@ -12,9 +14,9 @@ use super::domain::Domain;
 use super::one_shot::OneShot;
 use super::params::{POINTS, REFINE, SHAPE, with_loading};
 use super::{load, simulation};
-use crate::model::{Case, FieldInfo, FieldKind, ParamSpec, Place, Scene, SimulationInfo, Task};
+use crate::model::{Case, ParamSpec, Place, Scene, SimulationInfo, Task};
 
-/// Enough for the smooth field that is split.
+/// A coarse resolution is enough, since the field that is split is smooth.
 const EDGES_PER_SIDE: f64 = 30.0;
 
 static PARAMS: [ParamSpec; 15] = with_loading(&[SHAPE, ParamSpec { place: Place::Main, ..POINTS }, REFINE]);
@@ -32,8 +34,4 @@ simulation!(Hodge, INFO, |_| 9500.0, build);
 fn build(scene: &Scene, task: &Task) -> Result<OneShot> {
     let domain = Domain::new(load::load_refined(scene, EDGES_PER_SIDE, task)?, scene);
     if domain.is_cloud() { cloud::build(domain, scene, task) } else { mesh::build(domain, scene, task) }
-}
-
-fn vector_field((name, label): (&'static str, &'static str)) -> FieldInfo {
-    FieldInfo { name, label, unit: "", kind: FieldKind::Vector, range: [0.0, 1.0] }
 }

@@ -1,4 +1,4 @@
-//! Hodge against the topology of known shapes, as meshes and as random points.
+//! Checks Hodge against the topology of known shapes, as meshes and as random points.
 
 use anyhow::Result;
 use glam::{DVec2, DVec3};
@@ -6,10 +6,11 @@ use glam::{DVec2, DVec3};
 use super::Hodge;
 use crate::model::{Check, Lab, metric};
 use crate::select::Backend;
-use crate::sims::fields::rig::{field_rig, positions, solve};
+use crate::sims::fields::validation::{build_built_in, positions, solve};
 
 const MESH_SIZE: u64 = 2000;
 const CLOUD_SIZE: u64 = 4000;
+/// The radius of the circle through the middle of the built-in torus's tube.
 const TORUS_RADIUS: f64 = 2.0;
 
 pub fn hodge(_: &Lab) -> Result<Vec<Check>> {
@@ -22,7 +23,7 @@ pub fn hodge(_: &Lab) -> Result<Vec<Check>> {
         ("sphere", true, 0.0),
         ("torus", true, 2.0),
     ] {
-        let rig = field_rig(
+        let rig = build_built_in(
             &Hodge,
             if points { CLOUD_SIZE } else { MESH_SIZE },
             &[("shape", shape), ("points", &points.to_string())],
@@ -80,12 +81,12 @@ fn agreement(found: &[f32], exact: &[f64]) -> f64 {
 mod tests {
     use faer::Mat;
 
-    use super::super::mesh::Decomposer;
+    use super::super::mesh::HodgeDecomposer;
     use super::*;
     use crate::geometry::Shape;
     use crate::numerics::Threads;
     use crate::numerics::eigen::symmetric_eigen;
-    use crate::sims::fields::rig::field_scene;
+    use crate::sims::fields::validation::built_in_scene;
 
     #[test]
     fn meshes_and_clouds_have_their_betti_numbers_and_a_torus_its_angles() {
@@ -94,8 +95,9 @@ mod tests {
 
     #[test]
     fn a_dense_torus_still_counts_two_and_a_sparse_one_is_called_uncertain() {
-        let metrics = |size| solve(&field_rig(&Hodge, size, &[("points", "true")]).unwrap()).unwrap().1;
-        let (dense, sparse) = (metrics(30_000), metrics(1500));
+        let metrics = |size| solve(&build_built_in(&Hodge, size, &[("points", "true")]).unwrap()).unwrap().1;
+        let dense = metrics(30_000);
+        let sparse = metrics(1500);
         assert!(dense["harmonic_dimension"] == 2 && dense["is_certain"] == true, "{dense:?}");
         assert_eq!(sparse["is_certain"], false);
     }
@@ -106,17 +108,20 @@ mod tests {
         let mut mesh = Shape::Torus.mesh(600);
         mesh.append(Shape::Shell.mesh(600));
         mesh.append(Shape::Box.mesh(200));
-        mesh.triangles.iter_mut().step_by(3).for_each(|triangle| triangle.swap(0, 1));
-        let decomposer = Decomposer::new(&mesh, &field_scene(&Hodge, 100, &[]).unwrap()).unwrap();
+        for triangle in mesh.triangles.iter_mut().step_by(3) {
+            triangle.swap(0, 1);
+        }
+        let decomposer = HodgeDecomposer::new(&mesh, &built_in_scene(&Hodge, 100, &[]).unwrap()).unwrap();
         let harmonic = |seed| decomposer.split(&decomposer.random_field(seed), Threads::One)[2].clone();
         let parts: Vec<_> = (0..FIELDS as u32).map(harmonic).collect();
-        let (spreads, _) =
-            symmetric_eigen(Mat::from_fn(FIELDS, FIELDS, |a, b| decomposer.inner(&parts[a], &parts[b])).as_ref())
-                .unwrap();
+        let (eigenvalues, _) = symmetric_eigen(
+            Mat::from_fn(FIELDS, FIELDS, |a, b| decomposer.inner_product(&parts[a], &parts[b])).as_ref(),
+        )
+        .unwrap();
         assert_eq!(
-            [spreads.iter().filter(|spread| **spread > 1e-10).count(), decomposer.dimension],
+            [eigenvalues.iter().filter(|eigenvalue| **eigenvalue > 1e-10).count(), decomposer.dimension],
             [3, 3],
-            "{spreads:?}"
+            "{eigenvalues:?}"
         );
     }
 }

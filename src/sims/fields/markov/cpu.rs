@@ -1,66 +1,78 @@
-//! The chain on the CPU. `markov/search.wgsl` and `markov/step.wgsl` are the twins.
+//! Builds and applies the transition matrix on the CPU.
+//! `markov/search.wgsl` and `markov/step.wgsl` do the same on the GPU.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::{Chain, WEIGHT_STEPS};
+use anyhow::Result;
+
+use super::chain::MarkovChain;
 use crate::model::{Cancelled, Params, Task, pass};
 use crate::numerics::Threads;
 use crate::numerics::sliced::{SLICE_ROWS, Slice, SlicedMatrix, flushed, sweep};
-use crate::sims::fields::evolving::{CpuLaw, Sheet, Stride};
+use crate::sims::fields::evolving::{CpuScheme, FieldData, Steps};
 
 const POINTS_PER_CHUNK: usize = 1024;
+/// A weight is a whole number, and a point's weight for itself is this. That matches the GPU, which stores weights in
+/// 16 bits so that a step has less to read.
+const WEIGHT_SCALE: f32 = u16::MAX as f32;
 
-pub struct OnCpu {
-    chain: Arc<Chain>,
+/// `P` without its diagonal. The first CPU stepper of a run builds it, and the others share it.
+pub type SharedMatrix = Arc<OnceLock<SlicedMatrix>>;
+
+pub struct CpuStep {
+    chain: Arc<MarkovChain>,
+    matrix: SharedMatrix,
     threads: Threads,
+    /// The buffer that a step writes, and then swaps with the field's values.
     next: Vec<Slice>,
 }
 
-impl OnCpu {
-    pub fn new(chain: Arc<Chain>, threads: Threads) -> Self {
-        Self { next: vec![Slice::default(); chain.tree.points.len().div_ceil(SLICE_ROWS)], chain, threads }
+impl CpuStep {
+    pub fn new(chain: Arc<MarkovChain>, matrix: SharedMatrix, threads: Threads) -> Self {
+        let next = vec![Slice::default(); chain.points().div_ceil(SLICE_ROWS)];
+        Self { chain, matrix, threads, next }
     }
 }
 
-impl Chain {
-    fn fill_row(&self, point: usize, row: &mut [(u32, f32)]) {
-        for (entry, other) in row.iter_mut().zip(self.tree.nearest(point, self.others)) {
-            *entry = (
-                other,
-                (WEIGHT_STEPS * libm::expf(-self.tree.distance_squared(point, other as usize) * self.inverse_t()))
-                    .round(),
-            );
-        }
-        let sum = WEIGHT_STEPS + row.iter().map(|entry| entry.1).sum::<f32>();
-        row.iter_mut().for_each(|entry| entry.1 /= sum);
+/// Fills `row` with the neighbours of `point`, each with its transition probability.
+fn fill_row(chain: &MarkovChain, point: usize, row: &mut [(u32, f32)]) {
+    for (entry, neighbour) in row.iter_mut().zip(chain.tree.nearest(point, chain.neighbours)) {
+        let weight = libm::expf(-chain.tree.distance_squared(point, neighbour as usize) * chain.inverse_t());
+        *entry = (neighbour, (WEIGHT_SCALE * weight).round());
+    }
+    let sum = WEIGHT_SCALE + row.iter().map(|(_, weight)| weight).sum::<f32>();
+    for (_, weight) in row {
+        *weight /= sum;
     }
 }
 
-impl CpuLaw for OnCpu {
+impl CpuScheme for CpuStep {
     fn prepare(&mut self, task: &Task) {
-        let (chain, others) = (&*self.chain, self.chain.others);
-        // Another stepper may finish the same graph first.
-        let is_wanted = || !task.is_cancelled() && chain.on_host.get().is_none();
+        let chain = &*self.chain;
+        let neighbours = chain.neighbours;
+        // Another stepper may finish the same matrix first.
+        let is_wanted = || !task.is_cancelled() && self.matrix.get().is_none();
         if !is_wanted() {
             return;
         }
-        let mut entries = vec![(0, 0.0); chain.tree.points.len() * others];
-        self.threads.each(entries.chunks_mut(POINTS_PER_CHUNK * others).enumerate(), |(chunk, rows)| {
+
+        let mut entries = vec![(0, 0.0); chain.points() * neighbours];
+        self.threads.each(entries.chunks_mut(POINTS_PER_CHUNK * neighbours).enumerate(), |(chunk, rows)| {
             if is_wanted() {
-                rows.chunks_mut(others)
-                    .zip(chunk * POINTS_PER_CHUNK..)
-                    .for_each(|(row, point)| chain.fill_row(point, row));
+                for (row, point) in rows.chunks_mut(neighbours).zip(chunk * POINTS_PER_CHUNK..) {
+                    fill_row(chain, point, row);
+                }
             }
         });
         if is_wanted() {
-            chain.on_host.get_or_init(|| {
-                SlicedMatrix::new(chain.tree.points.len(), |row| entries[row * others..][..others].iter().copied())
+            self.matrix.get_or_init(|| {
+                SlicedMatrix::new(chain.points(), |row| entries[row * neighbours..][..neighbours].iter().copied())
             });
         }
     }
 
-    fn step(&mut self, Sheet { values, .. }: &mut Sheet, _: Stride, _: &Params, _: &Task) -> anyhow::Result<()> {
-        let matrix = self.chain.on_host.get().ok_or(Cancelled)?;
+    fn step(&mut self, FieldData { values, .. }: &mut FieldData, _: Steps, _: &Params, _: &Task) -> Result<()> {
+        let matrix = self.matrix.get().ok_or(Cancelled)?;
         pass("step", || {
             sweep(
                 self.threads,

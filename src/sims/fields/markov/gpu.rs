@@ -1,4 +1,4 @@
-//! The chain on the GPU. The graph is built there and never leaves; a step is one dispatch.
+//! Builds and applies the transition matrix on the GPU. The graph never leaves the device, and a step is one dispatch.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -6,113 +6,123 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 
-use super::Chain;
+use super::chain::MarkovChain;
 use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{AdapterClass, Gpu, Kernel, Pending, Work};
 use crate::model::Params;
-use crate::sims::fields::evolving::{GpuLaw, Stride};
+use crate::sims::fields::evolving::{GpuScheme, Steps};
 
 /// A row's entries are stored, and read, eight at a time.
 const OCTET: usize = 8;
 
+/// The uniforms of `markov/graph.wgsl`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Shape {
+struct GraphSize {
     points: u32,
-    others: u32,
+    neighbours: u32,
     octets: u32,
     inverse_t: f32,
 }
 
+/// The neighbour graph on one device, which the GPU steppers of a run share.
 pub struct Graph {
-    shape: wgpu::Buffer,
+    size: wgpu::Buffer,
     columns: wgpu::Buffer,
     weights: wgpu::Buffer,
     search: Kernel,
-    /// The points that the next search is for.
-    span: wgpu::Buffer,
+    /// The first point of the next search, and the end of its range.
+    point_range: wgpu::Buffer,
     points_searched: AtomicUsize,
 }
 
-/// Of the whole graph, with padding.
-pub fn entries(chain: &Chain) -> usize {
-    chain.tree.points.len() * chain.others.next_multiple_of(OCTET)
+/// The number of entries in the whole graph, with each row padded to whole octets.
+pub fn padded_entries(chain: &MarkovChain) -> usize {
+    chain.points() * chain.neighbours.next_multiple_of(OCTET)
 }
 
 impl Graph {
-    fn new(chain: &Chain, gpu: &Gpu) -> Result<Self> {
-        let shape = Shape {
-            points: chain.tree.points.len() as u32,
-            others: chain.others as u32,
-            octets: chain.others.div_ceil(OCTET) as u32,
+    /// Allocates the graph. [`GpuStep::prepare`] fills it.
+    pub fn new(chain: &MarkovChain, gpu: &Gpu) -> Result<Self> {
+        let size = GraphSize {
+            points: chain.points() as u32,
+            neighbours: chain.neighbours as u32,
+            octets: chain.neighbours.div_ceil(OCTET) as u32,
             inverse_t: chain.inverse_t(),
         };
-        let (shape, span) = (gpu.upload("graph shape", &[shape])?, gpu.zeroed::<u32>("span", 2));
-        let (points, nodes) = (gpu.upload("points", &chain.tree.points)?, gpu.upload("boxes", &chain.tree.nodes)?);
-        let (columns, weights) =
-            (gpu.zeroed::<u32>("neighbours", entries(chain)), gpu.zeroed::<u16>("weights", entries(chain)));
+        let size = gpu.upload("graph shape", &[size])?;
+        let point_range = gpu.zeroed::<u32>("span", 2);
+        let points = gpu.upload("points", &chain.tree.points)?;
+        let nodes = gpu.upload("boxes", &chain.tree.nodes)?;
+        let columns = gpu.zeroed::<u32>("neighbours", padded_entries(chain));
+        let weights = gpu.zeroed::<u16>("weights", padded_entries(chain));
+
         let binds =
-            [Uniform(&shape), Uniform(&span), Input(&points), Input(&nodes), Output(&columns), Output(&weights)];
+            [Uniform(&size), Uniform(&point_range), Input(&points), Input(&nodes), Output(&columns), Output(&weights)];
         Ok(Self {
             search: gpu.kernel("markov/search.wgsl", &binds)?,
-            shape,
+            size,
             columns,
             weights,
-            span,
+            point_range,
             points_searched: AtomicUsize::new(0),
         })
     }
 }
 
-pub struct OnGpu {
+pub struct GpuStep {
     gpu: Gpu,
     graph: Arc<Graph>,
     points: usize,
-    /// From the values to a spare buffer, and back.
+    /// One kernel steps from the values to a spare buffer, and the other steps back.
     steps: [Kernel; 2],
     copy_back: Kernel,
 }
 
-impl OnGpu {
-    pub fn new(chain: &Chain, gpu: &Gpu, values: &wgpu::Buffer) -> Result<Self> {
-        let (graph, points) =
-            (chain.on_device.get_or_upload(gpu, || Graph::new(chain, gpu).map(Arc::new))?, chain.tree.points.len());
+impl GpuStep {
+    pub fn new(graph: Arc<Graph>, points: usize, gpu: &Gpu, values: &wgpu::Buffer) -> Result<Self> {
         let spare = &gpu.zeroed::<f32>("next values", points);
         let step = |from, to| {
             gpu.kernel(
                 "markov/step.wgsl",
-                &[Uniform(&graph.shape), Input(&graph.columns), Input(&graph.weights), Input(from), Output(to)],
+                &[Uniform(&graph.size), Input(&graph.columns), Input(&graph.weights), Input(from), Output(to)],
             )
         };
         Ok(Self {
             gpu: gpu.clone(),
             points,
             steps: [step(values, spare)?, step(spare, values)?],
-            copy_back: gpu.kernel("markov/copy.wgsl", &[Uniform(&graph.shape), Input(spare), Output(values)])?,
+            copy_back: gpu.kernel("markov/copy.wgsl", &[Uniform(&graph.size), Input(spare), Output(values)])?,
             graph,
         })
     }
 }
 
-impl GpuLaw for OnGpu {
+impl GpuScheme for GpuStep {
     /// The search is cut into submissions that stay far below the time after which a driver is reset.
     fn prepare(&mut self) -> Option<Pending<()>> {
-        let most = match self.gpu.class() {
+        let max_points = match self.gpu.class() {
             AdapterClass::Discrete => 1 << 18,
             AdapterClass::Integrated | AdapterClass::Software => 1 << 15,
         };
-        let first = Some(self.graph.points_searched.load(Ordering::Relaxed)).filter(|first| *first < self.points)?;
-        let end = self.points.min(first + most);
+        let first = self.graph.points_searched.load(Ordering::Relaxed);
+        if first >= self.points {
+            return None;
+        }
+
+        let end = self.points.min(first + max_points);
         self.graph.points_searched.store(end, Ordering::Relaxed);
-        self.gpu.write(&self.graph.span, &[first as u32, end as u32]);
+        self.gpu.write(&self.graph.point_range, &[first as u32, end as u32]);
         let mut work = self.gpu.work("neighbour search");
         work.each(&self.graph.search, end - first);
         Some(work.submit_and_read([], |[]| ()))
     }
 
-    fn encode(&mut self, work: &mut Work, Stride { steps, .. }: Stride, _: &Params) -> Result<()> {
-        self.steps.iter().cycle().take(steps as usize).for_each(|step| work.each(step, self.points));
-        if !steps.is_multiple_of(2) {
+    fn encode(&mut self, work: &mut Work, Steps { count, .. }: Steps, _: &Params) -> Result<()> {
+        for step in self.steps.iter().cycle().take(count as usize) {
+            work.each(step, self.points);
+        }
+        if !count.is_multiple_of(2) {
             work.each(&self.copy_back, self.points);
         }
         Ok(())
@@ -127,7 +137,7 @@ mod tests {
 
     #[test]
     fn the_shaders_share_the_layout_and_constants() {
-        assert_layout!("markov/graph.wgsl", Shape { points, others, octets, inverse_t });
+        assert_layout!("markov/graph.wgsl", GraphSize { points, neighbours, octets, inverse_t });
         assert_eq!(constant("markov/search.wgsl", "UNIT"), NeighbourTree::UNIT);
     }
 }

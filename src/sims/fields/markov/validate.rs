@@ -1,11 +1,11 @@
-//! The chain against a dense `f64` matrix built by brute force, and across backends.
+//! Checks the chain against an `f64` matrix that is built by brute force, and across backends.
 
 use anyhow::Result;
 use glam::DVec3;
 
 use super::Markov;
 use crate::model::{Check, Goal, Lab, metric};
-use crate::sims::fields::rig::{backends_agree, field_rig, positions, rig_on_input};
+use crate::sims::fields::validation::{backends_agree, build_built_in, build_on_input, positions};
 
 const SIZE: u64 = 5000;
 const SMALL_SIZE: u64 = 700;
@@ -13,8 +13,8 @@ const NEIGHBOURS: usize = 32;
 const STEPS: u64 = 21;
 
 pub fn markov(lab: &Lab) -> Result<Vec<Check>> {
-    let mut checks = backends_agree(lab, &rig_on_input(lab, &Markov, SIZE)?)?;
-    let rig = field_rig(&Markov, SMALL_SIZE, &[])?;
+    let mut checks = backends_agree(lab, &build_on_input(lab, &Markov, SIZE)?)?;
+    let rig = build_built_in(&Markov, SMALL_SIZE, &[])?;
     let t = metric(&rig.metrics(&rig.start), "t");
     let expected = brute_force(&positions(&rig), t, rig.start.array::<f32>("u").iter().map(|&u| u.into()).collect());
     for &backend in lab.backends {
@@ -27,6 +27,7 @@ pub fn markov(lab: &Lab) -> Result<Vec<Check>> {
     Ok(checks)
 }
 
+/// Takes [`STEPS`] steps from `u`, with neighbours found by sorting all points.
 fn brute_force(points: &[DVec3], t: f64, mut u: Vec<f64>) -> Vec<f64> {
     let row = |point: &DVec3| {
         let mut weights: Vec<(f64, usize)> =
@@ -51,21 +52,25 @@ mod tests {
     use super::*;
     use crate::gpu::testing::{gpus, opengl_gpu};
     use crate::model::Rig;
-    use crate::sims::fields::rig::field_scene;
+    use crate::sims::fields::validation::built_in_scene;
 
     #[test]
     fn the_chain_equals_a_dense_matrix_on_every_backend() {
         Lab::CPU.assert_passes(markov);
-        gpus().iter().for_each(|gpu| Lab::on(gpu).assert_passes(markov));
+        for gpu in gpus() {
+            Lab::on(gpu).assert_passes(markov);
+        }
     }
 
     #[test]
     fn the_chain_equals_a_dense_matrix_under_opengl() {
-        opengl_gpu().iter().for_each(|gpu| Lab::on(gpu).assert_passes(markov));
+        if let Some(gpu) = &opengl_gpu() {
+            Lab::on(gpu).assert_passes(markov);
+        }
     }
 
     #[test]
-    fn ties_twins_and_any_k_give_the_same_graph_on_the_gpu() {
+    fn ties_duplicate_points_and_any_k_give_the_same_graph_on_the_gpu() {
         let Some(gpu) = gpus().last() else { return };
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("grid.xyz");
@@ -76,7 +81,7 @@ mod tests {
         )
         .unwrap();
         for (k, weld) in [("2", "true"), ("7", "true"), ("33", "false"), ("64", "false")] {
-            let mut scene = field_scene(&Markov, 100, &[("k", k), ("weld", weld)]).unwrap();
+            let mut scene = built_in_scene(&Markov, 100, &[("k", k), ("weld", weld)]).unwrap();
             scene.set_input(&path).unwrap();
             let checks = backends_agree(&Lab::on(gpu), &Rig::build(&scene).unwrap()).unwrap();
             assert!(checks.len() == 2 && checks.iter().all(Check::passed), "k = {k}: {checks:#?}");

@@ -8,15 +8,15 @@ use super::params::{NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, param, with_loadi
 use super::simulation;
 use crate::model::{Applies, Case, Gesture, ParamKind, ParamSpec, Place, Scene, SimulationInfo, Tool, Value};
 
-/// `MOST_MODES` in `modes/sum.wgsl`.
-const MOST_MODES: u64 = 512;
+/// `modes/sum.wgsl` has the same limit, for its workgroup memory.
+const MAX_MODES: u64 = 512;
 
 const COUNT: ParamSpec = ParamSpec {
     place: Place::Main,
     ..param(
         "count",
         "Modes",
-        ParamKind::Count { min: 1, max: MOST_MODES },
+        ParamKind::Count { min: 1, max: MAX_MODES },
         Value::Count(64),
         "How many of the lowest to find, with a zero for each part.",
     )
@@ -27,7 +27,7 @@ const MODE: ParamSpec = ParamSpec {
     ..param(
         "mode",
         "Shown mode",
-        ParamKind::Count { min: 0, max: MOST_MODES - 1 },
+        ParamKind::Count { min: 0, max: MAX_MODES - 1 },
         Value::Count(44),
         "Counted from 0, and at most the last one found. A click in the spectrum chooses it too.",
     )
@@ -55,4 +55,4 @@ static INFO: SimulationInfo = SimulationInfo {
 };
 
 // Mostly the Lanczos basis.
-simulation!(Modes, INFO, |scene: &Scene| 2000.0 + 45.0 * scene.params.number(&COUNT), setup::Spectrum::new);
+simulation!(Modes, INFO, |scene: &Scene| 2000.0 + 45.0 * scene.params.number(&COUNT), setup::ModeSet::new);

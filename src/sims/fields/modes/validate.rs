@@ -1,11 +1,11 @@
-//! The modes against the unit sphere's, whose eigenvalues are l (l + 1), each 2l + 1 times.
+//! Checks the modes against the unit sphere's, whose eigenvalues are l (l + 1), each 2l + 1 times.
 
 use anyhow::Result;
 
 use super::Modes;
 use crate::model::{Check, Lab};
 use crate::select::Backend;
-use crate::sims::fields::rig::{backends_agree, field_rig};
+use crate::sims::fields::validation::{backends_agree, build_built_in};
 
 const SIZE: u64 = 6000;
 
@@ -14,8 +14,11 @@ pub fn modes(lab: &Lab) -> Result<Vec<Check>> {
     for (points, count, name, tolerance) in
         [("false", "49", "sphere", 0.01), ("true", "16", "sphere of random points", 0.1)]
     {
-        let rig =
-            field_rig(&Modes, SIZE, &[("shape", "sphere"), ("count", count), ("points", points), ("source", "5")])?;
+        let rig = build_built_in(
+            &Modes,
+            SIZE,
+            &[("shape", "sphere"), ("count", count), ("points", points), ("source", "5")],
+        )?;
         let values: Vec<f64> = serde_json::from_value(rig.metrics(&rig.start)["eigenvalues"].clone())?;
         let exact =
             (0u32..).flat_map(|degree| std::iter::repeat_n(f64::from(degree * (degree + 1)), 2 * degree as usize + 1));
@@ -44,7 +47,7 @@ mod tests {
     use super::*;
     use crate::gpu::testing::gpus;
     use crate::model::Goal;
-    use crate::sims::fields::rig::positions;
+    use crate::sims::fields::validation::positions;
 
     #[test]
     fn a_sphere_has_its_harmonics_and_the_backends_sum_them_alike() {
@@ -52,10 +55,11 @@ mod tests {
     }
 
     #[test]
-    fn the_first_swinging_mode_of_a_sphere_is_a_coordinate_and_turns_over_in_half_a_period() {
+    fn the_first_oscillating_mode_of_a_sphere_is_a_coordinate_and_turns_over_in_half_a_period() {
         // With four modes it is the highest, whose half period is 37.5 steps.
-        let rig = field_rig(&Modes, 1000, &[("shape", "sphere"), ("count", "4")]).unwrap();
-        let (positions, start) = (positions(&rig), rig.start.array::<f32>("u"));
+        let rig = build_built_in(&Modes, 1000, &[("shape", "sphere"), ("count", "4")]).unwrap();
+        let positions = positions(&rig);
+        let start = rig.start.array::<f32>("u");
         let axis =
             positions.iter().zip(start).map(|(position, &u)| position * f64::from(u)).sum::<glam::DVec3>().normalize();
         let (later, _) = rig.run(&Lab::CPU, Backend::Serial, Goal::steps(37)).unwrap();

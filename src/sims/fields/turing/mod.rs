@@ -1,88 +1,41 @@
-//! Turing patterns: Gray and Scott's reaction, explicit, between implicit steps of diffusion.
+//! Turing patterns: the Gray-Scott model, with an explicit step of reaction after each implicit step of diffusion.
 //!
 //! ```text
 //! du/dt = Du Δu - u v² + feed (1 - u)
 //! dv/dt = Dv Δv + u v² - (feed + kill) v,   Dv = Du / 2
 //! ```
 
-mod law;
+mod params;
+mod scheme;
 mod validate;
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use self::law::Reaction;
-use super::diffusion::{Diffusion, Problem};
+use self::params::{EVEN_REFINEMENT, PARAMS, WAVELENGTH};
+use self::scheme::{BACKGROUND, GrayScott, SEED, TIME_STEP};
+use super::diffusion::{Diffusion, DiffusionOptions};
 use super::domain::Domain;
-use super::evolving::{Evolving, Paint, Schedule};
-use super::params::{FORMAT_1, NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, param, with_loading};
+use super::evolving::{EvolvingField, Paint, Schedule};
+use super::params::{FORMAT_1, REFINE, SOURCE_TOOL};
 use super::{load, simulation};
 use crate::geometry::{Mended, Resolution};
-use crate::model::{
-    Case, FieldInfo, FieldKind, Outline, ParamKind, ParamSpec, Params, Place, Scene, SimulationInfo, Task, Tool, Value,
-};
+use crate::model::{Case, FieldInfo, FieldKind, Outline, Scene, SimulationInfo, Task, Tool};
 
-const STEP_TIME: f64 = 2.0;
-/// A wavelength of the patterns is about this many times the square root of `Du`.
-const WAVELENGTH_OVER_REACH: f64 = 26.0;
+/// A wavelength of the patterns is about this many times the diffusion length, the square root of `Du`.
+const DIFFUSION_LENGTHS_PER_WAVELENGTH: f64 = 26.0;
 /// With fewer edges to a wavelength, a pattern freezes or fades.
 const EDGES_PER_WAVELENGTH: f64 = 6.0;
-/// Edges up to this much longer than that are left whole, so that their mean is about right.
+/// Edges within this factor of the target length are not split, so that the mean length is about the target.
 const EDGE_ALLOWANCE: f64 = 1.3;
-const MOST_ROUNDS: usize = 12;
+const MAX_SUBDIVISION_ROUNDS: usize = 12;
 /// Subdividing stops once it has passed this many vertices.
-const MOST_VERTICES: usize = 250_000;
-/// Far below the error of the time step.
+const MAX_SUBDIVIDED_VERTICES: usize = 250_000;
+/// The fraction of its initial error that a step's solve may leave. It is far below the error of the time step.
 const TOLERANCE: f64 = 1e-4;
-/// The values of u and v that nothing happens in, and those that start a pattern.
-const BLANK: [f32; 2] = [1.0, 0.0];
-const SEED: [f32; 2] = [0.5, 0.3];
-
-const PATTERNS: [&str; 5] = ["coral", "spots", "maze", "holes", "waves"];
-/// The feed and the kill of each.
-const RATES: [[f64; 2]; PATTERNS.len()] =
-    [[0.0545, 0.062], [0.03, 0.062], [0.029, 0.057], [0.039, 0.058], [0.018, 0.051]];
-
-const PATTERN: ParamSpec =
-    ParamSpec::choice("pattern", "Pattern", &PATTERNS, "A preset of the feed and the kill.").live();
-const FEED: ParamSpec = param(
-    "feed",
-    "Feed",
-    ParamKind::Automatic { min: 0.0, max: 0.1 },
-    Value::Auto,
-    "How fast u is supplied. With auto, the pattern's.",
-)
-.live();
-const KILL: ParamSpec = param(
-    "kill",
-    "Kill",
-    ParamKind::Automatic { min: 0.03, max: 0.08 },
-    Value::Auto,
-    "How fast v is removed. With auto, the pattern's.",
-)
-.live();
-const WAVELENGTH: ParamSpec = ParamSpec {
-    place: Place::Main,
-    ..param(
-        "wavelength",
-        "Pattern size",
-        ParamKind::Real { min: 0.02, max: 0.3 },
-        Value::Real(0.06),
-        "The wavelength, as a share of the square root of the area. The mesh is refined to suit it.",
-    )
-};
-
-const EVEN_REFINEMENT: ParamSpec = param(
-    "even_refinement",
-    "Refine evenly",
-    ParamKind::Switch,
-    Value::Switch(false),
-    "Halves all long edges at once, as on a built-in shape. That keeps a regular mesh regular, but multiplies slivers.",
-);
-
-static PARAMS: [ParamSpec; 22] =
-    with_loading(&[SHAPE, PATTERN, WAVELENGTH, FEED, KILL, SOURCE, POINTS, NEIGHBOURS, REFINE, EVEN_REFINEMENT]);
+/// The user is told where the wavelength has to be this many times what they asked for.
+const NOTED_WIDENING: f64 = 1.1;
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "turing",
@@ -101,75 +54,68 @@ static INFO: SimulationInfo = SimulationInfo {
 
 simulation!(Turing, INFO, |_| 1100.0, build);
 
-/// The pattern's own value of the feed or the kill.
-fn preset_rate(key: &str, params: &Params) -> Option<f64> {
-    let index = [FEED.key, KILL.key].iter().position(|known| *known == key)?;
-    Some(RATES[params.index(&PATTERN)][index])
-}
-
-/// The feed and the kill.
-fn rates(params: &Params) -> [f32; 2] {
-    let [feed, kill] = RATES[params.index(&PATTERN)];
-    [params.chosen(&FEED).unwrap_or(feed) as f32, params.chosen(&KILL).unwrap_or(kill) as f32]
-}
-
-fn subdivide(mended: &mut Mended, max_edge: f64, scene: &Scene, task: &Task) -> Result<()> {
-    task.begin("Subdividing")?;
-    let before = mended.mesh.positions.len();
-    mended.subdivide(max_edge, MOST_ROUNDS, MOST_VERTICES, &task.progress())?;
-    let after = mended.mesh.positions.len();
-    if after > before + before / 4 { load::check_vertices(scene, after, "raise wavelength") } else { Ok(()) }
-}
-
-fn build(scene: &Scene, task: &Task) -> Result<Evolving> {
-    let mut mended = load::load(scene, task)?;
-    let share = scene.params.number(&WAVELENGTH);
-    let resolution = load::resolution(&mended.mesh, EDGES_PER_WAVELENGTH / (EDGE_ALLOWANCE * share));
-    if scene.params.is_on(&REFINE) && (scene.input.is_none() || scene.params.is_on(&EVEN_REFINEMENT)) {
-        let max_edge = EDGE_ALLOWANCE * share * mended.mesh.area().sqrt() / EDGES_PER_WAVELENGTH;
-        subdivide(&mut mended, max_edge, scene, task)?;
-    } else {
-        load::refine(&mut mended, &Resolution { slack: 1.0, ..resolution }, "raise wavelength", scene, task)?;
+/// Refines the mesh until it resolves `relative_wavelength`, which is a fraction of the square root of the area.
+fn refine(repaired: &mut Mended, relative_wavelength: f64, scene: &Scene, task: &Task) -> Result<()> {
+    const ADVICE: &str = "raise wavelength";
+    let is_even = scene.params.is_on(&REFINE) && (scene.input.is_none() || scene.params.is_on(&EVEN_REFINEMENT));
+    if !is_even {
+        let resolution =
+            load::resolution(&repaired.mesh, EDGES_PER_WAVELENGTH / (EDGE_ALLOWANCE * relative_wavelength));
+        return load::refine(repaired, &Resolution { slack: 1.0, ..resolution }, ADVICE, scene, task);
     }
-    let laplacian = load::laplacian(&mended.mesh, &scene.params, task)?;
-    let domain = Domain::new(mended, scene);
 
-    // The spacing over most of the area, which a cloud or a very large mesh may have kept.
-    let (area, shares) = (laplacian.area(), Evolving::shares_of(&laplacian.mass));
-    let spacing: f64 = laplacian.mass.iter().map(|mass| mass.sqrt() * mass / area).sum();
-    let wavelength = (share * area.sqrt()).max(EDGES_PER_WAVELENGTH * spacing);
-    let t = STEP_TIME * (wavelength / WAVELENGTH_OVER_REACH).powi(2);
-    let problem = Problem { ts: &[t, t / 2.0], max_level: 0, has_remainders: false, tolerance: TOLERANCE };
-    let diffusion = Diffusion::new(laplacian, problem, task)?;
+    task.begin("Subdividing")?;
+    let max_edge = EDGE_ALLOWANCE * relative_wavelength * repaired.mesh.area().sqrt() / EDGES_PER_WAVELENGTH;
+    let vertices_before = repaired.mesh.positions.len();
+    repaired.subdivide(max_edge, MAX_SUBDIVISION_ROUNDS, MAX_SUBDIVIDED_VERTICES, &task.progress())?;
+    load::check_growth(scene, vertices_before, repaired.mesh.positions.len(), ADVICE)
+}
+
+fn build(scene: &Scene, task: &Task) -> Result<EvolvingField> {
+    let relative_wavelength = scene.params.number(&WAVELENGTH);
+    let mut repaired = load::load(scene, task)?;
+    refine(&mut repaired, relative_wavelength, scene, task)?;
+    let laplacian = load::laplacian(&repaired.mesh, &scene.params, task)?;
+    let domain = Domain::new(repaired, scene);
+    let area = laplacian.area();
+    let mean_weights = EvolvingField::mean_weights_of(&laplacian.mass);
+
+    // A cloud or a very large mesh may still be too coarse. It then gets the shortest wavelength that it resolves.
+    let mean_spacing: f64 = laplacian.mass.iter().map(|mass| mass.sqrt() * mass / area).sum();
+    let wavelength = (relative_wavelength * area.sqrt()).max(EDGES_PER_WAVELENGTH * mean_spacing);
+    let t = TIME_STEP * (wavelength / DIFFUSION_LENGTHS_PER_WAVELENGTH).powi(2);
+    let options =
+        DiffusionOptions { diffusion_times: &[t, t / 2.0], max_level: 0, has_remainders: false, tolerance: TOLERANCE };
+    let diffusion = Diffusion::new(laplacian, options, task)?;
 
     let mut notes = diffusion.notes();
     notes.extend(domain.note_on_added_vertices());
     let widened = wavelength / area.sqrt();
-    notes.extend(
-        (widened > 1.1 * share)
-            .then(|| format!("The pattern's size is {widened:.2}, the finest that the points resolve.")),
-    );
+    if widened > NOTED_WIDENING * relative_wavelength {
+        notes.push(format!("The pattern's size is {widened:.2}, the finest that the points resolve."));
+    }
     let field = |name, label, kind, range| FieldInfo { name, label, unit: "", kind, range };
     let outline = Outline {
         work: diffusion.work(),
         variant: if diffusion.work().is_some() { "" } else { "direct" }.to_owned(),
-        step_time: STEP_TIME,
+        step_time: TIME_STEP,
         has_unitless_time: true,
         fields: vec![
             field("u", "Substrate", FieldKind::Sequential, [0.2, 1.0]),
             field("v", "Activator", FieldKind::Radiant, [0.0, 0.4]),
         ],
         notes,
-        ..Evolving::outline_on(&domain, "Substrate")
+        ..EvolvingField::outline_on(&domain, "Substrate")
     };
-    Ok(Evolving {
-        law: Arc::new(Reaction { diffusion, wavelength, seed: scene.seed, scale: domain.mended.scale }),
-        paints: [SEED, BLANK].map(|values| Paint { values, holds: false }).into(),
-        measure: area * domain.mended.scale.powi(2),
+
+    Ok(EvolvingField {
+        scheme: Arc::new(GrayScott { diffusion, wavelength, seed: scene.seed, scale: domain.repaired.scale }),
+        paints: [SEED, BACKGROUND].map(|values| Paint { values, holds: false }).into(),
+        total_weight: area * domain.repaired.scale.powi(2),
         domain,
         outline,
-        shares,
+        mean_weights,
         steps_per_sample: 10,
-        schedule: Schedule::even(STEP_TIME),
+        schedule: Schedule::uniform(TIME_STEP),
     })
 }

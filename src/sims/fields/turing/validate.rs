@@ -1,44 +1,47 @@
-//! Patterns against the reaction's exact steady state, and across backends.
+//! Checks patterns against the reaction's exact steady state, and across backends.
 
 use anyhow::Result;
 
 use super::Turing;
 use crate::model::{Check, Goal, Lab, State};
-use crate::sims::fields::rig::{backends_agree, field_rig, rig_on_input};
+use crate::sims::fields::validation::{backends_agree, build_built_in, build_on_input};
 
 const SIZE: u64 = 3000;
 
-/// The share of the file's vertices with plenty of activator.
-fn covered(state: &State) -> f64 {
-    const PLENTY: f32 = 0.2;
+/// The fraction of the vertices that the pattern covers, by their concentration of activator.
+fn covered_fraction(state: &State) -> f64 {
+    const THRESHOLD: f32 = 0.2;
     let v = state.array::<f32>("v");
-    v.iter().filter(|v| **v > PLENTY).count() as f64 / v.len() as f64
+    v.iter().filter(|v| **v > THRESHOLD).count() as f64 / v.len() as f64
 }
 
 pub fn turing(lab: &Lab) -> Result<Vec<Check>> {
     const GROWING_STEPS: u64 = 1500;
-    let rig = rig_on_input(lab, &Turing, SIZE)?;
+    let rig = build_on_input(lab, &Turing, SIZE)?;
     let mut checks = backends_agree(lab, &rig)?;
     for &backend in lab.backends {
-        let share = covered(&rig.run(lab, backend, Goal::steps(GROWING_STEPS))?.0);
+        let fraction = covered_fraction(&rig.run(lab, backend, Goal::steps(GROWING_STEPS))?.0);
         checks.push(Check::within(
             "share covered by the pattern",
             backend,
-            share,
+            fraction,
             0.1..=0.8,
             "neither blank nor uniform",
         ));
     }
-    checks.extend(settles(lab)?);
+    checks.extend(check_steady_state(lab)?);
     Ok(checks)
 }
 
 /// Where both species are uniform, `u v = feed + kill` and `u v² = feed (1 - u)` at rest.
-fn settles(lab: &Lab) -> Result<Vec<Check>> {
+fn check_steady_state(lab: &Lab) -> Result<Vec<Check>> {
     const FEED: f64 = 0.06;
     const KILL: f64 = 0.05;
-    let mut rig =
-        field_rig(&Turing, 100, &[("feed", &FEED.to_string()), ("kill", &KILL.to_string()), ("wavelength", "0.3")])?;
+    let mut rig = build_built_in(
+        &Turing,
+        100,
+        &[("feed", &FEED.to_string()), ("kill", &KILL.to_string()), ("wavelength", "0.3")],
+    )?;
     let uniform = vec![0.4f32; rig.setup.outline().elements];
     rig.start = rig.start.with("u", &uniform).with("v", &uniform);
     let exact = (1.0 - (1.0 - 4.0 * (FEED + KILL).powi(2) / FEED).sqrt()) / 2.0;
@@ -51,7 +54,7 @@ fn settles(lab: &Lab) -> Result<Vec<Check>> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::PATTERNS;
+    use super::super::params::PATTERNS;
     use super::*;
     use crate::gpu::testing::gpus;
     use crate::select::Backend;
@@ -63,17 +66,13 @@ mod tests {
 
     #[test]
     fn every_preset_gives_a_pattern_on_a_bare_box_and_on_a_cloud() {
-        for (pattern, (size, points)) in
-            PATTERNS.into_iter().flat_map(|pattern| [(12, "false"), (3000, "true")].map(|input| (pattern, input)))
-        {
-            let rig = field_rig(
-                &Turing,
-                size,
-                &[("shape", "box"), ("pattern", pattern), ("points", points), ("wavelength", "0.12")],
-            )
-            .unwrap();
-            let share = covered(&rig.run(&Lab::CPU, Backend::Parallel, Goal::steps(1500)).unwrap().0);
-            assert!((0.05..0.9).contains(&share), "{pattern}, points={points}: {share}");
+        for pattern in PATTERNS {
+            for (size, points) in [(12, "false"), (3000, "true")] {
+                let settings = [("shape", "box"), ("pattern", pattern), ("points", points), ("wavelength", "0.12")];
+                let rig = build_built_in(&Turing, size, &settings).unwrap();
+                let fraction = covered_fraction(&rig.run(&Lab::CPU, Backend::Parallel, Goal::steps(1500)).unwrap().0);
+                assert!((0.05..0.9).contains(&fraction), "{pattern}, points={points}: {fraction}");
+            }
         }
     }
 }

@@ -4,14 +4,14 @@ use std::f64::consts::PI;
 
 use glam::{DVec3, dvec3};
 
-use super::rig::{positions, solve};
-use super::{Geodesic, Heat, Hodge, Markov, Modes, Turing};
 use crate::geometry::Mesh;
 use crate::gpu::testing::gpus;
 use crate::model::{Batch, BrushDab, Edit, Goal, Lab, Rig, Scene, State, Task, metric};
 use crate::select::Backend;
+use crate::sims::fields::validation::{positions, solve};
+use crate::sims::fields::{Geodesic, Heat, Hodge, Markov, Modes, Turing};
 
-/// The cells of a grid with these lines, as far as `is_kept` has their middles.
+/// A mesh of the cells of a grid with these lines. It has the cells whose centres `is_kept` accepts.
 fn grid(xs: &[f64], ys: &[f64], is_kept: impl Fn(f64, f64) -> bool) -> Mesh {
     let positions = xs.iter().flat_map(|&x| ys.iter().map(move |&y| dvec3(x, y, 0.0))).collect();
     let mut mesh = Mesh { positions, triangles: Vec::new() };
@@ -26,7 +26,7 @@ fn grid(xs: &[f64], ys: &[f64], is_kept: impl Fn(f64, f64) -> bool) -> Mesh {
     mesh
 }
 
-/// 100 by 40, in so many cells along its length.
+/// A strip of 100 by 40, with this many `cells` along its length.
 fn strip(cells: u32) -> Mesh {
     let lines =
         |length: f64, count: u32| Vec::from_iter((0..=count).map(|line| length * f64::from(line) / f64::from(count)));
@@ -38,7 +38,7 @@ fn moved(mut mesh: Mesh, to: impl Fn(DVec3) -> DVec3) -> Mesh {
     mesh
 }
 
-/// With its vertices and its triangles in the opposite order.
+/// A copy of `mesh` with its vertices and its triangles in the opposite order.
 fn reversed(mesh: &Mesh) -> Mesh {
     let last = mesh.positions.len() as u32 - 1;
     Mesh {
@@ -47,7 +47,7 @@ fn reversed(mesh: &Mesh) -> Mesh {
     }
 }
 
-/// The rest of a scene file, on `mesh`.
+/// Builds a scene whose input is `mesh`. `text` is the rest of the scene file.
 fn on_mesh(mesh: &Mesh, text: &str) -> Rig {
     let folder = tempfile::tempdir().unwrap();
     let vertices = mesh.positions.iter().map(|DVec3 { x, y, z }| format!("v {x} {y} {z}\n"));
@@ -58,7 +58,7 @@ fn on_mesh(mesh: &Mesh, text: &str) -> Rig {
     Rig::build(&Scene::from_toml(&text, &folder.path().join("a.toml"), &simulations).unwrap()).unwrap()
 }
 
-/// A rod of 100 mm at `ambient`, with its end at x = 0 held `rise` warmer. One `unit` is so many `millimetres`.
+/// A rod of 100 mm at `ambient`, with its end at x = 0 held `rise` warmer. One `unit` is this many `millimetres`.
 fn rod(mesh: &Mesh, (unit, millimetres): (&str, f64), origin: DVec3, ambient: f64, rise: f64) -> Rig {
     let in_file = |position: DVec3| origin + position / millimetres;
     let [min, max] = [DVec3::splat(-50.0), dvec3(0.0, 90.0, 50.0)].map(in_file);
@@ -73,7 +73,7 @@ fn rod(mesh: &Mesh, (unit, millimetres): (&str, f64), origin: DVec3, ambient: f6
 
 const MM: (&str, f64) = ("mm", 1.0);
 
-/// The share of the rise at `x` mm after `seconds`, by the rod's Fourier series.
+/// The fraction of the rise at `x` mm after `seconds`, by the rod's Fourier series.
 fn exact_rod(x: f64, seconds: f64) -> f64 {
     let term = |n: i32| {
         let wave = f64::from(2 * n + 1) * PI / 200.0;
@@ -82,7 +82,7 @@ fn exact_rod(x: f64, seconds: f64) -> f64 {
     1.0 - (0..2000).map(term).sum::<f64>()
 }
 
-/// At each of the file's vertices.
+/// The temperature at each of the file's vertices.
 fn temperatures(rig: &Rig, state: &State) -> Vec<f64> {
     let plain = |index: usize| f64::from(state.array::<f32>("u")[index]);
     let count = rig.setup.outline().file_elements.unwrap();
@@ -93,7 +93,7 @@ fn after(rig: &Rig, seconds: f64) -> State {
     rig.run(&Lab::CPU, Backend::Serial, Goal::time(seconds)).unwrap().0
 }
 
-fn largest_gap(a: impl IntoIterator<Item = f64>, b: impl IntoIterator<Item = f64>) -> f64 {
+fn max_difference(a: impl IntoIterator<Item = f64>, b: impl IntoIterator<Item = f64>) -> f64 {
     crate::model::largest_error(a.into_iter().zip(b).map(|(a, b)| a - b))
 }
 
@@ -105,7 +105,7 @@ fn a_rod_follows_its_fourier_series_at_any_time_on_any_mesh_in_few_steps() {
         for seconds in [0.3, 12.0, 400.0, 1e7] {
             let end = after(&rig, seconds);
             let exact = mesh.positions.iter().map(|position| exact_rod(position.x, seconds));
-            let error = largest_gap(temperatures(&rig, &end), exact);
+            let error = max_difference(temperatures(&rig, &end), exact);
             assert!(error < 0.007, "{cells} cells, {seconds} s: {error}");
             assert!(end.time == seconds && end.step < 5000, "{} steps to {}", end.step, end.time);
         }
@@ -116,15 +116,15 @@ fn a_rod_follows_its_fourier_series_at_any_time_on_any_mesh_in_few_steps() {
 fn heat_is_the_same_in_kelvin_in_metres_and_far_from_the_origin() {
     let mesh = strip(3);
     let rise = 0.01;
-    let shares = |rig: Rig, ambient: f64| -> Vec<f64> {
+    let fractions = |rig: Rig, ambient: f64| -> Vec<f64> {
         temperatures(&rig, &after(&rig, 12.0)).into_iter().map(|u| (u - ambient) / rise).collect()
     };
-    let plain = shares(rod(&mesh, MM, DVec3::ZERO, 0.0, rise), 0.0);
+    let plain = fractions(rod(&mesh, MM, DVec3::ZERO, 0.0, rise), 0.0);
     for (unit, origin, ambient) in
         [(MM, DVec3::ZERO, 293.15), (("m", 1000.0), DVec3::ZERO, 0.0), (MM, dvec3(5e6, -3e5, 1e4), -1e4)]
     {
-        let gap = largest_gap(shares(rod(&mesh, unit, origin, ambient, rise), ambient), plain.clone());
-        assert!(gap < 1e-4, "{unit:?} at {origin}, from {ambient}: {gap}");
+        let difference = max_difference(fractions(rod(&mesh, unit, origin, ambient, rise), ambient), plain.clone());
+        assert!(difference < 1e-4, "{unit:?} at {origin}, from {ambient}: {difference}");
     }
 }
 
@@ -138,8 +138,8 @@ fn tiny_increments_add_up_in_kelvin_on_every_backend() {
     let on_gpus = gpus().iter().map(|gpu| rig.run(&Lab::on(gpu), Backend::Gpu, Goal::time(5.005)));
     for run in on_gpus.chain([rig.run(&Lab::CPU, Backend::Serial, Goal::time(5.005))]) {
         let (end, series) = run.unwrap();
-        let shares = temperatures(&rig, &end).into_iter().map(|u| (u - 293.15) / 0.01);
-        assert!(largest_gap(shares, mesh.positions.iter().map(|position| exact_rod(position.x, 5.005))) < 0.005);
+        let fractions = temperatures(&rig, &end).into_iter().map(|u| (u - 293.15) / 0.01);
+        assert!(max_difference(fractions, mesh.positions.iter().map(|position| exact_rod(position.x, 5.005))) < 0.005);
         // The mean of a long rod is 2 sqrt(D t / pi) over its length.
         let mean = (series.rows().last().unwrap()[2] - 293.15) / 0.01;
         assert!((mean - 2.0 * (500.0 / PI).sqrt() / 100.0).abs() < 0.002, "{mean}");
@@ -161,7 +161,7 @@ fn pauses_batches_and_the_backend_do_not_change_growing_steps() {
         let (midway, _) = rig.run(&Lab::on(gpu), Backend::Gpu, Goal::time(0.013)).unwrap();
         let (end, _) = rig.run_from(&Lab::on(gpu), &midway, Backend::Gpu, Goal::time(0.050_01)).unwrap();
         assert_eq!((end.step, end.time), (whole.step, whole.time));
-        assert!(largest_gap(temperatures(&rig, &end), temperatures(&rig, &whole)) < 2e-5);
+        assert!(max_difference(temperatures(&rig, &end), temperatures(&rig, &whole)) < 2e-5);
     }
 }
 
@@ -199,7 +199,7 @@ fn a_small_held_disc_and_a_listed_edge_hold_the_same_on_two_triangles_as_on_thou
         let end = after(&rig, 20.0);
         [*temperatures(&rig, &end).last().unwrap(), metric(&rig.metrics(&end), "mean")]
     });
-    assert!(largest_gap(coarse, fine) < 0.01, "{coarse:?} {fine:?}");
+    assert!(max_difference(coarse, fine) < 0.01, "{coarse:?} {fine:?}");
 }
 
 #[test]
@@ -254,8 +254,8 @@ fn patterns_chains_and_splits_do_not_depend_on_units_or_position() {
             Vec::from_iter(end.array::<f32>(field)[..mesh.positions.len()].iter().map(|&value| f64::from(value)))
         });
         assert!(here.iter().any(|value| *value > 0.01), "{text}");
-        let gap = largest_gap(here, there);
-        assert!(gap < 1e-4, "{text}: {gap}");
+        let difference = max_difference(here, there);
+        assert!(difference < 1e-4, "{text}: {difference}");
     }
 }
 

@@ -1,64 +1,70 @@
-//! The temperatures that heat starts from, and the vertices that keep theirs.
+//! The initial temperatures, and the vertices that are held at theirs (Dirichlet conditions).
 
 use anyhow::{Result, ensure};
 use glam::{Vec3, vec3};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::layout::Layout;
-use super::{HOLD, INITIAL};
+use super::params::{HOLD, INITIAL};
 use crate::columns::ColumnReport;
 use crate::formats::vertex_values;
 use crate::geometry::{Laplacian, Topology};
 use crate::model::{Params, Scene, Value};
 use crate::sims::fields::domain::Domain;
-use crate::sims::fields::evolving::Sheet;
+use crate::sims::fields::evolving::FieldData;
 use crate::sims::fields::load;
 use crate::sims::fields::params::{REFINE, SPOT_RADIUS};
-use crate::sims::fields::spots::{self, Measure};
+use crate::sims::fields::spots::{self, DistanceMetric};
 
 /// The weights of red, green and blue in a colour's brightness (ITU-R BT.709).
 const LUMA: Vec3 = vec3(0.2126, 0.7152, 0.0722);
 
-pub struct Start {
-    /// From a file or the colours. Without them, the spots are the start.
+pub struct InitialCondition {
+    /// The temperature of each vertex, from a file, the colours or `cold`. With `None`, the run starts from hot spots.
     given: Option<Vec<f64>>,
     /// A hash of the values of a file, which stays the same when that is only saved again.
     pub fingerprint: Option<u64>,
     ambient: f64,
-    centres: Vec<usize>,
+    /// The centres of the spots where `source` is `auto`.
+    default_centres: Vec<usize>,
+    /// Each vertex that the layout holds, with its temperature.
     held: Vec<(usize, f64)>,
-    /// The coldest and the hottest.
+    /// The lowest and the highest temperature. They always differ.
     pub range: [f64; 2],
     /// How a table of values was read.
     pub report: Option<ColumnReport>,
     pub warnings: Vec<String>,
 }
 
-/// Whether the start is given at the file's vertices, and so depends on the edges between them.
+/// Whether the initial condition is given at the file's vertices, and so depends on the edges between them.
 pub fn is_given_at_vertices(params: &Params) -> bool {
     matches!(params.get(&INITIAL), Value::File(_) | Value::Choice("colours"))
 }
 
-impl Start {
+impl InitialCondition {
     pub fn new(scene: &Scene, layout: &Layout, domain: &Domain, laplacian: &Laplacian) -> Result<Self> {
         let ambient = layout.ambient;
-        let mended = &domain.mended;
+        let repaired = &domain.repaired;
         let mut table = None;
         let given = match scene.params.get(&INITIAL) {
             Value::File(path) => {
-                let positions = &mended.file_positions[..mended.file_vertices];
+                let positions = &repaired.file_positions[..repaired.file_vertices];
                 let read = table.insert(vertex_values::read(path.as_ref(), positions, &scene.params.mapping())?);
-                Some(mended.spread(&read.values, ambient))
+                Some(repaired.spread(&read.values, ambient))
             }
             Value::Choice("colours") => {
-                ensure!(!mended.file_colours.is_empty(), "{} has no vertex colours to start from", load::name(scene));
-                let brightness: Vec<f64> = mended.file_colours.iter().map(|colour| colour.dot(LUMA).into()).collect();
-                Some(mended.spread(&brightness, ambient))
+                ensure!(
+                    !repaired.file_colours.is_empty(),
+                    "{} has no vertex colours to start from",
+                    load::surface_name(scene)
+                );
+                let brightness: Vec<f64> = repaired.file_colours.iter().map(|colour| colour.dot(LUMA).into()).collect();
+                Some(repaired.spread(&brightness, ambient))
             }
             Value::Choice("cold") => Some(vec![ambient; domain.vertices()]),
             _ => None,
         };
-        let held = layout.held_vertices(scene, mended)?;
+        let held = layout.held_vertices(scene, repaired)?;
 
         let values = given
             .as_deref()
@@ -69,20 +75,30 @@ impl Start {
             values.fold([f64::MAX, f64::MIN], |[low, high], &value| [low.min(value), high.max(value)]);
         // The spots and the brush need something hotter than the rest.
         let hottest = if hottest > coldest { hottest } else { coldest + coldest.abs().max(1.0) };
-        let centres = spots::spread_centres(domain, &load::on_largest_part(&mended.mesh, &laplacian.parts()));
+
+        let default_centres =
+            spots::farthest_point_centres(domain, &load::largest_component_mask(&repaired.mesh, &laplacian.parts()));
         let fingerprint = table.as_ref().map(|table| xxh3_64(bytemuck::cast_slice(&table.values)));
         let (report, warnings) = table.map(|table| (Some(table.report), table.warnings)).unwrap_or_default();
-        Ok(Self { given, fingerprint, ambient, centres, held, range: [coldest, hottest], report, warnings })
+        Ok(Self { given, fingerprint, ambient, default_centres, held, range: [coldest, hottest], report, warnings })
     }
 
-    pub fn sheet(&self, domain: &Domain, laplacian: &Laplacian, params: &Params) -> Sheet {
-        let centres = domain.source(params).ok().flatten().map_or_else(|| self.centres.clone(), |source| vec![source]);
+    /// The field at time 0, with the spots and holds that `params` ask for.
+    pub fn data(&self, domain: &Domain, laplacian: &Laplacian, params: &Params) -> FieldData {
+        let centres = match domain.checked_source(params) {
+            Some(source) => vec![source],
+            None => self.default_centres.clone(),
+        };
         let radius = params.number(&SPOT_RADIUS) * laplacian.area().sqrt();
-        let measure =
-            if domain.is_from_file() && params.is_on(&REFINE) { Measure::Straight } else { Measure::AlongEdges };
-        let spots = spots::on_surface(domain, laplacian, &centres, radius, measure);
-        let warmed = |spot: &f32| self.ambient + f64::from(*spot) * (self.range[1] - self.ambient);
-        let mut temperatures = self.given.clone().unwrap_or_else(|| spots.iter().map(warmed).collect());
+        let metric = if domain.is_from_file() && params.is_on(&REFINE) {
+            DistanceMetric::Euclidean
+        } else {
+            DistanceMetric::AlongEdges
+        };
+        let spots = spots::spot_profile(domain, laplacian, &centres, radius, metric);
+
+        let spot_temperature = |spot: &f32| self.ambient + f64::from(*spot) * (self.range[1] - self.ambient);
+        let mut temperatures = self.given.clone().unwrap_or_else(|| spots.iter().map(spot_temperature).collect());
 
         let holds = |what| params.is(&HOLD, what) || params.is(&HOLD, "both");
         let mut held = Vec::new();
@@ -90,12 +106,12 @@ impl Start {
             held.extend((0..spots.len()).filter(|&vertex| spots[vertex] == 1.0));
         }
         if holds("rim") {
-            held.extend(Topology::of(&domain.mended.mesh).rim(&domain.mended.mesh).map(|vertex| vertex as usize));
+            held.extend(Topology::of(&domain.repaired.mesh).rim(&domain.repaired.mesh).map(|vertex| vertex as usize));
         }
         for &(vertex, temperature) in &self.held {
             temperatures[vertex] = temperature;
             held.push(vertex);
         }
-        Sheet::precise(&temperatures, &held)
+        FieldData::with_remainders(&temperatures, &held)
     }
 }

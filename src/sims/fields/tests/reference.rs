@@ -1,16 +1,16 @@
-//! Other people's meshes and clouds, against values from libigl and robust_laplacian.
+//! Tests on public meshes and clouds, against values from libigl and robust_laplacian.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::heat::validate::is_conserved;
-use super::rig::{backends_agree, field_scene, solve};
-use super::{Geodesic, Heat, Hodge, Modes};
 use crate::gpu::testing::{gpus, test_data};
 use crate::model::{Check, Goal, Lab, Rig, Scene, Simulation, Task, metric};
 use crate::select::Backend;
+use crate::sims::fields::heat::validate::check_conservation;
+use crate::sims::fields::validation::{backends_agree, built_in_scene, solve};
+use crate::sims::fields::{Geodesic, Heat, Hodge, Modes};
 
 /// A row of `reference.csv`.
 struct Reference {
@@ -45,7 +45,7 @@ impl Reference {
 }
 
 fn on_file(simulation: &'static dyn Simulation, path: &Path, settings: &[(&str, &str)]) -> Scene {
-    let mut scene = field_scene(simulation, 100, settings).unwrap();
+    let mut scene = built_in_scene(simulation, 100, settings).unwrap();
     scene.set_input(path).unwrap();
     scene
 }
@@ -53,8 +53,8 @@ fn on_file(simulation: &'static dyn Simulation, path: &Path, settings: &[(&str, 
 #[test]
 fn every_file_has_the_reference_counts_and_area() {
     for row in Reference::all() {
-        let (report, is_cloud) =
-            (Heat.inspect(&row.scene(&Heat, &[]), &Task::default()).unwrap(), row.cells["mode"] == "points");
+        let report = Heat.inspect(&row.scene(&Heat, &[]), &Task::default()).unwrap();
+        let is_cloud = row.cells["mode"] == "points";
         let counts = [
             "file_vertices",
             "vertices",
@@ -101,7 +101,7 @@ fn every_file_conserves_heat() {
             assert!((series.rows()[9][1] / series.rows()[0][1] - 1.0).abs() < 1e-5, "{:?}", row.path);
             continue;
         }
-        let mut checks = is_conserved(&Lab::CPU, &rig).unwrap();
+        let mut checks = check_conservation(&Lab::CPU, &rig).unwrap();
         if row.path.ends_with("spot.obj") {
             checks.extend(backends_agree(&Lab { gpu: gpus().first(), ..Lab::CPU }, &rig).unwrap());
         }

@@ -1,0 +1,127 @@
+//! The heat method (Crane, Weischedel and Wardetzky 2013), on the tufted cover of a mesh or a point cloud.
+//!
+//! 1. Heat flows from the source for a short time `t`: `(M + t L) u = delta`.
+//! 2. The unit field `X = -grad u / |grad u|` points away from the source.
+//! 3. The distance is the function whose gradient is closest to `X`, which is a Poisson problem.
+//!
+//! Both systems are factorised once, so a new source costs two solves.
+
+use std::collections::VecDeque;
+
+use anyhow::Result;
+use glam::DVec3;
+
+use crate::geometry::{Cover, Facet, Laplacian, Mesh};
+use crate::model::{Cancelled, Task};
+use crate::numerics::Threads;
+use crate::numerics::cholesky::{Cholesky, Pattern};
+
+/// Heat falls by a factor of e over the length `sqrt(t)`. While the surface spans no more than this many such lengths,
+/// the heat does not underflow `f64`.
+const MAX_DECAY_LENGTHS: f64 = 500.0;
+const FACETS_PER_CHUNK: usize = 1 << 14;
+
+pub struct HeatMethod {
+    cover: Cover,
+    /// The label of each vertex's connected component.
+    pub components: Vec<u32>,
+    /// The factors of `M + t L`.
+    heat_solver: Cholesky,
+    /// The factors of `L`, with one vertex of each component pinned.
+    poisson_solver: Cholesky,
+}
+
+impl HeatMethod {
+    /// Each point of a cloud finds its triangles among this many `neighbours`.
+    pub fn new(mesh: &Mesh, neighbours: usize, task: &Task) -> Result<Self> {
+        task.begin("Building the Laplacian")?;
+        let cover = Cover::delaunay(mesh, neighbours, &task.progress()).ok_or(Cancelled)?;
+        let laplacian = cover.laplacian(&mesh.positions);
+
+        task.begin("Ordering")?;
+        let pattern = Pattern::of(&laplacian)?;
+        let components = laplacian.parts();
+        let total_length: f64 = cover.facets().flat_map(|facet| facet.lengths).sum();
+        let mean_edge = total_length / (3 * cover.facets().len()).max(1) as f64;
+        let t = mean_edge.max(diameter_bound(&laplacian, &mesh.positions) / MAX_DECAY_LENGTHS).powi(2);
+
+        task.begin("Factorising")?;
+        let (heat_solver, poisson_solver) =
+            rayon::join(|| pattern.factorise(t, |row| laplacian.mass[row]), || pattern.factorise_pinned(&components));
+        Ok(Self { cover, components, heat_solver: heat_solver?, poisson_solver: poisson_solver? })
+    }
+
+    /// The distance from `source` to each of the mesh's `positions`. It is NaN on other components.
+    pub fn distances_from(&self, source: usize, positions: &[DVec3], threads: Threads) -> Vec<f64> {
+        let mut heat = vec![0.0; positions.len()];
+        heat[source] = 1.0;
+        self.heat_solver.solve(&mut heat);
+
+        let mut distances = self.divergence(&heat, positions, threads);
+        self.poisson_solver.solve(&mut distances);
+
+        let at_source = distances[source];
+        for (distance, &component) in distances.iter_mut().zip(&self.components) {
+            *distance = if component == self.components[source] { (*distance - at_source).max(0.0) } else { f64::NAN };
+        }
+        distances
+    }
+
+    /// The right-hand side of the Poisson problem: the weak divergence of the unit field that runs down `heat`.
+    fn divergence(&self, heat: &[f64], positions: &[DVec3], threads: Threads) -> Vec<f64> {
+        // The terms are computed in parallel but added in order, so that any number of threads gives the same bits.
+        let chunk_starts = (0..self.cover.facets().len()).step_by(FACETS_PER_CHUNK);
+        let chunk_terms = threads.map(chunk_starts, |first| {
+            let facets = self.cover.facets_from(first).take(FACETS_PER_CHUNK);
+            facets.map(|facet| facet_divergence(&facet, heat)).collect::<Vec<_>>()
+        });
+        let mut divergence = vec![0.0; heat.len()];
+        for (facet, terms) in self.cover.facets().zip(chunk_terms.into_iter().flatten()) {
+            for (vertex, term) in facet.vertices.into_iter().zip(terms) {
+                divergence[vertex as usize] += term / self.cover.sheets;
+            }
+        }
+
+        // Points of a cloud that have no triangle are joined by bare edges.
+        for [from, to] in self.cover.ties.iter().map(|tie| tie.map(|vertex| vertex as usize)) {
+            let length = positions[from].distance(positions[to]);
+            let term = Cover::TIE_WEIGHT * length.copysign(heat[to] - heat[from]);
+            divergence[from] += term;
+            divergence[to] -= term;
+        }
+        divergence
+    }
+}
+
+/// An upper bound on the diameter of every component: twice the longest path in a breadth-first tree.
+fn diameter_bound(laplacian: &Laplacian, positions: &[DVec3]) -> f64 {
+    // NaN marks a vertex that has not been reached.
+    let mut path_lengths = vec![f64::NAN; positions.len()];
+    let mut queue = VecDeque::new();
+    for root in 0..positions.len() {
+        if path_lengths[root].is_nan() {
+            path_lengths[root] = 0.0;
+            queue.push_back(root);
+        }
+        while let Some(vertex) = queue.pop_front() {
+            for neighbour in laplacian.row(vertex).iter().map(|&(column, _)| column as usize) {
+                if path_lengths[neighbour].is_nan() {
+                    path_lengths[neighbour] = path_lengths[vertex] + positions[vertex].distance(positions[neighbour]);
+                    queue.push_back(neighbour);
+                }
+            }
+        }
+    }
+    2.0 * path_lengths.into_iter().fold(0.0, f64::max)
+}
+
+/// What `facet` adds to the divergence at each of its vertices.
+fn facet_divergence(facet: &Facet, heat: &[f64]) -> [f64; 3] {
+    let [u0, u1, u2] = facet.vertices.map(|vertex| heat[vertex as usize]);
+    let hat_gradients = facet.hat_gradients();
+    // The gradient is scaled before it is normalised, since squares of the heat would underflow.
+    let scale = (u1 - u0).abs().max((u2 - u0).abs());
+    let gradient = (u1 - u0) / scale * hat_gradients[1] + (u2 - u0) / scale * hat_gradients[2];
+    let direction = -gradient.normalize_or_zero();
+    hat_gradients.map(|hat_gradient| facet.area() * hat_gradient.dot(direction))
+}

@@ -1,0 +1,4 @@
+//! Tests that span several field simulations.
+
+mod invariance;
+mod reference;
