@@ -1,4 +1,4 @@
-// Kicks each particle for half of the step, moves it for all of it, and gives it its key.
+// Kicks each particle for half of the step, moves it for all of it, and gives it its sort key on Hilbert's curve.
 
 #include "numerics/entry.wgsl"
 #include "numerics/hilbert.wgsl"
@@ -6,7 +6,7 @@
 
 const CELLS_PER_UNIT: f32 = 512.0;
 const CELLS = f32(1u << HILBERT_BITS);
-// The room for impactors that have not been thrown sorts to the end.
+// The slots for projectiles that have not been thrown sort to the end.
 const LAST_KEY = 0xffffffffu;
 
 @group(0) @binding(2) var<storage, read_write> particles: array<Particle>;
@@ -14,22 +14,23 @@ const LAST_KEY = 0xffffffffu;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
-    let number = item_index(thread);
-    if is_idle(number) {
-        if number < constants.capacity {
-            order[number] = Entry(LAST_KEY, LAST_KEY, number);
+    let index = item_index(thread);
+    if is_idle(index) {
+        if index < constants.capacity {
+            order[index] = Entry(LAST_KEY, LAST_KEY, index);
         }
         return;
     }
-    let before = particles[number];
+    let before = particles[index];
     let velocity = before.velocity + 0.5 * clock.dt * before.acceleration;
     let position = before.position + clock.dt * velocity;
-    particles[number].position = position;
-    particles[number].reach = min(before.reach * (1.0 + clock.dt * before.divergence / 3.0), constants.largest_reach);
-    particles[number].velocity = velocity;
-    particles[number].energy = before.energy + 0.5 * clock.dt * before.heating;
+    let support_radius = before.support_radius * (1.0 + clock.dt * before.divergence / 3.0);
+    particles[index].position = position;
+    particles[index].support_radius = min(support_radius, constants.max_support);
+    particles[index].velocity = velocity;
+    particles[index].energy = before.energy + 0.5 * clock.dt * before.energy_rate;
 
-    let cell = clamp((position - clock.centre) * CELLS_PER_UNIT + 0.5 * CELLS, vec3(0.0), vec3(CELLS - 1.0));
+    let cell = clamp((position - clock.body_centre) * CELLS_PER_UNIT + 0.5 * CELLS, vec3(0.0), vec3(CELLS - 1.0));
     let key = hilbert_key(vec3<u32>(cell));
-    order[number] = Entry(key.x, key.y, number);
+    order[index] = Entry(key.x, key.y, index);
 }

@@ -4,7 +4,7 @@
 #include "planets/pass.wgsl"
 
 @group(0) @binding(2) var<storage, read> particles: array<Particle>;
-@group(0) @binding(3) var<storage, read_write> drawn: array<vec4<f32>>;
+@group(0) @binding(3) var<storage, read_write> drawn_points: array<vec4<f32>>;
 @group(0) @binding(4) var<storage, read_write> densities: array<f32>;
 @group(0) @binding(5) var<storage, read_write> temperatures: array<f32>;
 @group(0) @binding(6) var<storage, read_write> pressures: array<f32>;
@@ -14,23 +14,23 @@
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
-    let number = item_index(thread);
-    if number >= constants.count {
+    let index = item_index(thread);
+    if index >= constants.count {
         return;
     }
-    let particle = particles[number];
-    let is_hidden = all(particle.position - clock.centre > constants.cut_corner);
-    let size = select(particle.reach / constants.usual_reach, 0.0, is_hidden);
-    drawn[number] = vec4(particle.position - constants.follows * clock.centre, size);
+    let particle = particles[index];
+    let is_hidden = all(particle.position - clock.body_centre > constants.cut_corner);
+    let size = select(particle.support_radius / constants.typical_support, 0.0, is_hidden);
+    drawn_points[index] = vec4(particle.position - constants.follows_body * clock.body_centre, size);
 
-    let warmth = warmth_of(particle.layer, particle.density, particle.energy);
+    let thermal_state = thermal_state_of(particle.layer, particle.density, particle.energy);
     let pressure = pressure_of(constants.materials[particle.layer], particle.density, particle.energy);
-    let speed = distance(particle.velocity, constants.follows * clock.velocity);
-    let shown = vec4(particle.density, warmth.temperature, pressure, speed) * constants.field_units;
-    densities[number] = shown.x;
-    temperatures[number] = shown.y;
-    pressures[number] = shown.z;
-    speeds[number] = shown.w;
-    layers[number] = f32(particle.layer);
-    phases[number] = f32(warmth.phase);
+    let speed = distance(particle.velocity, constants.follows_body * clock.body_velocity);
+    let shown = vec4(particle.density, thermal_state.temperature, pressure, speed) * constants.field_units;
+    densities[index] = shown.x;
+    temperatures[index] = shown.y;
+    pressures[index] = shown.z;
+    speeds[index] = shown.w;
+    layers[index] = f32(particle.layer);
+    phases[index] = f32(thermal_state.phase);
 }

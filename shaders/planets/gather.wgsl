@@ -5,8 +5,10 @@
 
 @group(0) @binding(2) var<storage, read> particles: array<Particle>;
 @group(0) @binding(3) var<storage, read> order: array<Entry>;
-@group(0) @binding(4) var<storage, read_write> places: array<vec4<f32>>;
-@group(0) @binding(5) var<storage, read_write> motions: array<vec4<f32>>;
+// Sorted. Each has the support radius in `w`.
+@group(0) @binding(4) var<storage, read_write> positions: array<vec4<f32>>;
+// Sorted. Each has the internal energy in `w`.
+@group(0) @binding(5) var<storage, read_write> velocities: array<vec4<f32>>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
@@ -15,7 +17,7 @@ fn main(thread: Thread) {
         return;
     }
     let particle = particles[order[index].value];
-    places[index] = vec4(particle.position, particle.reach);
-    let rates = vec4(particle.acceleration, particle.heating);
-    motions[index] = vec4(particle.velocity, particle.energy) + 0.5 * clock.dt * rates;
+    positions[index] = vec4(particle.position, particle.support_radius);
+    let rates = vec4(particle.acceleration, particle.energy_rate);
+    velocities[index] = vec4(particle.velocity, particle.energy) + 0.5 * clock.dt * rates;
 }

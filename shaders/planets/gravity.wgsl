@@ -1,43 +1,46 @@
-// Barnes-Hut gravity with quadrupoles. `sims/planets/gravity.rs` is the twin.
+// Barnes-Hut gravity with quadrupoles. `sims/planets/gravity.rs` does the same on the CPU, and
+// `sims/planets/tree.rs` documents the constants.
 
-#include "planets/attraction.wgsl"
+#include "planets/point_gravity.wgsl"
 #include "planets/walk.wgsl"
 
-const OPENING: f32 = 0.7;
-const LOOSE: f32 = 6.0;
+const OPENING_ANGLE: f32 = 0.7;
+const MAX_GROUP_WIDTH: f32 = 6.0;
 
-@group(0) @binding(4) var<storage, read_write> pulls: array<vec4<f32>>;
+// At each sorted particle: the acceleration, and in `w` the potential, for particles of unit mass.
+@group(0) @binding(4) var<storage, read_write> gravity_fields: array<vec4<f32>>;
 
-// The softened field to second order about the node's centre.
-fn attraction_of_node(node: u32, offset: vec3<f32>) -> vec4<f32> {
+// The softened field of a node's monopole and quadrupole. `offset` leads from the particle to the node's centre.
+fn node_gravity(node: u32, offset: vec3<f32>) -> vec4<f32> {
     let count = nodes[node].count;
-    let squares = nodes[node].squares;
-    let products = nodes[node].products;
-    let inverse = inverse_distance(offset);
-    let square = inverse * inverse;
-    let turned = squares * offset + products * offset.yzx + products.zxy * offset.zxy;
-    let projected = dot(turned, offset) * square;
-    let trace = squares.x + squares.y + squares.z;
-    let radial = count + (7.5 * projected - 1.5 * trace) * square;
-    let depth = count + (1.5 * projected - 0.5 * trace) * square;
-    return inverse * vec4(square * (radial * offset - 3.0 * square * turned), -depth);
+    let diagonal = nodes[node].diagonal_moments;
+    let off_diagonal = nodes[node].off_diagonal_moments;
+    let inverse_distance = softened_inverse_distance(offset);
+    let inverse_square = inverse_distance * inverse_distance;
+    let moments_times_offset = diagonal * offset + off_diagonal * offset.yzx + off_diagonal.zxy * offset.zxy;
+    let projected = dot(moments_times_offset, offset) * inverse_square;
+    let trace = diagonal.x + diagonal.y + diagonal.z;
+    let radial = count + (7.5 * projected - 1.5 * trace) * inverse_square;
+    let effective_mass = count + (1.5 * projected - 0.5 * trace) * inverse_square;
+    let direction = radial * offset - 3.0 * inverse_square * moments_times_offset;
+    return inverse_distance * vec4(inverse_square * direction, -effective_mass);
 }
 
-// Four at a time, so that their loads overlap.
-fn attraction_of_leaf(leaf: u32, position: vec3<f32>) -> vec4<f32> {
-    let sources = particles_of(leaf);
-    var pull = vec4(0.0);
+// Sums over a leaf's particles four at a time, so that their loads overlap.
+fn leaf_gravity(leaf: u32, position: vec3<f32>) -> vec4<f32> {
+    let sources = particle_range_of(leaf);
+    var gravity = vec4(0.0);
     var source = sources.x;
     for (; source + 4u <= sources.y; source += 4u) {
-        pull += attraction(places[source].xyz - position);
-        pull += attraction(places[source + 1u].xyz - position);
-        pull += attraction(places[source + 2u].xyz - position);
-        pull += attraction(places[source + 3u].xyz - position);
+        gravity += point_gravity(positions[source].xyz - position);
+        gravity += point_gravity(positions[source + 1u].xyz - position);
+        gravity += point_gravity(positions[source + 2u].xyz - position);
+        gravity += point_gravity(positions[source + 3u].xyz - position);
     }
     for (; source < sources.y; source++) {
-        pull += attraction(places[source].xyz - position);
+        gravity += point_gravity(positions[source].xyz - position);
     }
-    return pull;
+    return gravity;
 }
 
 @compute @workgroup_size(GROUP_SIZE)
@@ -46,23 +49,23 @@ fn main(thread: Thread) {
     if is_idle(index) {
         return;
     }
-    let position = places[index].xyz;
-    let team = team_of(index, LOOSE);
-    var pull = vec4(0.0);
+    let position = positions[index].xyz;
+    let group = walk_group_of(index, MAX_GROUP_WIDTH);
+    var gravity = vec4(0.0);
     var node = 0u;
     while is_in_tree(node) {
         let centre = nodes[node].centre;
-        let opening_distance = nodes[node].radius * (1.0 / OPENING);
-        let is_near = gap_squared(team, centre, centre) < opening_distance * opening_distance;
+        let opening_distance = nodes[node].radius * (1.0 / OPENING_ANGLE);
+        let is_near = distance_squared_to_box(group, centre, centre) < opening_distance * opening_distance;
         if !is_near {
-            pull += attraction_of_node(node, centre - position);
+            gravity += node_gravity(node, centre - position);
         } else if node < constants.first_leaf {
-            node = BRANCHES * node + 1u;
+            node = BRANCHING * node + 1u;
             continue;
         } else {
-            pull += attraction_of_leaf(node, position);
+            gravity += leaf_gravity(node, position);
         }
-        node = after(node);
+        node = next_after(node);
     }
-    pulls[index] = pull;
+    gravity_fields[index] = gravity;
 }

@@ -2,11 +2,14 @@
 
 #include "planets/merge.wgsl"
 
-@group(0) @binding(3) var<storage, read> places: array<vec4<f32>>;
+// Sorted. Each has the support radius in `w`.
+@group(0) @binding(3) var<storage, read> positions: array<vec4<f32>>;
 
-fn part(index: u32) -> Node {
-    let place = places[index];
-    return Node(place.xyz, 1.0, vec3(0.0), 0.0, vec3(0.0), 0.0, place.xyz, place.w, place.xyz, place.w);
+// A node for one particle.
+fn child(index: u32) -> Node {
+    let position = positions[index].xyz;
+    let support = positions[index].w;
+    return Node(position, 1.0, vec3(0.0), 0.0, vec3(0.0), 0.0, position, support, position, support);
 }
 
 @compute @workgroup_size(GROUP_SIZE)

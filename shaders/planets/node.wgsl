@@ -1,19 +1,19 @@
-// A node of the tree. `sims/planets/tree.rs` is the twin, and documents the tree.
+// A node of the tree. `sims/planets/tree.rs` documents the tree and the members.
 
 #include "planets/pass.wgsl"
 
 const LEAF_SIZE = 16u;
-const BRANCHES = 8u;
+const BRANCHING = 8u;
 
 struct Node {
     centre: vec3<f32>,
     count: f32,
-    squares: vec3<f32>,
+    diagonal_moments: vec3<f32>,
     radius: f32,
-    products: vec3<f32>,
+    off_diagonal_moments: vec3<f32>,
     padding: f32,
-    low: vec3<f32>,
-    least_reach: f32,
-    high: vec3<f32>,
-    reach: f32,
+    box_min: vec3<f32>,
+    min_support: f32,
+    box_max: vec3<f32>,
+    max_support: f32,
 }

@@ -5,6 +5,7 @@
 
 @group(0) @binding(1) var<uniform> clock: Clock;
 
+// Whether a thread has nothing to do: it is beyond the last particle, or the clock has stopped.
 fn is_idle(particle: u32) -> bool {
     return particle >= constants.count || clock.dt == 0.0;
 }

@@ -19,17 +19,18 @@ struct Sample {
 fn main(@builtin(local_invocation_index) lane: u32) {
     var own = Sums();
     for (var group = lane; group * GROUP_SIZE < constants.count; group += GROUP_SIZE) {
-        own = added(own, partial_sums[group]);
+        own = combined(own, partial_sums[group]);
     }
     let total = group_total(lane, own);
     if lane != 0u || clock.dt == 0.0 {
         return;
     }
+
     let is_finite = all((bitcast<vec3<u32>>(total.energies) & vec3(EXPONENT_BITS)) != vec3(EXPONENT_BITS));
-    clock.urgency = select(BLOWN_UP, total.urgency, is_finite);
+    clock.max_inverse_dt = select(BLOW_UP_INVERSE_DT, total.max_inverse_dt, is_finite);
     if total.weight > 0.0 {
-        clock.centre += total.offset / total.weight;
-        clock.velocity = total.velocity / total.weight;
+        clock.body_centre += total.weighted_offset / total.weight;
+        clock.body_velocity = total.weighted_velocity / total.weight;
     }
     samples[clock.step.x % SAMPLE_SLOTS] = Sample(total, clock);
 }

@@ -1,17 +1,17 @@
-// Makes the last particles a thrown body. It comes placed relative to the main one, if the view follows that.
+// Copies a projectile into the last particles. It comes in the coordinates of the view, which may follow the main body.
 
 #include "planets/pass.wgsl"
 
-@group(0) @binding(2) var<storage, read> missile: array<Particle>;
+@group(0) @binding(2) var<storage, read> projectile: array<Particle>;
 @group(0) @binding(3) var<storage, read_write> particles: array<Particle>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
     let index = item_index(thread);
-    if index < arrayLength(&missile) {
-        var particle = missile[index];
-        particle.position += constants.follows * clock.centre;
-        particle.velocity += constants.follows * clock.velocity;
-        particles[constants.count - arrayLength(&missile) + index] = particle;
+    if index < arrayLength(&projectile) {
+        var particle = projectile[index];
+        particle.position += constants.follows_body * clock.body_centre;
+        particle.velocity += constants.follows_body * clock.body_velocity;
+        particles[constants.count - arrayLength(&projectile) + index] = particle;
     }
 }

@@ -1,4 +1,4 @@
-// Starts a step: chooses its length from the most urgent particle of the step before, or stops the clock.
+// Starts a step: chooses its length from the limit that the step before found, or stops the clock.
 
 #include "common/wide.wgsl"
 #include "planets/types.wgsl"
@@ -11,8 +11,8 @@ const TICKS_PER_UNIT: f32 = 16777216.0;
 @compute @workgroup_size(1)
 fn main() {
     clock.dt = 0.0;
-    if is_before(clock.ticks, stop_tick) && clock.urgency < BLOWN_UP {
-        let ticks = u32(TICKS_PER_UNIT / max(clock.urgency, 1.0 / constants.longest_step));
+    if is_before(clock.ticks, stop_tick) && clock.max_inverse_dt < BLOW_UP_INVERSE_DT {
+        let ticks = u32(TICKS_PER_UNIT / max(clock.max_inverse_dt, 1.0 / constants.max_dt));
         clock.step = add(clock.step, 1u);
         clock.ticks = add(clock.ticks, ticks);
         clock.dt = f32(ticks) / TICKS_PER_UNIT;

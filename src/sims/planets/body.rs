@@ -1,153 +1,197 @@
-//! Making a body: equal particles on spherical shells that follow a profile, relaxed with damping.
+//! Builds a body at rest. Equal-mass particles are placed on spherical shells that follow a density profile, and are
+//! then relaxed with damping, so that the body does not start a run by oscillating.
 
 use std::f32::consts::PI;
 use std::ops::Range;
 
-use glam::{Quat, Vec3};
+use glam::{DVec3, Quat, Vec3, dvec3};
 
-use super::constants::{Constants, REACH};
-use super::gravity::Method;
-use super::material::LAYERS;
+use super::clock::Clock;
+use super::constants::{Constants, SUPPORT_IN_SPACINGS};
+use super::gravity::GravityMethod;
+use super::material::LAYER_COUNT;
+use super::particle::Particle;
 use super::profile::Profile;
 use super::solver::Solver;
-use super::state::{Clock, Particle};
 use crate::model::{Cancelled, Task};
 use crate::numerics::Threads;
 use crate::numerics::random::{normal, threefry};
 
-/// Relaxing lasts this long in the solver's time, but takes at most so many particle-steps, or the fewest steps.
-const RELAXING_TIME: f32 = 2.5;
-const RELAXING_WORK: usize = 1_500_000;
-const FEWEST_RELAXING_STEPS: usize = 8;
-/// Velocities decay at this rate, about critical for a body's slowest oscillation, or faster if time is short.
-const DAMPING: f32 = 4.0;
-/// Damped matter is stable at so many times the usual step.
-const RELAXING_STRIDE: f32 = 2.0;
-/// Newton's method settles the reaches in so many rounds.
-const SETTLING_ROUNDS: usize = 3;
+/// How long a body relaxes, in the solver's unit of time, unless the budget of steps ends first.
+const RELAXATION_TIME: f32 = 2.5;
+/// The budget for relaxing one body, in particles times steps.
+const MAX_RELAXATION_WORK: usize = 1_500_000;
+/// The budget allows at least this many steps, however large the body.
+const MIN_RELAXATION_STEPS: usize = 8;
+/// The rate at which velocities decay. It is about critical damping for a body's slowest oscillation.
+const DAMPING_RATE: f32 = 4.0;
+/// Damped matter is stable at this multiple of the usual time step.
+const RELAXATION_DT_FACTOR: f32 = 2.0;
+/// The iterations of Newton's method that find the first support radii.
+const SUPPORT_ITERATIONS: usize = 3;
 
-/// At rest round the origin.
+/// Particles at rest, with their centre of mass at the origin.
 #[derive(Default)]
 pub struct Body {
     pub particles: Vec<Particle>,
     pub radius: f32,
 }
 
-/// How to make one.
-pub struct Plan<'a> {
+/// What a [`Body`] is built from.
+pub struct BodySpec<'a> {
     pub profile: &'a Profile,
     pub count: usize,
-    /// The share of the mass below the top of each layer.
-    pub tops: [f32; LAYERS],
-    /// The energy of a particle at a share of the mass, given its density and layer.
+    /// The fraction of the mass below the top of each layer.
+    pub layer_tops: [f32; LAYER_COUNT],
+    /// Gives a particle's internal energy from the fraction of the mass below it, its density and its layer.
     pub energy: &'a dyn Fn(f32, &Particle) -> f32,
     pub relaxes: bool,
     pub seed: [u32; 2],
 }
 
-impl Plan<'_> {
-    fn radius_after(&self, particles: f32) -> f32 {
+impl BodySpec<'_> {
+    pub fn build(&self, constants: &Constants, task: &Task) -> Result<Body, Cancelled> {
+        let particles = self.place_particles(constants);
+        let mut solver = Solver::new(*constants, GravityMethod::Tree, Clock::default(), particles, Threads::Pool);
+        let inverse_dt = self.find_support_radii(&mut solver, task)?;
+        if self.relaxes {
+            self.relax(&mut solver, inverse_dt, task)?;
+        }
+
+        let position_sum: DVec3 = solver.particles.iter().map(|particle| particle.position.as_dvec3()).sum();
+        let centre = position_sum / self.count as f64;
+        for particle in &mut solver.particles {
+            particle.position -= centre.as_vec3();
+            particle.velocity = Vec3::ZERO;
+        }
+
+        solver.advance_by(0.0, task)?;
+        self.reset_energies(&mut solver.particles);
+        Ok(Body { particles: solver.particles, radius: self.profile.radius_at(1.0) })
+    }
+
+    /// The radius that encloses the mass of this many particles.
+    fn radius_enclosing(&self, particles: f32) -> f32 {
         self.profile.radius_at(particles / self.count as f32)
     }
 
-    /// Cuts a layer's particles into shells that are as thick as their particles are far apart.
+    /// The square of a shell's thickness over the spacing of its particles. `shell` has their indices.
+    fn squared_aspect_ratio(&self, shell: Range<usize>) -> f32 {
+        let [inner, outer] = [shell.start, shell.end].map(|index| self.radius_enclosing(index as f32));
+        let middle = self.radius_enclosing((shell.start + shell.end) as f32 / 2.0);
+        shell.len() as f32 * (outer - inner).powi(2) / (4.0 * PI * middle * middle)
+    }
+
+    /// Splits the indices of a layer's particles into shells that are as thick as their particles are far apart.
     fn shells(&self, layer: Range<usize>) -> Vec<Range<usize>> {
         let mut ends = vec![layer.start];
-        let mut overshoot = 1.0;
-        while let Some(&start) = ends.last().filter(|&&start| start < layer.end) {
-            let filled = |end: usize| {
-                let [inner, outer] = [start, end].map(|index| self.radius_after(index as f32));
-                let middle = self.radius_after((start + end) as f32 / 2.0);
-                (end - start) as f32 * (outer - inner).powi(2) / (4.0 * PI * middle * middle)
-            };
-            let end = (start + 1..layer.end).find(|&end| filled(end) >= 1.0).unwrap_or(layer.end);
-            overshoot = libm::cbrtf(filled(end));
+        // The thickness of the outermost shell, as a fraction of what it should be.
+        let mut last_thickness = 1.0;
+        let mut start = layer.start;
+        while start < layer.end {
+            let is_thick_enough = |&end: &usize| self.squared_aspect_ratio(start..end) >= 1.0;
+            let end = (start + 1..layer.end).find(is_thick_enough).unwrap_or(layer.end);
+            last_thickness = libm::cbrtf(self.squared_aspect_ratio(start..end));
             ends.push(end);
+            start = end;
         }
-        // A last shell that is under half as thick as it should be is shared out. Otherwise the others give to it.
-        if let [.., before, last] = ends[..]
+
+        // An outermost shell under half as thick as it should be is dropped, and a thicker one is completed.
+        if let [.., last_start, last_end] = ends[..]
             && ends.len() > 2
         {
             ends.pop();
-            ends.extend((overshoot > 0.5).then(|| before + ((last - before) as f32 / overshoot.min(1.0)) as usize));
+            if last_thickness > 0.5 {
+                ends.push(last_start + ((last_end - last_start) as f32 / last_thickness.min(1.0)) as usize);
+            }
         }
+
+        // All the shells then grow or shrink alike, to hold exactly the layer's particles.
         let stretch = layer.len() as f64 / (ends[ends.len() - 1] - layer.start).max(1) as f64;
         let stretched = |end: usize| layer.start + ((end - layer.start) as f64 * stretch).round() as usize;
         ends.array_windows().map(|&[start, end]| stretched(start)..stretched(end)).collect()
     }
 
-    /// Each shell is a Fibonacci spiral, turned at random.
-    fn place(&self, constants: &Constants) -> Vec<Particle> {
-        let golden_angle = std::f64::consts::PI * (3.0 - 5f64.sqrt());
+    /// Places the particles from the centre outwards. Each shell is a Fibonacci spiral with a random rotation.
+    fn place_particles(&self, constants: &Constants) -> Vec<Particle> {
         let mut particles = Vec::with_capacity(self.count);
-        for (layer, top) in self.tops.into_iter().enumerate() {
-            for shell in self.shells(particles.len()..(f64::from(top) * self.count as f64).round() as usize) {
-                let [[x, y], [z, w]] = [0, 1].map(|half| normal(threefry(self.seed, [shell.start as u32, half])));
-                let turn = Quat::from_array([x, y, z, w].map(|part| part as f32)).normalize();
-                let radius = self.radius_after((shell.start + shell.end) as f32 / 2.0);
-                let [inner, outer] = [shell.start, shell.end].map(|index| self.radius_after(index as f32));
+        for (layer, top) in self.layer_tops.into_iter().enumerate() {
+            let layer_end = (f64::from(top) * self.count as f64).round() as usize;
+            for shell in self.shells(particles.len()..layer_end) {
+                let rotation = random_rotation(self.seed, shell.start as u32);
+                let radius = self.radius_enclosing((shell.start + shell.end) as f32 / 2.0);
+                let [inner, outer] = [shell.start, shell.end].map(|index| self.radius_enclosing(index as f32));
                 let volume = 4.0 / 3.0 * PI * (outer.powi(3) - inner.powi(3)) / shell.len() as f32;
-                particles.extend((0..shell.len()).map(|index| {
-                    let height = 1.0 - (2 * index + 1) as f64 / shell.len() as f64;
-                    let ((sine, cosine), ring) =
-                        (libm::sincos(golden_angle * index as f64), (1.0 - height * height).sqrt());
-                    Particle {
-                        position: turn * (radius * glam::dvec3(ring * cosine, height, ring * sine).as_vec3()),
-                        reach: REACH * libm::cbrtf(volume),
-                        density: constants.mass / volume,
-                        layer: layer as u32,
-                        ..Particle::default()
-                    }
+                particles.extend((0..shell.len()).map(|index| Particle {
+                    position: rotation * (radius * fibonacci_direction(index, shell.len())),
+                    support_radius: SUPPORT_IN_SPACINGS * libm::cbrtf(volume),
+                    density: constants.particle_mass / volume,
+                    layer: layer as u32,
+                    ..Particle::default()
                 }));
             }
         }
         particles
     }
 
-    fn hold_energies(&self, particles: &mut [Particle]) {
+    /// Gives each particle the energy that it should start with, undoing any heating by the relaxation.
+    fn reset_energies(&self, particles: &mut [Particle]) {
         for (index, particle) in particles.iter_mut().enumerate() {
-            (particle.energy, particle.heating) =
-                ((self.energy)((index as f32 + 0.5) / self.count as f32, particle), 0.0);
+            let mass_fraction = (index as f32 + 0.5) / self.count as f32;
+            particle.energy = (self.energy)(mass_fraction, particle);
+            particle.energy_rate = 0.0;
         }
     }
 
-    pub fn build(&self, constants: &Constants, task: &Task) -> Result<Body, Cancelled> {
-        let particles = self.place(constants);
-        let mut solver = Solver::new(*constants, Method::Tree, Clock::default(), particles, Threads::Pool);
-        let mut urgency = self.settle(&mut solver, task)?;
-        if self.relaxes {
-            let most_steps = (RELAXING_WORK / self.count).max(FEWEST_RELAXING_STEPS);
-            let (mut time, progress) = (0.0, task.progress());
-            for step in 0..most_steps {
-                let dt = RELAXING_STRIDE * urgency.recip().min(constants.longest_step);
-                urgency = solver.advance_by(dt, task)?.urgency;
-                let kept = libm::expf(-DAMPING * dt.max(1.0 / most_steps as f32));
-                solver.particles.iter_mut().for_each(|particle| particle.velocity *= kept);
-                self.hold_energies(&mut solver.particles);
-                time += dt;
-                if time > RELAXING_TIME || !progress((time / RELAXING_TIME).max(step as f32 / most_steps as f32)) {
-                    break;
-                }
+    /// Finds the support radii and the rates without moving anything. Returns one over the stable time step.
+    fn find_support_radii(&self, solver: &mut Solver, task: &Task) -> Result<f32, Cancelled> {
+        let mut inverse_dt = 0.0;
+        for iteration in 1..=SUPPORT_ITERATIONS {
+            self.reset_energies(&mut solver.particles);
+            // Only the last iteration's forces are used.
+            solver.constants.gravity = (iteration == SUPPORT_ITERATIONS).into();
+            inverse_dt = solver.advance_by(0.0, task)?.max_inverse_dt;
+        }
+        Ok(inverse_dt)
+    }
+
+    /// Takes damped steps. `inverse_dt` is one over the stable length of the first.
+    fn relax(&self, solver: &mut Solver, mut inverse_dt: f32, task: &Task) -> Result<(), Cancelled> {
+        let max_steps = (MAX_RELAXATION_WORK / self.count).max(MIN_RELAXATION_STEPS);
+        let report_progress = task.progress();
+        let mut time = 0.0;
+        for step in 0..max_steps {
+            let dt = RELAXATION_DT_FACTOR * inverse_dt.recip().min(solver.constants.max_dt);
+            inverse_dt = solver.advance_by(dt, task)?.max_inverse_dt;
+
+            // With few steps in the budget, each damps more.
+            let decay = libm::expf(-DAMPING_RATE * dt.max(1.0 / max_steps as f32));
+            for particle in &mut solver.particles {
+                particle.velocity *= decay;
+            }
+            self.reset_energies(&mut solver.particles);
+
+            time += dt;
+            let fraction_done = (time / RELAXATION_TIME).max(step as f32 / max_steps as f32);
+            if time > RELAXATION_TIME || !report_progress(fraction_done) {
+                break;
             }
         }
-        let centre = solver.particles.iter().map(|particle| particle.position.as_dvec3()).sum::<glam::DVec3>()
-            / self.count as f64;
-        for particle in &mut solver.particles {
-            *particle = Particle { position: particle.position - centre.as_vec3(), velocity: Vec3::ZERO, ..*particle };
-        }
-        solver.advance_by(0.0, task)?;
-        self.hold_energies(&mut solver.particles);
-        Ok(Body { particles: solver.particles, radius: self.profile.radius_at(1.0) })
+        Ok(())
     }
+}
 
-    /// Finds the reaches and the rates without moving anything, and gives the highest urgency.
-    fn settle(&self, solver: &mut Solver, task: &Task) -> Result<f32, Cancelled> {
-        let mut urgency = 0.0;
-        for round in 1..=SETTLING_ROUNDS {
-            self.hold_energies(&mut solver.particles);
-            solver.constants.gravity = (round == SETTLING_ROUNDS).into();
-            urgency = solver.advance_by(0.0, task)?.urgency;
-        }
-        Ok(urgency)
-    }
+/// A uniformly random rotation: a normalised quaternion of four normal deviates.
+fn random_rotation(seed: [u32; 2], counter: u32) -> Quat {
+    let [[x, y], [z, w]] = [0, 1].map(|half| normal(threefry(seed, [counter, half])));
+    Quat::from_array([x, y, z, w].map(|component| component as f32)).normalize()
+}
+
+/// Point `index` of `count` that a Fibonacci spiral spreads evenly over the unit sphere.
+fn fibonacci_direction(index: usize, count: usize) -> Vec3 {
+    let golden_angle = std::f64::consts::PI * (3.0 - 5f64.sqrt());
+    let height = 1.0 - (2 * index + 1) as f64 / count as f64;
+    let ring_radius = (1.0 - height * height).sqrt();
+    let (sine, cosine) = libm::sincos(golden_angle * index as f64);
+    dvec3(ring_radius * cosine, height, ring_radius * sine).as_vec3()
 }

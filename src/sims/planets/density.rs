@@ -1,189 +1,172 @@
-//! The first sum over neighbours: density, the next reach, and what the forces need. `planets/density.wgsl` is the twin.
+//! The first SPH sum over neighbours: the summation density, the next support radius, the grad-h term and Balsara's
+//! switch. `planets/density.wgsl` does the same on the GPU.
+//!
+//! The kernel is Wendland's C2, written in `q = distance / support_radius`.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec3, Vec3A, Vec4};
+use glam::{Vec3, Vec4};
 use pulp::{Simd, WithSimd};
 
-use super::constants::{Constants, REACH};
-use super::lanes::{across, vector_in, vectors_across};
-use super::state::Particle;
+use super::constants::{Constants, SUPPORT_IN_SPACINGS};
+use super::lanes::{gather, gather_xyz, vector_in_lane};
+use super::neighbours::NeighbourLists;
+use super::particle::Particle;
 use super::tree::Tree;
 use crate::numerics::simd::{Floats, Vectors};
 use crate::numerics::wendland::{STEEPNESS, WEIGHT_SCALE, shape};
 
-/// A particle's mass times the kernel is this times `mass shape / reach³`.
-pub const KERNEL_SCALE: f32 = WEIGHT_SCALE * REACH * REACH * REACH;
-/// One step corrects a reach by at most this share.
-pub const MOST_CORRECTION: f32 = 0.2;
-/// The grad-h term Omega falls to zero for a lone particle, so it is held above this.
-pub const LEAST_OMEGA: f32 = 0.2;
-/// Balsara's switch takes a rate below this share of `sound speed / reach` for no motion.
-pub const STILLNESS: f32 = 2e-4;
-/// Keeps a particle's distance from itself invertible.
-pub const TINY: f32 = 1e-20;
+/// The kernel is this times `shape / support_radius³`.
+pub const KERNEL_SCALE: f32 = WEIGHT_SCALE * SUPPORT_IN_SPACINGS * SUPPORT_IN_SPACINGS * SUPPORT_IN_SPACINGS;
+/// One step corrects a support radius by at most this fraction.
+pub const MAX_SUPPORT_CORRECTION: f32 = 0.2;
+/// The grad-h term Omega falls to zero for an isolated particle, so it is held above this.
+pub const MIN_OMEGA: f32 = 0.2;
+/// Balsara's switch ignores a divergence below this fraction of `sound_speed / support_radius`.
+pub const BALSARA_FLOOR: f32 = 2e-4;
+/// Keeps a divisor above zero, such as a particle's distance from itself.
+pub const EPSILON: f32 = 1e-20;
 
-/// What a particle shows its neighbours in the second sum.
+/// What the density pass finds for one particle, and the force pass reads of it and of each neighbour.
 #[repr(C)]
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
-pub struct Matter {
-    pub inverse_reach: f32,
-    /// Its mass times the kernel's gradient is `-slope nearness³ offset`.
-    pub slope: f32,
+pub struct ForceInputs {
+    /// One over the support radius.
+    pub inverse_support: f32,
+    /// The particle's mass times its kernel's gradient is `-gradient_scale (1 - q)³ offset`.
+    pub gradient_scale: f32,
     /// `P / (Omega density²)`.
-    pub stress: f32,
+    pub pressure_term: f32,
     pub density: f32,
     pub sound_speed: f32,
     /// Balsara's switch: 1 in a shock, and 0 in pure shear.
-    pub shock: f32,
+    pub balsara: f32,
     pub temperature: f32,
+    /// One over the thermal conductivity, in m K / W.
     pub resistivity: f32,
 }
 
-/// The sorted particles at the end of the step, as both sums see them.
+/// The sorted particles as predicted for the end of the step, which both SPH sums read.
 #[derive(Clone, Copy)]
-pub struct Surroundings<'a> {
+pub struct Predicted<'a> {
     pub constants: &'a Constants,
-    /// Position and reach.
-    pub places: &'a [Vec4],
-    /// Predicted velocity and energy.
-    pub motions: &'a [Vec4],
+    /// Each has the support radius in `w`.
+    pub positions: &'a [Vec4],
+    /// Each has the internal energy in `w`.
+    pub velocities: &'a [Vec4],
 }
 
-/// For each run of lanes in a chunk, the particles that may be in reach of it or have it in theirs.
-#[derive(Clone, Default)]
-pub struct Neighbours {
-    indices: Vec<u32>,
-    ends: Vec<usize>,
-}
-
-impl Neighbours {
-    pub fn of(&self, run: usize) -> &[u32] {
-        &self.indices[run.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[run]]
-    }
-
-    #[inline(always)]
-    fn add<S: Simd>(&mut self, simd: S, tree: &Tree, places: &[Vec4], own: &[Vec4]) {
-        let (Vectors([x, y, z]), reach) = (vectors_across(simd, own), across(simd, own, |place| place.w));
-        let (low, high) = own.iter().fold((Vec4::MAX, Vec4::MIN), |(low, high), &at| (low.min(at), high.max(at)));
-        let mut walk = tree.walk();
-        while let Some(node) = walk.node() {
-            let gap = Vectors([
-                outside(x, node.low.x, node.high.x),
-                outside(y, node.low.y, node.high.y),
-                outside(z, node.low.z, node.high.z),
-            ]);
-            let furthest = reach.at_least(node.reach);
-            if !(furthest * furthest - gap.dot(gap)).any_positive() {
-                walk.skip();
-            } else if let Some(leaf) = walk.open() {
-                // Writing every index and keeping only some avoids a branch that cannot be predicted.
-                let mut kept = self.indices.len();
-                self.indices.resize(kept + leaf.len(), 0);
-                for (place, index) in places[leaf.clone()].iter().zip(leaf) {
-                    let gap = Vec3A::from_vec4((low - *place).max(*place - high).max(Vec4::ZERO));
-                    self.indices[kept] = index as u32;
-                    kept += usize::from(gap.length_squared() < high.w.max(place.w).powi(2));
-                }
-                self.indices.truncate(kept);
-            }
-        }
-        self.ends.push(self.indices.len());
-    }
-}
-
-/// How far each lane lies outside an interval, with either sign.
-#[inline(always)]
-fn outside<S: Simd>(value: Floats<S>, low: f32, high: f32) -> Floats<S> {
-    value - value.at_least(low).at_most(high)
-}
-
-/// One particle's sums over its neighbours.
-struct Gathered {
-    /// Of the kernel's shape, and of `nearness³ r²`.
+/// One particle's sums over its neighbours, before they are scaled.
+struct DensitySums {
+    /// The sum of the kernel's shape.
     shape: f32,
-    spread: f32,
-    /// Of `nearness³` times the dot and the cross product of relative velocity and offset.
-    separation: f32,
-    turning: Vec3,
+    /// The sum of `(1 - q)³ distance²`.
+    moment: f32,
+    /// The sum of `(1 - q)³ relative_velocity · offset`.
+    divergence: f32,
+    /// The sum of `(1 - q)³ relative_velocity × offset`.
+    curl: Vec3,
 }
 
-impl Gathered {
+impl DensitySums {
+    /// Updates the particle's density, divergence and support radius. `energy` is its predicted internal energy.
     #[inline(always)]
-    fn conclude(&self, constants: &Constants, particle: &mut Particle, energy: f32) -> Matter {
-        let (reach, inverse_reach) = (particle.reach, particle.reach.recip());
-        let scale = constants.mass * KERNEL_SCALE * inverse_reach.powi(3);
-        let (density, slope) = (scale * self.shape, STEEPNESS * scale * inverse_reach.powi(2));
-        // How the sum of shapes grows with the logarithm of the reach. Newton's method brings that sum to its target.
-        let growth = STEEPNESS * self.spread * inverse_reach.powi(2);
-        let correction = (WEIGHT_SCALE.recip() - self.shape) / growth.max(TINY);
-        let wanted = reach * (1.0 + correction.clamp(-MOST_CORRECTION, MOST_CORRECTION));
-        let is_capped = wanted >= constants.largest_reach;
-        let omega = if is_capped { 1.0 } else { (growth / (3.0 * self.shape)).max(LEAST_OMEGA) };
-        let rate = slope / (omega * density);
-        let (divergence, curl) = (rate * self.separation, rate * self.turning.length());
-        *particle = Particle { density, divergence, reach: wanted.min(constants.largest_reach), ..*particle };
+    fn finish(&self, constants: &Constants, particle: &mut Particle, energy: f32) -> ForceInputs {
+        let support_radius = particle.support_radius;
+        let inverse_support = support_radius.recip();
+        let scale = constants.particle_mass * KERNEL_SCALE * inverse_support.powi(3);
+        let density = scale * self.shape;
+        let gradient_scale = STEEPNESS * scale * inverse_support.powi(2);
+
+        // One step of Newton's method brings the sum of shapes towards its target. The derivative is by the logarithm
+        // of the support radius.
+        let derivative = STEEPNESS * self.moment * inverse_support.powi(2);
+        let correction = (WEIGHT_SCALE.recip() - self.shape) / derivative.max(EPSILON);
+        let next_support = support_radius * (1.0 + correction.clamp(-MAX_SUPPORT_CORRECTION, MAX_SUPPORT_CORRECTION));
+        let is_capped = next_support >= constants.max_support;
+        let omega = if is_capped { 1.0 } else { (derivative / (3.0 * self.shape)).max(MIN_OMEGA) };
+
+        let rate_scale = gradient_scale / (omega * density);
+        let divergence = rate_scale * self.divergence;
+        let curl = rate_scale * self.curl.length();
+        particle.density = density;
+        particle.divergence = divergence;
+        particle.support_radius = next_support.min(constants.max_support);
 
         let material = constants.material(particle);
         let pressure = material.pressure(density, energy);
         let sound_speed = material.sound_speed(density, energy, pressure);
-        Matter {
-            inverse_reach,
-            slope,
-            stress: pressure / (omega * density * density),
+        let balsara_floor = BALSARA_FLOOR * sound_speed * inverse_support;
+        ForceInputs {
+            inverse_support,
+            gradient_scale,
+            pressure_term: pressure / (omega * density * density),
             density,
             sound_speed,
-            shock: divergence.abs() / (divergence.abs() + curl + STILLNESS * sound_speed * inverse_reach + TINY),
-            temperature: constants.warmth(particle, energy).temperature,
+            balsara: divergence.abs() / (divergence.abs() + curl + balsara_floor + EPSILON),
+            temperature: constants.thermal_state(particle, energy).temperature,
             resistivity: material.resistivity,
         }
     }
 }
 
-/// Lists the neighbours of the chunk that starts at `first`, and sums over them.
-pub struct Density<'a> {
-    pub surroundings: Surroundings<'a>,
+/// Lists the neighbours of one chunk of the sorted particles, and sums over them.
+pub struct DensityPass<'a> {
+    pub predicted: Predicted<'a>,
     pub tree: &'a Tree,
+    /// The index of the chunk's first particle. The fields below hold the chunk alone.
     pub first: usize,
-    pub neighbours: &'a mut Neighbours,
+    pub neighbours: &'a mut NeighbourLists,
     pub particles: &'a mut [Particle],
-    pub matter: &'a mut [Matter],
+    pub force_inputs: &'a mut [ForceInputs],
 }
 
-impl WithSimd for Density<'_> {
+impl WithSimd for DensityPass<'_> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { surroundings: Surroundings { constants, places, motions }, tree, first, neighbours, .. } = self;
-        neighbours.indices.clear();
-        neighbours.ends.clear();
-        let runs = self.particles.chunks_mut(S::F32_LANES).zip(self.matter.chunks_mut(S::F32_LANES));
-        for (run, (particles, matter)) in runs.enumerate() {
-            let start = first + run * S::F32_LANES;
-            let (own_places, own_motions) = (&places[start..][..particles.len()], &motions[start..][..particles.len()]);
-            neighbours.add(simd, tree, places, own_places);
-            let (position, velocity) = (vectors_across(simd, own_places), vectors_across(simd, own_motions));
-            let (fall, one) = (across(simd, own_places, |place| -place.w.recip()), Floats::splat(simd, 1.0));
-            let ([mut shapes, mut spread, mut separation], mut turning) =
-                ([Floats::splat(simd, 0.0); 3], Vectors::zero(simd));
-            for &other in neighbours.of(run) {
-                let offset = position - places[other as usize].truncate();
-                let relative = velocity - motions[other as usize].truncate();
-                let square = offset.dot(offset);
-                let nearness = square.sqrt().mul_add(fall, one).at_least(0.0);
-                let falloff = nearness * nearness * nearness;
-                shapes = shapes + shape(nearness);
-                spread = falloff.mul_add(square, spread);
-                separation = falloff.mul_add(relative.dot(offset), separation);
-                turning = relative.cross(offset).mul_add(falloff, turning);
+        let Self { predicted, tree, first, neighbours, .. } = self;
+        let Predicted { constants, positions, velocities } = predicted;
+        neighbours.clear();
+
+        let vectors = self.particles.chunks_mut(S::F32_LANES).zip(self.force_inputs.chunks_mut(S::F32_LANES));
+        for (list, (particles, force_inputs)) in vectors.enumerate() {
+            let start = first + list * S::F32_LANES;
+            let own_positions = &positions[start..][..particles.len()];
+            let own_velocities = &velocities[start..][..particles.len()];
+            neighbours.push(simd, tree, positions, own_positions);
+
+            let position = gather_xyz(simd, own_positions);
+            let velocity = gather_xyz(simd, own_velocities);
+            let minus_inverse_support = gather(simd, own_positions, |position| -position.w.recip());
+            let one = Floats::splat(simd, 1.0);
+
+            let [mut shapes, mut moment, mut divergence] = [Floats::splat(simd, 0.0); 3];
+            let mut curl = Vectors::zero(simd);
+            for &other in neighbours.get(list) {
+                let offset = position - positions[other as usize].truncate();
+                let relative_velocity = velocity - velocities[other as usize].truncate();
+                let distance_squared = offset.dot(offset);
+                let one_minus_q = distance_squared.sqrt().mul_add(minus_inverse_support, one).at_least(0.0);
+                let falloff = one_minus_q * one_minus_q * one_minus_q;
+                shapes = shapes + shape(one_minus_q);
+                moment = falloff.mul_add(distance_squared, moment);
+                divergence = falloff.mul_add(relative_velocity.dot(offset), divergence);
+                curl = relative_velocity.cross(offset).mul_add(falloff, curl);
             }
-            let (shapes, spread, separation) = (shapes.to_array(), spread.to_array(), separation.to_array());
-            let turning = turning.to_arrays();
-            for (lane, (particle, matter)) in particles.iter_mut().zip(matter).enumerate() {
-                let turning = vector_in(lane, &turning);
-                let gathered =
-                    Gathered { shape: shapes[lane], spread: spread[lane], separation: separation[lane], turning };
-                *matter = gathered.conclude(constants, particle, own_motions[lane].w);
+
+            let shapes = shapes.to_array();
+            let moment = moment.to_array();
+            let divergence = divergence.to_array();
+            let curl = curl.to_arrays();
+            for (lane, (particle, inputs)) in particles.iter_mut().zip(force_inputs).enumerate() {
+                let sums = DensitySums {
+                    shape: shapes[lane],
+                    moment: moment[lane],
+                    divergence: divergence[lane],
+                    curl: vector_in_lane(lane, &curl),
+                };
+                *inputs = sums.finish(constants, particle, own_velocities[lane].w);
             }
         }
     }

@@ -1,19 +1,21 @@
-//! Bodies on the GPU. The device builds and walks the tree, chooses each step's length and stops at the stop time by
+//! The GPU backend. The device builds and walks the tree, chooses each step's length and stops at the stop time by
 //! itself, so a batch is one compute pass and one small readback.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::clock::{self, Clock};
 use super::constants::Constants;
 use super::kernels::{Buffers, Kernels, SAMPLE_SLOTS, Sample};
-use super::setup::System;
-use super::state::{self, Clock, Particle};
+use super::particle::Particle;
+use super::state;
+use super::system::System;
 use super::tools::{Brush, THROW};
 use crate::gpu::{Gpu, Pending, Read, first, join, split};
 use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task, Values};
 
-pub struct GpuBodies {
+pub struct GpuStepper {
     gpu: Gpu,
     system: Arc<System>,
     constants: Constants,
@@ -21,10 +23,10 @@ pub struct GpuBodies {
     kernels: Kernels,
 }
 
-impl GpuBodies {
+impl GpuStepper {
     pub fn new(system: Arc<System>, gpu: &Gpu, state: &State, params: &Params) -> Result<Self> {
         let constants = system.constants(params, state::particles(state).len());
-        let buffers = Buffers::new(gpu, &constants, state, system.missile_size())?;
+        let buffers = Buffers::new(gpu, &constants, state, system.projectile_size())?;
         let kernels = Kernels::new(gpu, &constants, system.method, &buffers)?;
         Ok(Self { gpu: gpu.clone(), system, constants, buffers, kernels })
     }
@@ -39,18 +41,26 @@ impl GpuBodies {
     }
 }
 
-impl Stepper for GpuBodies {
+impl Stepper for GpuStepper {
     fn advance(&mut self, batch: &Batch, _: &Task) -> Pending<Report> {
-        let (units, mass, first_step) = (self.system.units, self.constants.mass, batch.first_step);
-        self.gpu.write(&self.buffers.stop_tick, &[split(state::stop_tick(batch.stop_time, units))]);
+        let units = self.system.units;
+        let particle_mass = self.constants.particle_mass;
+        let first_step = batch.first_step;
+
+        self.gpu.write(&self.buffers.stop_tick, &[split(clock::stop_tick(batch.stop_time, units))]);
         let mut work = self.gpu.work("planet steps");
-        (0..batch.steps).for_each(|_| self.kernels.step(&mut work, &self.constants));
+        for _ in 0..batch.steps {
+            self.kernels.encode_step(&mut work, &self.constants);
+        }
+
         let reads =
             [Read::of::<Clock>(&self.buffers.clock, 1), Read::of::<Sample>(&self.buffers.samples, SAMPLE_SLOTS)];
         work.submit_and_read(reads, move |[clock, samples]| {
-            let (clock, samples): (Clock, Vec<Sample>) = (first(&clock), bytemuck::pod_collect_to_vec(&samples));
+            let clock: Clock = first(&clock);
+            let samples: Vec<Sample> = bytemuck::pod_collect_to_vec(&samples);
             let taken = (first_step + 1..=join(clock.step)).map(|step| samples[step as usize % SAMPLE_SLOTS]);
-            clock.report(units, taken.map(|sample| sample.sums.row(sample.clock.time(units), mass, units)).collect())
+            let rows = taken.map(|sample| sample.sums.series_row(sample.clock.time(units), particle_mass, units));
+            clock.report(units, rows.collect())
         })
     }
 
@@ -58,9 +68,9 @@ impl Stepper for GpuBodies {
         match edit {
             Edit::Params(params) => self.set_constants(self.system.constants(params, self.count())),
             Edit::Action(action) if action.tool == THROW => {
-                let thrown = self.system.thrown(action, &self.constants);
+                let thrown = self.system.projectile_particles(action, &self.constants);
                 if !thrown.is_empty() {
-                    self.gpu.write(&self.buffers.missile, &thrown);
+                    self.gpu.write(&self.buffers.projectile, &thrown);
                     self.set_constants(Constants { count: (self.count() + thrown.len()) as u32, ..self.constants });
                     self.gpu.run_each(&self.kernels.throw, self.count());
                 }
@@ -74,7 +84,8 @@ impl Stepper for GpuBodies {
     }
 
     fn state(&mut self) -> Pending<State> {
-        let (capacity, units) = (self.constants.capacity, self.system.units);
+        let capacity = self.constants.capacity;
+        let units = self.system.units;
         let reads =
             [Read::of::<Clock>(&self.buffers.clock, 1), Read::of::<Particle>(&self.buffers.particles, self.count())];
         self.gpu.work("planet state").submit_and_read(reads, move |[clock, particles]| {
@@ -84,8 +95,8 @@ impl Stepper for GpuBodies {
 
     fn frame(&mut self) -> Frame {
         self.gpu.run_each(&self.kernels.fields, self.count());
-        let Buffers { drawn, fields, .. } = &self.buffers;
-        self.system.frame(self.count(), Values::Device(drawn.clone()), fields.clone().map(Values::Device))
+        let Buffers { drawn_points, fields, .. } = &self.buffers;
+        self.system.frame(self.count(), Values::Device(drawn_points.clone()), fields.clone().map(Values::Device))
     }
 
     fn largest_batch(&self, _: bool) -> u64 {

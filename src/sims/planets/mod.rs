@@ -1,6 +1,11 @@
 //! Stars and planets: compressible SPH with self-gravity, in 3D and `f32`. `docs/planets.md` has the equations.
+//!
+//! `scenes` builds the bodies. A step is kick-drift-kick: after the drift the particles are sorted into a `tree`, which
+//! serves `gravity` and the two sums over neighbours, `density` and `force`. `solver` runs those stages on the CPU, and
+//! `kernels` on the GPU.
 
 mod body;
+mod clock;
 mod constants;
 mod cpu;
 mod density;
@@ -11,13 +16,16 @@ mod kernels;
 mod lanes;
 mod material;
 mod measure;
+mod neighbours;
 mod outline;
 mod params;
+mod particle;
 mod profile;
 mod scenes;
 mod setup;
 mod solver;
 mod state;
+mod system;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -30,11 +38,11 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::model::{Case, Scene, Setup, Simulation, SimulationInfo, Task};
-use scenes::Kind;
+use scenes::SceneKind;
 
-/// One of the four scenes.
-pub struct Bodies {
-    kind: Kind,
+/// The simulation behind one of the four scenes.
+pub struct PlanetSimulation {
+    kind: SceneKind,
     info: SimulationInfo,
 }
 
@@ -43,7 +51,7 @@ const GAS: SimulationInfo = SimulationInfo {
     items: "particles",
     item: "Particle",
     params: &params::GAS,
-    tools: &tools::FOR_GAS,
+    tools: &tools::GAS_TOOLS,
     smallest_size: 200,
     default_size: 20_000,
     default_end: 10.0,
@@ -51,41 +59,41 @@ const GAS: SimulationInfo = SimulationInfo {
     comparison_steps: 20,
     ..SimulationInfo::BLANK
 };
-const ROCK: SimulationInfo =
-    SimulationInfo { tools: &tools::FOR_ROCK, default_end: 86_400.0, default_pace: 1000.0, ..GAS };
+const PLANETS: SimulationInfo =
+    SimulationInfo { tools: &tools::PLANET_TOOLS, default_end: 86_400.0, default_pace: 1000.0, ..GAS };
 
-pub static POLYTROPE: Bodies = Bodies {
-    kind: Kind::Polytrope,
+pub static POLYTROPE: PlanetSimulation = PlanetSimulation {
+    kind: SceneKind::Polytrope,
     info: SimulationInfo {
         name: "polytrope",
         cases: &[Case::new("gravity", validate::gravity), Case::new("polytrope", validate::polytrope)],
         ..GAS
     },
 };
-pub static EVRARD: Bodies = Bodies {
-    kind: Kind::Evrard,
+pub static EVRARD: PlanetSimulation = PlanetSimulation {
+    kind: SceneKind::Evrard,
     info: SimulationInfo { name: "evrard", default_end: 3.0, cases: &[Case::new("evrard", validate::evrard)], ..GAS },
 };
-pub static PLANET: Bodies = Bodies {
-    kind: Kind::Planet,
+pub static PLANET: PlanetSimulation = PlanetSimulation {
+    kind: SceneKind::Planet,
     info: SimulationInfo {
         name: "planet",
         params: &params::PLANET,
         cases: &[Case::new("planet", validate::planet), Case::new("conduction", validate::conduction)],
-        ..ROCK
+        ..PLANETS
     },
 };
-pub static IMPACT: Bodies = Bodies {
-    kind: Kind::Impact,
+pub static IMPACT: PlanetSimulation = PlanetSimulation {
+    kind: SceneKind::Impact,
     info: SimulationInfo {
         name: "impact",
         params: &params::IMPACT,
         cases: &[Case::new("impact", validate::impact)],
-        ..ROCK
+        ..PLANETS
     },
 };
 
-impl Simulation for Bodies {
+impl Simulation for PlanetSimulation {
     fn info(&self) -> &SimulationInfo {
         &self.info
     }
@@ -97,6 +105,6 @@ impl Simulation for Bodies {
     }
 
     fn build(&self, scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {
-        Ok(Arc::new(setup::System::new(self.kind, scene, self.kind.cast(scene, task)?)))
+        Ok(Arc::new(system::System::new(self.kind, scene, self.kind.build_bodies(scene, task)?)))
     }
 }

@@ -2,15 +2,15 @@
 
 use glam::Vec3;
 
-use super::gravity::Method;
+use super::gravity::GravityMethod;
 use super::material::PHASES;
-use super::scenes::{Cast, Kind, substances};
-use super::state::Particle;
+use super::particle::{Particle, max_inverse_dt};
+use super::scenes::{SceneBodies, SceneKind, substances};
 use crate::model::{
     Bounds, FieldInfo, FieldKind, Outline, Params, Plot, PlotKind, SeriesInfo, Span, Stroke, Trace, format_number,
 };
 
-/// In the order of [`super::measure::Sums::row`].
+/// The name and the label of each series, in the order of [`super::measure::Sums::series_row`].
 pub const SERIES: [(&str, &str); 6] = [
     ("kinetic", "Kinetic"),
     ("thermal", "Thermal"),
@@ -19,17 +19,21 @@ pub const SERIES: [(&str, &str); 6] = [
     ("angular_momentum", "Angular momentum"),
     ("surface_temperature", "Mean"),
 ];
-/// The radial profile has so many bins, out to so many of the body's first radii.
-const PROFILE_BINS: usize = 36;
-const PROFILE_REACH: f32 = 1.2;
+/// The indices in [`SERIES`] of those that are plotted.
+const ENERGY_SERIES: [usize; 4] = [0, 1, 2, 3];
+const SURFACE_TEMPERATURE_SERIES: usize = 5;
 
-pub fn outline(kind: Kind, method: Method, cast: &Cast, params: &Params) -> Outline {
-    let (constants, units, count) = (&cast.constants, cast.units, cast.constants.count as usize);
-    let urgency = cast.main.particles.iter().map(|particle| particle.urgency).fold(0.0, f32::max);
-    let radius =
-        if kind == Kind::Impact { 2.0 * (cast.main.radius + cast.impactor.radius) } else { 1.25 * cast.main.radius };
-    let pairs = (method == Method::Direct).then(|| (count as f64).powi(2));
-    let shown = |length: f32| format_number(f64::from(length) * units.length * units.shown_length);
+const PROFILE_BINS: usize = 36;
+/// The plot of density goes out to this multiple of the body's starting radius.
+const PROFILE_EXTENT: f32 = 1.2;
+
+pub fn outline(kind: SceneKind, method: GravityMethod, bodies: &SceneBodies, params: &Params) -> Outline {
+    let SceneBodies { constants, units, main, impactor, .. } = bodies;
+    let count = constants.count as usize;
+    let first_dt = max_inverse_dt(&main.particles).recip().min(constants.max_dt);
+    let radius = if kind == SceneKind::Impact { 2.0 * (main.radius + impactor.radius) } else { 1.25 * main.radius };
+    let pairs = (method == GravityMethod::Direct).then(|| (count as f64).powi(2));
+    let shown = |length: f32| format_number(f64::from(length) * units.length * units.display_length);
     let unit = if kind.is_gas() { "" } else { " km" };
     Outline {
         size: count,
@@ -38,9 +42,9 @@ pub fn outline(kind: Kind, method: Method, cast: &Cast, params: &Params) -> Outl
         variant: pairs.map_or("tree", |_| "direct").to_owned(),
         throughput: pairs.map(|pairs| (pairs, "pairs_per_s")),
         bounds: Bounds { min: Vec3::splat(-radius), max: Vec3::splat(radius), radius },
-        step_time: f64::from(urgency.recip().min(constants.longest_step)) * units.time,
+        step_time: f64::from(first_dt) * units.time,
         has_unitless_time: kind.is_gas(),
-        fields: fields(kind, cast),
+        fields: fields(kind, bodies),
         categories: [
             ("material", substances(params).map(|substance| substance.name.to_owned()).into()),
             ("phase", PHASES.map(str::to_owned).into()),
@@ -50,87 +54,102 @@ pub fn outline(kind: Kind, method: Method, cast: &Cast, params: &Params) -> Outl
         plots: plots(kind),
         notes: vec![format!(
             "The body's radius is {}{unit}, and gravity is softened at {}{unit}.",
-            shown(cast.main.radius),
+            shown(main.radius),
             shown(constants.softening)
         )],
         ..Outline::default()
     }
 }
 
-fn fields(kind: Kind, cast: &Cast) -> Vec<FieldInfo> {
-    let constants = &cast.constants;
-    let highest = |field: usize| {
-        let values = cast.main.particles.iter().map(|particle| constants.fields(particle, &Default::default())[field]);
-        rounded_up(values.fold(f32::MIN_POSITIVE, f32::max))
+/// The fields, in the order of [`super::constants::Constants::field_values`]. A gas has no material or phase.
+fn fields(kind: SceneKind, bodies: &SceneBodies) -> Vec<FieldInfo> {
+    let max_at_start = |field: usize| {
+        let value = |particle| bodies.constants.field_values(particle, &Default::default())[field];
+        rounded_up(bodies.main.particles.iter().map(value).fold(f32::MIN_POSITIVE, f32::max))
     };
-    let tops = match kind {
-        Kind::Polytrope => [0.8, 0.55, 0.4, 0.5],
-        Kind::Evrard => [5.0, 1.5, 5.0, 1.5],
-        Kind::Planet => [highest(0), highest(1), highest(2), 5.0],
-        Kind::Impact => [highest(0), 7000.0, highest(2), 10.0],
+    let [max_density, max_temperature, max_pressure, max_speed] = match kind {
+        SceneKind::Polytrope => [0.8, 0.55, 0.4, 0.5],
+        SceneKind::Evrard => [5.0, 1.5, 5.0, 1.5],
+        SceneKind::Planet => [max_at_start(0), max_at_start(1), max_at_start(2), 5.0],
+        SceneKind::Impact => [max_at_start(0), 7000.0, max_at_start(2), 10.0],
     };
-    let units = if kind.is_gas() { [""; 4] } else { ["kg/m³", "K", "GPa", "km/s"] };
-    let quantities = [
-        ("density", "Density", FieldKind::Sequential),
-        ("temperature", "Temperature", FieldKind::Radiant),
-        ("pressure", "Pressure", FieldKind::Sequential),
-        ("speed", "Speed", FieldKind::Sequential),
+
+    let has_units = !kind.is_gas();
+    let quantity = |name, label, unit, kind, max| FieldInfo {
+        name,
+        label,
+        unit: if has_units { unit } else { "" },
+        kind,
+        range: [0.0, max],
+    };
+    let mut fields = vec![
+        quantity("density", "Density", "kg/m³", FieldKind::Sequential, max_density),
+        quantity("temperature", "Temperature", "K", FieldKind::Radiant, max_temperature),
+        quantity("pressure", "Pressure", "GPa", FieldKind::Sequential, max_pressure),
+        quantity("speed", "Speed", "km/s", FieldKind::Sequential, max_speed),
     ];
-    let quantity = |(((name, label, kind), unit), top)| FieldInfo { name, label, unit, kind, range: [0.0, top] };
-    // These ranges put the categories at apt colours of the wheel.
-    let category = |name, label, range| FieldInfo { name, label, unit: "", kind: FieldKind::Categorical, range };
-    let categories = [category("material", "Material", [-0.9, 2.5]), category("phase", "Phase", [3.0, -0.5])];
-    quantities
-        .into_iter()
-        .zip(units)
-        .zip(tops)
-        .map(quantity)
-        .chain(categories.into_iter().filter(|_| !kind.is_gas()))
-        .collect()
+    if !kind.is_gas() {
+        // These ranges put the categories at apt colours of the wheel.
+        let category = |name, label, range| FieldInfo { name, label, unit: "", kind: FieldKind::Categorical, range };
+        fields.push(category("material", "Material", [-0.9, 2.5]));
+        fields.push(category("phase", "Phase", [3.0, -0.5]));
+    }
+    fields
 }
 
-/// To two digits, with a little room to spare.
+/// Rounds up to two significant digits, with a little room to spare.
 fn rounded_up(value: f32) -> f32 {
     let unit = 10f32.powf(value.log10().floor() - 1.0);
     (1.05 * value / unit).ceil() * unit
 }
 
-fn plots(kind: Kind) -> Vec<Plot> {
+fn plots(kind: SceneKind) -> Vec<Plot> {
     let lines = |title, series| Plot { title, kind: PlotKind::lines(series), span: Span::Whole };
-    let (energy, density, unit) = if kind.is_gas() {
-        ("Energy", "Density by radius", "")
-    } else {
-        ("Energy, J", "Density by radius, kg/m³", " km")
-    };
     let profile =
-        Plot { title: density, kind: PlotKind::Chart { index: 0, unit, shows_zero: true }, span: Span::Whole };
-    let mut plots = vec![lines(energy, vec![0, 1, 2, 3]), profile];
-    plots.extend((kind == Kind::Planet).then(|| lines("Surface temperature, K", vec![5])));
+        |title, unit| Plot { title, kind: PlotKind::Chart { index: 0, unit, shows_zero: true }, span: Span::Whole };
+    if kind.is_gas() {
+        return vec![lines("Energy", ENERGY_SERIES.into()), profile("Density by radius", "")];
+    }
+    let mut plots = vec![lines("Energy, J", ENERGY_SERIES.into()), profile("Density by radius, kg/m³", " km")];
+    if kind == SceneKind::Planet {
+        plots.push(lines("Surface temperature, K", vec![SURFACE_TEMPERATURE_SERIES]));
+    }
     plots
 }
 
-fn in_shown_units(radius: f32, density: f32, Cast { units, .. }: &Cast) -> [f64; 2] {
-    [f64::from(radius) * units.length * units.shown_length, f64::from(density) * units.density()]
-}
-
-/// The mean radius and density of the particles in each bin that has any, with the profile that the body was made to.
-pub fn radial_profile(kind: Kind, particles: &[Particle], centre: Vec3, cast: &Cast) -> Vec<Trace> {
-    let mut bins = [Vec3::ZERO; PROFILE_BINS];
+/// The mean radius and density of the particles in each bin that has any, and the profile that the body was built to.
+pub fn radial_profile(kind: SceneKind, particles: &[Particle], centre: Vec3, bodies: &SceneBodies) -> Vec<Trace> {
+    #[derive(Clone, Copy, Default)]
+    struct Bin {
+        radius_sum: f32,
+        density_sum: f32,
+        count: f32,
+    }
+    let mut bins = [Bin::default(); PROFILE_BINS];
     for particle in particles {
         let radius = particle.position.distance(centre);
-        if let Some(bin) = bins.get_mut((radius / (PROFILE_REACH * cast.main.radius) * PROFILE_BINS as f32) as usize) {
-            *bin += Vec3::new(radius, particle.density, 1.0);
+        if let Some(bin) = bins.get_mut((radius / (PROFILE_EXTENT * bodies.main.radius) * PROFILE_BINS as f32) as usize)
+        {
+            bin.radius_sum += radius;
+            bin.density_sum += particle.density;
+            bin.count += 1.0;
         }
     }
-    let found = bins.iter().filter(|bin| bin.z > 0.0).map(|bin| in_shown_units(bin.x / bin.z, bin.y / bin.z, cast));
-    let made = cast.profile.densities().map(|[radius, density]| in_shown_units(radius, density, cast));
+
+    let units = bodies.units;
+    let point = |radius: f32, density: f32| {
+        [f64::from(radius) * units.length * units.display_length, f64::from(density) * units.density()]
+    };
+    let filled_bins = bins.iter().filter(|bin| bin.count > 0.0);
+    let found = filled_bins.map(|bin| point(bin.radius_sum / bin.count, bin.density_sum / bin.count));
+    let built = bodies.profile.densities().map(|[radius, density]| point(radius, density));
     let label = match kind {
-        Kind::Polytrope => "Exact",
-        Kind::Evrard => "At the start",
-        Kind::Planet | Kind::Impact => "Hydrostatic",
+        SceneKind::Polytrope => "Exact",
+        SceneKind::Evrard => "At the start",
+        SceneKind::Planet | SceneKind::Impact => "Hydrostatic",
     };
     vec![
         Trace { label: "Tandem", stroke: Stroke::Dots, points: found.collect() },
-        Trace { label, stroke: Stroke::Line, points: made.collect() },
+        Trace { label, stroke: Stroke::Line, points: built.collect() },
     ]
 }

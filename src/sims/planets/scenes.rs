@@ -1,28 +1,32 @@
-//! What each scene starts with.
+//! The initial conditions of the four scenes: a polytrope, Evrard's collapse, a layered planet and a giant impact.
 
 use std::f32::consts::PI;
 
 use anyhow::Result;
 use glam::{Vec3, Vec4, vec3};
 
-use super::body::{Body, Plan};
+use super::body::{Body, BodySpec};
 use super::constants::Constants;
-use super::material::{GRANITE, ICE, IRON, LAYERS, Material, Substance, WATER};
+use super::material::{GRANITE, ICE, IRON, LAYER_COUNT, Material, Substance, WATER};
 use super::params::{ANGLE, CORE, CORE_TEMPERATURE, MASS, MASS_RATIO, OCEAN, SHELL, SPEED};
-use super::profile::{Profile, Recipe};
-use super::state::Particle;
-use super::tools::THROWN_SHARE;
+use super::particle::Particle;
+use super::profile::{Interior, Profile};
+use super::tools::PROJECTILE_FRACTION;
 use super::units::Units;
 use crate::model::{Params, Scene, Task};
 
 /// `P = K density²`, which gives a polytrope of unit mass a unit radius.
 const POLYTROPIC_CONSTANT: f32 = 2.0 / PI;
+/// The internal energy per unit mass that Evrard's cloud starts with.
 const EVRARD_ENERGY: f32 = 0.05;
-/// Two bodies start this many times as far apart as they touch at.
-const STARTING_GAP: f32 = 1.5;
+/// Two bodies start at this multiple of the distance between their centres at contact.
+const START_DISTANCE_RATIO: f32 = 1.5;
+/// The starting temperatures of a planet's shell, in kelvin.
+const ICE_TEMPERATURE: f32 = 200.0;
+const WATER_TEMPERATURE: f32 = 290.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum SceneKind {
     Polytrope,
     Evrard,
     Planet,
@@ -30,142 +34,188 @@ pub enum Kind {
 }
 
 /// The bodies of a scene, each relaxed alone.
-pub struct Cast {
+pub struct SceneBodies {
     pub constants: Constants,
     pub units: Units,
-    /// Of the main body.
+    /// The profile that the main body was built to.
     pub profile: Profile,
     pub main: Body,
-    /// These two are empty where the scene has none.
+    /// The second planet of the impact scene. It is empty in the others.
     pub impactor: Body,
-    pub missile: Body,
+    /// The body that the throw tool adds copies of. It is empty in the gas scenes.
+    pub projectile: Body,
 }
 
-impl Kind {
+/// A position and a velocity.
+#[derive(Clone, Copy, Default)]
+pub struct Motion {
+    pub position: Vec3,
+    pub velocity: Vec3,
+}
+
+impl SceneKind {
     pub fn is_gas(self) -> bool {
         matches!(self, Self::Polytrope | Self::Evrard)
     }
 
-    pub fn cast(self, scene: &Scene, task: &Task) -> Result<Cast> {
+    pub fn build_bodies(self, scene: &Scene, task: &Task) -> Result<SceneBodies> {
         task.begin("Relaxing the body")?;
-        if self.is_gas() { self.gas(scene, task) } else { self.rock(scene, task) }
+        if self.is_gas() { self.build_gas(scene, task) } else { self.build_planets(scene, task) }
     }
 
-    fn gas(self, scene: &Scene, task: &Task) -> Result<Cast> {
-        let (is_polytrope, count) = (self == Self::Polytrope, scene.size as usize);
+    fn build_gas(self, scene: &Scene, task: &Task) -> Result<SceneBodies> {
+        let is_polytrope = self == Self::Polytrope;
+        let count = scene.size as usize;
+        let profile = if is_polytrope { Profile::polytrope() } else { Profile::evrard() };
+        let adiabatic_index = if is_polytrope { 2.0 } else { 5.0 / 3.0 };
         // Evrard's cloud is resolved and softened for the density that it collapses to.
-        let (profile, adiabatic_index, usual_density) =
-            if is_polytrope { (Profile::polytrope(), 2.0, 0.6) } else { (Profile::evrard(), 5.0 / 3.0, 3.0) };
-        let plain =
-            Constants::new([Material::ideal_gas(adiabatic_index); LAYERS], (count as f32).recip(), usual_density);
-        let constants = Constants { hottest: 2.0, largest_reach: 2.0 * plain.largest_reach, ..plain };
+        let typical_density = if is_polytrope { 0.6 } else { 3.0 };
+
+        let layers = [Material::ideal_gas(adiabatic_index); LAYER_COUNT];
+        let mut constants = Constants::new(layers, (count as f32).recip(), typical_density);
+        constants.max_brush_temperature = 2.0;
+        constants.max_support *= 2.0;
+
         let energy =
             |_, particle: &Particle| if is_polytrope { POLYTROPIC_CONSTANT * particle.density } else { EVRARD_ENERGY };
-        let plan = Plan {
+        let spec = BodySpec {
             profile: &profile,
             count,
-            tops: [1.0; LAYERS],
+            layer_tops: [1.0; LAYER_COUNT],
             energy: &energy,
             relaxes: is_polytrope,
             seed: [scene.seed, 0],
         };
-        let main = plan.build(&constants, task)?;
-        Ok(Cast { constants, units: Units::NONE, profile, main, impactor: Body::default(), missile: Body::default() })
+        let main = spec.build(&constants, task)?;
+        Ok(SceneBodies {
+            constants,
+            units: Units::NONE,
+            profile,
+            main,
+            impactor: Body::default(),
+            projectile: Body::default(),
+        })
     }
 
-    fn rock(self, scene: &Scene, task: &Task) -> Result<Cast> {
-        let (params, count) = (&scene.params, scene.size as usize);
-        let ratio = if self == Self::Impact { params.number(&MASS_RATIO) } else { 0.0 };
-        let main_count = (count as f64 / (1.0 + ratio)).round() as usize;
-        let constants = rock_constants(substances(params), (params.number(&MASS) / main_count as f64) as f32);
-        let layers = std::array::from_fn(|layer| (constants.materials[layer], constants.cold[layer]));
-        let recipe = Recipe {
-            tops: [params.number(&CORE) as f32, 1.0 - params.number(&OCEAN) as f32, 1.0],
+    fn build_planets(self, scene: &Scene, task: &Task) -> Result<SceneBodies> {
+        let params = &scene.params;
+        let count = scene.size as usize;
+        let mass_ratio = if self == Self::Impact { params.number(&MASS_RATIO) } else { 0.0 };
+        let main_count = (count as f64 / (1.0 + mass_ratio)).round() as usize;
+        let constants = planet_constants(substances(params), (params.number(&MASS) / main_count as f64) as f32);
+        let core_top = params.number(&CORE) as f32;
+        let interior = Interior {
+            layer_tops: [core_top, 1.0 - params.number(&OCEAN) as f32, 1.0],
             core_temperature: params.number(&CORE_TEMPERATURE) as f32,
-            shell_temperature: if is_icy(params) { 200.0 } else { 290.0 },
+            shell_temperature: if is_icy(params) { ICE_TEMPERATURE } else { WATER_TEMPERATURE },
         };
-        let body = |recipe: Recipe, count: usize, stream: u32| -> Result<(Body, Profile)> {
-            let profile = Profile::hydrostatic(constants.mass * count as f32, &recipe, &layers);
-            let energy = |share, particle: &Particle| {
-                let (material, cold) = &layers[particle.layer as usize];
-                material.energy_at(cold, particle.density, recipe.temperature_at(share))
-            };
-            let plan = Plan {
-                profile: &profile,
-                count,
-                tops: recipe.tops,
-                energy: &energy,
-                relaxes: true,
-                seed: [scene.seed, stream],
-            };
-            Ok((plan.build(&constants, task)?, profile))
-        };
-        let (main, profile) = body(recipe, main_count, 0)?;
+        let build = |interior, count, stream| build_planet(&constants, interior, count, [scene.seed, stream], task);
+
+        let (main, profile) = build(interior, main_count, 0)?;
         task.begin("Relaxing the impactors")?;
-        let impactor = if main_count < count { body(recipe, count - main_count, 1)?.0 } else { Body::default() };
-        let dry = Recipe { tops: [recipe.tops[0], 1.0, 1.0], ..recipe };
-        let (missile, _) = body(dry, (THROWN_SHARE * count as f64).ceil() as usize, 2)?;
-        Ok(Cast { constants, units: Units::earth(), profile, main, impactor, missile })
+        let impactor = if main_count < count { build(interior, count - main_count, 1)?.0 } else { Body::default() };
+        let without_shell = Interior { layer_tops: [core_top, 1.0, 1.0], ..interior };
+        let (projectile, _) = build(without_shell, (PROJECTILE_FRACTION * count as f64).ceil() as usize, 2)?;
+        Ok(SceneBodies { constants, units: Units::earth(), profile, main, impactor, projectile })
     }
+}
+
+/// Builds a relaxed planet of `count` particles. Also returns its hydrostatic profile.
+fn build_planet(
+    constants: &Constants,
+    interior: Interior,
+    count: usize,
+    seed: [u32; 2],
+    task: &Task,
+) -> Result<(Body, Profile)> {
+    let layers = std::array::from_fn(|layer| (constants.materials[layer], constants.cold_curves[layer]));
+    let profile = Profile::hydrostatic(constants.particle_mass * count as f32, &interior, &layers);
+    let energy = |mass_fraction, particle: &Particle| {
+        let (material, cold_curve) = &layers[particle.layer as usize];
+        material.energy_at(cold_curve, particle.density, interior.temperature_at(mass_fraction))
+    };
+    let spec =
+        BodySpec { profile: &profile, count, layer_tops: interior.layer_tops, energy: &energy, relaxes: true, seed };
+    Ok((spec.build(constants, task)?, profile))
 }
 
 fn is_icy(params: &Params) -> bool {
     params.is(&SHELL, "ice")
 }
 
-/// From the centre outwards.
-pub fn substances(params: &Params) -> [Substance; LAYERS] {
+/// What a planet's layers are made of, from the centre outwards.
+pub fn substances(params: &Params) -> [Substance; LAYER_COUNT] {
     [IRON, GRANITE, if is_icy(params) { ICE } else { WATER }]
 }
 
-/// Fields are shown in kg/m³, K, GPa and km/s.
-pub fn rock_constants(substances: [Substance; LAYERS], particle_mass: f32) -> Constants {
-    const USUAL_DENSITY: f64 = 4500.0;
+/// The constants of a scene with planets, whose fields are shown in kg/m³, K, GPa and km/s.
+pub fn planet_constants(substances: [Substance; LAYER_COUNT], particle_mass: f32) -> Constants {
+    /// In kg/m³.
+    const TYPICAL_DENSITY: f64 = 4500.0;
     let units = Units::earth();
     let layers = substances.map(|substance| substance.material());
     Constants {
         field_units: Vec4::from_array(
             [units.density(), 1.0, 1e-9 * units.pressure(), 1e-3 * units.speed()].map(|unit| unit as f32),
         ),
-        hottest: 8000.0,
-        ..Constants::new(layers, particle_mass, (USUAL_DENSITY / units.density()) as f32)
+        max_brush_temperature: 8000.0,
+        ..Constants::new(layers, particle_mass, (TYPICAL_DENSITY / units.density()) as f32)
     }
 }
 
-impl Cast {
-    /// The particles at the start, round their centre of mass, and the main body's position and velocity.
-    pub fn arranged(&self, params: &Params) -> (Vec<Particle>, [Vec3; 2]) {
+impl SceneBodies {
+    /// The particles at the start, with their centre of mass at the origin. Also returns the main body's motion.
+    pub fn initial_particles(&self, params: &Params) -> (Vec<Particle>, Motion) {
         if self.impactor.particles.is_empty() {
-            return (self.main.particles.clone(), [Vec3::ZERO; 2]);
+            return (self.main.particles.clone(), Motion::default());
         }
         let [main_mass, impactor_mass] =
-            [&self.main, &self.impactor].map(|body| self.constants.mass * body.particles.len() as f32);
-        let total = main_mass + impactor_mass;
-        let [offset, velocity] = approach(total, self.main.radius + self.impactor.radius, params);
-        let placed = |body: &Body, share: f32, other_mass: f32| -> Vec<Particle> {
-            let other = (share - share.signum()) * offset;
-            // From outside, the other body pulls like a point.
-            let pulled = |particle: Particle| {
-                let (towards, distance) = (other - particle.position).normalize_and_length();
-                let acceleration = particle.acceleration + towards * other_mass / (distance * distance);
-                Particle { acceleration, potential: particle.potential - other_mass / distance, ..particle }
-            };
-            body.particles.iter().map(|particle| pulled(particle.moved(share * offset, share * velocity))).collect()
+            [&self.main, &self.impactor].map(|body| self.constants.particle_mass * body.particles.len() as f32);
+        let total_mass = main_mass + impactor_mass;
+        let relative = impactor_orbit(total_mass, self.main.radius + self.impactor.radius, params);
+
+        // Gives a body a signed fraction of the relative motion, and the other body's gravity.
+        let placed = |body: &Body, fraction: f32, other_mass: f32| -> Vec<Particle> {
+            let other_centre = (fraction - fraction.signum()) * relative.position;
+            let shifted =
+                |particle: &Particle| particle.shifted(fraction * relative.position, fraction * relative.velocity);
+            body.particles.iter().map(|particle| with_point_mass(shifted(particle), other_centre, other_mass)).collect()
         };
-        let back = -impactor_mass / total;
-        let particles = [placed(&self.main, back, impactor_mass), placed(&self.impactor, 1.0 + back, main_mass)];
-        (particles.concat(), [back * offset, back * velocity])
+        let main_fraction = -impactor_mass / total_mass;
+        let main = placed(&self.main, main_fraction, impactor_mass);
+        let impactor = placed(&self.impactor, 1.0 + main_fraction, main_mass);
+        let main_motion =
+            Motion { position: main_fraction * relative.position, velocity: main_fraction * relative.velocity };
+        ([main, impactor].concat(), main_motion)
     }
 }
 
-/// The impactor's position and velocity from the planet, on the two-body orbit that meets the parameters at `contact`.
-fn approach(total_mass: f32, contact: f32, params: &Params) -> [Vec3; 2] {
-    let (distance, escape_squared) = (STARTING_GAP * contact, 2.0 * total_mass / contact);
-    let contact_speed = params.number(&SPEED) as f32 * escape_squared.sqrt();
-    let speed = (contact_speed.powi(2) - escape_squared + 2.0 * total_mass / distance).sqrt();
-    let angular_momentum = contact * contact_speed * libm::sinf(params.number(&ANGLE).to_radians() as f32);
-    let aside = angular_momentum / speed;
-    [vec3((distance * distance - aside * aside).sqrt(), 0.0, -aside), vec3(-speed, 0.0, 0.0)]
+/// Adds the gravity of a point mass at `centre` to a particle. From outside, a spherical body pulls like one.
+fn with_point_mass(particle: Particle, centre: Vec3, mass: f32) -> Particle {
+    let (direction, distance) = (centre - particle.position).normalize_and_length();
+    Particle {
+        acceleration: particle.acceleration + direction * mass / (distance * distance),
+        potential: particle.potential - mass / distance,
+        ..particle
+    }
+}
+
+/// The impactor's starting motion relative to the planet. It is on the two-body orbit that has the speed and the angle
+/// in `params` when the centres are `contact_distance` apart.
+fn impactor_orbit(total_mass: f32, contact_distance: f32, params: &Params) -> Motion {
+    let escape_speed_squared = 2.0 * total_mass / contact_distance;
+    let contact_speed = params.number(&SPEED) as f32 * escape_speed_squared.sqrt();
+    let contact_angle = params.number(&ANGLE).to_radians() as f32;
+    let angular_momentum = contact_distance * contact_speed * libm::sinf(contact_angle);
+
+    // Energy and angular momentum are conserved along the orbit.
+    let distance = START_DISTANCE_RATIO * contact_distance;
+    let speed = (contact_speed.powi(2) - escape_speed_squared + 2.0 * total_mass / distance).sqrt();
+    let impact_parameter = angular_momentum / speed;
+    Motion {
+        position: vec3((distance * distance - impact_parameter * impact_parameter).sqrt(), 0.0, -impact_parameter),
+        velocity: vec3(-speed, 0.0, 0.0),
+    }
 }
 
 #[cfg(test)]
@@ -177,8 +227,11 @@ mod tests {
     fn the_orbit_reaches_contact_at_the_asked_speed_and_angle() {
         for (angle, speed) in [(0.0, 1.0), (45.0, 1.0), (70.0, 3.0)] {
             let mut params = Params::defaults(&IMPACT);
-            params.set("angle", &angle.to_string()).and(params.set("speed", &speed.to_string())).unwrap();
-            let [mut position, mut velocity] = approach(1.2, 1.5, &params).map(|vector| vector.as_dvec3());
+            params.set("angle", &angle.to_string()).unwrap();
+            params.set("speed", &speed.to_string()).unwrap();
+            let start = impactor_orbit(1.2, 1.5, &params);
+            let mut position = start.position.as_dvec3();
+            let mut velocity = start.velocity.as_dvec3();
             while position.length() > 1.5 {
                 velocity -= 1e-5 * 1.2 * position / position.length().powi(3);
                 position += 1e-5 * velocity;

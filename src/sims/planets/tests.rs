@@ -1,16 +1,18 @@
-//! The physics of bodies, and their backends.
+//! The physics of stars and planets, the tools, and the agreement of the backends.
 
 use glam::{Vec3, vec3};
 
+use super::clock::{self, Clock};
 use super::constants::Constants;
-use super::density::Matter;
+use super::density::ForceInputs;
 use super::kernels::Sample;
-use super::material::{Material, Transition};
+use super::material::{Material, PhaseTransition};
 use super::measure::Sums;
-use super::state::{self, Clock, Particle};
-use super::tools::{Brush, HEAT, PUSH, THROW, THROWS};
+use super::particle::Particle;
+use super::state;
+use super::tools::{Brush, HEAT, MAX_THROWS, PUSH, THROW};
 use super::tree::Node;
-use super::validate::{self, body_rig, evolve};
+use super::validate::{self, evolve, planet_rig};
 use super::{EVRARD, IMPACT, PLANET, POLYTROPE, density, force, kernels, material, measure, tree};
 use crate::geometry::Ray;
 use crate::gpu::testing::{assert_layout, constant, gpus};
@@ -27,33 +29,33 @@ fn advanced(stepper: &mut dyn Stepper, steps: u64, task: &Task) -> State {
     stepper.state().wait().unwrap()
 }
 
-/// A second's use of a tool on the axis of z.
+/// One second's use of a tool along the z axis.
 fn action(tool: usize) -> Edit {
     let ray = Ray { origin: 5.0 * Vec3::Z, direction: -Vec3::Z };
     Edit::Action(Action { tool, ray, radius: 0.5, velocity: vec3(1e-4, 0.0, 0.0), seconds: 1.0 })
 }
 
 #[test]
-fn the_tree_gives_the_pull_of_direct_summation() {
-    assert_pass(validate::gravity_of(&Lab::CPU, 5000));
+fn the_tree_gives_the_gravity_of_direct_summation() {
+    assert_pass(validate::gravity_at_size(&Lab::CPU, 5000));
     for gpu in gpus() {
-        assert_pass(validate::gravity_of(&Lab::on(gpu), 2000));
+        assert_pass(validate::gravity_at_size(&Lab::on(gpu), 2000));
     }
 }
 
 #[test]
 fn a_polytrope_holds_lane_and_emdens_profile() {
-    assert_pass(validate::polytrope_of(&Lab::CPU, 4000, 3.0));
+    assert_pass(validate::polytrope_at_size(&Lab::CPU, 4000, 3.0));
 }
 
 #[test]
 fn evrards_cloud_bounces_on_time_and_keeps_its_energy() {
-    assert_pass(validate::evrard_of(&Lab::CPU, 2000));
+    assert_pass(validate::evrard_at_size(&Lab::CPU, 2000));
 }
 
 #[test]
 fn a_relaxed_planet_stays_at_rest() {
-    assert_pass(validate::planet_of(&Lab::CPU, 3000));
+    assert_pass(validate::planet_at_size(&Lab::CPU, 3000));
 }
 
 #[test]
@@ -66,7 +68,7 @@ fn heat_spreads_between_two_slabs_as_the_error_function() {
 
 #[test]
 fn an_impact_keeps_its_energy_and_angular_momentum() {
-    assert_pass(validate::impact_of(&Lab { gpu: gpus().last(), ..Lab::CPU }, 1000, 20_000.0));
+    assert_pass(validate::impact_at_size(&Lab { gpu: gpus().last(), ..Lab::CPU }, 1000, 20_000.0));
 }
 
 #[test]
@@ -78,7 +80,7 @@ fn an_impact_lasts_a_day_at_the_ends_of_its_sliders() {
         &[("conduction", "on"), ("conduction_speedup", "14"), ("radiation", "on"), ("radiation_speedup", "10")],
     ];
     for settings in corners {
-        let rig = body_rig(&IMPACT, 200, settings).unwrap();
+        let rig = planet_rig(&IMPACT, 200, settings).unwrap();
         let (end, series) = evolve(&Lab::CPU, &rig, Backend::Serial, validate::DAY).unwrap();
         assert_eq!(rig.metrics(&end)["particles"], 200, "{settings:?}");
         assert!(series.rows().iter().flatten().all(|value| value.is_finite()), "{settings:?}");
@@ -88,44 +90,48 @@ fn an_impact_lasts_a_day_at_the_ends_of_its_sliders() {
 #[test]
 fn only_the_surface_radiates_and_an_ocean_freezes_under_a_cold_sky() {
     const FROZEN: u32 = 0;
-    let frozen_share = |sky: &str| {
+    let frozen_fraction = |sky: &str| {
         let settings = [("conduction", "off"), ("ocean", "0.4"), ("sky_temperature", sky), ("radiation_speedup", "10")];
-        let rig = body_rig(&PLANET, 2000, &settings).unwrap();
+        let rig = planet_rig(&PLANET, 2000, &settings).unwrap();
         let (end, _) = rig.run(&Lab::CPU, Backend::Parallel, Goal::time(3000.0)).unwrap();
-        let (particles, constants) = (state::particles(&end), rig.setup.constants(&rig.params, 2000));
+        let particles = state::particles(&end);
+        let constants = rig.setup.constants(&rig.params, 2000);
         let radius = particles.iter().map(|particle| particle.position.length()).fold(0.0, f32::max);
         let exposed: Vec<_> = particles.iter().filter(|particle| particle.exposure > 0.5).collect();
         assert!(exposed.len() > 200 && exposed.iter().all(|particle| particle.position.length() > 0.75 * radius));
-        let frozen = exposed.iter().filter(|particle| constants.warmth(particle, particle.energy).phase == FROZEN);
+        let frozen =
+            exposed.iter().filter(|particle| constants.thermal_state(particle, particle.energy).phase == FROZEN);
         frozen.count() as f64 / exposed.len() as f64
     };
-    let (cold, warm) = (frozen_share("100"), frozen_share("320"));
+    let cold = frozen_fraction("100");
+    let warm = frozen_fraction("320");
     assert!(cold > 0.9 && warm < 0.05, "{cold} and {warm}");
 }
 
 #[test]
 fn with_gravity_off_nothing_is_bound_and_a_star_expands() {
-    let rig = body_rig(&POLYTROPE, 500, &[("self_gravity", "off")]).unwrap();
+    let rig = planet_rig(&POLYTROPE, 500, &[("self_gravity", "off")]).unwrap();
     for mut stepper in rig.steppers() {
         let end = advanced(&mut *stepper, 5, &Task::default());
-        let spreads = |particle: &Particle| particle.position.dot(particle.velocity);
+        let radial_motion = |particle: &Particle| particle.position.dot(particle.velocity);
         assert!(state::particles(&end).iter().all(|particle| particle.potential == 0.0));
-        assert!(state::particles(&end).iter().filter(|particle| spreads(particle) > 0.0).count() > 490);
+        assert!(state::particles(&end).iter().filter(|particle| radial_motion(particle) > 0.0).count() > 490);
     }
 }
 
 #[test]
 fn the_brushes_touch_only_what_lies_under_them_and_alike_on_every_backend() {
-    let rig = body_rig(&PLANET, 1000, &[]).unwrap();
-    let (before, constants) = (state::particles(&rig.start), rig.setup.constants(&rig.params, 1000));
+    let rig = planet_rig(&PLANET, 1000, &[]).unwrap();
+    let before = state::particles(&rig.start);
+    let constants = rig.setup.constants(&rig.params, 1000);
     for mut stepper in rig.steppers() {
         stepper.apply(&action(HEAT));
         stepper.apply(&action(PUSH));
         for (before, after) in before.iter().zip(state::particles(&stepper.state().wait().unwrap())) {
-            let nearness = (1.0 - before.position.truncate().length_squared() / 0.25).max(0.0);
-            let warming = (after.energy - before.energy) / constants.material(before).heat_capacity;
-            assert!((warming - 2000.0 * nearness).abs() < 0.1, "{warming} K at {nearness}");
-            let speed = nearness * (1.0 - (-4f32).exp()) * 1e-4 * rig.setup.units.time as f32;
+            let falloff = (1.0 - before.position.truncate().length_squared() / 0.25).max(0.0);
+            let temperature_rise = (after.energy - before.energy) / constants.material(before).heat_capacity;
+            assert!((temperature_rise - 2000.0 * falloff).abs() < 0.1, "{temperature_rise} K at {falloff}");
+            let speed = falloff * (1.0 - (-4f32).exp()) * 1e-4 * rig.setup.units.time as f32;
             assert!(after.velocity.distance(speed * Vec3::X) < 1e-6);
         }
     }
@@ -133,10 +139,12 @@ fn the_brushes_touch_only_what_lies_under_them_and_alike_on_every_backend() {
 
 #[test]
 fn thrown_bodies_join_the_run_alike_on_every_backend_until_there_are_none_left() {
-    let rig = body_rig(&PLANET, 1000, &[]).unwrap();
+    let rig = planet_rig(&PLANET, 1000, &[]).unwrap();
     let mut ends = Vec::new();
     for mut stepper in rig.steppers() {
-        (0..=THROWS).for_each(|_| stepper.apply(&action(THROW)));
+        for _ in 0..=MAX_THROWS {
+            stepper.apply(&action(THROW));
+        }
         ends.push(advanced(&mut *stepper, 3, &Task::default()));
     }
     for end in &ends {
@@ -152,31 +160,33 @@ fn thrown_bodies_join_the_run_alike_on_every_backend_until_there_are_none_left()
 
 #[test]
 fn a_cancelled_step_changes_nothing_and_a_resumed_run_equals_an_unbroken_one() {
-    let (rig, cancelled) = (body_rig(&EVRARD, 500, &[]).unwrap(), Task::default());
+    let rig = planet_rig(&EVRARD, 500, &[]).unwrap();
+    let cancelled = Task::default();
     cancelled.cancel();
     assert_eq!(advanced(&mut *rig.serial(), 5, &cancelled).arrays, rig.start.arrays);
-    let (whole, half) = [10, 5].map(|steps| advanced(&mut *rig.serial(), steps, &Task::default())).into();
+
+    let [whole, half] = [10, 5].map(|steps| advanced(&mut *rig.serial(), steps, &Task::default()));
     assert_eq!(advanced(&mut *Rig { start: half, ..rig }.serial(), 5, &Task::default()).arrays, whole.arrays);
 }
 
 #[test]
 fn a_collapse_is_the_same_in_another_place_and_order_and_while_it_drifts() {
-    let rig = body_rig(&EVRARD, 500, &[]).unwrap();
+    let rig = planet_rig(&EVRARD, 500, &[]).unwrap();
     let mean_density = |start: &State| {
         let (end, _) = rig.run_from(&Lab::CPU, start, Backend::Serial, Goal::steps(start.step + 30)).unwrap();
         state::particles(&end).iter().map(|particle| particle.density).sum::<f32>() / 500.0
     };
     let particles = state::particles(&rig.start);
-    let moved = particles.iter().rev().map(|particle| particle.moved(vec3(3.0, -2.0, 1.0), vec3(0.2, 0.0, -0.1)));
-    let capacity = state::with_spares(&rig.start).len() as u32;
-    let elsewhere = state::pack(Clock::of(&rig.start), &Vec::from_iter(moved), capacity, rig.setup.units);
+    let moved = particles.iter().rev().map(|particle| particle.shifted(vec3(3.0, -2.0, 1.0), vec3(0.2, 0.0, -0.1)));
+    let capacity = state::all_slots(&rig.start).len() as u32;
+    let elsewhere = state::pack(state::clock(&rig.start), &Vec::from_iter(moved), capacity, rig.setup.units);
     let [here, there] = [&rig.start, &elsewhere].map(mean_density);
     assert!((there / here - 1.0).abs() < 0.01, "{here} {there}");
 }
 
 #[test]
 fn every_backend_stops_at_the_stop_time_and_reports_a_blow_up() {
-    let mut rig = body_rig(&POLYTROPE, 300, &[]).unwrap();
+    let mut rig = planet_rig(&POLYTROPE, 300, &[]).unwrap();
     let batch = Batch { stop_time: 0.1, ..Batch::of(0, 30) };
     for mut stepper in rig.steppers() {
         let report = stepper.advance(&batch, &Task::default()).wait().unwrap();
@@ -185,7 +195,7 @@ fn every_backend_stops_at_the_stop_time_and_reports_a_blow_up() {
     }
     let mut particles = state::particles(&rig.start).to_vec();
     particles[7].velocity.x = f32::NAN;
-    rig.start = state::pack(Clock::of(&rig.start), &particles, 300, rig.setup.units);
+    rig.start = state::pack(state::clock(&rig.start), &particles, 300, rig.setup.units);
     for mut stepper in rig.steppers() {
         let report = stepper.advance(&batch, &Task::default()).wait().unwrap();
         assert!(report.fault.is_some() && report.step == 1);
@@ -195,58 +205,62 @@ fn every_backend_stops_at_the_stop_time_and_reports_a_blow_up() {
 #[test]
 #[rustfmt::skip]
 fn the_shaders_structs_are_laid_out_as_the_hosts() {
-    assert_layout!("planets/types.wgsl", Transition { start, width, latent_heat, padding });
+    assert_layout!("planets/types.wgsl", PhaseTransition { start, width, latent_heat, padding });
     assert_layout!("planets/types.wgsl", Material {
-        melting, boiling, thermal, moduli, decays, vaporising, rest_density, reference_energy, heat_capacity, resistivity
+        melting, boiling, thermal_coefficients, moduli, decay_rates, vaporisation_energies, rest_density,
+        reference_energy, heat_capacity, resistivity
     });
     assert_layout!("planets/types.wgsl", Constants {
-        materials, cold, field_units, cut_corner, follows, count, capacity, first_leaf, mass, usual_reach, largest_reach,
-        softening, longest_step, gravity, viscosity, conduction, radiation, sky_temperature, hottest, mobility, padding
+        materials, cold_curves, field_units, cut_corner, follows_body, count, capacity, first_leaf, particle_mass,
+        typical_support, max_support, softening, max_dt, gravity, viscosity_alpha, conduction_scale, radiation_scale,
+        sky_temperature, max_brush_temperature, mobility, padding
     });
-    assert_layout!("planets/types.wgsl", Clock { step, ticks, centre, dt, velocity, urgency });
+    assert_layout!("planets/types.wgsl", Clock { step, ticks, body_centre, dt, body_velocity, max_inverse_dt });
     assert_layout!("planets/types.wgsl", Particle {
-        position, reach, velocity, energy, acceleration, heating, density, potential, divergence, urgency, exposure,
-        layer, padding
+        position, support_radius, velocity, energy, acceleration, energy_rate, density, potential, divergence,
+        inverse_dt, exposure, layer, padding
     });
-    assert_layout!("planets/types.wgsl", Matter {
-        inverse_reach, slope, stress, density, sound_speed, shock, temperature, resistivity
+    assert_layout!("planets/types.wgsl", ForceInputs {
+        inverse_support, gradient_scale, pressure_term, density, sound_speed, balsara, temperature, resistivity
     });
     assert_layout!("planets/node.wgsl", Node {
-        centre, count, squares, radius, products, padding, low, least_reach, high, reach
+        centre, count, diagonal_moments, radius, off_diagonal_moments, padding, box_min, min_support, box_max,
+        max_support
     });
     assert_layout!("planets/sample.wgsl", Sums {
-        energies, urgency, angular_momentum, exposure, offset, weight, velocity, exposed_temperature
+        energies, max_inverse_dt, angular_momentum, exposure, weighted_offset, weight, weighted_velocity,
+        exposed_temperature
     });
     assert_layout!("planets/sample.wgsl", Sample { sums, clock });
-    assert_layout!("planets/brush.wgsl", Brush { origin, radius, direction, grip, velocity, warming });
+    assert_layout!("planets/brush.wgsl", Brush { origin, radius, direction, drag, velocity, temperature_rise });
 }
 
 #[test]
 fn the_shaders_constants_are_the_hosts() {
     let shared = [
         ("density", "KERNEL_SCALE", density::KERNEL_SCALE),
-        ("density", "MOST_CORRECTION", density::MOST_CORRECTION),
-        ("density", "LEAST_OMEGA", density::LEAST_OMEGA),
-        ("density", "STILLNESS", density::STILLNESS),
-        ("density", "TINY", density::TINY),
-        ("density", "NUDGE", material::NUDGE),
+        ("density", "MAX_SUPPORT_CORRECTION", density::MAX_SUPPORT_CORRECTION),
+        ("density", "MIN_OMEGA", density::MIN_OMEGA),
+        ("density", "BALSARA_FLOOR", density::BALSARA_FLOOR),
+        ("density", "EPSILON", density::EPSILON),
+        ("density", "SOUND_SPEED_COMPRESSION", material::SOUND_SPEED_COMPRESSION),
         ("direct", "TARGETS_PER_THREAD", kernels::TARGETS_PER_THREAD as f32),
         ("drift", "CELLS_PER_UNIT", tree::CELLS_PER_UNIT),
         ("force", "COURANT", force::COURANT),
         ("force", "FORCE_LIMIT", force::FORCE_LIMIT),
         ("force", "CONDUCTION_LIMIT", force::CONDUCTION_LIMIT),
         ("force", "RADIATION_LIMIT", force::RADIATION_LIMIT),
-        ("force", "COVERED", force::COVERED),
-        ("force", "EXPOSED", force::EXPOSED),
-        ("gravity", "OPENING", tree::OPENING),
-        ("gravity", "LOOSE", tree::LOOSE),
+        ("force", "COVERED_DIVERGENCE", force::COVERED_DIVERGENCE),
+        ("force", "EXPOSED_DIVERGENCE", force::EXPOSED_DIVERGENCE),
+        ("gravity", "OPENING_ANGLE", tree::OPENING_ANGLE),
+        ("gravity", "MAX_GROUP_WIDTH", tree::MAX_GROUP_WIDTH),
         ("gravity", "LEAF_SIZE", tree::LEAF_SIZE as f32),
-        ("gravity", "TEAM_SIZE", tree::TEAM_SIZE as f32),
-        ("gravity", "BRANCHES", tree::BRANCHES as f32),
-        ("measure", "BODY_RADIUS", measure::BODY_RADIUS),
+        ("gravity", "WALK_GROUP_SIZE", tree::WALK_GROUP_SIZE as f32),
+        ("gravity", "BRANCHING", tree::BRANCHING as f32),
+        ("measure", "MAIN_BODY_RADIUS", measure::MAIN_BODY_RADIUS),
         ("sample", "SAMPLE_SLOTS", kernels::SAMPLE_SLOTS as f32),
-        ("tick", "TICKS_PER_UNIT", state::TICKS_PER_UNIT),
-        ("tick", "BLOWN_UP", state::BLOWN_UP),
+        ("tick", "TICKS_PER_UNIT", clock::TICKS_PER_UNIT),
+        ("tick", "BLOW_UP_INVERSE_DT", clock::BLOW_UP_INVERSE_DT),
     ];
     for (pass, name, expected) in shared {
         let found = constant(&format!("planets/{pass}.wgsl"), name);
@@ -257,8 +271,8 @@ fn the_shaders_constants_are_the_hosts() {
 #[test]
 fn a_throw_goes_where_it_is_seen_to_go_whether_or_not_the_view_follows() {
     for (follow, expected_x) in [("on", 3.0), ("off", 0.0)] {
-        let mut rig = body_rig(&PLANET, 1000, &[("follow", follow)]).unwrap();
-        let clock = Clock { centre: 3.0 * Vec3::X, ..Clock::of(&rig.start) };
+        let mut rig = planet_rig(&PLANET, 1000, &[("follow", follow)]).unwrap();
+        let clock = Clock { body_centre: 3.0 * Vec3::X, ..state::clock(&rig.start) };
         let capacity = rig.setup.constants(&rig.params, 1000).capacity;
         rig.start = state::pack(clock, state::particles(&rig.start), capacity, rig.setup.units);
         for mut stepper in rig.steppers() {
@@ -272,10 +286,10 @@ fn a_throw_goes_where_it_is_seen_to_go_whether_or_not_the_view_follows() {
 
 #[test]
 fn a_difference_counts_a_nan_on_either_side() {
-    let rig = body_rig(&POLYTROPE, 300, &[]).unwrap();
+    let rig = planet_rig(&POLYTROPE, 300, &[]).unwrap();
     let mut particles = state::particles(&rig.start).to_vec();
     particles[7].velocity = Vec3::NAN;
-    let broken = state::pack(Clock::of(&rig.start), &particles, 300, rig.setup.units);
+    let broken = state::pack(state::clock(&rig.start), &particles, 300, rig.setup.units);
     for [reference, other] in [[&rig.start, &broken], [&broken, &rig.start]] {
         assert_eq!(crate::model::difference(&*rig.setup, &rig.params, reference, other), f64::INFINITY);
     }

@@ -3,25 +3,26 @@
 /// In m³ / (kg s²).
 const GRAVITATIONAL_CONSTANT: f64 = 6.6743e-11;
 
-/// The solver's units in those of a scene.
+/// The solver's units of length, mass and time, expressed in those of a scene.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Units {
     pub length: f64,
     pub mass: f64,
     pub time: f64,
-    /// The scene's unit of length in the one that is shown and exported.
-    pub shown_length: f64,
+    /// Converts a length from the scene's unit to the one that is shown and exported.
+    pub display_length: f64,
 }
 
 impl Units {
-    /// For gas, which is shown as it is computed.
-    pub const NONE: Self = Self { length: 1.0, mass: 1.0, time: 1.0, shown_length: 1.0 };
+    /// No conversion: the gas scenes are shown in the solver's units.
+    pub const NONE: Self = Self { length: 1.0, mass: 1.0, time: 1.0, display_length: 1.0 };
 
     /// Earth's radius and mass in SI units. Lengths are shown in kilometres.
     pub fn earth() -> Self {
-        let (length, mass) = (6.371e6_f64, 5.972e24);
+        let length = 6.371e6_f64;
+        let mass = 5.972e24;
         let time = (length.powi(3) / (GRAVITATIONAL_CONSTANT * mass)).sqrt();
-        Self { length, mass, time, shown_length: 1e-3 }
+        Self { length, mass, time, display_length: 1e-3 }
     }
 
     pub fn speed(self) -> f64 {

@@ -1,4 +1,4 @@
-//! Bodies against exact and independent results.
+//! The validation cases: stars and planets against exact and independent results.
 
 use std::f64::consts::PI;
 use std::sync::Arc;
@@ -7,57 +7,70 @@ use anyhow::{Context, Result};
 use glam::{DVec3, UVec3, Vec3};
 
 use super::body::Body;
-use super::constants::{Constants, REACH};
+use super::clock::Clock;
+use super::constants::{Constants, SUPPORT_IN_SPACINGS};
 use super::material::IRON;
+use super::particle::Particle;
 use super::profile::Profile;
-use super::scenes::{Cast, Kind, rock_constants};
-use super::setup::System;
-use super::state::{self, Clock, Particle};
+use super::scenes::{SceneBodies, SceneKind, planet_constants};
+use super::state;
+use super::system::System;
 use super::units::Units;
-use super::{Bodies, EVRARD, IMPACT, PLANET, POLYTROPE};
+use super::{EVRARD, IMPACT, PLANET, POLYTROPE, PlanetSimulation};
 use crate::model::{Check, Goal, Lab, Rig, Scene, Series, Simulation, State, Task, largest_error};
 use crate::select::Backend;
 
-/// The columns of a row of the series.
+// The columns of a row of the series.
 const KINETIC: usize = 1;
 const THERMAL: usize = 2;
 const POTENTIAL: usize = 3;
 const TOTAL: usize = 4;
 const ANGULAR_MOMENTUM: usize = 5;
+
+/// In seconds.
 pub const DAY: f64 = 86_400.0;
 const CONSERVATION: &str = "conservation";
 
-fn scene(bodies: &'static Bodies, size: u64, settings: &[(&str, &str)]) -> Result<Scene> {
-    Scene::built_in(bodies.info.name, &[bodies as &dyn Simulation])?.with(Some(size), settings)
+fn scene(simulation: &'static PlanetSimulation, size: u64, settings: &[(&str, &str)]) -> Result<Scene> {
+    Scene::built_in(simulation.info.name, &[simulation as &dyn Simulation])?.with(Some(size), settings)
 }
 
-pub fn body_rig(bodies: &'static Bodies, size: u64, settings: &[(&str, &str)]) -> Result<Rig<System>> {
-    let scene = scene(bodies, size, settings)?;
-    let cast = bodies.kind.cast(&scene, &Task::default())?;
-    Ok(Rig::new(Arc::new(System::new(bodies.kind, &scene, cast)), &scene.params))
+pub fn planet_rig(simulation: &'static PlanetSimulation, size: u64, settings: &[(&str, &str)]) -> Result<Rig<System>> {
+    let scene = scene(simulation, size, settings)?;
+    let bodies = simulation.kind.build_bodies(&scene, &Task::default())?;
+    Ok(Rig::new(Arc::new(System::new(simulation.kind, &scene, bodies)), &scene.params))
 }
 
-/// The series starts with the row of the starting state.
+/// Runs to the time `seconds`. Unlike that of [`Rig::run`], the series starts with the row of the starting state.
 pub fn evolve(lab: &Lab, rig: &Rig<System>, backend: Backend, seconds: f64) -> Result<(State, Series)> {
-    let ((state, later), mut series) = (rig.run(lab, backend, Goal::time(seconds))?, Series::default());
+    let (state, later) = rig.run(lab, backend, Goal::time(seconds))?;
+    let mut series = Series::default();
     series.extend([rig.first_row()].into_iter().chain(later.rows().iter().cloned()));
     Ok((state, series))
 }
 
+/// Each particle's acceleration after one step.
 fn accelerations(lab: &Lab, rig: &Rig<System>, backend: Backend) -> Result<Vec<DVec3>> {
     let (state, _) = rig.run(lab, backend, Goal::steps(rig.start.step + 1))?;
     Ok(state::particles(&state).iter().map(|particle| particle.acceleration.as_dvec3()).collect())
 }
 
-/// The other backends against serial, from the starting state.
+/// Checks the parallel and GPU backends against the serial one, from the starting state.
 fn backends_agree(lab: &Lab, rig: &Rig<System>) -> Result<Vec<Check>> {
     const STEPS: u64 = 5;
     let mut checks = vec![rig.cpus_agree(&rig.start, STEPS)?.1];
     if rig.suits_gpu(lab) {
-        let (expected, found) = (accelerations(lab, rig, Backend::Serial)?, accelerations(lab, rig, Backend::Gpu)?);
+        let expected = accelerations(lab, rig, Backend::Serial)?;
+        let found = accelerations(lab, rig, Backend::Gpu)?;
         let gap = rms(expected.iter().zip(found).map(|(expected, found)| expected.distance(found)));
-        let share = gap / rms(expected.iter().map(|expected| expected.length()));
-        checks.push(Check::error("accelerations after one step, rms", Backend::Gpu, share, 1e-3, "the serial backend"));
+        let fraction = gap / rms(expected.iter().map(|expected| expected.length()));
+        checks.push(Check::error(
+            "accelerations after one step, rms",
+            Backend::Gpu,
+            fraction,
+            1e-3,
+            "the serial backend",
+        ));
     }
     Ok(checks)
 }
@@ -67,62 +80,72 @@ fn rms(values: impl Iterator<Item = f64>) -> f64 {
     (sum / count).sqrt()
 }
 
-/// The largest change of a column from its first value, as a share of that.
+/// The largest change of a column from its first value, as a fraction of that value.
 fn drift(series: &Series, column: usize) -> f64 {
     let first = series.rows()[0][column];
     largest_error(series.rows().iter().map(|row| (row[column] / first - 1.0).abs()))
 }
 
 pub fn gravity(lab: &Lab) -> Result<Vec<Check>> {
-    gravity_of(lab, 20_000)
+    gravity_at_size(lab, 20_000)
 }
 
-/// A cloud at rest with no pressure, so that its accelerations are gravity's alone. It is then given a far particle.
-pub fn gravity_of(lab: &Lab, size: u64) -> Result<Vec<Check>> {
+/// Checks the tree against direct summation, and that against `f64`. The cloud is at rest and has no pressure, so its
+/// accelerations are gravity's alone. It is checked again with one particle far away.
+pub fn gravity_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
+    /// The number of particles that are checked against the sum in `f64`.
     const SAMPLED: usize = 300;
-    let mut rigs = [body_rig(&EVRARD, size, &[])?, body_rig(&EVRARD, size, &[("gravity", "direct")])?];
-    let constants = rigs[0].setup.constants(&rigs[0].params, size as usize);
-    let cold = |particle: &Particle| Particle { energy: 0.0, acceleration: Vec3::ZERO, ..*particle };
-    let mut particles: Vec<_> = state::particles(&rigs[0].start).iter().map(cold).collect();
+    let mut tree_rig = planet_rig(&EVRARD, size, &[])?;
+    let mut direct_rig = planet_rig(&EVRARD, size, &[("gravity", "direct")])?;
+    let constants = tree_rig.setup.constants(&tree_rig.params, size as usize);
+    let without_pressure = |particle: &Particle| Particle { energy: 0.0, acceleration: Vec3::ZERO, ..*particle };
+    let mut particles: Vec<_> = state::particles(&tree_rig.start).iter().map(without_pressure).collect();
+
     let mut checks = Vec::new();
     for (name, last_position) in
         [("tree against direct, rms", Vec3::X), ("the same with a particle 10,000 radii away", 1e4 * Vec3::X)]
     {
         particles[size as usize - 1].position = last_position;
         let start = state::pack(Clock::default(), &particles, constants.capacity, Units::NONE);
-        rigs.iter_mut().for_each(|rig| rig.start = start.clone());
+        tree_rig.start = start.clone();
+        direct_rig.start = start;
         checks.extend(lab.on_each(|backend| {
-            let (tree, direct) = (accelerations(lab, &rigs[0], backend)?, accelerations(lab, &rigs[1], backend)?);
+            let tree = accelerations(lab, &tree_rig, backend)?;
+            let direct = accelerations(lab, &direct_rig, backend)?;
             let error = |found: DVec3, expected: DVec3| found.distance(expected) / expected.length();
-            let of_tree = rms(tree.iter().zip(&direct).map(|(&tree, &direct)| error(tree, direct)));
+            let tree_error = rms(tree.iter().zip(&direct).map(|(&tree, &direct)| error(tree, direct)));
             let sampled = direct.iter().zip(&particles).step_by(particles.len().div_ceil(SAMPLED));
-            let of_direct = rms(sampled.map(|(&direct, own)| error(direct, exact_pull(own, &particles, &constants))));
+            let direct_error =
+                rms(sampled.map(|(&direct, own)| error(direct, exact_acceleration(own, &particles, &constants))));
             Ok(vec![
-                Check::error(name, backend, of_tree, 0.005, "direct summation"),
-                Check::error("direct summation, rms", backend, of_direct, 1e-4, "a plain sum in f64"),
+                Check::error(name, backend, tree_error, 0.005, "direct summation"),
+                Check::error("direct summation, rms", backend, direct_error, 1e-4, "a plain sum in f64"),
             ])
         })?);
     }
     Ok(checks)
 }
 
-fn exact_pull(own: &Particle, particles: &[Particle], constants: &Constants) -> DVec3 {
+/// The softened gravitational acceleration of `own`, summed over all particles in `f64`.
+fn exact_acceleration(own: &Particle, particles: &[Particle], constants: &Constants) -> DVec3 {
     let pull = |other: &Particle| {
         let offset = other.position.as_dvec3() - own.position.as_dvec3();
         offset / (offset.length_squared() + f64::from(constants.softening).powi(2)).powf(1.5)
     };
-    particles.iter().map(pull).sum::<DVec3>() * f64::from(constants.mass)
+    particles.iter().map(pull).sum::<DVec3>() * f64::from(constants.particle_mass)
 }
 
 pub fn polytrope(lab: &Lab) -> Result<Vec<Check>> {
-    polytrope_of(lab, 20_000, 10.0)
+    polytrope_at_size(lab, 20_000, 10.0)
 }
 
-pub fn polytrope_of(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
+/// Checks that a polytrope keeps Lane and Emden's density, and its potential energy of -0.75.
+pub fn polytrope_at_size(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
     const SOURCE: &str = "Lane-Emden, n = 1";
-    let rig = body_rig(&POLYTROPE, size, &[])?;
+    let rig = planet_rig(&POLYTROPE, size, &[])?;
     let density_error = |state: &State| {
-        let radius = |particle: &Particle| f64::from(particle.position.distance(Clock::of(state).centre)).max(1e-9);
+        let radius =
+            |particle: &Particle| f64::from(particle.position.distance(state::clock(state).body_centre)).max(1e-9);
         let inner = state::particles(state).iter().filter(|particle| radius(particle) < 0.8);
         rms(inner.map(|particle| {
             f64::from(particle.density) / (PI / 4.0) - (PI * radius(particle)).sin() / (PI * radius(particle))
@@ -148,44 +171,45 @@ pub fn polytrope_of(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
 }
 
 pub fn evrard(lab: &Lab) -> Result<Vec<Check>> {
-    evrard_of(lab, 10_000)
+    evrard_at_size(lab, 10_000)
 }
 
-pub fn evrard_of(lab: &Lab, size: u64) -> Result<Vec<Check>> {
+/// Checks that Evrard's cloud conserves its energy, and bounces at the right time.
+pub fn evrard_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
     const SOURCE: &str = "Evrard 1988, solved on 300 shells";
-    let rig = body_rig(&EVRARD, size, &[])?;
+    let rig = planet_rig(&EVRARD, size, &[])?;
     let checks = lab.on_each(|backend| {
         let (_, series) = evolve(lab, &rig, backend, 3.0)?;
-        let peak = |column: usize| {
+        let peak_time = |column: usize| {
             series.rows().iter().max_by(|a, b| a[column].total_cmp(&b[column])).map_or(0.0, |row| row[0])
         };
         Ok(vec![
             Check::error("drift of the energy to t = 3", backend, drift(&series, TOTAL), 0.01, CONSERVATION),
-            Check::within("time of the kinetic peak", backend, peak(KINETIC), 0.78..=0.98, SOURCE),
-            Check::within("time of the thermal peak", backend, peak(THERMAL), 0.92..=1.22, SOURCE),
+            Check::within("time of the kinetic peak", backend, peak_time(KINETIC), 0.78..=0.98, SOURCE),
+            Check::within("time of the thermal peak", backend, peak_time(THERMAL), 0.92..=1.22, SOURCE),
         ])
     })?;
     Ok([checks, backends_agree(lab, &rig)?].concat())
 }
 
 pub fn planet(lab: &Lab) -> Result<Vec<Check>> {
-    planet_of(lab, 20_000)
+    planet_at_size(lab, 20_000)
 }
 
-/// A relaxed planet stays at rest for an hour.
-pub fn planet_of(lab: &Lab, size: u64) -> Result<Vec<Check>> {
-    let rig = body_rig(&PLANET, size, &[("radiation", "off")])?;
+/// Checks that a relaxed planet stays at rest for an hour.
+pub fn planet_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
+    let rig = planet_rig(&PLANET, size, &[("radiation", "off")])?;
     lab.on_each(|backend| {
         let (_, series) = evolve(lab, &rig, backend, 3600.0)?;
-        let fastest = largest_error(series.rows().iter().map(|row| (row[KINETIC] / -row[POTENTIAL]).sqrt()));
+        let max_speed = largest_error(series.rows().iter().map(|row| (row[KINETIC] / -row[POTENTIAL]).sqrt()));
         Ok(vec![
-            Check::error("rms speed over that of a fall", backend, fastest, 0.02, "hydrostatic balance"),
+            Check::error("rms speed over that of a fall", backend, max_speed, 0.02, "hydrostatic balance"),
             Check::error("drift of the energy while it conducts", backend, drift(&series, TOTAL), 1e-3, CONSERVATION),
         ])
     })
 }
 
-/// Two slabs of solid iron, held in place, at two temperatures.
+/// Checks conduction against the erf profile, between two slabs of solid iron that are held in place.
 pub fn conduction(lab: &Lab) -> Result<Vec<Check>> {
     const SITES: UVec3 = UVec3::new(32, 10, 10);
     const SPACING: f32 = 0.05;
@@ -193,40 +217,43 @@ pub fn conduction(lab: &Lab) -> Result<Vec<Check>> {
     /// Iron's conductivity over its density and heat capacity in m²/s, sped up.
     const DIFFUSIVITY: f64 = 1e14 * 40.0 / (7800.0 * 449.0);
     let scene = scene(&PLANET, 200, &[("self_gravity", "off"), ("radiation", "off"), ("conduction_speedup", "14")])?;
-    let ((iron, cold), units) = (IRON.material(), Units::earth());
-    let constants = Constants { mobility: 0.0, ..rock_constants([IRON; 3], iron.rest_density * SPACING.powi(3)) };
+    let (iron, cold_curve) = IRON.material();
+    let units = Units::earth();
+    let constants = Constants { mobility: 0.0, ..planet_constants([IRON; 3], iron.rest_density * SPACING.powi(3)) };
+
     let particle = |index: u32| {
         let site = UVec3::new(index % SITES.x, index / SITES.x % SITES.y, index / (SITES.x * SITES.y));
         let position = SPACING * (site.as_vec3() + 0.5 - SITES.as_vec3() / 2.0);
-        let energy = iron.energy_at(&cold, iron.rest_density, TEMPERATURES[usize::from(position.x > 0.0)]);
+        let energy = iron.energy_at(&cold_curve, iron.rest_density, TEMPERATURES[usize::from(position.x > 0.0)]);
         Particle {
             position,
-            reach: REACH * SPACING,
+            support_radius: SUPPORT_IN_SPACINGS * SPACING,
             density: iron.rest_density,
             energy,
-            urgency: 1e3,
+            inverse_dt: 1e3,
             ..Particle::default()
         }
     };
     let main = Body { particles: (0..SITES.element_product()).map(particle).collect(), radius: 1.0 };
-    let cast = Cast {
+    let bodies = SceneBodies {
         constants,
         units,
         profile: Profile::evrard(),
         main,
         impactor: Body::default(),
-        missile: Body::default(),
+        projectile: Body::default(),
     };
-    let rig = Rig::new(Arc::new(System::new(Kind::Planet, &scene, cast)), &scene.params);
+    let rig = Rig::new(Arc::new(System::new(SceneKind::Planet, &scene, bodies)), &scene.params);
+
     lab.on_each(|backend| {
         let width = 5.0 * f64::from(SPACING) * units.length;
         let (end, _) = rig.run(lab, backend, Goal::time(width * width / (4.0 * DIFFUSIVITY)))?;
         let [low, high] = TEMPERATURES.map(f64::from);
         let error = |particle: &Particle| {
-            let exact = 0.5
-                + 0.5
-                    * libm::erf(f64::from(particle.position.x) * units.length / (4.0 * DIFFUSIVITY * end.time).sqrt());
-            ((f64::from(constants.warmth(particle, particle.energy).temperature) - low) / (high - low) - exact).abs()
+            let x = f64::from(particle.position.x) * units.length;
+            let exact = 0.5 + 0.5 * libm::erf(x / (4.0 * DIFFUSIVITY * end.time).sqrt());
+            let temperature = f64::from(constants.thermal_state(particle, particle.energy).temperature);
+            ((temperature - low) / (high - low) - exact).abs()
         };
         let on_axis = |particle: &&Particle| particle.position.y.abs().max(particle.position.z.abs()) < 2.0 * SPACING;
         let worst =
@@ -242,11 +269,12 @@ pub fn conduction(lab: &Lab) -> Result<Vec<Check>> {
 }
 
 pub fn impact(lab: &Lab) -> Result<Vec<Check>> {
-    impact_of(lab, 3000, DAY)
+    impact_at_size(lab, 3000, DAY)
 }
 
-pub fn impact_of(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
-    let mut rig = body_rig(&IMPACT, size, &[])?;
+/// Checks that a giant impact conserves energy and angular momentum, and loses no particle.
+pub fn impact_at_size(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
+    let mut rig = planet_rig(&IMPACT, size, &[])?;
     let checks = lab.on_each(|backend| {
         let (end, series) = evolve(lab, &rig, backend, duration)?;
         let kept = state::particles(&end).iter().filter(|particle| particle.position.is_finite()).count();

@@ -1,0 +1,76 @@
+//! The part of a run that never changes: the relaxed bodies of a scene, and how their gravity is summed.
+
+use super::constants::{Constants, FIELD_COUNT};
+use super::gravity::GravityMethod;
+use super::outline::outline;
+use super::params::GRAVITY;
+use super::particle::Particle;
+use super::scenes::{SceneBodies, SceneKind};
+use super::tools::MAX_THROWS;
+use super::units::Units;
+use crate::model::{Action, Frame, Layer, Outline, Params, PointLook, Scene, Values};
+
+/// A drawn sphere's radius over its kernel's support radius. It closes the gaps between the particles of a body.
+const DRAWN_RADIUS: f32 = 0.3;
+/// A projectile starts this many of the planet's radii in front of it.
+const THROW_DISTANCE: f32 = 2.5;
+/// Each projectile starts this many of its own radii behind the last, so that quick throws do not overlap.
+const THROW_SPACING: f32 = 3.0;
+/// A projectile's starting speed, over the escape speed at that place.
+const THROW_SPEED: f32 = 1.2;
+
+/// A system of bodies, ready to run.
+pub struct System {
+    pub kind: SceneKind,
+    pub units: Units,
+    pub method: GravityMethod,
+    pub bodies: SceneBodies,
+    pub outline: Outline,
+}
+
+impl System {
+    pub fn new(kind: SceneKind, scene: &Scene, mut bodies: SceneBodies) -> Self {
+        let count = bodies.main.particles.len() + bodies.impactor.particles.len();
+        let capacity = count + MAX_THROWS * bodies.projectile.particles.len();
+        bodies.constants = bodies.constants.with_capacity(count, capacity);
+        let method = if scene.params.is(&GRAVITY, "direct") { GravityMethod::Direct } else { GravityMethod::Tree };
+        Self { kind, units: bodies.units, method, outline: outline(kind, method, &bodies, &scene.params), bodies }
+    }
+
+    /// The constants of a run that now has these `params`, and `count` particles.
+    pub fn constants(&self, params: &Params, count: usize) -> Constants {
+        Constants { count: count as u32, ..self.bodies.constants.with_params(params, self.units) }
+    }
+
+    /// The particles that a throw adds, in the coordinates of the view. There are none once all have been thrown.
+    pub fn projectile_particles(&self, Action { ray, .. }: &Action, constants: &Constants) -> Vec<Particle> {
+        let SceneBodies { main, projectile, profile, .. } = &self.bodies;
+        if constants.count == constants.capacity {
+            return Vec::new();
+        }
+        let earlier_throws = (constants.count - self.bodies.constants.count) as f32 / projectile.particles.len() as f32;
+        let distance = THROW_DISTANCE * main.radius + THROW_SPACING * earlier_throws * projectile.radius;
+        let start = ray.origin.reject_from_normalized(ray.direction) - distance * ray.direction;
+        let velocity = THROW_SPEED * (2.0 * profile.mass / start.length()).sqrt() * ray.direction;
+        projectile.particles.iter().map(|particle| particle.shifted(start, velocity)).collect()
+    }
+
+    /// The number of particles in one projectile.
+    pub fn projectile_size(&self) -> usize {
+        self.bodies.projectile.particles.len()
+    }
+
+    /// The radius of the sphere that is drawn for a particle at the typical density.
+    pub fn drawn_radius(&self) -> f32 {
+        DRAWN_RADIUS * self.bodies.constants.typical_support
+    }
+
+    /// A frame of `count` particles. It drops the last fields if the scene does not have them.
+    pub fn frame(&self, count: usize, positions: Values, fields: [Values; FIELD_COUNT]) -> Frame {
+        Frame {
+            layers: vec![Layer::Points { positions, count, radius: self.drawn_radius(), look: PointLook::Matter }],
+            fields: fields.into_iter().take(self.outline.fields.len()).collect(),
+            ..Frame::default()
+        }
+    }
+}
