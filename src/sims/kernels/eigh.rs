@@ -16,9 +16,8 @@ use super::simulation::{COMMON_INFO, DATA, EntryCounts, KernelSimulation};
 use super::validate::{Tolerances, check_against_f64};
 use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{BoundsChecks, Gpu};
-use crate::model::{
-    Case, Check, Lab, Outline, PRECISION, ParamKind, ParamSpec, Params, Place, Scene, SimulationInfo, Task, Value,
-};
+use crate::model::shared_params::{GpuPrecision, PRECISION};
+use crate::model::{Case, Check, Choice, Lab, Outline, Param, Params, Scene, SimulationInfo, Task, choice};
 use crate::numerics::Threads;
 use crate::numerics::eigen::symmetric_eigen;
 use crate::numerics::random::{normal, threefry};
@@ -31,36 +30,34 @@ const MAX_WORKGROUP_SIDE: usize = 30;
 /// A CPU thread takes whole matrices with at least this many entries at a time.
 const ENTRIES_PER_CHUNK: usize = 256;
 
-const SIDE: ParamSpec =
-    ParamSpec::rebuilding("n", "Side", ParamKind::Count { min: 1, max: MAX_SIDE }, Value::Count(12), "Of each matrix.");
-const BATCH: ParamSpec = ParamSpec::rebuilding(
-    "batch",
-    "Matrices",
-    ParamKind::CountOrAuto { min: 1, max: 100_000_000 },
-    Value::Auto,
-    "With auto, they have as many elements as the size.",
-);
-const MATRICES: ParamSpec = ParamSpec {
-    place: Place::Folded,
-    ..ParamSpec::choice(
-        "matrices",
-        "Kind",
-        &["random", "repeated", "diagonal", "zero"],
-        "A path through random matrices, or a hard case.",
-    )
-};
+choice! {
+    /// The kind of matrices in the batch. All but the first are hard cases for a solver.
+    enum MatrixKind {
+        Random = "random",
+        /// The identity plus a constant, so that all eigenvalues but one are equal.
+        Repeated = "repeated",
+        Diagonal = "diagonal",
+        Zero = "zero",
+    }
+}
+
+const SIDE: Param<usize> = Param::count("n", "Side", [1, 12, MAX_SIDE]).help("Of each matrix.");
+const BATCH: Param<Option<usize>> = Param::count_or_auto("batch", "Matrices", [1, 100_000_000])
+    .help("With auto, they have as many elements as the size.");
+const MATRIX_KIND: Param<MatrixKind> =
+    Param::choice("matrices", "Kind").help("A path through random matrices, or a hard case.").folded();
 
 pub static EIGH: KernelSimulation = KernelSimulation {
     info: SimulationInfo {
         name: "eigh",
-        params: &[SIDE, BATCH, DATA, PRECISION, MATRICES],
+        params: &[SIDE.spec, BATCH.spec, DATA.spec, PRECISION.spec, MATRIX_KIND.spec],
         default_size: 57_600,
         cases: &[Case::new("eigh", validate)],
         ..COMMON_INFO
     },
     entry_counts,
     build_problem,
-    shrink: |scene| scene.set(BATCH.key, "3"),
+    shrink: |scene| scene.set(BATCH.key(), "3"),
 };
 
 /// Solves a batch of `count` matrices of `side` by `side`.
@@ -78,9 +75,9 @@ fn result_stride(side: usize) -> usize {
 
 impl Eigensolver {
     fn of(scene: &Scene) -> Self {
-        let side = scene.params.number(&SIDE) as usize;
-        let count_for_size = || (scene.size as f64 / (side * side) as f64).round().max(1.0);
-        let count = scene.params.chosen(&BATCH).unwrap_or_else(count_for_size) as usize;
+        let side = scene.params.get(SIDE);
+        let count_for_size = || (scene.size as f64 / (side * side) as f64).round().max(1.0) as usize;
+        let count = scene.params.get(BATCH).unwrap_or_else(count_for_size);
         Self { side, count, params: scene.params.clone() }
     }
 
@@ -174,7 +171,7 @@ fn entry_counts(scene: &Scene) -> EntryCounts {
 ///
 /// The random ones are `cos(angle) A + sin(angle) B` for two fixed random matrices, with the angle going once round the
 /// circle. So their eigenvalues draw smooth curves that never cross.
-fn input_matrices(kind: &str, seed: u32, side: usize, count: usize) -> Vec<f32> {
+fn input_matrices(kind: MatrixKind, seed: u32, side: usize, count: usize) -> Vec<f32> {
     /// The standard deviation of a random entry, times the square root of the side.
     const RANDOM_SCALE: f64 = 0.85;
     let symmetric_normal_pair = |index: usize| {
@@ -191,10 +188,10 @@ fn input_matrices(kind: &str, seed: u32, side: usize, count: usize) -> Vec<f32> 
             let random = RANDOM_SCALE * (cosine * a + sine * b) / (side as f64).sqrt();
             let is_on_diagonal = index / side == index % side;
             let value = match kind {
-                "random" => random,
-                "repeated" => sine / side as f64 + f64::from(is_on_diagonal),
-                "diagonal" if is_on_diagonal => random,
-                _ => 0.0,
+                MatrixKind::Random => random,
+                MatrixKind::Repeated => sine / side as f64 + f64::from(is_on_diagonal),
+                MatrixKind::Diagonal if is_on_diagonal => random,
+                MatrixKind::Diagonal | MatrixKind::Zero => 0.0,
             };
             *entry = value as f32;
         }
@@ -205,13 +202,13 @@ fn input_matrices(kind: &str, seed: u32, side: usize, count: usize) -> Vec<f32> 
 fn build_problem(scene: &Scene) -> Problem {
     let solver = Eigensolver::of(scene);
     let Eigensolver { side, count, .. } = solver;
-    let kind = scene.params.get(&MATRICES).to_string();
+    let kind = scene.params.get(MATRIX_KIND);
     let stride = result_stride(side);
     let size = count * side * side;
 
     Problem {
         operation: Box::new(solver),
-        inputs: vec![input_matrices(&kind, scene.seed, side, count)],
+        inputs: vec![input_matrices(kind, scene.seed, side, count)],
         result_length: count * stride,
         axes: vec![
             Axis { name: "matrix", length: count, stride },
@@ -222,7 +219,7 @@ fn build_problem(scene: &Scene) -> Problem {
         workload: Workload::Batch { problems: count as u64, items: size as u64 },
         outline: Outline {
             size,
-            variant: format!("of {side}, {}, {kind}", scene.params.get(&PRECISION)),
+            variant: format!("of {side}, {}, {kind}", scene.params.get(PRECISION)),
             throughput: Some((count as f64, "matrices_per_s")),
             finding: Some(format!(
                 "The eigenvalues of {} matrices of {side} by {side}, from left to right.",
@@ -237,9 +234,9 @@ fn build_problem(scene: &Scene) -> Problem {
 fn validate(lab: &Lab) -> Result<Vec<Check>> {
     const F64_TOLERANCE: f64 = 1e-12;
     const F32_TOLERANCE: f64 = 1e-5;
-    let check_precision = |name: &str, precision: &str, gpu_tolerance: f64| {
+    let check_precision = |name: &str, precision: GpuPrecision, gpu_tolerance: f64| {
         let mut settings = Vec::new();
-        for kind in ["random", "repeated", "diagonal", "zero"] {
+        for kind in MatrixKind::VARIANTS {
             for side in [1, 2, 13, 30, 31, 50] {
                 settings.push(format!("n={side} batch=3 matrices={kind} precision={precision}"));
             }
@@ -248,9 +245,9 @@ fn validate(lab: &Lab) -> Result<Vec<Check>> {
     };
 
     let best_tolerance = if lab.gpu.is_some_and(|gpu| gpu.has_f64()) { F64_TOLERANCE } else { F32_TOLERANCE };
-    let mut checks = check_precision("residual and orthogonality", "best", best_tolerance)?;
+    let mut checks = check_precision("residual and orthogonality", GpuPrecision::Best, best_tolerance)?;
     // The CPU always uses f64, so only the GPU's check in f32 says anything new.
-    let f32_checks = check_precision("the same in f32", "f32", F32_TOLERANCE)?;
+    let f32_checks = check_precision("the same in f32", GpuPrecision::F32, F32_TOLERANCE)?;
     checks.extend(f32_checks.into_iter().filter(|check| check.backend == Backend::Gpu));
     Ok(checks)
 }

@@ -10,26 +10,16 @@ use super::problem::{Axis, Dispatch, Operation, Problem, SIGNED_COLOUR_RANGE, la
 use super::simulation::{COMMON_INFO, DATA, EntryCounts, KernelSimulation};
 use super::validate::{Tolerances, check_against_f64};
 use crate::gpu::Gpu;
-use crate::model::{Case, Check, Lab, Outline, ParamKind, ParamSpec, Scene, SimulationInfo, Task, Value};
+use crate::model::{Case, Check, Lab, Outline, Param, Scene, SimulationInfo, Task};
 use crate::numerics::Threads;
 use crate::numerics::product::{BLOCK_SIDE, ProductShape};
 use crate::numerics::random::{below, normal, threefry, unit};
 use crate::select::{Workload, grouped};
 
-const SIDE: ParamSpec = ParamSpec::rebuilding(
-    "n",
-    "Side",
-    ParamKind::CountOrAuto { min: 1, max: 32_768 },
-    Value::Auto,
-    "With auto, the results have as many elements as the size.",
-);
-const BATCH: ParamSpec = ParamSpec::rebuilding(
-    "batch",
-    "Products",
-    ParamKind::Count { min: 1, max: 1_000_000 },
-    Value::Count(1),
-    "How many independent products a step takes.",
-);
+const SIDE: Param<Option<usize>> =
+    Param::count_or_auto("n", "Side", [1, 32_768]).help("With auto, the results have as many elements as the size.");
+const BATCH: Param<usize> =
+    Param::count("batch", "Products", [1, 1, 1_000_000]).help("How many independent products a step takes.");
 
 /// A result with more entries than this is checked at this many random ones.
 const MAX_CHECKED_ENTRIES: usize = 1 << 14;
@@ -41,7 +31,7 @@ const MIN_LARGE_SIDE: usize = 512;
 pub static MATMUL: KernelSimulation = KernelSimulation {
     info: SimulationInfo {
         name: "matmul",
-        params: &[SIDE, BATCH, DATA],
+        params: &[SIDE.spec, BATCH.spec, DATA.spec],
         default_size: 1 << 18,
         cases: &[Case::new("matmul", validate)],
         ..COMMON_INFO
@@ -53,8 +43,8 @@ pub static MATMUL: KernelSimulation = KernelSimulation {
 
 /// The side of each matrix: the parameter's value, or with `auto` the side at which the batch has the scene's size.
 fn side(scene: &Scene) -> usize {
-    let side_for_size = || (scene.size as f64 / scene.params.number(&BATCH)).sqrt().round().max(1.0);
-    scene.params.chosen(&SIDE).unwrap_or_else(side_for_size) as usize
+    let side_for_size = || (scene.size as f64 / scene.params.get(BATCH) as f64).sqrt().round().max(1.0) as usize;
+    scene.params.get(SIDE).unwrap_or_else(side_for_size)
 }
 
 /// A side padded to whole blocks, which is the length of a row in memory.
@@ -63,7 +53,7 @@ fn padded(side: usize) -> usize {
 }
 
 fn entry_counts(scene: &Scene) -> EntryCounts {
-    let result = scene.params.number(&BATCH) * (padded(side(scene)) as f64).powi(2);
+    let result = scene.params.get(BATCH) as f64 * (padded(side(scene)) as f64).powi(2);
     EntryCounts { inputs: 2.0 * result, result }
 }
 
@@ -72,9 +62,9 @@ fn shrink(scene: &mut Scene) -> Result<()> {
     const MAX_SIDE: usize = 768;
     let side = side(scene).min(MAX_SIDE);
     let max_count = MAX_SIDE.pow(2).div_ceil(padded(side).pow(2));
-    let count = (scene.params.number(&BATCH) as usize).min(max_count);
-    scene.set(SIDE.key, &side.to_string())?;
-    scene.set(BATCH.key, &count.to_string())
+    let count = scene.params.get(BATCH).min(max_count);
+    scene.set(SIDE.key(), &side.to_string())?;
+    scene.set(BATCH.key(), &count.to_string())
 }
 
 impl Operation for ProductShape {
@@ -134,7 +124,7 @@ fn random_factors(key: [u32; 2], side: usize, count: usize) -> Vec<f32> {
 
 fn build_problem(scene: &Scene) -> Problem {
     let side = side(scene);
-    let count = scene.params.number(&BATCH) as usize;
+    let count = scene.params.get(BATCH);
     let width = padded(side);
     let blocks = (width / BLOCK_SIDE) as u32;
     let shape = ProductShape { row_blocks: blocks, column_blocks: blocks, depth: side as u32, count: count as u32 };

@@ -6,14 +6,15 @@ use anyhow::{Result, ensure};
 
 use super::problem::Problem;
 use super::setup::KernelSetup;
-use crate::model::{ParamSpec, Scene, Setup, Simulation, SimulationInfo, Task};
+use crate::model::{Param, Scene, Setup, Simulation, SimulationInfo, Task, choice};
 
-pub const DATA: ParamSpec = ParamSpec::choice(
-    "data",
-    "Data",
-    &["resident", "streamed"],
-    "Whether the GPU keeps the data, or is sent the inputs and returns the result at every step.",
-);
+choice! {
+    /// Where a kernel's data are between steps, when it runs on the GPU.
+    pub enum DataResidence { Resident = "resident", Streamed = "streamed" }
+}
+
+pub const DATA: Param<DataResidence> = Param::choice("data", "Data")
+    .help("Whether the GPU keeps the data, or is sent the inputs and returns the result at every step.");
 
 /// The facts that all kernels have in common.
 pub const COMMON_INFO: SimulationInfo = SimulationInfo {
@@ -65,7 +66,7 @@ impl Simulation for KernelSimulation {
         ensure!(result_entries < u32::MAX.into(), "the result would have over {} entries; lower the size", u32::MAX);
 
         task.begin("Making the inputs")?;
-        let is_streamed = scene.params.is(&DATA, "streamed");
+        let is_streamed = scene.params.get(DATA) == DataResidence::Streamed;
         Ok(Arc::new(KernelSetup::new((self.build_problem)(scene), is_streamed)))
     }
 }

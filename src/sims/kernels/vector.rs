@@ -13,30 +13,20 @@ use super::simulation::{COMMON_INFO, DATA, EntryCounts, KernelSimulation};
 use super::validate::{Tolerances, check_against_f64};
 use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{GROUP_SIZE, Gpu};
-use crate::model::{Case, Check, Lab, Outline, ParamKind, ParamSpec, Scene, SimulationInfo, Task, Value};
+use crate::model::{Case, Check, Lab, Outline, Param, Scene, SimulationInfo, Task, choice};
 use crate::numerics::Threads;
 use crate::numerics::simd::widest;
 use crate::select::{Workload, grouped};
 
-/// What is done to the vector. `kernels/vector.wgsl` knows the element-wise variants by their numbers.
-#[derive(Clone, Copy, PartialEq)]
-enum VectorOp {
-    Add,
-    Sin,
-    Exp,
-    Sum,
+choice! {
+    /// What is done to the vector. `kernels/vector.wgsl` knows the element-wise variants by their numbers.
+    enum VectorOp { Add = "add", Sin = "sin", Exp = "exp", Sum = "sum" }
 }
 
-const NAMES: [&str; 4] = ["add", "sin", "exp", "sum"];
-const OPERATION: ParamSpec =
-    ParamSpec::choice("op", "Operation", &NAMES, "Memory limits add and sum; arithmetic limits sin and exp.");
-const LENGTH: ParamSpec = ParamSpec::rebuilding(
-    "n",
-    "Length",
-    ParamKind::CountOrAuto { min: 1, max: 4_000_000_000 },
-    Value::Auto,
-    "With auto, the size.",
-);
+const OPERATION: Param<VectorOp> =
+    Param::choice("op", "Operation").help("Memory limits add and sum; arithmetic limits sin and exp.");
+const LENGTH: Param<Option<usize>> =
+    Param::count_or_auto("n", "Length", [1, 4_000_000_000]).help("With auto, the size.");
 
 /// The elements in one block of a sum; `BLOCK_SIZE` in `kernels/block_sums.wgsl`.
 const BLOCK_SIZE: usize = 1024;
@@ -47,7 +37,7 @@ const VEC4_LENGTH: usize = 4;
 pub static VECTOR: KernelSimulation = KernelSimulation {
     info: SimulationInfo {
         name: "vector",
-        params: &[OPERATION, DATA, LENGTH],
+        params: &[OPERATION.spec, DATA.spec, LENGTH.spec],
         cases: &[Case::new("vector", validate)],
         ..COMMON_INFO
     },
@@ -57,7 +47,7 @@ pub static VECTOR: KernelSimulation = KernelSimulation {
 };
 
 fn length(scene: &Scene) -> usize {
-    scene.params.chosen(&LENGTH).map_or(scene.size as usize, |length| length as usize)
+    scene.params.get(LENGTH).unwrap_or(scene.size as usize)
 }
 
 /// The sizes of an addition's arrays, which are the largest of any operation.
@@ -245,7 +235,7 @@ fn ripples(index: usize, side: usize, centre: Vec2) -> f32 {
 
 fn build_problem(scene: &Scene) -> Problem {
     const RIPPLE_CENTRES: [Vec2; 2] = [Vec2::new(0.35, 0.45), Vec2::new(0.7, 0.6)];
-    let op = [VectorOp::Add, VectorOp::Sin, VectorOp::Exp, VectorOp::Sum][scene.params.index(&OPERATION)];
+    let op = scene.params.get(OPERATION);
     let length = length(scene);
     let padded_length = length.next_multiple_of(VEC4_LENGTH);
 
@@ -271,7 +261,7 @@ fn build_problem(scene: &Scene) -> Problem {
         workload: op.workload(length as u64),
         outline: Outline {
             size: length,
-            variant: NAMES[op as usize].to_owned(),
+            variant: op.to_string(),
             throughput: Some((bytes_per_step / 1e9, "gb_per_s")),
             finding: Some(op.finding(length as u64)),
             ..Outline::default()
@@ -281,11 +271,11 @@ fn build_problem(scene: &Scene) -> Problem {
 
 fn validate(lab: &Lab) -> Result<Vec<Check>> {
     let tolerances_by_op = [
-        ("add", Tolerances { cpu: 2e-7, gpu: 2e-7 }),
+        (VectorOp::Add, Tolerances { cpu: 2e-7, gpu: 2e-7 }),
         // WGSL promises a sine only to within 2^-11.
-        ("sin", Tolerances { cpu: 1e-6, gpu: 5e-4 }),
-        ("exp", Tolerances { cpu: 1e-6, gpu: 2e-6 }),
-        ("sum", Tolerances { cpu: 1e-6, gpu: 1e-6 }),
+        (VectorOp::Sin, Tolerances { cpu: 1e-6, gpu: 5e-4 }),
+        (VectorOp::Exp, Tolerances { cpu: 1e-6, gpu: 2e-6 }),
+        (VectorOp::Sum, Tolerances { cpu: 1e-6, gpu: 1e-6 }),
     ];
     let mut checks = Vec::new();
     for (op, tolerances) in tolerances_by_op {
