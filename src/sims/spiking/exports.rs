@@ -53,7 +53,7 @@ pub fn tables<'a>(network: &'a Network, state: &'a State, params: &Params) -> Ve
     if let Some(labels) = &network.labels {
         tables.push(neuron_ids_table(labels));
     }
-    if params.is_on(&EXPORT_WIRING) {
+    if params.get(EXPORT_WIRING) {
         tables.push(wiring_table(network, state, params));
     }
     tables

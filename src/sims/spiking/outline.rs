@@ -69,7 +69,7 @@ pub fn outline(spec: &NetworkSpec, scene: &Scene) -> Outline {
         categories: [("population", population_names)].into(),
         series: vec![SeriesInfo::new("rate_hz", "Rate"), SeriesInfo::new("voltage", "Potential")],
         plots: plots(spec, scene),
-        stages: Some(Stages { switch: SYNAPSES.key, without: "update", rest: "delivery" }),
+        stages: Some(Stages { switch: SYNAPSES.key(), without: "update", rest: "delivery" }),
         notes,
         tables: spec.tables.clone(),
         warnings: spec.warnings.clone(),

@@ -1,86 +1,62 @@
 //! The parameters and tools that every network has.
 
-use crate::model::{Applies, Gesture, ParamKind, ParamSpec, Params, Tool, Value};
+use crate::model::{Gesture, Param, ParamKind, Params, Tool};
 
-/// A live real parameter in the main part of the panel.
-pub const fn real(
-    key: &'static str,
-    label: &'static str,
-    unit: &'static str,
-    range: [f64; 3],
-    help: &'static str,
-) -> ParamSpec {
-    ParamSpec { help, ..ParamSpec::real(key, label, unit, range).live().main() }
+/// A model's declaration of `g`, which scales its inhibition.
+pub const fn g(range: [f64; 3]) -> Param<f64> {
+    Param::real("g", "Inhibition, g", range)
 }
 
-/// A live whole-number parameter.
-pub const fn count(
-    key: &'static str,
-    label: &'static str,
-    [min, default, max]: [u64; 3],
-    help: &'static str,
-) -> ParamSpec {
-    ParamSpec::rebuilding(key, label, ParamKind::Count { min, max }, Value::Count(default), help).live()
+/// A model's declaration of `eta`, which scales its external input.
+pub const fn eta(range: [f64; 3]) -> Param<f64> {
+    Param::real("eta", "External drive, eta", range)
 }
 
-/// Folds a parameter away, and makes a change to it wire the network anew.
-pub const fn structural(spec: ParamSpec) -> ParamSpec {
-    ParamSpec { applies: Applies::Rebuild, ..spec.folded() }
+/// A model's declaration of the synapses onto each neuron.
+pub const fn in_degree(range: [u64; 3]) -> Param<usize> {
+    Param::count(IN_DEGREE_KEY, IN_DEGREE_LABEL, range).folded()
 }
 
-pub const fn g(range: [f64; 3], help: &'static str) -> ParamSpec {
-    real("g", "Inhibition, g", "", range, help)
+/// A model's declaration of a mean in-degree that may be left to the model.
+pub const fn in_degree_or_auto(range: [f64; 2]) -> Param<Option<f64>> {
+    Param::real_or_auto(IN_DEGREE_KEY, IN_DEGREE_LABEL, range).folded()
 }
 
-pub const fn eta(range: [f64; 3], help: &'static str) -> ParamSpec {
-    real("eta", "External drive, eta", "", range, help)
-}
-
-pub const fn in_degree(range: [u64; 3], help: &'static str) -> ParamSpec {
-    structural(count("in_degree", "Inputs per neuron", range, help))
-}
+const IN_DEGREE_KEY: &str = "in_degree";
+const IN_DEGREE_LABEL: &str = "Inputs per neuron";
 
 /// The highest value that a scene's own declaration of a real parameter allows.
-pub fn max_value(params: &Params, wanted: &ParamSpec) -> f64 {
-    match params.iter().find(|(spec, _)| spec.key == wanted.key).map(|(spec, _)| spec.kind) {
+pub fn max_value(params: &Params, wanted: Param<f64>) -> f64 {
+    match params.iter().find(|(spec, _)| spec.key == wanted.key()).map(|(spec, _)| spec.kind) {
         Some(ParamKind::Real { max, .. }) => max,
-        _ => params.number(wanted),
+        _ => params.get(wanted),
     }
 }
 
-/// Reading by this also finds a model's own declaration of `g`, which has the same key.
-pub const G: ParamSpec = g([0.0, 1.0, 2.0], "Multiplies the negative weights.");
-/// Reading by this also finds a model's own declaration of `eta`, which has the same key.
-pub const ETA: ParamSpec = eta([0.0, 1.0, 2.0], "Multiplies the external input.");
-pub const SETTLE: ParamSpec = ParamSpec {
-    applies: Applies::Reset,
-    ..real(
-        "settle",
-        "Settling time",
-        "s",
-        [0.0, 0.2, 10.0],
-        "The rates and cv_isi leave out the spikes of this first stretch.",
-    )
-    .folded()
-};
-pub const WATCH: ParamSpec = ParamSpec::rebuilding(
-    "watch",
-    "Watched neuron",
-    ParamKind::Element,
-    Value::Auto,
-    "The neuron whose potential is plotted. With auto, the first that has one.",
-)
-.live()
-.folded();
-pub const SYNAPSES: ParamSpec =
-    ParamSpec::switch("synapses", "Synapses", true, "Without them, spikes reach no one.").folded();
-pub const EXPORT_WIRING: ParamSpec = ParamSpec::switch(
-    "export_wiring",
-    "Export the wiring",
-    false,
-    "Adds wiring.csv to the exports, with a row for each synapse.",
-)
-.folded();
+/// This handle also reads a model's own declaration of `g`, which has the same key.
+pub const G: Param<f64> = g([0.0, 1.0, 2.0]).help("Multiplies the negative weights.").live();
+/// This handle also reads a model's own declaration of `eta`, which has the same key.
+pub const ETA: Param<f64> = eta([0.0, 1.0, 2.0]).help("Multiplies the external input.").live();
+pub const SETTLE: Param<f64> = Param::real("settle", "Settling time", [0.0, 0.2, 10.0])
+    .unit("s")
+    .help("The rates and cv_isi leave out the spikes of this first stretch.")
+    .restarts()
+    .folded();
+pub const WATCH: Param<Option<usize>> = Param::element("watch", "Watched neuron")
+    .help("The neuron whose potential is plotted. With auto, the first that has one.")
+    .live()
+    .folded();
+/// Takes the place of [`WATCH`] where the neurons have ids from a table.
+pub const WATCH_BY_ID: Param<Option<&str>> = Param::element_name(WATCH.key(), WATCH.spec.label)
+    .help("The id of the neuron whose potential is plotted. With auto, the first.")
+    .live()
+    .folded();
+pub const SYNAPSES: Param<bool> =
+    Param::switch("synapses", "Synapses", true).help("Without them, spikes reach no one.").live().folded();
+pub const EXPORT_WIRING: Param<bool> = Param::switch("export_wiring", "Export the wiring", false)
+    .help("Adds wiring.csv to the exports, with a row for each synapse.")
+    .live()
+    .folded();
 
 pub const STIMULATE: Tool = Tool {
     label: "Stimulate",
@@ -94,7 +70,7 @@ pub const SILENCE: Tool =
 pub const WATCH_TOOL: Tool = Tool {
     label: "Watch",
     help: "Click a neuron to plot its potential.",
-    gesture: Gesture::Sets(WATCH.key),
+    gesture: Gesture::Sets(WATCH.key()),
     is_default: false,
     paints: false,
 };

@@ -14,7 +14,8 @@ use super::spike_stats::{FieldScales, SpikeStats};
 use super::state::Arrays;
 use super::wiring::{Incoming, Wiring};
 use crate::gpu::{DeviceCache, Gpu};
-use crate::model::{AS_STORED, Frame, Layer, Params, PointLook, Scene, State, Value, Values, usage};
+use crate::model::shared_params::AS_STORED;
+use crate::model::{Frame, Layer, Params, PointLook, Scene, State, Value, Values, usage};
 use crate::numerics::random::{below, threefry};
 use crate::sims::spiking::params::{SETTLE, SYNAPSES, WATCH};
 
@@ -118,7 +119,7 @@ impl Network {
             field_scales: field_scales(&spec, scene),
             population_names: spec.population_names(),
             population_field: Arc::new(spec.population_field()),
-            watches_by_index: scene.params.is_on(&AS_STORED),
+            watches_by_index: scene.params.get(AS_STORED),
             positions: Arc::new(spec.positions.iter().flat_map(|position| position.extend(0.0).to_array()).collect()),
             drawn_links: Arc::new(sample_links(&spec.wiring, &spec.positions)),
             on_device: DeviceCache::default(),
@@ -175,9 +176,9 @@ impl Network {
         let watched_neuron = self.watched_neuron(params).ok().flatten().unwrap_or(first_with_potential);
         let constants = Constants {
             stdp: coefficients.stdp,
-            settle_steps: (params.number(&SETTLE) / self.step_seconds).round() as u32,
+            settle_steps: (params.get(SETTLE) / self.step_seconds).round() as u32,
             watched_neuron: watched_neuron.min(end - 1),
-            delivers_spikes: params.is_on(&SYNAPSES).into(),
+            delivers_spikes: params.get(SYNAPSES).into(),
             ..self.base_constants
         };
         (constants, coefficients)
@@ -190,7 +191,8 @@ impl Network {
 
     /// The neuron that the parameter `watch` names, unless it is `auto`.
     pub fn watched_neuron(&self, params: &Params) -> Result<Option<u32>> {
-        match params.get(&WATCH) {
+        // The value is read untyped, since it is an index in some models and an id in others.
+        match params.value(&WATCH.spec) {
             Value::Auto => Ok(None),
             watch => self.find_neuron(&watch.to_string()).map(Some),
         }

@@ -8,18 +8,18 @@ use super::model::{Model, NETWORK_INFO};
 use super::population::{InitialPotential, PopulationSpec, split_four_to_one};
 use super::positions;
 use super::projection::Projection;
-use crate::model::{ParamSpec, Params, Plane, Plot, PlotKind, Scene, SimulationInfo, Span, Task};
+use crate::model::{Param, Params, Plane, Plot, PlotKind, Scene, SimulationInfo, Span, Task};
 use crate::numerics::roots::bisect;
 use crate::sims::spiking::engine::network_spec::NetworkSpec;
 use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, in_degree};
 use crate::sims::spiking::validate;
 
-const G: ParamSpec =
-    g([0.0, 5.0, 10.0], "Strength of an inhibitory synapse over an excitatory one. At 4 they balance.");
-const ETA: ParamSpec =
-    eta([0.0, 2.0, 8.0], "Poisson input, over the rate that alone would bring a neuron to threshold.");
-const IN_DEGREE: ParamSpec =
-    in_degree([0, 1250, 5000], "Synapses onto each neuron, at any size of network. Four in five are excitatory.");
+const G: Param<f64> =
+    g([0.0, 5.0, 10.0]).help("Strength of an inhibitory synapse over an excitatory one. At 4 they balance.").live();
+const ETA: Param<f64> =
+    eta([0.0, 2.0, 8.0]).help("Poisson input, over the rate that alone would bring a neuron to threshold.").live();
+const IN_DEGREE: Param<usize> =
+    in_degree([0, 1250, 5000]).help("Synapses onto each neuron, at any size of network. Four in five are excitatory.");
 
 /// The paper's J: what an excitatory spike adds to the potential, in mV.
 const JUMP: f64 = 0.1;
@@ -29,7 +29,7 @@ const DELAY: f64 = 1.5;
 pub static BRUNEL: Model = Model {
     info: SimulationInfo {
         name: "brunel",
-        params: &[G, ETA, IN_DEGREE, SETTLE, WATCH, SYNAPSES, EXPORT_WIRING],
+        params: &[G.spec, ETA.spec, IN_DEGREE.spec, SETTLE.spec, WATCH.spec, SYNAPSES.spec, EXPORT_WIRING.spec],
         default_size: 12_500,
         cases: &[validate::NEURONS, validate::BRUNEL],
         ..NETWORK_INFO
@@ -52,7 +52,7 @@ fn cell() -> PopulationSpec {
 
 fn circuit(scene: &Scene) -> Circuit {
     let names = ["excitatory", "inhibitory"];
-    let inputs = split_four_to_one(scene.params.number(&IN_DEGREE) as usize);
+    let inputs = split_four_to_one(scene.params.get(IN_DEGREE));
     let projection = |from: usize, to: &str| Projection {
         from: names[from].to_owned(),
         to: to.to_owned(),
@@ -73,7 +73,7 @@ fn circuit(scene: &Scene) -> Circuit {
 
 fn network_spec(scene: &Scene, task: &Task) -> Result<NetworkSpec> {
     let plane = Plane {
-        keys: [G.key, ETA.key],
+        keys: [G.key(), ETA.key()],
         ranges: [[0.0, 8.0], [0.0, 4.5]],
         unit: "Hz",
         highest: 500.0,
@@ -111,9 +111,9 @@ fn mean_field_rate(params: &Params) -> f64 {
     const MIN_RATE: f64 = 0.01;
     const HALVINGS: usize = 14;
     let cell = cell();
-    let g = params.number(&G);
-    let [excitatory, inhibitory] = split_four_to_one(params.number(&IN_DEGREE) as usize).map(|count| count as f64);
-    let external_rate = params.number(&ETA) * cell.drive_rate;
+    let g = params.get(G);
+    let [excitatory, inhibitory] = split_four_to_one(params.get(IN_DEGREE)).map(|count| count as f64);
+    let external_rate = params.get(ETA) * cell.drive_rate;
     let tau_seconds = cell.tau_m / 1e3;
     let grows = |rate: f64| {
         let mean = JUMP * tau_seconds * (external_rate + rate * (excitatory - g * inhibitory));

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::memory::network_bytes;
 use super::model::{Model, NETWORK_INFO};
 use super::positions::random_point;
-use crate::model::{ParamSpec, Params, Scene, SimulationInfo, Task};
+use crate::model::{Param, Params, Scene, SimulationInfo, Task};
 use crate::numerics::random::{below, threefry};
 use crate::sims::spiking::engine::constants::Coefficients;
 use crate::sims::spiking::engine::fixed_point::{probability_cutoff, to_fixed};
@@ -16,7 +16,7 @@ use crate::sims::spiking::engine::network_spec::{NetworkSpec, PopulationInfo, Po
 use crate::sims::spiking::engine::neuron::{BURSTING, Neuron, Population};
 use crate::sims::spiking::engine::random_stream::Stream;
 use crate::sims::spiking::engine::wiring::{Packing, Wiring};
-use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, count, eta, g, in_degree, real};
+use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, in_degree};
 use crate::sims::spiking::validate;
 
 const BLOCKS: [&str; 3] = ["sensing", "relaying", "acting"];
@@ -37,53 +37,58 @@ const DRAWN_SIDE: f32 = 0.7;
 /// The drawn gap between two blocks, as a fraction of a block's side.
 const GAP: f32 = 0.3;
 
-const G: ParamSpec =
-    g([0.0, 1.0, 8.0], "An inhibitory synapse's strength over an excitatory one's, as far as a byte holds.");
-const ETA: ParamSpec =
-    eta([0.0, 1.0, 50.0], "Random kicks to the first block: three a second for each neuron, times this.");
-const STRENGTH: ParamSpec =
-    count("strength", "Strength", [0, 8, 255], "A synapse adds its sign, times its weight, times this.");
-const THRESHOLD: ParamSpec =
-    count("threshold", "Threshold", [1, 4000, 100_000], "The potential at which a neuron may fire.").folded();
-const LEAK: ParamSpec = real(
-    "leak",
-    "Leak",
-    "",
-    [0.0, 0.2, 1.0],
-    "The share of its potential that a neuron loses in a tick without a spike.",
-);
-const EXCITABILITY: ParamSpec =
-    real("excitability", "Excitability", "", [0.0, 1.0, 1.0], "The probability that a neuron at its threshold fires.")
-        .folded();
-const REFRACTORY: ParamSpec =
-    count("refractory", "Refractory ticks", [0, 1, 100], "Ticks after a spike in which input is lost.").folded();
-const LIMIT: ParamSpec =
-    count("limit", "Burst limit", [0, 2, 100], "After so many spikes running, a neuron snoozes. 0 is no limit.")
-        .folded();
-const SNOOZE: ParamSpec = count("snooze", "Snooze ticks", [0, 30, 200], "Further ticks of rest after a full burst.");
-const DRIVE: ParamSpec =
-    count("drive", "Steady drive", [0, 0, 100_000], "Added to every neuron at every tick.").folded();
-const IN_DEGREE: ParamSpec = in_degree([0, 30, 200], "Synapses onto each neuron.");
+const G: Param<f64> = g([0.0, 1.0, 8.0])
+    .help("An inhibitory synapse's strength over an excitatory one's, as far as a byte holds.")
+    .live();
+pub const ETA: Param<f64> =
+    eta([0.0, 1.0, 50.0]).help("Random kicks to the first block: three a second for each neuron, times this.").live();
+const STRENGTH: Param<usize> = Param::count("strength", "Strength", [0, 8, 255])
+    .help("A synapse adds its sign, times its weight, times this.")
+    .live();
+pub const THRESHOLD: Param<usize> = Param::count("threshold", "Threshold", [1, 4000, 100_000])
+    .help("The potential at which a neuron may fire.")
+    .live()
+    .folded();
+const LEAK: Param<f64> = Param::real("leak", "Leak", [0.0, 0.2, 1.0])
+    .help("The share of its potential that a neuron loses in a tick without a spike.")
+    .live();
+const EXCITABILITY: Param<f64> = Param::real("excitability", "Excitability", [0.0, 1.0, 1.0])
+    .help("The probability that a neuron at its threshold fires.")
+    .live()
+    .folded();
+pub const REFRACTORY: Param<usize> = Param::count("refractory", "Refractory ticks", [0, 1, 100])
+    .help("Ticks after a spike in which input is lost.")
+    .live()
+    .folded();
+pub const LIMIT: Param<usize> = Param::count("limit", "Burst limit", [0, 2, 100])
+    .help("After so many spikes running, a neuron snoozes. 0 is no limit.")
+    .live()
+    .folded();
+pub const SNOOZE: Param<usize> =
+    Param::count("snooze", "Snooze ticks", [0, 30, 200]).help("Further ticks of rest after a full burst.").live();
+pub const DRIVE: Param<usize> =
+    Param::count("drive", "Steady drive", [0, 0, 100_000]).help("Added to every neuron at every tick.").live().folded();
+pub const IN_DEGREE: Param<usize> = in_degree([0, 30, 200]).help("Synapses onto each neuron.");
 
 pub static BURST: Model = Model {
     info: SimulationInfo {
         name: "burst",
         params: &[
-            ETA,
-            STRENGTH,
-            LEAK,
-            SNOOZE,
-            G.folded(),
-            THRESHOLD,
-            EXCITABILITY,
-            REFRACTORY,
-            LIMIT,
-            DRIVE,
-            IN_DEGREE,
-            SETTLE,
-            WATCH,
-            SYNAPSES,
-            EXPORT_WIRING,
+            ETA.spec,
+            STRENGTH.spec,
+            LEAK.spec,
+            SNOOZE.spec,
+            G.folded().spec,
+            THRESHOLD.spec,
+            EXCITABILITY.spec,
+            REFRACTORY.spec,
+            LIMIT.spec,
+            DRIVE.spec,
+            IN_DEGREE.spec,
+            SETTLE.spec,
+            WATCH.spec,
+            SYNAPSES.spec,
+            EXPORT_WIRING.spec,
         ],
         smallest_size: 3,
         default_size: 41_472,
@@ -91,24 +96,24 @@ pub static BURST: Model = Model {
         cases: &[validate::BURST],
         ..NETWORK_INFO
     },
-    bytes_needed: |scene| network_bytes(scene.size as f64, scene.size as f64 * scene.params.number(&IN_DEGREE), 1.0),
+    bytes_needed: |scene| network_bytes(scene.size as f64, scene.size as f64 * scene.params.get(IN_DEGREE) as f64, 1.0),
     network_spec,
 };
 
 fn population(params: &Params, block: usize) -> Population {
-    let in_engine_units = |spec| (params.number(spec) * UNIT) as i32;
-    let threshold = in_engine_units(&THRESHOLD);
-    let excitability = params.number(&EXCITABILITY);
-    let kicks_per_tick = if block == 0 { KICKS_PER_TICK * params.number(&ETA) } else { 0.0 };
+    let in_engine_units = |param: Param<usize>| (params.get(param) as f64 * UNIT) as i32;
+    let threshold = in_engine_units(THRESHOLD);
+    let excitability = params.get(EXCITABILITY);
+    let kicks_per_tick = if block == 0 { KICKS_PER_TICK * params.get(ETA) } else { 0.0 };
     Population {
         kind: BURSTING,
         // No cutoff stands for a probability of zero, so an unreachable threshold does.
         threshold: if excitability > 0.0 { threshold } else { i32::MAX },
-        refractory_steps: params.number(&REFRACTORY) as u32,
-        bias: in_engine_units(&DRIVE),
-        decay: to_fixed(params.number(&LEAK) / 2.0),
-        adaptation: params.number(&SNOOZE) as i32,
-        burst_limit: params.number(&LIMIT) as i32,
+        refractory_steps: params.get(REFRACTORY) as u32,
+        bias: in_engine_units(DRIVE),
+        decay: to_fixed(params.get(LEAK) / 2.0),
+        adaptation: params.get(SNOOZE) as i32,
+        burst_limit: params.get(LIMIT) as i32,
         firing_cutoff: probability_cutoff(excitability),
         ..Population::with_poisson_drive(kicks_per_tick, threshold)
     }
@@ -116,8 +121,8 @@ fn population(params: &Params, block: usize) -> Population {
 
 /// A weight code is the weight's byte, and above that a bit for inhibition.
 fn coefficients(params: &Params) -> Coefficients {
-    let excitatory = params.number(&STRENGTH);
-    let inhibitory = -(excitatory * params.number(&G)).round().min(u8::MAX.into());
+    let excitatory = params.get(STRENGTH) as f64;
+    let inhibitory = -(excitatory * params.get(G)).round().min(u8::MAX.into());
     let weights_at = |strength: f64| (0..BYTE_VALUES).map(move |weight| (f64::from(weight) * strength * UNIT) as i32);
     Coefficients {
         populations: (0..BLOCKS.len()).map(|block| population(params, block)).collect(),
@@ -166,7 +171,7 @@ impl Lattice {
         /// The side of the cube that a neuron's sources lie in.
         const SPAN: u32 = 2 * REACH as u32 + 1;
         let key = Stream::Wiring.key(scene.seed);
-        let in_degree = scene.params.number(&IN_DEGREE) as u32;
+        let in_degree = scene.params.get(IN_DEGREE) as u32;
         let packing = Packing::new(self.neurons(), [1, 1])?;
         ensure!(
             packing.code_count() >= 2 * BYTE_VALUES as usize,
@@ -209,7 +214,7 @@ fn network_spec(scene: &Scene, task: &Task) -> Result<NetworkSpec> {
         step_seconds: TICK_SECONDS,
         typical_rate: 30.0,
         potential_unit: PotentialUnit { symbol: "", engine_units: UNIT },
-        potential_range: [0.0, scene.params.number(&THRESHOLD) as f32],
+        potential_range: [0.0, scene.params.get(THRESHOLD) as f32],
         notes: vec!["A tick counts as 1 ms.".to_owned()],
         ..NetworkSpec::new(populations.into(), wiring, Box::new(coefficients), initial_neurons, positions)
     })

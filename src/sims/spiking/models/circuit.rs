@@ -11,7 +11,8 @@ use super::memory::network_bytes;
 use super::population::{PopulationSpec, check_resolved};
 use super::positions::random_point;
 use super::projection::{Projection, Sampler, quantiles};
-use crate::model::{AS_STORED, Params, Scene, Task, unknown_name};
+use crate::model::shared_params::AS_STORED;
+use crate::model::{Params, Scene, Task, unknown_name};
 use crate::numerics::simd::widest;
 use crate::select::grouped;
 use crate::sims::spiking::engine::constants::Coefficients;
@@ -116,7 +117,7 @@ impl Circuit {
                 "two populations are named \"{}\"",
                 population.name
             );
-            population.check(max_value(params, &ETA)).with_context(|| format!("population \"{}\"", population.name))?;
+            population.check(max_value(params, ETA)).with_context(|| format!("population \"{}\"", population.name))?;
         }
 
         for projection in &self.projections {
@@ -186,7 +187,7 @@ impl Circuit {
                 let max_inputs = projection.max_inputs(self.populations[ends.from].neurons, population.neurons);
                 let max_sum = max_inputs * strongest_weight.abs();
                 if strongest_weight < 0.0 {
-                    inhibition += max_sum * max_value(params, &G);
+                    inhibition += max_sum * max_value(params, G);
                 } else {
                     excitation += max_sum;
                 }
@@ -236,7 +237,7 @@ impl Circuit {
     /// Draws the synapses. Also returns the weight of each code, before `g`.
     fn wire(&self, scene: &Scene, task: &Task) -> Result<(Wiring, Vec<f64>)> {
         let ends: Vec<Ends> = self.projections.iter().map(|projection| self.ends(projection)).collect::<Result<_>>()?;
-        let is_as_stored = scene.params.is_on(&AS_STORED);
+        let is_as_stored = scene.params.get(AS_STORED);
         let delays: Vec<Vec<u32>> =
             self.projections.par_iter().map(|projection| projection.delays(is_as_stored)).collect();
         let min_delay = delays.iter().flatten().copied().min().unwrap_or(1);
@@ -305,8 +306,8 @@ pub fn spec_from_populations(
         .unwrap_or([0.0, 1.0]);
 
     let coefficients = move |params: &Params| {
-        let g = params.number(&G);
-        let eta = params.number(&ETA);
+        let g = params.get(G);
+        let eta = params.get(ETA);
         let scaled = |weight: f64| if weight < 0.0 { g * weight } else { weight };
         Coefficients {
             populations: populations.iter().map(|spec| spec.population(eta)).collect(),

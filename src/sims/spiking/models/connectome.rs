@@ -17,9 +17,9 @@ use super::tables::{COLUMNS, DELAY_UNIT, GLUTAMATE, IN_DEGREE, LONG_IDS, MATRIX_
 use crate::formats::edges::{self, Edge, EdgeList};
 use crate::formats::nodes::Node;
 use crate::memory::check_room;
+use crate::model::shared_params::AS_STORED;
 use crate::model::{
-    AS_STORED, Applies, Metrics, ParamKind, ParamSpec, Params, Scene, Setup, Simulation, SimulationInfo, Task,
-    format_number, joined,
+    Metrics, Param, ParamSpec, Params, Scene, Setup, Simulation, SimulationInfo, Task, format_number, joined,
 };
 use crate::select::grouped;
 use crate::sims::spiking::engine::constants::Coefficients;
@@ -27,7 +27,7 @@ use crate::sims::spiking::engine::network_spec::{NetworkSpec, NeuronLabels};
 use crate::sims::spiking::engine::neuron::{MAX_INPUT, MIN_ACCURATE_WEIGHT};
 use crate::sims::spiking::engine::time_step::{STEP_MS, is_between_steps, whole_steps};
 use crate::sims::spiking::engine::wiring::{Packing, Wiring};
-use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, real, structural};
+use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH_BY_ID, eta, g};
 use crate::sims::spiking::setup::NetworkSetup;
 use crate::sims::spiking::validate;
 
@@ -40,39 +40,35 @@ const WORDS_PER_ROW: f64 = 14.0;
 /// The host memory for each neuron's name and node, besides what every network takes.
 const BYTES_PER_NAME: f64 = 250.0;
 
-const ETA: ParamSpec =
-    eta([0.0, 0.65, 3.0], "Poisson input to every neuron, over the rate that alone would bring it to threshold.");
-const STRENGTH: ParamSpec = ParamSpec {
-    applies: Applies::Rebuild,
-    ..real("strength", "Strength", "mV", [0.01, 0.275, 10.0], "Of a weight of 1 in the table: one contact.")
-};
-const G: ParamSpec =
-    ParamSpec { applies: Applies::Rebuild, ..g([0.0, 1.0, 10.0], "Multiplies the inhibitory weights.") };
-const DELAY: ParamSpec =
-    structural(real("delay", "Delay", "ms", [STEP_MS, 1.8, 20.0], "Of a synapse that the table gives none."));
-const WATCH_BY_ID: ParamSpec = ParamSpec {
-    kind: ParamKind::ElementName,
-    help: "The id of the neuron whose potential is plotted. With auto, the first.",
-    ..WATCH
-};
+const ETA: Param<f64> = eta([0.0, 0.65, 3.0])
+    .help("Poisson input to every neuron, over the rate that alone would bring it to threshold.")
+    .live();
+const STRENGTH: Param<f64> = Param::real("strength", "Strength", [0.01, 0.275, 10.0])
+    .unit("mV")
+    .help("Of a weight of 1 in the table: one contact.");
+const G: Param<f64> = g([0.0, 1.0, 10.0]).help("Multiplies the inhibitory weights.");
+const DELAY: Param<f64> = Param::real("delay", "Delay", [STEP_MS, 1.8, 20.0])
+    .unit("ms")
+    .help("Of a synapse that the table gives none.")
+    .folded();
 
 static PARAMS: [ParamSpec; 27] = joined(
     &[
-        ETA,
-        STRENGTH,
-        G,
-        DELAY,
-        NODES,
-        GLUTAMATE,
-        DELAY_UNIT,
-        MATRIX_ROWS,
-        LONG_IDS,
-        IN_DEGREE,
-        SETTLE,
-        WATCH_BY_ID,
-        SYNAPSES,
-        EXPORT_WIRING,
-        AS_STORED,
+        ETA.spec,
+        STRENGTH.spec,
+        G.spec,
+        DELAY.spec,
+        NODES.spec,
+        GLUTAMATE.spec,
+        DELAY_UNIT.spec,
+        MATRIX_ROWS.spec,
+        LONG_IDS.spec,
+        IN_DEGREE.spec,
+        SETTLE.spec,
+        WATCH_BY_ID.spec,
+        SYNAPSES.spec,
+        EXPORT_WIRING.spec,
+        AS_STORED.spec,
     ],
     &COLUMNS,
 );
@@ -82,8 +78,8 @@ pub struct Connectome;
 static INFO: SimulationInfo = SimulationInfo {
     name: "connectome",
     params: &PARAMS,
-    format_1_params: &[(AS_STORED.key, "true")],
-    input_params: &[GLUTAMATE.key, DELAY_UNIT.key, MATRIX_ROWS.key, LONG_IDS.key, AS_STORED.key],
+    format_1_params: &[(AS_STORED.key(), "true")],
+    input_params: &[GLUTAMATE.key(), DELAY_UNIT.key(), MATRIX_ROWS.key(), LONG_IDS.key(), AS_STORED.key()],
     input_extensions: &["csv", "tsv", "txt", "gz", "edges", "edgelist"],
     input_role: "as a network's wiring",
     input_sets_size: true,
@@ -118,7 +114,7 @@ fn warnings(tables: &Tables, params: &Params) -> Vec<String> {
     let edges = &tables.list.edges;
     let positioned = tables.nodes.iter().filter(|node| node.position.is_some()).count();
     let min_weight = (MIN_ACCURATE_WEIGHT / contact_weight(params)) as f32;
-    let default_delay = params.number(&DELAY);
+    let default_delay = params.get(DELAY);
     let delays = || edges.iter().map(|edge| delay_ms(edge, default_delay));
 
     let mut warnings = tables.list.warnings.clone();
@@ -158,8 +154,8 @@ fn check_input_fits(synapses: &[Synapse], ids: &[String]) -> Result<()> {
 /// The synapses in order of source and target. Rows of one pair and one delay are summed.
 fn merged_synapses(list: &EdgeList, params: &Params) -> Result<Vec<Synapse>> {
     let contact_weight = contact_weight(params);
-    let default_delay = params.number(&DELAY);
-    let g = params.number(&G);
+    let default_delay = params.get(DELAY);
+    let g = params.get(G);
     let synapse = |edge: &Edge| Synapse {
         source: edge.source,
         target: edge.target,
@@ -277,7 +273,7 @@ pub fn cell() -> PopulationSpec {
 
 /// The engine's weight for one contact. It is whole, so that whole weights are exported as they were read.
 fn contact_weight(params: &Params) -> f64 {
-    (params.number(&STRENGTH) * cell().weight_units()[0]).round()
+    (params.get(STRENGTH) * cell().weight_units()[0]).round()
 }
 
 fn bytes_needed(neurons: f64, rows: f64, max_delay_ms: f64) -> f64 {
@@ -286,7 +282,7 @@ fn bytes_needed(neurons: f64, rows: f64, max_delay_ms: f64) -> f64 {
 
 /// Refuses a file's edges if there is no room to run them, and otherwise returns the bytes that a run takes.
 fn check_room_for(list: &EdgeList, path: &Path, params: &Params) -> Result<f64> {
-    let default_delay = params.number(&DELAY);
+    let default_delay = params.get(DELAY);
     let max_delay = list.edges.iter().map(|edge| delay_ms(edge, default_delay)).fold(STEP_MS, f64::max);
     let neurons = list.names.len();
     let bytes = bytes_needed(neurons as f64, list.edges.len() as f64, max_delay);
@@ -311,7 +307,7 @@ impl Simulation for Connectome {
 
     fn bytes_needed(&self, scene: &Scene) -> f64 {
         let neurons = if scene.input.is_some() { 0.0 } else { scene.size as f64 };
-        bytes_needed(neurons, neurons * scene.params.number(&IN_DEGREE), scene.params.number(&DELAY))
+        bytes_needed(neurons, neurons * scene.params.get(IN_DEGREE) as f64, scene.params.get(DELAY))
     }
 
     fn build(&self, scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {

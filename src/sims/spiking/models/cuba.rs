@@ -7,7 +7,7 @@ use super::model::{Model, NETWORK_INFO};
 use super::population::{InitialPotential, PopulationSpec, split_four_to_one};
 use super::positions;
 use super::projection::Projection;
-use crate::model::{ParamSpec, Scene, SimulationInfo, Task};
+use crate::model::{Param, Scene, SimulationInfo, Task};
 use crate::sims::spiking::engine::network_spec::NetworkSpec;
 use crate::sims::spiking::engine::time_step::STEP_MS;
 use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, in_degree};
@@ -18,15 +18,18 @@ const INHIBITION_MV: f64 = 9.0;
 const RESET_MV: f64 = -60.0;
 const THRESHOLD_MV: f64 = -50.0;
 
-const G: ParamSpec =
-    g([0.0, INHIBITION_MV / EXCITATION_MV, 12.0], "Strength of an inhibitory synapse over an excitatory one.");
-const ETA: ParamSpec = eta([0.0, 1.1, 3.0], "The resting potential, from 0 at the reset to 1 at the threshold.");
-const IN_DEGREE: ParamSpec = in_degree([0, 80, 2000], "Synapses onto each neuron on average, at any size of network.");
+const G: Param<f64> = g([0.0, INHIBITION_MV / EXCITATION_MV, 12.0])
+    .help("Strength of an inhibitory synapse over an excitatory one.")
+    .live();
+const ETA: Param<f64> =
+    eta([0.0, 1.1, 3.0]).help("The resting potential, from 0 at the reset to 1 at the threshold.").live();
+const IN_DEGREE: Param<usize> =
+    in_degree([0, 80, 2000]).help("Synapses onto each neuron on average, at any size of network.");
 
 pub static CUBA: Model = Model {
     info: SimulationInfo {
         name: "cuba",
-        params: &[G, ETA, IN_DEGREE, SETTLE, WATCH, SYNAPSES, EXPORT_WIRING],
+        params: &[G.spec, ETA.spec, IN_DEGREE.spec, SETTLE.spec, WATCH.spec, SYNAPSES.spec, EXPORT_WIRING.spec],
         default_size: 4000,
         cases: &[validate::CUBA],
         ..NETWORK_INFO
@@ -53,7 +56,7 @@ fn circuit(scene: &Scene) -> Circuit {
     let projection = |from: &str, to: &str, weight| Projection {
         from: from.to_owned(),
         to: to.to_owned(),
-        probability: Some((scene.params.number(&IN_DEGREE) / neurons as f64).min(1.0)),
+        probability: Some((scene.params.get(IN_DEGREE) as f64 / neurons as f64).min(1.0)),
         weight,
         delay: STEP_MS,
         ..Projection::default()

@@ -11,7 +11,8 @@ use serde::de::DeserializeOwned;
 use super::circuit::Circuit;
 use super::model::NETWORK_INFO;
 use super::positions;
-use crate::model::{AS_STORED, Scene, Setup, Simulation, SimulationInfo, Task};
+use crate::model::shared_params::AS_STORED;
+use crate::model::{Scene, Setup, Simulation, SimulationInfo, Task};
 use crate::sims::spiking::engine::network_spec::NetworkSpec;
 use crate::sims::spiking::params::{ETA, EXPORT_WIRING, G, SETTLE, SYNAPSES, WATCH};
 use crate::sims::spiking::setup::NetworkSetup;
@@ -20,8 +21,8 @@ pub struct Custom;
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "spiking",
-    params: &[G, ETA, SETTLE, WATCH, SYNAPSES, EXPORT_WIRING, AS_STORED],
-    format_1_params: &[(AS_STORED.key, "true")],
+    params: &[G.spec, ETA.spec, SETTLE.spec, WATCH.spec, SYNAPSES.spec, EXPORT_WIRING.spec, AS_STORED.spec],
+    format_1_params: &[(AS_STORED.key(), "true")],
     takes_layout: true,
     smallest_size: 1,
     default_size: 1,
@@ -95,7 +96,7 @@ impl Simulation for Custom {
 
     fn build(&self, scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {
         let circuit = circuit(scene)?;
-        let checked = circuit.check(&scene.params).and_then(|()| circuit.check_fit(scene.params.is_on(&AS_STORED)));
+        let checked = circuit.check(&scene.params).and_then(|()| circuit.check_fit(scene.params.get(AS_STORED)));
         let warnings = checked.map_err(|error| anyhow!("{}: {error:#}", scene.name))?;
 
         let position_of = balls_in_a_ring(&circuit);

@@ -9,7 +9,7 @@ use super::memory::network_bytes;
 use super::model::{Model, NETWORK_INFO};
 use super::population::{PopulationSpec, split_four_to_one};
 use super::positions::random_point;
-use crate::model::{ParamKind, ParamSpec, Params, Scene, SimulationInfo, Task, Tool, Value};
+use crate::model::{Param, Params, Scene, SimulationInfo, Task, Tool, choice};
 use crate::numerics::random::{normal, threefry};
 use crate::sims::spiking::engine::network_spec::NetworkSpec;
 use crate::sims::spiking::engine::neuron::MILLIVOLT;
@@ -17,24 +17,38 @@ use crate::sims::spiking::engine::random_stream::Stream;
 use crate::sims::spiking::engine::time_step::STEP_MS;
 use crate::sims::spiking::engine::wiring::{Packing, Wiring};
 use crate::sims::spiking::params::{
-    EXPORT_WIRING, SETTLE, SILENCE, STIMULATE, SYNAPSES, WATCH, WATCH_TOOL, eta, g, in_degree, real,
+    EXPORT_WIRING, SETTLE, SILENCE, STIMULATE, SYNAPSES, WATCH, WATCH_TOOL, eta, g, in_degree,
 };
 use crate::sims::spiking::validate;
 
-/// Regular spiking, intrinsically bursting, chattering, fast spiking, low threshold, thalamo-cortical and resonator.
-pub const TYPE_NAMES: [&str; 7] = ["rs", "ib", "ch", "fs", "lts", "tc", "rz"];
-/// Izhikevich's `a`, `b`, `c` and `d` for each of [`TYPE_NAMES`].
-pub const TYPES: [[f64; 4]; 7] = [
-    [0.02, 0.2, -65.0, 8.0],
-    [0.02, 0.2, -55.0, 4.0],
-    [0.02, 0.2, -50.0, 2.0],
-    [0.1, 0.2, -65.0, 2.0],
-    [0.02, 0.25, -65.0, 2.0],
-    [0.02, 0.25, -65.0, 0.05],
-    [0.1, 0.26, -65.0, 2.0],
-];
-/// The index into [`TYPES`] of the inhibitory neurons.
-const FAST_SPIKING: usize = 3;
+choice! {
+    /// The types of neuron in Izhikevich's paper.
+    pub enum CellType {
+        RegularSpiking = "rs",
+        IntrinsicallyBursting = "ib",
+        Chattering = "ch",
+        FastSpiking = "fs",
+        LowThresholdSpiking = "lts",
+        ThalamoCortical = "tc",
+        Resonator = "rz",
+    }
+}
+
+impl CellType {
+    /// Izhikevich's `a`, `b`, `c` and `d`.
+    pub fn abcd(self) -> [f64; 4] {
+        match self {
+            Self::RegularSpiking => [0.02, 0.2, -65.0, 8.0],
+            Self::IntrinsicallyBursting => [0.02, 0.2, -55.0, 4.0],
+            Self::Chattering => [0.02, 0.2, -50.0, 2.0],
+            Self::FastSpiking => [0.1, 0.2, -65.0, 2.0],
+            Self::LowThresholdSpiking => [0.02, 0.25, -65.0, 2.0],
+            Self::ThalamoCortical => [0.02, 0.25, -65.0, 0.05],
+            Self::Resonator => [0.1, 0.26, -65.0, 2.0],
+        }
+    }
+}
+
 const WEIGHT_MV: f64 = 1.8;
 const NOISE_WEIGHT_MV: f64 = 1.0;
 const NOISE_RATE_HZ: f64 = 1900.0;
@@ -51,28 +65,32 @@ const JITTER: f32 = 1.4;
 /// The inhibitory neurons are drawn just under the excitatory ones.
 const INHIBITORY_HEIGHT: f32 = -0.04;
 
-const G: ParamSpec = g([0.0, 1.5, 8.0], "Strength of an inhibitory synapse over an excitatory one.");
-const ETA: ParamSpec =
-    eta([0.0, 1.0, 8.0], "Noise onto each excitatory neuron: 1,900 jumps of 1 mV a second, times this.");
-const CURRENT: ParamSpec =
-    real("current", "Steady current, I", "", [0.0, 0.0, 20.0], "Into each excitatory neuron, in mV per ms.");
-const CELL: ParamSpec = ParamSpec {
-    kind: ParamKind::Choice(&TYPE_NAMES),
-    default: Value::Choice(TYPE_NAMES[0]),
-    ..real(
-        "cell",
-        "Excitatory type",
-        "",
-        [0.0; 3],
-        "Izhikevich's name for the excitatory neurons. The inhibitory ones are fs.",
-    )
-};
-const IN_DEGREE: ParamSpec = in_degree([0, 100, 500], "Synapses onto each neuron. Four in five are excitatory.");
+const G: Param<f64> = g([0.0, 1.5, 8.0]).help("Strength of an inhibitory synapse over an excitatory one.").live();
+const ETA: Param<f64> =
+    eta([0.0, 1.0, 8.0]).help("Noise onto each excitatory neuron: 1,900 jumps of 1 mV a second, times this.").live();
+const CURRENT: Param<f64> = Param::real("current", "Steady current, I", [0.0, 0.0, 20.0])
+    .help("Into each excitatory neuron, in mV per ms.")
+    .live();
+const CELL: Param<CellType> = Param::choice("cell", "Excitatory type")
+    .help("Izhikevich's name for the excitatory neurons. The inhibitory ones are fs.")
+    .live();
+const IN_DEGREE: Param<usize> =
+    in_degree([0, 100, 500]).help("Synapses onto each neuron. Four in five are excitatory.");
 
 pub static IZHIKEVICH: Model = Model {
     info: SimulationInfo {
         name: "izhikevich",
-        params: &[G, ETA, CURRENT, CELL, IN_DEGREE, SETTLE, WATCH, SYNAPSES, EXPORT_WIRING],
+        params: &[
+            G.spec,
+            ETA.spec,
+            CURRENT.spec,
+            CELL.spec,
+            IN_DEGREE.spec,
+            SETTLE.spec,
+            WATCH.spec,
+            SYNAPSES.spec,
+            EXPORT_WIRING.spec,
+        ],
         tools: &[Tool { is_default: true, ..STIMULATE }, SILENCE, WATCH_TOOL],
         default_size: 20_480,
         cases: &[validate::IZHIKEVICH],
@@ -80,7 +98,7 @@ pub static IZHIKEVICH: Model = Model {
     },
     bytes_needed: |scene| {
         let neurons = scene.size as f64;
-        network_bytes(neurons, neurons * scene.params.number(&IN_DEGREE), MAX_DELAY_MS / STEP_MS)
+        network_bytes(neurons, neurons * scene.params.get(IN_DEGREE) as f64, MAX_DELAY_MS / STEP_MS)
     },
     network_spec,
 };
@@ -157,7 +175,7 @@ impl Sheet {
 
     fn excitatory_spec(self, params: &Params) -> PopulationSpec {
         let spec = PopulationSpec {
-            izhikevich: Some(TYPES[params.index(&CELL)]),
+            izhikevich: Some(params.get(CELL).abcd()),
             drive_rate: NOISE_RATE_HZ,
             drive_weight: NOISE_WEIGHT_MV,
             ..PopulationSpec::default()
@@ -166,13 +184,13 @@ impl Sheet {
     }
 
     fn inhibitory_spec(self) -> PopulationSpec {
-        let spec = PopulationSpec { izhikevich: Some(TYPES[FAST_SPIKING]), ..PopulationSpec::default() };
+        let spec = PopulationSpec { izhikevich: Some(CellType::FastSpiking.abcd()), ..PopulationSpec::default() };
         spec.named("inhibitory", self.inhibitory.neurons() as usize)
     }
 
     /// Draws each neuron's sources from a Gaussian round it. Weight code 0 excites, and 1 inhibits.
     fn wire(self, scene: &Scene, task: &Task) -> Result<Wiring> {
-        let in_degree = scene.params.number(&IN_DEGREE) as usize;
+        let in_degree = scene.params.get(IN_DEGREE);
         let [excitatory_inputs, _] = split_four_to_one(in_degree);
         let reach = self.reach();
         let key = Stream::Wiring.key(scene.seed);
@@ -213,8 +231,8 @@ fn network_spec(scene: &Scene, task: &Task) -> Result<NetworkSpec> {
     let coefficients = move |params: &Params| {
         // `eta` multiplies the noise alone, and not the steady current.
         let excitatory = PopulationSpec {
-            drive_rate: NOISE_RATE_HZ * params.number(&ETA),
-            current: params.number(&CURRENT),
+            drive_rate: NOISE_RATE_HZ * params.get(ETA),
+            current: params.get(CURRENT),
             ..sheet.excitatory_spec(params)
         };
         let mut coefficients = (base.coefficients)(params);

@@ -8,9 +8,9 @@ use super::model::{Model, NETWORK_INFO};
 use super::population::{InitialPotential, PopulationSpec};
 use super::positions;
 use super::projection::Projection;
-use crate::model::{ParamKind, ParamSpec, Scene, SimulationInfo, Task, Value};
+use crate::model::{Param, Scene, SimulationInfo, Task};
 use crate::sims::spiking::engine::network_spec::NetworkSpec;
-use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, in_degree};
+use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, in_degree_or_auto};
 use crate::sims::spiking::validate;
 
 pub const NAMES: [&str; 8] = ["L23E", "L23I", "L4E", "L4I", "L5E", "L5I", "L6E", "L6I"];
@@ -42,21 +42,15 @@ const DOUBLED: [&str; 2] = ["L4E", "L23E"];
 /// A size within this fraction of the full one means the full one.
 const FULL_SIZE_TOLERANCE: f64 = 0.04;
 
-const G: ParamSpec = g([0.0, DEFAULT_G, 8.0], "Strength of an inhibitory synapse over an excitatory one.");
-const ETA: ParamSpec = eta([0.0, 1.0, 3.0], "The external input, over the model's 8 Hz on each synapse.");
-const IN_DEGREE: ParamSpec = ParamSpec {
-    kind: ParamKind::Automatic { min: 1.0, max: 3873.0 },
-    default: Value::Auto,
-    ..in_degree(
-        [0; 3],
-        "Synapses onto a neuron on average. With auto they shrink with the size, from 3,873 at full size.",
-    )
-};
+const G: Param<f64> = g([0.0, DEFAULT_G, 8.0]).help("Strength of an inhibitory synapse over an excitatory one.").live();
+const ETA: Param<f64> = eta([0.0, 1.0, 3.0]).help("The external input, over the model's 8 Hz on each synapse.").live();
+const IN_DEGREE: Param<Option<f64>> = in_degree_or_auto([1.0, 3873.0])
+    .help("Synapses onto a neuron on average. With auto they shrink with the size, from 3,873 at full size.");
 
 pub static MICROCIRCUIT: Model = Model {
     info: SimulationInfo {
         name: "microcircuit",
-        params: &[G, ETA, IN_DEGREE, SETTLE, WATCH, SYNAPSES, EXPORT_WIRING],
+        params: &[G.spec, ETA.spec, IN_DEGREE.spec, SETTLE.spec, WATCH.spec, SYNAPSES.spec, EXPORT_WIRING.spec],
         smallest_size: 100,
         default_size: 7717,
         cases: &[validate::MICROCIRCUIT, validate::FULL_MICROCIRCUIT],
@@ -107,7 +101,7 @@ impl Scales {
         let requested = scene.size as f64 / FULL_SIZE as f64;
         let neurons = if (requested - 1.0).abs() < FULL_SIZE_TOLERANCE { 1.0 } else { requested };
         let full_in_degree = pairs().map(|[from, to]| full_synapses(from, to)).sum::<f64>() / FULL_SIZE as f64;
-        let in_degree = scene.params.chosen(&IN_DEGREE).map_or(neurons, |chosen| chosen / full_in_degree);
+        let in_degree = scene.params.get(IN_DEGREE).map_or(neurons, |chosen| chosen / full_in_degree);
         Self { neurons, in_degree: in_degree.min(1.0) }
     }
 }

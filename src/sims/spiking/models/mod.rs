@@ -1,7 +1,7 @@
 //! The models. Each turns a scene into a `NetworkSpec`.
 
 mod brunel;
-mod burst;
+pub(super) mod burst;
 pub(super) mod circuit;
 pub(super) mod connectome;
 mod cuba;

@@ -9,7 +9,7 @@ use super::model::{Model, NETWORK_INFO};
 use super::population::{PopulationSpec, decay_per_step};
 use super::positions;
 use super::projection::Projection;
-use crate::model::{ParamSpec, Params, Scene, SimulationInfo, Task};
+use crate::model::{Param, Params, Scene, SimulationInfo, Task};
 use crate::numerics::random::{below, threefry};
 use crate::sims::spiking::engine::constants::Coefficients;
 use crate::sims::spiking::engine::fixed_point::to_fixed;
@@ -18,7 +18,7 @@ use crate::sims::spiking::engine::random_stream::Stream;
 use crate::sims::spiking::engine::stdp::Stdp;
 use crate::sims::spiking::engine::time_step::STEP_MS;
 use crate::sims::spiking::engine::wiring::Wiring;
-use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, in_degree, real};
+use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, in_degree};
 use crate::sims::spiking::validate;
 
 const INPUT_RATE_HZ: f64 = 15.0;
@@ -29,23 +29,29 @@ const NEURONS_PER_OUTPUT: usize = 101;
 /// A synapse's word and weight, six copies of the weight in states, and its entry among its target's inputs.
 const WORDS_PER_SYNAPSE: f64 = 10.0;
 
-const ETA: ParamSpec = eta([0.0, 1.0, 4.0], "The inputs' rate, over 15 Hz.");
-const A_PLUS: ParamSpec = real(
-    "a_plus",
-    "Gain, A+",
-    "",
-    [0.0, 0.01, 0.1],
-    "The share of the highest weight that an input gains by firing just before its target.",
-);
-const A_RATIO: ParamSpec =
-    real("a_ratio", "Loss, A-/A+", "", [0.5, 1.05, 2.0], "What it loses by firing just after, over that gain.");
-const IN_DEGREE: ParamSpec =
-    in_degree([1, 1000, 5000], "Synapses onto each neuron that learns, on average, if there are so many inputs.");
+const ETA: Param<f64> = eta([0.0, 1.0, 4.0]).help("The inputs' rate, over 15 Hz.").live();
+const A_PLUS: Param<f64> = Param::real("a_plus", "Gain, A+", [0.0, 0.01, 0.1])
+    .help("The share of the highest weight that an input gains by firing just before its target.")
+    .live();
+const A_RATIO: Param<f64> = Param::real("a_ratio", "Loss, A-/A+", [0.5, 1.05, 2.0])
+    .help("What it loses by firing just after, over that gain.")
+    .live();
+const IN_DEGREE: Param<usize> =
+    in_degree([1, 1000, 5000]).help("Synapses onto each neuron that learns, on average, if there are so many inputs.");
 
 pub static STDP: Model = Model {
     info: SimulationInfo {
         name: "stdp",
-        params: &[ETA, A_PLUS, A_RATIO, IN_DEGREE, SETTLE, WATCH, SYNAPSES, EXPORT_WIRING],
+        params: &[
+            ETA.spec,
+            A_PLUS.spec,
+            A_RATIO.spec,
+            IN_DEGREE.spec,
+            SETTLE.spec,
+            WATCH.spec,
+            SYNAPSES.spec,
+            EXPORT_WIRING.spec,
+        ],
         smallest_size: 2,
         default_size: 1010,
         default_pace: 2.0,
@@ -53,7 +59,7 @@ pub static STDP: Model = Model {
         ..NETWORK_INFO
     },
     bytes_needed: |scene| {
-        let synapses = outputs(scene) as f64 * scene.params.number(&IN_DEGREE);
+        let synapses = outputs(scene) as f64 * scene.params.get(IN_DEGREE) as f64;
         network_bytes(scene.size as f64, WORDS_PER_SYNAPSE * synapses, 1.0)
     },
     network_spec,
@@ -79,7 +85,7 @@ fn circuit(scene: &Scene) -> Circuit {
     let projection = Projection {
         from: inputs.name.clone(),
         to: learners.name.clone(),
-        probability: Some((scene.params.number(&IN_DEGREE) / inputs.neurons as f64).min(1.0)),
+        probability: Some((scene.params.get(IN_DEGREE) as f64 / inputs.neurons as f64).min(1.0)),
         weight: MAX_WEIGHT_MV,
         delay: STEP_MS,
         ..Projection::default()
@@ -107,11 +113,11 @@ fn network_spec(scene: &Scene, task: &Task) -> Result<NetworkSpec> {
     let weights = (0..synapses.len()).map(initial_weight).collect();
 
     let coefficients = move |params: &Params| {
-        let potentiation = params.number(&A_PLUS) * f64::from(max_weight) / f64::from(Stdp::TRACE_UNIT);
+        let potentiation = params.get(A_PLUS) * f64::from(max_weight) / f64::from(Stdp::TRACE_UNIT);
         let stdp = Stdp {
             trace_decay: decay_per_step(TRACE_TAU_MS),
             potentiation: to_fixed(potentiation),
-            depression: to_fixed(potentiation * params.number(&A_RATIO)),
+            depression: to_fixed(potentiation * params.get(A_RATIO)),
             max_weight,
         };
         Coefficients { stdp, ..(base.coefficients)(params) }

@@ -1,7 +1,5 @@
 //! The user's tables for `connectome`: an edge list and perhaps a node table, joined, and the parameters that read them.
 
-use std::path::Path;
-
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
@@ -9,65 +7,82 @@ use super::demo_network;
 use crate::columns::{ChoiceNeeded, ColumnReport};
 use crate::formats::edges::{self, Animal, EdgeList, Effect, Options, columns};
 use crate::formats::nodes::{self, Node};
-use crate::model::{AS_STORED, ParamKind, ParamSpec, Params, Scene, Task, Value};
+use crate::model::shared_params::AS_STORED;
+use crate::model::{ChoiceOrFile, Param, ParamSpec, Params, Scene, Task, choice};
 use crate::select::grouped;
 use crate::sims::spiking::params::in_degree;
 
-pub const IN_DEGREE: ParamSpec = in_degree([1, 30, 500], "Of the made-up network that runs until a table is given.");
-pub const NODES: ParamSpec = ParamSpec::rebuilding(
-    "nodes",
-    "Take nodes from",
-    ParamKind::ChoiceOrFile(&["none"]),
-    Value::Choice("none"),
-    "A table with the columns id, and any of population, sign, x, y and z.",
-)
-.folded();
-pub const GLUTAMATE: ParamSpec = ParamSpec::choice(
-    "glutamate",
-    "Glutamate",
-    &["auto", "inhibits", "excites"],
-    "It inhibits in the fly and excites in mammals. With auto, the table's names and transmitters must tell which it is of.",
-)
-.folded();
-pub const DELAY_UNIT: ParamSpec = ParamSpec::choice(
-    "delay_unit",
-    "Unit of the delays",
-    &["auto", "ms", "s", "us"],
-    "With auto, the one that their column names, or else ms.",
-)
-.folded();
-/// One for each choice of [`DELAY_UNIT`].
-const MS_PER_DELAY_UNIT: [Option<f64>; 4] = [None, Some(1.0), Some(1e3), Some(1e-3)];
-pub const MATRIX_ROWS: ParamSpec = ParamSpec::choice(
-    "matrix_rows",
-    "A matrix's rows are",
-    &["sources", "targets"],
-    "Whether a row of an adjacency matrix has a neuron's outputs or its inputs.",
-)
-.folded();
-pub const LONG_IDS: ParamSpec = ParamSpec::choice(
-    "long_ids",
-    "Long ids",
-    &["auto", "exact"],
-    "With auto, ids of over 15 digits are refused if they look rounded. With exact, they are taken as they are.",
-)
-.folded();
+choice! {
+    /// What [`NODES`] can be other than a file.
+    pub enum NodeTable { None = "none" }
+}
+
+choice! {
+    pub enum Glutamate { Auto = "auto", Inhibits = "inhibits", Excites = "excites" }
+}
+
+choice! {
+    pub enum DelayUnit { Auto = "auto", Milliseconds = "ms", Seconds = "s", Microseconds = "us" }
+}
+
+impl DelayUnit {
+    /// The milliseconds in one of this unit, unless that is left to the table.
+    fn milliseconds(self) -> Option<f64> {
+        match self {
+            Self::Auto => None,
+            Self::Milliseconds => Some(1.0),
+            Self::Seconds => Some(1e3),
+            Self::Microseconds => Some(1e-3),
+        }
+    }
+}
+
+choice! {
+    pub enum MatrixRows { Sources = "sources", Targets = "targets" }
+}
+
+choice! {
+    pub enum LongIds { Auto = "auto", Exact = "exact" }
+}
+
+pub const IN_DEGREE: Param<usize> =
+    in_degree([1, 30, 500]).help("Of the made-up network that runs until a table is given.");
+pub const NODES: Param<ChoiceOrFile<NodeTable>> = Param::choice_or_file("nodes", "Take nodes from")
+    .help("A table with the columns id, and any of population, sign, x, y and z.")
+    .folded();
+pub const GLUTAMATE: Param<Glutamate> = Param::choice("glutamate", "Glutamate")
+    .help(
+        "It inhibits in the fly and excites in mammals. \
+         With auto, the table's names and transmitters must tell which it is of.",
+    )
+    .folded();
+pub const DELAY_UNIT: Param<DelayUnit> = Param::choice("delay_unit", "Unit of the delays")
+    .help("With auto, the one that their column names, or else ms.")
+    .folded();
+pub const MATRIX_ROWS: Param<MatrixRows> = Param::choice("matrix_rows", "A matrix's rows are")
+    .help("Whether a row of an adjacency matrix has a neuron's outputs or its inputs.")
+    .folded();
+pub const LONG_IDS: Param<LongIds> = Param::choice("long_ids", "Long ids")
+    .help("With auto, ids of over 15 digits are refused if they look rounded. With exact, they are taken as they are.")
+    .folded();
 
 const EDGE_HELP: &str = "The column of the edge list that has this.";
 const NODE_HELP: &str = "The column of the node table that has this.";
 pub const COLUMNS: [ParamSpec; 12] = [
-    ParamSpec::column(columns::SOURCE, EDGE_HELP),
-    ParamSpec::column(columns::TARGET, EDGE_HELP),
-    ParamSpec::column(columns::WEIGHT, EDGE_HELP),
-    ParamSpec::column(columns::DELAY, EDGE_HELP),
-    ParamSpec::column(columns::SIGN, "The column of the edge list that has signs, transmitters or receptors."),
-    ParamSpec::column(columns::TYPE, "The column of the edge list that marks undirected edges and gap junctions."),
-    ParamSpec::column(nodes::ID, NODE_HELP),
-    ParamSpec::column(nodes::POPULATION, NODE_HELP),
-    ParamSpec::column(nodes::SIGN, NODE_HELP),
-    ParamSpec::column(nodes::AXES[0], NODE_HELP),
-    ParamSpec::column(nodes::AXES[1], NODE_HELP),
-    ParamSpec::column(nodes::AXES[2], NODE_HELP),
+    Param::column(columns::SOURCE).help(EDGE_HELP).spec,
+    Param::column(columns::TARGET).help(EDGE_HELP).spec,
+    Param::column(columns::WEIGHT).help(EDGE_HELP).spec,
+    Param::column(columns::DELAY).help(EDGE_HELP).spec,
+    Param::column(columns::SIGN).help("The column of the edge list that has signs, transmitters or receptors.").spec,
+    Param::column(columns::TYPE)
+        .help("The column of the edge list that marks undirected edges and gap junctions.")
+        .spec,
+    Param::column(nodes::ID).help(NODE_HELP).spec,
+    Param::column(nodes::POPULATION).help(NODE_HELP).spec,
+    Param::column(nodes::SIGN).help(NODE_HELP).spec,
+    Param::column(nodes::AXES[0]).help(NODE_HELP).spec,
+    Param::column(nodes::AXES[1]).help(NODE_HELP).spec,
+    Param::column(nodes::AXES[2]).help(NODE_HELP).spec,
 ];
 
 pub struct Tables {
@@ -87,16 +102,16 @@ impl Tables {
         let params = &scene.params;
         let options = Options {
             mapping: params.mapping(),
-            ms_per_delay_unit: MS_PER_DELAY_UNIT[params.index(&DELAY_UNIT)],
-            matrix_rows_are_targets: params.is(&MATRIX_ROWS, "targets"),
+            ms_per_delay_unit: params.get(DELAY_UNIT).milliseconds(),
+            matrix_rows_are_targets: params.get(MATRIX_ROWS) == MatrixRows::Targets,
         };
         let (mut list, mut table_nodes) = match &scene.input {
             Some(path) => (edges::read(path, &options, &task.progress())?, Vec::new()),
-            None => demo_network::tables(u32::try_from(scene.size)?, params.number(&IN_DEGREE) as u32, scene.seed),
+            None => demo_network::tables(u32::try_from(scene.size)?, params.get(IN_DEGREE) as u32, scene.seed),
         };
         let mut node_report = None;
-        if let Value::File(path) = params.get(&NODES) {
-            let table = nodes::read(Path::new(path), &options.mapping, &task.progress())?;
+        if let ChoiceOrFile::File(path) = params.get(NODES) {
+            let table = nodes::read(path, &options.mapping, &task.progress())?;
             table_nodes = table.nodes;
             list.animals.extend(table.animals);
             node_report = Some(table.report);
@@ -139,7 +154,7 @@ impl Tables {
 
     /// Fails on ids that look as if they had been through a floating-point number.
     fn check_ids(&self, scene: &Scene) -> Result<()> {
-        if !scene.params.is(&LONG_IDS, "auto") || scene.params.is_on(&AS_STORED) {
+        if scene.params.get(LONG_IDS) == LongIds::Exact || scene.params.get(AS_STORED) {
             return Ok(());
         }
         let Some(id) = self.list.rounded_id() else { return Ok(()) };
@@ -155,11 +170,11 @@ impl Tables {
     /// The animal that the user or the tables name. Tables that point to both name none.
     fn animal(&self, params: &Params) -> Option<Animal> {
         let found = &self.list.animals;
-        match params.get(&GLUTAMATE) {
-            Value::Choice("inhibits") => Some(Animal::Fly),
-            Value::Choice("excites") => Some(Animal::Mammal),
-            _ if params.is_on(&AS_STORED) => Some(Animal::Fly),
-            _ => found.first().copied().filter(|first| found.iter().all(|other| other == first)),
+        match params.get(GLUTAMATE) {
+            Glutamate::Inhibits => Some(Animal::Fly),
+            Glutamate::Excites => Some(Animal::Mammal),
+            Glutamate::Auto if params.get(AS_STORED) => Some(Animal::Fly),
+            Glutamate::Auto => found.first().copied().filter(|first| found.iter().all(|other| other == first)),
         }
     }
 
@@ -181,7 +196,7 @@ impl Tables {
             ));
         };
         self.glutamate_inhibits = Some(animal == Animal::Fly);
-        if scene.params.is(&GLUTAMATE, "auto") {
+        if scene.params.get(GLUTAMATE) == Glutamate::Auto {
             let warning = match animal {
                 Animal::Fly => "the table looks like a fly's, so glutamate inhibits; glutamate=excites changes that",
                 Animal::Mammal => {

@@ -8,6 +8,7 @@ use super::harness::{NEST, backends_agree, network_rig};
 use crate::model::{Check, Goal, Lab, Metrics, Rig};
 use crate::select::Backend;
 use crate::sims::spiking::models::microcircuit::{FULL_RATES, FULL_SIZE, NAMES};
+use crate::sims::spiking::params::{ETA, G};
 use crate::sims::spiking::spectrum::spectrum;
 
 const NEST_AND_BRIAN: &str = "Tandem's own range round runs of NEST 3.10 and Brian2 2.9";
@@ -53,8 +54,8 @@ pub fn brunel(lab: &Lab) -> Result<Vec<Check>> {
     let mut rig = network_rig("brunel", None, &[])?;
     let mut checks = backends_agree(lab, "brunel", None)?;
     for Regime { g, eta, seconds, rate, cv, peak } in REGIMES {
-        rig.params.set("g", g)?;
-        rig.params.set("eta", eta)?;
+        rig.params.set(G.key(), g)?;
+        rig.params.set(ETA.key(), eta)?;
         rig = Rig::new(rig.setup, &rig.params);
         let prefix = format!("g {g}, eta {eta}: ");
         for &backend in lab.backends {

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::harness::{NEST, backends_agree, network_rig, network_scene};
-use crate::model::{Check, Goal, Lab, Rig, Task, largest_error};
+use crate::model::{Check, Choice, Goal, Lab, Rig, Task, largest_error};
 use crate::select::Backend;
 use crate::sims::spiking::engine::spike_stats::SpikeStats;
 use crate::sims::spiking::engine::state::Arrays;
 use crate::sims::spiking::models::circuit::Circuit;
-use crate::sims::spiking::models::izhikevich::{TYPE_NAMES, TYPES};
+use crate::sims::spiking::models::izhikevich::CellType;
 use crate::sims::spiking::models::population::{InitialPotential, PopulationSpec};
 use crate::sims::spiking::models::projection::Projection;
-use crate::sims::spiking::models::{connectome, microcircuit};
+use crate::sims::spiking::models::{burst, connectome, microcircuit};
+use crate::sims::spiking::params::{ETA, G, SETTLE, WATCH};
 use crate::sims::spiking::setup::NetworkSetup;
 
 const STEPS: u32 = 10_000;
@@ -24,7 +25,7 @@ const TRAINS: [&[(f64, u32, u32)]; 3] = [
     &[(374.0, 0, 0), (376.0, 593, 613), (400.0, 278, 298), (500.0, 139, 159), (1000.0, 48, 68)],
     &[(0.0, 480, 530), (100.0, 130, 180)],
 ];
-/// NEST's spikes in 1 s at I = 10, for each of Izhikevich's types.
+/// NEST's spikes in 1 s at I = 10, for each [`CellType`] in order.
 const IZHIKEVICH_SPIKES: [f64; 7] = [23.0, 34.0, 87.0, 130.0, 77.0, 260.0, 186.0];
 
 /// Makes each population a single neuron that is named by its index, and watches neuron 1.
@@ -34,7 +35,7 @@ fn single_neuron_rig(mut circuit: Circuit) -> Result<Rig> {
         population.name = index.to_string();
         population.neurons = 1;
     }
-    let scene = network_scene("cuba", &[("g", "1"), ("eta", "1"), ("settle", "0"), ("watch", "1")])?;
+    let scene = network_scene("cuba", &[(G.key(), "1"), (ETA.key(), "1"), (SETTLE.key(), "0"), (WATCH.key(), "1")])?;
     let spec = circuit.network_spec(&scene, &|_, random| random(0), &Task::default())?;
     Ok(Rig::new(Arc::new(NetworkSetup::new(spec, &scene)), &scene.params))
 }
@@ -116,13 +117,20 @@ pub fn integrate_and_fire(lab: &Lab) -> Result<Vec<Check>> {
 }
 
 pub fn izhikevich(lab: &Lab) -> Result<Vec<Check>> {
-    let populations =
-        TYPES.map(|values| PopulationSpec { izhikevich: Some(values), current: 10.0, ..PopulationSpec::default() });
-    let rig = single_neuron_rig(Circuit { populations: populations.into(), ..Circuit::default() })?;
+    let driven = |cell_type: &CellType| PopulationSpec {
+        izhikevich: Some(cell_type.abcd()),
+        current: 10.0,
+        ..PopulationSpec::default()
+    };
+    let rig = single_neuron_rig(Circuit {
+        populations: CellType::VARIANTS.iter().map(driven).collect(),
+        ..Circuit::default()
+    })?;
     let mut checks = backends_agree(lab, "izhikevich", Some(5000))?;
     for &backend in lab.backends {
         let (state, _) = rig.run(lab, backend, Goal::steps(STEPS.into()))?;
-        for ((stats, name), spikes) in Arrays::of(&state).spike_stats.iter().zip(TYPE_NAMES).zip(IZHIKEVICH_SPIKES) {
+        for ((stats, name), spikes) in Arrays::of(&state).spike_stats.iter().zip(CellType::NAMES).zip(IZHIKEVICH_SPIKES)
+        {
             let allowed = spikes - 1.0..=spikes + 1.0;
             checks.push(Check::within(&format!("{name}: spikes in 1 s"), backend, stats.spikes.into(), allowed, NEST));
         }
@@ -167,9 +175,16 @@ pub fn burst(lab: &Lab) -> Result<Vec<Check>> {
     const TICKS: u64 = 48;
     let mut checks = backends_agree(lab, "burst", Some(5000))?;
     for (refractory, limit, pattern) in [("1", "0", "10"), ("2", "0", "100"), ("1", "3", "10101000")] {
-        let steady = [("eta", "0"), ("in_degree", "0"), ("threshold", "9"), ("drive", "9"), ("snooze", "2")];
-        let rig =
-            network_rig("burst", Some(3), &[&steady[..], &[("refractory", refractory), ("limit", limit)]].concat())?;
+        let settings = [
+            (burst::ETA.key(), "0"),
+            (burst::IN_DEGREE.key(), "0"),
+            (burst::THRESHOLD.key(), "9"),
+            (burst::DRIVE.key(), "9"),
+            (burst::SNOOZE.key(), "2"),
+            (burst::REFRACTORY.key(), refractory),
+            (burst::LIMIT.key(), limit),
+        ];
+        let rig = network_rig("burst", Some(3), &settings)?;
         for &backend in lab.backends {
             let (_, series) = rig.run(lab, backend, Goal::steps(TICKS))?;
             let wrong = series
