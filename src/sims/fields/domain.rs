@@ -6,7 +6,7 @@
 //! There are also two orders of vertices. Solvers use *mesh order*, along a space-filling curve. States and exports use
 //! *file order*, which also has the vertices that repair has welded or left out.
 
-use std::f32::consts::{FRAC_PI_2, PI};
+use std::f32::consts::PI;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -61,18 +61,6 @@ fn cloud_spacing(mesh: &Mesh) -> f64 {
     f64::from(area_per_point).sqrt().max(MIN_SPACING)
 }
 
-/// The rotation that turns the axis named by the parameter `up` to +y.
-fn up_rotation(params: &Params) -> Quat {
-    match params.get(&UP).to_string().as_str() {
-        "z" => Quat::from_rotation_x(-FRAC_PI_2),
-        "-z" => Quat::from_rotation_x(FRAC_PI_2),
-        "x" => Quat::from_rotation_z(FRAC_PI_2),
-        "-x" => Quat::from_rotation_z(-FRAC_PI_2),
-        "-y" => Quat::from_rotation_x(PI),
-        _ => Quat::IDENTITY,
-    }
-}
-
 fn triangle_bounds(surface: &Surface, triangles: &[[u32; 3]]) -> Bounds {
     let corners: Vec<Vec3> =
         triangles.as_flattened().iter().map(|&vertex| surface.positions[vertex as usize]).collect();
@@ -81,7 +69,7 @@ fn triangle_bounds(surface: &Surface, triangles: &[[u32; 3]]) -> Bounds {
 
 impl Domain {
     pub fn new(repaired: Mended, scene: &Scene) -> Self {
-        let mesh_to_world = up_rotation(&scene.params);
+        let mesh_to_world = scene.params.get(UP).rotation();
         let mut rotated = repaired.mesh.clone();
         rotated.map_positions(|position| mesh_to_world.as_dquat() * position);
         let surface = Surface::of(&rotated);
@@ -125,9 +113,9 @@ impl Domain {
     pub fn outline(&self) -> Outline {
         let in_file = |triangle: &[u32; 3]| triangle.map(|vertex| self.repaired.file_of_vertex[vertex as usize]);
         let hidden = [
-            (SHAPE.key, self.is_from_file),
-            (SUBDIVIDE.key, self.is_cloud()),
-            (REFINE.key, self.is_cloud() || !self.is_from_file),
+            (SHAPE.key(), self.is_from_file),
+            (SUBDIVIDE.key(), self.is_cloud()),
+            (REFINE.key(), self.is_cloud() || !self.is_from_file),
         ];
         Outline {
             size: self.vertices(),
@@ -167,7 +155,7 @@ impl Domain {
 
     /// The vertex that the parameter `source` names, unless it is `auto`.
     pub fn source(&self, params: &Params) -> Result<Option<usize>> {
-        let Some(number) = params.chosen(&SOURCE).map(|number| number as usize) else { return Ok(None) };
+        let Some(number) = params.get(SOURCE) else { return Ok(None) };
         match self.repaired.vertex_of_file.get(number) {
             Some(Some(vertex)) => Ok(Some(*vertex as usize)),
             Some(None) => Err(usage(format!(

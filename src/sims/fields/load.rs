@@ -10,7 +10,7 @@ use super::params::{
     CRACK_TOLERANCE, LARGEST_PART, MIN_NEIGHBOURS, NEIGHBOURS, POINTS, REFINE, SHAPE, SUBDIVIDE, WELD,
 };
 use crate::formats::model::{self, MOST_VERTICES};
-use crate::geometry::{Laplacian, Mended, Mending, Mesh, Polygons, Resolution, Shape, Topology};
+use crate::geometry::{Laplacian, Mended, Mending, Mesh, Polygons, Resolution, Topology};
 use crate::memory::check_room;
 use crate::model::{Cancelled, Metrics, Params, Scene, Task, usage};
 use crate::numerics::random::in_unit_cube;
@@ -25,7 +25,7 @@ const MAX_REFINING_VERTICES: usize = 2_000_000;
 
 /// The number of vertices in a built-in shape after subdivision. It is 0 for a file, which is checked once it is read.
 pub fn expected_vertices(scene: &Scene) -> f64 {
-    let rounds = if scene.params.is_on(&POINTS) { 0.0 } else { scene.params.number(&SUBDIVIDE) };
+    let rounds = if scene.params.get(POINTS) { 0.0 } else { scene.params.get(SUBDIVIDE) as f64 };
     if scene.input.is_some() { 0.0 } else { scene.size as f64 * 4f64.powf(rounds) }
 }
 
@@ -34,7 +34,7 @@ fn check_memory(scene: &Scene, vertices: usize, advice: &str) -> Result<()> {
     let mut sized = scene.clone();
     sized.input = None;
     sized.size = vertices as u64;
-    sized.set(SUBDIVIDE.key, "0")?;
+    sized.set(SUBDIVIDE.key(), "0")?;
     let request = format!("{} with {} vertices", surface_name(scene), grouped(vertices as u64));
     check_room(&request, scene.simulation.bytes_needed(&sized), advice)
 }
@@ -51,21 +51,21 @@ pub fn check_growth(scene: &Scene, vertices_before: usize, vertices_after: usize
 pub fn load(scene: &Scene, task: &Task) -> Result<Mended> {
     let params = &scene.params;
     let repair_options = Mending {
-        weld: params.is_on(&WELD),
-        crack_tolerance: params.chosen(&CRACK_TOLERANCE).unwrap_or(Mending::USUAL.crack_tolerance),
-        as_points: params.is_on(&POINTS),
+        weld: params.get(WELD),
+        crack_tolerance: params.get(CRACK_TOLERANCE).unwrap_or(Mending::USUAL.crack_tolerance),
+        as_points: params.get(POINTS),
     };
     let polygons = if let Some(path) = &scene.input {
         task.begin("Reading the file")?;
         model::read(path, &params.mapping(), &task.progress())?
     } else {
         task.begin("Making the shape")?;
-        built_in_polygons(scene)?
+        built_in_polygons(scene)
     };
 
     task.begin("Mending")?;
     let mut repaired = Mended::new(polygons, repair_options).with_context(|| surface_name(scene))?;
-    if params.is_on(&LARGEST_PART) {
+    if params.get(LARGEST_PART) {
         keep_largest_component(&mut repaired, params, task)?;
     }
     subdivide(&mut repaired, scene, task)?;
@@ -76,7 +76,7 @@ pub fn load(scene: &Scene, task: &Task) -> Result<Mended> {
 /// Applies the parameter `subdivide`, after checking that the result fits, even where that asks for no subdivision.
 fn subdivide(repaired: &mut Mended, scene: &Scene, task: &Task) -> Result<()> {
     let params = &scene.params;
-    let rounds = if repaired.mesh.is_cloud() { 0 } else { params.number(&SUBDIVIDE) as usize };
+    let rounds = if repaired.mesh.is_cloud() { 0 } else { params.get(SUBDIVIDE) };
     // A closed mesh has half as many vertices as triangles.
     let vertices = repaired.mesh.positions.len() + repaired.mesh.triangles.len() * ((1 << (2 * rounds)) - 1) / 2;
     if vertices > MOST_VERTICES {
@@ -111,7 +111,7 @@ pub fn refine(repaired: &mut Mended, resolution: &Resolution, advice: &str, scen
     if scene.input.is_none() || repaired.mesh.is_cloud() {
         return Ok(());
     }
-    if !scene.params.is_on(&REFINE) {
+    if !scene.params.get(REFINE) {
         if resolution.finds_coarse(&repaired.mesh) {
             repaired.warnings.push(
                 "the mesh is too coarse for an accurate answer, and refine is off, as it is in a scene of format 1; \
@@ -143,7 +143,7 @@ pub fn load_refined(scene: &Scene, edges_per_side: f64, task: &Task) -> Result<M
 pub fn surface_name(scene: &Scene) -> String {
     match &scene.input {
         Some(path) => path.display().to_string(),
-        None => format!("the {}", scene.params.get(&SHAPE)),
+        None => format!("the {}", scene.params.value(&SHAPE.spec)),
     }
 }
 
@@ -151,17 +151,17 @@ pub fn surface_name(scene: &Scene) -> String {
 pub fn laplacian(mesh: &Mesh, params: &Params, task: &Task) -> Result<Laplacian> {
     task.begin("Building the Laplacian")?;
     // Markov's `k` has the same key as this parameter, and allows smaller values.
-    let neighbours = (params.number(&NEIGHBOURS) as u64).max(MIN_NEIGHBOURS);
-    Ok(Laplacian::robust(mesh, neighbours as usize, &task.progress()).ok_or(Cancelled)?)
+    let neighbours = params.get(NEIGHBOURS).max(MIN_NEIGHBOURS);
+    Ok(Laplacian::robust(mesh, neighbours, &task.progress()).ok_or(Cancelled)?)
 }
 
-fn built_in_polygons(scene: &Scene) -> Result<Polygons> {
-    let shape = Shape::named(&scene.params.get(&SHAPE).to_string()).context("there is no such shape")?;
-    if !scene.params.is_on(&POINTS) {
-        return Ok(shape.mesh(scene.size as usize).into());
+fn built_in_polygons(scene: &Scene) -> Polygons {
+    let shape = scene.params.get(SHAPE);
+    if !scene.params.get(POINTS) {
+        return shape.mesh(scene.size as usize).into();
     }
     let positions = sample_points(&shape.mesh(SAMPLED_SHAPE_VERTICES), scene.size as u32, scene.seed);
-    Ok(Polygons { positions, ..Polygons::default() })
+    Polygons { positions, ..Polygons::default() }
 }
 
 /// Draws `count` random points on `mesh`, uniformly by area.

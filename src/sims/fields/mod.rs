@@ -6,6 +6,7 @@
 //!
 //! `docs/fields.md` has the methods.
 
+mod declaration;
 mod diffusion;
 mod domain;
 mod evolving;
@@ -29,58 +30,3 @@ pub use hodge::Hodge;
 pub use markov::Markov;
 pub use modes::Modes;
 pub use turing::Turing;
-
-use crate::model::SimulationInfo;
-
-/// What the six have in common.
-const INFO: SimulationInfo = SimulationInfo {
-    family: "Fields",
-    items: "vertices",
-    item: "Vertex",
-    input_extensions: crate::formats::model::EXTENSIONS,
-    input_role: "as a surface or a point cloud",
-    input_sets_size: true,
-    input_params: &params::LOADING_KEYS,
-    format_1_params: &params::FORMAT_1,
-    shape_param: Some(params::SHAPE.key),
-    smallest_size: 12,
-    default_size: 20_000,
-    default_end: 10.0,
-    default_pace: 1.0,
-    comparison_steps: 100,
-    ..SimulationInfo::BLANK
-};
-
-/// Declares a simulation by its info, its peak bytes for each vertex of a scene, and the function that builds it.
-macro_rules! simulation {
-    ($name:ident, $info:ident, $bytes_per_vertex:expr, $build:path) => {
-        pub struct $name;
-
-        impl $crate::model::Simulation for $name {
-            fn info(&self) -> &'static $crate::model::SimulationInfo {
-                &$info
-            }
-
-            fn bytes_needed(&self, scene: &$crate::model::Scene) -> f64 {
-                $crate::sims::fields::load::expected_vertices(scene) * $bytes_per_vertex(scene)
-            }
-
-            fn build(
-                &self,
-                scene: &$crate::model::Scene,
-                task: &$crate::model::Task,
-            ) -> anyhow::Result<std::sync::Arc<dyn $crate::model::Setup>> {
-                Ok(std::sync::Arc::new($build(scene, task)?))
-            }
-
-            fn inspect(
-                &self,
-                scene: &$crate::model::Scene,
-                task: &$crate::model::Task,
-            ) -> anyhow::Result<$crate::model::Metrics> {
-                $crate::sims::fields::load::inspect(scene, task)
-            }
-        }
-    };
-}
-use simulation;

@@ -1,121 +1,101 @@
 //! The parameters that every field scene has: what to load, and where the source is.
 
+use std::f32::consts::{FRAC_PI_2, PI};
+
+use glam::Quat;
+
 use crate::formats::points::{AXES, CHANNELS};
 use crate::geometry::{Shape, USUAL_NEIGHBOURS};
-use crate::model::{AS_STORED, Applies, Gesture, ParamKind, ParamSpec, Place, Tool, Value, joined};
+use crate::model::shared_params::AS_STORED;
+use crate::model::{Choice, Gesture, Param, ParamSpec, Tool, choice, joined};
 
-/// A parameter that is folded away and rebuilds the set-up.
-pub const fn param(
-    key: &'static str,
-    label: &'static str,
-    kind: ParamKind,
-    default: Value,
-    help: &'static str,
-) -> ParamSpec {
-    ParamSpec::rebuilding(key, label, kind, default, help).folded()
+impl Choice for Shape {
+    const VARIANTS: &'static [Self] = &[Self::Knot, Self::Pollen, Self::Shell, Self::Torus, Self::Sphere, Self::Box];
+    const NAMES: &'static [&'static str] = &Shape::NAMES;
 }
 
-pub const SHAPE: ParamSpec = ParamSpec {
-    place: Place::Main,
-    ..param(
-        "shape",
-        "Built-in shape",
-        ParamKind::Choice(&Shape::NAMES),
-        Value::Choice(Shape::NAMES[0]),
-        "The surface to use when no file is given.",
+choice! {
+    pub enum UpAxis { Y = "y", Z = "z", X = "x", NegativeY = "-y", NegativeZ = "-z", NegativeX = "-x" }
+}
+
+impl UpAxis {
+    /// The rotation that turns this axis to +y.
+    pub fn rotation(self) -> Quat {
+        match self {
+            Self::Y => Quat::IDENTITY,
+            Self::Z => Quat::from_rotation_x(-FRAC_PI_2),
+            Self::X => Quat::from_rotation_z(FRAC_PI_2),
+            Self::NegativeY => Quat::from_rotation_x(PI),
+            Self::NegativeZ => Quat::from_rotation_x(FRAC_PI_2),
+            Self::NegativeX => Quat::from_rotation_z(-FRAC_PI_2),
+        }
+    }
+}
+
+pub const SHAPE: Param<Shape> =
+    Param::choice("shape", "Built-in shape").help("The surface to use when no file is given.");
+
+pub const POINTS: Param<bool> = Param::switch("points", "As a point cloud", false)
+    .help("Ignores a file's faces, or takes random points of the built-in shape.")
+    .folded();
+
+/// With fewer neighbours, a point finds no ring of triangles.
+pub const MIN_NEIGHBOURS: usize = 4;
+
+pub const NEIGHBOURS: Param<usize> =
+    Param::count("k", "A cloud's neighbours", [MIN_NEIGHBOURS as u64, USUAL_NEIGHBOURS as u64, 128])
+        .help("The nearest points among which each point of a cloud finds its triangles. A mesh has its own.")
+        .folded();
+
+pub const UP: Param<UpAxis> = Param::choice("up", "Up axis")
+    .help("The file's axis that is drawn upwards. Exports keep the file's own axes.")
+    .folded();
+
+pub const WELD: Param<bool> = Param::switch("weld", "Weld equal positions", true)
+    .help("Joins vertices at exactly the same position. That mends seams, but also glues parts that only touch.")
+    .folded();
+
+pub const CRACK_TOLERANCE: Param<Option<f64>> = Param::real_or_auto("crack_tolerance", "Crack tolerance", [0.0, 0.01])
+    .help(
+        "Welding also closes cracks up to this share of the model's diagonal. With auto it is 1e-6, and 0 closes none.",
     )
-};
+    .folded();
 
-pub const POINTS: ParamSpec = param(
-    "points",
-    "As a point cloud",
-    ParamKind::Switch,
-    Value::Switch(false),
-    "Ignores a file's faces, or takes random points of the built-in shape.",
-);
+pub const LARGEST_PART: Param<bool> = Param::switch("largest_part", "Only the largest part", false)
+    .help("Leaves out all but the connected part with the most area, or in a cloud the most points.")
+    .folded();
 
-/// With fewer, a point finds no ring of triangles.
-pub const MIN_NEIGHBOURS: u64 = 4;
+pub const REFINE: Param<bool> = Param::switch("refine", "Refine a coarse mesh", true)
+    .help("Adds vertices to a file's mesh until the answer no longer depends on it. The shape stays as it is.")
+    .folded();
 
-pub const NEIGHBOURS: ParamSpec = param(
-    "k",
-    "A cloud's neighbours",
-    ParamKind::Count { min: MIN_NEIGHBOURS, max: 128 },
-    Value::Count(USUAL_NEIGHBOURS as u64),
-    "The nearest points among which each point of a cloud finds its triangles. A mesh has its own.",
-);
-
-pub const UP: ParamSpec = param(
-    "up",
-    "Up axis",
-    ParamKind::Choice(&["y", "z", "x", "-y", "-z", "-x"]),
-    Value::Choice("y"),
-    "The file's axis that is drawn upwards. Exports keep the file's own axes.",
-);
-
-pub const WELD: ParamSpec = param(
-    "weld",
-    "Weld equal positions",
-    ParamKind::Switch,
-    Value::Switch(true),
-    "Joins vertices at exactly the same position. That mends seams, but also glues parts that only touch.",
-);
-
-pub const CRACK_TOLERANCE: ParamSpec = param(
-    "crack_tolerance",
-    "Crack tolerance",
-    ParamKind::Automatic { min: 0.0, max: 0.01 },
-    Value::Auto,
-    "Welding also closes cracks up to this share of the model's diagonal. With auto it is 1e-6, and 0 closes none.",
-);
-
-pub const LARGEST_PART: ParamSpec = param(
-    "largest_part",
-    "Only the largest part",
-    ParamKind::Switch,
-    Value::Switch(false),
-    "Leaves out all but the connected part with the most area, or in a cloud the most points.",
-);
-
-pub const REFINE: ParamSpec = param(
-    "refine",
-    "Refine a coarse mesh",
-    ParamKind::Switch,
-    Value::Switch(true),
-    "Adds vertices to a file's mesh until the answer no longer depends on it. The shape stays as it is.",
-);
-
-pub const SUBDIVIDE: ParamSpec = param(
-    "subdivide",
-    "Subdivisions",
-    ParamKind::Count { min: 0, max: 8 },
-    Value::Count(0),
-    "Cuts each triangle into four, so many times. The shape stays as it is.",
-);
+pub const SUBDIVIDE: Param<usize> = Param::count("subdivide", "Subdivisions", [0, 0, 8])
+    .help("Cuts each triangle into four, so many times. The shape stays as it is.")
+    .folded();
 
 const AXIS_HELP: &str = "The column of a table of points that has this coordinate.";
 const CHANNEL_HELP: &str = "The column of a table of points that has this part of the colour.";
 
-/// These say how a file is read, and go with it from one scene to the next.
+/// The parameters that say how a file is read. They go with the file from one scene to the next.
 const LOADING: [ParamSpec; 12] = [
-    UP,
-    WELD,
-    CRACK_TOLERANCE,
-    LARGEST_PART,
-    SUBDIVIDE,
-    AS_STORED,
-    ParamSpec::column(AXES[0], AXIS_HELP),
-    ParamSpec::column(AXES[1], AXIS_HELP),
-    ParamSpec::column(AXES[2], AXIS_HELP),
-    ParamSpec::column(CHANNELS[0], CHANNEL_HELP),
-    ParamSpec::column(CHANNELS[1], CHANNEL_HELP),
-    ParamSpec::column(CHANNELS[2], CHANNEL_HELP),
+    UP.spec,
+    WELD.spec,
+    CRACK_TOLERANCE.spec,
+    LARGEST_PART.spec,
+    SUBDIVIDE.spec,
+    AS_STORED.spec,
+    Param::column(AXES[0]).help(AXIS_HELP).spec,
+    Param::column(AXES[1]).help(AXIS_HELP).spec,
+    Param::column(AXES[2]).help(AXIS_HELP).spec,
+    Param::column(CHANNELS[0]).help(CHANNEL_HELP).spec,
+    Param::column(CHANNELS[1]).help(CHANNEL_HELP).spec,
+    Param::column(CHANNELS[2]).help(CHANNEL_HELP).spec,
 ];
 
-/// The keys of those, and of the two that scenes place differently.
+/// The keys of [`LOADING`], and then those of [`REFINE`] and [`POINTS`], which each simulation lists for itself.
 pub const LOADING_KEYS: [&str; LOADING.len() + 2] = {
-    let mut keys = [POINTS.key; LOADING.len() + 2];
-    keys[LOADING.len()] = REFINE.key;
+    let mut keys = [POINTS.key(); LOADING.len() + 2];
+    keys[LOADING.len()] = REFINE.key();
     let mut index = 0;
     while index < LOADING.len() {
         keys[index] = LOADING[index].key;
@@ -129,35 +109,34 @@ pub const fn with_loading<const COUNT: usize>(own: &[ParamSpec]) -> [ParamSpec; 
     joined(own, &LOADING)
 }
 
-/// A scene of format 1 runs on the vertices that it was stored with.
-pub const FORMAT_1: [(&str, &str); 3] = [(AS_STORED.key, "true"), (CRACK_TOLERANCE.key, "0"), (REFINE.key, "false")];
+/// The settings with which a scene of format 1 runs on the vertices that it was stored with.
+pub const FORMAT_1: [(&str, &str); 3] =
+    [(AS_STORED.key(), "true"), (CRACK_TOLERANCE.key(), "0"), (REFINE.key(), "false")];
 
-pub const SOURCE: ParamSpec = ParamSpec {
-    applies: Applies::Reset,
-    ..param(
-        "source",
-        "Source vertex",
-        ParamKind::Element,
-        Value::Auto,
-        "The vertex to start from, counted from 0 in file order. With auto, Tandem chooses on the largest part.",
-    )
-};
+pub const SOURCE: Param<Option<usize>> = Param::element("source", "Source vertex")
+    .help("The vertex to start from, counted from 0 in file order. With auto, Tandem chooses on the largest part.")
+    .restarts()
+    .folded();
 
-pub const SPOT_RADIUS: ParamSpec = ParamSpec {
-    applies: Applies::Reset,
-    ..param(
-        "spot_radius",
-        "Spot radius",
-        ParamKind::Real { min: 0.0, max: 0.5 },
-        Value::Real(0.14),
-        "How far a starting spot reaches, as a share of the square root of the area.",
-    )
-};
+pub const SPOT_RADIUS: Param<f64> = Param::real("spot_radius", "Spot radius", [0.0, 0.14, 0.5])
+    .help("How far a starting spot reaches, as a share of the square root of the area.")
+    .restarts()
+    .folded();
 
 pub const SOURCE_TOOL: Tool = Tool {
     label: "Source",
     help: "Click a vertex to start over from it.",
-    gesture: Gesture::Sets(SOURCE.key),
+    gesture: Gesture::Sets(SOURCE.key()),
     is_default: false,
     paints: false,
 };
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_choice_of_shape_is_the_shape_of_that_name() {
+        assert_eq!(Shape::NAMES.map(|name| Shape::named(name).unwrap()), Shape::VARIANTS);
+    }
+}

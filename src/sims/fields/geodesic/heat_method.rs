@@ -51,8 +51,13 @@ impl HeatMethod {
         Ok(Self { cover, components, heat_solver: heat_solver?, poisson_solver: poisson_solver? })
     }
 
-    /// The distance from `source` to each of the mesh's `positions`. It is NaN on other components.
-    pub fn distances_from(&self, source: usize, positions: &[DVec3], threads: Threads) -> Vec<f64> {
+    /// The distance from `source` to each of the mesh's `positions`. It is `None` on other components.
+    pub fn distances_from(
+        &self,
+        source: usize,
+        positions: &[DVec3],
+        threads: Threads,
+    ) -> impl Iterator<Item = Option<f64>> {
         let mut heat = vec![0.0; positions.len()];
         heat[source] = 1.0;
         self.heat_solver.solve(&mut heat);
@@ -61,10 +66,10 @@ impl HeatMethod {
         self.poisson_solver.solve(&mut distances);
 
         let at_source = distances[source];
-        for (distance, &component) in distances.iter_mut().zip(&self.components) {
-            *distance = if component == self.components[source] { (*distance - at_source).max(0.0) } else { f64::NAN };
-        }
-        distances
+        let source_component = self.components[source];
+        let with_components = distances.into_iter().zip(&self.components);
+        with_components
+            .map(move |(distance, &component)| (component == source_component).then(|| (distance - at_source).max(0.0)))
     }
 
     /// The right-hand side of the Poisson problem: the weak divergence of the unit field that runs down `heat`.

@@ -6,10 +6,11 @@ mod validate;
 use anyhow::Result;
 
 use self::heat_method::HeatMethod;
+use super::declaration::{COMMON_INFO, simulation};
 use super::domain::Domain;
 use super::one_shot::{OneShot, Problem, Solution, VertexField};
 use super::params::{NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, with_loading};
-use super::{load, simulation, spots};
+use super::{load, spots};
 use crate::model::{
     Case, FieldInfo, FieldKind, Outline, ParamSpec, Params, Place, Scene, SeriesInfo, SimulationInfo, Task, Tool,
 };
@@ -20,7 +21,7 @@ const EDGES_PER_SIDE: f64 = 80.0;
 const CPU_ONLY_REASON: &str = "the heat falls below 1e-49 far from the source, which takes a direct solver in 64 bits";
 
 static PARAMS: [ParamSpec; 17] =
-    with_loading(&[SHAPE, ParamSpec { place: Place::Main, ..SOURCE }, POINTS, NEIGHBOURS, REFINE]);
+    with_loading(&[SHAPE.spec, SOURCE.placed(Place::Main).spec, POINTS.spec, NEIGHBOURS.spec, REFINE.spec]);
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "geodesic",
@@ -28,7 +29,7 @@ static INFO: SimulationInfo = SimulationInfo {
     tools: &[Tool { is_default: true, ..SOURCE_TOOL }],
     comparison_steps: 3,
     cases: &[Case::new("geodesic", validate::geodesic)],
-    ..super::INFO
+    ..COMMON_INFO
 };
 
 simulation!(Geodesic, INFO, |_| 3000.0, build);
@@ -41,7 +42,7 @@ struct Distances {
 
 fn build(scene: &Scene, task: &Task) -> Result<OneShot> {
     let repaired = load::load_refined(scene, EDGES_PER_SIDE, task)?;
-    let solver = HeatMethod::new(&repaired.mesh, scene.params.number(&NEIGHBOURS) as usize, task)?;
+    let solver = HeatMethod::new(&repaired.mesh, scene.params.get(NEIGHBOURS), task)?;
     task.begin("Shading")?;
     let domain = Domain::new(repaired, scene);
     let default_source = default_source(&domain, &solver.components);
@@ -80,9 +81,10 @@ fn default_source(domain: &Domain, components: &[u32]) -> usize {
 impl Problem for Distances {
     fn solve(&self, domain: &Domain, params: &Params, threads: Threads) -> Solution {
         let source = domain.checked_source(params).unwrap_or(self.default_source);
+        let scale = domain.repaired.scale;
         let in_mesh_units = self.solver.distances_from(source, &domain.repaired.mesh.positions, threads);
         let distances: Vec<f32> =
-            in_mesh_units.iter().map(|distance| (distance * domain.repaired.scale) as f32).collect();
+            in_mesh_units.map(|distance| distance.map_or(f32::NAN, |distance| (distance * scale) as f32)).collect();
         let max_distance = distances.iter().copied().fold(0.0, f32::max);
         Solution { series_values: vec![max_distance], fields: vec![VertexField::Scalars(distances)] }
     }

@@ -5,11 +5,11 @@ use glam::{Vec3, vec3};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::layout::Layout;
-use super::params::{HOLD, INITIAL};
+use super::params::{HOLD, INITIAL, Initial};
 use crate::columns::ColumnReport;
 use crate::formats::vertex_values;
 use crate::geometry::{Laplacian, Topology};
-use crate::model::{Params, Scene, Value};
+use crate::model::{ChoiceOrFile, Params, Scene};
 use crate::sims::fields::domain::Domain;
 use crate::sims::fields::evolving::FieldData;
 use crate::sims::fields::load;
@@ -38,7 +38,7 @@ pub struct InitialCondition {
 
 /// Whether the initial condition is given at the file's vertices, and so depends on the edges between them.
 pub fn is_given_at_vertices(params: &Params) -> bool {
-    matches!(params.get(&INITIAL), Value::File(_) | Value::Choice("colours"))
+    matches!(params.get(INITIAL), ChoiceOrFile::File(_) | ChoiceOrFile::Choice(Initial::Colours))
 }
 
 impl InitialCondition {
@@ -46,13 +46,13 @@ impl InitialCondition {
         let ambient = layout.ambient;
         let repaired = &domain.repaired;
         let mut table = None;
-        let given = match scene.params.get(&INITIAL) {
-            Value::File(path) => {
+        let given = match scene.params.get(INITIAL) {
+            ChoiceOrFile::File(path) => {
                 let positions = &repaired.file_positions[..repaired.file_vertices];
-                let read = table.insert(vertex_values::read(path.as_ref(), positions, &scene.params.mapping())?);
+                let read = table.insert(vertex_values::read(path, positions, &scene.params.mapping())?);
                 Some(repaired.spread(&read.values, ambient))
             }
-            Value::Choice("colours") => {
+            ChoiceOrFile::Choice(Initial::Colours) => {
                 ensure!(
                     !repaired.file_colours.is_empty(),
                     "{} has no vertex colours to start from",
@@ -61,8 +61,8 @@ impl InitialCondition {
                 let brightness: Vec<f64> = repaired.file_colours.iter().map(|colour| colour.dot(LUMA).into()).collect();
                 Some(repaired.spread(&brightness, ambient))
             }
-            Value::Choice("cold") => Some(vec![ambient; domain.vertices()]),
-            _ => None,
+            ChoiceOrFile::Choice(Initial::Cold) => Some(vec![ambient; domain.vertices()]),
+            ChoiceOrFile::Choice(Initial::Spots) => None,
         };
         let held = layout.held_vertices(scene, repaired)?;
 
@@ -89,8 +89,8 @@ impl InitialCondition {
             Some(source) => vec![source],
             None => self.default_centres.clone(),
         };
-        let radius = params.number(&SPOT_RADIUS) * laplacian.area().sqrt();
-        let metric = if domain.is_from_file() && params.is_on(&REFINE) {
+        let radius = params.get(SPOT_RADIUS) * laplacian.area().sqrt();
+        let metric = if domain.is_from_file() && params.get(REFINE) {
             DistanceMetric::Euclidean
         } else {
             DistanceMetric::AlongEdges
@@ -100,12 +100,12 @@ impl InitialCondition {
         let spot_temperature = |spot: &f32| self.ambient + f64::from(*spot) * (self.range[1] - self.ambient);
         let mut temperatures = self.given.clone().unwrap_or_else(|| spots.iter().map(spot_temperature).collect());
 
-        let holds = |what| params.is(&HOLD, what) || params.is(&HOLD, "both");
+        let hold = params.get(HOLD);
         let mut held = Vec::new();
-        if holds("spots") {
+        if hold.includes_spots() {
             held.extend((0..spots.len()).filter(|&vertex| spots[vertex] == 1.0));
         }
-        if holds("rim") {
+        if hold.includes_rim() {
             held.extend(Topology::of(&domain.repaired.mesh).rim(&domain.repaired.mesh).map(|vertex| vertex as usize));
         }
         for &(vertex, temperature) in &self.held {

@@ -15,16 +15,17 @@ use anyhow::Result;
 
 use self::initial::InitialCondition;
 use self::layout::Layout;
-use self::params::{DIFFUSIVITY, GROWING_STEPS, HOLD, PARAMS, TIME_STEP, metres_per_unit};
+use self::params::{DIFFUSIVITY, GROWING_STEPS, HOLD, PARAMS, TIME_STEP, UNIT};
 use self::scheme::HeatScheme;
 use self::timing::Timing;
+use super::declaration::{COMMON_INFO, simulation};
 use super::diffusion::{Diffusion, DiffusionOptions};
 use super::domain::Domain;
 use super::evolving::{EvolvingField, Paint, split_rounding};
+use super::load;
 use super::params::{FORMAT_1, SOURCE_TOOL};
-use super::{load, simulation};
 use crate::geometry::{Mended, Resolution, covers_whole_sides};
-use crate::model::{Case, FieldInfo, FieldKind, Outline, Params, Scene, SimulationInfo, Task, Tool, Value};
+use crate::model::{Case, FieldInfo, FieldKind, Outline, Params, Scene, SimulationInfo, Task, Tool};
 
 /// The fraction of its initial error that a step's solve may leave.
 const TOLERANCE: f64 = 1e-6;
@@ -37,7 +38,7 @@ static INFO: SimulationInfo = SimulationInfo {
     name: "heat",
     takes_layout: true,
     params: &PARAMS,
-    format_1_params: &[FORMAT_1[0], FORMAT_1[1], FORMAT_1[2], (GROWING_STEPS.key, "false")],
+    format_1_params: &[FORMAT_1[0], FORMAT_1[1], FORMAT_1[2], (GROWING_STEPS.key(), "false")],
     tools: &[
         Tool { is_default: true, ..Tool::painting("Heat", "Drag on the surface to paint heat.") },
         Tool::painting("Erase", "Drag to take heat away, and to release what is held."),
@@ -46,7 +47,7 @@ static INFO: SimulationInfo = SimulationInfo {
         SOURCE_TOOL,
     ],
     cases: &[Case { name: "heat", run: validate::heat, takes_input: true }],
-    ..super::INFO
+    ..COMMON_INFO
 };
 
 // The peak comes while the tufted cover and the Laplacian exist together.
@@ -62,10 +63,10 @@ fn resolution(repaired: &Mended, layout: &Layout, params: &Params) -> Resolution
     let mut regions = layout.regions(repaired);
     // Beside a whole held side, short edges only resolve the thin boundary layer of the first moments.
     // A long step passes over those moments.
-    if let Some(diffusivity) = params.chosen(&DIFFUSIVITY)
-        && let Some(step) = params.chosen(&TIME_STEP)
+    if let Some(diffusivity) = params.get(DIFFUSIVITY)
+        && let Some(step) = params.get(TIME_STEP)
     {
-        let layer_thickness = (diffusivity * step).sqrt() / (metres_per_unit(params) * repaired.scale);
+        let layer_thickness = (diffusivity * step).sqrt() / (params.get(UNIT).in_metres() * repaired.scale);
         if layer_thickness > base.max_edge / 2.0 {
             regions.retain(|&region| !covers_whole_sides(&repaired.mesh, region));
         }
@@ -150,7 +151,7 @@ fn outline(
     };
     outline.tables.extend(initial.report.clone());
     outline.warnings.extend_from_slice(&initial.warnings);
-    if domain.is_cloud() && [Value::Choice("rim"), Value::Choice("both")].contains(&params.get(&HOLD)) {
+    if domain.is_cloud() && params.get(HOLD).includes_rim() {
         outline.warnings.push("a cloud has no rim to hold; paint one, or list held regions in a scene file".to_owned());
     }
     outline

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::params::{DIFFUSIVITY, GROWING_STEPS, TIME_STEP, metres_per_unit};
+use super::params::{DIFFUSIVITY, GROWING_STEPS, TIME_STEP, UNIT};
 use crate::geometry::Laplacian;
 use crate::model::{Params, format_number};
 use crate::sims::fields::evolving::Schedule;
@@ -33,18 +33,18 @@ pub struct Timing {
 impl Timing {
     /// `mesh_area` is the area in mesh units, and `file_area` the same area in file units.
     pub fn new(params: &Params, laplacian: &Laplacian, mesh_area: f64, file_area: f64) -> Result<Self> {
-        let square_metres = file_area * metres_per_unit(params).powi(2);
+        let square_metres = file_area * params.get(UNIT).in_metres().powi(2);
         let auto_diffusivity = AUTO_DIFFUSIVITY_OVER_AREA * square_metres;
-        let chosen_diffusivity = params.chosen(&DIFFUSIVITY);
+        let chosen_diffusivity = params.get(DIFFUSIVITY);
         let diffusivity = chosen_diffusivity.unwrap_or(auto_diffusivity);
         let mesh_diffusivity = diffusivity * mesh_area / square_metres;
         let pace_factor = chosen_diffusivity.map(|chosen| auto_diffusivity / chosen);
 
         let default_step = DEFAULT_STEP_SECONDS * pace_factor.unwrap_or(1.0);
         let max_step = MAX_FOURIER_NUMBER * square_metres / diffusivity;
-        let schedule = match params.chosen(&TIME_STEP) {
+        let schedule = match params.get(TIME_STEP) {
             Some(step) => Schedule::uniform(step),
-            None if chosen_diffusivity.is_some() && params.is_on(&GROWING_STEPS) => {
+            None if chosen_diffusivity.is_some() && params.get(GROWING_STEPS) => {
                 growing_schedule(laplacian, mesh_diffusivity, default_step, max_step)
             }
             None => Schedule::uniform(default_step),

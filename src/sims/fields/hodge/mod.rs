@@ -10,23 +10,24 @@ mod validate;
 
 use anyhow::Result;
 
+use super::declaration::{COMMON_INFO, simulation};
 use super::domain::Domain;
+use super::load;
 use super::one_shot::OneShot;
 use super::params::{POINTS, REFINE, SHAPE, with_loading};
-use super::{load, simulation};
 use crate::model::{Case, ParamSpec, Place, Scene, SimulationInfo, Task};
 
 /// A coarse resolution is enough, since the field that is split is smooth.
 const EDGES_PER_SIDE: f64 = 30.0;
 
-static PARAMS: [ParamSpec; 15] = with_loading(&[SHAPE, ParamSpec { place: Place::Main, ..POINTS }, REFINE]);
+static PARAMS: [ParamSpec; 15] = with_loading(&[SHAPE.spec, POINTS.placed(Place::Main).spec, REFINE.spec]);
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "hodge",
     params: &PARAMS,
     comparison_steps: 3,
     cases: &[Case::new("hodge", validate::hodge)],
-    ..super::INFO
+    ..COMMON_INFO
 };
 
 simulation!(Hodge, INFO, |_| 9500.0, build);

@@ -14,40 +14,31 @@ use anyhow::Result;
 
 use self::chain::MarkovChain;
 use self::scheme::MarkovScheme;
+use super::declaration::{COMMON_INFO, simulation};
 use super::domain::Domain;
 use super::evolving::{EvolvingField, Paint, Schedule};
-use super::params::{POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, param, with_loading};
-use super::{load, simulation};
+use super::load;
+use super::params::{POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, with_loading};
 use crate::geometry::{MOST_NEIGHBOURS, NeighbourTree};
 use crate::model::{
-    Case, FieldInfo, FieldKind, Outline, ParamKind, ParamSpec, Place, Scene, SimulationInfo, Task, Tool, Value,
-    format_number,
+    Case, FieldInfo, FieldKind, Outline, Param, ParamSpec, Place, Scene, SimulationInfo, Task, Tool, format_number,
 };
 
 const MIN_PACE_FACTOR: f64 = 0.2;
 
-const K: ParamSpec = ParamSpec {
-    place: Place::Main,
-    ..param(
-        "k",
-        "Neighbours",
-        ParamKind::Count { min: 2, max: MOST_NEIGHBOURS as u64 },
-        Value::Count(32),
-        "How many nearest points a point averages over, itself included.",
-    )
-};
-const T: ParamSpec = param(
-    "t",
-    "Kernel width, t",
-    ParamKind::Automatic { min: 1e-30, max: 1e30 },
-    Value::Auto,
-    "In the file's units squared. With auto, a typical point's mean squared distance to its neighbours.",
-);
+const K: Param<usize> = Param::count("k", "Neighbours", [2, 32, MOST_NEIGHBOURS as u64])
+    .help("How many nearest points a point averages over, itself included.");
 
-const NOT_REFINED: ParamSpec =
-    ParamSpec { place: Place::Hidden, help: "Does nothing here: the chain runs on the file's own points.", ..REFINE };
+const T: Param<Option<f64>> = Param::real_or_auto("t", "Kernel width, t", [1e-30, 1e30])
+    .help("In the file's units squared. With auto, a typical point's mean squared distance to its neighbours.")
+    .folded();
 
-static PARAMS: [ParamSpec; 19] = with_loading(&[SHAPE, K, T, SOURCE, SPOT_RADIUS, POINTS, NOT_REFINED]);
+/// The parameter `refine` goes with a file from scene to scene, so Markov has it too.
+const UNUSED_REFINE: Param<bool> =
+    REFINE.help("Does nothing here: the chain runs on the file's own points.").placed(Place::Hidden);
+
+static PARAMS: [ParamSpec; 19] =
+    with_loading(&[SHAPE.spec, K.spec, T.spec, SOURCE.spec, SPOT_RADIUS.spec, POINTS.spec, UNUSED_REFINE.spec]);
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "markov",
@@ -62,22 +53,22 @@ static INFO: SimulationInfo = SimulationInfo {
     default_end: 100.0,
     default_pace: 10.0,
     cases: &[Case { name: "markov", run: validate::markov, takes_input: true }],
-    ..super::INFO
+    ..COMMON_INFO
 };
 
-simulation!(Markov, INFO, |scene: &Scene| 300.0 + 19.0 * scene.params.number(&K), build);
+simulation!(Markov, INFO, |scene: &Scene| 300.0 + 19.0 * scene.params.get(K) as f64, build);
 
 fn build(scene: &Scene, task: &Task) -> Result<EvolvingField> {
     let mut scene = scene.clone();
     if scene.input.is_none() {
-        scene.set(POINTS.key, "true")?;
+        scene.set(POINTS.key(), "true")?;
     }
     let repaired = load::load(&scene, task)?;
 
     task.begin("Boxing the points")?;
     let scale = repaired.scale;
-    let t = scene.params.chosen(&T).map(|t| t / (scale * scale));
-    let chain = MarkovChain::new(NeighbourTree::new(&repaired.mesh.positions), scene.params.number(&K) as usize, t);
+    let t = scene.params.get(T).map(|t| t / (scale * scale));
+    let chain = MarkovChain::new(NeighbourTree::new(&repaired.mesh.positions), scene.params.get(K), t);
     let points = chain.points();
 
     task.begin("Placing the spots")?;
@@ -87,7 +78,7 @@ fn build(scene: &Scene, task: &Task) -> Result<EvolvingField> {
         step_time: 1.0,
         has_unitless_time: true,
         // A finer cloud takes more steps to spread as far.
-        pace_factor: Some((points as f64 / super::INFO.default_size as f64).max(MIN_PACE_FACTOR)),
+        pace_factor: Some((points as f64 / COMMON_INFO.default_size as f64).max(MIN_PACE_FACTOR)),
         fields: vec![FieldInfo { name: "u", label: "Value", unit: "", kind: FieldKind::Radiant, range: [0.0, 1.0] }],
         notes: vec![
             format!("t is {} units². Time counts steps.", format_number(chain.t * scale * scale)),
@@ -96,7 +87,7 @@ fn build(scene: &Scene, task: &Task) -> Result<EvolvingField> {
         ..EvolvingField::outline_on(&domain, "Value")
     };
     if scene.input.is_none() {
-        outline.param_places.push((POINTS.key, Place::Hidden));
+        outline.param_places.push((POINTS.key(), Place::Hidden));
     }
 
     Ok(EvolvingField {

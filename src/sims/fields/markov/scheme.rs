@@ -58,7 +58,7 @@ impl Scheme for MarkovScheme {
             Some(source) => vec![source],
             None => self.default_centres.clone(),
         };
-        let radius = (params.number(&SPOT_RADIUS) * domain.spacing * (domain.vertices() as f64).sqrt()) as f32;
+        let radius = (params.get(SPOT_RADIUS) * domain.spacing * (domain.vertices() as f64).sqrt()) as f32;
         let positions = &domain.surface.positions;
         let value_at = |position: &Vec3| {
             let distances = centres.iter().map(|&centre| positions[centre].distance(*position));

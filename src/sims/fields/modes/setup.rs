@@ -7,8 +7,8 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use serde_json::json;
 
+use super::params::{COUNT, MODE};
 use super::steppers::{CpuModes, GpuModes};
-use super::{COUNT, MODE};
 use crate::geometry::{Mesh, Ray, Topology};
 use crate::gpu::{DeviceCache, Gpu};
 use crate::model::{
@@ -80,7 +80,7 @@ fn outward_normals(mesh: &Mesh) -> Vec<Vec3> {
 }
 
 fn outline(domain: &Domain, eigenvalues: &[f64]) -> Outline {
-    let bars = PlotKind::Bars { values: eigenvalues.to_vec(), highlighted: 0, chosen_by: Some(MODE.key) };
+    let bars = PlotKind::Bars { values: eigenvalues.to_vec(), highlighted: 0, chosen_by: Some(MODE.key()) };
     let mut outline = Outline {
         work: Some((domain.vertices() * eigenvalues.len()) as f64),
         step_time: STEP_SECONDS,
@@ -112,11 +112,12 @@ fn outline(domain: &Domain, eigenvalues: &[f64]) -> Outline {
 
 impl ModeSet {
     pub fn new(scene: &Scene, task: &Task) -> Result<Self> {
-        let edges_per_side = (EDGES_PER_ROOT_OF_COUNT * scene.params.number(&COUNT).sqrt()).max(MIN_EDGES_PER_SIDE);
+        let count = scene.params.get(COUNT);
+        let edges_per_side = (EDGES_PER_ROOT_OF_COUNT * (count as f64).sqrt()).max(MIN_EDGES_PER_SIDE);
         let repaired = load::load_refined(scene, edges_per_side, task)?;
         let laplacian = load::laplacian(&repaired.mesh, &scene.params, task)?;
         task.begin("Finding the modes")?;
-        let modes = lowest_modes(&laplacian, scene.params.number(&COUNT) as usize, &task.progress())?;
+        let modes = lowest_modes(&laplacian, count, &task.progress())?;
 
         task.begin("Shading")?;
         let side = laplacian.area().sqrt();
@@ -213,7 +214,7 @@ impl Setup for ModeSet {
     }
 
     fn initial_state(&self, params: &Params) -> State {
-        let shown = (params.number(&MODE) as usize).min(self.eigenvalues.len() - 1);
+        let shown = params.get(MODE).min(self.eigenvalues.len() - 1);
         let peak = self.shape(shown).iter().fold(0.0, |peak, value| value.abs().max(peak));
         let oscillations = match self.domain.checked_source(params) {
             Some(vertex) => self.strike_at(vertex, 0),

@@ -169,10 +169,11 @@ impl Stepper for GpuModes {
 mod tests {
     use super::*;
     use crate::gpu::testing::{assert_layout, constant};
+    use crate::sims::fields::modes::params::MAX_MODES;
 
     #[test]
     fn the_shader_shares_the_layout_and_constants() {
         assert_layout!("modes/sum.wgsl", Oscillation { amplitude, phase, phase_per_step });
-        assert_eq!(constant("modes/sum.wgsl", "MAX_MODES"), super::super::MAX_MODES as f64);
+        assert_eq!(constant("modes/sum.wgsl", "MAX_MODES"), MAX_MODES as f64);
     }
 }

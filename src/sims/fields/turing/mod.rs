@@ -15,11 +15,12 @@ use anyhow::Result;
 
 use self::params::{EVEN_REFINEMENT, PARAMS, WAVELENGTH};
 use self::scheme::{BACKGROUND, GrayScott, SEED, TIME_STEP};
+use super::declaration::{COMMON_INFO, simulation};
 use super::diffusion::{Diffusion, DiffusionOptions};
 use super::domain::Domain;
 use super::evolving::{EvolvingField, Paint, Schedule};
+use super::load;
 use super::params::{FORMAT_1, REFINE, SOURCE_TOOL};
-use super::{load, simulation};
 use crate::geometry::{Mended, Resolution};
 use crate::model::{Case, FieldInfo, FieldKind, Outline, Scene, SimulationInfo, Task, Tool};
 
@@ -40,7 +41,7 @@ const NOTED_WIDENING: f64 = 1.1;
 static INFO: SimulationInfo = SimulationInfo {
     name: "turing",
     params: &PARAMS,
-    format_1_params: &[FORMAT_1[0], FORMAT_1[1], (EVEN_REFINEMENT.key, "true")],
+    format_1_params: &[FORMAT_1[0], FORMAT_1[1], (EVEN_REFINEMENT.key(), "true")],
     tools: &[
         Tool { is_default: true, ..Tool::painting("Seed", "Drag on the surface to start the pattern there.") },
         Tool::painting("Erase", "Drag to wipe the pattern away."),
@@ -49,7 +50,7 @@ static INFO: SimulationInfo = SimulationInfo {
     default_end: 4000.0,
     default_pace: 500.0,
     cases: &[Case { name: "turing", run: validate::turing, takes_input: true }],
-    ..super::INFO
+    ..COMMON_INFO
 };
 
 simulation!(Turing, INFO, |_| 1100.0, build);
@@ -57,7 +58,7 @@ simulation!(Turing, INFO, |_| 1100.0, build);
 /// Refines the mesh until it resolves `relative_wavelength`, which is a fraction of the square root of the area.
 fn refine(repaired: &mut Mended, relative_wavelength: f64, scene: &Scene, task: &Task) -> Result<()> {
     const ADVICE: &str = "raise wavelength";
-    let is_even = scene.params.is_on(&REFINE) && (scene.input.is_none() || scene.params.is_on(&EVEN_REFINEMENT));
+    let is_even = scene.params.get(REFINE) && (scene.input.is_none() || scene.params.get(EVEN_REFINEMENT));
     if !is_even {
         let resolution =
             load::resolution(&repaired.mesh, EDGES_PER_WAVELENGTH / (EDGE_ALLOWANCE * relative_wavelength));
@@ -72,7 +73,7 @@ fn refine(repaired: &mut Mended, relative_wavelength: f64, scene: &Scene, task: 
 }
 
 fn build(scene: &Scene, task: &Task) -> Result<EvolvingField> {
-    let relative_wavelength = scene.params.number(&WAVELENGTH);
+    let relative_wavelength = scene.params.get(WAVELENGTH);
     let mut repaired = load::load(scene, task)?;
     refine(&mut repaired, relative_wavelength, scene, task)?;
     let laplacian = load::laplacian(&repaired.mesh, &scene.params, task)?;

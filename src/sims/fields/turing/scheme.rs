@@ -133,8 +133,8 @@ struct ReactUniforms {
 
 impl ReactUniforms {
     fn new(params: &Params, stride: usize) -> Self {
-        let [feed, kill] = rates(params);
-        Self { feed, kill, dt: TIME_STEP as f32, stride: stride as u32 }
+        let rates = rates(params);
+        Self { feed: rates.feed as f32, kill: rates.kill as f32, dt: TIME_STEP as f32, stride: stride as u32 }
     }
 }
 

@@ -54,9 +54,10 @@ fn check_steady_state(lab: &Lab) -> Result<Vec<Check>> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::params::PATTERNS;
+    use super::super::params::Pattern;
     use super::*;
     use crate::gpu::testing::gpus;
+    use crate::model::Choice;
     use crate::select::Backend;
 
     #[test]
@@ -66,7 +67,7 @@ mod tests {
 
     #[test]
     fn every_preset_gives_a_pattern_on_a_bare_box_and_on_a_cloud() {
-        for pattern in PATTERNS {
+        for pattern in Pattern::NAMES.iter().copied() {
             for (size, points) in [(12, "false"), (3000, "true")] {
                 let settings = [("shape", "box"), ("pattern", pattern), ("points", points), ("wavelength", "0.12")];
                 let rig = build_built_in(&Turing, size, &settings).unwrap();
