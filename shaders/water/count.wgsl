@@ -2,8 +2,8 @@
 
 #include "water/pass.wgsl"
 
-@group(0) @binding(2) var<storage, read> places: array<vec4<f32>>;
-@group(0) @binding(3) var<storage, read_write> counts: array<atomic<u32>>;
+@group(0) @binding(2) var<storage, read> positions: array<vec4<f32>>;
+@group(0) @binding(3) var<storage, read_write> cell_counts: array<atomic<u32>>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
@@ -11,5 +11,5 @@ fn main(thread: Thread) {
     if is_idle(particle) {
         return;
     }
-    atomicAdd(&counts[cell_of(constants.grid, places[particle].xyz)], 1u);
+    atomicAdd(&cell_counts[cell_of(constants.grid, positions[particle].xyz)], 1u);
 }

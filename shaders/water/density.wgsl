@@ -1,29 +1,33 @@
-// The new velocities compress and move each particle.
+// The continuity equation and the drift: the new velocities compress and move each particle, which walls and obstacles
+// then keep out. `sims/water/cpu/equations.rs` has the equations.
 
 #include "water/distance_field.wgsl"
 #include "water/neighbours.wgsl"
 
-const LEAST_CLEARANCE: f32 = 0.2;
+// A particle that would end up closer to an obstacle than this fraction of the wall margin stays where it was.
+const MIN_CLEARANCE: f32 = 0.2;
 
-@group(0) @binding(5) var<storage, read_write> next_places: array<vec4<f32>>;
-@group(0) @binding(6) var<storage, read_write> next_motions: array<vec4<u32>>;
+@group(0) @binding(5) var<storage, read_write> next_positions: array<vec4<f32>>;
+@group(0) @binding(6) var<storage, read_write> next_velocities: array<vec4<u32>>;
 
-// A scalar, carried in x.
-fn term(own: Image, pair: Pair, is_boundary: bool) -> vec3<f32> {
-    var rate = pair.separation;
+// One pair's rate of compression, in x: the velocity's divergence and, between water particles, density diffusion.
+fn pair_term(own: Image, pair: Pair, is_boundary: bool) -> vec3<f32> {
+    var rate = pair.v_dot_r;
     if !is_boundary {
-        let excess = pair.other.w - own.compression + dot(clock.forcing.lapse, pair.offset);
-        rate -= constants.diffusion * excess * pair.distance_squared / (pair.distance_squared + constants.softening);
+        let excess = pair.other.w - own.compression + dot(clock.body_forces.hydrostatic_gradient, pair.offset);
+        let softened = pair.distance_squared + constants.softening;
+        rate -= constants.density_diffusion * excess * pair.distance_squared / softened;
     }
     return vec3(rate, 0.0, 0.0);
 }
 
+// A reflection leaves a scalar as it is.
 fn mirror_back(sum: vec3<f32>, flip: vec3<f32>) -> vec3<f32> {
     return sum;
 }
 
-fn within_walls(position: vec3<f32>) -> vec3<f32> {
-    return clamp(position, vec3(constants.wall_margin), constants.tank - constants.wall_margin);
+fn clamp_to_tank(position: vec3<f32>) -> vec3<f32> {
+    return clamp(position, vec3(constants.wall_margin), constants.tank_size - constants.wall_margin);
 }
 
 @compute @workgroup_size(GROUP_SIZE)
@@ -32,29 +36,31 @@ fn main(thread: Thread) {
     if is_idle(particle) {
         return;
     }
-    let place = places[particle];
-    let motion = motions[particle];
-    var velocity = velocity_of(motion);
-    let unlimited = place.w + clock.dt * sum_over_neighbours(place, velocity).x;
-    // Unlike `max`, this keeps NaN, so that it is noticed.
+    let packed_position = positions[particle];
+    let packed_velocity = velocities[particle];
+    var velocity = velocity_of(packed_velocity);
+
+    let unlimited = packed_position.w + clock.dt * sum_over_neighbours(packed_position, velocity).x;
+    // Suction is limited. Unlike `max`, `select` keeps NaN, so that it is noticed.
     let compression = select(unlimited, constants.min_compression, unlimited < constants.min_compression);
 
-    let free = place.xyz + clock.dt * velocity;
-    var position = within_walls(free);
+    let unclamped = packed_position.xyz + clock.dt * velocity;
+    var position = clamp_to_tank(unclamped);
     // A wall that stops a particle takes its velocity along that axis.
-    velocity = select(vec3(0.0), velocity, position == free);
+    velocity = select(vec3(0.0), velocity, position == unclamped);
 
+    // Project the particle out of any obstacle, and remove its inward velocity.
     let field = sample_field(position);
     if field.w < constants.wall_margin {
         let normal = field.xyz / max(length(field.xyz), 1e-20);
-        position = within_walls(position + (constants.wall_margin - field.w) * normal);
+        position = clamp_to_tank(position + (constants.wall_margin - field.w) * normal);
         velocity -= min(dot(velocity, normal), 0.0) * normal;
         // In a wedge, moving out of one side moves into the other.
-        if sample_field(position).w < LEAST_CLEARANCE * constants.wall_margin {
-            position = place.xyz;
+        if sample_field(position).w < MIN_CLEARANCE * constants.wall_margin {
+            position = packed_position.xyz;
             velocity = vec3(0.0);
         }
     }
-    next_places[particle] = vec4(position, compression);
-    next_motions[particle] = with_velocity(motion, velocity);
+    next_positions[particle] = vec4(position, compression);
+    next_velocities[particle] = with_velocity(packed_velocity, velocity);
 }

@@ -1,26 +1,29 @@
-// Gives each of the obstacles' fixed particles the compression that the water round it would have at its place.
-// They are too few to fill a large device, so a team shares out the rows of cells round each.
+// Extrapolates the boundary pressure: gives each of the obstacles' boundary particles the compression that the water
+// round it implies there. They are too few to fill a large device, so several threads divide up the rows of
+// cells round each one.
 // Trusted: its loops and indices are those of `water/neighbours.wgsl`.
 
 #include "water/pass.wgsl"
 
-const TEAM_SIZE = 16u;
+const THREADS_PER_BOUNDARY_PARTICLE = 16u;
 
-@group(0) @binding(2) var<storage, read> starts: array<u32>;
-@group(0) @binding(3) var<storage, read_write> places: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read> cell_starts: array<u32>;
+@group(0) @binding(3) var<storage, read_write> positions: array<vec4<f32>>;
 
-var<workgroup> shares: array<vec2<f32>, GROUP_SIZE>;
+var<workgroup> thread_sums: array<vec2<f32>, GROUP_SIZE>;
 
-fn share_of(member: u32, position: vec3<f32>) -> vec2<f32> {
+// One thread's part of the weights and weighted compressions of the water round `position`. `sub_lane` is the thread's
+// index among those that work for this boundary particle.
+fn partial_sums(sub_lane: u32, position: vec3<f32>) -> vec2<f32> {
     let grid = constants.grid;
     let first = cell_coordinates(grid, position - grid.radius);
-    let counts = cell_coordinates(grid, position + grid.radius) - first + 1u;
+    let span = cell_coordinates(grid, position + grid.radius) - first + 1u;
     var sums = vec2(0.0);
-    for (var row = member; row < counts.y * counts.z; row += TEAM_SIZE) {
-        let cells = run_near(grid, position, first.y + row / counts.z, first.z + row % counts.z);
-        let end = min(starts[cells.y], starts[cells.x] + LONGEST_RUN);
-        for (var index = starts[cells.x]; index < end; index++) {
-            let other = places[index];
+    for (var row = sub_lane; row < span.y * span.z; row += THREADS_PER_BOUNDARY_PARTICLE) {
+        let cells = run_near(grid, position, first.y + row / span.z, first.z + row % span.z);
+        let end = min(cell_starts[cells.y], cell_starts[cells.x] + MAX_RUN_LENGTH);
+        for (var index = cell_starts[cells.x]; index < end; index++) {
+            let other = positions[index];
             sums += weighted_compression(other, position - other.xyz);
         }
     }
@@ -29,19 +32,20 @@ fn share_of(member: u32, position: vec3<f32>) -> vec2<f32> {
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
-    let fixed = item_index(thread) / TEAM_SIZE;
-    let member = thread.lane % TEAM_SIZE;
-    let own = constants.count + fixed;
-    let has_work = fixed < constants.fixed_count && clock.running != 0u;
+    let boundary_particle = item_index(thread) / THREADS_PER_BOUNDARY_PARTICLE;
+    let sub_lane = thread.lane % THREADS_PER_BOUNDARY_PARTICLE;
+    let own = constants.particle_count + boundary_particle;
+    let has_work = boundary_particle < constants.boundary_count && clock.running != 0u;
     if has_work {
-        shares[thread.lane] = share_of(member, places[own].xyz);
+        thread_sums[thread.lane] = partial_sums(sub_lane, positions[own].xyz);
     }
     workgroupBarrier();
-    if has_work && member == 0u {
+
+    if has_work && sub_lane == 0u {
         var sums = vec2(0.0);
-        for (var lane = thread.lane; lane < thread.lane + TEAM_SIZE; lane++) {
-            sums += shares[lane];
+        for (var lane = thread.lane; lane < thread.lane + THREADS_PER_BOUNDARY_PARTICLE; lane++) {
+            sums += thread_sums[lane];
         }
-        places[own].w = select(0.0, sums.y / sums.x, sums.x > 0.0);
+        positions[own].w = select(0.0, sums.y / sums.x, sums.x > 0.0);
     }
 }

@@ -3,10 +3,10 @@
 
 #include "water/pass.wgsl"
 
-@group(0) @binding(2) var<storage, read> places: array<vec4<f32>>;
-@group(0) @binding(3) var<storage, read> motions: array<vec4<u32>>;
-@group(0) @binding(4) var<storage, read> starts: array<u32>;
-@group(0) @binding(5) var<storage, read_write> counts: array<atomic<u32>>;
+@group(0) @binding(2) var<storage, read> positions: array<vec4<f32>>;
+@group(0) @binding(3) var<storage, read> velocities: array<vec4<u32>>;
+@group(0) @binding(4) var<storage, read> cell_starts: array<u32>;
+@group(0) @binding(5) var<storage, read_write> cell_counts: array<atomic<u32>>;
 // The index and the id of the particle in each slot.
 @group(0) @binding(6) var<storage, read_write> order: array<vec2<u32>>;
 
@@ -16,7 +16,7 @@ fn main(thread: Thread) {
     if is_idle(particle) {
         return;
     }
-    let cell = cell_of(constants.grid, places[particle].xyz);
-    let slot = starts[cell] + atomicSub(&counts[cell], 1u) - 1u;
-    order[slot] = vec2(particle, motions[particle].w);
+    let cell = cell_of(constants.grid, positions[particle].xyz);
+    let slot = cell_starts[cell] + atomicSub(&cell_counts[cell], 1u) - 1u;
+    order[slot] = vec2(particle, velocities[particle].w);
 }

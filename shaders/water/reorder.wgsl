@@ -3,14 +3,14 @@
 #include "water/pass.wgsl"
 
 // A cell holds about five particles. One that has collapsed to more than this keeps the order that it has.
-const MOST_RANKED = 64u;
+const MAX_RANKED = 64u;
 
-@group(0) @binding(2) var<storage, read> places: array<vec4<f32>>;
-@group(0) @binding(3) var<storage, read> motions: array<vec4<u32>>;
-@group(0) @binding(4) var<storage, read> starts: array<u32>;
+@group(0) @binding(2) var<storage, read> positions: array<vec4<f32>>;
+@group(0) @binding(3) var<storage, read> velocities: array<vec4<u32>>;
+@group(0) @binding(4) var<storage, read> cell_starts: array<u32>;
 @group(0) @binding(5) var<storage, read> order: array<vec2<u32>>;
-@group(0) @binding(6) var<storage, read_write> sorted_places: array<vec4<f32>>;
-@group(0) @binding(7) var<storage, read_write> sorted_motions: array<vec4<u32>>;
+@group(0) @binding(6) var<storage, read_write> sorted_positions: array<vec4<f32>>;
+@group(0) @binding(7) var<storage, read_write> sorted_velocities: array<vec4<u32>>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
@@ -19,18 +19,18 @@ fn main(thread: Thread) {
         return;
     }
     let entry = order[slot];
-    let place = places[entry.x];
-    let cell = cell_of(constants.grid, place.xyz);
-    let first = starts[cell];
-    let end = starts[cell + 1u];
+    let packed_position = positions[entry.x];
+    let cell = cell_of(constants.grid, packed_position.xyz);
+    let first = cell_starts[cell];
+    let end = cell_starts[cell + 1u];
 
     var destination = slot;
-    if end - first <= MOST_RANKED {
+    if end - first <= MAX_RANKED {
         destination = first;
         for (var other = first; other < end; other++) {
             destination += u32(order[other].y < entry.y);
         }
     }
-    sorted_places[destination] = place;
-    sorted_motions[destination] = motions[entry.x];
+    sorted_positions[destination] = packed_position;
+    sorted_velocities[destination] = velocities[entry.x];
 }

@@ -1,23 +1,24 @@
-// Sampling, second pass, in one workgroup: finishes the sums, finds the front, and clears the tallies.
+// Sampling, second pass, in one workgroup: finishes the sums, finds the front, and clears the counters.
 // Trusted: the loops and the indices are bounded by the sizes of the arrays.
 
 #include "common/reduce.wgsl"
 #include "water/pass.wgsl"
 
+// The length of the ring of samples.
 const SAMPLE_SLOTS = 64u;
-// The histogram is read in fours.
-const FOURS_PER_THREAD = FRONT_BINS / 4u / GROUP_SIZE;
+// The histogram is read as vectors of four bins.
+const VECTORS_PER_THREAD = FRONT_BINS / 4u / GROUP_SIZE;
 
-struct Tallies {
+struct Counters {
     histogram: array<vec4<u32>, FRONT_BINS / 4u>,
-    probes: array<vec2<i32>, MOST_PROBES>,
+    probes: array<vec2<i32>, MAX_PROBES>,
 }
 
 struct Sums {
-    probes: array<vec2<i32>, MOST_PROBES>,
+    probes: array<vec2<i32>, MAX_PROBES>,
     specific_energy: f32,
     front_bin: u32,
-    largest_compression: f32,
+    max_compression: f32,
 }
 
 struct Sample {
@@ -26,18 +27,18 @@ struct Sample {
     sums: Sums,
 }
 
-@group(0) @binding(2) var<storage, read> partials: array<vec4<f32>>;
-@group(0) @binding(3) var<storage, read_write> tallies: Tallies;
+@group(0) @binding(2) var<storage, read> partial_sums: array<vec4<f32>>;
+@group(0) @binding(3) var<storage, read_write> counters: Counters;
 @group(0) @binding(4) var<storage, read_write> samples: array<Sample, SAMPLE_SLOTS>;
 
 var<workgroup> thread_counts: array<u32, GROUP_SIZE>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
-    let first = thread.lane * FOURS_PER_THREAD;
+    let first = thread.lane * VECTORS_PER_THREAD;
     var count = 0u;
-    for (var four = first; four < first + FOURS_PER_THREAD; four++) {
-        count += dot(tallies.histogram[four], vec4(1u));
+    for (var vector = first; vector < first + VECTORS_PER_THREAD; vector++) {
+        count += dot(counters.histogram[vector], vec4(1u));
     }
     thread_counts[thread.lane] = count;
     workgroupBarrier();
@@ -47,10 +48,11 @@ fn main(thread: Thread) {
     for (var lane = thread.lane + 1u; lane < GROUP_SIZE; lane++) {
         beyond += thread_counts[lane];
     }
+    // The reduction sums the energy in x, and keeps the largest compression in z and the farthest bin in w.
     var own = vec4(0.0);
-    for (var end = first + FOURS_PER_THREAD; end > first; end--) {
-        let bins = tallies.histogram[end - 1u];
-        tallies.histogram[end - 1u] = vec4(0u);
+    for (var end = first + VECTORS_PER_THREAD; end > first; end--) {
+        let bins = counters.histogram[end - 1u];
+        counters.histogram[end - 1u] = vec4(0u);
         for (var left = 4u; left > 0u; left--) {
             beyond += bins[left - 1u];
             if beyond >= constants.front_rank {
@@ -59,13 +61,14 @@ fn main(thread: Thread) {
         }
     }
 
-    for (var part = thread.lane; part < arrayLength(&partials); part += GROUP_SIZE) {
-        own = combine(own, partials[part]);
+    for (var part = thread.lane; part < arrayLength(&partial_sums); part += GROUP_SIZE) {
+        own = combine(own, partial_sums[part]);
     }
     let all_threads = combine_group(thread.lane, own);
     if thread.lane == 0u && clock.running != 0u {
-        let sums = Sums(tallies.probes, all_threads.x, u32(all_threads.w), all_threads.z);
-        samples[clock.step.x / constants.steps_per_sample % SAMPLE_SLOTS] = Sample(clock.step, clock.ticks, sums);
-        tallies.probes = array<vec2<i32>, MOST_PROBES>();
+        let sums = Sums(counters.probes, all_threads.x, u32(all_threads.w), all_threads.z);
+        let slot = clock.step.x / constants.steps_per_sample % SAMPLE_SLOTS;
+        samples[slot] = Sample(clock.step, clock.ticks, sums);
+        counters.probes = array<vec2<i32>, MAX_PROBES>();
     }
 }

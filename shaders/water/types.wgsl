@@ -1,12 +1,12 @@
-// The structs that water's passes share with `sims/water/`.
+// The structs that water's passes share with `sims/water/`, where the Rust structs of the same names document them.
 //
-// A particle is two vectors. Its place is (position, compression). Its motion is (velocity, id), kept as integers
-// so that no id is ever flushed as a denormal float.
+// A particle is two vectors. Its packed position is (position, compression). Its packed velocity is (velocity, id),
+// kept as integers so that no id is ever flushed as a denormal float.
 
 #include "numerics/grid.wgsl"
 
 const FRONT_BINS = 4096u;
-const MOST_PROBES = 8u;
+const MAX_PROBES = 8u;
 
 struct FieldGrid {
     origin: vec3<f32>,
@@ -15,7 +15,7 @@ struct FieldGrid {
     node_count: u32,
 }
 
-struct Motion {
+struct TankMotion {
     tilt: f32,
     shake: f32,
     angular_frequency: f32,
@@ -24,54 +24,55 @@ struct Motion {
 
 struct Constants {
     grid: Grid,
-    field: FieldGrid,
-    motion: Motion,
-    probes: array<vec4<f32>, MOST_PROBES>,
-    tank: vec3<f32>,
-    count: u32,
+    field_grid: FieldGrid,
+    motion: TankMotion,
+    probes: array<vec4<f32>, MAX_PROBES>,
+    tank_size: vec3<f32>,
+    particle_count: u32,
     gravity: vec3<f32>,
     sound_speed: f32,
-    lining_low: vec3<f32>,
-    fixed_count: u32,
-    lining_high: vec3<f32>,
+    boundary_min: vec3<f32>,
+    boundary_count: u32,
+    boundary_max: vec3<f32>,
     probe_count: u32,
     smoothing_length: f32,
     inverse_support: f32,
     softening: f32,
-    viscosity: f32,
-    diffusion: f32,
+    artificial_viscosity: f32,
+    density_diffusion: f32,
     gradient_scale: f32,
     wall_margin: f32,
-    floor_layer: f32,
+    front_layer_height: f32,
     front_rank: u32,
     steps_per_sample: u32,
-    depth: f32,
+    water_depth: f32,
     spacing: f32,
     min_compression: f32,
 }
 
-struct Forcing {
+struct BodyForces {
     gravity: vec3<f32>,
-    spin: f32,
-    lapse: vec3<f32>,
-    spin_rate: f32,
+    angular_velocity: f32,
+    hydrostatic_gradient: vec3<f32>,
+    angular_acceleration: f32,
 }
 
 // 64-bit counts are (low word, high word).
-struct Clock {
-    forcing: Forcing,
+struct DeviceClock {
+    body_forces: BodyForces,
     step: vec2<u32>,
     ticks: vec2<u32>,
     phase: u32,
     dt: f32,
     running: u32,
-    fixed_cells: u32,
+    first_boundary_cell: u32,
 }
 
-fn velocity_of(motion: vec4<u32>) -> vec3<f32> {
-    return bitcast<vec3<f32>>(motion.xyz);
+fn velocity_of(packed_velocity: vec4<u32>) -> vec3<f32> {
+    return bitcast<vec3<f32>>(packed_velocity.xyz);
 }
 
-fn with_velocity(motion: vec4<u32>, velocity: vec3<f32>) -> vec4<u32> {
-    return vec4(bitcast<vec3<u32>>(velocity), motion.w);
+// Replaces the velocity and keeps the id.
+fn with_velocity(packed_velocity: vec4<u32>, velocity: vec3<f32>) -> vec4<u32> {
+    return vec4(bitcast<vec3<u32>>(velocity), packed_velocity.w);
 }

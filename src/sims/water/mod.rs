@@ -1,26 +1,29 @@
 //! Water: weakly compressible delta-SPH in a closed tank, in 3D and `f32`. `docs/water.md` has the equations.
+//!
+//! A scene's `params` and `layout` are rounded to a `lattice`, on which the `obstacles` and the `initial_state` are
+//! built. The `tank` holds all that does not change during a run. The time step is in `cpu/stepper.rs`, and again in
+//! `gpu/kernels.rs`; both read the same `constants`. `measure` makes the series, and `validate` holds the results
+//! against experiments and theory.
 
-mod clusters;
+mod clock;
 mod constants;
 mod cpu;
-mod gauge;
-#[cfg(test)]
-mod geometry_tests;
 mod gpu;
-mod kernels;
-mod kleefsman;
+mod initial_state;
+mod lattice;
 mod layout;
+mod martin_moyce;
 mod measure;
 mod motion;
 mod obstacles;
 mod outline;
 mod paddle;
-mod pairs;
 mod params;
+mod particle;
 mod rounding;
-mod sensor;
 mod setup;
 mod state;
+mod tank;
 #[cfg(test)]
 mod tests;
 mod validate;
@@ -50,12 +53,12 @@ static INFO: SimulationInfo = SimulationInfo {
     default_pace: 0.5,
     comparison_steps: 100,
     cases: &[
-        Case::new("dam-break", validate::dam_break),
-        Case::new("impacts", validate::impacts),
-        Case::new("still-tank", validate::still_tank),
-        Case::new("slosh", validate::slosh),
-        Case::new("kleefsman", kleefsman::validate),
-        Case { name: "obstacle", run: validate::obstacle, takes_input: true },
+        Case::new("dam-break", validate::dam_break::run),
+        Case::new("impacts", validate::impacts::run),
+        Case::new("still-tank", validate::still_tank::run),
+        Case::new("slosh", validate::slosh::run),
+        Case::new("kleefsman", validate::kleefsman::run),
+        Case { name: "obstacle", run: validate::obstacle::run, takes_input: true },
     ],
     ..SimulationInfo::BLANK
 };
@@ -66,11 +69,12 @@ impl Simulation for Water {
     }
 
     fn bytes_needed(&self, scene: &Scene) -> f64 {
-        // Building reports a layout that is wrong.
-        layout::Lattice::new(scene, &layout::Layout::of(scene).unwrap_or_default()).bytes_needed()
+        // A layout with a mistake is reported when the scene is built.
+        let layout = layout::Layout::read(scene).unwrap_or_default();
+        lattice::Lattice::new(scene, &layout).bytes_needed()
     }
 
     fn build(&self, scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {
-        Ok(Arc::new(setup::Tank::new(scene, task)?))
+        Ok(Arc::new(tank::Tank::new(scene, task)?))
     }
 }

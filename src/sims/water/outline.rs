@@ -2,20 +2,22 @@
 
 use glam::Vec3;
 
+use super::clock::{StepMaxima, ticks_to_seconds};
 use super::constants::{Constants, REST_DENSITY};
-use super::layout::{Lattice, Layout, ProbeKind};
-use super::measure::FIRST_PROBE;
+use super::lattice::Lattice;
+use super::layout::{Layout, ProbeKind};
+use super::martin_moyce;
+use super::measure::{COMPRESSION_SERIES, ENERGY_SERIES, FIRST_PROBE_SERIES, FRONT_SERIES};
 use super::obstacles::Obstacles;
 use super::params::{self, EARTH_GRAVITY};
-use super::state::{self, Peaks};
-use super::validate::MARTIN_MOYCE;
 use crate::model::{
-    Bounds, Curve, FieldInfo, FieldKind, Gauge, Outline, Place, Plot, PlotKind, Scene, SeriesInfo, Span, Value,
-    format_number,
+    Bounds, FieldInfo, FieldKind, Gauge, Outline, Place, Plot, PlotKind, Scene, SeriesInfo, Span, Value, format_number,
 };
 
 /// A probe's raw pressure spikes to several times what a sensor reads, so it is plotted as a mean over this long.
 pub const PRESSURE_MEAN_SECONDS: f64 = 0.03;
+/// The energy is plotted only if there are fewer other plots than this.
+const MAX_PLOTS: usize = 2;
 
 pub fn outline(
     scene: &Scene,
@@ -24,83 +26,73 @@ pub fn outline(
     obstacles: &Obstacles,
     constants: &Constants,
 ) -> Outline {
-    let head = EARTH_GRAVITY as f32 * constants.depth;
-    let densest = REST_DENSITY * (1.0 + REST_DENSITY * head / constants.stiffness());
-    let field = |name, label, unit, kind, range| FieldInfo { name, label, unit, kind, range };
-    let series = [("front", "Tandem"), ("energy", "Total"), ("compression", "Largest")].into_iter();
-    let series = series.chain(layout.probes.iter().map(|probe| (probe.name.as_str(), probe.name.as_str())));
     Outline {
-        size: constants.count as usize,
-        elements: constants.count as usize,
-
-        bounds: Bounds::around(&[Vec3::ZERO, constants.tank]),
-        step_time: state::seconds(constants.step_ticks(Peaks::default()).into()),
-        fields: vec![
-            field("speed", "Speed", "m/s", FieldKind::Liquid, [0.0, (2.5 * head).sqrt().ceil()]),
-            field("pressure", "Pressure", "Pa", FieldKind::Sequential, [0.0, REST_DENSITY * head]),
-            field("density", "Density", "kg/m³", FieldKind::Sequential, [REST_DENSITY, densest]),
-        ],
+        size: constants.particle_count as usize,
+        elements: constants.particle_count as usize,
+        bounds: Bounds::around(&[Vec3::ZERO, constants.tank_size]),
+        step_time: ticks_to_seconds(constants.time_step_ticks(StepMaxima::default()).into()),
+        fields: fields(constants),
         natural_look: Some("Water"),
-        series: series.map(|(name, label)| SeriesInfo::new(name, label)).collect(),
+        series: series(layout),
         plots: plots(layout, lattice, obstacles.surface.is_some()),
-        gauges: vec![Gauge { label: "Peak compression", series: 2, factor: 100.0, unit: "%" }],
+        gauges: vec![Gauge { label: "Peak compression", series: COMPRESSION_SERIES, factor: 100.0, unit: "%" }],
         param_places: param_places(scene, layout, constants),
         notes: vec![format!("Particles are {} mm apart.", format_number(1e3 * lattice.spacing))],
-        warnings: [obstacles.warnings.as_slice(), &layout.warnings].concat(),
+        warnings: obstacles.warnings.clone(),
         ..Outline::default()
     }
 }
 
+/// The fields in the order of [`Constants::field_values`], with ranges that suit the water's depth on Earth.
+fn fields(constants: &Constants) -> Vec<FieldInfo> {
+    let energy_of_fall = EARTH_GRAVITY as f32 * constants.water_depth;
+    // A little above the speed of a fall from the top of the water, `sqrt(2 g H)`.
+    let max_speed = (2.5 * energy_of_fall).sqrt().ceil();
+    let max_pressure = REST_DENSITY * energy_of_fall;
+    let max_density = REST_DENSITY * (1.0 + max_pressure / constants.bulk_modulus());
+    let field = |name, label, unit, kind, range| FieldInfo { name, label, unit, kind, range };
+    vec![
+        field("speed", "Speed", "m/s", FieldKind::Liquid, [0.0, max_speed]),
+        field("pressure", "Pressure", "Pa", FieldKind::Sequential, [0.0, max_pressure]),
+        field("density", "Density", "kg/m³", FieldKind::Sequential, [REST_DENSITY, max_density]),
+    ]
+}
+
+fn series(layout: &Layout) -> Vec<SeriesInfo> {
+    let mut series = vec![
+        SeriesInfo::new("front", "Tandem"),
+        SeriesInfo::new("energy", "Total"),
+        SeriesInfo::new("compression", "Largest"),
+    ];
+    series.extend(layout.probes.iter().map(|probe| SeriesInfo::new(&probe.name, &probe.name)));
+    series
+}
+
 /// The front where there is an experiment to hold it against, then the probes, then the energy if there is room.
 fn plots(layout: &Layout, lattice: &Lattice, has_obstacle: bool) -> Vec<Plot> {
-    const MOST_PLOTS: usize = 2;
     let mut plots = Vec::new();
-    if column_length(lattice).is_some() && !has_obstacle {
-        let kind = PlotKind::Lines { series: vec![0], has_reference: true, mean_over: None };
+    if martin_moyce::column_length(lattice).is_some() && !has_obstacle {
+        let kind = PlotKind::Lines { series: vec![FRONT_SERIES], has_reference: true, mean_over: None };
         plots.push(Plot { title: "Surge front, m", kind, span: Span::Whole });
     }
-    let kinds = [
+
+    let probe_plots = [
         ("Water height, m", ProbeKind::Height, None),
         ("Pressure, Pa, 30 ms mean", ProbeKind::Pressure, Some(PRESSURE_MEAN_SECONDS)),
     ];
-    for (title, kind, mean_over) in kinds {
-        let series: Vec<_> = layout
-            .probes
-            .iter()
-            .zip(FIRST_PROBE..)
-            .filter(|(probe, _)| probe.kind == kind)
-            .map(|(_, series)| series)
-            .collect();
+    for (title, probe_kind, mean_over) in probe_plots {
+        let probes = layout.probes.iter().zip(FIRST_PROBE_SERIES..);
+        let series: Vec<_> = probes.filter(|(probe, _)| probe.kind == probe_kind).map(|(_, index)| index).collect();
         if !series.is_empty() {
-            plots.push(Plot {
-                title,
-                kind: PlotKind::Lines { series, has_reference: false, mean_over },
-                span: Span::Whole,
-            });
+            let kind = PlotKind::Lines { series, has_reference: false, mean_over };
+            plots.push(Plot { title, kind, span: Span::Whole });
         }
     }
-    if plots.len() < MOST_PLOTS {
-        plots.push(Plot { title: "Energy, J", kind: PlotKind::lines(vec![1]), span: Span::Whole });
+
+    if plots.len() < MAX_PLOTS {
+        plots.push(Plot { title: "Energy, J", kind: PlotKind::lines(vec![ENERGY_SERIES]), span: Span::Whole });
     }
     plots
-}
-
-/// The length of the water, if it is a column of Martin and Moyce's proportions.
-fn column_length(lattice: &Lattice) -> Option<f64> {
-    let &[[first, end]] = lattice.blocks.as_slice() else { return None };
-    let is_alike =
-        first.max_element() == 0.0 && end.y == 2.0 * end.x && end.z == lattice.tank.z && end.x < lattice.tank.x;
-    is_alike.then_some(end.x * lattice.spacing)
-}
-
-/// Their front, scaled to this column and to its gravity.
-pub fn experiment(lattice: &Lattice, constants: &Constants) -> Option<Curve> {
-    let (length, gravity) = (column_length(lattice)?, f64::from(-constants.gravity.y));
-    let points = MARTIN_MOYCE.iter().map(|[time, front]| [time / (2.0 * gravity / length).sqrt(), front * length]);
-    (gravity > 0.0).then(|| Curve {
-        label: "Martin and Moyce 1952".to_owned(),
-        points: points.filter(|[_, front]| *front < f64::from(constants.tank.x)).collect(),
-    })
 }
 
 /// Brings forward the parameters that this scene is about, and hides those that do nothing in it.

@@ -1,0 +1,64 @@
+//! What height and pressure probes read. In a row of the series, the probes' readings start at index 4.
+
+use super::support::rig_from_toml;
+use crate::model::{Goal, Lab};
+use crate::select::Backend;
+
+#[test]
+fn probes_read_the_depth_and_the_hydrostatic_pressure_and_nothing_in_the_air() {
+    let rig = rig_from_toml(
+        "params = { tank_length = 1, tank_width = 0.5, water_length = 1, water_height = 0.5 }
+        [layout]
+        probes = [
+            { name = 'level', kind = 'height', position = [0.5, 0, 0.25] },
+            { name = 'deep', kind = 'pressure', position = [0.5, 0.1, 0.25] },
+            { name = 'dry', kind = 'pressure', position = [0.5, 0.9, 0.25] },
+        ]",
+    )
+    .unwrap();
+    let row = rig.first_row();
+    assert!((row[4] / 0.5 - 1.0).abs() < 5e-3 && (row[5] / (9810.0 * 0.4) - 1.0).abs() < 1e-3, "{row:?}");
+    assert_eq!(row[6], 0.0);
+}
+
+#[test]
+fn a_pressure_probe_that_water_half_covers_bears_half_the_pressure() {
+    let rig = rig_from_toml(
+        "params = { tank_length = 1, tank_width = 0.5, water_length = 0.5, water_height = 0.5, jitter = 0 }
+        [layout]
+        probes = [
+            { name = 'corner', kind = 'pressure', position = [0, 0, 0] },
+            { name = 'floor', kind = 'pressure', position = [0.5, 0, 0.25] },
+            { name = 'wall', kind = 'pressure', position = [0.5, 0.25, 0] },
+        ]",
+    )
+    .unwrap();
+    let row = rig.first_row();
+    let at_the_bottom = 9810.0 * 0.5;
+    for (reading, fraction) in row[4..].iter().zip([1.0, 0.5, 0.25]) {
+        assert!((reading / (fraction * at_the_bottom) - 1.0).abs() < 1e-3, "{row:?}");
+    }
+}
+
+#[test]
+fn a_gauge_reads_the_depth_on_a_wall_in_a_corner_and_beside_or_over_an_obstacle() {
+    // The x and z of each gauge, and the depth that it should read.
+    let beside = [[0.31, 0.27, 0.5], [0.0, 0.25, 0.5], [1.0, 0.5, 0.5], [0.02, 0.03, 0.5], [0.6, 0.25, 0.5]];
+    let gauges = [&beside[..], &[[0.75, 0.25, 0.3], [0.635, 0.25, 0.3]]].concat();
+    let probe = |([x, z, _], name): (&[f64; 3], char)| {
+        format!("{{ name = '{name}', kind = 'height', position = [{x}, 0, {z}] }},")
+    };
+    let rig = rig_from_toml(&format!(
+        "params = {{ tank_length = 1, tank_width = 0.5, water_length = 1, water_height = 0.5 }}
+        layout.obstacles = [{{ shape = 'box', position = [0.75, -0.1, 0.25], size = [0.3, 0.3, 0.3] }}]
+        layout.probes = [{}]",
+        gauges.iter().zip('a'..).map(probe).collect::<String>()
+    ));
+    let rig = rig.unwrap();
+    let (_, series) = rig.run(&Lab::CPU, Backend::Serial, Goal::time(0.3)).unwrap();
+    for row in [&rig.first_row(), series.rows().last().unwrap()] {
+        for (found, [.., depth]) in row[4..].iter().zip(&gauges) {
+            assert!((found - depth).abs() < 0.015, "{row:?}");
+        }
+    }
+}
