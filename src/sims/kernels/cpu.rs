@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::problem::Problem;
-use super::state::{STEP_TIME, report_at, result_of, state_at};
+use super::state::{KernelState, STEP_TIME, report_at, state_at};
 use crate::gpu::Pending;
 use crate::model::{Batch, Edit, Frame, Report, State, Stepper, Task, pass};
 use crate::numerics::Threads;
@@ -20,7 +20,7 @@ pub struct CpuStepper {
 
 impl CpuStepper {
     pub fn new(problem: Arc<Problem>, threads: Threads, state: &State) -> Self {
-        let result = result_of(state);
+        let result = KernelState::of(state).result;
         Self { problem, threads, step: state.step, result: result.to_vec(), initial_result: Some(result.to_vec()) }
     }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::problem::{Dispatch, Problem};
-use super::state::{STEP_TIME, report_at, result_of, state_at};
+use super::state::{KernelState, STEP_TIME, report_at, state_at};
 use crate::gpu::Bind::{Input, Output};
 use crate::gpu::{Gpu, Kernel, Pending, Read};
 use crate::model::{Batch, Edit, Frame, Report, State, Stepper, Task, Values};
@@ -31,7 +31,7 @@ pub struct GpuStepper {
 impl GpuStepper {
     /// `inputs` are the problem's inputs, already on `gpu`.
     pub fn new(problem: Arc<Problem>, gpu: &Gpu, inputs: Vec<wgpu::Buffer>, state: &State) -> Result<Self> {
-        let result = gpu.upload("result", result_of(state))?;
+        let result = gpu.upload("result", KernelState::of(state).result)?;
         let vertex_values = gpu.zeroed::<f32>("vertex values", problem.picture.vertex_count());
         let result_indices = gpu.upload("result indices", &problem.picture.result_indices)?;
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::cpu::CpuStepper;
 use super::gpu::GpuStepper;
 use super::problem::Problem;
-use super::state::{STEP_TIME, result_of, state_at};
+use super::state::{KernelState, STEP_TIME, state_at};
 use crate::geometry::Ray;
 use crate::gpu::{DeviceCache, Gpu};
 use crate::model::{
@@ -85,10 +85,10 @@ impl Setup for KernelSetup {
 
     fn element(&self, state: &State, _: &Params, index: usize) -> Element {
         let picture = &self.problem.picture;
-        let value = picture.value(result_of(state), index);
+        let value = picture.value(KernelState::of(state).result, index);
         Element {
             position: picture.surface.positions[index].as_dvec3(),
-            drawn_at: picture.drawn_position(result_of(state), index),
+            drawn_at: picture.drawn_position(KernelState::of(state).result, index),
             values: vec![value],
         }
     }
@@ -96,14 +96,14 @@ impl Setup for KernelSetup {
     fn pick(&self, state: &State, _: &Params, ray: Ray) -> Option<Hit> {
         const PICK_RADIUS: f32 = 0.02;
         let picture = &self.problem.picture;
-        let result = result_of(state);
+        let result = KernelState::of(state).result;
         let positions = (0..picture.vertex_count()).map(|vertex| picture.drawn_position(result, vertex));
         ray.hit_spheres(positions, PICK_RADIUS).map(|(element, point)| Hit { element, point })
     }
 
     fn metrics(&self, state: &State, _: &Params) -> Metrics {
         let Problem { operation, inputs, .. } = &*self.problem;
-        let result = result_of(state);
+        let result = KernelState::of(state).result;
         // Before the first step there is no result to check. JSON has no infinity, so the error is kept finite.
         let max_error = (state.step > 0).then(|| operation.max_error(inputs, result).min(f32::MAX.into()));
 
@@ -117,7 +117,7 @@ impl Setup for KernelSetup {
 
     fn side_tables<'a>(&'a self, state: &'a State, _: &Params) -> Vec<SideTable<'a>> {
         let axes = &self.problem.axes;
-        let result = result_of(state);
+        let result = KernelState::of(state).result;
         vec![SideTable::new("result.csv", move |table| {
             table.write_record(axes.iter().map(|axis| axis.name).chain(["value"]))?;
             let mut indices = vec![0; axes.len()];
