@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::engine::network::Network;
 use super::engine::spike_stats::SpikeStats;
-use super::engine::state::Arrays;
+use super::engine::state::NetworkState;
 use super::spectrum::spectrum;
 use crate::model::{Metrics, Params, Plot, PlotKind, Series, Span, State, Stroke, format_number};
 
@@ -45,7 +45,7 @@ fn mean_rates(network: &Network, state: &State, settle_steps: u32) -> (f64, Metr
 
     let mut spikes = vec![0u64; network.population_names.len()];
     let mut neurons = vec![0usize; network.population_names.len()];
-    for (stats, &population) in Arrays::of(state).spike_stats.iter().zip(network.population_field.iter()) {
+    for (stats, &population) in NetworkState::of(state).spike_stats.iter().zip(network.population_field.iter()) {
         spikes[population as usize] += u64::from(if has_settled { stats.settled_spikes } else { stats.spikes });
         neurons[population as usize] += 1;
     }
@@ -58,7 +58,7 @@ fn mean_rates(network: &Network, state: &State, settle_steps: u32) -> (f64, Metr
 }
 
 pub fn metrics(network: &Network, state: &State, params: &Params) -> Metrics {
-    let Arrays { neurons, spike_stats, plastic_weights, .. } = Arrays::of(state);
+    let NetworkState { neurons, spike_stats, plastic_weights, .. } = NetworkState::of(state);
     let constants = network.constants(params);
     let (rate, population_rates) = mean_rates(network, state, constants.settle_steps);
     let delivered_events = u64::from(constants.delivers_spikes) * synaptic_events(network, spike_stats);
@@ -85,7 +85,7 @@ pub fn metrics(network: &Network, state: &State, params: &Params) -> Metrics {
 
 /// The lines that the window shows about a run. `real_time_ratio` is simulated time over wall time.
 pub fn readings(network: &Network, state: &State, real_time_ratio: Option<f64>) -> Vec<String> {
-    let spike_stats = Arrays::of(state).spike_stats;
+    let spike_stats = NetworkState::of(state).spike_stats;
     let mut lines = vec![format!("Spike hash {} at {:.3} s", spike_hash(spike_stats), state.time)];
     if let Some(ratio) = real_time_ratio
         && state.step > 0
@@ -146,7 +146,7 @@ impl Chart {
         match self {
             Self::Spectrum => spectrum(series.rows(), network.step_seconds),
             Self::Rates => {
-                let spike_stats = Arrays::of(state).spike_stats;
+                let spike_stats = NetworkState::of(state).spike_stats;
                 let seconds = network.seconds(state.step.max(1));
                 histogram(spike_stats.len(), |neuron| f64::from(spike_stats[neuron].spikes) / seconds)
             }

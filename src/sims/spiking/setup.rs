@@ -11,13 +11,14 @@ use super::engine::gpu::{self, GpuNetwork};
 use super::engine::network::Network;
 use super::engine::network_spec::NetworkSpec;
 use super::engine::neuron::{MAX_CURRENT, MIN_POTENTIAL, Neuron};
-use super::engine::state::Arrays;
+use super::engine::state::NetworkState;
 use super::exports;
 use super::outline::outline;
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
 use crate::model::{
-    Element, Hit, Metrics, Outline, Params, Scene, Series, Setup, SideTable, State, Stepper, Trace, Verdict,
+    Element, Fingerprint, Hit, Metrics, Outline, Params, Restore, Scene, Series, Setup, SideTable, State, Stepper,
+    Trace, Verdict,
 };
 use crate::numerics::Threads;
 use crate::select::{Backend, Spiking, Workload};
@@ -58,14 +59,11 @@ impl Setup for NetworkSetup {
 
     fn first_row(&self, initial: &State, params: &Params) -> Vec<f64> {
         let watched = self.network.constants(params).watched_neuron;
-        self.network.series_row(0, 0, Arrays::of(initial).neurons[watched as usize].potential)
+        self.network.series_row(0, 0, NetworkState::of(initial).neurons[watched as usize].potential)
     }
 
-    fn check_state(&self, state: &State) -> Result<()> {
-        ensure!(self.network.has_wiring_of(state), "its wiring has changed since it was saved");
-        let is_possible = |neuron: &Neuron| (MIN_POTENTIAL..=MAX_CURRENT).contains(&neuron.potential);
-        ensure!(Arrays::of(state).neurons.iter().all(is_possible), "a neuron is in a state that cannot occur");
-        Ok(())
+    fn restore(&self) -> &dyn Restore {
+        self
     }
 
     fn check_params(&self, params: &Params) -> Result<()> {
@@ -100,7 +98,7 @@ impl Setup for NetworkSetup {
 
     fn element(&self, state: &State, _: &Params, index: usize) -> Element {
         let network = &self.network;
-        let Arrays { neurons, spike_stats, .. } = Arrays::of(state);
+        let NetworkState { neurons, spike_stats, .. } = NetworkState::of(state);
         let mut values =
             network.field_scales.fields(neurons[index].potential, &spike_stats[index], state.step).to_vec();
         values.push(network.population_field[index]);
@@ -120,7 +118,7 @@ impl Setup for NetworkSetup {
 
     fn verdict(&self, state: &State) -> Verdict {
         let mut verdict = Verdict::default();
-        let clamped = Arrays::of(state).neurons.iter().filter(|neuron| neuron.clamps > 0).count();
+        let clamped = NetworkState::of(state).neurons.iter().filter(|neuron| neuron.clamps > 0).count();
         if clamped > 0 {
             verdict.warnings.push(format!(
                 "{clamped} neurons have met the limit of -250 mV or of 268 mV a step, and lost input; lower the weights"
@@ -143,7 +141,7 @@ impl Setup for NetworkSetup {
     }
 
     fn event_count(&self, state: &State) -> u64 {
-        analysis::total_spikes(Arrays::of(state).spike_stats)
+        analysis::total_spikes(NetworkState::of(state).spike_stats)
     }
 
     fn chart(&self, index: usize, state: &State, series: &Series, params: &Params) -> Vec<Trace> {
@@ -157,5 +155,17 @@ impl Setup for NetworkSetup {
 
     fn metrics(&self, state: &State, params: &Params) -> Metrics {
         analysis::metrics(&self.network, state, params)
+    }
+}
+
+impl Restore for NetworkSetup {
+    fn fingerprints(&self) -> Vec<Fingerprint> {
+        vec![self.network.fingerprint()]
+    }
+
+    fn check_state(&self, state: &State) -> Result<()> {
+        let is_reachable = |neuron: &Neuron| (MIN_POTENTIAL..=MAX_CURRENT).contains(&neuron.potential);
+        ensure!(NetworkState::of(state).neurons.iter().all(is_reachable), "a neuron is in a state that cannot occur");
+        Ok(())
     }
 }

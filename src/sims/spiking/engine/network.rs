@@ -11,11 +11,11 @@ use super::network_spec::{CoefficientsFn, NetworkSpec, NeuronLabels, PopulationI
 use super::neuron::{Neuron, POISSON_SOURCE};
 use super::random_stream::Stream;
 use super::spike_stats::{FieldScales, SpikeStats};
-use super::state::Arrays;
+use super::state::NetworkState;
 use super::wiring::{Incoming, Wiring};
 use crate::gpu::{DeviceCache, Gpu};
 use crate::model::shared_params::AS_STORED;
-use crate::model::{Frame, Layer, Params, PointLook, Scene, State, Value, Values, usage};
+use crate::model::{Fingerprint, Frame, Layer, Params, PointLook, Scene, State, Value, Values, usage};
 use crate::numerics::random::{below, threefry};
 use crate::sims::spiking::params::{SETTLE, SYNAPSES, WATCH};
 
@@ -32,8 +32,6 @@ const MAX_DRAWN_RADIUS: f32 = 0.016;
 const MAX_DRAWN_SYNAPSES: u32 = 1500;
 /// A drawn synapse is its source's position and index, and its target's position and a zero.
 const FLOATS_PER_LINK: usize = 8;
-/// The name that the table's fingerprint is saved under.
-const FINGERPRINT: &str = "table";
 
 pub struct Network {
     pub wiring: Wiring,
@@ -233,25 +231,25 @@ impl Network {
         vec![self.seconds(step), rate, voltage.into()]
     }
 
-    fn fingerprint(&self) -> [u32; 2] {
-        bytemuck::cast(self.labels.as_ref().map_or(0, |labels| labels.fingerprint))
+    /// The hash of the table that the network was built from, or zero if there was none.
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint {
+            array_name: "table",
+            hash: self.labels.as_ref().map_or(0, |labels| labels.fingerprint),
+            mismatch_message: "its wiring has changed since it was saved",
+        }
     }
 
-    /// Whether `state` was saved from the same table as this network was built from.
-    pub fn has_wiring_of(&self, state: &State) -> bool {
-        state.array::<u32>(FINGERPRINT) == self.fingerprint()
-    }
-
-    /// The state after `step` steps, with a copy of `arrays`.
-    pub fn pack(&self, step: u64, arrays: Arrays) -> State {
-        arrays.pack(State::new(step, self.seconds(step))).with(FINGERPRINT, &self.fingerprint())
+    /// The state after `step` steps, with these arrays and the network's fingerprint.
+    pub fn pack(&self, step: u64, arrays: NetworkState) -> State {
+        self.fingerprint().add_to(arrays.add_to(State::new(step, self.seconds(step))))
     }
 
     pub fn initial_state(&self) -> State {
-        let arrays = Arrays {
+        let arrays = NetworkState {
             neurons: &self.initial_neurons,
             spike_stats: &vec![SpikeStats::default(); self.neurons()],
-            ring: &vec![0; self.base_constants.ring_depth() * self.neurons()],
+            ring: vec![0; self.base_constants.ring_depth() * self.neurons()].into(),
             plastic_weights: if self.base_constants.is_plastic() { &self.wiring.individual_weights } else { &[] },
         };
         self.pack(0, arrays)
@@ -283,7 +281,7 @@ impl Network {
         let wiring = &self.wiring;
         let (_, coefficients) = self.constants_and_coefficients(params);
         let individual = if self.base_constants.is_plastic() {
-            Arrays::of(state).plastic_weights
+            NetworkState::of(state).plastic_weights
         } else {
             &wiring.individual_weights
         };

@@ -7,7 +7,7 @@ use crate::select::Backend;
 use crate::sims::spiking::analysis;
 use crate::sims::spiking::engine::neuron::{MIN_POTENTIAL, Neuron};
 use crate::sims::spiking::engine::spike_stats::SpikeStats;
-use crate::sims::spiking::engine::state::Arrays;
+use crate::sims::spiking::engine::state::NetworkState;
 
 #[test]
 fn a_slow_current_follows_its_exponential_all_the_way_to_rest_on_every_backend() {
@@ -49,11 +49,12 @@ fn a_shift_of_all_potentials_changes_no_spike() {
 #[test]
 fn a_potential_is_clamped_at_its_minimum_and_that_is_counted() {
     let rig = Rig::build(&layout_scene("populations = [{ name = 'a', neurons = 1 }]").unwrap()).unwrap();
-    let start = Arrays { ring: &[MIN_POTENTIAL - 1], ..Arrays::of(&rig.start) }.pack(rig.start.clone());
+    let start =
+        NetworkState { ring: vec![MIN_POTENTIAL - 1].into(), ..NetworkState::of(&rig.start) }.add_to(rig.start.clone());
     for mut stepper in steppers(&rig, &start) {
         advance(&mut stepper, 1);
         assert_eq!(
-            Arrays::of(&stepper.state().wait().unwrap()).neurons,
+            NetworkState::of(&stepper.state().wait().unwrap()).neurons,
             [Neuron { potential: MIN_POTENTIAL, clamps: 1, ..Neuron::default() }]
         );
     }
@@ -68,7 +69,12 @@ fn the_statistics_are_those_of_the_recorded_intervals() {
     for step in [50, 10_000, 110_000, 410_000, 510_000, 810_000] {
         stats.record(&network.constants(&scene.params), 0, step);
     }
-    let arrays = Arrays { neurons: &[Neuron::default()], spike_stats: &[stats], ring: &[], plastic_weights: &[] };
+    let arrays = NetworkState {
+        neurons: &[Neuron::default()],
+        spike_stats: &[stats],
+        ring: Vec::new().into(),
+        plastic_weights: &[],
+    };
     let metrics = analysis::metrics(&network, &network.pack(1_002_000, arrays), &scene.params);
     assert_eq!(["spikes", "rate_hz", "cv_isi"].map(|name| metrics[name].as_f64().unwrap()), [6.0, 0.05, 0.5]);
 }

@@ -6,7 +6,7 @@ use super::helpers::{advance, network};
 use crate::gpu::testing::gpus;
 use crate::model::{Edit, Goal, Lab};
 use crate::select::Backend;
-use crate::sims::spiking::engine::state::Arrays;
+use crate::sims::spiking::engine::state::NetworkState;
 use crate::sims::spiking::models::microcircuit;
 use crate::sims::spiking::validate;
 use crate::sims::spiking::validate::harness::{network_rig, network_scene};
@@ -71,9 +71,9 @@ fn a_pair_of_spikes_changes_a_weight_by_songs_window() {
         for neuron in order {
             // The input fires at random while `eta` is raised. The learner fires once it is put above its threshold.
             if neuron == 1 {
-                let mut neurons = Arrays::of(&state).neurons.to_vec();
+                let mut neurons = NetworkState::of(&state).neurons.to_vec();
                 neurons[1].potential = 0;
-                state = Arrays { neurons: &neurons, ..Arrays::of(&state) }.pack(state.clone());
+                state = NetworkState { neurons: &neurons, ..NetworkState::of(&state) }.add_to(state.clone());
             }
             let mut params = rig.params.clone();
             params.set("eta", ["4", "0"][neuron]).unwrap();
@@ -84,9 +84,9 @@ fn a_pair_of_spikes_changes_a_weight_by_songs_window() {
             state = stepper.state().wait().unwrap();
         }
 
-        let Arrays { spike_stats, plastic_weights, .. } = Arrays::of(&state);
+        let NetworkState { spike_stats, plastic_weights, .. } = NetworkState::of(&state);
         let gap_ms = 0.1 * f64::from(spike_stats[0].last_spike.abs_diff(spike_stats[1].last_spike));
-        let change = f64::from(plastic_weights[0] - Arrays::of(&start).plastic_weights[0]);
+        let change = f64::from(plastic_weights[0] - NetworkState::of(&start).plastic_weights[0]);
         let expected = amplitude * max_weight * (-gap_ms / 20.0).exp();
         assert!(expected.abs() > 5.0 && (change - expected).abs() <= 0.6, "{change} against {expected}");
     }
@@ -96,7 +96,7 @@ fn a_pair_of_spikes_changes_a_weight_by_songs_window() {
 fn a_wave_crosses_the_whole_sheet() {
     let rig = network_rig("izhikevich", Some(5120), &[("eta", "0.5"), ("g", "1")]).unwrap();
     let (state, _) = rig.run(&Lab::CPU, Backend::Serial, Goal::time(0.2)).unwrap();
-    let excitatory = &Arrays::of(&state).spike_stats[..4096];
+    let excitatory = &NetworkState::of(&state).spike_stats[..4096];
     assert!(excitatory.iter().all(|stats| (1..12).contains(&stats.spikes)));
     assert!(excitatory[63].last_spike > excitatory[38 * 64 + 19].last_spike + 200);
 }

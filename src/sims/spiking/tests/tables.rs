@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::helpers::{assert_backends_agree, wiring_csv, with_table};
 use crate::model::{Metrics, Rig, Scene, Task};
-use crate::sims::spiking::engine::state::Arrays;
+use crate::sims::spiking::engine::state::NetworkState;
 use crate::sims::spiking::validate::harness::network_scene;
 
 fn inspect(scene: &Scene) -> Result<Metrics> {
@@ -58,11 +58,11 @@ fn watch_takes_a_files_id_and_a_number_only_where_that_cannot_be_an_id() {
             let mut rig = Rig::build(scene)?;
             rig.setup.check_params(&rig.params)?;
             // Each neuron's potential in mV is its index.
-            let mut neurons = Arrays::of(&rig.start).neurons.to_vec();
+            let mut neurons = NetworkState::of(&rig.start).neurons.to_vec();
             for (neuron, index) in neurons.iter_mut().zip(0..) {
                 neuron.potential = index * 1_000_000;
             }
-            rig.start = Arrays { neurons: &neurons, ..Arrays::of(&rig.start) }.pack(rig.start.clone());
+            rig.start = NetworkState { neurons: &neurons, ..NetworkState::of(&rig.start) }.add_to(rig.start.clone());
             Ok(rig.first_row()[2].round())
         })
     };

@@ -8,7 +8,7 @@ use super::harness::{NEST, backends_agree, network_rig, network_scene};
 use crate::model::{Check, Choice, Goal, Lab, Rig, Task, largest_error};
 use crate::select::Backend;
 use crate::sims::spiking::engine::spike_stats::SpikeStats;
-use crate::sims::spiking::engine::state::Arrays;
+use crate::sims::spiking::engine::state::NetworkState;
 use crate::sims::spiking::models::circuit::Circuit;
 use crate::sims::spiking::models::izhikevich::CellType;
 use crate::sims::spiking::models::population::{InitialPotential, PopulationSpec};
@@ -72,7 +72,7 @@ fn steady_currents(lab: &Lab, backend: Backend) -> Result<Check> {
     let rig = single_neuron_rig(Circuit { populations: driven.collect(), ..Circuit::default() })?;
 
     let (state, _) = rig.run(lab, backend, Goal::steps(STEPS.into()))?;
-    let trains = Arrays::of(&state).spike_stats.iter().zip(TRAINS.concat());
+    let trains = NetworkState::of(&state).spike_stats.iter().zip(TRAINS.concat());
     let wrong = trains.filter(|(stats, (_, first, interval))| !is_regular_train(stats, *first, *interval)).count();
     Ok(Check::error("of 13 cells, those with a spike off its step", backend, wrong as f64, 0.0, NEST))
 }
@@ -129,7 +129,8 @@ pub fn izhikevich(lab: &Lab) -> Result<Vec<Check>> {
     let mut checks = backends_agree(lab, "izhikevich", Some(5000))?;
     for &backend in lab.backends {
         let (state, _) = rig.run(lab, backend, Goal::steps(STEPS.into()))?;
-        for ((stats, name), spikes) in Arrays::of(&state).spike_stats.iter().zip(CellType::NAMES).zip(IZHIKEVICH_SPIKES)
+        for ((stats, name), spikes) in
+            NetworkState::of(&state).spike_stats.iter().zip(CellType::NAMES).zip(IZHIKEVICH_SPIKES)
         {
             let allowed = spikes - 1.0..=spikes + 1.0;
             checks.push(Check::within(&format!("{name}: spikes in 1 s"), backend, stats.spikes.into(), allowed, NEST));
@@ -161,7 +162,7 @@ pub fn fly(lab: &Lab) -> Result<Vec<Check>> {
     let mut checks = backends_agree(lab, "connectome", None)?;
     for &backend in lab.backends {
         let (state, _) = rig.run(lab, backend, Goal::steps(DRIVEN_STEPS))?;
-        for (stats, (contacts, spikes)) in Arrays::of(&state).spike_stats[1..].iter().zip(COUNTS) {
+        for (stats, (contacts, spikes)) in NetworkState::of(&state).spike_stats[1..].iter().zip(COUNTS) {
             let name = format!("{contacts} contacts: spikes in 1 s");
             let allowed = spikes - 1.0..=spikes + 1.0;
             checks.push(Check::within(&name, backend, stats.spikes.into(), allowed, "Brian2 2.9"));

@@ -10,7 +10,7 @@ use self::partition::{Partition, Window, spike_offsets};
 use super::brush::Brush;
 use super::constants::{Coefficients, Constants};
 use super::network::Network;
-use super::state::{Arrays, with_ring};
+use super::state::NetworkState;
 use crate::gpu::Pending;
 use crate::model::{Batch, Edit, Event, Frame, Params, Report, State, Stepper, Task, Values, pass};
 use crate::numerics::Threads;
@@ -44,14 +44,14 @@ pub struct CpuNetwork {
 impl CpuNetwork {
     pub fn new(network: Arc<Network>, threads: Threads, state: &State, params: &Params) -> Self {
         let (constants, coefficients) = network.constants_and_coefficients(params);
-        let arrays = Arrays::of(state);
+        let arrays = NetworkState::of(state);
         let neurons = network.neurons();
 
         let updates_per_window = neurons * constants.window_steps() as usize;
         let count = (updates_per_window / MIN_UPDATES_PER_PARTITION).clamp(1, max_partitions(threads));
         let partition = |index: usize| {
             let range = neurons * index / count..neurons * (index + 1) / count;
-            Partition::new(range, &coefficients.populations, &network.wiring, arrays)
+            Partition::new(range, &coefficients.populations, &network.wiring, &arrays)
         };
         Self {
             partitions: threads.map(0..count, partition),
@@ -158,13 +158,13 @@ impl Stepper for CpuNetwork {
             .flat_map(|row| partitions.iter().map(move |partition| partition.ring_row(row)))
             .collect();
 
-        let arrays = Arrays {
+        let arrays = NetworkState {
             neurons: &neurons,
             spike_stats: &spike_stats.concat(),
-            ring: &[],
+            ring: ring_pieces.concat().into(),
             plastic_weights: &plastic_weights,
         };
-        Pending::ready(with_ring(self.network.pack(self.step, arrays), ring_pieces.concat()))
+        Pending::ready(self.network.pack(self.step, arrays))
     }
 
     fn frame(&mut self) -> Frame {

@@ -10,7 +10,7 @@ use crate::sims::spiking::engine::neuron::{
     BURSTING, IZHIKEVICH, LIF_DELTA, LIF_EXP, Neuron, POISSON_SOURCE, Population,
 };
 use crate::sims::spiking::engine::spike_stats::SpikeStats;
-use crate::sims::spiking::engine::state::Arrays;
+use crate::sims::spiking::engine::state::NetworkState;
 use crate::sims::spiking::engine::wiring::{Incoming, Wiring};
 
 const WORDS_PER_CACHE_LINE: usize = 16;
@@ -78,7 +78,7 @@ fn row_segments(wiring: &Wiring, targets: &Range<usize>) -> Vec<Range<u32>> {
 
 impl Partition {
     /// Copies the range `neurons` out of the whole network's `state`.
-    pub fn new(neurons: Range<usize>, populations: &[Population], wiring: &Wiring, state: Arrays) -> Self {
+    pub fn new(neurons: Range<usize>, populations: &[Population], wiring: &Wiring, state: &NetworkState) -> Self {
         let ring_stride = neurons.len() + LANES;
         let mut ring = Vec::with_capacity(state.ring.len() / state.neurons.len() * ring_stride);
         for row in state.ring.chunks(state.neurons.len()) {

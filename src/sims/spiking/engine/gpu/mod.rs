@@ -6,7 +6,7 @@ mod tests;
 use std::sync::Arc;
 
 use anyhow::Result;
-use bytemuck::{Pod, Zeroable, cast_slice};
+use bytemuck::{Pod, Zeroable, cast_slice, cast_vec};
 
 use super::brush::Brush;
 use super::constants::{Coefficients, Constants};
@@ -14,7 +14,7 @@ use super::device_wiring::{DeviceWiring, ShardBuffers};
 use super::network::Network;
 use super::neuron::Neuron;
 use super::spike_stats::SpikeStats;
-use super::state::Arrays;
+use super::state::NetworkState;
 use crate::gpu::Bind::{self, Input, Output, Uniform};
 use crate::gpu::{Gpu, Kernel, Pending, Read, Table};
 use crate::model::{Batch, Edit, Event, Frame, Params, Report, State, Stepper, Task, Values, binding_shortfall};
@@ -83,7 +83,7 @@ struct Buffers {
 }
 
 impl Buffers {
-    fn upload(gpu: &Gpu, constants: Constants, coefficients: &Coefficients, arrays: Arrays) -> Result<Self> {
+    fn upload(gpu: &Gpu, constants: Constants, coefficients: &Coefficients, arrays: NetworkState) -> Result<Self> {
         let neurons = constants.neurons as usize;
         let weights = if constants.is_plastic() { arrays.plastic_weights } else { &coefficients.weights };
         Ok(Self {
@@ -93,7 +93,7 @@ impl Buffers {
             weights: gpu.upload("weights", weights)?,
             neurons: gpu.upload("cells", arrays.neurons)?,
             spike_stats: gpu.upload("histories", arrays.spike_stats)?,
-            ring: gpu.upload("ring", arrays.ring)?,
+            ring: gpu.upload("ring", &arrays.ring)?,
             fired: gpu.zeroed::<[u32; 2]>("fired", neurons),
             fired_counts: gpu.zeroed::<u32>("fired counts", MAX_BATCH_WINDOWS),
             step_records: gpu.zeroed::<StepRecord>("steps", MAX_BATCH_STEPS),
@@ -183,7 +183,7 @@ impl GpuNetwork {
     pub fn new(network: Arc<Network>, gpu: &Gpu, state: &State, params: &Params) -> Result<Self> {
         let shared = network.on_device(gpu)?;
         let (constants, coefficients) = network.constants_and_coefficients(params);
-        let buffers = Buffers::upload(gpu, constants, &coefficients, Arrays::of(state))?;
+        let buffers = Buffers::upload(gpu, constants, &coefficients, NetworkState::of(state))?;
         Ok(Self {
             update_kernel: buffers.update_kernel(gpu)?,
             synapse_passes: buffers.synapse_passes(gpu, &shared.wiring)?,
@@ -303,10 +303,10 @@ impl Stepper for GpuNetwork {
             Read::of::<i32>(&self.buffers.weights, plastic_synapses.max(1)),
         ];
         self.gpu.work("network state").submit_and_read(reads, move |[neurons, spike_stats, ring, weights]| {
-            let arrays = Arrays {
+            let arrays = NetworkState {
                 neurons: cast_slice(&neurons),
                 spike_stats: cast_slice(&spike_stats),
-                ring: cast_slice(&ring),
+                ring: cast_vec(ring).into(),
                 plastic_weights: cast_slice(&weights[..plastic_synapses]),
             };
             network.pack(step, arrays)
