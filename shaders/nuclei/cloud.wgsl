@@ -1,62 +1,64 @@
-// Places each sample of the first nucleus at the radius that holds its share of the particles. The twin of `cloud.rs`.
+// Places each sample of the first nucleus at the radius that encloses its fraction of the particles.
+// `sims/nuclei/cloud.rs` does the same on the CPU.
 
 #include "nuclei/types.wgsl"
 
-const SATURATION: f32 = 0.16;
-const THINNEST: f32 = 1e-6;
+const SATURATION_DENSITY: f32 = 0.16;
+const MIN_DENSITY: f32 = 1e-6;
 
 // A point beyond this corner on every axis is hidden.
-@group(0) @binding(0) var<uniform> cut: vec4<f32>;
-// A direction and a share, which is negative for a proton.
-@group(0) @binding(1) var<storage, read> seeds: array<vec4<f32>>;
+@group(0) @binding(0) var<uniform> cut_corner: vec4<f32>;
+// A direction, and in `w` the fraction of the particles that lie further in, negated for a proton.
+@group(0) @binding(1) var<storage, read> samples: array<vec4<f32>>;
 @group(0) @binding(2) var<storage, read> densities: array<vec4<real>>;
-@group(0) @binding(3) var<storage, read_write> drawn: array<vec4<f32>>;
+@group(0) @binding(3) var<storage, read_write> drawn_points: array<vec4<f32>>;
 @group(0) @binding(4) var<storage, read_write> total_field: array<f32>;
 @group(0) @binding(5) var<storage, read_write> neutron_field: array<f32>;
 @group(0) @binding(6) var<storage, read_write> proton_field: array<f32>;
 
 fn densities_at(point: u32) -> vec2<f32> {
-    let pair = vec2(densities[NEUTRONS * POINTS + point].x, densities[PROTONS * POINTS + point].x);
+    let pair = vec2(densities[NEUTRONS * GRID_POINTS + point].x, densities[PROTONS * GRID_POINTS + point].x);
     return max(vec2<f32>(pair), vec2(0.0));
 }
 
-// In spacings.
+// The cube of the radius of a cell's inner edge, in grid spacings.
 fn cubed(edge: u32) -> f32 {
     return f32(edge * edge * edge);
 }
 
-fn content_of(species: u32, point: u32) -> f32 {
+fn particles_in_cell(species: u32, point: u32) -> f32 {
     return densities_at(point)[species] * (cubed(point + 1u) - cubed(point));
 }
 
-// In spacings. The density is taken as even within a cell.
-fn radius_holding(species: u32, part: f32) -> f32 {
-    var left = 0.0;
-    for (var point = 0u; point < POINTS; point++) {
-        left += part * content_of(species, point);
+// The radius, in grid spacings, that encloses `fraction` of a species. The density is taken as even within a cell.
+fn radius_enclosing(species: u32, fraction: f32) -> f32 {
+    var remaining = 0.0;
+    for (var point = 0u; point < GRID_POINTS; point++) {
+        remaining += fraction * particles_in_cell(species, point);
     }
     var point = 0u;
-    for (; point + 1u < POINTS && content_of(species, point) < left; point++) {
-        left -= content_of(species, point);
+    for (; point + 1u < GRID_POINTS && particles_in_cell(species, point) < remaining; point++) {
+        remaining -= particles_in_cell(species, point);
     }
-    return pow(mix(cubed(point), cubed(point + 1u), saturate(left / content_of(species, point))), 1.0 / 3.0);
+    let fraction_of_cell = saturate(remaining / particles_in_cell(species, point));
+    return pow(mix(cubed(point), cubed(point + 1u), fraction_of_cell), 1.0 / 3.0);
 }
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
     let index = item_index(thread);
-    if index >= arrayLength(&seeds) {
+    if index >= arrayLength(&samples) {
         return;
     }
-    let seed = seeds[index];
-    let radius = radius_holding(select(NEUTRONS, PROTONS, seed.w < 0.0), abs(seed.w));
-    let place = max(radius - 0.5, 0.0);
-    let below = min(u32(place), POINTS - 2u);
-    let here = mix(densities_at(below), densities_at(below + 1u), saturate(place - f32(below)));
+    let sample = samples[index];
+    let radius = radius_enclosing(select(NEUTRONS, PROTONS, sample.w < 0.0), abs(sample.w));
+    let grid_position = max(radius - 0.5, 0.0);
+    let below = min(u32(grid_position), GRID_POINTS - 2u);
+    let here = mix(densities_at(below), densities_at(below + 1u), saturate(grid_position - f32(below)));
 
-    let position = f32(SPACING * real(radius)) * seed.xyz;
-    let size = pow(SATURATION / max(here.x + here.y, THINNEST), 1.0 / 3.0);
-    drawn[index] = vec4(position, select(size, 0.0, all(position > cut.xyz)));
+    let position = f32(GRID_SPACING * real(radius)) * sample.xyz;
+    let size = pow(SATURATION_DENSITY / max(here.x + here.y, MIN_DENSITY), 1.0 / 3.0);
+    drawn_points[index] = vec4(position, select(size, 0.0, all(position > cut_corner.xyz)));
     total_field[index] = here.x + here.y;
     neutron_field[index] = here.x;
     proton_field[index] = here.y;

@@ -1,23 +1,22 @@
-// A column for each nucleus, which rises as it converges. The twin of `columns.rs`.
+// A column for each nucleus, which rises as it converges.
+// `sims/nuclei/columns.rs` does the same on the CPU, and documents the constants.
 
 #include "nuclei/pass.wgsl"
 
-// The binding per nucleon at the floor, and the height of each further MeV.
 const FLOOR_BINDING: f32 = 6.5;
 const HEIGHT_PER_MEV: f32 = 9.0;
-const LOWEST: f32 = 0.3;
-const HIGHEST: f32 = 40.0;
-// The decimal logarithms of the changes between which a column rises.
+const MIN_HEIGHT: f32 = 0.3;
+const MAX_HEIGHT: f32 = 40.0;
 const RISE_START: f32 = -1.5;
 const RISE_END: f32 = -7.0;
 const NAN_BITS = 0x7fc00000u;
 
 @group(0) @binding(4) var<storage, read_write> tops: array<vec4<f32>>;
-// As the bits of an f32.
+// Both fields are written as the bits of an f32, so that they can hold a NaN.
 @group(0) @binding(5) var<storage, read_write> binding_field: array<u32>;
 @group(0) @binding(6) var<storage, read_write> difference_field: array<u32>;
 
-fn risen_share(outcome: Outcome) -> f32 {
+fn risen_fraction(outcome: Outcome) -> f32 {
     if outcome.status == RUNNING && outcome.iterations > 0.0 {
         return saturate((log(f32(outcome.change)) / log(10.0) - RISE_START) / (RISE_END - RISE_START));
     }
@@ -27,17 +26,18 @@ fn risen_share(outcome: Outcome) -> f32 {
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
     let index = item_index(thread);
-    if index >= share.count {
+    if index >= range.count {
         return;
     }
     let outcome = outcomes[index];
     let counts = vec2(f32(nuclei[index].counts[NEUTRONS]), f32(nuclei[index].counts[PROTONS]));
     let binding = -f32(outcome.energy) / (counts.x + counts.y);
-    let risen = risen_share(outcome);
+    let risen = risen_fraction(outcome);
     let height = select(0.0, risen * HEIGHT_PER_MEV * (binding - FLOOR_BINDING), risen > 0.0);
-    tops[index] = vec4(counts.x, clamp(height, LOWEST, HIGHEST), -counts.y, 0.0);
+    tops[index] = vec4(counts.x, clamp(height, MIN_HEIGHT, MAX_HEIGHT), -counts.y, 0.0);
 
     let has_colour = outcome.iterations > 0.0 && (outcome.status == RUNNING || outcome.status == CONVERGED);
     binding_field[index] = select(NAN_BITS, bitcast<u32>(binding), has_colour);
-    difference_field[index] = select(NAN_BITS, bitcast<u32>(f32(-outcome.energy - nuclei[index].measured)), has_colour);
+    let difference = f32(-outcome.energy - nuclei[index].measured_binding);
+    difference_field[index] = select(NAN_BITS, bitcast<u32>(difference), has_colour);
 }

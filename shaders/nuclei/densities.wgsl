@@ -1,4 +1,4 @@
-// The densities of the occupied orbitals, with a thread for each site.
+// The densities of the occupied orbitals, with a thread for each species at each grid point.
 
 #include "nuclei/basis.wgsl"
 
@@ -8,28 +8,29 @@
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
-    let site = share.first * SITES + item_index(thread);
+    let site = range.first * SITES + item_index(thread);
     let nucleus = site / SITES;
-    if !takes_part(nucleus) {
+    if !is_active(nucleus) {
         return;
     }
-    let point = site % POINTS;
+    let point = site % GRID_POINTS;
     let radius = radius_of(point);
     var sum = vec4<real>();
-    for (var channel = 0u; channel < CHANNELS; channel++) {
-        let first = (site / POINTS * CHANNELS + channel) * SIDE;
-        // The sums of R R, R dR and dR dR.
+    for (var channel = 0u; channel < CHANNEL_COUNT; channel++) {
+        let first = (site / GRID_POINTS * CHANNEL_COUNT + channel) * BASIS_SIZE;
+        // The sums of R R, R R' and R' R' over the levels, where R is a level's radial function.
         var products = vec3<real>();
-        for (var level = first; level < first + SIDE; level++) {
+        for (var level = first; level < first + BASIS_SIZE; level++) {
             if particles[level] > 0.0 {
                 var orbital = vec2<real>();
-                for (var quartet = 0u; quartet < QUARTETS; quartet++) {
-                    orbital += vectors[level * QUARTETS + quartet] * functions_at(nucleus, channel, point, quartet);
+                for (var vector = 0u; vector < VECTORS_PER_ROW; vector++) {
+                    let coefficients = vectors[level * VECTORS_PER_ROW + vector];
+                    orbital += coefficients * functions_at(nucleus, channel, point, vector);
                 }
                 products += particles[level] * orbital.xxy * orbital.xyy;
             }
         }
-        let kinetic = products.z + barrier_at(channel, radius) * products.x;
+        let kinetic = products.z + centrifugal_at(channel, radius) * products.x;
         sum += vec4(products.x, 2.0 * products.y, kinetic, kappa_of(channel) * products.x / radius);
     }
     found[site] = sum / (4.0 * PI);

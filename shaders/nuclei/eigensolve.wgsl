@@ -1,37 +1,38 @@
-// A workgroup for each matrix. It turns the matrix by the last iteration's eigenvectors, which leaves few sweeps to do.
+// Diagonalises each Hamiltonian by Jacobi's method, with a workgroup for each. The matrix is first rotated by the last
+// iteration's eigenvectors, which leaves few sweeps to do.
 
 #include "nuclei/pass.wgsl"
 #include "numerics/jacobi.wgsl"
 
 const JACOBI_THREADS = 64u;
-const MOST_PAIRS = SIDE / 2u;
-const ENTRIES = SIDE * SIDE;
-// Where three squares start in workgroup memory.
+const MOST_PAIRS = BASIS_SIZE / 2u;
+const ENTRIES = BASIS_SIZE * BASIS_SIZE;
+// The offsets of the three square matrices in `scratch`.
 const MATRIX = 0u;
 const VECTORS = ENTRIES;
 const SPARE = 2u * ENTRIES;
-// How far apart the right factor's rows and columns lie.
-const AS_IT_IS = vec2(SIDE, 1u);
-const TRANSPOSED = vec2(1u, SIDE);
+// The strides of the rows and the columns of a product's right factor.
+const NOT_TRANSPOSED = vec2(BASIS_SIZE, 1u);
+const TRANSPOSED = vec2(1u, BASIS_SIZE);
 
 struct Squares {
     side: u32,
 }
 
 @group(0) @binding(4) var<storage, read> matrices: array<real>;
-// In no order. They are zero before the first solve.
+// The eigenvalues, in no order. They are zero before the first solve.
 @group(0) @binding(5) var<storage, read_write> levels: array<real>;
-// As rows.
+// The eigenvectors, as rows.
 @group(0) @binding(6) var<storage, read_write> vectors: array<real>;
 
-var<workgroup> near: array<real, 3u * ENTRIES>;
+var<workgroup> scratch: array<real, 3u * ENTRIES>;
 
 fn entry(squares: Squares, row: u32, column: u32) -> real {
-    return near[row * SIDE + column];
+    return scratch[row * BASIS_SIZE + column];
 }
 
 fn set_entry(squares: Squares, row: u32, column: u32, value: real) {
-    near[row * SIDE + column] = value;
+    scratch[row * BASIS_SIZE + column] = value;
 }
 
 fn synchronise(squares: Squares) {
@@ -39,53 +40,57 @@ fn synchronise(squares: Squares) {
 }
 
 fn identity(item: u32) -> real {
-    return real(f32(item / SIDE == item % SIDE));
+    return real(f32(item / BASIS_SIZE == item % BASIS_SIZE));
 }
 
+// Multiplies two matrices in `scratch`. `product`, `left` and `right` are offsets there.
 fn multiply(lane: u32, product: u32, left: u32, right: u32, strides: vec2<u32>) {
     workgroupBarrier();
     for (var item = lane; item < ENTRIES; item += JACOBI_THREADS) {
         var sum = real(0.0);
-        for (var inner = 0u; inner < SIDE; inner++) {
-            sum += near[left + item / SIDE * SIDE + inner] * near[right + dot(vec2(inner, item % SIDE), strides)];
+        for (var inner = 0u; inner < BASIS_SIZE; inner++) {
+            let left_entry = scratch[left + item / BASIS_SIZE * BASIS_SIZE + inner];
+            let right_entry = scratch[right + dot(vec2(inner, item % BASIS_SIZE), strides)];
+            sum += left_entry * right_entry;
         }
-        near[product + item] = sum;
+        scratch[product + item] = sum;
     }
     workgroupBarrier();
 }
 
+// Loads the last iteration's eigenvectors, or the identity before the first solve.
 // One step towards the nearest orthogonal matrix undoes the rounding of earlier iterations.
 fn load_vectors(matrix: u32, lane: u32) {
-    let is_first = levels[matrix * SIDE] == 0.0;
+    let is_first = levels[matrix * BASIS_SIZE] == 0.0;
     for (var item = lane; item < ENTRIES; item += JACOBI_THREADS) {
-        near[SPARE + item] = select(vectors[matrix * ENTRIES + item], identity(item), is_first);
+        scratch[SPARE + item] = select(vectors[matrix * ENTRIES + item], identity(item), is_first);
     }
     multiply(lane, MATRIX, SPARE, SPARE, TRANSPOSED);
     for (var item = lane; item < ENTRIES; item += JACOBI_THREADS) {
-        near[MATRIX + item] = 1.5 * identity(item) - 0.5 * near[MATRIX + item];
+        scratch[MATRIX + item] = 1.5 * identity(item) - 0.5 * scratch[MATRIX + item];
     }
-    multiply(lane, VECTORS, MATRIX, SPARE, AS_IT_IS);
+    multiply(lane, VECTORS, MATRIX, SPARE, NOT_TRANSPOSED);
 }
 
 @compute @workgroup_size(JACOBI_THREADS)
 fn main(thread: Thread) {
     let lane = thread.lane;
-    let matrix = share.first * MATRICES + group_index(thread);
-    if !for_whole_group(lane, takes_part(matrix / MATRICES)) {
+    let matrix = range.first * MATRICES_PER_NUCLEUS + group_index(thread);
+    if !workgroup_uniform(lane, is_active(matrix / MATRICES_PER_NUCLEUS)) {
         return;
     }
     load_vectors(matrix, lane);
     for (var item = lane; item < ENTRIES; item += JACOBI_THREADS) {
-        near[MATRIX + item] = matrices[matrix * ENTRIES + item];
+        scratch[MATRIX + item] = matrices[matrix * ENTRIES + item];
     }
-    multiply(lane, SPARE, VECTORS, MATRIX, AS_IT_IS);
+    multiply(lane, SPARE, VECTORS, MATRIX, NOT_TRANSPOSED);
     multiply(lane, MATRIX, SPARE, VECTORS, TRANSPOSED);
-    diagonalise(Squares(SIDE), lane);
+    diagonalise(Squares(BASIS_SIZE), lane);
 
     for (var item = lane; item < ENTRIES; item += JACOBI_THREADS) {
-        vectors[matrix * ENTRIES + item] = near[VECTORS + item];
+        vectors[matrix * ENTRIES + item] = scratch[VECTORS + item];
     }
-    if lane < SIDE {
-        levels[matrix * SIDE + lane] = near[MATRIX + lane * (SIDE + 1u)];
+    if lane < BASIS_SIZE {
+        levels[matrix * BASIS_SIZE + lane] = scratch[MATRIX + lane * (BASIS_SIZE + 1u)];
     }
 }

@@ -1,73 +1,76 @@
-// A workgroup for each nucleus chooses the densities of its next iteration. The twin of `mixing.rs`.
+// A workgroup for each nucleus chooses the densities of its next iteration.
+// `sims/nuclei/mixing.rs` does the same on the CPU, and documents the method.
 
 #include "nuclei/pass.wgsl"
 
-const SLOTS = 6u;
-const MIXING: real = 0.45;
-const DAMPING: real = 1e-4;
-const SMALLEST_PIVOT: real = 1e-30;
+const HISTORY_SLOTS = 6u;
+const MIXING_FRACTION: real = 0.45;
+const REGULARISATION: real = 1e-4;
+const MIN_PIVOT: real = 1e-30;
 
-struct Memory {
+struct HistoryEntry {
     residual: vec4<f32>,
     step: vec4<f32>,
 }
 
 @group(0) @binding(4) var<storage, read> found: array<vec4<real>>;
 @group(0) @binding(5) var<storage, read_write> densities: array<vec4<real>>;
-@group(0) @binding(6) var<storage, read_write> history: array<array<array<Memory, SITES>, SLOTS>>;
+@group(0) @binding(6) var<storage, read_write> history: array<array<array<HistoryEntry, SITES>, HISTORY_SLOTS>>;
 
 var<workgroup> residuals: array<vec4<real>, SITES>;
 // The normal equations. The last column is their right side, and then their solution.
-var<workgroup> equations: array<array<real, SLOTS + 1u>, SLOTS>;
+var<workgroup> equations: array<array<real, HISTORY_SLOTS + 1u>, HISTORY_SLOTS>;
 
+// One entry of the normal equations.
 fn overlap(nucleus: u32, row: u32, column: u32) -> real {
     var sum = real(0.0);
     for (var site = 0u; site < SITES; site++) {
         var other = residuals[site];
-        if column < SLOTS {
+        if column < HISTORY_SLOTS {
             other = vec4<real>(history[nucleus][column][site].residual);
         }
         sum += dot(vec4<real>(history[nucleus][row][site].residual), other);
     }
-    return select(sum, sum * (1.0 + DAMPING) + SMALLEST_PIVOT, row == column);
+    return select(sum, sum * (1.0 + REGULARISATION) + MIN_PIVOT, row == column);
 }
 
-// Gauss and Jordan's elimination.
+// Solves the first `used` normal equations by Gauss and Jordan's elimination.
 fn solve(used: u32) {
     for (var pivot = 0u; pivot < used; pivot++) {
         for (var row = 0u; row < used; row++) {
             let factor = select(equations[row][pivot] / equations[pivot][pivot], real(0.0), row == pivot);
-            for (var column = 0u; column <= SLOTS; column++) {
+            for (var column = 0u; column <= HISTORY_SLOTS; column++) {
                 equations[row][column] -= factor * equations[pivot][column];
             }
         }
     }
     for (var row = 0u; row < used; row++) {
-        equations[row][SLOTS] /= equations[row][row];
+        equations[row][HISTORY_SLOTS] /= equations[row][row];
     }
 }
 
 @compute @workgroup_size(SITES)
 fn main(thread: Thread) {
-    let nucleus = share.first + group_index(thread);
+    let nucleus = range.first + group_index(thread);
     let site = thread.lane;
-    if !for_whole_group(site, is_running(nucleus)) {
+    if !workgroup_uniform(site, is_running(nucleus)) {
         return;
     }
-    let earlier = u32(outcomes[nucleus].iterations) - 1u;
-    let used = min(earlier, u32(model.memory));
+    let iteration = u32(outcomes[nucleus].iterations) - 1u;
+    let used = min(iteration, u32(model.history_length));
     let residual = found[nucleus * SITES + site] - densities[nucleus * SITES + site];
     residuals[site] = residual;
-    if earlier > 0u {
-        let last = &history[nucleus][(earlier - 1u) % SLOTS][site];
-        let growth = residual - vec4<real>(last.residual);
-        *last = Memory(vec4<f32>(growth), vec4<f32>(vec4<real>(last.step) + MIXING * growth));
+    if iteration > 0u {
+        let last = &history[nucleus][(iteration - 1u) % HISTORY_SLOTS][site];
+        let residual_change = residual - vec4<real>(last.residual);
+        let corrected_step = vec4<real>(last.step) + MIXING_FRACTION * residual_change;
+        *last = HistoryEntry(vec4<f32>(residual_change), vec4<f32>(corrected_step));
     }
     storageBarrier();
     workgroupBarrier();
-    let row = site / (SLOTS + 1u);
+    let row = site / (HISTORY_SLOTS + 1u);
     if row < used {
-        equations[row][site % (SLOTS + 1u)] = overlap(nucleus, row, site % (SLOTS + 1u));
+        equations[row][site % (HISTORY_SLOTS + 1u)] = overlap(nucleus, row, site % (HISTORY_SLOTS + 1u));
     }
     storageBarrier();
     workgroupBarrier();
@@ -76,10 +79,10 @@ fn main(thread: Thread) {
     }
     workgroupBarrier();
 
-    var step = MIXING * residual;
+    var step = MIXING_FRACTION * residual;
     for (var slot = 0u; slot < used; slot++) {
-        step -= equations[slot][SLOTS] * vec4<real>(history[nucleus][slot][site].step);
+        step -= equations[slot][HISTORY_SLOTS] * vec4<real>(history[nucleus][slot][site].step);
     }
-    history[nucleus][earlier % SLOTS][site] = Memory(vec4<f32>(residual), vec4<f32>(step));
+    history[nucleus][iteration % HISTORY_SLOTS][site] = HistoryEntry(vec4<f32>(residual), vec4<f32>(step));
     densities[nucleus * SITES + site] += step;
 }

@@ -2,7 +2,8 @@
 
 #include "nuclei/types.wgsl"
 
-struct Share {
+// The nuclei that a dispatch works on.
+struct NucleusRange {
     first: u32,
     count: u32,
     // Whether finished nuclei repeat their last iteration, to no effect.
@@ -11,35 +12,36 @@ struct Share {
 
 struct Model {
     // b0 to b3, and their primed partners.
-    whole: vec4<real>,
-    own: vec4<real>,
+    b: vec4<real>,
+    b_prime: vec4<real>,
     alpha: real,
     half_w0: real,
     tolerance: real,
     // How many earlier iterations the mixing uses.
-    memory: real,
+    history_length: real,
 }
 
-@group(0) @binding(0) var<uniform> share: Share;
+@group(0) @binding(0) var<uniform> range: NucleusRange;
 @group(0) @binding(1) var<uniform> model: Model;
 @group(0) @binding(2) var<storage, read> nuclei: array<Nucleus>;
 @group(0) @binding(3) var<storage, read_write> outcomes: array<Outcome>;
 
-var<workgroup> group_agrees: bool;
+var<workgroup> group_answer: bool;
 
 fn is_running(nucleus: u32) -> bool {
-    return nucleus < share.first + share.count && outcomes[nucleus].status == RUNNING;
+    return nucleus < range.first + range.count && outcomes[nucleus].status == RUNNING;
 }
 
-fn takes_part(nucleus: u32) -> bool {
-    let repeats = share.goes_on != 0u && nucleus < share.first + share.count;
+// Whether this iteration works on the nucleus.
+fn is_active(nucleus: u32) -> bool {
+    let repeats = range.goes_on != 0u && nucleus < range.first + range.count;
     return is_running(nucleus) || (repeats && outcomes[nucleus].status != DIVERGED);
 }
 
 // The first lane's answer, in a form that barriers may depend on.
-fn for_whole_group(lane: u32, answer: bool) -> bool {
+fn workgroup_uniform(lane: u32, answer: bool) -> bool {
     if lane == 0u {
-        group_agrees = answer;
+        group_answer = answer;
     }
-    return workgroupUniformLoad(&group_agrees);
+    return workgroupUniformLoad(&group_answer);
 }

@@ -2,16 +2,16 @@
 
 #include "nuclei/types.wgsl"
 
-var<workgroup> partial_sums: array<vec4<real>, POINTS>;
+var<workgroup> partial_sums: array<vec4<real>, GRID_POINTS>;
 
-// Every thread must call this. It may be called again.
+// Sums `value` over the workgroup. Every thread must call this, and may call it more than once.
 fn sum_over_group(lane: u32, value: vec4<real>) -> vec4<real> {
     workgroupBarrier();
     partial_sums[lane] = value;
-    for (var reach = POINTS / 2u; reach > 0u; reach /= 2u) {
+    for (var stride = GRID_POINTS / 2u; stride > 0u; stride /= 2u) {
         workgroupBarrier();
-        if lane < reach {
-            partial_sums[lane] += partial_sums[lane + reach];
+        if lane < stride {
+            partial_sums[lane] += partial_sums[lane + stride];
         }
     }
     workgroupBarrier();

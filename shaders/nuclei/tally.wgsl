@@ -16,11 +16,11 @@ var<workgroup> running: atomic<u32>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
-    for (var nucleus = thread.lane; nucleus < share.count; nucleus += GROUP_SIZE) {
+    for (var nucleus = thread.lane; nucleus < range.count; nucleus += GROUP_SIZE) {
         atomicAdd(&running, u32(is_running(nucleus)));
     }
     workgroupBarrier();
-    if thread.lane == 0u && (progress.counts[progress.step % COUNT_SLOTS] > 0u || share.goes_on != 0u) {
+    if thread.lane == 0u && (progress.counts[progress.step % COUNT_SLOTS] > 0u || range.goes_on != 0u) {
         progress.step += 1u;
         progress.counts[progress.step % COUNT_SLOTS] = atomicLoad(&running);
     }

@@ -1,77 +1,90 @@
-//! Nuclei on the CPU.
+//! The serial and parallel backends. They run the stages of an iteration in the order of the GPU's kernels.
 
 use std::sync::Arc;
 
-use super::basis::{CHANNELS, Channel, MATRICES, NEUTRONS, PROTONS, SPECIES};
+use super::basis::{CHANNEL_COUNT, Channel, MATRICES_PER_NUCLEUS};
+use super::columns;
 use super::functional::{Densities, energy_terms, mean_fields, radii};
 use super::mixing::mix;
 use super::model::Model;
+use super::nuclide::{NEUTRONS, PROTONS, SPECIES_COUNT};
+use super::nuclide_set::NuclideSet;
 use super::orbitals::{self, Orbitals};
-use super::pairing::Filling;
-use super::setup::Roster;
+use super::pairing::Occupations;
 use super::state::{self, Outcome, Solutions, Status, count_running};
 use crate::gpu::{Pending, Precision};
 use crate::model::{Batch, Cancelled, Edit, Frame, Params, Report, State, Stepper, Task, pass};
 use crate::numerics::Threads;
 
-/// So many nuclei go through the stages together. Their matrices stay in the cache, and give many threads work.
+/// This many nuclei go through the stages together. Their matrices stay in the cache, and give many threads work.
 const NUCLEI_PER_CHUNK: usize = 32;
 
-pub struct CpuNuclei {
-    roster: Arc<Roster>,
+pub struct CpuStepper {
+    set: Arc<NuclideSet>,
     threads: Threads,
     params: Params,
     model: Model,
     solutions: Solutions,
 }
 
-impl CpuNuclei {
-    pub fn new(roster: Arc<Roster>, threads: Threads, state: &State, params: &Params) -> Self {
+impl CpuStepper {
+    pub fn new(set: Arc<NuclideSet>, threads: Threads, state: &State, params: &Params) -> Self {
         let model = Model::new(params, Precision::Double);
-        Self { roster, threads, params: params.clone(), model, solutions: Solutions::of(state) }
+        Self { set, threads, params: params.clone(), model, solutions: Solutions::of(state) }
     }
 
-    /// What an iteration finds for each of the `chosen` nuclei.
-    fn iterate(&self, chosen: &[usize]) -> Vec<(Densities, Outcome)> {
-        let Self { roster, threads, model, solutions, .. } = self;
+    /// Takes the `active` nuclei through one iteration, up to the mixing. Returns their new densities and outcomes.
+    fn iterate(&self, active: &[usize]) -> Vec<(Densities, Outcome)> {
+        let Self { set, threads, model, solutions, .. } = self;
         let fields = pass("fields", || {
-            threads.map(chosen.iter(), |&nucleus| {
-                mean_fields(&solutions.densities[nucleus], &roster.nuclides[nucleus], model)
+            threads.map(active.iter(), |&nucleus| {
+                mean_fields(&solutions.densities[nucleus], &set.nuclides[nucleus], model)
             })
         });
         let matrices = pass("hamiltonian", || {
-            threads.map(0..chosen.len() * MATRICES, |matrix| {
-                let (place, species) = (matrix / MATRICES, matrix / CHANNELS % SPECIES);
-                orbitals::hamiltonian(&fields[place][species], roster.basis(chosen[place]), Channel(matrix % CHANNELS))
+            threads.map(0..active.len() * MATRICES_PER_NUCLEUS, |matrix| {
+                let index = matrix / MATRICES_PER_NUCLEUS;
+                let species = matrix / CHANNEL_COUNT % SPECIES_COUNT;
+                let channel = Channel(matrix % CHANNEL_COUNT);
+                orbitals::hamiltonian(&fields[index][species], set.basis(active[index]), channel)
             })
         });
-        let solved = pass("eigensolve", || threads.map(matrices.into_iter(), |matrix| Orbitals::of(matrix.as_ref())));
-        let fillings = pass("occupy", || {
-            threads.map(solved.chunks(CHANNELS).enumerate(), |(index, channels)| {
-                let (nuclide, species) = (&roster.nuclides[chosen[index / SPECIES]], index % SPECIES);
-                Filling::new(channels, nuclide.counts[species], nuclide.gap(species))
+        let orbitals = pass("eigensolve", || threads.map(matrices.into_iter(), |matrix| Orbitals::of(matrix.as_ref())));
+
+        let occupations = pass("occupy", || {
+            threads.map(orbitals.chunks(CHANNEL_COUNT).enumerate(), |(index, channels)| {
+                let nuclide = &set.nuclides[active[index / SPECIES_COUNT]];
+                let species = index % SPECIES_COUNT;
+                Occupations::new(channels, nuclide.counts[species], nuclide.pairing_gap(species))
             })
         });
         let found = pass("densities", || {
-            threads.map(solved.chunks(CHANNELS).zip(&fillings).enumerate(), |(index, (channels, filling))| {
-                orbitals::densities(channels, &filling.particles, roster.basis(chosen[index / SPECIES]))
-            })
+            threads.map(
+                orbitals.chunks(CHANNEL_COUNT).zip(&occupations).enumerate(),
+                |(index, (channels, occupations))| {
+                    orbitals::densities(channels, &occupations.particles, set.basis(active[index / SPECIES_COUNT]))
+                },
+            )
         });
-        let by_nucleus = chosen.iter().zip(found.as_chunks().0).zip(fillings.as_chunks().0);
+
+        let by_nucleus = active.iter().zip(found.as_chunks().0).zip(occupations.as_chunks().0);
         pass("energy", || {
-            threads.map(by_nucleus, |((&nucleus, found), fillings)| (*found, self.assess(nucleus, found, fillings)))
+            threads.map(by_nucleus, |((&nucleus, found), occupations)| {
+                (*found, self.outcome_of(nucleus, found, occupations))
+            })
         })
     }
 
-    fn assess(&self, nucleus: usize, found: &Densities, fillings: &[Filling; SPECIES]) -> Outcome {
-        let nuclide = &self.roster.nuclides[nucleus];
+    /// The energy, the radii and the status of a nucleus whose iteration has `found` these densities.
+    fn outcome_of(&self, nucleus: usize, found: &Densities, occupations: &[Occupations; SPECIES_COUNT]) -> Outcome {
+        let nuclide = &self.set.nuclides[nucleus];
         let terms = energy_terms(found, nuclide, &self.model);
-        let pairing = fillings.each_ref().map(|filling| filling.pairing_energy);
+        let pairing = occupations.each_ref().map(|species| species.pairing_energy);
         let sites = found.as_flattened().iter().zip(self.solutions.densities[nucleus].as_flattened());
         let changes = sites.map(|(found, given)| (found.density - given.density).abs());
         Outcome {
             terms,
-            fermi_levels: fillings.each_ref().map(|filling| filling.fermi_level),
+            fermi_levels: occupations.each_ref().map(|species| species.fermi_level),
             pairing,
             radii: radii(found, nuclide),
             energy: terms.iter().sum::<f64>() + pairing[NEUTRONS] + pairing[PROTONS],
@@ -79,41 +92,49 @@ impl CpuNuclei {
             iterations: self.solutions.outcomes[nucleus].iterations + 1.0,
             status: 0.0,
         }
-        .judged(self.model.tolerance)
+        .with_status(self.model.tolerance)
     }
 
+    /// Takes one iteration. If it is cancelled, nothing has changed.
     fn step(&mut self, goes_on: bool, task: &Task) -> Result<(), Cancelled> {
-        let count = self.roster.nuclides.len();
-        let chosen: Vec<usize> =
-            (0..count).filter(|&nucleus| self.solutions.outcomes[nucleus].takes_part(goes_on)).collect();
-        let mut results = Vec::with_capacity(chosen.len());
-        for chunk in chosen.chunks(NUCLEI_PER_CHUNK) {
+        let count = self.set.nuclides.len();
+        let active: Vec<usize> =
+            (0..count).filter(|&nucleus| self.solutions.outcomes[nucleus].is_active(goes_on)).collect();
+        let mut results = Vec::with_capacity(active.len());
+        for chunk in active.chunks(NUCLEI_PER_CHUNK) {
             task.check()?;
             results.extend(self.iterate(chunk));
         }
 
-        let Solutions { step, precision, densities, outcomes, energies, histories } = &mut self.solutions;
-        let each = outcomes.iter_mut().zip(energies).zip(densities.iter_mut().zip(histories));
-        let taking_part = each.filter(|((outcome, _), _)| outcome.takes_part(goes_on)).zip(&results);
-        let running = taking_part.filter(|(((outcome, _), _), _)| outcome.status() == Status::Running);
-        let memory = self.model.memory as usize;
-        pass("mix", || {
-            self.threads.each(running, |(((outcome, energies), (densities, history)), (found, assessed))| {
-                let earlier = outcome.iterations as usize;
-                (*outcome, energies[earlier]) = (*assessed, assessed.energy);
-                if outcome.status() == Status::Running {
-                    mix(densities, found, history, earlier, memory);
-                }
-            })
-        });
-        (*step, *precision) = (*step + 1, Precision::Double);
+        pass("mix", || self.record_and_mix(&results, goes_on));
+        self.solutions.step += 1;
+        self.solutions.precision = Precision::Double;
         Ok(())
+    }
+
+    /// Stores the outcomes of the running nuclei, and mixes their densities. `results` has an entry for each active one.
+    fn record_and_mix(&mut self, results: &[(Densities, Outcome)], goes_on: bool) {
+        let Solutions { densities, outcomes, energies, histories, .. } = &mut self.solutions;
+        let nuclei = outcomes.iter_mut().zip(energies).zip(densities.iter_mut().zip(histories));
+        let active = nuclei.filter(|((outcome, _), _)| outcome.is_active(goes_on)).zip(results);
+        let running = active.filter(|(((outcome, _), _), _)| outcome.status() == Status::Running);
+
+        let history_length = self.model.history_length as usize;
+        self.threads.each(running, |(((outcome, energies), (densities, history)), (found, new_outcome))| {
+            let iteration = outcome.iterations as usize;
+            *outcome = *new_outcome;
+            energies[iteration] = new_outcome.energy;
+            if outcome.status() == Status::Running {
+                mix(densities, found, history, iteration, history_length);
+            }
+        });
     }
 }
 
-impl Stepper for CpuNuclei {
+impl Stepper for CpuStepper {
     fn advance(&mut self, batch: &Batch, task: &Task) -> Pending<Report> {
-        let (mut running, mut counts) = (count_running(&self.solutions.outcomes), Vec::new());
+        let mut running = count_running(&self.solutions.outcomes);
+        let mut counts = Vec::new();
         for _ in 0..batch.fixed_steps(self.solutions.step, 1.0) {
             if (running == 0 && !batch.goes_on) || self.step(batch.goes_on, task).is_err() {
                 break;
@@ -136,10 +157,10 @@ impl Stepper for CpuNuclei {
 
     fn frame(&mut self) -> Frame {
         let Solutions { densities, outcomes, .. } = &self.solutions;
-        let (places, fields) = match self.roster.cloud() {
-            Some(cloud) => cloud.picture(&densities[0], self.params.cut_corner()),
-            None => super::columns::picture(&self.roster.nuclides, outcomes),
+        let (points, fields) = match self.set.cloud() {
+            Some(cloud) => cloud.points_and_fields(&densities[0], self.params.cut_corner()),
+            None => columns::tops_and_fields(&self.set.nuclides, outcomes),
         };
-        self.roster.frame(places.into(), fields.into_iter().map(Into::into).collect())
+        self.set.frame(points.into(), fields.into_iter().map(Into::into).collect())
     }
 }

@@ -1,65 +1,67 @@
-//! Nuclei on the GPU. Every stage is a kernel, so a batch of iterations is one compute pass and one small readback.
+//! The GPU backend. Every stage is a kernel, so a batch of iterations is one compute pass and one small readback.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::hybrid::Hybrid;
-use super::kernels::{COUNT_SLOTS, Device, Part};
-use super::setup::Roster;
+use super::kernels::{COUNT_SLOTS, GpuSolver, Subset};
+use super::nuclide_set::NuclideSet;
 use crate::gpu::{Gpu, Pending};
 use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task, Values};
 
-pub struct GpuNuclei {
-    roster: Arc<Roster>,
-    device: Arc<Device>,
+pub struct GpuStepper {
+    set: Arc<NuclideSet>,
+    solver: Arc<GpuSolver>,
     /// Present where the eigensolve is left to the CPU.
     hybrid: Option<Arc<Hybrid>>,
 }
 
-impl GpuNuclei {
-    pub fn new(roster: Arc<Roster>, gpu: &Gpu, state: &State, params: &Params) -> Result<Self> {
-        let device = Arc::new(Device::new(gpu, &roster, state, params)?);
-        Ok(Self { hybrid: Hybrid::chosen(&device, params)?.map(Arc::new), roster, device })
+impl GpuStepper {
+    pub fn new(set: Arc<NuclideSet>, gpu: &Gpu, state: &State, params: &Params) -> Result<Self> {
+        let solver = Arc::new(GpuSolver::new(gpu, &set, state, params)?);
+        Ok(Self { hybrid: Hybrid::if_chosen(&solver, params)?.map(Arc::new), set, solver })
     }
 }
 
-impl Stepper for GpuNuclei {
+impl Stepper for GpuStepper {
     fn advance(&mut self, batch: &Batch, _: &Task) -> Pending<Report> {
         let batch = Batch { steps: batch.fixed_steps(batch.first_step, 1.0), ..*batch };
         if let Some(hybrid) = &self.hybrid {
             return Pending::staged(Arc::clone(hybrid).advance(batch));
         }
-        let mut work = self.device.gpu.work("nuclei iterations");
+        let mut work = self.solver.gpu.work("nuclei iterations");
         for _ in 0..batch.steps {
-            self.device.build_matrices(&mut work, Part::All, batch.goes_on);
-            self.device.eigensolve(&mut work, batch.goes_on);
-            self.device.use_orbitals(&mut work, Part::All, batch.goes_on);
+            self.solver.encode_hamiltonians(&mut work, Subset::All, batch.goes_on);
+            self.solver.encode_eigensolve(&mut work, batch.goes_on);
+            self.solver.encode_density_update(&mut work, Subset::All, batch.goes_on);
         }
-        self.device.report(work, batch.first_step)
+        self.solver.report(work, batch.first_step)
     }
 
     fn apply(&mut self, edit: &Edit) {
         if let Edit::Params(params) = edit {
-            self.device.gpu.write(&self.device.buffers.cut, &[params.cut_corner()]);
+            self.solver.gpu.write(&self.solver.buffers.cut_corner, &[params.cut_corner()]);
         }
     }
 
     fn state(&mut self) -> Pending<State> {
-        let device = Arc::clone(&self.device);
+        let solver = Arc::clone(&self.solver);
         match self.hybrid {
             // A batch that was ordered earlier may not have been submitted yet.
-            Some(_) => Pending::staged(async move { device.state().arrival().await }),
-            None => device.state(),
+            Some(_) => Pending::staged(async move { solver.state().arrival().await }),
+            None => solver.state(),
         }
     }
 
     fn frame(&mut self) -> Frame {
-        self.device.draw();
-        self.hybrid.iter().for_each(|hybrid| hybrid.draw_again());
-        let buffers = &self.device.buffers;
+        self.solver.draw();
+        if let Some(hybrid) = &self.hybrid {
+            hybrid.request_redraw();
+        }
+        let buffers = &self.solver.buffers;
         let fields = buffers.shown_fields.iter().cloned().map(Values::Device).collect();
-        self.roster.frame(Values::Device(buffers.drawn.clone()), fields)
+        self.set.frame(Values::Device(buffers.drawn_points.clone()), fields)
     }
 
     fn largest_batch(&self, _: bool) -> u64 {

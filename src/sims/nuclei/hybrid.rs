@@ -1,4 +1,5 @@
-//! The way not to do it, for comparison: at every iteration the matrices come to the CPU, and their eigenpairs go back.
+//! The hybrid solver: at every iteration the matrices are read back, the CPU diagonalises them, and the eigenpairs are
+//! uploaded. It exists to show what that round trip costs, beside the solver that stays on the device.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,8 +10,8 @@ use anyhow::Result;
 use faer::MatRef;
 use rayon::prelude::*;
 
-use super::basis::{MATRICES, SIDE};
-use super::kernels::{Device, LEVEL_REALS, MATRIX_REALS, OUTCOME_REALS, Part};
+use super::basis::{BASIS_SIZE, MATRICES_PER_NUCLEUS};
+use super::kernels::{GpuSolver, LEVEL_REALS, MATRIX_REALS, OUTCOME_REALS, Subset};
 use super::orbitals::Orbitals;
 use super::params::SOLVER;
 use super::state::Outcome;
@@ -18,93 +19,109 @@ use crate::gpu::{Pending, Precision, Read};
 use crate::model::{Batch, Params, Report, Value};
 
 pub struct Hybrid {
-    device: Arc<Device>,
-    /// With two, the device works on one while the CPU works on the other.
-    parts: &'static [Part],
+    solver: Arc<GpuSolver>,
+    /// The subsets that take turns. With two, the device works on one while the CPU works on the other.
+    subsets: &'static [Subset],
     pool: rayon::ThreadPool,
-    is_watched: AtomicBool,
+    /// Whether the drawn buffers are to be filled again at the end of the next batch.
+    needs_redraw: AtomicBool,
 }
 
-/// One part, as it comes from the device.
-struct Fetched {
+/// The Hamiltonians of one subset, as they come from the device.
+struct FetchedMatrices {
     matrices: Vec<u32>,
-    takes_part: Vec<bool>,
+    /// For each nucleus, whether this iteration works on it.
+    is_active: Vec<bool>,
 }
 
 impl Hybrid {
-    /// `None` for the resident solver. It takes as many threads as the pool that this is called in has.
-    pub fn chosen(device: &Arc<Device>, params: &Params) -> Result<Option<Self>> {
-        let parts: &[Part] = match params.get(&SOLVER) {
+    /// The hybrid that `params` choose, or `None` for the resident solver. It gets as many threads as the calling pool.
+    pub fn if_chosen(solver: &Arc<GpuSolver>, params: &Params) -> Result<Option<Self>> {
+        let subsets: &[Subset] = match params.get(&SOLVER) {
             Value::Choice("resident") => return Ok(None),
-            Value::Choice("overlapped") if device.count > 1 => &[Part::FirstHalf, Part::SecondHalf],
-            _ => &[Part::All],
+            Value::Choice("overlapped") if solver.count > 1 => &[Subset::FirstHalf, Subset::SecondHalf],
+            _ => &[Subset::All],
         };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build()?;
-        Ok(Some(Self { device: Arc::clone(device), parts, pool, is_watched: AtomicBool::new(false) }))
+        Ok(Some(Self { solver: Arc::clone(solver), subsets, pool, needs_redraw: AtomicBool::new(false) }))
     }
 
-    /// Has the picture remade after the next batch, which a frame may have overtaken.
-    pub fn draw_again(&self) {
-        self.is_watched.store(true, Ordering::Relaxed);
+    /// Has the drawn buffers filled again after the next batch, since a frame may have been drawn before that ended.
+    pub fn request_redraw(&self) {
+        self.needs_redraw.store(true, Ordering::Relaxed);
     }
 
+    /// Takes a batch's iterations. Each subset in turn is fetched, diagonalised and sent back.
     pub async fn advance(self: Arc<Self>, Batch { first_step, steps, goes_on, .. }: Batch) -> Result<Report> {
-        let device = &*self.device;
-        let first_parts = self.parts.iter().filter(|_| steps > 0);
-        let mut coming: VecDeque<_> = first_parts.map(|&part| (part, steps, self.fetch(part, goes_on))).collect();
-        let mut idle_parts = 0;
-        while let Some((part, steps_left, fetched)) = coming.pop_front() {
+        let solver = &*self.solver;
+        let mut in_flight = VecDeque::new();
+        if steps > 0 {
+            in_flight.extend(self.subsets.iter().map(|&subset| (subset, steps, self.fetch(subset, goes_on))));
+        }
+
+        // How many subsets in a row have had no active nucleus.
+        let mut idle_subsets = 0;
+        while let Some((subset, steps_left, fetched)) = in_flight.pop_front() {
             let fetched = fetched.arrival().await?;
-            if fetched.takes_part.contains(&true) {
-                idle_parts = 0;
+            if fetched.is_active.contains(&true) {
+                idle_subsets = 0;
                 let [levels, vectors] = self.solve(fetched).await;
-                let first_word = |reals| device.words(&part.of(device.count), reals).start;
-                device.gpu.write_at(&device.buffers.levels, first_word(LEVEL_REALS), &levels);
-                device.gpu.write_at(&device.buffers.vectors, first_word(MATRIX_REALS), &vectors);
+                let first_word = |reals| solver.word_range(&subset.of(solver.count), reals).start;
+                solver.gpu.write_at(&solver.buffers.levels, first_word(LEVEL_REALS), &levels);
+                solver.gpu.write_at(&solver.buffers.vectors, first_word(MATRIX_REALS), &vectors);
             } else {
-                idle_parts += 1;
+                idle_subsets += 1;
             }
-            let mut work = device.gpu.work("nuclei densities");
-            device.use_orbitals(&mut work, part, goes_on);
+
+            let mut work = solver.gpu.work("nuclei densities");
+            solver.encode_density_update(&mut work, subset, goes_on);
             work.submit();
-            if steps_left > 1 && (goes_on || idle_parts < self.parts.len()) {
-                coming.push_back((part, steps_left - 1, self.fetch(part, goes_on)));
+            if steps_left > 1 && (goes_on || idle_subsets < self.subsets.len()) {
+                in_flight.push_back((subset, steps_left - 1, self.fetch(subset, goes_on)));
             }
         }
-        if self.is_watched.swap(false, Ordering::Relaxed) {
-            device.draw();
+
+        if self.needs_redraw.swap(false, Ordering::Relaxed) {
+            solver.draw();
         }
-        let report = device.report(device.gpu.work("nuclei progress"), first_step);
+        let report = solver.report(solver.gpu.work("nuclei progress"), first_step);
         report.arrival().await
     }
 
-    fn fetch(&self, part: Part, goes_on: bool) -> Pending<Fetched> {
-        let (device, mut work) = (&*self.device, self.device.gpu.work("nuclei matrices"));
-        device.build_matrices(&mut work, part, goes_on);
-        let read = |buffer, reals| Read::part::<u32>(buffer, device.words(&part.of(device.count), reals));
-        let reads = [read(&device.buffers.matrices, MATRIX_REALS), read(&device.buffers.outcomes, OUTCOME_REALS)];
-        let precision = device.precision;
+    /// Builds a subset's Hamiltonians on the device, and starts to read them back.
+    fn fetch(&self, subset: Subset, goes_on: bool) -> Pending<FetchedMatrices> {
+        let solver = &*self.solver;
+        let mut work = solver.gpu.work("nuclei matrices");
+        solver.encode_hamiltonians(&mut work, subset, goes_on);
+        let read = |buffer, reals| Read::part::<u32>(buffer, solver.word_range(&subset.of(solver.count), reals));
+        let reads = [read(&solver.buffers.matrices, MATRIX_REALS), read(&solver.buffers.outcomes, OUTCOME_REALS)];
+        let precision = solver.precision;
         work.submit_and_read(reads, move |[matrices, outcomes]| {
             let outcomes: Vec<Outcome> = precision.decode(&outcomes);
-            Fetched { matrices, takes_part: outcomes.iter().map(|outcome| outcome.takes_part(goes_on)).collect() }
+            FetchedMatrices { matrices, is_active: outcomes.iter().map(|outcome| outcome.is_active(goes_on)).collect() }
         })
     }
 
-    fn solve(&self, fetched: Fetched) -> impl Future<Output = [Vec<u32>; 2]> + use<> {
-        let ((sender, receiver), precision) = (mpsc::channel(), self.device.precision);
+    /// Finds the eigenpairs in the pool, so that the thread which polls the device does not wait.
+    fn solve(&self, fetched: FetchedMatrices) -> impl Future<Output = [Vec<u32>; 2]> + use<> {
+        let (sender, receiver) = mpsc::channel();
+        let precision = self.solver.precision;
         self.pool.spawn(move || drop(sender.send(eigenpairs(fetched, precision))));
-        std::future::poll_fn(move |_| receiver.try_recv().map_or(Poll::Pending, Poll::Ready))
+        std::future::poll_fn(move |_| match receiver.try_recv() {
+            Ok(eigenpairs) => Poll::Ready(eigenpairs),
+            Err(_) => Poll::Pending,
+        })
     }
 }
 
-/// The words of the levels, and of the vectors, which take the place of their matrices.
-fn eigenpairs(Fetched { mut matrices, takes_part }: Fetched, precision: Precision) -> [Vec<u32>; 2] {
-    let row_words = SIDE * precision.words();
-    let mut levels = vec![0; matrices.len() / SIDE];
-    let each = matrices.par_chunks_mut(SIDE * row_words).zip(levels.par_chunks_mut(row_words)).enumerate();
-    each.filter(|(index, _)| takes_part[index / MATRICES]).for_each(|(_, (matrix, levels))| {
+/// Diagonalises the active nuclei's matrices. Returns the eigenvalues and the eigenvectors, encoded for the device.
+fn eigenpairs(FetchedMatrices { mut matrices, is_active }: FetchedMatrices, precision: Precision) -> [Vec<u32>; 2] {
+    let row_words = BASIS_SIZE * precision.words();
+    let mut levels = vec![0; matrices.len() / BASIS_SIZE];
+    let each = matrices.par_chunks_mut(BASIS_SIZE * row_words).zip(levels.par_chunks_mut(row_words)).enumerate();
+    each.filter(|(index, _)| is_active[index / MATRICES_PER_NUCLEUS]).for_each(|(_, (matrix, levels))| {
         let entries: Vec<f64> = precision.decode(matrix);
-        let orbitals = Orbitals::of(MatRef::from_column_major_slice(&entries, SIDE, SIDE));
+        let orbitals = Orbitals::of(MatRef::from_column_major_slice(&entries, BASIS_SIZE, BASIS_SIZE));
         levels.copy_from_slice(&precision.encode(&orbitals.levels));
         for (level, vector) in matrix.chunks_mut(row_words).enumerate() {
             vector.copy_from_slice(&precision.encode(orbitals.vectors.col_as_slice(level)));

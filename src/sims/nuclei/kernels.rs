@@ -5,36 +5,40 @@ use std::ops::Range;
 use anyhow::Result;
 use glam::Vec4;
 
-use super::basis::{MATRICES, NEUTRONS, POINTS, PROTONS, SIDE, SPECIES};
+use super::basis::{BASIS_SIZE, GRID_POINTS, MATRICES_PER_NUCLEUS};
+use super::mixing::History;
 use super::model::Model;
-use super::setup::Roster;
-use super::state::{self, MOST_ITERATIONS, Outcome, Solutions, count_running};
+use super::nuclide::{NEUTRONS, Nuclide, PROTONS, SPECIES_COUNT};
+use super::nuclide_set::NuclideSet;
+use super::state::{self, MAX_ITERATIONS, Outcome, Solutions, count_running};
 use super::{cloud, columns};
 use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{Bind, Gpu, Kernel, Pending, Precision, Read, Table, Work};
 use crate::model::{Params, Report, State};
 
-/// A batch has at most so many steps, since the device keeps a count for each.
+/// The most steps in a batch. The device keeps a count of the running nuclei for each, in a ring.
 pub const COUNT_SLOTS: usize = 32;
-/// The threads that make one matrix.
-pub const BLOCKS: usize = 10;
-/// The reals of one nucleus in some of the buffers.
-pub const MATRIX_REALS: usize = MATRICES * SIDE * SIDE;
-pub const LEVEL_REALS: usize = MATRICES * SIDE;
+/// A thread builds one block of four by four, on or below the diagonal of a matrix.
+pub const BLOCKS_PER_MATRIX: usize = 10;
+
+// The reals that one nucleus takes up in the buffers of matrices, levels, outcomes and densities.
+pub const MATRIX_REALS: usize = MATRICES_PER_NUCLEUS * BASIS_SIZE * BASIS_SIZE;
+pub const LEVEL_REALS: usize = MATRICES_PER_NUCLEUS * BASIS_SIZE;
 pub const OUTCOME_REALS: usize = size_of::<Outcome>() / size_of::<f64>();
-const SITE_REALS: usize = 4 * SPECIES * POINTS;
+const SITE_REALS: usize = 4 * SPECIES_COUNT * GRID_POINTS;
 
 /// The nuclei that a dispatch works on.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Part {
+pub enum Subset {
     All,
     FirstHalf,
     SecondHalf,
 }
 
-impl Part {
-    const EACH: [Self; 3] = [Self::All, Self::FirstHalf, Self::SecondHalf];
+impl Subset {
+    const ALL_VARIANTS: [Self; 3] = [Self::All, Self::FirstHalf, Self::SecondHalf];
 
+    /// The indices of the subset, among `count` nuclei.
     pub fn of(self, count: usize) -> Range<usize> {
         match self {
             Self::All => 0..count,
@@ -43,7 +47,7 @@ impl Part {
         }
     }
 
-    /// In the table of shares.
+    /// The row of [`range_rows`] that selects this subset.
     fn row(self, goes_on: bool) -> usize {
         2 * self as usize + usize::from(goes_on)
     }
@@ -57,15 +61,18 @@ pub struct Buffers {
     pub matrices: wgpu::Buffer,
     pub levels: wgpu::Buffer,
     pub vectors: wgpu::Buffer,
+    /// The step number, followed by the ring of counts.
     progress: wgpu::Buffer,
-    pub cut: wgpu::Buffer,
-    pub drawn: wgpu::Buffer,
+    pub cut_corner: wgpu::Buffer,
+    pub drawn_points: wgpu::Buffer,
     pub shown_fields: Vec<wgpu::Buffer>,
 }
 
-pub struct Device {
+/// The buffers, and one kernel for each shader of the same name in `shaders/nuclei/`.
+pub struct GpuSolver {
     pub gpu: Gpu,
     pub precision: Precision,
+    /// The number of nuclei.
     pub count: usize,
     pub buffers: Buffers,
     drawn_count: usize,
@@ -77,21 +84,22 @@ pub struct Device {
     energy: Kernel,
     mix: Kernel,
     tally: Kernel,
-    picture: Picture,
+    draw_kernel: DrawKernel,
 }
 
-enum Picture {
+enum DrawKernel {
     Cloud(Kernel),
     Columns(Kernel),
 }
 
 impl Buffers {
-    fn new(gpu: &Gpu, precision: Precision, roster: &Roster, state: &State, params: &Params) -> Result<Self> {
-        let (solutions, drawn_count) = (Solutions::of(state), roster.drawn_count());
-        let zeroed = |label, reals: usize| gpu.zeroed::<u32>(label, roster.nuclides.len() * reals * precision.words());
+    fn new(gpu: &Gpu, precision: Precision, set: &NuclideSet, state: &State, params: &Params) -> Result<Self> {
+        let solutions = Solutions::of(state);
+        let drawn_count = set.drawn_count();
+        let zeroed = |label, reals: usize| gpu.zeroed::<u32>(label, set.nuclides.len() * reals * precision.words());
         let mut progress = [count_running(&solutions.outcomes); 1 + COUNT_SLOTS];
         progress[0] = state.step as u32;
-        let field_count = if roster.cloud().is_some() { cloud::FIELDS } else { columns::FIELDS };
+        let field_count = if set.cloud().is_some() { cloud::FIELD_COUNT } else { columns::FIELD_COUNT };
         Ok(Self {
             densities: gpu.upload("densities", &precision.encode(&solutions.densities))?,
             outcomes: gpu.upload("outcomes", &precision.encode(&solutions.outcomes))?,
@@ -101,61 +109,67 @@ impl Buffers {
             levels: zeroed("levels", LEVEL_REALS),
             vectors: zeroed("vectors", MATRIX_REALS),
             progress: gpu.upload("progress", &progress)?,
-            cut: gpu.upload("cut", &[params.cut_corner()])?,
-            drawn: gpu.zeroed::<Vec4>("drawn", drawn_count),
+            cut_corner: gpu.upload("cut", &[params.cut_corner()])?,
+            drawn_points: gpu.zeroed::<Vec4>("drawn", drawn_count),
             shown_fields: (0..field_count).map(|_| gpu.zeroed::<f32>("field", drawn_count)).collect(),
         })
     }
 }
 
-/// `Share` of `nuclei/pass.wgsl`, for every [`Part::row`].
-fn shares(count: usize) -> Vec<[u32; 3]> {
-    let rows = |part: Part| [0, 1].map(|goes_on| [part.of(count).start as u32, part.of(count).len() as u32, goes_on]);
-    Part::EACH.into_iter().flat_map(rows).collect()
+/// A `NucleusRange` of `nuclei/pass.wgsl` for every [`Subset::row`].
+fn range_rows(count: usize) -> Vec<[u32; 3]> {
+    let rows =
+        |subset: Subset| [0, 1].map(|goes_on| [subset.of(count).start as u32, subset.of(count).len() as u32, goes_on]);
+    Subset::ALL_VARIANTS.into_iter().flat_map(rows).collect()
 }
 
-/// `Nucleus` of `nuclei/types.wgsl`.
-fn records(roster: &Roster) -> Vec<[f64; 7]> {
-    let record = |(nuclide, &basis): (&super::Nuclide, &usize)| {
+/// A `Nucleus` of `nuclei/types.wgsl` for each nuclide.
+fn nucleus_records(set: &NuclideSet) -> Vec<[f64; 7]> {
+    let record = |(nuclide, &basis): (&Nuclide, &usize)| {
         let [neutrons, protons] = nuclide.counts.map(f64::from);
         [
             neutrons,
             protons,
-            nuclide.gap(NEUTRONS),
-            nuclide.gap(PROTONS),
-            nuclide.kinetic(),
+            nuclide.pairing_gap(NEUTRONS),
+            nuclide.pairing_gap(PROTONS),
+            nuclide.kinetic_coefficient(),
             basis as f64,
-            nuclide.measured,
+            nuclide.measured_binding,
         ]
     };
-    roster.nuclides.iter().zip(&roster.basis_numbers).map(record).collect()
+    set.nuclides.iter().zip(&set.basis_indices).map(record).collect()
 }
 
-impl Device {
-    pub fn new(gpu: &Gpu, roster: &Roster, state: &State, params: &Params) -> Result<Self> {
-        let (precision, count) = (params.precision_on(gpu), roster.nuclides.len());
-        let buffers = Buffers::new(gpu, precision, roster, state, params)?;
-        let Buffers { densities, outcomes, energies, histories, matrices, levels, vectors, drawn, .. } = &buffers;
-        let shares = Table::new(gpu, "shares", &shares(count))?;
+impl GpuSolver {
+    pub fn new(gpu: &Gpu, set: &NuclideSet, state: &State, params: &Params) -> Result<Self> {
+        let precision = params.precision_on(gpu);
+        let count = set.nuclides.len();
+        let buffers = Buffers::new(gpu, precision, set, state, params)?;
+        let Buffers { densities, outcomes, energies, histories, matrices, levels, vectors, drawn_points, .. } =
+            &buffers;
+
+        let ranges = Table::new(gpu, "ranges", &range_rows(count))?;
         let model = gpu.upload("model", &precision.encode(&[Model::new(params, precision)]))?;
-        let nuclei = gpu.upload("nuclei", &precision.encode(&records(roster)))?;
-        let entries: Vec<f64> = roster.bases.iter().flat_map(|basis| basis.entries()).copied().collect();
+        let nuclei = gpu.upload("nuclei", &precision.encode(&nucleus_records(set)))?;
+        let entries: Vec<f64> = set.bases.iter().flat_map(|basis| basis.entries()).copied().collect();
         let basis = gpu.upload("basis", &precision.encode(&entries))?;
-        let [fields, found, particles] = [("fields", SITE_REALS), ("found", SITE_REALS), ("particles", LEVEL_REALS)]
-            .map(|(label, reals)| gpu.zeroed::<u32>(label, count * reals * precision.words()));
+        let scratch = |label, reals: usize| gpu.zeroed::<u32>(label, count * reals * precision.words());
+        let fields = scratch("fields", SITE_REALS);
+        let found = scratch("found", SITE_REALS);
+        let particles = scratch("particles", LEVEL_REALS);
 
         let stage = |path, own: &[Bind]| {
-            let common = [shares.bind(), Uniform(&model), Input(&nuclei), Output(outcomes)];
+            let common = [ranges.bind(), Uniform(&model), Input(&nuclei), Output(outcomes)];
             gpu.kernel_in(precision, path, &[&common, own].concat())
         };
-        let shown: Vec<Bind> = [drawn].into_iter().chain(&buffers.shown_fields).map(Output).collect();
-        let picture = match roster.cloud() {
+        let shown: Vec<Bind> = [drawn_points].into_iter().chain(&buffers.shown_fields).map(Output).collect();
+        let draw_kernel = match set.cloud() {
             Some(cloud) => {
-                let seeds = gpu.upload("seeds", &cloud.seeds)?;
-                let binds = [&[Uniform(&buffers.cut), Input(&seeds), Input(densities)], &shown[..]].concat();
-                Picture::Cloud(gpu.kernel_in(precision, "nuclei/cloud.wgsl", &binds)?)
+                let samples = gpu.upload("samples", &cloud.samples)?;
+                let binds = [&[Uniform(&buffers.cut_corner), Input(&samples), Input(densities)], &shown[..]].concat();
+                DrawKernel::Cloud(gpu.kernel_in(precision, "nuclei/cloud.wgsl", &binds)?)
             }
-            None => Picture::Columns(stage("nuclei/columns.wgsl", &shown)?),
+            None => DrawKernel::Columns(stage("nuclei/columns.wgsl", &shown)?),
         };
         Ok(Self {
             fields: stage("nuclei/fields.wgsl", &[Input(densities), Output(&fields)])?,
@@ -169,70 +183,76 @@ impl Device {
             energy: stage("nuclei/energy.wgsl", &[Input(&found), Input(densities), Output(energies)])?,
             mix: stage("nuclei/mix.wgsl", &[Input(&found), Output(densities), Output(histories)])?,
             tally: stage("nuclei/tally.wgsl", &[Output(&buffers.progress)])?,
-            picture,
+            draw_kernel,
             gpu: gpu.clone(),
             precision,
             count,
-            drawn_count: roster.drawn_count(),
+            drawn_count: set.drawn_count(),
             buffers,
         })
     }
 
-    /// From densities to matrices.
-    pub fn build_matrices(&self, work: &mut Work, part: Part, goes_on: bool) {
-        let (count, row) = (part.of(self.count).len(), part.row(goes_on));
-        work.each_with_row(&self.fields, count * POINTS, row);
-        work.each_with_row(&self.hamiltonian, count * MATRICES * BLOCKS, row);
+    /// Encodes the first stages of an iteration: the mean fields, and the Hamiltonian matrices.
+    pub fn encode_hamiltonians(&self, work: &mut Work, subset: Subset, goes_on: bool) {
+        let count = subset.of(self.count).len();
+        let row = subset.row(goes_on);
+        work.each_with_row(&self.fields, count * GRID_POINTS, row);
+        work.each_with_row(&self.hamiltonian, count * MATRICES_PER_NUCLEUS * BLOCKS_PER_MATRIX, row);
     }
 
-    pub fn eigensolve(&self, work: &mut Work, goes_on: bool) {
-        work.groups_with_row(&self.eigensolve, self.count * MATRICES, Part::All.row(goes_on));
+    pub fn encode_eigensolve(&self, work: &mut Work, goes_on: bool) {
+        work.groups_with_row(&self.eigensolve, self.count * MATRICES_PER_NUCLEUS, Subset::All.row(goes_on));
     }
 
-    /// From orbitals to the next densities. The part that ends the batch also ends the iteration.
-    pub fn use_orbitals(&self, work: &mut Work, part: Part, goes_on: bool) {
-        let (count, row) = (part.of(self.count).len(), part.row(goes_on));
-        work.groups_with_row(&self.occupy, count * SPECIES, row);
-        work.each_with_row(&self.densities, count * SPECIES * POINTS, row);
+    /// Encodes the stages from the orbitals to the next densities. A subset that holds the last nucleus also ends the
+    /// iteration, by counting the nuclei that still run.
+    pub fn encode_density_update(&self, work: &mut Work, subset: Subset, goes_on: bool) {
+        let count = subset.of(self.count).len();
+        let row = subset.row(goes_on);
+        work.groups_with_row(&self.occupy, count * SPECIES_COUNT, row);
+        work.each_with_row(&self.densities, count * SPECIES_COUNT * GRID_POINTS, row);
         work.groups_with_row(&self.energy, count, row);
         work.groups_with_row(&self.mix, count, row);
-        if part != Part::FirstHalf {
-            work.groups_with_row(&self.tally, 1, Part::All.row(goes_on));
+        if subset != Subset::FirstHalf {
+            work.groups_with_row(&self.tally, 1, Subset::All.row(goes_on));
         }
     }
 
-    /// Submits `work`, which ends a batch that was to start from `first_step`.
+    /// Submits `work`, which ends a batch that started from `first_step`, and reads back its report.
     pub fn report(&self, work: Work, first_step: u64) -> Pending<Report> {
         work.submit_and_read([Read::of::<u32>(&self.buffers.progress, 1 + COUNT_SLOTS)], move |[progress]| {
-            let (step, count_after) = (u64::from(progress[0]), |step: u64| progress[1 + step as usize % COUNT_SLOTS]);
-            state::report(step, count_after(step), &(first_step + 1..=step).map(count_after).collect::<Vec<_>>())
+            let step = u64::from(progress[0]);
+            let count_after = |step: u64| progress[1 + step as usize % COUNT_SLOTS];
+            let counts: Vec<u32> = (first_step + 1..=step).map(count_after).collect();
+            state::report(step, count_after(step), &counts)
         })
     }
 
+    /// Fills the buffers that a frame draws.
     pub fn draw(&self) {
         let mut work = self.gpu.work("nuclei picture");
-        match &self.picture {
-            Picture::Cloud(kernel) => work.each(kernel, self.drawn_count),
-            Picture::Columns(kernel) => work.each_with_row(kernel, self.drawn_count, Part::All.row(false)),
+        match &self.draw_kernel {
+            DrawKernel::Cloud(kernel) => work.each(kernel, self.drawn_count),
+            DrawKernel::Columns(kernel) => work.each_with_row(kernel, self.drawn_count, Subset::All.row(false)),
         }
         work.submit();
     }
 
-    /// The words that some `nuclei` take up in a buffer where each has so many `reals`.
-    pub fn words(&self, nuclei: &Range<usize>, reals: usize) -> Range<usize> {
+    /// The words that some `nuclei` take up in a buffer where each has this many `reals`.
+    pub fn word_range(&self, nuclei: &Range<usize>, reals: usize) -> Range<usize> {
         let each = reals * self.precision.words();
         nuclei.start * each..nuclei.end * each
     }
 
     pub fn state(&self) -> Pending<State> {
         let Buffers { densities, outcomes, energies, histories, progress, .. } = &self.buffers;
-        let reals = |buffer, each| Read::part::<u32>(buffer, self.words(&(0..self.count), each));
+        let reals = |buffer, each| Read::part::<u32>(buffer, self.word_range(&(0..self.count), each));
         let reads = [
             Read::of::<u32>(progress, 1),
             reals(densities, SITE_REALS),
             reals(outcomes, OUTCOME_REALS),
-            reals(energies, MOST_ITERATIONS),
-            Read::of::<super::mixing::History>(histories, self.count),
+            reals(energies, MAX_ITERATIONS),
+            Read::of::<History>(histories, self.count),
         ];
         let precision = self.precision;
         self.gpu.work("nuclei state").submit_and_read(reads, move |[step, densities, outcomes, energies, histories]| {

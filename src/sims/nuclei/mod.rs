@@ -1,6 +1,8 @@
 //! Nuclei: spherical Skyrme Hartree-Fock with BCS pairing, for a batch at once. `docs/nuclei.md` has the equations.
 //!
-//! Energies are in MeV and lengths in fm. A step is one iteration of every nucleus that has not finished.
+//! Energies are in MeV and lengths in fm. A step is one iteration of every nucleus that has not finished:
+//! mean fields (`functional`), Hamiltonians and their eigenpairs (`orbitals`), occupations (`pairing`), new densities,
+//! their energy, and `mixing`.
 
 mod basis;
 mod cloud;
@@ -13,6 +15,7 @@ mod kernels;
 mod mixing;
 mod model;
 mod nuclide;
+mod nuclide_set;
 mod orbitals;
 mod outline;
 mod pairing;
@@ -31,28 +34,28 @@ use anyhow::Result;
 use crate::model::{Case, Gesture, Scene, Setup, Simulation, SimulationInfo, Task, Tool};
 use nuclide::Nuclide;
 
-/// One of the two scenes.
-pub struct Nuclei {
+/// The simulation behind one of the two scenes: one nucleus, or the chart of them.
+pub struct NuclearSimulation {
     is_chart: bool,
     info: SimulationInfo,
 }
 
-const ONE: SimulationInfo = SimulationInfo {
+const NUCLEUS_INFO: SimulationInfo = SimulationInfo {
     name: "nucleus",
     family: "Nuclei",
     items: "copies",
     item: "Sample",
     params: &params::NUCLEUS,
     default_size: 1,
-    default_end: state::MOST_ITERATIONS as f64,
+    default_end: state::MAX_ITERATIONS as f64,
     default_pace: 4.0,
     comparison_steps: 6,
     cases: &[Case::new("nucleus", validate::nucleus)],
     ..SimulationInfo::BLANK
 };
 
-pub static NUCLEUS: Nuclei = Nuclei { is_chart: false, info: ONE };
-pub static CHART: Nuclei = Nuclei {
+pub static NUCLEUS: NuclearSimulation = NuclearSimulation { is_chart: false, info: NUCLEUS_INFO };
+pub static CHART: NuclearSimulation = NuclearSimulation {
     is_chart: true,
     info: SimulationInfo {
         name: "nuclide-chart",
@@ -68,11 +71,11 @@ pub static CHART: Nuclei = Nuclei {
         }],
         default_size: nuclide::MEASURED_COUNT as u64,
         cases: &[Case::new("nuclide-chart", validate::chart), Case::new("f64-functions", validate::functions)],
-        ..ONE
+        ..NUCLEUS_INFO
     },
 };
 
-impl Simulation for Nuclei {
+impl Simulation for NuclearSimulation {
     fn info(&self) -> &SimulationInfo {
         &self.info
     }
@@ -91,11 +94,11 @@ impl Simulation for Nuclei {
     fn build(&self, scene: &Scene, _: &Task) -> Result<Arc<dyn Setup>> {
         let size = scene.size as usize;
         let nuclides = if self.is_chart {
-            nuclide::spread(size)
+            nuclide::measured_nuclides(size)
         } else {
             let [neutrons, protons] = [params::N, params::Z].map(|spec| scene.params.number(&spec) as u32);
             vec![Nuclide::new(protons, neutrons); size]
         };
-        Ok(Arc::new(setup::Roster::new(nuclides, self.is_chart, &scene.params)))
+        Ok(Arc::new(nuclide_set::NuclideSet::new(nuclides, self.is_chart, &scene.params)))
     }
 }

@@ -1,8 +1,8 @@
-//! From the parameters to the numbers that an iteration uses.
+//! Turns Skyrme's parameters t and x into the coefficients b of the functional.
 
 use bytemuck::{Pod, Zeroable};
 
-use super::mixing::SLOTS;
+use super::mixing::HISTORY_SLOTS;
 use super::params::{FORCE, MIXING, SKYRME};
 use crate::gpu::Precision;
 use crate::model::Params;
@@ -17,19 +17,23 @@ pub fn published(params: &Params) -> [f64; 10] {
     if params.is(&FORCE, "sly4") { SLY4 } else { SKM_STAR }
 }
 
+/// The coefficients of the functional, and the settings of the iteration. All are reals, so that the struct can be
+/// sent to the GPU in either precision.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Model {
     /// b0 to b3, which multiply the total densities.
-    pub whole: [f64; 4],
-    /// Their primed partners, which multiply one species' own.
-    pub own: [f64; 4],
+    pub b: [f64; 4],
+    /// b0' to b3', which multiply the densities of one species.
+    pub b_prime: [f64; 4],
+    /// The power of the density in the t3 term.
     pub alpha: f64,
+    /// Half of the spin-orbit strength W0.
     pub half_w0: f64,
-    /// A nucleus has converged when no density changes by this much.
+    /// A nucleus has converged when no density changes by this much, per fm³.
     pub tolerance: f64,
     /// How many earlier iterations the mixing uses.
-    pub memory: f64,
+    pub history_length: f64,
 }
 
 impl Model {
@@ -38,18 +42,18 @@ impl Model {
         let [t0, t1, t2, t3, x0, x1, x2, x3, alpha, w0] =
             std::array::from_fn(|index| params.chosen(&SKYRME[index]).unwrap_or(usual[index]));
         let strengths = [(t0, x0), (t1, x1), (t2, x2), (t3, x3)];
-        let [whole0, whole1, whole2, whole3] = strengths.map(|(t, x)| t * (1.0 + x / 2.0));
+        let [total0, total1, total2, total3] = strengths.map(|(t, x)| t * (1.0 + x / 2.0));
         let [own0, own1, own2, own3] = strengths.map(|(t, x)| t * (0.5 + x));
         Self {
-            whole: [whole0, (whole1 + whole2) / 4.0, (3.0 * whole1 - whole2) / 8.0, whole3 / 4.0],
-            own: [own0, (own1 - own2) / 4.0, (3.0 * own1 + own2) / 8.0, own3 / 4.0],
+            b: [total0, (total1 + total2) / 4.0, (3.0 * total1 - total2) / 8.0, total3 / 4.0],
+            b_prime: [own0, (own1 - own2) / 4.0, (3.0 * own1 + own2) / 8.0, own3 / 4.0],
             alpha,
             half_w0: w0 / 2.0,
             tolerance: match precision {
                 Precision::Single => 1e-6,
                 Precision::Double => 1e-7,
             },
-            memory: if params.is(&MIXING, "broyden") { SLOTS as f64 } else { 0.0 },
+            history_length: if params.is(&MIXING, "broyden") { HISTORY_SLOTS as f64 } else { 0.0 },
         }
     }
 }

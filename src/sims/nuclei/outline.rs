@@ -2,11 +2,11 @@
 
 use glam::Vec3;
 
-use super::basis::{NEUTRONS, PROTONS, radius_of};
-use super::nuclide::Nuclide;
+use super::basis::radius_of;
+use super::nuclide::{NEUTRONS, Nuclide, PROTONS};
+use super::nuclide_set::NuclideSet;
 use super::params::SOLVER;
 use super::results::{Level, levels};
-use super::setup::Roster;
 use super::state::{self, Outcome, Status};
 use super::{cloud, columns};
 use crate::model::{
@@ -51,7 +51,7 @@ pub fn of_nucleus(nuclides: &[Nuclide], params: &Params) -> Outline {
     let is_odd = nuclides[0].counts.iter().any(|count| count % 2 == 1);
     let odd_note = "An odd nucleon is paired like the rest, so this nucleus is bound too well by a gap or so.";
     Outline {
-        elements: cloud::SAMPLES,
+        elements: cloud::SAMPLE_COUNT,
         bounds: Bounds { min: Vec3::splat(-radius), max: Vec3::splat(radius), radius },
         fields: vec![
             density("density", "Density", 0.2),
@@ -93,11 +93,10 @@ pub fn of_chart(nuclides: &[Nuclide], params: &Params) -> Outline {
 }
 
 /// Chart number `index`.
-pub fn traces(roster: &Roster, index: usize, state: &State, params: &Params) -> Vec<Trace> {
+pub fn traces(set: &NuclideSet, index: usize, state: &State, params: &Params) -> Vec<Trace> {
     let outcomes = state::outcomes(state);
     let dots = |label, point: fn(&Nuclide, &Outcome) -> [f64; 2]| {
-        let converged =
-            roster.nuclides.iter().zip(&outcomes).filter(|(_, outcome)| outcome.status() == Status::Converged);
+        let converged = set.nuclides.iter().zip(&outcomes).filter(|(_, outcome)| outcome.status() == Status::Converged);
         Trace {
             label,
             stroke: Stroke::Dots,
@@ -105,8 +104,8 @@ pub fn traces(roster: &Roster, index: usize, state: &State, params: &Params) -> 
         }
     };
     match index {
-        PROFILES => profiles(&roster.nuclides[0], state),
-        LEVELS => level_scheme(&levels(roster, state, params)),
+        PROFILES => profiles(&set.nuclides[0], state),
+        LEVELS => level_scheme(&levels(set, state, params)),
         ENERGY => {
             let points = (1..).zip(state::energies(state, 0)).map(|(iteration, energy)| [f64::from(iteration), energy]);
             vec![Trace {
@@ -116,13 +115,15 @@ pub fn traces(roster: &Roster, index: usize, state: &State, params: &Params) -> 
             }]
         }
         BINDING => {
-            let measured = roster.nuclides.iter().map(|nuclide| per_nucleon(nuclide, nuclide.measured)).collect();
+            let measured = set.nuclides.iter().map(|nuclide| per_nucleon(nuclide, nuclide.measured_binding)).collect();
             vec![
                 dots("Tandem", |nuclide, outcome| per_nucleon(nuclide, outcome.binding())),
                 Trace { label: "Measured", stroke: Stroke::Dots, points: measured },
             ]
         }
-        _ => vec![dots("", |nuclide, outcome| [nuclide.counts[NEUTRONS].into(), outcome.binding() - nuclide.measured])],
+        _ => vec![dots("", |nuclide, outcome| {
+            [nuclide.counts[NEUTRONS].into(), outcome.binding() - nuclide.measured_binding]
+        })],
     }
 }
 
@@ -146,7 +147,7 @@ fn level_scheme(levels: &[Level]) -> Vec<Trace> {
     const OFFSETS: [f64; 2] = [-0.21, 0.21];
     let dashes = |label, occupant: Option<usize>| {
         let own = levels.iter().filter(|level| (level.occupation > 0.5).then_some(level.species) == occupant);
-        let points = own.map(|level| [level.channel.momentum() as f64 + OFFSETS[level.species], level.energy]);
+        let points = own.map(|level| [level.channel.l() as f64 + OFFSETS[level.species], level.energy]);
         Trace { label, stroke: Stroke::Dashes(WIDTH), points: points.collect() }
     };
     vec![

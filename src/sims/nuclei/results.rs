@@ -3,14 +3,14 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::basis::{CHANNELS, Channel, NEUTRONS, POINTS, PROTONS, radius_of};
-use super::functional::{TERMS, mean_fields};
+use super::basis::{CHANNEL_COUNT, Channel, GRID_POINTS, radius_of};
+use super::functional::{ENERGY_TERMS, mean_fields};
 use super::model::Model;
-use super::nuclide::Nuclide;
+use super::nuclide::{NEUTRONS, Nuclide, PROTONS};
+use super::nuclide_set::NuclideSet;
 use super::orbitals::{Orbitals, hamiltonian};
-use super::pairing::Filling;
-use super::setup::Roster;
-use super::state::{self, MOST_ITERATIONS, Outcome, Status};
+use super::pairing::Occupations;
+use super::state::{self, MAX_ITERATIONS, Outcome, Status};
 use crate::gpu::Precision;
 use crate::model::{Metrics, Params, SideTable, State, Verdict};
 
@@ -30,22 +30,22 @@ pub struct Level {
 }
 
 /// The levels of the first nucleus that are bound or hold particles, in rising order for each species.
-pub fn levels(roster: &Roster, state: &State, params: &Params) -> Vec<Level> {
+pub fn levels(set: &NuclideSet, state: &State, params: &Params) -> Vec<Level> {
     const LEAST_OCCUPATION: f64 = 1e-3;
-    let (nuclide, mut levels) = (&roster.nuclides[0], Vec::new());
+    let (nuclide, mut levels) = (&set.nuclides[0], Vec::new());
     let fields = mean_fields(&state::densities(state, 0), nuclide, &Model::new(params, Precision::Double));
     for (species, fields) in fields.iter().enumerate() {
-        let solve = |channel| Orbitals::of(hamiltonian(fields, roster.basis(0), Channel(channel)).as_ref());
-        let channels: Vec<Orbitals> = (0..CHANNELS).map(solve).collect();
-        let filling = Filling::new(&channels, nuclide.counts[species], nuclide.gap(species));
-        for (number, (orbitals, particles)) in channels.iter().zip(filling.particles).enumerate() {
+        let solve = |channel| Orbitals::of(hamiltonian(fields, set.basis(0), Channel(channel)).as_ref());
+        let channels: Vec<Orbitals> = (0..CHANNEL_COUNT).map(solve).collect();
+        let occupations = Occupations::new(&channels, nuclide.counts[species], nuclide.pairing_gap(species));
+        for (number, (orbitals, particles)) in channels.iter().zip(occupations.particles).enumerate() {
             let channel = Channel(number);
             levels.extend(orbitals.levels.iter().zip(particles).enumerate().map(|(index, (&energy, count))| Level {
                 species,
                 channel,
                 index,
                 energy,
-                occupation: count / channel.capacity(),
+                occupation: count / channel.degeneracy(),
             }));
         }
     }
@@ -69,7 +69,7 @@ fn unbound_reason(outcome: &Outcome) -> Option<String> {
 /// A status as the user is told it.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Standing {
+enum ReportedStatus {
     Running,
     Converged,
     Unbound,
@@ -77,7 +77,7 @@ enum Standing {
     Diverged,
 }
 
-impl Standing {
+impl ReportedStatus {
     fn of(outcome: &Outcome) -> Self {
         match outcome.status() {
             Status::Running => Self::Running,
@@ -95,7 +95,7 @@ struct Row<'a> {
     z: u32,
     n: u32,
     nucleus: &'a str,
-    status: Standing,
+    status: ReportedStatus,
     iterations: u32,
     binding_mev: Option<f64>,
     measured_mev: Option<f64>,
@@ -115,11 +115,11 @@ impl<'a> Row<'a> {
             z: nuclide.counts[PROTONS],
             n: nuclide.counts[NEUTRONS],
             nucleus: &nuclide.name,
-            status: Standing::of(outcome),
+            status: ReportedStatus::of(outcome),
             iterations: outcome.iterations as u32,
             binding_mev: found(outcome.binding()),
-            measured_mev: nuclide.measured.is_finite().then_some(nuclide.measured),
-            difference_mev: found(outcome.binding() - nuclide.measured),
+            measured_mev: nuclide.measured_binding.is_finite().then_some(nuclide.measured_binding),
+            difference_mev: found(outcome.binding() - nuclide.measured_binding),
             proton_radius_fm: found(outcome.radii[PROTONS]),
             neutron_radius_fm: found(outcome.radii[NEUTRONS]),
             charge_radius_fm: found(charge_radius(outcome)),
@@ -134,15 +134,15 @@ pub fn charge_radius(outcome: &Outcome) -> f64 {
     (outcome.radii[PROTONS].powi(2) + PROTON_SIZE).sqrt()
 }
 
-pub fn tables<'a>(roster: &'a Roster, state: &'a State, params: &Params) -> Vec<SideTable<'a>> {
+pub fn tables<'a>(set: &'a NuclideSet, state: &'a State, params: &Params) -> Vec<SideTable<'a>> {
     let mut tables = vec![SideTable::new("nuclei.csv", |table| {
-        let mut each = roster.nuclides.iter().zip(state::outcomes(state));
+        let mut each = set.nuclides.iter().zip(state::outcomes(state));
         each.try_for_each(|(nuclide, outcome)| table.serialize(Row::new(nuclide, &outcome)))
     })];
-    if roster.cloud().is_none() {
+    if set.cloud().is_none() {
         return tables;
     }
-    let levels = levels(roster, state, params);
+    let levels = levels(set, state, params);
     tables.push(SideTable::new("levels.csv", move |table| {
         table.write_record(["species", "orbital", "energy_mev", "occupation"])?;
         levels.iter().try_for_each(|Level { species, channel, index, energy, occupation }| {
@@ -152,47 +152,49 @@ pub fn tables<'a>(roster: &'a Roster, state: &'a State, params: &Params) -> Vec<
     tables.push(SideTable::new("profiles.csv", |table| {
         let [neutrons, protons] = state::densities(state, 0);
         table.write_record(["radius_fm", "neutron_density", "proton_density"])?;
-        (0..POINTS)
+        (0..GRID_POINTS)
             .try_for_each(|point| table.serialize((radius_of(point), neutrons[point].density, protons[point].density)))
     }));
     tables
 }
 
 /// How many have converged, and their root mean square difference from the measured binding.
-fn tally(roster: &Roster, outcomes: &[Outcome]) -> (usize, f64) {
-    let converged = roster.nuclides.iter().zip(outcomes).filter(|(_, outcome)| outcome.status() == Status::Converged);
+fn tally(set: &NuclideSet, outcomes: &[Outcome]) -> (usize, f64) {
+    let converged = set.nuclides.iter().zip(outcomes).filter(|(_, outcome)| outcome.status() == Status::Converged);
     let squares: Vec<f64> =
-        converged.map(|(nuclide, outcome)| (outcome.binding() - nuclide.measured).powi(2)).collect();
+        converged.map(|(nuclide, outcome)| (outcome.binding() - nuclide.measured_binding).powi(2)).collect();
     (squares.len(), (squares.iter().sum::<f64>() / squares.len() as f64).sqrt())
 }
 
-pub fn metrics(roster: &Roster, state: &State) -> Metrics {
+pub fn metrics(set: &NuclideSet, state: &State) -> Metrics {
     let outcomes = state::outcomes(state);
-    let count = |standing| outcomes.iter().filter(|outcome| Standing::of(outcome) == standing).count();
-    let (converged, rms) = tally(roster, &outcomes);
-    let figures = match roster.cloud() {
-        Some(_) => json!(Row::new(&roster.nuclides[0], &outcomes[0])),
+    let count = |reported| outcomes.iter().filter(|outcome| ReportedStatus::of(outcome) == reported).count();
+    let (converged, rms) = tally(set, &outcomes);
+    let figures = match set.cloud() {
+        Some(_) => json!(Row::new(&set.nuclides[0], &outcomes[0])),
         None => json!({
             "nuclei": outcomes.len(),
             "converged": converged,
-            "unbound": count(Standing::Unbound),
-            "failed": count(Standing::Stalled) + count(Standing::Diverged),
+            "unbound": count(ReportedStatus::Unbound),
+            "failed": count(ReportedStatus::Stalled) + count(ReportedStatus::Diverged),
             "iterations": outcomes.iter().map(|outcome| outcome.iterations as u32).max(),
             "rms_difference_mev": rms,
         }),
     };
     let mut metrics = figures.as_object().cloned().unwrap_or_default();
-    if roster.cloud().is_some() && outcomes[0].binding().is_finite() {
-        metrics.extend(TERMS.iter().zip(outcomes[0].terms).map(|(name, term)| (format!("{name}_mev"), json!(term))));
+    if set.cloud().is_some() && outcomes[0].binding().is_finite() {
+        metrics.extend(
+            ENERGY_TERMS.iter().zip(outcomes[0].terms).map(|(name, term)| (format!("{name}_mev"), json!(term))),
+        );
     }
     metrics.insert("precision".into(), json!(state::precision(state).name()));
     metrics
 }
 
-pub fn readings(roster: &Roster, state: &State) -> Vec<String> {
+pub fn readings(set: &NuclideSet, state: &State) -> Vec<String> {
     let (mut lines, outcome) =
         (vec![format!("Computed in {}", state::precision(state).name())], state::outcome(state, 0));
-    if roster.cloud().is_some() && outcome.binding().is_finite() {
+    if set.cloud().is_some() && outcome.binding().is_finite() {
         let ([neutron, proton], charge) = (outcome.radii, charge_radius(&outcome));
         lines.push(format!("Radii in fm: protons {proton:.3}, neutrons {neutron:.3}, charge {charge:.3}"));
         lines.push(format!("Last change of density: {:.1e}", outcome.change));
@@ -200,10 +202,10 @@ pub fn readings(roster: &Roster, state: &State) -> Vec<String> {
     lines
 }
 
-pub fn verdict(roster: &Roster, state: &State) -> Verdict {
+pub fn verdict(set: &NuclideSet, state: &State) -> Verdict {
     let outcomes = state::outcomes(state);
-    if roster.cloud().is_some() {
-        let (Nuclide { name, measured, .. }, outcome) = (&roster.nuclides[0], &outcomes[0]);
+    if set.cloud().is_some() {
+        let (Nuclide { name, measured_binding: measured, .. }, outcome) = (&set.nuclides[0], &outcomes[0]);
         let measured = if measured.is_nan() { String::new() } else { format!(" (measured: {measured:.2})") };
         let figure = format!(
             "{name}: binding energy {:.2} MeV{measured}, at iteration {}.",
@@ -211,23 +213,23 @@ pub fn verdict(roster: &Roster, state: &State) -> Verdict {
             outcome.iterations
         );
         let finding = if outcome.binding().is_finite() { figure } else { name.clone() };
-        return Verdict { finding: Some(finding), warnings: warnings(&roster.nuclides[..1], &outcomes) };
+        return Verdict { finding: Some(finding), warnings: warnings(&set.nuclides[..1], &outcomes) };
     }
-    let (converged, rms) = tally(roster, &outcomes);
+    let (converged, rms) = tally(set, &outcomes);
     let difference =
         if converged > 0 { format!(", {rms:.2} MeV rms from the measured binding") } else { String::new() };
     let finding = format!("{converged} of {} have converged{difference}.", outcomes.len());
-    Verdict { finding: Some(finding), warnings: warnings(&roster.nuclides, &outcomes) }
+    Verdict { finding: Some(finding), warnings: warnings(&set.nuclides, &outcomes) }
 }
 
 /// One for each kind of trouble, which names its first nucleus.
 fn warnings(nuclides: &[Nuclide], outcomes: &[Outcome]) -> Vec<String> {
-    let warning = |standing| {
-        let mut troubled = nuclides.iter().zip(outcomes).filter(|(_, outcome)| Standing::of(outcome) == standing);
+    let warning = |reported| {
+        let mut troubled = nuclides.iter().zip(outcomes).filter(|(_, outcome)| ReportedStatus::of(outcome) == reported);
         let (first, outcome) = troubled.next()?;
-        let trouble = match standing {
-            Standing::Stalled => format!("did not converge in {MOST_ITERATIONS} iterations, and may be unbound"),
-            Standing::Diverged => "diverged: with these Skyrme parameters its density collapses".to_owned(),
+        let trouble = match reported {
+            ReportedStatus::Stalled => format!("did not converge in {MAX_ITERATIONS} iterations, and may be unbound"),
+            ReportedStatus::Diverged => "diverged: with these Skyrme parameters its density collapses".to_owned(),
             _ => format!("is unbound: {}", unbound_reason(outcome)?),
         };
         let others = Some(troubled.count()).filter(|&others| others > 0);
@@ -237,5 +239,8 @@ fn warnings(nuclides: &[Nuclide], outcomes: &[Outcome]) -> Vec<String> {
             others.map_or(String::new(), |others| format!(" ({others} more like it)"))
         ))
     };
-    [Standing::Diverged, Standing::Stalled, Standing::Unbound].into_iter().filter_map(warning).collect()
+    [ReportedStatus::Diverged, ReportedStatus::Stalled, ReportedStatus::Unbound]
+        .into_iter()
+        .filter_map(warning)
+        .collect()
 }

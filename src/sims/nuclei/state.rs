@@ -1,18 +1,17 @@
-//! What changes from one iteration to the next. It is in `f64`, whatever worked it out.
+//! What changes from one iteration to the next. It is stored in `f64`, whichever precision computed it.
 
 use anyhow::{Result, ensure};
 use bytemuck::{Pod, Zeroable};
 
-use super::basis::SPECIES;
-use super::functional::{Densities, TERMS, first_guess};
+use super::functional::{Densities, ENERGY_TERMS, initial_densities};
 use super::mixing::History;
-use super::nuclide::Nuclide;
+use super::nuclide::{Nuclide, SPECIES_COUNT};
 use crate::gpu::Precision;
 use crate::model::{Report, State};
 
-pub const MOST_ITERATIONS: usize = 200;
-/// A density that changes by more than this, which is six times that of nuclear matter, has diverged.
-pub const LARGEST_CHANGE: f64 = 1.0;
+pub const MAX_ITERATIONS: usize = 200;
+/// A nucleus has diverged if a density changes by more than this, which is six times that of nuclear matter.
+pub const MAX_DENSITY_CHANGE: f64 = 1.0;
 
 const DENSITIES: &str = "densities";
 const OUTCOMES: &str = "outcomes";
@@ -24,23 +23,27 @@ const WORDS_PER_REAL: &str = "words_per_real";
 pub enum Status {
     Running,
     Converged,
+    /// It has had [`MAX_ITERATIONS`] without converging.
     Stalled,
     Diverged,
 }
 
-/// The last iteration of one nucleus.
+/// What the last iteration of one nucleus found. All fields are reals, so that the GPU can hold it in either precision.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Outcome {
-    pub terms: [f64; TERMS.len()],
-    pub fermi_levels: [f64; SPECIES],
-    pub pairing: [f64; SPECIES],
-    pub radii: [f64; SPECIES],
+    /// The terms of the energy, in the order of [`ENERGY_TERMS`].
+    pub terms: [f64; ENERGY_TERMS.len()],
+    pub fermi_levels: [f64; SPECIES_COUNT],
+    /// Each species' pairing energy.
+    pub pairing: [f64; SPECIES_COUNT],
+    /// Each species' root mean square radius.
+    pub radii: [f64; SPECIES_COUNT],
     pub energy: f64,
-    /// The largest in either density.
+    /// The largest change of either species' density at any grid point.
     pub change: f64,
     pub iterations: f64,
-    /// The number of a [`Status`].
+    /// The discriminant of a [`Status`].
     pub status: f64,
 }
 
@@ -50,18 +53,18 @@ impl Outcome {
         known.into_iter().find(|&status| f64::from(status as u8) == self.status).unwrap_or(Status::Diverged)
     }
 
-    /// Whether the next iteration works on it. See [`crate::model::Batch::goes_on`].
-    pub fn takes_part(&self, goes_on: bool) -> bool {
+    /// Whether the next iteration works on this nucleus. See [`crate::model::Batch::goes_on`].
+    pub fn is_active(&self, goes_on: bool) -> bool {
         self.status() == Status::Running || goes_on && self.status() != Status::Diverged
     }
 
-    /// The same with the status that its figures call for.
-    pub fn judged(self, tolerance: f64) -> Self {
-        let status = if !(self.energy.is_finite() && self.change <= LARGEST_CHANGE) {
+    /// Sets the status from the energy, the change in density and the number of iterations.
+    pub fn with_status(self, tolerance: f64) -> Self {
+        let status = if !(self.energy.is_finite() && self.change <= MAX_DENSITY_CHANGE) {
             Status::Diverged
         } else if self.change < tolerance {
             Status::Converged
-        } else if self.iterations as usize == MOST_ITERATIONS {
+        } else if self.iterations as usize == MAX_ITERATIONS {
             Status::Stalled
         } else {
             Status::Running
@@ -79,21 +82,22 @@ impl Outcome {
 /// The state, unpacked. Each list has an entry for each nucleus.
 pub struct Solutions {
     pub step: u64,
-    /// Of the last iteration.
+    /// The precision that the last iteration was computed in.
     pub precision: Precision,
-    /// Those that the next iteration starts from.
+    /// The densities that the next iteration starts from.
     pub densities: Vec<Densities>,
     pub outcomes: Vec<Outcome>,
-    pub energies: Vec<[f64; MOST_ITERATIONS]>,
+    /// The energy after each iteration so far.
+    pub energies: Vec<[f64; MAX_ITERATIONS]>,
     pub histories: Vec<History>,
 }
 
 impl Solutions {
-    pub fn first(nuclides: &[Nuclide]) -> Self {
+    pub fn initial(nuclides: &[Nuclide]) -> Self {
         Self {
             step: 0,
             precision: Precision::Double,
-            densities: nuclides.iter().map(first_guess).collect(),
+            densities: nuclides.iter().map(initial_densities).collect(),
             outcomes: bytemuck::zeroed_vec(nuclides.len()),
             energies: bytemuck::zeroed_vec(nuclides.len()),
             histories: bytemuck::zeroed_vec(nuclides.len()),
@@ -142,9 +146,9 @@ pub fn densities(state: &State, nucleus: usize) -> Densities {
     one(state, DENSITIES, nucleus)
 }
 
-/// One for each iteration so far.
+/// A nucleus's energy after each iteration so far.
 pub fn energies(state: &State, nucleus: usize) -> Vec<f64> {
-    one::<[f64; MOST_ITERATIONS]>(state, ENERGIES, nucleus)[..outcome(state, nucleus).iterations as usize].to_vec()
+    one::<[f64; MAX_ITERATIONS]>(state, ENERGIES, nucleus)[..outcome(state, nucleus).iterations as usize].to_vec()
 }
 
 pub fn precision(state: &State) -> Precision {
@@ -155,11 +159,12 @@ pub fn count_running(outcomes: &[Outcome]) -> u32 {
     outcomes.iter().filter(|outcome| outcome.status() == Status::Running).count() as u32
 }
 
+/// Fails if a stored count of iterations would index beyond its array, or overflow the GPU's counter.
 pub fn check(state: &State) -> Result<()> {
     for outcome in outcomes(state) {
-        let most = MOST_ITERATIONS - usize::from(outcome.status() == Status::Running);
+        let max_iterations = MAX_ITERATIONS - usize::from(outcome.status() == Status::Running);
         ensure!(
-            (0.0..=most as f64).contains(&outcome.iterations),
+            (0.0..=max_iterations as f64).contains(&outcome.iterations),
             "a nucleus has had {} iterations",
             outcome.iterations
         );
@@ -168,7 +173,7 @@ pub fn check(state: &State) -> Result<()> {
     Ok(())
 }
 
-/// Of a batch that ended at `step` with so many nuclei `running`. `counts` has that number after each of its steps.
+/// The report of a batch that ended at `step` with this many nuclei `running`. `counts` has that number after each step.
 pub fn report(step: u64, running: u32, counts: &[u32]) -> Report {
     let steps = step + 1 - counts.len() as u64..;
     let rows = steps.zip(counts).map(|(step, &count)| vec![step as f64, count.into()]).collect();

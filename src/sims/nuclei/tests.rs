@@ -1,11 +1,13 @@
+//! The physics of nuclei, the agreement of the solvers, and what crosses to and from the GPU.
+
 use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::basis::{Channel, POINTS, SIDE, SPACING, radius_of};
+use super::basis::{BASIS_SIZE, Channel, GRID_POINTS, GRID_SPACING, radius_of};
 use super::model::Model;
-use super::nuclide::{Nuclide, spread};
-use super::setup::Roster;
+use super::nuclide::{Nuclide, measured_nuclides};
+use super::nuclide_set::NuclideSet;
 use super::state::{self, Outcome, Status};
 use super::validate::{self, batch_rig, solve};
 use super::{basis, cloud, columns, functional, kernels, mixing, orbitals, pairing, params, results};
@@ -15,11 +17,12 @@ use crate::gpu::{Gpu, Precision, Read, Traffic, tallied};
 use crate::model::{Batch, Frame, Goal, Lab, Layer, Params, Rig, Setup, Task, Value, Values};
 use crate::select::Backend;
 
+/// Nuclides from pairs of a proton number and a neutron number.
 fn nuclides(counts: &[[u32; 2]]) -> Vec<Nuclide> {
     counts.iter().map(|&[protons, neutrons]| Nuclide::new(protons, neutrons)).collect()
 }
 
-/// Reports a skip where there is none.
+/// The GPU, if it has `f64`. Otherwise the test is reported as skipped.
 fn gpu_with_f64() -> Option<&'static Gpu> {
     let gpu = gpus().first()?;
     if !gpu.has_f64() {
@@ -28,7 +31,7 @@ fn gpu_with_f64() -> Option<&'static Gpu> {
     gpu.has_f64().then_some(gpu)
 }
 
-fn on_cpu(rig: &Rig<Roster>) -> Vec<Outcome> {
+fn on_cpu(rig: &Rig<NuclideSet>) -> Vec<Outcome> {
     state::outcomes(&solve(&Lab::CPU, rig, Backend::Parallel, Precision::Double).unwrap())
 }
 
@@ -45,8 +48,10 @@ fn closed_shells_have_their_published_energies_and_radii_on_every_backend() {
 
 #[test]
 fn a_sample_of_the_chart_converges_within_the_default_limits() {
-    gpus().last().inspect(|gpu| Lab::on(gpu).assert_passes(|lab| validate::part_of_chart(lab, 5)));
-    Lab::CPU.assert_passes(|lab| validate::part_of_chart(lab, 60));
+    if let Some(gpu) = gpus().last() {
+        Lab::on(gpu).assert_passes(|lab| validate::chart_sample(lab, 5));
+    }
+    Lab::CPU.assert_passes(|lab| validate::chart_sample(lab, 60));
 }
 
 #[test]
@@ -59,14 +64,15 @@ fn the_shaders_functions_have_fourteen_digits() {
 fn the_basis_is_orthonormal_on_the_grid() {
     let basis = basis::Basis::new(40);
     for functions in [0, 7, 16].map(|channel| basis.of(Channel(channel))) {
-        for (a, b) in (0..SIDE * SIDE).map(|entry| (entry / SIDE, entry % SIDE)) {
-            let product = |point| functions[(a, point)] * functions[(b, point)] * radius_of(point).powi(2) * SPACING;
-            assert_near([(0..POINTS).map(product).sum()], &[f64::from(a == b)], 1e-5);
+        for (a, b) in (0..BASIS_SIZE * BASIS_SIZE).map(|entry| (entry / BASIS_SIZE, entry % BASIS_SIZE)) {
+            let product =
+                |point| functions[(a, point)] * functions[(b, point)] * radius_of(point).powi(2) * GRID_SPACING;
+            assert_near([(0..GRID_POINTS).map(product).sum()], &[f64::from(a == b)], 1e-5);
         }
     }
 }
 
-/// The figures here and in the next test are those of a separate program for the same model.
+/// The expected figures are those of a separate program for the same model.
 #[test]
 fn energy_terms_and_paired_nuclei_match_another_program_with_either_mixing() {
     let counts = [[82, 126], [20, 24], [50, 62], [50, 70]];
@@ -84,13 +90,14 @@ fn energy_terms_and_paired_nuclei_match_another_program_with_either_mixing() {
     }
 }
 
+/// The expected figures are those of a separate program for the same model.
 #[test]
 fn oxygen_has_its_levels() {
     let params = Params::defaults(&params::NUCLEUS);
-    let roster = Arc::new(Roster::new(nuclides(&[[8, 8]]), false, &params));
-    let rig = Rig::new(roster.clone(), &params);
+    let set = Arc::new(NuclideSet::new(nuclides(&[[8, 8]]), false, &params));
+    let rig = Rig::new(set.clone(), &params);
     let levels =
-        results::levels(&roster, &solve(&Lab::CPU, &rig, Backend::Serial, Precision::Double).unwrap(), &rig.params);
+        results::levels(&set, &solve(&Lab::CPU, &rig, Backend::Serial, Precision::Double).unwrap(), &rig.params);
     assert_near(levels[..4].iter().map(|level| level.energy), &[-36.151, -20.566, -14.536, -6.753], 0.01);
     assert_near(levels[..4].iter().map(|level| level.occupation), &[1.0, 1.0, 1.0, 0.0], 0.0);
     assert_eq!([1, 2, 3].map(|level| levels[level].channel.orbital_name(0)), ["1p3/2", "1p1/2", "1d5/2"]);
@@ -106,7 +113,7 @@ fn a_nucleus_has_the_same_energy_alone_and_anywhere_in_a_batch() {
 }
 
 #[test]
-fn trouble_is_named_and_the_rest_of_the_batch_finishes() {
+fn a_nucleus_that_fails_is_named_and_the_rest_of_the_batch_finishes() {
     let labs = [(Lab::CPU, Backend::Serial)].into_iter().chain(gpus().iter().map(|gpu| (Lab::on(gpu), Backend::Gpu)));
     for (lab, backend) in labs {
         let solved_with = |settings| {
@@ -127,7 +134,8 @@ fn trouble_is_named_and_the_rest_of_the_batch_finishes() {
 #[test]
 fn hybrids_and_switches_give_the_cpus_energies_at_the_same_iteration() {
     let Some(gpu) = gpu_with_f64() else { return };
-    let (lab, counts) = (Lab::on(gpu), [[8, 8], [20, 24], [28, 30]]);
+    let lab = Lab::on(gpu);
+    let counts = [[8, 8], [20, 24], [28, 30]];
     let expected = on_cpu(&batch_rig(nuclides(&counts), &[]).unwrap());
     for solver in ["resident", "hybrid", "overlapped"] {
         let rig = batch_rig(nuclides(&counts), &[("solver", solver)]).unwrap();
@@ -142,9 +150,9 @@ fn hybrids_and_switches_give_the_cpus_energies_at_the_same_iteration() {
     }
 }
 
-/// Of `steps` iterations in one batch, after `earlier` ones.
+/// What crosses to and from the GPU for `steps` iterations in one batch, after `earlier` ones.
 fn traffic(gpu: &Gpu, count: usize, solver: &str, earlier: u64, steps: u64) -> Traffic {
-    let Rig { setup, params, start } = batch_rig(spread(count), &[("solver", solver)]).unwrap();
+    let Rig { setup, params, start } = batch_rig(measured_nuclides(count), &[("solver", solver)]).unwrap();
     let mut stepper = setup.gpu_stepper(gpu, &start, &params).unwrap();
     stepper.advance(&Batch::of(0, earlier), &Task::default()).wait().unwrap();
     let (report, mut traffic) = tallied(false, || stepper.advance(&Batch::of(earlier, steps), &Task::default()));
@@ -164,7 +172,8 @@ fn resident_traffic_grows_with_neither_the_nuclei_nor_the_sweeps() {
         let expected = Traffic { submits: 1, dispatches: 8 * steps, bytes_sent: 0, bytes_fetched: 132 };
         assert_eq!(traffic(gpu, count, "resident", earlier, steps), expected);
     }
-    let (hybrid, matrix_bytes) = (traffic(gpu, 2, "hybrid", 0, 3), 3 * 2 * 34 * 256 * 4);
+    let hybrid = traffic(gpu, 2, "hybrid", 0, 3);
+    let matrix_bytes = 3 * 2 * 34 * 256 * 4;
     assert!(
         hybrid.submits == 7 && hybrid.bytes_fetched > matrix_bytes && hybrid.bytes_sent > matrix_bytes,
         "{hybrid:?}"
@@ -187,9 +196,9 @@ fn going_on_after_convergence_takes_steps_and_changes_nothing() {
     }
 }
 
-/// The places of a frame's first layer, and then its fields.
+/// The points of a frame's first layer, and then its fields.
 fn drawn(gpu: &Gpu, frame: &Frame) -> Vec<f32> {
-    let (Layer::Points { positions: places, count, .. } | Layer::Bars { tops: places, count, .. }) = &frame.layers[0]
+    let (Layer::Points { positions: points, count, .. } | Layer::Bars { tops: points, count, .. }) = &frame.layers[0]
     else {
         panic!("nothing is drawn");
     };
@@ -200,7 +209,7 @@ fn drawn(gpu: &Gpu, frame: &Frame) -> Vec<f32> {
             gpu.work("test").submit_and_read(read, |[words]| bytemuck::cast_vec(words)).wait().unwrap()
         }
     };
-    [(places, 4 * count)].into_iter().chain(frame.fields.iter().map(|field| (field, *count))).flat_map(fetch).collect()
+    [(points, 4 * count)].into_iter().chain(frame.fields.iter().map(|field| (field, *count))).flat_map(fetch).collect()
 }
 
 #[test]
@@ -208,7 +217,7 @@ fn both_backends_draw_the_same_pictures() {
     let Some(gpu) = gpus().first() else { return };
     for is_chart in [false, true] {
         let params = Params::defaults(&params::CHART);
-        let setup = Arc::new(Roster::new(spread(12), is_chart, &params));
+        let setup = Arc::new(NuclideSet::new(measured_nuclides(12), is_chart, &params));
         let state = Rig::new(setup.clone(), &params).run(&Lab::CPU, Backend::Parallel, Goal::steps(14)).unwrap().0;
         let expected = drawn(gpu, &setup.clone().cpu_stepper(Backend::Serial, &state, &params).frame());
         let found = drawn(gpu, &setup.gpu_stepper(gpu, &state, &params).unwrap().frame());
@@ -219,7 +228,8 @@ fn both_backends_draw_the_same_pictures() {
 
 #[test]
 fn a_click_on_a_column_opens_its_nucleus_with_the_same_force() {
-    let Rig { setup, params, start } = batch_rig(spread(627), &[("force", "skms"), ("t0", "-2600")]).unwrap();
+    let Rig { setup, params, start } =
+        batch_rig(measured_nuclides(627), &[("force", "skms"), ("t0", "-2600")]).unwrap();
     let ray = Ray { origin: Vec3::new(126.2, 50.0, -82.3), direction: Vec3::NEG_Y };
     let hit = setup.pick(&start, &params, ray).unwrap();
     assert_eq!(setup.name_of(hit.element), Some("208Pb"));
@@ -230,38 +240,38 @@ fn a_click_on_a_column_opens_its_nucleus_with_the_same_force() {
 
 #[test]
 fn the_shaders_share_the_hosts_layouts_and_constants() {
-    assert_layout!("nuclei/pass.wgsl", Model { whole, own, alpha, half_w0, tolerance, memory });
+    assert_layout!("nuclei/pass.wgsl", Model { b, b_prime, alpha, half_w0, tolerance, history_length });
     assert_layout!(
         "nuclei/pass.wgsl",
         Outcome { terms, fermi_levels, pairing, radii, energy, change, iterations, status }
     );
     let shared = [
-        ("types", "POINTS", POINTS as f64),
-        ("types", "SPACING", SPACING),
-        ("types", "CHANNELS", basis::CHANNELS as f64),
-        ("types", "SIDE", SIDE as f64),
+        ("types", "GRID_POINTS", GRID_POINTS as f64),
+        ("types", "GRID_SPACING", GRID_SPACING),
+        ("types", "CHANNEL_COUNT", basis::CHANNEL_COUNT as f64),
+        ("types", "BASIS_SIZE", BASIS_SIZE as f64),
         ("local", "CHARGE_SQUARED", functional::CHARGE_SQUARED),
-        ("local", "THINNEST", functional::THINNEST),
-        ("hamiltonian", "BLOCKS", kernels::BLOCKS as f64),
-        ("hamiltonian", "WALL", orbitals::WALL),
-        ("occupy", "WINDOW", pairing::WINDOW),
-        ("occupy", "WINDOW_EDGE", pairing::WINDOW_EDGE),
-        ("occupy", "WINDOW_END", pairing::WINDOW_END),
-        ("occupy", "WIDEST_FERMI_LEVEL", pairing::WIDEST_FERMI_LEVEL),
+        ("local", "MIN_DENSITY", functional::MIN_DENSITY),
+        ("hamiltonian", "BLOCKS_PER_MATRIX", kernels::BLOCKS_PER_MATRIX as f64),
+        ("hamiltonian", "WALL_POTENTIAL", orbitals::WALL_POTENTIAL),
+        ("occupy", "PAIRING_WINDOW", pairing::PAIRING_WINDOW),
+        ("occupy", "WINDOW_DIFFUSENESS", pairing::WINDOW_DIFFUSENESS),
+        ("occupy", "WINDOW_CUTOFF", pairing::WINDOW_CUTOFF),
+        ("occupy", "MAX_FERMI_LEVEL", pairing::MAX_FERMI_LEVEL),
         ("occupy", "BISECTIONS", pairing::BISECTIONS.into()),
-        ("energy", "MOST_ITERATIONS", state::MOST_ITERATIONS as f64),
-        ("energy", "LARGEST_CHANGE", state::LARGEST_CHANGE),
-        ("mix", "SLOTS", mixing::SLOTS as f64),
-        ("mix", "MIXING", mixing::MIXING),
-        ("mix", "DAMPING", mixing::DAMPING),
-        ("mix", "SMALLEST_PIVOT", mixing::SMALLEST_PIVOT),
+        ("energy", "MAX_ITERATIONS", state::MAX_ITERATIONS as f64),
+        ("energy", "MAX_DENSITY_CHANGE", state::MAX_DENSITY_CHANGE),
+        ("mix", "HISTORY_SLOTS", mixing::HISTORY_SLOTS as f64),
+        ("mix", "MIXING_FRACTION", mixing::MIXING_FRACTION),
+        ("mix", "REGULARISATION", mixing::REGULARISATION),
+        ("mix", "MIN_PIVOT", mixing::MIN_PIVOT),
         ("tally", "COUNT_SLOTS", kernels::COUNT_SLOTS as f64),
-        ("cloud", "SATURATION", cloud::SATURATION.into()),
-        ("cloud", "THINNEST", cloud::THINNEST.into()),
+        ("cloud", "SATURATION_DENSITY", cloud::SATURATION_DENSITY.into()),
+        ("cloud", "MIN_DENSITY", cloud::MIN_DENSITY.into()),
         ("columns", "FLOOR_BINDING", columns::FLOOR_BINDING.into()),
         ("columns", "HEIGHT_PER_MEV", columns::HEIGHT_PER_MEV.into()),
-        ("columns", "LOWEST", columns::LOWEST.into()),
-        ("columns", "HIGHEST", columns::HIGHEST.into()),
+        ("columns", "MIN_HEIGHT", columns::MIN_HEIGHT.into()),
+        ("columns", "MAX_HEIGHT", columns::MAX_HEIGHT.into()),
         ("columns", "RISE_START", columns::RISE_START.into()),
         ("columns", "RISE_END", columns::RISE_END.into()),
     ];

@@ -1,15 +1,14 @@
-//! Nuclei against published results, and the GPU against the CPU.
+//! The validation cases: nuclei against published results, and the GPU against the CPU.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::basis::{NEUTRONS, PROTONS};
-use super::nuclide::{self, MEASURED_COUNT, Nuclide};
+use super::nuclide::{self, MEASURED_COUNT, NEUTRONS, Nuclide, PROTONS};
+use super::nuclide_set::NuclideSet;
 use super::params;
 use super::results::charge_radius;
-use super::setup::Roster;
-use super::state::{self, MOST_ITERATIONS, Outcome, Status};
+use super::state::{self, MAX_ITERATIONS, Outcome, Status};
 use crate::gpu::{Bind, Precision, Read};
 use crate::model::{Check, Goal, Lab, PRECISION, Params, Rig, State, largest_error};
 use crate::numerics::random::signed_unit;
@@ -17,45 +16,58 @@ use crate::select::Backend;
 
 const CARLSON: &str = "Carlson et al., arXiv:2209.03257";
 
-/// Protons and neutrons, the binding energy, and the radii of the neutrons, the protons and the charge.
-type Published = ([u32; 2], f64, [f64; 3]);
-
-const SLY4: [Published; 6] = [
-    ([8, 8], 128.4942, [2.6614, 2.6863, 2.8029]),
-    ([20, 20], 344.2506, [3.3722, 3.4197, 3.5121]),
-    ([20, 28], 417.8987, [3.6064, 3.4529, 3.5444]),
-    ([28, 28], 483.3455, [3.6473, 3.7019, 3.7873]),
-    ([50, 82], 1103.5152, [4.8908, 4.6694, 4.7374]),
-    ([82, 126], 1635.6312, [5.6175, 5.4577, 5.5160]),
-];
-const SKM_STAR: [Published; 1] = [([8, 8], 127.7226, [2.6696, 2.6948, 2.8110])];
-
-pub fn batch_rig(nuclides: Vec<Nuclide>, settings: &[(&str, &str)]) -> Result<Rig<Roster>> {
-    let mut params = Params::defaults(&params::CHART);
-    settings.iter().try_for_each(|(key, text)| params.set(key, text).map(drop))?;
-    Ok(Rig::new(Arc::new(Roster::new(nuclides, true, &params)), &params))
+/// The published figures of one nucleus.
+struct Published {
+    /// The numbers of protons and of neutrons.
+    counts: [u32; 2],
+    /// In MeV.
+    binding: f64,
+    /// The radii of the neutrons, the protons and the charge, in fm.
+    radii: [f64; 3],
 }
 
-pub fn solve(lab: &Lab, rig: &Rig<Roster>, backend: Backend, precision: Precision) -> Result<State> {
+const SLY4: [Published; 6] = [
+    Published { counts: [8, 8], binding: 128.4942, radii: [2.6614, 2.6863, 2.8029] },
+    Published { counts: [20, 20], binding: 344.2506, radii: [3.3722, 3.4197, 3.5121] },
+    Published { counts: [20, 28], binding: 417.8987, radii: [3.6064, 3.4529, 3.5444] },
+    Published { counts: [28, 28], binding: 483.3455, radii: [3.6473, 3.7019, 3.7873] },
+    Published { counts: [50, 82], binding: 1103.5152, radii: [4.8908, 4.6694, 4.7374] },
+    Published { counts: [82, 126], binding: 1635.6312, radii: [5.6175, 5.4577, 5.5160] },
+];
+const SKM_STAR: [Published; 1] = [Published { counts: [8, 8], binding: 127.7226, radii: [2.6696, 2.6948, 2.8110] }];
+
+/// A chart of these `nuclides`, with `settings` as pairs of a parameter's key and its value.
+pub fn batch_rig(nuclides: Vec<Nuclide>, settings: &[(&str, &str)]) -> Result<Rig<NuclideSet>> {
+    let mut params = Params::defaults(&params::CHART);
+    for (key, text) in settings {
+        params.set(key, text)?;
+    }
+    Ok(Rig::new(Arc::new(NuclideSet::new(nuclides, true, &params)), &params))
+}
+
+/// Iterates from the start until every nucleus has finished.
+pub fn solve(lab: &Lab, rig: &Rig<NuclideSet>, backend: Backend, precision: Precision) -> Result<State> {
     let mut params = rig.params.clone();
     if precision == Precision::Single {
         params.set(PRECISION.key, precision.name())?;
     }
-    Ok(Rig::new(Arc::clone(&rig.setup), &params).run(lab, backend, Goal::steps(MOST_ITERATIONS as u64))?.0)
+    Ok(Rig::new(Arc::clone(&rig.setup), &params).run(lab, backend, Goal::steps(MAX_ITERATIONS as u64))?.0)
 }
 
 /// The CPU, and the GPU in each precision that it has.
-fn ways(lab: &Lab, with_gpu: bool) -> Vec<(Backend, Precision)> {
-    let mut on_gpu =
-        lab.gpu.filter(|_| with_gpu).map_or(Vec::new(), |gpu| vec![gpu.best_precision(), Precision::Single]);
-    on_gpu.dedup();
+fn backends_and_precisions(lab: &Lab, with_gpu: bool) -> Vec<(Backend, Precision)> {
     let cpu = lab.backends.iter().copied().find(|&backend| backend != Backend::Gpu).unwrap_or(Backend::Parallel);
-    [(cpu, Precision::Double)]
-        .into_iter()
-        .chain(on_gpu.into_iter().map(|precision| (Backend::Gpu, precision)))
-        .collect()
+    let mut pairs = vec![(cpu, Precision::Double)];
+    if with_gpu && let Some(gpu) = lab.gpu {
+        if gpu.best_precision() == Precision::Double {
+            pairs.push((Backend::Gpu, Precision::Double));
+        }
+        pairs.push((Backend::Gpu, Precision::Single));
+    }
+    pairs
 }
 
+/// Checks the GPU's binding energies against the CPU's.
 fn agreement(name: &str, precision: Precision, cpu: &[Outcome], gpu: &[Outcome]) -> Check {
     let tolerance = if precision == Precision::Double { 1e-6 } else { 0.05 };
     let error = largest_error(cpu.iter().zip(gpu).map(|(cpu, gpu)| gpu.binding() - cpu.binding()));
@@ -63,29 +75,29 @@ fn agreement(name: &str, precision: Precision, cpu: &[Outcome], gpu: &[Outcome])
     Check::error(&name, Backend::Gpu, error, tolerance, "the CPU")
 }
 
+/// Checks closed-shell nuclei against published energies and radii, with both forces.
 pub fn nucleus(lab: &Lab) -> Result<Vec<Check>> {
     /// Three nuclei with pairing, which have no published figures, join the comparison of the backends.
     const OPEN_SHELLS: [[u32; 2]; 3] = [[20, 24], [50, 70], [92, 146]];
     let mut checks = Vec::new();
     for (name, force, published) in [("SLy4", "sly4", &SLY4[..]), ("SkM*", "skms", &SKM_STAR[..])] {
-        let counts = published.iter().map(|row| row.0).chain(OPEN_SHELLS);
+        let counts = published.iter().map(|row| row.counts).chain(OPEN_SHELLS);
         let rig = batch_rig(counts.map(|[z, n]| Nuclide::new(z, n)).collect(), &[("force", force)])?;
-        let [serial, parallel] =
-            [Backend::Serial, Backend::Parallel].map(|backend| solve(lab, &rig, backend, Precision::Double));
-        let serial = serial?;
-        checks.push(Check::same_bits(Backend::Parallel, &serial, &parallel?));
-        for (backend, precision) in ways(lab, true) {
+        let serial = solve(lab, &rig, Backend::Serial, Precision::Double)?;
+        let parallel = solve(lab, &rig, Backend::Parallel, Precision::Double)?;
+        checks.push(Check::same_bits(Backend::Parallel, &serial, &parallel));
+
+        for (backend, precision) in backends_and_precisions(lab, true) {
             let outcomes = state::outcomes(&solve(lab, &rig, backend, precision)?);
             let pairs = || outcomes.iter().zip(published);
-            let binding = largest_error(pairs().map(|(outcome, row)| outcome.binding() - row.1));
+            let binding = largest_error(pairs().map(|(outcome, row)| outcome.binding() - row.binding));
             let radius = largest_error(pairs().flat_map(|(outcome, row)| {
                 let found = [outcome.radii[NEUTRONS], outcome.radii[PROTONS], charge_radius(outcome)];
-                found.into_iter().zip(row.2).map(|(found, expected)| found - expected)
+                found.into_iter().zip(row.radii).map(|(found, expected)| found - expected)
             }));
-            let (title, tolerance) = (
-                format!("{name}, {}: worst", precision.name()),
-                if precision == Precision::Double { 0.1 } else { 0.15 },
-            );
+
+            let title = format!("{name}, {}: worst", precision.name());
+            let tolerance = if precision == Precision::Double { 0.1 } else { 0.15 };
             checks.push(Check::error(&format!("{title} binding, MeV"), backend, binding, tolerance, CARLSON));
             checks.push(Check::error(&format!("{title} radius, fm"), backend, radius, 0.002, CARLSON));
             if backend == Backend::Gpu {
@@ -97,12 +109,15 @@ pub fn nucleus(lab: &Lab) -> Result<Vec<Check>> {
 }
 
 pub fn chart(lab: &Lab) -> Result<Vec<Check>> {
-    part_of_chart(lab, MEASURED_COUNT)
+    chart_sample(lab, MEASURED_COUNT)
 }
 
-pub fn part_of_chart(lab: &Lab, count: usize) -> Result<Vec<Check>> {
-    let (rig, mut checks, mut on_cpu) = (batch_rig(nuclide::spread(count), &[])?, Vec::new(), Vec::new());
-    for (backend, precision) in ways(lab, lab.backends.contains(&Backend::Gpu)) {
+/// Checks that `count` of the measured nuclei all converge, and alike on the CPU and the GPU.
+pub fn chart_sample(lab: &Lab, count: usize) -> Result<Vec<Check>> {
+    let rig = batch_rig(nuclide::measured_nuclides(count), &[])?;
+    let mut checks = Vec::new();
+    let mut on_cpu = Vec::new();
+    for (backend, precision) in backends_and_precisions(lab, lab.backends.contains(&Backend::Gpu)) {
         let outcomes = state::outcomes(&solve(lab, &rig, backend, precision)?);
         let failures = outcomes.iter().filter(|outcome| outcome.status() != Status::Converged).count();
         let name = format!("{count} nuclei, {}: not converged", precision.name());
@@ -115,16 +130,17 @@ pub fn part_of_chart(lab: &Lab, count: usize) -> Result<Vec<Check>> {
     Ok(checks)
 }
 
-/// The shaders' own `exp`, `log`, `pow` and `cbrt`, where the adapter has `f64`.
+/// Checks the shaders' own `exp`, `log`, `pow` and `cbrt`, where the adapter has `f64`.
 pub fn functions(lab: &Lab) -> Result<Vec<Check>> {
-    const SAMPLES: u32 = 20_000;
+    const SAMPLE_COUNT: u32 = 20_000;
     let Some(gpu) = lab.gpu.filter(|gpu| gpu.has_f64()) else { return Ok(Vec::new()) };
     // Exponents from -430 to 20, densities from 1e-21 to 1e3, and powers from 0.05 to 1.
     let arguments = |index: u32| {
-        let [exponent, decades, power] = [0, 1, 2].map(|part| signed_unit([1, 0], [index, part]));
+        let [exponent, decades, power] = [0, 1, 2].map(|argument| signed_unit([1, 0], [index, argument]));
         [225.0 * exponent - 205.0, 10f64.powf(12.0 * decades - 9.0), 0.525 + 0.475 * power, 0.0]
     };
-    let given: Vec<[f64; 4]> = (0..SAMPLES).map(arguments).collect();
+    let given: Vec<[f64; 4]> = (0..SAMPLE_COUNT).map(arguments).collect();
+
     let values = gpu.upload("arguments", &given)?;
     let kernel = gpu.kernel_in(Precision::Double, "nuclei/functions.wgsl", &[Bind::Output(&values)])?;
     let mut work = gpu.work("functions");
