@@ -129,8 +129,8 @@ impl Constants {
 
     /// Sets the constants that follow from the live parameters: gravity, viscosity and the tank's motion.
     pub fn with_params(&self, params: &Params) -> Self {
-        let gravity = params.number(&GRAVITY) as f32;
-        let alpha = params.number(&VISCOSITY) as f32;
+        let gravity = params.get(GRAVITY);
+        let alpha = params.get(VISCOSITY);
         let motion = TankMotion::new(params);
         let h = self.smoothing_length;
 

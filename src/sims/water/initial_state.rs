@@ -20,8 +20,8 @@ const DEEP_WATER_LIMIT: f32 = 20.0;
 
 pub fn initial_state(tank: &Tank, params: &Params) -> State {
     let constants = tank.constants(params);
-    let jitter = params.number(&JITTER) as f32 * constants.spacing;
-    let amplitude = params.number(&WAVE) as f32 * constants.water_depth;
+    let jitter = params.get(JITTER) * constants.spacing;
+    let amplitude = params.get(WAVE) * constants.water_depth;
     let hydrostatic_gradient = constants.body_forces(0).hydrostatic_gradient.y;
 
     let particle = |((site, surface_height), id): ((UVec3, f32), u32)| {

@@ -27,13 +27,14 @@ pub struct Dimensions {
 
 impl Dimensions {
     pub fn new(scene: &Scene, layout: &Layout) -> Self {
-        let length = |spec| scene.params.number(spec);
+        let params = &scene.params;
         let mut blocks: Vec<_> =
             layout.water.iter().map(|block| [block.min, block.max].map(DVec3::from_array)).collect();
         if blocks.is_empty() {
-            blocks.push([DVec3::ZERO, dvec3(length(&WATER_LENGTH), length(&WATER_HEIGHT), length(&TANK_WIDTH))]);
+            blocks
+                .push([DVec3::ZERO, dvec3(params.get(WATER_LENGTH), params.get(WATER_HEIGHT), params.get(TANK_WIDTH))]);
         }
-        let requested = dvec3(length(&TANK_LENGTH), length(&TANK_HEIGHT), length(&TANK_WIDTH));
+        let requested = dvec3(params.get(TANK_LENGTH), params.get(TANK_HEIGHT), params.get(TANK_WIDTH));
         let tank_size = blocks.iter().fold(requested, |size, [_, high]| size.max(*high));
         Self { tank_size, blocks }
     }

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use glam::Vec3;
 use serde::Deserialize;
 
-use crate::model::Scene;
+use crate::model::{Choice, Scene};
 
 pub const MAX_PROBES: usize = 8;
 /// No number in a layout is larger than this.
@@ -64,6 +64,11 @@ pub enum Body {
     Solid,
     /// Only the surface, as for a cup or a pipe.
     Shell,
+}
+
+impl Choice for Body {
+    const VARIANTS: &'static [Self] = &[Self::Auto, Self::Solid, Self::Shell];
+    const NAMES: &'static [&'static str] = &["auto", "solid", "shell"];
 }
 
 /// An obstacle's size in metres, before rotation.

@@ -32,7 +32,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::model::{AS_STORED, Case, Scene, Setup, Simulation, SimulationInfo, Task};
+use crate::model::shared_params::AS_STORED;
+use crate::model::{Case, Scene, Setup, Simulation, SimulationInfo, Task};
 
 pub struct Water;
 
@@ -42,7 +43,7 @@ static INFO: SimulationInfo = SimulationInfo {
     items: "particles",
     item: "Particle",
     params: &params::ALL,
-    format_1_params: &[(AS_STORED.key, "true")],
+    format_1_params: &[(AS_STORED.key(), "true")],
     tools: &paddle::TOOLS,
     input_extensions: crate::formats::model::MESH_EXTENSIONS,
     takes_layout: true,

@@ -28,10 +28,10 @@ pub struct TankMotion {
 
 impl TankMotion {
     pub fn new(params: &Params) -> Self {
-        let frequency = params.number(&FREQUENCY) as f32;
+        let frequency = params.get(FREQUENCY);
         Self {
-            tilt: params.number(&TILT).to_radians() as f32,
-            shake: params.number(&SHAKE) as f32,
+            tilt: params.get(TILT).to_radians() as f32,
+            shake: params.get(SHAKE),
             angular_frequency: TAU * frequency,
             phase_per_tick: frequency * PHASES_PER_CYCLE / TICKS_PER_SECOND as f32,
         }

@@ -9,9 +9,13 @@ use super::layout::{Layout, ProbeKind};
 use super::martin_moyce;
 use super::measure::{COMPRESSION_SERIES, ENERGY_SERIES, FIRST_PROBE_SERIES, FRONT_SERIES};
 use super::obstacles::Obstacles;
-use super::params::{self, EARTH_GRAVITY};
+use super::params::{
+    EARTH_GRAVITY, FREQUENCY, OBSTACLE, OBSTACLE_BODY, OBSTACLE_PITCH, OBSTACLE_ROLL, OBSTACLE_SCALE, OBSTACLE_TURN,
+    OBSTACLE_X, OBSTACLE_Y, OBSTACLE_Z, ObstacleShape, SHAKE, TILT, WATER_HEIGHT, WATER_LENGTH,
+};
 use crate::model::{
-    Bounds, FieldInfo, FieldKind, Gauge, Outline, Place, Plot, PlotKind, Scene, SeriesInfo, Span, Value, format_number,
+    Bounds, FieldInfo, FieldKind, Gauge, Outline, ParamSpec, Place, Plot, PlotKind, Scene, SeriesInfo, Span,
+    format_number,
 };
 
 /// A probe's raw pressure spikes to several times what a sensor reads, so it is plotted as a mean over this long.
@@ -97,16 +101,32 @@ fn plots(layout: &Layout, lattice: &Lattice, has_obstacle: bool) -> Vec<Plot> {
 
 /// Brings forward the parameters that this scene is about, and hides those that do nothing in it.
 fn param_places(scene: &Scene, layout: &Layout, constants: &Constants) -> Vec<(&'static str, Place)> {
-    let has_obstacle = scene.input.is_some() || scene.params.get(&params::OBSTACLE) != Value::Choice("none");
-    let moves = constants.motion.tilt > 0.0 || constants.motion.shake > 0.0;
-    let place = |key: &str| match key {
-        "obstacle" if scene.input.is_some() => Some(Place::Hidden),
-        "obstacle" if !has_obstacle => Some(Place::Folded),
-        "obstacle_scale" | "obstacle_x" | "obstacle_turn" if has_obstacle => Some(Place::Main),
-        _ if key.starts_with("obstacle_") && !has_obstacle => Some(Place::Hidden),
-        "tilt" | "shake" | "frequency" if moves => Some(Place::Main),
-        "water_height" | "water_length" if !layout.water.is_empty() => Some(Place::Hidden),
-        _ => None,
-    };
-    params::ALL.iter().filter_map(|spec| Some((spec.key, place(spec.key)?))).collect()
+    let has_obstacle = scene.input.is_some() || scene.params.get(OBSTACLE) != ObstacleShape::None;
+    let mut places = Vec::new();
+    let mut place = |specs: &[ParamSpec], place| places.extend(specs.iter().map(|spec| (spec.key, place)));
+
+    if constants.motion.tilt > 0.0 || constants.motion.shake > 0.0 {
+        place(&[TILT.spec, SHAKE.spec, FREQUENCY.spec], Place::Main);
+    }
+
+    if scene.input.is_some() {
+        place(&[OBSTACLE.spec], Place::Hidden);
+    } else if !has_obstacle {
+        place(&[OBSTACLE.spec], Place::Folded);
+    }
+    let main_placement = [OBSTACLE_SCALE.spec, OBSTACLE_X.spec, OBSTACLE_TURN.spec];
+    if has_obstacle {
+        place(&main_placement, Place::Main);
+    } else {
+        place(&main_placement, Place::Hidden);
+        place(
+            &[OBSTACLE_Y.spec, OBSTACLE_Z.spec, OBSTACLE_PITCH.spec, OBSTACLE_ROLL.spec, OBSTACLE_BODY.spec],
+            Place::Hidden,
+        );
+    }
+
+    if !layout.water.is_empty() {
+        place(&[WATER_HEIGHT.spec, WATER_LENGTH.spec], Place::Hidden);
+    }
+    places
 }

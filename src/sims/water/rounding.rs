@@ -7,7 +7,8 @@ use glam::DVec3;
 use super::lattice::{Dimensions, Lattice};
 use super::layout::Layout;
 use super::params::{TANK_HEIGHT, TANK_LENGTH, TANK_WIDTH};
-use crate::model::{AS_STORED, Scene, format_number, rough_count};
+use crate::model::shared_params::AS_STORED;
+use crate::model::{Scene, format_number, rough_count};
 
 /// A length may change by this fraction without a warning.
 const WARNING_TOLERANCE: f64 = 0.03;
@@ -51,7 +52,7 @@ pub fn check(scene: &Scene, layout: &Layout) -> Result<Vec<String>> {
 
     let is_refused = |length: &&Length| length.is_side_of_water && length.relative_error() > REFUSAL_TOLERANCE;
     if let Some(worst) = changed.iter().find(is_refused)
-        && !scene.params.is_on(&AS_STORED)
+        && !scene.params.get(AS_STORED)
     {
         let advice = advise_size(&requested, scene.size, ADVISED_TOLERANCE);
         bail!("{}: with particles {spacing} m apart, {}; {advice}", scene.name, worst.describe());
@@ -64,9 +65,9 @@ pub fn check(scene: &Scene, layout: &Layout) -> Result<Vec<String>> {
         let advice = advise_size(&requested, scene.size, WARNING_TOLERANCE);
         warnings.push(format!("lengths are whole spacings of {spacing} m, so {listed}{rest}; {advice}"));
     }
-    for (spec, side) in [TANK_LENGTH, TANK_HEIGHT, TANK_WIDTH].iter().zip(requested.tank_size.to_array()) {
-        if side > scene.params.number(spec) {
-            warnings.push(format!("{} was raised to {} m, to hold the water", spec.key, format_number(side)));
+    for (param, side) in [TANK_LENGTH, TANK_HEIGHT, TANK_WIDTH].into_iter().zip(requested.tank_size.to_array()) {
+        if side > scene.params.get(param) {
+            warnings.push(format!("{} was raised to {} m, to hold the water", param.key(), format_number(side)));
         }
     }
     Ok(warnings)

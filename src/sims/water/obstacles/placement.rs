@@ -8,7 +8,8 @@ use glam::{DQuat, DVec3, EulerRot, dvec3};
 use crate::columns::Mapping;
 use crate::formats::model;
 use crate::geometry::{Mended, Mending, Mesh, Shape, shell_triangles};
-use crate::model::{AS_STORED, Scene, Task, unknown_name};
+use crate::model::shared_params::AS_STORED;
+use crate::model::{Params, Scene, Task, unknown_name};
 use crate::sims::water::lattice::Lattice;
 use crate::sims::water::layout::{Body, Layout, Obstacle, Size};
 use crate::sims::water::params::{
@@ -36,51 +37,52 @@ impl PlacedMeshes {
     /// Loads the obstacle of the scene's input or parameters, and then those of the layout.
     pub fn load(scene: &Scene, layout: &Layout, lattice: &Lattice, task: &Task) -> Result<Self> {
         let mut placed = Self::default();
-        let is_as_stored = scene.params.is_on(&AS_STORED);
+        let is_as_stored = scene.params.get(AS_STORED);
         let repairs = if is_as_stored { Mending { crack_tolerance: 0.0, ..Mending::USUAL } } else { Mending::USUAL };
 
-        let shape = scene.params.get(&OBSTACLE).to_string();
-        let shape = (shape != "none").then_some(shape.as_str());
-        if let Some(mesh) = placed.load_mesh(scene.input.as_deref(), shape, repairs, task)? {
-            let body = [Body::Auto, Body::Solid, Body::Shell][scene.params.index(&OBSTACLE_BODY)];
-            placed.meshes.push((place_by_params(mesh, scene, lattice.tank_size().as_dvec3()), body));
+        let mesh_to_fit = match &scene.input {
+            Some(path) => Some(placed.read_file(path, repairs, task)?),
+            None => scene.params.get(OBSTACLE).shape().map(mesh_of_shape).transpose()?,
+        };
+        if let Some(mesh) = mesh_to_fit {
+            let mesh = place_by_params(mesh, &scene.params, lattice.tank_size().as_dvec3());
+            placed.meshes.push((mesh, scene.params.get(OBSTACLE_BODY)));
         }
 
         for obstacle in &layout.obstacles {
-            let mesh = placed.load_mesh(obstacle.file.as_deref(), obstacle.shape.as_deref(), repairs, task)?;
-            placed.meshes.push((place_by_layout(mesh.unwrap_or_default(), obstacle), obstacle.body));
+            let mesh = if let Some(path) = &obstacle.file {
+                placed.read_file(path, repairs, task)?
+            } else {
+                let name = obstacle.shape.as_deref().unwrap_or_default();
+                mesh_of_shape(Shape::named(name).ok_or_else(|| unknown_name("shape", name, &Shape::NAMES))?)?
+            };
+            placed.meshes.push((place_by_layout(mesh, obstacle), obstacle.body));
         }
         Ok(placed)
     }
 
-    /// The mesh of `file`, or else of the built-in `shape`, scaled to lie within the unit ball.
-    fn load_mesh(
-        &mut self,
-        file: Option<&Path>,
-        shape: Option<&str>,
-        repairs: Mending,
-        task: &Task,
-    ) -> Result<Option<Mesh>> {
-        if let Some(path) = file {
-            task.begin("Reading the obstacle")?;
-            let polygons = model::read(path, &Mapping::default(), &task.progress())?;
-            ensure!(!polygons.arities.is_empty(), "{} has only points; an obstacle needs faces", path.display());
-            self.warnings.extend(polygons.warnings.iter().cloned());
+    /// Reads a mesh, scaled to lie within the unit ball, and takes in the file's fingerprint and warnings.
+    fn read_file(&mut self, path: &Path, repairs: Mending, task: &Task) -> Result<Mesh> {
+        task.begin("Reading the obstacle")?;
+        let polygons = model::read(path, &Mapping::default(), &task.progress())?;
+        ensure!(!polygons.arities.is_empty(), "{} has only points; an obstacle needs faces", path.display());
+        self.warnings.extend(polygons.warnings.iter().cloned());
 
-            let repaired = Mended::new(polygons, repairs).with_context(|| path.display().to_string())?;
-            self.fingerprint = self.fingerprint.rotate_left(1) ^ repaired.fingerprint;
-            return Ok(Some(repaired.mesh));
-        }
-        let Some(name) = shape else { return Ok(None) };
-        let shape = Shape::named(name).ok_or_else(|| unknown_name("shape", name, &Shape::NAMES))?;
-        Ok(Some(Mended::new(shape.mesh(SHAPE_VERTICES).into(), Mending::USUAL)?.mesh))
+        let repaired = Mended::new(polygons, repairs).with_context(|| path.display().to_string())?;
+        self.fingerprint = self.fingerprint.rotate_left(1) ^ repaired.fingerprint;
+        Ok(repaired.mesh)
     }
+}
+
+/// The mesh of a built-in shape, scaled to lie within the unit ball.
+fn mesh_of_shape(shape: Shape) -> Result<Mesh> {
+    Ok(Mended::new(shape.mesh(SHAPE_VERTICES).into(), Mending::USUAL)?.mesh)
 }
 
 /// Joins the meshes into one, and says of each of its triangles whether it belongs to a shell.
 pub fn merge(meshes: Vec<(Mesh, Body)>, scene: &Scene, lattice: &Lattice) -> (Mesh, Vec<bool>) {
     // Format 1 took every mesh for a solid.
-    let detects_shells = !scene.params.is_on(&AS_STORED);
+    let detects_shells = !scene.params.get(AS_STORED);
     let mut merged = Mesh::default();
     let mut is_shell = Vec::new();
     for (mesh, body) in meshes {
@@ -106,17 +108,16 @@ fn is_closed_by_a_wall(rim: &[DVec3], lattice: &Lattice) -> bool {
 }
 
 /// Fits `mesh` to the tank and places it. It is fitted before it turns, so that turning does not resize it.
-fn place_by_params(mut mesh: Mesh, scene: &Scene, tank_size: DVec3) -> Mesh {
-    let number = |spec| scene.params.number(spec);
-    let upright = rotation([number(&OBSTACLE_PITCH), 0.0, number(&OBSTACLE_ROLL)]);
+fn place_by_params(mut mesh: Mesh, params: &Params, tank_size: DVec3) -> Mesh {
+    let upright = rotation([params.get(OBSTACLE_PITCH), 0.0, params.get(OBSTACLE_ROLL)]);
     mesh.map_positions(|position| upright * position);
 
     let [low, high] = mesh.extent();
-    let scale = number(&OBSTACLE_SCALE) * (FIT_FRACTIONS * tank_size / (high - low)).min_element();
-    let turn = rotation([0.0, number(&OBSTACLE_TURN), 0.0]);
+    let scale = params.get(OBSTACLE_SCALE) * (FIT_FRACTIONS * tank_size / (high - low)).min_element();
+    let turn = rotation([0.0, params.get(OBSTACLE_TURN), 0.0]);
     mesh.map_positions(|position| turn * (scale * position));
 
-    with_base_at(mesh, tank_size * dvec3(number(&OBSTACLE_X), number(&OBSTACLE_Y), number(&OBSTACLE_Z)))
+    with_base_at(mesh, tank_size * dvec3(params.get(OBSTACLE_X), params.get(OBSTACLE_Y), params.get(OBSTACLE_Z)))
 }
 
 /// Gives `mesh` the size, rotation and position of a layout's `obstacle`.

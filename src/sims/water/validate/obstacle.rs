@@ -9,6 +9,9 @@ use glam::Vec3;
 use super::parity::{PARITY_SIZE, backends_agree};
 use super::support::{escaped_count, mean, rig_of};
 use crate::model::{Check, Goal, Lab, Rig, Scene};
+use crate::sims::water::params::{
+    OBSTACLE_SCALE, OBSTACLE_X, SHAKE, TANK_HEIGHT, TANK_LENGTH, TANK_WIDTH, TILT, WATER_HEIGHT, WATER_LENGTH,
+};
 use crate::sims::water::particle::Particle;
 use crate::sims::water::tank::Tank;
 use crate::sims::water::{Water, state};
@@ -20,13 +23,13 @@ const WAVE_SAMPLES: u32 = 20;
 const POOL_SECONDS: f64 = 1.0;
 /// The settings that put the obstacle in the middle of a pool, under water.
 const POOL: [(&str, &str); 7] = [
-    ("tank_length", "1"),
-    ("water_length", "1"),
-    ("water_height", "0.6"),
-    ("tank_height", "0.75"),
-    ("tank_width", "0.6"),
-    ("obstacle_scale", "1.7"),
-    ("obstacle_x", "0.5"),
+    (TANK_LENGTH.key(), "1"),
+    (WATER_LENGTH.key(), "1"),
+    (WATER_HEIGHT.key(), "0.6"),
+    (TANK_HEIGHT.key(), "0.75"),
+    (TANK_WIDTH.key(), "0.6"),
+    (OBSTACLE_SCALE.key(), "1.7"),
+    (OBSTACLE_X.key(), "0.5"),
 ];
 /// The spacings from a wetted wall to the nearest particle, which lies half a spacing above and a little to the side.
 const CONTACT_DISTANCE: f64 = 0.65;
@@ -63,7 +66,7 @@ pub fn run_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
         ]);
     }
 
-    let moving_tank = obstacle_rig(lab, PARITY_SIZE, &[("tilt", "5"), ("shake", "0.02")])?;
+    let moving_tank = obstacle_rig(lab, PARITY_SIZE, &[(TILT.key(), "5"), (SHAKE.key(), "0.02")])?;
     checks.extend(backends_agree(lab, &moving_tank)?);
     Ok(checks)
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::support::{built_in_rig, mean};
 use crate::model::{Check, Goal, Lab, State};
-use crate::sims::water::params::EARTH_GRAVITY;
+use crate::sims::water::params::{EARTH_GRAVITY, SHAKE, TANK_WIDTH, TILT, WAVE};
 use crate::sims::water::state;
 
 /// This size makes the water 20 particles deep and 6 across.
@@ -15,7 +15,7 @@ const SIZE: u64 = 4800;
 const SAMPLE_SECONDS: f64 = 0.02;
 
 pub fn run(lab: &Lab) -> Result<Vec<Check>> {
-    let free_wave = [("tilt", "0"), ("shake", "0"), ("wave", "0.05"), ("tank_width", "0.15")];
+    let free_wave = [(TILT.key(), "0"), (SHAKE.key(), "0"), (WAVE.key(), "0.05"), (TANK_WIDTH.key(), "0.15")];
     let rig = built_in_rig("slosh", SIZE, &free_wave)?;
     let length = f64::from(rig.setup.lattice.tank_size().x);
     let depth = f64::from(rig.setup.lattice.water_extent().y);
