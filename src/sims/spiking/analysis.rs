@@ -1,156 +1,37 @@
-//! What is reported about a network's activity: its metrics, its live readings and its charts.
+//! What the panels say about a network: its charts, its live readings and its warnings.
 
-use serde_json::json;
-
-use super::engine::network::Network;
-use super::engine::spike_stats::SpikeStats;
+use super::charts::Chart;
 use super::engine::state::NetworkState;
-use super::spectrum::spectrum;
-use crate::model::{Metrics, Params, Plot, PlotKind, Series, Span, State, Stroke, format_number};
+use super::metrics::{spike_hash, synaptic_events};
+use super::setup::NetworkSetup;
+use crate::model::{Analysis, Params, Series, State, Trace, Verdict, format_number};
 
-const HISTOGRAM_BINS: usize = 30;
-const MAX_HISTOGRAM_SAMPLES: usize = 100_000;
-
-pub fn total_spikes(spike_stats: &[SpikeStats]) -> u64 {
-    spike_stats.iter().map(|stats| u64::from(stats.spikes)).sum()
-}
-
-/// A hash of the step and the neuron of every spike so far, in hexadecimal.
-fn spike_hash(spike_stats: &[SpikeStats]) -> String {
-    let sum = |word: usize| spike_stats.iter().fold(0u32, |sum, stats| sum.wrapping_add(stats.hash[word]));
-    format!("{:08x}{:08x}", sum(1), sum(0))
-}
-
-/// The sum, over all spikes, of the synapses that each left by.
-fn synaptic_events(network: &Network, spike_stats: &[SpikeStats]) -> u64 {
-    spike_stats
-        .iter()
-        .enumerate()
-        .map(|(neuron, stats)| u64::from(stats.spikes) * network.wiring.row(neuron).len() as u64)
-        .sum()
-}
-
-/// The mean coefficient of variation of the inter-spike intervals, over the neurons with enough spikes to have one.
-fn mean_cv_isi(spike_stats: &[SpikeStats]) -> Option<f64> {
-    let values: Vec<f64> = spike_stats.iter().filter_map(SpikeStats::cv_isi).collect();
-    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
-}
-
-/// The mean rates in Hz after the settling time, of the whole network and by the name of each population.
-/// A run too short to have settled gives them over the whole run.
-fn mean_rates(network: &Network, state: &State, settle_steps: u32) -> (f64, Metrics) {
-    let settled_steps = state.step.saturating_sub(settle_steps.into());
-    let has_settled = settled_steps > 0;
-    let seconds = network.seconds(if has_settled { settled_steps } else { state.step.max(1) });
-
-    let mut spikes = vec![0u64; network.population_names.len()];
-    let mut neurons = vec![0usize; network.population_names.len()];
-    for (stats, &population) in NetworkState::of(state).spike_stats.iter().zip(network.population_field.iter()) {
-        spikes[population as usize] += u64::from(if has_settled { stats.settled_spikes } else { stats.spikes });
-        neurons[population as usize] += 1;
+impl Analysis for NetworkSetup {
+    fn chart(&self, index: usize, state: &State, series: &Series, params: &Params) -> Vec<Trace> {
+        let chart = Chart::ALL[index];
+        vec![Trace { label: "", stroke: chart.stroke(), points: chart.points(&self.network, state, series, params) }]
     }
 
-    let rate = |spikes: u64, neurons: usize| spikes as f64 / neurons as f64 / seconds;
-    let by_population = (network.population_names.iter().enumerate())
-        .map(|(index, name)| (name.clone(), json!(rate(spikes[index], neurons[index]))))
-        .collect();
-    (rate(spikes.iter().sum(), neurons.iter().sum()), by_population)
-}
-
-pub fn metrics(network: &Network, state: &State, params: &Params) -> Metrics {
-    let NetworkState { neurons, spike_stats, plastic_weights, .. } = NetworkState::of(state);
-    let constants = network.constants(params);
-    let (rate, population_rates) = mean_rates(network, state, constants.settle_steps);
-    let delivered_events = u64::from(constants.delivers_spikes) * synaptic_events(network, spike_stats);
-    let mut metrics = Metrics::from_iter([
-        ("rate_hz".into(), json!(rate)),
-        ("cv_isi".into(), json!(mean_cv_isi(spike_stats))),
-        ("spikes".into(), json!(total_spikes(spike_stats))),
-        ("spike_hash".into(), json!(spike_hash(spike_stats))),
-        ("population_rates_hz".into(), population_rates.into()),
-        ("synapses".into(), json!(network.wiring.synapses.len())),
-        ("synaptic_events".into(), json!(delivered_events)),
-        ("clamps".into(), json!(neurons.iter().map(|neuron| u64::from(neuron.clamps)).sum::<u64>())),
-    ]);
-
-    if constants.is_plastic() {
-        let tenth = constants.stdp.max_weight / 10;
-        let weak = plastic_weights.iter().filter(|&&weight| weight < tenth).count();
-        let strong = plastic_weights.iter().filter(|&&weight| weight > 9 * tenth).count();
-        metrics.insert("weak_share".into(), json!(weak as f64 / plastic_weights.len() as f64));
-        metrics.insert("strong_share".into(), json!(strong as f64 / plastic_weights.len() as f64));
-    }
-    metrics
-}
-
-/// The lines that the window shows about a run. `real_time_ratio` is simulated time over wall time.
-pub fn readings(network: &Network, state: &State, real_time_ratio: Option<f64>) -> Vec<String> {
-    let spike_stats = NetworkState::of(state).spike_stats;
-    let mut lines = vec![format!("Spike hash {} at {:.3} s", spike_hash(spike_stats), state.time)];
-    if let Some(ratio) = real_time_ratio
-        && state.step > 0
-    {
-        let millions_per_second = ratio * synaptic_events(network, spike_stats) as f64 / state.time / 1e6;
-        lines.push(format!("{} million synaptic events a second", format_number(millions_per_second)));
-    }
-    lines
-}
-
-/// Pairs of a bin's middle and the percentage of values in it, for an even sample of `value(0..count)`.
-/// The bins' range includes zero.
-fn histogram(count: usize, value: impl Fn(usize) -> f64) -> Vec<[f64; 2]> {
-    const MIN_RANGE: f64 = 1e-9;
-    let stride = count.div_ceil(MAX_HISTOGRAM_SAMPLES).max(1);
-    let values: Vec<f64> = (0..count).step_by(stride).map(value).collect();
-    let low = values.iter().copied().fold(0.0, f64::min);
-    let high = values.iter().copied().fold(0.0, f64::max);
-    let width = (high - low).max(MIN_RANGE) / HISTOGRAM_BINS as f64;
-
-    let mut percentages = [0.0; HISTOGRAM_BINS];
-    for value in &values {
-        let bin = (((value - low) / width) as usize).min(HISTOGRAM_BINS - 1);
-        percentages[bin] += 100.0 / values.len() as f64;
-    }
-    percentages
-        .into_iter()
-        .enumerate()
-        .map(|(bin, percentage)| [low + (bin as f64 + 0.5) * width, percentage])
-        .collect()
-}
-
-/// A plot that is computed afresh from the state or the series, rather than drawn against time.
-#[derive(Clone, Copy)]
-pub enum Chart {
-    Spectrum,
-    Rates,
-    Weights,
-}
-
-impl Chart {
-    pub const ALL: [Self; 3] = [Self::Spectrum, Self::Rates, Self::Weights];
-
-    pub fn plot(self) -> Plot {
-        let (title, unit) = match self {
-            Self::Spectrum => ("Spectrum of the rate", " Hz"),
-            Self::Rates => ("Neurons by rate, %", " Hz"),
-            Self::Weights => ("Synapses by weight, %", ""),
-        };
-        Plot { title, kind: PlotKind::Chart { index: self as usize, unit, shows_zero: true }, span: Span::Whole }
-    }
-
-    pub fn stroke(self) -> Stroke {
-        if matches!(self, Self::Spectrum) { Stroke::Line } else { Stroke::Bars }
-    }
-
-    pub fn points(self, network: &Network, state: &State, series: &Series, params: &Params) -> Vec<[f64; 2]> {
-        match self {
-            Self::Spectrum => spectrum(series.rows(), network.step_seconds),
-            Self::Rates => {
-                let spike_stats = NetworkState::of(state).spike_stats;
-                let seconds = network.seconds(state.step.max(1));
-                histogram(spike_stats.len(), |neuron| f64::from(spike_stats[neuron].spikes) / seconds)
-            }
-            Self::Weights => histogram(network.wiring.synapses.len(), network.weight_fn(state, params)),
+    fn readings(&self, state: &State, real_time_ratio: Option<f64>) -> Vec<String> {
+        let spike_stats = NetworkState::of(state).spike_stats;
+        let mut lines = vec![format!("Spike hash {} at {:.3} s", spike_hash(spike_stats), state.time)];
+        if let Some(ratio) = real_time_ratio
+            && state.step > 0
+        {
+            let millions_per_second = ratio * synaptic_events(&self.network, spike_stats) as f64 / state.time / 1e6;
+            lines.push(format!("{} million synaptic events a second", format_number(millions_per_second)));
         }
+        lines
+    }
+
+    fn verdict(&self, state: &State) -> Verdict {
+        let mut verdict = Verdict::default();
+        let clamped = NetworkState::of(state).neurons.iter().filter(|neuron| neuron.clamps > 0).count();
+        if clamped > 0 {
+            verdict.warnings.push(format!(
+                "{clamped} neurons have met the limit of -250 mV or of 268 mV a step, and lost input; lower the weights"
+            ));
+        }
+        verdict
     }
 }

@@ -1,60 +1,48 @@
 //! The tables that a network adds to its exports.
 
-use std::borrow::Cow;
-
 use super::engine::network::Network;
 use super::engine::network_spec::NeuronLabels;
-use super::params::EXPORT_WIRING;
-use crate::model::{Params, SideTable, State};
+use crate::model::{Column, Params, State, Table};
 
-/// Puts an apostrophe before a name that starts like a formula, which a spreadsheet would run.
-fn escape_formula(name: &str) -> Cow<'_, str> {
-    if name.starts_with(['=', '+', '-', '@']) && name.parse::<f64>().is_err() {
-        format!("'{name}").into()
-    } else {
-        name.into()
-    }
-}
-
-fn neuron_ids_table(labels: &NeuronLabels) -> SideTable<'_> {
-    SideTable::new("neuron_ids.csv", move |table| {
-        table.write_record(["neuron", "id", "population"])?;
-        for (neuron, id) in labels.ids.iter().enumerate() {
-            let population = &labels.population_names[labels.populations[neuron] as usize];
-            table.serialize((neuron, escape_formula(id), escape_formula(population)))?;
-        }
-        Ok(())
+/// A row for each neuron, with the id and the population that the user's tables gave it.
+pub fn neuron_ids_table(labels: &NeuronLabels) -> Table<'_> {
+    let population_name = |index: &u32| labels.population_names[*index as usize].clone();
+    Table::new("neuron_ids.csv", labels.ids.len(), move |rows| {
+        vec![
+            Column::new("neuron", "", rows.clone()),
+            Column::new("id", "", labels.ids[rows.clone()].iter().cloned()),
+            Column::new("population", "", labels.populations[rows].iter().map(population_name)),
+        ]
     })
 }
 
-fn wiring_table<'a>(network: &'a Network, state: &'a State, params: &Params) -> SideTable<'a> {
+/// A row for each synapse, with its weight in `state`.
+pub fn wiring_table<'a>(network: &'a Network, state: &'a State, params: &Params) -> Table<'a> {
     let wiring = &network.wiring;
     let weight = network.weight_fn(state, params);
-    let name = move |neuron: usize| match &network.labels {
-        Some(labels) => escape_formula(&labels.ids[neuron]),
-        None => neuron.to_string().into(),
-    };
-    SideTable::new("wiring.csv", move |table| {
-        table.write_record(["source", "target", "weight", "delay_ms"])?;
-        for source in 0..wiring.neurons() {
-            for synapse in wiring.row(source) {
-                let word = wiring.synapses[synapse];
-                let target = wiring.packing.target(word) as usize;
-                let delay_ms = 1e3 * network.seconds(wiring.packing.delay(word).into());
-                table.serialize((name(source), name(target), weight(synapse) as f32, delay_ms as f32))?;
-            }
-        }
-        Ok(())
+    let weight_unit = common_weight_unit(network);
+    Table::new("wiring.csv", wiring.synapses.len(), move |rows| {
+        let words = &wiring.synapses[rows.clone()];
+        let delay_ms = |&word: &u32| (1e3 * network.seconds(wiring.packing.delay(word).into())) as f32;
+        vec![
+            neuron_column("source", network, rows.clone().map(|synapse| wiring.source_of(synapse))),
+            neuron_column("target", network, words.iter().map(|&word| wiring.packing.target(word) as usize)),
+            Column::new("weight", weight_unit, rows.map(|synapse| weight(synapse) as f32)),
+            Column::new("delay_ms", "ms", words.iter().map(delay_ms)),
+        ]
     })
 }
 
-pub fn tables<'a>(network: &'a Network, state: &'a State, params: &Params) -> Vec<SideTable<'a>> {
-    let mut tables = Vec::new();
-    if let Some(labels) = &network.labels {
-        tables.push(neuron_ids_table(labels));
+/// Names the neurons by their ids where they have some, and otherwise by their indices.
+fn neuron_column(heading: &str, network: &Network, neurons: impl Iterator<Item = usize>) -> Column {
+    match &network.labels {
+        Some(labels) => Column::new(heading, "", neurons.map(|neuron| labels.ids[neuron].clone())),
+        None => Column::new(heading, "", neurons),
     }
-    if params.get(EXPORT_WIRING) {
-        tables.push(wiring_table(network, state, params));
-    }
-    tables
+}
+
+/// The unit of the weights, or none if the populations differ in it.
+fn common_weight_unit(network: &Network) -> &'static str {
+    let first = network.populations[0].weight_symbol;
+    if network.populations.iter().all(|population| population.weight_symbol == first) { first } else { "" }
 }

@@ -3,11 +3,15 @@
 //! `docs/networks.md` describes the models.
 
 mod analysis;
+mod charts;
 mod engine;
 mod exports;
+mod interaction;
+mod metrics;
 mod models;
 mod outline;
 mod params;
+mod results;
 mod setup;
 mod spectrum;
 #[cfg(test)]

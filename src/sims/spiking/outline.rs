@@ -1,6 +1,6 @@
 //! What a network shows: its fields, series and plots.
 
-use super::analysis::Chart;
+use super::charts::Chart;
 use super::engine::network_spec::NetworkSpec;
 use super::params::SYNAPSES;
 use crate::model::{Bounds, FieldInfo, FieldKind, Outline, Plot, PlotKind, Scene, SeriesInfo, Span, Stages};

@@ -1,6 +1,6 @@
-//! The parameters and tools that every network has.
+//! The parameters that every network has.
 
-use crate::model::{Gesture, Param, ParamKind, Params, Tool};
+use crate::model::{Param, ParamKind, Params};
 
 /// A model's declaration of `g`, which scales its inhibition.
 pub const fn g(range: [f64; 3]) -> Param<f64> {
@@ -57,20 +57,3 @@ pub const EXPORT_WIRING: Param<bool> = Param::switch("export_wiring", "Export th
     .help("Adds wiring.csv to the exports, with a row for each synapse.")
     .live()
     .folded();
-
-pub const STIMULATE: Tool = Tool {
-    label: "Stimulate",
-    help: "Click or drag to make the neurons under the pointer fire.",
-    gesture: Gesture::Touch,
-    is_default: false,
-    paints: false,
-};
-pub const SILENCE: Tool =
-    Tool { label: "Silence", help: "Click or drag to silence them for 0.3 simulated seconds.", ..STIMULATE };
-pub const WATCH_TOOL: Tool = Tool {
-    label: "Watch",
-    help: "Click a neuron to plot its potential.",
-    gesture: Gesture::Sets(WATCH.key()),
-    is_default: false,
-    paints: false,
-};

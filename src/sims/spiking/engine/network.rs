@@ -73,7 +73,7 @@ fn sample_links(wiring: &Wiring, positions: &[Vec3]) -> Vec<f32> {
     let synapses = wiring.synapses.len() as u32;
     let link = |draw: u32| {
         let synapse = below(threefry(Stream::Positions.key(0), [draw, 0])[0], synapses);
-        let source = wiring.row_starts.partition_point(|&start| start <= synapse) - 1;
+        let source = wiring.source_of(synapse as usize);
         let target = wiring.packing.target(wiring.synapses[synapse as usize]) as usize;
         [positions[source].extend(source as f32).to_array(), positions[target].extend(0.0).to_array()]
     };

@@ -49,6 +49,8 @@ pub struct PopulationInfo {
     pub neurons: usize,
     /// The engine's units in each unit of an exported weight, for excitation and for inhibition onto this population.
     pub weight_units: [f64; 2],
+    /// The unit of an exported weight onto this population. It is empty for a pure number, or a table's own unit.
+    pub weight_symbol: &'static str,
 }
 
 /// The unit that potentials are shown in.

@@ -184,6 +184,11 @@ impl Wiring {
         self.row_starts.len() - 1
     }
 
+    /// The neuron that the synapse with this index leaves.
+    pub fn source_of(&self, synapse: usize) -> usize {
+        self.row_starts.partition_point(|&start| start as usize <= synapse) - 1
+    }
+
     /// The indices of the synapses that leave `source`.
     #[inline(always)]
     pub fn row(&self, source: usize) -> Range<usize> {

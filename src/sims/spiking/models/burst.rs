@@ -204,6 +204,7 @@ fn network_spec(scene: &Scene, task: &Task) -> Result<NetworkSpec> {
         name: name.to_owned(),
         neurons: lattice.neurons_per_block(),
         weight_units: [UNIT; 2],
+        weight_symbol: "",
     });
     let initial_neurons = vec![Neuron::default(); lattice.neurons()];
     let positions = (0..lattice.neurons() as u32)

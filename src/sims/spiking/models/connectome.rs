@@ -331,6 +331,7 @@ impl Simulation for Connectome {
         let population = cell().named("all", wiring.neurons());
         let mut base = spec_from_populations(vec![population], Vec::new(), wiring, positions, scene.seed);
         base.populations[0].weight_units = [contact_weight(&scene.params); 2];
+        base.populations[0].weight_symbol = "";
         let coefficients =
             move |params: &Params| Coefficients { weights: weights.clone(), ..(base.coefficients)(params) };
         let spec = NetworkSpec {

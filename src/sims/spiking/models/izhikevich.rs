@@ -16,9 +16,8 @@ use crate::sims::spiking::engine::neuron::MILLIVOLT;
 use crate::sims::spiking::engine::random_stream::Stream;
 use crate::sims::spiking::engine::time_step::STEP_MS;
 use crate::sims::spiking::engine::wiring::{Packing, Wiring};
-use crate::sims::spiking::params::{
-    EXPORT_WIRING, SETTLE, SILENCE, STIMULATE, SYNAPSES, WATCH, WATCH_TOOL, eta, g, in_degree,
-};
+use crate::sims::spiking::interaction::{SILENCE, STIMULATE, WATCH_TOOL};
+use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, in_degree};
 use crate::sims::spiking::validate;
 
 choice! {

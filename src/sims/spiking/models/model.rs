@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::model::{Scene, Setup, Simulation, SimulationInfo, Task};
 use crate::sims::spiking::engine::network_spec::NetworkSpec;
-use crate::sims::spiking::params::{SILENCE, STIMULATE, WATCH_TOOL};
+use crate::sims::spiking::interaction::{SILENCE, STIMULATE, WATCH_TOOL};
 use crate::sims::spiking::setup::NetworkSetup;
 
 /// The defaults that each model's own information overrides.

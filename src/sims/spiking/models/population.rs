@@ -156,7 +156,13 @@ impl PopulationSpec {
     }
 
     pub fn info(&self) -> PopulationInfo {
-        PopulationInfo { name: self.name.clone(), neurons: self.neurons, weight_units: self.weight_units() }
+        let weight_symbol = if self.tau_syn.is_some() && self.capacitance.is_some() { "pA" } else { "mV" };
+        PopulationInfo {
+            name: self.name.clone(),
+            neurons: self.neurons,
+            weight_units: self.weight_units(),
+            weight_symbol,
+        }
     }
 
     /// The engine's coefficients, with the external input multiplied by `eta`.

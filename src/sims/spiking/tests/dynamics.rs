@@ -4,10 +4,10 @@ use super::helpers::{advance, custom_scene, layout_scene, network, one_synapse, 
 use crate::gpu::testing::gpus;
 use crate::model::{Goal, Lab, Rig};
 use crate::select::Backend;
-use crate::sims::spiking::analysis;
 use crate::sims::spiking::engine::neuron::{MIN_POTENTIAL, Neuron};
 use crate::sims::spiking::engine::spike_stats::SpikeStats;
 use crate::sims::spiking::engine::state::NetworkState;
+use crate::sims::spiking::metrics::metrics;
 
 #[test]
 fn a_slow_current_follows_its_exponential_all_the_way_to_rest_on_every_backend() {
@@ -75,6 +75,6 @@ fn the_statistics_are_those_of_the_recorded_intervals() {
         ring: Vec::new().into(),
         plastic_weights: &[],
     };
-    let metrics = analysis::metrics(&network, &network.pack(1_002_000, arrays), &scene.params);
+    let metrics = metrics(&network, &network.pack(1_002_000, arrays), &scene.params);
     assert_eq!(["spikes", "rate_hz", "cv_isi"].map(|name| metrics[name].as_f64().unwrap()), [6.0, 0.05, 0.5]);
 }

@@ -8,11 +8,12 @@ use glam::Vec3;
 
 use crate::geometry::Ray;
 use crate::gpu::testing::gpus;
-use crate::model::{Action, Batch, Edit, Report, Rig, Scene, State, Stepper, Task};
+use crate::model::{Action, Batch, Column, ColumnData, Edit, Report, Rig, Scene, State, Stepper, Task};
 use crate::select::Backend;
 use crate::sims::spiking::engine::network::Network;
 use crate::sims::spiking::models::circuit::Circuit;
 use crate::sims::spiking::models::{Connectome, Custom};
+use crate::sims::spiking::params::EXPORT_WIRING;
 
 /// A scene of the simulation `spiking`, with these further lines of TOML.
 pub fn custom_scene(lines: &str) -> Result<Scene> {
@@ -41,14 +42,24 @@ pub fn one_synapse(target: &str, synapse: &str) -> Result<Rig> {
     ))?)
 }
 
-/// The text of `wiring.csv`.
+/// The table `wiring.csv` as text. It is read one row at a time.
 pub fn wiring_csv(rig: &Rig) -> String {
     let mut params = rig.params.clone();
-    params.set("export_wiring", "true").unwrap();
-    let table = rig.setup.side_tables(&rig.start, &params).pop().unwrap();
-    let mut bytes = Vec::new();
-    (table.write)(&mut csv::Writer::from_writer(&mut bytes as &mut dyn std::io::Write)).unwrap();
-    String::from_utf8(bytes).unwrap()
+    params.set(EXPORT_WIRING.key(), "true").unwrap();
+    let table = rig.setup.results().tables(&rig.start, &params).pop().unwrap();
+    let line = |cells: Vec<String>| cells.join(",") + "\n";
+    let first_cell = |column: Column| match column.data {
+        ColumnData::Text(values) => values[0].clone(),
+        ColumnData::Integer(values) => values[0].to_string(),
+        ColumnData::F32(values) => format!("{:?}", values[0]),
+        other => panic!("the wiring has a column of {other:?}"),
+    };
+
+    let mut text = line(table.read(0..0).into_iter().map(|column| column.name).collect());
+    for row in 0..table.row_count {
+        text += &line(table.read(row..row + 1).into_iter().map(first_cell).collect());
+    }
+    text
 }
 
 pub fn network(circuit: Circuit, scene: &Scene) -> Network {
@@ -73,22 +84,26 @@ pub fn in_pool<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
 /// Every backend, in batches of its own length and with a touch of each brush, gives the same spikes, series and state.
 pub fn assert_backends_agree(name: &str, rig: &Rig) {
     const STEPS_BETWEEN_TOUCHES: u64 = 140;
-    let ray = Ray { origin: rig.setup.element(&rig.start, &rig.params, 0).drawn_at + Vec3::Y, direction: -Vec3::Y };
+    let first_neuron = rig.setup.interaction().drawn_position(&rig.start, &rig.params, 0).unwrap();
+    let ray = Ray { origin: first_neuron + Vec3::Y, direction: -Vec3::Y };
     let mut results = Vec::new();
     for (mut stepper, batch) in in_pool(5, || steppers(rig, &rig.start)).into_iter().zip([140, 1, 7, 20]) {
         let mut events = Vec::new();
         let mut rows = Vec::new();
+        let mut last_stepped = State::default();
         for tool in [0, 1, 0] {
             for _ in 0..STEPS_BETWEEN_TOUCHES / batch {
                 let report = advance(&mut stepper, batch);
                 events.extend(report.events);
                 rows.extend(report.rows);
             }
+            last_stepped = stepper.state().wait().unwrap();
             let radius = 0.3 + 0.1 * tool as f32;
             stepper.apply(&Edit::Action(Action { tool, ray, radius, velocity: Vec3::ZERO, seconds: 0.0 }));
         }
         let state = stepper.state().wait().unwrap();
         assert_eq!(rig.metrics(&state)["spikes"], events.len());
+        assert_eq!(rows.last(), Some(&rig.setup.results().series_row(&last_stepped, &rig.params)));
         results.push((state, events, rows));
     }
 

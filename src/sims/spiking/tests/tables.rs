@@ -63,7 +63,7 @@ fn watch_takes_a_files_id_and_a_number_only_where_that_cannot_be_an_id() {
                 neuron.potential = index * 1_000_000;
             }
             rig.start = NetworkState { neurons: &neurons, ..NetworkState::of(&rig.start) }.add_to(rig.start.clone());
-            Ok(rig.first_row()[2].round())
+            Ok(rig.setup.results().series_row(&rig.start, &rig.params)[2].round())
         })
     };
     assert_eq!(watched("1,2,1\n2,30,1", "params.watch = 2").unwrap(), 1.0);

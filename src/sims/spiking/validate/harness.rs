@@ -27,7 +27,7 @@ pub fn backends_agree(lab: &Lab, name: &str, size: Option<u64>) -> Result<Vec<Ch
     let size = size.unwrap_or(network_scene(name, &[])?.size).max(min_size);
     let rig = network_rig(name, Some(size), &[])?;
     let (serial, same_bits) = rig.cpus_agree(&rig.start, COMPARED_STEPS)?;
-    ensure!(rig.setup.event_count(&serial) > 0, "no neuron of {name} fired, so there was nothing to compare");
+    ensure!(rig.setup.results().event_count(&serial) > 0, "no neuron of {name} fired, so there was nothing to compare");
 
     let mut checks = vec![same_bits];
     if rig.suits_gpu(lab) {
