@@ -6,9 +6,11 @@
 mod cpu;
 mod eigh;
 mod gpu;
+mod interaction;
 mod matmul;
 mod picture;
 mod problem;
+mod results;
 mod setup;
 mod simd_math;
 mod simulation;

@@ -91,7 +91,7 @@ impl Picture {
     }
 
     /// The entry of `result` that `vertex` shows.
-    pub fn value(&self, result: &[f32], vertex: usize) -> f32 {
+    fn value(&self, result: &[f32], vertex: usize) -> f32 {
         result[self.result_indices[vertex] as usize]
     }
 
@@ -101,7 +101,7 @@ impl Picture {
     }
 
     /// Where `vertex` is drawn, once its entry of `result` has raised it.
-    pub fn drawn_position(&self, result: &[f32], vertex: usize) -> Vec3 {
+    pub fn raised_position(&self, result: &[f32], vertex: usize) -> Vec3 {
         let value = self.value(result, vertex).clamp(-MAX_DRAWN_VALUE, MAX_DRAWN_VALUE);
         self.surface.positions[vertex] + value * self.surface.relief[vertex]
     }

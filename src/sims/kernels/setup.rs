@@ -7,12 +7,10 @@ use anyhow::Result;
 use super::cpu::CpuStepper;
 use super::gpu::GpuStepper;
 use super::problem::Problem;
-use super::state::{KernelState, STEP_TIME, state_at};
-use crate::geometry::Ray;
+use super::state::{STEP_TIME, state_at};
 use crate::gpu::{DeviceCache, Gpu};
 use crate::model::{
-    Element, FieldInfo, FieldKind, Hit, Metrics, Outline, Params, Series, Setup, SideTable, State, Stepper,
-    binding_shortfall,
+    FieldInfo, FieldKind, Interaction, Outline, Params, Results, Series, Setup, State, Stepper, binding_shortfall,
 };
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
@@ -79,56 +77,11 @@ impl Setup for KernelSetup {
         Ok(Box::new(GpuStepper::new(Arc::clone(&self.problem), gpu, inputs, state)?))
     }
 
-    fn first_row(&self, _: &State, _: &Params) -> Vec<f64> {
-        vec![0.0]
+    fn results(&self) -> &dyn Results {
+        &*self.problem
     }
 
-    fn element(&self, state: &State, _: &Params, index: usize) -> Element {
-        let picture = &self.problem.picture;
-        let value = picture.value(KernelState::of(state).result, index);
-        Element {
-            position: picture.surface.positions[index].as_dvec3(),
-            drawn_at: picture.drawn_position(KernelState::of(state).result, index),
-            values: vec![value],
-        }
-    }
-
-    fn pick(&self, state: &State, _: &Params, ray: Ray) -> Option<Hit> {
-        const PICK_RADIUS: f32 = 0.02;
-        let picture = &self.problem.picture;
-        let result = KernelState::of(state).result;
-        let positions = (0..picture.vertex_count()).map(|vertex| picture.drawn_position(result, vertex));
-        ray.hit_spheres(positions, PICK_RADIUS).map(|(element, point)| Hit { element, point })
-    }
-
-    fn metrics(&self, state: &State, _: &Params) -> Metrics {
-        let Problem { operation, inputs, .. } = &*self.problem;
-        let result = KernelState::of(state).result;
-        // Before the first step there is no result to check. JSON has no infinity, so the error is kept finite.
-        let max_error = (state.step > 0).then(|| operation.max_error(inputs, result).min(f32::MAX.into()));
-
-        let mut metrics = Metrics::new();
-        metrics.insert("max_error".to_owned(), serde_json::json!(max_error));
-        if let Some((name, value)) = operation.scalar_result(result) {
-            metrics.insert(name.to_owned(), value.into());
-        }
-        metrics
-    }
-
-    fn side_tables<'a>(&'a self, state: &'a State, _: &Params) -> Vec<SideTable<'a>> {
-        let axes = &self.problem.axes;
-        let result = KernelState::of(state).result;
-        vec![SideTable::new("result.csv", move |table| {
-            table.write_record(axes.iter().map(|axis| axis.name).chain(["value"]))?;
-            let mut indices = vec![0; axes.len()];
-            (0..axes.iter().map(|axis| axis.length).product()).try_for_each(|mut rest: usize| {
-                for (index, axis) in indices.iter_mut().zip(axes).rev() {
-                    *index = rest % axis.length;
-                    rest /= axis.length;
-                }
-                let entry: usize = indices.iter().zip(axes).map(|(index, axis)| index * axis.stride).sum();
-                table.serialize((&indices, result[entry]))
-            })
-        })]
+    fn interaction(&self) -> &dyn Interaction {
+        &self.problem.picture
     }
 }
