@@ -1,6 +1,5 @@
 // Direct summation: the gravity of one slice of the particles on all of them, through tiles in workgroup memory.
 // A thread works for two particles, which share each load of a source. More leave a large GPU short of threads.
-// Trusted: the loops are bounded by the slice, and every index is clamped to the count or checked against it.
 
 #include "planets/point_gravity.wgsl"
 #include "planets/pass.wgsl"

@@ -1,7 +1,5 @@
 // Walks the tree with no stack. The threads of a walk group test nodes against the same box, so they take the same
 // path and read the same memory, with no barrier and no subgroup feature.
-// Trusted: a walk only moves forwards through the nodes, whose numbers follow from the count whatever the positions
-// are; the sort permutes valid numbers; `positions` holds whole leaves; and the host checks each particle's layer.
 
 #include "planets/node.wgsl"
 

@@ -108,7 +108,14 @@ impl Kernels {
         let clock_pass = |path, binds: &[Bind]| {
             gpu.kernel(path, &[&[Uniform(&buffers.constants), Output(&buffers.clock)], binds].concat())
         };
-        let tree_pass = |path, binds: &[Bind]| pass(path, &[&[Input(nodes), Input(positions)], binds].concat());
+        let unchecked_pass = |path, binds: &[Bind]| {
+            gpu.unchecked_kernel(path, &[&[Uniform(&buffers.constants), Uniform(&buffers.clock)], binds].concat())
+        };
+        // Unchecked: a walk only moves forwards through the nodes, whose indices follow from the count whatever the
+        // positions are; the sort permutes valid indices; `positions` holds whole leaves; and the host checks each
+        // particle's layer.
+        let tree_pass =
+            |path, binds: &[Bind]| unchecked_pass(path, &[&[Input(nodes), Input(positions)], binds].concat());
         let mut field_binds = vec![Input(particles), Output(&buffers.drawn_points)];
         field_binds.extend(buffers.fields.iter().map(Output));
 
@@ -126,9 +133,12 @@ impl Kernels {
             levels,
             gravity: match method {
                 GravityMethod::Tree => tree_pass("planets/gravity.wgsl", &[Output(gravity_fields)])?,
-                GravityMethod::Direct => {
-                    pass("planets/direct.wgsl", &[slice_rows.bind(), Input(positions), Output(gravity_fields)])?
-                }
+                // Unchecked: the loops are bounded by the slice, and every index is clamped to the count or checked
+                // against it.
+                GravityMethod::Direct => unchecked_pass(
+                    "planets/direct.wgsl",
+                    &[slice_rows.bind(), Input(positions), Output(gravity_fields)],
+                )?,
             },
             density: tree_pass(
                 "planets/density.wgsl",
