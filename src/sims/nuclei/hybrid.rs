@@ -13,10 +13,10 @@ use rayon::prelude::*;
 use super::basis::{BASIS_SIZE, MATRICES_PER_NUCLEUS};
 use super::kernels::{GpuSolver, LEVEL_REALS, MATRIX_REALS, OUTCOME_REALS, Subset};
 use super::orbitals::Orbitals;
-use super::params::SOLVER;
+use super::params::{Eigensolver, SOLVER};
 use super::state::Outcome;
 use crate::gpu::{Pending, Precision, Read};
-use crate::model::{Batch, Params, Report, Value};
+use crate::model::{Batch, Params, Report};
 
 pub struct Hybrid {
     solver: Arc<GpuSolver>,
@@ -37,10 +37,10 @@ struct FetchedMatrices {
 impl Hybrid {
     /// The hybrid that `params` choose, or `None` for the resident solver. It gets as many threads as the calling pool.
     pub fn if_chosen(solver: &Arc<GpuSolver>, params: &Params) -> Result<Option<Self>> {
-        let subsets: &[Subset] = match params.get(&SOLVER) {
-            Value::Choice("resident") => return Ok(None),
-            Value::Choice("overlapped") if solver.count > 1 => &[Subset::FirstHalf, Subset::SecondHalf],
-            _ => &[Subset::All],
+        let subsets: &[Subset] = match params.get(SOLVER) {
+            Eigensolver::Resident => return Ok(None),
+            Eigensolver::Overlapped if solver.count > 1 => &[Subset::FirstHalf, Subset::SecondHalf],
+            Eigensolver::Overlapped | Eigensolver::Hybrid => &[Subset::All],
         };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build()?;
         Ok(Some(Self { solver: Arc::clone(solver), subsets, pool, needs_redraw: AtomicBool::new(false) }))

@@ -96,7 +96,8 @@ impl Simulation for NuclearSimulation {
         let nuclides = if self.is_chart {
             nuclide::measured_nuclides(size)
         } else {
-            let [neutrons, protons] = [params::N, params::Z].map(|spec| scene.params.number(&spec) as u32);
+            let protons = scene.params.get(params::Z) as u32;
+            let neutrons = scene.params.get(params::N) as u32;
             vec![Nuclide::new(protons, neutrons); size]
         };
         Ok(Arc::new(nuclide_set::NuclideSet::new(nuclides, self.is_chart, &scene.params)))

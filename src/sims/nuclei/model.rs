@@ -3,18 +3,20 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::mixing::HISTORY_SLOTS;
-use super::params::{FORCE, MIXING, SKYRME};
+use super::params::{FORCE, Force, MIXING, Mixing, SKYRME};
 use crate::gpu::Precision;
 use crate::model::Params;
 
-/// In the order of [`SKYRME`]: Chabanat et al., Nucl. Phys. A 635, 231 (1998).
-const SLY4: [f64; 10] = [-2488.913, 486.818, -546.395, 13777.0, 0.834, -0.344, -1.0, 1.354, 1.0 / 6.0, 123.0];
-/// Bartel et al., Nucl. Phys. A 386, 79 (1982).
-const SKM_STAR: [f64; 10] = [-2645.0, 410.0, -135.0, 15595.0, 0.09, 0.0, 0.0, 0.0, 1.0 / 6.0, 130.0];
-
-/// The Skyrme parameters of the chosen force, before any slider.
-pub fn published(params: &Params) -> [f64; 10] {
-    if params.is(&FORCE, "sly4") { SLY4 } else { SKM_STAR }
+impl Force {
+    /// The published values of the force's parameters, in the order of [`SKYRME`].
+    pub fn parameters(self) -> [f64; SKYRME.len()] {
+        match self {
+            // Chabanat et al., Nucl. Phys. A 635, 231 (1998).
+            Self::Sly4 => [-2488.913, 486.818, -546.395, 13777.0, 0.834, -0.344, -1.0, 1.354, 1.0 / 6.0, 123.0],
+            // Bartel et al., Nucl. Phys. A 386, 79 (1982).
+            Self::SkmStar => [-2645.0, 410.0, -135.0, 15595.0, 0.09, 0.0, 0.0, 0.0, 1.0 / 6.0, 130.0],
+        }
+    }
 }
 
 /// The coefficients of the functional, and the settings of the iteration. All are reals, so that the struct can be
@@ -38,9 +40,10 @@ pub struct Model {
 
 impl Model {
     pub fn new(params: &Params, precision: Precision) -> Self {
-        let usual = published(params);
+        let published = params.get(FORCE).parameters();
         let [t0, t1, t2, t3, x0, x1, x2, x3, alpha, w0] =
-            std::array::from_fn(|index| params.chosen(&SKYRME[index]).unwrap_or(usual[index]));
+            std::array::from_fn(|index| params.get(SKYRME[index]).unwrap_or(published[index]));
+
         let strengths = [(t0, x0), (t1, x1), (t2, x2), (t3, x3)];
         let [total0, total1, total2, total3] = strengths.map(|(t, x)| t * (1.0 + x / 2.0));
         let [own0, own1, own2, own3] = strengths.map(|(t, x)| t * (0.5 + x));
@@ -53,7 +56,10 @@ impl Model {
                 Precision::Single => 1e-6,
                 Precision::Double => 1e-7,
             },
-            history_length: if params.is(&MIXING, "broyden") { HISTORY_SLOTS as f64 } else { 0.0 },
+            history_length: match params.get(MIXING) {
+                Mixing::Broyden => HISTORY_SLOTS as f64,
+                Mixing::Linear => 0.0,
+            },
         }
     }
 }

@@ -5,12 +5,13 @@ use glam::Vec3;
 use super::basis::radius_of;
 use super::nuclide::{NEUTRONS, Nuclide, PROTONS};
 use super::nuclide_set::NuclideSet;
-use super::params::SOLVER;
+use super::params::{Eigensolver, SOLVER};
 use super::results::{Level, levels};
 use super::state::{self, Outcome, Status};
 use super::{cloud, columns};
+use crate::model::shared_params::PRECISION;
 use crate::model::{
-    Bounds, FieldInfo, FieldKind, Outline, PRECISION, Params, Plot, PlotKind, SeriesInfo, Span, State, Stroke, Trace,
+    Bounds, FieldInfo, FieldKind, Outline, Params, Plot, PlotKind, SeriesInfo, Span, State, Stroke, Trace,
 };
 
 const SPECIES_NAMES: [&str; 2] = ["Neutrons", "Protons"];
@@ -29,8 +30,8 @@ fn chart(title: &'static str, index: usize, unit: &'static str, shows_zero: bool
 fn common(nuclides: &[Nuclide], params: &Params) -> Outline {
     Outline {
         size: nuclides.len(),
-        variant: format!("{}, {}", params.get(&SOLVER), params.get(&PRECISION)),
-        streams: !params.is(&SOLVER, "resident"),
+        variant: format!("{}, {}", params.get(SOLVER), params.get(PRECISION)),
+        streams: params.get(SOLVER) != Eigensolver::Resident,
         step_time: 1.0,
         has_unitless_time: true,
         converges: true,

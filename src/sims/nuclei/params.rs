@@ -1,49 +1,83 @@
 //! The parameters of the two scenes.
 
-use crate::model::{Applies, CUT, PRECISION, ParamKind, ParamSpec, Value};
+use crate::model::shared_params::{CUT, Cut, PRECISION};
+use crate::model::{Param, ParamSpec, choice, joined};
 
-/// The basis has the orbitals that nuclei up to these sizes need.
-pub const Z: ParamSpec =
-    ParamSpec::rebuilding("z", "Protons", ParamKind::Count { min: 2, max: 130 }, Value::Count(82), "The element.");
-pub const N: ParamSpec =
-    ParamSpec::rebuilding("n", "Neutrons", ParamKind::Count { min: 2, max: 230 }, Value::Count(126), "The isotope.");
-pub const FORCE: ParamSpec = ParamSpec {
-    applies: Applies::Reset,
-    ..ParamSpec::choice("force", "Force", &["sly4", "skms"], "A published set of Skyrme parameters: SLy4 or SkM*.")
-};
-pub const SOLVER: ParamSpec = ParamSpec::choice(
-    "solver",
-    "GPU solver",
-    &["resident", "hybrid", "overlapped"],
-    "A hybrid fetches every matrix at every iteration, and solves it on the CPU. Overlapped, it works on two halves.",
-);
-pub const MIXING: ParamSpec = ParamSpec {
-    applies: Applies::Reset,
-    ..ParamSpec::choice("mixing", "Mixing", &["broyden", "linear"], "How an iteration's densities are chosen.").folded()
-};
-
-const fn skyrme(key: &'static str, label: &'static str, unit: &'static str, [min, max]: [f64; 2]) -> ParamSpec {
-    let help = "A Skyrme parameter. With auto it is the force's own.";
-    let plain = ParamSpec::rebuilding(key, label, ParamKind::Automatic { min, max }, Value::Auto, help);
-    ParamSpec { unit, applies: Applies::Reset, ..plain.folded() }
+choice! {
+    /// A published set of Skyrme parameters.
+    pub enum Force { Sly4 = "sly4", SkmStar = "skms" }
 }
 
-const T0: ParamSpec = skyrme("t0", "t0", "MeV fm³", [-4000.0, 0.0]);
-const T1: ParamSpec = skyrme("t1", "t1", "MeV fm^5", [-1000.0, 1000.0]);
-const T2: ParamSpec = skyrme("t2", "t2", "MeV fm^5", [-1000.0, 1000.0]);
-const T3: ParamSpec = skyrme("t3", "t3", "", [0.0, 25_000.0]);
-const X0: ParamSpec = skyrme("x0", "x0", "", [-3.0, 3.0]);
-const X1: ParamSpec = skyrme("x1", "x1", "", [-3.0, 3.0]);
-const X2: ParamSpec = skyrme("x2", "x2", "", [-3.0, 3.0]);
-const X3: ParamSpec = skyrme("x3", "x3", "", [-3.0, 3.0]);
-const ALPHA: ParamSpec = skyrme("alpha", "Alpha", "", [0.05, 1.0]);
-const W0: ParamSpec = skyrme("w0", "W0", "MeV fm^5", [0.0, 300.0]);
+choice! {
+    /// Where the GPU backend diagonalises its matrices.
+    pub enum Eigensolver {
+        /// On the device, with no round trip.
+        Resident = "resident",
+        /// On the CPU, while the device waits.
+        Hybrid = "hybrid",
+        /// On the CPU, for one half of the nuclei while the device works on the other.
+        Overlapped = "overlapped",
+    }
+}
 
-pub const SKYRME: [ParamSpec; 10] = [T0, T1, T2, T3, X0, X1, X2, X3, ALPHA, W0];
+choice! {
+    /// How the densities of the next iteration are chosen.
+    pub enum Mixing { Broyden = "broyden", Linear = "linear" }
+}
 
-const OPENED: ParamSpec = ParamSpec { default: Value::Choice("wedge"), ..CUT };
+// The basis has the orbitals that nuclei up to these sizes need.
+pub const Z: Param<usize> = Param::count("z", "Protons", [2, 82, 130]).help("The element.");
+pub const N: Param<usize> = Param::count("n", "Neutrons", [2, 126, 230]).help("The isotope.");
+
+pub const FORCE: Param<Force> =
+    Param::choice("force", "Force").help("A published set of Skyrme parameters: SLy4 or SkM*.").restarts();
+pub const SOLVER: Param<Eigensolver> = Param::choice("solver", "GPU solver").help(
+    "A hybrid fetches every matrix at every iteration, and solves it on the CPU. Overlapped, it works on two halves.",
+);
+pub const MIXING: Param<Mixing> =
+    Param::choice("mixing", "Mixing").help("How an iteration's densities are chosen.").restarts().folded();
+
+/// A parameter that overrides one of the chosen force's own.
+const fn skyrme(key: &'static str, label: &'static str, range: [f64; 2]) -> Param<Option<f64>> {
+    Param::real_or_auto(key, label, range)
+        .help("A Skyrme parameter. With auto it is the force's own.")
+        .restarts()
+        .folded()
+}
+
+/// The parameters of the Skyrme force.
+pub const SKYRME: [Param<Option<f64>>; 10] = [
+    skyrme("t0", "t0", [-4000.0, 0.0]).unit("MeV fm³"),
+    skyrme("t1", "t1", [-1000.0, 1000.0]).unit("MeV fm^5"),
+    skyrme("t2", "t2", [-1000.0, 1000.0]).unit("MeV fm^5"),
+    skyrme("t3", "t3", [0.0, 25_000.0]),
+    skyrme("x0", "x0", [-3.0, 3.0]),
+    skyrme("x1", "x1", [-3.0, 3.0]),
+    skyrme("x2", "x2", [-3.0, 3.0]),
+    skyrme("x3", "x3", [-3.0, 3.0]),
+    skyrme("alpha", "Alpha", [0.05, 1.0]),
+    skyrme("w0", "W0", [0.0, 300.0]).unit("MeV fm^5"),
+];
+
+/// The parameters that both scenes list last.
+const FOLDED: [ParamSpec; 12] = {
+    let [t0, t1, t2, t3, x0, x1, x2, x3, alpha, w0] = SKYRME;
+    [
+        t0.spec,
+        t1.spec,
+        t2.spec,
+        t3.spec,
+        x0.spec,
+        x1.spec,
+        x2.spec,
+        x3.spec,
+        alpha.spec,
+        w0.spec,
+        MIXING.spec,
+        PRECISION.folded().spec,
+    ]
+};
 
 pub static NUCLEUS: [ParamSpec; 17] =
-    [Z, N, FORCE, SOLVER, OPENED, T0, T1, T2, T3, X0, X1, X2, X3, ALPHA, W0, MIXING, PRECISION.folded()];
-pub static CHART: [ParamSpec; 14] =
-    [FORCE, SOLVER, T0, T1, T2, T3, X0, X1, X2, X3, ALPHA, W0, MIXING, PRECISION.folded()];
+    joined(&[Z.spec, N.spec, FORCE.spec, SOLVER.spec, CUT.default_index(Cut::Wedge as usize).spec], &FOLDED);
+pub static CHART: [ParamSpec; 14] = joined(&[FORCE.spec, SOLVER.spec], &FOLDED);

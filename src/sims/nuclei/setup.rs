@@ -13,7 +13,7 @@ use super::kernels::MATRIX_REALS;
 use super::nuclide::{NEUTRONS, PROTONS};
 use super::nuclide_set::NuclideSet;
 use super::state::{self, Solutions};
-use super::{NUCLEUS, columns, model, outline, params, results};
+use super::{NUCLEUS, columns, outline, params, results};
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
 use crate::model::{
@@ -94,13 +94,15 @@ impl Setup for NuclideSet {
     }
 
     fn automatic(&self, key: &str, params: &Params) -> Option<f64> {
-        params::SKYRME.iter().position(|spec| spec.key == key).map(|index| model::published(params)[index])
+        let index = params::SKYRME.iter().position(|param| param.key() == key)?;
+        Some(params.get(params::FORCE).parameters()[index])
     }
 
     fn scene_of(&self, index: usize, params: &Params) -> Option<Scene> {
         let mut scene = Scene::built_in(NUCLEUS.info.name, &[&NUCLEUS]).ok()?;
-        let counts =
-            [params::N.key, params::Z.key].into_iter().zip(self.nuclides[index].counts.map(|count| count.to_string()));
+        let counts = [params::N.key(), params::Z.key()]
+            .into_iter()
+            .zip(self.nuclides[index].counts.map(|count| count.to_string()));
         for (key, text) in params.iter().map(|(spec, value)| (spec.key, value.to_string())).chain(counts) {
             scene.set(key, &text).ok()?;
         }

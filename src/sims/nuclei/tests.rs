@@ -14,7 +14,7 @@ use super::{basis, cloud, columns, functional, kernels, mixing, orbitals, pairin
 use crate::geometry::Ray;
 use crate::gpu::testing::{assert_layout, constant, gpus, report_skip};
 use crate::gpu::{Gpu, Precision, Read, Traffic, tallied};
-use crate::model::{Batch, Frame, Goal, Lab, Layer, Params, Rig, Setup, Task, Value, Values};
+use crate::model::{Batch, Frame, Goal, Lab, Layer, Params, Rig, Setup, Task, Values};
 use crate::select::Backend;
 
 /// Nuclides from pairs of a proton number and a neutron number.
@@ -234,8 +234,10 @@ fn a_click_on_a_column_opens_its_nucleus_with_the_same_force() {
     let hit = setup.pick(&start, &params, ray).unwrap();
     assert_eq!(setup.name_of(hit.element), Some("208Pb"));
     let opened = setup.scene_of(hit.element, &params).unwrap().params;
-    let found = [&params::Z, &params::N, &params::FORCE, &params::SKYRME[0]].map(|spec| opened.get(spec));
-    assert_eq!(found, [Value::Count(82), Value::Count(126), Value::Choice("skms"), Value::Real(-2600.0)]);
+    assert_eq!(opened.get(params::Z), 82);
+    assert_eq!(opened.get(params::N), 126);
+    assert_eq!(opened.get(params::FORCE), params::Force::SkmStar);
+    assert_eq!(opened.get(params::SKYRME[0]), Some(-2600.0));
 }
 
 #[test]

@@ -10,7 +10,8 @@ use super::params;
 use super::results::charge_radius;
 use super::state::{self, MAX_ITERATIONS, Outcome, Status};
 use crate::gpu::{Bind, Precision, Read};
-use crate::model::{Check, Goal, Lab, PRECISION, Params, Rig, State, largest_error};
+use crate::model::shared_params::PRECISION;
+use crate::model::{Check, Goal, Lab, Params, Rig, State, largest_error};
 use crate::numerics::random::signed_unit;
 use crate::select::Backend;
 
@@ -49,7 +50,7 @@ pub fn batch_rig(nuclides: Vec<Nuclide>, settings: &[(&str, &str)]) -> Result<Ri
 pub fn solve(lab: &Lab, rig: &Rig<NuclideSet>, backend: Backend, precision: Precision) -> Result<State> {
     let mut params = rig.params.clone();
     if precision == Precision::Single {
-        params.set(PRECISION.key, precision.name())?;
+        params.set(PRECISION.key(), precision.name())?;
     }
     Ok(Rig::new(Arc::clone(&rig.setup), &params).run(lab, backend, Goal::steps(MAX_ITERATIONS as u64))?.0)
 }
@@ -82,7 +83,7 @@ pub fn nucleus(lab: &Lab) -> Result<Vec<Check>> {
     let mut checks = Vec::new();
     for (name, force, published) in [("SLy4", "sly4", &SLY4[..]), ("SkM*", "skms", &SKM_STAR[..])] {
         let counts = published.iter().map(|row| row.counts).chain(OPEN_SHELLS);
-        let rig = batch_rig(counts.map(|[z, n]| Nuclide::new(z, n)).collect(), &[("force", force)])?;
+        let rig = batch_rig(counts.map(|[z, n]| Nuclide::new(z, n)).collect(), &[(params::FORCE.key(), force)])?;
         let serial = solve(lab, &rig, Backend::Serial, Precision::Double)?;
         let parallel = solve(lab, &rig, Backend::Parallel, Precision::Double)?;
         checks.push(Check::same_bits(Backend::Parallel, &serial, &parallel));

@@ -6,12 +6,12 @@ use glam::{Vec3, Vec4};
 use super::clock::Clock;
 use super::material::{ColdCurve, LAYER_COUNT, Material, ThermalState};
 use super::params::{
-    CONDUCTION, CONDUCTION_SPEEDUP, FOLLOW, RADIATION, RADIATION_SPEEDUP, SELF_GRAVITY, SKY, VISCOSITY,
+    CONDUCTION, CONDUCTION_SPEEDUP, FOLLOW, RADIATION, RADIATION_SPEEDUP, SELF_GRAVITY, SKY_TEMPERATURE, VISCOSITY,
 };
 use super::particle::Particle;
 use super::tree;
 use super::units::Units;
-use crate::model::Params;
+use crate::model::{Param, Params};
 use crate::numerics::wendland::SMOOTHING;
 
 /// The kernel's support radius, in particle spacings.
@@ -96,18 +96,18 @@ impl Constants {
     /// Applies the parameters that can change during a run. A gas, which has no units, neither conducts nor radiates.
     pub fn with_params(self, params: &Params, units: Units) -> Self {
         // Converts a power in watts to the solver's units, times the speed-up. It is zero for a process that is off.
-        let power_scale = |switch, speedup| {
-            let is_on = params.is_on(switch) && units != Units::NONE;
-            f64::from(is_on) * libm::exp10(params.number(speedup)) * units.time / (units.mass * units.specific_energy())
+        let power_scale = |switch: Param<bool>, speedup: Param<f64>| {
+            let is_on = params.get(switch) && units != Units::NONE;
+            f64::from(is_on) * libm::exp10(params.get(speedup)) * units.time / (units.mass * units.specific_energy())
         };
         let area_per_mass = (units.length / f64::from(SUPPORT_IN_SPACINGS)).powi(2) / f64::from(self.particle_mass);
         Self {
-            gravity: params.is_on(&SELF_GRAVITY).into(),
-            viscosity_alpha: params.number(&VISCOSITY) as f32,
-            conduction_scale: (power_scale(&CONDUCTION, &CONDUCTION_SPEEDUP) * units.length) as f32,
-            radiation_scale: (power_scale(&RADIATION, &RADIATION_SPEEDUP) * STEFAN_BOLTZMANN * area_per_mass) as f32,
-            sky_temperature: params.number(&SKY) as f32,
-            follows_body: params.is_on(&FOLLOW).into(),
+            gravity: params.get(SELF_GRAVITY).into(),
+            viscosity_alpha: params.get(VISCOSITY),
+            conduction_scale: (power_scale(CONDUCTION, CONDUCTION_SPEEDUP) * units.length) as f32,
+            radiation_scale: (power_scale(RADIATION, RADIATION_SPEEDUP) * STEFAN_BOLTZMANN * area_per_mass) as f32,
+            sky_temperature: params.get(SKY_TEMPERATURE),
+            follows_body: params.get(FOLLOW).into(),
             cut_corner: params.cut_corner(),
             ..self
         }

@@ -8,6 +8,7 @@ use pulp::{Simd, WithSimd};
 
 use super::lanes::{gather_xyz, vector_in_lane};
 use super::tree::{Aabb, Node, Tree, WALK_GROUP_SIZE};
+use crate::model::choice;
 use crate::numerics::simd::{Floats, Vectors};
 
 /// Direct summation adds up this many sources at a time, which limits rounding error and keeps a dispatch short.
@@ -15,10 +16,9 @@ pub const DIRECT_SLICE_SIZE: usize = 16_384;
 /// Deep enough for any number of particles that fits in 32 bits.
 const MAX_TREE_DEPTH: usize = 12;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum GravityMethod {
-    Tree,
-    Direct,
+choice! {
+    /// How gravity is summed: by Barnes and Hut's tree, or over every pair of particles.
+    pub enum GravityMethod { Tree = "tree", Direct = "direct" }
 }
 
 /// The gravitational field of unit masses, summed at one particle in each SIMD lane.

@@ -39,7 +39,7 @@ pub fn outline(kind: SceneKind, method: GravityMethod, bodies: &SceneBodies, par
         size: count,
         elements: count,
         work: pairs,
-        variant: pairs.map_or("tree", |_| "direct").to_owned(),
+        variant: method.to_string(),
         throughput: pairs.map(|pairs| (pairs, "pairs_per_s")),
         bounds: Bounds { min: Vec3::splat(-radius), max: Vec3::splat(radius), radius },
         step_time: f64::from(first_dt) * units.time,

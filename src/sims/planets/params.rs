@@ -1,106 +1,107 @@
 //! The parameters of the four scenes.
 
-use crate::model::{Applies, CUT, ParamSpec, Value};
+use super::gravity::GravityMethod;
+use crate::model::shared_params::CUT;
+use crate::model::{Param, ParamSpec, Place, Value, choice};
 
-pub const GRAVITY: ParamSpec =
-    ParamSpec::choice("gravity", "Summed by", &["tree", "direct"], "A Barnes-Hut tree, or every pair of particles.")
-        .folded();
-pub const SELF_GRAVITY: ParamSpec =
-    ParamSpec::switch("self_gravity", "Gravity", true, "Without it, pressure blows a body apart.");
-pub const CONDUCTION: ParamSpec =
-    ParamSpec::switch("conduction", "Conduction", true, "Heat flows from warm particles to cold.");
-pub const RADIATION: ParamSpec =
-    ParamSpec::switch("radiation", "Radiation", true, "Particles at the surface exchange heat with the sky.");
-pub const FOLLOW: ParamSpec =
-    ParamSpec::switch("follow", "Follow the main body", true, "Keeps it in the middle of the view.").folded();
-pub const VISCOSITY: ParamSpec = ParamSpec {
-    help: "Monaghan's alpha, which turns a shock's motion into heat. Beta is twice as much.",
-    applies: Applies::Live,
-    ..ParamSpec::real("viscosity", "Viscosity", "", [1.0, 1.0, 1.5])
-};
-pub const CONDUCTION_SPEEDUP: ParamSpec = ParamSpec {
-    help: "Real conduction takes aeons, so it is sped up by ten to this power.",
-    applies: Applies::Live,
-    ..ParamSpec::real("conduction_speedup", "Conduction speed-up", "powers of 10", [0.0, 13.0, 14.0])
-};
-pub const RADIATION_SPEEDUP: ParamSpec = ParamSpec {
-    help: "A particle is hundreds of kilometres thick, so its cooling is sped up by ten to this power.",
-    applies: Applies::Live,
-    ..ParamSpec::real("radiation_speedup", "Radiation speed-up", "powers of 10", [0.0, 8.5, 10.0])
-};
-pub const SKY: ParamSpec = ParamSpec {
-    help: "The temperature that starlight would hold the surface at. Under 273 K an ocean freezes.",
-    applies: Applies::Live,
-    ..ParamSpec::real("sky_temperature", "Sky", "K", [3.0, 220.0, 2000.0])
-};
+choice! {
+    /// What a planet's outermost layer is made of.
+    pub enum Shell { Water = "water", Ice = "ice" }
+}
 
-pub const MASS: ParamSpec =
-    ParamSpec { help: "Of the planet.", ..ParamSpec::real("mass", "Mass", "Earths", [0.1, 1.0, 3.0]) };
-pub const CORE: ParamSpec =
-    ParamSpec { help: "Iron's share of the mass.", ..ParamSpec::real("core", "Core", "", [0.0, 0.3, 0.6]) };
-pub const OCEAN: ParamSpec = ParamSpec {
-    help: "The outer shell's share of the mass. It takes about 0.15 to cover a planet of 20,000 particles.",
-    ..ParamSpec::real("ocean", "Ocean", "", [0.0, 0.16, 0.4])
-};
-pub const SHELL: ParamSpec =
-    ParamSpec::choice("shell", "Ocean of", &["water", "ice"], "Water starts at 290 K, and ice at 200 K.").folded();
-pub const CORE_TEMPERATURE: ParamSpec = ParamSpec {
-    help: "At the centre, at the start. It falls to a quarter of this at the top of the mantle.",
-    ..ParamSpec::real("core_temperature", "Core temperature", "K", [300.0, 4000.0, 8000.0])
-};
+pub const GRAVITY: Param<GravityMethod> =
+    Param::choice("gravity", "Summed by").help("A Barnes-Hut tree, or every pair of particles.").folded();
+pub const SELF_GRAVITY: Param<bool> =
+    Param::switch("self_gravity", "Gravity", true).help("Without it, pressure blows a body apart.").live();
+pub const CONDUCTION: Param<bool> =
+    Param::switch("conduction", "Conduction", true).help("Heat flows from warm particles to cold.").live();
+pub const RADIATION: Param<bool> =
+    Param::switch("radiation", "Radiation", true).help("Particles at the surface exchange heat with the sky.").live();
+pub const FOLLOW: Param<bool> =
+    Param::switch("follow", "Follow the main body", true).help("Keeps it in the middle of the view.").live().folded();
+pub const VISCOSITY: Param<f32> = Param::real("viscosity", "Viscosity", [1.0, 1.0, 1.5])
+    .help("Monaghan's alpha, which turns a shock's motion into heat. Beta is twice as much.")
+    .live()
+    .folded();
+pub const CONDUCTION_SPEEDUP: Param<f64> = Param::real("conduction_speedup", "Conduction speed-up", [0.0, 13.0, 14.0])
+    .unit("powers of 10")
+    .help("Real conduction takes aeons, so it is sped up by ten to this power.")
+    .live()
+    .folded();
+pub const RADIATION_SPEEDUP: Param<f64> = Param::real("radiation_speedup", "Radiation speed-up", [0.0, 8.5, 10.0])
+    .unit("powers of 10")
+    .help("A particle is hundreds of kilometres thick, so its cooling is sped up by ten to this power.")
+    .live()
+    .folded();
+pub const SKY_TEMPERATURE: Param<f32> = Param::real("sky_temperature", "Sky", [3.0, 220.0, 2000.0])
+    .unit("K")
+    .help("The temperature that starlight would hold the surface at. Under 273 K an ocean freezes.")
+    .live()
+    .folded();
 
-pub const MASS_RATIO: ParamSpec = ParamSpec {
-    help: "The impactor's mass over the planet's.",
-    ..ParamSpec::real("mass_ratio", "Mass ratio", "", [0.02, 0.15, 1.0]).main()
-};
-pub const ANGLE: ParamSpec = ParamSpec {
-    help: "At contact: 0 is head on, and 90 just grazes.",
-    applies: Applies::Reset,
-    ..ParamSpec::real("angle", "Angle", "°", [0.0, 45.0, 90.0]).main()
-};
-pub const SPEED: ParamSpec = ParamSpec {
-    help: "At contact, over the speed at which the two would just escape from each other.",
-    applies: Applies::Reset,
-    ..ParamSpec::real("speed", "Speed", "× escape", [1.0, 1.0, 3.0]).main()
-};
+pub const MASS: Param<f64> =
+    Param::real("mass", "Mass", [0.1, 1.0, 3.0]).unit("Earths").help("Of the planet.").folded();
+pub const CORE: Param<f32> = Param::real("core", "Core", [0.0, 0.3, 0.6]).help("Iron's share of the mass.").folded();
+pub const OCEAN: Param<f32> = Param::real("ocean", "Ocean", [0.0, 0.16, 0.4])
+    .help("The outer shell's share of the mass. It takes about 0.15 to cover a planet of 20,000 particles.")
+    .folded();
+pub const SHELL: Param<Shell> =
+    Param::choice("shell", "Ocean of").help("Water starts at 290 K, and ice at 200 K.").folded();
+pub const CORE_TEMPERATURE: Param<f32> = Param::real("core_temperature", "Core temperature", [300.0, 4000.0, 8000.0])
+    .unit("K")
+    .help("At the centre, at the start. It falls to a quarter of this at the top of the mantle.")
+    .folded();
 
-pub static GAS: [ParamSpec; 5] = [SELF_GRAVITY, CUT, GRAVITY.main(), VISCOSITY, FOLLOW];
+pub const MASS_RATIO: Param<f64> =
+    Param::real("mass_ratio", "Mass ratio", [0.02, 0.15, 1.0]).help("The impactor's mass over the planet's.");
+pub const ANGLE: Param<f64> = Param::real("angle", "Angle", [0.0, 45.0, 90.0])
+    .unit("°")
+    .help("At contact: 0 is head on, and 90 just grazes.")
+    .restarts();
+pub const SPEED: Param<f32> = Param::real("speed", "Speed", [1.0, 1.0, 3.0])
+    .unit("× escape")
+    .help("At contact, over the speed at which the two would just escape from each other.")
+    .restarts();
+
+/// The parameters of the polytrope and of Evrard's cloud.
+pub static GAS: [ParamSpec; 5] =
+    [SELF_GRAVITY.spec, CUT.spec, GRAVITY.placed(Place::Main).spec, VISCOSITY.spec, FOLLOW.spec];
 
 pub static PLANET: [ParamSpec; 15] = [
-    SELF_GRAVITY,
-    CONDUCTION,
-    RADIATION,
-    SKY.main(),
-    CUT,
-    MASS,
-    CORE,
-    OCEAN,
-    SHELL,
-    CORE_TEMPERATURE,
-    CONDUCTION_SPEEDUP,
-    RADIATION_SPEEDUP,
-    GRAVITY,
-    VISCOSITY,
-    FOLLOW,
+    SELF_GRAVITY.spec,
+    CONDUCTION.spec,
+    RADIATION.spec,
+    SKY_TEMPERATURE.placed(Place::Main).spec,
+    CUT.spec,
+    MASS.spec,
+    CORE.spec,
+    OCEAN.spec,
+    SHELL.spec,
+    CORE_TEMPERATURE.spec,
+    CONDUCTION_SPEEDUP.spec,
+    RADIATION_SPEEDUP.spec,
+    GRAVITY.spec,
+    VISCOSITY.spec,
+    FOLLOW.spec,
 ];
 
 pub static IMPACT: [ParamSpec; 18] = [
-    MASS_RATIO,
-    ANGLE,
-    SPEED,
-    CUT,
-    SELF_GRAVITY.folded(),
-    ParamSpec { default: Value::Switch(false), ..CONDUCTION.folded() },
-    ParamSpec { default: Value::Switch(false), ..RADIATION.folded() },
-    SKY,
-    ParamSpec { default: Value::Real(0.89), ..MASS },
-    CORE,
-    ParamSpec { default: Value::Real(0.0), ..OCEAN },
-    SHELL,
-    CORE_TEMPERATURE,
-    CONDUCTION_SPEEDUP,
-    ParamSpec { default: Value::Real(5.0), ..RADIATION_SPEEDUP },
-    GRAVITY,
-    VISCOSITY,
-    FOLLOW,
+    MASS_RATIO.spec,
+    ANGLE.spec,
+    SPEED.spec,
+    CUT.spec,
+    SELF_GRAVITY.folded().spec,
+    ParamSpec { default: Value::Switch(false), ..CONDUCTION.folded().spec },
+    ParamSpec { default: Value::Switch(false), ..RADIATION.folded().spec },
+    SKY_TEMPERATURE.spec,
+    ParamSpec { default: Value::Real(0.89), ..MASS.spec },
+    CORE.spec,
+    ParamSpec { default: Value::Real(0.0), ..OCEAN.spec },
+    SHELL.spec,
+    CORE_TEMPERATURE.spec,
+    CONDUCTION_SPEEDUP.spec,
+    ParamSpec { default: Value::Real(5.0), ..RADIATION_SPEEDUP.spec },
+    GRAVITY.spec,
+    VISCOSITY.spec,
+    FOLLOW.spec,
 ];

@@ -8,7 +8,7 @@ use glam::{Vec3, Vec4, vec3};
 use super::body::{Body, BodySpec};
 use super::constants::Constants;
 use super::material::{GRANITE, ICE, IRON, LAYER_COUNT, Material, Substance, WATER};
-use super::params::{ANGLE, CORE, CORE_TEMPERATURE, MASS, MASS_RATIO, OCEAN, SHELL, SPEED};
+use super::params::{ANGLE, CORE, CORE_TEMPERATURE, MASS, MASS_RATIO, OCEAN, SHELL, SPEED, Shell};
 use super::particle::Particle;
 use super::profile::{Interior, Profile};
 use super::tools::PROJECTILE_FRACTION;
@@ -21,9 +21,6 @@ const POLYTROPIC_CONSTANT: f32 = 2.0 / PI;
 const EVRARD_ENERGY: f32 = 0.05;
 /// Two bodies start at this multiple of the distance between their centres at contact.
 const START_DISTANCE_RATIO: f32 = 1.5;
-/// The starting temperatures of a planet's shell, in kelvin.
-const ICE_TEMPERATURE: f32 = 200.0;
-const WATER_TEMPERATURE: f32 = 290.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SceneKind {
@@ -100,14 +97,14 @@ impl SceneKind {
     fn build_planets(self, scene: &Scene, task: &Task) -> Result<SceneBodies> {
         let params = &scene.params;
         let count = scene.size as usize;
-        let mass_ratio = if self == Self::Impact { params.number(&MASS_RATIO) } else { 0.0 };
+        let mass_ratio = if self == Self::Impact { params.get(MASS_RATIO) } else { 0.0 };
         let main_count = (count as f64 / (1.0 + mass_ratio)).round() as usize;
-        let constants = planet_constants(substances(params), (params.number(&MASS) / main_count as f64) as f32);
-        let core_top = params.number(&CORE) as f32;
+        let constants = planet_constants(substances(params), (params.get(MASS) / main_count as f64) as f32);
+        let core_top = params.get(CORE);
         let interior = Interior {
-            layer_tops: [core_top, 1.0 - params.number(&OCEAN) as f32, 1.0],
-            core_temperature: params.number(&CORE_TEMPERATURE) as f32,
-            shell_temperature: if is_icy(params) { ICE_TEMPERATURE } else { WATER_TEMPERATURE },
+            layer_tops: [core_top, 1.0 - params.get(OCEAN), 1.0],
+            core_temperature: params.get(CORE_TEMPERATURE),
+            shell_temperature: params.get(SHELL).starting_temperature(),
         };
         let build = |interior, count, stream| build_planet(&constants, interior, count, [scene.seed, stream], task);
 
@@ -139,13 +136,26 @@ fn build_planet(
     Ok((spec.build(constants, task)?, profile))
 }
 
-fn is_icy(params: &Params) -> bool {
-    params.is(&SHELL, "ice")
+impl Shell {
+    fn substance(self) -> Substance {
+        match self {
+            Self::Water => WATER,
+            Self::Ice => ICE,
+        }
+    }
+
+    /// In kelvin.
+    fn starting_temperature(self) -> f32 {
+        match self {
+            Self::Water => 290.0,
+            Self::Ice => 200.0,
+        }
+    }
 }
 
 /// What a planet's layers are made of, from the centre outwards.
 pub fn substances(params: &Params) -> [Substance; LAYER_COUNT] {
-    [IRON, GRANITE, if is_icy(params) { ICE } else { WATER }]
+    [IRON, GRANITE, params.get(SHELL).substance()]
 }
 
 /// The constants of a scene with planets, whose fields are shown in kg/m³, K, GPa and km/s.
@@ -204,8 +214,8 @@ fn with_point_mass(particle: Particle, centre: Vec3, mass: f32) -> Particle {
 /// in `params` when the centres are `contact_distance` apart.
 fn impactor_orbit(total_mass: f32, contact_distance: f32, params: &Params) -> Motion {
     let escape_speed_squared = 2.0 * total_mass / contact_distance;
-    let contact_speed = params.number(&SPEED) as f32 * escape_speed_squared.sqrt();
-    let contact_angle = params.number(&ANGLE).to_radians() as f32;
+    let contact_speed = params.get(SPEED) * escape_speed_squared.sqrt();
+    let contact_angle = params.get(ANGLE).to_radians() as f32;
     let angular_momentum = contact_distance * contact_speed * libm::sinf(contact_angle);
 
     // Energy and angular momentum are conserved along the orbit.
@@ -227,8 +237,8 @@ mod tests {
     fn the_orbit_reaches_contact_at_the_asked_speed_and_angle() {
         for (angle, speed) in [(0.0, 1.0), (45.0, 1.0), (70.0, 3.0)] {
             let mut params = Params::defaults(&IMPACT);
-            params.set("angle", &angle.to_string()).unwrap();
-            params.set("speed", &speed.to_string()).unwrap();
+            params.set(ANGLE.key(), &angle.to_string()).unwrap();
+            params.set(SPEED.key(), &speed.to_string()).unwrap();
             let start = impactor_orbit(1.2, 1.5, &params);
             let mut position = start.position.as_dvec3();
             let mut velocity = start.velocity.as_dvec3();

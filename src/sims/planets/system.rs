@@ -33,7 +33,7 @@ impl System {
         let count = bodies.main.particles.len() + bodies.impactor.particles.len();
         let capacity = count + MAX_THROWS * bodies.projectile.particles.len();
         bodies.constants = bodies.constants.with_capacity(count, capacity);
-        let method = if scene.params.is(&GRAVITY, "direct") { GravityMethod::Direct } else { GravityMethod::Tree };
+        let method = scene.params.get(GRAVITY);
         Self { kind, units: bodies.units, method, outline: outline(kind, method, &bodies, &scene.params), bodies }
     }
 

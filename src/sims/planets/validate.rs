@@ -10,6 +10,7 @@ use super::body::Body;
 use super::clock::Clock;
 use super::constants::{Constants, SUPPORT_IN_SPACINGS};
 use super::material::IRON;
+use super::params::{CONDUCTION_SPEEDUP, GRAVITY, RADIATION, SELF_GRAVITY};
 use super::particle::Particle;
 use super::profile::Profile;
 use super::scenes::{SceneBodies, SceneKind, planet_constants};
@@ -96,7 +97,7 @@ pub fn gravity_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
     /// The number of particles that are checked against the sum in `f64`.
     const SAMPLED: usize = 300;
     let mut tree_rig = planet_rig(&EVRARD, size, &[])?;
-    let mut direct_rig = planet_rig(&EVRARD, size, &[("gravity", "direct")])?;
+    let mut direct_rig = planet_rig(&EVRARD, size, &[(GRAVITY.key(), "direct")])?;
     let constants = tree_rig.setup.constants(&tree_rig.params, size as usize);
     let without_pressure = |particle: &Particle| Particle { energy: 0.0, acceleration: Vec3::ZERO, ..*particle };
     let mut particles: Vec<_> = state::particles(&tree_rig.start).iter().map(without_pressure).collect();
@@ -198,7 +199,7 @@ pub fn planet(lab: &Lab) -> Result<Vec<Check>> {
 
 /// Checks that a relaxed planet stays at rest for an hour.
 pub fn planet_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
-    let rig = planet_rig(&PLANET, size, &[("radiation", "off")])?;
+    let rig = planet_rig(&PLANET, size, &[(RADIATION.key(), "off")])?;
     lab.on_each(|backend| {
         let (_, series) = evolve(lab, &rig, backend, 3600.0)?;
         let max_speed = largest_error(series.rows().iter().map(|row| (row[KINETIC] / -row[POTENTIAL]).sqrt()));
@@ -216,7 +217,11 @@ pub fn conduction(lab: &Lab) -> Result<Vec<Check>> {
     const TEMPERATURES: [f32; 2] = [400.0, 1200.0];
     /// Iron's conductivity over its density and heat capacity in m²/s, sped up.
     const DIFFUSIVITY: f64 = 1e14 * 40.0 / (7800.0 * 449.0);
-    let scene = scene(&PLANET, 200, &[("self_gravity", "off"), ("radiation", "off"), ("conduction_speedup", "14")])?;
+    let scene = scene(
+        &PLANET,
+        200,
+        &[(SELF_GRAVITY.key(), "off"), (RADIATION.key(), "off"), (CONDUCTION_SPEEDUP.key(), "14")],
+    )?;
     let (iron, cold_curve) = IRON.material();
     let units = Units::earth();
     let constants = Constants { mobility: 0.0, ..planet_constants([IRON; 3], iron.rest_density * SPACING.powi(3)) };
