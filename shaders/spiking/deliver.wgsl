@@ -1,6 +1,4 @@
 // Adds a window's spikes to their targets' future input. A plastic synapse is then depressed by its target's trace.
-// Trusted: the loops are bounded by `fired` and by a row, and the host has built every synapse's target, delay and
-// code within range.
 #include "spiking/rows.wgsl"
 
 @group(0) @binding(8) var<storage, read> synapses: array<u32>;

@@ -1,6 +1,4 @@
 // Takes each neuron through a window with its state in registers, and lists it if it fired.
-// Trusted: a window has at most 32 steps and no more than the ring has slots. The host sizes `fired` for every neuron,
-// and a batch so that its steps and its events fit.
 #include "numerics/random.wgsl"
 #include "spiking/neuron.wgsl"
 

@@ -16,7 +16,7 @@ use super::neuron::Neuron;
 use super::spike_stats::SpikeStats;
 use super::state::NetworkState;
 use crate::gpu::Bind::{self, Input, Output, Uniform};
-use crate::gpu::{Gpu, Kernel, Pending, Read, Table};
+use crate::gpu::{BoundsChecks, Gpu, Kernel, Pending, Precision, Read, Table};
 use crate::model::{Batch, Edit, Event, Frame, Params, Report, State, Stepper, Task, Values, binding_shortfall};
 
 const MAX_BATCH_WINDOWS: usize = 512;
@@ -104,8 +104,13 @@ impl Buffers {
     }
 
     /// A kernel with the two bindings of `spiking/pass.wgsl`, followed by `binds`.
-    fn kernel(&self, gpu: &Gpu, path: &'static str, binds: &[Bind]) -> Result<Kernel> {
-        gpu.kernel(path, &[&[Uniform(&self.constants), self.windows.bind()], binds].concat())
+    fn kernel(&self, gpu: &Gpu, checks: BoundsChecks, path: &'static str, binds: &[Bind]) -> Result<Kernel> {
+        gpu.kernel_with(
+            checks,
+            Precision::Single,
+            path,
+            &[&[Uniform(&self.constants), self.windows.bind()], binds].concat(),
+        )
     }
 
     fn update_kernel(&self, gpu: &Gpu) -> Result<Kernel> {
@@ -119,34 +124,51 @@ impl Buffers {
             Output(&self.step_records),
             Output(&self.events),
         ];
-        self.kernel(gpu, "spiking/update.wgsl", &binds)
+        // Unchecked: a window has at most 32 steps, and no more than the ring has slots. `fired` has room for every
+        // neuron, and a batch is short enough for its steps and its events to fit.
+        self.kernel(gpu, BoundsChecks::Off, "spiking/update.wgsl", &binds)
     }
 
     fn fields_kernel(&self, gpu: &Gpu, field_scales: &wgpu::Buffer) -> Result<Kernel> {
         let [activity, voltage, rate] = self.fields.each_ref().map(Output);
         let binds = [Uniform(field_scales), Input(&self.neurons), Input(&self.spike_stats), activity, voltage, rate];
-        self.kernel(gpu, "spiking/fields.wgsl", &binds)
+        self.kernel(gpu, BoundsChecks::On, "spiking/fields.wgsl", &binds)
     }
 
     fn brush_kernel(&self, gpu: &Gpu, positions: &wgpu::Buffer) -> Result<Kernel> {
         let binds = [Input(&self.populations), Uniform(&self.brush), Input(positions), Output(&self.neurons)];
-        self.kernel(gpu, "spiking/touch.wgsl", &binds)
+        self.kernel(gpu, BoundsChecks::On, "spiking/touch.wgsl", &binds)
     }
 
     /// The passes that follow the update in each window, in order.
     fn synapse_passes(&self, gpu: &Gpu, wiring: &DeviceWiring) -> Result<Vec<SynapsePass>> {
         let mut passes = Vec::new();
         for rows in &wiring.outgoing {
-            passes.push(self.synapse_pass(gpu, "spiking/deliver.wgsl", rows, &[Output(&self.ring)])?);
+            // Unchecked: the loops are bounded by `fired` and by a row, and every synapse's target, delay and code
+            // were built within range.
+            passes.push(self.synapse_pass(
+                gpu,
+                BoundsChecks::Off,
+                "spiking/deliver.wgsl",
+                rows,
+                &[Output(&self.ring)],
+            )?);
         }
         if let Some(rows) = &wiring.incoming {
-            passes.push(self.synapse_pass(gpu, "spiking/learn.wgsl", rows, &[])?);
+            passes.push(self.synapse_pass(gpu, BoundsChecks::On, "spiking/learn.wgsl", rows, &[])?);
         }
         Ok(passes)
     }
 
     /// A pass with the bindings of `spiking/rows.wgsl`, followed by the shard's synapses and then by `more`.
-    fn synapse_pass(&self, gpu: &Gpu, path: &'static str, rows: &ShardBuffers, more: &[Bind]) -> Result<SynapsePass> {
+    fn synapse_pass(
+        &self,
+        gpu: &Gpu,
+        checks: BoundsChecks,
+        path: &'static str,
+        rows: &ShardBuffers,
+        more: &[Bind],
+    ) -> Result<SynapsePass> {
         let shard = gpu.upload("shard", &[rows.shard])?;
         let binds = [
             Uniform(&shard),
@@ -157,7 +179,10 @@ impl Buffers {
             Output(rows.individual_weights.as_ref().unwrap_or(&self.weights)),
             Input(&rows.synapses),
         ];
-        Ok(SynapsePass { kernel: self.kernel(gpu, path, &[&binds, more].concat())?, threads: rows.shard.threads() })
+        Ok(SynapsePass {
+            kernel: self.kernel(gpu, checks, path, &[&binds, more].concat())?,
+            threads: rows.shard.threads(),
+        })
     }
 }
 
