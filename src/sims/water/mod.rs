@@ -20,6 +20,7 @@ mod outline;
 mod paddle;
 mod params;
 mod particle;
+mod restore;
 mod rounding;
 mod setup;
 mod state;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use glam::{Vec3, Vec4};
 use serde_json::json;
 
@@ -11,11 +11,13 @@ use super::gpu::{GpuWater, cell_starts_len};
 use super::initial_state::initial_state;
 use super::measure::Sums;
 use super::particle::Particle;
-use super::tank::{FINGERPRINT, Tank};
+use super::tank::Tank;
 use super::{martin_moyce, state};
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
-use crate::model::{Curve, Element, Hit, Metrics, Outline, Params, Series, Setup, State, Stepper, binding_shortfall};
+use crate::model::{
+    Curve, Element, Hit, Metrics, Outline, Params, Restore, Series, Setup, State, Stepper, binding_shortfall,
+};
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
 
@@ -60,14 +62,8 @@ impl Setup for Tank {
         Sums::of(state::particles(state), &constants, &body_forces).row(state.time, &constants, &self.instruments)
     }
 
-    fn check_state(&self, state: &State) -> Result<()> {
-        let is_numbered = state::particles(state).iter().zip(0..).all(|(particle, id)| particle.id == id);
-        ensure!(is_numbered, "its particles are not numbered in order");
-        ensure!(
-            state.array::<u32>(FINGERPRINT) == self.fingerprint(),
-            "an obstacle's file has changed since it was saved"
-        );
-        Ok(())
+    fn restore(&self) -> &dyn Restore {
+        self
     }
 
     fn element(&self, state: &State, params: &Params, index: usize) -> Element {

@@ -11,14 +11,12 @@ use super::obstacles::Obstacles;
 use super::outline::outline;
 use super::particle::Particle;
 use super::{rounding, state};
-use crate::model::{Frame, Layer, Outline, Params, PointLook, Scene, State, Task, Values, usage};
+use crate::model::{Fingerprint, Frame, Layer, Outline, Params, PointLook, Scene, State, Task, Values, usage};
 
 /// Particles and cells are numbered with 32 bits.
 const MAX_INDEX: f64 = i32::MAX as f64 / 2.0;
 /// A drawn sphere's radius in spacings. A little over a half closes the gaps of the lattice.
 const DRAWN_RADIUS: f32 = 0.58;
-/// A hash of the obstacles' files, so that a checkpoint is not continued round another mesh.
-pub const FINGERPRINT: &str = "obstacles";
 
 pub struct Tank {
     pub lattice: Lattice,
@@ -70,11 +68,16 @@ impl Tank {
 
     /// Makes a state of this tank from `particles`, which may come in any order.
     pub fn pack(&self, clock: Clock, particles: impl ExactSizeIterator<Item = Particle>) -> State {
-        state::pack(clock, particles).with(FINGERPRINT, &[self.fingerprint()])
+        self.fingerprint().add_to(state::pack(clock, particles))
     }
 
-    pub fn fingerprint(&self) -> [u32; 2] {
-        bytemuck::cast(self.obstacles.fingerprint)
+    /// The hash of the obstacles' files, which keeps a checkpoint from being continued round another mesh.
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint {
+            array_name: "obstacles",
+            hash: self.obstacles.fingerprint,
+            mismatch_message: "an obstacle's file has changed since it was saved",
+        }
     }
 
     /// What to draw, given the phase of the tank's motion, and the particles' positions and field values.
