@@ -12,10 +12,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{DVec3, Quat, Vec3};
 
+use super::field_arrays::field_values;
 use super::params::{REFINE, SHAPE, SOURCE, SUBDIVIDE, UP};
 use crate::geometry::{Mended, Mesh, NeighbourTree, Ray};
 use crate::model::{
-    Bounds, Element, Hit, Layer, Outline, Params, Place, PointLook, Scene, State, Surface, Values, usage,
+    Bounds, Element, Fingerprint, Hit, Layer, Outline, Params, Place, PointLook, Restore, Scene, State, Surface,
+    Values, usage,
 };
 use crate::select::grouped;
 
@@ -119,7 +121,7 @@ impl Domain {
         ];
         Outline {
             size: self.vertices(),
-            elements: self.repaired.file_positions.len(),
+            elements: self.element_count(),
             file_elements: Some(self.repaired.file_vertices),
             triangles: self.surface.triangles.iter().map(in_file).collect(),
             bounds: Bounds::around(&self.surface.positions),
@@ -136,7 +138,7 @@ impl Domain {
 
     /// Says how many vertices were added to the input's own, if any were.
     pub fn note_on_added_vertices(&self) -> Option<String> {
-        let added = self.repaired.file_positions.len() - self.repaired.file_vertices;
+        let added = self.element_count() - self.repaired.file_vertices;
         (added > 0).then(|| format!("{} vertices were added to the mesh's own.", grouped(added as u64)))
     }
 
@@ -175,11 +177,21 @@ impl Domain {
 
     /// A state that has the mesh's fingerprint and no values yet.
     pub fn state(&self, step: u64, time: f64) -> State {
-        State::new(step, time).with(State::MESH_FINGERPRINT, &self.fingerprint())
+        self.fingerprint().add_to(State::new(step, time))
     }
 
-    fn fingerprint(&self) -> [u32; 2] {
-        bytemuck::cast(if self.is_from_file { self.repaired.fingerprint } else { 0 })
+    /// The hash of the file's vertices and faces. It is 0 for a built-in shape.
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint {
+            array_name: "mesh",
+            hash: if self.is_from_file { self.repaired.fingerprint } else { 0 },
+            mismatch_message: "the mesh file has changed since it was saved",
+        }
+    }
+
+    /// The number of vertices in file order: the file's own, and then those that refinement has added.
+    pub fn element_count(&self) -> usize {
+        self.repaired.file_positions.len()
     }
 
     /// Reorders `values` from mesh order to file order, which never changes. A vertex that is left out gets `missing`.
@@ -201,7 +213,7 @@ impl Domain {
         Element {
             position: self.repaired.file_positions[index],
             drawn_at: self.repaired.vertex_of_file[index].map_or(Vec3::ZERO, |vertex| self.position(vertex)),
-            values: outline.fields.iter().map(|field| state.array::<f32>(field.name)[index]).collect(),
+            values: outline.fields.iter().map(|field| field_values(state, field.name)[index]).collect(),
         }
     }
 
@@ -289,5 +301,11 @@ impl Domain {
     pub fn pick(&self, ray: Ray) -> Option<Hit> {
         self.hit(ray)
             .map(|(vertex, point)| Hit { element: self.repaired.file_of_vertex[vertex as usize] as usize, point })
+    }
+}
+
+impl Restore for Domain {
+    fn fingerprints(&self) -> Vec<Fingerprint> {
+        vec![self.fingerprint()]
     }
 }

@@ -10,6 +10,7 @@ mod declaration;
 mod diffusion;
 mod domain;
 mod evolving;
+mod field_arrays;
 mod geodesic;
 mod heat;
 mod hodge;

@@ -5,12 +5,11 @@
 
 use anyhow::{Result, ensure};
 
-use crate::model::{Batch, State};
+use super::state::{EvolvingState, Origin};
+use crate::model::{Batch, Scalar, State};
 
 /// Steps before the length doubles; twice as many at first. Backward Euler's error is then about 0.2% of the range.
 const STEPS_PER_LEVEL: u64 = 64;
-/// The step and the time from which the lengths count, as the words of two `u64`.
-const ORIGIN: &str = "step_origin";
 
 /// The lengths of the steps. A step of level `k` is `2^k` times as long as the first.
 #[derive(Clone, Copy)]
@@ -53,42 +52,30 @@ pub struct Clock {
     schedule: Schedule,
     /// Whole steps since the run's start.
     pub step: u64,
-    /// The step at which the schedule last started, at the start of the run or at the last paint.
-    origin_step: u64,
-    origin_time: f64,
+    origin: Origin,
     /// The time that is reported in place of the last step's, while the field stands at a goal.
     pub stopped_at: Option<f64>,
 }
 
 impl Clock {
     pub fn new(schedule: Schedule) -> Self {
-        Self { schedule, step: 0, origin_step: 0, origin_time: 0.0, stopped_at: None }
+        Self { schedule, step: 0, origin: Origin::default(), stopped_at: None }
     }
 
     pub fn of(state: &State, schedule: Schedule) -> Self {
-        let [origin_step, time_bits]: [u64; 2] =
-            state.array::<[u32; 4]>(ORIGIN).first().copied().map_or([0; 2], bytemuck::cast);
-        Self {
-            schedule,
-            step: state.step,
-            origin_step,
-            origin_time: f64::from_bits(time_bits),
-            stopped_at: Some(state.time),
-        }
+        let Scalar(origin) = EvolvingState::of(state).origin.unwrap_or_default();
+        Self { schedule, step: state.step, origin, stopped_at: Some(state.time) }
     }
 
     /// Fails if this is the clock of a damaged state.
     pub fn check(self) -> Result<()> {
-        ensure!(self.origin_step <= self.step && self.origin_time.is_finite(), "its steps begin after its own");
+        ensure!(self.origin.step <= self.step && self.origin.time.is_finite(), "its steps begin after its own");
         Ok(())
     }
 
-    pub fn store(self, state: State) -> State {
-        if self.schedule.max_level == 0 {
-            state
-        } else {
-            state.with(ORIGIN, &[self.origin_step, self.origin_time.to_bits()])
-        }
+    /// The origin that a state has to hold. Uniform steps need none.
+    pub fn stored_origin(self) -> Option<Origin> {
+        (self.schedule.max_level > 0).then_some(self.origin)
     }
 
     /// The time at the end of the last whole step.
@@ -108,14 +95,13 @@ impl Clock {
     }
 
     fn time_at(self, step: u64) -> f64 {
-        self.origin_time + self.schedule.duration_of(step - self.origin_step)
+        self.origin.time + self.schedule.duration_of(step - self.origin.step)
     }
 
     /// Starts from short steps again, since the field has been disturbed.
     pub fn restart(&mut self) {
         if self.schedule.max_level > 0 {
-            self.origin_time = self.time();
-            self.origin_step = self.step;
+            self.origin = Origin { step: self.step, time: self.time() };
         }
     }
 
@@ -134,7 +120,7 @@ impl Clock {
     }
 
     fn single_step(self, fraction: f32) -> Steps {
-        Steps { count: 1, level: self.schedule.level_after(self.step - self.origin_step), fraction }
+        Steps { count: 1, level: self.schedule.level_after(self.step - self.origin.step), fraction }
     }
 }
 

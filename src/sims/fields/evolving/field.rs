@@ -1,18 +1,18 @@
 //! What the steppers of an evolving field share: its domain and scheme, and how states and series rows are made.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::brush::{Dab, Paint};
 use super::clock::{Clock, Schedule};
 use super::data::FieldData;
 use super::scheme::Scheme;
-use crate::model::{BrushDab, Frame, Outline, Plot, PlotKind, SeriesInfo, Span, State, Values};
+use super::state::EvolvingState;
+use crate::model::{BrushDab, Fingerprint, Frame, Outline, Plot, PlotKind, Scalar, SeriesInfo, Span, State, Values};
 use crate::numerics::sliced::{SLICE_ROWS, Slice, sliced};
 use crate::sims::fields::domain::Domain;
+use crate::sims::fields::field_arrays::{field_values, with_field_values};
 
-const FREE: &str = "free";
-/// The state array of rounding remainders. Checkpoints of format 1 lack it.
-pub(super) const REMAINDERS: &str = "remainders";
 /// A dab's radius is at least this many times its distance from the nearest vertex, which then lies in its core.
 const MIN_RADIUS_OVER_DISTANCE: f32 = 1.5;
 
@@ -59,14 +59,9 @@ impl EvolvingField {
         self.outline.size.next_multiple_of(SLICE_ROWS)
     }
 
-    /// The name of the state array for each block of [`FieldData::values`].
-    pub(super) fn block_names(&self) -> Vec<&'static str> {
-        self.outline
-            .fields
-            .iter()
-            .map(|field| field.name)
-            .chain(self.scheme.reference_value().map(|_| REMAINDERS))
-            .collect()
+    /// The number of blocks in [`FieldData::values`]: one for each species, and one for any remainders.
+    pub(super) fn block_count(&self) -> usize {
+        self.outline.fields.len() + usize::from(self.scheme.reference_value().is_some())
     }
 
     /// Where the first species' remainders start in [`FieldData::values`], if it has any.
@@ -76,40 +71,49 @@ impl EvolvingField {
 
     /// Makes a state, in file order, from the flattened arrays of a [`FieldData`].
     pub(super) fn pack(&self, clock: Clock, values: &[f32], free: &[f32], at_last_step: Option<&[f32]>) -> State {
-        let mut state = clock
-            .store(self.domain.state(clock.step, clock.reported_time()))
-            .with(FREE, &self.domain.in_file_order(free, 1.0));
-        if let Some(fingerprint) = self.scheme.initial_fingerprint() {
-            state = state.with(State::START_FINGERPRINT, &[fingerprint]);
+        let domain = &self.domain;
+        let mut state = domain.state(clock.step, clock.reported_time());
+        if let Some(hash) = self.scheme.initial_fingerprint() {
+            state = initial_values_fingerprint(hash).add_to(state);
         }
-        if let Some(at_last_step) = at_last_step {
-            let blocks = at_last_step.chunks(self.stride());
-            let by_file: Vec<f32> = blocks.flat_map(|block| self.domain.in_file_order(block, 0.0)).collect();
-            state = state.with(State::AT_LAST_STEP, &by_file);
-        }
-        let blocks = self.block_names().into_iter().zip(values.chunks(self.stride()));
+
         // A vertex that is left out stays at the ambient value, where the scheme has one, and otherwise holds 0.
-        let left_out = self.scheme.reference_value().into_iter().chain(std::iter::repeat(0.0));
-        for ((name, values), left_out) in blocks.zip(left_out) {
-            state = state.with(name, &self.domain.in_file_order(values, left_out));
+        let left_out = self.scheme.reference_value().unwrap_or(0.0);
+        for (field, species) in self.outline.fields.iter().zip(values.chunks(self.stride())) {
+            state = with_field_values(state, field.name, &domain.in_file_order(species, left_out));
         }
-        state
+
+        let blocks_in_file_order = |blocks: &[f32]| -> Cow<'static, [f32]> {
+            blocks.chunks(self.stride()).flat_map(|block| domain.in_file_order(block, 0.0)).collect()
+        };
+        let arrays = EvolvingState {
+            free: domain.in_file_order(free, 1.0).into(),
+            remainders: self.remainder_offset().map(|offset| domain.in_file_order(&values[offset..], 0.0).into()),
+            at_last_step: at_last_step.map(blocks_in_file_order),
+            origin: clock.stored_origin().map(Scalar),
+        };
+        arrays.add_to(state)
     }
 
     pub(super) fn unpack(&self, state: &State) -> FieldData {
-        let array = |name: &str| sliced(self.domain.in_mesh_order(state.array(name)));
-        let block_names = self.block_names();
+        let EvolvingState { free, remainders, .. } = EvolvingState::of(state);
+        let species = self.outline.fields.iter().map(|field| field_values(state, field.name));
+        let blocks = species.chain(remainders.as_deref()).take(self.block_count());
         FieldData {
-            values: block_names.iter().flat_map(|name| array(name)).collect(),
-            free: array(FREE).repeat(block_names.len()),
+            values: blocks.flat_map(|block| self.unpack_block(block)).collect(),
+            free: self.unpack_block(&free).repeat(self.block_count()),
         }
     }
 
-    /// The values that a state between two steps goes on from.
+    /// The values that a state between two steps goes on from. `None` for a state at the end of a step.
     pub(super) fn unpack_last_step(&self, state: &State) -> Option<Vec<Slice>> {
-        let blocks = state.array::<f32>(State::AT_LAST_STEP).chunks(self.outline.elements);
-        let at_last_step = blocks.flat_map(|block| sliced(self.domain.in_mesh_order(block))).collect();
-        state.is_between_steps().then_some(at_last_step)
+        let at_last_step = EvolvingState::of(state).at_last_step?;
+        Some(at_last_step.chunks(self.domain.element_count()).flat_map(|block| self.unpack_block(block)).collect())
+    }
+
+    /// Reorders values from file order to mesh order, and pads them to whole slices.
+    fn unpack_block(&self, by_file: &[f32]) -> Vec<Slice> {
+        sliced(self.domain.in_mesh_order(by_file))
     }
 
     /// A row of the series: the time, the total, the mean, the maximum and the minimum.
@@ -147,12 +151,21 @@ impl EvolvingField {
             radius: radius.max(MIN_RADIUS_OVER_DISTANCE * self.domain.distance_to_vertex(centre)),
             values: values.into(),
             free: (!holds).into(),
-            species: self.block_names().len() as u32,
+            species: self.block_count() as u32,
         }
     }
 
     pub(super) fn frame(&self, fields: Vec<Values>) -> Frame {
         Frame { layers: vec![self.domain.layer()], fields, ..Frame::default() }
+    }
+}
+
+/// The fingerprint of a file of initial values with this `hash`. Checkpoints of format 1 lack it.
+pub(super) fn initial_values_fingerprint(hash: u64) -> Fingerprint {
+    Fingerprint {
+        array_name: "start_fingerprint",
+        hash,
+        mismatch_message: "the file of initial values has changed since it was saved",
     }
 }
 

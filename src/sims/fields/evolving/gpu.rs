@@ -203,7 +203,7 @@ impl Stepper for GpuField {
         let setup = Arc::clone(&self.setup);
         let clock = self.clock;
         let is_between_steps = self.is_between_steps;
-        let count = setup.block_names().len() * setup.stride();
+        let count = setup.block_count() * setup.stride();
         let reads = [
             Read::of::<f32>(&self.buffers.values, count),
             Read::of::<f32>(&self.buffers.free, setup.stride()),

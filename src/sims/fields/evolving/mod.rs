@@ -9,11 +9,15 @@ mod cpu;
 mod data;
 mod field;
 mod gpu;
+mod restore;
 mod scheme;
 mod setup;
+mod state;
 
 pub use brush::Paint;
 pub use clock::{Schedule, Steps};
 pub use data::{FieldBuffers, FieldData, split_rounding};
 pub use field::EvolvingField;
 pub use scheme::{CpuScheme, GpuScheme, Scheme};
+#[cfg(test)]
+pub use state::EvolvingState;

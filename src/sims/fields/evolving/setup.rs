@@ -9,13 +9,17 @@ use serde_json::json;
 use super::clock::Clock;
 use super::cpu::CpuField;
 use super::data::FieldData;
-use super::field::{EvolvingField, REMAINDERS};
+use super::field::EvolvingField;
 use super::gpu::GpuField;
+use super::state::EvolvingState;
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
-use crate::model::{Action, Bounds, BrushDab, Element, Hit, Metrics, Outline, Params, Series, Setup, State, Stepper};
+use crate::model::{
+    Action, Bounds, BrushDab, Element, Hit, Metrics, Outline, Params, Restore, Series, Setup, State, Stepper,
+};
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
+use crate::sims::fields::field_arrays::field_values;
 
 /// Where values are more than this many times their range, exports add their rounding remainders.
 const MAX_PLAIN_OFFSET: f64 = 4.0;
@@ -34,9 +38,8 @@ impl Setup for EvolvingField {
         self.pack(Clock::new(self.schedule), values.as_flattened(), free.as_flattened(), None)
     }
 
-    fn migrate(&self, state: &State) -> Option<State> {
-        let lacks_remainders = self.scheme.reference_value().is_some() && !state.arrays.contains_key(REMAINDERS);
-        lacks_remainders.then(|| state.clone().with(REMAINDERS, &vec![0f32; self.outline.elements]))
+    fn restore(&self) -> &dyn Restore {
+        self
     }
 
     fn automatic(&self, key: &str, params: &Params) -> Option<f64> {
@@ -45,23 +48,6 @@ impl Setup for EvolvingField {
 
     fn first_row(&self, initial: &State, _: &Params) -> Vec<f64> {
         self.sample(initial.time, &self.unpack(initial).values)
-    }
-
-    fn check_state(&self, state: &State) -> Result<()> {
-        Clock::of(state, self.schedule).check()?;
-        let values = self.block_names().len() * self.outline.elements;
-        ensure!(
-            !state.is_between_steps() || state.array::<f32>(State::AT_LAST_STEP).len() == values,
-            "its values at the last step are not whole"
-        );
-        if let Some(saved) = state.arrays.get(State::START_FINGERPRINT) {
-            let present = self.scheme.initial_fingerprint().map(bytemuck::cast::<u64, [u32; 2]>);
-            ensure!(
-                present.is_some_and(|present| *saved == present),
-                "the file of initial values has changed since it was saved"
-            );
-        }
-        Ok(())
     }
 
     fn check_params(&self, params: &Params) -> Result<()> {
@@ -89,10 +75,10 @@ impl Setup for EvolvingField {
     }
 
     fn precise_value(&self, state: &State, index: usize, field: usize) -> Option<f64> {
-        let remainder = *state.array::<f32>(REMAINDERS).get(index).filter(|remainder| **remainder != 0.0)?;
+        let remainder = *EvolvingState::of(state).remainders?.get(index).filter(|remainder| **remainder != 0.0)?;
         let field = &self.outline.fields[field];
         let [low, high] = field.range.map(f64::from);
-        let value = f64::from(state.array::<f32>(field.name)[index]) + f64::from(remainder);
+        let value = f64::from(field_values(state, field.name)[index]) + f64::from(remainder);
         let parts_per_unit = 10f64.powi(PRECISE_DIGITS - (high - low).log10().floor() as i32);
         (low.abs() > MAX_PLAIN_OFFSET * (high - low)).then(|| (value * parts_per_unit).round() / parts_per_unit)
     }

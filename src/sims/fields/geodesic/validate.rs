@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::Geodesic;
 use crate::model::{Check, Lab, metric};
 use crate::select::Backend;
+use crate::sims::fields::field_arrays::field_values;
 use crate::sims::fields::validation::{build_built_in, positions, solve};
 
 /// On the unit sphere, the distance is the angle.
@@ -19,7 +20,7 @@ pub fn geodesic(_: &Lab) -> Result<Vec<Check>> {
         let positions = positions(&rig);
         let errors = positions
             .iter()
-            .zip(state.array::<f32>("distance"))
+            .zip(field_values(&state, "distance"))
             .map(|(position, &found)| (f64::from(found) - position.angle_between(positions[0])).abs());
         let errors = [
             ("largest error", errors.max_by(f64::total_cmp).unwrap_or(f64::NAN)),
@@ -90,6 +91,6 @@ mod tests {
         scene.set_input(&folder.path().join("strip.obj")).unwrap();
         let (state, metrics) = solve(&Rig::build(&scene).unwrap()).unwrap();
         assert!((metric(&metrics, "max_distance") / 3000.0 - 1.0).abs() < 1e-3, "{metrics:?}");
-        assert!(state.array::<f32>("distance").last().unwrap().is_nan());
+        assert!(field_values(&state, "distance").last().unwrap().is_nan());
     }
 }

@@ -10,6 +10,8 @@ use crate::geometry::Ray;
 use crate::gpu::testing::gpus;
 use crate::model::{Action, Edit, Goal, Lab, Rig, Scene, Task, difference};
 use crate::select::Backend;
+use crate::sims::fields::evolving::EvolvingState;
+use crate::sims::fields::field_arrays::field_values;
 use crate::sims::fields::validation::{build_built_in, built_in_scene, positions};
 
 /// Builds a heat scene on a strip of 4 by 1. `text` is the rest of the scene file, and `files` lie beside it.
@@ -53,7 +55,7 @@ fn a_strip_held_at_both_ends_settles_on_a_straight_line() {
     assert_eq!(rig.setup.outline().fields[0].range, [20.0, 100.0]);
     let on_gpus = gpus().iter().map(|gpu| rig.run(&Lab::on(gpu), Backend::Gpu, Goal::steps(20)));
     for end in on_gpus.chain([rig.run(&Lab::CPU, Backend::Serial, Goal::steps(20))]) {
-        for (position, u) in positions(&rig).iter().zip(end.unwrap().0.array::<f32>("u")) {
+        for (position, u) in positions(&rig).iter().zip(field_values(&end.unwrap().0, "u")) {
             assert!((f64::from(*u) - 20.0 - 20.0 * position.x).abs() < 1e-3, "{position} {u}");
         }
     }
@@ -62,7 +64,7 @@ fn a_strip_held_at_both_ends_settles_on_a_straight_line() {
 #[test]
 fn heat_starts_from_colours_or_a_table_and_names_what_is_wrong_with_a_region() {
     let start = |text: &str| {
-        on_a_strip(text, &[("t.csv", "id;u\n2;-5,5\n1;8")]).map(|rig| rig.start.array::<f32>("u")[..4].to_vec())
+        on_a_strip(text, &[("t.csv", "id;u\n2;-5,5\n1;8")]).map(|rig| field_values(&rig.start, "u")[..4].to_vec())
     };
     assert_eq!(start("params.initial = 'colours'").unwrap(), [0.0, 1.0, 0.2126, 0.0]);
     assert_eq!(start("params.initial = 't.csv'\nlayout.ambient = 1").unwrap(), [1.0, 8.0, -5.5, 1.0]);
@@ -81,7 +83,7 @@ fn a_source_heats_its_own_vertex_and_by_default_the_largest_part() {
     let mut scene = built_in_scene(&Heat, 2000, &[("source", "123"), ("spot_radius", "0")]).unwrap();
     let rig = Rig::build(&scene).unwrap();
     let hot = |rig: &Rig| {
-        rig.start.array::<f32>("u").iter().zip(0..).filter(|(u, _)| **u > 0.0).map(|(_, id)| id).collect::<Vec<_>>()
+        field_values(&rig.start, "u").iter().zip(0..).filter(|(u, _)| **u > 0.0).map(|(_, id)| id).collect::<Vec<_>>()
     };
     assert_eq!(hot(&rig), [123]);
     scene.set("source", "1M").unwrap();
@@ -108,7 +110,7 @@ fn the_brush_heats_the_near_side_under_the_ray_and_can_hold_it_on_every_backend(
             let painted = stepper.state().wait().unwrap();
             for index in 0..setup.outline().elements {
                 let element = setup.element(&painted, params, index);
-                let free = painted.array::<f32>("free")[index];
+                let free = EvolvingState::of(&painted).free[index];
                 match element.drawn_at.distance(centre) / radius {
                     ..0.49 => assert_eq!((element.values[0], free == 0.0), (1.0, is_held)),
                     1.01.. => assert_eq!((element.values[0], free), (0.0, 1.0)),

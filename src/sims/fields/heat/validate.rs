@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::Heat;
 use crate::model::{Check, Goal, Lab, Rig, State};
+use crate::sims::fields::field_arrays::{field_values, with_field_values};
 use crate::sims::fields::validation::{backends_agree, build_built_in, build_on_input, positions};
 
 const SIZE: u64 = 4000;
@@ -50,10 +51,10 @@ fn check_decay_on_sphere(lab: &Lab) -> Result<Vec<Check>> {
     let mut rig =
         build_built_in(&Heat, SIZE, &[("shape", "sphere"), ("unit", "cm"), ("diffusivity", &DIFFUSIVITY.to_string())])?;
     let harmonic: Vec<f32> = positions(&rig).iter().map(|point| point.element_product() as f32).collect();
-    rig.start = rig.start.with("u", &harmonic);
+    rig.start = with_field_values(rig.start, "u", &harmonic);
 
     let amplitude = |state: &State| -> f64 {
-        harmonic.iter().zip(state.array::<f32>("u")).map(|(harmonic, u)| f64::from(harmonic * u)).sum()
+        harmonic.iter().zip(field_values(state, "u")).map(|(harmonic, u)| f64::from(harmonic * u)).sum()
     };
     let mut checks = Vec::new();
     for &backend in lab.backends {

@@ -6,6 +6,7 @@ use glam::{DVec2, DVec3};
 use super::Hodge;
 use crate::model::{Check, Lab, metric};
 use crate::select::Backend;
+use crate::sims::fields::field_arrays::field_values;
 use crate::sims::fields::validation::{build_built_in, positions, solve};
 
 const MESH_SIZE: u64 = 2000;
@@ -51,7 +52,7 @@ pub fn hodge(_: &Lab) -> Result<Vec<Check>> {
             let round_the_tube: fn(DVec3) -> f64 = |point| point.y.atan2(point.x.hypot(point.z) - TORUS_RADIUS);
             for (field, exact) in [("angle_1", round_the_ring), ("angle_2", round_the_tube)] {
                 let agreement =
-                    agreement(state.array(field), &positions(&rig).into_iter().map(exact).collect::<Vec<_>>());
+                    agreement(field_values(&state, field), &positions(&rig).into_iter().map(exact).collect::<Vec<_>>());
                 checks.push(Check::within(
                     &name(&format!("{field} against the true one")),
                     Backend::Parallel,

@@ -5,6 +5,7 @@ use glam::DVec3;
 
 use super::Markov;
 use crate::model::{Check, Goal, Lab, metric};
+use crate::sims::fields::field_arrays::field_values;
 use crate::sims::fields::validation::{backends_agree, build_built_in, build_on_input, positions};
 
 const SIZE: u64 = 5000;
@@ -16,11 +17,11 @@ pub fn markov(lab: &Lab) -> Result<Vec<Check>> {
     let mut checks = backends_agree(lab, &build_on_input(lab, &Markov, SIZE)?)?;
     let rig = build_built_in(&Markov, SMALL_SIZE, &[])?;
     let t = metric(&rig.metrics(&rig.start), "t");
-    let expected = brute_force(&positions(&rig), t, rig.start.array::<f32>("u").iter().map(|&u| u.into()).collect());
+    let expected = brute_force(&positions(&rig), t, field_values(&rig.start, "u").iter().map(|&u| u.into()).collect());
     for &backend in lab.backends {
         let (end, _) = rig.run(lab, backend, Goal::steps(STEPS))?;
         let errors =
-            end.array::<f32>("u").iter().zip(&expected).map(|(&found, expected)| (f64::from(found) - expected).abs());
+            field_values(&end, "u").iter().zip(&expected).map(|(&found, expected)| (f64::from(found) - expected).abs());
         let error = errors.max_by(f64::total_cmp).unwrap_or(f64::NAN);
         checks.push(Check::error("largest error after 21 steps", backend, error, 1e-4, "brute force in f64"));
     }

@@ -1,5 +1,6 @@
 //! The vibration modes of a surface: the lowest eigenpairs of its Laplacian, animated one at a time or all together.
 
+mod mode_set;
 mod params;
 mod setup;
 mod steppers;
@@ -25,4 +26,4 @@ static INFO: SimulationInfo = SimulationInfo {
 };
 
 // Mostly the Lanczos basis.
-simulation!(Modes, INFO, |scene: &Scene| 2000.0 + 45.0 * scene.params.get(COUNT) as f64, setup::ModeSet::new);
+simulation!(Modes, INFO, |scene: &Scene| 2000.0 + 45.0 * scene.params.get(COUNT) as f64, mode_set::ModeSet::new);

@@ -47,6 +47,7 @@ mod tests {
     use super::*;
     use crate::gpu::testing::gpus;
     use crate::model::Goal;
+    use crate::sims::fields::field_arrays::field_values;
     use crate::sims::fields::validation::positions;
 
     #[test]
@@ -59,11 +60,11 @@ mod tests {
         // With four modes it is the highest, whose half period is 37.5 steps.
         let rig = build_built_in(&Modes, 1000, &[("shape", "sphere"), ("count", "4")]).unwrap();
         let positions = positions(&rig);
-        let start = rig.start.array::<f32>("u");
+        let start = field_values(&rig.start, "u");
         let axis =
             positions.iter().zip(start).map(|(position, &u)| position * f64::from(u)).sum::<glam::DVec3>().normalize();
         let (later, _) = rig.run(&Lab::CPU, Backend::Serial, Goal::steps(37)).unwrap();
-        for ((position, &first), &then) in positions.iter().zip(start).zip(later.array::<f32>("u")) {
+        for ((position, &first), &then) in positions.iter().zip(start).zip(field_values(&later, "u")) {
             assert!((position.dot(axis) - f64::from(first)).abs() < 0.01 && (first + then).abs() < 0.002);
         }
     }

@@ -8,6 +8,7 @@ use crate::geometry::Mesh;
 use crate::gpu::testing::gpus;
 use crate::model::{Batch, BrushDab, Edit, Goal, Lab, Rig, Scene, State, Task, metric};
 use crate::select::Backend;
+use crate::sims::fields::field_arrays::field_values;
 use crate::sims::fields::validation::{positions, solve};
 use crate::sims::fields::{Geodesic, Heat, Hodge, Markov, Modes, Turing};
 
@@ -84,7 +85,7 @@ fn exact_rod(x: f64, seconds: f64) -> f64 {
 
 /// The temperature at each of the file's vertices.
 fn temperatures(rig: &Rig, state: &State) -> Vec<f64> {
-    let plain = |index: usize| f64::from(state.array::<f32>("u")[index]);
+    let plain = |index: usize| f64::from(field_values(state, "u")[index]);
     let count = rig.setup.outline().file_elements.unwrap();
     (0..count).map(|index| rig.setup.precise_value(state, index, 0).unwrap_or(plain(index))).collect()
 }
@@ -170,7 +171,7 @@ fn a_vertex_of_no_triangle_stays_at_the_ambient_temperature() {
     let mut mesh = strip(2);
     mesh.positions.push(dvec3(50.0, 20.0, 5.0));
     let end = after(&rod(&mesh, MM, DVec3::ZERO, 293.15, 2.0), 1.0);
-    assert_eq!(end.array::<f32>("u")[mesh.positions.len() - 1], 293.15);
+    assert_eq!(field_values(&end, "u")[mesh.positions.len() - 1], 293.15);
 }
 
 #[test]
@@ -251,7 +252,7 @@ fn patterns_chains_and_splits_do_not_depend_on_units_or_position() {
             let rig = on_mesh(mesh, text);
             let (end, _) =
                 rig.run(&Lab::CPU, Backend::Serial, Goal::steps(20).at_most(rig.setup.outline().last_step)).unwrap();
-            Vec::from_iter(end.array::<f32>(field)[..mesh.positions.len()].iter().map(|&value| f64::from(value)))
+            Vec::from_iter(field_values(&end, field)[..mesh.positions.len()].iter().map(|&value| f64::from(value)))
         });
         assert!(here.iter().any(|value| *value > 0.01), "{text}");
         let difference = max_difference(here, there);

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::Turing;
 use crate::model::{Check, Goal, Lab, State};
+use crate::sims::fields::field_arrays::{field_values, with_field_values};
 use crate::sims::fields::validation::{backends_agree, build_built_in, build_on_input};
 
 const SIZE: u64 = 3000;
@@ -11,7 +12,7 @@ const SIZE: u64 = 3000;
 /// The fraction of the vertices that the pattern covers, by their concentration of activator.
 fn covered_fraction(state: &State) -> f64 {
     const THRESHOLD: f32 = 0.2;
-    let v = state.array::<f32>("v");
+    let v = field_values(state, "v");
     v.iter().filter(|v| **v > THRESHOLD).count() as f64 / v.len() as f64
 }
 
@@ -43,10 +44,13 @@ fn check_steady_state(lab: &Lab) -> Result<Vec<Check>> {
         &[("feed", &FEED.to_string()), ("kill", &KILL.to_string()), ("wavelength", "0.3")],
     )?;
     let uniform = vec![0.4f32; rig.setup.outline().elements];
-    rig.start = rig.start.with("u", &uniform).with("v", &uniform);
+    for species in ["u", "v"] {
+        rig.start = with_field_values(rig.start, species, &uniform);
+    }
     let exact = (1.0 - (1.0 - 4.0 * (FEED + KILL).powi(2) / FEED).sqrt()) / 2.0;
     let check = |&backend| {
-        let error = f64::from(rig.run(lab, backend, Goal::steps(300))?.0.array::<f32>("u")[0]) - exact;
+        let (end, _) = rig.run(lab, backend, Goal::steps(300))?;
+        let error = f64::from(field_values(&end, "u")[0]) - exact;
         Ok(Check::error("error in the uniform steady state", backend, error, 1e-5, "the exact solution"))
     };
     lab.backends.iter().map(check).collect()

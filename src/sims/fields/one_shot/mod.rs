@@ -1,0 +1,12 @@
+//! Problems that are solved at once, on the CPU and in `f64`.
+//!
+//! [`OneShot`] presents a [`Problem`] as a run of one step: step 0 holds zeros, and step 1 the solution.
+
+mod field;
+mod frame;
+mod problem;
+mod setup;
+mod stepper;
+
+pub use field::OneShot;
+pub use problem::{Problem, Solution, VertexField, vector_field_info};

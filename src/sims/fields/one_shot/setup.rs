@@ -1,0 +1,88 @@
+//! A one-shot problem as the rest of Tandem sees it: a set-up that has only a CPU stepper.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use glam::Vec3;
+use serde_json::json;
+
+use super::field::{OneShot, OneShotState};
+use super::problem::{Solution, VertexField};
+use super::stepper::OneShotStepper;
+use crate::geometry::Ray;
+use crate::gpu::Gpu;
+use crate::model::{Element, FieldKind, Hit, Metrics, Outline, Params, Restore, Series, Setup, State, Stepper};
+use crate::numerics::Threads;
+use crate::select::{Backend, Workload};
+use crate::sims::fields::field_arrays::field_vectors;
+
+impl Setup for OneShot {
+    fn outline(&self) -> &Outline {
+        &self.outline
+    }
+
+    fn initial_state(&self, _: &Params) -> State {
+        let vertices = self.domain.vertices();
+        let zeros = |kind| {
+            if kind == FieldKind::Vector {
+                VertexField::Vectors(vec![Vec3::ZERO; vertices])
+            } else {
+                VertexField::Scalars(vec![0.0; vertices])
+            }
+        };
+        let fields = self.outline.fields.iter().map(|field| zeros(field.kind)).collect();
+        self.pack(0, &Solution { fields, series_values: vec![0.0; self.outline.series.len()] })
+    }
+
+    fn restore(&self) -> &dyn Restore {
+        &self.domain
+    }
+
+    fn first_row(&self, state: &State, _: &Params) -> Vec<f64> {
+        [state.time]
+            .into_iter()
+            .chain(OneShotState::of(state).series_values.iter().map(|&value| value.into()))
+            .collect()
+    }
+
+    fn check_params(&self, params: &Params) -> Result<()> {
+        self.domain.source(params).map(drop)
+    }
+
+    fn workload(&self, _: &Series) -> Workload {
+        Workload::HostBound { items: self.outline.size as u64 }
+    }
+
+    fn gpu_obstacle(&self, _: &Gpu) -> Option<String> {
+        Some(self.cpu_only_reason.to_owned())
+    }
+
+    fn cpu_stepper(self: Arc<Self>, backend: Backend, state: &State, params: &Params) -> Box<dyn Stepper> {
+        Box::new(OneShotStepper::new(self, Threads::pool_if(backend == Backend::Parallel), state, params))
+    }
+
+    fn gpu_stepper(self: Arc<Self>, _: &Gpu, _: &State, _: &Params) -> Result<Box<dyn Stepper>> {
+        bail!("{}", self.cpu_only_reason)
+    }
+
+    fn element(&self, state: &State, _: &Params, index: usize) -> Element {
+        self.domain.element(&self.outline, state, index)
+    }
+
+    fn vector(&self, state: &State, index: usize, field: usize) -> Vec3 {
+        field_vectors(state, self.outline.fields[field].name)[index]
+    }
+
+    fn pick(&self, _: &State, _: &Params, ray: Ray) -> Option<Hit> {
+        self.domain.pick(ray)
+    }
+
+    fn metrics(&self, state: &State, _: &Params) -> Metrics {
+        let series_values = self.outline.series.iter().zip(OneShotState::of(state).series_values);
+        self.problem
+            .metrics()
+            .into_iter()
+            .chain(series_values.map(|(series, value)| (series.name.clone(), json!(value))))
+            .collect()
+    }
+}
