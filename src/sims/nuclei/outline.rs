@@ -7,7 +7,7 @@ use super::nuclide::{NEUTRONS, Nuclide, PROTONS};
 use super::nuclide_set::NuclideSet;
 use super::params::{Eigensolver, SOLVER};
 use super::results::{Level, levels};
-use super::state::{self, Outcome, Status};
+use super::state::{NucleiState, Outcome, Status};
 use super::{cloud, columns};
 use crate::model::shared_params::PRECISION;
 use crate::model::{
@@ -95,7 +95,7 @@ pub fn of_chart(nuclides: &[Nuclide], params: &Params) -> Outline {
 
 /// Chart number `index`.
 pub fn traces(set: &NuclideSet, index: usize, state: &State, params: &Params) -> Vec<Trace> {
-    let outcomes = state::outcomes(state);
+    let outcomes = NucleiState::of(state).outcomes();
     let dots = |label, point: fn(&Nuclide, &Outcome) -> [f64; 2]| {
         let converged = set.nuclides.iter().zip(&outcomes).filter(|(_, outcome)| outcome.status() == Status::Converged);
         Trace {
@@ -108,7 +108,8 @@ pub fn traces(set: &NuclideSet, index: usize, state: &State, params: &Params) ->
         PROFILES => profiles(&set.nuclides[0], state),
         LEVELS => level_scheme(&levels(set, state, params)),
         ENERGY => {
-            let points = (1..).zip(state::energies(state, 0)).map(|(iteration, energy)| [f64::from(iteration), energy]);
+            let points =
+                (1..).zip(NucleiState::of(state).energies(0)).map(|(iteration, energy)| [f64::from(iteration), energy]);
             vec![Trace {
                 label: "",
                 stroke: Stroke::Line,
@@ -133,7 +134,7 @@ fn per_nucleon(nuclide: &Nuclide, binding: f64) -> [f64; 2] {
 }
 
 fn profiles(nuclide: &Nuclide, state: &State) -> Vec<Trace> {
-    let (densities, outermost) = (state::densities(state, 0), outer_radius(nuclide));
+    let (densities, outermost) = (NucleiState::of(state).densities(0), outer_radius(nuclide));
     let profile = |species: usize| {
         let points = densities[species].iter().enumerate().map(|(point, site)| [radius_of(point), site.density]);
         let points = points.filter(|&[radius, density]| radius < outermost && density.is_finite()).collect();

@@ -10,7 +10,7 @@ use super::nuclide::{NEUTRONS, Nuclide, PROTONS};
 use super::nuclide_set::NuclideSet;
 use super::orbitals::{Orbitals, hamiltonian};
 use super::pairing::Occupations;
-use super::state::{self, MAX_ITERATIONS, Outcome, Status};
+use super::state::{MAX_ITERATIONS, NucleiState, Outcome, Status};
 use crate::gpu::Precision;
 use crate::model::{Metrics, Params, SideTable, State, Verdict};
 
@@ -33,7 +33,7 @@ pub struct Level {
 pub fn levels(set: &NuclideSet, state: &State, params: &Params) -> Vec<Level> {
     const LEAST_OCCUPATION: f64 = 1e-3;
     let (nuclide, mut levels) = (&set.nuclides[0], Vec::new());
-    let fields = mean_fields(&state::densities(state, 0), nuclide, &Model::new(params, Precision::Double));
+    let fields = mean_fields(&NucleiState::of(state).densities(0), nuclide, &Model::new(params, Precision::Double));
     for (species, fields) in fields.iter().enumerate() {
         let solve = |channel| Orbitals::of(hamiltonian(fields, set.basis(0), Channel(channel)).as_ref());
         let channels: Vec<Orbitals> = (0..CHANNEL_COUNT).map(solve).collect();
@@ -136,7 +136,7 @@ pub fn charge_radius(outcome: &Outcome) -> f64 {
 
 pub fn tables<'a>(set: &'a NuclideSet, state: &'a State, params: &Params) -> Vec<SideTable<'a>> {
     let mut tables = vec![SideTable::new("nuclei.csv", |table| {
-        let mut each = set.nuclides.iter().zip(state::outcomes(state));
+        let mut each = set.nuclides.iter().zip(NucleiState::of(state).outcomes());
         each.try_for_each(|(nuclide, outcome)| table.serialize(Row::new(nuclide, &outcome)))
     })];
     if set.cloud().is_none() {
@@ -150,7 +150,7 @@ pub fn tables<'a>(set: &'a NuclideSet, state: &'a State, params: &Params) -> Vec
         })
     }));
     tables.push(SideTable::new("profiles.csv", |table| {
-        let [neutrons, protons] = state::densities(state, 0);
+        let [neutrons, protons] = NucleiState::of(state).densities(0);
         table.write_record(["radius_fm", "neutron_density", "proton_density"])?;
         (0..GRID_POINTS)
             .try_for_each(|point| table.serialize((radius_of(point), neutrons[point].density, protons[point].density)))
@@ -167,7 +167,7 @@ fn tally(set: &NuclideSet, outcomes: &[Outcome]) -> (usize, f64) {
 }
 
 pub fn metrics(set: &NuclideSet, state: &State) -> Metrics {
-    let outcomes = state::outcomes(state);
+    let outcomes = NucleiState::of(state).outcomes();
     let count = |reported| outcomes.iter().filter(|outcome| ReportedStatus::of(outcome) == reported).count();
     let (converged, rms) = tally(set, &outcomes);
     let figures = match set.cloud() {
@@ -187,13 +187,13 @@ pub fn metrics(set: &NuclideSet, state: &State) -> Metrics {
             ENERGY_TERMS.iter().zip(outcomes[0].terms).map(|(name, term)| (format!("{name}_mev"), json!(term))),
         );
     }
-    metrics.insert("precision".into(), json!(state::precision(state).name()));
+    metrics.insert("precision".into(), json!(NucleiState::of(state).precision().name()));
     metrics
 }
 
 pub fn readings(set: &NuclideSet, state: &State) -> Vec<String> {
     let (mut lines, outcome) =
-        (vec![format!("Computed in {}", state::precision(state).name())], state::outcome(state, 0));
+        (vec![format!("Computed in {}", NucleiState::of(state).precision().name())], NucleiState::of(state).outcome(0));
     if set.cloud().is_some() && outcome.binding().is_finite() {
         let ([neutron, proton], charge) = (outcome.radii, charge_radius(&outcome));
         lines.push(format!("Radii in fm: protons {proton:.3}, neutrons {neutron:.3}, charge {charge:.3}"));
@@ -203,7 +203,7 @@ pub fn readings(set: &NuclideSet, state: &State) -> Vec<String> {
 }
 
 pub fn verdict(set: &NuclideSet, state: &State) -> Verdict {
-    let outcomes = state::outcomes(state);
+    let outcomes = NucleiState::of(state).outcomes();
     if set.cloud().is_some() {
         let (Nuclide { name, measured_binding: measured, .. }, outcome) = (&set.nuclides[0], &outcomes[0]);
         let measured = if measured.is_nan() { String::new() } else { format!(" (measured: {measured:.2})") };

@@ -12,7 +12,7 @@ use super::gpu::GpuStepper;
 use super::kernels::MATRIX_REALS;
 use super::nuclide::{NEUTRONS, PROTONS};
 use super::nuclide_set::NuclideSet;
-use super::state::{self, Solutions};
+use super::state::{self, NucleiState, Solutions};
 use super::{NUCLEUS, columns, outline, params, results};
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
@@ -61,11 +61,11 @@ impl Setup for NuclideSet {
     fn element(&self, state: &State, params: &Params, index: usize) -> Element {
         if let Some(cloud) = self.cloud() {
             let seed = cloud.samples[index];
-            let (place, fields) = Profile::of(&state::densities(state, 0)).place(seed, params.cut_corner());
+            let (place, fields) = Profile::of(&NucleiState::of(state).densities(0)).place(seed, params.cut_corner());
             let values = fields.into_iter().chain([cloud::species_of(seed) as f32]).collect();
             return Element { position: place.truncate().as_dvec3(), drawn_at: place.truncate(), values };
         }
-        let (nuclide, outcome) = (&self.nuclides[index], state::outcome(state, index));
+        let (nuclide, outcome) = (&self.nuclides[index], NucleiState::of(state).outcome(index));
         Element {
             position: DVec3::new(nuclide.counts[NEUTRONS].into(), nuclide.counts[PROTONS].into(), 0.0),
             drawn_at: columns::top(nuclide, &outcome),
@@ -110,8 +110,10 @@ impl Setup for NuclideSet {
     }
 
     fn pick(&self, state: &State, params: &Params, ray: Ray) -> Option<Hit> {
-        let Some(cloud) = self.cloud() else { return columns::pick(&self.nuclides, &state::outcomes(state), ray) };
-        let (profile, cut) = (Profile::of(&state::densities(state, 0)), params.cut_corner());
+        let Some(cloud) = self.cloud() else {
+            return columns::pick(&self.nuclides, &NucleiState::of(state).outcomes(), ray);
+        };
+        let (profile, cut) = (Profile::of(&NucleiState::of(state).densities(0)), params.cut_corner());
         let places = cloud.samples.iter().map(|&seed| profile.place(seed, cut).0);
         let centres = places.map(|place| if place.w > 0.0 { place.truncate() } else { Vec3::NAN });
         ray.hit_spheres(centres, cloud.radius).map(|(element, point)| Hit { element, point })

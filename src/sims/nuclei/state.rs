@@ -7,17 +7,11 @@ use super::functional::{Densities, ENERGY_TERMS, initial_densities};
 use super::mixing::History;
 use super::nuclide::{Nuclide, SPECIES_COUNT};
 use crate::gpu::Precision;
-use crate::model::{Report, State};
+use crate::model::{Report, Scalar, State, state_struct};
 
 pub const MAX_ITERATIONS: usize = 200;
 /// A nucleus has diverged if a density changes by more than this, which is six times that of nuclear matter.
 pub const MAX_DENSITY_CHANGE: f64 = 1.0;
-
-const DENSITIES: &str = "densities";
-const OUTCOMES: &str = "outcomes";
-const ENERGIES: &str = "energies";
-const HISTORIES: &str = "histories";
-const WORDS_PER_REAL: &str = "words_per_real";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -105,54 +99,72 @@ impl Solutions {
     }
 
     pub fn of(state: &State) -> Self {
+        let stored = NucleiState::of(state);
         Self {
             step: state.step,
-            precision: precision(state),
-            densities: all(state, DENSITIES),
-            outcomes: outcomes(state),
-            energies: all(state, ENERGIES),
-            histories: all(state, HISTORIES),
+            precision: stored.precision(),
+            densities: bytemuck::pod_collect_to_vec(stored.densities),
+            outcomes: stored.outcomes(),
+            energies: bytemuck::pod_collect_to_vec(stored.energies),
+            histories: bytemuck::pod_collect_to_vec(stored.histories),
         }
     }
 
     pub fn pack(&self) -> State {
-        State::new(self.step, self.step as f64)
-            .with(DENSITIES, &self.densities)
-            .with(OUTCOMES, &self.outcomes)
-            .with(ENERGIES, &self.energies)
-            .with(HISTORIES, &self.histories)
-            .with(WORDS_PER_REAL, &[self.precision.words() as u32])
+        let stored = NucleiState {
+            densities: bytemuck::cast_slice(&self.densities),
+            outcomes: bytemuck::cast_slice(&self.outcomes),
+            energies: bytemuck::cast_slice(&self.energies),
+            histories: bytemuck::cast_slice(&self.histories),
+            words_per_real: Scalar(self.precision.words() as u32),
+        };
+        stored.add_to(State::new(self.step, self.step as f64))
     }
 }
 
-/// A state's words are not aligned as `f64`, so these copy.
-fn all<T: Pod>(state: &State, name: &str) -> Vec<T> {
-    bytemuck::pod_collect_to_vec(state.array::<u32>(name))
+state_struct! {
+    /// [`Solutions`] as they are stored. A state's words are not aligned for `f64`, so the methods copy what they read.
+    pub struct NucleiState<'a> {
+        densities: &'a [u32] = "densities",
+        outcomes: &'a [u32] = "outcomes",
+        energies: &'a [u32] = "energies",
+        histories: &'a [u32] = "histories",
+        /// 1 if the last iteration was computed in `f32`, or 2 for `f64`.
+        words_per_real: Scalar<u32> = "words_per_real",
+    }
 }
 
-fn one<T: Pod>(state: &State, name: &str, nucleus: usize) -> T {
-    bytemuck::pod_read_unaligned(&state.array::<u8>(name)[nucleus * size_of::<T>()..][..size_of::<T>()])
+impl NucleiState<'_> {
+    /// The outcomes of all the nuclei.
+    pub fn outcomes(&self) -> Vec<Outcome> {
+        bytemuck::pod_collect_to_vec(self.outcomes)
+    }
+
+    pub fn outcome(&self, nucleus: usize) -> Outcome {
+        read_record(self.outcomes, nucleus)
+    }
+
+    /// The densities that a nucleus's next iteration starts from.
+    pub fn densities(&self, nucleus: usize) -> Densities {
+        read_record(self.densities, nucleus)
+    }
+
+    /// A nucleus's energy after each iteration so far.
+    pub fn energies(&self, nucleus: usize) -> Vec<f64> {
+        let slots: [f64; MAX_ITERATIONS] = read_record(self.energies, nucleus);
+        slots[..self.outcome(nucleus).iterations as usize].to_vec()
+    }
+
+    /// The precision that the last iteration was computed in.
+    pub fn precision(&self) -> Precision {
+        if self.words_per_real.0 == 1 { Precision::Single } else { Precision::Double }
+    }
 }
 
-pub fn outcomes(state: &State) -> Vec<Outcome> {
-    all(state, OUTCOMES)
-}
-
-pub fn outcome(state: &State, nucleus: usize) -> Outcome {
-    one(state, OUTCOMES, nucleus)
-}
-
-pub fn densities(state: &State, nucleus: usize) -> Densities {
-    one(state, DENSITIES, nucleus)
-}
-
-/// A nucleus's energy after each iteration so far.
-pub fn energies(state: &State, nucleus: usize) -> Vec<f64> {
-    one::<[f64; MAX_ITERATIONS]>(state, ENERGIES, nucleus)[..outcome(state, nucleus).iterations as usize].to_vec()
-}
-
-pub fn precision(state: &State) -> Precision {
-    if state.array::<u32>(WORDS_PER_REAL) == [1] { Precision::Single } else { Precision::Double }
+/// Copies record number `index` out of `words`, which need not be aligned for it.
+fn read_record<T: Pod>(words: &[u32], index: usize) -> T {
+    let bytes: &[u8] = bytemuck::cast_slice(words);
+    bytemuck::pod_read_unaligned(&bytes[index * size_of::<T>()..][..size_of::<T>()])
 }
 
 pub fn count_running(outcomes: &[Outcome]) -> u32 {
@@ -161,7 +173,7 @@ pub fn count_running(outcomes: &[Outcome]) -> u32 {
 
 /// Fails if a stored count of iterations would index beyond its array, or overflow the GPU's counter.
 pub fn check(state: &State) -> Result<()> {
-    for outcome in outcomes(state) {
+    for outcome in NucleiState::of(state).outcomes() {
         let max_iterations = MAX_ITERATIONS - usize::from(outcome.status() == Status::Running);
         ensure!(
             (0.0..=max_iterations as f64).contains(&outcome.iterations),

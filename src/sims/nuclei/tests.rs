@@ -8,7 +8,7 @@ use super::basis::{BASIS_SIZE, Channel, GRID_POINTS, GRID_SPACING, radius_of};
 use super::model::Model;
 use super::nuclide::{Nuclide, measured_nuclides};
 use super::nuclide_set::NuclideSet;
-use super::state::{self, Outcome, Status};
+use super::state::{self, NucleiState, Outcome, Status};
 use super::validate::{self, batch_rig, solve};
 use super::{basis, cloud, columns, functional, kernels, mixing, orbitals, pairing, params, results};
 use crate::geometry::Ray;
@@ -32,7 +32,7 @@ fn gpu_with_f64() -> Option<&'static Gpu> {
 }
 
 fn on_cpu(rig: &Rig<NuclideSet>) -> Vec<Outcome> {
-    state::outcomes(&solve(&Lab::CPU, rig, Backend::Parallel, Precision::Double).unwrap())
+    NucleiState::of(&solve(&Lab::CPU, rig, Backend::Parallel, Precision::Double).unwrap()).outcomes()
 }
 
 fn assert_near(found: impl IntoIterator<Item = f64>, expected: &[f64], tolerance: f64) {
@@ -119,7 +119,7 @@ fn a_nucleus_that_fails_is_named_and_the_rest_of_the_batch_finishes() {
         let solved_with = |settings| {
             let rig = batch_rig(nuclides(&[[8, 40], [8, 8]]), settings).unwrap();
             let state = solve(&lab, &rig, backend, Precision::Double).unwrap();
-            (state::outcomes(&state), rig.setup.verdict(&state).warnings)
+            (NucleiState::of(&state).outcomes(), rig.setup.verdict(&state).warnings)
         };
         let (outcomes, warnings) = solved_with(&[]);
         assert!(warnings.len() == 1 && warnings[0].starts_with("48O is unbound: its last neutron"), "{warnings:?}");
@@ -143,7 +143,7 @@ fn hybrids_and_switches_give_the_cpus_energies_at_the_same_iteration() {
         for (backend, last) in [(Backend::Gpu, 3), (Backend::Serial, 5), (Backend::Gpu, 200)] {
             state = rig.run_from(&lab, &state, backend, Goal::steps(last)).unwrap().0;
         }
-        for (found, expected) in state::outcomes(&state).iter().zip(&expected) {
+        for (found, expected) in NucleiState::of(&state).outcomes().iter().zip(&expected) {
             assert_near([found.binding(), found.iterations], &[expected.binding(), expected.iterations], 1e-6);
         }
         assert_eq!(state.step, expected.iter().map(|outcome| outcome.iterations as u64).max().unwrap(), "{solver}");

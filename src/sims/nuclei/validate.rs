@@ -8,7 +8,7 @@ use super::nuclide::{self, MEASURED_COUNT, NEUTRONS, Nuclide, PROTONS};
 use super::nuclide_set::NuclideSet;
 use super::params;
 use super::results::charge_radius;
-use super::state::{self, MAX_ITERATIONS, Outcome, Status};
+use super::state::{MAX_ITERATIONS, NucleiState, Outcome, Status};
 use crate::gpu::{Bind, Precision, Read};
 use crate::model::shared_params::PRECISION;
 use crate::model::{Check, Goal, Lab, Params, Rig, State, largest_error};
@@ -89,7 +89,7 @@ pub fn nucleus(lab: &Lab) -> Result<Vec<Check>> {
         checks.push(Check::same_bits(Backend::Parallel, &serial, &parallel));
 
         for (backend, precision) in backends_and_precisions(lab, true) {
-            let outcomes = state::outcomes(&solve(lab, &rig, backend, precision)?);
+            let outcomes = NucleiState::of(&solve(lab, &rig, backend, precision)?).outcomes();
             let pairs = || outcomes.iter().zip(published);
             let binding = largest_error(pairs().map(|(outcome, row)| outcome.binding() - row.binding));
             let radius = largest_error(pairs().flat_map(|(outcome, row)| {
@@ -102,7 +102,7 @@ pub fn nucleus(lab: &Lab) -> Result<Vec<Check>> {
             checks.push(Check::error(&format!("{title} binding, MeV"), backend, binding, tolerance, CARLSON));
             checks.push(Check::error(&format!("{title} radius, fm"), backend, radius, 0.002, CARLSON));
             if backend == Backend::Gpu {
-                checks.push(agreement(name, precision, &state::outcomes(&serial), &outcomes));
+                checks.push(agreement(name, precision, &NucleiState::of(&serial).outcomes(), &outcomes));
             }
         }
     }
@@ -119,7 +119,7 @@ pub fn chart_sample(lab: &Lab, count: usize) -> Result<Vec<Check>> {
     let mut checks = Vec::new();
     let mut on_cpu = Vec::new();
     for (backend, precision) in backends_and_precisions(lab, lab.backends.contains(&Backend::Gpu)) {
-        let outcomes = state::outcomes(&solve(lab, &rig, backend, precision)?);
+        let outcomes = NucleiState::of(&solve(lab, &rig, backend, precision)?).outcomes();
         let failures = outcomes.iter().filter(|outcome| outcome.status() != Status::Converged).count();
         let name = format!("{count} nuclei, {}: not converged", precision.name());
         checks.push(Check::error(&name, backend, failures as f64, 0.0, "self-consistency"));

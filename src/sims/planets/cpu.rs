@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use super::clock;
 use super::constants::FIELD_COUNT;
 use super::solver::Solver;
+use super::state::{self, PlanetState};
 use super::system::System;
 use super::tools::{Brush, THROW};
-use super::{clock, state};
 use crate::gpu::{Pending, join};
 use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task};
 use crate::numerics::Threads;
@@ -18,9 +19,10 @@ pub struct CpuStepper {
 
 impl CpuStepper {
     pub fn new(system: Arc<System>, threads: Threads, state: &State, params: &Params) -> Self {
-        let particles = state::particles(state).to_vec();
-        let constants = system.constants(params, particles.len());
-        Self { solver: Solver::new(constants, system.method, state::clock(state), particles, threads), system }
+        let state = PlanetState::of(state);
+        let constants = system.constants(params, state.particles().len());
+        let solver = Solver::new(constants, system.method, state.clock(), state.particles().to_vec(), threads);
+        Self { system, solver }
     }
 }
 

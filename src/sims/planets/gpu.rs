@@ -9,7 +9,7 @@ use super::clock::{self, Clock};
 use super::constants::Constants;
 use super::kernels::{Buffers, Kernels, SAMPLE_SLOTS, Sample};
 use super::particle::Particle;
-use super::state;
+use super::state::{self, PlanetState};
 use super::system::System;
 use super::tools::{Brush, THROW};
 use crate::gpu::{Gpu, Pending, Read, first, join, split};
@@ -25,7 +25,7 @@ pub struct GpuStepper {
 
 impl GpuStepper {
     pub fn new(system: Arc<System>, gpu: &Gpu, state: &State, params: &Params) -> Result<Self> {
-        let constants = system.constants(params, state::particles(state).len());
+        let constants = system.constants(params, PlanetState::of(state).particles().len());
         let buffers = Buffers::new(gpu, &constants, state, system.projectile_size())?;
         let kernels = Kernels::new(gpu, &constants, system.method, &buffers)?;
         Ok(Self { gpu: gpu.clone(), system, constants, buffers, kernels })

@@ -12,7 +12,7 @@ use super::density::ForceInputs;
 use super::gravity::{DIRECT_SLICE_SIZE, GravityMethod};
 use super::measure::Sums;
 use super::particle::Particle;
-use super::state;
+use super::state::PlanetState;
 use super::tools::Brush;
 use super::tree::{self, Node};
 use crate::gpu::Bind::{self, Input, Output, Uniform};
@@ -51,8 +51,8 @@ impl Buffers {
         Ok(Self {
             constants: gpu.upload("constants", &[*constants])?,
             stop_tick: gpu.zeroed::<UVec2>("stop tick", 1),
-            clock: gpu.upload("clock", &[state::clock(state)])?,
-            particles: gpu.upload("particles", state::all_slots(state))?,
+            clock: gpu.upload("clock", &[PlanetState::of(state).clock()])?,
+            particles: gpu.upload("particles", PlanetState::of(state).slots)?,
             samples: gpu.zeroed::<Sample>("samples", SAMPLE_SLOTS),
             brush: gpu.zeroed::<Brush>("brush", 1),
             projectile: gpu.zeroed::<Particle>("projectile", projectile_size.max(1)),

@@ -13,7 +13,7 @@ use super::material::LAYER_COUNT;
 use super::measure::Sums;
 use super::outline::{SERIES, radial_profile};
 use super::particle::{Particle, max_inverse_dt};
-use super::state;
+use super::state::{self, PlanetState};
 use super::system::System;
 use super::tools::MAX_THROWS;
 use crate::geometry::Ray;
@@ -26,8 +26,8 @@ impl System {
     /// The fraction of the mass that is still near the main body, and the fraction beyond that which is bound.
     fn mass_fractions(&self, state: &State) -> [f64; 2] {
         const NEAR: f32 = 1.5;
-        let particles = state::particles(state);
-        let clock = state::clock(state);
+        let particles = PlanetState::of(state).particles();
+        let clock = PlanetState::of(state).clock();
         let mut counts = [0; 2];
         for particle in particles {
             if particle.position.distance(clock.body_centre) < NEAR * self.bodies.main.radius {
@@ -64,19 +64,16 @@ impl Setup for System {
 
     fn first_row(&self, state: &State, _: &Params) -> Vec<f64> {
         let constants = &self.bodies.constants;
-        Sums::of(state::particles(state), constants, &state::clock(state), Threads::One).series_row(
-            state.time,
-            constants.particle_mass,
-            self.units,
-        )
+        Sums::of(PlanetState::of(state).particles(), constants, &PlanetState::of(state).clock(), Threads::One)
+            .series_row(state.time, constants.particle_mass, self.units)
     }
 
     fn check_state(&self, state: &State) -> Result<()> {
-        let count = state::particles(state).len();
+        let count = PlanetState::of(state).particles().len();
         let is_whole = (0..=MAX_THROWS).any(|throws| count == self.outline.size + throws * self.projectile_size());
         ensure!(is_whole, "its {count} particles are not those of this scene");
         let is_known = |particle: &Particle| (particle.layer as usize) < LAYER_COUNT;
-        ensure!(state::all_slots(state).iter().all(is_known), "a particle is of no known material");
+        ensure!(PlanetState::of(state).slots.iter().all(is_known), "a particle is of no known material");
         Ok(())
     }
 
@@ -98,12 +95,12 @@ impl Setup for System {
     }
 
     fn element_count(&self, state: &State) -> usize {
-        state::particles(state).len()
+        PlanetState::of(state).particles().len()
     }
 
     fn element(&self, state: &State, params: &Params, index: usize) -> Element {
         // After a reset, a thrown particle that is still picked no longer exists.
-        let (particles, clock) = (state::particles(state), state::clock(state));
+        let (particles, clock) = (PlanetState::of(state).particles(), PlanetState::of(state).clock());
         let (particle, constants) =
             (&particles[index.min(particles.len() - 1)], self.constants(params, particles.len()));
         Element {
@@ -114,7 +111,12 @@ impl Setup for System {
     }
 
     fn chart(&self, _: usize, state: &State, _: &Series, _: &Params) -> Vec<Trace> {
-        radial_profile(self.kind, state::particles(state), state::clock(state).body_centre, &self.bodies)
+        radial_profile(
+            self.kind,
+            PlanetState::of(state).particles(),
+            PlanetState::of(state).clock().body_centre,
+            &self.bodies,
+        )
     }
 
     fn readings(&self, state: &State, _: Option<f64>) -> Vec<String> {
@@ -122,14 +124,14 @@ impl Setup for System {
         let escaping = (100.0 - near - orbiting).max(0.0);
         let mut lines =
             vec![format!("Mass: {near:.1}% in the main body, {orbiting:.1}% in orbit, {escaping:.1}% escaping")];
-        let spare = self.bodies.constants.capacity as usize - state::particles(state).len();
+        let spare = self.bodies.constants.capacity as usize - PlanetState::of(state).particles().len();
         lines
             .extend(spare.checked_div(self.projectile_size()).map(|left| format!("Throws left until a reset: {left}")));
         lines
     }
 
     fn pick(&self, state: &State, params: &Params, ray: Ray) -> Option<Hit> {
-        let (particles, clock) = (state::particles(state), state::clock(state));
+        let (particles, clock) = (PlanetState::of(state).particles(), PlanetState::of(state).clock());
         let constants = self.constants(params, particles.len());
         let shown = |particle| Some(constants.drawn_point(particle, &clock)).filter(|drawn| drawn.w > 0.0);
         let centres = particles.iter().map(|particle| shown(particle).map_or(Vec3::NAN, |drawn| drawn.truncate()));
@@ -145,7 +147,7 @@ impl Setup for System {
         let (row, [near, orbiting]) = (self.first_row(state, params), self.mass_fractions(state));
         let mut metrics: Metrics =
             SERIES.iter().zip(&row[1..]).map(|((name, _), value)| ((*name).into(), json!(value))).collect();
-        let particles = state::particles(state);
+        let particles = PlanetState::of(state).particles();
         metrics.extend([
             ("particles".into(), json!(particles.iter().filter(|particle| particle.position.is_finite()).count())),
             ("main_body_share".into(), json!(near)),

@@ -4,33 +4,34 @@ use super::clock::Clock;
 use super::particle::Particle;
 use super::units::Units;
 use crate::gpu::join;
-use crate::model::State;
+use crate::model::{Scalar, State, state_struct};
 
-const PARTICLES: &str = "particles";
-const CLOCK: &str = "clock";
-const COUNT: &str = "count";
+state_struct! {
+    pub struct PlanetState<'a> {
+        /// The particles in use, followed by unused slots for the projectiles that are yet to be thrown.
+        pub slots: &'a [Particle] = "particles",
+        clock: Scalar<Clock> = "clock",
+        /// The number of particles in use.
+        count: Scalar<u32> = "count",
+    }
+}
 
-/// Makes a state with `capacity` slots for particles. The unused ones are for projectiles that are yet to be thrown.
+impl<'a> PlanetState<'a> {
+    /// The particles in use. There are none if the stored count is too large.
+    pub fn particles(&self) -> &'a [Particle] {
+        self.slots.get(..self.count.0 as usize).unwrap_or_default()
+    }
+
+    pub fn clock(&self) -> Clock {
+        self.clock.0
+    }
+}
+
+/// Makes a state that has `capacity` slots for particles.
 pub fn pack(clock: Clock, particles: &[Particle], capacity: u32, units: Units) -> State {
     let mut slots = particles.to_vec();
     slots.resize(capacity as usize, Particle::default());
-    State::new(join(clock.step), clock.time(units))
-        .with(PARTICLES, &slots)
-        .with(CLOCK, &[Clock { dt: 0.0, ..clock }])
-        .with(COUNT, &[particles.len() as u32])
-}
-
-pub fn clock(state: &State) -> Clock {
-    state.array(CLOCK).first().copied().unwrap_or_default()
-}
-
-/// The particles in use, followed by the unused slots.
-pub fn all_slots(state: &State) -> &[Particle] {
-    state.array(PARTICLES)
-}
-
-/// The particles in use. There are none if the stored count is missing or too large.
-pub fn particles(state: &State) -> &[Particle] {
-    let Some(&count) = state.array::<u32>(COUNT).first() else { return &[] };
-    all_slots(state).get(..count as usize).unwrap_or_default()
+    let stored =
+        PlanetState { slots: &slots, clock: Scalar(Clock { dt: 0.0, ..clock }), count: Scalar(particles.len() as u32) };
+    stored.add_to(State::new(join(clock.step), clock.time(units)))
 }

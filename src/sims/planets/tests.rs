@@ -9,7 +9,7 @@ use super::kernels::Sample;
 use super::material::{Material, PhaseTransition};
 use super::measure::Sums;
 use super::particle::Particle;
-use super::state;
+use super::state::{self, PlanetState};
 use super::tools::{Brush, HEAT, MAX_THROWS, PUSH, THROW};
 use super::tree::Node;
 use super::validate::{self, evolve, planet_rig};
@@ -94,7 +94,7 @@ fn only_the_surface_radiates_and_an_ocean_freezes_under_a_cold_sky() {
         let settings = [("conduction", "off"), ("ocean", "0.4"), ("sky_temperature", sky), ("radiation_speedup", "10")];
         let rig = planet_rig(&PLANET, 2000, &settings).unwrap();
         let (end, _) = rig.run(&Lab::CPU, Backend::Parallel, Goal::time(3000.0)).unwrap();
-        let particles = state::particles(&end);
+        let particles = PlanetState::of(&end).particles();
         let constants = rig.setup.constants(&rig.params, 2000);
         let radius = particles.iter().map(|particle| particle.position.length()).fold(0.0, f32::max);
         let exposed: Vec<_> = particles.iter().filter(|particle| particle.exposure > 0.5).collect();
@@ -114,20 +114,22 @@ fn with_gravity_off_nothing_is_bound_and_a_star_expands() {
     for mut stepper in rig.steppers() {
         let end = advanced(&mut *stepper, 5, &Task::default());
         let radial_motion = |particle: &Particle| particle.position.dot(particle.velocity);
-        assert!(state::particles(&end).iter().all(|particle| particle.potential == 0.0));
-        assert!(state::particles(&end).iter().filter(|particle| radial_motion(particle) > 0.0).count() > 490);
+        assert!(PlanetState::of(&end).particles().iter().all(|particle| particle.potential == 0.0));
+        assert!(
+            PlanetState::of(&end).particles().iter().filter(|particle| radial_motion(particle) > 0.0).count() > 490
+        );
     }
 }
 
 #[test]
 fn the_brushes_touch_only_what_lies_under_them_and_alike_on_every_backend() {
     let rig = planet_rig(&PLANET, 1000, &[]).unwrap();
-    let before = state::particles(&rig.start);
+    let before = PlanetState::of(&rig.start).particles();
     let constants = rig.setup.constants(&rig.params, 1000);
     for mut stepper in rig.steppers() {
         stepper.apply(&action(HEAT));
         stepper.apply(&action(PUSH));
-        for (before, after) in before.iter().zip(state::particles(&stepper.state().wait().unwrap())) {
+        for (before, after) in before.iter().zip(PlanetState::of(&stepper.state().wait().unwrap()).particles()) {
             let falloff = (1.0 - before.position.truncate().length_squared() / 0.25).max(0.0);
             let temperature_rise = (after.energy - before.energy) / constants.material(before).heat_capacity;
             assert!((temperature_rise - 2000.0 * falloff).abs() < 0.1, "{temperature_rise} K at {falloff}");
@@ -149,10 +151,10 @@ fn thrown_bodies_join_the_run_alike_on_every_backend_until_there_are_none_left()
     }
     for end in &ends {
         rig.setup.check_state(end).unwrap();
-        let particles = state::particles(end);
+        let particles = PlanetState::of(end).particles();
         assert_eq!(particles.len(), 1090);
         assert!(particles[1000..].iter().all(|thrown| thrown.position.z > 2.0 && thrown.velocity.z < -0.5));
-        for (found, expected) in particles.iter().zip(state::particles(&ends[0])) {
+        for (found, expected) in particles.iter().zip(PlanetState::of(&ends[0]).particles()) {
             assert!(found.position.distance(expected.position) < 1e-4, "{found:?} is not {expected:?}");
         }
     }
@@ -174,12 +176,12 @@ fn a_collapse_is_the_same_in_another_place_and_order_and_while_it_drifts() {
     let rig = planet_rig(&EVRARD, 500, &[]).unwrap();
     let mean_density = |start: &State| {
         let (end, _) = rig.run_from(&Lab::CPU, start, Backend::Serial, Goal::steps(start.step + 30)).unwrap();
-        state::particles(&end).iter().map(|particle| particle.density).sum::<f32>() / 500.0
+        PlanetState::of(&end).particles().iter().map(|particle| particle.density).sum::<f32>() / 500.0
     };
-    let particles = state::particles(&rig.start);
+    let particles = PlanetState::of(&rig.start).particles();
     let moved = particles.iter().rev().map(|particle| particle.shifted(vec3(3.0, -2.0, 1.0), vec3(0.2, 0.0, -0.1)));
-    let capacity = state::all_slots(&rig.start).len() as u32;
-    let elsewhere = state::pack(state::clock(&rig.start), &Vec::from_iter(moved), capacity, rig.setup.units);
+    let capacity = PlanetState::of(&rig.start).slots.len() as u32;
+    let elsewhere = state::pack(PlanetState::of(&rig.start).clock(), &Vec::from_iter(moved), capacity, rig.setup.units);
     let [here, there] = [&rig.start, &elsewhere].map(mean_density);
     assert!((there / here - 1.0).abs() < 0.01, "{here} {there}");
 }
@@ -193,9 +195,9 @@ fn every_backend_stops_at_the_stop_time_and_reports_a_blow_up() {
         let [.., before, last] = &report.rows[..] else { panic!("{} rows", report.rows.len()) };
         assert!(before[0] < 0.1 && last[0] >= 0.1 && last[0] == report.time && report.step < 30);
     }
-    let mut particles = state::particles(&rig.start).to_vec();
+    let mut particles = PlanetState::of(&rig.start).particles().to_vec();
     particles[7].velocity.x = f32::NAN;
-    rig.start = state::pack(state::clock(&rig.start), &particles, 300, rig.setup.units);
+    rig.start = state::pack(PlanetState::of(&rig.start).clock(), &particles, 300, rig.setup.units);
     for mut stepper in rig.steppers() {
         let report = stepper.advance(&batch, &Task::default()).wait().unwrap();
         assert!(report.fault.is_some() && report.step == 1);
@@ -272,13 +274,13 @@ fn the_shaders_constants_are_the_hosts() {
 fn a_throw_goes_where_it_is_seen_to_go_whether_or_not_the_view_follows() {
     for (follow, expected_x) in [("on", 3.0), ("off", 0.0)] {
         let mut rig = planet_rig(&PLANET, 1000, &[("follow", follow)]).unwrap();
-        let clock = Clock { body_centre: 3.0 * Vec3::X, ..state::clock(&rig.start) };
+        let clock = Clock { body_centre: 3.0 * Vec3::X, ..PlanetState::of(&rig.start).clock() };
         let capacity = rig.setup.constants(&rig.params, 1000).capacity;
-        rig.start = state::pack(clock, state::particles(&rig.start), capacity, rig.setup.units);
+        rig.start = state::pack(clock, PlanetState::of(&rig.start).particles(), capacity, rig.setup.units);
         for mut stepper in rig.steppers() {
             stepper.apply(&action(THROW));
             let end = stepper.state().wait().unwrap();
-            let thrown = &state::particles(&end)[1000..];
+            let thrown = &PlanetState::of(&end).particles()[1000..];
             assert!(thrown.len() == 30 && thrown.iter().all(|particle| (particle.position.x - expected_x).abs() < 0.6));
         }
     }
@@ -287,9 +289,9 @@ fn a_throw_goes_where_it_is_seen_to_go_whether_or_not_the_view_follows() {
 #[test]
 fn a_difference_counts_a_nan_on_either_side() {
     let rig = planet_rig(&POLYTROPE, 300, &[]).unwrap();
-    let mut particles = state::particles(&rig.start).to_vec();
+    let mut particles = PlanetState::of(&rig.start).particles().to_vec();
     particles[7].velocity = Vec3::NAN;
-    let broken = state::pack(state::clock(&rig.start), &particles, 300, rig.setup.units);
+    let broken = state::pack(PlanetState::of(&rig.start).clock(), &particles, 300, rig.setup.units);
     for [reference, other] in [[&rig.start, &broken], [&broken, &rig.start]] {
         assert_eq!(crate::model::difference(&*rig.setup, &rig.params, reference, other), f64::INFINITY);
     }

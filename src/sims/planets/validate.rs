@@ -14,7 +14,7 @@ use super::params::{CONDUCTION_SPEEDUP, GRAVITY, RADIATION, SELF_GRAVITY};
 use super::particle::Particle;
 use super::profile::Profile;
 use super::scenes::{SceneBodies, SceneKind, planet_constants};
-use super::state;
+use super::state::{self, PlanetState};
 use super::system::System;
 use super::units::Units;
 use super::{EVRARD, IMPACT, PLANET, POLYTROPE, PlanetSimulation};
@@ -53,7 +53,7 @@ pub fn evolve(lab: &Lab, rig: &Rig<System>, backend: Backend, seconds: f64) -> R
 /// Each particle's acceleration after one step.
 fn accelerations(lab: &Lab, rig: &Rig<System>, backend: Backend) -> Result<Vec<DVec3>> {
     let (state, _) = rig.run(lab, backend, Goal::steps(rig.start.step + 1))?;
-    Ok(state::particles(&state).iter().map(|particle| particle.acceleration.as_dvec3()).collect())
+    Ok(PlanetState::of(&state).particles().iter().map(|particle| particle.acceleration.as_dvec3()).collect())
 }
 
 /// Checks the parallel and GPU backends against the serial one, from the starting state.
@@ -100,7 +100,7 @@ pub fn gravity_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
     let mut direct_rig = planet_rig(&EVRARD, size, &[(GRAVITY.key(), "direct")])?;
     let constants = tree_rig.setup.constants(&tree_rig.params, size as usize);
     let without_pressure = |particle: &Particle| Particle { energy: 0.0, acceleration: Vec3::ZERO, ..*particle };
-    let mut particles: Vec<_> = state::particles(&tree_rig.start).iter().map(without_pressure).collect();
+    let mut particles: Vec<_> = PlanetState::of(&tree_rig.start).particles().iter().map(without_pressure).collect();
 
     let mut checks = Vec::new();
     for (name, last_position) in
@@ -145,9 +145,10 @@ pub fn polytrope_at_size(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Chec
     const SOURCE: &str = "Lane-Emden, n = 1";
     let rig = planet_rig(&POLYTROPE, size, &[])?;
     let density_error = |state: &State| {
-        let radius =
-            |particle: &Particle| f64::from(particle.position.distance(state::clock(state).body_centre)).max(1e-9);
-        let inner = state::particles(state).iter().filter(|particle| radius(particle) < 0.8);
+        let radius = |particle: &Particle| {
+            f64::from(particle.position.distance(PlanetState::of(state).clock().body_centre)).max(1e-9)
+        };
+        let inner = PlanetState::of(state).particles().iter().filter(|particle| radius(particle) < 0.8);
         rms(inner.map(|particle| {
             f64::from(particle.density) / (PI / 4.0) - (PI * radius(particle)).sin() / (PI * radius(particle))
         }))
@@ -261,8 +262,13 @@ pub fn conduction(lab: &Lab) -> Result<Vec<Check>> {
             ((temperature - low) / (high - low) - exact).abs()
         };
         let on_axis = |particle: &&Particle| particle.position.y.abs().max(particle.position.z.abs()) < 2.0 * SPACING;
-        let worst =
-            state::particles(&end).iter().filter(on_axis).map(error).reduce(f64::max).context("no particles")?;
+        let worst = PlanetState::of(&end)
+            .particles()
+            .iter()
+            .filter(on_axis)
+            .map(error)
+            .reduce(f64::max)
+            .context("no particles")?;
         Ok(vec![Check::error(
             "temperature over the first difference, at its worst",
             backend,
@@ -282,7 +288,7 @@ pub fn impact_at_size(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>>
     let mut rig = planet_rig(&IMPACT, size, &[])?;
     let checks = lab.on_each(|backend| {
         let (end, series) = evolve(lab, &rig, backend, duration)?;
-        let kept = state::particles(&end).iter().filter(|particle| particle.position.is_finite()).count();
+        let kept = PlanetState::of(&end).particles().iter().filter(|particle| particle.position.is_finite()).count();
         Ok(vec![
             Check::error("drift of the energy", backend, drift(&series, TOTAL), 0.02, CONSERVATION),
             Check::error(
