@@ -1,14 +1,14 @@
 // Square columns, each in the colour of its value.
 
-#include "view/common.wgsl"
 #include "view/corners.wgsl"
+#include "view/object.wgsl"
 
 const BOX_FACES = 6u;
 // A column's foot is this much darker than its top.
 const FOOT_SHADE = 0.55;
 
-@group(0) @binding(2) var<storage, read> tops: array<vec4<f32>>;
-@group(0) @binding(3) var<storage, read> values: array<f32>;
+@group(0) @binding(3) var<storage, read> tops: array<vec4<f32>>;
+@group(0) @binding(4) var<storage, read> values: array<f32>;
 
 struct Fragment {
     @builtin(position) pixel: vec4<f32>,
@@ -20,13 +20,14 @@ fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
     let bar = index / (BOX_FACES * QUAD_VERTICES);
     let face = index / QUAD_VERTICES % BOX_FACES;
     let side = 2.0 * f32(face % 2u) - 1.0;
-    let corner = turned(vec3(side, quad_corner(index)), face / 2u);
-    var point = tops[bar].xyz + view.point_radius * corner;
+    let corner = permute_axes(vec3(side, quad_corner(index)), face / 2u);
+    var point = tops[bar].xyz + object.radius * corner;
     point.y = select(view.bounds_min.y, tops[bar].y, corner.y > 0.0);
 
     let position = to_view(point);
-    let normal = (view.view_from_frame * vec4(turned(vec3(side, 0.0, 0.0), face / 2u), 0.0)).xyz;
-    let colour = select(NO_VALUE, colour_at(level_of(values[bar])), has_value(values[bar]));
+    let normal = direction_to_view(permute_axes(vec3(side, 0.0, 0.0), face / 2u));
+    let value = values[value_index(bar)];
+    let colour = select(NO_VALUE_COLOUR, colour_at(level_of(value)), has_value(value));
     let shaded = lit(colour, 0.0, normal, normalize(-position)) * select(1.0 - FOOT_SHADE, 1.0, corner.y > 0.0);
     return Fragment(to_clip(position), mix(colour, shaded, view.lighting));
 }

@@ -1,12 +1,14 @@
 // A cloud's points as flat discs in the field's colours. `cloud_light.wgsl` then lights them as one surface.
-#include "view/common.wgsl"
-#include "view/corners.wgsl"
 
-const SMALLEST_PIXELS = 1.0;
+#include "view/corners.wgsl"
+#include "view/object.wgsl"
+
+const MIN_RADIUS_PIXELS = 1.0;
+// The fraction of the light that an isoline lets through.
 const ISOLINE_SHADE = 0.35;
 
-@group(0) @binding(2) var<storage, read> positions: array<vec4<f32>>;
-@group(0) @binding(3) var<storage, read> values: array<f32>;
+@group(0) @binding(3) var<storage, read> positions: array<vec4<f32>>;
+@group(0) @binding(4) var<storage, read> values: array<f32>;
 
 struct Fragment {
     @builtin(position) pixel: vec4<f32>,
@@ -19,11 +21,13 @@ fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
     let point = index / QUAD_VERTICES;
     let corner = quad_corner(index);
     let centre = to_view(positions[point].xyz);
-    let radius = max(view.point_radius, SMALLEST_PIXELS * pixel_size(-centre.z));
-    let level = level_of(values[point]);
+    let radius = max(point_radius(), MIN_RADIUS_PIXELS * pixel_size(-centre.z));
+
+    let value = values[value_index(point)];
+    let level = level_of(value);
     // A line would fall between the points, so isolines are bands.
     let band = view.isolines * f32(fract(0.5 * ISOLINES * level) > 0.7);
-    let colour = select(NO_VALUE, colour_at(level) * mix(1.0, ISOLINE_SHADE, band), has_value(values[point]));
+    let colour = select(NO_VALUE_COLOUR, colour_at(level) * mix(1.0, ISOLINE_SHADE, band), has_value(value));
     return Fragment(to_clip(centre + vec3(radius * corner, 0.0)), corner, colour);
 }
 

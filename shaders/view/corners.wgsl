@@ -1,4 +1,4 @@
-// Geometry that is made from a vertex's number alone.
+// Geometry that is made from a vertex's index alone, so that it needs no vertex buffer.
 
 const QUAD_VERTICES = 6u;
 
@@ -15,6 +15,6 @@ fn screen_corner(vertex: u32) -> vec2<f32> {
 }
 
 // Moves the first component to `axis`, and the others after it.
-fn turned(point: vec3<f32>, axis: u32) -> vec3<f32> {
+fn permute_axes(point: vec3<f32>, axis: u32) -> vec3<f32> {
     return select(select(point, point.zxy, axis == 1u), point.yzx, axis == 2u);
 }

@@ -1,4 +1,4 @@
-// The shadow map: the floor seen from the light. Red holds the water's thickness, and green what is solid.
+// The shadow map: the floor seen from the light. Red holds the liquid's thickness, and green what is solid.
 
 #include "view/common.wgsl"
 
@@ -12,7 +12,7 @@ fn shadow_extent() -> vec2<f32> {
 }
 
 // Where a point of the world falls in the map, from -1 to 1.
-fn shadow_place(point: vec3<f32>) -> vec2<f32> {
+fn shadow_map_position(point: vec3<f32>) -> vec2<f32> {
     let ground = point.xz + SHADOW_SLOPE * (point.y - view.bounds_min.y);
     return (2.0 * ground - view.bounds_min.xz - view.bounds_max.xz) / shadow_extent();
 }

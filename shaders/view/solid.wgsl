@@ -1,9 +1,8 @@
 // A mesh with no field on it, in glazed clay.
 
-#include "view/common.wgsl"
 #include "view/mesh.wgsl"
 
-const CLAY = vec3(0.80, 0.66, 0.48);
+const CLAY_COLOUR = vec3(0.80, 0.66, 0.48);
 
 struct Fragment {
     @builtin(position) pixel: vec4<f32>,
@@ -14,10 +13,11 @@ struct Fragment {
 @vertex
 fn vertex(@location(0) index: u32, @location(1) normal: vec4<f32>) -> Fragment {
     let position = to_view(vertex_position(index));
-    return Fragment(to_clip(position), position, (view.view_from_frame * vec4(normal.xyz, 0.0)).xyz);
+    return Fragment(to_clip(position), position, direction_to_view(normal.xyz));
 }
 
 @fragment
 fn fragment(in: Fragment, @builtin(front_facing) is_front: bool) -> @location(0) vec4<f32> {
-    return vec4(lit(CLAY, 0.0, normalize(select(-in.normal, in.normal, is_front)), normalize(-in.position)), 1.0);
+    let normal = normalize(select(-in.normal, in.normal, is_front));
+    return vec4(lit(CLAY_COLOUR, 0.0, normal, normalize(-in.position)), 1.0);
 }

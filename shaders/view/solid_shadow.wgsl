@@ -5,7 +5,7 @@
 
 @vertex
 fn vertex(@location(0) index: u32) -> @builtin(position) vec4<f32> {
-    return vec4(shadow_place((view.world_from_frame * vec4(vertex_position(index), 1.0)).xyz), 0.0, 1.0);
+    return vec4(shadow_map_position(to_world(vertex_position(index))), 0.0, 1.0);
 }
 
 @fragment

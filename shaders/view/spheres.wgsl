@@ -1,10 +1,10 @@
 // Points as equal, lit spheres.
 
-#include "view/sphere.wgsl"
+#include "view/sphere_impostor.wgsl"
 
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
-    return sphere_corner(index, to_view(positions[index / QUAD_VERTICES].xyz), view.point_radius);
+    return sphere_corner(index, to_view(positions[index / QUAD_VERTICES].xyz), point_radius());
 }
 
 @fragment

@@ -1,14 +1,14 @@
 // The tank's twelve edges, as lines of a constant width on the screen.
 
-#include "view/box.wgsl"
 #include "view/corners.wgsl"
+#include "view/tank_box.wgsl"
 
-const GLASS = vec3(0.30, 0.48, 0.72);
+const GLASS_COLOUR = vec3(0.30, 0.48, 0.72);
 const EDGE_OPACITY = 0.55;
 // In points of the interface.
 const EDGE_HALF_WIDTH = 1.1;
 // An edge is cut off this close to the camera.
-const NEAREST_DEPTH = 1e-3;
+const MIN_DISTANCE = 1e-3;
 
 struct Fragment {
     @builtin(position) pixel: vec4<f32>,
@@ -18,19 +18,22 @@ struct Fragment {
 
 // `point`, or if it is behind the camera, where its edge to `other` comes into view.
 fn in_front(point: vec3<f32>, other: vec3<f32>) -> vec3<f32> {
-    let is_cut = point.z > -NEAREST_DEPTH && other.z < -NEAREST_DEPTH;
-    return select(point, mix(point, other, (point.z + NEAREST_DEPTH) / (point.z - other.z)), is_cut);
+    let is_cut = point.z > -MIN_DISTANCE && other.z < -MIN_DISTANCE;
+    return select(point, mix(point, other, (point.z + MIN_DISTANCE) / (point.z - other.z)), is_cut);
 }
 
 @vertex
 fn vertex(@builtin(vertex_index) vertex_index: u32) -> Fragment {
-    let index = vertex_index / QUAD_VERTICES;
+    let edge = vertex_index / QUAD_VERTICES;
     let corner = quad_corner(vertex_index);
-    let others = 2.0 * vec2<f32>(vec2(index & 1u, (index >> 1u) & 1u)) - 1.0;
-    let low = to_view(box_point(index / 4u, -1.0, others));
-    let high = to_view(box_point(index / 4u, 1.0, others));
+
+    // Four edges run along each axis.
+    let others = 2.0 * vec2<f32>(vec2(edge & 1u, (edge >> 1u) & 1u)) - 1.0;
+    let low = to_view(box_point(edge / 4u, -1.0, others));
+    let high = to_view(box_point(edge / 4u, 1.0, others));
     let start = to_clip(in_front(low, high));
     let end = to_clip(in_front(high, low));
+
     let direction = normalize((end.xy / end.w - start.xy / start.w) * view.pixels);
     let half_width = max(EDGE_HALF_WIDTH * view.pixels_per_point, 1.0);
     let offset = 2.0 * corner.y * half_width * vec2(-direction.y, direction.x) / view.pixels;
@@ -40,5 +43,5 @@ fn vertex(@builtin(vertex_index) vertex_index: u32) -> Fragment {
 
 @fragment
 fn fragment(in: Fragment) -> @location(0) vec4<f32> {
-    return EDGE_OPACITY * (1.0 - abs(in.across)) * vec4(GLASS, 1.0);
+    return EDGE_OPACITY * (1.0 - abs(in.across)) * vec4(GLASS_COLOUR, 1.0);
 }

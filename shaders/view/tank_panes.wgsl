@@ -1,15 +1,15 @@
 // The far panes of the tank: a tiled base that shows refraction and takes shadows, and frosted walls.
 
-#include "view/box.wgsl"
 #include "view/corners.wgsl"
-#include "view/lit_floor.wgsl"
+#include "view/shadow_lookup.wgsl"
+#include "view/tank_box.wgsl"
 
-const TILE = vec3(0.36, 0.43, 0.50);
-const GLASS = vec3(0.30, 0.46, 0.66);
+const TILE_COLOUR = vec3(0.36, 0.43, 0.50);
+const GLASS_COLOUR = vec3(0.30, 0.46, 0.66);
 // Tiles across the tank's narrower side.
 const TILES = 5.0;
-// A wall is most opaque at its foot.
-const WALL_OPACITIES = vec2(0.16, 0.015);
+const WALL_FOOT_OPACITY = 0.16;
+const WALL_TOP_OPACITY = 0.015;
 
 struct Fragment {
     @builtin(position) pixel: vec4<f32>,
@@ -35,10 +35,12 @@ fn fragment(in: Fragment) -> @location(0) vec4<f32> {
     let tiles = (in.point.xz - view.bounds_min.xz) * TILES / min(size.x, size.z);
     let pixels_to_joint = abs(fract(tiles + 0.5) - 0.5) / (fwidth(tiles) * max(view.pixels_per_point, 1.0));
     if in.is_base == 0u {
-        return mix(WALL_OPACITIES.x, WALL_OPACITIES.y, sqrt((in.point.y - view.bounds_min.y) / size.y)) * vec4(GLASS, 1.0);
+        let relative_height = (in.point.y - view.bounds_min.y) / size.y;
+        return mix(WALL_FOOT_OPACITY, WALL_TOP_OPACITY, sqrt(relative_height)) * vec4(GLASS_COLOUR, 1.0);
     }
+
     let joint = saturate(1.0 - min(pixels_to_joint.x, pixels_to_joint.y));
     let checker = 2.0 * fract(0.5 * (floor(tiles.x) + floor(tiles.y)));
-    let light = light_at((view.world_from_frame * vec4(in.point, 1.0)).xyz);
-    return vec4(TILE * (1.0 - 0.14 * checker) * (1.0 - 0.4 * joint) * mix(light, vec3(1.0), 0.3), 1.0);
+    let light = light_at(to_world(in.point));
+    return vec4(TILE_COLOUR * (1.0 - 0.14 * checker) * (1.0 - 0.4 * joint) * mix(light, vec3(1.0), 0.3), 1.0);
 }

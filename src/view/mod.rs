@@ -1,12 +1,22 @@
 //! The 3D view: one renderer for the frames of every simulation.
+//!
+//! A [`Renderer`] draws a [`Shot`] of a frame into a texture. Each of the frame's objects goes to its own file in
+//! `objects/`, which uploads its data and adds draws to the passes. `passes.rs` then records the passes in order.
+//! To show several frames at once, make a renderer for each viewport from the same [`Pipelines`].
 
 mod camera;
 mod capture;
-mod liquid;
+mod colour_map;
+mod draw;
+mod liquid_pass;
 mod look;
-mod pass;
+mod objects;
+mod passes;
+mod pipelines;
+mod recorder;
 mod renderer;
 mod resolution;
+mod shot;
 mod targets;
 #[cfg(test)]
 mod tests;
@@ -16,8 +26,11 @@ mod uploads;
 
 pub use camera::Camera;
 pub use capture::{Capture, Picture};
-pub use look::{ColourMap, Look};
-pub use pass::cleared;
-pub use renderer::{Renderer, Shot};
+pub use colour_map::ColourMap;
+pub use look::Look;
+pub use pipelines::Pipelines;
+pub use recorder::cleared;
+pub use renderer::Renderer;
 pub use resolution::Resolution;
+pub use shot::Shot;
 pub use thinning::thinned;

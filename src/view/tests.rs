@@ -1,68 +1,237 @@
-//! What the renderer puts where.
+//! What the renderer puts where, checked on the pixels that it draws.
 
+use std::f32::consts::FRAC_PI_2;
 use std::sync::Arc;
 
-use glam::{Vec3, vec3};
+use glam::{Mat4, UVec2, Vec3, vec3};
 
-use super::{Camera, Capture, ColourMap, Look, Renderer, Shot};
+use super::uniforms::{ObjectUniform, ViewUniform};
+use super::{Camera, Capture, ColourMap, Look, Picture, Pipelines, Renderer, Shot};
 use crate::geometry::Shape;
 use crate::gpu::testing::gpus;
-use crate::model::{Bounds, CameraPose, FieldInfo, FieldKind, Frame, Layer, Outline, PointLook, Surface, Values};
+use crate::gpu::{Gpu, tallied};
+use crate::model::{Bounds, CameraPose, FieldInfo, FieldKind, Frame, Object, Outline, PointLook, Surface, Values};
 
-const SIDE: u32 = 150;
+const FIELD_RANGE: [f32; 2] = [10.0, 20.0];
+const LEFT: Vec3 = vec3(-0.7, 0.2, 0.0);
+const RIGHT: Vec3 = vec3(0.7, 0.2, 0.0);
 
-fn outline() -> Outline {
-    Outline {
-        bounds: Bounds::around(&[Vec3::NEG_ONE, Vec3::ONE]),
+/// Everything in a shot but the frame. By default it is unlit, so that a value has exactly its legend's colour.
+struct Stage {
+    outline: Outline,
+    camera: Camera,
+    look: Look,
+    size: [u32; 2],
+    scale: f32,
+}
 
-        fields: vec![FieldInfo { name: "f", label: "F", unit: "", kind: FieldKind::Sequential, range: [10.0, 20.0] }],
-        ..Outline::default()
+impl Stage {
+    fn new() -> Self {
+        let field = FieldInfo { name: "f", label: "F", unit: "", kind: FieldKind::Sequential, range: FIELD_RANGE };
+        let bounds = Bounds::around(&[Vec3::NEG_ONE, Vec3::ONE]);
+        Self {
+            look: Look { lighting: false, ..Look::default().showing(0, &field) },
+            outline: Outline { bounds, fields: vec![field], ..Outline::default() },
+            camera: Camera::new(CameraPose::default(), bounds),
+            size: [150; 2],
+            scale: 1.0,
+        }
     }
+
+    fn shot<'a>(&'a self, frame: &'a Frame) -> Shot<'a> {
+        let Self { outline, camera, look, size, scale } = self;
+        Shot { frame, outline, camera, look, size: *size, pixels_per_point: 1.0, scale: *scale }
+    }
+
+    fn picture(&self, gpu: &Gpu, renderer: &mut Renderer, frame: &Frame) -> Picture {
+        read(gpu, renderer.draw(&self.shot(frame)).unwrap())
+    }
+
+    fn pixel_at(&self, picture: &Picture, point: Vec3) -> [u8; 3] {
+        let pixel = (self.camera.place_of(point).unwrap() * UVec2::from(self.size).as_vec2()).as_uvec2();
+        picture.pixels[(pixel.y * self.size[0] + pixel.x) as usize]
+    }
+
+    /// Asserts that `point` appears in the colour map's colour at `level`.
+    #[track_caller]
+    fn assert_level_at(&self, picture: &Picture, point: Vec3, level: f32) {
+        let found = self.pixel_at(picture, point);
+        let expected = self.look.colour_map.colour(level);
+        let is_close = found.iter().zip(expected).all(|(found, expected)| found.abs_diff(expected) <= 1);
+        assert!(is_close, "{found:?} is not {expected:?}");
+    }
+
+    /// Whether only the dark stage is seen at `point`.
+    fn is_empty_at(&self, picture: &Picture, point: Vec3) -> bool {
+        self.pixel_at(picture, point).iter().all(|&channel| channel < 100)
+    }
+}
+
+fn read(gpu: &Gpu, target: wgpu::TextureView) -> Picture {
+    Capture { target }.read(gpu).unwrap().wait().unwrap()
+}
+
+/// A frame whose one field has, for each `(level, count)` in turn, `count` values at that level of the range.
+fn frame_of(objects: Vec<Object>, levels: &[(f32, usize)]) -> Frame {
+    let [low, high] = FIELD_RANGE;
+    let field: Vec<f32> = levels.iter().flat_map(|&(level, count)| vec![low + level * (high - low); count]).collect();
+    Frame { objects, fields: vec![field.into()], ..Frame::default() }
+}
+
+fn mesh(shape: Shape) -> Arc<Surface> {
+    Arc::new(Surface::of(&shape.mesh(200)))
+}
+
+fn one_point(centre: Vec3, look: PointLook) -> Object {
+    Object::points(centre.extend(1.0).to_array().to_vec().into(), 1, 0.2, look)
+}
+
+/// Shrinks a built-in shape to a quarter of its size, and centres it on `centre`.
+fn small_at(centre: Vec3) -> Mat4 {
+    Mat4::from_translation(centre) * Mat4::from_scale(Vec3::splat(0.25))
 }
 
 #[test]
 fn an_unlit_value_has_its_legend_colour_where_the_camera_places_it() {
-    let outline = outline();
-    let camera = Camera::new(CameraPose::default(), outline.bounds);
-    let (centre, sphere) = (vec3(0.6, 0.5, -0.2), Arc::new(Surface::of(&Shape::Sphere.mesh(200))));
+    let centre = vec3(0.6, 0.5, -0.2);
+    let sphere = mesh(Shape::Sphere);
+    let liquid = PointLook::Liquid { spacing: 0.4 };
     for gpu in gpus() {
         let mut renderer = Renderer::new(gpu);
         let on_device = Values::Device(gpu.upload("position", &[centre.extend(0.0)]).unwrap());
-        let points =
-            |positions| Layer::Points { positions, count: 1, radius: 0.2, look: PointLook::Liquid { spacing: 0.4 } };
-        let layers = [
-            points(on_device),
-            points(centre.extend(0.0).to_array().to_vec().into()),
-            Layer::Surface(Arc::clone(&sphere)),
-        ];
+        let objects = [Object::points(on_device, 1, 0.2, liquid), one_point(centre, liquid), Object::surface(&sphere)];
 
-        for (layer, (colour_map, scale)) in
-            layers.into_iter().cycle().zip(ColourMap::ALL.into_iter().zip([0.5, 1.0, 2.0, 1.4, 2.0, 1.0]))
-        {
-            let frame = Frame {
-                layers: vec![layer],
-                fields: vec![vec![14.0; sphere.positions.len()].into()],
-                ..Frame::default()
-            };
-            let look = Look { colour_map, lighting: false, ..Look::default().showing(0, &outline.fields[0]) };
-            let shot = Shot {
-                frame: &frame,
-                outline: &outline,
-                camera: &camera,
-                look: &look,
-                size: [SIDE; 2],
-                pixels_per_point: 1.0,
-                scale,
-            };
-            let picture = Capture { target: renderer.draw(&shot).unwrap() }.read(gpu).unwrap().wait().unwrap();
+        for (case, scale) in [0.5, 1.0, 2.0, 1.4, 2.0, 1.0].into_iter().enumerate() {
+            let mut stage = Stage { scale, ..Stage::new() };
+            stage.look.colour_map = ColourMap::ALL[case];
+            let frame = frame_of(vec![objects[case % objects.len()].clone()], &[(0.4, sphere.positions.len())]);
 
-            let pixel = (camera.place_of(centre).unwrap() * SIDE as f32).as_uvec2();
-            let (found, expected) = (picture.pixels[(pixel.y * SIDE + pixel.x) as usize], colour_map.colour(0.4));
-            assert!(
-                found.iter().zip(expected).all(|(found, expected)| found.abs_diff(expected) <= 1),
-                "{found:?} {expected:?}"
-            );
+            let picture = stage.picture(gpu, &mut renderer, &frame);
+            stage.assert_level_at(&picture, centre, 0.4);
             assert!(picture.pixels[0].iter().all(|&channel| channel < 40), "the stage is dark");
         }
+    }
+}
+
+#[test]
+fn two_meshes_each_appear_at_their_own_transform_with_their_own_values() {
+    let stage = Stage::new();
+    let sphere = mesh(Shape::Sphere);
+    let cube = mesh(Shape::Box);
+    let objects = vec![
+        Object::surface(&sphere).with_transform(small_at(LEFT)),
+        Object::surface(&cube).with_transform(small_at(RIGHT)).with_first_value(sphere.positions.len()),
+    ];
+    let frame = frame_of(objects, &[(0.4, sphere.positions.len()), (0.8, cube.positions.len())]);
+    for gpu in gpus() {
+        let picture = stage.picture(gpu, &mut Renderer::new(gpu), &frame);
+        stage.assert_level_at(&picture, LEFT, 0.4);
+        stage.assert_level_at(&picture, RIGHT, 0.8);
+        assert!(stage.is_empty_at(&picture, LEFT.midpoint(RIGHT)));
+    }
+}
+
+#[test]
+fn a_new_transform_moves_a_body_and_uploads_only_uniforms() {
+    let stage = Stage::new();
+    let cube = mesh(Shape::Box);
+    let unplaced = frame_of(vec![Object::solid(&cube), one_point(Vec3::ZERO, PointLook::Spheres)], &[(0.8, 1)]);
+    let placed = |body: Vec3, point: Vec3| {
+        let mut frame = unplaced.clone();
+        frame.objects[0].transform = small_at(body);
+        frame.objects[1].transform = Mat4::from_translation(point);
+        frame
+    };
+    for gpu in gpus() {
+        let mut renderer = Renderer::new(gpu);
+        let before = stage.picture(gpu, &mut renderer, &placed(LEFT, Vec3::Y));
+        assert!(!stage.is_empty_at(&before, LEFT) && stage.is_empty_at(&before, RIGHT));
+
+        let (target, traffic) = tallied(false, || renderer.draw(&stage.shot(&placed(RIGHT, Vec3::ZERO))).unwrap());
+        let after = read(gpu, target);
+        assert!(stage.is_empty_at(&after, LEFT) && !stage.is_empty_at(&after, RIGHT));
+        stage.assert_level_at(&after, Vec3::ZERO, 0.8);
+        assert_eq!(traffic.bytes_sent as usize, size_of::<ViewUniform>() + 2 * size_of::<ObjectUniform>());
+    }
+}
+
+#[test]
+fn an_objects_transform_applies_within_that_of_the_frame() {
+    let stage = Stage::new();
+    let point = one_point(Vec3::ZERO, PointLook::Spheres).with_transform(Mat4::from_translation(0.7 * Vec3::X));
+    let frame = Frame { world_from_frame: Mat4::from_rotation_z(FRAC_PI_2), ..frame_of(vec![point], &[(0.8, 1)]) };
+    for gpu in gpus() {
+        stage.assert_level_at(&stage.picture(gpu, &mut Renderer::new(gpu), &frame), 0.7 * Vec3::Y, 0.8);
+    }
+}
+
+#[test]
+fn two_point_sets_each_have_their_own_positions_values_and_size() {
+    let stage = Stage::new();
+    let doubled = Mat4::from_translation(RIGHT) * Mat4::from_scale(Vec3::splat(2.0));
+    let between_the_radii = 0.3 * Vec3::Y;
+    for gpu in gpus() {
+        let mut renderer = Renderer::new(gpu);
+        for look in [PointLook::Spheres, PointLook::Cloud, PointLook::Matter] {
+            let objects =
+                vec![one_point(LEFT, look), one_point(Vec3::ZERO, look).with_transform(doubled).with_first_value(1)];
+            let picture = stage.picture(gpu, &mut renderer, &frame_of(objects, &[(0.4, 1), (0.8, 1)]));
+
+            stage.assert_level_at(&picture, LEFT, 0.4);
+            stage.assert_level_at(&picture, RIGHT, 0.8);
+            assert!(stage.is_empty_at(&picture, LEFT + between_the_radii));
+            stage.assert_level_at(&picture, RIGHT + between_the_radii, 0.8);
+        }
+    }
+}
+
+#[test]
+fn the_lighting_of_a_cloud_leaves_a_mesh_beside_it_alone() {
+    let mut stage = Stage::new();
+    stage.look.lighting = true;
+    let body = Object::solid(&mesh(Shape::Box)).with_transform(small_at(LEFT));
+    let alone = frame_of(vec![body.clone()], &[]);
+    let with_cloud = frame_of(vec![body, one_point(RIGHT, PointLook::Cloud)], &[(0.8, 1)]);
+    for gpu in gpus() {
+        let mut renderer = Renderer::new(gpu);
+        let expected = stage.pixel_at(&stage.picture(gpu, &mut renderer, &alone), LEFT);
+        assert_eq!(stage.pixel_at(&stage.picture(gpu, &mut renderer, &with_cloud), LEFT), expected);
+    }
+}
+
+#[test]
+fn two_viewports_share_pipelines_and_keep_their_own_pictures() {
+    let first_stage = Stage::new();
+    let mut second_stage = Stage { size: [120; 2], ..Stage::new() };
+    second_stage.look.colour_map = ColourMap::Ocean;
+    second_stage.camera.zoom(0.8);
+    let first_frame = frame_of(vec![one_point(LEFT, PointLook::Spheres)], &[(0.4, 1)]);
+    let second_frame = frame_of(vec![one_point(RIGHT, PointLook::Spheres)], &[(0.8, 1)]);
+    for gpu in gpus() {
+        let pipelines = Pipelines::new(gpu);
+        let mut first = Renderer::with_pipelines(&pipelines);
+        let mut second = Renderer::with_pipelines(&pipelines);
+
+        let first_target = first.draw(&first_stage.shot(&first_frame)).unwrap();
+        let compiled = pipelines.compiled_count();
+        let second_target = second.draw(&second_stage.shot(&second_frame)).unwrap();
+        assert!(compiled > 0 && pipelines.compiled_count() == compiled);
+
+        let first_picture = read(gpu, first_target);
+        first_stage.assert_level_at(&first_picture, LEFT, 0.4);
+        assert!(first_stage.is_empty_at(&first_picture, RIGHT));
+
+        let second_picture = read(gpu, second_target);
+        second_stage.assert_level_at(&second_picture, RIGHT, 0.8);
+        assert!(second_stage.is_empty_at(&second_picture, LEFT));
+    }
+}
+
+#[test]
+fn an_object_whose_values_lie_beyond_the_field_is_refused() {
+    let frame = frame_of(vec![one_point(LEFT, PointLook::Spheres).with_first_value(1)], &[(0.4, 1)]);
+    for gpu in gpus() {
+        let error = Renderer::new(gpu).draw(&Stage::new().shot(&frame)).unwrap_err();
+        assert_eq!(error.to_string(), "object 0 needs 2 values of field 0, which has 1");
     }
 }

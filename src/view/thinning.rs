@@ -1,67 +1,138 @@
 //! Drawing a sample of a frame's points, where an adapter would take seconds over them all.
+//!
+//! One point is kept from each run of `stride` consecutive points, and is enlarged to stand in for the others.
 
-use crate::model::{Frame, Layer, PointLook, Values};
+use crate::model::{Frame, Geometry, Object, PointLook, Points, Values};
 
 const FLOATS_PER_POSITION: usize = 4;
-/// Odd, and with no pattern in its bits.
-const SCRAMBLER: u32 = 0x9e37_79b1;
+/// The multiplier of Fibonacci hashing: a prime close to 2³² over the golden ratio.
+const HASH_MULTIPLIER: u32 = 0x9e37_79b1;
 
-/// One from each run of `stride` items. Its place in the run varies, so that a lattice does not turn into stripes.
-fn sample(values: &Values, width: usize, stride: usize, kept: usize) -> Option<Values> {
-    let Values::Host(all) = values else { return None };
-    let item = |run: usize| run * stride + ((run as u32).wrapping_mul(SCRAMBLER) >> u16::BITS) as usize % stride;
-    Some((0..kept).flat_map(|run| &all[item(run) * width..][..width]).copied().collect::<Vec<_>>().into())
+/// A copy of `frame` in which no object has more than `max_points` points.
+/// `None` if none had more, or if the positions to sample or the fields are on the device.
+pub fn thinned(frame: &Frame, max_points: usize) -> Option<Frame> {
+    // TEMPORARY: see `Layer`.
+    let frame = &frame.with_layers_as_objects();
+
+    if frame.objects.iter().all(|object| stride_for(object, max_points) == 1) {
+        return None;
+    }
+
+    let mut objects = Vec::new();
+    let mut fields = vec![Vec::new(); frame.fields.len()];
+    let mut first_value = 0;
+    for object in &frame.objects {
+        // Links refer to points by index, which thinning changes.
+        if matches!(object.geometry, Geometry::Links(_)) {
+            continue;
+        }
+
+        let stride = stride_for(object, max_points);
+        let own_values = object.first_value..object.first_value + object.value_count();
+        for (sampled, field) in fields.iter_mut().zip(&frame.fields) {
+            sampled.extend(sample(on_host(field)?.get(own_values.clone())?, 1, stride));
+        }
+
+        let geometry = match &object.geometry {
+            Geometry::Points(points, look) if stride > 1 => thinned_points(points, *look, stride)?,
+            other => other.clone(),
+        };
+        objects.push(Object { geometry, transform: object.transform, first_value });
+        first_value += own_values.len() / stride;
+    }
+    Some(Frame { objects, fields: fields.into_iter().map(Values::from).collect(), ..frame.clone() })
 }
 
-/// At most `most` points, grown to fill the same space. `None` if there are no more, or if they are on the device.
-pub fn thinned(frame: &Frame, most: usize) -> Option<Frame> {
-    let (positions, count, radius, look) = frame.layers.iter().find_map(|layer| match layer {
-        Layer::Points { positions, count, radius, look } if *count > most => Some((positions, *count, *radius, *look)),
-        _ => None,
-    })?;
-    let stride = count.div_ceil(most);
-    let (kept, in_volume) = (count / stride, (stride as f32).cbrt());
-    let (growth, look) = match look {
-        PointLook::Liquid { spacing } => (in_volume, PointLook::Liquid { spacing: spacing * in_volume }),
-        PointLook::Spheres | PointLook::Matter => (in_volume, look),
-        PointLook::Glow | PointLook::Cloud => ((stride as f32).sqrt(), look),
+/// The number of the object's points that each kept point stands for. 1 for an object that is left whole.
+fn stride_for(object: &Object, max_points: usize) -> usize {
+    match &object.geometry {
+        Geometry::Points(points, _) if points.count > max_points => points.count.div_ceil(max_points),
+        _ => 1,
+    }
+}
+
+/// One in `stride` of the points, enlarged to fill the same volume, or for flat discs the same area.
+fn thinned_points(points: &Points, look: PointLook, stride: usize) -> Option<Geometry> {
+    let growth = match look {
+        PointLook::Spheres | PointLook::Liquid { .. } | PointLook::Matter => (stride as f32).cbrt(),
+        PointLook::Glow | PointLook::Cloud => (stride as f32).sqrt(),
     };
-    let points = Layer::Points {
-        positions: sample(positions, FLOATS_PER_POSITION, stride, kept)?,
-        count: kept,
-        radius: growth * radius,
-        look,
+    let look = match look {
+        PointLook::Liquid { spacing } => PointLook::Liquid { spacing: spacing * growth },
+        other => other,
     };
-    let layer = |layer: &Layer| match layer {
-        Layer::Points { .. } => Some(points.clone()),
-        // They refer to points by number.
-        Layer::Links { .. } => None,
-        other => Some(other.clone()),
-    };
-    let fields = frame.fields.iter().map(|field| sample(field, 1, stride, kept)).collect::<Option<_>>()?;
-    Some(Frame { layers: frame.layers.iter().filter_map(layer).collect(), fields, ..frame.clone() })
+
+    let all_positions = on_host(&points.positions)?.get(..FLOATS_PER_POSITION * points.count)?;
+    let positions: Vec<f32> = sample(all_positions, FLOATS_PER_POSITION, stride).collect();
+    let points = Points { positions: positions.into(), count: points.count / stride, radius: growth * points.radius };
+    Some(Geometry::Points(points, look))
+}
+
+/// One item of `width` floats from each whole run of `stride` items.
+/// Its position within the run varies, so that a lattice does not turn into stripes.
+fn sample(values: &[f32], width: usize, stride: usize) -> impl Iterator<Item = f32> {
+    values.chunks_exact(width * stride).enumerate().flat_map(move |(run_index, run)| {
+        let hash = (run_index as u32).wrapping_mul(HASH_MULTIPLIER) >> u16::BITS;
+        let item = hash as usize % stride;
+        run[item * width..][..width].iter().copied()
+    })
+}
+
+fn on_host(values: &Values) -> Option<&[f32]> {
+    match values {
+        Values::Host(host) => Some(host),
+        Values::Device(_) => None,
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::ops::Range;
+
     use super::*;
+
+    /// For each number in `numbers`, an item of `width` floats that all equal it.
+    fn numbered(numbers: Range<usize>, width: usize) -> Values {
+        numbers.flat_map(|number| vec![number as f32; width]).collect::<Vec<_>>().into()
+    }
+
+    fn points_of(object: &Object) -> (&Points, PointLook) {
+        let Geometry::Points(points, look) = &object.geometry else { panic!("the points are gone") };
+        (points, *look)
+    }
 
     #[test]
     fn each_point_that_is_kept_has_its_own_value_and_together_they_hold_the_same_volume() {
-        let numbers =
-            |width: usize| Values::from((0..800 * width).map(|index| (index / width) as f32).collect::<Vec<_>>());
-        let points =
-            Layer::Points { positions: numbers(4), count: 800, radius: 1.0, look: PointLook::Liquid { spacing: 1.0 } };
-        let frame = Frame { layers: vec![points], fields: vec![numbers(1)], ..Frame::default() };
+        let liquid = Object::points(numbered(0..800, 4), 800, 1.0, PointLook::Liquid { spacing: 1.0 });
+        let frame = Frame { objects: vec![liquid], fields: vec![numbered(0..800, 1)], ..Frame::default() };
         assert!(thinned(&frame, 800).is_none());
 
         let thin = thinned(&frame, 100).unwrap();
-        let (Layer::Points { positions: Values::Host(positions), count: 100, look, .. }, Values::Host(field)) =
-            (&thin.layers[0], &thin.fields[0])
-        else {
-            panic!("the points are gone");
-        };
-        assert_eq!(*look, PointLook::Liquid { spacing: 2.0 });
+        let (points, look) = points_of(&thin.objects[0]);
+        assert_eq!(points.count, 100);
+        assert_eq!(look, PointLook::Liquid { spacing: 2.0 });
+
+        let positions = on_host(&points.positions).unwrap();
+        let field = on_host(&thin.fields[0]).unwrap();
         assert!((0..100).all(|point| positions[4 * point] == field[point] && field[point] as usize / 8 == point));
+    }
+
+    #[test]
+    fn several_point_sets_each_keep_their_own_values() {
+        let spheres = |numbers: Range<usize>| {
+            Object::points(numbered(numbers.clone(), 4), numbers.len(), 1.0, PointLook::Spheres)
+                .with_first_value(numbers.start)
+        };
+        let objects = vec![spheres(0..250), spheres(250..253), spheres(253..653)];
+        let frame = Frame { objects, fields: vec![numbered(0..653, 1)], ..Frame::default() };
+
+        let thin = thinned(&frame, 100).unwrap();
+        assert_eq!(thin.objects.iter().map(Object::value_count).collect::<Vec<_>>(), [83, 3, 100]);
+        let field = on_host(&thin.fields[0]).unwrap();
+        for object in &thin.objects {
+            let (points, _) = points_of(object);
+            let positions = on_host(&points.positions).unwrap();
+            assert!((0..points.count).all(|point| positions[4 * point] == field[object.first_value + point]));
+        }
     }
 }

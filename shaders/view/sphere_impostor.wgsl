@@ -1,13 +1,13 @@
 // A point as a sphere: a square that faces the camera, with a sphere's normal and depth in each pixel.
 
-#include "view/common.wgsl"
 #include "view/corners.wgsl"
+#include "view/object.wgsl"
 
-// What has flown beyond the far plane is drawn just before it.
-const FURTHEST_DEPTH = 0.999999;
+// What has flown beyond the far plane is drawn just in front of it.
+const MAX_DEPTH = 0.999999;
 
-@group(0) @binding(2) var<storage, read> positions: array<vec4<f32>>;
-@group(0) @binding(3) var<storage, read> values: array<f32>;
+@group(0) @binding(3) var<storage, read> positions: array<vec4<f32>>;
+@group(0) @binding(4) var<storage, read> values: array<f32>;
 
 struct Fragment {
     @builtin(position) pixel: vec4<f32>,
@@ -21,15 +21,15 @@ struct Output {
     @builtin(frag_depth) depth: f32,
 }
 
-fn within_depth(clip: vec4<f32>) -> vec4<f32> {
-    return vec4(clip.xy, min(clip.z, FURTHEST_DEPTH * clip.w), clip.w);
+fn clamp_depth(clip: vec4<f32>) -> vec4<f32> {
+    return vec4(clip.xy, min(clip.z, MAX_DEPTH * clip.w), clip.w);
 }
 
-// `centre` is in view space.
+// Vertex number `index` of the spheres' squares, for a sphere whose `centre` is in view space.
 fn sphere_corner(index: u32, centre: vec3<f32>, radius: f32) -> Fragment {
     let corner = quad_corner(index);
-    let pixel = within_depth(to_clip(centre + vec3(radius * corner, 0.0)));
-    return Fragment(pixel, corner, vec4(centre, radius), level_of(values[index / QUAD_VERTICES]));
+    let pixel = clamp_depth(to_clip(centre + vec3(radius * corner, 0.0)));
+    return Fragment(pixel, corner, vec4(centre, radius), level_of(values[value_index(index / QUAD_VERTICES)]));
 }
 
 fn sphere_normal(in: Fragment) -> vec3<f32> {
@@ -37,6 +37,6 @@ fn sphere_normal(in: Fragment) -> vec3<f32> {
 }
 
 fn sphere_depth(in: Fragment) -> f32 {
-    let surface = within_depth(to_clip(in.centre_and_radius.xyz + in.centre_and_radius.w * sphere_normal(in)));
+    let surface = clamp_depth(to_clip(in.centre_and_radius.xyz + in.centre_and_radius.w * sphere_normal(in)));
     return surface.z / surface.w;
 }

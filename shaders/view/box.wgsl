@@ -1,9 +1,0 @@
-// Points on the box of the view's bounds.
-
-#include "view/common.wgsl"
-#include "view/corners.wgsl"
-
-// The point with `along` on `axis` and `others` on the next two, each from -1 to 1.
-fn box_point(axis: u32, along: f32, others: vec2<f32>) -> vec3<f32> {
-    return mix(view.bounds_min, view.bounds_max, 0.5 + 0.5 * turned(vec3(along, others), axis));
-}

@@ -1,5 +1,0 @@
-// A short filter along rows, which removes the streaks that the long one leaves.
-const DIRECTION = vec2(1.0, 0.0);
-const FILTER_RADIUS = 1.3;
-
-#include "view/narrow_range.wgsl"

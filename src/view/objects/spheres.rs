@@ -1,0 +1,17 @@
+//! Points as lit spheres in the field's colours. Each is a quad that is shaded, and given depth, as a sphere.
+
+use anyhow::Result;
+
+use super::context::ObjectContext;
+use crate::model::Points;
+use crate::view::draw::Input::Storage;
+use crate::view::draw::{Blend, Vertices};
+use crate::view::passes::Passes;
+
+pub(super) fn add(points: &Points, context: &mut ObjectContext, passes: &mut Passes) -> Result<()> {
+    context.uniform.radius = points.radius;
+    let inputs = [Storage(context.array(&points.positions)?), Storage(context.shown_field()?)];
+
+    passes.opaque.push(context.draw("view/spheres.wgsl", Blend::Opaque, Vertices::Quads(points.count), &inputs));
+    Ok(())
+}

@@ -1,0 +1,19 @@
+//! Everything that decides one picture.
+
+use super::{Camera, Look};
+use crate::model::{Frame, Outline};
+
+/// What to draw, from where, and how large.
+#[derive(Clone, Copy)]
+pub struct Shot<'a> {
+    pub frame: &'a Frame,
+    pub outline: &'a Outline,
+    pub camera: &'a Camera,
+    pub look: &'a Look,
+    /// The viewport's size in pixels.
+    pub size: [u32; 2],
+    /// Pixels for each point of the interface, which sets the width of lines.
+    pub pixels_per_point: f32,
+    /// The scene is drawn at this many times the viewport's size, and then resampled to that size.
+    pub scale: f32,
+}
