@@ -3,20 +3,16 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{Vec3, Vec4};
-use serde_json::json;
+use glam::Vec4;
 
 use super::cpu::CpuWater;
 use super::gpu::{GpuWater, cell_starts_len};
 use super::initial_state::initial_state;
-use super::measure::Sums;
-use super::particle::Particle;
+use super::martin_moyce;
 use super::tank::Tank;
-use super::{martin_moyce, state};
-use crate::geometry::Ray;
 use crate::gpu::Gpu;
 use crate::model::{
-    Curve, Element, Hit, Metrics, Outline, Params, Restore, Series, Setup, State, Stepper, binding_shortfall,
+    Analysis, Curve, Interaction, Outline, Params, Restore, Results, Series, Setup, State, Stepper, binding_shortfall,
 };
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
@@ -52,52 +48,25 @@ impl Setup for Tank {
         Ok(Box::new(GpuWater::new(self, gpu, state, params)?))
     }
 
-    fn reference(&self, params: &Params) -> Option<Curve> {
-        martin_moyce::scaled_front(&self.lattice, &self.constants(params))
+    fn results(&self) -> &dyn Results {
+        self
     }
 
-    fn first_row(&self, state: &State, params: &Params) -> Vec<f64> {
-        let constants = self.constants(params);
-        let body_forces = constants.body_forces(state::clock(state).phase);
-        Sums::of(state::particles(state), &constants, &body_forces).row(state.time, &constants, &self.instruments)
+    fn analysis(&self) -> &dyn Analysis {
+        self
+    }
+
+    fn interaction(&self) -> &dyn Interaction {
+        self
     }
 
     fn restore(&self) -> &dyn Restore {
         self
     }
+}
 
-    fn element(&self, state: &State, params: &Params, index: usize) -> Element {
-        let particle = state::particles(state)[index];
-        Element {
-            position: particle.position.as_dvec3(),
-            drawn_at: particle.position,
-            values: self.constants(params).field_values(&particle).into(),
-        }
-    }
-
-    fn pick(&self, state: &State, _: &Params, ray: Ray) -> Option<Hit> {
-        let centres = state::particles(state).iter().map(|particle| particle.position);
-        ray.hit_spheres(centres, self.drawn_radius()).map(|(element, point)| Hit { element, point })
-    }
-
-    fn tool_target(&self, ray: Ray) -> Option<Vec3> {
-        ray.middle_in_box(Vec3::ZERO, self.geometry.tank_size)
-    }
-
-    fn metrics(&self, state: &State, params: &Params) -> Metrics {
-        let is_in_tank =
-            |position: Vec3| position.cmpge(Vec3::ZERO).all() && position.cmple(self.geometry.tank_size).all();
-        let has_escaped = |particle: &&Particle| {
-            !is_in_tank(particle.position) || self.obstacles.field.distance(particle.position) < 0.0
-        };
-        let row = self.first_row(state, params);
-        Metrics::from_iter([
-            ("escaped".into(), json!(state::particles(state).iter().filter(has_escaped).count())),
-            ("front".into(), json!(row[1])),
-            ("energy".into(), json!(row[2])),
-            ("compression".into(), json!(row[3])),
-            ("max_speed".into(), json!(state::clock(state).maxima.speed)),
-            ("spacing".into(), json!(self.lattice.spacing)),
-        ])
+impl Analysis for Tank {
+    fn reference_curve(&self, params: &Params) -> Option<Curve> {
+        martin_moyce::scaled_front(&self.lattice, &self.constants(params))
     }
 }

@@ -33,11 +33,11 @@ fn the_plotted_experiment_follows_the_gravity_slider() {
     for gravity in [9.81, 1.62] {
         params.set("gravity", &gravity.to_string()).unwrap();
         // Martin and Moyce's first point is T = 0.832, Z = 1.217, and the column is 0.5 m long.
-        let [time, front] = setup.reference(&params).unwrap().points[0];
+        let [time, front] = setup.analysis().reference_curve(&params).unwrap().points[0];
         assert!((time * f64::sqrt(2.0 * gravity / 0.5) - 0.832).abs() < 1e-6 && (front - 0.6085).abs() < 1e-6);
     }
     params.set("gravity", "0").unwrap();
-    assert!(setup.reference(&params).is_none());
+    assert!(setup.analysis().reference_curve(&params).is_none());
 }
 
 #[test]
