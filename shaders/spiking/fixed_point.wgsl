@@ -13,8 +13,9 @@ fn wide_product(a: u32, b: u32) -> vec2<u32> {
 // value * fraction / 2^32, rounded half up.
 fn mul_fixed(value: i32, fraction: i32) -> i32 {
     let product = wide_product(bitcast<u32>(value), bitcast<u32>(fraction));
+    let rounded = bitcast<i32>(product.y + (product.x >> 31u));
     // Read as unsigned, a negative factor is 2^32 too large.
-    return bitcast<i32>(product.y + (product.x >> 31u)) - select(0, fraction, value < 0) - select(0, value, fraction < 0);
+    return rounded - select(0, fraction, value < 0) - select(0, value, fraction < 0);
 }
 
 // What is left of `value` once it has lost fraction / 2^32 of itself. The loss is dithered, so it is right on average.

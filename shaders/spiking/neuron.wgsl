@@ -21,7 +21,13 @@ fn external_spikes(population: u32, random_word: u32) -> i32 {
 }
 
 // Advances a neuron by one step, and returns whether it fired. `input` is the excitation and the inhibition.
-fn step_neuron(population: Population, neuron: ptr<function, Neuron>, input: vec2<i32>, random_word: u32, step: u32) -> bool {
+fn step_neuron(
+    population: Population,
+    neuron: ptr<function, Neuron>,
+    input: vec2<i32>,
+    random_word: u32,
+    step: u32,
+) -> bool {
     let potential = (*neuron).potential;
     let excitatory_current = (*neuron).excitatory_current;
     let is_active = (*neuron).refractory_left == 0u;
@@ -49,11 +55,14 @@ fn step_neuron(population: Population, neuron: ptr<function, Neuron>, input: vec
     var subthreshold = max(integrated, MIN_POTENTIAL);
     if population.kind == LIF_EXP {
         let is_emptied = population.resets_input != 0u && (fires || !is_active);
-        let excitatory = select(decayed(excitatory_current, population.excitatory_decay, step) + input.x, 0, is_emptied);
-        let inhibitory = select(decayed((*neuron).inhibitory_current, population.inhibitory_decay, step) + input.y, 0, is_emptied);
+        let excitatory_left = decayed(excitatory_current, population.excitatory_decay, step);
+        let inhibitory_left = decayed((*neuron).inhibitory_current, population.inhibitory_decay, step);
+        let excitatory = select(excitatory_left + input.x, 0, is_emptied);
+        let inhibitory = select(inhibitory_left + input.y, 0, is_emptied);
         (*neuron).excitatory_current = clamp(excitatory, -MAX_CURRENT, MAX_CURRENT);
         (*neuron).inhibitory_current = max(inhibitory, -MAX_CURRENT);
-        (*neuron).clamps += u32((*neuron).excitatory_current != excitatory || (*neuron).inhibitory_current != inhibitory);
+        let is_clamped = (*neuron).excitatory_current != excitatory || (*neuron).inhibitory_current != inhibitory;
+        (*neuron).clamps += u32(is_clamped);
     } else if population.kind == IZHIKEVICH {
         // u' = a (b v - u)
         let u = excitatory_current;

@@ -1,5 +1,5 @@
-// What the passes over the synapses of the neurons that fired share. Consecutive threads walk one neuron's row together,
-// so that their reads coalesce, and several rows are walked at once.
+// What the passes over the synapses of the neurons that fired share. Consecutive threads walk one neuron's row
+// together, so that their reads coalesce, and several rows are walked at once.
 #include "spiking/pass.wgsl"
 
 // The rows that one buffer of synapses holds.
@@ -32,7 +32,8 @@ fn fired_range(thread: Thread) -> Range {
     return Range(start, select(0u, fired_counts[window.index], start < shard.concurrent_rows));
 }
 
-// The synapses of a row that this thread takes, at a stride of `shard.threads_per_row`. Empty if another shard holds the row.
+// The synapses of a row that this thread takes, at a stride of `shard.threads_per_row`.
+// Empty if another shard holds the row.
 fn synapse_range(thread: Thread, row: u32) -> Range {
     if row < shard.first_row || row >= shard.end_row {
         return Range(0u, 0u);

@@ -1,4 +1,5 @@
-//! Fractions held as integers times 2^32, which every device rounds alike. `spiking/fixed_point.wgsl` mirrors this file.
+//! Fractions held as integers times 2^32, which every device rounds alike.
+//! `spiking/fixed_point.wgsl` mirrors this file.
 
 /// The golden ratio's fractional part, times 2^32. Its multiples spread as evenly as any can.
 pub const DITHER_STEP: u32 = 0x9e37_79b9;

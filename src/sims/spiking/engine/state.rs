@@ -10,7 +10,8 @@ state_struct! {
     pub struct NetworkState<'a> {
         pub neurons: &'a [Neuron] = "cells",
         pub spike_stats: &'a [SpikeStats] = "histories",
-        /// The ring buffer of input on its way: for each step modulo the slots, and each channel, a sum for each neuron.
+        /// The ring buffer of input on its way: for each step modulo the slots, and each channel, a
+        /// sum for each neuron.
         /// With long delays it is by far the largest array, so an owned one is moved into the state.
         pub ring: Cow<'a, [i32]> = "ring",
         /// One for each synapse in a plastic network, and otherwise empty.

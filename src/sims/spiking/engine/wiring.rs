@@ -76,7 +76,8 @@ pub struct Wiring {
     pub row_starts: Vec<u32>,
     /// The packed words, each row in rising order of target. A pair of neurons may be joined more than once.
     pub synapses: Vec<u32>,
-    /// A weight for each synapse where the codes are too few, or the initial weights of a plastic network. Otherwise empty.
+    /// A weight for each synapse where the codes are too few, or the initial weights of a plastic network.
+    /// Otherwise empty.
     pub individual_weights: Vec<i32>,
     /// Whether all synapses of each source have one delay and one weight, which makes delivery faster.
     pub has_uniform_rows: bool,

@@ -47,7 +47,8 @@ fn read_each<T: DeserializeOwned>(scene: &Scene, kind: &str, tables: Vec<toml::T
     tables.into_iter().zip(1..).map(read).collect()
 }
 
-/// The declared circuit at the scene's size. The populations grow in proportion, and each neuron keeps its inputs or their probability.
+/// The declared circuit at the scene's size.
+/// The populations grow in proportion, and each neuron keeps its inputs or their probability.
 fn circuit(scene: &Scene) -> Result<Circuit> {
     let Layout { populations, projections } = scene.read_layout()?;
     let mut circuit = Circuit {

@@ -1,4 +1,5 @@
-//! A sheet of Izhikevich's (2003) neurons. Each has inputs from its neighbours, with delays that grow with distance, so waves travel.
+//! A sheet of Izhikevich's (2003) neurons.
+//! Each has inputs from its neighbours, with delays that grow with distance, so waves travel.
 
 use anyhow::Result;
 use glam::{DVec2, Vec3, vec3};

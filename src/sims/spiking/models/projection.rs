@@ -41,7 +41,8 @@ pub struct Projection {
     pub delay_spread: f64,
 }
 
-/// `count` equally likely values of a normal distribution with a mean of 1 and a deviation of `spread`, cut below `min`.
+/// `count` equally likely values of a normal distribution with a mean of 1 and a deviation of
+/// `spread`, cut below `min`.
 pub fn quantiles(spread: f64, min: f64, count: usize) -> Vec<f64> {
     const HALVINGS: usize = 40;
     if spread == 0.0 {

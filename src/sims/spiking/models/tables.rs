@@ -1,4 +1,5 @@
-//! The user's tables for `connectome`: an edge list and perhaps a node table, joined, and the parameters that read them.
+//! The user's tables for `connectome`: an edge list and perhaps a node table, joined, and the
+//! parameters that read them.
 
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;

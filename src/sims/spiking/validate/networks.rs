@@ -111,7 +111,8 @@ pub fn full_microcircuit(lab: &Lab) -> Result<Vec<Check>> {
     population_rates(lab, Some(FULL_SIZE), 1.0, FULL_RATES, 0.12, "the model's published rates")
 }
 
-/// After 100 s, Brian2's twenty neurons had 0.26 to 0.29 of their weights in the lowest tenth, and 0.16 to 0.19 in the highest.
+/// After 100 s, Brian2's twenty neurons had 0.26 to 0.29 of their weights in the lowest tenth, and
+/// 0.16 to 0.19 in the highest.
 pub fn stdp(lab: &Lab) -> Result<Vec<Check>> {
     const BRIAN: &str = "Tandem's own range round runs of Brian2 2.9";
     let rig = network_rig("stdp", None, &[])?;

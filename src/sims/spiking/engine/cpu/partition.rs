@@ -1,4 +1,5 @@
-//! The neurons that one thread owns, with their future input. A thread delivers only to its own, so it needs no atomics.
+//! The neurons that one thread owns, with their future input.
+//! A thread delivers only to its own, so it needs no atomics.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
@@ -43,7 +44,8 @@ pub struct Partition {
     ring: Vec<i32>,
     /// The length of a row of `ring`.
     ring_stride: usize,
-    /// The synapses of each source that end in this partition, which spares a search at each spike. Empty if rows are short.
+    /// The synapses of each source that end in this partition, which spares a search at each spike.
+    /// Empty if rows are short.
     row_segments: Vec<Range<u32>>,
     /// Each neuron that fired in the last window, with its spike mask: a bit for each step in which it did.
     pub fired: Vec<[u32; 2]>,

@@ -1,4 +1,5 @@
-//! The network on the GPU. A window is one dispatch to update the neurons, and one to deliver for each shard of synapses.
+//! The network on the GPU.
+//! A window is one dispatch to update the neurons, and one to deliver for each shard of synapses.
 
 #[cfg(test)]
 mod tests;
