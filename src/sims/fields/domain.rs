@@ -7,17 +7,18 @@
 //! *file order*, which also has the vertices that repair has welded or left out.
 
 use std::f32::consts::PI;
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
 use glam::{DVec3, Quat, Vec3};
 
-use super::field_arrays::field_values;
+use super::field_arrays::{field_values, field_vectors};
 use super::params::{REFINE, SHAPE, SOURCE, SUBDIVIDE, UP};
 use crate::geometry::{Mended, Mesh, NeighbourTree, Ray};
 use crate::model::{
-    Bounds, Element, Fingerprint, Hit, Layer, Outline, Params, Place, PointLook, Restore, Scene, State, Surface,
-    Values, usage,
+    Bounds, ColumnData, Elements, FieldInfo, FieldKind, Fingerprint, Hit, Interaction, Layer, Outline, Params, Place,
+    PointLook, Restore, Scene, State, Surface, Values, usage,
 };
 use crate::select::grouped;
 
@@ -208,12 +209,14 @@ impl Domain {
         self.repaired.file_of_vertex.iter().map(|&file_vertex| by_file[file_vertex as usize])
     }
 
-    /// The vertex `index`, in file order, with its value of each field in `state`.
-    pub fn element(&self, outline: &Outline, state: &State, index: usize) -> Element {
-        Element {
-            position: self.repaired.file_positions[index],
-            drawn_at: self.repaired.vertex_of_file[index].map_or(Vec3::ZERO, |vertex| self.position(vertex)),
-            values: outline.fields.iter().map(|field| field_values(state, field.name)[index]).collect(),
+    /// The vertices in `rows`, in file order, with the values of `fields` that `state` holds for them.
+    pub fn elements(&self, fields: &[FieldInfo], state: &State, rows: Range<usize>) -> Elements {
+        let column = |field: &FieldInfo| ColumnData::F32(field_values(state, field.name)[rows.clone()].to_vec());
+        let vector_fields = fields.iter().filter(|field| field.kind == FieldKind::Vector);
+        Elements {
+            positions: self.repaired.file_positions[rows.clone()].to_vec(),
+            fields: fields.iter().map(column).collect(),
+            vectors: vector_fields.map(|field| field_vectors(state, field.name)[rows.clone()].to_vec()).collect(),
         }
     }
 
@@ -297,10 +300,17 @@ impl Domain {
         let nearest_corner = triangle.into_iter().min_by(|a, b| distance_to(a).total_cmp(&distance_to(b)))?;
         Some((nearest_corner, point))
     }
+}
 
-    pub fn pick(&self, ray: Ray) -> Option<Hit> {
-        self.hit(ray)
-            .map(|(vertex, point)| Hit { element: self.repaired.file_of_vertex[vertex as usize] as usize, point })
+impl Interaction for Domain {
+    fn pick(&self, _: &State, _: &Params, ray: Ray) -> Option<Hit> {
+        let (vertex, point) = self.hit(ray)?;
+        Some(Hit { element: self.repaired.file_of_vertex[vertex as usize] as usize, point })
+    }
+
+    fn drawn_position(&self, _: &State, _: &Params, index: usize) -> Option<Vec3> {
+        let vertex = (*self.repaired.vertex_of_file.get(index)?)?;
+        Some(self.position(vertex))
     }
 }
 

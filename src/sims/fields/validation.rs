@@ -37,7 +37,8 @@ pub fn solve(rig: &Rig) -> Result<(State, Metrics)> {
 
 /// Each element's position in the file.
 pub fn positions(Rig { setup, params, start }: &Rig) -> Vec<glam::DVec3> {
-    (0..setup.outline().elements).map(|index| setup.element(start, params, index).position).collect()
+    let results = setup.results();
+    results.elements(start, params, 0..results.element_count(start)).positions
 }
 
 /// Checks that serial and parallel give the same bits, and that the GPU, if it can run the scene, stays close to them.

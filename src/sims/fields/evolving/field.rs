@@ -117,7 +117,7 @@ impl EvolvingField {
     }
 
     /// A row of the series: the time, the total, the mean, the maximum and the minimum.
-    pub(super) fn series_row(&self, time: f64, statistics: Statistics) -> Vec<f64> {
+    pub(super) fn row_from(&self, time: f64, statistics: Statistics) -> Vec<f64> {
         let reference = f64::from(self.scheme.reference_value().unwrap_or(0.0));
         let mean = statistics.mean + reference;
         vec![time, mean * self.total_weight, mean, statistics.max + reference, statistics.min + reference]
@@ -138,7 +138,7 @@ impl EvolvingField {
             max = if value > max { value } else { max };
             min = if value < min { value } else { min };
         }
-        self.series_row(time, Statistics { mean, max: max.into(), min: min.into() })
+        self.row_from(time, Statistics { mean, max: max.into(), min: min.into() })
     }
 
     /// Converts `dab` to world coordinates, and widens it so that it covers a vertex however coarse the mesh.

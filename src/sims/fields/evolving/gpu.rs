@@ -178,7 +178,7 @@ impl Stepper for GpuField {
                 let partials: Vec<Vec4> = bytemuck::pod_collect_to_vec(&words);
                 let samples = partials.chunks(workgroups).zip(sample_times);
                 let rows: Vec<_> =
-                    samples.map(|(partials, time)| setup.series_row(time, finish_reduction(partials))).collect();
+                    samples.map(|(partials, time)| setup.row_from(time, finish_reduction(partials))).collect();
                 Report { step, time, fault: blow_up_message(&rows), rows, ..Report::default() }
             },
         )

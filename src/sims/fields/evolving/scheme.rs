@@ -44,7 +44,7 @@ pub trait Scheme: Send + Sync {
     }
 
     /// The value that `auto` stands for in the parameter `key`, where the scheme knows it.
-    fn automatic(&self, _key: &str, _params: &Params) -> Option<f64> {
+    fn automatic_value(&self, _key: &str, _params: &Params) -> Option<f64> {
         None
     }
 }

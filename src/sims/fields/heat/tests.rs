@@ -101,20 +101,22 @@ fn the_brush_heats_the_near_side_under_the_ray_and_can_hold_it_on_every_backend(
     let Rig { setup, params, start } = &rig;
     let ray = Ray { origin: Vec3::new(0.01, 0.02, 5.0), direction: Vec3::NEG_Z };
     let radius = 0.2;
-    let centre = setup.pick(start, params, ray).unwrap().point;
+    let centre = setup.interaction().pick(start, params, ray).unwrap().point;
     assert!(centre.z > 0.0);
     for (tool, is_held) in [(0, false), (2, true)] {
         for mut stepper in rig.steppers() {
             let action = Action { tool, ray, radius, velocity: Vec3::ZERO, seconds: 0.01 };
-            stepper.apply(&Edit::Paint(setup.dab_of(&action).unwrap()));
+            stepper.apply(&Edit::Paint(setup.interaction().dab_of(&action).unwrap()));
             let painted = stepper.state().wait().unwrap();
-            for index in 0..setup.outline().elements {
-                let element = setup.element(&painted, params, index);
+            let count = setup.results().element_count(&painted);
+            let temperatures = setup.results().elements(&painted, params, 0..count).fields.remove(0).into_f32();
+            for (index, temperature) in temperatures.into_iter().enumerate() {
+                let position = setup.interaction().drawn_position(&painted, params, index).unwrap_or_default();
                 let free = EvolvingState::of(&painted).free[index];
-                match element.drawn_at.distance(centre) / radius {
-                    ..0.49 => assert_eq!((element.values[0], free == 0.0), (1.0, is_held)),
-                    1.01.. => assert_eq!((element.values[0], free), (0.0, 1.0)),
-                    _ => assert!((0.0..=1.0).contains(&element.values[0])),
+                match position.distance(centre) / radius {
+                    ..0.49 => assert_eq!((temperature, free == 0.0), (1.0, is_held)),
+                    1.01.. => assert_eq!((temperature, free), (0.0, 1.0)),
+                    _ => assert!((0.0..=1.0).contains(&temperature)),
                 }
             }
         }

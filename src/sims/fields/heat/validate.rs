@@ -24,7 +24,7 @@ pub fn heat(lab: &Lab) -> Result<Vec<Check>> {
 
 /// Checks that the total heat stays the same, and that no temperature leaves the initial range.
 pub fn check_conservation(lab: &Lab, rig: &Rig) -> Result<Vec<Check>> {
-    let first = rig.first_row();
+    let first = rig.setup.results().series_row(&rig.start, &rig.params);
     let mut checks = Vec::new();
     for &backend in lab.backends {
         let (_, series) = rig.run(lab, backend, Goal::steps(CONSERVATION_STEPS))?;

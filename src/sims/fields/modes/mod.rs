@@ -2,6 +2,7 @@
 
 mod mode_set;
 mod params;
+mod results;
 mod setup;
 mod steppers;
 mod validate;

@@ -3,16 +3,12 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use serde_json::json;
 
-use super::mode_set::{ModeSet, ModesState};
+use super::mode_set::ModeSet;
 use super::params::MODE;
 use super::steppers::{CpuModes, GpuModes};
-use crate::geometry::Ray;
 use crate::gpu::Gpu;
-use crate::model::{
-    Element, Hit, Metrics, Outline, Params, Restore, Series, Setup, SideTable, State, Stepper, binding_shortfall,
-};
+use crate::model::{Interaction, Outline, Params, Restore, Results, Series, Setup, State, Stepper, binding_shortfall};
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
 
@@ -35,8 +31,12 @@ impl Setup for ModeSet {
         &self.domain
     }
 
-    fn first_row(&self, initial: &State, _: &Params) -> Vec<f64> {
-        self.row_at(ModesState::of(initial).oscillations, initial.step)
+    fn results(&self) -> &dyn Results {
+        self
+    }
+
+    fn interaction(&self) -> &dyn Interaction {
+        &self.domain
     }
 
     fn check_params(&self, params: &Params) -> Result<()> {
@@ -57,33 +57,5 @@ impl Setup for ModeSet {
 
     fn gpu_stepper(self: Arc<Self>, gpu: &Gpu, state: &State, _: &Params) -> Result<Box<dyn Stepper>> {
         Ok(Box::new(GpuModes::new(self, gpu, state)?))
-    }
-
-    fn element(&self, state: &State, _: &Params, index: usize) -> Element {
-        self.domain.element(&self.outline, state, index)
-    }
-
-    fn side_tables<'a>(&'a self, _: &'a State, _: &Params) -> Vec<SideTable<'a>> {
-        let (modes, repaired) = (0..self.eigenvalues.len(), &self.domain.repaired);
-        vec![SideTable::new("modes.csv", move |table| {
-            table
-                .write_record(["id".to_owned()].into_iter().chain(modes.clone().map(|mode| format!("mode_{mode}"))))?;
-            let row = |vertex: &Option<u32>| -> Vec<f32> {
-                modes.clone().map(|mode| vertex.map_or(0.0, |vertex| self.shape(mode)[vertex as usize])).collect()
-            };
-            repaired.vertex_of_file[..repaired.file_vertices]
-                .iter()
-                .map(row)
-                .enumerate()
-                .try_for_each(|row| table.serialize(row))
-        })]
-    }
-
-    fn pick(&self, _: &State, _: &Params, ray: Ray) -> Option<Hit> {
-        self.domain.pick(ray)
-    }
-
-    fn metrics(&self, _: &State, _: &Params) -> Metrics {
-        Metrics::from_iter([("eigenvalues".into(), json!(self.eigenvalues))])
     }
 }

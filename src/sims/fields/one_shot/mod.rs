@@ -5,6 +5,7 @@
 mod field;
 mod frame;
 mod problem;
+mod results;
 mod setup;
 mod stepper;
 

@@ -4,17 +4,14 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use glam::Vec3;
-use serde_json::json;
 
-use super::field::{OneShot, OneShotState};
+use super::field::OneShot;
 use super::problem::{Solution, VertexField};
 use super::stepper::OneShotStepper;
-use crate::geometry::Ray;
 use crate::gpu::Gpu;
-use crate::model::{Element, FieldKind, Hit, Metrics, Outline, Params, Restore, Series, Setup, State, Stepper};
+use crate::model::{FieldKind, Interaction, Outline, Params, Restore, Results, Series, Setup, State, Stepper};
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
-use crate::sims::fields::field_arrays::field_vectors;
 
 impl Setup for OneShot {
     fn outline(&self) -> &Outline {
@@ -38,11 +35,12 @@ impl Setup for OneShot {
         &self.domain
     }
 
-    fn first_row(&self, state: &State, _: &Params) -> Vec<f64> {
-        [state.time]
-            .into_iter()
-            .chain(OneShotState::of(state).series_values.iter().map(|&value| value.into()))
-            .collect()
+    fn results(&self) -> &dyn Results {
+        self
+    }
+
+    fn interaction(&self) -> &dyn Interaction {
+        &self.domain
     }
 
     fn check_params(&self, params: &Params) -> Result<()> {
@@ -63,26 +61,5 @@ impl Setup for OneShot {
 
     fn gpu_stepper(self: Arc<Self>, _: &Gpu, _: &State, _: &Params) -> Result<Box<dyn Stepper>> {
         bail!("{}", self.cpu_only_reason)
-    }
-
-    fn element(&self, state: &State, _: &Params, index: usize) -> Element {
-        self.domain.element(&self.outline, state, index)
-    }
-
-    fn vector(&self, state: &State, index: usize, field: usize) -> Vec3 {
-        field_vectors(state, self.outline.fields[field].name)[index]
-    }
-
-    fn pick(&self, _: &State, _: &Params, ray: Ray) -> Option<Hit> {
-        self.domain.pick(ray)
-    }
-
-    fn metrics(&self, state: &State, _: &Params) -> Metrics {
-        let series_values = self.outline.series.iter().zip(OneShotState::of(state).series_values);
-        self.problem
-            .metrics()
-            .into_iter()
-            .chain(series_values.map(|(series, value)| (series.name.clone(), json!(value))))
-            .collect()
     }
 }

@@ -33,7 +33,7 @@ impl Stepper for OneShotStepper {
         let mut rows = Vec::new();
         for _ in (0..batch.fixed_steps(self.state.step, 1.0)).take_while(|_| !task.is_cancelled()) {
             self.state = self.solved();
-            rows.push(self.setup.first_row(&self.state, &self.params));
+            rows.push(self.setup.results().series_row(&self.state, &self.params));
         }
         Pending::ready(Report { step: self.state.step, time: self.state.time, rows, ..Report::default() })
     }

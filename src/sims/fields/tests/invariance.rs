@@ -85,9 +85,9 @@ fn exact_rod(x: f64, seconds: f64) -> f64 {
 
 /// The temperature at each of the file's vertices.
 fn temperatures(rig: &Rig, state: &State) -> Vec<f64> {
-    let plain = |index: usize| f64::from(field_values(state, "u")[index]);
     let count = rig.setup.outline().file_elements.unwrap();
-    (0..count).map(|index| rig.setup.precise_value(state, index, 0).unwrap_or(plain(index))).collect()
+    let elements = rig.setup.results().elements(state, &rig.params, 0..count);
+    (0..count).map(|index| elements.fields[0].number(index)).collect()
 }
 
 fn after(rig: &Rig, seconds: f64) -> State {

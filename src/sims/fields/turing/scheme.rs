@@ -66,7 +66,7 @@ impl GrayScott {
 }
 
 impl Scheme for GrayScott {
-    fn automatic(&self, key: &str, params: &Params) -> Option<f64> {
+    fn automatic_value(&self, key: &str, params: &Params) -> Option<f64> {
         preset_rate(key, params)
     }
 

@@ -43,7 +43,7 @@ fn check_steady_state(lab: &Lab) -> Result<Vec<Check>> {
         100,
         &[("feed", &FEED.to_string()), ("kill", &KILL.to_string()), ("wavelength", "0.3")],
     )?;
-    let uniform = vec![0.4f32; rig.setup.outline().elements];
+    let uniform = vec![0.4f32; rig.setup.results().element_count(&rig.start)];
     for species in ["u", "v"] {
         rig.start = with_field_values(rig.start, species, &uniform);
     }
