@@ -1,20 +1,41 @@
-//! The library's interface.
+//! The library's interface: a [`Scene`] is built into a [`Simulation`], which is a thin cover over one run.
 
 use std::path::Path;
 
-use anyhow::{Context, anyhow};
-
+use crate::auto_tuner::{AutoTuner, Batching};
+use crate::benchmark::Hardware;
+use crate::error::ErrorKind;
 use crate::gpu::Gpu;
 use crate::model::{self, Goal, unknown_name};
-use crate::runner::{Command, Machine, Mode, Runner, wait_for_release};
+use crate::run::{Job, Machine, Run, RunOptions, Stepping, prepare, wait_for_release};
 use crate::select::{Backend, Policy};
 use crate::sims::SIMULATIONS;
 use crate::store::{ProfileFile, find_scene};
 
 /// A failure, whose `Display` names the cause.
 #[derive(Debug, thiserror::Error)]
-#[error("{0:#}")]
-pub struct Error(anyhow::Error);
+#[error("{cause:#}")]
+pub struct Error {
+    kind: ErrorKind,
+    cause: anyhow::Error,
+}
+
+impl Error {
+    /// Why it failed, for a caller that handles some failures and not others.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// An error from reading or building what the caller named. Unless it says otherwise, that input is at fault.
+    fn from_input(cause: anyhow::Error) -> Self {
+        Self { kind: ErrorKind::of(&cause).unwrap_or(ErrorKind::BadInput), cause }
+    }
+
+    /// An error from starting or stepping a backend. Unless it says otherwise, that backend is at fault.
+    fn from_backend(cause: anyhow::Error) -> Self {
+        Self { kind: ErrorKind::of(&cause).unwrap_or(ErrorKind::BackendUnavailable), cause }
+    }
+}
 
 /// What to simulate: a built-in scene, a scene file or an input file, with its parameters.
 #[derive(Clone)]
@@ -23,28 +44,36 @@ pub struct Scene(model::Scene);
 impl Scene {
     /// Takes what `tandem run` does: a name from `tandem list`, or the path of a scene, a mesh or an edge list.
     pub fn open(name_or_file: impl AsRef<Path>) -> Result<Self, Error> {
-        find_scene(name_or_file.as_ref(), SIMULATIONS).map(Self).map_err(Error)
+        find_scene(name_or_file.as_ref(), SIMULATIONS).map(Self).map_err(Error::from_input)
     }
 
-    /// About this many particles, vertices, neurons or elements.
+    /// Asks for about this many particles, vertices, neurons or elements.
     pub fn with_size(mut self, size: u64) -> Result<Self, Error> {
-        self.0.resize(size).map(|()| self).map_err(Error)
+        self.0.resize(size).map_err(Error::from_input)?;
+        Ok(self)
     }
 
     /// Sets a parameter, or a threshold as `rules.KEY`, as `--set` does.
     pub fn with(mut self, key: &str, value: impl ToString) -> Result<Self, Error> {
-        self.0.set(key, &value.to_string()).map(|()| self).map_err(Error)
+        self.0.set(key, &value.to_string()).map_err(Error::from_input)?;
+        Ok(self)
     }
 
     /// Builds the scene, opens the best adapter if there is one, and reads the saved profile. Blocks.
     pub fn build(self) -> Result<Simulation, Error> {
-        let machine = Machine::new(Gpu::headless(None), None).map_err(Error)?;
-        let profile = ProfileFile::of(machine.hardware()).and_then(|mut file| file.load()).unwrap_or_default();
-        let mode = Mode::until(Goal::steps(0));
-        let mut runner = Runner::new(machine, mode, Policy::Fixed(Backend::Serial), self.0.thresholds);
-        runner.profile = profile;
-        let mut simulation = Simulation { device: Device(runner.machine.gpu.clone().ok()), runner };
-        simulation.obey(Command::Open(Box::new(self.0)))?;
+        let gpu = Gpu::headless(None);
+        let device = DeviceGuard(gpu.as_ref().ok().cloned());
+        let machine = Machine::new(gpu, None).map_err(Error::from_backend)?;
+        let profile = ProfileFile::of(Hardware::of(&machine)).and_then(|mut file| file.load()).unwrap_or_default();
+        let mut tuner = AutoTuner::new(Policy::Fixed(Backend::Serial), self.0.thresholds, profile);
+
+        let prepared = Job::spawn(&machine, move |task| prepare(self.0, task)).wait().map_err(Error::from_input)?;
+        let batching = Batching::flat_out(&prepared.start.scene, &*prepared.setup, Stepping::default());
+        tuner.begin_run(&machine, &prepared, batching);
+        let run = Run::new(&machine, prepared, Backend::Serial, RunOptions::default()).map_err(Error::from_backend)?;
+
+        let mut simulation = Simulation { run, tuner, batching, _device: device };
+        simulation.step(Backend::Serial, 0)?;
         Ok(simulation)
     }
 }
@@ -62,69 +91,69 @@ pub struct Decision {
 }
 
 /// Closes the device on the thread that opened it, once the workers have let go.
-struct Device(Option<Gpu>);
+struct DeviceGuard(Option<Gpu>);
 
-impl Drop for Device {
+impl Drop for DeviceGuard {
     fn drop(&mut self) {
-        self.0.as_ref().inspect(|gpu| wait_for_release(gpu));
+        if let Some(gpu) = &self.0 {
+            wait_for_release(gpu);
+        }
     }
 }
 
-/// A built scene with its state. Its methods block.
+/// A built scene with its state. Its methods block. Any number of simulations can exist at once.
 pub struct Simulation {
-    runner: Runner,
-    // Declared after the runner, so that it is dropped last.
-    #[expect(dead_code, reason = "it is held only to be dropped")]
-    device: Device,
+    run: Run,
+    /// Only listens to what the steps cost, for [`Self::decide`].
+    tuner: AutoTuner,
+    batching: Batching,
+    // Declared last, so that it is dropped after the run.
+    _device: DeviceGuard,
 }
 
 impl Simulation {
-    fn obey(&mut self, command: Command) -> Result<(), Error> {
-        self.runner.send(command);
-        self.runner.wait_until_idle();
-        self.runner.take_error().map_or(Ok(()), |error| Err(Error(error)))
-    }
-
     /// Takes so many steps on `backend`. The state moves there first if it is elsewhere.
     ///
     /// It fails if the backend cannot run this scene here, or if the simulation blows up. A one-shot problem, such as
     /// `geodesic`, stops after its one step.
     pub fn step(&mut self, backend: Backend, steps: u64) -> Result<(), Error> {
-        self.obey(Command::SetPolicy(Policy::Fixed(backend)))?;
         let goal = Goal::steps(self.steps().saturating_add(steps));
-        self.runner.mode = Mode::until(goal);
-        let stepped = self.obey(Command::SetPlayback(Default::default()));
-        self.runner.mode = Mode::until(Goal::steps(self.steps()));
+        let stepped = self.run.advance(backend, goal, |event| self.tuner.observe(event)).map_err(Error::from_backend);
+        if let Err(error) = &stepped
+            && error.kind == ErrorKind::BackendUnavailable
+            && backend == Backend::Gpu
+        {
+            self.tuner.rule_out_gpu(error.to_string());
+        }
         stepped
     }
 
     /// The steps taken so far.
     pub fn steps(&self) -> u64 {
-        self.runner.run().map_or(0, |run| run.step())
+        self.run.step()
     }
 
     /// Simulated seconds so far, or the scene's own units where it has no seconds.
     pub fn time(&self) -> f64 {
-        self.runner.run().map_or(0.0, |run| run.time())
+        self.run.time()
     }
 
     /// A field's value for each element, as in that column of `state.csv`. The error for an unknown name lists the fields.
     pub fn field(&mut self, name: &str) -> Result<Vec<f32>, Error> {
-        while self.runner.run().is_some_and(|run| !run.has_fresh_checkpoint()) {
-            self.obey(Command::Checkpoint)?;
-        }
-        let run = self.runner.run().context("there is no run").map_err(Error)?;
-        let outline = run.setup.outline();
-        let names: Vec<&str> = outline.fields.iter().map(|field| field.name).collect();
-        let field =
-            names.iter().position(|known| *known == name).ok_or_else(|| Error(unknown_name("field", name, &names)))?;
-        let value = |index| run.setup.element(&run.checkpoint, &run.scene.params, index).values[field];
-        Ok((0..outline.file_elements.unwrap_or(run.setup.element_count(&run.checkpoint))).map(value).collect())
+        let names: Vec<&str> = self.run.outline().fields.iter().map(|field| field.name).collect();
+        let Some(field) = names.iter().position(|known| *known == name) else {
+            return Err(Error::from_input(unknown_name("field", name, &names)));
+        };
+
+        let state = self.run.fetch_state().map_err(Error::from_backend)?;
+        let setup = self.run.setup();
+        let value = |index| setup.element(&state, &self.run.scene().params, index).values[field];
+        Ok((0..setup.outline().file_elements.unwrap_or(setup.element_count(&state))).map(value).collect())
     }
 
     /// Asks the selector. Nothing is run or moved.
     pub fn decide(&self) -> Result<Decision, Error> {
-        let decision = self.runner.advice().ok_or_else(|| Error(anyhow!("there is no run")))?;
+        let decision = self.tuner.advice(&self.run, self.batching);
         Ok(Decision { backend: decision.backend, by_rules: decision.by_rules, reason: decision.to_string() })
     }
 }

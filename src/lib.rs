@@ -16,15 +16,20 @@
 
 mod api;
 mod app;
+mod auto_tuner;
+mod benchmark;
 mod cli;
 mod columns;
+mod controller;
+mod error;
 mod formats;
 mod geometry;
 mod gpu;
 mod memory;
 mod model;
 mod numerics;
-mod runner;
+mod player;
+mod run;
 mod select;
 mod signals;
 mod sims;
@@ -34,4 +39,5 @@ mod view;
 
 pub use api::{Decision, Error, Scene, Simulation};
 pub use cli::main;
+pub use error::ErrorKind;
 pub use select::Backend;

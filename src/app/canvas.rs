@@ -5,7 +5,7 @@ use egui::epaint::ClippedPrimitive;
 use egui_wgpu::ScreenDescriptor;
 
 use crate::gpu::Gpu;
-use crate::runner::Run;
+use crate::run::Run;
 use crate::ui::Panels;
 use crate::view::{Renderer, Shot, cleared, thinned};
 
@@ -57,14 +57,14 @@ impl Canvas {
 
     /// Draws the run's latest frame to fill the viewport, at `scale` times its resolution.
     pub fn draw_view(&mut self, run: &Run, panels: &Panels, scale: f32) -> Result<()> {
-        let Some(whole) = &run.frame else { return Ok(()) };
+        let Some(whole) = &run.frame() else { return Ok(()) };
         let sample = self.most_points.and_then(|most| thinned(whole, most));
         let frame = sample.as_ref().unwrap_or(whole);
         let (viewport, pixels_per_point) = (&panels.viewport, self.context.pixels_per_point());
         let size = <[f32; 2]>::from(viewport.rect.size() * pixels_per_point).map(|side| (side.round() as u32).max(1));
         let shot = Shot {
             frame,
-            outline: run.setup.outline(),
+            outline: run.outline(),
             camera: &viewport.camera,
             look: &viewport.look,
             size,

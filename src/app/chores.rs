@@ -8,8 +8,9 @@ use super::exporting::Exporting;
 use super::messages::{report, warn};
 use super::saving::{save_file, snapshot_as_seen};
 use super::unsaved_paint::{PaintId, UnsavedPaint};
+use crate::controller::{Command, Controller};
 use crate::gpu::Pending;
-use crate::runner::{Command, Job, Runner};
+use crate::run::Job;
 use crate::sims::SIMULATIONS;
 use crate::store;
 use crate::ui::{Dialog, ExportProgress, Panels, Purpose, Request, Severity};
@@ -47,8 +48,8 @@ impl Chores {
         self.are_writing() || self.browsing.is_some() || self.inspecting.is_some()
     }
 
-    pub fn save(&mut self, saving: Saving, runner: &mut Runner) {
-        runner.send(Command::Checkpoint);
+    pub fn save(&mut self, saving: Saving, controller: &mut Controller) {
+        controller.send(Command::Checkpoint);
         self.savings.push(saving);
     }
 
@@ -62,15 +63,15 @@ impl Chores {
         self.screenshots.push(picture);
     }
 
-    pub fn inspect(&mut self, runner: &Runner, panels: &mut Panels) {
-        let Some(scene) = runner.run().map(|run| run.scene.clone()) else { return };
+    pub fn inspect(&mut self, controller: &Controller, panels: &mut Panels) {
+        let Some(scene) = controller.run().map(|run| run.scene().clone()) else { return };
         let title = scene
             .input
             .as_ref()
             .and_then(|path| path.file_name())
             .map_or_else(|| "The built-in input".to_owned(), |name| name.display().to_string());
         panels.dialog = Some(Dialog::Report { title: title.clone(), facts: None });
-        self.inspecting = Some(Job::spawn(&runner.machine, move |task| {
+        self.inspecting = Some(Job::spawn(controller.machine(), move |task| {
             Ok(Dialog::Report { title, facts: Some(scene.simulation.inspect(&scene, task)?) })
         }));
     }
@@ -100,30 +101,34 @@ impl Chores {
         });
     }
 
-    fn start_savings(&mut self, runner: &Runner, panels: &Panels) {
-        let paint = runner.run().and_then(|run| PaintId::of(&run.scene.timeline));
+    fn start_savings(&mut self, controller: &Controller, panels: &mut Panels) {
+        let paint = controller.run().and_then(|run| PaintId::of(&run.scene().timeline));
         for saving in self.savings.drain(..) {
             match saving {
                 Saving::File(path) => {
-                    let Some(snapshot) = snapshot_as_seen(runner, panels) else { continue };
-                    self.writing.push((Job::spawn(&runner.machine, move |_| save_file(&path, snapshot)), paint));
+                    let Some(snapshot) = snapshot_as_seen(controller, panels) else { continue };
+                    self.writing.push((Job::spawn(controller.machine(), move |_| save_file(&path, snapshot)), paint));
                 }
-                Saving::Export(folder) => {
-                    self.exports.extend(Exporting::start(folder, runner, panels).map(|export| (export, paint)));
-                }
+                Saving::Export(folder) => match Exporting::start(folder, controller, panels) {
+                    Ok(export) => self.exports.push((export, paint)),
+                    Err(error) => {
+                        self.has_failed = true;
+                        report(panels, Err(error));
+                    }
+                },
             }
         }
     }
 
-    fn update_writing(&mut self, runner: &mut Runner, panels: &mut Panels, unsaved: &mut UnsavedPaint) {
-        if !self.savings.is_empty() && runner.run().is_none_or(|run| !run.awaits_checkpoint()) {
-            self.start_savings(runner, panels);
+    fn update_writing(&mut self, controller: &mut Controller, panels: &mut Panels, unsaved: &mut UnsavedPaint) {
+        if !self.savings.is_empty() && controller.run().is_none_or(|run| !run.awaits_checkpoint()) {
+            self.start_savings(controller, panels);
         }
         // One at a time, so that they are numbered in order.
         if self.writing.is_empty() && self.screenshots.first().is_some_and(Pending::is_ready) {
             let picture = self.screenshots.remove(0).wait();
-            let stem = runner.scene().map_or("tandem", |scene| &scene.name).to_owned();
-            let job = Job::spawn(&runner.machine, move |_| {
+            let stem = controller.scene().map_or("tandem", |scene| &scene.name).to_owned();
+            let job = Job::spawn(controller.machine(), move |_| {
                 let Picture { size, pixels } = picture?;
                 Ok(format!("saved {}", store::save_numbered_png(Path::new(""), &stem, size, &pixels)?.display()))
             });
@@ -150,13 +155,18 @@ impl Chores {
 
         panels.notices.export = self.exports.first().map(|(export, _)| ExportProgress(export.replay_progress()));
         if self.exports.iter().any(|(export, _)| export.replay_progress().is_some()) {
-            runner.send(Command::NoteDisturbance);
+            controller.send(Command::NoteDisturbance);
         }
     }
 
     /// Moves everything along, reports what has ended, and returns the request that a closed file dialog makes.
-    pub fn update(&mut self, runner: &mut Runner, panels: &mut Panels, unsaved: &mut UnsavedPaint) -> Option<Request> {
-        self.update_writing(runner, panels, unsaved);
+    pub fn update(
+        &mut self,
+        controller: &mut Controller,
+        panels: &mut Panels,
+        unsaved: &mut UnsavedPaint,
+    ) -> Option<Request> {
+        self.update_writing(controller, panels, unsaved);
 
         // Closing the report cancels it.
         self.inspecting.take_if(|_| !matches!(panels.dialog, Some(Dialog::Report { facts: None, .. })));

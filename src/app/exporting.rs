@@ -6,8 +6,9 @@ use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
 use anyhow::{Context, Result};
 
 use super::saving::snapshot_as_seen;
+use crate::controller::{Controller, Summary};
 use crate::model::{Goal, LogEntry, Timings};
-use crate::runner::{Job, Prepared, Replay, Runner, Summary};
+use crate::run::{Job, Prepared, Replay};
 use crate::sims::SIMULATIONS;
 use crate::store::{Export, Older, ResultsFolder};
 use crate::ui::Panels;
@@ -70,23 +71,24 @@ impl Order {
 
 impl Exporting {
     /// Starts to export the run as of its last checkpoint.
-    pub fn start(folder: PathBuf, runner: &Runner, panels: &Panels) -> Option<Self> {
-        let run = runner.run()?;
-        let mut start = snapshot_as_seen(runner, panels)?;
+    pub fn start(folder: PathBuf, controller: &Controller, panels: &Panels) -> Result<Self> {
+        const NO_RUN: &str = "there is no run to export";
+        let run = controller.run().context(NO_RUN)?;
+        let mut start = snapshot_as_seen(controller, panels).context(NO_RUN)?;
         start.scene.end = Goal::steps(start.state.step);
         let has_events = start.scene.simulation.info().event_file.is_some();
         let order = Order {
             folder,
-            run: Prepared { setup: run.setup.clone(), start },
-            timings: run.timings.clone(),
-            summary: runner.summary(run.timings.total_seconds)?,
+            run: Prepared { setup: run.setup().clone(), start },
+            timings: run.timings().clone(),
+            summary: controller.summary(run.timings().total_seconds).context(NO_RUN)?,
             look: panels.viewport.look,
         };
-        let backend = runner.advice()?.backend;
-        let replay = has_events.then(|| Replay::new(&runner.machine, &order.run, backend));
+        let backend = controller.advice().context(NO_RUN)?.backend;
+        let replay = has_events.then(|| Replay::new(controller.machine(), &order.run, backend)).transpose()?;
         let (sender, receiver) = sync_channel(MAX_WAITING_BATCHES);
         let job = Job::spawn_outside_pools(move |_| order.write(&receiver));
-        Some(Self { job, sender, unsent: replay.is_none().then_some(Feed::End), replay })
+        Ok(Self { job, sender, unsent: replay.is_none().then_some(Feed::End), replay })
     }
 
     /// The share of the replay that is done, while there is one.

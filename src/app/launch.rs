@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::model::{Scene, Snapshot, Tour};
-use crate::runner::Stepping;
+use crate::run::Stepping;
 
 pub enum Show {
     /// The scene, with the usual panels.

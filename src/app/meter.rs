@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::runner::Run;
+use crate::run::Run;
 use crate::ui::FrameSplit;
 
 /// The figures change this often, which is slow enough to read.
@@ -35,10 +35,10 @@ impl Meter {
 
     pub fn record_frame(&mut self, run: &Run, upload_time: Duration) {
         self.frames += 1;
-        self.transfer += run.frame_cost + upload_time;
+        self.transfer += run.frame_cost() + upload_time;
         let elapsed = self.since.elapsed();
         if elapsed >= PERIOD {
-            let (frames, stepped) = (f64::from(self.frames), run.timings.total_seconds);
+            let (frames, stepped) = (f64::from(self.frames), run.timings().total_seconds);
             let split = FrameSplit {
                 frames_per_second: frames / elapsed.as_secs_f64(),
                 // A new scene starts its total again.

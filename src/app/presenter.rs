@@ -9,9 +9,11 @@ use super::messages::report;
 use super::records::Records;
 use super::saving::scene_as_seen;
 use super::story::tell_story;
+use crate::benchmark::{Hardware, SweepPurpose};
+use crate::controller::{Command, Controller};
 use crate::gpu::AdapterClass;
 use crate::model::{Scene, Stop, Tour};
-use crate::runner::{Aim, Command, Job, Prepared, Runner, prepare};
+use crate::run::{Job, Prepared, prepare};
 use crate::sims::{SIMULATIONS, toured_scenes};
 use crate::store::{tour, unused_path};
 use crate::ui::{Panels, TourPlace};
@@ -30,7 +32,7 @@ struct Preload {
 struct Running {
     tour: Tour,
     index: usize,
-    /// The runner's, once the stop has opened.
+    /// The controller's, once the stop has opened.
     generation: u64,
     has_arrived: bool,
     /// A stop that an error has paused must not hold up a loop.
@@ -61,19 +63,20 @@ impl Presenter {
     }
 
     /// Whether it will act by itself, even on a scene that stands still.
-    pub fn is_busy(&self, runner: &Runner) -> bool {
+    pub fn is_busy(&self, controller: &Controller) -> bool {
         let has_plans = |running: &Running| {
-            (running.has_failed || !runner.playback().paused) && (self.loops || running.played < BEFORE_COMPARING)
+            (running.has_failed || !controller.player().playback().paused)
+                && (self.loops || running.played < BEFORE_COMPARING)
         };
         self.story.is_some() || self.running.as_ref().is_some_and(has_plans)
     }
 
     /// Starts or ends the loop. It plays on from the stop where the tour stands.
-    pub fn toggle_loop(&mut self, runner: &mut Runner, panels: &mut Panels) {
+    pub fn toggle_loop(&mut self, controller: &mut Controller, panels: &mut Panels) {
         self.loops = !self.loops && self.is_touring();
         panels.presentation.is_on |= self.loops;
-        if self.loops && self.running.as_ref().is_some_and(|running| runner.generation() > running.generation) {
-            self.step(0, runner);
+        if self.loops && self.running.as_ref().is_some_and(|running| controller.generation() > running.generation) {
+            self.step(0, controller);
         }
     }
 
@@ -93,7 +96,7 @@ impl Presenter {
     }
 
     /// `file` is where it came from.
-    pub fn start(&mut self, tour: Tour, file: Option<PathBuf>, runner: &mut Runner, panels: &mut Panels) {
+    pub fn start(&mut self, tour: Tour, file: Option<PathBuf>, controller: &mut Controller, panels: &mut Panels) {
         let is_from_file = file.is_some();
         (self.loops, self.story, self.file) = (self.loops || tour.loops, None, file.or(self.file.take()));
         self.running = Some(Running {
@@ -107,7 +110,7 @@ impl Presenter {
             next: None,
         });
         panels.presentation.is_on = true;
-        self.step(0, runner);
+        self.step(0, controller);
     }
 
     /// Starts the built-in tour, or leaves the one that runs.
@@ -117,10 +120,11 @@ impl Presenter {
     }
 
     /// Goes `offset` stops on, round and round.
-    pub fn step(&mut self, offset: isize, runner: &mut Runner) {
+    pub fn step(&mut self, offset: isize, controller: &mut Controller) {
         let Some(mut running) = self.running.take() else { return };
         running.index = (running.index as isize + offset).rem_euclid(running.tour.stops.len() as isize) as usize;
-        (running.generation, running.has_arrived, running.played) = (runner.generation() + 1, false, Duration::ZERO);
+        (running.generation, running.has_arrived, running.played) =
+            (controller.generation() + 1, false, Duration::ZERO);
         running.has_failed = false;
         let built = running
             .next
@@ -128,14 +132,14 @@ impl Presenter {
             .filter(|next| next.index == running.index)
             .and_then(|next| next.result.or_else(|| next.job.poll())?.ok());
         log::info!("tour: stop {}{}", running.index + 1, if built.is_some() { ", built ahead" } else { "" });
-        runner
+        controller
             .send(Command::Show(Box::new(self.fitted(&running.tour.stops[running.index].scene)), built.map(Box::new)));
         self.running = Some(running);
     }
 
     /// Returns whether the view was added.
-    pub fn add_view(&mut self, caption: String, runner: &Runner, panels: &mut Panels) -> bool {
-        let Some(scene) = scene_as_seen(runner, panels) else { return false };
+    pub fn add_view(&mut self, caption: String, controller: &Controller, panels: &mut Panels) -> bool {
+        let Some(scene) = scene_as_seen(controller, panels) else { return false };
         let path = self.file.get_or_insert_with(|| unused_path("tour", ".toml"));
         let added = tour::append(path, &Stop::new(scene, caption), SIMULATIONS);
         if let Some((running, tour)) =
@@ -154,24 +158,31 @@ impl Presenter {
     }
 
     /// The built-in tour, once this machine has been measured for it.
-    fn story(&mut self, runner: &mut Runner, records: &mut Records, panels: &mut Panels) -> Result<Option<Tour>> {
-        let is_measuring = runner.survey().is_some_and(|survey| survey.aim == Aim::Tour);
-        let Some(has_asked) = self.story.take_if(|_| runner.run().is_some() && !is_measuring) else { return Ok(None) };
+    fn story(
+        &mut self,
+        controller: &mut Controller,
+        records: &mut Records,
+        panels: &mut Panels,
+    ) -> Result<Option<Tour>> {
+        let is_measuring = controller.size_sweep().is_some_and(|survey| survey.purpose() == SweepPurpose::Tour);
+        let Some(has_asked) = self.story.take_if(|_| controller.run().is_some() && !is_measuring) else {
+            return Ok(None);
+        };
         let scenes: Vec<Scene> = toured_scenes()?.iter().map(|scene| self.fitted(scene)).collect();
         if scenes.iter().all(|scene| records.sweeps.iter().any(|sweep| sweep.scene == scene.name)) {
-            return tell_story(&scenes, &records.sweeps, &runner.machine.hardware()).map(Some);
+            return tell_story(&scenes, &records.sweeps, &Hardware::of(controller.machine())).map(Some);
         }
         // Having asked already means that the user cancelled.
         if !has_asked {
-            records.survey(Aim::Tour, runner, panels);
+            records.survey(SweepPurpose::Tour, controller, panels);
             self.story = Some(true);
         }
         Ok(None)
     }
 
-    pub fn update(&mut self, runner: &mut Runner, records: &mut Records, panels: &mut Panels) {
-        match self.story(runner, records, panels) {
-            Ok(Some(tour)) => self.start(tour, None, runner, panels),
+    pub fn update(&mut self, controller: &mut Controller, records: &mut Records, panels: &mut Panels) {
+        match self.story(controller, records, panels) {
+            Ok(Some(tour)) => self.start(tour, None, controller, panels),
             Ok(None) => {}
             Err(error) => report(panels, Err(error)),
         }
@@ -180,8 +191,8 @@ impl Presenter {
             (panels.presentation.caption, panels.presentation.place) = (None, None);
             return;
         };
-        let (stops, is_shown) = (running.tour.stops.len(), runner.generation() == running.generation);
-        if runner.opening().is_none() && !std::mem::replace(&mut running.has_arrived, true) {
+        let (stops, is_shown) = (running.tour.stops.len(), controller.generation() == running.generation);
+        if controller.loading().is_none() && !std::mem::replace(&mut running.has_arrived, true) {
             if is_shown {
                 panels.viewport.start_afresh();
             }
@@ -189,7 +200,7 @@ impl Presenter {
             let scene = self.fitted(&running.tour.stops[index].scene);
             running.next = Some(Preload {
                 index,
-                job: Job::spawn(&runner.machine, move |task| prepare(scene, task)),
+                job: Job::spawn(controller.machine(), move |task| prepare(scene, task)),
                 result: None,
             });
         }
@@ -198,21 +209,24 @@ impl Presenter {
         }
 
         let (stop, before) = (&running.tour.stops[running.index], running.played);
-        if running.has_arrived && (running.has_failed || !runner.playback().paused) && !runner.is_studying() {
+        if running.has_arrived
+            && (running.has_failed || !controller.player().playback().paused)
+            && !controller.is_benchmarking()
+        {
             running.played += elapsed.min(BEFORE_COMPARING / 2);
         }
         if stop.compares && is_shown && (before..running.played).contains(&BEFORE_COMPARING) {
-            runner.send(Command::Compare);
+            controller.send(Command::Compare);
         }
         // A caption may quote figures, so it goes once the user has changed the scene.
         panels.presentation.caption = is_shown.then(|| stop.caption.clone()).filter(|caption| !caption.is_empty());
         panels.presentation.place = Some(TourPlace { number: running.index + 1, stops, loops: self.loops });
         // A loop must not replace what the user has turned to.
-        self.loops &= runner.generation() <= running.generation && panels.presentation.is_on;
+        self.loops &= controller.generation() <= running.generation && panels.presentation.is_on;
         let is_over = self.loops && running.played.as_secs_f64() >= stop.seconds && panels.dialog.is_none();
         self.running = Some(running);
         if is_over {
-            self.step(1, runner);
+            self.step(1, controller);
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Keeping what the window has measured: the profile, and reports.
 
 use super::messages::{report, warn};
-use crate::model::Sweep;
-use crate::runner::{Aim, Command, Runner};
+use crate::benchmark::{Hardware, Sweep, SweepPurpose};
+use crate::controller::{Command, Controller};
 use crate::sims::{surveyed_scenes, toured_scenes};
 use crate::store::{Older, ProfileFile, Report, unused_path};
 use crate::ui::Panels;
@@ -16,58 +16,60 @@ pub struct Records {
 }
 
 impl Records {
-    /// Gives `runner` the saved profile.
-    pub fn open(runner: &mut Runner, panels: &mut Panels) -> Self {
+    /// Gives `controller` the saved profile.
+    pub fn open(controller: &mut Controller, panels: &mut Panels) -> Self {
         let warn = |problem: &str| warn(panels, problem);
-        let (file, profile) = ProfileFile::open(runner.machine.hardware(), warn);
-        runner.profile = profile;
+        let (file, profile) = ProfileFile::open(Hardware::of(controller.machine()), warn);
+        *controller.tuner_mut().profile_mut() = profile;
         Self { sweeps: file.iter().flat_map(ProfileFile::sweeps).cloned().collect(), file, awaits_survey: false }
     }
 
-    pub fn survey(&mut self, aim: Aim, runner: &mut Runner, panels: &mut Panels) {
+    pub fn survey(&mut self, aim: SweepPurpose, controller: &mut Controller, panels: &mut Panels) {
         let scenes = match aim {
-            Aim::Crossover => Ok(Vec::new()),
-            Aim::Tour => toured_scenes(),
-            Aim::Calibration | Aim::Report => surveyed_scenes(),
+            SweepPurpose::Crossover => Ok(Vec::new()),
+            SweepPurpose::Tour => toured_scenes(),
+            SweepPurpose::Calibration | SweepPurpose::Report => surveyed_scenes(),
         };
         match scenes {
-            Ok(scenes) => runner.send(Command::Survey(aim, scenes)),
+            Ok(scenes) => controller.send(Command::SweepSizes(aim, scenes)),
             Err(error) => report(panels, Err(error)),
         }
         self.awaits_survey = true;
     }
 
-    pub fn forget(&mut self, runner: &mut Runner, panels: &mut Panels) {
-        runner.send(Command::Forget);
+    pub fn forget(&mut self, controller: &mut Controller, panels: &mut Panels) {
+        controller.send(Command::ForgetProfile);
         self.sweeps.clear();
         let forgotten = self.file.as_mut().map_or(Ok(()), ProfileFile::forget);
         report(panels, forgotten.map(|()| "forgot what was measured on this machine".to_owned()));
     }
 
     /// Keeps what a survey has found, once it ends.
-    pub fn update(&mut self, runner: &mut Runner, panels: &mut Panels) {
-        let Some(survey) = runner.survey().filter(|survey| self.awaits_survey && survey.is_done()) else { return };
+    pub fn update(&mut self, controller: &mut Controller, panels: &mut Panels) {
+        let Some(survey) = controller.size_sweep().filter(|survey| self.awaits_survey && survey.is_done()) else {
+            return;
+        };
         self.awaits_survey = false;
-        if survey.aim != Aim::Crossover {
-            self.sweeps.clone_from(&survey.sweeps);
-            self.file.iter_mut().for_each(|file| file.keep_sweeps(&survey.sweeps));
+        if survey.purpose() != SweepPurpose::Crossover {
+            self.sweeps = survey.results().to_vec();
+            self.file.iter_mut().for_each(|file| file.keep_sweeps(survey.results()));
         }
-        self.save(runner, panels);
-        let found = Report::new(runner.machine.hardware(), survey.sweeps.clone());
-        match survey.aim {
-            Aim::Crossover => return,
-            Aim::Tour => {}
-            Aim::Calibration => report(panels, Ok(format!("calibrated. {}", found.verdict()))),
-            Aim::Report => {
+        self.save(controller, panels);
+        let found = Report::new(Hardware::of(controller.machine()), survey.results().to_vec());
+        match survey.purpose() {
+            SweepPurpose::Crossover => return,
+            SweepPurpose::Tour => {}
+            SweepPurpose::Calibration => report(panels, Ok(format!("calibrated. {}", found.verdict()))),
+            SweepPurpose::Report => {
                 let path = unused_path("tandem-report", ".html");
                 report(panels, found.write(&path, None, Older::Keep).map(|_| format!("wrote {}", path.display())));
             }
         }
-        runner.send(Command::CloseSurvey);
+        controller.send(Command::CloseSizeSweep);
     }
 
-    pub fn save(&mut self, runner: &Runner, panels: &mut Panels) {
-        if let Some(Err(error)) = self.file.as_mut().map(|file| file.save(&runner.profile)) {
+    pub fn save(&mut self, controller: &Controller, panels: &mut Panels) {
+        if let Some(Err(error)) = self.file.as_mut().map(|file| file.save(controller.tuner().profile())) {
             report(panels, Err(error.context("the profile was not saved")));
         }
     }

@@ -7,8 +7,10 @@ use anyhow::{Context, Result, anyhow};
 use super::canvas::Canvas;
 use super::still::FORMAT;
 use super::studio::Studio;
+use crate::controller::{Command, Controller};
 use crate::model::{Goal, Snapshot};
-use crate::runner::{Command, Machine, Mode, Playback, Prepared, Runner, Stepping};
+use crate::player::{Mode, Playback};
+use crate::run::{Machine, Prepared, Stepping};
 use crate::select::{Backend, Policy};
 use crate::ui::Panels;
 use crate::view::Capture;
@@ -20,12 +22,12 @@ const READING_TIME: Duration = Duration::from_secs(2);
 /// The median of the milliseconds per step that the panel shows while `backend` runs flat out. Blocks.
 pub fn time_in_window(machine: &Machine, prepared: Prepared, backend: Backend, stepping: Stepping) -> Result<f64> {
     let gpu = machine.gpu.as_ref().map_err(|reason| anyhow!("--window needs an adapter, but {reason}"))?;
-    let mut runner =
-        Runner::new(machine.clone(), Mode::Watched, Policy::Fixed(backend), prepared.start.scene.thresholds);
-    runner.send(Command::Begin(Box::new(prepared)));
-    runner.wait_until_idle();
-    runner.send(Command::SetPlayback(Playback { flat_out: true, stepping, ..Playback::default() }));
-    let (mut studio, capture) = (Studio::new(Canvas::new(gpu, FORMAT), runner)?, Capture::new(gpu, SIZE, FORMAT)?);
+    let mut controller =
+        Controller::new(machine.clone(), Mode::Watched, Policy::Fixed(backend), prepared.start.scene.thresholds);
+    controller.send(Command::Begin(Box::new(prepared)));
+    controller.wait_until_idle();
+    controller.send(Command::SetPlayback(Playback { flat_out: true, stepping, ..Playback::default() }));
+    let (mut studio, capture) = (Studio::new(Canvas::new(gpu, FORMAT), controller)?, Capture::new(gpu, SIZE, FORMAT)?);
     let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(SIZE[0] as f32, SIZE[1] as f32)));
 
     let (mut readings, mut first_reading) = (Vec::new(), None::<Instant>);
@@ -39,7 +41,7 @@ pub fn time_in_window(machine: &Machine, prepared: Prepared, backend: Backend, s
             std::thread::sleep(studio.poll_interval());
             studio.update()?;
         }
-        if let Some(cost) = studio.runner.run().and_then(|run| run.timings.latest_cost()) {
+        if let Some(cost) = studio.controller.run().and_then(|run| run.timings().latest_cost()) {
             first_reading.get_or_insert_with(Instant::now);
             readings.push(cost.ms_per_step());
         }
@@ -53,17 +55,17 @@ pub fn time_drawing(machine: &Machine, start: Snapshot, size: [u32; 2]) -> Resul
     const DRAWINGS: usize = 21;
     let gpu = machine.gpu.as_ref().map_err(|reason| anyhow!("--draw needs an adapter, but {reason}"))?;
     let mode = Mode::until(Goal::steps(0));
-    let mut runner = Runner::new(machine.clone(), mode, Policy::Fixed(Backend::Serial), start.scene.thresholds);
+    let mut controller = Controller::new(machine.clone(), mode, Policy::Fixed(Backend::Serial), start.scene.thresholds);
     for command in [Command::Resume(Box::new(start)), Command::Frame] {
-        runner.send(command);
-        runner.wait_until_idle();
+        controller.send(command);
+        controller.wait_until_idle();
     }
-    runner.take_error().map_or(Ok(()), Err)?;
+    controller.take_error()?;
     let (run, mut canvas, mut panels) =
-        (runner.run().context("there is no run to draw")?, Canvas::new(gpu, FORMAT), Panels::default());
-    panels.viewport.follow(&runner);
+        (controller.run().context("there is no run to draw")?, Canvas::new(gpu, FORMAT), Panels::default());
+    panels.viewport.follow(&controller.view());
     panels.viewport.rect = egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(size[0] as f32, size[1] as f32));
-    panels.viewport.camera.frame(run.setup.outline().bounds, panels.viewport.rect.aspect_ratio());
+    panels.viewport.camera.frame(run.outline().bounds, panels.viewport.rect.aspect_ratio());
     let draw = |_| {
         canvas.draw_view(run, &panels, 1.0)?;
         Ok(1e3 * canvas.renderer.wait_for_draw_time().context("the drawing failed")?.as_secs_f64())

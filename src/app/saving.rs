@@ -4,33 +4,33 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::controller::Controller;
 use crate::model::{Scene, Snapshot};
-use crate::runner::Runner;
 use crate::store::{self, checkpoint};
 use crate::ui::Panels;
 
 /// Gives `scene` the backend, thresholds, field and camera that the user has now.
-fn adopt_view(scene: &mut Scene, runner: &Runner, panels: &Panels) {
+fn adopt_view(scene: &mut Scene, controller: &Controller, panels: &Panels) {
     let look = panels.viewport.look;
-    let field = runner.run().and_then(|run| run.setup.outline().fields.get(look.field));
+    let field = controller.run().and_then(|run| run.outline().fields.get(look.field));
     scene.field = field.filter(|_| !look.is_natural).map(|field| field.name.to_owned());
-    scene.policy = runner.policy();
-    scene.thresholds = runner.thresholds();
+    scene.policy = controller.tuner().policy();
+    scene.thresholds = controller.tuner().thresholds();
     scene.camera = panels.viewport.camera.pose();
 }
 
 /// The scene that starting over would run, with the user's paint and view.
-pub fn scene_as_seen(runner: &Runner, panels: &Panels) -> Option<Scene> {
-    let mut scene = runner.run()?.scene.clone();
+pub fn scene_as_seen(controller: &Controller, panels: &Panels) -> Option<Scene> {
+    let mut scene = controller.run()?.scene().clone();
     scene.start_over();
-    adopt_view(&mut scene, runner, panels);
+    adopt_view(&mut scene, controller, panels);
     Some(scene)
 }
 
 /// The run as of its last checkpoint, with the user's view.
-pub fn snapshot_as_seen(runner: &Runner, panels: &Panels) -> Option<Snapshot> {
-    let mut snapshot = runner.run()?.snapshot().start;
-    adopt_view(&mut snapshot.scene, runner, panels);
+pub fn snapshot_as_seen(controller: &Controller, panels: &Panels) -> Option<Snapshot> {
+    let mut snapshot = controller.run()?.snapshot().start;
+    adopt_view(&mut snapshot.scene, controller, panels);
     Some(snapshot)
 }
 

@@ -9,12 +9,14 @@ use sysinfo::{ProcessesToUpdate, System};
 use super::canvas::Canvas;
 use super::still::FORMAT;
 use super::studio::Studio;
+use crate::controller::{Command, Controller};
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
 use crate::gpu::testing::gpus;
 use crate::model::{Action, ParamKind, Scene};
 use crate::numerics::random::{below, threefry};
-use crate::runner::{Command, Machine, Mode, Playback, Run, Runner, Stepping};
+use crate::player::{Mode, Playback};
+use crate::run::{Machine, Run, Stepping};
 use crate::select::{Backend, Policy, Rule, Thresholds};
 use crate::sims::built_in_scenes;
 use crate::ui::Request;
@@ -59,12 +61,12 @@ fn slide(dice: &mut Dice, scene: &Scene) -> Command {
 
 /// An action of a random tool, towards the middle of the scene. With no such tool, a step.
 fn touch(dice: &mut Dice, run: &Run) -> Command {
-    let tools = run.scene.simulation.info().tools.iter().zip(0..).filter(|(tool, _)| tool.gesture.acts());
+    let tools = run.scene().simulation.info().tools.iter().zip(0..).filter(|(tool, _)| tool.gesture.acts());
     let tools: Vec<usize> = tools.map(|(_, index)| index).collect();
     if tools.is_empty() {
         return Command::Step;
     }
-    let bounds = run.setup.outline().bounds;
+    let bounds = run.outline().bounds;
     let ray = Ray { origin: bounds.centre() + Vec3::new(0.3, 0.1, 3.0) * bounds.radius, direction: Vec3::NEG_Z };
     Command::Act(Action {
         tool: dice.pick(&tools),
@@ -88,7 +90,7 @@ fn random_request(dice: &mut Dice, studio: &Studio, scenes: &[Scene]) -> Request
     match dice.pick(&Vec::from_iter(0..40)) {
         0..9 => Command::SetPolicy(dice.pick(&policies)).into(),
         9..12 => {
-            let [small, large] = [100, 900].map(|size| affordable(studio.runner.scene().unwrap(), size));
+            let [small, large] = [100, 900].map(|size| affordable(studio.controller.scene().unwrap(), size));
             Command::Resize(dice.pick(&[0, 1, small, small.midpoint(large), large, 1 << 50])).into()
         }
         12..15 => dice.pick(&[Command::Reset, Command::Step, Command::TogglePause]).into(),
@@ -97,7 +99,7 @@ fn random_request(dice: &mut Dice, studio: &Studio, scenes: &[Scene]) -> Request
         20 => Request::Open(Path::new(env!("CARGO_MANIFEST_DIR")).join(FILES[3])),
         21 => Request::UseAsInput(Path::new(env!("CARGO_MANIFEST_DIR")).join(dice.pick(&FILES[..3]))),
         22..25 => {
-            let mut thresholds = studio.runner.thresholds();
+            let mut thresholds = studio.controller.tuner().thresholds();
             thresholds[dice.pick(&Rule::ALL)] = dice.pick(&[0.0, 1.0, 1e9]);
             Command::SetThresholds(thresholds).into()
         }
@@ -112,9 +114,9 @@ fn random_request(dice: &mut Dice, studio: &Studio, scenes: &[Scene]) -> Request
         28 => Command::Compare.into(),
         32 => dice.pick(&[Command::Undo, Command::Undo, Command::Redo, Command::ClearPaint]).into(),
         33 => Command::BeginStroke.into(),
-        34 => touch(dice, studio.runner.run().unwrap()).into(),
+        34 => touch(dice, studio.controller.run().unwrap()).into(),
         29..32 => Command::CloseComparison.into(),
-        _ => slide(dice, studio.runner.scene().unwrap()).into(),
+        _ => slide(dice, studio.controller.scene().unwrap()).into(),
     }
 }
 
@@ -129,16 +131,16 @@ fn soak(gpu: &Gpu, seed: u32) {
     scenes
         .iter_mut()
         .for_each(|scene| scene.resize(affordable(scene, 300).max(scene.simulation.info().smallest_size)).unwrap());
-    let mut runner = Runner::new(
+    let mut controller = Controller::new(
         Machine::new(Ok(gpu.clone()), Some(2)).unwrap(),
         Mode::Watched,
         Policy::Auto,
         Thresholds::default(),
     );
-    runner.send(Command::Open(Box::new(scenes[0].clone())));
-    runner.wait_until_idle();
+    controller.send(Command::Open(Box::new(scenes[0].clone())));
+    controller.wait_until_idle();
     let (mut studio, mut dice, mut memory) =
-        (Studio::new(Canvas::new(gpu, FORMAT), runner).unwrap(), Dice { seed, throws: 0 }, Vec::new());
+        (Studio::new(Canvas::new(gpu, FORMAT), controller).unwrap(), Dice { seed, throws: 0 }, Vec::new());
     // The panels are laid out at full size, and drawn small.
     let capture = Capture::new(gpu, [320, 180], FORMAT).unwrap();
     let mut input = egui::RawInput {
@@ -159,13 +161,13 @@ fn soak(gpu: &Gpu, seed: u32) {
         if command % (COMMANDS / 8) == 0 {
             studio.grant(Command::SetPlayback(Playback::default()).into());
             studio.grant(Command::Show(Box::new(scenes[0].clone()), None).into());
-            studio.runner.wait_until_idle();
+            studio.controller.wait_until_idle();
             memory.push(resident_megabytes());
             println!("after {command} commands: {memory:?} megabytes");
         }
     }
     gpu.examine().unwrap();
-    assert!(studio.runner.generation() > 150, "only {} scenes opened", studio.runner.generation());
+    assert!(studio.controller.generation() > 150, "only {} scenes opened", studio.controller.generation());
     // By half way nearly every shader has been compiled. The allocator may keep what one large scene freed.
     let growth = memory[6].min(memory[7]).saturating_sub(memory[4]);
     assert!(growth < 64, "{memory:?}");

@@ -3,9 +3,9 @@
 use anyhow::{Context, Result, anyhow};
 
 use super::canvas::Canvas;
+use crate::controller::Controller;
 use crate::gpu::{Gpu, Pending};
 use crate::model::Scene;
-use crate::runner::Runner;
 use crate::sims::built_in_scenes;
 use crate::ui::{Panels, Presentation, Status};
 use crate::view::{Capture, Picture, Resolution};
@@ -39,20 +39,23 @@ impl Still {
         Ok(Self { size, panels, scenes: built_in_scenes()?, canvas, capture, passes: 0 })
     }
 
-    /// Draws the run's latest frame, on the runner's device even if that has been replaced.
-    pub fn take(&mut self, runner: &Runner) -> Result<Pending<Picture>> {
-        let gpu =
-            runner.machine.gpu.as_ref().map_err(|reason| anyhow!("there is no adapter to draw with: {reason}"))?;
+    /// Draws the run's latest frame, on the controller's device even if that has been replaced.
+    pub fn take(&mut self, controller: &Controller) -> Result<Pending<Picture>> {
+        let gpu = controller
+            .machine()
+            .gpu
+            .as_ref()
+            .map_err(|reason| anyhow!("there is no adapter to draw with: {reason}"))?;
         if !gpu.is(&self.canvas.gpu) {
             *self = Self::new(gpu, self.size, self.panels.copy())?;
         }
-        gpu.surviving(|| self.draw(runner))
+        gpu.surviving(|| self.draw(controller))
     }
 
-    fn draw(&mut self, runner: &Runner) -> Result<Pending<Picture>> {
+    fn draw(&mut self, controller: &Controller) -> Result<Pending<Picture>> {
         let Self { size: [width, height], panels, scenes, canvas, capture, passes } = self;
         let (run, pixels) =
-            (runner.run().context("there is no run to draw")?, egui::vec2(*width as f32, *height as f32));
+            (controller.run().context("there is no run to draw")?, egui::vec2(*width as f32, *height as f32));
         let least_points = if panels.appearance.are_hidden { LEAST_POINTS } else { LEAST_POINTS_WITH_PANELS };
         let usual = (pixels.y / TALLEST_POINTS).max(1.0).min((pixels / least_points).min_elem());
         let pixels_per_point =
@@ -65,7 +68,8 @@ impl Still {
             let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, pixels / pixels_per_point));
             let mut input = egui::RawInput { screen_rect, time: Some((*passes).into()), ..Default::default() };
             input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(pixels_per_point);
-            let status = Status { runner, scenes, view: canvas.view_texture(), frame_split: None };
+            let status =
+                Status { run_view: &controller.view(), scenes, view: canvas.view_texture(), frame_split: None };
             let mut output = canvas.context.run_ui(input, |ui| drop(panels.show(ui, status)));
             canvas.take_pass(&mut output);
             if pass == PASSES - 2 {

@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result};
 
-use crate::model::{Hardware, Point, Scene, Stop, Sweep, Tour, format_number};
+use crate::benchmark::{Hardware, Point, Sweep};
+use crate::model::{Scene, Stop, Tour, format_number};
 use crate::select::Backend::{self, Gpu, Parallel, Serial};
 use crate::select::{Policy, grouped};
 

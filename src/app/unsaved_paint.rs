@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 
 use super::messages::warn;
 use super::saving::scene_as_seen;
+use crate::controller::Controller;
 use crate::model::{Change, Scene, Source, Timeline, config_folder};
-use crate::runner::Runner;
 use crate::store;
 use crate::ui::Panels;
 
@@ -63,7 +63,7 @@ pub struct UnsavedPaint {
     left: Vec<(PaintId, PathBuf)>,
     /// The paint that the user has saved last.
     saved: Option<PaintId>,
-    /// The runner's generation and the number of changes when the paint was last looked at.
+    /// The controller's generation and the number of changes when the paint was last looked at.
     last_seen: (u64, usize),
 }
 
@@ -93,15 +93,15 @@ impl UnsavedPaint {
         self.painting.as_ref()?.due
     }
 
-    pub fn update(&mut self, runner: &Runner, panels: &mut Panels) {
-        let Some(run) = runner.run() else { return };
-        let seen = (runner.generation(), run.scene.timeline.all().len());
+    pub fn update(&mut self, controller: &Controller, panels: &mut Panels) {
+        let Some(run) = controller.run() else { return };
+        let seen = (controller.generation(), run.scene().timeline.all().len());
         if std::mem::replace(&mut self.last_seen, seen) != seen {
-            let id = PaintId::of(&run.scene.timeline);
+            let id = PaintId::of(&run.scene().timeline);
             if id.is_some() && id == self.saved {
                 self.discard(panels);
             } else {
-                let present = id.and_then(|id| Some((id, scene_as_seen(runner, panels)?)));
+                let present = id.and_then(|id| Some((id, scene_as_seen(controller, panels)?)));
                 self.follow(present, panels);
             }
         }

@@ -17,7 +17,7 @@ use super::preferences::Preferences;
 use super::studio::Studio;
 use super::surface::Surface;
 use super::{Launch, display, placement};
-use crate::runner::Command;
+use crate::controller::Command;
 use crate::signals::{catch_stop_signals, stop_is_requested};
 use crate::ui::Request;
 
@@ -167,7 +167,8 @@ impl OpenWindow {
         let Self { mut studio, surface, window, adapter, .. } = self;
         // A window can have only one.
         drop(surface);
-        let reopened = studio.runner.losses.reopen(|| connect(event_loop, &window, adapter.as_deref()));
+        let reopened =
+            studio.controller.device_losses_mut().reopen(|| connect(event_loop, &window, adapter.as_deref()));
         let surface =
             reopened.map_err(|error| studio.rescue(error.context(format!("{loss:#}, and could not be rebuilt"))))?;
         studio.replace_canvas(Canvas::new(&surface.gpu, surface.format()));

@@ -6,8 +6,9 @@ use serde::Serialize;
 use super::args::CompareArgs;
 use super::output_file::OutputFile;
 use super::{options, output};
+use crate::benchmark::{BackendResult, Comparison};
 use crate::model::{Goal, format_number, usage};
-use crate::runner::{Comparison, Job, Machine, Outcome, Plan, Prepared, Stepping, prepare_to_resume};
+use crate::run::{Job, Machine, Prepared, Stepping, prepare_to_resume};
 use crate::select::{Backend, grouped};
 
 #[derive(Serialize)]
@@ -18,7 +19,7 @@ pub struct Report {
     steps: u64,
     threads: usize,
     adapter: Option<String>,
-    backends: Vec<Outcome>,
+    backends: Vec<BackendResult>,
     verdict: Option<String>,
 }
 
@@ -48,7 +49,7 @@ pub fn execute(args: &CompareArgs, json: bool) -> Result<()> {
 
 pub fn compare(machine: &Machine, prepared: Prepared, goal: Goal, stepping: Stepping) -> Report {
     let (scene, size) = (prepared.start.scene.name.clone(), prepared.setup.outline().size);
-    let mut comparison = Comparison::new(machine, prepared, Backend::ALL, Plan::Reach(goal)).in_detail(stepping);
+    let mut comparison = Comparison::new(machine, prepared, &Backend::ALL, goal).in_detail(stepping);
     comparison.wait();
     Report {
         scene,
@@ -56,14 +57,14 @@ pub fn compare(machine: &Machine, prepared: Prepared, goal: Goal, stepping: Step
         steps: comparison.steps(),
         threads: machine.threads,
         adapter: machine.gpu.as_ref().ok().map(|gpu| gpu.title()),
-        backends: comparison.outcomes().to_vec(),
+        backends: comparison.results().to_vec(),
         verdict: comparison.headline(),
     }
 }
 
 impl Report {
     pub fn describe(&self) -> String {
-        let row = |outcome: &Outcome| {
+        let row = |outcome: &BackendResult| {
             let figure = |value: Option<f64>| value.map_or_else(|| "-".to_owned(), format_number);
             let runs_on = match (&outcome.unavailable, outcome.backend) {
                 (Some(reason), _) => format!("unavailable: {}", reason.split(". ").next().unwrap_or(reason)),
@@ -82,7 +83,7 @@ impl Report {
         let table =
             output::table(["backend", "ms per step", "speed-up", "max difference", ""], self.backends.iter().map(row));
         let verdict = self.verdict.as_deref().unwrap_or_default();
-        let passes = |outcome: &Outcome| {
+        let passes = |outcome: &BackendResult| {
             let parts: Vec<_> = outcome
                 .passes
                 .iter()

@@ -5,9 +5,9 @@ use serde::Serialize;
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use super::output;
+use crate::benchmark::cpu_name;
 use crate::gpu::{AdapterClass, NO_ADAPTER_ADVICE, adapter_title, adapters, instance};
 use crate::memory::format_bytes;
-use crate::model::cpu_name;
 use crate::numerics::simd;
 
 #[derive(Serialize)]

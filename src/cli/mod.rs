@@ -45,7 +45,7 @@ pub fn main() -> ExitCode {
         Some(Subcommand::Devices) => devices::execute(json),
         Some(Subcommand::Shape(args)) => shape::execute(&args, json),
     };
-    crate::runner::wait_for_workers();
+    crate::run::wait_for_workers();
     let Err(error) = result else { return ExitCode::SUCCESS };
     output::tell(&format!("error: {error:#}"));
     if error.is::<UsageError>() { ExitCode::from(WRONG_CALL) } else { ExitCode::FAILURE }

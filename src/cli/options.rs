@@ -8,7 +8,7 @@ use super::args::{GoalArgs, MachineArgs, OverwriteArgs, SceneArgs, SteppingArgs}
 use super::output;
 use crate::gpu::Gpu;
 use crate::model::{Goal, ParamKind, Scene, Value, parse_count, usage};
-use crate::runner::{Job, Machine, Prepared, Stepping, prepare};
+use crate::run::{Job, Machine, Prepared, Stepping, prepare};
 use crate::select::{Backend, Policy, Profile, Rule};
 use crate::sims::SIMULATIONS;
 use crate::store::{Older, ProfileFile, find_scene};

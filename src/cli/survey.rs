@@ -8,8 +8,9 @@ use serde_json::json;
 
 use super::args::{CalibrateArgs, ReportArgs};
 use super::{options, output};
-use crate::model::{Sweep, is_same_file, usage};
-use crate::runner::{Aim, Machine, Survey};
+use crate::benchmark::{Hardware, SizeSweep, Sweep, SweepPurpose};
+use crate::model::{is_same_file, usage};
+use crate::run::Machine;
 use crate::select::Profile;
 use crate::sims::surveyed_scenes;
 use crate::store::{self, ProfileFile, Report};
@@ -17,24 +18,24 @@ use crate::store::{self, ProfileFile, Report};
 /// `keep` is given the profile as each family begins, so that Ctrl-C loses little.
 fn survey(
     machine: &Machine,
-    aim: Aim,
+    aim: SweepPurpose,
     budget: Option<Duration>,
     profile: &mut Profile,
     mut keep: impl FnMut(&Profile) -> Result<()>,
 ) -> Result<Vec<Sweep>> {
-    let mut survey = Survey::new(machine, aim, surveyed_scenes()?, budget.unwrap_or(aim.usual_budget()));
+    let mut survey = SizeSweep::new(machine, aim, surveyed_scenes()?, budget.unwrap_or(aim.default_budget()));
     let progress = output::progress_bar()?;
     while !survey.is_done() {
-        survey.nap();
+        survey.sleep();
         survey.poll(profile);
-        if let Some(sweep) = survey.sweeps.last().filter(|sweep| progress.message() != sweep.scene) {
+        if let Some(sweep) = survey.results().last().filter(|sweep| progress.message() != sweep.scene) {
             progress.set_message(sweep.scene.clone());
             keep(profile)?;
         }
         output::show_share(&progress, survey.progress().into());
     }
     progress.finish_and_clear();
-    Ok(survey.sweeps)
+    Ok(survey.results().to_vec())
 }
 
 fn verdicts(sweeps: &[Sweep]) -> String {
@@ -43,17 +44,17 @@ fn verdicts(sweeps: &[Sweep]) -> String {
 
 pub fn calibrate(args: &CalibrateArgs, json: bool) -> Result<()> {
     let machine = args.machine.machine(true)?;
-    let mut file = ProfileFile::of(machine.hardware())?;
+    let mut file = ProfileFile::of(Hardware::of(&machine))?;
     if args.forget {
         file.forget()?;
         return output::result(json, &json!({ "forgotten": file.path }), || format!("Forgot {}", file.path.display()));
     }
     let mut profile = file.load().inspect_err(|error| output::warn(&format!("{error:#}"))).unwrap_or_default();
     store::prepare_file(&file.path)?;
-    let sweeps = survey(&machine, Aim::Calibration, args.seconds, &mut profile, |profile| file.save(profile))?;
+    let sweeps = survey(&machine, SweepPurpose::Calibration, args.seconds, &mut profile, |profile| file.save(profile))?;
     file.keep_sweeps(&sweeps);
     file.save(&profile)?;
-    let value = json!({ "profile": file.path, "machine": machine.hardware(), "families": sweeps });
+    let value = json!({ "profile": file.path, "machine": Hardware::of(&machine), "families": sweeps });
     output::result(json, &value, || format!("{}Saved in {}", verdicts(&sweeps), file.path.display()))
 }
 
@@ -82,9 +83,11 @@ pub fn report(args: &ReportArgs, json: bool) -> Result<()> {
         return Err(usage(format!("--out would replace {}; choose another name", path.display())));
     }
     let machine = args.machine.machine(true)?;
-    let (mut file, mut profile) = ProfileFile::open(machine.hardware(), output::warn);
-    let report =
-        Report::new(machine.hardware(), survey(&machine, Aim::Report, args.seconds, &mut profile, |_| Ok(()))?);
+    let (mut file, mut profile) = ProfileFile::open(Hardware::of(&machine), output::warn);
+    let report = Report::new(
+        Hardware::of(&machine),
+        survey(&machine, SweepPurpose::Report, args.seconds, &mut profile, |_| Ok(()))?,
+    );
     output::tell_kept(report.write(&path, against.as_ref(), args.overwrite.older())?);
     file.iter_mut().for_each(|file| file.keep_sweeps(&report.families));
     options::save_profile(file, &profile);

@@ -8,7 +8,7 @@ use super::args::{RunArgs, SceneArgs};
 use super::{compare, options, output, run};
 use crate::app::{Launch, Show, WindowError, run_window};
 use crate::model::{Scene, usage};
-use crate::runner::{Machine, Stepping};
+use crate::run::{Machine, Stepping};
 use crate::sims::SIMULATIONS;
 use crate::store::tour;
 

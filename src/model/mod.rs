@@ -7,7 +7,6 @@ mod appearance;
 mod error;
 mod folders;
 mod frame;
-mod hardware;
 mod interaction;
 mod lab;
 mod memory;
@@ -32,7 +31,6 @@ mod spool;
 mod state;
 mod state_struct;
 mod stepper;
-mod sweep;
 mod table;
 mod task;
 mod timeline;
@@ -47,11 +45,10 @@ pub use folders::{cache_folder, config_folder};
 pub use frame::{
     Arrows, Bars, Frame, Geometry, Layer, Links, MeshMaterial, Object, PointLook, Points, Surface, Values,
 };
-pub use hardware::{Hardware, cpu_name};
 pub use interaction::{Hit, Interaction};
 pub use lab::{Case, Check, Lab, largest_error};
 pub use memory::{check_memory, check_memory_with_gpu};
-pub use numbers::{format_metric, format_number, parse_count, parse_number, parse_resolution};
+pub use numbers::{axis_label, format_metric, format_number, parse_count, parse_number, parse_resolution, rough_count};
 pub use outline::{
     Bounds, Curve, FieldInfo, FieldKind, Gauge, Outline, Plane, Plot, PlotKind, SeriesInfo, Span, Stages, Stroke, Trace,
 };
@@ -80,7 +77,6 @@ pub use snapshot::{LogEntry, LogMark, LogMarks, ResumePoint, Snapshot};
 pub use spool::Spool;
 pub use state::State;
 pub use stepper::{Action, Batch, BrushDab, Edit, Event, Report, Stepper};
-pub use sweep::{AGREEMENT, Lead, Point, Sweep, axis_label, rough_count};
 pub use task::{Cancelled, Stage, Task};
 pub use timeline::{Change, Source, TimedChange, Timeline};
 pub use timings::{Cost, Switch, TimingRow, TimingSample, Timings};

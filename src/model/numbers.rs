@@ -80,6 +80,19 @@ pub fn format_metric(value: &serde_json::Value) -> String {
     }
 }
 
+/// A count rounded to two digits, as befits an interpolated size.
+pub fn rough_count(size: f64) -> String {
+    let unit = 10f64.powf((size.log10().floor() - 1.0).max(0.0));
+    crate::select::grouped(((size / unit).round() * unit) as u64)
+}
+
+/// A round value for an axis: 0.03, 300, 3k or 30M.
+pub fn axis_label(value: f64) -> String {
+    let (unit, suffix) =
+        [(1e6, "M"), (1e3, "k")].into_iter().find(|(unit, _)| value > 0.99 * unit).unwrap_or((1.0, ""));
+    format!("{:.*}{suffix}", (-(1.01 * value / unit).log10().floor()).max(0.0) as usize, value / unit)
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 
-use super::{Params, Place};
+use super::{Params, Place, Scene};
 use crate::columns::ColumnReport;
 
 /// An axis-aligned box in the coordinates of the frame, in which y is up.
@@ -241,4 +241,11 @@ pub struct Outline {
     pub tables: Vec<ColumnReport>,
     /// What loading had to mend.
     pub warnings: Vec<String>,
+}
+
+impl Outline {
+    /// The simulated seconds per second at which a run of `scene` is worth watching.
+    pub fn pace(&self, scene: &Scene) -> f64 {
+        scene.pace * self.pace_factor.unwrap_or(1.0)
+    }
 }

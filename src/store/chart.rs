@@ -1,6 +1,7 @@
 //! The crossover chart as SVG: time per step against size, on log-log axes.
 
-use crate::model::{Lead, Point, Sweep, axis_label, rough_count};
+use crate::benchmark::{Lead, Point, Sweep};
+use crate::model::{axis_label, rough_count};
 use crate::select::Backend;
 
 const SIZE: [f64; 2] = [640.0, 360.0];

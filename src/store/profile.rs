@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::lock::FolderLock;
 use super::write_whole;
+use crate::benchmark::{Hardware, Sweep};
 use crate::formats::text;
-use crate::model::{Hardware, Sweep, cache_folder};
+use crate::model::cache_folder;
 use crate::select::Profile;
 
 /// It is part of the file's name, so no version of Tandem reads or replaces another's.

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::chart::{self, escaped};
 use super::{Draft, Kept, Older};
+use crate::benchmark::{Hardware, Lead, Sweep};
 use crate::formats::text;
 use crate::model::check_format;
-use crate::model::{Hardware, Lead, Sweep, format_number, rough_count};
+use crate::model::{format_number, rough_count};
 use crate::select::{Backend, grouped};
 
 const FORMAT: u32 = 1;
@@ -161,7 +162,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::model::Point;
+    use crate::benchmark::Point;
 
     fn report(text: &str) -> Report {
         let point = |size, backend| Point {

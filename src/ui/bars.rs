@@ -4,8 +4,8 @@ use egui::Ui;
 use egui_plot::{Bar, BarChart};
 
 use super::{Request, plots, theme};
+use crate::controller::Command;
 use crate::model::{Params, Value, format_number};
-use crate::runner::Command;
 
 /// `chooser` is the key of the parameter that picks a bar, with the run's values.
 pub fn show(

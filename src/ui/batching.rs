@@ -3,9 +3,11 @@
 use egui::Ui;
 
 use super::{Request, controls, theme};
+use crate::controller::Command;
 use crate::memory::format_bytes;
 use crate::model::{Cost, format_number};
-use crate::runner::{Command, Playback, Run};
+use crate::player::Playback;
+use crate::run::Run;
 
 const CHOICES: [Option<u64>; 6] = [None, Some(1), Some(4), Some(16), Some(64), Some(256)];
 
@@ -23,7 +25,7 @@ pub fn show(ui: &mut Ui, run: &Run, current: Playback, requests: &mut Vec<Reques
         .on_hover_text("Fetch the whole state after each step, and wait for it.");
     requests.extend((playback != current).then(|| Command::SetPlayback(playback).into()));
 
-    let Some(Cost { steps, seconds, waiting, traffic, batches, .. }) = run.timings.latest_cost() else { return };
+    let Some(Cost { steps, seconds, waiting, traffic, batches, .. }) = run.timings().latest_cost() else { return };
     let per_step = |total: u64| total as f64 / steps as f64;
     let rows = [
         ("Steps in a batch", format_number(steps as f64 / batches as f64)),

@@ -4,8 +4,8 @@ use egui::{ComboBox, Ui};
 
 use super::{Request, controls, theme};
 use crate::columns::{ChoiceNeeded, ColumnReport, Mapping, Role};
+use crate::controller::Command;
 use crate::model::{ParamKind, ParamSpec, Scene, Value};
-use crate::runner::Command;
 
 const WIDTH: f32 = 440.0;
 const LIST_WIDTH: f32 = 220.0;

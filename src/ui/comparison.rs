@@ -3,41 +3,42 @@
 use egui::{Align2, Context, Id, Rect, RichText, Sense, Ui, vec2};
 
 use super::{Request, theme};
+use crate::benchmark::{BackendResult, Benchmark};
+use crate::controller::{Command, RunView};
 use crate::model::format_number;
-use crate::runner::{Command, Outcome, Runner};
 
 const CARD_WIDTH: f32 = 490.0;
 const BAR_WIDTH: f32 = 150.0;
 /// A pass with a smaller share of a step is not shown.
 const LEAST_SHARE: f64 = 0.005;
 
-pub fn show(context: &Context, view: Rect, runner: &Runner, requests: &mut Vec<Request>) {
-    let Some((comparison, run)) = runner.comparison().zip(runner.run()) else { return };
+pub fn show(context: &Context, view: Rect, run_view: &RunView, requests: &mut Vec<Request>) {
+    let Some((comparison, run)) = run_view.comparison.zip(run_view.run) else { return };
     let area = egui::Area::new(Id::unique("comparison")).pivot(Align2::CENTER_CENTER).fixed_pos(view.center());
     area.show(context, |ui| {
         theme::card().fill(theme::palette().panel).inner_margin(16).show(ui, |ui| {
             ui.set_width(CARD_WIDTH);
-            ui.heading(format!("The next {} steps on each backend", run.scene.simulation.info().comparison_steps));
-            let slowest = comparison.outcomes().iter().filter_map(|outcome| outcome.ms_per_step).fold(0.0, f64::max);
+            ui.heading(format!("The next {} steps on each backend", run.scene().simulation.info().comparison_steps));
+            let slowest = comparison.results().iter().filter_map(|outcome| outcome.ms_per_step).fold(0.0, f64::max);
             egui::Grid::new("outcomes").spacing([14.0, 8.0]).show(ui, |ui| {
                 for title in ["", "", "ms per step", "over serial", "difference"] {
                     ui.label(theme::muted(title));
                 }
                 ui.end_row();
-                comparison.outcomes().iter().for_each(|outcome| show_outcome(ui, outcome, slowest));
+                comparison.results().iter().for_each(|outcome| show_outcome(ui, outcome, slowest));
             });
             ui.add_space(4.0);
-            if let Some(backend) = comparison.running() {
+            if let Some(backend) = comparison.benchmark().map(Benchmark::backend) {
                 ui.label(format!("Timing {}…", backend.label()));
             }
             if let Some(headline) = comparison.headline() {
                 ui.label(headline);
             }
-            for reason in comparison.outcomes().iter().filter_map(|outcome| outcome.unavailable.as_ref()) {
+            for reason in comparison.results().iter().filter_map(|outcome| outcome.unavailable.as_ref()) {
                 ui.label(theme::muted(theme::sentence(reason)));
             }
             ui.label(theme::muted("The difference is the largest from serial, as a share of a field's range."));
-            let itemised: Vec<_> = comparison.outcomes().iter().filter(|outcome| !outcome.passes.is_empty()).collect();
+            let itemised: Vec<_> = comparison.results().iter().filter(|outcome| !outcome.passes.is_empty()).collect();
             if !itemised.is_empty() {
                 theme::section(ui, "Milliseconds by pass");
             }
@@ -51,7 +52,7 @@ pub fn show(context: &Context, view: Rect, runner: &Runner, requests: &mut Vec<R
     });
 }
 
-fn show_outcome(ui: &mut Ui, outcome: &Outcome, slowest: f64) {
+fn show_outcome(ui: &mut Ui, outcome: &BackendResult, slowest: f64) {
     let colour = theme::backend_colour(outcome.backend);
     ui.label(RichText::new(outcome.backend.label()).color(colour));
     if let Some(ms) = outcome.ms_per_step {
@@ -72,7 +73,7 @@ fn show_outcome(ui: &mut Ui, outcome: &Outcome, slowest: f64) {
 
 /// A step's passes as parts of one bar, with their names and times above. A pass keeps its place in `coloured`, and so
 /// its colour, from one backend to the next.
-fn show_passes(ui: &mut Ui, outcome: &Outcome, coloured: &mut Vec<&'static str>) {
+fn show_passes(ui: &mut Ui, outcome: &BackendResult, coloured: &mut Vec<&'static str>) {
     let Some(total) = outcome.ms_per_step else { return };
     let colours = theme::palette().series;
     let mut colour_of = |name| {

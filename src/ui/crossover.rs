@@ -4,8 +4,9 @@ use egui::{Align2, Context, CursorIcon, Id, Rect, RichText, Ui, vec2};
 use egui_plot::{Line, LineStyle, PlotPoint, Points, Text, VLine};
 
 use super::{Request, frame_times, plots, theme};
-use crate::model::{Lead, Sweep, axis_label, rough_count};
-use crate::runner::{Aim, Command, Runner};
+use crate::benchmark::{Lead, Sweep, SweepPurpose};
+use crate::controller::{Command, RunView};
+use crate::model::{axis_label, rough_count};
 use crate::select::{Backend, Rule, Thresholds};
 
 const LARGEST: egui::Vec2 = vec2(640.0, 300.0);
@@ -16,8 +17,8 @@ const GRAB_REACH: f32 = 10.0;
 /// In decades, on either side of the sizes.
 const MARGIN: f64 = 0.35;
 
-pub fn show(context: &Context, view: Rect, runner: &Runner, requests: &mut Vec<Request>) {
-    let Some((survey, sweep)) = runner.survey().and_then(|survey| Some((survey, survey.sweeps.last()?))) else {
+pub fn show(context: &Context, view: Rect, run_view: &RunView, requests: &mut Vec<Request>) {
+    let Some((survey, sweep)) = run_view.size_sweep.and_then(|survey| Some((survey, survey.results().last()?))) else {
         return;
     };
     let size = (view.size() - vec2(56.0, ROOM_FOR_THE_REST)).clamp(vec2(320.0, 150.0), LARGEST);
@@ -26,11 +27,11 @@ pub fn show(context: &Context, view: Rect, runner: &Runner, requests: &mut Vec<R
         |ui| {
             theme::card().fill(theme::palette().panel).inner_margin(14).show(ui, |ui| {
                 ui.set_width(size.x);
-                let task = match survey.aim {
-                    Aim::Crossover => "Crossover",
-                    Aim::Calibration => "Calibrating",
-                    Aim::Tour => "Measuring for the tour",
-                    Aim::Report => "Measuring for the report",
+                let task = match survey.purpose() {
+                    SweepPurpose::Crossover => "Crossover",
+                    SweepPurpose::Calibration => "Calibrating",
+                    SweepPurpose::Tour => "Measuring for the tour",
+                    SweepPurpose::Report => "Measuring for the report",
                 };
                 ui.heading(format!("{task}: {}", sweep.title));
                 ui.horizontal(|ui| {
@@ -39,7 +40,7 @@ pub fn show(context: &Context, view: Rect, runner: &Runner, requests: &mut Vec<R
                         drop(ui.label(theme::muted(backend.label()).color(theme::backend_colour(backend))))
                     });
                 });
-                let thresholds = (survey.aim == Aim::Crossover).then(|| runner.thresholds());
+                let thresholds = (survey.purpose() == SweepPurpose::Crossover).then_some(run_view.thresholds);
                 requests.extend(
                     show_chart(ui, sweep, thresholds, size).map(|edited| Command::SetThresholds(edited).into()),
                 );
@@ -52,7 +53,7 @@ pub fn show(context: &Context, view: Rect, runner: &Runner, requests: &mut Vec<R
                     if let Some(adopted) = thresholds.filter(|_| survey.is_done()).map(|current| sweep.adopted(current))
                     {
                         let button = ui.add_enabled(
-                            adopted != runner.thresholds(),
+                            adopted != run_view.thresholds,
                             egui::Button::new("Adopt measured").fill(theme::palette().accent),
                         );
                         if button
@@ -65,7 +66,7 @@ pub fn show(context: &Context, view: Rect, runner: &Runner, requests: &mut Vec<R
                     if ui.button(if survey.is_done() { "Close" } else { "Cancel" }).clicked()
                         || ui.input(|input| input.key_pressed(egui::Key::Escape))
                     {
-                        requests.push(Command::CloseSurvey.into());
+                        requests.push(Command::CloseSizeSweep.into());
                     }
                     if thresholds.is_some() {
                         ui.label(theme::muted("Drag a dashed line to move its threshold."));

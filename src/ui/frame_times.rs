@@ -4,8 +4,9 @@ use egui::{Rect, Sense, Stroke, Ui, vec2};
 use egui_plot::{GridInput, GridMark, HLine, Line, LineStyle, Points, VLine};
 
 use super::{plots, theme};
+use crate::controller::RunView;
 use crate::model::{TimingSample, format_number};
-use crate::runner::Run;
+use crate::run::Run;
 use crate::select::{Backend, Source};
 
 /// The plot shows at most this many seconds of the past.
@@ -24,7 +25,7 @@ pub struct FrameSplit {
 }
 
 /// Measured costs are solid. An idle backend's last known cost is dashed, and its age is given above.
-pub fn show_plot(ui: &mut Ui, run: &Run, is_linear: &mut bool) {
+pub fn show_plot(ui: &mut Ui, run: &Run, run_view: &RunView, is_linear: &mut bool) {
     let now = run.age();
     ui.horizontal(|ui| {
         ui.label("Frame times, ms per step");
@@ -36,25 +37,25 @@ pub fn show_plot(ui: &mut Ui, run: &Run, is_linear: &mut bool) {
             {
                 *is_linear = !*is_linear;
             }
-            if run.timings.probes.last().is_some_and(|(_, probe)| now - probe.at < LONGEST_SPAN) {
+            if run.timings().probes.last().is_some_and(|(_, probe)| now - probe.at < LONGEST_SPAN) {
                 ui.label(theme::muted("probe")).on_hover_text("An idle backend was timed on a copy of the run");
                 theme::dot(ui, theme::palette().muted);
             }
         });
     });
     ui.add_space(-6.0);
-    ui.horizontal(|ui| Backend::ALL.into_iter().for_each(|backend| show_key(ui, run, backend)));
+    ui.horizontal(|ui| Backend::ALL.into_iter().for_each(|backend| show_key(ui, run, run_view, backend)));
 
     let is_linear = *is_linear;
     let height = |ms: f64| if is_linear { ms } else { ms.log10() };
-    let start = (now - LONGEST_SPAN).max(run.setup_time.unwrap_or_default().as_secs_f64());
-    let recent = &run.timings.samples[run.timings.samples.partition_point(|sample| sample.at < start)..];
+    let start = (now - LONGEST_SPAN).max(run.setup_time().unwrap_or_default().as_secs_f64());
+    let recent = &run.timings().samples[run.timings().samples.partition_point(|sample| sample.at < start)..];
     let point = |sample: &TimingSample| sample.cost.warm.then(|| [sample.at - now, height(sample.cost.ms_per_step())]);
     let stretches: Vec<(Backend, Vec<[f64; 2]>)> = recent
         .chunk_by(|a, b| a.backend == b.backend && b.at - a.at < LONGEST_GAP + b.cost.seconds)
         .map(|stretch| (stretch[0].backend, stretch.iter().filter_map(point).collect()))
         .collect();
-    let known = |backend| Some((backend, height(1e3 * run.known_cost(backend)?.seconds)));
+    let known = |backend| Some((backend, height(1e3 * run_view.known_cost(backend)?.seconds)));
     let known: Vec<_> = Backend::ALL.into_iter().filter_map(known).collect();
 
     let heights =
@@ -73,7 +74,7 @@ pub fn show_plot(ui: &mut Ui, run: &Run, is_linear: &mut bool) {
     plot.show(ui, |plot| {
         plot.set_plot_bounds_x(start - now..=0.0);
         plot.set_plot_bounds_y(y_range);
-        for switch in run.timings.switches.iter().rev().take_while(|switch| switch.at >= start) {
+        for switch in run.timings().switches.iter().rev().take_while(|switch| switch.at >= start) {
             plot.vline(
                 VLine::new("", switch.at - now).color(theme::backend_colour(switch.to).gamma_multiply(0.6)).width(1.0),
             );
@@ -85,7 +86,7 @@ pub fn show_plot(ui: &mut Ui, run: &Run, is_linear: &mut bool) {
                     .style(LineStyle::dashed_dense()),
             );
         }
-        for (backend, probe) in run.timings.probes.iter().rev().take_while(|(_, probe)| probe.at >= start) {
+        for (backend, probe) in run.timings().probes.iter().rev().take_while(|(_, probe)| probe.at >= start) {
             let (place, colour) = ([probe.at - now, height(probe.ms_per_step)], theme::backend_colour(*backend));
             plot.points(Points::new("", place).color(colour).radius(4.0));
         }
@@ -99,8 +100,8 @@ pub fn show_plot(ui: &mut Ui, run: &Run, is_linear: &mut bool) {
     });
 }
 
-fn show_key(ui: &mut Ui, run: &Run, backend: Backend) {
-    let Some(known) = run.known_cost(backend) else { return };
+fn show_key(ui: &mut Ui, run: &Run, run_view: &RunView, backend: Backend) {
+    let Some(known) = run_view.known_cost(backend) else { return };
     let age = match known.source {
         Source::Profile => ", saved".to_owned(),
         _ if backend == run.backend() => String::new(),

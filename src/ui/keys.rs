@@ -4,7 +4,8 @@ use egui::{Context, Event, Key, Modifiers, Ui};
 
 use super::dialogs::{Dialog, Purpose};
 use super::{Panels, Request, theme};
-use crate::runner::{Aim, Command, Runner};
+use crate::benchmark::SweepPurpose;
+use crate::controller::{Command, RunView};
 use crate::select::{Backend, Policy};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -117,7 +118,7 @@ impl Shortcut {
         match self {
             Self::Policy(policy) => requests.push(Command::SetPolicy(policy).into()),
             Self::Compare => requests.push(Command::Compare.into()),
-            Self::Crossover => requests.push(Request::Survey(Aim::Crossover)),
+            Self::Crossover => requests.push(Request::SweepSizes(SweepPurpose::Crossover)),
             Self::Pause => requests.push(Command::TogglePause.into()),
             Self::Step => requests.push(Command::Step.into()),
             Self::Reset => requests.push(Command::Reset.into()),
@@ -145,11 +146,11 @@ impl Shortcut {
 }
 
 /// Performs the shortcuts that were pressed, unless the user is typing.
-pub fn handle(context: &Context, panels: &mut Panels, runner: &Runner, requests: &mut Vec<Request>) {
+pub fn handle(context: &Context, panels: &mut Panels, run_view: &RunView, requests: &mut Vec<Request>) {
     if context.text_edit_focused() || panels.dialog.as_ref().is_some_and(Dialog::takes_text) {
         return;
     }
-    let has_card = panels.dialog.is_some() || runner.comparison().is_some() || runner.survey().is_some();
+    let has_card = panels.dialog.is_some() || run_view.comparison.is_some() || run_view.size_sweep.is_some();
     if !has_card && context.input(|input| input.key_pressed(Key::Escape)) {
         panels.presentation.is_on = false;
     }

@@ -4,11 +4,11 @@ use egui::{DragValue, RichText, Ui};
 
 use super::{controls, theme};
 use crate::model::{FieldKind, Layer};
-use crate::runner::Run;
+use crate::run::Run;
 use crate::view::{ColourMap, Look};
 
 pub fn show(ui: &mut Ui, look: &mut Look, run: &Run) {
-    let outline = run.setup.outline();
+    let outline = run.outline();
     if outline.fields.len() > 1 || outline.natural_look.is_some() {
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 1.0;
@@ -58,8 +58,9 @@ fn show_map(ui: &mut Ui, look: &mut Look) {
 }
 
 fn show_switches(ui: &mut Ui, look: &mut Look, run: &Run) {
-    let outline = run.setup.outline();
-    let has_links = run.frame.iter().flat_map(|frame| &frame.layers).any(|layer| matches!(layer, Layer::Links { .. }));
+    let outline = run.outline();
+    let has_links =
+        run.frame().iter().flat_map(|frame| &frame.layers).any(|layer| matches!(layer, Layer::Links { .. }));
     let (is_surface, is_mesh) = (outline.file_elements.is_some(), !outline.triangles.is_empty());
     let shows_links = has_links && look.has_flashes(outline);
     let switches = [

@@ -1,4 +1,4 @@
-//! The panels. They read the runner, keep only what is about looking, and return [`Request`]s. They need no GPU.
+//! The panels. They read the run_view, keep only what is about looking, and return [`Request`]s. They need no GPU.
 
 mod backend_panel;
 mod bars;

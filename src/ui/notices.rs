@@ -3,7 +3,7 @@
 use egui::{Align2, Context, Id, Rect, RichText, Ui, vec2};
 
 use super::{Request, theme};
-use crate::runner::{Command, Runner};
+use crate::controller::{Command, RunView};
 
 const MOST_SHOWN: usize = 4;
 const WIDEST: f32 = 520.0;
@@ -42,10 +42,10 @@ impl Notices {
         self.messages.drain(..self.messages.len().saturating_sub(MOST_SHOWN));
     }
 
-    pub(super) fn show(&mut self, context: &Context, view: Rect, runner: &Runner, requests: &mut Vec<Request>) {
+    pub(super) fn show(&mut self, context: &Context, view: Rect, run_view: &RunView, requests: &mut Vec<Request>) {
         let now = context.input(|input| input.time);
         self.messages.retain(|message| message.expires.is_none_or(|expires| now < expires));
-        if self.messages.is_empty() && runner.opening().is_none() && self.export.is_none() {
+        if self.messages.is_empty() && run_view.loading.is_none() && self.export.is_none() {
             return;
         }
         let area = egui::Area::new(Id::unique("notices"))
@@ -53,7 +53,7 @@ impl Notices {
             .fixed_pos(view.center_top() + vec2(0.0, GAP_ABOVE));
         area.show(context, |ui| {
             ui.set_width(WIDEST.min(view.width() - 24.0).max(200.0));
-            if let Some((scene, stage)) = runner.opening() {
+            if let Some((scene, stage)) = run_view.loading {
                 let text = |ui: &mut Ui| {
                     ui.spinner();
                     let done = stage.done.map(|done| format!(" {:.0}%", 100.0 * done)).unwrap_or_default();

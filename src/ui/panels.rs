@@ -13,8 +13,10 @@ use super::plot_row::PlotRow;
 use super::presentation::{self, Presentation};
 use super::viewport::Viewport;
 use super::{backend_panel, comparison, crossover, keys, scene_panel, theme, top_bar};
+use crate::benchmark::SweepPurpose;
+use crate::controller::{Command, RunView};
 use crate::model::{Appearance, Scene};
-use crate::runner::{Aim, Command, Run, Runner};
+use crate::run::Run;
 
 const LEFT_WIDTH: f32 = 228.0;
 pub(super) const RIGHT_WIDTH: f32 = 284.0;
@@ -24,7 +26,7 @@ const BOTTOM_HEIGHTS: egui::Rangef = egui::Rangef { min: 120.0, max: 480.0 };
 /// What the panels show.
 #[derive(Clone, Copy)]
 pub struct Status<'a> {
-    pub runner: &'a Runner,
+    pub run_view: &'a RunView<'a>,
     /// The built-in scenes.
     pub scenes: &'a [Scene],
     /// The 3D view, once something has been drawn.
@@ -36,7 +38,7 @@ pub struct Status<'a> {
 /// What the user asked for.
 #[derive(Clone)]
 pub enum Request {
-    Runner(Command),
+    Command(Command),
     /// A built-in scene's name, a scene file, an input file or a table. The window asks if that is ambiguous.
     Open(PathBuf),
     /// An input file, in the scene that is made from such a file.
@@ -73,7 +75,7 @@ pub enum Request {
     /// The system's file dialog, for this purpose.
     Browse(Purpose),
     /// Time the running scene, or every family of work, over its sizes.
-    Survey(Aim),
+    SweepSizes(SweepPurpose),
     /// Delete the profile.
     Forget,
     Screenshot,
@@ -82,7 +84,7 @@ pub enum Request {
 
 impl From<Command> for Request {
     fn from(command: Command) -> Self {
-        Self::Runner(command)
+        Self::Command(command)
     }
 }
 
@@ -123,22 +125,22 @@ impl Panels {
 
     pub fn show(&mut self, ui: &mut Ui, status: Status) -> Vec<Request> {
         let mut requests = Vec::new();
-        self.viewport.follow(status.runner);
-        keys::handle(ui.ctx(), self, status.runner, &mut requests);
+        self.viewport.follow(status.run_view);
+        keys::handle(ui.ctx(), self, status.run_view, &mut requests);
         requests.extend(ui.input(|input| Some(Request::Open(input.raw.dropped_files.first()?.path().to_owned()))));
 
         // Only a solver's verdict shows without the panels, so only that is worth fetching states for.
         let has_panels = !self.appearance.are_hidden && !self.presentation.is_on;
-        match status.runner.run().filter(|run| has_panels || run.setup.outline().converges) {
+        match status.run_view.run.filter(|run| has_panels || run.outline().converges) {
             Some(run) => {
-                let ratio = status.runner.real_time_ratio().filter(|_| status.frame_split.is_some());
-                self.digest.follow(status.runner, run, ratio, &mut requests);
+                let ratio = status.run_view.real_time_ratio.filter(|_| status.frame_split.is_some());
+                self.digest.follow(status.run_view, run, ratio, &mut requests);
             }
             None => self.digest = Digest::default(),
         }
-        match (self.appearance.are_hidden, self.presentation.is_on, status.runner.run()) {
+        match (self.appearance.are_hidden, self.presentation.is_on, status.run_view.run) {
             (true, ..) | (false, true, None) => {}
-            (false, true, Some(run)) => presentation::show(ui, self, run, status.runner, &mut requests),
+            (false, true, Some(run)) => presentation::show(ui, self, run, status.run_view, &mut requests),
             (false, false, run) => {
                 Panel::top("top")
                     .frame(theme::panel_frame(8))
@@ -157,11 +159,11 @@ impl Panels {
         self.notices.show(
             context,
             area.with_min_y(self.viewport.title_bottom.max(area.top())),
-            status.runner,
+            status.run_view,
             &mut requests,
         );
-        comparison::show(context, area, status.runner, &mut requests);
-        crossover::show(context, area, status.runner, &mut requests);
+        comparison::show(context, area, status.run_view, &mut requests);
+        crossover::show(context, area, status.run_view, &mut requests);
         self.dialog = self.dialog.take().and_then(|dialog| dialog.show(context, &mut self.appearance, &mut requests));
         requests
     }
@@ -172,7 +174,7 @@ impl Panels {
         let shown = bottom.default_size(height).size_range(BOTTOM_HEIGHTS).show(ui, |ui| {
             self.plots.show(
                 ui,
-                run,
+                status.run_view,
                 &mut self.appearance.linear_frame_times,
                 &mut self.digest,
                 &mut self.overlays,
@@ -181,7 +183,7 @@ impl Panels {
         });
         self.appearance.plots_height = Some(shown.response.rect.height().round() as u32);
         side_panel(ui, Panel::left("left"), LEFT_WIDTH, |ui| {
-            scene_panel::show(ui, &mut self.viewport, run, status.runner, requests)
+            scene_panel::show(ui, &mut self.viewport, run, status.run_view, requests)
         });
         side_panel(ui, Panel::right("right"), RIGHT_WIDTH, |ui| {
             backend_panel::show(ui, run, status, &self.digest.readings, requests)

@@ -5,8 +5,9 @@ use std::collections::VecDeque;
 use egui::{Align2, Pos2, Ui, vec2};
 
 use super::{Request, plots, theme};
+use crate::controller::Command;
 use crate::model::{Element, FieldKind, format_number};
-use crate::runner::{Command, Run};
+use crate::run::Run;
 
 /// Its values are fetched this often, in seconds.
 const FETCH_INTERVAL: f64 = 0.2;
@@ -28,30 +29,30 @@ impl Picked {
     /// The element as of the run's last checkpoint. Asks for another when one is due.
     pub fn follow(&mut self, ui: &Ui, run: &Run, requests: &mut Vec<Request>) -> Element {
         let now = ui.input(|input| input.time);
-        if run.checkpoint.step != run.step() && !run.awaits_checkpoint() {
+        if run.checkpoint().step != run.step() && !run.awaits_checkpoint() {
             ui.ctx().request_repaint_after_secs(FETCH_INTERVAL as f32);
             if now - self.last_fetch > FETCH_INTERVAL {
                 self.last_fetch = now;
                 requests.push(Command::Checkpoint.into());
             }
         }
-        let element = run.setup.element(&run.checkpoint, &run.scene.params, self.index);
-        self.history.retain(|(time, _)| *time < run.checkpoint.time);
-        self.history.push_back((run.checkpoint.time, element.values.clone()));
+        let element = run.setup().element(run.checkpoint(), &run.scene().params, self.index);
+        self.history.retain(|(time, _)| *time < run.checkpoint().time);
+        self.history.push_back((run.checkpoint().time, element.values.clone()));
         self.history.drain(..self.history.len().saturating_sub(MOST_SAMPLES));
         element
     }
 
     pub fn show(&self, ui: &Ui, corner: Pos2, run: &Run, element: &Element, shown_field: usize) {
-        let outline = run.setup.outline();
+        let outline = run.outline();
         let card = egui::Area::new(ui.scope_id().with("picked")).pivot(Align2::RIGHT_BOTTOM).fixed_pos(corner);
         card.interactable(false).show(ui.ctx(), |ui| {
             theme::card().show(ui, |ui| {
                 ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
                 let is_added = outline.file_elements.is_some_and(|listed| self.index >= listed);
-                let remark = run.setup.name_of(self.index).or(is_added.then_some("added by refining"));
+                let remark = run.setup().name_of(self.index).or(is_added.then_some("added by refining"));
                 let remark = remark.map(|remark| format!(", {remark}")).unwrap_or_default();
-                ui.label(format!("{} {}{remark}", run.scene.simulation.info().item, self.index));
+                ui.label(format!("{} {}{remark}", run.scene().simulation.info().item, self.index));
                 ui.label(theme::muted(format!("at {}", element.position.to_array().map(format_number).join(", "))));
                 for (field, &value) in outline.fields.iter().zip(&element.values) {
                     let value = match field.kind {

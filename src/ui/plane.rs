@@ -4,8 +4,8 @@ use egui::{Color32, ColorImage, TextureHandle, TextureOptions, Ui};
 use egui_plot::{PlotImage, PlotPoint, Points};
 
 use super::{Request, plots, theme};
+use crate::controller::Command;
 use crate::model::{Params, Plane, Value, format_number};
-use crate::runner::Command;
 use crate::view::ColourMap;
 
 const CELLS: [usize; 2] = [48, 27];

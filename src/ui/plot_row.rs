@@ -5,8 +5,8 @@ use egui::Ui;
 use super::digest::Digest;
 use super::overlays::Overlays;
 use super::{Purpose, Request, bars, frame_times, plane, plots};
+use crate::controller::RunView;
 use crate::model::{Plot, PlotKind};
-use crate::runner::Run;
 
 /// With more plots than this, each title is a menu of them all.
 const SLOTS: usize = 3;
@@ -30,13 +30,14 @@ impl PlotRow {
     pub fn show(
         &mut self,
         ui: &mut Ui,
-        run: &Run,
+        run_view: &RunView,
         is_linear: &mut bool,
         digest: &mut Digest,
         overlays: &mut Overlays,
         requests: &mut Vec<Request>,
     ) {
-        let all = &run.setup.outline().plots;
+        let Some(run) = run_view.run else { return };
+        let all = &run.outline().plots;
         let (count, space) = (all.len().min(SLOTS), ui.available_size());
         let width = ((space.x - GAP * count as f32) / (FRAME_TIMES_WEIGHT + count as f32)).max(1.0);
         let (row, _) = ui.allocate_exact_size(space, egui::Sense::hover());
@@ -48,7 +49,7 @@ impl PlotRow {
             column.shrink_clip_rect(rect.expand(GAP / 2.0));
             column
         };
-        frame_times::show_plot(&mut column(FRAME_TIMES_WEIGHT * width), run, is_linear);
+        frame_times::show_plot(&mut column(FRAME_TIMES_WEIGHT * width), run, run_view, is_linear);
 
         if all.len() <= SLOTS || self.chosen.iter().flatten().any(|title| all.iter().all(|plot| plot.title != *title)) {
             self.chosen = [None; SLOTS];
@@ -72,13 +73,13 @@ impl PlotRow {
                     plot.title,
                     values,
                     *highlighted,
-                    chosen_by.map(|key| (key, &run.scene.params)),
+                    chosen_by.map(|key| (key, &run.scene().params)),
                     requests,
                 ),
                 PlotKind::Chart { index, unit, shows_zero } => {
                     plots::show_chart(ui, plot.title, unit, *shows_zero, digest.chart(*index, run))
                 }
-                PlotKind::Plane(map) => plane::show(ui, map, &run.scene.params, &mut self.plane, requests),
+                PlotKind::Plane(map) => plane::show(ui, map, &run.scene().params, &mut self.plane, requests),
             }
         }
     }

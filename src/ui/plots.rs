@@ -6,7 +6,7 @@ use egui_plot::{Bar, BarChart, Line, Points};
 use super::overlays::Overlays;
 use super::theme;
 use crate::model::{Outline, Plot, PlotKind, Span, Stroke, Trace};
-use crate::runner::Run;
+use crate::run::Run;
 
 /// More points than this add nothing to a plot a few hundred pixels wide.
 const MOST_POINTS: usize = 1200;
@@ -141,10 +141,12 @@ fn show_key<'a>(ui: &mut Ui, labels: impl Iterator<Item = (&'a str, egui::Color3
 
 /// Lines or a raster, against time.
 pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlays) {
-    let outline = run.setup.outline();
-    let last_time = run.scene.end.time.or(run.scene.end.steps.map(|steps| steps as f64 * outline.step_time));
+    let outline = run.outline();
+    let last_time = run.scene().end.time.or(run.scene().end.steps.map(|steps| steps as f64 * outline.step_time));
     let (series, reference) = match &plot.kind {
-        PlotKind::Lines { series, has_reference: true, .. } => (&series[..], run.setup.reference(&run.scene.params)),
+        PlotKind::Lines { series, has_reference: true, .. } => {
+            (&series[..], run.setup().reference(&run.scene().params))
+        }
         PlotKind::Lines { series, .. } => (&series[..], None),
         _ => (&[][..], None),
     };
@@ -161,7 +163,7 @@ pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlays) {
         reference.iter().chain(overlays.over(plot.title)).zip(colours().skip(usize::from(series.len() <= 1))).collect();
     let lines = series.iter().zip(colours()).map(|(&index, colour)| (outline.series[index].label.as_str(), colour));
     show_key(ui, lines.chain(curves.iter().map(|(curve, colour)| (curve.label.as_str(), *colour))));
-    let is_negative = |index: &usize| run.samples.series().first_row()[1 + index] < 0.0;
+    let is_negative = |index: &usize| run.samples().series().first_row()[1 + index] < 0.0;
     let axes = against_time(plot.title, outline);
     if series.iter().any(is_negative) { axes } else { axes.include_y(0.0) }.show(ui, |canvas| {
         canvas.set_plot_bounds_x(start..=end);
@@ -169,15 +171,17 @@ pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlays) {
         if let PlotKind::Lines { mean_over, .. } = plot.kind {
             for (&index, colour) in series.iter().zip(colours()) {
                 let points = match mean_over {
-                    Some(seconds) => thinned(run.samples.series().centred_means(index, seconds), start..=end),
-                    None => thinned(run.samples.series().points(index), start..=end),
+                    Some(seconds) => thinned(run.samples().series().centred_means(index, seconds), start..=end),
+                    None => thinned(run.samples().series().points(index), start..=end),
                 };
                 let width = if matches!(plot.span, Span::Last(_)) { 1.0 } else { 1.5 };
                 canvas.line(Line::new("", points).color(colour).width(width));
             }
         } else {
-            let dots =
-                run.samples.recent_events().map(|event| [event.step as f64 * outline.step_time, event.element.into()]);
+            let dots = run
+                .samples()
+                .recent_events()
+                .map(|event| [event.step as f64 * outline.step_time, event.element.into()]);
             canvas.set_plot_bounds_y(0.0..=outline.size as f64);
             canvas.points(
                 Points::new("", dots.filter(|dot| dot[0] >= start).collect::<Vec<_>>())

@@ -5,8 +5,9 @@ use egui::{Panel, RichText, Ui, Vec2, vec2};
 use super::keys::Shortcut;
 use super::panels::{RIGHT_WIDTH, side_panel};
 use super::{Panels, Request, backend_panel, frame_times, theme, thresholds};
+use crate::controller::{Command, RunView, Selection};
 use crate::model::format_number;
-use crate::runner::{Command, Run, Runner};
+use crate::run::Run;
 
 /// The type grows until the screen holds only so many points.
 const POINTS: Vec2 = vec2(1000.0, 600.0);
@@ -38,7 +39,7 @@ impl Presentation {
     }
 }
 
-pub(super) fn show(ui: &mut Ui, panels: &mut Panels, run: &Run, runner: &Runner, requests: &mut Vec<Request>) {
+pub(super) fn show(ui: &mut Ui, panels: &mut Panels, run: &Run, run_view: &RunView, requests: &mut Vec<Request>) {
     Panel::bottom("foot").frame(theme::panel_frame(6)).exact_size(FOOT_HEIGHT).show(ui, |ui| {
         Panel::left("badge")
             .frame(egui::Frame::NONE)
@@ -46,55 +47,53 @@ pub(super) fn show(ui: &mut Ui, panels: &mut Panels, run: &Run, runner: &Runner,
             .resizable(false)
             .exact_size(BADGE_WIDTH)
             .show(ui, |ui| {
-                show_badge(ui, run, runner);
-                show_controls(ui, panels, run, runner, requests);
+                show_badge(ui, run, run_view);
+                show_controls(ui, panels, run, run_view, requests);
             });
-        ui.indent("frame times", |ui| frame_times::show_plot(ui, run, &mut panels.appearance.linear_frame_times));
+        ui.indent("frame times", |ui| {
+            frame_times::show_plot(ui, run, run_view, &mut panels.appearance.linear_frame_times)
+        });
     });
     if let Some(place) = panels.presentation.place {
         let caption = panels.presentation.caption.as_deref().unwrap_or_default();
         Panel::bottom("caption").frame(theme::panel_frame(8)).show(ui, |ui| show_caption(ui, caption, place, requests));
     }
-    if let Some(situation) = runner.situation().filter(|_| panels.presentation.shows_thresholds) {
+    if let Some(selection) = run_view.selection.as_ref().filter(|_| panels.presentation.shows_thresholds) {
         side_panel(ui, Panel::right("thresholds"), RIGHT_WIDTH, |ui| {
             theme::section(ui, "Thresholds");
-            let edited = thresholds::show(ui, &situation, runner.thresholds());
+            let edited = thresholds::show(ui, &selection.situation, run_view.thresholds);
             requests.extend(edited.map(|edited| Command::SetThresholds(edited).into()));
         });
     }
 }
 
-fn show_badge(ui: &mut Ui, run: &Run, runner: &Runner) {
+fn show_badge(ui: &mut Ui, run: &Run, run_view: &RunView) {
     let colour = theme::backend_colour(run.backend());
     ui.horizontal(|ui| {
         egui::Frame::new().fill(colour).corner_radius(6).inner_margin(vec2(12.0, 2.0)).show(ui, |ui| {
             ui.label(RichText::new(run.backend().label()).size(28.0).color(theme::palette().well));
         });
-        if let Some(known) = run.known_cost(run.backend()) {
+        if let Some(known) = run_view.known_cost(run.backend()) {
             ui.add_space(6.0);
             ui.label(
                 RichText::new(format!("{} ms a step", format_number(1e3 * known.seconds))).size(24.0).color(colour),
             );
         }
-        if runner.playback().paused {
+        if run_view.playback.paused {
             ui.label(theme::muted("paused"));
         }
     });
     ui.scope(|ui| {
         ui.set_min_height(REASON_HEIGHT);
-        if let Some(decision) = runner.decision() {
-            ui.label(format!(
-                "{} {}",
-                theme::sentence(&decision.to_string()),
-                backend_panel::others_choices(&decision)
-            ));
+        if let Some(Selection { decision, .. }) = &run_view.selection {
+            ui.label(format!("{} {}", theme::sentence(&decision.to_string()), backend_panel::others_choices(decision)));
         }
     });
 }
 
-fn show_controls(ui: &mut Ui, panels: &mut Panels, run: &Run, runner: &Runner, requests: &mut Vec<Request>) {
+fn show_controls(ui: &mut Ui, panels: &mut Panels, run: &Run, run_view: &RunView, requests: &mut Vec<Request>) {
     ui.horizontal(|ui| {
-        backend_panel::show_buttons(ui, run, runner, requests);
+        backend_panel::show_buttons(ui, run, run_view, requests);
         ui.spacing_mut().item_spacing.x = 3.0;
         ui.spacing_mut().interact_size.y = 28.0;
         for (label, shortcut) in

@@ -6,31 +6,33 @@ use super::controls::{self, NumberRow};
 use super::keys::Shortcut;
 use super::viewport::Viewport;
 use super::{Request, look_panel, theme};
+use crate::controller::{Command, RunView};
 use crate::model::{Gauge, ParamSpec, Place, Scene, Tool, format_number};
-use crate::runner::{Command, Playback, Run, Runner};
+use crate::player::{Playback, Player};
+use crate::run::Run;
 use crate::select::grouped;
 
 /// The ends of the size slider, and the same for a batch of whole problems. Other sizes can be typed.
 const SLID_SIZES: [u64; 2] = [100, 2_000_000];
 const SLID_PROBLEMS: [u64; 2] = [1, 2000];
 
-pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, runner: &Runner, requests: &mut Vec<Request>) {
+pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, run_view: &RunView, requests: &mut Vec<Request>) {
     // While a changed scene is being built, its values are shown, so that no slider jumps back.
     let is_changed_run = |scene: &&Scene| {
-        scene.name == run.scene.name && scene.simulation.info().name == run.scene.simulation.info().name
+        scene.name == run.scene().name && scene.simulation.info().name == run.scene().simulation.info().name
     };
-    let scene = runner.scene().filter(is_changed_run).unwrap_or(&run.scene);
+    let scene = run_view.scene.filter(is_changed_run).unwrap_or(run.scene());
     theme::section(ui, "Scene");
     show_input(ui, scene, run, requests);
     let help = "What each column of a table was taken for, and which were ignored";
-    if !run.setup.outline().tables.is_empty() && ui.small_button("Columns…").on_hover_text(help).clicked() {
+    if !run.outline().tables.is_empty() && ui.small_button("Columns…").on_hover_text(help).clicked() {
         requests.push(Request::ChooseColumns);
     }
     if scene.size_override().is_none() {
         show_size(ui, scene, run, requests);
     }
     show_params(ui, scene, run, Place::Main, requests);
-    let mut notes = run.setup.outline().notes.iter().chain(&run.setup.outline().warnings).peekable();
+    let mut notes = run.outline().notes.iter().chain(&run.outline().warnings).peekable();
     if notes.peek().is_some() || scene.params.iter().any(|(spec, _)| spec.place == Place::Folded) {
         ui.collapsing("More parameters", |ui| {
             show_params(ui, scene, run, Place::Folded, requests);
@@ -38,25 +40,25 @@ pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, runner: &Runner, re
         });
     }
     show_tools(ui, viewport, scene.simulation.info().tools);
-    show_undo(ui, run, runner, requests);
+    show_undo(ui, run, run_view, requests);
     theme::section(ui, "Look");
     look_panel::show(ui, &mut viewport.look, run);
-    if run.setup.outline().last_step.is_some() {
+    if run.outline().last_step.is_some() {
         return;
     }
     theme::section(ui, "Playback");
-    show_playback(ui, run.pace(), runner.playback(), requests);
+    show_playback(ui, Player::natural_pace(run), run_view.playback, requests);
 }
 
 /// The scene's gauges, and how fast it plays.
 pub fn show_readings(ui: &mut Ui, run: &Run, real_time_ratio: Option<f64>) {
-    for Gauge { label, series, factor, unit } in &run.setup.outline().gauges {
-        let values = || run.samples.series().points(*series).map(|[_, value]| factor * value);
+    for Gauge { label, series, factor, unit } in &run.outline().gauges {
+        let values = || run.samples().series().points(*series).map(|[_, value]| factor * value);
         let now = values().next_back().unwrap_or(0.0);
         let highest = values().fold(0.0, f64::max);
         ui.label(theme::muted(format!("{label}: {now:.1}{unit} now, {highest:.1}{unit} at most")));
     }
-    if let Some(ratio) = real_time_ratio.filter(|_| !run.setup.outline().has_unitless_time) {
+    if let Some(ratio) = real_time_ratio.filter(|_| !run.outline().has_unitless_time) {
         ui.label(theme::muted(format!("Playing at {} × real time", format_number(ratio))));
     }
 }
@@ -71,7 +73,7 @@ fn show_input(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>
         }
     });
     if scene.is_sized_by_input() {
-        let size = format!("{} {}", grouped(run.setup.outline().size as u64), scene.simulation.info().items);
+        let size = format!("{} {}", grouped(run.outline().size as u64), scene.simulation.info().items);
         egui::Sides::new().show(
             ui,
             |ui| drop(ui.label(theme::muted(size))),
@@ -87,7 +89,7 @@ fn show_input(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>
 fn show_size(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>) {
     let info = scene.simulation.info();
     let label = theme::sentence(info.items);
-    let [least, most] = if run.setup.outline().converges { SLID_PROBLEMS } else { SLID_SIZES };
+    let [least, most] = if run.outline().converges { SLID_PROBLEMS } else { SLID_SIZES };
     let row = NumberRow {
         label: label.trim_end_matches('.'),
         unit: "",
@@ -96,16 +98,16 @@ fn show_size(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>)
         is_whole: true,
         is_live: false,
     };
-    let shown = if scene.size == run.scene.size { run.setup.outline().size as u64 } else { scene.size };
+    let shown = if scene.size == run.scene().size { run.outline().size as u64 } else { scene.size };
     requests.extend(row.show(ui, shown as f64).map(|size| Command::Resize(size as u64).into()));
 }
 
 fn show_params(ui: &mut Ui, scene: &Scene, run: &Run, place: Place, requests: &mut Vec<Request>) {
-    let moved = &run.setup.outline().param_places;
+    let moved = &run.outline().param_places;
     let place_of =
         |spec: &ParamSpec| moved.iter().find(|(key, _)| *key == spec.key).map_or(spec.place, |(_, place)| *place);
     for (spec, value) in scene.params.iter().filter(|(spec, _)| place_of(spec) == place) {
-        let edited = controls::param(ui, spec, value, run.setup.automatic(spec.key, &scene.params));
+        let edited = controls::param(ui, spec, value, run.setup().automatic(spec.key, &scene.params));
         requests.extend(edited.map(|text| Command::SetParam { key: spec.key, text }.into()));
     }
 }
@@ -130,9 +132,9 @@ fn show_tools(ui: &mut Ui, viewport: &mut Viewport, tools: &[Tool]) {
     viewport.brush = row.show(ui, viewport.brush).filter(|radius| *radius > 0.0).unwrap_or(viewport.brush);
 }
 
-fn show_undo(ui: &mut Ui, run: &Run, runner: &Runner, requests: &mut Vec<Request>) {
-    let tools = run.scene.simulation.info().tools;
-    if !tools.iter().any(|tool| tool.gesture.acts()) && !runner.can_undo() && !runner.can_redo() {
+fn show_undo(ui: &mut Ui, run: &Run, run_view: &RunView, requests: &mut Vec<Request>) {
+    let tools = run.scene().simulation.info().tools;
+    if !tools.iter().any(|tool| tool.gesture.acts()) && !run_view.can_undo && !run_view.can_redo {
         return;
     }
     ui.horizontal(|ui| {
@@ -141,10 +143,10 @@ fn show_undo(ui: &mut Ui, run: &Run, runner: &Runner, requests: &mut Vec<Request
                 requests.push(command.into());
             }
         };
-        button("Undo", runner.can_undo(), &Shortcut::Undo.tooltip(), Command::Undo);
-        button("Redo", runner.can_redo(), &Shortcut::Redo.tooltip(), Command::Redo);
+        button("Undo", run_view.can_undo, &Shortcut::Undo.tooltip(), Command::Undo);
+        button("Redo", run_view.can_redo, &Shortcut::Redo.tooltip(), Command::Redo);
         if tools.iter().any(|tool| tool.paints) {
-            button("Clear paint", run.scene.timeline.has_paint(), "Start over with no paint", Command::ClearPaint);
+            button("Clear paint", run.scene().timeline.has_paint(), "Start over with no paint", Command::ClearPaint);
         }
     });
 }

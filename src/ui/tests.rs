@@ -1,4 +1,4 @@
-//! The panels, driven through egui_kittest over a real runner with no GPU.
+//! The panels, driven through egui_kittest over a real controller with no GPU.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,15 +9,17 @@ use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 
 use super::{Dialog, FrameSplit, Panels, Request, Severity, Status};
+use crate::controller::{Command, Controller, Notice};
 use crate::model::Scene;
-use crate::runner::{Command, Machine, Mode, Notice, Runner};
+use crate::player::Mode;
+use crate::run::Machine;
 use crate::select::{Backend, Policy, Rule, Thresholds};
 use crate::sims::{SIMULATIONS, built_in_scenes};
 
-/// Stands in for the window: hands the panels' commands to the runner, and keeps the paths that they ask for.
+/// Stands in for the window: hands the panels' commands to the controller, and keeps the paths that they ask for.
 struct Desk {
     panels: Panels,
-    runner: Runner,
+    controller: Controller,
     scenes: Vec<Scene>,
     opened: Vec<PathBuf>,
 }
@@ -25,20 +27,24 @@ struct Desk {
 impl Desk {
     fn show(&mut self, ui: &mut egui::Ui) {
         self.panels.style(ui.ctx());
-        let status =
-            Status { runner: &self.runner, scenes: &self.scenes, view: None, frame_split: Some(FrameSplit::default()) };
+        let status = Status {
+            run_view: &self.controller.view(),
+            scenes: &self.scenes,
+            view: None,
+            frame_split: Some(FrameSplit::default()),
+        };
         for request in self.panels.show(ui, status) {
             match request {
-                Request::Runner(command) => self.runner.send(command),
-                Request::Survey(aim) => self.runner.send(Command::Survey(aim, Vec::new())),
+                Request::Command(command) => self.controller.send(command),
+                Request::SweepSizes(aim) => self.controller.send(Command::SweepSizes(aim, Vec::new())),
                 Request::Ask(purpose) => self.panels.dialog = Some(Dialog::Path { purpose, text: String::new() }),
                 Request::Open(path) | Request::Overlay(_, path) => self.opened.push(path),
                 Request::StepScenes(offset) => self.opened.push(offset.to_string().into()),
                 _ => {}
             }
         }
-        self.runner.wait_until_idle();
-        for notice in self.runner.take_notices() {
+        self.controller.wait_until_idle();
+        for notice in self.controller.take_notices() {
             if let Notice::Error(error) | Notice::ChoiceNeeded(_, error) = notice {
                 self.panels.notices.push(Severity::Error, &error.to_string());
             }
@@ -46,7 +52,7 @@ impl Desk {
     }
 
     fn backend(&self) -> Backend {
-        self.runner.run().unwrap().backend()
+        self.controller.run().unwrap().backend()
     }
 }
 
@@ -59,12 +65,12 @@ fn harness(name: &str, pixels_per_point: f32) -> Harness<'static, Desk> {
         scene.set("shape", "sphere").unwrap();
     }
     let machine = Machine::new(Err(anyhow::anyhow!("no adapter in this test")), Some(2)).unwrap();
-    let mut runner = Runner::new(machine, Mode::Watched, Policy::Auto, Thresholds::default());
-    runner.send(Command::Open(Box::new(scene)));
-    runner.wait_until_idle();
-    runner.tick(Duration::from_millis(100));
+    let mut controller = Controller::new(machine, Mode::Watched, Policy::Auto, Thresholds::default());
+    controller.send(Command::Open(Box::new(scene)));
+    controller.wait_until_idle();
+    controller.tick(Duration::from_millis(100));
 
-    let desk = Desk { panels: Panels::default(), runner, scenes, opened: Vec::new() };
+    let desk = Desk { panels: Panels::default(), controller, scenes, opened: Vec::new() };
     let builder =
         Harness::builder().with_size(vec2(1280.0, 800.0)).with_pixels_per_point(pixels_per_point).with_step_dt(0.01);
     let mut harness = builder.build_ui_state(|ui, desk: &mut Desk| desk.show(ui), desk);
@@ -110,19 +116,22 @@ fn buttons_and_keys_switch_the_backend_and_keep_the_time_and_camera() {
     harness.get_by_label_contains(
         "Parallel runs because the particle count, 2,000, is below the GPU's threshold of 50,000.",
     );
-    let (time, camera) = (harness.state().runner.run().unwrap().time(), harness.state().panels.viewport.camera);
+    let (time, camera) = (harness.state().controller.run().unwrap().time(), harness.state().panels.viewport.camera);
     assert!(time > 0.0);
 
     click(&mut harness, "Serial");
     assert_eq!(harness.state().backend(), Backend::Serial);
     harness.get_by_label_contains("Serial runs because you chose it. Rules would choose Parallel, and Auto ");
     press(&mut harness, Key::Num2);
-    assert_eq!(harness.state().runner.policy(), Policy::Fixed(Backend::Parallel));
+    assert_eq!(harness.state().controller.tuner().policy(), Policy::Fixed(Backend::Parallel));
 
     press(&mut harness, Key::Num3);
     harness.get_by_label("The gpu backend cannot run: no adapter in this test.");
     assert_eq!(harness.state().backend(), Backend::Parallel);
-    assert_eq!((harness.state().runner.run().unwrap().time(), harness.state().panels.viewport.camera), (time, camera));
+    assert_eq!(
+        (harness.state().controller.run().unwrap().time(), harness.state().panels.viewport.camera),
+        (time, camera)
+    );
 }
 
 #[test]
@@ -130,12 +139,15 @@ fn a_typed_threshold_switches_the_backend_until_the_defaults_are_restored() {
     let mut harness = harness("dam-break", 1.0);
     // The digits are also shortcuts, which must not fire while typing.
     type_number(&mut harness, "Threads from items", "12k");
-    let runner = &harness.state().runner;
-    assert_eq!((runner.thresholds()[Rule::ParallelMinItems], runner.policy()), (12_000.0, Policy::Rules));
+    let controller = &harness.state().controller;
+    assert_eq!(
+        (controller.tuner().thresholds()[Rule::ParallelMinItems], controller.tuner().policy()),
+        (12_000.0, Policy::Rules)
+    );
     assert_eq!(harness.state().backend(), Backend::Serial);
     click(&mut harness, "Restore defaults");
     assert_eq!(
-        (harness.state().runner.thresholds(), harness.state().backend()),
+        (harness.state().controller.tuner().thresholds(), harness.state().backend()),
         (Thresholds::default(), Backend::Parallel)
     );
 }
@@ -144,10 +156,10 @@ fn a_typed_threshold_switches_the_backend_until_the_defaults_are_restored() {
 fn a_parameter_is_edited_live_or_refused_with_its_range() {
     let mut harness = harness("brunel", 1.0);
     let g = |harness: &Harness<Desk>| {
-        harness.state().runner.run().unwrap().scene.params.iter().next().unwrap().1.to_string()
+        harness.state().controller.run().unwrap().scene().params.iter().next().unwrap().1.to_string()
     };
     type_number(&mut harness, "Inhibition, g", "4,5");
-    assert_eq!((g(&harness).as_str(), harness.state().runner.generation()), ("4.5", 1));
+    assert_eq!((g(&harness).as_str(), harness.state().controller.generation()), ("4.5", 1));
     type_number(&mut harness, "Inhibition, g", "99");
     harness.get_by_label_contains("use 0 to 10");
     assert_eq!(g(&harness), "4.5");
@@ -156,9 +168,9 @@ fn a_parameter_is_edited_live_or_refused_with_its_range() {
 #[test]
 fn a_notice_lies_below_a_title_of_any_length() {
     let mut harness = harness("brunel", 1.0);
-    let mut scene = harness.state().runner.run().unwrap().scene.clone();
+    let mut scene = harness.state().controller.run().unwrap().scene().clone();
     scene.about = "A description that runs over several lines. ".repeat(12);
-    harness.state_mut().runner.send(Command::Open(Box::new(scene)));
+    harness.state_mut().controller.send(Command::Open(Box::new(scene)));
     harness.state_mut().panels.notices.push(Severity::Done, "Saved");
     harness.run_steps(3);
     let viewport = &harness.state().panels.viewport;
@@ -173,8 +185,8 @@ fn the_size_slider_restarts_once_and_never_moves_the_camera() {
     let slider = harness.get_by_role_and_label(Role::Slider, "Vertices").rect();
     drag(&mut harness, slider.center(), slider.left_center() + vec2(20.0, 150.0));
     let desk = harness.state();
-    assert_eq!((desk.runner.generation(), desk.panels.viewport.camera.pose()), (2, pose));
-    assert!(desk.runner.run().unwrap().scene.size < 500);
+    assert_eq!((desk.controller.generation(), desk.panels.viewport.camera.pose()), (2, pose));
+    assert!(desk.controller.run().unwrap().scene().size < 500);
 }
 
 #[test]
@@ -213,11 +225,11 @@ fn a_typed_path_and_the_scene_keys_ask_for_files_and_scenes() {
 #[test]
 fn pause_step_compare_help_and_hiding_work_from_the_keyboard() {
     let mut harness = harness("heat", 1.0);
-    let step = harness.state().runner.run().unwrap().step();
+    let step = harness.state().controller.run().unwrap().step();
     press(&mut harness, Key::Space);
     harness.get_by_label("Play");
     press(&mut harness, Key::Period);
-    assert_eq!(harness.state().runner.run().unwrap().step(), step + 1);
+    assert_eq!(harness.state().controller.run().unwrap().step(), step + 1);
 
     press(&mut harness, Key::C);
     harness.get_by_label("The next 100 steps on each backend");
@@ -241,10 +253,10 @@ fn a_click_in_the_plane_sets_both_parameters_and_a_title_chooses_another_plot() 
     harness.step();
     let values: Vec<f64> = harness
         .state()
-        .runner
+        .controller
         .run()
         .unwrap()
-        .scene
+        .scene()
         .params
         .iter()
         .take(2)
@@ -264,12 +276,12 @@ fn a_click_in_the_plane_sets_both_parameters_and_a_title_chooses_another_plot() 
 fn the_crossover_chart_moves_a_threshold_by_a_drag_and_by_adopting() {
     let mut harness = harness("heat", 1.0);
     press(&mut harness, Key::X);
-    let sweep = harness.state().runner.survey().unwrap().sweeps[0].clone();
+    let sweep = harness.state().controller.size_sweep().unwrap().results()[0].clone();
     assert_eq!(sweep.points.len(), 4);
 
     // The threads' threshold of 1,000 lies midway between the sizes, on a logarithmic axis.
     let title = harness.get_by_label("Crossover: Heat").rect();
-    let threshold = |harness: &Harness<Desk>| harness.state().runner.thresholds()[Rule::ParallelMinItems];
+    let threshold = |harness: &Harness<Desk>| harness.state().controller.tuner().thresholds()[Rule::ParallelMinItems];
     for offset in (260..380).step_by(12) {
         let from = title.left_bottom() + vec2(offset as f32, 150.0);
         if threshold(&harness) == 1000.0 {
@@ -277,11 +289,11 @@ fn the_crossover_chart_moves_a_threshold_by_a_drag_and_by_adopting() {
         }
     }
     assert!((1400.0..2200.0).contains(&threshold(&harness)), "{}", threshold(&harness));
-    assert_eq!(harness.state().runner.policy(), Policy::Rules);
+    assert_eq!(harness.state().controller.tuner().policy(), Policy::Rules);
 
-    let expected = sweep.adopted(harness.state().runner.thresholds());
+    let expected = sweep.adopted(harness.state().controller.tuner().thresholds());
     click(&mut harness, "Adopt measured");
-    assert_eq!(harness.state().runner.thresholds(), expected);
+    assert_eq!(harness.state().controller.tuner().thresholds(), expected);
 }
 
 #[test]
@@ -295,7 +307,7 @@ fn presenting_keeps_the_backends_compare_and_thresholds_and_escape_only_leaves_i
     type_number(&mut harness, "Threads from items", "50");
     click(&mut harness, "Rules");
     assert_eq!(
-        (harness.state().backend(), harness.state().runner.thresholds()[Rule::ParallelMinItems]),
+        (harness.state().backend(), harness.state().controller.tuner().thresholds()[Rule::ParallelMinItems]),
         (Backend::Parallel, 50.0)
     );
 

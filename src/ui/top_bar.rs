@@ -30,7 +30,7 @@ pub fn show(ui: &mut Ui, panels: &mut Panels, status: Status, requests: &mut Vec
         button(ui, "Export…", 0.0, Shortcut::Ask(Purpose::Export));
         menu::show(ui, panels, requests);
         ui.separator();
-        button(ui, if status.runner.playback().paused { "Play" } else { "Pause" }, 56.0, Shortcut::Pause);
+        button(ui, if status.run_view.playback.paused { "Play" } else { "Pause" }, 56.0, Shortcut::Pause);
         button(ui, "Step", 0.0, Shortcut::Step);
         button(ui, "Reset", 0.0, Shortcut::Reset);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -62,7 +62,7 @@ fn family(scene: &Scene) -> &'static str {
 
 /// Some scenes as buttons, and all of them in a list with a column for each family.
 fn show_scenes(ui: &mut Ui, status: Status, requests: &mut Vec<Request>) {
-    let is_current = |scene: &Scene| status.runner.scene().is_some_and(|current| current.name == scene.name);
+    let is_current = |scene: &Scene| status.run_view.scene.is_some_and(|current| current.name == scene.name);
     let mut button = |ui: &mut Ui, scene: &Scene| {
         if ui.selectable_label(is_current(scene), &scene.title).on_hover_text(&scene.about).clicked() {
             requests.push(Request::Open(scene.name.clone().into()));
@@ -91,9 +91,9 @@ fn show_scenes(ui: &mut Ui, status: Status, requests: &mut Vec<Request>) {
 
 /// From right to left, each figure in a space of its own so that none jitters. A narrow window drops the leftmost.
 fn show_clock(ui: &mut Ui, status: Status) {
-    let Some(run) = status.runner.run() else { return };
-    let (is_live, outline) = (status.frame_split.is_some() && status.runner.is_playing(), run.setup.outline());
-    let ratio = status.runner.real_time_ratio().filter(|_| is_live && !outline.has_unitless_time);
+    let Some(run) = status.run_view.run else { return };
+    let (is_live, outline) = (status.frame_split.is_some() && status.run_view.is_playing, run.outline());
+    let ratio = status.run_view.real_time_ratio.filter(|_| is_live && !outline.has_unitless_time);
     let frame_rate = status.frame_split.filter(|_| is_live).map(|split| split.frames_per_second);
     let decimals = (-outline.step_time.log10()).ceil().clamp(0.0, 3.0) as usize;
     let time = match outline.step_time {

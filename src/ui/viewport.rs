@@ -9,9 +9,10 @@ use glam::{Mat4, Vec2, Vec3};
 
 use super::picked::Picked;
 use super::{Request, Status, legend, theme};
+use crate::controller::{Command, RunView};
 use crate::geometry::Ray;
 use crate::model::{Action, Gesture, Layer, Verdict};
-use crate::runner::{Command, Run, Runner};
+use crate::run::Run;
 use crate::view::{Camera, Look};
 
 /// Scrolling by this many points zooms by a factor e.
@@ -77,14 +78,14 @@ impl Default for Viewport {
 }
 
 fn world_from_frame(run: &Run) -> Mat4 {
-    run.frame.as_ref().map_or(Mat4::IDENTITY, |frame| frame.world_from_frame)
+    run.frame().as_ref().map_or(Mat4::IDENTITY, |frame| frame.world_from_frame)
 }
 
 impl Viewport {
     /// Adopts a newly opened scene, and a change in the range of its field.
-    pub fn follow(&mut self, runner: &Runner) {
-        let Some(run) = runner.run() else { return };
-        if std::mem::replace(&mut self.generation, runner.generation()) != runner.generation() {
+    pub fn follow(&mut self, run_view: &RunView) {
+        let Some(run) = run_view.run else { return };
+        if std::mem::replace(&mut self.generation, run_view.generation) != run_view.generation {
             self.adopt(run);
         }
         let range = run.range_of(self.look.field);
@@ -105,7 +106,7 @@ impl Viewport {
 
     fn adopt(&mut self, run: &Run) {
         (self.click, self.picked, self.stroke) = (None, None, None);
-        let (scene, outline) = (&run.scene, run.setup.outline());
+        let (scene, outline) = (run.scene(), run.outline());
         let subject = Subject {
             scene: scene.name.clone(),
             input: scene.input.clone(),
@@ -122,7 +123,7 @@ impl Viewport {
     }
 
     fn gesture(&self, run: &Run) -> Option<Gesture> {
-        Some(run.scene.simulation.info().tools.get(self.tool?)?.gesture)
+        Some(run.scene().simulation.info().tools.get(self.tool?)?.gesture)
     }
 
     pub(super) fn show(
@@ -137,26 +138,26 @@ impl Viewport {
         self.rect = rect;
         let painter = ui.painter_at(rect);
 
-        let Some(run) = status.runner.run() else { return };
-        self.camera.frame(run.setup.outline().bounds, rect.aspect_ratio());
+        let Some(run) = status.run_view.run else { return };
+        self.camera.frame(run.outline().bounds, rect.aspect_ratio());
         if let Some(texture) = status.view {
             painter.image(texture, rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
         }
 
         let glows = run
-            .frame
+            .frame()
             .iter()
             .flat_map(|frame| &frame.layers)
             .any(|layer| matches!(layer, Layer::Points { look, .. } if look.needs_darkness()));
         self.look.is_daylit = is_light && !glows;
         self.paint_labels(&painter, run);
-        let finding = verdict.finding.as_deref().or(run.setup.outline().finding.as_deref());
-        self.title_bottom = legend::paint_title(&painter, rect, &self.look, &run.scene, finding, &verdict.warnings);
+        let finding = verdict.finding.as_deref().or(run.outline().finding.as_deref());
+        self.title_bottom = legend::paint_title(&painter, rect, &self.look, run.scene(), finding, &verdict.warnings);
         if !self.look.is_natural {
-            legend::paint_legend(&painter, rect, &self.look, run.setup.outline());
+            legend::paint_legend(&painter, rect, &self.look, run.outline());
         }
 
-        self.handle_drag(ui, &response, run, status.runner.real_time_ratio(), requests);
+        self.handle_drag(ui, &response, run, status.run_view.real_time_ratio, requests);
         if response.hovered() {
             let factor = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y / SCROLL_PER_ZOOM).exp());
             if factor != 1.0 {
@@ -174,8 +175,8 @@ impl Viewport {
         }
         self.paint_brush(&painter, &response, run);
         if let Some(pointer) = response.hover_pos().filter(|_| self.gesture(run) == Some(Gesture::Opens))
-            && let Some(hit) = run.setup.pick(&run.checkpoint, &run.scene.params, self.ray(run, pointer))
-            && let Some(name) = run.setup.name_of(hit.element)
+            && let Some(hit) = run.setup().pick(run.checkpoint(), &run.scene().params, self.ray(run, pointer))
+            && let Some(name) = run.setup().name_of(hit.element)
         {
             response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text_at_pointer(format!("Open {name}"));
         }
@@ -189,7 +190,7 @@ impl Viewport {
 
     fn paint_labels(&self, painter: &egui::Painter, run: &Run) {
         let colour = theme::palette_for(self.look.is_daylit).muted;
-        for (point, label) in &run.setup.outline().labels {
+        for (point, label) in &run.outline().labels {
             if let Some(position) = self.position_of(run, *point) {
                 let galley = painter.layout_no_wrap(label.clone(), egui::FontId::proportional(12.0), colour);
                 legend::paint_rimmed(painter, &self.look, position - galley.size() / 2.0, galley);
@@ -208,11 +209,11 @@ impl Viewport {
     }
 
     fn tool_target(&self, run: &Run, pointer: Pos2) -> Option<Vec3> {
-        run.setup.tool_target(self.ray(run, pointer))
+        run.setup().tool_target(self.ray(run, pointer))
     }
 
     fn brush_radius(&self, run: &Run) -> f32 {
-        self.brush as f32 * run.setup.outline().bounds.radius
+        self.brush as f32 * run.outline().bounds.radius
     }
 
     /// A drag that starts on the scene uses the tool. Any other moves the camera.
@@ -240,7 +241,7 @@ impl Viewport {
             // The water follows the pointer as it is seen to move, however slowly the scene plays.
             let seconds = ui.input(|input| input.unstable_dt).clamp(1e-3, LONGEST_TOUCH);
             let [start, end] = [from, pointer].map(|pointer| self.ray(run, pointer));
-            let depth = start.origin.distance(run.setup.outline().bounds.centre());
+            let depth = start.origin.distance(run.outline().bounds.centre());
             let velocity = (end.at(depth) - start.at(depth)) / (seconds * real_time_ratio.unwrap_or(1.0) as f32);
             let action = |dab: u32| Action {
                 tool,
@@ -277,14 +278,14 @@ impl Viewport {
                 return requests.extend([Command::BeginStroke, Command::Act(action)].map(Request::from));
             }
             Some((_, Gesture::Sets(key))) => {
-                let hit = run.setup.pick(&run.checkpoint, &run.scene.params, ray);
+                let hit = run.setup().pick(run.checkpoint(), &run.scene().params, ray);
                 requests.extend(
-                    hit.map(|hit| Command::SetParam { key, text: run.setup.element_as_value(hit.element) }.into()),
+                    hit.map(|hit| Command::SetParam { key, text: run.setup().element_as_value(hit.element) }.into()),
                 );
             }
             Some((_, Gesture::Opens)) => {
-                let hit = run.setup.pick(&run.checkpoint, &run.scene.params, ray);
-                let scene = hit.and_then(|hit| run.setup.scene_of(hit.element, &run.scene.params));
+                let hit = run.setup().pick(run.checkpoint(), &run.scene().params, ray);
+                let scene = hit.and_then(|hit| run.setup().scene_of(hit.element, &run.scene().params));
                 return requests.extend(scene.map(|scene| Command::Open(Box::new(scene)).into()));
             }
             _ => {}
@@ -295,7 +296,7 @@ impl Viewport {
 
     fn show_picked(&mut self, ui: &Ui, run: &Run, requests: &mut Vec<Request>) {
         if let Some(Click { ray, sets_pivot }) = self.click.take_if(|_| !run.awaits_checkpoint()) {
-            let hit = run.setup.pick(&run.checkpoint, &run.scene.params, ray);
+            let hit = run.setup().pick(run.checkpoint(), &run.scene().params, ray);
             if let Some(hit) = hit.filter(|_| sets_pivot) {
                 self.camera.set_pivot(world_from_frame(run).transform_point3(hit.point));
             }

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-/// Each folder of `src/`, with the others that it may import besides `columns.rs` and `memory.rs`. What is not here may import anything.
-const LAYERS: [(&str, &[&str]); 11] = [
+/// Each folder of `src/`, with the others that it may import besides `columns.rs`, `error.rs` and `memory.rs`.
+/// What is not here may import anything.
+const LAYERS: [(&str, &[&str]); 15] = [
     ("gpu", &[]),
     ("geometry", &[]),
     ("select", &[]),
@@ -12,10 +13,14 @@ const LAYERS: [(&str, &[&str]); 11] = [
     ("numerics", &["gpu", "geometry"]),
     ("model", &["gpu", "geometry", "select"]),
     ("sims", &["gpu", "geometry", "select", "formats", "numerics", "model"]),
-    ("runner", &["gpu", "select", "model"]),
-    ("store", &["formats", "select", "model"]),
+    ("run", &["gpu", "select", "model"]),
+    ("player", &["model", "run"]),
+    ("benchmark", &["gpu", "select", "model", "run"]),
+    ("auto_tuner", &["select", "model", "run", "benchmark"]),
+    ("controller", &["gpu", "select", "model", "run", "player", "benchmark", "auto_tuner"]),
+    ("store", &["formats", "select", "model", "benchmark"]),
     ("view", &["gpu", "geometry", "model"]),
-    ("ui", &["geometry", "select", "model", "view", "runner"]),
+    ("ui", &["geometry", "select", "model", "view", "run", "player", "benchmark", "auto_tuner", "controller"]),
 ];
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
@@ -26,12 +31,12 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
 fn sources(folder: &Path) -> Vec<(PathBuf, String)> {
     let of_entry = |path: PathBuf| {
         if path.is_dir() {
-            return sources(&path);
+            return if path.ends_with("tests") { Vec::new() } else { sources(&path) };
         }
         let text = std::fs::read_to_string(&path).unwrap();
         let lines = text.lines().take_while(|line| *line != "mod tests {");
         let code = lines.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n");
-        if path.to_string_lossy().ends_with("tests.rs") { Vec::new() } else { vec![(path, code)] }
+        if path.ends_with("tests.rs") { Vec::new() } else { vec![(path, code)] }
     };
     entries(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(folder)).into_iter().flat_map(of_entry).collect()
 }
@@ -50,7 +55,7 @@ fn each_folder_imports_only_those_below_it() {
         for (path, code) in &files {
             for name in names_after(code, "crate::") {
                 assert!(
-                    name == folder || ["columns", "memory"].contains(&name) || allowed.contains(&name),
+                    name == folder || ["columns", "error", "memory"].contains(&name) || allowed.contains(&name),
                     "{} imports crate::{name}",
                     path.display()
                 );

@@ -1,4 +1,4 @@
-//! Everything in the window but the window itself: the runner, the panels, and what passes between them.
+//! Everything in the window but the window itself: the controller, the panels, and what passes between them.
 
 mod requests;
 #[cfg(test)]
@@ -19,7 +19,9 @@ use super::records::Records;
 use super::saving::snapshot_as_seen;
 use super::unsaved_paint::UnsavedPaint;
 use super::{Launch, Show, Still};
-use crate::runner::{Command, Machine, Mode, Notice, Playback, Runner};
+use crate::controller::{Command, Controller, Notice};
+use crate::player::{Mode, Playback};
+use crate::run::Machine;
 use crate::store::{checkpoint, unused_path};
 use crate::ui::{ColumnChoices, Dialog, Panels, Presentation, Severity, Status};
 use crate::view::{Camera, Capture, Look, Resolution};
@@ -50,7 +52,7 @@ struct Drawn {
 
 pub struct Studio {
     pub canvas: Canvas,
-    pub runner: Runner,
+    pub controller: Controller,
     pub panels: Panels,
     pub preferences: Preferences,
     presenter: Presenter,
@@ -74,7 +76,7 @@ pub struct Studio {
 }
 
 impl Studio {
-    pub fn new(canvas: Canvas, runner: Runner) -> Result<Self> {
+    pub fn new(canvas: Canvas, controller: Controller) -> Result<Self> {
         Ok(Self {
             resolution: Resolution::new(canvas.gpu.class()),
             presenter: Presenter::new(canvas.gpu.class()),
@@ -82,7 +84,7 @@ impl Studio {
             was_presenting: false,
             opener: Opener::new(canvas.gpu.class())?,
             canvas,
-            runner,
+            controller,
             panels: Panels::default(),
             chores: Chores::default(),
             records: Records::default(),
@@ -100,7 +102,7 @@ impl Studio {
 
     /// Whether work is underway that [`Self::update`] has to look after.
     pub fn is_busy(&self) -> bool {
-        self.runner.is_busy() || self.chores.are_underway() || self.opener.is_busy()
+        self.controller.is_busy() || self.chores.are_underway() || self.opener.is_busy()
     }
 
     /// With the saved profile and settings. A flag or a scene file beats those.
@@ -109,12 +111,12 @@ impl Studio {
         scene.adapt_size(canvas.gpu.class());
         let (machine, thresholds) =
             (Machine::new(Ok(canvas.gpu.clone()), threads)?, scene.thresholds_over(preferences.settings.thresholds()?));
-        let mut studio = Self::new(canvas, Runner::new(machine, Mode::Watched, scene.policy, thresholds))?;
+        let mut studio = Self::new(canvas, Controller::new(machine, Mode::Watched, scene.policy, thresholds))?;
         studio.preferences = preferences;
         studio.unsaved_paint = UnsavedPaint::open(&mut studio.panels);
 
-        let Self { runner, panels, presenter, preferences, records, .. } = &mut studio;
-        *records = Records::open(runner, panels);
+        let Self { controller, panels, presenter, preferences, records, .. } = &mut studio;
+        *records = Records::open(controller, panels);
         if let Some(file) = &file {
             preferences.settings.note_file(file);
         }
@@ -125,13 +127,14 @@ impl Studio {
         if panels.appearance.are_hidden {
             panels.notices.push(Severity::Done, "Tab shows the panels");
         }
-        (presenter.loops, runner.losses.rehearsed) = (loops, rehearsed_losses);
-        runner.send(Command::SetPlayback(Playback { stepping, ..Playback::default() }));
-        runner.send(Command::start(scene, resume));
+        presenter.loops = loops;
+        controller.device_losses_mut().plan(rehearsed_losses);
+        controller.send(Command::SetPlayback(Playback { stepping, ..Playback::default() }));
+        controller.send(Command::start(scene, resume));
         match show {
             Show::Work | Show::Scene => {}
             Show::BuiltInTour => presenter.toggle(panels),
-            Show::Tour(tour) => presenter.start(tour, file, runner, panels),
+            Show::Tour(tour) => presenter.start(tour, file, controller, panels),
         }
         Ok(studio)
     }
@@ -143,14 +146,15 @@ impl Studio {
         panels.dialog = self.panels.dialog.take();
         self.panels = panels;
         self.presenter.note_lost_device();
-        self.runner.replace_device(Ok(canvas.gpu.clone()));
+        self.controller.replace_device(Ok(canvas.gpu.clone()));
         (self.canvas, self.undrawable, self.drawn, self.has_news) = (canvas, None, None, true);
     }
 
     /// Saves the last checkpoint when the window cannot go on, and adds where to `error`.
     pub fn rescue(&mut self, error: Error) -> Error {
         self.keep_unsaved_paint();
-        let Some(snapshot) = snapshot_as_seen(&self.runner, &self.panels).filter(|snapshot| snapshot.state.step > 0)
+        let Some(snapshot) =
+            snapshot_as_seen(&self.controller, &self.panels).filter(|snapshot| snapshot.state.step > 0)
         else {
             return error;
         };
@@ -162,12 +166,12 @@ impl Studio {
     }
 
     pub fn frame_interval(&self) -> Duration {
-        if self.runner.machine.has_software_adapter() { SOFTWARE_FRAME_INTERVAL } else { FRAME_INTERVAL }
+        if self.controller.machine().has_software_adapter() { SOFTWARE_FRAME_INTERVAL } else { FRAME_INTERVAL }
     }
 
     pub fn poll_interval(&self) -> Duration {
-        match self.runner.is_in_a_hurry() {
-            true if self.runner.machine.has_software_adapter() => SOFTWARE_HURRIED_POLL_INTERVAL,
+        match self.controller.needs_prompt_updates() {
+            true if self.controller.machine().has_software_adapter() => SOFTWARE_HURRIED_POLL_INTERVAL,
             true => Duration::ZERO,
             false => POLL_INTERVAL,
         }
@@ -175,33 +179,35 @@ impl Studio {
 
     /// How much later than usual a frame that the user has not asked for may come.
     pub fn frame_delay(&self) -> Duration {
-        if self.runner.wants_quiet() { LONGEST_QUIET } else { Duration::ZERO }
+        if self.controller.drawing_would_disturb() { LONGEST_QUIET } else { Duration::ZERO }
     }
 
     pub fn is_playing(&self) -> bool {
-        self.runner.is_playing() || self.runner.is_between_loops() || self.presenter.is_busy(&self.runner)
+        self.controller.is_playing()
+            || self.controller.player().is_between_loops()
+            || self.presenter.is_busy(&self.controller)
     }
 
     /// Looks after the work between frames. Fails if the window cannot go on.
     pub fn update(&mut self) -> Result<()> {
         self.canvas.gpu.health()?;
-        self.runner.update();
+        self.controller.update();
         self.canvas.gpu.health()?;
-        self.opener.update(&mut self.runner, &mut self.panels);
-        self.records.update(&mut self.runner, &mut self.panels);
-        self.presenter.update(&mut self.runner, &mut self.records, &mut self.panels);
+        self.opener.update(&mut self.controller, &mut self.panels);
+        self.records.update(&mut self.controller, &mut self.panels);
+        self.presenter.update(&mut self.controller, &mut self.records, &mut self.panels);
         self.preferences.update(&mut self.panels);
         if let Some(draw_time) = self.canvas.renderer.take_draw_time() {
             self.meter.record_draw(draw_time);
             self.resolution.record(draw_time);
         }
-        self.unsaved_paint.update(&self.runner, &mut self.panels);
-        if let Some(request) = self.chores.update(&mut self.runner, &mut self.panels, &mut self.unsaved_paint) {
+        self.unsaved_paint.update(&self.controller, &mut self.panels);
+        if let Some(request) = self.chores.update(&mut self.controller, &mut self.panels, &mut self.unsaved_paint) {
             self.grant(request);
         }
         // The user must see that a file was not written.
         self.is_closing &= !std::mem::take(&mut self.chores.has_failed);
-        for notice in self.runner.take_notices() {
+        for notice in self.controller.take_notices() {
             match notice {
                 Notice::Remark(remark) => report(&mut self.panels, Ok(remark)),
                 Notice::Warning(warning) => warn(&mut self.panels, &warning),
@@ -210,7 +216,7 @@ impl Studio {
                     self.panels.dialog = Some(Dialog::Columns(Box::new(ColumnChoices::after_refusal(*scene, &error))));
                 }
                 // The scene named on the command line has failed, so there is nothing to go on with.
-                Notice::Error(error) if self.runner.scene().is_none() => return Err(error),
+                Notice::Error(error) if self.controller.scene().is_none() => return Err(error),
                 Notice::Error(error) => {
                     self.presenter.note_failure();
                     report(&mut self.panels, Err(error));
@@ -231,7 +237,7 @@ impl Studio {
     }
 
     fn keep_unsaved_paint(&mut self) {
-        self.unsaved_paint.update(&self.runner, &mut self.panels);
+        self.unsaved_paint.update(&self.controller, &mut self.panels);
         if let Some(copy) = self.unsaved_paint.copy_now(&mut self.panels) {
             log::warn!("the paint was not saved; its scene is kept as {}", copy.display());
         }
@@ -248,7 +254,7 @@ impl Studio {
             self.update()?;
             std::thread::sleep(Duration::from_millis(5));
         }
-        self.records.save(&self.runner, &mut self.panels);
+        self.records.save(&self.controller, &mut self.panels);
         Ok(())
     }
 
@@ -257,7 +263,7 @@ impl Studio {
         self.follow_presentation();
         self.panels.style(&self.canvas.context);
         let status = Status {
-            runner: &self.runner,
+            run_view: &self.controller.view(),
             scenes: &self.opener.scenes,
             view: self.canvas.view_texture(),
             frame_split: Some(self.meter.split),
@@ -282,12 +288,13 @@ impl Studio {
 
     /// Only if it has changed, so that the panels stay quick while a step is slow.
     fn draw_view(&mut self) {
-        let Some(run) = self.runner.run() else { return };
-        let (viewport, generation, scale) = (&self.panels.viewport, self.runner.generation(), self.resolution.scale());
+        let Some(run) = self.controller.run() else { return };
+        let (viewport, generation, scale) =
+            (&self.panels.viewport, self.controller.generation(), self.resolution.scale());
         let pixels = viewport.rect.size() * self.canvas.context.pixels_per_point();
         let wanted = Some(Drawn {
             generation,
-            frame: run.frame_count,
+            frame: run.frame_count(),
             camera: viewport.camera,
             look: viewport.look,
             pixels,
@@ -295,7 +302,8 @@ impl Studio {
         });
         self.canvas.renderer.upload_time = Duration::ZERO;
         if std::mem::replace(&mut self.drawn, wanted) != self.drawn {
-            self.canvas.most_points = self.runner.machine.has_software_adapter().then_some(MOST_POINTS_IN_SOFTWARE);
+            self.canvas.most_points =
+                self.controller.machine().has_software_adapter().then_some(MOST_POINTS_IN_SOFTWARE);
             if let Err(error) = self.canvas.draw_view(run, &self.panels, scale)
                 && self.undrawable.replace(generation) != Some(generation)
             {
@@ -321,11 +329,11 @@ impl Studio {
 
     /// Starts the steps for the next frame. Called once this one is presented, so that they do not delay it.
     pub fn step_on(&mut self) {
-        self.runner.tick(std::mem::replace(&mut self.last_frame, Instant::now()).elapsed());
+        self.controller.tick(std::mem::replace(&mut self.last_frame, Instant::now()).elapsed());
     }
 
     fn take_screenshot(&mut self, size: [u32; 2]) -> Result<()> {
-        self.runner.send(Command::NoteDisturbance);
+        self.controller.send(Command::NoteDisturbance);
         let (gpu, appearance) = (self.canvas.gpu.clone(), self.panels.appearance);
         let picture = if appearance.picture_size.is_none() && !appearance.picture_omits_panels {
             let capture = Capture::new(&gpu, size, self.canvas.format)?;
@@ -334,7 +342,7 @@ impl Studio {
         } else {
             let mut panels = self.panels.copy();
             panels.appearance.are_hidden = appearance.picture_omits_panels;
-            Still::new(&gpu, appearance.picture_size.unwrap_or(size), panels)?.take(&self.runner)?
+            Still::new(&gpu, appearance.picture_size.unwrap_or(size), panels)?.take(&self.controller)?
         };
         self.chores.save_screenshot(picture);
         Ok(())

@@ -7,7 +7,7 @@ use super::Studio;
 use crate::app::chores::Saving;
 use crate::app::messages::report;
 use crate::app::unsaved_paint::PaintId;
-use crate::runner::Command;
+use crate::controller::Command;
 use crate::sims::SIMULATIONS;
 use crate::store::{tour, unused_path};
 use crate::ui::{ColumnChoices, Dialog, Request};
@@ -20,16 +20,18 @@ impl Studio {
     }
 
     fn add_view(&mut self, caption: String) {
-        let is_added = self.presenter.add_view(caption, &self.runner, &mut self.panels);
-        if let Some(paint) = self.runner.run().and_then(|run| PaintId::of(&run.scene.timeline)).filter(|_| is_added) {
+        let is_added = self.presenter.add_view(caption, &self.controller, &mut self.panels);
+        if let Some(paint) =
+            self.controller.run().and_then(|run| PaintId::of(&run.scene().timeline)).filter(|_| is_added)
+        {
             self.unsaved_paint.note_saved(paint, &mut self.panels);
         }
     }
 
     /// Closes the window, or first asks what is to become of the paint.
     fn ask_to_close(&mut self) {
-        self.unsaved_paint.update(&self.runner, &mut self.panels);
-        let Some(scene) = self.runner.run().map(|run| &run.scene).filter(|_| self.unsaved_paint.exists()) else {
+        self.unsaved_paint.update(&self.controller, &mut self.panels);
+        let Some(scene) = self.controller.run().map(|run| run.scene()).filter(|_| self.unsaved_paint.exists()) else {
             return self.close();
         };
         let path = unused_path(&scene.name, ".toml");
@@ -49,7 +51,7 @@ impl Studio {
         if std::path::absolute(&path).is_ok_and(|path| path.parent().is_some_and(Path::is_dir)) {
             self.preferences.settings.note_file(&path);
         }
-        self.chores.save(Saving::File(path), &mut self.runner);
+        self.chores.save(Saving::File(path), &mut self.controller);
     }
 
     pub fn grant(&mut self, request: Request) {
@@ -61,24 +63,26 @@ impl Studio {
         }
         match request {
             Request::Open(path) if tour::is_tour(&path) => match tour::read(&path, SIMULATIONS) {
-                Ok(tour) => self.presenter.start(tour, Some(path), &mut self.runner, &mut self.panels),
+                Ok(tour) => self.presenter.start(tour, Some(path), &mut self.controller, &mut self.panels),
                 Err(error) => report(&mut self.panels, Err(error)),
             },
-            Request::StepScenes(offset) if self.presenter.is_touring() => self.presenter.step(offset, &mut self.runner),
+            Request::StepScenes(offset) if self.presenter.is_touring() => {
+                self.presenter.step(offset, &mut self.controller)
+            }
             Request::ToggleTour => self.presenter.toggle(&mut self.panels),
-            Request::ToggleTourLoop => self.presenter.toggle_loop(&mut self.runner, &mut self.panels),
+            Request::ToggleTourLoop => self.presenter.toggle_loop(&mut self.controller, &mut self.panels),
             Request::AddView(caption) => self.add_view(caption),
             Request::Save(path) if path.exists() => self.ask_to_replace(path),
             Request::Save(path) | Request::SaveOver(path) => self.save(path),
-            Request::Runner(command) => {
+            Request::Command(command) => {
                 if !self.is_playing() {
                     // Time spent paused is not owed to the simulation.
                     self.last_frame = Instant::now();
                 }
                 if let Command::SetThresholds(edited) = command {
-                    self.preferences.settings.edit_thresholds(self.runner.thresholds(), edited);
+                    self.preferences.settings.edit_thresholds(self.controller.tuner().thresholds(), edited);
                 }
-                self.runner.send(command);
+                self.controller.send(command);
             }
             Request::Open(_)
             | Request::OpenAsScene(_)
@@ -86,11 +90,11 @@ impl Studio {
             | Request::CloseInput
             | Request::Overlay(..)
             | Request::StepScenes(_) => {
-                if let Err(error) = self.opener.grant(request, &mut self.runner, &mut self.panels) {
+                if let Err(error) = self.opener.grant(request, &mut self.controller, &mut self.panels) {
                     report(&mut self.panels, Err(error));
                 }
             }
-            Request::Export(folder) => self.chores.save(Saving::Export(folder), &mut self.runner),
+            Request::Export(folder) => self.chores.save(Saving::Export(folder), &mut self.controller),
             Request::CancelExport => self.chores.cancel_exports(),
             Request::Close => self.ask_to_close(),
             Request::SaveAndClose(path) => {
@@ -102,22 +106,25 @@ impl Studio {
                 self.close();
             }
             Request::Ask(purpose) => {
-                let suggestion =
-                    self.runner.scene().zip(purpose.suffix()).map(|(scene, suffix)| unused_path(&scene.name, suffix));
+                let suggestion = self
+                    .controller
+                    .scene()
+                    .zip(purpose.suffix())
+                    .map(|(scene, suffix)| unused_path(&scene.name, suffix));
                 self.panels.dialog =
                     Some(Dialog::Path { purpose, text: suggestion.unwrap_or_default().display().to_string() });
             }
             Request::Browse(purpose) => self.chores.browse(purpose),
-            Request::Inspect => self.chores.inspect(&self.runner, &mut self.panels),
+            Request::Inspect => self.chores.inspect(&self.controller, &mut self.panels),
             Request::ChooseColumns => {
                 let choices = self
-                    .runner
+                    .controller
                     .run()
-                    .map(|run| ColumnChoices::new(run.scene.clone(), run.setup.outline().tables.clone()));
+                    .map(|run| ColumnChoices::new(run.scene().clone(), run.outline().tables.clone()));
                 self.panels.dialog = choices.map(|choices| Dialog::Columns(Box::new(choices)));
             }
-            Request::Survey(aim) => self.records.survey(aim, &mut self.runner, &mut self.panels),
-            Request::Forget => self.records.forget(&mut self.runner, &mut self.panels),
+            Request::SweepSizes(aim) => self.records.survey(aim, &mut self.controller, &mut self.panels),
+            Request::Forget => self.records.forget(&mut self.controller, &mut self.panels),
             Request::Screenshot => self.wants_screenshot = true,
             Request::ToggleFullScreen => self.is_full_screen ^= true,
         }

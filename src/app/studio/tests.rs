@@ -8,10 +8,12 @@ use glam::Vec3;
 use super::Studio;
 use crate::app::canvas::Canvas;
 use crate::app::still::FORMAT;
+use crate::controller::{Command, Controller};
 use crate::geometry::Ray;
 use crate::gpu::testing::gpus;
 use crate::model::{Action, Scene};
-use crate::runner::{Command, Machine, Mode, Playback, Runner};
+use crate::player::{Mode, Playback};
+use crate::run::Machine;
 use crate::select::{Backend, Policy, Thresholds};
 use crate::sims::SIMULATIONS;
 use crate::ui::{Dialog, Request};
@@ -21,10 +23,10 @@ fn studio(name: &str, settings: &[(&str, &str)]) -> Option<Studio> {
     let gpu = gpus().first()?;
     let scene = Scene::built_in(name, SIMULATIONS).unwrap().with(Some(100), settings).unwrap();
     let machine = Machine::new(Ok(gpu.clone()), Some(1)).unwrap();
-    let mut runner = Runner::new(machine, Mode::Watched, Policy::Fixed(Backend::Serial), Thresholds::default());
-    runner.send(Command::Open(Box::new(scene)));
-    runner.wait_until_idle();
-    Some(Studio::new(Canvas::new(gpu, FORMAT), runner).unwrap())
+    let mut controller = Controller::new(machine, Mode::Watched, Policy::Fixed(Backend::Serial), Thresholds::default());
+    controller.send(Command::Open(Box::new(scene)));
+    controller.wait_until_idle();
+    Some(Studio::new(Canvas::new(gpu, FORMAT), controller).unwrap())
 }
 
 fn grant(studio: &mut Studio, request: impl Into<Request>) {
@@ -37,10 +39,10 @@ fn grant(studio: &mut Studio, request: impl Into<Request>) {
 }
 
 fn play_until(studio: &mut Studio, step: u64) {
-    studio.runner.send(Command::SetPlayback(Playback { flat_out: true, ..Playback::default() }));
-    studio.runner.update();
-    while studio.runner.run().unwrap().step() < step {
-        studio.runner.wait();
+    studio.controller.send(Command::SetPlayback(Playback { flat_out: true, ..Playback::default() }));
+    studio.controller.update();
+    while studio.controller.run().unwrap().step() < step {
+        studio.controller.wait();
     }
     grant(studio, Command::TogglePause);
 }
@@ -74,12 +76,12 @@ fn a_long_run_is_exported_whole_also_after_an_undo_and_after_resuming() {
     let Some(mut studio) = studio("cuba", &[]) else { return };
     let folder = tempfile::tempdir().unwrap();
     let check = |studio: &Studio, out: &Path| {
-        let run = studio.runner.run().unwrap();
+        let run = studio.controller.run().unwrap();
         let series = std::fs::read_to_string(out.join("series.csv")).unwrap();
         let times = series.lines().skip(1).map(|row| row.split(',').next().unwrap().parse::<f64>().unwrap());
         assert!(times.eq((0..=run.step()).map(|step| step as f64 / 1e4)));
         let spikes = std::fs::read_to_string(out.join("spikes.csv")).unwrap().lines().count() as u64 - 1;
-        assert_eq!(spikes, run.setup.event_count(&run.checkpoint));
+        assert_eq!(spikes, run.setup().event_count(run.checkpoint()));
     };
     play_until(&mut studio, 60_000);
     for command in [Command::BeginStroke, DAB, Command::Step, Command::Reset, Command::Undo] {
@@ -90,7 +92,7 @@ fn a_long_run_is_exported_whole_also_after_an_undo_and_after_resuming() {
 
     grant(&mut studio, Request::Open(folder.path().join("first/checkpoint.tandem")));
     grant(&mut studio, DAB);
-    let further = studio.runner.run().unwrap().step() + 1000;
+    let further = studio.controller.run().unwrap().step() + 1000;
     play_until(&mut studio, further);
     grant(&mut studio, Request::Export(folder.path().join("second")));
     check(&studio, &folder.path().join("second"));

@@ -13,9 +13,9 @@ use self::timing::{Row, time_backends};
 use super::args::BenchArgs;
 use super::output;
 use super::output_file::OutputFile;
+use crate::benchmark::{Lead, ParityCheck, Sweep};
 use crate::memory::format_bytes;
-use crate::model::{Lead, Metrics, Scene, Sweep, format_metric, format_number, usage};
-use crate::runner::Parity;
+use crate::model::{Metrics, Scene, format_metric, format_number, usage};
 use crate::select::{Backend, grouped};
 use crate::store;
 
@@ -64,7 +64,7 @@ pub fn execute(args: &BenchArgs, json: bool) -> Result<()> {
     let mut files = table_file.zip(chart_file);
     if times_gpu && machine.gpu.is_ok() {
         // A small case compiles the shaders, which is no part of any size's upload.
-        Parity::new(&machine, &scenes[scenes.len() - 1], &[Backend::Gpu]).wait();
+        ParityCheck::new(&machine, &scenes[scenes.len() - 1], &[Backend::Gpu]).wait();
     }
 
     let mut results = Vec::new();

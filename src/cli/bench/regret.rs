@@ -5,11 +5,12 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 
+use crate::benchmark::Hardware;
 use crate::cli::args::BenchArgs;
 use crate::cli::output_file::OutputFile;
 use crate::cli::{options, output};
+use crate::controller::{Score, score_policies};
 use crate::model::{Scene, format_number, usage};
-use crate::runner::{Score, score_policies};
 use crate::select::{Backend, grouped};
 use crate::store;
 
@@ -30,8 +31,10 @@ pub fn execute(scenes: Vec<Scene>, args: &BenchArgs, json: bool) -> Result<()> {
         if prepared.setup.outline().last_step.is_some() || prepared.setup.outline().converges {
             return Err(usage("--regret needs a scene that steps through time"));
         }
-        let backends: Vec<_> =
-            Backend::ALL.into_iter().filter(|&backend| machine.obstacle(backend, &*prepared.setup).is_none()).collect();
+        let backends: Vec<_> = Backend::ALL
+            .into_iter()
+            .filter(|&backend| machine.unavailable_reason(backend, &*prepared.setup).is_none())
+            .collect();
         let found = score_policies(&machine, &prepared, &backends, duration)?;
         let regrets: Vec<_> =
             found.iter().map(|score| format!("{} {:.1}%", score.policy, 100.0 * score.regret)).collect();
@@ -65,7 +68,7 @@ pub fn execute(scenes: Vec<Scene>, args: &BenchArgs, json: bool) -> Result<()> {
     } else {
         ""
     };
-    output::result(json, &json!({ "machine": machine.hardware(), "regret": scores }), || {
+    output::result(json, &json!({ "machine": Hardware::of(&machine), "regret": scores }), || {
         output::table(["scene", "size", "policy", "seconds", "regret", "switches", "ended on"], scores.iter().map(row))
             + remark
     })

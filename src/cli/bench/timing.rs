@@ -6,10 +6,11 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use crate::app::{time_drawing, time_in_window};
+use crate::benchmark::{Benchmark, Plan, Point};
 use crate::cli::args::BenchArgs;
 use crate::cli::{options, output};
-use crate::model::{Goal, Metrics, Point, Scene, Stages, usage};
-use crate::runner::{Machine, Plan, Prepared, Trial, gpu_refusal};
+use crate::model::{Goal, Metrics, Scene, Stages, usage};
+use crate::run::{Machine, Prepared, gpu_refusal};
 use crate::select::Backend;
 
 const USUAL_PLAN: Plan = Plan::Measure { duration: Duration::from_secs(1), batches: 5 };
@@ -48,7 +49,7 @@ fn chosen_backends(machine: &Machine, prepared: &Prepared, args: &BenchArgs) -> 
     let mut backends = Vec::from(Backend::ALL);
     backends.retain(|backend| args.backends.is_empty() || args.backends.contains(backend));
     if let Some(obstacle) =
-        machine.obstacle(Backend::Gpu, &*prepared.setup).filter(|_| backends.contains(&Backend::Gpu))
+        machine.unavailable_reason(Backend::Gpu, &*prepared.setup).filter(|_| backends.contains(&Backend::Gpu))
     {
         if !args.backends.is_empty() {
             return Err(gpu_refusal(&obstacle));
@@ -61,13 +62,15 @@ fn chosen_backends(machine: &Machine, prepared: &Prepared, args: &BenchArgs) -> 
 
 /// Every backend starts from one state, taken after a lead-in: a lattice at rest or a silent network is not typical work.
 fn lead_in(machine: &Machine, prepared: &mut Prepared, args: &BenchArgs) -> Result<Plan> {
-    let has_real_gpu = machine.obstacle(Backend::Gpu, &*prepared.setup).is_none() && !machine.has_software_adapter();
+    let has_real_gpu =
+        machine.unavailable_reason(Backend::Gpu, &*prepared.setup).is_none() && !machine.has_software_adapter();
     let is_a_problem = prepared.setup.outline().last_step.is_some();
     let usual = if args.until.is_some() || is_a_problem { Goal::steps(0) } else { prepared.comparison_goal() };
     let leader = if has_real_gpu { Backend::Gpu } else { Backend::Parallel };
-    let led = Trial::new(machine, prepared, leader, Plan::Reach(args.from.map_or(usual, Goal::time)))?.wait()?;
-    prepared.start.state = led.state.context("the lead-in gave no state")?;
-    prepared.start.scene = led.scene;
+    let led = Benchmark::new(machine, prepared, leader, Plan::Reach(args.from.map_or(usual, Goal::time)))?.wait()?;
+    let end = led.end.context("the lead-in gave no state")?;
+    prepared.start.state = end.state;
+    prepared.start.scene = end.scene;
 
     let start = &prepared.start.state;
     let goal = Goal { steps: args.steps.map(|steps| start.step + steps), time: args.until };
@@ -82,8 +85,9 @@ fn lead_in(machine: &Machine, prepared: &mut Prepared, args: &BenchArgs) -> Resu
 }
 
 fn time_backend(machine: &Machine, prepared: &Prepared, backend: Backend, plan: Plan, args: &BenchArgs) -> Result<Row> {
-    let measure =
-        |prepared| Trial::new(machine, prepared, backend, plan)?.stepping(args.stepping.stepping(), None).wait();
+    let measure = |prepared| {
+        Benchmark::new(machine, prepared, backend, plan)?.with_stepping(args.stepping.stepping(), None).wait()
+    };
     let (measured, outline) = (measure(prepared)?, prepared.setup.outline());
     let (point, total, mut extras) = (measured.point(machine, prepared, backend), measured.total(), Metrics::new());
     let Point { ms_per_step, ms_low, ms_high, .. } = point;
@@ -128,7 +132,7 @@ pub fn time_backends(machine: &Machine, scene: Scene, args: &BenchArgs) -> Resul
     let backends = chosen_backends(machine, &prepared, args)?;
     // Before anything else, since a set-up uploads itself only once.
     let upload = |&backend: &Backend| {
-        let ready = Trial::new(machine, &prepared, backend, Plan::Reach(Goal::steps(0)))?.wait()?;
+        let ready = Benchmark::new(machine, &prepared, backend, Plan::Reach(Goal::steps(0)))?.wait()?;
         Ok(ready.ready_after.as_secs_f64())
     };
     let uploads: Vec<f64> = backends.iter().map(upload).collect::<Result<_>>()?;

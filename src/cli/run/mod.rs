@@ -11,8 +11,9 @@ use self::pictures::Photographer;
 use self::session::Session;
 use super::args::RunArgs;
 use super::{options, output};
+use crate::benchmark::Hardware;
+use crate::controller::Summary;
 use crate::model::{Scene, Snapshot, format_metric, format_number, usage};
-use crate::runner::Summary;
 use crate::select::{Backend, grouped};
 use crate::signals;
 use crate::sims::SIMULATIONS;
@@ -60,10 +61,10 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
     // A run on a backend that the user named needs no profile, and may not have opened the adapter that names one.
     let is_chosen_here = scene.policy.forced().is_none();
     let (profile_file, profile) =
-        if is_chosen_here { ProfileFile::open(machine.hardware(), output::warn) } else { Default::default() };
+        if is_chosen_here { ProfileFile::open(Hardware::of(&machine), output::warn) } else { Default::default() };
     let mut session = Session::open(machine, profile, scene, resume, folder, &args, progress)?;
     let ending = session.step_to_end(args.switch_every, photographer.as_mut());
-    options::save_profile(profile_file, &session.runner.profile);
+    options::save_profile(profile_file, session.controller.tuner().profile());
     let filmed = photographer.as_mut().map(Photographer::finish_film);
     let summary = session.finish(ending.is_err())?;
     ending?;

@@ -6,8 +6,9 @@ use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 
 use crate::cli::output;
+use crate::controller::{Command, Controller, Summary};
 use crate::model::ResumePoint;
-use crate::runner::{Command, Run, Runner, Summary};
+use crate::run::Run;
 use crate::store::{Export, ResultsFolder};
 use crate::view::Look;
 
@@ -42,7 +43,7 @@ impl OutputFolder {
         if let Some(point) = point {
             export.continue_in_place(point);
         }
-        let assumed_cost = Duration::from_secs_f64(run.checkpoint.words() as f64 / ASSUMED_SAVING_SPEED);
+        let assumed_cost = Duration::from_secs_f64(run.checkpoint().words() as f64 / ASSUMED_SAVING_SPEED);
         let first = FIRST_INTERVAL.max(assumed_cost * MIN_INTERVAL_OVER_COST).min(interval.unwrap_or(Duration::MAX));
         Ok(Self {
             export,
@@ -58,17 +59,17 @@ impl OutputFolder {
     }
 
     /// Writes what the run has logged since the last call, and a checkpoint if one is due.
-    pub fn update(&mut self, runner: &mut Runner, progress: &ProgressBar) -> Result<()> {
-        self.export.logs.take(runner.take_log())?;
-        let run = runner.run().context("there is no run")?;
-        self.export.logs.take_timings(&run.timings, false)?;
+    pub fn update(&mut self, controller: &mut Controller, progress: &ProgressBar) -> Result<()> {
+        self.export.logs.take(controller.take_log())?;
+        let run = controller.run().context("there is no run")?;
+        self.export.logs.take_timings(run.timings(), false)?;
 
         if let Some(requested) = self.requested.take_if(|_| !run.awaits_checkpoint()) {
             let started = Instant::now();
             match self.export.save_checkpoint(&run.snapshot().start) {
                 Ok(kept) => {
                     progress.suspend(|| output::tell_kept(kept));
-                    log::info!("saved a checkpoint of step {}", run.checkpoint.step);
+                    log::info!("saved a checkpoint of step {}", run.checkpoint().step);
                 }
                 // The last checkpoint is still there, and a later one may find room.
                 Err(error) if self.export.is_published() => {
@@ -79,19 +80,23 @@ impl OutputFolder {
             self.saving_time += started.elapsed();
             let usual = USUAL_INTERVAL.max(requested.elapsed() * MIN_INTERVAL_OVER_COST);
             self.due = Instant::now() + self.chosen_interval.unwrap_or(usual);
-            runner.send(Command::NoteDisturbance);
-        } else if self.requested.is_none() && Instant::now() >= self.due && runner.is_playing() && runner.is_busy() {
+            controller.send(Command::NoteDisturbance);
+        } else if self.requested.is_none()
+            && Instant::now() >= self.due
+            && controller.is_playing()
+            && controller.is_busy()
+        {
             self.requested = Some(Instant::now());
-            runner.send(Command::Checkpoint);
+            controller.send(Command::Checkpoint);
         }
         Ok(())
     }
 
     /// Writes the run's last checkpoint as its result.
     pub fn finish(mut self, run: &Run, summary: &Summary) -> Result<()> {
-        self.export.logs.take_timings(&run.timings, true)?;
+        self.export.logs.take_timings(run.timings(), true)?;
         let last = run.snapshot();
-        let mut look = Look::first(&run.scene, run.setup.outline());
+        let mut look = Look::first(run.scene(), run.outline());
         look.range = run.range_of(look.field);
         output::tell_kept(self.export.finish(&*last.setup, &last.start, summary, &|values| look.colour_of(values))?);
         Ok(())

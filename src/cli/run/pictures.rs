@@ -9,7 +9,7 @@ use crate::app::Still;
 use crate::cli::args::{PictureArgs, RunArgs};
 use crate::cli::output;
 use crate::model::{Goal, usage};
-use crate::runner::{Machine, pace};
+use crate::run::Machine;
 use crate::select::grouped;
 use crate::store::{self, Film, Older};
 use crate::ui::Panels;
@@ -76,9 +76,9 @@ impl Photographer {
     fn take(still: &mut Still, session: &mut Session) -> Result<Picture> {
         loop {
             session.catch_up(true)?;
-            match still.take(&session.runner).and_then(|picture| picture.wait()) {
+            match still.take(&session.controller).and_then(|picture| picture.wait()) {
                 // Catching up replaces the device.
-                Err(_) if session.runner.machine.gpu.as_ref().is_ok_and(|gpu| gpu.examine().is_err()) => {}
+                Err(_) if session.controller.machine().gpu.as_ref().is_ok_and(|gpu| gpu.examine().is_err()) => {}
                 result => return result,
             }
         }
@@ -87,8 +87,8 @@ impl Photographer {
     /// Adds the frames that are due, and gives the simulated time of the next. A long step fills several.
     pub fn record(&mut self, session: &mut Session) -> Result<Option<f64>> {
         let (Some(film), run) = (&mut self.film, session.run()?) else { return Ok(None) };
-        let (now, step_time) = (run.time(), run.setup.outline().step_time);
-        let frame_time = self.frame_time.unwrap_or(pace(&run.scene, &*run.setup) / f64::from(self.frames_per_second));
+        let (now, step_time) = (run.time(), run.outline().step_time);
+        let frame_time = self.frame_time.unwrap_or(run.outline().pace(run.scene()) / f64::from(self.frames_per_second));
         if self.first_frame_at.is_none()
             && session.goal.steps_left(run.step(), now, step_time) as f64 * step_time / frame_time > MOST_FRAMES as f64
         {
@@ -123,7 +123,7 @@ impl Photographer {
         if !store::names_folder(path) {
             return store::save_png(path, size, &pixels, self.older).map(output::tell_kept);
         }
-        let saved = store::save_numbered_png(path, &session.run()?.scene.name, size, &pixels)?;
+        let saved = store::save_numbered_png(path, &session.run()?.scene().name, size, &pixels)?;
         output::tell(&format!("saved {}", saved.display()));
         Ok(())
     }

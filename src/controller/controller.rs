@@ -1,0 +1,679 @@
+//! Carrying out commands, and giving each part its turn.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+
+use super::benchmarks::ActiveBenchmark;
+use super::command::{Command, Notice};
+use super::loading::{Loading, Purpose};
+use super::run_view::{RunView, Selection};
+use super::summary::Summary;
+use super::time_slicing::TimeSlicer;
+use super::undo::{UndoHistory, UndoPoint};
+use crate::auto_tuner::{AutoTuner, Batching, Opportunity};
+use crate::benchmark::{NOMINAL_BATCH_STEPS, SizeSweep, SweepPurpose};
+use crate::columns::ChoiceNeeded;
+use crate::gpu::Gpu;
+use crate::model::{Applies, Change, LogEntry, Scene, Setup, Stage};
+use crate::player::{Mode, Playback, Player};
+use crate::run::{
+    DeviceLosses, MAX_BATCH_TIME, Machine, Prepared, Run, RunOptions, StepError, sleep_briefly, sleep_until_woken,
+};
+use crate::select::{Backend, Decision, Policy, Profile, Thresholds};
+
+pub struct Controller {
+    machine: Machine,
+    /// `None` until the first scene has opened.
+    run: Option<Run>,
+    /// How many scenes have opened.
+    generation: u64,
+    loading: Option<Loading>,
+    player: Player,
+    tuner: AutoTuner,
+    benchmark: ActiveBenchmark,
+    time_slicer: TimeSlicer,
+    undo_history: UndoHistory,
+    device_losses: DeviceLosses,
+    notices: Vec<Notice>,
+}
+
+/// How `player` will batch the steps of a run of `scene`.
+fn batching_of(player: &Player, scene: &Scene, setup: &dyn Setup) -> Batching {
+    let stepping = player.playback().stepping;
+    if !player.is_watched() {
+        return Batching::flat_out(scene, setup, stepping);
+    }
+    let paced_steps = player.paced_steps(scene, setup.outline());
+    Batching { stepping, paced_steps, typical_steps: paced_steps.unwrap_or(NOMINAL_BATCH_STEPS) }
+}
+
+/// How `player` batches the steps of `run`.
+fn batching(player: &Player, run: &Run) -> Batching {
+    batching_of(player, run.scene(), &**run.setup())
+}
+
+/// Whether `run` holds strokes or paint, which starting over or another scene would discard.
+fn has_strokes(run: &Run) -> bool {
+    run.scene().timeline.has_strokes() || run.scene().timeline.has_paint()
+}
+
+/// What the user should hear about a scene that has just been built.
+fn opening_notices(prepared: &Prepared) -> Vec<Notice> {
+    let outline = prepared.setup.outline();
+    let scene = &prepared.start.scene;
+    let mut notices = Vec::new();
+
+    let follows_size = outline.file_elements.is_none() && scene.size_override().is_none();
+    if follows_size && outline.size as u64 > 2 * scene.size {
+        notices.push(Notice::Warning(format!(
+            "the size is {} rather than {}, the smallest that resolves this scene's shape",
+            outline.size, scene.size
+        )));
+    }
+    notices.extend(outline.tables.iter().map(|table| Notice::Remark(table.sentence())));
+    notices.extend(prepared.warnings().into_iter().map(Notice::Warning));
+    notices
+}
+
+impl Controller {
+    /// A controller with no run yet, and an empty profile.
+    pub fn new(machine: Machine, mode: Mode, policy: Policy, thresholds: Thresholds) -> Self {
+        Self {
+            machine,
+            run: None,
+            generation: 0,
+            loading: None,
+            player: Player::new(mode),
+            tuner: AutoTuner::new(policy, thresholds, Profile::default()),
+            benchmark: ActiveBenchmark::None,
+            time_slicer: TimeSlicer::default(),
+            undo_history: UndoHistory::default(),
+            device_losses: DeviceLosses::default(),
+            notices: Vec::new(),
+        }
+    }
+
+    // The parts.
+
+    pub fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    pub fn run(&self) -> Option<&Run> {
+        self.run.as_ref()
+    }
+
+    pub fn player(&self) -> &Player {
+        &self.player
+    }
+
+    pub fn set_mode(&mut self, mode: Mode) {
+        self.player.set_mode(mode);
+    }
+
+    pub fn tuner(&self) -> &AutoTuner {
+        &self.tuner
+    }
+
+    pub fn tuner_mut(&mut self) -> &mut AutoTuner {
+        &mut self.tuner
+    }
+
+    pub fn device_losses_mut(&mut self) -> &mut DeviceLosses {
+        &mut self.device_losses
+    }
+
+    pub fn size_sweep(&self) -> Option<&SizeSweep> {
+        self.benchmark.size_sweep()
+    }
+
+    // What there is to show.
+
+    /// How many scenes have opened. It changes whenever the run is replaced.
+    pub fn generation(&self) -> u64 {
+        self.generation
+    }
+
+    /// The scene that is being built, and what is being done to it.
+    pub fn loading(&self) -> Option<(&Scene, Stage)> {
+        self.loading.as_ref().map(|loading| (&loading.scene, loading.stage()))
+    }
+
+    /// The scene that edits apply to: the one being built, or else the running one.
+    pub fn scene(&self) -> Option<&Scene> {
+        self.loading.as_ref().map(|loading| &loading.scene).or(self.run().map(Run::scene))
+    }
+
+    /// What Auto would start the run on, knowing what it knows now.
+    pub fn advice(&self) -> Option<Decision> {
+        self.run().map(|run| self.tuner.advice(run, batching(&self.player, run)))
+    }
+
+    fn selection(&self, run: &Run) -> Selection {
+        let batching = batching(&self.player, run);
+        let decision = self.tuner.decision(run, batching);
+        Selection {
+            situation: self.tuner.situation(run, batching),
+            statuses: self.tuner.statuses(run, &decision),
+            known_costs: Backend::ALL.map(|backend| self.tuner.known_cost(run, backend)),
+            decision,
+        }
+    }
+
+    /// Everything that the panels show.
+    pub fn view(&self) -> RunView<'_> {
+        RunView {
+            machine: &self.machine,
+            run: self.run(),
+            generation: self.generation,
+            scene: self.scene(),
+            loading: self.loading(),
+            playback: self.player.playback(),
+            is_playing: self.is_playing(),
+            real_time_ratio: self.player.real_time_ratio(),
+            can_undo: self.undo_history.can_undo(),
+            can_redo: self.undo_history.can_redo(),
+            policy: self.tuner.policy(),
+            thresholds: self.tuner.thresholds(),
+            selection: self.run().map(|run| self.selection(run)),
+            gpu_unavailable_reason: self.tuner.gpu_unavailable_reason(),
+            comparison: self.benchmark.comparison(),
+            size_sweep: self.benchmark.size_sweep(),
+        }
+    }
+
+    /// The run as of its last checkpoint, whose stepping has taken `wall_s` seconds.
+    pub fn summary(&self, wall_s: f64) -> Option<Summary> {
+        self.run().map(|run| Summary::new(run, self.selection(run), wall_s))
+    }
+
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        std::mem::take(&mut self.notices)
+    }
+
+    /// Takes all the notices, and fails with the first error among them.
+    pub fn take_error(&mut self) -> Result<()> {
+        for notice in self.take_notices() {
+            if let Notice::Error(error) | Notice::ChoiceNeeded(_, error) = notice {
+                return Err(error);
+            }
+        }
+        Ok(())
+    }
+
+    /// The entries of the run's log since the last call, if the mode logs.
+    pub fn take_log(&mut self) -> Vec<LogEntry> {
+        self.run.as_mut().map(Run::take_log).unwrap_or_default()
+    }
+
+    // What is underway.
+
+    /// Whether the run is neither paused nor solved.
+    pub fn is_playing(&self) -> bool {
+        !self.player.playback().paused && !self.run().is_some_and(Run::is_solved)
+    }
+
+    /// Whether the run has steps in flight, or will start some once the present frame has been drawn.
+    fn is_stepping(&self) -> bool {
+        self.run().is_some_and(Run::is_busy) || self.time_slicer.is_drawing() && self.is_playing()
+    }
+
+    /// Whether the run waits for a comparison or a size sweep.
+    pub fn is_benchmarking(&self) -> bool {
+        self.benchmark.is_underway()
+    }
+
+    /// Whether work is underway, so that [`Self::update`] should be called again soon.
+    pub fn is_busy(&self) -> bool {
+        self.is_stepping()
+            || self.machine.has_lost_device()
+            || self.loading.is_some()
+            || self.is_benchmarking()
+            || self.tuner.is_busy()
+    }
+
+    /// Whether drawing now would disturb a timing.
+    pub fn drawing_would_disturb(&self) -> bool {
+        let uses_cores = self.tuner.is_probing() || self.is_stepping();
+        self.is_benchmarking() || uses_cores && self.machine.has_software_adapter()
+    }
+
+    /// Whether a batch is being timed until [`Self::update`] sees its end, so that it should be called at once.
+    pub fn needs_prompt_updates(&self) -> bool {
+        let runs = [self.run(), self.tuner.timed_run(), self.benchmark.timed_run()];
+        runs.into_iter().flatten().any(|run| run.is_timed_by_round_trip() && !run.is_idle())
+    }
+
+    // Commands.
+
+    /// Carries out `command`. One that fails leaves the run as it was, and becomes a notice.
+    pub fn send(&mut self, command: Command) {
+        if let Err(error) = self.execute(command) {
+            self.notices.push(Notice::Error(error));
+        }
+    }
+
+    fn execute(&mut self, command: Command) -> Result<()> {
+        match (command, self.run.as_mut()) {
+            (Command::Open(scene), _) => self.load(*scene, Purpose::Open),
+            (Command::Resume(snapshot), _) => {
+                self.loading = Some(Loading::from_snapshot(&self.machine, *snapshot, Purpose::Open));
+            }
+            (Command::Begin(prepared), _) => self.replace_run(*prepared, Purpose::Open, Instant::now())?,
+            (Command::Show(scene, None), _) => self.load(*scene, Purpose::Show),
+            (Command::Show(_, Some(prepared)), _) => {
+                self.loading = None;
+                self.replace_run(*prepared, Purpose::Show, Instant::now())?;
+            }
+            (Command::CancelOpening, _) => self.loading = None,
+            (Command::SetParam { key, text }, _) => self.set_param(key, &text)?,
+            (Command::Resize(size), _) => self.resize(size)?,
+            (Command::ScaleSize(factor), _) => {
+                if let Some(scene) = self.scene().filter(|scene| scene.size_override().is_none()) {
+                    self.resize((scene.size as f64 * factor).round() as u64)?;
+                }
+            }
+
+            (Command::SetPlayback(playback), run) => self.player.set_playback(playback, run),
+            (Command::TogglePause, run) => {
+                let playback = self.player.playback();
+                self.player.set_playback(Playback { paused: !playback.paused, ..playback }, run);
+            }
+            (Command::Step, _) => self.player.step_once(),
+
+            (Command::SetPolicy(policy), _) => {
+                self.tuner.check_policy(policy)?;
+                self.tuner.set_policy(policy);
+            }
+            (Command::SetThresholds(thresholds), _) => self.tuner.edit_thresholds(thresholds),
+            (Command::ForgetProfile, run) => self.tuner.forget(run.as_deref()),
+            (Command::NoteDisturbance, _) => self.tuner.note_disturbance(),
+
+            (Command::Compare, Some(run)) => {
+                run.request_checkpoint();
+                self.benchmark = ActiveBenchmark::ComparisonRequested;
+            }
+            (Command::SweepSizes(purpose, mut scenes), Some(run)) => {
+                if scenes.is_empty() {
+                    scenes.push(run.scene().clone());
+                }
+                let sweep = SizeSweep::new(&self.machine, purpose, scenes, purpose.default_budget());
+                self.benchmark = ActiveBenchmark::SizeSweep(Box::new(sweep));
+            }
+            (Command::CloseComparison, _) => self.benchmark.close_comparison(),
+            (Command::CloseSizeSweep, _) => self.benchmark.close_size_sweep(),
+
+            (Command::Reset, Some(run)) => {
+                let scene = run.scene().clone();
+                self.remember_strokes();
+                self.start_over(scene)?;
+            }
+            (Command::ClearPaint, Some(run)) => {
+                let mut scene = run.scene().clone();
+                scene.clear_paint();
+                self.undo_history.remember(run);
+                self.start_over(scene)?;
+                self.notices.push(Notice::Remark("the paint is cleared; Ctrl+Z brings it back".to_owned()));
+            }
+            (Command::BeginStroke, Some(run)) => self.undo_history.remember(run),
+            (Command::Act(action), Some(run)) => run.use_tool(action),
+            (Command::Undo, _) => self.go_through_history(UndoHistory::undo, "there is nothing to undo")?,
+            (Command::Redo, _) => self.go_through_history(UndoHistory::redo, "there is nothing to redo")?,
+
+            (Command::Checkpoint, Some(run)) => run.request_checkpoint(),
+            (Command::Frame, Some(run)) => run.request_frame(),
+            (_, None) => {}
+        }
+        Ok(())
+    }
+
+    fn resize(&mut self, size: u64) -> Result<()> {
+        if let Some(mut scene) = self.scene().cloned() {
+            scene.resize(size)?;
+            self.load(scene, Purpose::Open);
+        }
+        Ok(())
+    }
+
+    /// Sets a parameter. By its declaration, the run goes on with it, starts over, or is built again.
+    fn set_param(&mut self, key: &str, text: &str) -> Result<()> {
+        let Some(mut scene) = self.scene().cloned() else { return Ok(()) };
+        let mut params = scene.params.clone();
+        let spec = params.set(key, text)?;
+        let value = params.value(spec);
+
+        let keeps_setup = spec.applies != Applies::Rebuild && self.loading.is_none();
+        if keeps_setup && let Some(run) = &mut self.run {
+            run.setup().check_params(&params)?;
+            if spec.applies == Applies::Live {
+                run.change(Change::Param { key: spec.key, value });
+                return Ok(());
+            }
+        }
+
+        scene.start_over();
+        let has_changed = scene.params.replace(key, value) != Some(value);
+        if has_changed && scene.simulation.info().shape_param == Some(spec.key) {
+            scene.clear_paint();
+        }
+        if keeps_setup {
+            self.remember_strokes();
+            self.start_over(scene)
+        } else {
+            self.load(scene, Purpose::Open);
+            Ok(())
+        }
+    }
+
+    /// Goes to step 0 of `scene`, which has the present run's set-up.
+    fn start_over(&mut self, scene: Scene) -> Result<()> {
+        let Some(run) = &mut self.run else { return Ok(()) };
+        let decision = self.tuner.decision_to_follow(run, batching(&self.player, run));
+        self.player.forget_due_steps();
+        run.start_over(scene, decision.backend, &decision)
+    }
+
+    /// Lets the user undo what is about to discard the run's strokes, if it has any.
+    fn remember_strokes(&mut self) {
+        if let Some(run) = self.run.as_ref().filter(|run| self.player.is_watched() && has_strokes(run)) {
+            self.undo_history.remember(run);
+        }
+    }
+
+    /// Goes to the point that `take_point`, an undo or a redo, gives. With none, tells the user `if_empty`.
+    fn go_through_history(
+        &mut self,
+        take_point: fn(&mut UndoHistory, &Run) -> Option<UndoPoint>,
+        if_empty: &str,
+    ) -> Result<()> {
+        if let Some(loading) = &self.loading {
+            // A scene that is still being built has replaced nothing yet, so dropping it is the whole of the undo.
+            if !matches!(loading.purpose, Purpose::UndoTo(_)) {
+                self.loading = None;
+            }
+            return Ok(());
+        }
+        let Some(run) = &mut self.run else { return Ok(()) };
+        let Some(point) = take_point(&mut self.undo_history, run) else {
+            self.notices.push(Notice::Remark(if_empty.to_owned()));
+            return Ok(());
+        };
+
+        log::info!("going back to step {} of {}", point.step, point.snapshot.scene.name);
+        if point.has_setup_of(run) {
+            let decision = self.tuner.decision_to_follow(run, batching(&self.player, run));
+            run.go_to(point.snapshot, decision.backend, &decision)?;
+            run.catch_up_to(point.step);
+        } else {
+            self.loading = Some(Loading::from_snapshot(&self.machine, point.snapshot, Purpose::UndoTo(point.step)));
+        }
+        Ok(())
+    }
+
+    // Opening a scene.
+
+    fn load(&mut self, scene: Scene, purpose: Purpose) {
+        // Only a command fails without the GPU. A window goes on on the CPU.
+        let must_fit_gpu = self.tuner.insists_on_gpu() && self.machine.has_shared_memory() && !self.player.is_watched();
+        self.loading = Some(Loading::from_start(&self.machine, scene, purpose, must_fit_gpu));
+    }
+
+    /// Replaces the run, if the scene that was being built is ready.
+    fn poll_loading(&mut self) {
+        let Some(built) = self.loading.as_ref().and_then(Loading::poll) else { return };
+        let Some(Loading { scene, purpose, began, .. }) = self.loading.take() else { return };
+        match built.and_then(|prepared| self.replace_run(prepared, purpose, began)) {
+            Ok(()) => {}
+            Err(error) if error.is::<ChoiceNeeded>() => self.notices.push(Notice::ChoiceNeeded(Box::new(scene), error)),
+            Err(error) => self.notices.push(Notice::Error(error)),
+        }
+    }
+
+    /// Replaces the run by one that starts from `prepared`, which the user asked for at `opened_at`.
+    fn replace_run(&mut self, prepared: Prepared, purpose: Purpose, opened_at: Instant) -> Result<()> {
+        if purpose == Purpose::Show {
+            self.tuner.adopt_settings_of(&prepared.start.scene);
+            self.player.set_paused(false);
+        }
+        let backend = self.choose_first_backend(&prepared)?;
+        self.notices.extend(opening_notices(&prepared));
+        let scene = &prepared.start.scene;
+        log::info!("opened {} at size {} on {backend}", scene.name, prepared.setup.outline().size);
+        if self.run().is_none_or(|run| run.scene().name != scene.name) {
+            // Looping would throw away a checkpoint that stands at the end.
+            self.player.set_looping(scene.loops && prepared.start.state.step == 0);
+        }
+
+        let options =
+            RunOptions { recording: self.player.mode().recording(), opened_at: Some(opened_at), is_for_timing: false };
+        let mut run = Run::new(&self.machine, prepared, backend, options)?;
+        if let Purpose::UndoTo(step) = purpose {
+            run.catch_up_to(step);
+        } else {
+            self.remember_strokes();
+            let had_paint = self.run().is_some_and(|old| old.scene().timeline.has_paint());
+            if self.player.is_watched() && had_paint && !run.scene().timeline.has_paint() {
+                self.notices.push(Notice::Remark("Ctrl+Z goes back to what you painted".to_owned()));
+            }
+        }
+
+        self.run = Some(run);
+        self.generation += 1;
+        self.player.forget_due_steps();
+        // A comparison and a crossover chart are of the old scene. Other sweeps are of the machine.
+        self.benchmark.close_comparison();
+        if self.size_sweep().is_some_and(|sweep| sweep.purpose() == SweepPurpose::Crossover) {
+            self.benchmark.close_size_sweep();
+        }
+        Ok(())
+    }
+
+    /// Turns the tuner to the run that will start from `prepared`, and gives the backend to start it on.
+    fn choose_first_backend(&mut self, prepared: &Prepared) -> Result<Backend> {
+        let batching = batching_of(&self.player, &prepared.start.scene, &*prepared.setup);
+        self.tuner.begin_run(&self.machine, prepared, batching);
+        match self.tuner.check_policy(self.tuner.policy()) {
+            Ok(()) => {}
+            Err(error) if self.run.is_none() => return Err(error),
+            // A window that is already running something goes on to the new scene, and says why the GPU is out.
+            Err(error) => {
+                self.notices.push(Notice::Error(error));
+                self.tuner.set_policy(Policy::Rules);
+            }
+        }
+
+        let backend = self.tuner.first_backend(&self.machine, prepared, batching);
+        if self.player.is_watched() {
+            self.tuner.probe_all_but(backend);
+        }
+        Ok(backend)
+    }
+
+    // Giving each part its turn.
+
+    /// Call once for each drawn frame: grants the run its `elapsed` wall time, and asks for the next frame.
+    pub fn tick(&mut self, elapsed: Duration) {
+        let is_software = self.machine.has_software_adapter();
+        // Long batches would overrun a software adapter's turn to draw, so there they are as short as they can be.
+        self.player.fit_batches_to_frame(elapsed, if is_software { Duration::ZERO } else { MAX_BATCH_TIME });
+
+        let is_playing = self.is_playing() && !self.is_benchmarking();
+        if let Some(run) = &self.run {
+            if is_playing {
+                self.player.tick(run, elapsed);
+            }
+            if let Ok(gpu) = &self.machine.gpu {
+                self.machine.note_drawing();
+                if is_software || run.is_timed_by_round_trip() {
+                    self.time_slicer.wait_for_drawing(gpu, is_software && is_playing);
+                }
+            }
+        }
+        self.update();
+        self.send(Command::Frame);
+    }
+
+    /// Takes in finished work, and starts more.
+    pub fn update(&mut self) {
+        if !self.check_device() {
+            return;
+        }
+        if self.time_slicer.poll() {
+            self.machine.note_drawing();
+        }
+        self.poll_loading();
+        if let Err(error) = self.poll_run() {
+            self.player.set_paused(true);
+            self.notices.push(Notice::Error(error));
+        }
+
+        let Some(run) = self.run.as_mut().filter(|_| !self.machine.has_lost_device()) else { return };
+        let playback = self.player.playback();
+        if run.is_idle() && !self.time_slicer.is_drawing() {
+            self.benchmark.poll(run, &mut self.tuner, playback.stepping);
+        }
+        let has_turn = self.time_slicer.lets_step() || playback.paused;
+        if has_turn && !self.benchmark.is_underway() && self.tuner.lets_step(run) {
+            self.player.start_batches(run);
+        }
+    }
+
+    /// Takes in what the run has finished. Then it goes back after a failure, loops, or follows the tuner.
+    fn poll_run(&mut self) -> Result<()> {
+        let Some(run) = &mut self.run else { return Ok(()) };
+        match run.poll(|event| self.tuner.observe(event)) {
+            Ok(()) => {}
+            Err(_) if run.has_lost_its_device() => {
+                self.check_device();
+                return Ok(());
+            }
+            Err(error) => return self.recover_from(&error),
+        }
+        if let Some(error) = run.take_spool_failure() {
+            self.notices.push(Notice::Warning(format!(
+                "the series can no longer be kept in the cache folder ({error}), so an export will lack its older rows"
+            )));
+        }
+
+        let batching = batching(&self.player, run);
+        let opportunity = Opportunity {
+            steps_left: self.player.steps_left(run),
+            is_playing: !self.player.playback().paused && !run.is_solved(),
+            is_benchmarking: self.benchmark.is_underway(),
+            is_drawing: self.time_slicer.is_drawing(),
+        };
+        if let Some(warning) = self.tuner.update(run, batching, opportunity) {
+            self.notices.push(Notice::Warning(warning));
+        }
+
+        if self.player.check_end_of_loop(run) {
+            let scene = run.scene().clone();
+            return self.start_over(scene);
+        }
+        self.tuner.steer(run, batching)
+    }
+
+    /// Sends the run back to its last checkpoint. It goes on on the CPU if a GPU that the user did not insist on has
+    /// failed, and otherwise it pauses.
+    fn recover_from(&mut self, error: &StepError) -> Result<()> {
+        let Some(run) = &mut self.run else { return Ok(()) };
+        let step = run.checkpoint().step;
+        let has_gpu_failed = matches!(error, StepError::BackendFailed(_)) && run.backend() == Backend::Gpu;
+        if has_gpu_failed {
+            self.tuner.rule_out_gpu(error.to_string());
+        }
+
+        let notice = match (has_gpu_failed, self.tuner.insists_on_gpu()) {
+            (true, false) => {
+                Notice::Warning(format!("the GPU failed, so the run goes on from step {step} on the CPU: {error}"))
+            }
+            (true, true) => {
+                self.tuner.set_policy(Policy::Rules);
+                Notice::Error(error.stopped_at(step).context("the gpu backend failed"))
+            }
+            (false, _) => Notice::Error(error.stopped_at(step)),
+        };
+        if matches!(notice, Notice::Error(_)) {
+            self.player.set_paused(true);
+        }
+        self.notices.push(notice);
+
+        let decision = self.tuner.decision_to_follow(run, batching(&self.player, run));
+        run.restart_after(error, decision.backend, &decision)
+    }
+
+    // A lost device.
+
+    /// Returns whether work can go on. A command's lost device is replaced here. A window has to replace its own,
+    /// since it draws with it.
+    fn check_device(&mut self) -> bool {
+        if let (Ok(gpu), Some(run)) = (&self.machine.gpu, &self.run) {
+            self.device_losses.destroy_if_planned(gpu, run.step());
+        }
+        if !self.machine.has_lost_device() {
+            return true;
+        }
+        if self.player.is_watched() {
+            return false;
+        }
+        let reopened = self.device_losses.reopen_headless(&self.machine);
+        self.replace_device(reopened);
+        true
+    }
+
+    /// Takes `reopened` in place of the lost device. A run that was on the GPU goes back to its last checkpoint, on
+    /// the new device or else on the CPU.
+    pub fn replace_device(&mut self, reopened: Result<Gpu>) {
+        let loss = self.machine.replace_device(reopened);
+        self.time_slicer = TimeSlicer::default();
+        self.benchmark = ActiveBenchmark::None;
+        let Some(run) = &mut self.run else { return };
+        run.replace_machine(&self.machine);
+        self.tuner.reassess_gpu(run);
+
+        let was_on_gpu = run.backend() == Backend::Gpu;
+        let step = if was_on_gpu { run.checkpoint().step } else { run.step() };
+        self.notices.push(match self.tuner.gpu_unavailable_reason() {
+            None => Notice::Warning(format!("{loss}. It has been rebuilt, and the run goes on from step {step}")),
+            Some(reason) if self.tuner.insists_on_gpu() => {
+                let error = anyhow!("{reason}. The run stopped at its last good state, step {step}");
+                self.tuner.set_policy(Policy::Rules);
+                self.player.set_playback(Playback { paused: true, ..self.player.playback() }, Some(run));
+                Notice::Error(error)
+            }
+            Some(reason) => Notice::Warning(format!("{reason}. The run goes on from step {step} on the CPU")),
+        });
+
+        if was_on_gpu {
+            let decision = self.tuner.decision_to_follow(run, batching(&self.player, run));
+            if let Err(error) = run.restart(decision.backend, &decision) {
+                self.notices.push(Notice::Error(error));
+            }
+        }
+    }
+
+    // Blocking, for commands and tests.
+
+    /// Sleeps until there may be something new, and then updates.
+    pub fn wait(&mut self) {
+        if let Some(run) = self.run().filter(|run| !run.is_idle()).or(self.tuner.timed_run()) {
+            run.wait();
+        } else if self.is_benchmarking() {
+            self.benchmark.sleep();
+        } else if self.tuner.is_busy() || self.time_slicer.is_drawing() {
+            sleep_briefly();
+        } else if self.loading.is_some() {
+            sleep_until_woken();
+        }
+        self.update();
+    }
+
+    /// Blocks until nothing is underway.
+    pub fn wait_until_idle(&mut self) {
+        self.update();
+        while self.is_busy() {
+            self.wait();
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Building a scene on a worker, while the present run goes on.
+
+use std::time::Instant;
+
+use anyhow::Result;
+
+use crate::model::{Scene, Snapshot, Stage, Task, check_memory_with_gpu};
+use crate::run::{Job, Machine, Prepared, prepare, prepare_to_resume};
+
+/// What a scene is being built for, which decides how it replaces the run.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    /// It keeps the user's policy and thresholds.
+    Open,
+    /// It brings its own policy and thresholds, and plays.
+    Show,
+    /// An undo brings it back, and it then catches up to this step.
+    UndoTo(u64),
+}
+
+/// A scene that is being built. Dropping it cancels that.
+pub(super) struct Loading {
+    pub scene: Scene,
+    pub purpose: Purpose,
+    pub began: Instant,
+    job: Job<Prepared>,
+}
+
+impl Loading {
+    /// Builds `scene` to start from step 0. With `must_fit_gpu`, the host's memory must also hold the GPU's buffers.
+    pub fn from_start(machine: &Machine, mut scene: Scene, purpose: Purpose, must_fit_gpu: bool) -> Self {
+        scene.start_over();
+        let to_build = scene.clone();
+        let build = move |task: &Task| {
+            if must_fit_gpu {
+                check_memory_with_gpu(&to_build)?;
+            }
+            prepare(to_build, task)
+        };
+        Self { scene, purpose, began: Instant::now(), job: Job::spawn(machine, build) }
+    }
+
+    /// Builds the scene of `snapshot`, to go on from there.
+    pub fn from_snapshot(machine: &Machine, snapshot: Snapshot, purpose: Purpose) -> Self {
+        let scene = snapshot.scene.clone();
+        let job = Job::spawn(machine, move |task| prepare_to_resume(snapshot, task));
+        Self { scene, purpose, began: Instant::now(), job }
+    }
+
+    /// What the worker is doing now.
+    pub fn stage(&self) -> Stage {
+        self.job.stage()
+    }
+
+    /// The result, if the building has ended. Only one call gets it.
+    pub fn poll(&self) -> Option<Result<Prepared>> {
+        self.job.poll()
+    }
+}

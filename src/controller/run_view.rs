@@ -1,0 +1,53 @@
+//! A read-only picture of a controller, made once a frame for the panels. Nothing can be changed through it.
+
+use crate::auto_tuner::BackendStatus;
+use crate::benchmark::{Comparison, SizeSweep};
+use crate::model::{Scene, Stage};
+use crate::player::Playback;
+use crate::run::{Machine, Run};
+use crate::select::{Backend, Decision, Each, Estimate, Policy, Situation, Thresholds};
+
+/// Which backend the policy has chosen for the run, and what that rests on.
+pub struct Selection {
+    pub decision: Decision,
+    pub situation: Situation,
+    pub statuses: Each<BackendStatus>,
+    /// What a step costs on each backend, where that is more than a guess.
+    pub known_costs: Each<Option<Estimate>>,
+}
+
+pub struct RunView<'a> {
+    pub machine: &'a Machine,
+    /// `None` until the first scene has opened.
+    pub run: Option<&'a Run>,
+    /// How many scenes have opened. It changes whenever the run is replaced.
+    pub generation: u64,
+    /// The scene that edits apply to: the one being built, or else the running one.
+    pub scene: Option<&'a Scene>,
+    /// The scene that is being built, and what is being done to it.
+    pub loading: Option<(&'a Scene, Stage)>,
+
+    pub playback: Playback,
+    /// Whether the run is neither paused nor solved.
+    pub is_playing: bool,
+    /// Simulated seconds per wall second, lately.
+    pub real_time_ratio: Option<f64>,
+    pub can_undo: bool,
+    pub can_redo: bool,
+
+    pub policy: Policy,
+    pub thresholds: Thresholds,
+    /// Present whenever there is a run.
+    pub selection: Option<Selection>,
+    pub gpu_unavailable_reason: Option<&'a str>,
+
+    pub comparison: Option<&'a Comparison>,
+    pub size_sweep: Option<&'a SizeSweep>,
+}
+
+impl RunView<'_> {
+    /// What a step of the run costs on `backend`, where that is more than a guess.
+    pub fn known_cost(&self, backend: Backend) -> Option<Estimate> {
+        self.selection.as_ref()?.known_costs[backend as usize]
+    }
+}

@@ -1,0 +1,40 @@
+//! The kinds of failure that a caller of the library can tell apart. Any layer may use this.
+
+/// Why something failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A name, a value or a file's contents are wrong.
+    BadInput,
+    /// The backend cannot run this scene on this machine, or it failed while it did. Another may work.
+    BackendUnavailable,
+    /// The scene or the file needs more memory than there is, or is past a stated limit.
+    TooLarge,
+    /// The simulation has diverged. The message names the likely parameter.
+    BlownUp,
+    /// A file is missing, or could not be read or written.
+    Io,
+}
+
+/// An error message that carries its kind through `anyhow`.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+struct Classified {
+    kind: ErrorKind,
+    message: String,
+}
+
+impl ErrorKind {
+    /// An error of this kind.
+    pub(crate) fn error(self, message: impl Into<String>) -> anyhow::Error {
+        Classified { kind: self, message: message.into() }.into()
+    }
+
+    /// The kind of the outermost cause of `error` that has one.
+    pub(crate) fn of(error: &anyhow::Error) -> Option<Self> {
+        error.chain().find_map(|cause| match cause.downcast_ref::<Classified>() {
+            Some(classified) => Some(classified.kind),
+            None => cause.is::<std::io::Error>().then_some(Self::Io),
+        })
+    }
+}

@@ -1,0 +1,62 @@
+//! Opening a device again after it is lost, which is ordinary: a laptop sleeps, or a driver restarts.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+
+use super::machine::Machine;
+use crate::gpu::Gpu;
+
+/// A device is given up once it has been lost more often than this within [`LOSS_SPAN`].
+const MAX_LOSSES: usize = 3;
+const LOSS_SPAN: Duration = Duration::from_secs(60);
+/// An adapter may take a moment to come back, so opening is tried this often.
+const MAX_ATTEMPTS: u32 = 6;
+const PAUSE_BETWEEN_ATTEMPTS: Duration = Duration::from_millis(500);
+
+/// When the device has lately been lost.
+#[derive(Default)]
+pub struct DeviceLosses {
+    times: Vec<Instant>,
+    /// The steps at which the device is to be destroyed on purpose.
+    planned_steps: Vec<u64>,
+}
+
+impl DeviceLosses {
+    /// Plans to destroy the device at each of `steps`, to test the recovery.
+    pub fn plan(&mut self, steps: Vec<u64>) {
+        self.planned_steps = steps;
+    }
+
+    /// Destroys `gpu` if a loss was planned for `step` or earlier.
+    pub fn destroy_if_planned(&mut self, gpu: &Gpu, step: u64) {
+        if let Some(due) = self.planned_steps.iter().position(|planned| step >= *planned)
+            && gpu.examine().is_ok()
+        {
+            self.planned_steps.remove(due);
+            gpu.device.destroy();
+        }
+    }
+
+    /// Counts a loss, and then tries `open` until it gives a new device. Blocks for a few seconds at most.
+    pub fn reopen<T>(&mut self, mut open: impl FnMut() -> Result<T>) -> Result<T> {
+        self.times.retain(|time| time.elapsed() < LOSS_SPAN);
+        self.times.push(Instant::now());
+        ensure!(self.times.len() <= MAX_LOSSES, "that is {} times within a minute", self.times.len());
+
+        for _ in 1..MAX_ATTEMPTS {
+            match open() {
+                Ok(opened) => return Ok(opened),
+                Err(error) => log::debug!("no new device yet: {error:#}"),
+            }
+            std::thread::sleep(PAUSE_BETWEEN_ATTEMPTS);
+        }
+        open()
+    }
+
+    /// Counts a loss, and opens the adapter of `machine` again, for work with no window.
+    pub fn reopen_headless(&mut self, machine: &Machine) -> Result<Gpu> {
+        let adapter = machine.gpu.as_ref().ok().map(Gpu::title);
+        self.reopen(|| Gpu::headless(adapter.as_deref()))
+    }
+}

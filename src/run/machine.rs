@@ -1,0 +1,130 @@
+//! The threads and the device that simulations run on.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
+
+use anyhow::{Context, Error, Result};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::workers::spawn_pool_thread;
+use crate::error::ErrorKind;
+use crate::gpu::{AdapterClass, Gpu};
+use crate::memory::check_room;
+use crate::model::{Scene, Setup};
+use crate::select::{Backend, GpuOffer, Situation, Workload};
+
+/// A clone shares the device and the thread pools.
+#[derive(Clone)]
+pub struct Machine {
+    /// The device, or why there is none.
+    pub gpu: Result<Gpu, String>,
+    /// The threads of the parallel backend.
+    pub threads: usize,
+    /// When a window last drew with the device, which disturbs a batch that is being timed.
+    last_drawing: Arc<Mutex<Option<Instant>>>,
+    stepping: Arc<ThreadPool>,
+    /// Loading has its own pool: in a shared one, a step that waits for its chunks could take up a long load.
+    pub(super) loading: Arc<ThreadPool>,
+}
+
+/// The error for a user who insists on the GPU, although it cannot run for `reason`.
+pub fn gpu_refusal(reason: &str) -> Error {
+    ErrorKind::BackendUnavailable.error(format!("the gpu backend cannot run: {reason}"))
+}
+
+impl Machine {
+    /// With `threads` unset, one thread for each logical core.
+    pub fn new(gpu: Result<Gpu>, threads: Option<usize>) -> Result<Self> {
+        let threads = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let pool = |job: &'static str| {
+            let builder =
+                ThreadPoolBuilder::new().num_threads(threads).thread_name(move |index| format!("{job} {index}"));
+            builder
+                .spawn_handler(spawn_pool_thread)
+                .build()
+                .map(Arc::new)
+                .with_context(|| format!("cannot start {threads} threads; lower --threads"))
+        };
+        Ok(Self {
+            gpu: gpu.map_err(|error| format!("{error:#}")),
+            threads,
+            last_drawing: Arc::default(),
+            stepping: pool("step")?,
+            loading: pool("load")?,
+        })
+    }
+
+    /// Takes `reopened` in place of the lost device, and gives the message of that loss.
+    pub fn replace_device(&mut self, reopened: Result<Gpu>) -> String {
+        let loss = self.gpu.as_ref().ok().and_then(|gpu| gpu.examine().err());
+        let loss = loss.map(|loss| format!("{loss:#}")).unwrap_or_default();
+        self.gpu = reopened.map_err(|error| format!("{loss}, and could not be rebuilt: {error:#}"));
+        loss
+    }
+
+    /// Notes that a window has just drawn with the device.
+    pub fn note_drawing(&self) {
+        *self.last_drawing.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
+    }
+
+    pub(super) fn has_drawn_since(&self, moment: Instant) -> bool {
+        self.last_drawing.lock().unwrap_or_else(PoisonError::into_inner).is_some_and(|drawn| drawn > moment)
+    }
+
+    pub fn has_lost_device(&self) -> bool {
+        self.gpu.as_ref().is_ok_and(|gpu| gpu.health().is_err())
+    }
+
+    pub fn has_software_adapter(&self) -> bool {
+        self.gpu.as_ref().is_ok_and(|gpu| gpu.class() == AdapterClass::Software)
+    }
+
+    /// What the selector sees of some work that has not started here yet.
+    pub fn situation(&self, workload: Workload, batch_steps: u64, gpu_can_run: bool) -> Situation {
+        let gpu = match gpu_can_run && self.gpu.is_ok() {
+            true if self.has_software_adapter() => GpuOffer::Software,
+            true => GpuOffer::Hardware,
+            false => GpuOffer::Unavailable,
+        };
+        Situation { workload, batch_steps, threads: self.threads, gpu, running: None }
+    }
+
+    /// Fails if the user insists on the GPU, and there is none.
+    pub fn check_forced(&self, forced: Option<Backend>) -> Result<()> {
+        match (forced, &self.gpu) {
+            (Some(Backend::Gpu), Err(reason)) => Err(gpu_refusal(reason)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether the GPU's buffers lie in the host's memory.
+    pub fn has_shared_memory(&self) -> bool {
+        self.gpu.as_ref().is_ok_and(|gpu| gpu.class() != AdapterClass::Discrete)
+    }
+
+    /// Why the GPU cannot take on a scene that has been built, if it cannot. That may be for want of memory.
+    pub fn gpu_unavailable_reason(&self, scene: &Scene, setup: &dyn Setup) -> Option<String> {
+        let reason = self.unavailable_reason(Backend::Gpu, setup);
+        if reason.is_some() || !self.has_shared_memory() {
+            return reason;
+        }
+        let host_bytes = setup.outline().bytes_needed.unwrap_or_else(|| scene.simulation.bytes_needed(scene));
+        let bytes = host_bytes * scene.simulation.info().gpu_memory_share;
+        let room = check_room("this adapter shares the host's memory, and the scene", bytes, "lower the size");
+        room.err().map(|shortage| shortage.to_string())
+    }
+
+    /// Why `backend` cannot step `setup` here, if it cannot. It does not look at the free memory.
+    pub fn unavailable_reason(&self, backend: Backend, setup: &dyn Setup) -> Option<String> {
+        match (backend, &self.gpu) {
+            (Backend::Gpu, Ok(gpu)) => setup.gpu_obstacle(gpu),
+            (Backend::Gpu, Err(reason)) => Some(reason.clone()),
+            (Backend::Serial | Backend::Parallel, _) => None,
+        }
+    }
+
+    /// Runs `work` where the parallel backend finds this machine's threads. Blocks.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.stepping.install(work)
+    }
+}

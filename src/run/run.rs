@@ -1,0 +1,674 @@
+//! One scene being stepped: its engine, its last checkpoint, its timeline, and what it has measured so far.
+
+use std::collections::VecDeque;
+use std::fmt::Display;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Error, Result};
+
+use super::device_losses::DeviceLosses;
+use super::engine::{Engine, Reply, Stepping};
+use super::machine::{Machine, gpu_refusal};
+use super::prepare::{Prepared, first_snapshot};
+use super::samples::{Recording, Samples};
+use super::stepper_host::StepperSource;
+use super::stopwatch::Timing;
+use crate::error::ErrorKind;
+use crate::model::{
+    Action, Change, Cost, Frame, Goal, LogEntry, Outline, Passes, Report, Scene, Setup, Snapshot, State, Switch,
+    TimingSample, Timings,
+};
+use crate::select::Backend;
+
+/// The longest that a CPU batch should last, so that a signal or a request is soon noticed.
+pub const MAX_BATCH_TIME: Duration = Duration::from_millis(60);
+/// The time between checkpoints in memory, where they are cheap.
+const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(3);
+/// The time between checkpoints is at least this many times what one costs.
+const MIN_INTERVAL_OVER_COST: u32 = 100;
+/// The speed at which a state is assumed to move to or from a backend, until that has been timed.
+const ASSUMED_WORDS_PER_SECOND: f64 = 1e8;
+
+/// How long it may take to fetch `state` from a backend, or to send it to one.
+pub fn assumed_transfer_time(state: &State) -> Duration {
+    Duration::from_secs_f64(state.words() as f64 / ASSUMED_WORDS_PER_SECOND)
+}
+
+/// When the next checkpoint is due, if one takes `cost`.
+fn next_checkpoint_time(cost: Duration) -> Instant {
+    Instant::now() + CHECKPOINT_INTERVAL.max(cost * MIN_INTERVAL_OVER_COST)
+}
+
+/// Why a run cannot go on as it was. Its owner then sends it back to its last checkpoint.
+pub enum StepError {
+    /// The physics has diverged. The text names the likely parameter.
+    BlownUp(&'static str),
+    BackendFailed(Error),
+}
+
+impl StepError {
+    /// The error to show, for a run that has stopped at the checkpoint of `step`.
+    pub fn stopped_at(&self, step: u64) -> Error {
+        let kind = match self {
+            Self::BlownUp(_) => ErrorKind::BlownUp,
+            Self::BackendFailed(_) => ErrorKind::BackendUnavailable,
+        };
+        kind.error(format!("{self}. The run stopped at its last good state, step {step}"))
+    }
+}
+
+impl Display for StepError {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::BlownUp(fault) => fault.fmt(formatter),
+            Self::BackendFailed(error) => write!(formatter, "{error:#}"),
+        }
+    }
+}
+
+/// What [`Run::poll`] tells whoever times the run.
+#[derive(Clone, Copy)]
+pub enum RunEvent {
+    /// A new stepper on `backend` can step. `switch_time` is how long the switch took, if a switch made it.
+    Ready { backend: Backend, switch_time: Option<Duration> },
+    /// A batch has taken some steps.
+    Batch(TimingSample),
+}
+
+/// What a run is for. The default is a plain run that keeps only what its plots need.
+#[derive(Clone, Copy, Default)]
+pub struct RunOptions {
+    pub recording: Recording,
+    /// A run for timing takes no checkpoint unasked, and repeats a solver's last step once that has converged.
+    pub is_for_timing: bool,
+    /// When the user asked for the run, if building its set-up should count as part of its age.
+    pub opened_at: Option<Instant>,
+}
+
+/// How far the changes of the timeline have got, each as a count from its start.
+#[derive(Clone, Copy)]
+struct ChangeCounts {
+    sent_to_engine: usize,
+    applied_by_engine: usize,
+    in_checkpoint: usize,
+}
+
+impl ChangeCounts {
+    /// The counts of a run that starts from a checkpoint of `scene`.
+    fn at_checkpoint(scene: &Scene) -> Self {
+        let made = scene.timeline.made().len();
+        Self { sent_to_engine: made, applied_by_engine: made, in_checkpoint: made }
+    }
+}
+
+/// The last good state on the host. A switch, a failure, an undo and an export all start from it.
+struct Checkpoint {
+    state: Arc<State>,
+    /// When each newer state that has not arrived yet was asked for.
+    requests: VecDeque<Instant>,
+    next_due: Instant,
+}
+
+/// The latest frame. It stays up through a switch, until the new backend has published one.
+#[derive(Default)]
+struct LatestFrame {
+    frame: Option<Frame>,
+    /// How many frames have arrived.
+    count: u64,
+    /// The host's time to make the latest.
+    cost: Duration,
+    /// Whether nothing has changed since the latest was asked for.
+    is_current: bool,
+    is_requested: bool,
+}
+
+pub struct Run {
+    machine: Machine,
+    scene: Scene,
+    setup: Arc<dyn Setup>,
+    engine: Engine,
+    checkpoint: Checkpoint,
+    changes: ChangeCounts,
+    latest: LatestFrame,
+    samples: Samples,
+    timings: Timings,
+    is_for_timing: bool,
+    opened_at: Instant,
+    /// The wall time from `opened_at` until the run could first step.
+    setup_time: Option<Duration>,
+    /// Set while the old engine hands over its state for a switch. Changes wait meanwhile.
+    is_switching: bool,
+    /// When a switch began, until its new engine is ready.
+    switch_began: Option<Instant>,
+    /// Up to this step the run is catching up after an undo: flat out, paused or not, and with no frames.
+    catches_up_to: u64,
+    device_losses: DeviceLosses,
+}
+
+impl Run {
+    /// Starts to get a stepper ready on `backend`. Fails at once if that cannot run this set-up here.
+    pub fn new(machine: &Machine, prepared: Prepared, backend: Backend, options: RunOptions) -> Result<Self> {
+        let Prepared { setup, start } = prepared;
+        let samples = Samples::new(&start, options.recording);
+        let source = StepperSource::new(&setup, &start, samples.wants_all_events());
+        let engine = Engine::new(machine, backend, source, options.is_for_timing)?;
+
+        let next_due = next_checkpoint_time(assumed_transfer_time(&start.state));
+        let mut run = Self {
+            machine: machine.clone(),
+            changes: ChangeCounts::at_checkpoint(&start.scene),
+            scene: start.scene,
+            setup,
+            engine,
+            checkpoint: Checkpoint { state: start.state, requests: VecDeque::new(), next_due },
+            latest: LatestFrame::default(),
+            samples,
+            timings: Timings::default(),
+            is_for_timing: options.is_for_timing,
+            opened_at: options.opened_at.unwrap_or_else(Instant::now),
+            setup_time: None,
+            is_switching: false,
+            switch_began: None,
+            catches_up_to: 0,
+            device_losses: DeviceLosses::default(),
+        };
+        run.make_due_changes();
+        Ok(run)
+    }
+
+    // What the run is.
+
+    pub fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    /// The scene, with the parameters and the timeline as they are now.
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    pub fn setup(&self) -> &Arc<dyn Setup> {
+        &self.setup
+    }
+
+    pub fn outline(&self) -> &Outline {
+        self.setup.outline()
+    }
+
+    pub fn backend(&self) -> Backend {
+        self.engine.backend()
+    }
+
+    // Where it stands.
+
+    /// The steps that have been reported as done.
+    pub fn step(&self) -> u64 {
+        self.engine.step()
+    }
+
+    /// The step that the run will reach with no further orders.
+    pub fn committed_step(&self) -> u64 {
+        self.engine.step_after_batches().max(self.catches_up_to)
+    }
+
+    /// The simulated time at [`Self::step`].
+    pub fn time(&self) -> f64 {
+        self.engine.time()
+    }
+
+    /// The simulated time that a step has lately taken.
+    pub fn step_time(&self) -> f64 {
+        self.engine.step_time()
+    }
+
+    /// Whether a solver has converged, or a problem has taken its last step.
+    pub fn is_solved(&self) -> bool {
+        self.engine.is_solved() || self.outline().last_step.is_some_and(|last| self.step() >= last)
+    }
+
+    /// The most steps that one batch can have. `None` until the stepper is ready.
+    pub fn max_batch_steps(&self) -> Option<u64> {
+        self.engine.max_batch_steps()
+    }
+
+    /// Whether the stepper has answered every request.
+    pub fn is_idle(&self) -> bool {
+        self.engine.is_idle()
+    }
+
+    pub fn is_switching(&self) -> bool {
+        self.is_switching
+    }
+
+    /// Whether the run has work underway, so that [`Self::poll`] should be called again.
+    pub fn is_busy(&self) -> bool {
+        !self.is_idle() || self.is_switching
+    }
+
+    /// Whether batches are timed by the wall clock until they are polled, so that drawing or a late poll would count.
+    pub fn is_timed_by_round_trip(&self) -> bool {
+        self.engine.timing() == Timing::RoundTrip
+    }
+
+    // What it has measured.
+
+    pub fn samples(&self) -> &Samples {
+        &self.samples
+    }
+
+    /// The log's entries since the last call. There are none unless the run's [`Recording`] is `Logged`.
+    pub fn take_log(&mut self) -> Vec<LogEntry> {
+        self.samples.take_log()
+    }
+
+    /// Why the series could not be kept for an export, once.
+    pub fn take_spool_failure(&mut self) -> Option<std::io::Error> {
+        self.samples.take_spool_failure()
+    }
+
+    pub fn timings(&self) -> &Timings {
+        &self.timings
+    }
+
+    /// Adds to the timings what a step cost on a copy of this run on another backend.
+    pub fn record_probe(&mut self, backend: Backend, ms_per_step: f64) {
+        self.timings.record_probe(backend, self.age(), ms_per_step);
+    }
+
+    /// Wall seconds since the scene was opened: the clock of the timings.
+    pub fn age(&self) -> f64 {
+        self.opened_at.elapsed().as_secs_f64()
+    }
+
+    /// The wall time from opening the scene until the run could first step. `None` until then.
+    pub fn setup_time(&self) -> Option<Duration> {
+        self.setup_time
+    }
+
+    /// Has each pass of the batches from now on timed apart, which slows them.
+    pub fn time_passes(&mut self) {
+        self.engine.time_passes();
+    }
+
+    /// The passes of the last batch, if they were timed apart. The time outside them is under the name `other`.
+    pub fn pass_times(&self) -> &Passes {
+        self.engine.pass_times()
+    }
+
+    // Frames.
+
+    /// The latest frame that [`Self::request_frame`] has brought.
+    pub fn frame(&self) -> Option<&Frame> {
+        self.latest.frame.as_ref()
+    }
+
+    /// How many frames have arrived.
+    pub fn frame_count(&self) -> u64 {
+        self.latest.count
+    }
+
+    /// The host's time to make the latest frame.
+    pub fn frame_cost(&self) -> Duration {
+        self.latest.cost
+    }
+
+    /// The values at the ends of a field's colour map, unless the user chooses others.
+    pub fn range_of(&self, field: usize) -> [f32; 2] {
+        let of_frame = self.frame().and_then(|frame| frame.ranges.get(field).copied());
+        of_frame.unwrap_or(self.outline().fields[field].range)
+    }
+
+    /// Asks for a frame, if anything has changed since the last.
+    pub fn request_frame(&mut self) {
+        let is_catching_up = self.step() < self.catches_up_to && self.frame().is_some() && !self.is_solved();
+        if self.latest.is_current || self.latest.is_requested || self.is_switching || is_catching_up {
+            return;
+        }
+        self.latest.is_current = true;
+        self.latest.is_requested = true;
+        self.engine.request_frame();
+    }
+
+    // Checkpoints.
+
+    /// The last good state on the host. It may lie some steps back.
+    pub fn checkpoint(&self) -> &Arc<State> {
+        &self.checkpoint.state
+    }
+
+    /// Asks for the state that follows the batches in flight, as the next checkpoint.
+    pub fn request_checkpoint(&mut self) {
+        self.checkpoint.requests.push_back(Instant::now());
+        self.engine.request_state();
+    }
+
+    /// Whether a newer checkpoint has been asked for and has not arrived yet.
+    pub fn awaits_checkpoint(&self) -> bool {
+        !self.checkpoint.requests.is_empty()
+    }
+
+    /// Whether the checkpoint is of the present step, with every change made so far.
+    pub fn has_fresh_checkpoint(&self) -> bool {
+        let state = self.checkpoint();
+        state.step == self.step()
+            && state.time >= self.time()
+            && self.changes.in_checkpoint == self.scene.timeline.made().len()
+    }
+
+    /// The run as of its last checkpoint, from which another run can start. The changes since then are planned.
+    pub fn snapshot(&self) -> Prepared {
+        let scene = self.scene.rewound(self.changes.in_checkpoint);
+        let start = self.samples.snapshot(scene, Arc::clone(self.checkpoint()));
+        Prepared { setup: Arc::clone(&self.setup), start }
+    }
+
+    fn keep_checkpoint(&mut self, state: State) {
+        let cost = self.checkpoint.requests.pop_front().map_or(Duration::ZERO, |asked| asked.elapsed());
+        self.checkpoint.next_due = next_checkpoint_time(cost);
+        if state.step == 0 && self.changes.applied_by_engine != self.changes.in_checkpoint {
+            self.samples.replace_first_row(self.setup.first_row(&state, &self.scene.params));
+        }
+        self.checkpoint.state = Arc::new(state);
+        self.changes.in_checkpoint = self.changes.applied_by_engine;
+        self.samples.note_checkpoint();
+    }
+
+    // Edits.
+
+    /// Makes a change after the batches in flight, and notes it in the timeline.
+    pub fn change(&mut self, change: Change) {
+        self.scene.timeline.make(self.engine.step_after_batches(), change, &mut self.scene.params);
+        self.send_changes();
+    }
+
+    /// Uses a tool. One that paints leaves a dab where its ray meets the model. Any other acts along the ray.
+    pub fn use_tool(&mut self, action: Action) {
+        let paints = self.scene.simulation.info().tools.get(action.tool).is_some_and(|tool| tool.paints);
+        if !paints {
+            self.change(Change::Action(action));
+        } else if let Some(dab) = self.setup.dab_of(&action) {
+            self.change(Change::Paint(dab));
+        }
+    }
+
+    /// Makes the timeline's planned changes whose step has come.
+    fn make_due_changes(&mut self) {
+        let step = self.step();
+        while !self.is_switching && self.scene.timeline.make_due(step, &mut self.scene.params).is_some() {
+            self.send_changes();
+        }
+    }
+
+    fn send_changes(&mut self) {
+        if self.is_switching {
+            return;
+        }
+        for timed in &self.scene.timeline.made()[self.changes.sent_to_engine..] {
+            self.engine.apply(timed.change.edit(&self.scene.params));
+            self.changes.sent_to_engine += 1;
+            self.latest.is_current = false;
+        }
+    }
+
+    // Stepping, without blocking.
+
+    /// Sets how the steps from now on are sent to the present backend.
+    pub fn set_stepping(&mut self, stepping: Stepping) {
+        self.engine.set_stepping(stepping);
+    }
+
+    /// Starts a batch towards `goal` if there is room for one, and returns its steps.
+    ///
+    /// The batch should last about `budget`, has at most `max_steps`, and ends where the next planned change is due.
+    pub fn start_batch(&mut self, goal: Goal, max_steps: u64, budget: Duration) -> u64 {
+        if self.is_switching {
+            return 0;
+        }
+        // The first row of the series describes step 0 with its changes, so it needs that state.
+        if self.step() == 0 && !self.has_fresh_checkpoint() {
+            self.request_own_checkpoint();
+        }
+
+        let goal = goal.at_most(self.scene.timeline.next_step());
+        let steps_behind = self.catches_up_to.saturating_sub(self.engine.step_after_batches());
+        let steps = self.engine.start_batch(goal, max_steps.max(steps_behind), budget);
+        if steps > 0 {
+            self.latest.is_current = false;
+            if Instant::now() >= self.checkpoint.next_due {
+                self.request_own_checkpoint();
+            }
+        }
+        steps
+    }
+
+    /// Asks for a checkpoint for the run's own sake, unless one is on its way or it would disturb a timing.
+    fn request_own_checkpoint(&mut self) {
+        if !self.is_for_timing && !self.awaits_checkpoint() {
+            self.request_checkpoint();
+        }
+    }
+
+    /// Starts a batch of exactly `steps`, which must not exceed [`Self::max_batch_steps`].
+    pub fn start_exact_batch(&mut self, steps: u64) {
+        self.engine.submit(steps, Goal::default());
+        self.latest.is_current = false;
+    }
+
+    /// Cuts the batches in flight short, where the backend can.
+    pub fn interrupt(&mut self) {
+        self.engine.interrupt();
+    }
+
+    /// Takes in what the stepper has finished, and tells `observe` what that cost.
+    pub fn poll(&mut self, mut observe: impl FnMut(RunEvent)) -> Result<(), StepError> {
+        while let Some(reply) = self.engine.poll().map_err(StepError::BackendFailed)? {
+            match reply {
+                Reply::Ready => {
+                    self.setup_time.get_or_insert_with(|| self.opened_at.elapsed());
+                    let switch_time = self.switch_began.take().map(|began| began.elapsed());
+                    observe(RunEvent::Ready { backend: self.backend(), switch_time });
+                }
+                Reply::Advanced(Report { fault: Some(fault), .. }, _) => return Err(StepError::BlownUp(fault)),
+                Reply::Advanced(report, cost) => {
+                    if let Some(cost) = cost {
+                        observe(RunEvent::Batch(self.record_cost(report.step, cost)));
+                    }
+                    self.samples.add(report.rows, report.events);
+                }
+                Reply::Frame(frame, cost) => {
+                    self.latest.frame = Some(frame);
+                    self.latest.cost = cost;
+                    self.latest.count += 1;
+                    self.latest.is_requested = false;
+                }
+                Reply::Applied => {
+                    self.scene.timeline.correct_step(self.changes.applied_by_engine, self.engine.step());
+                    self.changes.applied_by_engine += 1;
+                }
+                Reply::State(state) => self.keep_checkpoint(state),
+            }
+        }
+        self.make_due_changes();
+        Ok(())
+    }
+
+    fn record_cost(&mut self, step: u64, mut cost: Cost) -> TimingSample {
+        // A problem's one step is all that there is to time, unless the run repeats it.
+        cost.warm |= self.outline().last_step.is_some() && !self.is_for_timing;
+        let sample = TimingSample { at: self.age(), backend: self.backend(), step, cost };
+        self.timings.record(sample);
+        sample
+    }
+
+    /// Sleeps until [`Self::poll`] may have something new.
+    pub fn wait(&self) {
+        self.engine.wait();
+    }
+
+    // Switching, and going back.
+
+    /// Moves the run towards `backend`: the old stepper hands over its state, and a new one starts from that.
+    ///
+    /// Call it again after each poll, until [`Self::is_switching`] is false. `reason` goes into the log.
+    pub fn switch_to(&mut self, backend: Backend, reason: &dyn Display) -> Result<()> {
+        if backend != self.backend() && !self.is_switching {
+            self.is_switching = true;
+            self.switch_began = Some(Instant::now());
+            self.engine.interrupt();
+            self.request_checkpoint();
+        }
+        if !self.is_switching || !self.is_idle() {
+            return Ok(());
+        }
+
+        self.is_switching = false;
+        if backend != self.backend() {
+            return self.restart(backend, reason);
+        }
+        // The owner has changed its mind, so the old stepper goes on.
+        self.switch_began = None;
+        self.send_changes();
+        self.make_due_changes();
+        Ok(())
+    }
+
+    /// The last checkpoint, with the changes that the engine never applied planned for its last step.
+    fn snapshot_to_restart(&mut self) -> Snapshot {
+        for index in self.changes.applied_by_engine..self.scene.timeline.made().len() {
+            self.scene.timeline.correct_step(index, self.engine.step());
+        }
+        self.snapshot().start
+    }
+
+    /// Goes back to the last checkpoint, on `backend`. The changes since are made again at their steps.
+    pub fn restart(&mut self, backend: Backend, reason: &dyn Display) -> Result<()> {
+        let start = self.snapshot_to_restart();
+        self.go_to(start, backend, reason)
+    }
+
+    /// Goes back to the last checkpoint after `error`. A run that blew up loses the user's actions since, which may
+    /// have been the cause.
+    pub fn restart_after(&mut self, error: &StepError, backend: Backend, reason: &dyn Display) -> Result<()> {
+        let mut start = self.snapshot_to_restart();
+        if matches!(error, StepError::BlownUp(_)) {
+            start.scene.timeline.drop_planned_actions(start.state.step);
+            self.catches_up_to = 0;
+        }
+        self.go_to(start, backend, reason)
+    }
+
+    /// Goes to step 0 of `scene`, which must have this run's set-up.
+    pub fn start_over(&mut self, mut scene: Scene, backend: Backend, reason: &dyn Display) -> Result<()> {
+        scene.start_over();
+        self.catches_up_to = 0;
+        self.go_to(first_snapshot(&*self.setup, scene), backend, reason)
+    }
+
+    /// Has the run take the steps up to `step` as fast as it can, whatever limit its batches are given.
+    pub fn catch_up_to(&mut self, step: u64) {
+        self.catches_up_to = step;
+    }
+
+    /// Replaces the stepper by one on `backend` that starts from `start`, a snapshot of this run's set-up.
+    pub fn go_to(&mut self, start: Snapshot, backend: Backend, reason: &dyn Display) -> Result<()> {
+        let previous = self.backend();
+        let source = StepperSource::new(&self.setup, &start, self.samples.wants_all_events());
+        self.engine = Engine::new(&self.machine, backend, source, self.is_for_timing)?;
+        self.samples.go_to(&start);
+        if backend != previous {
+            log::info!("backend: {previous} -> {backend} at step {} ({reason})", start.state.step);
+            self.timings.record_switch(Switch { at: self.age(), to: backend });
+        }
+
+        self.changes = ChangeCounts::at_checkpoint(&start.scene);
+        self.scene = start.scene;
+        self.checkpoint.state = start.state;
+        self.checkpoint.requests.clear();
+        self.is_switching = false;
+        self.latest.is_current = false;
+        self.latest.is_requested = false;
+        self.make_due_changes();
+        Ok(())
+    }
+
+    // A lost device.
+
+    /// Whether the run is on a GPU that has been lost. It asks the device, so it suits the moment after an error.
+    pub fn has_lost_its_device(&self) -> bool {
+        self.backend() == Backend::Gpu && self.machine.gpu.as_ref().is_ok_and(|gpu| gpu.examine().is_err())
+    }
+
+    /// Takes a machine whose lost device has been replaced. A run on the GPU must then [`Self::restart`].
+    pub fn replace_machine(&mut self, machine: &Machine) {
+        self.machine = machine.clone();
+        // The frame may hold buffers of the old device.
+        self.latest.frame = None;
+        self.latest.is_current = false;
+    }
+
+    /// Opens a device in place of the lost one, and goes back to the last checkpoint if the run was on it.
+    fn recover_from_lost_device(&mut self) -> Result<()> {
+        let mut machine = self.machine.clone();
+        let reopened = self.device_losses.reopen_headless(&machine);
+        let loss = machine.replace_device(reopened);
+        self.replace_machine(&machine);
+        match (self.backend(), &machine.gpu) {
+            (Backend::Gpu, Ok(_)) => self.restart(Backend::Gpu, &loss),
+            (Backend::Gpu, Err(_)) => self.restart(Backend::Serial, &loss),
+            (Backend::Serial | Backend::Parallel, _) => Ok(()),
+        }
+    }
+
+    // Stepping by itself.
+
+    /// One round of [`Self::advance`], for an owner that has other work: polls, switches and starts batches.
+    /// Call it until it fails or [`Self::is_busy`] is false. It blocks only to replace a lost device.
+    pub fn step_towards(&mut self, backend: Backend, goal: Goal, observe: impl FnMut(RunEvent)) -> Result<()> {
+        if self.machine.has_lost_device() {
+            self.recover_from_lost_device()?;
+        }
+        match self.poll(observe) {
+            Ok(()) => {}
+            Err(_) if self.has_lost_its_device() => self.recover_from_lost_device()?,
+            Err(error) => {
+                let has_failed = matches!(error, StepError::BackendFailed(_));
+                self.restart_after(&error, if has_failed { Backend::Serial } else { self.backend() }, &error)?;
+                return Err(error.stopped_at(self.checkpoint().step));
+            }
+        }
+
+        let moves_to_gpu = backend == Backend::Gpu && self.backend() != Backend::Gpu && !self.is_switching;
+        if moves_to_gpu && let Some(reason) = self.machine.gpu_unavailable_reason(&self.scene, &*self.setup) {
+            return Err(gpu_refusal(&reason));
+        }
+        self.switch_to(backend, &"asked for")?;
+        let goal = goal.at_most(self.outline().last_step);
+        while self.start_batch(goal, u64::MAX, MAX_BATCH_TIME) > 0 {}
+        Ok(())
+    }
+
+    /// Steps on `backend` until `goal` is reached or the problem is solved. Blocks.
+    ///
+    /// A lost device is replaced. After any other failure the run stands at its last checkpoint, and can go on.
+    pub fn advance(&mut self, backend: Backend, goal: Goal, mut observe: impl FnMut(RunEvent)) -> Result<()> {
+        self.step_towards(backend, goal, &mut observe)?;
+        while self.is_busy() {
+            self.wait();
+            self.step_towards(backend, goal, &mut observe)?;
+        }
+        Ok(())
+    }
+
+    /// The state at the present step. Blocks.
+    pub fn fetch_state(&mut self) -> Result<Arc<State>> {
+        let backend = self.backend();
+        let goal = Goal::steps(self.step());
+        // A lost device takes the request with it, and the run then takes its steps since the checkpoint again.
+        while !self.has_fresh_checkpoint() {
+            self.request_checkpoint();
+            self.advance(backend, goal, drop)?;
+        }
+        Ok(Arc::clone(self.checkpoint()))
+    }
+}

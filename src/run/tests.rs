@@ -1,0 +1,98 @@
+//! Runs, driven directly as the library drives them.
+
+use anyhow::anyhow;
+use glam::Vec3;
+
+use super::{Machine, Run, RunOptions, prepare};
+use crate::error::ErrorKind;
+use crate::geometry::Ray;
+use crate::gpu::Gpu;
+use crate::gpu::testing::{feeble_gpu, gpus};
+use crate::model::{Action, Goal, Scene, Task};
+use crate::select::Backend;
+use crate::sims::SIMULATIONS;
+
+/// A machine with three threads.
+pub fn machine(gpu: Option<&Gpu>) -> Machine {
+    Machine::new(gpu.cloned().ok_or(anyhow!("no adapter in this test")), Some(3)).unwrap()
+}
+
+/// A built-in scene at `size`.
+pub fn scene(name: &str, size: u64) -> Scene {
+    let mut scene = Scene::built_in(name, SIMULATIONS).unwrap();
+    scene.resize(size).unwrap();
+    scene
+}
+
+fn serial_run(machine: &Machine, scene: Scene) -> Run {
+    Run::new(machine, prepare(scene, &Task::default()).unwrap(), Backend::Serial, RunOptions::default()).unwrap()
+}
+
+#[test]
+fn runs_side_by_side_on_every_backend_reach_the_state_of_a_lone_run() {
+    let machine = machine(gpus().first());
+    let goal = Goal::steps(300);
+    let mut lone = serial_run(&machine, scene("brunel", 300));
+    let start = lone.snapshot();
+    lone.advance(Backend::Serial, goal, drop).unwrap();
+
+    let new_run = |&backend: &Backend| Run::new(&machine, start.clone(), backend, RunOptions::default()).unwrap();
+    let mut runs: Vec<Run> = Backend::with_gpu_if(machine.gpu.is_ok()).iter().map(new_run).collect();
+    while runs.iter().any(Run::is_busy) {
+        for run in &mut runs {
+            run.step_towards(run.backend(), goal, drop).unwrap();
+        }
+    }
+    for run in &mut runs {
+        assert_eq!(run.step(), 300);
+        assert_eq!(run.fetch_state().unwrap(), lone.fetch_state().unwrap(), "{}", run.backend());
+    }
+}
+
+#[test]
+fn a_run_that_blows_up_stands_at_its_checkpoint_and_can_go_on() {
+    let mut run = serial_run(&machine(None), scene("dam-break", 500));
+    run.advance(Backend::Serial, Goal::steps(5), drop).unwrap();
+    let good = run.fetch_state().unwrap();
+
+    let ray = Ray { origin: Vec3::new(0.2, 5.0, 0.2), direction: Vec3::NEG_Y };
+    run.use_tool(Action { tool: 1, ray, radius: 1.0, velocity: Vec3::NAN, seconds: f32::NAN });
+    let error = run.advance(Backend::Serial, Goal::steps(10), drop).unwrap_err();
+    assert_eq!(ErrorKind::of(&error), Some(ErrorKind::BlownUp));
+    assert_eq!(run.fetch_state().unwrap(), good);
+
+    run.advance(Backend::Parallel, Goal::steps(10), drop).unwrap();
+    assert_eq!(run.step(), 10);
+}
+
+#[test]
+fn a_gpu_that_is_missing_or_fails_is_an_error_after_which_the_cpu_goes_on() {
+    for gpu in [None, feeble_gpu()] {
+        let mut run = serial_run(&machine(gpu.as_ref()), scene("heat", 300));
+        let error = run.advance(Backend::Gpu, Goal::steps(5), drop).unwrap_err();
+        assert_eq!(ErrorKind::of(&error), Some(ErrorKind::BackendUnavailable), "{error:#}");
+        run.advance(Backend::Serial, Goal::steps(5), drop).unwrap();
+        assert_eq!(run.step(), 5);
+    }
+}
+
+#[test]
+fn a_run_replaces_its_lost_device_and_ends_with_the_same_bits() {
+    if gpus().is_empty() {
+        return;
+    }
+    // A device of its own, since the other tests share theirs.
+    let gpu = Gpu::headless(None).unwrap();
+    let machine = machine(Some(&gpu));
+    let mut unbroken = serial_run(&machine, scene("brunel", 300));
+    unbroken.advance(Backend::Serial, Goal::steps(200), drop).unwrap();
+    let expected = unbroken.fetch_state().unwrap();
+
+    let mut run = serial_run(&machine, scene("brunel", 300));
+    run.advance(Backend::Gpu, Goal::steps(100), drop).unwrap();
+    gpu.device.destroy();
+    assert!(gpu.examine().is_err());
+    run.advance(Backend::Gpu, Goal::steps(200), drop).unwrap();
+    assert_eq!(run.backend(), Backend::Gpu);
+    assert_eq!(run.fetch_state().unwrap(), expected);
+}
