@@ -6,6 +6,8 @@
 
 // A particle that would end up closer to an obstacle than this fraction of the wall margin stays where it was.
 const MIN_CLEARANCE: f32 = 0.2;
+// Keeps a flat spot of the distance field from dividing by zero.
+const MIN_GRADIENT = 1e-20;
 
 @group(0) @binding(5) var<storage, read_write> next_positions: array<vec4<f32>>;
 @group(0) @binding(6) var<storage, read_write> next_velocities: array<vec4<u32>>;
@@ -52,7 +54,7 @@ fn main(thread: Thread) {
     // Project the particle out of any obstacle, and remove its inward velocity.
     let field = sample_field(position);
     if field.w < constants.wall_margin {
-        let normal = field.xyz / max(length(field.xyz), 1e-20);
+        let normal = field.xyz / max(length(field.xyz), MIN_GRADIENT);
         position = clamp_to_tank(position + (constants.wall_margin - field.w) * normal);
         velocity -= min(dot(velocity, normal), 0.0) * normal;
         // In a wedge, moving out of one side moves into the other.

@@ -32,6 +32,7 @@ fn pair_term(own: Image, pair: Pair, is_boundary: bool) -> vec3<f32> {
     return pair.offset * (pressure + (RIEMANN_LIMITER * closing - constants.artificial_viscosity) * approach_rate);
 }
 
+// Turns the force on a particle's image into the force on the particle.
 fn mirror_back(sum: vec3<f32>, flip: vec3<f32>) -> vec3<f32> {
     return flip * sum;
 }

@@ -1,7 +1,6 @@
 // Extrapolates the boundary pressure: gives each of the obstacles' boundary particles the compression that the water
 // round it implies there. They are too few to fill a large device, so several threads divide up the rows of
 // cells round each one.
-// Trusted: its loops and indices are those of `water/neighbours.wgsl`.
 
 #include "water/pass.wgsl"
 

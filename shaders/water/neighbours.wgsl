@@ -3,9 +3,9 @@
 // Rather than mirror each neighbour, the particle itself is mirrored and the sum is mirrored back.
 // The obstacles' boundary particles follow the water in the same arrays, in cells of their own.
 // The including file defines `pair_term`, and how to `mirror_back` a sum of such terms.
-
-// Trusted: every loop is bounded by the grid or by `MAX_RUN_LENGTH`. Cells are clamped to the grid as integers, even for
-// NaN, and `cell_starts` is a prefix sum over exactly the particles in `positions`, so every index is in range.
+//
+// This runs without bounds checks, so every loop must stay bounded by the grid or by `MAX_RUN_LENGTH`, and every index
+// in range, even for NaN.
 
 #include "water/pass.wgsl"
 

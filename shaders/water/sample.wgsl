@@ -1,5 +1,4 @@
 // Sampling, second pass, in one workgroup: finishes the sums, finds the front, and clears the counters.
-// Trusted: the loops and the indices are bounded by the sizes of the arrays.
 
 #include "common/reduce.wgsl"
 #include "water/pass.wgsl"

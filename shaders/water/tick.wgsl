@@ -1,5 +1,5 @@
 // Starts a step: chooses its length from the CFL and force conditions on the step before, or stops the clock.
-// `sims/water/constants.rs` documents the constants that it has too.
+// `sims/water/constants.rs` and `sims/water/clock.rs` document the first four constants.
 
 #include "common/wide.wgsl"
 #include "water/types.wgsl"

@@ -40,7 +40,7 @@ impl Dimensions {
     }
 }
 
-/// The tank and the water, measured in whole sites. Counts are floats, so that a scene too large to run cannot overflow.
+/// The tank and the water, measured in whole sites. Counts are floats, so that a huge scene cannot overflow them.
 #[derive(Clone, Debug)]
 pub struct Lattice {
     /// The side of a site, in metres.

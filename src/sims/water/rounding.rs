@@ -102,7 +102,7 @@ fn lengths_at_size(requested: &Dimensions, size: u64) -> Vec<Length> {
     lengths
 }
 
-/// The widths in metres of the gaps along `axis` that rounding closes, between a block and the blocks or walls it faces.
+/// The widths in metres of the gaps that rounding closes along `axis`, between a block and what it faces.
 fn closed_gaps(requested: &Dimensions, lattice: &Lattice, block_index: usize, axis: usize) -> Vec<f64> {
     let [low, high] = requested.blocks[block_index];
     let [first, end] = lattice.blocks[block_index];

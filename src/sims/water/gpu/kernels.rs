@@ -46,10 +46,14 @@ impl Kernels {
         let [speed, pressure, density] = fields;
 
         // These put first the bindings that `water/pass.wgsl` and `water/neighbours.wgsl` declare.
-        let pass =
-            |path, binds: &[_]| gpu.kernel(path, &[&[Uniform(&buffers.constants), Uniform(clock)], binds].concat());
+        let common = [Uniform(&buffers.constants), Uniform(clock)];
+        let pass = |path, binds: &[_]| gpu.kernel(path, &[&common, binds].concat());
+        let unchecked_pass = |path, binds: &[_]| gpu.unchecked_kernel(path, &[&common, binds].concat());
+        // Unchecked: every loop is bounded by the grid or by `MAX_RUN_LENGTH`. Cells are clamped to the grid as
+        // integers, even for NaN, and `cell_starts` is a prefix sum over exactly the particles in `sorted_positions`,
+        // so every index is in range.
         let neighbour_pass =
-            |path, binds: &[_]| pass(path, &[&[Input(cell_starts), Input(sorted_positions)], binds].concat());
+            |path, binds: &[_]| unchecked_pass(path, &[&[Input(cell_starts), Input(sorted_positions)], binds].concat());
 
         Ok(Self {
             particle_count: constants.particle_count as usize,
@@ -75,7 +79,11 @@ impl Kernels {
                     Output(sorted_velocities),
                 ],
             )?,
-            extrapolate_boundary_pressure: pass("water/lining.wgsl", &[Input(cell_starts), Output(sorted_positions)])?,
+            // Unchecked: its loops and indices are bounded as those of `neighbour_pass` are.
+            extrapolate_boundary_pressure: unchecked_pass(
+                "water/lining.wgsl",
+                &[Input(cell_starts), Output(sorted_positions)],
+            )?,
             momentum_equation_and_kick: neighbour_pass(
                 "water/force.wgsl",
                 &[Input(sorted_velocities), Output(kicked_velocities), Output(maxima)],
@@ -88,7 +96,11 @@ impl Kernels {
                 "water/measure.wgsl",
                 &[Input(positions), Input(velocities), Output(counters), Output(partial_sums)],
             )?,
-            finish_sample: pass("water/sample.wgsl", &[Input(partial_sums), Output(counters), Output(samples)])?,
+            // Unchecked: its loops and indices are bounded by the sizes of the arrays.
+            finish_sample: unchecked_pass(
+                "water/sample.wgsl",
+                &[Input(partial_sums), Output(counters), Output(samples)],
+            )?,
             compute_fields: pass(
                 "water/fields.wgsl",
                 &[Input(positions), Input(velocities), Output(speed), Output(pressure), Output(density)],

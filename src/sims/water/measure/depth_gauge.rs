@@ -1,4 +1,4 @@
-//! A gauge of the water's depth. It weighs the water round a vertical line, since the highest particle would read spray.
+//! A depth gauge. It weighs the water round a vertical line, since the highest particle would read spray.
 //!
 //! Walls and obstacles take up part of that space. So the weight is turned into a depth by filling the space that is
 //! left, layer by layer from the bottom.
