@@ -1,7 +1,5 @@
 // Finds each point's nearest neighbours and their weights. `geometry/neighbours.rs` does the same search on
 // the CPU, and explains it.
-// Trusted: a search visits each node at most once; heap indices stay below `neighbours`, which the host keeps below
-// `MOST_NEIGHBOURS` and below the count of points.
 #include "markov/graph.wgsl"
 
 const MOST_NEIGHBOURS = 64u;
@@ -152,7 +150,11 @@ fn main(thread: Thread) {
         let second = four_columns(own, 8u * octet + 4u);
         columns[columns_indices(own, octet).x] = first;
         columns[columns_indices(own, octet).y] = second;
-        weights[weights_index(own, octet)] =
-            vec4(two_weights(own, first.xy), two_weights(own, first.zw), two_weights(own, second.xy), two_weights(own, second.zw));
+        weights[weights_index(own, octet)] = vec4(
+            two_weights(own, first.xy),
+            two_weights(own, first.zw),
+            two_weights(own, second.xy),
+            two_weights(own, second.zw),
+        );
     }
 }

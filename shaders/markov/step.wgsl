@@ -1,5 +1,4 @@
 // One step of the chain. A point's own weight is 1, and each row is scaled to sum to 1 as it is read.
-// Trusted: the loop is bounded by the octets, and the search writes only columns that are points.
 #include "markov/graph.wgsl"
 #include "numerics/flush.wgsl"
 

@@ -59,14 +59,10 @@ impl Graph {
 
         let binds =
             [Uniform(&size), Uniform(&point_range), Input(&points), Input(&nodes), Output(&columns), Output(&weights)];
-        Ok(Self {
-            search: gpu.kernel("markov/search.wgsl", &binds)?,
-            size,
-            columns,
-            weights,
-            point_range,
-            points_searched: AtomicUsize::new(0),
-        })
+        // Unchecked: a search visits each node at most once, and heap indices stay below `neighbours`, which the host
+        // keeps below the heap's capacity and below the count of points.
+        let search = gpu.unchecked_kernel("markov/search.wgsl", &binds)?;
+        Ok(Self { search, size, columns, weights, point_range, points_searched: AtomicUsize::new(0) })
     }
 }
 
@@ -83,7 +79,8 @@ impl GpuStep {
     pub fn new(graph: Arc<Graph>, points: usize, gpu: &Gpu, values: &wgpu::Buffer) -> Result<Self> {
         let spare = &gpu.zeroed::<f32>("next values", points);
         let step = |from, to| {
-            gpu.kernel(
+            // Unchecked: the loop is bounded by the octets, and the search writes only columns that are points.
+            gpu.unchecked_kernel(
                 "markov/step.wgsl",
                 &[Uniform(&graph.size), Input(&graph.columns), Input(&graph.weights), Input(from), Output(to)],
             )
