@@ -112,7 +112,8 @@ impl CpuStepper {
         Ok(())
     }
 
-    /// Stores the outcomes of the running nuclei, and mixes their densities. `results` has an entry for each active one.
+    /// Stores the outcomes of the running nuclei, and mixes their densities.
+    /// `results` has an entry for each active one.
     fn record_and_mix(&mut self, results: &[(Densities, Outcome)], goes_on: bool) {
         let Solutions { densities, outcomes, energies, histories, .. } = &mut self.solutions;
         let nuclei = outcomes.iter_mut().zip(energies).zip(densities.iter_mut().zip(histories));

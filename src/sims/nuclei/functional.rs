@@ -1,5 +1,6 @@
 //! Skyrme's energy density functional, and the mean fields that are its derivatives. Coulomb exchange is in Slater's
-//! approximation. `docs/nuclei.md` has the equations, and `nuclei/fields.wgsl` and `energy.wgsl` do the same on the GPU.
+//! approximation.
+//! `docs/nuclei.md` has the equations, and `nuclei/fields.wgsl` and `energy.wgsl` do the same on the GPU.
 
 use std::f64::consts::PI;
 
@@ -126,6 +127,7 @@ fn point_values(densities: &Densities, model: &Model) -> [PointValues; GRID_POIN
     })
 }
 
+/// The mean field that each species moves in, at each grid point.
 pub fn mean_fields(
     densities: &Densities,
     nuclide: &Nuclide,

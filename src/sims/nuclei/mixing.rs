@@ -1,7 +1,8 @@
 //! Chooses the densities of the next iteration. `nuclei/mix.wgsl` does the same on the GPU.
 //!
-//! Linear mixing moves a fixed fraction of the way to what an iteration found. Broyden's method, in the form of Anderson
-//! and of Johnson, also takes out the part of that residual which the last few iterations can explain.
+//! Linear mixing moves a fixed fraction of the way to what an iteration found.
+//! Broyden's method, in the form of Anderson and of Johnson, also takes out the part of that residual which the last
+//! few iterations can explain.
 
 use bytemuck::{Pod, Zeroable};
 use faer::prelude::Solve;
@@ -16,7 +17,8 @@ use super::nuclide::SPECIES_COUNT;
 pub const HISTORY_SLOTS: usize = 6;
 /// Linear mixing adds this fraction of the residual.
 pub const MIXING_FRACTION: f64 = 0.45;
-/// The diagonal of the normal equations grows by this fraction, so that two nearly equal iterations leave them solvable.
+/// The diagonal of the normal equations grows by this fraction, so that two nearly equal iterations leave them
+/// solvable.
 pub const REGULARISATION: f64 = 1e-4;
 /// Added to the diagonal of the normal equations, in case a residual has not changed at all.
 pub const MIN_PIVOT: f64 = 1e-30;

@@ -4,14 +4,18 @@
 //! mean fields (`functional`), Hamiltonians and their eigenpairs (`orbitals`), occupations (`pairing`), new densities,
 //! their energy, and `mixing`.
 
+mod analysis;
 mod basis;
 mod cloud;
 mod columns;
 mod cpu;
+mod diagnosis;
 mod functional;
 mod gpu;
 mod hybrid;
+mod interaction;
 mod kernels;
+mod levels;
 mod mixing;
 mod model;
 mod nuclide;

@@ -2,31 +2,26 @@
 
 use glam::Vec3;
 
-use super::basis::radius_of;
-use super::nuclide::{NEUTRONS, Nuclide, PROTONS};
-use super::nuclide_set::NuclideSet;
+use super::nuclide::{Nuclide, SPECIES_COUNT};
 use super::params::{Eigensolver, SOLVER};
-use super::results::{Level, levels};
-use super::state::{NucleiState, Outcome, Status};
 use super::{cloud, columns};
 use crate::model::shared_params::PRECISION;
-use crate::model::{
-    Bounds, FieldInfo, FieldKind, Outline, Params, Plot, PlotKind, SeriesInfo, Span, State, Stroke, Trace,
-};
+use crate::model::{Bounds, FieldInfo, FieldKind, Outline, Params, Plot, PlotKind, SeriesInfo, Span};
 
-const SPECIES_NAMES: [&str; 2] = ["Neutrons", "Protons"];
+pub const SPECIES_NAMES: [&str; SPECIES_COUNT] = ["Neutrons", "Protons"];
 
-/// The numbers of the charts.
-const PROFILES: usize = 0;
-const LEVELS: usize = 1;
-const ENERGY: usize = 2;
-const BINDING: usize = 3;
-const DIFFERENCE: usize = 4;
+// The index of each `PlotKind::Chart`.
+pub const PROFILES_CHART: usize = 0;
+pub const LEVELS_CHART: usize = 1;
+pub const ENERGY_CHART: usize = 2;
+pub const BINDING_CHART: usize = 3;
+const DIFFERENCE_CHART: usize = 4;
 
 fn chart(title: &'static str, index: usize, unit: &'static str, shows_zero: bool) -> Plot {
     Plot { title, kind: PlotKind::Chart { index, unit, shows_zero }, span: Span::Whole }
 }
 
+/// What the outlines of both scenes have.
 fn common(nuclides: &[Nuclide], params: &Params) -> Outline {
     Outline {
         size: nuclides.len(),
@@ -40,15 +35,15 @@ fn common(nuclides: &[Nuclide], params: &Params) -> Outline {
     }
 }
 
-/// Next to nothing lies further out than this.
-fn outer_radius(nuclide: &Nuclide) -> f64 {
+/// The radius in fm beyond which the density is negligible.
+pub fn outer_radius(nuclide: &Nuclide) -> f64 {
     nuclide.rough_radius() + 3.0
 }
 
 pub fn of_nucleus(nuclides: &[Nuclide], params: &Params) -> Outline {
     let radius = outer_radius(&nuclides[0]) as f32;
     let density =
-        |name, label, top| FieldInfo { name, label, unit: "per fm³", kind: FieldKind::Radiant, range: [0.0, top] };
+        |name, label, max| FieldInfo { name, label, unit: "per fm³", kind: FieldKind::Radiant, range: [0.0, max] };
     let is_odd = nuclides[0].counts.iter().any(|count| count % 2 == 1);
     let odd_note = "An odd nucleon is paired like the rest, so this nucleus is bound too well by a gap or so.";
     Outline {
@@ -62,11 +57,11 @@ pub fn of_nucleus(nuclides: &[Nuclide], params: &Params) -> Outline {
         ],
         categories: [("species", SPECIES_NAMES.map(str::to_owned).into())].into(),
         plots: vec![
-            chart("Density by radius, per fm³", PROFILES, " fm", true),
-            chart("Levels by l, MeV", LEVELS, "", true),
-            chart("Energy by iteration, MeV", ENERGY, "", false),
+            chart("Density by radius, per fm³", PROFILES_CHART, " fm", true),
+            chart("Levels by l, MeV", LEVELS_CHART, "", true),
+            chart("Energy by iteration, MeV", ENERGY_CHART, "", false),
         ],
-        notes: is_odd.then(|| odd_note.to_owned()).into_iter().collect(),
+        notes: if is_odd { vec![odd_note.to_owned()] } else { Vec::new() },
         ..common(nuclides, params)
     }
 }
@@ -81,8 +76,8 @@ pub fn of_chart(nuclides: &[Nuclide], params: &Params) -> Outline {
             field("difference", "Error in binding", FieldKind::Signed, [-40.0, 40.0]),
         ],
         plots: vec![
-            chart("Binding per nucleon by mass, MeV", BINDING, "", false),
-            chart("Error by neutrons, MeV", DIFFERENCE, "", true),
+            chart("Binding per nucleon by mass, MeV", BINDING_CHART, "", false),
+            chart("Error by neutrons, MeV", DIFFERENCE_CHART, "", true),
             Plot { title: "Running, by iteration", kind: PlotKind::lines(vec![0]), span: Span::Whole },
         ],
         labels: columns::labels(),
@@ -91,70 +86,4 @@ pub fn of_chart(nuclides: &[Nuclide], params: &Params) -> Outline {
         ],
         ..common(nuclides, params)
     }
-}
-
-/// Chart number `index`.
-pub fn traces(set: &NuclideSet, index: usize, state: &State, params: &Params) -> Vec<Trace> {
-    let outcomes = NucleiState::of(state).outcomes();
-    let dots = |label, point: fn(&Nuclide, &Outcome) -> [f64; 2]| {
-        let converged = set.nuclides.iter().zip(&outcomes).filter(|(_, outcome)| outcome.status() == Status::Converged);
-        Trace {
-            label,
-            stroke: Stroke::Dots,
-            points: converged.map(|(nuclide, outcome)| point(nuclide, outcome)).collect(),
-        }
-    };
-    match index {
-        PROFILES => profiles(&set.nuclides[0], state),
-        LEVELS => level_scheme(&levels(set, state, params)),
-        ENERGY => {
-            let points =
-                (1..).zip(NucleiState::of(state).energies(0)).map(|(iteration, energy)| [f64::from(iteration), energy]);
-            vec![Trace {
-                label: "",
-                stroke: Stroke::Line,
-                points: points.filter(|point| point[1].is_finite()).collect(),
-            }]
-        }
-        BINDING => {
-            let measured = set.nuclides.iter().map(|nuclide| per_nucleon(nuclide, nuclide.measured_binding)).collect();
-            vec![
-                dots("Tandem", |nuclide, outcome| per_nucleon(nuclide, outcome.binding())),
-                Trace { label: "Measured", stroke: Stroke::Dots, points: measured },
-            ]
-        }
-        _ => vec![dots("", |nuclide, outcome| {
-            [nuclide.counts[NEUTRONS].into(), outcome.binding() - nuclide.measured_binding]
-        })],
-    }
-}
-
-fn per_nucleon(nuclide: &Nuclide, binding: f64) -> [f64; 2] {
-    [nuclide.mass_number().into(), binding / f64::from(nuclide.mass_number())]
-}
-
-fn profiles(nuclide: &Nuclide, state: &State) -> Vec<Trace> {
-    let (densities, outermost) = (NucleiState::of(state).densities(0), outer_radius(nuclide));
-    let profile = |species: usize| {
-        let points = densities[species].iter().enumerate().map(|(point, site)| [radius_of(point), site.density]);
-        let points = points.filter(|&[radius, density]| radius < outermost && density.is_finite()).collect();
-        Trace { label: SPECIES_NAMES[species], stroke: Stroke::Line, points }
-    };
-    vec![profile(NEUTRONS), profile(PROTONS)]
-}
-
-/// For each l the neutrons' levels stand to the left, and the protons' to the right.
-fn level_scheme(levels: &[Level]) -> Vec<Trace> {
-    const WIDTH: f64 = 0.36;
-    const OFFSETS: [f64; 2] = [-0.21, 0.21];
-    let dashes = |label, occupant: Option<usize>| {
-        let own = levels.iter().filter(|level| (level.occupation > 0.5).then_some(level.species) == occupant);
-        let points = own.map(|level| [level.channel.l() as f64 + OFFSETS[level.species], level.energy]);
-        Trace { label, stroke: Stroke::Dashes(WIDTH), points: points.collect() }
-    };
-    vec![
-        dashes(SPECIES_NAMES[NEUTRONS], Some(NEUTRONS)),
-        dashes(SPECIES_NAMES[PROTONS], Some(PROTONS)),
-        dashes("Empty", None),
-    ]
 }

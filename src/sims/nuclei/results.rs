@@ -1,101 +1,105 @@
-//! What a state says: in sentences, as metrics, and as tables.
+//! What is read from a state: the fields of the samples or columns, the metrics and the exported tables.
 
+use std::ops::Range;
+
+use glam::DVec3;
 use serde::Serialize;
 use serde_json::json;
 
-use super::basis::{CHANNEL_COUNT, Channel, GRID_POINTS, radius_of};
-use super::functional::{ENERGY_TERMS, mean_fields};
-use super::model::Model;
-use super::nuclide::{NEUTRONS, Nuclide, PROTONS};
+use super::basis::{GRID_POINTS, radius_of};
+use super::cloud::{self, Profile};
+use super::columns;
+use super::diagnosis::ReportedStatus;
+use super::functional::{Densities, ENERGY_TERMS};
+use super::levels::{Level, levels};
+use super::nuclide::{NEUTRONS, Nuclide, PROTONS, SPECIES_COUNT};
 use super::nuclide_set::NuclideSet;
-use super::orbitals::{Orbitals, hamiltonian};
-use super::pairing::Occupations;
-use super::state::{MAX_ITERATIONS, NucleiState, Outcome, Status};
-use crate::gpu::Precision;
-use crate::model::{Metrics, Params, SideTable, State, Verdict};
+use super::state::{NucleiState, Outcome, Status, count_running};
+use crate::model::{Column, Elements, Metrics, Params, Results, State, Table};
 
-/// The mean square radius of a proton's own charge.
-const PROTON_SIZE: f64 = 0.64;
-/// The Coulomb barrier holds protons for a while above zero. The last protons of some measured nuclei are there.
-const HIGHEST_HELD_PROTON: f64 = 2.0;
+/// The mean square radius of a proton's own charge, in fm².
+const PROTON_MEAN_SQUARE_RADIUS: f64 = 0.64;
 
-pub struct Level {
-    pub species: usize,
-    pub channel: Channel,
-    /// Within its channel.
-    index: usize,
-    pub energy: f64,
-    /// From 0 to 1.
-    pub occupation: f64,
-}
+impl Results for NuclideSet {
+    fn element_count(&self, _: &State) -> usize {
+        self.drawn_count()
+    }
 
-/// The levels of the first nucleus that are bound or hold particles, in rising order for each species.
-pub fn levels(set: &NuclideSet, state: &State, params: &Params) -> Vec<Level> {
-    const LEAST_OCCUPATION: f64 = 1e-3;
-    let (nuclide, mut levels) = (&set.nuclides[0], Vec::new());
-    let fields = mean_fields(&NucleiState::of(state).densities(0), nuclide, &Model::new(params, Precision::Double));
-    for (species, fields) in fields.iter().enumerate() {
-        let solve = |channel| Orbitals::of(hamiltonian(fields, set.basis(0), Channel(channel)).as_ref());
-        let channels: Vec<Orbitals> = (0..CHANNEL_COUNT).map(solve).collect();
-        let occupations = Occupations::new(&channels, nuclide.counts[species], nuclide.pairing_gap(species));
-        for (number, (orbitals, particles)) in channels.iter().zip(occupations.particles).enumerate() {
-            let channel = Channel(number);
-            levels.extend(orbitals.levels.iter().zip(particles).enumerate().map(|(index, (&energy, count))| Level {
-                species,
-                channel,
-                index,
-                energy,
-                occupation: count / channel.degeneracy(),
+    /// The elements are the samples of the cloud, or the nuclei of the chart, which lie at (N, Z, 0).
+    fn elements(&self, state: &State, params: &Params, rows: Range<usize>) -> Elements {
+        let state = NucleiState::of(state);
+        let Some(cloud) = self.cloud() else {
+            return Elements::from_rows(rows.map(|index| {
+                let nuclide = &self.nuclides[index];
+                let position = DVec3::new(nuclide.counts[NEUTRONS].into(), nuclide.counts[PROTONS].into(), 0.0);
+                (position, columns::field_values(nuclide, &state.outcome(index)))
             }));
+        };
+
+        let profile = Profile::of(&state.densities(0));
+        let cut_corner = params.cut_corner();
+        Elements::from_rows(cloud.samples[rows].iter().map(|&sample| {
+            let (point, [total, neutrons, protons]) = profile.place(sample, cut_corner);
+            (point.truncate().as_dvec3(), [total, neutrons, protons, cloud::species_of(sample) as f32])
+        }))
+    }
+
+    fn series_row(&self, state: &State, _: &Params) -> Vec<f64> {
+        vec![state.time, count_running(&NucleiState::of(state).outcomes()).into()]
+    }
+
+    fn metrics(&self, state: &State, _: &Params) -> Metrics {
+        let state = NucleiState::of(state);
+        let mut metrics = match self.cloud() {
+            Some(_) => nucleus_metrics(&self.nuclides[0], &state.outcome(0)),
+            None => chart_metrics(&self.nuclides, &state.outcomes()),
+        };
+        metrics.insert("precision".into(), json!(state.precision().name()));
+        metrics
+    }
+
+    fn element_name(&self, index: usize) -> Option<&str> {
+        self.cloud().is_none().then(|| self.nuclides[index].name.as_str())
+    }
+
+    fn tables<'a>(&'a self, state: &'a State, params: &Params) -> Vec<Table<'a>> {
+        let mut tables = vec![nuclei_table(&self.nuclides, NucleiState::of(state))];
+        if self.cloud().is_some() {
+            tables.push(levels_table(levels(self, state, params)));
+            tables.push(profiles_table(NucleiState::of(state).densities(0)));
         }
-    }
-    levels.retain(|level| level.energy.is_finite() && (level.energy < 0.0 || level.occupation > LEAST_OCCUPATION));
-    levels.sort_by(|a, b| a.species.cmp(&b.species).then(a.energy.total_cmp(&b.energy)));
-    levels
-}
-
-/// Why a nucleus that has converged would not hold together.
-fn unbound_reason(outcome: &Outcome) -> Option<String> {
-    let [neutron, proton] = outcome.fermi_levels;
-    let escape = |kind: &str, level: f64| format!("its last {kind} lies {level:.2} MeV above zero, and would escape");
-    match outcome.status() {
-        Status::Converged if neutron > 0.0 => Some(escape("neutron", neutron)),
-        Status::Converged if proton > HIGHEST_HELD_PROTON => Some(escape("proton", proton)),
-        Status::Converged if outcome.energy >= 0.0 => Some("its energy is above zero".to_owned()),
-        _ => None,
+        tables
     }
 }
 
-/// A status as the user is told it.
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum ReportedStatus {
-    Running,
-    Converged,
-    Unbound,
-    Stalled,
-    Diverged,
+/// The root mean square radius of a nucleus's charge, in fm.
+pub fn charge_radius(outcome: &Outcome) -> f64 {
+    (outcome.radii[PROTONS].powi(2) + PROTON_MEAN_SQUARE_RADIUS).sqrt()
 }
 
-impl ReportedStatus {
-    fn of(outcome: &Outcome) -> Self {
-        match outcome.status() {
-            Status::Running => Self::Running,
-            Status::Converged if unbound_reason(outcome).is_some() => Self::Unbound,
-            Status::Converged => Self::Converged,
-            Status::Stalled => Self::Stalled,
-            Status::Diverged => Self::Diverged,
-        }
+/// How the nuclei that have converged compare with their measured binding energies.
+pub struct ChartStatistics {
+    pub converged: usize,
+    /// The root mean square difference in MeV, which is NaN if none has converged.
+    pub rms_difference: f64,
+}
+
+impl ChartStatistics {
+    pub fn of(nuclides: &[Nuclide], outcomes: &[Outcome]) -> Self {
+        let converged = nuclides.iter().zip(outcomes).filter(|(_, outcome)| outcome.status() == Status::Converged);
+        let squares: Vec<f64> =
+            converged.map(|(nuclide, outcome)| (outcome.binding() - nuclide.measured_binding).powi(2)).collect();
+        Self { converged: squares.len(), rms_difference: (squares.iter().sum::<f64>() / squares.len() as f64).sqrt() }
     }
 }
 
-/// A row of `nuclei.csv`.
+/// One nucleus's figures: a row of `nuclei.csv`, and the metrics of a single nucleus under these names.
 #[derive(Serialize)]
 struct Row<'a> {
     z: u32,
     n: u32,
     nucleus: &'a str,
-    status: ReportedStatus,
+    status: &'static str,
     iterations: u32,
     binding_mev: Option<f64>,
     measured_mev: Option<f64>,
@@ -110,137 +114,93 @@ struct Row<'a> {
 
 impl<'a> Row<'a> {
     fn new(nuclide: &'a Nuclide, outcome: &Outcome) -> Self {
-        let found = |value: f64| (value + outcome.binding()).is_finite().then_some(value);
+        // A nucleus that has no binding energy has no other figure either.
+        let if_known = |value: f64| (value.is_finite() && outcome.binding().is_finite()).then_some(value);
         Self {
             z: nuclide.counts[PROTONS],
             n: nuclide.counts[NEUTRONS],
             nucleus: &nuclide.name,
-            status: ReportedStatus::of(outcome),
+            status: ReportedStatus::of(outcome).name(),
             iterations: outcome.iterations as u32,
-            binding_mev: found(outcome.binding()),
+            binding_mev: if_known(outcome.binding()),
             measured_mev: nuclide.measured_binding.is_finite().then_some(nuclide.measured_binding),
-            difference_mev: found(outcome.binding() - nuclide.measured_binding),
-            proton_radius_fm: found(outcome.radii[PROTONS]),
-            neutron_radius_fm: found(outcome.radii[NEUTRONS]),
-            charge_radius_fm: found(charge_radius(outcome)),
-            proton_fermi_mev: found(outcome.fermi_levels[PROTONS]),
-            neutron_fermi_mev: found(outcome.fermi_levels[NEUTRONS]),
-            pairing_mev: found(outcome.pairing.iter().sum()),
+            difference_mev: if_known(outcome.binding() - nuclide.measured_binding),
+            proton_radius_fm: if_known(outcome.radii[PROTONS]),
+            neutron_radius_fm: if_known(outcome.radii[NEUTRONS]),
+            charge_radius_fm: if_known(charge_radius(outcome)),
+            proton_fermi_mev: if_known(outcome.fermi_levels[PROTONS]),
+            neutron_fermi_mev: if_known(outcome.fermi_levels[NEUTRONS]),
+            pairing_mev: if_known(outcome.pairing.iter().sum()),
         }
     }
 }
 
-pub fn charge_radius(outcome: &Outcome) -> f64 {
-    (outcome.radii[PROTONS].powi(2) + PROTON_SIZE).sqrt()
-}
-
-pub fn tables<'a>(set: &'a NuclideSet, state: &'a State, params: &Params) -> Vec<SideTable<'a>> {
-    let mut tables = vec![SideTable::new("nuclei.csv", |table| {
-        let mut each = set.nuclides.iter().zip(NucleiState::of(state).outcomes());
-        each.try_for_each(|(nuclide, outcome)| table.serialize(Row::new(nuclide, &outcome)))
-    })];
-    if set.cloud().is_none() {
-        return tables;
+fn nucleus_metrics(nuclide: &Nuclide, outcome: &Outcome) -> Metrics {
+    let mut metrics = json!(Row::new(nuclide, outcome)).as_object().cloned().unwrap_or_default();
+    if outcome.binding().is_finite() {
+        for (name, term) in ENERGY_TERMS.iter().zip(outcome.terms) {
+            metrics.insert(format!("{name}_mev"), json!(term));
+        }
     }
-    let levels = levels(set, state, params);
-    tables.push(SideTable::new("levels.csv", move |table| {
-        table.write_record(["species", "orbital", "energy_mev", "occupation"])?;
-        levels.iter().try_for_each(|Level { species, channel, index, energy, occupation }| {
-            table.serialize((["n", "p"][*species], channel.orbital_name(*index), energy, occupation))
-        })
-    }));
-    tables.push(SideTable::new("profiles.csv", |table| {
-        let [neutrons, protons] = NucleiState::of(state).densities(0);
-        table.write_record(["radius_fm", "neutron_density", "proton_density"])?;
-        (0..GRID_POINTS)
-            .try_for_each(|point| table.serialize((radius_of(point), neutrons[point].density, protons[point].density)))
-    }));
-    tables
-}
-
-/// How many have converged, and their root mean square difference from the measured binding.
-fn tally(set: &NuclideSet, outcomes: &[Outcome]) -> (usize, f64) {
-    let converged = set.nuclides.iter().zip(outcomes).filter(|(_, outcome)| outcome.status() == Status::Converged);
-    let squares: Vec<f64> =
-        converged.map(|(nuclide, outcome)| (outcome.binding() - nuclide.measured_binding).powi(2)).collect();
-    (squares.len(), (squares.iter().sum::<f64>() / squares.len() as f64).sqrt())
-}
-
-pub fn metrics(set: &NuclideSet, state: &State) -> Metrics {
-    let outcomes = NucleiState::of(state).outcomes();
-    let count = |reported| outcomes.iter().filter(|outcome| ReportedStatus::of(outcome) == reported).count();
-    let (converged, rms) = tally(set, &outcomes);
-    let figures = match set.cloud() {
-        Some(_) => json!(Row::new(&set.nuclides[0], &outcomes[0])),
-        None => json!({
-            "nuclei": outcomes.len(),
-            "converged": converged,
-            "unbound": count(ReportedStatus::Unbound),
-            "failed": count(ReportedStatus::Stalled) + count(ReportedStatus::Diverged),
-            "iterations": outcomes.iter().map(|outcome| outcome.iterations as u32).max(),
-            "rms_difference_mev": rms,
-        }),
-    };
-    let mut metrics = figures.as_object().cloned().unwrap_or_default();
-    if set.cloud().is_some() && outcomes[0].binding().is_finite() {
-        metrics.extend(
-            ENERGY_TERMS.iter().zip(outcomes[0].terms).map(|(name, term)| (format!("{name}_mev"), json!(term))),
-        );
-    }
-    metrics.insert("precision".into(), json!(NucleiState::of(state).precision().name()));
     metrics
 }
 
-pub fn readings(set: &NuclideSet, state: &State) -> Vec<String> {
-    let (mut lines, outcome) =
-        (vec![format!("Computed in {}", NucleiState::of(state).precision().name())], NucleiState::of(state).outcome(0));
-    if set.cloud().is_some() && outcome.binding().is_finite() {
-        let ([neutron, proton], charge) = (outcome.radii, charge_radius(&outcome));
-        lines.push(format!("Radii in fm: protons {proton:.3}, neutrons {neutron:.3}, charge {charge:.3}"));
-        lines.push(format!("Last change of density: {:.1e}", outcome.change));
-    }
-    lines
+fn chart_metrics(nuclides: &[Nuclide], outcomes: &[Outcome]) -> Metrics {
+    let count = |status| outcomes.iter().filter(|outcome| ReportedStatus::of(outcome) == status).count();
+    let statistics = ChartStatistics::of(nuclides, outcomes);
+    let figures = json!({
+        "nuclei": outcomes.len(),
+        "converged": statistics.converged,
+        "unbound": count(ReportedStatus::Unbound),
+        "failed": count(ReportedStatus::Stalled) + count(ReportedStatus::Diverged),
+        "iterations": outcomes.iter().map(|outcome| outcome.iterations as u32).max(),
+        "rms_difference_mev": statistics.rms_difference,
+    });
+    figures.as_object().cloned().unwrap_or_default()
 }
 
-pub fn verdict(set: &NuclideSet, state: &State) -> Verdict {
-    let outcomes = NucleiState::of(state).outcomes();
-    if set.cloud().is_some() {
-        let (Nuclide { name, measured_binding: measured, .. }, outcome) = (&set.nuclides[0], &outcomes[0]);
-        let measured = if measured.is_nan() { String::new() } else { format!(" (measured: {measured:.2})") };
-        let figure = format!(
-            "{name}: binding energy {:.2} MeV{measured}, at iteration {}.",
-            outcome.binding(),
-            outcome.iterations
-        );
-        let finding = if outcome.binding().is_finite() { figure } else { name.clone() };
-        return Verdict { finding: Some(finding), warnings: warnings(&set.nuclides[..1], &outcomes) };
-    }
-    let (converged, rms) = tally(set, &outcomes);
-    let difference =
-        if converged > 0 { format!(", {rms:.2} MeV rms from the measured binding") } else { String::new() };
-    let finding = format!("{converged} of {} have converged{difference}.", outcomes.len());
-    Verdict { finding: Some(finding), warnings: warnings(&set.nuclides, &outcomes) }
+fn nuclei_table<'a>(nuclides: &'a [Nuclide], state: NucleiState<'a>) -> Table<'a> {
+    Table::new("nuclei.csv", nuclides.len(), move |range| {
+        let rows: Vec<Row> = range.map(|index| Row::new(&nuclides[index], &state.outcome(index))).collect();
+        vec![
+            Column::new("z", "", rows.iter().map(|row| row.z as usize)),
+            Column::new("n", "", rows.iter().map(|row| row.n as usize)),
+            Column::new("nucleus", "", rows.iter().map(|row| row.nucleus.to_owned())),
+            Column::new("status", "", rows.iter().map(|row| row.status.to_owned())),
+            Column::new("iterations", "", rows.iter().map(|row| row.iterations as usize)),
+            Column::new("binding_mev", "MeV", rows.iter().map(|row| row.binding_mev)),
+            Column::new("measured_mev", "MeV", rows.iter().map(|row| row.measured_mev)),
+            Column::new("difference_mev", "MeV", rows.iter().map(|row| row.difference_mev)),
+            Column::new("proton_radius_fm", "fm", rows.iter().map(|row| row.proton_radius_fm)),
+            Column::new("neutron_radius_fm", "fm", rows.iter().map(|row| row.neutron_radius_fm)),
+            Column::new("charge_radius_fm", "fm", rows.iter().map(|row| row.charge_radius_fm)),
+            Column::new("proton_fermi_mev", "MeV", rows.iter().map(|row| row.proton_fermi_mev)),
+            Column::new("neutron_fermi_mev", "MeV", rows.iter().map(|row| row.neutron_fermi_mev)),
+            Column::new("pairing_mev", "MeV", rows.iter().map(|row| row.pairing_mev)),
+        ]
+    })
 }
 
-/// One for each kind of trouble, which names its first nucleus.
-fn warnings(nuclides: &[Nuclide], outcomes: &[Outcome]) -> Vec<String> {
-    let warning = |reported| {
-        let mut troubled = nuclides.iter().zip(outcomes).filter(|(_, outcome)| ReportedStatus::of(outcome) == reported);
-        let (first, outcome) = troubled.next()?;
-        let trouble = match reported {
-            ReportedStatus::Stalled => format!("did not converge in {MAX_ITERATIONS} iterations, and may be unbound"),
-            ReportedStatus::Diverged => "diverged: with these Skyrme parameters its density collapses".to_owned(),
-            _ => format!("is unbound: {}", unbound_reason(outcome)?),
-        };
-        let others = Some(troubled.count()).filter(|&others| others > 0);
-        Some(format!(
-            "{} {trouble}{}",
-            first.name,
-            others.map_or(String::new(), |others| format!(" ({others} more like it)"))
-        ))
-    };
-    [ReportedStatus::Diverged, ReportedStatus::Stalled, ReportedStatus::Unbound]
-        .into_iter()
-        .filter_map(warning)
-        .collect()
+fn levels_table(levels: Vec<Level>) -> Table<'static> {
+    const SPECIES_LETTERS: [&str; SPECIES_COUNT] = ["n", "p"];
+    Table::new("levels.csv", levels.len(), move |range| {
+        let levels = &levels[range];
+        vec![
+            Column::new("species", "", levels.iter().map(|level| SPECIES_LETTERS[level.species].to_owned())),
+            Column::new("orbital", "", levels.iter().map(|level| level.channel.orbital_name(level.index))),
+            Column::new("energy_mev", "MeV", levels.iter().map(|level| level.energy)),
+            Column::new("occupation", "", levels.iter().map(|level| level.occupation)),
+        ]
+    })
+}
+
+fn profiles_table(densities: Densities) -> Table<'static> {
+    Table::new("profiles.csv", GRID_POINTS, move |range| {
+        let profile = |species: usize| densities[species][range.clone()].iter().map(|site| site.density);
+        vec![
+            Column::new("radius_fm", "fm", range.clone().map(radius_of)),
+            Column::new("neutron_density", "per fm³", profile(NEUTRONS)),
+            Column::new("proton_density", "per fm³", profile(PROTONS)),
+        ]
+    })
 }

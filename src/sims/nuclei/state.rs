@@ -1,6 +1,5 @@
 //! What changes from one iteration to the next. It is stored in `f64`, whichever precision computed it.
 
-use anyhow::{Result, ensure};
 use bytemuck::{Pod, Zeroable};
 
 use super::functional::{Densities, ENERGY_TERMS, initial_densities};
@@ -171,21 +170,8 @@ pub fn count_running(outcomes: &[Outcome]) -> u32 {
     outcomes.iter().filter(|outcome| outcome.status() == Status::Running).count() as u32
 }
 
-/// Fails if a stored count of iterations would index beyond its array, or overflow the GPU's counter.
-pub fn check(state: &State) -> Result<()> {
-    for outcome in NucleiState::of(state).outcomes() {
-        let max_iterations = MAX_ITERATIONS - usize::from(outcome.status() == Status::Running);
-        ensure!(
-            (0.0..=max_iterations as f64).contains(&outcome.iterations),
-            "a nucleus has had {} iterations",
-            outcome.iterations
-        );
-    }
-    ensure!(state.step < u32::MAX.into(), "it has had {} iterations", state.step);
-    Ok(())
-}
-
-/// The report of a batch that ended at `step` with this many nuclei `running`. `counts` has that number after each step.
+/// The report of a batch that ended at `step` with this many nuclei `running`.
+/// `counts` has that number after each step.
 pub fn report(step: u64, running: u32, counts: &[u32]) -> Report {
     let steps = step + 1 - counts.len() as u64..;
     let rows = steps.zip(counts).map(|(step, &count)| vec![step as f64, count.into()]).collect();

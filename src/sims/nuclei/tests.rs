@@ -10,7 +10,7 @@ use super::nuclide::{Nuclide, measured_nuclides};
 use super::nuclide_set::NuclideSet;
 use super::state::{self, NucleiState, Outcome, Status};
 use super::validate::{self, batch_rig, solve};
-use super::{basis, cloud, columns, functional, kernels, mixing, orbitals, pairing, params, results};
+use super::{basis, cloud, columns, functional, kernels, levels, mixing, orbitals, pairing, params};
 use crate::geometry::Ray;
 use crate::gpu::testing::{assert_layout, constant, gpus, report_skip};
 use crate::gpu::{Gpu, Precision, Read, Traffic, tallied};
@@ -97,7 +97,7 @@ fn oxygen_has_its_levels() {
     let set = Arc::new(NuclideSet::new(nuclides(&[[8, 8]]), false, &params));
     let rig = Rig::new(set.clone(), &params);
     let levels =
-        results::levels(&set, &solve(&Lab::CPU, &rig, Backend::Serial, Precision::Double).unwrap(), &rig.params);
+        levels::levels(&set, &solve(&Lab::CPU, &rig, Backend::Serial, Precision::Double).unwrap(), &rig.params);
     assert_near(levels[..4].iter().map(|level| level.energy), &[-36.151, -20.566, -14.536, -6.753], 0.01);
     assert_near(levels[..4].iter().map(|level| level.occupation), &[1.0, 1.0, 1.0, 0.0], 0.0);
     assert_eq!([1, 2, 3].map(|level| levels[level].channel.orbital_name(0)), ["1p3/2", "1p1/2", "1d5/2"]);
@@ -119,7 +119,7 @@ fn a_nucleus_that_fails_is_named_and_the_rest_of_the_batch_finishes() {
         let solved_with = |settings| {
             let rig = batch_rig(nuclides(&[[8, 40], [8, 8]]), settings).unwrap();
             let state = solve(&lab, &rig, backend, Precision::Double).unwrap();
-            (NucleiState::of(&state).outcomes(), rig.setup.verdict(&state).warnings)
+            (NucleiState::of(&state).outcomes(), rig.setup.analysis().verdict(&state).warnings)
         };
         let (outcomes, warnings) = solved_with(&[]);
         assert!(warnings.len() == 1 && warnings[0].starts_with("48O is unbound: its last neutron"), "{warnings:?}");
@@ -231,9 +231,9 @@ fn a_click_on_a_column_opens_its_nucleus_with_the_same_force() {
     let Rig { setup, params, start } =
         batch_rig(measured_nuclides(627), &[("force", "skms"), ("t0", "-2600")]).unwrap();
     let ray = Ray { origin: Vec3::new(126.2, 50.0, -82.3), direction: Vec3::NEG_Y };
-    let hit = setup.pick(&start, &params, ray).unwrap();
-    assert_eq!(setup.name_of(hit.element), Some("208Pb"));
-    let opened = setup.scene_of(hit.element, &params).unwrap().params;
+    let hit = setup.interaction().pick(&start, &params, ray).unwrap();
+    assert_eq!(setup.results().element_name(hit.element), Some("208Pb"));
+    let opened = setup.interaction().scene_of(hit.element, &params).unwrap().params;
     assert_eq!(opened.get(params::Z), 82);
     assert_eq!(opened.get(params::N), 126);
     assert_eq!(opened.get(params::FORCE), params::Force::SkmStar);

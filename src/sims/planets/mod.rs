@@ -4,6 +4,7 @@
 //! serves `gravity` and the two sums over neighbours, `density` and `force`. `solver` runs those stages on the CPU, and
 //! `kernels` on the GPU.
 
+mod analysis;
 mod body;
 mod clock;
 mod constants;
@@ -12,6 +13,7 @@ mod density;
 mod force;
 mod gpu;
 mod gravity;
+mod interaction;
 mod kernels;
 mod lanes;
 mod material;
@@ -21,6 +23,7 @@ mod outline;
 mod params;
 mod particle;
 mod profile;
+mod results;
 mod scenes;
 mod setup;
 mod solver;

@@ -4,11 +4,9 @@ use glam::Vec3;
 
 use super::gravity::GravityMethod;
 use super::material::PHASES;
-use super::particle::{Particle, max_inverse_dt};
+use super::particle::max_inverse_dt;
 use super::scenes::{SceneBodies, SceneKind, substances};
-use crate::model::{
-    Bounds, FieldInfo, FieldKind, Outline, Params, Plot, PlotKind, SeriesInfo, Span, Stroke, Trace, format_number,
-};
+use crate::model::{Bounds, FieldInfo, FieldKind, Outline, Params, Plot, PlotKind, SeriesInfo, Span, format_number};
 
 /// The name and the label of each series, in the order of [`super::measure::Sums::series_row`].
 pub const SERIES: [(&str, &str); 6] = [
@@ -22,10 +20,6 @@ pub const SERIES: [(&str, &str); 6] = [
 /// The indices in [`SERIES`] of those that are plotted.
 const ENERGY_SERIES: [usize; 4] = [0, 1, 2, 3];
 const SURFACE_TEMPERATURE_SERIES: usize = 5;
-
-const PROFILE_BINS: usize = 36;
-/// The plot of density goes out to this multiple of the body's starting radius.
-const PROFILE_EXTENT: f32 = 1.2;
 
 pub fn outline(kind: SceneKind, method: GravityMethod, bodies: &SceneBodies, params: &Params) -> Outline {
     let SceneBodies { constants, units, main, impactor, .. } = bodies;
@@ -115,41 +109,4 @@ fn plots(kind: SceneKind) -> Vec<Plot> {
         plots.push(lines("Surface temperature, K", vec![SURFACE_TEMPERATURE_SERIES]));
     }
     plots
-}
-
-/// The mean radius and density of the particles in each bin that has any, and the profile that the body was built to.
-pub fn radial_profile(kind: SceneKind, particles: &[Particle], centre: Vec3, bodies: &SceneBodies) -> Vec<Trace> {
-    #[derive(Clone, Copy, Default)]
-    struct Bin {
-        radius_sum: f32,
-        density_sum: f32,
-        count: f32,
-    }
-    let mut bins = [Bin::default(); PROFILE_BINS];
-    for particle in particles {
-        let radius = particle.position.distance(centre);
-        if let Some(bin) = bins.get_mut((radius / (PROFILE_EXTENT * bodies.main.radius) * PROFILE_BINS as f32) as usize)
-        {
-            bin.radius_sum += radius;
-            bin.density_sum += particle.density;
-            bin.count += 1.0;
-        }
-    }
-
-    let units = bodies.units;
-    let point = |radius: f32, density: f32| {
-        [f64::from(radius) * units.length * units.display_length, f64::from(density) * units.density()]
-    };
-    let filled_bins = bins.iter().filter(|bin| bin.count > 0.0);
-    let found = filled_bins.map(|bin| point(bin.radius_sum / bin.count, bin.density_sum / bin.count));
-    let built = bodies.profile.densities().map(|[radius, density]| point(radius, density));
-    let label = match kind {
-        SceneKind::Polytrope => "Exact",
-        SceneKind::Evrard => "At the start",
-        SceneKind::Planet | SceneKind::Impact => "Hydrostatic",
-    };
-    vec![
-        Trace { label: "Tandem", stroke: Stroke::Dots, points: found.collect() },
-        Trace { label, stroke: Stroke::Line, points: built.collect() },
-    ]
 }

@@ -150,7 +150,7 @@ fn thrown_bodies_join_the_run_alike_on_every_backend_until_there_are_none_left()
         ends.push(advanced(&mut *stepper, 3, &Task::default()));
     }
     for end in &ends {
-        rig.setup.check_state(end).unwrap();
+        rig.setup.restore().check_state(end).unwrap();
         let particles = PlanetState::of(end).particles();
         assert_eq!(particles.len(), 1090);
         assert!(particles[1000..].iter().all(|thrown| thrown.position.z > 2.0 && thrown.velocity.z < -0.5));

@@ -18,7 +18,7 @@ use super::state::{self, PlanetState};
 use super::system::System;
 use super::units::Units;
 use super::{EVRARD, IMPACT, PLANET, POLYTROPE, PlanetSimulation};
-use crate::model::{Check, Goal, Lab, Rig, Scene, Series, Simulation, State, Task, largest_error};
+use crate::model::{Check, Goal, Lab, Rig, Scene, Series, Setup, Simulation, State, Task, largest_error};
 use crate::select::Backend;
 
 // The columns of a row of the series.
@@ -46,7 +46,9 @@ pub fn planet_rig(simulation: &'static PlanetSimulation, size: u64, settings: &[
 pub fn evolve(lab: &Lab, rig: &Rig<System>, backend: Backend, seconds: f64) -> Result<(State, Series)> {
     let (state, later) = rig.run(lab, backend, Goal::time(seconds))?;
     let mut series = Series::default();
-    series.extend([rig.first_row()].into_iter().chain(later.rows().iter().cloned()));
+    series.extend(
+        [rig.setup.results().series_row(&rig.start, &rig.params)].into_iter().chain(later.rows().iter().cloned()),
+    );
     Ok((state, series))
 }
 

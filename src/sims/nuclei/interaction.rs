@@ -1,0 +1,50 @@
+//! Picking samples and columns with the pointer, and opening a nucleus of the chart.
+
+use glam::Vec3;
+
+use super::cloud::Profile;
+use super::nuclide::{NEUTRONS, PROTONS};
+use super::nuclide_set::NuclideSet;
+use super::params::{N, Z};
+use super::state::NucleiState;
+use super::{NUCLEUS, columns};
+use crate::geometry::Ray;
+use crate::model::{Hit, Interaction, Params, Scene, State};
+
+impl Interaction for NuclideSet {
+    fn pick(&self, state: &State, params: &Params, ray: Ray) -> Option<Hit> {
+        let state = NucleiState::of(state);
+        let Some(cloud) = self.cloud() else { return columns::pick(&self.nuclides, &state.outcomes(), ray) };
+
+        let profile = Profile::of(&state.densities(0));
+        let cut_corner = params.cut_corner();
+        let centres = cloud.samples.iter().map(|&sample| {
+            let (drawn, _) = profile.place(sample, cut_corner);
+            // No ray meets a sample that is cut away.
+            if drawn.w > 0.0 { drawn.truncate() } else { Vec3::NAN }
+        });
+        let (element, point) = ray.hit_spheres(centres, cloud.radius)?;
+        Some(Hit { element, point })
+    }
+
+    fn drawn_position(&self, state: &State, params: &Params, index: usize) -> Option<Vec3> {
+        let state = NucleiState::of(state);
+        let Some(cloud) = self.cloud() else {
+            return Some(columns::top(self.nuclides.get(index)?, &state.outcome(index)));
+        };
+        let (drawn, _) = Profile::of(&state.densities(0)).place(*cloud.samples.get(index)?, params.cut_corner());
+        Some(drawn.truncate())
+    }
+
+    /// The scene of one nucleus of the chart, with the chart's force and solver.
+    fn scene_of(&self, index: usize, params: &Params) -> Option<Scene> {
+        let mut scene = Scene::built_in(NUCLEUS.info.name, &[&NUCLEUS]).ok()?;
+        for (spec, value) in params.iter() {
+            scene.set(spec.key, &value.to_string()).ok()?;
+        }
+        let counts = self.nuclides[index].counts;
+        scene.set(N.key(), &counts[NEUTRONS].to_string()).ok()?;
+        scene.set(Z.key(), &counts[PROTONS].to_string()).ok()?;
+        Some(scene)
+    }
+}
