@@ -1,4 +1,5 @@
-// The bindings that the passes of a diffusion step share. They hold `ScaledSystem` of `sims/fields/diffusion/system.rs`.
+// The bindings that the passes of a diffusion step share.
+// They hold `ScaledSystem` of `sims/fields/diffusion/system.rs`.
 
 #include "common/dispatch.wgsl"
 #include "numerics/flush.wgsl"

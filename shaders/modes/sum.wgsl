@@ -25,7 +25,8 @@ var<workgroup> factors: array<f32, MAX_MODES>;
 fn main(thread: Thread) {
     for (var mode = thread.lane; mode < counts.y; mode += GROUP_SIZE) {
         let oscillation = oscillations[mode];
-        factors[mode] = oscillation.amplitude * cos(f32(bitcast<i32>(oscillation.phase + oscillation.phase_per_step * step)) * RADIANS_PER_PHASE);
+        let phase = oscillation.phase + oscillation.phase_per_step * step;
+        factors[mode] = oscillation.amplitude * cos(f32(bitcast<i32>(phase)) * RADIANS_PER_PHASE);
     }
     workgroupBarrier();
     let vertex = item_index(thread);

@@ -1,7 +1,7 @@
 //! The mesh or point cloud that a field lives on: how it is drawn and picked, and how its values are stored.
 //!
-//! There are three coordinate systems. *File* coordinates are the input's own. *Mesh* coordinates are centred and scaled
-//! to the unit ball. *World* coordinates are those rotated so that the chosen axis is up, and are what is drawn.
+//! There are three coordinate systems. *File* coordinates are the input's own. *Mesh* coordinates are centred and
+//! scaled to the unit ball. *World* coordinates are those rotated so that the chosen axis is up, and are what is drawn.
 //!
 //! There are also two orders of vertices. Solvers use *mesh order*, along a space-filling curve. States and exports use
 //! *file order*, which also has the vertices that repair has welded or left out.

@@ -1,8 +1,8 @@
 //! Fields on meshes and point clouds.
 //!
 //! All six simulations read their surface with `load`, and draw and pick it through a `Domain`. Heat, Turing and Markov
-//! are stepped in time: each gives a `Scheme` to the steppers in `evolving`. Geodesic and Hodge are solved at once: each
-//! gives a `Problem` to `one_shot`. Modes has steppers of its own.
+//! are stepped in time: each gives a `Scheme` to the steppers in `evolving`. Geodesic and Hodge are solved at once:
+//! each gives a `Problem` to `one_shot`. Modes has steppers of its own.
 //!
 //! `docs/fields.md` has the methods.
 

@@ -1,4 +1,5 @@
-//! The times of a field's steps. They depend only on the problem and the step's number, never on where a run is to stop.
+//! The times of a field's steps.
+//! They depend only on the problem and the step's number, never on where a run is to stop.
 //!
 //! Diffusion slows as it goes: after a time `t`, nothing is left that changes much faster than that. So the steps may
 //! double in length again and again, each staying under a sixty-fourth of the time since the field was last disturbed.
@@ -105,7 +106,8 @@ impl Clock {
         }
     }
 
-    /// The next whole step, if `batch` has room for it. Where `stops_between_steps`, it must also end by the batch's goal.
+    /// The next whole step, if `batch` has room for it.
+    /// Where `stops_between_steps`, it must also end by the batch's goal.
     pub fn next_step(self, batch: &Batch, stops_between_steps: bool) -> Option<Steps> {
         let fits = !stops_between_steps || batch.reaches(self.time_at(self.step + 1));
         (fits && self.time() < batch.stop_time).then(|| self.single_step(1.0))

@@ -102,7 +102,8 @@ impl HeldRegion {
         Some(ball.or(aligned_box)?.rescaled(repaired.centre, repaired.scale, margin))
     }
 
-    /// The mesh's vertices in the region. For a list, those include the ones that refinement has added between listed ones.
+    /// The mesh's vertices in the region.
+    /// For a list, those include the ones that refinement has added between listed ones.
     fn members(&self, repaired: &Mended) -> Vec<usize> {
         let vertices = 0..repaired.mesh.positions.len();
         // Twice the margin takes in the vertices that refining has put on the border.

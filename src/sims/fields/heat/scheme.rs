@@ -1,7 +1,7 @@
 //! A step of heat: solves for the increment, and adds it. `heat/apply.wgsl` does the addition on the GPU.
 //!
-//! Beside 293 K, an increment under 3e-5 would vanish in `f32`. So each value has a remainder, which takes what rounding
-//! leaves over (Kahan 1965) and counts in the next step's differences.
+//! Beside 293 K, an increment under 3e-5 would vanish in `f32`. So each value has a remainder, which takes what
+//! rounding leaves over (Kahan 1965) and counts in the next step's differences.
 
 use std::sync::Arc;
 

@@ -54,7 +54,8 @@ impl Energy<'_> {
         Ok(eigen.map_err(|_| anyhow!("an eigenproblem did not converge"))?.U().col(0).to_owned())
     }
 
-    /// Descends from `c` to a local minimum, and returns its `c` and `z`. `unit` is the square root of the spectral gap.
+    /// Descends from `c` to a local minimum, and returns its `c` and `z`.
+    /// `unit` is the square root of the spectral gap.
     fn minimise(&self, mut c: Col<f64>, unit: f64) -> Result<(Col<f64>, Col<c64>)> {
         let mut z = self.best_function(&c)?;
         for _ in 0..MAX_ITERATIONS {

@@ -40,7 +40,8 @@ fn median(mut values: Vec<f64>) -> f64 {
 }
 
 impl<'a> Kernel<'a> {
-    /// Finds the bandwidth at which the kernel's sum grows fastest. The slope there, in logarithms, is half the dimension.
+    /// Finds the bandwidth at which the kernel's sum grows fastest.
+    /// The slope there, in logarithms, is half the dimension.
     fn tuned(squared_distances: &[Row], scales: &'a [f64]) -> Self {
         const STEPS_PER_OCTAVE: f64 = 4.0;
         const STEPS: std::ops::Range<i32> = -40..40;

@@ -1,4 +1,5 @@
-//! Finds the lowest modes of a surface, and sums them as oscillations whose frequencies are the roots of the eigenvalues.
+//! Finds the lowest modes of a surface, and sums them as oscillations whose frequencies are the roots of the
+//! eigenvalues.
 
 use std::sync::Arc;
 
@@ -185,7 +186,8 @@ impl ModeSet {
         self.domain.hit(action.ray).map(|(vertex, _)| self.strike_at(vertex as usize, step))
     }
 
-    /// Sums the modes at `step` into `u`, which holds the vertices from `first` on. `modes/sum.wgsl` does so on the GPU.
+    /// Sums the modes at `step` into `u`, which holds the vertices from `first` on.
+    /// `modes/sum.wgsl` does so on the GPU.
     #[inline(always)]
     pub fn sum(&self, oscillations: &[Oscillation], step: u64, first: usize, u: &mut [f32]) {
         u.fill(0.0);
