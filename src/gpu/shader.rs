@@ -17,9 +17,6 @@ pub enum BoundsChecks {
     Off,
 }
 
-/// A shader with this comment is compiled as if with [`BoundsChecks::Off`].
-const TRUSTED: &str = "// Trusted:";
-
 /// The WGSL of `path`, relative to `shaders/`, with its includes resolved.
 pub(super) fn source(path: &str, precision: Precision) -> Result<String> {
     let mut text = String::new();
@@ -52,7 +49,7 @@ pub(super) fn compile(
     path: &str,
 ) -> Result<wgpu::ShaderModule> {
     let text = source(path, precision)?;
-    let is_unchecked = !cfg!(test) && (checks == BoundsChecks::Off || text.contains(TRUSTED));
+    let is_unchecked = !cfg!(test) && checks == BoundsChecks::Off;
     let descriptor = wgpu::ShaderModuleDescriptor { label: Some(path), source: wgpu::ShaderSource::Wgsl(text.into()) };
     if !is_unchecked {
         return Ok(device.create_shader_module(descriptor));
