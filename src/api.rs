@@ -6,7 +6,7 @@ use crate::auto_tuner::{AutoTuner, Batching};
 use crate::benchmark::Hardware;
 use crate::error::ErrorKind;
 use crate::gpu::Gpu;
-use crate::model::{self, Goal, unknown_name};
+use crate::model::{self, Goal, state_table, unknown_name};
 use crate::run::{Job, Machine, Run, RunOptions, Stepping, prepare, wait_for_release};
 use crate::select::{Backend, Policy};
 use crate::sims::SIMULATIONS;
@@ -141,14 +141,13 @@ impl Simulation {
     /// A field's value for each element, as in that column of `state.csv`. The error for an unknown name lists the fields.
     pub fn field(&mut self, name: &str) -> Result<Vec<f32>, Error> {
         let names: Vec<&str> = self.run.outline().fields.iter().map(|field| field.name).collect();
-        let Some(field) = names.iter().position(|known| *known == name) else {
+        if !names.contains(&name) {
             return Err(Error::from_input(unknown_name("field", name, &names)));
-        };
+        }
 
         let state = self.run.fetch_state().map_err(Error::from_backend)?;
-        let setup = self.run.setup();
-        let value = |index| setup.element(&state, &self.run.scene().params, index).values[field];
-        Ok((0..setup.outline().file_elements.unwrap_or(setup.element_count(&state))).map(value).collect())
+        let table = state_table(&**self.run.setup(), &state, &self.run.scene().params);
+        Ok(table.column(name).into_f32())
     }
 
     /// Asks the selector. Nothing is run or moved.

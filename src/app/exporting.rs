@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use super::saving::snapshot_as_seen;
 use crate::controller::{Controller, Summary};
 use crate::model::{Goal, LogEntry, Timings};
-use crate::run::{Job, Prepared, Replay};
+use crate::run::{Job, Machine, Prepared, Replay};
 use crate::sims::SIMULATIONS;
 use crate::store::{Export, Older, ResultsFolder};
 use crate::ui::Panels;
@@ -39,6 +39,7 @@ pub struct Exporting {
 
 /// All that the worker needs of the window.
 struct Order {
+    machine: Machine,
     folder: PathBuf,
     run: Prepared,
     timings: Timings,
@@ -62,7 +63,8 @@ impl Order {
             warnings.push("timings.csv lacks its oldest rows, since the cache folder had no room for them".to_owned());
         }
         self.summary.warnings.extend(warnings.clone());
-        let kept = export.finish(&**setup, run, &self.summary, &|values| self.look.colour_of(values))?;
+        let write = || export.finish(&**setup, run, &self.summary, &|values| self.look.colour_of(values));
+        let kept = self.machine.install_in_background_pool(write)?;
         let kept = kept.map(|kept| format!(", and {kept}")).unwrap_or_default();
         let message = format!("exported step {} to {}{kept}", run.state.step, self.folder.display());
         Ok(Exported { message, warnings })
@@ -78,6 +80,7 @@ impl Exporting {
         start.scene.end = Goal::steps(start.state.step);
         let has_events = start.scene.simulation.info().event_file.is_some();
         let order = Order {
+            machine: controller.machine().clone(),
             folder,
             run: Prepared { setup: run.setup().clone(), start },
             timings: run.timings().clone(),

@@ -38,7 +38,7 @@ impl SceneArgs {
 
         // In the timeline, new values of live parameters let the exported scene repeat this run.
         for (spec, value) in scene.params.clone().iter().filter(|(spec, _)| spec.applies == Applies::Live) {
-            let earlier = saved.params.get(spec);
+            let earlier = saved.params.value(spec);
             if value != earlier {
                 scene.params.replace(spec.key, earlier);
                 scene.timeline.make(step, Change::Param { key: spec.key, value }, &mut scene.params);
@@ -82,7 +82,7 @@ fn at_step(mut named: Scene, saved: &Scene, step: u64) -> Option<Scene> {
 /// The name of something that differs between the two, and that only a new run can change.
 fn first_fixed_difference(scene: &Scene, saved: &Scene) -> Option<&'static str> {
     let params = scene.params.iter().filter(|(spec, _)| spec.applies != Applies::Live);
-    let params = params.map(|(spec, value)| (spec.key, !value.means_the_same(saved.params.get(spec))));
+    let params = params.map(|(spec, value)| (spec.key, !value.means_the_same(saved.params.value(spec))));
     let others = [
         ("size", scene.size != saved.size),
         ("seed", scene.seed != saved.seed),

@@ -43,7 +43,7 @@ impl Summary {
         let state = run.checkpoint();
         let Selection { decision, statuses, .. } = selection;
         let mut warnings = run.snapshot().warnings();
-        warnings.extend(run.setup().verdict(state).warnings);
+        warnings.extend(run.setup().analysis().verdict(state).warnings);
         Self {
             scene: run.scene().name.clone(),
             backend: run.backend(),
@@ -62,7 +62,7 @@ impl Summary {
                 estimates: statuses,
             },
             state_hash: format!("{:016x}", state.hash()),
-            metrics: run.setup().metrics(state, &run.scene().params),
+            metrics: run.setup().results().metrics(state, &run.scene().params),
             warnings,
         }
     }

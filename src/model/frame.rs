@@ -18,8 +18,6 @@ const RIGIDITY_TOLERANCE: f32 = 1e-3;
 pub struct Frame {
     /// At most one of these is a liquid.
     pub objects: Vec<Object>,
-    // TEMPORARY: see `Layer`.
-    pub layers: Vec<Layer>,
     /// One array for each of the outline's fields, with a value for each point, bar or vertex that a field colours.
     /// [`Object::first_value`] says where an object's values start.
     pub fields: Vec<Values>,
@@ -110,10 +108,12 @@ impl Object {
         Self::new(Geometry::Tank)
     }
 
+    #[allow(dead_code, reason = "no built-in simulation has a moving object")]
     pub fn with_transform(self, transform: Mat4) -> Self {
         Self { transform, ..self }
     }
 
+    #[allow(dead_code, reason = "no built-in simulation colours two objects")]
     pub fn with_first_value(self, first_value: usize) -> Self {
         Self { first_value, ..self }
     }
@@ -170,6 +170,7 @@ pub struct Points {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PointLook {
     /// Lit spheres in the field's colours.
+    #[allow(dead_code, reason = "only the worked example is drawn this way")]
     Spheres,
     /// In the natural look, a liquid whose particles are `spacing` apart, and otherwise lit spheres.
     /// The foam follows the first field, which must be a speed.
@@ -261,35 +262,6 @@ pub enum Values {
 impl From<Vec<f32>> for Values {
     fn from(values: Vec<f32>) -> Self {
         Self::Host(Arc::new(values))
-    }
-}
-
-// TEMPORARY: `Layer`, `Frame::layers` and `Frame::with_layers_as_objects` go once the simulations build objects.
-#[derive(Clone)]
-pub enum Layer {
-    Points { positions: Values, count: usize, radius: f32, look: PointLook },
-    Bars { tops: Values, count: usize, half_width: f32 },
-    Surface(Arc<Surface>),
-    Solid(Arc<Surface>),
-    Arrows { field: usize, arrows: Values, count: usize },
-    Links { links: Values, count: usize },
-    Tank,
-}
-
-// TEMPORARY: see `Layer`.
-impl Frame {
-    pub fn with_layers_as_objects(&self) -> Self {
-        let mut frame = self.clone();
-        frame.objects.extend(frame.layers.drain(..).map(|layer| match layer {
-            Layer::Points { positions, count, radius, look } => Object::points(positions, count, radius, look),
-            Layer::Bars { tops, count, half_width } => Object::bars(tops, count, half_width),
-            Layer::Surface(surface) => Object::surface(&surface),
-            Layer::Solid(surface) => Object::solid(&surface),
-            Layer::Arrows { field, arrows, count } => Object::arrows(field, arrows, count),
-            Layer::Links { links, count } => Object::links(links, count),
-            Layer::Tank => Object::tank(),
-        }));
-        frame
     }
 }
 

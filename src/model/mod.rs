@@ -1,7 +1,5 @@
 //! The contracts between simulations and everything else: scene, parameters, stepper, state and frame.
 
-#![allow(dead_code, unused_imports, unused_macros)]
-
 mod analysis;
 mod appearance;
 mod error;
@@ -24,27 +22,28 @@ mod scene;
 mod scene_file;
 mod series;
 mod series_overview;
+mod setup;
 pub mod shared_params;
 mod simulation;
 mod snapshot;
 mod spool;
 mod state;
 mod state_struct;
+mod state_table;
 mod stepper;
 mod table;
 mod task;
 mod timeline;
 mod timeline_file;
 mod timings;
+mod tool;
 mod tour;
 
 pub use analysis::{Analysis, Verdict};
 pub use appearance::Appearance;
 pub use error::{UsageError, check_format, unknown_name, usage};
 pub use folders::{cache_folder, config_folder};
-pub use frame::{
-    Arrows, Bars, Frame, Geometry, Layer, Links, MeshMaterial, Object, PointLook, Points, Surface, Values,
-};
+pub use frame::{Arrows, Bars, Frame, Geometry, Links, MeshMaterial, Object, PointLook, Points, Surface, Values};
 pub use interaction::{Hit, Interaction};
 pub use lab::{Case, Check, Lab, largest_error};
 pub use memory::{check_memory, check_memory_with_gpu};
@@ -64,20 +63,18 @@ pub use rig::{Rig, metric};
 pub use scene::{CameraPose, Goal, Scene, built_in_names, set_threshold};
 pub use series::Series;
 pub use series_overview::{OverviewShape, SeriesOverview};
-pub(crate) use state_struct::state_struct;
-pub use state_struct::{Scalar, StateField};
-pub use table::{Column, ColumnData, Table};
-pub const AS_STORED: ParamSpec = shared_params::AS_STORED.spec;
-pub const CUT: ParamSpec = shared_params::CUT.spec;
-pub const PRECISION: ParamSpec = shared_params::PRECISION.spec;
-pub use simulation::{
-    Element, Gesture, Setup, SideTable, Simulation, SimulationInfo, Tool, binding_shortfall, difference,
-};
+pub use setup::{Setup, binding_shortfall};
+pub use simulation::{Simulation, SimulationInfo};
 pub use snapshot::{LogEntry, LogMark, LogMarks, ResumePoint, Snapshot};
 pub use spool::Spool;
 pub use state::State;
+pub(crate) use state_struct::state_struct;
+pub use state_struct::{Scalar, StateField};
+pub use state_table::{STATE_TABLE_FILE, difference, state_table};
 pub use stepper::{Action, Batch, BrushDab, Edit, Event, Report, Stepper};
+pub use table::{Column, ColumnData, Table};
 pub use task::{Cancelled, Stage, Task};
 pub use timeline::{Change, Source, TimedChange, Timeline};
 pub use timings::{Cost, Switch, TimingRow, TimingSample, Timings};
+pub use tool::{Gesture, Tool};
 pub use tour::{Stop, Tour};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 
-use super::{Params, Place, Scene};
+use super::{Param, Params, Place, Scene};
 use crate::columns::ColumnReport;
 
 /// An axis-aligned box in the coordinates of the frame, in which y is up.
@@ -128,13 +128,14 @@ pub enum PlotKind {
         unit: &'static str,
         shows_zero: bool,
     },
-    Plane(Plane),
+    Plane(Box<Plane>),
 }
 
 /// A map of some value over two real parameters. Dragging in it sets both.
 #[derive(Clone, Debug)]
 pub struct Plane {
-    pub keys: [&'static str; 2],
+    /// The parameter across, and the one up.
+    pub axes: [Param<f64>; 2],
     pub ranges: [[f64; 2]; 2],
     pub value: fn(&Params) -> f64,
     pub unit: &'static str,
@@ -199,8 +200,6 @@ pub struct Outline {
     pub streams: bool,
     /// What a step gets through, and the name of that amount per second.
     pub throughput: Option<(f64, &'static str)>,
-    /// What can be picked and exported. For a mesh, the file's vertices and then any that were added.
-    pub elements: usize,
     /// Set where the elements come from a mesh or a cloud: how many of them its file lists.
     pub file_elements: Option<usize>,
     /// Triangles over the elements, if they form a surface.

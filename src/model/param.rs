@@ -10,7 +10,7 @@ use crate::columns::Role;
 ///
 /// Every constructor gives a parameter that is among the panel's main ones, and that rebuilds the set-up when it
 /// changes. [`Self::folded`], [`Self::live`] and [`Self::restarts`] say otherwise.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Param<T> {
     /// The declaration, as a simulation lists it in [`super::SimulationInfo::params`].
     pub spec: ParamSpec,

@@ -7,7 +7,6 @@ use std::sync::{Mutex, PoisonError};
 
 use super::numbers::{parse_count, parse_number};
 use super::paths::is_same_file;
-use crate::columns::Role;
 
 /// What values a parameter takes. Ranges include both ends.
 #[derive(Clone, Copy, Debug)]
@@ -121,63 +120,6 @@ pub struct ParamSpec {
     pub default: Value,
     pub applies: Applies,
     pub place: Place,
-}
-
-impl ParamSpec {
-    /// A real parameter that is folded away and rebuilds the set-up. It lacks its help.
-    pub const fn real(
-        key: &'static str,
-        label: &'static str,
-        unit: &'static str,
-        [min, default, max]: [f64; 3],
-    ) -> Self {
-        let plain = Self::rebuilding(key, label, ParamKind::Real { min, max }, Value::Real(default), "");
-        Self { unit, place: Place::Folded, ..plain }
-    }
-
-    /// One of `words`, the first by default, that rebuilds the set-up.
-    pub const fn choice(
-        key: &'static str,
-        label: &'static str,
-        words: &'static [&'static str],
-        help: &'static str,
-    ) -> Self {
-        Self::rebuilding(key, label, ParamKind::Choice(words), Value::Choice(words[0]), help)
-    }
-
-    /// Chooses the column of a table that has a `role`. The window has a dialog for these, so the panel hides them.
-    pub const fn column(role: Role, help: &'static str) -> Self {
-        Self { place: Place::Hidden, ..Self::rebuilding(role.key, role.name, ParamKind::Column, Value::Auto, help) }
-    }
-
-    /// A switch that applies live.
-    pub const fn switch(key: &'static str, label: &'static str, is_on: bool, help: &'static str) -> Self {
-        Self { applies: Applies::Live, ..Self::rebuilding(key, label, ParamKind::Switch, Value::Switch(is_on), help) }
-    }
-
-    pub const fn live(self) -> Self {
-        Self { applies: Applies::Live, ..self }
-    }
-
-    pub const fn folded(self) -> Self {
-        Self { place: Place::Folded, ..self }
-    }
-
-    /// The same among the scene's main parameters.
-    pub const fn main(self) -> Self {
-        Self { place: Place::Main, ..self }
-    }
-
-    /// A parameter without a unit that rebuilds the set-up when it changes.
-    pub const fn rebuilding(
-        key: &'static str,
-        label: &'static str,
-        kind: ParamKind,
-        default: Value,
-        help: &'static str,
-    ) -> Self {
-        Self { key, label, unit: "", help, kind, default, applies: Applies::Rebuild, place: Place::Main }
-    }
 }
 
 impl ParamKind {

@@ -30,12 +30,7 @@ impl<S: Setup + ?Sized> Rig<S> {
     }
 
     pub fn metrics(&self, state: &State) -> Metrics {
-        self.setup.metrics(state, &self.params)
-    }
-
-    /// The row of the series that describes the start.
-    pub fn first_row(&self) -> Vec<f64> {
-        self.setup.first_row(&self.start, &self.params)
+        self.setup.results().metrics(state, &self.params)
     }
 
     /// Whether the lab has a GPU that can step this set-up.
@@ -97,6 +92,11 @@ impl<S: Setup + ?Sized> Rig<S> {
 
 #[cfg(test)]
 impl<S: Setup + ?Sized> Rig<S> {
+    /// The row of the series that describes the start.
+    pub fn first_row(&self) -> Vec<f64> {
+        self.setup.results().series_row(&self.start, &self.params)
+    }
+
     pub fn serial(&self) -> Box<dyn Stepper> {
         self.stepper(&Lab::CPU, &self.start, Backend::Serial).unwrap()
     }

@@ -7,7 +7,8 @@ use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
 use super::paths::visit_layout_files;
-use super::{AS_STORED, ParamKind, ParamSpec, Params, Simulation, Timeline, Value, parse_number, unknown_name, usage};
+use super::shared_params::AS_STORED;
+use super::{ParamKind, ParamSpec, Params, Simulation, Timeline, Value, parse_number, unknown_name, usage};
 use crate::gpu::AdapterClass;
 use crate::select::{Policy, Rule, Scale, Thresholds, grouped};
 
@@ -183,7 +184,7 @@ impl Scene {
     /// Says so if the user's own input is taken as a scene of format 1 had it.
     pub fn format_warning(&self) -> Option<String> {
         let has_own_input = !self.input_files().is_empty() || !self.layout.is_empty();
-        (has_own_input && self.params.is_on(&AS_STORED)).then(|| {
+        (has_own_input && self.params.get(AS_STORED)).then(|| {
             let keys = Vec::from_iter(self.simulation.info().format_1_params.iter().map(|(key, _)| *key));
             format!(
                 "this scene is from format 1, so its input is taken as it was then; \

@@ -119,9 +119,9 @@ impl<'a> Table<'a> {
         (self.read)(rows)
     }
 
-    /// All rows of the column called `name`.
-    #[cfg(test)]
+    /// All rows of the column called `name`. Panics if there is none.
     pub fn column(&self, name: &str) -> ColumnData {
-        self.read(0..self.row_count).into_iter().find(|column| column.name == name).unwrap().data
+        let column = self.read(0..self.row_count).into_iter().find(|column| column.name == name);
+        column.unwrap_or_else(|| panic!("{} has no column {name}", self.file_name)).data
     }
 }

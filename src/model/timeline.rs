@@ -188,9 +188,9 @@ mod tests {
 
     use super::*;
     use crate::geometry::Ray;
-    use crate::model::ParamSpec;
+    use crate::model::Param;
 
-    static SPECS: [ParamSpec; 1] = [ParamSpec::real("g", "", "", [0.0, 1.0, 9.0]).live()];
+    const G: Param<f64> = Param::real("g", "", [0.0, 1.0, 9.0]).live();
     const PAINT: Change = Change::Paint(BrushDab { tool: 0, centre: DVec3::ZERO, radius: 1.0 });
     const PUSH: Change = Change::Action(Action {
         tool: 0,
@@ -206,17 +206,17 @@ mod tests {
 
     #[test]
     fn rewinding_restores_the_parameters_and_plans_the_changes_again() {
-        let (mut timeline, mut params) = (Timeline::default(), Params::defaults(&SPECS));
+        let (mut timeline, mut params) = (Timeline::default(), Params::defaults(&[G.spec]));
         timeline.make(5, set_g(2.0), &mut params);
         timeline.make(9, set_g(3.0), &mut params);
         timeline.rewind(1, &mut params);
-        assert_eq!((params.number(&SPECS[0]), timeline.make_due(8, &mut params)), (2.0, None));
-        assert_eq!((timeline.make_due(9, &mut params), params.number(&SPECS[0])), (Some(set_g(3.0)), 3.0));
+        assert_eq!((params.get(G), timeline.make_due(8, &mut params)), (2.0, None));
+        assert_eq!((timeline.make_due(9, &mut params), params.get(G)), (Some(set_g(3.0)), 3.0));
     }
 
     #[test]
     fn starting_over_keeps_the_paint_the_parameters_and_the_files_own_changes() {
-        let (mut timeline, mut params) = (Timeline::default(), Params::defaults(&SPECS));
+        let (mut timeline, mut params) = (Timeline::default(), Params::defaults(&[G.spec]));
         timeline.plan([TimedChange::new(2, PUSH, Source::SceneFile)]);
         timeline.make_due(2, &mut params);
         for (step, change) in [(3, PUSH), (4, set_g(2.0)), (5, PAINT)] {
@@ -224,6 +224,6 @@ mod tests {
         }
         timeline.start_over(&mut params);
         let planned: Vec<_> = timeline.planned().iter().map(|timed| (timed.step, timed.change)).collect();
-        assert_eq!((planned, params.number(&SPECS[0])), (vec![(0, PAINT), (2, PUSH)], 2.0));
+        assert_eq!((planned, params.get(G)), (vec![(0, PAINT), (2, PUSH)], 2.0));
     }
 }

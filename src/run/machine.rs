@@ -123,6 +123,11 @@ impl Machine {
         }
     }
 
+    /// Runs `work` in the pool for loading and exporting, where it never holds up a step. Blocks.
+    pub fn install_in_background_pool<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.loading.install(work)
+    }
+
     /// Runs `work` where the parallel backend finds this machine's threads. Blocks.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.stepping.install(work)

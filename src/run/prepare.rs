@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::model::{Change, Goal, Scene, Setup, Snapshot, Task, check_memory};
+use crate::model::{Change, Goal, Scene, Setup, Snapshot, Task, check_memory, check_saved_state};
 
 /// A built set-up with the state to start from.
 #[derive(Clone)]
@@ -39,14 +39,11 @@ pub fn prepare_to_resume(mut start: Snapshot, task: &Task) -> Result<Prepared> {
         bail!("{}: file not found; if the checkpoint has moved away from it, give --input", missing.display());
     }
     let setup = build(&start.scene, task)?;
-    if let Some(migrated) = setup.migrate(&start.state) {
+    if let Some(migrated) = setup.restore().migrate(&start.state) {
         start.state = Arc::new(migrated);
     }
     let of_input = input.map(|input| format!(" with {}", input.display())).unwrap_or_default();
-    start
-        .state
-        .check_shape(&setup.initial_state(&start.scene.params))
-        .and_then(|()| setup.check_state(&start.state))
+    check_saved_state(setup.restore(), &start.state, &setup.initial_state(&start.scene.params))
         .with_context(|| format!("the checkpoint does not fit its scene{of_input}"))?;
     let columns = 1 + setup.outline().series.len();
     ensure!(start.series.first_row().len() == columns, "the checkpoint's series do not fit its scene");
@@ -82,7 +79,7 @@ fn check_timeline(scene: &Scene, setup: &dyn Setup) -> Result<()> {
                 params.replace(key, value);
                 setup.check_params(&params)
             }
-            Change::Paint(dab) => setup.check_dab(&dab),
+            Change::Paint(dab) => setup.interaction().check_dab(&dab),
             Change::Action(_) => Ok(()),
         };
         checked.with_context(|| format!("{}: the change at step {}", scene.name, timed.step))?;
@@ -93,6 +90,6 @@ fn check_timeline(scene: &Scene, setup: &dyn Setup) -> Result<()> {
 /// Step 0 of `scene`, before any change of its timeline.
 pub(super) fn first_snapshot(setup: &dyn Setup, scene: Scene) -> Snapshot {
     let state = setup.initial_state(&scene.params);
-    let first_row = setup.first_row(&state, &scene.params);
+    let first_row = setup.results().series_row(&state, &scene.params);
     Snapshot::at_start(scene, Arc::new(state), first_row)
 }

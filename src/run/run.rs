@@ -367,7 +367,7 @@ impl Run {
         let cost = self.checkpoint.requests.pop_front().map_or(Duration::ZERO, |asked| asked.elapsed());
         self.checkpoint.next_due = next_checkpoint_time(cost);
         if state.step == 0 && self.changes.applied_by_engine != self.changes.in_checkpoint {
-            self.samples.replace_first_row(self.setup.first_row(&state, &self.scene.params));
+            self.samples.replace_first_row(self.setup.results().series_row(&state, &self.scene.params));
         }
         self.checkpoint.state = Arc::new(state);
         self.changes.in_checkpoint = self.changes.applied_by_engine;
@@ -387,7 +387,7 @@ impl Run {
         let paints = self.scene.simulation.info().tools.get(action.tool).is_some_and(|tool| tool.paints);
         if !paints {
             self.change(Change::Action(action));
-        } else if let Some(dab) = self.setup.dab_of(&action) {
+        } else if let Some(dab) = self.setup.interaction().dab_of(&action) {
             self.change(Change::Paint(dab));
         }
     }

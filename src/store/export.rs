@@ -11,8 +11,9 @@ use serde::Serialize;
 use super::manifest::{SCENE_FILE, SUMMARY_FILE};
 use super::scenes::write_toml;
 use super::state_files::{stage_state, state_file_names};
+use super::tables::write_csv;
 use super::{Kept, Logs, ResultsFolder, checkpoint};
-use crate::model::{LogEntry, ResumePoint, Setup, SideTable, Snapshot};
+use crate::model::{LogEntry, ResumePoint, Setup, Snapshot};
 
 pub struct Export {
     // Declared first, so that its files are closed before the folder cleans up.
@@ -30,8 +31,8 @@ impl Export {
     ) -> Result<Self> {
         let mut last_scene = run.scene.clone();
         last_scene.timeline.make_all_due(u64::MAX, &mut last_scene.params);
-        let side_tables = setup.side_tables(&run.state, &last_scene.params);
-        for name in state_file_names(setup.outline()).chain(side_tables.iter().map(|table| table.file)) {
+        let side_tables = setup.results().tables(&run.state, &last_scene.params);
+        for name in state_file_names(setup.outline()).chain(side_tables.iter().map(|table| table.file_name)) {
             folder.check_name(name)?;
         }
         if let Some(point) = point {
@@ -104,15 +105,11 @@ impl Export {
     ) -> Result<Option<Kept>> {
         // This row lies past the checkpoint's mark, so a run that is resumed leaves it out again.
         if run.state.is_between_steps() {
-            self.logs.take([LogEntry::Rows(vec![setup.first_row(&run.state, &run.scene.params)])])?;
+            self.logs.take([LogEntry::Rows(vec![setup.results().series_row(&run.state, &run.scene.params)])])?;
         }
         self.folder.stage(SUMMARY_FILE, |out| Ok(writeln!(out, "{}", serde_json::to_string_pretty(summary)?)?))?;
-        for SideTable { file, write } in setup.side_tables(&run.state, &run.scene.params) {
-            self.folder.stage(file, |out| {
-                let mut table = csv::Writer::from_writer(out);
-                write(&mut table)?;
-                Ok(table.flush()?)
-            })?;
+        for table in setup.results().tables(&run.state, &run.scene.params) {
+            self.folder.stage(table.file_name, |out| write_csv(out, &table))?;
         }
         stage_state(&mut self.folder, setup, run, colour_of)?;
         self.folder.publish()

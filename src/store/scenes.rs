@@ -124,7 +124,7 @@ mod tests {
             let mut scene = Scene::built_in(name, SIMULATIONS).unwrap();
             for spec in scene.simulation.info().params {
                 scene.set(spec.key, &spec.default.to_string()).unwrap();
-                assert_eq!(scene.params.get(spec), spec.default);
+                assert_eq!(scene.params.value(spec), spec.default);
             }
         }
     }

@@ -3,7 +3,7 @@
 use egui::{DragValue, RichText, Ui};
 
 use super::{controls, theme};
-use crate::model::{FieldKind, Layer};
+use crate::model::{FieldKind, Frame};
 use crate::run::Run;
 use crate::view::{ColourMap, Look};
 
@@ -59,8 +59,7 @@ fn show_map(ui: &mut Ui, look: &mut Look) {
 
 fn show_switches(ui: &mut Ui, look: &mut Look, run: &Run) {
     let outline = run.outline();
-    let has_links =
-        run.frame().iter().flat_map(|frame| &frame.layers).any(|layer| matches!(layer, Layer::Links { .. }));
+    let has_links = run.frame().is_some_and(Frame::has_links);
     let (is_surface, is_mesh) = (outline.file_elements.is_some(), !outline.triangles.is_empty());
     let shows_links = has_links && look.has_flashes(outline);
     let switches = [

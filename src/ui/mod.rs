@@ -1,5 +1,6 @@
 //! The panels. They read the run_view, keep only what is about looking, and return [`Request`]s. They need no GPU.
 
+mod analysis_cache;
 mod backend_panel;
 mod bars;
 mod batching;
@@ -7,8 +8,8 @@ mod columns;
 mod comparison;
 mod controls;
 mod crossover;
+mod deferred;
 mod dialogs;
-mod digest;
 mod frame_times;
 mod keys;
 mod legend;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use egui::{CentralPanel, Panel, ScrollArea, Ui};
 
+use super::analysis_cache::AnalysisCache;
 use super::dialogs::{Dialog, Purpose};
-use super::digest::Digest;
 use super::frame_times::FrameSplit;
 use super::notices::Notices;
 use super::overlays::Overlays;
@@ -33,6 +33,13 @@ pub struct Status<'a> {
     pub view: Option<egui::TextureId>,
     /// Absent where frames are not being drawn live.
     pub frame_split: Option<FrameSplit>,
+}
+
+impl Status<'_> {
+    /// Whether the panels are in a window, rather than in a picture.
+    pub(super) fn is_live(&self) -> bool {
+        self.frame_split.is_some()
+    }
 }
 
 /// What the user asked for.
@@ -100,7 +107,7 @@ pub struct Panels {
     /// The latest copies of painted scenes that were never saved.
     pub unsaved_paint: Vec<PathBuf>,
     plots: PlotRow,
-    digest: Digest,
+    analysis: AnalysisCache,
 }
 
 impl Panels {
@@ -132,11 +139,8 @@ impl Panels {
         // Only a solver's verdict shows without the panels, so only that is worth fetching states for.
         let has_panels = !self.appearance.are_hidden && !self.presentation.is_on;
         match status.run_view.run.filter(|run| has_panels || run.outline().converges) {
-            Some(run) => {
-                let ratio = status.run_view.real_time_ratio.filter(|_| status.frame_split.is_some());
-                self.digest.follow(status.run_view, run, ratio, &mut requests);
-            }
-            None => self.digest = Digest::default(),
+            Some(run) => self.analysis.follow(ui.ctx(), status, run, &mut requests),
+            None => self.analysis = AnalysisCache::default(),
         }
         match (self.appearance.are_hidden, self.presentation.is_on, status.run_view.run) {
             (true, ..) | (false, true, None) => {}
@@ -152,7 +156,7 @@ impl Panels {
             }
         }
         CentralPanel::no_frame().show(ui, |ui| {
-            self.viewport.show(ui, status, &self.digest.verdict, self.appearance.is_light, &mut requests)
+            self.viewport.show(ui, status, self.analysis.verdict(), self.appearance.is_light, &mut requests)
         });
 
         let (context, area) = (ui.ctx(), self.viewport.rect);
@@ -176,7 +180,7 @@ impl Panels {
                 ui,
                 status.run_view,
                 &mut self.appearance.linear_frame_times,
-                &mut self.digest,
+                &mut self.analysis,
                 &mut self.overlays,
                 requests,
             )
@@ -186,7 +190,7 @@ impl Panels {
             scene_panel::show(ui, &mut self.viewport, run, status.run_view, requests)
         });
         side_panel(ui, Panel::right("right"), RIGHT_WIDTH, |ui| {
-            backend_panel::show(ui, run, status, &self.digest.readings, requests)
+            backend_panel::show(ui, run, status, self.analysis.readings(), requests)
         });
     }
 }

@@ -23,7 +23,10 @@ fn paint(plane: &Plane, params: &Params) -> ColorImage {
         let set = |axis: usize| {
             let share = (cell[axis] as f64 + 0.5) / CELLS[axis] as f64;
             params
-                .set(plane.keys[axis], &egui::lerp(plane.ranges[axis][0]..=plane.ranges[axis][1], share).to_string())
+                .set(
+                    plane.axes[axis].key(),
+                    &egui::lerp(plane.ranges[axis][0]..=plane.ranges[axis][1], share).to_string(),
+                )
                 .map(drop)
         };
         let level = (0..2).try_for_each(set).map_or(0.0, |()| (plane.value)(&params).ln_1p() / plane.highest.ln_1p());
@@ -34,17 +37,18 @@ fn paint(plane: &Plane, params: &Params) -> ColorImage {
 }
 
 pub fn show(ui: &mut Ui, plane: &Plane, params: &Params, picture: &mut Picture, requests: &mut Vec<Request>) {
-    let others: Vec<Value> =
-        params.iter().filter(|(spec, _)| !plane.keys.contains(&spec.key)).map(|(_, value)| value).collect();
+    let others: Vec<Value> = params
+        .iter()
+        .filter(|(spec, _)| !plane.axes.map(|axis| axis.key()).contains(&spec.key))
+        .map(|(_, value)| value)
+        .collect();
     picture.0.take_if(|(known, _)| *known != others);
     let (_, texture) = picture
         .0
         .get_or_insert_with(|| (others, ui.ctx().load_texture("plane", paint(plane, params), TextureOptions::LINEAR)));
 
-    let here = plane
-        .keys
-        .map(|key| params.iter().find(|(spec, _)| spec.key == key).map_or(0.0, |(spec, _)| params.number(spec)));
-    let ([across, up], [[left, right], [bottom, top]]) = (plane.keys, plane.ranges);
+    let here = plane.axes.map(|axis| params.get(axis));
+    let ([across, up], [[left, right], [bottom, top]]) = (plane.axes.map(|axis| axis.key()), plane.ranges);
     let reading = format!("{} {}; {across} across, {up} up", format_number((plane.value)(params)), plane.unit);
     ui.horizontal(|ui| ui.add(egui::Label::new(theme::muted(reading).color(theme::palette().series[0])).truncate()));
     let shown = plots::against("plane", "").show_grid(false).show(ui, |canvas| {
@@ -61,7 +65,8 @@ pub fn show(ui: &mut Ui, plane: &Plane, params: &Params, picture: &mut Picture, 
     for (axis, value) in [pointed.x.clamp(left, right), pointed.y.clamp(bottom, top)].into_iter().enumerate() {
         let value = (value * DRAG_PRECISION).round() / DRAG_PRECISION;
         requests.extend(
-            (value != here[axis]).then(|| Command::SetParam { key: plane.keys[axis], text: value.to_string() }.into()),
+            (value != here[axis])
+                .then(|| Command::SetParam { key: plane.axes[axis].key(), text: value.to_string() }.into()),
         );
     }
 }

@@ -2,7 +2,7 @@
 
 use egui::Ui;
 
-use super::digest::Digest;
+use super::analysis_cache::AnalysisCache;
 use super::overlays::Overlays;
 use super::{Purpose, Request, bars, frame_times, plane, plots};
 use crate::controller::RunView;
@@ -32,7 +32,7 @@ impl PlotRow {
         ui: &mut Ui,
         run_view: &RunView,
         is_linear: &mut bool,
-        digest: &mut Digest,
+        analysis: &mut AnalysisCache,
         overlays: &mut Overlays,
         requests: &mut Vec<Request>,
     ) {
@@ -77,7 +77,8 @@ impl PlotRow {
                     requests,
                 ),
                 PlotKind::Chart { index, unit, shows_zero } => {
-                    plots::show_chart(ui, plot.title, unit, *shows_zero, digest.chart(*index, run))
+                    let traces = analysis.chart(ui.ctx(), *index);
+                    plots::show_chart(ui, plot.title, unit, *shows_zero, traces)
                 }
                 PlotKind::Plane(map) => plane::show(ui, map, &run.scene().params, &mut self.plane, requests),
             }

@@ -145,7 +145,7 @@ pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlays) {
     let last_time = run.scene().end.time.or(run.scene().end.steps.map(|steps| steps as f64 * outline.step_time));
     let (series, reference) = match &plot.kind {
         PlotKind::Lines { series, has_reference: true, .. } => {
-            (&series[..], run.setup().reference(&run.scene().params))
+            (&series[..], run.setup().analysis().reference_curve(&run.scene().params))
         }
         PlotKind::Lines { series, .. } => (&series[..], None),
         _ => (&[][..], None),

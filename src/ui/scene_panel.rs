@@ -107,7 +107,7 @@ fn show_params(ui: &mut Ui, scene: &Scene, run: &Run, place: Place, requests: &m
     let place_of =
         |spec: &ParamSpec| moved.iter().find(|(key, _)| *key == spec.key).map_or(spec.place, |(_, place)| *place);
     for (spec, value) in scene.params.iter().filter(|(spec, _)| place_of(spec) == place) {
-        let edited = controls::param(ui, spec, value, run.setup().automatic(spec.key, &scene.params));
+        let edited = controls::param(ui, spec, value, run.setup().analysis().automatic_value(spec.key, &scene.params));
         requests.extend(edited.map(|text| Command::SetParam { key: spec.key, text }.into()));
     }
 }

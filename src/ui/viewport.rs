@@ -3,15 +3,17 @@
 //! It is an ordinary egui widget, so whatever a panel or a dialog takes never reaches it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use egui::{Color32, PointerButton, Pos2, Rect, Response, Sense, Stroke, Ui, pos2, vec2};
 use glam::{Mat4, Vec2, Vec3};
 
+use super::deferred::Deferred;
 use super::picked::Picked;
 use super::{Request, Status, legend, theme};
 use crate::controller::{Command, RunView};
 use crate::geometry::Ray;
-use crate::model::{Action, Gesture, Layer, Verdict};
+use crate::model::{Action, Frame, Gesture, Hit, Verdict};
 use crate::run::Run;
 use crate::view::{Camera, Look};
 
@@ -28,6 +30,8 @@ const LONGEST_TOUCH: f32 = 0.2;
 struct Click {
     ray: Ray,
     sets_pivot: bool,
+    /// How the tool in hand uses the element that is hit.
+    gesture: Option<Gesture>,
 }
 
 /// What is shown. While the scene and its fields stay the same, so does the look; the camera stays with a file too.
@@ -51,6 +55,8 @@ pub struct Viewport {
     /// Where the stroke that is being painted last was.
     stroke: Option<Pos2>,
     click: Option<Click>,
+    /// A click whose ray is being cast.
+    picking: Option<Deferred<(Click, Option<Hit>)>>,
     picked: Option<Picked>,
     generation: u64,
     subject: Subject,
@@ -70,6 +76,7 @@ impl Default for Viewport {
             stroke: None,
             picked: None,
             click: None,
+            picking: None,
             generation: 0,
             subject: Subject::default(),
             usual_range: [0.0; 2],
@@ -101,11 +108,14 @@ impl Viewport {
 
     /// The same view, with nothing picked or underway.
     pub(super) fn copy(&self) -> Self {
-        Self { subject: self.subject.clone(), stroke: None, click: None, picked: None, ..*self }
+        Self { subject: self.subject.clone(), stroke: None, click: None, picking: None, picked: None, ..*self }
     }
 
     fn adopt(&mut self, run: &Run) {
-        (self.click, self.picked, self.stroke) = (None, None, None);
+        self.click = None;
+        self.picking = None;
+        self.picked = None;
+        self.stroke = None;
         let (scene, outline) = (run.scene(), run.outline());
         let subject = Subject {
             scene: scene.name.clone(),
@@ -144,12 +154,7 @@ impl Viewport {
             painter.image(texture, rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
         }
 
-        let glows = run
-            .frame()
-            .iter()
-            .flat_map(|frame| &frame.layers)
-            .any(|layer| matches!(layer, Layer::Points { look, .. } if look.needs_darkness()));
-        self.look.is_daylit = is_light && !glows;
+        self.look.is_daylit = is_light && !run.frame().is_some_and(Frame::needs_darkness);
         self.paint_labels(&painter, run);
         let finding = verdict.finding.as_deref().or(run.outline().finding.as_deref());
         self.title_bottom = legend::paint_title(&painter, rect, &self.look, run.scene(), finding, &verdict.warnings);
@@ -165,18 +170,16 @@ impl Viewport {
             }
         }
         if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.clicked()) {
-            self.handle_click(
-                Click { ray: self.ray(run, pointer), sets_pivot: response.double_clicked() },
-                run,
-                requests,
-            );
+            self.handle_click(self.ray(run, pointer), response.double_clicked(), run, requests);
         } else {
+            self.resolve_click(ui, run, requests);
             self.show_picked(ui, run, requests);
         }
         self.paint_brush(&painter, &response, run);
         if let Some(pointer) = response.hover_pos().filter(|_| self.gesture(run) == Some(Gesture::Opens))
-            && let Some(hit) = run.setup().pick(run.checkpoint(), &run.scene().params, self.ray(run, pointer))
-            && let Some(name) = run.setup().name_of(hit.element)
+            && let Some(hit) =
+                run.setup().interaction().pick(run.checkpoint(), &run.scene().params, self.ray(run, pointer))
+            && let Some(name) = run.setup().results().element_name(hit.element)
         {
             response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text_at_pointer(format!("Open {name}"));
         }
@@ -209,7 +212,7 @@ impl Viewport {
     }
 
     fn tool_target(&self, run: &Run, pointer: Pos2) -> Option<Vec3> {
-        run.setup().tool_target(self.ray(run, pointer))
+        run.setup().interaction().tool_target(self.ray(run, pointer))
     }
 
     fn brush_radius(&self, run: &Run) -> f32 {
@@ -270,46 +273,54 @@ impl Viewport {
         }
     }
 
-    fn handle_click(&mut self, click: Click, run: &Run, requests: &mut Vec<Request>) {
-        let (ray, radius) = (click.ray, self.brush_radius(run));
-        match self.tool.zip(self.gesture(run)).filter(|_| !click.sets_pivot) {
-            Some((tool, Gesture::Click | Gesture::Touch)) => {
-                let action = Action { tool, ray, radius, velocity: Vec3::ZERO, seconds: 0.0 };
-                return requests.extend([Command::BeginStroke, Command::Act(action)].map(Request::from));
-            }
-            Some((_, Gesture::Sets(key))) => {
-                let hit = run.setup().pick(run.checkpoint(), &run.scene().params, ray);
-                requests.extend(
-                    hit.map(|hit| Command::SetParam { key, text: run.setup().element_as_value(hit.element) }.into()),
-                );
-            }
-            Some((_, Gesture::Opens)) => {
-                let hit = run.setup().pick(run.checkpoint(), &run.scene().params, ray);
-                let scene = hit.and_then(|hit| run.setup().scene_of(hit.element, &run.scene().params));
-                return requests.extend(scene.map(|scene| Command::Open(Box::new(scene)).into()));
-            }
-            _ => {}
+    /// A tool that acts takes the click. Any other click picks, once a fresh checkpoint has arrived.
+    fn handle_click(&mut self, ray: Ray, is_double: bool, run: &Run, requests: &mut Vec<Request>) {
+        let gesture = self.gesture(run).filter(|_| !is_double);
+        if let (Some(tool), Some(Gesture::Click | Gesture::Touch)) = (self.tool, gesture) {
+            let action = Action { tool, ray, radius: self.brush_radius(run), velocity: Vec3::ZERO, seconds: 0.0 };
+            return requests.extend([Command::BeginStroke, Command::Act(action)].map(Request::from));
         }
-        self.click = Some(click);
+        self.click = Some(Click { ray, sets_pivot: is_double, gesture });
         requests.push(Command::Checkpoint.into());
     }
 
-    fn show_picked(&mut self, ui: &Ui, run: &Run, requests: &mut Vec<Request>) {
-        if let Some(Click { ray, sets_pivot }) = self.click.take_if(|_| !run.awaits_checkpoint()) {
-            let hit = run.setup().pick(run.checkpoint(), &run.scene().params, ray);
-            if let Some(hit) = hit.filter(|_| sets_pivot) {
-                self.camera.set_pivot(world_from_frame(run).transform_point3(hit.point));
-            }
-            self.picked = hit.map(|hit| Picked::new(hit.element));
+    /// Casts the ray of a click that has waited for its checkpoint, and acts on what it hits.
+    fn resolve_click(&mut self, ui: &Ui, run: &Run, requests: &mut Vec<Request>) {
+        if let Some(click) = self.click.take_if(|_| !run.awaits_checkpoint()) {
+            let setup = Arc::clone(run.setup());
+            let state = Arc::clone(run.checkpoint());
+            let params = run.scene().params.clone();
+            let pick = move || (click, setup.interaction().pick(&state, &params, click.ray));
+            self.picking = Some(Deferred::start(run, pick));
         }
+        let Some((click, hit)) = Deferred::take_result(&mut self.picking, ui.ctx()) else { return };
+        self.picked = hit.map(|hit| Picked::new(hit.element));
+        let Some(Hit { element, point }) = hit else { return };
+
+        let interaction = run.setup().interaction();
+        match click.gesture {
+            Some(Gesture::Sets(key)) => {
+                requests.push(Command::SetParam { key, text: interaction.element_as_value(element) }.into());
+            }
+            Some(Gesture::Opens) => {
+                if let Some(scene) = interaction.scene_of(element, &run.scene().params) {
+                    self.picked = None;
+                    requests.push(Command::Open(Box::new(scene)).into());
+                }
+            }
+            _ if click.sets_pivot => self.camera.set_pivot(world_from_frame(run).transform_point3(point)),
+            _ => {}
+        }
+    }
+
+    /// Marks the picked element in the view, and shows its card.
+    fn show_picked(&mut self, ui: &Ui, run: &Run, requests: &mut Vec<Request>) {
         let Some(mut picked) = self.picked.take() else { return };
-        let element = picked.follow(ui, run, requests);
-        if let Some(position) = self.position_of(run, element.drawn_at) {
-            ui.painter_at(self.rect).circle_stroke(
-                position,
-                7.0,
-                Stroke::new(2.0, theme::palette_for(self.look.is_daylit).text),
-            );
+        // An element that a tool added is gone after a reset, and its card goes with it.
+        let Some(element) = picked.follow(ui, run, requests) else { return };
+        if let Some(position) = element.drawn_at.and_then(|point| self.position_of(run, point)) {
+            let stroke = Stroke::new(2.0, theme::palette_for(self.look.is_daylit).text);
+            ui.painter_at(self.rect).circle_stroke(position, 7.0, stroke);
         }
         picked.show(ui, self.rect.max - vec2(12.0, 12.0), run, &element, self.look.field);
         self.picked = Some(picked);

@@ -58,9 +58,6 @@ impl Renderer {
 
     /// Submits the drawing, and returns the texture that it lands in. This renderer's next drawing may overwrite it.
     pub fn draw(&mut self, shot: &Shot) -> Result<wgpu::TextureView> {
-        // TEMPORARY: see `Layer`.
-        let shot = &Shot { frame: &shot.frame.with_layers_as_objects(), ..*shot };
-
         shot.frame.check_drawable()?;
         let gpu = self.pipelines.gpu.clone();
         let max_scale = gpu.limits.max_texture_dimension_2d as f32 / shot.size[0].max(shot.size[1]) as f32;

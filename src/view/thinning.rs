@@ -11,9 +11,6 @@ const HASH_MULTIPLIER: u32 = 0x9e37_79b1;
 /// A copy of `frame` in which no object has more than `max_points` points.
 /// `None` if none had more, or if the positions to sample or the fields are on the device.
 pub fn thinned(frame: &Frame, max_points: usize) -> Option<Frame> {
-    // TEMPORARY: see `Layer`.
-    let frame = &frame.with_layers_as_objects();
-
     if frame.objects.iter().all(|object| stride_for(object, max_points) == 1) {
         return None;
     }

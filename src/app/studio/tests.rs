@@ -81,7 +81,7 @@ fn a_long_run_is_exported_whole_also_after_an_undo_and_after_resuming() {
         let times = series.lines().skip(1).map(|row| row.split(',').next().unwrap().parse::<f64>().unwrap());
         assert!(times.eq((0..=run.step()).map(|step| step as f64 / 1e4)));
         let spikes = std::fs::read_to_string(out.join("spikes.csv")).unwrap().lines().count() as u64 - 1;
-        assert_eq!(spikes, run.setup().event_count(run.checkpoint()));
+        assert_eq!(spikes, run.setup().results().event_count(run.checkpoint()));
     };
     play_until(&mut studio, 60_000);
     for command in [Command::BeginStroke, DAB, Command::Step, Command::Reset, Command::Undo] {

@@ -98,7 +98,8 @@ impl OutputFolder {
         let last = run.snapshot();
         let mut look = Look::first(run.scene(), run.outline());
         look.range = run.range_of(look.field);
-        output::tell_kept(self.export.finish(&*last.setup, &last.start, summary, &|values| look.colour_of(values))?);
+        let write = || self.export.finish(&*last.setup, &last.start, summary, &|values| look.colour_of(values));
+        output::tell_kept(run.machine().install_in_background_pool(write)?);
         Ok(())
     }
 }

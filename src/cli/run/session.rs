@@ -183,7 +183,7 @@ impl Session {
         self.catch_up(self.out.is_some() && self.run()?.is_solved())?;
         self.progress.finish_and_clear();
         let run = self.run()?;
-        run.setup().verdict(run.checkpoint()).warnings.iter().for_each(|warning| output::warn(warning));
+        run.setup().analysis().verdict(run.checkpoint()).warnings.iter().for_each(|warning| output::warn(warning));
         let saving_s = self.out.as_ref().map_or(0.0, |out| out.saving_time.as_secs_f64());
         let mut summary = self.controller.summary((self.wall_s - saving_s).max(0.0)).context("there is no run")?;
         if let Some(out) = self.out.take() {

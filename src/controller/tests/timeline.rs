@@ -36,7 +36,8 @@ fn held_region(controller: &mut Controller) -> (Vec3, f32) {
     execute(controller, Command::Checkpoint);
     let run = controller.run().unwrap();
     let free = run.checkpoint().array::<f32>("free");
-    let position = |index| run.setup().element(run.checkpoint(), &run.scene().params, index).position.as_vec3();
+    let positions = run.setup().results().elements(run.checkpoint(), &run.scene().params, 0..free.len()).positions;
+    let position = |index: usize| positions[index].as_vec3();
     let held: Vec<Vec3> = (0..free.len()).filter(|&index| free[index] == 0.0).map(position).collect();
     (held.iter().sum::<Vec3>() / held.len().max(1) as f32, held.len() as f32 / free.len() as f32)
 }
@@ -60,7 +61,7 @@ fn the_scene_file_of_a_run_repeats_its_strokes_and_parameters_bit_for_bit() {
         let mut controller = opened(None, Mode::Watched, SERIAL, scene(name, size));
         for backend in [Backend::Parallel, Backend::Serial, Backend::Serial] {
             let run = controller.run().unwrap();
-            let target = run.setup().element(run.checkpoint(), &run.scene().params, 7).drawn_at;
+            let target = run.setup().interaction().drawn_position(run.checkpoint(), &run.scene().params, 7).unwrap();
             // These meet a batch in flight, and a switch that cuts it short.
             stroke(&mut controller, tool, target);
             controller.tick(std::time::Duration::from_millis(100));

@@ -17,7 +17,7 @@ use super::field_arrays::{field_values, field_vectors};
 use super::params::{REFINE, SHAPE, SOURCE, SUBDIVIDE, UP};
 use crate::geometry::{Mended, Mesh, NeighbourTree, Ray};
 use crate::model::{
-    Bounds, ColumnData, Elements, FieldInfo, FieldKind, Fingerprint, Hit, Interaction, Layer, Outline, Params, Place,
+    Bounds, ColumnData, Elements, FieldInfo, FieldKind, Fingerprint, Hit, Interaction, Object, Outline, Params, Place,
     PointLook, Restore, Scene, State, Surface, Values, usage,
 };
 use crate::select::grouped;
@@ -122,7 +122,6 @@ impl Domain {
         ];
         Outline {
             size: self.vertices(),
-            elements: self.element_count(),
             file_elements: Some(self.repaired.file_vertices),
             triangles: self.surface.triangles.iter().map(in_file).collect(),
             bounds: Bounds::around(&self.surface.positions),
@@ -143,12 +142,10 @@ impl Domain {
         (added > 0).then(|| format!("{} vertices were added to the mesh's own.", grouped(added as u64)))
     }
 
-    pub fn layer(&self) -> Layer {
+    pub fn object(&self) -> Object {
         match self.points.clone() {
-            Some(positions) => {
-                Layer::Points { positions, count: self.vertices(), radius: self.point_radius(), look: PointLook::Cloud }
-            }
-            None => Layer::Surface(Arc::clone(&self.surface)),
+            Some(positions) => Object::points(positions, self.vertices(), self.point_radius(), PointLook::Cloud),
+            None => Object::surface(&self.surface),
         }
     }
 

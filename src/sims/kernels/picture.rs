@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use glam::{Vec3, vec3};
 
-use crate::model::{Bounds, Frame, Layer, Surface, Values};
+use crate::model::{Bounds, Frame, Object, Surface, Values};
 
 const MAX_VERTICES_PER_SIDE: usize = 160;
 /// Values are clamped to this magnitude, at which they are drawn at the picture's full height.
@@ -108,11 +108,7 @@ impl Picture {
 
     /// The frame that draws the picture with one value for each vertex.
     pub fn frame(&self, vertex_values: Values) -> Frame {
-        Frame {
-            layers: vec![Layer::Surface(Arc::clone(&self.surface))],
-            fields: vec![vertex_values],
-            ..Frame::default()
-        }
+        Frame { objects: vec![Object::surface(&self.surface)], fields: vec![vertex_values], ..Frame::default() }
     }
 }
 

@@ -27,7 +27,6 @@ impl KernelSetup {
         let range = problem.colour_range;
         let kind = if range[0] < 0.0 { FieldKind::Signed } else { FieldKind::Sequential };
         problem.outline = Outline {
-            elements: problem.picture.vertex_count(),
             triangles: problem.picture.surface.triangles.clone(),
             bounds: problem.picture.bounds,
             step_time: STEP_TIME,

@@ -9,7 +9,7 @@ use glam::{Vec2, Vec3, Vec4};
 use super::basis::{GRID_POINTS, GRID_SPACING};
 use super::functional::Densities;
 use super::nuclide::{NEUTRONS, Nuclide, PROTONS, SPECIES_COUNT};
-use crate::model::{Frame, Layer, PointLook, Values};
+use crate::model::{Frame, Object, PointLook, Values};
 
 pub const SAMPLE_COUNT: usize = 60_000;
 /// The number of fields that change: the total density, and that of each species.
@@ -86,8 +86,8 @@ impl Cloud {
     /// A frame with the `fields` that change, and then that of the species.
     pub fn frame(&self, positions: Values, mut fields: Vec<Values>) -> Frame {
         fields.push(self.species.clone());
-        let points = Layer::Points { positions, count: SAMPLE_COUNT, radius: self.radius, look: PointLook::Matter };
-        Frame { layers: vec![points], fields, ..Frame::default() }
+        let points = Object::points(positions, SAMPLE_COUNT, self.radius, PointLook::Matter);
+        Frame { objects: vec![points], fields, ..Frame::default() }
     }
 }
 

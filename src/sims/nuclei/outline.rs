@@ -2,9 +2,9 @@
 
 use glam::Vec3;
 
+use super::columns;
 use super::nuclide::{Nuclide, SPECIES_COUNT};
 use super::params::{Eigensolver, SOLVER};
-use super::{cloud, columns};
 use crate::model::shared_params::PRECISION;
 use crate::model::{Bounds, FieldInfo, FieldKind, Outline, Params, Plot, PlotKind, SeriesInfo, Span};
 
@@ -47,7 +47,6 @@ pub fn of_nucleus(nuclides: &[Nuclide], params: &Params) -> Outline {
     let is_odd = nuclides[0].counts.iter().any(|count| count % 2 == 1);
     let odd_note = "An odd nucleon is paired like the rest, so this nucleus is bound too well by a gap or so.";
     Outline {
-        elements: cloud::SAMPLE_COUNT,
         bounds: Bounds { min: Vec3::splat(-radius), max: Vec3::splat(radius), radius },
         fields: vec![
             density("density", "Density", 0.2),
@@ -69,7 +68,6 @@ pub fn of_nucleus(nuclides: &[Nuclide], params: &Params) -> Outline {
 pub fn of_chart(nuclides: &[Nuclide], params: &Params) -> Outline {
     let field = |name, label, kind, range| FieldInfo { name, label, unit: "MeV", kind, range };
     Outline {
-        elements: nuclides.len(),
         bounds: columns::bounds(),
         fields: vec![
             field("binding_per_nucleon", "Binding per nucleon", FieldKind::Sequential, [7.0, 8.8]),

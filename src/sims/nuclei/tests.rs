@@ -14,7 +14,7 @@ use super::{basis, cloud, columns, functional, kernels, levels, mixing, orbitals
 use crate::geometry::Ray;
 use crate::gpu::testing::{assert_layout, constant, gpus, report_skip};
 use crate::gpu::{Gpu, Precision, Read, Traffic, tallied};
-use crate::model::{Batch, Frame, Goal, Lab, Layer, Params, Rig, Setup, Task, Values};
+use crate::model::{Bars, Batch, Frame, Geometry, Goal, Lab, Params, Points, Rig, Setup, Task, Values};
 use crate::select::Backend;
 
 /// Nuclides from pairs of a proton number and a neutron number.
@@ -198,7 +198,8 @@ fn going_on_after_convergence_takes_steps_and_changes_nothing() {
 
 /// The points of a frame's first layer, and then its fields.
 fn drawn(gpu: &Gpu, frame: &Frame) -> Vec<f32> {
-    let (Layer::Points { positions: points, count, .. } | Layer::Bars { tops: points, count, .. }) = &frame.layers[0]
+    let (Geometry::Points(Points { positions: points, count, .. }, _)
+    | Geometry::Bars(Bars { tops: points, count, .. })) = &frame.objects[0].geometry
     else {
         panic!("nothing is drawn");
     };

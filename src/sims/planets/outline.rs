@@ -31,7 +31,6 @@ pub fn outline(kind: SceneKind, method: GravityMethod, bodies: &SceneBodies, par
     let unit = if kind.is_gas() { "" } else { " km" };
     Outline {
         size: count,
-        elements: count,
         work: pairs,
         variant: method.to_string(),
         throughput: pairs.map(|pairs| (pairs, "pairs_per_s")),

@@ -58,7 +58,6 @@ pub fn outline(spec: &NetworkSpec, scene: &Scene) -> Outline {
         size: neurons,
         work: Some(neurons as f64 + events_per_step),
         bytes_needed: spec.bytes_needed,
-        elements: neurons,
         bounds: Bounds {
             radius: bounds.radius + 2.0 * VIEW_MARGIN,
             min: bounds.min - VIEW_MARGIN,

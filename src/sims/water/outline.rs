@@ -32,7 +32,6 @@ pub fn outline(
 ) -> Outline {
     Outline {
         size: constants.particle_count as usize,
-        elements: constants.particle_count as usize,
         bounds: Bounds::around(&[Vec3::ZERO, constants.tank_size]),
         step_time: ticks_to_seconds(constants.time_step_ticks(StepMaxima::default()).into()),
         fields: fields(constants),

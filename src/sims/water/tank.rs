@@ -11,7 +11,7 @@ use super::obstacles::Obstacles;
 use super::outline::outline;
 use super::particle::Particle;
 use super::{rounding, state};
-use crate::model::{Fingerprint, Frame, Layer, Outline, Params, PointLook, Scene, State, Task, Values, usage};
+use crate::model::{Fingerprint, Frame, Object, Outline, Params, PointLook, Scene, State, Task, Values, usage};
 
 /// Particles and cells are numbered with 32 bits.
 const MAX_INDEX: f64 = i32::MAX as f64 / 2.0;
@@ -82,15 +82,15 @@ impl Tank {
 
     /// What to draw, given the phase of the tank's motion, and the particles' positions and field values.
     pub fn frame(&self, constants: &Constants, phase: u32, positions: Values, fields: [Values; 3]) -> Frame {
-        let mut layers = Vec::new();
+        let mut objects = Vec::new();
         if let Some(surface) = &self.obstacles.surface {
-            layers.push(Layer::Solid(surface.clone()));
+            objects.push(Object::solid(surface));
         }
         let look = PointLook::Liquid { spacing: constants.spacing };
-        layers.push(Layer::Points { positions, count: self.particle_count(), radius: self.drawn_radius(), look });
-        layers.push(Layer::Tank);
+        objects.push(Object::points(positions, self.particle_count(), self.drawn_radius(), look));
+        objects.push(Object::tank());
         Frame {
-            layers,
+            objects,
             fields: fields.into(),
             world_from_frame: constants.motion.pose(phase, constants.tank_size),
             ..Frame::default()

@@ -49,7 +49,7 @@ impl EventLog {
         setup: &dyn Setup,
         point: &ResumePoint,
     ) -> Result<Self> {
-        let count = setup.event_count(&point.state);
+        let count = setup.results().event_count(&point.state);
         let mark = point.logs.events.filter(|_| count > 0);
         let found = mark.map(|mark| EarlierLog::find(point, file.0, mark)).transpose()?.flatten();
         let Some((mark, mut earlier)) = mark.zip(found) else {

@@ -156,7 +156,7 @@ impl EvolvingField {
     }
 
     pub(super) fn frame(&self, fields: Vec<Values>) -> Frame {
-        Frame { layers: vec![self.domain.layer()], fields, ..Frame::default() }
+        Frame { objects: vec![self.domain.object()], fields, ..Frame::default() }
     }
 }
 

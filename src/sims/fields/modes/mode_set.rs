@@ -220,6 +220,6 @@ impl ModeSet {
     }
 
     pub fn frame(&self, u: Values) -> Frame {
-        Frame { layers: vec![self.domain.layer()], fields: vec![u], ..Frame::default() }
+        Frame { objects: vec![self.domain.object()], fields: vec![u], ..Frame::default() }
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use crate::model::{FieldInfo, FieldKind, Frame, Layer, State};
+use crate::model::{FieldInfo, FieldKind, Frame, Object, State};
 use crate::sims::fields::domain::Domain;
 use crate::sims::fields::field_arrays::{field_values, field_vectors};
 
@@ -17,7 +17,7 @@ const MIN_ARROW_SCALE: f32 = 1e-3;
 
 /// The frame that shows `state`: the surface, each field with its range, and arrows for the vector fields.
 pub fn frame(domain: &Domain, fields: &[FieldInfo], state: &State) -> Frame {
-    let mut frame = Frame { layers: vec![domain.layer()], ..Frame::default() };
+    let mut frame = Frame { objects: vec![domain.object()], ..Frame::default() };
     for (field, info) in fields.iter().enumerate() {
         let values: Vec<f32> = domain.in_mesh_order(field_values(state, info.name)).collect();
         let max = values.iter().copied().fold(0.0, f32::max);
@@ -28,14 +28,14 @@ pub fn frame(domain: &Domain, fields: &[FieldInfo], state: &State) -> Frame {
         });
         frame.fields.push(values.into());
         if info.kind == FieldKind::Vector {
-            frame.layers.push(arrows(domain, field, field_vectors(state, info.name)));
+            frame.objects.push(arrows(domain, field, field_vectors(state, info.name)));
         }
     }
     frame
 }
 
 /// Puts an arrow at the first vertex in each cell of a grid, so that arrows stand evenly however the vertices do.
-fn arrows(domain: &Domain, field: usize, by_file: &[Vec3]) -> Layer {
+fn arrows(domain: &Domain, field: usize, by_file: &[Vec3]) -> Object {
     let spacing = domain.spacing as f32;
     let cell_size = spacing * (1.5 * domain.vertices() as f32 / MAX_ARROWS as f32).sqrt();
     let length = cell_size.max(MIN_ARROW_LENGTH * spacing);
@@ -48,7 +48,7 @@ fn arrows(domain: &Domain, field: usize, by_file: &[Vec3]) -> Layer {
             arrows.push((domain.mesh_to_world * vector).extend(0.0).to_array());
         }
     }
-    Layer::Arrows { field, count: occupied_cells.len(), arrows: arrows.into_flattened().into() }
+    Object::arrows(field, arrows.into_flattened().into(), occupied_cells.len())
 }
 
 fn percentile(values: &[f32], percent: usize) -> f32 {

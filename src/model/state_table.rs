@@ -1,0 +1,93 @@
+//! A state's elements as one table, and how far two such tables lie apart.
+
+use std::ops::Range;
+
+use super::outline::{FieldKind, Outline};
+use super::params::Params;
+use super::results::Elements;
+use super::setup::Setup;
+use super::state::State;
+use super::table::{Column, Table};
+
+/// The name of the file that holds [`state_table`].
+pub const STATE_TABLE_FILE: &str = "state.csv";
+const AXES: [&str; 3] = ["x", "y", "z"];
+/// Two states are compared this many elements at a time, which bounds the memory that takes.
+const COMPARED_ROWS: usize = 1 << 16;
+
+/// The table of `state.csv`: each element's number, position and fields, and then the components of vector fields.
+/// Of a mesh, it has the file's own vertices only.
+pub fn state_table<'a>(setup: &'a dyn Setup, state: &'a State, params: &'a Params) -> Table<'a> {
+    let outline = setup.outline();
+    let row_count = outline.file_elements.unwrap_or_else(|| setup.results().element_count(state));
+    let read = move |rows: Range<usize>| columns(outline, rows.clone(), setup.results().elements(state, params, rows));
+    Table::new(STATE_TABLE_FILE, row_count, read)
+}
+
+/// Gives `elements`, whose numbers are `ids`, their headings and units.
+fn columns(outline: &Outline, ids: Range<usize>, elements: Elements) -> Vec<Column> {
+    let mut columns = vec![Column::new("id", "", ids)];
+    for (axis, name) in AXES.into_iter().enumerate() {
+        columns.push(Column::new(name, "", elements.positions.iter().map(|position| position[axis])));
+    }
+    for (field, data) in outline.fields.iter().zip(elements.fields) {
+        columns.push(Column { name: field.name.to_owned(), unit: field.unit, data });
+    }
+
+    let vector_fields = outline.fields.iter().filter(|field| field.kind == FieldKind::Vector);
+    for (field, vectors) in vector_fields.zip(&elements.vectors) {
+        for (axis, name) in AXES.into_iter().enumerate() {
+            let components = vectors.iter().map(|vector| vector[axis]);
+            columns.push(Column::new(format!("{}_{name}", field.name), field.unit, components));
+        }
+    }
+    columns
+}
+
+/// How far one field of a state lies from that of a reference state.
+struct FieldDifference {
+    max_gap: f64,
+    /// The field's range, widened to hold the reference's values wherever the two states differ.
+    low: f64,
+    high: f64,
+}
+
+impl FieldDifference {
+    fn new([first, last]: [f32; 2]) -> Self {
+        Self { max_gap: 0.0, low: first.min(last).into(), high: first.max(last).into() }
+    }
+
+    fn add(&mut self, expected: f64, found: f64) {
+        if expected.to_bits() == found.to_bits() {
+            return;
+        }
+        let gap = if expected.is_finite() && found.is_finite() { (expected - found).abs() } else { f64::INFINITY };
+        self.max_gap = self.max_gap.max(gap);
+        self.low = self.low.min(expected);
+        self.high = self.high.max(expected);
+    }
+}
+
+/// The largest difference between two states in any field, as a fraction of that field's range.
+/// It is infinite if they differ in their number of elements, or in a value that is not finite.
+pub fn difference(setup: &dyn Setup, params: &Params, reference: &State, other: &State) -> f64 {
+    let results = setup.results();
+    let count = results.element_count(reference);
+    if results.element_count(other) != count {
+        return f64::INFINITY;
+    }
+
+    let mut differences: Vec<_> =
+        setup.outline().fields.iter().map(|field| FieldDifference::new(field.range)).collect();
+    for first in (0..count).step_by(COMPARED_ROWS) {
+        let rows = first..count.min(first + COMPARED_ROWS);
+        let expected = results.elements(reference, params, rows.clone()).fields;
+        let found = results.elements(other, params, rows.clone()).fields;
+        for (field, difference) in differences.iter_mut().enumerate() {
+            for row in 0..rows.len() {
+                difference.add(expected[field].number(row), found[field].number(row));
+            }
+        }
+    }
+    differences.iter().map(|field| field.max_gap / (field.high - field.low)).fold(0.0, f64::max)
+}

@@ -1,0 +1,56 @@
+//! The tools that a simulation offers in the view.
+
+/// How a tool is used.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gesture {
+    /// Dragging sends actions.
+    Drag,
+    /// A click sends one action.
+    Click,
+    /// Both dragging and a click send actions.
+    Touch,
+    /// A click sets this parameter to the element under the pointer.
+    Sets(&'static str),
+    /// A click opens the scene of the element under the pointer.
+    Opens,
+}
+
+impl Gesture {
+    /// Whether the tool is dragged, and so has a radius.
+    pub fn has_brush(self) -> bool {
+        matches!(self, Self::Drag | Self::Touch)
+    }
+
+    /// Whether the gesture sends actions to the stepper.
+    pub fn acts(self) -> bool {
+        matches!(self, Self::Drag | Self::Click | Self::Touch)
+    }
+}
+
+/// Something that the user can do in the view.
+pub struct Tool {
+    pub label: &'static str,
+    pub help: &'static str,
+    pub gesture: Gesture,
+    /// Whether it is in hand when the scene opens. Otherwise dragging orbits.
+    pub is_default: bool,
+    /// Whether its strokes are paint, which stays with the scene when the run starts over.
+    pub paints: bool,
+}
+
+impl Tool {
+    /// A tool that sends actions while it is dragged.
+    pub const fn dragged(label: &'static str, help: &'static str) -> Self {
+        Self { label, help, gesture: Gesture::Drag, is_default: false, paints: false }
+    }
+
+    /// A dragged tool whose strokes are paint.
+    pub const fn painting(label: &'static str, help: &'static str) -> Self {
+        Self { paints: true, ..Self::dragged(label, help) }
+    }
+
+    /// The tool's name in scene files. Stored scenes depend on it, so a new label needs a migration.
+    pub fn key(&self) -> String {
+        self.label.to_lowercase().replace(' ', "-")
+    }
+}
