@@ -1,4 +1,4 @@
-// Points on the box of the outline's bounds, which is the tank.
+// Points on the box of the description's bounds, which is the tank.
 
 #include "view/corners.wgsl"
 #include "view/object.wgsl"

@@ -64,7 +64,7 @@ impl Canvas {
         let size = <[f32; 2]>::from(viewport.rect.size() * pixels_per_point).map(|side| (side.round() as u32).max(1));
         let shot = Shot {
             frame,
-            outline: run.outline(),
+            description: run.description(),
             camera: &viewport.camera,
             look: &viewport.look,
             size,

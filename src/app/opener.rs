@@ -139,7 +139,7 @@ fn meanings(path: &Path, controller: &Controller) -> Result<Vec<(String, Request
     }
     let mut answers = Vec::new();
     if let Some(run) = controller.run().filter(|_| TABLE_EXTENSIONS.contains(&extension.as_str())) {
-        for plot in run.outline().plots.iter().filter(|plot| plot.kind.is_against_time()) {
+        for plot in run.description().panels.plots.iter().filter(|plot| plot.kind.is_against_time()) {
             answers.push((format!("Data over \"{}\"", plot.title), Request::Overlay(plot.title, file())));
         }
         for (spec, _) in run.scene().params.iter().filter(|(spec, _)| matches!(spec.kind, ParamKind::ChoiceOrFile(_))) {

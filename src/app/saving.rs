@@ -12,7 +12,7 @@ use crate::ui::Panels;
 /// Gives `scene` the backend, thresholds, field and camera that the user has now.
 fn adopt_view(scene: &mut Scene, controller: &Controller, panels: &Panels) {
     let look = panels.viewport.look;
-    let field = controller.run().and_then(|run| run.outline().fields.get(look.field));
+    let field = controller.run().and_then(|run| run.description().fields.get(look.field));
     scene.field = field.filter(|_| !look.is_natural).map(|field| field.name.to_owned());
     scene.policy = controller.tuner().policy();
     scene.thresholds = controller.tuner().thresholds();

@@ -66,7 +66,7 @@ fn touch(dice: &mut Dice, run: &Run) -> Command {
     if tools.is_empty() {
         return Command::Step;
     }
-    let bounds = run.outline().bounds;
+    let bounds = run.description().bounds;
     let ray = Ray { origin: bounds.centre() + Vec3::new(0.3, 0.1, 3.0) * bounds.radius, direction: Vec3::NEG_Z };
     Command::Act(Action {
         tool: dice.pick(&tools),

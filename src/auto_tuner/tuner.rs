@@ -42,12 +42,12 @@ pub struct Batching {
 impl Batching {
     /// The batches of a run of `scene` that goes to its end as fast as it can.
     pub fn flat_out(scene: &Scene, setup: &dyn Setup, stepping: Stepping) -> Self {
-        let all_steps = scene.end.steps_left(0, 0.0, setup.outline().step_time);
+        let all_steps = scene.end.steps_left(0, 0.0, setup.description().time.step_time);
         Self { stepping, paced_steps: None, typical_steps: all_steps.min(NOMINAL_BATCH_STEPS) }
     }
 
     fn profile_key(self, scene: &Scene, setup: &dyn Setup) -> ProfileKey {
-        ProfileKey::new(scene, setup.outline(), self.paced_steps.unwrap_or(NOMINAL_BATCH_STEPS), self.stepping)
+        ProfileKey::new(scene, setup.description(), self.paced_steps.unwrap_or(NOMINAL_BATCH_STEPS), self.stepping)
     }
 }
 

@@ -82,7 +82,7 @@ impl Comparison {
 
     /// Sends batches as the user wants them, and times the passes of a step apart.
     pub fn in_detail(self, stepping: Stepping) -> Self {
-        Self { stepping, times_passes: self.prepared.setup.outline().last_step.is_none(), ..self }
+        Self { stepping, times_passes: self.prepared.setup.description().time.last_step.is_none(), ..self }
     }
 
     /// Suits the comparison to a window, which cannot draw while a software adapter steps.

@@ -83,16 +83,16 @@ impl Measurement {
     /// This measurement of `prepared` on `backend`, as a point of a sweep over sizes.
     pub fn point(&self, machine: &Machine, prepared: &Prepared, backend: Backend) -> Point {
         let Prepared { setup, start } = prepared;
-        let outline = setup.outline();
+        let description = setup.description();
         let situation = machine.situation(setup.workload(start.series.recent()), NOMINAL_BATCH_STEPS, true);
         let knows_nothing = Auto::new([None; _], 0.0);
         Point {
-            size: outline.size as u64,
+            size: description.size as u64,
             backend,
             ms_per_step: self.median_ms(),
             ms_low: self.quantile_ms(0.1),
             ms_high: self.quantile_ms(0.9),
-            live_steps: outline.pace(&start.scene) / outline.step_time,
+            live_steps: description.pace(&start.scene) / description.time.step_time,
             by_rules: Some(decide(Policy::Rules, &situation, &Thresholds::default(), &knows_nothing).backend),
             situation: Some(situation),
         }

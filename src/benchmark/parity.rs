@@ -67,7 +67,7 @@ impl ParityCheck {
     fn start_comparison(&mut self, prepared: Prepared) {
         let scene = &prepared.start.scene;
         let goal = Goal::steps(scene.simulation.info().comparison_steps.div_ceil(STEPS_DIVISOR));
-        let kind = kind_of_work(scene, prepared.setup.outline());
+        let kind = kind_of_work(scene, prepared.setup.description());
         let comparison = Box::new(Comparison::new(&self.machine, prepared, self.backends, goal));
         self.phase = Phase::Comparing { comparison, kind };
     }

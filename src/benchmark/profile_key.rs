@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use super::sweep::MAX_AGREEING_DIFFERENCE;
-use crate::model::{Outline, Scene, format_number};
+use crate::model::{RunDescription, Scene, format_number};
 use crate::run::Stepping;
 use crate::select::{Backend, Each, Estimate, Profile, Sample, Source};
 
@@ -16,8 +16,8 @@ fn unix_time() -> f64 {
 }
 
 /// The name of a simulation with its variant: what runs must share for their costs to be compared.
-pub(super) fn kind_of_work(scene: &Scene, outline: &Outline) -> String {
-    format!("{} {}", scene.simulation.info().name, outline.variant).trim_end().to_owned()
+pub(super) fn kind_of_work(scene: &Scene, description: &RunDescription) -> String {
+    format!("{} {}", scene.simulation.info().name, description.cost.variant).trim_end().to_owned()
 }
 
 /// A kind of work in the profile, and how much of it a step is.
@@ -33,14 +33,14 @@ pub struct ProfileKey {
 
 impl ProfileKey {
     /// The key of a run whose batches have `batch_steps`, unless `stepping` says otherwise.
-    pub fn new(scene: &Scene, outline: &Outline, batch_steps: u64, stepping: Stepping) -> Self {
-        let kind = kind_of_work(scene, outline);
+    pub fn new(scene: &Scene, description: &RunDescription, batch_steps: u64, stepping: Stepping) -> Self {
+        let kind = kind_of_work(scene, description);
         let batched_kind = match stepping.steps_per_submit.unwrap_or(batch_steps) {
             _ if stepping.reads_back => format!("{kind}, read back"),
             LONG_BATCH_STEPS.. => kind.clone(),
             steps => format!("{kind}, {} a batch", steps.next_power_of_two()),
         };
-        Self { kind, batched_kind, work_per_step: outline.work.unwrap_or(outline.size as f64) }
+        Self { kind, batched_kind, work_per_step: description.cost.work.unwrap_or(description.size as f64) }
     }
 
     /// Files the `seconds` that a step took on `backend`.

@@ -201,7 +201,7 @@ impl SceneSweep {
                 let Some(built) = job.poll() else { return Continue(()) };
                 // A size that is refused ends the sweep.
                 let Ok(prepared) = built else { return Break(()) };
-                let size = prepared.setup.outline().size as u64;
+                let size = prepared.setup.description().size as u64;
                 if result.points.last().is_some_and(|last| last.size >= size) {
                     return self.build_next_size(machine, result);
                 }
@@ -249,7 +249,7 @@ impl SceneSweep {
             self.backends.retain(|other| *other != backend);
             return;
         };
-        let key = ProfileKey::new(&self.scene, prepared.setup.outline(), NOMINAL_BATCH_STEPS, Stepping::default());
+        let key = ProfileKey::new(&self.scene, prepared.setup.description(), NOMINAL_BATCH_STEPS, Stepping::default());
         key.record(profile, backend, point.ms_per_step / 1e3);
         result.points.push(point);
     }

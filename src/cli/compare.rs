@@ -34,7 +34,7 @@ pub fn execute(args: &CompareArgs, json: bool) -> Result<()> {
         Some(snapshot) => Job::spawn(&machine, move |task| prepare_to_resume(snapshot, task)).wait()?,
         None => options::prepared(&machine, scene)?,
     };
-    prepared.setup.outline().warnings.iter().for_each(|warning| output::warn(warning));
+    prepared.setup.description().input.warnings.iter().for_each(|warning| output::warn(warning));
 
     let goal = args.goal.or(prepared.comparison_goal());
     if goal.is_reached(prepared.start.state.step, prepared.start.state.time) {
@@ -48,7 +48,7 @@ pub fn execute(args: &CompareArgs, json: bool) -> Result<()> {
 }
 
 pub fn compare(machine: &Machine, prepared: Prepared, goal: Goal, stepping: Stepping) -> Report {
-    let (scene, size) = (prepared.start.scene.name.clone(), prepared.setup.outline().size);
+    let (scene, size) = (prepared.start.scene.name.clone(), prepared.setup.description().size);
     let mut comparison = Comparison::new(machine, prepared, &Backend::ALL, goal).in_detail(stepping);
     comparison.wait();
     Report {

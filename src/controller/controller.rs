@@ -44,7 +44,7 @@ fn batching_of(player: &Player, scene: &Scene, setup: &dyn Setup) -> Batching {
     if !player.is_watched() {
         return Batching::flat_out(scene, setup, stepping);
     }
-    let paced_steps = player.paced_steps(scene, setup.outline());
+    let paced_steps = player.paced_steps(scene, setup.description());
     Batching { stepping, paced_steps, typical_steps: paced_steps.unwrap_or(NOMINAL_BATCH_STEPS) }
 }
 
@@ -60,18 +60,18 @@ fn has_strokes(run: &Run) -> bool {
 
 /// What the user should hear about a scene that has just been built.
 fn opening_notices(prepared: &Prepared) -> Vec<Notice> {
-    let outline = prepared.setup.outline();
+    let description = prepared.setup.description();
     let scene = &prepared.start.scene;
     let mut notices = Vec::new();
 
-    let follows_size = outline.file_elements.is_none() && scene.size_override().is_none();
-    if follows_size && outline.size as u64 > 2 * scene.size {
+    let follows_size = description.mesh.file_elements.is_none() && scene.size_override().is_none();
+    if follows_size && description.size as u64 > 2 * scene.size {
         notices.push(Notice::Warning(format!(
             "the size is {} rather than {}, the smallest that resolves this scene's shape",
-            outline.size, scene.size
+            description.size, scene.size
         )));
     }
-    notices.extend(outline.tables.iter().map(|table| Notice::Remark(table.sentence())));
+    notices.extend(description.input.tables.iter().map(|table| Notice::Remark(table.sentence())));
     notices.extend(prepared.warnings().into_iter().map(Notice::Warning));
     notices
 }
@@ -439,7 +439,7 @@ impl Controller {
         let backend = self.choose_first_backend(&prepared)?;
         self.notices.extend(opening_notices(&prepared));
         let scene = &prepared.start.scene;
-        log::info!("opened {} at size {} on {backend}", scene.name, prepared.setup.outline().size);
+        log::info!("opened {} at size {} on {backend}", scene.name, prepared.setup.description().size);
         if self.run().is_none_or(|run| run.scene().name != scene.name) {
             // Looping would throw away a checkpoint that stands at the end.
             self.player.set_looping(scene.loops && prepared.start.state.step == 0);

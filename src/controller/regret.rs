@@ -93,7 +93,7 @@ impl Contender {
         let seconds = self.seconds_for(steps);
         Ok(Score {
             scene: run.scene().name.clone(),
-            size: run.outline().size,
+            size: run.description().size,
             steps,
             policy: self.name,
             seconds,

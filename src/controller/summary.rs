@@ -47,7 +47,7 @@ impl Summary {
         Self {
             scene: run.scene().name.clone(),
             backend: run.backend(),
-            size: run.outline().size,
+            size: run.description().size,
             steps: state.step,
             sim_time: state.time,
             setup_s: run.setup_time().unwrap_or_default().as_secs_f64(),

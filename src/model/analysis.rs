@@ -1,7 +1,7 @@
 //! The role of a set-up that explains a run in the panels: charts, reference curves and sentences.
 
-use super::outline::{Curve, Trace};
 use super::params::Params;
+use super::plot::{Curve, Trace};
 use super::series::Series;
 use super::state::State;
 

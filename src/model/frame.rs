@@ -18,7 +18,7 @@ const RIGIDITY_TOLERANCE: f32 = 1e-3;
 pub struct Frame {
     /// At most one of these is a liquid.
     pub objects: Vec<Object>,
-    /// One array for each of the outline's fields, with a value for each point, bar or vertex that a field colours.
+    /// One array for each of the description's fields, with a value for each point, bar or vertex that a field colours.
     /// [`Object::first_value`] says where an object's values start.
     pub fields: Vec<Values>,
     /// The rigid motion that places the whole frame on the stage.
@@ -61,7 +61,7 @@ pub struct Object {
     /// From the object's coordinates to the frame's: a rotation, a translation and a uniform scale. A liquid cannot be
     /// scaled. Changing the transform uploads no geometry.
     ///
-    /// Bars, a liquid and a tank take the outline's bounds to be in their own coordinates, so their floor and walls
+    /// Bars, a liquid and a tank take the description's bounds to be in their own coordinates, so their floor and walls
     /// move with them.
     pub transform: Mat4,
     /// The index, in each of the frame's fields, of the value of this object's first point, bar or vertex.
@@ -103,7 +103,7 @@ impl Object {
         Self::new(Geometry::Links(Links { links, count }))
     }
 
-    /// A glass box round the outline's bounds.
+    /// A glass box round the description's bounds.
     pub fn tank() -> Self {
         Self::new(Geometry::Tank)
     }
@@ -154,7 +154,7 @@ pub enum Geometry {
     Bars(Bars),
     Arrows(Arrows),
     Links(Links),
-    /// A glass box round the outline's bounds.
+    /// A glass box round the description's bounds.
     Tank,
 }
 
@@ -199,7 +199,7 @@ pub enum MeshMaterial {
     Solid,
 }
 
-/// Square columns that stand on the floor of the outline's bounds, coloured by the field.
+/// Square columns that stand on the floor of the description's bounds, coloured by the field.
 #[derive(Clone)]
 pub struct Bars {
     /// Four floats for each bar: the centre of its top, and padding.

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod appearance;
+mod bounds;
 mod error;
 mod folders;
 mod frame;
@@ -9,15 +10,16 @@ mod interaction;
 mod lab;
 mod memory;
 mod numbers;
-mod outline;
 mod param;
 mod param_spec;
 mod params;
 mod passes;
 mod paths;
+mod plot;
 mod restore;
 mod results;
 mod rig;
+mod run_description;
 mod scene;
 mod scene_file;
 mod series;
@@ -41,6 +43,7 @@ mod tour;
 
 pub use analysis::{Analysis, Verdict};
 pub use appearance::Appearance;
+pub use bounds::Bounds;
 pub use error::{UsageError, check_format, unknown_name, usage};
 pub use folders::{cache_folder, config_folder};
 pub use frame::{Arrows, Bars, Frame, Geometry, Links, MeshMaterial, Object, PointLook, Points, Surface, Values};
@@ -48,18 +51,20 @@ pub use interaction::{Hit, Interaction};
 pub use lab::{Case, Check, Lab, largest_error};
 pub use memory::{check_memory, check_memory_with_gpu};
 pub use numbers::{axis_label, format_metric, format_number, parse_count, parse_number, parse_resolution, rough_count};
-pub use outline::{
-    Bounds, Curve, FieldInfo, FieldKind, Gauge, Outline, Plane, Plot, PlotKind, SeriesInfo, Span, Stages, Stroke, Trace,
-};
 pub(crate) use param::choice;
 pub use param::{Choice, ChoiceOrFile, Param};
 pub use param_spec::{Applies, ParamKind, ParamSpec, Place, Value, joined};
 pub use params::Params;
 pub use passes::{Passes, pass, with_passes};
 pub use paths::is_same_file;
+pub use plot::{Curve, Plane, Plot, PlotKind, Span, Trace, TraceStyle};
 pub use restore::{Fingerprint, Restore, check_saved_state};
 pub use results::{Elements, Metrics, Results};
 pub use rig::{Rig, metric};
+pub use run_description::{
+    CostInfo, FieldInfo, FieldKind, Gauge, InputReport, MeshInfo, PanelInfo, RunDescription, SeriesInfo, Stages,
+    TimeInfo, ViewInfo,
+};
 pub use scene::{CameraPose, Goal, Scene, built_in_names, set_threshold};
 pub use series::Series;
 pub use series_overview::{OverviewShape, SeriesOverview};

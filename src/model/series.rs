@@ -1,6 +1,6 @@
 //! Measurements against time.
 
-/// Rows of simulated time followed by a value for each of the outline's series.
+/// Rows of simulated time followed by a value for each of the description's series.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Series {
     rows: Vec<Vec<f64>>,

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::analysis::Analysis;
 use super::interaction::Interaction;
-use super::outline::Outline;
 use super::params::Params;
 use super::restore::Restore;
 use super::results::Results;
+use super::run_description::RunDescription;
 use super::series::Series;
 use super::state::State;
 use super::stepper::Stepper;
@@ -21,7 +21,7 @@ use crate::select::{Backend, Workload};
 ///
 /// A set-up that has one of the optional roles implements that trait, and returns `self` from the role's method.
 pub trait Setup: Send + Sync {
-    fn outline(&self) -> &Outline;
+    fn description(&self) -> &RunDescription;
 
     /// The state at step 0.
     fn initial_state(&self, params: &Params) -> State;

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::outline::{FieldKind, Outline};
 use super::params::Params;
 use super::results::Elements;
+use super::run_description::{FieldKind, RunDescription};
 use super::setup::Setup;
 use super::state::State;
 use super::table::{Column, Table};
@@ -18,23 +18,24 @@ const COMPARED_ROWS: usize = 1 << 16;
 /// The table of `state.csv`: each element's number, position and fields, and then the components of vector fields.
 /// Of a mesh, it has the file's own vertices only.
 pub fn state_table<'a>(setup: &'a dyn Setup, state: &'a State, params: &'a Params) -> Table<'a> {
-    let outline = setup.outline();
-    let row_count = outline.file_elements.unwrap_or_else(|| setup.results().element_count(state));
-    let read = move |rows: Range<usize>| columns(outline, rows.clone(), setup.results().elements(state, params, rows));
+    let description = setup.description();
+    let row_count = description.mesh.file_elements.unwrap_or_else(|| setup.results().element_count(state));
+    let read =
+        move |rows: Range<usize>| columns(description, rows.clone(), setup.results().elements(state, params, rows));
     Table::new(STATE_TABLE_FILE, row_count, read)
 }
 
 /// Gives `elements`, whose numbers are `ids`, their headings and units.
-fn columns(outline: &Outline, ids: Range<usize>, elements: Elements) -> Vec<Column> {
+fn columns(description: &RunDescription, ids: Range<usize>, elements: Elements) -> Vec<Column> {
     let mut columns = vec![Column::new("id", "", ids)];
     for (axis, name) in AXES.into_iter().enumerate() {
         columns.push(Column::new(name, "", elements.positions.iter().map(|position| position[axis])));
     }
-    for (field, data) in outline.fields.iter().zip(elements.fields) {
+    for (field, data) in description.fields.iter().zip(elements.fields) {
         columns.push(Column { name: field.name.to_owned(), unit: field.unit, data });
     }
 
-    let vector_fields = outline.fields.iter().filter(|field| field.kind == FieldKind::Vector);
+    let vector_fields = description.fields.iter().filter(|field| field.kind == FieldKind::Vector);
     for (field, vectors) in vector_fields.zip(&elements.vectors) {
         for (axis, name) in AXES.into_iter().enumerate() {
             let components = vectors.iter().map(|vector| vector[axis]);
@@ -78,7 +79,7 @@ pub fn difference(setup: &dyn Setup, params: &Params, reference: &State, other: 
     }
 
     let mut differences: Vec<_> =
-        setup.outline().fields.iter().map(|field| FieldDifference::new(field.range)).collect();
+        setup.description().fields.iter().map(|field| FieldDifference::new(field.range)).collect();
     for first in (0..count).step_by(COMPARED_ROWS) {
         let rows = first..count.min(first + COMPARED_ROWS);
         let expected = results.elements(reference, params, rows.clone()).fields;

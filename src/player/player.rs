@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::pacer::Pacer;
-use crate::model::{Goal, Outline, Scene};
+use crate::model::{Goal, RunDescription, Scene};
 use crate::run::{MAX_BATCH_TIME, Recording, Run, Stepping};
 
 /// A watched CPU batch lasts about a frame, but no less than this.
@@ -133,14 +133,15 @@ impl Player {
 
     /// The simulated seconds per second at which `run` is worth watching now, before the user's multiplier.
     pub fn natural_pace(run: &Run) -> f64 {
-        let outline = run.outline();
-        let step_growth = outline.max_paced_step.map_or(1.0, |max_paced| run.step_time() / max_paced);
-        outline.pace(run.scene()) * step_growth.max(1.0)
+        let description = run.description();
+        let step_growth = description.time.max_paced_step.map_or(1.0, |max_paced| run.step_time() / max_paced);
+        description.pace(run.scene()) * step_growth.max(1.0)
     }
 
     /// The steps of a frame of `scene`, if the pace holds its run back.
-    pub fn paced_steps(&self, scene: &Scene, outline: &Outline) -> Option<u64> {
-        let steps = outline.pace(scene) * self.playback.multiplier / NOMINAL_FRAME_RATE / outline.step_time;
+    pub fn paced_steps(&self, scene: &Scene, description: &RunDescription) -> Option<u64> {
+        let steps =
+            description.pace(scene) * self.playback.multiplier / NOMINAL_FRAME_RATE / description.time.step_time;
         self.is_paced().then(|| (steps.ceil() as u64).max(1))
     }
 
@@ -185,7 +186,7 @@ impl Player {
             Mode::Watched => Goal::default(),
             Mode::Unwatched { goal, .. } => goal,
         };
-        let goal = goal.at_most(run.outline().last_step);
+        let goal = goal.at_most(run.description().time.last_step);
         loop {
             let steps = run.start_batch(goal, self.steps_due(run), self.batch_time);
             if steps == 0 {
@@ -208,7 +209,7 @@ impl Player {
 
     /// Whether `run` has come to the end of a loop, and should start over now. Call it after every poll of the run.
     pub fn check_end_of_loop(&mut self, run: &Run) -> bool {
-        let has_converged = run.is_solved() && run.outline().converges;
+        let has_converged = run.is_solved() && run.description().time.converges;
         self.converged_at = has_converged.then(|| self.converged_at.unwrap_or_else(Instant::now));
         let has_ended = match self.converged_at {
             Some(since) => since.elapsed() > ANSWER_TIME && !self.playback.paused,

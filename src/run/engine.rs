@@ -100,11 +100,11 @@ impl Engine {
         if let Some(reason) = machine.unavailable_reason(backend, &*source.setup) {
             return Err(ErrorKind::BackendUnavailable.error(reason));
         }
-        let outline = source.setup.outline();
+        let description = source.setup.description();
         let progress = Progress {
             step: source.state.step,
             time: source.state.time,
-            step_time: outline.step_time,
+            step_time: description.time.step_time,
             is_solved: false,
         };
         let preparation_task = Task::default();
@@ -114,7 +114,7 @@ impl Engine {
             stepping: Stepping::default(),
             all_events: source.all_events,
             repeats_when_solved,
-            streams: outline.streams,
+            streams: description.cost.streams,
             host: StepperHost::new(machine, backend, source, &preparation_task),
             answers: VecDeque::new(),
             unanswered: 1,

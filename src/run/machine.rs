@@ -108,7 +108,7 @@ impl Machine {
         if reason.is_some() || !self.has_shared_memory() {
             return reason;
         }
-        let host_bytes = setup.outline().bytes_needed.unwrap_or_else(|| scene.simulation.bytes_needed(scene));
+        let host_bytes = setup.description().cost.bytes_needed.unwrap_or_else(|| scene.simulation.bytes_needed(scene));
         let bytes = host_bytes * scene.simulation.info().gpu_memory_share;
         let room = check_room("this adapter shares the host's memory, and the scene", bytes, "lower the size");
         room.err().map(|shortage| shortage.to_string())

@@ -16,7 +16,12 @@ pub struct Prepared {
 impl Prepared {
     /// What the user should know about how the scene and its input were read.
     pub fn warnings(&self) -> Vec<String> {
-        self.start.scene.format_warning().into_iter().chain(self.setup.outline().warnings.iter().cloned()).collect()
+        self.start
+            .scene
+            .format_warning()
+            .into_iter()
+            .chain(self.setup.description().input.warnings.iter().cloned())
+            .collect()
     }
 
     /// Where a comparison that starts here ends, unless it is told otherwise.
@@ -45,7 +50,7 @@ pub fn prepare_to_resume(mut start: Snapshot, task: &Task) -> Result<Prepared> {
     let of_input = input.map(|input| format!(" with {}", input.display())).unwrap_or_default();
     check_saved_state(setup.restore(), &start.state, &setup.initial_state(&start.scene.params))
         .with_context(|| format!("the checkpoint does not fit its scene{of_input}"))?;
-    let columns = 1 + setup.outline().series.len();
+    let columns = 1 + setup.description().series.len();
     ensure!(start.series.first_row().len() == columns, "the checkpoint's series do not fit its scene");
     Ok(Prepared { setup, start })
 }
@@ -59,7 +64,7 @@ fn build(scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {
     setup.check_params(&scene.params)?;
     check_timeline(scene, &*setup)?;
     if let Some(field) = &scene.field {
-        let names: Vec<_> = setup.outline().fields.iter().map(|field| field.name).collect();
+        let names: Vec<_> = setup.description().fields.iter().map(|field| field.name).collect();
         ensure!(
             names.contains(&field.as_str()),
             "{} has no field \"{field}\"; it has {}",

@@ -16,7 +16,7 @@ use super::stepper_host::StepperSource;
 use super::stopwatch::Timing;
 use crate::error::ErrorKind;
 use crate::model::{
-    Action, Change, Cost, Frame, Goal, LogEntry, Outline, Passes, Report, Scene, Setup, Snapshot, State, Switch,
+    Action, Change, Cost, Frame, Goal, LogEntry, Passes, Report, RunDescription, Scene, Setup, Snapshot, State, Switch,
     TimingSample, Timings,
 };
 use crate::select::Backend;
@@ -192,8 +192,8 @@ impl Run {
         &self.setup
     }
 
-    pub fn outline(&self) -> &Outline {
-        self.setup.outline()
+    pub fn description(&self) -> &RunDescription {
+        self.setup.description()
     }
 
     pub fn backend(&self) -> Backend {
@@ -224,7 +224,7 @@ impl Run {
 
     /// Whether a solver has converged, or a problem has taken its last step.
     pub fn is_solved(&self) -> bool {
-        self.engine.is_solved() || self.outline().last_step.is_some_and(|last| self.step() >= last)
+        self.engine.is_solved() || self.description().time.last_step.is_some_and(|last| self.step() >= last)
     }
 
     /// The most steps that one batch can have. `None` until the stepper is ready.
@@ -316,7 +316,7 @@ impl Run {
     /// The values at the ends of a field's colour map, unless the user chooses others.
     pub fn range_of(&self, field: usize) -> [f32; 2] {
         let of_frame = self.frame().and_then(|frame| frame.ranges.get(field).copied());
-        of_frame.unwrap_or(self.outline().fields[field].range)
+        of_frame.unwrap_or(self.description().fields[field].range)
     }
 
     /// Asks for a frame, if anything has changed since the last.
@@ -495,7 +495,7 @@ impl Run {
 
     fn record_cost(&mut self, step: u64, mut cost: Cost) -> TimingSample {
         // A problem's one step is all that there is to time, unless the run repeats it.
-        cost.warm |= self.outline().last_step.is_some() && !self.is_for_timing;
+        cost.warm |= self.description().time.last_step.is_some() && !self.is_for_timing;
         let sample = TimingSample { at: self.age(), backend: self.backend(), step, cost };
         self.timings.record(sample);
         sample
@@ -643,7 +643,7 @@ impl Run {
             return Err(gpu_refusal(&reason));
         }
         self.switch_to(backend, &"asked for")?;
-        let goal = goal.at_most(self.outline().last_step);
+        let goal = goal.at_most(self.description().time.last_step);
         while self.start_batch(goal, u64::MAX, MAX_BATCH_TIME) > 0 {}
         Ok(())
     }

@@ -32,7 +32,7 @@ impl Export {
         let mut last_scene = run.scene.clone();
         last_scene.timeline.make_all_due(u64::MAX, &mut last_scene.params);
         let side_tables = setup.results().tables(&run.state, &last_scene.params);
-        for name in state_file_names(setup.outline()).chain(side_tables.iter().map(|table| table.file_name)) {
+        for name in state_file_names(setup.description()).chain(side_tables.iter().map(|table| table.file_name)) {
             folder.check_name(name)?;
         }
         if let Some(point) = point {

@@ -6,14 +6,14 @@ use glam::Vec3;
 use super::results_folder::ResultsFolder;
 use super::tables::write_csv;
 use crate::formats::{ply, vtu};
-use crate::model::{ColumnData, Elements, FieldKind, Outline, STATE_TABLE_FILE, Setup, Snapshot, state_table};
+use crate::model::{ColumnData, Elements, FieldKind, RunDescription, STATE_TABLE_FILE, Setup, Snapshot, state_table};
 
 const VTU_FILE: &str = "state.vtu";
 const PLY_FILE: &str = "state.ply";
 
 /// The names that [`stage_state`] writes. Only a mesh or a point cloud has a PLY file.
-pub(super) fn state_file_names(outline: &Outline) -> impl Iterator<Item = &'static str> {
-    [STATE_TABLE_FILE, VTU_FILE].into_iter().chain(outline.file_elements.map(|_| PLY_FILE))
+pub(super) fn state_file_names(description: &RunDescription) -> impl Iterator<Item = &'static str> {
+    [STATE_TABLE_FILE, VTU_FILE].into_iter().chain(description.mesh.file_elements.map(|_| PLY_FILE))
 }
 
 /// Writes the state of `run` into `folder`. `colour_of` is given an element's value of each field.
@@ -28,21 +28,24 @@ pub(super) fn stage_state(
     let params = &run.scene.params;
     folder.stage(STATE_TABLE_FILE, |out| write_csv(out, &state_table(setup, &run.state, params)))?;
 
-    let outline = setup.outline();
+    let description = setup.description();
     let count = setup.results().element_count(&run.state);
     let Elements { positions, fields, vectors } = setup.results().elements(&run.state, params, 0..count);
     let values: Vec<Vec<f32>> = fields.into_iter().map(ColumnData::into_f32).collect();
     let fields: Vec<(&str, &[f32])> =
-        outline.fields.iter().zip(&values).map(|(field, values)| (field.name, values.as_slice())).collect();
+        description.fields.iter().zip(&values).map(|(field, values)| (field.name, values.as_slice())).collect();
 
-    if outline.file_elements.is_some() {
+    if description.mesh.file_elements.is_some() {
         let colours = colours(&values, count, colour_of);
-        folder
-            .stage(PLY_FILE, |mut out| Ok(ply::write(&mut out, &positions, &colours, &outline.triangles, &fields)?))?;
+        folder.stage(PLY_FILE, |mut out| {
+            Ok(ply::write(&mut out, &positions, &colours, &description.mesh.triangles, &fields)?)
+        })?;
     }
-    let vector_fields = outline.fields.iter().filter(|field| field.kind == FieldKind::Vector);
+    let vector_fields = description.fields.iter().filter(|field| field.kind == FieldKind::Vector);
     let vectors: Vec<(&str, Vec<Vec3>)> = vector_fields.map(|field| field.name).zip(vectors).collect();
-    folder.stage(VTU_FILE, |mut out| Ok(vtu::write(&mut out, &positions, &outline.triangles, &fields, &vectors)?))
+    folder.stage(VTU_FILE, |mut out| {
+        Ok(vtu::write(&mut out, &positions, &description.mesh.triangles, &fields, &vectors)?)
+    })
 }
 
 /// The colour of each of `count` elements, from its values in `fields`.

@@ -25,7 +25,7 @@ pub fn show(ui: &mut Ui, run: &Run, status: Status, readings: &[String], request
     }
     scene_panel::show_readings(ui, run, run_view.real_time_ratio.filter(|_| status.frame_split.is_some()));
     readings.iter().for_each(|reading| drop(ui.label(theme::muted(reading))));
-    if run.outline().last_step.is_none() {
+    if run.description().time.last_step.is_none() {
         ui.collapsing("Batches and traffic", |ui| batching::show(ui, run, run_view.playback, requests));
     }
     theme::section(ui, "Thresholds");

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::{Align2, Color32, FontId, Galley, Mesh, Painter, Pos2, Rect, Stroke, Vec2, pos2, vec2};
 
 use super::{plots, theme};
-use crate::model::{FieldKind, Outline, Scene};
+use crate::model::{FieldKind, RunDescription, Scene};
 use crate::view::Look;
 
 const MARGIN: f32 = 16.0;
@@ -66,10 +66,10 @@ fn paint_categories(painter: &Painter, view: Rect, look: &Look, names: &[String]
 }
 
 /// The field's name and unit over a bar of its colours, with ticks.
-pub fn paint_legend(painter: &Painter, view: Rect, look: &Look, outline: &Outline) {
-    let field = &outline.fields[look.field];
+pub fn paint_legend(painter: &Painter, view: Rect, look: &Look, description: &RunDescription) {
+    let field = &description.fields[look.field];
     if field.kind == FieldKind::Categorical {
-        return paint_categories(painter, view, look, &outline.categories[field.name]);
+        return paint_categories(painter, view, look, &description.categories[field.name]);
     }
     let palette = theme::palette_for(look.is_daylit);
     let bar = Rect::from_min_size(view.left_bottom() + vec2(MARGIN + 8.0, -MARGIN - 26.0), BAR_SIZE);

@@ -8,15 +8,15 @@ use crate::run::Run;
 use crate::view::{ColourMap, Look};
 
 pub fn show(ui: &mut Ui, look: &mut Look, run: &Run) {
-    let outline = run.outline();
-    if outline.fields.len() > 1 || outline.natural_look.is_some() {
+    let description = run.description();
+    if description.fields.len() > 1 || description.view.natural_look.is_some() {
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 1.0;
             ui.spacing_mut().button_padding.x = 4.0;
-            if let Some(label) = outline.natural_look {
+            if let Some(label) = description.view.natural_look {
                 look.is_natural |= ui.selectable_label(look.is_natural, RichText::new(label).size(13.0)).clicked();
             }
-            for (index, field) in outline.fields.iter().enumerate() {
+            for (index, field) in description.fields.iter().enumerate() {
                 if ui
                     .selectable_label(!look.is_natural && look.field == index, RichText::new(field.label).size(13.0))
                     .clicked()
@@ -29,7 +29,7 @@ pub fn show(ui: &mut Ui, look: &mut Look, run: &Run) {
     if look.is_natural {
         return;
     }
-    if outline.fields[look.field].kind != FieldKind::Categorical {
+    if description.fields[look.field].kind != FieldKind::Categorical {
         show_map(ui, look);
     }
     show_switches(ui, look, run);
@@ -58,17 +58,17 @@ fn show_map(ui: &mut Ui, look: &mut Look) {
 }
 
 fn show_switches(ui: &mut Ui, look: &mut Look, run: &Run) {
-    let outline = run.outline();
+    let description = run.description();
     let has_links = run.frame().is_some_and(Frame::has_links);
-    let (is_surface, is_mesh) = (outline.file_elements.is_some(), !outline.triangles.is_empty());
-    let shows_links = has_links && look.has_flashes(outline);
+    let (is_surface, is_mesh) = (description.mesh.file_elements.is_some(), !description.mesh.triangles.is_empty());
+    let shows_links = has_links && look.has_flashes(description);
     let switches = [
         (true, &mut look.lighting, "Lighting", "Without it, colours match the legend exactly."),
         (is_surface, &mut look.isolines, "Isolines", "Lines of equal value, evenly over the range."),
         (is_mesh, &mut look.wireframe, "Wireframe", "The triangles' edges, where they are not too dense to see."),
         (is_mesh, &mut look.is_faceted, "Facets", "Lights each triangle flat, rather than smoothly."),
         (
-            outline.fields[look.field].kind == FieldKind::Vector,
+            description.fields[look.field].kind == FieldKind::Vector,
             &mut look.arrows,
             "Arrows",
             "The direction of the field.",

@@ -138,7 +138,7 @@ impl Panels {
 
         // Only a solver's verdict shows without the panels, so only that is worth fetching states for.
         let has_panels = !self.appearance.are_hidden && !self.presentation.is_on;
-        match status.run_view.run.filter(|run| has_panels || run.outline().converges) {
+        match status.run_view.run.filter(|run| has_panels || run.description().time.converges) {
             Some(run) => self.analysis.follow(ui.ctx(), status, run, &mut requests),
             None => self.analysis = AnalysisCache::default(),
         }

@@ -72,20 +72,20 @@ impl Picked {
     }
 
     pub fn show(&self, ui: &Ui, corner: Pos2, run: &Run, element: &Element, shown_field: usize) {
-        let outline = run.outline();
+        let description = run.description();
         let card = egui::Area::new(ui.scope_id().with("picked")).pivot(Align2::RIGHT_BOTTOM).fixed_pos(corner);
         card.interactable(false).show(ui.ctx(), |ui| {
             theme::card().show(ui, |ui| {
                 ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-                let is_added = outline.file_elements.is_some_and(|listed| self.index >= listed);
+                let is_added = description.mesh.file_elements.is_some_and(|listed| self.index >= listed);
                 let remark = run.setup().results().element_name(self.index).or(is_added.then_some("added by refining"));
                 let remark = remark.map(|remark| format!(", {remark}")).unwrap_or_default();
                 ui.label(format!("{} {}{remark}", run.scene().simulation.info().item, self.index));
                 ui.label(theme::muted(format!("at {}", element.position.to_array().map(format_number).join(", "))));
-                for (field, &value) in outline.fields.iter().zip(&element.values) {
+                for (field, &value) in description.fields.iter().zip(&element.values) {
                     let value = match field.kind {
                         _ if value.is_nan() => "none".to_owned(),
-                        FieldKind::Categorical => outline.categories[field.name][value as usize].clone(),
+                        FieldKind::Categorical => description.categories[field.name][value as usize].clone(),
                         _ => format_number(value.into()),
                     };
                     ui.label(
@@ -93,14 +93,17 @@ impl Picked {
                     );
                 }
                 if self.history.len() > 1
-                    && outline.last_step.is_none()
-                    && outline.fields[shown_field].kind != FieldKind::Categorical
+                    && description.time.last_step.is_none()
+                    && description.fields[shown_field].kind != FieldKind::Categorical
                 {
                     let points: Vec<[f64; 2]> =
                         self.history.iter().map(|(time, values)| [*time, values[shown_field].into()]).collect();
-                    plots::against_time("picked", outline).width(PLOT_SIZE.x).height(PLOT_SIZE.y).show(ui, |canvas| {
-                        canvas.line(egui_plot::Line::new("", points).color(theme::palette().series[0]).width(1.5));
-                    });
+                    plots::against_time("picked", description).width(PLOT_SIZE.x).height(PLOT_SIZE.y).show(
+                        ui,
+                        |canvas| {
+                            canvas.line(egui_plot::Line::new("", points).color(theme::palette().series[0]).width(1.5));
+                        },
+                    );
                 }
             });
         });

@@ -37,7 +37,7 @@ impl PlotRow {
         requests: &mut Vec<Request>,
     ) {
         let Some(run) = run_view.run else { return };
-        let all = &run.outline().plots;
+        let all = &run.description().panels.plots;
         let (count, space) = (all.len().min(SLOTS), ui.available_size());
         let width = ((space.x - GAP * count as f32) / (FRAME_TIMES_WEIGHT + count as f32)).max(1.0);
         let (row, _) = ui.allocate_exact_size(space, egui::Sense::hover());

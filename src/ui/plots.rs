@@ -5,7 +5,7 @@ use egui_plot::{Bar, BarChart, Line, Points};
 
 use super::overlays::Overlays;
 use super::theme;
-use crate::model::{Outline, Plot, PlotKind, Span, Stroke, Trace};
+use crate::model::{Plot, PlotKind, RunDescription, Span, Trace, TraceStyle};
 use crate::run::Run;
 
 /// More points than this add nothing to a plot a few hundred pixels wide.
@@ -40,8 +40,8 @@ pub fn against<'a>(id: &str, unit: &'static str) -> egui_plot::Plot<'a> {
         .x_axis_formatter(move |mark, range| x_label(mark, range, unit))
 }
 
-pub fn against_time<'a>(id: &str, outline: &Outline) -> egui_plot::Plot<'a> {
-    against(id, if outline.has_unitless_time { "" } else { " s" })
+pub fn against_time<'a>(id: &str, description: &RunDescription) -> egui_plot::Plot<'a> {
+    against(id, if description.time.is_unitless { "" } else { " s" })
 }
 
 /// A label at either end would be clipped, or run into the other axis.
@@ -106,22 +106,22 @@ pub fn show_chart(ui: &mut Ui, id: &str, unit: &'static str, shows_zero: bool, t
     show_key(ui, coloured.iter().map(|(trace, colour)| (trace.label, *colour)));
     let axes = against(id, unit);
     if shows_zero { axes.include_y(0.0) } else { axes }.show(ui, |canvas| {
-        for &(Trace { stroke, points, .. }, colour) in coloured.iter().rev() {
+        for &(Trace { style, points, .. }, colour) in coloured.iter().rev() {
             let line = |points: Vec<[f64; 2]>| Line::new("", points).color(colour).width(1.5);
-            match (*stroke, &points[..]) {
-                (Stroke::Bars, [first, second, ..]) => {
+            match (*style, &points[..]) {
+                (TraceStyle::Bars, [first, second, ..]) => {
                     let (width, fill) = (0.8 * (second[0] - first[0]), theme::palette().series[2]);
                     let bar = |&[middle, height]: &[f64; 2]| {
                         Bar::new(middle, height).width(width).fill(fill).stroke(egui::Stroke::NONE)
                     };
                     canvas.bar_chart(BarChart::new("", points.iter().map(bar).collect()).allow_hover(false));
                 }
-                (Stroke::Line | Stroke::Bars, _) => canvas.line(line(points.clone())),
-                (Stroke::Dots, _) => {
+                (TraceStyle::Line | TraceStyle::Bars, _) => canvas.line(line(points.clone())),
+                (TraceStyle::Dots, _) => {
                     let radius = if points.len() > MOST_LARGE_DOTS { 1.0 } else { 2.2 };
                     canvas.points(Points::new("", points.clone()).color(colour).radius(radius));
                 }
-                (Stroke::Dashes(width), _) => points
+                (TraceStyle::Dashes(width), _) => points
                     .iter()
                     .for_each(|&[x, y]| canvas.line(line(vec![[x - width / 2.0, y], [x + width / 2.0, y]]))),
             }
@@ -141,8 +141,9 @@ fn show_key<'a>(ui: &mut Ui, labels: impl Iterator<Item = (&'a str, egui::Color3
 
 /// Lines or a raster, against time.
 pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlays) {
-    let outline = run.outline();
-    let last_time = run.scene().end.time.or(run.scene().end.steps.map(|steps| steps as f64 * outline.step_time));
+    let description = run.description();
+    let last_time =
+        run.scene().end.time.or(run.scene().end.steps.map(|steps| steps as f64 * description.time.step_time));
     let (series, reference) = match &plot.kind {
         PlotKind::Lines { series, has_reference: true, .. } => {
             (&series[..], run.setup().analysis().reference_curve(&run.scene().params))
@@ -154,17 +155,17 @@ pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlays) {
     let (start, end) = match plot.span {
         _ if let Some(time) = reference_end => (0.0, BEYOND_REFERENCE * time),
         Span::Last(span) => ((run.time() - span).max(0.0), run.time().max(span)),
-        Span::Whole if outline.converges => (0.0, run.time().max(outline.step_time)),
-        Span::Whole => (0.0, run.time().max(last_time.unwrap_or(0.0)).max(outline.step_time)),
+        Span::Whole if description.time.converges => (0.0, run.time().max(description.time.step_time)),
+        Span::Whole => (0.0, run.time().max(last_time.unwrap_or(0.0)).max(description.time.step_time)),
     };
 
     // The user's n-th curve has the colour of the n-th series, unless there is only one series to tell it from.
     let curves: Vec<_> =
         reference.iter().chain(overlays.over(plot.title)).zip(colours().skip(usize::from(series.len() <= 1))).collect();
-    let lines = series.iter().zip(colours()).map(|(&index, colour)| (outline.series[index].label.as_str(), colour));
+    let lines = series.iter().zip(colours()).map(|(&index, colour)| (description.series[index].label.as_str(), colour));
     show_key(ui, lines.chain(curves.iter().map(|(curve, colour)| (curve.label.as_str(), *colour))));
     let is_negative = |index: &usize| run.samples().series().first_row()[1 + index] < 0.0;
-    let axes = against_time(plot.title, outline);
+    let axes = against_time(plot.title, description);
     if series.iter().any(is_negative) { axes } else { axes.include_y(0.0) }.show(ui, |canvas| {
         canvas.set_plot_bounds_x(start..=end);
         canvas.set_auto_bounds([false, true]);
@@ -181,8 +182,8 @@ pub fn show(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlays) {
             let dots = run
                 .samples()
                 .recent_events()
-                .map(|event| [event.step as f64 * outline.step_time, event.element.into()]);
-            canvas.set_plot_bounds_y(0.0..=outline.size as f64);
+                .map(|event| [event.step as f64 * description.time.step_time, event.element.into()]);
+            canvas.set_plot_bounds_y(0.0..=description.size as f64);
             canvas.points(
                 Points::new("", dots.filter(|dot| dot[0] >= start).collect::<Vec<_>>())
                     .color(theme::palette().series[0])

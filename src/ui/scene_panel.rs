@@ -25,14 +25,14 @@ pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, run_view: &RunView,
     theme::section(ui, "Scene");
     show_input(ui, scene, run, requests);
     let help = "What each column of a table was taken for, and which were ignored";
-    if !run.outline().tables.is_empty() && ui.small_button("Columns…").on_hover_text(help).clicked() {
+    if !run.description().input.tables.is_empty() && ui.small_button("Columns…").on_hover_text(help).clicked() {
         requests.push(Request::ChooseColumns);
     }
     if scene.size_override().is_none() {
         show_size(ui, scene, run, requests);
     }
     show_params(ui, scene, run, Place::Main, requests);
-    let mut notes = run.outline().notes.iter().chain(&run.outline().warnings).peekable();
+    let mut notes = run.description().input.notes.iter().chain(&run.description().input.warnings).peekable();
     if notes.peek().is_some() || scene.params.iter().any(|(spec, _)| spec.place == Place::Folded) {
         ui.collapsing("More parameters", |ui| {
             show_params(ui, scene, run, Place::Folded, requests);
@@ -43,7 +43,7 @@ pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, run_view: &RunView,
     show_undo(ui, run, run_view, requests);
     theme::section(ui, "Look");
     look_panel::show(ui, &mut viewport.look, run);
-    if run.outline().last_step.is_some() {
+    if run.description().time.last_step.is_some() {
         return;
     }
     theme::section(ui, "Playback");
@@ -52,13 +52,13 @@ pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, run_view: &RunView,
 
 /// The scene's gauges, and how fast it plays.
 pub fn show_readings(ui: &mut Ui, run: &Run, real_time_ratio: Option<f64>) {
-    for Gauge { label, series, factor, unit } in &run.outline().gauges {
+    for Gauge { label, series, factor, unit } in &run.description().panels.gauges {
         let values = || run.samples().series().points(*series).map(|[_, value]| factor * value);
         let now = values().next_back().unwrap_or(0.0);
         let highest = values().fold(0.0, f64::max);
         ui.label(theme::muted(format!("{label}: {now:.1}{unit} now, {highest:.1}{unit} at most")));
     }
-    if let Some(ratio) = real_time_ratio.filter(|_| !run.outline().has_unitless_time) {
+    if let Some(ratio) = real_time_ratio.filter(|_| !run.description().time.is_unitless) {
         ui.label(theme::muted(format!("Playing at {} × real time", format_number(ratio))));
     }
 }
@@ -73,7 +73,7 @@ fn show_input(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>
         }
     });
     if scene.is_sized_by_input() {
-        let size = format!("{} {}", grouped(run.outline().size as u64), scene.simulation.info().items);
+        let size = format!("{} {}", grouped(run.description().size as u64), scene.simulation.info().items);
         egui::Sides::new().show(
             ui,
             |ui| drop(ui.label(theme::muted(size))),
@@ -89,7 +89,7 @@ fn show_input(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>
 fn show_size(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>) {
     let info = scene.simulation.info();
     let label = theme::sentence(info.items);
-    let [least, most] = if run.outline().converges { SLID_PROBLEMS } else { SLID_SIZES };
+    let [least, most] = if run.description().time.converges { SLID_PROBLEMS } else { SLID_SIZES };
     let row = NumberRow {
         label: label.trim_end_matches('.'),
         unit: "",
@@ -98,12 +98,12 @@ fn show_size(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>)
         is_whole: true,
         is_live: false,
     };
-    let shown = if scene.size == run.scene().size { run.outline().size as u64 } else { scene.size };
+    let shown = if scene.size == run.scene().size { run.description().size as u64 } else { scene.size };
     requests.extend(row.show(ui, shown as f64).map(|size| Command::Resize(size as u64).into()));
 }
 
 fn show_params(ui: &mut Ui, scene: &Scene, run: &Run, place: Place, requests: &mut Vec<Request>) {
-    let moved = &run.outline().param_places;
+    let moved = &run.description().panels.param_places;
     let place_of =
         |spec: &ParamSpec| moved.iter().find(|(key, _)| *key == spec.key).map_or(spec.place, |(_, place)| *place);
     for (spec, value) in scene.params.iter().filter(|(spec, _)| place_of(spec) == place) {

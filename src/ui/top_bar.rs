@@ -92,14 +92,14 @@ fn show_scenes(ui: &mut Ui, status: Status, requests: &mut Vec<Request>) {
 /// From right to left, each figure in a space of its own so that none jitters. A narrow window drops the leftmost.
 fn show_clock(ui: &mut Ui, status: Status) {
     let Some(run) = status.run_view.run else { return };
-    let (is_live, outline) = (status.frame_split.is_some() && status.run_view.is_playing, run.outline());
-    let ratio = status.run_view.real_time_ratio.filter(|_| is_live && !outline.has_unitless_time);
+    let (is_live, description) = (status.frame_split.is_some() && status.run_view.is_playing, run.description());
+    let ratio = status.run_view.real_time_ratio.filter(|_| is_live && !description.time.is_unitless);
     let frame_rate = status.frame_split.filter(|_| is_live).map(|split| split.frames_per_second);
-    let decimals = (-outline.step_time.log10()).ceil().clamp(0.0, 3.0) as usize;
-    let time = match outline.step_time {
+    let decimals = (-description.time.step_time.log10()).ceil().clamp(0.0, 3.0) as usize;
+    let time = match description.time.step_time {
         _ if run.is_solved() => "solved".to_owned(),
-        _ if outline.converges => format!("iteration {}", run.step()),
-        _ if outline.has_unitless_time => format!("t = {:.decimals$}", run.time()),
+        _ if description.time.converges => format!("iteration {}", run.step()),
+        _ if description.time.is_unitless => format!("t = {:.decimals$}", run.time()),
         ..1e-5 => format!("t = {} s", format_number(run.time())),
         _ => format!("t = {:.decimals$} s", run.time()),
     };

@@ -116,18 +116,18 @@ impl Viewport {
         self.picking = None;
         self.picked = None;
         self.stroke = None;
-        let (scene, outline) = (run.scene(), run.outline());
+        let (scene, description) = (run.scene(), run.description());
         let subject = Subject {
             scene: scene.name.clone(),
             input: scene.input.clone(),
-            fields: outline.fields.iter().map(|field| field.name).collect(),
+            fields: description.fields.iter().map(|field| field.name).collect(),
         };
         if subject != self.subject {
-            self.look = Look::first(scene, outline);
+            self.look = Look::first(scene, description);
             self.tool = scene.simulation.info().tools.iter().position(|tool| tool.is_default);
         }
         if subject.input != self.subject.input || subject.scene != self.subject.scene && !scene.is_sized_by_input() {
-            self.camera = Camera::new(scene.camera, outline.bounds);
+            self.camera = Camera::new(scene.camera, description.bounds);
         }
         self.subject = subject;
     }
@@ -149,17 +149,17 @@ impl Viewport {
         let painter = ui.painter_at(rect);
 
         let Some(run) = status.run_view.run else { return };
-        self.camera.frame(run.outline().bounds, rect.aspect_ratio());
+        self.camera.frame(run.description().bounds, rect.aspect_ratio());
         if let Some(texture) = status.view {
             painter.image(texture, rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
         }
 
         self.look.is_daylit = is_light && !run.frame().is_some_and(Frame::needs_darkness);
         self.paint_labels(&painter, run);
-        let finding = verdict.finding.as_deref().or(run.outline().finding.as_deref());
+        let finding = verdict.finding.as_deref().or(run.description().view.finding.as_deref());
         self.title_bottom = legend::paint_title(&painter, rect, &self.look, run.scene(), finding, &verdict.warnings);
         if !self.look.is_natural {
-            legend::paint_legend(&painter, rect, &self.look, run.outline());
+            legend::paint_legend(&painter, rect, &self.look, run.description());
         }
 
         self.handle_drag(ui, &response, run, status.run_view.real_time_ratio, requests);
@@ -193,7 +193,7 @@ impl Viewport {
 
     fn paint_labels(&self, painter: &egui::Painter, run: &Run) {
         let colour = theme::palette_for(self.look.is_daylit).muted;
-        for (point, label) in &run.outline().labels {
+        for (point, label) in &run.description().view.labels {
             if let Some(position) = self.position_of(run, *point) {
                 let galley = painter.layout_no_wrap(label.clone(), egui::FontId::proportional(12.0), colour);
                 legend::paint_rimmed(painter, &self.look, position - galley.size() / 2.0, galley);
@@ -216,7 +216,7 @@ impl Viewport {
     }
 
     fn brush_radius(&self, run: &Run) -> f32 {
-        self.brush as f32 * run.outline().bounds.radius
+        self.brush as f32 * run.description().bounds.radius
     }
 
     /// A drag that starts on the scene uses the tool. Any other moves the camera.
@@ -244,7 +244,7 @@ impl Viewport {
             // The water follows the pointer as it is seen to move, however slowly the scene plays.
             let seconds = ui.input(|input| input.unstable_dt).clamp(1e-3, LONGEST_TOUCH);
             let [start, end] = [from, pointer].map(|pointer| self.ray(run, pointer));
-            let depth = start.origin.distance(run.outline().bounds.centre());
+            let depth = start.origin.distance(run.description().bounds.centre());
             let velocity = (end.at(depth) - start.at(depth)) / (seconds * real_time_ratio.unwrap_or(1.0) as f32);
             let action = |dab: u32| Action {
                 tool,

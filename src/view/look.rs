@@ -1,14 +1,14 @@
 //! How a frame is shown: the field, its colour map and range, and the switches for lighting and lines.
 
 use super::ColourMap;
-use crate::model::{FieldInfo, FieldKind, Outline, Scene};
+use crate::model::{FieldInfo, FieldKind, RunDescription, Scene};
 
 /// The sRGB colour of an element that has no value. `view/common.wgsl` has it in linear light, under this name.
 const NO_VALUE_COLOUR: [u8; 3] = [80; 3];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Look {
-    /// An index into the outline's fields.
+    /// An index into the description's fields.
     pub field: usize,
     pub colour_map: ColourMap,
     /// The field's values at the two ends of the colour map.
@@ -29,19 +29,19 @@ pub struct Look {
 
 impl Look {
     /// The look that a scene opens with.
-    pub fn first(scene: &Scene, outline: &Outline) -> Self {
-        let field = outline.fields.iter().position(|field| scene.field.as_deref() == Some(field.name)).unwrap_or(0);
+    pub fn first(scene: &Scene, description: &RunDescription) -> Self {
+        let field = description.fields.iter().position(|field| scene.field.as_deref() == Some(field.name)).unwrap_or(0);
         let look = Self {
             lighting: true,
             arrows: true,
             links: true,
-            isolines: outline.shows_isolines,
-            is_faceted: outline.shows_facets,
+            isolines: description.view.shows_isolines,
+            is_faceted: description.view.shows_facets,
             ..Self::default()
         };
         Self {
-            is_natural: scene.field.is_none() && outline.natural_look.is_some(),
-            ..look.showing(field, &outline.fields[field])
+            is_natural: scene.field.is_none() && description.view.natural_look.is_some(),
+            ..look.showing(field, &description.fields[field])
         }
     }
 
@@ -58,8 +58,8 @@ impl Look {
     }
 
     /// Whether glowing points flash with the first field.
-    pub fn has_flashes(&self, outline: &Outline) -> bool {
-        self.field == 0 || outline.fields[self.field].kind == FieldKind::Categorical
+    pub fn has_flashes(&self, description: &RunDescription) -> bool {
+        self.field == 0 || description.fields[self.field].kind == FieldKind::Categorical
     }
 
     /// The unlit colour of an element whose value of each field is in `values`.

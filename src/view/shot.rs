@@ -1,13 +1,13 @@
 //! Everything that decides one picture.
 
 use super::{Camera, Look};
-use crate::model::{Frame, Outline};
+use crate::model::{Frame, RunDescription};
 
 /// What to draw, from where, and how large.
 #[derive(Clone, Copy)]
 pub struct Shot<'a> {
     pub frame: &'a Frame,
-    pub outline: &'a Outline,
+    pub description: &'a RunDescription,
     pub camera: &'a Camera,
     pub look: &'a Look,
     /// The viewport's size in pixels.

@@ -10,7 +10,9 @@ use super::{Camera, Capture, ColourMap, Look, Picture, Pipelines, Renderer, Shot
 use crate::geometry::Shape;
 use crate::gpu::testing::gpus;
 use crate::gpu::{Gpu, tallied};
-use crate::model::{Bounds, CameraPose, FieldInfo, FieldKind, Frame, Object, Outline, PointLook, Surface, Values};
+use crate::model::{
+    Bounds, CameraPose, FieldInfo, FieldKind, Frame, Object, PointLook, RunDescription, Surface, Values,
+};
 
 const FIELD_RANGE: [f32; 2] = [10.0, 20.0];
 const LEFT: Vec3 = vec3(-0.7, 0.2, 0.0);
@@ -18,7 +20,7 @@ const RIGHT: Vec3 = vec3(0.7, 0.2, 0.0);
 
 /// Everything in a shot but the frame. By default it is unlit, so that a value has exactly its legend's colour.
 struct Stage {
-    outline: Outline,
+    description: RunDescription,
     camera: Camera,
     look: Look,
     size: [u32; 2],
@@ -31,7 +33,7 @@ impl Stage {
         let bounds = Bounds::around(&[Vec3::NEG_ONE, Vec3::ONE]);
         Self {
             look: Look { lighting: false, ..Look::default().showing(0, &field) },
-            outline: Outline { bounds, fields: vec![field], ..Outline::default() },
+            description: RunDescription { bounds, fields: vec![field], ..RunDescription::default() },
             camera: Camera::new(CameraPose::default(), bounds),
             size: [150; 2],
             scale: 1.0,
@@ -39,8 +41,8 @@ impl Stage {
     }
 
     fn shot<'a>(&'a self, frame: &'a Frame) -> Shot<'a> {
-        let Self { outline, camera, look, size, scale } = self;
-        Shot { frame, outline, camera, look, size: *size, pixels_per_point: 1.0, scale: *scale }
+        let Self { description, camera, look, size, scale } = self;
+        Shot { frame, description, camera, look, size: *size, pixels_per_point: 1.0, scale: *scale }
     }
 
     fn picture(&self, gpu: &Gpu, renderer: &mut Renderer, frame: &Frame) -> Picture {

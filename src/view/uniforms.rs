@@ -59,23 +59,23 @@ pub(super) struct ViewUniform {
 impl ViewUniform {
     /// `scene_size` is the shot's size times its scale, in whole pixels.
     pub fn new(shot: &Shot, scene_size: [u32; 2], floor: Floor) -> Self {
-        let Shot { frame, outline, camera, look, .. } = shot;
+        let Shot { frame, description, camera, look, .. } = shot;
         Self {
             view_from_frame: camera.view_from_world() * frame.world_from_frame,
             clip_from_view: camera.clip_from_view(),
             world_from_view: camera.view_from_world().inverse(),
-            bounds_min: outline.bounds.min,
+            bounds_min: description.bounds.min,
             pixels_per_point: shot.pixels_per_point * shot.scale,
-            bounds_max: outline.bounds.max,
-            floor_drop: floor.drop_below(outline.bounds),
+            bounds_max: description.bounds.max,
+            floor_drop: floor.drop_below(description.bounds),
             range: look.range.into(),
             pixels: UVec2::from_array(scene_size).as_vec2(),
             lighting: look.lighting.into(),
-            radiance: (outline.fields[look.field].kind == FieldKind::Radiant).into(),
+            radiance: (description.fields[look.field].kind == FieldKind::Radiant).into(),
             facets: look.is_faceted.into(),
             wireframe: look.wireframe.into(),
             isolines: look.isolines.into(),
-            flashes: look.has_flashes(outline).into(),
+            flashes: look.has_flashes(description).into(),
             daylight: look.is_daylit.into(),
             padding: 0.0,
         }

@@ -120,7 +120,7 @@ impl Studio {
                 let choices = self
                     .controller
                     .run()
-                    .map(|run| ColumnChoices::new(run.scene().clone(), run.outline().tables.clone()));
+                    .map(|run| ColumnChoices::new(run.scene().clone(), run.description().input.tables.clone()));
                 self.panels.dialog = choices.map(|choices| Dialog::Columns(Box::new(choices)));
             }
             Request::SweepSizes(aim) => self.records.survey(aim, &mut self.controller, &mut self.panels),

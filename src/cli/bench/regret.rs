@@ -28,7 +28,7 @@ pub fn execute(scenes: Vec<Scene>, args: &BenchArgs, json: bool) -> Result<()> {
     let mut scores = Vec::new();
     for scene in scenes {
         let prepared = options::prepared(&machine, scene)?;
-        if prepared.setup.outline().last_step.is_some() || prepared.setup.outline().converges {
+        if prepared.setup.description().time.last_step.is_some() || prepared.setup.description().time.converges {
             return Err(usage("--regret needs a scene that steps through time"));
         }
         let backends: Vec<_> = Backend::ALL
@@ -41,7 +41,7 @@ pub fn execute(scenes: Vec<Scene>, args: &BenchArgs, json: bool) -> Result<()> {
         output::tell(&format!(
             "{} at {}: {}",
             prepared.start.scene.name,
-            prepared.setup.outline().size,
+            prepared.setup.description().size,
             regrets.join("; ")
         ));
         scores.extend(found);

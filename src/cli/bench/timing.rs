@@ -54,7 +54,7 @@ fn chosen_backends(machine: &Machine, prepared: &Prepared, args: &BenchArgs) -> 
         if !args.backends.is_empty() {
             return Err(gpu_refusal(&obstacle));
         }
-        output::warn(&format!("at size {} the GPU is left out: {obstacle}", prepared.setup.outline().size));
+        output::warn(&format!("at size {} the GPU is left out: {obstacle}", prepared.setup.description().size));
         backends.retain(|backend| *backend != Backend::Gpu);
     }
     Ok(backends)
@@ -64,7 +64,7 @@ fn chosen_backends(machine: &Machine, prepared: &Prepared, args: &BenchArgs) -> 
 fn lead_in(machine: &Machine, prepared: &mut Prepared, args: &BenchArgs) -> Result<Plan> {
     let has_real_gpu =
         machine.unavailable_reason(Backend::Gpu, &*prepared.setup).is_none() && !machine.has_software_adapter();
-    let is_a_problem = prepared.setup.outline().last_step.is_some();
+    let is_a_problem = prepared.setup.description().time.last_step.is_some();
     let usual = if args.until.is_some() || is_a_problem { Goal::steps(0) } else { prepared.comparison_goal() };
     let leader = if has_real_gpu { Backend::Gpu } else { Backend::Parallel };
     let led = Benchmark::new(machine, prepared, leader, Plan::Reach(args.from.map_or(usual, Goal::time)))?.wait()?;
@@ -88,10 +88,10 @@ fn time_backend(machine: &Machine, prepared: &Prepared, backend: Backend, plan: 
     let measure = |prepared| {
         Benchmark::new(machine, prepared, backend, plan)?.with_stepping(args.stepping.stepping(), None).wait()
     };
-    let (measured, outline) = (measure(prepared)?, prepared.setup.outline());
+    let (measured, description) = (measure(prepared)?, prepared.setup.description());
     let (point, total, mut extras) = (measured.point(machine, prepared, backend), measured.total(), Metrics::new());
     let Point { ms_per_step, ms_low, ms_high, .. } = point;
-    if let Some(Stages { switch, without, rest }) = outline.stages {
+    if let Some(Stages { switch, without, rest }) = description.cost.stages {
         let mut reduced = prepared.clone();
         reduced.start.scene.set(switch, "false")?;
         let first = measure(&reduced)?.median_ms().min(ms_per_step);
@@ -99,7 +99,9 @@ fn time_backend(machine: &Machine, prepared: &Prepared, backend: Backend, plan: 
             [(without, first), (rest, ms_per_step - first)].map(|(name, ms)| (format!("{name}_ms"), ms.into())),
         );
     }
-    extras.extend(outline.throughput.map(|(amount, name)| (name.to_owned(), (1e3 * amount / ms_per_step).into())));
+    extras.extend(
+        description.cost.throughput.map(|(amount, name)| (name.to_owned(), (1e3 * amount / ms_per_step).into())),
+    );
     if args.window {
         let shown = time_in_window(machine, prepared.clone(), backend, args.stepping.stepping())?;
         extras.insert("window_ms".to_owned(), shown.into());
@@ -128,7 +130,7 @@ fn steps_to_repay(seconds: f64, ms_per_step: f64, rivals: &[Row]) -> Option<u64>
 pub fn time_backends(machine: &Machine, scene: Scene, args: &BenchArgs) -> Result<Vec<Row>> {
     let started = Instant::now();
     let mut prepared = options::prepared(machine, scene)?;
-    let (setup_s, size) = (started.elapsed().as_secs_f64(), prepared.setup.outline().size);
+    let (setup_s, size) = (started.elapsed().as_secs_f64(), prepared.setup.description().size);
     let backends = chosen_backends(machine, &prepared, args)?;
     // Before anything else, since a set-up uploads itself only once.
     let upload = |&backend: &Backend| {

@@ -87,8 +87,9 @@ impl Photographer {
     /// Adds the frames that are due, and gives the simulated time of the next. A long step fills several.
     pub fn record(&mut self, session: &mut Session) -> Result<Option<f64>> {
         let (Some(film), run) = (&mut self.film, session.run()?) else { return Ok(None) };
-        let (now, step_time) = (run.time(), run.outline().step_time);
-        let frame_time = self.frame_time.unwrap_or(run.outline().pace(run.scene()) / f64::from(self.frames_per_second));
+        let (now, step_time) = (run.time(), run.description().time.step_time);
+        let frame_time =
+            self.frame_time.unwrap_or(run.description().pace(run.scene()) / f64::from(self.frames_per_second));
         if self.first_frame_at.is_none()
             && session.goal.steps_left(run.step(), now, step_time) as f64 * step_time / frame_time > MOST_FRAMES as f64
         {

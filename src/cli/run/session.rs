@@ -58,9 +58,9 @@ impl Session {
             session.catch_up(false)?;
         }
 
-        session.goal = goal.at_most(session.run()?.outline().last_step);
+        session.goal = goal.at_most(session.run()?.description().time.last_step);
         let run = session.run()?;
-        for table in &run.outline().tables {
+        for table in &run.description().input.tables {
             session.progress.suspend(|| output::tell(&table.sentence()));
         }
         if run.step() > 0 && goal.is_reached(run.step(), run.time()) {

@@ -18,7 +18,7 @@ const SERIAL: Policy = Policy::Fixed(Backend::Serial);
 
 /// A stroke of three actions, seen from the front and aimed near `target`.
 fn stroke(controller: &mut Controller, tool: usize, target: Vec3) {
-    let radius = 0.2 * controller.run().unwrap().outline().bounds.radius;
+    let radius = 0.2 * controller.run().unwrap().description().bounds.radius;
     controller.send(Command::BeginStroke);
     for offset in [0.0, 0.1, 0.2] {
         let ray = Ray { origin: target + Vec3::new(offset * radius, 0.0, 9.0), direction: Vec3::NEG_Z };
@@ -90,7 +90,7 @@ fn the_scene_file_of_a_run_repeats_its_strokes_and_parameters_bit_for_bit() {
 fn paint_stays_where_it_is_through_starting_over_and_rebuilding() {
     let mut controller = cold_sphere();
     play(&mut controller);
-    let radius = controller.run().unwrap().outline().bounds.radius;
+    let radius = controller.run().unwrap().description().bounds.radius;
     stroke(&mut controller, HOLD_HOT, radius * Vec3::new(0.3, 0.4, 0.0));
     let (centre, share) = held_region(&mut controller);
     assert!(centre.distance(Vec3::new(0.32, 0.4, 0.85)) < 0.05 && share > 0.003, "{centre} {share}");

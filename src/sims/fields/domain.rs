@@ -17,8 +17,8 @@ use super::field_arrays::{field_values, field_vectors};
 use super::params::{REFINE, SHAPE, SOURCE, SUBDIVIDE, UP};
 use crate::geometry::{Mended, Mesh, NeighbourTree, Ray};
 use crate::model::{
-    Bounds, ColumnData, Elements, FieldInfo, FieldKind, Fingerprint, Hit, Interaction, Object, Outline, Params, Place,
-    PointLook, Restore, Scene, State, Surface, Values, usage,
+    Bounds, ColumnData, Elements, FieldInfo, FieldKind, Fingerprint, Hit, InputReport, Interaction, MeshInfo, Object,
+    PanelInfo, Params, Place, PointLook, Restore, RunDescription, Scene, State, Surface, Values, usage,
 };
 use crate::select::grouped;
 
@@ -112,27 +112,35 @@ impl Domain {
         self.is_from_file
     }
 
-    /// The part of an outline that does not depend on the field.
-    pub fn outline(&self) -> Outline {
+    /// The part of a description that does not depend on the field.
+    pub fn description(&self) -> RunDescription {
         let in_file = |triangle: &[u32; 3]| triangle.map(|vertex| self.repaired.file_of_vertex[vertex as usize]);
         let hidden = [
             (SHAPE.key(), self.is_from_file),
             (SUBDIVIDE.key(), self.is_cloud()),
             (REFINE.key(), self.is_cloud() || !self.is_from_file),
         ];
-        Outline {
+        RunDescription {
             size: self.vertices(),
-            file_elements: Some(self.repaired.file_vertices),
-            triangles: self.surface.triangles.iter().map(in_file).collect(),
             bounds: Bounds::around(&self.surface.positions),
-            param_places: hidden
-                .into_iter()
-                .filter(|(_, is_hidden)| *is_hidden)
-                .map(|(key, _)| (key, Place::Hidden))
-                .collect(),
-            tables: Vec::from_iter(self.repaired.table.clone()),
-            warnings: self.repaired.warnings.clone(),
-            ..Outline::default()
+            mesh: MeshInfo {
+                file_elements: Some(self.repaired.file_vertices),
+                triangles: self.surface.triangles.iter().map(in_file).collect(),
+            },
+            panels: PanelInfo {
+                param_places: hidden
+                    .into_iter()
+                    .filter(|(_, is_hidden)| *is_hidden)
+                    .map(|(key, _)| (key, Place::Hidden))
+                    .collect(),
+                ..PanelInfo::default()
+            },
+            input: InputReport {
+                tables: Vec::from_iter(self.repaired.table.clone()),
+                warnings: self.repaired.warnings.clone(),
+                ..InputReport::default()
+            },
+            ..RunDescription::default()
         }
     }
 

@@ -17,7 +17,9 @@ use super::validate::{Tolerances, check_against_f64};
 use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{BoundsChecks, Gpu};
 use crate::model::shared_params::{GpuPrecision, PRECISION};
-use crate::model::{Case, Check, Choice, Lab, Outline, Param, Params, Scene, SimulationInfo, Task, choice};
+use crate::model::{
+    Case, Check, Choice, CostInfo, Lab, Param, Params, RunDescription, Scene, SimulationInfo, Task, ViewInfo, choice,
+};
 use crate::numerics::Threads;
 use crate::numerics::eigen::symmetric_eigen;
 use crate::numerics::random::{normal, threefry};
@@ -217,15 +219,21 @@ fn build_problem(scene: &Scene) -> Problem {
         picture: Picture::ribbons(side, count, |eigenvalue, matrix| matrix * stride + eigenvalue),
         colour_range: SIGNED_COLOUR_RANGE,
         workload: Workload::Batch { problems: count as u64, items: size as u64 },
-        outline: Outline {
+        description: RunDescription {
             size,
-            variant: format!("of {side}, {}, {kind}", scene.params.get(PRECISION)),
-            throughput: Some((count as f64, "matrices_per_s")),
-            finding: Some(format!(
-                "The eigenvalues of {} matrices of {side} by {side}, from left to right.",
-                grouped(count as u64)
-            )),
-            ..Outline::default()
+            cost: CostInfo {
+                variant: format!("of {side}, {}, {kind}", scene.params.get(PRECISION)),
+                throughput: Some((count as f64, "matrices_per_s")),
+                ..CostInfo::default()
+            },
+            view: ViewInfo {
+                finding: Some(format!(
+                    "The eigenvalues of {} matrices of {side} by {side}, from left to right.",
+                    grouped(count as u64)
+                )),
+                ..ViewInfo::default()
+            },
+            ..RunDescription::default()
         },
     }
 }

@@ -67,7 +67,7 @@ impl Stepper for GpuStepper {
         self.step += steps;
 
         let report = report_at(self.step);
-        if !self.problem.outline.streams {
+        if !self.problem.description.cost.streams {
             return work.submit_and_read([], |[]| report);
         }
         // These writes land before the dispatches that were recorded above.
@@ -92,6 +92,6 @@ impl Stepper for GpuStepper {
     }
 
     fn largest_batch(&self, _: bool) -> u64 {
-        if self.problem.outline.streams { 1 } else { MAX_RESIDENT_BATCH_STEPS }
+        if self.problem.description.cost.streams { 1 } else { MAX_RESIDENT_BATCH_STEPS }
     }
 }

@@ -10,7 +10,7 @@ use super::problem::{Axis, Dispatch, Operation, Problem, SIGNED_COLOUR_RANGE, la
 use super::simulation::{COMMON_INFO, DATA, EntryCounts, KernelSimulation};
 use super::validate::{Tolerances, check_against_f64};
 use crate::gpu::Gpu;
-use crate::model::{Case, Check, Lab, Outline, Param, Scene, SimulationInfo, Task};
+use crate::model::{Case, Check, CostInfo, Lab, Param, RunDescription, Scene, SimulationInfo, Task, ViewInfo};
 use crate::numerics::Threads;
 use crate::numerics::product::{BLOCK_SIDE, ProductShape};
 use crate::numerics::random::{below, normal, threefry, unit};
@@ -146,11 +146,11 @@ fn build_problem(scene: &Scene) -> Problem {
         picture: Picture::grid(side, |row, column| row * width + column),
         colour_range: SIGNED_COLOUR_RANGE,
         workload,
-        outline: outline(shape),
+        description: description(shape),
     }
 }
 
-fn outline(shape: ProductShape) -> Outline {
+fn description(shape: ProductShape) -> RunDescription {
     let side = shape.depth as usize;
     let count = shape.count as usize;
     let flops = 2.0 * count as f64 * (side as f64).powi(3);
@@ -161,13 +161,19 @@ fn outline(shape: ProductShape) -> Outline {
     }
     let subject =
         if count == 1 { "The product".to_owned() } else { format!("The first of {} products", grouped(count as u64)) };
-    Outline {
+    RunDescription {
         size: count * side * side,
-        work: Some(flops),
-        variant,
-        throughput: Some((flops / 1e9, "gflop_per_s")),
-        finding: Some(format!("{subject} of two matrices of {side} by {side}.")),
-        ..Outline::default()
+        cost: CostInfo {
+            work: Some(flops),
+            variant,
+            throughput: Some((flops / 1e9, "gflop_per_s")),
+            ..CostInfo::default()
+        },
+        view: ViewInfo {
+            finding: Some(format!("{subject} of two matrices of {side} by {side}.")),
+            ..ViewInfo::default()
+        },
+        ..RunDescription::default()
     }
 }
 

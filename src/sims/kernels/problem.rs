@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::picture::Picture;
 use crate::gpu::{Gpu, Kernel};
-use crate::model::{Outline, Task};
+use crate::model::{RunDescription, Task};
 use crate::numerics::Threads;
 use crate::select::Workload;
 
@@ -60,7 +60,7 @@ pub struct Problem {
     /// The work as the backend selector sees it, if the data stay on the GPU.
     pub workload: Workload,
     /// A kernel sets only the size, work, variant, throughput and finding. The set-up fills in the rest.
-    pub outline: Outline,
+    pub description: RunDescription,
 }
 
 /// The larger of two errors. Unlike in `f64::max`, NaN is not ignored, but counts as infinite.

@@ -1,4 +1,4 @@
-//! A problem as a [`Setup`]: its outline, its workload and its steppers.
+//! A problem as a [`Setup`]: its description, its workload and its steppers.
 
 use std::sync::Arc;
 
@@ -10,7 +10,8 @@ use super::problem::Problem;
 use super::state::{STEP_TIME, state_at};
 use crate::gpu::{DeviceCache, Gpu};
 use crate::model::{
-    FieldInfo, FieldKind, Interaction, Outline, Params, Results, Series, Setup, State, Stepper, binding_shortfall,
+    CostInfo, FieldInfo, FieldKind, Interaction, MeshInfo, Params, Results, RunDescription, Series, Setup, State,
+    Stepper, TimeInfo, ViewInfo, binding_shortfall,
 };
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
@@ -23,18 +24,20 @@ pub struct KernelSetup {
 impl KernelSetup {
     /// With `is_streamed`, the GPU is sent the inputs and returns the result in every step.
     pub fn new(mut problem: Problem, is_streamed: bool) -> Self {
-        let partial = std::mem::take(&mut problem.outline);
+        let partial = std::mem::take(&mut problem.description);
         let range = problem.colour_range;
         let kind = if range[0] < 0.0 { FieldKind::Signed } else { FieldKind::Sequential };
-        problem.outline = Outline {
-            triangles: problem.picture.surface.triangles.clone(),
+        problem.description = RunDescription {
             bounds: problem.picture.bounds,
-            step_time: STEP_TIME,
-            has_unitless_time: true,
-            shows_facets: true,
             fields: vec![FieldInfo { name: "result", label: "Result", unit: "", kind, range }],
-            variant: format!("{}{}", partial.variant, if is_streamed { " streamed" } else { "" }),
-            streams: is_streamed,
+            time: TimeInfo { step_time: STEP_TIME, is_unitless: true, ..partial.time },
+            cost: CostInfo {
+                variant: format!("{}{}", partial.cost.variant, if is_streamed { " streamed" } else { "" }),
+                streams: is_streamed,
+                ..partial.cost
+            },
+            mesh: MeshInfo { triangles: problem.picture.surface.triangles.clone(), ..partial.mesh },
+            view: ViewInfo { shows_facets: true, ..partial.view },
             ..partial
         };
 
@@ -46,8 +49,8 @@ impl KernelSetup {
 }
 
 impl Setup for KernelSetup {
-    fn outline(&self) -> &Outline {
-        &self.problem.outline
+    fn description(&self) -> &RunDescription {
+        &self.problem.description
     }
 
     fn initial_state(&self, _: &Params) -> State {
@@ -59,10 +62,10 @@ impl Setup for KernelSetup {
     }
 
     fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
-        let Problem { operation, inputs, result_length, outline, .. } = &*self.problem;
+        let Problem { operation, inputs, result_length, description, .. } = &*self.problem;
         let max_input_words = inputs.iter().map(Vec::len).max().unwrap_or(0);
         let max_buffer_words = max_input_words.max(*result_length).max(operation.scratch_words(gpu));
-        binding_shortfall(gpu, "the elements", max_buffer_words * size_of::<f32>(), outline.size)
+        binding_shortfall(gpu, "the elements", max_buffer_words * size_of::<f32>(), description.size)
     }
 
     fn cpu_stepper(self: Arc<Self>, backend: Backend, state: &State, _: &Params) -> Box<dyn Stepper> {

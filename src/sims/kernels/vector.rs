@@ -13,7 +13,7 @@ use super::simulation::{COMMON_INFO, DATA, EntryCounts, KernelSimulation};
 use super::validate::{Tolerances, check_against_f64};
 use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{GROUP_SIZE, Gpu};
-use crate::model::{Case, Check, Lab, Outline, Param, Scene, SimulationInfo, Task, choice};
+use crate::model::{Case, Check, CostInfo, Lab, Param, RunDescription, Scene, SimulationInfo, Task, ViewInfo, choice};
 use crate::numerics::Threads;
 use crate::numerics::simd::widest;
 use crate::select::{Workload, grouped};
@@ -259,12 +259,15 @@ fn build_problem(scene: &Scene) -> Problem {
         picture: Picture::grid(side, |row, column| row * side + column),
         colour_range: op.colour_range(),
         workload: op.workload(length as u64),
-        outline: Outline {
+        description: RunDescription {
             size: length,
-            variant: op.to_string(),
-            throughput: Some((bytes_per_step / 1e9, "gb_per_s")),
-            finding: Some(op.finding(length as u64)),
-            ..Outline::default()
+            cost: CostInfo {
+                variant: op.to_string(),
+                throughput: Some((bytes_per_step / 1e9, "gb_per_s")),
+                ..CostInfo::default()
+            },
+            view: ViewInfo { finding: Some(op.finding(length as u64)), ..ViewInfo::default() },
+            ..RunDescription::default()
         },
     }
 }

@@ -1,16 +1,16 @@
 //! What the panels say of a run: its plots, its readings and its verdict.
 
 use super::basis::radius_of;
+use super::description::{BINDING_CHART, ENERGY_CHART, LEVELS_CHART, PROFILES_CHART, SPECIES_NAMES, outer_radius};
 use super::diagnosis::warnings;
 use super::functional::Densities;
 use super::levels::{Level, levels};
 use super::nuclide::{NEUTRONS, Nuclide, PROTONS, SPECIES_COUNT};
 use super::nuclide_set::NuclideSet;
-use super::outline::{BINDING_CHART, ENERGY_CHART, LEVELS_CHART, PROFILES_CHART, SPECIES_NAMES, outer_radius};
 use super::params::{FORCE, SKYRME};
 use super::results::{ChartStatistics, charge_radius};
 use super::state::{NucleiState, Outcome, Status};
-use crate::model::{Analysis, Params, Series, State, Stroke, Trace, Verdict};
+use crate::model::{Analysis, Params, Series, State, Trace, TraceStyle, Verdict};
 
 impl Analysis for NuclideSet {
     fn chart(&self, index: usize, state: &State, _: &Series, params: &Params) -> Vec<Trace> {
@@ -83,7 +83,7 @@ fn density_profiles(nuclide: &Nuclide, densities: &Densities) -> Vec<Trace> {
     let profile = |species: usize| {
         let points = densities[species].iter().enumerate().map(|(point, site)| [radius_of(point), site.density]);
         let points = points.filter(|&[radius, density]| radius < max_radius && density.is_finite()).collect();
-        Trace { label: SPECIES_NAMES[species], stroke: Stroke::Line, points }
+        Trace { label: SPECIES_NAMES[species], style: TraceStyle::Line, points }
     };
     vec![profile(NEUTRONS), profile(PROTONS)]
 }
@@ -96,7 +96,7 @@ fn level_scheme(levels: &[Level]) -> Vec<Trace> {
     let dashes = |label, occupant: Option<usize>| {
         let shown = levels.iter().filter(|level| occupant_of(level) == occupant);
         let points = shown.map(|level| [level.channel.l() as f64 + OFFSETS[level.species], level.energy]);
-        Trace { label, stroke: Stroke::Dashes(WIDTH), points: points.collect() }
+        Trace { label, style: TraceStyle::Dashes(WIDTH), points: points.collect() }
     };
     vec![
         dashes(SPECIES_NAMES[NEUTRONS], Some(NEUTRONS)),
@@ -107,7 +107,7 @@ fn level_scheme(levels: &[Level]) -> Vec<Trace> {
 
 fn energy_by_iteration(energies: Vec<f64>) -> Trace {
     let points = (1..).zip(energies).map(|(iteration, energy)| [f64::from(iteration), energy]);
-    Trace { label: "", stroke: Stroke::Line, points: points.filter(|[_, energy]| energy.is_finite()).collect() }
+    Trace { label: "", style: TraceStyle::Line, points: points.filter(|[_, energy]| energy.is_finite()).collect() }
 }
 
 /// The binding per nucleon against the mass number: as computed, and as measured.
@@ -119,8 +119,8 @@ fn binding_by_mass(nuclides: &[Nuclide], outcomes: &[Outcome]) -> Vec<Trace> {
     let computed = converged_bindings(nuclides, outcomes).map(|(nuclide, binding)| point(nuclide, binding));
     let measured = nuclides.iter().map(|nuclide| point(nuclide, nuclide.measured_binding));
     vec![
-        Trace { label: "Tandem", stroke: Stroke::Dots, points: computed.collect() },
-        Trace { label: "Measured", stroke: Stroke::Dots, points: measured.collect() },
+        Trace { label: "Tandem", style: TraceStyle::Dots, points: computed.collect() },
+        Trace { label: "Measured", style: TraceStyle::Dots, points: measured.collect() },
     ]
 }
 
@@ -128,7 +128,7 @@ fn binding_by_mass(nuclides: &[Nuclide], outcomes: &[Outcome]) -> Vec<Trace> {
 fn difference_by_neutrons(nuclides: &[Nuclide], outcomes: &[Outcome]) -> Trace {
     let points = converged_bindings(nuclides, outcomes)
         .map(|(nuclide, binding)| [nuclide.counts[NEUTRONS].into(), binding - nuclide.measured_binding]);
-    Trace { label: "", stroke: Stroke::Dots, points: points.collect() }
+    Trace { label: "", style: TraceStyle::Dots, points: points.collect() }
 }
 
 /// Each nucleus that has converged, with its binding energy.

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use super::basis::Basis;
 use super::cloud::{self, Cloud};
 use super::nuclide::Nuclide;
-use super::{columns, outline};
-use crate::model::{Frame, Outline, Params, Surface, Values};
+use super::{columns, description};
+use crate::model::{Frame, Params, RunDescription, Surface, Values};
 
 enum Picture {
     /// The first nucleus, as a cloud of samples.
@@ -24,7 +24,7 @@ pub struct NuclideSet {
     pub bases: Vec<Basis>,
     /// The index in `bases` for each nucleus.
     pub basis_indices: Vec<usize>,
-    pub outline: Outline,
+    pub description: RunDescription,
     picture: Picture,
 }
 
@@ -35,16 +35,16 @@ impl NuclideSet {
         mass_numbers.dedup();
         let basis_index = |nuclide: &Nuclide| mass_numbers.partition_point(|&mass| mass < nuclide.mass_number());
 
-        let (picture, outline) = if is_chart {
-            (Picture::Columns(Arc::new(columns::floor_lines())), outline::of_chart(&nuclides, params))
+        let (picture, description) = if is_chart {
+            (Picture::Columns(Arc::new(columns::floor_lines())), description::of_chart(&nuclides, params))
         } else {
-            (Picture::Cloud(Cloud::new(&nuclides[0])), outline::of_nucleus(&nuclides, params))
+            (Picture::Cloud(Cloud::new(&nuclides[0])), description::of_nucleus(&nuclides, params))
         };
         Self {
             bases: mass_numbers.par_iter().map(|&mass| Basis::new(mass)).collect(),
             basis_indices: nuclides.iter().map(basis_index).collect(),
             nuclides,
-            outline,
+            description,
             picture,
         }
     }

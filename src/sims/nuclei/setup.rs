@@ -12,14 +12,14 @@ use super::nuclide_set::NuclideSet;
 use super::state::{MAX_ITERATIONS, NucleiState, Solutions, Status};
 use crate::gpu::Gpu;
 use crate::model::{
-    Analysis, Interaction, Outline, Params, Restore, Results, Series, Setup, State, Stepper, binding_shortfall,
+    Analysis, Interaction, Params, Restore, Results, RunDescription, Series, Setup, State, Stepper, binding_shortfall,
 };
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
 
 impl Setup for NuclideSet {
-    fn outline(&self) -> &Outline {
-        &self.outline
+    fn description(&self) -> &RunDescription {
+        &self.description
     }
 
     fn initial_state(&self, _: &Params) -> State {

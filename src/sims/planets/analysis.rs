@@ -7,7 +7,7 @@ use super::results::MassFractions;
 use super::scenes::{SceneBodies, SceneKind};
 use super::state::PlanetState;
 use super::system::System;
-use crate::model::{Analysis, Params, Series, State, Stroke, Trace};
+use crate::model::{Analysis, Params, Series, State, Trace, TraceStyle};
 
 const PROFILE_BINS: usize = 36;
 /// The plot of density goes out to this multiple of the body's starting radius.
@@ -69,7 +69,7 @@ fn radial_profile(kind: SceneKind, particles: &[Particle], centre: Vec3, bodies:
         SceneKind::Planet | SceneKind::Impact => "Hydrostatic",
     };
     vec![
-        Trace { label: "Tandem", stroke: Stroke::Dots, points: found.collect() },
-        Trace { label, stroke: Stroke::Line, points: built.collect() },
+        Trace { label: "Tandem", style: TraceStyle::Dots, points: found.collect() },
+        Trace { label, style: TraceStyle::Line, points: built.collect() },
     ]
 }

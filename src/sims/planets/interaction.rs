@@ -31,6 +31,6 @@ impl Interaction for System {
     /// The point of the ray that is nearest to the origin, if that is within the scene.
     fn tool_target(&self, ray: Ray) -> Option<Vec3> {
         let nearest = ray.origin.reject_from_normalized(ray.direction);
-        (nearest.length() < self.outline.bounds.radius).then_some(nearest)
+        (nearest.length() < self.description.bounds.radius).then_some(nearest)
     }
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use serde_json::json;
 
+use super::description::SERIES;
 use super::measure::Sums;
-use super::outline::SERIES;
 use super::state::PlanetState;
 use super::system::System;
 use crate::model::{Elements, Metrics, Params, Results, State};
@@ -52,7 +52,7 @@ impl Results for System {
             (position, constants.field_values(particle, &clock))
         }));
         // A gas lacks the last two fields, material and phase.
-        elements.fields.truncate(self.outline.fields.len());
+        elements.fields.truncate(self.description.fields.len());
         elements
     }
 

@@ -14,14 +14,14 @@ use super::system::System;
 use super::tools::MAX_THROWS;
 use crate::gpu::Gpu;
 use crate::model::{
-    Analysis, Interaction, Outline, Params, Restore, Results, Series, Setup, State, Stepper, binding_shortfall,
+    Analysis, Interaction, Params, Restore, Results, RunDescription, Series, Setup, State, Stepper, binding_shortfall,
 };
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
 
 impl Setup for System {
-    fn outline(&self) -> &Outline {
-        &self.outline
+    fn description(&self) -> &RunDescription {
+        &self.description
     }
 
     fn initial_state(&self, params: &Params) -> State {
@@ -42,12 +42,12 @@ impl Setup for System {
     }
 
     fn workload(&self, _: &Series) -> Workload {
-        Workload::Particles { count: self.outline.size as u64 }
+        Workload::Particles { count: self.description.size as u64 }
     }
 
     fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
         let bytes = self.bodies.constants.capacity as usize * size_of::<Particle>();
-        binding_shortfall(gpu, "the particles", bytes, self.outline.size)
+        binding_shortfall(gpu, "the particles", bytes, self.description.size)
     }
 
     fn cpu_stepper(self: Arc<Self>, backend: Backend, state: &State, params: &Params) -> Box<dyn Stepper> {
@@ -79,7 +79,8 @@ impl Restore for System {
     fn check_state(&self, state: &State) -> Result<()> {
         let state = PlanetState::of(state);
         let count = state.particles().len();
-        let is_possible = (0..=MAX_THROWS).any(|throws| count == self.outline.size + throws * self.projectile_size());
+        let is_possible =
+            (0..=MAX_THROWS).any(|throws| count == self.description.size + throws * self.projectile_size());
         ensure!(is_possible, "its {count} particles are not those of this scene");
 
         // The shaders index by the layer with no bounds check.

@@ -1,14 +1,14 @@
 //! The part of a run that never changes: the relaxed bodies of a scene, and how their gravity is summed.
 
 use super::constants::{Constants, FIELD_COUNT};
+use super::description::description;
 use super::gravity::GravityMethod;
-use super::outline::outline;
 use super::params::GRAVITY;
 use super::particle::Particle;
 use super::scenes::{SceneBodies, SceneKind};
 use super::tools::MAX_THROWS;
 use super::units::Units;
-use crate::model::{Action, Frame, Object, Outline, Params, PointLook, Scene, Values};
+use crate::model::{Action, Frame, Object, Params, PointLook, RunDescription, Scene, Values};
 
 /// A drawn sphere's radius over its kernel's support radius. It closes the gaps between the particles of a body.
 const DRAWN_RADIUS: f32 = 0.3;
@@ -25,7 +25,7 @@ pub struct System {
     pub units: Units,
     pub method: GravityMethod,
     pub bodies: SceneBodies,
-    pub outline: Outline,
+    pub description: RunDescription,
 }
 
 impl System {
@@ -34,7 +34,13 @@ impl System {
         let capacity = count + MAX_THROWS * bodies.projectile.particles.len();
         bodies.constants = bodies.constants.with_capacity(count, capacity);
         let method = scene.params.get(GRAVITY);
-        Self { kind, units: bodies.units, method, outline: outline(kind, method, &bodies, &scene.params), bodies }
+        Self {
+            kind,
+            units: bodies.units,
+            method,
+            description: description(kind, method, &bodies, &scene.params),
+            bodies,
+        }
     }
 
     /// The constants of a run that now has these `params`, and `count` particles.
@@ -69,7 +75,7 @@ impl System {
     pub fn frame(&self, count: usize, positions: Values, fields: [Values; FIELD_COUNT]) -> Frame {
         Frame {
             objects: vec![Object::points(positions, count, self.drawn_radius(), PointLook::Matter)],
-            fields: fields.into_iter().take(self.outline.fields.len()).collect(),
+            fields: fields.into_iter().take(self.description.fields.len()).collect(),
             ..Frame::default()
         }
     }

@@ -9,7 +9,7 @@ use crate::model::{Analysis, Params, Series, State, Trace, Verdict, format_numbe
 impl Analysis for NetworkSetup {
     fn chart(&self, index: usize, state: &State, series: &Series, params: &Params) -> Vec<Trace> {
         let chart = Chart::ALL[index];
-        vec![Trace { label: "", stroke: chart.stroke(), points: chart.points(&self.network, state, series, params) }]
+        vec![Trace { label: "", style: chart.style(), points: chart.points(&self.network, state, series, params) }]
     }
 
     fn readings(&self, state: &State, real_time_ratio: Option<f64>) -> Vec<String> {

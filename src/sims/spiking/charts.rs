@@ -3,7 +3,7 @@
 use super::engine::network::Network;
 use super::engine::state::NetworkState;
 use super::spectrum::spectrum;
-use crate::model::{Params, Plot, PlotKind, Series, Span, State, Stroke};
+use crate::model::{Params, Plot, PlotKind, Series, Span, State, TraceStyle};
 
 const HISTOGRAM_BINS: usize = 30;
 const MAX_HISTOGRAM_SAMPLES: usize = 100_000;
@@ -50,8 +50,8 @@ impl Chart {
         Plot { title, kind: PlotKind::Chart { index: self as usize, unit, shows_zero: true }, span: Span::Whole }
     }
 
-    pub fn stroke(self) -> Stroke {
-        if matches!(self, Self::Spectrum) { Stroke::Line } else { Stroke::Bars }
+    pub fn style(self) -> TraceStyle {
+        if matches!(self, Self::Spectrum) { TraceStyle::Line } else { TraceStyle::Bars }
     }
 
     pub fn points(self, network: &Network, state: &State, series: &Series, params: &Params) -> Vec<[f64; 2]> {

@@ -39,7 +39,7 @@ impl Interaction for NetworkSetup {
     }
 
     fn tool_target(&self, ray: Ray) -> Option<Vec3> {
-        let bounds = &self.outline().bounds;
+        let bounds = &self.description().bounds;
         ray.middle_in_box(bounds.min, bounds.max)
     }
 

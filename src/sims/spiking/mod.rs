@@ -4,12 +4,12 @@
 
 mod analysis;
 mod charts;
+mod description;
 mod engine;
 mod exports;
 mod interaction;
 mod metrics;
 mod models;
-mod outline;
 mod params;
 mod results;
 mod setup;

@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
+use super::description::description;
 use super::engine::cpu::CpuNetwork;
 use super::engine::gpu::{self, GpuNetwork};
 use super::engine::network::Network;
 use super::engine::network_spec::NetworkSpec;
 use super::engine::neuron::{MAX_CURRENT, MIN_POTENTIAL, Neuron};
 use super::engine::state::NetworkState;
-use super::outline::outline;
 use crate::gpu::Gpu;
 use crate::model::{
-    Analysis, Fingerprint, Interaction, Outline, Params, Restore, Results, Scene, Series, Setup, State, Stepper,
+    Analysis, Fingerprint, Interaction, Params, Restore, Results, RunDescription, Scene, Series, Setup, State, Stepper,
 };
 use crate::numerics::Threads;
 use crate::select::{Backend, Spiking, Workload};
@@ -23,13 +23,13 @@ const RATE_WINDOW_SECONDS: f64 = 0.1;
 
 pub struct NetworkSetup {
     pub network: Arc<Network>,
-    outline: Outline,
+    description: RunDescription,
 }
 
 impl NetworkSetup {
     pub fn new(spec: NetworkSpec, scene: &Scene) -> Self {
-        let outline = outline(&spec, scene);
-        Self { network: Arc::new(Network::new(spec, scene)), outline }
+        let description = description(&spec, scene);
+        Self { network: Arc::new(Network::new(spec, scene)), description }
     }
 
     /// The neurons' mean rate of late, in Hz.
@@ -44,8 +44,8 @@ impl NetworkSetup {
 }
 
 impl Setup for NetworkSetup {
-    fn outline(&self) -> &Outline {
-        &self.outline
+    fn description(&self) -> &RunDescription {
+        &self.description
     }
 
     fn initial_state(&self, _: &Params) -> State {

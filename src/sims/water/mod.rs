@@ -8,6 +8,7 @@
 mod clock;
 mod constants;
 mod cpu;
+mod description;
 mod gpu;
 mod initial_state;
 mod interaction;
@@ -17,7 +18,6 @@ mod martin_moyce;
 mod measure;
 mod motion;
 mod obstacles;
-mod outline;
 mod paddle;
 mod params;
 mod particle;

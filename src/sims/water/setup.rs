@@ -12,14 +12,15 @@ use super::martin_moyce;
 use super::tank::Tank;
 use crate::gpu::Gpu;
 use crate::model::{
-    Analysis, Curve, Interaction, Outline, Params, Restore, Results, Series, Setup, State, Stepper, binding_shortfall,
+    Analysis, Curve, Interaction, Params, Restore, Results, RunDescription, Series, Setup, State, Stepper,
+    binding_shortfall,
 };
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
 
 impl Setup for Tank {
-    fn outline(&self) -> &Outline {
-        &self.outline
+    fn description(&self) -> &RunDescription {
+        &self.description
     }
 
     fn initial_state(&self, params: &Params) -> State {

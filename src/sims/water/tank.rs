@@ -4,14 +4,14 @@ use anyhow::{Result, ensure};
 
 use super::clock::Clock;
 use super::constants::Constants;
+use super::description::description;
 use super::lattice::Lattice;
 use super::layout::Layout;
 use super::measure::{Instrument, warnings_for_probes_outside};
 use super::obstacles::Obstacles;
-use super::outline::outline;
 use super::particle::Particle;
 use super::{rounding, state};
-use crate::model::{Fingerprint, Frame, Object, Outline, Params, PointLook, Scene, State, Task, Values, usage};
+use crate::model::{Fingerprint, Frame, Object, Params, PointLook, RunDescription, Scene, State, Task, Values, usage};
 
 /// Particles and cells are numbered with 32 bits.
 const MAX_INDEX: f64 = i32::MAX as f64 / 2.0;
@@ -26,7 +26,7 @@ pub struct Tank {
     /// The constants that follow from the geometry. Those that depend on live parameters are zero.
     pub geometry: Constants,
     pub seed: u32,
-    pub outline: Outline,
+    pub description: RunDescription,
 }
 
 impl Tank {
@@ -46,10 +46,10 @@ impl Tank {
         let instruments =
             layout.probes.iter().map(|probe| Instrument::new(probe, &lattice, &obstacles, &geometry)).collect();
 
-        let mut outline = outline(scene, &layout, &lattice, &obstacles, &geometry.with_params(&scene.params));
-        outline.warnings.extend(warnings_for_probes_outside(&layout.probes, &lattice));
-        outline.warnings.extend(rounding_warnings);
-        Ok(Self { lattice, obstacles, instruments, geometry, seed: scene.seed, outline })
+        let mut description = description(scene, &layout, &lattice, &obstacles, &geometry.with_params(&scene.params));
+        description.input.warnings.extend(warnings_for_probes_outside(&layout.probes, &lattice));
+        description.input.warnings.extend(rounding_warnings);
+        Ok(Self { lattice, obstacles, instruments, geometry, seed: scene.seed, description })
     }
 
     pub fn constants(&self, params: &Params) -> Constants {

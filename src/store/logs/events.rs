@@ -38,7 +38,7 @@ impl EventLog {
             for_nest: LogFile::create(folder, &name.replace(".csv", ".dat"), NEST_HEADER.as_bytes())?,
             whole_name,
             complete_from,
-            ms_per_step: 1e3 * setup.outline().step_time,
+            ms_per_step: 1e3 * setup.description().time.step_time,
         })
     }
 

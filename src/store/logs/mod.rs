@@ -37,11 +37,13 @@ impl Logs {
         run: &Snapshot,
         point: Option<&ResumePoint>,
     ) -> Result<Self> {
-        let outline = setup.outline();
+        let description = setup.description();
         let series = match point {
-            _ if !run.later_rows.is_whole() => SeriesLog::starting_with(folder, outline, &run.series)?,
-            Some(point) => SeriesLog::resumed(folder, outline, point)?,
-            None => SeriesLog::starting_with(folder, outline, &SeriesOverview::new(run.series.first_row().to_vec()))?,
+            _ if !run.later_rows.is_whole() => SeriesLog::starting_with(folder, description, &run.series)?,
+            Some(point) => SeriesLog::resumed(folder, description, point)?,
+            None => {
+                SeriesLog::starting_with(folder, description, &SeriesOverview::new(run.series.first_row().to_vec()))?
+            }
         };
         let events = run.scene.simulation.info().event_file.map(|file| match point {
             Some(point) => EventLog::resumed(folder, file, setup, point),

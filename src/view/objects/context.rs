@@ -83,7 +83,7 @@ impl<'a> ObjectContext<'a> {
     /// The field that glowing points flash with. While nothing flashes, this is the shown field, as a placeholder.
     pub fn flash_field(&mut self) -> Result<wgpu::Buffer> {
         let look = self.shot.look;
-        if look.field == 0 || !look.has_flashes(self.shot.outline) {
+        if look.field == 0 || !look.has_flashes(self.shot.description) {
             return self.shown_field();
         }
         let values = self.field(0)?;

@@ -10,7 +10,7 @@ use crate::view::passes::Passes;
 
 pub(super) fn add(links: &Links, context: &mut ObjectContext, passes: &mut Passes) -> Result<()> {
     let look = context.shot.look;
-    let is_shown = look.links && look.has_flashes(context.shot.outline);
+    let is_shown = look.links && look.has_flashes(context.shot.description);
     if !is_shown || links.count == 0 {
         return Ok(());
     }

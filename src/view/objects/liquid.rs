@@ -26,7 +26,7 @@ pub(super) fn add(points: &Points, spacing: f32, context: &mut ObjectContext, pa
         speeds: context.shown_field()?,
         count: points.count,
         spacing,
-        bounds: context.shot.outline.bounds,
+        bounds: context.shot.description.bounds,
     });
     Ok(())
 }

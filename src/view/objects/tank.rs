@@ -1,4 +1,4 @@
-//! A glass box round the outline's bounds: its far panes, and its edges.
+//! A glass box round the description's bounds: its far panes, and its edges.
 
 use super::context::ObjectContext;
 use crate::view::draw::Input::{Sampler, Texture};

@@ -105,7 +105,8 @@ impl Stepper for CpuField {
     }
 
     fn frame(&mut self) -> Frame {
-        let species = self.data.values.as_flattened().chunks(self.setup.stride()).take(self.setup.outline.fields.len());
+        let species =
+            self.data.values.as_flattened().chunks(self.setup.stride()).take(self.setup.description.fields.len());
         self.setup.frame(species.map(|values| values.to_vec().into()).collect())
     }
 }

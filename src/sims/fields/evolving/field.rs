@@ -8,7 +8,9 @@ use super::clock::{Clock, Schedule};
 use super::data::FieldData;
 use super::scheme::Scheme;
 use super::state::EvolvingState;
-use crate::model::{BrushDab, Fingerprint, Frame, Outline, Plot, PlotKind, Scalar, SeriesInfo, Span, State, Values};
+use crate::model::{
+    BrushDab, Fingerprint, Frame, PanelInfo, Plot, PlotKind, RunDescription, Scalar, SeriesInfo, Span, State, Values,
+};
 use crate::numerics::sliced::{SLICE_ROWS, Slice, sliced};
 use crate::sims::fields::domain::Domain;
 use crate::sims::fields::field_arrays::{field_values, with_field_values};
@@ -26,8 +28,8 @@ pub(super) struct Statistics {
 pub struct EvolvingField {
     pub domain: Domain,
     pub scheme: Arc<dyn Scheme>,
-    /// The outline has one field for each species.
-    pub outline: Outline,
+    /// The description has one field for each species.
+    pub description: RunDescription,
     /// What each painting tool paints. Those tools come first in the list of tools.
     pub paints: Vec<Paint>,
     /// Each vertex's weight in the mean. They sum to 1.
@@ -39,13 +41,17 @@ pub struct EvolvingField {
 }
 
 impl EvolvingField {
-    /// The domain's outline, with the series of the first species and their plot.
-    pub fn outline_on(domain: &Domain, title: &'static str) -> Outline {
+    /// The domain's description, with the series of the first species and their plot.
+    pub fn description_on(domain: &Domain, title: &'static str) -> RunDescription {
         let series = [("total", "Total"), ("mean", "Mean"), ("max", "Highest"), ("min", "Lowest")];
-        Outline {
+        let base = domain.description();
+        RunDescription {
             series: series.map(|(name, label)| SeriesInfo::new(name, label)).into(),
-            plots: vec![Plot { title, kind: PlotKind::lines(vec![2, 1, 3]), span: Span::Whole }],
-            ..domain.outline()
+            panels: PanelInfo {
+                plots: vec![Plot { title, kind: PlotKind::lines(vec![2, 1, 3]), span: Span::Whole }],
+                ..base.panels
+            },
+            ..base
         }
     }
 
@@ -56,12 +62,12 @@ impl EvolvingField {
 
     /// The number of rows from one species to the next.
     pub(super) fn stride(&self) -> usize {
-        self.outline.size.next_multiple_of(SLICE_ROWS)
+        self.description.size.next_multiple_of(SLICE_ROWS)
     }
 
     /// The number of blocks in [`FieldData::values`]: one for each species, and one for any remainders.
     pub(super) fn block_count(&self) -> usize {
-        self.outline.fields.len() + usize::from(self.scheme.reference_value().is_some())
+        self.description.fields.len() + usize::from(self.scheme.reference_value().is_some())
     }
 
     /// Where the first species' remainders start in [`FieldData::values`], if it has any.
@@ -79,7 +85,7 @@ impl EvolvingField {
 
         // A vertex that is left out stays at the ambient value, where the scheme has one, and otherwise holds 0.
         let left_out = self.scheme.reference_value().unwrap_or(0.0);
-        for (field, species) in self.outline.fields.iter().zip(values.chunks(self.stride())) {
+        for (field, species) in self.description.fields.iter().zip(values.chunks(self.stride())) {
             state = with_field_values(state, field.name, &domain.in_file_order(species, left_out));
         }
 
@@ -97,7 +103,7 @@ impl EvolvingField {
 
     pub(super) fn unpack(&self, state: &State) -> FieldData {
         let EvolvingState { free, remainders, .. } = EvolvingState::of(state);
-        let species = self.outline.fields.iter().map(|field| field_values(state, field.name));
+        let species = self.description.fields.iter().map(|field| field_values(state, field.name));
         let blocks = species.chain(remainders.as_deref()).take(self.block_count());
         FieldData {
             values: blocks.flat_map(|block| self.unpack_block(block)).collect(),

@@ -54,11 +54,11 @@ impl GpuField {
         let buffers =
             FieldBuffers { values: gpu.upload("values", &unpacked.values)?, free: gpu.upload("free", &unpacked.free)? };
 
-        let rows = gpu.upload("rows", &[setup.outline.size as u32, setup.stride() as u32])?;
+        let rows = gpu.upload("rows", &[setup.description.size as u32, setup.stride() as u32])?;
         let mean_weights = gpu.upload("shares", &setup.mean_weights)?;
         let positions = gpu.upload("vertices", &setup.domain.surface.positions)?;
         let measure_uniforms = MeasureUniforms {
-            vertices: setup.outline.size as u32,
+            vertices: setup.description.size as u32,
             remainder_offset: setup.remainder_offset().unwrap_or(0) as u32,
             reference: setup.scheme.reference_value().unwrap_or(0.0),
         };
@@ -80,7 +80,7 @@ impl GpuField {
             is_between_steps: state.is_between_steps(),
             at_last_step,
             display_copies: setup
-                .outline
+                .description
                 .fields
                 .iter()
                 .map(|field| gpu.zeroed::<f32>(field.name, setup.stride()))
@@ -161,7 +161,8 @@ impl Stepper for GpuField {
     }
 
     fn advance(&mut self, batch: &Batch, _: &Task) -> Pending<Report> {
-        let workgroups = self.setup.outline.size.div_ceil(VERTICES_PER_MEASURE_WORKGROUP).min(MAX_MEASURE_WORKGROUPS);
+        let workgroups =
+            self.setup.description.size.div_ceil(VERTICES_PER_MEASURE_WORKGROUP).min(MAX_MEASURE_WORKGROUPS);
         let mut work = self.gpu.work("field steps");
         self.return_to_last_step(&mut work);
         let sample_times = match self.encode_steps(batch, workgroups, &mut work) {
@@ -193,7 +194,7 @@ impl Stepper for GpuField {
                 self.return_to_last_step(&mut work);
                 self.clock.restart();
                 self.gpu.write(&self.dab, &[self.setup.place_dab(dab)]);
-                work.each(&self.paint, self.setup.outline.size);
+                work.each(&self.paint, self.setup.description.size);
                 work.submit();
             }
         }

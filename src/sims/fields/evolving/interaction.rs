@@ -30,7 +30,7 @@ impl Interaction for EvolvingField {
     }
 
     fn check_dab(&self, dab: &BrushDab) -> Result<()> {
-        let Bounds { min, max, radius } = self.outline.bounds;
+        let Bounds { min, max, radius } = self.description.bounds;
         let centre = self.domain.file_to_world(dab.centre);
         ensure!(
             centre.distance(centre.clamp(min, max)) <= MAX_DAB_OVERHANG * radius,

@@ -21,10 +21,10 @@ impl Results for EvolvingField {
     }
 
     fn elements(&self, state: &State, _: &Params, rows: Range<usize>) -> Elements {
-        let mut elements = self.domain.elements(&self.outline.fields, state, rows.clone());
+        let mut elements = self.domain.elements(&self.description.fields, state, rows.clone());
         // A field with remainders has one species.
         if let Some(remainders) = EvolvingState::of(state).remainders {
-            let field = &self.outline.fields[0];
+            let field = &self.description.fields[0];
             let [low, high] = field.range.map(f64::from);
             if low.abs() > MAX_PLAIN_OFFSET * (high - low) {
                 let values = &field_values(state, field.name)[rows.clone()];
@@ -40,9 +40,9 @@ impl Results for EvolvingField {
 
     fn metrics(&self, state: &State, params: &Params) -> Metrics {
         let row = self.series_row(state, params);
-        let series = self.outline.series.iter().zip(&row[1..]);
+        let series = self.description.series.iter().zip(&row[1..]);
         let mut metrics: Metrics = series.map(|(series, value)| (series.name.clone(), json!(value))).collect();
-        metrics.insert("triangles".into(), json!(self.outline.triangles.len()));
+        metrics.insert("triangles".into(), json!(self.description.mesh.triangles.len()));
         metrics.extend(self.scheme.metrics());
         metrics
     }

@@ -10,13 +10,13 @@ use super::data::FieldData;
 use super::field::EvolvingField;
 use super::gpu::GpuField;
 use crate::gpu::Gpu;
-use crate::model::{Analysis, Interaction, Outline, Params, Restore, Results, Series, Setup, State, Stepper};
+use crate::model::{Analysis, Interaction, Params, Restore, Results, RunDescription, Series, Setup, State, Stepper};
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
 
 impl Setup for EvolvingField {
-    fn outline(&self) -> &Outline {
-        &self.outline
+    fn description(&self) -> &RunDescription {
+        &self.description
     }
 
     fn initial_state(&self, params: &Params) -> State {
@@ -45,7 +45,7 @@ impl Setup for EvolvingField {
     }
 
     fn workload(&self, _: &Series) -> Workload {
-        Workload::Diffusion { rows: self.outline.size as u64 }
+        Workload::Diffusion { rows: self.description.size as u64 }
     }
 
     fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {

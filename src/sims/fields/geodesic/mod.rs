@@ -12,7 +12,8 @@ use super::one_shot::{OneShot, Problem, Solution, VertexField};
 use super::params::{NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, with_loading};
 use super::{load, spots};
 use crate::model::{
-    Case, FieldInfo, FieldKind, Outline, ParamSpec, Params, Place, Scene, SeriesInfo, SimulationInfo, Task, Tool,
+    Case, FieldInfo, FieldKind, InputReport, ParamSpec, Params, Place, RunDescription, Scene, SeriesInfo,
+    SimulationInfo, Task, Tool, ViewInfo,
 };
 use crate::numerics::Threads;
 
@@ -47,7 +48,8 @@ fn build(scene: &Scene, task: &Task) -> Result<OneShot> {
     let domain = Domain::new(repaired, scene);
     let default_source = default_source(&domain, &solver.components);
 
-    let outline = Outline {
+    let base = domain.description();
+    let description = RunDescription {
         fields: vec![FieldInfo {
             name: "distance",
             label: "Distance",
@@ -56,14 +58,17 @@ fn build(scene: &Scene, task: &Task) -> Result<OneShot> {
             range: [0.0, domain.repaired.scale as f32],
         }],
         series: vec![SeriesInfo::new("max_distance", "Furthest")],
-        shows_isolines: true,
-        notes: vec![format!(
-            "With auto, the source is vertex {}. Other parts have no distance.",
-            domain.repaired.file_of_vertex[default_source]
-        )],
-        ..domain.outline()
+        view: ViewInfo { shows_isolines: true, ..base.view },
+        input: InputReport {
+            notes: vec![format!(
+                "With auto, the source is vertex {}. Other parts have no distance.",
+                domain.repaired.file_of_vertex[default_source]
+            )],
+            ..base.input
+        },
+        ..base
     };
-    Ok(OneShot::new(domain, Box::new(Distances { solver, default_source }), outline, CPU_ONLY_REASON))
+    Ok(OneShot::new(domain, Box::new(Distances { solver, default_source }), description, CPU_ONLY_REASON))
 }
 
 /// A vertex of the largest component: a file's first, which its user can name, or the one nearest the viewer.

@@ -25,7 +25,10 @@ use super::evolving::{EvolvingField, Paint, split_rounding};
 use super::load;
 use super::params::{FORMAT_1, SOURCE_TOOL};
 use crate::geometry::{Mended, Resolution, covers_whole_sides};
-use crate::model::{Case, FieldInfo, FieldKind, Outline, Params, Scene, SimulationInfo, Task, Tool};
+use crate::model::{
+    Case, CostInfo, FieldInfo, FieldKind, InputReport, Params, RunDescription, Scene, SimulationInfo, Task, TimeInfo,
+    Tool,
+};
 
 /// The fraction of its initial error that a step's solve may leave.
 const TOLERANCE: f64 = 1e-6;
@@ -104,7 +107,7 @@ fn build_with_tolerance(scene: &Scene, tolerance: f64, task: &Task) -> Result<Ev
 
     let [cold, hot] = initial.range.map(split_rounding);
     Ok(EvolvingField {
-        outline: outline(&domain, &diffusion, &initial, &timing, params),
+        description: description(&domain, &diffusion, &initial, &timing, params),
         scheme: Arc::new(HeatScheme { diffusion, initial, area, diffusivity: timing.diffusivity }),
         // In the order of the tools.
         paints: vec![
@@ -121,24 +124,20 @@ fn build_with_tolerance(scene: &Scene, tolerance: f64, task: &Task) -> Result<Ev
     })
 }
 
-fn outline(
+fn description(
     domain: &Domain,
     diffusion: &Diffusion,
     initial: &InitialCondition,
     timing: &Timing,
     params: &Params,
-) -> Outline {
+) -> RunDescription {
     let [cold, hot] = initial.range;
     let mut notes = vec![timing.note()];
     notes.extend(domain.note_on_added_vertices());
     notes.extend(diffusion.notes());
 
-    let mut outline = Outline {
-        work: diffusion.work(),
-        variant: if diffusion.work().is_some() { "" } else { "direct" }.to_owned(),
-        step_time: timing.schedule.first_step,
-        pace_factor: timing.pace_factor,
-        max_paced_step: timing.steps_grow().then_some(timing.default_step),
+    let base = EvolvingField::description_on(domain, "Temperature");
+    let mut description = RunDescription {
         fields: vec![FieldInfo {
             name: "u",
             label: "Temperature",
@@ -146,13 +145,27 @@ fn outline(
             kind: FieldKind::Radiant,
             range: [cold as f32, (hot as f32).max((cold as f32).next_up())],
         }],
-        notes,
-        ..EvolvingField::outline_on(domain, "Temperature")
+        time: TimeInfo {
+            step_time: timing.schedule.first_step,
+            pace_factor: timing.pace_factor,
+            max_paced_step: timing.steps_grow().then_some(timing.default_step),
+            ..base.time
+        },
+        cost: CostInfo {
+            work: diffusion.work(),
+            variant: if diffusion.work().is_some() { "" } else { "direct" }.to_owned(),
+            ..base.cost
+        },
+        input: InputReport { notes, ..base.input },
+        ..base
     };
-    outline.tables.extend(initial.report.clone());
-    outline.warnings.extend_from_slice(&initial.warnings);
+    description.input.tables.extend(initial.report.clone());
+    description.input.warnings.extend_from_slice(&initial.warnings);
     if domain.is_cloud() && params.get(HOLD).includes_rim() {
-        outline.warnings.push("a cloud has no rim to hold; paint one, or list held regions in a scene file".to_owned());
+        description
+            .input
+            .warnings
+            .push("a cloud has no rim to hold; paint one, or list held regions in a scene file".to_owned());
     }
-    outline
+    description
 }

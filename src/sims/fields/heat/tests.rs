@@ -52,7 +52,7 @@ fn a_strip_held_at_both_ends_settles_on_a_straight_line() {
         layout.held = [{ min = [-1, -1, -1], max = [0, 2, 1], temperature = 20 },
             { min = [4, -1, -1], max = [5, 2, 1], temperature = 100 }]";
     let rig = on_a_strip(text, &[]).unwrap();
-    assert_eq!(rig.setup.outline().fields[0].range, [20.0, 100.0]);
+    assert_eq!(rig.setup.description().fields[0].range, [20.0, 100.0]);
     let on_gpus = gpus().iter().map(|gpu| rig.run(&Lab::on(gpu), Backend::Gpu, Goal::steps(20)));
     for end in on_gpus.chain([rig.run(&Lab::CPU, Backend::Serial, Goal::steps(20))]) {
         for (position, u) in positions(&rig).iter().zip(field_values(&end.unwrap().0, "u")) {

@@ -11,7 +11,9 @@ use serde_json::json;
 
 use super::calculus::Calculus;
 use super::circular::circular_coordinates;
-use crate::model::{FieldInfo, FieldKind, Metrics, Outline, Params, Plot, PlotKind, Scene, Span, Task};
+use crate::model::{
+    FieldInfo, FieldKind, Metrics, PanelInfo, Params, Plot, PlotKind, RunDescription, Scene, Span, Task, ViewInfo,
+};
 use crate::numerics::Threads;
 use crate::sims::fields::domain::Domain;
 use crate::sims::fields::load;
@@ -86,7 +88,7 @@ pub fn build(domain: Domain, scene: &Scene, task: &Task) -> Result<OneShot> {
     let in_file_units = |eigenvalue: &f64| eigenvalue / domain.repaired.scale.powi(2);
     let eigenvalues = values.iter().take(SHOWN_EIGENVALUES.max(dimension + 2)).map(in_file_units).collect();
     let spectrum = FormSpectrum { eigenvalues, harmonic_dimension: dimension, is_certain };
-    let outline = outline(&domain, &spectrum, angles.len(), forms.len());
+    let description = description(&domain, &spectrum, angles.len(), forms.len());
     let metrics = Metrics::from_iter([
         ("harmonic_dimension".into(), json!(dimension)),
         ("is_certain".into(), json!(is_certain)),
@@ -100,7 +102,7 @@ pub fn build(domain: Domain, scene: &Scene, task: &Task) -> Result<OneShot> {
         )
     };
     let fields = angles.into_iter().map(VertexField::Scalars).chain(forms.iter().map(tangent_vectors)).collect();
-    Ok(OneShot::new(domain, Box::new(Precomputed { fields, metrics }), outline, CPU_ONLY_REASON))
+    Ok(OneShot::new(domain, Box::new(Precomputed { fields, metrics }), description, CPU_ONLY_REASON))
 }
 
 /// The low end of the spectrum of 1-forms, as it is shown to the user.
@@ -111,29 +113,36 @@ struct FormSpectrum {
     is_certain: bool,
 }
 
-fn outline(domain: &Domain, spectrum: &FormSpectrum, angle_count: usize, form_count: usize) -> Outline {
+fn description(domain: &Domain, spectrum: &FormSpectrum, angle_count: usize, form_count: usize) -> RunDescription {
     let dimension = spectrum.harmonic_dimension;
     let angle_info = |&(name, label)| FieldInfo { name, label, unit: "rad", kind: FieldKind::Cyclic, range: [-PI, PI] };
     let angles = ANGLES[..angle_count].iter().map(angle_info);
     let forms = FORMS[..form_count].iter().copied().map(vector_field_info);
-    let mut outline = Outline {
+    let base = domain.description();
+    let mut description = RunDescription {
         fields: angles.chain(forms).collect(),
-        plots: vec![Plot {
-            title: "Spectrum of 1-forms; the harmonic ones are marked",
-            kind: PlotKind::Bars { values: spectrum.eigenvalues.clone(), highlighted: dimension, chosen_by: None },
-            span: Span::Whole,
-        }],
-        finding: Some(format!(
-            "Independent harmonic forms: {dimension}{}.",
-            if spectrum.is_certain { "" } else { ", but the count is uncertain" }
-        )),
-        ..domain.outline()
+        view: ViewInfo {
+            finding: Some(format!(
+                "Independent harmonic forms: {dimension}{}.",
+                if spectrum.is_certain { "" } else { ", but the count is uncertain" }
+            )),
+            ..base.view
+        },
+        panels: PanelInfo {
+            plots: vec![Plot {
+                title: "Spectrum of 1-forms; the harmonic ones are marked",
+                kind: PlotKind::Bars { values: spectrum.eigenvalues.clone(), highlighted: dimension, chosen_by: None },
+                span: Span::Whole,
+            }],
+            ..base.panels
+        },
+        ..base
     };
     if !spectrum.is_certain {
-        outline.warnings.push(format!(
+        description.input.warnings.push(format!(
             "the count of {dimension} harmonic forms is uncertain: it needs {RELIABLE_POINTS} points or more, \
              in one part and close enough to follow its curves, and a clear gap in the spectrum"
         ));
     }
-    outline
+    description
 }

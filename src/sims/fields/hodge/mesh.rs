@@ -9,7 +9,9 @@ use serde_json::json;
 
 use super::basis::{Basis, LocalField};
 use crate::geometry::{Facet, Mesh, Topology};
-use crate::model::{Metrics, Outline, Params, Plot, PlotKind, Scene, SeriesInfo, Span, Task};
+use crate::model::{
+    InputReport, Metrics, PanelInfo, Params, Plot, PlotKind, RunDescription, Scene, SeriesInfo, Span, Task, ViewInfo,
+};
 use crate::numerics::Threads;
 use crate::numerics::random::signed_unit;
 use crate::sims::fields::domain::Domain;
@@ -210,19 +212,26 @@ pub fn build(domain: Domain, scene: &Scene, task: &Task) -> Result<OneShot> {
         ("harmonic_share", "Harmonic"),
         ("orthogonality", "Overlap"),
     ];
-    let outline = Outline {
+    let base = domain.description();
+    let description = RunDescription {
         fields: [("field", "Whole"), ("gradient", "Gradient"), ("curl", "Curl"), ("harmonic", "Harmonic")]
             .map(vector_field_info)
             .into(),
         series: series.map(|(name, label)| SeriesInfo::new(name, label)).into(),
-        plots: vec![Plot {
-            title: "Share of the energy: gradient, curl, harmonic",
-            kind: PlotKind::Bars { values: energy_fractions, highlighted: 0, chosen_by: None },
-            span: Span::Whole,
-        }],
-        finding: Some(format!("Independent harmonic fields: {}.", decomposer.dimension)),
-        notes: vec!["The field is random, from the seed.".to_owned()],
-        ..domain.outline()
+        view: ViewInfo {
+            finding: Some(format!("Independent harmonic fields: {}.", decomposer.dimension)),
+            ..base.view
+        },
+        panels: PanelInfo {
+            plots: vec![Plot {
+                title: "Share of the energy: gradient, curl, harmonic",
+                kind: PlotKind::Bars { values: energy_fractions, highlighted: 0, chosen_by: None },
+                span: Span::Whole,
+            }],
+            ..base.panels
+        },
+        input: InputReport { notes: vec!["The field is random, from the seed.".to_owned()], ..base.input },
+        ..base
     };
-    Ok(OneShot::new(domain, Box::new(decomposer), outline, CPU_ONLY_REASON))
+    Ok(OneShot::new(domain, Box::new(decomposer), description, CPU_ONLY_REASON))
 }

@@ -21,7 +21,8 @@ use super::load;
 use super::params::{POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, with_loading};
 use crate::geometry::{MOST_NEIGHBOURS, NeighbourTree};
 use crate::model::{
-    Case, FieldInfo, FieldKind, Outline, Param, ParamSpec, Place, Scene, SimulationInfo, Task, Tool, format_number,
+    Case, CostInfo, FieldInfo, FieldKind, InputReport, Param, ParamSpec, Place, RunDescription, Scene, SimulationInfo,
+    Task, TimeInfo, Tool, format_number,
 };
 
 const MIN_PACE_FACTOR: f64 = 0.2;
@@ -73,27 +74,34 @@ fn build(scene: &Scene, task: &Task) -> Result<EvolvingField> {
 
     task.begin("Placing the spots")?;
     let domain = Domain::new(repaired, &scene);
-    let mut outline = Outline {
-        work: Some((points * (chain.neighbours + 1)) as f64),
-        step_time: 1.0,
-        has_unitless_time: true,
-        // A finer cloud takes more steps to spread as far.
-        pace_factor: Some((points as f64 / COMMON_INFO.default_size as f64).max(MIN_PACE_FACTOR)),
+    let base = EvolvingField::description_on(&domain, "Value");
+    let mut description = RunDescription {
         fields: vec![FieldInfo { name: "u", label: "Value", unit: "", kind: FieldKind::Radiant, range: [0.0, 1.0] }],
-        notes: vec![
-            format!("t is {} units². Time counts steps.", format_number(chain.t * scale * scale)),
-            "The points are sorted on the CPU as they load. The backend itself finds their neighbours.".to_owned(),
-        ],
-        ..EvolvingField::outline_on(&domain, "Value")
+        time: TimeInfo {
+            step_time: 1.0,
+            is_unitless: true,
+            // A finer cloud takes more steps to spread as far.
+            pace_factor: Some((points as f64 / COMMON_INFO.default_size as f64).max(MIN_PACE_FACTOR)),
+            ..base.time
+        },
+        cost: CostInfo { work: Some((points * (chain.neighbours + 1)) as f64), ..base.cost },
+        input: InputReport {
+            notes: vec![
+                format!("t is {} units². Time counts steps.", format_number(chain.t * scale * scale)),
+                "The points are sorted on the CPU as they load. The backend itself finds their neighbours.".to_owned(),
+            ],
+            ..base.input
+        },
+        ..base
     };
     if scene.input.is_none() {
-        outline.param_places.push((POINTS.key(), Place::Hidden));
+        description.panels.param_places.push((POINTS.key(), Place::Hidden));
     }
 
     Ok(EvolvingField {
         scheme: Arc::new(MarkovScheme::new(chain, &domain)),
         domain,
-        outline,
+        description,
         paints: vec![Paint::unheld(1.0), Paint::unheld(0.0)],
         mean_weights: vec![1.0 / points as f32; points],
         total_weight: points as f64,

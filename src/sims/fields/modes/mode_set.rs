@@ -11,8 +11,8 @@ use super::params::{COUNT, MODE};
 use crate::geometry::{Mesh, Topology};
 use crate::gpu::DeviceCache;
 use crate::model::{
-    Action, FieldInfo, FieldKind, Frame, Outline, Plot, PlotKind, Scene, SeriesInfo, Span, State, Task, Values,
-    state_struct,
+    Action, CostInfo, FieldInfo, FieldKind, Frame, InputReport, PanelInfo, Plot, PlotKind, RunDescription, Scene,
+    SeriesInfo, Span, State, Task, TimeInfo, Values, state_struct,
 };
 use crate::numerics::eigen::lowest_modes;
 use crate::sims::fields::domain::Domain;
@@ -67,7 +67,7 @@ pub struct ModeSet {
     pub shapes: Vec<f32>,
     /// `shapes` on each device.
     pub on_device: DeviceCache<wgpu::Buffer>,
-    pub outline: Outline,
+    pub description: RunDescription,
 }
 
 /// Each vertex's normal, all on one side. Empty where the surface has no two sides.
@@ -86,11 +86,10 @@ fn outward_normals(mesh: &Mesh) -> Vec<Vec3> {
     sums.into_iter().map(Vec3::normalize_or_zero).collect()
 }
 
-fn outline(domain: &Domain, eigenvalues: &[f64]) -> Outline {
+fn description(domain: &Domain, eigenvalues: &[f64]) -> RunDescription {
     let bars = PlotKind::Bars { values: eigenvalues.to_vec(), highlighted: 0, chosen_by: Some(MODE.key()) };
-    let mut outline = Outline {
-        work: Some((domain.vertices() * eigenvalues.len()) as f64),
-        step_time: STEP_SECONDS,
+    let base = domain.description();
+    let mut description = RunDescription {
         fields: vec![FieldInfo {
             name: DISPLACEMENT,
             label: "Displacement",
@@ -99,22 +98,30 @@ fn outline(domain: &Domain, eigenvalues: &[f64]) -> Outline {
             range: [-1.0, 1.0],
         }],
         series: vec![SeriesInfo::new("rms", "Root mean square")],
-        plots: vec![Plot { title: "Spectrum: eigenvalue of each mode", kind: bars, span: Span::Whole }],
-        notes: vec![
-            "The modes are found on the CPU whatever the backend, \
+        time: TimeInfo { step_time: STEP_SECONDS, ..base.time },
+        cost: CostInfo { work: Some((domain.vertices() * eigenvalues.len()) as f64), ..base.cost },
+        panels: PanelInfo {
+            plots: vec![Plot { title: "Spectrum: eigenvalue of each mode", kind: bars, span: Span::Whole }],
+            ..base.panels
+        },
+        input: InputReport {
+            notes: vec![
+                "The modes are found on the CPU whatever the backend, \
              by a direct solver in 64 bits. The backend sums them."
-                .to_owned(),
-        ],
-        ..domain.outline()
+                    .to_owned(),
+            ],
+            ..base.input
+        },
+        ..base
     };
-    outline.notes.extend(domain.note_on_added_vertices());
+    description.input.notes.extend(domain.note_on_added_vertices());
     if eigenvalues.len() > 1 && eigenvalues.iter().all(|value| *value == 0.0) {
-        outline.warnings.push(
+        description.input.warnings.push(
             "each part has a mode of zero, and these are all that were asked for; raise count, or set largest_part"
                 .to_owned(),
         );
     }
-    outline
+    description
 }
 
 impl ModeSet {
@@ -138,13 +145,13 @@ impl ModeSet {
         if let Some(surface) = Arc::get_mut(&mut domain.surface) {
             surface.relief = relief.collect();
         }
-        let outline = outline(&domain, &eigenvalues);
-        Ok(Self { domain, eigenvalues, shapes, on_device: DeviceCache::default(), outline })
+        let description = description(&domain, &eigenvalues);
+        Ok(Self { domain, eigenvalues, shapes, on_device: DeviceCache::default(), description })
     }
 
     /// The eigenfunction `mode`, in mesh order.
     pub fn shape(&self, mode: usize) -> &[f32] {
-        &self.shapes[mode * self.outline.size..][..self.outline.size]
+        &self.shapes[mode * self.description.size..][..self.description.size]
     }
 
     /// The highest eigenvalue, kept above 0.

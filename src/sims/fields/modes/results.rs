@@ -13,7 +13,7 @@ impl Results for ModeSet {
     }
 
     fn elements(&self, state: &State, _: &Params, rows: Range<usize>) -> Elements {
-        self.domain.elements(&self.outline.fields, state, rows)
+        self.domain.elements(&self.description.fields, state, rows)
     }
 
     fn series_row(&self, state: &State, _: &Params) -> Vec<f64> {

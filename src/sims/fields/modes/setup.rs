@@ -8,13 +8,15 @@ use super::mode_set::ModeSet;
 use super::params::MODE;
 use super::steppers::{CpuModes, GpuModes};
 use crate::gpu::Gpu;
-use crate::model::{Interaction, Outline, Params, Restore, Results, Series, Setup, State, Stepper, binding_shortfall};
+use crate::model::{
+    Interaction, Params, Restore, Results, RunDescription, Series, Setup, State, Stepper, binding_shortfall,
+};
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
 
 impl Setup for ModeSet {
-    fn outline(&self) -> &Outline {
-        &self.outline
+    fn description(&self) -> &RunDescription {
+        &self.description
     }
 
     fn initial_state(&self, params: &Params) -> State {
@@ -22,7 +24,7 @@ impl Setup for ModeSet {
             Some(vertex) => self.strike_at(vertex, 0),
             None => self.single_mode(params.get(MODE).min(self.eigenvalues.len() - 1)),
         };
-        let mut u = vec![0.0; self.outline.size];
+        let mut u = vec![0.0; self.description.size];
         self.sum(&oscillations, 0, 0, &mut u);
         self.pack(0, &oscillations, &u)
     }
@@ -44,11 +46,11 @@ impl Setup for ModeSet {
     }
 
     fn workload(&self, _: &Series) -> Workload {
-        Workload::Diffusion { rows: self.outline.size as u64 }
+        Workload::Diffusion { rows: self.description.size as u64 }
     }
 
     fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
-        binding_shortfall(gpu, "the modes", size_of_val(self.shapes.as_slice()), self.outline.size)
+        binding_shortfall(gpu, "the modes", size_of_val(self.shapes.as_slice()), self.description.size)
     }
 
     fn cpu_stepper(self: Arc<Self>, backend: Backend, state: &State, _: &Params) -> Box<dyn Stepper> {

@@ -25,12 +25,17 @@ struct Animation {
 impl Animation {
     /// The step numbers that `batch` reaches, in order.
     fn steps_of(&self, batch: &Batch) -> std::ops::RangeInclusive<u64> {
-        self.step + 1..=self.step + batch.fixed_steps(self.step, self.setup.outline.step_time)
+        self.step + 1..=self.step + batch.fixed_steps(self.step, self.setup.description.time.step_time)
     }
 
     fn report_since(&self, first_step: u64) -> Report {
         let rows = (first_step + 1..=self.step).map(|step| self.setup.row_at(&self.oscillations, step)).collect();
-        Report { step: self.step, time: self.step as f64 * self.setup.outline.step_time, rows, ..Report::default() }
+        Report {
+            step: self.step,
+            time: self.step as f64 * self.setup.description.time.step_time,
+            rows,
+            ..Report::default()
+        }
     }
 
     /// Applies `edit` if it strikes the surface, and returns whether the oscillations have changed.
@@ -126,7 +131,7 @@ impl GpuModes {
         self.steps.write(&self.gpu, steps);
         let mut work = self.gpu.work("mode sums");
         for row in 0..steps.len() {
-            work.each_with_row(&self.sum, self.animation.setup.outline.size, row);
+            work.each_with_row(&self.sum, self.animation.setup.description.size, row);
         }
         work
     }
@@ -150,7 +155,7 @@ impl Stepper for GpuModes {
 
     fn state(&mut self) -> Pending<State> {
         let Animation { setup, oscillations, step } = self.animation.clone();
-        let u = Read::of::<f32>(&self.u, setup.outline.size);
+        let u = Read::of::<f32>(&self.u, setup.description.size);
         self.gpu
             .work("modes state")
             .submit_and_read([u], move |[u]| setup.pack(step, &oscillations, bytemuck::cast_slice(&u)))

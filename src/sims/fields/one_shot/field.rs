@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::problem::{Problem, Solution, VertexField};
-use crate::model::{Outline, State, state_struct};
+use crate::model::{RunDescription, State, TimeInfo, state_struct};
 use crate::sims::fields::domain::Domain;
 use crate::sims::fields::field_arrays::{with_field_values, with_field_vectors};
 
@@ -17,24 +17,37 @@ state_struct! {
 pub struct OneShot {
     pub(super) domain: Domain,
     pub(super) problem: Box<dyn Problem>,
-    pub(super) outline: Outline,
+    pub(super) description: RunDescription,
     /// Why the GPU is not used.
     pub(super) cpu_only_reason: &'static str,
 }
 
 impl OneShot {
-    pub fn new(domain: Domain, problem: Box<dyn Problem>, mut outline: Outline, cpu_only_reason: &'static str) -> Self {
-        outline.notes.extend(domain.note_on_added_vertices());
-        outline.notes.push(format!("It runs on the CPU whatever the backend: {cpu_only_reason}."));
-        let outline =
-            Outline { step_time: 1.0, has_unitless_time: true, last_step: Some(1), pace_factor: Some(1e3), ..outline };
-        Self { domain, problem, outline, cpu_only_reason }
+    pub fn new(
+        domain: Domain,
+        problem: Box<dyn Problem>,
+        mut description: RunDescription,
+        cpu_only_reason: &'static str,
+    ) -> Self {
+        description.input.notes.extend(domain.note_on_added_vertices());
+        description.input.notes.push(format!("It runs on the CPU whatever the backend: {cpu_only_reason}."));
+        let description = RunDescription {
+            time: TimeInfo {
+                step_time: 1.0,
+                is_unitless: true,
+                last_step: Some(1),
+                pace_factor: Some(1e3),
+                ..description.time
+            },
+            ..description
+        };
+        Self { domain, problem, description, cpu_only_reason }
     }
 
     pub(super) fn pack(&self, step: u64, Solution { fields, series_values }: &Solution) -> State {
         let domain = &self.domain;
         let mut state = OneShotState { series_values }.add_to(domain.state(step, step as f64));
-        for (info, field) in self.outline.fields.iter().zip(fields) {
+        for (info, field) in self.description.fields.iter().zip(fields) {
             state = match field {
                 VertexField::Scalars(values) => {
                     with_field_values(state, info.name, &domain.in_file_order(values, f32::NAN))

@@ -18,12 +18,12 @@ pub enum VertexField {
 #[derive(Clone)]
 pub struct Solution {
     pub fields: Vec<VertexField>,
-    /// A value for each of the outline's series.
+    /// A value for each of the description's series.
     pub series_values: Vec<f32>,
 }
 
 pub trait Problem: Send + Sync {
-    /// Computes every field of the outline. `params` have been checked.
+    /// Computes every field of the description. `params` have been checked.
     fn solve(&self, domain: &Domain, params: &Params, threads: Threads) -> Solution;
 
     /// The metrics that are known before solving.

@@ -13,7 +13,7 @@ impl Results for OneShot {
     }
 
     fn elements(&self, state: &State, _: &Params, rows: Range<usize>) -> Elements {
-        self.domain.elements(&self.outline.fields, state, rows)
+        self.domain.elements(&self.description.fields, state, rows)
     }
 
     fn series_row(&self, state: &State, _: &Params) -> Vec<f64> {
@@ -23,7 +23,7 @@ impl Results for OneShot {
 
     fn metrics(&self, state: &State, _: &Params) -> Metrics {
         let mut metrics = self.problem.metrics();
-        for (series, value) in self.outline.series.iter().zip(OneShotState::of(state).series_values) {
+        for (series, value) in self.description.series.iter().zip(OneShotState::of(state).series_values) {
             metrics.insert(series.name.clone(), json!(value));
         }
         metrics

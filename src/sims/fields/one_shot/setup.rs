@@ -9,13 +9,13 @@ use super::field::OneShot;
 use super::problem::{Solution, VertexField};
 use super::stepper::OneShotStepper;
 use crate::gpu::Gpu;
-use crate::model::{FieldKind, Interaction, Outline, Params, Restore, Results, Series, Setup, State, Stepper};
+use crate::model::{FieldKind, Interaction, Params, Restore, Results, RunDescription, Series, Setup, State, Stepper};
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
 
 impl Setup for OneShot {
-    fn outline(&self) -> &Outline {
-        &self.outline
+    fn description(&self) -> &RunDescription {
+        &self.description
     }
 
     fn initial_state(&self, _: &Params) -> State {
@@ -27,8 +27,8 @@ impl Setup for OneShot {
                 VertexField::Scalars(vec![0.0; vertices])
             }
         };
-        let fields = self.outline.fields.iter().map(|field| zeros(field.kind)).collect();
-        self.pack(0, &Solution { fields, series_values: vec![0.0; self.outline.series.len()] })
+        let fields = self.description.fields.iter().map(|field| zeros(field.kind)).collect();
+        self.pack(0, &Solution { fields, series_values: vec![0.0; self.description.series.len()] })
     }
 
     fn restore(&self) -> &dyn Restore {
@@ -48,7 +48,7 @@ impl Setup for OneShot {
     }
 
     fn workload(&self, _: &Series) -> Workload {
-        Workload::HostBound { items: self.outline.size as u64 }
+        Workload::HostBound { items: self.description.size as u64 }
     }
 
     fn gpu_obstacle(&self, _: &Gpu) -> Option<String> {

@@ -47,6 +47,6 @@ impl Stepper for OneShotStepper {
     /// Step 0 has nothing to show, so a frame has the solution even before the run has taken its step.
     fn frame(&mut self) -> Frame {
         let state = if self.state.step == 0 { &self.solved() } else { &self.state };
-        frame(&self.setup.domain, &self.setup.outline.fields, state)
+        frame(&self.setup.domain, &self.setup.description.fields, state)
     }
 }

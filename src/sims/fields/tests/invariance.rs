@@ -85,7 +85,7 @@ fn exact_rod(x: f64, seconds: f64) -> f64 {
 
 /// The temperature at each of the file's vertices.
 fn temperatures(rig: &Rig, state: &State) -> Vec<f64> {
-    let count = rig.setup.outline().file_elements.unwrap();
+    let count = rig.setup.description().mesh.file_elements.unwrap();
     let elements = rig.setup.results().elements(state, &rig.params, 0..count);
     (0..count).map(|index| elements.fields[0].number(index)).collect()
 }
@@ -182,7 +182,7 @@ fn paint_starts_the_steps_short_again() {
     stepper.apply(&Edit::Paint(BrushDab { tool: 0, centre: dvec3(80.0, 20.0, 0.0), radius: 5.0 }));
     let painted = stepper.state().wait().unwrap();
     let report = stepper.advance(&Batch::of(late.step, 1), &Task::default()).wait().unwrap();
-    assert!(((report.time - painted.time) / rig.setup.outline().step_time - 1.0).abs() < 1e-6);
+    assert!(((report.time - painted.time) / rig.setup.description().time.step_time - 1.0).abs() < 1e-6);
 }
 
 #[test]
@@ -250,8 +250,9 @@ fn patterns_chains_and_splits_do_not_depend_on_units_or_position() {
     ] {
         let [here, there] = [&mesh, &elsewhere].map(|mesh| {
             let rig = on_mesh(mesh, text);
-            let (end, _) =
-                rig.run(&Lab::CPU, Backend::Serial, Goal::steps(20).at_most(rig.setup.outline().last_step)).unwrap();
+            let (end, _) = rig
+                .run(&Lab::CPU, Backend::Serial, Goal::steps(20).at_most(rig.setup.description().time.last_step))
+                .unwrap();
             Vec::from_iter(field_values(&end, field)[..mesh.positions.len()].iter().map(|&value| f64::from(value)))
         });
         assert!(here.iter().any(|value| *value > 0.01), "{text}");
@@ -264,7 +265,7 @@ fn patterns_chains_and_splits_do_not_depend_on_units_or_position() {
 fn a_scene_of_format_1_keeps_its_vertices_and_its_steps_and_says_that_they_are_too_few() {
     let rig = on_mesh(&strip(1), "format = 1\nsimulation = 'heat'\nparams.diffusivity = 4");
     assert_eq!(positions(&rig).len(), 4);
-    assert!(rig.setup.outline().warnings[0].contains("set refine=true"));
+    assert!(rig.setup.description().input.warnings[0].contains("set refine=true"));
     let (end, _) = rig.run(&Lab::CPU, Backend::Serial, Goal::steps(1000)).unwrap();
     assert!((end.time / (1000.0 * 1e-5 * 4000.0 / 4.0) - 1.0).abs() < 1e-12);
 }

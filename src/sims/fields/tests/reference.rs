@@ -96,7 +96,7 @@ fn every_file_conserves_heat() {
     for row in Reference::all() {
         let rig = Rig::build(&on_file(&Heat, &row.path, &[])).unwrap();
         // The largest take too long over 1,000 steps, so they only start.
-        if rig.setup.outline().size > 12_000 {
+        if rig.setup.description().size > 12_000 {
             let (_, series) = rig.run(&Lab::CPU, Backend::Parallel, Goal::steps(10)).unwrap();
             assert!((series.rows()[9][1] / series.rows()[0][1] - 1.0).abs() < 1e-5, "{:?}", row.path);
             continue;

@@ -22,7 +22,9 @@ use super::evolving::{EvolvingField, Paint, Schedule};
 use super::load;
 use super::params::{FORMAT_1, REFINE, SOURCE_TOOL};
 use crate::geometry::{Mended, Resolution};
-use crate::model::{Case, FieldInfo, FieldKind, Outline, Scene, SimulationInfo, Task, Tool};
+use crate::model::{
+    Case, CostInfo, FieldInfo, FieldKind, InputReport, RunDescription, Scene, SimulationInfo, Task, TimeInfo, Tool,
+};
 
 /// A wavelength of the patterns is about this many times the diffusion length, the square root of `Du`.
 const DIFFUSION_LENGTHS_PER_WAVELENGTH: f64 = 26.0;
@@ -96,17 +98,20 @@ fn build(scene: &Scene, task: &Task) -> Result<EvolvingField> {
         notes.push(format!("The pattern's size is {widened:.2}, the finest that the points resolve."));
     }
     let field = |name, label, kind, range| FieldInfo { name, label, unit: "", kind, range };
-    let outline = Outline {
-        work: diffusion.work(),
-        variant: if diffusion.work().is_some() { "" } else { "direct" }.to_owned(),
-        step_time: TIME_STEP,
-        has_unitless_time: true,
+    let base = EvolvingField::description_on(&domain, "Substrate");
+    let description = RunDescription {
         fields: vec![
             field("u", "Substrate", FieldKind::Sequential, [0.2, 1.0]),
             field("v", "Activator", FieldKind::Radiant, [0.0, 0.4]),
         ],
-        notes,
-        ..EvolvingField::outline_on(&domain, "Substrate")
+        time: TimeInfo { step_time: TIME_STEP, is_unitless: true, ..base.time },
+        cost: CostInfo {
+            work: diffusion.work(),
+            variant: if diffusion.work().is_some() { "" } else { "direct" }.to_owned(),
+            ..base.cost
+        },
+        input: InputReport { notes, ..base.input },
+        ..base
     };
 
     Ok(EvolvingField {
@@ -114,7 +119,7 @@ fn build(scene: &Scene, task: &Task) -> Result<EvolvingField> {
         paints: [SEED, BACKGROUND].map(|values| Paint { values, holds: false }).into(),
         total_weight: area * domain.repaired.scale.powi(2),
         domain,
-        outline,
+        description,
         mean_weights,
         steps_per_sample: 10,
         schedule: Schedule::uniform(TIME_STEP),

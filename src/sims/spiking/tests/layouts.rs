@@ -18,7 +18,7 @@ fn a_declared_network_may_mix_every_kind_of_neuron() {
         { from = 'jump', to = 'izh', synapses = 900, weight = 1, delay = 0.2 },
     ]";
     let rig = Rig::build(&layout_scene(layout).unwrap()).unwrap();
-    assert_eq!(rig.setup.outline().size, 500);
+    assert_eq!(rig.setup.description().size, 500);
     assert_backends_agree("mixed", &rig);
     let jumping_rate = |g| {
         let mut scene = layout_scene(layout).unwrap();
@@ -99,7 +99,9 @@ fn half_a_step_rounds_up_in_a_layout_as_in_a_table_and_says_so() {
                 "{delay}: {}",
                 wiring_csv(&rig)
             );
-            assert!(rig.setup.outline().warnings.iter().any(|warning| warning.contains("rounded to the step")));
+            assert!(
+                rig.setup.description().input.warnings.iter().any(|warning| warning.contains("rounded to the step"))
+            );
         }
     }
 }

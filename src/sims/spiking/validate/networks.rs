@@ -62,7 +62,8 @@ pub fn brunel(lab: &Lab) -> Result<Vec<Check>> {
             let (state, series) = rig.run(lab, backend, Goal::time(SETTLE_SECONDS + seconds))?;
             checks.extend(rate_and_cv(&prefix, backend, &rig.metrics(&state), [rate.clone(), cv.clone()]));
             if let Some(peak) = peak.clone() {
-                let found = peak_frequency(&spectrum(series.after(SETTLE_SECONDS), rig.setup.outline().step_time));
+                let found =
+                    peak_frequency(&spectrum(series.after(SETTLE_SECONDS), rig.setup.description().time.step_time));
                 checks.push(Check::within(&format!("{prefix}spectral peak, Hz"), backend, found, peak, NEST_AND_BRIAN));
             }
         }

@@ -13,7 +13,7 @@ fn a_layout_places_its_blocks_once_and_names_its_mistakes() {
     let overlapping = "params = { tank_length = 1, tank_width = 1 }
         layout.water = [{ min = [0, 0, 0], max = [1, 0.5, 1] }, { min = [0, 0, 0], max = [0.5, 1, 1] }]";
     let rig = rig_from_toml(overlapping).unwrap();
-    let volume = rig.setup.outline().size as f64 * rig.setup.lattice.spacing.powi(3);
+    let volume = rig.setup.description().size as f64 * rig.setup.lattice.spacing.powi(3);
     assert!((volume - 0.75).abs() < 0.04, "{volume}");
     for (text, cause) in [
         ("water = [{ min = [1, 0, 0], max = [0.5, 1, 1] }]", "water block 1 needs"),
@@ -46,7 +46,7 @@ fn rounding_is_reported_and_a_layer_too_thin_is_refused_with_a_size_that_holds_i
     assert!(error.contains("the height of water block 2 is 0.0714 m rather than 0.02"), "{error}");
     let advised = error.split("a size of ").nth(1).unwrap().split(' ').next().unwrap();
     let rig = scene(advised, 2, 0.02).unwrap();
-    assert!((rig.setup.outline().size as f64 * rig.setup.lattice.spacing.powi(3) / 1.06 - 1.0).abs() < 0.01);
+    assert!((rig.setup.description().size as f64 * rig.setup.lattice.spacing.powi(3) / 1.06 - 1.0).abs() < 0.01);
 
     assert!(warnings(&scene("3000", 1, 0.02).unwrap()).contains("rather than 0.02"));
     assert!(warnings(&scene("3000", 2, 0.3).unwrap()).contains("rather than 0.3"));

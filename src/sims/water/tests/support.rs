@@ -14,5 +14,5 @@ pub fn rig_from_toml(text: &str) -> anyhow::Result<Rig<Tank>> {
 
 /// The scene's warnings, one on a line.
 pub fn warnings(rig: &Rig<Tank>) -> String {
-    rig.setup.outline.warnings.join("\n")
+    rig.setup.description.input.warnings.join("\n")
 }

@@ -8,7 +8,7 @@ use super::impacts::{check_suction, min_pressure};
 use super::support::{built_in_rig, escaped_count, mean, value_at};
 use crate::formats::curves::{Column, read_against_time};
 use crate::model::{Check, Goal, Lab, Series};
-use crate::sims::water::outline::PRESSURE_MEAN_SECONDS;
+use crate::sims::water::description::PRESSURE_MEAN_SECONDS;
 use crate::sims::water::tank::Tank;
 
 const CITATION: &str = "Kleefsman et al. 2005";
@@ -64,7 +64,7 @@ pub fn run(lab: &Lab) -> Result<Vec<Check>> {
 }
 
 fn series_index(tank: &Tank, probe_name: &str) -> Result<usize> {
-    let index = tank.outline.series.iter().position(|series| series.name == probe_name);
+    let index = tank.description.series.iter().position(|series| series.name == probe_name);
     index.with_context(|| format!("there is no probe {probe_name}"))
 }
 

@@ -3,7 +3,10 @@
 use super::charts::Chart;
 use super::engine::network_spec::NetworkSpec;
 use super::params::SYNAPSES;
-use crate::model::{Bounds, FieldInfo, FieldKind, Outline, Plot, PlotKind, Scene, SeriesInfo, Span, Stages};
+use crate::model::{
+    Bounds, CostInfo, FieldInfo, FieldKind, InputReport, PanelInfo, Plot, PlotKind, RunDescription, Scene, SeriesInfo,
+    Span, Stages, TimeInfo,
+};
 use crate::select::grouped;
 
 /// How far the plots look back, in seconds of watching.
@@ -45,7 +48,7 @@ fn fields(spec: &NetworkSpec, populations: usize) -> Vec<FieldInfo> {
     ]
 }
 
-pub fn outline(spec: &NetworkSpec, scene: &Scene) -> Outline {
+pub fn description(spec: &NetworkSpec, scene: &Scene) -> RunDescription {
     let neurons = spec.initial_neurons.len();
     let synapses = spec.wiring.synapses.len();
     let events_per_step = synapses as f64 * spec.typical_rate * spec.step_seconds;
@@ -54,24 +57,25 @@ pub fn outline(spec: &NetworkSpec, scene: &Scene) -> Outline {
     let mut notes = vec![format!("{} synapses.", grouped(synapses as u64))];
     notes.extend_from_slice(&spec.notes);
 
-    Outline {
+    RunDescription {
         size: neurons,
-        work: Some(neurons as f64 + events_per_step),
-        bytes_needed: spec.bytes_needed,
         bounds: Bounds {
             radius: bounds.radius + 2.0 * VIEW_MARGIN,
             min: bounds.min - VIEW_MARGIN,
             max: bounds.max + VIEW_MARGIN,
         },
-        step_time: spec.step_seconds,
         fields: fields(spec, population_names.len()),
         categories: [("population", population_names)].into(),
         series: vec![SeriesInfo::new("rate_hz", "Rate"), SeriesInfo::new("voltage", "Potential")],
-        plots: plots(spec, scene),
-        stages: Some(Stages { switch: SYNAPSES.key(), without: "update", rest: "delivery" }),
-        notes,
-        tables: spec.tables.clone(),
-        warnings: spec.warnings.clone(),
-        ..Outline::default()
+        time: TimeInfo { step_time: spec.step_seconds, ..TimeInfo::default() },
+        cost: CostInfo {
+            work: Some(neurons as f64 + events_per_step),
+            bytes_needed: spec.bytes_needed,
+            stages: Some(Stages { switch: SYNAPSES.key(), without: "update", rest: "delivery" }),
+            ..CostInfo::default()
+        },
+        panels: PanelInfo { plots: plots(spec, scene), ..PanelInfo::default() },
+        input: InputReport { notes, tables: spec.tables.clone(), warnings: spec.warnings.clone() },
+        ..RunDescription::default()
     }
 }

@@ -14,8 +14,8 @@ use super::params::{
     OBSTACLE_X, OBSTACLE_Y, OBSTACLE_Z, ObstacleShape, SHAKE, TILT, WATER_HEIGHT, WATER_LENGTH,
 };
 use crate::model::{
-    Bounds, FieldInfo, FieldKind, Gauge, Outline, ParamSpec, Place, Plot, PlotKind, Scene, SeriesInfo, Span,
-    format_number,
+    Bounds, FieldInfo, FieldKind, Gauge, InputReport, PanelInfo, ParamSpec, Place, Plot, PlotKind, RunDescription,
+    Scene, SeriesInfo, Span, TimeInfo, ViewInfo, format_number,
 };
 
 /// A probe's raw pressure spikes to several times what a sensor reads, so it is plotted as a mean over this long.
@@ -23,26 +23,34 @@ pub const PRESSURE_MEAN_SECONDS: f64 = 0.03;
 /// The energy is plotted only if there are fewer other plots than this.
 const MAX_PLOTS: usize = 2;
 
-pub fn outline(
+pub fn description(
     scene: &Scene,
     layout: &Layout,
     lattice: &Lattice,
     obstacles: &Obstacles,
     constants: &Constants,
-) -> Outline {
-    Outline {
+) -> RunDescription {
+    RunDescription {
         size: constants.particle_count as usize,
         bounds: Bounds::around(&[Vec3::ZERO, constants.tank_size]),
-        step_time: ticks_to_seconds(constants.time_step_ticks(StepMaxima::default()).into()),
         fields: fields(constants),
-        natural_look: Some("Water"),
         series: series(layout),
-        plots: plots(layout, lattice, obstacles.surface.is_some()),
-        gauges: vec![Gauge { label: "Peak compression", series: COMPRESSION_SERIES, factor: 100.0, unit: "%" }],
-        param_places: param_places(scene, layout, constants),
-        notes: vec![format!("Particles are {} mm apart.", format_number(1e3 * lattice.spacing))],
-        warnings: obstacles.warnings.clone(),
-        ..Outline::default()
+        time: TimeInfo {
+            step_time: ticks_to_seconds(constants.time_step_ticks(StepMaxima::default()).into()),
+            ..TimeInfo::default()
+        },
+        view: ViewInfo { natural_look: Some("Water"), ..ViewInfo::default() },
+        panels: PanelInfo {
+            plots: plots(layout, lattice, obstacles.surface.is_some()),
+            gauges: vec![Gauge { label: "Peak compression", series: COMPRESSION_SERIES, factor: 100.0, unit: "%" }],
+            param_places: param_places(scene, layout, constants),
+        },
+        input: InputReport {
+            notes: vec![format!("Particles are {} mm apart.", format_number(1e3 * lattice.spacing))],
+            warnings: obstacles.warnings.clone(),
+            ..InputReport::default()
+        },
+        ..RunDescription::default()
     }
 }
 

@@ -6,7 +6,10 @@ use super::columns;
 use super::nuclide::{Nuclide, SPECIES_COUNT};
 use super::params::{Eigensolver, SOLVER};
 use crate::model::shared_params::PRECISION;
-use crate::model::{Bounds, FieldInfo, FieldKind, Outline, Params, Plot, PlotKind, SeriesInfo, Span};
+use crate::model::{
+    Bounds, CostInfo, FieldInfo, FieldKind, InputReport, PanelInfo, Params, Plot, PlotKind, RunDescription, SeriesInfo,
+    Span, TimeInfo, ViewInfo,
+};
 
 pub const SPECIES_NAMES: [&str; SPECIES_COUNT] = ["Neutrons", "Protons"];
 
@@ -21,17 +24,18 @@ fn chart(title: &'static str, index: usize, unit: &'static str, shows_zero: bool
     Plot { title, kind: PlotKind::Chart { index, unit, shows_zero }, span: Span::Whole }
 }
 
-/// What the outlines of both scenes have.
-fn common(nuclides: &[Nuclide], params: &Params) -> Outline {
-    Outline {
+/// What the descriptions of both scenes have.
+fn common(nuclides: &[Nuclide], params: &Params) -> RunDescription {
+    RunDescription {
         size: nuclides.len(),
-        variant: format!("{}, {}", params.get(SOLVER), params.get(PRECISION)),
-        streams: params.get(SOLVER) != Eigensolver::Resident,
-        step_time: 1.0,
-        has_unitless_time: true,
-        converges: true,
         series: vec![SeriesInfo::new("running", "Running")],
-        ..Outline::default()
+        time: TimeInfo { step_time: 1.0, is_unitless: true, converges: true, ..TimeInfo::default() },
+        cost: CostInfo {
+            variant: format!("{}, {}", params.get(SOLVER), params.get(PRECISION)),
+            streams: params.get(SOLVER) != Eigensolver::Resident,
+            ..CostInfo::default()
+        },
+        ..RunDescription::default()
     }
 }
 
@@ -40,13 +44,14 @@ pub fn outer_radius(nuclide: &Nuclide) -> f64 {
     nuclide.rough_radius() + 3.0
 }
 
-pub fn of_nucleus(nuclides: &[Nuclide], params: &Params) -> Outline {
+pub fn of_nucleus(nuclides: &[Nuclide], params: &Params) -> RunDescription {
     let radius = outer_radius(&nuclides[0]) as f32;
     let density =
         |name, label, max| FieldInfo { name, label, unit: "per fm³", kind: FieldKind::Radiant, range: [0.0, max] };
     let is_odd = nuclides[0].counts.iter().any(|count| count % 2 == 1);
     let odd_note = "An odd nucleon is paired like the rest, so this nucleus is bound too well by a gap or so.";
-    Outline {
+    let base = common(nuclides, params);
+    RunDescription {
         bounds: Bounds { min: Vec3::splat(-radius), max: Vec3::splat(radius), radius },
         fields: vec![
             density("density", "Density", 0.2),
@@ -55,33 +60,43 @@ pub fn of_nucleus(nuclides: &[Nuclide], params: &Params) -> Outline {
             FieldInfo { name: "species", label: "Species", unit: "", kind: FieldKind::Categorical, range: [1.5, -0.5] },
         ],
         categories: [("species", SPECIES_NAMES.map(str::to_owned).into())].into(),
-        plots: vec![
-            chart("Density by radius, per fm³", PROFILES_CHART, " fm", true),
-            chart("Levels by l, MeV", LEVELS_CHART, "", true),
-            chart("Energy by iteration, MeV", ENERGY_CHART, "", false),
-        ],
-        notes: if is_odd { vec![odd_note.to_owned()] } else { Vec::new() },
-        ..common(nuclides, params)
+        panels: PanelInfo {
+            plots: vec![
+                chart("Density by radius, per fm³", PROFILES_CHART, " fm", true),
+                chart("Levels by l, MeV", LEVELS_CHART, "", true),
+                chart("Energy by iteration, MeV", ENERGY_CHART, "", false),
+            ],
+            ..base.panels
+        },
+        input: InputReport { notes: if is_odd { vec![odd_note.to_owned()] } else { Vec::new() }, ..base.input },
+        ..base
     }
 }
 
-pub fn of_chart(nuclides: &[Nuclide], params: &Params) -> Outline {
+pub fn of_chart(nuclides: &[Nuclide], params: &Params) -> RunDescription {
     let field = |name, label, kind, range| FieldInfo { name, label, unit: "MeV", kind, range };
-    Outline {
+    let base = common(nuclides, params);
+    RunDescription {
         bounds: columns::bounds(),
         fields: vec![
             field("binding_per_nucleon", "Binding per nucleon", FieldKind::Sequential, [7.0, 8.8]),
             field("difference", "Error in binding", FieldKind::Signed, [-40.0, 40.0]),
         ],
-        plots: vec![
-            chart("Binding per nucleon by mass, MeV", BINDING_CHART, "", false),
-            chart("Error by neutrons, MeV", DIFFERENCE_CHART, "", true),
-            Plot { title: "Running, by iteration", kind: PlotKind::lines(vec![0]), span: Span::Whole },
-        ],
-        labels: columns::labels(),
-        notes: vec![
-            "The model is spherical, so it binds the deformed nuclei between magic numbers too weakly.".to_owned(),
-        ],
-        ..common(nuclides, params)
+        view: ViewInfo { labels: columns::labels(), ..base.view },
+        panels: PanelInfo {
+            plots: vec![
+                chart("Binding per nucleon by mass, MeV", BINDING_CHART, "", false),
+                chart("Error by neutrons, MeV", DIFFERENCE_CHART, "", true),
+                Plot { title: "Running, by iteration", kind: PlotKind::lines(vec![0]), span: Span::Whole },
+            ],
+            ..base.panels
+        },
+        input: InputReport {
+            notes: vec![
+                "The model is spherical, so it binds the deformed nuclei between magic numbers too weakly.".to_owned(),
+            ],
+            ..base.input
+        },
+        ..base
     }
 }

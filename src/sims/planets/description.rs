@@ -6,7 +6,10 @@ use super::gravity::GravityMethod;
 use super::material::PHASES;
 use super::particle::max_inverse_dt;
 use super::scenes::{SceneBodies, SceneKind, substances};
-use crate::model::{Bounds, FieldInfo, FieldKind, Outline, Params, Plot, PlotKind, SeriesInfo, Span, format_number};
+use crate::model::{
+    Bounds, CostInfo, FieldInfo, FieldKind, InputReport, PanelInfo, Params, Plot, PlotKind, RunDescription, SeriesInfo,
+    Span, TimeInfo, format_number,
+};
 
 /// The name and the label of each series, in the order of [`super::measure::Sums::series_row`].
 pub const SERIES: [(&str, &str); 6] = [
@@ -21,7 +24,7 @@ pub const SERIES: [(&str, &str); 6] = [
 const ENERGY_SERIES: [usize; 4] = [0, 1, 2, 3];
 const SURFACE_TEMPERATURE_SERIES: usize = 5;
 
-pub fn outline(kind: SceneKind, method: GravityMethod, bodies: &SceneBodies, params: &Params) -> Outline {
+pub fn description(kind: SceneKind, method: GravityMethod, bodies: &SceneBodies, params: &Params) -> RunDescription {
     let SceneBodies { constants, units, main, impactor, .. } = bodies;
     let count = constants.count as usize;
     let first_dt = max_inverse_dt(&main.particles).recip().min(constants.max_dt);
@@ -29,14 +32,9 @@ pub fn outline(kind: SceneKind, method: GravityMethod, bodies: &SceneBodies, par
     let pairs = (method == GravityMethod::Direct).then(|| (count as f64).powi(2));
     let shown = |length: f32| format_number(f64::from(length) * units.length * units.display_length);
     let unit = if kind.is_gas() { "" } else { " km" };
-    Outline {
+    RunDescription {
         size: count,
-        work: pairs,
-        variant: method.to_string(),
-        throughput: pairs.map(|pairs| (pairs, "pairs_per_s")),
         bounds: Bounds { min: Vec3::splat(-radius), max: Vec3::splat(radius), radius },
-        step_time: f64::from(first_dt) * units.time,
-        has_unitless_time: kind.is_gas(),
         fields: fields(kind, bodies),
         categories: [
             ("material", substances(params).map(|substance| substance.name.to_owned()).into()),
@@ -44,13 +42,27 @@ pub fn outline(kind: SceneKind, method: GravityMethod, bodies: &SceneBodies, par
         ]
         .into(),
         series: SERIES.map(|(name, label)| SeriesInfo::new(name, label)).into(),
-        plots: plots(kind),
-        notes: vec![format!(
-            "The body's radius is {}{unit}, and gravity is softened at {}{unit}.",
-            shown(main.radius),
-            shown(constants.softening)
-        )],
-        ..Outline::default()
+        time: TimeInfo {
+            step_time: f64::from(first_dt) * units.time,
+            is_unitless: kind.is_gas(),
+            ..TimeInfo::default()
+        },
+        cost: CostInfo {
+            work: pairs,
+            variant: method.to_string(),
+            throughput: pairs.map(|pairs| (pairs, "pairs_per_s")),
+            ..CostInfo::default()
+        },
+        panels: PanelInfo { plots: plots(kind), ..PanelInfo::default() },
+        input: InputReport {
+            notes: vec![format!(
+                "The body's radius is {}{unit}, and gravity is softened at {}{unit}.",
+                shown(main.radius),
+                shown(constants.softening)
+            )],
+            ..InputReport::default()
+        },
+        ..RunDescription::default()
     }
 }
 

@@ -1,0 +1,185 @@
+//! What stays the same throughout a run: its size, its fields and series, and how to time, draw and plot it.
+//!
+//! A set-up states what it has, and takes the defaults for the rest.
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+
+use super::bounds::Bounds;
+use super::param_spec::Place;
+use super::plot::Plot;
+use super::scene::Scene;
+use crate::columns::ColumnReport;
+
+#[derive(Clone, Debug, Default)]
+pub struct RunDescription {
+    /// How many particles, vertices or neurons are simulated.
+    pub size: usize,
+    /// The box that the camera frames.
+    pub bounds: Bounds,
+    /// The quantities that each element has. There must be at least one.
+    pub fields: Vec<FieldInfo>,
+    /// For each categorical field, by name: what its values are called.
+    pub categories: BTreeMap<&'static str, Vec<String>>,
+    /// The quantities that are sampled against time.
+    pub series: Vec<SeriesInfo>,
+    pub time: TimeInfo,
+    pub cost: CostInfo,
+    pub mesh: MeshInfo,
+    pub view: ViewInfo,
+    pub panels: PanelInfo,
+    pub input: InputReport,
+}
+
+impl RunDescription {
+    /// The simulated seconds per second at which a run of `scene` is worth watching.
+    pub fn pace(&self, scene: &Scene) -> f64 {
+        scene.pace * self.time.pace_factor.unwrap_or(1.0)
+    }
+}
+
+/// Picks a field's default colour map.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FieldKind {
+    /// Runs from little to much.
+    Sequential,
+    /// Runs from little to much, and is best seen as a glow: heat, activity.
+    Radiant,
+    /// Runs from little to much, and is best seen in the colours of water.
+    Liquid,
+    /// Lies on either side of zero.
+    Signed,
+    /// An angle.
+    Cyclic,
+    /// The length of a vector, which is drawn as arrows.
+    Vector,
+    /// An index into the description's categories.
+    Categorical,
+}
+
+/// A quantity that each element has.
+#[derive(Clone, Debug)]
+pub struct FieldInfo {
+    /// The heading in exported files, and the name in scene files.
+    pub name: &'static str,
+    /// The name in the panels.
+    pub label: &'static str,
+    pub unit: &'static str,
+    pub kind: FieldKind,
+    /// The values at the ends of the colour map. Fixed, because a range that rescales hides decay.
+    pub range: [f32; 2],
+}
+
+/// A quantity that is sampled against time.
+#[derive(Clone, Debug)]
+pub struct SeriesInfo {
+    /// The heading in `series.csv`.
+    pub name: String,
+    /// The name in a plot's legend.
+    pub label: String,
+}
+
+impl SeriesInfo {
+    pub fn new(name: &str, label: &str) -> Self {
+        Self { name: name.to_owned(), label: label.to_owned() }
+    }
+}
+
+/// How a run moves through simulated time, and when it ends by itself.
+#[derive(Clone, Debug, Default)]
+pub struct TimeInfo {
+    /// Simulated seconds per step. Where steps vary, this is the first one's.
+    pub step_time: f64,
+    /// Whether time is in units of the scene's own rather than in seconds.
+    pub is_unitless: bool,
+    /// Multiplies the scene's pace, where parameters have changed its time scale.
+    pub pace_factor: Option<f64>,
+    /// Where steps grow: one longer than this quickens the pace in proportion, so that the picture keeps moving.
+    pub max_paced_step: Option<f64>,
+    /// Set for a problem that is solved after so many steps.
+    pub last_step: Option<u64>,
+    /// Whether the run is a solver that iterates until it has converged.
+    pub converges: bool,
+}
+
+/// What a step costs, for the machine's profile and for benchmarks.
+#[derive(Clone, Debug, Default)]
+pub struct CostInfo {
+    /// What a step's cost grows with, where that is not the size.
+    pub work: Option<f64>,
+    /// The host memory of a run whose input file sets its size, where its scene cannot tell.
+    pub bytes_needed: Option<f64>,
+    /// Tells apart runs of one simulation whose costs have nothing to do with each other. Profiles store it.
+    pub variant: String,
+    /// Whether a GPU is sent the data, and returns the result, at every step.
+    pub streams: bool,
+    /// What a step gets through, and the name of that amount per second.
+    pub throughput: Option<(f64, &'static str)>,
+    pub stages: Option<Stages>,
+}
+
+/// How a benchmark times two stages of a step apart.
+#[derive(Clone, Copy, Debug)]
+pub struct Stages {
+    /// The key of a switch parameter. With that off, a step has only its first stage.
+    pub switch: &'static str,
+    /// The name of the first stage.
+    pub without: &'static str,
+    /// The name of the rest of the step.
+    pub rest: &'static str,
+}
+
+/// How the elements form a surface, and how they match an input file.
+#[derive(Clone, Debug, Default)]
+pub struct MeshInfo {
+    /// Set where the elements come from a mesh or a cloud: how many of them its file lists. Those come first.
+    pub file_elements: Option<usize>,
+    /// Triangles over the elements, if they form a surface.
+    pub triangles: Vec<[u32; 3]>,
+}
+
+/// What the 3D view opens with, and the words in it.
+#[derive(Clone, Debug, Default)]
+pub struct ViewInfo {
+    pub shows_isolines: bool,
+    /// Whether each triangle is lit as flat.
+    pub shows_facets: bool,
+    /// The name of a look that shows the thing itself rather than a field, if there is one.
+    pub natural_look: Option<&'static str>,
+    /// Words that stand at points of the frame.
+    pub labels: Vec<(Vec3, String)>,
+    /// A result in a sentence, shown over the view.
+    pub finding: Option<String>,
+}
+
+/// What the panels show of a run.
+#[derive(Clone, Debug, Default)]
+pub struct PanelInfo {
+    pub plots: Vec<Plot>,
+    pub gauges: Vec<Gauge>,
+    /// Parameters, by key, that belong elsewhere in the panel than they were declared.
+    pub param_places: Vec<(&'static str, Place)>,
+}
+
+/// A series that the panel shows as a figure, with its highest so far.
+#[derive(Clone, Debug)]
+pub struct Gauge {
+    pub label: &'static str,
+    /// An index into the description's series.
+    pub series: usize,
+    /// The factor from the series' unit to `unit`.
+    pub factor: f64,
+    pub unit: &'static str,
+}
+
+/// What the user should know about how the scene's input was read and is simulated.
+#[derive(Clone, Debug, Default)]
+pub struct InputReport {
+    /// Plain facts, such as the spacing of the particles.
+    pub notes: Vec<String>,
+    /// What the columns of each table that was read were taken for.
+    pub tables: Vec<ColumnReport>,
+    /// What loading had to repair, or has doubts about.
+    pub warnings: Vec<String>,
+}
