@@ -35,6 +35,7 @@ mod signals;
 mod sims;
 mod store;
 mod ui;
+mod validation;
 mod view;
 
 pub use api::{Decision, Error, Scene, Simulation};

@@ -6,9 +6,10 @@ use serde::Serialize;
 use super::args::ValidateArgs;
 use super::{options, output};
 use crate::gpu::AdapterClass;
-use crate::model::{Case, Lab, format_number, unknown_name, usage};
+use crate::model::{format_number, unknown_name, usage};
 use crate::select::{Backend, Policy};
-use crate::sims::SIMULATIONS;
+use crate::sims::VALIDATION_CASES;
+use crate::validation::{Case, Validation};
 
 #[derive(Serialize)]
 struct Row {
@@ -44,7 +45,7 @@ pub fn execute(args: &ValidateArgs, json: bool) -> Result<()> {
     }
 
     let data = std::env::var_os("TANDEM_TEST_DATA").map(std::path::PathBuf::from);
-    let lab = Lab {
+    let validation = Validation {
         data: data.as_deref(),
         gpu: machine.gpu.as_ref().ok(),
         backends: &backends,
@@ -53,8 +54,9 @@ pub fn execute(args: &ValidateArgs, json: bool) -> Result<()> {
     let mut checks = Vec::new();
     for case in cases {
         output::tell(&format!("validating {}", case.name));
-        let found =
-            machine.install(|| (case.run)(&lab)).with_context(|| format!("the case {} could not run", case.name))?;
+        let found = machine
+            .install(|| (case.run)(&validation))
+            .with_context(|| format!("the case {} could not run", case.name))?;
         if found.is_empty() {
             output::warn(&format!("the case {} was skipped: it has nothing to check on this machine", case.name));
         }
@@ -76,7 +78,7 @@ pub fn execute(args: &ValidateArgs, json: bool) -> Result<()> {
     }
 
     let (missed, total) = (checks.iter().filter(|row| !row.passed).count(), checks.len());
-    let report = Report { passed: missed == 0, adapter: lab.gpu.map(|gpu| gpu.title()), checks };
+    let report = Report { passed: missed == 0, adapter: validation.gpu.map(|gpu| gpu.title()), checks };
     output::result(json, &report, || report.describe())?;
     ensure!(report.passed, "{missed} of {total} checks missed their mark");
     Ok(())
@@ -84,7 +86,7 @@ pub fn execute(args: &ValidateArgs, json: bool) -> Result<()> {
 
 /// An input narrows the cases to those that take one.
 fn chosen_cases(args: &ValidateArgs) -> Result<Vec<&'static Case>> {
-    let all = SIMULATIONS.iter().flat_map(|simulation| simulation.info().cases);
+    let all = VALIDATION_CASES.iter().copied().flatten();
     let mut cases: Vec<_> =
         all.clone().filter(|case| args.name.as_ref().is_none_or(|name| name.eq_ignore_ascii_case(case.name))).collect();
     if let Some(name) = args.name.as_ref().filter(|_| cases.is_empty()) {

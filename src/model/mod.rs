@@ -7,7 +7,6 @@ mod error;
 mod folders;
 mod frame;
 mod interaction;
-mod lab;
 mod memory;
 mod numbers;
 mod param;
@@ -18,7 +17,6 @@ mod paths;
 mod plot;
 mod restore;
 mod results;
-mod rig;
 mod run_description;
 mod scene;
 mod scene_file;
@@ -48,7 +46,6 @@ pub use error::{UsageError, check_format, unknown_name, usage};
 pub use folders::{cache_folder, config_folder};
 pub use frame::{Arrows, Bars, Frame, Geometry, Links, MeshMaterial, Object, PointLook, Points, Surface, Values};
 pub use interaction::{Hit, Interaction};
-pub use lab::{Case, Check, Lab, largest_error};
 pub use memory::{check_memory, check_memory_with_gpu};
 pub use numbers::{axis_label, format_metric, format_number, parse_count, parse_number, parse_resolution, rough_count};
 pub(crate) use param::choice;
@@ -60,7 +57,6 @@ pub use paths::is_same_file;
 pub use plot::{Curve, Plane, Plot, PlotKind, Span, Trace, TraceStyle};
 pub use restore::{Fingerprint, Restore, check_saved_state};
 pub use results::{Elements, Metrics, Results};
-pub use rig::{Rig, metric};
 pub use run_description::{
     CostInfo, FieldInfo, FieldKind, Gauge, InputReport, MeshInfo, PanelInfo, RunDescription, SeriesInfo, Stages,
     TimeInfo, ViewInfo,

@@ -35,7 +35,7 @@ pub trait Setup: Send + Sync {
     fn workload(&self, series: &Series) -> Workload;
 
     /// Why `gpu` cannot step this set-up, if it cannot.
-    fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String>;
+    fn gpu_unavailable_reason(&self, gpu: &Gpu) -> Option<String>;
 
     /// A stepper for `Serial` or `Parallel`. The parallel one uses the rayon pool that it is called in.
     fn cpu_stepper(self: Arc<Self>, backend: Backend, state: &State, params: &Params) -> Box<dyn Stepper>;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::error::usage;
-use super::lab::Case;
 use super::param_spec::ParamSpec;
 use super::results::Metrics;
 use super::scene::Scene;
@@ -53,7 +52,6 @@ pub struct SimulationInfo {
     pub default_pace: f64,
     /// Steps that a comparison takes unless told otherwise.
     pub comparison_steps: u64,
-    pub cases: &'static [Case],
 }
 
 impl SimulationInfo {
@@ -79,7 +77,6 @@ impl SimulationInfo {
         default_end: 0.0,
         default_pace: 0.0,
         comparison_steps: 0,
-        cases: &[],
     };
 }
 

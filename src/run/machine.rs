@@ -117,7 +117,7 @@ impl Machine {
     /// Why `backend` cannot step `setup` here, if it cannot. It does not look at the free memory.
     pub fn unavailable_reason(&self, backend: Backend, setup: &dyn Setup) -> Option<String> {
         match (backend, &self.gpu) {
-            (Backend::Gpu, Ok(gpu)) => setup.gpu_obstacle(gpu),
+            (Backend::Gpu, Ok(gpu)) => setup.gpu_unavailable_reason(gpu),
             (Backend::Gpu, Err(reason)) => Some(reason.clone()),
             (Backend::Serial | Backend::Parallel, _) => None,
         }

@@ -8,8 +8,9 @@ mod spiking;
 mod water;
 
 use crate::model::{Scene, Simulation, built_in_names};
+use crate::validation::Case;
 
-/// The registry.
+/// Every simulation that a scene can name.
 pub static SIMULATIONS: &[&dyn Simulation] = &[
     &water::Water,
     &fields::Heat,
@@ -35,6 +36,16 @@ pub static SIMULATIONS: &[&dyn Simulation] = &[
     &kernels::VECTOR,
     &kernels::MATMUL,
     &kernels::EIGH,
+];
+
+/// The cases of `tandem validate`, by family.
+pub static VALIDATION_CASES: &[&[Case]] = &[
+    water::validate::CASES,
+    fields::cases::CASES,
+    spiking::validate::CASES,
+    planets::validate::CASES,
+    nuclei::validate::CASES,
+    kernels::cases::CASES,
 ];
 
 /// Every built-in scene, in the registry's order of simulations.

@@ -6,6 +6,7 @@
 //!
 //! `docs/fields.md` has the methods.
 
+pub(super) mod cases;
 mod declaration;
 mod diffusion;
 mod domain;

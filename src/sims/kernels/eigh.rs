@@ -17,13 +17,12 @@ use super::validate::{Tolerances, check_against_f64};
 use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{BoundsChecks, Gpu};
 use crate::model::shared_params::{GpuPrecision, PRECISION};
-use crate::model::{
-    Case, Check, Choice, CostInfo, Lab, Param, Params, RunDescription, Scene, SimulationInfo, Task, ViewInfo, choice,
-};
+use crate::model::{Choice, CostInfo, Param, Params, RunDescription, Scene, SimulationInfo, Task, ViewInfo, choice};
 use crate::numerics::Threads;
 use crate::numerics::eigen::symmetric_eigen;
 use crate::numerics::random::{normal, threefry};
 use crate::select::{Backend, Workload, grouped};
+use crate::validation::{Check, Validation};
 
 /// The largest side that the arrays of `kernels/eigh.wgsl` have room for.
 const MAX_SIDE: u64 = 50;
@@ -54,7 +53,6 @@ pub static EIGH: KernelSimulation = KernelSimulation {
         name: "eigh",
         params: &[SIDE.spec, BATCH.spec, DATA.spec, PRECISION.spec, MATRIX_KIND.spec],
         default_size: 57_600,
-        cases: &[Case::new("eigh", validate)],
         ..COMMON_INFO
     },
     entry_counts,
@@ -239,7 +237,7 @@ fn build_problem(scene: &Scene) -> Problem {
 }
 
 /// Checks every kind of matrix in both precisions, at odd and even sides on either side of [`MAX_WORKGROUP_SIDE`].
-fn validate(lab: &Lab) -> Result<Vec<Check>> {
+pub(super) fn validate(validation: &Validation) -> Result<Vec<Check>> {
     const F64_TOLERANCE: f64 = 1e-12;
     const F32_TOLERANCE: f64 = 1e-5;
     let check_precision = |name: &str, precision: GpuPrecision, gpu_tolerance: f64| {
@@ -249,10 +247,10 @@ fn validate(lab: &Lab) -> Result<Vec<Check>> {
                 settings.push(format!("n={side} batch=3 matrices={kind} precision={precision}"));
             }
         }
-        check_against_f64(lab, &EIGH, name, &settings, Tolerances { cpu: F64_TOLERANCE, gpu: gpu_tolerance })
+        check_against_f64(validation, &EIGH, name, &settings, Tolerances { cpu: F64_TOLERANCE, gpu: gpu_tolerance })
     };
 
-    let best_tolerance = if lab.gpu.is_some_and(|gpu| gpu.has_f64()) { F64_TOLERANCE } else { F32_TOLERANCE };
+    let best_tolerance = if validation.gpu.is_some_and(|gpu| gpu.has_f64()) { F64_TOLERANCE } else { F32_TOLERANCE };
     let mut checks = check_precision("residual and orthogonality", GpuPrecision::Best, best_tolerance)?;
     // The CPU always uses f64, so only the GPU's check in f32 says anything new.
     let f32_checks = check_precision("the same in f32", GpuPrecision::F32, F32_TOLERANCE)?;

@@ -10,11 +10,12 @@ use super::problem::{Axis, Dispatch, Operation, Problem, SIGNED_COLOUR_RANGE, la
 use super::simulation::{COMMON_INFO, DATA, EntryCounts, KernelSimulation};
 use super::validate::{Tolerances, check_against_f64};
 use crate::gpu::Gpu;
-use crate::model::{Case, Check, CostInfo, Lab, Param, RunDescription, Scene, SimulationInfo, Task, ViewInfo};
+use crate::model::{CostInfo, Param, RunDescription, Scene, SimulationInfo, Task, ViewInfo};
 use crate::numerics::Threads;
 use crate::numerics::product::{BLOCK_SIDE, ProductShape};
 use crate::numerics::random::{below, normal, threefry, unit};
 use crate::select::{Workload, grouped};
+use crate::validation::{Check, Validation};
 
 const SIDE: Param<Option<usize>> =
     Param::count_or_auto("n", "Side", [1, 32_768]).help("With auto, the results have as many elements as the size.");
@@ -33,7 +34,6 @@ pub static MATMUL: KernelSimulation = KernelSimulation {
         name: "matmul",
         params: &[SIDE.spec, BATCH.spec, DATA.spec],
         default_size: 1 << 18,
-        cases: &[Case::new("matmul", validate)],
         ..COMMON_INFO
     },
     entry_counts,
@@ -177,9 +177,9 @@ fn description(shape: ProductShape) -> RunDescription {
     }
 }
 
-fn validate(lab: &Lab) -> Result<Vec<Check>> {
+pub(super) fn validate(validation: &Validation) -> Result<Vec<Check>> {
     let settings = ["n=1", "n=37 batch=9 data=streamed", "n=130 batch=8", "n=301"];
-    check_against_f64(lab, &MATMUL, "largest error of an entry", &settings, Tolerances { cpu: 1e-5, gpu: 1e-5 })
+    check_against_f64(validation, &MATMUL, "largest error of an entry", &settings, Tolerances { cpu: 1e-5, gpu: 1e-5 })
 }
 
 #[cfg(test)]

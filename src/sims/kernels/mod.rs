@@ -3,6 +3,7 @@
 //!
 //! `vector`, `matmul` and `eigh` each turn a scene into a `Problem`. The other files step, draw and check any problem.
 
+pub(super) mod cases;
 mod cpu;
 mod eigh;
 mod gpu;

@@ -61,7 +61,7 @@ impl Setup for KernelSetup {
         self.problem.workload
     }
 
-    fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
+    fn gpu_unavailable_reason(&self, gpu: &Gpu) -> Option<String> {
         let Problem { operation, inputs, result_length, description, .. } = &*self.problem;
         let max_input_words = inputs.iter().map(Vec::len).max().unwrap_or(0);
         let max_buffer_words = max_input_words.max(*result_length).max(operation.scratch_words(gpu));

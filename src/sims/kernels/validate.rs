@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
-use crate::model::{Check, Goal, Lab, Rig, Scene, Simulation, largest_error, metric};
+use crate::model::{Goal, Scene, Simulation};
 use crate::select::Backend;
+use crate::validation::{Check, TestHarness, Validation, largest_error, metric};
 
 const SOURCE: &str = "f64 on the host";
 const STEPS: u64 = 2;
@@ -20,25 +21,25 @@ pub struct Tolerances {
 /// Returns a check called `name` of the worst error on the parallel backend, another for the GPU if there is one, and a
 /// check that the serial and the parallel backend give the same bits.
 pub fn check_against_f64(
-    lab: &Lab,
+    validation: &Validation,
     simulation: &'static dyn Simulation,
     name: &str,
     settings: &[impl AsRef<str>],
     tolerances: Tolerances,
 ) -> Result<Vec<Check>> {
     let mut checks = vec![Check::error(name, Backend::Parallel, 0.0, tolerances.cpu, SOURCE)];
-    if lab.gpu.is_some() {
+    if validation.gpu.is_some() {
         checks.push(Check::error(name, Backend::Gpu, 0.0, tolerances.gpu, SOURCE));
     }
 
     let mut same_bits_checks = Vec::new();
     for assignments in settings {
-        let rig = Rig::build(&scene_with(simulation, assignments.as_ref())?)?;
+        let harness = TestHarness::build(&scene_with(simulation, assignments.as_ref())?)?;
         for check in &mut checks {
-            let (end, _) = rig.run(lab, check.backend, Goal::steps(STEPS))?;
-            check.measured = largest_error([check.measured, metric(&rig.metrics(&end), "max_error")].into_iter());
+            let (end, _) = harness.run(validation, check.backend, Goal::steps(STEPS))?;
+            check.measured = largest_error([check.measured, metric(&harness.metrics(&end), "max_error")].into_iter());
         }
-        let (_, same_bits) = rig.cpus_agree(&rig.start, STEPS)?;
+        let (_, same_bits) = harness.cpus_agree(&harness.start, STEPS)?;
         same_bits_checks.push(same_bits);
     }
 
@@ -59,9 +60,9 @@ fn scene_with(simulation: &'static dyn Simulation, assignments: &str) -> Result<
 
 /// Asserts that a validation case passes with no GPU, and with each of the test GPUs.
 #[cfg(test)]
-pub fn assert_passes_on_every_backend(case: fn(&Lab) -> Result<Vec<Check>>) {
-    Lab::CPU.assert_passes(case);
+pub fn assert_passes_on_every_backend(case: fn(&Validation) -> Result<Vec<Check>>) {
+    Validation::CPU.assert_passes(case);
     for gpu in crate::gpu::testing::gpus() {
-        Lab::on(gpu).assert_passes(case);
+        Validation::on(gpu).assert_passes(case);
     }
 }

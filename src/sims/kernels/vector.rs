@@ -13,10 +13,11 @@ use super::simulation::{COMMON_INFO, DATA, EntryCounts, KernelSimulation};
 use super::validate::{Tolerances, check_against_f64};
 use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{GROUP_SIZE, Gpu};
-use crate::model::{Case, Check, CostInfo, Lab, Param, RunDescription, Scene, SimulationInfo, Task, ViewInfo, choice};
+use crate::model::{CostInfo, Param, RunDescription, Scene, SimulationInfo, Task, ViewInfo, choice};
 use crate::numerics::Threads;
 use crate::numerics::simd::widest;
 use crate::select::{Workload, grouped};
+use crate::validation::{Check, Validation};
 
 choice! {
     /// What is done to the vector. `kernels/vector.wgsl` knows the element-wise variants by their numbers.
@@ -35,12 +36,7 @@ const ELEMENTS_PER_CHUNK: usize = 16 * BLOCK_SIZE;
 const VEC4_LENGTH: usize = 4;
 
 pub static VECTOR: KernelSimulation = KernelSimulation {
-    info: SimulationInfo {
-        name: "vector",
-        params: &[OPERATION.spec, DATA.spec, LENGTH.spec],
-        cases: &[Case::new("vector", validate)],
-        ..COMMON_INFO
-    },
+    info: SimulationInfo { name: "vector", params: &[OPERATION.spec, DATA.spec, LENGTH.spec], ..COMMON_INFO },
     entry_counts,
     build_problem,
     shrink: |scene| scene.force_size(length(scene).min(4 * BLOCK_SIZE) as u64),
@@ -272,7 +268,7 @@ fn build_problem(scene: &Scene) -> Problem {
     }
 }
 
-fn validate(lab: &Lab) -> Result<Vec<Check>> {
+pub(super) fn validate(validation: &Validation) -> Result<Vec<Check>> {
     let tolerances_by_op = [
         (VectorOp::Add, Tolerances { cpu: 2e-7, gpu: 2e-7 }),
         // WGSL promises a sine only to within 2^-11.
@@ -283,7 +279,7 @@ fn validate(lab: &Lab) -> Result<Vec<Check>> {
     let mut checks = Vec::new();
     for (op, tolerances) in tolerances_by_op {
         let settings = ["n=1", "n=1027 data=streamed", "n=300001"].map(|rest| format!("op={op} {rest}"));
-        checks.extend(check_against_f64(lab, &VECTOR, &format!("{op}, largest error"), &settings, tolerances)?);
+        checks.extend(check_against_f64(validation, &VECTOR, &format!("{op}, largest error"), &settings, tolerances)?);
     }
     Ok(checks)
 }

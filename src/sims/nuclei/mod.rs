@@ -29,13 +29,13 @@ mod setup;
 mod state;
 #[cfg(test)]
 mod tests;
-mod validate;
+pub(super) mod validate;
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::model::{Case, Gesture, Scene, Setup, Simulation, SimulationInfo, Task, Tool};
+use crate::model::{Gesture, Scene, Setup, Simulation, SimulationInfo, Task, Tool};
 use nuclide::Nuclide;
 
 /// The simulation behind one of the two scenes: one nucleus, or the chart of them.
@@ -54,7 +54,6 @@ const NUCLEUS_INFO: SimulationInfo = SimulationInfo {
     default_end: state::MAX_ITERATIONS as f64,
     default_pace: 4.0,
     comparison_steps: 6,
-    cases: &[Case::new("nucleus", validate::nucleus)],
     ..SimulationInfo::BLANK
 };
 
@@ -74,7 +73,6 @@ pub static CHART: NuclearSimulation = NuclearSimulation {
             paints: false,
         }],
         default_size: nuclide::MEASURED_COUNT as u64,
-        cases: &[Case::new("nuclide-chart", validate::chart), Case::new("f64-functions", validate::functions)],
         ..NUCLEUS_INFO
     },
 };

@@ -31,7 +31,7 @@ impl Setup for NuclideSet {
         Workload::Batch { problems: (count * MATRICES_PER_NUCLEUS) as u64, items: (count * MATRIX_REALS) as u64 }
     }
 
-    fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
+    fn gpu_unavailable_reason(&self, gpu: &Gpu) -> Option<String> {
         let bytes = self.nuclides.len() * MATRIX_REALS * gpu.best_precision().words() * size_of::<u32>();
         binding_shortfall(gpu, "the matrices", bytes, self.nuclides.len())
     }

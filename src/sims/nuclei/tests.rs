@@ -9,13 +9,14 @@ use super::model::Model;
 use super::nuclide::{Nuclide, measured_nuclides};
 use super::nuclide_set::NuclideSet;
 use super::state::{self, NucleiState, Outcome, Status};
-use super::validate::{self, batch_rig, solve};
+use super::validate::{self, batch_harness, solve};
 use super::{basis, cloud, columns, functional, kernels, levels, mixing, orbitals, pairing, params};
 use crate::geometry::Ray;
 use crate::gpu::testing::{assert_layout, constant, gpus, report_skip};
 use crate::gpu::{Gpu, Precision, Read, Traffic, tallied};
-use crate::model::{Bars, Batch, Frame, Geometry, Goal, Lab, Params, Points, Rig, Setup, Task, Values};
+use crate::model::{Bars, Batch, Frame, Geometry, Goal, Params, Points, Setup, Task, Values};
 use crate::select::Backend;
+use crate::validation::{TestHarness, Validation};
 
 /// Nuclides from pairs of a proton number and a neutron number.
 fn nuclides(counts: &[[u32; 2]]) -> Vec<Nuclide> {
@@ -31,8 +32,8 @@ fn gpu_with_f64() -> Option<&'static Gpu> {
     gpu.has_f64().then_some(gpu)
 }
 
-fn on_cpu(rig: &Rig<NuclideSet>) -> Vec<Outcome> {
-    NucleiState::of(&solve(&Lab::CPU, rig, Backend::Parallel, Precision::Double).unwrap()).outcomes()
+fn on_cpu(harness: &TestHarness<NuclideSet>) -> Vec<Outcome> {
+    NucleiState::of(&solve(&Validation::CPU, harness, Backend::Parallel, Precision::Double).unwrap()).outcomes()
 }
 
 fn assert_near(found: impl IntoIterator<Item = f64>, expected: &[f64], tolerance: f64) {
@@ -43,21 +44,21 @@ fn assert_near(found: impl IntoIterator<Item = f64>, expected: &[f64], tolerance
 
 #[test]
 fn closed_shells_have_their_published_energies_and_radii_on_every_backend() {
-    Lab { gpu: gpus().first(), ..Lab::CPU }.assert_passes(validate::nucleus);
+    Validation { gpu: gpus().first(), ..Validation::CPU }.assert_passes(validate::nucleus);
 }
 
 #[test]
 fn a_sample_of_the_chart_converges_within_the_default_limits() {
     if let Some(gpu) = gpus().last() {
-        Lab::on(gpu).assert_passes(|lab| validate::chart_sample(lab, 5));
+        Validation::on(gpu).assert_passes(|validation| validate::chart_sample(validation, 5));
     }
-    Lab::CPU.assert_passes(|lab| validate::chart_sample(lab, 60));
+    Validation::CPU.assert_passes(|validation| validate::chart_sample(validation, 60));
 }
 
 #[test]
 fn the_shaders_functions_have_fourteen_digits() {
     let Some(gpu) = gpu_with_f64() else { return };
-    Lab::on(gpu).assert_passes(validate::functions);
+    Validation::on(gpu).assert_passes(validate::functions);
 }
 
 #[test]
@@ -77,7 +78,7 @@ fn the_basis_is_orthonormal_on_the_grid() {
 fn energy_terms_and_paired_nuclei_match_another_program_with_either_mixing() {
     let counts = [[82, 126], [20, 24], [50, 62], [50, 70]];
     let [broyden, linear] =
-        ["broyden", "linear"].map(|word| on_cpu(&batch_rig(nuclides(&counts), &[("mixing", word)]).unwrap()));
+        ["broyden", "linear"].map(|word| on_cpu(&batch_harness(nuclides(&counts), &[("mixing", word)]).unwrap()));
     assert_near(
         broyden[0].terms,
         &[3866.185, -22384.337, 14536.801, 1330.202, 315.286, -96.445, 827.883, -31.269],
@@ -95,9 +96,12 @@ fn energy_terms_and_paired_nuclei_match_another_program_with_either_mixing() {
 fn oxygen_has_its_levels() {
     let params = Params::defaults(&params::NUCLEUS);
     let set = Arc::new(NuclideSet::new(nuclides(&[[8, 8]]), false, &params));
-    let rig = Rig::new(set.clone(), &params);
-    let levels =
-        levels::levels(&set, &solve(&Lab::CPU, &rig, Backend::Serial, Precision::Double).unwrap(), &rig.params);
+    let harness = TestHarness::new(set.clone(), &params);
+    let levels = levels::levels(
+        &set,
+        &solve(&Validation::CPU, &harness, Backend::Serial, Precision::Double).unwrap(),
+        &harness.params,
+    );
     assert_near(levels[..4].iter().map(|level| level.energy), &[-36.151, -20.566, -14.536, -6.753], 0.01);
     assert_near(levels[..4].iter().map(|level| level.occupation), &[1.0, 1.0, 1.0, 0.0], 0.0);
     assert_eq!([1, 2, 3].map(|level| levels[level].channel.orbital_name(0)), ["1p3/2", "1p1/2", "1d5/2"]);
@@ -106,7 +110,7 @@ fn oxygen_has_its_levels() {
 #[test]
 fn a_nucleus_has_the_same_energy_alone_and_anywhere_in_a_batch() {
     let bindings = |counts: &[[u32; 2]]| {
-        Vec::from_iter(on_cpu(&batch_rig(nuclides(counts), &[]).unwrap()).iter().map(Outcome::binding))
+        Vec::from_iter(on_cpu(&batch_harness(nuclides(counts), &[]).unwrap()).iter().map(Outcome::binding))
     };
     let alone = bindings(&[[8, 10]])[0];
     assert_near([bindings(&[[8, 10], [20, 20]])[0], bindings(&[[6, 6], [8, 8], [8, 10]])[2]], &[alone; 2], 1e-6);
@@ -114,12 +118,14 @@ fn a_nucleus_has_the_same_energy_alone_and_anywhere_in_a_batch() {
 
 #[test]
 fn a_nucleus_that_fails_is_named_and_the_rest_of_the_batch_finishes() {
-    let labs = [(Lab::CPU, Backend::Serial)].into_iter().chain(gpus().iter().map(|gpu| (Lab::on(gpu), Backend::Gpu)));
-    for (lab, backend) in labs {
+    let labs = [(Validation::CPU, Backend::Serial)]
+        .into_iter()
+        .chain(gpus().iter().map(|gpu| (Validation::on(gpu), Backend::Gpu)));
+    for (validation, backend) in labs {
         let solved_with = |settings| {
-            let rig = batch_rig(nuclides(&[[8, 40], [8, 8]]), settings).unwrap();
-            let state = solve(&lab, &rig, backend, Precision::Double).unwrap();
-            (NucleiState::of(&state).outcomes(), rig.setup.analysis().verdict(&state).warnings)
+            let harness = batch_harness(nuclides(&[[8, 40], [8, 8]]), settings).unwrap();
+            let state = solve(&validation, &harness, backend, Precision::Double).unwrap();
+            (NucleiState::of(&state).outcomes(), harness.setup.analysis().verdict(&state).warnings)
         };
         let (outcomes, warnings) = solved_with(&[]);
         assert!(warnings.len() == 1 && warnings[0].starts_with("48O is unbound: its last neutron"), "{warnings:?}");
@@ -134,14 +140,14 @@ fn a_nucleus_that_fails_is_named_and_the_rest_of_the_batch_finishes() {
 #[test]
 fn hybrids_and_switches_give_the_cpus_energies_at_the_same_iteration() {
     let Some(gpu) = gpu_with_f64() else { return };
-    let lab = Lab::on(gpu);
+    let validation = Validation::on(gpu);
     let counts = [[8, 8], [20, 24], [28, 30]];
-    let expected = on_cpu(&batch_rig(nuclides(&counts), &[]).unwrap());
+    let expected = on_cpu(&batch_harness(nuclides(&counts), &[]).unwrap());
     for solver in ["resident", "hybrid", "overlapped"] {
-        let rig = batch_rig(nuclides(&counts), &[("solver", solver)]).unwrap();
-        let mut state = rig.start.clone();
+        let harness = batch_harness(nuclides(&counts), &[("solver", solver)]).unwrap();
+        let mut state = harness.start.clone();
         for (backend, last) in [(Backend::Gpu, 3), (Backend::Serial, 5), (Backend::Gpu, 200)] {
-            state = rig.run_from(&lab, &state, backend, Goal::steps(last)).unwrap().0;
+            state = harness.run_from(&validation, &state, backend, Goal::steps(last)).unwrap().0;
         }
         for (found, expected) in NucleiState::of(&state).outcomes().iter().zip(&expected) {
             assert_near([found.binding(), found.iterations], &[expected.binding(), expected.iterations], 1e-6);
@@ -152,7 +158,7 @@ fn hybrids_and_switches_give_the_cpus_energies_at_the_same_iteration() {
 
 /// What crosses to and from the GPU for `steps` iterations in one batch, after `earlier` ones.
 fn traffic(gpu: &Gpu, count: usize, solver: &str, earlier: u64, steps: u64) -> Traffic {
-    let Rig { setup, params, start } = batch_rig(measured_nuclides(count), &[("solver", solver)]).unwrap();
+    let TestHarness { setup, params, start } = batch_harness(measured_nuclides(count), &[("solver", solver)]).unwrap();
     let mut stepper = setup.gpu_stepper(gpu, &start, &params).unwrap();
     stepper.advance(&Batch::of(0, earlier), &Task::default()).wait().unwrap();
     let (report, mut traffic) = tallied(false, || stepper.advance(&Batch::of(earlier, steps), &Task::default()));
@@ -182,10 +188,11 @@ fn resident_traffic_grows_with_neither_the_nuclei_nor_the_sweeps() {
 
 #[test]
 fn going_on_after_convergence_takes_steps_and_changes_nothing() {
-    let rig = batch_rig(nuclides(&[[8, 10]]), &[]).unwrap();
-    let solved = solve(&Lab::CPU, &rig, Backend::Serial, Precision::Double).unwrap();
-    let on_gpu = gpu_with_f64().map(|gpu| rig.setup.clone().gpu_stepper(gpu, &solved, &rig.params).unwrap());
-    for mut stepper in [rig.setup.clone().cpu_stepper(Backend::Serial, &solved, &rig.params)].into_iter().chain(on_gpu)
+    let harness = batch_harness(nuclides(&[[8, 10]]), &[]).unwrap();
+    let solved = solve(&Validation::CPU, &harness, Backend::Serial, Precision::Double).unwrap();
+    let on_gpu = gpu_with_f64().map(|gpu| harness.setup.clone().gpu_stepper(gpu, &solved, &harness.params).unwrap());
+    for mut stepper in
+        [harness.setup.clone().cpu_stepper(Backend::Serial, &solved, &harness.params)].into_iter().chain(on_gpu)
     {
         for (goes_on, taken) in [(false, 0), (true, 2)] {
             let report =
@@ -219,7 +226,10 @@ fn both_backends_draw_the_same_pictures() {
     for is_chart in [false, true] {
         let params = Params::defaults(&params::CHART);
         let setup = Arc::new(NuclideSet::new(measured_nuclides(12), is_chart, &params));
-        let state = Rig::new(setup.clone(), &params).run(&Lab::CPU, Backend::Parallel, Goal::steps(14)).unwrap().0;
+        let state = TestHarness::new(setup.clone(), &params)
+            .run(&Validation::CPU, Backend::Parallel, Goal::steps(14))
+            .unwrap()
+            .0;
         let expected = drawn(gpu, &setup.clone().cpu_stepper(Backend::Serial, &state, &params).frame());
         let found = drawn(gpu, &setup.gpu_stepper(gpu, &state, &params).unwrap().frame());
         let is_near = |(a, b): &(&f32, &f32)| (*a - *b).abs() < 0.02 * a.abs().max(0.1) || a.is_nan() && b.is_nan();
@@ -229,8 +239,8 @@ fn both_backends_draw_the_same_pictures() {
 
 #[test]
 fn a_click_on_a_column_opens_its_nucleus_with_the_same_force() {
-    let Rig { setup, params, start } =
-        batch_rig(measured_nuclides(627), &[("force", "skms"), ("t0", "-2600")]).unwrap();
+    let TestHarness { setup, params, start } =
+        batch_harness(measured_nuclides(627), &[("force", "skms"), ("t0", "-2600")]).unwrap();
     let ray = Ray { origin: Vec3::new(126.2, 50.0, -82.3), direction: Vec3::NEG_Y };
     let hit = setup.interaction().pick(&start, &params, ray).unwrap();
     assert_eq!(setup.results().element_name(hit.element), Some("208Pb"));

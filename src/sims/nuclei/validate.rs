@@ -11,9 +11,14 @@ use super::results::charge_radius;
 use super::state::{MAX_ITERATIONS, NucleiState, Outcome, Status};
 use crate::gpu::{Bind, Precision, Read};
 use crate::model::shared_params::PRECISION;
-use crate::model::{Check, Goal, Lab, Params, Rig, State, largest_error};
+use crate::model::{Goal, Params, State};
 use crate::numerics::random::signed_unit;
 use crate::select::Backend;
+use crate::validation::{Case, Check, TestHarness, Validation, largest_error};
+
+/// The cases of `tandem validate`.
+pub static CASES: &[Case] =
+    &[Case::new("nucleus", nucleus), Case::new("nuclide-chart", chart), Case::new("f64-functions", functions)];
 
 const CARLSON: &str = "Carlson et al., arXiv:2209.03257";
 
@@ -38,28 +43,35 @@ const SLY4: [Published; 6] = [
 const SKM_STAR: [Published; 1] = [Published { counts: [8, 8], binding: 127.7226, radii: [2.6696, 2.6948, 2.8110] }];
 
 /// A chart of these `nuclides`, with `settings` as pairs of a parameter's key and its value.
-pub fn batch_rig(nuclides: Vec<Nuclide>, settings: &[(&str, &str)]) -> Result<Rig<NuclideSet>> {
+pub fn batch_harness(nuclides: Vec<Nuclide>, settings: &[(&str, &str)]) -> Result<TestHarness<NuclideSet>> {
     let mut params = Params::defaults(&params::CHART);
     for (key, text) in settings {
         params.set(key, text)?;
     }
-    Ok(Rig::new(Arc::new(NuclideSet::new(nuclides, true, &params)), &params))
+    Ok(TestHarness::new(Arc::new(NuclideSet::new(nuclides, true, &params)), &params))
 }
 
 /// Iterates from the start until every nucleus has finished.
-pub fn solve(lab: &Lab, rig: &Rig<NuclideSet>, backend: Backend, precision: Precision) -> Result<State> {
-    let mut params = rig.params.clone();
+pub fn solve(
+    validation: &Validation,
+    harness: &TestHarness<NuclideSet>,
+    backend: Backend,
+    precision: Precision,
+) -> Result<State> {
+    let mut params = harness.params.clone();
     if precision == Precision::Single {
         params.set(PRECISION.key(), precision.name())?;
     }
-    Ok(Rig::new(Arc::clone(&rig.setup), &params).run(lab, backend, Goal::steps(MAX_ITERATIONS as u64))?.0)
+    Ok(TestHarness::new(Arc::clone(&harness.setup), &params)
+        .run(validation, backend, Goal::steps(MAX_ITERATIONS as u64))?
+        .0)
 }
 
 /// The CPU, and the GPU in each precision that it has.
-fn backends_and_precisions(lab: &Lab, with_gpu: bool) -> Vec<(Backend, Precision)> {
-    let cpu = lab.backends.iter().copied().find(|&backend| backend != Backend::Gpu).unwrap_or(Backend::Parallel);
+fn backends_and_precisions(validation: &Validation, with_gpu: bool) -> Vec<(Backend, Precision)> {
+    let cpu = validation.backends.iter().copied().find(|&backend| backend != Backend::Gpu).unwrap_or(Backend::Parallel);
     let mut pairs = vec![(cpu, Precision::Double)];
-    if with_gpu && let Some(gpu) = lab.gpu {
+    if with_gpu && let Some(gpu) = validation.gpu {
         if gpu.best_precision() == Precision::Double {
             pairs.push((Backend::Gpu, Precision::Double));
         }
@@ -77,19 +89,20 @@ fn agreement(name: &str, precision: Precision, cpu: &[Outcome], gpu: &[Outcome])
 }
 
 /// Checks closed-shell nuclei against published energies and radii, with both forces.
-pub fn nucleus(lab: &Lab) -> Result<Vec<Check>> {
+pub fn nucleus(validation: &Validation) -> Result<Vec<Check>> {
     /// Three nuclei with pairing, which have no published figures, join the comparison of the backends.
     const OPEN_SHELLS: [[u32; 2]; 3] = [[20, 24], [50, 70], [92, 146]];
     let mut checks = Vec::new();
     for (name, force, published) in [("SLy4", "sly4", &SLY4[..]), ("SkM*", "skms", &SKM_STAR[..])] {
         let counts = published.iter().map(|row| row.counts).chain(OPEN_SHELLS);
-        let rig = batch_rig(counts.map(|[z, n]| Nuclide::new(z, n)).collect(), &[(params::FORCE.key(), force)])?;
-        let serial = solve(lab, &rig, Backend::Serial, Precision::Double)?;
-        let parallel = solve(lab, &rig, Backend::Parallel, Precision::Double)?;
+        let harness =
+            batch_harness(counts.map(|[z, n]| Nuclide::new(z, n)).collect(), &[(params::FORCE.key(), force)])?;
+        let serial = solve(validation, &harness, Backend::Serial, Precision::Double)?;
+        let parallel = solve(validation, &harness, Backend::Parallel, Precision::Double)?;
         checks.push(Check::same_bits(Backend::Parallel, &serial, &parallel));
 
-        for (backend, precision) in backends_and_precisions(lab, true) {
-            let outcomes = NucleiState::of(&solve(lab, &rig, backend, precision)?).outcomes();
+        for (backend, precision) in backends_and_precisions(validation, true) {
+            let outcomes = NucleiState::of(&solve(validation, &harness, backend, precision)?).outcomes();
             let pairs = || outcomes.iter().zip(published);
             let binding = largest_error(pairs().map(|(outcome, row)| outcome.binding() - row.binding));
             let radius = largest_error(pairs().flat_map(|(outcome, row)| {
@@ -109,17 +122,17 @@ pub fn nucleus(lab: &Lab) -> Result<Vec<Check>> {
     Ok(checks)
 }
 
-pub fn chart(lab: &Lab) -> Result<Vec<Check>> {
-    chart_sample(lab, MEASURED_COUNT)
+pub fn chart(validation: &Validation) -> Result<Vec<Check>> {
+    chart_sample(validation, MEASURED_COUNT)
 }
 
 /// Checks that `count` of the measured nuclei all converge, and alike on the CPU and the GPU.
-pub fn chart_sample(lab: &Lab, count: usize) -> Result<Vec<Check>> {
-    let rig = batch_rig(nuclide::measured_nuclides(count), &[])?;
+pub fn chart_sample(validation: &Validation, count: usize) -> Result<Vec<Check>> {
+    let harness = batch_harness(nuclide::measured_nuclides(count), &[])?;
     let mut checks = Vec::new();
     let mut on_cpu = Vec::new();
-    for (backend, precision) in backends_and_precisions(lab, lab.backends.contains(&Backend::Gpu)) {
-        let outcomes = NucleiState::of(&solve(lab, &rig, backend, precision)?).outcomes();
+    for (backend, precision) in backends_and_precisions(validation, validation.backends.contains(&Backend::Gpu)) {
+        let outcomes = NucleiState::of(&solve(validation, &harness, backend, precision)?).outcomes();
         let failures = outcomes.iter().filter(|outcome| outcome.status() != Status::Converged).count();
         let name = format!("{count} nuclei, {}: not converged", precision.name());
         checks.push(Check::error(&name, backend, failures as f64, 0.0, "self-consistency"));
@@ -132,9 +145,9 @@ pub fn chart_sample(lab: &Lab, count: usize) -> Result<Vec<Check>> {
 }
 
 /// Checks the shaders' own `exp`, `log`, `pow` and `cbrt`, where the adapter has `f64`.
-pub fn functions(lab: &Lab) -> Result<Vec<Check>> {
+pub fn functions(validation: &Validation) -> Result<Vec<Check>> {
     const SAMPLE_COUNT: u32 = 20_000;
-    let Some(gpu) = lab.gpu.filter(|gpu| gpu.has_f64()) else { return Ok(Vec::new()) };
+    let Some(gpu) = validation.gpu.filter(|gpu| gpu.has_f64()) else { return Ok(Vec::new()) };
     // Exponents from -430 to 20, densities from 1e-21 to 1e3, and powers from 0.05 to 1.
     let arguments = |index: u32| {
         let [exponent, decades, power] = [0, 1, 2].map(|argument| signed_unit([1, 0], [index, argument]));

@@ -34,13 +34,13 @@ mod tests;
 mod tools;
 mod tree;
 mod units;
-mod validate;
+pub(super) mod validate;
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::model::{Case, Scene, Setup, Simulation, SimulationInfo, Task};
+use crate::model::{Scene, Setup, Simulation, SimulationInfo, Task};
 use scenes::SceneKind;
 
 /// The simulation behind one of the four scenes.
@@ -65,35 +65,17 @@ const GAS: SimulationInfo = SimulationInfo {
 const PLANETS: SimulationInfo =
     SimulationInfo { tools: &tools::PLANET_TOOLS, default_end: 86_400.0, default_pace: 1000.0, ..GAS };
 
-pub static POLYTROPE: PlanetSimulation = PlanetSimulation {
-    kind: SceneKind::Polytrope,
-    info: SimulationInfo {
-        name: "polytrope",
-        cases: &[Case::new("gravity", validate::gravity), Case::new("polytrope", validate::polytrope)],
-        ..GAS
-    },
-};
-pub static EVRARD: PlanetSimulation = PlanetSimulation {
-    kind: SceneKind::Evrard,
-    info: SimulationInfo { name: "evrard", default_end: 3.0, cases: &[Case::new("evrard", validate::evrard)], ..GAS },
-};
+pub static POLYTROPE: PlanetSimulation =
+    PlanetSimulation { kind: SceneKind::Polytrope, info: SimulationInfo { name: "polytrope", ..GAS } };
+pub static EVRARD: PlanetSimulation =
+    PlanetSimulation { kind: SceneKind::Evrard, info: SimulationInfo { name: "evrard", default_end: 3.0, ..GAS } };
 pub static PLANET: PlanetSimulation = PlanetSimulation {
     kind: SceneKind::Planet,
-    info: SimulationInfo {
-        name: "planet",
-        params: &params::PLANET,
-        cases: &[Case::new("planet", validate::planet), Case::new("conduction", validate::conduction)],
-        ..PLANETS
-    },
+    info: SimulationInfo { name: "planet", params: &params::PLANET, ..PLANETS },
 };
 pub static IMPACT: PlanetSimulation = PlanetSimulation {
     kind: SceneKind::Impact,
-    info: SimulationInfo {
-        name: "impact",
-        params: &params::IMPACT,
-        cases: &[Case::new("impact", validate::impact)],
-        ..PLANETS
-    },
+    info: SimulationInfo { name: "impact", params: &params::IMPACT, ..PLANETS },
 };
 
 impl Simulation for PlanetSimulation {

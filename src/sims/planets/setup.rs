@@ -45,7 +45,7 @@ impl Setup for System {
         Workload::Particles { count: self.description.size as u64 }
     }
 
-    fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
+    fn gpu_unavailable_reason(&self, gpu: &Gpu) -> Option<String> {
         let bytes = self.bodies.constants.capacity as usize * size_of::<Particle>();
         binding_shortfall(gpu, "the particles", bytes, self.description.size)
     }

@@ -12,12 +12,13 @@ use super::particle::Particle;
 use super::state::{self, PlanetState};
 use super::tools::{Brush, HEAT, MAX_THROWS, PUSH, THROW};
 use super::tree::Node;
-use super::validate::{self, evolve, planet_rig};
+use super::validate::{self, evolve, planet_harness};
 use super::{EVRARD, IMPACT, PLANET, POLYTROPE, density, force, kernels, material, measure, tree};
 use crate::geometry::Ray;
 use crate::gpu::testing::{assert_layout, constant, gpus};
-use crate::model::{Action, Batch, Check, Edit, Goal, Lab, Rig, Setup, State, Stepper, Task};
+use crate::model::{Action, Batch, Edit, Goal, Setup, State, Stepper, Task};
 use crate::select::Backend;
+use crate::validation::{Check, TestHarness, Validation};
 
 fn assert_pass(checks: anyhow::Result<Vec<Check>>) {
     let checks = checks.unwrap();
@@ -37,38 +38,38 @@ fn action(tool: usize) -> Edit {
 
 #[test]
 fn the_tree_gives_the_gravity_of_direct_summation() {
-    assert_pass(validate::gravity_at_size(&Lab::CPU, 5000));
+    assert_pass(validate::gravity_at_size(&Validation::CPU, 5000));
     for gpu in gpus() {
-        assert_pass(validate::gravity_at_size(&Lab::on(gpu), 2000));
+        assert_pass(validate::gravity_at_size(&Validation::on(gpu), 2000));
     }
 }
 
 #[test]
 fn a_polytrope_holds_lane_and_emdens_profile() {
-    assert_pass(validate::polytrope_at_size(&Lab::CPU, 4000, 3.0));
+    assert_pass(validate::polytrope_at_size(&Validation::CPU, 4000, 3.0));
 }
 
 #[test]
 fn evrards_cloud_bounces_on_time_and_keeps_its_energy() {
-    assert_pass(validate::evrard_at_size(&Lab::CPU, 2000));
+    assert_pass(validate::evrard_at_size(&Validation::CPU, 2000));
 }
 
 #[test]
 fn a_relaxed_planet_stays_at_rest() {
-    assert_pass(validate::planet_at_size(&Lab::CPU, 3000));
+    assert_pass(validate::planet_at_size(&Validation::CPU, 3000));
 }
 
 #[test]
 fn heat_spreads_between_two_slabs_as_the_error_function() {
-    Lab::CPU.assert_passes(validate::conduction);
+    Validation::CPU.assert_passes(validate::conduction);
     if let Some(gpu) = gpus().last() {
-        Lab::on(gpu).assert_passes(validate::conduction);
+        Validation::on(gpu).assert_passes(validate::conduction);
     }
 }
 
 #[test]
 fn an_impact_keeps_its_energy_and_angular_momentum() {
-    assert_pass(validate::impact_at_size(&Lab { gpu: gpus().last(), ..Lab::CPU }, 1000, 20_000.0));
+    assert_pass(validate::impact_at_size(&Validation { gpu: gpus().last(), ..Validation::CPU }, 1000, 20_000.0));
 }
 
 #[test]
@@ -80,9 +81,9 @@ fn an_impact_lasts_a_day_at_the_ends_of_its_sliders() {
         &[("conduction", "on"), ("conduction_speedup", "14"), ("radiation", "on"), ("radiation_speedup", "10")],
     ];
     for settings in corners {
-        let rig = planet_rig(&IMPACT, 200, settings).unwrap();
-        let (end, series) = evolve(&Lab::CPU, &rig, Backend::Serial, validate::DAY).unwrap();
-        assert_eq!(rig.metrics(&end)["particles"], 200, "{settings:?}");
+        let harness = planet_harness(&IMPACT, 200, settings).unwrap();
+        let (end, series) = evolve(&Validation::CPU, &harness, Backend::Serial, validate::DAY).unwrap();
+        assert_eq!(harness.metrics(&end)["particles"], 200, "{settings:?}");
         assert!(series.rows().iter().flatten().all(|value| value.is_finite()), "{settings:?}");
     }
 }
@@ -92,10 +93,10 @@ fn only_the_surface_radiates_and_an_ocean_freezes_under_a_cold_sky() {
     const FROZEN: u32 = 0;
     let frozen_fraction = |sky: &str| {
         let settings = [("conduction", "off"), ("ocean", "0.4"), ("sky_temperature", sky), ("radiation_speedup", "10")];
-        let rig = planet_rig(&PLANET, 2000, &settings).unwrap();
-        let (end, _) = rig.run(&Lab::CPU, Backend::Parallel, Goal::time(3000.0)).unwrap();
+        let harness = planet_harness(&PLANET, 2000, &settings).unwrap();
+        let (end, _) = harness.run(&Validation::CPU, Backend::Parallel, Goal::time(3000.0)).unwrap();
         let particles = PlanetState::of(&end).particles();
-        let constants = rig.setup.constants(&rig.params, 2000);
+        let constants = harness.setup.constants(&harness.params, 2000);
         let radius = particles.iter().map(|particle| particle.position.length()).fold(0.0, f32::max);
         let exposed: Vec<_> = particles.iter().filter(|particle| particle.exposure > 0.5).collect();
         assert!(exposed.len() > 200 && exposed.iter().all(|particle| particle.position.length() > 0.75 * radius));
@@ -110,8 +111,8 @@ fn only_the_surface_radiates_and_an_ocean_freezes_under_a_cold_sky() {
 
 #[test]
 fn with_gravity_off_nothing_is_bound_and_a_star_expands() {
-    let rig = planet_rig(&POLYTROPE, 500, &[("self_gravity", "off")]).unwrap();
-    for mut stepper in rig.steppers() {
+    let harness = planet_harness(&POLYTROPE, 500, &[("self_gravity", "off")]).unwrap();
+    for mut stepper in harness.steppers() {
         let end = advanced(&mut *stepper, 5, &Task::default());
         let radial_motion = |particle: &Particle| particle.position.dot(particle.velocity);
         assert!(PlanetState::of(&end).particles().iter().all(|particle| particle.potential == 0.0));
@@ -123,17 +124,17 @@ fn with_gravity_off_nothing_is_bound_and_a_star_expands() {
 
 #[test]
 fn the_brushes_touch_only_what_lies_under_them_and_alike_on_every_backend() {
-    let rig = planet_rig(&PLANET, 1000, &[]).unwrap();
-    let before = PlanetState::of(&rig.start).particles();
-    let constants = rig.setup.constants(&rig.params, 1000);
-    for mut stepper in rig.steppers() {
+    let harness = planet_harness(&PLANET, 1000, &[]).unwrap();
+    let before = PlanetState::of(&harness.start).particles();
+    let constants = harness.setup.constants(&harness.params, 1000);
+    for mut stepper in harness.steppers() {
         stepper.apply(&action(HEAT));
         stepper.apply(&action(PUSH));
         for (before, after) in before.iter().zip(PlanetState::of(&stepper.state().wait().unwrap()).particles()) {
             let falloff = (1.0 - before.position.truncate().length_squared() / 0.25).max(0.0);
             let temperature_rise = (after.energy - before.energy) / constants.material(before).heat_capacity;
             assert!((temperature_rise - 2000.0 * falloff).abs() < 0.1, "{temperature_rise} K at {falloff}");
-            let speed = falloff * (1.0 - (-4f32).exp()) * 1e-4 * rig.setup.units.time as f32;
+            let speed = falloff * (1.0 - (-4f32).exp()) * 1e-4 * harness.setup.units.time as f32;
             assert!(after.velocity.distance(speed * Vec3::X) < 1e-6);
         }
     }
@@ -141,16 +142,16 @@ fn the_brushes_touch_only_what_lies_under_them_and_alike_on_every_backend() {
 
 #[test]
 fn thrown_bodies_join_the_run_alike_on_every_backend_until_there_are_none_left() {
-    let rig = planet_rig(&PLANET, 1000, &[]).unwrap();
+    let harness = planet_harness(&PLANET, 1000, &[]).unwrap();
     let mut ends = Vec::new();
-    for mut stepper in rig.steppers() {
+    for mut stepper in harness.steppers() {
         for _ in 0..=MAX_THROWS {
             stepper.apply(&action(THROW));
         }
         ends.push(advanced(&mut *stepper, 3, &Task::default()));
     }
     for end in &ends {
-        rig.setup.restore().check_state(end).unwrap();
+        harness.setup.restore().check_state(end).unwrap();
         let particles = PlanetState::of(end).particles();
         assert_eq!(particles.len(), 1090);
         assert!(particles[1000..].iter().all(|thrown| thrown.position.z > 2.0 && thrown.velocity.z < -0.5));
@@ -162,43 +163,48 @@ fn thrown_bodies_join_the_run_alike_on_every_backend_until_there_are_none_left()
 
 #[test]
 fn a_cancelled_step_changes_nothing_and_a_resumed_run_equals_an_unbroken_one() {
-    let rig = planet_rig(&EVRARD, 500, &[]).unwrap();
+    let harness = planet_harness(&EVRARD, 500, &[]).unwrap();
     let cancelled = Task::default();
     cancelled.cancel();
-    assert_eq!(advanced(&mut *rig.serial(), 5, &cancelled).arrays, rig.start.arrays);
+    assert_eq!(advanced(&mut *harness.serial(), 5, &cancelled).arrays, harness.start.arrays);
 
-    let [whole, half] = [10, 5].map(|steps| advanced(&mut *rig.serial(), steps, &Task::default()));
-    assert_eq!(advanced(&mut *Rig { start: half, ..rig }.serial(), 5, &Task::default()).arrays, whole.arrays);
+    let [whole, half] = [10, 5].map(|steps| advanced(&mut *harness.serial(), steps, &Task::default()));
+    assert_eq!(
+        advanced(&mut *TestHarness { start: half, ..harness }.serial(), 5, &Task::default()).arrays,
+        whole.arrays
+    );
 }
 
 #[test]
 fn a_collapse_is_the_same_in_another_place_and_order_and_while_it_drifts() {
-    let rig = planet_rig(&EVRARD, 500, &[]).unwrap();
+    let harness = planet_harness(&EVRARD, 500, &[]).unwrap();
     let mean_density = |start: &State| {
-        let (end, _) = rig.run_from(&Lab::CPU, start, Backend::Serial, Goal::steps(start.step + 30)).unwrap();
+        let (end, _) =
+            harness.run_from(&Validation::CPU, start, Backend::Serial, Goal::steps(start.step + 30)).unwrap();
         PlanetState::of(&end).particles().iter().map(|particle| particle.density).sum::<f32>() / 500.0
     };
-    let particles = PlanetState::of(&rig.start).particles();
+    let particles = PlanetState::of(&harness.start).particles();
     let moved = particles.iter().rev().map(|particle| particle.shifted(vec3(3.0, -2.0, 1.0), vec3(0.2, 0.0, -0.1)));
-    let capacity = PlanetState::of(&rig.start).slots.len() as u32;
-    let elsewhere = state::pack(PlanetState::of(&rig.start).clock(), &Vec::from_iter(moved), capacity, rig.setup.units);
-    let [here, there] = [&rig.start, &elsewhere].map(mean_density);
+    let capacity = PlanetState::of(&harness.start).slots.len() as u32;
+    let elsewhere =
+        state::pack(PlanetState::of(&harness.start).clock(), &Vec::from_iter(moved), capacity, harness.setup.units);
+    let [here, there] = [&harness.start, &elsewhere].map(mean_density);
     assert!((there / here - 1.0).abs() < 0.01, "{here} {there}");
 }
 
 #[test]
 fn every_backend_stops_at_the_stop_time_and_reports_a_blow_up() {
-    let mut rig = planet_rig(&POLYTROPE, 300, &[]).unwrap();
+    let mut harness = planet_harness(&POLYTROPE, 300, &[]).unwrap();
     let batch = Batch { stop_time: 0.1, ..Batch::of(0, 30) };
-    for mut stepper in rig.steppers() {
+    for mut stepper in harness.steppers() {
         let report = stepper.advance(&batch, &Task::default()).wait().unwrap();
         let [.., before, last] = &report.rows[..] else { panic!("{} rows", report.rows.len()) };
         assert!(before[0] < 0.1 && last[0] >= 0.1 && last[0] == report.time && report.step < 30);
     }
-    let mut particles = PlanetState::of(&rig.start).particles().to_vec();
+    let mut particles = PlanetState::of(&harness.start).particles().to_vec();
     particles[7].velocity.x = f32::NAN;
-    rig.start = state::pack(PlanetState::of(&rig.start).clock(), &particles, 300, rig.setup.units);
-    for mut stepper in rig.steppers() {
+    harness.start = state::pack(PlanetState::of(&harness.start).clock(), &particles, 300, harness.setup.units);
+    for mut stepper in harness.steppers() {
         let report = stepper.advance(&batch, &Task::default()).wait().unwrap();
         assert!(report.fault.is_some() && report.step == 1);
     }
@@ -273,11 +279,11 @@ fn the_shaders_constants_are_the_hosts() {
 #[test]
 fn a_throw_goes_where_it_is_seen_to_go_whether_or_not_the_view_follows() {
     for (follow, expected_x) in [("on", 3.0), ("off", 0.0)] {
-        let mut rig = planet_rig(&PLANET, 1000, &[("follow", follow)]).unwrap();
-        let clock = Clock { body_centre: 3.0 * Vec3::X, ..PlanetState::of(&rig.start).clock() };
-        let capacity = rig.setup.constants(&rig.params, 1000).capacity;
-        rig.start = state::pack(clock, PlanetState::of(&rig.start).particles(), capacity, rig.setup.units);
-        for mut stepper in rig.steppers() {
+        let mut harness = planet_harness(&PLANET, 1000, &[("follow", follow)]).unwrap();
+        let clock = Clock { body_centre: 3.0 * Vec3::X, ..PlanetState::of(&harness.start).clock() };
+        let capacity = harness.setup.constants(&harness.params, 1000).capacity;
+        harness.start = state::pack(clock, PlanetState::of(&harness.start).particles(), capacity, harness.setup.units);
+        for mut stepper in harness.steppers() {
             stepper.apply(&action(THROW));
             let end = stepper.state().wait().unwrap();
             let thrown = &PlanetState::of(&end).particles()[1000..];
@@ -288,11 +294,11 @@ fn a_throw_goes_where_it_is_seen_to_go_whether_or_not_the_view_follows() {
 
 #[test]
 fn a_difference_counts_a_nan_on_either_side() {
-    let rig = planet_rig(&POLYTROPE, 300, &[]).unwrap();
-    let mut particles = PlanetState::of(&rig.start).particles().to_vec();
+    let harness = planet_harness(&POLYTROPE, 300, &[]).unwrap();
+    let mut particles = PlanetState::of(&harness.start).particles().to_vec();
     particles[7].velocity = Vec3::NAN;
-    let broken = state::pack(PlanetState::of(&rig.start).clock(), &particles, 300, rig.setup.units);
-    for [reference, other] in [[&rig.start, &broken], [&broken, &rig.start]] {
-        assert_eq!(crate::model::difference(&*rig.setup, &rig.params, reference, other), f64::INFINITY);
+    let broken = state::pack(PlanetState::of(&harness.start).clock(), &particles, 300, harness.setup.units);
+    for [reference, other] in [[&harness.start, &broken], [&broken, &harness.start]] {
+        assert_eq!(crate::model::difference(&*harness.setup, &harness.params, reference, other), f64::INFINITY);
     }
 }

@@ -18,8 +18,19 @@ use super::state::{self, PlanetState};
 use super::system::System;
 use super::units::Units;
 use super::{EVRARD, IMPACT, PLANET, POLYTROPE, PlanetSimulation};
-use crate::model::{Check, Goal, Lab, Rig, Scene, Series, Setup, Simulation, State, Task, largest_error};
+use crate::model::{Goal, Scene, Series, Setup, Simulation, State, Task};
 use crate::select::Backend;
+use crate::validation::{Case, Check, TestHarness, Validation, largest_error};
+
+/// The cases of `tandem validate`.
+pub static CASES: &[Case] = &[
+    Case::new("impact", impact),
+    Case::new("planet", planet),
+    Case::new("conduction", conduction),
+    Case::new("gravity", gravity),
+    Case::new("polytrope", polytrope),
+    Case::new("evrard", evrard),
+];
 
 // The columns of a row of the series.
 const KINETIC: usize = 1;
@@ -36,35 +47,46 @@ fn scene(simulation: &'static PlanetSimulation, size: u64, settings: &[(&str, &s
     Scene::built_in(simulation.info.name, &[simulation as &dyn Simulation])?.with(Some(size), settings)
 }
 
-pub fn planet_rig(simulation: &'static PlanetSimulation, size: u64, settings: &[(&str, &str)]) -> Result<Rig<System>> {
+pub fn planet_harness(
+    simulation: &'static PlanetSimulation,
+    size: u64,
+    settings: &[(&str, &str)],
+) -> Result<TestHarness<System>> {
     let scene = scene(simulation, size, settings)?;
     let bodies = simulation.kind.build_bodies(&scene, &Task::default())?;
-    Ok(Rig::new(Arc::new(System::new(simulation.kind, &scene, bodies)), &scene.params))
+    Ok(TestHarness::new(Arc::new(System::new(simulation.kind, &scene, bodies)), &scene.params))
 }
 
-/// Runs to the time `seconds`. Unlike that of [`Rig::run`], the series starts with the row of the starting state.
-pub fn evolve(lab: &Lab, rig: &Rig<System>, backend: Backend, seconds: f64) -> Result<(State, Series)> {
-    let (state, later) = rig.run(lab, backend, Goal::time(seconds))?;
+/// Runs to the time `seconds`. Unlike that of [`TestHarness::run`], the series starts with the row of the starting state.
+pub fn evolve(
+    validation: &Validation,
+    harness: &TestHarness<System>,
+    backend: Backend,
+    seconds: f64,
+) -> Result<(State, Series)> {
+    let (state, later) = harness.run(validation, backend, Goal::time(seconds))?;
     let mut series = Series::default();
     series.extend(
-        [rig.setup.results().series_row(&rig.start, &rig.params)].into_iter().chain(later.rows().iter().cloned()),
+        [harness.setup.results().series_row(&harness.start, &harness.params)]
+            .into_iter()
+            .chain(later.rows().iter().cloned()),
     );
     Ok((state, series))
 }
 
 /// Each particle's acceleration after one step.
-fn accelerations(lab: &Lab, rig: &Rig<System>, backend: Backend) -> Result<Vec<DVec3>> {
-    let (state, _) = rig.run(lab, backend, Goal::steps(rig.start.step + 1))?;
+fn accelerations(validation: &Validation, harness: &TestHarness<System>, backend: Backend) -> Result<Vec<DVec3>> {
+    let (state, _) = harness.run(validation, backend, Goal::steps(harness.start.step + 1))?;
     Ok(PlanetState::of(&state).particles().iter().map(|particle| particle.acceleration.as_dvec3()).collect())
 }
 
 /// Checks the parallel and GPU backends against the serial one, from the starting state.
-fn backends_agree(lab: &Lab, rig: &Rig<System>) -> Result<Vec<Check>> {
+fn backends_agree(validation: &Validation, harness: &TestHarness<System>) -> Result<Vec<Check>> {
     const STEPS: u64 = 5;
-    let mut checks = vec![rig.cpus_agree(&rig.start, STEPS)?.1];
-    if rig.suits_gpu(lab) {
-        let expected = accelerations(lab, rig, Backend::Serial)?;
-        let found = accelerations(lab, rig, Backend::Gpu)?;
+    let mut checks = vec![harness.cpus_agree(&harness.start, STEPS)?.1];
+    if harness.suits_gpu(validation) {
+        let expected = accelerations(validation, harness, Backend::Serial)?;
+        let found = accelerations(validation, harness, Backend::Gpu)?;
         let gap = rms(expected.iter().zip(found).map(|(expected, found)| expected.distance(found)));
         let fraction = gap / rms(expected.iter().map(|expected| expected.length()));
         checks.push(Check::error(
@@ -89,20 +111,20 @@ fn drift(series: &Series, column: usize) -> f64 {
     largest_error(series.rows().iter().map(|row| (row[column] / first - 1.0).abs()))
 }
 
-pub fn gravity(lab: &Lab) -> Result<Vec<Check>> {
-    gravity_at_size(lab, 20_000)
+pub fn gravity(validation: &Validation) -> Result<Vec<Check>> {
+    gravity_at_size(validation, 20_000)
 }
 
 /// Checks the tree against direct summation, and that against `f64`. The cloud is at rest and has no pressure, so its
 /// accelerations are gravity's alone. It is checked again with one particle far away.
-pub fn gravity_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
+pub fn gravity_at_size(validation: &Validation, size: u64) -> Result<Vec<Check>> {
     /// The number of particles that are checked against the sum in `f64`.
     const SAMPLED: usize = 300;
-    let mut tree_rig = planet_rig(&EVRARD, size, &[])?;
-    let mut direct_rig = planet_rig(&EVRARD, size, &[(GRAVITY.key(), "direct")])?;
-    let constants = tree_rig.setup.constants(&tree_rig.params, size as usize);
+    let mut tree_harness = planet_harness(&EVRARD, size, &[])?;
+    let mut direct_harness = planet_harness(&EVRARD, size, &[(GRAVITY.key(), "direct")])?;
+    let constants = tree_harness.setup.constants(&tree_harness.params, size as usize);
     let without_pressure = |particle: &Particle| Particle { energy: 0.0, acceleration: Vec3::ZERO, ..*particle };
-    let mut particles: Vec<_> = PlanetState::of(&tree_rig.start).particles().iter().map(without_pressure).collect();
+    let mut particles: Vec<_> = PlanetState::of(&tree_harness.start).particles().iter().map(without_pressure).collect();
 
     let mut checks = Vec::new();
     for (name, last_position) in
@@ -110,11 +132,11 @@ pub fn gravity_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
     {
         particles[size as usize - 1].position = last_position;
         let start = state::pack(Clock::default(), &particles, constants.capacity, Units::NONE);
-        tree_rig.start = start.clone();
-        direct_rig.start = start;
-        checks.extend(lab.on_each(|backend| {
-            let tree = accelerations(lab, &tree_rig, backend)?;
-            let direct = accelerations(lab, &direct_rig, backend)?;
+        tree_harness.start = start.clone();
+        direct_harness.start = start;
+        checks.extend(validation.on_each(|backend| {
+            let tree = accelerations(validation, &tree_harness, backend)?;
+            let direct = accelerations(validation, &direct_harness, backend)?;
             let error = |found: DVec3, expected: DVec3| found.distance(expected) / expected.length();
             let tree_error = rms(tree.iter().zip(&direct).map(|(&tree, &direct)| error(tree, direct)));
             let sampled = direct.iter().zip(&particles).step_by(particles.len().div_ceil(SAMPLED));
@@ -138,14 +160,14 @@ fn exact_acceleration(own: &Particle, particles: &[Particle], constants: &Consta
     particles.iter().map(pull).sum::<DVec3>() * f64::from(constants.particle_mass)
 }
 
-pub fn polytrope(lab: &Lab) -> Result<Vec<Check>> {
-    polytrope_at_size(lab, 20_000, 10.0)
+pub fn polytrope(validation: &Validation) -> Result<Vec<Check>> {
+    polytrope_at_size(validation, 20_000, 10.0)
 }
 
 /// Checks that a polytrope keeps Lane and Emden's density, and its potential energy of -0.75.
-pub fn polytrope_at_size(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
+pub fn polytrope_at_size(validation: &Validation, size: u64, duration: f64) -> Result<Vec<Check>> {
     const SOURCE: &str = "Lane-Emden, n = 1";
-    let rig = planet_rig(&POLYTROPE, size, &[])?;
+    let harness = planet_harness(&POLYTROPE, size, &[])?;
     let density_error = |state: &State| {
         let radius = |particle: &Particle| {
             f64::from(particle.position.distance(PlanetState::of(state).clock().body_centre)).max(1e-9)
@@ -155,15 +177,15 @@ pub fn polytrope_at_size(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Chec
             f64::from(particle.density) / (PI / 4.0) - (PI * radius(particle)).sin() / (PI * radius(particle))
         }))
     };
-    let checks = lab.on_each(|backend| {
-        let (end, series) = evolve(lab, &rig, backend, duration)?;
+    let checks = validation.on_each(|backend| {
+        let (end, series) = evolve(validation, &harness, backend, duration)?;
         let worst =
             series.rows().iter().map(|row| row[POTENTIAL]).max_by(|a, b| (a + 0.75).abs().total_cmp(&(b + 0.75).abs()));
         Ok(vec![
             Check::error(
                 "density at the start, rms over the centre's",
                 backend,
-                density_error(&rig.start),
+                density_error(&harness.start),
                 0.03,
                 SOURCE,
             ),
@@ -171,19 +193,19 @@ pub fn polytrope_at_size(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Chec
             Check::within("potential energy, at its worst", backend, worst.unwrap_or(0.0), -0.7725..=-0.7275, SOURCE),
         ])
     })?;
-    Ok([checks, backends_agree(lab, &rig)?].concat())
+    Ok([checks, backends_agree(validation, &harness)?].concat())
 }
 
-pub fn evrard(lab: &Lab) -> Result<Vec<Check>> {
-    evrard_at_size(lab, 10_000)
+pub fn evrard(validation: &Validation) -> Result<Vec<Check>> {
+    evrard_at_size(validation, 10_000)
 }
 
 /// Checks that Evrard's cloud conserves its energy, and bounces at the right time.
-pub fn evrard_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
+pub fn evrard_at_size(validation: &Validation, size: u64) -> Result<Vec<Check>> {
     const SOURCE: &str = "Evrard 1988, solved on 300 shells";
-    let rig = planet_rig(&EVRARD, size, &[])?;
-    let checks = lab.on_each(|backend| {
-        let (_, series) = evolve(lab, &rig, backend, 3.0)?;
+    let harness = planet_harness(&EVRARD, size, &[])?;
+    let checks = validation.on_each(|backend| {
+        let (_, series) = evolve(validation, &harness, backend, 3.0)?;
         let peak_time = |column: usize| {
             series.rows().iter().max_by(|a, b| a[column].total_cmp(&b[column])).map_or(0.0, |row| row[0])
         };
@@ -193,18 +215,18 @@ pub fn evrard_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
             Check::within("time of the thermal peak", backend, peak_time(THERMAL), 0.92..=1.22, SOURCE),
         ])
     })?;
-    Ok([checks, backends_agree(lab, &rig)?].concat())
+    Ok([checks, backends_agree(validation, &harness)?].concat())
 }
 
-pub fn planet(lab: &Lab) -> Result<Vec<Check>> {
-    planet_at_size(lab, 20_000)
+pub fn planet(validation: &Validation) -> Result<Vec<Check>> {
+    planet_at_size(validation, 20_000)
 }
 
 /// Checks that a relaxed planet stays at rest for an hour.
-pub fn planet_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
-    let rig = planet_rig(&PLANET, size, &[(RADIATION.key(), "off")])?;
-    lab.on_each(|backend| {
-        let (_, series) = evolve(lab, &rig, backend, 3600.0)?;
+pub fn planet_at_size(validation: &Validation, size: u64) -> Result<Vec<Check>> {
+    let harness = planet_harness(&PLANET, size, &[(RADIATION.key(), "off")])?;
+    validation.on_each(|backend| {
+        let (_, series) = evolve(validation, &harness, backend, 3600.0)?;
         let max_speed = largest_error(series.rows().iter().map(|row| (row[KINETIC] / -row[POTENTIAL]).sqrt()));
         Ok(vec![
             Check::error("rms speed over that of a fall", backend, max_speed, 0.02, "hydrostatic balance"),
@@ -214,7 +236,7 @@ pub fn planet_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
 }
 
 /// Checks conduction against the erf profile, between two slabs of solid iron that are held in place.
-pub fn conduction(lab: &Lab) -> Result<Vec<Check>> {
+pub fn conduction(validation: &Validation) -> Result<Vec<Check>> {
     const SITES: UVec3 = UVec3::new(32, 10, 10);
     const SPACING: f32 = 0.05;
     const TEMPERATURES: [f32; 2] = [400.0, 1200.0];
@@ -251,11 +273,11 @@ pub fn conduction(lab: &Lab) -> Result<Vec<Check>> {
         impactor: Body::default(),
         projectile: Body::default(),
     };
-    let rig = Rig::new(Arc::new(System::new(SceneKind::Planet, &scene, bodies)), &scene.params);
+    let harness = TestHarness::new(Arc::new(System::new(SceneKind::Planet, &scene, bodies)), &scene.params);
 
-    lab.on_each(|backend| {
+    validation.on_each(|backend| {
         let width = 5.0 * f64::from(SPACING) * units.length;
-        let (end, _) = rig.run(lab, backend, Goal::time(width * width / (4.0 * DIFFUSIVITY)))?;
+        let (end, _) = harness.run(validation, backend, Goal::time(width * width / (4.0 * DIFFUSIVITY)))?;
         let [low, high] = TEMPERATURES.map(f64::from);
         let error = |particle: &Particle| {
             let x = f64::from(particle.position.x) * units.length;
@@ -281,15 +303,15 @@ pub fn conduction(lab: &Lab) -> Result<Vec<Check>> {
     })
 }
 
-pub fn impact(lab: &Lab) -> Result<Vec<Check>> {
-    impact_at_size(lab, 3000, DAY)
+pub fn impact(validation: &Validation) -> Result<Vec<Check>> {
+    impact_at_size(validation, 3000, DAY)
 }
 
 /// Checks that a giant impact conserves energy and angular momentum, and loses no particle.
-pub fn impact_at_size(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>> {
-    let mut rig = planet_rig(&IMPACT, size, &[])?;
-    let checks = lab.on_each(|backend| {
-        let (end, series) = evolve(lab, &rig, backend, duration)?;
+pub fn impact_at_size(validation: &Validation, size: u64, duration: f64) -> Result<Vec<Check>> {
+    let mut harness = planet_harness(&IMPACT, size, &[])?;
+    let checks = validation.on_each(|backend| {
+        let (end, series) = evolve(validation, &harness, backend, duration)?;
         let kept = PlanetState::of(&end).particles().iter().filter(|particle| particle.position.is_finite()).count();
         Ok(vec![
             Check::error("drift of the energy", backend, drift(&series, TOTAL), 0.02, CONSERVATION),
@@ -304,6 +326,6 @@ pub fn impact_at_size(lab: &Lab, size: u64, duration: f64) -> Result<Vec<Check>>
         ])
     })?;
     // The backends are compared in the thick of the collision.
-    rig.start = rig.run(lab, Backend::Parallel, Goal::time(2000.0))?.0;
-    Ok([checks, backends_agree(lab, &rig)?].concat())
+    harness.start = harness.run(validation, Backend::Parallel, Goal::time(2000.0))?.0;
+    Ok([checks, backends_agree(validation, &harness)?].concat())
 }

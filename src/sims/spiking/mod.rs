@@ -16,6 +16,6 @@ mod setup;
 mod spectrum;
 #[cfg(test)]
 mod tests;
-mod validate;
+pub(super) mod validate;
 
 pub use models::{BRUNEL, BURST, CUBA, Connectome, Custom, IZHIKEVICH, MICROCIRCUIT, STDP};

@@ -69,7 +69,7 @@ impl Setup for NetworkSetup {
         })
     }
 
-    fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
+    fn gpu_unavailable_reason(&self, gpu: &Gpu) -> Option<String> {
         gpu::unavailable_reason(&self.network, gpu)
     }
 

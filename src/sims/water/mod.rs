@@ -29,14 +29,14 @@ mod state;
 mod tank;
 #[cfg(test)]
 mod tests;
-mod validate;
+pub(super) mod validate;
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use crate::model::shared_params::AS_STORED;
-use crate::model::{Case, Scene, Setup, Simulation, SimulationInfo, Task};
+use crate::model::{Scene, Setup, Simulation, SimulationInfo, Task};
 
 pub struct Water;
 
@@ -56,14 +56,6 @@ static INFO: SimulationInfo = SimulationInfo {
     default_end: 2.0,
     default_pace: 0.5,
     comparison_steps: 100,
-    cases: &[
-        Case::new("dam-break", validate::dam_break::run),
-        Case::new("impacts", validate::impacts::run),
-        Case::new("still-tank", validate::still_tank::run),
-        Case::new("slosh", validate::slosh::run),
-        Case::new("kleefsman", validate::kleefsman::run),
-        Case { name: "obstacle", run: validate::obstacle::run, takes_input: true },
-    ],
     ..SimulationInfo::BLANK
 };
 

@@ -31,7 +31,7 @@ impl Setup for Tank {
         Workload::Particles { count: self.particle_count() as u64 }
     }
 
-    fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
+    fn gpu_unavailable_reason(&self, gpu: &Gpu) -> Option<String> {
         let sorted_count = self.particle_count() + self.obstacles.boundary_particles().len();
         let largest_buffers = [
             ("the particles", sorted_count * size_of::<Vec4>()),

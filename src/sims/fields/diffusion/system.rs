@@ -146,7 +146,7 @@ impl Diffusion {
         ]
     }
 
-    pub fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
+    pub fn gpu_unavailable_reason(&self, gpu: &Gpu) -> Option<String> {
         match &self.solver {
             Solver::Chebyshev(system) => binding_shortfall(
                 gpu,

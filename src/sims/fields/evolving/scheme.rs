@@ -22,7 +22,7 @@ pub trait Scheme: Send + Sync {
     fn on_gpu(self: Arc<Self>, gpu: &Gpu, field: &FieldBuffers) -> Result<Box<dyn GpuScheme>>;
 
     /// Why `gpu` cannot run this scheme, if it cannot.
-    fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String>;
+    fn gpu_unavailable_reason(&self, gpu: &Gpu) -> Option<String>;
 
     /// The metrics that do not depend on the state.
     fn metrics(&self) -> Metrics;

@@ -48,8 +48,8 @@ impl Setup for EvolvingField {
         Workload::Diffusion { rows: self.description.size as u64 }
     }
 
-    fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
-        self.scheme.gpu_obstacle(gpu)
+    fn gpu_unavailable_reason(&self, gpu: &Gpu) -> Option<String> {
+        self.scheme.gpu_unavailable_reason(gpu)
     }
 
     fn cpu_stepper(self: Arc<Self>, backend: Backend, state: &State, params: &Params) -> Box<dyn Stepper> {

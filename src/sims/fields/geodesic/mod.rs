@@ -1,7 +1,7 @@
 //! Distance along the surface from a source vertex, by the heat method.
 
 mod heat_method;
-mod validate;
+pub(super) mod validate;
 
 use anyhow::Result;
 
@@ -12,8 +12,8 @@ use super::one_shot::{OneShot, Problem, Solution, VertexField};
 use super::params::{NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, with_loading};
 use super::{load, spots};
 use crate::model::{
-    Case, FieldInfo, FieldKind, InputReport, ParamSpec, Params, Place, RunDescription, Scene, SeriesInfo,
-    SimulationInfo, Task, Tool, ViewInfo,
+    FieldInfo, FieldKind, InputReport, ParamSpec, Params, Place, RunDescription, Scene, SeriesInfo, SimulationInfo,
+    Task, Tool, ViewInfo,
 };
 use crate::numerics::Threads;
 
@@ -29,7 +29,6 @@ static INFO: SimulationInfo = SimulationInfo {
     params: &PARAMS,
     tools: &[Tool { is_default: true, ..SOURCE_TOOL }],
     comparison_steps: 3,
-    cases: &[Case::new("geodesic", validate::geodesic)],
     ..COMMON_INFO
 };
 

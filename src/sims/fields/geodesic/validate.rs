@@ -5,19 +5,19 @@ use std::f64::consts::PI;
 use anyhow::Result;
 
 use super::Geodesic;
-use crate::model::{Check, Lab, metric};
 use crate::select::Backend;
 use crate::sims::fields::field_arrays::field_values;
 use crate::sims::fields::validation::{build_built_in, positions, solve};
+use crate::validation::{Check, Validation, metric};
 
 /// On the unit sphere, the distance is the angle.
-pub fn geodesic(_: &Lab) -> Result<Vec<Check>> {
+pub fn geodesic(_: &Validation) -> Result<Vec<Check>> {
     const SIZE: u64 = 6000;
     let mut checks = Vec::new();
     for (points, name, tolerance) in [("false", "sphere", 0.02), ("true", "sphere of random points", 0.05)] {
-        let rig = build_built_in(&Geodesic, SIZE, &[("shape", "sphere"), ("source", "0"), ("points", points)])?;
-        let (state, metrics) = solve(&rig)?;
-        let positions = positions(&rig);
+        let harness = build_built_in(&Geodesic, SIZE, &[("shape", "sphere"), ("source", "0"), ("points", points)])?;
+        let (state, metrics) = solve(&harness)?;
+        let positions = positions(&harness);
         let errors = positions
             .iter()
             .zip(field_values(&state, "distance"))
@@ -42,12 +42,12 @@ pub fn geodesic(_: &Lab) -> Result<Vec<Check>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Rig;
     use crate::sims::fields::validation::built_in_scene;
+    use crate::validation::TestHarness;
 
     #[test]
     fn distances_on_a_sphere_are_its_great_circles() {
-        Lab::CPU.assert_passes(geodesic);
+        Validation::CPU.assert_passes(geodesic);
     }
 
     #[test]
@@ -75,7 +75,7 @@ mod tests {
             std::fs::write(&file, points.iter().map(|[x, y]| format!("{x} {y} 0\n")).collect::<String>()).unwrap();
             let mut scene = built_in_scene(&Geodesic, 100, &[]).unwrap();
             scene.set_input(file.path()).unwrap();
-            let found = metric(&solve(&Rig::build(&scene).unwrap()).unwrap().1, "max_distance");
+            let found = metric(&solve(&TestHarness::build(&scene).unwrap()).unwrap().1, "max_distance");
             assert!((found / expected - 1.0).abs() < 0.04, "{} points: {found}", points.len());
         }
     }
@@ -89,7 +89,7 @@ mod tests {
         std::fs::write(folder.path().join("strip.obj"), text).unwrap();
         let mut scene = built_in_scene(&Geodesic, 100, &[]).unwrap();
         scene.set_input(&folder.path().join("strip.obj")).unwrap();
-        let (state, metrics) = solve(&Rig::build(&scene).unwrap()).unwrap();
+        let (state, metrics) = solve(&TestHarness::build(&scene).unwrap()).unwrap();
         assert!((metric(&metrics, "max_distance") / 3000.0 - 1.0).abs() < 1e-3, "{metrics:?}");
         assert!(field_values(&state, "distance").last().unwrap().is_nan());
     }

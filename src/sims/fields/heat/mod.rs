@@ -26,8 +26,7 @@ use super::load;
 use super::params::{FORMAT_1, SOURCE_TOOL};
 use crate::geometry::{Mended, Resolution, covers_whole_sides};
 use crate::model::{
-    Case, CostInfo, FieldInfo, FieldKind, InputReport, Params, RunDescription, Scene, SimulationInfo, Task, TimeInfo,
-    Tool,
+    CostInfo, FieldInfo, FieldKind, InputReport, Params, RunDescription, Scene, SimulationInfo, Task, TimeInfo, Tool,
 };
 
 /// The fraction of its initial error that a step's solve may leave.
@@ -49,7 +48,6 @@ static INFO: SimulationInfo = SimulationInfo {
         Tool::painting("Hold cold", "Drag to paint a region that stays cold."),
         SOURCE_TOOL,
     ],
-    cases: &[Case { name: "heat", run: validate::heat, takes_input: true }],
     ..COMMON_INFO
 };
 

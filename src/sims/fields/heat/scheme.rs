@@ -58,8 +58,8 @@ impl Scheme for HeatScheme {
         Ok(Box::new(GpuStep { scheme: self, gpu: gpu.clone(), diffusion, uniforms, apply }))
     }
 
-    fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
-        self.diffusion.gpu_obstacle(gpu)
+    fn gpu_unavailable_reason(&self, gpu: &Gpu) -> Option<String> {
+        self.diffusion.gpu_unavailable_reason(gpu)
     }
 
     fn metrics(&self) -> Metrics {

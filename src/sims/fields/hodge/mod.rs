@@ -6,7 +6,7 @@ mod circular;
 mod cloud;
 mod diffusion_map;
 mod mesh;
-mod validate;
+pub(super) mod validate;
 
 use anyhow::Result;
 
@@ -15,20 +15,14 @@ use super::domain::Domain;
 use super::load;
 use super::one_shot::OneShot;
 use super::params::{POINTS, REFINE, SHAPE, with_loading};
-use crate::model::{Case, ParamSpec, Place, Scene, SimulationInfo, Task};
+use crate::model::{ParamSpec, Place, Scene, SimulationInfo, Task};
 
 /// A coarse resolution is enough, since the field that is split is smooth.
 const EDGES_PER_SIDE: f64 = 30.0;
 
 static PARAMS: [ParamSpec; 15] = with_loading(&[SHAPE.spec, POINTS.placed(Place::Main).spec, REFINE.spec]);
 
-static INFO: SimulationInfo = SimulationInfo {
-    name: "hodge",
-    params: &PARAMS,
-    comparison_steps: 3,
-    cases: &[Case::new("hodge", validate::hodge)],
-    ..COMMON_INFO
-};
+static INFO: SimulationInfo = SimulationInfo { name: "hodge", params: &PARAMS, comparison_steps: 3, ..COMMON_INFO };
 
 simulation!(Hodge, INFO, |_| 9500.0, build);
 

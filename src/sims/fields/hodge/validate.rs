@@ -4,17 +4,17 @@ use anyhow::Result;
 use glam::{DVec2, DVec3};
 
 use super::Hodge;
-use crate::model::{Check, Lab, metric};
 use crate::select::Backend;
 use crate::sims::fields::field_arrays::field_values;
 use crate::sims::fields::validation::{build_built_in, positions, solve};
+use crate::validation::{Check, Validation, metric};
 
 const MESH_SIZE: u64 = 2000;
 const CLOUD_SIZE: u64 = 4000;
 /// The radius of the circle through the middle of the built-in torus's tube.
 const TORUS_RADIUS: f64 = 2.0;
 
-pub fn hodge(_: &Lab) -> Result<Vec<Check>> {
+pub fn hodge(_: &Validation) -> Result<Vec<Check>> {
     let mut checks = Vec::new();
     // The shell is a tube with two open ends.
     for (shape, points, dimension) in [
@@ -24,12 +24,12 @@ pub fn hodge(_: &Lab) -> Result<Vec<Check>> {
         ("sphere", true, 0.0),
         ("torus", true, 2.0),
     ] {
-        let rig = build_built_in(
+        let harness = build_built_in(
             &Hodge,
             if points { CLOUD_SIZE } else { MESH_SIZE },
             &[("shape", shape), ("points", &points.to_string())],
         )?;
-        let (state, metrics) = solve(&rig)?;
+        let (state, metrics) = solve(&harness)?;
         let name = |what: &str| format!("{shape}{}, {what}", if points { " of random points" } else { "" });
         let found = metric(&metrics, "harmonic_dimension");
         checks.push(Check::within(
@@ -51,8 +51,10 @@ pub fn hodge(_: &Lab) -> Result<Vec<Check>> {
             let round_the_ring: fn(DVec3) -> f64 = |point| point.z.atan2(point.x);
             let round_the_tube: fn(DVec3) -> f64 = |point| point.y.atan2(point.x.hypot(point.z) - TORUS_RADIUS);
             for (field, exact) in [("angle_1", round_the_ring), ("angle_2", round_the_tube)] {
-                let agreement =
-                    agreement(field_values(&state, field), &positions(&rig).into_iter().map(exact).collect::<Vec<_>>());
+                let agreement = agreement(
+                    field_values(&state, field),
+                    &positions(&harness).into_iter().map(exact).collect::<Vec<_>>(),
+                );
                 checks.push(Check::within(
                     &name(&format!("{field} against the true one")),
                     Backend::Parallel,
@@ -91,7 +93,7 @@ mod tests {
 
     #[test]
     fn meshes_and_clouds_have_their_betti_numbers_and_a_torus_its_angles() {
-        Lab::CPU.assert_passes(hodge);
+        Validation::CPU.assert_passes(hodge);
     }
 
     #[test]

@@ -6,7 +6,7 @@ mod chain;
 mod cpu;
 mod gpu;
 mod scheme;
-mod validate;
+pub(super) mod validate;
 
 use std::sync::Arc;
 
@@ -21,8 +21,8 @@ use super::load;
 use super::params::{POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, with_loading};
 use crate::geometry::{MOST_NEIGHBOURS, NeighbourTree};
 use crate::model::{
-    Case, CostInfo, FieldInfo, FieldKind, InputReport, Param, ParamSpec, Place, RunDescription, Scene, SimulationInfo,
-    Task, TimeInfo, Tool, format_number,
+    CostInfo, FieldInfo, FieldKind, InputReport, Param, ParamSpec, Place, RunDescription, Scene, SimulationInfo, Task,
+    TimeInfo, Tool, format_number,
 };
 
 const MIN_PACE_FACTOR: f64 = 0.2;
@@ -53,7 +53,6 @@ static INFO: SimulationInfo = SimulationInfo {
     ],
     default_end: 100.0,
     default_pace: 10.0,
-    cases: &[Case { name: "markov", run: validate::markov, takes_input: true }],
     ..COMMON_INFO
 };
 

@@ -77,7 +77,7 @@ impl Scheme for MarkovScheme {
         Ok(Box::new(GpuStep::new(graph, self.chain.points(), gpu, &field.values)?))
     }
 
-    fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
+    fn gpu_unavailable_reason(&self, gpu: &Gpu) -> Option<String> {
         binding_shortfall(gpu, "the neighbours", padded_entries(&self.chain) * size_of::<u32>(), self.chain.points())
     }
 

@@ -4,22 +4,24 @@ use anyhow::Result;
 use glam::DVec3;
 
 use super::Markov;
-use crate::model::{Check, Goal, Lab, metric};
+use crate::model::Goal;
 use crate::sims::fields::field_arrays::field_values;
 use crate::sims::fields::validation::{backends_agree, build_built_in, build_on_input, positions};
+use crate::validation::{Check, Validation, metric};
 
 const SIZE: u64 = 5000;
 const SMALL_SIZE: u64 = 700;
 const NEIGHBOURS: usize = 32;
 const STEPS: u64 = 21;
 
-pub fn markov(lab: &Lab) -> Result<Vec<Check>> {
-    let mut checks = backends_agree(lab, &build_on_input(lab, &Markov, SIZE)?)?;
-    let rig = build_built_in(&Markov, SMALL_SIZE, &[])?;
-    let t = metric(&rig.metrics(&rig.start), "t");
-    let expected = brute_force(&positions(&rig), t, field_values(&rig.start, "u").iter().map(|&u| u.into()).collect());
-    for &backend in lab.backends {
-        let (end, _) = rig.run(lab, backend, Goal::steps(STEPS))?;
+pub fn markov(validation: &Validation) -> Result<Vec<Check>> {
+    let mut checks = backends_agree(validation, &build_on_input(validation, &Markov, SIZE)?)?;
+    let harness = build_built_in(&Markov, SMALL_SIZE, &[])?;
+    let t = metric(&harness.metrics(&harness.start), "t");
+    let expected =
+        brute_force(&positions(&harness), t, field_values(&harness.start, "u").iter().map(|&u| u.into()).collect());
+    for &backend in validation.backends {
+        let (end, _) = harness.run(validation, backend, Goal::steps(STEPS))?;
         let errors =
             field_values(&end, "u").iter().zip(&expected).map(|(&found, expected)| (f64::from(found) - expected).abs());
         let error = errors.max_by(f64::total_cmp).unwrap_or(f64::NAN);
@@ -52,21 +54,21 @@ fn brute_force(points: &[DVec3], t: f64, mut u: Vec<f64>) -> Vec<f64> {
 mod tests {
     use super::*;
     use crate::gpu::testing::{gpus, opengl_gpu};
-    use crate::model::Rig;
     use crate::sims::fields::validation::built_in_scene;
+    use crate::validation::TestHarness;
 
     #[test]
     fn the_chain_equals_a_dense_matrix_on_every_backend() {
-        Lab::CPU.assert_passes(markov);
+        Validation::CPU.assert_passes(markov);
         for gpu in gpus() {
-            Lab::on(gpu).assert_passes(markov);
+            Validation::on(gpu).assert_passes(markov);
         }
     }
 
     #[test]
     fn the_chain_equals_a_dense_matrix_under_opengl() {
         if let Some(gpu) = &opengl_gpu() {
-            Lab::on(gpu).assert_passes(markov);
+            Validation::on(gpu).assert_passes(markov);
         }
     }
 
@@ -84,7 +86,7 @@ mod tests {
         for (k, weld) in [("2", "true"), ("7", "true"), ("33", "false"), ("64", "false")] {
             let mut scene = built_in_scene(&Markov, 100, &[("k", k), ("weld", weld)]).unwrap();
             scene.set_input(&path).unwrap();
-            let checks = backends_agree(&Lab::on(gpu), &Rig::build(&scene).unwrap()).unwrap();
+            let checks = backends_agree(&Validation::on(gpu), &TestHarness::build(&scene).unwrap()).unwrap();
             assert!(checks.len() == 2 && checks.iter().all(Check::passed), "k = {k}: {checks:#?}");
         }
     }

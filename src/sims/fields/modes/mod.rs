@@ -5,11 +5,11 @@ mod params;
 mod results;
 mod setup;
 mod steppers;
-mod validate;
+pub(super) mod validate;
 
 use self::params::{COUNT, PARAMS};
 use super::declaration::{COMMON_INFO, simulation};
-use crate::model::{Case, Gesture, Scene, SimulationInfo, Tool};
+use crate::model::{Gesture, Scene, SimulationInfo, Tool};
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "modes",
@@ -22,7 +22,6 @@ static INFO: SimulationInfo = SimulationInfo {
         paints: false,
     }],
     default_end: 2.0,
-    cases: &[Case::new("modes", validate::modes)],
     ..COMMON_INFO
 };
 

@@ -49,7 +49,7 @@ impl Setup for ModeSet {
         Workload::Diffusion { rows: self.description.size as u64 }
     }
 
-    fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
+    fn gpu_unavailable_reason(&self, gpu: &Gpu) -> Option<String> {
         binding_shortfall(gpu, "the modes", size_of_val(self.shapes.as_slice()), self.description.size)
     }
 

@@ -51,7 +51,7 @@ impl Setup for OneShot {
         Workload::HostBound { items: self.description.size as u64 }
     }
 
-    fn gpu_obstacle(&self, _: &Gpu) -> Option<String> {
+    fn gpu_unavailable_reason(&self, _: &Gpu) -> Option<String> {
         Some(self.cpu_only_reason.to_owned())
     }
 

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use crate::gpu::testing::{gpus, test_data};
-use crate::model::{Check, Goal, Lab, Rig, Scene, Simulation, Task, metric};
+use crate::model::{Goal, Scene, Simulation, Task};
 use crate::select::Backend;
 use crate::sims::fields::heat::validate::check_conservation;
 use crate::sims::fields::validation::{backends_agree, built_in_scene, solve};
 use crate::sims::fields::{Geodesic, Heat, Hodge, Modes};
+use crate::validation::{Check, TestHarness, Validation, metric};
 
 /// A row of `reference.csv`.
 struct Reference {
@@ -94,16 +95,16 @@ fn parts_from_cad_tools_are_closed_and_have_trimeshs_counts() {
 #[test]
 fn every_file_conserves_heat() {
     for row in Reference::all() {
-        let rig = Rig::build(&on_file(&Heat, &row.path, &[])).unwrap();
+        let harness = TestHarness::build(&on_file(&Heat, &row.path, &[])).unwrap();
         // The largest take too long over 1,000 steps, so they only start.
-        if rig.setup.description().size > 12_000 {
-            let (_, series) = rig.run(&Lab::CPU, Backend::Parallel, Goal::steps(10)).unwrap();
+        if harness.setup.description().size > 12_000 {
+            let (_, series) = harness.run(&Validation::CPU, Backend::Parallel, Goal::steps(10)).unwrap();
             assert!((series.rows()[9][1] / series.rows()[0][1] - 1.0).abs() < 1e-5, "{:?}", row.path);
             continue;
         }
-        let mut checks = check_conservation(&Lab::CPU, &rig).unwrap();
+        let mut checks = check_conservation(&Validation::CPU, &harness).unwrap();
         if row.path.ends_with("spot.obj") {
-            checks.extend(backends_agree(&Lab { gpu: gpus().first(), ..Lab::CPU }, &rig).unwrap());
+            checks.extend(backends_agree(&Validation { gpu: gpus().first(), ..Validation::CPU }, &harness).unwrap());
         }
         assert!(checks.iter().all(Check::passed), "{:?}: {checks:#?}", row.path);
     }
@@ -112,8 +113,8 @@ fn every_file_conserves_heat() {
 #[test]
 fn the_ten_lowest_eigenvalues_are_the_references() {
     for row in Reference::all().iter().filter(|row| row.number("vertices") >= Some(700.0)) {
-        let rig = Rig::build(&row.scene(&Modes, &[("count", "10"), ("refine", "false")])).unwrap();
-        let found: Vec<f64> = serde_json::from_value(rig.metrics(&rig.start)["eigenvalues"].clone()).unwrap();
+        let harness = TestHarness::build(&row.scene(&Modes, &[("count", "10"), ("refine", "false")])).unwrap();
+        let found: Vec<f64> = serde_json::from_value(harness.metrics(&harness.start)["eigenvalues"].clone()).unwrap();
         let expected: Vec<f64> = row.cells["eig_robust"].split(' ').map(|value| value.parse().unwrap()).collect();
         let tolerance = if row.cells["mode"] == "points" { 0.1 } else { 0.01 };
         let agree = found
@@ -131,7 +132,8 @@ fn the_furthest_distance_is_the_exact_one_within_five_percent() {
         .filter(|row| row.cells["exact_trusted"] == "True" && row.number("vertices") >= Some(2400.0))
     {
         let (_, metrics) =
-            solve(&Rig::build(&row.scene(&Geodesic, &[("source", &row.cells["source_vertex"])])).unwrap()).unwrap();
+            solve(&TestHarness::build(&row.scene(&Geodesic, &[("source", &row.cells["source_vertex"])])).unwrap())
+                .unwrap();
         assert!(
             (metric(&metrics, "max_distance") / row.number("exact_max").unwrap() - 1.0).abs() < 0.05,
             "{:?}: {metrics:?}",
@@ -145,9 +147,9 @@ fn hodge_counts_the_handles_of_a_manifold_and_explains_any_other_mesh() {
     for row in
         Reference::all().iter().filter(|row| row.cells["mode"] != "points" && row.number("vertices") < Some(12_000.0))
     {
-        match (Rig::build(&row.scene(&Hodge, &[])), row.number("genus")) {
-            (Ok(rig), Some(genus)) => {
-                let (_, metrics) = solve(&rig).unwrap();
+        match (TestHarness::build(&row.scene(&Hodge, &[])), row.number("genus")) {
+            (Ok(harness), Some(genus)) => {
+                let (_, metrics) = solve(&harness).unwrap();
                 let from_holes = metric(&metrics, "harmonic_dimension") - 2.0 * genus;
                 assert!(
                     (0.0..row.number("boundary_loops").unwrap().max(1.0)).contains(&from_holes),

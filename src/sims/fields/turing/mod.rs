@@ -7,7 +7,7 @@
 
 mod params;
 mod scheme;
-mod validate;
+pub(super) mod validate;
 
 use std::sync::Arc;
 
@@ -23,7 +23,7 @@ use super::load;
 use super::params::{FORMAT_1, REFINE, SOURCE_TOOL};
 use crate::geometry::{Mended, Resolution};
 use crate::model::{
-    Case, CostInfo, FieldInfo, FieldKind, InputReport, RunDescription, Scene, SimulationInfo, Task, TimeInfo, Tool,
+    CostInfo, FieldInfo, FieldKind, InputReport, RunDescription, Scene, SimulationInfo, Task, TimeInfo, Tool,
 };
 
 /// A wavelength of the patterns is about this many times the diffusion length, the square root of `Du`.
@@ -51,7 +51,6 @@ static INFO: SimulationInfo = SimulationInfo {
     ],
     default_end: 4000.0,
     default_pace: 500.0,
-    cases: &[Case { name: "turing", run: validate::turing, takes_input: true }],
     ..COMMON_INFO
 };
 

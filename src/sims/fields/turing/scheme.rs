@@ -108,8 +108,8 @@ impl Scheme for GrayScott {
         }))
     }
 
-    fn gpu_obstacle(&self, gpu: &Gpu) -> Option<String> {
-        self.diffusion.gpu_obstacle(gpu)
+    fn gpu_unavailable_reason(&self, gpu: &Gpu) -> Option<String> {
+        self.diffusion.gpu_unavailable_reason(gpu)
     }
 
     fn metrics(&self) -> Metrics {

@@ -12,7 +12,6 @@ use crate::model::{Param, Params, Plane, Plot, PlotKind, Scene, SimulationInfo, 
 use crate::numerics::roots::bisect;
 use crate::sims::spiking::engine::network_spec::NetworkSpec;
 use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, in_degree};
-use crate::sims::spiking::validate;
 
 const G: Param<f64> =
     g([0.0, 5.0, 10.0]).help("Strength of an inhibitory synapse over an excitatory one. At 4 they balance.").live();
@@ -31,7 +30,6 @@ pub static BRUNEL: Model = Model {
         name: "brunel",
         params: &[G.spec, ETA.spec, IN_DEGREE.spec, SETTLE.spec, WATCH.spec, SYNAPSES.spec, EXPORT_WIRING.spec],
         default_size: 12_500,
-        cases: &[validate::NEURONS, validate::BRUNEL],
         ..NETWORK_INFO
     },
     bytes_needed: |scene| circuit(scene).bytes_needed(),

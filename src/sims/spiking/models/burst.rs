@@ -17,7 +17,6 @@ use crate::sims::spiking::engine::neuron::{BURSTING, Neuron, Population};
 use crate::sims::spiking::engine::random_stream::Stream;
 use crate::sims::spiking::engine::wiring::{Packing, Wiring};
 use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, in_degree};
-use crate::sims::spiking::validate;
 
 const BLOCKS: [&str; 3] = ["sensing", "relaying", "acting"];
 const TICK_SECONDS: f64 = 1e-3;
@@ -93,7 +92,6 @@ pub static BURST: Model = Model {
         smallest_size: 3,
         default_size: 41_472,
         comparison_steps: 500,
-        cases: &[validate::BURST],
         ..NETWORK_INFO
     },
     bytes_needed: |scene| network_bytes(scene.size as f64, scene.size as f64 * scene.params.get(IN_DEGREE) as f64, 1.0),

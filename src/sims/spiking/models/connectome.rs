@@ -29,7 +29,6 @@ use crate::sims::spiking::engine::time_step::{STEP_MS, is_between_steps, whole_s
 use crate::sims::spiking::engine::wiring::{Packing, Wiring};
 use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH_BY_ID, eta, g};
 use crate::sims::spiking::setup::NetworkSetup;
-use crate::sims::spiking::validate;
 
 const REST_MV: f64 = -52.0;
 const THRESHOLD_MV: f64 = -45.0;
@@ -85,7 +84,6 @@ static INFO: SimulationInfo = SimulationInfo {
     input_sets_size: true,
     smallest_size: 16,
     default_size: 8000,
-    cases: &[validate::CONNECTOME],
     ..NETWORK_INFO
 };
 

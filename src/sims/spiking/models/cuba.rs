@@ -11,7 +11,6 @@ use crate::model::{Param, Scene, SimulationInfo, Task};
 use crate::sims::spiking::engine::network_spec::NetworkSpec;
 use crate::sims::spiking::engine::time_step::STEP_MS;
 use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, in_degree};
-use crate::sims::spiking::validate;
 
 const EXCITATION_MV: f64 = 1.62;
 const INHIBITION_MV: f64 = 9.0;
@@ -31,7 +30,6 @@ pub static CUBA: Model = Model {
         name: "cuba",
         params: &[G.spec, ETA.spec, IN_DEGREE.spec, SETTLE.spec, WATCH.spec, SYNAPSES.spec, EXPORT_WIRING.spec],
         default_size: 4000,
-        cases: &[validate::CUBA],
         ..NETWORK_INFO
     },
     bytes_needed: |scene| circuit(scene).bytes_needed(),

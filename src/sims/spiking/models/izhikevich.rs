@@ -19,7 +19,6 @@ use crate::sims::spiking::engine::time_step::STEP_MS;
 use crate::sims::spiking::engine::wiring::{Packing, Wiring};
 use crate::sims::spiking::interaction::{SILENCE, STIMULATE, WATCH_TOOL};
 use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, in_degree};
-use crate::sims::spiking::validate;
 
 choice! {
     /// The types of neuron in Izhikevich's paper.
@@ -93,7 +92,6 @@ pub static IZHIKEVICH: Model = Model {
         ],
         tools: &[Tool { is_default: true, ..STIMULATE }, SILENCE, WATCH_TOOL],
         default_size: 20_480,
-        cases: &[validate::IZHIKEVICH],
         ..NETWORK_INFO
     },
     bytes_needed: |scene| {

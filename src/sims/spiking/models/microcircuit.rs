@@ -11,7 +11,6 @@ use super::projection::Projection;
 use crate::model::{Param, Scene, SimulationInfo, Task};
 use crate::sims::spiking::engine::network_spec::NetworkSpec;
 use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, g, in_degree_or_auto};
-use crate::sims::spiking::validate;
 
 pub const NAMES: [&str; 8] = ["L23E", "L23I", "L4E", "L4I", "L5E", "L5I", "L6E", "L6I"];
 const NEURONS: [f64; 8] = [20683.0, 5834.0, 21915.0, 5479.0, 4850.0, 1065.0, 14395.0, 2948.0];
@@ -53,7 +52,6 @@ pub static MICROCIRCUIT: Model = Model {
         params: &[G.spec, ETA.spec, IN_DEGREE.spec, SETTLE.spec, WATCH.spec, SYNAPSES.spec, EXPORT_WIRING.spec],
         smallest_size: 100,
         default_size: 7717,
-        cases: &[validate::MICROCIRCUIT, validate::FULL_MICROCIRCUIT],
         ..NETWORK_INFO
     },
     bytes_needed: |scene| circuit(scene).bytes_needed(),

@@ -19,7 +19,6 @@ use crate::sims::spiking::engine::stdp::Stdp;
 use crate::sims::spiking::engine::time_step::STEP_MS;
 use crate::sims::spiking::engine::wiring::Wiring;
 use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, in_degree};
-use crate::sims::spiking::validate;
 
 const INPUT_RATE_HZ: f64 = 15.0;
 const TRACE_TAU_MS: f64 = 20.0;
@@ -55,7 +54,6 @@ pub static STDP: Model = Model {
         smallest_size: 2,
         default_size: 1010,
         default_pace: 2.0,
-        cases: &[validate::STDP],
         ..NETWORK_INFO
     },
     bytes_needed: |scene| {

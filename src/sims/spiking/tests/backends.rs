@@ -2,9 +2,10 @@
 
 use super::helpers::assert_backends_agree;
 use crate::gpu::testing::gpus;
-use crate::model::{Goal, Lab};
+use crate::model::Goal;
 use crate::select::Backend;
-use crate::sims::spiking::validate::harness::network_rig;
+use crate::sims::spiking::validate::harness::network_harness;
+use crate::validation::Validation;
 
 #[test]
 fn spikes_do_not_depend_on_the_backend_or_the_batches() {
@@ -20,17 +21,17 @@ fn spikes_do_not_depend_on_the_backend_or_the_batches() {
         ("connectome", 2001, &[("eta", "1.5")]),
     ];
     for (name, size, settings) in cases {
-        assert_backends_agree(name, &network_rig(name, Some(size), settings).unwrap());
+        assert_backends_agree(name, &network_harness(name, Some(size), settings).unwrap());
     }
 }
 
 #[test]
 fn synapses_beyond_one_binding_run_in_several_buffers() {
-    let rig = network_rig("brunel", Some(28_000), &[]).unwrap();
-    let (serial, _) = rig.run(&Lab::CPU, Backend::Serial, Goal::steps(150)).unwrap();
-    let metrics = rig.metrics(&serial);
+    let harness = network_harness("brunel", Some(28_000), &[]).unwrap();
+    let (serial, _) = harness.run(&Validation::CPU, Backend::Serial, Goal::steps(150)).unwrap();
+    let metrics = harness.metrics(&serial);
     assert!(4 * metrics["synapses"].as_u64().unwrap() > 128 << 20 && metrics["spikes"].as_u64().unwrap() > 1000);
     for gpu in gpus() {
-        assert!(rig.run(&Lab::on(gpu), Backend::Gpu, Goal::steps(150)).unwrap().0 == serial);
+        assert!(harness.run(&Validation::on(gpu), Backend::Gpu, Goal::steps(150)).unwrap().0 == serial);
     }
 }

@@ -2,18 +2,19 @@
 
 use super::helpers::{advance, custom_scene, layout_scene, network, one_synapse, steppers};
 use crate::gpu::testing::gpus;
-use crate::model::{Goal, Lab, Rig};
+use crate::model::Goal;
 use crate::select::Backend;
 use crate::sims::spiking::engine::neuron::{MIN_POTENTIAL, Neuron};
 use crate::sims::spiking::engine::spike_stats::SpikeStats;
 use crate::sims::spiking::engine::state::NetworkState;
 use crate::sims::spiking::metrics::metrics;
+use crate::validation::{TestHarness, Validation};
 
 #[test]
 fn a_slow_current_follows_its_exponential_all_the_way_to_rest_on_every_backend() {
     for (tau, weight) in [(100.0, 5.0), (100.0, -5.0), (2000.0, 1.0)] {
-        let rig = one_synapse(&format!("tau_syn = {tau}"), &format!("weight = {weight}, delay = 0.1")).unwrap();
-        let (end, series) = rig.run(&Lab::CPU, Backend::Serial, Goal::time(15.0 * tau / 1e3)).unwrap();
+        let harness = one_synapse(&format!("tau_syn = {tau}"), &format!("weight = {weight}, delay = 0.1")).unwrap();
+        let (end, series) = harness.run(&Validation::CPU, Backend::Serial, Goal::time(15.0 * tau / 1e3)).unwrap();
         for row in &series.rows()[2..] {
             let ms = 1e3 * row[0] - 0.2;
             let exact = weight * tau / (tau - 20.0) * (f64::exp(-ms / tau) - f64::exp(-ms / 20.0));
@@ -23,7 +24,7 @@ fn a_slow_current_follows_its_exponential_all_the_way_to_rest_on_every_backend()
         if let Some(gpu) = gpus().first()
             && weight < 0.0
         {
-            assert!(rig.run(&Lab::on(gpu), Backend::Gpu, Goal::steps(end.step)).unwrap().0 == end);
+            assert!(harness.run(&Validation::on(gpu), Backend::Gpu, Goal::steps(end.step)).unwrap().0 == end);
         }
     }
 }
@@ -38,8 +39,8 @@ fn a_shift_of_all_potentials_changes_no_spike() {
             rest + 10.0,
             rest + 20.0
         ));
-        let rig = Rig::build(&scene.unwrap()).unwrap();
-        let metrics = rig.metrics(&rig.run(&Lab::CPU, Backend::Serial, Goal::time(0.3)).unwrap().0);
+        let harness = TestHarness::build(&scene.unwrap()).unwrap();
+        let metrics = harness.metrics(&harness.run(&Validation::CPU, Backend::Serial, Goal::time(0.3)).unwrap().0);
         assert!(metrics["spikes"].as_u64() > Some(100));
         metrics["spike_hash"].clone()
     };
@@ -48,10 +49,10 @@ fn a_shift_of_all_potentials_changes_no_spike() {
 
 #[test]
 fn a_potential_is_clamped_at_its_minimum_and_that_is_counted() {
-    let rig = Rig::build(&layout_scene("populations = [{ name = 'a', neurons = 1 }]").unwrap()).unwrap();
-    let start =
-        NetworkState { ring: vec![MIN_POTENTIAL - 1].into(), ..NetworkState::of(&rig.start) }.add_to(rig.start.clone());
-    for mut stepper in steppers(&rig, &start) {
+    let harness = TestHarness::build(&layout_scene("populations = [{ name = 'a', neurons = 1 }]").unwrap()).unwrap();
+    let start = NetworkState { ring: vec![MIN_POTENTIAL - 1].into(), ..NetworkState::of(&harness.start) }
+        .add_to(harness.start.clone());
+    for mut stepper in steppers(&harness, &start) {
         advance(&mut stepper, 1);
         assert_eq!(
             NetworkState::of(&stepper.state().wait().unwrap()).neurons,

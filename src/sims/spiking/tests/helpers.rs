@@ -8,12 +8,13 @@ use glam::Vec3;
 
 use crate::geometry::Ray;
 use crate::gpu::testing::gpus;
-use crate::model::{Action, Batch, Column, ColumnData, Edit, Report, Rig, Scene, State, Stepper, Task};
+use crate::model::{Action, Batch, Column, ColumnData, Edit, Report, Scene, State, Stepper, Task};
 use crate::select::Backend;
 use crate::sims::spiking::engine::network::Network;
 use crate::sims::spiking::models::circuit::Circuit;
 use crate::sims::spiking::models::{Connectome, Custom};
 use crate::sims::spiking::params::EXPORT_WIRING;
+use crate::validation::TestHarness;
 
 /// A scene of the simulation `spiking`, with these further lines of TOML.
 pub fn custom_scene(lines: &str) -> Result<Scene> {
@@ -34,8 +35,8 @@ pub fn with_table<T>(table: &str, lines: &str, work: impl Fn(&Scene) -> Result<T
 }
 
 /// One spike at 0.1 ms, through one synapse, onto a neuron that is watched. The arguments are TOML keys of each.
-pub fn one_synapse(target: &str, synapse: &str) -> Result<Rig> {
-    Rig::build(&custom_scene(&format!(
+pub fn one_synapse(target: &str, synapse: &str) -> Result<TestHarness> {
+    TestHarness::build(&custom_scene(&format!(
         "params.watch = 1
         layout.populations = [{{ name = 'a', neurons = 1, initial.uniform = [30, 30] }}, {{ name = 'b', neurons = 1, {target} }}]
         layout.projections = [{{ from = 'a', to = 'b', in_degree = 1, {synapse} }}]"
@@ -43,10 +44,10 @@ pub fn one_synapse(target: &str, synapse: &str) -> Result<Rig> {
 }
 
 /// The table `wiring.csv` as text. It is read one row at a time.
-pub fn wiring_csv(rig: &Rig) -> String {
-    let mut params = rig.params.clone();
+pub fn wiring_csv(harness: &TestHarness) -> String {
+    let mut params = harness.params.clone();
     params.set(EXPORT_WIRING.key(), "true").unwrap();
-    let table = rig.setup.results().tables(&rig.start, &params).pop().unwrap();
+    let table = harness.setup.results().tables(&harness.start, &params).pop().unwrap();
     let line = |cells: Vec<String>| cells.join(",") + "\n";
     let first_cell = |column: Column| match column.data {
         ColumnData::Text(values) => values[0].clone(),
@@ -67,7 +68,7 @@ pub fn network(circuit: Circuit, scene: &Scene) -> Network {
 }
 
 /// A stepper at `state` for serial, parallel and each GPU.
-pub fn steppers(Rig { setup, params, .. }: &Rig, state: &State) -> Vec<Box<dyn Stepper>> {
+pub fn steppers(TestHarness { setup, params, .. }: &TestHarness, state: &State) -> Vec<Box<dyn Stepper>> {
     let cpu = [Backend::Serial, Backend::Parallel].map(|backend| Arc::clone(setup).cpu_stepper(backend, state, params));
     cpu.into_iter().chain(gpus().iter().map(|gpu| Arc::clone(setup).gpu_stepper(gpu, state, params).unwrap())).collect()
 }
@@ -82,12 +83,12 @@ pub fn in_pool<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
 }
 
 /// Every backend, in batches of its own length and with a touch of each brush, gives the same spikes, series and state.
-pub fn assert_backends_agree(name: &str, rig: &Rig) {
+pub fn assert_backends_agree(name: &str, harness: &TestHarness) {
     const STEPS_BETWEEN_TOUCHES: u64 = 140;
-    let first_neuron = rig.setup.interaction().drawn_position(&rig.start, &rig.params, 0).unwrap();
+    let first_neuron = harness.setup.interaction().drawn_position(&harness.start, &harness.params, 0).unwrap();
     let ray = Ray { origin: first_neuron + Vec3::Y, direction: -Vec3::Y };
     let mut results = Vec::new();
-    for (mut stepper, batch) in in_pool(5, || steppers(rig, &rig.start)).into_iter().zip([140, 1, 7, 20]) {
+    for (mut stepper, batch) in in_pool(5, || steppers(harness, &harness.start)).into_iter().zip([140, 1, 7, 20]) {
         let mut events = Vec::new();
         let mut rows = Vec::new();
         let mut last_stepped = State::default();
@@ -102,8 +103,8 @@ pub fn assert_backends_agree(name: &str, rig: &Rig) {
             stepper.apply(&Edit::Action(Action { tool, ray, radius, velocity: Vec3::ZERO, seconds: 0.0 }));
         }
         let state = stepper.state().wait().unwrap();
-        assert_eq!(rig.metrics(&state)["spikes"], events.len());
-        assert_eq!(rows.last(), Some(&rig.setup.results().series_row(&last_stepped, &rig.params)));
+        assert_eq!(harness.metrics(&state)["spikes"], events.len());
+        assert_eq!(rows.last(), Some(&harness.setup.results().series_row(&last_stepped, &harness.params)));
         results.push((state, events, rows));
     }
 

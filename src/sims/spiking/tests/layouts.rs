@@ -1,8 +1,9 @@
 //! Networks that a scene file declares: what they wire, and what is refused rather than replaced.
 
 use super::helpers::{assert_backends_agree, in_pool, layout_scene, network, one_synapse, wiring_csv, with_table};
-use crate::model::{Goal, Lab, Rig};
+use crate::model::Goal;
 use crate::select::Backend;
+use crate::validation::{TestHarness, Validation};
 
 #[test]
 fn a_declared_network_may_mix_every_kind_of_neuron() {
@@ -17,15 +18,15 @@ fn a_declared_network_may_mix_every_kind_of_neuron() {
         { from = 'flow', to = 'jump', in_degree = 20, weight = -1, delay = 3.3 },
         { from = 'jump', to = 'izh', synapses = 900, weight = 1, delay = 0.2 },
     ]";
-    let rig = Rig::build(&layout_scene(layout).unwrap()).unwrap();
-    assert_eq!(rig.setup.description().size, 500);
-    assert_backends_agree("mixed", &rig);
+    let harness = TestHarness::build(&layout_scene(layout).unwrap()).unwrap();
+    assert_eq!(harness.setup.description().size, 500);
+    assert_backends_agree("mixed", &harness);
     let jumping_rate = |g| {
         let mut scene = layout_scene(layout).unwrap();
         scene.set("g", g).unwrap();
-        let rig = Rig::build(&scene).unwrap();
-        let (state, _) = rig.run(&Lab::CPU, Backend::Serial, Goal::time(1.0)).unwrap();
-        rig.metrics(&state)["population_rates_hz"]["jump"].as_f64().unwrap()
+        let harness = TestHarness::build(&scene).unwrap();
+        let (state, _) = harness.run(&Validation::CPU, Backend::Serial, Goal::time(1.0)).unwrap();
+        harness.metrics(&state)["population_rates_hz"]["jump"].as_f64().unwrap()
     };
     assert!(jumping_rate("0") > 1.0 && jumping_rate("2") == 0.0);
 }
@@ -51,7 +52,7 @@ fn a_mistake_in_a_declared_network_is_named() {
         (with_projection("to = 'a', in_degree = 1, weight = 1, delay = 0"), "delay is 0"),
         (with_projection("to = 'a', in_degree = 99, weight = -9, delay = 1"), "by over a volt in one step"),
     ] {
-        let error = format!("{:#}", layout_scene(&layout).and_then(|scene| Rig::build(&scene)).err().unwrap());
+        let error = format!("{:#}", layout_scene(&layout).and_then(|scene| TestHarness::build(&scene)).err().unwrap());
         assert!(error.contains(message), "{error}");
     }
 }
@@ -92,15 +93,21 @@ fn half_a_step_rounds_up_in_a_layout_as_in_a_table_and_says_so() {
     for tenths in 1..40 {
         let delay = format!("{}.{}5", tenths / 10, tenths % 10);
         let layout = one_synapse("", &format!("weight = 1, delay = {delay}")).unwrap();
-        let table = with_table(&format!("source,target,weight,delay\n0,1,1,{delay}"), "", Rig::build).unwrap();
-        for rig in [layout, table] {
+        let table = with_table(&format!("source,target,weight,delay\n0,1,1,{delay}"), "", TestHarness::build).unwrap();
+        for harness in [layout, table] {
             assert!(
-                wiring_csv(&rig).ends_with(&format!(",{:?}\n", (tenths + 1) as f32 / 10.0)),
+                wiring_csv(&harness).ends_with(&format!(",{:?}\n", (tenths + 1) as f32 / 10.0)),
                 "{delay}: {}",
-                wiring_csv(&rig)
+                wiring_csv(&harness)
             );
             assert!(
-                rig.setup.description().input.warnings.iter().any(|warning| warning.contains("rounded to the step"))
+                harness
+                    .setup
+                    .description()
+                    .input
+                    .warnings
+                    .iter()
+                    .any(|warning| warning.contains("rounded to the step"))
             );
         }
     }

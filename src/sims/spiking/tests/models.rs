@@ -4,26 +4,27 @@ use std::sync::Arc;
 
 use super::helpers::{advance, network};
 use crate::gpu::testing::gpus;
-use crate::model::{Edit, Goal, Lab};
+use crate::model::{Edit, Goal};
 use crate::select::Backend;
 use crate::sims::spiking::engine::state::NetworkState;
 use crate::sims::spiking::models::microcircuit;
-use crate::sims::spiking::validate;
-use crate::sims::spiking::validate::harness::{network_rig, network_scene};
+use crate::sims::spiking::validate::harness::{network_harness, network_scene};
+use crate::sims::spiking::validate::{networks, neurons};
+use crate::validation::Validation;
 
 #[test]
 fn single_cells_fire_as_nests_and_brian2s_do() {
-    for lab in [Lab::CPU].into_iter().chain(gpus().last().map(Lab::on)) {
-        for case in [validate::NEURONS, validate::IZHIKEVICH, validate::BURST, validate::CONNECTOME] {
-            lab.assert_passes(case.run);
+    for validation in [Validation::CPU].into_iter().chain(gpus().last().map(Validation::on)) {
+        for case in [neurons::integrate_and_fire, neurons::izhikevich, neurons::burst, neurons::fly] {
+            validation.assert_passes(case);
         }
     }
 }
 
 #[test]
 fn the_networks_fire_as_nests_and_brians_do() {
-    for case in [validate::BRUNEL, validate::CUBA, validate::MICROCIRCUIT, validate::STDP] {
-        Lab::CPU.assert_passes(case.run);
+    for case in [networks::brunel, networks::cuba, networks::microcircuit, networks::stdp] {
+        Validation::CPU.assert_passes(case);
     }
 }
 
@@ -62,8 +63,8 @@ fn the_microcircuit_has_the_published_counts_currents_and_spreads() {
 
 #[test]
 fn a_pair_of_spikes_changes_a_weight_by_songs_window() {
-    let rig = network_rig("stdp", Some(2), &[("eta", "0")]).unwrap();
-    let start = rig.start.clone();
+    let harness = network_harness("stdp", Some(2), &[("eta", "0")]).unwrap();
+    let start = harness.start.clone();
     // 0.6 mV, as what it adds to the potential in its first step.
     let max_weight = 0.6e6 * ((-0.01f64).exp() - (-0.02f64).exp());
     for (order, amplitude) in [([0, 1], 0.01), ([1, 0], -0.0105)] {
@@ -75,11 +76,11 @@ fn a_pair_of_spikes_changes_a_weight_by_songs_window() {
                 neurons[1].potential = 0;
                 state = NetworkState { neurons: &neurons, ..NetworkState::of(&state) }.add_to(state.clone());
             }
-            let mut params = rig.params.clone();
+            let mut params = harness.params.clone();
             params.set("eta", ["4", "0"][neuron]).unwrap();
-            let mut stepper = Arc::clone(&rig.setup).cpu_stepper(Backend::Serial, &state, &params);
+            let mut stepper = Arc::clone(&harness.setup).cpu_stepper(Backend::Serial, &state, &params);
             while advance(&mut stepper, 1).events.is_empty() {}
-            stepper.apply(&Edit::Params(rig.params.clone()));
+            stepper.apply(&Edit::Params(harness.params.clone()));
             advance(&mut stepper, 50);
             state = stepper.state().wait().unwrap();
         }
@@ -94,8 +95,8 @@ fn a_pair_of_spikes_changes_a_weight_by_songs_window() {
 
 #[test]
 fn a_wave_crosses_the_whole_sheet() {
-    let rig = network_rig("izhikevich", Some(5120), &[("eta", "0.5"), ("g", "1")]).unwrap();
-    let (state, _) = rig.run(&Lab::CPU, Backend::Serial, Goal::time(0.2)).unwrap();
+    let harness = network_harness("izhikevich", Some(5120), &[("eta", "0.5"), ("g", "1")]).unwrap();
+    let (state, _) = harness.run(&Validation::CPU, Backend::Serial, Goal::time(0.2)).unwrap();
     let excitatory = &NetworkState::of(&state).spike_stats[..4096];
     assert!(excitatory.iter().all(|stats| (1..12).contains(&stats.spikes)));
     assert!(excitatory[63].last_spike > excitatory[38 * 64 + 19].last_spike + 200);

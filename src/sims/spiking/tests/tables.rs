@@ -3,9 +3,10 @@
 use anyhow::Result;
 
 use super::helpers::{assert_backends_agree, wiring_csv, with_table};
-use crate::model::{Metrics, Rig, Scene, Task};
+use crate::model::{Metrics, Scene, Task};
 use crate::sims::spiking::engine::state::NetworkState;
 use crate::sims::spiking::validate::harness::network_scene;
+use crate::validation::TestHarness;
 
 fn inspect(scene: &Scene) -> Result<Metrics> {
     scene.simulation.inspect(scene, &Task::default())
@@ -21,7 +22,7 @@ fn a_wiring_is_the_same_in_any_order_of_rows_and_columns_in_any_unit_and_as_a_ma
         (",c,a,b\nb,-7,0,0\na,0,0,5\nc,0,2,0", ""),
         (",a,b,c\na,0,0,2\nb,5,0,0\nc,0,-7,0", "params.matrix_rows = 'targets'"),
     ] {
-        assert_eq!(wiring_csv(&with_table(table, lines, Rig::build).unwrap()), expected, "{table}");
+        assert_eq!(wiring_csv(&with_table(table, lines, TestHarness::build).unwrap()), expected, "{table}");
     }
 }
 
@@ -46,7 +47,7 @@ fn glutamate_inhibits_in_the_fly_excites_in_mammals_and_is_otherwise_asked_about
 fn a_table_in_a_scene_of_format_1_gives_the_wiring_that_its_checkpoint_has() {
     let table = "Source,Target,Type,axonal_delay,size\na,b,Undirected,7.5,9";
     assert_eq!(
-        wiring_csv(&with_table(table, "format = 1", Rig::build).unwrap()),
+        wiring_csv(&with_table(table, "format = 1", TestHarness::build).unwrap()),
         "source,target,weight,delay_ms\na,b,1.0,1.8\n"
     );
 }
@@ -55,15 +56,16 @@ fn a_table_in_a_scene_of_format_1_gives_the_wiring_that_its_checkpoint_has() {
 fn watch_takes_a_files_id_and_a_number_only_where_that_cannot_be_an_id() {
     let watched = |table: &str, lines: &str| {
         with_table(&format!("source,target,weight\n{table}"), lines, |scene| {
-            let mut rig = Rig::build(scene)?;
-            rig.setup.check_params(&rig.params)?;
+            let mut harness = TestHarness::build(scene)?;
+            harness.setup.check_params(&harness.params)?;
             // Each neuron's potential in mV is its index.
-            let mut neurons = NetworkState::of(&rig.start).neurons.to_vec();
+            let mut neurons = NetworkState::of(&harness.start).neurons.to_vec();
             for (neuron, index) in neurons.iter_mut().zip(0..) {
                 neuron.potential = index * 1_000_000;
             }
-            rig.start = NetworkState { neurons: &neurons, ..NetworkState::of(&rig.start) }.add_to(rig.start.clone());
-            Ok(rig.setup.results().series_row(&rig.start, &rig.params)[2].round())
+            harness.start =
+                NetworkState { neurons: &neurons, ..NetworkState::of(&harness.start) }.add_to(harness.start.clone());
+            Ok(harness.setup.results().series_row(&harness.start, &harness.params)[2].round())
         })
     };
     assert_eq!(watched("1,2,1\n2,30,1", "params.watch = 2").unwrap(), 1.0);
@@ -86,10 +88,10 @@ fn a_table_with_more_weights_than_codes_keeps_each_exactly() {
         (0..9000).map(|row| format!("{row},{},{},{}\n", row * 7 % 9000, weight(row), 0.1 * (1 + row % 600) as f64));
     std::fs::write(&path, format!("source,target,weight,delay_ms\n{}", rows.collect::<String>())).unwrap();
     scene.set_input(&path).unwrap();
-    let rig = Rig::build(&scene).unwrap();
-    assert_backends_agree("table", &rig);
+    let harness = TestHarness::build(&scene).unwrap();
+    assert_backends_agree("table", &harness);
 
-    let exported = wiring_csv(&rig);
+    let exported = wiring_csv(&harness);
     let weights = exported.lines().skip(1).map(|row| row.split(',').nth(2).unwrap().parse::<f64>().unwrap());
     assert!(weights.eq((0..9000).map(weight)));
 }

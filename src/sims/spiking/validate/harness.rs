@@ -2,10 +2,11 @@
 
 use anyhow::{Result, ensure};
 
-use crate::model::{Check, Goal, Lab, Rig, Scene, Simulation};
+use crate::model::{Goal, Scene, Simulation};
 use crate::select::Backend;
 use crate::sims::spiking::engine::cpu::MIN_UPDATES_PER_PARTITION;
 use crate::sims::spiking::models::{BRUNEL, BURST, CUBA, Connectome, IZHIKEVICH, MICROCIRCUIT, STDP};
+use crate::validation::{Check, TestHarness, Validation};
 
 pub const NEST: &str = "NEST 3.10";
 /// Every backend must reach the same state after this many steps.
@@ -17,21 +18,24 @@ pub fn network_scene(name: &str, settings: &[(&str, &str)]) -> Result<Scene> {
     Scene::built_in(name, &simulations)?.with(None, settings)
 }
 
-pub fn network_rig(name: &str, size: Option<u64>, settings: &[(&str, &str)]) -> Result<Rig> {
-    Rig::build(&network_scene(name, settings)?.with(size, &[])?)
+pub fn network_harness(name: &str, size: Option<u64>, settings: &[(&str, &str)]) -> Result<TestHarness> {
+    TestHarness::build(&network_scene(name, settings)?.with(size, &[])?)
 }
 
 /// Compares the backends on a built-in scene. A `size` too small to be split among threads is raised.
-pub fn backends_agree(lab: &Lab, name: &str, size: Option<u64>) -> Result<Vec<Check>> {
-    let min_size = (Lab::COMPARED_THREADS * MIN_UPDATES_PER_PARTITION) as u64;
+pub fn backends_agree(validation: &Validation, name: &str, size: Option<u64>) -> Result<Vec<Check>> {
+    let min_size = (Validation::COMPARED_THREADS * MIN_UPDATES_PER_PARTITION) as u64;
     let size = size.unwrap_or(network_scene(name, &[])?.size).max(min_size);
-    let rig = network_rig(name, Some(size), &[])?;
-    let (serial, same_bits) = rig.cpus_agree(&rig.start, COMPARED_STEPS)?;
-    ensure!(rig.setup.results().event_count(&serial) > 0, "no neuron of {name} fired, so there was nothing to compare");
+    let harness = network_harness(name, Some(size), &[])?;
+    let (serial, same_bits) = harness.cpus_agree(&harness.start, COMPARED_STEPS)?;
+    ensure!(
+        harness.setup.results().event_count(&serial) > 0,
+        "no neuron of {name} fired, so there was nothing to compare"
+    );
 
     let mut checks = vec![same_bits];
-    if rig.suits_gpu(lab) {
-        let (on_gpu, _) = rig.run(lab, Backend::Gpu, Goal::steps(COMPARED_STEPS))?;
+    if harness.suits_gpu(validation) {
+        let (on_gpu, _) = harness.run(validation, Backend::Gpu, Goal::steps(COMPARED_STEPS))?;
         checks.push(Check::same_bits(Backend::Gpu, &serial, &on_gpu));
     }
     Ok(checks)

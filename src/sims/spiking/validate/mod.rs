@@ -1,17 +1,20 @@
 //! The networks against NEST and Brian2, and across backends.
 
 pub(super) mod harness;
-mod networks;
-mod neurons;
+pub(super) mod networks;
+pub(super) mod neurons;
 
-use crate::model::Case;
+use crate::validation::Case;
 
-pub const NEURONS: Case = Case::new("lif", neurons::integrate_and_fire);
-pub const IZHIKEVICH: Case = Case::new("izhikevich", neurons::izhikevich);
-pub const BURST: Case = Case::new("burst", neurons::burst);
-pub const BRUNEL: Case = Case::new("brunel", networks::brunel);
-pub const CUBA: Case = Case::new("cuba", networks::cuba);
-pub const MICROCIRCUIT: Case = Case::new("microcircuit", networks::microcircuit);
-pub const FULL_MICROCIRCUIT: Case = Case::new("full-microcircuit", networks::full_microcircuit);
-pub const STDP: Case = Case::new("stdp", networks::stdp);
-pub const CONNECTOME: Case = Case::new("connectome", neurons::fly);
+/// The cases of `tandem validate`.
+pub static CASES: &[Case] = &[
+    Case::new("lif", neurons::integrate_and_fire),
+    Case::new("brunel", networks::brunel),
+    Case::new("cuba", networks::cuba),
+    Case::new("microcircuit", networks::microcircuit),
+    Case::new("full-microcircuit", networks::full_microcircuit),
+    Case::new("izhikevich", neurons::izhikevich),
+    Case::new("stdp", networks::stdp),
+    Case::new("burst", neurons::burst),
+    Case::new("connectome", neurons::fly),
+];

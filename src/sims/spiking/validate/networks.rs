@@ -4,12 +4,13 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 
-use super::harness::{NEST, backends_agree, network_rig};
-use crate::model::{Check, Goal, Lab, Metrics, Rig};
+use super::harness::{NEST, backends_agree, network_harness};
+use crate::model::{Goal, Metrics};
 use crate::select::Backend;
 use crate::sims::spiking::models::microcircuit::{FULL_RATES, FULL_SIZE, NAMES};
 use crate::sims::spiking::params::{ETA, G};
 use crate::sims::spiking::spectrum::spectrum;
+use crate::validation::{Check, TestHarness, Validation};
 
 const NEST_AND_BRIAN: &str = "Tandem's own range round runs of NEST 3.10 and Brian2 2.9";
 /// Each measurement starts after this.
@@ -50,20 +51,20 @@ fn rate_and_cv(prefix: &str, backend: Backend, metrics: &Metrics, [rate, cv]: [R
     ]
 }
 
-pub fn brunel(lab: &Lab) -> Result<Vec<Check>> {
-    let mut rig = network_rig("brunel", None, &[])?;
-    let mut checks = backends_agree(lab, "brunel", None)?;
+pub fn brunel(validation: &Validation) -> Result<Vec<Check>> {
+    let mut harness = network_harness("brunel", None, &[])?;
+    let mut checks = backends_agree(validation, "brunel", None)?;
     for Regime { g, eta, seconds, rate, cv, peak } in REGIMES {
-        rig.params.set(G.key(), g)?;
-        rig.params.set(ETA.key(), eta)?;
-        rig = Rig::new(rig.setup, &rig.params);
+        harness.params.set(G.key(), g)?;
+        harness.params.set(ETA.key(), eta)?;
+        harness = TestHarness::new(harness.setup, &harness.params);
         let prefix = format!("g {g}, eta {eta}: ");
-        for &backend in lab.backends {
-            let (state, series) = rig.run(lab, backend, Goal::time(SETTLE_SECONDS + seconds))?;
-            checks.extend(rate_and_cv(&prefix, backend, &rig.metrics(&state), [rate.clone(), cv.clone()]));
+        for &backend in validation.backends {
+            let (state, series) = harness.run(validation, backend, Goal::time(SETTLE_SECONDS + seconds))?;
+            checks.extend(rate_and_cv(&prefix, backend, &harness.metrics(&state), [rate.clone(), cv.clone()]));
             if let Some(peak) = peak.clone() {
                 let found =
-                    peak_frequency(&spectrum(series.after(SETTLE_SECONDS), rig.setup.description().time.step_time));
+                    peak_frequency(&spectrum(series.after(SETTLE_SECONDS), harness.setup.description().time.step_time));
                 checks.push(Check::within(&format!("{prefix}spectral peak, Hz"), backend, found, peak, NEST_AND_BRIAN));
             }
         }
@@ -71,30 +72,30 @@ pub fn brunel(lab: &Lab) -> Result<Vec<Check>> {
     Ok(checks)
 }
 
-pub fn cuba(lab: &Lab) -> Result<Vec<Check>> {
-    let rig = network_rig("cuba", None, &[])?;
-    let mut checks = backends_agree(lab, "cuba", None)?;
-    for &backend in lab.backends {
-        let (state, _) = rig.run(lab, backend, Goal::time(SETTLE_SECONDS + 5.0))?;
-        checks.extend(rate_and_cv("", backend, &rig.metrics(&state), [5.0..=6.2, 0.65..=0.72]));
+pub fn cuba(validation: &Validation) -> Result<Vec<Check>> {
+    let harness = network_harness("cuba", None, &[])?;
+    let mut checks = backends_agree(validation, "cuba", None)?;
+    for &backend in validation.backends {
+        let (state, _) = harness.run(validation, backend, Goal::time(SETTLE_SECONDS + 5.0))?;
+        checks.extend(rate_and_cv("", backend, &harness.metrics(&state), [5.0..=6.2, 0.65..=0.72]));
     }
     Ok(checks)
 }
 
 /// Checks that each population of the microcircuit fires at its `expected` rate, within a relative `tolerance`.
 fn population_rates(
-    lab: &Lab,
+    validation: &Validation,
     size: Option<u64>,
     seconds: f64,
     expected: [f64; 8],
     tolerance: f64,
     source: &'static str,
 ) -> Result<Vec<Check>> {
-    let rig = network_rig("microcircuit", size, &[])?;
-    let mut checks = backends_agree(lab, "microcircuit", size)?;
-    for &backend in lab.backends {
-        let (state, _) = rig.run(lab, backend, Goal::time(SETTLE_SECONDS + seconds))?;
-        let metrics = rig.metrics(&state);
+    let harness = network_harness("microcircuit", size, &[])?;
+    let mut checks = backends_agree(validation, "microcircuit", size)?;
+    for &backend in validation.backends {
+        let (state, _) = harness.run(validation, backend, Goal::time(SETTLE_SECONDS + seconds))?;
+        let metrics = harness.metrics(&state);
         for (name, rate) in NAMES.into_iter().zip(expected) {
             let measured = number(&metrics["population_rates_hz"][name]);
             let allowed = rate * (1.0 - tolerance)..=rate * (1.0 + tolerance);
@@ -104,23 +105,23 @@ fn population_rates(
     Ok(checks)
 }
 
-pub fn microcircuit(lab: &Lab) -> Result<Vec<Check>> {
-    population_rates(lab, None, 2.0, RATES_AT_A_TENTH, 0.2, NEST)
+pub fn microcircuit(validation: &Validation) -> Result<Vec<Check>> {
+    population_rates(validation, None, 2.0, RATES_AT_A_TENTH, 0.2, NEST)
 }
 
-pub fn full_microcircuit(lab: &Lab) -> Result<Vec<Check>> {
-    population_rates(lab, Some(FULL_SIZE), 1.0, FULL_RATES, 0.12, "the model's published rates")
+pub fn full_microcircuit(validation: &Validation) -> Result<Vec<Check>> {
+    population_rates(validation, Some(FULL_SIZE), 1.0, FULL_RATES, 0.12, "the model's published rates")
 }
 
 /// After 100 s, Brian2's twenty neurons had 0.26 to 0.29 of their weights in the lowest tenth, and
 /// 0.16 to 0.19 in the highest.
-pub fn stdp(lab: &Lab) -> Result<Vec<Check>> {
+pub fn stdp(validation: &Validation) -> Result<Vec<Check>> {
     const BRIAN: &str = "Tandem's own range round runs of Brian2 2.9";
-    let rig = network_rig("stdp", None, &[])?;
-    let mut checks = backends_agree(lab, "stdp", None)?;
-    for &backend in lab.backends {
-        let (state, _) = rig.run(lab, backend, Goal::time(100.0))?;
-        let metrics = rig.metrics(&state);
+    let harness = network_harness("stdp", None, &[])?;
+    let mut checks = backends_agree(validation, "stdp", None)?;
+    for &backend in validation.backends {
+        let (state, _) = harness.run(validation, backend, Goal::time(100.0))?;
+        let metrics = harness.metrics(&state);
         let weak = number(&metrics["weak_share"]);
         let strong = number(&metrics["strong_share"]);
         let rate = number(&metrics["population_rates_hz"]["learners"]);

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::harness::{NEST, backends_agree, network_rig, network_scene};
-use crate::model::{Check, Choice, Goal, Lab, Rig, Task, largest_error};
+use super::harness::{NEST, backends_agree, network_harness, network_scene};
+use crate::model::{Choice, Goal, Task};
 use crate::select::Backend;
 use crate::sims::spiking::engine::spike_stats::SpikeStats;
 use crate::sims::spiking::engine::state::NetworkState;
@@ -16,6 +16,7 @@ use crate::sims::spiking::models::projection::Projection;
 use crate::sims::spiking::models::{burst, connectome, microcircuit};
 use crate::sims::spiking::params::{ETA, G, SETTLE, WATCH};
 use crate::sims::spiking::setup::NetworkSetup;
+use crate::validation::{Check, TestHarness, Validation, largest_error};
 
 const STEPS: u32 = 10_000;
 /// For Brunel's cell, the microcircuit's and CUBA's: a steady current in pA, and the steps to NEST's first spike and
@@ -30,14 +31,14 @@ const IZHIKEVICH_SPIKES: [f64; 7] = [23.0, 34.0, 87.0, 130.0, 77.0, 260.0, 186.0
 
 /// Makes each population a single neuron that is named by its index, and watches neuron 1.
 /// It runs at `g` and `eta` of 1, and measures from the start.
-fn single_neuron_rig(mut circuit: Circuit) -> Result<Rig> {
+fn single_neuron_harness(mut circuit: Circuit) -> Result<TestHarness> {
     for (index, population) in circuit.populations.iter_mut().enumerate() {
         population.name = index.to_string();
         population.neurons = 1;
     }
     let scene = network_scene("cuba", &[(G.key(), "1"), (ETA.key(), "1"), (SETTLE.key(), "0"), (WATCH.key(), "1")])?;
     let spec = circuit.network_spec(&scene, &|_, random| random(0), &Task::default())?;
-    Ok(Rig::new(Arc::new(NetworkSetup::new(spec, &scene)), &scene.params))
+    Ok(TestHarness::new(Arc::new(NetworkSetup::new(spec, &scene)), &scene.params))
 }
 
 /// Whether a neuron fired at step `first` and then at every `interval`. An interval of zero means that it never fired.
@@ -54,7 +55,7 @@ fn fires_at_once() -> PopulationSpec {
     PopulationSpec { initial: Some(InitialPotential::Uniform([30.0; 2])), ..PopulationSpec::default() }
 }
 
-fn steady_currents(lab: &Lab, backend: Backend) -> Result<Check> {
+fn steady_currents(validation: &Validation, backend: Backend) -> Result<Check> {
     let cuba = PopulationSpec {
         rest: -49.0,
         reset: -60.0,
@@ -69,9 +70,9 @@ fn steady_currents(lab: &Lab, backend: Backend) -> Result<Check> {
         .iter()
         .zip(TRAINS)
         .flat_map(|(cell, trains)| trains.iter().map(|&(current, ..)| PopulationSpec { current, ..cell.clone() }));
-    let rig = single_neuron_rig(Circuit { populations: driven.collect(), ..Circuit::default() })?;
+    let harness = single_neuron_harness(Circuit { populations: driven.collect(), ..Circuit::default() })?;
 
-    let (state, _) = rig.run(lab, backend, Goal::steps(STEPS.into()))?;
+    let (state, _) = harness.run(validation, backend, Goal::steps(STEPS.into()))?;
     let trains = NetworkState::of(&state).spike_stats.iter().zip(TRAINS.concat());
     let wrong = trains.filter(|(stats, (_, first, interval))| !is_regular_train(stats, *first, *interval)).count();
     Ok(Check::error("of 13 cells, those with a spike off its step", backend, wrong as f64, 0.0, NEST))
@@ -80,7 +81,7 @@ fn steady_currents(lab: &Lab, backend: Backend) -> Result<Check> {
 /// The largest error of the potential after one spike, which is sent at 0.1 ms and takes 2.4 ms.
 /// `expected` has steps, each with NEST's potential above rest.
 fn psp_error(
-    lab: &Lab,
+    validation: &Validation,
     backend: Backend,
     cell: PopulationSpec,
     weight: f64,
@@ -95,20 +96,21 @@ fn psp_error(
         delay: 2.4,
         ..Projection::default()
     };
-    let rig = single_neuron_rig(Circuit { populations: vec![fires_at_once(), cell], projections: vec![synapse] })?;
-    let (_, series) = rig.run(lab, backend, Goal::steps(200))?;
+    let harness =
+        single_neuron_harness(Circuit { populations: vec![fires_at_once(), cell], projections: vec![synapse] })?;
+    let (_, series) = harness.run(validation, backend, Goal::steps(200))?;
     Ok(largest_error(expected.into_iter().map(|(step, potential)| series.rows()[step - 1][2] - rest - potential)))
 }
 
-pub fn integrate_and_fire(lab: &Lab) -> Result<Vec<Check>> {
+pub fn integrate_and_fire(validation: &Validation) -> Result<Vec<Check>> {
     let mut checks = Vec::new();
-    for &backend in lab.backends {
+    for &backend in validation.backends {
         let after_jump = [(24, 0.0), (25, 0.1), (74, 0.078270), (174, 0.047473)];
-        let jump = psp_error(lab, backend, PopulationSpec::default(), 0.1, after_jump)?;
+        let jump = psp_error(validation, backend, PopulationSpec::default(), 0.1, after_jump)?;
         let after_current = [(25, 0.0), (26, 0.031670), (50, 0.142724), (200, 0.032124)];
-        let current = psp_error(lab, backend, microcircuit::cell(), microcircuit::WEIGHT, after_current)?;
+        let current = psp_error(validation, backend, microcircuit::cell(), microcircuit::WEIGHT, after_current)?;
         checks.extend([
-            steady_currents(lab, backend)?,
+            steady_currents(validation, backend)?,
             Check::error("potential after a jump, error in mV", backend, jump, 2e-4, NEST),
             Check::error("potential after a current, error in mV", backend, current, 2e-4, NEST),
         ]);
@@ -116,19 +118,19 @@ pub fn integrate_and_fire(lab: &Lab) -> Result<Vec<Check>> {
     Ok(checks)
 }
 
-pub fn izhikevich(lab: &Lab) -> Result<Vec<Check>> {
+pub fn izhikevich(validation: &Validation) -> Result<Vec<Check>> {
     let driven = |cell_type: &CellType| PopulationSpec {
         izhikevich: Some(cell_type.abcd()),
         current: 10.0,
         ..PopulationSpec::default()
     };
-    let rig = single_neuron_rig(Circuit {
+    let harness = single_neuron_harness(Circuit {
         populations: CellType::VARIANTS.iter().map(driven).collect(),
         ..Circuit::default()
     })?;
-    let mut checks = backends_agree(lab, "izhikevich", Some(5000))?;
-    for &backend in lab.backends {
-        let (state, _) = rig.run(lab, backend, Goal::steps(STEPS.into()))?;
+    let mut checks = backends_agree(validation, "izhikevich", Some(5000))?;
+    for &backend in validation.backends {
+        let (state, _) = harness.run(validation, backend, Goal::steps(STEPS.into()))?;
         for ((stats, name), spikes) in
             NetworkState::of(&state).spike_stats.iter().zip(CellType::NAMES).zip(IZHIKEVICH_SPIKES)
         {
@@ -140,7 +142,7 @@ pub fn izhikevich(lab: &Lab) -> Result<Vec<Check>> {
 }
 
 /// The cell of `connectome`, driven every 5 ms, against its spikes in Brian2.
-pub fn fly(lab: &Lab) -> Result<Vec<Check>> {
+pub fn fly(validation: &Validation) -> Result<Vec<Check>> {
     /// Pairs of the contacts that drive a cell and its spikes in Brian2.
     const COUNTS: [(f64, f64); 3] = [(60.0, 49.0), (200.0, 99.0), (500.0, 198.0)];
     const CONTACT_MV: f64 = 0.275;
@@ -157,11 +159,12 @@ pub fn fly(lab: &Lab) -> Result<Vec<Check>> {
         ..Projection::default()
     };
     let populations = vec![driver, cell.clone(), cell.clone(), cell];
-    let rig = single_neuron_rig(Circuit { populations, projections: (1..).zip(COUNTS).map(synapse).collect() })?;
+    let harness =
+        single_neuron_harness(Circuit { populations, projections: (1..).zip(COUNTS).map(synapse).collect() })?;
 
-    let mut checks = backends_agree(lab, "connectome", None)?;
-    for &backend in lab.backends {
-        let (state, _) = rig.run(lab, backend, Goal::steps(DRIVEN_STEPS))?;
+    let mut checks = backends_agree(validation, "connectome", None)?;
+    for &backend in validation.backends {
+        let (state, _) = harness.run(validation, backend, Goal::steps(DRIVEN_STEPS))?;
         for (stats, (contacts, spikes)) in NetworkState::of(&state).spike_stats[1..].iter().zip(COUNTS) {
             let name = format!("{contacts} contacts: spikes in 1 s");
             let allowed = spikes - 1.0..=spikes + 1.0;
@@ -172,9 +175,9 @@ pub fn fly(lab: &Lab) -> Result<Vec<Check>> {
 }
 
 /// A bursting neuron under steady drive, against the pattern of spikes (1) and silent ticks (0) that its rules give.
-pub fn burst(lab: &Lab) -> Result<Vec<Check>> {
+pub fn burst(validation: &Validation) -> Result<Vec<Check>> {
     const TICKS: u64 = 48;
-    let mut checks = backends_agree(lab, "burst", Some(5000))?;
+    let mut checks = backends_agree(validation, "burst", Some(5000))?;
     for (refractory, limit, pattern) in [("1", "0", "10"), ("2", "0", "100"), ("1", "3", "10101000")] {
         let settings = [
             (burst::ETA.key(), "0"),
@@ -185,9 +188,9 @@ pub fn burst(lab: &Lab) -> Result<Vec<Check>> {
             (burst::REFRACTORY.key(), refractory),
             (burst::LIMIT.key(), limit),
         ];
-        let rig = network_rig("burst", Some(3), &settings)?;
-        for &backend in lab.backends {
-            let (_, series) = rig.run(lab, backend, Goal::steps(TICKS))?;
+        let harness = network_harness("burst", Some(3), &settings)?;
+        for &backend in validation.backends {
+            let (_, series) = harness.run(validation, backend, Goal::steps(TICKS))?;
             let wrong = series
                 .rows()
                 .iter()

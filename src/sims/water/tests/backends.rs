@@ -6,19 +6,20 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3, dvec3};
 
 use crate::gpu::testing::gpus;
-use crate::model::{Batch, Goal, Lab, Rig, Task};
+use crate::model::{Batch, Goal, Task};
 use crate::numerics::Threads;
 use crate::select::Backend;
 use crate::sims::water::clock::ticks_to_seconds;
 use crate::sims::water::cpu::CpuWater;
 use crate::sims::water::state;
 use crate::sims::water::tank::Tank;
-use crate::sims::water::validate::support::built_in_rig;
+use crate::sims::water::validate::support::built_in_harness;
+use crate::validation::{TestHarness, Validation};
 
 /// A small dam break at the moment that it climbs the far wall, so that all kinds of image are in use.
-fn splash() -> Rig<Tank> {
-    let rig = built_in_rig("dam-break", 686, &[]).unwrap();
-    Rig { start: rig.run(&Lab::CPU, Backend::Serial, Goal::time(1.1)).unwrap().0, ..rig }
+fn splash() -> TestHarness<Tank> {
+    let harness = built_in_harness("dam-break", 686, &[]).unwrap();
+    TestHarness { start: harness.run(&Validation::CPU, Backend::Serial, Goal::time(1.1)).unwrap().0, ..harness }
 }
 
 /// A particle, or one of its mirror images in the walls.
@@ -33,9 +34,9 @@ struct Image {
 
 /// One step straight from the equations, in `f64`, over every particle and all its 26 mirror images.
 /// Gives each particle's new velocity and compression.
-fn brute_force_step(rig: &Rig<Tank>, dt: f64) -> Vec<(DVec3, f64)> {
-    let particles = state::particles(&rig.start);
-    let lattice = &rig.setup.lattice;
+fn brute_force_step(harness: &TestHarness<Tank>, dt: f64) -> Vec<(DVec3, f64)> {
+    let particles = state::particles(&harness.start);
+    let lattice = &harness.setup.lattice;
     let tank_size = lattice.tank_size().as_dvec3();
     let volume = lattice.spacing.powi(3);
     let h = 1.3 * lattice.spacing;
@@ -90,15 +91,15 @@ fn brute_force_step(rig: &Rig<Tank>, dt: f64) -> Vec<(DVec3, f64)> {
 
 #[test]
 fn a_step_on_every_backend_and_without_simd_equals_the_equations() {
-    let rig = splash();
-    let before = &rig.start;
-    let params = &rig.params;
-    let mut steppers = rig.steppers();
+    let harness = splash();
+    let before = &harness.start;
+    let params = &harness.params;
+    let mut steppers = harness.steppers();
     steppers.push(Box::new(
-        CpuWater::new(Arc::clone(&rig.setup), Threads::One, before, params).with_arch(pulp::Arch::Scalar),
+        CpuWater::new(Arc::clone(&harness.setup), Threads::One, before, params).with_arch(pulp::Arch::Scalar),
     ));
-    let dt = ticks_to_seconds(rig.setup.constants(params).time_step_ticks(state::clock(before).maxima).into());
-    let expected = brute_force_step(&rig, dt);
+    let dt = ticks_to_seconds(harness.setup.constants(params).time_step_ticks(state::clock(before).maxima).into());
+    let expected = brute_force_step(&harness, dt);
     for mut stepper in steppers {
         stepper.advance(&Batch::of(before.step, 1), &Task::default()).wait().unwrap();
         let after = stepper.state().wait().unwrap();
@@ -115,10 +116,10 @@ fn a_step_on_every_backend_and_without_simd_equals_the_equations() {
 fn the_gpu_repeats_itself_and_measures_what_the_cpu_does() {
     let settings = [("tilt", "4"), ("shake", "0.03"), ("obstacle", "box"), ("obstacle_scale", "0.6")];
     for name in ["still-tank", "slosh"] {
-        let rig = built_in_rig(name, 1500, &settings).unwrap();
-        let (cpu_end, cpu) = rig.run(&Lab::CPU, Backend::Serial, Goal::time(0.05)).unwrap();
+        let harness = built_in_harness(name, 1500, &settings).unwrap();
+        let (cpu_end, cpu) = harness.run(&Validation::CPU, Backend::Serial, Goal::time(0.05)).unwrap();
         for gpu in gpus() {
-            let run = || rig.run(&Lab::on(gpu), Backend::Gpu, Goal::time(0.05)).unwrap();
+            let run = || harness.run(&Validation::on(gpu), Backend::Gpu, Goal::time(0.05)).unwrap();
             let (end, series) = run();
             assert_eq!(end, run().0);
             assert_eq!((end.step, series.rows().len()), (cpu_end.step, cpu.rows().len()));
@@ -131,29 +132,30 @@ fn the_gpu_repeats_itself_and_measures_what_the_cpu_does() {
 
 #[test]
 fn nan_is_reported_as_a_fault_on_every_backend() {
-    let rig = splash();
-    let mut particles = state::particles(&rig.start).to_vec();
+    let harness = splash();
+    let mut particles = state::particles(&harness.start).to_vec();
     particles[7].compression = f32::NAN;
-    let broken = rig.setup.pack(state::clock(&rig.start), particles.into_iter());
-    let labs = gpus().iter().map(|gpu| (Lab::on(gpu), Backend::Gpu)).chain([(Lab::CPU, Backend::Parallel)]);
-    for (lab, backend) in labs {
-        let error = rig.run_from(&lab, &broken, backend, Goal::steps(broken.step + 20)).unwrap_err();
+    let broken = harness.setup.pack(state::clock(&harness.start), particles.into_iter());
+    let labs =
+        gpus().iter().map(|gpu| (Validation::on(gpu), Backend::Gpu)).chain([(Validation::CPU, Backend::Parallel)]);
+    for (validation, backend) in labs {
+        let error = harness.run_from(&validation, &broken, backend, Goal::steps(broken.step + 20)).unwrap_err();
         assert!(error.to_string().contains("blew up"), "{error}");
     }
 }
 
 #[test]
 fn a_step_cancelled_half_way_leaves_the_last_whole_step() {
-    let rig = built_in_rig("dam-break", 30_000, &[]).unwrap();
-    let mut stepper = rig.serial();
+    let harness = built_in_harness("dam-break", 30_000, &[]).unwrap();
+    let mut stepper = harness.serial();
     let task = Task::default();
     let report = std::thread::scope(|scope| {
         scope.spawn(|| {
             std::thread::sleep(std::time::Duration::from_millis(40));
             task.cancel();
         });
-        stepper.advance(&Batch::of(rig.start.step, u64::MAX), &task).wait().unwrap()
+        stepper.advance(&Batch::of(harness.start.step, u64::MAX), &task).wait().unwrap()
     });
-    let (unbroken, _) = rig.run(&Lab::CPU, Backend::Serial, Goal::steps(report.step)).unwrap();
+    let (unbroken, _) = harness.run(&Validation::CPU, Backend::Serial, Goal::steps(report.step)).unwrap();
     assert_eq!(stepper.state().wait().unwrap(), unbroken);
 }

@@ -9,12 +9,13 @@ use super::support::warnings;
 use crate::formats::mesh_writer::MeshFormat;
 use crate::geometry::{Mesh, Shape};
 use crate::gpu::testing::{gpus, test_data};
-use crate::model::{Check, Goal, Lab, Rig, Scene};
+use crate::model::{Goal, Scene};
 use crate::select::Backend;
 use crate::sims::water::tank::Tank;
 use crate::sims::water::validate::obstacle;
-use crate::sims::water::validate::support::rig_of;
+use crate::sims::water::validate::support::harness_of;
 use crate::sims::water::{Water, state};
+use crate::validation::{Check, TestHarness, Validation};
 
 /// The radii and heights of a cup's profile.
 const CUP: [[f64; 2]; 3] = [[0.0, 0.0], [0.3, 0.0], [0.3, 0.6]];
@@ -37,7 +38,7 @@ fn surface_of_revolution(profile: &[[f64; 2]], sides: u32) -> Mesh {
 
 /// `mesh` with its longest side 0.6 m, lifted over the middle of a tank of 1 m that has particles 4 cm apart.
 /// `extra_keys` is appended to the obstacle's table in the scene file.
-fn in_a_tank(mesh: &Mesh, lift: f64, extra_keys: &str) -> Rig<Tank> {
+fn in_a_tank(mesh: &Mesh, lift: f64, extra_keys: &str) -> TestHarness<Tank> {
     let folder = tempfile::tempdir().unwrap();
     MeshFormat::Obj.write(&mut std::fs::File::create(folder.path().join("a.obj")).unwrap(), mesh, "").unwrap();
     let text = format!(
@@ -47,7 +48,7 @@ fn in_a_tank(mesh: &Mesh, lift: f64, extra_keys: &str) -> Rig<Tank> {
         layout.water = [{{ min = [0.4, 0.8, 0.4], max = [0.6, 1, 0.6] }}]
         layout.obstacles = [{{ file = 'a.obj', position = [0.5, {lift}, 0.5], size = 0.6 {extra_keys} }}]"
     );
-    rig_of(&Scene::from_toml(&text, &folder.path().join("a.toml"), &[&Water]).unwrap()).unwrap()
+    harness_of(&Scene::from_toml(&text, &folder.path().join("a.toml"), &[&Water]).unwrap()).unwrap()
 }
 
 #[test]
@@ -58,8 +59,11 @@ fn no_water_enters_an_obstacle_and_none_stands_off_it() {
     for input in meshes.map(Some).chain([None]) {
         // Any coarser, and the built-in knot would be thickened.
         let size = if input.is_some() { 2500 } else { 6000 };
-        let checks =
-            obstacle::run_at_size(&Lab { input: input.as_deref(), gpu: gpus().first(), ..Lab::CPU }, size).unwrap();
+        let checks = obstacle::run_at_size(
+            &Validation { input: input.as_deref(), gpu: gpus().first(), ..Validation::CPU },
+            size,
+        )
+        .unwrap();
         assert!(checks.iter().all(Check::passed), "{input:?}: {checks:#?}");
     }
 }
@@ -88,17 +92,17 @@ fn a_single_surface_with_an_opening_is_hollow_and_one_that_lacks_faces_is_solid(
         ("ball with a hole", holed_ball, 0.0, "", false),
         ("box without a triangle", holed_box, 0.0, "", false),
     ] {
-        let rig = in_a_tank(&mesh, lift, extra_keys);
-        assert_eq!(rig.setup.obstacles.field.distance(vec3(0.5, 0.35, 0.5)) > 0.0, is_hollow, "{name}");
-        assert_eq!(warnings(&rig).contains("hollow shell"), is_hollow, "{name}");
-        assert!(!warnings(&rig).contains("sealed"), "{name}: {}", warnings(&rig));
+        let harness = in_a_tank(&mesh, lift, extra_keys);
+        assert_eq!(harness.setup.obstacles.field.distance(vec3(0.5, 0.35, 0.5)) > 0.0, is_hollow, "{name}");
+        assert_eq!(warnings(&harness).contains("hollow shell"), is_hollow, "{name}");
+        assert!(!warnings(&harness).contains("sealed"), "{name}: {}", warnings(&harness));
     }
 }
 
 #[test]
 fn a_cup_keeps_all_that_is_poured_in() {
-    let rig = in_a_tank(&surface_of_revolution(&CUP, 24), 0.1, "");
-    let (end, _) = rig.run(&Lab::CPU, Backend::Serial, Goal::time(1.5)).unwrap();
+    let harness = in_a_tank(&surface_of_revolution(&CUP, 24), 0.1, "");
+    let (end, _) = harness.run(&Validation::CPU, Backend::Serial, Goal::time(1.5)).unwrap();
     let is_within = |position: Vec3| (position - 0.5).with_y(0.0).length() < 0.3 && position.y > 0.1;
     let kept = state::particles(&end).iter().filter(|particle| is_within(particle.position)).count();
     assert!(kept >= 120, "{kept} of 125");
@@ -110,7 +114,7 @@ fn an_obstacle_is_the_same_in_any_units_place_winding_and_density() {
     let mut other = surface_of_revolution(&[[0.3, 0.6], [0.3, 0.2], [0.3, 0.0], [0.1, 0.0], [0.0, 0.0]], 24);
     other.map_positions(|position| dvec3(5e5, -20.0, 4e6) + 1000.0 * position);
     let other = in_a_tank(&other, 0.1, "");
-    let [plain, other] = [&plain, &other].map(|rig| &rig.setup.obstacles);
+    let [plain, other] = [&plain, &other].map(|harness| &harness.setup.obstacles);
     assert!(plain.boundary_particles().len() > 1000);
     // The field is a distance to within a fraction of a spacing, so a site at the very margin may go either way.
     for particle in plain.boundary_particles().iter().chain(other.boundary_particles()) {
@@ -128,7 +132,7 @@ fn a_sealed_gap_is_named_with_a_size_that_opens_it() {
             params = {{ tank_length = 1, tank_height = 0.48, tank_width = 0.48, water_length = 0.2, water_height = 0.4 }}
             layout.obstacles = [{obstacles}]"
         );
-        warnings(&rig_of(&Scene::from_toml(&text, Path::new("a.toml"), &[&Water]).unwrap()).unwrap())
+        warnings(&harness_of(&Scene::from_toml(&text, Path::new("a.toml"), &[&Water]).unwrap()).unwrap())
     };
     let wall = |position: DVec3, width: f64| {
         format!("{{ shape = 'box', position = {position}, size = [0.16, 0.6, {width}] }},")
@@ -158,7 +162,7 @@ fn a_sealed_gap_is_named_with_a_size_that_opens_it() {
         0.0,
         "",
     );
-    for rig in [funnel, bottle] {
-        assert!(warnings(&rig).contains("is sealed"), "{}", warnings(&rig));
+    for harness in [funnel, bottle] {
+        assert!(warnings(&harness).contains("is sealed"), "{}", warnings(&harness));
     }
 }

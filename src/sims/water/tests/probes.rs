@@ -1,12 +1,13 @@
 //! What height and pressure probes read. In a row of the series, the probes' readings start at index 4.
 
-use super::support::rig_from_toml;
-use crate::model::{Goal, Lab};
+use super::support::harness_from_toml;
+use crate::model::Goal;
 use crate::select::Backend;
+use crate::validation::Validation;
 
 #[test]
 fn probes_read_the_depth_and_the_hydrostatic_pressure_and_nothing_in_the_air() {
-    let rig = rig_from_toml(
+    let harness = harness_from_toml(
         "params = { tank_length = 1, tank_width = 0.5, water_length = 1, water_height = 0.5 }
         [layout]
         probes = [
@@ -16,14 +17,14 @@ fn probes_read_the_depth_and_the_hydrostatic_pressure_and_nothing_in_the_air() {
         ]",
     )
     .unwrap();
-    let row = rig.first_row();
+    let row = harness.first_row();
     assert!((row[4] / 0.5 - 1.0).abs() < 5e-3 && (row[5] / (9810.0 * 0.4) - 1.0).abs() < 1e-3, "{row:?}");
     assert_eq!(row[6], 0.0);
 }
 
 #[test]
 fn a_pressure_probe_that_water_half_covers_bears_half_the_pressure() {
-    let rig = rig_from_toml(
+    let harness = harness_from_toml(
         "params = { tank_length = 1, tank_width = 0.5, water_length = 0.5, water_height = 0.5, jitter = 0 }
         [layout]
         probes = [
@@ -33,7 +34,7 @@ fn a_pressure_probe_that_water_half_covers_bears_half_the_pressure() {
         ]",
     )
     .unwrap();
-    let row = rig.first_row();
+    let row = harness.first_row();
     let at_the_bottom = 9810.0 * 0.5;
     for (reading, fraction) in row[4..].iter().zip([1.0, 0.5, 0.25]) {
         assert!((reading / (fraction * at_the_bottom) - 1.0).abs() < 1e-3, "{row:?}");
@@ -48,15 +49,15 @@ fn a_gauge_reads_the_depth_on_a_wall_in_a_corner_and_beside_or_over_an_obstacle(
     let probe = |([x, z, _], name): (&[f64; 3], char)| {
         format!("{{ name = '{name}', kind = 'height', position = [{x}, 0, {z}] }},")
     };
-    let rig = rig_from_toml(&format!(
+    let harness = harness_from_toml(&format!(
         "params = {{ tank_length = 1, tank_width = 0.5, water_length = 1, water_height = 0.5 }}
         layout.obstacles = [{{ shape = 'box', position = [0.75, -0.1, 0.25], size = [0.3, 0.3, 0.3] }}]
         layout.probes = [{}]",
         gauges.iter().zip('a'..).map(probe).collect::<String>()
     ));
-    let rig = rig.unwrap();
-    let (_, series) = rig.run(&Lab::CPU, Backend::Serial, Goal::time(0.3)).unwrap();
-    for row in [&rig.first_row(), series.rows().last().unwrap()] {
+    let harness = harness.unwrap();
+    let (_, series) = harness.run(&Validation::CPU, Backend::Serial, Goal::time(0.3)).unwrap();
+    for row in [&harness.first_row(), series.rows().last().unwrap()] {
         for (found, [.., depth]) in row[4..].iter().zip(&gauges) {
             assert!((found - depth).abs() < 0.015, "{row:?}");
         }

@@ -3,12 +3,13 @@
 use anyhow::Result;
 
 use super::parity::{PARITY_SIZE, backends_agree};
-use super::support::{built_in_rig, mean, value_at};
-use crate::model::{Check, Goal, Lab, Rig};
+use super::support::{built_in_harness, mean, value_at};
+use crate::model::Goal;
 use crate::sims::water::martin_moyce::{CITATION, SURGE_FRONT};
 use crate::sims::water::measure::FRONT_SERIES;
 use crate::sims::water::params::EARTH_GRAVITY;
 use crate::sims::water::tank::Tank;
+use crate::validation::{Check, TestHarness, Validation};
 
 /// This size puts 12 particles along the column's foot.
 pub const DAM_BREAK_SIZE: u64 = 3456;
@@ -19,20 +20,20 @@ const MAX_DELAY: f64 = 0.35;
 /// The fit tries delays in this many even steps.
 const DELAY_STEPS: u32 = 70;
 
-pub fn run(lab: &Lab) -> Result<Vec<Check>> {
-    let mut checks = check_front(lab, &built_in_rig("dam-break", DAM_BREAK_SIZE, &[])?)?;
-    checks.extend(backends_agree(lab, &built_in_rig("dam-break", PARITY_SIZE, &[])?)?);
+pub fn run(validation: &Validation) -> Result<Vec<Check>> {
+    let mut checks = check_front(validation, &built_in_harness("dam-break", DAM_BREAK_SIZE, &[])?)?;
+    checks.extend(backends_agree(validation, &built_in_harness("dam-break", PARITY_SIZE, &[])?)?);
     Ok(checks)
 }
 
-/// Compares the front of the column in `rig` with the experiment, on each backend.
-pub fn check_front(lab: &Lab, rig: &Rig<Tank>) -> Result<Vec<Check>> {
-    let length = f64::from(rig.setup.lattice.water_extent().x);
+/// Compares the front of the column in `harness` with the experiment, on each backend.
+pub fn check_front(validation: &Validation, harness: &TestHarness<Tank>) -> Result<Vec<Check>> {
+    let length = f64::from(harness.setup.lattice.water_extent().x);
     let time_unit = (length / (2.0 * EARTH_GRAVITY)).sqrt();
 
     let mut checks = Vec::new();
-    for &backend in lab.backends {
-        let (_, series) = rig.run(lab, backend, Goal::time(MAX_COMPARED_TIME * time_unit))?;
+    for &backend in validation.backends {
+        let (_, series) = harness.run(validation, backend, Goal::time(MAX_COMPARED_TIME * time_unit))?;
         let relative_errors = |delay: f64| -> Vec<f64> {
             SURGE_FRONT
                 .iter()

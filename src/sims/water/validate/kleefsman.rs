@@ -5,11 +5,12 @@
 use anyhow::{Context, Result};
 
 use super::impacts::{check_suction, min_pressure};
-use super::support::{built_in_rig, escaped_count, mean, value_at};
+use super::support::{built_in_harness, escaped_count, mean, value_at};
 use crate::formats::curves::{Column, read_against_time};
-use crate::model::{Check, Goal, Lab, Series};
+use crate::model::{Goal, Series};
 use crate::sims::water::description::PRESSURE_MEAN_SECONDS;
 use crate::sims::water::tank::Tank;
+use crate::validation::{Check, Validation};
 
 const CITATION: &str = "Kleefsman et al. 2005";
 /// This size puts particles 2 cm apart.
@@ -31,33 +32,33 @@ const ARRIVAL_SECONDS: f64 = 0.395;
 /// The peak of P1's 30 ms mean in the experiment.
 const PEAK_PASCALS: f64 = 10_800.0;
 
-pub fn run(lab: &Lab) -> Result<Vec<Check>> {
-    let backend = *lab.backends.last().context("there is no backend")?;
-    let heights = lab.data.map(|data| read_against_time(&data.join(HEIGHTS_FILE))).transpose()?;
+pub fn run(validation: &Validation) -> Result<Vec<Check>> {
+    let backend = *validation.backends.last().context("there is no backend")?;
+    let heights = validation.data.map(|data| read_against_time(&data.join(HEIGHTS_FILE))).transpose()?;
     if heights.is_none() {
         log::warn!(
             "the water heights are not checked: that needs {HEIGHTS_FILE} in the folder that TANDEM_TEST_DATA names"
         );
     }
-    let rig = built_in_rig("kleefsman", SIZE, &[])?;
+    let harness = built_in_harness("kleefsman", SIZE, &[])?;
     let seconds = if heights.is_some() { HEIGHTS_SECONDS } else { IMPACT_SECONDS };
-    let (end, series) = rig.run(lab, backend, Goal::time(seconds))?;
+    let (end, series) = harness.run(validation, backend, Goal::time(seconds))?;
 
-    let p1 = series_index(&rig.setup, "P1")?;
+    let p1 = series_index(&harness.setup, "P1")?;
     let arrival = series.rows().iter().find(|row| row[1 + p1] > ARRIVAL_PASCALS).map_or(f64::NAN, |row| row[0]);
     let allowed_arrival = ARRIVAL_SECONDS - 0.04..=ARRIVAL_SECONDS + 0.04;
     let peak = series.centred_mean(p1, PRESSURE_MEAN_SECONDS).iter().map(|[_, pressure]| *pressure).fold(0.0, f64::max);
     let allowed_peak = 0.75 * PEAK_PASCALS..=1.25 * PEAK_PASCALS;
-    let escaped = escaped_count(&rig, &end);
+    let escaped = escaped_count(&harness, &end);
     let mut checks = vec![
         Check::within("P1 passes 2 kPa, s", backend, arrival, allowed_arrival, CITATION),
         Check::error("particles outside the tank or inside the box", backend, escaped, 0.0, "solid walls"),
         Check::within("peak of P1's 30 ms mean, Pa", backend, peak, allowed_peak, CITATION),
-        check_suction(&rig, backend, min_pressure(&rig, &end, &series, p1)),
+        check_suction(&harness, backend, min_pressure(&harness, &end, &series, p1)),
     ];
 
     for (measured, name) in heights.iter().flatten().zip(HEIGHT_PROBES) {
-        let error = height_error(&series, series_index(&rig.setup, name)?, measured);
+        let error = height_error(&series, series_index(&harness.setup, name)?, measured);
         checks.push(Check::error(&format!("height {name}, rms error over its peak"), backend, error, 0.14, CITATION));
     }
     Ok(checks)

@@ -7,14 +7,15 @@ use anyhow::Result;
 use glam::Vec3;
 
 use super::parity::{PARITY_SIZE, backends_agree};
-use super::support::{escaped_count, mean, rig_of};
-use crate::model::{Check, Goal, Lab, Rig, Scene};
+use super::support::{escaped_count, harness_of, mean};
+use crate::model::{Goal, Scene};
 use crate::sims::water::params::{
     OBSTACLE_SCALE, OBSTACLE_X, SHAKE, TANK_HEIGHT, TANK_LENGTH, TANK_WIDTH, TILT, WATER_HEIGHT, WATER_LENGTH,
 };
 use crate::sims::water::particle::Particle;
 use crate::sims::water::tank::Tank;
 use crate::sims::water::{Water, state};
+use crate::validation::{Check, TestHarness, Validation};
 
 const SIZE: u64 = 6000;
 const WAVE_SECONDS: f64 = 2.0;
@@ -34,27 +35,27 @@ const POOL: [(&str, &str); 7] = [
 /// The spacings from a wetted wall to the nearest particle, which lies half a spacing above and a little to the side.
 const CONTACT_DISTANCE: f64 = 0.65;
 
-pub fn run(lab: &Lab) -> Result<Vec<Check>> {
-    run_at_size(lab, SIZE)
+pub fn run(validation: &Validation) -> Result<Vec<Check>> {
+    run_at_size(validation, SIZE)
 }
 
-pub fn run_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
-    let wave = obstacle_rig(lab, size, &[])?;
-    let pool = obstacle_rig(lab, size, &POOL)?;
+pub fn run_at_size(validation: &Validation, size: u64) -> Result<Vec<Check>> {
+    let wave = obstacle_harness(validation, size, &[])?;
+    let pool = obstacle_harness(validation, size, &POOL)?;
     // A shell is a spacing thick on each side.
     let max_gap = if pool.setup.obstacles.field.has_hollows { 1.5 } else { 0.5 };
 
     let mut checks = Vec::new();
-    for &backend in lab.backends {
+    for &backend in validation.backends {
         let mut state = wave.start.clone();
         let mut escaped = 0.0;
         for sample in 1..=WAVE_SAMPLES {
             let time = WAVE_SECONDS * f64::from(sample) / f64::from(WAVE_SAMPLES);
-            state = wave.run_from(lab, &state, backend, Goal::time(time))?.0;
+            state = wave.run_from(validation, &state, backend, Goal::time(time))?.0;
             escaped += escaped_count(&wave, &state);
         }
 
-        let (settled, _) = pool.run(lab, backend, Goal::time(POOL_SECONDS))?;
+        let (settled, _) = pool.run(validation, backend, Goal::time(POOL_SECONDS))?;
         escaped += escaped_count(&pool, &settled);
         let particles = state::particles(&settled);
         let rms_speed = mean(particles.iter().map(|particle| particle.velocity.length_squared().into())).sqrt();
@@ -66,17 +67,17 @@ pub fn run_at_size(lab: &Lab, size: u64) -> Result<Vec<Check>> {
         ]);
     }
 
-    let moving_tank = obstacle_rig(lab, PARITY_SIZE, &[(TILT.key(), "5"), (SHAKE.key(), "0.02")])?;
-    checks.extend(backends_agree(lab, &moving_tank)?);
+    let moving_tank = obstacle_harness(validation, PARITY_SIZE, &[(TILT.key(), "5"), (SHAKE.key(), "0.02")])?;
+    checks.extend(backends_agree(validation, &moving_tank)?);
     Ok(checks)
 }
 
-fn obstacle_rig(lab: &Lab, size: u64, settings: &[(&str, &str)]) -> Result<Rig<Tank>> {
+fn obstacle_harness(validation: &Validation, size: u64, settings: &[(&str, &str)]) -> Result<TestHarness<Tank>> {
     let mut scene = Scene::built_in("obstacle", &[&Water])?.with(Some(size), settings)?;
-    if let Some(path) = lab.input {
+    if let Some(path) = validation.input {
         scene.set_input(path)?;
     }
-    rig_of(&scene)
+    harness_of(&scene)
 }
 
 /// How many spacings the water stands off the drawn mesh, beyond the half spacing that a particle takes up.

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
-use crate::model::{Check, Goal, Lab, Rig};
+use crate::model::Goal;
 use crate::select::Backend;
 use crate::sims::water::state;
 use crate::sims::water::tank::Tank;
+use crate::validation::{Check, TestHarness, Validation};
 
 /// The size at which the cases compare the backends.
 pub const PARITY_SIZE: u64 = 2000;
@@ -13,14 +14,14 @@ const SPLASH_SECONDS: f64 = 1.0;
 /// Serial and parallel must give the same bits after this many steps.
 const CPU_STEPS: u64 = 100;
 
-pub fn backends_agree(lab: &Lab, rig: &Rig<Tank>) -> Result<Vec<Check>> {
-    let (splash, _) = rig.run(lab, Backend::Parallel, Goal::time(SPLASH_SECONDS))?;
-    let (_, cpu_check) = rig.cpus_agree(&splash, CPU_STEPS)?;
-    if !rig.suits_gpu(lab) {
+pub fn backends_agree(validation: &Validation, harness: &TestHarness<Tank>) -> Result<Vec<Check>> {
+    let (splash, _) = harness.run(validation, Backend::Parallel, Goal::time(SPLASH_SECONDS))?;
+    let (_, cpu_check) = harness.cpus_agree(&splash, CPU_STEPS)?;
+    if !harness.suits_gpu(validation) {
         return Ok(vec![cpu_check]);
     }
 
-    let one_step = |backend| rig.run_from(lab, &splash, backend, Goal::steps(splash.step + 1));
+    let one_step = |backend| harness.run_from(validation, &splash, backend, Goal::steps(splash.step + 1));
     let (serial, _) = one_step(Backend::Serial)?;
     let (gpu, _) = one_step(Backend::Gpu)?;
 

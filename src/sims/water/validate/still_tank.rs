@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 
-use super::support::{built_in_rig, mean, mean_height};
-use crate::model::{Check, Goal, Lab, Rig, largest_error};
+use super::support::{built_in_harness, mean, mean_height};
+use crate::model::Goal;
 use crate::sims::water::constants::REST_DENSITY;
 use crate::sims::water::params::EARTH_GRAVITY;
 use crate::sims::water::particle::Particle;
 use crate::sims::water::state;
 use crate::sims::water::tank::Tank;
+use crate::validation::{Check, TestHarness, Validation, largest_error};
 
 /// This size makes the water 16 particles deep.
 const SIZE: u64 = 8192;
@@ -24,14 +25,14 @@ struct LayerErrors {
     count: f64,
 }
 
-pub fn run(lab: &Lab) -> Result<Vec<Check>> {
-    check_stillness(lab, &built_in_rig("still-tank", SIZE, &[])?)
+pub fn run(validation: &Validation) -> Result<Vec<Check>> {
+    check_stillness(validation, &built_in_harness("still-tank", SIZE, &[])?)
 }
 
-/// Compares the pressure and level of the still water in `rig` with hydrostatics, on each backend.
-pub fn check_stillness(lab: &Lab, rig: &Rig<Tank>) -> Result<Vec<Check>> {
-    let constants = rig.setup.constants(&rig.params);
-    let spacing = rig.setup.lattice.spacing;
+/// Compares the pressure and level of the still water in `harness` with hydrostatics, on each backend.
+pub fn check_stillness(validation: &Validation, harness: &TestHarness<Tank>) -> Result<Vec<Check>> {
+    let constants = harness.setup.constants(&harness.params);
+    let spacing = harness.setup.lattice.spacing;
     let bulk_modulus = f64::from(constants.bulk_modulus());
     let depth = f64::from(constants.water_depth);
     let specific_weight = f64::from(REST_DENSITY) * EARTH_GRAVITY;
@@ -41,12 +42,12 @@ pub fn check_stillness(lab: &Lab, rig: &Rig<Tank>) -> Result<Vec<Check>> {
     };
 
     let mut checks = Vec::new();
-    for &backend in lab.backends {
+    for &backend in validation.backends {
         let mut layers = vec![LayerErrors::default(); (depth / spacing).round() as usize];
-        let mut state = rig.start.clone();
+        let mut state = harness.start.clone();
         for samples_left in (0..SAMPLES).rev() {
             let time = SECONDS - SAMPLE_SECONDS * f64::from(samples_left);
-            state = rig.run_from(lab, &state, backend, Goal::time(time))?.0;
+            state = harness.run_from(validation, &state, backend, Goal::time(time))?.0;
             for particle in state::particles(&state) {
                 let layer = ((f64::from(particle.position.y) / spacing) as usize).min(layers.len() - 1);
                 layers[layer].sum += pressure_error(particle);

@@ -4,22 +4,23 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::model::{Rig, Scene, Series, State, Task, metric};
+use crate::model::{Scene, Series, State, Task};
 use crate::sims::water::tank::Tank;
 use crate::sims::water::{Water, state};
+use crate::validation::{TestHarness, metric};
 
 /// The built-in scene `name`, with about `size` particles and these parameters changed.
-pub fn built_in_rig(name: &str, size: u64, settings: &[(&str, &str)]) -> Result<Rig<Tank>> {
-    rig_of(&Scene::built_in(name, &[&Water])?.with(Some(size), settings)?)
+pub fn built_in_harness(name: &str, size: u64, settings: &[(&str, &str)]) -> Result<TestHarness<Tank>> {
+    harness_of(&Scene::built_in(name, &[&Water])?.with(Some(size), settings)?)
 }
 
-pub fn rig_of(scene: &Scene) -> Result<Rig<Tank>> {
-    Ok(Rig::new(Arc::new(Tank::new(scene, &Task::default())?), &scene.params))
+pub fn harness_of(scene: &Scene) -> Result<TestHarness<Tank>> {
+    Ok(TestHarness::new(Arc::new(Tank::new(scene, &Task::default())?), &scene.params))
 }
 
 /// How many particles are outside the tank or inside an obstacle.
-pub fn escaped_count(rig: &Rig<Tank>, state: &State) -> f64 {
-    metric(&rig.metrics(state), "escaped")
+pub fn escaped_count(harness: &TestHarness<Tank>, state: &State) -> f64 {
+    metric(&harness.metrics(state), "escaped")
 }
 
 /// The height of the water's centre of mass, in metres.
