@@ -34,7 +34,7 @@ pub fn fit_allocator_to_limit() {
 }
 
 /// The memory that is left under the tightest limit on this process: the machine's, its control group's or `ulimit`'s.
-pub struct Room {
+pub struct Headroom {
     /// The whole limit, in bytes.
     limit: f64,
     /// Whether the limit comes from `ulimit`.
@@ -43,7 +43,7 @@ pub struct Room {
     pub free: f64,
 }
 
-impl Room {
+impl Headroom {
     /// Asks the system how much memory is left. Returns `None` on a system that does not tell.
     pub fn now() -> Option<Self> {
         let wanted = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
@@ -78,12 +78,12 @@ impl Room {
 }
 
 /// Refuses a `request` that is about to take `bytes` more than the process holds now, if there is no room for them.
-pub fn check_room(request: &str, bytes: f64, advice: &str) -> Result<()> {
+pub fn check_headroom(request: &str, bytes: f64, advice: &str) -> Result<()> {
     log::debug!("memory: {request} needs {bytes:.0} bytes");
     if bytes < MIN_CHECKED_BYTES {
         return Ok(());
     }
-    match Room::now() {
+    match Headroom::now() {
         Some(room) if bytes > room.free => Err(room.refusal(request, bytes, advice)),
         _ => Ok(()),
     }

@@ -10,7 +10,7 @@ fn combine(a: vec4<f32>, b: vec4<f32>) -> vec4<f32> {
 }
 
 // Returns the `combine` of every thread's `value`. Every thread of the workgroup must call this, once.
-fn combine_group(lane: u32, value: vec4<f32>) -> vec4<f32> {
+fn reduce_workgroup(lane: u32, value: vec4<f32>) -> vec4<f32> {
     reduction[lane] = value;
     workgroupBarrier();
     for (var stride = GROUP_SIZE / 2u; stride > 0u; stride /= 2u) {

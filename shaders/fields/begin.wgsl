@@ -16,7 +16,7 @@ fn main(thread: Thread) {
     if system.remainder_offset != 0u {
         sum += inflow(row, system.remainder_offset);
     }
-    let first_iterate = free[row] * flushed(sum / (1.0 + mass_ratio_of(row)));
+    let first_iterate = free[row] * flush_to_zero(sum / (1.0 + mass_ratio_of(row)));
     rhs[row] = first_iterate;
     latest[row] = first_iterate;
     previous[row] = 0.0;

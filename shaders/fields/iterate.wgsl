@@ -13,5 +13,5 @@ fn main(thread: Thread) {
     }
     let mass_ratio = mass_ratio_of(row);
     let residual = rhs[row] + (inflow(row, 0u) - mass_ratio * x[row]) / (1.0 + mass_ratio);
-    previous[row] = free[row] * flushed(previous[row] + iteration.factor * (x[row] - previous[row] + residual));
+    previous[row] = free[row] * flush_to_zero(previous[row] + iteration.factor * (x[row] - previous[row] + residual));
 }

@@ -29,7 +29,7 @@ fn main(thread: Thread) {
         }
         partial = combine(partial, vec4(value * mean_weights[row], 0.0, value, -value));
     }
-    let workgroup_total = combine_group(thread.lane, partial);
+    let workgroup_total = reduce_workgroup(thread.lane, partial);
     if thread.lane == 0u {
         partials[sample_index * thread.groups.x + thread.group.x] = workgroup_total;
     }

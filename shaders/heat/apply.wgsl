@@ -28,6 +28,6 @@ fn main(thread: Thread) {
     let before = u[row];
     let addend = opaque(uniforms.fraction * increment[row] + u[uniforms.rows + row]);
     let after = opaque(before + addend);
-    u[row] = flushed(after);
-    u[uniforms.rows + row] = flushed(addend - opaque(after - before));
+    u[row] = flush_to_zero(after);
+    u[uniforms.rows + row] = flush_to_zero(addend - opaque(after - before));
 }

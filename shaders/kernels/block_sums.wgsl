@@ -17,7 +17,7 @@ fn main(thread: Thread) {
             sums += values[block * (BLOCK_SIZE / 4u) + index];
         }
     }
-    let sum = combine_group(thread.lane, vec4(dot(sums, vec4(1.0)), 0.0, 0.0, 0.0)).x;
+    let sum = reduce_workgroup(thread.lane, vec4(dot(sums, vec4(1.0)), 0.0, 0.0, 0.0)).x;
     if thread.lane == 0u && block < block_count {
         result[block] = sum;
     }

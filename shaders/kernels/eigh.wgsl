@@ -5,12 +5,12 @@
 
 const JACOBI_THREADS = 256u;
 // Half of the largest side.
-const MOST_PAIRS = 25u;
+const MAX_JACOBI_PAIRS = 25u;
 // The largest even side whose matrix and vectors fit in 16 KiB as f64.
 const MAX_WORKGROUP_SIDE = 30u;
 
 // Where one matrix is kept, followed by its eigenvectors as rows.
-struct Squares {
+struct JacobiMatrices {
     // Always even. An odd matrix gets a row and a column of zeros, which no rotation touches.
     side: u32,
     // The index in `scratch` at which the matrix starts.
@@ -31,16 +31,16 @@ struct Batch {
 
 var<workgroup> workgroup_entries: array<real, 2u * MAX_WORKGROUP_SIDE * MAX_WORKGROUP_SIDE>;
 // Each eigenvalue's position in rising order.
-var<workgroup> ranks: array<u32, 2u * MOST_PAIRS>;
+var<workgroup> ranks: array<u32, 2u * MAX_JACOBI_PAIRS>;
 
-fn entry(squares: Squares, row: u32, column: u32) -> real {
+fn entry(squares: JacobiMatrices, row: u32, column: u32) -> real {
     if squares.side <= MAX_WORKGROUP_SIDE {
         return workgroup_entries[row * squares.side + column];
     }
     return scratch[squares.offset + row * squares.side + column];
 }
 
-fn set_entry(squares: Squares, row: u32, column: u32, value: real) {
+fn set_entry(squares: JacobiMatrices, row: u32, column: u32, value: real) {
     if squares.side <= MAX_WORKGROUP_SIDE {
         workgroup_entries[row * squares.side + column] = value;
     } else {
@@ -48,7 +48,7 @@ fn set_entry(squares: Squares, row: u32, column: u32, value: real) {
     }
 }
 
-fn synchronise(squares: Squares) {
+fn synchronise(squares: JacobiMatrices) {
     workgroupBarrier();
     if squares.side > MAX_WORKGROUP_SIDE {
         storageBarrier();
@@ -77,7 +77,7 @@ fn main(
 
     // Load the matrix, and start the eigenvectors as the identity.
     let side = n + n % 2u;
-    let squares = Squares(side, 2u * matrix * side * side);
+    let squares = JacobiMatrices(side, 2u * matrix * side * side);
     for (var item = lane; item < side * side; item += JACOBI_THREADS) {
         let at = vec2(item / side, item % side);
         let input = matrices[(matrix * n + min(at.x, n - 1u)) * n + min(at.y, n - 1u)];

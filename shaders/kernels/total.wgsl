@@ -11,7 +11,7 @@ fn main(thread: Thread) {
     for (var block = thread.lane; block < block_count; block += GROUP_SIZE) {
         sum += result[block];
     }
-    let total = combine_group(thread.lane, vec4(sum, 0.0, 0.0, 0.0)).x;
+    let total = reduce_workgroup(thread.lane, vec4(sum, 0.0, 0.0, 0.0)).x;
     if thread.lane == 0u {
         result[block_count] = total;
     }

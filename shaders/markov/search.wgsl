@@ -2,7 +2,7 @@
 // the CPU, and explains it.
 #include "markov/graph.wgsl"
 
-const MOST_NEIGHBOURS = 64u;
+const MAX_NEIGHBOURS = 64u;
 const LEAF_POINTS = 16u;
 const KEY_BITS = 15u;
 const UNIT: f32 = 1.0 / 536870912.0;
@@ -20,7 +20,7 @@ struct Node {
 @group(0) @binding(5) var<storage, read_write> weights: array<vec4<u32>>;
 
 // A max-heap of the nearest points so far, as (squared distance, index).
-var<private> heap: array<vec2<u32>, MOST_NEIGHBOURS>;
+var<private> heap: array<vec2<u32>, MAX_NEIGHBOURS>;
 
 fn is_nearer(a: vec2<u32>, b: vec2<u32>) -> bool {
     return a.x < b.x || (a.x == b.x && a.y < b.y);

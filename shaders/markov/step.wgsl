@@ -28,5 +28,5 @@ fn main(thread: Thread) {
         inflow += first * (gather(columns[indices.x]) - own) + second * (gather(columns[indices.y]) - own);
         total += first + second;
     }
-    next[row] = flushed(own + dot(inflow, vec4(1.0)) / (1.0 + dot(total, vec4(1.0))));
+    next[row] = flush_to_zero(own + dot(inflow, vec4(1.0)) / (1.0 + dot(total, vec4(1.0))));
 }

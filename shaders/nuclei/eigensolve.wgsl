@@ -5,7 +5,7 @@
 #include "numerics/jacobi.wgsl"
 
 const JACOBI_THREADS = 64u;
-const MOST_PAIRS = BASIS_SIZE / 2u;
+const MAX_JACOBI_PAIRS = BASIS_SIZE / 2u;
 const ENTRIES = BASIS_SIZE * BASIS_SIZE;
 // The offsets of the three square matrices in `scratch`.
 const MATRIX = 0u;
@@ -15,7 +15,7 @@ const SPARE = 2u * ENTRIES;
 const NOT_TRANSPOSED = vec2(BASIS_SIZE, 1u);
 const TRANSPOSED = vec2(1u, BASIS_SIZE);
 
-struct Squares {
+struct JacobiMatrices {
     side: u32,
 }
 
@@ -27,15 +27,15 @@ struct Squares {
 
 var<workgroup> scratch: array<real, 3u * ENTRIES>;
 
-fn entry(squares: Squares, row: u32, column: u32) -> real {
+fn entry(squares: JacobiMatrices, row: u32, column: u32) -> real {
     return scratch[row * BASIS_SIZE + column];
 }
 
-fn set_entry(squares: Squares, row: u32, column: u32, value: real) {
+fn set_entry(squares: JacobiMatrices, row: u32, column: u32, value: real) {
     scratch[row * BASIS_SIZE + column] = value;
 }
 
-fn synchronise(squares: Squares) {
+fn synchronise(squares: JacobiMatrices) {
     workgroupBarrier();
 }
 
@@ -85,7 +85,7 @@ fn main(thread: Thread) {
     }
     multiply(lane, SPARE, VECTORS, MATRIX, NOT_TRANSPOSED);
     multiply(lane, MATRIX, SPARE, VECTORS, TRANSPOSED);
-    diagonalise(Squares(BASIS_SIZE), lane);
+    diagonalise(JacobiMatrices(BASIS_SIZE), lane);
 
     for (var item = lane; item < ENTRIES; item += JACOBI_THREADS) {
         vectors[matrix * ENTRIES + item] = scratch[VECTORS + item];

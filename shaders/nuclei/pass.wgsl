@@ -7,7 +7,7 @@ struct NucleusRange {
     first: u32,
     count: u32,
     // Whether finished nuclei repeat their last iteration, to no effect.
-    goes_on: u32,
+    repeats_when_solved: u32,
 }
 
 struct Model {
@@ -34,7 +34,7 @@ fn is_running(nucleus: u32) -> bool {
 
 // Whether this iteration works on the nucleus.
 fn is_active(nucleus: u32) -> bool {
-    let repeats = range.goes_on != 0u && nucleus < range.first + range.count;
+    let repeats = range.repeats_when_solved != 0u && nucleus < range.first + range.count;
     return is_running(nucleus) || (repeats && outcomes[nucleus].status != DIVERGED);
 }
 

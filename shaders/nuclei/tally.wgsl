@@ -20,7 +20,7 @@ fn main(thread: Thread) {
         atomicAdd(&running, u32(is_running(nucleus)));
     }
     workgroupBarrier();
-    if thread.lane == 0u && (progress.counts[progress.step % COUNT_SLOTS] > 0u || range.goes_on != 0u) {
+    if thread.lane == 0u && (progress.counts[progress.step % COUNT_SLOTS] > 0u || range.repeats_when_solved != 0u) {
         progress.step += 1u;
         progress.counts[progress.step % COUNT_SLOTS] = atomicLoad(&running);
     }

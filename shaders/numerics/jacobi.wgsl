@@ -2,8 +2,8 @@
 // tournament, so that all rotations of a round are independent.
 //
 // The file that includes this one decides where the data lie. It declares:
-// - `JACOBI_THREADS`, the size of the workgroup, and `MOST_PAIRS`, half of the largest side;
-// - `struct Squares`, a handle to the matrix and its eigenvectors, with an even `side`;
+// - `JACOBI_THREADS`, the size of the workgroup, and `MAX_JACOBI_PAIRS`, half of the largest side;
+// - `struct JacobiMatrices`, a handle to the matrix and its eigenvectors, with an even `side`;
 // - `entry` and `set_entry`, in which the first `side` rows are the matrix and the next `side` are the eigenvectors;
 // - `synchronise`, the barrier for the memory that those use.
 // The square of every entry must fit in a `real`.
@@ -13,9 +13,9 @@
 const MAX_JACOBI_SWEEPS = 40u;
 
 // Each rotation's sine, and the tangent of half its angle.
-var<workgroup> rotations: array<vec2<real>, MOST_PAIRS>;
+var<workgroup> rotations: array<vec2<real>, MAX_JACOBI_PAIRS>;
 // The two indices that each rotation of this round mixes.
-var<workgroup> pairs: array<vec2<u32>, MOST_PAIRS>;
+var<workgroup> pairs: array<vec2<u32>, MAX_JACOBI_PAIRS>;
 // The largest magnitude in the matrix, as the bits of an f32. Those order as the magnitudes do.
 var<workgroup> max_magnitude_bits: atomic<u32>;
 var<workgroup> sweeps_with_rotations: atomic<u32>;
@@ -28,7 +28,7 @@ fn rotated(values: vec2<real>, rotation: vec2<real>) -> vec2<real> {
 
 // Stores the pair numbered `index` in this round, and the rotation that zeroes its off-diagonal entry. An entry that is
 // already negligible gets the identity.
-fn choose_rotation(squares: Squares, round: u32, index: u32, sweep: u32) {
+fn choose_rotation(squares: JacobiMatrices, round: u32, index: u32, sweep: u32) {
     let last = squares.side - 1u;
     let pair = vec2((round + index) % last, select((round + last - index) % last, last, index == 0u));
     let off_diagonal = entry(squares, pair.x, pair.y);
@@ -49,7 +49,7 @@ fn choose_rotation(squares: Squares, round: u32, index: u32, sweep: u32) {
 
 // Rotates the 2 by 2 block where the rows of one pair cross the columns of another: from both sides in the matrix, and
 // from the left in the eigenvectors.
-fn rotate_blocks(squares: Squares, row_pair: u32, column_pair: u32) {
+fn rotate_blocks(squares: JacobiMatrices, row_pair: u32, column_pair: u32) {
     let rows = pairs[row_pair];
     let columns = pairs[column_pair];
     let vector_rows = squares.side + rows;
@@ -77,7 +77,7 @@ fn rotate_blocks(squares: Squares, row_pair: u32, column_pair: u32) {
 
 // Sweeps until no rotation is needed, and leaves the eigenvalues on the diagonal, in no order. Every thread calls this
 // once, after the matrix and the initial eigenvectors have been set.
-fn diagonalise(squares: Squares, lane: u32) {
+fn diagonalise(squares: JacobiMatrices, lane: u32) {
     let pair_count = squares.side / 2u;
     synchronise(squares);
     for (var item = lane; item < squares.side * squares.side; item += JACOBI_THREADS) {

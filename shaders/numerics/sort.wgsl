@@ -15,9 +15,9 @@ struct Round {
 }
 
 @group(0) @binding(0) var<uniform> current: Round;
-@group(0) @binding(1) var<storage, read> entries: array<Entry>;
+@group(0) @binding(1) var<storage, read> entries: array<SortEntry>;
 
-fn digit_of(entry: Entry) -> u32 {
+fn digit_of(entry: SortEntry) -> u32 {
     return (select(entry.low, entry.high, current.byte >= 4u) >> (8u * (current.byte % 4u))) & 0xffu;
 }
 

@@ -5,7 +5,7 @@
 const MASK_WORDS = SORT_THREADS / 32u;
 
 @group(0) @binding(2) var<storage, read> starts: array<u32>;
-@group(0) @binding(3) var<storage, read_write> sorted: array<Entry>;
+@group(0) @binding(3) var<storage, read_write> sorted: array<SortEntry>;
 
 var<workgroup> masks: array<atomic<u32>, SORT_THREADS * MASK_WORDS>;
 

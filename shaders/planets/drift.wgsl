@@ -10,14 +10,14 @@ const CELLS = f32(1u << HILBERT_BITS);
 const LAST_KEY = 0xffffffffu;
 
 @group(0) @binding(2) var<storage, read_write> particles: array<Particle>;
-@group(0) @binding(3) var<storage, read_write> order: array<Entry>;
+@group(0) @binding(3) var<storage, read_write> order: array<SortEntry>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
     let index = item_index(thread);
     if is_idle(index) {
         if index < constants.capacity {
-            order[index] = Entry(LAST_KEY, LAST_KEY, index);
+            order[index] = SortEntry(LAST_KEY, LAST_KEY, index);
         }
         return;
     }
@@ -32,5 +32,5 @@ fn main(thread: Thread) {
 
     let cell = clamp((position - clock.body_centre) * CELLS_PER_UNIT + 0.5 * CELLS, vec3(0.0), vec3(CELLS - 1.0));
     let key = hilbert_key(vec3<u32>(cell));
-    order[index] = Entry(key.x, key.y, index);
+    order[index] = SortEntry(key.x, key.y, index);
 }

@@ -4,7 +4,7 @@
 #include "planets/pass.wgsl"
 
 @group(0) @binding(2) var<storage, read> particles: array<Particle>;
-@group(0) @binding(3) var<storage, read> order: array<Entry>;
+@group(0) @binding(3) var<storage, read> order: array<SortEntry>;
 // Sorted. Each has the support radius in `w`.
 @group(0) @binding(4) var<storage, read_write> positions: array<vec4<f32>>;
 // Sorted. Each has the internal energy in `w`.

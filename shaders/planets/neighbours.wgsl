@@ -13,7 +13,7 @@ const MAX_NEIGHBOUR_GROUP_WIDTH: f32 = 4.0;
 
 // Sorted. Each has the internal energy in `w`.
 @group(0) @binding(4) var<storage, read> velocities: array<vec4<f32>>;
-@group(0) @binding(5) var<storage, read> order: array<Entry>;
+@group(0) @binding(5) var<storage, read> order: array<SortEntry>;
 @group(0) @binding(6) var<storage, read_write> particles: array<Particle>;
 
 fn is_in_support(distance_squared: f32, own_support: f32, other_support: f32) -> bool {

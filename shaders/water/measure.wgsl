@@ -50,7 +50,7 @@ fn main(thread: Thread) {
         }
         add_to_probes(packed_position);
     }
-    let all_threads = combine_group(thread.lane, own);
+    let all_threads = reduce_workgroup(thread.lane, own);
     if thread.lane == 0u {
         partial_sums[group_index(thread)] = all_threads;
     }

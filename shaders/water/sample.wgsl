@@ -63,7 +63,7 @@ fn main(thread: Thread) {
     for (var part = thread.lane; part < arrayLength(&partial_sums); part += GROUP_SIZE) {
         own = combine(own, partial_sums[part]);
     }
-    let all_threads = combine_group(thread.lane, own);
+    let all_threads = reduce_workgroup(thread.lane, own);
     if thread.lane == 0u && clock.running != 0u {
         let sums = Sums(counters.probes, all_threads.x, u32(all_threads.w), all_threads.z);
         let slot = clock.step.x / constants.steps_per_sample % SAMPLE_SLOTS;

@@ -40,7 +40,7 @@ fn body_forces_at(phase: u32) -> BodyForces {
 @compute @workgroup_size(1)
 fn main() {
     let is_stable = maxima.speed < bitcast<u32>(MAX_MACH_NUMBER * constants.sound_speed);
-    let running = is_before(clock.ticks, stop_tick) && is_stable;
+    let running = is_less_u64(clock.ticks, stop_tick) && is_stable;
     clock.running = u32(running);
     if !running {
         return;
@@ -53,8 +53,8 @@ fn main() {
 
     clock.body_forces = body_forces_at(clock.phase);
     clock.phase += u32(f32(ticks) * constants.motion.phase_per_tick);
-    clock.step = add(clock.step, 1u);
-    clock.ticks = add(clock.ticks, ticks);
+    clock.step = add_u64(clock.step, 1u);
+    clock.ticks = add_u64(clock.ticks, ticks);
     clock.dt = f32(ticks) / TICKS_PER_SECOND;
     maxima = StepMaxima(0u, 0u);
 }

@@ -7,7 +7,7 @@ use egui_wgpu::ScreenDescriptor;
 use crate::gpu::Gpu;
 use crate::run::Run;
 use crate::ui::Panels;
-use crate::view::{Renderer, Shot, cleared, thinned};
+use crate::view::{Renderer, Shot, cleared_attachment, thinned};
 
 pub struct Canvas {
     pub gpu: Gpu,
@@ -15,7 +15,7 @@ pub struct Canvas {
     pub format: wgpu::TextureFormat,
     pub renderer: Renderer,
     /// Of more points than this, only a sample is drawn.
-    pub most_points: Option<usize>,
+    pub max_points: Option<usize>,
     painter: egui_wgpu::Renderer,
     /// The renderer's output, and egui's name for it.
     view: Option<(wgpu::TextureView, egui::TextureId)>,
@@ -34,7 +34,7 @@ impl Canvas {
             format,
             renderer: Renderer::new(gpu),
             painter: egui_wgpu::Renderer::new(&gpu.device, format, options),
-            most_points: None,
+            max_points: None,
             view: None,
             shapes: Vec::new(),
             retired: Vec::new(),
@@ -58,7 +58,7 @@ impl Canvas {
     /// Draws the run's latest frame to fill the viewport, at `scale` times its resolution.
     pub fn draw_view(&mut self, run: &Run, panels: &Panels, scale: f32) -> Result<()> {
         let Some(whole) = &run.frame() else { return Ok(()) };
-        let sample = self.most_points.and_then(|most| thinned(whole, most));
+        let sample = self.max_points.and_then(|most| thinned(whole, most));
         let frame = sample.as_ref().unwrap_or(whole);
         let (viewport, pixels_per_point) = (&panels.viewport, self.context.pixels_per_point());
         let size = <[f32; 2]>::from(viewport.rect.size() * pixels_per_point).map(|side| (side.round() as u32).max(1));
@@ -98,7 +98,7 @@ impl Canvas {
         let [r, g, b, a] = background.map(f64::from);
         let descriptor = wgpu::RenderPassDescriptor {
             label: Some("panels"),
-            color_attachments: &[cleared(target, wgpu::Color { r, g, b, a })],
+            color_attachments: &[cleared_attachment(target, wgpu::Color { r, g, b, a })],
             ..Default::default()
         };
         self.painter.render(&mut encoder.begin_render_pass(&descriptor).forget_lifetime(), &self.shapes, &screen);

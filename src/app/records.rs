@@ -3,7 +3,7 @@
 use super::messages::{report, warn};
 use crate::benchmark::{Hardware, Sweep, SweepPurpose};
 use crate::controller::{Command, Controller};
-use crate::sims::{surveyed_scenes, toured_scenes};
+use crate::sims::{calibration_scenes, toured_scenes};
 use crate::store::{Older, ProfileFile, Report, unused_path};
 use crate::ui::Panels;
 
@@ -28,7 +28,7 @@ impl Records {
         let scenes = match aim {
             SweepPurpose::Crossover => Ok(Vec::new()),
             SweepPurpose::Tour => toured_scenes(),
-            SweepPurpose::Calibration | SweepPurpose::Report => surveyed_scenes(),
+            SweepPurpose::Calibration | SweepPurpose::Report => calibration_scenes(),
         };
         match scenes {
             Ok(scenes) => controller.send(Command::SweepSizes(aim, scenes)),

@@ -65,7 +65,7 @@ pub fn time_drawing(machine: &Machine, start: Snapshot, size: [u32; 2]) -> Resul
         (controller.run().context("there is no run to draw")?, Canvas::new(gpu, FORMAT), Panels::default());
     panels.viewport.follow(&controller.view());
     panels.viewport.rect = egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(size[0] as f32, size[1] as f32));
-    panels.viewport.camera.frame(run.description().bounds, panels.viewport.rect.aspect_ratio());
+    panels.viewport.camera.update_bounds(run.description().bounds, panels.viewport.rect.aspect_ratio());
     let draw = |_| {
         canvas.draw_view(run, &panels, 1.0)?;
         Ok(1e3 * canvas.renderer.wait_for_draw_time().context("the drawing failed")?.as_secs_f64())

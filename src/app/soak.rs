@@ -130,7 +130,7 @@ fn soak(gpu: &Gpu, seed: u32) {
     let mut scenes = built_in_scenes().unwrap();
     scenes
         .iter_mut()
-        .for_each(|scene| scene.resize(affordable(scene, 300).max(scene.simulation.info().smallest_size)).unwrap());
+        .for_each(|scene| scene.resize(affordable(scene, 300).max(scene.simulation.info().min_size)).unwrap());
     let mut controller = Controller::new(
         Machine::new(Ok(gpu.clone()), Some(2)).unwrap(),
         Mode::Watched,
@@ -166,7 +166,7 @@ fn soak(gpu: &Gpu, seed: u32) {
             println!("after {command} commands: {memory:?} megabytes");
         }
     }
-    gpu.examine().unwrap();
+    gpu.probe_health().unwrap();
     assert!(studio.controller.generation() > 150, "only {} scenes opened", studio.controller.generation());
     // By half way nearly every shader has been compiled. The allocator may keep what one large scene freed.
     let growth = memory[6].min(memory[7]).saturating_sub(memory[4]);

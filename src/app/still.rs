@@ -49,7 +49,7 @@ impl Still {
         if !gpu.is(&self.canvas.gpu) {
             *self = Self::new(gpu, self.size, self.panels.copy())?;
         }
-        gpu.surviving(|| self.draw(controller))
+        gpu.catch_device_loss(|| self.draw(controller))
     }
 
     fn draw(&mut self, controller: &Controller) -> Result<Pending<Picture>> {

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use crate::benchmark::{Hardware, Point, Sweep};
 use crate::model::{Scene, Stop, Tour, format_number};
 use crate::select::Backend::{self, Gpu, Parallel, Serial};
-use crate::select::{Policy, grouped};
+use crate::select::{Policy, format_count};
 
 /// A stop has at most this many times the size that the window would give its scene.
 const LARGEST_SIZE: f64 = 2.1;
@@ -47,7 +47,7 @@ impl Race<'_> {
             .collect();
         let caption = format!(
             "{claim} Milliseconds a step for {} {}: {}.",
-            grouped(size),
+            format_count(size),
             scene.simulation.info().items,
             times.join(", ")
         );

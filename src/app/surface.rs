@@ -50,7 +50,7 @@ impl Surface {
         let [width, height] = drawable_size(window, &gpu).unwrap_or([1, 1]);
         let default = surface.get_default_config(adapter, width, height).context("it does not support the surface")?;
         let config = wgpu::SurfaceConfiguration { format, present_mode: wgpu::PresentMode::AutoVsync, ..default };
-        gpu.guarded(|| {
+        gpu.with_error_scopes(|| {
             surface.configure(&gpu.device, &config);
             Ok(())
         })?;
@@ -79,7 +79,7 @@ impl Surface {
                 (None, true)
             }
             CurrentSurfaceTexture::Validation => {
-                self.gpu.health()?;
+                self.gpu.check_health()?;
                 bail!("the window's surface can no longer be drawn to");
             }
         };

@@ -52,7 +52,7 @@ impl App {
     fn with_window(&mut self, event_loop: &ActiveEventLoop, work: impl FnOnce(&mut OpenWindow) -> Result<()>) {
         let Some(mut open) = self.open.take_if(|_| self.error.is_none()) else { return };
         let (gpu, worked) = (open.studio.canvas.gpu.clone(), work(&mut open));
-        let result = match worked.map_err(|error| (error, gpu.examine())) {
+        let result = match worked.map_err(|error| (error, gpu.probe_health())) {
             Ok(()) => Ok(open),
             Err((_, Err(loss))) => open.rebuilt(event_loop, &loss),
             Err((error, Ok(()))) => Err(open.studio.rescue(error)),
@@ -87,7 +87,7 @@ impl ApplicationHandler for App {
                     open.redraw_at = Some(Instant::now());
                 }
                 WindowEvent::Destroyed => event_loop.exit(),
-                WindowEvent::RedrawRequested => open.studio.canvas.gpu.clone().surviving(|| open.redraw())?,
+                WindowEvent::RedrawRequested => open.studio.canvas.gpu.clone().catch_device_loss(|| open.redraw())?,
                 _ => {
                     if matches!(event, WindowEvent::Resized(_)) {
                         open.studio.grant(Command::NoteDisturbance.into());

@@ -9,7 +9,9 @@ use super::probe::{Probe, ProbeResult};
 use crate::benchmark::{NOMINAL_BATCH_STEPS, ParityCheck, ParityResult, ProfileKey};
 use crate::model::{Scene, Series, Setup, State, format_number};
 use crate::run::{Machine, Prepared, Run, RunEvent, Stepping, assumed_transfer_time, gpu_refusal};
-use crate::select::{Auto, Backend, Decision, Each, Estimate, Policy, Profile, Situation, Source, Thresholds, decide};
+use crate::select::{
+    Auto, Backend, Decision, Estimate, PerBackend, Policy, Profile, Situation, Source, Thresholds, decide,
+};
 
 /// A probe that Auto asks for lasts at least this long.
 const MIN_PROBE_TIME: Duration = Duration::from_millis(30);
@@ -300,7 +302,7 @@ impl AutoTuner {
     }
 
     /// What `decision` knew of each backend.
-    pub fn statuses(&self, run: &Run, decision: &Decision) -> Each<BackendStatus> {
+    pub fn statuses(&self, run: &Run, decision: &Decision) -> PerBackend<BackendStatus> {
         Backend::ALL.map(|backend| {
             let estimate = decision.estimates[backend as usize];
             let reason = match (backend, self.gpu_unavailable_reason()) {
@@ -324,7 +326,7 @@ impl AutoTuner {
     pub fn observe(&mut self, event: RunEvent) {
         match event {
             RunEvent::Ready { backend, switch_time: Some(time) } => {
-                self.auto.record_move(backend, time.as_secs_f64(), self.is_own_switch);
+                self.auto.record_switch(backend, time.as_secs_f64(), self.is_own_switch);
             }
             RunEvent::Batch(sample) if sample.cost.warm && Instant::now() >= self.settled_at => {
                 self.auto.observe(sample.at, sample.backend, sample.cost.steps, sample.cost.seconds);
@@ -476,7 +478,7 @@ impl AutoTuner {
         if !may_probe || seconds_left <= MIN_SECONDS_LEFT_TO_PROBE {
             return None;
         }
-        self.auto.wanted_probe(self.situation(run, batching).allowed(&self.thresholds))
+        self.auto.next_probe(self.situation(run, batching).allowed(&self.thresholds))
     }
 
     /// Starts a probe of a backend that the window has not plotted yet, or else of one that Auto asks for.

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use super::sweep::MAX_AGREEING_DIFFERENCE;
 use crate::model::{RunDescription, Scene, format_number};
 use crate::run::Stepping;
-use crate::select::{Backend, Each, Estimate, Profile, Sample, Source};
+use crate::select::{Backend, Estimate, PerBackend, Profile, Sample, Source};
 
 /// From this many steps on, the length of a batch no longer changes what a step costs.
 const LONG_BATCH_STEPS: u64 = 32;
@@ -49,7 +49,7 @@ impl ProfileKey {
     }
 
     /// What `profile` predicts for a step on each backend. A cost from long batches is only a guess for short ones.
-    pub fn estimates(&self, profile: &Profile) -> Each<Option<Estimate>> {
+    pub fn estimates(&self, profile: &Profile) -> PerBackend<Option<Estimate>> {
         Backend::ALL.map(|backend| {
             let own = profile.predict(&self.batched_kind, backend, self.work_per_step);
             let found = own.or_else(|| profile.predict(&self.kind, backend, self.work_per_step))?;

@@ -171,8 +171,8 @@ struct SceneSweep {
 impl SceneSweep {
     fn new(machine: &Machine, scene: Scene, allowance: Duration) -> Self {
         let default_range = [scene.size / DEFAULT_SIZE_SPREAD, scene.size.saturating_mul(DEFAULT_SIZE_SPREAD)];
-        let [min_size, max_size] = scene.survey.unwrap_or(default_range);
-        let first_size = min_size.max(scene.simulation.info().smallest_size);
+        let [min_size, max_size] = scene.sweep_sizes.unwrap_or(default_range);
+        let first_size = min_size.max(scene.simulation.info().min_size);
         let sizes = std::iter::successors(Some(first_size), |size| size.checked_mul(SIZE_GROWTH));
         let backends = Backend::with_gpu_if(machine.gpu.is_ok());
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::{format_number, rough_count};
-use crate::select::{Backend, Rule, Scale, Situation, Thresholds, grouped};
+use crate::select::{Backend, Rule, Scale, Situation, Thresholds, format_count};
 
 /// The GPU's answer agrees with serial's if no field differs by more than this share of its range.
 pub const MAX_AGREEING_DIFFERENCE: f64 = 1e-3;
@@ -60,7 +60,7 @@ fn x_at(y: f64, [x0, y0]: [f64; 2], [x1, y1]: [f64; 2]) -> f64 {
 
 impl Sweep {
     /// Whether it could have been measured.
-    pub fn is_possible(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         self.points.iter().all(|point| point.size > 0 && point.ms_per_step > 0.0)
     }
 
@@ -121,9 +121,11 @@ impl Sweep {
         };
         let finding = match lead {
             _ if self.agrees() == Some(false) => "Do not use the GPU: its answer differs from the CPU's".to_owned(),
-            Lead::Never => format!("The GPU does not win at the sizes tried, up to {} {items}", grouped(size as u64)),
+            Lead::Never => {
+                format!("The GPU does not win at the sizes tried, up to {} {items}", format_count(size as u64))
+            }
             Lead::Always(smallest) => {
-                format!("The GPU wins at every size tried, from {} {items}", grouped(smallest as u64))
+                format!("The GPU wins at every size tried, from {} {items}", format_count(smallest as u64))
             }
             Lead::From(size) => format!("The GPU wins from about {} {items}", rough_count(size)),
             Lead::Until(size) => format!("The GPU wins only below about {} {items}", rough_count(size)),
@@ -139,7 +141,7 @@ impl Sweep {
         };
         format!(
             "{finding}. At {} it is {} times {relation} than {rival}, the fastest CPU backend.{doubt}",
-            grouped(size as u64),
+            format_count(size as u64),
             format_number(ratio)
         )
     }
@@ -195,14 +197,19 @@ impl Sweep {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::select::{GpuOffer, Workload};
+    use crate::select::{GpuAvailability, Workload};
 
     /// Serial takes 1 ms for each thousand rows, parallel a quarter of that, and the GPU always 5 ms.
     fn sweep() -> Sweep {
         let at = |size: u64| {
             let workload = Workload::Diffusion { rows: size };
-            let situation =
-                Some(Situation { workload, batch_steps: 10, threads: 4, gpu: GpuOffer::Hardware, running: None });
+            let situation = Some(Situation {
+                workload,
+                batch_steps: 10,
+                threads: 4,
+                gpu: GpuAvailability::Hardware,
+                running: None,
+            });
             let point = |(backend, ms_per_step)| Point {
                 size,
                 backend,

@@ -9,7 +9,7 @@ use super::{options, output};
 use crate::benchmark::{BackendResult, Comparison};
 use crate::model::{Goal, format_number, usage};
 use crate::run::{Job, Machine, Prepared, Stepping, prepare_to_resume};
-use crate::select::{Backend, grouped};
+use crate::select::{Backend, format_count};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -95,8 +95,8 @@ impl Report {
         format!(
             "{}, size {}, {} steps\n{table}{passes}{verdict}",
             self.scene,
-            grouped(self.size as u64),
-            grouped(self.steps)
+            format_count(self.size as u64),
+            format_count(self.steps)
         )
     }
 }

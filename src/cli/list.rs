@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::output;
 use crate::model::{Applies, ParamKind, ParamSpec, Scene, Value};
-use crate::select::{Rule, grouped};
+use crate::select::{Rule, format_count};
 use crate::sims::{SIMULATIONS, built_in_scenes};
 use crate::store::find_scene;
 
@@ -26,7 +26,7 @@ fn heading(scene: &Scene) -> serde_json::Value {
 fn size(scene: &Scene) -> String {
     match scene.size {
         1 => "one".to_owned(),
-        size => format!("{} {}", grouped(size), scene.simulation.info().items),
+        size => format!("{} {}", format_count(size), scene.simulation.info().items),
     }
 }
 

@@ -7,27 +7,27 @@ use super::args::ShapeArgs;
 use super::output;
 use super::output_file::OutputFile;
 use crate::formats::mesh_writer::MeshFormat;
-use crate::formats::model::{MESH_EXTENSIONS, MOST_VERTICES};
+use crate::formats::model::{MAX_VERTICES, MESH_EXTENSIONS};
 use crate::geometry::Shape;
-use crate::memory::check_room;
+use crate::memory::check_headroom;
 use crate::model::{unknown_name, usage};
-use crate::select::grouped;
+use crate::select::format_count;
 
 /// The peak while a shape is made.
 const BYTES_PER_VERTEX: f64 = 130.0;
 
 pub fn execute(ShapeArgs { name, file, size, overwrite }: &ShapeArgs, json: bool) -> Result<()> {
     let shape = Shape::named(name).ok_or_else(|| unknown_name("shape", name, &Shape::NAMES))?;
-    if *size > MOST_VERTICES as u64 {
+    if *size > MAX_VERTICES as u64 {
         return Err(usage(format!(
             "size {size} is too large: a mesh file has at most {} vertices",
-            grouped(MOST_VERTICES as u64)
+            format_count(MAX_VERTICES as u64)
         )));
     }
-    let format = MeshFormat::of(file).ok_or_else(|| {
+    let format = MeshFormat::from_path(file).ok_or_else(|| {
         usage(format!("cannot write {}: its name must end in .{}", file.display(), MESH_EXTENSIONS.join(", .")))
     })?;
-    check_room(&format!("a {name} of size {size}"), *size as f64 * BYTES_PER_VERTEX, "lower the size")?;
+    check_headroom(&format!("a {name} of size {size}"), *size as f64 * BYTES_PER_VERTEX, "lower the size")?;
     let mut output_file = OutputFile::new(file, overwrite)?;
 
     let mesh = shape.mesh(*size as usize);

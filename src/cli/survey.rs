@@ -12,7 +12,7 @@ use crate::benchmark::{Hardware, SizeSweep, Sweep, SweepPurpose};
 use crate::model::{is_same_file, usage};
 use crate::run::Machine;
 use crate::select::Profile;
-use crate::sims::surveyed_scenes;
+use crate::sims::calibration_scenes;
 use crate::store::{self, ProfileFile, Report};
 
 /// `keep` is given the profile as each family begins, so that Ctrl-C loses little.
@@ -23,7 +23,7 @@ fn survey(
     profile: &mut Profile,
     mut keep: impl FnMut(&Profile) -> Result<()>,
 ) -> Result<Vec<Sweep>> {
-    let mut survey = SizeSweep::new(machine, aim, surveyed_scenes()?, budget.unwrap_or(aim.default_budget()));
+    let mut survey = SizeSweep::new(machine, aim, calibration_scenes()?, budget.unwrap_or(aim.default_budget()));
     let progress = output::progress_bar()?;
     while !survey.is_done() {
         survey.sleep();

@@ -5,15 +5,15 @@ use crate::benchmark::{Comparison, SizeSweep};
 use crate::model::{Scene, Stage};
 use crate::player::Playback;
 use crate::run::{Machine, Run};
-use crate::select::{Backend, Decision, Each, Estimate, Policy, Situation, Thresholds};
+use crate::select::{Backend, Decision, Estimate, PerBackend, Policy, Situation, Thresholds};
 
 /// Which backend the policy has chosen for the run, and what that rests on.
 pub struct Selection {
     pub decision: Decision,
     pub situation: Situation,
-    pub statuses: Each<BackendStatus>,
+    pub statuses: PerBackend<BackendStatus>,
     /// What a step costs on each backend, where that is more than a guess.
-    pub known_costs: Each<Option<Estimate>>,
+    pub known_costs: PerBackend<Option<Estimate>>,
 }
 
 pub struct RunView<'a> {

@@ -6,7 +6,7 @@ use super::run_view::Selection;
 use crate::auto_tuner::BackendStatus;
 use crate::model::Metrics;
 use crate::run::Run;
-use crate::select::{Backend, Each};
+use crate::select::{Backend, PerBackend};
 
 #[derive(Serialize)]
 pub struct DecisionSummary {
@@ -15,7 +15,7 @@ pub struct DecisionSummary {
     pub policy: &'static str,
     pub by_rules: Backend,
     pub by_auto: Backend,
-    pub estimates: Each<BackendStatus>,
+    pub estimates: PerBackend<BackendStatus>,
 }
 
 /// A run as of its last checkpoint.

@@ -16,7 +16,7 @@ const TIME_UNITS: [(&str, f64); 6] =
 
 /// One column against the table's time.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Column {
+pub struct Curve {
     pub name: String,
     /// Pairs of a time in seconds and a value.
     pub points: Vec<[f64; 2]>,
@@ -24,13 +24,13 @@ pub struct Column {
 
 /// Reads each column against the one that is named as a time, or else the first.
 /// Times are converted to seconds from the unit that their column names.
-pub fn read_against_time(path: &Path) -> Result<Vec<Column>> {
+pub fn read_against_time(path: &Path) -> Result<Vec<Curve>> {
     // Curves have a lower limit on size than other tables.
     text::open_file(path, MAX_FILE_BYTES)?;
     parse(&read_text(path, &Mapping::default())?, &path.display().to_string())
 }
 
-fn parse(text: &str, name: &str) -> Result<Vec<Column>> {
+fn parse(text: &str, name: &str) -> Result<Vec<Curve>> {
     let Some(numeric) = NumericTable::find(&Sample::new(text, name), 2) else {
         bail!("{name} has no row with a time and a value; the first column must be a time in seconds");
     };
@@ -43,8 +43,8 @@ fn parse(text: &str, name: &str) -> Result<Vec<Column>> {
         Some(name) if !name.is_empty() => name.to_string(),
         _ => format!("column {}", column + 1),
     };
-    let mut curves: Vec<Column> =
-        columns[1..].iter().map(|&column| Column { name: name_of(column), points: Vec::new() }).collect();
+    let mut curves: Vec<Curve> =
+        columns[1..].iter().map(|&column| Curve { name: name_of(column), points: Vec::new() }).collect();
     numeric.for_each_row(&columns, &|_| true, |values| {
         for (curve, &value) in curves.iter_mut().zip(&values[1..]) {
             let point = [values[0] / per_second, value];
@@ -93,8 +93,8 @@ mod tests {
     #[test]
     fn every_way_of_saving_a_table_gives_the_same_columns() {
         let expected = [
-            Column { name: "a".into(), points: vec![[0.5, 1.25], [1.5, -2.0]] },
-            Column { name: "b".into(), points: vec![[0.5, 3.0]] },
+            Curve { name: "a".into(), points: vec![[0.5, 1.25], [1.5, -2.0]] },
+            Curve { name: "b".into(), points: vec![[0.5, 3.0]] },
         ];
         for text in [
             "t,a,b\n0.5,1.25,3\n1.5,-2,\n",

@@ -16,7 +16,7 @@ pub enum MeshFormat {
 
 impl MeshFormat {
     /// The format that the extension of `path` names. With no extension it is OBJ.
-    pub fn of(path: &Path) -> Option<Self> {
+    pub fn from_path(path: &Path) -> Option<Self> {
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "obj" | "" => Some(Self::Obj),
             "ply" => Some(Self::Ply),

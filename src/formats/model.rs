@@ -14,19 +14,19 @@ use super::unsupported::refuse_unsupported;
 use super::{obj, off, ply, points, stl, text, tokens};
 use crate::columns::Mapping;
 use crate::geometry::{Polygons, Progress};
-use crate::memory::check_room;
+use crate::memory::check_headroom;
 
 pub const MESH_EXTENSIONS: &[&str] = &["obj", "ply", "stl", "off"];
 /// The extensions of meshes and of point lists.
 pub const EXTENSIONS: &[&str] = &["obj", "ply", "stl", "off", "xyz", "csv", "tsv", "txt", "pts", "asc"];
-pub const MOST_VERTICES: usize = 50_000_000;
+pub const MAX_VERTICES: usize = 50_000_000;
 
 /// Reads a mesh or a cloud, unless there is no memory to repair it.
 /// Errors name the file, and the line where there is one.
 pub fn read(path: &Path, mapping: &Mapping, progress: Progress) -> Result<Polygons> {
     let name = path.display().to_string();
     let polygons = parse(text::read_bytes(path, MAX_FILE_BYTES)?, path, mapping, progress)?;
-    check_room(&name, polygons.bytes_to_mend(), "use a smaller file")?;
+    check_headroom(&name, polygons.bytes_to_repair(), "use a smaller file")?;
     Ok(polygons)
 }
 
@@ -58,7 +58,7 @@ pub(super) fn parse(bytes: Vec<u8>, path: &Path, mapping: &Mapping, progress: Pr
     };
 
     ensure!(!polygons.positions.is_empty(), "{name} has no vertices");
-    ensure!(polygons.positions.len() <= MOST_VERTICES, "{name} has more vertices than the limit of {MOST_VERTICES}");
+    ensure!(polygons.positions.len() <= MAX_VERTICES, "{name} has more vertices than the limit of {MAX_VERTICES}");
     Ok(polygons)
 }
 

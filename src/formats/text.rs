@@ -11,7 +11,7 @@ use anyhow::{Result, anyhow, ensure};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
-use crate::memory::check_room;
+use crate::memory::check_headroom;
 
 /// chardetng favours the encodings that are usual under a top-level domain. This one stands for Windows-1252, which
 /// contains Latin-1, so that a few signs such as `°` and `µ` are not taken for letters of another script.
@@ -35,16 +35,16 @@ pub fn open_file(path: &Path, limit: u64) -> Result<(File, u64)> {
 }
 
 /// Refuses the file at `path` if there is no memory to parse `length` bytes of contents.
-pub(super) fn check_room_to_parse(path: &Path, length: u64) -> Result<()> {
+pub(super) fn check_headroom_to_parse(path: &Path, length: u64) -> Result<()> {
     /// The bytes, the text and the rows are in memory together, and short rows take more there than in the file.
     const MEMORY_PER_BYTE: f64 = 7.0;
-    check_room(&format!("reading {}", path.display()), length as f64 * MEMORY_PER_BYTE, "use a smaller file")
+    check_headroom(&format!("reading {}", path.display()), length as f64 * MEMORY_PER_BYTE, "use a smaller file")
 }
 
 /// Reads a whole file of at most `limit` bytes. Errors name the file.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let (mut file, length) = open_file(path, limit)?;
-    check_room_to_parse(path, length)?;
+    check_headroom_to_parse(path, length)?;
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes).map_err(|error| read_error(path, &error))?;
     Ok(bytes)

@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::{NeighbourTree, Progress};
 
 /// The default number of neighbours from which a point's fan is built.
-pub const USUAL_NEIGHBOURS: usize = 30;
+pub const DEFAULT_NEIGHBOURS: usize = 30;
 /// Where a point's neighbours lie along a scan line, the next line is looked for among this many.
 const MAX_SEARCHED_NEIGHBOURS: usize = 400;
 /// A neighbour is off a scan line if the cosine of its angle to the line is below this.
@@ -136,7 +136,7 @@ fn add_fan(centre: usize, neighbours: &[u32], points: &[DVec3], triangles: &mut 
 
 /// The lower or upper half of the convex hull of points that are sorted by x, anticlockwise (Andrew's monotone chain).
 fn half_hull(sorted: impl Iterator<Item = InvertedPoint>) -> Vec<InvertedPoint> {
-    let mut hull: Vec<InvertedPoint> = Vec::with_capacity(USUAL_NEIGHBOURS);
+    let mut hull: Vec<InvertedPoint> = Vec::with_capacity(DEFAULT_NEIGHBOURS);
     for corner in sorted {
         while hull.last_chunk().is_some_and(|[(a, _), (b, _)]| (b - a).perp_dot(corner.0 - b) <= 0.0) {
             hull.pop();

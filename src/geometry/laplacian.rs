@@ -56,7 +56,7 @@ impl Laplacian {
     }
 
     /// For each row, the lowest row of its connected component.
-    pub fn parts(&self) -> Vec<u32> {
+    pub fn component_labels(&self) -> Vec<u32> {
         let mut components = DisjointSets::new(self.rows());
         for row in 0..self.rows() {
             let columns = self.row(row).iter().map(|&(column, _)| column as usize);

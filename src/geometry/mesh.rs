@@ -25,7 +25,7 @@ impl Mesh {
     }
 
     /// The lowest and the highest corner of the mesh's bounding box.
-    pub fn extent(&self) -> [DVec3; 2] {
+    pub fn bounding_box(&self) -> [DVec3; 2] {
         Self::bounding_box_of(self.positions.iter().copied())
     }
 
@@ -57,7 +57,7 @@ impl Mesh {
     }
 
     /// For each vertex, the lowest-numbered vertex of its connected component.
-    pub fn parts(&self) -> Vec<u32> {
+    pub fn component_labels(&self) -> Vec<u32> {
         let mut components = DisjointSets::new(self.positions.len());
         for &[a, b, c] in &self.triangles {
             components.union(a as usize, b as usize);

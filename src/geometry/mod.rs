@@ -1,6 +1,6 @@
 //! Meshes, point clouds and the operators on them. Of the rest of the crate, it imports only `columns`.
 //!
-//! A file's [`Polygons`] are repaired into a [`Mended`] mesh or cloud, which may then be refined to a [`Resolution`].
+//! A file's [`Polygons`] are repaired into a [`RepairedMesh`], a mesh or a cloud, which may then be refined to a [`Resolution`].
 //! From a [`Mesh`] come its [`Topology`], its [`Laplacian`] and, for an obstacle, its [`DistanceField`].
 
 mod closest_point;
@@ -30,13 +30,13 @@ mod topology;
 mod tufted_cover;
 mod weld;
 
-pub use cloud_triangulation::USUAL_NEIGHBOURS;
+pub use cloud_triangulation::DEFAULT_NEIGHBOURS;
 pub use distance_field::{DistanceField, Faces};
 pub use field_grid::FieldGrid;
 pub use intrinsic_triangle::Facet;
 pub use laplacian::Laplacian;
 pub use mesh::Mesh;
-pub use neighbours::{MOST_NEIGHBOURS, NeighbourTree};
+pub use neighbours::{MAX_NEIGHBOURS, NeighbourTree};
 pub use openings::shell_triangles;
 pub use passages::{Passage, find_sealed_passage};
 pub use polygons::{Polygons, position_key};
@@ -44,7 +44,7 @@ pub use progress::{Cancelled, Progress};
 pub use ray::Ray;
 pub use refine::{Resolution, covers_whole_sides};
 pub use region::Region;
-pub use repair::{Mended, Mending};
+pub use repair::{RepairOptions, RepairedMesh};
 pub use shapes::Shape;
 pub use topology::Topology;
-pub use tufted_cover::Cover;
+pub use tufted_cover::TuftedCover;

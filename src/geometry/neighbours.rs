@@ -11,7 +11,7 @@ use glam::{DVec3, IVec3, IVec4, Vec4Swizzles};
 use rayon::prelude::*;
 
 /// The most neighbours that the GPU's search has room for.
-pub const MOST_NEIGHBOURS: usize = 64;
+pub const MAX_NEIGHBOURS: usize = 64;
 const LEAF_POINTS: usize = 16;
 /// Scaled differences stop at two to this power, so that three squares fit in 32 bits.
 const KEY_BITS: u32 = 15;
@@ -138,19 +138,19 @@ impl NeighbourTree {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::geometry::{Mended, Mending, Shape};
+    use crate::geometry::{RepairOptions, RepairedMesh, Shape};
     use crate::gpu::testing::{assert_layout, constant};
 
     #[test]
     fn the_shader_shares_the_layout_and_constants() {
         assert_layout!("markov/search.wgsl", Node { low, high });
-        let shared = ["LEAF_POINTS", "KEY_BITS", "MOST_NEIGHBOURS"].map(|name| constant("markov/search.wgsl", name));
-        assert_eq!(shared, [LEAF_POINTS as f64, KEY_BITS.into(), MOST_NEIGHBOURS as f64]);
+        let shared = ["LEAF_POINTS", "KEY_BITS", "MAX_NEIGHBOURS"].map(|name| constant("markov/search.wgsl", name));
+        assert_eq!(shared, [LEAF_POINTS as f64, KEY_BITS.into(), MAX_NEIGHBOURS as f64]);
     }
 
     #[test]
     fn the_search_finds_what_brute_force_finds_where_density_varies() {
-        let points = Mended::new(Shape::Shell.mesh(1500).into(), Mending::USUAL).unwrap().mesh.positions;
+        let points = RepairedMesh::new(Shape::Shell.mesh(1500).into(), RepairOptions::DEFAULT).unwrap().mesh.positions;
         let tree = NeighbourTree::new(&points);
         for (query, position) in points.iter().enumerate() {
             let mut distances: Vec<f64> = points.iter().map(|other| other.distance(*position)).collect();

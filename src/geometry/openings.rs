@@ -25,7 +25,7 @@ const MAX_ISOPERIMETRIC_RATIO: f64 = 100.0;
 ///
 /// An opening does not count if `is_covered` says so, given the positions of both ends of each of its edges.
 pub fn shell_triangles(mesh: &Mesh, is_covered: impl Fn(&[DVec3]) -> bool) -> Vec<bool> {
-    let components = mesh.parts();
+    let components = mesh.component_labels();
     let component_of = |triangle: &[u32; 3]| components[triangle[0] as usize] as usize;
     let mut areas = vec![0.0; components.len()];
     for triangle in &mesh.triangles {

@@ -40,7 +40,7 @@ pub fn position_key(position: DVec3) -> [u64; 3] {
 
 impl Polygons {
     /// The peak memory, in bytes, that it takes to repair these polygons and make them ready to be drawn.
-    pub fn bytes_to_mend(&self) -> f64 {
+    pub fn bytes_to_repair(&self) -> f64 {
         const PER_VERTEX: f64 = 150.0;
         const PER_CORNER: f64 = 60.0;
         self.positions.len() as f64 * PER_VERTEX + self.corners.len() as f64 * PER_CORNER

@@ -40,7 +40,7 @@ impl Ray {
     }
 
     /// The point half way between where the ray enters and leaves a box, if it passes through.
-    pub fn middle_in_box(self, low: Vec3, high: Vec3) -> Option<Vec3> {
+    pub fn midpoint_in_box(self, low: Vec3, high: Vec3) -> Option<Vec3> {
         self.span_in_box(low, high).map(|[enters, leaves]| self.at(enters.midpoint(leaves)))
     }
 

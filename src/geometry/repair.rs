@@ -21,7 +21,7 @@ const MIN_AREA: f64 = 1e-12;
 
 /// The options for repairing a file's polygons.
 #[derive(Clone, Copy)]
-pub struct Mending {
+pub struct RepairOptions {
     /// Whether to join vertices at equal positions.
     pub weld: bool,
     /// While welding, cracks up to this fraction of the model's diagonal are closed too.
@@ -30,12 +30,12 @@ pub struct Mending {
     pub as_points: bool,
 }
 
-impl Mending {
-    pub const USUAL: Self = Self { weld: true, crack_tolerance: 1e-6, as_points: false };
+impl RepairOptions {
+    pub const DEFAULT: Self = Self { weld: true, crack_tolerance: 1e-6, as_points: false };
 }
 
 /// A clean mesh, or a cloud if it has no triangles; and the way back to the file that it came from.
-pub struct Mended {
+pub struct RepairedMesh {
     /// The mesh, centred, scaled to the unit ball and in Morton order. Every vertex is used.
     pub mesh: Mesh,
     /// A position in the file is `centre + scale * position`.
@@ -45,7 +45,7 @@ pub struct Mended {
     /// In the file's units, the positions of its own vertices, and then of any that subdividing or refining has added.
     pub file_positions: Vec<DVec3>,
     /// The number of vertices that the file lists.
-    pub file_vertices: usize,
+    pub file_vertex_count: usize,
     /// A colour for each of the file's own vertices, or none at all.
     pub file_colours: Vec<Vec3>,
     /// The edge that each added vertex splits, with its ends as indices into `file_positions`.
@@ -61,9 +61,9 @@ pub struct Mended {
     pub table: Option<ColumnReport>,
 }
 
-impl Mended {
+impl RepairedMesh {
     /// Triangulates and welds `polygons`, and drops collapsed and repeated faces and unusable points.
-    pub fn new(polygons: Polygons, options: Mending) -> Result<Self> {
+    pub fn new(polygons: Polygons, options: RepairOptions) -> Result<Self> {
         let is_cloud = options.as_points || polygons.arities.is_empty();
         let is_finite = |vertex: u32| polygons.positions[vertex as usize].is_finite();
         if !is_cloud && let Some(vertex) = polygons.corners.iter().find(|&&vertex| !is_finite(vertex)) {
@@ -98,25 +98,25 @@ impl Mended {
             scale: 1.0,
             vertex_of_file: representatives.iter().copied().map(Some).collect(),
             file_of_vertex: (0..positions.len() as u32).collect(),
-            file_vertices: positions.len(),
+            file_vertex_count: positions.len(),
             file_positions: positions,
             file_colours: colours,
             added_vertices: Vec::new(),
             warnings,
             table,
         };
-        repaired.keep(|vertex| is_used[vertex])?;
+        repaired.retain_vertices(|vertex| is_used[vertex])?;
         Ok(repaired)
     }
 
     /// Drops the vertices that are not kept, with their triangles. The rest are fitted to the unit ball and sorted
     /// anew.
-    pub fn keep(&mut self, is_kept: impl Fn(usize) -> bool) -> Result<()> {
+    pub fn retain_vertices(&mut self, is_kept: impl Fn(usize) -> bool) -> Result<()> {
         let kept: Vec<usize> = (0..self.file_of_vertex.len()).filter(|&vertex| is_kept(vertex)).collect();
         let positions = kept.iter().map(|&vertex| self.file_positions[self.file_of_vertex[vertex] as usize]).collect();
         let mut mesh = Mesh { positions, triangles: Vec::new() };
 
-        let [low, high] = mesh.extent();
+        let [low, high] = mesh.bounding_box();
         ensure!(kept.len() > 1 && low != high, "it needs points in at least two places");
         self.centre = low.midpoint(high);
         self.scale = low.distance(high) / 2.0;
@@ -170,7 +170,7 @@ impl Mended {
             }
             self.record_added(halved.into_iter().map(|ends| EdgePoint { ends, fraction: 0.5 }));
         }
-        if self.mesh.positions.len() > vertices_before { self.keep(|_| true) } else { Ok(()) }
+        if self.mesh.positions.len() > vertices_before { self.retain_vertices(|_| true) } else { Ok(()) }
     }
 
     /// Adds the vertices that `resolution` asks for, at most `max_added`. The surface keeps its shape.
@@ -180,7 +180,7 @@ impl Mended {
             return Ok(());
         }
         self.record_added(added);
-        self.keep(|_| true)
+        self.retain_vertices(|_| true)
     }
 
     /// Gives the vertices that were appended to the mesh their numbers after the file's own.
@@ -200,7 +200,7 @@ impl Mended {
     ///
     /// `given` covers at least the file's own vertices. Added vertices beyond it are interpolated along their edges.
     /// Welded vertices take the first value that is not NaN, and one with none takes `missing`.
-    pub fn spread(&self, given: &[f64], missing: f64) -> Vec<f64> {
+    pub fn interpolate_file_values(&self, given: &[f64], missing: f64) -> Vec<f64> {
         let mut file_values = vec![missing; given.len()];
         for (vertex, &value) in self.vertex_of_file.iter().zip(given).rev() {
             if let Some(vertex) = vertex
@@ -210,7 +210,7 @@ impl Mended {
             }
         }
 
-        for EdgePoint { ends, fraction } in &self.added_vertices[given.len() - self.file_vertices..] {
+        for EdgePoint { ends, fraction } in &self.added_vertices[given.len() - self.file_vertex_count..] {
             let [from, to] = ends.map(|end| file_values[end as usize]);
             file_values.push(from + fraction * (to - from));
         }
@@ -264,7 +264,7 @@ impl<'a> Repair<'a> {
     }
 
     /// Applies the welds so far to the triangles, closes the cracks that remain, and drops the triangles that collapse.
-    fn weld_triangles(&mut self, options: Mending) {
+    fn weld_triangles(&mut self, options: RepairOptions) {
         let triangles_before = self.triangles.len();
         renumber(&mut self.triangles, &self.representatives);
 

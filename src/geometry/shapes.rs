@@ -229,7 +229,7 @@ mod tests {
         for shape in Shape::ALL {
             let mesh = shape.mesh(5000);
             assert!(mesh.positions.len().abs_diff(5000) < 250, "{shape:?}");
-            assert!(mesh.parts().iter().all(|&part| part == 0), "{shape:?}");
+            assert!(mesh.component_labels().iter().all(|&part| part == 0), "{shape:?}");
         }
     }
 }

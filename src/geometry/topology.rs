@@ -61,7 +61,7 @@ impl Topology {
         }
 
         Self {
-            components: mesh.parts().iter().zip(0..).filter(|&(&lowest, vertex)| lowest == vertex).count(),
+            components: mesh.component_labels().iter().zip(0..).filter(|&(&lowest, vertex)| lowest == vertex).count(),
             boundary_loops: count_loops(&boundary_edges, vertex_count),
             nonmanifold_edges,
             nonmanifold_vertices: count_nonmanifold_vertices(fans, corners, vertex_count),
@@ -84,7 +84,7 @@ impl Topology {
     }
 
     /// The vertices at both ends of each boundary edge, so with repeats.
-    pub fn rim(&self, mesh: &Mesh) -> impl Iterator<Item = u32> {
+    pub fn boundary_vertices(&self, mesh: &Mesh) -> impl Iterator<Item = u32> {
         let corners = mesh.triangles.as_flattened();
         let boundary_sides = (0..corners.len()).filter(|&side| self.is_on_boundary[self.edge_of_side[side] as usize]);
         boundary_sides.flat_map(|side| [corners[side], corners[next(side)]])

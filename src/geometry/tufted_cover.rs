@@ -38,12 +38,12 @@ impl Laplacian {
     ///
     /// In a cloud, each point looks at `neighbours` others. Returns `None` if `progress` says to stop.
     pub fn robust(mesh: &Mesh, neighbours: usize, progress: Progress) -> Option<Self> {
-        Some(Cover::delaunay(mesh, neighbours, progress)?.laplacian(&mesh.positions))
+        Some(TuftedCover::delaunay(mesh, neighbours, progress)?.laplacian(&mesh.positions))
     }
 }
 
 /// A tufted cover as a halfedge mesh. Triangle `t` owns halfedges `3t`, `3t + 1` and `3t + 2`.
-pub struct Cover {
+pub struct TuftedCover {
     /// The vertex at which each halfedge starts. It ends where the next halfedge of its triangle starts.
     start: Vec<u32>,
     /// For each halfedge, the one that is glued to it and runs the other way.
@@ -56,7 +56,7 @@ pub struct Cover {
     pub ties: Vec<[u32; 2]>,
 }
 
-impl Cover {
+impl TuftedCover {
     /// The weight in the Laplacian of each of [`Self::ties`].
     pub const TIE_WEIGHT: f64 = 0.5;
 

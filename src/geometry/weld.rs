@@ -113,7 +113,7 @@ mod tests {
     use glam::dvec3;
 
     use super::*;
-    use crate::geometry::{Mended, Mending, Shape, Topology};
+    use crate::geometry::{RepairOptions, RepairedMesh, Shape, Topology};
 
     /// A torus whose triangles have their own corners, each stored as `store` has it.
     fn triangle_soup(store: impl Fn(DVec3, u32) -> DVec3) -> Mesh {
@@ -125,8 +125,8 @@ mod tests {
         }
     }
 
-    fn topology(mesh: Mesh, options: Mending) -> Topology {
-        Topology::of(&Mended::new(mesh.into(), options).unwrap().mesh)
+    fn topology(mesh: Mesh, options: RepairOptions) -> Topology {
+        Topology::of(&RepairedMesh::new(mesh.into(), options).unwrap().mesh)
     }
 
     #[test]
@@ -141,8 +141,12 @@ mod tests {
             triangle_soup(|position, index| in_f32(far + position + 2e-5 * jitter(index))),
             triangle_soup(|position, index| in_text(far + position + 2e-5 * jitter(index))),
         ] {
-            assert!(topology(cracked.clone(), Mending { crack_tolerance: 0.0, ..Mending::USUAL }).boundary_loops > 0);
-            let welded = topology(cracked, Mending::USUAL);
+            assert!(
+                topology(cracked.clone(), RepairOptions { crack_tolerance: 0.0, ..RepairOptions::DEFAULT })
+                    .boundary_loops
+                    > 0
+            );
+            let welded = topology(cracked, RepairOptions::DEFAULT);
             assert_eq!((welded.components, welded.boundary_loops, welded.genus()), (1, 0, Some(1)));
         }
     }
@@ -153,7 +157,7 @@ mod tests {
             let corners = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.00002, 0.0], [1.0, 1.0], [0.00002, 1.0]];
             let positions = corners.iter().map(|&[x, y]| origin + dvec3(x, y, 0.0)).collect();
             let slit = Mesh { positions, triangles: vec![[0, 1, 2], [3, 4, 5]] };
-            assert_eq!(topology(slit, Mending::USUAL).components, 2);
+            assert_eq!(topology(slit, RepairOptions::DEFAULT).components, 2);
         }
     }
 }

@@ -132,42 +132,43 @@ impl Gpu {
     }
 
     /// Whether this is the last handle to the device.
-    pub fn is_unshared(&self) -> bool {
+    pub fn is_last_handle(&self) -> bool {
         Arc::strong_count(&self.0) == 1
     }
 
     /// The most bytes that one storage binding can hold.
-    pub fn largest_binding(&self) -> u64 {
+    pub fn max_binding_bytes(&self) -> u64 {
         // Shaders index with 32 bits, and some drivers compute byte offsets with as few.
         let addressable = u64::from(u32::MAX);
         self.limits.max_storage_buffer_binding_size.min(self.limits.max_buffer_size).min(addressable)
     }
 
     /// Fails once the device has been lost or has reported an error.
-    pub fn health(&self) -> Result<()> {
+    pub fn check_health(&self) -> Result<()> {
         match self.loss_message.get().or(self.uncaptured_error.get()) {
             Some(failure) => bail!("{failure}"),
             None => Ok(()),
         }
     }
 
-    /// Fails if the device is lost or has reported an error. Unlike [`Self::health`], it tries a small upload, and so
+    /// Fails if the device is lost or has reported an error. Unlike [`Self::check_health`], it tries a small upload, and so
     /// notices a loss that wgpu has not reported yet.
-    pub fn examine(&self) -> Result<()> {
-        if self.loss_message.get().is_none() && self.guarded(|| self.upload("examination", &[0u32])).is_err() {
+    pub fn probe_health(&self) -> Result<()> {
+        if self.loss_message.get().is_none() && self.with_error_scopes(|| self.upload("examination", &[0u32])).is_err()
+        {
             self.record_loss();
         }
-        self.health()
+        self.check_health()
     }
 
     /// Runs `work`, in which a library may panic on finding the device lost. Such a panic becomes an error; any other
     /// panic carries on.
-    pub fn surviving<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.examine()?;
+    pub fn catch_device_loss<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.probe_health()?;
         match catch_unwind(AssertUnwindSafe(work)) {
             Ok(result) => result,
             Err(panic) => {
-                self.examine()?;
+                self.probe_health()?;
                 resume_unwind(panic)
             }
         }
@@ -189,7 +190,7 @@ impl Gpu {
 
     /// Polls a healthy device. A timeout is no error. wgpu panics if it finds the device lost, which is recorded.
     pub(super) fn poll_with(&self, kind: wgpu::PollType) {
-        if self.health().is_err() {
+        if self.check_health().is_err() {
             return;
         }
         let outcome = catch_unwind(AssertUnwindSafe(|| self.device.poll(kind).ok()));
@@ -200,7 +201,7 @@ impl Gpu {
 
     /// Runs `build` within error scopes, so that a failed pipeline or allocation is returned as an error and leaves the
     /// device usable.
-    pub fn guarded<T>(&self, build: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn with_error_scopes<T>(&self, build: impl FnOnce() -> Result<T>) -> Result<T> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
         let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
         let built = build();

@@ -26,7 +26,7 @@ impl<T: Clone> DeviceCache<T> {
             return Ok(value.clone());
         }
 
-        let value = gpu.guarded(upload)?;
+        let value = gpu.with_error_scopes(upload)?;
         *cached = Some((gpu.clone(), value.clone()));
         Ok(value)
     }

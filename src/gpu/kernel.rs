@@ -87,7 +87,7 @@ impl Gpu {
         let pipeline = match cached {
             Some(pipeline) => pipeline,
             None => {
-                let pipeline = self.guarded(|| self.create_pipeline(checks, precision, path, binds))?;
+                let pipeline = self.with_error_scopes(|| self.create_pipeline(checks, precision, path, binds))?;
                 lock(&self.pipelines).insert(key, pipeline.clone());
                 pipeline
             }

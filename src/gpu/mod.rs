@@ -36,6 +36,6 @@ pub use shader::BoundsChecks;
 pub use sort::Sort;
 pub use table::Table;
 pub use timer::DeviceTime;
-pub use traffic::{Traffic, tallied};
+pub use traffic::{Traffic, count_traffic};
 pub use words::{first, join, split};
 pub use work::{GROUP_SIZE, Work};

@@ -13,9 +13,9 @@ use super::readback::Readback;
 use super::timer::TimestampPair;
 use super::{AdapterClass, DeviceTime, Gpu, Traffic};
 
-/// How long [`Pending::nap`] blocks at most, so that its caller still notices Ctrl-C.
+/// How long [`Pending::wait_briefly`] blocks at most, so that its caller still notices Ctrl-C.
 const MAX_SLEEP_TIME: Duration = Duration::from_millis(100);
-/// Waking a thread takes as long as a small batch, so [`Pending::nap`] first spins for this long.
+/// Waking a thread takes as long as a small batch, so [`Pending::wait_briefly`] first spins for this long.
 const SPIN_TIME: Duration = Duration::from_micros(250);
 /// A future cannot say which submission it waits for, so it is polled at this interval.
 const FUTURE_POLL_INTERVAL: Duration = Duration::from_micros(20);
@@ -58,16 +58,16 @@ impl<T: Send + 'static> Pending<T> {
         Self { source: Source::Ready, finish: Box::new(|| Err(error)) }
     }
 
-    /// The result of `work`, which may await other pending values through [`Self::arrival`]. The work runs only
+    /// The result of `work`, which may await other pending values through [`Self::wait_async`]. The work runs only
     /// within calls that ask whether it is ready, or that wait for it.
-    pub fn staged(work: impl Future<Output = Result<T>> + Send + 'static) -> Self {
+    pub fn from_future(work: impl Future<Output = Result<T>> + Send + 'static) -> Self {
         let (sender, receiver) = std::sync::mpsc::channel();
         let future = PolledFuture::new(async move { drop(sender.send(work.await)) });
         Self { source: Source::Future(Box::new(RefCell::new(future))), finish: Box::new(move || receiver.try_recv()?) }
     }
 
-    /// The value as a future, to be awaited within [`Self::staged`]. It wakes no executor.
-    pub fn arrival(self) -> impl Future<Output = Result<T>> {
+    /// The value as a future, to be awaited within [`Self::from_future`]. It wakes no executor.
+    pub fn wait_async(self) -> impl Future<Output = Result<T>> {
         let mut awaited = Some(self);
         std::future::poll_fn(move |_| match awaited.take_if(|pending| pending.is_ready()) {
             Some(ready) => Poll::Ready(ready.wait()),
@@ -93,7 +93,7 @@ impl<T> Pending<T> {
 
         let reader = gpu.clone();
         let finish = Box::new(move || {
-            reader.health()?;
+            reader.check_health()?;
             let mut words = [const { Vec::new() }; N];
             for (words, readback) in words.iter_mut().zip(readbacks) {
                 *words = readback.into_words(&reader)?;
@@ -109,14 +109,14 @@ impl<T> Pending<T> {
             Source::Ready => true,
             Source::Submission(Submission { gpu, is_done, .. }) => {
                 gpu.poll();
-                is_done.load(Ordering::Acquire) || gpu.health().is_err()
+                is_done.load(Ordering::Acquire) || gpu.check_health().is_err()
             }
             Source::Future(future) => future.borrow_mut().poll(),
         }
     }
 
-    /// What the work given to [`Self::staged`] has asked of the device so far. Zero for any other pending value.
-    pub fn later_traffic(&self) -> Traffic {
+    /// What the work given to [`Self::from_future`] has asked of the device so far. Zero for any other pending value.
+    pub fn future_traffic(&self) -> Traffic {
         match &self.source {
             Source::Future(future) => future.borrow().traffic,
             Source::Ready | Source::Submission(_) => Traffic::default(),
@@ -124,7 +124,7 @@ impl<T> Pending<T> {
     }
 
     /// Blocks until the value is ready, but only for a short while. Not for the window's thread.
-    pub fn nap(&self) {
+    pub fn wait_briefly(&self) {
         match &self.source {
             Source::Ready => {}
             Source::Submission(submission) => self.spin_then_sleep(submission),
@@ -159,14 +159,14 @@ impl<T> Pending<T> {
 
     /// Waits for the value, and also returns how long the device worked on it, if its timestamps are credible.
     pub fn wait_timed(self) -> Result<(T, Option<Duration>)> {
-        let (value, time) = self.wait_itemised()?;
+        let (value, time) = self.wait_with_dispatch_times()?;
         Ok((value, time.map(|time| time.total)))
     }
 
     /// Waits for the value, and also returns the device's time in total and, if they were timed, for each dispatch.
-    pub fn wait_itemised(self) -> Result<(T, Option<DeviceTime>)> {
+    pub fn wait_with_dispatch_times(self) -> Result<(T, Option<DeviceTime>)> {
         while !self.is_ready() {
-            self.nap();
+            self.wait_briefly();
         }
         let value = (self.finish)()?;
 

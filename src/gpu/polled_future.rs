@@ -3,7 +3,7 @@
 use std::pin::Pin;
 use std::task::{Context, Waker};
 
-use super::{Traffic, tallied};
+use super::{Traffic, count_traffic};
 
 /// A future that is never woken. It makes progress only in [`Self::poll`], on the thread that calls that.
 pub(super) struct PolledFuture {
@@ -21,7 +21,7 @@ impl PolledFuture {
     /// Runs the future as far as it can go without blocking, and returns whether it has finished.
     pub fn poll(&mut self) -> bool {
         let mut context = Context::from_waker(Waker::noop());
-        let ((), traffic) = tallied(false, || {
+        let ((), traffic) = count_traffic(false, || {
             if let Some(future) = &mut self.future
                 && future.as_mut().poll(&mut context).is_ready()
             {

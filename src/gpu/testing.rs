@@ -62,7 +62,7 @@ pub fn opengl_gpu() -> Option<Gpu> {
 }
 
 /// A device with limits so low that most pipelines fail on it. `None` if there is no adapter.
-pub fn feeble_gpu() -> Option<Gpu> {
+pub fn gpu_with_low_limits() -> Option<Gpu> {
     if gpus().is_empty() {
         return None;
     }

@@ -34,7 +34,7 @@ pub(super) fn record(change: impl FnOnce(&mut Traffic)) {
     TRAFFIC.set(traffic);
 }
 
-/// Whether this thread is within a call of [`tallied`] that asked for the time of each dispatch.
+/// Whether this thread is within a call of [`count_traffic`] that asked for the time of each dispatch.
 pub(super) fn times_each_dispatch() -> bool {
     TIMES_EACH_DISPATCH.get()
 }
@@ -43,7 +43,7 @@ pub(super) fn times_each_dispatch() -> bool {
 /// timestamps of its own, which slows the work.
 ///
 /// Calls do not nest: an inner call resets the counters and the flag of the outer one.
-pub fn tallied<T>(time_each_dispatch: bool, work: impl FnOnce() -> T) -> (T, Traffic) {
+pub fn count_traffic<T>(time_each_dispatch: bool, work: impl FnOnce() -> T) -> (T, Traffic) {
     TRAFFIC.set(Traffic::default());
     TIMES_EACH_DISPATCH.set(time_each_dispatch);
     let value = work();

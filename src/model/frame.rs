@@ -74,7 +74,7 @@ impl Object {
     }
 
     /// See [`Points`] for the layout of `positions`.
-    pub fn points(positions: Values, count: usize, radius: f32, look: PointLook) -> Self {
+    pub fn points(positions: Values, count: usize, radius: f32, look: PointMaterial) -> Self {
         Self::new(Geometry::Points(Points { positions, count, radius }, look))
     }
 
@@ -134,7 +134,7 @@ impl Object {
     }
 
     fn is_liquid(&self) -> bool {
-        matches!(self.geometry, Geometry::Points(_, PointLook::Liquid { .. }))
+        matches!(self.geometry, Geometry::Points(_, PointMaterial::Liquid { .. }))
     }
 
     /// Whether the transform only rotates, translates and scales uniformly.
@@ -149,7 +149,7 @@ impl Object {
 /// An object's shape. A shape that can have several materials carries its own, so no other pairing can be written.
 #[derive(Clone)]
 pub enum Geometry {
-    Points(Points, PointLook),
+    Points(Points, PointMaterial),
     Mesh(Arc<Surface>, MeshMaterial),
     Bars(Bars),
     Arrows(Arrows),
@@ -160,7 +160,7 @@ pub enum Geometry {
 
 #[derive(Clone)]
 pub struct Points {
-    /// Four floats for each point: x, y, z, and one that only [`PointLook::Matter`] reads.
+    /// Four floats for each point: x, y, z, and one that only [`PointMaterial::Matter`] reads.
     pub positions: Values,
     pub count: usize,
     pub radius: f32,
@@ -168,7 +168,7 @@ pub struct Points {
 
 /// The material of points.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum PointLook {
+pub enum PointMaterial {
     /// Lit spheres in the field's colours.
     #[allow(dead_code, reason = "only the worked example is drawn this way")]
     Spheres,
@@ -184,7 +184,7 @@ pub enum PointLook {
     Matter,
 }
 
-impl PointLook {
+impl PointMaterial {
     /// Whether the points are lights, which only show against a dark stage.
     pub fn needs_darkness(self) -> bool {
         matches!(self, Self::Glow | Self::Matter)
@@ -239,7 +239,7 @@ pub struct Surface {
 }
 
 impl Surface {
-    pub fn of(mesh: &Mesh) -> Self {
+    pub fn from_mesh(mesh: &Mesh) -> Self {
         let pack = |normal: DVec3| (normal * f64::from(i8::MAX)).round().extend(0.0).as_i8vec4().to_array();
         Self {
             positions: mesh.positions.iter().map(|position| position.as_vec3()).collect(),
@@ -272,7 +272,7 @@ mod tests {
     use super::*;
 
     fn liquid() -> Object {
-        Object::points(vec![0.0; 4].into(), 1, 1.0, PointLook::Liquid { spacing: 1.0 })
+        Object::points(vec![0.0; 4].into(), 1, 1.0, PointMaterial::Liquid { spacing: 1.0 })
     }
 
     fn check(objects: Vec<Object>) -> Result<()> {

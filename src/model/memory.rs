@@ -3,15 +3,15 @@
 use anyhow::Result;
 
 use super::{Scene, Value};
-use crate::memory::Room;
-use crate::select::grouped;
+use crate::memory::Headroom;
+use crate::select::format_count;
 
 /// A suggested size takes this share of the room, since the process is not quite as large in every run.
 const SUGGESTED_SHARE: f64 = 0.9;
 
 /// Refuses a scene that the host's memory cannot hold, before anything is allocated.
 ///
-/// What a file holds is only known once it has been read, so a simulation then calls [`crate::memory::check_room`] itself.
+/// What a file holds is only known once it has been read, so a simulation then calls [`crate::memory::check_headroom`] itself.
 pub fn check_memory(scene: &Scene) -> Result<()> {
     check_scene(scene, 1.0)
 }
@@ -24,7 +24,7 @@ pub fn check_memory_with_gpu(scene: &Scene) -> Result<()> {
 fn check_scene(scene: &Scene, factor: f64) -> Result<()> {
     let needed = factor * scene.simulation.bytes_needed(scene);
     log::debug!("memory: {} needs {needed:.0} bytes", scene.name);
-    let Some(room) = Room::now().filter(|room| needed > room.free) else { return Ok(()) };
+    let Some(room) = Headroom::now().filter(|room| needed > room.free) else { return Ok(()) };
     if scene.sizing_param().is_some() {
         let counts = scene.params.iter().filter(|(_, value)| matches!(value, Value::Count(_)));
         let keys: Vec<&str> = counts.map(|(spec, _)| spec.key).collect();
@@ -37,7 +37,7 @@ fn check_scene(scene: &Scene, factor: f64) -> Result<()> {
         }
         None => "no size is small enough with these parameters".to_owned(),
     };
-    let request = format!("{} with {} {}", scene.name, grouped(scene.size), scene.simulation.info().items);
+    let request = format!("{} with {} {}", scene.name, format_count(scene.size), scene.simulation.info().items);
     Err(room.refusal(&request, needed, &advice))
 }
 
@@ -48,7 +48,7 @@ fn largest_size_within(scene: &Scene, bytes: f64) -> Option<u64> {
         trial.size = size;
         scene.simulation.bytes_needed(&trial) <= bytes
     };
-    let mut fitting = Some(scene.simulation.info().smallest_size).filter(|smallest| fits(*smallest))?;
+    let mut fitting = Some(scene.simulation.info().min_size).filter(|smallest| fits(*smallest))?;
     let mut too_large = scene.size;
     while too_large > fitting + 1 {
         let middle = fitting.midpoint(too_large);

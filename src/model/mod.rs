@@ -44,7 +44,7 @@ pub use appearance::Appearance;
 pub use bounds::Bounds;
 pub use error::{UsageError, check_format, unknown_name, usage};
 pub use folders::{cache_folder, config_folder};
-pub use frame::{Arrows, Bars, Frame, Geometry, Links, MeshMaterial, Object, PointLook, Points, Surface, Values};
+pub use frame::{Arrows, Bars, Frame, Geometry, Links, MeshMaterial, Object, PointMaterial, Points, Surface, Values};
 pub use interaction::{Hit, Interaction};
 pub use memory::{check_memory, check_memory_with_gpu};
 pub use numbers::{axis_label, format_metric, format_number, parse_count, parse_number, parse_resolution, rough_count};

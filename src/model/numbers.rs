@@ -83,7 +83,7 @@ pub fn format_metric(value: &serde_json::Value) -> String {
 /// A count rounded to two digits, as befits an interpolated size.
 pub fn rough_count(size: f64) -> String {
     let unit = 10f64.powf((size.log10().floor() - 1.0).max(0.0));
-    crate::select::grouped(((size / unit).round() * unit) as u64)
+    crate::select::format_count(((size / unit).round() * unit) as u64)
 }
 
 /// A round value for an axis: 0.03, 300, 3k or 30M.
@@ -99,7 +99,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::select::grouped;
+    use crate::select::format_count;
 
     #[test]
     fn counts_parse_in_every_documented_form() {
@@ -124,7 +124,7 @@ mod tests {
 
         #[test]
         fn any_count_survives_printing(count in 0u64..1 << 50) {
-            prop_assert_eq!(parse_count(&grouped(count).replace(',', "_")), Ok(count));
+            prop_assert_eq!(parse_count(&format_count(count).replace(',', "_")), Ok(count));
             prop_assert_eq!(parse_count(&format!("{}.{:03}k", count / 1000, count % 1000)), Ok(count));
         }
 

@@ -10,7 +10,7 @@ use super::paths::visit_layout_files;
 use super::shared_params::AS_STORED;
 use super::{ParamKind, ParamSpec, Params, Simulation, Timeline, Value, parse_number, unknown_name, usage};
 use crate::gpu::AdapterClass;
-use crate::select::{Policy, Rule, Scale, Thresholds, grouped};
+use crate::select::{Policy, Rule, Scale, Thresholds, format_count};
 
 static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/scenes");
 
@@ -98,7 +98,7 @@ pub struct Scene {
     pub size: u64,
     pub(super) window_sizes: Option<WindowSizes>,
     /// The smallest and the largest size of its crossover chart. A built-in scene that has them is in the report.
-    pub survey: Option<[u64; 2]>,
+    pub sweep_sizes: Option<[u64; 2]>,
     pub seed: u32,
     pub input: Option<PathBuf>,
     /// The values after the changes of the timeline that have been made.
@@ -290,8 +290,8 @@ impl Scene {
     /// Fixes the size, in the window too.
     pub fn resize(&mut self, size: u64) -> Result<()> {
         let info = self.simulation.info();
-        if size < info.smallest_size {
-            let (name, smallest) = (&self.name, grouped(info.smallest_size));
+        if size < info.min_size {
+            let (name, smallest) = (&self.name, format_count(info.min_size));
             return Err(usage(format!("size {size} is too small: {name} needs at least {smallest} {}", info.items)));
         }
         (self.size, self.window_sizes) = (size, None);
@@ -306,7 +306,7 @@ impl Scene {
                 AdapterClass::Integrated => sizes.integrated,
                 AdapterClass::Discrete => sizes.discrete,
             };
-            self.size = size.max(self.simulation.info().smallest_size);
+            self.size = size.max(self.simulation.info().min_size);
         }
     }
 

@@ -168,7 +168,7 @@ impl Scene {
             is_showcase: file.showcase,
             size: info.default_size,
             window_sizes: None,
-            survey: file.survey,
+            sweep_sizes: file.survey,
             seed: file.seed.unwrap_or(DEFAULT_SEED),
             input: None,
             params: Params::defaults(info.params),
@@ -188,7 +188,7 @@ impl Scene {
             let path = locate(folder, file.as_ref());
             *file = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
         });
-        scene.size = simulation.size_of_layout(&scene).unwrap_or(scene.size).max(info.smallest_size);
+        scene.size = simulation.size_of_layout(&scene).unwrap_or(scene.size).max(info.min_size);
         if let Some(size) = &file.size {
             source.read(size, |size| {
                 scene.resize(parse_count(&spelled(size)).map_err(|error| anyhow!("size: {error}"))?)
@@ -266,7 +266,7 @@ impl Scene {
             simulation: unplaced(self.simulation.info().name.to_owned()),
             showcase: false,
             size: Some(unplaced(toml::Value::try_from(self.size)?)),
-            survey: self.survey,
+            survey: self.sweep_sizes,
             seed: Some(self.seed),
             input: self.input.as_deref().map(|file| unplaced(relative_to(folder, file))),
             until: self.end.time.filter(|time| *time > 0.0).map(unplaced),

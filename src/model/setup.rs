@@ -73,7 +73,7 @@ impl Restore for NoRole {}
 /// It suggests a size that would fit, taking the array to grow in proportion to the present `size`.
 pub fn binding_shortfall(gpu: &Gpu, what: &str, bytes: usize, size: usize) -> Option<String> {
     let needed = bytes as f64;
-    let limit = gpu.largest_binding() as f64;
+    let limit = gpu.max_binding_bytes() as f64;
     if needed <= limit {
         return None;
     }

@@ -43,7 +43,7 @@ pub struct SimulationInfo {
     pub takes_layout: bool,
     /// What a GPU that shares the host's memory takes of it, as a share of [`Simulation::bytes_needed`].
     pub gpu_memory_share: f64,
-    pub smallest_size: u64,
+    pub min_size: u64,
     /// The size of a scene file that gives none.
     pub default_size: u64,
     /// The simulated time at which a scene file that gives no end stops.
@@ -72,7 +72,7 @@ impl SimulationInfo {
         event_file: None,
         takes_layout: false,
         gpu_memory_share: 0.5,
-        smallest_size: 1,
+        min_size: 1,
         default_size: 0,
         default_end: 0.0,
         default_pace: 0.0,
@@ -98,7 +98,7 @@ pub trait Simulation: Sync {
     fn shrink(&self, scene: &mut Scene) -> Result<()> {
         const SMALL_SIZE: u64 = 2000;
         scene.forget_input()?;
-        scene.resize(scene.size.min(SMALL_SIZE).max(self.info().smallest_size))
+        scene.resize(scene.size.min(SMALL_SIZE).max(self.info().min_size))
     }
 
     /// The most host memory that a run of `scene` needs, with its exports and Auto's probes, and 0 where its input

@@ -11,7 +11,7 @@ use crate::gpu::Pending;
 pub struct Batch {
     /// The step that the batch starts from if every earlier batch ran to its end.
     pub first_step: u64,
-    /// At most [`Stepper::largest_batch`].
+    /// At most [`Stepper::max_batch_steps`].
     pub steps: u64,
     /// No step starts at or after this time. None is shortened to meet it, so batching never changes a result.
     pub stop_time: f64,
@@ -20,7 +20,7 @@ pub struct Batch {
     /// Whether to report every event, rather than the sample that is plotted.
     pub all_events: bool,
     /// Whether a solver that has converged repeats its last iteration, so that there are steps to time.
-    pub goes_on: bool,
+    pub repeats_when_solved: bool,
 }
 
 impl Batch {
@@ -32,7 +32,7 @@ impl Batch {
             stop_time: f64::INFINITY,
             goal_time: f64::INFINITY,
             all_events: false,
-            goes_on: false,
+            repeats_when_solved: false,
         }
     }
 
@@ -130,7 +130,7 @@ pub trait Stepper: Send {
     fn frame(&mut self) -> Frame;
 
     /// The most steps that one batch may hold.
-    fn largest_batch(&self, _all_events: bool) -> u64 {
+    fn max_batch_steps(&self, _all_events: bool) -> u64 {
         u64::MAX
     }
 }

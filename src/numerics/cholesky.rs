@@ -12,7 +12,7 @@ use faer::sparse::{SparseColMatRef, SymbolicSparseColMat};
 use faer::{Conj, MatMut, Par, Side};
 
 use crate::geometry::Laplacian;
-use crate::memory::check_room;
+use crate::memory::check_headroom;
 
 /// The symbolic factorisation: the ordering and the fill-in, which all systems over one Laplacian share.
 pub struct Pattern<'a> {
@@ -63,7 +63,7 @@ impl<'a> Pattern<'a> {
         // The fill depends on the shape. A cloud that is a volume has many times that of a surface.
         let scratch = self.symbolic.factorize_numeric_llt_scratch::<f64>(Par::Seq, Default::default());
         let bytes = self.symbolic.len_val() * size_of::<f64>() + scratch.size_bytes();
-        check_room("factorising the mesh's matrix", bytes as f64, "use fewer vertices")?;
+        check_headroom("factorising the mesh's matrix", bytes as f64, "use fewer vertices")?;
 
         let mut factor = vec![0.0; self.symbolic.len_val()];
         self.symbolic

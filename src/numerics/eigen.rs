@@ -9,7 +9,7 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par, Side};
 
 use super::cholesky::Pattern;
-use super::random::signed_unit;
+use super::random::uniform_signed;
 use crate::geometry::{Cancelled, Laplacian, Progress};
 
 /// The number of Lanczos vectors that advance together. A symmetry can repeat an eigenvalue up to five times.
@@ -34,7 +34,7 @@ pub struct Modes {
 
 /// The `count` lowest eigenpairs of `laplacian`, or all if it has fewer.
 pub fn lowest_modes(laplacian: &Laplacian, count: usize, progress: Progress) -> Result<Modes> {
-    let labels = laplacian.parts();
+    let labels = laplacian.component_labels();
     let mut rows: Vec<u32> = (0..laplacian.rows() as u32).collect();
     rows.sort_by_key(|&row| labels[row as usize]);
     let mut parts: Vec<&[u32]> = rows.chunk_by(|&a, &b| labels[a as usize] == labels[b as usize]).collect();
@@ -139,7 +139,7 @@ fn highest_by_lanczos(
     progress: Progress,
 ) -> Result<(Vec<f64>, Mat<f64>)> {
     let expected_size = expected_basis_size(count);
-    let random = Mat::from_fn(rows, BLOCK_SIZE, |row, column| signed_unit([0, 0], [row as u32, column as u32]));
+    let random = Mat::from_fn(rows, BLOCK_SIZE, |row, column| uniform_signed([0, 0], [row as u32, column as u32]));
     let mut block = random.qr().compute_thin_Q();
     let mut basis_entries: Vec<f64> = Vec::with_capacity(rows * expected_size);
     // The lower half of the operator projected onto the basis. It is block tridiagonal.

@@ -69,7 +69,7 @@ impl Grid {
 
     /// The cells from `cell` onwards that are in its row and at most `radii` search radii along.
     #[inline(always)]
-    pub fn stretch(&self, cell: u32, radii: u32) -> Range<u32> {
+    pub fn cells_along_row(&self, cell: u32, radii: u32) -> Range<u32> {
         let row_end = (cell / self.cells.x + 1) * self.cells.x;
         cell..row_end.min(cell + radii * CELLS_PER_RADIUS.x as u32)
     }

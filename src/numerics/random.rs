@@ -55,7 +55,7 @@ pub fn normal(words: [u32; 2]) -> [f64; 2] {
 }
 
 /// A uniform random number from -1 to 1.
-pub fn signed_unit(key: [u32; 2], counter: [u32; 2]) -> f64 {
+pub fn uniform_signed(key: [u32; 2], counter: [u32; 2]) -> f64 {
     f64::from(threefry(key, counter)[0] as i32) / f64::from(i32::MAX)
 }
 

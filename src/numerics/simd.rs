@@ -9,12 +9,12 @@ use glam::Vec3;
 use pulp::{Simd, WithSimd};
 
 /// The number of `f32` lanes in the widest instruction set, AVX-512.
-pub const MOST_LANES: usize = 16;
+pub const MAX_LANES: usize = 16;
 
 /// Runs an `inline(always)` closure with the widest instructions, for loops that the compiler vectorises by itself.
 /// The bound makes the closure `FnOnce` alone. Any other kind is called through a shim that is compiled without them.
 #[inline(always)]
-pub fn widest<R>(work: impl FnOnce() -> R) -> R {
+pub fn with_widest_simd<R>(work: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(work)
 }
 
@@ -91,14 +91,14 @@ impl<S: Simd> Floats<S> {
 
     /// Loads the first of `values`, as many as there are lanes.
     #[inline(always)]
-    pub fn load(simd: S, values: &[f32; MOST_LANES]) -> Self {
+    pub fn load(simd: S, values: &[f32; MAX_LANES]) -> Self {
         Self { simd, lanes: S::as_simd_f32s(values).0[0] }
     }
 
     /// The lanes, followed by zeros.
     #[inline(always)]
-    pub fn to_array(self) -> [f32; MOST_LANES] {
-        let mut values = [0.0; MOST_LANES];
+    pub fn to_array(self) -> [f32; MAX_LANES] {
+        let mut values = [0.0; MAX_LANES];
         S::as_mut_simd_f32s(&mut values).0[0] = self.lanes;
         values
     }
@@ -172,12 +172,12 @@ impl<S: Simd> Vectors<S> {
     }
 
     #[inline(always)]
-    pub fn load(simd: S, [x, y, z]: &[[f32; MOST_LANES]; 3]) -> Self {
+    pub fn load(simd: S, [x, y, z]: &[[f32; MAX_LANES]; 3]) -> Self {
         Self([Floats::load(simd, x), Floats::load(simd, y), Floats::load(simd, z)])
     }
 
     #[inline(always)]
-    pub fn to_arrays(self) -> [[f32; MOST_LANES]; 3] {
+    pub fn to_arrays(self) -> [[f32; MAX_LANES]; 3] {
         let [x, y, z] = self.0;
         [x.to_array(), y.to_array(), z.to_array()]
     }
@@ -198,7 +198,7 @@ impl<S: Simd> Vectors<S> {
 
     /// The dot product of each lane's vector with `other`.
     #[inline(always)]
-    pub fn along(self, other: Vec3) -> Floats<S> {
+    pub fn dot_splat(self, other: Vec3) -> Floats<S> {
         let simd = self.0[0].simd;
         self.dot(Self([Floats::splat(simd, other.x), Floats::splat(simd, other.y), Floats::splat(simd, other.z)]))
     }

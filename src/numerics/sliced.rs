@@ -6,9 +6,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::Threads;
-use super::simd::widest;
+use super::simd::with_widest_simd;
 
-/// Smaller magnitudes become zero in [`flushed`]; `FLUSH_THRESHOLD` in `numerics/flush.wgsl`.
+/// Smaller magnitudes become zero in [`flush_to_zero`]; `FLUSH_THRESHOLD` in `numerics/flush.wgsl`.
 const FLUSH_THRESHOLD: f32 = 1e-25;
 
 /// Rows in a slice; `SLICE_ROWS` in `numerics/sliced.wgsl`.
@@ -30,7 +30,7 @@ pub fn sliced(values: impl ExactSizeIterator<Item = f32>) -> Vec<Slice> {
 pub fn sweep(threads: Threads, values: &mut [Slice], update: impl Fn(usize, Slice) -> Slice + Sync) {
     const SLICES_PER_CHUNK: usize = 256;
     threads.each(values.chunks_mut(SLICES_PER_CHUNK).enumerate(), |(chunk, values)| {
-        widest(
+        with_widest_simd(
             #[inline(always)]
             || {
                 for (value, slice) in values.iter_mut().zip(chunk * SLICES_PER_CHUNK..) {
@@ -43,7 +43,7 @@ pub fn sweep(threads: Threads, values: &mut [Slice], update: impl Fn(usize, Slic
 
 /// Flushes a tiny value to zero before it can become denormal, which many CPUs handle very slowly.
 #[inline(always)]
-pub fn flushed(value: f32) -> f32 {
+pub fn flush_to_zero(value: f32) -> f32 {
     if value.abs() < FLUSH_THRESHOLD { 0.0 } else { value }
 }
 

@@ -7,7 +7,7 @@ use std::array::from_fn;
 
 use pulp::{Simd, WithSimd};
 
-use super::simd::MOST_LANES;
+use super::simd::MAX_LANES;
 
 /// The limit on QR steps for each eigenvalue. Two are usually enough.
 const MAX_QR_STEPS_PER_VALUE: usize = 30;
@@ -25,7 +25,7 @@ pub fn eigenpairs<const N: usize>(matrix: [[f64; N]; N]) -> Option<[(f64, [f64; 
             solve(simd, self.0)
         }
     }
-    const { assert!(N.is_multiple_of(MOST_LANES / 2), "a row must fill whole registers") };
+    const { assert!(N.is_multiple_of(MAX_LANES / 2), "a row must fill whole registers") };
     pulp::Arch::new().dispatch(Problem(matrix))
 }
 

@@ -31,7 +31,7 @@ impl DeviceLosses {
     /// Destroys `gpu` if a loss was planned for `step` or earlier.
     pub fn destroy_if_planned(&mut self, gpu: &Gpu, step: u64) {
         if let Some(due) = self.planned_steps.iter().position(|planned| step >= *planned)
-            && gpu.examine().is_ok()
+            && gpu.probe_health().is_ok()
         {
             self.planned_steps.remove(due);
             gpu.device.destroy();

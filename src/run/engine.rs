@@ -68,7 +68,7 @@ pub(super) struct Engine {
     stepping: Stepping,
     /// The value of [`Batch::all_events`] in every batch.
     all_events: bool,
-    /// The value of [`Batch::goes_on`] in every batch.
+    /// The value of [`Batch::repeats_when_solved`] in every batch.
     repeats_when_solved: bool,
     /// Whether the set-up sends its data to the GPU, and fetches the result, at every step.
     streams: bool,
@@ -222,7 +222,7 @@ impl Engine {
         }
         let batch = Batch {
             all_events: self.all_events,
-            goes_on: self.repeats_when_solved,
+            repeats_when_solved: self.repeats_when_solved,
             ..Batch::of(self.step_after_batches(), steps).until(goal)
         };
         self.in_flight.push_back(steps);
@@ -270,8 +270,8 @@ impl Engine {
                 Reply::Ready
             }
             Answer::Advanced { report, read_back, mut host_work } => {
-                host_work.traffic += report.later_traffic();
-                let (report, device_time) = report.wait_itemised()?;
+                host_work.traffic += report.future_traffic();
+                let (report, device_time) = report.wait_with_dispatch_times()?;
                 read_back.map(Pending::wait).transpose()?;
                 let cost = self.time_batch(host_work, device_time);
                 let cost = self.finish_batch(&report, cost);
@@ -325,12 +325,12 @@ impl Engine {
     /// Sleeps until a reply may have arrived.
     pub fn wait(&self) {
         if let StepperHost::Preparing { part, .. } = &self.host {
-            return part.nap();
+            return part.wait_briefly();
         }
         match self.answers.front() {
-            Some(Answer::Advanced { read_back: Some(state), report, .. }) if report.is_ready() => state.nap(),
-            Some(Answer::Advanced { report, .. }) => report.nap(),
-            Some(Answer::State(state)) => state.nap(),
+            Some(Answer::Advanced { read_back: Some(state), report, .. }) if report.is_ready() => state.wait_briefly(),
+            Some(Answer::Advanced { report, .. }) => report.wait_briefly(),
+            Some(Answer::State(state)) => state.wait_briefly(),
             Some(Answer::Ready { .. } | Answer::Applied | Answer::Frame(..)) => {}
             None if self.is_idle() => {}
             None => sleep_until_woken(),

@@ -9,9 +9,9 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use super::workers::spawn_pool_thread;
 use crate::error::ErrorKind;
 use crate::gpu::{AdapterClass, Gpu};
-use crate::memory::check_room;
+use crate::memory::check_headroom;
 use crate::model::{Scene, Setup};
-use crate::select::{Backend, GpuOffer, Situation, Workload};
+use crate::select::{Backend, GpuAvailability, Situation, Workload};
 
 /// A clone shares the device and the thread pools.
 #[derive(Clone)]
@@ -56,7 +56,7 @@ impl Machine {
 
     /// Takes `reopened` in place of the lost device, and gives the message of that loss.
     pub fn replace_device(&mut self, reopened: Result<Gpu>) -> String {
-        let loss = self.gpu.as_ref().ok().and_then(|gpu| gpu.examine().err());
+        let loss = self.gpu.as_ref().ok().and_then(|gpu| gpu.probe_health().err());
         let loss = loss.map(|loss| format!("{loss:#}")).unwrap_or_default();
         self.gpu = reopened.map_err(|error| format!("{loss}, and could not be rebuilt: {error:#}"));
         loss
@@ -72,7 +72,7 @@ impl Machine {
     }
 
     pub fn has_lost_device(&self) -> bool {
-        self.gpu.as_ref().is_ok_and(|gpu| gpu.health().is_err())
+        self.gpu.as_ref().is_ok_and(|gpu| gpu.check_health().is_err())
     }
 
     pub fn has_software_adapter(&self) -> bool {
@@ -82,9 +82,9 @@ impl Machine {
     /// What the selector sees of some work that has not started here yet.
     pub fn situation(&self, workload: Workload, batch_steps: u64, gpu_can_run: bool) -> Situation {
         let gpu = match gpu_can_run && self.gpu.is_ok() {
-            true if self.has_software_adapter() => GpuOffer::Software,
-            true => GpuOffer::Hardware,
-            false => GpuOffer::Unavailable,
+            true if self.has_software_adapter() => GpuAvailability::Software,
+            true => GpuAvailability::Hardware,
+            false => GpuAvailability::Unavailable,
         };
         Situation { workload, batch_steps, threads: self.threads, gpu, running: None }
     }
@@ -110,7 +110,7 @@ impl Machine {
         }
         let host_bytes = setup.description().cost.bytes_needed.unwrap_or_else(|| scene.simulation.bytes_needed(scene));
         let bytes = host_bytes * scene.simulation.info().gpu_memory_share;
-        let room = check_room("this adapter shares the host's memory, and the scene", bytes, "lower the size");
+        let room = check_headroom("this adapter shares the host's memory, and the scene", bytes, "lower the size");
         room.err().map(|shortage| shortage.to_string())
     }
 

@@ -13,7 +13,7 @@ use anyhow::Result;
 use super::job::Job;
 use super::machine::Machine;
 use super::workers::{spawn_worker, try_receive};
-use crate::gpu::{Gpu, Pending, Traffic, tallied};
+use crate::gpu::{Gpu, Pending, Traffic, count_traffic};
 use crate::model::{Batch, Edit, Frame, Params, Passes, Report, Setup, Snapshot, State, Stepper, Task, with_passes};
 use crate::select::Backend;
 
@@ -113,7 +113,7 @@ fn serve(stepper: &mut dyn Stepper, request: Request) -> Answer {
     match request {
         Request::Advance { batch, task, times_passes, reads_back } => {
             let advance = || (stepper.advance(&batch, &task), reads_back.then(|| stepper.state()));
-            let (counted, passes) = with_passes(times_passes, || tallied(times_passes, advance));
+            let (counted, passes) = with_passes(times_passes, || count_traffic(times_passes, advance));
             let ((report, read_back), traffic) = counted;
             let host_work = HostWork { started, duration: started.elapsed(), traffic, passes };
             Answer::Advanced { report, read_back, host_work }
@@ -139,7 +139,9 @@ impl StepperHost {
             return Self::spawn_cpu(machine.clone(), backend, source, preparation.clone());
         };
         let device = gpu.clone();
-        let build = move |_: &Task| device.guarded(|| source.setup.gpu_stepper(&device, &source.state, &source.params));
+        let build = move |_: &Task| {
+            device.with_error_scopes(|| source.setup.gpu_stepper(&device, &source.state, &source.params))
+        };
         Self::Building { gpu, job: Job::spawn(machine, build), early_requests: Vec::new() }
     }
 
@@ -154,7 +156,7 @@ impl StepperHost {
             drop(state);
             on_threads_of(backend, &machine, || while stepper.prepare(&preparation).is_some() {});
 
-            let mut answer = Answer::Ready { max_batch_steps: stepper.largest_batch(all_events) };
+            let mut answer = Answer::Ready { max_batch_steps: stepper.max_batch_steps(all_events) };
             while outbox.send(answer).is_ok() {
                 owner.unpark();
                 let Ok(request) = inbox.recv() else { break };
@@ -196,7 +198,7 @@ impl StepperHost {
                 if let Some(part) = stepper.prepare(preparation) {
                     Self::Preparing { stepper, part, early_requests }
                 } else {
-                    answers.push_back(Answer::Ready { max_batch_steps: stepper.largest_batch(all_events) });
+                    answers.push_back(Answer::Ready { max_batch_steps: stepper.max_batch_steps(all_events) });
                     answers.extend(early_requests.into_iter().map(|request| serve(&mut *stepper, request)));
                     Self::OnOwnersThread(stepper)
                 }

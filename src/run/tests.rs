@@ -7,7 +7,7 @@ use super::{Machine, Run, RunOptions, prepare};
 use crate::error::ErrorKind;
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
-use crate::gpu::testing::{feeble_gpu, gpus};
+use crate::gpu::testing::{gpu_with_low_limits, gpus};
 use crate::model::{Action, Goal, Scene, Task};
 use crate::select::Backend;
 use crate::sims::SIMULATIONS;
@@ -67,7 +67,7 @@ fn a_run_that_blows_up_stands_at_its_checkpoint_and_can_go_on() {
 
 #[test]
 fn a_gpu_that_is_missing_or_fails_is_an_error_after_which_the_cpu_goes_on() {
-    for gpu in [None, feeble_gpu()] {
+    for gpu in [None, gpu_with_low_limits()] {
         let mut run = serial_run(&machine(gpu.as_ref()), scene("heat", 300));
         let error = run.advance(Backend::Gpu, Goal::steps(5), drop).unwrap_err();
         assert_eq!(ErrorKind::of(&error), Some(ErrorKind::BackendUnavailable), "{error:#}");
@@ -91,7 +91,7 @@ fn a_run_replaces_its_lost_device_and_ends_with_the_same_bits() {
     let mut run = serial_run(&machine, scene("brunel", 300));
     run.advance(Backend::Gpu, Goal::steps(100), drop).unwrap();
     gpu.device.destroy();
-    assert!(gpu.examine().is_err());
+    assert!(gpu.probe_health().is_err());
     run.advance(Backend::Gpu, Goal::steps(200), drop).unwrap();
     assert_eq!(run.backend(), Backend::Gpu);
     assert_eq!(run.fetch_state().unwrap(), expected);

@@ -50,7 +50,7 @@ pub fn wait_for_workers() {
 
 /// Waits a short while until no worker holds `gpu`, so that the caller's thread is the one that closes it.
 pub fn wait_for_release(gpu: &Gpu) {
-    wait_briefly_until(|| gpu.is_unshared());
+    wait_briefly_until(|| gpu.is_last_handle());
 }
 
 fn wait_briefly_until(is_over: impl Fn() -> bool) {

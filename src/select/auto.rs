@@ -11,7 +11,7 @@ mod tests;
 
 use std::collections::VecDeque;
 
-use super::{Backend, Each, Estimate, Source};
+use super::{Backend, Estimate, PerBackend, Source};
 
 /// An idle backend's estimate is multiplied by this before it earns credit, so that a tie earns none.
 const MARGIN: f64 = 1.15;
@@ -72,16 +72,16 @@ struct DueSwitch {
 /// What the Auto policy knows about one run. Its owner reports batches, probes and switches, and asks what to do next.
 #[derive(Clone, Debug)]
 pub struct Auto {
-    pub estimates: Each<Option<Estimate>>,
+    pub estimates: PerBackend<Option<Estimate>>,
     running: Option<Backend>,
     /// The running backend's latest batches, oldest first.
     recent_batches: VecDeque<Batch>,
     /// The least that a step has been known to cost on each backend. Infinite until it has been measured.
-    lowest_costs: Each<f64>,
+    lowest_costs: PerBackend<f64>,
     /// For how many seconds of stepping the running backend has been well behind its lowest cost.
     slow_seconds: f64,
     /// The seconds that each backend would have saved since the last switch, never below zero.
-    credits: Each<f64>,
+    credits: PerBackend<f64>,
     /// How long a switch takes, one way.
     switch_seconds: f64,
     /// The factor on the price of a switch, from 1 to [`MAX_BACKOFF`].
@@ -89,11 +89,11 @@ pub struct Auto {
     /// The seconds that may now be spent on routine probes.
     probe_budget: f64,
     /// How long each backend's last probe held the run up.
-    probe_seconds: Each<f64>,
-    retries_left: Each<u32>,
+    probe_seconds: PerBackend<f64>,
+    retries_left: PerBackend<u32>,
     /// Whether each backend's last probe was made when a switch to it was already due. After [`EARLY_SECONDS`], a
     /// switch for less than [`CLEAR_SPEEDUP`] needs such a probe.
-    is_confirmed: Each<bool>,
+    is_confirmed: PerBackend<bool>,
     /// The run's clock at the latest batch or probe.
     now: f64,
     stepped_seconds: f64,
@@ -101,7 +101,7 @@ pub struct Auto {
 
 impl Auto {
     /// Starts from the profile's `estimates`. A switch is assumed to take `switch_seconds` until one has been timed.
-    pub fn new(estimates: Each<Option<Estimate>>, switch_seconds: f64) -> Self {
+    pub fn new(estimates: PerBackend<Option<Estimate>>, switch_seconds: f64) -> Self {
         let saved = estimates.map(|estimate| estimate.filter(|estimate| estimate.source == Source::Profile));
         Self {
             estimates,
@@ -245,7 +245,7 @@ impl Auto {
     }
 
     /// Records a switch that took `seconds`. `was_automatic` says whether this policy asked for it.
-    pub fn record_move(&mut self, to: Backend, seconds: f64, was_automatic: bool) {
+    pub fn record_switch(&mut self, to: Backend, seconds: f64, was_automatic: bool) {
         if was_automatic {
             if let Some(from) = self.running {
                 self.retries_left[from as usize] = RETRY_PROBES;
@@ -286,7 +286,11 @@ impl Auto {
     }
 
     /// The allowed and eligible backend with the lowest estimate, ignoring lower bounds and guesses.
-    fn cheapest(&self, allowed: Each<bool>, is_eligible: impl Fn(Backend) -> bool) -> Option<(Backend, Estimate)> {
+    fn cheapest(
+        &self,
+        allowed: PerBackend<bool>,
+        is_eligible: impl Fn(Backend) -> bool,
+    ) -> Option<(Backend, Estimate)> {
         Backend::ALL
             .into_iter()
             .filter(|&backend| allowed[backend as usize] && is_eligible(backend))
@@ -295,7 +299,7 @@ impl Auto {
             .min_by(|(_, a), (_, b)| a.seconds.total_cmp(&b.seconds))
     }
 
-    fn due_switch(&self, allowed: Each<bool>) -> Option<DueSwitch> {
+    fn due_switch(&self, allowed: PerBackend<bool>) -> Option<DueSwitch> {
         let is_due = |backend: Backend| {
             self.credits[backend as usize] > self.switch_price() && self.speedup(backend) > self.margin()
         };
@@ -308,7 +312,7 @@ impl Auto {
     }
 
     /// The best backend if switching were free: `default`, unless another is known to be faster.
-    pub fn preferred(&self, default: Backend, allowed: Each<bool>) -> Backend {
+    pub fn preferred(&self, default: Backend, allowed: PerBackend<bool>) -> Backend {
         if let Some((best, estimate)) = self.cheapest(allowed, |_| true)
             && let Some(default_cost) = self.cost(default)
             && STARTING_MARGIN * estimate.seconds < default_cost
@@ -319,7 +323,7 @@ impl Auto {
     }
 
     /// The backend on which a run should continue that is now on `running`.
-    pub fn next_backend(&self, running: Backend, allowed: Each<bool>) -> Backend {
+    pub fn next_backend(&self, running: Backend, allowed: PerBackend<bool>) -> Backend {
         match self.due_switch(allowed) {
             Some(due) if due.is_trusted && self.running == Some(running) => due.backend,
             _ => running,
@@ -330,7 +334,7 @@ impl Auto {
     ///
     /// In order of priority: one whose due switch needs confirming, one that has never been measured, one that is owed
     /// a retry, and the one with the oldest estimate if the budget covers it.
-    pub fn wanted_probe(&self, allowed: Each<bool>) -> Option<Backend> {
+    pub fn next_probe(&self, allowed: PerBackend<bool>) -> Option<Backend> {
         let running_cost = self.settled_cost()?;
         if let Some(due) = self.due_switch(allowed) {
             return (!due.is_trusted).then_some(due.backend);

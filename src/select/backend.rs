@@ -18,7 +18,7 @@ pub enum Backend {
 }
 
 /// A value for each backend, in the order of [`Backend::ALL`]. Index it with `backend as usize`.
-pub type Each<T> = [T; Backend::ALL.len()];
+pub type PerBackend<T> = [T; Backend::ALL.len()];
 
 impl Backend {
     /// Every backend, in the order of declaration.

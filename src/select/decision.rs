@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::rules::{Reason, apply_rules};
-use super::{Auto, Backend, Each, Estimate, GpuOffer, Policy, Situation, Source, Thresholds};
+use super::{Auto, Backend, Estimate, GpuAvailability, PerBackend, Policy, Situation, Source, Thresholds};
 
 /// Two backends whose speeds are within this factor are described as a tie.
 const TIE_FACTOR: f64 = 1.1;
@@ -17,9 +17,9 @@ pub struct Decision {
     pub by_rules: Backend,
     /// What Auto chooses, or would if it took over and switching were free.
     pub by_auto: Backend,
-    pub estimates: Each<Option<Estimate>>,
+    pub estimates: PerBackend<Option<Estimate>>,
     /// Whether a policy may choose each backend.
-    pub allowed: Each<bool>,
+    pub allowed: PerBackend<bool>,
     rules_reason: Reason,
 }
 
@@ -111,7 +111,7 @@ impl fmt::Display for Decision {
             (Policy::Turn(_), _) => write!(formatter, "{backend} runs because it is next in the rotation"),
             _ if self.backend != self.by_rules => write!(formatter, "{backend} runs until the others have been timed"),
             (_, Reason::Threshold(check)) => write!(formatter, "{backend} runs because {check}"),
-            (_, Reason::GpuRuledOut(check, GpuOffer::Software)) => {
+            (_, Reason::GpuRuledOut(check, GpuAvailability::Software)) => {
                 write!(formatter, "{backend} runs because the only adapter is software, although {check}")
             }
             (_, Reason::GpuRuledOut(check, _)) => {

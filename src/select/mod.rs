@@ -16,10 +16,10 @@ mod thresholds;
 mod workload;
 
 pub use auto::Auto;
-pub use backend::{Backend, Each, Policy};
+pub use backend::{Backend, PerBackend, Policy};
 pub use decision::{Decision, decide};
 pub use estimate::{Estimate, Source};
 pub use profile::{Profile, Sample};
-pub use situation::{GpuOffer, Situation};
-pub use thresholds::{Rule, Scale, Thresholds, grouped};
+pub use situation::{GpuAvailability, Situation};
+pub use thresholds::{Rule, Scale, Thresholds, format_count};
 pub use workload::{Spiking, Workload};

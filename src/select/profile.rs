@@ -76,7 +76,7 @@ impl Profile {
     }
 
     /// Copies in every bucket and GPU difference that changed from `before` to `after`, and keeps the rest as it is.
-    pub fn adopt_changes(&mut self, before: &Self, after: &Self) {
+    pub fn merge_changes(&mut self, before: &Self, after: &Self) {
         for (kind, backends) in &after.costs {
             for (backend, buckets) in backends {
                 let old_buckets = before.costs.get(kind).and_then(|backends| backends.get(backend));
@@ -97,7 +97,7 @@ impl Profile {
     }
 
     /// Whether the profile could have come from [`Self::record`]: no bucket is empty, and every sample is valid.
-    pub fn is_possible(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         let mut buckets = self.costs.values().flat_map(BTreeMap::values).flat_map(BTreeMap::values);
         buckets.all(|samples| !samples.is_empty() && samples.iter().all(Sample::is_valid))
     }

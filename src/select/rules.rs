@@ -5,7 +5,7 @@ mod tests;
 
 use std::fmt;
 
-use super::{Backend, GpuOffer, Rule, Situation, Thresholds};
+use super::{Backend, GpuAvailability, Rule, Situation, Thresholds};
 
 /// While the GPU runs, a quantity that fluctuates may dip by this fraction before the GPU is given up.
 const DEAD_BAND: f64 = 0.1;
@@ -40,7 +40,7 @@ pub(super) enum Reason {
     /// This check settled the choice.
     Threshold(Check),
     /// The check asks for the GPU, which cannot be had.
-    GpuRuledOut(Check, GpuOffer),
+    GpuRuledOut(Check, GpuAvailability),
     /// This class of work never leaves the CPU.
     HostBound,
 }

@@ -102,7 +102,7 @@ impl Rule {
     /// Formats a value on this rule's scale: a count with commas, a ratio to four decimals, or `true` or `false`.
     pub fn format(self, value: f64) -> String {
         match self.spec().scale {
-            Scale::Count(_) => grouped(value.round() as u64),
+            Scale::Count(_) => format_count(value.round() as u64),
             Scale::Ratio(..) => ((value * 1e4).round() / 1e4).to_string(),
             Scale::Switch => (value != 0.0).to_string(),
         }
@@ -110,10 +110,10 @@ impl Rule {
 }
 
 /// Formats a count with commas between thousands.
-pub fn grouped(count: u64) -> String {
+pub fn format_count(count: u64) -> String {
     match count {
         0..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+        _ => format!("{},{:03}", format_count(count / 1000), count % 1000),
     }
 }
 

@@ -57,11 +57,11 @@ pub fn built_in_scenes() -> anyhow::Result<Vec<Scene>> {
 }
 
 /// One scene for each family of work, as calibration and the report time them.
-pub fn surveyed_scenes() -> anyhow::Result<Vec<Scene>> {
-    Ok(built_in_scenes()?.into_iter().filter(|scene| scene.survey.is_some()).collect())
+pub fn calibration_scenes() -> anyhow::Result<Vec<Scene>> {
+    Ok(built_in_scenes()?.into_iter().filter(|scene| scene.sweep_sizes.is_some()).collect())
 }
 
 /// The scenes of the built-in tour.
 pub fn toured_scenes() -> anyhow::Result<Vec<Scene>> {
-    Ok(surveyed_scenes()?.into_iter().filter(|scene| scene.is_showcase).collect())
+    Ok(calibration_scenes()?.into_iter().filter(|scene| scene.is_showcase).collect())
 }

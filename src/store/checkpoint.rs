@@ -18,7 +18,7 @@ use super::atomic::{folder_of, write_whole};
 use super::fingerprint::HashingWriter;
 use super::transaction;
 use crate::formats::text::open_file;
-use crate::memory::check_room;
+use crate::memory::check_headroom;
 use crate::model::{
     LogMark, LogMarks, OverviewShape, ResumePoint, Scene, SeriesOverview, Simulation, Snapshot, Spool, State,
     check_format,
@@ -149,7 +149,7 @@ impl<'a> Reader<'a> {
     fn values<T: Pod>(&mut self, count: usize) -> Result<Vec<T>> {
         let length = (count as u64).saturating_mul(size_of::<T>() as u64);
         self.bytes_left = self.bytes_left.checked_sub(length).with_context(|| self.damaged())?;
-        check_room(&self.path.display().to_string(), length as f64, "resume it on a larger machine")?;
+        check_headroom(&self.path.display().to_string(), length as f64, "resume it on a larger machine")?;
         let mut values = vec![T::zeroed(); count];
         let bytes = bytemuck::cast_slice_mut(&mut values);
         self.file.read_exact(bytes).with_context(|| format!("cannot read {}", self.path.display()))?;

@@ -71,9 +71,7 @@ impl ProfileFile {
         }
         let contents: Contents = serde_json::from_slice(&text::read_bytes(&self.path, LARGEST_BYTES)?)?;
         ensure!(
-            contents.format == FORMAT
-                && contents.profile.is_possible()
-                && contents.sweeps.iter().all(Sweep::is_possible),
+            contents.format == FORMAT && contents.profile.is_valid() && contents.sweeps.iter().all(Sweep::is_valid),
             "it holds impossible values"
         );
         Ok((contents.profile, contents.sweeps))
@@ -108,7 +106,7 @@ impl ProfileFile {
         let _lock = FolderLock::wait_for(folder);
         // Loading has reported a damaged file, which is now replaced.
         let (mut merged, mut sweeps) = self.read().unwrap_or_default();
-        merged.adopt_changes(&self.saved, profile);
+        merged.merge_changes(&self.saved, profile);
         replace_sweeps(&mut sweeps, &self.unsaved_sweeps);
 
         let contents = Contents { format: FORMAT, hardware: self.hardware.clone(), profile: merged, sweeps };

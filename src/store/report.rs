@@ -11,7 +11,7 @@ use crate::benchmark::{Hardware, Lead, Sweep};
 use crate::formats::text;
 use crate::model::check_format;
 use crate::model::{format_number, rough_count};
-use crate::select::{Backend, grouped};
+use crate::select::{Backend, format_count};
 
 const FORMAT: u32 = 1;
 const LARGEST_BYTES: u64 = 16 << 20;
@@ -50,14 +50,14 @@ fn summary_row(sweep: &Sweep, title: &str) -> String {
         None => "not timed".to_owned(),
         Some(Lead::Never) => {
             let doubt = if sweep.is_cut_short { ", where the time ran out" } else { "" };
-            format!("not up to {}{doubt}", grouped(sweep.largest_compared().unwrap_or(0)))
+            format!("not up to {}{doubt}", format_count(sweep.largest_compared().unwrap_or(0)))
         }
         Some(Lead::Always(_)) => "at every size".to_owned(),
         Some(Lead::From(size)) => format!("from {}", rough_count(size)),
         Some(Lead::Until(size)) => format!("below {}", rough_count(size)),
     };
     let live = Backend::ALL.map(|backend| match sweep.live_size(backend) {
-        Some((size, true)) => format!("{} or more", grouped(size as u64)),
+        Some((size, true)) => format!("{} or more", format_count(size as u64)),
         Some((size, false)) => rough_count(size),
         None => if sweep.of(backend).next().is_some() { "none" } else { "not timed" }.to_owned(),
     });
@@ -88,7 +88,7 @@ impl Report {
         let Version { format } = serde_json::from_str(data).with_context(damaged)?;
         check_format(&name, "report", format, FORMAT)?;
         let report: Self = serde_json::from_str(data).with_context(damaged)?;
-        ensure!(report.families.iter().all(Sweep::is_possible), damaged());
+        ensure!(report.families.iter().all(Sweep::is_valid), damaged());
         Ok(report)
     }
 

@@ -6,7 +6,7 @@ use egui::{Align, ComboBox, DragValue, Layout, Slider, SliderClamping, Ui};
 
 use super::theme;
 use crate::model::{Applies, ParamKind, ParamSpec, Value, parse_number};
-use crate::select::grouped;
+use crate::select::format_count;
 
 /// A range that spans more than this factor gets a logarithmic slider.
 const WIDEST_LINEAR_RANGE: f64 = 50.0;
@@ -66,7 +66,7 @@ impl NumberRow<'_> {
     fn entry<'v>(&self, value: &'v mut f64) -> DragValue<'v> {
         let (is_whole, is_signed) = (self.is_whole, *self.range.start() < 0.0);
         let shown = move |value: f64, _| {
-            if is_whole { grouped(value.round() as u64) } else { rounded(value).to_string() }
+            if is_whole { format_count(value.round() as u64) } else { rounded(value).to_string() }
         };
         let typed = move |text: &str| {
             parse_number(&text.replace(',', if is_whole { "" } else { "." }))

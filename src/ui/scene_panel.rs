@@ -10,7 +10,7 @@ use crate::controller::{Command, RunView};
 use crate::model::{Gauge, ParamSpec, Place, Scene, Tool, format_number};
 use crate::player::{Playback, Player};
 use crate::run::Run;
-use crate::select::grouped;
+use crate::select::format_count;
 
 /// The ends of the size slider, and the same for a batch of whole problems. Other sizes can be typed.
 const SLID_SIZES: [u64; 2] = [100, 2_000_000];
@@ -73,7 +73,7 @@ fn show_input(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>
         }
     });
     if scene.is_sized_by_input() {
-        let size = format!("{} {}", grouped(run.description().size as u64), scene.simulation.info().items);
+        let size = format!("{} {}", format_count(run.description().size as u64), scene.simulation.info().items);
         egui::Sides::new().show(
             ui,
             |ui| drop(ui.label(theme::muted(size))),
@@ -94,7 +94,7 @@ fn show_size(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>)
         label: label.trim_end_matches('.'),
         unit: "",
         help: "About how many to simulate. Changing it starts the run over; [ and ] halve and double it.",
-        range: info.smallest_size.max(least) as f64..=scene.survey.map_or(0, |[_, largest]| largest).max(most) as f64,
+        range: info.min_size.max(least) as f64..=scene.sweep_sizes.map_or(0, |[_, largest]| largest).max(most) as f64,
         is_whole: true,
         is_live: false,
     };

@@ -60,7 +60,7 @@ fn harness(name: &str, pixels_per_point: f32) -> Harness<'static, Desk> {
     let scenes = built_in_scenes().unwrap();
     let mut scene = Scene::built_in(name, SIMULATIONS).unwrap();
     scene.resize(2000).unwrap();
-    scene.survey = Some([500, 2000]);
+    scene.sweep_sizes = Some([500, 2000]);
     if name == "heat" {
         scene.set("shape", "sphere").unwrap();
     }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use egui::{Color32, CornerRadius, FontId, RichText, Stroke, TextStyle, vec2};
 
-use crate::select::{Backend, Each};
+use crate::select::{Backend, PerBackend};
 
 pub struct Palette {
     pub panel: Color32,
@@ -20,7 +20,7 @@ pub struct Palette {
     /// For a scene's own plots; none of them is a backend's colour.
     pub series: [Color32; 4],
     /// From Okabe and Ito's colour-blind-safe palette, shaded to suit the ground.
-    backends: Each<Color32>,
+    backends: PerBackend<Color32>,
 }
 
 const fn rgb(red: u8, green: u8, blue: u8) -> Color32 {

@@ -4,13 +4,14 @@ use egui::{Stroke, Ui, vec2};
 
 use super::controls::NumberRow;
 use super::theme;
-use crate::select::{GpuOffer, Rule, Scale, Situation, Thresholds};
+use crate::select::{GpuAvailability, Rule, Scale, Situation, Thresholds};
 
 /// Returns the thresholds if the user changed any.
 pub fn show(ui: &mut Ui, situation: &Situation, current: Thresholds) -> Option<Thresholds> {
     let mut edited = current;
     let applies = |rule: &Rule| {
-        situation.check(*rule, &current).is_some() || *rule == Rule::SoftwareGpu && situation.gpu == GpuOffer::Software
+        situation.check(*rule, &current).is_some()
+            || *rule == Rule::SoftwareGpu && situation.gpu == GpuAvailability::Software
     };
     let (own, others): (Vec<_>, Vec<_>) = Rule::ALL.into_iter().partition(applies);
     for rule in own {

@@ -123,7 +123,7 @@ impl Viewport {
             fields: description.fields.iter().map(|field| field.name).collect(),
         };
         if subject != self.subject {
-            self.look = Look::first(scene, description);
+            self.look = Look::for_scene(scene, description);
             self.tool = scene.simulation.info().tools.iter().position(|tool| tool.is_default);
         }
         if subject.input != self.subject.input || subject.scene != self.subject.scene && !scene.is_sized_by_input() {
@@ -149,7 +149,7 @@ impl Viewport {
         let painter = ui.painter_at(rect);
 
         let Some(run) = status.run_view.run else { return };
-        self.camera.frame(run.description().bounds, rect.aspect_ratio());
+        self.camera.update_bounds(run.description().bounds, rect.aspect_ratio());
         if let Some(texture) = status.view {
             painter.image(texture, rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
         }
@@ -187,7 +187,7 @@ impl Viewport {
 
     /// Where a point of the run's frame is drawn, if it is before the camera.
     fn position_of(&self, run: &Run, point: Vec3) -> Option<Pos2> {
-        let place = self.camera.place_of(world_from_frame(run).transform_point3(point))?;
+        let place = self.camera.project(world_from_frame(run).transform_point3(point))?;
         Some(self.rect.lerp_inside([place.x, place.y]))
     }
 

@@ -51,7 +51,7 @@ impl<S: Setup + ?Sized> TestHarness<S> {
         if let Some(reason) = setup.gpu_unavailable_reason(gpu) {
             bail!("the GPU cannot run this case: {reason}");
         }
-        gpu.guarded(|| setup.gpu_stepper(gpu, from, &self.params))
+        gpu.with_error_scopes(|| setup.gpu_stepper(gpu, from, &self.params))
     }
 
     /// Steps from the start to `goal`, and gives the final state and the series on the way.
@@ -76,8 +76,11 @@ impl<S: Setup + ?Sized> TestHarness<S> {
         let mut time = from.time;
         let mut series = Series::default();
         while !goal.is_reached(step, time) {
-            let steps =
-                goal.steps.map_or(u64::MAX, |last| last - step).min(STEPS_PER_BATCH).min(stepper.largest_batch(false));
+            let steps = goal
+                .steps
+                .map_or(u64::MAX, |last| last - step)
+                .min(STEPS_PER_BATCH)
+                .min(stepper.max_batch_steps(false));
             let batch = Batch::of(step, steps).until(goal);
             let mut advance = || stepper.advance(&batch, &Task::default()).wait();
             // From outside the pool, each pass of a step would wake a worker and then sleep until that is done.

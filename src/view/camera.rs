@@ -60,7 +60,7 @@ impl Camera {
             fitted_zoom: pose.zoom.unwrap_or(1.0) as f32,
             fitted_pivot: DVec3::from(pose.pivot.unwrap_or_default()).as_vec3(),
         };
-        camera.frame(bounds, 1.0);
+        camera.update_bounds(bounds, 1.0);
         camera
     }
 
@@ -81,7 +81,7 @@ impl Camera {
     }
 
     /// Follows a change in what is shown, or in the view's shape. `aspect` is its width over its height.
-    pub fn frame(&mut self, bounds: Bounds, aspect: f32) {
+    pub fn update_bounds(&mut self, bounds: Bounds, aspect: f32) {
         self.bounds = bounds;
         self.aspect = aspect;
         if self.is_fitted {
@@ -95,7 +95,7 @@ impl Camera {
         self.fitted_zoom = 1.0;
         self.fitted_pivot = Vec3::ZERO;
         self.is_fitted = true;
-        self.frame(self.bounds, self.aspect);
+        self.update_bounds(self.bounds, self.aspect);
     }
 
     /// The least distance from the centre of the bounds at which all of their box, or all of their ball, is in view.
@@ -147,7 +147,7 @@ impl Camera {
     }
 
     /// Where `point` appears in the view, from (0, 0) at its top left to (1, 1). `None` if it is behind the camera.
-    pub fn place_of(&self, point: Vec3) -> Option<Vec2> {
+    pub fn project(&self, point: Vec3) -> Option<Vec2> {
         let in_view = self.view_from_world().transform_point3(point);
         (in_view.z < 0.0).then(|| 0.5 + 0.5 * Vec2::new(in_view.x, -in_view.y) / (-in_view.z * self.slopes()))
     }
@@ -203,8 +203,8 @@ mod tests {
         let bounds = Bounds::around(&[Vec3::ZERO, vec3(4.0, 1.5, 0.5)]);
         let mut camera = Camera::new(CameraPose { yaw: 40.0, pitch: 25.0, ..CameraPose::default() }, bounds);
         for aspect in [0.4, 1.0, 2.5] {
-            camera.frame(bounds, aspect);
-            let positions = bounds.corners().map(|corner| camera.place_of(corner).unwrap());
+            camera.update_bounds(bounds, aspect);
+            let positions = bounds.corners().map(|corner| camera.project(corner).unwrap());
             let reach = positions.iter().map(|position| (2.0 * position - 1.0).abs().max_element()).fold(0.0, f32::max);
             assert!((reach - FIT_FILL).abs() < 1e-4);
             for (corner, position) in bounds.corners().into_iter().zip(positions) {

@@ -27,7 +27,7 @@ impl Capture {
             width.max(height) <= limit,
             "a picture of {width}x{height} is too large; this adapter draws up to {limit} pixels a side"
         );
-        gpu.guarded(|| Ok(Self { target: create_target(gpu, "capture", size, format) }))
+        gpu.with_error_scopes(|| Ok(Self { target: create_target(gpu, "capture", size, format) }))
     }
 
     /// Starts to copy the texture to the host, after everything that has been submitted so far.
@@ -37,7 +37,7 @@ impl Capture {
         let [width, height] = size.map(|side| side as usize);
         let padded_row_bytes = (texture.width() * BYTES_PER_PIXEL).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let row_stride = (padded_row_bytes / BYTES_PER_PIXEL) as usize;
-        let buffer = gpu.guarded(|| Ok(gpu.zeroed::<u32>("picture", row_stride * height)))?;
+        let buffer = gpu.with_error_scopes(|| Ok(gpu.zeroed::<u32>("picture", row_stride * height)))?;
 
         let mut work = gpu.work("capture");
         let layout =

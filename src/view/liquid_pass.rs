@@ -91,7 +91,7 @@ impl LiquidPass {
     fn resources_for(&mut self, gpu: &Gpu, grid: CountGrid, size: [u32; 2]) -> Result<&Resources> {
         let resources = match self.resources.take().filter(|held| held.grid == grid && held.size == size) {
             Some(resources) => resources,
-            None => gpu.guarded(|| Resources::new(gpu, grid, size))?,
+            None => gpu.with_error_scopes(|| Resources::new(gpu, grid, size))?,
         };
         Ok(self.resources.insert(resources))
     }

@@ -29,7 +29,7 @@ pub struct Look {
 
 impl Look {
     /// The look that a scene opens with.
-    pub fn first(scene: &Scene, description: &RunDescription) -> Self {
+    pub fn for_scene(scene: &Scene, description: &RunDescription) -> Self {
         let field = description.fields.iter().position(|field| scene.field.as_deref() == Some(field.name)).unwrap_or(0);
         let look = Self {
             lighting: true,

@@ -29,7 +29,7 @@ pub use capture::{Capture, Picture};
 pub use colour_map::ColourMap;
 pub use look::Look;
 pub use pipelines::Pipelines;
-pub use recorder::cleared;
+pub use recorder::cleared_attachment;
 pub use renderer::Renderer;
 pub use resolution::Resolution;
 pub use shot::Shot;

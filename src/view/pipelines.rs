@@ -53,7 +53,7 @@ impl Pipelines {
         if let Some(pipeline) = by_shader.get(draw.shader) {
             return Ok(pipeline.clone());
         }
-        let pipeline = self.gpu.guarded(|| self.compile(draw, bindings, format))?;
+        let pipeline = self.gpu.with_error_scopes(|| self.compile(draw, bindings, format))?;
         by_shader.insert(draw.shader, pipeline.clone());
         Ok(pipeline)
     }

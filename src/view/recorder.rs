@@ -38,7 +38,10 @@ impl<'a> Depth<'a> {
 }
 
 /// A colour attachment that is cleared to `colour` when the pass starts, and stored when it ends.
-pub fn cleared(view: &wgpu::TextureView, colour: wgpu::Color) -> Option<wgpu::RenderPassColorAttachment<'_>> {
+pub fn cleared_attachment(
+    view: &wgpu::TextureView,
+    colour: wgpu::Color,
+) -> Option<wgpu::RenderPassColorAttachment<'_>> {
     Some(colour_attachment(view, wgpu::LoadOp::Clear(colour)))
 }
 

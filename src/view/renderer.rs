@@ -101,7 +101,7 @@ impl Renderer {
         let sizes = TargetSizes { scene, output: shot.size };
         let targets = match self.targets.take().filter(|targets| targets.sizes == sizes) {
             Some(targets) => targets,
-            None => gpu.guarded(|| Ok(Targets::new(gpu, sizes)))?,
+            None => gpu.with_error_scopes(|| Ok(Targets::new(gpu, sizes)))?,
         };
         self.targets = Some(targets.clone());
         Ok(targets)

@@ -9,9 +9,9 @@ use super::uniforms::{ObjectUniform, ViewUniform};
 use super::{Camera, Capture, ColourMap, Look, Picture, Pipelines, Renderer, Shot};
 use crate::geometry::Shape;
 use crate::gpu::testing::gpus;
-use crate::gpu::{Gpu, tallied};
+use crate::gpu::{Gpu, count_traffic};
 use crate::model::{
-    Bounds, CameraPose, FieldInfo, FieldKind, Frame, Object, PointLook, RunDescription, Surface, Values,
+    Bounds, CameraPose, FieldInfo, FieldKind, Frame, Object, PointMaterial, RunDescription, Surface, Values,
 };
 
 const FIELD_RANGE: [f32; 2] = [10.0, 20.0];
@@ -50,7 +50,7 @@ impl Stage {
     }
 
     fn pixel_at(&self, picture: &Picture, point: Vec3) -> [u8; 3] {
-        let pixel = (self.camera.place_of(point).unwrap() * UVec2::from(self.size).as_vec2()).as_uvec2();
+        let pixel = (self.camera.project(point).unwrap() * UVec2::from(self.size).as_vec2()).as_uvec2();
         picture.pixels[(pixel.y * self.size[0] + pixel.x) as usize]
     }
 
@@ -81,10 +81,10 @@ fn frame_of(objects: Vec<Object>, levels: &[(f32, usize)]) -> Frame {
 }
 
 fn mesh(shape: Shape) -> Arc<Surface> {
-    Arc::new(Surface::of(&shape.mesh(200)))
+    Arc::new(Surface::from_mesh(&shape.mesh(200)))
 }
 
-fn one_point(centre: Vec3, look: PointLook) -> Object {
+fn one_point(centre: Vec3, look: PointMaterial) -> Object {
     Object::points(centre.extend(1.0).to_array().to_vec().into(), 1, 0.2, look)
 }
 
@@ -97,7 +97,7 @@ fn small_at(centre: Vec3) -> Mat4 {
 fn an_unlit_value_has_its_legend_colour_where_the_camera_places_it() {
     let centre = vec3(0.6, 0.5, -0.2);
     let sphere = mesh(Shape::Sphere);
-    let liquid = PointLook::Liquid { spacing: 0.4 };
+    let liquid = PointMaterial::Liquid { spacing: 0.4 };
     for gpu in gpus() {
         let mut renderer = Renderer::new(gpu);
         let on_device = Values::Device(gpu.upload("position", &[centre.extend(0.0)]).unwrap());
@@ -137,7 +137,7 @@ fn two_meshes_each_appear_at_their_own_transform_with_their_own_values() {
 fn a_new_transform_moves_a_body_and_uploads_only_uniforms() {
     let stage = Stage::new();
     let cube = mesh(Shape::Box);
-    let unplaced = frame_of(vec![Object::solid(&cube), one_point(Vec3::ZERO, PointLook::Spheres)], &[(0.8, 1)]);
+    let unplaced = frame_of(vec![Object::solid(&cube), one_point(Vec3::ZERO, PointMaterial::Spheres)], &[(0.8, 1)]);
     let placed = |body: Vec3, point: Vec3| {
         let mut frame = unplaced.clone();
         frame.objects[0].transform = small_at(body);
@@ -149,7 +149,8 @@ fn a_new_transform_moves_a_body_and_uploads_only_uniforms() {
         let before = stage.picture(gpu, &mut renderer, &placed(LEFT, Vec3::Y));
         assert!(!stage.is_empty_at(&before, LEFT) && stage.is_empty_at(&before, RIGHT));
 
-        let (target, traffic) = tallied(false, || renderer.draw(&stage.shot(&placed(RIGHT, Vec3::ZERO))).unwrap());
+        let (target, traffic) =
+            count_traffic(false, || renderer.draw(&stage.shot(&placed(RIGHT, Vec3::ZERO))).unwrap());
         let after = read(gpu, target);
         assert!(stage.is_empty_at(&after, LEFT) && !stage.is_empty_at(&after, RIGHT));
         stage.assert_level_at(&after, Vec3::ZERO, 0.8);
@@ -160,7 +161,7 @@ fn a_new_transform_moves_a_body_and_uploads_only_uniforms() {
 #[test]
 fn an_objects_transform_applies_within_that_of_the_frame() {
     let stage = Stage::new();
-    let point = one_point(Vec3::ZERO, PointLook::Spheres).with_transform(Mat4::from_translation(0.7 * Vec3::X));
+    let point = one_point(Vec3::ZERO, PointMaterial::Spheres).with_transform(Mat4::from_translation(0.7 * Vec3::X));
     let frame = Frame { world_from_frame: Mat4::from_rotation_z(FRAC_PI_2), ..frame_of(vec![point], &[(0.8, 1)]) };
     for gpu in gpus() {
         stage.assert_level_at(&stage.picture(gpu, &mut Renderer::new(gpu), &frame), 0.7 * Vec3::Y, 0.8);
@@ -174,7 +175,7 @@ fn two_point_sets_each_have_their_own_positions_values_and_size() {
     let between_the_radii = 0.3 * Vec3::Y;
     for gpu in gpus() {
         let mut renderer = Renderer::new(gpu);
-        for look in [PointLook::Spheres, PointLook::Cloud, PointLook::Matter] {
+        for look in [PointMaterial::Spheres, PointMaterial::Cloud, PointMaterial::Matter] {
             let objects =
                 vec![one_point(LEFT, look), one_point(Vec3::ZERO, look).with_transform(doubled).with_first_value(1)];
             let picture = stage.picture(gpu, &mut renderer, &frame_of(objects, &[(0.4, 1), (0.8, 1)]));
@@ -193,7 +194,7 @@ fn the_lighting_of_a_cloud_leaves_a_mesh_beside_it_alone() {
     stage.look.lighting = true;
     let body = Object::solid(&mesh(Shape::Box)).with_transform(small_at(LEFT));
     let alone = frame_of(vec![body.clone()], &[]);
-    let with_cloud = frame_of(vec![body, one_point(RIGHT, PointLook::Cloud)], &[(0.8, 1)]);
+    let with_cloud = frame_of(vec![body, one_point(RIGHT, PointMaterial::Cloud)], &[(0.8, 1)]);
     for gpu in gpus() {
         let mut renderer = Renderer::new(gpu);
         let expected = stage.pixel_at(&stage.picture(gpu, &mut renderer, &alone), LEFT);
@@ -207,8 +208,8 @@ fn two_viewports_share_pipelines_and_keep_their_own_pictures() {
     let mut second_stage = Stage { size: [120; 2], ..Stage::new() };
     second_stage.look.colour_map = ColourMap::Ocean;
     second_stage.camera.zoom(0.8);
-    let first_frame = frame_of(vec![one_point(LEFT, PointLook::Spheres)], &[(0.4, 1)]);
-    let second_frame = frame_of(vec![one_point(RIGHT, PointLook::Spheres)], &[(0.8, 1)]);
+    let first_frame = frame_of(vec![one_point(LEFT, PointMaterial::Spheres)], &[(0.4, 1)]);
+    let second_frame = frame_of(vec![one_point(RIGHT, PointMaterial::Spheres)], &[(0.8, 1)]);
     for gpu in gpus() {
         let pipelines = Pipelines::new(gpu);
         let mut first = Renderer::with_pipelines(&pipelines);
@@ -231,7 +232,7 @@ fn two_viewports_share_pipelines_and_keep_their_own_pictures() {
 
 #[test]
 fn an_object_whose_values_lie_beyond_the_field_is_refused() {
-    let frame = frame_of(vec![one_point(LEFT, PointLook::Spheres).with_first_value(1)], &[(0.4, 1)]);
+    let frame = frame_of(vec![one_point(LEFT, PointMaterial::Spheres).with_first_value(1)], &[(0.4, 1)]);
     for gpu in gpus() {
         let error = Renderer::new(gpu).draw(&Stage::new().shot(&frame)).unwrap_err();
         assert_eq!(error.to_string(), "object 0 needs 2 values of field 0, which has 1");

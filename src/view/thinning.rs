@@ -2,7 +2,7 @@
 //!
 //! One point is kept from each run of `stride` consecutive points, and is enlarged to stand in for the others.
 
-use crate::model::{Frame, Geometry, Object, PointLook, Points, Values};
+use crate::model::{Frame, Geometry, Object, PointMaterial, Points, Values};
 
 const FLOATS_PER_POSITION: usize = 4;
 /// The multiplier of Fibonacci hashing: a prime close to 2³² over the golden ratio.
@@ -49,13 +49,13 @@ fn stride_for(object: &Object, max_points: usize) -> usize {
 }
 
 /// One in `stride` of the points, enlarged to fill the same volume, or for flat discs the same area.
-fn thinned_points(points: &Points, look: PointLook, stride: usize) -> Option<Geometry> {
+fn thinned_points(points: &Points, look: PointMaterial, stride: usize) -> Option<Geometry> {
     let growth = match look {
-        PointLook::Spheres | PointLook::Liquid { .. } | PointLook::Matter => (stride as f32).cbrt(),
-        PointLook::Glow | PointLook::Cloud => (stride as f32).sqrt(),
+        PointMaterial::Spheres | PointMaterial::Liquid { .. } | PointMaterial::Matter => (stride as f32).cbrt(),
+        PointMaterial::Glow | PointMaterial::Cloud => (stride as f32).sqrt(),
     };
     let look = match look {
-        PointLook::Liquid { spacing } => PointLook::Liquid { spacing: spacing * growth },
+        PointMaterial::Liquid { spacing } => PointMaterial::Liquid { spacing: spacing * growth },
         other => other,
     };
 
@@ -93,21 +93,21 @@ mod tests {
         numbers.flat_map(|number| vec![number as f32; width]).collect::<Vec<_>>().into()
     }
 
-    fn points_of(object: &Object) -> (&Points, PointLook) {
+    fn points_of(object: &Object) -> (&Points, PointMaterial) {
         let Geometry::Points(points, look) = &object.geometry else { panic!("the points are gone") };
         (points, *look)
     }
 
     #[test]
     fn each_point_that_is_kept_has_its_own_value_and_together_they_hold_the_same_volume() {
-        let liquid = Object::points(numbered(0..800, 4), 800, 1.0, PointLook::Liquid { spacing: 1.0 });
+        let liquid = Object::points(numbered(0..800, 4), 800, 1.0, PointMaterial::Liquid { spacing: 1.0 });
         let frame = Frame { objects: vec![liquid], fields: vec![numbered(0..800, 1)], ..Frame::default() };
         assert!(thinned(&frame, 800).is_none());
 
         let thin = thinned(&frame, 100).unwrap();
         let (points, look) = points_of(&thin.objects[0]);
         assert_eq!(points.count, 100);
-        assert_eq!(look, PointLook::Liquid { spacing: 2.0 });
+        assert_eq!(look, PointMaterial::Liquid { spacing: 2.0 });
 
         let positions = on_host(&points.positions).unwrap();
         let field = on_host(&thin.fields[0]).unwrap();
@@ -117,7 +117,7 @@ mod tests {
     #[test]
     fn several_point_sets_each_keep_their_own_values() {
         let spheres = |numbers: Range<usize>| {
-            Object::points(numbered(numbers.clone(), 4), numbers.len(), 1.0, PointLook::Spheres)
+            Object::points(numbered(numbers.clone(), 4), numbers.len(), 1.0, PointMaterial::Spheres)
                 .with_first_value(numbers.start)
         };
         let objects = vec![spheres(0..250), spheres(250..253), spheres(253..653)];

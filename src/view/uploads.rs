@@ -111,10 +111,10 @@ impl MeshCache {
 
 fn check_fits_in_binding(gpu: &Gpu, bytes: usize) -> Result<()> {
     ensure!(
-        bytes as u64 <= gpu.largest_binding(),
+        bytes as u64 <= gpu.max_binding_bytes(),
         "too large to draw: it needs {} in one buffer, and the adapter binds {}",
         format_bytes(bytes as f64),
-        format_bytes(gpu.largest_binding() as f64)
+        format_bytes(gpu.max_binding_bytes() as f64)
     );
     Ok(())
 }
@@ -127,7 +127,7 @@ mod tests {
 
     #[test]
     fn a_mesh_is_uploaded_once_and_released_after_a_frame_without_it() {
-        let surface = Arc::new(Surface::of(&Shape::Sphere.mesh(50)));
+        let surface = Arc::new(Surface::from_mesh(&Shape::Sphere.mesh(50)));
         for gpu in gpus() {
             let mut cache = MeshCache::default();
             let first = cache.buffers(gpu, &surface).unwrap();

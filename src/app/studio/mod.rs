@@ -190,9 +190,9 @@ impl Studio {
 
     /// Looks after the work between frames. Fails if the window cannot go on.
     pub fn update(&mut self) -> Result<()> {
-        self.canvas.gpu.health()?;
+        self.canvas.gpu.check_health()?;
         self.controller.update();
-        self.canvas.gpu.health()?;
+        self.canvas.gpu.check_health()?;
         self.opener.update(&mut self.controller, &mut self.panels);
         self.records.update(&mut self.controller, &mut self.panels);
         self.presenter.update(&mut self.controller, &mut self.records, &mut self.panels);
@@ -302,7 +302,7 @@ impl Studio {
         });
         self.canvas.renderer.upload_time = Duration::ZERO;
         if std::mem::replace(&mut self.drawn, wanted) != self.drawn {
-            self.canvas.most_points =
+            self.canvas.max_points =
                 self.controller.machine().has_software_adapter().then_some(MOST_POINTS_IN_SOFTWARE);
             if let Err(error) = self.canvas.draw_view(run, &self.panels, scale)
                 && self.undrawable.replace(generation) != Some(generation)

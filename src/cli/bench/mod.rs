@@ -16,7 +16,7 @@ use super::output_file::OutputFile;
 use crate::benchmark::{Lead, ParityCheck, Sweep};
 use crate::memory::format_bytes;
 use crate::model::{Metrics, Scene, format_metric, format_number, usage};
-use crate::select::{Backend, grouped};
+use crate::select::{Backend, format_count};
 use crate::store;
 
 /// The default sizes, as multiples of the scene's own.
@@ -87,7 +87,7 @@ pub fn execute(args: &BenchArgs, json: bool) -> Result<()> {
 }
 
 fn at_each_size(scene: &Scene, usual: Option<[u64; 3]>, args: &BenchArgs) -> Result<Vec<Scene>> {
-    let share_of_own = |share: f64| ((share * scene.size as f64) as u64).max(scene.simulation.info().smallest_size);
+    let share_of_own = |share: f64| ((share * scene.size as f64) as u64).max(scene.simulation.info().min_size);
     let mut sizes = match (args.sizes.is_empty(), scene.size_override()) {
         (false, Some(what)) => return Err(usage(format!("--sizes has no effect on {what}"))),
         (false, None) => args.sizes.clone(),
@@ -134,15 +134,15 @@ impl Report {
                 ));
             }
             [
-                grouped(row.size as u64),
+                format_count(row.size as u64),
                 row.backend.to_owned(),
                 format_number(row.ms_per_step),
                 format!("{} to {}", format_number(row.ms_low), format_number(row.ms_high)),
                 format_number(row.setup_s),
                 format_number(row.upload_s),
-                row.steps_to_repay
-                    .zip(row.steps_to_repay_setup)
-                    .map_or("-".to_owned(), |(upload, both)| format!("{}; {}", grouped(upload), grouped(both))),
+                row.steps_to_repay.zip(row.steps_to_repay_setup).map_or("-".to_owned(), |(upload, both)| {
+                    format!("{}; {}", format_count(upload), format_count(both))
+                }),
                 remarks.join(", "),
             ]
         };
@@ -161,7 +161,8 @@ impl Report {
                 "Steps to repay the upload, and the set-up too, against the fastest backend above it at that size.\n";
         }
         for Crossover { slower, faster, size } in &self.crossovers {
-            text += &format!("Crossover: {faster} overtakes {slower} at a size of about {}.\n", grouped(*size as u64));
+            text +=
+                &format!("Crossover: {faster} overtakes {slower} at a size of about {}.\n", format_count(*size as u64));
         }
         if self.crossovers.is_empty() {
             text += "No crossover lies between these sizes.";

@@ -11,7 +11,7 @@ use crate::cli::output_file::OutputFile;
 use crate::cli::{options, output};
 use crate::controller::{Score, score_policies};
 use crate::model::{Scene, format_number, usage};
-use crate::select::{Backend, grouped};
+use crate::select::{Backend, format_count};
 use crate::store;
 
 const USUAL_TIME: Duration = Duration::from_secs(10);
@@ -55,7 +55,7 @@ pub fn execute(scenes: Vec<Scene>, args: &BenchArgs, json: bool) -> Result<()> {
         let regret = format!("{:.1}%", 100.0 * score.regret);
         [
             score.scene.clone(),
-            grouped(score.size as u64),
+            format_count(score.size as u64),
             score.policy.to_owned(),
             seconds,
             regret,

@@ -14,7 +14,7 @@ use super::{options, output};
 use crate::benchmark::Hardware;
 use crate::controller::Summary;
 use crate::model::{Scene, Snapshot, format_metric, format_number, usage};
-use crate::select::{Backend, grouped};
+use crate::select::{Backend, format_count};
 use crate::signals;
 use crate::sims::SIMULATIONS;
 use crate::store::{self, ProfileFile, ResultsFolder};
@@ -109,9 +109,9 @@ fn catch_signals(args: &RunArgs, progress: ProgressBar) -> Result<()> {
 fn describe(summary: &Summary) -> String {
     let seconds = |value: f64| format!("{} s", format_number(value));
     let mut rows = vec![
-        ("size", grouped(summary.size as u64)),
+        ("size", format_count(summary.size as u64)),
         ("backend", summary.decision.reason.clone()),
-        ("steps", format!("{}, to t = {}", grouped(summary.steps), format_number(summary.sim_time))),
+        ("steps", format!("{}, to t = {}", format_count(summary.steps), format_number(summary.sim_time))),
         ("time", format!("{} stepping, {} set-up", seconds(summary.wall_s), seconds(summary.setup_s))),
         ("switches", summary.switches.to_string()),
         ("state_hash", summary.state_hash.clone()),

@@ -96,7 +96,7 @@ impl OutputFolder {
     pub fn finish(mut self, run: &Run, summary: &Summary) -> Result<()> {
         self.export.logs.take_timings(run.timings(), true)?;
         let last = run.snapshot();
-        let mut look = Look::first(run.scene(), run.description());
+        let mut look = Look::for_scene(run.scene(), run.description());
         look.range = run.range_of(look.field);
         let write = || self.export.finish(&*last.setup, &last.start, summary, &|values| look.colour_of(values));
         output::tell_kept(run.machine().install_in_background_pool(write)?);

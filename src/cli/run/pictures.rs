@@ -10,7 +10,7 @@ use crate::cli::args::{PictureArgs, RunArgs};
 use crate::cli::output;
 use crate::model::{Goal, usage};
 use crate::run::Machine;
-use crate::select::grouped;
+use crate::select::format_count;
 use crate::store::{self, Film, Older};
 use crate::ui::Panels;
 use crate::view::Picture;
@@ -78,7 +78,7 @@ impl Photographer {
             session.catch_up(true)?;
             match still.take(&session.controller).and_then(|picture| picture.wait()) {
                 // Catching up replaces the device.
-                Err(_) if session.controller.machine().gpu.as_ref().is_ok_and(|gpu| gpu.examine().is_err()) => {}
+                Err(_) if session.controller.machine().gpu.as_ref().is_ok_and(|gpu| gpu.probe_health().is_err()) => {}
                 result => return result,
             }
         }
@@ -95,7 +95,7 @@ impl Photographer {
         {
             return Err(usage(format!(
                 "that would be over {} frames; raise --frame-time, or end sooner with --until",
-                grouped(MOST_FRAMES)
+                format_count(MOST_FRAMES)
             )));
         }
         let first = *self.first_frame_at.get_or_insert(now);

@@ -9,7 +9,7 @@ use glam::Vec3;
 use super::{Command, Controller, Notice};
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
-use crate::gpu::testing::{feeble_gpu, gpus};
+use crate::gpu::testing::{gpu_with_low_limits, gpus};
 use crate::model::{Action, Goal, Scene, Values};
 use crate::player::{Mode, Playback};
 use crate::run::Stepping;
@@ -215,7 +215,7 @@ fn a_blow_up_pauses_at_the_last_good_state() {
 
 #[test]
 fn a_failed_pipeline_rules_the_gpu_out_with_its_reason_and_the_run_goes_on() {
-    let Some(gpu) = feeble_gpu() else { return };
+    let Some(gpu) = gpu_with_low_limits() else { return };
     let mut controller = opened(Some(&gpu), Mode::until(Goal::steps(0)), Policy::Rules, scene("heat", 300));
     let mut thresholds = controller.tuner().thresholds();
     (thresholds[Rule::SoftwareGpu], thresholds[Rule::GpuMinRows]) = (1.0, 1.0);

@@ -11,7 +11,7 @@ use crate::formats::table::{Line, Sample, read_start};
 use crate::formats::tokens::parse_number;
 
 /// Whether the file at `path` starts like an edge list or an adjacency matrix.
-pub fn looks_like_one(path: &Path) -> bool {
+pub fn looks_like_edge_list(path: &Path) -> bool {
     let text = read_start(path);
     let sample = Sample::new(&text, "");
     // With k, or with x, the names i and j are the indices of a grid.

@@ -39,7 +39,7 @@ pub struct EdgeList {
 
 impl EdgeList {
     /// Adds the neurons that have no edge, and numbers all in order of name, so that the order of rows does not matter.
-    pub fn include_and_sort<'a>(&mut self, more: impl Iterator<Item = &'a str>) {
+    pub fn add_and_sort_neurons<'a>(&mut self, more: impl Iterator<Item = &'a str>) {
         let old_count = self.names.len();
         let mut sorted: Vec<(String, usize)> = self.names.drain(..).chain(more.map(str::to_owned)).zip(0..).collect();
         // The sort is stable, so of two equal names the one that edges refer to is kept.

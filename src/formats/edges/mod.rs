@@ -15,7 +15,7 @@ pub(super) mod signs;
 #[cfg(test)]
 mod tests;
 
-pub use detect::looks_like_one;
+pub use detect::looks_like_edge_list;
 pub use edge_list::{Edge, EdgeList};
 pub use options::Options;
 pub use read::read;

@@ -22,7 +22,7 @@ fn parse_nodes(text: &str) -> anyhow::Result<Vec<nodes::Node>> {
 fn is_recognised(text: &str) -> bool {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(file.path(), text).unwrap();
-    edges::looks_like_one(file.path())
+    edges::looks_like_edge_list(file.path())
 }
 
 /// The edges of a table as `source>target:weight`, sorted.
@@ -69,8 +69,8 @@ fn flywires_ids_stay_apart_and_its_transmitters_give_signs_also_when_gzipped() {
     packer.write_all(text.as_bytes()).unwrap();
     packer.finish().unwrap();
     let mut list = edges::read(file.path(), &Options::default(), &|_| true).unwrap();
-    list.include_and_sort(["10"].into_iter());
-    assert!(edges::looks_like_one(file.path()));
+    list.add_and_sort_neurons(["10"].into_iter());
+    assert!(edges::looks_like_edge_list(file.path()));
     assert_eq!(list.names, ["9", "10", "720575940629970488", "720575940629970489"]);
     let found: Vec<_> = list.edges.iter().map(|edge| (edge.source, edge.target, edge.weight)).collect();
     assert_eq!(found, [(3, 2, -7.0), (2, 3, 5.0), (2, 0, 3.0), (0, 0, 1.0)]);

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use crate::formats::{model, ply};
-use crate::geometry::{Laplacian, Mended, Mending, Polygons};
+use crate::geometry::{Laplacian, Polygons, RepairOptions, RepairedMesh};
 
 const CORNERS: [[f32; 3]; 4] = [[0.0, 0.0, 0.0], [1.5, 0.0, 0.0], [0.0, -2.0, 0.0], [0.0, 0.0, 0.25]];
 const FACES: [[u32; 3]; 2] = [[0, 1, 2], [0, 2, 3]];
@@ -219,8 +219,8 @@ proptest! {
             *index.get_mut(&mut bytes) = byte;
         }
         bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
-        if let Ok(mended) = parse(name, bytes).and_then(|polygons| Mended::new(polygons, Mending::USUAL)) {
-            let laplacian = Laplacian::robust(&mended.mesh, crate::geometry::USUAL_NEIGHBOURS, &|_| true).unwrap();
+        if let Ok(mended) = parse(name, bytes).and_then(|polygons| RepairedMesh::new(polygons, RepairOptions::DEFAULT)) {
+            let laplacian = Laplacian::robust(&mended.mesh, crate::geometry::DEFAULT_NEIGHBOURS, &|_| true).unwrap();
             prop_assert!((0..laplacian.rows()).all(|row| laplacian.mass[row] > 0.0 && laplacian.diagonal(row).is_finite()));
         }
     }

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use crate::formats::model;
-use crate::geometry::{Laplacian, Mended, Mending, Polygons};
+use crate::geometry::{Laplacian, Polygons, RepairOptions, RepairedMesh};
 
 const FORMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/obj-forms");
 
@@ -28,8 +28,9 @@ fn every_form_of_a_surface_gives_its_counts_and_area() {
     assert!(surfaces.len() > 50);
     for row in surfaces {
         let name = &row[0];
-        let Mended { mesh, scale, .. } = Mended::new(read_form(name).unwrap(), Mending::USUAL).unwrap();
-        let parts = mesh.parts().iter().zip(0..).filter(|&(&part, vertex)| part == vertex).count();
+        let RepairedMesh { mesh, scale, .. } =
+            RepairedMesh::new(read_form(name).unwrap(), RepairOptions::DEFAULT).unwrap();
+        let parts = mesh.component_labels().iter().zip(0..).filter(|&(&part, vertex)| part == vertex).count();
         let expected = [1, 2, 3].map(|column| row[column].parse::<usize>().unwrap());
         assert_eq!([mesh.positions.len(), mesh.triangles.len(), parts], expected, "{name}");
         let area = mesh.area() * scale * scale;
@@ -60,12 +61,16 @@ fn each_broken_file_names_its_cause_and_line() {
 
 #[test]
 fn vertices_keep_their_file_numbers_and_repairs_are_reported() {
-    let reversed = Mended::new(read_form("vertex-order-reversed-faces.obj").unwrap(), Mending::USUAL).unwrap();
+    let reversed =
+        RepairedMesh::new(read_form("vertex-order-reversed-faces.obj").unwrap(), RepairOptions::DEFAULT).unwrap();
     assert_eq!(reversed.file_positions[0], dvec3(0.125, 0.5, 0.25));
     assert_eq!(reversed.file_of_vertex[reversed.vertex_of_file[0].unwrap() as usize], 0);
 
     let warnings = |name, weld| {
-        Mended::new(read_form(name).unwrap(), Mending { weld, ..Mending::USUAL }).unwrap().warnings.join("; ")
+        RepairedMesh::new(read_form(name).unwrap(), RepairOptions { weld, ..RepairOptions::DEFAULT })
+            .unwrap()
+            .warnings
+            .join("; ")
     };
     assert_eq!(warnings("plain.obj", true), "");
     assert_eq!(warnings("duplicate-face.obj", true), "repeated faces dropped: 1");
@@ -92,7 +97,7 @@ fn points_lines_colours_and_a_misnamed_file_are_read_for_what_they_are() {
 #[test]
 fn faces_with_no_area_are_refused() {
     let flat = parse("v 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3").unwrap();
-    assert!(Mended::new(flat, Mending::USUAL).is_err_and(|error| error.to_string().contains("no area")));
+    assert!(RepairedMesh::new(flat, RepairOptions::DEFAULT).is_err_and(|error| error.to_string().contains("no area")));
 }
 
 fn polygons() -> impl Strategy<Value = Polygons> {
@@ -148,8 +153,8 @@ proptest! {
         for (index, byte) in edits {
             *index.get_mut(&mut bytes) = byte;
         }
-        if let Ok(mended) = parse(bytes).and_then(|polygons| Mended::new(polygons, Mending::USUAL)) {
-            let laplacian = Laplacian::robust(&mended.mesh, crate::geometry::USUAL_NEIGHBOURS, &|_| true).unwrap();
+        if let Ok(mended) = parse(bytes).and_then(|polygons| RepairedMesh::new(polygons, RepairOptions::DEFAULT)) {
+            let laplacian = Laplacian::robust(&mended.mesh, crate::geometry::DEFAULT_NEIGHBOURS, &|_| true).unwrap();
             prop_assert!((0..laplacian.rows()).all(|row| laplacian.mass[row] > 0.0 && laplacian.diagonal(row).is_finite()));
         }
     }

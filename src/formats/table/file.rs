@@ -46,7 +46,7 @@ fn gunzip(packed: &[u8], path: &Path) -> Result<Vec<u8>> {
             "{name} unpacks to more than the limit of {} GiB",
             MAX_FILE_BYTES >> 30
         );
-        text::check_room_to_parse(path, bytes.len() as u64)?;
+        text::check_headroom_to_parse(path, bytes.len() as u64)?;
     }
     Ok(bytes)
 }

@@ -27,7 +27,7 @@ pub(super) fn angle_sums(mesh: &Mesh) -> Vec<f64> {
 /// The vertices at re-entrant corners, sharpest first, up to [`MAX_CORNERS`].
 pub(super) fn re_entrant_corners(mesh: &Mesh) -> Vec<usize> {
     let mut excess = Vec::from_iter(angle_sums(mesh).into_iter().map(|sum| sum - TAU));
-    for vertex in Topology::of(mesh).rim(mesh).collect::<BTreeSet<_>>() {
+    for vertex in Topology::of(mesh).boundary_vertices(mesh).collect::<BTreeSet<_>>() {
         excess[vertex as usize] += PI;
     }
 

@@ -36,7 +36,7 @@ pub(super) fn refine(
     max_added: usize,
     progress: Progress,
 ) -> Result<Vec<EdgePoint>> {
-    let is_coarse = resolution.finds_coarse(mesh);
+    let is_coarse = resolution.is_too_coarse(mesh);
     if !is_coarse && resolution.regions.is_empty() {
         return Ok(Vec::new());
     }

@@ -39,7 +39,7 @@ impl Resolution {
     }
 
     /// Whether `mesh` is too coarse. A cloud never is, since nothing can be added to it.
-    pub fn finds_coarse(&self, mesh: &Mesh) -> bool {
+    pub fn is_too_coarse(&self, mesh: &Mesh) -> bool {
         let mut area_weighted_edges = 0.0;
         for &triangle in &mesh.triangles {
             let [a, b, c] = mesh.corners(triangle);

@@ -1,12 +1,14 @@
 use glam::{DVec3, dvec3};
 
 use super::*;
-use crate::geometry::{Shape, USUAL_NEIGHBOURS};
+use crate::geometry::{DEFAULT_NEIGHBOURS, Shape};
 
 fn robust(positions: &[DVec3], triangles: &[[u32; 3]]) -> Laplacian {
-    Laplacian::robust(&Mesh { positions: positions.to_vec(), triangles: triangles.to_vec() }, USUAL_NEIGHBOURS, &|_| {
-        true
-    })
+    Laplacian::robust(
+        &Mesh { positions: positions.to_vec(), triangles: triangles.to_vec() },
+        DEFAULT_NEIGHBOURS,
+        &|_| true,
+    )
     .unwrap()
 }
 
@@ -45,13 +47,13 @@ fn a_grid_of_points_has_its_area_and_points_in_a_line_are_still_connected() {
     let grid: Vec<_> = (0..400).map(|index| dvec3(f64::from(index % 20), f64::from(index / 20), 0.0) / 32.0).collect();
     assert!((robust(&grid, &[]).area() / (19.0f64 / 32.0).powi(2) - 1.0).abs() < 1e-3);
     let line = robust(&grid[..20], &[]);
-    assert!(line.parts().iter().all(|part| *part == 0) && line.mass.iter().all(|mass| *mass > 0.0));
+    assert!(line.component_labels().iter().all(|part| *part == 0) && line.mass.iter().all(|mass| *mass > 0.0));
 }
 
 #[test]
 fn a_coordinate_on_the_unit_sphere_has_eigenvalue_two() {
     let sphere = Shape::Sphere.mesh(4000);
-    let laplacian = Laplacian::robust(&sphere, USUAL_NEIGHBOURS, &|_| true).unwrap();
+    let laplacian = Laplacian::robust(&sphere, DEFAULT_NEIGHBOURS, &|_| true).unwrap();
     let u: Vec<f64> = sphere.positions.iter().map(|position| position.z).collect();
     let energy: f64 = (0..u.len()).map(|row| u[row] * laplacian.apply_row(row, &u)).sum();
     let norm: f64 = u.iter().zip(&laplacian.mass).map(|(u, mass)| u * u * mass).sum();

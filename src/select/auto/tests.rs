@@ -2,7 +2,9 @@
 
 use Backend::{Gpu, Parallel, Serial};
 
-use crate::select::{Auto, Backend, Each, Estimate, GpuOffer, Policy, Situation, Source, Thresholds, Workload, decide};
+use crate::select::{
+    Auto, Backend, Estimate, GpuAvailability, PerBackend, Policy, Situation, Source, Thresholds, Workload, decide,
+};
 
 const BATCH_SECONDS: f64 = 0.02;
 const PROBE_SECONDS: f64 = 0.04;
@@ -19,15 +21,19 @@ struct Outcome {
 
 /// Simulates a minute's run. `costs` gives each backend's true milliseconds per step at a time, and `reading` what the
 /// n-th measurement makes of a true cost.
-fn simulate(start: Backend, costs: impl Fn(f64) -> Each<f64>, reading: impl Fn(u64, Backend, f64) -> f64) -> Outcome {
+fn simulate(
+    start: Backend,
+    costs: impl Fn(f64) -> PerBackend<f64>,
+    reading: impl Fn(u64, Backend, f64) -> f64,
+) -> Outcome {
     simulate_with_profile([None; _], start, costs, reading)
 }
 
 /// Runs [`simulate`] on a machine whose profile holds `saved` milliseconds per step.
 fn simulate_with_profile(
-    saved: Each<Option<f64>>,
+    saved: PerBackend<Option<f64>>,
     start: Backend,
-    costs: impl Fn(f64) -> Each<f64>,
+    costs: impl Fn(f64) -> PerBackend<f64>,
     reading: impl Fn(u64, Backend, f64) -> f64,
 ) -> Outcome {
     let estimates = saved.map(|ms| ms.map(|ms| Estimate { seconds: ms / 1e3, source: Source::Profile, at: -1e4 }));
@@ -48,7 +54,7 @@ fn simulate_with_profile(
         ideal += steps * seconds.into_iter().fold(f64::INFINITY, f64::min);
         auto.observe(now, running, steps as u64, reading(2 * index, running, steps * seconds[running as usize]));
 
-        if let Some(backend) = auto.wanted_probe(allowed) {
+        if let Some(backend) = auto.next_probe(allowed) {
             now += PROBE_SECONDS;
             let found = reading(2 * index + 1, backend, seconds[backend as usize]);
             auto.record_probe(backend, Estimate { seconds: found, source: Source::Probe, at: now }, PROBE_SECONDS);
@@ -59,7 +65,7 @@ fn simulate_with_profile(
         if next != running {
             running = next;
             now += SWITCH_SECONDS;
-            auto.record_move(running, SWITCH_SECONDS, true);
+            auto.record_switch(running, SWITCH_SECONDS, true);
             outcome.switches.push((now, running));
         }
     }
@@ -176,14 +182,14 @@ fn a_saved_estimate_sets_the_start_but_a_guess_does_not() {
 #[test]
 fn a_decision_gives_both_policies_choices_and_the_figures_behind_its_own() {
     let workload = Workload::Particles { count: 2000 };
-    let situation = Situation { workload, batch_steps: 1, threads: 8, gpu: GpuOffer::Hardware, running: None };
+    let situation = Situation { workload, batch_steps: 1, threads: 8, gpu: GpuAvailability::Hardware, running: None };
     let saved = [4e-3, 1.26e-3, 2e-4].map(|seconds| Some(Estimate { seconds, source: Source::Profile, at: -1.0 }));
     let [by_auto, by_rules] = [Policy::Auto, Policy::Rules]
         .map(|policy| decide(policy, &situation, &Thresholds::default(), &Auto::new(saved, 0.0)));
     assert_eq!([by_auto.backend, by_auto.by_rules, by_rules.backend, by_rules.by_auto], [Gpu, Parallel, Parallel, Gpu]);
     assert_eq!(by_auto.to_string(), "GPU runs because it is the fastest here, 6.3 times as fast as Parallel");
 
-    let software = Situation { gpu: GpuOffer::Software, ..situation };
+    let software = Situation { gpu: GpuAvailability::Software, ..situation };
     let barred = decide(Policy::Auto, &software, &Thresholds::default(), &Auto::new(saved, 0.0));
     assert_eq!(barred.to_string(), "Parallel runs because GPU, which seems faster, is ruled out");
 }

@@ -3,10 +3,10 @@
 use Backend::{Gpu, Parallel, Serial};
 use Workload::*;
 
-use crate::select::{Auto, Backend, Decision, GpuOffer, Policy, Rule, Situation, Thresholds, Workload, decide};
+use crate::select::{Auto, Backend, Decision, GpuAvailability, Policy, Rule, Situation, Thresholds, Workload, decide};
 
 fn situation(workload: Workload) -> Situation {
-    Situation { workload, batch_steps: 1, threads: 8, gpu: GpuOffer::Hardware, running: None }
+    Situation { workload, batch_steps: 1, threads: 8, gpu: GpuAvailability::Hardware, running: None }
 }
 
 fn unmeasured_auto() -> Auto {
@@ -104,7 +104,7 @@ fn a_rate_that_dips_just_under_its_threshold_does_not_leave_the_gpu() {
 
 #[test]
 fn a_software_adapter_needs_permission_but_can_be_forced() {
-    let software = Situation { gpu: GpuOffer::Software, ..situation(Particles { count: 60_000 }) };
+    let software = Situation { gpu: GpuAvailability::Software, ..situation(Particles { count: 60_000 }) };
     assert_eq!(
         decide_by_default_rules(software).to_string(),
         "Parallel runs because the only adapter is software, although the particle count, 60,000, \

@@ -14,7 +14,7 @@ pub const COMMON_INFO: SimulationInfo = SimulationInfo {
     input_params: &params::LOADING_KEYS,
     format_1_params: &params::FORMAT_1,
     shape_param: Some(params::SHAPE.key()),
-    smallest_size: 12,
+    min_size: 12,
     default_size: 20_000,
     default_end: 10.0,
     default_pace: 1.0,

@@ -15,12 +15,12 @@ use glam::{DVec3, Quat, Vec3};
 
 use super::field_arrays::{field_values, field_vectors};
 use super::params::{REFINE, SHAPE, SOURCE, SUBDIVIDE, UP};
-use crate::geometry::{Mended, Mesh, NeighbourTree, Ray};
+use crate::geometry::{Mesh, NeighbourTree, Ray, RepairedMesh};
 use crate::model::{
     Bounds, ColumnData, Elements, FieldInfo, FieldKind, Fingerprint, Hit, InputReport, Interaction, MeshInfo, Object,
-    PanelInfo, Params, Place, PointLook, Restore, RunDescription, Scene, State, Surface, Values, usage,
+    PanelInfo, Params, Place, PointMaterial, Restore, RunDescription, Scene, State, Surface, Values, usage,
 };
-use crate::select::grouped;
+use crate::select::format_count;
 
 /// This many consecutive triangles or points share a bounding box, which lets a query skip most of them.
 const CHUNK_SIZE: usize = 256;
@@ -32,7 +32,7 @@ const MAX_POINT_RADIUS: f32 = 0.04;
 const MIN_PICK_RADIUS: f32 = 0.005;
 
 pub struct Domain {
-    pub repaired: Mended,
+    pub repaired: RepairedMesh,
     /// The geometry in world coordinates. A cloud's has no triangles.
     pub surface: Arc<Surface>,
     pub mesh_to_world: Quat,
@@ -71,11 +71,11 @@ fn triangle_bounds(surface: &Surface, triangles: &[[u32; 3]]) -> Bounds {
 }
 
 impl Domain {
-    pub fn new(repaired: Mended, scene: &Scene) -> Self {
+    pub fn new(repaired: RepairedMesh, scene: &Scene) -> Self {
         let mesh_to_world = scene.params.get(UP).rotation();
         let mut rotated = repaired.mesh.clone();
         rotated.map_positions(|position| mesh_to_world.as_dquat() * position);
-        let surface = Surface::of(&rotated);
+        let surface = Surface::from_mesh(&rotated);
 
         let (spacing, points, chunk_bounds);
         if rotated.is_cloud() {
@@ -124,7 +124,7 @@ impl Domain {
             size: self.vertices(),
             bounds: Bounds::around(&self.surface.positions),
             mesh: MeshInfo {
-                file_elements: Some(self.repaired.file_vertices),
+                file_elements: Some(self.repaired.file_vertex_count),
                 triangles: self.surface.triangles.iter().map(in_file).collect(),
             },
             panels: PanelInfo {
@@ -146,13 +146,13 @@ impl Domain {
 
     /// Says how many vertices were added to the input's own, if any were.
     pub fn note_on_added_vertices(&self) -> Option<String> {
-        let added = self.element_count() - self.repaired.file_vertices;
-        (added > 0).then(|| format!("{} vertices were added to the mesh's own.", grouped(added as u64)))
+        let added = self.element_count() - self.repaired.file_vertex_count;
+        (added > 0).then(|| format!("{} vertices were added to the mesh's own.", format_count(added as u64)))
     }
 
     pub fn object(&self) -> Object {
         match self.points.clone() {
-            Some(positions) => Object::points(positions, self.vertices(), self.point_radius(), PointLook::Cloud),
+            Some(positions) => Object::points(positions, self.vertices(), self.point_radius(), PointMaterial::Cloud),
             None => Object::surface(&self.surface),
         }
     }
@@ -277,7 +277,7 @@ impl Domain {
     pub fn hit(&self, ray: Ray) -> Option<(u32, Vec3)> {
         let radius = self.point_radius().max(MIN_PICK_RADIUS);
         self.chunks()
-            .filter(|(_, bounds)| ray.middle_in_box(bounds.min - radius, bounds.max + radius).is_some())
+            .filter(|(_, bounds)| ray.midpoint_in_box(bounds.min - radius, bounds.max + radius).is_some())
             .filter_map(|(first, _)| {
                 if self.is_cloud() { self.hit_points(ray, first, radius) } else { self.hit_triangles(ray, first) }
             })

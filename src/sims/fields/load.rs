@@ -9,12 +9,12 @@ use serde_json::json;
 use super::params::{
     CRACK_TOLERANCE, LARGEST_PART, MIN_NEIGHBOURS, NEIGHBOURS, POINTS, REFINE, SHAPE, SUBDIVIDE, WELD,
 };
-use crate::formats::model::{self, MOST_VERTICES};
-use crate::geometry::{Laplacian, Mended, Mending, Mesh, Polygons, Resolution, Topology};
-use crate::memory::check_room;
+use crate::formats::model::{self, MAX_VERTICES};
+use crate::geometry::{Laplacian, Mesh, Polygons, RepairOptions, RepairedMesh, Resolution, Topology};
+use crate::memory::check_headroom;
 use crate::model::{Cancelled, Metrics, Params, Scene, Task, usage};
 use crate::numerics::random::in_unit_cube;
-use crate::select::grouped;
+use crate::select::format_count;
 
 /// A built-in point cloud is sampled from a mesh of the shape with this many vertices.
 const SAMPLED_SHAPE_VERTICES: usize = 40_000;
@@ -35,8 +35,8 @@ fn check_memory(scene: &Scene, vertices: usize, advice: &str) -> Result<()> {
     sized.input = None;
     sized.size = vertices as u64;
     sized.set(SUBDIVIDE.key(), "0")?;
-    let request = format!("{} with {} vertices", surface_name(scene), grouped(vertices as u64));
-    check_room(&request, scene.simulation.bytes_needed(&sized), advice)
+    let request = format!("{} with {} vertices", surface_name(scene), format_count(vertices as u64));
+    check_headroom(&request, scene.simulation.bytes_needed(&sized), advice)
 }
 
 /// Checks memory again if refinement has grown the mesh by more than a quarter.
@@ -48,11 +48,11 @@ pub fn check_growth(scene: &Scene, vertices_before: usize, vertices_after: usize
 }
 
 /// Reads the scene's file or generates its built-in shape, then repairs and subdivides it. It does not refine.
-pub fn load(scene: &Scene, task: &Task) -> Result<Mended> {
+pub fn load(scene: &Scene, task: &Task) -> Result<RepairedMesh> {
     let params = &scene.params;
-    let repair_options = Mending {
+    let repair_options = RepairOptions {
         weld: params.get(WELD),
-        crack_tolerance: params.get(CRACK_TOLERANCE).unwrap_or(Mending::USUAL.crack_tolerance),
+        crack_tolerance: params.get(CRACK_TOLERANCE).unwrap_or(RepairOptions::DEFAULT.crack_tolerance),
         as_points: params.get(POINTS),
     };
     let polygons = if let Some(path) = &scene.input {
@@ -64,7 +64,7 @@ pub fn load(scene: &Scene, task: &Task) -> Result<Mended> {
     };
 
     task.begin("Mending")?;
-    let mut repaired = Mended::new(polygons, repair_options).with_context(|| surface_name(scene))?;
+    let mut repaired = RepairedMesh::new(polygons, repair_options).with_context(|| surface_name(scene))?;
     if params.get(LARGEST_PART) {
         keep_largest_component(&mut repaired, params, task)?;
     }
@@ -74,14 +74,14 @@ pub fn load(scene: &Scene, task: &Task) -> Result<Mended> {
 }
 
 /// Applies the parameter `subdivide`, after checking that the result fits, even where that asks for no subdivision.
-fn subdivide(repaired: &mut Mended, scene: &Scene, task: &Task) -> Result<()> {
+fn subdivide(repaired: &mut RepairedMesh, scene: &Scene, task: &Task) -> Result<()> {
     let params = &scene.params;
     let rounds = if repaired.mesh.is_cloud() { 0 } else { params.get(SUBDIVIDE) };
     // A closed mesh has half as many vertices as triangles.
     let vertices = repaired.mesh.positions.len() + repaired.mesh.triangles.len() * ((1 << (2 * rounds)) - 1) / 2;
-    if vertices > MOST_VERTICES {
-        let vertices = grouped(vertices as u64);
-        let limit = grouped(MOST_VERTICES as u64);
+    if vertices > MAX_VERTICES {
+        let vertices = format_count(vertices as u64);
+        let limit = format_count(MAX_VERTICES as u64);
         return Err(usage(format!(
             "{} would have {vertices} vertices, and the limit is {limit}; lower subdivide or the size",
             surface_name(scene)
@@ -95,7 +95,7 @@ fn subdivide(repaired: &mut Mended, scene: &Scene, task: &Task) -> Result<()> {
 
     if rounds > 0 {
         task.begin("Subdividing")?;
-        repaired.subdivide(0.0, rounds, MOST_VERTICES, &task.progress())?;
+        repaired.subdivide(0.0, rounds, MAX_VERTICES, &task.progress())?;
     }
     Ok(())
 }
@@ -107,12 +107,18 @@ pub fn resolution(mesh: &Mesh, edges_per_side: f64) -> Resolution {
 
 /// Refines a file's mesh to `resolution` if the scene lets it, and otherwise warns if it is too coarse.
 /// `advice` says how to need less memory.
-pub fn refine(repaired: &mut Mended, resolution: &Resolution, advice: &str, scene: &Scene, task: &Task) -> Result<()> {
+pub fn refine(
+    repaired: &mut RepairedMesh,
+    resolution: &Resolution,
+    advice: &str,
+    scene: &Scene,
+    task: &Task,
+) -> Result<()> {
     if scene.input.is_none() || repaired.mesh.is_cloud() {
         return Ok(());
     }
     if !scene.params.get(REFINE) {
-        if resolution.finds_coarse(&repaired.mesh) {
+        if resolution.is_too_coarse(&repaired.mesh) {
             repaired.warnings.push(
                 "the mesh is too coarse for an accurate answer, and refine is off, as it is in a scene of format 1; \
                  set refine=true"
@@ -132,7 +138,7 @@ pub fn refine(repaired: &mut Mended, resolution: &Resolution, advice: &str, scen
 }
 
 /// Loads the surface and refines it to `edges_per_side`, as [`resolution`] defines that.
-pub fn load_refined(scene: &Scene, edges_per_side: f64, task: &Task) -> Result<Mended> {
+pub fn load_refined(scene: &Scene, edges_per_side: f64, task: &Task) -> Result<RepairedMesh> {
     let mut repaired = load(scene, task)?;
     let resolution = resolution(&repaired.mesh, edges_per_side);
     refine(&mut repaired, &resolution, "set refine=false", scene, task)?;
@@ -204,15 +210,18 @@ pub fn largest_component_mask(mesh: &Mesh, labels: &[u32]) -> Vec<bool> {
     labels.iter().map(|label| *label == largest).collect()
 }
 
-fn keep_largest_component(repaired: &mut Mended, params: &Params, task: &Task) -> Result<()> {
-    let labels =
-        if repaired.mesh.is_cloud() { laplacian(&repaired.mesh, params, task)?.parts() } else { repaired.mesh.parts() };
+fn keep_largest_component(repaired: &mut RepairedMesh, params: &Params, task: &Task) -> Result<()> {
+    let labels = if repaired.mesh.is_cloud() {
+        laplacian(&repaired.mesh, params, task)?.component_labels()
+    } else {
+        repaired.mesh.component_labels()
+    };
     let is_kept = largest_component_mask(&repaired.mesh, &labels);
     let dropped = is_kept.iter().filter(|is_kept| !**is_kept).count();
     if dropped > 0 {
         repaired.warnings.push(format!("vertices left out with the smaller parts: {dropped}"));
     }
-    repaired.keep(|vertex| is_kept[vertex])
+    repaired.retain_vertices(|vertex| is_kept[vertex])
 }
 
 /// A component's label is one of its own vertices, so this counts the vertices that are their own label.
@@ -222,7 +231,8 @@ fn count_components(labels: &[u32]) -> usize {
 
 /// Loads the surface without refining it, and reports its counts, topology and size for `tandem inspect`.
 pub fn inspect(scene: &Scene, task: &Task) -> Result<Metrics> {
-    let Mended { mesh, scale, file_vertices, file_colours, vertex_of_file, warnings, table, .. } = load(scene, task)?;
+    let RepairedMesh { mesh, scale, file_vertex_count, file_colours, vertex_of_file, warnings, table, .. } =
+        load(scene, task)?;
     let topology = (!mesh.is_cloud()).then(|| Topology::of(&mesh));
     let topology = topology.as_ref();
     let (vertices, components, area);
@@ -233,14 +243,14 @@ pub fn inspect(scene: &Scene, task: &Task) -> Result<Metrics> {
     } else {
         let laplacian = laplacian(&mesh, &scene.params, task)?;
         vertices = vertex_of_file.iter().flatten().count();
-        components = count_components(&laplacian.parts());
+        components = count_components(&laplacian.component_labels());
         area = laplacian.area();
     }
-    let [low, high] = mesh.extent();
+    let [low, high] = mesh.bounding_box();
 
     let report = [
         ("kind", json!(if mesh.is_cloud() { "point cloud" } else { "mesh" })),
-        ("file_vertices", json!(file_vertices)),
+        ("file_vertices", json!(file_vertex_count)),
         ("vertices", json!(vertices)),
         ("triangles", json!(mesh.triangles.len())),
         ("components", json!(components)),

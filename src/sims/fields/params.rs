@@ -5,7 +5,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use glam::Quat;
 
 use crate::formats::points::{AXES, CHANNELS};
-use crate::geometry::{Shape, USUAL_NEIGHBOURS};
+use crate::geometry::{DEFAULT_NEIGHBOURS, Shape};
 use crate::model::shared_params::AS_STORED;
 use crate::model::{Choice, Gesture, Param, ParamSpec, Tool, choice, joined};
 
@@ -43,7 +43,7 @@ pub const POINTS: Param<bool> = Param::switch("points", "As a point cloud", fals
 pub const MIN_NEIGHBOURS: usize = 4;
 
 pub const NEIGHBOURS: Param<usize> =
-    Param::count("k", "A cloud's neighbours", [MIN_NEIGHBOURS as u64, USUAL_NEIGHBOURS as u64, 128])
+    Param::count("k", "A cloud's neighbours", [MIN_NEIGHBOURS as u64, DEFAULT_NEIGHBOURS as u64, 128])
         .help("The nearest points among which each point of a cloud finds its triangles. A mesh has its own.")
         .folded();
 

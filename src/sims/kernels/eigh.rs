@@ -21,7 +21,7 @@ use crate::model::{Choice, CostInfo, Param, Params, RunDescription, Scene, Simul
 use crate::numerics::Threads;
 use crate::numerics::eigen::symmetric_eigen;
 use crate::numerics::random::{normal, threefry};
-use crate::select::{Backend, Workload, grouped};
+use crate::select::{Backend, Workload, format_count};
 use crate::validation::{Check, Validation};
 
 /// The largest side that the arrays of `kernels/eigh.wgsl` have room for.
@@ -227,7 +227,7 @@ fn build_problem(scene: &Scene) -> Problem {
             view: ViewInfo {
                 finding: Some(format!(
                     "The eigenvalues of {} matrices of {side} by {side}, from left to right.",
-                    grouped(count as u64)
+                    format_count(count as u64)
                 )),
                 ..ViewInfo::default()
             },
@@ -266,7 +266,7 @@ mod tests {
 
     #[test]
     fn the_shader_has_room_for_what_the_host_sends() {
-        assert_eq!(constant("kernels/eigh.wgsl", "MOST_PAIRS"), MAX_SIDE as f64 / 2.0);
+        assert_eq!(constant("kernels/eigh.wgsl", "MAX_JACOBI_PAIRS"), MAX_SIDE as f64 / 2.0);
         assert_eq!(constant("kernels/eigh.wgsl", "MAX_WORKGROUP_SIDE"), MAX_WORKGROUP_SIDE as f64);
     }
 

@@ -91,7 +91,7 @@ impl Stepper for GpuStepper {
         picture.frame(Values::Device(self.vertex_values.clone()))
     }
 
-    fn largest_batch(&self, _: bool) -> u64 {
+    fn max_batch_steps(&self, _: bool) -> u64 {
         if self.problem.description.cost.streams { 1 } else { MAX_RESIDENT_BATCH_STEPS }
     }
 }

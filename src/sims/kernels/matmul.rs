@@ -14,7 +14,7 @@ use crate::model::{CostInfo, Param, RunDescription, Scene, SimulationInfo, Task,
 use crate::numerics::Threads;
 use crate::numerics::product::{BLOCK_SIDE, ProductShape};
 use crate::numerics::random::{below, normal, threefry, unit};
-use crate::select::{Workload, grouped};
+use crate::select::{Workload, format_count};
 use crate::validation::{Check, Validation};
 
 const SIDE: Param<Option<usize>> =
@@ -159,8 +159,11 @@ fn description(shape: ProductShape) -> RunDescription {
     if shape.gpu_tiles().is_some() {
         variant += ", tiled";
     }
-    let subject =
-        if count == 1 { "The product".to_owned() } else { format!("The first of {} products", grouped(count as u64)) };
+    let subject = if count == 1 {
+        "The product".to_owned()
+    } else {
+        format!("The first of {} products", format_count(count as u64))
+    };
     RunDescription {
         size: count * side * side,
         cost: CostInfo {

@@ -4,7 +4,7 @@
 
 use std::f32::consts::{FRAC_1_PI, LOG2_E};
 
-use crate::numerics::simd::MOST_LANES;
+use crate::numerics::simd::MAX_LANES;
 
 /// 1.5 times 2^23. Adding this rounds an `f32` to a whole number, and leaves that number in the sum's lowest bits.
 const ROUNDING_SHIFT: f32 = 12_582_912.0;
@@ -54,7 +54,7 @@ pub fn exponential(x: f32) -> f32 {
 /// Sums `values` into a fixed number of independent partial sums, and then adds those up in a tree.
 #[inline(always)]
 pub fn sum(values: &[f32]) -> f32 {
-    const PARTIAL_SUMS: usize = 4 * MOST_LANES;
+    const PARTIAL_SUMS: usize = 4 * MAX_LANES;
     let (rows, remainder) = values.as_chunks::<PARTIAL_SUMS>();
     let mut sums = [0.0; PARTIAL_SUMS];
     for row in rows {

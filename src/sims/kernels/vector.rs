@@ -15,8 +15,8 @@ use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{GROUP_SIZE, Gpu};
 use crate::model::{CostInfo, Param, RunDescription, Scene, SimulationInfo, Task, ViewInfo, choice};
 use crate::numerics::Threads;
-use crate::numerics::simd::widest;
-use crate::select::{Workload, grouped};
+use crate::numerics::simd::with_widest_simd;
+use crate::select::{Workload, format_count};
 use crate::validation::{Check, Validation};
 
 choice! {
@@ -80,7 +80,7 @@ impl VectorOp {
 
     /// The sentence that says what the picture shows.
     fn finding(self, elements: u64) -> String {
-        let elements = grouped(elements);
+        let elements = format_count(elements);
         match self {
             Self::Add => format!("The sum of two vectors of {elements} elements, laid out in rows."),
             Self::Sin => format!("The sines of {elements} elements, laid out in rows."),
@@ -139,7 +139,7 @@ impl VectorOp {
             let first = &first[chunk * ELEMENTS_PER_CHUNK..];
             let second = &second[chunk * ELEMENTS_PER_CHUNK..];
             // Each arm inlines `apply` for a constant operation, so that its loop has no branch.
-            widest(
+            with_widest_simd(
                 #[inline(always)]
                 || match self {
                     Self::Add => Self::Add.apply(first, second, out),

@@ -9,7 +9,7 @@ use glam::{Vec2, Vec3, Vec4};
 use super::basis::{GRID_POINTS, GRID_SPACING};
 use super::functional::Densities;
 use super::nuclide::{NEUTRONS, Nuclide, PROTONS, SPECIES_COUNT};
-use crate::model::{Frame, Object, PointLook, Values};
+use crate::model::{Frame, Object, PointMaterial, Values};
 
 pub const SAMPLE_COUNT: usize = 60_000;
 /// The number of fields that change: the total density, and that of each species.
@@ -86,7 +86,7 @@ impl Cloud {
     /// A frame with the `fields` that change, and then that of the species.
     pub fn frame(&self, positions: Values, mut fields: Vec<Values>) -> Frame {
         fields.push(self.species.clone());
-        let points = Object::points(positions, SAMPLE_COUNT, self.radius, PointLook::Matter);
+        let points = Object::points(positions, SAMPLE_COUNT, self.radius, PointMaterial::Matter);
         Frame { objects: vec![points], fields, ..Frame::default() }
     }
 }

@@ -112,7 +112,7 @@ pub fn floor_lines() -> Surface {
         mesh.positions.extend([start - aside, start + aside, end + aside, end - aside]);
         mesh.triangles.extend([[first, first + 1, first + 2], [first, first + 2, first + 3]]);
     }
-    Surface::of(&mesh)
+    Surface::from_mesh(&mesh)
 }
 
 /// The position and the text of each magic number's label.

@@ -96,17 +96,17 @@ impl CpuStepper {
     }
 
     /// Takes one iteration. If it is cancelled, nothing has changed.
-    fn step(&mut self, goes_on: bool, task: &Task) -> Result<(), Cancelled> {
+    fn step(&mut self, repeats_when_solved: bool, task: &Task) -> Result<(), Cancelled> {
         let count = self.set.nuclides.len();
         let active: Vec<usize> =
-            (0..count).filter(|&nucleus| self.solutions.outcomes[nucleus].is_active(goes_on)).collect();
+            (0..count).filter(|&nucleus| self.solutions.outcomes[nucleus].is_active(repeats_when_solved)).collect();
         let mut results = Vec::with_capacity(active.len());
         for chunk in active.chunks(NUCLEI_PER_CHUNK) {
             task.check()?;
             results.extend(self.iterate(chunk));
         }
 
-        pass("mix", || self.record_and_mix(&results, goes_on));
+        pass("mix", || self.record_and_mix(&results, repeats_when_solved));
         self.solutions.step += 1;
         self.solutions.precision = Precision::Double;
         Ok(())
@@ -114,10 +114,10 @@ impl CpuStepper {
 
     /// Stores the outcomes of the running nuclei, and mixes their densities.
     /// `results` has an entry for each active one.
-    fn record_and_mix(&mut self, results: &[(Densities, Outcome)], goes_on: bool) {
+    fn record_and_mix(&mut self, results: &[(Densities, Outcome)], repeats_when_solved: bool) {
         let Solutions { densities, outcomes, energies, histories, .. } = &mut self.solutions;
         let nuclei = outcomes.iter_mut().zip(energies).zip(densities.iter_mut().zip(histories));
-        let active = nuclei.filter(|((outcome, _), _)| outcome.is_active(goes_on)).zip(results);
+        let active = nuclei.filter(|((outcome, _), _)| outcome.is_active(repeats_when_solved)).zip(results);
         let running = active.filter(|(((outcome, _), _), _)| outcome.status() == Status::Running);
 
         let history_length = self.model.history_length as usize;
@@ -137,7 +137,7 @@ impl Stepper for CpuStepper {
         let mut running = count_running(&self.solutions.outcomes);
         let mut counts = Vec::new();
         for _ in 0..batch.fixed_steps(self.solutions.step, 1.0) {
-            if (running == 0 && !batch.goes_on) || self.step(batch.goes_on, task).is_err() {
+            if (running == 0 && !batch.repeats_when_solved) || self.step(batch.repeats_when_solved, task).is_err() {
                 break;
             }
             running = count_running(&self.solutions.outcomes);

@@ -28,13 +28,13 @@ impl Stepper for GpuStepper {
     fn advance(&mut self, batch: &Batch, _: &Task) -> Pending<Report> {
         let batch = Batch { steps: batch.fixed_steps(batch.first_step, 1.0), ..*batch };
         if let Some(hybrid) = &self.hybrid {
-            return Pending::staged(Arc::clone(hybrid).advance(batch));
+            return Pending::from_future(Arc::clone(hybrid).advance(batch));
         }
         let mut work = self.solver.gpu.work("nuclei iterations");
         for _ in 0..batch.steps {
-            self.solver.encode_hamiltonians(&mut work, Subset::All, batch.goes_on);
-            self.solver.encode_eigensolve(&mut work, batch.goes_on);
-            self.solver.encode_density_update(&mut work, Subset::All, batch.goes_on);
+            self.solver.encode_hamiltonians(&mut work, Subset::All, batch.repeats_when_solved);
+            self.solver.encode_eigensolve(&mut work, batch.repeats_when_solved);
+            self.solver.encode_density_update(&mut work, Subset::All, batch.repeats_when_solved);
         }
         self.solver.report(work, batch.first_step)
     }
@@ -49,7 +49,7 @@ impl Stepper for GpuStepper {
         let solver = Arc::clone(&self.solver);
         match self.hybrid {
             // A batch that was ordered earlier may not have been submitted yet.
-            Some(_) => Pending::staged(async move { solver.state().arrival().await }),
+            Some(_) => Pending::from_future(async move { solver.state().wait_async().await }),
             None => solver.state(),
         }
     }
@@ -64,7 +64,7 @@ impl Stepper for GpuStepper {
         self.set.frame(Values::Device(buffers.drawn_points.clone()), fields)
     }
 
-    fn largest_batch(&self, _: bool) -> u64 {
+    fn max_batch_steps(&self, _: bool) -> u64 {
         COUNT_SLOTS as u64
     }
 }

@@ -52,17 +52,21 @@ impl Hybrid {
     }
 
     /// Takes a batch's iterations. Each subset in turn is fetched, diagonalised and sent back.
-    pub async fn advance(self: Arc<Self>, Batch { first_step, steps, goes_on, .. }: Batch) -> Result<Report> {
+    pub async fn advance(
+        self: Arc<Self>,
+        Batch { first_step, steps, repeats_when_solved, .. }: Batch,
+    ) -> Result<Report> {
         let solver = &*self.solver;
         let mut in_flight = VecDeque::new();
         if steps > 0 {
-            in_flight.extend(self.subsets.iter().map(|&subset| (subset, steps, self.fetch(subset, goes_on))));
+            in_flight
+                .extend(self.subsets.iter().map(|&subset| (subset, steps, self.fetch(subset, repeats_when_solved))));
         }
 
         // How many subsets in a row have had no active nucleus.
         let mut idle_subsets = 0;
         while let Some((subset, steps_left, fetched)) = in_flight.pop_front() {
-            let fetched = fetched.arrival().await?;
+            let fetched = fetched.wait_async().await?;
             if fetched.is_active.contains(&true) {
                 idle_subsets = 0;
                 let [levels, vectors] = self.solve(fetched).await;
@@ -74,10 +78,10 @@ impl Hybrid {
             }
 
             let mut work = solver.gpu.work("nuclei densities");
-            solver.encode_density_update(&mut work, subset, goes_on);
+            solver.encode_density_update(&mut work, subset, repeats_when_solved);
             work.submit();
-            if steps_left > 1 && (goes_on || idle_subsets < self.subsets.len()) {
-                in_flight.push_back((subset, steps_left - 1, self.fetch(subset, goes_on)));
+            if steps_left > 1 && (repeats_when_solved || idle_subsets < self.subsets.len()) {
+                in_flight.push_back((subset, steps_left - 1, self.fetch(subset, repeats_when_solved)));
             }
         }
 
@@ -85,20 +89,23 @@ impl Hybrid {
             solver.draw();
         }
         let report = solver.report(solver.gpu.work("nuclei progress"), first_step);
-        report.arrival().await
+        report.wait_async().await
     }
 
     /// Builds a subset's Hamiltonians on the device, and starts to read them back.
-    fn fetch(&self, subset: Subset, goes_on: bool) -> Pending<FetchedMatrices> {
+    fn fetch(&self, subset: Subset, repeats_when_solved: bool) -> Pending<FetchedMatrices> {
         let solver = &*self.solver;
         let mut work = solver.gpu.work("nuclei matrices");
-        solver.encode_hamiltonians(&mut work, subset, goes_on);
+        solver.encode_hamiltonians(&mut work, subset, repeats_when_solved);
         let read = |buffer, reals| Read::part::<u32>(buffer, solver.word_range(&subset.of(solver.count), reals));
         let reads = [read(&solver.buffers.matrices, MATRIX_REALS), read(&solver.buffers.outcomes, OUTCOME_REALS)];
         let precision = solver.precision;
         work.submit_and_read(reads, move |[matrices, outcomes]| {
             let outcomes: Vec<Outcome> = precision.decode(&outcomes);
-            FetchedMatrices { matrices, is_active: outcomes.iter().map(|outcome| outcome.is_active(goes_on)).collect() }
+            FetchedMatrices {
+                matrices,
+                is_active: outcomes.iter().map(|outcome| outcome.is_active(repeats_when_solved)).collect(),
+            }
         })
     }
 

@@ -48,8 +48,8 @@ impl Subset {
     }
 
     /// The row of [`range_rows`] that selects this subset.
-    fn row(self, goes_on: bool) -> usize {
-        2 * self as usize + usize::from(goes_on)
+    fn row(self, repeats_when_solved: bool) -> usize {
+        2 * self as usize + usize::from(repeats_when_solved)
     }
 }
 
@@ -118,8 +118,11 @@ impl Buffers {
 
 /// A `NucleusRange` of `nuclei/pass.wgsl` for every [`Subset::row`].
 fn range_rows(count: usize) -> Vec<[u32; 3]> {
-    let rows =
-        |subset: Subset| [0, 1].map(|goes_on| [subset.of(count).start as u32, subset.of(count).len() as u32, goes_on]);
+    let rows = |subset: Subset| {
+        [0, 1].map(|repeats_when_solved| {
+            [subset.of(count).start as u32, subset.of(count).len() as u32, repeats_when_solved]
+        })
+    };
     Subset::ALL_VARIANTS.into_iter().flat_map(rows).collect()
 }
 
@@ -193,28 +196,28 @@ impl GpuSolver {
     }
 
     /// Encodes the first stages of an iteration: the mean fields, and the Hamiltonian matrices.
-    pub fn encode_hamiltonians(&self, work: &mut Work, subset: Subset, goes_on: bool) {
+    pub fn encode_hamiltonians(&self, work: &mut Work, subset: Subset, repeats_when_solved: bool) {
         let count = subset.of(self.count).len();
-        let row = subset.row(goes_on);
+        let row = subset.row(repeats_when_solved);
         work.each_with_row(&self.fields, count * GRID_POINTS, row);
         work.each_with_row(&self.hamiltonian, count * MATRICES_PER_NUCLEUS * BLOCKS_PER_MATRIX, row);
     }
 
-    pub fn encode_eigensolve(&self, work: &mut Work, goes_on: bool) {
-        work.groups_with_row(&self.eigensolve, self.count * MATRICES_PER_NUCLEUS, Subset::All.row(goes_on));
+    pub fn encode_eigensolve(&self, work: &mut Work, repeats_when_solved: bool) {
+        work.groups_with_row(&self.eigensolve, self.count * MATRICES_PER_NUCLEUS, Subset::All.row(repeats_when_solved));
     }
 
     /// Encodes the stages from the orbitals to the next densities. A subset that holds the last nucleus also ends the
     /// iteration, by counting the nuclei that still run.
-    pub fn encode_density_update(&self, work: &mut Work, subset: Subset, goes_on: bool) {
+    pub fn encode_density_update(&self, work: &mut Work, subset: Subset, repeats_when_solved: bool) {
         let count = subset.of(self.count).len();
-        let row = subset.row(goes_on);
+        let row = subset.row(repeats_when_solved);
         work.groups_with_row(&self.occupy, count * SPECIES_COUNT, row);
         work.each_with_row(&self.densities, count * SPECIES_COUNT * GRID_POINTS, row);
         work.groups_with_row(&self.energy, count, row);
         work.groups_with_row(&self.mix, count, row);
         if subset != Subset::FirstHalf {
-            work.groups_with_row(&self.tally, 1, Subset::All.row(goes_on));
+            work.groups_with_row(&self.tally, 1, Subset::All.row(repeats_when_solved));
         }
     }
 

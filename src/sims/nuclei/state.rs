@@ -46,9 +46,9 @@ impl Outcome {
         known.into_iter().find(|&status| f64::from(status as u8) == self.status).unwrap_or(Status::Diverged)
     }
 
-    /// Whether the next iteration works on this nucleus. See [`crate::model::Batch::goes_on`].
-    pub fn is_active(&self, goes_on: bool) -> bool {
-        self.status() == Status::Running || goes_on && self.status() != Status::Diverged
+    /// Whether the next iteration works on this nucleus. See [`crate::model::Batch::repeats_when_solved`].
+    pub fn is_active(&self, repeats_when_solved: bool) -> bool {
+        self.status() == Status::Running || repeats_when_solved && self.status() != Status::Diverged
     }
 
     /// Sets the status from the energy, the change in density and the number of iterations.

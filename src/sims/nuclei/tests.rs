@@ -13,7 +13,7 @@ use super::validate::{self, batch_harness, solve};
 use super::{basis, cloud, columns, functional, kernels, levels, mixing, orbitals, pairing, params};
 use crate::geometry::Ray;
 use crate::gpu::testing::{assert_layout, constant, gpus, report_skip};
-use crate::gpu::{Gpu, Precision, Read, Traffic, tallied};
+use crate::gpu::{Gpu, Precision, Read, Traffic, count_traffic};
 use crate::model::{Bars, Batch, Frame, Geometry, Goal, Params, Points, Setup, Task, Values};
 use crate::select::Backend;
 use crate::validation::{TestHarness, Validation};
@@ -161,11 +161,11 @@ fn traffic(gpu: &Gpu, count: usize, solver: &str, earlier: u64, steps: u64) -> T
     let TestHarness { setup, params, start } = batch_harness(measured_nuclides(count), &[("solver", solver)]).unwrap();
     let mut stepper = setup.gpu_stepper(gpu, &start, &params).unwrap();
     stepper.advance(&Batch::of(0, earlier), &Task::default()).wait().unwrap();
-    let (report, mut traffic) = tallied(false, || stepper.advance(&Batch::of(earlier, steps), &Task::default()));
+    let (report, mut traffic) = count_traffic(false, || stepper.advance(&Batch::of(earlier, steps), &Task::default()));
     while !report.is_ready() {
-        report.nap();
+        report.wait_briefly();
     }
-    traffic += report.later_traffic();
+    traffic += report.future_traffic();
     assert_eq!(report.wait().unwrap().step, earlier + steps);
     traffic
 }
@@ -194,9 +194,11 @@ fn going_on_after_convergence_takes_steps_and_changes_nothing() {
     for mut stepper in
         [harness.setup.clone().cpu_stepper(Backend::Serial, &solved, &harness.params)].into_iter().chain(on_gpu)
     {
-        for (goes_on, taken) in [(false, 0), (true, 2)] {
-            let report =
-                stepper.advance(&Batch { goes_on, ..Batch::of(solved.step, 2) }, &Task::default()).wait().unwrap();
+        for (repeats_when_solved, taken) in [(false, 0), (true, 2)] {
+            let report = stepper
+                .advance(&Batch { repeats_when_solved, ..Batch::of(solved.step, 2) }, &Task::default())
+                .wait()
+                .unwrap();
             assert_eq!((report.step, report.rows.len() as u64, report.is_solved), (solved.step + taken, taken, true));
         }
         assert!(stepper.state().wait().unwrap().arrays == solved.arrays);

@@ -12,7 +12,7 @@ use super::state::{MAX_ITERATIONS, NucleiState, Outcome, Status};
 use crate::gpu::{Bind, Precision, Read};
 use crate::model::shared_params::PRECISION;
 use crate::model::{Goal, Params, State};
-use crate::numerics::random::signed_unit;
+use crate::numerics::random::uniform_signed;
 use crate::select::Backend;
 use crate::validation::{Case, Check, TestHarness, Validation, largest_error};
 
@@ -150,7 +150,7 @@ pub fn functions(validation: &Validation) -> Result<Vec<Check>> {
     let Some(gpu) = validation.gpu.filter(|gpu| gpu.has_f64()) else { return Ok(Vec::new()) };
     // Exponents from -430 to 20, densities from 1e-21 to 1e3, and powers from 0.05 to 1.
     let arguments = |index: u32| {
-        let [exponent, decades, power] = [0, 1, 2].map(|argument| signed_unit([1, 0], [index, argument]));
+        let [exponent, decades, power] = [0, 1, 2].map(|argument| uniform_signed([1, 0], [index, argument]));
         [225.0 * exponent - 205.0, 10f64.powf(12.0 * decades - 9.0), 0.525 + 0.475 * power, 0.0]
     };
     let given: Vec<[f64; 4]> = (0..SAMPLE_COUNT).map(arguments).collect();

@@ -99,7 +99,7 @@ impl Stepper for GpuStepper {
         self.system.frame(self.count(), Values::Device(drawn_points.clone()), fields.clone().map(Values::Device))
     }
 
-    fn largest_batch(&self, _: bool) -> u64 {
+    fn max_batch_steps(&self, _: bool) -> u64 {
         SAMPLE_SLOTS as u64
     }
 }

@@ -73,9 +73,9 @@ impl<S: Simd> GravitySums<S> {
         let [xx, yy, zz] = node.diagonal_moments.to_array();
         let [xy, yz, zx] = node.off_diagonal_moments.to_array();
         let moments_times_offset = Vectors([
-            offset.along(Vec3::new(xx, xy, zx)),
-            offset.along(Vec3::new(xy, yy, yz)),
-            offset.along(Vec3::new(zx, yz, zz)),
+            offset.dot_splat(Vec3::new(xx, xy, zx)),
+            offset.dot_splat(Vec3::new(xy, yy, yz)),
+            offset.dot_splat(Vec3::new(zx, yz, zz)),
         ]);
         let inverse_square = inverse_distance * inverse_distance;
         let inverse_cube = inverse_square * inverse_distance;

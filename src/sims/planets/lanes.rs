@@ -4,7 +4,7 @@
 use glam::{Vec3, Vec4};
 use pulp::Simd;
 
-use crate::numerics::simd::{Floats, MOST_LANES, Vectors};
+use crate::numerics::simd::{Floats, MAX_LANES, Vectors};
 
 /// Loads one value from each of `items`. Spare lanes repeat the last item.
 #[inline(always)]
@@ -23,6 +23,6 @@ pub fn gather_xyz<S: Simd>(simd: S, items: &[Vec4]) -> Vectors<S> {
 }
 
 #[inline(always)]
-pub fn vector_in_lane(lane: usize, [x, y, z]: &[[f32; MOST_LANES]; 3]) -> Vec3 {
+pub fn vector_in_lane(lane: usize, [x, y, z]: &[[f32; MAX_LANES]; 3]) -> Vec3 {
     Vec3::new(x[lane], y[lane], z[lane])
 }

@@ -55,7 +55,7 @@ const GAS: SimulationInfo = SimulationInfo {
     item: "Particle",
     params: &params::GAS,
     tools: &tools::GAS_TOOLS,
-    smallest_size: 200,
+    min_size: 200,
     default_size: 20_000,
     default_end: 10.0,
     default_pace: 0.5,

@@ -15,7 +15,7 @@ use super::particle::Particle;
 use super::tree::{self, Tree, WALK_GROUP_SIZE};
 use crate::model::{Cancelled, Task, pass};
 use crate::numerics::Threads;
-use crate::numerics::simd::widest;
+use crate::numerics::simd::with_widest_simd;
 
 /// The particles in one piece of work for a thread, in the gravity, density and force passes.
 const CHUNK_SIZE: usize = 4 * WALK_GROUP_SIZE;
@@ -120,7 +120,7 @@ impl Solver {
         threads.each(
             order.chunks_mut(SORT_CHUNK_SIZE).zip(particles.chunks(SORT_CHUNK_SIZE)).enumerate(),
             |(chunk, (order, particles))| {
-                widest(
+                with_widest_simd(
                     #[inline(always)]
                     || {
                         for (index, (entry, particle)) in order.iter_mut().zip(particles).enumerate() {

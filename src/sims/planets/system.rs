@@ -8,7 +8,7 @@ use super::particle::Particle;
 use super::scenes::{SceneBodies, SceneKind};
 use super::tools::MAX_THROWS;
 use super::units::Units;
-use crate::model::{Action, Frame, Object, Params, PointLook, RunDescription, Scene, Values};
+use crate::model::{Action, Frame, Object, Params, PointMaterial, RunDescription, Scene, Values};
 
 /// A drawn sphere's radius over its kernel's support radius. It closes the gaps between the particles of a body.
 const DRAWN_RADIUS: f32 = 0.3;
@@ -74,7 +74,7 @@ impl System {
     /// A frame of `count` particles. It drops the last fields if the scene does not have them.
     pub fn frame(&self, count: usize, positions: Values, fields: [Values; FIELD_COUNT]) -> Frame {
         Frame {
-            objects: vec![Object::points(positions, count, self.drawn_radius(), PointLook::Matter)],
+            objects: vec![Object::points(positions, count, self.drawn_radius(), PointMaterial::Matter)],
             fields: fields.into_iter().take(self.description.fields.len()).collect(),
             ..Frame::default()
         }

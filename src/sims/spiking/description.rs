@@ -7,7 +7,7 @@ use crate::model::{
     Bounds, CostInfo, FieldInfo, FieldKind, InputReport, PanelInfo, Plot, PlotKind, RunDescription, Scene, SeriesInfo,
     Span, Stages, TimeInfo,
 };
-use crate::select::grouped;
+use crate::select::format_count;
 
 /// How far the plots look back, in seconds of watching.
 const PLOTTED_SECONDS: f64 = 5.0;
@@ -54,7 +54,7 @@ pub fn description(spec: &NetworkSpec, scene: &Scene) -> RunDescription {
     let events_per_step = synapses as f64 * spec.typical_rate * spec.step_seconds;
     let population_names = spec.population_names();
     let bounds = Bounds::around(&spec.positions);
-    let mut notes = vec![format!("{} synapses.", grouped(synapses as u64))];
+    let mut notes = vec![format!("{} synapses.", format_count(synapses as u64))];
     notes.extend_from_slice(&spec.notes);
 
     RunDescription {

@@ -40,7 +40,7 @@ impl Interaction for NetworkSetup {
 
     fn tool_target(&self, ray: Ray) -> Option<Vec3> {
         let bounds = &self.description().bounds;
-        ray.middle_in_box(bounds.min, bounds.max)
+        ray.midpoint_in_box(bounds.min, bounds.max)
     }
 
     fn element_as_value(&self, index: usize) -> String {

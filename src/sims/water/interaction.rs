@@ -19,6 +19,6 @@ impl Interaction for Tank {
     }
 
     fn tool_target(&self, ray: Ray) -> Option<Vec3> {
-        ray.middle_in_box(Vec3::ZERO, self.geometry.tank_size)
+        ray.midpoint_in_box(Vec3::ZERO, self.geometry.tank_size)
     }
 }

@@ -51,7 +51,7 @@ static INFO: SimulationInfo = SimulationInfo {
     input_extensions: crate::formats::model::MESH_EXTENSIONS,
     takes_layout: true,
     input_role: "as an obstacle in the water",
-    smallest_size: 100,
+    min_size: 100,
     default_size: 16_000,
     default_end: 2.0,
     default_pace: 0.5,

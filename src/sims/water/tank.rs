@@ -11,7 +11,9 @@ use super::measure::{Instrument, warnings_for_probes_outside};
 use super::obstacles::Obstacles;
 use super::particle::Particle;
 use super::{rounding, state};
-use crate::model::{Fingerprint, Frame, Object, Params, PointLook, RunDescription, Scene, State, Task, Values, usage};
+use crate::model::{
+    Fingerprint, Frame, Object, Params, PointMaterial, RunDescription, Scene, State, Task, Values, usage,
+};
 
 /// Particles and cells are numbered with 32 bits.
 const MAX_INDEX: f64 = i32::MAX as f64 / 2.0;
@@ -86,7 +88,7 @@ impl Tank {
         if let Some(surface) = &self.obstacles.surface {
             objects.push(Object::solid(surface));
         }
-        let look = PointLook::Liquid { spacing: constants.spacing };
+        let look = PointMaterial::Liquid { spacing: constants.spacing };
         objects.push(Object::points(positions, self.particle_count(), self.drawn_radius(), look));
         objects.push(Object::tank());
         Frame {

@@ -24,7 +24,7 @@ use super::Shot;
 use super::passes::Passes;
 use super::targets::Targets;
 use crate::gpu::Gpu;
-use crate::model::{Geometry, MeshMaterial, PointLook};
+use crate::model::{Geometry, MeshMaterial, PointMaterial};
 
 /// Uploads what has changed in the shot's objects, and returns their draws.
 pub(super) fn add_objects(gpu: &Gpu, shot: &Shot, targets: &Targets, cache: &mut ObjectCache) -> Result<Passes> {
@@ -41,11 +41,11 @@ pub(super) fn add_objects(gpu: &Gpu, shot: &Shot, targets: &Targets, cache: &mut
 
 fn add_object(geometry: &Geometry, context: &mut ObjectContext, passes: &mut Passes) -> Result<()> {
     match geometry {
-        Geometry::Points(points, PointLook::Spheres) => spheres::add(points, context, passes),
-        Geometry::Points(points, PointLook::Liquid { spacing }) => liquid::add(points, *spacing, context, passes),
-        Geometry::Points(points, PointLook::Glow) => glow::add(points, context, passes),
-        Geometry::Points(points, PointLook::Cloud) => cloud::add(points, context, passes),
-        Geometry::Points(points, PointLook::Matter) => matter::add(points, context, passes),
+        Geometry::Points(points, PointMaterial::Spheres) => spheres::add(points, context, passes),
+        Geometry::Points(points, PointMaterial::Liquid { spacing }) => liquid::add(points, *spacing, context, passes),
+        Geometry::Points(points, PointMaterial::Glow) => glow::add(points, context, passes),
+        Geometry::Points(points, PointMaterial::Cloud) => cloud::add(points, context, passes),
+        Geometry::Points(points, PointMaterial::Matter) => matter::add(points, context, passes),
         Geometry::Mesh(mesh, MeshMaterial::Field) => surface::add(mesh, context, passes),
         Geometry::Mesh(mesh, MeshMaterial::Solid) => solid::add(mesh, context, passes),
         Geometry::Bars(bars) => bars::add(bars, context, passes),

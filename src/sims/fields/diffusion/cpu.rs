@@ -6,7 +6,7 @@ use super::system::{Diffusion, ScaledSystem, Solver, factorise, step_scale};
 use crate::model::{Task, pass};
 use crate::numerics::Threads;
 use crate::numerics::cholesky::{Cholesky, Pattern};
-use crate::numerics::sliced::{SLICE_ROWS, Slice, flushed, sweep};
+use crate::numerics::sliced::{SLICE_ROWS, Slice, flush_to_zero, sweep};
 use crate::sims::fields::evolving::FieldData;
 
 /// One stepper's workspace for solving a [`Diffusion`].
@@ -107,7 +107,7 @@ impl CpuDiffusion {
                     if remainders.is_empty() { Slice::default() } else { matrix.inflow(slice, remainders) };
                 std::array::from_fn(|lane| {
                     free[slice][lane]
-                        * flushed(
+                        * flush_to_zero(
                             (inflow[lane] + remainder_inflow[lane]) / (1.0 + mass_scale * mass_ratio[slice][lane]),
                         )
                 })
@@ -130,7 +130,8 @@ impl CpuDiffusion {
                     for lane in 0..SLICE_ROWS {
                         let mass_ratio = mass_scale * mass_ratio[lane];
                         let residual = rhs[lane] + (inflow[lane] - mass_ratio * latest[lane]) / (1.0 + mass_ratio);
-                        next[lane] = free[lane] * flushed(old[lane] + factor * (latest[lane] - old[lane] + residual));
+                        next[lane] =
+                            free[lane] * flush_to_zero(old[lane] + factor * (latest[lane] - old[lane] + residual));
                     }
                     next
                 },

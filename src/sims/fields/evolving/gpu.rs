@@ -227,7 +227,7 @@ impl Stepper for GpuField {
         self.setup.frame(self.display_copies.iter().cloned().map(Values::Device).collect())
     }
 
-    fn largest_batch(&self, _: bool) -> u64 {
+    fn max_batch_steps(&self, _: bool) -> u64 {
         u64::from(MAX_SAMPLES_PER_BATCH) * self.setup.steps_per_sample
     }
 }

@@ -11,7 +11,7 @@ use std::collections::VecDeque;
 use anyhow::Result;
 use glam::DVec3;
 
-use crate::geometry::{Cover, Facet, Laplacian, Mesh};
+use crate::geometry::{Facet, Laplacian, Mesh, TuftedCover};
 use crate::model::{Cancelled, Task};
 use crate::numerics::Threads;
 use crate::numerics::cholesky::{Cholesky, Pattern};
@@ -22,7 +22,7 @@ const MAX_DECAY_LENGTHS: f64 = 500.0;
 const FACETS_PER_CHUNK: usize = 1 << 14;
 
 pub struct HeatMethod {
-    cover: Cover,
+    cover: TuftedCover,
     /// The label of each vertex's connected component.
     pub components: Vec<u32>,
     /// The factors of `M + t L`.
@@ -35,12 +35,12 @@ impl HeatMethod {
     /// Each point of a cloud finds its triangles among this many `neighbours`.
     pub fn new(mesh: &Mesh, neighbours: usize, task: &Task) -> Result<Self> {
         task.begin("Building the Laplacian")?;
-        let cover = Cover::delaunay(mesh, neighbours, &task.progress()).ok_or(Cancelled)?;
+        let cover = TuftedCover::delaunay(mesh, neighbours, &task.progress()).ok_or(Cancelled)?;
         let laplacian = cover.laplacian(&mesh.positions);
 
         task.begin("Ordering")?;
         let pattern = Pattern::of(&laplacian)?;
-        let components = laplacian.parts();
+        let components = laplacian.component_labels();
         let total_length: f64 = cover.facets().flat_map(|facet| facet.lengths).sum();
         let mean_edge = total_length / (3 * cover.facets().len()).max(1) as f64;
         let t = mean_edge.max(diameter_bound(&laplacian, &mesh.positions) / MAX_DECAY_LENGTHS).powi(2);
@@ -90,7 +90,7 @@ impl HeatMethod {
         // Points of a cloud that have no triangle are joined by bare edges.
         for [from, to] in self.cover.ties.iter().map(|tie| tie.map(|vertex| vertex as usize)) {
             let length = positions[from].distance(positions[to]);
-            let term = Cover::TIE_WEIGHT * length.copysign(heat[to] - heat[from]);
+            let term = TuftedCover::TIE_WEIGHT * length.copysign(heat[to] - heat[from]);
             divergence[from] += term;
             divergence[to] -= term;
         }

@@ -48,9 +48,9 @@ impl InitialCondition {
         let mut table = None;
         let given = match scene.params.get(INITIAL) {
             ChoiceOrFile::File(path) => {
-                let positions = &repaired.file_positions[..repaired.file_vertices];
+                let positions = &repaired.file_positions[..repaired.file_vertex_count];
                 let read = table.insert(vertex_values::read(path, positions, &scene.params.mapping())?);
-                Some(repaired.spread(&read.values, ambient))
+                Some(repaired.interpolate_file_values(&read.values, ambient))
             }
             ChoiceOrFile::Choice(Initial::Colours) => {
                 ensure!(
@@ -59,7 +59,7 @@ impl InitialCondition {
                     load::surface_name(scene)
                 );
                 let brightness: Vec<f64> = repaired.file_colours.iter().map(|colour| colour.dot(LUMA).into()).collect();
-                Some(repaired.spread(&brightness, ambient))
+                Some(repaired.interpolate_file_values(&brightness, ambient))
             }
             ChoiceOrFile::Choice(Initial::Cold) => Some(vec![ambient; domain.vertices()]),
             ChoiceOrFile::Choice(Initial::Spots) => None,
@@ -76,8 +76,10 @@ impl InitialCondition {
         // The spots and the brush need something hotter than the rest.
         let hottest = if hottest > coldest { hottest } else { coldest + coldest.abs().max(1.0) };
 
-        let default_centres =
-            spots::farthest_point_centres(domain, &load::largest_component_mask(&repaired.mesh, &laplacian.parts()));
+        let default_centres = spots::farthest_point_centres(
+            domain,
+            &load::largest_component_mask(&repaired.mesh, &laplacian.component_labels()),
+        );
         let fingerprint = table.as_ref().map(|table| xxh3_64(bytemuck::cast_slice(&table.values)));
         let (report, warnings) = table.map(|table| (Some(table.report), table.warnings)).unwrap_or_default();
         Ok(Self { given, fingerprint, ambient, default_centres, held, range: [coldest, hottest], report, warnings })
@@ -106,7 +108,11 @@ impl InitialCondition {
             held.extend((0..spots.len()).filter(|&vertex| spots[vertex] == 1.0));
         }
         if hold.includes_rim() {
-            held.extend(Topology::of(&domain.repaired.mesh).rim(&domain.repaired.mesh).map(|vertex| vertex as usize));
+            held.extend(
+                Topology::of(&domain.repaired.mesh)
+                    .boundary_vertices(&domain.repaired.mesh)
+                    .map(|vertex| vertex as usize),
+            );
         }
         for &(vertex, temperature) in &self.held {
             temperatures[vertex] = temperature;

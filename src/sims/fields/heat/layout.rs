@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow, bail, ensure};
 use serde::Deserialize;
 
-use crate::geometry::{Mended, Region};
+use crate::geometry::{Region, RepairedMesh};
 use crate::model::Scene;
 
 const MAX_TEMPERATURE: f64 = 1e20;
@@ -33,7 +33,7 @@ struct HeldRegion {
 
 impl Layout {
     /// Reads the layout of `scene`, and checks it against the mesh as it is before refining.
-    pub fn read(scene: &Scene, repaired: &Mended) -> Result<Self> {
+    pub fn read(scene: &Scene, repaired: &RepairedMesh) -> Result<Self> {
         let layout: Self = scene.read_layout()?;
         ensure!(layout.ambient.abs() <= MAX_TEMPERATURE, "{}: ambient must be within {MAX_TEMPERATURE:e}", scene.name);
         for (held, number) in layout.held.iter().zip(1..) {
@@ -43,7 +43,7 @@ impl Layout {
     }
 
     /// The balls and boxes, in the mesh's coordinates.
-    pub fn regions(&self, repaired: &Mended) -> Vec<Region> {
+    pub fn regions(&self, repaired: &RepairedMesh) -> Vec<Region> {
         self.held.iter().filter_map(|held| held.region(repaired, REGION_MARGIN)).collect()
     }
 
@@ -52,12 +52,12 @@ impl Layout {
     }
 
     /// Each held vertex of the mesh, with its temperature. A later region covers an earlier one.
-    pub fn held_vertices(&self, scene: &Scene, repaired: &Mended) -> Result<Vec<(usize, f64)>> {
+    pub fn held_vertices(&self, scene: &Scene, repaired: &RepairedMesh) -> Result<Vec<(usize, f64)>> {
         let mut vertices = Vec::new();
         for (held, number) in self.held.iter().zip(1..) {
             let members = held.members(repaired);
             if members.is_empty() {
-                let [low, high] = repaired.mesh.extent().map(|corner| repaired.centre + repaired.scale * corner);
+                let [low, high] = repaired.mesh.bounding_box().map(|corner| repaired.centre + repaired.scale * corner);
                 bail!(
                     "{}: held region {number} holds no vertex. The model spans {low:.6} to {high:.6} in the file's \
                      own units; a region between vertices needs a mesh, and refine=true",
@@ -72,7 +72,7 @@ impl Layout {
 
 impl HeldRegion {
     /// Fails with the end of a sentence that begins with the region's name.
-    fn check(&self, repaired: &Mended) -> Result<()> {
+    fn check(&self, repaired: &RepairedMesh) -> Result<()> {
         let vertex_count = repaired.vertex_of_file.len();
         match (self.centre, self.radius, self.min, self.max, self.vertices.as_slice()) {
             (Some(centre), Some(radius), None, None, []) => {
@@ -96,7 +96,7 @@ impl HeldRegion {
     }
 
     /// The ball or box in mesh coordinates, grown by `margin`. `None` for a list of vertices.
-    fn region(&self, repaired: &Mended, margin: f64) -> Option<Region> {
+    fn region(&self, repaired: &RepairedMesh, margin: f64) -> Option<Region> {
         let ball = self.centre.zip(self.radius).map(|(centre, radius)| Region::Ball { centre: centre.into(), radius });
         let aligned_box = self.min.zip(self.max).map(|(min, max)| Region::Box { min: min.into(), max: max.into() });
         Some(ball.or(aligned_box)?.rescaled(repaired.centre, repaired.scale, margin))
@@ -104,7 +104,7 @@ impl HeldRegion {
 
     /// The mesh's vertices in the region.
     /// For a list, those include the ones that refinement has added between listed ones.
-    fn members(&self, repaired: &Mended) -> Vec<usize> {
+    fn members(&self, repaired: &RepairedMesh) -> Vec<usize> {
         let vertices = 0..repaired.mesh.positions.len();
         // Twice the margin takes in the vertices that refining has put on the border.
         if let Some(region) = self.region(repaired, 2.0 * REGION_MARGIN) {
@@ -112,12 +112,13 @@ impl HeldRegion {
         }
 
         // An indicator of the listed vertices interpolates to exactly 1 only between them.
-        let file_vertices = self.vertices.iter().map(|number| number + 1).fold(repaired.file_vertices, usize::max);
-        let mut indicator = vec![f64::NAN; file_vertices];
+        let file_vertex_count =
+            self.vertices.iter().map(|number| number + 1).fold(repaired.file_vertex_count, usize::max);
+        let mut indicator = vec![f64::NAN; file_vertex_count];
         for &number in &self.vertices {
             indicator[number] = 1.0;
         }
-        let interpolated = repaired.spread(&indicator, 0.0);
+        let interpolated = repaired.interpolate_file_values(&indicator, 0.0);
         vertices.filter(|&vertex| interpolated[vertex] == 1.0).collect()
     }
 }

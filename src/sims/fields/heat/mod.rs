@@ -24,7 +24,7 @@ use super::domain::Domain;
 use super::evolving::{EvolvingField, Paint, split_rounding};
 use super::load;
 use super::params::{FORMAT_1, SOURCE_TOOL};
-use crate::geometry::{Mended, Resolution, covers_whole_sides};
+use crate::geometry::{RepairedMesh, Resolution, covers_whole_sides};
 use crate::model::{
     CostInfo, FieldInfo, FieldKind, InputReport, Params, RunDescription, Scene, SimulationInfo, Task, TimeInfo, Tool,
 };
@@ -59,7 +59,7 @@ fn build(scene: &Scene, task: &Task) -> Result<EvolvingField> {
 }
 
 /// What the mesh is refined to: short edges everywhere, and shorter ones at the borders of held regions.
-fn resolution(repaired: &Mended, layout: &Layout, params: &Params) -> Resolution {
+fn resolution(repaired: &RepairedMesh, layout: &Layout, params: &Params) -> Resolution {
     let base = load::resolution(&repaired.mesh, EDGES_PER_SIDE);
     let mut regions = layout.regions(repaired);
     // Beside a whole held side, short edges only resolve the thin boundary layer of the first moments.

@@ -13,7 +13,7 @@ use super::initial::InitialCondition;
 use crate::gpu::{Bind, Gpu, Kernel, Table, Work};
 use crate::model::{Metrics, Params, Task, pass};
 use crate::numerics::Threads;
-use crate::numerics::sliced::flushed;
+use crate::numerics::sliced::flush_to_zero;
 use crate::sims::fields::diffusion::{CpuDiffusion, Diffusion, GpuDiffusion};
 use crate::sims::fields::domain::Domain;
 use crate::sims::fields::evolving::{CpuScheme, FieldBuffers, FieldData, GpuScheme, Scheme, Steps};
@@ -84,8 +84,8 @@ impl CpuScheme for CpuStep {
             for ((u, remainder), increment) in values.iter_mut().zip(remainders).zip(increments) {
                 let addend = step.fraction * increment + *remainder;
                 let after = *u + addend;
-                *remainder = flushed(addend - (after - *u));
-                *u = flushed(after);
+                *remainder = flush_to_zero(addend - (after - *u));
+                *u = flush_to_zero(after);
             }
         });
         Ok(())

@@ -49,7 +49,7 @@ impl Basis {
         let laplacian = Laplacian::new(diagonal, &edges);
 
         // The fields of a component that touches no boundary sum to zero, so one of them is pinned.
-        let components = laplacian.parts();
+        let components = laplacian.component_labels();
         let mut is_pinned: Vec<bool> = components.iter().zip(0..).map(|(&label, index)| label == index).collect();
         for (&label, touches_boundary) in components.iter().zip(touches_boundary) {
             if touches_boundary {

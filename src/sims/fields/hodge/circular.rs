@@ -11,7 +11,7 @@ use glam::DVec3;
 
 use super::calculus::Calculus;
 use crate::numerics::Threads;
-use crate::numerics::random::signed_unit;
+use crate::numerics::random::uniform_signed;
 
 const MAX_ITERATIONS: usize = 30;
 /// The lengths of `c` that a search starts from, in square roots of the spectral gap.
@@ -80,7 +80,7 @@ fn starting_direction(index: usize, form_count: usize) -> Col<f64> {
         let angle = std::f64::consts::PI * index as f64 / (DIRECTIONS_PER_FORM * form_count) as f64;
         faer::col![libm::cos(angle), libm::sin(angle)]
     } else {
-        Col::from_fn(form_count, |j| signed_unit([0, 0], [index as u32, j as u32]))
+        Col::from_fn(form_count, |j| uniform_signed([0, 0], [index as u32, j as u32]))
     };
     &direction / direction.norm_l2()
 }

@@ -13,7 +13,7 @@ use crate::model::{
     InputReport, Metrics, PanelInfo, Params, Plot, PlotKind, RunDescription, Scene, SeriesInfo, Span, Task, ViewInfo,
 };
 use crate::numerics::Threads;
-use crate::numerics::random::signed_unit;
+use crate::numerics::random::uniform_signed;
 use crate::sims::fields::domain::Domain;
 use crate::sims::fields::load;
 use crate::sims::fields::one_shot::{OneShot, Problem, Solution, VertexField, vector_field_info};
@@ -142,7 +142,7 @@ impl HodgeDecomposer {
         const WAVE_AMPLITUDE: f64 = 0.5;
         const ROTATION_RATE: f64 = 0.7;
         let random = |wave: u32, which: u32| {
-            DVec3::from_array([0, 1, 2].map(|axis| signed_unit([seed, FIELD_STREAM], [wave, 3 * which + axis])))
+            DVec3::from_array([0, 1, 2].map(|axis| uniform_signed([seed, FIELD_STREAM], [wave, 3 * which + axis])))
         };
         let waves: Vec<[DVec3; 3]> = (0..WAVES).map(|wave| [0, 1, 2].map(|which| random(wave, which))).collect();
         let vector_at = |point: DVec3| {

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::chain::MarkovChain;
 use crate::model::{Cancelled, Params, Task, pass};
 use crate::numerics::Threads;
-use crate::numerics::sliced::{SLICE_ROWS, Slice, SlicedMatrix, flushed, sweep};
+use crate::numerics::sliced::{SLICE_ROWS, Slice, SlicedMatrix, flush_to_zero, sweep};
 use crate::sims::fields::evolving::{CpuScheme, FieldData, Steps};
 
 const POINTS_PER_CHUNK: usize = 1024;
@@ -80,7 +80,7 @@ impl CpuScheme for CpuStep {
                 #[inline(always)]
                 |slice, _| {
                     let inflow = matrix.inflow(slice, values);
-                    std::array::from_fn(|lane| flushed(values[slice][lane] + inflow[lane]))
+                    std::array::from_fn(|lane| flush_to_zero(values[slice][lane] + inflow[lane]))
                 },
             )
         });

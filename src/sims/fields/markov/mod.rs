@@ -19,7 +19,7 @@ use super::domain::Domain;
 use super::evolving::{EvolvingField, Paint, Schedule};
 use super::load;
 use super::params::{POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, SPOT_RADIUS, with_loading};
-use crate::geometry::{MOST_NEIGHBOURS, NeighbourTree};
+use crate::geometry::{MAX_NEIGHBOURS, NeighbourTree};
 use crate::model::{
     CostInfo, FieldInfo, FieldKind, InputReport, Param, ParamSpec, Place, RunDescription, Scene, SimulationInfo, Task,
     TimeInfo, Tool, format_number,
@@ -27,7 +27,7 @@ use crate::model::{
 
 const MIN_PACE_FACTOR: f64 = 0.2;
 
-const K: Param<usize> = Param::count("k", "Neighbours", [2, 32, MOST_NEIGHBOURS as u64])
+const K: Param<usize> = Param::count("k", "Neighbours", [2, 32, MAX_NEIGHBOURS as u64])
     .help("How many nearest points a point averages over, itself included.");
 
 const T: Param<Option<f64>> = Param::real_or_auto("t", "Kernel width, t", [1e-30, 1e30])

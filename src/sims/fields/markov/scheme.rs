@@ -45,7 +45,7 @@ impl MarkovScheme {
 fn default_centres(domain: &Domain) -> Vec<usize> {
     let mesh = &domain.repaired.mesh;
     if !mesh.is_cloud() {
-        return spots::farthest_point_centres(domain, &load::largest_component_mask(mesh, &mesh.parts()));
+        return spots::farthest_point_centres(domain, &load::largest_component_mask(mesh, &mesh.component_labels()));
     }
     // A cloud's components are not known without its graph. Spots at evenly spaced indices land where most points are.
     let count = domain.vertices().div_ceil(POINTS_PER_SPOT).min(MAX_CLOUD_SPOTS);

@@ -25,7 +25,7 @@ impl Results for ModeSet {
     }
 
     fn tables<'a>(&'a self, _: &'a State, _: &Params) -> Vec<Table<'a>> {
-        vec![Table::new("modes.csv", self.domain.repaired.file_vertices, |rows| eigenfunction_columns(self, rows))]
+        vec![Table::new("modes.csv", self.domain.repaired.file_vertex_count, |rows| eigenfunction_columns(self, rows))]
     }
 }
 

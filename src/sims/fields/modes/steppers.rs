@@ -9,7 +9,7 @@ use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{Gpu, Kernel, Pending, Read, Table, Work};
 use crate::model::{Batch, Edit, Frame, Report, State, Stepper, Task, Values, pass};
 use crate::numerics::Threads;
-use crate::numerics::simd::widest;
+use crate::numerics::simd::with_widest_simd;
 
 const VERTICES_PER_CHUNK: usize = 2048;
 const MAX_STEPS_PER_BATCH: usize = 256;
@@ -62,7 +62,7 @@ impl CpuModes {
     fn sum(&mut self) {
         let Animation { setup, oscillations, step } = &self.animation;
         self.threads.each(self.u.chunks_mut(VERTICES_PER_CHUNK).enumerate(), |(chunk, u)| {
-            widest(
+            with_widest_simd(
                 #[inline(always)]
                 || setup.sum(oscillations, *step, chunk * VERTICES_PER_CHUNK, u),
             );
@@ -165,7 +165,7 @@ impl Stepper for GpuModes {
         self.animation.setup.frame(Values::Device(self.u.clone()))
     }
 
-    fn largest_batch(&self, _: bool) -> u64 {
+    fn max_batch_steps(&self, _: bool) -> u64 {
         MAX_STEPS_PER_BATCH as u64
     }
 }

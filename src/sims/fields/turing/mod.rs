@@ -21,7 +21,7 @@ use super::domain::Domain;
 use super::evolving::{EvolvingField, Paint, Schedule};
 use super::load;
 use super::params::{FORMAT_1, REFINE, SOURCE_TOOL};
-use crate::geometry::{Mended, Resolution};
+use crate::geometry::{RepairedMesh, Resolution};
 use crate::model::{
     CostInfo, FieldInfo, FieldKind, InputReport, RunDescription, Scene, SimulationInfo, Task, TimeInfo, Tool,
 };
@@ -57,7 +57,7 @@ static INFO: SimulationInfo = SimulationInfo {
 simulation!(Turing, INFO, |_| 1100.0, build);
 
 /// Refines the mesh until it resolves `relative_wavelength`, which is a fraction of the square root of the area.
-fn refine(repaired: &mut Mended, relative_wavelength: f64, scene: &Scene, task: &Task) -> Result<()> {
+fn refine(repaired: &mut RepairedMesh, relative_wavelength: f64, scene: &Scene, task: &Task) -> Result<()> {
     const ADVICE: &str = "raise wavelength";
     let is_even = scene.params.get(REFINE) && (scene.input.is_none() || scene.params.get(EVEN_REFINEMENT));
     if !is_even {

@@ -11,7 +11,7 @@ use super::params::{preset_rate, rates};
 use crate::gpu::{Bind, Gpu, Kernel, Work};
 use crate::model::{Metrics, Params, Task, pass};
 use crate::numerics::Threads;
-use crate::numerics::random::signed_unit;
+use crate::numerics::random::uniform_signed;
 use crate::sims::fields::diffusion::{CpuDiffusion, Diffusion, GpuDiffusion};
 use crate::sims::fields::domain::Domain;
 use crate::sims::fields::evolving::{CpuScheme, FieldBuffers, FieldData, GpuScheme, Scheme, Steps};
@@ -49,7 +49,7 @@ impl GrayScott {
         let strata = (laplacian.area() / (SEED_SPACING * self.wavelength).powi(2)).ceil();
         let stratum_area = laplacian.area() / strata;
         let area_before_seed = |stratum: usize| {
-            let jitter = SEED_JITTER * signed_unit([self.seed, SEEDING_STREAM], [stratum as u32, 0]);
+            let jitter = SEED_JITTER * uniform_signed([self.seed, SEEDING_STREAM], [stratum as u32, 0]);
             stratum_area * (stratum as f64 + 0.5 + jitter)
         };
 

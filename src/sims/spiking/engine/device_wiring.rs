@@ -81,7 +81,7 @@ impl DeviceWiring {
 
 /// `weights` has one for each synapse, or is empty.
 fn upload_outgoing(gpu: &Gpu, wiring: &Wiring, weights: &[i32], spikes_per_window: f64) -> Result<Vec<ShardBuffers>> {
-    let max_synapses = (gpu.largest_binding().min(MAX_SHARD_BYTES) / size_of::<u32>() as u64) as u32;
+    let max_synapses = (gpu.max_binding_bytes().min(MAX_SHARD_BYTES) / size_of::<u32>() as u64) as u32;
     let row_starts = gpu.upload("row starts", &wiring.row_starts)?;
     let whole = Shard::whole(&wiring.row_starts, spikes_per_window);
 

@@ -15,7 +15,7 @@ use super::state::NetworkState;
 use super::wiring::{Incoming, Wiring};
 use crate::gpu::{DeviceCache, Gpu};
 use crate::model::shared_params::AS_STORED;
-use crate::model::{Fingerprint, Frame, Object, Params, PointLook, Scene, State, Value, Values, usage};
+use crate::model::{Fingerprint, Frame, Object, Params, PointMaterial, Scene, State, Value, Values, usage};
 use crate::numerics::random::{below, threefry};
 use crate::sims::spiking::params::{SETTLE, SYNAPSES, WATCH};
 
@@ -258,7 +258,7 @@ impl Network {
     /// What the view draws, given the three fields of [`FieldScales::fields`].
     pub fn frame(&self, fields: [Values; 3]) -> Frame {
         let shared = |values: &Arc<Vec<f32>>| Values::Host(Arc::clone(values));
-        let neurons = Object::points(shared(&self.positions), self.neurons(), self.drawn_radius(), PointLook::Glow);
+        let neurons = Object::points(shared(&self.positions), self.neurons(), self.drawn_radius(), PointMaterial::Glow);
         let links = Object::links(shared(&self.drawn_links), self.drawn_links.len() / FLOATS_PER_LINK);
         Frame {
             objects: vec![neurons, links],

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use crate::model::{Cancelled, Task};
-use crate::select::grouped;
+use crate::select::format_count;
 
 /// While wiring, each thread's range of targets needs its own count for every source, so few ranges are used.
 const MAX_TARGET_RANGES: usize = 16;
@@ -38,7 +38,7 @@ impl Packing {
         ensure!(
             target_bits + delay_bits < u32::BITS,
             "{} neurons with so wide a range of delays do not fit; narrow the delays or lower the size",
-            grouped(neurons as u64)
+            format_count(neurons as u64)
         );
         Ok(Self { target_bits, delay_bits, min_delay, max_delay })
     }
@@ -125,7 +125,7 @@ fn counts_to_cursors(counts: &mut [Vec<u32>], neurons: usize) -> Result<Vec<u32>
     ensure!(
         total <= u32::MAX.into(),
         "a network has at most {} synapses; lower the size or the inputs",
-        grouped(u32::MAX.into())
+        format_count(u32::MAX.into())
     );
     Ok(row_starts)
 }

@@ -89,7 +89,7 @@ pub static BURST: Model = Model {
             SYNAPSES.spec,
             EXPORT_WIRING.spec,
         ],
-        smallest_size: 3,
+        min_size: 3,
         default_size: 41_472,
         comparison_steps: 500,
         ..NETWORK_INFO

@@ -13,8 +13,8 @@ use super::positions::random_point;
 use super::projection::{Projection, Sampler, quantiles};
 use crate::model::shared_params::AS_STORED;
 use crate::model::{Params, Scene, Task, unknown_name};
-use crate::numerics::simd::widest;
-use crate::select::grouped;
+use crate::numerics::simd::with_widest_simd;
+use crate::select::format_count;
 use crate::sims::spiking::engine::constants::Coefficients;
 use crate::sims::spiking::engine::network_spec::NetworkSpec;
 use crate::sims::spiking::engine::neuron::{MAX_INPUT, MIN_ACCURATE_WEIGHT, POISSON_ENTRIES};
@@ -127,7 +127,7 @@ impl Circuit {
         ensure!(
             self.expected_synapses() <= u32::MAX.into(),
             "a network has at most {} synapses; lower the size or the inputs",
-            grouped(u32::MAX.into())
+            format_count(u32::MAX.into())
         );
         Ok(())
     }
@@ -254,7 +254,7 @@ impl Circuit {
         let samplers: Vec<Sampler> = delays.into_par_iter().zip(table.codes).enumerate().map(sampler).collect();
         let inputs = |target: u32, inputs: &mut Vec<[u32; 2]>| {
             for sampler in samplers.iter().filter(|sampler| sampler.targets.contains(&target)) {
-                widest(
+                with_widest_simd(
                     #[inline(always)]
                     || sampler.append_inputs(packing, target, inputs),
                 );

@@ -16,12 +16,12 @@ use super::population::PopulationSpec;
 use super::tables::{COLUMNS, DELAY_UNIT, GLUTAMATE, IN_DEGREE, LONG_IDS, MATRIX_ROWS, NODES, Tables};
 use crate::formats::edges::{self, Edge, EdgeList};
 use crate::formats::nodes::Node;
-use crate::memory::check_room;
+use crate::memory::check_headroom;
 use crate::model::shared_params::AS_STORED;
 use crate::model::{
     Metrics, Param, ParamSpec, Params, Scene, Setup, Simulation, SimulationInfo, Task, format_number, joined,
 };
-use crate::select::grouped;
+use crate::select::format_count;
 use crate::sims::spiking::engine::constants::Coefficients;
 use crate::sims::spiking::engine::network_spec::{NetworkSpec, NeuronLabels};
 use crate::sims::spiking::engine::neuron::{MAX_INPUT, MIN_ACCURATE_WEIGHT};
@@ -82,7 +82,7 @@ static INFO: SimulationInfo = SimulationInfo {
     input_extensions: &["csv", "tsv", "txt", "gz", "edges", "edgelist"],
     input_role: "as a network's wiring",
     input_sets_size: true,
-    smallest_size: 16,
+    min_size: 16,
     default_size: 8000,
     ..NETWORK_INFO
 };
@@ -287,10 +287,10 @@ fn check_room_for(list: &EdgeList, path: &Path, params: &Params) -> Result<f64> 
     let request = format!(
         "{}, with {} neurons and delays of up to {} ms,",
         path.display(),
-        grouped(neurons as u64),
+        format_count(neurons as u64),
         format_number(max_delay)
     );
-    check_room(&request, bytes, "use fewer neurons or shorter delays")?;
+    check_headroom(&request, bytes, "use fewer neurons or shorter delays")?;
     Ok(bytes)
 }
 
@@ -300,7 +300,7 @@ impl Simulation for Connectome {
     }
 
     fn recognises(&self, input: &Path) -> bool {
-        edges::looks_like_one(input)
+        edges::looks_like_edge_list(input)
     }
 
     fn bytes_needed(&self, scene: &Scene) -> f64 {

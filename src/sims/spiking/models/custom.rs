@@ -24,7 +24,7 @@ static INFO: SimulationInfo = SimulationInfo {
     params: &[G.spec, ETA.spec, SETTLE.spec, WATCH.spec, SYNAPSES.spec, EXPORT_WIRING.spec, AS_STORED.spec],
     format_1_params: &[(AS_STORED.key(), "true")],
     takes_layout: true,
-    smallest_size: 1,
+    min_size: 1,
     default_size: 1,
     ..NETWORK_INFO
 };

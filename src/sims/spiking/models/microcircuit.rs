@@ -50,7 +50,7 @@ pub static MICROCIRCUIT: Model = Model {
     info: SimulationInfo {
         name: "microcircuit",
         params: &[G.spec, ETA.spec, IN_DEGREE.spec, SETTLE.spec, WATCH.spec, SYNAPSES.spec, EXPORT_WIRING.spec],
-        smallest_size: 100,
+        min_size: 100,
         default_size: 7717,
         ..NETWORK_INFO
     },

@@ -17,7 +17,7 @@ pub const NETWORK_INFO: SimulationInfo = SimulationInfo {
     tools: &[STIMULATE, SILENCE, WATCH_TOOL],
     event_file: Some(("spikes.csv", "neuron")),
     gpu_memory_share: 2.5,
-    smallest_size: 10,
+    min_size: 10,
     default_end: 1.2,
     default_pace: 0.02,
     comparison_steps: 2000,

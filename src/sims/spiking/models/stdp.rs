@@ -51,7 +51,7 @@ pub static STDP: Model = Model {
             SYNAPSES.spec,
             EXPORT_WIRING.spec,
         ],
-        smallest_size: 2,
+        min_size: 2,
         default_size: 1010,
         default_pace: 2.0,
         ..NETWORK_INFO

@@ -10,7 +10,7 @@ use crate::formats::edges::{self, Animal, EdgeList, Effect, Options, columns};
 use crate::formats::nodes::{self, Node};
 use crate::model::shared_params::AS_STORED;
 use crate::model::{ChoiceOrFile, Param, ParamSpec, Params, Scene, Task, choice};
-use crate::select::grouped;
+use crate::select::format_count;
 use crate::sims::spiking::params::in_degree;
 
 choice! {
@@ -120,7 +120,7 @@ impl Tables {
 
         let neurons_with_edges = list.names.len();
         let node_rows = table_nodes.len();
-        list.include_and_sort(table_nodes.iter().map(|node| node.id.as_str()));
+        list.add_and_sort_neurons(table_nodes.iter().map(|node| node.id.as_str()));
         let mut by_id: FxHashMap<String, Node> = table_nodes.into_iter().map(|node| (node.id.clone(), node)).collect();
         let nodes = list.names.iter().map(|name| by_id.remove(name).unwrap_or_default()).collect();
         let mut tables = Self { list, nodes, node_report, glutamate_inhibits: None };
@@ -132,7 +132,7 @@ impl Tables {
             "the node table and the edge list have no id in common"
         );
         if node_rows > 0 && unlisted > 0 {
-            tables.list.warnings.push(format!("{} neurons are not in the node table", grouped(unlisted as u64)));
+            tables.list.warnings.push(format!("{} neurons are not in the node table", format_count(unlisted as u64)));
         }
         tables.settle_signs(scene)?;
         Ok(tables)

@@ -83,7 +83,7 @@ impl NeighbourLists {
 
         let mut first = chunk.start;
         while first < chunk.end {
-            let cells = sort.grid().stretch(sort.cell_of(first), MAX_CLUSTER_RADII);
+            let cells = sort.grid().cells_along_row(sort.cell_of(first), MAX_CLUSTER_RADII);
             let end = sort.points_in(cells.start as usize..cells.end as usize).end.min(first + lanes).min(chunk.end);
 
             let mut low = Vec3A::INFINITY;

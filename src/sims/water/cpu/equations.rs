@@ -20,7 +20,7 @@ use pulp::Simd;
 
 use super::clusters::{Cluster, Mirror, NeighbourLists};
 use crate::numerics::cell_sort::CellSort;
-use crate::numerics::simd::{Floats, MOST_LANES, Vectors};
+use crate::numerics::simd::{Floats, MAX_LANES, Vectors};
 use crate::sims::water::constants::{Constants, RIEMANN_LIMITER};
 use crate::sims::water::particle::Neighbour;
 
@@ -67,7 +67,7 @@ pub fn accelerations<S: Simd>(
     sorted: &[Neighbour],
     lists: &NeighbourLists,
     cluster: &Cluster,
-) -> [[f32; MOST_LANES]; 3] {
+) -> [[f32; MAX_LANES]; 3] {
     let own = ClusterLanes::load(simd, &sorted[cluster.particles.clone()]);
     // `c² / (1 + e_i)`, the factor of the pressure term that all of a particle's pairs have in common.
     let own_factor = own.precomputed * constants.sound_speed.powi(2);
@@ -107,7 +107,7 @@ pub fn compression_rates<S: Simd>(
     kicked: &[Neighbour],
     lists: &NeighbourLists,
     cluster: &Cluster,
-) -> [f32; MOST_LANES] {
+) -> [f32; MAX_LANES] {
     let own = ClusterLanes::load(simd, &kicked[cluster.particles.clone()]);
     let diffusion = Floats::splat(simd, constants.density_diffusion);
     let mut sum = Floats::splat(simd, 0.0);
@@ -144,10 +144,10 @@ impl<S: Simd> ClusterLanes<S> {
     /// Loads one particle into each lane. Spare lanes hold zeros, and their results are ignored.
     #[inline(always)]
     fn load(simd: S, particles: &[Neighbour]) -> Self {
-        let mut position = [[0.0; MOST_LANES]; 3];
-        let mut velocity = [[0.0; MOST_LANES]; 3];
-        let mut compression = [0.0; MOST_LANES];
-        let mut precomputed = [0.0; MOST_LANES];
+        let mut position = [[0.0; MAX_LANES]; 3];
+        let mut velocity = [[0.0; MAX_LANES]; 3];
+        let mut compression = [0.0; MAX_LANES];
+        let mut precomputed = [0.0; MAX_LANES];
         for (lane, particle) in particles.iter().enumerate() {
             for axis in 0..3 {
                 position[axis][lane] = particle.position[axis];

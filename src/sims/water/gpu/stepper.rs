@@ -113,7 +113,7 @@ impl Stepper for GpuWater {
         self.tank.frame(&self.constants, self.phase.load(Ordering::Relaxed), positions, fields)
     }
 
-    fn largest_batch(&self, _: bool) -> u64 {
+    fn max_batch_steps(&self, _: bool) -> u64 {
         SAMPLE_SLOTS as u64 * u64::from(self.constants.steps_per_sample)
     }
 }

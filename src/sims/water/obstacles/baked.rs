@@ -10,7 +10,7 @@ use glam::{UVec3, Vec3};
 
 use super::placement::{self, PlacedMeshes};
 use crate::geometry::{DistanceField, Faces, Passage, find_sealed_passage};
-use crate::memory::check_room;
+use crate::memory::check_headroom;
 use crate::model::{Bounds, Cancelled, Scene, Surface, Task, format_number, rough_count};
 use crate::numerics::Threads;
 use crate::numerics::cell_sort::CellSort;
@@ -66,7 +66,7 @@ impl Obstacles {
         let corners = |&triangle: &[u32; 3]| mesh.corners(triangle).map(|corner| corner.as_vec3());
         let triangles: Vec<_> = mesh.triangles.iter().map(corners).collect();
         let faces = Faces { triangles: &triangles, is_shell: &is_shell };
-        let extent = mesh.extent().map(|corner| corner.as_vec3());
+        let extent = mesh.bounding_box().map(|corner| corner.as_vec3());
         obstacles.bake(faces, extent, lattice, task)?;
 
         let has_users_obstacles = scene.input.is_some() || !layout.obstacles.is_empty();
@@ -76,7 +76,7 @@ impl Obstacles {
             let requested_tank_size = Dimensions::new(scene, layout).tank_size.as_vec3();
             obstacles.warn_of_sealed_gap(faces, extent, lattice, requested_tank_size, scene.size);
         }
-        obstacles.surface = Some(Arc::new(Surface::of(&mesh)));
+        obstacles.surface = Some(Arc::new(Surface::from_mesh(&mesh)));
         Ok(obstacles)
     }
 
@@ -98,7 +98,7 @@ impl Obstacles {
             "the obstacles are too large for particles this small; lower the size or shrink them"
         );
         let bytes = f64::from(nodes) * BYTES_PER_NODE;
-        check_room("the obstacles' distance field", bytes, "lower the size or shrink them")?;
+        check_headroom("the obstacles' distance field", bytes, "lower the size or shrink them")?;
 
         self.field =
             DistanceField::bake(faces, [low, high], cell_size, spacing, &|| task.is_cancelled()).ok_or(Cancelled)?;

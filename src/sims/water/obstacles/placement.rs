@@ -7,7 +7,7 @@ use glam::{DQuat, DVec3, EulerRot, dvec3};
 
 use crate::columns::Mapping;
 use crate::formats::model;
-use crate::geometry::{Mended, Mending, Mesh, Shape, shell_triangles};
+use crate::geometry::{Mesh, RepairOptions, RepairedMesh, Shape, shell_triangles};
 use crate::model::shared_params::AS_STORED;
 use crate::model::{Params, Scene, Task, unknown_name};
 use crate::sims::water::lattice::Lattice;
@@ -38,7 +38,11 @@ impl PlacedMeshes {
     pub fn load(scene: &Scene, layout: &Layout, lattice: &Lattice, task: &Task) -> Result<Self> {
         let mut placed = Self::default();
         let is_as_stored = scene.params.get(AS_STORED);
-        let repairs = if is_as_stored { Mending { crack_tolerance: 0.0, ..Mending::USUAL } } else { Mending::USUAL };
+        let repairs = if is_as_stored {
+            RepairOptions { crack_tolerance: 0.0, ..RepairOptions::DEFAULT }
+        } else {
+            RepairOptions::DEFAULT
+        };
 
         let mesh_to_fit = match &scene.input {
             Some(path) => Some(placed.read_file(path, repairs, task)?),
@@ -62,13 +66,13 @@ impl PlacedMeshes {
     }
 
     /// Reads a mesh, scaled to lie within the unit ball, and takes in the file's fingerprint and warnings.
-    fn read_file(&mut self, path: &Path, repairs: Mending, task: &Task) -> Result<Mesh> {
+    fn read_file(&mut self, path: &Path, repairs: RepairOptions, task: &Task) -> Result<Mesh> {
         task.begin("Reading the obstacle")?;
         let polygons = model::read(path, &Mapping::default(), &task.progress())?;
         ensure!(!polygons.arities.is_empty(), "{} has only points; an obstacle needs faces", path.display());
         self.warnings.extend(polygons.warnings.iter().cloned());
 
-        let repaired = Mended::new(polygons, repairs).with_context(|| path.display().to_string())?;
+        let repaired = RepairedMesh::new(polygons, repairs).with_context(|| path.display().to_string())?;
         self.fingerprint = self.fingerprint.rotate_left(1) ^ repaired.fingerprint;
         Ok(repaired.mesh)
     }
@@ -76,7 +80,7 @@ impl PlacedMeshes {
 
 /// The mesh of a built-in shape, scaled to lie within the unit ball.
 fn mesh_of_shape(shape: Shape) -> Result<Mesh> {
-    Ok(Mended::new(shape.mesh(SHAPE_VERTICES).into(), Mending::USUAL)?.mesh)
+    Ok(RepairedMesh::new(shape.mesh(SHAPE_VERTICES).into(), RepairOptions::DEFAULT)?.mesh)
 }
 
 /// Joins the meshes into one, and says of each of its triangles whether it belongs to a shell.
@@ -112,7 +116,7 @@ fn place_by_params(mut mesh: Mesh, params: &Params, tank_size: DVec3) -> Mesh {
     let upright = rotation([params.get(OBSTACLE_PITCH), 0.0, params.get(OBSTACLE_ROLL)]);
     mesh.map_positions(|position| upright * position);
 
-    let [low, high] = mesh.extent();
+    let [low, high] = mesh.bounding_box();
     let scale = params.get(OBSTACLE_SCALE) * (FIT_FRACTIONS * tank_size / (high - low)).min_element();
     let turn = rotation([0.0, params.get(OBSTACLE_TURN), 0.0]);
     mesh.map_positions(|position| turn * (scale * position));
@@ -122,7 +126,7 @@ fn place_by_params(mut mesh: Mesh, params: &Params, tank_size: DVec3) -> Mesh {
 
 /// Gives `mesh` the size, rotation and position of a layout's `obstacle`.
 fn place_by_layout(mut mesh: Mesh, obstacle: &Obstacle) -> Mesh {
-    let [low, high] = mesh.extent();
+    let [low, high] = mesh.bounding_box();
     let scale = match obstacle.size {
         Size::LongestSide(side) => DVec3::splat(side / (high - low).max_element()),
         Size::Sides(sides) => DVec3::from_array(sides) / (high - low).max(DVec3::splat(MIN_EXTENT)),
@@ -140,7 +144,7 @@ fn rotation(degrees: [f64; 3]) -> DQuat {
 
 /// Moves `mesh` so that the middle of its base is at `position`.
 fn with_base_at(mut mesh: Mesh, position: DVec3) -> Mesh {
-    let [low, high] = mesh.extent();
+    let [low, high] = mesh.bounding_box();
     let base = low.midpoint(high).with_y(low.y);
     mesh.map_positions(|point| point + position - base);
     mesh

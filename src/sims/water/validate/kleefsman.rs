@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::impacts::{check_suction, min_pressure};
 use super::support::{built_in_harness, escaped_count, mean, value_at};
-use crate::formats::curves::{Column, read_against_time};
+use crate::formats::curves::{Curve, read_against_time};
 use crate::model::{Goal, Series};
 use crate::sims::water::description::PRESSURE_MEAN_SECONDS;
 use crate::sims::water::tank::Tank;
@@ -70,7 +70,7 @@ fn series_index(tank: &Tank, probe_name: &str) -> Result<usize> {
 }
 
 /// The rms difference between the series that has this `index` and the `measured` heights, over their peak.
-fn height_error(series: &Series, index: usize, measured: &Column) -> f64 {
+fn height_error(series: &Series, index: usize, measured: &Curve) -> f64 {
     let compared_times = HEIGHTS_MARGIN_SECONDS..HEIGHTS_SECONDS - HEIGHTS_MARGIN_SECONDS;
     let compared: Vec<_> = measured.points.iter().filter(|[time, _]| compared_times.contains(time)).collect();
     let rms = mean(compared.iter().map(|[time, height]| (value_at(series, index, *time) - height).powi(2))).sqrt();

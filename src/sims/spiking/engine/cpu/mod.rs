@@ -14,7 +14,7 @@ use super::state::NetworkState;
 use crate::gpu::Pending;
 use crate::model::{Batch, Edit, Event, Frame, Params, Report, State, Stepper, Task, Values, pass};
 use crate::numerics::Threads;
-use crate::numerics::simd::widest;
+use crate::numerics::simd::with_widest_simd;
 
 /// Waking a thread for fewer neuron updates than this costs more than it saves.
 pub const MIN_UPDATES_PER_PARTITION: usize = 4096;
@@ -73,7 +73,7 @@ impl CpuNetwork {
         } = self;
         let window = Window { constants, coefficients, wiring: &network.wiring, first_step: self.step, steps };
         let update = |partition: &mut Partition| {
-            widest(
+            with_widest_simd(
                 #[inline(always)]
                 || partition.update(window),
             )

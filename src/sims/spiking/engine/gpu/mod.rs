@@ -344,7 +344,7 @@ impl Stepper for GpuNetwork {
         self.network.frame(self.buffers.fields.clone().map(Values::Device))
     }
 
-    fn largest_batch(&self, all_events: bool) -> u64 {
+    fn max_batch_steps(&self, all_events: bool) -> u64 {
         let spikes_per_neuron = (EVENT_CAPACITY / self.reported_neurons(all_events)).max(1) as u64;
         let max_steps = MAX_BATCH_STEPS.min(MAX_BATCH_WINDOWS * self.constants.window_steps() as usize);
         (spikes_per_neuron * self.network.min_spike_interval).min(max_steps as u64)
