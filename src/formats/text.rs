@@ -8,14 +8,10 @@ use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
 use crate::memory::check_headroom;
 
-/// chardetng favours the encodings that are usual under a top-level domain. This one stands for Windows-1252, which
-/// contains Latin-1, so that a few signs such as `°` and `µ` are not taken for letters of another script.
-const WESTERN_DOMAIN: &[u8] = b"de";
 const UTF8_BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 fn read_error(path: &Path, error: &std::io::Error) -> anyhow::Error {
@@ -50,18 +46,16 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Decodes UTF-8, UTF-16 with a byte-order mark, or a single-byte encoding such as Latin-1.
+/// Decodes UTF-8, UTF-16 with a byte-order mark, or else Windows-1252, which contains Latin-1.
 ///
 /// Every kind of line end becomes `\n`, and the NUL padding or Ctrl-Z that old tools end a file with is dropped.
 /// Anything else with NULs is refused, with the advice to save the file `name` in the `expected_format`.
 pub fn decode(bytes: Vec<u8>, name: &str, expected_format: &str) -> Result<String> {
-    // Valid UTF-8 keeps its buffer, and needs no detection.
+    // No detector names the encoding, since those take a heading such as `delay_µs` for Chinese.
     let mut text = String::from_utf8(bytes).unwrap_or_else(|error| {
-        // These bytes are not UTF-8, so a mark that says they are would only turn letters into U+FFFD.
+        // A UTF-8 mark on bytes that are not UTF-8 would turn different letters into the same U+FFFD.
         let bytes = error.as_bytes().strip_prefix(UTF8_BYTE_ORDER_MARK).unwrap_or(error.as_bytes());
-        // A UTF-16 mark overrides the guess.
-        let (text, _, _) = guess_encoding(bytes).decode(bytes);
-        text.into_owned()
+        WINDOWS_1252.decode(bytes).0.into_owned()
     });
 
     // Files that were joined end to end have marks in the middle too.
@@ -78,21 +72,6 @@ pub fn decode(bytes: Vec<u8>, name: &str, expected_format: &str) -> Result<Strin
         text = text.replace("\r\n", "\n").replace('\r', "\n");
     }
     Ok(text)
-}
-
-/// The single-byte encoding that suits `bytes` best. Different bytes are different characters in it.
-fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
-    // The detector reads only some megabytes a second, so it is spared binary data and lines of plain ASCII.
-    let before_nul = bytes.split(|byte| *byte == 0).next().unwrap_or_default();
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    for line in before_nul.split_inclusive(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_ascii()) {
-        detector.feed(line, false);
-    }
-    detector.feed(&[], true);
-
-    // Units pass for Chinese: the two bytes of `µm` are a common character in Big5.
-    let guess = detector.guess(Some(WESTERN_DOMAIN), Utf8Detection::Deny);
-    if guess.is_single_byte() { guess } else { WINDOWS_1252 }
 }
 
 /// Prepares `bytes` for [`decode`] as scenes of format 1 read them: each byte that is not part of UTF-8 is Latin-1.
@@ -153,11 +132,9 @@ mod tests {
     }
 
     #[test]
-    fn another_script_is_recognised_except_in_scenes_of_format_1() {
-        let text = "источник,цель,вес\nнейрон,клетка,1\n";
-        let bytes = encoding_rs::WINDOWS_1251.encode(text).0.into_owned();
-        assert_eq!(decoded(bytes.clone()), text);
-        assert_eq!(latin1(&decoded(transcode_as_stored(bytes.clone()))), bytes);
+    fn scenes_of_format_1_read_each_byte_that_is_not_utf8_as_latin1() {
+        assert_eq!(decoded(*b"\x80"), "€");
+        assert_eq!(decoded(transcode_as_stored(b"\x80".to_vec())), "\u{80}");
         assert_eq!(decoded(transcode_as_stored(b"\xc3\xa9,\xe8".to_vec())), "é,è");
     }
 
