@@ -12,12 +12,18 @@
 //! # Ok::<(), tandem::Error>(())
 //! ```
 //!
-//! `docs/architecture.md` describes the modules and who may import whom.
+//! The default feature `app` adds the window and the command line, as `main`. `docs/architecture.md` is a map of the
+//! modules.
+
+// Much of the lower layers, such as exports and the renderer, has only the window and the commands for its users.
+#![cfg_attr(not(feature = "app"), allow(dead_code, unused_imports))]
 
 mod api;
+#[cfg(feature = "app")]
 mod app;
 mod auto_tuner;
 mod benchmark;
+#[cfg(feature = "app")]
 mod cli;
 mod columns;
 mod controller;
@@ -31,14 +37,17 @@ mod numerics;
 mod player;
 mod run;
 mod select;
+#[cfg(feature = "app")]
 mod signals;
 mod sims;
 mod store;
+#[cfg(feature = "app")]
 mod ui;
 mod validation;
 mod view;
 
 pub use api::{Decision, Error, Scene, Simulation};
+#[cfg(feature = "app")]
 pub use cli::main;
 pub use error::ErrorKind;
 pub use select::Backend;
