@@ -25,8 +25,6 @@ struct Version {
 struct TourFile {
     #[serde(rename = "format")]
     _format: Option<u32>,
-    #[serde(rename = "title")]
-    _title: Option<String>,
     #[serde(rename = "loop", default)]
     loops: bool,
     #[serde(default)]
@@ -38,7 +36,6 @@ struct StopKeys {
     scene: Option<String>,
     #[serde(default)]
     caption: String,
-    #[serde(alias = "duration")]
     seconds: Option<f64>,
     #[serde(default)]
     compare: bool,
