@@ -12,7 +12,7 @@ pub enum ErrorKind {
     TooLarge,
     /// The simulation has diverged. The message names the likely parameter.
     BlownUp,
-    /// A file is missing, or could not be read or written.
+    /// A file is missing, or could not be read.
     Io,
 }
 
@@ -24,7 +24,20 @@ struct Classified {
     message: String,
 }
 
+/// A wrong call, such as an unknown name or a value out of range. The command line exits with 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct UsageError {
+    kind: ErrorKind,
+    message: String,
+}
+
 impl ErrorKind {
+    /// An error of this kind that is the fault of a wrong call.
+    pub(crate) fn usage_error(self, message: impl Into<String>) -> anyhow::Error {
+        UsageError { kind: self, message: message.into() }.into()
+    }
+
     /// An error of this kind.
     pub(crate) fn error(self, message: impl Into<String>) -> anyhow::Error {
         Classified { kind: self, message: message.into() }.into()
@@ -32,9 +45,10 @@ impl ErrorKind {
 
     /// The kind of the outermost cause of `error` that has one.
     pub(crate) fn of(error: &anyhow::Error) -> Option<Self> {
-        error.chain().find_map(|cause| match cause.downcast_ref::<Classified>() {
-            Some(classified) => Some(classified.kind),
-            None => cause.is::<std::io::Error>().then_some(Self::Io),
+        error.chain().find_map(|cause| {
+            let classified = cause.downcast_ref::<Classified>().map(|error| error.kind);
+            let of_usage = cause.downcast_ref::<UsageError>().map(|error| error.kind);
+            classified.or(of_usage)
         })
     }
 }

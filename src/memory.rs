@@ -1,7 +1,9 @@
 //! How much more memory this process can take, so that work is refused before it is aborted or killed.
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
+
+use crate::error::ErrorKind;
 
 /// What a run needs whatever its size: threads, compiled shaders, the series and the buffers of files.
 const RESERVE_BYTES: f64 = 96.0 * 1024.0 * 1024.0;
@@ -71,9 +73,9 @@ impl Headroom {
     pub fn refusal(&self, request: &str, needed: f64, advice: &str) -> anyhow::Error {
         let [needed, limit, free] = [needed, self.limit, self.free].map(format_bytes);
         let limit = if self.is_ulimit { format!("{limit} under ulimit") } else { limit };
-        anyhow!(
+        ErrorKind::TooLarge.error(format!(
             "{request} needs about {needed} of memory, but this machine has {limit}, with {free} to spare; {advice}"
-        )
+        ))
     }
 }
 

@@ -13,6 +13,7 @@ use super::limits::MAX_FILE_BYTES;
 use super::unsupported::refuse_unsupported;
 use super::{obj, off, ply, points, stl, text, tokens};
 use crate::columns::Mapping;
+use crate::error::ErrorKind;
 use crate::geometry::{Polygons, Progress};
 use crate::memory::check_headroom;
 
@@ -58,7 +59,10 @@ pub(super) fn parse(bytes: Vec<u8>, path: &Path, mapping: &Mapping, progress: Pr
     };
 
     ensure!(!polygons.positions.is_empty(), "{name} has no vertices");
-    ensure!(polygons.positions.len() <= MAX_VERTICES, "{name} has more vertices than the limit of {MAX_VERTICES}");
+    ensure!(
+        polygons.positions.len() <= MAX_VERTICES,
+        ErrorKind::TooLarge.error(format!("{name} has more vertices than the limit of {MAX_VERTICES}"))
+    );
     Ok(polygons)
 }
 

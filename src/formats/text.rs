@@ -4,29 +4,34 @@
 //! mark does.
 
 use std::fs::File;
-use std::io::{ErrorKind, Read};
+use std::io::{self, Read};
 use std::path::Path;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
+use crate::error::ErrorKind;
 use crate::memory::check_headroom;
 
 const UTF8_BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
-fn read_error(path: &Path, error: &std::io::Error) -> anyhow::Error {
-    match error.kind() {
-        ErrorKind::NotFound => anyhow!("{}: file not found; check the path", path.display()),
-        _ => anyhow!("cannot read {}: {error}", path.display()),
-    }
+fn read_error(path: &Path, error: &io::Error) -> anyhow::Error {
+    ErrorKind::Io.error(match error.kind() {
+        io::ErrorKind::NotFound => format!("{}: file not found; check the path", path.display()),
+        _ => format!("cannot read {}: {error}", path.display()),
+    })
 }
 
 /// Opens a file of at most `limit` bytes, and gives its length. Errors name the file.
 pub fn open_file(path: &Path, limit: u64) -> Result<(File, u64)> {
     let name = path.display();
     let metadata = std::fs::metadata(path).map_err(|error| read_error(path, &error))?;
-    ensure!(metadata.is_file(), "{name} is a folder or a device, not a file");
-    ensure!(metadata.len() <= limit, "{name} is larger than the limit of {} MiB for this kind of file", limit >> 20);
+    ensure!(metadata.is_file(), ErrorKind::Io.error(format!("{name} is a folder or a device, not a file")));
+    ensure!(
+        metadata.len() <= limit,
+        ErrorKind::TooLarge
+            .error(format!("{name} is larger than the limit of {} MiB for this kind of file", limit >> 20))
+    );
     Ok((File::open(path).map_err(|error| read_error(path, &error))?, metadata.len()))
 }
 

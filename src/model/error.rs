@@ -2,16 +2,15 @@
 
 use std::fmt::Display;
 
+use crate::error::ErrorKind;
+pub use crate::error::UsageError;
+
 /// How alike two names must be, from 0 to 1, for one to be suggested in place of the other.
 const SUGGESTION_SIMILARITY: f64 = 0.7;
 
-/// A wrong call, such as an unknown name or a value out of range. The command line exits with 2.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct UsageError(String);
-
+/// The error for a wrong call, such as an unknown name or a value out of range. The command line exits with 2.
 pub fn usage(message: impl Into<String>) -> anyhow::Error {
-    UsageError(message.into()).into()
+    ErrorKind::BadInput.usage_error(message)
 }
 
 /// The error for a name that is not among `known`. It suggests the nearest and lists the rest.

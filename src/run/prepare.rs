@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
+use crate::error::ErrorKind;
 use crate::model::{Change, Goal, Scene, Setup, Snapshot, Task, check_memory, check_saved_state};
 
 /// A built set-up with the state to start from.
@@ -41,7 +42,8 @@ pub fn prepare(mut scene: Scene, task: &Task) -> Result<Prepared> {
 pub fn prepare_to_resume(mut start: Snapshot, task: &Task) -> Result<Prepared> {
     let input = start.scene.input.as_deref();
     if let Some(missing) = input.filter(|input| !input.exists()) {
-        bail!("{}: file not found; if the checkpoint has moved away from it, give --input", missing.display());
+        let advice = "if the checkpoint has moved away from it, give --input";
+        return Err(ErrorKind::Io.error(format!("{}: file not found; {advice}", missing.display())));
     }
     let setup = build(&start.scene, task)?;
     if let Some(migrated) = setup.restore().migrate(&start.state) {

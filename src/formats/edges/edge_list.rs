@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::ids;
 use super::signs::Animal;
 use crate::columns::ColumnReport;
+use crate::error::ErrorKind;
 
 const MAX_EDGES: usize = 500_000_000;
 
@@ -97,7 +98,10 @@ impl Builder {
     }
 
     pub fn push(&mut self, edge: Edge) -> Result<()> {
-        ensure!(self.list.edges.len() < MAX_EDGES, "there are more edges than the limit of {MAX_EDGES}");
+        ensure!(
+            self.list.edges.len() < MAX_EDGES,
+            ErrorKind::TooLarge.error(format!("there are more edges than the limit of {MAX_EDGES}"))
+        );
         self.list.edges.push(edge);
         Ok(())
     }

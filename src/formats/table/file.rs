@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use flate2::read::MultiGzDecoder;
 
 use crate::columns::Mapping;
+use crate::error::ErrorKind;
 use crate::formats::limits::MAX_FILE_BYTES;
 use crate::formats::text;
 use crate::formats::unsupported::refuse_unsupported;
@@ -43,8 +44,7 @@ fn gunzip(packed: &[u8], path: &Path) -> Result<Vec<u8>> {
     while decoder.by_ref().take(UNPACKED_BYTES_PER_CHECK).read_to_end(&mut bytes).with_context(damaged)? > 0 {
         ensure!(
             bytes.len() as u64 <= MAX_FILE_BYTES,
-            "{name} unpacks to more than the limit of {} GiB",
-            MAX_FILE_BYTES >> 30
+            ErrorKind::TooLarge.error(format!("{name} unpacks to more than the limit of {} GiB", MAX_FILE_BYTES >> 30))
         );
         text::check_headroom_to_parse(path, bytes.len() as u64)?;
     }

@@ -9,10 +9,11 @@ use serde_json::json;
 use super::params::{
     CRACK_TOLERANCE, LARGEST_PART, MIN_NEIGHBOURS, NEIGHBOURS, POINTS, REFINE, SHAPE, SUBDIVIDE, WELD,
 };
+use crate::error::ErrorKind;
 use crate::formats::model::{self, MAX_VERTICES};
 use crate::geometry::{Laplacian, Mesh, Polygons, RepairOptions, RepairedMesh, Resolution, Topology};
 use crate::memory::check_headroom;
-use crate::model::{Cancelled, Metrics, Params, Scene, Task, usage};
+use crate::model::{Cancelled, Metrics, Params, Scene, Task};
 use crate::numerics::random::in_unit_cube;
 use crate::select::format_count;
 
@@ -82,7 +83,7 @@ fn subdivide(repaired: &mut RepairedMesh, scene: &Scene, task: &Task) -> Result<
     if vertices > MAX_VERTICES {
         let vertices = format_count(vertices as u64);
         let limit = format_count(MAX_VERTICES as u64);
-        return Err(usage(format!(
+        return Err(ErrorKind::TooLarge.usage_error(format!(
             "{} would have {vertices} vertices, and the limit is {limit}; lower subdivide or the size",
             surface_name(scene)
         )));

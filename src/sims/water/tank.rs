@@ -11,9 +11,8 @@ use super::measure::{Instrument, warnings_for_probes_outside};
 use super::obstacles::Obstacles;
 use super::particle::Particle;
 use super::{rounding, state};
-use crate::model::{
-    Fingerprint, Frame, Object, Params, PointMaterial, RunDescription, Scene, State, Task, Values, usage,
-};
+use crate::error::ErrorKind;
+use crate::model::{Fingerprint, Frame, Object, Params, PointMaterial, RunDescription, Scene, State, Task, Values};
 
 /// Particles and cells are numbered with 32 bits.
 const MAX_INDEX: f64 = i32::MAX as f64 / 2.0;
@@ -36,7 +35,8 @@ impl Tank {
         let layout = Layout::read(scene)?;
         let lattice = Lattice::new(scene, &layout);
         if lattice.cell_count().max(lattice.max_particle_count()) > MAX_INDEX {
-            return Err(usage("the tank has too many particles or cells to number; lower the size or shrink the tank"));
+            let message = "the tank has too many particles or cells to number; lower the size or shrink the tank";
+            return Err(ErrorKind::TooLarge.usage_error(message));
         }
         let rounding_warnings = rounding::check(scene, &layout)?;
 

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
+use crate::error::ErrorKind;
 use crate::model::{Cancelled, Task};
 use crate::select::format_count;
 
@@ -124,8 +125,10 @@ fn counts_to_cursors(counts: &mut [Vec<u32>], neurons: usize) -> Result<Vec<u32>
     }
     ensure!(
         total <= u32::MAX.into(),
-        "a network has at most {} synapses; lower the size or the inputs",
-        format_count(u32::MAX.into())
+        ErrorKind::TooLarge.error(format!(
+            "a network has at most {} synapses; lower the size or the inputs",
+            format_count(u32::MAX.into())
+        ))
     );
     Ok(row_starts)
 }

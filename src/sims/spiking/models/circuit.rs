@@ -11,6 +11,7 @@ use super::memory::network_bytes;
 use super::population::{PopulationSpec, check_resolved};
 use super::positions::random_point;
 use super::projection::{Projection, Sampler, quantiles};
+use crate::error::ErrorKind;
 use crate::model::shared_params::AS_STORED;
 use crate::model::{Params, Scene, Task, unknown_name};
 use crate::numerics::simd::with_widest_simd;
@@ -126,8 +127,10 @@ impl Circuit {
         }
         ensure!(
             self.expected_synapses() <= u32::MAX.into(),
-            "a network has at most {} synapses; lower the size or the inputs",
-            format_count(u32::MAX.into())
+            ErrorKind::TooLarge.error(format!(
+                "a network has at most {} synapses; lower the size or the inputs",
+                format_count(u32::MAX.into())
+            ))
         );
         Ok(())
     }
