@@ -1,15 +1,20 @@
-//! The command line's grammar.
+//! The command line's grammar, derived by clap.
+//!
+//! The doc comments on these types are the text of `--help`. A field's name is also its argument's id, by which
+//! `requires` and `conflicts_with` refer to it.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand as _};
 
-use crate::model::{parse_count, parse_number, parse_resolution};
+use super::value_parsers::{
+    parse_checkpoint_interval, parse_positive_count, parse_positive_seconds, parse_seconds, parse_setting,
+    parse_thread_count, parse_time_budget,
+};
+use crate::model::{parse_count, parse_resolution};
 use crate::select::{Backend, Policy};
-
-const MOST_THREADS: u64 = 1024;
 
 /// Water, planets, fields on meshes, spiking networks and nuclei in one window, on serial CPU, threaded CPU and GPU.
 ///
@@ -63,7 +68,7 @@ pub struct SceneArgs {
     #[arg(long, value_name = "FILE")]
     pub input: Option<PathBuf>,
     /// Set a parameter (see `tandem list SCENE`), or a threshold as rules.KEY
-    #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
+    #[arg(long, value_name = "KEY=VALUE", value_parser = parse_setting)]
     pub set: Vec<(String, String)>,
     /// The seed of every random choice
     #[arg(long, value_name = "N")]
@@ -73,7 +78,7 @@ pub struct SceneArgs {
 #[derive(Args, Default)]
 pub struct MachineArgs {
     /// Threads of the parallel backend [default: one per logical core]
-    #[arg(long, value_name = "N", value_parser = thread_count)]
+    #[arg(long, value_name = "N", value_parser = parse_thread_count)]
     pub threads: Option<usize>,
     /// Use the GPU adapter whose name contains this (see `tandem devices`)
     #[arg(long, value_name = "TEXT")]
@@ -94,14 +99,14 @@ pub struct GoalArgs {
     #[arg(long, value_name = "N", value_parser = parse_count)]
     pub steps: Option<u64>,
     /// Stop at this many seconds of simulated time
-    #[arg(long, value_name = "T", value_parser = seconds)]
+    #[arg(long, value_name = "T", value_parser = parse_seconds)]
     pub until: Option<f64>,
 }
 
 #[derive(Args, Default)]
 pub struct SteppingArgs {
     /// Submit this many steps at a time, and wait for each submission's result
-    #[arg(long, value_name = "N", value_parser = positive_count)]
+    #[arg(long, value_name = "N", value_parser = parse_positive_count)]
     pub batch: Option<u64>,
     /// Fetch the GPU's whole state after every step
     #[arg(long, conflicts_with = "batch")]
@@ -127,13 +132,13 @@ pub struct RunArgs {
     #[arg(long, value_name = "FILE")]
     pub resume: Option<PathBuf>,
     /// Change backend every N steps, in rotation
-    #[arg(long, value_name = "N", value_parser = positive_count)]
+    #[arg(long, value_name = "N", value_parser = parse_positive_count)]
     pub switch_every: Option<u64>,
     /// Write the results and checkpoints into this folder. Earlier results move to DIR/earlier
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Wall seconds between the checkpoints in --out [default: 60, or longer where that would cost over 2%]
-    #[arg(long, value_name = "S", value_parser = interval, requires = "out")]
+    #[arg(long, value_name = "S", value_parser = parse_checkpoint_interval, requires = "out")]
     pub checkpoint_every: Option<Duration>,
     #[command(flatten)]
     pub overwrite: OverwriteArgs,
@@ -164,7 +169,7 @@ pub struct PictureArgs {
     #[arg(long, value_name = "PATH")]
     pub record: Option<PathBuf>,
     /// Simulated seconds between recorded frames [default: what plays at the scene's pace]
-    #[arg(long, value_name = "T", value_parser = positive_seconds, requires = "record")]
+    #[arg(long, value_name = "T", value_parser = parse_positive_seconds, requires = "record")]
     pub frame_time: Option<f64>,
     /// The recording's frames per second, up to 50
     #[arg(long, value_name = "N", default_value = "30", value_parser = clap::value_parser!(u16).range(1..=50), requires = "record")]
@@ -208,13 +213,13 @@ pub struct BenchArgs {
     #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = parse_count, conflicts_with = "size")]
     pub sizes: Vec<u64>,
     /// The backends to time [default: all that can run]
-    #[arg(long, alias = "backend", value_name = "A,B", value_delimiter = ',')]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub backends: Vec<Backend>,
     /// Start timing at this many simulated seconds [default: after a short lead-in]
-    #[arg(long, value_name = "T", value_parser = seconds)]
+    #[arg(long, value_name = "T", value_parser = parse_seconds)]
     pub from: Option<f64>,
     /// Time this many steps [default: as many as fit in a second]
-    #[arg(long, value_name = "N", value_parser = positive_count)]
+    #[arg(long, value_name = "N", value_parser = parse_positive_count)]
     pub steps: Option<u64>,
     #[command(flatten)]
     pub stepping: SteppingArgs,
@@ -222,7 +227,7 @@ pub struct BenchArgs {
     #[arg(long, conflicts_with_all = ["backends", "from", "steps", "until", "batch", "read_back", "draw", "window"])]
     pub regret: bool,
     /// How long Auto runs at each size [default: 10]
-    #[arg(long, value_name = "S", value_parser = duration, requires = "regret")]
+    #[arg(long, value_name = "S", value_parser = parse_time_budget, requires = "regret")]
     pub seconds: Option<Duration>,
     /// Also give the figure that the window shows, running flat out
     #[arg(long)]
@@ -231,7 +236,7 @@ pub struct BenchArgs {
     #[arg(long, value_name = "WxH", value_parser = parse_resolution)]
     pub draw: Option<[u32; 2]>,
     /// Time the steps up to this many simulated seconds
-    #[arg(long, value_name = "T", value_parser = seconds)]
+    #[arg(long, value_name = "T", value_parser = parse_seconds)]
     pub until: Option<f64>,
     #[command(flatten)]
     pub changes: SceneArgs,
@@ -250,7 +255,7 @@ pub struct CalibrateArgs {
     #[arg(long, conflicts_with = "seconds")]
     pub forget: bool,
     /// Measure for at most about this long [default: 40]
-    #[arg(long, value_name = "S", value_parser = duration)]
+    #[arg(long, value_name = "S", value_parser = parse_time_budget)]
     pub seconds: Option<Duration>,
     #[command(flatten)]
     pub machine: MachineArgs,
@@ -267,7 +272,7 @@ pub struct ReportArgs {
     #[arg(long, value_name = "FILE")]
     pub against: Option<PathBuf>,
     /// Measure for at most about this long [default: 90]
-    #[arg(long, value_name = "S", value_parser = duration)]
+    #[arg(long, value_name = "S", value_parser = parse_time_budget)]
     pub seconds: Option<Duration>,
     #[command(flatten)]
     pub machine: MachineArgs,
@@ -302,7 +307,7 @@ pub struct ShapeArgs {
     /// The .obj, .ply, .stl or .off file to write
     pub file: PathBuf,
     /// About this many vertices
-    #[arg(long, value_name = "N", value_parser = positive_count, default_value = "6000")]
+    #[arg(long, value_name = "N", value_parser = parse_positive_count, default_value = "6000")]
     pub size: u64,
     #[command(flatten)]
     pub overwrite: OverwriteArgs,
@@ -311,53 +316,37 @@ pub struct ShapeArgs {
 /// Parses this process's arguments, or exits with a message. Options may also stand before the command.
 pub fn parse() -> Cli {
     let mut words: Vec<_> = std::env::args_os().collect();
-    let is_command = |word: &OsString| word.to_str().is_some_and(Subcommand::has_subcommand);
-    if Cli::try_parse_from(&words)
-        .map_or(true, |cli| cli.command.is_none() && cli.window.scene.is_some_and(|scene| is_command(&scene.into())))
-        && let Some(place) = words.iter().skip(1).position(is_command)
-    {
-        words[1..=1 + place].rotate_right(1);
+    if may_have_misplaced_command(&words) {
+        move_command_to_front(&mut words);
     }
-    Cli::try_parse_from(&words).unwrap_or_else(|error| match words.get(1).filter(|word| !is_command(word)) {
-        // A second plain word is taken for a command, when it is the first that was meant to be one.
-        Some(word) if error.to_string().contains("the subcommand '") => {
-            let message = format!("unknown command {word:?}; the window takes one scene or file");
-            Cli::command().error(clap::error::ErrorKind::InvalidSubcommand, message).exit()
-        }
-        _ => error.exit(),
-    })
+    Cli::try_parse_from(&words).unwrap_or_else(|error| exit_with_error(&error, &words))
 }
 
-fn setting(text: &str) -> Result<(String, String), String> {
-    let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
-    Ok((key.trim().to_owned(), value.to_owned()))
+fn is_command(word: &OsStr) -> bool {
+    word.to_str().is_some_and(Subcommand::has_subcommand)
 }
 
-fn positive_count(text: &str) -> Result<u64, String> {
-    Some(parse_count(text)?).filter(|count| *count > 0).ok_or_else(|| "it must be at least 1".to_owned())
+/// Whether `words` do not parse, or parse only by taking a command's name for the window's scene.
+fn may_have_misplaced_command(words: &[OsString]) -> bool {
+    let Ok(cli) = Cli::try_parse_from(words) else { return true };
+    cli.command.is_none() && cli.window.scene.is_some_and(|scene| is_command(scene.as_os_str()))
 }
 
-fn thread_count(text: &str) -> Result<usize, String> {
-    let threads = positive_count(text)?;
-    if threads > MOST_THREADS { Err(format!("it must be at most {MOST_THREADS}")) } else { Ok(threads as usize) }
+/// Moves the first command among `words` to just after the program's name, where clap expects it.
+fn move_command_to_front(words: &mut [OsString]) {
+    if let Some(index) = words.iter().skip(1).position(|word| is_command(word)) {
+        words[1..=1 + index].rotate_right(1);
+    }
 }
 
-fn seconds(text: &str) -> Result<f64, String> {
-    Some(parse_number(text)?).filter(|seconds| *seconds >= 0.0).ok_or_else(|| "a time cannot be negative".to_owned())
-}
-
-fn duration(text: &str) -> Result<Duration, String> {
-    const ALLOWED: std::ops::RangeInclusive<f64> = 0.1..=86_400.0;
-    let seconds = Some(parse_number(text)?).filter(|seconds| ALLOWED.contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or_else(|| format!("use {} to {} seconds", ALLOWED.start(), ALLOWED.end()))
-}
-
-fn interval(text: &str) -> Result<Duration, String> {
-    const MAX_SECONDS: f64 = 1e9;
-    let seconds = Some(positive_seconds(text)?).filter(|seconds| *seconds <= MAX_SECONDS);
-    seconds.map(Duration::from_secs_f64).ok_or_else(|| format!("it must be at most {MAX_SECONDS:e}"))
-}
-
-fn positive_seconds(text: &str) -> Result<f64, String> {
-    Some(parse_number(text)?).filter(|seconds| *seconds > 0.0).ok_or_else(|| "it must be above 0".to_owned())
+fn exit_with_error(error: &clap::Error, words: &[OsString]) -> ! {
+    // Given `tandem rnu heat`, clap takes the first word for a scene and blames the second. The first is the mistake.
+    if let Some(word) = words.get(1)
+        && !is_command(word)
+        && error.to_string().contains("the subcommand '")
+    {
+        let message = format!("unknown command {word:?}; the window takes one scene or file");
+        Cli::command().error(clap::error::ErrorKind::InvalidSubcommand, message).exit()
+    }
+    error.exit()
 }

@@ -1,4 +1,4 @@
-//! `tandem compare`.
+//! `tandem compare`: steps every backend from one state, and prints their times and their differences from serial.
 
 use anyhow::Result;
 use serde::Serialize;
@@ -15,7 +15,7 @@ use crate::select::{Backend, format_count};
 pub struct Report {
     scene: String,
     size: usize,
-    /// Of serial, from the common starting state.
+    /// The steps that the serial backend took from the common starting state.
     steps: u64,
     threads: usize,
     adapter: Option<String>,
@@ -24,31 +24,42 @@ pub struct Report {
 }
 
 pub fn execute(args: &CompareArgs, json: bool) -> Result<()> {
-    let resume = args.resume.as_deref().map(|path| args.changes.resume(path, Some(&args.scene))).transpose()?;
-    let resume = resume.map(|(snapshot, _)| snapshot);
-    let scene =
-        resume.as_ref().map_or_else(|| args.changes.scene(&args.scene), |snapshot| Ok(snapshot.scene.clone()))?;
-    let machine = args.machine.machine(true)?;
+    let resume = match &args.resume {
+        Some(path) => Some(args.changes.resume(path, Some(&args.scene))?.snapshot),
+        None => None,
+    };
+    let scene = match &resume {
+        Some(snapshot) => snapshot.scene.clone(),
+        None => args.changes.load_scene(&args.scene)?,
+    };
+    let machine = args.machine.open(true)?;
     let file = OutputFile::in_folder(args.out.as_deref(), "compare.json", &args.overwrite)?;
+
     let prepared = match resume {
         Some(snapshot) => Job::spawn(&machine, move |task| prepare_to_resume(snapshot, task)).wait()?,
-        None => options::prepared(&machine, scene)?,
+        None => options::prepare_scene(&machine, scene)?,
     };
-    prepared.setup.description().input.warnings.iter().for_each(|warning| output::warn(warning));
+    for warning in &prepared.setup.description().input.warnings {
+        output::warn(warning);
+    }
 
-    let goal = args.goal.or(prepared.comparison_goal());
+    let goal = args.goal.goal_or(prepared.comparison_goal());
     if goal.is_reached(prepared.start.state.step, prepared.start.state.time) {
         return Err(usage("there is nothing to compare; ask for at least one step with --steps or --until"));
     }
-    let report = compare(&machine, prepared, goal, args.stepping.stepping());
+
+    let report = compare_backends(&machine, prepared, goal, args.stepping.stepping());
     if let Some(mut file) = file {
         file.write(|out| Ok(serde_json::to_writer_pretty(out, &report)?))?;
     }
     output::result(json, &report, || report.describe())
 }
 
-pub fn compare(machine: &Machine, prepared: Prepared, goal: Goal, stepping: Stepping) -> Report {
-    let (scene, size) = (prepared.start.scene.name.clone(), prepared.setup.description().size);
+/// Steps every backend from the prepared state to `goal`, and blocks until all have finished.
+pub fn compare_backends(machine: &Machine, prepared: Prepared, goal: Goal, stepping: Stepping) -> Report {
+    let scene = prepared.start.scene.name.clone();
+    let size = prepared.setup.description().size;
+
     let mut comparison = Comparison::new(machine, prepared, &Backend::ALL, goal).in_detail(stepping);
     comparison.wait();
     Report {
@@ -63,35 +74,12 @@ pub fn compare(machine: &Machine, prepared: Prepared, goal: Goal, stepping: Step
 }
 
 impl Report {
+    /// Formats the report for the terminal.
     pub fn describe(&self) -> String {
-        let row = |outcome: &BackendResult| {
-            let figure = |value: Option<f64>| value.map_or_else(|| "-".to_owned(), format_number);
-            let runs_on = match (&outcome.unavailable, outcome.backend) {
-                (Some(reason), _) => format!("unavailable: {}", reason.split(". ").next().unwrap_or(reason)),
-                (None, Backend::Serial) => "1 thread".to_owned(),
-                (None, Backend::Parallel) => format!("{} threads", self.threads),
-                (None, Backend::Gpu) => self.adapter.clone().unwrap_or_default(),
-            };
-            [
-                outcome.backend.to_string(),
-                figure(outcome.ms_per_step),
-                figure(outcome.speedup),
-                figure(outcome.max_difference),
-                runs_on,
-            ]
-        };
-        let table =
-            output::table(["backend", "ms per step", "speed-up", "max difference", ""], self.backends.iter().map(row));
+        let header = ["backend", "ms per step", "speed-up", "max difference", ""];
+        let table = output::table(header, self.backends.iter().map(|result| self.table_row(result)));
+        let passes: String = self.backends.iter().filter_map(describe_passes).collect();
         let verdict = self.verdict.as_deref().unwrap_or_default();
-        let passes = |outcome: &BackendResult| {
-            let parts: Vec<_> = outcome
-                .passes
-                .iter()
-                .map(|pass| format!("{} {}", pass.name, format_number(pass.ms_per_step)))
-                .collect();
-            (!parts.is_empty()).then(|| format!("{} by pass: {}\n", outcome.backend, parts.join(", ")))
-        };
-        let passes: String = self.backends.iter().filter_map(passes).collect();
         format!(
             "{}, size {}, {} steps\n{table}{passes}{verdict}",
             self.scene,
@@ -99,4 +87,34 @@ impl Report {
             format_count(self.steps)
         )
     }
+
+    fn table_row(&self, result: &BackendResult) -> [String; 5] {
+        let number_or_dash = |value: Option<f64>| value.map_or_else(|| "-".to_owned(), format_number);
+        let runs_on = match (&result.unavailable, result.backend) {
+            (Some(reason), _) => {
+                let first_sentence = reason.split(". ").next().unwrap_or(reason);
+                format!("unavailable: {first_sentence}")
+            }
+            (None, Backend::Serial) => "1 thread".to_owned(),
+            (None, Backend::Parallel) => format!("{} threads", self.threads),
+            (None, Backend::Gpu) => self.adapter.clone().unwrap_or_default(),
+        };
+        [
+            result.backend.to_string(),
+            number_or_dash(result.ms_per_step),
+            number_or_dash(result.speedup),
+            number_or_dash(result.max_difference),
+            runs_on,
+        ]
+    }
+}
+
+/// A line with the milliseconds per step of each of a backend's passes, if they were timed.
+fn describe_passes(result: &BackendResult) -> Option<String> {
+    if result.passes.is_empty() {
+        return None;
+    }
+    let passes: Vec<_> =
+        result.passes.iter().map(|pass| format!("{} {}", pass.name, format_number(pass.ms_per_step))).collect();
+    Some(format!("{} by pass: {}\n", result.backend, passes.join(", ")))
 }

@@ -1,4 +1,4 @@
-//! `tandem devices`.
+//! `tandem devices`: lists the CPU, and each GPU adapter with its limits.
 
 use anyhow::Result;
 use serde::Serialize;
@@ -29,35 +29,43 @@ struct Adapter {
     max_workgroup_threads: u32,
     max_workgroup_memory_bytes: u32,
     max_texture_side: u32,
+    /// Whether the adapter has timestamp queries.
     timestamps: bool,
+    /// Whether shaders can use `f64`.
     f64: bool,
     #[serde(skip)]
     title: String,
 }
 
-/// The adapters are in order of preference.
 #[derive(Serialize)]
 struct Report {
     cpu: Cpu,
+    /// The adapters, in order of preference.
     adapters: Vec<Adapter>,
 }
 
 pub fn execute(json: bool) -> Result<()> {
-    let wanted = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
-    let system = System::new_with_specifics(wanted).ok();
-    let cpu = Cpu {
+    let cpu = cpu_details();
+    let adapters = adapters(&instance(), None).unwrap_or_default().iter().map(adapter_details).collect();
+    let report = Report { cpu, adapters };
+    output::result(json, &report, || report.describe())
+}
+
+fn cpu_details() -> Cpu {
+    let only_ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    let system = System::new_with_specifics(only_ram).ok();
+    Cpu {
         name: cpu_name(),
         threads: std::thread::available_parallelism().map_or(1, usize::from),
         simd: simd::level(),
         memory_bytes: system.as_ref().map_or(0, System::total_memory),
-    };
-    let report =
-        Report { cpu, adapters: adapters(&instance(), None).unwrap_or_default().iter().map(inspect).collect() };
-    output::result(json, &report, || report.describe())
+    }
 }
 
-fn inspect(adapter: &wgpu::Adapter) -> Adapter {
-    let (info, limits, features) = (adapter.get_info(), adapter.limits(), adapter.features());
+fn adapter_details(adapter: &wgpu::Adapter) -> Adapter {
+    let info = adapter.get_info();
+    let limits = adapter.limits();
+    let features = adapter.features();
     Adapter {
         title: adapter_title(&info),
         kind: AdapterClass::of(&info).name(),
@@ -74,22 +82,30 @@ fn inspect(adapter: &wgpu::Adapter) -> Adapter {
     }
 }
 
+impl Adapter {
+    fn describe(&self) -> String {
+        let binding = format_bytes(self.max_binding_bytes as f64);
+        let buffer = format_bytes(self.max_buffer_bytes as f64);
+        let threads = self.max_workgroup_threads;
+        let workgroup_memory = format_bytes(self.max_workgroup_memory_bytes.into());
+        let yes_or_no = |is_supported: bool| if is_supported { "yes" } else { "no" };
+
+        let mut text = format!("GPU: {}\n  driver {}\n", self.title, self.driver);
+        text += &format!(
+            "  {binding} per binding, {buffer} per buffer; workgroups of {threads} threads and {workgroup_memory}\n"
+        );
+        text += &format!("  timestamps: {}; f64: {}\n", yes_or_no(self.timestamps), yes_or_no(self.f64));
+        text
+    }
+}
+
 impl Report {
     fn describe(&self) -> String {
         let Cpu { name, threads, simd, memory_bytes } = &self.cpu;
         let mut text =
             format!("CPU: {name}\n  {threads} threads; {simd}; {} of memory\n", format_bytes(*memory_bytes as f64));
         for adapter in &self.adapters {
-            let [binding, buffer, shared] =
-                [adapter.max_binding_bytes, adapter.max_buffer_bytes, adapter.max_workgroup_memory_bytes.into()]
-                    .map(|bytes| format_bytes(bytes as f64));
-            let [timestamps, f64] = [adapter.timestamps, adapter.f64].map(|has| if has { "yes" } else { "no" });
-            text += &format!("GPU: {}\n  driver {}\n", adapter.title, adapter.driver);
-            text += &format!(
-                "  {binding} per binding, {buffer} per buffer; workgroups of {} threads and {shared}\n",
-                adapter.max_workgroup_threads
-            );
-            text += &format!("  timestamps: {timestamps}; f64: {f64}\n");
+            text += &adapter.describe();
         }
         if self.adapters.is_empty() {
             text += &format!("GPU: no adapter was found. {NO_ADAPTER_ADVICE}.");

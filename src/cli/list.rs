@@ -1,4 +1,4 @@
-//! `tandem list`.
+//! `tandem list`: prints the built-in scenes, or the parameters and thresholds of one scene.
 
 use std::path::Path;
 
@@ -13,17 +13,17 @@ use crate::store::find_scene;
 
 pub fn execute(scene: Option<&Path>, json: bool) -> Result<()> {
     match scene {
-        Some(what) => list_params(&find_scene(what, SIMULATIONS)?, json),
+        Some(name_or_path) => list_params(&find_scene(name_or_path, SIMULATIONS)?, json),
         None => list_scenes(&built_in_scenes()?, json),
     }
 }
 
-fn heading(scene: &Scene) -> serde_json::Value {
+fn scene_as_json(scene: &Scene) -> serde_json::Value {
     let simulation = scene.simulation.info().name;
     json!({ "name": scene.name, "title": scene.title, "about": scene.about, "simulation": simulation, "size": scene.size })
 }
 
-fn size(scene: &Scene) -> String {
+fn describe_size(scene: &Scene) -> String {
     match scene.size {
         1 => "one".to_owned(),
         size => format!("{} {}", format_count(size), scene.simulation.info().items),
@@ -31,31 +31,31 @@ fn size(scene: &Scene) -> String {
 }
 
 fn list_scenes(scenes: &[Scene], json: bool) -> Result<()> {
-    let rows = scenes.iter().map(|scene| [scene.name.clone(), scene.title.clone(), size(scene), scene.about.clone()]);
-    let value = json!({ "scenes": scenes.iter().map(heading).collect::<Vec<_>>() });
+    let rows =
+        scenes.iter().map(|scene| [scene.name.clone(), scene.title.clone(), describe_size(scene), scene.about.clone()]);
+    let value = json!({ "scenes": scenes.iter().map(scene_as_json).collect::<Vec<_>>() });
     output::result(json, &value, || output::table(["scene", "title", "size", ""], rows))
 }
 
 fn list_params(scene: &Scene, json: bool) -> Result<()> {
-    let mut value = heading(scene);
+    let mut value = scene_as_json(scene);
     value["parameters"] = scene.params.iter().map(|(spec, value)| param_as_json(spec, value)).collect();
     value["rules"] = Rule::ALL.into_iter().map(|rule| (rule.spec().key, scene.thresholds[rule])).collect();
 
-    output::result(json, &value, || {
-        let row = |(spec, value): (&ParamSpec, Value)| {
-            let applies = if spec.applies == Applies::Live { "live" } else { "restart" };
-            [spec.key, &value.to_string(), spec.unit, &spec.kind.describe(), applies, spec.help].map(str::to_owned)
-        };
-        let params = output::table(["key", "value", "unit", "range", "applies", ""], scene.params.iter().map(row));
-        let rules = Rule::ALL.map(|rule| [format!("rules.{}", rule.spec().key), rule.format(scene.thresholds[rule])]);
-        format!(
-            "{}: {}. {}\n\n{params}\n{}",
-            scene.name,
-            size(scene),
-            scene.about,
-            output::table(["threshold", "value"], rules)
-        )
-    })
+    output::result(json, &value, || describe_params(scene))
+}
+
+fn describe_params(scene: &Scene) -> String {
+    let param_cells = |(spec, value): (&ParamSpec, Value)| {
+        let applies = if spec.applies == Applies::Live { "live" } else { "restart" };
+        [spec.key, &value.to_string(), spec.unit, &spec.kind.describe(), applies, spec.help].map(str::to_owned)
+    };
+    let params = output::table(["key", "value", "unit", "range", "applies", ""], scene.params.iter().map(param_cells));
+
+    let rule_cells = |rule: Rule| [format!("rules.{}", rule.spec().key), rule.format(scene.thresholds[rule])];
+    let thresholds = output::table(["threshold", "value"], Rule::ALL.map(rule_cells));
+
+    format!("{}: {}. {}\n\n{params}\n{thresholds}", scene.name, describe_size(scene), scene.about)
 }
 
 fn param_as_json(spec: &ParamSpec, value: Value) -> serde_json::Value {
@@ -68,10 +68,12 @@ fn param_as_json(spec: &ParamSpec, value: Value) -> serde_json::Value {
     });
     match spec.kind {
         ParamKind::Real { min, max } | ParamKind::Automatic { min, max } => {
-            (param["min"], param["max"]) = (min.into(), max.into())
+            param["min"] = min.into();
+            param["max"] = max.into();
         }
         ParamKind::Count { min, max } | ParamKind::CountOrAuto { min, max } => {
-            (param["min"], param["max"]) = (min.into(), max.into())
+            param["min"] = min.into();
+            param["max"] = max.into();
         }
         ParamKind::Choice(choices) | ParamKind::ChoiceOrFile(choices) => param["choices"] = choices.into(),
         ParamKind::Element | ParamKind::ElementName | ParamKind::Column | ParamKind::Switch => {}

@@ -1,4 +1,6 @@
-//! The commands. Results go to stdout; progress, warnings and errors to stderr.
+//! The command line. `args` has the grammar, and each command has a module that carries it out.
+//!
+//! Results go to stdout. Progress, warnings and errors go to stderr.
 
 mod args;
 mod bench;
@@ -9,11 +11,13 @@ mod list;
 mod options;
 mod output;
 mod output_file;
+mod resolve;
 mod resume;
 mod run;
 mod shape;
-mod survey;
+mod size_sweep;
 mod validate;
+mod value_parsers;
 mod window;
 
 use std::process::ExitCode;
@@ -22,7 +26,7 @@ use self::args::{Cli, Subcommand};
 use crate::memory::fit_allocator_to_limit;
 use crate::model::UsageError;
 
-const WRONG_CALL: u8 = 2;
+const USAGE_EXIT_CODE: u8 = 2;
 
 /// Runs Tandem with this process's arguments, as the `tandem` executable does.
 ///
@@ -31,14 +35,15 @@ pub fn main() -> ExitCode {
     fit_allocator_to_limit();
     // A host program may have a logger of its own already.
     let _ = env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("tandem=warn")).try_init();
+
     let Cli { command, window, json } = args::parse();
     let result = match command {
         None => window::execute(window, json),
         Some(Subcommand::Run(args)) => run::execute(args, json),
         Some(Subcommand::Compare(args)) => compare::execute(&args, json),
         Some(Subcommand::Bench(args)) => bench::execute(&args, json),
-        Some(Subcommand::Calibrate(args)) => survey::calibrate(&args, json),
-        Some(Subcommand::Report(args)) => survey::report(&args, json),
+        Some(Subcommand::Calibrate(args)) => size_sweep::calibrate(&args, json),
+        Some(Subcommand::Report(args)) => size_sweep::report(&args, json),
         Some(Subcommand::Validate(args)) => validate::execute(&args, json),
         Some(Subcommand::Inspect(args)) => inspect::execute(&args, json),
         Some(Subcommand::List { scene }) => list::execute(scene.as_deref(), json),
@@ -46,7 +51,8 @@ pub fn main() -> ExitCode {
         Some(Subcommand::Shape(args)) => shape::execute(&args, json),
     };
     crate::run::wait_for_workers();
+
     let Err(error) = result else { return ExitCode::SUCCESS };
     output::tell(&format!("error: {error:#}"));
-    if error.is::<UsageError>() { ExitCode::from(WRONG_CALL) } else { ExitCode::FAILURE }
+    if error.is::<UsageError>() { ExitCode::from(USAGE_EXIT_CODE) } else { ExitCode::FAILURE }
 }

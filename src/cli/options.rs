@@ -1,5 +1,6 @@
 //! From flags and the environment to a scene and a machine. A flag beats the environment, which beats the scene file.
 
+use std::fmt::Display;
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
@@ -13,66 +14,99 @@ use crate::select::{Backend, Policy, Profile, Rule};
 use crate::sims::SIMULATIONS;
 use crate::store::{Older, ProfileFile, find_scene};
 
+const BACKEND_VARIABLE: &str = "TANDEM_BACKEND";
+const GPU_FORCE_VARIABLE: &str = "TANDEM_GPU_FORCE";
+const LOSE_DEVICE_VARIABLE: &str = "TANDEM_LOSE_DEVICE_AT";
+
 /// The value of an environment variable that is set and not empty.
-fn variable(name: &str) -> Option<String> {
-    std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.trim().is_empty())
+fn env_variable(name: &str) -> Option<String> {
+    let value = std::env::var_os(name)?.to_string_lossy().into_owned();
+    if value.trim().is_empty() { None } else { Some(value) }
 }
 
-/// The policy that a flag or the environment asks for.
-pub fn policy(flag: Option<Policy>) -> Result<Option<Policy>> {
+/// A usage error in the value of the environment variable `name`.
+fn variable_error(name: &str, problem: impl Display) -> anyhow::Error {
+    usage(format!("{name}: {problem}"))
+}
+
+/// The policy that `--backend` asks for, or else `TANDEM_GPU_FORCE`, or else `TANDEM_BACKEND`.
+pub fn requested_policy(flag: Option<Policy>) -> Result<Option<Policy>> {
     if flag.is_some() {
         return Ok(flag);
     }
-    let blame = |name: &'static str| move |problem: String| usage(format!("{name}: {problem}"));
-    let force = variable("TANDEM_GPU_FORCE")
-        .map(|text| ParamKind::Switch.parse(&text))
-        .transpose()
-        .map_err(blame("TANDEM_GPU_FORCE"))?;
-    if force == Some(Value::Switch(true)) {
-        return Ok(Some(Policy::Fixed(Backend::Gpu)));
+
+    if let Some(text) = env_variable(GPU_FORCE_VARIABLE) {
+        let force = ParamKind::Switch.parse(&text).map_err(|problem| variable_error(GPU_FORCE_VARIABLE, problem))?;
+        if force == Value::Switch(true) {
+            return Ok(Some(Policy::Fixed(Backend::Gpu)));
+        }
     }
-    variable("TANDEM_BACKEND").map(|text| text.parse()).transpose().map_err(blame("TANDEM_BACKEND"))
+
+    let Some(text) = env_variable(BACKEND_VARIABLE) else { return Ok(None) };
+    let policy = text.parse::<Policy>().map_err(|problem| variable_error(BACKEND_VARIABLE, problem))?;
+    Ok(Some(policy))
 }
 
-/// The steps at which the device is to be destroyed, to rehearse its loss.
-pub fn rehearsed_losses() -> Result<Vec<u64>> {
-    const NAME: &str = "TANDEM_LOSE_DEVICE_AT";
-    let steps = variable(NAME).map(|text| text.split(',').map(parse_count).collect()).transpose();
-    steps.map(Option::unwrap_or_default).map_err(|problem| usage(format!("{NAME}: {problem}")))
+/// The steps at which `TANDEM_LOSE_DEVICE_AT` asks for the GPU device to be destroyed, to test the recovery.
+pub fn device_loss_steps() -> Result<Vec<u64>> {
+    let Some(text) = env_variable(LOSE_DEVICE_VARIABLE) else { return Ok(Vec::new()) };
+    let parse_step = |step| parse_count(step).map_err(|problem| variable_error(LOSE_DEVICE_VARIABLE, problem));
+    text.split(',').map(parse_step).collect()
+}
+
+/// Sets each threshold `rules.KEY` for which the environment has a variable `TANDEM_KEY`.
+fn apply_threshold_variables(scene: &mut Scene) -> Result<()> {
+    for key in Rule::ALL.map(|rule| rule.spec().key) {
+        let name = format!("TANDEM_{}", key.to_uppercase());
+        if let Some(text) = env_variable(&name) {
+            scene.set(&format!("rules.{key}"), &text).map_err(|error| variable_error(&name, error))?;
+        }
+    }
+    Ok(())
 }
 
 impl SceneArgs {
+    /// Changes `scene` by the thresholds in the environment, and then by these flags.
     pub fn apply(&self, scene: &mut Scene) -> Result<()> {
-        let thresholds = scene.thresholds;
-        for key in Rule::ALL.map(|rule| rule.spec().key) {
-            let name = format!("TANDEM_{}", key.to_uppercase());
-            if let Some(text) = variable(&name) {
-                scene.set(&format!("rules.{key}"), &text).map_err(|error| usage(format!("{name}: {error}")))?;
-            }
+        let thresholds_before = scene.thresholds;
+        apply_threshold_variables(scene)?;
+
+        if let Some(size) = self.size {
+            scene.resize(size)?;
         }
-        self.size.map(|size| scene.resize(size)).transpose()?;
-        self.input.as_deref().map(|path| scene.set_input(path)).transpose()?;
-        scene.seed = self.seed.unwrap_or(scene.seed);
-        self.set.iter().try_for_each(|(key, text)| scene.set(key, text))?;
-        if let Some(what) = self.size.and(scene.size_override()) {
-            output::warn(&format!("--size has no effect on {what}"));
+        if let Some(path) = &self.input {
+            scene.set_input(path)?;
         }
-        if scene.policy == Policy::Auto && scene.thresholds.differ_for_rules(&thresholds) {
+        if let Some(seed) = self.seed {
+            scene.seed = seed;
+        }
+        for (key, text) in &self.set {
+            scene.set(key, text)?;
+        }
+
+        if self.size.is_some()
+            && let Some(size_override) = scene.size_override()
+        {
+            output::warn(&format!("--size has no effect on {size_override}"));
+        }
+        // Auto would ignore a threshold that only Rules reads.
+        if scene.policy == Policy::Auto && scene.thresholds.differ_for_rules(&thresholds_before) {
             scene.policy = Policy::Rules;
         }
         Ok(())
     }
 
-    /// The scene that `what` names, with these changes.
-    pub fn scene(&self, what: &Path) -> Result<Scene> {
-        let mut scene = find_scene(what, SIMULATIONS)?;
+    /// Finds a built-in scene or reads a file, and applies these changes to it.
+    pub fn load_scene(&self, name_or_path: &Path) -> Result<Scene> {
+        let mut scene = find_scene(name_or_path, SIMULATIONS)?;
         self.apply(&mut scene)?;
         Ok(scene)
     }
 }
 
 impl GoalArgs {
-    pub fn or(&self, default: Goal) -> Goal {
+    /// The goal that `--steps` and `--until` give, or `default` if neither was given.
+    pub fn goal_or(&self, default: Goal) -> Goal {
         if self.steps.is_none() && self.until.is_none() {
             default
         } else {
@@ -82,6 +116,7 @@ impl GoalArgs {
 }
 
 impl OverwriteArgs {
+    /// What becomes of a file that is in the way of an output.
     pub fn older(&self) -> Older {
         if self.overwrite { Older::Replace } else { Older::Keep }
     }
@@ -94,9 +129,11 @@ impl SteppingArgs {
 }
 
 impl MachineArgs {
-    /// Opening a device takes a moment, so it is only done where the GPU may be used.
-    /// Having none is no error yet, unless `--adapter` asked for one.
-    pub fn machine(&self, may_use_gpu: bool) -> Result<Machine> {
+    /// Sets up the CPU threads and the GPU device.
+    ///
+    /// Opening a device takes a moment, so it is only done if `may_use_gpu`, or if `--adapter` names one. A missing
+    /// adapter is an error here only in the second case.
+    pub fn open(&self, may_use_gpu: bool) -> Result<Machine> {
         let gpu = match &self.adapter {
             Some(wanted) => Ok(Gpu::headless(Some(wanted))?),
             None if may_use_gpu => Gpu::headless(None),
@@ -107,13 +144,15 @@ impl MachineArgs {
 }
 
 /// Builds `scene` from step 0, and waits for it.
-pub fn prepared(machine: &Machine, scene: Scene) -> Result<Prepared> {
+pub fn prepare_scene(machine: &Machine, scene: Scene) -> Result<Prepared> {
     Job::spawn(machine, move |task| prepare(scene, task)).wait()
 }
 
-/// A command's result stands even if what it has learned cannot be kept.
+/// Saves Auto's profile, if it has a file. A failure is only a warning, since the command's result still stands.
 pub fn save_profile(file: Option<ProfileFile>, profile: &Profile) {
-    if let Some(Err(error)) = file.map(|mut file| file.save(profile)) {
+    if let Some(mut file) = file
+        && let Err(error) = file.save(profile)
+    {
         output::warn(&format!("the profile was not saved: {error:#}"));
     }
 }

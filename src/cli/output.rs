@@ -1,4 +1,5 @@
-//! Writing to the terminal. A closed pipe is no panic.
+//! Writing to the terminal. `println!` panics on a closed pipe, as in `tandem list | head`, so the commands print
+//! through these functions instead.
 
 use std::io::{ErrorKind, Write};
 
@@ -15,6 +16,7 @@ pub fn result(json: bool, value: &impl Serialize, text: impl FnOnce() -> String)
     print(&if json { serde_json::to_string_pretty(value)? } else { text() })
 }
 
+/// Prints `text` to stdout with one newline at its end. A closed pipe is not an error.
 pub fn print(text: &str) -> Result<()> {
     match writeln!(std::io::stdout(), "{}", text.trim_end()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
@@ -22,7 +24,7 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
-/// Prints to stderr, where a failure has nowhere to be reported.
+/// Prints a line to stderr. A failure is ignored, since there is nowhere left to report it.
 pub fn tell(text: &str) {
     let _ = writeln!(std::io::stderr(), "{text}");
 }
@@ -38,17 +40,18 @@ pub fn tell_kept(kept: Option<Kept>) {
     }
 }
 
-/// On stderr, and only where that is a terminal.
+/// Makes a progress bar on stderr. It is hidden unless stderr is a terminal.
 pub fn progress_bar() -> Result<ProgressBar> {
     let style = ProgressStyle::with_template("{bar:30} {percent:>3}%  {msg}")?;
     Ok(ProgressBar::new(PROGRESS_TICKS as u64).with_style(style))
 }
 
-pub fn show_share(bar: &ProgressBar, share: f64) {
-    bar.set_position((share * PROGRESS_TICKS) as u64);
+/// Moves `bar` to a `fraction` between 0 and 1.
+pub fn set_progress(bar: &ProgressBar, fraction: f64) {
+    bar.set_position((fraction * PROGRESS_TICKS) as u64);
 }
 
-/// Rows with their columns lined up.
+/// Formats a header and rows as text, with the columns aligned on the left.
 pub fn table<const COLUMNS: usize>(
     header: [&str; COLUMNS],
     rows: impl IntoIterator<Item = [String; COLUMNS]>,
@@ -56,9 +59,10 @@ pub fn table<const COLUMNS: usize>(
     let rows: Vec<_> = [header.map(str::to_owned)].into_iter().chain(rows).collect();
     let widths: [usize; COLUMNS] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-    let line = |row: &[String; COLUMNS]| {
+
+    let format_row = |row: &[String; COLUMNS]| {
         let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
         format!("{}\n", cells.join("  ").trim_end())
     };
-    rows.iter().map(line).collect()
+    rows.iter().map(format_row).collect()
 }

@@ -1,4 +1,5 @@
-//! A file that a command was told to write.
+//! A file that a command was told to write. It is checked before the work and written whole afterwards, and a file
+//! that already has its name is kept unless `--overwrite` was given.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use crate::store::{self, Draft, Older};
 
 pub struct OutputFile {
     path: PathBuf,
+    /// What the next write does with a file that is already at `path`.
     older: Older,
 }
 
@@ -28,7 +30,9 @@ impl OutputFile {
 
     /// Writes the file whole. A later call replaces it, so that long work can be saved as it goes.
     pub fn write(&mut self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        output::tell_kept(Draft::with(&self.path, write)?.commit(self.older)?);
+        let draft = Draft::with(&self.path, write)?;
+        let kept = draft.commit(self.older)?;
+        output::tell_kept(kept);
         self.older = Older::Replace;
         Ok(())
     }

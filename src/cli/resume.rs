@@ -1,4 +1,4 @@
-//! `--resume`: a checkpoint, with those changes from the command line that a run can take on the way.
+//! `--resume`: loads a checkpoint, and applies those of the command line's changes that are possible in mid-run.
 
 use std::path::Path;
 
@@ -10,41 +10,60 @@ use crate::select::Policy;
 use crate::sims::SIMULATIONS;
 use crate::store::{checkpoint, find_scene, has_extension};
 
+/// A checkpoint that is ready to continue.
+pub struct Resumed {
+    /// The saved state, with the command line's changes made to its scene.
+    pub snapshot: Snapshot,
+    /// The end that the checkpoint's scene had before those changes.
+    pub saved_end: Goal,
+}
+
 impl SceneArgs {
-    /// Loads the checkpoint at `path`. If a scene is `named` too, it must be the checkpoint's, and gives the end.
-    /// Also gives the end that the checkpoint's own scene had.
-    pub fn resume(&self, path: &Path, named: Option<&Path>) -> Result<(Snapshot, Goal)> {
+    /// Loads the checkpoint at `path`, and applies these changes to its scene. Fails if one of them needs a new run.
+    ///
+    /// If the command line also has a `named_scene`, that must be the checkpoint's scene, and it gives the end.
+    pub fn resume(&self, path: &Path, named_scene: Option<&Path>) -> Result<Resumed> {
         let mut snapshot = checkpoint::load(path, SIMULATIONS)?;
         let saved = snapshot.scene.clone();
         let step = snapshot.state.step;
         let scene = &mut snapshot.scene;
+
         // The machine that continues a run may have other backends.
         scene.policy = Policy::default();
-        if let Some(what) = named {
-            let named = find_scene(what, SIMULATIONS)?;
+        if let Some(name_or_path) = named_scene {
+            let named = find_scene(name_or_path, SIMULATIONS)?;
             check_same_scene(path, &saved, &named)?;
-            // A scene file says what to run, so its edits count. A built-in name only gives the end.
-            if has_extension(what, "toml") {
-                *scene = at_step(named, &saved, step).ok_or_else(|| cannot_change("a [[change]] in the past", path))?;
+            // A scene file says what to run, so its edits count. Any other name gives the end, policy and input only.
+            if has_extension(name_or_path, "toml") {
+                *scene = with_saved_history(named, &saved, step)
+                    .ok_or_else(|| cannot_change("a [[change]] in the past", path))?;
             } else {
-                (scene.end, scene.policy) = (named.end, named.policy);
-                scene.input = named.input.or(scene.input.take());
+                scene.end = named.end;
+                scene.policy = named.policy;
+                if named.input.is_some() {
+                    scene.input = named.input;
+                }
             }
-        }
-        self.apply(scene)?;
-        if let Some(name) = first_fixed_difference(scene, &saved) {
-            return Err(cannot_change(name, path));
         }
 
-        // In the timeline, new values of live parameters let the exported scene repeat this run.
-        for (spec, value) in scene.params.clone().iter().filter(|(spec, _)| spec.applies == Applies::Live) {
-            let earlier = saved.params.value(spec);
-            if value != earlier {
-                scene.params.replace(spec.key, earlier);
-                scene.timeline.make(step, Change::Param { key: spec.key, value }, &mut scene.params);
-            }
+        self.apply(scene)?;
+        if let Some(name) = first_difference_needing_restart(scene, &saved) {
+            return Err(cannot_change(name, path));
         }
-        Ok((snapshot, saved.end))
+        record_live_changes(scene, &saved, step);
+        Ok(Resumed { snapshot, saved_end: saved.end })
+    }
+}
+
+/// Enters each live parameter that differs from `saved` in the timeline, as a change at `step`. The exported scene
+/// then repeats this run.
+fn record_live_changes(scene: &mut Scene, saved: &Scene, step: u64) {
+    for (spec, value) in scene.params.clone().iter().filter(|(spec, _)| spec.applies == Applies::Live) {
+        let saved_value = saved.params.value(spec);
+        if value != saved_value {
+            scene.params.replace(spec.key, saved_value);
+            scene.timeline.make(step, Change::Param { key: spec.key, value }, &mut scene.params);
+        }
     }
 }
 
@@ -65,13 +84,17 @@ fn check_same_scene(path: &Path, saved: &Scene, named: &Scene) -> Result<()> {
     Ok(())
 }
 
-/// The `named` scene at `step`, with the past of the `saved` one. `None` if it has earlier changes which that lacks.
-fn at_step(mut named: Scene, saved: &Scene, step: u64) -> Option<Scene> {
+/// Brings the `named` scene to `step`, with the past changes of `saved` and its own future ones.
+///
+/// Returns `None` if `named` has a change up to `step` that `saved` lacks.
+fn with_saved_history(mut named: Scene, saved: &Scene, step: u64) -> Option<Scene> {
     named.timeline.make_all_due(step, &mut named.params);
-    let mut known = saved.timeline.all().iter().take_while(|timed| timed.step <= step);
-    if !named.timeline.made().iter().all(|timed| known.any(|other| other.change == timed.change)) {
+    // One iterator serves every search, so the changes must also be in the same order.
+    let mut saved_past = saved.timeline.all().iter().take_while(|timed| timed.step <= step);
+    if !named.timeline.made().iter().all(|timed| saved_past.any(|other| other.change == timed.change)) {
         return None;
     }
+
     let due_now = saved.timeline.planned().iter().filter(|timed| timed.step <= step);
     let planned: Vec<_> = due_now.chain(named.timeline.planned()).copied().collect();
     named.timeline = saved.timeline.clone();
@@ -79,8 +102,8 @@ fn at_step(mut named: Scene, saved: &Scene, step: u64) -> Option<Scene> {
     Some(named)
 }
 
-/// The name of something that differs between the two, and that only a new run can change.
-fn first_fixed_difference(scene: &Scene, saved: &Scene) -> Option<&'static str> {
+/// The name of something that differs between `scene` and `saved`, and that only a new run can change.
+fn first_difference_needing_restart(scene: &Scene, saved: &Scene) -> Option<&'static str> {
     let params = scene.params.iter().filter(|(spec, _)| spec.applies != Applies::Live);
     let params = params.map(|(spec, value)| (spec.key, !value.means_the_same(saved.params.value(spec))));
     let others = [

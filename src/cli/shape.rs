@@ -1,4 +1,4 @@
-//! `tandem shape`, which also makes the meshes in `assets/meshes/`.
+//! `tandem shape`: writes a built-in shape as a mesh file. The meshes in `assets/meshes/` are made with it.
 
 use anyhow::Result;
 use serde_json::json;
@@ -13,7 +13,7 @@ use crate::memory::check_headroom;
 use crate::model::{unknown_name, usage};
 use crate::select::format_count;
 
-/// The peak while a shape is made.
+/// The peak memory for each vertex while a shape is made.
 const BYTES_PER_VERTEX: f64 = 130.0;
 
 pub fn execute(ShapeArgs { name, file, size, overwrite }: &ShapeArgs, json: bool) -> Result<()> {
@@ -33,7 +33,9 @@ pub fn execute(ShapeArgs { name, file, size, overwrite }: &ShapeArgs, json: bool
     let mesh = shape.mesh(*size as usize);
     let comment = format!("Made by `tandem shape {name} --size {size}`.");
     output_file.write(|mut out| Ok(format.write(&mut out, &mesh, &comment)?))?;
-    let (vertices, triangles) = (mesh.positions.len(), mesh.triangles.len());
+
+    let vertices = mesh.positions.len();
+    let triangles = mesh.triangles.len();
     let text = || format!("{}: {vertices} vertices, {triangles} triangles", file.display());
     output::result(json, &json!({ "vertices": vertices, "triangles": triangles }), text)
 }

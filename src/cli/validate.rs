@@ -1,4 +1,4 @@
-//! `tandem validate`.
+//! `tandem validate`: runs the validation cases, prints a row for each check, and fails if any check does.
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
@@ -7,12 +7,13 @@ use super::args::ValidateArgs;
 use super::{options, output};
 use crate::gpu::AdapterClass;
 use crate::model::{format_number, unknown_name, usage};
+use crate::run::Machine;
 use crate::select::{Backend, Policy};
 use crate::sims::VALIDATION_CASES;
 use crate::validation::{Case, Validation};
 
 #[derive(Serialize)]
-struct Row {
+struct CheckRow {
     case: &'static str,
     check: String,
     backend: &'static str,
@@ -28,12 +29,13 @@ struct Row {
 struct Report {
     passed: bool,
     adapter: Option<String>,
-    checks: Vec<Row>,
+    checks: Vec<CheckRow>,
 }
 
 pub fn execute(args: &ValidateArgs, json: bool) -> Result<()> {
-    let (cases, forced) = (chosen_cases(args)?, options::policy(args.backend)?.and_then(Policy::forced));
-    let machine = args.machine.machine(true)?;
+    let cases = chosen_cases(args)?;
+    let forced = options::requested_policy(args.backend)?.and_then(Policy::forced);
+    let machine = args.machine.open(true)?;
     machine.check_forced(forced)?;
     let backends = match (forced, &machine.gpu) {
         (Some(backend), _) => vec![backend],
@@ -44,61 +46,73 @@ pub fn execute(args: &ValidateArgs, json: bool) -> Result<()> {
         output::warn(&format!("the GPU is not checked: {reason}"));
     }
 
-    let data = std::env::var_os("TANDEM_TEST_DATA").map(std::path::PathBuf::from);
+    let data_folder = std::env::var_os("TANDEM_TEST_DATA").map(std::path::PathBuf::from);
     let validation = Validation {
-        data: data.as_deref(),
+        data: data_folder.as_deref(),
         gpu: machine.gpu.as_ref().ok(),
         backends: &backends,
         input: args.input.as_deref(),
     };
     let mut checks = Vec::new();
     for case in cases {
-        output::tell(&format!("validating {}", case.name));
-        let found = machine
-            .install(|| (case.run)(&validation))
-            .with_context(|| format!("the case {} could not run", case.name))?;
-        if found.is_empty() {
-            output::warn(&format!("the case {} was skipped: it has nothing to check on this machine", case.name));
-        }
-        checks.extend(found.into_iter().map(|check| Row {
-            case: case.name,
-            check: check.name.clone(),
-            backend: check.backend.name(),
-            measured: check.measured,
-            expected: check.expected,
-            tolerance: check.tolerance(),
-            source: check.source,
-            passed: check.passed(),
-        }));
+        checks.extend(run_case(case, &validation, &machine)?);
     }
 
     ensure!(!checks.is_empty(), "no check was run");
-    if let Some(backend) = forced.filter(|backend| checks.iter().all(|row| row.backend != backend.name())) {
+    if let Some(backend) = forced
+        && checks.iter().all(|row| row.backend != backend.name())
+    {
         bail!("nothing was checked on {backend}, which this case does not run on; leave out --backend");
     }
 
-    let (missed, total) = (checks.iter().filter(|row| !row.passed).count(), checks.len());
-    let report = Report { passed: missed == 0, adapter: validation.gpu.map(|gpu| gpu.title()), checks };
+    let failures = checks.iter().filter(|row| !row.passed).count();
+    let total = checks.len();
+    let report = Report { passed: failures == 0, adapter: validation.gpu.map(|gpu| gpu.title()), checks };
     output::result(json, &report, || report.describe())?;
-    ensure!(report.passed, "{missed} of {total} checks missed their mark");
+    ensure!(report.passed, "{failures} of {total} checks missed their mark");
     Ok(())
 }
 
-/// An input narrows the cases to those that take one.
+/// The case that `args` names, or all cases. `--input` narrows them to those that take an input file.
 fn chosen_cases(args: &ValidateArgs) -> Result<Vec<&'static Case>> {
-    let all = VALIDATION_CASES.iter().copied().flatten();
-    let mut cases: Vec<_> =
-        all.clone().filter(|case| args.name.as_ref().is_none_or(|name| name.eq_ignore_ascii_case(case.name))).collect();
-    if let Some(name) = args.name.as_ref().filter(|_| cases.is_empty()) {
-        return Err(unknown_name("case", name, &all.map(|case| case.name).collect::<Vec<_>>()));
+    let mut cases: Vec<&Case> = VALIDATION_CASES.iter().copied().flatten().collect();
+    if let Some(name) = &args.name {
+        let known_names: Vec<_> = cases.iter().map(|case| case.name).collect();
+        cases.retain(|case| name.eq_ignore_ascii_case(case.name));
+        if cases.is_empty() {
+            return Err(unknown_name("case", name, &known_names));
+        }
     }
+
     cases.retain(|case| case.takes_input || args.input.is_none());
     if cases.is_empty() { Err(usage("this case takes no input file")) } else { Ok(cases) }
 }
 
+/// Runs `case` on the machine's threads, and returns a row for each of its checks.
+fn run_case(case: &Case, validation: &Validation, machine: &Machine) -> Result<Vec<CheckRow>> {
+    output::tell(&format!("validating {}", case.name));
+    let checks =
+        machine.install(|| (case.run)(validation)).with_context(|| format!("the case {} could not run", case.name))?;
+    if checks.is_empty() {
+        output::warn(&format!("the case {} was skipped: it has nothing to check on this machine", case.name));
+    }
+
+    let rows = checks.into_iter().map(|check| CheckRow {
+        case: case.name,
+        check: check.name.clone(),
+        backend: check.backend.name(),
+        measured: check.measured,
+        expected: check.expected,
+        tolerance: check.tolerance(),
+        source: check.source,
+        passed: check.passed(),
+    });
+    Ok(rows.collect())
+}
+
 impl Report {
     fn describe(&self) -> String {
-        let row = |row: &Row| {
+        let cells = |row: &CheckRow| {
             let [measured, expected, tolerance] = [row.measured, row.expected, row.tolerance].map(format_number);
             let verdict = if row.passed { "pass" } else { "MISS" };
             [verdict, row.case, &row.check, row.backend, &measured, &expected, &tolerance, row.source]
@@ -107,7 +121,7 @@ impl Report {
         let header = ["", "case", "check", "backend", "measured", "expected", "tolerance", "source"];
         format!(
             "{}A source gave the expected value. Every tolerance is Tandem's own.\nGPU: {}",
-            output::table(header, self.checks.iter().map(row)),
+            output::table(header, self.checks.iter().map(cells)),
             self.adapter.as_deref().unwrap_or("none")
         )
     }

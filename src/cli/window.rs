@@ -1,4 +1,4 @@
-//! `tandem` with no command: the window, or what can be shown without one.
+//! `tandem` with no command: opens the window, or where that is impossible compares the backends in the terminal.
 
 use std::path::Path;
 
@@ -12,44 +12,28 @@ use crate::run::{Machine, Stepping};
 use crate::sims::SIMULATIONS;
 use crate::store::tour;
 
-const FIRST_SCENE: &str = "dam-break";
-/// Small enough that even a software adapter is through all three in seconds.
-const SMALL_SCENES: [(&str, u64); 3] = [("dam-break", 4000), ("heat", 8000), ("brunel", 2500)];
+const DEFAULT_SCENE: &str = "dam-break";
+/// The scenes and sizes that are compared when there is no window. Even a software adapter finishes them in seconds.
+const FALLBACK_SCENES: [(&str, u64); 3] = [("dam-break", 4000), ("heat", 8000), ("brunel", 2500)];
 
 pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
-    args.tour = args.tour.or_else(|| args.scene.take_if(|path| tour::is_tour(path)));
+    if args.tour.is_none() {
+        args.tour = args.scene.take_if(|path| tour::is_tour(path));
+    }
     let file = [&args.tour, &args.resume, &args.changes.input, &args.scene].into_iter().find_map(Option::clone);
     if args.scene.is_none() && args.resume.is_none() {
         // An input file alone opens in the scene that takes it.
-        args.scene = Some(args.changes.input.clone().unwrap_or(FIRST_SCENE.into()));
+        args.scene = Some(args.changes.input.clone().unwrap_or(DEFAULT_SCENE.into()));
     }
+
     if args.pictures.are_wanted() {
         return run::execute(args, json);
     }
-    let needs_run = [
-        ("--json", json),
-        ("--out", args.out.is_some()),
-        ("--overwrite", args.overwrite.overwrite),
-        ("--switch-every", args.switch_every.is_some()),
-    ];
-    if let Some((flag, _)) = needs_run.into_iter().find(|(_, is_given)| *is_given) {
-        return Err(usage(format!(
-            "{flag} does not apply to the window; put a command first, as in `tandem run SCENE {flag}`"
-        )));
-    }
+    reject_headless_flags(&args, json)?;
 
-    let SceneArgs { size, set, seed, .. } = &args.changes;
-    let names_a_run = file.is_some() || args.backend.is_some() || size.is_some() || seed.is_some() || !set.is_empty();
-    let show = match &args.tour {
-        Some(path) => Show::Tour(tour::read(path, SIMULATIONS)?),
-        None if (args.present || args.loops) && !names_a_run => Show::BuiltInTour,
-        None if args.loops => {
-            return Err(usage("--loop runs a tour; leave out the scene and its options, or give --tour FILE"));
-        }
-        None if args.present => Show::Scene,
-        None => Show::Work,
-    };
-    let ((scene, resume), is_bare) = (args.resolve()?, file.is_none() && matches!(show, Show::Work));
+    let show = choose_show(&args, file.is_some())?;
+    let is_bare = file.is_none() && matches!(show, Show::Work);
+    let (scene, resume) = args.resolve()?;
     let launch = Launch {
         scene: scene.clone(),
         resume,
@@ -60,35 +44,81 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
         stepping: args.stepping.stepping(),
         threads: args.machine.threads,
         adapter: args.machine.adapter.clone(),
-        rehearsed_losses: options::rehearsed_losses()?,
+        rehearsed_losses: options::device_loss_steps()?,
     };
+
     match run_window(launch) {
         Ok(()) => Ok(()),
         Err(WindowError::Failed(error)) => Err(error),
-        Err(WindowError::Unavailable(missing)) => without_window(&args.machine.machine(true)?, scene, missing, is_bare),
+        Err(WindowError::Unavailable(cause)) => without_window(&args.machine.open(true)?, scene, cause, is_bare),
     }
 }
 
-/// Bare `tandem` still answers its question, in the terminal. A call that named something fails.
-fn without_window(machine: &Machine, scene: Scene, missing: Error, is_bare: bool) -> Result<()> {
+/// Fails if a flag was given that only means something without the window.
+fn reject_headless_flags(args: &RunArgs, json: bool) -> Result<()> {
+    let flags = [
+        ("--json", json),
+        ("--out", args.out.is_some()),
+        ("--overwrite", args.overwrite.overwrite),
+        ("--switch-every", args.switch_every.is_some()),
+    ];
+    for (flag, is_given) in flags {
+        if is_given {
+            return Err(usage(format!(
+                "{flag} does not apply to the window; put a command first, as in `tandem run SCENE {flag}`"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// Decides whether the window presents a tour, presents one scene, or opens for ordinary work.
+fn choose_show(args: &RunArgs, names_scene_or_file: bool) -> Result<Show> {
+    let SceneArgs { size, set, seed, .. } = &args.changes;
+    let names_a_run =
+        names_scene_or_file || args.backend.is_some() || size.is_some() || seed.is_some() || !set.is_empty();
+    match &args.tour {
+        Some(path) => Ok(Show::Tour(tour::read(path, SIMULATIONS)?)),
+        None if (args.present || args.loops) && !names_a_run => Ok(Show::BuiltInTour),
+        None if args.loops => {
+            Err(usage("--loop runs a tour; leave out the scene and its options, or give --tour FILE"))
+        }
+        None if args.present => Ok(Show::Scene),
+        None => Ok(Show::Work),
+    }
+}
+
+/// Handles a window that cannot open, for the reason `cause`.
+///
+/// A call that `is_bare`, naming no scene, file or tour, compares the backends in the terminal. Any other call fails.
+fn without_window(machine: &Machine, scene: Scene, cause: Error, is_bare: bool) -> Result<()> {
     machine.check_forced(scene.policy.forced())?;
     if !is_bare {
         // A broken file is the more useful thing to hear about.
-        options::prepared(machine, scene)?;
-        return Err(anyhow!("cannot open the window: {missing:#}. `tandem run` needs none"));
+        options::prepare_scene(machine, scene)?;
+        return Err(anyhow!("cannot open the window: {cause:#}. `tandem run` needs none"));
     }
-    let mut message = format!("Tandem cannot open its window: {missing:#}.");
-    if let Some(reason) = machine.gpu.as_ref().err().filter(|reason| !message.contains(*reason)) {
+
+    let mut message = format!("Tandem cannot open its window: {cause:#}.");
+    if let Err(reason) = &machine.gpu
+        && !message.contains(reason)
+    {
         message += &format!("\nAlso, {reason}.");
     }
     output::tell(&format!(
         "{message}\nHere is `tandem compare` for three small scenes instead; `tandem --help` lists the commands."
     ));
-    for (name, size) in SMALL_SCENES {
-        let prepared =
-            options::prepared(machine, SceneArgs { size: Some(size), ..SceneArgs::default() }.scene(Path::new(name))?)?;
+    compare_fallback_scenes(machine)
+}
+
+fn compare_fallback_scenes(machine: &Machine) -> Result<()> {
+    for (name, size) in FALLBACK_SCENES {
+        let changes = SceneArgs { size: Some(size), ..SceneArgs::default() };
+        let scene = changes.load_scene(Path::new(name))?;
+        let prepared = options::prepare_scene(machine, scene)?;
         let goal = prepared.comparison_goal();
-        output::print(&format!("\n{}", compare::compare(machine, prepared, goal, Stepping::default()).describe()))?;
+        let report = compare::compare_backends(machine, prepared, goal, Stepping::default());
+        output::print(&format!("\n{}", report.describe()))?;
     }
     Ok(())
 }

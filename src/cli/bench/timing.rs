@@ -1,4 +1,4 @@
-//! Timing every backend at one size.
+//! Times every backend at one size. All start from the same state, so that they do the same work.
 
 use std::time::{Duration, Instant};
 
@@ -13,101 +13,178 @@ use crate::model::{Goal, Metrics, Scene, Stages, usage};
 use crate::run::{Machine, Prepared, gpu_refusal};
 use crate::select::Backend;
 
-const USUAL_PLAN: Plan = Plan::Measure { duration: Duration::from_secs(1), batches: 5 };
-const ROUNDS: usize = 21;
-/// The low end of the spread, the median and the high end.
-const QUANTILES: [f64; 3] = [0.1, 0.5, 0.9];
+const DEFAULT_PLAN: Plan = Plan::Measure { duration: Duration::from_secs(1), batches: 5 };
+/// How many batches are timed if `--batch` is given without an end.
+const BATCH_ROUNDS: usize = 21;
+/// The quantiles of the drawing times that are reported: the low end of the spread, the median and the high end.
+const DRAWING_QUANTILES: [f64; 3] = [0.1, 0.5, 0.9];
 
+/// The timing of one backend at one size. The names of the fields are the keys of the JSON and the columns of the CSV.
 #[derive(Default, Serialize)]
-pub struct Row {
+pub struct Timing {
     pub size: usize,
+    /// The name of the backend, or `draw` for the timing of `--draw`.
     pub backend: &'static str,
-    /// The median.
+    /// The median time of a step.
     pub ms_per_step: f64,
+    /// The 10th percentile of the time of a step.
     pub ms_low: f64,
+    /// The 90th percentile of the time of a step.
     pub ms_high: f64,
-    /// Building the scene, which every backend needs.
+    /// The seconds taken to build the scene, which every backend needs.
     pub setup_s: f64,
-    /// From there until this backend can step.
+    /// The seconds from the built scene until this backend can step.
     pub upload_s: f64,
-    /// The steps after which it has made up for that on the fastest backend before it, if it ever does.
+    /// The steps after which this backend's lead over the fastest one before it has made up for its upload, if ever.
     pub steps_to_repay: Option<u64>,
-    /// The same for the set-up too.
+    /// The steps after which this backend's lead has made up for both the set-up and its upload, if ever.
     pub steps_to_repay_setup: Option<u64>,
-    /// Of a step.
+    /// The GPU dispatches per step.
     pub dispatches: f64,
+    /// The bytes sent to the GPU and fetched from it per step.
     pub bytes_moved: f64,
+    /// The time spent waiting for the GPU per step.
     pub waiting_ms: f64,
-    /// What only some scenes or options give: the median's parts, the throughput, and the window's figure.
+    /// What only some scenes or options give: the times of a step's stages, the throughput, and the window's figure.
     #[serde(flatten)]
     pub extras: Metrics,
+    /// This timing as a point of the chart. A timing of `--draw` has none.
     #[serde(skip)]
     pub point: Option<Point>,
 }
 
+/// Builds `scene`, and times each chosen backend on it. With `--draw`, the last timing is that of drawing.
+pub fn time_backends(machine: &Machine, scene: Scene, args: &BenchArgs) -> Result<Vec<Timing>> {
+    let started = Instant::now();
+    let mut prepared = options::prepare_scene(machine, scene)?;
+    let setup_s = started.elapsed().as_secs_f64();
+    let size = prepared.setup.description().size;
+    let backends = chosen_backends(machine, &prepared, args)?;
+
+    // Uploads are timed before anything else, since a set-up uploads itself only once.
+    let upload_times: Vec<f64> =
+        backends.iter().map(|&backend| time_upload(machine, &prepared, backend)).collect::<Result<_>>()?;
+    run_lead_in(machine, &mut prepared, args)?;
+    let plan = choose_plan(&prepared, args)?;
+
+    let mut timings = Vec::new();
+    for (backend, upload_s) in backends.into_iter().zip(upload_times) {
+        let timing = time_steps(machine, &prepared, backend, plan, args)?;
+        timings.push(Timing {
+            size,
+            setup_s,
+            upload_s,
+            steps_to_repay: steps_to_repay(upload_s, timing.ms_per_step, &timings),
+            steps_to_repay_setup: steps_to_repay(setup_s + upload_s, timing.ms_per_step, &timings),
+            ..timing
+        });
+    }
+
+    if let Some(resolution) = args.draw {
+        let sorted_ms = time_drawing(machine, prepared.start.clone(), resolution)?;
+        let quantile = |fraction: f64| sorted_ms[(fraction * (sorted_ms.len() - 1) as f64).round() as usize];
+        let [ms_low, ms_per_step, ms_high] = DRAWING_QUANTILES.map(quantile);
+        timings.push(Timing { size, backend: "draw", ms_per_step, ms_low, ms_high, ..Timing::default() });
+    }
+    Ok(timings)
+}
+
+/// The backends of `--backends`, or all that can run. An unavailable GPU is an error only if it was named.
 fn chosen_backends(machine: &Machine, prepared: &Prepared, args: &BenchArgs) -> Result<Vec<Backend>> {
     let mut backends = Vec::from(Backend::ALL);
     backends.retain(|backend| args.backends.is_empty() || args.backends.contains(backend));
-    if let Some(obstacle) =
-        machine.unavailable_reason(Backend::Gpu, &*prepared.setup).filter(|_| backends.contains(&Backend::Gpu))
+
+    if backends.contains(&Backend::Gpu)
+        && let Some(reason) = machine.unavailable_reason(Backend::Gpu, &*prepared.setup)
     {
         if !args.backends.is_empty() {
-            return Err(gpu_refusal(&obstacle));
+            return Err(gpu_refusal(&reason));
         }
-        output::warn(&format!("at size {} the GPU is left out: {obstacle}", prepared.setup.description().size));
+        output::warn(&format!("at size {} the GPU is left out: {reason}", prepared.setup.description().size));
         backends.retain(|backend| *backend != Backend::Gpu);
     }
     Ok(backends)
 }
 
-/// Every backend starts from one state, taken after a lead-in: a lattice at rest or a silent network is not typical work.
-fn lead_in(machine: &Machine, prepared: &mut Prepared, args: &BenchArgs) -> Result<Plan> {
+/// The seconds from the built scene until `backend` can step.
+fn time_upload(machine: &Machine, prepared: &Prepared, backend: Backend) -> Result<f64> {
+    let measured = Benchmark::new(machine, prepared, backend, Plan::Reach(Goal::steps(0)))?.wait()?;
+    Ok(measured.ready_after.as_secs_f64())
+}
+
+/// Advances `prepared` to the state from which every backend is timed.
+///
+/// Step 0 would mislead, since a lattice at rest or a silent network is not typical work.
+fn run_lead_in(machine: &Machine, prepared: &mut Prepared, args: &BenchArgs) -> Result<()> {
+    let has_last_step = prepared.setup.description().time.last_step.is_some();
+    let goal = match args.from {
+        Some(time) => Goal::time(time),
+        None if args.until.is_some() || has_last_step => Goal::steps(0),
+        None => prepared.comparison_goal(),
+    };
     let has_real_gpu =
         machine.unavailable_reason(Backend::Gpu, &*prepared.setup).is_none() && !machine.has_software_adapter();
-    let is_a_problem = prepared.setup.description().time.last_step.is_some();
-    let usual = if args.until.is_some() || is_a_problem { Goal::steps(0) } else { prepared.comparison_goal() };
-    let leader = if has_real_gpu { Backend::Gpu } else { Backend::Parallel };
-    let led = Benchmark::new(machine, prepared, leader, Plan::Reach(args.from.map_or(usual, Goal::time)))?.wait()?;
-    let end = led.end.context("the lead-in gave no state")?;
+    let backend = if has_real_gpu { Backend::Gpu } else { Backend::Parallel };
+
+    let measured = Benchmark::new(machine, prepared, backend, Plan::Reach(goal))?.wait()?;
+    let end = measured.end.context("the lead-in gave no state")?;
     prepared.start.state = end.state;
     prepared.start.scene = end.scene;
+    Ok(())
+}
 
+/// Decides how long each backend is timed, from `--steps`, `--until` and `--batch`.
+fn choose_plan(prepared: &Prepared, args: &BenchArgs) -> Result<Plan> {
     let start = &prepared.start.state;
     let goal = Goal { steps: args.steps.map(|steps| start.step + steps), time: args.until };
     if goal.is_reached(start.step, start.time) {
         return Err(usage("there is nothing to time; --until must be later than --from"));
     }
-    Ok(match args.stepping.batch {
-        _ if goal != Goal::default() => Plan::Reach(goal),
-        Some(steps) => Plan::Rounds { steps, rounds: ROUNDS },
-        None => USUAL_PLAN,
-    })
+
+    if goal != Goal::default() {
+        Ok(Plan::Reach(goal))
+    } else if let Some(steps) = args.stepping.batch {
+        Ok(Plan::Rounds { steps, rounds: BATCH_ROUNDS })
+    } else {
+        Ok(DEFAULT_PLAN)
+    }
 }
 
-fn time_backend(machine: &Machine, prepared: &Prepared, backend: Backend, plan: Plan, args: &BenchArgs) -> Result<Row> {
+/// Times the steps of `backend`. The size, the set-up, the upload and the steps to repay are left for the caller.
+fn time_steps(
+    machine: &Machine,
+    prepared: &Prepared,
+    backend: Backend,
+    plan: Plan,
+    args: &BenchArgs,
+) -> Result<Timing> {
     let measure = |prepared| {
         Benchmark::new(machine, prepared, backend, plan)?.with_stepping(args.stepping.stepping(), None).wait()
     };
-    let (measured, description) = (measure(prepared)?, prepared.setup.description());
-    let (point, total, mut extras) = (measured.point(machine, prepared, backend), measured.total(), Metrics::new());
+    let measured = measure(prepared)?;
+    let point = measured.point(machine, prepared, backend);
     let Point { ms_per_step, ms_low, ms_high, .. } = point;
-    if let Some(Stages { switch, without, rest }) = description.cost.stages {
-        let mut reduced = prepared.clone();
-        reduced.start.scene.set(switch, "false")?;
-        let first = measure(&reduced)?.median_ms().min(ms_per_step);
-        extras.extend(
-            [(without, first), (rest, ms_per_step - first)].map(|(name, ms)| (format!("{name}_ms"), ms.into())),
-        );
+
+    let cost = &prepared.setup.description().cost;
+    let mut extras = Metrics::new();
+    if let Some(Stages { switch, without: first_stage, rest }) = cost.stages {
+        let mut first_stage_only = prepared.clone();
+        first_stage_only.start.scene.set(switch, "false")?;
+        let first_stage_ms = measure(&first_stage_only)?.median_ms().min(ms_per_step);
+        extras.insert(format!("{first_stage}_ms"), first_stage_ms.into());
+        extras.insert(format!("{rest}_ms"), (ms_per_step - first_stage_ms).into());
     }
-    extras.extend(
-        description.cost.throughput.map(|(amount, name)| (name.to_owned(), (1e3 * amount / ms_per_step).into())),
-    );
+    if let Some((amount_per_step, name)) = cost.throughput {
+        extras.insert(name.to_owned(), (1e3 * amount_per_step / ms_per_step).into());
+    }
     if args.window {
-        let shown = time_in_window(machine, prepared.clone(), backend, args.stepping.stepping())?;
-        extras.insert("window_ms".to_owned(), shown.into());
+        let window_ms = time_in_window(machine, prepared.clone(), backend, args.stepping.stepping())?;
+        extras.insert("window_ms".to_owned(), window_ms.into());
     }
-    let per_step = |all: f64| all / total.steps as f64;
-    Ok(Row {
+
+    let total = measured.total();
+    let per_step = |sum: f64| sum / total.steps as f64;
+    Ok(Timing {
         backend: backend.name(),
         ms_per_step,
         ms_low,
@@ -117,41 +194,15 @@ fn time_backend(machine: &Machine, prepared: &Prepared, backend: Backend, plan: 
         waiting_ms: per_step(1e3 * total.waiting),
         extras,
         point: Some(point),
-        ..Row::default()
+        ..Timing::default()
     })
 }
 
-/// The steps whose saving over the fastest of `rivals` adds up to `seconds`.
-fn steps_to_repay(seconds: f64, ms_per_step: f64, rivals: &[Row]) -> Option<u64> {
-    let saving_ms = rivals.iter().map(|rival| rival.ms_per_step).reduce(f64::min)? - ms_per_step;
+/// The steps whose saving over the fastest of `rivals` adds up to `seconds`. `None` if there is no saving.
+fn steps_to_repay(seconds: f64, ms_per_step: f64, rivals: &[Timing]) -> Option<u64> {
+    let fastest_rival_ms = rivals.iter().map(|rival| rival.ms_per_step).reduce(f64::min)?;
+    let saving_ms = fastest_rival_ms - ms_per_step;
     (saving_ms > 0.0).then(|| (1e3 * seconds / saving_ms).ceil() as u64)
-}
-
-pub fn time_backends(machine: &Machine, scene: Scene, args: &BenchArgs) -> Result<Vec<Row>> {
-    let started = Instant::now();
-    let mut prepared = options::prepared(machine, scene)?;
-    let (setup_s, size) = (started.elapsed().as_secs_f64(), prepared.setup.description().size);
-    let backends = chosen_backends(machine, &prepared, args)?;
-    // Before anything else, since a set-up uploads itself only once.
-    let upload = |&backend: &Backend| {
-        let ready = Benchmark::new(machine, &prepared, backend, Plan::Reach(Goal::steps(0)))?.wait()?;
-        Ok(ready.ready_after.as_secs_f64())
-    };
-    let uploads: Vec<f64> = backends.iter().map(upload).collect::<Result<_>>()?;
-    let (plan, mut rows) = (lead_in(machine, &mut prepared, args)?, Vec::new());
-    for (backend, upload_s) in backends.into_iter().zip(uploads) {
-        let row = time_backend(machine, &prepared, backend, plan, args)?;
-        let [steps_to_repay, steps_to_repay_setup] =
-            [upload_s, setup_s + upload_s].map(|seconds| steps_to_repay(seconds, row.ms_per_step, &rows));
-        rows.push(Row { size, setup_s, upload_s, steps_to_repay, steps_to_repay_setup, ..row });
-    }
-    if let Some(resolution) = args.draw {
-        let times = time_drawing(machine, prepared.start.clone(), resolution)?;
-        let [ms_low, ms_per_step, ms_high] =
-            QUANTILES.map(|share| times[(share * (times.len() - 1) as f64).round() as usize]);
-        rows.push(Row { size, backend: "draw", ms_per_step, ms_low, ms_high, ..Row::default() });
-    }
-    Ok(rows)
 }
 
 #[cfg(test)]
@@ -160,7 +211,7 @@ mod tests {
 
     #[test]
     fn an_upload_is_repaid_by_the_saving_over_the_fastest_rival() {
-        let rivals = [9.0, 3.0].map(|ms_per_step| Row { ms_per_step, ..Row::default() });
+        let rivals = [9.0, 3.0].map(|ms_per_step| Timing { ms_per_step, ..Timing::default() });
         assert_eq!([1.0, 3.0, 4.0].map(|ms| steps_to_repay(0.5, ms, &rivals)), [Some(250), None, None]);
     }
 }

@@ -1,22 +1,24 @@
-//! `--screenshot` and `--record`.
+//! `--screenshot` and `--record`: draws a run off screen.
+//!
+//! Frames are spaced evenly in simulated time, so a recording does not depend on the speed of the machine.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 
-use super::session::Session;
+use super::headless_run::HeadlessRun;
 use crate::app::Still;
 use crate::cli::args::{PictureArgs, RunArgs};
 use crate::cli::output;
 use crate::model::{Goal, usage};
-use crate::run::Machine;
+use crate::run::{Machine, Run};
 use crate::select::format_count;
 use crate::store::{self, Film, Older};
 use crate::ui::Panels;
 use crate::view::Picture;
 
-/// Nearly an hour at 30 frames a second.
-const MOST_FRAMES: u64 = 99_999;
+/// The limit on a recording's length, which is nearly an hour at 30 frames a second.
+const MAX_FRAMES: u64 = 99_999;
 
 impl PictureArgs {
     pub fn are_wanted(&self) -> bool {
@@ -24,17 +26,21 @@ impl PictureArgs {
     }
 }
 
-pub struct Photographer {
+/// Writes the screenshot and the recording of a run.
+pub struct PictureWriter {
     still: Still,
     screenshot: Option<PathBuf>,
     film: Option<Film>,
+    /// What becomes of a file that is in the way of a picture.
     older: Older,
     frames_per_second: u16,
-    /// In simulated seconds.
+    /// The simulated seconds between frames, if `--frame-time` gave them.
     frame_time: Option<f64>,
-    first_frame_at: Option<f64>,
+    /// The simulated time at which the recording began.
+    first_frame_time: Option<f64>,
 }
 
+/// Checks that a screenshot can be written to `path`, which is a PNG file or a folder.
 fn prepare_screenshot(path: &Path) -> Result<()> {
     if store::names_folder(path) {
         return store::prepare_file(&path.join("picture.png"));
@@ -48,20 +54,25 @@ fn prepare_screenshot(path: &Path) -> Result<()> {
     store::prepare_file(path)
 }
 
-impl Photographer {
-    /// Checks all that can be checked before the run.
+impl PictureWriter {
+    /// Checks the paths and the adapter, so that a mistake is found before the run begins.
     pub fn new(machine: &Machine, args: &RunArgs) -> Result<Self> {
         let PictureArgs { screenshot, record, frame_time, fps, resolution, panels: with_panels } = &args.pictures;
-        let flag = if record.is_some() { "--record" } else { "--screenshot" };
         if screenshot == record && !record.as_deref().is_some_and(store::names_folder) {
             return Err(usage("--screenshot would replace the recording; give them different names"));
         }
-        screenshot.as_deref().map(prepare_screenshot).transpose()?;
+        if let Some(path) = screenshot {
+            prepare_screenshot(path)?;
+        }
+        let flag = if record.is_some() { "--record" } else { "--screenshot" };
         let gpu =
             machine.gpu.as_ref().map_err(|reason| anyhow!("{flag} needs an adapter to draw with, but {reason}"))?;
+
         let mut panels = Panels::default();
-        (panels.appearance.are_hidden, panels.appearance.is_light) = (!with_panels && !args.present, args.light);
+        panels.appearance.are_hidden = !with_panels && !args.present;
+        panels.appearance.is_light = args.light;
         panels.presentation.is_on = args.present;
+
         Ok(Self {
             still: Still::new(gpu, *resolution, panels)?,
             screenshot: screenshot.clone(),
@@ -69,63 +80,84 @@ impl Photographer {
             older: args.overwrite.older(),
             frames_per_second: *fps,
             frame_time: *frame_time,
-            first_frame_at: None,
+            first_frame_time: None,
         })
     }
 
-    fn take(still: &mut Still, session: &mut Session) -> Result<Picture> {
-        loop {
-            session.catch_up(true)?;
-            match still.take(&session.controller).and_then(|picture| picture.wait()) {
-                // Catching up replaces the device.
-                Err(_) if session.controller.machine().gpu.as_ref().is_ok_and(|gpu| gpu.probe_health().is_err()) => {}
-                result => return result,
-            }
-        }
-    }
-
-    /// Adds the frames that are due, and gives the simulated time of the next. A long step fills several.
-    pub fn record(&mut self, session: &mut Session) -> Result<Option<f64>> {
-        let (Some(film), run) = (&mut self.film, session.run()?) else { return Ok(None) };
-        let (now, step_time) = (run.time(), run.description().time.step_time);
+    /// Adds the frames that are due to the recording, and returns the simulated time of the next frame.
+    ///
+    /// A step that is longer than a frame fills several with one picture. Returns `None` if nothing is being recorded.
+    pub fn record_due_frames(&mut self, headless: &mut HeadlessRun) -> Result<Option<f64>> {
+        let run = headless.run()?;
+        let Some(film) = &mut self.film else { return Ok(None) };
+        let now = run.time();
         let frame_time =
             self.frame_time.unwrap_or(run.description().pace(run.scene()) / f64::from(self.frames_per_second));
-        if self.first_frame_at.is_none()
-            && session.goal.steps_left(run.step(), now, step_time) as f64 * step_time / frame_time > MOST_FRAMES as f64
-        {
-            return Err(usage(format!(
-                "that would be over {} frames; raise --frame-time, or end sooner with --until",
-                format_count(MOST_FRAMES)
-            )));
+        if self.first_frame_time.is_none() {
+            check_frame_count(run, headless.goal, frame_time)?;
         }
-        let first = *self.first_frame_at.get_or_insert(now);
-        let next = |film: &Film| first + f64::from(film.frames()) * frame_time;
-        let is_due = |film: &Film| Goal::time(next(film)).is_reached(0, now);
+
+        let first_frame_time = *self.first_frame_time.get_or_insert(now);
+        let next_frame_time = |film: &Film| first_frame_time + f64::from(film.frames()) * frame_time;
+        let is_due = |film: &Film| Goal::time(next_frame_time(film)).is_reached(0, now);
         if is_due(film) {
-            let picture = Self::take(&mut self.still, session)?;
+            let picture = draw_current_step(&mut self.still, headless)?;
             while is_due(film) {
                 film.add(&picture.pixels)?;
             }
         }
-        Ok(Some(next(film)))
+        Ok(Some(next_frame_time(film)))
     }
 
-    /// Keeps what has been recorded, however the run ended.
-    pub fn finish_film(&mut self) -> Result<()> {
+    /// Closes the recording, if there is one, with the frames that it has so far.
+    pub fn finish_recording(&mut self) -> Result<()> {
         if let Some(film) = self.film.take() {
-            output::tell_kept(film.finish(self.older)?);
+            let kept = film.finish(self.older)?;
+            output::tell_kept(kept);
         }
         Ok(())
     }
 
-    pub fn screenshot(&mut self, session: &mut Session) -> Result<()> {
+    /// Saves a picture of the current step, if `--screenshot` asked for one.
+    pub fn save_screenshot(&mut self, headless: &mut HeadlessRun) -> Result<()> {
         let Some(path) = &self.screenshot else { return Ok(()) };
-        let Picture { size, pixels } = Self::take(&mut self.still, session)?;
-        if !store::names_folder(path) {
-            return store::save_png(path, size, &pixels, self.older).map(output::tell_kept);
+        let Picture { size, pixels } = draw_current_step(&mut self.still, headless)?;
+
+        if store::names_folder(path) {
+            let saved = store::save_numbered_png(path, &headless.run()?.scene().name, size, &pixels)?;
+            output::tell(&format!("saved {}", saved.display()));
+        } else {
+            let kept = store::save_png(path, size, &pixels, self.older)?;
+            output::tell_kept(kept);
         }
-        let saved = store::save_numbered_png(path, &session.run()?.scene().name, size, &pixels)?;
-        output::tell(&format!("saved {}", saved.display()));
         Ok(())
+    }
+}
+
+/// Fails if recording `run` up to `goal` would take more than [`MAX_FRAMES`].
+fn check_frame_count(run: &Run, goal: Goal, frame_time: f64) -> Result<()> {
+    let step_time = run.description().time.step_time;
+    let frames = goal.steps_left(run.step(), run.time(), step_time) as f64 * step_time / frame_time;
+    if frames > MAX_FRAMES as f64 {
+        return Err(usage(format!(
+            "that would be over {} frames; raise --frame-time, or end sooner with --until",
+            format_count(MAX_FRAMES)
+        )));
+    }
+    Ok(())
+}
+
+/// Draws the run as it is now, and tries again if the device is lost on the way.
+fn draw_current_step(still: &mut Still, headless: &mut HeadlessRun) -> Result<Picture> {
+    loop {
+        // Waiting for the frame also replaces a lost device.
+        headless.wait_for_checkpoint(true)?;
+        let picture = still.take(&headless.controller).and_then(|pending| pending.wait());
+
+        let gpu = &headless.controller.machine().gpu;
+        let lost_device = picture.is_err() && gpu.as_ref().is_ok_and(|gpu| gpu.probe_health().is_err());
+        if !lost_device {
+            return picture;
+        }
     }
 }
