@@ -2,16 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
+/// How the window looks. The settings file stores these under the fields' names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Appearance {
-    /// Only the view and its legend are shown.
+    /// Whether the panels are hidden, so that only the view and its legend are shown.
     pub are_hidden: bool,
+    /// Whether the theme is light rather than dark.
     pub is_light: bool,
+    /// Whether the plot of frame times has a linear scale rather than a logarithmic one.
     pub linear_frame_times: bool,
-    /// In points, once the plots have been shown.
+    /// The height of the row of plots in points, once it has been shown.
     pub plots_height: Option<u32>,
-    /// Of a screenshot, in pixels. With none, the window's own.
+    /// The width and height of a screenshot in pixels. With none, a screenshot has the window's size.
     pub picture_size: Option<[u32; 2]>,
+    /// Whether a screenshot shows only the view and its legend.
     pub picture_omits_panels: bool,
 }

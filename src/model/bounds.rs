@@ -7,7 +7,7 @@ use glam::Vec3;
 pub struct Bounds {
     pub min: Vec3,
     pub max: Vec3,
-    /// Everything also lies within this distance of the box's centre.
+    /// The radius of a sphere round the box's centre that also holds everything.
     pub radius: f32,
 }
 
@@ -16,7 +16,8 @@ impl Bounds {
     pub fn around(points: &[Vec3]) -> Self {
         let min = points.iter().copied().fold(Vec3::INFINITY, Vec3::min);
         let max = points.iter().copied().fold(Vec3::NEG_INFINITY, Vec3::max);
-        let radius = points.iter().map(|point| point.distance(min.midpoint(max))).fold(0.0, f32::max);
+        let centre = min.midpoint(max);
+        let radius = points.iter().map(|point| point.distance(centre)).fold(0.0, f32::max);
         Self { min, max, radius }
     }
 
@@ -24,7 +25,7 @@ impl Bounds {
         self.min.midpoint(self.max)
     }
 
-    /// Bit 0 of a corner's index picks its x, bit 1 its y and bit 2 its z.
+    /// The box's eight corners. Bit 0 of a corner's index picks the maximum in x, bit 1 in y and bit 2 in z.
     pub fn corners(self) -> [Vec3; 8] {
         std::array::from_fn(|index| {
             Vec3::select(glam::BVec3::new(index & 1 != 0, index & 2 != 0, index & 4 != 0), self.max, self.min)

@@ -158,6 +158,7 @@ pub enum Geometry {
     Tank,
 }
 
+/// Particles or other points, all of one radius.
 #[derive(Clone)]
 pub struct Points {
     /// Four floats for each point: x, y, z, and one that only [`PointMaterial::Matter`] reads.
@@ -191,6 +192,7 @@ impl PointMaterial {
     }
 }
 
+/// The material of a mesh.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MeshMaterial {
     /// Coloured by the field at its vertices.

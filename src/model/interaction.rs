@@ -3,17 +3,18 @@
 use anyhow::Result;
 use glam::Vec3;
 
+use super::edit::{Action, BrushDab};
 use super::params::Params;
 use super::scene::Scene;
 use super::state::State;
-use super::stepper::{Action, BrushDab};
 use crate::geometry::Ray;
 
 /// Where a ray meets the simulation.
 #[derive(Clone, Copy, Debug)]
 pub struct Hit {
+    /// The index of the element that was hit.
     pub element: usize,
-    /// In the coordinates of the frame.
+    /// Where the ray meets the element, in the coordinates of the frame.
     pub point: Vec3,
 }
 

@@ -1,17 +1,19 @@
-//! Refusing a scene that the host's memory cannot hold, with a size that it can.
+//! Refuses a scene that the host's memory cannot hold, and suggests a size that it can.
 
 use anyhow::Result;
 
-use super::{Scene, Value};
+use super::param_spec::Value;
+use super::scene::Scene;
 use crate::memory::Headroom;
 use crate::select::format_count;
 
-/// A suggested size takes this share of the room, since the process is not quite as large in every run.
-const SUGGESTED_SHARE: f64 = 0.9;
+/// A suggested size takes this fraction of the free memory, since the process is not quite as large in every run.
+const SUGGESTED_FRACTION: f64 = 0.9;
 
 /// Refuses a scene that the host's memory cannot hold, before anything is allocated.
 ///
-/// What a file holds is only known once it has been read, so a simulation then calls [`crate::memory::check_headroom`] itself.
+/// What an input file holds is only known once it has been read, so a simulation then calls
+/// [`crate::memory::check_headroom`] itself.
 pub fn check_memory(scene: &Scene) -> Result<()> {
     check_scene(scene, 1.0)
 }
@@ -21,34 +23,46 @@ pub fn check_memory_with_gpu(scene: &Scene) -> Result<()> {
     check_scene(scene, 1.0 + scene.simulation.info().gpu_memory_share)
 }
 
+/// Fails if `factor` times the memory that `scene` needs is more than is free. The error says what to change.
 fn check_scene(scene: &Scene, factor: f64) -> Result<()> {
     let needed = factor * scene.simulation.bytes_needed(scene);
     log::debug!("memory: {} needs {needed:.0} bytes", scene.name);
-    let Some(room) = Headroom::now().filter(|room| needed > room.free) else { return Ok(()) };
+    let headroom = match Headroom::now() {
+        Some(headroom) if needed > headroom.free => headroom,
+        _ => return Ok(()),
+    };
+
     if scene.sizing_param().is_some() {
         let counts = scene.params.iter().filter(|(_, value)| matches!(value, Value::Count(_)));
         let keys: Vec<&str> = counts.map(|(spec, _)| spec.key).collect();
-        return Err(room.refusal(&scene.name, needed, &format!("lower {}", keys.join(" or "))));
+        return Err(headroom.refusal(&scene.name, needed, &format!("lower {}", keys.join(" or "))));
     }
-    let advice = match largest_size_within(scene, SUGGESTED_SHARE * room.free / factor) {
+
+    let advice = match max_size_within(scene, SUGGESTED_FRACTION * headroom.free / factor) {
         Some(size) => format!("a size of about {size} would fit"),
-        None if room.is_ulimit => {
+        None if headroom.is_ulimit => {
             "no size is small enough; raise the limit, or name a CPU backend, which loads no GPU driver".to_owned()
         }
         None => "no size is small enough with these parameters".to_owned(),
     };
     let request = format!("{} with {} {}", scene.name, format_count(scene.size), scene.simulation.info().items);
-    Err(room.refusal(&request, needed, &advice))
+    Err(headroom.refusal(&request, needed, &advice))
 }
 
-/// Found by bisection, since the memory need not be proportional to the size.
-fn largest_size_within(scene: &Scene, bytes: f64) -> Option<u64> {
+/// The largest size, below the scene's own, that needs at most `bytes`. `None` if even the smallest needs more.
+///
+/// It is found by bisection, since the memory need not be proportional to the size.
+fn max_size_within(scene: &Scene, bytes: f64) -> Option<u64> {
     let mut trial = scene.clone();
     let mut fits = |size: u64| {
         trial.size = size;
         scene.simulation.bytes_needed(&trial) <= bytes
     };
-    let mut fitting = Some(scene.simulation.info().min_size).filter(|smallest| fits(*smallest))?;
+
+    let mut fitting = scene.simulation.info().min_size;
+    if !fits(fitting) {
+        return None;
+    }
     let mut too_large = scene.size;
     while too_large > fitting + 1 {
         let middle = fitting.midpoint(too_large);

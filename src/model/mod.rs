@@ -1,11 +1,31 @@
-//! The contracts between simulations and everything else: scene, parameters, stepper, state and frame.
+//! The contracts between simulations and everything else.
+//!
+//! ```text
+//! Scene -> Simulation::build -> Setup -> Stepper (serial | parallel | gpu) -> Frame -> the view
+//!                                                                          -> State -> Results -> tables, files
+//! ```
+//!
+//! - A [`Scene`] is data: which simulation to run, with what [`Params`], input file and [`Timeline`] of changes.
+//! - A [`Simulation`] is the physics. It builds a scene into a set-up.
+//! - A [`Setup`] is the part of a run that never changes, such as a mesh or a network's wiring. It has a
+//!   [`RunDescription`], makes steppers, and hands out its roles: [`Results`], [`Analysis`], [`Interaction`] and
+//!   [`Restore`].
+//! - A [`Stepper`] holds the part that does change, on one backend. It advances by a [`Batch`] of steps at a time.
+//! - A [`State`] is that changing part in a form that every backend and a checkpoint file can hold.
+//! - A [`Frame`] is one moment as a list of objects to draw.
+//!
+//! An *element* is one of the things that a simulation has many of: a particle, a vertex or a neuron. A *field* has a
+//! value for each element, and a *series* has one value for each sampled time.
 
 mod analysis;
 mod appearance;
 mod bounds;
+mod camera_pose;
+mod edit;
 mod error;
 mod folders;
 mod frame;
+mod goal;
 mod interaction;
 mod memory;
 mod numbers;
@@ -42,9 +62,12 @@ mod tour;
 pub use analysis::{Analysis, Verdict};
 pub use appearance::Appearance;
 pub use bounds::Bounds;
+pub use camera_pose::CameraPose;
+pub use edit::{Action, BrushDab, Edit};
 pub use error::{UsageError, check_format, unknown_name, usage};
 pub use folders::{cache_folder, config_folder};
 pub use frame::{Arrows, Bars, Frame, Geometry, Links, MeshMaterial, Object, PointMaterial, Points, Surface, Values};
+pub use goal::Goal;
 pub use interaction::{Hit, Interaction};
 pub use memory::{check_memory, check_memory_with_gpu};
 pub use numbers::{axis_label, format_metric, format_number, parse_count, parse_number, parse_resolution, rough_count};
@@ -61,7 +84,7 @@ pub use run_description::{
     CostInfo, FieldInfo, FieldKind, Gauge, InputReport, MeshInfo, PanelInfo, RunDescription, SeriesInfo, Stages,
     TimeInfo, ViewInfo,
 };
-pub use scene::{CameraPose, Goal, Scene, built_in_names, set_threshold};
+pub use scene::{Scene, built_in_names, set_threshold};
 pub use series::Series;
 pub use series_overview::{OverviewShape, SeriesOverview};
 pub use setup::{Setup, binding_shortfall};
@@ -72,10 +95,10 @@ pub use state::State;
 pub(crate) use state_struct::state_struct;
 pub use state_struct::{Scalar, StateField};
 pub use state_table::{STATE_TABLE_FILE, difference, state_table};
-pub use stepper::{Action, Batch, BrushDab, Edit, Event, Report, Stepper};
+pub use stepper::{Batch, Event, Report, Stepper};
 pub use table::{Column, ColumnData, Table};
 pub use task::{Cancelled, Stage, Task};
-pub use timeline::{Change, Source, TimedChange, Timeline};
+pub use timeline::{Change, Source, Timeline};
 pub use timings::{Cost, Switch, TimingRow, TimingSample, Timings};
 pub use tool::{Gesture, Tool};
 pub use tour::{Stop, Tour};

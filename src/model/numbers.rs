@@ -1,16 +1,20 @@
-//! Numbers as people type and read them.
+//! Parses numbers as people type them, and formats them for people to read.
+
+use crate::select::format_count;
 
 /// Whole numbers above this do not survive a trip through `f64`.
-const LARGEST_COUNT: f64 = (1u64 << 53) as f64;
+const MAX_COUNT: f64 = (1u64 << 53) as f64;
+/// A metric that is a list is cut short after this many items.
+const MAX_LISTED_ITEMS: usize = 12;
 
 /// Parses a finite number such as `0.5`, `1e6`, `50k`, `1.5M` or `50_000`.
 pub fn parse_number(text: &str) -> Result<f64, String> {
     let plain = text.trim().replace('_', "");
     // A lower-case m could mean milli or metres, so only counts accept it.
-    let spelled = [("k", "e3"), ("K", "e3"), ("M", "e6"), ("G", "e9")]
+    let with_exponent = [("k", "e3"), ("K", "e3"), ("M", "e6"), ("G", "e9")]
         .iter()
         .find_map(|(suffix, exponent)| Some(format!("{}{exponent}", plain.strip_suffix(suffix)?)));
-    match spelled.unwrap_or(plain).parse::<f64>() {
+    match with_exponent.unwrap_or(plain).parse::<f64>() {
         Ok(value) if value.is_finite() => Ok(value),
         _ if text.contains(',') => {
             Err(format!("\"{text}\" is not a number; write it with no comma, as in 0.5 or 50000"))
@@ -19,14 +23,20 @@ pub fn parse_number(text: &str) -> Result<f64, String> {
     }
 }
 
-/// Parses a whole number that is not negative, in the forms of [`parse_number`].
+/// Parses a whole number that is not negative, in the forms of [`parse_number`]. A lower-case `m` also means million.
 pub fn parse_count(text: &str) -> Result<u64, String> {
-    let millions = text.trim().strip_suffix('m').and_then(|digits| parse_number(&format!("{digits}M")).ok());
-    let value = millions.map_or_else(|| parse_number(text), Ok)?;
+    let value = if let Some(digits) = text.trim().strip_suffix('m')
+        && let Ok(millions) = parse_number(&format!("{digits}M"))
+    {
+        millions
+    } else {
+        parse_number(text)?
+    };
+
     if value < 0.0 || value.fract() != 0.0 {
         return Err(format!("\"{text}\" is not a whole number of zero or more, such as 50000, 50k or 1e6"));
     }
-    if value > LARGEST_COUNT {
+    if value > MAX_COUNT {
         return Err(format!("\"{text}\" is too large"));
     }
     Ok(value as u64)
@@ -34,9 +44,13 @@ pub fn parse_count(text: &str) -> Result<u64, String> {
 
 /// Parses a picture's size in pixels, such as `1920x1080`.
 pub fn parse_resolution(text: &str) -> Result<[u32; 2], String> {
-    let side = |side: &str| side.trim().parse().ok().filter(|pixels| *pixels > 0);
-    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    sides.ok_or_else(|| "write it as WIDTHxHEIGHT, such as 1920x1080".to_owned())
+    if let Some((width, height)) = text.split_once(['x', 'X', '×'])
+        && let Ok(width @ 1..) = width.trim().parse::<u32>()
+        && let Ok(height @ 1..) = height.trim().parse::<u32>()
+    {
+        return Ok([width, height]);
+    }
+    Err("write it as WIDTHxHEIGHT, such as 1920x1080".to_owned())
 }
 
 /// `value` to about three significant digits, with an exponent only where it would be long without.
@@ -48,10 +62,11 @@ pub fn format_number(value: f64) -> String {
     if !(-4..7).contains(&magnitude) {
         return format!("{value:.2e}");
     }
-    format!("{value:.*}", (2 - magnitude).max(0) as usize)
+    let decimals = (2 - magnitude).max(0) as usize;
+    format!("{value:.decimals$}")
 }
 
-/// With enough digits to hold against a published figure.
+/// `value` with three decimals where it is of moderate size, which is enough to compare with a published figure.
 fn format_result(value: f64) -> String {
     if (1.0..1e5).contains(&value.abs()) { format!("{value:.3}") } else { format_number(value) }
 }
@@ -59,38 +74,45 @@ fn format_result(value: f64) -> String {
 /// A metric as a person would read it. A long list is cut short.
 pub fn format_metric(value: &serde_json::Value) -> String {
     use serde_json::Value;
-    const MOST_LISTED: usize = 12;
+
     match value {
         Value::String(text) => text.clone(),
         Value::Null => "none".to_owned(),
-        Value::Bool(is_so) => if *is_so { "yes" } else { "no" }.to_owned(),
+        Value::Bool(is_true) => if *is_true { "yes" } else { "no" }.to_owned(),
         Value::Array(items) if items.is_empty() => "none".to_owned(),
         Value::Array(items) => {
-            let listed = items
-                .iter()
-                .take(MOST_LISTED)
-                .map(format_metric)
-                .chain((items.len() > MOST_LISTED).then(|| "...".to_owned()));
-            listed.collect::<Vec<_>>().join(if items[0].is_string() { "; " } else { ", " })
+            let mut listed: Vec<String> = items.iter().take(MAX_LISTED_ITEMS).map(format_metric).collect();
+            if items.len() > MAX_LISTED_ITEMS {
+                listed.push("...".to_owned());
+            }
+            listed.join(if items[0].is_string() { "; " } else { ", " })
         }
         Value::Object(pairs) if pairs.values().all(Value::is_string) => {
-            Vec::from_iter(pairs.iter().map(|(key, value)| format!("{key}: {}", format_metric(value)))).join("; ")
+            let listed: Vec<String> =
+                pairs.iter().map(|(key, value)| format!("{key}: {}", format_metric(value))).collect();
+            listed.join("; ")
         }
-        _ => value.as_f64().filter(|_| value.is_f64()).map_or_else(|| value.to_string(), format_result),
+        _ => match value.as_f64() {
+            Some(real) if value.is_f64() => format_result(real),
+            _ => value.to_string(),
+        },
     }
 }
 
-/// A count rounded to two digits, as befits an interpolated size.
+/// A count rounded to two significant digits, for a size that is only an estimate.
 pub fn rough_count(size: f64) -> String {
     let unit = 10f64.powf((size.log10().floor() - 1.0).max(0.0));
-    crate::select::format_count(((size / unit).round() * unit) as u64)
+    format_count(((size / unit).round() * unit) as u64)
 }
 
-/// A round value for an axis: 0.03, 300, 3k or 30M.
+/// The label of a round value on an axis: 0.03, 300, 3k or 30M.
 pub fn axis_label(value: f64) -> String {
+    // The factors 0.99 and 1.01 treat a value that rounding left just under a power of ten as that power.
     let (unit, suffix) =
         [(1e6, "M"), (1e3, "k")].into_iter().find(|(unit, _)| value > 0.99 * unit).unwrap_or((1.0, ""));
-    format!("{:.*}{suffix}", (-(1.01 * value / unit).log10().floor()).max(0.0) as usize, value / unit)
+    let magnitude = (1.01 * value / unit).log10().floor();
+    let decimals = (-magnitude).max(0.0) as usize;
+    format!("{:.decimals$}{suffix}", value / unit)
 }
 
 #[cfg(test)]
@@ -99,7 +121,6 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::select::format_count;
 
     #[test]
     fn counts_parse_in_every_documented_form() {

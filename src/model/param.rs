@@ -245,7 +245,7 @@ pub(crate) use choice;
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Params;
+    use crate::model::params::Params;
 
     choice! {
         enum Walls { Slip = "slip", NoSlip = "no-slip" }

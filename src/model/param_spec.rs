@@ -11,33 +11,25 @@ use super::paths::is_same_file;
 /// What values a parameter takes. Ranges include both ends.
 #[derive(Clone, Copy, Debug)]
 pub enum ParamKind {
-    Real {
-        min: f64,
-        max: f64,
-    },
-    Count {
-        min: u64,
-        max: u64,
-    },
+    /// A real number.
+    Real { min: f64, max: f64 },
+    /// A whole number.
+    Count { min: u64, max: u64 },
     /// A real number, or `auto`.
-    Automatic {
-        min: f64,
-        max: f64,
-    },
-    /// A count that sets the size, or `auto` to follow it.
-    CountOrAuto {
-        min: u64,
-        max: u64,
-    },
+    Automatic { min: f64, max: f64 },
+    /// A whole number that overrides the scene's size, or `auto` to follow that size.
+    CountOrAuto { min: u64, max: u64 },
     /// An element's number, or `auto`.
     Element,
     /// What the input calls an element, or `auto`.
     ElementName,
     /// A table's column, by its name or its number from 1; or `none`, or `auto`.
     Column,
+    /// On or off.
     Switch,
+    /// One of these words.
     Choice(&'static [&'static str]),
-    /// One of these words, or the path of a file.
+    /// One of these words, or the path of a file. Text that has an extension is taken for a path.
     ChoiceOrFile(&'static [&'static str]),
 }
 
@@ -46,20 +38,21 @@ pub enum ParamKind {
 pub enum Value {
     Real(f64),
     Count(u64),
+    /// The word `auto`: the simulation decides.
     Auto,
     Switch(bool),
     Choice(&'static str),
     /// An absolute path.
     File(&'static str),
-    /// A name that the user's input has.
+    /// A name from the user's input, such as that of a column or an element.
     Text(&'static str),
 }
 
 impl Value {
-    /// Whether the two are equal, or are paths of one file.
+    /// Whether the two values are equal, or are paths of one file.
     pub fn means_the_same(self, other: Self) -> bool {
         match (self, other) {
-            (Self::File(own), Self::File(others)) => own == others || is_same_file(own.as_ref(), others.as_ref()),
+            (Self::File(first), Self::File(second)) => first == second || is_same_file(first.as_ref(), second.as_ref()),
             _ => self == other,
         }
     }
@@ -91,6 +84,7 @@ impl serde::Serialize for Value {
 /// Where the panel shows a parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
+    /// Among the parameters that are always shown.
     Main,
     /// Under "More parameters".
     Folded,
@@ -98,7 +92,7 @@ pub enum Place {
     Hidden,
 }
 
-/// What a change to a parameter takes.
+/// What must happen for a new value of a parameter to take effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Applies {
     /// The run goes on with the new value.
@@ -109,12 +103,15 @@ pub enum Applies {
     Rebuild,
 }
 
-/// The declaration of one parameter.
+/// The declaration of one parameter. [`super::Param`] builds one, and adds the Rust type of its value.
 #[derive(Clone, Copy, Debug)]
 pub struct ParamSpec {
+    /// The name in scene files and in `--set`.
     pub key: &'static str,
+    /// The name in the panel.
     pub label: &'static str,
     pub unit: &'static str,
+    /// The sentence that the panel's tooltip and `tandem list` show.
     pub help: &'static str,
     pub kind: ParamKind,
     pub default: Value,
@@ -128,7 +125,7 @@ impl ParamKind {
         match self {
             Self::Real { min, max } => format!("{min} to {max}"),
             Self::Count { min, max } => format!("{min} to {max}"),
-            Self::Automatic { min, max } => format!("auto, or {} to {}", shortest(min), shortest(max)),
+            Self::Automatic { min, max } => format!("auto, or {} to {}", format_compactly(min), format_compactly(max)),
             Self::CountOrAuto { min, max } => format!("auto, or {min} to {max}"),
             Self::ChoiceOrFile(choices) => format!("{}, or a file", choices.join(", ")),
             Self::Element => "auto, or a number from 0".to_owned(),
@@ -139,23 +136,26 @@ impl ParamKind {
         }
     }
 
+    /// The value that `text` stands for. The error is a phrase that says what is wrong or what is allowed.
     pub fn parse(self, text: &str) -> Result<Value, String> {
         let word = text.trim().to_lowercase();
         let value = match self {
             Self::Real { min, max } => {
-                Some(parse_number(text)?).filter(|value| (min..=max).contains(value)).map(Value::Real)
+                let real = parse_number(text)?;
+                (min..=max).contains(&real).then_some(Value::Real(real))
             }
             Self::Count { min, max } => {
-                Some(parse_count(text)?).filter(|value| (min..=max).contains(value)).map(Value::Count)
+                let count = parse_count(text)?;
+                (min..=max).contains(&count).then_some(Value::Count(count))
             }
             Self::Element | Self::Automatic { .. } | Self::CountOrAuto { .. } if word == "auto" => Some(Value::Auto),
             Self::ElementName | Self::Column if word == "auto" => Some(Value::Auto),
-            Self::ElementName | Self::Column => {
-                (!word.is_empty()).then(|| Value::Text(interned(text.trim().to_owned())))
-            }
+            Self::ElementName | Self::Column => (!word.is_empty()).then(|| Value::Text(intern(text.trim().to_owned()))),
             Self::CountOrAuto { min, max } => Self::Count { min, max }.parse(text).ok(),
             Self::Automatic { min, max } => Self::Real { min, max }.parse(text).ok(),
-            Self::ChoiceOrFile(_) if Path::new(text.trim()).extension().is_some() => Some(file(Path::new(text.trim()))),
+            Self::ChoiceOrFile(_) if Path::new(text.trim()).extension().is_some() => {
+                Some(file_value(Path::new(text.trim())))
+            }
             Self::ChoiceOrFile(choices) => Self::Choice(choices).parse(text).ok(),
             Self::Element => parse_count(text).ok().map(Value::Count),
             Self::Switch => match word.as_str() {
@@ -169,7 +169,16 @@ impl ParamKind {
     }
 }
 
-/// Two lists of parameters as one.
+/// A scene file's value as the text that `--set` would be given, which is what [`ParamKind::parse`] takes.
+pub(super) fn toml_as_text(value: &toml::Value) -> String {
+    match value {
+        toml::Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// Concatenates two lists of parameters in a constant. `COUNT` must be the sum of their lengths, and `first` must not
+/// be empty.
 pub const fn joined<const COUNT: usize>(first: &[ParamSpec], second: &[ParamSpec]) -> [ParamSpec; COUNT] {
     let mut all = [first[0]; COUNT];
     let (start, end) = all.split_at_mut(first.len());
@@ -179,22 +188,25 @@ pub const fn joined<const COUNT: usize>(first: &[ParamSpec], second: &[ParamSpec
 }
 
 /// Writes `number` with an exponent, if that saves more than a few digits.
-fn shortest(number: f64) -> String {
+fn format_compactly(number: f64) -> String {
     const MAX_PLAIN_DIGITS: usize = 6;
     let plain = number.to_string();
     if plain.len() <= MAX_PLAIN_DIGITS { plain } else { format!("{number:e}") }
 }
 
-fn file(path: &Path) -> Value {
+fn file_value(path: &Path) -> Value {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    Value::File(interned(absolute.to_string_lossy().into_owned()))
+    Value::File(intern(absolute.to_string_lossy().into_owned()))
 }
 
-/// Each distinct text is kept for good, so that values stay `Copy`.
-fn interned(text: String) -> &'static str {
+/// A copy of `text` that lives for good, so that a [`Value`] can be `Copy`. Each distinct text is leaked only once.
+fn intern(text: String) -> &'static str {
     static KNOWN: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    let kept = known.get(text.as_str()).copied().unwrap_or_else(|| text.leak());
-    known.insert(kept);
-    kept
+    if let Some(&existing) = known.get(text.as_str()) {
+        return existing;
+    }
+    let leaked: &'static str = text.leak();
+    known.insert(leaked);
+    leaked
 }

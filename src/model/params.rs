@@ -18,11 +18,13 @@ impl Params {
         Self { specs, values: specs.iter().map(|spec| spec.default).collect() }
     }
 
+    /// Each parameter's declaration and value, in the order in which they were declared.
     pub fn iter(&self) -> impl Iterator<Item = (&'static ParamSpec, Value)> + '_ {
         self.specs.iter().zip(self.values.iter().copied())
     }
 
-    /// Sets `key` from text, checked against its declaration, which it returns.
+    /// Sets the parameter `key` from text, which is checked against the parameter's declaration. Returns that
+    /// declaration.
     pub fn set(&mut self, key: &str, text: &str) -> Result<&'static ParamSpec> {
         let Some(index) = self.specs.iter().position(|spec| spec.key == key) else {
             let keys: Vec<_> = self.specs.iter().map(|spec| spec.key).collect();
@@ -33,7 +35,8 @@ impl Params {
         Ok(spec)
     }
 
-    /// Gives `key` a value that has been checked already, and returns the one that it had.
+    /// Gives `key` a value that has been checked already, and returns its previous one. `None` if there is no such
+    /// parameter.
     pub fn replace(&mut self, key: &str, value: Value) -> Option<Value> {
         let index = self.specs.iter().position(|spec| spec.key == key)?;
         Some(std::mem::replace(&mut self.values[index], value))
@@ -44,7 +47,8 @@ impl Params {
         T::from_value(self.value(&param.spec)).expect("a parameter's value is checked against its kind when it is set")
     }
 
-    /// The untyped value of a parameter. Code that several simulations share gets the default of one that this lacks.
+    /// The untyped value of a parameter, or its default if this simulation does not declare it. Code that several
+    /// simulations share relies on that default.
     pub fn value(&self, wanted: &ParamSpec) -> Value {
         self.iter().find(|(spec, _)| spec.key == wanted.key).map_or(wanted.default, |(_, value)| value)
     }

@@ -2,22 +2,28 @@
 
 use std::path::{Component, Path, PathBuf};
 
-/// Where a scene file in `folder` finds `file`. One that has gone from its absolute path may have moved with the folder.
+/// The path of the `file` that a scene file in `folder` names.
+///
+/// A relative path starts from `folder`. An absolute path is used as it is if it exists. Otherwise the file may have
+/// moved together with the scene, so ever shorter tails of its path are tried under `folder`.
 pub(super) fn locate(folder: &Path, file: &Path) -> PathBuf {
     let path = folder.join(file);
-    // It may have been saved on a system with the other separator.
+
+    // The scene may have been saved on a system with the other separator, or with drive letters.
     let text = file.to_string_lossy();
     let parts: Vec<&str> = text.split(['/', '\\']).collect();
-    if !file.has_root() && !parts[0].ends_with(':') {
+    let is_absolute = file.has_root() || parts[0].ends_with(':');
+    if !is_absolute {
         return path;
     }
-    let mut moved = (1..parts.len()).map(|first| folder.join(PathBuf::from_iter(&parts[first..])));
-    let Some(beside) = moved.find(|path| path.is_file()) else { return path };
+
+    let mut candidates = (1..parts.len()).map(|first| folder.join(PathBuf::from_iter(&parts[first..])));
+    let Some(moved) = candidates.find(|candidate| candidate.is_file()) else { return path };
     if !path.exists() {
-        return beside;
+        return moved;
     }
-    if !is_same_file(&path, &beside) {
-        log::warn!("the scene names {} by its absolute path, so {} is not used", path.display(), beside.display());
+    if !is_same_file(&path, &moved) {
+        log::warn!("the scene names {} by its absolute path, so {} is not used", path.display(), moved.display());
     }
     path
 }
@@ -29,28 +35,38 @@ pub fn is_same_file(first: &Path, second: &Path) -> bool {
 
 /// An absolute path with no `..`, worked out without following links.
 fn normalised(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(Path::new(".").join(path)).unwrap_or(path.to_owned());
     let mut normal = PathBuf::new();
-    for component in std::path::absolute(Path::new(".").join(path)).unwrap_or(path.to_owned()).components() {
-        match component {
-            Component::ParentDir => drop(normal.pop()),
-            other => normal.push(other),
+    for component in absolute.components() {
+        if component == Component::ParentDir {
+            normal.pop();
+        } else {
+            normal.push(component);
         }
     }
     normal
 }
 
+/// The relative path from `folder` to `file`, which are both absolute. `None` if they lie on different drives.
+fn path_between(folder: &Path, file: &Path) -> Option<PathBuf> {
+    let is_same_drive = folder.components().next() == file.components().next();
+    if is_same_drive { pathdiff::diff_paths(file, folder) } else { None }
+}
+
+/// The relative path from `folder` to `file` once links in both have been followed. `None` if either does not exist,
+/// or if they lie on different drives.
+fn path_between_targets(folder: &Path, file: &Path) -> Option<PathBuf> {
+    let folder = Path::new(".").join(folder).canonicalize().ok()?;
+    let file = file.canonicalize().ok()?;
+    path_between(&folder, &file)
+}
+
 /// The path that leads from `folder` to `file`, with `/` between its parts. It is absolute only on another drive.
 pub(super) fn relative_to(folder: &Path, file: &Path) -> PathBuf {
-    let between = |folder: PathBuf, file: PathBuf| {
-        let is_same_drive = folder.components().next() == file.components().next();
-        pathdiff::diff_paths(file, folder).filter(|_| is_same_drive)
-    };
-    let as_written = between(normalised(folder), normalised(file));
-    // Past a link, `..` leads to the parent of the link's target.
-    let as_resolved = || between(Path::new(".").join(folder).canonicalize().ok()?, file.canonicalize().ok()?);
-    let relative = match as_written {
-        Some(path) if is_same_file(&folder.join(&path), file) => Some(path),
-        unchecked => as_resolved().or(unchecked),
+    // Past a link, `..` leads to the parent of the link's target, so the path as written may miss the file.
+    let relative = match path_between(&normalised(folder), &normalised(file)) {
+        Some(as_written) if is_same_file(&folder.join(&as_written), file) => Some(as_written),
+        as_written => path_between_targets(folder, file).or(as_written),
     };
     match relative.as_deref().and_then(Path::to_str) {
         Some(text) => text.replace(std::path::MAIN_SEPARATOR, "/").into(),
@@ -58,7 +74,7 @@ pub(super) fn relative_to(folder: &Path, file: &Path) -> PathBuf {
     }
 }
 
-/// Calls `visit` on the text of each `file` key in a layout.
+/// Calls `visit` on the text of each `file` key in a scene's `[layout]`, including those in its arrays of tables.
 pub(super) fn visit_layout_files(layout: &mut toml::Table, visit: &mut impl FnMut(&mut String)) {
     for (key, value) in layout {
         match value {

@@ -3,10 +3,11 @@
 use super::param::Param;
 use super::params::Params;
 
-/// Published or measured points to hold a series against.
+/// Published or measured points to compare a series with.
 #[derive(Clone, Debug)]
 pub struct Curve {
     pub label: String,
+    /// Each point is a simulated time and a value.
     pub points: Vec<[f64; 2]>,
 }
 
@@ -15,16 +16,16 @@ pub struct Curve {
 pub enum TraceStyle {
     Line,
     Dots,
-    /// Each point is the middle of a bar's top. They are evenly spaced.
+    /// Each point is the middle of a bar's top. The points must be evenly spaced.
     Bars,
     /// A level line of this width through each point.
     Dashes(f64),
 }
 
-/// A part of a chart.
+/// One set of points in a [`PlotKind::Chart`], drawn in one style.
 #[derive(Clone, Debug)]
 pub struct Trace {
-    /// Empty for a chart's only trace.
+    /// The name in the legend. Empty for a chart's only trace.
     pub label: &'static str,
     pub style: TraceStyle,
     pub points: Vec<[f64; 2]>,
@@ -33,40 +34,49 @@ pub struct Trace {
 /// What a plot shows.
 #[derive(Clone, Debug)]
 pub enum PlotKind {
-    /// Series, by index, as lines against time; perhaps as a centred mean over so many seconds.
+    /// Series as lines against time.
     Lines {
+        /// Indices into the description's series.
         series: Vec<usize>,
-        /// Whether [`super::Analysis::reference_curve`] lies over them. The plot then spans its time.
+        /// Whether [`super::Analysis::reference_curve`] is drawn over the lines. The plot then spans that curve's time.
         has_reference: bool,
+        /// If set, each point is a centred mean over this many simulated seconds.
         mean_over: Option<f64>,
     },
     /// A dot for each sampled event, at its time and element.
     Raster,
-    /// A bar for each value, the first `highlighted` in a colour of their own.
-    /// The count parameter `chosen_by` picks one, and a click sets it.
+    /// A bar for each value.
     Bars {
         values: Vec<f64>,
+        /// How many of the first bars have a colour of their own.
         highlighted: usize,
+        /// The key of a count parameter that picks one bar. A click on a bar sets it.
         chosen_by: Option<&'static str>,
     },
-    /// What [`super::Analysis::chart`] gives for `index`. The unit is that of the horizontal axis.
+    /// The traces that [`super::Analysis::chart`] gives for `index`.
     Chart {
         index: usize,
+        /// The unit of the horizontal axis.
         unit: &'static str,
+        /// Whether the vertical axis always includes zero.
         shows_zero: bool,
     },
+    /// A heat map over two parameters.
     Plane(Box<Plane>),
 }
 
-/// A map of some value over two real parameters. Dragging in it sets both.
+/// A heat map of some value over two real parameters. Dragging in it sets both.
 #[derive(Clone, Debug)]
 pub struct Plane {
-    /// The parameter across, and the one up.
+    /// The parameter of the horizontal axis, and that of the vertical one.
     pub axes: [Param<f64>; 2],
+    /// The lowest and the highest value along each of `axes`.
     pub ranges: [[f64; 2]; 2],
+    /// Computes the value that is mapped, from parameters that are set to a point of the map.
     pub value: fn(&Params) -> f64,
+    /// The unit of the mapped value.
     pub unit: &'static str,
-    /// The colours are logarithmic up to this value.
+    /// The mapped value at the top of the colour scale, which is logarithmic.
     pub highest: f64,
 }
 
@@ -81,14 +91,16 @@ impl PlotKind {
     }
 }
 
-/// The simulated seconds that a plot shows.
+/// The stretch of simulated time that a plot shows.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Span {
+    /// From the run's start.
     Whole,
-    /// The latest so many seconds.
+    /// Only this many of the latest seconds.
     Last(f64),
 }
 
+/// A plot that the panels offer for a run.
 #[derive(Clone, Debug)]
 pub struct Plot {
     /// The plot's heading, which ends with the unit of the vertical axis.

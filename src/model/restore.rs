@@ -39,7 +39,7 @@ pub trait Restore {
     }
 }
 
-/// Fails unless `saved` belongs to a set-up that has this role `restore`, and whose first state is `initial`.
+/// Fails unless `saved` fits the set-up whose [`Restore`] role is `restore` and whose first state is `initial`.
 ///
 /// A saved state may lack a fingerprint, as checkpoints of format 1 lack some, but no other array.
 pub fn check_saved_state(restore: &dyn Restore, saved: &State, initial: &State) -> Result<()> {

@@ -12,6 +12,7 @@ use super::plot::Plot;
 use super::scene::Scene;
 use crate::columns::ColumnReport;
 
+/// The facts about a run that its set-up gives to the view, the panels, the exports and the benchmarks.
 #[derive(Clone, Debug, Default)]
 pub struct RunDescription {
     /// How many particles, vertices or neurons are simulated.
@@ -114,7 +115,7 @@ pub struct CostInfo {
     pub variant: String,
     /// Whether a GPU is sent the data, and returns the result, at every step.
     pub streams: bool,
-    /// What a step gets through, and the name of that amount per second.
+    /// How much work a step does, and the name of the rate that this gives per second.
     pub throughput: Option<(f64, &'static str)>,
     pub stages: Option<Stages>,
 }

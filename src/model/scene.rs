@@ -1,4 +1,7 @@
 //! A scene: the data that says what to simulate and how to show it.
+//!
+//! The built-in scenes are the files of `assets/scenes`, embedded in the program. `scene_file.rs` reads and writes the
+//! TOML form.
 
 use std::path::{Path, PathBuf};
 
@@ -6,76 +9,20 @@ use anyhow::Result;
 use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
+use super::camera_pose::CameraPose;
+use super::error::{unknown_name, usage};
+use super::goal::Goal;
+use super::numbers::parse_number;
+use super::param_spec::{ParamKind, Value};
+use super::params::Params;
 use super::paths::visit_layout_files;
 use super::shared_params::AS_STORED;
-use super::{ParamKind, ParamSpec, Params, Simulation, Timeline, Value, parse_number, unknown_name, usage};
+use super::simulation::Simulation;
+use super::timeline::Timeline;
 use crate::gpu::AdapterClass;
 use crate::select::{Policy, Rule, Scale, Thresholds, format_count};
 
-static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/scenes");
-
-/// Where a run ends: at whichever limit comes first. Both count from the run's start.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Goal {
-    pub steps: Option<u64>,
-    /// Seconds of simulated time.
-    pub time: Option<f64>,
-}
-
-impl Goal {
-    /// A step that ends within this share of the goal's time has reached it, whatever rounding did.
-    const TIME_SLACK: f64 = 1e-9;
-
-    pub fn steps(steps: u64) -> Self {
-        Self { steps: Some(steps), time: None }
-    }
-
-    pub fn time(time: f64) -> Self {
-        Self { steps: None, time: Some(time) }
-    }
-
-    /// This goal, but no later than `last_step`.
-    pub fn at_most(self, last_step: Option<u64>) -> Self {
-        Self { steps: self.steps.into_iter().chain(last_step).min(), ..self }
-    }
-
-    /// The time from which no further step starts.
-    pub fn stop_time(self) -> f64 {
-        self.time.map_or(f64::INFINITY, |time| time * (1.0 - Self::TIME_SLACK))
-    }
-
-    pub fn is_reached(self, step: u64, time: f64) -> bool {
-        self.steps.is_some_and(|steps| step >= steps) || time >= self.stop_time()
-    }
-
-    /// About how many steps of `step_time` seconds remain.
-    pub fn steps_left(self, step: u64, time: f64, step_time: f64) -> u64 {
-        let by_time = ((self.stop_time() - time) / step_time).ceil() as u64;
-        by_time.min(self.steps.map_or(u64::MAX, |steps| steps.saturating_sub(step)))
-    }
-}
-
-/// The direction that a scene is first seen from.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub struct CameraPose {
-    /// Degrees about the vertical axis; 0 looks along -z.
-    pub yaw: f64,
-    /// Degrees above the horizon.
-    pub pitch: f64,
-    /// How many times nearer than where the whole scene just fits.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub zoom: Option<f64>,
-    /// The point in the middle of the view, from the scene's centre and in its radii.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pivot: Option<[f64; 3]>,
-}
-
-impl Default for CameraPose {
-    fn default() -> Self {
-        Self { yaw: 25.0, pitch: 20.0, zoom: None, pivot: None }
-    }
-}
+static BUILT_IN_SCENES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/scenes");
 
 /// The sizes that the window starts with, by the kind of adapter that has to draw them.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -86,87 +33,103 @@ pub struct WindowSizes {
     discrete: u64,
 }
 
+/// Everything needed to build and rerun a run, apart from the contents of its input files.
 #[derive(Clone)]
 pub struct Scene {
+    /// The name in messages. Unless the scene's file gives one, it is that file's name without the extension.
     pub name: String,
+    /// The heading that is shown over the view.
     pub title: String,
+    /// The description that is shown under the title.
     pub about: String,
     pub simulation: &'static dyn Simulation,
-    /// Whether a built-in scene has a button of its own.
+    /// Whether this is a built-in scene with a button of its own in the top bar.
     pub is_showcase: bool,
-    /// About how many particles, vertices or neurons.
+    /// About how many particles, vertices or neurons to simulate. See [`Self::size_override`] for what can overrule it.
     pub size: u64,
+    /// The sizes that [`Self::adapt_size`] chooses from. `None` once the size has been fixed.
     pub(super) window_sizes: Option<WindowSizes>,
-    /// The smallest and the largest size of its crossover chart. A built-in scene that has them is in the report.
+    /// The smallest and the largest size of the scene's crossover chart. A built-in scene that has them is in the
+    /// report.
     pub sweep_sizes: Option<[u64; 2]>,
+    /// The seed of the simulation's random numbers.
     pub seed: u32,
+    /// The absolute path of the user's input file, such as a mesh or an edge list.
     pub input: Option<PathBuf>,
-    /// The values after the changes of the timeline that have been made.
+    /// The parameters' present values, which include those changes of the timeline that have been made.
     pub params: Params,
+    /// The uses of tools and the changes of live parameters, each at its step.
     pub timeline: Timeline,
-    /// What the simulation is to place where, in a form that only it knows.
+    /// The file's `[layout]` table: what the simulation is to place where, in a form that only it knows.
     pub(super) layout: toml::Table,
-    /// Where `run` ends, and where the window starts over if it loops.
+    /// Where `tandem run` ends, and where the window starts over if the scene loops.
     pub end: Goal,
     /// Simulated seconds per second at which the scene is worth watching.
     pub pace: f64,
+    /// Whether the window starts the run over when it reaches [`Self::end`].
     pub loops: bool,
-    /// The field shown first. With none, the natural look or else the first field.
+    /// The name of the field that is shown first. With none, the natural look is shown, or else the first field.
     pub field: Option<String>,
     pub camera: CameraPose,
+    /// How the backend is chosen.
     pub policy: Policy,
-    /// Whether its file does.
+    /// Whether the scene's file has a `backend` key, as opposed to leaving the policy at its default.
     pub names_policy: bool,
+    /// The thresholds by which a backend is chosen: the `[rules]` table of a scene file.
     pub thresholds: Thresholds,
-    /// Those that its file, the environment or a flag has set.
-    pub(super) given_rules: Vec<Rule>,
+    /// The rules whose thresholds the scene's file, the environment or a flag has set.
+    pub(super) explicit_rules: Vec<Rule>,
 }
 
 /// The names of the embedded scenes, in alphabetical order.
 pub fn built_in_names() -> Vec<&'static str> {
-    let mut names: Vec<_> = BUILT_IN.files().filter_map(|file| file.path().file_stem()?.to_str()).collect();
+    let mut names: Vec<_> = BUILT_IN_SCENES.files().filter_map(|file| file.path().file_stem()?.to_str()).collect();
     names.sort_unstable();
     names
 }
 
 impl Scene {
+    /// The embedded scene called `name`, in any case. Its simulation must be among `simulations`.
     pub fn built_in(name: &str, simulations: &[&'static dyn Simulation]) -> Result<Self> {
         let file = format!("{}.toml", name.to_lowercase());
-        match BUILT_IN.get_file(&file).and_then(|file| file.contents_utf8()) {
+        match BUILT_IN_SCENES.get_file(&file).and_then(|file| file.contents_utf8()) {
             Some(text) => Self::from_toml(text, Path::new(&file), simulations),
             None => Err(unknown_name("scene", name, &built_in_names())),
         }
     }
 
-    /// At another size, and with some parameters set.
+    /// This scene at another `size`, if one is given, and with each key and text of `settings` passed to [`Self::set`].
     pub fn with(mut self, size: Option<u64>, settings: &[(&str, &str)]) -> Result<Self> {
         if let Some(size) = size {
             self.resize(size)?;
         }
-        settings.iter().try_for_each(|(key, text)| self.set(key, text))?;
+        for (key, text) in settings {
+            self.set(key, text)?;
+        }
         Ok(self)
     }
 
+    /// Reads the `[layout]` table as the simulation's own type.
     pub fn read_layout<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
-        let problem = |error: toml::de::Error| error.to_string().trim().replace('\n', " ");
-        self.layout
-            .clone()
-            .try_into()
-            .map_err(|error| anyhow::anyhow!("{}: in [layout], {}", self.name, problem(error)))
+        self.layout.clone().try_into().map_err(|error: toml::de::Error| {
+            let problem = error.to_string().trim().replace('\n', " ");
+            anyhow::anyhow!("{}: in [layout], {problem}", self.name)
+        })
     }
 
-    /// Whether the two layouts are equal, however the paths of their files are spelled.
+    /// Whether this scene's layout equals that of `other`, however the paths of their files are spelled.
     pub fn has_layout_of(&self, other: &Self) -> bool {
-        let [own, others] = [self, other].map(|scene| {
-            let mut layout = scene.layout.clone();
-            visit_layout_files(&mut layout, &mut |file| {
-                if let Ok(path) = Path::new(file).canonicalize() {
-                    *file = path.to_string_lossy().into_owned();
-                }
-            });
-            layout
+        self.layout_with_canonical_paths() == other.layout_with_canonical_paths()
+    }
+
+    fn layout_with_canonical_paths(&self) -> toml::Table {
+        let mut layout = self.layout.clone();
+        visit_layout_files(&mut layout, &mut |file| {
+            if let Ok(path) = Path::new(file).canonicalize() {
+                *file = path.to_string_lossy().into_owned();
+            }
         });
-        own == others
+        layout
     }
 
     /// Every file that building this scene reads.
@@ -181,17 +144,18 @@ impl Scene {
         files
     }
 
-    /// Says so if the user's own input is taken as a scene of format 1 had it.
+    /// The warning to show if the user's own input is read the way that scenes of format 1 read it.
     pub fn format_warning(&self) -> Option<String> {
         let has_own_input = !self.input_files().is_empty() || !self.layout.is_empty();
-        (has_own_input && self.params.get(AS_STORED)).then(|| {
-            let keys = Vec::from_iter(self.simulation.info().format_1_params.iter().map(|(key, _)| *key));
-            format!(
-                "this scene is from format 1, so its input is taken as it was then; \
-                 for today's defaults, remove the line format = 1, and any that sets {}",
-                keys.join(", ")
-            )
-        })
+        if !has_own_input || !self.params.get(AS_STORED) {
+            return None;
+        }
+        let keys: Vec<&str> = self.simulation.info().format_1_params.iter().map(|(key, _)| *key).collect();
+        Some(format!(
+            "this scene is from format 1, so its input is taken as it was then; \
+             for today's defaults, remove the line format = 1, and any that sets {}",
+            keys.join(", ")
+        ))
     }
 
     /// Makes this the scene of a new run, with the user's paint and latest parameters from step 0.
@@ -204,7 +168,8 @@ impl Scene {
         self.timeline.clear_paint(&mut self.params);
     }
 
-    /// This scene as it was when only `count` changes had been made. The later ones are planned.
+    /// This scene as it was when only the first `count` changes of its timeline had been made. The later ones are
+    /// planned.
     pub fn rewound(&self, count: usize) -> Self {
         let mut scene = self.clone();
         scene.timeline.rewind(count, &mut scene.params);
@@ -218,83 +183,98 @@ impl Scene {
 
     /// The key of the parameter that decides the size, if one does.
     pub fn sizing_param(&self) -> Option<&'static str> {
-        let is_sizing = |(spec, value): &(&ParamSpec, Value)| {
-            matches!(spec.kind, ParamKind::CountOrAuto { .. }) && *value != Value::Auto
-        };
-        self.params.iter().find(is_sizing).map(|(spec, _)| spec.key)
+        self.params
+            .iter()
+            .find(|(spec, value)| matches!(spec.kind, ParamKind::CountOrAuto { .. }) && *value != Value::Auto)
+            .map(|(spec, _)| spec.key)
     }
 
-    /// What decides the size in place of the scene's own, in words.
+    /// What decides the size in place of [`Self::size`], if anything does, in words for a message.
     pub fn size_override(&self) -> Option<String> {
-        let by_param = self.sizing_param().map(|key| format!("a scene with {key} set"));
-        by_param.or(self.is_sized_by_input().then(|| "an input file".to_owned()))
+        if let Some(key) = self.sizing_param() {
+            return Some(format!("a scene with {key} set"));
+        }
+        self.is_sized_by_input().then(|| "an input file".to_owned())
     }
 
-    /// Resizes it, and drops whatever would override that.
+    /// Resizes the scene, and drops any input file or parameter that would override the size.
     pub fn force_size(&mut self, size: u64) -> Result<()> {
         if self.is_sized_by_input() {
             self.forget_input()?;
         }
-        self.sizing_param().map(|key| self.set(key, "auto")).transpose()?;
+        if let Some(key) = self.sizing_param() {
+            self.set(key, "auto")?;
+        }
         self.resize(size)
     }
 
     /// Drops the input file, and the settings that were about that file.
     pub fn forget_input(&mut self) -> Result<()> {
         let info = self.simulation.info();
-        let is_about_it = |spec: &&ParamSpec| {
-            info.input_params.contains(&spec.key)
-                || matches!(
-                    spec.kind,
-                    ParamKind::Element | ParamKind::ElementName | ParamKind::Column | ParamKind::ChoiceOrFile(_)
-                )
-        };
         if info.input_sets_size {
             self.layout.clear();
             self.clear_paint();
         }
         self.input = None;
-        info.params.iter().filter(is_about_it).try_for_each(|spec| self.set(spec.key, &spec.default.to_string()))
-    }
 
-    /// Takes over the input file of `other`, and how it is read, if both scenes are made from such files.
-    pub fn inherit_input(&mut self, other: &Self) -> Result<()> {
-        let (own, others) = (self.simulation.info(), other.simulation.info());
-        if self.input.is_none()
-            && other.is_sized_by_input()
-            && own.input_sets_size
-            && own.input_extensions == others.input_extensions
-        {
-            self.input.clone_from(&other.input);
-            for (spec, value) in other.params.iter().filter(|(spec, _)| own.input_params.contains(&spec.key)) {
-                self.set(spec.key, &value.to_string())?;
+        for spec in info.params {
+            let refers_to_input = matches!(
+                spec.kind,
+                ParamKind::Element | ParamKind::ElementName | ParamKind::Column | ParamKind::ChoiceOrFile(_)
+            );
+            if refers_to_input || info.input_params.contains(&spec.key) {
+                self.set(spec.key, &spec.default.to_string())?;
             }
         }
         Ok(())
     }
 
-    /// Sets a parameter, or a threshold if `key` starts with `rules.`.
-    pub fn set(&mut self, key: &str, text: &str) -> Result<()> {
-        match key.strip_prefix("rules.") {
-            Some(key) => set_threshold(&mut self.thresholds, key, text).map(|rule| self.given_rules.push(rule)),
-            None => self.params.set(key, text).map(drop),
+    /// Takes over the input file of `other`, and the parameters that say how it is read, if this scene has no input and
+    /// both simulations are built from the same kinds of file.
+    pub fn inherit_input(&mut self, other: &Self) -> Result<()> {
+        let info = self.simulation.info();
+        let takes_same_files =
+            info.input_sets_size && info.input_extensions == other.simulation.info().input_extensions;
+        if self.input.is_some() || !other.is_sized_by_input() || !takes_same_files {
+            return Ok(());
         }
+
+        self.input.clone_from(&other.input);
+        for (spec, value) in other.params.iter().filter(|(spec, _)| info.input_params.contains(&spec.key)) {
+            self.set(spec.key, &value.to_string())?;
+        }
+        Ok(())
     }
 
-    /// `others`, but for the thresholds that this scene has been given.
-    pub fn thresholds_over(&self, mut others: Thresholds) -> Thresholds {
-        self.given_rules.iter().for_each(|&rule| others[rule] = self.thresholds[rule]);
-        others
+    /// Sets the parameter `key` from text, as `--set` does. A key that starts with `rules.` sets a threshold.
+    pub fn set(&mut self, key: &str, text: &str) -> Result<()> {
+        if let Some(rule_key) = key.strip_prefix("rules.") {
+            let rule = set_threshold(&mut self.thresholds, rule_key, text)?;
+            self.explicit_rules.push(rule);
+        } else {
+            self.params.set(key, text)?;
+        }
+        Ok(())
     }
 
-    /// Fixes the size, in the window too.
+    /// The thresholds of `base`, with those that were set explicitly for this scene laid over them.
+    pub fn thresholds_over(&self, mut base: Thresholds) -> Thresholds {
+        for &rule in &self.explicit_rules {
+            base[rule] = self.thresholds[rule];
+        }
+        base
+    }
+
+    /// Sets the size, which [`Self::adapt_size`] then leaves alone. Fails if it is too small for the simulation.
     pub fn resize(&mut self, size: u64) -> Result<()> {
         let info = self.simulation.info();
         if size < info.min_size {
-            let (name, smallest) = (&self.name, format_count(info.min_size));
-            return Err(usage(format!("size {size} is too small: {name} needs at least {smallest} {}", info.items)));
+            let name = &self.name;
+            let min_size = format_count(info.min_size);
+            return Err(usage(format!("size {size} is too small: {name} needs at least {min_size} {}", info.items)));
         }
-        (self.size, self.window_sizes) = (size, None);
+        self.size = size;
+        self.window_sizes = None;
         Ok(())
     }
 
@@ -310,6 +290,7 @@ impl Scene {
         }
     }
 
+    /// Makes `path` the input file, without reading it. Fails if the simulation takes no input.
     pub fn set_input(&mut self, path: &Path) -> Result<()> {
         if self.simulation.info().input_extensions.is_empty() {
             return Err(usage(format!("{} takes no input file, so it cannot use {}", self.name, path.display())));
@@ -319,32 +300,27 @@ impl Scene {
     }
 }
 
-/// Sets the threshold named `key` from text.
+/// Sets a threshold from text, and returns its rule. `key` is without the prefix `rules.`.
 pub fn set_threshold(thresholds: &mut Thresholds, key: &str, text: &str) -> Result<Rule> {
     let Some(rule) = Rule::ALL.into_iter().find(|rule| rule.spec().key == key) else {
         let keys = Rule::ALL.map(|rule| format!("rules.{}", rule.spec().key));
         return Err(unknown_name("threshold", &format!("rules.{key}"), &keys));
     };
-    let value = match rule.spec().scale {
-        Scale::Switch => ParamKind::Switch.parse(text).map(|value| f64::from(value == Value::Switch(true))),
-        Scale::Count(_) | Scale::Ratio(..) => parse_number(text)
-            .and_then(|value| if value < 0.0 { Err(format!("\"{text}\" is negative")) } else { Ok(value) }),
-    };
-    thresholds[rule] = value.map_err(|problem| usage(format!("threshold rules.{key}: {problem}")))?;
+    thresholds[rule] =
+        parse_threshold(rule, text).map_err(|problem| usage(format!("threshold rules.{key}: {problem}")))?;
     Ok(rule)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_goal_in_time_takes_a_whole_number_of_steps_despite_rounding() {
-        for steps in 1..3000 {
-            let goal = Goal::time(format!("{steps}e-4").parse().unwrap());
-            assert_eq!(goal.steps_left(0, 0.0, 1e-4), steps);
-            assert!(goal.is_reached(steps, steps as f64 * 1e-4));
-            assert!(!goal.is_reached(steps - 1, (steps - 1) as f64 * 1e-4));
+/// The value that `text` gives the threshold of `rule`. A switch is stored as 0 or 1.
+fn parse_threshold(rule: Rule, text: &str) -> Result<f64, String> {
+    match rule.spec().scale {
+        Scale::Switch => {
+            let is_on = ParamKind::Switch.parse(text)? == Value::Switch(true);
+            Ok(f64::from(is_on))
+        }
+        Scale::Count(_) | Scale::Ratio(..) => {
+            let value = parse_number(text)?;
+            if value < 0.0 { Err(format!("\"{text}\" is negative")) } else { Ok(value) }
         }
     }
 }

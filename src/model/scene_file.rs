@@ -1,4 +1,8 @@
-//! Scenes as TOML.
+//! Reads and writes a scene as TOML.
+//!
+//! Serde maps the text to a [`SceneFile`], whose values keep their places in the text so that an error can name its
+//! line. Sizes, parameters and thresholds then go through the same setters as the command line's flags, and so get the
+//! same checks.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,26 +11,36 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
+use super::camera_pose::CameraPose;
+use super::error::{check_format, unknown_name};
+use super::goal::Goal;
+use super::numbers::parse_count;
+use super::param_spec::{Value, toml_as_text};
+use super::params::Params;
 use super::paths::{locate, relative_to, visit_layout_files};
-use super::scene::WindowSizes;
+use super::scene::{Scene, WindowSizes};
+use super::simulation::{Simulation, SimulationInfo};
+use super::timeline::{Source, TimedChange, Timeline};
 use super::timeline_file::{ChangeTable, to_tables};
-use super::{CameraPose, Goal, Params, Scene, Simulation, TimedChange, Timeline, Value, parse_count, unknown_name};
-use crate::model::check_format;
 use crate::select::{Policy, Rule, Scale, Thresholds};
 
 /// The version of the scene format that this program writes, and the newest that it reads.
 const FORMAT: u32 = 2;
 const DEFAULT_SEED: u32 = 1;
-const FURTHEST_PIVOT: f64 = 1000.0;
+/// How far the camera's pivot may lie from the scene's centre along each axis, in radii of the scene.
+const MAX_PIVOT_OFFSET: f64 = 1000.0;
 
+/// A value of any type, with its place in the text.
 type Entry = Spanned<toml::Value>;
 
-/// Read first, so that a newer file is refused for being newer rather than for its new keys.
+/// The one key that is read before the rest, so that a newer file is refused for being newer rather than for its new
+/// keys.
 #[derive(Deserialize)]
-struct Version {
+struct FormatHeader {
     format: Option<u32>,
 }
 
+/// The keys of a scene file. Each field's name is its key, so renaming one changes the format.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct SceneFile {
@@ -38,9 +52,11 @@ struct SceneFile {
     #[serde(default, skip_serializing)]
     showcase: bool,
     size: Option<Entry>,
+    /// The sizes at the ends of the crossover chart: [`Scene::sweep_sizes`].
     survey: Option<[u64; 2]>,
     seed: Option<u32>,
     input: Option<Spanned<PathBuf>>,
+    /// The simulated time at which the run ends.
     until: Option<Spanned<f64>>,
     steps: Option<u64>,
     pace: Option<Spanned<f64>>,
@@ -61,16 +77,23 @@ struct SceneFile {
 }
 
 /// The text of a scene file, for errors that name a line.
-struct Source<'a> {
+struct SceneText<'a> {
     text: &'a str,
     path: &'a Path,
-    /// False for text that was put together, whose lines the user has never seen.
-    has_lines: bool,
+    /// Whether errors name a file and a line. False for text that the program put together, which the user has never
+    /// seen.
+    reports_lines: bool,
 }
 
-impl Source<'_> {
+impl SceneText<'_> {
+    /// The folder that the scene's relative paths start from.
+    fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(self.path)
+    }
+
+    /// The error for a `problem` at this byte `offset` of the text.
     fn error(&self, offset: usize, problem: impl std::fmt::Display) -> anyhow::Error {
-        if !self.has_lines {
+        if !self.reports_lines {
             return anyhow!("{problem}");
         }
         let line = 1 + self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
@@ -82,11 +105,12 @@ impl Source<'_> {
             .map_err(|error| self.error(error.span().map_or(0, |span| span.start), error.message()))
     }
 
-    /// Gives an entry to `read`, and blames its line for a failure.
+    /// Calls `read` on an entry's value, and adds the entry's line to any error.
     fn read<T, U>(&self, entry: &Spanned<T>, read: impl FnOnce(&T) -> Result<U>) -> Result<U> {
         read(entry.get_ref()).map_err(|error| self.error(entry.span().start, error))
     }
 
+    /// The number of an optional entry, which must be finite and above 0.
     fn positive(&self, key: &str, entry: Option<&Spanned<f64>>) -> Result<Option<f64>> {
         let check = |value: &f64| {
             ensure!(value.is_finite() && *value > 0.0, "{key} must be a number above 0");
@@ -96,19 +120,15 @@ impl Source<'_> {
     }
 }
 
-/// A value as `--set` would spell it.
-pub(super) fn spelled(value: &toml::Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
-fn unplaced<T>(value: T) -> Spanned<T> {
+/// Wraps a value that is about to be written, and so has no place in any text.
+fn without_span<T>(value: T) -> Spanned<T> {
     Spanned::new(0..0, value)
 }
 
 impl Scene {
-    /// Parses a scene file. `path` names it in errors, and anchors a relative `input`.
+    /// Parses a scene file. `path` names it in errors, and relative paths in it start from that folder.
     pub fn from_toml(text: &str, path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Self> {
-        Self::from_source(&Source { text, path, has_lines: true }, simulations)
+        Self::from_text(&SceneText { text, path, reports_lines: true }, simulations)
     }
 
     /// The keys of a scene file in `folder` that reruns this scene.
@@ -116,54 +136,86 @@ impl Scene {
         Ok(self.to_toml(folder)?.parse()?)
     }
 
-    /// A scene file's `keys`, laid over those of `base`. `path` anchors relative files.
+    /// The scene that a scene file's `keys` describe, with those that they lack taken from `base`. Relative paths start
+    /// from the folder of `path`.
     pub fn from_keys(
         base: Option<&Self>,
         keys: toml::Table,
         path: &Path,
         simulations: &[&'static dyn Simulation],
     ) -> Result<Self> {
-        let mut table = base.map(|base| base.to_table(path.parent().unwrap_or(path))).transpose()?.unwrap_or_default();
+        let mut table = match base {
+            Some(base) => base.to_table(path.parent().unwrap_or(path))?,
+            None => toml::Table::new(),
+        };
         let keeps_size = !keys.contains_key("size") && !keys.contains_key("window_size");
-        if keys.contains_key("until") || keys.contains_key("steps") {
-            table.retain(|key, _| key != "until" && key != "steps");
+        overlay_keys(&mut table, keys);
+
+        let mut scene =
+            Self::from_text(&SceneText { text: &table.to_string(), path, reports_lines: false }, simulations)?;
+        // The base's table has its present size only, and not its sizes for each kind of adapter.
+        if keeps_size && let Some(base) = base {
+            scene.window_sizes = base.window_sizes;
         }
-        // Thresholds with no backend mean Rules, as in any scene file.
-        table.retain(|key, value| key != "backend" || value.as_str() != Some(Policy::Auto.name()));
-        for (key, value) in keys {
-            match (table.get_mut(&key), value) {
-                (Some(toml::Value::Table(inner)), toml::Value::Table(more)) if key != "layout" => inner.extend(more),
-                (_, value) => drop(table.insert(key, value)),
-            }
-        }
-        let mut scene = Self::from_source(&Source { text: &table.to_string(), path, has_lines: false }, simulations)?;
-        scene.window_sizes = scene.window_sizes.or(base.filter(|_| keeps_size).and_then(|base| base.window_sizes));
         Ok(scene)
     }
 
-    fn from_source(source: &Source, simulations: &[&'static dyn Simulation]) -> Result<Self> {
-        let (path, folder) = (source.path, source.path.parent().unwrap_or(source.path));
-        let format = source.parse::<Version>()?.format.unwrap_or(FORMAT);
-        check_format(path.display(), "scene", format, FORMAT)?;
+    fn from_text(source: &SceneText, simulations: &[&'static dyn Simulation]) -> Result<Self> {
+        let format = source.parse::<FormatHeader>()?.format.unwrap_or(FORMAT);
+        check_format(source.path.display(), "scene", format, FORMAT)?;
         let file: SceneFile = source.parse()?;
-        let simulation = source.read(&file.simulation, |name| {
-            let names: Vec<_> = simulations.iter().map(|simulation| simulation.info().name).collect();
-            let index = names.iter().position(|known| known == name);
-            index.map(|index| simulations[index]).ok_or_else(|| unknown_name("simulation", name, &names))
-        })?;
-
+        let simulation = find_simulation(source, &file, simulations)?;
         let info = simulation.info();
-        if !info.takes_layout && !file.layout.is_empty() {
-            let others = simulations.iter().map(|other| other.info()).filter(|other| other.takes_layout);
-            let names: Vec<_> = others.map(|other| other.name).collect();
-            bail!("{}: {} takes no [layout]; these simulations do: {}", path.display(), info.name, names.join(", "));
+
+        let mut scene = Self::from_plain_keys(source, &file, simulation)?;
+        scene.read_size(source, &file)?;
+        if let Some(input) = &file.input {
+            source.read(input, |input| scene.set_input(&locate(source.folder(), input)))?;
         }
-        let name = file.name.unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
-        let until = source.positive("until", file.until.as_ref())?;
-        let mut scene = Self {
-            title: file.title.unwrap_or_else(|| name.clone()),
+        if let Some(backend) = &file.backend {
+            scene.policy = source.read(backend, |name| name.parse().map_err(anyhow::Error::msg))?;
+        }
+        if let Some(camera) = &file.camera {
+            source.read(camera, check_camera)?;
+            scene.camera = *camera.get_ref();
+        }
+
+        if format == 1 {
+            for (key, text) in info.format_1_params {
+                scene.set(key, text)?;
+            }
+        }
+        scene.read_settings(source, "", &file.params)?;
+        scene.read_settings(source, "rules.", &file.rules)?;
+        scene.timeline.plan(read_changes(source, &file, info)?);
+
+        // A file that sets thresholds and names no backend means them to be used.
+        if file.backend.is_none() && scene.thresholds.differ_for_rules(&Thresholds::default()) {
+            scene.policy = Policy::Rules;
+        }
+        Ok(scene)
+    }
+
+    /// A scene with the layout and the keys of `file` that need no setter. All else is at its default.
+    fn from_plain_keys(source: &SceneText, file: &SceneFile, simulation: &'static dyn Simulation) -> Result<Self> {
+        let info = simulation.info();
+        let file_stem = source.path.file_stem().unwrap_or_default().to_string_lossy();
+        let name = file.name.clone().unwrap_or_else(|| file_stem.into_owned());
+        let end = match (file.steps, source.positive("until", file.until.as_ref())?) {
+            (None, None) => Goal::time(info.default_end),
+            (steps, time) => Goal { steps, time },
+        };
+
+        let mut layout = file.layout.clone();
+        visit_layout_files(&mut layout, &mut |file| {
+            let path = locate(source.folder(), file.as_ref());
+            *file = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
+        });
+
+        Ok(Self {
+            title: file.title.clone().unwrap_or_else(|| name.clone()),
             name,
-            about: file.about.unwrap_or_default(),
+            about: file.about.clone().unwrap_or_default(),
             simulation,
             is_showcase: file.showcase,
             size: info.default_size,
@@ -173,115 +225,177 @@ impl Scene {
             input: None,
             params: Params::defaults(info.params),
             timeline: Timeline::default(),
-            layout: file.layout,
-            end: Goal { steps: file.steps, time: until.or(file.steps.is_none().then_some(info.default_end)) },
+            layout,
+            end,
             pace: source.positive("pace", file.pace.as_ref())?.unwrap_or(info.default_pace),
             loops: file.loops,
-            field: file.field,
+            field: file.field.clone(),
             camera: CameraPose::default(),
             policy: Policy::default(),
             names_policy: file.backend.is_some(),
             thresholds: Thresholds::default(),
-            given_rules: Vec::new(),
-        };
-        visit_layout_files(&mut scene.layout, &mut |file| {
-            let path = locate(folder, file.as_ref());
-            *file = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
-        });
-        scene.size = simulation.size_of_layout(&scene).unwrap_or(scene.size).max(info.min_size);
-        if let Some(size) = &file.size {
-            source.read(size, |size| {
-                scene.resize(parse_count(&spelled(size)).map_err(|error| anyhow!("size: {error}"))?)
+            explicit_rules: Vec::new(),
+        })
+    }
+
+    /// Takes the size that `file` gives, or else the one that the layout implies, or else keeps the default.
+    fn read_size(&mut self, source: &SceneText, file: &SceneFile) -> Result<()> {
+        let implied_size = self.simulation.size_of_layout(self).unwrap_or(self.size);
+        self.size = implied_size.max(self.simulation.info().min_size);
+        if let Some(entry) = &file.size {
+            source.read(entry, |value| {
+                let size = parse_count(&toml_as_text(value)).map_err(|error| anyhow!("size: {error}"))?;
+                self.resize(size)
             })?;
         }
-        scene.window_sizes = file.window_size;
-        if let Some(input) = &file.input {
-            source.read(input, |input| scene.set_input(&locate(folder, input)))?;
-        }
-        if let Some(backend) = &file.backend {
-            scene.policy = source.read(backend, |name| name.parse().map_err(anyhow::Error::msg))?;
-        }
-        if let Some(camera) = &file.camera {
-            scene.camera = source.read(camera, |pose| {
-                ensure!(pose.yaw.is_finite() && pose.pitch.is_finite(), "the camera's angles must be finite");
-                ensure!(
-                    pose.zoom.is_none_or(|zoom| zoom.is_finite() && zoom > 0.0),
-                    "the camera's zoom must be above 0"
-                );
-                ensure!(
-                    pose.pivot.iter().flatten().all(|part| part.abs() <= FURTHEST_PIVOT),
-                    "the camera's pivot must lie within {FURTHEST_PIVOT} radii"
-                );
-                Ok(*pose)
-            })?;
-        }
-        if format == 1 {
-            for (key, text) in info.format_1_params {
-                scene.set(key, text)?;
+        // This must follow `resize`, which drops the window's sizes.
+        self.window_sizes = file.window_size;
+        Ok(())
+    }
+
+    /// Passes each entry of a `[params]` or `[rules]` table to [`Self::set`], with `prefix` before its key.
+    fn read_settings(&mut self, source: &SceneText, prefix: &str, entries: &BTreeMap<String, Entry>) -> Result<()> {
+        for (key, entry) in entries {
+            let text = toml_as_text(entry.get_ref());
+            source.read(entry, |_| self.set(&format!("{prefix}{key}"), &text))?;
+
+            // `set` takes a path from the working directory, but a scene file's paths start from its own folder.
+            let is_file = self.params.iter().any(|(spec, value)| spec.key == key && matches!(value, Value::File(_)));
+            if is_file {
+                self.set(key, &locate(source.folder(), text.as_ref()).to_string_lossy())?;
             }
         }
-        for (prefix, table) in [("", &file.params), ("rules.", &file.rules)] {
-            for (key, value) in table {
-                source.read(value, |value| scene.set(&format!("{prefix}{key}"), &spelled(value)))?;
-                if scene.params.iter().any(|(spec, value)| spec.key == key && matches!(value, Value::File(_))) {
-                    scene.set(key, &locate(folder, spelled(value.get_ref()).as_ref()).to_string_lossy())?;
-                }
-            }
-        }
-        let mut changes = Vec::new();
-        for table in &file.change {
-            let timed = |change| TimedChange::new(table.get_ref().step, change, super::Source::SceneFile);
-            changes.extend(source.read(table, |table| table.changes(info))?.into_iter().map(timed));
-        }
-        scene.timeline.plan(changes);
-        if file.backend.is_none() && scene.thresholds.differ_for_rules(&Thresholds::default()) {
-            scene.policy = Policy::Rules;
-        }
-        Ok(scene)
+        Ok(())
     }
 
     /// The text of a scene file in `folder` that reruns this scene at its present size.
     pub fn to_toml(&self, folder: &Path) -> Result<String> {
-        let relative = |file: &str| relative_to(folder, file.as_ref()).to_string_lossy().into_owned();
-        let mut params = BTreeMap::new();
-        for (spec, value) in self.rewound(0).params.iter() {
-            let stored = match value {
-                Value::File(file) => relative(file).into(),
-                _ => toml::Value::try_from(value)?,
-            };
-            params.insert(spec.key.to_owned(), unplaced(stored));
-        }
         let mut layout = self.layout.clone();
-        visit_layout_files(&mut layout, &mut |file| *file = relative(file));
-        let threshold = |rule: Rule| match rule.spec().scale {
-            Scale::Switch => toml::Value::Boolean(self.thresholds[rule] != 0.0),
-            Scale::Count(_) | Scale::Ratio(..) => toml::Value::Float(self.thresholds[rule]),
-        };
-        let edited = Rule::ALL.into_iter().filter(|rule| self.thresholds[*rule] != rule.spec().default);
+        visit_layout_files(&mut layout, &mut |file| *file = relative_path_text(folder, file));
+        let params = self.param_entries(folder)?;
+
         let file = SceneFile {
             format: Some(FORMAT),
             name: Some(self.name.clone()),
             title: Some(self.title.clone()),
             about: Some(self.about.clone()),
-            simulation: unplaced(self.simulation.info().name.to_owned()),
+            simulation: without_span(self.simulation.info().name.to_owned()),
             showcase: false,
-            size: Some(unplaced(toml::Value::try_from(self.size)?)),
+            size: Some(without_span(toml::Value::try_from(self.size)?)),
             survey: self.sweep_sizes,
             seed: Some(self.seed),
-            input: self.input.as_deref().map(|file| unplaced(relative_to(folder, file))),
-            until: self.end.time.filter(|time| *time > 0.0).map(unplaced),
+            input: self.input.as_deref().map(|file| without_span(relative_to(folder, file))),
+            // `until` must be above 0, so an end at time 0 is written as `steps = 0`.
+            until: self.end.time.filter(|time| *time > 0.0).map(without_span),
             steps: if self.end.time == Some(0.0) { Some(0) } else { self.end.steps },
-            pace: Some(unplaced(self.pace)),
+            pace: Some(without_span(self.pace)),
             loops: self.loops,
             field: self.field.clone(),
-            backend: Some(unplaced(self.policy.name().to_owned())),
+            backend: Some(without_span(self.policy.name().to_owned())),
             window_size: None,
-            camera: Some(unplaced(self.camera)),
+            camera: Some(without_span(self.camera)),
             params,
             layout,
-            change: to_tables(self.timeline.all(), self.simulation.info().tools)?.into_iter().map(unplaced).collect(),
-            rules: edited.map(|rule| (rule.spec().key.to_owned(), unplaced(threshold(rule)))).collect(),
+            change: to_tables(self.timeline.all(), self.simulation.info().tools)?
+                .into_iter()
+                .map(without_span)
+                .collect(),
+            rules: self.rule_entries(),
         };
         toml::to_string(&file).context("cannot write the scene as TOML")
     }
+
+    /// The `[params]` table of a file in `folder`: every parameter, as it was before any change of the timeline.
+    fn param_entries(&self, folder: &Path) -> Result<BTreeMap<String, Entry>> {
+        let mut entries = BTreeMap::new();
+        for (spec, value) in self.rewound(0).params.iter() {
+            let stored = match value {
+                Value::File(file) => relative_path_text(folder, file).into(),
+                _ => toml::Value::try_from(value)?,
+            };
+            entries.insert(spec.key.to_owned(), without_span(stored));
+        }
+        Ok(entries)
+    }
+
+    /// The `[rules]` table: the thresholds that differ from their defaults.
+    fn rule_entries(&self) -> BTreeMap<String, Entry> {
+        let mut entries = BTreeMap::new();
+        for rule in Rule::ALL.into_iter().filter(|rule| self.thresholds[*rule] != rule.spec().default) {
+            let stored = match rule.spec().scale {
+                Scale::Switch => toml::Value::Boolean(self.thresholds[rule] != 0.0),
+                Scale::Count(_) | Scale::Ratio(..) => toml::Value::Float(self.thresholds[rule]),
+            };
+            entries.insert(rule.spec().key.to_owned(), without_span(stored));
+        }
+        entries
+    }
+}
+
+/// Lays `keys` over the keys of a `base` scene. Tables are merged key by key, except `[layout]`, which is replaced.
+fn overlay_keys(base: &mut toml::Table, keys: toml::Table) {
+    // A new end replaces both of the base's limits.
+    if keys.contains_key("until") || keys.contains_key("steps") {
+        base.retain(|key, _| key != "until" && key != "steps");
+    }
+    // The base's Auto is left unsaid, so that thresholds with no backend mean Rules, as in any scene file.
+    base.retain(|key, value| key != "backend" || value.as_str() != Some(Policy::Auto.name()));
+
+    for (key, value) in keys {
+        match (base.get_mut(&key), value) {
+            (Some(toml::Value::Table(inner)), toml::Value::Table(more)) if key != "layout" => inner.extend(more),
+            (_, value) => {
+                base.insert(key, value);
+            }
+        }
+    }
+}
+
+/// The simulation that `file` names. Fails too if the file has a `[layout]` and that simulation takes none.
+fn find_simulation(
+    source: &SceneText,
+    file: &SceneFile,
+    simulations: &[&'static dyn Simulation],
+) -> Result<&'static dyn Simulation> {
+    let simulation = source.read(&file.simulation, |name| {
+        let names: Vec<_> = simulations.iter().map(|simulation| simulation.info().name).collect();
+        match names.iter().position(|known| known == name) {
+            Some(index) => Ok(simulations[index]),
+            None => Err(unknown_name("simulation", name, &names)),
+        }
+    })?;
+
+    let info = simulation.info();
+    if !info.takes_layout && !file.layout.is_empty() {
+        let others = simulations.iter().map(|other| other.info()).filter(|other| other.takes_layout);
+        let names: Vec<_> = others.map(|other| other.name).collect();
+        let path = source.path.display();
+        bail!("{path}: {} takes no [layout]; these simulations do: {}", info.name, names.join(", "));
+    }
+    Ok(simulation)
+}
+
+fn check_camera(pose: &CameraPose) -> Result<()> {
+    ensure!(pose.yaw.is_finite() && pose.pitch.is_finite(), "the camera's angles must be finite");
+    ensure!(pose.zoom.is_none_or(|zoom| zoom.is_finite() && zoom > 0.0), "the camera's zoom must be above 0");
+    ensure!(
+        pose.pivot.iter().flatten().all(|offset| offset.abs() <= MAX_PIVOT_OFFSET),
+        "the camera's pivot must lie within {MAX_PIVOT_OFFSET} radii"
+    );
+    Ok(())
+}
+
+/// The changes of the file's `[[change]]` tables, in the file's order.
+fn read_changes(source: &SceneText, file: &SceneFile, info: &SimulationInfo) -> Result<Vec<TimedChange>> {
+    let mut changes = Vec::new();
+    for table in &file.change {
+        for change in source.read(table, |table| table.changes(info))? {
+            changes.push(TimedChange::new(table.get_ref().step, change, Source::SceneFile));
+        }
+    }
+    Ok(changes)
+}
+
+fn relative_path_text(folder: &Path, file: &str) -> String {
+    relative_to(folder, file.as_ref()).to_string_lossy().into_owned()
 }

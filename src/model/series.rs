@@ -1,6 +1,6 @@
-//! Measurements against time.
+//! Quantities that are sampled against simulated time, such as a run's total energy.
 
-/// Rows of simulated time followed by a value for each of the description's series.
+/// Samples in order of time. Each row is a simulated time followed by a value for each of the description's series.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Series {
     rows: Vec<Vec<f64>>,
@@ -20,12 +20,13 @@ impl Series {
         &self.rows[self.rows.partition_point(|row| row[0] <= time)..]
     }
 
-    /// The series of this index against time, each point the mean over half of `seconds` to either side.
+    /// The series of this `index` as points of time and value, smoothed by a centred moving average `seconds` wide.
     pub fn centred_mean(&self, index: usize, seconds: f64) -> Vec<[f64; 2]> {
-        centred_means(&Vec::from_iter(self.rows.iter().map(|row| [row[0], row[1 + index]])), seconds)
+        let points: Vec<[f64; 2]> = self.rows.iter().map(|row| [row[0], row[1 + index]]).collect();
+        centred_means(&points, seconds)
     }
 
-    /// Removes the first `count` rows, and gives them.
+    /// Removes the first `count` rows, and returns them.
     pub(super) fn take_first(&mut self, count: usize) -> impl Iterator<Item = Vec<f64>> {
         self.rows.drain(..count)
     }
@@ -37,13 +38,14 @@ impl FromIterator<Vec<f64>> for Series {
     }
 }
 
-/// Each of `points` with the mean of those within half of `seconds` to either side.
+/// The centred moving average of `points`, which are pairs of time and value in order of time: each value becomes the
+/// mean of those within half of `seconds` to either side.
 pub(super) fn centred_means(points: &[[f64; 2]], seconds: f64) -> Vec<[f64; 2]> {
     let mut window = 0..0;
     let mut sum = 0.0;
     let mean_at = |&[time, _]: &[f64; 2]| {
-        while let Some([_, value]) = points.get(window.end).filter(|entering| entering[0] <= time + seconds / 2.0) {
-            sum += value;
+        while window.end < points.len() && points[window.end][0] <= time + seconds / 2.0 {
+            sum += points[window.end][1];
             window.end += 1;
         }
         while points[window.start][0] < time - seconds / 2.0 {

@@ -1,31 +1,36 @@
 //! A run's series for its plots, in bounded memory: the latest rows exactly, and the extremes of those before.
 //!
 //! Older rows are gathered into buckets of equal length, which doubles as the run grows. What is kept depends only on
-//! the rows, never on the batches that brought them. Files get every row by another way.
+//! the rows, never on the batches that brought them. Exported files do not come from here: they have every row.
 
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use super::Series;
-use super::series::centred_means;
+use super::series::{Series, centred_means};
 
 /// Beyond this many recent rows, the older half goes into buckets.
 const MAX_RECENT_ROWS: usize = 16_384;
 /// Beyond this many buckets, neighbours are merged. Half of it is still more than a plot has pixels.
 const MAX_BUCKETS: usize = 4096;
-const FIRST_BUCKET_ROWS: u64 = 4;
+const INITIAL_BUCKET_ROWS: u64 = 4;
 
 /// One column's values within a bucket.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 struct Extremes {
-    /// The time and the value of the lowest.
+    /// The time and the value of the lowest sample.
     lowest: [f64; 2],
+    /// The time and the value of the highest sample.
     highest: [f64; 2],
     sum: f64,
 }
 
 impl Extremes {
+    fn from_sample(time: f64, value: f64) -> Self {
+        Self { lowest: [time, value], highest: [time, value], sum: value }
+    }
+
+    /// The extremes of this stretch of rows and a `later` one together. Of equal values, the earlier is kept.
     fn merged(self, later: Self) -> Self {
         Self {
             lowest: if later.lowest[1] < self.lowest[1] { later.lowest } else { self.lowest },
@@ -45,16 +50,19 @@ pub struct OverviewShape {
     has_gaps: bool,
 }
 
+/// A run's series in bounded memory. Its rows have the form of those of a [`Series`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct SeriesOverview {
     first_row: Vec<f64>,
     /// For each bucket, the extremes of each column, time included. The last bucket may not be full.
     buckets: Vec<Extremes>,
+    /// How many rows a full bucket holds.
     bucket_rows: u64,
-    /// How many rows the buckets hold.
+    /// How many rows all the buckets hold together.
     earlier_rows: u64,
+    /// The rows after those in the buckets.
     recent: Series,
-    /// Set for rows from a checkpoint of format 1 that had thinned them.
+    /// Whether the rows came from a checkpoint of format 1 that had left some out.
     has_gaps: bool,
 }
 
@@ -64,7 +72,7 @@ impl SeriesOverview {
             recent: Series::from_iter([first_row.clone()]),
             first_row,
             buckets: Vec::new(),
-            bucket_rows: FIRST_BUCKET_ROWS,
+            bucket_rows: INITIAL_BUCKET_ROWS,
             earlier_rows: 0,
             has_gaps: false,
         }
@@ -72,14 +80,19 @@ impl SeriesOverview {
 
     /// An overview that holds all these rows as recent ones. `None` if there are none, or they differ in length.
     pub fn of_rows(rows: Vec<Vec<f64>>, has_gaps: bool) -> Option<Self> {
-        let first_row = rows.first().filter(|first| rows.iter().all(|row| row.len() == first.len()))?.clone();
+        let first_row = rows.first()?.clone();
+        if rows.iter().any(|row| row.len() != first_row.len()) {
+            return None;
+        }
         Some(Self { recent: Series::from_iter(rows), has_gaps, ..Self::new(first_row) })
     }
 
+    /// The run's first row, which is kept exactly however long the run gets.
     pub fn first_row(&self) -> &[f64] {
         &self.first_row
     }
 
+    /// The latest rows, which have not been gathered into buckets.
     pub fn recent(&self) -> &Series {
         &self.recent
     }
@@ -89,12 +102,14 @@ impl SeriesOverview {
         self.earlier_rows == 0 && !self.has_gaps
     }
 
-    /// The time from which the recent rows lack none.
+    /// The simulated time from which no row is missing from [`Self::recent`].
     pub fn complete_from(&self) -> f64 {
         let rows = self.recent.rows();
-        if self.has_gaps { rows.last() } else { rows.first() }.map_or(0.0, |row| row[0])
+        let first_complete = if self.has_gaps { rows.last() } else { rows.first() };
+        first_complete.map_or(0.0, |row| row[0])
     }
 
+    /// Appends rows, and gathers the oldest into buckets once there are too many.
     pub fn extend(&mut self, rows: impl IntoIterator<Item = Vec<f64>>) {
         self.recent.extend(rows);
         while self.recent.rows().len() > MAX_RECENT_ROWS {
@@ -105,26 +120,37 @@ impl SeriesOverview {
         }
     }
 
+    /// Adds `row` to the last bucket, or to a new one if that is full.
     fn add_to_buckets(&mut self, row: &[f64]) {
         let columns = row.len();
         if self.earlier_rows == MAX_BUCKETS as u64 * self.bucket_rows {
-            let merge = |pair: &[Extremes]| Vec::from_iter((0..columns).map(|at| pair[at].merged(pair[columns + at])));
-            self.buckets = self.buckets.chunks_exact(2 * columns).flat_map(merge).collect();
-            self.bucket_rows *= 2;
+            self.merge_bucket_pairs(columns);
         }
-        let alone = row.iter().map(|&value| Extremes { lowest: [row[0], value], highest: [row[0], value], sum: value });
+
+        let row_extremes = row.iter().map(|&value| Extremes::from_sample(row[0], value));
         if self.earlier_rows.is_multiple_of(self.bucket_rows) {
-            self.buckets.extend(alone);
+            self.buckets.extend(row_extremes);
         } else {
             let last_bucket = self.buckets.len() - columns;
-            for (extremes, later) in self.buckets[last_bucket..].iter_mut().zip(alone) {
+            for (extremes, later) in self.buckets[last_bucket..].iter_mut().zip(row_extremes) {
                 *extremes = extremes.merged(later);
             }
         }
         self.earlier_rows += 1;
     }
 
-    /// The series of this index against time: the extremes of each bucket, and then the recent rows.
+    /// Halves the number of buckets by merging each with its neighbour.
+    fn merge_bucket_pairs(&mut self, columns: usize) {
+        let mut merged = Vec::with_capacity(self.buckets.len() / 2);
+        for pair in self.buckets.chunks_exact(2 * columns) {
+            let (first, second) = pair.split_at(columns);
+            merged.extend(first.iter().zip(second).map(|(earlier, later)| earlier.merged(*later)));
+        }
+        self.buckets = merged;
+        self.bucket_rows *= 2;
+    }
+
+    /// The series of this `index` as points of time and value: the extremes of each bucket, and then the recent rows.
     pub fn points(&self, index: usize) -> impl DoubleEndedIterator<Item = [f64; 2]> {
         let in_order = move |bucket: &[Extremes]| {
             let Extremes { lowest, highest, .. } = bucket[1 + index];
@@ -134,7 +160,8 @@ impl SeriesOverview {
         earlier.chain(self.recent.rows().iter().map(move |row| [row[0], row[1 + index]]))
     }
 
-    /// The series of this index against time, each point the mean over half of `seconds` to either side.
+    /// The series of this `index` as points of time and value, smoothed by a centred moving average `seconds` wide. A
+    /// bucket counts as one point, at its mean.
     pub fn centred_means(&self, index: usize, seconds: f64) -> Vec<[f64; 2]> {
         let bucket_mean = |(bucket, number): (&[Extremes], u64)| {
             let rows = (self.earlier_rows - number * self.bucket_rows).min(self.bucket_rows) as f64;
@@ -144,6 +171,7 @@ impl SeriesOverview {
         [centred_means(&earlier, seconds), self.recent.centred_mean(index, seconds)].concat()
     }
 
+    /// The sizes that [`Self::from_values`] needs to make sense of [`Self::values`].
     pub fn shape(&self) -> OverviewShape {
         OverviewShape {
             columns: self.first_row.len(),
@@ -154,20 +182,27 @@ impl SeriesOverview {
         }
     }
 
-    /// The first row, the recent rows, and the buckets.
+    /// Every number of the overview in one list, for a checkpoint: the first row, the recent rows, and the buckets.
     pub fn values(&self) -> Vec<f64> {
         [&self.first_row, &self.recent.rows().concat(), bytemuck::cast_slice(&self.buckets)].concat()
     }
 
-    /// The overview that gave this shape and these values. `None` if none could have.
+    /// Rebuilds the overview that gave this shape and these values. `None` if they do not fit together.
     pub fn from_values(shape: &OverviewShape, values: &[f64]) -> Option<Self> {
         let &OverviewShape { columns, recent_rows, earlier_rows, bucket_rows, has_gaps } = shape;
-        let (first_row, rest) = values.split_at_checked(columns).filter(|_| columns > 0 && bucket_rows > 0)?;
+        if columns == 0 || bucket_rows == 0 {
+            return None;
+        }
+
+        let (first_row, rest) = values.split_at_checked(columns)?;
         let (recent, buckets) = rest.split_at_checked(recent_rows.checked_mul(columns)?)?;
         let buckets: &[Extremes] = bytemuck::try_cast_slice(buckets).ok()?;
-        let is_consistent =
-            Some(buckets.len() as u64) == earlier_rows.div_ceil(bucket_rows).checked_mul(columns as u64);
-        is_consistent.then(|| Self {
+        let expected_len = earlier_rows.div_ceil(bucket_rows).checked_mul(columns as u64)?;
+        if buckets.len() as u64 != expected_len {
+            return None;
+        }
+
+        Some(Self {
             first_row: first_row.to_vec(),
             buckets: buckets.to_vec(),
             bucket_rows,
@@ -186,8 +221,11 @@ mod tests {
 
     /// A level line at 1, with one peak and one trough early on.
     fn long_run(batch: usize) -> SeriesOverview {
-        let value =
-            |time| [(1234, 9.0), (50_001, -7.0)].iter().find(|(at, _)| *at == time).map_or(1.0, |spike| spike.1);
+        let value = |time: u32| match time {
+            1234 => 9.0,
+            50_001 => -7.0,
+            _ => 1.0,
+        };
         let rows: Vec<Vec<f64>> = (1..ROWS).map(|time| vec![time.into(), value(time)]).collect();
         let mut overview = SeriesOverview::new(vec![0.0, 1.0]);
         for batch in rows.chunks(batch) {
@@ -199,12 +237,14 @@ mod tests {
     #[test]
     fn a_long_run_is_thinned_evenly_and_keeps_its_extremes_whatever_the_batches() {
         let overview = long_run(1);
-        assert!(overview == long_run(77_777) && !overview.is_whole());
+        assert!(overview == long_run(77_777));
+        assert!(!overview.is_whole());
+
         let points: Vec<[f64; 2]> = overview.points(0).collect();
         assert!(points.len() <= 2 * MAX_BUCKETS + MAX_RECENT_ROWS);
         assert!(points.contains(&[1234.0, 9.0]) && points.contains(&[50_001.0, -7.0]));
-        let widest_gap = points.array_windows().map(|[before, after]| after[0] - before[0]).fold(0.0, f64::max);
-        assert!(points[0][0] == 0.0 && widest_gap < f64::from(ROWS) / 1000.0, "{widest_gap}");
+        let max_gap = points.array_windows().map(|[before, after]| after[0] - before[0]).fold(0.0, f64::max);
+        assert!(points[0][0] == 0.0 && max_gap < f64::from(ROWS) / 1000.0, "{max_gap}");
         assert_eq!(SeriesOverview::from_values(&overview.shape(), &overview.values()), Some(overview));
     }
 

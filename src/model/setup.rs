@@ -69,8 +69,8 @@ impl Analysis for NoRole {}
 impl Interaction for NoRole {}
 impl Restore for NoRole {}
 
-/// The reason to give if the array `what`, of so many `bytes`, is larger than `gpu` can bind.
-/// It suggests a size that would fit, taking the array to grow in proportion to the present `size`.
+/// The reason to give if the array `what`, of so many `bytes`, is larger than `gpu` can bind. It suggests a size that
+/// would fit, taking the array to grow in proportion to the present `size`.
 pub fn binding_shortfall(gpu: &Gpu, what: &str, bytes: usize, size: usize) -> Option<String> {
     let needed = bytes as f64;
     let limit = gpu.max_binding_bytes() as f64;

@@ -15,34 +15,37 @@ use super::tool::Tool;
 
 /// What is known about a simulation before anything is built.
 pub struct SimulationInfo {
-    /// The name in scene files.
+    /// The value of `simulation` in scene files.
     pub name: &'static str,
-    /// The heading that its scenes are listed under.
+    /// The heading that the simulation's scenes are listed under.
     pub family: &'static str,
     /// What `--size` counts, in the plural.
     pub items: &'static str,
     /// What one element is called, capitalised: "Particle".
     pub item: &'static str,
+    /// Every parameter, as the `spec` of its [`super::Param`].
     pub params: &'static [ParamSpec],
     /// Parameters that scenes of format 1 lack, with the values that make such a scene what it was.
     pub format_1_params: &'static [(&'static str, &'static str)],
+    /// The tools of the view. An [`super::Action`] names one by its index here.
     pub tools: &'static [Tool],
-    /// Lower-case extensions of the files that it takes as input.
+    /// The lower-case extensions of the files that the simulation takes as input. Empty if it takes none.
     pub input_extensions: &'static [&'static str],
-    /// What an input file becomes, to follow "Use it" in a dialog.
+    /// What an input file becomes, as words that follow "Use it" in a dialog.
     pub input_role: &'static str,
-    /// Whether an input file overrides the size.
+    /// Whether an input file overrides the scene's size.
     pub input_sets_size: bool,
     /// The keys of the parameters that say how an input file is read.
     pub input_params: &'static [&'static str],
-    /// The key of the parameter that picks another built-in shape, on which the paint has no place.
+    /// The key of the parameter that picks a built-in shape. Paint does not carry over to another shape.
     pub shape_param: Option<&'static str>,
-    /// The file that its events are exported to, and that file's column of element numbers.
+    /// The name of the file that events are exported to, and the heading of that file's column of element numbers.
     pub event_file: Option<(&'static str, &'static str)>,
-    /// Whether its scene files may have a `[layout]`.
+    /// Whether the simulation's scene files may have a `[layout]`.
     pub takes_layout: bool,
-    /// What a GPU that shares the host's memory takes of it, as a share of [`Simulation::bytes_needed`].
+    /// The memory that a GPU takes if it shares the host's, as a multiple of [`Simulation::bytes_needed`].
     pub gpu_memory_share: f64,
+    /// The smallest size that a scene may have.
     pub min_size: u64,
     /// The size of a scene file that gives none.
     pub default_size: u64,
@@ -50,12 +53,13 @@ pub struct SimulationInfo {
     pub default_end: f64,
     /// The simulated seconds per second at which a scene file that gives no `pace` plays.
     pub default_pace: f64,
-    /// Steps that a comparison takes unless told otherwise.
+    /// How many steps a comparison of the backends takes unless told otherwise.
     pub comparison_steps: u64,
 }
 
 impl SimulationInfo {
-    /// Has no parameters, tools, input or events. A simulation states only what it adds to this.
+    /// A simulation with no parameters, tools, input or events. A real one states what it adds, and ends with
+    /// `..SimulationInfo::BLANK`.
     pub const BLANK: Self = Self {
         name: "",
         family: "",
@@ -80,11 +84,12 @@ impl SimulationInfo {
     };
 }
 
-/// Physics: turns a scene into something that can be stepped.
+/// One kind of physics. It turns a [`Scene`] into a [`Setup`], which can be stepped.
 pub trait Simulation: Sync {
     fn info(&self) -> &SimulationInfo;
 
-    /// Whether a file is plainly its input, though other simulations take that extension too. Reads only its start.
+    /// Whether a file is plainly meant for this simulation, though others take its extension too. Reads only the file's
+    /// start.
     fn recognises(&self, _input: &Path) -> bool {
         false
     }
@@ -94,21 +99,23 @@ pub trait Simulation: Sync {
         None
     }
 
-    /// Makes `scene` small enough to check the backends against each other in a moment, by the same code.
+    /// Makes `scene` small enough to check the backends against each other in a moment, while still running the same
+    /// code.
     fn shrink(&self, scene: &mut Scene) -> Result<()> {
         const SMALL_SIZE: u64 = 2000;
         scene.forget_input()?;
         scene.resize(scene.size.min(SMALL_SIZE).max(self.info().min_size))
     }
 
-    /// The most host memory that a run of `scene` needs, with its exports and Auto's probes, and 0 where its input
-    /// file sets the size. `tests/product/memory.rs` holds this against the measured peak.
+    /// The peak host memory of a run of `scene`, in bytes, including its exports and Auto's probes. It is 0 where the
+    /// input file sets the size. `tests/product/memory.rs` checks this against the measured peak.
     fn bytes_needed(&self, scene: &Scene) -> f64;
 
-    /// Builds the set-up. Runs on a worker, inside a rayon pool.
+    /// Builds the set-up, reading any input files. Runs on a worker, inside a rayon pool, and reports to `task`.
     fn build(&self, scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>>;
 
-    /// What the scene's input holds, with a list of `warnings`. Runs on a worker.
+    /// Describes the scene's input file without simulating it. The metrics include a list called `warnings`. Runs on a
+    /// worker.
     fn inspect(&self, scene: &Scene, _task: &Task) -> Result<Metrics> {
         Err(usage(format!("{} has no input to inspect; name a mesh, a point cloud or an edge list", scene.name)))
     }

@@ -7,10 +7,11 @@ use xxhash_rust::xxh3::Xxh3;
 
 /// Named arrays of 32-bit words, in an order that does not depend on the backend.
 ///
-/// A switch, a checkpoint and a parity test are all the same round trip through this type. A simulation reads
-/// and writes it through a struct of its own, which [`super::state_struct!`] declares.
+/// A switch of backend, a checkpoint and a parity test are all the same round trip through this type. A simulation
+/// reads and writes it through a struct of its own, which [`super::state_struct!`] declares.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct State {
+    /// How many steps are done since the run's start.
     pub step: u64,
     /// Seconds of simulated time.
     pub time: f64,
@@ -18,7 +19,8 @@ pub struct State {
 }
 
 impl State {
-    /// The array that a state has only while its time lies between two steps: its values at the first of them.
+    /// The name of an array that a state has only while its time lies between two steps. It holds the values at the
+    /// earlier step.
     pub const AT_LAST_STEP: &str = "at_last_step";
 
     pub fn new(step: u64, time: f64) -> Self {
@@ -36,16 +38,17 @@ impl State {
         self.arrays.get(name).and_then(|words| bytemuck::try_cast_slice(words).ok()).unwrap_or_default()
     }
 
+    /// Whether the state's time lies between two steps, so that it has the array [`Self::AT_LAST_STEP`].
     pub fn is_between_steps(&self) -> bool {
         self.arrays.contains_key(Self::AT_LAST_STEP)
     }
 
-    /// The length of all arrays together.
+    /// The length of all arrays together, in 32-bit words.
     pub fn words(&self) -> usize {
         self.arrays.values().map(Vec::len).sum()
     }
 
-    /// A hash that is equal for states that are equal bit for bit.
+    /// A hash of the step and the arrays, which is equal for states that are equal bit for bit.
     pub fn hash(&self) -> u64 {
         let mut hasher = Xxh3::new();
         hasher.update(&self.step.to_le_bytes());

@@ -16,7 +16,7 @@ const AXES: [&str; 3] = ["x", "y", "z"];
 const COMPARED_ROWS: usize = 1 << 16;
 
 /// The table of `state.csv`: each element's number, position and fields, and then the components of vector fields.
-/// Of a mesh, it has the file's own vertices only.
+/// For a mesh, it has only the vertices that the input file lists.
 pub fn state_table<'a>(setup: &'a dyn Setup, state: &'a State, params: &'a Params) -> Table<'a> {
     let description = setup.description();
     let row_count = description.mesh.file_elements.unwrap_or_else(|| setup.results().element_count(state));

@@ -75,6 +75,7 @@ impl FromIterator<String> for ColumnData {
     }
 }
 
+/// A column of a [`Table`], or some rows of one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
     /// The column's heading in a file.

@@ -6,16 +6,18 @@ use std::time::Instant;
 
 pub use crate::geometry::Cancelled;
 
-/// What long work is doing.
+/// The part of a long job that is under way, such as reading a file.
 #[derive(Clone, Copy, Default)]
 pub struct Stage {
+    /// What the user is shown. Empty before the first stage.
     pub name: &'static str,
-    /// The share of it that is done, where that is known.
+    /// The fraction of the stage that is done, where that is known.
     pub done: Option<f32>,
     began: Option<Instant>,
 }
 
-/// Shared between long work and whoever waits for it.
+/// A handle that a long job shares with whoever waits for it. The job reports its progress, and the other side may
+/// cancel it. Clones refer to the same job.
 #[derive(Clone, Default)]
 pub struct Task {
     cancelled: Arc<AtomicBool>,
@@ -23,6 +25,7 @@ pub struct Task {
 }
 
 impl Task {
+    /// Asks the job to stop. It does so when it next checks.
     pub fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);
     }
@@ -31,21 +34,22 @@ impl Task {
         self.cancelled.load(Ordering::Relaxed)
     }
 
+    /// Fails if the job has been cancelled, so that it can stop with `?`.
     pub fn check(&self) -> Result<(), Cancelled> {
         if self.is_cancelled() { Err(Cancelled) } else { Ok(()) }
     }
 
-    /// Names what the work does next, unless it has been cancelled.
+    /// Starts the stage called `name`, and logs how long the last one took. Fails if the job has been cancelled.
     pub fn begin(&self, name: &'static str) -> Result<(), Cancelled> {
-        let before =
-            std::mem::replace(&mut *self.locked_stage(), Stage { name, done: None, began: Some(Instant::now()) });
-        if let Some(began) = before.began {
-            log::debug!("{}: {:.3} s", before.name, began.elapsed().as_secs_f64());
+        let next = Stage { name, done: None, began: Some(Instant::now()) };
+        let previous = std::mem::replace(&mut *self.locked_stage(), next);
+        if let Some(began) = previous.began {
+            log::debug!("{}: {:.3} s", previous.name, began.elapsed().as_secs_f64());
         }
         self.check()
     }
 
-    /// Takes the share of the stage that is done, and answers whether to go on.
+    /// A callback that takes the fraction of the stage that is done, and returns whether the job should go on.
     pub fn progress(&self) -> impl Fn(f32) -> bool + Sync {
         |done| {
             self.locked_stage().done = (done > 0.0).then_some(done.min(1.0));

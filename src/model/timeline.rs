@@ -2,22 +2,23 @@
 //!
 //! A scene with its timeline reruns what the user saw. Saved paint, undo and recovery from a lost device all replay it.
 
-use super::{Action, BrushDab, Edit, Params, Value};
+use super::edit::{Action, BrushDab, Edit};
+use super::param_spec::Value;
+use super::params::Params;
 
 /// One thing that is done to a run between two steps.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Change {
-    Param {
-        key: &'static str,
-        value: Value,
-    },
+    /// A new value of a live parameter.
+    Param { key: &'static str, value: Value },
     /// A momentary use of a tool, such as a push.
     Action(Action),
+    /// A dab of a tool whose strokes stay with the scene when the run starts over.
     Paint(BrushDab),
 }
 
 impl Change {
-    /// What a stepper is told, given the parameters after this change.
+    /// The edit that makes this change in a stepper. `params` must already include the change.
     pub fn edit(self, params: &Params) -> Edit {
         match self {
             Self::Param { .. } => Edit::Params(params.clone()),
@@ -30,26 +31,28 @@ impl Change {
 /// Where a change has come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
-    /// It belongs to the scene, and happens again at its step in every run.
+    /// The change belongs to the scene's file, and happens again at its step in every run.
     SceneFile,
-    /// It was made before the checkpoint that this run continues.
+    /// The change was made before the checkpoint that this run continues.
     Checkpoint,
+    /// The user made the change in this session.
     User,
 }
 
+/// A change, with when it is made and where it came from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TimedChange {
-    /// It is made once this many steps are done.
+    /// The change is made once this many steps are done.
     pub step: u64,
     pub change: Change,
     pub source: Source,
-    /// The parameter's earlier value, once a change of one has been made.
-    replaced: Option<Value>,
+    /// For a change of a parameter that has been made: the value that it replaced, which rewinding restores.
+    previous_value: Option<Value>,
 }
 
 impl TimedChange {
     pub fn new(step: u64, change: Change, source: Source) -> Self {
-        Self { step, change, source, replaced: None }
+        Self { step, change, source, previous_value: None }
     }
 
     pub fn is_paint(&self) -> bool {
@@ -57,26 +60,30 @@ impl TimedChange {
     }
 }
 
-/// Changes in order of step. The first so many have been made, and the rest are planned.
+/// A run's changes in order of step. Those that have been *made* come first, and the rest are *planned*.
 ///
-/// Methods that make changes or take them back are given the scene's parameters, and keep those in step.
+/// Methods that make changes or take them back are given the scene's parameters, and update them to match. They do not
+/// reach the stepper: the caller sends it each [`Change::edit`].
 #[derive(Clone, Debug, Default)]
 pub struct Timeline {
     changes: Vec<TimedChange>,
-    made: usize,
+    made_count: usize,
 }
 
 impl Timeline {
+    /// The changes that have been made, followed by the planned ones.
     pub fn all(&self) -> &[TimedChange] {
         &self.changes
     }
 
+    /// The changes that have been made.
     pub fn made(&self) -> &[TimedChange] {
-        &self.changes[..self.made]
+        &self.changes[..self.made_count]
     }
 
+    /// The changes that are still to be made.
     pub fn planned(&self) -> &[TimedChange] {
-        &self.changes[self.made..]
+        &self.changes[self.made_count..]
     }
 
     /// The step at which the next planned change is due.
@@ -84,6 +91,7 @@ impl Timeline {
         self.planned().first().map(|next| next.step)
     }
 
+    /// Whether any change, made or planned, is paint.
     pub fn has_paint(&self) -> bool {
         self.changes.iter().any(TimedChange::is_paint)
     }
@@ -95,24 +103,27 @@ impl Timeline {
             .any(|timed| timed.source != Source::SceneFile && !matches!(timed.change, Change::Param { .. }))
     }
 
-    /// Replaces the planned changes. Those of one step keep their order.
+    /// Replaces the planned changes with `changes`, sorted by step. Those of one step keep their order.
     pub fn plan(&mut self, changes: impl IntoIterator<Item = TimedChange>) {
-        self.changes.truncate(self.made);
+        self.changes.truncate(self.made_count);
         self.changes.extend(changes);
-        self.changes[self.made..].sort_by_key(|timed| timed.step);
+        self.changes[self.made_count..].sort_by_key(|timed| timed.step);
     }
 
-    /// Makes a new change, ahead of the planned ones.
+    /// Makes a new change of the user's at `step`, ahead of the planned ones.
     pub fn make(&mut self, step: u64, change: Change, params: &mut Params) {
-        self.changes.insert(self.made, TimedChange::new(step, change, Source::User));
+        self.changes.insert(self.made_count, TimedChange::new(step, change, Source::User));
         self.make_next(params);
     }
 
-    /// Makes the next planned change if it is due by `step`, and gives it.
+    /// Makes the next planned change if it is due by `step`, and returns it.
     pub fn make_due(&mut self, step: u64, params: &mut Params) -> Option<Change> {
-        let due = self.planned().first().filter(|next| next.step <= step)?.change;
+        let next = *self.planned().first()?;
+        if next.step > step {
+            return None;
+        }
         self.make_next(params);
-        Some(due)
+        Some(next.change)
     }
 
     /// Makes every planned change that is due by `step`.
@@ -121,38 +132,39 @@ impl Timeline {
     }
 
     fn make_next(&mut self, params: &mut Params) {
-        let next = &mut self.changes[self.made];
+        let next = &mut self.changes[self.made_count];
         if let Change::Param { key, value } = next.change {
-            next.replaced = params.replace(key, value);
+            next.previous_value = params.replace(key, value);
         }
-        self.made += 1;
+        self.made_count += 1;
     }
 
-    /// Counts the first `count` changes as made before a checkpoint. There must be so many.
+    /// Makes the first `count` changes, and marks them as made before a checkpoint. Panics if there are fewer.
     pub fn resume_after(&mut self, count: usize, params: &mut Params) {
-        while self.made < count {
-            self.changes[self.made].source = Source::Checkpoint;
+        while self.made_count < count {
+            self.changes[self.made_count].source = Source::Checkpoint;
             self.make_next(params);
         }
     }
 
-    /// Gives a change that has been made the step at which the stepper really took it.
+    /// Records the `step` at which the stepper really took the change that has this `index`.
     pub fn correct_step(&mut self, index: usize, step: u64) {
         self.changes[index].step = step;
     }
 
-    /// Takes back all but the first `count` changes, which are then planned again.
+    /// Takes back every change after the first `count`. Those taken back are planned again.
     pub fn rewind(&mut self, count: usize, params: &mut Params) {
-        while self.made > count {
-            self.made -= 1;
-            let last = self.changes[self.made];
-            if let (Change::Param { key, .. }, Some(earlier)) = (last.change, last.replaced) {
-                params.replace(key, earlier);
+        while self.made_count > count {
+            self.made_count -= 1;
+            let last = self.changes[self.made_count];
+            if let (Change::Param { key, .. }, Some(previous)) = (last.change, last.previous_value) {
+                params.replace(key, previous);
             }
         }
     }
 
-    /// Drops the planned actions that the user made, and brings their other changes forward to `step`.
+    /// Drops the user's planned actions, and moves their other planned changes to `step`. The changes of the scene's
+    /// file stay as they are.
     pub fn drop_planned_actions(&mut self, step: u64) {
         let kept = |timed: &TimedChange| match (timed.source, timed.change) {
             (Source::SceneFile, _) => Some(*timed),
@@ -163,7 +175,7 @@ impl Timeline {
         self.plan(planned);
     }
 
-    /// For a new run: the user's paint and latest parameters hold from step 0, and their actions are dropped.
+    /// Prepares for a new run: the user's paint and latest parameters hold from step 0, and their actions are dropped.
     pub fn start_over(&mut self, params: &mut Params) {
         self.rewind(0, params);
         for timed in self.changes.iter().filter(|timed| timed.source != Source::SceneFile) {
@@ -175,7 +187,7 @@ impl Timeline {
         self.drop_planned_actions(0);
     }
 
-    /// Starts over with no paint.
+    /// Prepares for a new run as [`Self::start_over`] does, and drops all paint, including that of the scene's file.
     pub fn clear_paint(&mut self, params: &mut Params) {
         self.start_over(params);
         self.changes.retain(|timed| !timed.is_paint());
@@ -188,7 +200,7 @@ mod tests {
 
     use super::*;
     use crate::geometry::Ray;
-    use crate::model::Param;
+    use crate::model::param::Param;
 
     const G: Param<f64> = Param::real("g", "", [0.0, 1.0, 9.0]).live();
     const PAINT: Change = Change::Paint(BrushDab { tool: 0, centre: DVec3::ZERO, radius: 1.0 });
@@ -206,17 +218,21 @@ mod tests {
 
     #[test]
     fn rewinding_restores_the_parameters_and_plans_the_changes_again() {
-        let (mut timeline, mut params) = (Timeline::default(), Params::defaults(&[G.spec]));
+        let mut timeline = Timeline::default();
+        let mut params = Params::defaults(&[G.spec]);
         timeline.make(5, set_g(2.0), &mut params);
         timeline.make(9, set_g(3.0), &mut params);
         timeline.rewind(1, &mut params);
-        assert_eq!((params.get(G), timeline.make_due(8, &mut params)), (2.0, None));
-        assert_eq!((timeline.make_due(9, &mut params), params.get(G)), (Some(set_g(3.0)), 3.0));
+        assert_eq!(params.get(G), 2.0);
+        assert_eq!(timeline.make_due(8, &mut params), None);
+        assert_eq!(timeline.make_due(9, &mut params), Some(set_g(3.0)));
+        assert_eq!(params.get(G), 3.0);
     }
 
     #[test]
     fn starting_over_keeps_the_paint_the_parameters_and_the_files_own_changes() {
-        let (mut timeline, mut params) = (Timeline::default(), Params::defaults(&[G.spec]));
+        let mut timeline = Timeline::default();
+        let mut params = Params::defaults(&[G.spec]);
         timeline.plan([TimedChange::new(2, PUSH, Source::SceneFile)]);
         timeline.make_due(2, &mut params);
         for (step, change) in [(3, PUSH), (4, set_g(2.0)), (5, PAINT)] {
@@ -224,6 +240,7 @@ mod tests {
         }
         timeline.start_over(&mut params);
         let planned: Vec<_> = timeline.planned().iter().map(|timed| (timed.step, timed.change)).collect();
-        assert_eq!((planned, params.get(G)), (vec![(0, PAINT), (2, PUSH)], 2.0));
+        assert_eq!(planned, [(0, PAINT), (2, PUSH)]);
+        assert_eq!(params.get(G), 2.0);
     }
 }

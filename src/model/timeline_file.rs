@@ -1,17 +1,25 @@
-//! A timeline as the `[[change]]` tables of a scene file.
+//! Reads and writes a timeline as the `[[change]]` tables of a scene file.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::scene_file::spelled;
-use super::{Action, Applies, BrushDab, Change, SimulationInfo, TimedChange, Tool, unknown_name};
+use super::edit::{Action, BrushDab};
+use super::error::unknown_name;
+use super::param_spec::{Applies, toml_as_text};
+use super::simulation::SimulationInfo;
+use super::timeline::{Change, TimedChange};
+use super::tool::Tool;
 use crate::geometry::Ray;
 
-/// A direction of unit length is within this of it in `f32`, also after a user has cut its digits short.
+/// How far a direction's length may be from 1, which allows for a user who has cut its digits short.
 const UNIT_LENGTH_TOLERANCE: f32 = 1e-3;
 
-/// A new value of a parameter, the dabs of a stroke of paint, or one action along a ray.
+/// One `[[change]]` table. Besides `step`, it has the keys of one of three forms:
+///
+/// - a new value of a parameter: `param` and `value`;
+/// - a stroke of paint: `tool`, `radius` and `points`;
+/// - one action: `tool`, `radius`, `origin` and `direction`, and optionally `velocity` and `seconds`.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ChangeTable {
@@ -64,6 +72,8 @@ pub(super) fn to_tables(changes: &[TimedChange], tools: &[Tool]) -> Result<Vec<C
 }
 
 impl ChangeTable {
+    /// Checks the table against the simulation, and returns its changes: one for each point of a stroke, and otherwise
+    /// just one.
     pub fn changes(&self, info: &SimulationInfo) -> Result<Vec<Change>> {
         match (&self.param, &self.tool) {
             (Some(key), None) => Ok(vec![self.param_change(key, info)?]),
@@ -72,20 +82,23 @@ impl ChangeTable {
         }
     }
 
-    fn has_ray(&self) -> bool {
+    /// Whether the table has any key that only an action takes.
+    fn has_action_keys(&self) -> bool {
         self.origin.is_some() || self.direction.is_some() || self.velocity.is_some() || self.seconds.is_some()
     }
 
     fn param_change(&self, key: &str, info: &SimulationInfo) -> Result<Change> {
-        let keys: Vec<&str> = info.params.iter().map(|spec| spec.key).collect();
-        let spec =
-            info.params.iter().find(|spec| spec.key == key).ok_or_else(|| unknown_name("parameter", key, &keys))?;
+        let Some(spec) = info.params.iter().find(|spec| spec.key == key) else {
+            let keys: Vec<&str> = info.params.iter().map(|spec| spec.key).collect();
+            return Err(unknown_name("parameter", key, &keys));
+        };
         ensure!(spec.applies == Applies::Live, "{key} cannot change in mid-run; set it under [params]");
         ensure!(
-            self.radius.is_none() && self.points.is_none() && !self.has_ray(),
+            self.radius.is_none() && self.points.is_none() && !self.has_action_keys(),
             "a change of {key} takes only `step` and `value`"
         );
-        let text = spelled(self.value.as_ref().with_context(|| format!("a change of {key} needs a `value`"))?);
+
+        let text = toml_as_text(self.value.as_ref().with_context(|| format!("a change of {key} needs a `value`"))?);
         let value = spec.kind.parse(&text).map_err(|problem| anyhow!("parameter {key}: {problem}"))?;
         Ok(Change::Param { key: spec.key, value })
     }
@@ -93,20 +106,35 @@ impl ChangeTable {
     fn tool_changes(&self, key: &str, info: &SimulationInfo) -> Result<Vec<Change>> {
         let keys: Vec<String> = info.tools.iter().filter(|tool| tool.gesture.acts()).map(Tool::key).collect();
         ensure!(!keys.is_empty(), "{} has no tool that a change could use", info.name);
-        let tool = info.tools.iter().position(|tool| tool.gesture.acts() && tool.key() == key);
-        let tool = tool.ok_or_else(|| unknown_name("tool", key, &keys))?;
-        let radius = self.radius.filter(|radius| radius.is_finite() && *radius > 0.0);
-        let radius = radius.with_context(|| format!("{key} needs a `radius` above 0"))?;
+        let Some(tool) = info.tools.iter().position(|tool| tool.gesture.acts() && tool.key() == key) else {
+            return Err(unknown_name("tool", key, &keys));
+        };
+        let radius = match self.radius {
+            Some(radius) if radius.is_finite() && radius > 0.0 => radius,
+            _ => bail!("{key} needs a `radius` above 0"),
+        };
         ensure!(self.value.is_none(), "{key} takes no `value`");
 
         if info.tools[tool].paints {
-            let points = self.points.as_ref().filter(|_| !self.has_ray());
-            let points = points.with_context(|| format!("{key} takes `step`, `radius` and a list of `points`"))?;
-            ensure!(points.as_flattened().iter().all(|number| number.is_finite()), "the points must be finite");
-            let dab = |&point: &[f64; 3]| Change::Paint(BrushDab { tool, centre: DVec3::from(point), radius });
-            return Ok(points.iter().map(dab).collect());
+            self.paint_changes(key, tool, radius)
+        } else {
+            Ok(vec![self.action_change(key, tool, radius)?])
         }
+    }
 
+    /// A dab for each of the table's points. `key` and `tool` are the name and the index of one tool.
+    fn paint_changes(&self, key: &str, tool: usize, radius: f64) -> Result<Vec<Change>> {
+        let points = match &self.points {
+            Some(points) if !self.has_action_keys() => points,
+            _ => bail!("{key} takes `step`, `radius` and a list of `points`"),
+        };
+        ensure!(points.as_flattened().iter().all(|number| number.is_finite()), "the points must be finite");
+        let dab = |&point: &[f64; 3]| Change::Paint(BrushDab { tool, centre: DVec3::from(point), radius });
+        Ok(points.iter().map(dab).collect())
+    }
+
+    /// The action along the table's ray. `key` and `tool` are the name and the index of one tool.
+    fn action_change(&self, key: &str, tool: usize, radius: f64) -> Result<Change> {
         let (Some(origin), Some(direction), None) = (self.origin, self.direction, &self.points) else {
             bail!("{key} acts along a ray, so it takes an `origin` and a `direction`, and no `points`");
         };
@@ -117,9 +145,10 @@ impl ChangeTable {
             velocity: self.velocity.map_or(Vec3::ZERO, Vec3::from),
             seconds: self.seconds.unwrap_or(0.0),
         };
+
         ensure!(action.ray.origin.is_finite() && action.velocity.is_finite(), "`origin` and `velocity` must be finite");
         ensure!((action.ray.direction.length() - 1.0).abs() < UNIT_LENGTH_TOLERANCE, "`direction` must have length 1");
         ensure!(action.seconds.is_finite() && action.seconds >= 0.0, "`seconds` must be 0 or more");
-        Ok(vec![Change::Action(action)])
+        Ok(Change::Action(action))
     }
 }

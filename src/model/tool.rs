@@ -3,13 +3,13 @@
 /// How a tool is used.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Gesture {
-    /// Dragging sends actions.
+    /// Dragging sends a stream of [`super::Action`]s to the stepper.
     Drag,
-    /// A click sends one action.
+    /// A click sends one [`super::Action`] to the stepper.
     Click,
-    /// Both dragging and a click send actions.
+    /// Both dragging and a click send [`super::Action`]s to the stepper.
     Touch,
-    /// A click sets this parameter to the element under the pointer.
+    /// A click sets the parameter that has this key to the element under the pointer.
     Sets(&'static str),
     /// A click opens the scene of the element under the pointer.
     Opens,
@@ -29,12 +29,13 @@ impl Gesture {
 
 /// Something that the user can do in the view.
 pub struct Tool {
+    /// The tool's name in the panel, from which [`Self::key`] is derived.
     pub label: &'static str,
     pub help: &'static str,
     pub gesture: Gesture,
-    /// Whether it is in hand when the scene opens. Otherwise dragging orbits.
+    /// Whether the tool is selected when the scene opens. If no tool is, dragging orbits the camera.
     pub is_default: bool,
-    /// Whether its strokes are paint, which stays with the scene when the run starts over.
+    /// Whether the tool's strokes are paint, which stays with the scene when the run starts over.
     pub paints: bool,
 }
 

@@ -1,19 +1,21 @@
 //! A tour: scenes to present, one after another.
 
-use super::Scene;
+use super::scene::Scene;
 
+/// One scene of a tour, and how it is presented.
 #[derive(Clone)]
 pub struct Stop {
-    /// With its size, camera and backend.
+    /// The scene, with the size, camera and backend that this stop shows it with.
     pub scene: Scene,
     pub caption: String,
-    /// How long it plays when the tour runs on a loop.
+    /// How long the stop plays, in wall seconds, when the tour runs on a loop.
     pub seconds: f64,
-    /// Whether Compare starts by itself.
+    /// Whether the comparison of the backends starts by itself.
     pub compares: bool,
 }
 
 impl Stop {
+    /// How long a stop plays unless its tour says otherwise.
     pub const USUAL_SECONDS: f64 = 20.0;
 
     pub fn new(scene: Scene, caption: String) -> Self {
@@ -21,8 +23,10 @@ impl Stop {
     }
 }
 
+/// Scenes to present, in order.
 #[derive(Clone, Default)]
 pub struct Tour {
     pub stops: Vec<Stop>,
+    /// Whether the tour runs on a loop, moving from stop to stop by itself.
     pub loops: bool,
 }
