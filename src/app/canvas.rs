@@ -1,4 +1,6 @@
-//! Puts the 3D view and the panels into one texture.
+//! Puts the 3D view and the panels into one texture, which is the window's or an offscreen one.
+//!
+//! The view is drawn into a texture of its own, and egui paints that as an image among the panels.
 
 use anyhow::Result;
 use egui::epaint::ClippedPrimitive;
@@ -14,14 +16,15 @@ pub struct Canvas {
     pub context: egui::Context,
     pub format: wgpu::TextureFormat,
     pub renderer: Renderer,
-    /// Of more points than this, only a sample is drawn.
+    /// A frame with more points than this is drawn from a sample of them.
     pub max_points: Option<usize>,
-    painter: egui_wgpu::Renderer,
-    /// The renderer's output, and egui's name for it.
+    egui_renderer: egui_wgpu::Renderer,
+    /// The texture that holds the 3D view, and its id in egui.
     view: Option<(wgpu::TextureView, egui::TextureId)>,
+    /// The triangles of egui's last pass.
     shapes: Vec<ClippedPrimitive>,
-    /// Textures that the last pass was the last to use.
-    retired: Vec<egui::TextureId>,
+    /// Textures that egui has released, but that `shapes` may still use.
+    textures_to_free: Vec<egui::TextureId>,
 }
 
 impl Canvas {
@@ -33,11 +36,11 @@ impl Canvas {
             context: egui::Context::default(),
             format,
             renderer: Renderer::new(gpu),
-            painter: egui_wgpu::Renderer::new(&gpu.device, format, options),
+            egui_renderer: egui_wgpu::Renderer::new(&gpu.device, format, options),
             max_points: None,
             view: None,
             shapes: Vec::new(),
-            retired: Vec::new(),
+            textures_to_free: Vec::new(),
         }
     }
 
@@ -45,22 +48,28 @@ impl Canvas {
         self.view.as_ref().map(|(_, id)| *id)
     }
 
-    /// Keeps what a pass of the panels produced, for [`Self::paint`].
-    pub fn take_pass(&mut self, output: &mut egui::FullOutput) {
-        self.retired.drain(..).for_each(|id| self.painter.free_texture(&id));
-        for (id, deltas) in output.textures_delta.set.drain() {
-            deltas.iter().for_each(|delta| self.painter.update_texture(&self.gpu.device, &self.gpu.queue, id, delta));
+    /// Takes the shapes and texture changes out of the output of an egui pass, for [`Self::paint`].
+    pub fn store_ui_output(&mut self, output: &mut egui::FullOutput) {
+        for id in self.textures_to_free.drain(..) {
+            self.egui_renderer.free_texture(&id);
         }
-        self.retired.extend(output.textures_delta.free.drain());
+        for (id, deltas) in output.textures_delta.set.drain() {
+            for delta in deltas.iter() {
+                self.egui_renderer.update_texture(&self.gpu.device, &self.gpu.queue, id, delta);
+            }
+        }
+        self.textures_to_free.extend(output.textures_delta.free.drain());
         self.shapes = self.context.tessellate(std::mem::take(&mut output.shapes), output.pixels_per_point);
     }
 
     /// Draws the run's latest frame to fill the viewport, at `scale` times its resolution.
     pub fn draw_view(&mut self, run: &Run, panels: &Panels, scale: f32) -> Result<()> {
-        let Some(whole) = &run.frame() else { return Ok(()) };
-        let sample = self.max_points.and_then(|most| thinned(whole, most));
-        let frame = sample.as_ref().unwrap_or(whole);
-        let (viewport, pixels_per_point) = (&panels.viewport, self.context.pixels_per_point());
+        let Some(full_frame) = &run.frame() else { return Ok(()) };
+        let sample = self.max_points.and_then(|max_points| thinned(full_frame, max_points));
+        let frame = sample.as_ref().unwrap_or(full_frame);
+
+        let viewport = &panels.viewport;
+        let pixels_per_point = self.context.pixels_per_point();
         let size = <[f32; 2]>::from(viewport.rect.size() * pixels_per_point).map(|side| (side.round() as u32).max(1));
         let shot = Shot {
             frame,
@@ -72,17 +81,25 @@ impl Canvas {
             scale,
         };
         let texture = self.renderer.draw(&shot)?;
+        self.register_view_texture(texture);
+        Ok(())
+    }
 
-        let (device, filter) = (&self.gpu.device, wgpu::FilterMode::Nearest);
+    /// Makes `texture` the one that egui paints for the view. Its id stays the same when the texture is replaced.
+    fn register_view_texture(&mut self, texture: wgpu::TextureView) {
+        let device = &self.gpu.device;
+        let filter = wgpu::FilterMode::Nearest;
         match &mut self.view {
             Some((shown, _)) if *shown == texture => {}
             Some((shown, id)) => {
-                self.painter.update_egui_texture_from_wgpu_texture(device, &texture, filter, *id);
+                self.egui_renderer.update_egui_texture_from_wgpu_texture(device, &texture, filter, *id);
                 *shown = texture;
             }
-            None => self.view = Some((texture.clone(), self.painter.register_native_texture(device, &texture, filter))),
+            None => {
+                let id = self.egui_renderer.register_native_texture(device, &texture, filter);
+                self.view = Some((texture, id));
+            }
         }
-        Ok(())
     }
 
     /// Paints the last pass of the panels, with the view in it, over all of `target`.
@@ -91,17 +108,21 @@ impl Canvas {
         let screen = ScreenDescriptor { size_in_pixels, pixels_per_point: self.context.pixels_per_point() };
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let uploads =
-            self.painter.update_buffers(&self.gpu.device, &self.gpu.queue, &mut encoder, &self.shapes, &screen);
-        let panel = self.context.global_style().visuals.panel_fill;
-        let background =
-            if self.format.is_srgb() { egui::Rgba::from(panel).to_array() } else { panel.to_normalized_gamma_f32() };
+            self.egui_renderer.update_buffers(&self.gpu.device, &self.gpu.queue, &mut encoder, &self.shapes, &screen);
+
+        let panel_fill = self.context.global_style().visuals.panel_fill;
+        let background = if self.format.is_srgb() {
+            egui::Rgba::from(panel_fill).to_array()
+        } else {
+            panel_fill.to_normalized_gamma_f32()
+        };
         let [r, g, b, a] = background.map(f64::from);
         let descriptor = wgpu::RenderPassDescriptor {
             label: Some("panels"),
             color_attachments: &[cleared_attachment(target, wgpu::Color { r, g, b, a })],
             ..Default::default()
         };
-        self.painter.render(&mut encoder.begin_render_pass(&descriptor).forget_lifetime(), &self.shapes, &screen);
+        self.egui_renderer.render(&mut encoder.begin_render_pass(&descriptor).forget_lifetime(), &self.shapes, &screen);
         self.gpu.queue.submit(uploads.into_iter().chain([encoder.finish()]));
     }
 }

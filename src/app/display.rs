@@ -1,4 +1,4 @@
-//! Finding out whether a window can be opened at all.
+//! Connects to the desktop. What winit needs is checked first, so that the user is told what to install or set.
 
 use anyhow::{Result, anyhow};
 use winit::event_loop::EventLoop;
@@ -15,15 +15,17 @@ pub fn connect() -> Result<EventLoop<()>> {
     })
 }
 
+/// Fails if the environment names no display, or if the display is X11 and its libraries are missing.
 #[cfg(all(unix, not(target_vendor = "apple")))]
 fn check_unix_desktop() -> Result<()> {
-    /// What winit loads on X11, with Debian's package for each. It panics where the first is missing.
+    /// What winit loads on X11, with Debian's package for each. winit panics if the first is missing.
     const X11_LIBRARIES: [(&str, &str); 4] = [
         ("libxkbcommon-x11.so.0", "libxkbcommon-x11-0"),
         ("libX11-xcb.so.1", "libx11-xcb1"),
         ("libXcursor.so.1", "libxcursor1"),
         ("libXi.so.6", "libxi6"),
     ];
+
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     if is_set("WAYLAND_DISPLAY") || is_set("WAYLAND_SOCKET") {
         return Ok(());
@@ -32,6 +34,7 @@ fn check_unix_desktop() -> Result<()> {
         is_set("DISPLAY"),
         "there is no display: neither DISPLAY nor WAYLAND_DISPLAY is set. Start Tandem from a desktop session, or under `xvfb-run`"
     );
+
     // SAFETY: these are the system libraries that winit loads next, and loading them only initialises them.
     let is_missing = |library: &str| unsafe { libloading::Library::new(library) }.is_err();
     let missing: Vec<_> =

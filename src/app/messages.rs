@@ -1,10 +1,10 @@
-//! Telling the user. Each message also goes to the log, since a notice does not stay.
+//! Shows messages to the user as notices. Each message also goes to the log, since a notice does not stay.
 
 use anyhow::Result;
 
 use crate::ui::{Panels, Severity};
 
-/// Shows how something ended.
+/// Shows the message of an action that has succeeded, or the error of one that has failed.
 pub fn report(panels: &mut Panels, result: Result<String>) {
     match result {
         Ok(message) => {

@@ -1,29 +1,34 @@
-//! The window: its loop, and what it shows. Pictures with no display are drawn by the same code.
+//! The desktop application: the window, and the same drawing done offscreen for pictures and benchmarks.
+//!
+//! `event_loop` receives winit's events and schedules the frames of a `window`. All that does not need a display is
+//! in `app_state`, which passes the panels' requests to the controller and draws each frame on a `canvas`.
 
+mod app_state;
+mod background_jobs;
+mod built_in_tour;
 mod canvas;
-mod chores;
 mod display;
-mod exporting;
+mod event_loop;
+mod export_job;
+mod file_dialog;
+mod file_opener;
+mod frame_timer;
 mod launch;
+mod live_view;
+mod measurements;
 mod messages;
-mod meter;
-mod opener;
+mod offscreen_benchmark;
+mod offscreen_renderer;
 mod placement;
 mod preferences;
-mod presenter;
-mod records;
-mod rehearsal;
 mod saving;
-#[cfg(test)]
-mod soak;
-mod still;
-mod story;
-mod studio;
 mod surface;
+mod tour_player;
 mod unsaved_paint;
 mod window;
 
+pub use event_loop::run_window;
 pub use launch::{Launch, Show};
-pub use rehearsal::{time_drawing, time_in_window};
-pub use still::Still;
-pub use window::{WindowError, run_window};
+pub use offscreen_benchmark::{time_drawing, time_in_window};
+pub use offscreen_renderer::Still;
+pub use window::WindowError;

@@ -1,22 +1,25 @@
-//! Keeping the settings file in step with the window.
+//! Loads the user's settings, and saves them shortly after each change.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use super::messages::warn;
 use crate::store::Settings;
 use crate::ui::Panels;
 
-/// Changes are saved once they have stood for this long, so that a crash loses little and a drag writes little.
-const SETTLING_TIME: Duration = Duration::from_secs(1);
+/// Settings are saved this long after the first unsaved change, so that a crash loses little and a drag writes little.
+const SAVE_DELAY: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Preferences {
     pub settings: Settings,
-    /// Absent if the file must be left as it is.
+    /// The settings file. Absent if it could not be read or written, and so must be left as it is.
     path: Option<PathBuf>,
+    /// The settings as last loaded or saved. Only what differs from these is written.
     saved: Settings,
-    changed: Option<Instant>,
-    problem: Option<String>,
+    changed_at: Option<Instant>,
+    /// A warning that the user has yet to see.
+    warning: Option<String>,
 }
 
 impl Preferences {
@@ -25,40 +28,44 @@ impl Preferences {
         match Settings::load(&path) {
             Ok(settings) => Self { saved: settings.clone(), settings, path: Some(path), ..Self::default() },
             Err(error) => {
-                Self { problem: Some(format!("{error:#}. Until then, no settings are saved")), ..Self::default() }
+                Self { warning: Some(format!("{error:#}. Until then, no settings are saved")), ..Self::default() }
             }
         }
     }
 
     /// When [`Self::update`] should be called again, if there is something to save.
-    pub fn due(&self) -> Option<Instant> {
-        self.changed.map(|changed| changed + SETTLING_TIME)
+    pub fn save_due(&self) -> Option<Instant> {
+        self.changed_at.map(|changed_at| changed_at + SAVE_DELAY)
     }
 
+    /// Keeps the settings and the panels in step, and saves the settings when that is due.
     pub fn update(&mut self, panels: &mut Panels) {
         self.settings.panels = panels.appearance;
         if panels.recent_files != self.settings.recent_files {
             panels.recent_files.clone_from(&self.settings.recent_files);
         }
+
         if self.settings != self.saved {
-            self.changed.get_or_insert_with(Instant::now);
+            self.changed_at.get_or_insert_with(Instant::now);
         }
-        if self.due().is_some_and(|due| due <= Instant::now()) {
+        if self.save_due().is_some_and(|due| due <= Instant::now()) {
             self.save();
         }
-        if let Some(problem) = self.problem.take() {
-            super::messages::warn(panels, &problem);
+        if let Some(warning) = self.warning.take() {
+            warn(panels, &warning);
         }
     }
 
-    /// After a failure it stops trying.
+    /// Writes the settings that have changed. After one failure, nothing more is written.
     pub fn save(&mut self) {
         if let Some(path) = &self.path
             && self.settings != self.saved
             && let Err(error) = self.settings.save_changes(&self.saved, path)
         {
-            (self.problem, self.path) = (Some(format!("the settings are not saved: {error:#}")), None);
+            self.warning = Some(format!("the settings are not saved: {error:#}"));
+            self.path = None;
         }
-        (self.saved, self.changed) = (self.settings.clone(), None);
+        self.saved = self.settings.clone();
+        self.changed_at = None;
     }
 }

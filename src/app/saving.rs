@@ -1,4 +1,4 @@
-//! Saving the window's run as a scene file or a checkpoint.
+//! Saves the window's run as a scene file or a checkpoint, along with how the user is viewing it.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use crate::store::{self, checkpoint};
 use crate::ui::Panels;
 
 /// Gives `scene` the backend, thresholds, field and camera that the user has now.
-fn adopt_view(scene: &mut Scene, controller: &Controller, panels: &Panels) {
+fn copy_view_settings(scene: &mut Scene, controller: &Controller, panels: &Panels) {
     let look = panels.viewport.look;
     let field = controller.run().and_then(|run| run.description().fields.get(look.field));
     scene.field = field.filter(|_| !look.is_natural).map(|field| field.name.to_owned());
@@ -23,18 +23,18 @@ fn adopt_view(scene: &mut Scene, controller: &Controller, panels: &Panels) {
 pub fn scene_as_seen(controller: &Controller, panels: &Panels) -> Option<Scene> {
     let mut scene = controller.run()?.scene().clone();
     scene.start_over();
-    adopt_view(&mut scene, controller, panels);
+    copy_view_settings(&mut scene, controller, panels);
     Some(scene)
 }
 
 /// The run as of its last checkpoint, with the user's view.
 pub fn snapshot_as_seen(controller: &Controller, panels: &Panels) -> Option<Snapshot> {
     let mut snapshot = controller.run()?.snapshot().start;
-    adopt_view(&mut snapshot.scene, controller, panels);
+    copy_view_settings(&mut snapshot.scene, controller, panels);
     Some(snapshot)
 }
 
-/// Saves a scene file or a checkpoint, by the extension of `path`. Gives a message for the user.
+/// Saves a scene file or a checkpoint, by the extension of `path`. Returns a message for the user.
 pub fn save_file(path: &Path, mut snapshot: Snapshot) -> Result<String> {
     if checkpoint::is_checkpoint(path) {
         checkpoint::save(path, &snapshot)?;

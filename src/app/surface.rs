@@ -8,8 +8,8 @@ use winit::window::Window;
 
 use crate::gpu::{Gpu, adapter_title, adapters};
 
-/// egui blends in gamma space, so a format that does not encode again comes first.
-const FORMATS: [TextureFormat; 4] = [
+/// Surface formats, best first. egui blends in gamma space, so those that do not encode to sRGB again come first.
+const PREFERRED_FORMATS: [TextureFormat; 4] = [
     TextureFormat::Bgra8Unorm,
     TextureFormat::Rgba8Unorm,
     TextureFormat::Bgra8UnormSrgb,
@@ -22,30 +22,34 @@ pub struct Surface {
     window: Arc<Window>,
     surface: wgpu::Surface<'static>,
     config: wgpu::SurfaceConfiguration,
+    /// Whether the surface must be configured again before the next frame.
     is_outdated: bool,
 }
 
 impl Surface {
-    /// Tries the adapters whose title contains `wanted`, best first, until one configures the surface.
-    pub fn new(instance: wgpu::Instance, window: Arc<Window>, wanted: Option<&str>) -> Result<Self> {
-        let mut failure = anyhow!("no adapter was tried");
-        for adapter in adapters(&instance, wanted)? {
-            match Self::on(&instance, &window, &adapter) {
+    /// Tries the adapters whose title contains `adapter_filter`, best first, until one configures the surface.
+    pub fn new(instance: wgpu::Instance, window: Arc<Window>, adapter_filter: Option<&str>) -> Result<Self> {
+        let mut last_error = anyhow!("no adapter was tried");
+        for adapter in adapters(&instance, adapter_filter)? {
+            match Self::on_adapter(&instance, &window, &adapter) {
                 Ok(surface) => return Ok(surface),
                 Err(error) => {
-                    failure =
+                    last_error =
                         error.context(format!("{} cannot draw in this window", adapter_title(&adapter.get_info())))
                 }
             }
         }
-        Err(failure)
+        Err(last_error)
     }
 
-    fn on(instance: &wgpu::Instance, window: &Arc<Window>, adapter: &wgpu::Adapter) -> Result<Self> {
+    fn on_adapter(instance: &wgpu::Instance, window: &Arc<Window>, adapter: &wgpu::Adapter) -> Result<Self> {
         let surface = instance.create_surface(Arc::clone(window))?;
         let offered = surface.get_capabilities(adapter).formats;
-        let format =
-            FORMATS.into_iter().find(|format| offered.contains(format)).context("it offers no 8-bit colour format")?;
+        let format = PREFERRED_FORMATS
+            .into_iter()
+            .find(|format| offered.contains(format))
+            .context("it offers no 8-bit colour format")?;
+
         let gpu = Gpu::open(adapter)?;
         let [width, height] = drawable_size(window, &gpu).unwrap_or([1, 1]);
         let default = surface.get_default_config(adapter, width, height).context("it does not support the surface")?;
@@ -68,6 +72,7 @@ impl Surface {
             [self.config.width, self.config.height] = size;
             self.surface.configure(&self.gpu.device, &self.config);
         }
+
         let (texture, is_outdated) = match self.surface.get_current_texture() {
             CurrentSurfaceTexture::Success(texture) => (Some(texture), false),
             CurrentSurfaceTexture::Suboptimal(texture) => (Some(texture), true),
@@ -88,7 +93,7 @@ impl Surface {
     }
 }
 
-/// `None` while the window has no area, which a surface must never be configured with.
+/// The window's size in pixels, within the device's limit. `None` if it has no area, which a surface does not allow.
 fn drawable_size(window: &Window, gpu: &Gpu) -> Option<[u32; 2]> {
     let size: [u32; 2] = window.inner_size().into();
     (!size.contains(&0)).then(|| size.map(|side| side.min(gpu.limits.max_texture_dimension_2d)))

@@ -1,0 +1,341 @@
+//! The application apart from its window: the controller, the panels, and what passes between them.
+//!
+//! It needs no display, so tests and benchmarks drive it just as the window does. For each frame they call
+//! [`AppState::draw_frame`] and then [`AppState::start_next_steps`], and between frames [`AppState::update`].
+
+mod requests;
+#[cfg(test)]
+mod tests;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Error, Result};
+
+use super::background_jobs::BackgroundJobs;
+use super::canvas::Canvas;
+use super::file_opener::FileOpener;
+use super::launch::{Launch, Show};
+use super::live_view::LiveView;
+use super::measurements::Measurements;
+use super::messages::{report, warn};
+use super::offscreen_renderer::Still;
+use super::preferences::Preferences;
+use super::saving::snapshot_as_seen;
+use super::tour_player::TourPlayer;
+use super::unsaved_paint::UnsavedPaint;
+use crate::controller::{Command, Controller, Notice};
+use crate::player::{Mode, Playback};
+use crate::run::Machine;
+use crate::store::{checkpoint, unused_path};
+use crate::ui::{ColumnChoices, Dialog, Panels, Presentation, Severity, Status};
+use crate::view::Capture;
+
+/// Sixty frames a second.
+const FRAME_INTERVAL: Duration = Duration::from_micros(16_667);
+/// Frames are rarer on a software adapter, which draws on the cores that the simulation needs.
+const SOFTWARE_FRAME_INTERVAL: Duration = Duration::from_millis(40);
+/// How often work that is underway is looked at between frames.
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
+/// The interval for prompt updates on a software adapter, from which spinning would take a core.
+const SOFTWARE_PROMPT_POLL_INTERVAL: Duration = Duration::from_micros(100);
+/// A frame waits at most this long for a timing that it would disturb.
+const MAX_FRAME_DELAY: Duration = Duration::from_millis(400);
+/// How often unfinished files are looked at while the program shuts down.
+const SHUTDOWN_POLL_INTERVAL: Duration = Duration::from_millis(5);
+/// The presentation's zoom ignores changes up to this size, so that rounding does not make it waver.
+const ZOOM_TOLERANCE: f32 = 0.01;
+
+pub struct AppState {
+    pub canvas: Canvas,
+    pub controller: Controller,
+    pub panels: Panels,
+    pub preferences: Preferences,
+    tour_player: TourPlayer,
+    file_opener: FileOpener,
+    background_jobs: BackgroundJobs,
+    measurements: Measurements,
+    unsaved_paint: UnsavedPaint,
+    live_view: LiveView,
+    /// When the controller was last told how much time has passed.
+    last_tick: Instant,
+    wants_screenshot: bool,
+    was_presenting: bool,
+    /// Set once the user has asked to close the window, which stays until its files are written.
+    is_closing: bool,
+    /// Set when something has changed that needs another frame, even while paused. The window clears it.
+    pub needs_redraw: bool,
+    pub wants_full_screen: bool,
+}
+
+impl AppState {
+    /// Starts with default settings, and neither reads nor writes the user's settings, profile or backups.
+    pub fn new(canvas: Canvas, controller: Controller) -> Result<Self> {
+        let adapter_class = canvas.gpu.class();
+        Ok(Self {
+            canvas,
+            controller,
+            panels: Panels::default(),
+            preferences: Preferences::default(),
+            tour_player: TourPlayer::new(adapter_class),
+            file_opener: FileOpener::new(adapter_class)?,
+            background_jobs: BackgroundJobs::default(),
+            measurements: Measurements::default(),
+            unsaved_paint: UnsavedPaint::default(),
+            live_view: LiveView::new(adapter_class),
+            last_tick: Instant::now(),
+            wants_screenshot: false,
+            was_presenting: false,
+            is_closing: false,
+            needs_redraw: false,
+            wants_full_screen: false,
+        })
+    }
+
+    /// Whether work is underway that [`Self::update`] has to look after.
+    pub fn is_busy(&self) -> bool {
+        self.controller.is_busy() || self.background_jobs.is_busy() || self.file_opener.is_busy()
+    }
+
+    /// Starts what `launch` asks for, with the saved profile and settings. A flag or a scene file overrides those.
+    pub fn launch(canvas: Canvas, launch: Launch, preferences: Preferences) -> Result<Self> {
+        let Launch { mut scene, resume, file, show, loops, is_light, stepping, threads, rehearsed_losses, .. } = launch;
+        scene.adapt_size(canvas.gpu.class());
+        let machine = Machine::new(Ok(canvas.gpu.clone()), threads)?;
+        let thresholds = scene.thresholds_over(preferences.settings.thresholds()?);
+        let mut state = Self::new(canvas, Controller::new(machine, Mode::Watched, scene.policy, thresholds))?;
+        state.preferences = preferences;
+        state.unsaved_paint = UnsavedPaint::open(&mut state.panels);
+
+        let Self { controller, panels, tour_player, preferences, measurements, .. } = &mut state;
+        *measurements = Measurements::load(controller, panels);
+        if let Some(file) = &file {
+            preferences.settings.note_file(file);
+        }
+
+        panels.appearance = preferences.settings.panels;
+        panels.appearance.is_light |= is_light;
+        panels.presentation.is_on = !matches!(show, Show::Work);
+        panels.appearance.are_hidden &= !panels.presentation.is_on;
+        if panels.appearance.are_hidden {
+            panels.notices.push(Severity::Done, "Tab shows the panels");
+        }
+
+        tour_player.loops = loops;
+        controller.device_losses_mut().plan(rehearsed_losses);
+        controller.send(Command::SetPlayback(Playback { stepping, ..Playback::default() }));
+        controller.send(Command::start(scene, resume));
+        match show {
+            Show::Work | Show::Scene => {}
+            Show::BuiltInTour => tour_player.toggle(panels),
+            Show::Tour(tour) => tour_player.start(tour, file, controller, panels),
+        }
+        Ok(state)
+    }
+
+    /// Moves to a canvas on a new device after the old one was lost. The run and the panels' state carry over.
+    pub fn replace_canvas(&mut self, canvas: Canvas) {
+        canvas.context.memory_mut(|memory| *memory = self.canvas.context.memory(Clone::clone));
+        let mut panels = self.panels.copy();
+        panels.dialog = self.panels.dialog.take();
+        self.panels = panels;
+
+        self.tour_player.note_lost_device();
+        self.controller.replace_device(Ok(canvas.gpu.clone()));
+        self.canvas = canvas;
+        self.live_view.invalidate();
+        self.needs_redraw = true;
+    }
+
+    /// Saves the last checkpoint when the window cannot go on, and returns `error` with a note of where it is.
+    pub fn save_after_failure(&mut self, error: Error) -> Error {
+        self.back_up_unsaved_paint();
+        let Some(snapshot) = snapshot_as_seen(&self.controller, &self.panels) else { return error };
+        if snapshot.state.step == 0 {
+            return error;
+        }
+
+        let path = unused_path(&snapshot.scene.name, ".tandem");
+        match checkpoint::save(&path, &snapshot) {
+            Ok(()) => anyhow::anyhow!("{error:#}. Open {} to go on from step {}", path.display(), snapshot.state.step),
+            Err(failure) => anyhow::anyhow!("{error:#}. Nor could the run be saved: {failure:#}"),
+        }
+    }
+
+    /// The shortest time from one frame to the next.
+    pub fn frame_interval(&self) -> Duration {
+        if self.controller.machine().has_software_adapter() { SOFTWARE_FRAME_INTERVAL } else { FRAME_INTERVAL }
+    }
+
+    /// How long to wait between calls of [`Self::update`] while work is underway.
+    pub fn poll_interval(&self) -> Duration {
+        if !self.controller.needs_prompt_updates() {
+            POLL_INTERVAL
+        } else if self.controller.machine().has_software_adapter() {
+            SOFTWARE_PROMPT_POLL_INTERVAL
+        } else {
+            Duration::ZERO
+        }
+    }
+
+    /// How much later than usual a frame that the user has not asked for may come.
+    pub fn frame_delay(&self) -> Duration {
+        if self.controller.drawing_would_disturb() { MAX_FRAME_DELAY } else { Duration::ZERO }
+    }
+
+    /// Whether the run or a tour moves on by itself, so that frames are needed with no input from the user.
+    pub fn is_playing(&self) -> bool {
+        self.controller.is_playing()
+            || self.controller.player().is_between_loops()
+            || self.tour_player.is_busy(&self.controller)
+    }
+
+    /// Looks after the work between frames. Fails if the window cannot go on.
+    pub fn update(&mut self) -> Result<()> {
+        self.canvas.gpu.check_health()?;
+        self.controller.update();
+        self.canvas.gpu.check_health()?;
+
+        self.file_opener.update(&mut self.controller, &mut self.panels);
+        self.measurements.update(&mut self.controller, &mut self.panels);
+        self.tour_player.update(&mut self.controller, &mut self.measurements, &mut self.panels);
+        self.preferences.update(&mut self.panels);
+        if let Some(draw_time) = self.canvas.renderer.take_draw_time() {
+            self.live_view.record_draw_time(draw_time);
+        }
+        self.unsaved_paint.update(&self.controller, &mut self.panels);
+
+        if let Some(request) =
+            self.background_jobs.update(&mut self.controller, &mut self.panels, &mut self.unsaved_paint)
+        {
+            self.handle_request(request);
+        }
+        if std::mem::take(&mut self.background_jobs.has_failed) {
+            // The window stays open, since the user must see that a file was not written.
+            self.is_closing = false;
+        }
+        self.show_notices()
+    }
+
+    /// Passes the controller's notices on to the user. Fails if an error has left no scene to show.
+    fn show_notices(&mut self) -> Result<()> {
+        for notice in self.controller.take_notices() {
+            match notice {
+                Notice::Remark(remark) => report(&mut self.panels, Ok(remark)),
+                Notice::Warning(warning) => warn(&mut self.panels, &warning),
+                Notice::ChoiceNeeded(scene, error) => {
+                    self.tour_player.note_failure();
+                    self.panels.dialog = Some(Dialog::Columns(Box::new(ColumnChoices::after_refusal(*scene, &error))));
+                }
+                // The scene named on the command line has failed, so there is nothing to go on with.
+                Notice::Error(error) if self.controller.scene().is_none() => return Err(error),
+                Notice::Error(error) => {
+                    self.tour_player.note_failure();
+                    report(&mut self.panels, Err(error));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the user has closed the window, and nothing is left to write.
+    pub fn is_closed(&self) -> bool {
+        self.is_closing && !self.background_jobs.is_writing()
+    }
+
+    /// When [`Self::update`] has something to save, even if nothing else happens.
+    pub fn save_due(&self) -> Option<Instant> {
+        [self.preferences.save_due(), self.unsaved_paint.backup_due()].into_iter().flatten().min()
+    }
+
+    fn back_up_unsaved_paint(&mut self) {
+        self.unsaved_paint.update(&self.controller, &mut self.panels);
+        if let Some(backup) = self.unsaved_paint.back_up_now(&mut self.panels) {
+            log::warn!("the paint was not saved; its scene is kept as {}", backup.display());
+        }
+    }
+
+    /// Saves the settings, the paint and the profile, and blocks until every file is written.
+    pub fn shut_down(&mut self) -> Result<()> {
+        self.preferences.save();
+        self.back_up_unsaved_paint();
+
+        if self.background_jobs.is_writing() {
+            log::warn!("still saving; {}", crate::signals::HOW_TO_ABANDON);
+        }
+        while self.background_jobs.is_writing() {
+            self.update()?;
+            std::thread::sleep(SHUTDOWN_POLL_INTERVAL);
+        }
+        self.measurements.save_profile(&self.controller, &mut self.panels);
+        Ok(())
+    }
+
+    /// Runs the panels on `input`, draws one frame into `target`, and carries out what the panels requested.
+    pub fn draw_frame(&mut self, input: egui::RawInput, target: &wgpu::TextureView) -> egui::FullOutput {
+        self.apply_presentation_mode();
+        self.panels.style(&self.canvas.context);
+        let status = Status {
+            run_view: &self.controller.view(),
+            scenes: &self.file_opener.built_in_scenes,
+            view: self.canvas.view_texture(),
+            frame_split: Some(self.live_view.frame_split()),
+        };
+        let mut requests = Vec::new();
+        let mut output = self.canvas.context.run_ui(input, |ui| requests.extend(self.panels.show(ui, status)));
+        self.canvas.store_ui_output(&mut output);
+
+        self.live_view.draw_if_changed(&mut self.canvas, &self.controller, &mut self.panels);
+        self.canvas.paint(target);
+        // A picture is of the frame after it was asked for, which no longer shows the dialog.
+        if std::mem::take(&mut self.wants_screenshot)
+            && let Err(error) = self.take_screenshot([target.texture().width(), target.texture().height()])
+        {
+            report(&mut self.panels, Err(error));
+        }
+
+        for request in requests {
+            self.handle_request(request);
+        }
+        output
+    }
+
+    /// Fills the screen and enlarges the type while presenting, and undoes both afterwards.
+    fn apply_presentation_mode(&mut self) {
+        let context = &self.canvas.context;
+        let is_presenting = self.panels.presentation.is_on;
+        if is_presenting != self.was_presenting {
+            self.was_presenting = is_presenting;
+            self.wants_full_screen = is_presenting;
+            context.set_zoom_factor(1.0);
+        }
+
+        let zoom = Presentation::zoom(context.content_rect().size() * context.zoom_factor());
+        if is_presenting && context.cumulative_pass_nr() > 0 && (zoom - context.zoom_factor()).abs() > ZOOM_TOLERANCE {
+            context.set_zoom_factor(zoom);
+        }
+    }
+
+    /// Starts the steps for the next frame. Call it after presenting a frame, so that they do not delay it.
+    pub fn start_next_steps(&mut self) {
+        let previous_tick = std::mem::replace(&mut self.last_tick, Instant::now());
+        self.controller.tick(previous_tick.elapsed());
+    }
+
+    /// Captures the frame as it is, or draws it again offscreen if the user has chosen another size or no panels.
+    fn take_screenshot(&mut self, window_size: [u32; 2]) -> Result<()> {
+        self.controller.send(Command::NoteDisturbance);
+        let gpu = self.canvas.gpu.clone();
+        let appearance = self.panels.appearance;
+        let picture = if appearance.picture_size.is_none() && !appearance.picture_omits_panels {
+            let capture = Capture::new(&gpu, window_size, self.canvas.format)?;
+            self.canvas.paint(&capture.target);
+            capture.read(&gpu)?
+        } else {
+            let mut panels = self.panels.copy();
+            panels.appearance.are_hidden = appearance.picture_omits_panels;
+            Still::new(&gpu, appearance.picture_size.unwrap_or(window_size), panels)?.take(&self.controller)?
+        };
+        self.background_jobs.save_screenshot(picture);
+        Ok(())
+    }
+}

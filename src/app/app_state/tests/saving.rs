@@ -1,0 +1,102 @@
+//! Closing and exporting: nothing that the user has made is lost.
+
+use std::path::Path;
+use std::time::Duration;
+
+use glam::Vec3;
+
+use crate::app::app_state::AppState;
+use crate::app::canvas::Canvas;
+use crate::app::offscreen_renderer::OFFSCREEN_FORMAT;
+use crate::controller::{Command, Controller};
+use crate::geometry::Ray;
+use crate::gpu::testing::gpus;
+use crate::model::{Action, Scene};
+use crate::player::{Mode, Playback};
+use crate::run::Machine;
+use crate::select::{Backend, Policy, Thresholds};
+use crate::sims::SIMULATIONS;
+use crate::ui::{Dialog, Request};
+
+/// Opens a small built-in scene, if there is an adapter.
+/// The machine has one thread, so that work which waits for other work would hang.
+fn open_scene(name: &str, settings: &[(&str, &str)]) -> Option<AppState> {
+    let gpu = gpus().first()?;
+    let scene = Scene::built_in(name, SIMULATIONS).unwrap().with(Some(100), settings).unwrap();
+    let machine = Machine::new(Ok(gpu.clone()), Some(1)).unwrap();
+    let mut controller = Controller::new(machine, Mode::Watched, Policy::Fixed(Backend::Serial), Thresholds::default());
+    controller.send(Command::Open(Box::new(scene)));
+    controller.wait_until_idle();
+    Some(AppState::new(Canvas::new(gpu, OFFSCREEN_FORMAT), controller).unwrap())
+}
+
+fn request_and_wait(state: &mut AppState, request: impl Into<Request>) {
+    state.handle_request(request.into());
+    state.update().unwrap();
+    while state.is_busy() {
+        std::thread::sleep(Duration::from_millis(1));
+        state.update().unwrap();
+    }
+}
+
+fn play_until(state: &mut AppState, step: u64) {
+    state.controller.send(Command::SetPlayback(Playback { flat_out: true, ..Playback::default() }));
+    state.controller.update();
+    while state.controller.run().unwrap().step() < step {
+        state.controller.wait();
+    }
+    request_and_wait(state, Command::TogglePause);
+}
+
+/// One use of the first tool, near the middle of the scene.
+const DAB: Command = Command::Act(Action {
+    tool: 0,
+    ray: Ray { origin: Vec3::new(0.01, 0.02, 5.0), direction: Vec3::NEG_Z },
+    radius: 0.3,
+    velocity: Vec3::ZERO,
+    seconds: 0.0,
+});
+
+#[test]
+fn closing_asks_about_paint_and_waits_until_it_is_saved() {
+    let Some(mut state) = open_scene("heat", &[("shape", "sphere")]) else { return };
+    let folder = tempfile::tempdir().unwrap();
+    request_and_wait(&mut state, DAB);
+    request_and_wait(&mut state, Request::Close);
+    assert!(!state.is_closed() && matches!(state.panels.dialog.take(), Some(Dialog::Choice { .. })));
+    request_and_wait(&mut state, Request::SaveAndClose(folder.path().join("absent/a.toml")));
+    assert!(!state.is_closed());
+
+    request_and_wait(&mut state, Request::Save(folder.path().join("a.toml")));
+    request_and_wait(&mut state, Command::Reset);
+    request_and_wait(&mut state, Request::Close);
+    assert!(state.is_closed() && state.panels.dialog.is_none());
+}
+
+#[test]
+fn a_long_run_is_exported_whole_also_after_an_undo_and_after_resuming() {
+    let Some(mut state) = open_scene("cuba", &[]) else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let assert_export_is_complete = |state: &AppState, out: &Path| {
+        let run = state.controller.run().unwrap();
+        let series = std::fs::read_to_string(out.join("series.csv")).unwrap();
+        let times = series.lines().skip(1).map(|row| row.split(',').next().unwrap().parse::<f64>().unwrap());
+        assert!(times.eq((0..=run.step()).map(|step| step as f64 / 1e4)));
+        let spikes = std::fs::read_to_string(out.join("spikes.csv")).unwrap().lines().count() as u64 - 1;
+        assert_eq!(spikes, run.setup().results().event_count(run.checkpoint()));
+    };
+
+    play_until(&mut state, 60_000);
+    for command in [Command::BeginStroke, DAB, Command::Step, Command::Reset, Command::Undo] {
+        request_and_wait(&mut state, command);
+    }
+    request_and_wait(&mut state, Request::Export(folder.path().join("first")));
+    assert_export_is_complete(&state, &folder.path().join("first"));
+
+    request_and_wait(&mut state, Request::Open(folder.path().join("first/checkpoint.tandem")));
+    request_and_wait(&mut state, DAB);
+    let later_step = state.controller.run().unwrap().step() + 1000;
+    play_until(&mut state, later_step);
+    request_and_wait(&mut state, Request::Export(folder.path().join("second")));
+    assert_export_is_complete(&state, &folder.path().join("second"));
+}

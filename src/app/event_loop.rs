@@ -1,0 +1,96 @@
+//! winit's event loop: opens the window, passes events to it, and recovers from a lost GPU device.
+
+use anyhow::{Context, Result};
+use winit::application::ApplicationHandler;
+use winit::event::WindowEvent;
+use winit::event_loop::ActiveEventLoop;
+use winit::window::WindowId;
+
+use super::display;
+use super::launch::Launch;
+use super::window::{AppWindow, WindowError};
+use crate::signals::{catch_stop_signals, stop_is_requested};
+
+/// Opens the window, and returns when it is closed.
+pub fn run_window(launch: Launch) -> Result<(), WindowError> {
+    let event_loop = display::connect().map_err(WindowError::Unavailable)?;
+    let proxy = event_loop.create_proxy();
+    let wake_the_loop = move |_| {
+        // The loop may have ended already.
+        let _ = proxy.send_event(());
+    };
+    catch_stop_signals(wake_the_loop).map_err(WindowError::Failed)?;
+
+    let mut handler = EventHandler { launch: Some(launch), window: None, error: None };
+    event_loop.run_app(&mut handler).context("the window failed").map_err(WindowError::Failed)?;
+    match handler.error {
+        Some(error) => Err(error),
+        None => Ok(()),
+    }
+}
+
+struct EventHandler {
+    /// The options for the window, until the loop has started and the window can be created.
+    launch: Option<Launch>,
+    window: Option<AppWindow>,
+    /// The failure that ended the loop.
+    error: Option<WindowError>,
+}
+
+impl EventHandler {
+    /// Runs `work` on the open window. A lost device is replaced, and any other failure ends the loop.
+    fn with_window(&mut self, event_loop: &ActiveEventLoop, work: impl FnOnce(&mut AppWindow) -> Result<()>) {
+        if self.error.is_some() {
+            return;
+        }
+        let Some(mut window) = self.window.take() else { return };
+
+        let gpu = window.state.canvas.gpu.clone();
+        let result = match work(&mut window) {
+            Ok(()) => Ok(window),
+            Err(error) => match gpu.probe_health() {
+                Err(loss) => window.recover_from_device_loss(event_loop, &loss),
+                Ok(()) => Err(window.state.save_after_failure(error)),
+            },
+        };
+        self.keep_window_or_exit(event_loop, result.map_err(WindowError::Failed));
+    }
+
+    fn keep_window_or_exit(&mut self, event_loop: &ActiveEventLoop, result: Result<AppWindow, WindowError>) {
+        match result {
+            Ok(window) => self.window = Some(window),
+            Err(error) => {
+                self.error = Some(error);
+                event_loop.exit();
+            }
+        }
+    }
+}
+
+impl ApplicationHandler for EventHandler {
+    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
+        if let Some(launch) = self.launch.take() {
+            self.keep_window_or_exit(event_loop, AppWindow::open(event_loop, launch));
+        }
+    }
+
+    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        self.with_window(event_loop, |window| window.handle_event(event_loop, &event));
+    }
+
+    fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
+        self.with_window(event_loop, |window| {
+            event_loop.set_control_flow(window.update()?);
+            Ok(())
+        });
+        if stop_is_requested() || self.window.as_ref().is_some_and(|window| window.state.is_closed()) {
+            event_loop.exit();
+        }
+    }
+
+    fn exiting(&mut self, event_loop: &ActiveEventLoop) {
+        self.with_window(event_loop, |window| window.state.shut_down());
+        // The surface and the clipboard must go while the display is still connected.
+        self.window = None;
+    }
+}

@@ -1,0 +1,100 @@
+//! Draws a run with no window, for screenshots and recordings.
+//!
+//! It uses the window's canvas and panels, so that a picture looks as the window does. egui lays things out in points,
+//! and the number of pixels to a point is chosen here to suit the picture's size.
+
+use anyhow::{Context, Result, anyhow};
+
+use super::canvas::Canvas;
+use crate::controller::Controller;
+use crate::gpu::{Gpu, Pending};
+use crate::model::Scene;
+use crate::sims::built_in_scenes;
+use crate::ui::{Panels, Presentation, Status};
+use crate::view::{Capture, Picture, Resolution};
+
+pub(super) const OFFSCREEN_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
+/// A taller picture scales the panels and the legend up with it.
+const MAX_HEIGHT_IN_POINTS: f32 = 860.0;
+/// A smaller picture scales the legend down, so that it fits.
+const MIN_SIZE_IN_POINTS: egui::Vec2 = egui::vec2(560.0, 315.0);
+/// A smaller picture with panels scales them down, so that they fit.
+const MIN_SIZE_IN_POINTS_WITH_PANELS: egui::Vec2 = egui::vec2(1100.0, 640.0);
+const MIN_PIXELS_PER_POINT: f32 = 0.2;
+/// A picture with more pixels is not supersampled.
+const MAX_SUPERSAMPLED_PIXELS: u64 = 3840 * 2160;
+/// egui sizes some things from the pass before, and fades others in over a few.
+const PASSES_PER_PICTURE: u32 = 4;
+
+/// Draws pictures of one size offscreen. Creating it fails if the adapter cannot draw that size.
+pub struct Still {
+    size: [u32; 2],
+    panels: Panels,
+    scenes: Vec<Scene>,
+    canvas: Canvas,
+    capture: Capture,
+    /// How many egui passes have run. It serves as egui's clock, at one second a pass.
+    pass_count: u32,
+}
+
+impl Still {
+    pub fn new(gpu: &Gpu, size: [u32; 2], panels: Panels) -> Result<Self> {
+        let canvas = Canvas::new(gpu, OFFSCREEN_FORMAT);
+        let capture = Capture::new(gpu, size, OFFSCREEN_FORMAT)?;
+        Ok(Self { size, panels, scenes: built_in_scenes()?, canvas, capture, pass_count: 0 })
+    }
+
+    /// Draws the run's latest frame, on the controller's device even if that has been replaced.
+    pub fn take(&mut self, controller: &Controller) -> Result<Pending<Picture>> {
+        let gpu = controller
+            .machine()
+            .gpu
+            .as_ref()
+            .map_err(|reason| anyhow!("there is no adapter to draw with: {reason}"))?;
+        if !gpu.is(&self.canvas.gpu) {
+            *self = Self::new(gpu, self.size, self.panels.copy())?;
+        }
+        gpu.catch_device_loss(|| self.draw(controller))
+    }
+
+    fn draw(&mut self, controller: &Controller) -> Result<Pending<Picture>> {
+        let Self { size: [width, height], panels, scenes, canvas, capture, pass_count } = self;
+        let run = controller.run().context("there is no run to draw")?;
+        let pixels = egui::vec2(*width as f32, *height as f32);
+        let pixels_per_point = choose_pixels_per_point(pixels, panels);
+        let pixel_count = u64::from(*width) * u64::from(*height);
+        let scale = if pixel_count > MAX_SUPERSAMPLED_PIXELS { 1.0 } else { Resolution::BEST_SCALE };
+
+        panels.style(&canvas.context);
+        for pass in 0..PASSES_PER_PICTURE {
+            *pass_count += 1;
+            let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, pixels / pixels_per_point));
+            let mut input = egui::RawInput { screen_rect, time: Some((*pass_count).into()), ..Default::default() };
+            input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(pixels_per_point);
+            let status =
+                Status { run_view: &controller.view(), scenes, view: canvas.view_texture(), frame_split: None };
+            let mut output = canvas.context.run_ui(input, |ui| drop(panels.show(ui, status)));
+            canvas.store_ui_output(&mut output);
+            // The view is drawn once its size has settled, with one pass left to show its texture.
+            if pass == PASSES_PER_PICTURE - 2 {
+                canvas.draw_view(run, panels, scale)?;
+            }
+        }
+
+        canvas.paint(&capture.target);
+        capture.read(&canvas.gpu)
+    }
+}
+
+/// The scale of the panels and the legend in a picture whose size is `pixels`.
+fn choose_pixels_per_point(pixels: egui::Vec2, panels: &Panels) -> f32 {
+    let pixels_per_point = if panels.presentation.is_on {
+        Presentation::zoom(pixels)
+    } else {
+        let min_size = if panels.appearance.are_hidden { MIN_SIZE_IN_POINTS } else { MIN_SIZE_IN_POINTS_WITH_PANELS };
+        let for_height = (pixels.y / MAX_HEIGHT_IN_POINTS).max(1.0);
+        let max_that_fits = (pixels / min_size).min_elem();
+        for_height.min(max_that_fits)
+    };
+    pixels_per_point.max(MIN_PIXELS_PER_POINT)
+}
