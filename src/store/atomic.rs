@@ -1,16 +1,22 @@
-//! Writing a file whole or not at all, and without losing the file that was there.
+//! Atomic writes: a file is written under a temporary name beside its target, synced, and then renamed.
+//!
+//! A crash or a full disk therefore leaves the file that was there intact, and never half a new one.
 
 use std::fmt;
 use std::fs::File;
-use std::io::{BufRead, BufReader, BufWriter, ErrorKind, Read, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
-/// What becomes of a file, or of results, that lie where new ones are to go.
+use super::numbered::move_to_numbered_name;
+use super::paths::{cannot_write, create_folder, folder_of};
+
+/// What to do with a file, or with results, that already exist where new ones are to go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Older {
+    /// Move what exists to a numbered name or folder.
     Keep,
     Replace,
 }
@@ -18,6 +24,7 @@ pub enum Older {
 /// Says where an older file, or older results, have been moved to make room.
 #[derive(Debug)]
 pub struct Kept {
+    /// What was moved, as words for a message, such as "earlier results".
     pub what: String,
     pub path: PathBuf,
 }
@@ -35,20 +42,25 @@ pub struct Draft {
 }
 
 impl Draft {
+    /// Creates an empty temporary file beside `target`. Fails if `target` exists and could not be replaced.
     pub fn new(target: &Path) -> Result<Self> {
         // A rename would replace a link rather than its file.
-        let target = if target.is_symlink() { target.canonicalize().ok() } else { None }.unwrap_or(target.to_owned());
+        let target = follow_link(target);
         check_replaceable(&target)?;
+
         // Opening the file here gives it ordinary permissions, rather than a temporary file's private ones.
-        let create = |path: &Path| File::create_new(path);
-        let file = tempfile::Builder::new().prefix(".tandem-").make_in(folder_of(&target), create);
-        Ok(Self { file: BufWriter::new(file.with_context(|| cannot_write(&target))?), target })
+        let file = tempfile::Builder::new()
+            .prefix(".tandem-")
+            .make_in(folder_of(&target), |path| File::create_new(path))
+            .with_context(|| cannot_write(&target))?;
+        Ok(Self { file: BufWriter::new(file), target })
     }
 
-    /// A draft that holds what `write` writes.
+    /// Creates the temporary file and fills it by calling `write`. The target is unchanged until [`Self::commit`].
     pub fn with(target: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Self> {
         let mut draft = Self::new(target)?;
-        write(&mut draft.file).and_then(|()| Ok(draft.file.flush()?)).with_context(|| cannot_write(target))?;
+        write(&mut draft.file).with_context(|| cannot_write(target))?;
+        draft.file.flush().with_context(|| cannot_write(target))?;
         Ok(draft)
     }
 
@@ -57,129 +69,79 @@ impl Draft {
         self.file.get_ref()
     }
 
-    /// Puts the file in its place. With [`Older::Keep`], a different file that is there gets a numbered name.
-    pub fn commit(self, older: Older) -> Result<Option<Kept>> {
+    /// Renames the file to its target. With [`Older::Keep`], a different file that is there gets a numbered name.
+    pub fn commit(self, if_exists: Older) -> Result<Option<Kept>> {
         let Self { file, target } = self;
-        let finish = || -> Result<Option<Kept>> {
-            let file = file.into_inner().map_err(std::io::IntoInnerError::into_error)?;
-            file.as_file().sync_all()?;
-            let is_in_the_way = older == Older::Keep && target.exists() && !have_same_contents(file.path(), &target)?;
-            let kept = is_in_the_way.then(|| move_to_numbered_name(&target)).transpose()?;
-            file.persist(&target).map_err(|failure| failure.error)?;
-            Ok(kept.map(|path| Kept { what: format!("older {}", target.display()), path }))
-        };
-        finish().with_context(|| cannot_write(&target))
+        sync_and_rename(file, &target, if_exists).with_context(|| cannot_write(&target))
     }
 }
 
-pub(super) fn cannot_write(target: &Path) -> String {
-    format!("cannot write {}", target.display())
+fn sync_and_rename(file: BufWriter<NamedTempFile>, target: &Path, if_exists: Older) -> Result<Option<Kept>> {
+    let file = file.into_inner().map_err(io::IntoInnerError::into_error)?;
+    file.as_file().sync_all()?;
+
+    let mut backup = None;
+    if if_exists == Older::Keep && target.exists() && !have_same_contents(file.path(), target)? {
+        backup = Some(Kept { what: format!("older {}", target.display()), path: move_to_numbered_name(target)? });
+    }
+    file.persist(target).map_err(|failure| failure.error)?;
+    Ok(backup)
 }
 
-/// The folder that holds `path`, which is `.` for a bare name.
-pub(super) fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+/// The file that `path` points to if it is a working symbolic link, and otherwise `path` itself.
+fn follow_link(path: &Path) -> PathBuf {
+    if path.is_symlink()
+        && let Ok(linked) = path.canonicalize()
+    {
+        return linked;
+    }
+    path.to_owned()
 }
 
-/// A rename pays no heed to what it replaces, so this does.
+/// Fails if `target` exists and is not a writable file. A rename alone would replace even a read-only one.
 pub(super) fn check_replaceable(target: &Path) -> Result<()> {
     let Ok(metadata) = target.metadata() else { return Ok(()) };
     ensure!(metadata.is_file(), "{}: it is a folder or a device", cannot_write(target));
     ensure!(!metadata.permissions().readonly(), "{}: it is read-only", cannot_write(target));
+
     // This finds a file that is locked, as by a spreadsheet on Windows. It changes nothing.
-    File::options().write(true).open(target).map(drop).with_context(|| cannot_write(target))
+    File::options().write(true).open(target).with_context(|| cannot_write(target))?;
+    Ok(())
 }
 
-pub(super) fn create_folder(folder: &Path) -> Result<()> {
-    std::fs::create_dir_all(folder).with_context(|| format!("cannot create the folder {}", folder.display()))
-}
-
-/// Creates the folder of `target` and makes sure that the file can be written, so that long work does not fail at its end.
+/// Creates the folder of `target` and checks that the file can be written, so that long work does not fail at its end.
 pub fn prepare_file(target: &Path) -> Result<()> {
     create_folder(folder_of(target))?;
-    Draft::new(target).map(drop)
+    Draft::new(target)?;
+    Ok(())
 }
 
-fn have_same_contents(first: &Path, second: &Path) -> std::io::Result<bool> {
+fn have_same_contents(first: &Path, second: &Path) -> io::Result<bool> {
     if first.metadata()?.len() != second.metadata()?.len() {
         return Ok(false);
     }
+
     let mut first = BufReader::new(File::open(first)?);
     let mut second = File::open(second)?;
-    let mut other_chunk = Vec::new();
+    let mut second_chunk = Vec::new();
     loop {
-        let chunk = first.fill_buf()?;
-        other_chunk.resize(chunk.len(), 0);
-        second.read_exact(&mut other_chunk)?;
-        if chunk.is_empty() || chunk != other_chunk {
-            return Ok(chunk.is_empty());
+        let first_chunk = first.fill_buf()?;
+        if first_chunk.is_empty() {
+            return Ok(true);
         }
-        first.consume(other_chunk.len());
+        second_chunk.resize(first_chunk.len(), 0);
+        second.read_exact(&mut second_chunk)?;
+        if first_chunk != second_chunk {
+            return Ok(false);
+        }
+        first.consume(second_chunk.len());
     }
 }
 
-/// Writes `target`, and replaces any file that is there.
-pub fn write_whole(target: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    Draft::with(target, write)?.commit(Older::Replace).map(drop)
-}
-
-/// `STEM-001SUFFIX`, `STEM-002SUFFIX` and so on in `folder`.
-fn numbered_paths(folder: &Path, stem: String, suffix: &str) -> impl Iterator<Item = PathBuf> {
-    (1u64..).map(move |number| folder.join(format!("{stem}-{number:03}{suffix}")))
-}
-
-/// A scene's name as part of a file's.
-fn safe_stem(name: &str) -> String {
-    name.chars().map(|character| if character.is_alphanumeric() { character } else { '-' }).collect()
-}
-
-/// Creates the first of `paths` that is free, even if another program is taking them too.
-fn reserve_first(paths: impl Iterator<Item = PathBuf>) -> std::io::Result<PathBuf> {
-    for path in paths {
-        match File::create_new(&path) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-            created => return created.map(|_| path),
-        }
-    }
-    Err(ErrorKind::AlreadyExists.into())
-}
-
-fn move_to_numbered_name(path: &Path) -> std::io::Result<PathBuf> {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let suffix = path.extension().map(|extension| format!(".{}", extension.display())).unwrap_or_default();
-    let numbered = reserve_first(numbered_paths(path.parent().unwrap_or(path), stem, &suffix))?;
-    std::fs::rename(path, &numbered).inspect_err(|_| drop(std::fs::remove_file(&numbered)))?;
-    Ok(numbered)
-}
-
-/// Whether `path` is a folder, or is written as one.
-pub fn names_folder(path: &Path) -> bool {
-    path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
-}
-
-/// The first numbered path for a scene of this `name` that does not exist in the working folder.
-pub fn unused_path(name: &str, suffix: &str) -> PathBuf {
-    let path = numbered_paths(Path::new(""), safe_stem(name), suffix).find(|path| !path.exists()).unwrap_or_default();
-    std::path::absolute(&path).unwrap_or(path)
-}
-
-/// Creates an empty file under the first numbered path for a scene of this `name` that is free in `folder`.
-pub fn reserve_numbered(folder: &Path, name: &str, suffix: &str) -> Result<PathBuf> {
-    create_folder(folder)?;
-    reserve_first(numbered_paths(folder, safe_stem(name), suffix))
-        .with_context(|| cannot_write(&folder.join(format!("{}{suffix}", safe_stem(name)))))
-}
-
-/// Writes a file under the path that [`reserve_numbered`] gives.
-pub(super) fn write_numbered(
-    folder: &Path,
-    name: &str,
-    suffix: &str,
-    write: impl FnOnce(&mut dyn Write) -> Result<()>,
-) -> Result<PathBuf> {
-    let target = reserve_numbered(folder, name, suffix)?;
-    write_whole(&target, write).inspect_err(|_| drop(std::fs::remove_file(&target)))?;
-    Ok(std::path::absolute(&target).unwrap_or(target))
+/// Writes `target` completely or not at all, and replaces any file that is there.
+pub(super) fn write_atomically(target: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    Draft::with(target, write)?.commit(Older::Replace)?;
+    Ok(())
 }
 
 #[cfg(test)]
@@ -192,11 +154,14 @@ mod tests {
         use std::os::unix::fs::{PermissionsExt, symlink};
 
         let folder = tempfile::tempdir().unwrap();
-        let [file, link] = ["file", "link"].map(|name| folder.path().join(name));
-        std::fs::write(&file, "old").and_then(|()| symlink(&file, &link)).unwrap();
-        write_whole(&link, |out| Ok(out.write_all(b"new")?)).unwrap();
+        let file = folder.path().join("file");
+        let link = folder.path().join("link");
+        std::fs::write(&file, "old").unwrap();
+        symlink(&file, &link).unwrap();
+
+        write_atomically(&link, |out| Ok(out.write_all(b"new")?)).unwrap();
         std::fs::set_permissions(&file, std::fs::Permissions::from_mode(0o444)).unwrap();
-        assert!(write_whole(&file, |_| Ok(())).unwrap_err().to_string().ends_with("it is read-only"));
+        assert!(write_atomically(&file, |_| Ok(())).unwrap_err().to_string().ends_with("it is read-only"));
         assert!(link.is_symlink() && std::fs::read(file).unwrap() == b"new");
     }
 
@@ -204,8 +169,8 @@ mod tests {
     fn a_failed_write_keeps_the_old_file_and_leaves_nothing_behind() {
         let folder = tempfile::tempdir().unwrap();
         let target = folder.path().join("kept.txt");
-        write_whole(&target, |out| Ok(out.write_all(b"old")?)).unwrap();
-        let failure = write_whole(&target, |out| {
+        write_atomically(&target, |out| Ok(out.write_all(b"old")?)).unwrap();
+        let failure = write_atomically(&target, |out| {
             out.write_all(b"half")?;
             anyhow::bail!("disk full")
         });

@@ -1,22 +1,34 @@
 //! The crossover chart as SVG: time per step against size, on log-log axes.
+//!
+//! Positions are in the SVG's own units, with y growing downwards.
 
-use crate::benchmark::{Lead, Point, Sweep};
+use crate::benchmark::{Lead, Sweep};
 use crate::model::{axis_label, rough_count};
 use crate::select::Backend;
 
-const SIZE: [f64; 2] = [640.0, 360.0];
-/// The plotting area: left and right, then bottom and top.
-const AREA: [[f64; 2]; 2] = [[64.0, 624.0], [312.0, 36.0]];
-const INK: &str = "#333";
+const WIDTH: f64 = 640.0;
+const HEIGHT: f64 = 360.0;
+const PLOT_LEFT: f64 = 64.0;
+const PLOT_RIGHT: f64 = 624.0;
+const PLOT_BOTTOM: f64 = 312.0;
+const PLOT_TOP: f64 = 36.0;
+/// The baseline of the text above the plot: the y axis's title and the legend.
+const HEADING_Y: f64 = 18.0;
+/// How far left of the plot's right edge each backend's name ends in the legend.
+const LEGEND_OFFSETS: [f64; 3] = [150.0, 80.0, 0.0];
+/// An axis covers only values within this many decades of 1.
+const MAX_EXPONENT: f64 = 12.0;
+const TEXT_COLOUR: &str = "#333";
+const GRID_COLOUR: &str = "#ddd";
 
-/// Text as it must be written in XML or HTML.
-pub(super) fn escaped(text: &str) -> String {
-    let printable: String = text.chars().filter(|letter| !letter.is_control()).collect();
+/// Escapes `text` for XML or HTML, and drops its control characters.
+pub(super) fn escape_markup(text: &str) -> String {
+    let printable: String = text.chars().filter(|character| !character.is_control()).collect();
     printable.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
-/// From Okabe and Ito's colour-blind-safe palette.
-pub(super) fn colour(backend: Backend) -> &'static str {
+/// The colour of a backend's curve, after Okabe and Ito's colour-blind-safe palette.
+fn backend_colour(backend: Backend) -> &'static str {
     match backend {
         Backend::Serial => "#e69f00",
         Backend::Parallel => "#2a93d5",
@@ -25,84 +37,135 @@ pub(super) fn colour(backend: Backend) -> &'static str {
 }
 
 fn label([x, y]: [f64; 2], anchor: &str, fill: &str, text: &str) -> String {
-    format!("<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\" fill=\"{fill}\">{}</text>\n", escaped(text))
+    format!("<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\" fill=\"{fill}\">{}</text>\n", escape_markup(text))
 }
 
-fn line(points: &[[f64; 2]], stroke: &str, style: &str) -> String {
+fn polyline(points: &[[f64; 2]], stroke: &str, attributes: &str) -> String {
     let points: Vec<String> = points.iter().map(|[x, y]| format!("{x:.1},{y:.1}")).collect();
-    format!("<polyline points=\"{}\" fill=\"none\" stroke=\"{stroke}\" {style}/>\n", points.join(" "))
+    format!("<polyline points=\"{}\" fill=\"none\" stroke=\"{stroke}\" {attributes}/>\n", points.join(" "))
 }
 
-/// Whole decades round the data.
-struct Axes([[i32; 2]; 2]);
+/// A logarithmic axis that spans whole decades.
+struct LogAxis {
+    min_exponent: i32,
+    max_exponent: i32,
+    /// The position of the smallest value.
+    start: f64,
+    /// The position of the largest value.
+    end: f64,
+}
 
-impl Axes {
-    fn around<'a>(points: impl Iterator<Item = &'a Point> + Clone) -> Self {
-        let span = |value: fn(&Point) -> f64| {
-            let exponents = points.clone().map(|point| value(point).log10().clamp(-12.0, 12.0));
-            let low = exponents.clone().reduce(f64::min).unwrap_or(0.0).floor() as i32;
-            [low, (exponents.fold(f64::MIN, f64::max).ceil() as i32).max(low + 1)]
-        };
-        Self([span(|point| point.size as f64), span(|point| point.ms_per_step)])
+impl LogAxis {
+    /// The shortest axis, of at least one decade, that covers `values`.
+    fn covering(values: impl Iterator<Item = f64> + Clone, start: f64, end: f64) -> Self {
+        let exponents = values.map(|value| value.log10().clamp(-MAX_EXPONENT, MAX_EXPONENT));
+        let min_exponent = exponents.clone().reduce(f64::min).unwrap_or(0.0).floor() as i32;
+        let max_exponent = (exponents.fold(f64::MIN, f64::max).ceil() as i32).max(min_exponent + 1);
+        Self { min_exponent, max_exponent, start, end }
     }
 
-    fn place(&self, axis: usize, value: f64) -> f64 {
-        let ([low, high], [start, end]) = (self.0[axis].map(f64::from), AREA[axis]);
-        start + (end - start) * (value.log10() - low) / (high - low)
+    fn position(&self, value: f64) -> f64 {
+        let low = f64::from(self.min_exponent);
+        let high = f64::from(self.max_exponent);
+        self.start + (self.end - self.start) * (value.log10() - low) / (high - low)
+    }
+
+    /// The powers of ten on the axis.
+    fn ticks(&self) -> impl Iterator<Item = f64> {
+        (self.min_exponent..=self.max_exponent).map(|exponent| 10f64.powi(exponent))
+    }
+}
+
+#[derive(Clone, Copy)]
+enum CurveStyle {
+    /// A thick line with filled dots.
+    Solid,
+    /// A dashed line with hollow dots.
+    Dashed,
+}
+
+/// The size along x, and the milliseconds per step along y. Each method returns SVG elements.
+struct Axes {
+    x: LogAxis,
+    y: LogAxis,
+}
+
+impl Axes {
+    fn covering(sweep: &Sweep, other: Option<&Sweep>) -> Self {
+        let points = sweep.points.iter().chain(other.iter().flat_map(|other| &other.points));
+        Self {
+            x: LogAxis::covering(points.clone().map(|point| point.size as f64), PLOT_LEFT, PLOT_RIGHT),
+            y: LogAxis::covering(points.map(|point| point.ms_per_step), PLOT_BOTTOM, PLOT_TOP),
+        }
     }
 
     fn grid(&self) -> String {
-        let ([[left, right], [bottom, top]], mut svg) = (AREA, String::new());
-        for exponent in self.0[0][0]..=self.0[0][1] {
-            let x = self.place(0, 10f64.powi(exponent));
-            svg += &(line(&[[x, bottom], [x, top]], "#ddd", "")
-                + &label([x, bottom + 18.0], "middle", INK, &axis_label(10f64.powi(exponent))));
+        let mut svg = String::new();
+        for size in self.x.ticks() {
+            let x = self.x.position(size);
+            svg += &polyline(&[[x, PLOT_BOTTOM], [x, PLOT_TOP]], GRID_COLOUR, "");
+            svg += &label([x, PLOT_BOTTOM + 18.0], "middle", TEXT_COLOUR, &axis_label(size));
         }
-        for exponent in self.0[1][0]..=self.0[1][1] {
-            let y = self.place(1, 10f64.powi(exponent));
-            svg += &(line(&[[left, y], [right, y]], "#ddd", "")
-                + &label([left - 8.0, y + 4.0], "end", INK, &axis_label(10f64.powi(exponent))));
+        for ms_per_step in self.y.ticks() {
+            let y = self.y.position(ms_per_step);
+            svg += &polyline(&[[PLOT_LEFT, y], [PLOT_RIGHT, y]], GRID_COLOUR, "");
+            svg += &label([PLOT_LEFT - 8.0, y + 4.0], "end", TEXT_COLOUR, &axis_label(ms_per_step));
         }
         svg
     }
 
-    fn curve(&self, sweep: &Sweep, backend: Backend, is_other: bool) -> String {
+    /// A dotted vertical line at `size`, labelled on the side that has more room.
+    fn crossover_marker(&self, size: f64) -> String {
+        let x = self.x.position(size);
+        let (offset, anchor) = if x < PLOT_LEFT.midpoint(PLOT_RIGHT) { (5.0, "start") } else { (-5.0, "end") };
+
+        let mut svg = polyline(&[[x, PLOT_BOTTOM], [x, PLOT_TOP]], TEXT_COLOUR, "stroke-dasharray=\"2 3\"");
+        svg += &label([x + offset, PLOT_TOP + 16.0], anchor, TEXT_COLOUR, &format!("crossover, {}", rough_count(size)));
+        svg
+    }
+
+    fn curve(&self, sweep: &Sweep, backend: Backend, style: CurveStyle) -> String {
         let points: Vec<[f64; 2]> = sweep
             .of(backend)
-            .map(|point| [self.place(0, point.size as f64), self.place(1, point.ms_per_step)])
+            .map(|point| [self.x.position(point.size as f64), self.y.position(point.ms_per_step)])
             .collect();
-        let (stroke, fill) = (colour(backend), if is_other { "#fff" } else { colour(backend) });
-        let dots = points.iter().map(|[x, y]| {
-            format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"3\" stroke=\"{stroke}\" fill=\"{fill}\"/>\n")
-        });
-        line(&points, stroke, if is_other { "stroke-dasharray=\"5 4\"" } else { "stroke-width=\"2.5\"" })
-            + &dots.collect::<String>()
+        let stroke = backend_colour(backend);
+        let (line_attributes, fill) = match style {
+            CurveStyle::Solid => ("stroke-width=\"2.5\"", stroke),
+            CurveStyle::Dashed => ("stroke-dasharray=\"5 4\"", "#fff"),
+        };
+
+        let mut svg = polyline(&points, stroke, line_attributes);
+        for [x, y] in points {
+            svg += &format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"3\" stroke=\"{stroke}\" fill=\"{fill}\"/>\n");
+        }
+        svg
     }
 }
 
-/// `other` is drawn dashed.
+/// Draws `sweep` with a curve for each backend. `other`, the same scene on another machine, is drawn dashed.
 pub fn svg(sweep: &Sweep, other: Option<&Sweep>) -> String {
-    let (axes, [[left, right], [bottom, top]], [width, height]) =
-        (Axes::around(sweep.points.iter().chain(other.iter().flat_map(|other| &other.points))), AREA, SIZE);
+    let axes = Axes::covering(sweep, other);
     let mut svg = format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" \
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {WIDTH} {HEIGHT}\" \
          font-family=\"sans-serif\" font-size=\"13\" role=\"img\">\n\
-         <title>{}</title>\n<rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\n",
-        escaped(&sweep.title)
+         <title>{}</title>\n<rect width=\"{WIDTH}\" height=\"{HEIGHT}\" fill=\"#fff\"/>\n",
+        escape_markup(&sweep.title)
     );
+
     svg += &axes.grid();
-    svg += &label([8.0, 18.0], "start", INK, "ms per step");
-    svg += &label([left.midpoint(right), height - 8.0], "middle", INK, &sweep.items);
+    svg += &label([8.0, HEADING_Y], "start", TEXT_COLOUR, "ms per step");
+    svg += &label([PLOT_LEFT.midpoint(PLOT_RIGHT), HEIGHT - 8.0], "middle", TEXT_COLOUR, &sweep.items);
     if let Some(Lead::From(size) | Lead::Until(size)) = sweep.gpu_lead() {
-        let x = axes.place(0, size);
-        svg += &line(&[[x, bottom], [x, top]], INK, "stroke-dasharray=\"2 3\"");
-        let (offset, anchor) = if x < left.midpoint(right) { (5.0, "start") } else { (-5.0, "end") };
-        svg += &label([x + offset, top + 16.0], anchor, INK, &format!("crossover, {}", rough_count(size)));
+        svg += &axes.crossover_marker(size);
     }
-    for (backend, place) in Backend::ALL.into_iter().zip([150.0, 80.0, 0.0]) {
-        svg.extend(other.map(|other| axes.curve(other, backend, true)));
-        svg += &axes.curve(sweep, backend, false);
-        svg += &label([right - place, 18.0], "end", colour(backend), backend.label());
+
+    for (backend, legend_offset) in Backend::ALL.into_iter().zip(LEGEND_OFFSETS) {
+        if let Some(other) = other {
+            svg += &axes.curve(other, backend, CurveStyle::Dashed);
+        }
+        svg += &axes.curve(sweep, backend, CurveStyle::Solid);
+        svg += &label([PLOT_RIGHT - legend_offset, HEADING_Y], "end", backend_colour(backend), backend.label());
     }
     svg + "</svg>\n"
 }

@@ -14,8 +14,9 @@ use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::atomic::{folder_of, write_whole};
+use super::atomic::write_atomically;
 use super::fingerprint::HashingWriter;
+use super::paths::{folder_of, has_extension};
 use super::transaction;
 use crate::formats::text::open_file;
 use crate::memory::check_headroom;
@@ -30,10 +31,12 @@ pub(super) const MAGIC: &[u8] = b"Tandem checkpoint\n";
 const FORMAT: u32 = 2;
 /// Format 1 thinned a long series, but never to this few rows.
 const MAX_ROWS_NEVER_THINNED: u64 = 8192;
+/// How much of a checkpoint is in memory at a time while it is copied.
+const COPY_CHUNK_BYTES: u64 = 1 << 20;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
-    /// As a scene file, with its whole timeline.
+    /// The text of a scene file, with its whole timeline.
     scene: String,
     step: u64,
     time: f64,
@@ -46,6 +49,7 @@ struct Header {
     logs: LogMarks,
     /// The overview's shape, and how many values it has.
     overview: Option<(OverviewShape, usize)>,
+    /// Present only in format 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     series: Option<Format1Series>,
 }
@@ -57,26 +61,29 @@ struct Format1Series {
 }
 
 impl Format1Series {
+    /// Converts the rows of a checkpoint at `step`. Format 1 did not record whether it had thinned them, so that is
+    /// inferred from their number. `None` if there are no rows, or they differ in length.
     fn into_overview(self, step: u64) -> Option<SeriesOverview> {
         // A whole series has the row of step 0, and then one for every so many steps.
         let later_rows = (self.rows.len() as u64).saturating_sub(1);
         let has_gaps = later_rows > MAX_ROWS_NEVER_THINNED && step.checked_div(step / later_rows) != Some(later_rows);
-        let row = |row: Vec<Option<f64>>| row.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect();
-        SeriesOverview::of_rows(self.rows.into_iter().map(row).collect(), has_gaps)
+
+        let null_to_nan = |row: Vec<Option<f64>>| row.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect();
+        SeriesOverview::of_rows(self.rows.into_iter().map(null_to_nan).collect(), has_gaps)
     }
 }
 
-/// Whether `path` is named as a checkpoint is.
+/// Whether `path` has the extension of a checkpoint. The file is not opened.
 pub fn is_checkpoint(path: &Path) -> bool {
-    super::has_extension(path, "tandem")
+    has_extension(path, "tandem")
 }
 
 /// Saves a checkpoint that has no logs beside it.
 pub fn save(path: &Path, snapshot: &Snapshot) -> Result<()> {
-    write_whole(path, |out| encode(out, snapshot, LogMarks::default(), folder_of(path)))
+    write_atomically(path, |out| encode(out, snapshot, LogMarks::default(), folder_of(path)))
 }
 
-/// Writes a checkpoint that is to lie in `folder`.
+/// Writes a checkpoint that is to be saved in `folder`, relative to which the scene's input files are named.
 pub(super) fn encode(out: &mut dyn Write, snapshot: &Snapshot, logs: LogMarks, folder: &Path) -> Result<()> {
     let Snapshot { scene, state, series, .. } = snapshot;
     let series_values = series.values();
@@ -90,6 +97,7 @@ pub(super) fn encode(out: &mut dyn Write, snapshot: &Snapshot, logs: LogMarks, f
         overview: Some((series.shape(), series_values.len())),
         series: None,
     };
+
     write_framed(out, FORMAT, &header, |out| {
         for words in state.arrays.values() {
             out.write_all(bytemuck::cast_slice(words))?;
@@ -98,6 +106,7 @@ pub(super) fn encode(out: &mut dyn Write, snapshot: &Snapshot, logs: LogMarks, f
     })
 }
 
+/// Writes the magic line, the format and the header, then what `write_body` writes, and then the checksum.
 fn write_framed(
     out: &mut dyn Write,
     format: u32,
@@ -110,6 +119,7 @@ fn write_framed(
         hashed.write_all(part)?;
     }
     write_body(&mut hashed)?;
+
     let checksum = hashed.fingerprint().hash;
     Ok(out.write_all(&checksum.to_le_bytes())?)
 }
@@ -118,7 +128,7 @@ fn write_framed(
 struct Reader<'a> {
     path: &'a Path,
     file: BufReader<File>,
-    /// Up to the checksum.
+    /// How many bytes are still unread before the checksum.
     bytes_left: u64,
     checksum: Xxh3,
 }
@@ -130,26 +140,30 @@ impl<'a> Reader<'a> {
         let bytes_left = length.saturating_sub(size_of::<u64>() as u64);
         let mut reader = Self { path, file: BufReader::new(file), bytes_left, checksum: Xxh3::new() };
         ensure!(
-            reader.values::<u8>(MAGIC.len()).is_ok_and(|start| start == MAGIC),
+            reader.read_values::<u8>(MAGIC.len()).is_ok_and(|start| start == MAGIC),
             "{} is not a Tandem checkpoint; --out writes one as {FILE_NAME}",
             path.display()
         );
-        let format = reader.values::<u32>(1)?[0];
+
+        let format = reader.read_values::<u32>(1)?[0];
         check_format(path.display(), "checkpoint", format, FORMAT)?;
-        let header_length = reader.values::<u32>(1)?[0];
-        let header =
-            serde_json::from_slice(&reader.values(header_length as usize)?).with_context(|| reader.damaged())?;
+
+        let header_length = reader.read_values::<u32>(1)?[0];
+        let header = serde_json::from_slice(&reader.read_values(header_length as usize)?)
+            .with_context(|| reader.damaged_message())?;
         Ok((reader, format, header))
     }
 
-    fn damaged(&self) -> String {
+    fn damaged_message(&self) -> String {
         format!("{} is damaged or cut short, and cannot be resumed", self.path.display())
     }
 
-    fn values<T: Pod>(&mut self, count: usize) -> Result<Vec<T>> {
+    /// Reads `count` values, and adds their bytes to the checksum.
+    fn read_values<T: Pod>(&mut self, count: usize) -> Result<Vec<T>> {
         let length = (count as u64).saturating_mul(size_of::<T>() as u64);
-        self.bytes_left = self.bytes_left.checked_sub(length).with_context(|| self.damaged())?;
+        self.bytes_left = self.bytes_left.checked_sub(length).with_context(|| self.damaged_message())?;
         check_headroom(&self.path.display().to_string(), length as f64, "resume it on a larger machine")?;
+
         let mut values = vec![T::zeroed(); count];
         let bytes = bytemuck::cast_slice_mut(&mut values);
         self.file.read_exact(bytes).with_context(|| format!("cannot read {}", self.path.display()))?;
@@ -157,10 +171,11 @@ impl<'a> Reader<'a> {
         Ok(values)
     }
 
-    fn check_checksum(&mut self) -> Result<()> {
+    /// Fails unless all that precedes the checksum has been read, and matches it.
+    fn verify_checksum(&mut self) -> Result<()> {
         let mut stored = [0; size_of::<u64>()];
         let is_read = self.bytes_left == 0 && self.file.read_exact(&mut stored).is_ok();
-        ensure!(is_read && u64::from_le_bytes(stored) == self.checksum.digest(), self.damaged());
+        ensure!(is_read && u64::from_le_bytes(stored) == self.checksum.digest(), self.damaged_message());
         Ok(())
     }
 }
@@ -169,27 +184,30 @@ impl<'a> Reader<'a> {
 pub fn load(path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Snapshot> {
     let path = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
     transaction::finish_if_interrupted(folder_of(&path))?;
+    let is_not_written_yet =
+        !path.exists() && path.ends_with(FILE_NAME) && transaction::is_unfinished(folder_of(&path));
     ensure!(
-        path.exists() || !path.ends_with(FILE_NAME) || !transaction::was_begun(folder_of(&path)),
+        !is_not_written_yet,
         "{}: file not found; the run there has not reached its first checkpoint, so start it anew",
         path.display()
     );
-    let (mut reader, format, header) = Reader::open(&path)?;
 
+    let (mut reader, format, header) = Reader::open(&path)?;
     let mut state = State::new(header.step, header.time);
-    for (name, words) in header.arrays {
-        state.arrays.insert(name, reader.values(words)?);
+    for (name, word_count) in header.arrays {
+        state.arrays.insert(name, reader.read_values(word_count)?);
     }
     let series = match (header.overview, header.series) {
-        (Some((shape, count)), _) => SeriesOverview::from_values(&shape, &reader.values(count)?),
-        (None, rows) => rows.and_then(|rows| rows.into_overview(header.step)),
+        (Some((shape, count)), _) => SeriesOverview::from_values(&shape, &reader.read_values(count)?),
+        (None, Some(format_1_series)) => format_1_series.into_overview(header.step),
+        (None, None) => None,
     };
-    reader.check_checksum()?;
-    let series = series.with_context(|| reader.damaged())?;
+    reader.verify_checksum()?;
+    let series = series.with_context(|| reader.damaged_message())?;
 
     let mut scene = Scene::from_toml(&header.scene, &path, simulations)?;
     let changes_made = header.changes_made;
-    ensure!(changes_made <= scene.timeline.all().len(), reader.damaged());
+    ensure!(changes_made <= scene.timeline.all().len(), reader.damaged_message());
     scene.timeline.resume_after(changes_made, &mut scene.params);
 
     // Format 1 had no marks, but a run's events lay beside its checkpoint all the same.
@@ -202,24 +220,26 @@ pub fn load(path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Snap
 
 /// The text of a checkpoint's scene. Only the header is read, so the checksum is not checked.
 pub(super) fn scene_text(path: &Path) -> Result<String> {
-    Reader::open(path).map(|(_, _, header)| header.scene)
+    let (_, _, header) = Reader::open(path)?;
+    Ok(header.scene)
 }
 
-/// Copies a checkpoint in its own format, with another text for its scene. A damaged one stays so.
+/// Copies a checkpoint in its own format, with another text for its scene. The copy of a damaged one is damaged too.
 pub(super) fn copy_with_scene(path: &Path, scene: String, out: &mut dyn Write) -> Result<()> {
-    const CHUNK_BYTES: u64 = 1 << 20;
     let (mut reader, format, header) = Reader::open(path)?;
-    let copied = write_framed(out, format, &Header { scene, ..header }, |out| {
+    write_framed(out, format, &Header { scene, ..header }, |out| {
         while reader.bytes_left > 0 {
-            out.write_all(&reader.values::<u8>(reader.bytes_left.min(CHUNK_BYTES) as usize)?)?;
+            let length = reader.bytes_left.min(COPY_CHUNK_BYTES) as usize;
+            out.write_all(&reader.read_values::<u8>(length)?)?;
         }
         Ok(())
-    });
-    if copied.is_ok() && reader.check_checksum().is_err() {
-        // The new checksum must not vouch for it.
+    })?;
+
+    if reader.verify_checksum().is_err() {
+        // The new checksum matches the damaged bytes. One byte too many makes the copy fail its check as well.
         out.write_all(&[0])?;
     }
-    copied
+    Ok(())
 }
 
 #[cfg(test)]
@@ -241,7 +261,7 @@ mod tests {
         (snapshot, bytes)
     }
 
-    /// An error's message names the file without its temporary folder.
+    /// Loads `bytes` as a checkpoint. An error's message names the file without its temporary folder.
     fn loaded(bytes: &[u8]) -> Result<Snapshot, String> {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("x.tandem");
@@ -277,10 +297,10 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 64, ..Default::default() })]
 
         #[test]
-        fn any_cut_or_flipped_bit_is_noticed(place: prop::sample::Index, bit in 0..8u8) {
+        fn any_cut_or_flipped_bit_is_noticed(position: prop::sample::Index, bit in 0..8u8) {
             let (_, mut bytes) = saved();
-            prop_assert!(failure(&bytes[..place.index(bytes.len())]).starts_with("x.tandem"));
-            *place.get_mut(&mut bytes) ^= 1 << bit;
+            prop_assert!(failure(&bytes[..position.index(bytes.len())]).starts_with("x.tandem"));
+            *position.get_mut(&mut bytes) ^= 1 << bit;
             prop_assert!(failure(&bytes).starts_with("x.tandem"));
         }
     }

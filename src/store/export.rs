@@ -8,13 +8,17 @@ use std::io::Write;
 use anyhow::{Result, anyhow};
 use serde::Serialize;
 
+use super::atomic::Kept;
+use super::checkpoint;
+use super::logs::Logs;
 use super::manifest::{SCENE_FILE, SUMMARY_FILE};
-use super::scenes::write_toml;
+use super::results_folder::ResultsFolder;
 use super::state_files::{stage_state, state_file_names};
 use super::tables::write_csv;
-use super::{Kept, Logs, ResultsFolder, checkpoint};
+use super::toml_file::write_toml;
 use crate::model::{LogEntry, ResumePoint, Setup, Snapshot};
 
+/// Writes one run's results to a folder, from the run's start to its end.
 pub struct Export {
     // Declared first, so that its files are closed before the folder cleans up.
     pub logs: Logs,
@@ -22,34 +26,37 @@ pub struct Export {
 }
 
 impl Export {
-    /// Starts the results of `run`, which was resumed at `point` if there is one. Fails if any of them has no room.
+    /// Starts the results of `run`, which was resumed at `point` if there is one. Fails at once if a result would
+    /// replace a user's file.
     pub fn begin(
         mut folder: ResultsFolder,
         setup: &dyn Setup,
         run: &Snapshot,
         point: Option<&ResumePoint>,
     ) -> Result<Self> {
-        let mut last_scene = run.scene.clone();
-        last_scene.timeline.make_all_due(u64::MAX, &mut last_scene.params);
-        let side_tables = setup.results().tables(&run.state, &last_scene.params);
-        for name in state_file_names(setup.description()).chain(side_tables.iter().map(|table| table.file_name)) {
-            folder.check_name(name)?;
+        // A later change of a parameter may add a table, so the names come from the scene as it is at its end.
+        let mut final_scene = run.scene.clone();
+        final_scene.timeline.make_all_due(u64::MAX, &mut final_scene.params);
+        let tables = setup.results().tables(&run.state, &final_scene.params);
+        for name in state_file_names(setup.description()).into_iter().chain(tables.iter().map(|table| table.file_name))
+        {
+            folder.check_no_conflict(name)?;
         }
         if let Some(point) = point {
-            folder.note_resumed_from(&point.path);
+            folder.set_resumed_from(&point.path);
         }
 
         let scene_text = run.scene.to_toml(folder.path())?;
         folder.stage(SCENE_FILE, |out| write_toml(out, &scene_text))?;
         let logs = Logs::begin(&mut folder, setup, run, point)?;
-        folder.check_earlier()?;
+        folder.check_earlier_movable()?;
         Ok(Self { logs, folder })
     }
 
-    /// Lets the results replace those that `point` belongs to, if they lie in this folder and lose no row by it.
+    /// Lets the results replace those that `point` belongs to, if those are in this folder and no log would lose rows.
     pub fn continue_in_place(&mut self, point: &ResumePoint) {
         if !self.logs.have_lost_rows_since(point) {
-            self.folder.continue_if_its_own(point.state.step);
+            self.folder.replace_if_continuing(point.state.step);
         }
     }
 
@@ -58,7 +65,7 @@ impl Export {
         self.folder.is_published()
     }
 
-    /// `run` must be the last checkpoint that the logs have been told of.
+    /// Syncs the logs and writes `run`, which must be the state at their last [`LogEntry::Checkpoint`].
     fn write_checkpoint(&mut self, run: &Snapshot) -> Result<()> {
         let marks = self.logs.sync(&mut self.folder)?;
         let path = self.folder.path().to_owned();
@@ -70,7 +77,8 @@ impl Export {
         }
     }
 
-    /// Saves a checkpoint on the way. `run` must be the last one that the logs have been told of.
+    /// Saves a checkpoint in mid-run, and publishes the results if it is the first. `run` must be the state at the
+    /// logs' last [`LogEntry::Checkpoint`].
     pub fn save_checkpoint(&mut self, run: &Snapshot) -> Result<Option<Kept>> {
         self.write_checkpoint(run)?;
         if self.is_published() { Ok(None) } else { self.folder.publish() }
@@ -86,14 +94,14 @@ impl Export {
         colour_of: &dyn Fn(&[f32]) -> [u8; 3],
     ) -> Result<Option<Kept>> {
         self.write_checkpoint(run)?;
-        let has_checkpoint = self.is_published();
-        self.write_final_state(setup, run, summary, colour_of).map_err(|error| match has_checkpoint {
-            true => anyhow!(
+        let is_checkpoint_saved = self.is_published();
+        match self.write_final_state(setup, run, summary, colour_of) {
+            Err(error) if is_checkpoint_saved => Err(anyhow!(
                 "{error:#}. The checkpoint of step {} is saved; resume from it to write the rest",
                 run.state.step
-            ),
-            false => error,
-        })
+            )),
+            result => result,
+        }
     }
 
     fn write_final_state(
@@ -105,8 +113,10 @@ impl Export {
     ) -> Result<Option<Kept>> {
         // This row lies past the checkpoint's mark, so a run that is resumed leaves it out again.
         if run.state.is_between_steps() {
-            self.logs.take([LogEntry::Rows(vec![setup.results().series_row(&run.state, &run.scene.params)])])?;
+            let last_row = setup.results().series_row(&run.state, &run.scene.params);
+            self.logs.take([LogEntry::Rows(vec![last_row])])?;
         }
+
         self.folder.stage(SUMMARY_FILE, |out| Ok(writeln!(out, "{}", serde_json::to_string_pretty(summary)?)?))?;
         for table in setup.results().tables(&run.state, &run.scene.params) {
             self.folder.stage(table.file_name, |out| write_csv(out, &table))?;

@@ -1,4 +1,4 @@
-//! Telling a file that Tandem wrote from any other.
+//! A file's length and XXH3 hash, which tell whether it is still as Tandem wrote it.
 
 use std::fs::File;
 use std::io::{Read, Result, Write};
@@ -9,13 +9,14 @@ use xxhash_rust::xxh3::Xxh3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Fingerprint {
+    /// How many bytes were hashed.
     pub bytes: u64,
-    /// XXH3 of those bytes.
+    /// The 64-bit XXH3 hash of the contents.
     pub hash: u64,
 }
 
 impl Fingerprint {
-    /// Of the first `max_bytes` of a file, or of all of it if it is shorter.
+    /// The fingerprint of the first `max_bytes` of a file, or of all of it if it is shorter.
     pub fn of_file(path: &Path, max_bytes: u64) -> Result<Self> {
         let mut hashed = HashingWriter::new(std::io::sink());
         std::io::copy(&mut File::open(path)?.take(max_bytes), &mut hashed)?;
@@ -23,7 +24,7 @@ impl Fingerprint {
     }
 }
 
-/// A fingerprint that is being taken.
+/// Computes a [`Fingerprint`] from bytes that arrive in pieces.
 #[derive(Clone, Default)]
 pub(super) struct RunningHash {
     bytes: u64,
@@ -31,7 +32,7 @@ pub(super) struct RunningHash {
 }
 
 impl RunningHash {
-    pub fn add(&mut self, bytes: &[u8]) {
+    pub fn update(&mut self, bytes: &[u8]) {
         self.bytes += bytes.len() as u64;
         self.hasher.update(bytes);
     }
@@ -41,7 +42,7 @@ impl RunningHash {
     }
 }
 
-/// Takes the fingerprint of what passes through it.
+/// A writer that computes the [`Fingerprint`] of all that it passes on to `inner`.
 pub(super) struct HashingWriter<W> {
     pub inner: W,
     hash: RunningHash,
@@ -60,7 +61,7 @@ impl<W> HashingWriter<W> {
 impl<W: Write> Write for HashingWriter<W> {
     fn write(&mut self, bytes: &[u8]) -> Result<usize> {
         let written = self.inner.write(bytes)?;
-        self.hash.add(&bytes[..written]);
+        self.hash.update(&bytes[..written]);
         Ok(written)
     }
 

@@ -1,4 +1,6 @@
 //! Which files of a results folder Tandem wrote. Only those are ever moved or replaced.
+//!
+//! A hidden JSON file lists each result with its length and hash, which reveals a user's additions and edits.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -15,8 +17,9 @@ pub(super) const SCENE_FILE: &str = "scene.toml";
 pub(super) const SUMMARY_FILE: &str = "summary.json";
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-/// How each result begins. This identifies those of version 0.1.0, and those that were copied without their manifest.
-const BEGINNINGS: [(&str, &str); 21] = [
+/// Each result's name and the text that it starts with. These identify the results of version 0.1.0, and results that
+/// were copied without their manifest.
+const SIGNATURES: [(&str, &str); 21] = [
     (SUMMARY_FILE, "{\n  \"scene\": "),
     ("series.csv", "time"),
     ("timings.csv", "wall_s,backend,step,steps,ms_per_step\n"),
@@ -47,11 +50,11 @@ const BEGINNINGS: [(&str, &str); 21] = [
 pub(super) struct Entry {
     #[serde(flatten)]
     pub fingerprint: Fingerprint,
-    /// Whether it is a log, which may have gained rows since.
+    /// Whether the file is a log, which may have gained rows since its fingerprint was taken.
     pub grows: bool,
 }
 
-/// Each result but the checkpoint, which tells by itself who wrote it.
+/// The results in a folder, by file name. The checkpoint is not listed, since its magic line identifies it.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Manifest {
     pub files: BTreeMap<String, Entry>,
@@ -60,6 +63,7 @@ pub(super) struct Manifest {
     pub may_be_edited: bool,
 }
 
+/// Whether `path` is a file, and not a link to one.
 fn is_plain_file(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
 }
@@ -71,7 +75,7 @@ fn begins_with(path: &Path, beginning: &[u8]) -> bool {
         && start == beginning
 }
 
-/// Every row of a log starts with a digit, and a note that a user has added does not.
+/// Whether every line from byte `offset` on starts with a digit, as a log's rows do and a user's note does not.
 fn has_only_rows_after(path: &Path, offset: u64) -> std::io::Result<bool> {
     let mut file = BufReader::new(File::open(path)?);
     file.seek(SeekFrom::Start(offset))?;
@@ -93,53 +97,70 @@ impl Entry {
         Some(Self { fingerprint: Fingerprint::of_file(path, u64::MAX).ok()?, grows: false })
     }
 
-    fn describes(&self, path: &Path) -> bool {
-        let has_fitting_end = || match self.grows {
-            true => has_only_rows_after(path, self.fingerprint.bytes).unwrap_or(false),
-            false => path.metadata().is_ok_and(|file| file.len() == self.fingerprint.bytes),
+    /// Whether the file at `path` is unchanged, apart from rows that were appended to a log.
+    fn matches(&self, path: &Path) -> bool {
+        if !is_plain_file(path) {
+            return false;
+        }
+        let has_expected_end = if self.grows {
+            has_only_rows_after(path, self.fingerprint.bytes).unwrap_or(false)
+        } else {
+            path.metadata().is_ok_and(|file| file.len() == self.fingerprint.bytes)
         };
-        is_plain_file(path)
-            && has_fitting_end()
+        has_expected_end
             && Fingerprint::of_file(path, self.fingerprint.bytes).is_ok_and(|found| found == self.fingerprint)
     }
 }
 
 impl Manifest {
     /// The results in `folder` that are still as Tandem wrote them, and the names of those that have been changed.
-    pub fn survey(folder: &Path) -> (Self, Vec<String>) {
-        let stored = std::fs::read(folder.join(MANIFEST_FILE)).ok().and_then(|text| serde_json::from_slice(&text).ok());
-        let Some(Self { files, .. }) = stored else { return (Self::inferred(folder), Vec::new()) };
-        let is_unchanged = |(name, entry): &(String, Entry)| {
-            Path::new(name).file_name() == Some(name.as_ref()) && entry.describes(&folder.join(name))
-        };
-        let (files, changed): (BTreeMap<_, _>, BTreeMap<_, _>) = files.into_iter().partition(is_unchanged);
-        (Self { files, may_be_edited: false }, changed.into_keys().collect())
+    pub fn scan(folder: &Path) -> (Self, Vec<String>) {
+        let Some(stored) = Self::read(folder) else { return (Self::infer(folder), Vec::new()) };
+
+        let mut unchanged = Self::default();
+        let mut changed_names = Vec::new();
+        for (name, entry) in stored.files {
+            let is_bare_name = Path::new(&name).file_name() == Some(name.as_ref());
+            if is_bare_name && entry.matches(&folder.join(&name)) {
+                unchanged.files.insert(name, entry);
+            } else {
+                changed_names.push(name);
+            }
+        }
+        (unchanged, changed_names)
     }
 
-    /// Adds the log `name` of `folder` if it still has the first line of `header`.
-    pub fn adopt_log(&mut self, folder: &Path, name: &str, header: &[u8]) {
+    /// The manifest that is stored in `folder`, or `None` if it is missing or damaged.
+    fn read(folder: &Path) -> Option<Self> {
+        let json = std::fs::read(folder.join(MANIFEST_FILE)).ok()?;
+        serde_json::from_slice(&json).ok()
+    }
+
+    /// Counts the edited log `name` of `folder` as a result again, if it still starts with the first line of `header`.
+    pub fn add_edited_log(&mut self, folder: &Path, name: &str, header: &[u8]) {
         let path = folder.join(name);
         let first_line = header.split(|byte| *byte == b'\n').next().unwrap_or_default();
-        let has_header = [b"", BYTE_ORDER_MARK].iter().any(|mark| begins_with(&path, &[mark, first_line].concat()));
-        if let Some(entry) = has_header.then(|| Entry::of_file(&path)).flatten() {
+        let has_header = begins_with(&path, first_line) || begins_with(&path, &[BYTE_ORDER_MARK, first_line].concat());
+        if has_header && let Some(entry) = Entry::of_file(&path) {
             self.files.insert(name.to_owned(), entry);
             self.may_be_edited = true;
         }
     }
 
-    /// With no manifest, results are known by how they begin, beside a summary or a checkpoint's own scene file.
-    fn inferred(folder: &Path) -> Self {
-        let saved_scene = checkpoint::scene_text(&folder.join(checkpoint::FILE_NAME)).unwrap_or_default();
+    /// Recognises the results of a folder that has no manifest, by how they begin. They count only if the folder also
+    /// has a summary, or a scene file that equals the scene in its checkpoint.
+    fn infer(folder: &Path) -> Self {
+        let checkpoint_scene = checkpoint::scene_text(&folder.join(checkpoint::FILE_NAME)).unwrap_or_default();
         let scene_path = folder.join(SCENE_FILE);
-        let has_own_scene = !saved_scene.is_empty()
-            && begins_with(&scene_path, saved_scene.as_bytes())
-            && scene_path.metadata().is_ok_and(|file| file.len() == saved_scene.len() as u64);
+        let has_matching_scene = !checkpoint_scene.is_empty()
+            && begins_with(&scene_path, checkpoint_scene.as_bytes())
+            && scene_path.metadata().is_ok_and(|file| file.len() == checkpoint_scene.len() as u64);
 
-        let recognised = BEGINNINGS.iter().filter(|(name, start)| begins_with(&folder.join(name), start.as_bytes()));
+        let recognised = SIGNATURES.iter().filter(|(name, start)| begins_with(&folder.join(name), start.as_bytes()));
         let mut names: Vec<&str> = recognised.map(|(name, _)| *name).collect();
         // A user's own edge list may well have the columns of an exported one.
-        names.retain(|name| *name != "wiring.csv" || saved_scene.contains("\nexport_wiring = true\n"));
-        if has_own_scene {
+        names.retain(|name| *name != "wiring.csv" || checkpoint_scene.contains("\nexport_wiring = true\n"));
+        if has_matching_scene {
             names.push(SCENE_FILE);
         } else if !names.contains(&SUMMARY_FILE) {
             names.clear();

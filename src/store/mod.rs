@@ -1,15 +1,18 @@
 //! Files that Tandem writes, and reads back: checkpoints, exports, pictures, tours, settings and reports.
-//! Each is written whole or not at all.
+//!
+//! A single file is written under a temporary name and then renamed (`atomic`), so it is complete or absent. The files
+//! of a results folder are replaced together through a journal (`transaction`).
 
 mod atomic;
 pub mod chart;
 pub mod checkpoint;
 mod export;
-mod film;
 mod fingerprint;
 mod lock;
 mod logs;
 mod manifest;
+mod numbered;
+mod paths;
 mod picture;
 mod profile;
 mod report;
@@ -18,14 +21,16 @@ mod scenes;
 mod settings;
 mod state_files;
 mod tables;
+mod toml_file;
 pub mod tour;
+mod tour_header;
 mod transaction;
+mod video;
 
-use atomic::write_whole;
-pub use atomic::{Draft, Kept, Older, names_folder, prepare_file, reserve_numbered, unused_path};
+pub use atomic::{Draft, Kept, Older, prepare_file};
 pub use export::Export;
-pub use film::Film;
-pub use logs::Logs;
+pub use numbered::{reserve_numbered, unused_path};
+pub use paths::{has_extension, names_folder};
 pub use picture::{save_numbered_png, save_png};
 pub use profile::ProfileFile;
 pub use report::Report;
@@ -33,8 +38,4 @@ pub use results_folder::ResultsFolder;
 pub use scenes::{find_scene, save_scene};
 pub use settings::{Placement, Settings};
 pub use tables::write_table;
-
-/// In either case.
-pub fn has_extension(path: &std::path::Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
-}
+pub use video::Film;

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::atomic::write_numbered;
-use super::{Draft, Kept, Older};
+use super::atomic::{Draft, Kept, Older, write_atomically};
+use super::numbered::reserve_numbered;
 
+/// An encoder for 8-bit RGB pixels.
 pub(super) fn png_encoder<W: Write>(out: W, [width, height]: [u32; 2]) -> png::Encoder<'static, W> {
     let mut encoder = png::Encoder::new(out, width, height);
     encoder.set_color(png::ColorType::Rgb);
@@ -20,11 +21,16 @@ fn encode(out: &mut dyn Write, size: [u32; 2], pixels: &[[u8; 3]]) -> Result<()>
     Ok(writer.finish()?)
 }
 
-pub fn save_png(path: &Path, size: [u32; 2], pixels: &[[u8; 3]], older: Older) -> Result<Option<Kept>> {
-    Draft::with(path, |out| encode(out, size, pixels))?.commit(older)
+pub fn save_png(path: &Path, size: [u32; 2], pixels: &[[u8; 3]], if_exists: Older) -> Result<Option<Kept>> {
+    Draft::with(path, |out| encode(out, size, pixels))?.commit(if_exists)
 }
 
-/// Saves it in `folder` as `STEM-001.png`, or under the first later number that is free.
+/// Saves a picture in `folder` as `STEM-001.png`, or under the first later number that is free. Returns its path.
 pub fn save_numbered_png(folder: &Path, stem: &str, size: [u32; 2], pixels: &[[u8; 3]]) -> Result<PathBuf> {
-    write_numbered(folder, stem, ".png", |out| encode(out, size, pixels))
+    let path = reserve_numbered(folder, stem, ".png")?;
+    if let Err(error) = write_atomically(&path, |out| encode(out, size, pixels)) {
+        let _ = std::fs::remove_file(&path);
+        return Err(error);
+    }
+    Ok(std::path::absolute(&path).unwrap_or(path))
 }

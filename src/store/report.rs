@@ -1,75 +1,39 @@
-//! The report on a machine: one HTML page that needs nothing else, and holds its own figures as JSON.
+//! The report on a machine: one self-contained HTML page.
+//!
+//! The page also holds its figures as JSON, so that it can be read back and compared with another machine's.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::chart::{self, escaped};
-use super::{Draft, Kept, Older};
+use super::atomic::{Draft, Kept, Older};
+use super::chart::{self, escape_markup};
 use crate::benchmark::{Hardware, Lead, Sweep};
 use crate::formats::text;
-use crate::model::check_format;
-use crate::model::{format_number, rough_count};
+use crate::model::{check_format, format_number, rough_count};
 use crate::select::{Backend, format_count};
 
 const FORMAT: u32 = 1;
-const LARGEST_BYTES: u64 = 16 << 20;
-const DATA_MARK: &str = "id=\"tandem-report\"";
-const PAGE: &str = include_str!("../../assets/report.html");
+const MAX_FILE_BYTES: u64 = 16 << 20;
+const TEMPLATE: &str = include_str!("../../assets/report.html");
+/// Marks each place in [`TEMPLATE`] that is filled in.
+const PLACEHOLDER: &str = "<!-- part -->";
+/// The attribute of the `<script>` element that holds the figures.
+const DATA_ELEMENT_ID: &str = "id=\"tandem-report\"";
 
 #[derive(Serialize, Deserialize)]
 pub struct Report {
     format: u32,
     pub machine: Hardware,
+    /// One size sweep for each kind of work.
     pub families: Vec<Sweep>,
 }
 
+/// Only the format, which is read first so that a newer report is not taken for a damaged one.
 #[derive(Deserialize)]
-struct Version {
+struct FormatOnly {
     format: u32,
-}
-
-fn describe(machine: &Hardware) -> String {
-    let gpu = machine
-        .adapter
-        .as_ref()
-        .zip(machine.driver.as_ref())
-        .map(|(adapter, driver)| format!("{adapter}, driver {driver}"));
-    escaped(&format!(
-        "CPU: {}, {} threads. GPU: {}. Tandem {}.",
-        machine.cpu,
-        machine.threads,
-        gpu.as_deref().unwrap_or("none"),
-        machine.version
-    ))
-}
-
-fn summary_row(sweep: &Sweep, title: &str) -> String {
-    let crossover = match sweep.gpu_lead() {
-        None => "not timed".to_owned(),
-        Some(Lead::Never) => {
-            let doubt = if sweep.is_cut_short { ", where the time ran out" } else { "" };
-            format!("not up to {}{doubt}", format_count(sweep.largest_compared().unwrap_or(0)))
-        }
-        Some(Lead::Always(_)) => "at every size".to_owned(),
-        Some(Lead::From(size)) => format!("from {}", rough_count(size)),
-        Some(Lead::Until(size)) => format!("below {}", rough_count(size)),
-    };
-    let live = Backend::ALL.map(|backend| match sweep.live_size(backend) {
-        Some((size, true)) => format!("{} or more", format_count(size as u64)),
-        Some((size, false)) => rough_count(size),
-        None => if sweep.of(backend).next().is_some() { "none" } else { "not timed" }.to_owned(),
-    });
-    let agreement = match sweep.agrees().zip(sweep.max_difference) {
-        Some((true, 0.0)) => "yes, exactly".to_owned(),
-        Some((agrees, difference)) => {
-            format!("{}, within {}", if agrees { "yes" } else { "NO" }, format_number(difference))
-        }
-        None => "not compared".to_owned(),
-    };
-    let cells = [title, &sweep.items, &crossover, &live[0], &live[1], &live[2], &agreement];
-    format!("<tr>{}</tr>\n", cells.map(|cell| format!("<td>{}</td>", escaped(cell))).concat())
 }
 
 impl Report {
@@ -77,82 +41,173 @@ impl Report {
         Self { format: FORMAT, machine, families }
     }
 
-    /// From the page, or from what `--json` printed.
+    /// Reads a report from its HTML page, or from what `--json` printed.
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display();
-        let text = text::decode(text::read_bytes(path, LARGEST_BYTES)?, &name.to_string(), "HTML or JSON")?;
-        let script = text.split_once(DATA_MARK).and_then(|(_, rest)| rest.split_once('>')?.1.split_once("</script"));
-        let (data, damaged) = (script.map_or(text.as_str(), |(data, _)| data), || {
-            format!("{name} is not a report that `tandem report` wrote, or it is damaged")
-        });
-        let Version { format } = serde_json::from_str(data).with_context(damaged)?;
+        let damaged = || format!("{name} is not a report that `tandem report` wrote, or it is damaged");
+        let text = text::decode(text::read_bytes(path, MAX_FILE_BYTES)?, &name.to_string(), "HTML or JSON")?;
+        let json = embedded_json(&text).unwrap_or(&text);
+
+        let FormatOnly { format } = serde_json::from_str(json).with_context(damaged)?;
         check_format(&name, "report", format, FORMAT)?;
-        let report: Self = serde_json::from_str(data).with_context(damaged)?;
+
+        let report: Self = serde_json::from_str(json).with_context(damaged)?;
         ensure!(report.families.iter().all(Sweep::is_valid), damaged());
         Ok(report)
     }
 
+    /// Says whether the GPU is worth using on this machine, and whether the backends' answers agree.
     pub fn verdict(&self) -> String {
-        let winning = |sweep: &&Sweep| {
-            matches!(sweep.gpu_lead(), Some(Lead::From(_) | Lead::Always(_))) && sweep.agrees() != Some(false)
-        };
-        let (wins, all) = (self.families.iter().filter(winning).count(), self.families.len());
-        let speed = match wins {
-            _ if self.machine.adapter.is_none() => "This machine has no GPU that Tandem can use.".to_owned(),
-            _ if self.machine.is_software => {
-                "This machine's only adapter is software that runs on the CPU, so there is no GPU to gain from."
-                    .to_owned()
-            }
-            0 => "The GPU is not worth it on this machine: it wins none of these kinds of work at their largest sizes."
-                .to_owned(),
-            _ => format!("The GPU is worth it for {wins} of {all} kinds of work, from the sizes below."),
-        };
-        let wrong: Vec<&str> = self
+        let speed = self.speed_verdict();
+        let disagreeing_scenes: Vec<&str> = self
             .families
             .iter()
             .filter(|sweep| sweep.agrees() == Some(false))
             .map(|sweep| sweep.scene.as_str())
             .collect();
-        match wrong.is_empty() {
-            true if self.families.iter().all(|sweep| sweep.agrees().is_some()) => {
-                format!("{speed} The backends' answers agree.")
-            }
-            true => speed,
-            false => format!("{speed} The answers differ in {}.", wrong.join(", ")),
+
+        if !disagreeing_scenes.is_empty() {
+            format!("{speed} The answers differ in {}.", disagreeing_scenes.join(", "))
+        } else if self.families.iter().all(|sweep| sweep.agrees().is_some()) {
+            format!("{speed} The backends' answers agree.")
+        } else {
+            speed
         }
     }
 
-    pub fn write(&self, path: &Path, against: Option<&Self>, older: Older) -> Result<Option<Kept>> {
-        let (mut rows, mut sections) = (String::new(), String::new());
-        for sweep in &self.families {
-            let other = against.and_then(|other| other.families.iter().find(|other| other.scene == sweep.scene));
-            rows += &summary_row(sweep, &sweep.title);
-            rows.extend(
-                other.map(|other| summary_row(other, "on the other machine").replace("<tr>", "<tr class=\"other\">")),
-            );
-            let (title, scene, verdict) = (escaped(&sweep.title), escaped(&sweep.scene), escaped(&sweep.verdict()));
-            let remark = other
-                .map(|other| format!("<p class=\"other\">On the other machine: {}</p>\n", escaped(&other.verdict())))
-                .unwrap_or_default();
-            sections += &format!(
-                "<section>\n<h2>{title} <code>{scene}</code></h2>\n<p>{verdict}</p>\n{remark}{}</section>\n",
-                chart::svg(sweep, other)
-            );
+    fn speed_verdict(&self) -> String {
+        if self.machine.adapter.is_none() {
+            return "This machine has no GPU that Tandem can use.".to_owned();
         }
-        let other = against
-            .map(|other| {
-                format!("<p class=\"other\">The other machine, drawn dashed. {}</p>", describe(&other.machine))
-            })
-            .unwrap_or_default();
-        let data = serde_json::to_string(self)?.replace('<', "\\u003c");
-        let parts = [escaped(&self.verdict()), describe(&self.machine), other, rows, sections, data];
-        // One pass, so that a mark within a part stays text.
-        let page: String = PAGE
-            .split("<!-- part -->")
-            .zip(parts.iter().map(String::as_str).chain([""]))
-            .flat_map(|(frame, part)| [frame, part])
-            .collect();
-        Draft::with(path, |out| Ok(out.write_all(page.as_bytes())?))?.commit(older)
+        if self.machine.is_software {
+            return "This machine's only adapter is software that runs on the CPU, so there is no GPU to gain from."
+                .to_owned();
+        }
+
+        let gpu_wins = |sweep: &&Sweep| {
+            matches!(sweep.gpu_lead(), Some(Lead::From(_) | Lead::Always(_))) && sweep.agrees() != Some(false)
+        };
+        let total = self.families.len();
+        match self.families.iter().filter(gpu_wins).count() {
+            0 => "The GPU is not worth it on this machine: it wins none of these kinds of work at their largest sizes."
+                .to_owned(),
+            wins => format!("The GPU is worth it for {wins} of {total} kinds of work, from the sizes below."),
+        }
+    }
+
+    /// Writes the HTML page. The figures of `against`, another machine's report, are shown beside this one's.
+    pub fn write(&self, path: &Path, against: Option<&Self>, if_exists: Older) -> Result<Option<Kept>> {
+        let page = self.to_html(against)?;
+        Draft::with(path, |out| Ok(out.write_all(page.as_bytes())?))?.commit(if_exists)
+    }
+
+    fn to_html(&self, against: Option<&Self>) -> Result<String> {
+        let mut rows = String::new();
+        let mut sections = String::new();
+        for sweep in &self.families {
+            let other = against.and_then(|report| report.families.iter().find(|other| other.scene == sweep.scene));
+            rows += &summary_row(sweep, &sweep.title);
+            if let Some(other) = other {
+                rows += &summary_row(other, "on the other machine").replace("<tr>", "<tr class=\"other\">");
+            }
+            sections += &section(sweep, other);
+        }
+
+        let other_machine = match against {
+            Some(report) => {
+                format!("<p class=\"other\">The other machine, drawn dashed. {}</p>", machine_html(&report.machine))
+            }
+            None => String::new(),
+        };
+        // With `<` escaped, no text in the figures can close their `<script>` element.
+        let json = serde_json::to_string(self)?.replace('<', "\\u003c");
+        let verdict = escape_markup(&self.verdict());
+        Ok(fill_template(&[verdict, machine_html(&self.machine), other_machine, rows, sections, json]))
+    }
+}
+
+/// The figures in a report's page, or `None` if `page` has no element for them.
+fn embedded_json(page: &str) -> Option<&str> {
+    let (_, after_id) = page.split_once(DATA_ELEMENT_ID)?;
+    let (_, after_tag) = after_id.split_once('>')?;
+    let (json, _) = after_tag.split_once("</script")?;
+    Some(json)
+}
+
+/// Replaces the template's placeholders with `parts`, in order. It takes one pass, so one within a part stays text.
+fn fill_template(parts: &[String]) -> String {
+    let mut page = String::new();
+    for (index, fixed_text) in TEMPLATE.split(PLACEHOLDER).enumerate() {
+        page += fixed_text;
+        if let Some(part) = parts.get(index) {
+            page += part;
+        }
+    }
+    page
+}
+
+fn machine_html(machine: &Hardware) -> String {
+    let gpu = match (&machine.adapter, &machine.driver) {
+        (Some(adapter), Some(driver)) => format!("{adapter}, driver {driver}"),
+        _ => "none".to_owned(),
+    };
+    let Hardware { cpu, threads, version, .. } = machine;
+    escape_markup(&format!("CPU: {cpu}, {threads} threads. GPU: {gpu}. Tandem {version}."))
+}
+
+/// The heading, the verdict and the chart of one sweep. `other` is the same scene on another machine.
+fn section(sweep: &Sweep, other: Option<&Sweep>) -> String {
+    let title = escape_markup(&sweep.title);
+    let scene = escape_markup(&sweep.scene);
+    let verdict = escape_markup(&sweep.verdict());
+    let other_verdict = match other {
+        Some(other) => format!("<p class=\"other\">On the other machine: {}</p>\n", escape_markup(&other.verdict())),
+        None => String::new(),
+    };
+    let chart = chart::svg(sweep, other);
+    format!("<section>\n<h2>{title} <code>{scene}</code></h2>\n<p>{verdict}</p>\n{other_verdict}{chart}</section>\n")
+}
+
+/// One sweep's row in the table at the top of the page.
+fn summary_row(sweep: &Sweep, title: &str) -> String {
+    let [serial, parallel, gpu] = Backend::ALL.map(|backend| live_size_cell(sweep, backend));
+    let cells = [title, &sweep.items, &crossover_cell(sweep), &serial, &parallel, &gpu, &agreement_cell(sweep)];
+    format!("<tr>{}</tr>\n", cells.map(|cell| format!("<td>{}</td>", escape_markup(cell))).concat())
+}
+
+/// Says at which sizes the GPU wins.
+fn crossover_cell(sweep: &Sweep) -> String {
+    match sweep.gpu_lead() {
+        None => "not timed".to_owned(),
+        Some(Lead::Never) => {
+            let caveat = if sweep.is_cut_short { ", where the time ran out" } else { "" };
+            format!("not up to {}{caveat}", format_count(sweep.max_compared_size().unwrap_or(0)))
+        }
+        Some(Lead::Always(_)) => "at every size".to_owned(),
+        Some(Lead::From(size)) => format!("from {}", rough_count(size)),
+        Some(Lead::Until(size)) => format!("below {}", rough_count(size)),
+    }
+}
+
+/// Says up to which size `backend` keeps the scene's pace.
+fn live_size_cell(sweep: &Sweep, backend: Backend) -> String {
+    match sweep.max_live_size(backend) {
+        Some(live) if live.is_lower_bound => format!("{} or more", format_count(live.size as u64)),
+        Some(live) => rough_count(live.size),
+        None if sweep.of(backend).next().is_some() => "none".to_owned(),
+        None => "not timed".to_owned(),
+    }
+}
+
+/// Says whether the backends' answers agree, and how closely.
+fn agreement_cell(sweep: &Sweep) -> String {
+    match sweep.max_difference {
+        None => "not compared".to_owned(),
+        Some(0.0) => "yes, exactly".to_owned(),
+        Some(difference) => {
+            let answer = if sweep.agrees() == Some(true) { "yes" } else { "NO" };
+            format!("{answer}, within {}", format_number(difference))
+        }
     }
 }
 
@@ -182,7 +237,8 @@ mod tests {
 
     #[test]
     fn text_stays_text_and_the_page_gives_its_figures_back() {
-        let (file, text) = (tempfile::NamedTempFile::new().unwrap(), "</script><b id=\"tandem-report\">&<!-- part -->");
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let text = "</script><b id=\"tandem-report\">&<!-- part -->";
         report(text).write(file.path(), Some(&report(text)), Older::Replace).unwrap();
         assert!(!std::fs::read_to_string(&file).unwrap().contains("<b id"));
         assert_eq!(
@@ -195,10 +251,11 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn a_mangled_report_is_refused_by_name_or_can_be_drawn(place: prop::sample::Index, typed in "[-0-9e\",]{0,3}") {
-            let (file, mut text) = (tempfile::NamedTempFile::new().unwrap(), serde_json::to_string(&report("a")).unwrap());
-            let place = place.index(text.len());
-            text.replace_range(place..=place, &typed);
+        fn a_mangled_report_is_refused_by_name_or_can_be_drawn(position: prop::sample::Index, typed in "[-0-9e\",]{0,3}") {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            let mut text = serde_json::to_string(&report("a")).unwrap();
+            let position = position.index(text.len());
+            text.replace_range(position..=position, &typed);
             std::fs::write(&file, text).unwrap();
             match Report::read(file.path()) {
                 Ok(other) => prop_assert!(report("b").write(file.path(), Some(&other), Older::Replace).is_ok()),

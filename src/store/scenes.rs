@@ -1,66 +1,69 @@
 //! Finding the scene that a name or a file stands for, and saving one.
 
-use std::io::Write;
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::atomic::{folder_of, write_whole};
-use crate::formats::text;
-use crate::model::{Scene, Simulation, SimulationInfo, built_in_names, usage};
+use super::atomic::write_atomically;
+use super::paths::{folder_of, lowercase_extension};
+use super::toml_file::{read_toml, write_toml};
+use super::tour_header::is_tour;
+use crate::model::{Scene, Simulation, built_in_names, usage};
 
-/// Room for hours of strokes.
-const MAX_SCENE_BYTES: u64 = 64 << 20;
-
-pub(super) fn read_toml(path: &Path) -> Result<String> {
-    text::decode(text::read_bytes(path, MAX_SCENE_BYTES)?, &path.display().to_string(), "TOML")
-}
-
-/// Refuses a text that [`read_toml`] would not read again.
-pub(super) fn write_toml(out: &mut dyn Write, text: &str) -> Result<()> {
-    ensure!(
-        text.len() as u64 <= MAX_SCENE_BYTES,
-        "its strokes take over {} MiB; save a checkpoint instead",
-        MAX_SCENE_BYTES >> 20
-    );
-    Ok(out.write_all(text.as_bytes())?)
-}
-
+/// Saves `scene` as TOML. Its input files are named relative to the folder of `path`.
 pub fn save_scene(path: &Path, scene: &Scene) -> Result<()> {
-    write_whole(path, |out| write_toml(out, &scene.to_toml(folder_of(path))?))
+    write_atomically(path, |out| write_toml(out, &scene.to_toml(folder_of(path))?))
 }
 
-/// `what` is a built-in scene's name, a scene file, or an input file.
-/// That opens in the scene named after the simulation that recognises it, or else the first that is made from such a file.
-pub fn find_scene(what: &Path, simulations: &[&'static dyn Simulation]) -> Result<Scene> {
-    let name = what.to_string_lossy();
-    let extension = what.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    if super::tour::is_tour(what) {
+/// The scene for `source`, which is a built-in scene's name, a scene file, or an input file such as a mesh.
+///
+/// An input file opens in the built-in scene that is named after the simulation which takes it.
+pub fn find_scene(source: &Path, simulations: &[&'static dyn Simulation]) -> Result<Scene> {
+    let name = source.to_string_lossy();
+    let extension = lowercase_extension(source);
+
+    if is_tour(source) {
         return Err(usage(format!("{name} is a tour; present it with `tandem --tour {name}`")));
     }
     if extension == "toml" {
-        return Scene::from_toml(&read_toml(what)?, what, simulations);
+        return Scene::from_toml(&read_toml(source)?, source, simulations);
     }
-    if extension.is_empty() && !what.is_file() || built_in_names().contains(&name.as_ref()) {
+    if (extension.is_empty() && !source.is_file()) || built_in_names().contains(&name.as_ref()) {
         return Scene::built_in(&name, simulations);
     }
-    let takes_it = |info: &&SimulationInfo| info.input_sets_size && info.input_extensions.contains(&extension.as_str());
-    let recognising =
-        simulations.iter().find(|simulation| simulation.recognises(what)).map(|simulation| simulation.info());
-    if let Some(info) = recognising.or_else(|| simulations.iter().map(|simulation| simulation.info()).find(takes_it)) {
-        let mut scene = Scene::built_in(info.name, simulations)?;
-        scene.set_input(what)?;
-        return Ok(scene);
+
+    let Some(simulation) = simulation_for_input(source, simulations) else {
+        return Err(usage(format!(
+            "cannot open {name}: Tandem opens {} files, .toml scenes and .tandem checkpoints",
+            list_input_extensions(simulations)
+        )));
+    };
+    let mut scene = Scene::built_in(simulation.info().name, simulations)?;
+    scene.set_input(source)?;
+    Ok(scene)
+}
+
+/// The simulation that recognises the file `input`, or else the first that is built from files with its extension.
+fn simulation_for_input(input: &Path, simulations: &[&'static dyn Simulation]) -> Option<&'static dyn Simulation> {
+    if let Some(&simulation) = simulations.iter().find(|simulation| simulation.recognises(input)) {
+        return Some(simulation);
     }
-    let inputs: std::collections::BTreeSet<_> = simulations
+    let extension = lowercase_extension(input);
+    simulations.iter().copied().find(|simulation| {
+        let info = simulation.info();
+        info.input_sets_size && info.input_extensions.contains(&extension.as_str())
+    })
+}
+
+/// Every extension that a simulation takes, sorted, as in `.csv, .obj`.
+fn list_input_extensions(simulations: &[&'static dyn Simulation]) -> String {
+    let extensions: BTreeSet<String> = simulations
         .iter()
         .flat_map(|simulation| simulation.info().input_extensions)
-        .map(|known| format!(".{known}"))
+        .map(|extension| format!(".{extension}"))
         .collect();
-    Err(usage(format!(
-        "cannot open {name}: Tandem opens {} files, .toml scenes and .tandem checkpoints",
-        Vec::from_iter(inputs).join(", ")
-    )))
+    Vec::from_iter(extensions).join(", ")
 }
 
 #[cfg(test)]
@@ -73,7 +76,7 @@ mod tests {
     use crate::select::{Backend, Policy, Rule};
     use crate::sims::SIMULATIONS;
 
-    const KEPT_TIMELINES: [&str; 2] = [
+    const FORMAT_1_TIMELINES: [&str; 2] = [
         include_str!("../../tests/data/formats/painted-1.toml"),
         include_str!("../../tests/data/formats/pushed-1.toml"),
     ];
@@ -81,9 +84,9 @@ mod tests {
     /// What may be typed over one character of a file.
     const TYPO: &str = "[-0-9a-z.=\"\\[\\n ]{0,3}";
 
-    fn mangled(text: &str, place: prop::sample::Index, typed: &str) -> String {
-        let place = place.index(text.len());
-        [&text[..place], typed, &text[place + 1..]].concat()
+    fn mangled(text: &str, position: prop::sample::Index, typed: &str) -> String {
+        let position = position.index(text.len());
+        [&text[..position], typed, &text[position + 1..]].concat()
     }
 
     fn parse(text: &str) -> Result<Scene> {
@@ -105,8 +108,8 @@ mod tests {
     }
 
     #[test]
-    fn the_kept_timelines_open_whole_and_every_tool_keeps_its_key() {
-        let steps = KEPT_TIMELINES
+    fn format_1_timelines_load_completely_and_every_tool_keeps_its_key() {
+        let steps = FORMAT_1_TIMELINES
             .map(|text| Vec::from_iter(parse(text).unwrap().timeline.all().iter().map(|timed| timed.step)));
         assert_eq!(steps, [vec![0, 0, 40], vec![10, 25]]);
         let tools =
@@ -173,9 +176,9 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn a_mangled_timeline_is_refused_by_name_or_survives_being_written(place: prop::sample::Index, typed in TYPO) {
-            for kept in KEPT_TIMELINES {
-                match parse(&mangled(kept, place, &typed)) {
+        fn a_mangled_timeline_is_refused_by_name_or_survives_being_written(position: prop::sample::Index, typed in TYPO) {
+            for text in FORMAT_1_TIMELINES {
+                match parse(&mangled(text, position, &typed)) {
                     Ok(scene) => {
                         let again = parse(&scene.to_toml(".".as_ref()).unwrap()).unwrap();
                         prop_assert_eq!(again.timeline.all(), scene.timeline.all());
@@ -186,9 +189,9 @@ mod tests {
         }
 
         #[test]
-        fn a_mangled_scene_is_refused_by_name_or_can_be_written_again(place: prop::sample::Index, typed in TYPO) {
+        fn a_mangled_scene_is_refused_by_name_or_can_be_written_again(position: prop::sample::Index, typed in TYPO) {
             let text = Scene::built_in("dam-break", SIMULATIONS).unwrap().to_toml(".".as_ref()).unwrap();
-            match parse(&mangled(&text, place, &typed)) {
+            match parse(&mangled(&text, position, &typed)) {
                 Ok(scene) => prop_assert!(parse(&scene.to_toml(".".as_ref()).unwrap()).is_ok()),
                 Err(error) => prop_assert!(error.to_string().starts_with("mine.toml")),
             }

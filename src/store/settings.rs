@@ -1,4 +1,7 @@
 //! What the window remembers from one start to the next.
+//!
+//! Several windows may be open at once, so saving is a three-way merge: only the keys that this window has changed are
+//! written over what the file holds by then.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -6,22 +9,21 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::atomic::create_folder;
+use super::atomic::write_atomically;
 use super::lock::FolderLock;
-use super::scenes::read_toml;
-use super::write_whole;
-use crate::model::check_format;
-use crate::model::{Appearance, config_folder, set_threshold};
+use super::paths::create_folder;
+use super::toml_file::read_toml;
+use crate::model::{Appearance, check_format, config_folder, set_threshold};
 use crate::select::{Rule, Thresholds};
 
 const FORMAT: u32 = 1;
-const MOST_RECENT_FILES: usize = 8;
+const MAX_RECENT_FILES: usize = 8;
 
 /// Where the window was, in logical pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Placement {
     pub size: [u32; 2],
-    /// Wayland does not tell.
+    /// `None` on Wayland, which does not report a window's position.
     pub position: Option<[i32; 2]>,
     pub is_maximised: bool,
 }
@@ -30,39 +32,50 @@ pub struct Placement {
 #[serde(default)]
 pub struct Settings {
     format: u32,
-    /// The latest first.
+    /// Recently opened files, the latest first.
     pub recent_files: Vec<PathBuf>,
     pub window: Option<Placement>,
     pub panels: Appearance,
-    /// Those that are not at their defaults.
+    /// The thresholds that differ from their defaults, by key.
     rules: BTreeMap<String, f64>,
 }
 
+/// Only the format, which is read first so that a newer file is not reported as damaged.
 #[derive(Deserialize)]
-struct Version {
+struct FormatOnly {
     format: u32,
 }
 
-/// Changes `table` in each key in which `after` differs from `before`.
+/// Makes the same removals and changes in `table` that turned `before` into `after`, also within nested tables.
 fn apply_changes(table: &mut toml::Table, before: &toml::Table, after: &toml::Table) {
     table.retain(|key, _| after.contains_key(key) || !before.contains_key(key));
-    for (key, value) in after.iter().filter(|(key, value)| before.get(*key) != Some(value)) {
+
+    for (key, value) in after {
+        if before.get(key) == Some(value) {
+            continue;
+        }
         match (table.get_mut(key), before.get(key), value) {
             (Some(toml::Value::Table(inner)), Some(toml::Value::Table(old)), toml::Value::Table(new)) => {
                 apply_changes(inner, old, new);
             }
-            _ => drop(table.insert(key.clone(), value.clone())),
+            _ => {
+                table.insert(key.clone(), value.clone());
+            }
         }
     }
 }
 
 /// The files that have been put at the head of a list of recent ones, to turn `before` into `after`.
-fn newly_noted<'a>(before: &[PathBuf], after: &'a [PathBuf]) -> &'a [PathBuf] {
-    let explains_the_change = |count: &usize| {
-        let (noted, rest) = after.split_at(*count);
-        before.iter().filter(|file| !noted.contains(file)).take(rest.len()).eq(rest)
-    };
-    &after[..(0..after.len()).find(explains_the_change).unwrap_or(after.len())]
+fn newly_added<'a>(before: &[PathBuf], after: &'a [PathBuf]) -> &'a [PathBuf] {
+    // Find the shortest head for which the rest of `after` is what remains of `before`.
+    for count in 0..after.len() {
+        let (added, rest) = after.split_at(count);
+        let remaining = before.iter().filter(|file| !added.contains(file));
+        if remaining.take(rest.len()).eq(rest) {
+            return added;
+        }
+    }
+    after
 }
 
 impl Settings {
@@ -70,7 +83,7 @@ impl Settings {
         Some(config_folder()?.join("settings.toml"))
     }
 
-    /// The defaults if there is no file yet.
+    /// Reads the settings, or returns the defaults if there is no file yet.
     pub fn load(path: &Path) -> Result<Self> {
         if path.exists() { Self::parse(&read_toml(path)?, path) } else { Ok(Self::default()) }
     }
@@ -78,8 +91,10 @@ impl Settings {
     fn parse(text: &str, path: &Path) -> Result<Self> {
         let name = path.display();
         let damaged = |cause: &str| anyhow!("{name} is damaged ({cause}); mend it or delete it");
-        let Version { format } = toml::from_str(text).map_err(|error| damaged(error.message()))?;
+
+        let FormatOnly { format } = toml::from_str(text).map_err(|error| damaged(error.message()))?;
         check_format(&name, "settings", format, FORMAT)?;
+
         let settings: Self = toml::from_str(text).map_err(|error| damaged(error.message()))?;
         settings.thresholds().map_err(|error| damaged(&error.to_string()))?;
         ensure!(
@@ -93,49 +108,55 @@ impl Settings {
     pub fn save_changes(&self, before: &Self, path: &Path) -> Result<()> {
         let folder = path.parent().unwrap_or(path);
         create_folder(folder)?;
-        let _lock = FolderLock::wait_for(folder);
+        let _lock = FolderLock::lock(folder);
         let on_disk = Self::load(path)?;
 
         let mut table = toml::Table::try_from(&on_disk)?;
         apply_changes(&mut table, &toml::Table::try_from(before)?, &toml::Table::try_from(self)?);
         let mut merged = Self { format: FORMAT, recent_files: on_disk.recent_files, ..table.try_into()? };
-        for file in newly_noted(&before.recent_files, &self.recent_files).iter().rev() {
-            merged.put_first(file.clone());
+        for file in newly_added(&before.recent_files, &self.recent_files).iter().rev() {
+            merged.move_to_front(file.clone());
         }
-        write_whole(path, |out| Ok(out.write_all(toml::to_string(&merged)?.as_bytes())?))
+
+        write_atomically(path, |out| Ok(out.write_all(toml::to_string(&merged)?.as_bytes())?))
     }
 
+    /// The default thresholds with the saved ones applied. Fails for an unknown key or an invalid value.
     pub fn thresholds(&self) -> Result<Thresholds> {
         let mut thresholds = Thresholds::default();
-        self.rules
-            .iter()
-            .try_for_each(|(key, value)| set_threshold(&mut thresholds, key, &value.to_string()).map(drop))?;
+        for (key, value) in &self.rules {
+            set_threshold(&mut thresholds, key, &value.to_string())?;
+        }
         Ok(thresholds)
     }
 
-    /// Keeps what the user has just changed, but not what a flag or a scene file had set.
+    /// Records only the thresholds that differ between `before` and `after`, so that those which a flag or a scene
+    /// file had set are not saved.
     pub fn edit_thresholds(&mut self, before: Thresholds, after: Thresholds) {
         for rule in Rule::ALL.into_iter().filter(|&rule| before[rule] != after[rule]) {
             let spec = rule.spec();
-            self.rules.insert(spec.key.to_owned(), after[rule]);
-            self.rules.retain(|key, value| key != spec.key || *value != spec.default);
+            if after[rule] == spec.default {
+                self.rules.remove(spec.key);
+            } else {
+                self.rules.insert(spec.key.to_owned(), after[rule]);
+            }
         }
     }
 
-    /// TOML cannot hold a name that is not Unicode.
+    /// Puts `path` first among the recent files, unless it has no extension or is not Unicode, which TOML cannot hold.
     pub fn note_file(&mut self, path: &Path) {
-        let Some(path) =
-            std::path::absolute(path).ok().filter(|path| path.to_str().is_some() && path.extension().is_some())
-        else {
-            return;
-        };
-        self.put_first(path);
+        if let Ok(path) = std::path::absolute(path)
+            && path.to_str().is_some()
+            && path.extension().is_some()
+        {
+            self.move_to_front(path);
+        }
     }
 
-    fn put_first(&mut self, path: PathBuf) {
+    fn move_to_front(&mut self, path: PathBuf) {
         self.recent_files.retain(|known| *known != path);
         self.recent_files.insert(0, path);
-        self.recent_files.truncate(MOST_RECENT_FILES);
+        self.recent_files.truncate(MAX_RECENT_FILES);
     }
 }
 
@@ -146,11 +167,11 @@ mod tests {
 
     use super::*;
 
-    const KEPT: &str = include_str!("../../tests/data/formats/settings-1.toml");
+    const FORMAT_1_SETTINGS: &str = include_str!("../../tests/data/formats/settings-1.toml");
 
     #[test]
-    fn the_kept_settings_open_whole_and_newer_ones_are_refused() {
-        let settings = Settings::parse(KEPT, Path::new("s.toml")).unwrap();
+    fn format_1_settings_load_completely_and_newer_ones_are_refused() {
+        let settings = Settings::parse(FORMAT_1_SETTINGS, Path::new("s.toml")).unwrap();
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("settings.toml");
         assert_eq!(
@@ -172,10 +193,11 @@ mod tests {
     fn two_windows_keep_each_others_changes() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("settings.toml");
-        std::fs::write(&path, KEPT).unwrap();
+        std::fs::write(&path, FORMAT_1_SETTINGS).unwrap();
         let start = Settings::load(&path).unwrap();
         let with_rule = |rule: Rule, value: f64| {
-            let (mut settings, mut thresholds) = (start.clone(), start.thresholds().unwrap());
+            let mut settings = start.clone();
+            let mut thresholds = start.thresholds().unwrap();
             thresholds[rule] = value;
             settings.edit_thresholds(start.thresholds().unwrap(), thresholds);
             settings
@@ -198,7 +220,7 @@ mod tests {
     }
 
     #[test]
-    fn the_released_settings_open_whole() {
+    fn the_released_settings_load_completely() {
         let text = include_str!("../../tests/data/released/settings.toml");
         let panels = Settings::parse(text, Path::new("s.toml")).unwrap().panels;
         assert_eq!((panels.is_light, panels.plots_height), (true, Some(184)));
@@ -208,9 +230,10 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn mangled_settings_are_refused_by_name_or_usable(place: prop::sample::Index, typed in "[-0-9a-z.=\"\\[\\n ]{0,3}") {
-            let (mut text, place) = (KEPT.to_owned(), place.index(KEPT.len()));
-            text.replace_range(place..=place, &typed);
+        fn mangled_settings_are_refused_by_name_or_usable(position: prop::sample::Index, typed in "[-0-9a-z.=\"\\[\\n ]{0,3}") {
+            let mut text = FORMAT_1_SETTINGS.to_owned();
+            let position = position.index(text.len());
+            text.replace_range(position..=position, &typed);
             match Settings::parse(&text, Path::new("s.toml")) {
                 Ok(settings) => prop_assert!(settings.thresholds().is_ok()),
                 Err(error) => prop_assert!(error.to_string().starts_with("s.toml")),

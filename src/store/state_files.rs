@@ -12,13 +12,17 @@ const VTU_FILE: &str = "state.vtu";
 const PLY_FILE: &str = "state.ply";
 
 /// The names that [`stage_state`] writes. Only a mesh or a point cloud has a PLY file.
-pub(super) fn state_file_names(description: &RunDescription) -> impl Iterator<Item = &'static str> {
-    [STATE_TABLE_FILE, VTU_FILE].into_iter().chain(description.mesh.file_elements.map(|_| PLY_FILE))
+pub(super) fn state_file_names(description: &RunDescription) -> Vec<&'static str> {
+    let mut names = vec![STATE_TABLE_FILE, VTU_FILE];
+    if description.mesh.file_elements.is_some() {
+        names.push(PLY_FILE);
+    }
+    names
 }
 
-/// Writes the state of `run` into `folder`. `colour_of` is given an element's value of each field.
+/// Stages the state of `run` in `folder`. `colour_of` is given an element's value of each field.
 ///
-/// The CSV lists a file's own vertices. The surfaces also need those that refining has added.
+/// The CSV lists only the vertices of the input file. The VTU and PLY also have those that refinement added.
 pub(super) fn stage_state(
     folder: &mut ResultsFolder,
     setup: &dyn Setup,
@@ -36,11 +40,12 @@ pub(super) fn stage_state(
         description.fields.iter().zip(&values).map(|(field, values)| (field.name, values.as_slice())).collect();
 
     if description.mesh.file_elements.is_some() {
-        let colours = colours(&values, count, colour_of);
+        let colours = element_colours(&values, count, colour_of);
         folder.stage(PLY_FILE, |mut out| {
             Ok(ply::write(&mut out, &positions, &colours, &description.mesh.triangles, &fields)?)
         })?;
     }
+
     let vector_fields = description.fields.iter().filter(|field| field.kind == FieldKind::Vector);
     let vectors: Vec<(&str, Vec<Vec3>)> = vector_fields.map(|field| field.name).zip(vectors).collect();
     folder.stage(VTU_FILE, |mut out| {
@@ -49,7 +54,7 @@ pub(super) fn stage_state(
 }
 
 /// The colour of each of `count` elements, from its values in `fields`.
-fn colours(fields: &[Vec<f32>], count: usize, colour_of: &dyn Fn(&[f32]) -> [u8; 3]) -> Vec<[u8; 3]> {
+fn element_colours(fields: &[Vec<f32>], count: usize, colour_of: &dyn Fn(&[f32]) -> [u8; 3]) -> Vec<[u8; 3]> {
     let mut values = Vec::new();
     let colour = |element: usize| {
         values.clear();

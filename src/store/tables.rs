@@ -1,10 +1,11 @@
-//! Writing CSV.
+//! Writing CSV. Large tables are formatted in parallel, a chunk of rows at a time, and written in order.
 
 use std::borrow::Cow;
 use std::io::Write;
 
 use anyhow::Result;
 use rayon::prelude::*;
+use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
 use crate::model::{Column, ColumnData, Table};
@@ -26,18 +27,22 @@ pub fn write_table<'a>(
 ) -> Result<()> {
     let mut table = writer(out);
     table.write_record(header)?;
-    rows.into_iter().try_for_each(|row| table.serialize(row))?;
+    for row in rows {
+        table.serialize(row)?;
+    }
     Ok(table.flush()?)
 }
 
 /// The CSV text of some rows, with no header.
 pub(super) fn csv_rows(rows: impl IntoIterator<Item = impl Serialize>) -> Result<Vec<u8>> {
     let mut table = writer(Vec::new());
-    rows.into_iter().try_for_each(|row| table.serialize(row))?;
+    for row in rows {
+        table.serialize(row)?;
+    }
     Ok(table.into_inner()?)
 }
 
-/// Writes a table of results as CSV. Its rows are made and formatted in chunks, on the threads of the present pool.
+/// Writes a table of results as CSV. Its rows are made and formatted in chunks, on the threads of the current pool.
 pub(super) fn write_csv(out: &mut dyn Write, table: &Table) -> Result<()> {
     let headings: Vec<String> = table.read(0..0).into_iter().map(|column| column.name).collect();
     out.write_all(&csv_rows([&headings])?)?;
@@ -48,8 +53,9 @@ pub(super) fn write_csv(out: &mut dyn Write, table: &Table) -> Result<()> {
         let columns = table.read(rows.clone());
         csv_rows((0..rows.len()).map(|index| Row { columns: &columns, index }))
     };
-    let first_rows: Vec<usize> = (0..table.row_count).step_by(chunk_rows).collect();
-    for group in first_rows.chunks(CHUNKS_PER_THREAD * rayon::current_num_threads()) {
+
+    let chunk_starts: Vec<usize> = (0..table.row_count).step_by(chunk_rows).collect();
+    for group in chunk_starts.chunks(CHUNKS_PER_THREAD * rayon::current_num_threads()) {
         for text in group.par_iter().map(format_chunk).collect::<Result<Vec<_>>>()? {
             out.write_all(&text)?;
         }
@@ -65,8 +71,6 @@ struct Row<'a> {
 
 impl Serialize for Row<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        use serde::ser::SerializeSeq;
-
         let mut row = serializer.serialize_seq(Some(self.columns.len()))?;
         for column in self.columns {
             match &column.data {
@@ -74,7 +78,7 @@ impl Serialize for Row<'_> {
                 ColumnData::F64(values) => row.serialize_element(&values[self.index]),
                 ColumnData::OptionalF64(values) => row.serialize_element(&values[self.index]),
                 ColumnData::Integer(values) => row.serialize_element(&values[self.index]),
-                ColumnData::Text(values) => row.serialize_element(&guarded_text(&values[self.index])),
+                ColumnData::Text(values) => row.serialize_element(&escape_formula(&values[self.index])),
             }?;
         }
         row.end()
@@ -82,7 +86,7 @@ impl Serialize for Row<'_> {
 }
 
 /// `text`, with an apostrophe before it if a spreadsheet would otherwise run it as a formula.
-fn guarded_text(text: &str) -> Cow<'_, str> {
+fn escape_formula(text: &str) -> Cow<'_, str> {
     let is_formula = text.starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
     if is_formula { format!("'{text}").into() } else { text.into() }
 }

@@ -2,27 +2,25 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 
-use super::atomic::folder_of;
-use super::scenes::{read_toml, write_toml};
-use super::{find_scene, write_whole};
-use crate::model::check_format;
-use crate::model::{Scene, Simulation, Stop, Tour, check_memory};
+use super::atomic::write_atomically;
+use super::paths::folder_of;
+use super::scenes::find_scene;
+use super::toml_file::{read_toml, write_toml};
+use super::tour_header::TourHeader;
+pub use super::tour_header::is_tour;
+use crate::model::{Scene, Simulation, Stop, Tour, check_format, check_memory};
 
 const FORMAT: u32 = 1;
-const LONGEST_STOP: f64 = 86_400.0;
-
-#[derive(Deserialize)]
-struct Version {
-    format: Option<u32>,
-    stop: Option<toml::Value>,
-}
+/// One day.
+const MAX_STOP_SECONDS: f64 = 86_400.0;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct TourFile {
+    /// Declared only so that the key is accepted. [`TourHeader`] reads it.
     #[serde(rename = "format")]
     _format: Option<u32>,
     #[serde(rename = "loop", default)]
@@ -31,6 +29,7 @@ struct TourFile {
     stop: Vec<toml::Spanned<toml::Table>>,
 }
 
+/// The keys of one `[[stop]]`.
 #[derive(Deserialize)]
 struct StopKeys {
     scene: Option<String>,
@@ -39,97 +38,120 @@ struct StopKeys {
     seconds: Option<f64>,
     #[serde(default)]
     compare: bool,
+    /// Every other key, which is read as a key of a scene file.
     #[serde(flatten)]
-    of_the_scene: toml::Table,
+    scene_keys: toml::Table,
 }
 
-/// Whether it is a TOML file with stops.
-pub fn is_tour(path: &Path) -> bool {
-    let is_toml = super::has_extension(path, "toml");
-    is_toml && read_toml(path).is_ok_and(|text| toml::from_str(&text).is_ok_and(|file: Version| file.stop.is_some()))
-}
-
+/// Reads a tour and checks every stop, so that a mistake shows before the talk begins.
 pub fn read(path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Tour> {
     parse(&read_toml(path)?, path, simulations)
 }
 
 fn parse(text: &str, path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Tour> {
-    let place = |offset: usize| {
-        format!("{}, line {}", path.display(), 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count())
+    let location = |offset: usize| format!("{}, line {}", path.display(), line_number(text, offset));
+    let with_location = |error: toml::de::Error| {
+        let offset = error.span().map_or(0, |span| span.start);
+        anyhow!("{}: {}", location(offset), error.message())
     };
-    let blame =
-        |error: toml::de::Error| anyhow!("{}: {}", place(error.span().map_or(0, |span| span.start)), error.message());
-    check_format(
-        path.display(),
-        "tour",
-        toml::from_str::<Version>(text).map_err(blame)?.format.unwrap_or(FORMAT),
-        FORMAT,
-    )?;
-    let file: TourFile = toml::from_str(text).map_err(blame)?;
+
+    let header: TourHeader = toml::from_str(text).map_err(with_location)?;
+    check_format(path.display(), "tour", header.format.unwrap_or(FORMAT), FORMAT)?;
+    let file: TourFile = toml::from_str(text).map_err(with_location)?;
     ensure!(!file.stop.is_empty(), "{} has no [[stop]], so it is not a tour", path.display());
-    let stop = |(keys, number): (toml::Spanned<toml::Table>, u32)| {
-        let start = keys.span().start;
-        parse_stop(keys.into_inner(), path, simulations)
-            .map_err(|error| anyhow!("{}, stop {number}: {error:#}", place(start)))
-    };
-    Ok(Tour { stops: file.stop.into_iter().zip(1..).map(stop).collect::<Result<_>>()?, loops: file.loops })
+
+    let mut stops = Vec::new();
+    for (index, keys) in file.stop.into_iter().enumerate() {
+        let offset = keys.span().start;
+        let stop = parse_stop(keys.into_inner(), path, simulations)
+            .map_err(|error| anyhow!("{}, stop {}: {error:#}", location(offset), index + 1))?;
+        stops.push(stop);
+    }
+    Ok(Tour { stops, loops: file.loops })
 }
 
-fn parse_stop(keys: toml::Table, path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Stop> {
+/// The line, counted from 1, that holds the byte at `offset`.
+fn line_number(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
+}
+
+fn parse_stop(keys: toml::Table, tour_path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Stop> {
     let keys: StopKeys =
         keys.try_into().map_err(|error: toml::de::Error| anyhow!("{}", error.to_string().trim().replace('\n', " ")))?;
     let seconds = keys.seconds.unwrap_or(Stop::USUAL_SECONDS);
-    ensure!(seconds > 0.0 && seconds <= LONGEST_STOP, "seconds must be above 0, and at most {LONGEST_STOP}");
+    ensure!(seconds > 0.0 && seconds <= MAX_STOP_SECONDS, "seconds must be above 0, and at most {MAX_STOP_SECONDS}");
     ensure!(
-        keys.scene.is_some() || keys.of_the_scene.contains_key("simulation"),
+        keys.scene.is_some() || keys.scene_keys.contains_key("simulation"),
         "it needs a scene, such as scene = \"heat\""
     );
-    let find = |what: &str| match Path::new(what).extension() {
-        Some(_) => find_scene(&path.parent().unwrap_or(path).join(what), simulations),
-        None => Scene::built_in(what, simulations),
+
+    let base = match &keys.scene {
+        Some(name) => Some(find_base_scene(name, tour_path, simulations)?),
+        None => None,
     };
-    let base = keys.scene.as_deref().map(find).transpose()?;
-    let scene = Scene::from_keys(base.as_ref(), keys.of_the_scene, path, simulations)?;
-    if let Some(input) = scene.input.as_ref().filter(|input| !input.is_file()) {
-        bail!("{}: file not found; check the path", input.display());
+    let scene = Scene::from_keys(base.as_ref(), keys.scene_keys, tour_path, simulations)?;
+    if let Some(input) = &scene.input {
+        ensure!(input.is_file(), "{}: file not found; check the path", input.display());
     }
     check_memory(&scene)?;
     Ok(Stop { scene, caption: keys.caption, seconds, compares: keys.compare })
 }
 
-/// The keys in which `own` differs from `base`.
-fn changes(mut own: toml::Table, base: &toml::Table) -> toml::Table {
-    own.retain(|key, value| {
-        if let ("params", toml::Value::Table(params), Some(toml::Value::Table(usual))) =
-            (key, &mut *value, base.get(key))
+/// The scene that a stop names: a file beside the tour if `name` has an extension, and otherwise a built-in scene.
+fn find_base_scene(name: &str, tour_path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Scene> {
+    if Path::new(name).extension().is_some() {
+        find_scene(&tour_path.parent().unwrap_or(tour_path).join(name), simulations)
+    } else {
+        Scene::built_in(name, simulations)
+    }
+}
+
+/// Adds a stop to a tour's file, or starts the file, and returns the whole tour. The existing text stays as typed.
+pub fn append(path: &Path, stop: &Stop, simulations: &[&'static dyn Simulation]) -> Result<Tour> {
+    let keys = stop_to_table(stop, folder_of(path), simulations)?;
+    let addition = toml::Table::from_iter([("stop".to_owned(), vec![keys].into())]);
+    let existing = if path.exists() { read_toml(path)? } else { format!("format = {FORMAT}\n") };
+    let text = format!("{}\n\n{addition}", existing.trim_end());
+
+    let tour = parse(&text, path, simulations).context("the view was not added")?;
+    write_atomically(path, |out| write_toml(out, &text))?;
+    Ok(tour)
+}
+
+/// The keys of a stop in a tour in `folder`. If it can, it names a built-in scene and lists only what differs.
+fn stop_to_table(stop: &Stop, folder: &Path, simulations: &[&'static dyn Simulation]) -> Result<toml::Table> {
+    let mut keys = stop.scene.to_table(folder)?;
+    let name = stop.scene.name.as_str();
+    if let Ok(built_in) = Scene::built_in(name, simulations)
+        && let Ok(base) = built_in.to_table(folder)
+        && can_be_based_on(&keys, &base)
+    {
+        remove_unchanged(&mut keys, &base);
+        keys.insert("scene".to_owned(), name.into());
+    }
+    keys.insert("caption".to_owned(), stop.caption.as_str().into());
+    keys.insert("seconds".to_owned(), stop.seconds.into());
+    Ok(keys)
+}
+
+/// Whether the scene `keys` can be written as changes to `base`. A stop can change a key, but cannot take one away.
+fn can_be_based_on(keys: &toml::Table, base: &toml::Table) -> bool {
+    let may_be_missing = |key: &str| key == "until" || key == "steps";
+    base.keys().all(|key| keys.contains_key(key) || may_be_missing(key)) && base["simulation"] == keys["simulation"]
+}
+
+/// Removes the keys, and the parameters, that have the same value in `base`. The key `size` always stays.
+fn remove_unchanged(keys: &mut toml::Table, base: &toml::Table) {
+    keys.retain(|key, value| {
+        if key == "params"
+            && let toml::Value::Table(params) = &mut *value
+            && let Some(toml::Value::Table(base_params)) = base.get(key)
         {
-            *params = changes(std::mem::take(params), usual);
+            remove_unchanged(params, base_params);
             return !params.is_empty();
         }
         base.get(key) != Some(value) || key == "size"
     });
-    own
-}
-
-/// Adds a stop to a tour's file, or starts the file. What it holds already stays as it was typed.
-pub fn append(path: &Path, stop: &Stop, simulations: &[&'static dyn Simulation]) -> Result<Tour> {
-    let (own, name) = (stop.scene.to_table(folder_of(path))?, &stop.scene.name);
-    // A stop can change a built-in scene's keys, but cannot take any away.
-    let base = Scene::built_in(name, simulations).and_then(|base| base.to_table(folder_of(path))).ok();
-    let base = base.filter(|base| {
-        base.keys().all(|key| own.contains_key(key) || ["until", "steps"].contains(&key.as_str()))
-            && base["simulation"] == own["simulation"]
-    });
-    let mut keys = changes(own, base.as_ref().unwrap_or(&toml::Table::new()));
-    keys.extend(base.map(|_| ("scene".to_owned(), name.as_str().into())));
-    keys.extend([("caption".to_owned(), stop.caption.as_str().into()), ("seconds".to_owned(), stop.seconds.into())]);
-
-    let earlier = if path.exists() { read_toml(path)? } else { format!("format = {FORMAT}\n") };
-    let text =
-        format!("{}\n\n{}", earlier.trim_end(), toml::Table::from_iter([("stop".to_owned(), vec![keys].into())]));
-    let tour = parse(&text, path, simulations).context("the view was not added")?;
-    write_whole(path, |out| write_toml(out, &text))?;
-    Ok(tour)
 }
 
 #[cfg(test)]
@@ -141,15 +163,15 @@ mod tests {
     use crate::select::Policy;
     use crate::sims::{SIMULATIONS, built_in_scenes};
 
-    const KEPT: &str = include_str!("../../tests/data/formats/tour-1.toml");
+    const FORMAT_1_TOUR: &str = include_str!("../../tests/data/formats/tour-1.toml");
 
     fn parsed(text: &str) -> Result<Tour> {
         parse(text, Path::new("talk.toml"), SIMULATIONS)
     }
 
     #[test]
-    fn the_kept_tour_opens_whole() {
-        let Tour { stops, loops } = parsed(KEPT).unwrap();
+    fn a_format_1_tour_loads_completely() {
+        let Tour { stops, loops } = parsed(FORMAT_1_TOUR).unwrap();
         let [first, second] = &stops[..] else { panic!("{} stops", stops.len()) };
         assert_eq!((loops, first.seconds, first.scene.size, first.scene.camera.zoom), (true, 1.5, 600, Some(1.2)));
         assert_eq!(
@@ -160,7 +182,7 @@ mod tests {
     }
 
     #[test]
-    fn the_released_tour_opens_whole() {
+    fn the_released_tour_loads_completely() {
         let tour = parsed(include_str!("../../tests/data/released/tour-001.toml")).unwrap();
         let [stop] = &tour.stops[..] else { panic!("{} stops", tour.stops.len()) };
         assert_eq!(
@@ -173,11 +195,14 @@ mod tests {
     fn every_added_view_comes_back_as_it_was_and_comments_stay() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("talk.toml");
-        std::fs::write(&path, KEPT.replace('\n', "\r\n")).unwrap();
-        let own = Scene::from_toml("simulation = 'water'\n[params]\ngravity = 2", Path::new("heat.toml"), SIMULATIONS)
-            .unwrap();
-        for mut scene in built_in_scenes().unwrap().into_iter().chain([own]) {
-            (scene.seed, scene.field, scene.camera.zoom) = (7, None, Some(2.0));
+        std::fs::write(&path, FORMAT_1_TOUR.replace('\n', "\r\n")).unwrap();
+        let custom =
+            Scene::from_toml("simulation = 'water'\n[params]\ngravity = 2", Path::new("heat.toml"), SIMULATIONS)
+                .unwrap();
+        for mut scene in built_in_scenes().unwrap().into_iter().chain([custom]) {
+            scene.seed = 7;
+            scene.field = None;
+            scene.camera.zoom = Some(2.0);
             let tour = append(&path, &Stop::new(scene.clone(), "a \"b\"\n[c]".to_owned()), SIMULATIONS).unwrap();
             let last = tour.stops.last().unwrap();
             assert_eq!(
@@ -185,7 +210,7 @@ mod tests {
                 (scene.to_toml(folder.path()).unwrap(), "a \"b\"\n[c]")
             );
         }
-        assert!(std::fs::read_to_string(path).unwrap().starts_with(KEPT));
+        assert!(std::fs::read_to_string(path).unwrap().starts_with(FORMAT_1_TOUR));
     }
 
     #[test]
@@ -224,9 +249,10 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn a_mangled_tour_is_refused_by_name_or_has_stops(place: prop::sample::Index, typed in "[-0-9a-z.=\"\\[\\n ]{0,3}") {
-            let (mut text, place) = (KEPT.to_owned(), place.index(KEPT.len()));
-            text.replace_range(place..=place, &typed);
+        fn a_mangled_tour_is_refused_by_name_or_has_stops(position: prop::sample::Index, typed in "[-0-9a-z.=\"\\[\\n ]{0,3}") {
+            let mut text = FORMAT_1_TOUR.to_owned();
+            let position = position.index(text.len());
+            text.replace_range(position..=position, &typed);
             match parsed(&text) {
                 Ok(tour) => prop_assert!(!tour.stops.is_empty()),
                 Err(error) => prop_assert!(error.to_string().starts_with("talk.toml")),

@@ -1,97 +1,120 @@
 //! Replacing several files of a folder together: all of them, or none.
 //!
-//! New files are written in a hidden folder. A list of moves is saved there and then carried out. If a move fails,
-//! those before it are undone. If the process is killed, the next one to use the folder finishes the list.
+//! New files are written in a hidden folder. A journal that lists the moves is saved there and then carried out. If a
+//! move fails, those before it are undone. After a kill, the next process to use the folder replays the journal.
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::atomic::write_whole;
+use super::atomic::write_atomically;
 use super::lock::FolderLock;
 
-const STAGING: &str = ".tandem-staging";
-/// Within the staging folder: the list of moves, and the files that are replaced.
-const JOURNAL: &str = "moves.json";
-const TRASH: &str = "replaced";
+const STAGING_FOLDER: &str = ".tandem-staging";
+/// The file in the staging folder that lists the moves. It exists only while they are incomplete.
+const JOURNAL_FILE: &str = "moves.json";
+/// The folder in the staging folder that holds replaced files until all moves are made.
+const TRASH_FOLDER: &str = "replaced";
 
-/// A rename, from one path within the folder to another that is free by then.
+/// A rename `(from, to)`, with both paths relative to the folder. `to` must be free when its turn comes.
 pub(super) type Move = (PathBuf, PathBuf);
 
-/// Where, within the folder, a new file of this `name` waits.
-pub(super) fn staged(name: impl AsRef<Path>) -> PathBuf {
-    Path::new(STAGING).join(name)
+/// The relative path at which a new file of this `name` waits to be committed.
+pub(super) fn staged_path(name: impl AsRef<Path>) -> PathBuf {
+    Path::new(STAGING_FOLDER).join(name)
 }
 
-/// Where, within the folder, a file goes that is to be deleted once all moves are made.
-pub(super) fn trashed(name: &str) -> PathBuf {
-    staged(TRASH).join(name)
+/// The relative path to move a file to, so that it is deleted once all moves are made.
+pub(super) fn trash_path(name: &str) -> PathBuf {
+    staged_path(TRASH_FOLDER).join(name)
 }
 
-/// Makes an empty staging folder. The caller holds the lock on `folder`.
+fn journal_path(folder: &Path) -> PathBuf {
+    folder.join(staged_path(JOURNAL_FILE))
+}
+
+/// Finishes any interrupted commit, and makes an empty staging folder. The caller holds the lock on `folder`.
 pub(super) fn begin(folder: &Path) -> Result<()> {
-    finish_moves(folder)?;
+    replay_journal(folder)?;
     clean_up(folder);
-    fs::create_dir_all(folder.join(staged(TRASH))).with_context(|| format!("cannot write in {}", folder.display()))
+    fs::create_dir_all(folder.join(staged_path(TRASH_FOLDER)))
+        .with_context(|| format!("cannot write in {}", folder.display()))
 }
 
 /// Deletes the staging folder, unless it holds files that are still to be moved.
 pub(super) fn clean_up(folder: &Path) {
-    if !folder.join(staged(JOURNAL)).exists() {
-        // What is left behind goes with the next run.
-        let _ = fs::remove_dir_all(folder.join(STAGING));
+    if !journal_path(folder).exists() {
+        // If this fails, the next run deletes what is left.
+        let _ = fs::remove_dir_all(folder.join(STAGING_FOLDER));
     }
 }
 
-/// Whether a run has begun to write to `folder`, and has not ended in good order.
-pub(super) fn was_begun(folder: &Path) -> bool {
-    folder.join(STAGING).exists()
+/// Whether a run has begun to write to `folder`, and is still going or did not end cleanly.
+pub(super) fn is_unfinished(folder: &Path) -> bool {
+    folder.join(STAGING_FOLDER).exists()
 }
 
-/// Makes all `moves`, or none.
+/// Makes all `moves`, or none, and then empties the trash.
 pub(super) fn commit(folder: &Path, moves: &[Move]) -> Result<()> {
-    let journal = folder.join(staged(JOURNAL));
-    write_whole(&journal, |out| Ok(serde_json::to_writer(out, moves)?))?;
-    for (done, (from, to)) in moves.iter().enumerate() {
+    let journal = journal_path(folder);
+    write_atomically(&journal, |out| Ok(serde_json::to_writer(out, moves)?))?;
+
+    for (index, (from, to)) in moves.iter().enumerate() {
         if let Err(error) = fs::rename(folder.join(from), folder.join(to)) {
-            let undo = |(from, to): &Move| fs::rename(folder.join(to), folder.join(from));
-            if moves[..done].iter().rev().try_for_each(undo).is_ok() {
+            // If the moves cannot be undone, the journal stays, so that a later run can finish them.
+            if roll_back(folder, &moves[..index]).is_ok() {
                 fs::remove_file(&journal)?;
             }
-            let visible = if from.starts_with(STAGING) { to } else { from };
-            return Err(error).with_context(|| format!("cannot replace {}", folder.join(visible).display()));
+            let visible_path = if from.starts_with(STAGING_FOLDER) { to } else { from };
+            return Err(error).with_context(|| format!("cannot replace {}", folder.join(visible_path).display()));
         }
     }
     fs::remove_file(&journal)?;
-    let trash = folder.join(staged(TRASH));
-    Ok(fs::remove_dir_all(&trash).and_then(|()| fs::create_dir(&trash))?)
+
+    let trash = folder.join(staged_path(TRASH_FOLDER));
+    fs::remove_dir_all(&trash)?;
+    Ok(fs::create_dir(&trash)?)
+}
+
+/// Undoes `moves`, the last one first.
+fn roll_back(folder: &Path, moves: &[Move]) -> std::io::Result<()> {
+    for (from, to) in moves.iter().rev() {
+        fs::rename(folder.join(to), folder.join(from))?;
+    }
+    Ok(())
 }
 
 /// Finishes the moves of a process that was killed in the middle of them, if there was one.
 pub(super) fn finish_if_interrupted(folder: &Path) -> Result<()> {
-    if folder.join(staged(JOURNAL)).exists()
-        && let Some(_lock) = FolderLock::try_to_take(folder)
+    if journal_path(folder).exists()
+        && let Some(_lock) = FolderLock::try_lock(folder)
     {
-        finish_moves(folder)?;
+        replay_journal(folder)?;
         clean_up(folder);
     }
     Ok(())
 }
 
-fn finish_moves(folder: &Path) -> Result<()> {
-    let journal = folder.join(staged(JOURNAL));
-    let Ok(text) = fs::read(&journal) else { return Ok(()) };
-    let finish = || -> Result<()> {
-        let is_inside = |path: &Path| path.components().all(|part| matches!(part, Component::Normal(_)));
-        for (from, to) in serde_json::from_slice::<Vec<Move>>(&text)? {
-            if is_inside(&from) && is_inside(&to) && folder.join(&from).exists() && !folder.join(&to).exists() {
+/// Makes the journal's remaining moves and deletes it. Does nothing if there is no journal.
+fn replay_journal(folder: &Path) -> Result<()> {
+    let journal = journal_path(folder);
+    let Ok(json) = fs::read(&journal) else { return Ok(()) };
+
+    let replay = || -> Result<()> {
+        for (from, to) in serde_json::from_slice::<Vec<Move>>(&json)? {
+            if stays_inside(&from) && stays_inside(&to) && folder.join(&from).exists() && !folder.join(&to).exists() {
                 fs::rename(folder.join(from), folder.join(to))?;
             }
         }
         Ok(fs::remove_file(&journal)?)
     };
-    finish().with_context(|| format!("cannot finish the interrupted save in {}", folder.join(STAGING).display()))
+    replay().with_context(|| format!("cannot finish the interrupted save in {}", folder.join(STAGING_FOLDER).display()))
+}
+
+/// Whether `path` is made of plain names only, with no root and no `..`.
+fn stays_inside(path: &Path) -> bool {
+    path.components().all(|part| matches!(part, Component::Normal(_)))
 }
 
 #[cfg(test)]
@@ -104,10 +127,11 @@ mod tests {
         begin(folder.path()).unwrap();
         for name in ["a", "b"] {
             fs::write(folder.path().join(name), "old").unwrap();
-            fs::write(folder.path().join(staged(name)), "new").unwrap();
+            fs::write(folder.path().join(staged_path(name)), "new").unwrap();
         }
-        let out = ["a", "b"].map(|name| (name.into(), trashed(name)));
-        (folder, [out, ["a", "b"].map(|name| (staged(name), name.into()))].concat())
+        let old_out = ["a", "b"].map(|name| (name.into(), trash_path(name)));
+        let new_in = ["a", "b"].map(|name| (staged_path(name), name.into()));
+        (folder, [old_out, new_in].concat())
     }
 
     fn contents(folder: &Path) -> [String; 2] {
@@ -129,7 +153,7 @@ mod tests {
     fn after_a_kill_at_any_move_all_files_become_new() {
         for done in 0..=4 {
             let (folder, moves) = about_to_replace();
-            fs::write(folder.path().join(staged(JOURNAL)), serde_json::to_vec(&moves).unwrap()).unwrap();
+            fs::write(journal_path(folder.path()), serde_json::to_vec(&moves).unwrap()).unwrap();
             for (from, to) in &moves[..done] {
                 fs::rename(folder.path().join(from), folder.path().join(to)).unwrap();
             }

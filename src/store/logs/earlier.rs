@@ -6,18 +6,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, anyhow, ensure};
 
-use super::file::LogFile;
+use super::file::{LogFile, log_name};
 use crate::model::{LogMark, ResumePoint};
-use crate::store::atomic::folder_of;
+use crate::store::paths::folder_of;
 
-/// Rows are copied so many at a time.
+/// How many rows are in memory at a time while a log is copied.
 const ROWS_PER_CHUNK: u64 = 8192;
 
-/// The name of a log, which says so if the log lacks its beginning.
-pub(super) fn log_name(whole_name: &str, is_whole: bool) -> String {
-    if is_whole { whole_name.to_owned() } else { whole_name.replace('.', "-partial.") }
-}
-
+/// A reader of the log that was written beside the checkpoint from which this run was resumed.
 pub(super) struct EarlierLog {
     path: PathBuf,
     file: BufReader<File>,
@@ -25,10 +21,10 @@ pub(super) struct EarlierLog {
 }
 
 impl EarlierLog {
-    /// The log that `mark` describes, if it lies beside the checkpoint.
-    pub fn find(point: &ResumePoint, whole_name: &str, mark: LogMark) -> Result<Option<Self>> {
-        let path = folder_of(&point.path).join(log_name(whole_name, mark.complete_from.is_none()));
-        path.is_file().then(|| Self::open(&path)).transpose()
+    /// Opens the log that `mark` describes, if it is in the same folder as the checkpoint.
+    pub fn find(point: &ResumePoint, base_name: &str, mark: LogMark) -> Result<Option<Self>> {
+        let path = folder_of(&point.path).join(log_name(base_name, mark.complete_from.is_none()));
+        if path.is_file() { Ok(Some(Self::open(&path)?)) } else { Ok(None) }
     }
 
     /// Opens a log, and skips its header.
@@ -43,22 +39,28 @@ impl EarlierLog {
     pub fn next_row<T>(&mut self, parse: impl FnOnce(&str) -> Option<T>) -> Result<Option<T>> {
         self.line.clear();
         self.file.read_until(b'\n', &mut self.line).with_context(|| format!("cannot read {}", self.path.display()))?;
-        Ok(str::from_utf8(&self.line).ok().filter(|line| !line.is_empty()).and_then(|line| parse(line.trim())))
+        match str::from_utf8(&self.line) {
+            Ok(line) if !line.is_empty() => Ok(parse(line.trim())),
+            _ => Ok(None),
+        }
     }
 
-    /// Parses the first `count` rows, and gives them to `take` in chunks. Whatever follows them is never read.
+    /// Parses the first `count` rows, and gives them to `write` in chunks. Whatever follows them is never read.
     pub fn copy<T>(
         &mut self,
         count: u64,
         parse: impl Fn(&str) -> Option<T>,
-        mut take: impl FnMut(&[T]) -> Result<()>,
+        mut write: impl FnMut(&[T]) -> Result<()>,
     ) -> Result<()> {
         let mut chunk = Vec::new();
         for row in 1..=count {
-            let parsed = self.next_row(&parse)?;
-            chunk.push(parsed.ok_or_else(|| self.mismatch(&format!("line {} is missing or is not its row", row + 1)))?);
+            let Some(parsed) = self.next_row(&parse)? else {
+                // The header is line 1.
+                return Err(self.mismatch(&format!("line {} is missing or is not its row", row + 1)));
+            };
+            chunk.push(parsed);
             if row % ROWS_PER_CHUNK == 0 || row == count {
-                take(&chunk)?;
+                write(&chunk)?;
                 chunk.clear();
             }
         }
@@ -72,10 +74,11 @@ impl EarlierLog {
         Ok(())
     }
 
-    pub fn mismatch(&self, sign: &str) -> Error {
+    /// The error for a log that does not match the checkpoint, as `evidence` shows.
+    pub fn mismatch(&self, evidence: &str) -> Error {
         anyhow!(
-            "{} does not belong to the checkpoint: {sign}. It is from another run, or has been changed or cut short; \
-             move it away to go on without it",
+            "{} does not belong to the checkpoint: {evidence}. It is from another run, or has been changed or cut \
+             short; move it away to go on without it",
             self.path.display()
         )
     }

@@ -1,0 +1,38 @@
+//! Small helpers for paths and folders, with error messages that name them.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+/// Whether `path` ends in `extension`, ignoring ASCII case.
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|actual| actual.eq_ignore_ascii_case(extension))
+}
+
+/// The extension of `path` in lower case, or an empty string if it has none.
+pub(super) fn lowercase_extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// Whether `path` is an existing folder, or ends in a separator.
+pub fn names_folder(path: &Path) -> bool {
+    path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
+}
+
+/// The folder that holds `path`, which is `.` for a bare name.
+pub(super) fn folder_of(path: &Path) -> &Path {
+    match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() => folder,
+        _ => Path::new("."),
+    }
+}
+
+/// Creates `folder` and any missing parents. It may exist already.
+pub(super) fn create_folder(folder: &Path) -> Result<()> {
+    std::fs::create_dir_all(folder).with_context(|| format!("cannot create the folder {}", folder.display()))
+}
+
+/// The context for an error in writing `target`.
+pub(super) fn cannot_write(target: &Path) -> String {
+    format!("cannot write {}", target.display())
+}
