@@ -5,16 +5,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Weak};
 
 use super::deferred::Deferred;
-use super::{Request, Status};
+use super::request::Request;
+use super::status::Status;
 use crate::controller::Command;
 use crate::model::{State, Trace, Verdict};
 use crate::run::Run;
 
 /// While the run plays, a fresh checkpoint is asked for after this many seconds.
 const REFRESH_SECONDS: f64 = 0.4;
-/// A large state is refreshed less often, by this much for each of its words.
+/// A large state is refreshed less often, by this many seconds for each of its words.
 const REFRESH_SECONDS_PER_WORD: f64 = 5e-7;
 
+/// The results of analysing one checkpoint.
 #[derive(Default)]
 struct Findings {
     readings: Vec<String>,
@@ -29,36 +31,43 @@ pub struct AnalysisCache {
     generation: u64,
     /// The checkpoint that was last analysed, or is being analysed.
     checkpoint: Weak<State>,
-    /// The run's age when that analysis began.
+    /// The run's age in seconds when the last analysis began.
     analysed_at: f64,
     findings: Findings,
-    underway: Option<Deferred<Findings>>,
-    /// The charts that the last frame showed.
+    /// The analysis that is in progress.
+    pending: Option<Deferred<Findings>>,
+    /// The indices of the charts that the last frame showed.
     shown_charts: BTreeSet<usize>,
 }
 
 impl AnalysisCache {
     /// Analyses a checkpoint that is new, and asks for the next when that is due. Call it once a frame.
-    pub fn follow(&mut self, context: &egui::Context, status: Status, run: &Run, requests: &mut Vec<Request>) {
+    pub fn update(&mut self, context: &egui::Context, status: Status, run: &Run, requests: &mut Vec<Request>) {
         if self.generation != status.run_view.generation {
             *self = Self { generation: status.run_view.generation, ..Self::default() };
         }
+
         let shown_charts = std::mem::take(&mut self.shown_charts);
         let lacks_chart = shown_charts.iter().any(|index| !self.findings.charts.contains_key(index));
         let is_stale = !self.checkpoint.ptr_eq(&Arc::downgrade(run.checkpoint()));
-        if self.underway.is_none() && (is_stale || lacks_chart) {
+        if self.pending.is_none() && (is_stale || lacks_chart) {
             self.start_analysis(status, run, shown_charts);
         }
-        if let Some(findings) = Deferred::take_result(&mut self.underway, context) {
+        if let Some(findings) = Deferred::take_result(&mut self.pending, context) {
             self.findings = findings;
         }
 
+        if self.needs_checkpoint(status, run) {
+            requests.push(Command::Checkpoint.into());
+        }
+    }
+
+    /// Whether there are readings on show, and it is time to bring them up to the run's present step.
+    fn needs_checkpoint(&self, status: Status, run: &Run) -> bool {
         let interval = REFRESH_SECONDS + REFRESH_SECONDS_PER_WORD * run.checkpoint().words() as f64;
         let is_due = !status.run_view.is_playing || run.age() - self.analysed_at > interval;
         let is_behind = run.checkpoint().step != run.step() && !run.awaits_checkpoint();
-        if !self.findings.readings.is_empty() && is_due && is_behind && self.underway.is_none() {
-            requests.push(Command::Checkpoint.into());
-        }
+        !self.findings.readings.is_empty() && is_due && is_behind && self.pending.is_none()
     }
 
     fn start_analysis(&mut self, status: Status, run: &Run, charts: BTreeSet<usize>) {
@@ -69,19 +78,18 @@ impl AnalysisCache {
         let state = Arc::clone(run.checkpoint());
         let params = run.scene().params.clone();
         let series = run.samples().series().recent().clone();
-        let real_time_ratio = status.run_view.real_time_ratio.filter(|_| status.is_live());
-        let underway = Deferred::start(run, move || {
+        let real_time_ratio = status.live_real_time_ratio();
+        let pending = Deferred::start(run, move || {
             let analysis = setup.analysis();
+            let chart = |index| (index, analysis.chart(index, &state, &series, &params));
             Findings {
                 readings: analysis.readings(&state, real_time_ratio),
                 verdict: analysis.verdict(&state),
-                charts: charts
-                    .into_iter()
-                    .map(|index| (index, analysis.chart(index, &state, &series, &params)))
-                    .collect(),
+                charts: charts.into_iter().map(chart).collect(),
             }
         });
-        self.underway = Some(if status.is_live() { underway } else { underway.finished() });
+        // A picture has no later frame to show the result in.
+        self.pending = Some(if status.is_live() { pending } else { pending.wait() });
     }
 
     pub fn readings(&self) -> &[String] {

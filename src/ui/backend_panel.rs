@@ -3,148 +3,188 @@
 use egui::{Button, RichText, Ui, vec2};
 
 use super::keys::Shortcut;
-use super::{Request, Status, batching, frame_times, scene_panel, theme, thresholds};
+use super::request::Request;
+use super::status::Status;
+use super::{batching, frame_split, theme, thresholds};
 use crate::auto_tuner::BackendStatus;
 use crate::benchmark::SweepPurpose;
 use crate::controller::{Command, RunView, Selection};
-use crate::model::format_number;
-use crate::run::Run;
+use crate::model::{Gauge, format_number};
+use crate::run::{Machine, Run};
 use crate::select::{Backend, Decision, Policy};
 
-/// The reason always gets this much room, so that the controls below it stay put as it changes.
-const REASON_HEIGHT: f32 = 62.0;
+/// The reason for the backend always gets this height, so that the controls below it stay put as it changes.
+const MIN_REASON_HEIGHT: f32 = 62.0;
 
+/// Shows the panel. `readings` are the lines of text that the analysis of the last checkpoint gave.
 pub fn show(ui: &mut Ui, run: &Run, status: Status, readings: &[String], requests: &mut Vec<Request>) {
     let run_view = status.run_view;
     let Some(Selection { decision, situation, statuses, .. }) = &run_view.selection else { return };
+
     theme::section(ui, "Backend");
-    show_buttons(ui, run, run_view, requests);
-    show_running(ui, run, run_view, decision, requests);
+    show_policy_buttons(ui, run, run_view, requests);
+    show_running_backend(ui, run, run_view, decision, requests);
     if let Some(split) = status.frame_split {
-        frame_times::show_split(ui, split, run.backend());
+        frame_split::show(ui, split, run.backend());
     }
-    scene_panel::show_readings(ui, run, run_view.real_time_ratio.filter(|_| status.frame_split.is_some()));
-    readings.iter().for_each(|reading| drop(ui.label(theme::muted(reading))));
+    show_readings(ui, run, status, readings);
     if run.description().time.last_step.is_none() {
         ui.collapsing("Batches and traffic", |ui| batching::show(ui, run, run_view.playback, requests));
     }
-    theme::section(ui, "Thresholds");
-    requests.extend(
-        thresholds::show(ui, situation, run_view.thresholds).map(|edited| Command::SetThresholds(edited).into()),
-    );
-    ui.collapsing("Details", |ui| show_details(ui, run, statuses));
-    theme::section(ui, "This machine");
-    show_machine_buttons(ui, requests);
 
-    ui.add_space(2.0);
-    let adapter = run_view.machine.gpu.as_ref().map_or_else(|_| "none".to_owned(), |gpu| gpu.title());
-    ui.label(theme::muted(format!("CPU: {} threads. GPU: {adapter}", run_view.machine.threads)));
+    thresholds::show(ui, situation, run_view.thresholds, requests);
+    ui.collapsing("Details", |ui| show_details(ui, run, statuses));
+
+    show_machine(ui, run_view.machine, requests);
 }
 
-pub fn show_buttons(ui: &mut Ui, run: &Run, run_view: &RunView, requests: &mut Vec<Request>) {
+/// Shows a row of buttons: one for each backend, and then Rules and Auto.
+pub fn show_policy_buttons(ui: &mut Ui, run: &Run, run_view: &RunView, requests: &mut Vec<Request>) {
     let fixed = Backend::ALL.map(|backend| (backend.label(), Policy::Fixed(backend)));
+    let automatic = [("Rules", Policy::Rules), ("Auto", Policy::Auto)];
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
         ui.spacing_mut().button_padding.x = 7.0;
-        for (label, policy) in fixed.into_iter().chain([("Rules", Policy::Rules), ("Auto", Policy::Auto)]) {
-            let colour = policy.forced().map(theme::backend_colour);
+        for (label, policy) in fixed.into_iter().chain(automatic) {
             let is_chosen = run_view.policy.name() == policy.name();
-            let button = match (colour, is_chosen) {
-                (Some(colour), true) => Button::new(RichText::new(label).color(theme::palette().well)).fill(colour),
-                (Some(colour), false) => Button::new(RichText::new(label).color(colour)),
-                (None, _) => Button::new(label).selected(is_chosen),
-            };
-            let response = ui.add(button.min_size(vec2(44.0, 28.0)));
-            if let Some(colour) = colour.filter(|_| policy.forced() == Some(run.backend())) {
-                ui.painter().rect_stroke(response.rect, 4, egui::Stroke::new(1.0, colour), egui::StrokeKind::Inside);
+            let response = ui.add(policy_button(label, policy, is_chosen));
+
+            // The running backend gets a border, whichever policy chose it.
+            if policy.forced() == Some(run.backend()) {
+                let border = egui::Stroke::new(1.0, theme::backend_colour(run.backend()));
+                ui.painter().rect_stroke(response.rect, 4, border, egui::StrokeKind::Inside);
             }
-            let tooltip = match (policy, run_view.gpu_unavailable_reason) {
-                (Policy::Fixed(Backend::Gpu), Some(obstacle)) => theme::sentence(obstacle),
-                (Policy::Rules, _) => "Let the thresholds below choose the backend".to_owned(),
-                _ => Shortcut::Policy(policy).tooltip(),
-            };
-            if response.on_hover_text(tooltip).clicked() {
+            if response.on_hover_text(policy_tooltip(policy, run_view)).clicked() {
                 requests.push(Command::SetPolicy(policy).into());
             }
         }
     });
 }
 
-fn show_running(ui: &mut Ui, run: &Run, run_view: &RunView, decision: &Decision, requests: &mut Vec<Request>) {
-    egui::Frame::new().fill(theme::palette().well).corner_radius(6).inner_margin(8).show(ui, |ui| {
+/// The button for `policy`, in a backend's colour if the policy forces that backend.
+fn policy_button(label: &str, policy: Policy, is_chosen: bool) -> Button<'_> {
+    let button = match policy.forced().map(theme::backend_colour) {
+        Some(colour) if is_chosen => Button::new(RichText::new(label).color(theme::palette().inset)).fill(colour),
+        Some(colour) => Button::new(RichText::new(label).color(colour)),
+        None => Button::new(label).selected(is_chosen),
+    };
+    button.min_size(vec2(44.0, 28.0))
+}
+
+fn policy_tooltip(policy: Policy, run_view: &RunView) -> String {
+    match (policy, run_view.gpu_unavailable_reason) {
+        (Policy::Fixed(Backend::Gpu), Some(reason)) => theme::sentence(reason),
+        (Policy::Rules, _) => "Let the thresholds below choose the backend".to_owned(),
+        _ => Shortcut::Policy(policy).tooltip(),
+    }
+}
+
+/// Shows a box with what a step costs on the running backend, why that backend runs, and the benchmarks' buttons.
+fn show_running_backend(ui: &mut Ui, run: &Run, run_view: &RunView, decision: &Decision, requests: &mut Vec<Request>) {
+    let cost = match run_view.known_cost(run.backend()) {
+        Some(cost) => format!("{} ms", format_number(1e3 * cost.seconds)),
+        None => "…".to_owned(),
+    };
+    egui::Frame::new().fill(theme::palette().inset).corner_radius(6).inner_margin(8).show(ui, |ui| {
         ui.set_width(ui.available_width());
         ui.horizontal(|ui| {
-            let cost =
-                run_view.known_cost(run.backend()).map(|known| format!("{} ms", format_number(1e3 * known.seconds)));
-            ui.label(
-                RichText::new(cost.as_deref().unwrap_or("…")).heading().color(theme::backend_colour(run.backend())),
-            );
+            ui.label(RichText::new(cost).heading().color(theme::backend_colour(run.backend())));
             ui.label(theme::muted("per step"));
         });
         ui.scope(|ui| {
-            ui.set_min_height(REASON_HEIGHT);
-            let reason = format!("{} {}", theme::sentence(&decision.to_string()), others_choices(decision));
-            ui.label(RichText::new(reason).size(13.0));
+            ui.set_min_height(MIN_REASON_HEIGHT);
+            ui.label(RichText::new(explain(decision)).size(13.0));
         });
-        ui.horizontal(|ui| {
-            if ui.button("Compare").on_hover_text(Shortcut::Compare.tooltip()).clicked() {
-                requests.push(Command::Compare.into());
-            }
-            if ui.button("Crossover").on_hover_text(Shortcut::Crossover.tooltip()).clicked() {
-                requests.push(Request::SweepSizes(SweepPurpose::Crossover));
-            }
-            if ui
-                .button("Report")
-                .on_hover_text("Write a page on where the GPU is worth it here. It takes about a minute.")
-                .clicked()
-            {
-                requests.push(Request::SweepSizes(SweepPurpose::Report));
-            }
-        });
+        ui.horizontal(|ui| show_benchmark_buttons(ui, requests));
     });
 }
 
-/// What the policies that are not in charge would do.
-pub fn others_choices(decision: &Decision) -> String {
-    let [by_rules, by_auto] = [decision.by_rules, decision.by_auto].map(Backend::label);
-    match decision.policy {
+fn show_benchmark_buttons(ui: &mut Ui, requests: &mut Vec<Request>) {
+    if ui.button("Compare").on_hover_text(Shortcut::Compare.tooltip()).clicked() {
+        requests.push(Command::Compare.into());
+    }
+    if ui.button("Crossover").on_hover_text(Shortcut::Crossover.tooltip()).clicked() {
+        requests.push(Request::SweepSizes(SweepPurpose::Crossover));
+    }
+    let report_help = "Write a page on where the GPU is worth it here. It takes about a minute.";
+    if ui.button("Report").on_hover_text(report_help).clicked() {
+        requests.push(Request::SweepSizes(SweepPurpose::Report));
+    }
+}
+
+/// Two sentences: why the backend runs, and what the policies that are not in charge would choose.
+pub fn explain(decision: &Decision) -> String {
+    let by_rules = decision.by_rules.label();
+    let by_auto = decision.by_auto.label();
+    let alternatives = match decision.policy {
         Policy::Auto => format!("Rules would choose {by_rules}."),
         Policy::Rules => format!("Auto would choose {by_auto}."),
         Policy::Fixed(_) | Policy::Turn(_) => format!("Rules would choose {by_rules}, and Auto {by_auto}."),
+    };
+    format!("{} {alternatives}", theme::sentence(&decision.to_string()))
+}
+
+/// Shows the scene's gauges, how fast it plays, and then the analysis's `readings`.
+fn show_readings(ui: &mut Ui, run: &Run, status: Status, readings: &[String]) {
+    for Gauge { label, series, factor, unit } in &run.description().panels.gauges {
+        let values = || run.samples().series().points(*series).map(|[_, value]| factor * value);
+        let latest = values().next_back().unwrap_or(0.0);
+        let max = values().fold(0.0, f64::max);
+        ui.label(theme::muted(format!("{label}: {latest:.1}{unit} now, {max:.1}{unit} at most")));
+    }
+    if let Some(ratio) = status.live_real_time_ratio()
+        && !run.description().time.is_unitless
+    {
+        ui.label(theme::muted(format!("Playing at {} × real time", format_number(ratio))));
+    }
+    for reading in readings {
+        ui.label(theme::muted(reading));
     }
 }
 
-fn show_machine_buttons(ui: &mut Ui, requests: &mut Vec<Request>) {
-    let buttons = [
-        (
-            "Calibrate",
-            "Measure every kind of work, so that Auto starts on the right backend.",
-            Request::SweepSizes(SweepPurpose::Calibration),
-        ),
-        ("Forget", "Delete what Auto has measured on this machine.", Request::Forget),
-    ];
-    ui.horizontal(|ui| {
-        for (label, help, request) in buttons {
-            requests.extend(ui.button(label).on_hover_text(help).clicked().then_some(request));
-        }
-    });
-}
-
-/// In its largest whole unit.
-fn age(seconds: f64) -> String {
-    let units = [(86_400.0, "d"), (3600.0, "h"), (60.0, "min")];
-    let (length, unit) = units.into_iter().find(|(length, _)| seconds >= *length).unwrap_or((1.0, "s"));
-    format!("{:.0} {unit} ago", seconds / length)
-}
-
+/// Shows what is known of each backend's cost, and why a backend is ruled out.
 fn show_details(ui: &mut Ui, run: &Run, statuses: &[BackendStatus]) {
     ui.label(theme::muted(format!("Step {}, after {} switches.", run.step(), run.timings().switch_count)));
-    for BackendStatus { backend, ms_per_step, source, age_s, ruled_out } in statuses {
-        let cost = match ms_per_step.zip(*source).zip(*age_s) {
-            Some(((ms, source), age_s)) => format!("{source} {} ms a step, {}", format_number(ms), age(age_s)),
-            None => "not measured yet".to_owned(),
+    for status in statuses {
+        let cost = match (status.ms_per_step, status.source, status.age_s) {
+            (Some(ms), Some(source), Some(age)) => {
+                format!("{source} {} ms a step, {}", format_number(ms), format_age(age))
+            }
+            _ => "not measured yet".to_owned(),
         };
-        let obstacle = ruled_out.as_ref().map(|reason| format!(" Ruled out, because {reason}.")).unwrap_or_default();
-        ui.label(theme::muted(format!("{}: {cost}.{obstacle}", backend.label())));
+        let ruled_out = match &status.ruled_out {
+            Some(reason) => format!(" Ruled out, because {reason}."),
+            None => String::new(),
+        };
+        ui.label(theme::muted(format!("{}: {cost}.{ruled_out}", status.backend.label())));
     }
+}
+
+/// An age in its largest whole unit, such as "3 min ago".
+fn format_age(seconds: f64) -> String {
+    let units = [(86_400.0, "d"), (3600.0, "h"), (60.0, "min")];
+    let (unit_seconds, unit) =
+        units.into_iter().find(|(unit_seconds, _)| seconds >= *unit_seconds).unwrap_or((1.0, "s"));
+    format!("{:.0} {unit} ago", seconds / unit_seconds)
+}
+
+/// Shows the section with the buttons for this machine's profile, and its hardware.
+fn show_machine(ui: &mut Ui, machine: &Machine, requests: &mut Vec<Request>) {
+    theme::section(ui, "This machine");
+    ui.horizontal(|ui| {
+        let calibrate_help = "Measure every kind of work, so that Auto starts on the right backend.";
+        if ui.button("Calibrate").on_hover_text(calibrate_help).clicked() {
+            requests.push(Request::SweepSizes(SweepPurpose::Calibration));
+        }
+        if ui.button("Forget").on_hover_text("Delete what Auto has measured on this machine.").clicked() {
+            requests.push(Request::Forget);
+        }
+    });
+
+    let adapter = match &machine.gpu {
+        Ok(gpu) => gpu.title(),
+        Err(_) => "none".to_owned(),
+    };
+    ui.add_space(2.0);
+    ui.label(theme::muted(format!("CPU: {} threads. GPU: {adapter}", machine.threads)));
 }

@@ -1,95 +1,105 @@
-//! Sliders and parameter editors.
+//! Sliders and parameter editors. Each takes the current value, and returns a new one only if the user changed it.
+//!
+//! A value that is still being dragged or typed is kept as a draft in egui's memory.
 
 use std::ops::RangeInclusive;
 
-use egui::{Align, ComboBox, DragValue, Layout, Slider, SliderClamping, Ui};
+use egui::{Align, ComboBox, DragValue, Layout, Response, Slider, SliderClamping, Ui};
 
 use super::theme;
 use crate::model::{Applies, ParamKind, ParamSpec, Value, parse_number};
 use crate::select::format_count;
 
 /// A range that spans more than this factor gets a logarithmic slider.
-const WIDEST_LINEAR_RANGE: f64 = 50.0;
+const MAX_LINEAR_RATIO: f64 = 50.0;
 
 /// A number with its label and a box to type it in on one line, and a slider across the panel below.
 pub struct NumberRow<'a> {
     pub label: &'a str,
     pub unit: &'a str,
     pub help: &'a str,
-    /// Of the slider. A typed value may lie outside it, and is checked where it is used.
+    /// The ends of the slider. A typed value may lie outside them, and is checked where it is used.
     pub range: RangeInclusive<f64>,
-    pub is_whole: bool,
+    pub is_integer: bool,
     /// Whether values are reported during a drag, or only at its end.
     pub is_live: bool,
 }
 
 impl NumberRow<'_> {
-    /// Returns the value that the user chose.
+    /// Shows the row. Returns the value that the user chose.
     pub fn show(&self, ui: &mut Ui, current: f64) -> Option<f64> {
         let draft_id = ui.scope_id().with(self.label);
         let mut value = ui.data(|data| data.get_temp(draft_id)).unwrap_or(current);
-        let (low, high) = (*self.range.start(), *self.range.end());
-        let is_logarithmic = low > 0.0 && high / low > WIDEST_LINEAR_RANGE;
+        let response = ui.scope(|ui| self.show_widgets(ui, &mut value)).inner;
+        if self.is_integer {
+            value = value.round();
+        }
 
-        let response = ui
-            .scope(|ui| {
-                ui.spacing_mut().item_spacing.y = 0.0;
-                let (label, typed) = ui
-                    .horizontal(|ui| {
-                        let label = ui.label(self.label).on_hover_text(self.help);
-                        (
-                            label,
-                            ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.add(self.entry(&mut value)))
-                                .inner,
-                        )
-                    })
-                    .inner;
-                ui.spacing_mut().slider_width = ui.available_width();
-                ui.spacing_mut().interact_size.y = 16.0;
-                let slider = Slider::new(&mut value, self.range.clone()).show_value(false).logarithmic(is_logarithmic);
-                let slid =
-                    ui.add(slider.clamping(SliderClamping::Never)).on_hover_text(self.help).labelled_by(label.id);
-                typed.labelled_by(label.id) | slid
-            })
-            .inner;
-
-        let value = if self.is_whole { value.round() } else { value };
         let is_held = response.dragged() || response.is_pointer_button_down_on();
         if is_held {
             ui.data_mut(|data| data.insert_temp(draft_id, value));
         } else {
             ui.data_mut(|data| data.remove::<f64>(draft_id));
         }
-        (value != current && (self.is_live || !is_held)).then_some(value)
+
+        let is_reported = self.is_live || !is_held;
+        (is_reported && value != current).then_some(value)
     }
 
-    fn entry<'v>(&self, value: &'v mut f64) -> DragValue<'v> {
-        let (is_whole, is_signed) = (self.is_whole, *self.range.start() < 0.0);
-        let shown = move |value: f64, _| {
-            if is_whole { format_count(value.round() as u64) } else { rounded(value).to_string() }
+    /// Shows the label, the box and the slider. Returns the joint response of the box and the slider.
+    fn show_widgets(&self, ui: &mut Ui, value: &mut f64) -> Response {
+        ui.spacing_mut().item_spacing.y = 0.0;
+        let first_line = ui.horizontal(|ui| {
+            let label = ui.label(self.label).on_hover_text(self.help);
+            let number_box = ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.add(self.number_box(value)));
+            (label, number_box.inner)
+        });
+        let (label, number_box) = first_line.inner;
+
+        ui.spacing_mut().slider_width = ui.available_width();
+        ui.spacing_mut().interact_size.y = 16.0;
+        let slider = ui.add(self.slider(value)).on_hover_text(self.help).labelled_by(label.id);
+        number_box.labelled_by(label.id) | slider
+    }
+
+    fn slider<'v>(&self, value: &'v mut f64) -> Slider<'v> {
+        let (min, max) = (*self.range.start(), *self.range.end());
+        let is_logarithmic = min > 0.0 && max / min > MAX_LINEAR_RATIO;
+        Slider::new(value, min..=max).show_value(false).logarithmic(is_logarithmic).clamping(SliderClamping::Never)
+    }
+
+    /// The box that the number is typed in.
+    fn number_box<'v>(&self, value: &'v mut f64) -> DragValue<'v> {
+        let is_integer = self.is_integer;
+        let allows_negative = *self.range.start() < 0.0;
+        let format = move |value: f64, _| {
+            if is_integer { format_count(value.round() as u64) } else { round_for_display(value).to_string() }
         };
-        let typed = move |text: &str| {
-            parse_number(&text.replace(',', if is_whole { "" } else { "." }))
-                .ok()
-                .filter(|value| *value >= 0.0 || is_signed)
+        let parse = move |text: &str| {
+            // A comma separates thousands in an integer, and is a decimal comma otherwise.
+            let text = text.replace(',', if is_integer { "" } else { "." });
+            let value = parse_number(&text).ok()?;
+            (value >= 0.0 || allows_negative).then_some(value)
         };
         let suffix = if ["", "°"].contains(&self.unit) { self.unit.to_owned() } else { format!(" {}", self.unit) };
-        // Dragging is the slider's job.
+
+        // The speed is zero because dragging is the slider's job.
         DragValue::new(value)
             .speed(0.0)
-            .custom_formatter(shown)
-            .custom_parser(typed)
+            .custom_formatter(format)
+            .custom_parser(parse)
             .suffix(suffix)
             .update_while_editing(false)
     }
 }
 
-fn rounded(value: f64) -> f64 {
+/// Rounds to four decimals.
+fn round_for_display(value: f64) -> f64 {
     (value * 1e4).round() / 1e4
 }
 
-/// A drop-down list with its label. Returns the index that the user chose.
-pub fn choice(ui: &mut Ui, label: &str, options: &[impl AsRef<str>], current: usize) -> Option<usize> {
+/// Shows a drop-down list with its label. Returns the index that the user chose.
+pub fn drop_down(ui: &mut Ui, label: &str, options: &[impl AsRef<str>], current: usize) -> Option<usize> {
     const LIST_WIDTH: f32 = 104.0;
     let mut chosen = current;
     ui.horizontal(|ui| {
@@ -102,57 +112,67 @@ pub fn choice(ui: &mut Ui, label: &str, options: &[impl AsRef<str>], current: us
     (chosen != current).then_some(chosen)
 }
 
-/// The editor that a parameter's declaration calls for. Returns the new value as text.
-/// One that may be `auto` gets a slider if the number that stands for is given.
-pub fn param(ui: &mut Ui, spec: &ParamSpec, value: Value, automatic: Option<f64>) -> Option<String> {
+/// Shows the editor that a parameter's declaration calls for. Returns the new value as text.
+///
+/// A parameter that may be `auto` gets a slider if `automatic_value`, the number that `auto` stands for, is given.
+pub fn param_editor(ui: &mut Ui, spec: &ParamSpec, value: Value, automatic_value: Option<f64>) -> Option<String> {
     let is_live = spec.applies == Applies::Live;
     let help = format!("{}{}", spec.help, if is_live { "" } else { " Changing it starts the run over." });
-    let mut number = |range, is_whole, current| {
-        let row = NumberRow { label: spec.label, unit: spec.unit, help: &help, range, is_whole, is_live };
+    let mut number_row = |range, current| {
+        let is_integer = matches!(spec.kind, ParamKind::Count { .. });
+        let row = NumberRow { label: spec.label, unit: spec.unit, help: &help, range, is_integer, is_live };
         row.show(ui, current).map(|value| value.to_string())
     };
+
     match (spec.kind, value) {
-        (ParamKind::Real { min, max }, Value::Real(current)) => number(min..=max, false, current),
-        (ParamKind::Count { min, max }, Value::Count(current)) => number(min as f64..=max as f64, true, current as f64),
-        (ParamKind::Automatic { min, max }, Value::Auto) if let Some(usual) = automatic => {
-            number(min..=max, false, usual)
+        (ParamKind::Real { min, max }, Value::Real(current)) => number_row(min..=max, current),
+        (ParamKind::Count { min, max }, Value::Count(current)) => number_row(min as f64..=max as f64, current as f64),
+        (ParamKind::Automatic { min, max }, Value::Auto) if let Some(automatic) = automatic_value => {
+            number_row(min..=max, automatic)
         }
-        (ParamKind::Automatic { min, max }, Value::Real(current)) if let Some(usual) = automatic => {
-            let slid = number(min..=max, false, current);
-            let restores = ui.small_button(format!("Back to {}", rounded(usual))).clicked();
-            slid.or(restores.then(|| Value::Auto.to_string()))
+        (ParamKind::Automatic { min, max }, Value::Real(current)) if let Some(automatic) = automatic_value => {
+            let edited = number_row(min..=max, current);
+            let reset_button = ui.small_button(format!("Back to {}", round_for_display(automatic)));
+            if edited.is_none() && reset_button.clicked() { Some(Value::Auto.to_string()) } else { edited }
         }
         (ParamKind::Choice(options), Value::Choice(current)) => {
             let index = options.iter().position(|option| *option == current)?;
-            choice(ui, spec.label, options, index).map(|chosen| options[chosen].to_owned())
+            drop_down(ui, spec.label, options, index).map(|chosen| options[chosen].to_owned())
         }
         (ParamKind::ChoiceOrFile(words), Value::Choice(current) | Value::File(current)) => {
-            // A file is chosen by opening it, and then joins the list.
-            let options: Vec<&str> =
-                words.iter().copied().chain((!words.contains(&current)).then_some("the file")).collect();
-            let index = options.iter().position(|option| *option == current).unwrap_or(words.len());
-            choice(ui, spec.label, &options, index).map(|chosen| options[chosen].to_owned())
+            choice_or_file(ui, spec.label, words, current)
         }
         (_, Value::Switch(mut is_on)) => {
-            ui.checkbox(&mut is_on, spec.label).on_hover_text(help).changed().then(|| is_on.to_string())
+            let checkbox = ui.checkbox(&mut is_on, spec.label).on_hover_text(help);
+            checkbox.changed().then(|| is_on.to_string())
         }
-        _ if spec.unit.is_empty() => typed_text(ui, spec.label, &help, &value.to_string()),
-        _ => typed_text(ui, &format!("{}, {}", spec.label, spec.unit), &help, &value.to_string()),
+        _ if spec.unit.is_empty() => text_box(ui, spec.label, &help, &value.to_string()),
+        _ => text_box(ui, &format!("{}, {}", spec.label, spec.unit), &help, &value.to_string()),
     }
 }
 
-/// Returns the text once the user leaves the box, if it has changed.
-fn typed_text(ui: &mut Ui, label: &str, help: &str, current: &str) -> Option<String> {
+/// Shows a drop-down list of `words`, and returns the one that the user chose. A file is chosen by opening it, so it
+/// is in the list only while it is the `current` value.
+fn choice_or_file(ui: &mut Ui, label: &str, words: &[&str], current: &str) -> Option<String> {
+    let mut options = words.to_vec();
+    if !words.contains(&current) {
+        options.push("the file");
+    }
+    let index = words.iter().position(|word| *word == current).unwrap_or(words.len());
+    drop_down(ui, label, &options, index).map(|chosen| options[chosen].to_owned())
+}
+
+/// Shows a box for text with its label. Returns the text once the user leaves the box, if it has changed.
+fn text_box(ui: &mut Ui, label: &str, help: &str, current: &str) -> Option<String> {
     let draft_id = ui.scope_id().with(label);
     let mut text = ui.data_mut(|data| data.remove_temp(draft_id)).unwrap_or_else(|| current.to_owned());
-    let response = ui
-        .horizontal(|ui| {
-            let label = ui.label(label).on_hover_text(help);
-            let edit =
-                egui::TextEdit::singleline(&mut text).desired_width(64.0).background_color(theme::palette().control);
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.add(edit).labelled_by(label.id)).inner
-        })
-        .inner;
+    let line = ui.horizontal(|ui| {
+        let label = ui.label(label).on_hover_text(help);
+        let edit = egui::TextEdit::singleline(&mut text).desired_width(64.0).background_color(theme::palette().control);
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.add(edit).labelled_by(label.id)).inner
+    });
+
+    let response = line.inner;
     if response.has_focus() {
         ui.data_mut(|data| data.insert_temp(draft_id, text.clone()));
     }

@@ -1,155 +1,239 @@
-//! A survey as it runs: the crossover chart, with the thresholds as lines to drag.
+//! The card of a size sweep: a log-log chart of each backend's cost against size, with the thresholds as lines to drag.
+//!
+//! The chart's coordinates are logarithms to base 10, and only its labels show the values themselves.
 
-use egui::{Align2, Context, CursorIcon, Id, Rect, RichText, Ui, vec2};
-use egui_plot::{Line, LineStyle, PlotPoint, Points, Text, VLine};
+use egui::{Align2, Color32, Context, CursorIcon, Id, Pos2, Rect, RichText, Ui, Vec2, vec2};
+use egui_plot::{Line, LineStyle, PlotPoint, PlotResponse, PlotUi, Points, Text, VLine};
 
-use super::{Request, frame_times, plots, theme};
-use crate::benchmark::{Lead, Sweep, SweepPurpose};
+use super::request::Request;
+use super::{axes, theme};
+use crate::benchmark::{Lead, SizeSweep, Sweep, SweepPurpose};
 use crate::controller::{Command, RunView};
 use crate::model::{axis_label, rough_count};
 use crate::select::{Backend, Rule, Thresholds};
 
-const LARGEST: egui::Vec2 = vec2(640.0, 300.0);
-/// The card's text and buttons take about this height.
-const ROOM_FOR_THE_REST: f32 = 190.0;
-/// A line is grabbed within so many points of it.
-const GRAB_REACH: f32 = 10.0;
-/// In decades, on either side of the sizes.
-const MARGIN: f64 = 0.35;
+const MIN_CHART_SIZE: Vec2 = vec2(320.0, 150.0);
+const MAX_CHART_SIZE: Vec2 = vec2(640.0, 300.0);
+/// About how much of the view the card's margins, text and buttons need, in points.
+const SPACE_AROUND_CHART: Vec2 = vec2(56.0, 190.0);
+/// A threshold's line is grabbed within this many points of it.
+const GRAB_TOLERANCE: f32 = 10.0;
+/// How far the axes reach beyond the measurements, in decades.
+const MARGIN_DECADES: f64 = 0.35;
+/// The height of a row of labels at the top of the chart, in points.
+const LABEL_ROW_HEIGHT: f64 = 16.0;
+/// About how much of the chart's height its x axis takes, in points.
+const X_AXIS_HEIGHT: f32 = 20.0;
 
+/// Shows the card in the middle of `view`, if a size sweep is running or has ended.
 pub fn show(context: &Context, view: Rect, run_view: &RunView, requests: &mut Vec<Request>) {
-    let Some((survey, sweep)) = run_view.size_sweep.and_then(|survey| Some((survey, survey.results().last()?))) else {
-        return;
-    };
-    let size = (view.size() - vec2(56.0, ROOM_FOR_THE_REST)).clamp(vec2(320.0, 150.0), LARGEST);
-    egui::Area::new(Id::unique("crossover")).pivot(Align2::CENTER_CENTER).fixed_pos(view.center()).show(
-        context,
-        |ui| {
-            theme::card().fill(theme::palette().panel).inner_margin(14).show(ui, |ui| {
-                ui.set_width(size.x);
-                let task = match survey.purpose() {
-                    SweepPurpose::Crossover => "Crossover",
-                    SweepPurpose::Calibration => "Calibrating",
-                    SweepPurpose::Tour => "Measuring for the tour",
-                    SweepPurpose::Report => "Measuring for the report",
-                };
-                ui.heading(format!("{task}: {}", sweep.title));
-                ui.horizontal(|ui| {
-                    ui.label(theme::muted(format!("Milliseconds per step against {}.", sweep.items)));
-                    Backend::ALL.into_iter().for_each(|backend| {
-                        drop(ui.label(theme::muted(backend.label()).color(theme::backend_colour(backend))))
-                    });
-                });
-                let thresholds = (survey.purpose() == SweepPurpose::Crossover).then_some(run_view.thresholds);
-                requests.extend(
-                    show_chart(ui, sweep, thresholds, size).map(|edited| Command::SetThresholds(edited).into()),
-                );
-                if survey.is_done() {
-                    ui.label(sweep.verdict());
-                } else {
-                    ui.add(egui::ProgressBar::new(survey.progress()).desired_height(6.0));
-                }
-                ui.horizontal(|ui| {
-                    if let Some(adopted) = thresholds.filter(|_| survey.is_done()).map(|current| sweep.adopted(current))
-                    {
-                        let button = ui.add_enabled(
-                            adopted != run_view.thresholds,
-                            egui::Button::new("Adopt measured").fill(theme::palette().accent),
-                        );
-                        if button
-                            .on_hover_text("Move this scene's thresholds to the crossovers, and hand over to Rules")
-                            .clicked()
-                        {
-                            requests.push(Command::SetThresholds(adopted).into());
-                        }
-                    }
-                    if ui.button(if survey.is_done() { "Close" } else { "Cancel" }).clicked()
-                        || ui.input(|input| input.key_pressed(egui::Key::Escape))
-                    {
-                        requests.push(Command::CloseSizeSweep.into());
-                    }
-                    if thresholds.is_some() {
-                        ui.label(theme::muted("Drag a dashed line to move its threshold."));
-                    }
-                });
-            });
-        },
-    );
+    let Some(size_sweep) = run_view.size_sweep else { return };
+    let Some(sweep) = size_sweep.results().last() else { return };
+    let chart = Chart::new(sweep, (view.size() - SPACE_AROUND_CHART).clamp(MIN_CHART_SIZE, MAX_CHART_SIZE));
+    // Only a sweep of the running scene shows the thresholds and can change them.
+    let thresholds = (size_sweep.purpose() == SweepPurpose::Crossover).then_some(run_view.thresholds);
+
+    let area = egui::Area::new(Id::unique("crossover")).pivot(Align2::CENTER_CENTER).fixed_pos(view.center());
+    area.show(context, |ui| {
+        theme::card().fill(theme::palette().panel).inner_margin(14).show(ui, |ui| {
+            ui.set_width(chart.size.x);
+            show_heading(ui, size_sweep.purpose(), sweep);
+            if let Some(edited) = chart.show(ui, thresholds) {
+                requests.push(Command::SetThresholds(edited).into());
+            }
+            if size_sweep.is_done() {
+                ui.label(sweep.verdict());
+            } else {
+                ui.add(egui::ProgressBar::new(size_sweep.progress()).desired_height(6.0));
+            }
+            ui.horizontal(|ui| show_buttons(ui, size_sweep, sweep, thresholds, requests));
+        });
+    });
 }
 
-/// Returns the thresholds if the user dragged one.
-fn show_chart(ui: &mut Ui, sweep: &Sweep, thresholds: Option<Thresholds>, size: egui::Vec2) -> Option<Thresholds> {
-    let curve = |backend| {
-        sweep.of(backend).map(|point| [(point.size as f64).log10(), point.ms_per_step.log10()]).collect::<Vec<_>>()
+fn show_heading(ui: &mut Ui, purpose: SweepPurpose, sweep: &Sweep) {
+    let task = match purpose {
+        SweepPurpose::Crossover => "Crossover",
+        SweepPurpose::Calibration => "Calibrating",
+        SweepPurpose::Tour => "Measuring for the tour",
+        SweepPurpose::Report => "Measuring for the report",
     };
-    let span = |axis: usize| {
-        let values = Backend::ALL.into_iter().flat_map(curve).map(|point| point[axis]);
-        let [low, high] =
-            values.map(|value| [value; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or([0.0, 1.0]);
-        [low - MARGIN, high + MARGIN]
-    };
-    let ([left, right], [bottom, top]) = (span(0), span(1));
-    // A threshold beyond the chart waits at its edge.
-    let place = |rule: Rule| {
-        Some((rule, sweep.size_at(rule, thresholds?[rule])?.log10().clamp(left + MARGIN / 4.0, right - MARGIN / 4.0)))
-    };
-    let lines: Vec<(Rule, f64)> = Rule::ALL.into_iter().filter_map(place).collect();
-    let chart = plots::still("crossover")
-        .width(size.x)
-        .height(size.y)
-        .x_grid_spacer(frame_times::half_decades)
-        .y_grid_spacer(frame_times::half_decades)
-        .x_axis_formatter(|mark, _| axis_label(10f64.powf(mark.value)))
-        .y_axis_formatter(|mark, _| plots::tick(10f64.powf(mark.value)));
-    let shown = chart.show(ui, |canvas| {
-        canvas.set_plot_bounds_x(left..=right);
-        canvas.set_plot_bounds_y(bottom..=top);
-        let mut mark = |x: f64, row: usize, colour, style, text: String| {
-            let (anchor, y) = (
-                if x < left.midpoint(right) { Align2::LEFT_TOP } else { Align2::RIGHT_TOP },
-                top - (top - bottom) * 16.0 * row as f64 / f64::from(size.y - 20.0),
-            );
-            canvas.vline(VLine::new("", x).color(colour).style(style).width(1.5).allow_hover(false));
-            canvas.text(
-                Text::new("", PlotPoint::new(x, y), RichText::new(format!("  {text}  ")).size(12.0))
-                    .color(colour)
-                    .anchor(anchor),
-            );
-        };
-        for (row, &(rule, x)) in lines.iter().enumerate() {
-            let colour = theme::backend_colour(rule.backend());
-            let text = format!("{} {}", rule.spec().label, rule.format(thresholds.unwrap_or_default()[rule]));
-            mark(x, row, colour, LineStyle::dashed_dense(), text);
+    ui.heading(format!("{task}: {}", sweep.title));
+    ui.horizontal(|ui| {
+        ui.label(theme::muted(format!("Milliseconds per step against {}.", sweep.items)));
+        for backend in Backend::ALL {
+            ui.label(theme::muted(backend.label()).color(theme::backend_colour(backend)));
         }
-        if let Some(Lead::From(size) | Lead::Until(size)) = sweep.gpu_lead() {
-            mark(
+    });
+}
+
+fn show_buttons(
+    ui: &mut Ui,
+    size_sweep: &SizeSweep,
+    sweep: &Sweep,
+    thresholds: Option<Thresholds>,
+    requests: &mut Vec<Request>,
+) {
+    if size_sweep.is_done()
+        && let Some(current) = thresholds
+    {
+        let measured = sweep.adopted(current);
+        let button = egui::Button::new("Adopt measured").fill(theme::palette().accent);
+        let help = "Move this scene's thresholds to the crossovers, and hand over to Rules";
+        if ui.add_enabled(measured != current, button).on_hover_text(help).clicked() {
+            requests.push(Command::SetThresholds(measured).into());
+        }
+    }
+
+    let label = if size_sweep.is_done() { "Close" } else { "Cancel" };
+    if ui.button(label).clicked() || ui.input(|input| input.key_pressed(egui::Key::Escape)) {
+        requests.push(Command::CloseSizeSweep.into());
+    }
+    if thresholds.is_some() {
+        ui.label(theme::muted("Drag a dashed line to move its threshold."));
+    }
+}
+
+/// A threshold, as a vertical line at the size where its rule begins to pass.
+struct ThresholdLine {
+    rule: Rule,
+    threshold: f64,
+    /// The logarithm of the size.
+    x: f64,
+}
+
+/// The chart of one sweep.
+struct Chart<'a> {
+    sweep: &'a Sweep,
+    /// The width and height on screen, in points.
+    size: Vec2,
+    /// The ends of the axis of log size.
+    x_range: [f64; 2],
+    /// The ends of the axis of log milliseconds per step.
+    y_range: [f64; 2],
+}
+
+impl<'a> Chart<'a> {
+    fn new(sweep: &'a Sweep, size: Vec2) -> Self {
+        let range = |axis: usize| {
+            let points = Backend::ALL.into_iter().flat_map(|backend| log_curve(sweep, backend));
+            let [min, max] = axes::min_max(points.map(|point| point[axis])).unwrap_or([0.0, 1.0]);
+            [min - MARGIN_DECADES, max + MARGIN_DECADES]
+        };
+        Self { sweep, size, x_range: range(0), y_range: range(1) }
+    }
+
+    /// Shows the chart, with `thresholds` as lines if there are any. Returns them if the user dragged one.
+    fn show(&self, ui: &mut Ui, thresholds: Option<Thresholds>) -> Option<Thresholds> {
+        let lines = thresholds.map(|thresholds| self.threshold_lines(thresholds)).unwrap_or_default();
+        let plot = axes::fixed_plot("crossover")
+            .width(self.size.x)
+            .height(self.size.y)
+            .x_grid_spacer(axes::half_decade_marks)
+            .y_grid_spacer(axes::half_decade_marks)
+            .x_axis_formatter(|mark, _| axis_label(10f64.powf(mark.value)))
+            .y_axis_formatter(|mark, _| axes::format_tick(10f64.powf(mark.value)));
+        let shown = plot.show(ui, |plot_ui| self.draw(plot_ui, &lines));
+
+        let rule = dragged_rule(ui, &shown, &lines)?;
+        let pointer = shown.transform.value_from_position(shown.response.interact_pointer_pos()?);
+        let [left, right] = self.x_range;
+        let mut edited = thresholds?;
+        edited[rule] = self.sweep.threshold_at(rule, 10f64.powf(pointer.x.clamp(left, right)))?;
+        Some(edited)
+    }
+
+    /// A line for each threshold that depends on the size. One that lies beyond the chart is drawn near its edge.
+    fn threshold_lines(&self, thresholds: Thresholds) -> Vec<ThresholdLine> {
+        let [left, right] = self.x_range;
+        let inset = MARGIN_DECADES / 4.0;
+        let mut lines = Vec::new();
+        for rule in Rule::ALL {
+            let threshold = thresholds[rule];
+            if let Some(size) = self.sweep.size_at(rule, threshold) {
+                lines.push(ThresholdLine { rule, threshold, x: size.log10().clamp(left + inset, right - inset) });
+            }
+        }
+        lines
+    }
+
+    /// Draws the thresholds, the measured crossover and each backend's curve.
+    fn draw(&self, plot_ui: &mut PlotUi, lines: &[ThresholdLine]) {
+        let [left, right] = self.x_range;
+        let [bottom, top] = self.y_range;
+        plot_ui.set_plot_bounds_x(left..=right);
+        plot_ui.set_plot_bounds_y(bottom..=top);
+
+        for (row, line) in lines.iter().enumerate() {
+            let colour = theme::backend_colour(line.rule.backend());
+            let label = format!("{} {}", line.rule.spec().label, line.rule.format(line.threshold));
+            self.draw_labelled_line(plot_ui, line.x, row, colour, LineStyle::dashed_dense(), &label);
+        }
+        if let Some(Lead::From(size) | Lead::Until(size)) = self.sweep.gpu_lead() {
+            let label = format!("measured {}", rough_count(size));
+            self.draw_labelled_line(
+                plot_ui,
                 size.log10(),
                 lines.len(),
                 theme::palette().text,
                 LineStyle::Solid,
-                format!("measured {}", rough_count(size)),
+                &label,
             );
         }
-        for (backend, colour) in Backend::ALL.map(|backend| (backend, theme::backend_colour(backend))) {
-            canvas.line(Line::new("", curve(backend)).color(colour).width(2.0));
-            canvas.points(Points::new("", curve(backend)).color(colour).radius(3.0));
-        }
-    });
 
-    let (response, held_id) = (shown.response, Id::unique("held threshold"));
-    let line_near = |pointer: egui::Pos2| {
-        let gap = |line: &&(Rule, f64)| (shown.transform.position_from_point_x(line.1) - pointer.x).abs();
-        lines.iter().min_by(|a, b| gap(a).total_cmp(&gap(b))).filter(|line| gap(line) < GRAB_REACH).map(|line| line.0)
+        for backend in Backend::ALL {
+            let colour = theme::backend_colour(backend);
+            let curve = log_curve(self.sweep, backend);
+            plot_ui.line(Line::new("", curve.clone()).color(colour).width(2.0));
+            plot_ui.points(Points::new("", curve).color(colour).radius(3.0));
+        }
+    }
+
+    /// Draws a vertical line at `x`. Its label is `row` rows from the top, on the side that has more room.
+    fn draw_labelled_line(
+        &self,
+        plot_ui: &mut PlotUi,
+        x: f64,
+        row: usize,
+        colour: Color32,
+        style: LineStyle,
+        label: &str,
+    ) {
+        plot_ui.vline(VLine::new("", x).color(colour).style(style).width(1.5).allow_hover(false));
+
+        let [left, right] = self.x_range;
+        let [bottom, top] = self.y_range;
+        let anchor = if x < left.midpoint(right) { Align2::LEFT_TOP } else { Align2::RIGHT_TOP };
+        let y = top - (top - bottom) * LABEL_ROW_HEIGHT * row as f64 / f64::from(self.size.y - X_AXIS_HEIGHT);
+        let text = RichText::new(format!("  {label}  ")).size(12.0);
+        plot_ui.text(Text::new("", PlotPoint::new(x, y), text).color(colour).anchor(anchor));
+    }
+}
+
+/// A backend's measurements as `[log size, log milliseconds per step]`.
+fn log_curve(sweep: &Sweep, backend: Backend) -> Vec<[f64; 2]> {
+    sweep.of(backend).map(|point| [(point.size as f64).log10(), point.ms_per_step.log10()]).collect()
+}
+
+/// The rule whose line the user is dragging. Also changes the cursor while it is over a line.
+fn dragged_rule(ui: &Ui, shown: &PlotResponse<()>, lines: &[ThresholdLine]) -> Option<Rule> {
+    let rule_near = |pointer: Pos2| {
+        let distance = |line: &ThresholdLine| (shown.transform.position_from_point_x(line.x) - pointer.x).abs();
+        let nearest = lines.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
+        (distance(nearest) < GRAB_TOLERANCE).then_some(nearest.rule)
     };
-    if response.hover_pos().and_then(line_near).is_some() {
+    if shown.response.hover_pos().and_then(rule_near).is_some() {
         ui.ctx().set_cursor_icon(CursorIcon::ResizeHorizontal);
     }
-    if response.drag_started() {
-        let grabbed = ui.input(|input| input.pointer.press_origin()).and_then(line_near);
-        ui.data_mut(|data| data.insert_temp(held_id, grabbed));
+
+    // The rule is chosen where the drag starts, and kept in egui's memory while the drag lasts.
+    let grabbed_id = Id::unique("held threshold");
+    if shown.response.drag_started() {
+        let grabbed = ui.input(|input| input.pointer.press_origin()).and_then(rule_near);
+        ui.data_mut(|data| data.insert_temp(grabbed_id, grabbed));
     }
-    let rule = ui.data(|data| data.get_temp::<Option<Rule>>(held_id)).flatten().filter(|_| response.dragged())?;
-    let (mut edited, x) = (thresholds?, shown.transform.value_from_position(response.interact_pointer_pos()?).x);
-    edited[rule] = sweep.threshold_at(rule, 10f64.powf(x.clamp(left, right)))?;
-    Some(edited)
+    if !shown.response.dragged() {
+        return None;
+    }
+    ui.data(|data| data.get_temp::<Option<Rule>>(grabbed_id)).flatten()
 }

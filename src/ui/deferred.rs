@@ -1,10 +1,11 @@
-//! Work for the panels whose cost grows with the scene. For a large one it goes to a worker, so that frames go on.
+//! Work for the panels whose cost grows with the scene. A large scene's goes to a worker, so that frames go on.
 
 use crate::run::{Job, Run};
 
 /// Work on a state with fewer words than this takes well under a frame, so it is done at once.
 const MIN_WORDS_FOR_WORKER: usize = 200_000;
 
+/// A result that was computed at once, or that a worker is computing.
 pub(super) enum Deferred<T> {
     /// The result is here until it has been taken.
     Done(Option<T>),
@@ -21,8 +22,8 @@ impl<T: Send + 'static> Deferred<T> {
         }
     }
 
-    /// Blocks until the result is there, as a picture must that has no later frame to show it in.
-    pub fn finished(self) -> Self {
+    /// Blocks until the result is there.
+    pub fn wait(self) -> Self {
         match self {
             Self::OnWorker(job) => Self::Done(job.wait().ok()),
             done => done,
@@ -38,7 +39,7 @@ impl<T: Send + 'static> Deferred<T> {
                     context.request_repaint();
                     return None;
                 };
-                // Only a panic fails, and that has been printed.
+                // The job fails only if it panics, and the panic has been printed.
                 result.ok()
             }
         };

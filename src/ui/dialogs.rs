@@ -7,72 +7,40 @@ use std::path::PathBuf;
 use egui::text::{CCursor, CCursorRange};
 use egui::{Context, Id, Key, Modal, TextEdit, Ui};
 
-use super::{ColumnChoices, Request, keys, theme};
+use super::columns::ColumnChoices;
+use super::request::{Purpose, Request};
+use super::{keys, theme};
 use crate::model::{Appearance, Metrics, format_metric, parse_resolution};
 
 const WIDTH: f32 = 520.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
-    Open,
-    Export,
-    SaveScene,
-    SaveCheckpoint,
-    /// A table to lay over the plot of this title.
-    Overlay(&'static str),
-}
-
-impl Purpose {
-    /// Of the file that it saves.
-    pub fn suffix(self) -> Option<&'static str> {
-        match self {
-            Self::Export => Some(""),
-            Self::SaveScene => Some(".toml"),
-            Self::SaveCheckpoint => Some(".tandem"),
-            Self::Open | Self::Overlay(_) => None,
-        }
-    }
-
-    pub fn request(self, path: PathBuf) -> Request {
-        match self {
-            Self::Open => Request::Open(path),
-            Self::Export => Request::Export(path),
-            Self::SaveScene | Self::SaveCheckpoint => {
-                let (mut name, suffix) = (path.into_os_string(), self.suffix().unwrap_or_default());
-                if !name.to_string_lossy().to_lowercase().ends_with(suffix) {
-                    name.push(suffix);
-                }
-                Request::Save(name.into())
-            }
-            Self::Overlay(plot) => Request::Overlay(plot, path),
-        }
-    }
-}
-
+/// A modal dialog, with what the user has entered in it so far.
 pub enum Dialog {
+    /// Lists the keys and what the mouse does.
     Help,
-    /// For the view that is being added to a tour.
+    /// Asks for the caption of a view that is being added to a tour.
     Caption(String),
-    /// With the size that is being typed.
+    /// Asks for the size of a picture to save.
     Picture(String),
-    Path {
-        purpose: Purpose,
-        text: String,
-    },
-    /// What an input holds, once that is known.
-    Report {
-        title: String,
-        facts: Option<Metrics>,
-    },
+    /// Asks for a path.
+    Path { purpose: Purpose, text: String },
+    /// Shows what an input holds, or a spinner until that is known.
+    Report { title: String, facts: Option<Metrics> },
+    /// Asks which column of a table is which.
     Columns(Box<ColumnChoices>),
-    /// A file could mean several things. Each answer has its label.
-    Choice {
-        question: String,
-        answers: Vec<(String, Request)>,
-    },
+    /// Asks a question. Each answer is a button's label, with the request that the button makes.
+    Choice { question: String, answers: Vec<(String, Request)> },
+}
+
+/// How the user closed a dialog that asks for text.
+#[derive(Clone, Copy, PartialEq)]
+enum Answer {
+    Confirmed,
+    Cancelled,
 }
 
 impl Dialog {
+    /// The dialog for saving a picture, filled in with the size that was last used.
     pub(super) fn picture(appearance: Appearance) -> Self {
         Self::Picture(appearance.picture_size.map(|[width, height]| format!("{width}x{height}")).unwrap_or_default())
     }
@@ -81,52 +49,30 @@ impl Dialog {
         matches!(self, Self::Path { .. } | Self::Caption(_) | Self::Picture(_))
     }
 
-    /// Returns itself while it stays open.
-    pub(super) fn show(
-        mut self,
-        context: &Context,
-        appearance: &mut Appearance,
-        requests: &mut Vec<Request>,
-    ) -> Option<Self> {
+    /// Shows the dialog over the window. Returns whether it is finished.
+    pub(super) fn show(&mut self, context: &Context, appearance: &mut Appearance, requests: &mut Vec<Request>) -> bool {
         let modal = Modal::new(Id::unique("dialog")).frame(theme::card().fill(theme::palette().panel).inner_margin(18));
-        let response = modal.show(context, |ui| match &mut self {
-            Self::Help => {
-                keys::show_help(ui);
-                ui.add_space(6.0);
-                ui.button("Close").clicked()
-            }
+        let response = modal.show(context, |ui| match self {
+            Self::Help => show_help(ui),
             Self::Path { purpose, text } => ask_for_path(ui, *purpose, text, requests),
-            Self::Caption(text) => {
-                let entry = show_entry(
-                    ui,
-                    "Add this view to a tour",
-                    "Its scene, size, parameters, paint, camera and backend.",
-                    "A caption",
-                    text,
-                );
-                let answer = ui.horizontal(|ui| confirm(ui, &entry, "Add", true)).inner;
-                requests.extend((answer == Some(true)).then(|| Request::AddView(text.trim().to_owned())));
-                answer.is_some()
-            }
+            Self::Caption(text) => ask_for_caption(ui, text, requests),
             Self::Picture(text) => ask_about_picture(ui, text, appearance, requests),
             Self::Report { title, facts } => show_report(ui, title, facts.as_ref()),
             Self::Columns(choices) => choices.show(ui, requests),
-            Self::Choice { question, answers } => {
-                ui.set_max_width(WIDTH);
-                ui.heading(question.as_str());
-                let buttons = |ui: &mut Ui| {
-                    let chosen: Vec<_> = answers.iter().filter(|(label, _)| ui.button(label).clicked()).collect();
-                    requests.extend(chosen.iter().map(|(_, request)| request.clone()));
-                    ui.button("Cancel").clicked() || !chosen.is_empty()
-                };
-                ui.horizontal_wrapped(buttons).inner
-            }
+            Self::Choice { question, answers } => ask_question(ui, question, answers, requests),
         });
-        (!response.inner && !response.should_close()).then_some(self)
+        response.inner || response.should_close()
     }
 }
 
-/// Returns whether it was closed.
+/// Shows the keys and what the mouse does. Returns whether the dialog is finished.
+fn show_help(ui: &mut Ui) -> bool {
+    keys::show_help(ui);
+    ui.add_space(6.0);
+    ui.button("Close").clicked()
+}
+
+/// Shows a table of `facts`, or a spinner if there are none yet. Returns whether the dialog is finished.
 fn show_report(ui: &mut Ui, title: &str, facts: Option<&Metrics>) -> bool {
     ui.set_max_width(WIDTH);
     ui.heading(title);
@@ -143,7 +89,35 @@ fn show_report(ui: &mut Ui, title: &str, facts: Option<&Metrics>) -> bool {
     ui.button("Close").clicked()
 }
 
-/// Returns whether the dialog is finished.
+/// Shows a button for each answer, and one to cancel. Returns whether the dialog is finished.
+fn ask_question(ui: &mut Ui, question: &str, answers: &[(String, Request)], requests: &mut Vec<Request>) -> bool {
+    ui.set_max_width(WIDTH);
+    ui.heading(question);
+    let buttons = ui.horizontal_wrapped(|ui| {
+        let mut is_answered = false;
+        for (label, request) in answers {
+            if ui.button(label).clicked() {
+                requests.push(request.clone());
+                is_answered = true;
+            }
+        }
+        ui.button("Cancel").clicked() || is_answered
+    });
+    buttons.inner
+}
+
+/// Asks for the caption of a new stop in the user's tour. Returns whether the dialog is finished.
+fn ask_for_caption(ui: &mut Ui, text: &mut String, requests: &mut Vec<Request>) -> bool {
+    let help = "Its scene, size, parameters, paint, camera and backend.";
+    let entry = show_entry(ui, "Add this view to a tour", help, "A caption", text);
+    let answer = ui.horizontal(|ui| show_answer_buttons(ui, &entry, "Add", true)).inner;
+    if answer == Some(Answer::Confirmed) {
+        requests.push(Request::AddView(text.trim().to_owned()));
+    }
+    answer.is_some()
+}
+
+/// Asks for a typed path, and offers the system's file dialog. Returns whether the dialog is finished.
 fn ask_for_path(ui: &mut Ui, purpose: Purpose, text: &mut String, requests: &mut Vec<Request>) -> bool {
     let (title, help, verb) = match purpose {
         Purpose::Open => (
@@ -170,32 +144,44 @@ fn ask_for_path(ui: &mut Ui, purpose: Purpose, text: &mut String, requests: &mut
             ("Overlay your own data", "A CSV table whose first column is the time in seconds.", "Overlay")
         }
     };
-    let (entry, path) = (show_entry(ui, title, help, "Type or paste a path", text), typed_path(text));
-    let buttons = |ui: &mut Ui| {
-        let answer = confirm(ui, &entry, verb, path.is_some());
-        requests.extend(ui.button("Browse…").clicked().then_some(Request::Browse(purpose)));
+    let entry = show_entry(ui, title, help, "Type or paste a path", text);
+    let path = parse_path(text);
+
+    let buttons = ui.horizontal(|ui| {
+        let answer = show_answer_buttons(ui, &entry, verb, path.is_some());
+        if ui.button("Browse…").clicked() {
+            requests.push(Request::Browse(purpose));
+        }
         answer
-    };
-    let answer = ui.horizontal(buttons).inner;
-    requests.extend(path.filter(|_| answer == Some(true)).map(|path| purpose.request(path)));
+    });
+    let answer = buttons.inner;
+    if answer == Some(Answer::Confirmed)
+        && let Some(path) = path
+    {
+        requests.push(purpose.request(path));
+    }
     answer.is_some()
 }
 
-/// Returns whether the dialog is finished.
+/// Asks for a picture's size and contents, and keeps both in `appearance`. Returns whether the dialog is finished.
 fn ask_about_picture(ui: &mut Ui, text: &mut String, appearance: &mut Appearance, requests: &mut Vec<Request>) -> bool {
     let help =
         "Its size in pixels, such as 3840x2160. It gets the next free number in the working folder, and S repeats it.";
     let entry = show_entry(ui, "Save a picture", help, "The window's size", text);
     ui.checkbox(&mut appearance.picture_omits_panels, "Only the view and its legend");
-    let size = (!text.trim().is_empty()).then(|| parse_resolution(text)).transpose();
-    let answer = ui.horizontal(|ui| confirm(ui, &entry, "Save", size.is_ok())).inner;
-    if let (Some(true), Ok(size)) = (answer, size) {
+    let size = if text.trim().is_empty() { Ok(None) } else { parse_resolution(text).map(Some) };
+
+    let answer = ui.horizontal(|ui| show_answer_buttons(ui, &entry, "Save", size.is_ok())).inner;
+    if answer == Some(Answer::Confirmed)
+        && let Ok(size) = size
+    {
         appearance.picture_size = size;
         requests.push(Request::Screenshot);
     }
     answer.is_some()
 }
 
+/// Shows a dialog's title, its help and a box for `text`, which takes the focus. Returns the box's response.
 fn show_entry(ui: &mut Ui, title: &str, help: &str, hint: &str, text: &mut String) -> egui::Response {
     ui.set_width(WIDTH);
     ui.heading(title);
@@ -203,7 +189,7 @@ fn show_entry(ui: &mut Ui, title: &str, help: &str, hint: &str, text: &mut Strin
     let entry = ui.add(TextEdit::singleline(text).hint_text(hint).desired_width(WIDTH).margin(6)).labelled_by(label.id);
     if ui.memory(|memory| memory.focused().is_none()) {
         entry.request_focus();
-        // Typing replaces a suggestion.
+        // All of the text is selected, so that typing replaces a suggestion.
         let mut state = TextEdit::load_state(ui.ctx(), entry.id).unwrap_or_default();
         state.cursor.set_char_range(Some(CCursorRange::two(CCursor::new(0), CCursor::new(text.chars().count()))));
         state.store(ui.ctx(), entry.id);
@@ -211,22 +197,32 @@ fn show_entry(ui: &mut Ui, title: &str, help: &str, hint: &str, text: &mut Strin
     entry
 }
 
-/// A button for `verb` and one to cancel. Returns whether the user confirmed, once they have answered.
-fn confirm(ui: &mut Ui, entry: &egui::Response, verb: &str, is_valid: bool) -> Option<bool> {
-    let button = ui.add_enabled(is_valid, egui::Button::new(verb).fill(theme::palette().accent));
-    let confirmed = is_valid && (button.clicked() || ui.input(|input| input.key_pressed(Key::Enter)));
-    let answer = (ui.button("Cancel").clicked() || confirmed).then_some(confirmed);
-    if answer.is_some() {
-        // Otherwise the next key would still count as typing.
-        entry.surrender_focus();
+/// Shows a button for `verb`, which Enter also presses, and one to cancel. Returns the answer once there is one.
+fn show_answer_buttons(ui: &mut Ui, entry: &egui::Response, verb: &str, is_valid: bool) -> Option<Answer> {
+    let confirm_button = ui.add_enabled(is_valid, egui::Button::new(verb).fill(theme::palette().accent));
+    let is_confirmed = is_valid && (confirm_button.clicked() || ui.input(|input| input.key_pressed(Key::Enter)));
+    let is_cancelled = ui.button("Cancel").clicked();
+    if !is_confirmed && !is_cancelled {
+        return None;
     }
-    answer
+
+    // With the focus still in the box, the next key would count as typing.
+    entry.surrender_focus();
+    Some(if is_confirmed { Answer::Confirmed } else { Answer::Cancelled })
 }
 
-/// A path as it is pasted from a file manager or typed as in a shell: perhaps quoted, or starting with `~`.
-fn typed_path(text: &str) -> Option<PathBuf> {
+/// Reads a path as it is pasted from a file manager or typed in a shell: perhaps quoted, or starting with `~`.
+fn parse_path(text: &str) -> Option<PathBuf> {
     let text = text.trim().trim_matches(['"', '\'']);
     let text = text.strip_prefix("file://").unwrap_or(text);
-    let in_home = text.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
-    in_home.or_else(|| (!text.is_empty()).then(|| text.into()))
+    if text.is_empty() {
+        return None;
+    }
+
+    if let Some(relative) = text.strip_prefix("~/")
+        && let Some(home) = std::env::home_dir()
+    {
+        return Some(home.join(relative));
+    }
+    Some(text.into())
 }

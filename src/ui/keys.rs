@@ -2,12 +2,11 @@
 
 use egui::{Context, Event, Key, Modifiers, Ui};
 
-use super::dialogs::{Dialog, Purpose};
-use super::{Panels, Request, theme};
-use crate::benchmark::SweepPurpose;
-use crate::controller::{Command, RunView};
+use super::request::Purpose;
+use super::theme;
 use crate::select::{Backend, Policy};
 
+/// Something that a key, a button or a menu entry does. `Panels::perform` carries it out.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shortcut {
     Policy(Policy),
@@ -18,13 +17,14 @@ pub enum Shortcut {
     Reset,
     Undo,
     Redo,
-    /// Multiplies the size.
-    Resize(f64),
-    /// Moves through the list of scenes.
-    Scene(isize),
+    /// Multiplies the scene's size by this factor.
+    ScaleSize(f64),
+    /// Moves by this offset through the scenes, or through a tour's stops.
+    StepScenes(isize),
     Fit,
     Screenshot,
-    Ask(Purpose),
+    AskForPath(Purpose),
+    /// Asks for a picture's size, and then saves it.
     Picture,
     Present,
     Thresholds,
@@ -48,6 +48,10 @@ const fn plain(key: Key, shortcut: Shortcut, help: &'static str) -> Binding {
     Binding { key, with_control: false, shortcut, help }
 }
 
+const fn control(key: Key, shortcut: Shortcut, help: &'static str) -> Binding {
+    Binding { key, with_control: true, shortcut, help }
+}
+
 const BINDINGS: [Binding; 30] = [
     plain(Key::Num1, Shortcut::Policy(Policy::Fixed(Backend::Serial)), "Run on one CPU thread"),
     plain(Key::Num2, Shortcut::Policy(Policy::Fixed(Backend::Parallel)), "Run on all CPU threads"),
@@ -58,24 +62,18 @@ const BINDINGS: [Binding; 30] = [
     plain(Key::Space, Shortcut::Pause, "Pause or play"),
     plain(Key::Period, Shortcut::Step, "Take one step"),
     plain(Key::R, Shortcut::Reset, "Start over, with the paint"),
-    Binding { with_control: true, ..plain(Key::Z, Shortcut::Undo, "Undo a stroke, or what discarded it") },
-    Binding { with_control: true, ..plain(Key::Y, Shortcut::Redo, "Redo") },
-    plain(Key::OpenBracket, Shortcut::Resize(0.5), "Halve the size"),
-    plain(Key::CloseBracket, Shortcut::Resize(2.0), "Double the size"),
-    plain(Key::PageUp, Shortcut::Scene(-1), "Previous scene, or stop of a tour"),
-    plain(Key::PageDown, Shortcut::Scene(1), "Next scene, or stop of a tour"),
+    control(Key::Z, Shortcut::Undo, "Undo a stroke, or what discarded it"),
+    control(Key::Y, Shortcut::Redo, "Redo"),
+    plain(Key::OpenBracket, Shortcut::ScaleSize(0.5), "Halve the size"),
+    plain(Key::CloseBracket, Shortcut::ScaleSize(2.0), "Double the size"),
+    plain(Key::PageUp, Shortcut::StepScenes(-1), "Previous scene, or stop of a tour"),
+    plain(Key::PageDown, Shortcut::StepScenes(1), "Next scene, or stop of a tour"),
     plain(Key::F, Shortcut::Fit, "Fit the scene in the view"),
     plain(Key::S, Shortcut::Screenshot, "Save a screenshot"),
-    Binding {
-        with_control: true,
-        ..plain(Key::O, Shortcut::Ask(Purpose::Open), "Open a mesh, a scene, a checkpoint or a tour")
-    },
-    Binding { with_control: true, ..plain(Key::S, Shortcut::Ask(Purpose::SaveScene), "Save the scene") },
-    Binding { with_control: true, ..plain(Key::K, Shortcut::Ask(Purpose::SaveCheckpoint), "Save a checkpoint") },
-    Binding {
-        with_control: true,
-        ..plain(Key::E, Shortcut::Ask(Purpose::Export), "Export the results and a checkpoint")
-    },
+    control(Key::O, Shortcut::AskForPath(Purpose::Open), "Open a mesh, a scene, a checkpoint or a tour"),
+    control(Key::S, Shortcut::AskForPath(Purpose::SaveScene), "Save the scene"),
+    control(Key::K, Shortcut::AskForPath(Purpose::SaveCheckpoint), "Save a checkpoint"),
+    control(Key::E, Shortcut::AskForPath(Purpose::Export), "Export the results and a checkpoint"),
     plain(Key::P, Shortcut::Present, "Present, or stop presenting"),
     plain(Key::H, Shortcut::Thresholds, "Show the thresholds while presenting"),
     plain(Key::T, Shortcut::Tour, "Take the tour, or leave it"),
@@ -87,7 +85,8 @@ const BINDINGS: [Binding; 30] = [
     plain(Key::Questionmark, Shortcut::Help, "Keys and mouse"),
 ];
 
-const MOUSE: [(&str, &str); 6] = [
+/// Each use of the mouse, with what it does.
+const MOUSE_HELP: [(&str, &str); 6] = [
     ("Drag", "Orbit"),
     ("Drag on the scene", "Use the tool, if one is chosen"),
     ("Right or Shift drag", "Pan"),
@@ -103,107 +102,81 @@ impl Binding {
 }
 
 impl Shortcut {
+    /// The name of the shortcut's key, such as "Ctrl+S". Empty if it has no key.
     pub fn key_name(self) -> String {
-        BINDINGS.iter().find(|binding| binding.shortcut == self).map(Binding::name).unwrap_or_default()
+        self.binding().map(Binding::name).unwrap_or_default()
     }
 
-    /// What it does and its key, for a button's tooltip.
+    /// What the shortcut does and its key, for a button's tooltip. Empty if it has no key.
     pub fn tooltip(self) -> String {
-        let binding = BINDINGS.iter().find(|binding| binding.shortcut == self);
-        binding.map(|binding| format!("{} ({})", binding.help, binding.name())).unwrap_or_default()
+        self.binding().map(|binding| format!("{} ({})", binding.help, binding.name())).unwrap_or_default()
     }
 
-    /// Does what the key, or its button, stands for.
-    pub fn perform(self, panels: &mut Panels, requests: &mut Vec<Request>) {
-        match self {
-            Self::Policy(policy) => requests.push(Command::SetPolicy(policy).into()),
-            Self::Compare => requests.push(Command::Compare.into()),
-            Self::Crossover => requests.push(Request::SweepSizes(SweepPurpose::Crossover)),
-            Self::Pause => requests.push(Command::TogglePause.into()),
-            Self::Step => requests.push(Command::Step.into()),
-            Self::Reset => requests.push(Command::Reset.into()),
-            Self::Undo => requests.push(Command::Undo.into()),
-            Self::Redo => requests.push(Command::Redo.into()),
-            Self::Resize(factor) => requests.push(Command::ScaleSize(factor).into()),
-            Self::Scene(offset) => requests.push(Request::StepScenes(offset)),
-            Self::Fit => panels.viewport.camera.fit(),
-            Self::Screenshot => requests.push(Request::Screenshot),
-            Self::Ask(purpose) => requests.push(Request::Ask(purpose)),
-            Self::Picture => panels.dialog = Some(Dialog::picture(panels.appearance)),
-            Self::Present => {
-                (panels.presentation.is_on, panels.appearance.are_hidden) = (!panels.presentation.is_on, false)
-            }
-            Self::Thresholds => panels.presentation.shows_thresholds ^= true,
-            Self::Tour => requests.push(Request::ToggleTour),
-            Self::Loop => requests.push(Request::ToggleTourLoop),
-            Self::AddView => panels.dialog = Some(Dialog::Caption(String::new())),
-            Self::Theme => panels.appearance.is_light ^= true,
-            Self::HidePanels => panels.appearance.are_hidden ^= true,
-            Self::FullScreen => requests.push(Request::ToggleFullScreen),
-            Self::Help => panels.dialog = panels.dialog.is_none().then_some(Dialog::Help),
-        }
+    fn binding(self) -> Option<&'static Binding> {
+        BINDINGS.iter().find(|binding| binding.shortcut == self)
+    }
+
+    /// The shortcut that `key` stands for while `modifiers` are held.
+    fn from_key(key: Key, modifiers: Modifiers) -> Option<Self> {
+        // AltGr, which some layouts need for a bracket, arrives as Control with Alt.
+        let with_control = modifiers.command && !modifiers.alt;
+        let binding = BINDINGS.iter().find(|binding| binding.key == key && binding.with_control == with_control)?;
+
+        // Many programs have Redo on Ctrl+Shift+Z too.
+        let is_redo = binding.shortcut == Self::Undo && modifiers.shift;
+        Some(if is_redo { Self::Redo } else { binding.shortcut })
     }
 }
 
-/// Performs the shortcuts that were pressed, unless the user is typing.
-pub fn handle(context: &Context, panels: &mut Panels, run_view: &RunView, requests: &mut Vec<Request>) {
-    if context.text_edit_focused() || panels.dialog.as_ref().is_some_and(Dialog::takes_text) {
-        return;
-    }
-    let has_card = panels.dialog.is_some() || run_view.comparison.is_some() || run_view.size_sweep.is_some();
-    if !has_card && context.input(|input| input.key_pressed(Key::Escape)) {
-        panels.presentation.is_on = false;
-    }
+/// Returns the shortcuts that were pressed in this frame, and removes their events so that no widget sees them.
+/// A key that is held down repeats only for [`Shortcut::Step`].
+pub fn take_pressed(context: &Context) -> Vec<Shortcut> {
     let mut pressed = Vec::new();
     context.input_mut(|input| {
         input.events.retain(|event| {
             let &Event::Key { key, pressed: true, repeat, modifiers, .. } = event else { return true };
-            let Some(binding) =
-                BINDINGS.iter().find(|binding| binding.key == key && binding.with_control == is_control(modifiers))
-            else {
-                return true;
-            };
-            // Many programs have Redo there too.
-            let shortcut =
-                if binding.shortcut == Shortcut::Undo && modifiers.shift { Shortcut::Redo } else { binding.shortcut };
-            pressed.extend((!repeat || shortcut == Shortcut::Step).then_some(shortcut));
+            let Some(shortcut) = Shortcut::from_key(key, modifiers) else { return true };
+            if !repeat || shortcut == Shortcut::Step {
+                pressed.push(shortcut);
+            }
             false
         });
     });
-    for shortcut in pressed {
+
+    if !pressed.is_empty() {
         context.request_repaint();
         // egui would also take Tab as a move of the focus.
         context.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
-        shortcut.perform(panels, requests);
     }
+    pressed
 }
 
-/// AltGr, which some layouts need for a bracket, arrives as Control with Alt.
-fn is_control(modifiers: Modifiers) -> bool {
-    modifiers.command && !modifiers.alt
-}
-
+/// Shows the keys and the uses of the mouse in two columns of about the same height.
 pub fn show_help(ui: &mut Ui) {
-    let table = |ui: &mut Ui, title: &str, rows: Vec<(String, &str)>| {
-        ui.vertical(|ui| {
-            theme::section(ui, title);
-            egui::Grid::new(title).spacing([18.0, 3.0]).show(ui, |ui| {
-                for (input, help) in rows {
-                    ui.label(egui::RichText::new(input).color(theme::palette().warning));
-                    ui.label(help);
-                    ui.end_row();
-                }
-            });
-        });
-    };
-    let mut first: Vec<_> = BINDINGS.iter().map(|binding| (binding.name(), binding.help)).collect();
-    let second = first.split_off((BINDINGS.len() + MOUSE.len()) / 2 + 1);
+    let keys: Vec<_> = BINDINGS.iter().map(|binding| (binding.name(), binding.help)).collect();
+    let left_row_count = (BINDINGS.len() + MOUSE_HELP.len()) / 2 + 1;
+    let (left_keys, right_keys) = keys.split_at(left_row_count);
+
     ui.horizontal_top(|ui| {
-        table(ui, "Keys", first);
+        show_help_table(ui, "Keys", left_keys);
         ui.add_space(24.0);
         ui.vertical(|ui| {
-            table(ui, "More keys", second);
-            table(ui, "Mouse", MOUSE.map(|(input, help)| (input.to_owned(), help)).into());
+            show_help_table(ui, "More keys", right_keys);
+            show_help_table(ui, "Mouse", &MOUSE_HELP);
+        });
+    });
+}
+
+/// Shows a table in which each row is an input and what it does.
+fn show_help_table(ui: &mut Ui, title: &str, rows: &[(impl AsRef<str>, &str)]) {
+    ui.vertical(|ui| {
+        theme::section(ui, title);
+        egui::Grid::new(title).spacing([18.0, 3.0]).show(ui, |ui| {
+            for (input, help) in rows {
+                ui.label(egui::RichText::new(input.as_ref()).color(theme::palette().warning));
+                ui.label(*help);
+                ui.end_row();
+            }
         });
     });
 }

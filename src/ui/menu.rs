@@ -5,10 +5,46 @@ use std::path::PathBuf;
 use egui::{Button, Ui};
 
 use super::keys::Shortcut;
-use super::{Panels, Purpose, Request};
+use super::request::{Purpose, Request};
 
-/// A submenu of files to open.
-fn show_files(ui: &mut Ui, title: &str, paths: &[PathBuf], requests: &mut Vec<Request>) {
+/// What the menu's entries depend on.
+pub struct Menu<'a> {
+    pub recent_files: &'a [PathBuf],
+    /// The latest copies of painted scenes that were never saved.
+    pub unsaved_paint: &'a [PathBuf],
+    pub is_touring: bool,
+    pub is_light: bool,
+}
+
+impl Menu<'_> {
+    /// Shows the menu's button, and its entries while it is open. Returns the shortcut whose entry was clicked.
+    pub fn show(&self, ui: &mut Ui, requests: &mut Vec<Request>) -> Option<Shortcut> {
+        let entries = [
+            ("Save the scene…", Shortcut::AskForPath(Purpose::SaveScene)),
+            ("Save a checkpoint…", Shortcut::AskForPath(Purpose::SaveCheckpoint)),
+            ("Save a picture…", Shortcut::Picture),
+            ("Present", Shortcut::Present),
+            (if self.is_touring { "Leave the tour" } else { "Take the tour" }, Shortcut::Tour),
+            ("Add this view to a tour…", Shortcut::AddView),
+            (if self.is_light { "Dark theme" } else { "Light theme" }, Shortcut::Theme),
+        ];
+
+        let mut clicked = None;
+        ui.menu_button("Menu", |ui| {
+            show_file_submenu(ui, "Open a recent file", self.recent_files, requests);
+            show_file_submenu(ui, "Recover unsaved paint", self.unsaved_paint, requests);
+            for (label, shortcut) in entries {
+                if ui.add(Button::new(label).shortcut_text(shortcut.key_name())).clicked() {
+                    clicked = Some(shortcut);
+                }
+            }
+        });
+        clicked
+    }
+}
+
+/// Shows a submenu of files to open, which is disabled if there are none.
+fn show_file_submenu(ui: &mut Ui, title: &str, paths: &[PathBuf], requests: &mut Vec<Request>) {
     ui.add_enabled_ui(!paths.is_empty(), |ui| {
         ui.menu_button(title, |ui| {
             for path in paths {
@@ -18,28 +54,5 @@ fn show_files(ui: &mut Ui, title: &str, paths: &[PathBuf], requests: &mut Vec<Re
                 }
             }
         });
-    });
-}
-
-pub fn show(ui: &mut Ui, panels: &mut Panels, requests: &mut Vec<Request>) {
-    ui.menu_button("Menu", |ui| {
-        show_files(ui, "Open a recent file", &panels.recent_files, requests);
-        show_files(ui, "Recover unsaved paint", &panels.unsaved_paint, requests);
-        let tour = if panels.presentation.place.is_some() { "Leave the tour" } else { "Take the tour" };
-        let theme = if panels.appearance.is_light { "Dark theme" } else { "Light theme" };
-        let entries = [
-            ("Save the scene…", Shortcut::Ask(Purpose::SaveScene)),
-            ("Save a checkpoint…", Shortcut::Ask(Purpose::SaveCheckpoint)),
-            ("Save a picture…", Shortcut::Picture),
-            ("Present", Shortcut::Present),
-            (tour, Shortcut::Tour),
-            ("Add this view to a tour…", Shortcut::AddView),
-            (theme, Shortcut::Theme),
-        ];
-        for (label, shortcut) in entries {
-            if ui.add(Button::new(label).shortcut_text(shortcut.key_name())).clicked() {
-                shortcut.perform(panels, requests);
-            }
-        }
     });
 }

@@ -1,6 +1,10 @@
-//! The panels. They read the run_view, keep only what is about looking, and return [`Request`]s. They need no GPU.
+//! The panels, drawn with egui. They read a [`RunView`](crate::controller::RunView) and return [`Request`]s, so they
+//! never change a run themselves and need no GPU. Their own state is only about how things are shown.
+//!
+//! Start at [`Panels::show`], which lays out the window.
 
 mod analysis_cache;
+mod axes;
 mod backend_panel;
 mod bars;
 mod batching;
@@ -10,6 +14,7 @@ mod controls;
 mod crossover;
 mod deferred;
 mod dialogs;
+mod frame_split;
 mod frame_times;
 mod keys;
 mod legend;
@@ -23,7 +28,9 @@ mod plane;
 mod plot_row;
 mod plots;
 mod presentation;
+mod request;
 mod scene_panel;
+mod status;
 #[cfg(test)]
 mod tests;
 mod theme;
@@ -32,9 +39,11 @@ mod top_bar;
 mod viewport;
 
 pub use columns::ColumnChoices;
-pub use dialogs::{Dialog, Purpose};
-pub use frame_times::FrameSplit;
+pub use dialogs::Dialog;
+pub use frame_split::FrameSplit;
 pub use notices::{ExportProgress, Severity};
 pub use overlays::Overlay;
-pub use panels::{Panels, Request, Status};
+pub use panels::Panels;
 pub use presentation::{Presentation, TourPlace};
+pub use request::{Purpose, Request};
+pub use status::Status;

@@ -1,12 +1,17 @@
 //! Messages over the view, and the progress of a scene that is being opened or exported.
 
-use egui::{Align2, Context, Id, Rect, RichText, Ui, vec2};
+use egui::{Align2, Color32, Context, Id, Rect, RichText, Ui, vec2};
 
-use super::{Request, theme};
+use super::request::Request;
+use super::theme;
 use crate::controller::{Command, RunView};
+use crate::model::{Scene, Stage};
 
-const MOST_SHOWN: usize = 4;
-const WIDEST: f32 = 520.0;
+const MAX_MESSAGES: usize = 4;
+const MIN_WIDTH: f32 = 200.0;
+const MAX_WIDTH: f32 = 520.0;
+/// The margin to either side of the view, in points.
+const SIDE_MARGIN: f32 = 12.0;
 const GAP_ABOVE: f32 = 6.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,14 +21,33 @@ pub enum Severity {
     Error,
 }
 
+impl Severity {
+    fn colour(self) -> Color32 {
+        match self {
+            Self::Done => theme::palette().text,
+            Self::Warning => theme::palette().warning,
+            Self::Error => theme::palette().error,
+        }
+    }
+
+    /// How long a message stays up unless it is dismissed.
+    fn seconds_shown(self) -> f64 {
+        match self {
+            Self::Done => 5.0,
+            Self::Warning => 10.0,
+            Self::Error => 30.0,
+        }
+    }
+}
+
 struct Message {
     severity: Severity,
     text: String,
-    /// On egui's clock, once it has been shown.
-    expires: Option<f64>,
+    /// When the message goes, in seconds on egui's clock. `None` until it is first shown.
+    expires_at: Option<f64>,
 }
 
-/// An export that is underway, with the share of its replay that is done while there is one.
+/// An export that is in progress. While it replays the run, this holds the fraction of the replay that is done.
 #[derive(Clone, Copy)]
 pub struct ExportProgress(pub Option<f32>);
 
@@ -34,70 +58,83 @@ pub struct Notices {
 }
 
 impl Notices {
-    /// Shows `text` for a while: longer the more it matters.
+    /// Shows `text` for a while: longer the more it matters. It replaces an equal message, and may push out the oldest.
     pub fn push(&mut self, severity: Severity, text: &str) {
         let text = theme::sentence(text);
         self.messages.retain(|message| message.text != text);
-        self.messages.push(Message { severity, text, expires: None });
-        self.messages.drain(..self.messages.len().saturating_sub(MOST_SHOWN));
+        self.messages.push(Message { severity, text, expires_at: None });
+        self.messages.drain(..self.messages.len().saturating_sub(MAX_MESSAGES));
     }
 
+    /// Shows the progress of opening and exporting, and then the messages, at the top of `view`.
     pub(super) fn show(&mut self, context: &Context, view: Rect, run_view: &RunView, requests: &mut Vec<Request>) {
         let now = context.input(|input| input.time);
-        self.messages.retain(|message| message.expires.is_none_or(|expires| now < expires));
+        self.messages.retain(|message| message.expires_at.is_none_or(|expires_at| now < expires_at));
         if self.messages.is_empty() && run_view.loading.is_none() && self.export.is_none() {
             return;
         }
+
         let area = egui::Area::new(Id::unique("notices"))
             .pivot(Align2::CENTER_TOP)
             .fixed_pos(view.center_top() + vec2(0.0, GAP_ABOVE));
         area.show(context, |ui| {
-            ui.set_width(WIDEST.min(view.width() - 24.0).max(200.0));
+            ui.set_width(MAX_WIDTH.min(view.width() - 2.0 * SIDE_MARGIN).max(MIN_WIDTH));
             if let Some((scene, stage)) = run_view.loading {
-                let text = |ui: &mut Ui| {
-                    ui.spinner();
-                    let done = stage.done.map(|done| format!(" {:.0}%", 100.0 * done)).unwrap_or_default();
-                    ui.label(format!("{}: {}…{done}", scene.title, stage.name));
-                };
-                if row(ui, "Cancel", text) {
-                    requests.push(Command::CancelOpening.into());
-                }
+                show_loading(ui, scene, stage, requests);
             }
             if let Some(progress) = self.export {
                 show_export(ui, progress, requests);
             }
             self.messages.retain_mut(|message| {
-                let (colour, seconds) = match message.severity {
-                    Severity::Done => (theme::palette().text, 5.0),
-                    Severity::Warning => (theme::palette().warning, 10.0),
-                    Severity::Error => (theme::palette().error, 30.0),
-                };
-                context.request_repaint_after_secs((*message.expires.get_or_insert(now + seconds) - now) as f32);
-                !row(ui, "Dismiss", |ui| {
-                    drop(ui.add(egui::Label::new(RichText::new(&message.text).color(colour)).wrap()))
-                })
+                let is_dismissed = show_message(ui, message, now);
+                !is_dismissed
             });
         });
     }
 }
 
+/// Shows `message`, and starts its timer the first time. Returns whether the user dismissed it.
+fn show_message(ui: &mut Ui, message: &mut Message, now: f64) -> bool {
+    let expires_at = *message.expires_at.get_or_insert(now + message.severity.seconds_shown());
+    ui.ctx().request_repaint_after_secs((expires_at - now) as f32);
+
+    let text = RichText::new(&message.text).color(message.severity.colour());
+    show_card_with_button(ui, "Dismiss", |ui| {
+        ui.add(egui::Label::new(text).wrap());
+    })
+}
+
+fn show_loading(ui: &mut Ui, scene: &Scene, stage: Stage, requests: &mut Vec<Request>) {
+    let percentage = stage.done.map(|fraction| format!(" {:.0}%", 100.0 * fraction)).unwrap_or_default();
+    let text = format!("{}: {}…{percentage}", scene.title, stage.name);
+    if show_card_with_button(ui, "Cancel", |ui| show_busy_label(ui, &text)) {
+        requests.push(Command::CancelOpening.into());
+    }
+}
+
+/// Shows an export's progress. It has a button to cancel only while it replays the run.
 fn show_export(ui: &mut Ui, ExportProgress(replayed): ExportProgress, requests: &mut Vec<Request>) {
-    let text = |ui: &mut Ui| {
-        ui.spinner();
-        ui.label(match replayed {
-            Some(share) => format!("Exporting: replaying the run for all its spikes… {:.0}%", 100.0 * share),
-            None => "Exporting…".to_owned(),
-        });
+    let Some(fraction) = replayed else {
+        theme::card().show(ui, |ui| ui.horizontal(|ui| show_busy_label(ui, "Exporting…")));
+        return;
     };
-    if replayed.is_none() {
-        theme::card().show(ui, |ui| ui.horizontal(text));
-    } else if row(ui, "Cancel", text) {
+    let text = format!("Exporting: replaying the run for all its spikes… {:.0}%", 100.0 * fraction);
+    if show_card_with_button(ui, "Cancel", |ui| show_busy_label(ui, &text)) {
         requests.push(Request::CancelExport);
     }
 }
 
-/// A card with `contents` and a button on its right. Returns whether that was clicked.
-fn row(ui: &mut Ui, button: &str, contents: impl FnOnce(&mut Ui)) -> bool {
-    let sides = egui::Sides::new().shrink_left().wrap();
-    theme::card().show(ui, |ui| sides.show(ui, contents, |ui| ui.button(button).clicked()).1).inner
+fn show_busy_label(ui: &mut Ui, text: &str) {
+    ui.spinner();
+    ui.label(text);
+}
+
+/// Shows a card with `contents` and a button on its right. Returns whether the button was clicked.
+fn show_card_with_button(ui: &mut Ui, button_label: &str, contents: impl FnOnce(&mut Ui)) -> bool {
+    let card = theme::card().show(ui, |ui| {
+        let sides = egui::Sides::new().shrink_left().wrap();
+        let ((), button) = sides.show(ui, contents, |ui| ui.button(button_label));
+        button.clicked()
+    });
+    card.inner
 }

@@ -9,12 +9,12 @@ pub struct Overlay {
     pub curves: Vec<Curve>,
 }
 
-/// They stay for as long as the scene has a plot of that title, so they outlast a restart.
+/// All of the user's overlays. Each belongs to a plot's title rather than to a run, so it outlasts a restart.
 #[derive(Clone, Default)]
 pub struct Overlays(Vec<Overlay>);
 
 impl Overlays {
-    /// Replaces whatever lies over the same plot.
+    /// Adds `overlay` in place of whatever lies over the same plot.
     pub fn add(&mut self, overlay: Overlay) {
         self.remove(overlay.plot);
         self.0.push(overlay);
@@ -24,7 +24,8 @@ impl Overlays {
         self.0.retain(|overlay| overlay.plot != plot);
     }
 
-    pub(super) fn over(&self, plot: &str) -> &[Curve] {
+    /// The curves over the plot with the title `plot`.
+    pub(super) fn curves_for(&self, plot: &str) -> &[Curve] {
         self.0.iter().find(|overlay| overlay.plot == plot).map_or(&[], |overlay| &overlay.curves)
     }
 }

@@ -1,72 +1,102 @@
-//! A map over two parameters, with a marker that is dragged to set both.
+//! A heat map of a function of two parameters, with a marker that is dragged to set both.
 
-use egui::{Color32, ColorImage, TextureHandle, TextureOptions, Ui};
+use egui::{Color32, ColorImage, Context, TextureHandle, TextureId, TextureOptions, Ui};
 use egui_plot::{PlotImage, PlotPoint, Points};
 
-use super::{Request, plots, theme};
+use super::request::Request;
+use super::{axes, theme};
 use crate::controller::Command;
 use crate::model::{Params, Plane, Value, format_number};
 use crate::view::ColourMap;
 
-const CELLS: [usize; 2] = [48, 27];
-/// A dragged value is rounded to one part in so many.
-const DRAG_PRECISION: f64 = 100.0;
+/// The width and height of the heat map, in cells.
+const RESOLUTION: [usize; 2] = [48, 27];
+/// A dragged value is rounded to a multiple of one over this.
+const DRAG_STEPS_PER_UNIT: f64 = 100.0;
 
-/// The picture, and the values of the parameters that it does not vary.
+/// The heat map's texture, which is kept until a parameter other than the two on its axes changes.
 #[derive(Default)]
-pub struct Picture(Option<(Vec<Value>, TextureHandle)>);
-
-fn paint(plane: &Plane, params: &Params) -> ColorImage {
-    let mut params = params.clone();
-    let pixel = |index: usize| {
-        let cell = [index % CELLS[0], CELLS[1] - 1 - index / CELLS[0]];
-        let set = |axis: usize| {
-            let share = (cell[axis] as f64 + 0.5) / CELLS[axis] as f64;
-            params
-                .set(
-                    plane.axes[axis].key(),
-                    &egui::lerp(plane.ranges[axis][0]..=plane.ranges[axis][1], share).to_string(),
-                )
-                .map(drop)
-        };
-        let level = (0..2).try_for_each(set).map_or(0.0, |()| (plane.value)(&params).ln_1p() / plane.highest.ln_1p());
-        let [red, green, blue] = ColourMap::Viridis.colour(level.clamp(0.0, 1.0) as f32);
-        Color32::from_rgb(red, green, blue)
-    };
-    ColorImage::new(CELLS, (0..CELLS[0] * CELLS[1]).map(pixel).collect())
+pub struct HeatMapCache {
+    texture: Option<TextureHandle>,
+    /// The values that the other parameters had when the texture was made.
+    other_values: Vec<Value>,
 }
 
-pub fn show(ui: &mut Ui, plane: &Plane, params: &Params, picture: &mut Picture, requests: &mut Vec<Request>) {
-    let others: Vec<Value> = params
-        .iter()
-        .filter(|(spec, _)| !plane.axes.map(|axis| axis.key()).contains(&spec.key))
-        .map(|(_, value)| value)
-        .collect();
-    picture.0.take_if(|(known, _)| *known != others);
-    let (_, texture) = picture
-        .0
-        .get_or_insert_with(|| (others, ui.ctx().load_texture("plane", paint(plane, params), TextureOptions::LINEAR)));
+impl HeatMapCache {
+    /// The heat map for `params`, which is computed again if it is out of date.
+    fn texture_id(&mut self, context: &Context, plane: &Plane, params: &Params) -> TextureId {
+        let axis_keys = plane.axes.map(|axis| axis.key());
+        let other_values: Vec<Value> =
+            params.iter().filter(|(spec, _)| !axis_keys.contains(&spec.key)).map(|(_, value)| value).collect();
+        if other_values != self.other_values {
+            self.texture = None;
+            self.other_values = other_values;
+        }
 
-    let here = plane.axes.map(|axis| params.get(axis));
-    let ([across, up], [[left, right], [bottom, top]]) = (plane.axes.map(|axis| axis.key()), plane.ranges);
-    let reading = format!("{} {}; {across} across, {up} up", format_number((plane.value)(params)), plane.unit);
+        let load = || context.load_texture("plane", heat_map(plane, params), TextureOptions::LINEAR);
+        self.texture.get_or_insert_with(load).id()
+    }
+}
+
+/// The plane's function at the centre of each cell, on a logarithmic colour scale.
+fn heat_map(plane: &Plane, params: &Params) -> ColorImage {
+    let [width, height] = RESOLUTION;
+    let mut params = params.clone();
+    let mut pixels = Vec::with_capacity(width * height);
+    // An image starts with its top row.
+    for row in (0..height).rev() {
+        for column in 0..width {
+            let level = level_at(plane, &mut params, [column, row]).unwrap_or(0.0);
+            let [red, green, blue] = ColourMap::Viridis.colour(level.clamp(0.0, 1.0) as f32);
+            pixels.push(Color32::from_rgb(red, green, blue));
+        }
+    }
+    ColorImage::new(RESOLUTION, pixels)
+}
+
+/// Sets the two parameters to the centre of `cell`, and returns the function's level on the colour scale there.
+/// `None` if a parameter refuses its value.
+fn level_at(plane: &Plane, params: &mut Params, cell: [usize; 2]) -> Option<f64> {
+    for (axis, index) in cell.into_iter().enumerate() {
+        let [low, high] = plane.ranges[axis];
+        let fraction = (index as f64 + 0.5) / RESOLUTION[axis] as f64;
+        params.set(plane.axes[axis].key(), &egui::lerp(low..=high, fraction).to_string()).ok()?;
+    }
+    Some((plane.value)(params).ln_1p() / plane.highest.ln_1p())
+}
+
+/// Shows the heat map with a marker at the current parameters. A click or a drag on it sets them.
+pub fn show(ui: &mut Ui, plane: &Plane, params: &Params, cache: &mut HeatMapCache, requests: &mut Vec<Request>) {
+    let texture = cache.texture_id(ui.ctx(), plane, params);
+    let [x_key, y_key] = plane.axes.map(|axis| axis.key());
+    let [x, y] = plane.axes.map(|axis| params.get(axis));
+    let [[left, right], [bottom, top]] = plane.ranges;
+
+    let reading = format!("{} {}; {x_key} across, {y_key} up", format_number((plane.value)(params)), plane.unit);
     ui.horizontal(|ui| ui.add(egui::Label::new(theme::muted(reading).color(theme::palette().series[0])).truncate()));
-    let shown = plots::against("plane", "").show_grid(false).show(ui, |canvas| {
-        canvas.set_plot_bounds_x(left..=right);
-        canvas.set_plot_bounds_y(bottom..=top);
-        let (centre, size) = (PlotPoint::new(left.midpoint(right), bottom.midpoint(top)), [right - left, top - bottom]);
-        canvas.image(PlotImage::new("", texture.id(), centre, size.map(|side| side as f32)).allow_hover(false));
-        let marker = vec![[here[0].clamp(left, right), here[1].clamp(bottom, top)]];
-        canvas.points(Points::new("", marker.clone()).color(theme::palette().well).radius(6.0));
-        canvas.points(Points::new("", marker).color(Color32::WHITE).radius(4.0));
+    let shown = axes::fixed_plot_with_unit("plane", "").show_grid(false).show(ui, |plot_ui| {
+        plot_ui.set_plot_bounds_x(left..=right);
+        plot_ui.set_plot_bounds_y(bottom..=top);
+
+        let centre = PlotPoint::new(left.midpoint(right), bottom.midpoint(top));
+        let size = [(right - left) as f32, (top - bottom) as f32];
+        plot_ui.image(PlotImage::new("", texture, centre, size).allow_hover(false));
+
+        let marker = vec![[x.clamp(left, right), y.clamp(bottom, top)]];
+        plot_ui.points(Points::new("", marker.clone()).color(theme::palette().inset).radius(6.0));
+        plot_ui.points(Points::new("", marker).color(Color32::WHITE).radius(4.0));
     });
+
     let Some(pointer) = shown.response.interact_pointer_pos() else { return };
     let pointed = shown.transform.value_from_position(pointer);
-    for (axis, value) in [pointed.x.clamp(left, right), pointed.y.clamp(bottom, top)].into_iter().enumerate() {
-        let value = (value * DRAG_PRECISION).round() / DRAG_PRECISION;
-        requests.extend(
-            (value != here[axis])
-                .then(|| Command::SetParam { key: plane.axes[axis].key(), text: value.to_string() }.into()),
-        );
+    request_change(x_key, x, pointed.x.clamp(left, right), requests);
+    request_change(y_key, y, pointed.y.clamp(bottom, top), requests);
+}
+
+/// Asks for the parameter `key` to be set to `dragged`, rounded, unless it has that value already.
+fn request_change(key: &'static str, current: f64, dragged: f64, requests: &mut Vec<Request>) {
+    let rounded = (dragged * DRAG_STEPS_PER_UNIT).round() / DRAG_STEPS_PER_UNIT;
+    if rounded != current {
+        requests.push(Command::SetParam { key, text: rounded.to_string() }.into());
     }
 }

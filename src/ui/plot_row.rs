@@ -1,123 +1,169 @@
-//! The bottom panel: the frame times, and as many of the scene's plots as fit.
+//! The bottom panel: the frame times, and then a few slots for the scene's plots.
 
-use egui::Ui;
+use egui::{Rect, Ui};
 
 use super::analysis_cache::AnalysisCache;
+use super::bars::{self, SelectedBar};
 use super::overlays::Overlays;
-use super::{Purpose, Request, bars, frame_times, plane, plots};
+use super::plane::{self, HeatMapCache};
+use super::request::{Purpose, Request};
+use super::{frame_times, plots};
 use crate::controller::RunView;
 use crate::model::{Plot, PlotKind};
+use crate::run::Run;
 
-/// With more plots than this, each title is a menu of them all.
-const SLOTS: usize = 3;
+/// If a scene has more plots than this, each title is a menu of them all.
+const MAX_SLOTS: usize = 3;
 /// The frame-time plot is this many times as wide as each of the scene's plots.
 const FRAME_TIMES_WEIGHT: f32 = 1.5;
 const GAP: f32 = 18.0;
 
 #[derive(Default)]
 pub struct PlotRow {
-    /// The title that the user chose for each slot.
-    chosen: [Option<&'static str>; SLOTS],
-    plane: plane::Picture,
+    /// The title of the plot that the user chose for each slot.
+    chosen_titles: [Option<&'static str>; MAX_SLOTS],
+    heat_map: HeatMapCache,
 }
 
 impl PlotRow {
-    /// The same plots, with no texture that belongs to one context.
+    /// A copy for another egui context: it has the user's choice of plots, but no texture.
     pub fn copy(&self) -> Self {
-        Self { chosen: self.chosen, ..Self::default() }
+        Self { chosen_titles: self.chosen_titles, ..Self::default() }
     }
 
     pub fn show(
         &mut self,
         ui: &mut Ui,
         run_view: &RunView,
-        is_linear: &mut bool,
+        linear_frame_times: &mut bool,
         analysis: &mut AnalysisCache,
         overlays: &mut Overlays,
         requests: &mut Vec<Request>,
     ) {
         let Some(run) = run_view.run else { return };
-        let all = &run.description().panels.plots;
-        let (count, space) = (all.len().min(SLOTS), ui.available_size());
-        let width = ((space.x - GAP * count as f32) / (FRAME_TIMES_WEIGHT + count as f32)).max(1.0);
+        let all_plots = &run.description().panels.plots;
+        self.forget_stale_choices(all_plots);
+        let shown = self.plots_in_slots(all_plots);
+
+        let space = ui.available_size();
+        let slot_count = shown.len() as f32;
+        let slot_width = ((space.x - GAP * slot_count) / (FRAME_TIMES_WEIGHT + slot_count)).max(1.0);
         let (row, _) = ui.allocate_exact_size(space, egui::Sense::hover());
         let mut left = row.left();
-        let mut column = |width: f32| {
-            let rect = egui::Rect::from_x_y_ranges(left..=left + width, row.y_range());
+        let mut next_column = |width: f32| {
+            let rect = Rect::from_x_y_ranges(left..=left + width, row.y_range());
             left += width + GAP;
             let mut column = ui.new_child(egui::UiBuilder::new().max_rect(rect));
             column.shrink_clip_rect(rect.expand(GAP / 2.0));
             column
         };
-        frame_times::show_plot(&mut column(FRAME_TIMES_WEIGHT * width), run, run_view, is_linear);
 
-        if all.len() <= SLOTS || self.chosen.iter().flatten().any(|title| all.iter().all(|plot| plot.title != *title)) {
-            self.chosen = [None; SLOTS];
-        }
-        let shown: Vec<&Plot> = (0..count)
-            .map(|slot| all.iter().find(|plot| Some(plot.title) == self.chosen[slot]).unwrap_or(&all[slot]))
-            .collect();
+        frame_times::show(&mut next_column(FRAME_TIMES_WEIGHT * slot_width), run, run_view, linear_frame_times);
         for (slot, plot) in shown.iter().enumerate() {
-            let ui = &mut column(width);
-            if let Some(title) = show_heading(ui, plot, all, overlays, requests) {
-                // A plot that is shown elsewhere changes places with this one.
-                self.chosen = std::array::from_fn(|other| {
-                    Some(if shown[other].title == title { plot.title } else { shown[other].title })
-                });
-                self.chosen[slot] = Some(title);
+            let ui = &mut next_column(slot_width);
+            if let Some(title) = show_heading(ui, plot, all_plots, overlays, requests) {
+                self.choose(slot, title, &shown);
             }
-            match &plot.kind {
-                PlotKind::Lines { .. } | PlotKind::Raster => plots::show(ui, plot, run, overlays),
-                PlotKind::Bars { values, highlighted, chosen_by } => bars::show(
-                    ui,
-                    plot.title,
-                    values,
-                    *highlighted,
-                    chosen_by.map(|key| (key, &run.scene().params)),
-                    requests,
-                ),
-                PlotKind::Chart { index, unit, shows_zero } => {
-                    let traces = analysis.chart(ui.ctx(), *index);
-                    plots::show_chart(ui, plot.title, unit, *shows_zero, traces)
-                }
-                PlotKind::Plane(map) => plane::show(ui, map, &run.scene().params, &mut self.plane, requests),
+            self.show_plot(ui, plot, run, analysis, overlays, requests);
+        }
+    }
+
+    /// Forgets the user's choices if every plot has a slot anyway, or if the scene lacks a chosen plot.
+    fn forget_stale_choices(&mut self, all_plots: &[Plot]) {
+        let exists = |title: &str| all_plots.iter().any(|plot| plot.title == title);
+        if all_plots.len() <= MAX_SLOTS || !self.chosen_titles.into_iter().flatten().all(exists) {
+            self.chosen_titles = [None; MAX_SLOTS];
+        }
+    }
+
+    /// The plot in each slot: the one that the user chose, or else the scene's plot with that index.
+    fn plots_in_slots<'a>(&self, all_plots: &'a [Plot]) -> Vec<&'a Plot> {
+        let plot_in = |slot: usize| {
+            let chosen = all_plots.iter().find(|plot| Some(plot.title) == self.chosen_titles[slot]);
+            chosen.unwrap_or(&all_plots[slot])
+        };
+        (0..all_plots.len().min(MAX_SLOTS)).map(plot_in).collect()
+    }
+
+    /// Puts the plot with `title` in `slot`. If it is shown in another slot, the two plots swap.
+    fn choose(&mut self, slot: usize, title: &'static str, shown: &[&Plot]) {
+        for (chosen, plot) in self.chosen_titles.iter_mut().zip(shown) {
+            *chosen = Some(if plot.title == title { shown[slot].title } else { plot.title });
+        }
+        self.chosen_titles[slot] = Some(title);
+    }
+
+    fn show_plot(
+        &mut self,
+        ui: &mut Ui,
+        plot: &Plot,
+        run: &Run,
+        analysis: &mut AnalysisCache,
+        overlays: &Overlays,
+        requests: &mut Vec<Request>,
+    ) {
+        let params = &run.scene().params;
+        match &plot.kind {
+            PlotKind::Lines { .. } | PlotKind::Raster => plots::show_against_time(ui, plot, run, overlays),
+            PlotKind::Bars { values, highlighted, chosen_by } => {
+                let selected = chosen_by.and_then(|key| SelectedBar::from_param(key, params, values.len()));
+                bars::show(ui, plot.title, values, *highlighted, selected, requests);
             }
+            PlotKind::Chart { index, unit, shows_zero } => {
+                let traces = analysis.chart(ui.ctx(), *index);
+                plots::show_chart(ui, plot.title, unit, *shows_zero, traces);
+            }
+            PlotKind::Plane(map) => plane::show(ui, map, params, &mut self.heat_map, requests),
         }
     }
 }
 
-/// Returns the title that the user chose in place of this plot's.
+/// Shows a plot's title and its button for overlays. Returns the title of the plot that the user chose instead.
 fn show_heading(
     ui: &mut Ui,
     plot: &Plot,
-    all: &[Plot],
+    all_plots: &[Plot],
     overlays: &mut Overlays,
     requests: &mut Vec<Request>,
 ) -> Option<&'static str> {
-    let title = |ui: &mut Ui| {
-        if all.len() <= SLOTS {
-            ui.add(egui::Label::new(plot.title).truncate());
-            return None;
-        }
-        ui.spacing_mut().button_padding = egui::vec2(4.0, 0.0);
-        let list = egui::ComboBox::from_id_salt(plot.title).truncate().selected_text(plot.title);
-        let chosen = list.show_ui(ui, |ui| {
-            all.iter().filter(|other| ui.selectable_label(other.title == plot.title, other.title).clicked()).last()
-        });
-        chosen.response.widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::ComboBox, true, plot.title));
-        chosen.inner.flatten().map(|plot| plot.title)
-    };
-    let (chosen, ()) = egui::Sides::new().shrink_left().show(ui, title, |ui| {
-        if !overlays.over(plot.title).is_empty() {
-            if ui.small_button("remove CSV").clicked() {
-                overlays.remove(plot.title);
-            }
-        } else if plot.kind.is_against_time()
-            && ui.small_button("+ CSV").on_hover_text("Lay your own data over this plot").clicked()
-        {
-            requests.push(Request::Ask(Purpose::Overlay(plot.title)));
-        }
-    });
+    let (chosen, ()) = egui::Sides::new().shrink_left().show(
+        ui,
+        |ui| show_title(ui, plot, all_plots),
+        |ui| show_overlay_button(ui, plot, overlays, requests),
+    );
     ui.add_space(-6.0);
     chosen
+}
+
+/// Shows a plot's title, as a menu if not all plots have a slot. Returns the title that the user chose from it.
+fn show_title(ui: &mut Ui, plot: &Plot, all_plots: &[Plot]) -> Option<&'static str> {
+    if all_plots.len() <= MAX_SLOTS {
+        ui.add(egui::Label::new(plot.title).truncate());
+        return None;
+    }
+
+    ui.spacing_mut().button_padding = egui::vec2(4.0, 0.0);
+    let mut chosen = None;
+    let menu = egui::ComboBox::from_id_salt(plot.title).truncate().selected_text(plot.title).show_ui(ui, |ui| {
+        for other in all_plots {
+            if ui.selectable_label(other.title == plot.title, other.title).clicked() {
+                chosen = Some(other.title);
+            }
+        }
+    });
+    menu.response.widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::ComboBox, true, plot.title));
+    chosen
+}
+
+/// Shows the button that removes the user's curves from a plot, or that adds some to a plot against time.
+fn show_overlay_button(ui: &mut Ui, plot: &Plot, overlays: &mut Overlays, requests: &mut Vec<Request>) {
+    if !overlays.curves_for(plot.title).is_empty() {
+        if ui.small_button("remove CSV").clicked() {
+            overlays.remove(plot.title);
+        }
+    } else if plot.kind.is_against_time()
+        && ui.small_button("+ CSV").on_hover_text("Lay your own data over this plot").clicked()
+    {
+        requests.push(Request::Ask(Purpose::Overlay(plot.title)));
+    }
 }

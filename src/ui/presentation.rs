@@ -1,25 +1,28 @@
-//! The layout for a room: the view, a caption, the running backend with its reason, and the frame times.
+//! The layout for an audience: the view, a caption, the running backend with its reason, and the frame times.
 
 use egui::{Panel, RichText, Ui, Vec2, vec2};
 
 use super::keys::Shortcut;
-use super::panels::{RIGHT_WIDTH, side_panel};
-use super::{Panels, Request, backend_panel, frame_times, theme, thresholds};
-use crate::controller::{Command, RunView, Selection};
+use super::request::Request;
+use super::{backend_panel, frame_times, theme};
+use crate::controller::RunView;
 use crate::model::format_number;
 use crate::run::Run;
 
-/// The type grows until the screen holds only so many points.
-const POINTS: Vec2 = vec2(1000.0, 600.0);
-const SMALLEST_ZOOM: f32 = 0.3;
-const FOOT_HEIGHT: f32 = 150.0;
+/// Everything is enlarged until the screen is only this many points wide or high.
+const MIN_SCREEN_POINTS: Vec2 = vec2(1000.0, 600.0);
+const MIN_ZOOM: f32 = 0.3;
+const FOOTER_HEIGHT: f32 = 150.0;
 const BADGE_WIDTH: f32 = 490.0;
-const REASON_HEIGHT: f32 = 52.0;
+/// The reason for the backend always gets this height, so that the buttons below it stay put as it changes.
+const MIN_REASON_HEIGHT: f32 = 52.0;
 
-/// Where a tour stands.
+/// How far a tour has come.
 #[derive(Clone, Copy)]
 pub struct TourPlace {
+    /// The current stop, counted from 1.
     pub number: usize,
+    /// How many stops the tour has.
     pub stops: usize,
     pub loops: bool,
 }
@@ -27,7 +30,9 @@ pub struct TourPlace {
 #[derive(Clone, Default)]
 pub struct Presentation {
     pub is_on: bool,
+    /// The caption of the tour's current stop.
     pub caption: Option<String>,
+    /// `None` unless a tour is running.
     pub place: Option<TourPlace>,
     pub shows_thresholds: bool,
 }
@@ -35,89 +40,101 @@ pub struct Presentation {
 impl Presentation {
     /// How much larger than usual everything is drawn on a screen of this size.
     pub fn zoom(screen: Vec2) -> f32 {
-        (screen / POINTS).min_elem().max(SMALLEST_ZOOM)
+        (screen / MIN_SCREEN_POINTS).min_elem().max(MIN_ZOOM)
+    }
+
+    /// Shows a panel with the stop's caption and the tour's buttons, if a tour is running.
+    pub(super) fn show_tour_caption(&self, ui: &mut Ui, requests: &mut Vec<Request>) {
+        let Some(progress) = self.place else { return };
+        let caption = RichText::new(self.caption.as_deref().unwrap_or_default()).size(19.0);
+        Panel::bottom("caption").frame(theme::panel_frame(8)).show(ui, |ui| {
+            egui::Sides::new().shrink_left().wrap().show(
+                ui,
+                |ui| ui.add(egui::Label::new(caption).wrap()),
+                |ui| show_tour_buttons(ui, progress, requests),
+            );
+        });
     }
 }
 
-pub(super) fn show(ui: &mut Ui, panels: &mut Panels, run: &Run, run_view: &RunView, requests: &mut Vec<Request>) {
-    Panel::bottom("foot").frame(theme::panel_frame(6)).exact_size(FOOT_HEIGHT).show(ui, |ui| {
-        Panel::left("badge")
-            .frame(egui::Frame::NONE)
-            .show_separator_line(false)
-            .resizable(false)
-            .exact_size(BADGE_WIDTH)
-            .show(ui, |ui| {
-                show_badge(ui, run, run_view);
-                show_controls(ui, panels, run, run_view, requests);
-            });
-        ui.indent("frame times", |ui| {
-            frame_times::show_plot(ui, run, run_view, &mut panels.appearance.linear_frame_times)
+/// Shows the buttons that move through a tour, from right to left.
+fn show_tour_buttons(ui: &mut Ui, progress: TourPlace, requests: &mut Vec<Request>) {
+    if ui.selectable_label(progress.loops, "Loop").on_hover_text(Shortcut::Loop.tooltip()).clicked() {
+        requests.push(Request::ToggleTourLoop);
+    }
+    if ui.button("›").on_hover_text(Shortcut::StepScenes(1).tooltip()).clicked() {
+        requests.push(Request::StepScenes(1));
+    }
+    ui.label(format!("{} of {}", progress.number, progress.stops));
+    if ui.button("‹").on_hover_text(Shortcut::StepScenes(-1).tooltip()).clicked() {
+        requests.push(Request::StepScenes(-1));
+    }
+}
+
+/// Shows the running backend and its buttons beside the frame times. Returns the shortcut whose button was clicked.
+pub(super) fn show_footer(
+    ui: &mut Ui,
+    run: &Run,
+    run_view: &RunView,
+    linear_frame_times: &mut bool,
+    requests: &mut Vec<Request>,
+) -> Option<Shortcut> {
+    let footer = Panel::bottom("foot").frame(theme::panel_frame(6)).exact_size(FOOTER_HEIGHT);
+    let badge = Panel::left("badge")
+        .frame(egui::Frame::NONE)
+        .show_separator_line(false)
+        .resizable(false)
+        .exact_size(BADGE_WIDTH);
+
+    let mut clicked = None;
+    footer.show(ui, |ui| {
+        badge.show(ui, |ui| {
+            show_badge(ui, run, run_view);
+            clicked = show_buttons(ui, run, run_view, requests);
         });
+        ui.indent("frame times", |ui| frame_times::show(ui, run, run_view, linear_frame_times));
     });
-    if let Some(place) = panels.presentation.place {
-        let caption = panels.presentation.caption.as_deref().unwrap_or_default();
-        Panel::bottom("caption").frame(theme::panel_frame(8)).show(ui, |ui| show_caption(ui, caption, place, requests));
-    }
-    if let Some(selection) = run_view.selection.as_ref().filter(|_| panels.presentation.shows_thresholds) {
-        side_panel(ui, Panel::right("thresholds"), RIGHT_WIDTH, |ui| {
-            theme::section(ui, "Thresholds");
-            let edited = thresholds::show(ui, &selection.situation, run_view.thresholds);
-            requests.extend(edited.map(|edited| Command::SetThresholds(edited).into()));
-        });
-    }
+    clicked
 }
 
+/// Shows the running backend's name and cost in large type, and why it runs.
 fn show_badge(ui: &mut Ui, run: &Run, run_view: &RunView) {
     let colour = theme::backend_colour(run.backend());
     ui.horizontal(|ui| {
         egui::Frame::new().fill(colour).corner_radius(6).inner_margin(vec2(12.0, 2.0)).show(ui, |ui| {
-            ui.label(RichText::new(run.backend().label()).size(28.0).color(theme::palette().well));
+            ui.label(RichText::new(run.backend().label()).size(28.0).color(theme::palette().inset));
         });
-        if let Some(known) = run_view.known_cost(run.backend()) {
+        if let Some(cost) = run_view.known_cost(run.backend()) {
+            let text = format!("{} ms a step", format_number(1e3 * cost.seconds));
             ui.add_space(6.0);
-            ui.label(
-                RichText::new(format!("{} ms a step", format_number(1e3 * known.seconds))).size(24.0).color(colour),
-            );
+            ui.label(RichText::new(text).size(24.0).color(colour));
         }
         if run_view.playback.paused {
             ui.label(theme::muted("paused"));
         }
     });
+
     ui.scope(|ui| {
-        ui.set_min_height(REASON_HEIGHT);
-        if let Some(Selection { decision, .. }) = &run_view.selection {
-            ui.label(format!("{} {}", theme::sentence(&decision.to_string()), backend_panel::others_choices(decision)));
+        ui.set_min_height(MIN_REASON_HEIGHT);
+        if let Some(selection) = &run_view.selection {
+            ui.label(backend_panel::explain(&selection.decision));
         }
     });
 }
 
-fn show_controls(ui: &mut Ui, panels: &mut Panels, run: &Run, run_view: &RunView, requests: &mut Vec<Request>) {
+/// Shows the row of buttons under the badge. Returns the shortcut whose button was clicked.
+fn show_buttons(ui: &mut Ui, run: &Run, run_view: &RunView, requests: &mut Vec<Request>) -> Option<Shortcut> {
+    let buttons = [("Compare", Shortcut::Compare), ("Thresholds", Shortcut::Thresholds), ("Leave", Shortcut::Present)];
+    let mut clicked = None;
     ui.horizontal(|ui| {
-        backend_panel::show_buttons(ui, run, run_view, requests);
+        backend_panel::show_policy_buttons(ui, run, run_view, requests);
         ui.spacing_mut().item_spacing.x = 3.0;
         ui.spacing_mut().interact_size.y = 28.0;
-        for (label, shortcut) in
-            [("Compare", Shortcut::Compare), ("Thresholds", Shortcut::Thresholds), ("Leave", Shortcut::Present)]
-        {
+        for (label, shortcut) in buttons {
             if ui.button(label).on_hover_text(shortcut.tooltip()).clicked() {
-                shortcut.perform(panels, requests);
+                clicked = Some(shortcut);
             }
         }
     });
-}
-
-fn show_caption(ui: &mut Ui, caption: &str, place: TourPlace, requests: &mut Vec<Request>) {
-    let text = |ui: &mut Ui| drop(ui.add(egui::Label::new(RichText::new(caption).size(19.0)).wrap()));
-    egui::Sides::new().shrink_left().wrap().show(ui, text, |ui| {
-        if ui.selectable_label(place.loops, "Loop").on_hover_text(Shortcut::Loop.tooltip()).clicked() {
-            requests.push(Request::ToggleTourLoop);
-        }
-        requests.extend(
-            ui.button("›").on_hover_text(Shortcut::Scene(1).tooltip()).clicked().then_some(Request::StepScenes(1)),
-        );
-        ui.label(format!("{} of {}", place.number, place.stops));
-        requests.extend(
-            ui.button("‹").on_hover_text(Shortcut::Scene(-1).tooltip()).clicked().then_some(Request::StepScenes(-1)),
-        );
-    });
+    clicked
 }

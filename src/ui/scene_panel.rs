@@ -4,26 +4,25 @@ use egui::Ui;
 
 use super::controls::{self, NumberRow};
 use super::keys::Shortcut;
+use super::request::Request;
 use super::viewport::Viewport;
-use super::{Request, look_panel, theme};
+use super::{look_panel, theme};
 use crate::controller::{Command, RunView};
-use crate::model::{Gauge, ParamSpec, Place, Scene, Tool, format_number};
+use crate::model::{ParamSpec, Place, Scene, Tool, format_number};
 use crate::player::{Playback, Player};
 use crate::run::Run;
 use crate::select::format_count;
 
-/// The ends of the size slider, and the same for a batch of whole problems. Other sizes can be typed.
-const SLID_SIZES: [u64; 2] = [100, 2_000_000];
-const SLID_PROBLEMS: [u64; 2] = [1, 2000];
+/// The ends of the size slider. Other sizes can be typed.
+const SIZE_SLIDER_ENDS: [u64; 2] = [100, 2_000_000];
+/// The ends of the size slider for a solver, whose size is a number of whole problems.
+const PROBLEM_COUNT_SLIDER_ENDS: [u64; 2] = [1, 2000];
 
 pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, run_view: &RunView, requests: &mut Vec<Request>) {
-    // While a changed scene is being built, its values are shown, so that no slider jumps back.
-    let is_changed_run = |scene: &&Scene| {
-        scene.name == run.scene().name && scene.simulation.info().name == run.scene().simulation.info().name
-    };
-    let scene = run_view.scene.filter(is_changed_run).unwrap_or(run.scene());
+    let scene = scene_to_show(run, run_view);
+
     theme::section(ui, "Scene");
-    show_input(ui, scene, run, requests);
+    show_input_file(ui, scene, run, requests);
     let help = "What each column of a table was taken for, and which were ignored";
     if !run.description().input.tables.is_empty() && ui.small_button("Columns…").on_hover_text(help).clicked() {
         requests.push(Request::ChooseColumns);
@@ -32,86 +31,109 @@ pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, run_view: &RunView,
         show_size(ui, scene, run, requests);
     }
     show_params(ui, scene, run, Place::Main, requests);
-    let mut notes = run.description().input.notes.iter().chain(&run.description().input.warnings).peekable();
-    if notes.peek().is_some() || scene.params.iter().any(|(spec, _)| spec.place == Place::Folded) {
-        ui.collapsing("More parameters", |ui| {
-            show_params(ui, scene, run, Place::Folded, requests);
-            notes.for_each(|note| drop(ui.label(theme::muted(theme::sentence(note)))));
-        });
-    }
+    show_more_params(ui, scene, run, requests);
+
     show_tools(ui, viewport, scene.simulation.info().tools);
     show_undo(ui, run, run_view, requests);
+
     theme::section(ui, "Look");
     look_panel::show(ui, &mut viewport.look, run);
-    if run.description().time.last_step.is_some() {
-        return;
-    }
-    theme::section(ui, "Playback");
-    show_playback(ui, Player::natural_pace(run), run_view.playback, requests);
-}
 
-/// The scene's gauges, and how fast it plays.
-pub fn show_readings(ui: &mut Ui, run: &Run, real_time_ratio: Option<f64>) {
-    for Gauge { label, series, factor, unit } in &run.description().panels.gauges {
-        let values = || run.samples().series().points(*series).map(|[_, value]| factor * value);
-        let now = values().next_back().unwrap_or(0.0);
-        let highest = values().fold(0.0, f64::max);
-        ui.label(theme::muted(format!("{label}: {now:.1}{unit} now, {highest:.1}{unit} at most")));
-    }
-    if let Some(ratio) = real_time_ratio.filter(|_| !run.description().time.is_unitless) {
-        ui.label(theme::muted(format!("Playing at {} × real time", format_number(ratio))));
+    if run.description().time.last_step.is_none() {
+        theme::section(ui, "Playback");
+        show_playback(ui, Player::natural_pace(run), run_view.playback, requests);
     }
 }
 
-fn show_input(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>) {
+/// The running scene, or the edited version of it while that is being built, so that no slider jumps back.
+fn scene_to_show<'a>(run: &'a Run, run_view: &RunView<'a>) -> &'a Scene {
+    let running = run.scene();
+    let Some(edited) = run_view.scene else { return running };
+    let is_same_scene = edited.name == running.name && edited.simulation.info().name == running.simulation.info().name;
+    if is_same_scene { edited } else { running }
+}
+
+/// Shows the name of the scene's input file, if it has one, and the size if the file decides that.
+fn show_input_file(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>) {
     let Some(path) = &scene.input else { return };
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let file = |ui: &mut Ui| drop(ui.add(egui::Label::new(name).truncate()).on_hover_text(path.display().to_string()));
-    egui::Sides::new().shrink_left().show(ui, file, |ui| {
-        if ui.small_button("Close file").on_hover_text("Go back to the built-in input").clicked() {
-            requests.push(Request::CloseInput);
-        }
-    });
+    let (_, close_button) = egui::Sides::new().shrink_left().show(
+        ui,
+        |ui| ui.add(egui::Label::new(name).truncate()).on_hover_text(path.display().to_string()),
+        |ui| ui.small_button("Close file").on_hover_text("Go back to the built-in input"),
+    );
+    if close_button.clicked() {
+        requests.push(Request::CloseInput);
+    }
+
     if scene.is_sized_by_input() {
         let size = format!("{} {}", format_count(run.description().size as u64), scene.simulation.info().items);
-        egui::Sides::new().show(
+        let (_, inspect_button) = egui::Sides::new().show(
             ui,
-            |ui| drop(ui.label(theme::muted(size))),
-            |ui| {
-                if ui.small_button("Inspect").on_hover_text("What the file holds, and what loading mended").clicked() {
-                    requests.push(Request::Inspect);
-                }
-            },
+            |ui| ui.label(theme::muted(size)),
+            |ui| ui.small_button("Inspect").on_hover_text("What the file holds, and what loading mended"),
         );
+        if inspect_button.clicked() {
+            requests.push(Request::Inspect);
+        }
     }
 }
 
 fn show_size(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>) {
     let info = scene.simulation.info();
+    let [default_min, default_max] =
+        if run.description().time.converges { PROBLEM_COUNT_SLIDER_ENDS } else { SIZE_SLIDER_ENDS };
+    let max_sweep_size = scene.sweep_sizes.map_or(0, |[_, max]| max);
     let label = theme::sentence(info.items);
-    let [least, most] = if run.description().time.converges { SLID_PROBLEMS } else { SLID_SIZES };
     let row = NumberRow {
         label: label.trim_end_matches('.'),
         unit: "",
         help: "About how many to simulate. Changing it starts the run over; [ and ] halve and double it.",
-        range: info.min_size.max(least) as f64..=scene.sweep_sizes.map_or(0, |[_, largest]| largest).max(most) as f64,
-        is_whole: true,
+        range: info.min_size.max(default_min) as f64..=max_sweep_size.max(default_max) as f64,
+        is_integer: true,
         is_live: false,
     };
-    let shown = if scene.size == run.scene().size { run.description().size as u64 } else { scene.size };
-    requests.extend(row.show(ui, shown as f64).map(|size| Command::Resize(size as u64).into()));
-}
 
-fn show_params(ui: &mut Ui, scene: &Scene, run: &Run, place: Place, requests: &mut Vec<Request>) {
-    let moved = &run.description().panels.param_places;
-    let place_of =
-        |spec: &ParamSpec| moved.iter().find(|(key, _)| *key == spec.key).map_or(spec.place, |(_, place)| *place);
-    for (spec, value) in scene.params.iter().filter(|(spec, _)| place_of(spec) == place) {
-        let edited = controls::param(ui, spec, value, run.setup().analysis().automatic_value(spec.key, &scene.params));
-        requests.extend(edited.map(|text| Command::SetParam { key: spec.key, text }.into()));
+    // The size that was built may differ from the size that was asked for, and is shown once it is known.
+    let current = if scene.size == run.scene().size { run.description().size as u64 } else { scene.size };
+    if let Some(size) = row.show(ui, current as f64) {
+        requests.push(Command::Resize(size as u64).into());
     }
 }
 
+/// Shows an editor for each parameter that belongs in `place`. The run's description can override where one belongs.
+fn show_params(ui: &mut Ui, scene: &Scene, run: &Run, place: Place, requests: &mut Vec<Request>) {
+    let overrides = &run.description().panels.param_places;
+    let place_of = |spec: &ParamSpec| match overrides.iter().find(|(key, _)| *key == spec.key) {
+        Some(&(_, place)) => place,
+        None => spec.place,
+    };
+    for (spec, value) in scene.params.iter().filter(|(spec, _)| place_of(spec) == place) {
+        let automatic_value = run.setup().analysis().automatic_value(spec.key, &scene.params);
+        if let Some(text) = controls::param_editor(ui, spec, value, automatic_value) {
+            requests.push(Command::SetParam { key: spec.key, text }.into());
+        }
+    }
+}
+
+/// Shows the folded section with the other parameters, and the notes and warnings about the input.
+fn show_more_params(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>) {
+    let input = &run.description().input;
+    let has_notes = !input.notes.is_empty() || !input.warnings.is_empty();
+    let has_folded_params = scene.params.iter().any(|(spec, _)| spec.place == Place::Folded);
+    if !has_notes && !has_folded_params {
+        return;
+    }
+
+    ui.collapsing("More parameters", |ui| {
+        show_params(ui, scene, run, Place::Folded, requests);
+        for note in input.notes.iter().chain(&input.warnings) {
+            ui.label(theme::muted(theme::sentence(note)));
+        }
+    });
+}
+
+/// Shows a button for each tool, and the brush's radius if the chosen tool has one.
 fn show_tools(ui: &mut Ui, viewport: &mut Viewport, tools: &[Tool]) {
     if tools.is_empty() {
         return;
@@ -124,14 +146,21 @@ fn show_tools(ui: &mut Ui, viewport: &mut Viewport, tools: &[Tool]) {
         }
         ui.selectable_value(&mut viewport.tool, None, "Orbit").on_hover_text("Dragging anywhere turns the view.");
     });
-    if viewport.tool.is_none_or(|tool| !tools[tool].gesture.has_brush()) {
+
+    let has_brush = viewport.tool.is_some_and(|tool| tools[tool].gesture.has_brush());
+    if !has_brush {
         return;
     }
     let help = "The tool's radius, as a share of the scene's.";
-    let row = NumberRow { label: "Radius", unit: "", help, range: 0.01..=0.4, is_whole: false, is_live: true };
-    viewport.brush = row.show(ui, viewport.brush).filter(|radius| *radius > 0.0).unwrap_or(viewport.brush);
+    let row = NumberRow { label: "Radius", unit: "", help, range: 0.01..=0.4, is_integer: false, is_live: true };
+    if let Some(fraction) = row.show(ui, viewport.brush_fraction)
+        && fraction > 0.0
+    {
+        viewport.brush_fraction = fraction;
+    }
 }
 
+/// Shows Undo, Redo and Clear paint, unless the scene has nothing that could be undone.
 fn show_undo(ui: &mut Ui, run: &Run, run_view: &RunView, requests: &mut Vec<Request>) {
     let tools = run.scene().simulation.info().tools;
     if !tools.iter().any(|tool| tool.gesture.acts()) && !run_view.can_undo && !run_view.can_redo {
@@ -151,16 +180,27 @@ fn show_undo(ui: &mut Ui, run: &Run, run_view: &RunView, requests: &mut Vec<Requ
     });
 }
 
-fn show_playback(ui: &mut Ui, pace: f64, current: Playback, requests: &mut Vec<Request>) {
-    let mut playback = current;
-    let help = format!("Times the scene's own pace, which advances its time by {} a second.", format_number(pace));
+/// Shows the playback controls. `natural_pace` is the simulated time per wall second at a time scale of 1.
+fn show_playback(ui: &mut Ui, natural_pace: f64, current: Playback, requests: &mut Vec<Request>) {
+    let mut edited = current;
+
+    let help =
+        format!("Times the scene's own pace, which advances its time by {} a second.", format_number(natural_pace));
     let row =
-        NumberRow { label: "Time scale", unit: "×", help: &help, range: 0.05..=50.0, is_whole: false, is_live: true };
-    let multiplier = ui.add_enabled_ui(!playback.flat_out, |ui| row.show(ui, playback.multiplier)).inner;
-    playback.multiplier = multiplier.filter(|multiplier| *multiplier > 0.0).unwrap_or(playback.multiplier);
+        NumberRow {
+            label: "Time scale", unit: "×", help: &help, range: 0.05..=50.0, is_integer: false, is_live: true
+        };
+    if let Some(multiplier) = ui.add_enabled_ui(!current.flat_out, |ui| row.show(ui, current.multiplier)).inner
+        && multiplier > 0.0
+    {
+        edited.multiplier = multiplier;
+    }
     ui.horizontal(|ui| {
-        ui.checkbox(&mut playback.flat_out, "Flat out").on_hover_text("Step as fast as the backend can.");
-        ui.checkbox(&mut playback.looping, "Loop").on_hover_text("Start over at the scene's end.");
+        ui.checkbox(&mut edited.flat_out, "Flat out").on_hover_text("Step as fast as the backend can.");
+        ui.checkbox(&mut edited.looping, "Loop").on_hover_text("Start over at the scene's end.");
     });
-    requests.extend((playback != current).then(|| Command::SetPlayback(playback).into()));
+
+    if edited != current {
+        requests.push(Command::SetPlayback(edited).into());
+    }
 }

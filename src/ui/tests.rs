@@ -12,19 +12,19 @@ use super::{Dialog, FrameSplit, Panels, Request, Severity, Status};
 use crate::controller::{Command, Controller, Notice};
 use crate::model::Scene;
 use crate::player::Mode;
-use crate::run::Machine;
+use crate::run::{Machine, Run};
 use crate::select::{Backend, Policy, Rule, Thresholds};
 use crate::sims::{SIMULATIONS, built_in_scenes};
 
 /// Stands in for the window: hands the panels' commands to the controller, and keeps the paths that they ask for.
-struct Desk {
+struct TestWindow {
     panels: Panels,
     controller: Controller,
     scenes: Vec<Scene>,
     opened: Vec<PathBuf>,
 }
 
-impl Desk {
+impl TestWindow {
     fn show(&mut self, ui: &mut egui::Ui) {
         self.panels.style(ui.ctx());
         let status = Status {
@@ -36,7 +36,7 @@ impl Desk {
         for request in self.panels.show(ui, status) {
             match request {
                 Request::Command(command) => self.controller.send(command),
-                Request::SweepSizes(aim) => self.controller.send(Command::SweepSizes(aim, Vec::new())),
+                Request::SweepSizes(purpose) => self.controller.send(Command::SweepSizes(purpose, Vec::new())),
                 Request::Ask(purpose) => self.panels.dialog = Some(Dialog::Path { purpose, text: String::new() }),
                 Request::Open(path) | Request::Overlay(_, path) => self.opened.push(path),
                 Request::StepScenes(offset) => self.opened.push(offset.to_string().into()),
@@ -51,12 +51,25 @@ impl Desk {
         }
     }
 
+    fn run(&self) -> &Run {
+        self.controller.run().unwrap()
+    }
+
     fn backend(&self) -> Backend {
-        self.controller.run().unwrap().backend()
+        self.run().backend()
+    }
+
+    fn policy(&self) -> Policy {
+        self.controller.tuner().policy()
+    }
+
+    fn thresholds(&self) -> Thresholds {
+        self.controller.tuner().thresholds()
     }
 }
 
-fn harness(name: &str, pixels_per_point: f32) -> Harness<'static, Desk> {
+/// The panels over a small version of the built-in scene `name`, which has run for a moment.
+fn harness(name: &str, pixels_per_point: f32) -> Harness<'static, TestWindow> {
     let scenes = built_in_scenes().unwrap();
     let mut scene = Scene::built_in(name, SIMULATIONS).unwrap();
     scene.resize(2000).unwrap();
@@ -70,25 +83,25 @@ fn harness(name: &str, pixels_per_point: f32) -> Harness<'static, Desk> {
     controller.wait_until_idle();
     controller.tick(Duration::from_millis(100));
 
-    let desk = Desk { panels: Panels::default(), controller, scenes, opened: Vec::new() };
+    let window = TestWindow { panels: Panels::default(), controller, scenes, opened: Vec::new() };
     let builder =
         Harness::builder().with_size(vec2(1280.0, 800.0)).with_pixels_per_point(pixels_per_point).with_step_dt(0.01);
-    let mut harness = builder.build_ui_state(|ui, desk: &mut Desk| desk.show(ui), desk);
+    let mut harness = builder.build_ui_state(|ui, window: &mut TestWindow| window.show(ui), window);
     harness.run_steps(3);
     harness
 }
 
-fn press(harness: &mut Harness<Desk>, key: Key) {
+fn press(harness: &mut Harness<TestWindow>, key: Key) {
     harness.key_press(key);
     harness.run_steps(3);
 }
 
-fn click(harness: &mut Harness<Desk>, label: &str) {
+fn click(harness: &mut Harness<TestWindow>, label: &str) {
     harness.get_by_label(label).click();
     harness.run_steps(3);
 }
 
-fn type_number(harness: &mut Harness<Desk>, label: &str, text: &str) {
+fn type_number(harness: &mut Harness<TestWindow>, label: &str, text: &str) {
     harness.get_by_role_and_label(Role::SpinButton, label).focus();
     harness.run_steps(2);
     harness.key_press_modifiers(Modifiers::COMMAND, Key::A);
@@ -96,12 +109,12 @@ fn type_number(harness: &mut Harness<Desk>, label: &str, text: &str) {
     press(harness, Key::Enter);
 }
 
-fn drag(harness: &mut Harness<Desk>, from: egui::Pos2, to: egui::Pos2) {
+fn drag(harness: &mut Harness<TestWindow>, from: egui::Pos2, to: egui::Pos2) {
     harness.hover_at(from);
     harness.drag_at(from);
     harness.run_steps(1);
-    for part in [0.5, 1.0] {
-        harness.hover_at(from.lerp(to, part));
+    for fraction in [0.5, 1.0] {
+        harness.hover_at(from.lerp(to, fraction));
         harness.run_steps(1);
     }
     harness.drop_at(to);
@@ -116,22 +129,21 @@ fn buttons_and_keys_switch_the_backend_and_keep_the_time_and_camera() {
     harness.get_by_label_contains(
         "Parallel runs because the particle count, 2,000, is below the GPU's threshold of 50,000.",
     );
-    let (time, camera) = (harness.state().controller.run().unwrap().time(), harness.state().panels.viewport.camera);
+    let time = harness.state().run().time();
+    let camera = harness.state().panels.viewport.camera;
     assert!(time > 0.0);
 
     click(&mut harness, "Serial");
     assert_eq!(harness.state().backend(), Backend::Serial);
     harness.get_by_label_contains("Serial runs because you chose it. Rules would choose Parallel, and Auto ");
     press(&mut harness, Key::Num2);
-    assert_eq!(harness.state().controller.tuner().policy(), Policy::Fixed(Backend::Parallel));
+    assert_eq!(harness.state().policy(), Policy::Fixed(Backend::Parallel));
 
     press(&mut harness, Key::Num3);
     harness.get_by_label("The gpu backend cannot run: no adapter in this test.");
     assert_eq!(harness.state().backend(), Backend::Parallel);
-    assert_eq!(
-        (harness.state().controller.run().unwrap().time(), harness.state().panels.viewport.camera),
-        (time, camera)
-    );
+    assert_eq!(harness.state().run().time(), time);
+    assert_eq!(harness.state().panels.viewport.camera, camera);
 }
 
 #[test]
@@ -139,36 +151,33 @@ fn a_typed_threshold_switches_the_backend_until_the_defaults_are_restored() {
     let mut harness = harness("dam-break", 1.0);
     // The digits are also shortcuts, which must not fire while typing.
     type_number(&mut harness, "Threads from items", "12k");
-    let controller = &harness.state().controller;
-    assert_eq!(
-        (controller.tuner().thresholds()[Rule::ParallelMinItems], controller.tuner().policy()),
-        (12_000.0, Policy::Rules)
-    );
+    assert_eq!(harness.state().thresholds()[Rule::ParallelMinItems], 12_000.0);
+    assert_eq!(harness.state().policy(), Policy::Rules);
     assert_eq!(harness.state().backend(), Backend::Serial);
+
     click(&mut harness, "Restore defaults");
-    assert_eq!(
-        (harness.state().controller.tuner().thresholds(), harness.state().backend()),
-        (Thresholds::default(), Backend::Parallel)
-    );
+    assert_eq!(harness.state().thresholds(), Thresholds::default());
+    assert_eq!(harness.state().backend(), Backend::Parallel);
 }
 
 #[test]
 fn a_parameter_is_edited_live_or_refused_with_its_range() {
     let mut harness = harness("brunel", 1.0);
-    let g = |harness: &Harness<Desk>| {
-        harness.state().controller.run().unwrap().scene().params.iter().next().unwrap().1.to_string()
-    };
+    let inhibition =
+        |harness: &Harness<TestWindow>| harness.state().run().scene().params.iter().next().unwrap().1.to_string();
     type_number(&mut harness, "Inhibition, g", "4,5");
-    assert_eq!((g(&harness).as_str(), harness.state().controller.generation()), ("4.5", 1));
+    assert_eq!(inhibition(&harness), "4.5");
+    assert_eq!(harness.state().controller.generation(), 1);
+
     type_number(&mut harness, "Inhibition, g", "99");
     harness.get_by_label_contains("use 0 to 10");
-    assert_eq!(g(&harness), "4.5");
+    assert_eq!(inhibition(&harness), "4.5");
 }
 
 #[test]
 fn a_notice_lies_below_a_title_of_any_length() {
     let mut harness = harness("brunel", 1.0);
-    let mut scene = harness.state().controller.run().unwrap().scene().clone();
+    let mut scene = harness.state().run().scene().clone();
     scene.about = "A description that runs over several lines. ".repeat(12);
     harness.state_mut().controller.send(Command::Open(Box::new(scene)));
     harness.state_mut().panels.notices.push(Severity::Done, "Saved");
@@ -184,16 +193,18 @@ fn the_size_slider_restarts_once_and_never_moves_the_camera() {
     let pose = harness.state().panels.viewport.camera.pose();
     let slider = harness.get_by_role_and_label(Role::Slider, "Vertices").rect();
     drag(&mut harness, slider.center(), slider.left_center() + vec2(20.0, 150.0));
-    let desk = harness.state();
-    assert_eq!((desk.controller.generation(), desk.panels.viewport.camera.pose()), (2, pose));
-    assert!(desk.controller.run().unwrap().scene().size < 500);
+    let window = harness.state();
+    assert_eq!(window.controller.generation(), 2);
+    assert_eq!(window.panels.viewport.camera.pose(), pose);
+    assert!(window.run().scene().size < 500);
 }
 
 #[test]
 fn a_drag_paints_on_the_surface_and_orbits_beside_it_at_any_scale_factor() {
     for pixels_per_point in [1.0, 1.25, 2.0] {
         let mut harness = harness("heat", pixels_per_point);
-        let (view, camera) = (harness.state().panels.viewport.rect, harness.state().panels.viewport.camera);
+        let view = harness.state().panels.viewport.rect;
+        let camera = harness.state().panels.viewport.camera;
         let target = view.center() + vec2(70.0, 60.0);
         drag(&mut harness, target - vec2(30.0, 0.0), target);
         assert_eq!(harness.state().panels.viewport.camera, camera);
@@ -225,11 +236,11 @@ fn a_typed_path_and_the_scene_keys_ask_for_files_and_scenes() {
 #[test]
 fn pause_step_compare_help_and_hiding_work_from_the_keyboard() {
     let mut harness = harness("heat", 1.0);
-    let step = harness.state().controller.run().unwrap().step();
+    let step = harness.state().run().step();
     press(&mut harness, Key::Space);
     harness.get_by_label("Play");
     press(&mut harness, Key::Period);
-    assert_eq!(harness.state().controller.run().unwrap().step(), step + 1);
+    assert_eq!(harness.state().run().step(), step + 1);
 
     press(&mut harness, Key::C);
     harness.get_by_label("The next 100 steps on each backend");
@@ -239,29 +250,21 @@ fn pause_step_compare_help_and_hiding_work_from_the_keyboard() {
     harness.get_by_label("Double the size");
     press(&mut harness, Key::Escape);
     press(&mut harness, Key::Tab);
-    assert!(harness.query_by_label("Double the size").is_none() && harness.query_by_label("Rules").is_none());
+    assert!(harness.query_by_label("Double the size").is_none());
+    assert!(harness.query_by_label("Rules").is_none());
 }
 
 #[test]
 fn a_click_in_the_plane_sets_both_parameters_and_a_title_chooses_another_plot() {
     let mut harness = harness("brunel", 1.0);
     let title = harness.get_by_label("Mean-field rate: drag").rect();
-    let place = title.left_bottom() + vec2(70.0, 50.0);
-    harness.drag_at(place);
+    let position = title.left_bottom() + vec2(70.0, 50.0);
+    harness.drag_at(position);
     harness.step();
-    harness.drop_at(place);
+    harness.drop_at(position);
     harness.step();
-    let values: Vec<f64> = harness
-        .state()
-        .controller
-        .run()
-        .unwrap()
-        .scene()
-        .params
-        .iter()
-        .take(2)
-        .map(|(_, value)| value.to_string().parse().unwrap())
-        .collect();
+    let params = &harness.state().run().scene().params;
+    let values: Vec<f64> = params.iter().take(2).map(|(_, value)| value.to_string().parse().unwrap()).collect();
     assert!((0.5..2.5).contains(&values[0]) && (2.5..4.5).contains(&values[1]), "{values:?}");
 
     harness.get_by_label("Mean-field rate: drag").click();
@@ -281,7 +284,7 @@ fn the_crossover_chart_moves_a_threshold_by_a_drag_and_by_adopting() {
 
     // The threads' threshold of 1,000 lies midway between the sizes, on a logarithmic axis.
     let title = harness.get_by_label("Crossover: Heat").rect();
-    let threshold = |harness: &Harness<Desk>| harness.state().controller.tuner().thresholds()[Rule::ParallelMinItems];
+    let threshold = |harness: &Harness<TestWindow>| harness.state().thresholds()[Rule::ParallelMinItems];
     for offset in (260..380).step_by(12) {
         let from = title.left_bottom() + vec2(offset as f32, 150.0);
         if threshold(&harness) == 1000.0 {
@@ -289,11 +292,11 @@ fn the_crossover_chart_moves_a_threshold_by_a_drag_and_by_adopting() {
         }
     }
     assert!((1400.0..2200.0).contains(&threshold(&harness)), "{}", threshold(&harness));
-    assert_eq!(harness.state().controller.tuner().policy(), Policy::Rules);
+    assert_eq!(harness.state().policy(), Policy::Rules);
 
-    let expected = sweep.adopted(harness.state().controller.tuner().thresholds());
+    let expected = sweep.adopted(harness.state().thresholds());
     click(&mut harness, "Adopt measured");
-    assert_eq!(harness.state().controller.tuner().thresholds(), expected);
+    assert_eq!(harness.state().thresholds(), expected);
 }
 
 #[test]
@@ -306,10 +309,8 @@ fn presenting_keeps_the_backends_compare_and_thresholds_and_escape_only_leaves_i
     click(&mut harness, "Thresholds");
     type_number(&mut harness, "Threads from items", "50");
     click(&mut harness, "Rules");
-    assert_eq!(
-        (harness.state().backend(), harness.state().controller.tuner().thresholds()[Rule::ParallelMinItems]),
-        (Backend::Parallel, 50.0)
-    );
+    assert_eq!(harness.state().backend(), Backend::Parallel);
+    assert_eq!(harness.state().thresholds()[Rule::ParallelMinItems], 50.0);
 
     click(&mut harness, "Compare");
     harness.get_by_label("The next 100 steps on each backend");

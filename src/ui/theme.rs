@@ -1,4 +1,4 @@
-//! Colours, type and spacing.
+//! Colours, fonts and spacing, in a dark and a light theme, and the small widgets that every panel uses.
 
 use std::cell::Cell;
 
@@ -7,19 +7,25 @@ use egui::{Color32, CornerRadius, FontId, RichText, Stroke, TextStyle, vec2};
 use crate::select::{Backend, PerBackend};
 
 pub struct Palette {
+    /// The background of the panels.
     pub panel: Color32,
-    pub well: Color32,
+    /// The background of plots and boxes within a panel, and the text on a backend's colour.
+    pub inset: Color32,
+    /// The background of a button or another control.
     pub control: Color32,
+    /// The background of a control under the pointer.
     pub hovered: Color32,
-    pub outline: Color32,
+    pub border: Color32,
     pub text: Color32,
+    /// Text of less importance.
     pub muted: Color32,
+    /// The background of what is selected, and of a dialog's main button.
     pub accent: Color32,
     pub warning: Color32,
     pub error: Color32,
-    /// For a scene's own plots; none of them is a backend's colour.
+    /// The colours of a scene's own plots. None of them is a backend's colour.
     pub series: [Color32; 4],
-    /// From Okabe and Ito's colour-blind-safe palette, shaded to suit the ground.
+    /// Each backend's colour, from Okabe and Ito's colour-blind-safe palette, shaded to suit the background.
     backends: PerBackend<Color32>,
 }
 
@@ -29,10 +35,10 @@ const fn rgb(red: u8, green: u8, blue: u8) -> Color32 {
 
 const DARK: Palette = Palette {
     panel: rgb(20, 24, 33),
-    well: rgb(13, 16, 23),
+    inset: rgb(13, 16, 23),
     control: rgb(39, 46, 61),
     hovered: rgb(56, 66, 88),
-    outline: rgb(44, 52, 68),
+    border: rgb(44, 52, 68),
     text: rgb(226, 231, 240),
     muted: rgb(156, 166, 186),
     accent: rgb(70, 92, 150),
@@ -44,10 +50,10 @@ const DARK: Palette = Palette {
 
 const LIGHT: Palette = Palette {
     panel: rgb(241, 243, 247),
-    well: rgb(255, 255, 255),
+    inset: rgb(255, 255, 255),
     control: rgb(219, 224, 233),
     hovered: rgb(202, 210, 224),
-    outline: rgb(200, 206, 218),
+    border: rgb(200, 206, 218),
     text: rgb(18, 24, 36),
     muted: rgb(70, 80, 100),
     accent: rgb(164, 188, 240),
@@ -58,10 +64,11 @@ const LIGHT: Palette = Palette {
 };
 
 thread_local! {
-    /// Of the panels that this thread is showing.
+    /// Whether the panels that this thread is showing have the light theme.
     static IS_LIGHT: Cell<bool> = const { Cell::new(false) };
 }
 
+/// The palette of the theme that was last installed on this thread.
 pub fn palette() -> &'static Palette {
     palette_for(IS_LIGHT.get())
 }
@@ -74,89 +81,116 @@ pub fn backend_colour(backend: Backend) -> Color32 {
     palette().backends[backend as usize]
 }
 
-/// Call before each pass. It styles `context` the first time, and when the theme changes.
+/// Makes the light or the dark theme this thread's palette. Call it before each egui pass. It styles `context` the
+/// first time, and when the theme changes.
 pub fn install(context: &egui::Context, is_light: bool) {
     IS_LIGHT.set(is_light);
-    let &Palette { panel, well, control, hovered, outline, text, muted, accent, .. } = palette();
-    if context.global_style().visuals.panel_fill == panel {
+    let is_styled = context.global_style().visuals.panel_fill == palette().panel;
+    if is_styled {
         return;
     }
-    // The monospaced font has the arrows and mathematical signs that the other lacks.
-    let mut fonts = egui::FontDefinitions::default();
-    let monospaced = fonts.families.get(&egui::FontFamily::Monospace).cloned().unwrap_or_default();
-    fonts.families.entry(egui::FontFamily::Proportional).or_default().extend(monospaced.into_iter().take(1));
-    context.set_fonts(fonts);
+
+    context.set_fonts(fonts());
     context.set_theme(if is_light { egui::Theme::Light } else { egui::Theme::Dark });
     context.all_styles_mut(|style| {
-        for (kind, size) in
-            [(TextStyle::Small, 12.0), (TextStyle::Body, 14.0), (TextStyle::Button, 14.0), (TextStyle::Heading, 20.0)]
-        {
-            style.text_styles.insert(kind, FontId::proportional(size));
-        }
-        style.spacing.item_spacing = vec2(6.0, 6.0);
-        style.spacing.button_padding = vec2(8.0, 3.0);
-        style.spacing.slider_rail_height = 4.0;
-        style.spacing.scroll.bar_width = 6.0;
-        style.spacing.scroll.dormant_handle_opacity = 0.4;
+        set_sizes(style);
+        set_visuals(&mut style.visuals, palette());
         style.interaction.selectable_labels = false;
-
-        let visuals = &mut style.visuals;
-        (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (panel, panel, well);
-        (visuals.window_stroke, visuals.weak_text_color) = (Stroke::new(1.0, outline), Some(muted));
-        (visuals.selection.bg_fill, visuals.selection.stroke.color) = (accent, text);
-        visuals.slider_trailing_fill = true;
-        visuals.handle_shape = egui::style::HandleShape::Rect { aspect_ratio: 0.5 };
-        visuals.widgets.noninteractive.bg_stroke.color = outline;
-        visuals.widgets.noninteractive.fg_stroke.color = text;
-        let widgets = &mut visuals.widgets;
-        for (widget, fill) in [
-            (&mut widgets.inactive, control),
-            (&mut widgets.hovered, hovered),
-            (&mut widgets.active, accent),
-            (&mut widgets.open, control),
-        ] {
-            (widget.bg_fill, widget.weak_bg_fill, widget.fg_stroke.color) = (fill, fill, text);
-            widget.corner_radius = CornerRadius::same(4);
-        }
     });
 }
 
+/// egui's fonts, with the monospaced one as a fallback for the arrows and mathematical signs that the other lacks.
+fn fonts() -> egui::FontDefinitions {
+    let mut fonts = egui::FontDefinitions::default();
+    let monospaced = fonts.families.get(&egui::FontFamily::Monospace).and_then(|names| names.first()).cloned();
+    if let Some(name) = monospaced {
+        fonts.families.entry(egui::FontFamily::Proportional).or_default().push(name);
+    }
+    fonts
+}
+
+fn set_sizes(style: &mut egui::Style) {
+    let font_sizes =
+        [(TextStyle::Small, 12.0), (TextStyle::Body, 14.0), (TextStyle::Button, 14.0), (TextStyle::Heading, 20.0)];
+    for (text_style, size) in font_sizes {
+        style.text_styles.insert(text_style, FontId::proportional(size));
+    }
+
+    style.spacing.item_spacing = vec2(6.0, 6.0);
+    style.spacing.button_padding = vec2(8.0, 3.0);
+    style.spacing.slider_rail_height = 4.0;
+    style.spacing.scroll.bar_width = 6.0;
+    style.spacing.scroll.dormant_handle_opacity = 0.4;
+}
+
+fn set_visuals(visuals: &mut egui::Visuals, palette: &Palette) {
+    visuals.panel_fill = palette.panel;
+    visuals.window_fill = palette.panel;
+    visuals.extreme_bg_color = palette.inset;
+    visuals.window_stroke = Stroke::new(1.0, palette.border);
+    visuals.weak_text_color = Some(palette.muted);
+    visuals.selection.bg_fill = palette.accent;
+    visuals.selection.stroke.color = palette.text;
+    visuals.slider_trailing_fill = true;
+    visuals.handle_shape = egui::style::HandleShape::Rect { aspect_ratio: 0.5 };
+
+    let widgets = &mut visuals.widgets;
+    widgets.noninteractive.bg_stroke.color = palette.border;
+    widgets.noninteractive.fg_stroke.color = palette.text;
+    let fills = [
+        (&mut widgets.inactive, palette.control),
+        (&mut widgets.hovered, palette.hovered),
+        (&mut widgets.active, palette.accent),
+        (&mut widgets.open, palette.control),
+    ];
+    for (widget, fill) in fills {
+        widget.bg_fill = fill;
+        widget.weak_bg_fill = fill;
+        widget.fg_stroke.color = palette.text;
+        widget.corner_radius = CornerRadius::same(4);
+    }
+}
+
+/// Small text in the muted colour.
 pub fn muted(text: impl Into<String>) -> RichText {
     RichText::new(text).small().color(palette().muted)
 }
 
-/// The title of a group of controls.
+/// Shows the title of a group of controls.
 pub fn section(ui: &mut egui::Ui, title: &str) {
     ui.add_space(6.0);
     ui.label(muted(title.to_uppercase()).extra_letter_spacing(1.2));
 }
 
-/// The ground of something that floats over the view.
+/// The frame of something that floats over the view.
 pub fn card() -> egui::Frame {
     egui::Frame::new()
         .fill(palette().panel.gamma_multiply(0.94))
-        .stroke(Stroke::new(1.0, palette().outline))
+        .stroke(Stroke::new(1.0, palette().border))
         .corner_radius(6)
         .inner_margin(10)
 }
 
-/// It has no fill: the window is cleared to the panel colour, which spares a software adapter half of its pixels.
+/// The frame of a panel. It has no fill: the window is cleared to the panel colour, which spares a software adapter
+/// half of its pixels.
 pub fn panel_frame(vertical_margin: i8) -> egui::Frame {
     egui::Frame::new().inner_margin(egui::Margin::symmetric(12, vertical_margin))
 }
 
-/// A backend's colour as a dot in a line of text.
+/// Shows a dot of `colour` in a line of text.
 pub fn dot(ui: &mut egui::Ui, colour: Color32) {
     let (rect, _) = ui.allocate_exact_size(vec2(8.0, 14.0), egui::Sense::hover());
     ui.painter().circle_filled(rect.center(), 4.0, colour);
 }
 
-/// `text` with a capital letter and a full stop, as errors and reasons are shown.
+/// `text` with a capital letter and a full stop, as errors and reasons are shown. A leading path keeps its case.
 pub fn sentence(text: &str) -> String {
-    let mut letters = text.trim_end_matches('.').chars();
     let starts_with_a_path = text.split(' ').next().is_some_and(|word| word.contains(['.', '/', '\\']));
-    let first = letters.next().map(|first| if starts_with_a_path { first } else { first.to_ascii_uppercase() });
-    first.into_iter().chain(letters).chain(['.']).collect()
+    let mut sentence = format!("{}.", text.trim_end_matches('.'));
+    if !starts_with_a_path && let Some(first_letter) = sentence.get_mut(..1) {
+        first_letter.make_ascii_uppercase();
+    }
+    sentence
 }
 
 #[cfg(test)]
@@ -171,9 +205,9 @@ mod tests {
             0.05 + 0.2126 * linear.r() + 0.7152 * linear.g() + 0.0722 * linear.b()
         };
         for Palette { panel, text, muted, warning, error, series, backends, .. } in [DARK, LIGHT] {
-            for ink in [text, muted, warning, error].into_iter().chain(series).chain(backends) {
-                let ratio = luminance(ink) / luminance(panel);
-                assert!(ratio.max(1.0 / ratio) >= 4.5, "{ink:?} on {panel:?}");
+            for colour in [text, muted, warning, error].into_iter().chain(series).chain(backends) {
+                let ratio = luminance(colour) / luminance(panel);
+                assert!(ratio.max(1.0 / ratio) >= 4.5, "{colour:?} on {panel:?}");
             }
         }
     }

@@ -10,7 +10,9 @@ use glam::{Mat4, Vec2, Vec3};
 
 use super::deferred::Deferred;
 use super::picked::Picked;
-use super::{Request, Status, legend, theme};
+use super::request::Request;
+use super::status::Status;
+use super::{legend, theme};
 use crate::controller::{Command, RunView};
 use crate::geometry::Ray;
 use crate::model::{Action, Frame, Gesture, Hit, Verdict};
@@ -18,23 +20,26 @@ use crate::run::Run;
 use crate::view::{Camera, Look};
 
 /// Scrolling by this many points zooms by a factor e.
-const SCROLL_PER_ZOOM: f32 = 400.0;
-/// A fast stroke is filled in with a dab every so many points, up to a limit for each frame.
+const SCROLL_POINTS_PER_ZOOM: f32 = 400.0;
+/// A fast stroke is filled in with dabs that are this many points apart on screen.
 const DAB_SPACING: f32 = 8.0;
-const MOST_DABS: f32 = 12.0;
+const MAX_DABS_PER_FRAME: f32 = 12.0;
+const MIN_TOUCH_SECONDS: f32 = 1e-3;
 /// A late frame counts as a touch of no more than this many seconds.
-const LONGEST_TOUCH: f32 = 0.2;
+const MAX_TOUCH_SECONDS: f32 = 0.2;
+const DEFAULT_BRUSH_FRACTION: f64 = 0.12;
 
 /// A click that waits for a fresh checkpoint to cast its ray into.
 #[derive(Clone, Copy)]
 struct Click {
     ray: Ray,
+    /// Whether the camera is to orbit round the point that is hit, as after a double click.
     sets_pivot: bool,
-    /// How the tool in hand uses the element that is hit.
+    /// How the chosen tool uses the element that is hit.
     gesture: Option<Gesture>,
 }
 
-/// What is shown. While the scene and its fields stay the same, so does the look; the camera stays with a file too.
+/// What a run is of. It is compared when a new run opens, to decide whether the look and the camera are kept.
 #[derive(Clone, Default, PartialEq)]
 struct Subject {
     scene: String,
@@ -45,23 +50,25 @@ struct Subject {
 pub struct Viewport {
     pub camera: Camera,
     pub look: Look,
-    /// Where the view lay in the last pass, in points.
+    /// Where the view lay in the last egui pass, in points.
     pub rect: Rect,
-    /// Where the text at its top ended.
+    /// The y at which the scene's title and the text under it ended, in points.
     pub(super) title_bottom: f32,
+    /// The chosen tool, as an index into the simulation's tools. With `None`, every drag moves the camera.
     pub(super) tool: Option<usize>,
-    /// The brush's radius over the scene's.
-    pub(super) brush: f64,
-    /// Where the stroke that is being painted last was.
-    stroke: Option<Pos2>,
-    click: Option<Click>,
+    /// The brush's radius, as a fraction of the scene's radius.
+    pub(super) brush_fraction: f64,
+    /// Where the pointer was in the last frame, while a stroke is being painted.
+    stroke_end: Option<Pos2>,
+    pending_click: Option<Click>,
     /// A click whose ray is being cast.
     picking: Option<Deferred<(Click, Option<Hit>)>>,
     picked: Option<Picked>,
+    /// The generation of the run that was last adopted.
     generation: u64,
     subject: Subject,
     /// The field's own range when it was last seen. The user's choice lasts until that changes.
-    usual_range: [f32; 2],
+    default_range: [f32; 2],
 }
 
 impl Default for Viewport {
@@ -72,18 +79,19 @@ impl Default for Viewport {
             rect: Rect::ZERO,
             title_bottom: 0.0,
             tool: None,
-            brush: 0.12,
-            stroke: None,
+            brush_fraction: DEFAULT_BRUSH_FRACTION,
+            stroke_end: None,
             picked: None,
-            click: None,
+            pending_click: None,
             picking: None,
             generation: 0,
             subject: Subject::default(),
-            usual_range: [0.0; 2],
+            default_range: [0.0; 2],
         }
     }
 }
 
+/// The transform from the coordinates of the run's frame to those of the camera's world.
 fn world_from_frame(run: &Run) -> Mat4 {
     run.frame().as_ref().map_or(Mat4::IDENTITY, |frame| frame.world_from_frame)
 }
@@ -92,31 +100,45 @@ impl Viewport {
     /// Adopts a newly opened scene, and a change in the range of its field.
     pub fn follow(&mut self, run_view: &RunView) {
         let Some(run) = run_view.run else { return };
-        if std::mem::replace(&mut self.generation, run_view.generation) != run_view.generation {
+        if self.generation != run_view.generation {
+            self.generation = run_view.generation;
             self.adopt(run);
         }
+
         let range = run.range_of(self.look.field);
-        if std::mem::replace(&mut self.usual_range, range) != range {
+        if self.default_range != range {
+            self.default_range = range;
             self.look.range = range;
         }
     }
 
-    /// Takes the running scene's own camera and look, even if it has the name of the one before.
+    /// Makes the next frame take the running scene's own camera and look, even if that scene was shown before.
     pub fn start_afresh(&mut self) {
-        (self.generation, self.subject) = (0, Subject::default());
+        self.generation = 0;
+        self.subject = Subject::default();
     }
 
-    /// The same view, with nothing picked or underway.
+    /// A copy with the same camera, look and tool, but with nothing picked or in progress.
     pub(super) fn copy(&self) -> Self {
-        Self { subject: self.subject.clone(), stroke: None, click: None, picking: None, picked: None, ..*self }
+        Self {
+            subject: self.subject.clone(),
+            stroke_end: None,
+            pending_click: None,
+            picking: None,
+            picked: None,
+            ..*self
+        }
     }
 
+    /// Forgets what belonged to the previous run, and takes the new scene's look and camera if the subject changed.
     fn adopt(&mut self, run: &Run) {
-        self.click = None;
+        self.pending_click = None;
         self.picking = None;
         self.picked = None;
-        self.stroke = None;
-        let (scene, description) = (run.scene(), run.description());
+        self.stroke_end = None;
+
+        let scene = run.scene();
+        let description = run.description();
         let subject = Subject {
             scene: scene.name.clone(),
             input: scene.input.clone(),
@@ -126,16 +148,22 @@ impl Viewport {
             self.look = Look::for_scene(scene, description);
             self.tool = scene.simulation.info().tools.iter().position(|tool| tool.is_default);
         }
-        if subject.input != self.subject.input || subject.scene != self.subject.scene && !scene.is_sized_by_input() {
+
+        // Another scene on the same input file keeps the camera, if the file gives it its shape.
+        let has_new_input = subject.input != self.subject.input;
+        let has_new_scene = subject.scene != self.subject.scene;
+        if has_new_input || (has_new_scene && !scene.is_sized_by_input()) {
             self.camera = Camera::new(scene.camera, description.bounds);
         }
         self.subject = subject;
     }
 
+    /// How the chosen tool is used, if one is chosen.
     fn gesture(&self, run: &Run) -> Option<Gesture> {
         Some(run.scene().simulation.info().tools.get(self.tool?)?.gesture)
     }
 
+    /// Fills the available space with the view and its text, and handles the mouse over it.
     pub(super) fn show(
         &mut self,
         ui: &mut Ui,
@@ -155,68 +183,86 @@ impl Viewport {
         }
 
         self.look.is_daylit = is_light && !run.frame().is_some_and(Frame::needs_darkness);
-        self.paint_labels(&painter, run);
-        let finding = verdict.finding.as_deref().or(run.description().view.finding.as_deref());
-        self.title_bottom = legend::paint_title(&painter, rect, &self.look, run.scene(), finding, &verdict.warnings);
-        if !self.look.is_natural {
-            legend::paint_legend(&painter, rect, &self.look, run.description());
-        }
+        self.paint_text(&painter, run, verdict);
 
         self.handle_drag(ui, &response, run, status.run_view.real_time_ratio, requests);
         if response.hovered() {
-            let factor = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y / SCROLL_PER_ZOOM).exp());
-            if factor != 1.0 {
-                self.camera.zoom(factor);
-            }
+            self.handle_zoom(ui);
         }
-        if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.clicked()) {
-            self.handle_click(self.ray(run, pointer), response.double_clicked(), run, requests);
+        if response.clicked()
+            && let Some(pointer) = response.interact_pointer_pos()
+        {
+            self.handle_click(self.ray_at(run, pointer), response.double_clicked(), run, requests);
         } else {
             self.resolve_click(ui, run, requests);
             self.show_picked(ui, run, requests);
         }
+
         self.paint_brush(&painter, &response, run);
-        if let Some(pointer) = response.hover_pos().filter(|_| self.gesture(run) == Some(Gesture::Opens))
-            && let Some(hit) =
-                run.setup().interaction().pick(run.checkpoint(), &run.scene().params, self.ray(run, pointer))
-            && let Some(name) = run.setup().results().element_name(hit.element)
-        {
-            response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text_at_pointer(format!("Open {name}"));
+        if self.gesture(run) == Some(Gesture::Opens) {
+            self.show_open_tooltip(response, run);
         }
     }
 
-    /// Where a point of the run's frame is drawn, if it is before the camera.
-    fn position_of(&self, run: &Run, point: Vec3) -> Option<Pos2> {
-        let place = self.camera.project(world_from_frame(run).transform_point3(point))?;
-        Some(self.rect.lerp_inside([place.x, place.y]))
+    /// Paints the scene's labels, its title and the legend.
+    fn paint_text(&mut self, painter: &egui::Painter, run: &Run, verdict: &Verdict) {
+        self.paint_labels(painter, run);
+        let finding = verdict.finding.as_deref().or(run.description().view.finding.as_deref());
+        self.title_bottom =
+            legend::paint_title(painter, self.rect, &self.look, run.scene(), finding, &verdict.warnings);
+        if !self.look.is_natural {
+            legend::paint_legend(painter, self.rect, &self.look, run.description());
+        }
+    }
+
+    /// Names the element under the pointer, whose scene a click would open.
+    fn show_open_tooltip(&self, response: Response, run: &Run) {
+        let Some(pointer) = response.hover_pos() else { return };
+        let ray = self.ray_at(run, pointer);
+        let Some(hit) = run.setup().interaction().pick(run.checkpoint(), &run.scene().params, ray) else { return };
+        let Some(name) = run.setup().results().element_name(hit.element) else { return };
+        response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text_at_pointer(format!("Open {name}"));
+    }
+
+    /// Where a point of the run's frame is drawn, if it is in front of the camera.
+    fn screen_position(&self, run: &Run, point: Vec3) -> Option<Pos2> {
+        let fraction = self.camera.project(world_from_frame(run).transform_point3(point))?;
+        Some(self.rect.lerp_inside([fraction.x, fraction.y]))
     }
 
     fn paint_labels(&self, painter: &egui::Painter, run: &Run) {
         let colour = theme::palette_for(self.look.is_daylit).muted;
         for (point, label) in &run.description().view.labels {
-            if let Some(position) = self.position_of(run, *point) {
+            if let Some(position) = self.screen_position(run, *point) {
                 let galley = painter.layout_no_wrap(label.clone(), egui::FontId::proportional(12.0), colour);
-                legend::paint_rimmed(painter, &self.look, position - galley.size() / 2.0, galley);
+                legend::paint_with_halo(painter, &self.look, position - galley.size() / 2.0, galley);
             }
         }
     }
 
-    /// In the coordinates of the run's frame.
-    fn ray(&self, run: &Run, pointer: Pos2) -> Ray {
-        let place = (pointer - self.rect.min) / self.rect.size();
-        let (ray, frame_from_world) = (self.camera.ray(Vec2::new(place.x, place.y)), world_from_frame(run).inverse());
+    /// The ray under `pointer`, in the coordinates of the run's frame.
+    fn ray_at(&self, run: &Run, pointer: Pos2) -> Ray {
+        let fraction = (pointer - self.rect.min) / self.rect.size();
+        let ray = self.camera.ray(Vec2::new(fraction.x, fraction.y));
+        let frame_from_world = world_from_frame(run).inverse();
         Ray {
             origin: frame_from_world.transform_point3(ray.origin),
             direction: frame_from_world.transform_vector3(ray.direction),
         }
     }
 
+    /// The point under `pointer` that a tool would act round, if there is one.
     fn tool_target(&self, run: &Run, pointer: Pos2) -> Option<Vec3> {
-        run.setup().interaction().tool_target(self.ray(run, pointer))
+        run.setup().interaction().tool_target(self.ray_at(run, pointer))
     }
 
+    fn has_brush(&self, run: &Run) -> bool {
+        self.gesture(run).is_some_and(Gesture::has_brush)
+    }
+
+    /// The radius of the brush, in the units of the scene.
     fn brush_radius(&self, run: &Run) -> f32 {
-        self.brush as f32 * run.description().bounds.radius
+        self.brush_fraction as f32 * run.description().bounds.radius
     }
 
     /// A drag that starts on the scene uses the tool. Any other moves the camera.
@@ -228,71 +274,122 @@ impl Viewport {
         real_time_ratio: Option<f64>,
         requests: &mut Vec<Request>,
     ) {
-        let Some(pointer) = response.interact_pointer_pos().filter(|_| response.dragged()) else {
-            self.stroke = None;
-            return;
+        let pointer = match response.interact_pointer_pos() {
+            Some(pointer) if response.dragged() => pointer,
+            _ => {
+                self.stroke_end = None;
+                return;
+            }
         };
+
         let pans = !response.dragged_by(PointerButton::Primary) || ui.input(|input| input.modifiers.shift);
-        if response.drag_started() && !pans && self.gesture(run).is_some_and(Gesture::has_brush) {
-            self.stroke = ui
-                .input(|input| input.pointer.press_origin())
-                .filter(|&origin| self.tool_target(run, origin).is_some());
-            requests.extend(self.stroke.map(|_| Command::BeginStroke.into()));
+        if response.drag_started() && !pans && self.has_brush(run) {
+            self.begin_stroke(ui, run, requests);
         }
-        if let Some((tool, from)) = self.tool.zip(self.stroke) {
-            let dabs = (from.distance(pointer) / DAB_SPACING).ceil().clamp(1.0, MOST_DABS);
-            // The water follows the pointer as it is seen to move, however slowly the scene plays.
-            let seconds = ui.input(|input| input.unstable_dt).clamp(1e-3, LONGEST_TOUCH);
-            let [start, end] = [from, pointer].map(|pointer| self.ray(run, pointer));
-            let depth = start.origin.distance(run.description().bounds.centre());
-            let velocity = (end.at(depth) - start.at(depth)) / (seconds * real_time_ratio.unwrap_or(1.0) as f32);
-            let action = |dab: u32| Action {
-                tool,
-                ray: self.ray(run, from.lerp(pointer, dab as f32 / dabs)),
-                radius: self.brush_radius(run),
-                velocity,
-                seconds: seconds / dabs,
-            };
-            ui.ctx().request_repaint();
-            requests.extend((1..=dabs as u32).map(|dab| Command::Act(action(dab)).into()));
-            self.stroke = Some(pointer);
+        if self.tool.is_some() && self.stroke_end.is_some() {
+            self.extend_stroke(ui, run, pointer, real_time_ratio, requests);
             return;
         }
+
         let drag = Vec2::new(response.drag_delta().x, response.drag_delta().y) / self.rect.height();
-        if pans { self.camera.pan(drag) } else { self.camera.orbit(drag) }
+        if pans {
+            self.camera.pan(drag);
+        } else {
+            self.camera.orbit(drag);
+        }
     }
 
-    /// A ring of the brush's size under the pointer.
-    fn paint_brush(&self, painter: &egui::Painter, response: &Response, run: &Run) {
-        let is_brushing =
-            self.gesture(run).is_some_and(Gesture::has_brush) && (self.stroke.is_some() || !response.dragged());
-        let Some(pointer) = response.hover_pos().filter(|_| is_brushing) else { return };
-        if let Some(target) = self.tool_target(run, pointer) {
-            let radius = self.brush_radius(run) / self.camera.height_at(target) * self.rect.height();
-            painter.circle_stroke(pointer, radius, Stroke::new(1.0, theme::palette_for(self.look.is_daylit).muted));
+    /// Begins a stroke where the button was pressed, if the tool can act there.
+    fn begin_stroke(&mut self, ui: &Ui, run: &Run, requests: &mut Vec<Request>) {
+        self.stroke_end = None;
+        if let Some(origin) = ui.input(|input| input.pointer.press_origin())
+            && self.tool_target(run, origin).is_some()
+        {
+            self.stroke_end = Some(origin);
+            requests.push(Command::BeginStroke.into());
         }
+    }
+
+    /// Continues the stroke to `pointer`, with evenly spaced dabs that share the frame's time between them.
+    fn extend_stroke(
+        &mut self,
+        ui: &Ui,
+        run: &Run,
+        pointer: Pos2,
+        real_time_ratio: Option<f64>,
+        requests: &mut Vec<Request>,
+    ) {
+        let Some(tool) = self.tool else { return };
+        let Some(previous) = self.stroke_end else { return };
+
+        // The velocity is per simulated second, so water follows the pointer however slowly the scene plays.
+        let seconds = ui.input(|input| input.unstable_dt).clamp(MIN_TOUCH_SECONDS, MAX_TOUCH_SECONDS);
+        let simulated_seconds = seconds * real_time_ratio.unwrap_or(1.0) as f32;
+        let start_ray = self.ray_at(run, previous);
+        let end_ray = self.ray_at(run, pointer);
+        let depth = start_ray.origin.distance(run.description().bounds.centre());
+        let velocity = (end_ray.at(depth) - start_ray.at(depth)) / simulated_seconds;
+
+        let dab_count = (previous.distance(pointer) / DAB_SPACING).ceil().clamp(1.0, MAX_DABS_PER_FRAME);
+        for dab in 1..=dab_count as u32 {
+            let ray = self.ray_at(run, previous.lerp(pointer, dab as f32 / dab_count));
+            let action = Action { tool, ray, radius: self.brush_radius(run), velocity, seconds: seconds / dab_count };
+            requests.push(Command::Act(action).into());
+        }
+        self.stroke_end = Some(pointer);
+        ui.ctx().request_repaint();
+    }
+
+    fn handle_zoom(&mut self, ui: &Ui) {
+        let pinch = ui.input(|input| input.zoom_delta());
+        let scroll = ui.input(|input| input.smooth_scroll_delta.y);
+        let factor = pinch * (scroll / SCROLL_POINTS_PER_ZOOM).exp();
+        if factor != 1.0 {
+            self.camera.zoom(factor);
+        }
+    }
+
+    /// Paints a ring of the brush's size under the pointer, where the tool can act.
+    fn paint_brush(&self, painter: &egui::Painter, response: &Response, run: &Run) {
+        let is_moving_camera = response.dragged() && self.stroke_end.is_none();
+        if !self.has_brush(run) || is_moving_camera {
+            return;
+        }
+        let Some(pointer) = response.hover_pos() else { return };
+        let Some(target) = self.tool_target(run, pointer) else { return };
+
+        let radius = self.brush_radius(run) / self.camera.height_at(target) * self.rect.height();
+        painter.circle_stroke(pointer, radius, Stroke::new(1.0, theme::palette_for(self.look.is_daylit).muted));
     }
 
     /// A tool that acts takes the click. Any other click picks, once a fresh checkpoint has arrived.
     fn handle_click(&mut self, ray: Ray, is_double: bool, run: &Run, requests: &mut Vec<Request>) {
-        let gesture = self.gesture(run).filter(|_| !is_double);
-        if let (Some(tool), Some(Gesture::Click | Gesture::Touch)) = (self.tool, gesture) {
+        let gesture = if is_double { None } else { self.gesture(run) };
+        if let Some(tool) = self.tool
+            && matches!(gesture, Some(Gesture::Click | Gesture::Touch))
+        {
             let action = Action { tool, ray, radius: self.brush_radius(run), velocity: Vec3::ZERO, seconds: 0.0 };
-            return requests.extend([Command::BeginStroke, Command::Act(action)].map(Request::from));
+            requests.push(Command::BeginStroke.into());
+            requests.push(Command::Act(action).into());
+            return;
         }
-        self.click = Some(Click { ray, sets_pivot: is_double, gesture });
+
+        self.pending_click = Some(Click { ray, sets_pivot: is_double, gesture });
         requests.push(Command::Checkpoint.into());
     }
 
     /// Casts the ray of a click that has waited for its checkpoint, and acts on what it hits.
     fn resolve_click(&mut self, ui: &Ui, run: &Run, requests: &mut Vec<Request>) {
-        if let Some(click) = self.click.take_if(|_| !run.awaits_checkpoint()) {
+        if !run.awaits_checkpoint()
+            && let Some(click) = self.pending_click.take()
+        {
             let setup = Arc::clone(run.setup());
             let state = Arc::clone(run.checkpoint());
             let params = run.scene().params.clone();
             let pick = move || (click, setup.interaction().pick(&state, &params, click.ray));
             self.picking = Some(Deferred::start(run, pick));
         }
+
         let Some((click, hit)) = Deferred::take_result(&mut self.picking, ui.ctx()) else { return };
         self.picked = hit.map(|hit| Picked::new(hit.element));
         let Some(Hit { element, point }) = hit else { return };
@@ -317,8 +414,8 @@ impl Viewport {
     fn show_picked(&mut self, ui: &Ui, run: &Run, requests: &mut Vec<Request>) {
         let Some(mut picked) = self.picked.take() else { return };
         // An element that a tool added is gone after a reset, and its card goes with it.
-        let Some(element) = picked.follow(ui, run, requests) else { return };
-        if let Some(position) = element.drawn_at.and_then(|point| self.position_of(run, point)) {
+        let Some(element) = picked.update(ui, run, requests) else { return };
+        if let Some(position) = element.drawn_at.and_then(|point| self.screen_position(run, point)) {
             let stroke = Stroke::new(2.0, theme::palette_for(self.look.is_daylit).text);
             ui.painter_at(self.rect).circle_stroke(position, 7.0, stroke);
         }

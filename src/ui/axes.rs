@@ -1,0 +1,139 @@
+//! Empty plots in the panels' style, and the ticks on their axes: round values, as many as their labels have room for.
+
+use std::ops::{Range, RangeInclusive};
+
+use egui_plot::{AxisHints, GridInput, GridMark, Plot};
+
+use super::theme;
+use crate::model::RunDescription;
+
+const MAX_Y_INTERVALS: f64 = 4.0;
+/// The fractions of the x axis that may have labels. One at either end would be clipped, or run into the y axis.
+const LABELLED_FRACTIONS: Range<f64> = 0.03..0.95;
+/// Ticks of other magnitudes are written with an exponent.
+const PLAIN_MAGNITUDES: Range<f64> = 1e-4..1e7;
+/// A logarithmic axis that spans more decades than this has marks only at the powers of ten.
+const MAX_DECADES_WITH_HALVES: f64 = 1.9;
+
+/// A plot that the mouse can neither pan nor zoom, with seconds on its x axis.
+pub fn fixed_plot<'a>(id: &str) -> Plot<'a> {
+    fixed_plot_with_unit(id, " s")
+}
+
+/// A plot that the mouse can neither pan nor zoom, with the run's simulated time on its x axis.
+pub fn time_plot<'a>(id: &str, description: &RunDescription) -> Plot<'a> {
+    fixed_plot_with_unit(id, if description.time.is_unitless { "" } else { " s" })
+}
+
+/// A plot that the mouse can neither pan nor zoom. `x_unit` is appended to each label on its x axis.
+pub fn fixed_plot_with_unit<'a>(id: &str, x_unit: &'static str) -> Plot<'a> {
+    Plot::new(id)
+        .allow_drag(false)
+        .allow_zoom(false)
+        .allow_scroll(false)
+        .allow_boxed_zoom(false)
+        .allow_axis_zoom_drag(false)
+        .show_x(false)
+        .show_y(false)
+        .grid_color(theme::palette().border)
+        .custom_y_axes(vec![AxisHints::new_y().min_thickness(36.0).label_spacing(10.0..=12.0)])
+        .custom_x_axes(vec![AxisHints::new_x().label_spacing(40.0..=42.0)])
+        .y_grid_spacer(|input| round_marks(input, MAX_Y_INTERVALS))
+        .x_grid_spacer(move |input| x_marks(input, x_unit))
+        .y_axis_formatter(|mark, _| format_tick(mark.value))
+        .x_axis_formatter(move |mark, range| x_label(mark, range, x_unit))
+}
+
+fn x_label(mark: GridMark, range: &RangeInclusive<f64>, unit: &str) -> String {
+    let fraction = (mark.value - range.start()) / (range.end() - range.start());
+    if LABELLED_FRACTIONS.contains(&fraction) { format!("{}{unit}", format_tick(mark.value)) } else { String::new() }
+}
+
+/// As many marks along the x axis as their labels have room for.
+fn x_marks(input: GridInput, unit: &str) -> Vec<GridMark> {
+    /// The length on screen of egui_plot's `base_step_size`, in points.
+    const BASE_STEP_POINTS: f64 = 8.0;
+    /// The rough width of a digit, in points.
+    const LETTER_WIDTH: f64 = 7.5;
+
+    let (low, high) = input.bounds;
+    let labels_fit = |max_intervals: &f64| {
+        let values = round_values(low, high, *max_intervals);
+        let max_digits = values.iter().map(|&value| format_tick(value).len()).max().unwrap_or(0);
+        let label_width = LETTER_WIDTH * (max_digits + unit.len() + 1) as f64;
+        let spacing = |[first, next]: &[f64; 2]| BASE_STEP_POINTS * (next - first) / input.base_step_size;
+        values.array_windows().all(|pair| spacing(pair) >= label_width)
+    };
+    let max_intervals = [6.0, 5.0, 4.0, 3.0].into_iter().find(labels_fit).unwrap_or(2.0);
+    round_marks(input, max_intervals)
+}
+
+/// Marks at round values that cut the axis into at most `max_intervals` parts.
+fn round_marks(input: GridInput, max_intervals: f64) -> Vec<GridMark> {
+    let (low, high) = input.bounds;
+    round_values(low, high, max_intervals).into_iter().map(|value| GridMark { value, step_size: high - low }).collect()
+}
+
+/// Marks at 1, 3, 10, 30 and so on for an axis of logarithms, or only at the powers of ten where it spans many.
+pub fn half_decade_marks(input: GridInput) -> Vec<GridMark> {
+    let (low, high) = input.bounds;
+    let multiples: &[f64] = if high - low > MAX_DECADES_WITH_HALVES { &[1.0] } else { &[1.0, 3.0] };
+
+    let mut marks = Vec::new();
+    for decade in low.floor() as i32..=high.ceil() as i32 {
+        for multiple in multiples {
+            let value = f64::from(decade) + multiple.log10();
+            if (low..=high).contains(&value) {
+                marks.push(GridMark { value, step_size: high - low });
+            }
+        }
+    }
+    marks
+}
+
+/// The multiples of 1, 2 or 5 times a power of ten that cut a range into at most `max_intervals` parts.
+pub fn round_values(low: f64, high: f64, max_intervals: f64) -> Vec<f64> {
+    /// A relative tolerance, so that rounding error loses neither a step that just fits nor a value at an end.
+    const TOLERANCE: f64 = 1e-6;
+
+    let min_step = (high - low) / max_intervals * (1.0 - TOLERANCE);
+    let decade = 10f64.powf(min_step.log10().floor());
+    let steps = [1.0, 2.0, 5.0, 10.0].map(|multiple| multiple * decade);
+    let Some(step) = steps.into_iter().find(|step| *step >= min_step && step.is_normal()) else {
+        return Vec::new();
+    };
+
+    let first = (low / step - TOLERANCE).ceil() as i64;
+    let last = (high / step + TOLERANCE).floor() as i64;
+    (first..=last).map(|index| index as f64 * step).collect()
+}
+
+/// Writes a round value without the noise of its last digits.
+pub fn format_tick(value: f64) -> String {
+    if value != 0.0 && !PLAIN_MAGNITUDES.contains(&value.abs()) {
+        return format!("{value:.2e}").replace(".00e", "e").replace("0e", "e");
+    }
+    // Adding zero turns -0 into 0.
+    ((value * 1e6).round() / 1e6 + 0.0).to_string()
+}
+
+/// The least and the greatest of `values`, if there are any.
+pub fn min_max(mut values: impl Iterator<Item = f64>) -> Option<[f64; 2]> {
+    let first = values.next()?;
+    Some(values.fold([first, first], |[min, max], value| [min.min(value), max.max(value)]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ticks_are_round_and_an_empty_range_has_none() {
+        let ticks = |low, high| round_values(low, high, 5.0).into_iter().map(format_tick).collect::<Vec<_>>();
+        assert_eq!(ticks(0.0, 1.0), ["0", "0.2", "0.4", "0.6", "0.8", "1"]);
+        assert_eq!(ticks(-0.1, 9810.0), ["0", "2000", "4000", "6000", "8000"]);
+        assert_eq!([-1e32, 2.5e-7, 1.25e10].map(format_tick), ["-1e32", "2.5e-7", "1.25e10"]);
+        assert!(ticks(3.0, 3.0).is_empty());
+        assert!(ticks(0.0, f64::NAN).is_empty());
+    }
+}

@@ -1,0 +1,101 @@
+//! The output of the panels: what the user asked for. The window carries it out.
+
+use std::path::PathBuf;
+
+use crate::benchmark::SweepPurpose;
+use crate::controller::Command;
+
+/// Something that the user asked for.
+#[derive(Clone)]
+pub enum Request {
+    /// Passes a command to the controller.
+    Command(Command),
+    /// Opens a built-in scene by name, a scene file, an input file or a table. The window asks if that is ambiguous.
+    Open(PathBuf),
+    /// Opens an input file in the scene that is made from such a file.
+    OpenAsScene(PathBuf),
+    /// Gives an input file to the running scene.
+    UseAsInput(PathBuf),
+    /// Goes back to the running scene's built-in input.
+    CloseInput,
+    /// Shows the report on the running scene's input.
+    Inspect,
+    /// Shows the dialog for the columns of the running scene's tables.
+    ChooseColumns,
+    /// Lays a table over the plot with this title.
+    Overlay(&'static str, PathBuf),
+    /// Moves by this offset through the tour's stops, or through the built-in scenes if no tour is running.
+    StepScenes(isize),
+    /// Exports the run to this folder.
+    Export(PathBuf),
+    CancelExport,
+    /// Saves a scene file or a checkpoint, by the path's extension. The window asks before it replaces a file.
+    Save(PathBuf),
+    /// Saves a scene file or a checkpoint, and replaces an existing file without asking.
+    SaveOver(PathBuf),
+    /// Closes the window, which asks first if there is paint that has not been saved.
+    Close,
+    SaveAndClose(PathBuf),
+    DiscardAndClose,
+    /// Starts the built-in tour, or leaves the one that runs.
+    ToggleTour,
+    ToggleTourLoop,
+    /// Adds what is shown to the user's tour, with this caption.
+    AddView(String),
+    /// Shows the dialog in which a path is typed.
+    Ask(Purpose),
+    /// Shows the system's file dialog.
+    Browse(Purpose),
+    /// Times the running scene, or every family of work, over a range of sizes.
+    SweepSizes(SweepPurpose),
+    /// Deletes the profile: what Auto has measured on this machine.
+    Forget,
+    Screenshot,
+    ToggleFullScreen,
+}
+
+impl From<Command> for Request {
+    fn from(command: Command) -> Self {
+        Self::Command(command)
+    }
+}
+
+/// Why the user is asked for a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Open,
+    Export,
+    SaveScene,
+    SaveCheckpoint,
+    /// To lay a table over the plot with this title.
+    Overlay(&'static str),
+}
+
+impl Purpose {
+    /// The ending of the name that is written to: empty for a folder, and `None` if the path is only read.
+    pub fn suffix(self) -> Option<&'static str> {
+        match self {
+            Self::Export => Some(""),
+            Self::SaveScene => Some(".toml"),
+            Self::SaveCheckpoint => Some(".tandem"),
+            Self::Open | Self::Overlay(_) => None,
+        }
+    }
+
+    /// The request that uses `path` for this purpose. A file to save gets its suffix if it lacks it.
+    pub fn request(self, path: PathBuf) -> Request {
+        match self {
+            Self::Open => Request::Open(path),
+            Self::Export => Request::Export(path),
+            Self::SaveScene | Self::SaveCheckpoint => {
+                let suffix = self.suffix().unwrap_or_default();
+                let mut name = path.into_os_string();
+                if !name.to_string_lossy().to_lowercase().ends_with(suffix) {
+                    name.push(suffix);
+                }
+                Request::Save(name.into())
+            }
+            Self::Overlay(plot) => Request::Overlay(plot, path),
+        }
+    }
+}
