@@ -13,7 +13,9 @@ fn brunel_has_one_spike_hash_on_any_backend_thread_count_and_rotation() {
     let rotated = run("--switch-every 37");
     assert_eq!(rotated["switches"], 2000 / 37);
     let mut others = vec![rotated, run("--backend parallel --threads 1"), run("--backend parallel --threads 7")];
-    others.extend(has_adapter().then(|| run("--backend gpu")));
+    if has_adapter() {
+        others.push(run("--backend gpu"));
+    }
     for other in others {
         assert_eq!([&other["metrics"], &other["state_hash"]], [&serial["metrics"], &serial["state_hash"]]);
     }
@@ -74,11 +76,8 @@ fn bench_times_each_size_on_each_backend() {
         let [update, delivery, whole] =
             ["update_ms", "delivery_ms", "ms_per_step"].map(|key| row[key].as_f64().unwrap());
         assert!(update > 0.0 && delivery >= 0.0 && (update + delivery - whole).abs() < 1e-12);
-        assert!(
-            [0.0.into(), row["ms_low"].clone(), row["ms_per_step"].clone(), row["ms_high"].clone()]
-                .map(|ms: Value| ms.as_f64())
-                .is_sorted()
-        );
+        let [low, high] = ["ms_low", "ms_high"].map(|key| row[key].as_f64().unwrap());
+        assert!([0.0, low, whole, high].is_sorted());
     }
 }
 
@@ -129,8 +128,10 @@ fn list_and_devices_describe_scenes_parameters_and_the_machine() {
             "eigh"
         ])
     );
-    let g = &tandem("list brunel").json()["parameters"][0];
-    assert_eq!([&g["key"], &g["default"], &g["live"]], [&json!("g"), &json!(5.0), &json!(true)]);
+
+    let first = &tandem("list brunel").json()["parameters"][0];
+    assert_eq!([&first["key"], &first["default"], &first["live"]], [&json!("g"), &json!(5.0), &json!(true)]);
+
     let devices = tandem("devices").without_adapter().json();
     assert_eq!(devices["adapters"], json!([]));
     assert_eq!(devices["cpu"]["threads"], std::thread::available_parallelism().unwrap().get());
@@ -140,7 +141,8 @@ fn list_and_devices_describe_scenes_parameters_and_the_machine() {
 #[cfg(target_os = "linux")]
 fn with_no_display_and_no_adapter_it_says_so_and_compares_three_scenes() {
     let output = tandem("").without_adapter().output().unwrap();
-    let (advice, tables) = (crate::support::stderr(&output), String::from_utf8(output.stdout).unwrap());
+    let advice = crate::support::stderr(&output);
+    let tables = String::from_utf8(output.stdout).unwrap();
     assert!(
         output.status.success() && advice.contains("no display") && advice.contains("mesa-vulkan-drivers"),
         "{advice}"
@@ -159,10 +161,9 @@ fn inspect_reports_a_mesh_with_its_repairs_and_a_cloud() {
     let counts = |report: &Value| json!(keys.map(|key| report[key].clone()));
     let soup = inspect("triangle-soup.obj");
     assert_eq!(counts(&soup), json!([8, 12, 1, 0, 0]));
-    assert!(
-        (soup["area"].as_f64().unwrap() - 23.5).abs() < 1e-9
-            && soup["warnings"][0].as_str().unwrap().contains("welded")
-    );
+    assert!((soup["area"].as_f64().unwrap() - 23.5).abs() < 1e-9);
+    assert!(soup["warnings"][0].as_str().unwrap().contains("welded"));
+
     assert_eq!(counts(&inspect("triangle-soup.obj --set weld=false")), json!([36, 12, 12, 12, 0]));
     assert_eq!(counts(&inspect("two-objects.obj --set largest_part=true --set subdivide=1")), json!([26, 48, 1, 0, 0]));
     assert_eq!(counts(&inspect("nonmanifold-fin.obj")), json!([9, 13, 1, 1, null]));

@@ -8,11 +8,12 @@ use tempfile::tempdir;
 
 #[cfg(unix)]
 use crate::support::after_shell;
-use crate::support::{Call, has_adapter, stderr, tandem};
+use crate::support::{Call, has_adapter, read_json, stderr, tandem};
 
 const NETWORK: &str = "run brunel --size 500 --steps 600";
 
-fn losing(steps: &str, options: &str) -> Command {
+/// A run of the network that loses its GPU device at each of the comma-separated `steps`.
+fn run_losing_device(steps: &str, options: &str) -> Command {
     let mut command = tandem(&format!("{NETWORK} {options}"));
     command.env("TANDEM_LOSE_DEVICE_AT", steps);
     command
@@ -23,27 +24,29 @@ fn a_run_that_loses_its_device_ends_with_the_undisturbed_spikes() {
     if !has_adapter() {
         return;
     }
-    let (calm, troubled) = (tempdir().unwrap(), tempdir().unwrap());
-    let expected = tandem(&format!("{NETWORK} --backend serial --out")).arg(calm.path()).json();
+    let undisturbed = tempdir().unwrap();
+    let disturbed = tempdir().unwrap();
+    let expected = tandem(&format!("{NETWORK} --backend serial --out")).arg(undisturbed.path()).json();
     for (steps, options) in [("0,200,600", "--backend gpu"), ("120,250", "--switch-every 100")] {
-        let found = losing(steps, options).arg("--out").arg(troubled.path()).json();
+        let found = run_losing_device(steps, options).arg("--out").arg(disturbed.path()).json();
         assert_eq!([&found["steps"], &found["metrics"]], [&expected["steps"], &expected["metrics"]]);
         assert!(
-            fs::read(troubled.path().join("spikes.csv")).unwrap() == fs::read(calm.path().join("spikes.csv")).unwrap()
+            fs::read(disturbed.path().join("spikes.csv")).unwrap()
+                == fs::read(undisturbed.path().join("spikes.csv")).unwrap()
         );
     }
-    let message = stderr(&losing("200", "--backend gpu").output().unwrap());
+    let message = stderr(&run_losing_device("200", "--backend gpu").output().unwrap());
     assert!(message.starts_with("warning: the GPU device was lost") && !message.contains("panicked"), "{message}");
 
-    let again_and_again = "10,20,30,40";
-    losing(again_and_again, "--backend gpu").fails(1, &["4 times within a minute", "last good state"]);
+    let repeated_losses = "10,20,30,40";
+    run_losing_device(repeated_losses, "--backend gpu").fails(1, &["4 times within a minute", "last good state"]);
     let by_rules = "--set rules.software_gpu=true --set rules.gpu_min_neurons=1 --set rules.gpu_min_firing_rate=0 \
      --set rules.gpu_min_speedup=0";
-    let on_the_cpu = losing(again_and_again, by_rules).json();
+    let on_the_cpu = run_losing_device(repeated_losses, by_rules).json();
     assert!(on_the_cpu["backend"] == "serial" && on_the_cpu["metrics"] == expected["metrics"], "{on_the_cpu}");
 }
 
-fn saving(folder: &Path, steps: u64) -> Command {
+fn run_saving_to(folder: &Path, steps: u64) -> Command {
     let mut command = tandem(&format!("run vector --size 300k --backend serial --steps {steps} --out"));
     command.arg(folder);
     command
@@ -53,7 +56,8 @@ fn saved_step(folder: &Path) -> u64 {
     tandem("run --backend serial --steps 0 --resume").arg(folder).json()["steps"].as_u64().unwrap()
 }
 
-fn contents(folder: &Path) -> Vec<Vec<u8>> {
+/// The bytes of each file in `folder`, in order of name.
+fn file_contents(folder: &Path) -> Vec<Vec<u8>> {
     let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     paths.into_iter().map(|path| fs::read(path).unwrap()).collect()
@@ -65,11 +69,11 @@ fn a_full_disk_or_a_read_only_folder_loses_nothing() {
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
     let folder = tempdir().unwrap();
-    saving(folder.path(), 1).json();
-    let before = contents(folder.path());
-    after_shell("trap '' XFSZ; ulimit -f 100", &saving(folder.path(), 2))
+    run_saving_to(folder.path(), 1).json();
+    let before = file_contents(folder.path());
+    after_shell("trap '' XFSZ; ulimit -f 100", &run_saving_to(folder.path(), 2))
         .fails(1, &["cannot write", "checkpoint.tandem"]);
-    assert!(contents(folder.path()) == before);
+    assert!(file_contents(folder.path()) == before);
 
     // No folder is read-only to root, so root runs the program with that privilege dropped.
     fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o555)).unwrap();
@@ -78,35 +82,35 @@ fn a_full_disk_or_a_read_only_folder_loses_nothing() {
     if is_root && !after_shell(drop_privilege, &Command::new("true")).status().unwrap().success() {
         return crate::support::say_skipped("way for root to meet a read-only folder");
     }
-    after_shell(if is_root { drop_privilege } else { ":" }, &saving(folder.path(), 2))
+    after_shell(if is_root { drop_privilege } else { ":" }, &run_saving_to(folder.path(), 2))
         .fails(1, &["cannot write", "Permission denied"]);
-    assert!(contents(folder.path()) == before);
+    assert!(file_contents(folder.path()) == before);
     fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 #[test]
 fn a_kill_during_a_save_leaves_the_old_results_or_the_new_ones() {
     let folder = tempdir().unwrap();
-    saving(folder.path(), 1).json();
+    run_saving_to(folder.path(), 1).json();
     let staging = folder.path().join(".tandem-staging");
     for (steps, name) in (2..).zip(["checkpoint.tandem", "result.csv", "state.vtu", "moves.json"]) {
         let step_before = saved_step(folder.path());
-        // It is not there before the first kill.
+        // The staging folder does not exist before the first kill.
         let _ = fs::remove_dir_all(&staging);
-        let mut child = saving(folder.path(), steps).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child =
+            run_saving_to(folder.path(), steps).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         while !staging.join(name).exists() && child.try_wait().unwrap().is_none() {}
         child.kill().unwrap();
         child.wait().unwrap();
 
         let step = saved_step(folder.path());
-        let summary: serde_json::Value =
-            serde_json::from_slice(&fs::read(folder.path().join("summary.json")).unwrap()).unwrap();
+        let summary = read_json(&folder.path().join("summary.json"));
         assert!([step_before, steps].contains(&step) && summary["steps"] == step, "{name}");
     }
 }
 
 #[test]
-fn the_kept_scene_and_checkpoint_of_each_format_give_one_run() {
+fn the_stored_scene_and_checkpoint_of_each_format_give_one_run() {
     let hash = |file: &str| {
         tandem(&format!("run tests/data/formats/{file} --steps 400 --backend serial")).json()["state_hash"].clone()
     };
@@ -132,18 +136,23 @@ fn a_value_that_makes_no_sense_is_refused_by_name_for_every_parameter() {
         "eigh",
     ] {
         for parameter in tandem(&format!("list {scene}")).json()["parameters"].as_array().unwrap() {
-            let (key, least) = (parameter["key"].as_str().unwrap(), parameter["min"].as_f64());
+            let key = parameter["key"].as_str().unwrap();
+            let min = parameter["min"].as_f64();
             // A column or a neuron may have any name.
             if key.ends_with("_column") || (scene, key) == ("connectome", "watch") {
                 continue;
             }
-            let below =
-                [0, -1].into_iter().filter(|value| least > Some((*value).into())).map(|value| value.to_string());
-            for value in below.chain(["nan".to_owned()]) {
+            let below_min =
+                [0, -1].into_iter().filter(|value| min > Some((*value).into())).map(|value| value.to_string());
+            for value in below_min.chain(["nan".to_owned()]) {
                 tandem(&format!("run {scene} --set {key}={value}")).fails(2, &[&format!("parameter {key}")]);
             }
         }
     }
+}
+
+#[test]
+fn a_value_that_makes_no_sense_is_refused_by_name_for_a_flag() {
     for (flag, values) in [
         ("--threads", "0 -1 nan"),
         ("--switch-every", "0 -1"),
@@ -154,8 +163,8 @@ fn a_value_that_makes_no_sense_is_refused_by_name_for_every_parameter() {
         ("--fps", "0"),
         ("--resolution", "0x9"),
     ] {
-        values
-            .split(' ')
-            .for_each(|value| tandem(&format!("run heat --record a.gif {flag} {value}")).fails(2, &[flag]));
+        for value in values.split(' ') {
+            tandem(&format!("run heat --record a.gif {flag} {value}")).fails(2, &[flag]);
+        }
     }
 }

@@ -6,7 +6,9 @@ use std::path::Path;
 use serde_json::Value;
 use tempfile::tempdir;
 
-use crate::support::{Call, has_adapter, names_in, read_table, size_and_water, skip, tandem};
+use crate::support::{
+    Call, has_adapter, names_in, png_size_and_water_fraction, read_json, read_table, skip_unless_gpu_required, tandem,
+};
 
 fn run_into(folder: &Path, args: &str) -> Value {
     tandem(&format!("run {args} --out")).arg(folder).json()
@@ -18,18 +20,19 @@ fn out_holds_the_results_and_a_scene_that_reruns_them() {
     let summary =
         run_into(folder.path(), "dam-break --size 2k --until 0.6 --seed 5 --set viscosity=0.03 --backend parallel");
     let file = |name: &str| folder.path().join(name);
-    assert_eq!(serde_json::from_slice::<Value>(&fs::read(file("summary.json")).unwrap()).unwrap(), summary);
+    assert_eq!(read_json(&file("summary.json")), summary);
     assert_eq!(tandem("run").arg(file("scene.toml")).json()["state_hash"], summary["state_hash"]);
 
     let (header, series) = read_table(&file("series.csv"));
     assert!(header == "time,front,energy,compression,far_wall" && series.len() >= 100);
     // The column is 0.5 m long, and its last particles sit half a spacing inside that.
     assert!(series[0][0] == 0.0 && (series[0][1] - 0.475).abs() < 0.002);
+
     let (header, particles) = read_table(&file("state.csv"));
-    assert_eq!(
-        (header.as_str(), particles.len(), &summary["metrics"]["escaped"]),
-        ("id,x,y,z,speed,pressure,density", 2000, &0.into())
-    );
+    assert_eq!(header, "id,x,y,z,speed,pressure,density");
+    assert_eq!(particles.len(), 2000);
+    assert_eq!(summary["metrics"]["escaped"], Value::from(0));
+
     assert!(fs::read_to_string(file("state.vtu")).unwrap().contains(r#"NumberOfPoints="2000" NumberOfCells="2000""#));
     assert!(fs::read_to_string(file("timings.csv")).unwrap().starts_with("wall_s,backend,step,steps,ms_per_step\n"));
     assert_eq!(names_in(folder.path()).len(), 7);
@@ -45,9 +48,13 @@ fn a_mesh_is_exported_with_the_files_own_vertices_and_units() {
     let vertices: Vec<Vec<f64>> = text.lines().filter_map(vertex).collect();
 
     let (header, rows) = read_table(&folder.path().join("state.csv"));
-    assert_eq!((header.as_str(), rows.len()), ("id,x,y,z,u", 36));
+    assert_eq!(header, "id,x,y,z,u");
+    assert_eq!(rows.len(), 36);
     for (id, (row, vertex)) in rows.iter().zip(&vertices).enumerate() {
-        assert_eq!((row[0], &row[1..4], row[4]), (id as f64, vertex.as_slice(), f64::from(*vertex == vertices[1])));
+        let is_source = *vertex == vertices[1];
+        assert_eq!(row[0], id as f64);
+        assert_eq!(&row[1..4], vertex.as_slice());
+        assert_eq!(row[4], f64::from(is_source));
     }
 }
 
@@ -74,7 +81,8 @@ fn a_resumed_run_equals_an_unbroken_one() {
         "matmul --size 1k",
         "eigh --size 1k",
     ] {
-        let (unbroken, resumed) = (tempdir().unwrap(), tempdir().unwrap());
+        let unbroken = tempdir().unwrap();
+        let resumed = tempdir().unwrap();
         let expected = run_into(unbroken.path(), &format!("{scene} --steps 300 --backend serial"));
         run_into(resumed.path(), &format!("{scene} --steps 173 --backend serial"));
         let mut second_half = tandem(&format!("run {scene} --steps 300 --backend parallel --out"));
@@ -93,12 +101,14 @@ fn a_resumed_run_equals_an_unbroken_one() {
 
 #[test]
 fn spikes_csv_has_every_spike_and_is_the_same_from_the_gpu() {
-    let (cpu, gpu) = (tempdir().unwrap(), tempdir().unwrap());
+    let cpu = tempdir().unwrap();
     let summary = run_into(cpu.path(), "brunel --size 2k --until 0.15 --backend parallel");
     let (header, spikes) = read_table(&cpu.path().join("spikes.csv"));
-    assert_eq!((header.as_str(), &spikes.len().into()), ("neuron,time_ms", &summary["metrics"]["spikes"]));
+    assert_eq!(header, "neuron,time_ms");
+    assert_eq!(summary["metrics"]["spikes"], spikes.len());
     assert!(spikes.is_sorted_by_key(|spike| spike[1]) && spikes.last().unwrap()[1] <= 150.0);
     if has_adapter() {
+        let gpu = tempdir().unwrap();
         run_into(gpu.path(), "brunel --size 2k --until 0.15 --backend gpu");
         assert_eq!(read_table(&gpu.path().join("spikes.csv")).1, spikes);
     }
@@ -130,7 +140,7 @@ fn a_screenshot_shows_the_water_from_cpu_and_gpu_state_alike() {
         tandem(&format!("run dam-break --size 1k --until 0.3 --backend {backend} --resolution 641x400 --screenshot"))
             .arg(&path)
             .json();
-        size_and_water(&path)
+        png_size_and_water_fraction(&path)
     });
     assert!(size == [641, 400] && from_cpu > 0.01 && (from_gpu / from_cpu - 1.0).abs() < 0.05, "{from_cpu} {from_gpu}");
 }
@@ -138,14 +148,14 @@ fn a_screenshot_shows_the_water_from_cpu_and_gpu_state_alike() {
 #[test]
 fn opengl_draws_as_much_water_as_the_best_adapter() {
     if tandem("devices").env("WGPU_BACKEND", "gl").json()["adapters"].get(0).is_none() {
-        return skip("OpenGL adapter");
+        return skip_unless_gpu_required("OpenGL adapter");
     }
     let folder = tempdir().unwrap();
     let [by_best, by_opengl] = [None, Some(("WGPU_BACKEND", "gl"))].map(|choice| {
         let path = folder.path().join(format!("{}.png", choice.is_some()));
         let args = "run dam-break --size 1k --until 0.3 --backend serial --resolution 320x200 --screenshot";
         tandem(args).envs(choice).arg(&path).json();
-        size_and_water(&path).1
+        png_size_and_water_fraction(&path).1
     });
     assert!(by_best > 0.01 && (by_opengl / by_best - 1.0).abs() < 0.05, "{by_best} {by_opengl}");
 }
@@ -156,7 +166,8 @@ fn the_meshes_in_assets_are_what_their_first_line_makes() {
     let meshes: Vec<_> = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/meshes")).unwrap().collect();
     assert_eq!(meshes.len(), 3);
     for mesh in meshes {
-        let (text, remade) = (fs::read_to_string(mesh.unwrap().path()).unwrap(), folder.path().join("remade.obj"));
+        let text = fs::read_to_string(mesh.unwrap().path()).unwrap();
+        let remade = folder.path().join("remade.obj");
         let command = text.split('`').nth(1).unwrap().strip_prefix("tandem ").unwrap();
         tandem(command).arg(&remade).arg("--overwrite").json();
         assert!(fs::read_to_string(remade).unwrap() == text, "{command}");
@@ -179,10 +190,11 @@ fn a_subdivided_mesh_turned_upright_is_exported_in_its_files_numbers_and_reads_b
         "geodesic --input tests/data/obj-forms/plain.obj --set subdivide=2 --set refine=false --set up=z --set source=3",
     );
     let (header, rows) = read_table(&folder.path().join("state.csv"));
-    assert_eq!(
-        (header.as_str(), rows.len(), &rows[0][1..4], rows[3][4]),
-        ("id,x,y,z,distance", 8, &[0.125, 0.5, 0.25][..], 0.0)
-    );
+    assert_eq!(header, "id,x,y,z,distance");
+    assert_eq!(rows.len(), 8);
+    assert_eq!(rows[0][1..4], [0.125, 0.5, 0.25]);
+    assert_eq!(rows[3][4], 0.0);
+
     let report = tandem("inspect").arg(folder.path().join("state.ply")).json();
     assert_eq!(
         [&report["vertices"], &report["triangles"], &report["colours"]],

@@ -6,47 +6,47 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, ChildStderr, Command, Stdio};
 
-use serde_json::Value;
 use tempfile::tempdir;
 
-use crate::support::{Call, after_shell, has_adapter, say_skipped, tandem_in};
+use crate::support::{Call, after_shell, has_adapter, read_json, say_skipped, tandem_in};
 
 const NETWORK: &str = "run cuba --size 300 --backend serial";
 
 /// A run in a process group of its own, which is killed however the test ends.
-struct Running {
+struct BackgroundRun {
     child: Child,
     log: Lines<BufReader<ChildStderr>>,
 }
 
-impl Running {
+impl BackgroundRun {
     fn start(mut command: Command) -> Self {
         command.env("RUST_LOG", "tandem=info").stdout(Stdio::null()).stderr(Stdio::piped()).process_group(0);
         let mut child = command.spawn().unwrap();
         Self { log: BufReader::new(child.stderr.take().unwrap()).lines(), child }
     }
 
-    /// Gives the next line that has `text`.
+    /// Reads stderr up to the next line that contains `text`, and returns that line.
     fn wait_for(&mut self, text: &str) -> String {
         let line = self.log.by_ref().map(Result::unwrap).find(|line| line.contains(text));
         line.unwrap_or_else(|| panic!("\"{text}\" was never said"))
     }
 
-    /// Sends each of the blank-separated `signals` to the whole group, as a terminal or a scheduler does.
-    fn send(&self, signals: &str) {
+    /// Sends each of the space-separated `signals` to the whole group, as a terminal or a scheduler does.
+    fn send_signals(&self, signals: &str) {
         let script = format!("for signal in {signals}; do kill -s $signal -- -{} 2>/dev/null; done", self.child.id());
         Command::new("sh").args(["-c", &script]).status().unwrap();
     }
 }
 
-impl Drop for Running {
+impl Drop for BackgroundRun {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
 }
 
-fn endless(folder: &Path) -> Command {
+/// A run that only a signal ends, and that saves a checkpoint in `out` every 50 ms.
+fn endless_run(folder: &Path) -> Command {
     tandem_in(folder, &format!("{NETWORK} --steps 1e15 --checkpoint-every 0.05 --out out"))
 }
 
@@ -66,17 +66,18 @@ fn assert_resumes_as_if_unbroken(folder: &Path) {
 fn any_signals_end_a_run_only_once_it_is_saved() {
     for signals in ["INT", "TERM TERM", "HUP HUP TERM", "INT INT INT INT INT", "USR1", "XCPU"] {
         let folder = tempdir().unwrap();
-        let mut run = Running::start(endless(folder.path()));
+        let mut run = BackgroundRun::start(endless_run(folder.path()));
         run.wait_for("saved a checkpoint");
-        run.send(signals);
+        run.send_signals(signals);
         run.wait_for("stopping, and saving out");
         let message = run.wait_for("interrupted at step");
         let advice = r#"continue with `tandem run --resume "out" --out "out" --backend serial`"#;
         assert!(message.contains(advice), "{message}");
         assert_eq!(run.child.wait().unwrap().code(), Some(1), "{signals}");
-        let summary: Value =
-            serde_json::from_slice(&fs::read(folder.path().join("out/summary.json")).unwrap()).unwrap();
+
+        let summary = read_json(&folder.path().join("out/summary.json"));
         let rows = fs::read_to_string(folder.path().join("out/series.csv")).unwrap().lines().count();
+        // The series has a header and a row for step 0.
         assert_eq!(summary["steps"], rows - 2, "{signals}");
         assert_resumes_as_if_unbroken(folder.path());
     }
@@ -85,9 +86,9 @@ fn any_signals_end_a_run_only_once_it_is_saved() {
 #[test]
 fn under_nohup_a_closed_terminal_does_not_stop_the_run() {
     let folder = tempdir().unwrap();
-    let mut run = Running::start(after_shell("trap '' HUP", &endless(folder.path())));
+    let mut run = BackgroundRun::start(after_shell("trap '' HUP", &endless_run(folder.path())));
     run.wait_for("saved a checkpoint");
-    run.send("HUP");
+    run.send_signals("HUP");
     for _ in 0..5 {
         run.wait_for("saved a checkpoint");
     }
@@ -96,9 +97,9 @@ fn under_nohup_a_closed_terminal_does_not_stop_the_run() {
 #[test]
 fn a_killed_run_resumes_from_its_last_checkpoint_and_no_second_run_shares_its_folder() {
     let folder = tempdir().unwrap();
-    let mut run = Running::start(endless(folder.path()));
+    let mut run = BackgroundRun::start(endless_run(folder.path()));
     run.wait_for("saved a checkpoint");
-    endless(folder.path()).fails(1, &["another run is writing to out"]);
+    endless_run(folder.path()).fails(1, &["another run is writing to out"]);
     run.wait_for("saved a checkpoint");
     drop(run);
     assert_resumes_as_if_unbroken(folder.path());
@@ -115,10 +116,11 @@ fn a_recording_survives_repeated_signals() {
         }
         let folder = tempdir().unwrap();
         let args = format!("run heat --size 100 --until 3000 --switch-every 20 --resolution 64x48 --record {name}");
-        let mut run = Running::start(tandem_in(&folder, &args));
+        let mut run = BackgroundRun::start(tandem_in(&folder, &args));
         run.wait_for("at step 20");
-        run.send("INT INT TERM");
+        run.send_signals("INT INT TERM");
         run.wait_for("the recording so far is in");
+
         let path = folder.path().join(name);
         let frames = if name.ends_with("gif") {
             gif::DecodeOptions::new().read_info(fs::File::open(path).unwrap()).unwrap().into_iter().count()
@@ -137,10 +139,10 @@ fn a_recording_survives_repeated_signals() {
 fn a_file_that_appears_during_the_run_stays_and_the_run_is_not_lost() {
     let folder = tempdir().unwrap();
     let mine = folder.path().join("out/state.csv");
-    let mut run = Running::start(endless(folder.path()));
+    let mut run = BackgroundRun::start(endless_run(folder.path()));
     run.wait_for("saved a checkpoint");
     fs::write(&mine, "mine").unwrap();
-    run.send("INT");
+    run.send_signals("INT");
     run.wait_for("is saved; resume from it");
     run.child.wait().unwrap();
     assert_eq!(fs::read(&mine).unwrap(), b"mine");

@@ -8,7 +8,7 @@ use tempfile::tempdir;
 
 use crate::support::{Call, copy_folder, names_in, read_table, stderr, tandem_in};
 
-/// Its series has a row for each step.
+/// A small run whose series has a row for each step.
 const NETWORK: &str = "run cuba --size 100 --backend serial";
 const LOGS: [&str; 3] = ["series.csv", "spikes.csv", "spikes.dat"];
 
@@ -43,6 +43,8 @@ fn a_resumed_run_drops_the_rows_past_its_checkpoint_and_half_a_row() {
         let half_a_row = whole[..whole.len() - 200].iter().rposition(|byte| *byte == b'\n').unwrap() - 3;
         fs::write(at("killed").join(name), &whole[..half_a_row]).unwrap();
     }
+
+    // A copy as a spreadsheet would save it, with a byte-order mark and CRLF line ends.
     copy_folder(&at("killed"), &at("resaved"));
     for name in ["series.csv", "spikes.csv"] {
         let text = fs::read_to_string(at("resaved").join(name)).unwrap();

@@ -1,6 +1,7 @@
 //! The memory guard: its estimates against measured peaks, and its advice under `ulimit`.
 
 use std::fs;
+use std::io::Write;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -12,7 +13,8 @@ const MIB: f64 = 1024.0 * 1024.0;
 /// The part of the guard's reserve that a run on the CPU takes, whatever its size.
 const FIXED_BYTES: f64 = 12.0 * MIB;
 
-fn capped(mebibytes: u64, command: &Command) -> Command {
+/// Wraps `command` so that its address space is limited to `mebibytes`.
+fn with_memory_cap(mebibytes: u64, command: &Command) -> Command {
     after_shell(&format!("ulimit -v {}", mebibytes * 1024), command)
 }
 
@@ -24,12 +26,13 @@ fn number_after(text: &str, before: &str) -> f64 {
 
 /// The size that the guard suggests for `run` under a cap.
 fn suggested_size(mebibytes: u64, run: &str) -> f64 {
-    let output = capped(mebibytes, &tandem(&format!("{run} --size 1e12"))).output().unwrap();
+    let output = with_memory_cap(mebibytes, &tandem(&format!("{run} --size 1e12"))).output().unwrap();
     assert_eq!(output.status.code(), Some(1), "{run}");
     number_after(&stderr(&output), "a size of about ")
 }
 
-/// Runs `command`, and gives its scene's estimate and how far its address space grew after that was made.
+/// Runs `command`, and returns the guard's estimate for its scene and the growth of its address space since that
+/// estimate, both in bytes.
 fn estimate_and_growth(mut command: Command) -> (f64, f64) {
     command.env("RUST_LOG", "tandem::memory=debug,tandem::model::memory=debug");
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
@@ -42,17 +45,18 @@ fn estimate_and_growth(mut command: Command) -> (f64, f64) {
         }
         std::thread::sleep(Duration::from_millis(2));
     }
+
     let output = child.wait_with_output().unwrap();
     let log = stderr(&output);
     assert!(output.status.success(), "{command:?}: {log}");
-    let of_the_scene = log.split_once("model::memory").unwrap().1;
-    (number_after(of_the_scene, " needs "), peak - number_after(&log, "resident, and "))
+    let scene_log = log.split_once("model::memory").unwrap().1;
+    (number_after(scene_log, " needs "), peak - number_after(&log, "resident, and "))
 }
 
 #[test]
 fn every_scene_runs_at_the_size_that_is_said_to_fit_and_peaks_within_its_estimate() {
     // This leaves about 45 MiB for the scene.
-    const CAP: u64 = 192;
+    const CAP_MIB: u64 = 192;
     /// The one simulation that has no built-in scene.
     const OWN_NETWORK: &str = "tests/data/own-network.toml";
     let names = column(&tandem("list").json()["scenes"], "name");
@@ -60,8 +64,9 @@ fn every_scene_runs_at_the_size_that_is_said_to_fit_and_peaks_within_its_estimat
         let folder = tempdir().unwrap();
         let run = format!("run {name} --backend parallel --threads 2 --steps 2 --checkpoint-every 1e-6");
         let run = format!("{run} --out {}", folder.path().display());
-        let size = suggested_size(CAP, &run);
-        let (estimate, growth) = estimate_and_growth(capped(CAP, &tandem(&format!("{run} --size {size}"))));
+        let size = suggested_size(CAP_MIB, &run);
+        let (estimate, growth) =
+            estimate_and_growth(with_memory_cap(CAP_MIB, &tandem(&format!("{run} --size {size}"))));
         let figures = format!("{name} at {size}: {:.0} MiB estimated, {:.0} measured", estimate / MIB, growth / MIB);
         assert!(estimate > 20.0 * MIB && growth < estimate + FIXED_BYTES && estimate < 3.5 * growth, "{figures}");
     }
@@ -77,7 +82,7 @@ fn the_size_that_is_said_to_fit_runs_beside_an_adapter_and_on_it() {
     {
         let run = format!("{run} --threads 2");
         let size = suggested_size(1024, &run);
-        capped(1024, &tandem(&format!("{run} --size {size}"))).json();
+        with_memory_cap(1024, &tandem(&format!("{run} --size {size}"))).json();
     }
 }
 
@@ -89,6 +94,8 @@ fn what_a_small_file_asks_for_is_refused_once_it_has_been_read() {
     write("delays.csv", format!("source,target,delay_ms\n{}", edges.collect::<String>()));
     write("grid.xyz", (0..250_000).map(|index| format!("{} {} 0\n", index % 500, index / 500)).collect());
     write("small.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 2 3\nf 1 2 4\nf 1 3 4\nf 2 3 4\n".to_owned());
+
+    // Multiples of these strides, modulo 1, fill the unit cube evenly.
     let coordinate = |index: u64, stride: f64| (index as f64 * stride).fract();
     let point = |index| {
         format!(
@@ -99,10 +106,10 @@ fn what_a_small_file_asks_for_is_refused_once_it_has_been_read() {
         )
     };
     write("volume.xyz", (0..25_000).map(point).collect());
-    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    std::io::Write::write_all(&mut packer, format!("source,target\n{}", "1,2\n".repeat(10_000_000)).as_bytes())
-        .unwrap();
-    fs::write(folder.path().join("packed.csv.gz"), packer.finish().unwrap()).unwrap();
+
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(format!("source,target\n{}", "1,2\n".repeat(10_000_000)).as_bytes()).unwrap();
+    fs::write(folder.path().join("packed.csv.gz"), encoder.finish().unwrap()).unwrap();
 
     for (run, cause) in [
         ("delays.csv", "delays of up to 100 ms"),
@@ -113,6 +120,6 @@ fn what_a_small_file_asks_for_is_refused_once_it_has_been_read() {
         ("geodesic --input volume.xyz", "factorising"),
     ] {
         let command = tandem_in(&folder, &format!("run {run} --backend serial --threads 2 --steps 1"));
-        capped(256, &command).fails(1, &["of memory", cause]);
+        with_memory_cap(256, &command).fails(1, &["of memory", cause]);
     }
 }

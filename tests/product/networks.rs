@@ -29,16 +29,15 @@ fn every_network_has_one_spike_hash_across_switches_and_a_checkpoint() {
 }
 
 #[test]
-fn nests_text_form_counts_from_one() {
+fn spikes_dat_is_in_the_nest_format_which_counts_neurons_from_one() {
     let folder = tempfile::tempdir().unwrap();
     run_in(folder.path(), "run cuba --steps 300 --backend serial --out .");
     let (_, spikes) = read_table(&folder.path().join("spikes.csv"));
     let text = fs::read_to_string(folder.path().join("spikes.dat")).unwrap();
     let expected = spikes.iter().map(|spike| format!("{}\t{:.3}", spike[0] + 1.0, spike[1]));
-    assert!(
-        text.starts_with("# NEST version")
-            && text.lines().skip(2).eq(["sender\ttime_ms".to_owned()].into_iter().chain(expected))
-    );
+    assert!(text.starts_with("# NEST version"));
+    assert_eq!(text.lines().nth(2), Some("sender\ttime_ms"));
+    assert!(text.lines().skip(3).eq(expected));
 }
 
 #[test]
@@ -74,19 +73,18 @@ fn a_node_table_gives_populations_signs_and_neurons_with_no_edges() {
 
 #[test]
 fn the_manuals_network_runs() {
-    let (folder, manual) = (tempfile::tempdir().unwrap(), include_str!("../../docs/networks.md"));
+    let folder = tempfile::tempdir().unwrap();
+    let manual = include_str!("../../docs/networks.md");
     let example = manual.split("```toml").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
     fs::write(folder.path().join("mine.toml"), example).unwrap();
     let summary = run_in(folder.path(), "run mine.toml --backend serial --out out");
-    assert!(
-        summary["size"] == 1100
-            && (summary["metrics"]["population_rates_hz"]["input"].as_f64().unwrap() - 40.0).abs() < 2.0
-    );
+    assert_eq!(summary["size"], 1100);
+    assert!((summary["metrics"]["population_rates_hz"]["input"].as_f64().unwrap() - 40.0).abs() < 2.0);
     assert_eq!(run_in(folder.path(), "run out/scene.toml")["metrics"], summary["metrics"]);
 }
 
 #[test]
-fn the_worm_has_448_neurons() {
+fn the_c_elegans_edge_list_has_448_neurons() {
     let Some(data) = std::env::var_os("TANDEM_TEST_DATA") else { return say_skipped("folder in TANDEM_TEST_DATA") };
     let report = run_in(&Path::new(&data).join("spiking"), "inspect celegans_herm_full_edgelist.csv");
     assert_eq!([&report["neurons"], &report["synapses"]], [448, 7379]);

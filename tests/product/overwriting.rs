@@ -15,6 +15,7 @@ fn files_in(folder: &Path) -> Vec<(String, Vec<u8>)> {
     names_in(folder).into_iter().filter_map(|name| Some((name.clone(), fs::read(folder.join(name)).ok()?))).collect()
 }
 
+/// A command for a serial run whose working directory is `folder`.
 fn run_in(folder: impl AsRef<Path>, args: &str) -> Command {
     tandem_in(folder, &format!("run --backend serial {args}"))
 }
@@ -42,6 +43,8 @@ fn every_command_keeps_an_older_file_unless_told_to_overwrite_it() {
             }
             command
         };
+
+        // A folder in the way is an error, except for pictures, which can be saved into a folder.
         let target = folder.path().join(name);
         if name != "a.png" && name != "a.gif" {
             fs::create_dir(&target).unwrap();
@@ -87,7 +90,7 @@ fn earlier_results_move_aside_whole_unless_they_are_to_be_overwritten() {
     let output = run_in(&folder, "dam-break --size 200 --steps 3 --out out").output().unwrap();
     assert!(stderr(&output).contains("kept the earlier results as out/earlier/1"), "{}", stderr(&output));
     assert!(files_in(&out.join("earlier/1")) == first);
-    let water = [
+    let water_files = [
         "checkpoint.tandem",
         "earlier",
         "notes.txt",
@@ -98,14 +101,12 @@ fn earlier_results_move_aside_whole_unless_they_are_to_be_overwritten() {
         "summary.json",
         "timings.csv",
     ];
-    assert_eq!(names_in(&out), water);
+    assert_eq!(names_in(&out), water_files);
 
     run_in(&folder, "brunel --size 100 --steps 1 --set export_wiring=true --out out").json();
     run_in(&folder, "dam-break --size 200 --steps 4 --out out --overwrite").json();
-    assert_eq!(
-        (names_in(&out), names_in(&out.join("earlier"))),
-        (water.map(String::from).into(), vec!["1".into(), "2".into()])
-    );
+    assert_eq!(names_in(&out), water_files);
+    assert_eq!(names_in(&out.join("earlier")), ["1", "2"]);
     assert_eq!(fs::read(out.join("notes.txt")).unwrap(), b"mine");
 }
 
@@ -170,7 +171,8 @@ fn a_result_that_is_the_runs_input_stays_and_is_never_replaced() {
 #[test]
 fn a_copied_project_runs_its_own_inputs_also_from_its_earlier_results() {
     let root = tempdir().unwrap();
-    let [original, copy] = ["original", "copy"].map(|name| root.path().join(name));
+    let original = root.path().join("original");
+    let copy = root.path().join("copy");
     fs::create_dir_all(original.join("inputs")).unwrap();
     fs::write(original.join("inputs/mine.obj"), TRIANGLE).unwrap();
     fs::write(original.join("inputs/start.csv"), "u\n1\n2\n4\n").unwrap();

@@ -6,11 +6,11 @@ use std::process::Command;
 
 use tempfile::tempdir;
 
-use crate::support::{Call, has_adapter, say_skipped, size_and_water, tandem};
+use crate::support::{Call, has_adapter, png_size_and_water_fraction, say_skipped, tandem};
 
 const SCENE: &str = "run heat --size 300 --backend serial --resolution 161x100";
 
-/// Frames at 0, 0.1, 0.2 and 0.3 s.
+/// A command that records into `path` four frames, at 0, 0.1, 0.2 and 0.3 s.
 fn recording(path: &Path) -> Command {
     let mut command = tandem(&format!("{SCENE} --until 0.3 --frame-time 0.1 --record"));
     command.arg(path);
@@ -18,7 +18,7 @@ fn recording(path: &Path) -> Command {
 }
 
 #[test]
-fn pictures_and_frames_are_numbered_on_and_each_frame_shows_its_own_time() {
+fn pictures_and_frames_continue_their_numbering_and_each_frame_shows_its_own_time() {
     if !has_adapter() {
         return;
     }
@@ -29,10 +29,9 @@ fn pictures_and_frames_are_numbered_on_and_each_frame_shows_its_own_time() {
     }
     recording(folder.path()).json();
     recording(folder.path()).env("TANDEM_LOSE_DEVICE_AT", "7").json();
-    assert_eq!(
-        (folder.path().read_dir().unwrap().count(), size_and_water(&folder.path().join("heat-001.png")).0),
-        (10, [161, 100])
-    );
+
+    assert_eq!(folder.path().read_dir().unwrap().count(), 10);
+    assert_eq!(png_size_and_water_fraction(&folder.path().join("heat-001.png")).0, [161, 100]);
     assert!(read("heat-001.png") != read("heat-002.png"));
     for (frame, picture) in [(3, 1), (4, 2), (7, 1), (8, 2)] {
         assert!(read(&format!("frame-{frame:05}.png")) == read(&format!("heat-{picture:03}.png")), "{frame}");
@@ -46,7 +45,8 @@ fn an_animation_holds_every_frame() {
     }
     let folder = tempdir().unwrap();
     let [png, gif, mp4] = ["a.png", "a.GIF", "a.mp4"].map(|name| folder.path().join(name));
-    [&png, &gif].into_iter().for_each(|path| drop(recording(path).json()));
+    recording(&png).json();
+    recording(&gif).json();
 
     let mut reader = png::Decoder::new(std::io::Cursor::new(fs::read(png).unwrap())).read_info().unwrap();
     let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
@@ -62,10 +62,10 @@ fn an_animation_holds_every_frame() {
         return say_skipped("ffmpeg for its MP4 part");
     }
     recording(&mp4).json();
-    let facts = Command::new("ffprobe")
+    let probe = Command::new("ffprobe")
         .args("-v error -show_entries stream=width,height,nb_frames -of csv".split(' '))
         .arg(mp4)
         .output()
         .unwrap();
-    assert_eq!(String::from_utf8_lossy(&facts.stdout).trim(), "stream,162,100,4");
+    assert_eq!(String::from_utf8_lossy(&probe.stdout).trim(), "stream,162,100,4");
 }

@@ -7,29 +7,31 @@ use tempfile::tempdir;
 
 use crate::support::{Call, copy_folder, read_table, say_skipped, tandem};
 
-fn kept_folder() -> PathBuf {
+fn fixtures_folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/released")
 }
 
-/// Each run resumes with the values that it had, goes on in its own folder, and its scene still runs.
+/// Asserts that each run in `released` resumes with the values that it had, continues in its own folder, and has a
+/// scene that still runs.
 fn check_runs(released: &Path) {
     let runs: Vec<PathBuf> = released.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     let runs: Vec<&PathBuf> = runs.iter().filter(|path| path.is_dir()).collect();
     assert!(runs.len() >= 6);
     for run in runs {
         let scratch = tempdir().unwrap();
-        let [own, again] = ["own", "again"].map(|name| scratch.path().join(name));
-        copy_folder(run, &own);
+        let copy = scratch.path().join("copy");
+        let reexported = scratch.path().join("reexported");
+        copy_folder(run, &copy);
 
-        let saved = tandem("run --backend serial --steps 0 --resume").arg(&own).arg("--out").arg(&again).json();
+        let saved = tandem("run --backend serial --steps 0 --resume").arg(&copy).arg("--out").arg(&reexported).json();
         for name in ["series.csv", "state.csv", "spikes.csv"].into_iter().filter(|name| run.join(name).exists()) {
-            assert!(fs::read(again.join(name)).unwrap() == fs::read(run.join(name)).unwrap(), "{run:?}: {name}");
+            assert!(fs::read(reexported.join(name)).unwrap() == fs::read(run.join(name)).unwrap(), "{run:?}: {name}");
         }
 
         let further = saved["steps"].as_u64().unwrap() + 10;
-        tandem(&format!("run --backend serial --steps {further} --resume")).arg(&own).arg("--out").arg(&own).json();
+        tandem(&format!("run --backend serial --steps {further} --resume")).arg(&copy).arg("--out").arg(&copy).json();
         let (_, series_before) = read_table(&run.join("series.csv"));
-        assert!(read_table(&own.join("series.csv")).1.starts_with(&series_before), "{run:?}");
+        assert!(read_table(&copy.join("series.csv")).1.starts_with(&series_before), "{run:?}");
 
         let rerun = tandem("run --backend serial --steps 1").arg(run.join("scene.toml")).json();
         assert_eq!(rerun["size"], saved["size"], "{run:?}");
@@ -37,20 +39,20 @@ fn check_runs(released: &Path) {
 }
 
 #[test]
-fn the_kept_runs_resume_whole_and_go_on() {
-    check_runs(&kept_folder());
+fn the_released_runs_in_the_repository_resume_and_continue() {
+    check_runs(&fixtures_folder());
 }
 
 #[test]
-fn the_outside_runs_resume_whole_and_go_on() {
+fn the_released_runs_in_the_test_data_resume_and_continue() {
     let Some(data) = std::env::var_os("TANDEM_TEST_DATA") else { return say_skipped("folder in TANDEM_TEST_DATA") };
     check_runs(&Path::new(&data).join("released"));
 }
 
 #[test]
-fn the_kept_report_can_be_laid_over_a_new_one() {
+fn a_released_report_can_be_laid_over_a_new_one() {
     let folder = tempdir().unwrap();
     let mut report = tandem("report --seconds 0.1 --out new.html --against");
-    report.arg(kept_folder().join("report.html")).current_dir(&folder).without_adapter().json();
+    report.arg(fixtures_folder().join("report.html")).current_dir(&folder).without_adapter().json();
     assert!(fs::read_to_string(folder.path().join("new.html")).unwrap().contains("On the other machine"));
 }

@@ -5,8 +5,9 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Call, column, has_adapter, read_table, stderr, tandem};
+use crate::support::{Call, column, has_adapter, read_json, read_table, stderr, tandem};
 
+/// A two-thread command that keeps its profile in the folder `cache`.
 fn with_cache(args: &str, cache: &Path) -> Command {
     let mut command = tandem(&format!("{args} --threads 2"));
     command.env("TANDEM_CACHE_DIR", cache);
@@ -19,8 +20,9 @@ fn only_file(folder: &Path) -> PathBuf {
     files[0].clone()
 }
 
+/// Edits the JSON of the one profile in the folder `cache`.
 fn edit_profile(cache: &Path, edit: impl FnOnce(&mut Value)) {
-    let mut contents: Value = serde_json::from_slice(&std::fs::read(only_file(cache)).unwrap()).unwrap();
+    let mut contents = read_json(&only_file(cache));
     edit(&mut contents["profile"]);
     std::fs::write(only_file(cache), contents.to_string()).unwrap();
 }
@@ -54,7 +56,7 @@ fn auto_starts_from_the_profile_until_it_is_damaged_or_forgotten() {
 }
 
 #[test]
-fn a_policy_checks_the_gpus_answer_first_and_shuns_it_after_a_mismatch() {
+fn a_policy_checks_the_gpus_answer_first_and_avoids_it_after_a_mismatch() {
     let cache = tempfile::tempdir().unwrap();
     let run = "run heat --size 9k --steps 2 --backend rules --set rules.software_gpu=true";
     if has_adapter() {
@@ -93,7 +95,7 @@ fn a_report_needs_no_other_file_and_can_be_laid_over_another() {
 }
 
 #[test]
-fn regret_is_a_time_over_the_best_fixed_backends() {
+fn regret_is_the_extra_time_relative_to_the_best_fixed_backend() {
     let scores = &tandem("bench heat --regret --size 500 --seconds 0.3").without_adapter().json()["regret"];
     assert_eq!(column(scores, "policy"), json!(["serial", "parallel", "rules", "auto, saved", "auto, cold"]));
     let figure = |row: usize, key: &str| scores[row][key].as_f64().unwrap();
@@ -108,9 +110,12 @@ fn bench_counts_the_dispatches_and_bytes_of_each_way_of_stepping() {
         ["dispatches", "bytes_moved"].map(|key| row[key].as_f64().unwrap())
     };
     if has_adapter() {
-        let vector = 4.0 * 4096.0;
+        let vector_bytes = 4.0 * 4096.0;
         assert_eq!(["", "--set op=sum --batch 3"].map(traffic), [[1.0, 0.0], [2.0, 0.0]]);
-        assert_eq!(["--read-back", "--set data=streamed"].map(traffic), [[1.0, vector], [1.0, 3.0 * vector]]);
+        assert_eq!(
+            ["--read-back", "--set data=streamed"].map(traffic),
+            [[1.0, vector_bytes], [1.0, 3.0 * vector_bytes]]
+        );
     }
 }
 
@@ -127,7 +132,8 @@ fn bench_writes_a_table_and_a_chart() {
 #[test]
 fn a_steps_passes_add_up_to_the_step() {
     let rows = tandem("compare brunel --size 500 --steps 300").json()["backends"].clone();
-    for row in &rows.as_array().unwrap()[..if has_adapter() { 3 } else { 2 }] {
+    let available_backends = if has_adapter() { 3 } else { 2 };
+    for row in &rows.as_array().unwrap()[..available_backends] {
         let passes = row["passes"].as_array().unwrap();
         let total: f64 = passes.iter().map(|pass| pass["ms_per_step"].as_f64().unwrap()).sum();
         assert!(

@@ -1,4 +1,4 @@
-//! Running the executable.
+//! Helpers that run the executable apart from the caller's settings, and read the files that it writes.
 
 use std::io::Write;
 use std::path::Path;
@@ -8,7 +8,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::Value;
 
-/// The executable with blank-separated `args`, no display, no saved profile or settings, and none of the caller's `TANDEM_` settings.
+/// A command that runs the executable with the space-separated `args`, in the repository's root.
+///
+/// It has no display, no saved profile or settings, and none of the caller's `TANDEM_` variables.
 pub fn tandem(args: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tandem"));
     command.args(args.split_whitespace()).current_dir(env!("CARGO_MANIFEST_DIR"));
@@ -18,20 +20,22 @@ pub fn tandem(args: &str) -> Command {
     for name in ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET", "XDG_RUNTIME_DIR", "RUST_LOG"] {
         command.env_remove(name);
     }
+
     static CALLS: AtomicU32 = AtomicU32::new(0);
     let cache = format!("{}/cache/{}", env!("CARGO_TARGET_TMPDIR"), CALLS.fetch_add(1, Ordering::Relaxed));
-    // It may not exist.
+    // An earlier test run may have left this folder.
     let _ = std::fs::remove_dir_all(&cache);
     command.env("TANDEM_CACHE_DIR", &cache).env("TANDEM_CONFIG_DIR", &cache);
     command
 }
 
+/// Ways to adjust a [`tandem`] command, run it, and check how it ends.
 pub trait Call {
     /// Hides every adapter: no real one uses wgpu's `noop` backend.
     fn without_adapter(&mut self) -> &mut Self;
-    /// Must succeed and print one JSON value.
+    /// Runs with `--json`, asserts success, and returns the value that was printed.
     fn json(&mut self) -> Value;
-    /// Must exit with `code`, print nothing to stdout, and say each of `causes` on stderr.
+    /// Runs, and asserts that the exit status is `code`, that stdout is empty, and that stderr has each of `causes`.
     fn fails(&mut self, code: i32, causes: &[&str]);
 }
 
@@ -54,31 +58,36 @@ impl Call for Command {
     }
 }
 
-/// What the program said. Outside a desktop session Mesa's driver has libwayland add a line, which is left out.
+/// The program's stderr, without the line that libwayland adds when Mesa's driver starts with no desktop.
 pub fn stderr(output: &Output) -> String {
     let text = String::from_utf8_lossy(&output.stderr);
     text.split_inclusive('\n').filter(|line| !line.starts_with("error: XDG_RUNTIME_DIR")).collect()
 }
 
-/// Says on stderr, past libtest's capture, that the test lacks `what`. Fails it under `TANDEM_REQUIRE_GPU=1`.
-pub fn skip(what: &str) {
+/// Reports that the test is skipped for lack of `what`, or fails it under `TANDEM_REQUIRE_GPU=1`.
+pub fn skip_unless_gpu_required(what: &str) {
     assert!(std::env::var("TANDEM_REQUIRE_GPU").as_deref() != Ok("1"), "TANDEM_REQUIRE_GPU=1, but there is no {what}");
     say_skipped(what);
 }
 
+/// Says on stderr, past libtest's capture, that the test is skipped for lack of `what`.
 pub fn say_skipped(what: &str) {
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
     std::io::stderr().write_all(format!("SKIPPED {test}: there is no {what}\n").as_bytes()).unwrap();
 }
 
-/// Reports a skip if there is none.
+/// Whether the machine has a GPU adapter. If not, this reports a skip, or fails under `TANDEM_REQUIRE_GPU=1`.
 pub fn has_adapter() -> bool {
     static FOUND: OnceLock<bool> = OnceLock::new();
     let found = *FOUND.get_or_init(|| tandem("devices").json()["adapters"].get(0).is_some());
     if !found {
-        skip("GPU adapter");
+        skip_unless_gpu_required("GPU adapter");
     }
     found
+}
+
+pub fn read_json(path: &Path) -> Value {
+    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 }
 
 /// The header and the rows of a CSV file of numbers.
@@ -88,19 +97,20 @@ pub fn read_table(path: &Path) -> (String, Vec<Vec<f64>>) {
     (header.to_owned(), rows.lines().map(|row| row.split(',').map(|cell| cell.parse().unwrap()).collect()).collect())
 }
 
-/// The size of a PNG, and the share of its middle that is water: bright, and bluer than it is red.
-pub fn size_and_water(path: &Path) -> ([u32; 2], f64) {
+/// The size of a PNG, and the fraction of its middle that is water: bright, and bluer than it is red.
+pub fn png_size_and_water_fraction(path: &Path) -> ([u32; 2], f64) {
     let mut reader =
         png::Decoder::new(std::io::BufReader::new(std::fs::File::open(path).unwrap())).read_info().unwrap();
     let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
     let png::OutputInfo { width, height, .. } = reader.next_frame(&mut bytes).unwrap();
+
     let rows = bytes.as_chunks::<3>().0.chunks(width as usize).skip(height as usize / 8).take(5 * height as usize / 8);
     let middle: Vec<_> = rows.flat_map(|row| &row[row.len() / 4..2 * row.len() / 3]).collect();
     let water = middle.iter().filter(|[red, _, blue]| *blue > 90 && blue.saturating_sub(*red) > 70).count();
     ([width, height], water as f64 / middle.len() as f64)
 }
 
-/// One key of each object in a list.
+/// The values of `key` in each object of the JSON array `rows`, as a JSON array.
 pub fn column(rows: &Value, key: &str) -> Value {
     rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
 }
@@ -118,7 +128,7 @@ pub fn copy_folder(from: &Path, to: &Path) {
     }
 }
 
-/// The names in a folder, in order, but for the hidden ones.
+/// The sorted names in a folder, without the hidden ones.
 pub fn names_in(folder: &Path) -> Vec<String> {
     let names = folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let mut names: Vec<String> = names.filter(|name| !name.starts_with('.')).collect();
@@ -126,14 +136,14 @@ pub fn names_in(folder: &Path) -> Vec<String> {
     names
 }
 
-/// [`tandem`], run in `folder`.
+/// A [`tandem`] command whose working directory is `folder`.
 pub fn tandem_in(folder: impl AsRef<Path>, args: &str) -> Command {
     let mut command = tandem(args);
     command.current_dir(folder);
     command
 }
 
-/// `command` in a shell that has run `setup` first.
+/// Wraps `command` in a shell that first runs `setup`, such as a `ulimit` or a `trap`.
 #[cfg(unix)]
 pub fn after_shell(setup: &str, command: &Command) -> Command {
     let mut shell = Command::new("sh");

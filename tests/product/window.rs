@@ -1,12 +1,10 @@
-//! The real window.
+//! The real window, driven by keys and the mouse on a private desktop.
 
 use std::fs;
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
-
-use crate::desktop::{Desktop, PATIENCE};
-use crate::support::{Call, read_table, size_and_water, tandem, tandem_in};
+use crate::desktop::{Desktop, TIMEOUT};
+use crate::support::{Call, png_size_and_water_fraction, read_json, read_table, tandem, tandem_in};
 
 #[test]
 fn the_window_switches_backends_resizes_draws_and_survives_a_bad_file() {
@@ -14,26 +12,31 @@ fn the_window_switches_backends_resizes_draws_and_survives_a_bad_file() {
     // A late end keeps the scene from looping, so its step count only rises.
     let args = "dam-break --size 1k --backend parallel --until 1000";
     let Some(mut desktop) = Desktop::open(tandem(args), folder.path()) else { return };
-    desktop.logged("opened dam-break");
-    let mut steps = vec![desktop.switch("1", "parallel -> serial"), desktop.switch("2", "serial -> parallel")];
-    steps.push(desktop.switch("3", "parallel -> gpu"));
+    desktop.wait_for_log("opened dam-break");
+    let mut steps =
+        vec![desktop.switch_backend("1", "parallel -> serial"), desktop.switch_backend("2", "serial -> parallel")];
+    steps.push(desktop.switch_backend("3", "parallel -> gpu"));
 
     desktop.xdotool("search --name ^Tandem$ windowsize --sync 1000 640");
     let mut pictures = (1..).map(|number| {
         desktop.xdotool("key s");
-        desktop.logged("saved ");
-        size_and_water(&folder.path().join(format!("dam-break-{number:03}.png")))
+        desktop.wait_for_log("saved ");
+        png_size_and_water_fraction(&folder.path().join(format!("dam-break-{number:03}.png")))
     });
     // The new size reaches the window a moment after the server has it.
     let (size, water) = pictures.by_ref().take(5).find(|(size, _)| *size == [1000, 640]).unwrap();
     assert!(water > 0.005, "{size:?}: only {water} of the picture is water");
 
-    desktop.answer("ctrl+o", "absent.obj");
-    desktop.logged("absent.obj: file not found");
-    let (before, started) = (desktop.switch("1", "gpu -> serial"), Instant::now());
+    desktop.answer_dialog("ctrl+o", "absent.obj");
+    desktop.wait_for_log("absent.obj: file not found");
+    let before = desktop.switch_backend("1", "gpu -> serial");
+    let started = Instant::now();
     steps.push(before);
-    while steps.last() == Some(&before) && started.elapsed() < PATIENCE {
-        steps.extend([desktop.switch("2", "serial -> parallel"), desktop.switch("1", "parallel -> serial")]);
+    while steps.last() == Some(&before) && started.elapsed() < TIMEOUT {
+        steps.extend([
+            desktop.switch_backend("2", "serial -> parallel"),
+            desktop.switch_backend("1", "parallel -> serial"),
+        ]);
     }
     assert!(steps.is_sorted() && steps.last() > Some(&before), "{steps:?}");
     assert!(desktop.window.0.try_wait().unwrap().is_none());
@@ -41,13 +44,17 @@ fn the_window_switches_backends_resizes_draws_and_survives_a_bad_file() {
 
 #[test]
 fn the_window_outlives_its_device_and_the_spikes_are_those_of_an_undisturbed_run() {
-    let (folder, mut command) = (tempfile::tempdir().unwrap(), tandem("brunel --size 300 --backend gpu"));
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = tandem("brunel --size 300 --backend gpu");
     command.env("TANDEM_LOSE_DEVICE_AT", "150,300");
     let Some(desktop) = Desktop::open(command, folder.path()) else { return };
-    (0..2).for_each(|_| drop(desktop.logged("It has been rebuilt")));
-    desktop.answer("ctrl+e", "out");
-    desktop.logged("exported step");
-    let summary: Value = serde_json::from_slice(&fs::read(folder.path().join("out/summary.json")).unwrap()).unwrap();
+    for _ in 0..2 {
+        desktop.wait_for_log("It has been rebuilt");
+    }
+    desktop.answer_dialog("ctrl+e", "out");
+    desktop.wait_for_log("exported step");
+
+    let summary = read_json(&folder.path().join("out/summary.json"));
     let undisturbed = tandem("run --backend serial").arg(folder.path().join("out/scene.toml")).json();
     assert!(summary["backend"] == "gpu" && summary["metrics"]["spikes"].as_u64() > Some(0), "{summary}");
     assert_eq!(summary["metrics"]["spike_hash"], undisturbed["metrics"]["spike_hash"]);
@@ -59,13 +66,13 @@ fn a_tour_loops_with_its_stops_built_ahead_and_takes_a_new_view() {
     let tour = folder.path().join("talk.toml");
     fs::write(&tour, include_str!("../data/formats/tour-1.toml")).unwrap();
     let Some(desktop) = Desktop::open(tandem("--tour talk.toml"), folder.path()) else { return };
-    desktop.logged("opened heat at size");
-    desktop.logged("tour: stop 2, built ahead");
-    desktop.logged("opened brunel at size 200 on parallel");
+    desktop.wait_for_log("opened heat at size");
+    desktop.wait_for_log("tour: stop 2, built ahead");
+    desktop.wait_for_log("opened brunel at size 200 on parallel");
     desktop.xdotool("key l key Prior");
-    assert!(desktop.logged("opened heat").ends_with("on serial"));
-    desktop.answer("v", "Again");
-    desktop.logged("added stop 3");
+    assert!(desktop.wait_for_log("opened heat").ends_with("on serial"));
+    desktop.answer_dialog("v", "Again");
+    desktop.wait_for_log("added stop 3");
     let text = fs::read_to_string(tour).unwrap();
     assert!(text.contains("caption = \"Again\"") && text.matches("zoom = 1.2").count() == 2, "{text}");
 }
@@ -76,24 +83,24 @@ fn saved_files_open_again_and_the_settings_come_back() {
     let settings = folder.path().join("settings.toml");
     fs::write(&settings, include_str!("../data/formats/settings-1.toml")).unwrap();
     let Some(desktop) = Desktop::open(tandem("brunel --size 300 --set g=6"), folder.path()) else { return };
-    desktop.logged("opened brunel");
+    desktop.wait_for_log("opened brunel");
     desktop.xdotool("key s");
-    desktop.logged("saved ");
-    assert_eq!(size_and_water(&folder.path().join("brunel-001.png")).0, [1920, 1080]);
-    desktop.answer("ctrl+s", "mine");
-    desktop.logged("mine.toml");
+    desktop.wait_for_log("saved ");
+    assert_eq!(png_size_and_water_fraction(&folder.path().join("brunel-001.png")).0, [1920, 1080]);
+    desktop.answer_dialog("ctrl+s", "mine");
+    desktop.wait_for_log("mine.toml");
     let scene = fs::read_to_string(folder.path().join("mine.toml")).unwrap();
     assert!(scene.contains("g = 6.0") && scene.contains("gpu_min_rows = 4096.0"), "{scene}");
-    desktop.answer("ctrl+k", "mine");
-    desktop.logged("mine.tandem");
+    desktop.answer_dialog("ctrl+k", "mine");
+    desktop.wait_for_log("mine.tandem");
 
     desktop.xdotool("key Next");
-    desktop.logged("opened cuba");
-    desktop.answer("ctrl+o", "mine.tandem");
-    desktop.logged("opened brunel at size 300");
+    desktop.wait_for_log("opened cuba");
+    desktop.answer_dialog("ctrl+o", "mine.tandem");
+    desktop.wait_for_log("opened brunel at size 300");
     desktop.xdotool("key d");
     let started = Instant::now();
-    while fs::read_to_string(&settings).unwrap().contains("is_light = true") && started.elapsed() < PATIENCE {
+    while fs::read_to_string(&settings).unwrap().contains("is_light = true") && started.elapsed() < TIMEOUT {
         std::thread::sleep(Duration::from_millis(50));
     }
     let kept = fs::read_to_string(settings).unwrap();
@@ -110,17 +117,17 @@ fn an_export_has_every_spike_that_the_user_caused_and_its_scene_repeats_them() {
     let folder = tempfile::tempdir().unwrap();
     let at = |path: &str| folder.path().join(path);
     let Some(desktop) = Desktop::open(tandem("izhikevich --size 500 --backend gpu"), folder.path()) else { return };
-    desktop.logged("opened izhikevich");
+    desktop.wait_for_log("opened izhikevich");
     desktop.drag_in_the_view();
-    desktop.switch("1", "gpu -> serial");
-    desktop.answer("ctrl+e", "out");
-    desktop.logged("exported step");
-    desktop.answer("ctrl+e", "out");
-    desktop.logged("kept the earlier results");
+    desktop.switch_backend("1", "gpu -> serial");
+    desktop.answer_dialog("ctrl+e", "out");
+    desktop.wait_for_log("exported step");
+    desktop.answer_dialog("ctrl+e", "out");
+    desktop.wait_for_log("kept the earlier results");
 
     assert!(fs::read_to_string(at("out/scene.toml")).unwrap().contains("tool = \"stimulate\""));
     let rerun = tandem_in(&folder, "run out/scene.toml --backend parallel --out rerun").json();
-    let summary: Value = serde_json::from_slice(&fs::read(at("out/summary.json")).unwrap()).unwrap();
+    let summary = read_json(&at("out/summary.json"));
     assert_eq!(summary["metrics"], rerun["metrics"]);
     assert_eq!(summary["metrics"]["spikes"], read_table(&at("out/spikes.csv")).1.len());
     for name in ["spikes.csv", "spikes.dat", "series.csv"] {
@@ -135,28 +142,28 @@ fn paint_is_saved_with_the_scene_and_outlives_a_window_that_is_ended() {
     let folder = tempfile::tempdir().unwrap();
     let sphere = tandem("heat --size 2k --set shape=sphere --set initial=cold");
     let Some(mut desktop) = Desktop::open(sphere, folder.path()) else { return };
-    let hottest = |scene: &str| {
+    let max_temperature = |scene: &str| {
         tandem_in(&folder, &format!("run {scene} --steps 0 --backend serial")).json()["metrics"]["max"].clone()
     };
-    desktop.logged("opened heat");
+    desktop.wait_for_log("opened heat");
     desktop.drag_in_the_view();
     desktop.xdotool("key r key bracketright");
-    desktop.logged("opened heat");
-    desktop.answer("ctrl+s", "painted");
-    desktop.logged("painted.toml");
-    assert_eq!(hottest("painted.toml"), 1.0);
+    desktop.wait_for_log("opened heat");
+    desktop.answer_dialog("ctrl+s", "painted");
+    desktop.wait_for_log("painted.toml");
+    assert_eq!(max_temperature("painted.toml"), 1.0);
 
     for _ in 0..3 {
         desktop.xdotool("sleep 1 key ctrl+z");
-        desktop.logged("going back");
+        desktop.wait_for_log("going back");
     }
-    desktop.answer("ctrl+s", "undone");
-    desktop.logged("undone.toml");
-    assert_eq!(hottest("undone.toml"), 0.0);
+    desktop.answer_dialog("ctrl+s", "undone");
+    desktop.wait_for_log("undone.toml");
+    assert_eq!(max_temperature("undone.toml"), 0.0);
 
     desktop.drag_in_the_view();
     std::process::Command::new("sh").args(["-c", &format!("kill {}", desktop.window.0.id())]).status().unwrap();
-    let line = desktop.logged("its scene is kept as ");
+    let line = desktop.wait_for_log("its scene is kept as ");
     assert!(desktop.window.0.wait().unwrap().success());
-    assert_eq!(hottest(line.split("kept as ").nth(1).unwrap()), 1.0);
+    assert_eq!(max_temperature(line.split("kept as ").nth(1).unwrap()), 1.0);
 }

@@ -43,7 +43,7 @@ pub struct Timing {
     pub dispatches: f64,
     /// The bytes sent to the GPU and fetched from it per step.
     pub bytes_moved: f64,
-    /// The time spent waiting for the GPU per step.
+    /// The part of a step in which the GPU was not computing: encoding, transfers and the round trip.
     pub waiting_ms: f64,
     /// What only some scenes or options give: the times of a step's stages, the throughput, and the window's figure.
     #[serde(flatten)]
