@@ -47,10 +47,15 @@ pub trait Results: Sync {
     fn elements(&self, state: &State, params: &Params, rows: Range<usize>) -> Elements;
 
     /// The row of the series that describes `state`: its time, and then a value for each of the run's series.
-    fn series_row(&self, state: &State, params: &Params) -> Vec<f64>;
+    /// The default suits a run that has none.
+    fn series_row(&self, state: &State, _params: &Params) -> Vec<f64> {
+        vec![state.time]
+    }
 
     /// The figures that `run --json` and `summary.json` report.
-    fn metrics(&self, state: &State, params: &Params) -> Metrics;
+    fn metrics(&self, _state: &State, _params: &Params) -> Metrics {
+        Metrics::new()
+    }
 
     /// What an input file calls an element, if it has a name.
     fn element_name(&self, _index: usize) -> Option<&str> {

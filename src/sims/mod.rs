@@ -1,6 +1,9 @@
 //! The simulations. They never import each other, and nothing else asks which one is running.
 
 mod fields;
+/// The worked example. Only its test builds it, and it is not in [`SIMULATIONS`].
+#[cfg(test)]
+mod growth;
 mod kernels;
 mod nuclei;
 mod planets;

@@ -18,10 +18,6 @@ impl Results for Problem {
         Elements { positions: positions.collect(), fields: vec![values.collect()], vectors: Vec::new() }
     }
 
-    fn series_row(&self, state: &State, _: &Params) -> Vec<f64> {
-        vec![state.time]
-    }
-
     fn metrics(&self, state: &State, _: &Params) -> Metrics {
         let result = KernelState::of(state).result;
         // Before the first step there is no result to check. JSON has no infinity, so the error is kept finite.
