@@ -64,7 +64,9 @@ impl Scene {
         let gpu = Gpu::headless(None);
         let device = DeviceGuard(gpu.as_ref().ok().cloned());
         let machine = Machine::new(gpu, None).map_err(Error::from_backend)?;
-        let profile = ProfileFile::of(Hardware::of(&machine)).and_then(|mut file| file.load()).unwrap_or_default();
+        let profile = ProfileFile::for_hardware(Hardware::from_machine(&machine))
+            .and_then(|mut file| file.load())
+            .unwrap_or_default();
         let mut tuner = AutoTuner::new(Policy::Fixed(Backend::Serial), self.0.thresholds, profile);
 
         let prepared = Job::spawn(&machine, move |task| prepare(self.0, task)).wait().map_err(Error::from_input)?;

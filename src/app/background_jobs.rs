@@ -15,7 +15,7 @@ use crate::controller::{Command, Controller};
 use crate::gpu::Pending;
 use crate::run::Job;
 use crate::store;
-use crate::ui::{Dialog, ExportProgress, Panels, Purpose, Request, Severity};
+use crate::ui::{Dialog, ExportProgress, Panels, PathPurpose, Request, Severity};
 use crate::view::Picture;
 
 /// Where to save the run.
@@ -88,7 +88,7 @@ impl BackgroundJobs {
     }
 
     /// Opens the system's file dialog, unless it is open already.
-    pub fn open_file_dialog(&mut self, purpose: Purpose) {
+    pub fn open_file_dialog(&mut self, purpose: PathPurpose) {
         if self.file_dialog.is_none() {
             self.file_dialog = Some(FileDialog::open(purpose));
         }

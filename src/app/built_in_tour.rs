@@ -6,7 +6,7 @@
 use anyhow::{Context, Result};
 
 use crate::benchmark::{Hardware, Point, Sweep};
-use crate::model::{Scene, Stop, Tour, format_number};
+use crate::model::{Scene, Tour, TourStop, format_number};
 use crate::select::Backend::{self, Gpu, Parallel, Serial};
 use crate::select::{Policy, format_count};
 
@@ -55,7 +55,7 @@ impl Comparison<'_> {
     }
 
     /// A stop that runs this scene and size under `policy`. Its caption is `claim`, followed by each backend's time.
-    fn make_stop(&self, policy: Policy, claim: &str) -> Result<Stop> {
+    fn make_stop(&self, policy: Policy, claim: &str) -> Result<TourStop> {
         let size = self.size();
         let mut scene = self.scene.clone();
         scene.resize(size)?;
@@ -73,7 +73,7 @@ impl Comparison<'_> {
             scene.simulation.info().items,
             times.join(", ")
         );
-        Ok(Stop::new(scene, caption))
+        Ok(TourStop::new(scene, caption))
     }
 }
 
@@ -89,7 +89,7 @@ fn highest_scoring<'a>(
 }
 
 /// The stop where one thread does best against the other backends.
-fn serial_stop(comparisons: &[Comparison]) -> Option<Result<Stop>> {
+fn serial_stop(comparisons: &[Comparison]) -> Option<Result<TourStop>> {
     let (comparison, speedup) =
         highest_scoring(comparisons, |comparison| comparison.speedup(Serial, &[Parallel, Gpu]))?;
     let claim = match speedup {
@@ -103,7 +103,7 @@ fn serial_stop(comparisons: &[Comparison]) -> Option<Result<Stop>> {
 }
 
 /// The stop with the most work where threads clearly beat both rivals, or else their best against one thread.
-fn parallel_stop(comparisons: &[Comparison], threads: usize) -> Option<Result<Stop>> {
+fn parallel_stop(comparisons: &[Comparison], threads: usize) -> Option<Result<TourStop>> {
     let speedup_over_both = |comparison: &Comparison| comparison.speedup(Parallel, &[Serial, Gpu]);
     let work_if_clear_win = |comparison: &Comparison| {
         if speedup_over_both(comparison)? >= CLEAR_SPEEDUP { comparison.ms_per_step(Serial) } else { None }
@@ -127,7 +127,7 @@ fn parallel_stop(comparisons: &[Comparison], threads: usize) -> Option<Result<St
 }
 
 /// The stop where the GPU does best against the CPU.
-fn gpu_stop(comparisons: &[Comparison], is_software: bool) -> Option<Result<Stop>> {
+fn gpu_stop(comparisons: &[Comparison], is_software: bool) -> Option<Result<TourStop>> {
     let (comparison, speedup) =
         highest_scoring(comparisons, |comparison| comparison.speedup(Gpu, &[Serial, Parallel]))?;
     let claim = match (speedup > 1.0, is_software) {
@@ -145,7 +145,7 @@ fn gpu_stop(comparisons: &[Comparison], is_software: bool) -> Option<Result<Stop
 }
 
 /// The stop where the fixed thresholds choose worst.
-fn rules_stop(comparisons: &[Comparison], is_software: bool) -> Option<Result<Stop>> {
+fn rules_stop(comparisons: &[Comparison], is_software: bool) -> Option<Result<TourStop>> {
     // Auto leaves a software adapter alone too.
     let allowed = Backend::with_gpu_if(!is_software);
     let missed_speedup =
@@ -169,7 +169,7 @@ fn rules_stop(comparisons: &[Comparison], is_software: bool) -> Option<Result<St
 }
 
 /// The closing stop, which says whether the backends' answers agree, and compares them live on `scene`.
-fn agreement_stop(scene: &Scene, sweeps: &[&Sweep]) -> Stop {
+fn agreement_stop(scene: &Scene, sweeps: &[&Sweep]) -> TourStop {
     let difference =
         |sweep: &&Sweep| Some(format!("{} {}", sweep.title.to_lowercase(), format_number(sweep.max_difference?)));
     let differences: Vec<String> = sweeps.iter().filter_map(difference).collect();
@@ -177,16 +177,16 @@ fn agreement_stop(scene: &Scene, sweeps: &[&Sweep]) -> Stop {
     let claim = match sweeps.iter().filter_map(|sweep| sweep.agrees()).min() {
         Some(true) => "And the answers agree.",
         Some(false) => "But the answers do not agree here, so the GPU cannot be trusted.",
-        None => return Stop { compares: true, ..Stop::new(scene.clone(), "Do the answers agree?".to_owned()) },
+        None => return TourStop { compares: true, ..TourStop::new(scene.clone(), "Do the answers agree?".to_owned()) },
     };
     let caption = format!(
         "{claim} The largest difference from one thread, as a share of a field's range: {}.",
         differences.join(", ")
     );
-    Stop { compares: true, ..Stop::new(scene.clone(), caption) }
+    TourStop { compares: true, ..TourStop::new(scene.clone(), caption) }
 }
 
-fn opening_stop(scene: &Scene, hardware: &Hardware) -> Stop {
+fn opening_stop(scene: &Scene, hardware: &Hardware) -> TourStop {
     // An adapter's title has details in parentheses after its name.
     let adapter = hardware.adapter.as_deref().and_then(|title| title.split(" (").next()).unwrap_or("no GPU");
     let remark = if hardware.is_software { ", a GPU in software" } else { "" };
@@ -194,7 +194,7 @@ fn opening_stop(scene: &Scene, hardware: &Hardware) -> Stop {
         "One simulation, three ways to run it: one thread, {} threads, or {adapter}{remark}. Which is worth it on this machine?",
         hardware.threads
     );
-    Stop::new(scene.clone(), caption)
+    TourStop::new(scene.clone(), caption)
 }
 
 /// Builds the tour from the `sweeps` of `scenes`, which must have the sizes that the window gives them.
@@ -237,7 +237,7 @@ mod tests {
     /// The stops of a tour from invented timings, in which a step on the GPU takes `gpu_ms` at any size.
     ///
     /// One thread takes 1 ms for a thousand vertices, and four take a quarter of that and 0.5 ms. Rules choose threads.
-    fn stops_with_gpu_time(gpu_ms: f64) -> Vec<Stop> {
+    fn stops_with_gpu_time(gpu_ms: f64) -> Vec<TourStop> {
         let points_at = |size: u64| {
             let point = move |(backend, ms_per_step)| Point {
                 size,

@@ -7,12 +7,12 @@ use winit::event_loop::ActiveEventLoop;
 use winit::window::WindowId;
 
 use super::display;
-use super::launch::Launch;
+use super::launch::LaunchOptions;
 use super::window::{AppWindow, WindowError};
 use crate::signals::{catch_stop_signals, stop_is_requested};
 
 /// Opens the window, and returns when it is closed.
-pub fn run_window(launch: Launch) -> Result<(), WindowError> {
+pub fn run_window(launch: LaunchOptions) -> Result<(), WindowError> {
     let event_loop = display::connect().map_err(WindowError::Unavailable)?;
     let proxy = event_loop.create_proxy();
     let wake_the_loop = move |_| {
@@ -31,7 +31,7 @@ pub fn run_window(launch: Launch) -> Result<(), WindowError> {
 
 struct EventHandler {
     /// The options for the window, until the loop has started and the window can be created.
-    launch: Option<Launch>,
+    launch: Option<LaunchOptions>,
     window: Option<AppWindow>,
     /// The failure that ended the loop.
     error: Option<WindowError>,

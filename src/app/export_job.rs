@@ -13,7 +13,7 @@ use crate::controller::{Controller, Summary};
 use crate::model::{Goal, LogEntry, Timings};
 use crate::run::{Job, Machine, Prepared, Replay};
 use crate::sims::SIMULATIONS;
-use crate::store::{Export, Older, ResultsFolder};
+use crate::store::{Export, IfExists, ResultsFolder};
 use crate::ui::Panels;
 use crate::view::Look;
 
@@ -55,16 +55,16 @@ impl ExportWorker {
     /// Writes the folder. Blocks until the replay has sent its last message.
     fn write(mut self, receiver: &Receiver<ReplayMessage>) -> Result<ExportOutcome> {
         let Prepared { setup, start: run } = &self.run;
-        let folder = ResultsFolder::open(&self.folder, &run.scene, Older::Keep, SIMULATIONS)?;
+        let folder = ResultsFolder::open(&self.folder, &run.scene, IfExists::Keep, SIMULATIONS)?;
         let mut export = Export::begin(folder, &**setup, run, run.resumed_from.as_deref())?;
-        export.logs.take_timings(&self.timings, true)?;
+        export.logs.append_timings(&self.timings, true)?;
         while let ReplayMessage::Entries(entries) = receiver.recv().context("the export was cancelled")? {
-            export.logs.take(entries)?;
+            export.logs.apply(entries)?;
         }
-        export.logs.take([LogEntry::Checkpoint])?;
+        export.logs.apply([LogEntry::Checkpoint])?;
 
         let mut warnings = export.logs.warnings();
-        if !self.timings.earlier_samples.is_whole() {
+        if !self.timings.earlier_samples.is_complete() {
             warnings.push("timings.csv lacks its oldest rows, since the cache folder had no room for them".to_owned());
         }
         self.summary.warnings.extend(warnings.clone());

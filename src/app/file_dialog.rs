@@ -4,26 +4,26 @@ use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
 use crate::sims::SIMULATIONS;
-use crate::ui::{Purpose, Request};
+use crate::ui::{PathPurpose, Request};
 
 type PendingChoice = Pin<Box<dyn Future<Output = Option<rfd::FileHandle>>>>;
 
 pub struct FileDialog {
-    purpose: Purpose,
+    purpose: PathPurpose,
     choice: PendingChoice,
 }
 
 impl FileDialog {
-    pub fn open(purpose: Purpose) -> Self {
+    pub fn open(purpose: PathPurpose) -> Self {
         let dialog = rfd::AsyncFileDialog::new();
         let choice: PendingChoice = match purpose {
-            Purpose::Open => {
+            PathPurpose::Open => {
                 let label = "Meshes, clouds, networks, scenes, checkpoints and tables";
                 Box::pin(dialog.add_filter(label, &openable_extensions()).pick_file())
             }
-            Purpose::Overlay(_) => Box::pin(dialog.pick_file()),
-            Purpose::SaveScene | Purpose::SaveCheckpoint => Box::pin(dialog.save_file()),
-            Purpose::Export => Box::pin(dialog.pick_folder()),
+            PathPurpose::Overlay(_) => Box::pin(dialog.pick_file()),
+            PathPurpose::SaveScene | PathPurpose::SaveCheckpoint => Box::pin(dialog.save_file()),
+            PathPurpose::Export => Box::pin(dialog.pick_folder()),
         };
         Self { purpose, choice }
     }

@@ -66,7 +66,7 @@ impl FileOpener {
             && loaded.generation == controller.generation()
         {
             apply_backend_settings(&loaded.scene, controller);
-            panels.viewport.start_afresh();
+            panels.viewport.reset_to_scene();
         }
     }
 
@@ -153,8 +153,9 @@ impl FileOpener {
 fn apply_backend_settings(scene: &Scene, controller: &mut Controller) {
     let user_policy = controller.tuner().policy();
     let user_thresholds = controller.tuner().thresholds();
-    let thresholds = scene.thresholds_over(user_thresholds);
-    let has_own_settings = scene.names_policy || scene.policy != Policy::default() || thresholds != user_thresholds;
+    let thresholds = scene.overlay_thresholds(user_thresholds);
+    let has_own_settings =
+        scene.has_explicit_policy || scene.policy != Policy::default() || thresholds != user_thresholds;
 
     controller.send(Command::SetThresholds(thresholds));
     controller.send(Command::SetPolicy(if has_own_settings { scene.policy } else { user_policy }));

@@ -4,7 +4,7 @@ use super::messages::{report, warn};
 use crate::benchmark::{Hardware, Sweep, SweepPurpose};
 use crate::controller::{Command, Controller};
 use crate::sims::{calibration_scenes, toured_scenes};
-use crate::store::{Older, ProfileFile, Report, unused_path};
+use crate::store::{IfExists, ProfileFile, Report, unused_path};
 use crate::ui::Panels;
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ impl Measurements {
     /// Reads this machine's profile file, and gives the profile to `controller`.
     pub fn load(controller: &mut Controller, panels: &mut Panels) -> Self {
         let on_problem = |problem: &str| warn(panels, problem);
-        let (profile_file, profile) = ProfileFile::open(Hardware::of(controller.machine()), on_problem);
+        let (profile_file, profile) = ProfileFile::open(Hardware::from_machine(controller.machine()), on_problem);
         *controller.tuner_mut().profile_mut() = profile;
         let sweeps = profile_file.iter().flat_map(ProfileFile::sweeps).cloned().collect();
         Self { profile_file, sweeps, awaits_sweep: false }
@@ -63,12 +63,12 @@ impl Measurements {
         if size_sweep.purpose() != SweepPurpose::Crossover {
             self.sweeps = size_sweep.results().to_vec();
             if let Some(file) = &mut self.profile_file {
-                file.keep_sweeps(size_sweep.results());
+                file.record_sweeps(size_sweep.results());
             }
         }
         self.save_profile(controller, panels);
 
-        let findings = Report::new(Hardware::of(controller.machine()), size_sweep.results().to_vec());
+        let findings = Report::new(Hardware::from_machine(controller.machine()), size_sweep.results().to_vec());
         match size_sweep.purpose() {
             // The sweep stays open, since its chart is on show.
             SweepPurpose::Crossover => return,
@@ -76,7 +76,10 @@ impl Measurements {
             SweepPurpose::Calibration => report(panels, Ok(format!("calibrated. {}", findings.verdict()))),
             SweepPurpose::Report => {
                 let path = unused_path("tandem-report", ".html");
-                report(panels, findings.write(&path, None, Older::Keep).map(|_| format!("wrote {}", path.display())));
+                report(
+                    panels,
+                    findings.write(&path, None, IfExists::Keep).map(|_| format!("wrote {}", path.display())),
+                );
             }
         }
         controller.send(Command::CloseSizeSweep);

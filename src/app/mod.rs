@@ -28,7 +28,7 @@ mod unsaved_paint;
 mod window;
 
 pub use event_loop::run_window;
-pub use launch::{Launch, Show};
-pub use offscreen_benchmark::{time_drawing, time_in_window};
-pub use offscreen_renderer::Still;
+pub use launch::{LaunchOptions, StartMode};
+pub use offscreen_benchmark::{time_drawing, time_steps_in_window};
+pub use offscreen_renderer::OffscreenRenderer;
 pub use window::WindowError;

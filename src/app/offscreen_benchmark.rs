@@ -27,7 +27,12 @@ fn rect_of_size([width, height]: [u32; 2]) -> egui::Rect {
 }
 
 /// The median of the milliseconds per step that the panel shows while `backend` runs flat out. Blocks.
-pub fn time_in_window(machine: &Machine, prepared: Prepared, backend: Backend, stepping: Stepping) -> Result<f64> {
+pub fn time_steps_in_window(
+    machine: &Machine,
+    prepared: Prepared,
+    backend: Backend,
+    stepping: Stepping,
+) -> Result<f64> {
     let gpu = machine.gpu.as_ref().map_err(|reason| anyhow!("--window needs an adapter, but {reason}"))?;
     let mut controller =
         Controller::new(machine.clone(), Mode::Watched, Policy::Fixed(backend), prepared.start.scene.thresholds);
@@ -76,7 +81,7 @@ pub fn time_drawing(machine: &Machine, start: Snapshot, size: [u32; 2]) -> Resul
 
     let mut canvas = Canvas::new(gpu, OFFSCREEN_FORMAT);
     let mut panels = Panels::default();
-    panels.viewport.follow(&controller.view());
+    panels.viewport.sync_with_run(&controller.view());
     panels.viewport.rect = rect_of_size(size);
     panels.viewport.camera.update_bounds(run.description().bounds, panels.viewport.rect.aspect_ratio());
 

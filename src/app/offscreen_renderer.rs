@@ -27,7 +27,7 @@ const MAX_SUPERSAMPLED_PIXELS: u64 = 3840 * 2160;
 const PASSES_PER_PICTURE: u32 = 4;
 
 /// Draws pictures of one size offscreen. Creating it fails if the adapter cannot draw that size.
-pub struct Still {
+pub struct OffscreenRenderer {
     size: [u32; 2],
     panels: Panels,
     scenes: Vec<Scene>,
@@ -37,7 +37,7 @@ pub struct Still {
     pass_count: u32,
 }
 
-impl Still {
+impl OffscreenRenderer {
     pub fn new(gpu: &Gpu, size: [u32; 2], panels: Panels) -> Result<Self> {
         let canvas = Canvas::new(gpu, OFFSCREEN_FORMAT);
         let capture = Capture::new(gpu, size, OFFSCREEN_FORMAT)?;
@@ -45,7 +45,7 @@ impl Still {
     }
 
     /// Draws the run's latest frame, on the controller's device even if that has been replaced.
-    pub fn take(&mut self, controller: &Controller) -> Result<Pending<Picture>> {
+    pub fn render(&mut self, controller: &Controller) -> Result<Pending<Picture>> {
         let gpu = controller
             .machine()
             .gpu
@@ -91,7 +91,8 @@ fn choose_pixels_per_point(pixels: egui::Vec2, panels: &Panels) -> f32 {
     let pixels_per_point = if panels.presentation.is_on {
         Presentation::zoom(pixels)
     } else {
-        let min_size = if panels.appearance.are_hidden { MIN_SIZE_IN_POINTS } else { MIN_SIZE_IN_POINTS_WITH_PANELS };
+        let min_size =
+            if panels.appearance.panels_hidden { MIN_SIZE_IN_POINTS } else { MIN_SIZE_IN_POINTS_WITH_PANELS };
         let for_height = (pixels.y / MAX_HEIGHT_IN_POINTS).max(1.0);
         let max_that_fits = (pixels / min_size).min_elem();
         for_height.min(max_that_fits)

@@ -24,7 +24,7 @@ pub struct Preferences {
 
 impl Preferences {
     pub fn load() -> Self {
-        let Some(path) = Settings::usual_path() else { return Self::default() };
+        let Some(path) = Settings::default_path() else { return Self::default() };
         match Settings::load(&path) {
             Ok(settings) => Self { saved: settings.clone(), settings, path: Some(path), ..Self::default() },
             Err(error) => {

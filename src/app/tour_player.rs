@@ -14,11 +14,11 @@ use super::saving::scene_as_seen;
 use crate::benchmark::{Hardware, SweepPurpose};
 use crate::controller::{Command, Controller};
 use crate::gpu::AdapterClass;
-use crate::model::{Scene, Stop, Tour};
+use crate::model::{Scene, Tour, TourStop};
 use crate::run::{Job, Prepared, prepare};
 use crate::sims::{SIMULATIONS, toured_scenes};
 use crate::store::{tour, unused_path};
-use crate::ui::{Panels, TourPlace};
+use crate::ui::{Panels, TourProgress};
 
 /// A stop that compares the backends plays for this long first.
 const COMPARISON_DELAY: Duration = Duration::from_millis(1500);
@@ -62,7 +62,7 @@ struct ActiveTour {
 }
 
 impl ActiveTour {
-    fn stop(&self) -> &Stop {
+    fn stop(&self) -> &TourStop {
         &self.tour.stops[self.stop_index]
     }
 
@@ -226,7 +226,7 @@ impl TourPlayer {
     pub fn add_view(&mut self, caption: String, controller: &Controller, panels: &mut Panels) -> bool {
         let Some(scene) = scene_as_seen(controller, panels) else { return false };
         let path = self.file.get_or_insert_with(|| unused_path("tour", ".toml"));
-        let tour = match tour::append(path, &Stop::new(scene, caption), SIMULATIONS) {
+        let tour = match tour::append(path, &TourStop::new(scene, caption), SIMULATIONS) {
             Ok(tour) => tour,
             Err(error) => {
                 report(panels, Err(error));
@@ -261,7 +261,7 @@ impl TourPlayer {
         let scenes: Vec<Scene> = toured_scenes()?.iter().map(|scene| sized_for(self.adapter_class, scene)).collect();
         let is_measured = |scene: &Scene| measurements.sweeps.iter().any(|sweep| sweep.scene == scene.name);
         if scenes.iter().all(is_measured) {
-            return build_tour(&scenes, &measurements.sweeps, &Hardware::of(controller.machine())).map(Some);
+            return build_tour(&scenes, &measurements.sweeps, &Hardware::from_machine(controller.machine())).map(Some);
         }
 
         // A sweep that was started but left no results was cancelled by the user, which ends the request.
@@ -292,7 +292,7 @@ impl TourPlayer {
         if !active.has_loaded && controller.loading().is_none() {
             active.has_loaded = true;
             if is_shown {
-                panels.viewport.start_afresh();
+                panels.viewport.reset_to_scene();
             }
             active.preload_next_stop(self.adapter_class, controller);
         }
@@ -305,7 +305,7 @@ impl TourPlayer {
         let stop = active.stop();
         panels.presentation.caption = (is_shown && !stop.caption.is_empty()).then(|| stop.caption.clone());
         panels.presentation.place =
-            Some(TourPlace { number: active.stop_index + 1, stops: active.tour.stops.len(), loops: self.loops });
+            Some(TourProgress { number: active.stop_index + 1, stops: active.tour.stops.len(), loops: self.loops });
 
         // Looping must not replace a scene that the user has opened.
         if controller.generation() > active.generation || !panels.presentation.is_on {

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use super::messages::warn;
 use super::saving::scene_as_seen;
 use crate::controller::Controller;
-use crate::model::{Change, Scene, Source, Timeline, config_folder};
+use crate::model::{Change, ChangeSource, Scene, Timeline, config_folder};
 use crate::store;
 use crate::ui::Panels;
 
@@ -36,7 +36,7 @@ impl PaintId {
         for timed in timeline.all() {
             if let Change::Paint(dab) = timed.change {
                 (dab.tool, dab.radius.to_bits(), dab.centre.to_array().map(f64::to_bits)).hash(&mut hasher);
-                has_user_paint |= timed.source == Source::User;
+                has_user_paint |= timed.source == ChangeSource::User;
             }
         }
         has_user_paint.then(|| Self(hasher.finish()))

@@ -13,7 +13,7 @@ use winit::window::{Fullscreen, Window};
 
 use super::app_state::AppState;
 use super::canvas::Canvas;
-use super::launch::Launch;
+use super::launch::LaunchOptions;
 use super::placement;
 use super::preferences::Preferences;
 use super::surface::Surface;
@@ -50,7 +50,7 @@ fn create_surface(event_loop: &ActiveEventLoop, window: &Arc<Window>, adapter_fi
 }
 
 impl AppWindow {
-    pub fn open(event_loop: &ActiveEventLoop, launch: Launch) -> Result<Self, WindowError> {
+    pub fn open(event_loop: &ActiveEventLoop, launch: LaunchOptions) -> Result<Self, WindowError> {
         let preferences = Preferences::load();
         let window = event_loop.create_window(placement::window_attributes(event_loop, preferences.settings.window));
         let window = Arc::new(window.context("cannot open a window").map_err(WindowError::Unavailable)?);

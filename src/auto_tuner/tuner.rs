@@ -179,7 +179,7 @@ impl AutoTuner {
     /// Takes the policy of `scene`, and any thresholds that it sets.
     pub fn adopt_settings_of(&mut self, scene: &Scene) {
         self.policy = scene.policy;
-        self.thresholds = scene.thresholds_over(self.thresholds);
+        self.thresholds = scene.overlay_thresholds(self.thresholds);
     }
 
     /// Keeps Auto from making probes, as while a run is being recorded.

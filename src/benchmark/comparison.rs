@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::benchmark::{Benchmark, Plan};
 use super::measurement::{Measurement, PassCost};
-use crate::model::{Goal, State, difference};
+use crate::model::{Goal, State, max_relative_difference};
 use crate::run::{Job, Machine, Prepared, Stepping, sleep_until_woken};
 use crate::select::Backend;
 
@@ -185,7 +185,9 @@ impl Comparison {
             let setup = Arc::clone(&self.prepared.setup);
             let params = self.prepared.start.scene.params.clone();
             let serial_state = Arc::clone(&reference.state);
-            let job = Job::spawn(&self.machine, move |_| Ok(difference(&*setup, &params, &serial_state, &state)));
+            let job = Job::spawn(&self.machine, move |_| {
+                Ok(max_relative_difference(&*setup, &params, &serial_state, &state))
+            });
             self.phase = Phase::MeasuringDifference(job);
         }
         self.results.push(result);

@@ -33,7 +33,7 @@ pub fn cpu_name() -> String {
 }
 
 impl Hardware {
-    pub fn of(machine: &Machine) -> Self {
+    pub fn from_machine(machine: &Machine) -> Self {
         Self::new(machine.threads, machine.gpu.as_ref().ok())
     }
 

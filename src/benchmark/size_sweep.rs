@@ -276,13 +276,13 @@ impl SceneSweep {
 
     /// Drops the backends that have become too slow to be worth timing at a larger size.
     fn drop_slow_backends(&mut self, result: &Sweep) {
-        let latest_ms = |backend: Backend| result.of(backend).next_back().map(|point| point.ms_per_step);
+        let latest_ms = |backend: Backend| result.points_of(backend).next_back().map(|point| point.ms_per_step);
         let best_ms = self.backends.iter().copied().filter_map(latest_ms).fold(f64::INFINITY, f64::min);
         self.backends.retain(|&backend| {
             let Some(ms) = latest_ms(backend) else { return true };
             let is_hopeless = ms > MAX_STEP_MS / 10.0 && ms > HOPELESS_RATIO * best_ms;
             let is_slow = ms > best_ms && (ms > MAX_STEP_MS || is_hopeless);
-            let has_grown = result.of(backend).any(|earlier| ms > MIN_COST_GROWTH * earlier.ms_per_step);
+            let has_grown = result.points_of(backend).any(|earlier| ms > MIN_COST_GROWTH * earlier.ms_per_step);
             !(is_slow && has_grown)
         });
     }

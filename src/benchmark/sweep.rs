@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{format_number, rough_count};
+use crate::model::{format_number, format_rough_count};
 use crate::select::{Backend, Rule, Scale, Situation, Thresholds, format_count};
 
 /// The GPU's answer agrees with serial's if no field differs by more than this fraction of its range.
@@ -105,7 +105,7 @@ impl Sweep {
     }
 
     /// The points of `backend`, in rising order of size.
-    pub fn of(&self, backend: Backend) -> impl DoubleEndedIterator<Item = &Point> + Clone {
+    pub fn points_of(&self, backend: Backend) -> impl DoubleEndedIterator<Item = &Point> + Clone {
         self.points.iter().filter(move |point| point.backend == backend)
     }
 
@@ -116,7 +116,7 @@ impl Sweep {
             let fastest_ms = rivals.map(|other| other.ms_per_step).reduce(f64::min)?;
             Some(Speedup { size: point.size as f64, ratio: fastest_ms / point.ms_per_step })
         };
-        self.of(backend).filter_map(speedup).collect()
+        self.points_of(backend).filter_map(speedup).collect()
     }
 
     /// Where `backend` is faster than all `others`, judged by the last crossover if there are several.
@@ -142,7 +142,7 @@ impl Sweep {
     pub fn max_live_size(&self, backend: Backend) -> Option<LiveSize> {
         // The load is the seconds of computing that one second of watching needs.
         let load = |point: &Point| point.ms_per_step / MS_PER_SECOND * point.live_steps;
-        let points: Vec<&Point> = self.of(backend).collect();
+        let points: Vec<&Point> = self.points_of(backend).collect();
         let last_live_index = points.iter().rposition(|point| load(point) <= 1.0)?;
         let last_live = points[last_live_index];
 
@@ -199,8 +199,8 @@ impl Sweep {
             Lead::Always(min_size) => {
                 format!("The GPU wins at every size tried, from {} {items}", format_count(min_size as u64))
             }
-            Lead::From(size) => format!("The GPU wins from about {} {items}", rough_count(size)),
-            Lead::Until(size) => format!("The GPU wins only below about {} {items}", rough_count(size)),
+            Lead::From(size) => format!("The GPU wins from about {} {items}", format_rough_count(size)),
+            Lead::Until(size) => format!("The GPU wins only below about {} {items}", format_rough_count(size)),
         }
     }
 
@@ -236,7 +236,7 @@ impl Sweep {
     }
 
     /// Returns `current`, with the thresholds that apply to this scene moved to the measured crossovers.
-    pub fn adopted(&self, current: Thresholds) -> Thresholds {
+    pub fn calibrated_thresholds(&self, current: Thresholds) -> Thresholds {
         let mut thresholds = current;
         for rule in Rule::ALL {
             if let Some(threshold) = self.measured_threshold(rule, &current) {
@@ -332,7 +332,7 @@ mod tests {
              parallel, the fastest CPU backend. The time ran out before larger sizes, where it may win."
         );
         let before = Thresholds::default();
-        assert_eq!(short.adopted(before)[Rule::GpuMinRows], before[Rule::GpuMinRows].max(20_000.0));
+        assert_eq!(short.calibrated_thresholds(before)[Rule::GpuMinRows], before[Rule::GpuMinRows].max(20_000.0));
     }
 
     #[test]
@@ -341,7 +341,7 @@ mod tests {
         expected[Rule::ParallelMinItems] = 500.0;
         expected[Rule::GpuMinRows] = 20_000.0;
         expected[Rule::GpuMinRowSteps] = 200_000.0;
-        assert_eq!(sweep().adopted(Thresholds::default()), expected);
+        assert_eq!(sweep().calibrated_thresholds(Thresholds::default()), expected);
         assert_eq!(sweep().size_at(Rule::GpuMinRowSteps, 30_000.0).map(f64::round), Some(3000.0));
     }
 }

@@ -67,7 +67,7 @@ fn param_as_json(spec: &ParamSpec, value: Value) -> serde_json::Value {
         "help": spec.help,
     });
     match spec.kind {
-        ParamKind::Real { min, max } | ParamKind::Automatic { min, max } => {
+        ParamKind::Real { min, max } | ParamKind::RealOrAuto { min, max } => {
             param["min"] = min.into();
             param["max"] = max.into();
         }

@@ -12,7 +12,7 @@ use crate::model::{Goal, ParamKind, Scene, Value, parse_count, usage};
 use crate::run::{Job, Machine, Prepared, Stepping, prepare};
 use crate::select::{Backend, Policy, Profile, Rule};
 use crate::sims::SIMULATIONS;
-use crate::store::{Older, ProfileFile, find_scene};
+use crate::store::{IfExists, ProfileFile, find_scene};
 
 const BACKEND_VARIABLE: &str = "TANDEM_BACKEND";
 const GPU_FORCE_VARIABLE: &str = "TANDEM_GPU_FORCE";
@@ -117,8 +117,8 @@ impl GoalArgs {
 
 impl OverwriteArgs {
     /// What becomes of a file that is in the way of an output.
-    pub fn older(&self) -> Older {
-        if self.overwrite { Older::Replace } else { Older::Keep }
+    pub fn if_exists(&self) -> IfExists {
+        if self.overwrite { IfExists::Replace } else { IfExists::Keep }
     }
 }
 

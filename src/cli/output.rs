@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use crate::store::Kept;
+use crate::store::Backup;
 
 const PROGRESS_TICKS: f64 = 1000.0;
 
@@ -34,7 +34,7 @@ pub fn warn(text: &str) {
 }
 
 /// Says where an older file has gone, if one was in the way.
-pub fn tell_kept(kept: Option<Kept>) {
+pub fn tell_kept(kept: Option<Backup>) {
     if let Some(kept) = kept {
         tell(&kept.to_string());
     }

@@ -8,19 +8,19 @@ use anyhow::Result;
 
 use super::args::OverwriteArgs;
 use super::output;
-use crate::store::{self, Draft, Older};
+use crate::store::{self, AtomicFile, IfExists};
 
 pub struct OutputFile {
     path: PathBuf,
     /// What the next write does with a file that is already at `path`.
-    older: Older,
+    if_exists: IfExists,
 }
 
 impl OutputFile {
     /// Fails now, before any work is done, if the file cannot be written.
     pub fn new(path: &Path, overwrite: &OverwriteArgs) -> Result<Self> {
         store::prepare_file(path)?;
-        Ok(Self { path: path.to_owned(), older: overwrite.older() })
+        Ok(Self { path: path.to_owned(), if_exists: overwrite.if_exists() })
     }
 
     /// The file of this `name` in the folder of `--out`, if that was given.
@@ -30,10 +30,10 @@ impl OutputFile {
 
     /// Writes the file whole. A later call replaces it, so that long work can be saved as it goes.
     pub fn write(&mut self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        let draft = Draft::with(&self.path, write)?;
-        let kept = draft.commit(self.older)?;
+        let draft = AtomicFile::with(&self.path, write)?;
+        let kept = draft.commit(self.if_exists)?;
         output::tell_kept(kept);
-        self.older = Older::Replace;
+        self.if_exists = IfExists::Replace;
         Ok(())
     }
 }

@@ -105,11 +105,11 @@ fn with_saved_history(mut named: Scene, saved: &Scene, step: u64) -> Option<Scen
 /// The name of something that differs between `scene` and `saved`, and that only a new run can change.
 fn first_difference_needing_restart(scene: &Scene, saved: &Scene) -> Option<&'static str> {
     let params = scene.params.iter().filter(|(spec, _)| spec.applies != Applies::Live);
-    let params = params.map(|(spec, value)| (spec.key, !value.means_the_same(saved.params.value(spec))));
+    let params = params.map(|(spec, value)| (spec.key, !value.is_equivalent_to(saved.params.value(spec))));
     let others = [
         ("size", scene.size != saved.size),
         ("seed", scene.seed != saved.seed),
-        ("layout", !scene.has_layout_of(saved)),
+        ("layout", !scene.has_same_layout_as(saved)),
         ("input", scene.input.is_some() != saved.input.is_some()),
     ];
     params.chain(others).find(|(_, differs)| *differs).map(|(name, _)| name)

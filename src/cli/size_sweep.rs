@@ -53,7 +53,7 @@ fn verdict_table(sweeps: &[Sweep]) -> String {
 /// Measures this machine into Auto's profile, or with `--forget` deletes the profile.
 pub fn calibrate(args: &CalibrateArgs, json: bool) -> Result<()> {
     let machine = args.machine.open(true)?;
-    let mut file = ProfileFile::of(Hardware::of(&machine))?;
+    let mut file = ProfileFile::for_hardware(Hardware::from_machine(&machine))?;
     if args.forget {
         file.forget()?;
         return output::result(json, &json!({ "forgotten": file.path }), || format!("Forgot {}", file.path.display()));
@@ -70,10 +70,10 @@ pub fn calibrate(args: &CalibrateArgs, json: bool) -> Result<()> {
 
     let sweeps =
         run_size_sweep(&machine, SweepPurpose::Calibration, args.seconds, &mut profile, |profile| file.save(profile))?;
-    file.keep_sweeps(&sweeps);
+    file.record_sweeps(&sweeps);
     file.save(&profile)?;
 
-    let value = json!({ "profile": file.path, "machine": Hardware::of(&machine), "families": sweeps });
+    let value = json!({ "profile": file.path, "machine": Hardware::from_machine(&machine), "families": sweeps });
     output::result(json, &value, || format!("{}Saved in {}", verdict_table(&sweeps), file.path.display()))
 }
 
@@ -107,14 +107,14 @@ pub fn report(args: &ReportArgs, json: bool) -> Result<()> {
     }
 
     let machine = args.machine.open(true)?;
-    let (mut file, mut profile) = ProfileFile::open(Hardware::of(&machine), output::warn);
+    let (mut file, mut profile) = ProfileFile::open(Hardware::from_machine(&machine), output::warn);
     let sweeps = run_size_sweep(&machine, SweepPurpose::Report, args.seconds, &mut profile, |_| Ok(()))?;
-    let report = Report::new(Hardware::of(&machine), sweeps);
+    let report = Report::new(Hardware::from_machine(&machine), sweeps);
 
-    let kept = report.write(&path, against.as_ref(), args.overwrite.older())?;
+    let kept = report.write(&path, against.as_ref(), args.overwrite.if_exists())?;
     output::tell_kept(kept);
     if let Some(file) = &mut file {
-        file.keep_sweeps(&report.families);
+        file.record_sweeps(&report.families);
     }
     options::save_profile(file, &profile);
 

@@ -6,7 +6,7 @@ use anyhow::{Error, Result, anyhow};
 
 use super::args::{RunArgs, SceneArgs};
 use super::{compare, options, output, run};
-use crate::app::{Launch, Show, WindowError, run_window};
+use crate::app::{LaunchOptions, StartMode, WindowError, run_window};
 use crate::model::{Scene, usage};
 use crate::run::{Machine, Stepping};
 use crate::sims::SIMULATIONS;
@@ -31,20 +31,20 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
     }
     reject_headless_flags(&args, json)?;
 
-    let show = choose_show(&args, file.is_some())?;
-    let is_bare = file.is_none() && matches!(show, Show::Work);
+    let start_mode = choose_show(&args, file.is_some())?;
+    let is_bare = file.is_none() && matches!(start_mode, StartMode::Panels);
     let (scene, resume) = args.resolve()?;
-    let launch = Launch {
+    let launch = LaunchOptions {
         scene: scene.clone(),
         resume,
         file,
-        show,
+        start_mode,
         loops: args.loops,
         is_light: args.light,
         stepping: args.stepping.stepping(),
         threads: args.machine.threads,
         adapter: args.machine.adapter.clone(),
-        rehearsed_losses: options::device_loss_steps()?,
+        planned_device_losses: options::device_loss_steps()?,
     };
 
     match run_window(launch) {
@@ -73,18 +73,18 @@ fn reject_headless_flags(args: &RunArgs, json: bool) -> Result<()> {
 }
 
 /// Decides whether the window presents a tour, presents one scene, or opens for ordinary work.
-fn choose_show(args: &RunArgs, names_scene_or_file: bool) -> Result<Show> {
+fn choose_show(args: &RunArgs, names_scene_or_file: bool) -> Result<StartMode> {
     let SceneArgs { size, set, seed, .. } = &args.changes;
     let names_a_run =
         names_scene_or_file || args.backend.is_some() || size.is_some() || seed.is_some() || !set.is_empty();
     match &args.tour {
-        Some(path) => Ok(Show::Tour(tour::read(path, SIMULATIONS)?)),
-        None if (args.present || args.loops) && !names_a_run => Ok(Show::BuiltInTour),
+        Some(path) => Ok(StartMode::Tour(tour::read(path, SIMULATIONS)?)),
+        None if (args.present || args.loops) && !names_a_run => Ok(StartMode::BuiltInTour),
         None if args.loops => {
             Err(usage("--loop runs a tour; leave out the scene and its options, or give --tour FILE"))
         }
-        None if args.present => Ok(Show::Scene),
-        None => Ok(Show::Work),
+        None if args.present => Ok(StartMode::Presentation),
+        None => Ok(StartMode::Panels),
     }
 }
 

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 #[serde(default)]
 pub struct Appearance {
     /// Whether the panels are hidden, so that only the view and its legend are shown.
-    pub are_hidden: bool,
+    #[serde(rename = "are_hidden")]
+    pub panels_hidden: bool,
     /// Whether the theme is light rather than dark.
     pub is_light: bool,
     /// Whether the plot of frame times has a linear scale rather than a logarithmic one.

@@ -21,7 +21,7 @@ impl Goal {
     }
 
     /// This goal, with its limit on steps lowered to `last_step` if that comes earlier.
-    pub fn at_most(self, last_step: Option<u64>) -> Self {
+    pub fn with_max_steps(self, last_step: Option<u64>) -> Self {
         Self { steps: self.steps.into_iter().chain(last_step).min(), ..self }
     }
 

@@ -36,7 +36,7 @@ pub trait Interaction: Sync {
     }
 
     /// The dab that a tool which paints makes in `action`, if its ray meets anything.
-    fn dab_of(&self, _action: &Action) -> Option<BrushDab> {
+    fn dab_for_action(&self, _action: &Action) -> Option<BrushDab> {
         None
     }
 
@@ -51,7 +51,7 @@ pub trait Interaction: Sync {
     }
 
     /// The scene that shows one element in full, for [`super::Gesture::Opens`].
-    fn scene_of(&self, _index: usize, _params: &Params) -> Option<Scene> {
+    fn scene_for_element(&self, _index: usize, _params: &Params) -> Option<Scene> {
         None
     }
 }

@@ -20,7 +20,7 @@ pub fn check_memory(scene: &Scene) -> Result<()> {
 
 /// Refuses a scene that the host's memory cannot hold together with the buffers of a GPU that shares it.
 pub fn check_memory_with_gpu(scene: &Scene) -> Result<()> {
-    check_scene(scene, 1.0 + scene.simulation.info().gpu_memory_share)
+    check_scene(scene, 1.0 + scene.simulation.info().gpu_memory_factor)
 }
 
 /// Fails if `factor` times the memory that `scene` needs is more than is free. The error says what to change.

@@ -70,10 +70,12 @@ pub use frame::{Arrows, Bars, Frame, Geometry, Links, MeshMaterial, Object, Poin
 pub use goal::Goal;
 pub use interaction::{Hit, Interaction};
 pub use memory::{check_memory, check_memory_with_gpu};
-pub use numbers::{axis_label, format_metric, format_number, parse_count, parse_number, parse_resolution, rough_count};
+pub use numbers::{
+    axis_label, format_metric, format_number, format_rough_count, parse_count, parse_number, parse_resolution,
+};
 pub(crate) use param::choice;
 pub use param::{Choice, ChoiceOrFile, Param};
-pub use param_spec::{Applies, ParamKind, ParamSpec, Place, Value, joined};
+pub use param_spec::{Applies, ParamKind, ParamSpec, Place, Value, concat_specs};
 pub use params::Params;
 pub use passes::{Passes, pass, with_passes};
 pub use paths::is_same_file;
@@ -94,11 +96,11 @@ pub use spool::Spool;
 pub use state::State;
 pub(crate) use state_struct::state_struct;
 pub use state_struct::{Scalar, StateField};
-pub use state_table::{STATE_TABLE_FILE, difference, state_table};
+pub use state_table::{STATE_TABLE_FILE, max_relative_difference, state_table};
 pub use stepper::{Batch, Event, Report, Stepper};
 pub use table::{Column, ColumnData, Table};
 pub use task::{Cancelled, Stage, Task};
-pub use timeline::{Change, Source, Timeline};
+pub use timeline::{Change, ChangeSource, Timeline};
 pub use timings::{Cost, Switch, TimingRow, TimingSample, Timings};
 pub use tool::{Gesture, Tool};
-pub use tour::{Stop, Tour};
+pub use tour::{Tour, TourStop};

@@ -100,7 +100,7 @@ pub fn format_metric(value: &serde_json::Value) -> String {
 }
 
 /// A count rounded to two significant digits, for a size that is only an estimate.
-pub fn rough_count(size: f64) -> String {
+pub fn format_rough_count(size: f64) -> String {
     let unit = 10f64.powf((size.log10().floor() - 1.0).max(0.0));
     format_count(((size / unit).round() * unit) as u64)
 }

@@ -73,7 +73,7 @@ impl<T: Float> Param<T> {
 impl<T: Float> Param<Option<T>> {
     /// A real number from `min` to `max`, or `auto`, which is the default and reads as `None`.
     pub const fn real_or_auto(key: &'static str, label: &'static str, [min, max]: [f64; 2]) -> Self {
-        Self::new(key, label, ParamKind::Automatic { min, max }, Value::Auto)
+        Self::new(key, label, ParamKind::RealOrAuto { min, max }, Value::Auto)
     }
 }
 

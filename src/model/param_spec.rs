@@ -16,7 +16,7 @@ pub enum ParamKind {
     /// A whole number.
     Count { min: u64, max: u64 },
     /// A real number, or `auto`.
-    Automatic { min: f64, max: f64 },
+    RealOrAuto { min: f64, max: f64 },
     /// A whole number that overrides the scene's size, or `auto` to follow that size.
     CountOrAuto { min: u64, max: u64 },
     /// An element's number, or `auto`.
@@ -50,7 +50,7 @@ pub enum Value {
 
 impl Value {
     /// Whether the two values are equal, or are paths of one file.
-    pub fn means_the_same(self, other: Self) -> bool {
+    pub fn is_equivalent_to(self, other: Self) -> bool {
         match (self, other) {
             (Self::File(first), Self::File(second)) => first == second || is_same_file(first.as_ref(), second.as_ref()),
             _ => self == other,
@@ -125,7 +125,7 @@ impl ParamKind {
         match self {
             Self::Real { min, max } => format!("{min} to {max}"),
             Self::Count { min, max } => format!("{min} to {max}"),
-            Self::Automatic { min, max } => format!("auto, or {} to {}", format_compactly(min), format_compactly(max)),
+            Self::RealOrAuto { min, max } => format!("auto, or {} to {}", format_compactly(min), format_compactly(max)),
             Self::CountOrAuto { min, max } => format!("auto, or {min} to {max}"),
             Self::ChoiceOrFile(choices) => format!("{}, or a file", choices.join(", ")),
             Self::Element => "auto, or a number from 0".to_owned(),
@@ -148,11 +148,11 @@ impl ParamKind {
                 let count = parse_count(text)?;
                 (min..=max).contains(&count).then_some(Value::Count(count))
             }
-            Self::Element | Self::Automatic { .. } | Self::CountOrAuto { .. } if word == "auto" => Some(Value::Auto),
+            Self::Element | Self::RealOrAuto { .. } | Self::CountOrAuto { .. } if word == "auto" => Some(Value::Auto),
             Self::ElementName | Self::Column if word == "auto" => Some(Value::Auto),
             Self::ElementName | Self::Column => (!word.is_empty()).then(|| Value::Text(intern(text.trim().to_owned()))),
             Self::CountOrAuto { min, max } => Self::Count { min, max }.parse(text).ok(),
-            Self::Automatic { min, max } => Self::Real { min, max }.parse(text).ok(),
+            Self::RealOrAuto { min, max } => Self::Real { min, max }.parse(text).ok(),
             Self::ChoiceOrFile(_) if Path::new(text.trim()).extension().is_some() => {
                 Some(file_value(Path::new(text.trim())))
             }
@@ -179,7 +179,7 @@ pub(super) fn toml_as_text(value: &toml::Value) -> String {
 
 /// Concatenates two lists of parameters in a constant. `COUNT` must be the sum of their lengths, and `first` must not
 /// be empty.
-pub const fn joined<const COUNT: usize>(first: &[ParamSpec], second: &[ParamSpec]) -> [ParamSpec; COUNT] {
+pub const fn concat_specs<const COUNT: usize>(first: &[ParamSpec], second: &[ParamSpec]) -> [ParamSpec; COUNT] {
     let mut all = [first[0]; COUNT];
     let (start, end) = all.split_at_mut(first.len());
     start.copy_from_slice(first);

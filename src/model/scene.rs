@@ -74,7 +74,7 @@ pub struct Scene {
     /// How the backend is chosen.
     pub policy: Policy,
     /// Whether the scene's file has a `backend` key, as opposed to leaving the policy at its default.
-    pub names_policy: bool,
+    pub has_explicit_policy: bool,
     /// The thresholds by which a backend is chosen: the `[rules]` table of a scene file.
     pub thresholds: Thresholds,
     /// The rules whose thresholds the scene's file, the environment or a flag has set.
@@ -118,7 +118,7 @@ impl Scene {
     }
 
     /// Whether this scene's layout equals that of `other`, however the paths of their files are spelled.
-    pub fn has_layout_of(&self, other: &Self) -> bool {
+    pub fn has_same_layout_as(&self, other: &Self) -> bool {
         self.layout_with_canonical_paths() == other.layout_with_canonical_paths()
     }
 
@@ -258,7 +258,7 @@ impl Scene {
     }
 
     /// The thresholds of `base`, with those that were set explicitly for this scene laid over them.
-    pub fn thresholds_over(&self, mut base: Thresholds) -> Thresholds {
+    pub fn overlay_thresholds(&self, mut base: Thresholds) -> Thresholds {
         for &rule in &self.explicit_rules {
             base[rule] = self.thresholds[rule];
         }

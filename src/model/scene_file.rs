@@ -20,7 +20,7 @@ use super::params::Params;
 use super::paths::{locate, relative_to, visit_layout_files};
 use super::scene::{Scene, WindowSizes};
 use super::simulation::{Simulation, SimulationInfo};
-use super::timeline::{Source, TimedChange, Timeline};
+use super::timeline::{ChangeSource, TimedChange, Timeline};
 use super::timeline_file::{ChangeTable, to_tables};
 use crate::select::{Policy, Rule, Scale, Thresholds};
 
@@ -232,7 +232,7 @@ impl Scene {
             field: file.field.clone(),
             camera: CameraPose::default(),
             policy: Policy::default(),
-            names_policy: file.backend.is_some(),
+            has_explicit_policy: file.backend.is_some(),
             thresholds: Thresholds::default(),
             explicit_rules: Vec::new(),
         })
@@ -390,7 +390,7 @@ fn read_changes(source: &SceneText, file: &SceneFile, info: &SimulationInfo) -> 
     let mut changes = Vec::new();
     for table in &file.change {
         for change in source.read(table, |table| table.changes(info))? {
-            changes.push(TimedChange::new(table.get_ref().step, change, Source::SceneFile));
+            changes.push(TimedChange::new(table.get_ref().step, change, ChangeSource::SceneFile));
         }
     }
     Ok(changes)

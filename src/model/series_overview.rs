@@ -79,7 +79,7 @@ impl SeriesOverview {
     }
 
     /// An overview that holds all these rows as recent ones. `None` if there are none, or they differ in length.
-    pub fn of_rows(rows: Vec<Vec<f64>>, has_gaps: bool) -> Option<Self> {
+    pub fn from_rows(rows: Vec<Vec<f64>>, has_gaps: bool) -> Option<Self> {
         let first_row = rows.first()?.clone();
         if rows.iter().any(|row| row.len() != first_row.len()) {
             return None;
@@ -98,7 +98,7 @@ impl SeriesOverview {
     }
 
     /// Whether the recent rows are all the rows of the run.
-    pub fn is_whole(&self) -> bool {
+    pub fn is_complete(&self) -> bool {
         self.earlier_rows == 0 && !self.has_gaps
     }
 
@@ -238,7 +238,7 @@ mod tests {
     fn a_long_run_is_thinned_evenly_and_keeps_its_extremes_whatever_the_batches() {
         let overview = long_run(1);
         assert!(overview == long_run(77_777));
-        assert!(!overview.is_whole());
+        assert!(!overview.is_complete());
 
         let points: Vec<[f64; 2]> = overview.points(0).collect();
         assert!(points.len() <= 2 * MAX_BUCKETS + MAX_RECENT_ROWS);
@@ -251,7 +251,7 @@ mod tests {
     #[test]
     fn a_centred_mean_spreads_a_spike_evenly_and_is_not_biased_by_thinning() {
         let rows = (0..7).map(|time| vec![f64::from(time), if time == 3 { 6.0 } else { 0.0 }]).collect();
-        let means = SeriesOverview::of_rows(rows, false).unwrap().centred_means(0, 2.5);
+        let means = SeriesOverview::from_rows(rows, false).unwrap().centred_means(0, 2.5);
         assert_eq!(Vec::from_iter(means.iter().map(|point| point[1])), [0.0, 0.0, 2.0, 2.0, 2.0, 0.0, 0.0]);
 
         let mut overview = SeriesOverview::new(vec![0.0, 4.0]);

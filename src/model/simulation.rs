@@ -44,7 +44,7 @@ pub struct SimulationInfo {
     /// Whether the simulation's scene files may have a `[layout]`.
     pub takes_layout: bool,
     /// The memory that a GPU takes if it shares the host's, as a multiple of [`Simulation::bytes_needed`].
-    pub gpu_memory_share: f64,
+    pub gpu_memory_factor: f64,
     /// The smallest size that a scene may have.
     pub min_size: u64,
     /// The size of a scene file that gives none.
@@ -75,7 +75,7 @@ impl SimulationInfo {
         shape_param: None,
         event_file: None,
         takes_layout: false,
-        gpu_memory_share: 0.5,
+        gpu_memory_factor: 0.5,
         min_size: 1,
         default_size: 0,
         default_end: 0.0,

@@ -20,13 +20,19 @@ pub struct Snapshot {
     /// The checkpoint file that the run was continued from. With none, it began at step 0.
     pub resumed_from: Option<Arc<ResumePoint>>,
     /// Every row of the series since `resumed_from`, or since step 0. Only a window's run collects them here.
-    pub later_rows: Spool,
+    pub rows_since_resume: Spool,
 }
 
 impl Snapshot {
     /// The snapshot of a run that has taken no step yet. `first_row` is the row of the series that describes `state`.
     pub fn at_start(scene: Scene, state: Arc<State>, first_row: Vec<f64>) -> Self {
-        Self { scene, state, series: SeriesOverview::new(first_row), resumed_from: None, later_rows: Spool::default() }
+        Self {
+            scene,
+            state,
+            series: SeriesOverview::new(first_row),
+            resumed_from: None,
+            rows_since_resume: Spool::default(),
+        }
     }
 }
 

@@ -34,7 +34,7 @@ fn create_file() -> Arc<Mutex<SpooledTempFile>> {
 
 impl Spool {
     /// Whether the spool holds every value that it was given, which it does unless a write has failed.
-    pub fn is_whole(&self) -> bool {
+    pub fn is_complete(&self) -> bool {
         !self.has_failed
     }
 

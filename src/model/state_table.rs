@@ -71,7 +71,7 @@ impl FieldDifference {
 
 /// The largest difference between two states in any field, as a fraction of that field's range.
 /// It is infinite if they differ in their number of elements, or in a value that is not finite.
-pub fn difference(setup: &dyn Setup, params: &Params, reference: &State, other: &State) -> f64 {
+pub fn max_relative_difference(setup: &dyn Setup, params: &Params, reference: &State, other: &State) -> f64 {
     let results = setup.results();
     let count = results.element_count(reference);
     if results.element_count(other) != count {

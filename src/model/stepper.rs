@@ -28,7 +28,7 @@ pub struct Batch {
 
 impl Batch {
     /// A batch of `steps` steps from `first_step`, with no stop time, that reports only a sample of the events.
-    pub fn of(first_step: u64, steps: u64) -> Self {
+    pub fn new(first_step: u64, steps: u64) -> Self {
         Self {
             first_step,
             steps,

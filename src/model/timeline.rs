@@ -30,7 +30,7 @@ impl Change {
 
 /// Where a change has come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum ChangeSource {
     /// The change belongs to the scene's file, and happens again at its step in every run.
     SceneFile,
     /// The change was made before the checkpoint that this run continues.
@@ -45,13 +45,13 @@ pub struct TimedChange {
     /// The change is made once this many steps are done.
     pub step: u64,
     pub change: Change,
-    pub source: Source,
+    pub source: ChangeSource,
     /// For a change of a parameter that has been made: the value that it replaced, which rewinding restores.
     previous_value: Option<Value>,
 }
 
 impl TimedChange {
-    pub fn new(step: u64, change: Change, source: Source) -> Self {
+    pub fn new(step: u64, change: Change, source: ChangeSource) -> Self {
         Self { step, change, source, previous_value: None }
     }
 
@@ -100,7 +100,7 @@ impl Timeline {
     pub fn has_strokes(&self) -> bool {
         self.changes
             .iter()
-            .any(|timed| timed.source != Source::SceneFile && !matches!(timed.change, Change::Param { .. }))
+            .any(|timed| timed.source != ChangeSource::SceneFile && !matches!(timed.change, Change::Param { .. }))
     }
 
     /// Replaces the planned changes with `changes`, sorted by step. Those of one step keep their order.
@@ -112,7 +112,7 @@ impl Timeline {
 
     /// Makes a new change of the user's at `step`, ahead of the planned ones.
     pub fn make(&mut self, step: u64, change: Change, params: &mut Params) {
-        self.changes.insert(self.made_count, TimedChange::new(step, change, Source::User));
+        self.changes.insert(self.made_count, TimedChange::new(step, change, ChangeSource::User));
         self.make_next(params);
     }
 
@@ -142,7 +142,7 @@ impl Timeline {
     /// Makes the first `count` changes, and marks them as made before a checkpoint. Panics if there are fewer.
     pub fn resume_after(&mut self, count: usize, params: &mut Params) {
         while self.made_count < count {
-            self.changes[self.made_count].source = Source::Checkpoint;
+            self.changes[self.made_count].source = ChangeSource::Checkpoint;
             self.make_next(params);
         }
     }
@@ -167,7 +167,7 @@ impl Timeline {
     /// file stay as they are.
     pub fn drop_planned_actions(&mut self, step: u64) {
         let kept = |timed: &TimedChange| match (timed.source, timed.change) {
-            (Source::SceneFile, _) => Some(*timed),
+            (ChangeSource::SceneFile, _) => Some(*timed),
             (_, Change::Action(_)) => None,
             _ => Some(TimedChange { step, ..*timed }),
         };
@@ -178,12 +178,12 @@ impl Timeline {
     /// Prepares for a new run: the user's paint and latest parameters hold from step 0, and their actions are dropped.
     pub fn start_over(&mut self, params: &mut Params) {
         self.rewind(0, params);
-        for timed in self.changes.iter().filter(|timed| timed.source != Source::SceneFile) {
+        for timed in self.changes.iter().filter(|timed| timed.source != ChangeSource::SceneFile) {
             if let Change::Param { key, value } = timed.change {
                 params.replace(key, value);
             }
         }
-        self.changes.retain(|timed| timed.source == Source::SceneFile || timed.is_paint());
+        self.changes.retain(|timed| timed.source == ChangeSource::SceneFile || timed.is_paint());
         self.drop_planned_actions(0);
     }
 
@@ -233,7 +233,7 @@ mod tests {
     fn starting_over_keeps_the_paint_the_parameters_and_the_files_own_changes() {
         let mut timeline = Timeline::default();
         let mut params = Params::defaults(&[G.spec]);
-        timeline.plan([TimedChange::new(2, PUSH, Source::SceneFile)]);
+        timeline.plan([TimedChange::new(2, PUSH, ChangeSource::SceneFile)]);
         timeline.make_due(2, &mut params);
         for (step, change) in [(3, PUSH), (4, set_g(2.0)), (5, PAINT)] {
             timeline.make(step, change, &mut params);

@@ -8,7 +8,7 @@ pub enum Gesture {
     /// A click sends one [`super::Action`] to the stepper.
     Click,
     /// Both dragging and a click send [`super::Action`]s to the stepper.
-    Touch,
+    DragOrClick,
     /// A click sets the parameter that has this key to the element under the pointer.
     Sets(&'static str),
     /// A click opens the scene of the element under the pointer.
@@ -18,12 +18,12 @@ pub enum Gesture {
 impl Gesture {
     /// Whether the tool is dragged, and so has a radius.
     pub fn has_brush(self) -> bool {
-        matches!(self, Self::Drag | Self::Touch)
+        matches!(self, Self::Drag | Self::DragOrClick)
     }
 
     /// Whether the gesture sends actions to the stepper.
     pub fn acts(self) -> bool {
-        matches!(self, Self::Drag | Self::Click | Self::Touch)
+        matches!(self, Self::Drag | Self::Click | Self::DragOrClick)
     }
 }
 

@@ -4,7 +4,7 @@ use super::scene::Scene;
 
 /// One scene of a tour, and how it is presented.
 #[derive(Clone)]
-pub struct Stop {
+pub struct TourStop {
     /// The scene, with the size, camera and backend that this stop shows it with.
     pub scene: Scene,
     pub caption: String,
@@ -14,19 +14,19 @@ pub struct Stop {
     pub compares: bool,
 }
 
-impl Stop {
+impl TourStop {
     /// How long a stop plays unless its tour says otherwise.
-    pub const USUAL_SECONDS: f64 = 20.0;
+    pub const DEFAULT_SECONDS: f64 = 20.0;
 
     pub fn new(scene: Scene, caption: String) -> Self {
-        Self { scene, caption, seconds: Self::USUAL_SECONDS, compares: false }
+        Self { scene, caption, seconds: Self::DEFAULT_SECONDS, compares: false }
     }
 }
 
 /// Scenes to present, in order.
 #[derive(Clone, Default)]
 pub struct Tour {
-    pub stops: Vec<Stop>,
+    pub stops: Vec<TourStop>,
     /// Whether the tour runs on a loop, moving from stop to stop by itself.
     pub loops: bool,
 }

@@ -186,7 +186,7 @@ impl Player {
             Mode::Watched => Goal::default(),
             Mode::Unwatched { goal, .. } => goal,
         };
-        let goal = goal.at_most(run.description().time.last_step);
+        let goal = goal.with_max_steps(run.description().time.last_step);
         loop {
             let steps = run.start_batch(goal, self.steps_due(run), self.batch_time);
             if steps == 0 {

@@ -223,7 +223,7 @@ impl Engine {
         let batch = Batch {
             all_events: self.all_events,
             repeats_when_solved: self.repeats_when_solved,
-            ..Batch::of(self.step_after_batches(), steps).until(goal)
+            ..Batch::new(self.step_after_batches(), steps).until(goal)
         };
         self.in_flight.push_back(steps);
         self.send(Request::Advance {

@@ -109,7 +109,7 @@ impl Machine {
             return reason;
         }
         let host_bytes = setup.description().cost.bytes_needed.unwrap_or_else(|| scene.simulation.bytes_needed(scene));
-        let bytes = host_bytes * scene.simulation.info().gpu_memory_share;
+        let bytes = host_bytes * scene.simulation.info().gpu_memory_factor;
         let room = check_headroom("this adapter shares the host's memory, and the scene", bytes, "lower the size");
         room.err().map(|shortage| shortage.to_string())
     }

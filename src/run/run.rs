@@ -387,7 +387,7 @@ impl Run {
         let paints = self.scene.simulation.info().tools.get(action.tool).is_some_and(|tool| tool.paints);
         if !paints {
             self.change(Change::Action(action));
-        } else if let Some(dab) = self.setup.interaction().dab_of(&action) {
+        } else if let Some(dab) = self.setup.interaction().dab_for_action(&action) {
             self.change(Change::Paint(dab));
         }
     }
@@ -430,7 +430,7 @@ impl Run {
             self.request_own_checkpoint();
         }
 
-        let goal = goal.at_most(self.scene.timeline.next_step());
+        let goal = goal.with_max_steps(self.scene.timeline.next_step());
         let steps_behind = self.catches_up_to.saturating_sub(self.engine.step_after_batches());
         let steps = self.engine.start_batch(goal, max_steps.max(steps_behind), budget);
         if steps > 0 {
@@ -643,7 +643,7 @@ impl Run {
             return Err(gpu_refusal(&reason));
         }
         self.switch_to(backend, &"asked for")?;
-        let goal = goal.at_most(self.description().time.last_step);
+        let goal = goal.with_max_steps(self.description().time.last_step);
         while self.start_batch(goal, u64::MAX, MAX_BATCH_TIME) > 0 {}
         Ok(())
     }

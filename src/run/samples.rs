@@ -38,7 +38,7 @@ pub struct Samples {
 
 impl Samples {
     pub(super) fn new(start: &Snapshot, recording: Recording) -> Self {
-        let rows = Rows { overview: start.series.clone(), spool: start.later_rows.clone() };
+        let rows = Rows { overview: start.series.clone(), spool: start.rows_since_resume.clone() };
         Self {
             // Only an export from the window needs it, and it holds a whole state.
             resumed_from: start.resumed_from.clone().filter(|_| recording == Recording::Spooled),
@@ -94,12 +94,12 @@ impl Samples {
     /// The snapshot of the last checkpoint, which had this `scene` and `state`.
     pub(super) fn snapshot(&self, scene: Scene, state: Arc<State>) -> Snapshot {
         let Rows { overview, spool } = self.rows_at_checkpoint.clone();
-        Snapshot { scene, state, series: overview, resumed_from: self.resumed_from.clone(), later_rows: spool }
+        Snapshot { scene, state, series: overview, resumed_from: self.resumed_from.clone(), rows_since_resume: spool }
     }
 
     /// Goes back to `start`. For a log that must be the last checkpoint.
     pub(super) fn go_to(&mut self, start: &Snapshot) {
-        self.rows = Rows { overview: start.series.clone(), spool: start.later_rows.clone() };
+        self.rows = Rows { overview: start.series.clone(), spool: start.rows_since_resume.clone() };
         self.rows_at_checkpoint = self.rows.clone();
         self.resumed_from.clone_from(&start.resumed_from);
         self.recent_events.retain(|event| event.step <= start.state.step);

@@ -15,7 +15,7 @@ use super::paths::{cannot_write, create_folder, folder_of};
 
 /// What to do with a file, or with results, that already exist where new ones are to go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Older {
+pub enum IfExists {
     /// Move what exists to a numbered name or folder.
     Keep,
     Replace,
@@ -23,25 +23,25 @@ pub enum Older {
 
 /// Says where an older file, or older results, have been moved to make room.
 #[derive(Debug)]
-pub struct Kept {
+pub struct Backup {
     /// What was moved, as words for a message, such as "earlier results".
     pub what: String,
     pub path: PathBuf,
 }
 
-impl fmt::Display for Kept {
+impl fmt::Display for Backup {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "kept the {} as {}", self.what, self.path.display())
     }
 }
 
 /// A file that is being written under a temporary name. Dropping it leaves the target as it was.
-pub struct Draft {
+pub struct AtomicFile {
     file: BufWriter<NamedTempFile>,
     target: PathBuf,
 }
 
-impl Draft {
+impl AtomicFile {
     /// Creates an empty temporary file beside `target`. Fails if `target` exists and could not be replaced.
     pub fn new(target: &Path) -> Result<Self> {
         // A rename would replace a link rather than its file.
@@ -69,20 +69,20 @@ impl Draft {
         self.file.get_ref()
     }
 
-    /// Renames the file to its target. With [`Older::Keep`], a different file that is there gets a numbered name.
-    pub fn commit(self, if_exists: Older) -> Result<Option<Kept>> {
+    /// Renames the file to its target. With [`IfExists::Keep`], a different file that is there gets a numbered name.
+    pub fn commit(self, if_exists: IfExists) -> Result<Option<Backup>> {
         let Self { file, target } = self;
         sync_and_rename(file, &target, if_exists).with_context(|| cannot_write(&target))
     }
 }
 
-fn sync_and_rename(file: BufWriter<NamedTempFile>, target: &Path, if_exists: Older) -> Result<Option<Kept>> {
+fn sync_and_rename(file: BufWriter<NamedTempFile>, target: &Path, if_exists: IfExists) -> Result<Option<Backup>> {
     let file = file.into_inner().map_err(io::IntoInnerError::into_error)?;
     file.as_file().sync_all()?;
 
     let mut backup = None;
-    if if_exists == Older::Keep && target.exists() && !have_same_contents(file.path(), target)? {
-        backup = Some(Kept { what: format!("older {}", target.display()), path: move_to_numbered_name(target)? });
+    if if_exists == IfExists::Keep && target.exists() && !have_same_contents(file.path(), target)? {
+        backup = Some(Backup { what: format!("older {}", target.display()), path: move_to_numbered_name(target)? });
     }
     file.persist(target).map_err(|failure| failure.error)?;
     Ok(backup)
@@ -112,7 +112,7 @@ pub(super) fn check_replaceable(target: &Path) -> Result<()> {
 /// Creates the folder of `target` and checks that the file can be written, so that long work does not fail at its end.
 pub fn prepare_file(target: &Path) -> Result<()> {
     create_folder(folder_of(target))?;
-    Draft::new(target)?;
+    AtomicFile::new(target)?;
     Ok(())
 }
 
@@ -140,7 +140,7 @@ fn have_same_contents(first: &Path, second: &Path) -> io::Result<bool> {
 
 /// Writes `target` completely or not at all, and replaces any file that is there.
 pub(super) fn write_atomically(target: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    Draft::with(target, write)?.commit(Older::Replace)?;
+    AtomicFile::with(target, write)?.commit(IfExists::Replace)?;
     Ok(())
 }
 

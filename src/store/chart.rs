@@ -3,7 +3,7 @@
 //! Positions are in the SVG's own units, with y growing downwards.
 
 use crate::benchmark::{Lead, Sweep};
-use crate::model::{axis_label, rough_count};
+use crate::model::{axis_label, format_rough_count};
 use crate::select::Backend;
 
 const WIDTH: f64 = 640.0;
@@ -120,13 +120,18 @@ impl Axes {
         let (offset, anchor) = if x < PLOT_LEFT.midpoint(PLOT_RIGHT) { (5.0, "start") } else { (-5.0, "end") };
 
         let mut svg = polyline(&[[x, PLOT_BOTTOM], [x, PLOT_TOP]], TEXT_COLOUR, "stroke-dasharray=\"2 3\"");
-        svg += &label([x + offset, PLOT_TOP + 16.0], anchor, TEXT_COLOUR, &format!("crossover, {}", rough_count(size)));
+        svg += &label(
+            [x + offset, PLOT_TOP + 16.0],
+            anchor,
+            TEXT_COLOUR,
+            &format!("crossover, {}", format_rough_count(size)),
+        );
         svg
     }
 
     fn curve(&self, sweep: &Sweep, backend: Backend, style: CurveStyle) -> String {
         let points: Vec<[f64; 2]> = sweep
-            .of(backend)
+            .points_of(backend)
             .map(|point| [self.x.position(point.size as f64), self.y.position(point.ms_per_step)])
             .collect();
         let stroke = backend_colour(backend);

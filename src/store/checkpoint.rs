@@ -65,11 +65,12 @@ impl Format1Series {
     /// inferred from their number. `None` if there are no rows, or they differ in length.
     fn into_overview(self, step: u64) -> Option<SeriesOverview> {
         // A whole series has the row of step 0, and then one for every so many steps.
-        let later_rows = (self.rows.len() as u64).saturating_sub(1);
-        let has_gaps = later_rows > MAX_ROWS_NEVER_THINNED && step.checked_div(step / later_rows) != Some(later_rows);
+        let rows_since_resume = (self.rows.len() as u64).saturating_sub(1);
+        let has_gaps = rows_since_resume > MAX_ROWS_NEVER_THINNED
+            && step.checked_div(step / rows_since_resume) != Some(rows_since_resume);
 
         let null_to_nan = |row: Vec<Option<f64>>| row.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect();
-        SeriesOverview::of_rows(self.rows.into_iter().map(null_to_nan).collect(), has_gaps)
+        SeriesOverview::from_rows(self.rows.into_iter().map(null_to_nan).collect(), has_gaps)
     }
 }
 
@@ -215,7 +216,7 @@ pub fn load(path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Snap
     let state = Arc::new(state);
     let path = std::path::absolute(&path)?;
     let point = ResumePoint { path, state: Arc::clone(&state), series: series.clone(), changes_made, logs };
-    Ok(Snapshot { scene, state, series, resumed_from: Some(Arc::new(point)), later_rows: Spool::default() })
+    Ok(Snapshot { scene, state, series, resumed_from: Some(Arc::new(point)), rows_since_resume: Spool::default() })
 }
 
 /// The text of a checkpoint's scene. Only the header is read, so the checksum is not checked.
@@ -287,7 +288,7 @@ mod tests {
     #[test]
     fn a_series_that_format_1_has_thinned_is_not_taken_for_whole() {
         let is_whole = |rows: usize, step| {
-            Format1Series { rows: vec![vec![Some(0.0), None]; rows] }.into_overview(step).unwrap().is_whole()
+            Format1Series { rows: vec![vec![Some(0.0), None]; rows] }.into_overview(step).unwrap().is_complete()
         };
         assert!(is_whole(16_001, 16_000) && is_whole(12_001, 120_009) && is_whole(2, 10));
         assert!(!is_whole(12_289, 16_384) && !is_whole(15_000, 1_000_000));

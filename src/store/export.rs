@@ -8,7 +8,7 @@ use std::io::Write;
 use anyhow::{Result, anyhow};
 use serde::Serialize;
 
-use super::atomic::Kept;
+use super::atomic::Backup;
 use super::checkpoint;
 use super::logs::Logs;
 use super::manifest::{SCENE_FILE, SUMMARY_FILE};
@@ -79,7 +79,7 @@ impl Export {
 
     /// Saves a checkpoint in mid-run, and publishes the results if it is the first. `run` must be the state at the
     /// logs' last [`LogEntry::Checkpoint`].
-    pub fn save_checkpoint(&mut self, run: &Snapshot) -> Result<Option<Kept>> {
+    pub fn save_checkpoint(&mut self, run: &Snapshot) -> Result<Option<Backup>> {
         self.write_checkpoint(run)?;
         if self.is_published() { Ok(None) } else { self.folder.publish() }
     }
@@ -92,7 +92,7 @@ impl Export {
         run: &Snapshot,
         summary: &impl Serialize,
         colour_of: &dyn Fn(&[f32]) -> [u8; 3],
-    ) -> Result<Option<Kept>> {
+    ) -> Result<Option<Backup>> {
         self.write_checkpoint(run)?;
         let is_checkpoint_saved = self.is_published();
         match self.write_final_state(setup, run, summary, colour_of) {
@@ -110,11 +110,11 @@ impl Export {
         run: &Snapshot,
         summary: &impl Serialize,
         colour_of: &dyn Fn(&[f32]) -> [u8; 3],
-    ) -> Result<Option<Kept>> {
+    ) -> Result<Option<Backup>> {
         // This row lies past the checkpoint's mark, so a run that is resumed leaves it out again.
         if run.state.is_between_steps() {
             let last_row = setup.results().series_row(&run.state, &run.scene.params);
-            self.logs.take([LogEntry::Rows(vec![last_row])])?;
+            self.logs.apply([LogEntry::Rows(vec![last_row])])?;
         }
 
         self.folder.stage(SUMMARY_FILE, |out| Ok(writeln!(out, "{}", serde_json::to_string_pretty(summary)?)?))?;

@@ -27,10 +27,10 @@ mod tour_header;
 mod transaction;
 mod video;
 
-pub use atomic::{Draft, Kept, Older, prepare_file};
+pub use atomic::{AtomicFile, Backup, IfExists, prepare_file};
 pub use export::Export;
 pub use numbered::{reserve_numbered, unused_path};
-pub use paths::{has_extension, names_folder};
+pub use paths::{has_extension, is_folder_path};
 pub use picture::{save_numbered_png, save_png};
 pub use profile::ProfileFile;
 pub use report::Report;
@@ -38,4 +38,4 @@ pub use results_folder::ResultsFolder;
 pub use scenes::{find_scene, save_scene};
 pub use settings::{Placement, Settings};
 pub use tables::write_table;
-pub use video::Film;
+pub use video::VideoWriter;

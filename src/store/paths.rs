@@ -15,7 +15,7 @@ pub(super) fn lowercase_extension(path: &Path) -> String {
 }
 
 /// Whether `path` is an existing folder, or ends in a separator.
-pub fn names_folder(path: &Path) -> bool {
+pub fn is_folder_path(path: &Path) -> bool {
     path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
 }
 

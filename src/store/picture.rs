@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::atomic::{Draft, Kept, Older, write_atomically};
+use super::atomic::{AtomicFile, Backup, IfExists, write_atomically};
 use super::numbered::reserve_numbered;
 
 /// An encoder for 8-bit RGB pixels.
@@ -21,8 +21,8 @@ fn encode(out: &mut dyn Write, size: [u32; 2], pixels: &[[u8; 3]]) -> Result<()>
     Ok(writer.finish()?)
 }
 
-pub fn save_png(path: &Path, size: [u32; 2], pixels: &[[u8; 3]], if_exists: Older) -> Result<Option<Kept>> {
-    Draft::with(path, |out| encode(out, size, pixels))?.commit(if_exists)
+pub fn save_png(path: &Path, size: [u32; 2], pixels: &[[u8; 3]], if_exists: IfExists) -> Result<Option<Backup>> {
+    AtomicFile::with(path, |out| encode(out, size, pixels))?.commit(if_exists)
 }
 
 /// Saves a picture in `folder` as `STEM-001.png`, or under the first later number that is free. Returns its path.

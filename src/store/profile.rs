@@ -50,7 +50,7 @@ fn replace_sweeps(sweeps: &mut Vec<Sweep>, newer: &[Sweep]) {
 
 impl ProfileFile {
     /// Finds the path for this machine, which holds a hash of `hardware`. Nothing is read yet.
-    pub fn of(hardware: Hardware) -> Result<Self> {
+    pub fn for_hardware(hardware: Hardware) -> Result<Self> {
         let folder = cache_folder().context("there is no cache folder; name one in TANDEM_CACHE_DIR")?;
         let hardware_hash = xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(&hardware)?);
         Ok(Self {
@@ -65,7 +65,7 @@ impl ProfileFile {
 
     /// Finds and loads this machine's file. A problem is passed to `warn`, and gives an empty profile.
     pub fn open(hardware: Hardware, mut warn: impl FnMut(&str)) -> (Option<Self>, Profile) {
-        let mut file = match Self::of(hardware) {
+        let mut file = match Self::for_hardware(hardware) {
             Ok(file) => file,
             Err(error) => {
                 warn(&format!("{error:#}"));
@@ -111,7 +111,7 @@ impl ProfileFile {
     }
 
     /// Records `sweeps` for the next [`Self::save`] to write.
-    pub fn keep_sweeps(&mut self, sweeps: &[Sweep]) {
+    pub fn record_sweeps(&mut self, sweeps: &[Sweep]) {
         replace_sweeps(&mut self.sweeps, sweeps);
         replace_sweeps(&mut self.unsaved_sweeps, sweeps);
     }
@@ -161,7 +161,7 @@ mod tests {
     use crate::select::{Backend, Sample};
 
     fn file_at(path: PathBuf) -> ProfileFile {
-        ProfileFile { path, ..ProfileFile::of(Hardware::new(1, None)).unwrap() }
+        ProfileFile { path, ..ProfileFile::for_hardware(Hardware::new(1, None)).unwrap() }
     }
 
     #[test]

@@ -7,11 +7,11 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::atomic::{Draft, Kept, Older};
+use super::atomic::{AtomicFile, Backup, IfExists};
 use super::chart::{self, escape_markup};
 use crate::benchmark::{Hardware, Lead, Sweep};
 use crate::formats::text;
-use crate::model::{check_format, format_number, rough_count};
+use crate::model::{check_format, format_number, format_rough_count};
 use crate::select::{Backend, format_count};
 
 const FORMAT: u32 = 1;
@@ -96,9 +96,9 @@ impl Report {
     }
 
     /// Writes the HTML page. The figures of `against`, another machine's report, are shown beside this one's.
-    pub fn write(&self, path: &Path, against: Option<&Self>, if_exists: Older) -> Result<Option<Kept>> {
+    pub fn write(&self, path: &Path, against: Option<&Self>, if_exists: IfExists) -> Result<Option<Backup>> {
         let page = self.to_html(against)?;
-        Draft::with(path, |out| Ok(out.write_all(page.as_bytes())?))?.commit(if_exists)
+        AtomicFile::with(path, |out| Ok(out.write_all(page.as_bytes())?))?.commit(if_exists)
     }
 
     fn to_html(&self, against: Option<&Self>) -> Result<String> {
@@ -184,8 +184,8 @@ fn crossover_cell(sweep: &Sweep) -> String {
             format!("not up to {}{caveat}", format_count(sweep.max_compared_size().unwrap_or(0)))
         }
         Some(Lead::Always(_)) => "at every size".to_owned(),
-        Some(Lead::From(size)) => format!("from {}", rough_count(size)),
-        Some(Lead::Until(size)) => format!("below {}", rough_count(size)),
+        Some(Lead::From(size)) => format!("from {}", format_rough_count(size)),
+        Some(Lead::Until(size)) => format!("below {}", format_rough_count(size)),
     }
 }
 
@@ -193,8 +193,8 @@ fn crossover_cell(sweep: &Sweep) -> String {
 fn live_size_cell(sweep: &Sweep, backend: Backend) -> String {
     match sweep.max_live_size(backend) {
         Some(live) if live.is_lower_bound => format!("{} or more", format_count(live.size as u64)),
-        Some(live) => rough_count(live.size),
-        None if sweep.of(backend).next().is_some() => "none".to_owned(),
+        Some(live) => format_rough_count(live.size),
+        None if sweep.points_of(backend).next().is_some() => "none".to_owned(),
         None => "not timed".to_owned(),
     }
 }
@@ -239,7 +239,7 @@ mod tests {
     fn text_stays_text_and_the_page_gives_its_figures_back() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let text = "</script><b id=\"tandem-report\">&<!-- part -->";
-        report(text).write(file.path(), Some(&report(text)), Older::Replace).unwrap();
+        report(text).write(file.path(), Some(&report(text)), IfExists::Replace).unwrap();
         assert!(!std::fs::read_to_string(&file).unwrap().contains("<b id"));
         assert_eq!(
             serde_json::to_value(Report::read(file.path()).unwrap()).unwrap(),
@@ -258,7 +258,7 @@ mod tests {
             text.replace_range(position..=position, &typed);
             std::fs::write(&file, text).unwrap();
             match Report::read(file.path()) {
-                Ok(other) => prop_assert!(report("b").write(file.path(), Some(&other), Older::Replace).is_ok()),
+                Ok(other) => prop_assert!(report("b").write(file.path(), Some(&other), IfExists::Replace).is_ok()),
                 Err(error) => prop_assert!(error.to_string().starts_with(file.path().to_str().unwrap())),
             }
         }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::atomic::{Kept, Older, check_replaceable};
+use super::atomic::{Backup, IfExists, check_replaceable};
 use super::checkpoint;
 use super::fingerprint::{Fingerprint, HashingWriter};
 use super::lock::FolderLock;
@@ -25,7 +25,7 @@ const EARLIER_FOLDER: &str = "earlier";
 /// A folder for results, locked against other runs until it is dropped. Nothing visible changes before publishing.
 pub struct ResultsFolder {
     path: PathBuf,
-    if_exists: Older,
+    if_exists: IfExists,
     simulations: &'static [&'static dyn Simulation],
     /// The files that the run reads.
     inputs: Vec<PathBuf>,
@@ -49,7 +49,7 @@ impl ResultsFolder {
     pub fn open(
         path: &Path,
         scene: &Scene,
-        if_exists: Older,
+        if_exists: IfExists,
         simulations: &'static [&'static dyn Simulation],
     ) -> Result<Self> {
         let was_created = !path.exists();
@@ -99,7 +99,7 @@ impl ResultsFolder {
         // A summary of a later step means that an older checkpoint has been put back.
         let has_later_results = self.summary_step().is_some_and(|last_step| last_step > step);
         if self.resumes_here && !self.earlier.may_be_edited && !has_later_results {
-            self.if_exists = Older::Replace;
+            self.if_exists = IfExists::Replace;
         }
     }
 
@@ -161,7 +161,7 @@ impl ResultsFolder {
         }
 
         let earlier = self.path.join(EARLIER_FOLDER);
-        if self.if_exists == Older::Keep && !names.is_empty() && earlier.exists() {
+        if self.if_exists == IfExists::Keep && !names.is_empty() && earlier.exists() {
             tempfile::tempfile_in(&earlier)
                 .with_context(|| format!("cannot keep the earlier results in {}", earlier.display()))?;
         }
@@ -222,12 +222,12 @@ impl ResultsFolder {
     }
 
     /// Puts all that is staged in place, and the earlier results out of the way. If that fails, nothing has changed.
-    pub(super) fn publish(&mut self) -> Result<Option<Kept>> {
+    pub(super) fn publish(&mut self) -> Result<Option<Backup>> {
         for name in &self.staged_names {
             self.check_no_conflict(name)?;
         }
 
-        let needs_backup = self.if_exists == Older::Keep && !self.earlier_names().is_empty();
+        let needs_backup = self.if_exists == IfExists::Keep && !self.earlier_names().is_empty();
         let backup_folder = if needs_backup { Some(self.create_backup_folder()?) } else { None };
         if let Err(error) = self.commit(backup_folder.as_deref()) {
             if let Some(backup_folder) = &backup_folder {
@@ -239,7 +239,7 @@ impl ResultsFolder {
         self.earlier = Manifest::default();
         self.staged_names.clear();
         self.is_published = true;
-        Ok(backup_folder.map(|folder| Kept { what: "earlier results".to_owned(), path: self.path.join(folder) }))
+        Ok(backup_folder.map(|folder| Backup { what: "earlier results".to_owned(), path: self.path.join(folder) }))
     }
 
     /// Creates `earlier/N` with the next number, and returns that relative path.

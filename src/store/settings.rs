@@ -79,7 +79,7 @@ fn newly_added<'a>(before: &[PathBuf], after: &'a [PathBuf]) -> &'a [PathBuf] {
 }
 
 impl Settings {
-    pub fn usual_path() -> Option<PathBuf> {
+    pub fn default_path() -> Option<PathBuf> {
         Some(config_folder()?.join("settings.toml"))
     }
 
@@ -144,7 +144,7 @@ impl Settings {
     }
 
     /// Puts `path` first among the recent files, unless it has no extension or is not Unicode, which TOML cannot hold.
-    pub fn note_file(&mut self, path: &Path) {
+    pub fn add_recent_file(&mut self, path: &Path) {
         if let Ok(path) = std::path::absolute(path)
             && path.to_str().is_some()
             && path.extension().is_some()
@@ -205,11 +205,11 @@ mod tests {
 
         let mut first = with_rule(Rule::GpuMinRows, Rule::GpuMinRows.spec().default);
         first.panels.is_light = false;
-        first.note_file(&folder.path().join("first.obj"));
+        first.add_recent_file(&folder.path().join("first.obj"));
         first.save_changes(&start, &path).unwrap();
         let mut second = with_rule(Rule::ParallelMinItems, 77.0);
         second.panels.plots_height = Some(333);
-        second.note_file(&folder.path().join("second.obj"));
+        second.add_recent_file(&folder.path().join("second.obj"));
         second.save_changes(&start, &path).unwrap();
 
         let both = Settings::load(&path).unwrap();

@@ -11,7 +11,7 @@ use super::scenes::find_scene;
 use super::toml_file::{read_toml, write_toml};
 use super::tour_header::TourHeader;
 pub use super::tour_header::is_tour;
-use crate::model::{Scene, Simulation, Stop, Tour, check_format, check_memory};
+use crate::model::{Scene, Simulation, Tour, TourStop, check_format, check_memory};
 
 const FORMAT: u32 = 1;
 /// One day.
@@ -75,10 +75,10 @@ fn line_number(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
 }
 
-fn parse_stop(keys: toml::Table, tour_path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Stop> {
+fn parse_stop(keys: toml::Table, tour_path: &Path, simulations: &[&'static dyn Simulation]) -> Result<TourStop> {
     let keys: StopKeys =
         keys.try_into().map_err(|error: toml::de::Error| anyhow!("{}", error.to_string().trim().replace('\n', " ")))?;
-    let seconds = keys.seconds.unwrap_or(Stop::USUAL_SECONDS);
+    let seconds = keys.seconds.unwrap_or(TourStop::DEFAULT_SECONDS);
     ensure!(seconds > 0.0 && seconds <= MAX_STOP_SECONDS, "seconds must be above 0, and at most {MAX_STOP_SECONDS}");
     ensure!(
         keys.scene.is_some() || keys.scene_keys.contains_key("simulation"),
@@ -94,7 +94,7 @@ fn parse_stop(keys: toml::Table, tour_path: &Path, simulations: &[&'static dyn S
         ensure!(input.is_file(), "{}: file not found; check the path", input.display());
     }
     check_memory(&scene)?;
-    Ok(Stop { scene, caption: keys.caption, seconds, compares: keys.compare })
+    Ok(TourStop { scene, caption: keys.caption, seconds, compares: keys.compare })
 }
 
 /// The scene that a stop names: a file beside the tour if `name` has an extension, and otherwise a built-in scene.
@@ -107,7 +107,7 @@ fn find_base_scene(name: &str, tour_path: &Path, simulations: &[&'static dyn Sim
 }
 
 /// Adds a stop to a tour's file, or starts the file, and returns the whole tour. The existing text stays as typed.
-pub fn append(path: &Path, stop: &Stop, simulations: &[&'static dyn Simulation]) -> Result<Tour> {
+pub fn append(path: &Path, stop: &TourStop, simulations: &[&'static dyn Simulation]) -> Result<Tour> {
     let keys = stop_to_table(stop, folder_of(path), simulations)?;
     let addition = toml::Table::from_iter([("stop".to_owned(), vec![keys].into())]);
     let existing = if path.exists() { read_toml(path)? } else { format!("format = {FORMAT}\n") };
@@ -119,7 +119,7 @@ pub fn append(path: &Path, stop: &Stop, simulations: &[&'static dyn Simulation])
 }
 
 /// The keys of a stop in a tour in `folder`. If it can, it names a built-in scene and lists only what differs.
-fn stop_to_table(stop: &Stop, folder: &Path, simulations: &[&'static dyn Simulation]) -> Result<toml::Table> {
+fn stop_to_table(stop: &TourStop, folder: &Path, simulations: &[&'static dyn Simulation]) -> Result<toml::Table> {
     let mut keys = stop.scene.to_table(folder)?;
     let name = stop.scene.name.as_str();
     if let Ok(built_in) = Scene::built_in(name, simulations)
@@ -203,7 +203,7 @@ mod tests {
             scene.seed = 7;
             scene.field = None;
             scene.camera.zoom = Some(2.0);
-            let tour = append(&path, &Stop::new(scene.clone(), "a \"b\"\n[c]".to_owned()), SIMULATIONS).unwrap();
+            let tour = append(&path, &TourStop::new(scene.clone(), "a \"b\"\n[c]".to_owned()), SIMULATIONS).unwrap();
             let last = tour.stops.last().unwrap();
             assert_eq!(
                 (last.scene.to_toml(folder.path()).unwrap(), last.caption.as_str()),
@@ -221,7 +221,7 @@ mod tests {
         let mut scene = Scene::from_toml(painted, Path::new("heat.toml"), SIMULATIONS).unwrap();
         std::fs::write(folder.path().join("mine.obj"), "").unwrap();
         scene.set_input(&folder.path().join("mine.obj")).unwrap();
-        let tour = append(&path, &Stop::new(scene.clone(), String::new()), SIMULATIONS).unwrap();
+        let tour = append(&path, &TourStop::new(scene.clone(), String::new()), SIMULATIONS).unwrap();
         assert_eq!(
             (tour.stops[0].scene.timeline.all(), &tour.stops[0].scene.input),
             (scene.timeline.all(), &scene.input)

@@ -7,8 +7,8 @@ use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::atomic::{Draft, Kept, Older, prepare_file};
-use super::paths::{cannot_write, create_folder, folder_of, lowercase_extension, names_folder};
+use super::atomic::{AtomicFile, Backup, IfExists, prepare_file};
+use super::paths::{cannot_write, create_folder, folder_of, is_folder_path, lowercase_extension};
 use super::picture::{png_encoder, save_png};
 use crate::model::usage;
 
@@ -34,14 +34,14 @@ enum Encoder {
 }
 
 /// Encodes frames one at a time, as a run makes them.
-pub struct Film {
+pub struct VideoWriter {
     path: PathBuf,
     size: [u32; 2],
     frames_per_second: u16,
     frame_count: u32,
     encoder: Encoder,
     /// The output file, which appears only when it is finished. `None` for a folder of PNGs.
-    draft: Option<Draft>,
+    draft: Option<AtomicFile>,
 }
 
 fn frame_path(folder: &Path, number: u64) -> PathBuf {
@@ -159,14 +159,14 @@ impl Encoder {
     }
 }
 
-impl Film {
+impl VideoWriter {
     /// Starts a recording. The extension of `path` picks the format, and a path with none is a folder of PNGs.
     pub fn new(path: &Path, size: [u32; 2], frames_per_second: u16) -> Result<Self> {
         let with_encoder =
             |encoder, draft| Self { path: path.to_owned(), size, frames_per_second, frame_count: 0, encoder, draft };
 
         let extension = lowercase_extension(path);
-        if extension.is_empty() || names_folder(path) {
+        if extension.is_empty() || is_folder_path(path) {
             return Ok(with_encoder(Encoder::sequence(path)?, None));
         }
         if !matches!(extension.as_str(), "png" | "apng" | "gif" | "mp4") {
@@ -174,7 +174,7 @@ impl Film {
         }
 
         create_folder(folder_of(path))?;
-        let draft = Draft::new(path)?;
+        let draft = AtomicFile::new(path)?;
         let file = draft.file().as_file().try_clone()?;
         let encoder = match extension.as_str() {
             "mp4" => Encoder::Ffmpeg(start_ffmpeg(draft.file().path(), size, frames_per_second)?),
@@ -185,12 +185,12 @@ impl Film {
     }
 
     /// How many frames have been added.
-    pub fn frames(&self) -> u32 {
+    pub fn frame_count(&self) -> u32 {
         self.frame_count
     }
 
     /// Adds a frame of sRGB pixels, row by row from the top.
-    pub fn add(&mut self, pixels: &[[u8; 3]]) -> Result<()> {
+    pub fn add_frame(&mut self, pixels: &[[u8; 3]]) -> Result<()> {
         let written = self.encode_frame(pixels);
         self.frame_count += 1;
         written.with_context(|| cannot_write(&self.path))
@@ -200,7 +200,7 @@ impl Film {
         match &mut self.encoder {
             Encoder::Sequence { first_number } => {
                 let path = frame_path(&self.path, *first_number + u64::from(self.frame_count));
-                save_png(&path, self.size, pixels, Older::Keep)?;
+                save_png(&path, self.size, pixels, IfExists::Keep)?;
             }
             Encoder::AnimatedPng(writer) => writer.write_image_data(pixels.as_flattened())?,
             Encoder::Gif { encoder, previous_frame } => {
@@ -222,7 +222,7 @@ impl Film {
     }
 
     /// Completes the recording and renames it to its path. A recording with no frame leaves no file behind.
-    pub fn finish(self, if_exists: Older) -> Result<Option<Kept>> {
+    pub fn finish(self, if_exists: IfExists) -> Result<Option<Backup>> {
         let Some(draft) = self.draft else { return Ok(None) };
         if self.frame_count == 0 {
             return Ok(None);

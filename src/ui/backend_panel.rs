@@ -177,7 +177,7 @@ fn show_machine(ui: &mut Ui, machine: &Machine, requests: &mut Vec<Request>) {
             requests.push(Request::SweepSizes(SweepPurpose::Calibration));
         }
         if ui.button("Forget").on_hover_text("Delete what Auto has measured on this machine.").clicked() {
-            requests.push(Request::Forget);
+            requests.push(Request::ForgetProfile);
         }
     });
 

@@ -127,10 +127,10 @@ pub fn param_editor(ui: &mut Ui, spec: &ParamSpec, value: Value, automatic_value
     match (spec.kind, value) {
         (ParamKind::Real { min, max }, Value::Real(current)) => number_row(min..=max, current),
         (ParamKind::Count { min, max }, Value::Count(current)) => number_row(min as f64..=max as f64, current as f64),
-        (ParamKind::Automatic { min, max }, Value::Auto) if let Some(automatic) = automatic_value => {
+        (ParamKind::RealOrAuto { min, max }, Value::Auto) if let Some(automatic) = automatic_value => {
             number_row(min..=max, automatic)
         }
-        (ParamKind::Automatic { min, max }, Value::Real(current)) if let Some(automatic) = automatic_value => {
+        (ParamKind::RealOrAuto { min, max }, Value::Real(current)) if let Some(automatic) = automatic_value => {
             let edited = number_row(min..=max, current);
             let reset_button = ui.small_button(format!("Back to {}", round_for_display(automatic)));
             if edited.is_none() && reset_button.clicked() { Some(Value::Auto.to_string()) } else { edited }

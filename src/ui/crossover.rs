@@ -9,7 +9,7 @@ use super::request::Request;
 use super::{axes, theme};
 use crate::benchmark::{Lead, SizeSweep, Sweep, SweepPurpose};
 use crate::controller::{Command, RunView};
-use crate::model::{axis_label, rough_count};
+use crate::model::{axis_label, format_rough_count};
 use crate::select::{Backend, Rule, Thresholds};
 
 const MIN_CHART_SIZE: Vec2 = vec2(320.0, 150.0);
@@ -77,7 +77,7 @@ fn show_buttons(
     if size_sweep.is_done()
         && let Some(current) = thresholds
     {
-        let measured = sweep.adopted(current);
+        let measured = sweep.calibrated_thresholds(current);
         let button = egui::Button::new("Adopt measured").fill(theme::palette().accent);
         let help = "Move this scene's thresholds to the crossovers, and hand over to Rules";
         if ui.add_enabled(measured != current, button).on_hover_text(help).clicked() {
@@ -170,7 +170,7 @@ impl<'a> Chart<'a> {
             self.draw_labelled_line(plot_ui, line.x, row, colour, LineStyle::dashed_dense(), &label);
         }
         if let Some(Lead::From(size) | Lead::Until(size)) = self.sweep.gpu_lead() {
-            let label = format!("measured {}", rough_count(size));
+            let label = format!("measured {}", format_rough_count(size));
             self.draw_labelled_line(
                 plot_ui,
                 size.log10(),
@@ -212,7 +212,7 @@ impl<'a> Chart<'a> {
 
 /// A backend's measurements as `[log size, log milliseconds per step]`.
 fn log_curve(sweep: &Sweep, backend: Backend) -> Vec<[f64; 2]> {
-    sweep.of(backend).map(|point| [(point.size as f64).log10(), point.ms_per_step.log10()]).collect()
+    sweep.points_of(backend).map(|point| [(point.size as f64).log10(), point.ms_per_step.log10()]).collect()
 }
 
 /// The rule whose line the user is dragging. Also changes the cursor while it is over a line.

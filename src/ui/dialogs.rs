@@ -8,7 +8,7 @@ use egui::text::{CCursor, CCursorRange};
 use egui::{Context, Id, Key, Modal, TextEdit, Ui};
 
 use super::columns::ColumnChoices;
-use super::request::{Purpose, Request};
+use super::request::{PathPurpose, Request};
 use super::{keys, theme};
 use crate::model::{Appearance, Metrics, format_metric, parse_resolution};
 
@@ -23,7 +23,7 @@ pub enum Dialog {
     /// Asks for the size of a picture to save.
     Picture(String),
     /// Asks for a path.
-    Path { purpose: Purpose, text: String },
+    Path { purpose: PathPurpose, text: String },
     /// Shows what an input holds, or a spinner until that is known.
     Report { title: String, facts: Option<Metrics> },
     /// Asks which column of a table is which.
@@ -118,29 +118,29 @@ fn ask_for_caption(ui: &mut Ui, text: &mut String, requests: &mut Vec<Request>) 
 }
 
 /// Asks for a typed path, and offers the system's file dialog. Returns whether the dialog is finished.
-fn ask_for_path(ui: &mut Ui, purpose: Purpose, text: &mut String, requests: &mut Vec<Request>) -> bool {
+fn ask_for_path(ui: &mut Ui, purpose: PathPurpose, text: &mut String, requests: &mut Vec<Request>) -> bool {
     let (title, help, verb) = match purpose {
-        Purpose::Open => (
+        PathPurpose::Open => (
             "Open a file",
             "A mesh (OBJ, PLY, STL, OFF), points (XYZ, CSV), a scene, a checkpoint, a tour or a CSV table. \
              You can also drop one on the window.",
             "Open",
         ),
-        Purpose::Export => (
+        PathPurpose::Export => (
             "Export to a folder",
             "The whole run: its state, series, spikes and timings, a checkpoint, and a scene that repeats it. \
              Results that are there already are kept.",
             "Export",
         ),
-        Purpose::SaveScene => (
+        PathPurpose::SaveScene => (
             "Save the scene",
             "Its size, parameters, input, paint, camera and backend, to run again from the start.",
             "Save",
         ),
-        Purpose::SaveCheckpoint => {
+        PathPurpose::SaveCheckpoint => {
             ("Save a checkpoint", "The scene and its present state, to continue on any backend.", "Save")
         }
-        Purpose::Overlay(_) => {
+        PathPurpose::Overlay(_) => {
             ("Overlay your own data", "A CSV table whose first column is the time in seconds.", "Overlay")
         }
     };

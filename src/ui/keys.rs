@@ -2,7 +2,7 @@
 
 use egui::{Context, Event, Key, Modifiers, Ui};
 
-use super::request::Purpose;
+use super::request::PathPurpose;
 use super::theme;
 use crate::select::{Backend, Policy};
 
@@ -23,7 +23,7 @@ pub enum Shortcut {
     StepScenes(isize),
     Fit,
     Screenshot,
-    AskForPath(Purpose),
+    AskForPath(PathPurpose),
     /// Asks for a picture's size, and then saves it.
     Picture,
     Present,
@@ -70,10 +70,10 @@ const BINDINGS: [Binding; 30] = [
     plain(Key::PageDown, Shortcut::StepScenes(1), "Next scene, or stop of a tour"),
     plain(Key::F, Shortcut::Fit, "Fit the scene in the view"),
     plain(Key::S, Shortcut::Screenshot, "Save a screenshot"),
-    control(Key::O, Shortcut::AskForPath(Purpose::Open), "Open a mesh, a scene, a checkpoint or a tour"),
-    control(Key::S, Shortcut::AskForPath(Purpose::SaveScene), "Save the scene"),
-    control(Key::K, Shortcut::AskForPath(Purpose::SaveCheckpoint), "Save a checkpoint"),
-    control(Key::E, Shortcut::AskForPath(Purpose::Export), "Export the results and a checkpoint"),
+    control(Key::O, Shortcut::AskForPath(PathPurpose::Open), "Open a mesh, a scene, a checkpoint or a tour"),
+    control(Key::S, Shortcut::AskForPath(PathPurpose::SaveScene), "Save the scene"),
+    control(Key::K, Shortcut::AskForPath(PathPurpose::SaveCheckpoint), "Save a checkpoint"),
+    control(Key::E, Shortcut::AskForPath(PathPurpose::Export), "Export the results and a checkpoint"),
     plain(Key::P, Shortcut::Present, "Present, or stop presenting"),
     plain(Key::H, Shortcut::Thresholds, "Show the thresholds while presenting"),
     plain(Key::T, Shortcut::Tour, "Take the tour, or leave it"),

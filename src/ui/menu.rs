@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use egui::{Button, Ui};
 
 use super::keys::Shortcut;
-use super::request::{Purpose, Request};
+use super::request::{PathPurpose, Request};
 
 /// What the menu's entries depend on.
 pub struct Menu<'a> {
@@ -20,8 +20,8 @@ impl Menu<'_> {
     /// Shows the menu's button, and its entries while it is open. Returns the shortcut whose entry was clicked.
     pub fn show(&self, ui: &mut Ui, requests: &mut Vec<Request>) -> Option<Shortcut> {
         let entries = [
-            ("Save the scene…", Shortcut::AskForPath(Purpose::SaveScene)),
-            ("Save a checkpoint…", Shortcut::AskForPath(Purpose::SaveCheckpoint)),
+            ("Save the scene…", Shortcut::AskForPath(PathPurpose::SaveScene)),
+            ("Save a checkpoint…", Shortcut::AskForPath(PathPurpose::SaveCheckpoint)),
             ("Save a picture…", Shortcut::Picture),
             ("Present", Shortcut::Present),
             (if self.is_touring { "Leave the tour" } else { "Take the tour" }, Shortcut::Tour),

@@ -44,6 +44,6 @@ pub use frame_split::FrameSplit;
 pub use notices::{ExportProgress, Severity};
 pub use overlays::Overlay;
 pub use panels::Panels;
-pub use presentation::{Presentation, TourPlace};
-pub use request::{Purpose, Request};
+pub use presentation::{Presentation, TourProgress};
+pub use request::{PathPurpose, Request};
 pub use status::Status;

@@ -64,14 +64,14 @@ impl Panels {
     /// Draws one frame of the whole window, and returns what the user asked for in it.
     pub fn show(&mut self, ui: &mut Ui, status: Status) -> Vec<Request> {
         let mut requests = Vec::new();
-        self.viewport.follow(status.run_view);
+        self.viewport.sync_with_run(status.run_view);
         self.handle_keys(ui.ctx(), status.run_view, &mut requests);
         if let Some(path) = first_dropped_file(ui) {
             requests.push(Request::Open(path));
         }
         self.update_analysis(ui.ctx(), status, &mut requests);
 
-        if !self.appearance.are_hidden {
+        if !self.appearance.panels_hidden {
             if self.presentation.is_on {
                 self.show_presentation_layout(ui, status.run_view, &mut requests);
             } else {
@@ -117,18 +117,18 @@ impl Panels {
             Shortcut::StepScenes(offset) => requests.push(Request::StepScenes(offset)),
             Shortcut::Fit => self.viewport.camera.fit(),
             Shortcut::Screenshot => requests.push(Request::Screenshot),
-            Shortcut::AskForPath(purpose) => requests.push(Request::Ask(purpose)),
+            Shortcut::AskForPath(purpose) => requests.push(Request::AskForPath(purpose)),
             Shortcut::Picture => self.dialog = Some(Dialog::picture(self.appearance)),
             Shortcut::Present => {
                 self.presentation.is_on = !self.presentation.is_on;
-                self.appearance.are_hidden = false;
+                self.appearance.panels_hidden = false;
             }
             Shortcut::Thresholds => self.presentation.shows_thresholds = !self.presentation.shows_thresholds,
             Shortcut::Tour => requests.push(Request::ToggleTour),
             Shortcut::Loop => requests.push(Request::ToggleTourLoop),
             Shortcut::AddView => self.dialog = Some(Dialog::Caption(String::new())),
             Shortcut::Theme => self.appearance.is_light = !self.appearance.is_light,
-            Shortcut::HidePanels => self.appearance.are_hidden = !self.appearance.are_hidden,
+            Shortcut::HidePanels => self.appearance.panels_hidden = !self.appearance.panels_hidden,
             Shortcut::FullScreen => requests.push(Request::ToggleFullScreen),
             Shortcut::Help => self.dialog = if self.dialog.is_some() { None } else { Some(Dialog::Help) },
         }
@@ -137,7 +137,7 @@ impl Panels {
     /// Keeps the analysis current while any of it is on screen, and drops it otherwise.
     fn update_analysis(&mut self, context: &Context, status: Status, requests: &mut Vec<Request>) {
         // Only a solver's verdict shows without the panels, so only that is worth fetching states for.
-        let has_panels = !self.appearance.are_hidden && !self.presentation.is_on;
+        let has_panels = !self.appearance.panels_hidden && !self.presentation.is_on;
         match status.run_view.run {
             Some(run) if has_panels || run.description().time.converges => {
                 self.analysis.update(context, status, run, requests);

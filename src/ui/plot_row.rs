@@ -6,7 +6,7 @@ use super::analysis_cache::AnalysisCache;
 use super::bars::{self, SelectedBar};
 use super::overlays::Overlays;
 use super::plane::{self, HeatMapCache};
-use super::request::{Purpose, Request};
+use super::request::{PathPurpose, Request};
 use super::{frame_times, plots};
 use crate::controller::RunView;
 use crate::model::{Plot, PlotKind};
@@ -164,6 +164,6 @@ fn show_overlay_button(ui: &mut Ui, plot: &Plot, overlays: &mut Overlays, reques
     } else if plot.kind.is_against_time()
         && ui.small_button("+ CSV").on_hover_text("Lay your own data over this plot").clicked()
     {
-        requests.push(Request::Ask(Purpose::Overlay(plot.title)));
+        requests.push(Request::AskForPath(PathPurpose::Overlay(plot.title)));
     }
 }

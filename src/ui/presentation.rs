@@ -19,7 +19,7 @@ const MIN_REASON_HEIGHT: f32 = 52.0;
 
 /// How far a tour has come.
 #[derive(Clone, Copy)]
-pub struct TourPlace {
+pub struct TourProgress {
     /// The current stop, counted from 1.
     pub number: usize,
     /// How many stops the tour has.
@@ -33,7 +33,7 @@ pub struct Presentation {
     /// The caption of the tour's current stop.
     pub caption: Option<String>,
     /// `None` unless a tour is running.
-    pub place: Option<TourPlace>,
+    pub place: Option<TourProgress>,
     pub shows_thresholds: bool,
 }
 
@@ -58,7 +58,7 @@ impl Presentation {
 }
 
 /// Shows the buttons that move through a tour, from right to left.
-fn show_tour_buttons(ui: &mut Ui, progress: TourPlace, requests: &mut Vec<Request>) {
+fn show_tour_buttons(ui: &mut Ui, progress: TourProgress, requests: &mut Vec<Request>) {
     if ui.selectable_label(progress.loops, "Loop").on_hover_text(Shortcut::Loop.tooltip()).clicked() {
         requests.push(Request::ToggleTourLoop);
     }

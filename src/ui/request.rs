@@ -32,7 +32,7 @@ pub enum Request {
     /// Saves a scene file or a checkpoint, by the path's extension. The window asks before it replaces a file.
     Save(PathBuf),
     /// Saves a scene file or a checkpoint, and replaces an existing file without asking.
-    SaveOver(PathBuf),
+    Overwrite(PathBuf),
     /// Closes the window, which asks first if there is paint that has not been saved.
     Close,
     SaveAndClose(PathBuf),
@@ -43,13 +43,13 @@ pub enum Request {
     /// Adds what is shown to the user's tour, with this caption.
     AddView(String),
     /// Shows the dialog in which a path is typed.
-    Ask(Purpose),
+    AskForPath(PathPurpose),
     /// Shows the system's file dialog.
-    Browse(Purpose),
+    Browse(PathPurpose),
     /// Times the running scene, or every family of work, over a range of sizes.
     SweepSizes(SweepPurpose),
     /// Deletes the profile: what Auto has measured on this machine.
-    Forget,
+    ForgetProfile,
     Screenshot,
     ToggleFullScreen,
 }
@@ -62,7 +62,7 @@ impl From<Command> for Request {
 
 /// Why the user is asked for a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
+pub enum PathPurpose {
     Open,
     Export,
     SaveScene,
@@ -71,7 +71,7 @@ pub enum Purpose {
     Overlay(&'static str),
 }
 
-impl Purpose {
+impl PathPurpose {
     /// The ending of the name that is written to: empty for a folder, and `None` if the path is only read.
     pub fn suffix(self) -> Option<&'static str> {
         match self {

@@ -37,7 +37,9 @@ impl TestWindow {
             match request {
                 Request::Command(command) => self.controller.send(command),
                 Request::SweepSizes(purpose) => self.controller.send(Command::SweepSizes(purpose, Vec::new())),
-                Request::Ask(purpose) => self.panels.dialog = Some(Dialog::Path { purpose, text: String::new() }),
+                Request::AskForPath(purpose) => {
+                    self.panels.dialog = Some(Dialog::Path { purpose, text: String::new() })
+                }
                 Request::Open(path) | Request::Overlay(_, path) => self.opened.push(path),
                 Request::StepScenes(offset) => self.opened.push(offset.to_string().into()),
                 _ => {}
@@ -294,7 +296,7 @@ fn the_crossover_chart_moves_a_threshold_by_a_drag_and_by_adopting() {
     assert!((1400.0..2200.0).contains(&threshold(&harness)), "{}", threshold(&harness));
     assert_eq!(harness.state().policy(), Policy::Rules);
 
-    let expected = sweep.adopted(harness.state().thresholds());
+    let expected = sweep.calibrated_thresholds(harness.state().thresholds());
     click(&mut harness, "Adopt measured");
     assert_eq!(harness.state().thresholds(), expected);
 }

@@ -4,7 +4,7 @@ use egui::{Align, Button, Layout, RichText, Ui, vec2};
 
 use super::keys::Shortcut;
 use super::menu::Menu;
-use super::request::{Purpose, Request};
+use super::request::{PathPurpose, Request};
 use super::status::Status;
 use super::theme;
 use crate::model::{Scene, format_number};
@@ -40,8 +40,8 @@ pub fn show(ui: &mut Ui, menu: &Menu, status: Status, requests: &mut Vec<Request
         show_scenes(ui, status, requests);
 
         ui.separator();
-        button(ui, "Open…", 0.0, Shortcut::AskForPath(Purpose::Open));
-        button(ui, "Export…", 0.0, Shortcut::AskForPath(Purpose::Export));
+        button(ui, "Open…", 0.0, Shortcut::AskForPath(PathPurpose::Open));
+        button(ui, "Export…", 0.0, Shortcut::AskForPath(PathPurpose::Export));
         clicked_entry = menu.show(ui, requests);
 
         ui.separator();

@@ -98,7 +98,7 @@ fn world_from_frame(run: &Run) -> Mat4 {
 
 impl Viewport {
     /// Adopts a newly opened scene, and a change in the range of its field.
-    pub fn follow(&mut self, run_view: &RunView) {
+    pub fn sync_with_run(&mut self, run_view: &RunView) {
         let Some(run) = run_view.run else { return };
         if self.generation != run_view.generation {
             self.generation = run_view.generation;
@@ -113,7 +113,7 @@ impl Viewport {
     }
 
     /// Makes the next frame take the running scene's own camera and look, even if that scene was shown before.
-    pub fn start_afresh(&mut self) {
+    pub fn reset_to_scene(&mut self) {
         self.generation = 0;
         self.subject = Subject::default();
     }
@@ -366,7 +366,7 @@ impl Viewport {
     fn handle_click(&mut self, ray: Ray, is_double: bool, run: &Run, requests: &mut Vec<Request>) {
         let gesture = if is_double { None } else { self.gesture(run) };
         if let Some(tool) = self.tool
-            && matches!(gesture, Some(Gesture::Click | Gesture::Touch))
+            && matches!(gesture, Some(Gesture::Click | Gesture::DragOrClick))
         {
             let action = Action { tool, ray, radius: self.brush_radius(run), velocity: Vec3::ZERO, seconds: 0.0 };
             requests.push(Command::BeginStroke.into());
@@ -400,7 +400,7 @@ impl Viewport {
                 requests.push(Command::SetParam { key, text: interaction.element_as_value(element) }.into());
             }
             Some(Gesture::Opens) => {
-                if let Some(scene) = interaction.scene_of(element, &run.scene().params) {
+                if let Some(scene) = interaction.scene_for_element(element, &run.scene().params) {
                     self.picked = None;
                     requests.push(Command::Open(Box::new(scene)).into());
                 }

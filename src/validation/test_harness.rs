@@ -81,7 +81,7 @@ impl<S: Setup + ?Sized> TestHarness<S> {
                 .map_or(u64::MAX, |last| last - step)
                 .min(STEPS_PER_BATCH)
                 .min(stepper.max_batch_steps(false));
-            let batch = Batch::of(step, steps).until(goal);
+            let batch = Batch::new(step, steps).until(goal);
             let mut advance = || stepper.advance(&batch, &Task::default()).wait();
             // From outside the pool, each pass of a step would wake a worker and then sleep until that is done.
             let report = if backend == Backend::Parallel { rayon::scope(|_| advance()) } else { advance() }?;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Call, column, has_adapter, tandem};
+use crate::support::{CommandChecks, column, has_adapter, tandem};
 
 #[test]
 fn brunel_has_one_spike_hash_on_any_backend_thread_count_and_rotation() {

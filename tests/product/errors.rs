@@ -1,6 +1,6 @@
 //! Wrong calls exit with 2, other failures with 1, and each names its cause.
 
-use crate::support::{Call, tandem};
+use crate::support::{CommandChecks, tandem};
 
 #[test]
 fn a_wrong_call_names_what_is_wrong() {

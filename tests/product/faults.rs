@@ -8,7 +8,7 @@ use tempfile::tempdir;
 
 #[cfg(unix)]
 use crate::support::after_shell;
-use crate::support::{Call, has_adapter, read_json, stderr, tandem};
+use crate::support::{CommandChecks, has_adapter, read_json, stderr, tandem};
 
 const NETWORK: &str = "run brunel --size 500 --steps 600";
 

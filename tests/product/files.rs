@@ -7,7 +7,8 @@ use serde_json::Value;
 use tempfile::tempdir;
 
 use crate::support::{
-    Call, has_adapter, names_in, png_size_and_water_fraction, read_json, read_table, skip_unless_gpu_required, tandem,
+    CommandChecks, has_adapter, names_in, png_size_and_water_fraction, read_json, read_table, skip_unless_gpu_required,
+    tandem,
 };
 
 fn run_into(folder: &Path, args: &str) -> Value {

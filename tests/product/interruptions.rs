@@ -8,7 +8,7 @@ use std::process::{Child, ChildStderr, Command, Stdio};
 
 use tempfile::tempdir;
 
-use crate::support::{Call, after_shell, has_adapter, read_json, say_skipped, tandem_in};
+use crate::support::{CommandChecks, after_shell, has_adapter, read_json, say_skipped, tandem_in};
 
 const NETWORK: &str = "run cuba --size 300 --backend serial";
 

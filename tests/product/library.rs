@@ -2,7 +2,7 @@
 
 use tandem::{Backend, Error, ErrorKind, Scene};
 
-use crate::support::{Call, read_table, tandem};
+use crate::support::{CommandChecks, read_table, tandem};
 
 #[test]
 fn stepping_on_a_backend_chosen_for_each_call_gives_the_field_that_run_exports() {

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 use tempfile::tempdir;
 
-use crate::support::{Call, copy_folder, names_in, read_table, stderr, tandem_in};
+use crate::support::{CommandChecks, copy_folder, names_in, read_table, stderr, tandem_in};
 
 /// A small run whose series has a row for each step.
 const NETWORK: &str = "run cuba --size 100 --backend serial";

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tempfile::tempdir;
 
-use crate::support::{Call, after_shell, column, has_adapter, stderr, tandem, tandem_in};
+use crate::support::{CommandChecks, after_shell, column, has_adapter, stderr, tandem, tandem_in};
 
 const MIB: f64 = 1024.0 * 1024.0;
 /// The part of the guard's reserve that a run on the CPU takes, whatever its size.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::support::{Call, read_table, say_skipped, tandem};
+use crate::support::{CommandChecks, read_table, say_skipped, tandem};
 
 fn run_in(folder: &Path, args: &str) -> Value {
     tandem(args).current_dir(folder).json()

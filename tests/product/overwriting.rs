@@ -6,7 +6,7 @@ use std::process::Command;
 
 use tempfile::tempdir;
 
-use crate::support::{Call, copy_folder, has_adapter, names_in, stderr, tandem_in};
+use crate::support::{CommandChecks, copy_folder, has_adapter, names_in, stderr, tandem_in};
 
 const TRIANGLE: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
 

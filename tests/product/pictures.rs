@@ -6,7 +6,7 @@ use std::process::Command;
 
 use tempfile::tempdir;
 
-use crate::support::{Call, has_adapter, png_size_and_water_fraction, say_skipped, tandem};
+use crate::support::{CommandChecks, has_adapter, png_size_and_water_fraction, say_skipped, tandem};
 
 const SCENE: &str = "run heat --size 300 --backend serial --resolution 161x100";
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::tempdir;
 
-use crate::support::{Call, copy_folder, read_table, say_skipped, tandem};
+use crate::support::{CommandChecks, copy_folder, read_table, say_skipped, tandem};
 
 fn fixtures_folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/released")

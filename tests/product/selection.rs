@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Call, column, has_adapter, read_json, read_table, stderr, tandem};
+use crate::support::{CommandChecks, column, has_adapter, read_json, read_table, stderr, tandem};
 
 /// A two-thread command that keeps its profile in the folder `cache`.
 fn with_cache(args: &str, cache: &Path) -> Command {

@@ -30,7 +30,7 @@ pub fn tandem(args: &str) -> Command {
 }
 
 /// Ways to adjust a [`tandem`] command, run it, and check how it ends.
-pub trait Call {
+pub trait CommandChecks {
     /// Hides every adapter: no real one uses wgpu's `noop` backend.
     fn without_adapter(&mut self) -> &mut Self;
     /// Runs with `--json`, asserts success, and returns the value that was printed.
@@ -39,7 +39,7 @@ pub trait Call {
     fn fails(&mut self, code: i32, causes: &[&str]);
 }
 
-impl Call for Command {
+impl CommandChecks for Command {
     fn without_adapter(&mut self) -> &mut Self {
         self.env("WGPU_BACKEND", "noop")
     }

@@ -4,7 +4,7 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 use crate::desktop::{Desktop, TIMEOUT};
-use crate::support::{Call, png_size_and_water_fraction, read_json, read_table, tandem, tandem_in};
+use crate::support::{CommandChecks, png_size_and_water_fraction, read_json, read_table, tandem, tandem_in};
 
 #[test]
 fn the_window_switches_backends_resizes_draws_and_survives_a_bad_file() {

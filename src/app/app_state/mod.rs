@@ -14,11 +14,11 @@ use anyhow::{Error, Result};
 use super::background_jobs::BackgroundJobs;
 use super::canvas::Canvas;
 use super::file_opener::FileOpener;
-use super::launch::{Launch, Show};
+use super::launch::{LaunchOptions, StartMode};
 use super::live_view::LiveView;
 use super::measurements::Measurements;
 use super::messages::{report, warn};
-use super::offscreen_renderer::Still;
+use super::offscreen_renderer::OffscreenRenderer;
 use super::preferences::Preferences;
 use super::saving::snapshot_as_seen;
 use super::tour_player::TourPlayer;
@@ -97,11 +97,22 @@ impl AppState {
     }
 
     /// Starts what `launch` asks for, with the saved profile and settings. A flag or a scene file overrides those.
-    pub fn launch(canvas: Canvas, launch: Launch, preferences: Preferences) -> Result<Self> {
-        let Launch { mut scene, resume, file, show, loops, is_light, stepping, threads, rehearsed_losses, .. } = launch;
+    pub fn launch(canvas: Canvas, launch: LaunchOptions, preferences: Preferences) -> Result<Self> {
+        let LaunchOptions {
+            mut scene,
+            resume,
+            file,
+            start_mode,
+            loops,
+            is_light,
+            stepping,
+            threads,
+            planned_device_losses,
+            ..
+        } = launch;
         scene.adapt_size(canvas.gpu.class());
         let machine = Machine::new(Ok(canvas.gpu.clone()), threads)?;
-        let thresholds = scene.thresholds_over(preferences.settings.thresholds()?);
+        let thresholds = scene.overlay_thresholds(preferences.settings.thresholds()?);
         let mut state = Self::new(canvas, Controller::new(machine, Mode::Watched, scene.policy, thresholds))?;
         state.preferences = preferences;
         state.unsaved_paint = UnsavedPaint::open(&mut state.panels);
@@ -109,25 +120,25 @@ impl AppState {
         let Self { controller, panels, tour_player, preferences, measurements, .. } = &mut state;
         *measurements = Measurements::load(controller, panels);
         if let Some(file) = &file {
-            preferences.settings.note_file(file);
+            preferences.settings.add_recent_file(file);
         }
 
         panels.appearance = preferences.settings.panels;
         panels.appearance.is_light |= is_light;
-        panels.presentation.is_on = !matches!(show, Show::Work);
-        panels.appearance.are_hidden &= !panels.presentation.is_on;
-        if panels.appearance.are_hidden {
+        panels.presentation.is_on = !matches!(start_mode, StartMode::Panels);
+        panels.appearance.panels_hidden &= !panels.presentation.is_on;
+        if panels.appearance.panels_hidden {
             panels.notices.push(Severity::Done, "Tab shows the panels");
         }
 
         tour_player.loops = loops;
-        controller.device_losses_mut().plan(rehearsed_losses);
+        controller.device_losses_mut().plan(planned_device_losses);
         controller.send(Command::SetPlayback(Playback { stepping, ..Playback::default() }));
         controller.send(Command::start(scene, resume));
-        match show {
-            Show::Work | Show::Scene => {}
-            Show::BuiltInTour => tour_player.toggle(panels),
-            Show::Tour(tour) => tour_player.start(tour, file, controller, panels),
+        match start_mode {
+            StartMode::Panels | StartMode::Presentation => {}
+            StartMode::BuiltInTour => tour_player.toggle(panels),
+            StartMode::Tour(tour) => tour_player.start(tour, file, controller, panels),
         }
         Ok(state)
     }
@@ -332,8 +343,9 @@ impl AppState {
             capture.read(&gpu)?
         } else {
             let mut panels = self.panels.copy();
-            panels.appearance.are_hidden = appearance.picture_omits_panels;
-            Still::new(&gpu, appearance.picture_size.unwrap_or(window_size), panels)?.take(&self.controller)?
+            panels.appearance.panels_hidden = appearance.picture_omits_panels;
+            OffscreenRenderer::new(&gpu, appearance.picture_size.unwrap_or(window_size), panels)?
+                .render(&self.controller)?
         };
         self.background_jobs.save_screenshot(picture);
         Ok(())

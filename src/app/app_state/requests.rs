@@ -10,12 +10,12 @@ use crate::app::unsaved_paint::PaintId;
 use crate::controller::Command;
 use crate::sims::SIMULATIONS;
 use crate::store::{tour, unused_path};
-use crate::ui::{ColumnChoices, Dialog, Purpose, Request};
+use crate::ui::{ColumnChoices, Dialog, PathPurpose, Request};
 
 impl AppState {
     fn ask_to_replace(&mut self, path: PathBuf) {
         let question = format!("{} exists already", path.file_name().unwrap_or(path.as_os_str()).display());
-        let answers = vec![("Replace".to_owned(), Request::SaveOver(path))];
+        let answers = vec![("Replace".to_owned(), Request::Overwrite(path))];
         self.panels.dialog = Some(Dialog::Choice { question, answers });
     }
 
@@ -52,13 +52,13 @@ impl AppState {
     fn save(&mut self, path: PathBuf) {
         let folder_exists = std::path::absolute(&path).is_ok_and(|path| path.parent().is_some_and(Path::is_dir));
         if folder_exists {
-            self.preferences.settings.note_file(&path);
+            self.preferences.settings.add_recent_file(&path);
         }
         self.background_jobs.save(SaveTarget::File(path), &mut self.controller);
     }
 
     /// Opens the dialog for typing a path. For something to save, it suggests a name that is not in use.
-    fn ask_for_path(&mut self, purpose: Purpose) {
+    fn ask_for_path(&mut self, purpose: PathPurpose) {
         let suggestion = match (self.controller.scene(), purpose.suffix()) {
             (Some(scene), Some(suffix)) => unused_path(&scene.name, suffix).display().to_string(),
             _ => String::new(),
@@ -90,7 +90,7 @@ impl AppState {
         if let Request::Open(path) = &request
             && path.is_file()
         {
-            self.preferences.settings.note_file(path);
+            self.preferences.settings.add_recent_file(path);
         }
 
         match request {
@@ -105,7 +105,7 @@ impl AppState {
             Request::ToggleTourLoop => self.tour_player.toggle_loop(&mut self.controller, &mut self.panels),
             Request::AddView(caption) => self.add_view(caption),
             Request::Save(path) if path.exists() => self.ask_to_replace(path),
-            Request::Save(path) | Request::SaveOver(path) => self.save(path),
+            Request::Save(path) | Request::Overwrite(path) => self.save(path),
             Request::Command(command) => self.send_command(command),
             Request::Open(_)
             | Request::OpenAsScene(_)
@@ -128,14 +128,14 @@ impl AppState {
                 self.unsaved_paint.discard(&mut self.panels);
                 self.close();
             }
-            Request::Ask(purpose) => self.ask_for_path(purpose),
+            Request::AskForPath(purpose) => self.ask_for_path(purpose),
             Request::Browse(purpose) => self.background_jobs.open_file_dialog(purpose),
             Request::Inspect => self.background_jobs.inspect_input(&self.controller, &mut self.panels),
             Request::ChooseColumns => self.ask_for_columns(),
             Request::SweepSizes(purpose) => {
                 self.measurements.start_size_sweep(purpose, &mut self.controller, &mut self.panels)
             }
-            Request::Forget => self.measurements.forget(&mut self.controller, &mut self.panels),
+            Request::ForgetProfile => self.measurements.forget(&mut self.controller, &mut self.panels),
             Request::Screenshot => self.wants_screenshot = true,
             Request::ToggleFullScreen => self.wants_full_screen = !self.wants_full_screen,
         }

@@ -39,7 +39,7 @@ pub fn execute(scenes: Vec<Scene>, args: &BenchArgs, json: bool) -> Result<()> {
         }
     }
 
-    let value = json!({ "machine": Hardware::of(&machine), "regret": scores });
+    let value = json!({ "machine": Hardware::from_machine(&machine), "regret": scores });
     output::result(json, &value, || describe(&scores, &machine))
 }
 

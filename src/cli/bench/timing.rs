@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use crate::app::{time_drawing, time_in_window};
+use crate::app::{time_drawing, time_steps_in_window};
 use crate::benchmark::{Benchmark, Plan, Point};
 use crate::cli::args::BenchArgs;
 use crate::cli::{options, output};
@@ -178,7 +178,7 @@ fn time_steps(
         extras.insert(name.to_owned(), (1e3 * amount_per_step / ms_per_step).into());
     }
     if args.window {
-        let window_ms = time_in_window(machine, prepared.clone(), backend, args.stepping.stepping())?;
+        let window_ms = time_steps_in_window(machine, prepared.clone(), backend, args.stepping.stepping())?;
         extras.insert("window_ms".to_owned(), window_ms.into());
     }
 

@@ -64,7 +64,7 @@ impl HeadlessRun {
         if !headless.run()?.has_fresh_checkpoint() {
             headless.wait_for_checkpoint(false)?;
         }
-        headless.goal = goal.at_most(headless.run()?.description().time.last_step);
+        headless.goal = goal.with_max_steps(headless.run()?.description().time.last_step);
 
         let run = headless.run()?;
         for table in &run.description().input.tables {

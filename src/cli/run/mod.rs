@@ -36,14 +36,14 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
     let progress = output::progress_bar()?;
     catch_signals(&args, progress.clone())?;
     let folder = match &args.out {
-        Some(out) => Some(ResultsFolder::open(out, &scene, args.overwrite.older(), SIMULATIONS)?),
+        Some(out) => Some(ResultsFolder::open(out, &scene, args.overwrite.if_exists(), SIMULATIONS)?),
         None => None,
     };
     let mut pictures = if wants_pictures { Some(PictureWriter::new(&machine, &args)?) } else { None };
     // A run on a backend that the user named needs no profile, and may not have opened the adapter that names one.
     let (profile_file, profile) = match forced {
         Some(_) => (None, Profile::default()),
-        None => ProfileFile::open(Hardware::of(&machine), output::warn),
+        None => ProfileFile::open(Hardware::from_machine(&machine), output::warn),
     };
 
     let mut headless = HeadlessRun::open(machine, profile, scene, resume, folder, &args, progress)?;

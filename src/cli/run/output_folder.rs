@@ -65,9 +65,9 @@ impl OutputFolder {
     /// Writes what the run has logged since the last call, and moves the checkpoints along: one call asks the run for
     /// its state, and a later call saves it once it has arrived.
     pub fn update(&mut self, controller: &mut Controller, progress: &ProgressBar) -> Result<()> {
-        self.export.logs.take(controller.take_log())?;
+        self.export.logs.apply(controller.take_log())?;
         let run = controller.run().context("there is no run")?;
-        self.export.logs.take_timings(run.timings(), false)?;
+        self.export.logs.append_timings(run.timings(), false)?;
 
         if let Some(requested_at) = self.state_requested_at {
             if !run.awaits_checkpoint() {
@@ -105,7 +105,7 @@ impl OutputFolder {
 
     /// Writes the run's last checkpoint as its result.
     pub fn finish(mut self, run: &Run, summary: &Summary) -> Result<()> {
-        self.export.logs.take_timings(run.timings(), true)?;
+        self.export.logs.append_timings(run.timings(), true)?;
         let last = run.snapshot();
         let mut look = Look::for_scene(run.scene(), run.description());
         look.range = run.range_of(look.field);

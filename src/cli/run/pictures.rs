@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 
 use super::headless_run::HeadlessRun;
-use crate::app::Still;
+use crate::app::OffscreenRenderer;
 use crate::cli::args::{PictureArgs, RunArgs};
 use crate::cli::output;
 use crate::model::{Goal, usage};
 use crate::run::{Machine, Run};
 use crate::select::format_count;
-use crate::store::{self, Film, Older};
+use crate::store::{self, IfExists, VideoWriter};
 use crate::ui::Panels;
 use crate::view::Picture;
 
@@ -28,11 +28,11 @@ impl PictureArgs {
 
 /// Writes the screenshot and the recording of a run.
 pub struct PictureWriter {
-    still: Still,
+    still: OffscreenRenderer,
     screenshot: Option<PathBuf>,
-    film: Option<Film>,
+    video: Option<VideoWriter>,
     /// What becomes of a file that is in the way of a picture.
-    older: Older,
+    if_exists: IfExists,
     frames_per_second: u16,
     /// The simulated seconds between frames, if `--frame-time` gave them.
     frame_time: Option<f64>,
@@ -42,7 +42,7 @@ pub struct PictureWriter {
 
 /// Checks that a screenshot can be written to `path`, which is a PNG file or a folder.
 fn prepare_screenshot(path: &Path) -> Result<()> {
-    if store::names_folder(path) {
+    if store::is_folder_path(path) {
         return store::prepare_file(&path.join("picture.png"));
     }
     if !store::has_extension(path, "png") {
@@ -58,7 +58,7 @@ impl PictureWriter {
     /// Checks the paths and the adapter, so that a mistake is found before the run begins.
     pub fn new(machine: &Machine, args: &RunArgs) -> Result<Self> {
         let PictureArgs { screenshot, record, frame_time, fps, resolution, panels: with_panels } = &args.pictures;
-        if screenshot == record && !record.as_deref().is_some_and(store::names_folder) {
+        if screenshot == record && !record.as_deref().is_some_and(store::is_folder_path) {
             return Err(usage("--screenshot would replace the recording; give them different names"));
         }
         if let Some(path) = screenshot {
@@ -69,15 +69,15 @@ impl PictureWriter {
             machine.gpu.as_ref().map_err(|reason| anyhow!("{flag} needs an adapter to draw with, but {reason}"))?;
 
         let mut panels = Panels::default();
-        panels.appearance.are_hidden = !with_panels && !args.present;
+        panels.appearance.panels_hidden = !with_panels && !args.present;
         panels.appearance.is_light = args.light;
         panels.presentation.is_on = args.present;
 
         Ok(Self {
-            still: Still::new(gpu, *resolution, panels)?,
+            still: OffscreenRenderer::new(gpu, *resolution, panels)?,
             screenshot: screenshot.clone(),
-            film: record.as_deref().map(|path| Film::new(path, *resolution, *fps)).transpose()?,
-            older: args.overwrite.older(),
+            video: record.as_deref().map(|path| VideoWriter::new(path, *resolution, *fps)).transpose()?,
+            if_exists: args.overwrite.if_exists(),
             frames_per_second: *fps,
             frame_time: *frame_time,
             first_frame_time: None,
@@ -89,7 +89,7 @@ impl PictureWriter {
     /// A step that is longer than a frame fills several with one picture. Returns `None` if nothing is being recorded.
     pub fn record_due_frames(&mut self, headless: &mut HeadlessRun) -> Result<Option<f64>> {
         let run = headless.run()?;
-        let Some(film) = &mut self.film else { return Ok(None) };
+        let Some(video) = &mut self.video else { return Ok(None) };
         let now = run.time();
         let frame_time =
             self.frame_time.unwrap_or(run.description().pace(run.scene()) / f64::from(self.frames_per_second));
@@ -98,21 +98,21 @@ impl PictureWriter {
         }
 
         let first_frame_time = *self.first_frame_time.get_or_insert(now);
-        let next_frame_time = |film: &Film| first_frame_time + f64::from(film.frames()) * frame_time;
-        let is_due = |film: &Film| Goal::time(next_frame_time(film)).is_reached(0, now);
-        if is_due(film) {
+        let next_frame_time = |video: &VideoWriter| first_frame_time + f64::from(video.frame_count()) * frame_time;
+        let is_due = |video: &VideoWriter| Goal::time(next_frame_time(video)).is_reached(0, now);
+        if is_due(video) {
             let picture = draw_current_step(&mut self.still, headless)?;
-            while is_due(film) {
-                film.add(&picture.pixels)?;
+            while is_due(video) {
+                video.add_frame(&picture.pixels)?;
             }
         }
-        Ok(Some(next_frame_time(film)))
+        Ok(Some(next_frame_time(video)))
     }
 
     /// Closes the recording, if there is one, with the frames that it has so far.
     pub fn finish_recording(&mut self) -> Result<()> {
-        if let Some(film) = self.film.take() {
-            let kept = film.finish(self.older)?;
+        if let Some(video) = self.video.take() {
+            let kept = video.finish(self.if_exists)?;
             output::tell_kept(kept);
         }
         Ok(())
@@ -123,11 +123,11 @@ impl PictureWriter {
         let Some(path) = &self.screenshot else { return Ok(()) };
         let Picture { size, pixels } = draw_current_step(&mut self.still, headless)?;
 
-        if store::names_folder(path) {
+        if store::is_folder_path(path) {
             let saved = store::save_numbered_png(path, &headless.run()?.scene().name, size, &pixels)?;
             output::tell(&format!("saved {}", saved.display()));
         } else {
-            let kept = store::save_png(path, size, &pixels, self.older)?;
+            let kept = store::save_png(path, size, &pixels, self.if_exists)?;
             output::tell_kept(kept);
         }
         Ok(())
@@ -148,11 +148,11 @@ fn check_frame_count(run: &Run, goal: Goal, frame_time: f64) -> Result<()> {
 }
 
 /// Draws the run as it is now, and tries again if the device is lost on the way.
-fn draw_current_step(still: &mut Still, headless: &mut HeadlessRun) -> Result<Picture> {
+fn draw_current_step(still: &mut OffscreenRenderer, headless: &mut HeadlessRun) -> Result<Picture> {
     loop {
         // Waiting for the frame also replaces a lost device.
         headless.wait_for_checkpoint(true)?;
-        let picture = still.take(&headless.controller).and_then(|pending| pending.wait());
+        let picture = still.render(&headless.controller).and_then(|pending| pending.wait());
 
         let gpu = &headless.controller.machine().gpu;
         let lost_device = picture.is_err() && gpu.as_ref().is_ok_and(|gpu| gpu.probe_health().is_err());

@@ -7,7 +7,7 @@ use glam::Quat;
 use crate::formats::points::{AXES, CHANNELS};
 use crate::geometry::{DEFAULT_NEIGHBOURS, Shape};
 use crate::model::shared_params::AS_STORED;
-use crate::model::{Choice, Gesture, Param, ParamSpec, Tool, choice, joined};
+use crate::model::{Choice, Gesture, Param, ParamSpec, Tool, choice, concat_specs};
 
 impl Choice for Shape {
     const VARIANTS: &'static [Self] = &[Self::Knot, Self::Pollen, Self::Shell, Self::Torus, Self::Sphere, Self::Box];
@@ -106,7 +106,7 @@ pub const LOADING_KEYS: [&str; LOADING.len() + 2] = {
 
 /// A scene's `own` parameters, and then those of loading.
 pub const fn with_loading<const COUNT: usize>(own: &[ParamSpec]) -> [ParamSpec; COUNT] {
-    joined(own, &LOADING)
+    concat_specs(own, &LOADING)
 }
 
 /// The settings with which a scene of format 1 runs on the vertices that it was stored with.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::model::{Goal, Metrics, Scene, Simulation, State, difference};
+use crate::model::{Goal, Metrics, Scene, Simulation, State, max_relative_difference};
 use crate::select::Backend;
 use crate::validation::{Check, TestHarness, Validation};
 
@@ -52,7 +52,7 @@ pub fn backends_agree(validation: &Validation, harness: &TestHarness) -> Result<
     let mut checks = vec![same_bits];
     if harness.suits_gpu(validation) {
         let (on_gpu, _) = harness.run(validation, Backend::Gpu, Goal::steps(COMPARED_STEPS))?;
-        let error = difference(&*harness.setup, &harness.params, &serial, &on_gpu);
+        let error = max_relative_difference(&*harness.setup, &harness.params, &serial, &on_gpu);
         checks.push(Check::error(
             "difference after 100 steps",
             Backend::Gpu,

@@ -19,7 +19,7 @@ pub const DATA: Param<DataResidence> = Param::choice("data", "Data")
 /// The facts that all kernels have in common.
 pub const COMMON_INFO: SimulationInfo = SimulationInfo {
     family: "Kernels",
-    gpu_memory_share: 1.2,
+    gpu_memory_factor: 1.2,
     items: "elements",
     item: "Sample",
     default_size: 1 << 20,

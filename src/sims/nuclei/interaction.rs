@@ -37,7 +37,7 @@ impl Interaction for NuclideSet {
     }
 
     /// The scene of one nucleus of the chart, with the chart's force and solver.
-    fn scene_of(&self, index: usize, params: &Params) -> Option<Scene> {
+    fn scene_for_element(&self, index: usize, params: &Params) -> Option<Scene> {
         let mut scene = Scene::built_in(NUCLEUS.info.name, &[&NUCLEUS]).ok()?;
         for (spec, value) in params.iter() {
             scene.set(spec.key, &value.to_string()).ok()?;

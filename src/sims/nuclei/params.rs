@@ -1,7 +1,7 @@
 //! The parameters of the two scenes.
 
 use crate::model::shared_params::{CUT, Cut, PRECISION};
-use crate::model::{Param, ParamSpec, choice, joined};
+use crate::model::{Param, ParamSpec, choice, concat_specs};
 
 choice! {
     /// A published set of Skyrme parameters.
@@ -79,5 +79,5 @@ const FOLDED: [ParamSpec; 12] = {
 };
 
 pub static NUCLEUS: [ParamSpec; 17] =
-    joined(&[Z.spec, N.spec, FORCE.spec, SOLVER.spec, CUT.default_index(Cut::Wedge as usize).spec], &FOLDED);
-pub static CHART: [ParamSpec; 14] = joined(&[FORCE.spec, SOLVER.spec], &FOLDED);
+    concat_specs(&[Z.spec, N.spec, FORCE.spec, SOLVER.spec, CUT.default_index(Cut::Wedge as usize).spec], &FOLDED);
+pub static CHART: [ParamSpec; 14] = concat_specs(&[FORCE.spec, SOLVER.spec], &FOLDED);

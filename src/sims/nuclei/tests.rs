@@ -160,8 +160,8 @@ fn hybrids_and_switches_give_the_cpus_energies_at_the_same_iteration() {
 fn traffic(gpu: &Gpu, count: usize, solver: &str, earlier: u64, steps: u64) -> Traffic {
     let TestHarness { setup, params, start } = batch_harness(measured_nuclides(count), &[("solver", solver)]).unwrap();
     let mut stepper = setup.gpu_stepper(gpu, &start, &params).unwrap();
-    stepper.advance(&Batch::of(0, earlier), &Task::default()).wait().unwrap();
-    let (report, mut traffic) = count_traffic(false, || stepper.advance(&Batch::of(earlier, steps), &Task::default()));
+    stepper.advance(&Batch::new(0, earlier), &Task::default()).wait().unwrap();
+    let (report, mut traffic) = count_traffic(false, || stepper.advance(&Batch::new(earlier, steps), &Task::default()));
     while !report.is_ready() {
         report.wait_briefly();
     }
@@ -196,7 +196,7 @@ fn going_on_after_convergence_takes_steps_and_changes_nothing() {
     {
         for (repeats_when_solved, taken) in [(false, 0), (true, 2)] {
             let report = stepper
-                .advance(&Batch { repeats_when_solved, ..Batch::of(solved.step, 2) }, &Task::default())
+                .advance(&Batch { repeats_when_solved, ..Batch::new(solved.step, 2) }, &Task::default())
                 .wait()
                 .unwrap();
             assert_eq!((report.step, report.rows.len() as u64, report.is_solved), (solved.step + taken, taken, true));
@@ -246,7 +246,7 @@ fn a_click_on_a_column_opens_its_nucleus_with_the_same_force() {
     let ray = Ray { origin: Vec3::new(126.2, 50.0, -82.3), direction: Vec3::NEG_Y };
     let hit = setup.interaction().pick(&start, &params, ray).unwrap();
     assert_eq!(setup.results().element_name(hit.element), Some("208Pb"));
-    let opened = setup.interaction().scene_of(hit.element, &params).unwrap().params;
+    let opened = setup.interaction().scene_for_element(hit.element, &params).unwrap().params;
     assert_eq!(opened.get(params::Z), 82);
     assert_eq!(opened.get(params::N), 126);
     assert_eq!(opened.get(params::FORCE), params::Force::SkmStar);

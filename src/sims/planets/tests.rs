@@ -26,7 +26,7 @@ fn assert_pass(checks: anyhow::Result<Vec<Check>>) {
 }
 
 fn advanced(stepper: &mut dyn Stepper, steps: u64, task: &Task) -> State {
-    assert_eq!(stepper.advance(&Batch::of(0, steps), task).wait().unwrap().fault, None);
+    assert_eq!(stepper.advance(&Batch::new(0, steps), task).wait().unwrap().fault, None);
     stepper.state().wait().unwrap()
 }
 
@@ -195,7 +195,7 @@ fn a_collapse_is_the_same_in_another_place_and_order_and_while_it_drifts() {
 #[test]
 fn every_backend_stops_at_the_stop_time_and_reports_a_blow_up() {
     let mut harness = planet_harness(&POLYTROPE, 300, &[]).unwrap();
-    let batch = Batch { stop_time: 0.1, ..Batch::of(0, 30) };
+    let batch = Batch { stop_time: 0.1, ..Batch::new(0, 30) };
     for mut stepper in harness.steppers() {
         let report = stepper.advance(&batch, &Task::default()).wait().unwrap();
         let [.., before, last] = &report.rows[..] else { panic!("{} rows", report.rows.len()) };
@@ -299,6 +299,9 @@ fn a_difference_counts_a_nan_on_either_side() {
     particles[7].velocity = Vec3::NAN;
     let broken = state::pack(PlanetState::of(&harness.start).clock(), &particles, 300, harness.setup.units);
     for [reference, other] in [[&harness.start, &broken], [&broken, &harness.start]] {
-        assert_eq!(crate::model::difference(&*harness.setup, &harness.params, reference, other), f64::INFINITY);
+        assert_eq!(
+            crate::model::max_relative_difference(&*harness.setup, &harness.params, reference, other),
+            f64::INFINITY
+        );
     }
 }

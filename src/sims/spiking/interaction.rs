@@ -13,7 +13,7 @@ const PICK_RADII: f32 = 2.0;
 pub const STIMULATE: Tool = Tool {
     label: "Stimulate",
     help: "Click or drag to make the neurons under the pointer fire.",
-    gesture: Gesture::Touch,
+    gesture: Gesture::DragOrClick,
     is_default: false,
     paints: false,
 };

@@ -8,7 +8,7 @@ use super::lattice::{Dimensions, Lattice};
 use super::layout::Layout;
 use super::params::{TANK_HEIGHT, TANK_LENGTH, TANK_WIDTH};
 use crate::model::shared_params::AS_STORED;
-use crate::model::{Scene, format_number, rough_count};
+use crate::model::{Scene, format_number, format_rough_count};
 
 /// A length may change by this fraction without a warning.
 const WARNING_TOLERANCE: f64 = 0.03;
@@ -132,7 +132,7 @@ fn advise_size(requested: &Dimensions, size: u64, tolerance: f64) -> String {
     let mut candidate = size as f64 * ADVISED_SIZE_GROWTH;
     while candidate < MAX_ADVISED_SIZE {
         // The size that is tested is the round number that the user will type.
-        let round_size = rough_count(candidate).replace(',', "").parse().unwrap_or(u64::MAX);
+        let round_size = format_rough_count(candidate).replace(',', "").parse().unwrap_or(u64::MAX);
         if lengths_at_size(requested, round_size).iter().all(|length| length.relative_error() <= tolerance) {
             return format!("a size of {round_size} would resolve it");
         }

@@ -41,7 +41,7 @@ impl Logs {
         let description = setup.description();
         let series = match point {
             // The spool has lost rows, so only the recent ones in memory are without gaps.
-            _ if !run.later_rows.is_whole() => SeriesLog::starting_with(folder, description, &run.series)?,
+            _ if !run.rows_since_resume.is_complete() => SeriesLog::starting_with(folder, description, &run.series)?,
             Some(point) => SeriesLog::resumed(folder, description, point)?,
             None => {
                 SeriesLog::starting_with(folder, description, &SeriesOverview::new(run.series.first_row().to_vec()))?
@@ -56,8 +56,8 @@ impl Logs {
         let mut logs = Self { series, events, timings, written_timing_samples: 0 };
 
         let columns = run.series.first_row().len();
-        run.later_rows.read(columns, |values| logs.series.append(&Vec::from_iter(values.chunks(columns))))?;
-        logs.take([LogEntry::Checkpoint])?;
+        run.rows_since_resume.read(columns, |values| logs.series.append(&Vec::from_iter(values.chunks(columns))))?;
+        logs.apply([LogEntry::Checkpoint])?;
         Ok(logs)
     }
 
@@ -68,7 +68,7 @@ impl Logs {
     }
 
     /// Applies the `entries` in order: appends rows and events, marks a checkpoint, or rewinds to the last mark.
-    pub fn take(&mut self, entries: impl IntoIterator<Item = LogEntry>) -> Result<()> {
+    pub fn apply(&mut self, entries: impl IntoIterator<Item = LogEntry>) -> Result<()> {
         for entry in entries {
             match (entry, &mut self.events) {
                 (LogEntry::Rows(rows), _) => self.series.append(&rows)?,
@@ -82,7 +82,7 @@ impl Logs {
     }
 
     /// Writes the timing samples that are new. The last waits until the run `has_ended`, since it may still grow.
-    pub fn take_timings(&mut self, timings: &Timings, has_ended: bool) -> Result<()> {
+    pub fn append_timings(&mut self, timings: &Timings, has_ended: bool) -> Result<()> {
         let first_in_memory = timings.sample_count - timings.samples.len();
         if self.written_timing_samples < first_in_memory {
             let columns = size_of::<TimingRow>() / size_of::<f64>();

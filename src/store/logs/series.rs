@@ -37,7 +37,7 @@ impl SeriesLog {
         description: &RunDescription,
         series: &SeriesOverview,
     ) -> Result<Self> {
-        let complete_from = if series.is_whole() { None } else { Some(series.complete_from()) };
+        let complete_from = if series.is_complete() { None } else { Some(series.complete_from()) };
         let mut log = Self::create(folder, description, complete_from)?;
         log.append(series.recent().rows())?;
         Ok(log)
@@ -45,7 +45,7 @@ impl SeriesLog {
 
     /// A log that begins with the rows up to a checkpoint: from the checkpoint itself, or from the file beside it.
     pub fn resumed(folder: &mut ResultsFolder, description: &RunDescription, point: &ResumePoint) -> Result<Self> {
-        if !point.series.is_whole()
+        if !point.series.is_complete()
             && let Some(mark) = point.logs.series
             && let Some((row_count, hash)) = mark.rows_and_hash
             && let Some(mut earlier) = EarlierLog::find(point, FILE_NAME, mark)?

@@ -23,7 +23,7 @@ impl Interaction for EvolvingField {
         self.domain.hit(ray).map(|(_, point)| point)
     }
 
-    fn dab_of(&self, action: &Action) -> Option<BrushDab> {
+    fn dab_for_action(&self, action: &Action) -> Option<BrushDab> {
         let (_, point) = self.domain.hit(action.ray)?;
         let radius = self.domain.round_to_f32_precision(f64::from(action.radius) * self.domain.repaired.scale);
         Some(BrushDab { tool: action.tool, centre: self.domain.world_to_file(point), radius })

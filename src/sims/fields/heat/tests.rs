@@ -8,7 +8,7 @@ use glam::Vec3;
 use super::{Heat, build_with_tolerance, validate};
 use crate::geometry::Ray;
 use crate::gpu::testing::gpus;
-use crate::model::{Action, Edit, Goal, Scene, Task, difference};
+use crate::model::{Action, Edit, Goal, Scene, Task, max_relative_difference};
 use crate::select::Backend;
 use crate::sims::fields::evolving::EvolvingState;
 use crate::sims::fields::field_arrays::field_values;
@@ -43,8 +43,8 @@ fn chebyshev_iterations_agree_with_the_direct_solver() {
     let ends = [&harness, &by_cholesky]
         .map(|harness| harness.run(&Validation::CPU, Backend::Serial, Goal::steps(50)).unwrap().0);
     assert!(harness.metrics(&harness.start)["iterations"].as_u64().unwrap() < 40, "so that the CPU iterates");
-    assert!(difference(&*harness.setup, &harness.params, &harness.start, &ends[0]) > 0.1);
-    assert!(difference(&*harness.setup, &harness.params, &ends[0], &ends[1]) < 1e-5);
+    assert!(max_relative_difference(&*harness.setup, &harness.params, &harness.start, &ends[0]) > 0.1);
+    assert!(max_relative_difference(&*harness.setup, &harness.params, &ends[0], &ends[1]) < 1e-5);
 }
 
 #[test]
@@ -116,7 +116,7 @@ fn the_brush_heats_the_near_side_under_the_ray_and_can_hold_it_on_every_backend(
     for (tool, is_held) in [(0, false), (2, true)] {
         for mut stepper in harness.steppers() {
             let action = Action { tool, ray, radius, velocity: Vec3::ZERO, seconds: 0.01 };
-            stepper.apply(&Edit::Paint(setup.interaction().dab_of(&action).unwrap()));
+            stepper.apply(&Edit::Paint(setup.interaction().dab_for_action(&action).unwrap()));
             let painted = stepper.state().wait().unwrap();
             let count = setup.results().element_count(&painted);
             let temperatures = setup.results().elements(&painted, params, 0..count).fields.remove(0).into_f32();

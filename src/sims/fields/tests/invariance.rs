@@ -182,7 +182,7 @@ fn paint_starts_the_steps_short_again() {
     let mut stepper = harness.stepper(&Validation::CPU, &late, Backend::Serial).unwrap();
     stepper.apply(&Edit::Paint(BrushDab { tool: 0, centre: dvec3(80.0, 20.0, 0.0), radius: 5.0 }));
     let painted = stepper.state().wait().unwrap();
-    let report = stepper.advance(&Batch::of(late.step, 1), &Task::default()).wait().unwrap();
+    let report = stepper.advance(&Batch::new(late.step, 1), &Task::default()).wait().unwrap();
     assert!(((report.time - painted.time) / harness.setup.description().time.step_time - 1.0).abs() < 1e-6);
 }
 
@@ -255,7 +255,7 @@ fn patterns_chains_and_splits_do_not_depend_on_units_or_position() {
                 .run(
                     &Validation::CPU,
                     Backend::Serial,
-                    Goal::steps(20).at_most(harness.setup.description().time.last_step),
+                    Goal::steps(20).with_max_steps(harness.setup.description().time.last_step),
                 )
                 .unwrap();
             Vec::from_iter(field_values(&end, field)[..mesh.positions.len()].iter().map(|&value| f64::from(value)))

@@ -19,7 +19,7 @@ use crate::formats::nodes::Node;
 use crate::memory::check_headroom;
 use crate::model::shared_params::AS_STORED;
 use crate::model::{
-    Metrics, Param, ParamSpec, Params, Scene, Setup, Simulation, SimulationInfo, Task, format_number, joined,
+    Metrics, Param, ParamSpec, Params, Scene, Setup, Simulation, SimulationInfo, Task, concat_specs, format_number,
 };
 use crate::select::format_count;
 use crate::sims::spiking::engine::constants::Coefficients;
@@ -51,7 +51,7 @@ const DELAY: Param<f64> = Param::real("delay", "Delay", [STEP_MS, 1.8, 20.0])
     .help("Of a synapse that the table gives none.")
     .folded();
 
-static PARAMS: [ParamSpec; 27] = joined(
+static PARAMS: [ParamSpec; 27] = concat_specs(
     &[
         ETA.spec,
         STRENGTH.spec,

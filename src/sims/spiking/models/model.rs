@@ -16,7 +16,7 @@ pub const NETWORK_INFO: SimulationInfo = SimulationInfo {
     item: "Neuron",
     tools: &[STIMULATE, SILENCE, WATCH_TOOL],
     event_file: Some(("spikes.csv", "neuron")),
-    gpu_memory_share: 2.5,
+    gpu_memory_factor: 2.5,
     min_size: 10,
     default_end: 1.2,
     default_pace: 0.02,

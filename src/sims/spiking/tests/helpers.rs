@@ -74,7 +74,7 @@ pub fn steppers(TestHarness { setup, params, .. }: &TestHarness, state: &State) 
 }
 
 pub fn advance(stepper: &mut Box<dyn Stepper>, steps: u64) -> Report {
-    let batch = Batch { all_events: true, ..Batch::of(0, steps) };
+    let batch = Batch { all_events: true, ..Batch::new(0, steps) };
     stepper.advance(&batch, &Task::default()).wait().unwrap()
 }
 

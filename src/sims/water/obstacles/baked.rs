@@ -11,7 +11,7 @@ use glam::{UVec3, Vec3};
 use super::placement::{self, PlacedMeshes};
 use crate::geometry::{DistanceField, Faces, Passage, find_sealed_passage};
 use crate::memory::check_headroom;
-use crate::model::{Bounds, Cancelled, Scene, Surface, Task, format_number, rough_count};
+use crate::model::{Bounds, Cancelled, Scene, Surface, Task, format_number, format_rough_count};
 use crate::numerics::Threads;
 use crate::numerics::cell_sort::CellSort;
 use crate::sims::water::lattice::{Dimensions, Lattice, sites_in_box};
@@ -137,7 +137,7 @@ impl Obstacles {
         };
 
         let position = position.to_array().map(|coordinate| format!("{coordinate:.3}")).join(", ");
-        let needed = rough_count(size as f64 * f64::from(SPACINGS_ACROSS_PASSAGE * spacing / width).powi(3));
+        let needed = format_rough_count(size as f64 * f64::from(SPACINGS_ACROSS_PASSAGE * spacing / width).powi(3));
         self.warnings.push(format!(
             "a gap about {width:.3} m wide at {position} is sealed, since particles are {spacing:.3} m apart; \
              a size of {needed} would resolve it"

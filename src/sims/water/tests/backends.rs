@@ -101,7 +101,7 @@ fn a_step_on_every_backend_and_without_simd_equals_the_equations() {
     let dt = ticks_to_seconds(harness.setup.constants(params).time_step_ticks(state::clock(before).maxima).into());
     let expected = brute_force_step(&harness, dt);
     for mut stepper in steppers {
-        stepper.advance(&Batch::of(before.step, 1), &Task::default()).wait().unwrap();
+        stepper.advance(&Batch::new(before.step, 1), &Task::default()).wait().unwrap();
         let after = stepper.state().wait().unwrap();
         assert!((after.time - before.time - dt).abs() < 2e-9);
         for (found, (velocity, compression)) in state::particles(&after).iter().zip(&expected) {
@@ -154,7 +154,7 @@ fn a_step_cancelled_half_way_leaves_the_last_whole_step() {
             std::thread::sleep(std::time::Duration::from_millis(40));
             task.cancel();
         });
-        stepper.advance(&Batch::of(harness.start.step, u64::MAX), &task).wait().unwrap()
+        stepper.advance(&Batch::new(harness.start.step, u64::MAX), &task).wait().unwrap()
     });
     let (unbroken, _) = harness.run(&Validation::CPU, Backend::Serial, Goal::steps(report.step)).unwrap();
     assert_eq!(stepper.state().wait().unwrap(), unbroken);
