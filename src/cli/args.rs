@@ -213,7 +213,7 @@ pub struct BenchArgs {
     #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = parse_count, conflicts_with = "size")]
     pub sizes: Vec<u64>,
     /// The backends to time [default: all that can run]
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    #[arg(long, visible_alias = "backend", value_name = "A,B", value_delimiter = ',')]
     pub backends: Vec<Backend>,
     /// Start timing at this many simulated seconds [default: after a short lead-in]
     #[arg(long, value_name = "T", value_parser = parse_seconds)]
