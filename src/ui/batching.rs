@@ -29,7 +29,7 @@ fn show_controls(ui: &mut Ui, current: Playback, requests: &mut Vec<Request>) {
 
     let labels = STEPS_PER_SUBMIT_OPTIONS.map(|option| match option {
         Some(steps) => steps.to_string(),
-        None => "as fit".to_owned(),
+        None => "automatic".to_owned(),
     });
     let current_index =
         STEPS_PER_SUBMIT_OPTIONS.iter().position(|option| *option == current.stepping.steps_per_submit).unwrap_or(0);

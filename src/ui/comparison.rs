@@ -40,7 +40,7 @@ pub fn show(context: &Context, view: Rect, run_view: &RunView, requests: &mut Ve
 fn show_table(ui: &mut Ui, results: &[BackendResult]) {
     let slowest_ms = results.iter().filter_map(|result| result.ms_per_step).fold(0.0, f64::max);
     egui::Grid::new("outcomes").spacing([14.0, 8.0]).show(ui, |ui| {
-        for title in ["", "", "ms per step", "over serial", "difference"] {
+        for title in ["", "", "ms per step", "Speed-up\nover Serial", "Largest difference\nfrom Serial"] {
             ui.label(theme::muted(title));
         }
         ui.end_row();

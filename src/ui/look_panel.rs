@@ -49,7 +49,7 @@ fn show_field_buttons(ui: &mut Ui, look: &mut Look, run: &Run) {
 
 fn show_colour_map(ui: &mut Ui, look: &mut Look) {
     let names = ColourMap::ALL.map(|map| format!("{map:?}"));
-    if let Some(index) = controls::drop_down(ui, "Map", &names, look.colour_map as usize) {
+    if let Some(index) = controls::drop_down(ui, "Colours", &names, look.colour_map as usize) {
         look.colour_map = ColourMap::ALL[index];
     }
 }

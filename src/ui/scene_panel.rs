@@ -71,7 +71,7 @@ fn show_input_file(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Req
         let (_, inspect_button) = egui::Sides::new().show(
             ui,
             |ui| ui.label(theme::muted(size)),
-            |ui| ui.small_button("Inspect").on_hover_text("What the file holds, and what loading mended"),
+            |ui| ui.small_button("Inspect").on_hover_text("What the file holds, and what loading repaired"),
         );
         if inspect_button.clicked() {
             requests.push(Request::Inspect);
