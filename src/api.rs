@@ -140,7 +140,8 @@ impl Simulation {
         self.run.time()
     }
 
-    /// A field's value for each element, as in that column of `state.csv`. The error for an unknown name lists the fields.
+    /// A field's value for each element, as in that column of `state.csv`. The error for an unknown name lists the
+    /// fields.
     pub fn field(&mut self, name: &str) -> Result<Vec<f32>, Error> {
         let names: Vec<&str> = self.run.description().fields.iter().map(|field| field.name).collect();
         if !names.contains(&name) {

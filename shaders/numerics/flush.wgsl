@@ -1,4 +1,5 @@
-// Flushes tiny values to zero, to match `flush_to_zero` in `numerics/sliced.rs`. The CPU does it because denormals are slow.
+// Flushes tiny values to zero, to match `flush_to_zero` in `numerics/sliced.rs`. The CPU does it because denormals are
+// slow.
 
 const FLUSH_THRESHOLD: f32 = 1e-25;
 

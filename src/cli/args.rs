@@ -48,7 +48,7 @@ pub enum Subcommand {
     Report(ReportArgs),
     /// Check the physics against published and exact results
     Validate(ValidateArgs),
-    /// Show what a mesh or a point cloud holds, and what loading mended
+    /// Show what a mesh or a point cloud holds, and what loading repaired
     Inspect(InspectArgs),
     /// List the scenes, or one scene's parameters
     List { scene: Option<PathBuf> },

@@ -1,4 +1,5 @@
-//! Parsers for the values of flags. clap prints their errors after the name of the flag and the value that it was given.
+//! Parsers for the values of flags. clap prints their errors after the name of the flag and the value that it was
+//! given.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;

@@ -1,6 +1,7 @@
 //! Scoring Rules and Auto against each fixed backend, on the same steps.
 //!
-//! Auto with no profile goes first, and sets the pace: a leg at a time, every other contender then takes the same steps.
+//! Auto with no profile goes first, and sets the pace: a leg at a time, every other contender then takes the same
+//! steps.
 //! Taking turns spreads a machine's changes of speed over all of them. Each contender is a whole controller, so that
 //! its probes, checks and switches count against it as they would for a user.
 

@@ -1,6 +1,7 @@
 //! Meshes, point clouds and the operators on them. Of the rest of the crate, it imports only `columns`.
 //!
-//! A file's [`Polygons`] are repaired into a [`RepairedMesh`], a mesh or a cloud, which may then be refined to a [`Resolution`].
+//! A file's [`Polygons`] are repaired into a [`RepairedMesh`], a mesh or a cloud, which may then be refined to a
+//! [`Resolution`].
 //! From a [`Mesh`] come its [`Topology`], its [`Laplacian`] and, for an obstacle, its [`DistanceField`].
 
 mod closest_point;

@@ -22,7 +22,7 @@ type PipelineKey = (&'static str, Precision, BoundsChecks);
 
 /// A cheap handle to the one device.
 ///
-/// Any thread may create buffers and kernels. Only the thread that owns the runner submits and polls.
+/// Any thread may create buffers and kernels. Only the thread that drives the runs submits and polls.
 #[derive(Clone)]
 pub struct Gpu(Arc<Shared>);
 
@@ -151,8 +151,8 @@ impl Gpu {
         }
     }
 
-    /// Fails if the device is lost or has reported an error. Unlike [`Self::check_health`], it tries a small upload, and so
-    /// notices a loss that wgpu has not reported yet.
+    /// Fails if the device is lost or has reported an error. Unlike [`Self::check_health`], it tries a small upload,
+    /// and so notices a loss that wgpu has not reported yet.
     pub fn probe_health(&self) -> Result<()> {
         if self.loss_message.get().is_none() && self.with_error_scopes(|| self.upload("examination", &[0u32])).is_err()
         {

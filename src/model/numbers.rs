@@ -55,8 +55,11 @@ pub fn parse_resolution(text: &str) -> Result<[u32; 2], String> {
 
 /// `value` to about three significant digits, with an exponent only where it would be long without.
 pub fn format_number(value: f64) -> String {
-    if value == 0.0 || !value.is_finite() {
-        return value.abs().to_string();
+    if value == 0.0 {
+        return "0".to_owned();
+    }
+    if !value.is_finite() {
+        return value.to_string();
     }
     let magnitude = value.abs().log10().floor() as i32;
     if !(-4..7).contains(&magnitude) {
@@ -136,8 +139,8 @@ mod tests {
 
     #[test]
     fn numbers_are_shown_to_three_digits() {
-        let shown = [0.0, 0.012345, 12.345, 9810.0, -3.2e-7].map(format_number);
-        assert_eq!(shown, ["0", "0.0123", "12.3", "9810", "-3.20e-7"]);
+        let shown = [0.0, 0.012345, 12.345, 9810.0, -3.2e-7, f64::NEG_INFINITY].map(format_number);
+        assert_eq!(shown, ["0", "0.0123", "12.3", "9810", "-3.20e-7", "-inf"]);
     }
 
     proptest! {

@@ -207,7 +207,8 @@ mod tests {
         expected.sort_by_key(|&(position, id)| (grid.cell(position), id));
 
         for threads in [Threads::One, Threads::Pool] {
-            let (mut sort, mut sorted) = (CellSort::new(grid, points.len()), points.clone());
+            let mut sort = CellSort::new(grid, points.len());
+            let mut sorted = points.clone();
             sort.sort(threads, &points, |point| *point, &mut sorted, |point| *point);
             assert_eq!(sorted, expected);
 

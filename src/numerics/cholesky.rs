@@ -80,8 +80,8 @@ impl<'a> Pattern<'a> {
         Ok(Cholesky { symbolic: Arc::clone(&self.symbolic), factor })
     }
 
-    /// Factorises for the singular system `L x = b`, where `b` sums to zero over each connected part, by pinning `x = 0`
-    /// at the lowest row of each part. `parts` holds, for each row, the lowest row of its part.
+    /// Factorises for the singular system `L x = b`, where `b` sums to zero over each connected part, by pinning `x =
+    /// 0` at the lowest row of each part. `parts` holds, for each row, the lowest row of its part.
     pub fn factorise_pinned(&self, parts: &[u32]) -> Result<Cholesky> {
         self.factorise(1.0, |row| if parts[row] as usize == row { 1.0 + self.laplacian.diagonal(row) } else { 0.0 })
     }

@@ -90,7 +90,7 @@ impl Settings {
 
     fn parse(text: &str, path: &Path) -> Result<Self> {
         let name = path.display();
-        let damaged = |cause: &str| anyhow!("{name} is damaged ({cause}); mend it or delete it");
+        let damaged = |cause: &str| anyhow!("{name} is damaged ({cause}); repair it or delete it");
 
         let FormatOnly { format } = toml::from_str(text).map_err(|error| damaged(error.message()))?;
         check_format(&name, "settings", format, FORMAT)?;

@@ -16,7 +16,7 @@ pub(super) struct Draw {
     pub vertices: Vertices,
     /// The object's uniform buffer, for a shader that includes `view/object.wgsl`.
     pub object: Option<wgpu::Buffer>,
-    /// These follow the shader's `@binding` numbers from 3.
+    /// What the shader reads, in the order of its `@binding` numbers from 3.
     pub inputs: Vec<Input>,
 }
 

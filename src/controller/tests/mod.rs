@@ -58,7 +58,8 @@ fn a_switch_keeps_every_bit_of_every_simulation() {
             execute(&mut controller, Command::Step);
             execute(&mut controller, Command::TogglePause);
             play(&mut controller);
-            let (before, time) = (hash(&mut controller), controller.run().unwrap().time());
+            let before = hash(&mut controller);
+            let time = controller.run().unwrap().time();
             execute(&mut controller, Command::SetPolicy(Policy::Fixed(backend)));
             assert_eq!((controller.run().unwrap().backend(), controller.run().unwrap().time()), (backend, time));
             assert_eq!(hash(&mut controller), before, "{name} to {backend}");

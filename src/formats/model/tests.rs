@@ -42,7 +42,7 @@ fn text_stl() -> String {
     format!("solid a vertex test\n{}endsolid a vertex test\n", FACES.map(facet).concat())
 }
 
-/// The same two triangles in each format, by file name.
+/// One pair of triangles in each format, by file name.
 fn meshes() -> Vec<(&'static str, Vec<u8>)> {
     let mut big_endian = ply_header("binary_big_endian").replace('\n', "\r\n").into_bytes();
     big_endian.extend(CORNERS.as_flattened().iter().flat_map(|value| value.to_be_bytes()));
@@ -219,8 +219,8 @@ proptest! {
             *index.get_mut(&mut bytes) = byte;
         }
         bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
-        if let Ok(mended) = parse(name, bytes).and_then(|polygons| RepairedMesh::new(polygons, RepairOptions::DEFAULT)) {
-            let laplacian = Laplacian::robust(&mended.mesh, crate::geometry::DEFAULT_NEIGHBOURS, &|_| true).unwrap();
+        if let Ok(repaired) = parse(name, bytes).and_then(|polygons| RepairedMesh::new(polygons, RepairOptions::DEFAULT)) {
+            let laplacian = Laplacian::robust(&repaired.mesh, crate::geometry::DEFAULT_NEIGHBOURS, &|_| true).unwrap();
             prop_assert!((0..laplacian.rows()).all(|row| laplacian.mass[row] > 0.0 && laplacian.diagonal(row).is_finite()));
         }
     }

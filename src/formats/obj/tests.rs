@@ -153,8 +153,8 @@ proptest! {
         for (index, byte) in edits {
             *index.get_mut(&mut bytes) = byte;
         }
-        if let Ok(mended) = parse(bytes).and_then(|polygons| RepairedMesh::new(polygons, RepairOptions::DEFAULT)) {
-            let laplacian = Laplacian::robust(&mended.mesh, crate::geometry::DEFAULT_NEIGHBOURS, &|_| true).unwrap();
+        if let Ok(repaired) = parse(bytes).and_then(|polygons| RepairedMesh::new(polygons, RepairOptions::DEFAULT)) {
+            let laplacian = Laplacian::robust(&repaired.mesh, crate::geometry::DEFAULT_NEIGHBOURS, &|_| true).unwrap();
             prop_assert!((0..laplacian.rows()).all(|row| laplacian.mass[row] > 0.0 && laplacian.diagonal(row).is_finite()));
         }
     }

@@ -64,7 +64,7 @@ pub fn load(scene: &Scene, task: &Task) -> Result<RepairedMesh> {
         built_in_polygons(scene)
     };
 
-    task.begin("Mending")?;
+    task.begin("Repairing")?;
     let mut repaired = RepairedMesh::new(polygons, repair_options).with_context(|| surface_name(scene))?;
     if params.get(LARGEST_PART) {
         keep_largest_component(&mut repaired, params, task)?;

@@ -83,7 +83,7 @@ pub struct GpuSolver {
     densities: Kernel,
     energy: Kernel,
     mix: Kernel,
-    tally: Kernel,
+    count_running: Kernel,
     draw_kernel: DrawKernel,
 }
 
@@ -185,7 +185,7 @@ impl GpuSolver {
             )?,
             energy: stage("nuclei/energy.wgsl", &[Input(&found), Input(densities), Output(energies)])?,
             mix: stage("nuclei/mix.wgsl", &[Input(&found), Output(densities), Output(histories)])?,
-            tally: stage("nuclei/tally.wgsl", &[Output(&buffers.progress)])?,
+            count_running: stage("nuclei/count_running.wgsl", &[Output(&buffers.progress)])?,
             draw_kernel,
             gpu: gpu.clone(),
             precision,
@@ -217,7 +217,7 @@ impl GpuSolver {
         work.groups_with_row(&self.energy, count, row);
         work.groups_with_row(&self.mix, count, row);
         if subset != Subset::FirstHalf {
-            work.groups_with_row(&self.tally, 1, Subset::All.row(repeats_when_solved));
+            work.groups_with_row(&self.count_running, 1, Subset::All.row(repeats_when_solved));
         }
     }
 

@@ -280,7 +280,7 @@ fn the_shaders_share_the_hosts_layouts_and_constants() {
         ("mix", "MIXING_FRACTION", mixing::MIXING_FRACTION),
         ("mix", "REGULARISATION", mixing::REGULARISATION),
         ("mix", "MIN_PIVOT", mixing::MIN_PIVOT),
-        ("tally", "COUNT_SLOTS", kernels::COUNT_SLOTS as f64),
+        ("count_running", "COUNT_SLOTS", kernels::COUNT_SLOTS as f64),
         ("cloud", "SATURATION_DENSITY", cloud::SATURATION_DENSITY.into()),
         ("cloud", "MIN_DENSITY", cloud::MIN_DENSITY.into()),
         ("columns", "FLOOR_BINDING", columns::FLOOR_BINDING.into()),

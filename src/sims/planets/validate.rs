@@ -57,7 +57,8 @@ pub fn planet_harness(
     Ok(TestHarness::new(Arc::new(System::new(simulation.kind, &scene, bodies)), &scene.params))
 }
 
-/// Runs to the time `seconds`. Unlike that of [`TestHarness::run`], the series starts with the row of the starting state.
+/// Runs to the time `seconds`. Unlike that of [`TestHarness::run`], the series starts with the row of the starting
+/// state.
 pub fn evolve(
     validation: &Validation,
     harness: &TestHarness<System>,

@@ -37,7 +37,7 @@ pub fn excess_compression(hydrostatic_gradient: Vec3, particle: &Neighbour) -> f
 }
 
 /// The compression of a boundary particle at `position`: a kernel-weighted mean of what the water round it implies
-/// there by hydrostatics, or zero if it is dry. `water/lining.wgsl` computes the same on the GPU.
+/// there by hydrostatics, or zero if it is dry. `water/boundary.wgsl` computes the same on the GPU.
 pub fn extrapolated_compression(
     constants: &Constants,
     hydrostatic_gradient: Vec3,

@@ -81,7 +81,7 @@ impl CpuWater {
         self.body_forces = self.constants.body_forces(self.clock.phase);
 
         pass("sort", || self.sort_by_cell());
-        pass("lining", || self.extrapolate_boundary_pressure());
+        pass("boundary", || self.extrapolate_boundary_pressure());
         let maxima = pass("force", || self.momentum_equation_and_kick(dt, task))?;
         pass("density", || self.continuity_equation_and_drift(dt, task))?;
 

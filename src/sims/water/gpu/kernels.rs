@@ -81,7 +81,7 @@ impl Kernels {
             )?,
             // Unchecked: its loops and indices are bounded as those of `neighbour_pass` are.
             extrapolate_boundary_pressure: unchecked_pass(
-                "water/lining.wgsl",
+                "water/boundary.wgsl",
                 &[Input(cell_starts), Output(sorted_positions)],
             )?,
             momentum_equation_and_kick: neighbour_pass(

@@ -72,7 +72,7 @@ fn the_shaders_constants_have_the_same_values() {
         ("water/fields.wgsl", "REST_DENSITY", REST_DENSITY),
         ("water/force.wgsl", "RIEMANN_LIMITER", RIEMANN_LIMITER),
         ("water/density.wgsl", "MIN_CLEARANCE", MIN_CLEARANCE),
-        ("water/lining.wgsl", "THREADS_PER_BOUNDARY_PARTICLE", THREADS_PER_BOUNDARY_PARTICLE as f32),
+        ("water/boundary.wgsl", "THREADS_PER_BOUNDARY_PARTICLE", THREADS_PER_BOUNDARY_PARTICLE as f32),
         ("water/pass.wgsl", "WEIGHT_SCALE", WEIGHT_SCALE),
         ("water/measure.wgsl", "SENSOR_FIXED_POINT_SCALE", SENSOR_FIXED_POINT_SCALE),
         ("water/measure.wgsl", "GAUGE_FIXED_POINT_SCALE", GAUGE_FIXED_POINT_SCALE),
