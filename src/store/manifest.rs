@@ -19,7 +19,7 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Each result's name and the text that it starts with. These identify the results of version 0.1.0, and results that
 /// were copied without their manifest.
-const SIGNATURES: [(&str, &str); 21] = [
+const SIGNATURES: [(&str, &str); 22] = [
     (SUMMARY_FILE, "{\n  \"scene\": "),
     ("series.csv", "time"),
     ("timings.csv", "wall_s,backend,step,steps,ms_per_step\n"),
@@ -27,6 +27,11 @@ const SIGNATURES: [(&str, &str); 21] = [
     (
         "state.vtu",
         "<?xml version=\"1.0\"?>\n<VTKFile type=\"UnstructuredGrid\" version=\"0.1\" byte_order=\"LittleEndian\">",
+    ),
+    (
+        "state.vtu",
+        "<?xml version=\"1.0\"?>\n<VTKFile type=\"UnstructuredGrid\" version=\"1.0\" byte_order=\"LittleEndian\" \
+         header_type=\"UInt64\" compressor=\"vtkZLibDataCompressor\">\n<UnstructuredGrid>\n<Piece ",
     ),
     ("state.ply", "ply\nformat binary_little_endian 1.0\nelement vertex "),
     ("spikes.csv", "neuron,time_ms\n"),
