@@ -71,7 +71,7 @@ impl ColumnReport {
     }
 
     /// The report as JSON, under the keys `columns` and `ignored_columns`, each after `prefix`.
-    pub fn facts(&self, prefix: &str) -> Map<String, Value> {
+    pub fn to_json(&self, prefix: &str) -> Map<String, Value> {
         let taken: Map<_, _> = self.assignments().map(|(role, column)| (role.to_owned(), json!(column))).collect();
         Map::from_iter([
             (format!("{prefix}columns"), taken.into()),

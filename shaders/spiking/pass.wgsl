@@ -1,9 +1,12 @@
-// The structs and bindings that all of a network's passes share. `sims/spiking/engine/` documents the members.
+// The structs and bindings that all of a network's passes share. Each struct has a twin of the same name in
+// `sims/spiking/engine/`, which documents its members.
 #include "common/dispatch.wgsl"
 #include "spiking/fixed_point.wgsl"
 
+// The fixed-point value of a trace of 1.
 const TRACE_UNIT: i32 = 1048576;
 
+// Spike-timing-dependent plasticity. The twin is in `stdp.rs`.
 struct Stdp {
     trace_decay: i32,
     potentiation: i32,
@@ -11,6 +14,7 @@ struct Stdp {
     max_weight: i32,
 }
 
+// The twin is in `constants.rs`.
 struct Constants {
     stdp: Stdp,
     drive_key: vec2<u32>,
@@ -26,6 +30,7 @@ struct Constants {
     delivers_spikes: u32,
 }
 
+// The steps between two deliveries of spikes. The twin is in `gpu/mod.rs`.
 struct Window {
     first_step: u32,
     first_slot: u32,
@@ -35,6 +40,7 @@ struct Window {
     event_stride: u32,
 }
 
+// The twin is in `neuron.rs`.
 struct Neuron {
     potential: i32,
     excitatory_current: i32,
@@ -44,6 +50,7 @@ struct Neuron {
     clamps: u32,
 }
 
+// One neuron's spikes so far; `isi` is the interspike interval, in steps. The twin is in `spike_stats.rs`.
 struct SpikeStats {
     hash: vec2<u32>,
     isi_square_sum: vec2<u32>,

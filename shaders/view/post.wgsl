@@ -24,6 +24,11 @@ fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
     return Fragment(vec4(screen, 0.0, 1.0), 0.5 + vec2(0.5, -0.5) * screen);
 }
 
+// The blur reaches this fraction of a stair's length to either side.
+const BLUR_PER_STAIR = 0.4;
+// A scene with more texels than this across each pixel is smoothed by its sampling alone.
+const MIN_SUPERSAMPLING = 1.9;
+
 fn colour_at(uv: vec2<f32>) -> vec3<f32> {
     return textureSampleLevel(scene, bilinear, uv, 0.0).rgb;
 }
@@ -34,16 +39,17 @@ fn brightness_at(uv: vec2<f32>) -> f32 {
 
 // The colour at `uv`, blurred along the edge that passes through it, if there is one.
 fn antialiased(uv: vec2<f32>, texel: vec2<f32>) -> vec3<f32> {
-    let rising = brightness_at(uv + 0.5 * texel) - brightness_at(uv - 0.5 * texel);
-    let falling = brightness_at(uv + vec2(0.5, -0.5) * texel) - brightness_at(uv - vec2(0.5, -0.5) * texel);
-    let gradient = vec2(rising + falling, rising - falling);
+    let diagonal_change = brightness_at(uv + 0.5 * texel) - brightness_at(uv - 0.5 * texel);
+    let antidiagonal_change =
+        brightness_at(uv + vec2(0.5, -0.5) * texel) - brightness_at(uv - vec2(0.5, -0.5) * texel);
+    let gradient = vec2(diagonal_change + antidiagonal_change, diagonal_change - antidiagonal_change);
     if length(gradient) < EDGE_CONTRAST {
         return colour_at(uv);
     }
 
     // The nearer an edge is to an axis, the longer its stairs.
     let along = vec2(-gradient.y, gradient.x) / length(gradient);
-    let reach = min(0.4 / max(min(abs(along.x), abs(along.y)), 1e-3), MAX_BLUR_TEXELS) * along * texel;
+    let reach = min(BLUR_PER_STAIR / max(min(abs(along.x), abs(along.y)), 1e-3), MAX_BLUR_TEXELS) * along * texel;
     return (colour_at(uv - reach) + colour_at(uv) + colour_at(uv + reach)) / 3.0;
 }
 
@@ -54,7 +60,7 @@ fn srgb_from_linear(linear: vec3<f32>) -> vec3<f32> {
 @fragment
 fn fragment(in: Fragment) -> @location(0) vec4<f32> {
     let texel = 1.0 / vec2<f32>(textureDimensions(scene));
-    let is_supersampled = dpdx(in.uv.x) > 1.9 * texel.x;
+    let is_supersampled = dpdx(in.uv.x) > MIN_SUPERSAMPLING * texel.x;
     if is_supersampled {
         return vec4(srgb_from_linear(colour_at(in.uv)), 1.0);
     }

@@ -12,7 +12,9 @@ const MIN_GRADIENT = 1e-20;
 @group(0) @binding(5) var<storage, read_write> next_positions: array<vec4<f32>>;
 @group(0) @binding(6) var<storage, read_write> next_velocities: array<vec4<u32>>;
 
-// One pair's rate of compression, in x: the velocity's divergence and, between water particles, density diffusion.
+// `water/neighbours.wgsl` calls this for each neighbour, and multiplies it by the kernel's gradient factor, which is
+// negative. The term is the velocity's divergence and, between water particles, density diffusion. It is a scalar, so
+// only the result's `.x` is used.
 fn pair_term(own: Image, pair: Pair, is_boundary: bool) -> vec3<f32> {
     var rate = pair.v_dot_r;
     if !is_boundary {
@@ -23,6 +25,7 @@ fn pair_term(own: Image, pair: Pair, is_boundary: bool) -> vec3<f32> {
     return vec3(rate, 0.0, 0.0);
 }
 
+// `water/neighbours.wgsl` calls this to bring back a sum that it took at the particle's mirror image in a wall.
 // A reflection leaves a scalar as it is.
 fn mirror_back(sum: vec3<f32>, flip: vec3<f32>) -> vec3<f32> {
     return sum;
@@ -42,7 +45,8 @@ fn main(thread: Thread) {
     let packed_velocity = velocities[particle];
     var velocity = velocity_of(packed_velocity);
 
-    let unlimited = packed_position.w + clock.dt * sum_over_neighbours(packed_position, velocity).x;
+    let old_compression = packed_position.w;
+    let unlimited = old_compression + clock.dt * sum_over_neighbours(packed_position, velocity).x;
     // Suction is limited. Unlike `max`, `select` keeps NaN, so that it is noticed.
     let compression = select(unlimited, constants.min_compression, unlimited < constants.min_compression);
 
@@ -53,9 +57,10 @@ fn main(thread: Thread) {
 
     // Project the particle out of any obstacle, and remove its inward velocity.
     let field = sample_field(position);
-    if field.w < constants.wall_margin {
+    let clearance = field.w;
+    if clearance < constants.wall_margin {
         let normal = field.xyz / max(length(field.xyz), MIN_GRADIENT);
-        position = clamp_to_tank(position + (constants.wall_margin - field.w) * normal);
+        position = clamp_to_tank(position + (constants.wall_margin - clearance) * normal);
         velocity -= min(dot(velocity, normal), 0.0) * normal;
         // In a wedge, moving out of one side moves into the other.
         if sample_field(position).w < MIN_CLEARANCE * constants.wall_margin {

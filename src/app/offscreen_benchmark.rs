@@ -36,7 +36,7 @@ pub fn time_steps_in_window(
     let gpu = machine.gpu.as_ref().map_err(|reason| anyhow!("--window needs an adapter, but {reason}"))?;
     let mut controller =
         Controller::new(machine.clone(), Mode::Watched, Policy::Fixed(backend), prepared.start.scene.thresholds);
-    controller.send(Command::Begin(Box::new(prepared)));
+    controller.send(Command::OpenPrepared(Box::new(prepared)));
     controller.wait_until_idle();
     controller.send(Command::SetPlayback(Playback { flat_out: true, stepping, ..Playback::default() }));
 

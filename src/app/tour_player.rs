@@ -219,7 +219,7 @@ impl TourPlayer {
         };
         log::info!("tour: stop {}{}", active.stop_index + 1, if prepared.is_some() { ", built ahead" } else { "" });
         let scene = sized_for(self.adapter_class, &active.stop().scene);
-        controller.send(Command::Show(Box::new(scene), prepared.map(Box::new)));
+        controller.send(Command::OpenAndPlay(Box::new(scene), prepared.map(Box::new)));
     }
 
     /// Appends the scene as the user sees it to the user's tour file, as a stop. Returns whether that succeeded.

@@ -220,7 +220,7 @@ impl Benchmark {
     fn time_passes_or_finish(&mut self) -> Option<Measurement> {
         let end = self.run.snapshot().start;
         if self.times_passes {
-            self.run.time_passes();
+            self.run.enable_pass_timing();
             if self.run.start_batch(Goal::default(), MAX_PASS_TIMING_STEPS, PASS_TIMING_TIME) > 0 {
                 self.phase = Phase::TimingPasses(Box::new(end));
                 return None;

@@ -15,9 +15,9 @@ pub enum Command {
     /// Builds the scene of a checkpoint while the running one goes on, and then goes on from that checkpoint.
     Resume(Box<Snapshot>),
     /// Replaces the run by one that has been built already.
-    Begin(Box<Prepared>),
+    OpenPrepared(Box<Prepared>),
     /// Opens a scene and plays it, with its own policy and any thresholds that it sets. It may have been built already.
-    Show(Box<Scene>, Option<Box<Prepared>>),
+    OpenAndPlay(Box<Scene>, Option<Box<Prepared>>),
     CancelOpening,
     /// Sets a parameter from text. One that is not live reopens the scene.
     SetParam {

@@ -22,6 +22,9 @@ use crate::run::{
 };
 use crate::select::{Backend, Decision, Policy, Profile, Thresholds};
 
+/// The user is warned of a scene that is built more than this many times as large as was asked.
+const MAX_UNREMARKED_GROWTH: u64 = 2;
+
 pub struct Controller {
     machine: Machine,
     /// `None` until the first scene has opened.
@@ -39,7 +42,7 @@ pub struct Controller {
 }
 
 /// How `player` will batch the steps of a run of `scene`.
-fn batching_of(player: &Player, scene: &Scene, setup: &dyn Setup) -> Batching {
+fn batching_for_scene(player: &Player, scene: &Scene, setup: &dyn Setup) -> Batching {
     let stepping = player.playback().stepping;
     if !player.is_watched() {
         return Batching::flat_out(scene, setup, stepping);
@@ -49,12 +52,12 @@ fn batching_of(player: &Player, scene: &Scene, setup: &dyn Setup) -> Batching {
 }
 
 /// How `player` batches the steps of `run`.
-fn batching(player: &Player, run: &Run) -> Batching {
-    batching_of(player, run.scene(), &**run.setup())
+fn batching_for_run(player: &Player, run: &Run) -> Batching {
+    batching_for_scene(player, run.scene(), &**run.setup())
 }
 
 /// Whether `run` holds strokes or paint, which starting over or another scene would discard.
-fn has_strokes(run: &Run) -> bool {
+fn has_strokes_or_paint(run: &Run) -> bool {
     run.scene().timeline.has_strokes() || run.scene().timeline.has_paint()
 }
 
@@ -65,7 +68,7 @@ fn opening_notices(prepared: &Prepared) -> Vec<Notice> {
     let mut notices = Vec::new();
 
     let follows_size = description.mesh.file_elements.is_none() && scene.size_override().is_none();
-    if follows_size && description.size as u64 > 2 * scene.size {
+    if follows_size && description.size as u64 > MAX_UNREMARKED_GROWTH * scene.size {
         notices.push(Notice::Warning(format!(
             "the size is {} rather than {}, the smallest that resolves this scene's shape",
             description.size, scene.size
@@ -147,11 +150,12 @@ impl Controller {
 
     /// What Auto would start the run on, knowing what it knows now.
     pub fn advice(&self) -> Option<Decision> {
-        self.run().map(|run| self.tuner.advice(run, batching(&self.player, run)))
+        self.run().map(|run| self.tuner.advice(run, batching_for_run(&self.player, run)))
     }
 
+    /// The choice of backend for `run`, and what it rests on, for display.
     fn selection(&self, run: &Run) -> Selection {
-        let batching = batching(&self.player, run);
+        let batching = batching_for_run(&self.player, run);
         let decision = self.tuner.decision(run, batching);
         Selection {
             situation: self.tuner.situation(run, batching),
@@ -260,11 +264,11 @@ impl Controller {
             (Command::Resume(snapshot), _) => {
                 self.loading = Some(Loading::from_snapshot(&self.machine, *snapshot, Purpose::Open));
             }
-            (Command::Begin(prepared), _) => self.replace_run(*prepared, Purpose::Open, Instant::now())?,
-            (Command::Show(scene, None), _) => self.load(*scene, Purpose::Show),
-            (Command::Show(_, Some(prepared)), _) => {
+            (Command::OpenPrepared(prepared), _) => self.replace_run(*prepared, Purpose::Open, Instant::now())?,
+            (Command::OpenAndPlay(scene, None), _) => self.load(*scene, Purpose::OpenAndPlay),
+            (Command::OpenAndPlay(_, Some(prepared)), _) => {
                 self.loading = None;
-                self.replace_run(*prepared, Purpose::Show, Instant::now())?;
+                self.replace_run(*prepared, Purpose::OpenAndPlay, Instant::now())?;
             }
             (Command::CancelOpening, _) => self.loading = None,
             (Command::SetParam { key, text }, _) => self.set_param(key, &text)?,
@@ -336,7 +340,7 @@ impl Controller {
         Ok(())
     }
 
-    /// Sets a parameter. By its declaration, the run goes on with it, starts over, or is built again.
+    /// Sets a parameter. Depending on its `applies`, the run goes on with it, starts over, or is built again.
     fn set_param(&mut self, key: &str, text: &str) -> Result<()> {
         let Some(mut scene) = self.scene().cloned() else { return Ok(()) };
         let mut params = scene.params.clone();
@@ -353,8 +357,8 @@ impl Controller {
         }
 
         scene.start_over();
-        let has_changed = scene.params.replace(key, value) != Some(value);
-        if has_changed && scene.simulation.info().shape_param == Some(spec.key) {
+        let previous = scene.params.replace(key, value);
+        if previous != Some(value) && scene.simulation.info().shape_param == Some(spec.key) {
             scene.clear_paint();
         }
         if keeps_setup {
@@ -369,14 +373,14 @@ impl Controller {
     /// Goes to step 0 of `scene`, which has the present run's set-up.
     fn start_over(&mut self, scene: Scene) -> Result<()> {
         let Some(run) = &mut self.run else { return Ok(()) };
-        let decision = self.tuner.decision_to_follow(run, batching(&self.player, run));
+        let decision = self.tuner.decision_to_follow(run, batching_for_run(&self.player, run));
         self.player.forget_due_steps();
         run.start_over(scene, decision.backend, &decision)
     }
 
     /// Lets the user undo what is about to discard the run's strokes, if it has any.
     fn remember_strokes(&mut self) {
-        if let Some(run) = self.run.as_ref().filter(|run| self.player.is_watched() && has_strokes(run)) {
+        if let Some(run) = self.run.as_ref().filter(|run| self.player.is_watched() && has_strokes_or_paint(run)) {
             self.undo_history.remember(run);
         }
     }
@@ -402,7 +406,7 @@ impl Controller {
 
         log::info!("going back to step {} of {}", point.step, point.snapshot.scene.name);
         if point.has_setup_of(run) {
-            let decision = self.tuner.decision_to_follow(run, batching(&self.player, run));
+            let decision = self.tuner.decision_to_follow(run, batching_for_run(&self.player, run));
             run.go_to(point.snapshot, decision.backend, &decision)?;
             run.catch_up_to(point.step);
         } else {
@@ -413,8 +417,10 @@ impl Controller {
 
     // Opening a scene.
 
+    /// Starts to build `scene` on a worker, in place of any other that was being built.
     fn load(&mut self, scene: Scene, purpose: Purpose) {
-        // Only a command fails without the GPU. A window goes on on the CPU.
+        // A GPU that shares the host's memory needs room there too. A headless run that insists on it is refused before
+        // the build, whereas a window goes on on the CPU.
         let must_fit_gpu = self.tuner.insists_on_gpu() && self.machine.has_shared_memory() && !self.player.is_watched();
         self.loading = Some(Loading::from_start(&self.machine, scene, purpose, must_fit_gpu));
     }
@@ -432,7 +438,7 @@ impl Controller {
 
     /// Replaces the run by one that starts from `prepared`, which the user asked for at `opened_at`.
     fn replace_run(&mut self, prepared: Prepared, purpose: Purpose, opened_at: Instant) -> Result<()> {
-        if purpose == Purpose::Show {
+        if purpose == Purpose::OpenAndPlay {
             self.tuner.adopt_settings_of(&prepared.start.scene);
             self.player.set_paused(false);
         }
@@ -471,7 +477,7 @@ impl Controller {
 
     /// Turns the tuner to the run that will start from `prepared`, and gives the backend to start it on.
     fn choose_first_backend(&mut self, prepared: &Prepared) -> Result<Backend> {
-        let batching = batching_of(&self.player, &prepared.start.scene, &*prepared.setup);
+        let batching = batching_for_scene(&self.player, &prepared.start.scene, &*prepared.setup);
         self.tuner.begin_run(&self.machine, prepared, batching);
         match self.tuner.check_policy(self.tuner.policy()) {
             Ok(()) => {}
@@ -506,7 +512,7 @@ impl Controller {
             if let Ok(gpu) = &self.machine.gpu {
                 self.machine.note_drawing();
                 if is_software || run.is_timed_by_round_trip() {
-                    self.time_slicer.wait_for_drawing(gpu, is_software && is_playing);
+                    self.time_slicer.hold_steps_until_drawn(gpu, is_software && is_playing);
                 }
             }
         }
@@ -528,7 +534,10 @@ impl Controller {
             self.notices.push(Notice::Error(error));
         }
 
-        let Some(run) = self.run.as_mut().filter(|_| !self.machine.has_lost_device()) else { return };
+        if self.machine.has_lost_device() {
+            return;
+        }
+        let Some(run) = &mut self.run else { return };
         let playback = self.player.playback();
         if run.is_idle() && !self.time_slicer.is_drawing() {
             self.benchmark.poll(run, &mut self.tuner, playback.stepping);
@@ -556,7 +565,7 @@ impl Controller {
             )));
         }
 
-        let batching = batching(&self.player, run);
+        let batching = batching_for_run(&self.player, run);
         let opportunity = Opportunity {
             steps_left: self.player.steps_left(run),
             is_playing: !self.player.playback().paused && !run.is_solved(),
@@ -599,13 +608,13 @@ impl Controller {
         }
         self.notices.push(notice);
 
-        let decision = self.tuner.decision_to_follow(run, batching(&self.player, run));
+        let decision = self.tuner.decision_to_follow(run, batching_for_run(&self.player, run));
         run.restart_after(error, decision.backend, &decision)
     }
 
     // A lost device.
 
-    /// Returns whether work can go on. A command's lost device is replaced here. A window has to replace its own,
+    /// Returns whether work can go on. A headless run's lost device is replaced here. A window has to replace its own,
     /// since it draws with it.
     fn check_device(&mut self) -> bool {
         if let (Ok(gpu), Some(run)) = (&self.machine.gpu, &self.run) {
@@ -646,14 +655,14 @@ impl Controller {
         });
 
         if was_on_gpu {
-            let decision = self.tuner.decision_to_follow(run, batching(&self.player, run));
+            let decision = self.tuner.decision_to_follow(run, batching_for_run(&self.player, run));
             if let Err(error) = run.restart(decision.backend, &decision) {
                 self.notices.push(Notice::Error(error));
             }
         }
     }
 
-    // Blocking, for commands and tests.
+    // Blocking, for headless runs and tests.
 
     /// Sleeps until there may be something new, and then updates.
     pub fn wait(&mut self) {

@@ -13,7 +13,7 @@ pub(super) enum Purpose {
     /// It keeps the user's policy and thresholds.
     Open,
     /// It brings its own policy and thresholds, and plays.
-    Show,
+    OpenAndPlay,
     /// An undo brings it back, and it then catches up to this step.
     UndoTo(u64),
 }

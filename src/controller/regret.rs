@@ -69,7 +69,7 @@ impl Contender {
         self.controller.set_mode(Mode::until(goal));
         self.controller.send(Command::SetPlayback(Playback::default()));
         if let Some(prepared) = self.unopened.take() {
-            self.controller.send(Command::Begin(Box::new(prepared)));
+            self.controller.send(Command::OpenPrepared(Box::new(prepared)));
         }
 
         self.controller.update();

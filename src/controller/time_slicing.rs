@@ -22,7 +22,7 @@ pub(super) struct TimeSlicer {
 
 impl TimeSlicer {
     /// Holds back the steps until the frame that has just been submitted to `gpu` is finished.
-    pub fn wait_for_drawing(&mut self, gpu: &Gpu, shares_cores: bool) {
+    pub fn hold_steps_until_drawn(&mut self, gpu: &Gpu, shares_cores: bool) {
         self.drawing.get_or_insert_with(|| gpu.fence());
         self.shares_cores = shares_cores;
     }

@@ -18,7 +18,7 @@ const NOMINAL_FRAME_RATE: f64 = 60.0;
 pub enum Mode {
     /// A window: steps are paced by [`Player::tick`].
     Watched,
-    /// A command: steps run flat out to `goal`. If it `logs`, every row and every event is kept until it is taken.
+    /// A headless run: steps run flat out to `goal`. If it `logs`, every row and every event is kept until it is taken.
     Unwatched { goal: Goal, logs: bool },
 }
 

@@ -174,7 +174,7 @@ impl Engine {
     }
 
     /// Has each pass of the batches from now on timed apart.
-    pub fn time_passes(&mut self) {
+    pub fn enable_pass_timing(&mut self) {
         self.times_passes = true;
     }
 

@@ -246,7 +246,7 @@ impl Run {
         !self.is_idle() || self.is_switching
     }
 
-    /// Whether batches are timed by the wall clock until they are polled, so that drawing or a late poll would count.
+    /// Whether a batch's measured time includes the wait until it is polled. Drawing, or a late poll, then adds to it.
     pub fn is_timed_by_round_trip(&self) -> bool {
         self.engine.timing() == Timing::RoundTrip
     }
@@ -286,12 +286,12 @@ impl Run {
         self.setup_time
     }
 
-    /// Has each pass of the batches from now on timed apart, which slows them.
-    pub fn time_passes(&mut self) {
-        self.engine.time_passes();
+    /// Has each pass of the present stepper's next batches timed apart, which slows them.
+    pub fn enable_pass_timing(&mut self) {
+        self.engine.enable_pass_timing();
     }
 
-    /// The passes of the last batch, if they were timed apart. The time outside them is under the name `other`.
+    /// The passes of the last batch, if they were timed apart. The time outside them, where that is known, is under the name `other`.
     pub fn pass_times(&self) -> &Passes {
         self.engine.pass_times()
     }
@@ -420,7 +420,8 @@ impl Run {
 
     /// Starts a batch towards `goal` if there is room for one, and returns its steps.
     ///
-    /// The batch should last about `budget`, has at most `max_steps`, and ends where the next planned change is due.
+    /// The batch should last about `budget`, and ends where the next planned change is due. It has at most
+    /// `max_steps`, unless the run is catching up after an undo.
     pub fn start_batch(&mut self, goal: Goal, max_steps: u64, budget: Duration) -> u64 {
         if self.is_switching {
             return 0;
@@ -493,8 +494,9 @@ impl Run {
         Ok(())
     }
 
+    /// Adds the cost of the batch that ended at `step` to the timings, and gives that sample.
     fn record_cost(&mut self, step: u64, mut cost: Cost) -> TimingSample {
-        // A problem's one step is all that there is to time, unless the run repeats it.
+        // A one-step problem has no second batch, so its first counts as warmed up. A run for timing repeats the step.
         cost.warm |= self.description().time.last_step.is_some() && !self.is_for_timing;
         let sample = TimingSample { at: self.age(), backend: self.backend(), step, cost };
         self.timings.record(sample);
@@ -533,7 +535,8 @@ impl Run {
         Ok(())
     }
 
-    /// The last checkpoint, with the changes that the engine never applied planned for its last step.
+    /// The snapshot of the last checkpoint. Changes that the engine was sent but never applied are first moved to the
+    /// step that it reached, so that the next engine makes them there.
     fn snapshot_to_restart(&mut self) -> Snapshot {
         for index in self.changes.applied_by_engine..self.scene.timeline.made().len() {
             self.scene.timeline.correct_step(index, self.engine.step());
@@ -548,7 +551,7 @@ impl Run {
     }
 
     /// Goes back to the last checkpoint after `error`. A run that blew up loses the user's actions since, which may
-    /// have been the cause.
+    /// have been the cause, and its paint and parameter changes since then move to the checkpoint's step.
     pub fn restart_after(&mut self, error: &StepError, backend: Backend, reason: &dyn Display) -> Result<()> {
         let mut start = self.snapshot_to_restart();
         if matches!(error, StepError::BlownUp(_)) {

@@ -18,11 +18,12 @@ pub fn looks_like_edge_list(path: &Path) -> bool {
     let is_grid = |line: &Line| line.find(&["i"]).is_some() && line.find(&["x", "k"]).is_some();
     let has_weight_but_no_x = |line: &Line| header::names_a_weight(line) && line.find(&["x"]).is_none();
 
-    header::naming_both_ends(&sample, &Mapping::default()).is_some_and(|line| !is_grid(line))
-        || header::naming_one_end(&sample).is_some_and(has_weight_but_no_x)
-        || Matrix::find(&sample).is_some()
-        || header::first_in_default_order(&sample)
-            .is_some_and(|first| first.cells.len() > 2 && starts_with_id_columns(&sample, first))
+    let names_both_ends = header::naming_both_ends(&sample, &Mapping::default()).is_some_and(|line| !is_grid(line));
+    let names_one_end_and_a_weight = header::naming_one_end(&sample).is_some_and(has_weight_but_no_x);
+    let is_matrix = Matrix::find(&sample).is_some();
+    let starts_with_ids = header::first_in_default_order(&sample)
+        .is_some_and(|first| first.cells.len() > 2 && starts_with_id_columns(&sample, first));
+    names_both_ends || names_one_end_and_a_weight || is_matrix || starts_with_ids
 }
 
 /// Whether the first two columns hold names, or else, under a header that names a weight and no position, whole numbers

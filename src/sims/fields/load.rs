@@ -266,5 +266,5 @@ pub fn inspect(scene: &Scene, task: &Task) -> Result<Metrics> {
         ("warnings", json!(warnings)),
     ];
     let report = report.into_iter().map(|(key, value)| (key.to_owned(), value));
-    Ok(report.chain(table.into_iter().flat_map(|table| table.facts(""))).collect())
+    Ok(report.chain(table.into_iter().flat_map(|table| table.to_json(""))).collect())
 }

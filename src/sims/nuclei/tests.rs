@@ -9,7 +9,7 @@ use super::model::Model;
 use super::nuclide::{Nuclide, measured_nuclides};
 use super::nuclide_set::NuclideSet;
 use super::state::{self, NucleiState, Outcome, Status};
-use super::validate::{self, batch_harness, solve};
+use super::validate::{self, chart_harness, solve};
 use super::{basis, cloud, columns, functional, kernels, levels, mixing, orbitals, pairing, params};
 use crate::geometry::Ray;
 use crate::gpu::testing::{assert_layout, constant, gpus, report_skip};
@@ -58,7 +58,7 @@ fn a_sample_of_the_chart_converges_within_the_default_limits() {
 #[test]
 fn the_shaders_functions_have_fourteen_digits() {
     let Some(gpu) = gpu_with_f64() else { return };
-    Validation::on(gpu).assert_passes(validate::functions);
+    Validation::on(gpu).assert_passes(validate::f64_functions);
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn the_basis_is_orthonormal_on_the_grid() {
 fn energy_terms_and_paired_nuclei_match_another_program_with_either_mixing() {
     let counts = [[82, 126], [20, 24], [50, 62], [50, 70]];
     let [broyden, linear] =
-        ["broyden", "linear"].map(|word| on_cpu(&batch_harness(nuclides(&counts), &[("mixing", word)]).unwrap()));
+        ["broyden", "linear"].map(|word| on_cpu(&chart_harness(nuclides(&counts), &[("mixing", word)]).unwrap()));
     assert_near(
         broyden[0].terms,
         &[3866.185, -22384.337, 14536.801, 1330.202, 315.286, -96.445, 827.883, -31.269],
@@ -110,7 +110,7 @@ fn oxygen_has_its_levels() {
 #[test]
 fn a_nucleus_has_the_same_energy_alone_and_anywhere_in_a_batch() {
     let bindings = |counts: &[[u32; 2]]| {
-        Vec::from_iter(on_cpu(&batch_harness(nuclides(counts), &[]).unwrap()).iter().map(Outcome::binding))
+        Vec::from_iter(on_cpu(&chart_harness(nuclides(counts), &[]).unwrap()).iter().map(Outcome::binding))
     };
     let alone = bindings(&[[8, 10]])[0];
     assert_near([bindings(&[[8, 10], [20, 20]])[0], bindings(&[[6, 6], [8, 8], [8, 10]])[2]], &[alone; 2], 1e-6);
@@ -123,7 +123,7 @@ fn a_nucleus_that_fails_is_named_and_the_rest_of_the_batch_finishes() {
         .chain(gpus().iter().map(|gpu| (Validation::on(gpu), Backend::Gpu)));
     for (validation, backend) in labs {
         let solved_with = |settings| {
-            let harness = batch_harness(nuclides(&[[8, 40], [8, 8]]), settings).unwrap();
+            let harness = chart_harness(nuclides(&[[8, 40], [8, 8]]), settings).unwrap();
             let state = solve(&validation, &harness, backend, Precision::Double).unwrap();
             (NucleiState::of(&state).outcomes(), harness.setup.analysis().verdict(&state).warnings)
         };
@@ -142,9 +142,9 @@ fn hybrids_and_switches_give_the_cpus_energies_at_the_same_iteration() {
     let Some(gpu) = gpu_with_f64() else { return };
     let validation = Validation::on(gpu);
     let counts = [[8, 8], [20, 24], [28, 30]];
-    let expected = on_cpu(&batch_harness(nuclides(&counts), &[]).unwrap());
+    let expected = on_cpu(&chart_harness(nuclides(&counts), &[]).unwrap());
     for solver in ["resident", "hybrid", "overlapped"] {
-        let harness = batch_harness(nuclides(&counts), &[("solver", solver)]).unwrap();
+        let harness = chart_harness(nuclides(&counts), &[("solver", solver)]).unwrap();
         let mut state = harness.start.clone();
         for (backend, last) in [(Backend::Gpu, 3), (Backend::Serial, 5), (Backend::Gpu, 200)] {
             state = harness.run_from(&validation, &state, backend, Goal::steps(last)).unwrap().0;
@@ -158,7 +158,7 @@ fn hybrids_and_switches_give_the_cpus_energies_at_the_same_iteration() {
 
 /// What crosses to and from the GPU for `steps` iterations in one batch, after `earlier` ones.
 fn traffic(gpu: &Gpu, count: usize, solver: &str, earlier: u64, steps: u64) -> Traffic {
-    let TestHarness { setup, params, start } = batch_harness(measured_nuclides(count), &[("solver", solver)]).unwrap();
+    let TestHarness { setup, params, start } = chart_harness(measured_nuclides(count), &[("solver", solver)]).unwrap();
     let mut stepper = setup.gpu_stepper(gpu, &start, &params).unwrap();
     stepper.advance(&Batch::new(0, earlier), &Task::default()).wait().unwrap();
     let (report, mut traffic) = count_traffic(false, || stepper.advance(&Batch::new(earlier, steps), &Task::default()));
@@ -188,7 +188,7 @@ fn resident_traffic_grows_with_neither_the_nuclei_nor_the_sweeps() {
 
 #[test]
 fn going_on_after_convergence_takes_steps_and_changes_nothing() {
-    let harness = batch_harness(nuclides(&[[8, 10]]), &[]).unwrap();
+    let harness = chart_harness(nuclides(&[[8, 10]]), &[]).unwrap();
     let solved = solve(&Validation::CPU, &harness, Backend::Serial, Precision::Double).unwrap();
     let on_gpu = gpu_with_f64().map(|gpu| harness.setup.clone().gpu_stepper(gpu, &solved, &harness.params).unwrap());
     for mut stepper in
@@ -242,7 +242,7 @@ fn both_backends_draw_the_same_pictures() {
 #[test]
 fn a_click_on_a_column_opens_its_nucleus_with_the_same_force() {
     let TestHarness { setup, params, start } =
-        batch_harness(measured_nuclides(627), &[("force", "skms"), ("t0", "-2600")]).unwrap();
+        chart_harness(measured_nuclides(627), &[("force", "skms"), ("t0", "-2600")]).unwrap();
     let ray = Ray { origin: Vec3::new(126.2, 50.0, -82.3), direction: Vec3::NEG_Y };
     let hit = setup.interaction().pick(&start, &params, ray).unwrap();
     assert_eq!(setup.results().element_name(hit.element), Some("208Pb"));

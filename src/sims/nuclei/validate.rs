@@ -18,7 +18,7 @@ use crate::validation::{Case, Check, TestHarness, Validation, largest_error};
 
 /// The cases of `tandem validate`.
 pub static CASES: &[Case] =
-    &[Case::new("nucleus", nucleus), Case::new("nuclide-chart", chart), Case::new("f64-functions", functions)];
+    &[Case::new("nucleus", nucleus), Case::new("nuclide-chart", chart), Case::new("f64-functions", f64_functions)];
 
 const CARLSON: &str = "Carlson et al., arXiv:2209.03257";
 
@@ -43,12 +43,13 @@ const SLY4: [Published; 6] = [
 const SKM_STAR: [Published; 1] = [Published { counts: [8, 8], binding: 127.7226, radii: [2.6696, 2.6948, 2.8110] }];
 
 /// A chart of these `nuclides`, with `settings` as pairs of a parameter's key and its value.
-pub fn batch_harness(nuclides: Vec<Nuclide>, settings: &[(&str, &str)]) -> Result<TestHarness<NuclideSet>> {
+pub fn chart_harness(nuclides: Vec<Nuclide>, settings: &[(&str, &str)]) -> Result<TestHarness<NuclideSet>> {
     let mut params = Params::defaults(&params::CHART);
     for (key, text) in settings {
         params.set(key, text)?;
     }
-    Ok(TestHarness::new(Arc::new(NuclideSet::new(nuclides, true, &params)), &params))
+    let is_chart = true;
+    Ok(TestHarness::new(Arc::new(NuclideSet::new(nuclides, is_chart, &params)), &params))
 }
 
 /// Iterates from the start until every nucleus has finished.
@@ -96,12 +97,14 @@ pub fn nucleus(validation: &Validation) -> Result<Vec<Check>> {
     for (name, force, published) in [("SLy4", "sly4", &SLY4[..]), ("SkM*", "skms", &SKM_STAR[..])] {
         let counts = published.iter().map(|row| row.counts).chain(OPEN_SHELLS);
         let harness =
-            batch_harness(counts.map(|[z, n]| Nuclide::new(z, n)).collect(), &[(params::FORCE.key(), force)])?;
+            chart_harness(counts.map(|[z, n]| Nuclide::new(z, n)).collect(), &[(params::FORCE.key(), force)])?;
         let serial = solve(validation, &harness, Backend::Serial, Precision::Double)?;
         let parallel = solve(validation, &harness, Backend::Parallel, Precision::Double)?;
         checks.push(Check::same_bits(Backend::Parallel, &serial, &parallel));
 
-        for (backend, precision) in backends_and_precisions(validation, true) {
+        // A few nuclei are quick even on a software adapter, so the GPU is checked whichever backends were asked for.
+        let with_gpu = true;
+        for (backend, precision) in backends_and_precisions(validation, with_gpu) {
             let outcomes = NucleiState::of(&solve(validation, &harness, backend, precision)?).outcomes();
             let pairs = || outcomes.iter().zip(published);
             let binding = largest_error(pairs().map(|(outcome, row)| outcome.binding() - row.binding));
@@ -128,7 +131,7 @@ pub fn chart(validation: &Validation) -> Result<Vec<Check>> {
 
 /// Checks that `count` of the measured nuclei all converge, and alike on the CPU and the GPU.
 pub fn chart_sample(validation: &Validation, count: usize) -> Result<Vec<Check>> {
-    let harness = batch_harness(nuclide::measured_nuclides(count), &[])?;
+    let harness = chart_harness(nuclide::measured_nuclides(count), &[])?;
     let mut checks = Vec::new();
     let mut on_cpu = Vec::new();
     for (backend, precision) in backends_and_precisions(validation, validation.backends.contains(&Backend::Gpu)) {
@@ -145,7 +148,7 @@ pub fn chart_sample(validation: &Validation, count: usize) -> Result<Vec<Check>>
 }
 
 /// Checks the shaders' own `exp`, `log`, `pow` and `cbrt`, where the adapter has `f64`.
-pub fn functions(validation: &Validation) -> Result<Vec<Check>> {
+pub fn f64_functions(validation: &Validation) -> Result<Vec<Check>> {
     const SAMPLE_COUNT: u32 = 20_000;
     let Some(gpu) = validation.gpu.filter(|gpu| gpu.has_f64()) else { return Ok(Vec::new()) };
     // Exponents from -430 to 20, densities from 1e-21 to 1e3, and powers from 0.05 to 1.

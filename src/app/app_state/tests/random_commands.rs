@@ -180,7 +180,7 @@ fn run_random_commands(gpu: &Gpu, seed: u32) {
         // The memory is always measured with the same scene open.
         if command % (COMMAND_COUNT / MEMORY_SAMPLES) == 0 {
             state.handle_request(Command::SetPlayback(Playback::default()).into());
-            state.handle_request(Command::Show(Box::new(scenes[0].clone()), None).into());
+            state.handle_request(Command::OpenAndPlay(Box::new(scenes[0].clone()), None).into());
             state.controller.wait_until_idle();
             memory.push(resident_megabytes());
             println!("after {command} commands: {memory:?} megabytes");

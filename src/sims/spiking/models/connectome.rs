@@ -364,8 +364,8 @@ impl Simulation for Connectome {
                 json!(tables.glutamate_inhibits.map(|inhibits| if inhibits { "inhibits" } else { "excites" })),
             ),
         ]);
-        facts.extend(report.iter().flat_map(|report| report.facts("")));
-        facts.extend(tables.node_report.iter().flat_map(|report| report.facts("node_")));
+        facts.extend(report.iter().flat_map(|report| report.to_json("")));
+        facts.extend(tables.node_report.iter().flat_map(|report| report.to_json("node_")));
         facts.insert("warnings".into(), json!(warnings(&tables, &scene.params)));
         Ok(facts)
     }
