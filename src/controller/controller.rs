@@ -10,7 +10,7 @@ use super::loading::{Loading, Purpose};
 use super::run_view::{RunView, Selection};
 use super::summary::Summary;
 use super::time_slicing::TimeSlicer;
-use super::undo::{UndoHistory, UndoPoint};
+use super::undo::{Direction, UndoHistory};
 use crate::auto_tuner::{AutoTuner, Batching, Opportunity};
 use crate::benchmark::{NOMINAL_BATCH_STEPS, SizeSweep, SweepPurpose};
 use crate::columns::ChoiceNeeded;
@@ -256,6 +256,9 @@ impl Controller {
         if let Err(error) = self.execute(command) {
             self.notices.push(Notice::Error(error));
         }
+        if !self.loading.as_ref().is_some_and(Loading::is_for_undo) {
+            self.undo_history.abandon_move();
+        }
     }
 
     fn execute(&mut self, command: Command) -> Result<()> {
@@ -322,8 +325,8 @@ impl Controller {
             }
             (Command::BeginStroke, Some(run)) => self.undo_history.remember(run),
             (Command::Act(action), Some(run)) => run.use_tool(action),
-            (Command::Undo, _) => self.go_through_history(UndoHistory::undo, "there is nothing to undo")?,
-            (Command::Redo, _) => self.go_through_history(UndoHistory::redo, "there is nothing to redo")?,
+            (Command::Undo, _) => self.go_through_history(Direction::Undo)?,
+            (Command::Redo, _) => self.go_through_history(Direction::Redo)?,
 
             (Command::Checkpoint, Some(run)) => run.request_checkpoint(),
             (Command::Frame, Some(run)) => run.request_frame(),
@@ -385,28 +388,26 @@ impl Controller {
         }
     }
 
-    /// Goes to the point that `take_point`, an undo or a redo, gives. With none, tells the user `if_empty`.
-    fn go_through_history(
-        &mut self,
-        take_point: fn(&mut UndoHistory, &Run) -> Option<UndoPoint>,
-        if_empty: &str,
-    ) -> Result<()> {
+    /// Undoes or redoes. A point that had another set-up is reached once its scene has been built again.
+    fn go_through_history(&mut self, direction: Direction) -> Result<()> {
         if let Some(loading) = &self.loading {
             // A scene that is still being built has replaced nothing yet, so dropping it is the whole of the undo.
-            if !matches!(loading.purpose, Purpose::UndoTo(_)) {
+            if direction == Direction::Undo && !loading.is_for_undo() {
                 self.loading = None;
             }
             return Ok(());
         }
         let Some(run) = &mut self.run else { return Ok(()) };
-        let Some(point) = take_point(&mut self.undo_history, run) else {
-            self.notices.push(Notice::Remark(if_empty.to_owned()));
+        let Some(point) = self.undo_history.begin_move(direction) else {
+            let verb = if direction == Direction::Undo { "undo" } else { "redo" };
+            self.notices.push(Notice::Remark(format!("there is nothing to {verb}")));
             return Ok(());
         };
 
         log::info!("going back to step {} of {}", point.step, point.snapshot.scene.name);
         if point.has_setup_of(run) {
             let decision = self.tuner.decision_to_follow(run, batching_for_run(&self.player, run));
+            self.undo_history.finish_move(run);
             run.go_to(point.snapshot, decision.backend, &decision)?;
             run.catch_up_to(point.step);
         } else {
@@ -434,6 +435,7 @@ impl Controller {
             Err(error) if error.is::<ChoiceNeeded>() => self.notices.push(Notice::ChoiceNeeded(Box::new(scene), error)),
             Err(error) => self.notices.push(Notice::Error(error)),
         }
+        self.undo_history.abandon_move();
     }
 
     /// Replaces the run by one that starts from `prepared`, which the user asked for at `opened_at`.
@@ -456,6 +458,9 @@ impl Controller {
         let mut run = Run::new(&self.machine, prepared, backend, options)?;
         if let Purpose::UndoTo(step) = purpose {
             run.catch_up_to(step);
+            if let Some(previous) = &self.run {
+                self.undo_history.finish_move(previous);
+            }
         } else {
             self.remember_strokes();
             let had_paint = self.run().is_some_and(|old| old.scene().timeline.has_paint());

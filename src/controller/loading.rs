@@ -47,6 +47,10 @@ impl Loading {
         Self { scene, purpose, began: Instant::now(), job }
     }
 
+    pub fn is_for_undo(&self) -> bool {
+        matches!(self.purpose, Purpose::UndoTo(_))
+    }
+
     /// What the worker is doing now.
     pub fn stage(&self) -> Stage {
         self.job.stage()

@@ -13,6 +13,7 @@ const MAX_POINTS: usize = 100;
 const MAX_STATE_WORDS: usize = 64 << 20;
 
 /// A run at one step, to go back to.
+#[derive(Clone)]
 pub(super) struct UndoPoint {
     /// Weak, since a set-up is large and the scene rebuilds it.
     setup: Weak<dyn Setup>,
@@ -32,10 +33,18 @@ impl UndoPoint {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Direction {
+    Undo,
+    Redo,
+}
+
 #[derive(Default)]
 pub(super) struct UndoHistory {
     past: Vec<UndoPoint>,
     undone: Vec<UndoPoint>,
+    /// The point that the run is on its way to, which may take a rebuild.
+    destination: Option<(Direction, UndoPoint)>,
 }
 
 impl UndoHistory {
@@ -62,17 +71,34 @@ impl UndoHistory {
         !self.undone.is_empty()
     }
 
-    /// Gives the point to go back to, and keeps the present of `run` for a redo.
-    pub fn undo(&mut self, run: &Run) -> Option<UndoPoint> {
-        let point = self.past.pop()?;
-        self.undone.push(UndoPoint::of(run));
+    /// The list that a move in `direction` takes its point from.
+    fn source(&mut self, direction: Direction) -> &mut Vec<UndoPoint> {
+        match direction {
+            Direction::Undo => &mut self.past,
+            Direction::Redo => &mut self.undone,
+        }
+    }
+
+    /// Gives the next point in `direction`. Follow it with [`Self::finish_move`] or [`Self::abandon_move`].
+    pub fn begin_move(&mut self, direction: Direction) -> Option<UndoPoint> {
+        let point = self.source(direction).pop()?;
+        self.destination = Some((direction, point.clone()));
         Some(point)
     }
 
-    /// Gives the point that the last undo left, and keeps the present of `run` for an undo.
-    pub fn redo(&mut self, run: &Run) -> Option<UndoPoint> {
-        let point = self.undone.pop()?;
-        self.past.push(UndoPoint::of(run));
-        Some(point)
+    /// Keeps the present of `run`, which is about to be left, for a move in the other direction.
+    pub fn finish_move(&mut self, run: &Run) {
+        match self.destination.take() {
+            Some((Direction::Undo, _)) => self.undone.push(UndoPoint::of(run)),
+            Some((Direction::Redo, _)) => self.past.push(UndoPoint::of(run)),
+            None => {}
+        }
+    }
+
+    /// Puts back the point of a move that was cancelled or has failed, if there is one.
+    pub fn abandon_move(&mut self) {
+        if let Some((direction, point)) = self.destination.take() {
+            self.source(direction).push(point);
+        }
     }
 }

@@ -148,6 +148,26 @@ fn every_step_that_discards_paint_can_be_undone() {
 }
 
 #[test]
+fn an_undo_that_is_cancelled_while_its_scene_is_rebuilt_can_be_made_again() {
+    let mut controller = cold_sphere();
+    stroke(&mut controller, HOLD_HOT, Vec3::ZERO);
+    play(&mut controller);
+    let painted = hash(&mut controller);
+    execute(&mut controller, Command::Open(scene("dam-break", 300)));
+
+    controller.send(Command::Undo);
+    assert!(controller.loading().is_some());
+    execute(&mut controller, Command::CancelOpening);
+    assert_eq!(controller.run().unwrap().scene().name, "dam-break");
+    assert!(!controller.view().can_redo);
+
+    execute(&mut controller, Command::Undo);
+    assert_eq!(hash(&mut controller), painted);
+    execute(&mut controller, Command::Redo);
+    assert_eq!(controller.run().unwrap().scene().name, "dam-break");
+}
+
+#[test]
 fn strokes_outlive_a_lost_device() {
     let Some(gpu) = gpus().first() else { return };
     let mut controller = opened(Some(gpu), Mode::Watched, Policy::Fixed(Backend::Gpu), scene("brunel", 300));
