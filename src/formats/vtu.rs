@@ -1,24 +1,22 @@
-//! VTK's XML unstructured grid, which ParaView opens.
+//! VTK's XML unstructured grid, which ParaView opens. Its arrays are compressed with zlib, and written in base64.
 //!
-//! vtkio compresses and encodes each array, and the arrays are done in parallel. The few tags round them are written
-//! here, because vtkio's writer of whole files works on one thread, makes the cells' indices unsigned, leaves out a
-//! count of 0 that VTK needs, and hides the cause of a failed write.
+//! The crate vtkio reads these files back in the tests, but does not write them: it hands zlib one value at a time,
+//! on one thread, which takes several times as long.
 
-use std::io::{Error, Result, Write};
+use std::io::{Read, Result, Write};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::write::EncoderWriter;
+use bytemuck::Pod;
+use flate2::Compression;
+use flate2::bufread::ZlibEncoder;
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
-use vtkio::IOBuffer;
-use vtkio::model::{ByteOrder, CellType};
-use vtkio::xml::{Compressor, DataArray, EncodingInfo, ScalarType};
 
-/// zlib at its fastest level. It must agree with [`FILE_ATTRIBUTES`].
-const ENCODING: EncodingInfo = EncodingInfo {
-    byte_order: ByteOrder::LittleEndian,
-    header_type: ScalarType::UInt64,
-    compressor: Compressor::ZLib,
-    compression_level: 1,
-};
+const VTK_VERTEX: u8 = 1;
+const VTK_TRIANGLE: u8 = 5;
+/// An array is compressed in independent blocks of this size, which the threads share out.
+const BLOCK_BYTES: usize = 1 << 18;
 const FILE_ATTRIBUTES: &str =
     r#"version="1.0" byte_order="LittleEndian" header_type="UInt64" compressor="vtkZLibDataCompressor""#;
 
@@ -32,75 +30,79 @@ pub fn write(
     vectors: &[(&str, Vec<Vec3>)],
 ) -> Result<()> {
     let cell_count = if triangles.is_empty() { points.len() } else { triangles.len() };
-    let coordinates = Array::new("Points", 3, bytemuck::cast_slice::<DVec3, f64>(points).to_vec());
-    let scalar_arrays = fields.iter().map(|(name, values)| Array::new(name, 1, values.to_vec()));
-    let vector_arrays = vectors.iter().map(|(name, vectors)| {
-        Array::new(&format!("{name}_vector"), 3, bytemuck::cast_slice::<Vec3, f32>(vectors).to_vec())
-    });
-    let sections = [
-        ("Points", vec![coordinates]),
-        ("Cells", cell_arrays(cell_count, triangles)),
-        ("PointData", scalar_arrays.chain(vector_arrays).collect()),
-    ];
-    let sections: Vec<(&str, Vec<String>)> = sections
-        .into_par_iter()
-        .map(|(tag, arrays)| Ok((tag, arrays.into_par_iter().map(Array::into_xml).collect::<Result<_>>()?)))
-        .collect::<Result<_>>()?;
-
     writeln!(out, r#"<?xml version="1.0"?>"#)?;
     writeln!(out, r#"<VTKFile type="UnstructuredGrid" {FILE_ATTRIBUTES}>"#)?;
     writeln!(out, "<UnstructuredGrid>")?;
     writeln!(out, r#"<Piece NumberOfPoints="{}" NumberOfCells="{cell_count}">"#, points.len())?;
-    for (tag, elements) in sections {
-        writeln!(out, "<{tag}>")?;
-        for element in elements {
-            writeln!(out, "{element}")?;
-        }
-        writeln!(out, "</{tag}>")?;
+
+    writeln!(out, "<Points>")?;
+    write_array(out, "Float64", "Points", 3, points)?;
+    writeln!(out, "</Points>\n<Cells>")?;
+    write_cells(out, cell_count, triangles)?;
+    writeln!(out, "</Cells>\n<PointData>")?;
+    for (name, values) in fields {
+        write_array(out, "Float32", name, 1, values)?;
     }
-    writeln!(out, "</Piece>\n</UnstructuredGrid>\n</VTKFile>")
+    for (name, vectors) in vectors {
+        write_array(out, "Float32", &format!("{name}_vector"), 3, vectors)?;
+    }
+    writeln!(out, "</PointData>\n</Piece>\n</UnstructuredGrid>\n</VTKFile>")
 }
 
-/// The arrays that describe the cells: the `triangles`, or with none, one vertex cell for each point.
-fn cell_arrays(cell_count: usize, triangles: &[[u32; 3]]) -> Vec<Array> {
-    let (connectivity, corners_per_cell, cell_type): (Vec<i64>, _, _) = if triangles.is_empty() {
-        ((0..cell_count as i64).collect(), 1, CellType::Vertex)
+/// Writes the arrays that describe the cells: the `triangles`, or with none, one vertex cell for each point.
+fn write_cells(out: &mut impl Write, cell_count: usize, triangles: &[[u32; 3]]) -> Result<()> {
+    let mut indices: Vec<i64> = if triangles.is_empty() {
+        (0..cell_count as i64).collect()
     } else {
-        (triangles.as_flattened().iter().map(|&vertex| vertex.into()).collect(), 3, CellType::Triangle)
+        triangles.as_flattened().iter().map(|&vertex| vertex.into()).collect()
     };
-    let offsets: Vec<i64> = (1..=cell_count as i64).map(|cell| cell * corners_per_cell).collect();
-    vec![
-        Array::new("connectivity", 1, connectivity),
-        Array::new("offsets", 1, offsets),
-        Array::new("types", 1, vec![cell_type as u8; cell_count]),
-    ]
+    write_array(out, "Int64", "connectivity", 1, &indices)?;
+
+    let (corners_per_cell, cell_type) = if triangles.is_empty() { (1, VTK_VERTEX) } else { (3, VTK_TRIANGLE) };
+    indices.clear();
+    indices.extend((1..=cell_count as i64).map(|cell| cell * corners_per_cell));
+    write_array(out, "Int64", "offsets", 1, &indices)?;
+    write_array(out, "UInt8", "types", 1, &vec![cell_type; cell_count])
 }
 
-/// An array that is yet to be encoded. vtkio needs to own the values.
-struct Array {
-    name: String,
-    components: u32,
-    values: IOBuffer,
+/// Writes a `DataArray` element. Each of `values` is so many `components` of the VTK type `scalar_type`.
+fn write_array<T: Pod>(
+    out: &mut impl Write,
+    scalar_type: &str,
+    name: &str,
+    components: usize,
+    values: &[T],
+) -> Result<()> {
+    let bytes: &[u8] = bytemuck::cast_slice(values);
+    let blocks: Vec<Vec<u8>> = bytes.par_chunks(BLOCK_BYTES).map(compress).collect::<Result<_>>()?;
+    // VTK's header: the number of blocks, a block's size, that of a last block that is not full, and each one's size
+    // when compressed. It is encoded apart from the blocks.
+    let sizes = [blocks.len(), BLOCK_BYTES, bytes.len() % BLOCK_BYTES].into_iter().chain(blocks.iter().map(Vec::len));
+    let header: Vec<u8> = sizes.flat_map(|size| (size as u64).to_le_bytes()).collect();
+
+    let name = quick_xml::escape::escape(name);
+    // One component is the default, and readers then give a flat array.
+    let components = if components > 1 { format!(r#" NumberOfComponents="{components}""#) } else { String::new() };
+    write!(out, r#"<DataArray type="{scalar_type}" Name="{name}"{components} format="binary">"#)?;
+    out.write_all(BASE64_STANDARD.encode(header).as_bytes())?;
+    let mut encoder = EncoderWriter::new(out, &BASE64_STANDARD);
+    for block in &blocks {
+        encoder.write_all(block)?;
+    }
+    writeln!(encoder.finish()?, "</DataArray>")
 }
 
-impl Array {
-    fn new(name: &str, components: u32, values: impl Into<IOBuffer>) -> Self {
-        Self { name: name.to_owned(), components, values: values.into() }
-    }
-
-    /// The whole `DataArray` element.
-    fn into_xml(self) -> Result<String> {
-        let encoded = DataArray::from_io_buffer(self.values, ENCODING).map_err(Error::other)?;
-        // The range is optional, and vtkio's may be NaN, or span a vector's components where VTK means its length.
-        let array =
-            DataArray { name: self.name, num_comp: self.components, range_min: None, range_max: None, ..encoded };
-        vtkio::xml::se::to_string(&array).map_err(Error::other)
-    }
+fn compress(block: &[u8]) -> Result<Vec<u8>> {
+    let mut compressed = Vec::with_capacity(block.len());
+    ZlibEncoder::new(block, Compression::fast()).read_to_end(&mut compressed)?;
+    compressed.shrink_to_fit();
+    Ok(compressed)
 }
 
 #[cfg(test)]
 mod tests {
-    use vtkio::model::{Attribute, DataSet, UnstructuredGridPiece, Vtk};
+    use vtkio::IOBuffer;
+    use vtkio::model::{Attribute, CellType, DataSet, UnstructuredGridPiece, Vtk};
 
     use super::*;
 
@@ -136,8 +138,8 @@ mod tests {
 
     #[test]
     fn a_cloud_reads_back_whether_or_not_its_arrays_fill_their_last_block() {
-        // vtkio compresses in blocks of 32 KiB, which 8192 floats fill.
-        for count in [1, 8191, 8192, 8193] {
+        let floats_in_block = BLOCK_BYTES / size_of::<f32>();
+        for count in [1, floats_in_block - 1, floats_in_block, floats_in_block + 1] {
             let values: Vec<f32> = (0..count).map(|index| index as f32).collect();
             let mut file = Vec::new();
             write(&mut file, &vec![DVec3::ONE; count], &[], &[("u", &values)], &[]).unwrap();
