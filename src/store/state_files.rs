@@ -30,27 +30,31 @@ pub(super) fn stage_state(
     colour_of: &dyn Fn(&[f32]) -> [u8; 3],
 ) -> Result<()> {
     let params = &run.scene.params;
-    folder.stage(STATE_TABLE_FILE, |out| write_csv(out, &state_table(setup, &run.state, params)))?;
-
     let description = setup.description();
+    let triangles = &description.mesh.triangles;
     let count = setup.results().element_count(&run.state);
     let Elements { positions, fields, vectors } = setup.results().elements(&run.state, params, 0..count);
     let values: Vec<Vec<f32>> = fields.into_iter().map(ColumnData::into_f32).collect();
     let fields: Vec<(&str, &[f32])> =
         description.fields.iter().zip(&values).map(|(field, values)| (field.name, values.as_slice())).collect();
+    let vector_fields = description.fields.iter().filter(|field| field.kind == FieldKind::Vector);
+    let vectors: Vec<(&str, Vec<Vec3>)> = vector_fields.map(|field| field.name).zip(vectors).collect();
+
+    // The VTU is made in memory meanwhile, so that the threads have work while the CSV waits for the disk.
+    let mut vtu_text = Vec::new();
+    let (csv_staged, vtu_made) = rayon::join(
+        || folder.stage(STATE_TABLE_FILE, |out| write_csv(out, &state_table(setup, &run.state, params))),
+        || vtu::write(&mut vtu_text, &positions, triangles, &fields, &vectors),
+    );
+    csv_staged?;
+    vtu_made?;
+    folder.stage(VTU_FILE, |out| Ok(out.write_all(&vtu_text)?))?;
 
     if description.mesh.file_elements.is_some() {
         let colours = element_colours(&values, count, colour_of);
-        folder.stage(PLY_FILE, |mut out| {
-            Ok(ply::write(&mut out, &positions, &colours, &description.mesh.triangles, &fields)?)
-        })?;
+        folder.stage(PLY_FILE, |mut out| Ok(ply::write(&mut out, &positions, &colours, triangles, &fields)?))?;
     }
-
-    let vector_fields = description.fields.iter().filter(|field| field.kind == FieldKind::Vector);
-    let vectors: Vec<(&str, Vec<Vec3>)> = vector_fields.map(|field| field.name).zip(vectors).collect();
-    folder.stage(VTU_FILE, |mut out| {
-        Ok(vtu::write(&mut out, &positions, &description.mesh.triangles, &fields, &vectors)?)
-    })
+    Ok(())
 }
 
 /// The colour of each of `count` elements, from its values in `fields`.
