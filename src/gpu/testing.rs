@@ -101,7 +101,8 @@ pub fn struct_layout(path: &str, name: &str) -> (usize, Vec<(String, usize)>) {
     (*span as usize, members.collect())
 }
 
-/// Asserts that a Rust struct and the shader's struct of the same name have the same size and members.
+/// Asserts that a Rust struct and the shader's struct of the same name have the same size and members:
+/// `assert_layout!("modes/sum.wgsl", Oscillation { amplitude, phase, phase_per_step })`.
 macro_rules! assert_layout {
     ($path:literal, $name:ident { $($member:ident),+ $(,)? }) => {
         let members = vec![$((stringify!($member).to_owned(), std::mem::offset_of!($name, $member))),+];

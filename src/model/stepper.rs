@@ -72,7 +72,8 @@ pub struct Report {
     pub step: u64,
     /// Seconds of simulated time since the run's start.
     pub time: f64,
-    /// New rows for the run's [`super::Series`].
+    /// New rows for the run's [`super::Series`], each a time and then a value for each series. The run itself makes
+    /// the row of step 0, with [`super::Results::series_row`].
     pub rows: Vec<Vec<f64>>,
     /// The batch's events, in order of step and then of element.
     pub events: Vec<Event>,
@@ -102,7 +103,7 @@ pub trait Stepper: Send {
     /// A copy of the present state, from which a stepper on any backend can go on.
     fn state(&mut self) -> Pending<State>;
 
-    /// What to draw. A GPU stepper publishes its own buffers.
+    /// What to draw. A GPU stepper publishes its own buffers, and may first submit a kernel that fills them.
     fn frame(&mut self) -> Frame;
 
     /// The most steps that one batch may hold, given its [`Batch::all_events`].

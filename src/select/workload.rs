@@ -28,33 +28,22 @@ pub struct Spiking {
 /// A class of work with the counts that its rules compare.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Workload {
-    Particles {
-        count: u64,
-    },
-    Diffusion {
-        rows: u64,
-    },
+    /// Particles that search for their neighbours at every step.
+    Particles { count: u64 },
+    /// Values that are coupled to fixed neighbours: a sparse matrix on a mesh, or a stencil on a grid.
+    Diffusion { rows: u64 },
+    /// Neurons that exchange sparse events.
     Spiking(Spiking),
     /// Compute-bound work on each element of a vector.
-    Vector {
-        elements: u64,
-    },
+    Vector { elements: u64 },
     /// Copies and simple arithmetic.
-    MemoryBound {
-        elements: u64,
-    },
-    Matrix {
-        side: u64,
-    },
+    MemoryBound { elements: u64 },
+    /// A product of dense square matrices.
+    Matrix { side: u64 },
     /// Many small independent problems.
-    Batch {
-        problems: u64,
-        items: u64,
-    },
+    Batch { problems: u64, items: u64 },
     /// Control or scalar work, or data that arrives from the host and returns at every step.
-    HostBound {
-        items: u64,
-    },
+    HostBound { items: u64 },
 }
 
 impl Workload {

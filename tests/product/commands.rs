@@ -96,38 +96,16 @@ fn validate_fails_where_it_checked_nothing() {
 
 #[test]
 fn list_and_devices_describe_scenes_parameters_and_the_machine() {
-    assert_eq!(
-        column(&tandem("list").json()["scenes"], "name"),
-        json!([
-            "dam-break",
-            "kleefsman",
-            "obstacle",
-            "slosh",
-            "still-tank",
-            "heat",
-            "turing",
-            "markov",
-            "geodesic",
-            "modes",
-            "hodge",
-            "brunel",
-            "cuba",
-            "microcircuit",
-            "izhikevich",
-            "stdp",
-            "burst",
-            "connectome",
-            "impact",
-            "planet",
-            "polytrope",
-            "evrard",
-            "nucleus",
-            "nuclide-chart",
-            "vector",
-            "matmul",
-            "eigh"
-        ])
-    );
+    let listed: Vec<String> = serde_json::from_value(column(&tandem("list").json()["scenes"], "name")).unwrap();
+    let scene_files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/scenes")).unwrap();
+    assert_eq!(listed.len(), scene_files.count());
+    // New scenes may come between the released ones, which keep their order.
+    let released: Vec<&str> = "dam-break kleefsman obstacle slosh still-tank heat turing markov geodesic \
+        modes hodge brunel cuba microcircuit izhikevich stdp burst connectome \
+        impact planet polytrope evrard nucleus nuclide-chart vector matmul eigh"
+        .split(' ')
+        .collect();
+    assert_eq!(Vec::from_iter(listed.iter().map(String::as_str).filter(|name| released.contains(name))), released);
 
     let first = &tandem("list brunel").json()["parameters"][0];
     assert_eq!([&first["key"], &first["default"], &first["live"]], [&json!("g"), &json!(5.0), &json!(true)]);

@@ -80,13 +80,13 @@ fn a_report_needs_no_other_file_and_can_be_laid_over_another() {
         command
     };
     let families = column(&report("--out a.html").json()["families"], "scene");
-    assert_eq!(
-        families,
-        json!(["dam-break", "heat", "markov", "brunel", "impact", "nuclide-chart", "vector", "matmul", "eigh"])
-    );
+    let families: Vec<String> = serde_json::from_value(families).unwrap();
+    // New families may come between the released ones, which keep their order.
+    let released = ["dam-break", "heat", "markov", "brunel", "impact", "nuclide-chart", "vector", "matmul", "eigh"];
+    assert_eq!(Vec::from_iter(families.iter().map(String::as_str).filter(|name| released.contains(name))), released);
     report("--against a.html").json();
     let page = std::fs::read_to_string(folder.path().join("tandem-report-001.html")).unwrap();
-    assert_eq!([page.matches("<svg").count(), page.matches("On the other machine").count()], [9, 9]);
+    assert_eq!([page.matches("<svg").count(), page.matches("On the other machine").count()], [families.len(); 2]);
     assert!(page.contains("no GPU that Tandem can use") && !page.contains("src=") && !page.contains("href="));
 
     report("--against a.html --out a.html").fails(2, &["would replace"]);

@@ -3,6 +3,7 @@
 
 #[cfg(test)]
 mod tests;
+pub(super) mod validate;
 
 use std::ops::Range;
 use std::sync::Arc;
