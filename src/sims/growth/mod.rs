@@ -1,5 +1,4 @@
-//! The worked example of `docs/architecture.md`: colonies on a square plate, each of which grows by the logistic
-//! equation du/dt = r u (1 - u), in Euler steps. They start smaller away from one corner, so a front seems to spread.
+//! The worked example of `docs/architecture.md`: colonies on a plate that grow by du/dt = r u (1 - u), in Euler steps.
 
 #[cfg(test)]
 mod tests;
