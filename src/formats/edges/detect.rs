@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::header;
 use super::matrix::Matrix;
 use crate::columns::Mapping;
-use crate::formats::table::{Line, Sample, read_start};
+use crate::formats::table::{Line, Sample, read_start, split_words};
 use crate::formats::tokens::parse_number;
 
 /// Whether the file at `path` starts like an edge list or an adjacency matrix.
@@ -42,11 +42,15 @@ fn starts_with_id_columns(sample: &Sample, first: &Line) -> bool {
         rows.clone().filter_map(|row| row.cells.get(column)?.parse().ok()).collect()
     };
     let are_whole = rows.clone().all(|row| row.cells.iter().take(2).all(|cell| cell.parse::<u64>().is_ok()));
-    let names_a_position = first.cells.iter().take(2).any(|name| is_position_name(name));
+    let names_a_position = names_two_axes(&first.cells[0], &first.cells[1]);
     are_whole && !ids_in(0).is_disjoint(&ids_in(1)) && !names_a_position && header::names_a_weight(first)
 }
 
-fn is_position_name(name: &str) -> bool {
-    let name = name.to_lowercase();
-    name.contains(['x', 'y']) || ["row", "u", "easting"].contains(&name.as_str())
+/// Whether two columns are named as coordinates: one has an axis for a word, or they differ only as `posx` and `posy`.
+fn names_two_axes(first: &str, second: &str) -> bool {
+    let is_axis = |word: &String| ["x", "y", "row", "u", "easting"].contains(&word.as_str());
+    let has_axis_word = [first, second].into_iter().any(|name| split_words(name).iter().any(is_axis));
+    let with_one_axis = |name: &str| name.to_lowercase().replace(['y', 'z'], "x");
+    let differ_by_axis = first != second && with_one_axis(first) == with_one_axis(second);
+    has_axis_word || differ_by_axis
 }

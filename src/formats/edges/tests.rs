@@ -223,6 +223,13 @@ fn a_list_of_points_is_not_taken_for_edges() {
         (",0,1,2\n0,1.5,2,3\n1,4,5,6\n2,7,8,9\n3,1,1,1", false),
         (",x,y,z\nP1,1,2,3\nP2,4,5,6", false),
         ("i,j,k,x,y,z\n0,0,0,1,2,3", false),
+        ("pixelx,pixely,count\n1,2,3\n2,1,4", false),
+        ("xpos,zpos,count\n1,2,3\n2,1,4", false),
+        ("Grid X,Grid Y,count\n1,2,3\n2,1,4", false),
+        ("pixel_col,pixel_row,count\n1,2,3\n2,1,4", false),
+        ("body_a,body_b,weight\n1,2,3\n2,1,4", true),
+        ("index1,index2,weight\n1,2,3\n2,1,4", true),
+        ("id,id,weight\n1,2,3\n2,1,4", true),
         ("A,B,3\nB,C,1", true),
         ("Pre\tPost\n1\t2", true),
     ] {
