@@ -22,11 +22,11 @@ pub struct SelectedBar {
 }
 
 impl SelectedBar {
-    /// The bar that the parameter `key` selects among `bar_count`, if that parameter is a count.
+    /// The bar that the parameter `key` selects among `bar_count`, if there are bars and that parameter is a count.
     pub fn from_param(key: &'static str, params: &Params, bar_count: usize) -> Option<Self> {
         let (_, value) = params.iter().find(|(spec, _)| spec.key == key)?;
         let Value::Count(index) = value else { return None };
-        Some(Self { key, index: bar_count.saturating_sub(1).min(index as usize) })
+        Some(Self { key, index: bar_count.checked_sub(1)?.min(index as usize) })
     }
 }
 
