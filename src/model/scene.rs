@@ -271,7 +271,7 @@ impl Scene {
         if size < info.min_size {
             let name = &self.name;
             let min_size = format_count(info.min_size);
-            return Err(usage(format!("size {size} is too small: {name} needs at least {min_size} {}", info.items)));
+            return Err(usage(format!("size {size} is too small: the smallest that {name} takes is {min_size}")));
         }
         self.size = size;
         self.window_sizes = None;
