@@ -121,7 +121,8 @@ impl Contents {
             return Ok(Self::BinaryStl(bytes));
         }
 
-        let text = text::decode(bytes, name, "OBJ or PLY")?;
+        let expected_format = if ["CSV", "TSV", "TXT"].contains(&extension) { "CSV" } else { "OBJ or PLY" };
+        let text = text::decode(bytes, name, expected_format)?;
         ensure!(!text.trim().is_empty(), "{name} is an empty file");
         Ok(Self::Text(text))
     }

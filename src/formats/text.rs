@@ -1,7 +1,4 @@
 //! Reading a file within a size limit, and decoding its text.
-//!
-//! Users' files come in many encodings. encoding_rs decodes them, and chardetng names the encoding where no byte-order
-//! mark does.
 
 use std::fs::File;
 use std::io::{self, Read};

@@ -196,6 +196,7 @@ fn a_broken_file_names_its_cause_and_line() {
         ("a.stl", format!("{:80}\x7f\x7f\x7f\0{:70}", "", ""), "promises 8355711 triangles but holds 1"),
         ("a.xyz", "0 0 0\n1 1 1\n2 2".to_owned(), "a.xyz, line 3: a point needs 3 finite coordinates"),
         ("a.xyz", "0 0 0\n1 x 1\n2 2 2".to_owned(), "a.xyz, line 2: \"x\" is not a number"),
+        ("a.csv", "x\0,\0y\0".to_owned(), "no byte-order mark; save it as CSV"),
         ("a.csv", "name,age\nAda,36".to_owned(), "neither points nor edges"),
         ("a.csv", "x,y,z\noops,0,0\n1,1,1\n2,2,2".to_owned(), "a.csv, line 2: \"oops\" is not a number"),
         ("a.csv", "x,y,z\n,0,0\n1,1,1\n2,2,2".to_owned(), "a.csv, line 2: a point needs 3"),
