@@ -75,9 +75,11 @@ fn write_array<T: Pod>(
 ) -> Result<()> {
     let bytes: &[u8] = bytemuck::cast_slice(values);
     let blocks: Vec<Vec<u8>> = bytes.par_chunks(BLOCK_BYTES).map(compress).collect::<Result<_>>()?;
-    // VTK's header: the number of blocks, a block's size, that of a last block that is not full, and each one's size
-    // when compressed. It is encoded apart from the blocks.
-    let sizes = [blocks.len(), BLOCK_BYTES, bytes.len() % BLOCK_BYTES].into_iter().chain(blocks.iter().map(Vec::len));
+    // VTK also takes zero for a last block that is full, but vtkio does not.
+    let last_block_bytes = bytes.chunks(BLOCK_BYTES).next_back().map_or(0, <[u8]>::len);
+    // VTK's header: the number of blocks, a block's size, the last one's, and each one's size when compressed.
+    // It is encoded apart from the blocks.
+    let sizes = [blocks.len(), BLOCK_BYTES, last_block_bytes].into_iter().chain(blocks.iter().map(Vec::len));
     let header: Vec<u8> = sizes.flat_map(|size| (size as u64).to_le_bytes()).collect();
 
     let name = quick_xml::escape::escape(name);
