@@ -90,11 +90,11 @@ impl Desktop {
         self.xdotool("key Return");
     }
 
-    /// Drags a short way from the middle of the view, slowly enough for several frames to see it.
-    pub fn drag_in_the_view(&self) {
+    /// Drags from the middle of the view in five moves of `[right, down]` pixels, slowly enough for frames to see them.
+    pub fn drag_in_the_view(&self, [right, down]: [u32; 2]) {
         self.xdotool("search --name ^Tandem$ mousemove --window %1 590 320 sleep 0.5 mousedown 1");
         for _ in 0..5 {
-            self.xdotool("sleep 0.4 mousemove_relative 9 3");
+            self.xdotool(&format!("sleep 0.4 mousemove_relative {right} {down}"));
         }
         self.xdotool("sleep 0.4 mouseup 1 sleep 0.4");
     }

@@ -118,7 +118,7 @@ fn an_export_has_every_spike_that_the_user_caused_and_its_scene_repeats_them() {
     let at = |path: &str| folder.path().join(path);
     let Some(desktop) = Desktop::open(tandem("izhikevich --size 500 --backend gpu"), folder.path()) else { return };
     desktop.wait_for_log("opened izhikevich");
-    desktop.drag_in_the_view();
+    desktop.drag_in_the_view([9, 3]);
     desktop.switch_backend("1", "gpu -> serial");
     desktop.answer_dialog("ctrl+e", "out");
     desktop.wait_for_log("exported step");
@@ -146,7 +146,7 @@ fn paint_is_saved_with_the_scene_and_outlives_a_window_that_is_ended() {
         tandem_in(&folder, &format!("run {scene} --steps 0 --backend serial")).json()["metrics"]["max"].clone()
     };
     desktop.wait_for_log("opened heat");
-    desktop.drag_in_the_view();
+    desktop.drag_in_the_view([9, 3]);
     desktop.xdotool("key r key bracketright");
     desktop.wait_for_log("opened heat");
     desktop.answer_dialog("ctrl+s", "painted");
@@ -161,7 +161,8 @@ fn paint_is_saved_with_the_scene_and_outlives_a_window_that_is_ended() {
     desktop.wait_for_log("undone.toml");
     assert_eq!(max_temperature("undone.toml"), 0.0);
 
-    desktop.drag_in_the_view();
+    // The same stroke as before would be in `painted.toml` already, and need no backup.
+    desktop.drag_in_the_view([3, 9]);
     std::process::Command::new("sh").args(["-c", &format!("kill {}", desktop.window.0.id())]).status().unwrap();
     let line = desktop.wait_for_log("its scene is kept as ");
     assert!(desktop.window.0.wait().unwrap().success());
