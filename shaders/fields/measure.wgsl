@@ -10,6 +10,8 @@ struct MeasureUniforms {
     // Where the values' remainders start, or 0 if there are none.
     remainder_offset: u32,
     reference: f32,
+    // The number of workgroups that share the vertices.
+    workgroups: u32,
 }
 
 @group(0) @binding(0) var<uniform> uniforms: MeasureUniforms;
@@ -22,7 +24,8 @@ struct MeasureUniforms {
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
     var partial = vec4(0.0, 0.0, NO_MAXIMUM, NO_MAXIMUM);
-    for (var row = item_index(thread); row < uniforms.vertices; row += thread.groups.x * GROUP_SIZE) {
+    let has_work = group_index(thread) < uniforms.workgroups;
+    for (var row = item_index(thread); has_work && row < uniforms.vertices; row += uniforms.workgroups * GROUP_SIZE) {
         var value = values[row] - uniforms.reference;
         if uniforms.remainder_offset != 0u {
             value += values[uniforms.remainder_offset + row];
@@ -30,7 +33,7 @@ fn main(thread: Thread) {
         partial = combine(partial, vec4(value * mean_weights[row], 0.0, value, -value));
     }
     let workgroup_total = reduce_workgroup(thread.lane, partial);
-    if thread.lane == 0u {
-        partials[sample_index * thread.groups.x + thread.group.x] = workgroup_total;
+    if has_work && thread.lane == 0u {
+        partials[sample_index * uniforms.workgroups + group_index(thread)] = workgroup_total;
     }
 }

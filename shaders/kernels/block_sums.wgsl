@@ -5,15 +5,17 @@
 const BLOCK_SIZE = 1024u;
 
 @group(0) @binding(0) var<uniform> block_count: u32;
-@group(0) @binding(1) var<storage, read> values: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read_write> result: array<f32>;
+// The length of `values`.
+@group(0) @binding(1) var<uniform> vector_count: u32;
+@group(0) @binding(2) var<storage, read> values: array<vec4<f32>>;
+@group(0) @binding(3) var<storage, read_write> result: array<f32>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
     let block = group_index(thread);
     var sums = vec4(0.0);
     for (var index = thread.lane; index < BLOCK_SIZE / 4u; index += GROUP_SIZE) {
-        if block * (BLOCK_SIZE / 4u) + index < arrayLength(&values) {
+        if block * (BLOCK_SIZE / 4u) + index < vector_count {
             sums += values[block * (BLOCK_SIZE / 4u) + index];
         }
     }

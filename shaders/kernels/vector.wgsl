@@ -7,14 +7,16 @@ const ADD = 0u;
 const SIN = 1u;
 
 @group(0) @binding(0) var<uniform> operation: u32;
-@group(0) @binding(1) var<storage, read> first: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read> second: array<vec4<f32>>;
-@group(0) @binding(3) var<storage, read_write> result: array<vec4<f32>>;
+// The length of each array.
+@group(0) @binding(1) var<uniform> vector_count: u32;
+@group(0) @binding(2) var<storage, read> first: array<vec4<f32>>;
+@group(0) @binding(3) var<storage, read> second: array<vec4<f32>>;
+@group(0) @binding(4) var<storage, read_write> result: array<vec4<f32>>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
     let index = item_index(thread);
-    if index >= arrayLength(&result) {
+    if index >= vector_count {
         return;
     }
     if operation == ADD {

@@ -8,6 +8,8 @@ struct GraphSize {
     neighbours: u32,
     octets: u32,
     inverse_t: f32,
+    // The number of leaves in the tree that is searched.
+    leaves: u32,
 }
 
 @group(0) @binding(0) var<uniform> graph: GraphSize;

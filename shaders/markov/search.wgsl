@@ -137,7 +137,7 @@ fn main(thread: Thread) {
 
     // From the point's own leaf outwards, so that near points come first and rule out most of the tree.
     let shift = shift_for(own);
-    let leaves = arrayLength(&nodes) / 2u;
+    let leaves = graph.leaves;
     var node = leaves + own / LEAF_POINTS;
     search(own, shift, node, leaves);
     for (; node > 1u; node /= 2u) {

@@ -2,9 +2,9 @@
 
 #include "numerics/scan.wgsl"
 
-@group(0) @binding(0) var<storage, read> counts: array<vec4<u32>>;
-@group(0) @binding(1) var<storage, read> block_totals: array<u32>;
-@group(0) @binding(2) var<storage, read_write> starts: array<vec4<u32>>;
+@group(0) @binding(1) var<storage, read> counts: array<vec4<u32>>;
+@group(0) @binding(2) var<storage, read> block_totals: array<u32>;
+@group(0) @binding(3) var<storage, read_write> starts: array<vec4<u32>>;
 
 var<workgroup> block_start: atomic<u32>;
 var<workgroup> partial_sums: array<u32, SCAN_THREADS>;
@@ -16,7 +16,7 @@ fn exclusive_scan(counts: vec4<u32>) -> vec4<u32> {
 @compute @workgroup_size(SCAN_THREADS)
 fn main(thread: Thread) {
     let first = first_vector(thread);
-    let in_range = first < arrayLength(&counts);
+    let in_range = group_index(thread) < block_count;
     var low = vec4(0u);
     var high = vec4(0u);
     if in_range {

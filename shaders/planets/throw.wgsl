@@ -2,16 +2,17 @@
 
 #include "planets/pass.wgsl"
 
-@group(0) @binding(2) var<storage, read> projectile: array<Particle>;
-@group(0) @binding(3) var<storage, read_write> particles: array<Particle>;
+@group(0) @binding(2) var<uniform> projectile_size: u32;
+@group(0) @binding(3) var<storage, read> projectile: array<Particle>;
+@group(0) @binding(4) var<storage, read_write> particles: array<Particle>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
     let index = item_index(thread);
-    if index < arrayLength(&projectile) {
+    if index < projectile_size {
         var particle = projectile[index];
         particle.position += constants.follows_body * clock.body_centre;
         particle.velocity += constants.follows_body * clock.body_velocity;
-        particles[constants.count - arrayLength(&projectile) + index] = particle;
+        particles[constants.count - projectile_size + index] = particle;
     }
 }

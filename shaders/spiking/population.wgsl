@@ -23,7 +23,7 @@ struct Population {
 
 fn population_of(neuron: u32) -> u32 {
     var index = 0u;
-    while index + 1u < arrayLength(&populations) && neuron >= populations[index].end {
+    while neuron >= populations[index].end && populations[index].end < constants.neurons {
         index++;
     }
     return index;

@@ -14,10 +14,12 @@ struct Counters {
     probes: array<array<atomic<i32>, 2>, MAX_PROBES>,
 }
 
-@group(0) @binding(2) var<storage, read> positions: array<vec4<f32>>;
-@group(0) @binding(3) var<storage, read> velocities: array<vec4<u32>>;
-@group(0) @binding(4) var<storage, read_write> counters: Counters;
-@group(0) @binding(5) var<storage, read_write> partial_sums: array<vec4<f32>>;
+// The number of workgroups that share the particles.
+@group(0) @binding(2) var<uniform> workgroups: u32;
+@group(0) @binding(3) var<storage, read> positions: array<vec4<f32>>;
+@group(0) @binding(4) var<storage, read> velocities: array<vec4<u32>>;
+@group(0) @binding(5) var<storage, read_write> counters: Counters;
+@group(0) @binding(6) var<storage, read_write> partial_sums: array<vec4<f32>>;
 
 fn add_to_probes(packed_position: vec4<f32>) {
     for (var index = 0u; index < constants.probe_count; index++) {
@@ -38,7 +40,8 @@ fn add_to_probes(packed_position: vec4<f32>) {
 fn main(thread: Thread) {
     // The reduction sums the energy in x, and keeps the largest compression in z.
     var own = vec4(0.0);
-    for (var particle = item_index(thread); !is_idle(particle); particle += thread.groups.x * GROUP_SIZE) {
+    let has_work = group_index(thread) < workgroups;
+    for (var particle = item_index(thread); has_work && !is_idle(particle); particle += workgroups * GROUP_SIZE) {
         let packed_position = positions[particle];
         let velocity = velocity_of(velocities[particle]);
         let strain = constants.sound_speed * packed_position.w;
@@ -51,7 +54,7 @@ fn main(thread: Thread) {
         add_to_probes(packed_position);
     }
     let all_threads = reduce_workgroup(thread.lane, own);
-    if thread.lane == 0u {
+    if has_work && thread.lane == 0u {
         partial_sums[group_index(thread)] = all_threads;
     }
 }

@@ -26,9 +26,10 @@ struct Sample {
     sums: Sums,
 }
 
-@group(0) @binding(2) var<storage, read> partial_sums: array<vec4<f32>>;
-@group(0) @binding(3) var<storage, read_write> counters: Counters;
-@group(0) @binding(4) var<storage, read_write> samples: array<Sample, SAMPLE_SLOTS>;
+@group(0) @binding(2) var<uniform> partial_sum_count: u32;
+@group(0) @binding(3) var<storage, read> partial_sums: array<vec4<f32>>;
+@group(0) @binding(4) var<storage, read_write> counters: Counters;
+@group(0) @binding(5) var<storage, read_write> samples: array<Sample, SAMPLE_SLOTS>;
 
 var<workgroup> thread_counts: array<u32, GROUP_SIZE>;
 
@@ -60,7 +61,7 @@ fn main(thread: Thread) {
         }
     }
 
-    for (var part = thread.lane; part < arrayLength(&partial_sums); part += GROUP_SIZE) {
+    for (var part = thread.lane; part < partial_sum_count; part += GROUP_SIZE) {
         own = combine(own, partial_sums[part]);
     }
     let all_threads = reduce_workgroup(thread.lane, own);

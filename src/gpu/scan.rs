@@ -5,7 +5,7 @@
 
 use anyhow::Result;
 
-use super::Bind::{Input, Output};
+use super::Bind::{Input, Output, Uniform};
 use super::{Gpu, Kernel, Work};
 
 /// Values that one workgroup scans; `BLOCK_SIZE` in `numerics/scan.wgsl`.
@@ -28,10 +28,14 @@ impl Scan {
     pub fn new(gpu: &Gpu, counts: &wgpu::Buffer, starts: &wgpu::Buffer) -> Result<Self> {
         let blocks = counts.size() as usize / size_of::<u32>() / BLOCK_SIZE;
         let block_totals = gpu.zeroed::<u32>("block totals", blocks);
+        let block_count = gpu.upload("block count", &[blocks as u32])?;
         Ok(Self {
-            totals: gpu.kernel("numerics/scan_totals.wgsl", &[Input(counts), Output(&block_totals)])?,
-            offsets: gpu
-                .kernel("numerics/scan_offsets.wgsl", &[Input(counts), Input(&block_totals), Output(starts)])?,
+            totals: gpu
+                .kernel("numerics/scan_totals.wgsl", &[Uniform(&block_count), Input(counts), Output(&block_totals)])?,
+            offsets: gpu.kernel(
+                "numerics/scan_offsets.wgsl",
+                &[Uniform(&block_count), Input(counts), Input(&block_totals), Output(starts)],
+            )?,
             blocks,
         })
     }

@@ -81,6 +81,14 @@ mod tests {
         paths.filter(has_entry_point).filter(|path| !is_included(path)).collect()
     }
 
+    /// DirectX 12 pads a buffer that can also be a uniform to 256 bytes, and `arrayLength` counts the padding.
+    #[test]
+    fn no_shader_asks_for_the_length_of_an_array() {
+        for path in programs() {
+            assert!(!source(&path, Precision::Single).unwrap().contains("arrayLength"), "{path} needs a count instead");
+        }
+    }
+
     #[test]
     fn every_shader_validates_with_no_optional_feature_and_translates_to_every_api() {
         let programs = programs();

@@ -10,7 +10,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{Vec3, vec3};
 
-use crate::gpu::{Bind, Gpu, Kernel, Pending, Read};
+use crate::gpu::Bind::{Output, Uniform};
+use crate::gpu::{Gpu, Kernel, Pending, Read};
 use crate::model::{
     Batch, Bounds, Edit, Elements, FieldInfo, FieldKind, Frame, Object, Param, Params, PointMaterial, Report, Results,
     RunDescription, Scene, Series, Setup, Simulation, SimulationInfo, State, Stepper, Task, TimeInfo, Values,
@@ -106,7 +107,8 @@ impl Setup for Plate {
     fn gpu_stepper(self: Arc<Self>, gpu: &Gpu, state: &State, params: &Params) -> Result<Box<dyn Stepper>> {
         let u = gpu.upload("u", GrowthState::of(state).u)?;
         let constants = gpu.upload("constants", &[params.get(RATE), STEP_TIME as f32])?;
-        let kernel = gpu.kernel("growth/step.wgsl", &[Bind::Uniform(&constants), Bind::Output(&u)])?;
+        let colonies = gpu.upload("colonies", &[self.positions.len() as u32])?;
+        let kernel = gpu.kernel("growth/step.wgsl", &[Uniform(&constants), Uniform(&colonies), Output(&u)])?;
         Ok(Box::new(OnGpu { plate: self, step: state.step, u, constants, kernel, gpu: gpu.clone() }))
     }
 

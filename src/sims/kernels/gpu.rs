@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use super::problem::{Dispatch, Problem};
 use super::state::{KernelState, STEP_TIME, report_at, state_at};
-use crate::gpu::Bind::{Input, Output};
+use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{Gpu, Kernel, Pending, Read};
 use crate::model::{Batch, Edit, Frame, Report, State, Stepper, Task, Values};
 
@@ -36,8 +36,11 @@ impl GpuStepper {
         let result_indices = gpu.upload("result indices", &problem.picture.result_indices)?;
 
         let step_dispatches = problem.operation.dispatches(gpu, &inputs, &result)?;
-        let picture_kernel =
-            gpu.kernel("kernels/picture.wgsl", &[Input(&result_indices), Input(&result), Output(&vertex_values)])?;
+        let vertex_count = gpu.upload("vertex count", &[problem.picture.vertex_count() as u32])?;
+        let picture_kernel = gpu.kernel(
+            "kernels/picture.wgsl",
+            &[Uniform(&vertex_count), Input(&result_indices), Input(&result), Output(&vertex_values)],
+        )?;
         Ok(Self {
             problem,
             gpu: gpu.clone(),

@@ -171,11 +171,14 @@ impl Operation for VectorOp {
     fn dispatches(&self, gpu: &Gpu, inputs: &[wgpu::Buffer], result: &wgpu::Buffer) -> Result<Vec<Dispatch>> {
         let (first, second) = operands(inputs);
         let elements = first.size() as usize / size_of::<f32>();
+        let vector_count = gpu.upload("vector count", &[(elements / VEC4_LENGTH) as u32])?;
         if *self == Self::Sum {
             let blocks = elements.div_ceil(BLOCK_SIZE);
             let block_count = gpu.upload("block count", &[blocks as u32])?;
-            let block_sums =
-                gpu.kernel("kernels/block_sums.wgsl", &[Uniform(&block_count), Input(first), Output(result)])?;
+            let block_sums = gpu.kernel(
+                "kernels/block_sums.wgsl",
+                &[Uniform(&block_count), Uniform(&vector_count), Input(first), Output(result)],
+            )?;
             let total = gpu.kernel("kernels/total.wgsl", &[Uniform(&block_count), Output(result)])?;
             return Ok(vec![
                 Dispatch { kernel: block_sums, workgroups: blocks },
@@ -184,8 +187,10 @@ impl Operation for VectorOp {
         }
 
         let operation = gpu.upload("operation", &[*self as u32])?;
-        let kernel =
-            gpu.kernel("kernels/vector.wgsl", &[Uniform(&operation), Input(first), Input(second), Output(result)])?;
+        let kernel = gpu.kernel(
+            "kernels/vector.wgsl",
+            &[Uniform(&operation), Uniform(&vector_count), Input(first), Input(second), Output(result)],
+        )?;
         Ok(vec![Dispatch { kernel, workgroups: elements.div_ceil(VEC4_LENGTH * GROUP_SIZE) }])
     }
 

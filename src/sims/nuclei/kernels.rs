@@ -169,7 +169,9 @@ impl GpuSolver {
         let draw_kernel = match set.cloud() {
             Some(cloud) => {
                 let samples = gpu.upload("samples", &cloud.samples)?;
-                let binds = [&[Uniform(&buffers.cut_corner), Input(&samples), Input(densities)], &shown[..]].concat();
+                let sample_count = gpu.upload("sample count", &[cloud.samples.len() as u32])?;
+                let inputs = [Uniform(&buffers.cut_corner), Uniform(&sample_count), Input(&samples), Input(densities)];
+                let binds = [&inputs, &shown[..]].concat();
                 DrawKernel::Cloud(gpu.kernel_in(precision, "nuclei/cloud.wgsl", &binds)?)
             }
             None => DrawKernel::Columns(stage("nuclei/columns.wgsl", &shown)?),

@@ -159,7 +159,9 @@ pub fn f64_functions(validation: &Validation) -> Result<Vec<Check>> {
     let given: Vec<[f64; 4]> = (0..SAMPLE_COUNT).map(arguments).collect();
 
     let values = gpu.upload("arguments", &given)?;
-    let kernel = gpu.kernel_in(Precision::Double, "nuclei/functions.wgsl", &[Bind::Output(&values)])?;
+    let count = gpu.upload("count", &[SAMPLE_COUNT])?;
+    let kernel =
+        gpu.kernel_in(Precision::Double, "nuclei/functions.wgsl", &[Bind::Uniform(&count), Bind::Output(&values)])?;
     let mut work = gpu.work("functions");
     work.each(&kernel, given.len());
     let found: Vec<[f64; 4]> = work

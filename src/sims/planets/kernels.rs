@@ -41,6 +41,7 @@ pub struct Buffers {
     pub samples: wgpu::Buffer,
     pub brush: wgpu::Buffer,
     pub projectile: wgpu::Buffer,
+    projectile_size: wgpu::Buffer,
     pub drawn_points: wgpu::Buffer,
     pub fields: [wgpu::Buffer; FIELD_COUNT],
 }
@@ -56,6 +57,7 @@ impl Buffers {
             samples: gpu.zeroed::<Sample>("samples", SAMPLE_SLOTS),
             brush: gpu.zeroed::<Brush>("brush", 1),
             projectile: gpu.zeroed::<Particle>("projectile", projectile_size.max(1)),
+            projectile_size: gpu.upload("projectile size", &[projectile_size as u32])?,
             drawn_points: gpu.zeroed::<Vec4>("drawn", capacity),
             fields: std::array::from_fn(|_| gpu.zeroed::<f32>("field", capacity)),
         })
@@ -151,7 +153,10 @@ impl Kernels {
             measure: pass("planets/measure.wgsl", &[Input(particles), Output(partial_sums)])?,
             sample: clock_pass("planets/sample.wgsl", &[Input(partial_sums), Output(&buffers.samples)])?,
             brush: pass("planets/brush.wgsl", &[Uniform(&buffers.brush), Output(particles)])?,
-            throw: pass("planets/throw.wgsl", &[Input(&buffers.projectile), Output(particles)])?,
+            throw: pass(
+                "planets/throw.wgsl",
+                &[Uniform(&buffers.projectile_size), Input(&buffers.projectile), Output(particles)],
+            )?,
             fields: pass("planets/fields.wgsl", &field_binds)?,
         })
     }

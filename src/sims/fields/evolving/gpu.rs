@@ -27,6 +27,11 @@ struct MeasureUniforms {
     vertices: u32,
     remainder_offset: u32,
     reference: f32,
+    workgroups: u32,
+}
+
+fn measure_workgroups(vertices: usize) -> usize {
+    vertices.div_ceil(VERTICES_PER_MEASURE_WORKGROUP).min(MAX_MEASURE_WORKGROUPS)
 }
 
 pub struct GpuField {
@@ -61,6 +66,7 @@ impl GpuField {
             vertices: setup.description.size as u32,
             remainder_offset: setup.remainder_offset().unwrap_or(0) as u32,
             reference: setup.scheme.reference_value().unwrap_or(0.0),
+            workgroups: measure_workgroups(setup.description.size) as u32,
         };
         let measure_uniforms = gpu.upload("sampled", &[measure_uniforms])?;
         let at_last_step = match setup.unpack_last_step(state) {
@@ -161,8 +167,7 @@ impl Stepper for GpuField {
     }
 
     fn advance(&mut self, batch: &Batch, _: &Task) -> Pending<Report> {
-        let workgroups =
-            self.setup.description.size.div_ceil(VERTICES_PER_MEASURE_WORKGROUP).min(MAX_MEASURE_WORKGROUPS);
+        let workgroups = measure_workgroups(self.setup.description.size);
         let mut work = self.gpu.work("field steps");
         self.return_to_last_step(&mut work);
         let sample_times = match self.encode_steps(batch, workgroups, &mut work) {
@@ -239,6 +244,6 @@ mod tests {
 
     #[test]
     fn the_shader_shares_the_layout() {
-        assert_layout!("fields/measure.wgsl", MeasureUniforms { vertices, remainder_offset, reference });
+        assert_layout!("fields/measure.wgsl", MeasureUniforms { vertices, remainder_offset, reference, workgroups });
     }
 }

@@ -23,6 +23,7 @@ struct GraphSize {
     neighbours: u32,
     octets: u32,
     inverse_t: f32,
+    leaves: u32,
 }
 
 /// The neighbour graph on one device, which the GPU steppers of a run share.
@@ -49,6 +50,7 @@ impl Graph {
             neighbours: chain.neighbours as u32,
             octets: chain.neighbours.div_ceil(OCTET) as u32,
             inverse_t: chain.inverse_t(),
+            leaves: (chain.tree.nodes.len() / 2) as u32,
         };
         let size = gpu.upload("graph shape", &[size])?;
         let point_range = gpu.zeroed::<u32>("span", 2);
@@ -134,7 +136,7 @@ mod tests {
 
     #[test]
     fn the_shaders_share_the_layout_and_constants() {
-        assert_layout!("markov/graph.wgsl", GraphSize { points, neighbours, octets, inverse_t });
+        assert_layout!("markov/graph.wgsl", GraphSize { points, neighbours, octets, inverse_t, leaves });
         assert_eq!(constant("markov/search.wgsl", "UNIT"), NeighbourTree::UNIT);
     }
 }

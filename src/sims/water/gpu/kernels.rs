@@ -15,6 +15,7 @@ pub const THREADS_PER_BOUNDARY_PARTICLE: usize = 16;
 pub struct Kernels {
     particle_count: usize,
     boundary_count: usize,
+    measure_workgroups: usize,
     choose_time_step: Kernel,
     count_per_cell: Kernel,
     scan_cell_counts: Scan,
@@ -45,6 +46,10 @@ impl Kernels {
         let Buffers { stop_tick, paddle, clock, maxima, positions, velocities, samples, fields, .. } = buffers;
         let [speed, pressure, density] = fields;
 
+        let particle_count = constants.particle_count as usize;
+        let measure_workgroups = particle_count.div_ceil(PARTICLES_PER_MEASURE_WORKGROUP).min(MAX_MEASURE_WORKGROUPS);
+        let workgroup_count = &gpu.upload("measuring workgroups", &[measure_workgroups as u32])?;
+
         // These put first the bindings that `water/pass.wgsl` and `water/neighbours.wgsl` declare.
         let common = [Uniform(&buffers.constants), Uniform(clock)];
         let pass = |path, binds: &[_]| gpu.kernel(path, &[&common, binds].concat());
@@ -56,7 +61,8 @@ impl Kernels {
             |path, binds: &[_]| unchecked_pass(path, &[&[Input(cell_starts), Input(sorted_positions)], binds].concat());
 
         Ok(Self {
-            particle_count: constants.particle_count as usize,
+            particle_count,
+            measure_workgroups,
             boundary_count: constants.boundary_count as usize,
             choose_time_step: gpu.kernel(
                 "water/tick.wgsl",
@@ -94,12 +100,18 @@ impl Kernels {
             )?,
             measure: pass(
                 "water/measure.wgsl",
-                &[Input(positions), Input(velocities), Output(counters), Output(partial_sums)],
+                &[
+                    Uniform(workgroup_count),
+                    Input(positions),
+                    Input(velocities),
+                    Output(counters),
+                    Output(partial_sums),
+                ],
             )?,
             // Unchecked: its loops and indices are bounded by the sizes of the arrays.
             finish_sample: unchecked_pass(
                 "water/sample.wgsl",
-                &[Input(partial_sums), Output(counters), Output(samples)],
+                &[Uniform(workgroup_count), Input(partial_sums), Output(counters), Output(samples)],
             )?,
             compute_fields: pass(
                 "water/fields.wgsl",
@@ -130,8 +142,7 @@ impl Kernels {
 
     /// Records the sums for one row of the series, which go into the ring of samples.
     pub fn take_sample(&self, work: &mut Work) {
-        let workgroups = self.particle_count.div_ceil(PARTICLES_PER_MEASURE_WORKGROUP).min(MAX_MEASURE_WORKGROUPS);
-        work.groups(&self.measure, workgroups);
+        work.groups(&self.measure, self.measure_workgroups);
         work.groups(&self.finish_sample, 1);
     }
 }
