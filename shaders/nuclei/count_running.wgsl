@@ -16,6 +16,11 @@ var<workgroup> running: atomic<u32>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
+    if thread.lane == 0u {
+        atomicStore(&running, 0u);
+    }
+    workgroupBarrier();
+
     for (var nucleus = thread.lane; nucleus < range.count; nucleus += GROUP_SIZE) {
         atomicAdd(&running, u32(is_running(nucleus)));
     }

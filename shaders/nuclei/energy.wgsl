@@ -58,6 +58,10 @@ fn status_after(iterations: u32, energy: real, change: u32) -> real {
 fn main(thread: Thread) {
     let nucleus = range.first + group_index(thread);
     let point = thread.lane;
+    // The barrier within `workgroup_uniform` orders this before the other threads' maxima.
+    if point == 0u {
+        atomicStore(&change_bits, 0u);
+    }
     if !workgroup_uniform(point, is_active(nucleus)) {
         return;
     }

@@ -79,6 +79,10 @@ fn rotate_blocks(squares: JacobiMatrices, row_pair: u32, column_pair: u32) {
 // once, after the matrix and the initial eigenvectors have been set.
 fn diagonalise(squares: JacobiMatrices, lane: u32) {
     let pair_count = squares.side / 2u;
+    if lane == 0u {
+        atomicStore(&max_magnitude_bits, 0u);
+        atomicStore(&sweeps_with_rotations, 0u);
+    }
     synchronise(squares);
     for (var item = lane; item < squares.side * squares.side; item += JACOBI_THREADS) {
         atomicMax(&max_magnitude_bits, bitcast<u32>(f32(abs(entry(squares, 0u, item)))));

@@ -15,6 +15,11 @@ fn exclusive_scan(counts: vec4<u32>) -> vec4<u32> {
 
 @compute @workgroup_size(SCAN_THREADS)
 fn main(thread: Thread) {
+    if thread.lane == 0u {
+        atomicStore(&block_start, 0u);
+    }
+    workgroupBarrier();
+
     let first = first_vector(thread);
     let in_range = group_index(thread) < block_count;
     var low = vec4(0u);

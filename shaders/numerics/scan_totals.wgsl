@@ -9,6 +9,11 @@ var<workgroup> block_total: atomic<u32>;
 
 @compute @workgroup_size(SCAN_THREADS)
 fn main(thread: Thread) {
+    if thread.lane == 0u {
+        atomicStore(&block_total, 0u);
+    }
+    workgroupBarrier();
+
     let first = first_vector(thread);
     let in_range = group_index(thread) < block_count;
     if in_range {

@@ -8,6 +8,9 @@ var<workgroup> histogram: array<atomic<u32>, SORT_THREADS>;
 
 @compute @workgroup_size(SORT_THREADS)
 fn main(thread: Thread) {
+    atomicStore(&histogram[thread.lane], 0u);
+    workgroupBarrier();
+
     let block = group_index(thread);
     let index = block * SORT_THREADS + thread.lane;
     if index < current.count {

@@ -11,6 +11,11 @@ var<workgroup> masks: array<atomic<u32>, SORT_THREADS * MASK_WORDS>;
 
 @compute @workgroup_size(SORT_THREADS)
 fn main(thread: Thread) {
+    for (var word = 0u; word < MASK_WORDS; word++) {
+        atomicStore(&masks[word * SORT_THREADS + thread.lane], 0u);
+    }
+    workgroupBarrier();
+
     let block = group_index(thread);
     let index = block * SORT_THREADS + thread.lane;
     let entry = entries[min(index, current.count - 1u)];

@@ -49,6 +49,11 @@ fn body_acceleration(position: vec3<f32>, velocity: vec3<f32>) -> vec3<f32> {
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
+    if thread.lane < 2u {
+        atomicStore(&group_maxima[thread.lane], 0u);
+    }
+    workgroupBarrier();
+
     let particle = item_index(thread);
     if !is_idle(particle) {
         let packed_velocity = velocities[particle];

@@ -124,7 +124,11 @@ impl Gpu {
             layout: Some(&layout),
             module: &shader::compile(&self.device, checks, precision, path)?,
             entry_point: None,
-            compilation_options: Default::default(),
+            // With this on, DirectX 12's compiler FXC takes minutes over an array in workgroup memory.
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
             cache: None,
         }))
     }
