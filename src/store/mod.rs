@@ -7,6 +7,7 @@ mod atomic;
 pub mod chart;
 pub mod checkpoint;
 mod export;
+mod ffmpeg;
 mod fingerprint;
 mod lock;
 mod logs;

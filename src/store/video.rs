@@ -1,13 +1,13 @@
 //! A recording: a folder of PNGs, an animated PNG or GIF, or an MP4 made by ffmpeg.
 
 use std::fs::File;
-use std::io::{BufWriter, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result};
 
 use super::atomic::{AtomicFile, Backup, IfExists, prepare_file};
+use super::ffmpeg::Ffmpeg;
 use super::paths::{cannot_write, create_folder, folder_of, is_folder_path, lowercase_extension};
 use super::picture::{png_encoder, save_png};
 use crate::model::usage;
@@ -29,8 +29,7 @@ enum Encoder {
         encoder: gif::Encoder<BufWriter<File>>,
         previous_frame: Vec<[u8; 3]>,
     },
-    /// An ffmpeg process, which reads raw frames from its standard input.
-    Ffmpeg(Child),
+    Ffmpeg(Ffmpeg),
 }
 
 /// Encodes frames one at a time, as a run makes them.
@@ -54,40 +53,6 @@ fn last_frame_number(folder: &Path) -> Result<u64> {
         entry.file_name().to_str()?.strip_prefix("frame-")?.strip_suffix(".png")?.parse::<u32>().ok()
     };
     Ok(folder.read_dir()?.flatten().filter_map(number).max().map_or(0, u64::from))
-}
-
-/// Makes the child process ignore signals. Ctrl-C, a closed terminal and a scheduler signal ffmpeg too, but it must
-/// end only when its input does, with every frame written.
-#[cfg(unix)]
-fn block_signals(command: &mut Command) {
-    // SAFETY: both calls may be made between fork and exec, and the set is filled before it is read.
-    unsafe {
-        std::os::unix::process::CommandExt::pre_exec(command, || {
-            let mut all = std::mem::zeroed();
-            libc::sigfillset(&mut all);
-            libc::sigprocmask(libc::SIG_BLOCK, &all, std::ptr::null_mut());
-            Ok(())
-        });
-    }
-}
-
-fn start_ffmpeg(target: &Path, [width, height]: [u32; 2], frames_per_second: u16) -> Result<Child> {
-    let mut command = Command::new("ffmpeg");
-    command.args(["-v", "error", "-y", "-f", "rawvideo", "-pix_fmt", "rgb24"]);
-    command.args(["-s", &format!("{width}x{height}"), "-r", &frames_per_second.to_string(), "-i", "-"]);
-    // Players need this pixel format, and it needs even sides.
-    command
-        .args(["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p", "-f", "mp4"])
-        .arg(std::path::absolute(target)?);
-    #[cfg(unix)]
-    block_signals(&mut command);
-
-    command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().map_err(|error| match error.kind() {
-        ErrorKind::NotFound => {
-            anyhow!("an MP4 needs ffmpeg, which is not on the PATH; install it, or record a .gif, a .png or a folder")
-        }
-        _ => anyhow!("cannot start ffmpeg: {error}"),
-    })
 }
 
 /// Overwrites the number of frames in a finished animated PNG, whose header was written before that was known.
@@ -153,7 +118,7 @@ impl Encoder {
                 patch_frame_count(file, frame_count)?;
             }
             Self::Gif { encoder, .. } => encoder.into_inner()?.flush()?,
-            Self::Ffmpeg(mut child) => ensure!(child.wait()?.success(), "ffmpeg failed"),
+            Self::Ffmpeg(ffmpeg) => ffmpeg.finish()?,
         }
         Ok(())
     }
@@ -177,7 +142,7 @@ impl VideoWriter {
         let draft = AtomicFile::new(path)?;
         let file = draft.file().as_file().try_clone()?;
         let encoder = match extension.as_str() {
-            "mp4" => Encoder::Ffmpeg(start_ffmpeg(draft.file().path(), size, frames_per_second)?),
+            "mp4" => Encoder::Ffmpeg(Ffmpeg::start(draft.file().path(), size, frames_per_second)?),
             "gif" => Encoder::gif(file, size)?,
             _ => Encoder::animated_png(file, size, frames_per_second)?,
         };
@@ -212,11 +177,7 @@ impl VideoWriter {
                 frame.delay = gif_delay(self.frame_count, self.frames_per_second);
                 encoder.write_frame(&frame)?;
             }
-            Encoder::Ffmpeg(child) => {
-                if let Some(input) = &mut child.stdin {
-                    input.write_all(pixels.as_flattened()).context("ffmpeg has stopped")?;
-                }
-            }
+            Encoder::Ffmpeg(ffmpeg) => ffmpeg.add_frame(pixels)?,
         }
         Ok(())
     }
