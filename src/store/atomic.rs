@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
 use super::numbered::move_to_numbered_name;
-use super::paths::{cannot_write, create_folder, folder_of};
+use super::paths::{cannot_write, create_folder, explain_if_in_use, folder_of};
 
 /// What to do with a file, or with results, that already exist where new ones are to go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,7 +105,7 @@ pub(super) fn check_replaceable(target: &Path) -> Result<()> {
     ensure!(!metadata.permissions().readonly(), "{}: it is read-only", cannot_write(target));
 
     // This finds a file that is locked, as by a spreadsheet on Windows. It changes nothing.
-    File::options().write(true).open(target).with_context(|| cannot_write(target))?;
+    File::options().write(true).open(target).map_err(explain_if_in_use).with_context(|| cannot_write(target))?;
     Ok(())
 }
 

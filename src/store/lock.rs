@@ -10,10 +10,21 @@ pub(super) struct FolderLock {
     _handle: Option<File>,
 }
 
-/// Opens what is to be locked: the folder itself, or a file in it on Windows, which cannot lock a folder.
+/// Opens what is to be locked, which is the folder itself.
+#[cfg(unix)]
 fn open_handle(folder: &Path) -> Option<File> {
-    let handle = if cfg!(windows) { File::create(folder.join(".tandem-lock")) } else { File::open(folder) };
-    handle.ok()
+    File::open(folder).ok()
+}
+
+/// Opens what is to be locked, which is a hidden file in the folder, since Windows cannot lock a folder.
+#[cfg(windows)]
+fn open_handle(folder: &Path) -> Option<File> {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    const FILE_ATTRIBUTE_HIDDEN: u32 = 0x2;
+    let mut options = File::options();
+    options.write(true).create(true).truncate(false).attributes(FILE_ATTRIBUTE_HIDDEN);
+    options.open(folder.join(".tandem-lock")).ok()
 }
 
 impl FolderLock {

@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 
 use super::atomic::write_atomically;
 use super::lock::FolderLock;
+use super::paths::explain_if_in_use;
 
 const STAGING_FOLDER: &str = ".tandem-staging";
 /// The file in the staging folder that lists the moves. It exists only while they are incomplete.
@@ -67,7 +68,9 @@ pub(super) fn commit(folder: &Path, moves: &[Move]) -> Result<()> {
                 fs::remove_file(&journal)?;
             }
             let visible_path = if from.starts_with(STAGING_FOLDER) { to } else { from };
-            return Err(error).with_context(|| format!("cannot replace {}", folder.join(visible_path).display()));
+            return Err(
+                explain_if_in_use(error).context(format!("cannot replace {}", folder.join(visible_path).display()))
+            );
         }
     }
     fs::remove_file(&journal)?;
