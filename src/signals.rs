@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 static STOP_REQUESTS: AtomicU32 = AtomicU32::new(0);
 
 /// How to end the process without waiting for a save, for messages.
-pub const HOW_TO_ABANDON: &str = if cfg!(unix) { "Ctrl-\\ abandons it" } else { "closing the console abandons it" };
+pub const HOW_TO_ABANDON: &str = if cfg!(unix) { "Ctrl-\\ abandons it" } else { "Ctrl-Break abandons it" };
 
 /// Whether a signal has asked the process to stop.
 pub fn stop_is_requested() -> bool {
@@ -45,7 +45,36 @@ fn is_ignored(signal: libc::c_int) -> bool {
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 fn install(handler: impl Fn() + Send + 'static) -> Result<()> {
-    Ok(ctrlc::set_handler(handler)?)
+    use std::sync::{Mutex, PoisonError};
+
+    use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, CTRL_C_EVENT, SetConsoleCtrlHandler};
+    use windows_sys::core::BOOL;
+
+    static HANDLER: Mutex<Option<Box<dyn Fn() + Send>>> = Mutex::new(None);
+
+    /// Windows calls this on a new thread for each event. It returns whether the event has been dealt with.
+    extern "system" fn on_event(event: u32) -> BOOL {
+        if event == CTRL_BREAK_EVENT {
+            return false.into();
+        }
+        if let Some(handler) = &*HANDLER.lock().unwrap_or_else(PoisonError::into_inner) {
+            handler();
+        }
+        if event == CTRL_C_EVENT {
+            return true.into();
+        }
+        // The console is closing. Windows ends the process when this returns, or else after five seconds.
+        loop {
+            std::thread::park();
+        }
+    }
+
+    *HANDLER.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(handler));
+    // SAFETY: `on_event` has the signature that Windows expects, and lasts as long as the process.
+    if unsafe { SetConsoleCtrlHandler(Some(on_event), true.into()) } == 0 {
+        return Err(std::io::Error::last_os_error().into());
+    }
+    Ok(())
 }
