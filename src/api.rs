@@ -61,9 +61,8 @@ impl Scene {
 
     /// Builds the scene, opens the best adapter if there is one, and reads the saved profile. Blocks.
     pub fn build(self) -> Result<Simulation, Error> {
-        let gpu = Gpu::headless(None);
-        let device = DeviceGuard(gpu.as_ref().ok().cloned());
-        let machine = Machine::new(gpu, None).map_err(Error::from_backend)?;
+        let machine = Machine::new(Gpu::headless(None), None).map_err(Error::from_backend)?;
+        let device = DeviceGuard(machine.clone());
         let profile = ProfileFile::for_hardware(Hardware::from_machine(&machine))
             .and_then(|mut file| file.load())
             .unwrap_or_default();
@@ -93,12 +92,12 @@ pub struct Decision {
 }
 
 /// Closes the device on the thread that opened it, once the workers have let go.
-struct DeviceGuard(Option<Gpu>);
+struct DeviceGuard(Machine);
 
 impl Drop for DeviceGuard {
     fn drop(&mut self) {
-        if let Some(gpu) = &self.0 {
-            wait_for_release(gpu);
+        if let Some(gpu) = self.0.take_device(String::new()) {
+            wait_for_release(&gpu);
         }
     }
 }

@@ -1,6 +1,7 @@
 // A workgroup for each matrix: loads it, diagonalises it, and stores its eigenpairs in rising order.
 // A small matrix is kept in workgroup memory, and a larger one in a scratch buffer.
 
+#include "common/dispatch.wgsl"
 #include "numerics/jacobi.wgsl"
 
 const JACOBI_THREADS = 256u;
@@ -70,7 +71,7 @@ fn main(
     @builtin(local_invocation_index) lane: u32,
 ) {
     let n = batch.side;
-    let matrix = group.y * groups.x + group.x;
+    let matrix = unfold(group, groups);
     if matrix >= batch.count {
         return;
     }

@@ -72,6 +72,12 @@ impl BackgroundJobs {
         self.screenshots.push(picture);
     }
 
+    /// Ends the screenshots that are on a lost device, so that they let go of it. Each will be reported as failed.
+    pub fn release_device(&mut self) {
+        let settle = |picture: Pending<Picture>| picture.wait().map_or_else(Pending::failed, Pending::ready);
+        self.screenshots = self.screenshots.drain(..).map(settle).collect();
+    }
+
     /// Opens an empty report on the running scene's input, and starts the job that fills it in.
     pub fn inspect_input(&mut self, controller: &Controller, panels: &mut Panels) {
         let Some(run) = controller.run() else { return };

@@ -2,14 +2,17 @@
 //!
 //! The view is drawn into a texture of its own, and egui paints that as an image among the panels.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use egui::epaint::ClippedPrimitive;
+use egui_system_font_provider::SystemFontProvider;
 use egui_wgpu::ScreenDescriptor;
 
 use crate::gpu::Gpu;
 use crate::run::Run;
 use crate::ui::Panels;
-use crate::view::{Renderer, Shot, cleared_attachment, thinned};
+use crate::view::{Drawing, MissingPipelines, Renderer, Shot, cleared_attachment, thinned};
 
 pub struct Canvas {
     pub gpu: Gpu,
@@ -31,9 +34,12 @@ impl Canvas {
     pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
         // Dithering would shift the view's colours away from the legend's.
         let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
+        let context = egui::Context::default();
+        // egui's own fonts have no Chinese, Japanese or Korean, among other scripts.
+        context.add_font_provider(Arc::new(SystemFontProvider::new()));
         Self {
             gpu: gpu.clone(),
-            context: egui::Context::default(),
+            context,
             format,
             renderer: Renderer::new(gpu),
             egui_renderer: egui_wgpu::Renderer::new(&gpu.device, format, options),
@@ -64,7 +70,15 @@ impl Canvas {
 
     /// Draws the run's latest frame to fill the viewport, at `scale` times its resolution.
     pub fn draw_view(&mut self, run: &Run, panels: &Panels, scale: f32) -> Result<()> {
-        let Some(full_frame) = &run.frame() else { return Ok(()) };
+        while let Some(missing) = self.try_draw_view(run, panels, scale)? {
+            missing.compile()?;
+        }
+        Ok(())
+    }
+
+    /// Does what [`Self::draw_view`] does, or else returns the pipelines that have to be compiled for that.
+    pub fn try_draw_view(&mut self, run: &Run, panels: &Panels, scale: f32) -> Result<Option<MissingPipelines>> {
+        let Some(full_frame) = &run.frame() else { return Ok(None) };
         let sample = self.max_points.and_then(|max_points| thinned(full_frame, max_points));
         let frame = sample.as_ref().unwrap_or(full_frame);
 
@@ -80,9 +94,11 @@ impl Canvas {
             pixels_per_point,
             scale,
         };
-        let texture = self.renderer.draw(&shot)?;
-        self.register_view_texture(texture);
-        Ok(())
+        match self.renderer.try_draw(&shot)? {
+            Drawing::Submitted(texture) => self.register_view_texture(texture),
+            Drawing::Lacks(missing) => return Ok(Some(missing)),
+        }
+        Ok(None)
     }
 
     /// Makes `texture` the one that egui paints for the view. Its id stays the same when the texture is replaced.

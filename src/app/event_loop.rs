@@ -45,10 +45,9 @@ impl EventHandler {
         }
         let Some(mut window) = self.window.take() else { return };
 
-        let gpu = window.state.canvas.gpu.clone();
         let result = match work(&mut window) {
             Ok(()) => Ok(window),
-            Err(error) => match gpu.probe_health() {
+            Err(error) => match window.state.canvas.gpu.probe_health() {
                 Err(loss) => window.recover_from_device_loss(event_loop, &loss),
                 Ok(()) => Err(window.state.save_after_failure(error)),
             },
@@ -70,6 +69,9 @@ impl EventHandler {
 impl ApplicationHandler for EventHandler {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         if let Some(launch) = self.launch.take() {
+            if let Err(error) = display::check_scale_factors(event_loop) {
+                return self.keep_window_or_exit(event_loop, Err(WindowError::Unavailable(error)));
+            }
             self.keep_window_or_exit(event_loop, AppWindow::open(event_loop, launch));
         }
     }

@@ -33,15 +33,15 @@ pub fn time_steps_in_window(
     backend: Backend,
     stepping: Stepping,
 ) -> Result<f64> {
-    let gpu = machine.gpu.as_ref().map_err(|reason| anyhow!("--window needs an adapter, but {reason}"))?;
+    let gpu = machine.gpu().map_err(|reason| anyhow!("--window needs an adapter, but {reason}"))?;
     let mut controller =
         Controller::new(machine.clone(), Mode::Watched, Policy::Fixed(backend), prepared.start.scene.thresholds);
     controller.send(Command::OpenPrepared(Box::new(prepared)));
     controller.wait_until_idle();
     controller.send(Command::SetPlayback(Playback { flat_out: true, stepping, ..Playback::default() }));
 
-    let mut state = AppState::new(Canvas::new(gpu, OFFSCREEN_FORMAT), controller)?;
-    let capture = Capture::new(gpu, WINDOW_SIZE, OFFSCREEN_FORMAT)?;
+    let mut state = AppState::new(Canvas::new(&gpu, OFFSCREEN_FORMAT), controller)?;
+    let capture = Capture::new(&gpu, WINDOW_SIZE, OFFSCREEN_FORMAT)?;
     let screen_rect = Some(rect_of_size(WINDOW_SIZE));
 
     let mut samples = Vec::new();
@@ -69,7 +69,7 @@ pub fn time_steps_in_window(
 
 /// Draws `start` several times with its scene's default look, and returns the device's milliseconds for each, sorted.
 pub fn time_drawing(machine: &Machine, start: Snapshot, size: [u32; 2]) -> Result<Vec<f64>> {
-    let gpu = machine.gpu.as_ref().map_err(|reason| anyhow!("--draw needs an adapter, but {reason}"))?;
+    let gpu = machine.gpu().map_err(|reason| anyhow!("--draw needs an adapter, but {reason}"))?;
     let mode = Mode::until(Goal::steps(0));
     let mut controller = Controller::new(machine.clone(), mode, Policy::Fixed(Backend::Serial), start.scene.thresholds);
     for command in [Command::Resume(Box::new(start)), Command::Frame] {
@@ -79,7 +79,7 @@ pub fn time_drawing(machine: &Machine, start: Snapshot, size: [u32; 2]) -> Resul
     controller.take_error()?;
     let run = controller.run().context("there is no run to draw")?;
 
-    let mut canvas = Canvas::new(gpu, OFFSCREEN_FORMAT);
+    let mut canvas = Canvas::new(&gpu, OFFSCREEN_FORMAT);
     let mut panels = Panels::default();
     panels.viewport.sync_with_run(&controller.view());
     panels.viewport.rect = rect_of_size(size);
@@ -89,7 +89,7 @@ pub fn time_drawing(machine: &Machine, start: Snapshot, size: [u32; 2]) -> Resul
     for _ in 0..DRAW_COUNT {
         canvas.draw_view(run, &panels, 1.0)?;
         let draw_time = canvas.renderer.wait_for_draw_time().context("the drawing failed")?;
-        times_ms.push(1e3 * draw_time.as_secs_f64());
+        times_ms.push(1e3 * draw_time.at_most.as_secs_f64());
     }
     times_ms.sort_by(f64::total_cmp);
     Ok(times_ms)

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 
 use super::canvas::Canvas;
 use crate::controller::Controller;
-use crate::gpu::{Gpu, Pending};
+use crate::gpu::{DeviceCache, Gpu, Pending};
 use crate::model::Scene;
 use crate::sims::built_in_scenes;
 use crate::ui::{Panels, Presentation, Status};
@@ -31,6 +31,11 @@ pub struct OffscreenRenderer {
     size: [u32; 2],
     panels: Panels,
     scenes: Vec<Scene>,
+    on_device: DeviceCache<Sheet>,
+}
+
+/// What pictures are drawn with on one device.
+struct Sheet {
     canvas: Canvas,
     capture: Capture,
     /// How many egui passes have run. It serves as egui's clock, at one second a pass.
@@ -39,30 +44,39 @@ pub struct OffscreenRenderer {
 
 impl OffscreenRenderer {
     pub fn new(gpu: &Gpu, size: [u32; 2], panels: Panels) -> Result<Self> {
-        let canvas = Canvas::new(gpu, OFFSCREEN_FORMAT);
-        let capture = Capture::new(gpu, size, OFFSCREEN_FORMAT)?;
-        Ok(Self { size, panels, scenes: built_in_scenes()?, canvas, capture, pass_count: 0 })
+        let on_device = DeviceCache::default();
+        on_device.with(gpu, || Sheet::new(gpu, size), |_| ())?;
+        Ok(Self { size, panels, scenes: built_in_scenes()?, on_device })
     }
 
     /// Draws the run's latest frame, on the controller's device even if that has been replaced.
     pub fn render(&mut self, controller: &Controller) -> Result<Pending<Picture>> {
-        let gpu = controller
-            .machine()
-            .gpu
-            .as_ref()
-            .map_err(|reason| anyhow!("there is no adapter to draw with: {reason}"))?;
-        if !gpu.is(&self.canvas.gpu) {
-            *self = Self::new(gpu, self.size, self.panels.copy())?;
-        }
-        gpu.catch_device_loss(|| self.draw(controller))
+        let Self { size, panels, scenes, on_device } = self;
+        let gpu = controller.machine().gpu().map_err(|reason| anyhow!("there is no adapter to draw with: {reason}"))?;
+        let draw = |sheet: &mut Sheet| {
+            if sheet.pass_count == 0 {
+                // Textures that the panels hold belong to another egui context.
+                *panels = panels.copy();
+            }
+            gpu.catch_device_loss(|| sheet.draw(panels, scenes, controller))
+        };
+        on_device.with(&gpu, || Sheet::new(&gpu, *size), draw)?
+    }
+}
+
+impl Sheet {
+    fn new(gpu: &Gpu, size: [u32; 2]) -> Result<Self> {
+        let capture = Capture::new(gpu, size, OFFSCREEN_FORMAT)?;
+        Ok(Self { canvas: Canvas::new(gpu, OFFSCREEN_FORMAT), capture, pass_count: 0 })
     }
 
-    fn draw(&mut self, controller: &Controller) -> Result<Pending<Picture>> {
-        let Self { size: [width, height], panels, scenes, canvas, capture, pass_count } = self;
+    fn draw(&mut self, panels: &mut Panels, scenes: &[Scene], controller: &Controller) -> Result<Pending<Picture>> {
+        let Self { canvas, capture, pass_count } = self;
+        let wgpu::Extent3d { width, height, .. } = capture.target.texture().size();
         let run = controller.run().context("there is no run to draw")?;
-        let pixels = egui::vec2(*width as f32, *height as f32);
+        let pixels = egui::vec2(width as f32, height as f32);
         let pixels_per_point = choose_pixels_per_point(pixels, panels);
-        let pixel_count = u64::from(*width) * u64::from(*height);
+        let pixel_count = u64::from(width) * u64::from(height);
         let scale = if pixel_count > MAX_SUPERSAMPLED_PIXELS { 1.0 } else { Resolution::BEST_SCALE };
 
         panels.style(&canvas.context);

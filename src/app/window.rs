@@ -9,14 +9,17 @@ use std::time::Instant;
 use anyhow::{Context, Error, Result};
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow};
-use winit::window::{Fullscreen, Window};
+use winit::window::Window;
 
 use super::app_state::AppState;
 use super::canvas::Canvas;
+use super::full_screen::FullScreen;
+use super::keep_awake::KeepAwake;
+use super::keyboard::Keyboard;
 use super::launch::LaunchOptions;
-use super::placement;
 use super::preferences::Preferences;
 use super::surface::Surface;
+use super::{identity, placement};
 use crate::controller::Command;
 use crate::ui::Request;
 
@@ -34,7 +37,10 @@ pub struct AppWindow {
     window: Arc<Window>,
     /// Text that the adapter's title must contain, kept for choosing an adapter again after a lost device.
     adapter_filter: Option<String>,
-    is_full_screen: bool,
+    full_screen: FullScreen,
+    keyboard: Keyboard,
+    keep_awake: KeepAwake,
+    has_presented: bool,
     /// No frame starts before this time.
     next_frame: Instant,
     /// The earliest time for which a redraw has been asked.
@@ -52,7 +58,8 @@ fn create_surface(event_loop: &ActiveEventLoop, window: &Arc<Window>, adapter_fi
 impl AppWindow {
     pub fn open(event_loop: &ActiveEventLoop, launch: LaunchOptions) -> Result<Self, WindowError> {
         let preferences = Preferences::load();
-        let window = event_loop.create_window(placement::window_attributes(event_loop, preferences.settings.window));
+        let attributes = placement::window_attributes(event_loop, preferences.settings.window);
+        let window = event_loop.create_window(identity::identify(attributes).map_err(WindowError::Failed)?);
         let window = Arc::new(window.context("cannot open a window").map_err(WindowError::Unavailable)?);
 
         let adapter_filter = launch.adapter.clone();
@@ -70,18 +77,29 @@ impl AppWindow {
         let input =
             egui_winit::State::new(context, egui::ViewportId::ROOT, &window, Some(scale), None, Some(max_texture_side));
 
-        let is_full_screen = window.fullscreen().is_some();
         let now = Instant::now();
-        Self { state, input, surface, window, adapter_filter, is_full_screen, next_frame: now, redraw_at: Some(now) }
+        Self {
+            state,
+            input,
+            surface,
+            full_screen: FullScreen::of(&window),
+            window,
+            adapter_filter,
+            keyboard: Keyboard::default(),
+            keep_awake: KeepAwake::default(),
+            has_presented: false,
+            next_frame: now,
+            redraw_at: Some(now),
+        }
     }
 
     /// Keeps the window and the run, and creates everything that was on the lost device again.
     pub fn recover_from_device_loss(self, event_loop: &ActiveEventLoop, loss: &Error) -> Result<Self> {
-        let Self { mut state, surface, window, adapter_filter, .. } = self;
-        // A window can have only one surface at a time.
+        let Self { state, surface, window, adapter_filter, .. } = self;
         drop(surface);
+        let (mut state, lost) = state.release_device();
         let reconnect = || create_surface(event_loop, &window, adapter_filter.as_deref());
-        let surface = match state.controller.device_losses_mut().reopen(reconnect) {
+        let surface = match state.controller.device_losses_mut().reopen(&lost, reconnect) {
             Ok(surface) => surface,
             Err(error) => {
                 let error = error.context(format!("{loss:#}, and could not be rebuilt"));
@@ -89,7 +107,7 @@ impl AppWindow {
             }
         };
 
-        state.replace_canvas(Canvas::new(&surface.gpu, surface.format()));
+        let state = state.resume_on(Canvas::new(&surface.gpu, surface.format()));
         event_loop.set_control_flow(ControlFlow::Poll);
         Ok(Self::from_parts(state, surface, window, adapter_filter))
     }
@@ -105,7 +123,15 @@ impl AppWindow {
                 let gpu = self.state.canvas.gpu.clone();
                 gpu.catch_device_loss(|| self.redraw())?;
             }
+            WindowEvent::KeyboardInput { event: key, .. } => {
+                let earlier_count = self.input.egui_input().events.len();
+                self.pass_to_egui(event);
+                let events = &mut self.input.egui_input_mut().events;
+                let translated = events.split_off(earlier_count);
+                events.extend(self.keyboard.correct(key.into(), translated));
+            }
             WindowEvent::Resized(_) => {
+                self.full_screen.sync(&self.window, &mut self.state.wants_full_screen);
                 self.state.handle_request(Command::NoteDisturbance.into());
                 self.remember_placement();
                 self.pass_to_egui(event);
@@ -143,7 +169,8 @@ impl AppWindow {
             self.redraw_at = Some(self.redraw_at.map_or(wanted, |earlier| earlier.min(wanted)));
         }
 
-        let mut frame_due = self.redraw_at.map(|wanted| wanted.max(self.next_frame));
+        let may_draw = !self.state.must_wait_for_drawing();
+        let mut frame_due = self.redraw_at.filter(|_| may_draw).map(|wanted| wanted.max(self.next_frame));
         if frame_due.is_some_and(|due| due <= now) {
             self.window.request_redraw();
             // A hidden window may never be asked to draw, so this must not spin.
@@ -162,6 +189,10 @@ impl AppWindow {
         let output = self.state.draw_frame(self.input.take_egui_input(&self.window), &target);
         self.window.pre_present_notify();
         self.surface.gpu.queue.present(texture);
+        if !std::mem::replace(&mut self.has_presented, true) {
+            let [width, height]: [u32; 2] = self.window.inner_size().into();
+            log::info!("the window is up: {width}x{height} pixels at a scale of {}", self.window.scale_factor());
+        }
         self.state.start_next_steps();
 
         let delay = output.viewport_output.get(&egui::ViewportId::ROOT).map(|viewport| viewport.repaint_delay);
@@ -171,10 +202,8 @@ impl AppWindow {
         }
 
         self.input.handle_platform_output(&self.window, output.platform_output);
-        if self.is_full_screen != self.state.wants_full_screen {
-            self.is_full_screen = self.state.wants_full_screen;
-            self.window.set_fullscreen(self.is_full_screen.then_some(Fullscreen::Borderless(None)));
-        }
+        self.full_screen.sync(&self.window, &mut self.state.wants_full_screen);
+        self.keep_awake.set(self.state.has_an_audience());
         Ok(())
     }
 }

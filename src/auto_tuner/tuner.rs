@@ -224,9 +224,13 @@ impl AutoTuner {
         self.auto = Auto::new(self.key.estimates(&self.profile), switch_seconds);
     }
 
-    /// Drops all measuring that is underway, and asks anew whether the GPU can step `run`. Call it for a new device.
-    pub fn reassess_gpu(&mut self, run: &Run) {
+    /// Drops all measuring that is underway.
+    pub fn stop_measuring(&mut self) {
         self.measuring = Measuring::default();
+    }
+
+    /// Asks anew whether the GPU can step `run`. Call it for a new device.
+    pub fn reassess_gpu(&mut self, run: &Run) {
         self.gpu_unavailable_reason = run.machine().gpu_unavailable_reason(run.scene(), &**run.setup());
     }
 
@@ -234,7 +238,11 @@ impl AutoTuner {
     pub fn forget(&mut self, run: Option<&Run>) {
         self.profile = Profile::default();
         if let Some(run) = run {
-            self.reassess_gpu(run);
+            self.stop_measuring();
+            // Where memory is shared, a run that is on the GPU would be asked to find room for itself a second time.
+            if run.backend() != Backend::Gpu {
+                self.reassess_gpu(run);
+            }
             self.read_profile(run.checkpoint());
         }
     }

@@ -34,7 +34,7 @@ pub fn cpu_name() -> String {
 
 impl Hardware {
     pub fn from_machine(machine: &Machine) -> Self {
-        Self::new(machine.threads, machine.gpu.as_ref().ok())
+        Self::new(machine.threads, machine.gpu().as_ref().ok())
     }
 
     pub fn new(threads: usize, gpu: Option<&Gpu>) -> Self {

@@ -116,7 +116,7 @@ impl SizeSweep {
             scene: scene.name.clone(),
             title: scene.title.clone(),
             items: scene.simulation.info().items.to_owned(),
-            gpu_unavailable_reason: self.machine.gpu.as_ref().err().map(first_sentence),
+            gpu_unavailable_reason: self.machine.gpu().as_ref().err().map(first_sentence),
             ..Sweep::default()
         });
         self.current = Some(SceneSweep::new(&self.machine, scene, allowance));
@@ -174,7 +174,7 @@ impl SceneSweep {
         let [min_size, max_size] = scene.sweep_sizes.unwrap_or(default_range);
         let first_size = min_size.max(scene.simulation.info().min_size);
         let sizes = std::iter::successors(Some(first_size), |size| size.checked_mul(SIZE_GROWTH));
-        let backends = Backend::with_gpu_if(machine.gpu.is_ok());
+        let backends = Backend::with_gpu_if(machine.has_gpu());
 
         // Large sizes may take other code, and matter more.
         let mut checked = scene.clone();
@@ -222,7 +222,7 @@ impl SceneSweep {
         match parity {
             ParityResult::Difference { kind, difference } => {
                 result.max_difference = Some(difference);
-                if machine.gpu.is_ok() {
+                if machine.has_gpu() {
                     profile.gpu_differences.insert(kind, difference);
                 }
             }

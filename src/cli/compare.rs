@@ -67,7 +67,7 @@ pub fn compare_backends(machine: &Machine, prepared: Prepared, goal: Goal, stepp
         size,
         steps: comparison.steps(),
         threads: machine.threads,
-        adapter: machine.gpu.as_ref().ok().map(|gpu| gpu.title()),
+        adapter: machine.gpu().ok().map(|gpu| gpu.title()),
         backends: comparison.results().to_vec(),
         verdict: comparison.headline(),
     }

@@ -37,19 +37,20 @@ pub fn execute(args: &ValidateArgs, json: bool) -> Result<()> {
     let forced = options::requested_policy(args.backend)?.and_then(Policy::forced);
     let machine = args.machine.open(true)?;
     machine.check_forced(forced)?;
-    let backends = match (forced, &machine.gpu) {
+    let backends = match (forced, &machine.gpu()) {
         (Some(backend), _) => vec![backend],
         (None, Ok(gpu)) if gpu.class() != AdapterClass::Software => vec![Backend::Parallel, Backend::Gpu],
         (None, _) => vec![Backend::Parallel],
     };
-    if let Err(reason) = &machine.gpu {
+    if let Err(reason) = &machine.gpu() {
         output::warn(&format!("the GPU is not checked: {reason}"));
     }
 
     let data_folder = std::env::var_os("TANDEM_TEST_DATA").map(std::path::PathBuf::from);
+    let gpu = machine.gpu().ok();
     let validation = Validation {
         data: data_folder.as_deref(),
-        gpu: machine.gpu.as_ref().ok(),
+        gpu: gpu.as_ref(),
         backends: &backends,
         input: args.input.as_deref(),
     };

@@ -33,6 +33,7 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
 
     let start_mode = choose_show(&args, file.is_some())?;
     let is_bare = file.is_none() && matches!(start_mode, StartMode::Panels);
+    leave_root_folder();
     let (scene, resume) = args.resolve()?;
     let launch = LaunchOptions {
         scene: scene.clone(),
@@ -51,6 +52,19 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
         Ok(()) => Ok(()),
         Err(WindowError::Failed(error)) => Err(error),
         Err(WindowError::Unavailable(cause)) => without_window(&args.machine.open(true)?, scene, cause, is_bare),
+    }
+}
+
+/// Moves to the user's documents if the program was started in `/`, as the Finder starts it. Pictures and tours are
+/// saved in the working folder, and that one cannot be written.
+fn leave_root_folder() {
+    let has_no_arguments = std::env::args_os().len() == 1;
+    if has_no_arguments
+        && std::env::current_dir().is_ok_and(|folder| folder == Path::new("/"))
+        && let Some(folders) = directories::UserDirs::new()
+        && let Err(error) = std::env::set_current_dir(folders.document_dir().unwrap_or(folders.home_dir()))
+    {
+        output::warn(&format!("files will be saved in /, since your documents cannot be reached: {error}"));
     }
 }
 
@@ -100,7 +114,7 @@ fn without_window(machine: &Machine, scene: Scene, cause: Error, is_bare: bool) 
     }
 
     let mut message = format!("Tandem cannot open its window: {cause:#}.");
-    if let Err(reason) = &machine.gpu
+    if let Err(reason) = &machine.gpu()
         && !message.contains(reason)
     {
         message += &format!("\nAlso, {reason}.");

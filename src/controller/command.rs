@@ -77,3 +77,6 @@ pub enum Notice {
     /// A scene has not opened, since one of its tables needs a choice. The error is a [`crate::columns::ChoiceNeeded`].
     ChoiceNeeded(Box<Scene>, Error),
 }
+
+/// What this system calls the key that is held for Undo, Save and their like.
+pub const COMMAND_KEY: &str = if cfg!(target_os = "macos") { "Cmd" } else { "Ctrl" };

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 
 use super::benchmarks::ActiveBenchmark;
-use super::command::{Command, Notice};
+use super::command::{COMMAND_KEY, Command, Notice};
 use super::loading::{Loading, Purpose};
 use super::run_view::{RunView, Selection};
 use super::summary::Summary;
@@ -14,7 +14,7 @@ use super::undo::{Direction, UndoHistory};
 use crate::auto_tuner::{AutoTuner, Batching, Opportunity};
 use crate::benchmark::{NOMINAL_BATCH_STEPS, SizeSweep, SweepPurpose};
 use crate::columns::ChoiceNeeded;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, LostDevice};
 use crate::model::{Applies, Change, LogEntry, Scene, Setup, Stage};
 use crate::player::{Mode, Playback, Player};
 use crate::run::{
@@ -321,7 +321,7 @@ impl Controller {
                 scene.clear_paint();
                 self.undo_history.remember(run);
                 self.start_over(scene)?;
-                self.notices.push(Notice::Remark("the paint is cleared; Ctrl+Z brings it back".to_owned()));
+                self.notices.push(Notice::Remark(format!("the paint is cleared; {COMMAND_KEY}+Z brings it back")));
             }
             (Command::BeginStroke, Some(run)) => self.undo_history.remember(run),
             (Command::Act(action), Some(run)) => run.use_tool(action),
@@ -465,7 +465,7 @@ impl Controller {
             self.remember_strokes();
             let had_paint = self.run().is_some_and(|old| old.scene().timeline.has_paint());
             if self.player.is_watched() && had_paint && !run.scene().timeline.has_paint() {
-                self.notices.push(Notice::Remark("Ctrl+Z goes back to what you painted".to_owned()));
+                self.notices.push(Notice::Remark(format!("{COMMAND_KEY}+Z goes back to what you painted")));
             }
         }
 
@@ -514,7 +514,7 @@ impl Controller {
             if is_playing {
                 self.player.tick(run, elapsed);
             }
-            if let Ok(gpu) = &self.machine.gpu {
+            if let Ok(gpu) = &self.machine.gpu() {
                 self.machine.note_drawing();
                 if is_software || run.is_timed_by_round_trip() {
                     self.time_slicer.hold_steps_until_drawn(gpu, is_software && is_playing);
@@ -622,7 +622,7 @@ impl Controller {
     /// Returns whether work can go on. A headless run's lost device is replaced here. A window has to replace its own,
     /// since it draws with it.
     fn check_device(&mut self) -> bool {
-        if let (Ok(gpu), Some(run)) = (&self.machine.gpu, &self.run) {
+        if let (Ok(gpu), Some(run)) = (&self.machine.gpu(), &self.run) {
             self.device_losses.destroy_if_planned(gpu, run.step());
         }
         if !self.machine.has_lost_device() {
@@ -631,19 +631,29 @@ impl Controller {
         if self.player.is_watched() {
             return false;
         }
-        let reopened = self.device_losses.reopen_headless(&self.machine);
-        self.replace_device(reopened);
+        if let Some(lost) = self.release_device() {
+            let reopened = self.device_losses.reopen_headless(&lost);
+            self.replace_device(reopened);
+        }
         true
+    }
+
+    /// Drops all that is on the lost device, so that its adapter can be opened again. [`Self::replace_device`] follows.
+    pub fn release_device(&mut self) -> Option<LostDevice> {
+        self.time_slicer = TimeSlicer::default();
+        self.benchmark = ActiveBenchmark::None;
+        self.tuner.stop_measuring();
+        if let Some(run) = &mut self.run {
+            run.release_device();
+        }
+        self.machine.release_device()
     }
 
     /// Takes `reopened` in place of the lost device. A run that was on the GPU goes back to its last checkpoint, on
     /// the new device or else on the CPU.
     pub fn replace_device(&mut self, reopened: Result<Gpu>) {
         let loss = self.machine.replace_device(reopened);
-        self.time_slicer = TimeSlicer::default();
-        self.benchmark = ActiveBenchmark::None;
         let Some(run) = &mut self.run else { return };
-        run.replace_machine(&self.machine);
         self.tuner.reassess_gpu(run);
 
         let was_on_gpu = run.backend() == Backend::Gpu;

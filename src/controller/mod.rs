@@ -16,7 +16,7 @@ mod tests;
 mod time_slicing;
 mod undo;
 
-pub use command::{Command, Notice};
+pub use command::{COMMAND_KEY, Command, Notice};
 pub use controller::Controller;
 pub use regret::{Score, score_policies};
 pub use run_view::{RunView, Selection};

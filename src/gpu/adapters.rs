@@ -43,16 +43,27 @@ pub fn instance() -> wgpu::Instance {
     wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
 }
 
-/// The adapters that can run compute shaders, best first, with OpenGL last in each class. With `name_filter`, only
-/// those whose [`adapter_title`] contains it, ignoring case. The list is never empty: finding none is an error.
-pub fn adapters(instance: &wgpu::Instance, name_filter: Option<&str>) -> Result<Vec<wgpu::Adapter>> {
-    let required_flags = wgpu::DownlevelFlags::COMPUTE_SHADERS | wgpu::DownlevelFlags::VERTEX_STORAGE;
+/// Every adapter, best first, with OpenGL last in each class.
+pub fn all_adapters(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
     let mut found = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-    found.retain(|adapter| adapter.get_downlevel_capabilities().flags.contains(required_flags));
     found.sort_by_key(|adapter| {
         let info = adapter.get_info();
         (AdapterClass::of(&info), info.backend == wgpu::Backend::Gl)
     });
+    found
+}
+
+/// Whether `adapter` can run compute shaders, and draw from their buffers.
+pub fn can_simulate(adapter: &wgpu::Adapter) -> bool {
+    let required_flags = wgpu::DownlevelFlags::COMPUTE_SHADERS | wgpu::DownlevelFlags::VERTEX_STORAGE;
+    adapter.get_downlevel_capabilities().flags.contains(required_flags)
+}
+
+/// The adapters that can simulate, best first. With `name_filter`, only those whose [`adapter_title`] contains it,
+/// ignoring case. The list is never empty: finding none is an error.
+pub fn adapters(instance: &wgpu::Instance, name_filter: Option<&str>) -> Result<Vec<wgpu::Adapter>> {
+    let mut found = all_adapters(instance);
+    found.retain(can_simulate);
     if found.is_empty() {
         bail!("no GPU adapter was found. {NO_ADAPTER_ADVICE}");
     }

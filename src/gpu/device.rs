@@ -6,11 +6,14 @@
 use std::collections::HashMap;
 use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::adapters::{AdapterClass, adapter_title, adapters, instance};
+use super::clock_check::ClockCheck;
+use super::device_cache::Evict;
+use super::kernel::create_part_numbers;
 use super::precision::Precision;
 use super::shader::{self, BoundsChecks};
 use super::timer::Timer;
@@ -32,8 +35,17 @@ pub struct Shared {
     pub queue: wgpu::Queue,
     pub info: wgpu::AdapterInfo,
     pub limits: wgpu::Limits,
+    pub(super) adapter: wgpu::Adapter,
     /// `None` if the adapter has no timestamp queries.
     pub(super) timer: Option<Timer>,
+    pub(super) clock_check: Mutex<ClockCheck>,
+    pub(super) f64_slowdown: OnceLock<Option<f64>>,
+    /// What every kernel binds as `dispatch_part`.
+    pub(super) part_numbers: wgpu::Buffer,
+    /// The shaders that are being compiled, oldest first.
+    pub(super) compiling: Mutex<Vec<&'static str>>,
+    /// The caches that have held something on this device.
+    pub(super) caches: Mutex<Vec<Weak<dyn Evict>>>,
     pub(super) pipelines: Mutex<HashMap<PipelineKey, wgpu::ComputePipeline>>,
     /// Unmapped staging buffers that wait to be used again, oldest first.
     pub(super) spare_staging: Mutex<Vec<wgpu::Buffer>>,
@@ -41,6 +53,20 @@ pub struct Shared {
     uncaptured_error: Arc<OnceLock<String>>,
     /// Set once the device is lost. A loss causes further errors, so it is reported in preference to them.
     loss_message: Arc<OnceLock<String>>,
+}
+
+/// What is remembered of a device that has been lost.
+pub struct LostDevice {
+    pub title: String,
+    /// The error handler holds this, and the device and each of its buffers, textures and pipelines hold the handler.
+    error_slot: Weak<OnceLock<String>>,
+}
+
+impl LostDevice {
+    /// Whether anything still holds the device. Until nothing does, DirectX 12 cannot open its adapter again.
+    pub fn is_held(&self) -> bool {
+        self.error_slot.strong_count() > 0
+    }
 }
 
 impl Deref for Gpu {
@@ -97,11 +123,17 @@ impl Gpu {
 
         let timer = features.contains(wgpu::Features::TIMESTAMP_QUERY).then(|| Timer::new(&device, 1));
         Ok(Self(Arc::new(Shared {
+            part_numbers: create_part_numbers(&device),
             device,
             queue,
             info,
             limits,
+            adapter: adapter.clone(),
             timer,
+            clock_check: Mutex::default(),
+            f64_slowdown: OnceLock::new(),
+            compiling: Mutex::default(),
+            caches: Mutex::default(),
             pipelines: Mutex::default(),
             spare_staging: Mutex::default(),
             uncaptured_error,
@@ -134,6 +166,15 @@ impl Gpu {
     /// Whether this is the last handle to the device.
     pub fn is_last_handle(&self) -> bool {
         Arc::strong_count(&self.0) == 1
+    }
+
+    /// Lets go of a lost device, and has every [`DeviceCache`](super::DeviceCache) do so.
+    pub fn release(self) -> LostDevice {
+        let caches = std::mem::take(&mut *lock(&self.caches));
+        for cache in caches.iter().filter_map(Weak::upgrade) {
+            cache.evict(&self);
+        }
+        LostDevice { title: self.title(), error_slot: Arc::downgrade(&self.uncaptured_error) }
     }
 
     /// The most bytes that one storage binding can hold.

@@ -3,12 +3,21 @@
 use std::num::NonZeroU64;
 
 use anyhow::Result;
+use wgpu::util::DeviceExt;
 
 use super::device::lock;
-use super::{BoundsChecks, Gpu, Precision, shader};
+use super::{BoundsChecks, Gpu, Precision, ReferenceTime, shader};
 
 /// The stride of a table's rows: the alignment of dynamic offsets that every adapter accepts.
 pub(super) const TABLE_ROW_BYTES: usize = 256;
+/// The `@binding` of `dispatch_part` in `common/dispatch.wgsl`, which every kernel has after its own.
+const PART_BINDING: u32 = 31;
+/// The most parts that a dispatch is cut into.
+pub(super) const MAX_PARTS: usize = 2048;
+/// The reference time of a workgroup whose threads each move up to about 300 bytes.
+const DEFAULT_GROUP_NANOS: f64 = 10.0;
+/// The reference GPU has `f64` at half the speed of `f32`, and others at as little as 1/64.
+const SLOW_F64_FACTOR: f64 = 32.0;
 
 /// How a kernel uses a buffer. A list of these follows the shader's `@binding` numbers from 0.
 #[derive(Clone, Copy)]
@@ -54,6 +63,36 @@ pub struct Kernel {
     pub(super) path: &'static str,
     pub(super) pipeline: wgpu::ComputePipeline,
     pub(super) bind_group: wgpu::BindGroup,
+    /// What each workgroup adds to the time of a large dispatch.
+    pub(super) group_time: ReferenceTime,
+}
+
+impl Kernel {
+    /// States what each workgroup adds to the time of a large dispatch on the reference GPU, so that such a dispatch is
+    /// cut into enough parts. A kernel with a long loop needs this. It may be out by a factor of five.
+    pub fn with_group_nanos(mut self, nanos: f64) -> Self {
+        self.group_time.typical_nanos *= nanos / DEFAULT_GROUP_NANOS;
+        self
+    }
+
+    /// States the most that a workgroup can add to the time of a dispatch on the reference GPU.
+    pub fn with_worst_case_group_nanos(mut self, nanos: f64) -> Self {
+        self.group_time.worst_case_nanos = nanos;
+        self
+    }
+}
+
+/// A table with a row for each part of a dispatch, which holds the number of that part.
+pub(super) fn create_part_numbers(device: &wgpu::Device) -> wgpu::Buffer {
+    let mut rows = vec![[0u32; TABLE_ROW_BYTES / size_of::<u32>()]; MAX_PARTS];
+    for (row, part) in rows.iter_mut().zip(0..) {
+        row[0] = part;
+    }
+    device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+        label: Some("part numbers"),
+        contents: bytemuck::cast_slice(&rows),
+        usage: wgpu::BufferUsages::UNIFORM,
+    })
 }
 
 impl Gpu {
@@ -83,23 +122,28 @@ impl Gpu {
         binds: &[Bind],
     ) -> Result<Kernel> {
         let key = (path, precision, checks);
+        let part = (Bind::Row(&self.part_numbers), PART_BINDING);
+        let binds: Vec<(Bind, u32)> = binds.iter().copied().zip(0..).chain([part]).collect();
         let cached = lock(&self.pipelines).get(&key).cloned();
         let pipeline = match cached {
             Some(pipeline) => pipeline,
             None => {
-                let pipeline = self.with_error_scopes(|| self.create_pipeline(checks, precision, path, binds))?;
+                let pipeline = self.compile(path, || self.create_pipeline(checks, precision, path, &binds))?;
                 lock(&self.pipelines).insert(key, pipeline.clone());
                 pipeline
             }
         };
 
-        let entries: Vec<_> = binds.iter().zip(0..).map(|(bind, binding)| bind.group_entry(binding)).collect();
+        let entries: Vec<_> = binds.iter().map(|(bind, binding)| bind.group_entry(*binding)).collect();
         let bind_group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: Some(path),
             layout: &pipeline.get_bind_group_layout(0),
             entries: &entries,
         });
-        Ok(Kernel { path, pipeline, bind_group })
+
+        let is_slow_f64 = precision == Precision::Double && !self.has_fast_f64();
+        let group_time = ReferenceTime::nanos(DEFAULT_GROUP_NANOS * if is_slow_f64 { SLOW_F64_FACTOR } else { 1.0 });
+        Ok(Kernel { path, pipeline, bind_group, group_time })
     }
 
     fn create_pipeline(
@@ -107,10 +151,10 @@ impl Gpu {
         checks: BoundsChecks,
         precision: Precision,
         path: &str,
-        binds: &[Bind],
+        binds: &[(Bind, u32)],
     ) -> Result<wgpu::ComputePipeline> {
         let label = Some(path);
-        let entries: Vec<_> = binds.iter().zip(0..).map(|(bind, binding)| bind.layout_entry(binding)).collect();
+        let entries: Vec<_> = binds.iter().map(|(bind, binding)| bind.layout_entry(*binding)).collect();
         let group_layout =
             self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
         let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {

@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::clock_check::Reading;
+use super::device::lock;
 use super::polled_future::PolledFuture;
 use super::readback::Readback;
 use super::timer::TimestampPair;
@@ -25,6 +27,9 @@ pub(super) struct Timestamps {
     pub pairs: Readback,
     /// The shader that each pair of timestamps timed. If this is empty, one pair brackets the whole submission.
     pub shader_paths: Vec<&'static str>,
+    pub submitted_at: Instant,
+    /// The last timestamp that had been read by then.
+    pub latest_tick: u64,
 }
 
 struct Submission {
@@ -77,15 +82,14 @@ impl<T: Send + 'static> Pending<T> {
 }
 
 impl<T> Pending<T> {
-    /// Submits the commands of `encoder`. The value is what `decode` makes of the words of `readbacks`.
-    pub(super) fn submit<const N: usize>(
+    /// The value that `decode` makes of the words of `readbacks`, once the submission just made, `index`, has finished.
+    pub(super) fn of_submission<const N: usize>(
         gpu: Gpu,
-        encoder: wgpu::CommandEncoder,
+        index: wgpu::SubmissionIndex,
         readbacks: [Readback; N],
         timestamps: Option<Timestamps>,
         decode: impl FnOnce([Vec<u32>; N]) -> T + Send + 'static,
     ) -> Self {
-        let index = gpu.queue.submit([encoder.finish()]);
         let is_done = Arc::new(AtomicBool::new(false));
         let signal = Arc::clone(&is_done);
         // wgpu runs this after the mappings of the same submission.
@@ -168,13 +172,21 @@ impl<T> Pending<T> {
         while !self.is_ready() {
             self.wait_briefly();
         }
+        let finished_at = Instant::now();
         let value = (self.finish)()?;
 
         let Source::Submission(Submission { gpu, timestamps: Some(timestamps), .. }) = self.source else {
             return Ok((value, None));
         };
         let pairs: Vec<TimestampPair> = bytemuck::pod_collect_to_vec(&timestamps.pairs.into_words(&gpu)?);
-        let time = DeviceTime::from_timestamps(&pairs, timestamps.shader_paths, gpu.queue.get_timestamp_period());
-        Ok((value, time))
+        let reading = Reading {
+            pair: [pairs[0][0], pairs[pairs.len() - 1][1]],
+            nanoseconds_per_tick: gpu.queue.get_timestamp_period(),
+            latest_tick: timestamps.latest_tick,
+            wall_time: finished_at - timestamps.submitted_at,
+        };
+        let time = DeviceTime::from_timestamps(&pairs, timestamps.shader_paths, reading.nanoseconds_per_tick);
+        let is_credible = lock(&gpu.clock_check).accept(reading);
+        Ok((value, time.filter(|_| is_credible)))
     }
 }

@@ -7,7 +7,7 @@ use include_dir::{Dir, include_dir};
 
 use super::Precision;
 
-static SHADERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/shaders");
+pub(super) static SHADERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/shaders");
 
 /// Whether naga guards a shader's indices and loops. Unit tests compile every shader with the guards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,6 +49,8 @@ pub(super) fn compile(
     path: &str,
 ) -> Result<wgpu::ShaderModule> {
     let text = source(path, precision)?;
+    #[cfg(test)]
+    let text = super::poison::apply(text);
     let is_unchecked = !cfg!(test) && checks == BoundsChecks::Off;
     let descriptor = wgpu::ShaderModuleDescriptor { label: Some(path), source: wgpu::ShaderSource::Wgsl(text.into()) };
     if !is_unchecked {
@@ -63,23 +65,8 @@ mod tests {
     use naga::back::{hlsl, msl, spv};
     use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-    use super::{Precision, SHADERS, source};
-    use crate::gpu::testing::parse;
-
-    /// The files that have an entry point and that no other file includes. The rest are checked through these.
-    fn programs() -> Vec<String> {
-        let files = || SHADERS.dirs().flat_map(|folder| folder.files());
-        let has_entry_point = |path: &String| {
-            let text = source(path, Precision::Single).unwrap();
-            text.contains("@compute") || text.contains("@fragment")
-        };
-        let is_included = |path: &String| {
-            let directive = format!("#include \"{path}\"");
-            files().any(|file| file.contents_utf8().unwrap().contains(&directive))
-        };
-        let paths = files().map(|file| file.path().to_str().unwrap().replace('\\', "/"));
-        paths.filter(has_entry_point).filter(|path| !is_included(path)).collect()
-    }
+    use super::{Precision, source};
+    use crate::gpu::testing::{parse, programs};
 
     /// DirectX 12 pads a buffer that can also be a uniform to 256 bytes, and `arrayLength` counts the padding.
     #[test]

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+pub use super::poison::POISONS_WORKGROUP_MEMORY;
 use super::{Gpu, Precision, adapters, instance, shader};
 
 /// Says on stderr, past libtest's capture, that the current test was skipped.
@@ -61,6 +62,22 @@ pub fn opengl_gpu() -> Option<Gpu> {
     adapter.map(|adapter| Gpu::open(adapter).unwrap())
 }
 
+/// A device that nothing else holds or has used. `None` if there is no adapter.
+pub fn fresh_gpu() -> Option<Gpu> {
+    gpus().first().map(|gpu| Gpu::open(&gpu.adapter).unwrap())
+}
+
+/// A device that takes its `f64` to be this many times as slow as `f32`. `None` if there is no adapter with `f64`.
+pub fn gpu_with_f64_slowdown(slowdown: f64) -> Option<Gpu> {
+    let gpu = fresh_gpu()?;
+    if !gpu.has_f64() {
+        report_skip("its GPU part needs an adapter with f64");
+        return None;
+    }
+    gpu.f64_slowdown.set(Some(slowdown)).unwrap();
+    Some(gpu)
+}
+
 /// A device with limits so low that most pipelines fail on it. `None` if there is no adapter.
 pub fn gpu_with_low_limits() -> Option<Gpu> {
     if gpus().is_empty() {
@@ -69,6 +86,30 @@ pub fn gpu_with_low_limits() -> Option<Gpu> {
     let adapter = &adapters(&instance(), None).unwrap()[0];
     let limits = wgpu::Limits { max_storage_buffers_per_shader_stage: 1, ..Default::default() };
     Some(Gpu::open_with(adapter, wgpu::Features::empty(), limits).unwrap())
+}
+
+/// The shaders that have an entry point and that no other file includes. The rest are checked through these.
+pub fn programs() -> Vec<String> {
+    let files = || shader::SHADERS.dirs().flat_map(|folder| folder.files());
+    let has_entry_point = |path: &String| {
+        let text = shader::source(path, Precision::Single).unwrap();
+        text.contains("@compute") || text.contains("@fragment")
+    };
+    let is_included = |path: &String| {
+        let directive = format!("#include \"{path}\"");
+        files().any(|file| file.contents_utf8().unwrap().contains(&directive))
+    };
+    let paths = files().map(|file| file.path().to_str().unwrap().replace('\\', "/"));
+    paths.filter(has_entry_point).filter(|path| !is_included(path)).collect()
+}
+
+/// The shaders that use workgroup memory, and that have not been compiled on `gpu`.
+pub fn unused_workgroup_programs(gpu: &Gpu) -> Vec<String> {
+    let compiled = super::device::lock(&gpu.pipelines);
+    let mut unused = programs();
+    unused.retain(|path| shader::source(path, Precision::Single).unwrap().contains("var<workgroup>"));
+    unused.retain(|path| compiled.keys().all(|(compiled_path, ..)| compiled_path != path));
+    unused
 }
 
 /// Parses the shader at `path`, relative to `shaders/`, with its includes.

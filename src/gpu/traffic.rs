@@ -11,6 +11,8 @@ pub struct Traffic {
     pub dispatches: u64,
     pub bytes_sent: u64,
     pub bytes_fetched: u64,
+    /// What the commands would typically take on the reference GPU of `watchdog.rs`.
+    pub reference_nanos: u64,
 }
 
 impl std::ops::AddAssign for Traffic {
@@ -19,6 +21,7 @@ impl std::ops::AddAssign for Traffic {
         self.dispatches += other.dispatches;
         self.bytes_sent += other.bytes_sent;
         self.bytes_fetched += other.bytes_fetched;
+        self.reference_nanos += other.reference_nanos;
     }
 }
 

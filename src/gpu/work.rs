@@ -1,30 +1,43 @@
-//! Recording one submission: dispatches or render passes, and then reads.
+//! Recording a piece of work: dispatches or render passes, and then reads.
 //!
-//! Consecutive dispatches share one compute pass, which ends when anything else is recorded.
+//! Consecutive dispatches share one compute pass, which ends when anything else is recorded. The work is usually one
+//! submission. Where that could run for too long, it becomes several, and a long dispatch is cut into parts: see
+//! `watchdog.rs`. Nothing is submitted before the end, so a buffer write lands before all of the work.
 
-use super::kernel::TABLE_ROW_BYTES;
+use std::time::Instant;
+
+use super::kernel::{MAX_PARTS, TABLE_ROW_BYTES};
 use super::pending::{Pending, Timestamps};
 use super::readback::{Read, Readback};
 use super::timer::{Timer, TimestampPair};
-use super::{Gpu, Kernel, traffic};
+use super::watchdog::Budget;
+use super::{Gpu, Kernel, ReferenceTime, traffic};
 
 /// Threads in a workgroup of every per-item kernel; `GROUP_SIZE` in `common/dispatch.wgsl`.
 pub const GROUP_SIZE: usize = 128;
 /// The most workgroups along one axis that every adapter accepts.
 const MAX_GROUPS_PER_AXIS: usize = 65_535;
-/// When dispatches are timed separately, only this many of a submission are.
+/// When dispatches are timed separately, only this many of them are.
 const MAX_TIMED_DISPATCHES: u32 = 2048;
-/// The index of the timestamp query that marks the start of a submission that is timed as a whole.
-const SUBMISSION_START_QUERY: u32 = 0;
-/// The index of the timestamp query that marks the end of a submission that is timed as a whole.
-const SUBMISSION_END_QUERY: u32 = 1;
+/// The index of the timestamp query that marks the start of work that is timed as a whole.
+const START_QUERY: u32 = 0;
+/// The index of the timestamp query that marks the end of work that is timed as a whole.
+const END_QUERY: u32 = 1;
+/// A dispatch counts as this many workgroups at least, since the next one has to wait for its end.
+const MIN_COUNTED_GROUPS: usize = 32;
+/// Reading a byte back counts as this, which is 5 GB/s on the slowest integrated GPU.
+const READ_TIME_PER_BYTE: ReferenceTime = ReferenceTime { typical_nanos: 0.0, worst_case_nanos: 1e-3 };
 
-/// Commands being recorded for one submission.
+/// Commands being recorded.
 pub struct Work {
     gpu: Gpu,
+    label: &'static str,
     /// The open compute pass. It is declared before the encoder, so that it is dropped first.
     compute_pass: Option<wgpu::ComputePass<'static>>,
     encoder: wgpu::CommandEncoder,
+    /// The submissions before that of `encoder`.
+    earlier_encoders: Vec<wgpu::CommandEncoder>,
+    budget: Budget,
     has_passes: bool,
     timer: Option<Timer>,
     /// The shader path of each dispatch so far. `None` unless dispatches are timed separately.
@@ -44,21 +57,34 @@ impl Gpu {
         work.submit();
     }
 
-    /// Begins to record a submission. `label` names it in wgpu's errors and in GPU debuggers.
-    pub fn work(&self, label: &str) -> Work {
-        let encoder = self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some(label) });
-        let times_each_dispatch = traffic::times_each_dispatch() && self.timer.is_some();
+    /// Begins to record some work. `label` names it in wgpu's errors and in GPU debuggers.
+    pub fn work(&self, label: &'static str) -> Work {
+        let shared_timer = self.trusted_timer();
+        let times_each_dispatch = traffic::times_each_dispatch() && shared_timer.is_some();
         let timer =
-            if times_each_dispatch { Some(Timer::new(&self.device, MAX_TIMED_DISPATCHES)) } else { self.timer.clone() };
-        let timed_shaders = times_each_dispatch.then(Vec::new);
-        Work { gpu: self.clone(), compute_pass: None, encoder, has_passes: false, timer, timed_shaders }
+            if times_each_dispatch { Some(Timer::new(&self.device, MAX_TIMED_DISPATCHES)) } else { shared_timer };
+        Work {
+            gpu: self.clone(),
+            label,
+            compute_pass: None,
+            encoder: self.create_encoder(label),
+            earlier_encoders: Vec::new(),
+            budget: Budget::new(self.class()),
+            has_passes: false,
+            timer,
+            timed_shaders: times_each_dispatch.then(Vec::new),
+        }
+    }
+
+    fn create_encoder(&self, label: &str) -> wgpu::CommandEncoder {
+        self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some(label) })
     }
 }
 
 impl Work {
     /// Runs `kernel` with a thread for each of `items`.
     pub fn each(&mut self, kernel: &Kernel, items: usize) {
-        self.dispatch(kernel, items.div_ceil(GROUP_SIZE), &[]);
+        self.groups(kernel, items.div_ceil(GROUP_SIZE));
     }
 
     /// Runs `kernel` with a thread for each of `items`, and with `row` of its table as its uniform.
@@ -68,55 +94,97 @@ impl Work {
 
     /// Runs `groups` workgroups of `kernel`.
     pub fn groups(&mut self, kernel: &Kernel, groups: usize) {
-        self.dispatch(kernel, groups, &[]);
+        self.dispatch(kernel, groups, None);
     }
 
     /// Runs `groups` workgroups of `kernel`, with `row` of its table as its uniform.
     pub fn groups_with_row(&mut self, kernel: &Kernel, groups: usize, row: usize) {
-        self.dispatch(kernel, groups, &[(row * TABLE_ROW_BYTES) as u32]);
+        self.dispatch(kernel, groups, Some(row));
     }
 
-    /// Records a dispatch. More workgroups than one axis allows are folded into a 2D grid, which `group_index` in
-    /// `common/dispatch.wgsl` unfolds.
-    fn dispatch(&mut self, kernel: &Kernel, groups: usize, dynamic_offsets: &[u32]) {
-        let rows = groups.div_ceil(MAX_GROUPS_PER_AXIS).max(1);
-        traffic::record(|traffic| traffic.dispatches += 1);
+    /// Records a dispatch in as many equal parts as its time needs. More workgroups than one axis allows are folded
+    /// into a 2D grid. `group_index` in `common/dispatch.wgsl` undoes both.
+    fn dispatch(&mut self, kernel: &Kernel, groups: usize, row: Option<usize>) {
+        let time = kernel.group_time.times(groups.max(MIN_COUNTED_GROUPS) as f64);
+        let part_count = self.budget.parts_for(time).min(MAX_PARTS);
+        let groups_per_part = groups.div_ceil(part_count).max(1);
+        let height = groups_per_part.div_ceil(MAX_GROUPS_PER_AXIS);
+        let width = groups_per_part.div_ceil(height);
+        let part_count = groups.div_ceil(width * height);
 
+        for part in 0..part_count {
+            self.reserve(time.times(1.0 / part_count as f64));
+            let offsets = [row.unwrap_or(0), part].map(|row| (row * TABLE_ROW_BYTES) as u32);
+            let pass = self.compute_pass_for(kernel);
+            pass.set_pipeline(&kernel.pipeline);
+            pass.set_bind_group(0, &kernel.bind_group, if row.is_some() { &offsets } else { &offsets[1..] });
+            pass.dispatch_workgroups(width as u32, height as u32, 1);
+            traffic::record(|traffic| traffic.dispatches += 1);
+        }
+    }
+
+    /// The compute pass for the next dispatch, which is of `kernel`.
+    fn compute_pass_for(&mut self, kernel: &Kernel) -> &mut wgpu::ComputePass<'static> {
         let mut start_query = self.begin_timed_pass();
-        let mut end_query = SUBMISSION_END_QUERY;
-        if let Some(timed_shaders) = &mut self.timed_shaders
-            && timed_shaders.len() < MAX_TIMED_DISPATCHES as usize
-        {
-            // Timestamps are written at the ends of a pass, so this dispatch needs a new pass.
-            self.compute_pass = None;
-            let pair_start = 2 * timed_shaders.len() as u32;
-            start_query = Some(pair_start);
-            end_query = pair_start + 1;
-            timed_shaders.push(kernel.path);
+        let mut end_query = END_QUERY;
+        let mut timer = self.timer.as_ref();
+        match &mut self.timed_shaders {
+            Some(timed_shaders) if timed_shaders.len() < MAX_TIMED_DISPATCHES as usize => {
+                // Timestamps are written at the ends of a pass, so this dispatch needs a new pass.
+                self.compute_pass = None;
+                let pair_start = 2 * timed_shaders.len() as u32;
+                start_query = Some(pair_start);
+                end_query = pair_start + 1;
+                timed_shaders.push(kernel.path);
+            }
+            Some(_) => timer = None,
+            None => {}
         }
 
-        let pass = self.compute_pass.get_or_insert_with(|| {
-            let timestamp_writes = self.timer.as_ref().map(|timer| wgpu::ComputePassTimestampWrites {
+        self.compute_pass.get_or_insert_with(|| {
+            self.budget.count_pass();
+            let timestamp_writes = timer.map(|timer| wgpu::ComputePassTimestampWrites {
                 query_set: &timer.queries,
                 beginning_of_pass_write_index: start_query,
                 end_of_pass_write_index: Some(end_query),
             });
             let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
             self.encoder.begin_compute_pass(&descriptor).forget_lifetime()
-        });
-        pass.set_pipeline(&kernel.pipeline);
-        pass.set_bind_group(0, &kernel.bind_group, dynamic_offsets);
-        pass.dispatch_workgroups(groups.div_ceil(rows) as u32, rows as u32, 1);
+        })
     }
 
-    /// Begins a render pass that counts towards this submission's time.
+    /// The number of equal parts that a draw of this `time` must be cut into.
+    pub fn parts_for(&self, time: ReferenceTime) -> usize {
+        self.budget.parts_for(time)
+    }
+
+    /// Whether [`Self::reserve`] would keep to the present submission.
+    pub fn has_room_for(&self, time: ReferenceTime) -> bool {
+        self.budget.has_room_for(time)
+    }
+
+    /// Accounts for a command that is about to be recorded, and begins the next submission if this one has no room for
+    /// it. A render pass must have ended before that.
+    pub fn reserve(&mut self, time: ReferenceTime) {
+        if !self.has_room_for(time) {
+            self.compute_pass = None;
+            let next = self.gpu.create_encoder(self.label);
+            self.earlier_encoders.push(std::mem::replace(&mut self.encoder, next));
+            self.budget.begin_submission();
+        }
+        self.budget.spend(time);
+        traffic::record(|traffic| traffic.reference_nanos += time.typical_nanos.ceil() as u64);
+    }
+
+    /// Begins a render pass that counts towards this work's time.
     pub fn render(&mut self, descriptor: wgpu::RenderPassDescriptor) -> wgpu::RenderPass<'static> {
         self.compute_pass = None;
+        self.budget.count_pass();
         let start_query = self.begin_timed_pass();
         let timestamp_writes = self.timer.as_ref().map(|timer| wgpu::RenderPassTimestampWrites {
             query_set: &timer.queries,
             beginning_of_pass_write_index: start_query,
-            end_of_pass_write_index: Some(SUBMISSION_END_QUERY),
+            end_of_pass_write_index: Some(END_QUERY),
         });
         let descriptor = wgpu::RenderPassDescriptor { timestamp_writes, ..descriptor };
         self.encoder.begin_render_pass(&descriptor).forget_lifetime()
@@ -128,19 +196,28 @@ impl Work {
         &mut self.encoder
     }
 
-    /// Notes that the submission has a pass, and returns the query that the pass's start must write. Only the first
-    /// pass writes the start time, whereas every pass overwrites the end time.
+    /// Notes that the work has a pass, and returns the query that the pass's start must write. Only the first pass
+    /// writes the start time, whereas every pass overwrites the end time.
     fn begin_timed_pass(&mut self) -> Option<u32> {
         let is_first = !self.has_passes;
         self.has_passes = true;
-        is_first.then_some(SUBMISSION_START_QUERY)
+        is_first.then_some(START_QUERY)
     }
 
     /// Submits the work, with no way to wait for it.
-    pub fn submit(mut self) {
+    pub fn submit(self) {
+        self.submit_all();
+    }
+
+    /// Submits the work, and returns the index of its last submission.
+    fn submit_all(mut self) -> wgpu::SubmissionIndex {
         self.compute_pass = None;
-        traffic::record(|traffic| traffic.submits += 1);
-        self.gpu.queue.submit([self.encoder.finish()]);
+        traffic::record(|traffic| traffic.submits += 1 + self.earlier_encoders.len() as u64);
+        // wgpu makes the driver's command buffers in `finish`, so only one submission's ever wait.
+        for encoder in self.earlier_encoders {
+            self.gpu.queue.submit([encoder.finish()]);
+        }
+        self.gpu.queue.submit([self.encoder.finish()])
     }
 
     /// Submits the work. The pending value is what `decode` makes of the words of `reads`, once the work has finished.
@@ -149,34 +226,75 @@ impl Work {
         reads: [Read; N],
         decode: impl FnOnce([Vec<u32>; N]) -> T + Send + 'static,
     ) -> Pending<T> {
-        self.compute_pass = None;
-        traffic::record(|traffic| {
-            traffic.submits += 1;
-            traffic.bytes_fetched += reads.iter().map(|read| read.bytes).sum::<u64>();
+        let gpu = self.gpu.clone();
+        let timestamps = self.read_timestamps();
+        let readbacks = reads.map(|read| {
+            traffic::record(|traffic| traffic.bytes_fetched += read.bytes);
+            self.reserve(READ_TIME_PER_BYTE.times(read.bytes as f64));
+            Readback::encode(&gpu, self.encoder(), read)
         });
+        Pending::of_submission(gpu, self.submit_all(), readbacks, timestamps, decode)
+    }
 
-        let Self { gpu, mut encoder, has_passes, timer, timed_shaders, .. } = self;
-        let mut timestamps = None;
-        if has_passes && let Some(timer) = timer {
-            let shader_paths = timed_shaders.unwrap_or_default();
-            let pair_count = shader_paths.len().max(1);
-            encoder.resolve_query_set(&timer.queries, 0..2 * pair_count as u32, &timer.resolved, 0);
-            let pairs = Readback::encode(&gpu, &mut encoder, Read::of::<TimestampPair>(&timer.resolved, pair_count));
-            timestamps = Some(Timestamps { pairs, shader_paths });
-        }
-
-        let readbacks = reads.map(|read| Readback::encode(&gpu, &mut encoder, read));
-        Pending::submit(gpu, encoder, readbacks, timestamps, decode)
+    /// Records the copy of the timestamps to the host, if any have been written.
+    fn read_timestamps(&mut self) -> Option<Timestamps> {
+        let timer = self.timer.take().filter(|_| self.has_passes)?;
+        let shader_paths = self.timed_shaders.take().unwrap_or_default();
+        let pair_count = shader_paths.len().max(1);
+        let gpu = self.gpu.clone();
+        self.encoder().resolve_query_set(&timer.queries, 0..2 * pair_count as u32, &timer.resolved, 0);
+        let pairs = Readback::encode(&gpu, self.encoder(), Read::of::<TimestampPair>(&timer.resolved, pair_count));
+        Some(Timestamps { pairs, shader_paths, submitted_at: Instant::now(), latest_tick: gpu.latest_tick() })
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::testing::constant;
+    use crate::gpu::testing::{constant, gpus};
+    use crate::gpu::{Bind, count_traffic, with_slowdown};
 
     #[test]
     fn the_shaders_use_the_same_group_size() {
         assert_eq!(constant("common/dispatch.wgsl", "GROUP_SIZE"), GROUP_SIZE as f64);
+    }
+
+    /// Takes steps of the logistic equation from u = 1/4 at a rate of 2, each a dispatch of 1 µs for each workgroup.
+    /// Returns the values, and the number of submissions.
+    fn grow(gpu: &Gpu, count: usize, steps: usize, times_each_dispatch: bool) -> (Vec<f32>, u64) {
+        let constants = gpu.upload("constants", &[0f32, 0.0]).unwrap();
+        let colonies = gpu.upload("colonies", &[count as u32]).unwrap();
+        let u = gpu.upload("u", &vec![0.25f32; count]).unwrap();
+        let binds = [Bind::Uniform(&constants), Bind::Uniform(&colonies), Bind::Output(&u)];
+        let kernel = gpu.kernel("growth/step.wgsl", &binds).unwrap().with_group_nanos(1e3);
+
+        let (values, traffic) = count_traffic(times_each_dispatch, || {
+            let mut work = gpu.work("growth");
+            for _ in 0..steps {
+                work.each(&kernel, count);
+            }
+            gpu.write(&constants, &[2f32, 1.0]);
+            work.submit_and_read([Read::of::<f32>(&u, count)], |[words]| bytemuck::cast_vec(words))
+        });
+        (values.wait().unwrap(), traffic.submits)
+    }
+
+    #[test]
+    fn a_long_dispatch_is_cut_into_submissions_that_do_each_item_once_after_the_last_write() {
+        for gpu in gpus() {
+            // 101 workgroups of 10 ms need six submissions of at most 0.2 s.
+            let (values, submits) = with_slowdown(Some(1e4), || grow(gpu, 100 * GROUP_SIZE + 1, 1, false));
+            assert!(values.iter().all(|&value| value == 0.625));
+            assert_eq!(submits, 6);
+        }
+    }
+
+    #[test]
+    fn no_submission_has_so_many_passes_that_metal_would_run_out_of_command_buffers() {
+        for gpu in gpus().iter().filter(|gpu| gpu.trusted_timer().is_some()) {
+            let (values, submits) = with_slowdown(Some(0.0), || grow(gpu, 1, MAX_TIMED_DISPATCHES as usize, true));
+            assert!(values[0] > 0.9);
+            assert!(u64::from(3 * MAX_TIMED_DISPATCHES) / submits < 1024, "{submits}");
+        }
     }
 }

@@ -15,13 +15,13 @@ choice! {
 
 choice! {
     /// The floating-point type that the user wants on the GPU.
-    pub enum GpuPrecision { Best = "best", F32 = "f32" }
+    pub enum GpuPrecision { Auto = "auto", Best = "best", F32 = "f32" }
 }
 
 pub const CUT: Param<Cut> = Param::choice("cut", "Cut away").help("Hides a part, to show the inside.").live();
 
 pub const PRECISION: Param<GpuPrecision> = Param::choice("precision", "GPU precision")
-    .help("The best is f64 where the adapter has it. The CPU always uses f64.");
+    .help("Auto is f64 where the GPU is fast at it, and best is f64 wherever the GPU has it. The CPU always uses f64.");
 
 /// Whether input is read as format 1 read it. A scene of format 1 has this on.
 pub const AS_STORED: Param<bool> = Param::switch("as_stored", "Read as format 1 did", false)
@@ -50,11 +50,29 @@ impl Params {
         }
     }
 
-    /// The floating-point type that [`PRECISION`] asks for on `gpu`.
+    /// The floating-point type that [`PRECISION`] asks for on `gpu`. The first call may block, to time `f64`.
     pub fn precision_on(&self, gpu: &Gpu) -> Precision {
         match self.get(PRECISION) {
+            GpuPrecision::Auto if gpu.has_fast_f64() => Precision::Double,
             GpuPrecision::Best => gpu.best_precision(),
-            GpuPrecision::F32 => Precision::Single,
+            GpuPrecision::Auto | GpuPrecision::F32 => Precision::Single,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::testing::gpu_with_f64_slowdown;
+
+    #[test]
+    fn auto_takes_f64_only_where_it_is_fast_and_best_wherever_it_exists() {
+        for (slowdown, expected) in [(2.0, Precision::Double), (32.0, Precision::Single)] {
+            let Some(gpu) = gpu_with_f64_slowdown(slowdown) else { return };
+            let mut params = Params::defaults(&[PRECISION.spec]);
+            assert_eq!(params.precision_on(&gpu), expected);
+            params.set("precision", "best").unwrap();
+            assert_eq!(params.precision_on(&gpu), Precision::Double);
         }
     }
 }

@@ -17,6 +17,8 @@ pub const BLOCK_SIDE: usize = 4;
 const GPU_TILE_BLOCKS: u32 = 32;
 /// The tiled shader pays only from this many tiles on.
 const MIN_GPU_TILES: u32 = 32;
+/// The reference time of a workgroup, for each term of the sums: that of a tile at 39 TFLOP/s.
+const GROUP_NANOS_PER_TERM: f64 = 0.84;
 /// The CPU cuts a result into about this many tiles along its longer side, within the limits on a tile's side. The
 /// tiles do not depend on the number of threads, and so neither do the result's bits.
 const CPU_TILES_PER_SIDE: usize = 4;
@@ -128,7 +130,8 @@ impl ProductShape {
         let shape = gpu.upload("shape", &[self])?;
         // Unchecked: the loops are bounded by the depth. The tiled shader tests every access against the shape, and
         // the small one stays within buffers that are sized by the shape.
-        gpu.unchecked_kernel(path, &[Uniform(&shape), Input(left), Input(right), Output(result)])
+        let kernel = gpu.unchecked_kernel(path, &[Uniform(&shape), Input(left), Input(right), Output(result)])?;
+        Ok(kernel.with_group_nanos(GROUP_NANOS_PER_TERM * f64::from(self.depth)))
     }
 
     /// The number of workgroups that [`Self::kernel`] needs.

@@ -25,6 +25,12 @@ impl BatchSizer {
         self.latest = Some(cost);
     }
 
+    /// How many times its reference time the latest batch took. `None` before the first, and on a CPU.
+    pub fn slowdown(&self) -> Option<f64> {
+        let cost = self.latest.filter(|cost| cost.traffic.reference_nanos > 0)?;
+        Some(1e9 * cost.seconds / cost.traffic.reference_nanos as f64)
+    }
+
     /// The steps that should fill `budget`, going by the latest batch. At least one.
     pub fn steps_for(&self, budget: Duration) -> u64 {
         let fitting = |cost: Cost| (budget.as_secs_f64() / cost.seconds * cost.steps as f64) as u64;

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::machine::Machine;
-use crate::gpu::Gpu;
+use super::workers::wait_briefly_until;
+use crate::gpu::{Gpu, LostDevice};
 
 /// A device is given up once it has been lost more often than this within [`LOSS_SPAN`].
 const MAX_LOSSES: usize = 3;
@@ -38,11 +38,18 @@ impl DeviceLosses {
         }
     }
 
-    /// Counts a loss, and then tries `open` until it gives a new device. Blocks for a few seconds at most.
-    pub fn reopen<T>(&mut self, mut open: impl FnMut() -> Result<T>) -> Result<T> {
+    /// Counts a loss, and then tries `open` until it gives a device in place of `lost`, which the caller has let go of.
+    /// Blocks for a few seconds at most.
+    pub fn reopen<T>(&mut self, lost: &LostDevice, mut open: impl FnMut() -> Result<T>) -> Result<T> {
         self.times.retain(|time| time.elapsed() < LOSS_SPAN);
         self.times.push(Instant::now());
         ensure!(self.times.len() <= MAX_LOSSES, "that is {} times within a minute", self.times.len());
+
+        // A worker may still be building a stepper on it.
+        wait_briefly_until(|| !lost.is_held());
+        if lost.is_held() {
+            log::warn!("the lost device is still in use, so its adapter may not open again");
+        }
 
         for _ in 1..MAX_ATTEMPTS {
             match open() {
@@ -54,9 +61,8 @@ impl DeviceLosses {
         open()
     }
 
-    /// Counts a loss, and opens the adapter of `machine` again, for work with no window.
-    pub fn reopen_headless(&mut self, machine: &Machine) -> Result<Gpu> {
-        let adapter = machine.gpu.as_ref().ok().map(Gpu::title);
-        self.reopen(|| Gpu::headless(adapter.as_deref()))
+    /// Counts a loss, and opens the adapter of `lost` again, for work with no window.
+    pub fn reopen_headless(&mut self, lost: &LostDevice) -> Result<Gpu> {
+        self.reopen(lost, || Gpu::headless(Some(&lost.title)))
     }
 }

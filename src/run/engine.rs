@@ -17,9 +17,9 @@ use crate::select::Backend;
 
 /// With two batches in flight, the next is ready when one ends.
 const MAX_BATCHES_IN_FLIGHT: usize = 2;
-/// A GPU batch must leave room to draw, and stay far below the two seconds after which Windows resets a driver.
+/// A GPU batch must leave room to draw.
 const MAX_GPU_BATCH_TIME: Duration = Duration::from_millis(8);
-/// A batch whose steps the user has chosen is cut down to this, which is still safe from such a reset.
+/// A batch whose steps the user has chosen is cut down to this, so that the window still answers.
 const MAX_CHOSEN_BATCH_TIME: Duration = Duration::from_millis(200);
 
 /// How the user wants steps to be sent to a backend.
@@ -229,6 +229,7 @@ impl Engine {
         self.send(Request::Advance {
             batch,
             task: self.batch_task.clone(),
+            slowdown: self.sizer.slowdown(),
             times_passes: self.times_passes,
             reads_back: self.stepping.reads_back && self.backend == Backend::Gpu,
         });
@@ -237,6 +238,14 @@ impl Engine {
     /// Cuts the batches in flight short, where the backend can.
     pub fn interrupt(&mut self) {
         std::mem::take(&mut self.batch_task).cancel();
+    }
+
+    /// Drops a GPU stepper with all that it has in flight. The engine is then of no further use.
+    pub fn release_device(&mut self) {
+        if self.backend == Backend::Gpu {
+            self.host = StepperHost::Empty;
+            self.answers.clear();
+        }
     }
 
     pub fn apply(&mut self, edit: Edit) {

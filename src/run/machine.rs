@@ -1,6 +1,6 @@
 //! The threads and the device that simulations run on.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Context, Error, Result};
@@ -8,7 +8,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::workers::spawn_pool_thread;
 use crate::error::ErrorKind;
-use crate::gpu::{AdapterClass, Gpu};
+use crate::gpu::{AdapterClass, Gpu, LostDevice};
 use crate::memory::check_headroom;
 use crate::model::{Scene, Setup};
 use crate::select::{Backend, GpuAvailability, Situation, Workload};
@@ -16,8 +16,8 @@ use crate::select::{Backend, GpuAvailability, Situation, Workload};
 /// A clone shares the device and the thread pools.
 #[derive(Clone)]
 pub struct Machine {
-    /// The device, or why there is none.
-    pub gpu: Result<Gpu, String>,
+    /// The device, or why there is none. The clones share this, so that none of them keeps a lost device open.
+    gpu: Arc<Mutex<Result<Gpu, String>>>,
     /// The threads of the parallel backend.
     pub threads: usize,
     /// When a window last drew with the device, which disturbs a batch that is being timed.
@@ -46,7 +46,7 @@ impl Machine {
                 .with_context(|| format!("cannot start {threads} threads; lower --threads"))
         };
         Ok(Self {
-            gpu: gpu.map_err(|error| format!("{error:#}")),
+            gpu: Arc::new(Mutex::new(gpu.map_err(|error| format!("{error:#}")))),
             threads,
             last_drawing: Arc::default(),
             stepping: pool("step")?,
@@ -54,11 +54,34 @@ impl Machine {
         })
     }
 
-    /// Takes `reopened` in place of the lost device, and gives the message of that loss.
-    pub fn replace_device(&mut self, reopened: Result<Gpu>) -> String {
-        let loss = self.gpu.as_ref().ok().and_then(|gpu| gpu.probe_health().err());
-        let loss = loss.map(|loss| format!("{loss:#}")).unwrap_or_default();
-        self.gpu = reopened.map_err(|error| format!("{loss}, and could not be rebuilt: {error:#}"));
+    fn device(&self) -> MutexGuard<'_, Result<Gpu, String>> {
+        self.gpu.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The device, or why there is none.
+    pub fn gpu(&self) -> Result<Gpu, String> {
+        self.device().clone()
+    }
+
+    pub fn has_gpu(&self) -> bool {
+        self.device().is_ok()
+    }
+
+    /// Takes the device from this machine and its clones, which then give `reason` for having none.
+    pub fn take_device(&self, reason: String) -> Option<Gpu> {
+        std::mem::replace(&mut *self.device(), Err(reason)).ok()
+    }
+
+    /// Lets go of a lost device. The machine then has none, and gives the message of the loss as the reason.
+    pub fn release_device(&self) -> Option<LostDevice> {
+        let loss = self.gpu().ok()?.probe_health().err().map(|loss| format!("{loss:#}"));
+        self.take_device(loss.unwrap_or_default()).map(Gpu::release)
+    }
+
+    /// Takes `reopened` in place of the device that has been released, and gives the message of that loss.
+    pub fn replace_device(&self, reopened: Result<Gpu>) -> String {
+        let loss = self.gpu().err().unwrap_or_default();
+        *self.device() = reopened.map_err(|error| format!("{loss}, and could not be rebuilt: {error:#}"));
         loss
     }
 
@@ -72,16 +95,16 @@ impl Machine {
     }
 
     pub fn has_lost_device(&self) -> bool {
-        self.gpu.as_ref().is_ok_and(|gpu| gpu.check_health().is_err())
+        self.device().as_ref().is_ok_and(|gpu| gpu.check_health().is_err())
     }
 
     pub fn has_software_adapter(&self) -> bool {
-        self.gpu.as_ref().is_ok_and(|gpu| gpu.class() == AdapterClass::Software)
+        self.device().as_ref().is_ok_and(|gpu| gpu.class() == AdapterClass::Software)
     }
 
     /// What the selector sees of some work that has not started here yet.
     pub fn situation(&self, workload: Workload, batch_steps: u64, gpu_can_run: bool) -> Situation {
-        let gpu = match gpu_can_run && self.gpu.is_ok() {
+        let gpu = match gpu_can_run && self.has_gpu() {
             true if self.has_software_adapter() => GpuAvailability::Software,
             true => GpuAvailability::Hardware,
             false => GpuAvailability::Unavailable,
@@ -91,7 +114,7 @@ impl Machine {
 
     /// Fails if the user insists on the GPU, and there is none.
     pub fn check_forced(&self, forced: Option<Backend>) -> Result<()> {
-        match (forced, &self.gpu) {
+        match (forced, &self.gpu()) {
             (Some(Backend::Gpu), Err(reason)) => Err(gpu_refusal(reason)),
             _ => Ok(()),
         }
@@ -99,7 +122,7 @@ impl Machine {
 
     /// Whether the GPU's buffers lie in the host's memory.
     pub fn has_shared_memory(&self) -> bool {
-        self.gpu.as_ref().is_ok_and(|gpu| gpu.class() != AdapterClass::Discrete)
+        self.device().as_ref().is_ok_and(|gpu| gpu.class() != AdapterClass::Discrete)
     }
 
     /// Why the GPU cannot take on a scene that has been built, if it cannot. That may be for want of memory.
@@ -116,7 +139,7 @@ impl Machine {
 
     /// Why `backend` cannot step `setup` here, if it cannot. It does not look at the free memory.
     pub fn unavailable_reason(&self, backend: Backend, setup: &dyn Setup) -> Option<String> {
-        match (backend, &self.gpu) {
+        match (backend, &self.gpu()) {
             (Backend::Gpu, Ok(gpu)) => setup.gpu_unavailable_reason(gpu),
             (Backend::Gpu, Err(reason)) => Some(reason.clone()),
             (Backend::Serial | Backend::Parallel, _) => None,

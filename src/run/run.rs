@@ -599,24 +599,23 @@ impl Run {
 
     /// Whether the run is on a GPU that has been lost. It asks the device, so it suits the moment after an error.
     pub fn has_lost_its_device(&self) -> bool {
-        self.backend() == Backend::Gpu && self.machine.gpu.as_ref().is_ok_and(|gpu| gpu.probe_health().is_err())
+        self.backend() == Backend::Gpu && self.machine.gpu().as_ref().is_ok_and(|gpu| gpu.probe_health().is_err())
     }
 
-    /// Takes a machine whose lost device has been replaced. A run on the GPU must then [`Self::restart`].
-    pub fn replace_machine(&mut self, machine: &Machine) {
-        self.machine = machine.clone();
-        // The frame may hold buffers of the old device.
+    /// Drops all that the run has on a lost device. A run on the GPU must then [`Self::restart`].
+    pub fn release_device(&mut self) {
+        self.engine.release_device();
+        // The frame may hold buffers of the old device, even after a switch to the CPU.
         self.latest.frame = None;
         self.latest.is_current = false;
     }
 
     /// Opens a device in place of the lost one, and goes back to the last checkpoint if the run was on it.
     fn recover_from_lost_device(&mut self) -> Result<()> {
-        let mut machine = self.machine.clone();
-        let reopened = self.device_losses.reopen_headless(&machine);
-        let loss = machine.replace_device(reopened);
-        self.replace_machine(&machine);
-        match (self.backend(), &machine.gpu) {
+        self.release_device();
+        let Some(lost) = self.machine.release_device() else { return Ok(()) };
+        let loss = self.machine.replace_device(self.device_losses.reopen_headless(&lost));
+        match (self.backend(), self.machine.gpu()) {
             (Backend::Gpu, Ok(_)) => self.restart(Backend::Gpu, &loss),
             (Backend::Gpu, Err(_)) => self.restart(Backend::Serial, &loss),
             (Backend::Serial | Backend::Parallel, _) => Ok(()),

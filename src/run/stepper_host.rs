@@ -13,7 +13,7 @@ use anyhow::Result;
 use super::job::Job;
 use super::machine::Machine;
 use super::workers::{spawn_worker, try_receive};
-use crate::gpu::{Gpu, Pending, Traffic, count_traffic};
+use crate::gpu::{Gpu, Pending, Traffic, count_traffic, with_slowdown};
 use crate::model::{Batch, Edit, Frame, Params, Passes, Report, Setup, Snapshot, State, Stepper, Task, with_passes};
 use crate::select::Backend;
 
@@ -42,6 +42,8 @@ pub(super) enum Request {
     Advance {
         batch: Batch,
         task: Task,
+        /// How many times its reference time the GPU's last batch took.
+        slowdown: Option<f64>,
         /// Whether each pass is timed apart.
         times_passes: bool,
         /// Whether the state is fetched after the batch.
@@ -103,7 +105,7 @@ pub(super) enum StepperHost {
         early_requests: Vec<Request>,
     },
     OnOwnersThread(Box<dyn Stepper>),
-    /// Stands in while one variant is taken apart to make the next, and stays if that fails.
+    /// Stands in while one variant is taken apart to make the next, and stays if that fails or the device is lost.
     Empty,
 }
 
@@ -111,8 +113,11 @@ pub(super) enum StepperHost {
 fn serve(stepper: &mut dyn Stepper, request: Request) -> Answer {
     let started = Instant::now();
     match request {
-        Request::Advance { batch, task, times_passes, reads_back } => {
-            let advance = || (stepper.advance(&batch, &task), reads_back.then(|| stepper.state()));
+        Request::Advance { batch, task, slowdown, times_passes, reads_back } => {
+            let advance = || {
+                let report = with_slowdown(slowdown, || stepper.advance(&batch, &task));
+                (report, reads_back.then(|| stepper.state()))
+            };
             let (counted, passes) = with_passes(times_passes, || count_traffic(times_passes, advance));
             let ((report, read_back), traffic) = counted;
             let host_work = HostWork { started, duration: started.elapsed(), traffic, passes };
@@ -135,7 +140,7 @@ fn on_threads_of<T: Send>(backend: Backend, machine: &Machine, work: impl FnOnce
 impl StepperHost {
     /// Starts to build a stepper. `preparation` cancels what it has to do before its first step.
     pub fn new(machine: &Machine, backend: Backend, source: StepperSource, preparation: &Task) -> Self {
-        let (Backend::Gpu, Ok(gpu)) = (backend, machine.gpu.clone()) else {
+        let (Backend::Gpu, Ok(gpu)) = (backend, machine.gpu()) else {
             return Self::spawn_cpu(machine.clone(), backend, source, preparation.clone());
         };
         let device = gpu.clone();

@@ -3,11 +3,12 @@
 use anyhow::anyhow;
 use glam::Vec3;
 
+use super::workers::wait_briefly_until;
 use super::{Machine, Run, RunOptions, prepare};
 use crate::error::ErrorKind;
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
-use crate::gpu::testing::{gpu_with_low_limits, gpus};
+use crate::gpu::testing::{fresh_gpu, gpu_with_low_limits, gpus};
 use crate::model::{Action, Goal, Scene, Task};
 use crate::select::Backend;
 use crate::sims::SIMULATIONS;
@@ -37,7 +38,7 @@ fn runs_side_by_side_on_every_backend_reach_the_state_of_a_lone_run() {
     lone.advance(Backend::Serial, goal, drop).unwrap();
 
     let new_run = |&backend: &Backend| Run::new(&machine, start.clone(), backend, RunOptions::default()).unwrap();
-    let mut runs: Vec<Run> = Backend::with_gpu_if(machine.gpu.is_ok()).iter().map(new_run).collect();
+    let mut runs: Vec<Run> = Backend::with_gpu_if(machine.has_gpu()).iter().map(new_run).collect();
     while runs.iter().any(Run::is_busy) {
         for run in &mut runs {
             run.step_towards(run.backend(), goal, drop).unwrap();
@@ -46,6 +47,30 @@ fn runs_side_by_side_on_every_backend_reach_the_state_of_a_lone_run() {
     for run in &mut runs {
         assert_eq!(run.step(), 300);
         assert_eq!(run.fetch_state().unwrap(), lone.fetch_state().unwrap(), "{}", run.backend());
+    }
+}
+
+#[test]
+fn nothing_holds_a_lost_device_once_the_run_has_let_go() {
+    // The first three keep uploads in their set-up. A run that has moved to the CPU still shows the GPU's last frame.
+    for (name, backend) in [
+        ("brunel", Backend::Gpu),
+        ("markov", Backend::Serial),
+        ("vector", Backend::Gpu),
+        ("dam-break", Backend::Serial),
+    ] {
+        let Some(gpu) = fresh_gpu() else { return };
+        let machine = Machine::new(Ok(gpu), Some(1)).unwrap();
+        let mut run = serial_run(&machine, scene(name, 500));
+        run.advance(Backend::Gpu, Goal::steps(2), drop).unwrap();
+        run.request_frame();
+        run.advance(backend, Goal::steps(4), drop).unwrap();
+
+        let lost = machine.release_device().unwrap();
+        assert!(lost.is_held(), "{name}");
+        run.release_device();
+        wait_briefly_until(|| !lost.is_held());
+        assert!(!lost.is_held(), "{name}");
     }
 }
 

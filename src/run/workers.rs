@@ -53,7 +53,7 @@ pub fn wait_for_release(gpu: &Gpu) {
     wait_briefly_until(|| gpu.is_last_handle());
 }
 
-fn wait_briefly_until(is_over: impl Fn() -> bool) {
+pub(super) fn wait_briefly_until(is_over: impl Fn() -> bool) {
     let started = Instant::now();
     while !is_over() && started.elapsed() < MAX_SHUTDOWN_WAIT {
         sleep_briefly();

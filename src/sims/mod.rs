@@ -8,6 +8,8 @@ mod kernels;
 mod nuclei;
 mod planets;
 mod spiking;
+#[cfg(test)]
+mod tests;
 mod water;
 
 use crate::model::{Scene, Simulation, built_in_names};

@@ -181,7 +181,7 @@ fn show_machine(ui: &mut Ui, machine: &Machine, requests: &mut Vec<Request>) {
         }
     });
 
-    let adapter = match &machine.gpu {
+    let adapter = match &machine.gpu() {
         Ok(gpu) => gpu.title(),
         Err(_) => "none".to_owned(),
     };

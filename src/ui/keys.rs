@@ -4,6 +4,7 @@ use egui::{Context, Event, Key, Modifiers, Ui};
 
 use super::request::PathPurpose;
 use super::theme;
+use crate::controller::COMMAND_KEY;
 use crate::select::{Backend, Policy};
 
 /// Something that a key, a button or a menu entry does. `Panels::perform` carries it out.
@@ -27,6 +28,10 @@ pub enum Shortcut {
     /// Asks for a picture's size, and then saves it.
     Picture,
     Present,
+    /// Starts presenting, and does nothing if that has begun.
+    StartPresenting,
+    /// Turns the screen black until the next key or click.
+    Blank,
     Thresholds,
     Tour,
     Loop,
@@ -35,6 +40,14 @@ pub enum Shortcut {
     HidePanels,
     FullScreen,
     Help,
+}
+
+/// What changes the meaning of a key.
+#[derive(Clone, Copy)]
+pub struct KeySituation {
+    /// Whether a presentation or a tour is on, so that keys may come from a presenter's clicker.
+    pub is_presenting: bool,
+    pub is_paused: bool,
 }
 
 struct Binding {
@@ -52,7 +65,7 @@ const fn control(key: Key, shortcut: Shortcut, help: &'static str) -> Binding {
     Binding { key, with_control: true, shortcut, help }
 }
 
-const BINDINGS: [Binding; 30] = [
+const BINDINGS: [Binding; 32] = [
     plain(Key::Num1, Shortcut::Policy(Policy::Fixed(Backend::Serial)), "Run on one CPU thread"),
     plain(Key::Num2, Shortcut::Policy(Policy::Fixed(Backend::Parallel)), "Run on all CPU threads"),
     plain(Key::Num3, Shortcut::Policy(Policy::Fixed(Backend::Gpu)), "Run on the GPU"),
@@ -75,6 +88,8 @@ const BINDINGS: [Binding; 30] = [
     control(Key::K, Shortcut::AskForPath(PathPurpose::SaveCheckpoint), "Save a checkpoint"),
     control(Key::E, Shortcut::AskForPath(PathPurpose::Export), "Export the results and a checkpoint"),
     plain(Key::P, Shortcut::Present, "Present, or stop presenting"),
+    plain(Key::F5, Shortcut::StartPresenting, "Present"),
+    plain(Key::B, Shortcut::Blank, "Blank the screen while presenting"),
     plain(Key::H, Shortcut::Thresholds, "Show the thresholds while presenting"),
     plain(Key::T, Shortcut::Tour, "Take the tour, or leave it"),
     plain(Key::L, Shortcut::Loop, "Run the tour on a loop"),
@@ -97,7 +112,13 @@ const MOUSE_HELP: [(&str, &str); 6] = [
 
 impl Binding {
     fn name(&self) -> String {
-        format!("{}{}", if self.with_control { "Ctrl+" } else { "" }, self.key.symbol_or_name())
+        let key = self.key.symbol_or_name();
+        match self.shortcut {
+            // macOS keeps F11 for showing the desktop.
+            Shortcut::FullScreen if cfg!(target_os = "macos") => "Ctrl+Cmd+F".to_owned(),
+            _ if self.with_control => format!("{COMMAND_KEY}+{key}"),
+            _ => key.to_owned(),
+        }
     }
 }
 
@@ -117,9 +138,24 @@ impl Shortcut {
     }
 
     /// The shortcut that `key` stands for while `modifiers` are held.
-    fn from_key(key: Key, modifiers: Modifiers) -> Option<Self> {
-        // AltGr, which some layouts need for a bracket, arrives as Control with Alt.
-        let with_control = modifiers.command && !modifiers.alt;
+    fn from_key(key: Key, modifiers: Modifiers, situation: KeySituation) -> Option<Self> {
+        match key {
+            Key::ArrowRight | Key::ArrowDown if situation.is_presenting => return Some(Self::StepScenes(1)),
+            Key::ArrowLeft | Key::ArrowUp if situation.is_presenting => return Some(Self::StepScenes(-1)),
+            // A clicker's button for a blank screen sends either of these.
+            Key::Period if situation.is_presenting && !situation.is_paused => return Some(Self::Blank),
+            Key::B if !situation.is_presenting => return None,
+            Key::F if modifiers.mac_cmd && modifiers.ctrl => return Some(Self::FullScreen),
+            _ => {}
+        }
+
+        // Some layouts type these with Option, or with AltGr, which can arrive as Control with Alt. Any other key that
+        // comes with Alt is meant for the desktop.
+        let may_need_alt = matches!(key, Key::OpenBracket | Key::CloseBracket | Key::Questionmark);
+        if modifiers.alt && !may_need_alt {
+            return None;
+        }
+        let with_control = (modifiers.command || modifiers.ctrl) && !modifiers.alt;
         let binding = BINDINGS.iter().find(|binding| binding.key == key && binding.with_control == with_control)?;
 
         // Many programs have Redo on Ctrl+Shift+Z too.
@@ -130,12 +166,12 @@ impl Shortcut {
 
 /// Returns the shortcuts that were pressed in this frame, and removes their events so that no widget sees them.
 /// A key that is held down repeats only for [`Shortcut::Step`].
-pub fn take_pressed(context: &Context) -> Vec<Shortcut> {
+pub fn take_pressed(context: &Context, situation: KeySituation) -> Vec<Shortcut> {
     let mut pressed = Vec::new();
     context.input_mut(|input| {
         input.events.retain(|event| {
             let &Event::Key { key, pressed: true, repeat, modifiers, .. } = event else { return true };
-            let Some(shortcut) = Shortcut::from_key(key, modifiers) else { return true };
+            let Some(shortcut) = Shortcut::from_key(key, modifiers, situation) else { return true };
             if !repeat || shortcut == Shortcut::Step {
                 pressed.push(shortcut);
             }
@@ -149,6 +185,14 @@ pub fn take_pressed(context: &Context) -> Vec<Shortcut> {
         context.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
     }
     pressed
+}
+
+/// Whether any key went down in this frame. The keys' events are removed, so that they do nothing else.
+pub fn take_any_press(context: &Context) -> bool {
+    let is_press = |event: &Event| matches!(event, Event::Key { pressed: true, repeat: false, .. });
+    let was_pressed = context.input(|input| input.events.iter().any(is_press));
+    context.input_mut(|input| input.events.retain(|event| !matches!(event, Event::Key { .. })));
+    was_pressed
 }
 
 /// Shows the keys and the uses of the mouse in two columns of about the same height.

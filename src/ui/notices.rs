@@ -1,4 +1,4 @@
-//! Messages over the view, and the progress of a scene that is being opened or exported.
+//! Messages over the view, and the progress of opening, compiling and exporting.
 
 use egui::{Align2, Color32, Context, Id, Rect, RichText, Ui, vec2};
 
@@ -55,6 +55,8 @@ pub struct ExportProgress(pub Option<f32>);
 pub struct Notices {
     messages: Vec<Message>,
     pub export: Option<ExportProgress>,
+    /// The path of a shader that is being compiled.
+    pub compiling: Option<&'static str>,
 }
 
 impl Notices {
@@ -66,11 +68,11 @@ impl Notices {
         self.messages.drain(..self.messages.len().saturating_sub(MAX_MESSAGES));
     }
 
-    /// Shows the progress of opening and exporting, and then the messages, at the top of `view`.
+    /// Shows the progress of opening, compiling and exporting, and then the messages, at the top of `view`.
     pub(super) fn show(&mut self, context: &Context, view: Rect, run_view: &RunView, requests: &mut Vec<Request>) {
         let now = context.input(|input| input.time);
         self.messages.retain(|message| message.expires_at.is_none_or(|expires_at| now < expires_at));
-        if self.messages.is_empty() && run_view.loading.is_none() && self.export.is_none() {
+        if self.messages.is_empty() && run_view.loading.is_none() && self.export.is_none() && self.compiling.is_none() {
             return;
         }
 
@@ -81,6 +83,9 @@ impl Notices {
             ui.set_width(MAX_WIDTH.min(view.width() - 2.0 * SIDE_MARGIN).max(MIN_WIDTH));
             if let Some((scene, stage)) = run_view.loading {
                 show_loading(ui, scene, stage, requests);
+            }
+            if let Some(shader) = self.compiling {
+                show_busy_card(ui, &format!("Compiling shaders: {}…", shader.trim_end_matches(".wgsl")));
             }
             if let Some(progress) = self.export {
                 show_export(ui, progress, requests);
@@ -115,13 +120,19 @@ fn show_loading(ui: &mut Ui, scene: &Scene, stage: Stage, requests: &mut Vec<Req
 /// Shows an export's progress. It has a button to cancel only while it replays the run.
 fn show_export(ui: &mut Ui, ExportProgress(replayed): ExportProgress, requests: &mut Vec<Request>) {
     let Some(fraction) = replayed else {
-        theme::card().show(ui, |ui| ui.horizontal(|ui| show_busy_label(ui, "Exporting…")));
-        return;
+        return show_busy_card(ui, "Exporting…");
     };
     let text = format!("Exporting: replaying the run for all its spikes… {:.0}%", 100.0 * fraction);
     if show_card_with_button(ui, "Cancel", |ui| show_busy_label(ui, &text)) {
         requests.push(Request::CancelExport);
     }
+}
+
+fn show_busy_card(ui: &mut Ui, text: &str) {
+    theme::card().show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.horizontal(|ui| show_busy_label(ui, text));
+    });
 }
 
 fn show_busy_label(ui: &mut Ui, text: &str) {

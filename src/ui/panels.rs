@@ -6,7 +6,7 @@ use egui::{CentralPanel, Context, Key, Panel, ScrollArea, Ui};
 
 use super::analysis_cache::AnalysisCache;
 use super::dialogs::Dialog;
-use super::keys::{self, Shortcut};
+use super::keys::{self, KeySituation, Shortcut};
 use super::menu::Menu;
 use super::notices::Notices;
 use super::overlays::Overlays;
@@ -23,6 +23,9 @@ use crate::model::Appearance;
 const LEFT_WIDTH: f32 = 228.0;
 const RIGHT_WIDTH: f32 = 284.0;
 const DEFAULT_PLOTS_HEIGHT: f32 = 184.0;
+/// The least room in which the panels and the view are of use, in points.
+const MIN_LAYOUT_SIZE: egui::Vec2 = egui::vec2(960.0, 560.0);
+const MIN_ZOOM: f32 = 0.3;
 const PLOTS_HEIGHT_RANGE: egui::Rangef = egui::Rangef { min: 120.0, max: 480.0 };
 
 /// The state of the user interface that lasts from one frame to the next.
@@ -56,6 +59,11 @@ impl Panels {
         }
     }
 
+    /// The zoom at which the panels fit in a window of this `size`. It is 1 unless the window is small.
+    pub fn zoom_to_fit(size: egui::Vec2) -> f32 {
+        (size / MIN_LAYOUT_SIZE).min_elem().clamp(MIN_ZOOM, 1.0)
+    }
+
     /// Applies the chosen theme to `context`. Call it before each egui pass.
     pub fn style(&self, context: &Context) {
         theme::install(context, self.appearance.is_light);
@@ -70,6 +78,10 @@ impl Panels {
             requests.push(Request::Open(path));
         }
         self.update_analysis(ui.ctx(), status, &mut requests);
+        if self.presentation.is_blank {
+            self.show_blank_screen(ui);
+            return requests;
+        }
 
         if !self.appearance.panels_hidden {
             if self.presentation.is_on {
@@ -85,8 +97,22 @@ impl Panels {
         requests
     }
 
+    /// Covers the window in black, until it is clicked.
+    fn show_blank_screen(&mut self, ui: &mut Ui) {
+        let screen = ui.ctx().content_rect();
+        ui.painter().rect_filled(screen, 0.0, egui::Color32::BLACK);
+        if ui.allocate_rect(screen, egui::Sense::click()).on_hover_cursor(egui::CursorIcon::None).clicked() {
+            self.presentation.is_blank = false;
+            ui.ctx().request_repaint();
+        }
+    }
+
     /// Performs the shortcuts that were pressed, unless the user is typing.
     fn handle_keys(&mut self, context: &Context, run_view: &RunView, requests: &mut Vec<Request>) {
+        if self.presentation.is_blank {
+            self.presentation.is_blank = !keys::take_any_press(context);
+            return;
+        }
         if context.text_edit_focused() || self.dialog.as_ref().is_some_and(Dialog::takes_text) {
             return;
         }
@@ -97,7 +123,11 @@ impl Panels {
             self.presentation.is_on = false;
         }
 
-        for shortcut in keys::take_pressed(context) {
+        let situation = KeySituation {
+            is_presenting: self.presentation.is_on || self.presentation.place.is_some(),
+            is_paused: run_view.playback.paused,
+        };
+        for shortcut in keys::take_pressed(context, situation) {
             self.perform(shortcut, requests);
         }
     }
@@ -123,6 +153,11 @@ impl Panels {
                 self.presentation.is_on = !self.presentation.is_on;
                 self.appearance.panels_hidden = false;
             }
+            Shortcut::StartPresenting => {
+                self.presentation.is_on = true;
+                self.appearance.panels_hidden = false;
+            }
+            Shortcut::Blank => self.presentation.is_blank = true,
             Shortcut::Thresholds => self.presentation.shows_thresholds = !self.presentation.shows_thresholds,
             Shortcut::Tour => requests.push(Request::ToggleTour),
             Shortcut::Loop => requests.push(Request::ToggleTourLoop),

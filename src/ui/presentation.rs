@@ -35,6 +35,8 @@ pub struct Presentation {
     /// `None` unless a tour is running.
     pub place: Option<TourProgress>,
     pub shows_thresholds: bool,
+    /// Whether the screen is black, so that the room looks at the speaker.
+    pub is_blank: bool,
 }
 
 impl Presentation {

@@ -321,3 +321,27 @@ fn presenting_keeps_the_backends_compare_and_thresholds_and_escape_only_leaves_i
         assert_eq!(harness.state().panels.presentation.is_on, is_still_on);
     }
 }
+
+#[test]
+fn a_clicker_starts_presenting_moves_on_and_blanks_the_screen() {
+    let mut harness = harness("heat", 1.0);
+    for key in [Key::ArrowRight, Key::B] {
+        press(&mut harness, key);
+    }
+    assert!(harness.state().opened.is_empty() && !harness.state().panels.presentation.is_blank);
+
+    for key in [Key::F5, Key::F5, Key::ArrowRight, Key::ArrowUp, Key::ArrowDown, Key::ArrowLeft] {
+        press(&mut harness, key);
+    }
+    assert!(harness.state().panels.presentation.is_on);
+    assert_eq!(harness.state().opened, ["1", "-1", "1", "-1"].map(PathBuf::from));
+
+    for blanking_key in [Key::B, Key::Period] {
+        press(&mut harness, blanking_key);
+        assert!(harness.query_by_label("Leave").is_none());
+        // The key that brings the picture back does nothing else.
+        press(&mut harness, Key::ArrowRight);
+        harness.get_by_label("Leave");
+    }
+    assert!(harness.state().opened.len() == 4 && harness.state().controller.is_playing());
+}

@@ -4,7 +4,7 @@ use super::targets::{DEPTH_FORMAT, DISTANCE_FORMAT};
 
 /// `QUAD_VERTICES` in `view/corners.wgsl`.
 const QUAD_VERTICES: usize = 6;
-const TRIANGLE_VERTICES: usize = 3;
+pub(super) const TRIANGLE_VERTICES: usize = 3;
 pub(super) const BOX_FACES: usize = 6;
 
 /// Pipelines are cached by `shader`, so a shader must always be drawn with the same blend, the same kinds of vertices

@@ -77,9 +77,9 @@ impl LiquidPass {
     ) -> Result<wgpu::TextureView> {
         let resources = self.resources_for(recorder.gpu(), liquid.count_grid(), targets.sizes.scene)?;
         resources.count_neighbours(recorder, liquid)?;
-        resources.draw_thickness_and_distance(recorder, targets, liquid)?;
-        resources.filter_surface(recorder, liquid)?;
-        resources.shade(recorder, targets, liquid, foreground)?;
+        resources.draw_thickness_and_distance(recorder, targets, liquid);
+        resources.filter_surface(recorder, liquid);
+        resources.shade(recorder, targets, liquid, foreground);
         Ok(resources.output.clone())
     }
 
@@ -148,29 +148,28 @@ impl Resources {
     }
 
     /// The thickness is drawn first, because it needs the depth buffer to hold only what is opaque.
-    fn draw_thickness_and_distance(&self, recorder: &mut Recorder, targets: &Targets, liquid: &Liquid) -> Result<()> {
+    fn draw_thickness_and_distance(&self, recorder: &mut Recorder, targets: &Targets, liquid: &Liquid) {
         let inputs = [Storage(self.particles.clone()), Storage(liquid.speeds.clone()), Texture(targets.depth.clone())];
         let thickness = liquid.quads("view/liquid_thickness.wgsl", Blend::Add, &inputs);
-        recorder.pass(&self.thickness, Depth::None, &[thickness])?;
+        recorder.pass(&self.thickness, Depth::None, &[thickness]);
 
         let spheres = liquid.quads("view/liquid_depth.wgsl", Blend::Opaque, &[Storage(self.particles.clone())]);
-        recorder.pass(&self.distance, Depth::Kept(&targets.depth), &[spheres])
+        recorder.pass(&self.distance, Depth::Kept(&targets.depth), &[spheres]);
     }
 
     /// Smooths the spheres in `self.distance` into one surface.
-    fn filter_surface(&self, recorder: &mut Recorder, liquid: &Liquid) -> Result<()> {
+    fn filter_surface(&self, recorder: &mut Recorder, liquid: &Liquid) {
         for [row_shader, column_shader] in SURFACE_FILTERS {
             let rows = liquid.full_screen(row_shader, &[Texture(self.distance.clone())]);
-            recorder.pass(&self.distance_scratch, Depth::None, &[rows])?;
+            recorder.pass(&self.distance_scratch, Depth::None, &[rows]);
 
             let columns = liquid.full_screen(column_shader, &[Texture(self.distance_scratch.clone())]);
-            recorder.pass(&self.distance, Depth::None, &[columns])?;
+            recorder.pass(&self.distance, Depth::None, &[columns]);
         }
-        Ok(())
     }
 
     /// Draws the scene seen through the liquid into `self.output`, then the spray, and then `foreground`.
-    fn shade(&self, recorder: &mut Recorder, targets: &Targets, liquid: &Liquid, foreground: Vec<Draw>) -> Result<()> {
+    fn shade(&self, recorder: &mut Recorder, targets: &Targets, liquid: &Liquid, foreground: Vec<Draw>) {
         let surface_inputs = [
             Texture(self.distance.clone()),
             Texture(self.thickness.clone()),
@@ -182,7 +181,7 @@ impl Resources {
             liquid.quads("view/liquid_spray.wgsl", Blend::Over, &[Storage(self.particles.clone())]),
         ];
         draws.extend(foreground);
-        recorder.pass(&self.output, Depth::Kept(&targets.depth), &draws)
+        recorder.pass(&self.output, Depth::Kept(&targets.depth), &draws);
     }
 }
 

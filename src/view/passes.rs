@@ -45,24 +45,25 @@ impl Passes {
 
     /// Records every pass. The picture ends up in `targets.output`.
     pub fn record(mut self, recorder: &mut Recorder, targets: &Targets, liquid_pass: &mut LiquidPass) -> Result<()> {
-        recorder.pass(&targets.shadow_map, Depth::None, &self.shadow)?;
+        recorder.pass(&targets.shadow_map, Depth::None, &self.shadow);
 
         let scene = if let Some(liquid) = self.liquid.take() {
             let foreground = std::mem::take(&mut self.foreground);
-            self.record_scene(recorder, targets)?;
+            self.record_scene(recorder, targets);
             liquid_pass.record(recorder, targets, &liquid, foreground)?
         } else {
             liquid_pass.release();
-            self.record_scene(recorder, targets)?;
+            self.record_scene(recorder, targets);
             targets.scene.clone()
         };
 
         let post = Draw::full_screen("view/post.wgsl", &[Texture(scene), Sampler(targets.bilinear.clone())]);
-        recorder.pass(&targets.output, Depth::None, &[post])
+        recorder.pass(&targets.output, Depth::None, &[post]);
+        Ok(())
     }
 
     /// Records the stage and the passes from `background` on into `targets.scene`, leaving out the liquid.
-    fn record_scene(self, recorder: &mut Recorder, targets: &Targets) -> Result<()> {
+    fn record_scene(self, recorder: &mut Recorder, targets: &Targets) {
         let shadow_map = [Texture(targets.shadow_map.clone()), Sampler(targets.bilinear.clone())];
         let mut draws = vec![Draw::full_screen("view/backdrop.wgsl", &shadow_map)];
         draws.extend(self.background);
@@ -74,8 +75,8 @@ impl Passes {
             return recorder.pass(&targets.scene, Depth::Cleared(&targets.depth), &draws);
         };
         // The lighting reads the depth buffer, so it cannot share a render pass with draws that use that buffer.
-        recorder.pass(&targets.scene, Depth::Cleared(&targets.depth), &draws)?;
-        recorder.pass_over(&targets.scene, Depth::None, &[cloud_light])?;
-        recorder.pass_over(&targets.scene, Depth::Kept(&targets.depth), &after_clouds)
+        recorder.pass(&targets.scene, Depth::Cleared(&targets.depth), &draws);
+        recorder.pass_over(&targets.scene, Depth::None, &[cloud_light]);
+        recorder.pass_over(&targets.scene, Depth::Kept(&targets.depth), &after_clouds);
     }
 }

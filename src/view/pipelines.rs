@@ -1,9 +1,11 @@
-//! The render pipelines, which are all that the viewports of one device share. Each is compiled on first use.
+//! The render pipelines, which are all that the viewports of one device share. Each is compiled on first use:
+//! at once for a picture, and on other threads for the window.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::draw::{Blend, Draw, Input, Vertices};
 use super::targets::DEPTH_FORMAT;
@@ -30,6 +32,46 @@ pub(super) struct PassFormat {
     pub has_depth: bool,
 }
 
+/// All that a pipeline is compiled from.
+pub(super) struct PipelineSpec {
+    pub shader: &'static str,
+    entries: Vec<wgpu::BindGroupLayoutEntry>,
+    reads_mesh: bool,
+    blend: Blend,
+    format: PassFormat,
+}
+
+impl PipelineSpec {
+    /// `bindings` is everything that `draw` binds, each with its `@binding` number.
+    pub fn new(draw: &Draw, bindings: &[(u32, Input)], format: PassFormat) -> Self {
+        Self {
+            shader: draw.shader,
+            entries: bindings.iter().map(|(binding, input)| input.layout_entry(*binding)).collect(),
+            reads_mesh: matches!(draw.vertices, Vertices::Mesh { .. }),
+            blend: draw.blend,
+            format,
+        }
+    }
+}
+
+/// The pipelines that a drawing needs, and that have not been compiled yet.
+pub struct MissingPipelines {
+    pub(super) pipelines: Pipelines,
+    pub(super) specs: Vec<PipelineSpec>,
+}
+
+impl MissingPipelines {
+    /// Compiles them one after another on this thread.
+    pub fn compile(self) -> Result<()> {
+        self.specs.iter().try_for_each(|spec| self.pipelines.compile(spec))
+    }
+
+    /// Compiles them on the threads of the present pool.
+    pub fn compile_in_parallel(self) -> Result<()> {
+        self.specs.par_iter().try_for_each(|spec| self.pipelines.compile(spec))
+    }
+}
+
 /// A handle to one device's render pipelines. Its clones share them.
 #[derive(Clone)]
 pub struct Pipelines {
@@ -42,53 +84,48 @@ impl Pipelines {
         Self { gpu: gpu.clone(), by_shader: Arc::default() }
     }
 
-    /// The pipeline for `draw`. `bindings` is everything that the draw binds, each with its `@binding` number.
-    pub(super) fn get(
-        &self,
-        draw: &Draw,
-        bindings: &[(u32, Input)],
-        format: PassFormat,
-    ) -> Result<wgpu::RenderPipeline> {
-        let mut by_shader = self.by_shader.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(pipeline) = by_shader.get(draw.shader) {
-            return Ok(pipeline.clone());
-        }
-        let pipeline = self.gpu.with_error_scopes(|| self.compile(draw, bindings, format))?;
-        by_shader.insert(draw.shader, pipeline.clone());
-        Ok(pipeline)
+    fn by_shader(&self) -> MutexGuard<'_, HashMap<&'static str, wgpu::RenderPipeline>> {
+        self.by_shader.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The pipeline of `shader`, if it has been compiled.
+    pub(super) fn get(&self, shader: &str) -> Option<wgpu::RenderPipeline> {
+        self.by_shader().get(shader).cloned()
     }
 
     #[cfg(test)]
     pub(super) fn compiled_count(&self) -> usize {
-        self.by_shader.lock().unwrap().len()
+        self.by_shader().len()
     }
 
-    fn compile(&self, draw: &Draw, bindings: &[(u32, Input)], format: PassFormat) -> Result<wgpu::RenderPipeline> {
-        let device = &self.gpu.device;
-        let label = Some(draw.shader);
-        let module = &self.gpu.module(draw.shader, Precision::Single)?;
+    fn compile(&self, spec: &PipelineSpec) -> Result<()> {
+        let pipeline = self.gpu.compile(spec.shader, || self.create(spec))?;
+        self.by_shader().insert(spec.shader, pipeline);
+        Ok(())
+    }
 
-        let entries: Vec<_> = bindings.iter().map(|(binding, input)| input.layout_entry(*binding)).collect();
-        let group_layout =
-            device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+    fn create(&self, spec: &PipelineSpec) -> Result<wgpu::RenderPipeline> {
+        let &PipelineSpec { shader, ref entries, reads_mesh, blend, format } = spec;
+        let device = &self.gpu.device;
+        let label = Some(shader);
+        let module = &self.gpu.module(shader, Precision::Single)?;
+
+        let group_layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries });
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label,
             bind_group_layouts: &[Some(&group_layout)],
             immediate_size: 0,
         });
 
-        let buffers = if matches!(draw.vertices, Vertices::Mesh { .. }) { &MESH_VERTEX_LAYOUTS[..] } else { &[] };
-        let target = wgpu::ColorTargetState {
-            format: format.colour,
-            blend: draw.blend.state(),
-            write_mask: wgpu::ColorWrites::ALL,
-        };
+        let buffers = if reads_mesh { &MESH_VERTEX_LAYOUTS[..] } else { &[] };
+        let target =
+            wgpu::ColorTargetState { format: format.colour, blend: blend.state(), write_mask: wgpu::ColorWrites::ALL };
         Ok(device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label,
             layout: Some(&layout),
             vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers },
             primitive: Default::default(),
-            depth_stencil: format.has_depth.then(|| depth_state(draw.blend)),
+            depth_stencil: format.has_depth.then(|| depth_state(blend)),
             multisample: Default::default(),
             fragment: Some(wgpu::FragmentState {
                 module,

@@ -1,11 +1,9 @@
 //! Turns lists of [`Draw`]s into wgpu render passes, so that a pass is one call.
 
-use anyhow::Result;
-
 use super::Pipelines;
-use super::draw::{Draw, Input, Vertices};
-use super::pipelines::PassFormat;
-use crate::gpu::{Gpu, Work};
+use super::draw::{Draw, Input, TRIANGLE_VERTICES, Vertices};
+use super::pipelines::{PassFormat, PipelineSpec};
+use crate::gpu::{Gpu, ReferenceTime, Work};
 
 // The `@binding` numbers of `view/common.wgsl` and `view/object.wgsl`.
 const VIEW_BINDING: u32 = 0;
@@ -14,6 +12,10 @@ const OBJECT_BINDING: u32 = 2;
 const FIRST_INPUT_BINDING: u32 = 3;
 
 const FAR_PLANE_DEPTH: f32 = 1.0;
+/// With the pixels that a particle's triangle covers, the slowest integrated GPU draws about 25 million a second.
+const TIME_PER_TRIANGLE: ReferenceTime = ReferenceTime::nanos(0.2);
+/// The slowest integrated GPU fills about 100 million pixels a second with the costliest shader, the liquid's filter.
+const TIME_PER_PIXEL: ReferenceTime = ReferenceTime::nanos(0.05);
 
 /// A pass's depth buffer.
 #[derive(Clone, Copy)]
@@ -26,6 +28,11 @@ pub(super) enum Depth<'a> {
 }
 
 impl<'a> Depth<'a> {
+    /// The depth buffer for a pass that carries on from one with this.
+    fn kept(self) -> Self {
+        if let Self::Cleared(view) = self { Self::Kept(view) } else { self }
+    }
+
     fn attachment(self) -> Option<wgpu::RenderPassDepthStencilAttachment<'a>> {
         let (view, load) = match self {
             Self::None => return None,
@@ -50,7 +57,7 @@ fn colour_attachment(view: &wgpu::TextureView, load: wgpu::LoadOp<wgpu::Color>) 
     wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops }
 }
 
-/// Records the submission that draws one viewport.
+/// Records the work that draws one viewport.
 pub(super) struct Recorder<'a> {
     pub work: Work,
     pub pipelines: &'a Pipelines,
@@ -58,6 +65,8 @@ pub(super) struct Recorder<'a> {
     pub view: &'a wgpu::Buffer,
     /// The viewport's colour map, which every draw binds.
     pub palette: &'a wgpu::Buffer,
+    /// The pipelines of the draws that have been left out so far, for want of them.
+    pub missing: Vec<PipelineSpec>,
 }
 
 impl<'a> Recorder<'a> {
@@ -66,55 +75,81 @@ impl<'a> Recorder<'a> {
     }
 
     /// Clears `target` to zero, and draws into it.
-    pub fn pass(&mut self, target: &wgpu::TextureView, depth: Depth, draws: &[Draw]) -> Result<()> {
-        self.record(target, wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT), depth, draws)
+    pub fn pass(&mut self, target: &wgpu::TextureView, depth: Depth, draws: &[Draw]) {
+        self.record(target, wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT), depth, draws);
     }
 
     /// Draws over what `target` holds. With no draws, it records no pass.
-    pub fn pass_over(&mut self, target: &wgpu::TextureView, depth: Depth, draws: &[Draw]) -> Result<()> {
-        if draws.is_empty() {
-            return Ok(());
+    pub fn pass_over(&mut self, target: &wgpu::TextureView, depth: Depth, draws: &[Draw]) {
+        if !draws.is_empty() {
+            self.record(target, wgpu::LoadOp::Load, depth, draws);
         }
-        self.record(target, wgpu::LoadOp::Load, depth, draws)
     }
 
-    fn record(
+    /// Records `draws` as one render pass, or as several where they are too much for one submission.
+    fn record(&mut self, target: &wgpu::TextureView, load: wgpu::LoadOp<wgpu::Color>, depth: Depth, draws: &[Draw]) {
+        let format = PassFormat { colour: target.texture().format(), has_depth: !matches!(depth, Depth::None) };
+        let pixels = f64::from(target.texture().width()) * f64::from(target.texture().height());
+        self.work.reserve(TIME_PER_PIXEL.times(pixels));
+        let mut pass = self.begin_pass(target, load, depth);
+
+        for draw in draws {
+            let Some((pipeline, bind_group)) = self.bind(draw, format) else { continue };
+            let triangles = draw.vertices.count() / TRIANGLE_VERTICES;
+            let time = TIME_PER_TRIANGLE.times(triangles as f64);
+            let triangles_per_part = triangles.div_ceil(self.work.parts_for(time)).max(1);
+
+            for first in (0..triangles).step_by(triangles_per_part) {
+                let end = triangles.min(first + triangles_per_part);
+                let part_time = TIME_PER_TRIANGLE.times((end - first) as f64);
+                if self.work.has_room_for(part_time) {
+                    self.work.reserve(part_time);
+                } else {
+                    drop(pass);
+                    self.work.reserve(part_time);
+                    pass = self.begin_pass(target, wgpu::LoadOp::Load, depth.kept());
+                }
+                pass.set_pipeline(&pipeline);
+                pass.set_bind_group(0, &bind_group, &[]);
+                if let Vertices::Mesh { indices, normals, .. } = &draw.vertices {
+                    pass.set_vertex_buffer(0, indices.slice(..));
+                    pass.set_vertex_buffer(1, normals.slice(..));
+                }
+                pass.draw((TRIANGLE_VERTICES * first) as u32..(TRIANGLE_VERTICES * end) as u32, 0..1);
+            }
+        }
+    }
+
+    fn begin_pass(
         &mut self,
         target: &wgpu::TextureView,
         load: wgpu::LoadOp<wgpu::Color>,
         depth: Depth,
-        draws: &[Draw],
-    ) -> Result<()> {
-        let format = PassFormat { colour: target.texture().format(), has_depth: !matches!(depth, Depth::None) };
-        let mut pass = self.work.render(wgpu::RenderPassDescriptor {
+    ) -> wgpu::RenderPass<'static> {
+        self.work.render(wgpu::RenderPassDescriptor {
             color_attachments: &[Some(colour_attachment(target, load))],
             depth_stencil_attachment: depth.attachment(),
             ..Default::default()
-        });
-        for draw in draws {
-            self.record_draw(&mut pass, format, draw)?;
-        }
-        Ok(())
+        })
     }
 
-    fn record_draw(&self, pass: &mut wgpu::RenderPass, format: PassFormat, draw: &Draw) -> Result<()> {
+    /// The pipeline and the bind group of `draw`. If the pipeline has not been compiled, it is noted as missing.
+    fn bind(&mut self, draw: &Draw, format: PassFormat) -> Option<(wgpu::RenderPipeline, wgpu::BindGroup)> {
         let bindings = self.bindings(draw);
-        let pipeline = self.pipelines.get(draw, &bindings, format)?;
+        let Some(pipeline) = self.pipelines.get(draw.shader) else {
+            if self.missing.iter().all(|spec| spec.shader != draw.shader) {
+                self.missing.push(PipelineSpec::new(draw, &bindings, format));
+            }
+            return None;
+        };
+
         let entries: Vec<_> = bindings.iter().map(|(binding, input)| input.group_entry(*binding)).collect();
         let bind_group = self.gpu().device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: Some(draw.shader),
             layout: &pipeline.get_bind_group_layout(0),
             entries: &entries,
         });
-
-        pass.set_pipeline(&pipeline);
-        pass.set_bind_group(0, &bind_group, &[]);
-        if let Vertices::Mesh { indices, normals, .. } = &draw.vertices {
-            pass.set_vertex_buffer(0, indices.slice(..));
-            pass.set_vertex_buffer(1, normals.slice(..));
-        }
-        pass.draw(0..draw.vertices.count() as u32, 0..1);
-        Ok(())
+        Some((pipeline, bind_group))
     }
 
     /// Everything that `draw` binds, each with its `@binding` number.

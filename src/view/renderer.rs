@@ -5,13 +5,14 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use glam::Vec4;
 
+use super::draw_timer::DrawTimer;
 use super::liquid_pass::LiquidPass;
 use super::objects::{ObjectCache, add_objects};
 use super::recorder::Recorder;
 use super::targets::{TargetSizes, Targets};
 use super::uniforms::{PALETTE_ENTRIES, ViewUniform, palette};
-use super::{ColourMap, Pipelines, Shot};
-use crate::gpu::{Gpu, Pending, Work};
+use super::{ColourMap, DrawTime, MissingPipelines, Pipelines, Shot};
+use crate::gpu::{Gpu, Work};
 
 /// Owns everything that belongs to one viewport: its textures, its uniforms and its copies of the frame's data.
 /// Renderers share nothing that they write, so any number can draw within one displayed frame.
@@ -25,14 +26,17 @@ pub struct Renderer {
     targets: Option<Targets>,
     liquid_pass: LiquidPass,
     /// Only one drawing is timed at a time.
-    timed_drawing: Option<TimedDrawing>,
+    timed_drawing: Option<DrawTimer>,
     /// The host's time to send the last frame's data.
     pub upload_time: Duration,
 }
 
-struct TimedDrawing {
-    submitted_at: Instant,
-    completion: Pending<()>,
+/// What has come of an attempt to draw.
+pub enum Drawing {
+    /// The drawing will land in this texture, which the renderer's next drawing may overwrite.
+    Submitted(wgpu::TextureView),
+    /// Nothing has been drawn, and these must be compiled first.
+    Lacks(MissingPipelines),
 }
 
 impl Renderer {
@@ -56,8 +60,19 @@ impl Renderer {
         }
     }
 
-    /// Submits the drawing, and returns the texture that it lands in. This renderer's next drawing may overwrite it.
+    /// Compiles what is missing, submits the drawing, and returns the texture that it lands in.
+    #[cfg(test)]
     pub fn draw(&mut self, shot: &Shot) -> Result<wgpu::TextureView> {
+        loop {
+            match self.try_draw(shot)? {
+                Drawing::Submitted(texture) => return Ok(texture),
+                Drawing::Lacks(missing) => missing.compile()?,
+            }
+        }
+    }
+
+    /// Submits the drawing, unless that would have to wait for a pipeline to be compiled.
+    pub fn try_draw(&mut self, shot: &Shot) -> Result<Drawing> {
         shot.frame.check_drawable()?;
         let gpu = self.pipelines.gpu.clone();
         let max_scale = gpu.limits.max_texture_dimension_2d as f32 / shot.size[0].max(shot.size[1]) as f32;
@@ -75,24 +90,31 @@ impl Renderer {
             pipelines: &self.pipelines,
             view: &self.view_uniform,
             palette: &self.palette,
+            missing: Vec::new(),
         };
         passes.record(&mut recorder, &targets, &mut self.liquid_pass)?;
-        self.submit(recorder.work);
-        Ok(targets.output)
+        let Recorder { work, missing, .. } = recorder;
+        if !missing.is_empty() {
+            return Ok(Drawing::Lacks(MissingPipelines { pipelines: self.pipelines.clone(), specs: missing }));
+        }
+        self.submit(work);
+        Ok(Drawing::Submitted(targets.output))
     }
 
-    /// How long the device took over a recent drawing, if that is known yet. Without timestamps, an upper bound.
-    pub fn take_draw_time(&mut self) -> Option<Duration> {
-        let is_ready = self.timed_drawing.as_ref()?.completion.is_ready();
-        if is_ready { self.wait_for_draw_time() } else { None }
+    /// How long the device took over a recent drawing, if that is known yet.
+    pub fn take_draw_time(&mut self) -> Option<DrawTime> {
+        self.timed_drawing.take_if(DrawTimer::poll)?.wait()
     }
 
     /// Blocks until the drawing that is being timed has finished, and returns how long the device took over it.
-    /// Without timestamps, that is an upper bound. `None` if no drawing is being timed, or if it failed.
-    pub fn wait_for_draw_time(&mut self) -> Option<Duration> {
-        let drawing = self.timed_drawing.take()?;
-        let ((), device_time) = drawing.completion.wait_timed().ok()?;
-        Some(device_time.unwrap_or_else(|| drawing.submitted_at.elapsed()))
+    /// `None` if no drawing is being timed, or if it failed.
+    pub fn wait_for_draw_time(&mut self) -> Option<DrawTime> {
+        self.timed_drawing.take()?.wait()
+    }
+
+    /// Whether a drawing is being timed by the wall clock, so that [`Self::take_draw_time`] should be called often.
+    pub fn is_timing_by_wall_clock(&self) -> bool {
+        self.timed_drawing.is_some() && !self.pipelines.gpu.has_timestamps()
     }
 
     /// The last drawing's textures if they have the sizes that `shot` needs, and otherwise new ones.
@@ -119,8 +141,7 @@ impl Renderer {
         if self.timed_drawing.is_some() {
             work.submit();
         } else {
-            let submitted_at = Instant::now();
-            self.timed_drawing = Some(TimedDrawing { submitted_at, completion: work.submit_and_read([], |[]| ()) });
+            self.timed_drawing = Some(DrawTimer::submit(&self.pipelines.gpu, work));
         }
     }
 }

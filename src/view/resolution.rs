@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::DrawTime;
 use crate::gpu::AdapterClass;
 
 /// Scene pixels for each pixel of the view, along one axis. Each step about doubles the work.
@@ -42,11 +43,13 @@ impl Resolution {
         SCALES[self.level]
     }
 
-    /// Takes account of one drawing's time, which may change the scale by one step.
-    pub fn record(&mut self, draw_time: Duration) {
-        self.streak = if draw_time > self.budget {
+    /// Takes account of one drawing's time, which may change the scale by one step. Where the time is
+    /// uncertain, the scale moves towards the view's own size.
+    pub fn record(&mut self, DrawTime { at_least, at_most }: DrawTime) {
+        let time_to_beat = if self.level < NATIVE_LEVEL { at_least } else { at_most };
+        self.streak = if at_least > self.budget {
             self.streak.min(0) - 1
-        } else if draw_time * HEADROOM < self.budget {
+        } else if time_to_beat * HEADROOM < self.budget {
             self.streak.max(0) + 1
         } else {
             0
@@ -68,9 +71,23 @@ mod tests {
         for (ms_at_native, expected) in [(1.0, 2.0), (4.0, 1.4), (10.0, 1.0), (25.0, 0.7), (500.0, 0.5)] {
             let mut resolution = Resolution::new(AdapterClass::Integrated);
             for _ in 0..100 {
-                resolution.record(Duration::from_secs_f32(ms_at_native * 1e-3 * resolution.scale().powi(2)));
+                let seconds = ms_at_native * 1e-3 * resolution.scale().powi(2);
+                resolution.record(DrawTime::exact(Duration::from_secs_f32(seconds)));
             }
             assert_eq!(resolution.scale(), expected, "{ms_at_native} ms");
         }
+    }
+
+    #[test]
+    fn a_quick_drawing_whose_end_is_seen_late_brings_the_scale_back_to_native() {
+        let mut resolution = Resolution::new(AdapterClass::Integrated);
+        let mut scale_after = |bounds_in_ms: [u64; 2]| {
+            let [at_least, at_most] = bounds_in_ms.map(Duration::from_millis);
+            for _ in 0..100 {
+                resolution.record(DrawTime { at_least, at_most });
+            }
+            resolution.scale()
+        };
+        assert_eq!([scale_after([1, 40]), scale_after([30, 40]), scale_after([1, 40])], [1.0, 0.5, 1.0]);
     }
 }

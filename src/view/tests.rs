@@ -2,6 +2,7 @@
 
 use std::f32::consts::FRAC_PI_2;
 use std::sync::Arc;
+use std::time::Instant;
 
 use glam::{Mat4, UVec2, Vec3, vec3};
 
@@ -9,7 +10,7 @@ use super::uniforms::{ObjectUniform, ViewUniform};
 use super::{Camera, Capture, ColourMap, Look, Picture, Pipelines, Renderer, Shot};
 use crate::geometry::Shape;
 use crate::gpu::testing::gpus;
-use crate::gpu::{Gpu, count_traffic};
+use crate::gpu::{Gpu, count_traffic, with_slowdown};
 use crate::model::{
     Bounds, CameraPose, FieldInfo, FieldKind, Frame, Object, PointMaterial, RunDescription, Surface, Values,
 };
@@ -237,4 +238,38 @@ fn an_object_whose_values_lie_beyond_the_field_is_refused() {
         let error = Renderer::new(gpu).draw(&Stage::new().shot(&frame)).unwrap_err();
         assert_eq!(error.to_string(), "object 0 needs 2 values of field 0, which has 1");
     }
+}
+
+#[test]
+fn a_drawing_that_is_cut_into_many_submissions_gives_the_same_picture() {
+    let sphere = mesh(Shape::Sphere);
+    let vertex_count = sphere.positions.len();
+    let positions: Vec<f32> = sphere.positions.iter().flat_map(|position| position.extend(1.0).to_array()).collect();
+    let points = |look| Object::points(positions.clone().into(), vertex_count, 0.1, look);
+    let objects = [Object::surface(&sphere), points(PointMaterial::Liquid { spacing: 0.2 })];
+    for gpu in gpus() {
+        for object in &objects {
+            let frame = frame_of(vec![object.clone()], &[(0.2, vertex_count / 2), (0.9, vertex_count)]);
+            let mut renderer = Renderer::new(gpu);
+            let whole = Stage::new().picture(gpu, &mut renderer, &frame);
+            let draw = || count_traffic(false, || Stage::new().picture(gpu, &mut renderer, &frame));
+            // At this slowdown a submission has room for a hundred triangles.
+            let (in_parts, traffic) = with_slowdown(Some(1e7), draw);
+            assert!(traffic.submits > 8 && in_parts.pixels == whole.pixels, "{traffic:?}");
+        }
+    }
+}
+
+#[test]
+fn without_timestamps_a_drawing_is_not_charged_for_a_late_look_at_it() {
+    let Some(gpu) = gpus().iter().find(|gpu| !gpu.has_timestamps()) else { return };
+    let mut renderer = Renderer::new(gpu);
+    let frame = frame_of(vec![one_point(LEFT, PointMaterial::Spheres)], &[(0.5, 1)]);
+    let started = Instant::now();
+    Stage::new().picture(gpu, &mut renderer, &frame);
+    let until_finished = started.elapsed();
+
+    std::thread::sleep(until_finished);
+    let time = renderer.take_draw_time().unwrap();
+    assert!(time.at_least < until_finished && time.at_most > until_finished, "{time:?}");
 }

@@ -3,13 +3,14 @@
 //! It needs no display, so tests and benchmarks drive it just as the window does. For each frame they call
 //! [`AppState::draw_frame`] and then [`AppState::start_next_steps`], and between frames [`AppState::update`].
 
+mod recovery;
 mod requests;
 #[cfg(test)]
 mod tests;
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Error, Result};
+use anyhow::Result;
 
 use super::background_jobs::BackgroundJobs;
 use super::canvas::Canvas;
@@ -20,13 +21,11 @@ use super::measurements::Measurements;
 use super::messages::{report, warn};
 use super::offscreen_renderer::OffscreenRenderer;
 use super::preferences::Preferences;
-use super::saving::snapshot_as_seen;
 use super::tour_player::TourPlayer;
 use super::unsaved_paint::UnsavedPaint;
 use crate::controller::{Command, Controller, Notice};
 use crate::player::{Mode, Playback};
 use crate::run::Machine;
-use crate::store::{checkpoint, unused_path};
 use crate::ui::{ColumnChoices, Dialog, Panels, Presentation, Severity, Status};
 use crate::view::Capture;
 
@@ -42,11 +41,12 @@ const SOFTWARE_PROMPT_POLL_INTERVAL: Duration = Duration::from_micros(100);
 const MAX_FRAME_DELAY: Duration = Duration::from_millis(400);
 /// How often unfinished files are looked at while the program shuts down.
 const SHUTDOWN_POLL_INTERVAL: Duration = Duration::from_millis(5);
-/// The presentation's zoom ignores changes up to this size, so that rounding does not make it waver.
+/// The zoom ignores changes up to this size, so that rounding does not make it waver.
 const ZOOM_TOLERANCE: f32 = 0.01;
 
-pub struct AppState {
-    pub canvas: Canvas,
+/// `C` is the canvas. Only while a lost device is being replaced is it something else.
+pub struct AppState<C = Canvas> {
+    pub canvas: C,
     pub controller: Controller,
     pub panels: Panels,
     pub preferences: Preferences,
@@ -60,6 +60,8 @@ pub struct AppState {
     last_tick: Instant,
     wants_screenshot: bool,
     was_presenting: bool,
+    /// The zoom that the window's size last called for.
+    fitted_zoom: f32,
     /// Set once the user has asked to close the window, which stays until its files are written.
     is_closing: bool,
     /// Set when something has changed that needs another frame, even while paused. The window clears it.
@@ -85,6 +87,7 @@ impl AppState {
             last_tick: Instant::now(),
             wants_screenshot: false,
             was_presenting: false,
+            fitted_zoom: 1.0,
             is_closing: false,
             needs_redraw: false,
             wants_full_screen: false,
@@ -93,7 +96,21 @@ impl AppState {
 
     /// Whether work is underway that [`Self::update`] has to look after.
     pub fn is_busy(&self) -> bool {
-        self.controller.is_busy() || self.background_jobs.is_busy() || self.file_opener.is_busy()
+        self.controller.is_busy()
+            || self.background_jobs.is_busy()
+            || self.file_opener.is_busy()
+            || self.live_view.is_compiling()
+            || self.must_wait_for_drawing()
+    }
+
+    /// Whether the next frame has to wait, since it would keep the thread from seeing when the last one ends.
+    pub fn must_wait_for_drawing(&self) -> bool {
+        self.canvas.renderer.is_timing_by_wall_clock()
+    }
+
+    /// Whether the user may leave the machine alone and still expect a picture.
+    pub fn has_an_audience(&self) -> bool {
+        self.panels.presentation.is_on || self.tour_player.is_touring()
     }
 
     /// Starts what `launch` asks for, with the saved profile and settings. A flag or a scene file overrides those.
@@ -143,35 +160,6 @@ impl AppState {
         Ok(state)
     }
 
-    /// Moves to a canvas on a new device after the old one was lost. The run and the panels' state carry over.
-    pub fn replace_canvas(&mut self, canvas: Canvas) {
-        canvas.context.memory_mut(|memory| *memory = self.canvas.context.memory(Clone::clone));
-        let mut panels = self.panels.copy();
-        panels.dialog = self.panels.dialog.take();
-        self.panels = panels;
-
-        self.tour_player.note_lost_device();
-        self.controller.replace_device(Ok(canvas.gpu.clone()));
-        self.canvas = canvas;
-        self.live_view.invalidate();
-        self.needs_redraw = true;
-    }
-
-    /// Saves the last checkpoint when the window cannot go on, and returns `error` with a note of where it is.
-    pub fn save_after_failure(&mut self, error: Error) -> Error {
-        self.back_up_unsaved_paint();
-        let Some(snapshot) = snapshot_as_seen(&self.controller, &self.panels) else { return error };
-        if snapshot.state.step == 0 {
-            return error;
-        }
-
-        let path = unused_path(&snapshot.scene.name, ".tandem");
-        match checkpoint::save(&path, &snapshot) {
-            Ok(()) => anyhow::anyhow!("{error:#}. Open {} to go on from step {}", path.display(), snapshot.state.step),
-            Err(failure) => anyhow::anyhow!("{error:#}. Nor could the run be saved: {failure:#}"),
-        }
-    }
-
     /// The shortest time from one frame to the next.
     pub fn frame_interval(&self) -> Duration {
         if self.controller.machine().has_software_adapter() { SOFTWARE_FRAME_INTERVAL } else { FRAME_INTERVAL }
@@ -210,6 +198,7 @@ impl AppState {
         self.measurements.update(&mut self.controller, &mut self.panels);
         self.tour_player.update(&mut self.controller, &mut self.measurements, &mut self.panels);
         self.preferences.update(&mut self.panels);
+        self.live_view.poll_compiling(self.controller.generation(), &mut self.panels);
         if let Some(draw_time) = self.canvas.renderer.take_draw_time() {
             self.live_view.record_draw_time(draw_time);
         }
@@ -258,13 +247,6 @@ impl AppState {
         [self.preferences.save_due(), self.unsaved_paint.backup_due()].into_iter().flatten().min()
     }
 
-    fn back_up_unsaved_paint(&mut self) {
-        self.unsaved_paint.update(&self.controller, &mut self.panels);
-        if let Some(backup) = self.unsaved_paint.back_up_now(&mut self.panels) {
-            log::warn!("the paint was not saved; its scene is kept as {}", backup.display());
-        }
-    }
-
     /// Saves the settings, the paint and the profile, and blocks until every file is written.
     pub fn shut_down(&mut self) -> Result<()> {
         self.preferences.save();
@@ -283,7 +265,8 @@ impl AppState {
 
     /// Runs the panels on `input`, draws one frame into `target`, and carries out what the panels requested.
     pub fn draw_frame(&mut self, input: egui::RawInput, target: &wgpu::TextureView) -> egui::FullOutput {
-        self.apply_presentation_mode();
+        self.fit_to_window();
+        self.panels.notices.compiling = self.canvas.gpu.shader_being_compiled();
         self.panels.style(&self.canvas.context);
         let status = Status {
             run_view: &self.controller.view(),
@@ -295,10 +278,19 @@ impl AppState {
         let mut output = self.canvas.context.run_ui(input, |ui| requests.extend(self.panels.show(ui, status)));
         self.canvas.store_ui_output(&mut output);
 
+        let had_view = self.canvas.view_texture().is_some();
         self.live_view.draw_if_changed(&mut self.canvas, &self.controller, &mut self.panels);
+        // The panels have been laid out without the first view, so it shows in the next frame.
+        let is_first_view = !had_view && self.canvas.view_texture().is_some();
+        if is_first_view {
+            log::info!("the first view is drawn");
+        }
+        let is_view_current = !is_first_view && !self.live_view.is_compiling();
+        self.needs_redraw |= !is_view_current;
         self.canvas.paint(target);
         // A picture is of the frame after it was asked for, which no longer shows the dialog.
-        if std::mem::take(&mut self.wants_screenshot)
+        if is_view_current
+            && std::mem::take(&mut self.wants_screenshot)
             && let Err(error) = self.take_screenshot([target.texture().width(), target.texture().height()])
         {
             report(&mut self.panels, Err(error));
@@ -310,18 +302,23 @@ impl AppState {
         output
     }
 
-    /// Fills the screen and enlarges the type while presenting, and undoes both afterwards.
-    fn apply_presentation_mode(&mut self) {
+    /// Fills the screen while presenting, and sets the size of the panels to suit the window.
+    fn fit_to_window(&mut self) {
         let context = &self.canvas.context;
         let is_presenting = self.panels.presentation.is_on;
         if is_presenting != self.was_presenting {
             self.was_presenting = is_presenting;
             self.wants_full_screen = is_presenting;
-            context.set_zoom_factor(1.0);
+        }
+        if context.cumulative_pass_nr() == 0 {
+            return;
         }
 
-        let zoom = Presentation::zoom(context.content_rect().size() * context.zoom_factor());
-        if is_presenting && context.cumulative_pass_nr() > 0 && (zoom - context.zoom_factor()).abs() > ZOOM_TOLERANCE {
+        // The user may have zoomed since, and that lasts until the window calls for another zoom.
+        let size = context.content_rect().size() * context.zoom_factor();
+        let zoom = if is_presenting { Presentation::zoom(size) } else { Panels::zoom_to_fit(size) };
+        if (zoom - self.fitted_zoom).abs() > ZOOM_TOLERANCE || zoom == 1.0 && self.fitted_zoom != 1.0 {
+            self.fitted_zoom = zoom;
             context.set_zoom_factor(zoom);
         }
     }
@@ -329,7 +326,8 @@ impl AppState {
     /// Starts the steps for the next frame. Call it after presenting a frame, so that they do not delay it.
     pub fn start_next_steps(&mut self) {
         let previous_tick = std::mem::replace(&mut self.last_tick, Instant::now());
-        self.controller.tick(previous_tick.elapsed());
+        // No time passes while nothing can be seen of it.
+        self.controller.tick(if self.live_view.is_compiling() { Duration::ZERO } else { previous_tick.elapsed() });
     }
 
     /// Captures the frame as it is, or draws it again offscreen if the user has chosen another size or no panels.

@@ -43,7 +43,7 @@ fn time_each_size(scene: Scene, sized_scenes: Vec<Scene>, args: &BenchArgs) -> R
     let machine = args.machine.open(times_gpu || args.draw.is_some() || args.window)?;
     let mut csv_file = OutputFile::in_folder(args.out.as_deref(), "bench.csv", &args.overwrite)?;
     let mut chart_file = OutputFile::in_folder(args.out.as_deref(), "bench.svg", &args.overwrite)?;
-    if times_gpu && machine.gpu.is_ok() {
+    if times_gpu && machine.has_gpu() {
         // A small case compiles the shaders, which is no part of any size's upload.
         ParityCheck::new(&machine, &sized_scenes[sized_scenes.len() - 1], &[Backend::Gpu]).wait();
     }
@@ -68,7 +68,7 @@ fn time_each_size(scene: Scene, sized_scenes: Vec<Scene>, args: &BenchArgs) -> R
     Ok(Report {
         scene: scene.name,
         threads: machine.threads,
-        adapter: machine.gpu.as_ref().ok().map(|gpu| gpu.title()),
+        adapter: machine.gpu().ok().map(|gpu| gpu.title()),
         results,
         crossovers: find_crossovers(&sweep),
     })

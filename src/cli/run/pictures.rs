@@ -65,8 +65,7 @@ impl PictureWriter {
             prepare_screenshot(path)?;
         }
         let flag = if record.is_some() { "--record" } else { "--screenshot" };
-        let gpu =
-            machine.gpu.as_ref().map_err(|reason| anyhow!("{flag} needs an adapter to draw with, but {reason}"))?;
+        let gpu = machine.gpu().map_err(|reason| anyhow!("{flag} needs an adapter to draw with, but {reason}"))?;
 
         let mut panels = Panels::default();
         panels.appearance.panels_hidden = !with_panels && !args.present;
@@ -74,7 +73,7 @@ impl PictureWriter {
         panels.presentation.is_on = args.present;
 
         Ok(Self {
-            still: OffscreenRenderer::new(gpu, *resolution, panels)?,
+            still: OffscreenRenderer::new(&gpu, *resolution, panels)?,
             screenshot: screenshot.clone(),
             video: record.as_deref().map(|path| VideoWriter::new(path, *resolution, *fps)).transpose()?,
             if_exists: args.overwrite.if_exists(),
@@ -154,8 +153,8 @@ fn draw_current_step(still: &mut OffscreenRenderer, headless: &mut HeadlessRun) 
         headless.wait_for_checkpoint(true)?;
         let picture = still.render(&headless.controller).and_then(|pending| pending.wait());
 
-        let gpu = &headless.controller.machine().gpu;
-        let lost_device = picture.is_err() && gpu.as_ref().is_ok_and(|gpu| gpu.probe_health().is_err());
+        let gpu = headless.controller.machine().gpu();
+        let lost_device = picture.is_err() && gpu.is_ok_and(|gpu| gpu.probe_health().is_err());
         if !lost_device {
             return picture;
         }

@@ -178,6 +178,7 @@ fn strokes_outlive_a_lost_device() {
     let text = controller.run().unwrap().scene().to_toml(".".as_ref()).unwrap();
     let stored = Scene::from_toml(&text, "a.toml".as_ref(), SIMULATIONS).unwrap();
 
+    controller.release_device();
     controller.replace_device(Ok(gpu.clone()));
     assert_eq!(step(&controller), 0);
     controller.set_mode(mode);

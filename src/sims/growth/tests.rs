@@ -22,7 +22,7 @@ fn every_backend_follows_the_logistic_curve_through_a_switch_and_a_change_of_rat
     let prepared = prepare(scene().unwrap(), &Task::default()).unwrap();
     let start = GrowthState::of(&prepared.start.state).u;
 
-    for &backend in Backend::with_gpu_if(machine.gpu.is_ok()) {
+    for &backend in Backend::with_gpu_if(machine.has_gpu()) {
         let mut run = Run::new(&machine, prepared.clone(), Backend::Serial, RunOptions::default()).unwrap();
         run.advance(backend, Goal::time(1.0), drop).unwrap();
         run.change(Change::Param { key: RATE.key(), value: Value::Real(3.0) });

@@ -30,6 +30,8 @@ const MAX_SIDE: u64 = 50;
 const MAX_WORKGROUP_SIDE: usize = 30;
 /// A CPU thread takes whole matrices with at least this many entries at a time.
 const ENTRIES_PER_CHUNK: usize = 256;
+/// The reference time of one matrix, over the cube of its side.
+const GROUP_NANOS_PER_CUBED_SIDE: f64 = 0.06;
 
 choice! {
     /// The kind of matrices in the batch. All but the first are hard cases for a solver.
@@ -143,6 +145,7 @@ impl Operation for Eigensolver {
         // Unchecked: the number of sweeps is bounded, the side is kept within what the shader's arrays hold, and the
         // buffers are sized by the side.
         let kernel = gpu.kernel_with(BoundsChecks::Off, self.params.precision_on(gpu), "kernels/eigh.wgsl", &binds)?;
+        let kernel = kernel.with_group_nanos(GROUP_NANOS_PER_CUBED_SIDE * (self.side as f64).powi(3));
         Ok(vec![Dispatch { kernel, workgroups: self.count }])
     }
 

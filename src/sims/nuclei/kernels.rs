@@ -20,6 +20,8 @@ use crate::model::{Params, Report, State};
 pub const COUNT_SLOTS: usize = 32;
 /// A thread builds one block of four by four, on or below the diagonal of a matrix.
 pub const BLOCKS_PER_MATRIX: usize = 10;
+/// The reference time of a workgroup, on average over the stages of an iteration.
+const GROUP_NANOS: f64 = 80.0;
 
 // The reals that one nucleus takes up in the buffers of matrices, levels, outcomes and densities.
 pub const MATRIX_REALS: usize = MATRICES_PER_NUCLEUS * BASIS_SIZE * BASIS_SIZE;
@@ -163,7 +165,7 @@ impl GpuSolver {
 
         let stage = |path, own: &[Bind]| {
             let common = [ranges.bind(), Uniform(&model), Input(&nuclei), Output(outcomes)];
-            gpu.kernel_in(precision, path, &[&common, own].concat())
+            anyhow::Ok(gpu.kernel_in(precision, path, &[&common, own].concat())?.with_group_nanos(GROUP_NANOS))
         };
         let shown: Vec<Bind> = [drawn_points].into_iter().chain(&buffers.shown_fields).map(Output).collect();
         let draw_kernel = match set.cloud() {

@@ -175,8 +175,8 @@ fn resident_traffic_grows_with_neither_the_nuclei_nor_the_sweeps() {
     let Some(gpu) = gpus().last() else { return };
     // The first iteration has no vectors to start from, so it takes the most sweeps.
     for (count, earlier, steps) in [(1, 0, 1), (1, 4, 1), (6, 0, 1), (2, 0, 4)] {
-        let expected = Traffic { submits: 1, dispatches: 8 * steps, bytes_sent: 0, bytes_fetched: 132 };
-        assert_eq!(traffic(gpu, count, "resident", earlier, steps), expected);
+        let found = traffic(gpu, count, "resident", earlier, steps);
+        assert_eq!(found, Traffic { submits: 1, dispatches: 8 * steps, bytes_sent: 0, bytes_fetched: 132, ..found });
     }
     let hybrid = traffic(gpu, 2, "hybrid", 0, 3);
     let matrix_bytes = 3 * 2 * 34 * 256 * 4;

@@ -60,9 +60,7 @@ pub fn solve(
     precision: Precision,
 ) -> Result<State> {
     let mut params = harness.params.clone();
-    if precision == Precision::Single {
-        params.set(PRECISION.key(), precision.name())?;
-    }
+    params.set(PRECISION.key(), if precision == Precision::Single { "f32" } else { "best" })?;
     Ok(TestHarness::new(Arc::clone(&harness.setup), &params)
         .run(validation, backend, Goal::steps(MAX_ITERATIONS as u64))?
         .0)

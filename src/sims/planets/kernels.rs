@@ -23,6 +23,10 @@ use crate::model::State;
 pub const SAMPLE_SLOTS: usize = 64;
 /// A thread of direct summation finds the gravity at this many particles.
 pub const TARGETS_PER_THREAD: usize = 2;
+/// The reference time of a workgroup whose threads each walk the tree.
+const TREE_WALK_GROUP_NANOS: f64 = 600.0;
+/// The reference time of one pair in direct summation.
+const NANOS_PER_PAIR: f64 = 5.5e-4;
 
 /// What the host needs of one step for a row of the series.
 #[repr(C)]
@@ -116,8 +120,10 @@ impl Kernels {
         // Unchecked: a walk only moves forwards through the nodes, whose indices follow from the count whatever the
         // positions are; the sort permutes valid indices; `positions` holds whole leaves; and the host checks each
         // particle's layer.
-        let tree_pass =
-            |path, binds: &[Bind]| unchecked_pass(path, &[&[Input(nodes), Input(positions)], binds].concat());
+        let tree_pass = |path, binds: &[Bind]| {
+            let kernel = unchecked_pass(path, &[&[Input(nodes), Input(positions)], binds].concat())?;
+            anyhow::Ok(kernel.with_group_nanos(TREE_WALK_GROUP_NANOS))
+        };
         let mut field_binds = vec![Input(particles), Output(&buffers.drawn_points)];
         field_binds.extend(buffers.fields.iter().map(Output));
 
@@ -140,7 +146,10 @@ impl Kernels {
                 GravityMethod::Direct => unchecked_pass(
                     "planets/direct.wgsl",
                     &[slice_rows.bind(), Input(positions), Output(gravity_fields)],
-                )?,
+                )?
+                .with_group_nanos(
+                    NANOS_PER_PAIR * (TARGETS_PER_THREAD * GROUP_SIZE * capacity.min(DIRECT_SLICE_SIZE)) as f64,
+                ),
             },
             density: tree_pass(
                 "planets/density.wgsl",

@@ -14,6 +14,8 @@ use crate::sims::fields::evolving::{GpuScheme, Steps};
 
 /// A row's entries are stored, and read, eight at a time.
 const OCTET: usize = 8;
+/// The reference time of a workgroup that searches for its points' neighbours.
+const SEARCH_GROUP_NANOS: f64 = 1200.0;
 
 /// The uniforms of `markov/graph.wgsl`.
 #[repr(C)]
@@ -63,7 +65,7 @@ impl Graph {
             [Uniform(&size), Uniform(&point_range), Input(&points), Input(&nodes), Output(&columns), Output(&weights)];
         // Unchecked: a search visits each node at most once, and heap indices stay below `neighbours`, which the host
         // keeps below the heap's capacity and below the count of points.
-        let search = gpu.unchecked_kernel("markov/search.wgsl", &binds)?;
+        let search = gpu.unchecked_kernel("markov/search.wgsl", &binds)?.with_group_nanos(SEARCH_GROUP_NANOS);
         Ok(Self { search, size, columns, weights, point_range, points_searched: AtomicUsize::new(0) })
     }
 }
@@ -98,7 +100,7 @@ impl GpuStep {
 }
 
 impl GpuScheme for GpuStep {
-    /// The search is cut into submissions that stay far below the time after which a driver is reset.
+    /// The search goes a range of points at a time, so that the window can draw in between.
     fn prepare(&mut self) -> Option<Pending<()>> {
         let max_points = match self.gpu.class() {
             AdapterClass::Discrete => 1 << 18,

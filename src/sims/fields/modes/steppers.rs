@@ -95,6 +95,9 @@ impl Stepper for CpuModes {
     }
 }
 
+/// The reference time of a workgroup, for each mode whose shape it reads.
+const GROUP_NANOS_PER_MODE: f64 = 0.15;
+
 pub struct GpuModes {
     animation: Animation,
     gpu: Gpu,
@@ -112,10 +115,12 @@ impl GpuModes {
         let oscillation_buffer = gpu.upload("swings", &oscillations)?;
         let u = gpu.upload("u", &u)?;
         let steps = Table::new(gpu, "steps", &[0; MAX_STEPS_PER_BATCH])?;
-        let sum = gpu.kernel(
-            "modes/sum.wgsl",
-            &[Uniform(&counts), steps.bind(), Input(&oscillation_buffer), Input(&shapes), Output(&u)],
-        )?;
+        let sum = gpu
+            .kernel(
+                "modes/sum.wgsl",
+                &[Uniform(&counts), steps.bind(), Input(&oscillation_buffer), Input(&shapes), Output(&u)],
+            )?
+            .with_group_nanos(GROUP_NANOS_PER_MODE * oscillations.len() as f64);
         Ok(Self {
             animation: Animation { setup, oscillations, step: state.step },
             gpu: gpu.clone(),

@@ -11,6 +11,10 @@ use crate::sims::water::obstacles::Obstacles;
 const PARTICLES_PER_MEASURE_WORKGROUP: usize = 512;
 /// Boundary particles are too few to fill a large device, so this many threads work for each.
 pub const THREADS_PER_BOUNDARY_PARTICLE: usize = 16;
+/// The reference time of a workgroup that sums over its particles' neighbours.
+const NEIGHBOUR_GROUP_NANOS: f64 = 75.0;
+/// The reference time to measure one particle.
+const MEASURE_NANOS_PER_PARTICLE: f64 = 0.05;
 
 pub struct Kernels {
     particle_count: usize,
@@ -57,8 +61,10 @@ impl Kernels {
         // Unchecked: every loop is bounded by the grid or by `MAX_RUN_LENGTH`. Cells are clamped to the grid as
         // integers, even for NaN, and `cell_starts` is a prefix sum over exactly the particles in `sorted_positions`,
         // so every index is in range.
-        let neighbour_pass =
-            |path, binds: &[_]| unchecked_pass(path, &[&[Input(cell_starts), Input(sorted_positions)], binds].concat());
+        let neighbour_pass = |path, binds: &[_]| {
+            let kernel = unchecked_pass(path, &[&[Input(cell_starts), Input(sorted_positions)], binds].concat())?;
+            anyhow::Ok(kernel.with_group_nanos(NEIGHBOUR_GROUP_NANOS))
+        };
 
         Ok(Self {
             particle_count,
@@ -107,7 +113,8 @@ impl Kernels {
                     Output(counters),
                     Output(partial_sums),
                 ],
-            )?,
+            )?
+            .with_group_nanos(MEASURE_NANOS_PER_PARTICLE * (particle_count / measure_workgroups.max(1)) as f64),
             // Unchecked: its loops and indices are bounded by the sizes of the arrays.
             finish_sample: unchecked_pass(
                 "water/sample.wgsl",

@@ -17,13 +17,17 @@ use super::neuron::Neuron;
 use super::spike_stats::SpikeStats;
 use super::state::NetworkState;
 use crate::gpu::Bind::{self, Input, Output, Uniform};
-use crate::gpu::{BoundsChecks, Gpu, Kernel, Pending, Precision, Read, Table};
+use crate::gpu::{AdapterClass, BoundsChecks, GROUP_SIZE, Gpu, Kernel, Pending, Precision, Read, ReferenceTime, Table};
 use crate::model::{Batch, Edit, Event, Frame, Params, Report, State, Stepper, Task, Values, binding_shortfall};
 
 const MAX_BATCH_WINDOWS: usize = 512;
 const MAX_BATCH_STEPS: usize = 4096;
 /// The events that a batch can report, unless the network needs more to report one spike of every neuron.
 const EVENT_CAPACITY: usize = 1 << 19;
+/// The reference time of a workgroup that updates its neurons, for each step of a window.
+const UPDATE_GROUP_NANOS_PER_STEP: f64 = 2.0;
+/// The reference time to send a spike down one synapse, which is that of an atomic addition at a random address.
+const NANOS_PER_SYNAPSE: f64 = 0.01;
 
 /// The steps between two deliveries of spikes.
 #[repr(C)]
@@ -193,6 +197,24 @@ struct SynapsePass {
     threads: usize,
 }
 
+impl SynapsePass {
+    fn with_worst_case_nanos(self, nanos: f64) -> Self {
+        let groups = self.threads.div_ceil(GROUP_SIZE).max(1);
+        Self { kernel: self.kernel.with_worst_case_group_nanos(nanos / groups as f64), ..self }
+    }
+}
+
+/// The reference time to deliver a window's spikes, once every neuron fires as fast as it can. A quiet network can get
+/// there within one batch.
+fn worst_window_nanos(network: &Network, gpu: &Gpu) -> f64 {
+    let volley_nanos = NANOS_PER_SYNAPSE * network.wiring.synapses.len() as f64;
+    let volleys = f64::from(network.base_constants.window_steps()) / network.min_spike_interval as f64;
+    // All neurons may also fire in one window. A discrete GPU that can hold so many synapses is fast enough for that.
+    let volley = ReferenceTime { worst_case_nanos: volley_nanos, ..ReferenceTime::default() };
+    let must_cut_a_volley = gpu.class() != AdapterClass::Discrete && volley.can_stall(gpu.class());
+    volley_nanos * if must_cut_a_volley { volleys.max(1.0) } else { volleys }
+}
+
 pub struct GpuNetwork {
     gpu: Gpu,
     network: Arc<Network>,
@@ -210,9 +232,12 @@ impl GpuNetwork {
         let shared = network.on_device(gpu)?;
         let (constants, coefficients) = network.constants_and_coefficients(params);
         let buffers = Buffers::upload(gpu, constants, &coefficients, NetworkState::of(state))?;
+        let update_nanos = UPDATE_GROUP_NANOS_PER_STEP * f64::from(constants.window_steps());
+        let worst_case_nanos = worst_window_nanos(&network, gpu) / shared.wiring.outgoing.len() as f64;
+        let synapse_passes = buffers.synapse_passes(gpu, &shared.wiring)?.into_iter();
         Ok(Self {
-            update_kernel: buffers.update_kernel(gpu)?,
-            synapse_passes: buffers.synapse_passes(gpu, &shared.wiring)?,
+            update_kernel: buffers.update_kernel(gpu)?.with_group_nanos(update_nanos),
+            synapse_passes: synapse_passes.map(|pass| pass.with_worst_case_nanos(worst_case_nanos)).collect(),
             fields_kernel: buffers.fields_kernel(gpu, &shared.field_scales)?,
             brush_kernel: buffers.brush_kernel(gpu, &shared.positions)?,
             gpu: gpu.clone(),
