@@ -113,6 +113,21 @@ fn list_and_devices_describe_scenes_parameters_and_the_machine() {
     let devices = tandem("devices").without_adapter().json();
     assert_eq!(devices["adapters"], json!([]));
     assert_eq!(devices["cpu"]["threads"], std::thread::available_parallelism().unwrap().get());
+    assert_eq!(devices["version"], env!("CARGO_PKG_VERSION"));
+    assert_eq!(devices["variables"]["WGPU_BACKEND"], "noop");
+    assert_eq!(devices["config_folder"], devices["variables"]["TANDEM_CONFIG_DIR"]);
+}
+
+#[test]
+fn devices_opens_each_adapter_and_times_its_f64() {
+    if !crate::support::has_adapter() {
+        return;
+    }
+    let devices = tandem("devices").json();
+    for adapter in devices["adapters"].as_array().unwrap() {
+        assert!(adapter["problem"].is_null(), "{adapter}");
+        assert_eq!(adapter["f64"], adapter["f64_slowdown"].as_f64().is_some_and(|slowdown| slowdown > 0.0));
+    }
 }
 
 #[test]

@@ -1,75 +1,48 @@
-//! A private desktop for testing the real window: Xvfb is the display, xdotool gives the input, and the program's log
-//! tells what happened.
+//! The real window on a private screen: xdotool gives the input, and the program's log tells what happened.
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
-use std::time::Duration;
 
-use crate::support::{has_adapter, skip_unless_gpu_required};
-
-/// How long to wait for the window. It is generous, since a software adapter shares two cores with the other tests.
-pub const TIMEOUT: Duration = Duration::from_secs(120);
-
-/// A child process that is killed however the test ends.
-pub struct KillOnDrop(pub Child);
-
-impl Drop for KillOnDrop {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
+use crate::screen::{KillOnDrop, Screen};
+use crate::support::TIMEOUT;
 
 pub struct Desktop {
-    // Fields are dropped in order, and the window must end before its server.
+    // Fields are dropped in order, and the window must end before its screen.
     pub window: KillOnDrop,
-    _server: KillOnDrop,
-    display: String,
+    pub screen: Screen,
     log: Receiver<String>,
 }
 
 impl Desktop {
+    /// Opens the window on a plain X11 screen. Returns `None`, having reported a skip, if there can be none.
+    pub fn open(command: Command, folder: &Path) -> Option<Self> {
+        Some(Self::open_on(Screen::x11([1280, 800])?, command, folder))
+    }
+
     /// Runs `command` in `folder`, which also holds its settings, and gives its window the focus.
-    ///
-    /// Returns `None`, having reported a skip, if there is no adapter, Xvfb or xdotool.
-    pub fn open(mut command: Command, folder: &Path) -> Option<Self> {
-        if !has_adapter() {
-            return None;
-        }
-
-        let mut server = Command::new("Xvfb");
-        server.args(["-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset"]);
-        let server = server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map(KillOnDrop);
-        let has_xdotool = Command::new("xdotool").arg("version").output().is_ok();
-        let mut server = match server {
-            Ok(server) if has_xdotool => server,
-            _ => {
-                skip_unless_gpu_required("Xvfb or xdotool");
-                return None;
-            }
-        };
-        // `-displayfd 1` makes Xvfb choose a free display, and print its number.
-        let display = format!(":{}", BufReader::new(server.0.stdout.take()?).lines().next()?.unwrap());
-
+    pub fn open_on(screen: Screen, mut command: Command, folder: &Path) -> Self {
+        screen.attach(&mut command);
         command.env("TANDEM_CONFIG_DIR", folder);
-        command.current_dir(folder).env("DISPLAY", &display).env("RUST_LOG", "tandem=info").stderr(Stdio::piped());
+        command.current_dir(folder).env("RUST_LOG", "tandem=info").stderr(Stdio::piped());
         let mut window = KillOnDrop(command.spawn().unwrap());
-        let lines = BufReader::new(window.0.stderr.take()?).lines();
+        let lines = BufReader::new(window.0.stderr.take().unwrap()).lines();
         let (sender, log) = channel();
         std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
 
-        let desktop = Self { window, _server: server, display, log };
-        desktop.xdotool("search --sync --onlyvisible --name ^Tandem$ windowfocus --sync");
-        Some(desktop)
+        let desktop = Self { window, screen, log };
+        // Weston gives a new window the focus by itself.
+        if !desktop.screen.is_wayland() {
+            desktop.wait_for_log("adapter: ");
+            desktop.xdotool("search --sync --onlyvisible --name ^Tandem$ windowfocus --sync");
+        }
+        desktop
     }
 
     /// Runs xdotool on this desktop with the space-separated `args`.
     pub fn xdotool(&self, args: &str) {
-        assert!(
-            Command::new("xdotool").args(args.split(' ')).env("DISPLAY", &self.display).status().unwrap().success()
-        );
+        self.screen.run(&format!("xdotool {args}"));
     }
 
     /// Reads the log up to the next line that contains `text`, and returns that line.
@@ -79,6 +52,7 @@ impl Desktop {
             if line.contains(text) {
                 return line;
             }
+            assert!(!line.contains("the lost device is still in use"), "{seen:#?}");
             seen.push(line);
         }
         panic!("\"{text}\" was not logged: {seen:#?}");

@@ -37,6 +37,7 @@ fn a_run_that_loses_its_device_ends_with_the_undisturbed_spikes() {
     }
     let message = stderr(&run_losing_device("200", "--backend gpu").output().unwrap());
     assert!(message.starts_with("warning: the GPU device was lost") && !message.contains("panicked"), "{message}");
+    assert!(!message.contains("still in use"), "{message}");
 
     let repeated_losses = "10,20,30,40";
     run_losing_device(repeated_losses, "--backend gpu").fails(1, &["4 times within a minute", "last good state"]);

@@ -3,9 +3,13 @@
 mod commands;
 #[cfg(target_os = "linux")]
 mod desktop;
+#[cfg(target_os = "linux")]
+mod desktops;
 mod errors;
 mod faults;
 mod files;
+#[cfg(windows)]
+mod fxc;
 mod imports;
 #[cfg(unix)]
 mod interruptions;
@@ -15,9 +19,14 @@ mod logs;
 mod memory;
 mod networks;
 mod overwriting;
+mod paths;
 mod pictures;
 mod released;
+#[cfg(target_os = "linux")]
+mod screen;
 mod selection;
 mod support;
 #[cfg(target_os = "linux")]
 mod window;
+#[cfg(windows)]
+mod windows;

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use tempfile::tempdir;
 
-use crate::support::{CommandChecks, has_adapter, png_size_and_water_fraction, say_skipped, tandem};
+use crate::support::{CommandChecks, has_adapter, png_size_and_water_fraction, say_skipped, stderr, tandem, tandem_in};
 
 const SCENE: &str = "run heat --size 300 --backend serial --resolution 161x100";
 
@@ -28,7 +28,12 @@ fn pictures_and_frames_continue_their_numbering_and_each_frame_shows_its_own_tim
         tandem(&format!("{SCENE} --until {until} --screenshot")).arg(folder.path()).json();
     }
     recording(folder.path()).json();
-    recording(folder.path()).env("TANDEM_LOSE_DEVICE_AT", "7").json();
+    let disturbed = recording(folder.path()).env("TANDEM_LOSE_DEVICE_AT", "7").output().unwrap();
+    let warnings = stderr(&disturbed);
+    assert!(
+        disturbed.status.success() && warnings.contains("rebuilt") && !warnings.contains("still in use"),
+        "{warnings}"
+    );
 
     assert_eq!(folder.path().read_dir().unwrap().count(), 10);
     assert_eq!(png_size_and_water_fraction(&folder.path().join("heat-001.png")).0, [161, 100]);
@@ -68,4 +73,35 @@ fn an_animation_holds_every_frame() {
         .output()
         .unwrap();
     assert_eq!(String::from_utf8_lossy(&probe.stdout).trim(), "stream,162,100,4");
+}
+
+#[test]
+fn an_mp4_is_tagged_bt709_and_has_the_colours_of_the_picture_when_decoded_so() {
+    if Command::new("ffprobe").arg("-version").output().is_err() {
+        return say_skipped("ffmpeg");
+    }
+    if !has_adapter() {
+        return;
+    }
+    let folder = tempdir().unwrap();
+    let scene = "run heat --size 300 --set shape=sphere --backend serial --steps 0 --resolution 320x200";
+    tandem_in(&folder, &format!("{scene} --record a.mp4 --screenshot a.png")).json();
+    let output_of = |line: &str| {
+        let (program, args) = line.split_once(' ').unwrap();
+        Command::new(program).args(args.split(' ')).current_dir(&folder).output().unwrap().stdout
+    };
+    let tags = output_of("ffprobe -v error -show_entries stream=color_space,color_range,color_primaries -of csv a.mp4");
+    assert_eq!(String::from_utf8_lossy(&tags).trim(), "stream,tv,bt709,bt709");
+
+    // The mean error in green, over the strongly coloured pixels. BT.601 differs from BT.709 most there.
+    let picture = output_of("ffmpeg -v error -i a.png -f rawvideo -pix_fmt rgb24 -");
+    let error_as = |matrix: &str| {
+        let filter = format!("scale=in_color_matrix={matrix}:flags=accurate_rnd+full_chroma_int");
+        let frame = output_of(&format!("ffmpeg -v error -i a.mp4 -vf {filter} -f rawvideo -pix_fmt rgb24 -"));
+        let pairs = picture.as_chunks::<3>().0.iter().zip(frame.as_chunks::<3>().0);
+        let coloured = pairs.filter(|([_, green, blue], _)| green.abs_diff(*blue) > 60);
+        let errors: Vec<f64> = coloured.map(|(exact, found)| f64::from(found[1]) - f64::from(exact[1])).collect();
+        (errors.iter().sum::<f64>() / errors.len() as f64).abs()
+    };
+    assert!(error_as("bt709") < 2.0 && error_as("bt601") > 4.0, "{} {}", error_as("bt709"), error_as("bt601"));
 }

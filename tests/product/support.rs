@@ -8,6 +8,21 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::Value;
 
+/// How long to wait for something to happen. It is generous, since a software adapter shares two cores with the other
+/// tests.
+#[cfg(any(target_os = "linux", windows))]
+pub const TIMEOUT: std::time::Duration = std::time::Duration::from_secs(120);
+
+/// Waits for `condition`, and fails the test if `what` does not come about in time.
+#[cfg(any(target_os = "linux", windows))]
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let started = std::time::Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < TIMEOUT, "waited in vain for {what}");
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+}
+
 /// A command that runs the executable with the space-separated `args`, in the repository's root.
 ///
 /// It has no display, no saved profile or settings, and none of the caller's `TANDEM_` variables.
@@ -17,7 +32,9 @@ pub fn tandem(args: &str) -> Command {
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("TANDEM_")) {
         command.env_remove(name);
     }
-    for name in ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET", "XDG_RUNTIME_DIR", "RUST_LOG"] {
+    for name in
+        ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "RUST_LOG"]
+    {
         command.env_remove(name);
     }
 

@@ -3,8 +3,8 @@
 use std::fs;
 use std::time::{Duration, Instant};
 
-use crate::desktop::{Desktop, TIMEOUT};
-use crate::support::{CommandChecks, png_size_and_water_fraction, read_json, read_table, tandem, tandem_in};
+use crate::desktop::Desktop;
+use crate::support::{CommandChecks, TIMEOUT, png_size_and_water_fraction, read_json, read_table, tandem, tandem_in};
 
 #[test]
 fn the_window_switches_backends_resizes_draws_and_survives_a_bad_file() {
