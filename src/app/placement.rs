@@ -14,7 +14,7 @@ const MIN_SIZE: LogicalSize<f64> = LogicalSize::new(640.0, 400.0);
 /// A window whose saved size is absent or too large leaves this much of its monitor free, for its frame, its title and a task bar.
 const MONITOR_MARGIN: LogicalSize<f64> = LogicalSize::new(48.0, 96.0);
 /// The margin is at most this fraction of a small monitor.
-const MAX_MARGIN_FRACTION: f64 = 0.2;
+const MAX_MARGIN_FRACTION: f64 = 0.25;
 
 fn contains_point(monitor: &MonitorHandle, [x, y]: [i32; 2]) -> bool {
     let scale = monitor.scale_factor();

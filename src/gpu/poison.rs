@@ -50,3 +50,46 @@ fn fill(module: &Module, place: &str, ty: Handle<Type>) -> String {
         other => panic!("{place} is {other:?}"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::Read;
+    use crate::gpu::testing::gpus;
+
+    const READS_WHAT_IT_HAS_NOT_WRITTEN: &str = "
+        @group(0) @binding(0) var<storage, read_write> found: u32;
+        var<workgroup> counts: array<atomic<u32>, 2>;
+        @compute @workgroup_size(1)
+        fn main(@builtin(local_invocation_index) lane: u32) { found = atomicLoad(&counts[1]); }";
+
+    #[test]
+    fn a_shader_that_reads_unwritten_workgroup_memory_finds_the_rubbish() {
+        let Some(gpu) = gpus().first() else { return };
+        POISONS_WORKGROUP_MEMORY.set(true);
+        let source = wgpu::ShaderSource::Wgsl(apply(READS_WHAT_IT_HAS_NOT_WRITTEN.to_owned()).into());
+        POISONS_WORKGROUP_MEMORY.set(false);
+        let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: None,
+            module: &gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source }),
+            entry_point: None,
+            compilation_options: Default::default(),
+            cache: None,
+        });
+        let found = gpu.zeroed::<u32>("found", 1);
+        let bind_group = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &pipeline.get_bind_group_layout(0),
+            entries: &[wgpu::BindGroupEntry { binding: 0, resource: found.as_entire_binding() }],
+        });
+
+        let mut work = gpu.work("poison");
+        let mut pass = work.encoder().begin_compute_pass(&Default::default());
+        pass.set_pipeline(&pipeline);
+        pass.set_bind_group(0, &bind_group, &[]);
+        pass.dispatch_workgroups(1, 1, 1);
+        drop(pass);
+        assert_eq!(work.submit_and_read([Read::of::<u32>(&found, 1)], |[words]| words[0]).wait().unwrap(), 0x7a7a_7a7a);
+    }
+}

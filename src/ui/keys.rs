@@ -88,7 +88,7 @@ const BINDINGS: [Binding; 32] = [
     control(Key::K, Shortcut::AskForPath(PathPurpose::SaveCheckpoint), "Save a checkpoint"),
     control(Key::E, Shortcut::AskForPath(PathPurpose::Export), "Export the results and a checkpoint"),
     plain(Key::P, Shortcut::Present, "Present, or stop presenting"),
-    plain(Key::F5, Shortcut::StartPresenting, "Present"),
+    plain(Key::F5, Shortcut::StartPresenting, "Present; the arrows then move on"),
     plain(Key::B, Shortcut::Blank, "Blank the screen while presenting"),
     plain(Key::H, Shortcut::Thresholds, "Show the thresholds while presenting"),
     plain(Key::T, Shortcut::Tour, "Take the tour, or leave it"),

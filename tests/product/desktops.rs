@@ -96,7 +96,7 @@ fn full_screen_follows_the_window_manager_and_the_desktop_knows_the_program() {
     let desktop = Desktop::open_on(screen, tandem(WATER), folder.path());
     desktop.wait_for_log("the first view is drawn");
     let properties = desktop.screen.run("xprop -name Tandem -len 16 -notype 32c _NET_WM_ICON");
-    assert!(properties.contains("= 256, 256,"), "{properties}");
+    assert!(properties.contains("= 256, 256"), "{properties}");
     assert!(desktop.screen.run("xprop -name Tandem WM_CLASS").contains(r#""tandem", "tandem""#));
 
     let by_key = "xdotool key F11";
@@ -130,8 +130,8 @@ const LEFT_BRACKET: u32 = 34;
 
 #[test]
 fn shortcuts_work_on_other_layouts_whichever_key_is_released_first() {
-    // The layout, and the digit that types `]` with AltGr. French has it right of the 0.
-    for (layout, closing_bracket) in [("de", DIGIT_1 + 8), ("fr", DIGIT_1 + 10), ("cz", 42)] {
+    // The layout, and X11's code for the key that types `]` with AltGr.
+    for (layout, closing_bracket) in [("de", 18), ("fr", 20), ("cz", 42)] {
         let Some(screen) = Screen::x11(SMALL_SCREEN).filter(|screen| screen.has(&["setxkbmap"])) else { return };
         // Xvfb gives xdotool's keyboard a layout only once that has been used.
         screen.run("xdotool key Shift_L");
@@ -140,8 +140,8 @@ fn shortcuts_work_on_other_layouts_whichever_key_is_released_first() {
         let desktop = Desktop::open_on(screen, tandem("brunel --size 100 --backend parallel"), folder.path());
         desktop.wait_for_log("the first view is drawn");
 
-        // This key types a letter or an accent here, and must not halve the size.
-        desktop.xdotool(&format!("key {LEFT_BRACKET}"));
+        // This key types a letter or an accent here, and must not halve the size. BackSpace takes an accent back.
+        desktop.xdotool(&format!("key {LEFT_BRACKET} key BackSpace"));
         for size in [200, 400] {
             desktop.xdotool(&format!(
                 "keydown {RIGHT_ALT} keydown {closing_bracket} keyup {RIGHT_ALT} keyup {closing_bracket}"
@@ -157,7 +157,7 @@ fn picture_with_title(folder: &Path, title: &str) -> Vec<u8> {
     let scene = folder.join("titled.toml");
     fs::write(&scene, format!("simulation = \"heat\"\nsize = 100\ntitle = \"{title}\"")).unwrap();
     let picture = folder.join("titled.png");
-    let mut command = tandem("run --steps 0 --backend serial --resolution 400x240 --present --overwrite --screenshot");
+    let mut command = tandem("run --steps 0 --backend serial --resolution 400x240 --overwrite --screenshot");
     command.args([&picture, &scene]).json();
     fs::read(picture).unwrap()
 }

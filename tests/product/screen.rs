@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
 
-use crate::support::{has_adapter, skip_unless_gpu_required, wait_until};
+use crate::support::{TIMEOUT, has_adapter, skip_unless_gpu_required, wait_until};
 
 const WAYLAND_SOCKET: &str = "tandem-test";
 
@@ -73,14 +73,14 @@ impl Screen {
         ));
         screen.manager = Some(start(weston.env("XDG_RUNTIME_DIR", folder.path()))?);
         wait_until("Weston's socket", || folder.path().join(WAYLAND_SOCKET).exists());
-        screen.run("xdotool search --sync --onlyvisible --name ^Weston windowfocus --sync");
+        screen.run("xdotool search --sync --onlyvisible --class Weston windowfocus --sync");
         screen.wayland_folder = Some(folder);
         Some(screen)
     }
 
     /// Adds the window manager Openbox to an X11 screen.
     pub fn with_window_manager(mut self) -> Option<Self> {
-        self.manager = Some(start(&mut self.command("openbox"))?);
+        self.manager = Some(start(self.command("openbox").stdout(Stdio::null()))?);
         wait_until("Openbox", || self.command("xdotool get_desktop").output().unwrap().status.success());
         Some(self)
     }
@@ -107,7 +107,11 @@ impl Screen {
 
     /// Runs an X11 client to its end, and returns what it printed.
     pub fn run(&self, line: &str) -> String {
-        let output = self.command(line).output().unwrap_or_else(|error| panic!("{line}: {error}"));
+        // xdotool would wait for ever for a window that never comes.
+        let output = self
+            .command(&format!("timeout {} {line}", TIMEOUT.as_secs()))
+            .output()
+            .unwrap_or_else(|error| panic!("{line}: {error}"));
         assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8_lossy(&output.stdout).into_owned()
     }
