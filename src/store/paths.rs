@@ -37,11 +37,16 @@ pub(super) fn cannot_write(target: &Path) -> String {
     format!("cannot write {}", target.display())
 }
 
-/// Says what to do if `error` means that another program holds a file open, which on Windows bars replacing it.
-pub(super) fn explain_if_in_use(error: std::io::Error) -> anyhow::Error {
+/// Whether `error` means that another program holds a file open, which on Windows bars replacing it.
+pub(super) fn is_in_use(error: &std::io::Error) -> bool {
     const SHARING_VIOLATION: i32 = 32;
     const LOCK_VIOLATION: i32 = 33;
-    if cfg!(windows) && matches!(error.raw_os_error(), Some(SHARING_VIOLATION | LOCK_VIOLATION)) {
+    cfg!(windows) && matches!(error.raw_os_error(), Some(SHARING_VIOLATION | LOCK_VIOLATION))
+}
+
+/// Says what to do if `error` means that another program holds a file open.
+pub(super) fn explain_if_in_use(error: std::io::Error) -> anyhow::Error {
+    if is_in_use(&error) {
         anyhow::anyhow!("it is open in another program, such as a spreadsheet; close it there and try again")
     } else {
         error.into()

@@ -41,7 +41,7 @@ pub struct ResultsFolder {
     is_published: bool,
     /// Whether the folder was created for this run, and so is removed again if nothing is published.
     was_created: bool,
-    _lock: FolderLock,
+    lock: FolderLock,
 }
 
 impl ResultsFolder {
@@ -71,7 +71,7 @@ impl ResultsFolder {
             staged_names: Vec::new(),
             is_published: false,
             was_created,
-            _lock: lock,
+            lock,
         };
 
         // Every run writes these, so a clash need not wait until the scene is built.
@@ -338,7 +338,8 @@ impl Drop for ResultsFolder {
     fn drop(&mut self) {
         transaction::clean_up(&self.path);
         if self.was_created && !self.is_published {
-            // This only removes a folder that is empty.
+            // This only removes a folder that is empty, and on Windows the lock is a file in it.
+            self.lock.unlock();
             let _ = fs::remove_dir(&self.path);
         }
     }

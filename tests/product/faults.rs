@@ -58,6 +58,7 @@ fn saved_step(folder: &Path) -> u64 {
 }
 
 /// The bytes of each file in `folder`, in order of name.
+#[cfg(unix)]
 fn file_contents(folder: &Path) -> Vec<Vec<u8>> {
     let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();

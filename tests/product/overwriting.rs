@@ -88,7 +88,11 @@ fn earlier_results_move_aside_whole_unless_they_are_to_be_overwritten() {
     fs::write(out.join("notes.txt"), "mine").unwrap();
 
     let output = run_in(&folder, "dam-break --size 200 --steps 3 --out out").output().unwrap();
-    assert!(stderr(&output).contains("kept the earlier results as out/earlier/1"), "{}", stderr(&output));
+    assert!(
+        stderr(&output).replace('\\', "/").contains("kept the earlier results as out/earlier/1"),
+        "{}",
+        stderr(&output)
+    );
     assert!(files_in(&out.join("earlier/1")) == first);
     let water_files = [
         "checkpoint.tandem",
