@@ -65,13 +65,9 @@ fn store(matrix: u32, index: u32, value: real) {
 
 // The built-ins are separate arguments, since a `Thread`, which holds the lane, would not be uniform at the barriers.
 @compute @workgroup_size(JACOBI_THREADS)
-fn main(
-    @builtin(workgroup_id) group: vec3<u32>,
-    @builtin(num_workgroups) groups: vec3<u32>,
-    @builtin(local_invocation_index) lane: u32,
-) {
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
     let n = batch.side;
-    let matrix = unfold(group, groups);
+    let matrix = unfold(group);
     if matrix >= batch.count {
         return;
     }

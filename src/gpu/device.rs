@@ -13,7 +13,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use super::adapters::{AdapterClass, adapter_title, adapters, instance};
 use super::clock_check::ClockCheck;
 use super::device_cache::Evict;
-use super::kernel::create_part_numbers;
+use super::kernel::create_first_groups;
 use super::precision::Precision;
 use super::shader::{self, BoundsChecks};
 use super::timer::Timer;
@@ -40,8 +40,8 @@ pub struct Shared {
     pub(super) timer: Option<Timer>,
     pub(super) clock_check: Mutex<ClockCheck>,
     pub(super) f64_slowdown: OnceLock<Option<f64>>,
-    /// What every kernel binds as `dispatch_part`.
-    pub(super) part_numbers: wgpu::Buffer,
+    /// What every kernel binds as `first_group`.
+    pub(super) first_groups: wgpu::Buffer,
     /// The shaders that are being compiled, oldest first.
     pub(super) compiling: Mutex<Vec<&'static str>>,
     /// The caches that have held something on this device.
@@ -123,7 +123,7 @@ impl Gpu {
 
         let timer = features.contains(wgpu::Features::TIMESTAMP_QUERY).then(|| Timer::new(&device, 1));
         Ok(Self(Arc::new(Shared {
-            part_numbers: create_part_numbers(&device),
+            first_groups: create_first_groups(&device),
             device,
             queue,
             info,

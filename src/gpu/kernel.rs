@@ -3,17 +3,14 @@
 use std::num::NonZeroU64;
 
 use anyhow::Result;
-use wgpu::util::DeviceExt;
 
 use super::device::lock;
 use super::{BoundsChecks, Gpu, Precision, ReferenceTime, shader};
 
 /// The stride of a table's rows: the alignment of dynamic offsets that every adapter accepts.
 pub(super) const TABLE_ROW_BYTES: usize = 256;
-/// The `@binding` of `dispatch_part` in `common/dispatch.wgsl`, which every kernel has after its own.
-const PART_BINDING: u32 = 31;
-/// The most parts that a dispatch is cut into.
-pub(super) const MAX_PARTS: usize = 2048;
+/// The `@binding` of `first_group` in `common/dispatch.wgsl`, which every kernel has after its own.
+const FIRST_GROUP_BINDING: u32 = 31;
 /// The reference time of a workgroup whose threads each move up to about 300 bytes.
 const DEFAULT_GROUP_NANOS: f64 = 10.0;
 /// The reference GPU has `f64` at half the speed of `f32`, and others at as little as 1/64.
@@ -82,16 +79,13 @@ impl Kernel {
     }
 }
 
-/// A table with a row for each part of a dispatch, which holds the number of that part.
-pub(super) fn create_part_numbers(device: &wgpu::Device) -> wgpu::Buffer {
-    let mut rows = vec![[0u32; TABLE_ROW_BYTES / size_of::<u32>()]; MAX_PARTS];
-    for (row, part) in rows.iter_mut().zip(0..) {
-        row[0] = part;
-    }
-    device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-        label: Some("part numbers"),
-        contents: bytemuck::cast_slice(&rows),
-        usage: wgpu::BufferUsages::UNIFORM,
+/// The table that every kernel binds as `first_group`. Row 0 stays zero, and row 1 is written for each later part.
+pub(super) fn create_first_groups(device: &wgpu::Device) -> wgpu::Buffer {
+    device.create_buffer(&wgpu::BufferDescriptor {
+        label: Some("first groups"),
+        size: 2 * TABLE_ROW_BYTES as u64,
+        usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
+        mapped_at_creation: false,
     })
 }
 
@@ -122,8 +116,8 @@ impl Gpu {
         binds: &[Bind],
     ) -> Result<Kernel> {
         let key = (path, precision, checks);
-        let part = (Bind::Row(&self.part_numbers), PART_BINDING);
-        let binds: Vec<(Bind, u32)> = binds.iter().copied().zip(0..).chain([part]).collect();
+        let first_group = (Bind::Row(&self.first_groups), FIRST_GROUP_BINDING);
+        let binds: Vec<(Bind, u32)> = binds.iter().copied().zip(0..).chain([first_group]).collect();
         let cached = lock(&self.pipelines).get(&key).cloned();
         let pipeline = match cached {
             Some(pipeline) => pipeline,

@@ -76,6 +76,23 @@ mod tests {
         }
     }
 
+    /// For DirectX 12, naga supplies these only where the entry point itself reads them. Within a struct that is passed
+    /// on, they hold something else. The number of workgroups would also be that of one part of a dispatch.
+    #[test]
+    fn no_shader_takes_a_built_in_that_is_wrong_on_directx() {
+        use naga::BuiltIn::{InstanceIndex, VertexIndex};
+        for path in programs() {
+            assert!(!source(&path, Precision::Single).unwrap().contains("num_workgroups"), "{path}");
+            for (_, ty) in parse(&path, Precision::Single).types.iter() {
+                let naga::TypeInner::Struct { members, .. } = &ty.inner else { continue };
+                let is_index = |member: &naga::StructMember| {
+                    matches!(member.binding, Some(naga::Binding::BuiltIn(VertexIndex | InstanceIndex)))
+                };
+                assert!(!members.iter().any(is_index), "{path}");
+            }
+        }
+    }
+
     #[test]
     fn every_shader_validates_with_no_optional_feature_and_translates_to_every_api() {
         let programs = programs();

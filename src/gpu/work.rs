@@ -6,7 +6,7 @@
 
 use std::time::Instant;
 
-use super::kernel::{MAX_PARTS, TABLE_ROW_BYTES};
+use super::kernel::TABLE_ROW_BYTES;
 use super::pending::{Pending, Timestamps};
 use super::readback::{Read, Readback};
 use super::timer::{Timer, TimestampPair};
@@ -17,6 +17,8 @@ use super::{Gpu, Kernel, ReferenceTime, traffic};
 pub const GROUP_SIZE: usize = 128;
 /// The most workgroups along one axis that every adapter accepts.
 const MAX_GROUPS_PER_AXIS: usize = 65_535;
+/// The width that more workgroups than that are folded to; `GROUPS_PER_ROW` in `common/dispatch.wgsl`.
+const GROUPS_PER_ROW: usize = 1024;
 /// When dispatches are timed separately, only this many of them are.
 const MAX_TIMED_DISPATCHES: u32 = 2048;
 /// The index of the timestamp query that marks the start of work that is timed as a whole.
@@ -28,15 +30,43 @@ const MIN_COUNTED_GROUPS: usize = 32;
 /// Reading a byte back counts as this, which is 5 GB/s on the slowest integrated GPU.
 const READ_TIME_PER_BYTE: ReferenceTime = ReferenceTime { typical_nanos: 0.0, worst_case_nanos: 1e-3 };
 
+/// The width and the height of a dispatch of at least `groups` workgroups.
+fn fold(groups: usize) -> [u32; 2] {
+    let sides =
+        if groups <= MAX_GROUPS_PER_AXIS { [groups, 1] } else { [GROUPS_PER_ROW, groups.div_ceil(GROUPS_PER_ROW)] };
+    sides.map(|side| side as u32)
+}
+
+struct Submission {
+    encoder: wgpu::CommandEncoder,
+    /// Where the part of a dispatch that this submission begins with starts, if it begins with one.
+    first_group: Option<u32>,
+}
+
+impl Submission {
+    fn new(gpu: &Gpu, label: &str) -> Self {
+        let encoder = gpu.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some(label) });
+        Self { encoder, first_group: None }
+    }
+
+    fn submit(self, gpu: &Gpu) -> wgpu::SubmissionIndex {
+        if let Some(first_group) = self.first_group {
+            gpu.queue.write_buffer(&gpu.first_groups, TABLE_ROW_BYTES as u64, &first_group.to_ne_bytes());
+        }
+        traffic::record(|traffic| traffic.submits += 1);
+        // wgpu makes the driver's command buffers in `finish`, so only one submission's ever wait.
+        gpu.queue.submit([self.encoder.finish()])
+    }
+}
+
 /// Commands being recorded.
 pub struct Work {
     gpu: Gpu,
     label: &'static str,
-    /// The open compute pass. It is declared before the encoder, so that it is dropped first.
+    /// The open compute pass. It is declared before its encoder, so that it is dropped first.
     compute_pass: Option<wgpu::ComputePass<'static>>,
-    encoder: wgpu::CommandEncoder,
-    /// The submissions before that of `encoder`.
-    earlier_encoders: Vec<wgpu::CommandEncoder>,
+    current: Submission,
+    earlier: Vec<Submission>,
     budget: Budget,
     has_passes: bool,
     timer: Option<Timer>,
@@ -67,17 +97,13 @@ impl Gpu {
             gpu: self.clone(),
             label,
             compute_pass: None,
-            encoder: self.create_encoder(label),
-            earlier_encoders: Vec::new(),
+            current: Submission::new(self, label),
+            earlier: Vec::new(),
             budget: Budget::new(self.class()),
             has_passes: false,
             timer,
             timed_shaders: times_each_dispatch.then(Vec::new),
         }
-    }
-
-    fn create_encoder(&self, label: &str) -> wgpu::CommandEncoder {
-        self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some(label) })
     }
 }
 
@@ -102,25 +128,39 @@ impl Work {
         self.dispatch(kernel, groups, Some(row));
     }
 
-    /// Records a dispatch in as many equal parts as its time needs. More workgroups than one axis allows are folded
-    /// into a 2D grid. `group_index` in `common/dispatch.wgsl` undoes both.
+    /// Records a dispatch in as many parts as its time needs. Each part after the first begins a submission.
     fn dispatch(&mut self, kernel: &Kernel, groups: usize, row: Option<usize>) {
         let time = kernel.group_time.times(groups.max(MIN_COUNTED_GROUPS) as f64);
-        let part_count = self.budget.parts_for(time).min(MAX_PARTS);
-        let groups_per_part = groups.div_ceil(part_count).max(1);
-        let height = groups_per_part.div_ceil(MAX_GROUPS_PER_AXIS);
-        let width = groups_per_part.div_ceil(height);
-        let part_count = groups.div_ceil(width * height);
+        let mut groups_per_part = groups.div_ceil(self.budget.parts_for(time)).max(1);
+        if groups_per_part > MAX_GROUPS_PER_AXIS {
+            // Only the last part may overshoot.
+            groups_per_part = groups_per_part.next_multiple_of(GROUPS_PER_ROW);
+        }
 
-        for part in 0..part_count {
-            self.reserve(time.times(1.0 / part_count as f64));
-            let offsets = [row.unwrap_or(0), part].map(|row| (row * TABLE_ROW_BYTES) as u32);
+        for first_group in (0..groups).step_by(groups_per_part) {
+            let is_later_part = first_group > 0;
+            if is_later_part {
+                self.begin_submission();
+                self.current.first_group = Some(first_group as u32);
+            }
+            let part_groups = groups_per_part.min(groups - first_group);
+            self.reserve(time.times(part_groups as f64 / groups as f64));
+
+            let offsets = [row.unwrap_or(0), is_later_part.into()].map(|row| (row * TABLE_ROW_BYTES) as u32);
+            let [width, height] = fold(part_groups);
             let pass = self.compute_pass_for(kernel);
             pass.set_pipeline(&kernel.pipeline);
             pass.set_bind_group(0, &kernel.bind_group, if row.is_some() { &offsets } else { &offsets[1..] });
-            pass.dispatch_workgroups(width as u32, height as u32, 1);
+            pass.dispatch_workgroups(width, height, 1);
             traffic::record(|traffic| traffic.dispatches += 1);
         }
+    }
+
+    fn begin_submission(&mut self) {
+        self.compute_pass = None;
+        let next = Submission::new(&self.gpu, self.label);
+        self.earlier.push(std::mem::replace(&mut self.current, next));
+        self.budget.begin_submission();
     }
 
     /// The compute pass for the next dispatch, which is of `kernel`.
@@ -149,7 +189,7 @@ impl Work {
                 end_of_pass_write_index: Some(end_query),
             });
             let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
-            self.encoder.begin_compute_pass(&descriptor).forget_lifetime()
+            self.current.encoder.begin_compute_pass(&descriptor).forget_lifetime()
         })
     }
 
@@ -167,10 +207,7 @@ impl Work {
     /// it. A render pass must have ended before that.
     pub fn reserve(&mut self, time: ReferenceTime) {
         if !self.has_room_for(time) {
-            self.compute_pass = None;
-            let next = self.gpu.create_encoder(self.label);
-            self.earlier_encoders.push(std::mem::replace(&mut self.encoder, next));
-            self.budget.begin_submission();
+            self.begin_submission();
         }
         self.budget.spend(time);
         traffic::record(|traffic| traffic.reference_nanos += time.typical_nanos.ceil() as u64);
@@ -187,13 +224,13 @@ impl Work {
             end_of_pass_write_index: Some(END_QUERY),
         });
         let descriptor = wgpu::RenderPassDescriptor { timestamp_writes, ..descriptor };
-        self.encoder.begin_render_pass(&descriptor).forget_lifetime()
+        self.current.encoder.begin_render_pass(&descriptor).forget_lifetime()
     }
 
     /// The encoder, for copies and clears between passes.
     pub fn encoder(&mut self) -> &mut wgpu::CommandEncoder {
         self.compute_pass = None;
-        &mut self.encoder
+        &mut self.current.encoder
     }
 
     /// Notes that the work has a pass, and returns the query that the pass's start must write. Only the first pass
@@ -212,12 +249,10 @@ impl Work {
     /// Submits the work, and returns the index of its last submission.
     fn submit_all(mut self) -> wgpu::SubmissionIndex {
         self.compute_pass = None;
-        traffic::record(|traffic| traffic.submits += 1 + self.earlier_encoders.len() as u64);
-        // wgpu makes the driver's command buffers in `finish`, so only one submission's ever wait.
-        for encoder in self.earlier_encoders {
-            self.gpu.queue.submit([encoder.finish()]);
+        for submission in self.earlier {
+            submission.submit(&self.gpu);
         }
-        self.gpu.queue.submit([self.encoder.finish()])
+        self.current.submit(&self.gpu)
     }
 
     /// Submits the work. The pending value is what `decode` makes of the words of `reads`, once the work has finished.
@@ -257,6 +292,7 @@ mod tests {
     #[test]
     fn the_shaders_use_the_same_group_size() {
         assert_eq!(constant("common/dispatch.wgsl", "GROUP_SIZE"), GROUP_SIZE as f64);
+        assert_eq!(constant("common/dispatch.wgsl", "GROUPS_PER_ROW"), GROUPS_PER_ROW as f64);
     }
 
     /// Takes steps of the logistic equation from u = 1/4 at a rate of 2, each a dispatch of 1 µs for each workgroup.
@@ -286,6 +322,16 @@ mod tests {
             let (values, submits) = with_slowdown(Some(1e4), || grow(gpu, 100 * GROUP_SIZE + 1, 1, false));
             assert!(values.iter().all(|&value| value == 0.625));
             assert_eq!(submits, 6);
+        }
+    }
+
+    #[test]
+    fn more_workgroups_than_an_axis_holds_do_each_item_once_whole_or_in_two_parts() {
+        let Some(gpu) = gpus().last() else { return };
+        for (slowdown, expected_submits) in [(0.0, 1), (2.0, 2)] {
+            let (values, submits) = with_slowdown(Some(slowdown), || grow(gpu, 140_001 * GROUP_SIZE, 1, false));
+            assert!(values.iter().all(|&value| value == 0.625));
+            assert_eq!(submits, expected_submits);
         }
     }
 
