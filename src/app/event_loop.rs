@@ -1,15 +1,20 @@
 //! winit's event loop: opens the window, passes events to it, and recovers from a lost GPU device.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 use winit::application::ApplicationHandler;
 use winit::event::WindowEvent;
-use winit::event_loop::ActiveEventLoop;
+use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::WindowId;
 
 use super::display;
 use super::launch::LaunchOptions;
+use super::starting::StartingWindow;
 use super::window::{AppWindow, WindowError};
 use crate::signals::{catch_stop_signals, stop_is_requested};
+
+const STARTING_POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Opens the window, and returns when it is closed.
 pub fn run_window(launch: LaunchOptions) -> Result<(), WindowError> {
@@ -21,7 +26,7 @@ pub fn run_window(launch: LaunchOptions) -> Result<(), WindowError> {
     };
     catch_stop_signals(wake_the_loop).map_err(WindowError::Failed)?;
 
-    let mut handler = EventHandler { launch: Some(launch), window: None, error: None };
+    let mut handler = EventHandler { launch: Some(launch), starting: None, window: None, error: None };
     event_loop.run_app(&mut handler).context("the window failed").map_err(WindowError::Failed)?;
     match handler.error {
         Some(error) => Err(error),
@@ -32,6 +37,8 @@ pub fn run_window(launch: LaunchOptions) -> Result<(), WindowError> {
 struct EventHandler {
     /// The options for the window, until the loop has started and the window can be created.
     launch: Option<LaunchOptions>,
+    /// The window, until it has a GPU.
+    starting: Option<StartingWindow>,
     window: Option<AppWindow>,
     /// The failure that ended the loop.
     error: Option<WindowError>,
@@ -58,9 +65,23 @@ impl EventHandler {
     fn keep_window_or_exit(&mut self, event_loop: &ActiveEventLoop, result: Result<AppWindow, WindowError>) {
         match result {
             Ok(window) => self.window = Some(window),
-            Err(error) => {
-                self.error = Some(error);
-                event_loop.exit();
+            Err(error) => self.exit_with(event_loop, error),
+        }
+    }
+
+    fn exit_with(&mut self, event_loop: &ActiveEventLoop, error: WindowError) {
+        self.error = Some(error);
+        event_loop.exit();
+    }
+
+    /// Starts the application in the window, if its GPU has been opened.
+    fn poll_starting(&mut self, event_loop: &ActiveEventLoop) {
+        let Some(starting) = self.starting.take() else { return };
+        match starting.poll() {
+            Some(candidates) => self.keep_window_or_exit(event_loop, starting.finish(event_loop, candidates)),
+            None => {
+                self.starting = Some(starting);
+                event_loop.set_control_flow(ControlFlow::wait_duration(STARTING_POLL_INTERVAL));
             }
         }
     }
@@ -69,18 +90,23 @@ impl EventHandler {
 impl ApplicationHandler for EventHandler {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         if let Some(launch) = self.launch.take() {
-            if let Err(error) = display::check_scale_factors(event_loop) {
-                return self.keep_window_or_exit(event_loop, Err(WindowError::Unavailable(error)));
+            let checked = display::check_scale_factors(event_loop).map_err(WindowError::Unavailable);
+            match checked.and_then(|()| StartingWindow::open(event_loop, launch)) {
+                Ok(starting) => self.starting = Some(starting),
+                Err(error) => self.exit_with(event_loop, error),
             }
-            self.keep_window_or_exit(event_loop, AppWindow::open(event_loop, launch));
         }
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        self.with_window(event_loop, |window| window.handle_event(event_loop, &event));
+        match &mut self.starting {
+            Some(starting) => starting.handle_event(event_loop, event),
+            None => self.with_window(event_loop, |window| window.handle_event(event_loop, &event)),
+        }
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
+        self.poll_starting(event_loop);
         self.with_window(event_loop, |window| {
             event_loop.set_control_flow(window.update()?);
             Ok(())
@@ -94,5 +120,8 @@ impl ApplicationHandler for EventHandler {
         self.with_window(event_loop, |window| window.state.shut_down());
         // The surface and the clipboard must go while the display is still connected.
         self.window = None;
+        if let Some(starting) = self.starting.take() {
+            starting.abandon();
+        }
     }
 }

@@ -8,20 +8,22 @@ use winit::window::{Icon, WindowAttributes};
 pub const APP_NAME: &str = "Tandem";
 /// A Wayland desktop finds the icon through the file `assets/package/tandem.desktop`, which is named after this.
 pub const APP_ID: &str = "tandem";
-/// 256 pixels a side, in RGBA.
+/// The icon's width and height in pixels.
+pub const ICON_SIDE: usize = 256;
 const ICON_PNG: &[u8] = include_bytes!("../../assets/package/tandem.png");
 
-/// Gives a new window the name, the id and the icon.
+/// Gives a new window the id and the icon.
 pub fn identify(attributes: WindowAttributes) -> Result<WindowAttributes> {
-    let icon = decode_icon()?;
-    Ok(identify_to_desktop(attributes.with_title(APP_NAME).with_window_icon(Some(icon))))
+    let icon = Icon::from_rgba(icon_pixels()?, ICON_SIDE as u32, ICON_SIDE as u32)?;
+    Ok(identify_to_desktop(attributes.with_window_icon(Some(icon))))
 }
 
-fn decode_icon() -> Result<Icon> {
+/// The icon in RGBA, row by row from the top.
+pub fn icon_pixels() -> Result<Vec<u8>> {
     let mut reader = png::Decoder::new(Cursor::new(ICON_PNG)).read_info()?;
-    let mut rgba = vec![0; reader.output_buffer_size().unwrap_or_default()];
-    let png::OutputInfo { width, height, .. } = reader.next_frame(&mut rgba)?;
-    Ok(Icon::from_rgba(rgba, width, height)?)
+    let mut rgba = vec![0; 4 * ICON_SIDE * ICON_SIDE];
+    reader.next_frame(&mut rgba)?;
+    Ok(rgba)
 }
 
 /// Sets Wayland's `app_id` and X11's `WM_CLASS`, which winit keeps in one field.

@@ -27,6 +27,8 @@ mod offscreen_renderer;
 mod placement;
 mod preferences;
 mod saving;
+mod splash;
+mod starting;
 mod surface;
 mod tour_player;
 mod unsaved_paint;

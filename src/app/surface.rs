@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
 use wgpu::{CurrentSurfaceTexture, TextureFormat};
+use winit::event_loop::OwnedDisplayHandle;
 use winit::window::Window;
 
 use crate::gpu::{Gpu, adapter_title, adapters};
@@ -16,6 +17,24 @@ const PREFERRED_FORMATS: [TextureFormat; 4] = [
     TextureFormat::Rgba8UnormSrgb,
 ];
 
+/// The adapters that a window might draw with, best first. Any thread can find them.
+pub struct Candidates {
+    instance: wgpu::Instance,
+    adapters: Vec<wgpu::Adapter>,
+    /// The device of the first adapter, which nearly always serves.
+    first_gpu: Option<Result<Gpu>>,
+}
+
+impl Candidates {
+    /// Finds the adapters whose title contains `adapter_filter`, and opens the best.
+    pub fn open(display: OwnedDisplayHandle, adapter_filter: Option<&str>) -> Result<Self> {
+        let instance =
+            wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(display)));
+        let adapters = adapters(&instance, adapter_filter)?;
+        Ok(Self { instance, first_gpu: adapters.first().map(Gpu::open), adapters })
+    }
+}
+
 pub struct Surface {
     pub gpu: Gpu,
     instance: wgpu::Instance,
@@ -27,12 +46,16 @@ pub struct Surface {
 }
 
 impl Surface {
-    /// Tries the adapters whose title contains `adapter_filter`, best first, until one configures the surface.
-    pub fn new(instance: wgpu::Instance, window: Arc<Window>, adapter_filter: Option<&str>) -> Result<Self> {
+    /// Tries the `candidates` in turn, until one configures the surface.
+    pub fn new(Candidates { instance, adapters, mut first_gpu }: Candidates, window: &Arc<Window>) -> Result<Self> {
         let mut last_error = anyhow!("no adapter was tried");
-        for adapter in adapters(&instance, adapter_filter)? {
-            match Self::on_adapter(&instance, &window, &adapter) {
-                Ok(surface) => return Ok(surface),
+        for adapter in &adapters {
+            let gpu = first_gpu.take().unwrap_or_else(|| Gpu::open(adapter));
+            match gpu.and_then(|gpu| Self::on_adapter(&instance, window, adapter, gpu)) {
+                Ok(surface) => {
+                    log::info!("adapter: {}", surface.gpu.title());
+                    return Ok(surface);
+                }
                 Err(error) => {
                     last_error =
                         error.context(format!("{} cannot draw in this window", adapter_title(&adapter.get_info())))
@@ -42,7 +65,7 @@ impl Surface {
         Err(last_error)
     }
 
-    fn on_adapter(instance: &wgpu::Instance, window: &Arc<Window>, adapter: &wgpu::Adapter) -> Result<Self> {
+    fn on_adapter(instance: &wgpu::Instance, window: &Arc<Window>, adapter: &wgpu::Adapter, gpu: Gpu) -> Result<Self> {
         let surface = instance.create_surface(Arc::clone(window))?;
         let offered = surface.get_capabilities(adapter).formats;
         let format = PREFERRED_FORMATS
@@ -50,7 +73,6 @@ impl Surface {
             .find(|format| offered.contains(format))
             .context("it offers no 8-bit colour format")?;
 
-        let gpu = Gpu::open(adapter)?;
         let [width, height] = drawable_size(window, &gpu).unwrap_or([1, 1]);
         let default = surface.get_default_config(adapter, width, height).context("it does not support the surface")?;
         let config = wgpu::SurfaceConfiguration { format, present_mode: wgpu::PresentMode::AutoVsync, ..default };

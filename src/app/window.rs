@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Error, Result};
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::Window;
@@ -17,9 +17,9 @@ use super::full_screen::FullScreen;
 use super::keep_awake::KeepAwake;
 use super::keyboard::Keyboard;
 use super::launch::LaunchOptions;
+use super::placement;
 use super::preferences::Preferences;
-use super::surface::Surface;
-use super::{identity, placement};
+use super::surface::{Candidates, Surface};
 use crate::controller::Command;
 use crate::ui::Request;
 
@@ -47,26 +47,15 @@ pub struct AppWindow {
     redraw_at: Option<Instant>,
 }
 
-fn create_surface(event_loop: &ActiveEventLoop, window: &Arc<Window>, adapter_filter: Option<&str>) -> Result<Surface> {
-    let display = Box::new(event_loop.owned_display_handle());
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(display));
-    let surface = Surface::new(instance, Arc::clone(window), adapter_filter)?;
-    log::info!("adapter: {}", surface.gpu.title());
-    Ok(surface)
-}
-
 impl AppWindow {
-    pub fn open(event_loop: &ActiveEventLoop, launch: LaunchOptions) -> Result<Self, WindowError> {
-        let preferences = Preferences::load();
-        let attributes = placement::window_attributes(event_loop, preferences.settings.window);
-        let window = event_loop.create_window(identity::identify(attributes).map_err(WindowError::Failed)?);
-        let window = Arc::new(window.context("cannot open a window").map_err(WindowError::Unavailable)?);
-
+    pub fn launch(
+        window: Arc<Window>,
+        surface: Surface,
+        launch: LaunchOptions,
+        preferences: Preferences,
+    ) -> Result<Self> {
         let adapter_filter = launch.adapter.clone();
-        let surface =
-            create_surface(event_loop, &window, adapter_filter.as_deref()).map_err(WindowError::Unavailable)?;
-        let canvas = Canvas::new(&surface.gpu, surface.format());
-        let state = AppState::launch(canvas, launch, preferences).map_err(WindowError::Failed)?;
+        let state = AppState::launch(Canvas::new(&surface.gpu, surface.format()), launch, preferences)?;
         Ok(Self::from_parts(state, surface, window, adapter_filter))
     }
 
@@ -98,7 +87,8 @@ impl AppWindow {
         let Self { state, surface, window, adapter_filter, .. } = self;
         drop(surface);
         let (mut state, lost) = state.release_device();
-        let reconnect = || create_surface(event_loop, &window, adapter_filter.as_deref());
+        let reconnect =
+            || Surface::new(Candidates::open(event_loop.owned_display_handle(), adapter_filter.as_deref())?, &window);
         let surface = match state.controller.device_losses_mut().reopen(&lost, reconnect) {
             Ok(surface) => surface,
             Err(error) => {

@@ -265,7 +265,7 @@ impl AppState {
 
     /// Runs the panels on `input`, draws one frame into `target`, and carries out what the panels requested.
     pub fn draw_frame(&mut self, input: egui::RawInput, target: &wgpu::TextureView) -> egui::FullOutput {
-        self.fit_to_window();
+        self.fit_to_window(input.screen_rect);
         self.panels.notices.compiling = self.canvas.gpu.shader_being_compiled();
         self.panels.style(&self.canvas.context);
         let status = Status {
@@ -302,20 +302,20 @@ impl AppState {
         output
     }
 
-    /// Fills the screen while presenting, and sets the size of the panels to suit the window.
-    fn fit_to_window(&mut self) {
+    /// Fills the screen while presenting, and sets the size of the panels to suit the window, which covers `screen` at
+    /// the present zoom.
+    fn fit_to_window(&mut self, screen: Option<egui::Rect>) {
         let context = &self.canvas.context;
         let is_presenting = self.panels.presentation.is_on;
         if is_presenting != self.was_presenting {
             self.was_presenting = is_presenting;
             self.wants_full_screen = is_presenting;
         }
-        if context.cumulative_pass_nr() == 0 {
-            return;
-        }
+        // egui applies a new zoom to the size of its last pass, so there must have been one.
+        let Some(screen) = screen.filter(|_| context.cumulative_pass_nr() > 0) else { return };
 
         // The user may have zoomed since, and that lasts until the window calls for another zoom.
-        let size = context.content_rect().size() * context.zoom_factor();
+        let size = screen.size() * context.zoom_factor();
         let zoom = if is_presenting { Presentation::zoom(size) } else { Panels::zoom_to_fit(size) };
         if (zoom - self.fitted_zoom).abs() > ZOOM_TOLERANCE || zoom == 1.0 && self.fitted_zoom != 1.0 {
             self.fitted_zoom = zoom;
