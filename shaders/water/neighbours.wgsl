@@ -98,7 +98,8 @@ fn sum_over_neighbours(packed_position: vec4<f32>, velocity: vec3<f32>) -> vec3<
     // There is one image for each subset of those walls. The empty one is the particle itself, whose water is summed.
     var sum = vec3(0.0);
     var subset = 0u;
-    loop {
+    // The loop counts them, since Mesa 22 gets a loop wrong that ends on the subset itself.
+    for (var left = 1u << countOneBits(walls); left > 0u; left--) {
         let is_flipped = (vec3(subset) & vec3(1u, 2u, 4u)) != vec3(0u);
         let flip = select(vec3(1.0), vec3(-1.0), is_flipped);
         let offset = select(vec3(0.0), 2.0 * wall, is_flipped);
@@ -112,9 +113,6 @@ fn sum_over_neighbours(packed_position: vec4<f32>, velocity: vec3<f32>) -> vec3<
 
         image_sum = vec3(0.0);
         subset = (subset - 1u) & walls;
-        if subset == 0u {
-            break;
-        }
     }
     return constants.gradient_scale * sum;
 }
