@@ -39,6 +39,10 @@ impl FullScreen {
                 *is_wanted = observed;
             }
             *self = Self { observed, expected: observed };
+            if is_on_x11(window) && !observed && !*is_wanted {
+                // winit then puts the window back where it was before.
+                window.set_fullscreen(None);
+            }
         }
         if *is_wanted == self.expected {
             return;

@@ -121,6 +121,8 @@ impl AppWindow {
                 events.extend(self.keyboard.correct(key.into(), translated));
             }
             WindowEvent::Resized(_) => {
+                // The pointer's last position is of the old layout, and would leave a brush's ring there.
+                self.input.egui_input_mut().events.push(egui::Event::PointerGone);
                 self.full_screen.sync(&self.window, &mut self.state.wants_full_screen);
                 self.state.handle_request(Command::NoteDisturbance.into());
                 self.remember_placement();

@@ -28,7 +28,7 @@ pub enum Shortcut {
     /// Asks for a picture's size, and then saves it.
     Picture,
     Present,
-    /// Starts presenting, and does nothing if that has begun.
+    /// Presents in full screen. Unlike [`Self::Present`], it never stops that.
     StartPresenting,
     /// Turns the screen black until the next key or click.
     Blank,

@@ -156,6 +156,7 @@ impl Panels {
             Shortcut::StartPresenting => {
                 self.presentation.is_on = true;
                 self.appearance.panels_hidden = false;
+                requests.push(Request::EnterFullScreen);
             }
             Shortcut::Blank => self.presentation.is_blank = true,
             Shortcut::Thresholds => self.presentation.shows_thresholds = !self.presentation.shows_thresholds,

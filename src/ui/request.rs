@@ -52,6 +52,7 @@ pub enum Request {
     ForgetProfile,
     Screenshot,
     ToggleFullScreen,
+    EnterFullScreen,
 }
 
 impl From<Command> for Request {

@@ -67,8 +67,9 @@ impl Screen {
         let mut screen = Self::x11(size)?;
         let folder = tempfile::tempdir().unwrap();
         let [width, height] = size.map(|side| side / scale);
+        // Weston 10's pixman renderer crashes when a client's pool of buffers grows, so this uses its OpenGL one.
         let mut weston = screen.command(&format!(
-            "weston --backend=x11-backend.so --use-pixman --no-config --idle-time=0 --socket={WAYLAND_SOCKET} \
+            "weston --backend=x11-backend.so --no-config --idle-time=0 --socket={WAYLAND_SOCKET} \
              --width={width} --height={height} --scale={scale}"
         ));
         screen.manager = Some(start(weston.env("XDG_RUNTIME_DIR", folder.path()))?);

@@ -137,6 +137,7 @@ impl AppState {
             }
             Request::ForgetProfile => self.measurements.forget(&mut self.controller, &mut self.panels),
             Request::Screenshot => self.wants_screenshot = true,
+            Request::EnterFullScreen => self.wants_full_screen = true,
             Request::ToggleFullScreen => self.wants_full_screen = !self.wants_full_screen,
         }
     }

@@ -60,6 +60,11 @@ impl Adapter {
         }
     }
 
+    /// The adapter's name as users see it, if it can be used.
+    pub fn title_if_usable(&self) -> Option<&str> {
+        self.problem.is_none().then_some(&self.title)
+    }
+
     pub fn describe(&self) -> String {
         let binding = format_bytes(self.max_binding_bytes as f64);
         let buffer = format_bytes(self.max_buffer_bytes as f64);

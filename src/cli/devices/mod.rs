@@ -66,6 +66,9 @@ impl Report {
         for adapter in self.adapters.iter().chain(&self.unsuitable_adapters) {
             text += &adapter.describe();
         }
+        if let Some(title) = self.adapters.iter().find_map(Adapter::title_if_usable) {
+            text += &format!("Default GPU: {title}\n");
+        }
         if self.adapters.is_empty() {
             text += &format!("GPU: no adapter was found. {NO_ADAPTER_ADVICE}.\n");
         }
