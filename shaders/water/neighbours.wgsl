@@ -9,10 +9,6 @@
 
 #include "water/pass.wgsl"
 
-// The kinds of neighbour.
-const WATER = 0u;
-const BOUNDARY_PARTICLES = 1u;
-
 @group(0) @binding(2) var<storage, read> cell_starts: array<u32>;
 @group(0) @binding(3) var<storage, read> positions: array<vec4<f32>>;
 @group(0) @binding(4) var<storage, read> velocities: array<vec4<u32>>;
@@ -79,40 +75,31 @@ fn sum_near(own: Image, is_boundary: bool, first_cell: u32) -> vec3<f32> {
     return sum;
 }
 
-fn may_reach_boundary_particles(own: Image) -> bool {
-    return all(own.position > constants.boundary_min) && all(own.position < constants.boundary_max);
+fn sum_over_boundary_particles(own: Image) -> vec3<f32> {
+    if all(own.position > constants.boundary_min) && all(own.position < constants.boundary_max) {
+        return sum_near(own, true, clock.first_boundary_cell);
+    }
+    return vec3(0.0);
 }
 
 // The sum of `pair_term` times a particle's volume times the kernel's gradient factor, over the water, the boundary
-// particles and the images of both. It calls `sum_near` in only two places, since FXC takes a quarter of a second for each.
+// particles and the images of both.
 fn sum_over_neighbours(packed_position: vec4<f32>, velocity: vec3<f32>) -> vec3<f32> {
     let own = Image(packed_position.xyz, packed_position.w, velocity, vec3(1.0), vec3(0.0));
-    var image_sum = sum_near(own, false, 0u);
+    var sum = sum_near(own, false, 0u) + sum_over_boundary_particles(own);
 
     // The tank is wide enough that only the nearer wall of each axis can be within reach.
     let wall = select(vec3(0.0), constants.tank_size, 2.0 * packed_position.xyz > constants.tank_size);
     let is_within_reach = abs(packed_position.xyz - wall) < vec3(constants.grid.radius);
     let wall_bits = select(vec3(0u), vec3(1u, 2u, 4u), is_within_reach);
     let walls = wall_bits.x | wall_bits.y | wall_bits.z;
-
-    // There is one image for each subset of those walls. The empty one is the particle itself, whose water is summed.
-    var sum = vec3(0.0);
-    var subset = 0u;
-    // The loop counts them, since Mesa 22 gets a loop wrong that ends on the subset itself.
-    for (var left = 1u << countOneBits(walls); left > 0u; left--) {
+    // There is one image for each subset of those walls but the empty one.
+    for (var subset = walls; subset != 0u; subset = (subset - 1u) & walls) {
         let is_flipped = (vec3(subset) & vec3(1u, 2u, 4u)) != vec3(0u);
         let flip = select(vec3(1.0), vec3(-1.0), is_flipped);
         let offset = select(vec3(0.0), 2.0 * wall, is_flipped);
         let image = Image(flip * packed_position.xyz + offset, packed_position.w, flip * velocity, flip, offset);
-        let first_kind = select(WATER, BOUNDARY_PARTICLES, subset == 0u);
-        let last_kind = select(WATER, BOUNDARY_PARTICLES, may_reach_boundary_particles(image));
-        for (var kind = first_kind; kind <= last_kind; kind++) {
-            image_sum += sum_near(image, true, select(clock.first_boundary_cell, 0u, kind == WATER));
-        }
-        sum += mirror_back(image_sum, flip);
-
-        image_sum = vec3(0.0);
-        subset = (subset - 1u) & walls;
+        sum += mirror_back(sum_near(image, true, 0u) + sum_over_boundary_particles(image), flip);
     }
     return constants.gradient_scale * sum;
 }
