@@ -8,6 +8,8 @@ use tempfile::TempDir;
 use crate::support::{TIMEOUT, has_adapter, skip_unless_gpu_required, wait_until};
 
 const WAYLAND_SOCKET: &str = "tandem-test";
+/// How many pixels the X11 screen reaches past Weston's window, to the right and below.
+const POINTER_MARGIN: u32 = 16;
 
 /// A child process that is killed however the test ends.
 pub struct KillOnDrop(pub Child);
@@ -64,7 +66,11 @@ impl Screen {
 
     /// A Wayland screen of this size in pixels, with this many pixels to a point. Its input comes through X11.
     pub fn wayland(size: [u32; 2], scale: u32) -> Option<Self> {
-        let mut screen = Self::x11(size)?;
+        // Weston learns where the pointer is only as it enters, and can miss that while it starts. So the pointer
+        // waits in a margin beside Weston's window.
+        let mut screen = Self::x11(size.map(|side| side + POINTER_MARGIN))?;
+        screen.run(&format!("xdotool mousemove {} {}", size[0] + POINTER_MARGIN / 2, size[1] + POINTER_MARGIN / 2));
+
         let folder = tempfile::tempdir().unwrap();
         let [width, height] = size.map(|side| side / scale);
         // Weston 10's pixman renderer crashes when a client's pool of buffers grows, so this uses its OpenGL one.
