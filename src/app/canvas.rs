@@ -2,7 +2,7 @@
 //!
 //! The view is drawn into a texture of its own, and egui paints that as an image among the panels.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 use egui::epaint::ClippedPrimitive;
@@ -13,6 +13,9 @@ use crate::gpu::Gpu;
 use crate::run::Run;
 use crate::ui::Panels;
 use crate::view::{Drawing, MissingPipelines, Renderer, Shot, cleared_attachment, thinned};
+
+/// The system's fonts, since egui's own have no Chinese, Japanese or Korean, among other scripts.
+static SYSTEM_FONTS: LazyLock<Arc<SystemFontProvider>> = LazyLock::new(|| Arc::new(SystemFontProvider::new()));
 
 pub struct Canvas {
     pub gpu: Gpu,
@@ -35,8 +38,7 @@ impl Canvas {
         // Dithering would shift the view's colours away from the legend's.
         let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
         let context = egui::Context::default();
-        // egui's own fonts have no Chinese, Japanese or Korean, among other scripts.
-        context.add_font_provider(Arc::new(SystemFontProvider::new()));
+        context.add_font_provider(SYSTEM_FONTS.clone());
         Self {
             gpu: gpu.clone(),
             context,
