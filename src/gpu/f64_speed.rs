@@ -49,11 +49,13 @@ fn measure(adapter: &wgpu::Adapter) -> Result<f64> {
     let double = kernel(Precision::Double)?;
 
     let mut groups = FIRST_GROUPS;
-    while best_time(&gpu, &double, groups)? < MIN_TIME {
+    loop {
+        let double_time = best_time(&gpu, &double, groups)?;
+        if double_time >= MIN_TIME {
+            return Ok(double_time.div_duration_f64(best_time(&gpu, &single, groups)?));
+        }
         groups *= 2;
     }
-    let single_time = best_time(&gpu, &single, groups)?;
-    Ok(best_time(&gpu, &double, groups)?.div_duration_f64(single_time))
 }
 
 /// The shortest of several times of one undivided dispatch.
