@@ -266,6 +266,7 @@ impl AppState {
     /// Runs the panels on `input`, draws one frame into `target`, and carries out what the panels requested.
     pub fn draw_frame(&mut self, input: egui::RawInput, target: &wgpu::TextureView) -> egui::FullOutput {
         self.fit_to_window(input.screen_rect);
+        self.allow_for_slow_frames(&input);
         self.panels.notices.compiling = self.canvas.gpu.shader_being_compiled();
         self.panels.style(&self.canvas.context);
         let status = Status {
@@ -300,6 +301,14 @@ impl AppState {
             self.handle_request(request);
         }
         output
+    }
+
+    /// egui dates a press and a release by the frames that see them, so one slow frame would make a click seem held.
+    fn allow_for_slow_frames(&self, input: &egui::RawInput) {
+        let context = &self.canvas.context;
+        let frame_seconds = input.time.map_or(0.0, |now| now - context.time());
+        let max_click_seconds = egui::InputOptions::default().max_click_duration + frame_seconds;
+        context.options_mut(|options| options.input_options.max_click_duration = max_click_seconds);
     }
 
     /// Fills the screen while presenting, and sets the size of the panels to suit the window, which covers `screen` at
