@@ -11,6 +11,8 @@ mod compiling;
 mod device;
 mod device_cache;
 mod f64_speed;
+#[cfg(all(test, windows, feature = "app"))]
+mod fxc_tests;
 mod kernel;
 mod pending;
 #[cfg(test)]

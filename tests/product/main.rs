@@ -8,8 +8,6 @@ mod desktops;
 mod errors;
 mod faults;
 mod files;
-#[cfg(windows)]
-mod fxc;
 mod imports;
 #[cfg(unix)]
 mod interruptions;

@@ -3,16 +3,16 @@
 //! The shaders are translated as wgpu translates them, so that this needs no DirectX device.
 
 use std::ffi::{CStr, CString, c_char, c_void};
-use std::fs;
 use std::io::Write;
-use std::path::Path;
 use std::time::Instant;
 
 use naga::ShaderStage;
 use naga::back::hlsl;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-const SHADERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/shaders");
+use super::Precision;
+use super::testing::{parse, programs};
+
 /// The only flag that wgpu sets in a release build.
 const D3DCOMPILE_ENABLE_STRICTNESS: u32 = 1 << 11;
 
@@ -68,38 +68,9 @@ fn compile(d3d_compile: D3DCompile, source: &str, entry_point: &str, target: &CS
     }
 }
 
-/// The WGSL at `path` with each of its includes pasted in once, in `f32` as DirectX 12 has it.
-fn source(path: &str, included: &mut Vec<String>) -> String {
-    if included.iter().any(|other| other == path) {
-        return String::new();
-    }
-    included.push(path.to_owned());
-    let text = fs::read_to_string(Path::new(SHADERS).join(path.replace("real.wgsl", "real_f32.wgsl"))).unwrap();
-    let expand = |line: &str| match line.strip_prefix("#include ") {
-        Some(name) => source(name.trim_matches('"'), included),
-        None => format!("{line}\n"),
-    };
-    text.lines().map(expand).collect()
-}
-
-/// The path and the WGSL of each shader that has an entry point, and that no other includes.
-fn programs() -> Vec<(String, String)> {
-    let mut programs = Vec::new();
-    let mut parts = Vec::new();
-    for folder in crate::support::names_in(Path::new(SHADERS)) {
-        for name in crate::support::names_in(&Path::new(SHADERS).join(&folder)) {
-            let mut included = Vec::new();
-            programs.push((format!("{folder}/{name}"), source(&format!("{folder}/{name}"), &mut included)));
-            parts.extend(included.drain(1..));
-        }
-    }
-    programs.retain(|(path, text)| !parts.contains(path) && (text.contains("@compute") || text.contains("@fragment")));
-    programs
-}
-
-/// Translates and compiles each entry point of `wgsl`.
-fn compile_program(d3d_compile: D3DCompile, wgsl: &str, has_checks: bool) -> Result<(), String> {
-    let module = naga::front::wgsl::parse_str(wgsl).unwrap();
+/// Translates and compiles each entry point of the shader at `path`, in `f32` as DirectX 12 has it.
+fn compile_program(d3d_compile: D3DCompile, path: &str, has_checks: bool) -> Result<(), String> {
+    let module = parse(path, Precision::Single);
     let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module).unwrap();
     let options = hlsl::Options {
         shader_model: hlsl::ShaderModel::V5_1,
@@ -136,13 +107,13 @@ fn every_shader_compiles_with_fxc() {
     );
 
     let programs = programs();
-    assert!(programs.iter().any(|(path, _)| path == "water/force.wgsl"));
+    assert!(programs.iter().any(|path| path == "water/force.wgsl"));
     let mut failures = Vec::new();
-    for (path, wgsl) in &programs {
+    for path in &programs {
         let [checked, unchecked] = [true, false].map(|has_checks| {
             let started = Instant::now();
             failures
-                .extend(compile_program(d3d_compile, wgsl, has_checks).err().map(|error| format!("{path}: {error}")));
+                .extend(compile_program(d3d_compile, path, has_checks).err().map(|error| format!("{path}: {error}")));
             started.elapsed().as_secs_f64()
         });
         writeln!(std::io::stderr(), "FXC {path} {checked:.3} {unchecked:.3}").unwrap();
