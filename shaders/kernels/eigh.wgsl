@@ -9,6 +9,8 @@ const JACOBI_THREADS = 256u;
 const MAX_JACOBI_PAIRS = 25u;
 // The largest even side whose matrix and vectors fit in 16 KiB as f64.
 const MAX_WORKGROUP_SIDE = 30u;
+// The sign, the exponent and the leading bits of an f32.
+const HEAD_MASK = 0xffff0000u;
 
 // Where one matrix is kept, followed by its eigenvectors as rows.
 struct JacobiMatrices {
@@ -56,11 +58,19 @@ fn synchronise(squares: JacobiMatrices) {
     }
 }
 
+// `value` minus its nearest f32. Mesa 25 simplifies `real(f32(value))` to `value`, so the f32 is widened in two parts.
+fn rounding_error(value: real) -> f32 {
+    let rounded = f32(value);
+    let head = bitcast<f32>(bitcast<u32>(rounded) & HEAD_MASK);
+    let tail = rounded - head;
+    return f32(value - (real(head) + real(tail)));
+}
+
 // Writes `value` to the result of `matrix`, as an f32 in the first half and its rounding error in the second.
 fn store(matrix: u32, index: u32, value: real) {
     let half_length = batch.side * (batch.side + 1u);
     result[2u * matrix * half_length + index] = f32(value);
-    result[(2u * matrix + 1u) * half_length + index] = f32(value - real(f32(value)));
+    result[(2u * matrix + 1u) * half_length + index] = rounding_error(value);
 }
 
 // The built-ins are separate arguments, since a `Thread`, which holds the lane, would not be uniform at the barriers.
