@@ -237,12 +237,12 @@ mod tests {
 
     #[test]
     fn text_stays_text_and_the_page_gives_its_figures_back() {
-        let file = tempfile::NamedTempFile::new().unwrap();
+        let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
         let text = "</script><b id=\"tandem-report\">&<!-- part -->";
-        report(text).write(file.path(), Some(&report(text)), IfExists::Replace).unwrap();
+        report(text).write(&file, Some(&report(text)), IfExists::Replace).unwrap();
         assert!(!std::fs::read_to_string(&file).unwrap().contains("<b id"));
         assert_eq!(
-            serde_json::to_value(Report::read(file.path()).unwrap()).unwrap(),
+            serde_json::to_value(Report::read(&file).unwrap()).unwrap(),
             serde_json::to_value(report(text)).unwrap()
         );
     }
@@ -252,14 +252,14 @@ mod tests {
 
         #[test]
         fn a_mangled_report_is_refused_by_name_or_can_be_drawn(position: prop::sample::Index, typed in "[-0-9e\",]{0,3}") {
-            let file = tempfile::NamedTempFile::new().unwrap();
+            let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
             let mut text = serde_json::to_string(&report("a")).unwrap();
             let position = position.index(text.len());
             text.replace_range(position..=position, &typed);
             std::fs::write(&file, text).unwrap();
-            match Report::read(file.path()) {
-                Ok(other) => prop_assert!(report("b").write(file.path(), Some(&other), IfExists::Replace).is_ok()),
-                Err(error) => prop_assert!(error.to_string().starts_with(file.path().to_str().unwrap())),
+            match Report::read(&file) {
+                Ok(other) => prop_assert!(report("b").write(&file, Some(&other), IfExists::Replace).is_ok()),
+                Err(error) => prop_assert!(error.to_string().starts_with(file.to_str().unwrap())),
             }
         }
     }
