@@ -51,8 +51,9 @@ fn skip_for_missing(adapter: &str) {
     report_skip(&format!("its GPU part needs {adapter}"));
 }
 
-/// An OpenGL device, which is what a machine with no Vulkan driver falls back on. Its shaders pass through other
-/// compilers than Vulkan's.
+/// An OpenGL device, which is what Linux with no Vulkan driver falls back on. Its shaders pass through other compilers
+/// than Vulkan's.
+#[cfg(target_os = "linux")]
 pub fn opengl_gpu() -> Option<Gpu> {
     let found = adapters(&instance(), None).unwrap_or_default();
     let adapter = found.iter().find(|adapter| adapter.get_info().backend == wgpu::Backend::Gl);

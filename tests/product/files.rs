@@ -7,8 +7,7 @@ use serde_json::Value;
 use tempfile::tempdir;
 
 use crate::support::{
-    CommandChecks, has_adapter, names_in, png_size_and_water_fraction, read_json, read_table, skip_unless_gpu_required,
-    tandem,
+    CommandChecks, has_adapter, names_in, png_size_and_water_fraction, read_json, read_table, tandem,
 };
 
 fn run_into(folder: &Path, args: &str) -> Value {
@@ -146,10 +145,12 @@ fn a_screenshot_shows_the_water_from_cpu_and_gpu_state_alike() {
     assert!(size == [641, 400] && from_cpu > 0.01 && (from_gpu / from_cpu - 1.0).abs() < 0.05, "{from_cpu} {from_gpu}");
 }
 
+/// macOS has no OpenGL for wgpu, and Windows has it only with a GPU's driver.
+#[cfg(target_os = "linux")]
 #[test]
 fn opengl_draws_as_much_water_as_the_best_adapter() {
     if tandem("devices").env("WGPU_BACKEND", "gl").json()["adapters"].get(0).is_none() {
-        return skip_unless_gpu_required("OpenGL adapter");
+        return crate::support::skip_unless_gpu_required("OpenGL adapter");
     }
     let folder = tempdir().unwrap();
     let [by_best, by_opengl] = [None, Some(("WGPU_BACKEND", "gl"))].map(|choice| {

@@ -53,7 +53,7 @@ fn brute_force(points: &[DVec3], t: f64, mut u: Vec<f64>) -> Vec<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::testing::{gpus, opengl_gpu};
+    use crate::gpu::testing::gpus;
     use crate::sims::fields::validation::built_in_scene;
     use crate::validation::TestHarness;
 
@@ -65,9 +65,10 @@ mod tests {
         }
     }
 
+    #[cfg(target_os = "linux")]
     #[test]
     fn the_chain_equals_a_dense_matrix_under_opengl() {
-        if let Some(gpu) = &opengl_gpu() {
+        if let Some(gpu) = &crate::gpu::testing::opengl_gpu() {
             Validation::on(gpu).assert_passes(markov);
         }
     }
