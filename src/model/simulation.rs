@@ -55,6 +55,8 @@ pub struct SimulationInfo {
     pub default_pace: f64,
     /// How many steps a comparison of the backends takes unless told otherwise.
     pub comparison_steps: u64,
+    /// Whether the physics amplifies small differences, so that runs which differ only in rounding drift apart.
+    pub is_chaotic: bool,
 }
 
 impl SimulationInfo {
@@ -81,6 +83,7 @@ impl SimulationInfo {
         default_end: 0.0,
         default_pace: 0.0,
         comparison_steps: 0,
+        is_chaotic: false,
     };
 }
 

@@ -92,3 +92,32 @@ pub fn max_relative_difference(setup: &dyn Setup, params: &Params, reference: &S
     }
     differences.iter().map(|field| field.max_gap / (field.high - field.low)).fold(0.0, f64::max)
 }
+
+/// The elements in which `other` differs most from `reference`, each with its largest difference in any field as a
+/// fraction of that field's declared range. To spread them out, there is at most one from each of `count` equal blocks.
+pub fn largest_differences(
+    setup: &dyn Setup,
+    params: &Params,
+    reference: &State,
+    other: &State,
+    count: usize,
+) -> Vec<(usize, f64)> {
+    let results = setup.results();
+    let element_count = results.element_count(reference).min(results.element_count(other));
+    let block_length = element_count.div_ceil(count).max(1);
+    let widths: Vec<f64> =
+        setup.description().fields.iter().map(|field| (field.range[1] - field.range[0]).into()).collect();
+
+    let worst_of_block = |first: usize| {
+        let rows = first..element_count.min(first + block_length);
+        let expected = results.elements(reference, params, rows.clone()).fields;
+        let found = results.elements(other, params, rows.clone()).fields;
+        let difference = |row: usize| {
+            let in_field =
+                |field: usize| (expected[field].number(row) - found[field].number(row)).abs() / widths[field];
+            (0..widths.len()).map(in_field).fold(0.0, f64::max)
+        };
+        (0..rows.len()).map(|row| (first + row, difference(row))).max_by(|a, b| a.1.total_cmp(&b.1))
+    };
+    (0..element_count).step_by(block_length).filter_map(worst_of_block).filter(|&(_, worst)| worst > 0.0).collect()
+}

@@ -60,6 +60,7 @@ const GAS: SimulationInfo = SimulationInfo {
     default_end: 10.0,
     default_pace: 0.5,
     comparison_steps: 20,
+    is_chaotic: true,
     ..SimulationInfo::BLANK
 };
 const PLANETS: SimulationInfo =

@@ -56,6 +56,7 @@ static INFO: SimulationInfo = SimulationInfo {
     default_end: 2.0,
     default_pace: 0.5,
     comparison_steps: 100,
+    is_chaotic: true,
     ..SimulationInfo::BLANK
 };
 

@@ -43,6 +43,7 @@ const NOTED_WIDENING: f64 = 1.1;
 static INFO: SimulationInfo = SimulationInfo {
     name: "turing",
     params: &PARAMS,
+    is_chaotic: true,
     format_1_params: &[FORMAT_1[0], FORMAT_1[1], (EVEN_REFINEMENT.key(), "true")],
     tools: &[
         Tool { is_default: true, ..Tool::painting("Seed", "Drag on the surface to start the pattern there.") },
