@@ -35,6 +35,7 @@ mod memory;
 mod model;
 mod numerics;
 mod player;
+mod race;
 mod run;
 mod select;
 #[cfg(feature = "app")]

@@ -35,6 +35,12 @@ impl Goal {
         self.steps.is_some_and(|steps| step >= steps) || time >= self.stop_time()
     }
 
+    /// How much of the way to the goal a run at `step` and `time` has come. It is 0 for a goal with no limit.
+    pub fn fraction_reached(self, step: u64, time: f64) -> f64 {
+        let by_steps = self.steps.map_or(0.0, |steps| step as f64 / steps as f64);
+        by_steps.max(self.time.map_or(0.0, |goal_time| time / goal_time))
+    }
+
     /// About how many steps of `step_time` seconds remain for a run that is at `step` and `time`.
     pub fn steps_left(self, step: u64, time: f64, step_time: f64) -> u64 {
         let by_time = ((self.stop_time() - time) / step_time).ceil() as u64;

@@ -38,6 +38,11 @@ impl RunDescription {
     pub fn pace(&self, scene: &Scene) -> f64 {
         scene.pace * self.time.pace_factor.unwrap_or(1.0)
     }
+
+    /// The peak host memory of a run of `scene`, in bytes.
+    pub fn bytes_needed(&self, scene: &Scene) -> f64 {
+        self.cost.bytes_needed.unwrap_or_else(|| scene.simulation.bytes_needed(scene))
+    }
 }
 
 /// Picks a field's default colour map.

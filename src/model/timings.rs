@@ -46,6 +46,21 @@ impl Cost {
     }
 }
 
+/// The seconds per step that `fraction` of the steps of `costs` stayed under: 0.5 gives the median step.
+pub fn step_quantile(costs: impl IntoIterator<Item = Cost>, fraction: f64) -> Option<f64> {
+    let mut costs = Vec::from_iter(costs);
+    costs.sort_by(|a, b| a.ms_per_step().total_cmp(&b.ms_per_step()));
+
+    let mut steps_left = fraction * costs.iter().map(|cost| cost.steps).sum::<u64>() as f64;
+    for cost in costs {
+        steps_left -= cost.steps as f64;
+        if steps_left <= 0.0 {
+            return Some(cost.seconds / cost.steps as f64);
+        }
+    }
+    None
+}
+
 /// The cost of one or more consecutive batches on one backend.
 #[derive(Clone, Copy, Debug)]
 pub struct TimingSample {

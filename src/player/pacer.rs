@@ -23,6 +23,11 @@ impl Pacer {
         self.owed = (self.owed + pace * elapsed.as_secs_f64()).min(max_owed);
     }
 
+    /// Grants all of `duration` at `pace`, for an owner that waits until the steps have been taken.
+    pub fn grant_in_full(&mut self, duration: Duration, pace: f64) {
+        self.owed += pace * duration.as_secs_f64();
+    }
+
     /// How many whole steps of `step_time` have been granted and not spent.
     pub fn steps_due(&self, step_time: f64) -> u64 {
         (self.owed / step_time) as u64

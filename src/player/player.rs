@@ -18,6 +18,8 @@ const NOMINAL_FRAME_RATE: f64 = 60.0;
 pub enum Mode {
     /// A window: steps are paced by [`Player::tick`].
     Watched,
+    /// A video of what a window would show: steps are paced by [`Player::tick_recording`].
+    Recorded,
     /// A headless run: steps run flat out to `goal`. If it `logs`, every row and every event is kept until it is taken.
     Unwatched { goal: Goal, logs: bool },
 }
@@ -33,7 +35,7 @@ impl Mode {
         match self {
             Self::Watched => Recording::Spooled,
             Self::Unwatched { logs: true, .. } => Recording::Logged,
-            Self::Unwatched { logs: false, .. } => Recording::PlotsOnly,
+            Self::Recorded | Self::Unwatched { logs: false, .. } => Recording::PlotsOnly,
         }
     }
 }
@@ -90,7 +92,7 @@ impl Player {
     }
 
     pub fn is_watched(&self) -> bool {
-        matches!(self.mode, Mode::Watched)
+        matches!(self.mode, Mode::Watched | Mode::Recorded)
     }
 
     pub fn playback(&self) -> Playback {
@@ -149,11 +151,11 @@ impl Player {
         self.is_watched() && !self.playback.flat_out
     }
 
-    /// How many steps `run` has left to take. A watched run has no end.
-    pub fn steps_left(&self, run: &Run) -> u64 {
+    /// How many steps of `step_time` are left to a run at this `step` and `time`. A watched run has no end.
+    pub fn steps_left(&self, step: u64, time: f64, step_time: f64) -> u64 {
         match self.mode {
-            Mode::Watched => u64::MAX,
-            Mode::Unwatched { goal, .. } => goal.steps_left(run.step(), run.time(), run.step_time()),
+            Mode::Watched | Mode::Recorded => u64::MAX,
+            Mode::Unwatched { goal, .. } => goal.steps_left(step, time, step_time),
         }
     }
 
@@ -173,6 +175,14 @@ impl Player {
         self.pacer.observe(run.time());
     }
 
+    /// Grants `run` the steps of a recorded frame of this `duration`: its pace, or as many as that time could compute.
+    pub fn tick_recording(&mut self, run: &Run, duration: Duration) {
+        let pace = Self::natural_pace(run) * self.playback.multiplier;
+        let cost = run.timings().known(run.backend());
+        let flat_out_pace = cost.map_or(pace, |cost| 1e3 * run.step_time() / cost.ms_per_step);
+        self.pacer.grant_in_full(duration, pace.min(flat_out_pace));
+    }
+
     /// Starts as many batches of `run` as are due, and as it has room for.
     pub fn start_batches(&mut self, run: &mut Run) {
         run.set_stepping(self.playback.stepping);
@@ -182,9 +192,9 @@ impl Player {
         }
 
         let goal = match self.mode {
-            Mode::Watched if self.playback.looping => run.scene().end,
-            Mode::Watched => Goal::default(),
             Mode::Unwatched { goal, .. } => goal,
+            _ if self.playback.looping => run.scene().end,
+            _ => Goal::default(),
         };
         let goal = goal.with_max_steps(run.description().time.last_step);
         loop {

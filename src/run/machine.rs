@@ -32,26 +32,32 @@ pub fn gpu_refusal(reason: &str) -> Error {
     ErrorKind::BackendUnavailable.error(format!("the gpu backend cannot run: {reason}"))
 }
 
+/// A pool whose threads are named after their `job`.
+fn new_pool(job: &'static str, threads: usize) -> Result<Arc<ThreadPool>> {
+    let builder = ThreadPoolBuilder::new().num_threads(threads).thread_name(move |index| format!("{job} {index}"));
+    let pool = builder.spawn_handler(spawn_pool_thread).build();
+    pool.map(Arc::new).with_context(|| format!("cannot start {threads} threads; lower --threads"))
+}
+
 impl Machine {
     /// With `threads` unset, one thread for each logical core.
     pub fn new(gpu: Result<Gpu>, threads: Option<usize>) -> Result<Self> {
         let threads = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
-        let pool = |job: &'static str| {
-            let builder =
-                ThreadPoolBuilder::new().num_threads(threads).thread_name(move |index| format!("{job} {index}"));
-            builder
-                .spawn_handler(spawn_pool_thread)
-                .build()
-                .map(Arc::new)
-                .with_context(|| format!("cannot start {threads} threads; lower --threads"))
-        };
         Ok(Self {
             gpu: Arc::new(Mutex::new(gpu.map_err(|error| format!("{error:#}")))),
             threads,
             last_drawing: Arc::default(),
-            stepping: pool("step")?,
-            loading: pool("load")?,
+            stepping: new_pool("step", threads)?,
+            loading: new_pool("load", threads)?,
         })
+    }
+
+    /// This machine, with so many threads for the parallel backend.
+    pub fn with_threads(&self, threads: usize) -> Result<Self> {
+        if threads == self.threads {
+            return Ok(self.clone());
+        }
+        Ok(Self { threads, stepping: new_pool("step", threads)?, ..self.clone() })
     }
 
     fn device(&self) -> MutexGuard<'_, Result<Gpu, String>> {
@@ -131,8 +137,7 @@ impl Machine {
         if reason.is_some() || !self.has_shared_memory() {
             return reason;
         }
-        let host_bytes = setup.description().cost.bytes_needed.unwrap_or_else(|| scene.simulation.bytes_needed(scene));
-        let bytes = host_bytes * scene.simulation.info().gpu_memory_factor;
+        let bytes = setup.description().bytes_needed(scene) * scene.simulation.info().gpu_memory_factor;
         let room = check_headroom("this adapter shares the host's memory, and the scene", bytes, "lower the size");
         room.err().map(|shortage| shortage.to_string())
     }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::fmt::Display;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result};
@@ -29,6 +30,8 @@ const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(3);
 const MIN_INTERVAL_OVER_COST: u32 = 100;
 /// The speed at which a state is assumed to move to or from a backend, until that has been timed.
 const ASSUMED_WORDS_PER_SECOND: f64 = 1e8;
+
+static NEXT_FRAME_ID: AtomicU64 = AtomicU64::new(1);
 
 /// How long it may take to fetch `state` from a backend, or to send it to one.
 pub fn assumed_transfer_time(state: &State) -> Duration {
@@ -114,8 +117,8 @@ struct Checkpoint {
 #[derive(Default)]
 struct LatestFrame {
     frame: Option<Frame>,
-    /// How many frames have arrived.
-    count: u64,
+    /// Tells the frame from every other that any run has had.
+    id: u64,
     /// The host's time to make the latest.
     cost: Duration,
     /// Whether nothing has changed since the latest was asked for.
@@ -134,6 +137,8 @@ pub struct Run {
     samples: Samples,
     timings: Timings,
     is_for_timing: bool,
+    /// Whether the steps since the checkpoint may have to be taken back, so that it must not be replaced.
+    is_provisional: bool,
     opened_at: Instant,
     /// The wall time from `opened_at` until the run could first step.
     setup_time: Option<Duration>,
@@ -166,6 +171,7 @@ impl Run {
             samples,
             timings: Timings::default(),
             is_for_timing: options.is_for_timing,
+            is_provisional: false,
             opened_at: options.opened_at.unwrap_or_else(Instant::now),
             setup_time: None,
             is_switching: false,
@@ -175,6 +181,17 @@ impl Run {
         };
         run.make_due_changes();
         Ok(run)
+    }
+
+    /// A second run that goes on from this one's last checkpoint on `backend`, and inherits its series and timings.
+    pub fn fork(&self, backend: Backend) -> Result<Self> {
+        let options =
+            RunOptions { recording: self.samples.recording(), is_for_timing: false, opened_at: Some(self.opened_at) };
+        let mut fork = Self::new(&self.machine, self.snapshot(), backend, options)?;
+        fork.setup_time = self.setup_time;
+        fork.timings = self.timings.clone();
+        fork.timings.record_switch(Switch { at: self.age(), to: backend });
+        Ok(fork)
     }
 
     // What the run is.
@@ -225,6 +242,11 @@ impl Run {
     /// Whether a solver has converged, or a problem has taken its last step.
     pub fn is_solved(&self) -> bool {
         self.engine.is_solved() || self.description().time.last_step.is_some_and(|last| self.step() >= last)
+    }
+
+    /// Whether the run is taking its steps again after an undo.
+    pub fn is_catching_up(&self) -> bool {
+        self.step() < self.catches_up_to && !self.is_solved()
     }
 
     /// The most steps that one batch can have. `None` until the stepper is ready.
@@ -303,9 +325,9 @@ impl Run {
         self.latest.frame.as_ref()
     }
 
-    /// How many frames have arrived.
-    pub fn frame_count(&self) -> u64 {
-        self.latest.count
+    /// A number that changes with each new frame, and that no frame of another run has. It is 0 before the first.
+    pub fn frame_id(&self) -> u64 {
+        self.latest.id
     }
 
     /// The host's time to make the latest frame.
@@ -321,8 +343,8 @@ impl Run {
 
     /// Asks for a frame, if anything has changed since the last.
     pub fn request_frame(&mut self) {
-        let is_catching_up = self.step() < self.catches_up_to && self.frame().is_some() && !self.is_solved();
-        if self.latest.is_current || self.latest.is_requested || self.is_switching || is_catching_up {
+        let keeps_old_frame = self.is_catching_up() && self.frame().is_some();
+        if self.latest.is_current || self.latest.is_requested || self.is_switching || keeps_old_frame {
             return;
         }
         self.latest.is_current = true;
@@ -341,6 +363,15 @@ impl Run {
     pub fn request_checkpoint(&mut self) {
         self.checkpoint.requests.push_back(Instant::now());
         self.engine.request_state();
+    }
+
+    /// While a run is provisional it keeps its checkpoint, since its owner may yet take back the steps since.
+    pub fn set_provisional(&mut self, is_provisional: bool) {
+        self.is_provisional = is_provisional;
+    }
+
+    pub fn is_provisional(&self) -> bool {
+        self.is_provisional
     }
 
     /// Whether a newer checkpoint has been asked for and has not arrived yet.
@@ -382,13 +413,14 @@ impl Run {
         self.send_changes();
     }
 
-    /// Uses a tool. One that paints leaves a dab where its ray meets the model. Any other acts along the ray.
-    pub fn use_tool(&mut self, action: Action) {
+    /// The change that a use of a tool makes. One that paints leaves a dab if its ray meets the model. Any other acts
+    /// along the ray.
+    pub fn change_for(&self, action: Action) -> Option<Change> {
         let paints = self.scene.simulation.info().tools.get(action.tool).is_some_and(|tool| tool.paints);
-        if !paints {
-            self.change(Change::Action(action));
-        } else if let Some(dab) = self.setup.interaction().dab_for_action(&action) {
-            self.change(Change::Paint(dab));
+        if paints {
+            self.setup.interaction().dab_for_action(&action).map(Change::Paint)
+        } else {
+            Some(Change::Action(action))
         }
     }
 
@@ -436,7 +468,7 @@ impl Run {
         let steps = self.engine.start_batch(goal, max_steps.max(steps_behind), budget);
         if steps > 0 {
             self.latest.is_current = false;
-            if Instant::now() >= self.checkpoint.next_due {
+            if Instant::now() >= self.checkpoint.next_due && !self.is_provisional {
                 self.request_own_checkpoint();
             }
         }
@@ -480,7 +512,7 @@ impl Run {
                 Reply::Frame(frame, cost) => {
                     self.latest.frame = Some(frame);
                     self.latest.cost = cost;
-                    self.latest.count += 1;
+                    self.latest.id = NEXT_FRAME_ID.fetch_add(1, Ordering::Relaxed);
                     self.latest.is_requested = false;
                 }
                 Reply::Applied => {

@@ -51,6 +51,10 @@ impl Samples {
         }
     }
 
+    pub(super) fn recording(&self) -> Recording {
+        self.recording
+    }
+
     pub fn series(&self) -> &SeriesOverview {
         &self.rows.overview
     }

@@ -9,7 +9,7 @@ use crate::error::ErrorKind;
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
 use crate::gpu::testing::{fresh_gpu, gpu_with_low_limits, gpus};
-use crate::model::{Action, Goal, Scene, Task};
+use crate::model::{Action, Change, Goal, Scene, Task};
 use crate::select::Backend;
 use crate::sims::SIMULATIONS;
 
@@ -81,7 +81,7 @@ fn a_run_that_blows_up_stands_at_its_checkpoint_and_can_go_on() {
     let good = run.fetch_state().unwrap();
 
     let ray = Ray { origin: Vec3::new(0.2, 5.0, 0.2), direction: Vec3::NEG_Y };
-    run.use_tool(Action { tool: 1, ray, radius: 1.0, velocity: Vec3::NAN, seconds: f32::NAN });
+    run.change(Change::Action(Action { tool: 1, ray, radius: 1.0, velocity: Vec3::NAN, seconds: f32::NAN }));
     let error = run.advance(Backend::Serial, Goal::steps(10), drop).unwrap_err();
     assert_eq!(ErrorKind::of(&error), Some(ErrorKind::BlownUp));
     assert_eq!(run.fetch_state().unwrap(), good);

@@ -1,0 +1,52 @@
+//! Who is fastest, in a sentence.
+
+use crate::model::format_number;
+use crate::select::Backend;
+
+/// Two lanes whose speeds are within this factor are said to be level.
+const TIE_FACTOR: f64 = 1.1;
+
+/// Describes lanes that take so many milliseconds for a step. `None` if there are none.
+pub fn describe_speeds(mut lanes: Vec<(Backend, f64)>) -> Option<String> {
+    lanes.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let (&(fastest, fastest_ms), others) = lanes.split_first()?;
+    let fastest = fastest.label();
+
+    let compare = |&(other, ms): &(Backend, f64)| match ms / fastest_ms {
+        ..TIE_FACTOR => format!("level with {}", other.label()),
+        ratio => format!("{} times as fast as {}", format_ratio(ratio), other.label()),
+    };
+    let comparisons: Vec<String> = others.iter().map(compare).collect();
+    if comparisons.is_empty() {
+        return Some(format!("{fastest} runs alone."));
+    }
+    Some(format!("{fastest} is {}.", comparisons.join(", and ")))
+}
+
+/// A ratio of speeds with no more digits than a timing supports: 0.052, 0.52, 5.2, 52 or 520.
+pub fn format_ratio(ratio: f64) -> String {
+    match ratio {
+        9.95.. => format!("{ratio:.0}"),
+        0.995.. => format!("{ratio:.1}"),
+        0.0995.. => format!("{ratio:.2}"),
+        0.001.. => format!("{ratio:.3}"),
+        _ => format_number(ratio),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::select::Backend::{Gpu, Parallel, Serial};
+
+    #[test]
+    fn the_fastest_lane_is_held_against_each_other_one() {
+        let sentence = |lanes: &[(Backend, f64)]| describe_speeds(lanes.to_vec()).unwrap();
+        assert_eq!(
+            sentence(&[(Serial, 21.0), (Parallel, 2.0), (Gpu, 0.5)]),
+            "GPU is 4.0 times as fast as Parallel, and 42 times as fast as Serial."
+        );
+        assert_eq!(sentence(&[(Serial, 1.0), (Parallel, 1.05)]), "Serial is level with Parallel.");
+        assert_eq!(sentence(&[(Parallel, 1.0)]), "Parallel runs alone.");
+    }
+}
