@@ -10,7 +10,8 @@ use crate::benchmark::{NOMINAL_BATCH_STEPS, ParityCheck, ParityResult, ProfileKe
 use crate::model::{Scene, Series, Setup, State, format_number};
 use crate::run::{Machine, Prepared, Run, RunEvent, Stepping, assumed_transfer_time, gpu_refusal};
 use crate::select::{
-    Auto, Backend, Decision, Estimate, PerBackend, Policy, Profile, Situation, Source, Thresholds, decide,
+    Auto, Backend, Decision, Estimate, GpuAvailability, PerBackend, Policy, Profile, Situation, Source, Thresholds,
+    decide,
 };
 
 /// A probe that Auto asks for lasts at least this long.
@@ -19,8 +20,12 @@ const MIN_PROBE_TIME: Duration = Duration::from_millis(30);
 const MIN_PLOTTED_PROBE_TIME: Duration = Duration::from_millis(120);
 /// A probe also lasts at least as long as this many steps of the running backend.
 const MIN_PROBE_STEPS: f64 = 2.5;
-/// A run with fewer seconds than this left is not worth a probe.
-const MIN_SECONDS_LEFT_TO_PROBE: f64 = 0.5;
+/// Probes and checks may take this fraction of a run whose end is known.
+const MAX_MEASURING_FRACTION: f64 = 0.15;
+/// The seconds that a probe is expected to take from the run, with getting its backend ready.
+const PROBE_SECONDS: f64 = 0.05;
+/// The seconds that a first probe of the GPU is expected to take: it also brings a check and the driver's first work.
+const FIRST_GPU_PROBE_SECONDS: f64 = 0.12;
 /// A software adapter is tens of times slower than the CPU, and cannot draw during a step. So it is only probed where
 /// a step is known to take fewer seconds than this.
 const MAX_STEP_SECONDS_FOR_SOFTWARE: f64 = 0.005;
@@ -58,9 +63,11 @@ impl Batching {
 pub struct Opportunity {
     /// The steps that the run has left to take.
     pub steps_left: u64,
+    /// Whether somebody sees the run as it goes, so that it must never go back.
+    pub is_watched: bool,
     /// Whether the run is neither paused nor solved.
     pub is_playing: bool,
-    /// Whether a comparison or a size sweep has the machine.
+    /// Whether a benchmark or a race has the machine.
     pub is_benchmarking: bool,
     /// Whether a frame is being drawn, which would be timed with a probe.
     pub is_drawing: bool,
@@ -104,6 +111,8 @@ struct Measuring {
     awaits_gpu_check: bool,
     /// The run's stepping time when its cost last went into the profile.
     last_profile_sample: Option<f64>,
+    /// The seconds that probes have taken from the run.
+    probing_seconds: f64,
 }
 
 pub struct AutoTuner {
@@ -206,9 +215,16 @@ impl AutoTuner {
         self.read_profile(&start.state);
     }
 
-    /// The backend that the policy starts the run of [`Self::begin_run`] on.
-    pub fn first_backend(&self, machine: &Machine, prepared: &Prepared, batching: Batching) -> Backend {
-        let situation = self.situation_of(machine, &*prepared.setup, prepared.start.series.recent(), batching);
+    /// The backend that the policy starts the run of [`Self::begin_run`] on, which has `steps` to take.
+    pub fn first_backend(&self, machine: &Machine, prepared: &Prepared, batching: Batching, steps: u64) -> Backend {
+        let mut situation = self.situation_of(machine, &*prepared.setup, prepared.start.series.recent(), batching);
+
+        // All threads finish a very small job before one of them has done its part of the GPU's check.
+        let work_per_thread = prepared.setup.description().size as f64 * steps as f64 / machine.threads as f64;
+        let is_too_small = || MAX_MEASURING_FRACTION * work_per_thread < ParityCheck::work(&prepared.start.scene);
+        if self.policy == Policy::Auto && !self.is_gpu_checked() && is_too_small() {
+            situation.gpu = GpuAvailability::Unavailable;
+        }
         decide(self.policy, &situation, &self.thresholds, &self.auto).backend
     }
 
@@ -366,10 +382,10 @@ impl AutoTuner {
         self.measuring.probe.as_ref().is_some_and(Probe::holds_the_run)
     }
 
-    /// Whether `run` may take steps: no probe needs the machine, and it is not on a GPU whose answer is unchecked.
+    /// Whether `run` may take steps: no probe needs the machine, and steps on an unchecked GPU can be taken back.
     pub fn lets_step(&self, run: &Run) -> bool {
         let is_unchecked = self.measuring.awaits_gpu_check && run.backend() == Backend::Gpu;
-        !self.is_probing() && !is_unchecked
+        !self.is_probing() && (!is_unchecked || run.is_provisional())
     }
 
     /// The copy of the run that a probe is timing.
@@ -379,9 +395,10 @@ impl AutoTuner {
 
     /// Moves the probe and the check of the GPU along, and starts those that are due.
     /// Gives a warning for the user if the GPU has just been ruled out.
-    pub fn update(&mut self, run: &mut Run, batching: Batching, opportunity: Opportunity) -> Option<String> {
+    pub fn update(&mut self, run: &mut Run, batching: Batching, opportunity: Opportunity) -> Result<Option<String>> {
         let is_free_to_choose = self.policy.forced().is_none();
-        let wants_gpu = is_free_to_choose && self.decision(run, batching).backend == Backend::Gpu;
+        let was_provisional = run.is_provisional();
+        let wants_gpu = is_free_to_choose && (was_provisional || self.decision(run, batching).backend == Backend::Gpu);
 
         let key = batching.profile_key(run.scene(), &**run.setup());
         if key != self.key {
@@ -400,19 +417,25 @@ impl AutoTuner {
         self.poll_probe(run, opportunity.is_drawing);
 
         self.measuring.awaits_gpu_check = wants_gpu && !self.is_gpu_checked();
+        // A run that nobody watches does not wait for the check, and goes back to its checkpoint if that fails.
+        run.set_provisional(
+            self.measuring.awaits_gpu_check && run.backend() == Backend::Gpu && !opportunity.is_watched,
+        );
         if self.measuring.awaits_gpu_check {
             self.begin_gpu_check(run);
         } else if !opportunity.is_benchmarking {
             self.start_probe(run, batching, opportunity);
         }
 
-        if !is_free_to_choose || self.gpu_unavailable_reason.is_some() {
-            return None;
-        }
-        let fault = self.gpu_fault()?;
+        let may_rule_out = is_free_to_choose && self.gpu_unavailable_reason.is_none();
+        let Some(fault) = self.gpu_fault().filter(|_| may_rule_out) else { return Ok(None) };
         let warning = format!("the GPU is ruled out: {fault}");
         self.rule_out_gpu(fault);
-        Some(warning)
+        if was_provisional {
+            let decision = self.decision(run, batching);
+            run.restart(decision.backend, &decision)?;
+        }
+        Ok(Some(warning))
     }
 
     fn is_gpu_checked(&self) -> bool {
@@ -470,6 +493,7 @@ impl AutoTuner {
         }
         let Some(ProbeResult { backend, estimate, delay }) = probe.poll(run, is_drawing) else { return };
         self.measuring.probe = None;
+        self.measuring.probing_seconds += self.expected_probe_seconds(backend).max(delay.as_secs_f64());
 
         if estimate.source == Source::Probe {
             self.key.record(&mut self.profile, backend, estimate.seconds);
@@ -479,14 +503,26 @@ impl AutoTuner {
         self.auto.record_probe(backend, estimate, delay.max(MIN_PROBE_TIME).as_secs_f64());
     }
 
-    /// The backend that Auto would like to have timed, if the rest of the run could repay that.
+    /// The seconds that a probe of `backend` is expected to take from the run.
+    fn expected_probe_seconds(&self, backend: Backend) -> f64 {
+        let is_first_on_gpu = backend == Backend::Gpu && self.auto.estimate(backend).is_none();
+        let least = if is_first_on_gpu { FIRST_GPU_PROBE_SECONDS } else { PROBE_SECONDS };
+        least.max(MIN_PROBE_STEPS * self.auto.settled_cost().unwrap_or(0.0))
+    }
+
+    /// The backend that Auto would like to have timed, if the run is long enough to afford that.
     fn backend_worth_probing(&self, run: &Run, batching: Batching, opportunity: Opportunity) -> Option<Backend> {
-        let seconds_left = self.auto.settled_cost()? * opportunity.steps_left as f64;
-        let may_probe = self.policy == Policy::Auto && self.may_probe && opportunity.is_playing;
-        if !may_probe || seconds_left <= MIN_SECONDS_LEFT_TO_PROBE {
+        if self.policy != Policy::Auto || !self.may_probe || !opportunity.is_playing {
             return None;
         }
-        self.auto.next_probe(self.situation(run, batching).allowed(&self.thresholds))
+        let backend = self.auto.next_probe(self.situation(run, batching).allowed(&self.thresholds))?;
+        let seconds_left = self.auto.settled_cost()? * opportunity.steps_left as f64;
+        let allowance = MAX_MEASURING_FRACTION * (run.timings().total_seconds + seconds_left);
+        let seconds = self.expected_probe_seconds(backend);
+
+        let is_affordable = self.measuring.probing_seconds + seconds <= allowance;
+        let can_repay = seconds <= MAX_MEASURING_FRACTION * seconds_left;
+        (is_affordable && can_repay).then_some(backend)
     }
 
     /// Starts a probe of a backend that the window has not plotted yet, or else of one that Auto asks for.
