@@ -70,7 +70,7 @@ enum Phase {
     /// The stepper gets ready, but takes no step until [`Benchmark::release`].
     Held,
     Stepping,
-    /// The goal has been reached, and its state asked for.
+    /// The plan has been carried out, and the last state asked for.
     FetchingState,
     /// One more batch is running from this final snapshot, with its passes timed apart.
     TimingPasses(Box<Snapshot>),
@@ -117,7 +117,7 @@ impl Benchmark {
         Self { stepping, max_batch_steps: paced_steps.unwrap_or(u64::MAX), ..self }
     }
 
-    /// With `times_passes`, a benchmark that has reached its goal times the passes of one more batch.
+    /// With `times_passes`, a benchmark that has carried out its plan times the passes of one more batch.
     pub fn with_pass_times(self, times_passes: bool) -> Self {
         Self { times_passes, ..self }
     }
@@ -186,7 +186,7 @@ impl Benchmark {
     /// Starts the batches that there is room for, or ends the stepping.
     fn step_on(&mut self) -> Result<Option<Measurement>> {
         match (self.plan, self.is_over()) {
-            (Plan::Reach(_), true) => {
+            (plan, true) if matches!(plan, Plan::Reach(_)) || self.times_passes => {
                 self.run.request_checkpoint();
                 self.phase = Phase::FetchingState;
             }

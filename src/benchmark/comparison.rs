@@ -8,12 +8,21 @@ use serde::Serialize;
 
 use super::benchmark::{Benchmark, Plan};
 use super::measurement::{Measurement, PassCost};
-use crate::model::{Goal, State, max_relative_difference};
+use super::sweep::MAX_AGREEING_DIFFERENCE;
+use crate::model::{Goal, State, format_number, max_relative_difference};
 use crate::run::{Job, Machine, Prepared, Stepping, sleep_until_woken};
 use crate::select::Backend;
 
 /// A window tries a software adapter, which is tens of times slower, only if a CPU step takes at most this long.
 const MAX_CPU_MS_FOR_SOFTWARE: f64 = 50.0;
+
+/// Fails if a software adapter would hold a window up, judging by the milliseconds per step of the CPU's backends.
+pub(super) fn check_software_is_watchable(cpu_ms: impl Iterator<Item = f64>) -> Result<()> {
+    if cpu_ms.reduce(f64::min).is_some_and(|ms| ms > MAX_CPU_MS_FOR_SOFTWARE) {
+        bail!("the software adapter would stop the window for seconds at each step; `tandem compare` times it");
+    }
+    Ok(())
+}
 
 /// One backend's row of a comparison. Figures are absent where it could not run.
 #[derive(Clone, Debug, Serialize)]
@@ -122,6 +131,21 @@ impl Comparison {
         Some(format!("The GPU is {ratio:.1} times {relation} than the fastest CPU backend, {fastest}."))
     }
 
+    /// Whether the answers agree, in a sentence. `None` until two backends have been compared.
+    pub fn agreement(&self) -> Option<String> {
+        let difference = self.results.iter().skip(1).filter_map(|result| result.max_difference).reduce(f64::max)?;
+        let amount = format_number(difference);
+        Some(if difference == 0.0 {
+            "The answers are identical.".to_owned()
+        } else if difference <= MAX_AGREEING_DIFFERENCE {
+            format!("The answers differ only by rounding: by {amount} of a field's range at most.")
+        } else if self.prepared.start.scene.simulation.info().is_chaotic {
+            format!("The answers differ by up to {amount} of a field's range. In this scene, chaos amplifies rounding.")
+        } else {
+            format!("The answers differ by up to {amount} of a field's range, which is more than rounding explains.")
+        })
+    }
+
     /// Moves the comparison along without blocking.
     pub fn poll(&mut self) {
         match &mut self.phase {
@@ -151,10 +175,9 @@ impl Comparison {
     }
 
     fn start_benchmark(&self, backend: Backend) -> Result<Benchmark> {
-        let fastest_ms = self.results.iter().filter_map(|result| result.ms_per_step).reduce(f64::min);
         let blocks_drawing = backend == Backend::Gpu && self.is_watched && self.machine.has_software_adapter();
-        if blocks_drawing && fastest_ms.is_some_and(|ms| ms > MAX_CPU_MS_FOR_SOFTWARE) {
-            bail!("the software adapter would stop the window for seconds at each step; `tandem compare` times it");
+        if blocks_drawing {
+            check_software_is_watchable(self.results.iter().filter_map(|result| result.ms_per_step))?;
         }
         let benchmark = Benchmark::new(&self.machine, &self.prepared, backend, Plan::Reach(self.goal))?;
         // Once lavapipe has drawn, its timestamps no longer bracket the dispatches.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::sweep::Point;
-use crate::model::{Cost, Passes, Snapshot};
+use crate::model::{Cost, Passes, Snapshot, step_quantile};
 use crate::run::{Machine, Prepared};
 use crate::select::{Auto, Backend, Policy, Thresholds, decide};
 
@@ -19,8 +19,13 @@ pub struct PassCost {
     pub ms_per_step: f64,
 }
 
+impl PassCost {
+    /// The name under which a run lists the time outside its passes.
+    pub(super) const REST: &str = "other";
+}
+
 pub struct Measurement {
-    /// The batches, in rising order of time per step.
+    /// The batches that were timed.
     costs: Vec<Cost>,
     pass_times: Passes,
     /// The time from the benchmark's start until the backend could step.
@@ -35,20 +40,12 @@ impl Measurement {
         if costs.len() > 1 {
             costs.retain(|cost| cost.warm);
         }
-        costs.sort_by(|a, b| a.ms_per_step().total_cmp(&b.ms_per_step()));
         Self { costs, pass_times, ready_after, end }
     }
 
     /// The time per step that `fraction` of the steps stayed under: 0.5 gives the median. NaN if none was timed.
     pub fn quantile_ms(&self, fraction: f64) -> f64 {
-        let mut steps_left = fraction * self.total().steps as f64;
-        for cost in &self.costs {
-            steps_left -= cost.steps as f64;
-            if steps_left <= 0.0 {
-                return cost.ms_per_step();
-            }
-        }
-        f64::NAN
+        step_quantile(self.costs.iter().copied(), fraction).map_or(f64::NAN, |seconds| 1e3 * seconds)
     }
 
     pub fn median_ms(&self) -> f64 {

@@ -9,6 +9,10 @@ use crate::select::Backend;
 /// A check takes the steps of a simulation's usual comparison, divided by this.
 const STEPS_DIVISOR: u64 = 5;
 
+fn check_steps(scene: &Scene) -> u64 {
+    scene.simulation.info().comparison_steps.div_ceil(STEPS_DIVISOR)
+}
+
 pub enum ParityResult {
     /// The largest difference from serial, as a fraction of a field's range, in this kind of work.
     Difference { kind: String, difference: f64 },
@@ -40,6 +44,13 @@ impl ParityCheck {
         Self { machine: machine.clone(), backends, phase: Phase::Building(Job::spawn(machine, build)) }
     }
 
+    /// The elements times the steps that each backend computes in a check of `scene`.
+    pub fn work(scene: &Scene) -> f64 {
+        let mut small = scene.clone();
+        let size = if small.simulation.shrink(&mut small).is_ok() { small.size } else { scene.size };
+        size as f64 * check_steps(scene) as f64
+    }
+
     /// Runs to the end, and drops the result. Blocks.
     pub fn wait(mut self) {
         while self.poll().is_none() {
@@ -66,7 +77,7 @@ impl ParityCheck {
 
     fn start_comparison(&mut self, prepared: Prepared) {
         let scene = &prepared.start.scene;
-        let goal = Goal::steps(scene.simulation.info().comparison_steps.div_ceil(STEPS_DIVISOR));
+        let goal = Goal::steps(check_steps(scene));
         let kind = kind_of_work(scene, prepared.setup.description());
         let comparison = Box::new(Comparison::new(&self.machine, prepared, self.backends, goal));
         self.phase = Phase::Comparing { comparison, kind };

@@ -5,6 +5,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::time::{Duration, Instant};
 
 use super::benchmark::{Benchmark, Plan};
+use super::explainer::Explainer;
 use super::measurement::{Measurement, NOMINAL_BATCH_STEPS};
 use super::parity::{ParityCheck, ParityResult};
 use super::profile_key::ProfileKey;
@@ -26,6 +27,11 @@ const HOPELESS_RATIO: f64 = 30.0;
 const MIN_COST_GROWTH: f64 = 2.0;
 /// A scene with no range of its own is timed from its size divided by this to its size times this.
 const DEFAULT_SIZE_SPREAD: u64 = 64;
+
+/// A report gives this fraction of a scene's time to explaining it.
+const EXPLAINING_FRACTION: f64 = 0.2;
+/// A scene is explained at the largest size whose serial step takes at most this long, or else at its smallest.
+const MAX_EXPLAINED_STEP_MS: f64 = 20.0;
 
 /// What a sweep is for, which sets its length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +59,8 @@ pub struct SizeSweep {
     results: Vec<Sweep>,
     waiting: VecDeque<Scene>,
     current: Option<SceneSweep>,
+    /// For a report, this follows the sweep of each scene.
+    explainer: Option<Explainer>,
     started: Instant,
     budget: Duration,
 }
@@ -65,6 +73,7 @@ impl SizeSweep {
             results: Vec::new(),
             waiting: scenes.into(),
             current: None,
+            explainer: None,
             started: Instant::now(),
             budget,
         }
@@ -80,7 +89,7 @@ impl SizeSweep {
     }
 
     pub fn is_done(&self) -> bool {
-        self.current.is_none() && self.waiting.is_empty()
+        self.current.is_none() && self.explainer.is_none() && self.waiting.is_empty()
     }
 
     /// The fraction of the work that is done, roughly.
@@ -95,15 +104,34 @@ impl SizeSweep {
 
     /// Moves the sweep along without blocking. What it finds also goes into `profile`.
     pub fn poll(&mut self, profile: &mut Profile) {
+        if self.explainer.is_some() {
+            return self.poll_explainer();
+        }
         if self.current.is_none() {
             self.begin_scene();
         }
         let (Some(current), Some(result)) = (&mut self.current, self.results.last_mut()) else { return };
         if current.poll(&self.machine, result, profile).is_break() {
-            self.current = None;
+            self.end_scene();
         } else if Instant::now() > current.deadline && result.points.len() >= current.backends.len() {
             result.is_cut_short = true;
-            self.current = None;
+            self.end_scene();
+        }
+    }
+
+    /// Drops the sweep of the present scene, and starts its explanation if there is to be one.
+    fn end_scene(&mut self) {
+        if let Some(SceneSweep { explained: Some(prepared), explaining_time: Some(budget), .. }) = self.current.take() {
+            self.explainer = Some(Explainer::new(&self.machine, prepared, Stepping::default(), budget));
+        }
+    }
+
+    fn poll_explainer(&mut self) {
+        let (Some(explainer), Some(result)) = (&mut self.explainer, self.results.last_mut()) else { return };
+        explainer.poll();
+        if explainer.is_done() {
+            result.explanation = Some(explainer.explanation().clone());
+            self.explainer = None;
         }
     }
 
@@ -119,11 +147,16 @@ impl SizeSweep {
             gpu_unavailable_reason: self.machine.gpu().as_ref().err().map(first_sentence),
             ..Sweep::default()
         });
-        self.current = Some(SceneSweep::new(&self.machine, scene, allowance));
+        let explaining_time = (self.purpose == SweepPurpose::Report).then(|| allowance.mul_f64(EXPLAINING_FRACTION));
+        let sweep = SceneSweep::new(&self.machine, scene, allowance - explaining_time.unwrap_or_default());
+        self.current = Some(SceneSweep { explaining_time, ..sweep });
     }
 
     /// The benchmark that is running.
     pub fn benchmark(&self) -> Option<&Benchmark> {
+        if let Some(explainer) = &self.explainer {
+            return explainer.benchmark();
+        }
         match &self.current.as_ref()?.phase {
             Phase::Timing(timing) => Some(&timing.benchmark),
             Phase::Checking(_) | Phase::Building(_) => None,
@@ -132,10 +165,16 @@ impl SizeSweep {
 
     /// Sleeps until [`Self::poll`] may have something new.
     pub fn sleep(&self) {
-        match self.benchmark() {
-            Some(benchmark) => benchmark.run().wait(),
-            None => sleep_briefly(),
+        match (&self.explainer, self.benchmark()) {
+            (Some(explainer), _) => explainer.sleep(),
+            (None, Some(benchmark)) => benchmark.run().wait(),
+            (None, None) => sleep_briefly(),
         }
+    }
+
+    /// Whether the wall clock is timing the GPU, so that [`Self::poll`] should be called at once.
+    pub fn is_timing_overheads(&self) -> bool {
+        self.explainer.as_ref().is_some_and(Explainer::is_timing_overheads)
     }
 }
 
@@ -166,6 +205,10 @@ struct SceneSweep {
     /// When the work on the present size began.
     size_began: Instant,
     deadline: Instant,
+    /// The time for an explanation after the sweep, if there is to be one.
+    explaining_time: Option<Duration>,
+    /// The size that an explanation would be of.
+    explained: Option<Prepared>,
 }
 
 impl SceneSweep {
@@ -186,6 +229,8 @@ impl SceneSweep {
             phase: Phase::Checking(Box::new(ParityCheck::new(machine, &checked, backends))),
             size_began: Instant::now(),
             deadline: Instant::now() + allowance,
+            explaining_time: None,
+            explained: None,
         }
     }
 
@@ -252,6 +297,11 @@ impl SceneSweep {
         let key = ProfileKey::new(&self.scene, prepared.setup.description(), NOMINAL_BATCH_STEPS, Stepping::default());
         key.record(profile, backend, point.ms_per_step / 1e3);
         result.points.push(point);
+
+        let suits_explanation = self.explained.is_none() || point.ms_per_step <= MAX_EXPLAINED_STEP_MS;
+        if self.explaining_time.is_some() && backend == Backend::Serial && suits_explanation {
+            self.explained = Some(prepared.clone());
+        }
     }
 
     /// Starts a benchmark of `prepared` on the first of `waiting` that can run it. With none, goes to the next size.

@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::explanation::Explanation;
 use crate::model::{format_number, format_rough_count};
 use crate::select::{Backend, Rule, Scale, Situation, Thresholds, format_count};
 
@@ -91,6 +92,9 @@ pub struct Sweep {
     /// Whether the time ran out before the largest size.
     #[serde(default)]
     pub is_cut_short: bool,
+    /// The speed-up against threads and the parts of a step, at one of the sizes. Only a report has them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<Explanation>,
 }
 
 /// The x at which the line through two points on log-log axes reaches `y`.
@@ -102,6 +106,7 @@ impl Sweep {
     /// Whether every size and time is positive, as a measured one is. A file may hold anything.
     pub fn is_valid(&self) -> bool {
         self.points.iter().all(|point| point.size > 0 && point.ms_per_step > 0.0)
+            && self.explanation.as_ref().is_none_or(Explanation::is_valid)
     }
 
     /// The points of `backend`, in rising order of size.
