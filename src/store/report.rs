@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::atomic::{AtomicFile, Backup, IfExists};
 use super::chart::{self, escape_markup};
-use crate::benchmark::{Hardware, Lead, Sweep};
+use crate::benchmark::{Explanation, Hardware, Lead, Sweep};
 use crate::formats::text;
 use crate::model::{check_format, format_number, format_rough_count};
 use crate::select::{Backend, format_count};
@@ -155,7 +155,7 @@ fn machine_html(machine: &Hardware) -> String {
     escape_markup(&format!("CPU: {cpu}, {threads} threads. GPU: {gpu}. Tandem {version}."))
 }
 
-/// The heading, the verdict and the chart of one sweep. `other` is the same scene on another machine.
+/// The heading, the verdict and the charts of one sweep. `other` is the same scene on another machine.
 fn section(sweep: &Sweep, other: Option<&Sweep>) -> String {
     let title = escape_markup(&sweep.title);
     let scene = escape_markup(&sweep.scene);
@@ -165,7 +165,25 @@ fn section(sweep: &Sweep, other: Option<&Sweep>) -> String {
         None => String::new(),
     };
     let chart = chart::svg(sweep, other);
-    format!("<section>\n<h2>{title} <code>{scene}</code></h2>\n<p>{verdict}</p>\n{other_verdict}{chart}</section>\n")
+    let explanation = sweep.explanation.as_ref().map(|explanation| explanation_figures(explanation, &sweep.items));
+    format!(
+        "<h2>{title} <code>{scene}</code></h2>\n<section>\n<figure>\n<p>{verdict}</p>\n{other_verdict}{chart}</figure>\n\
+         {}</section>\n",
+        explanation.unwrap_or_default()
+    )
+}
+
+/// The charts of speed-up against threads and of the parts of a step, each under a sentence.
+fn explanation_figures(explanation: &Explanation, items: &str) -> String {
+    let size = format!("{} {items}", format_count(explanation.size));
+    let figure = |subject: &str, finding: Option<String>, chart: String| {
+        let text = escape_markup(&format!("{subject}, with {size}. {}", finding.unwrap_or_default()));
+        format!("<figure>\n<p>{text}</p>\n{chart}</figure>\n")
+    };
+    let threads = chart::threads_svg(&[("measured".to_owned(), explanation.threads.clone())]);
+    let parts = chart::step_parts_svg(&explanation.steps);
+    figure("Speed-up against threads", explanation.threads_sentence(), threads)
+        + &figure("Where the time of a step goes", explanation.gpu_sentence(), parts)
 }
 
 /// One sweep's row in the table at the top of the page.
@@ -217,7 +235,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::benchmark::Point;
+    use crate::benchmark::{PartKind, Point, StepBreakdown, StepPart, ThreadPoint};
 
     fn report(text: &str) -> Report {
         let point = |size, backend| Point {
@@ -231,7 +249,13 @@ mod tests {
             situation: None,
         };
         let points = vec![point(10, Backend::Serial), point(10, Backend::Gpu), point(900, Backend::Serial)];
-        let sweep = Sweep { title: text.to_owned(), items: text.to_owned(), points, ..Sweep::default() };
+        let parts = vec![StepPart { name: text.to_owned(), kind: PartKind::FixedCost, ms: 0.25 }];
+        let explanation = Some(Explanation {
+            size: 900,
+            threads: vec![ThreadPoint { threads: 2, speedup: 1.5 }],
+            steps: vec![StepBreakdown { backend: Backend::Gpu, reads_back: false, parts }],
+        });
+        let sweep = Sweep { title: text.to_owned(), items: text.to_owned(), points, explanation, ..Sweep::default() };
         Report::new(Hardware { cpu: text.to_owned(), ..Hardware::new(2, None) }, vec![sweep])
     }
 

@@ -1,49 +1,17 @@
 //! The crossover chart as SVG: time per step against size, on log-log axes.
-//!
-//! Positions are in the SVG's own units, with y growing downwards.
 
+use super::{
+    GRID_COLOUR, HEADING_Y, HEIGHT, PLOT_BOTTOM, PLOT_LEFT, PLOT_RIGHT, PLOT_TOP, TEXT_COLOUR, backend_colour,
+    document, label, polyline,
+};
 use crate::benchmark::{Lead, Sweep};
 use crate::model::{axis_label, format_rough_count};
 use crate::select::Backend;
 
-const WIDTH: f64 = 640.0;
-const HEIGHT: f64 = 360.0;
-const PLOT_LEFT: f64 = 64.0;
-const PLOT_RIGHT: f64 = 624.0;
-const PLOT_BOTTOM: f64 = 312.0;
-const PLOT_TOP: f64 = 36.0;
-/// The baseline of the text above the plot: the y axis's title and the legend.
-const HEADING_Y: f64 = 18.0;
 /// How far left of the plot's right edge each backend's name ends in the legend.
 const LEGEND_OFFSETS: [f64; 3] = [150.0, 80.0, 0.0];
 /// An axis covers only values within this many decades of 1.
 const MAX_EXPONENT: f64 = 12.0;
-const TEXT_COLOUR: &str = "#333";
-const GRID_COLOUR: &str = "#ddd";
-
-/// Escapes `text` for XML or HTML, and drops its control characters.
-pub(super) fn escape_markup(text: &str) -> String {
-    let printable: String = text.chars().filter(|character| !character.is_control()).collect();
-    printable.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
-}
-
-/// The colour of a backend's curve, after Okabe and Ito's colour-blind-safe palette.
-fn backend_colour(backend: Backend) -> &'static str {
-    match backend {
-        Backend::Serial => "#e69f00",
-        Backend::Parallel => "#2a93d5",
-        Backend::Gpu => "#009e73",
-    }
-}
-
-fn label([x, y]: [f64; 2], anchor: &str, fill: &str, text: &str) -> String {
-    format!("<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\" fill=\"{fill}\">{}</text>\n", escape_markup(text))
-}
-
-fn polyline(points: &[[f64; 2]], stroke: &str, attributes: &str) -> String {
-    let points: Vec<String> = points.iter().map(|[x, y]| format!("{x:.1},{y:.1}")).collect();
-    format!("<polyline points=\"{}\" fill=\"none\" stroke=\"{stroke}\" {attributes}/>\n", points.join(" "))
-}
 
 /// A logarithmic axis that spans whole decades.
 struct LogAxis {
@@ -151,14 +119,7 @@ impl Axes {
 /// Draws `sweep` with a curve for each backend. `other`, the same scene on another machine, is drawn dashed.
 pub fn svg(sweep: &Sweep, other: Option<&Sweep>) -> String {
     let axes = Axes::covering(sweep, other);
-    let mut svg = format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {WIDTH} {HEIGHT}\" \
-         font-family=\"sans-serif\" font-size=\"13\" role=\"img\">\n\
-         <title>{}</title>\n<rect width=\"{WIDTH}\" height=\"{HEIGHT}\" fill=\"#fff\"/>\n",
-        escape_markup(&sweep.title)
-    );
-
-    svg += &axes.grid();
+    let mut svg = axes.grid();
     svg += &label([8.0, HEADING_Y], "start", TEXT_COLOUR, "ms per step");
     svg += &label([PLOT_LEFT.midpoint(PLOT_RIGHT), HEIGHT - 8.0], "middle", TEXT_COLOUR, &sweep.items);
     if let Some(Lead::From(size) | Lead::Until(size)) = sweep.gpu_lead() {
@@ -172,5 +133,5 @@ pub fn svg(sweep: &Sweep, other: Option<&Sweep>) -> String {
         svg += &axes.curve(sweep, backend, CurveStyle::Solid);
         svg += &label([PLOT_RIGHT - legend_offset, HEADING_Y], "end", backend_colour(backend), backend.label());
     }
-    svg + "</svg>\n"
+    document(&sweep.title, HEIGHT, &svg)
 }
