@@ -13,6 +13,8 @@ pub struct Appearance {
     pub is_light: bool,
     /// Whether the plot of frame times has a linear scale rather than a logarithmic one.
     pub linear_frame_times: bool,
+    /// Whether the plot of frame times shows whole frames rather than single steps.
+    pub plots_whole_frames: bool,
     /// The height of the row of plots in points, once it has been shown.
     pub plots_height: Option<u32>,
     /// The width and height of a screenshot in pixels. With none, a screenshot has the window's size.

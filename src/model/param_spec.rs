@@ -170,7 +170,7 @@ impl ParamKind {
 }
 
 /// A scene file's value as the text that `--set` would be given, which is what [`ParamKind::parse`] takes.
-pub(super) fn toml_as_text(value: &toml::Value) -> String {
+pub fn toml_as_text(value: &toml::Value) -> String {
     match value {
         toml::Value::String(text) => text.clone(),
         other => other.to_string(),

@@ -27,8 +27,6 @@ use crate::select::{Policy, Rule, Scale, Thresholds};
 /// The version of the scene format that this program writes, and the newest that it reads.
 const FORMAT: u32 = 2;
 const DEFAULT_SEED: u32 = 1;
-/// How far the camera's pivot may lie from the scene's centre along each axis, in radii of the scene.
-const MAX_PIVOT_OFFSET: f64 = 1000.0;
 
 /// A value of any type, with its place in the text.
 type Entry = Spanned<toml::Value>;
@@ -176,7 +174,7 @@ impl Scene {
             scene.policy = source.read(backend, |name| name.parse().map_err(anyhow::Error::msg))?;
         }
         if let Some(camera) = &file.camera {
-            source.read(camera, check_camera)?;
+            source.read(camera, CameraPose::check)?;
             scene.camera = *camera.get_ref();
         }
 
@@ -373,16 +371,6 @@ fn find_simulation(
         bail!("{path}: {} takes no [layout]; these simulations do: {}", info.name, names.join(", "));
     }
     Ok(simulation)
-}
-
-fn check_camera(pose: &CameraPose) -> Result<()> {
-    ensure!(pose.yaw.is_finite() && pose.pitch.is_finite(), "the camera's angles must be finite");
-    ensure!(pose.zoom.is_none_or(|zoom| zoom.is_finite() && zoom > 0.0), "the camera's zoom must be above 0");
-    ensure!(
-        pose.pivot.iter().flatten().all(|offset| offset.abs() <= MAX_PIVOT_OFFSET),
-        "the camera's pivot must lie within {MAX_PIVOT_OFFSET} radii"
-    );
-    Ok(())
 }
 
 /// The changes of the file's `[[change]]` tables, in the file's order.

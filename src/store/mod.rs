@@ -24,6 +24,8 @@ mod state_files;
 mod tables;
 mod toml_file;
 pub mod tour;
+mod tour_cues;
+mod tour_editing;
 mod tour_header;
 mod transaction;
 mod video;

@@ -9,13 +9,13 @@ use super::atomic::write_atomically;
 use super::paths::folder_of;
 use super::scenes::find_scene;
 use super::toml_file::{read_toml, write_toml};
+use super::tour_cues::{CUE_KEYS, cue_to_table, from_table, read_cues};
+pub use super::tour_editing::TourDocument;
 use super::tour_header::TourHeader;
 pub use super::tour_header::is_tour;
 use crate::model::{Scene, Simulation, Tour, TourStop, check_format, check_memory};
 
-const FORMAT: u32 = 1;
-/// One day.
-const MAX_STOP_SECONDS: f64 = 86_400.0;
+pub(super) const FORMAT: u32 = 1;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,11 +36,9 @@ struct StopKeys {
     #[serde(default)]
     caption: String,
     seconds: Option<f64>,
-    #[serde(default)]
-    compare: bool,
-    /// Every other key, which is read as a key of a scene file.
+    /// The keys of the stop's cues, and those of a scene file.
     #[serde(flatten)]
-    scene_keys: toml::Table,
+    others: toml::Table,
 }
 
 /// Reads a tour and checks every stop, so that a mistake shows before the talk begins.
@@ -48,7 +46,7 @@ pub fn read(path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Tour
     parse(&read_toml(path)?, path, simulations)
 }
 
-fn parse(text: &str, path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Tour> {
+pub(super) fn parse(text: &str, path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Tour> {
     let location = |offset: usize| format!("{}, line {}", path.display(), line_number(text, offset));
     let with_location = |error: toml::de::Error| {
         let offset = error.span().map_or(0, |span| span.start);
@@ -76,12 +74,12 @@ fn line_number(text: &str, offset: usize) -> usize {
 }
 
 fn parse_stop(keys: toml::Table, tour_path: &Path, simulations: &[&'static dyn Simulation]) -> Result<TourStop> {
-    let keys: StopKeys =
-        keys.try_into().map_err(|error: toml::de::Error| anyhow!("{}", error.to_string().trim().replace('\n', " ")))?;
-    let seconds = keys.seconds.unwrap_or(TourStop::DEFAULT_SECONDS);
-    ensure!(seconds > 0.0 && seconds <= MAX_STOP_SECONDS, "seconds must be above 0, and at most {MAX_STOP_SECONDS}");
+    let keys: StopKeys = from_table(keys)?;
+    let (cue_keys, scene_keys): (toml::Table, toml::Table) =
+        keys.others.into_iter().partition(|(key, _)| CUE_KEYS.contains(&key.as_str()));
+    let has_timed_cues = cue_keys.contains_key("cue");
     ensure!(
-        keys.scene.is_some() || keys.scene_keys.contains_key("simulation"),
+        keys.scene.is_some() || scene_keys.contains_key("simulation"),
         "it needs a scene, such as scene = \"heat\""
     );
 
@@ -89,12 +87,19 @@ fn parse_stop(keys: toml::Table, tour_path: &Path, simulations: &[&'static dyn S
         Some(name) => Some(find_base_scene(name, tour_path, simulations)?),
         None => None,
     };
-    let scene = Scene::from_keys(base.as_ref(), keys.scene_keys, tour_path, simulations)?;
+    let scene = Scene::from_keys(base.as_ref(), scene_keys, tour_path, simulations)?;
     if let Some(input) = &scene.input {
         ensure!(input.is_file(), "{}: file not found; check the path", input.display());
     }
     check_memory(&scene)?;
-    Ok(TourStop { scene, caption: keys.caption, seconds, compares: keys.compare })
+
+    let cues = read_cues(cue_keys, &scene)?;
+    let last_cue = cues.last().filter(|_| has_timed_cues).map_or(0.0, |cue| cue.at);
+    let seconds = keys.seconds.unwrap_or(TourStop::MAX_SECONDS.min(last_cue + TourStop::DEFAULT_SECONDS));
+    let max_seconds = TourStop::MAX_SECONDS;
+    ensure!(seconds > 0.0 && seconds <= max_seconds, "seconds must be above 0, and at most {max_seconds}");
+    ensure!(last_cue < seconds, "a cue at {last_cue} s would never be seen, since the stop lasts {seconds} s");
+    Ok(TourStop { scene, caption: keys.caption, seconds, cues })
 }
 
 /// The scene that a stop names: a file beside the tour if `name` has an extension, and otherwise a built-in scene.
@@ -119,7 +124,11 @@ pub fn append(path: &Path, stop: &TourStop, simulations: &[&'static dyn Simulati
 }
 
 /// The keys of a stop in a tour in `folder`. If it can, it names a built-in scene and lists only what differs.
-fn stop_to_table(stop: &TourStop, folder: &Path, simulations: &[&'static dyn Simulation]) -> Result<toml::Table> {
+pub(super) fn stop_to_table(
+    stop: &TourStop,
+    folder: &Path,
+    simulations: &[&'static dyn Simulation],
+) -> Result<toml::Table> {
     let mut keys = stop.scene.to_table(folder)?;
     let name = stop.scene.name.as_str();
     if let Ok(built_in) = Scene::built_in(name, simulations)
@@ -131,6 +140,9 @@ fn stop_to_table(stop: &TourStop, folder: &Path, simulations: &[&'static dyn Sim
     }
     keys.insert("caption".to_owned(), stop.caption.as_str().into());
     keys.insert("seconds".to_owned(), stop.seconds.into());
+    if !stop.cues.is_empty() {
+        keys.insert("cue".to_owned(), stop.cues.iter().map(cue_to_table).collect::<Result<Vec<_>>>()?.into());
+    }
     Ok(keys)
 }
 
@@ -160,10 +172,13 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::select::Policy;
+    use crate::model::{CameraPose, Cue, CueAction, RaceSettings};
+    use crate::select::{Backend, Policy};
     use crate::sims::{SIMULATIONS, built_in_scenes};
 
     const FORMAT_1_TOUR: &str = include_str!("../../tests/data/formats/tour-1.toml");
+
+    const TOUR_WITH_CUES: &str = include_str!("../../tests/data/formats/tour-cues.toml");
 
     fn parsed(text: &str) -> Result<Tour> {
         parse(text, Path::new("talk.toml"), SIMULATIONS)
@@ -175,10 +190,60 @@ mod tests {
         let [first, second] = &stops[..] else { panic!("{} stops", stops.len()) };
         assert_eq!((loops, first.seconds, first.scene.size, first.scene.camera.zoom), (true, 1.5, 600, Some(1.2)));
         assert_eq!(
-            (second.caption.as_str(), second.compares, second.scene.policy),
-            ("Spikes agree.", true, Policy::Rules)
+            (second.caption.as_str(), &second.cues[..], second.scene.policy),
+            ("Spikes agree.", &[Cue { at: 1.5, action: CueAction::Compare }][..], Policy::Rules)
         );
         assert_eq!(second.scene.params.iter().next().unwrap().1.to_string(), "6");
+    }
+
+    #[test]
+    fn cues_are_read_in_order_of_time_and_written_back_as_they_were() {
+        let stop = parsed(TOUR_WITH_CUES).unwrap().stops.remove(0);
+        let mut level = RaceSettings::between(&[Backend::Serial, Backend::Gpu]).unwrap();
+        level.same_step = true;
+        let pose = CameraPose { yaw: 70.0, pitch: 14.0, zoom: Some(1.5), pivot: Some([0.0; 3]) };
+        let expected = [
+            (0.0, CueAction::Race(Some(RaceSettings::default()))),
+            (0.5, CueAction::Caption("Larger, and hotter.".to_owned())),
+            (0.5, CueAction::Size(1000)),
+            (0.5, CueAction::Param { key: "shape", text: "sphere".to_owned() }),
+            (1.0, CueAction::ReadBack(true)),
+            (1.0, CueAction::Race(Some(level))),
+            (1.5, CueAction::Backend(Policy::Fixed(Backend::Parallel))),
+            (1.5, CueAction::Camera { pose, seconds: 0.5 }),
+            (2.0, CueAction::Crossover),
+        ];
+        assert_eq!(stop.cues, expected.map(|(at, action)| Cue { at, action }));
+
+        let folder = tempfile::tempdir().unwrap();
+        let written = append(&folder.path().join("talk.toml"), &stop, SIMULATIONS).unwrap();
+        assert_eq!(written.stops[0].cues, stop.cues);
+    }
+
+    #[test]
+    fn a_mistake_in_a_cue_is_named_before_the_talk() {
+        for (keys, message) in [
+            ("bakend = 'gpu'", "stop 1: cue 1: unknown field `bakend`"),
+            ("backend = 'cuda'", "cue 1: unknown backend \"cuda\""),
+            ("at = -1\nrace = true", "at must be from 0"),
+            ("at = nan\nrace = true", "at must be from 0"),
+            ("at = 9\nrace = true", "a cue at 9 s would never be seen"),
+            ("at = 1", "cue 1 does nothing"),
+            ("race = ['gpu', 'gpu']", "at least two different lanes"),
+            ("race = 'yes'", "race must be true, false or a list"),
+            ("same_step = true", "add race = true"),
+            ("race = true\nbackend = 'gpu'", "cannot have both"),
+            ("size = 0", "too small"),
+            ("size = '1000G'", "would fit"),
+            ("params = { shap = 'box' }", "unknown parameter \"shap\""),
+            ("camera = { zoom = 0 }", "zoom must be above 0"),
+            ("camera = { yawn = 1 }", "unknown field `yawn`"),
+            ("over = 2", "needs a camera"),
+            ("why = true\ncrossover = true", "only one of"),
+        ] {
+            let error = parsed(&format!("[[stop]]\nscene = 'heat'\nseconds = 5\n[[stop.cue]]\n{keys}")).err().unwrap();
+            assert!(error.to_string().contains(message), "{error}");
+        }
     }
 
     #[test]
@@ -246,11 +311,11 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(ProptestConfig { cases: 128, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn a_mangled_tour_is_refused_by_name_or_has_stops(position: prop::sample::Index, typed in "[-0-9a-z.=\"\\[\\n ]{0,3}") {
-            let mut text = FORMAT_1_TOUR.to_owned();
+        fn a_mangled_tour_is_refused_by_name_or_has_stops(has_cues: bool, position: prop::sample::Index, typed in "[-0-9a-z.=\"\\[\\n ]{0,3}") {
+            let mut text = if has_cues { TOUR_WITH_CUES } else { FORMAT_1_TOUR }.to_owned();
             let position = position.index(text.len());
             text.replace_range(position..=position, &typed);
             match parsed(&text) {
