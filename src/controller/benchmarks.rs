@@ -1,7 +1,7 @@
-//! The comparison or the size sweep that the user has asked for. The run waits while either is underway.
+//! The comparison, size sweep or explanation that the user has asked for. The run waits while one is underway.
 
 use crate::auto_tuner::AutoTuner;
-use crate::benchmark::{Benchmark, Comparison, SizeSweep};
+use crate::benchmark::{Benchmark, Comparison, Explainer, SizeSweep, SweepPurpose};
 use crate::run::{Run, Stepping};
 use crate::select::Backend;
 
@@ -14,6 +14,9 @@ pub(super) enum ActiveBenchmark {
     ComparisonRequested,
     Comparison(Box<Comparison>),
     SizeSweep(Box<SizeSweep>),
+    /// An explanation will start once the run's present state has arrived.
+    ExplanationRequested,
+    Explanation(Box<Explainer>),
 }
 
 impl ActiveBenchmark {
@@ -25,14 +28,13 @@ impl ActiveBenchmark {
         if let Self::SizeSweep(sweep) = self { Some(sweep) } else { None }
     }
 
-    pub fn close_comparison(&mut self) {
-        if matches!(self, Self::ComparisonRequested | Self::Comparison(_)) {
-            *self = Self::None;
-        }
+    pub fn explainer(&self) -> Option<&Explainer> {
+        if let Self::Explanation(explainer) = self { Some(explainer) } else { None }
     }
 
-    pub fn close_size_sweep(&mut self) {
-        if matches!(self, Self::SizeSweep(_)) {
+    /// Closes what is about the running scene, which has been replaced. Most size sweeps are of the machine, and stay.
+    pub fn close_if_of_scene(&mut self) {
+        if self.size_sweep().is_none_or(|sweep| sweep.purpose() == SweepPurpose::Crossover) {
             *self = Self::None;
         }
     }
@@ -40,16 +42,26 @@ impl ActiveBenchmark {
     pub fn is_underway(&self) -> bool {
         match self {
             Self::None => false,
-            Self::ComparisonRequested => true,
+            Self::ComparisonRequested | Self::ExplanationRequested => true,
+            Self::Explanation(explainer) => !explainer.is_done(),
             Self::Comparison(comparison) => !comparison.is_done(),
             Self::SizeSweep(sweep) => !sweep.is_done(),
         }
     }
 
+    /// Whether the wall clock is timing work on the GPU until [`Self::poll`] sees its end.
+    pub fn needs_prompt_polls(&self) -> bool {
+        let is_round_trip = self.timed_run().is_some_and(|run| run.is_timed_by_round_trip() && !run.is_idle());
+        is_round_trip
+            || self.explainer().is_some_and(Explainer::is_timing_overheads)
+            || self.size_sweep().is_some_and(SizeSweep::is_timing_overheads)
+    }
+
     /// The copy of a run that is being timed.
-    pub fn timed_run(&self) -> Option<&Run> {
+    fn timed_run(&self) -> Option<&Run> {
         let benchmark = match self {
-            Self::None | Self::ComparisonRequested => None,
+            Self::None | Self::ComparisonRequested | Self::ExplanationRequested => None,
+            Self::Explanation(explainer) => explainer.benchmark(),
             Self::Comparison(comparison) => comparison.benchmark(),
             Self::SizeSweep(sweep) => sweep.benchmark(),
         };
@@ -64,8 +76,13 @@ impl ActiveBenchmark {
             let comparison = Comparison::new(run.machine(), start, &Backend::ALL, goal);
             *self = Self::Comparison(Box::new(comparison.in_detail(stepping).watched()));
         }
+        if matches!(self, Self::ExplanationRequested) {
+            let explainer = Explainer::new(run.machine(), run.snapshot(), stepping, Explainer::DEFAULT_BUDGET);
+            *self = Self::Explanation(Box::new(explainer.watched()));
+        }
         match self {
-            Self::None | Self::ComparisonRequested => {}
+            Self::None | Self::ComparisonRequested | Self::ExplanationRequested => {}
+            Self::Explanation(explainer) => explainer.poll(),
             Self::Comparison(comparison) => {
                 let known = comparison.results().len();
                 comparison.poll();
@@ -82,7 +99,8 @@ impl ActiveBenchmark {
     /// Sleeps until [`Self::poll`] may have something new.
     pub fn sleep(&self) {
         match self {
-            Self::None | Self::ComparisonRequested => crate::run::sleep_briefly(),
+            Self::None | Self::ComparisonRequested | Self::ExplanationRequested => crate::run::sleep_briefly(),
+            Self::Explanation(explainer) => explainer.sleep(),
             Self::Comparison(comparison) => comparison.sleep(),
             Self::SizeSweep(sweep) => sweep.sleep(),
         }

@@ -3,7 +3,7 @@
 use anyhow::Error;
 
 use crate::benchmark::SweepPurpose;
-use crate::model::{Action, Scene, Snapshot};
+use crate::model::{Action, RaceSettings, Scene, Snapshot};
 use crate::player::Playback;
 use crate::run::Prepared;
 use crate::select::{Policy, Thresholds};
@@ -48,12 +48,18 @@ pub enum Command {
     Checkpoint,
     /// Brings the run's frame up to date.
     Frame,
+    /// Races backends from the present state. A race that is running starts again from its leader.
+    Race(RaceSettings),
+    /// Goes on with the leader's run, on its backend.
+    LeaveRace,
     /// Times every backend from the present state. The run waits meanwhile.
     Compare,
-    CloseComparison,
+    /// Closes the card of a comparison, a size sweep or an explanation, and cancels what it is still timing.
+    CloseBenchmark,
     /// Times these scenes over their sizes, or with none the running one. The run waits meanwhile.
     SweepSizes(SweepPurpose, Vec<Scene>),
-    CloseSizeSweep,
+    /// Times the running scene on growing numbers of threads, and the parts of its step. The run waits meanwhile.
+    Explain,
     /// Empties the profile.
     ForgetProfile,
     /// Something else is taking the machine for a moment, such as a resize or a capture.
@@ -61,6 +67,12 @@ pub enum Command {
 }
 
 impl Command {
+    /// Whether the command acts on a single run, so that a race must first give up its leader's.
+    pub(super) fn needs_single_run(&self) -> bool {
+        use Command::*;
+        matches!(self, Reset | ClearPaint | Undo | Redo | Race(_) | Compare | SweepSizes(..) | Explain)
+    }
+
     /// Opens `scene`, or continues it from `resume`.
     pub fn start(scene: Scene, resume: Option<Snapshot>) -> Self {
         resume.map_or_else(|| Self::Open(Box::new(scene)), |snapshot| Self::Resume(Box::new(snapshot)))

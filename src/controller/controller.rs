@@ -6,29 +6,34 @@ use anyhow::{Result, anyhow};
 
 use super::benchmarks::ActiveBenchmark;
 use super::command::{COMMAND_KEY, Command, Notice};
-use super::loading::{Loading, Purpose};
+use super::loading::{Loading, Purpose, opening_notices};
+use super::racing::Racing;
 use super::run_view::{RunView, Selection};
 use super::summary::Summary;
 use super::time_slicing::TimeSlicer;
 use super::undo::{Direction, UndoHistory};
 use crate::auto_tuner::{AutoTuner, Batching, Opportunity};
-use crate::benchmark::{NOMINAL_BATCH_STEPS, SizeSweep, SweepPurpose};
+use crate::benchmark::{NOMINAL_BATCH_STEPS, SizeSweep};
 use crate::columns::ChoiceNeeded;
 use crate::gpu::{Gpu, LostDevice};
-use crate::model::{Applies, Change, LogEntry, Scene, Setup, Stage};
+use crate::model::{Applies, Change, LogEntry, RaceSettings, Scene, Setup, Stage};
 use crate::player::{Mode, Playback, Player};
+use crate::race::{Distance, LaneFailure, Race, Round};
 use crate::run::{
     DeviceLosses, MAX_BATCH_TIME, Machine, Prepared, Run, RunOptions, StepError, sleep_briefly, sleep_until_woken,
 };
 use crate::select::{Backend, Decision, Policy, Profile, Thresholds};
 
-/// The user is warned of a scene that is built more than this many times as large as was asked.
-const MAX_UNREMARKED_GROWTH: u64 = 2;
+/// The most seconds that a lane computes between two frames of a window, unless a single step takes longer.
+const MAX_TURN_SECONDS: f64 = 0.016;
+/// A lane's longest turn on a software adapter, which takes a long time over each frame.
+const MAX_SOFTWARE_TURN_SECONDS: f64 = 0.06;
 
 pub struct Controller {
     machine: Machine,
-    /// `None` until the first scene has opened.
+    /// `None` until the first scene has opened, and while a race has the run.
     run: Option<Run>,
+    racing: Racing,
     /// How many scenes have opened.
     generation: u64,
     loading: Option<Loading>,
@@ -61,30 +66,13 @@ fn has_strokes_or_paint(run: &Run) -> bool {
     run.scene().timeline.has_strokes() || run.scene().timeline.has_paint()
 }
 
-/// What the user should hear about a scene that has just been built.
-fn opening_notices(prepared: &Prepared) -> Vec<Notice> {
-    let description = prepared.setup.description();
-    let scene = &prepared.start.scene;
-    let mut notices = Vec::new();
-
-    let follows_size = description.mesh.file_elements.is_none() && scene.size_override().is_none();
-    if follows_size && description.size as u64 > MAX_UNREMARKED_GROWTH * scene.size {
-        notices.push(Notice::Warning(format!(
-            "the size is {} rather than {}, the smallest that resolves this scene's shape",
-            description.size, scene.size
-        )));
-    }
-    notices.extend(description.input.tables.iter().map(|table| Notice::Remark(table.sentence())));
-    notices.extend(prepared.warnings().into_iter().map(Notice::Warning));
-    notices
-}
-
 impl Controller {
     /// A controller with no run yet, and an empty profile.
     pub fn new(machine: Machine, mode: Mode, policy: Policy, thresholds: Thresholds) -> Self {
         Self {
             machine,
             run: None,
+            racing: Racing::default(),
             generation: 0,
             loading: None,
             player: Player::new(mode),
@@ -103,8 +91,18 @@ impl Controller {
         &self.machine
     }
 
+    /// The run, which in a race is the leader's. `None` until the first scene has opened.
     pub fn run(&self) -> Option<&Run> {
-        self.run.as_ref()
+        self.run.as_ref().or(self.race().map(|race| race.leader().run()))
+    }
+
+    pub fn race(&self) -> Option<&Race> {
+        self.racing.race()
+    }
+
+    /// The settings of the race that is running, or is about to start.
+    pub fn race_settings(&self) -> Option<RaceSettings> {
+        self.racing.settings()
     }
 
     pub fn player(&self) -> &Player {
@@ -182,8 +180,11 @@ impl Controller {
             thresholds: self.tuner.thresholds(),
             selection: self.run().map(|run| self.selection(run)),
             gpu_unavailable_reason: self.tuner.gpu_unavailable_reason(),
+            race_settings: self.race_settings(),
+            race: self.race(),
             comparison: self.benchmark.comparison(),
             size_sweep: self.benchmark.size_sweep(),
+            explainer: self.benchmark.explainer(),
         }
     }
 
@@ -215,15 +216,30 @@ impl Controller {
 
     /// Whether the run is neither paused nor solved.
     pub fn is_playing(&self) -> bool {
-        !self.player.playback().paused && !self.run().is_some_and(Run::is_solved)
+        let playback = self.player.playback();
+        let has_ended = match self.race() {
+            Some(race) => race.have_all_ended() && !self.loops_race(race),
+            None => self.run().is_some_and(Run::is_solved),
+        };
+        !playback.paused && !has_ended
+    }
+
+    /// Whether `race` starts over when it is over. A problem that is solved in one step does not.
+    fn loops_race(&self, race: &Race) -> bool {
+        let has_last_step = race.leader().run().description().time.last_step.is_some();
+        self.player.is_watched() && self.player.playback().looping && !has_last_step
     }
 
     /// Whether the run has steps in flight, or will start some once the present frame has been drawn.
     fn is_stepping(&self) -> bool {
-        self.run().is_some_and(Run::is_busy) || self.time_slicer.is_drawing() && self.is_playing()
+        let awaits_race = self.racing.is_waiting() && self.run.is_some();
+        self.run().is_some_and(Run::is_busy)
+            || self.time_slicer.is_drawing() && self.is_playing()
+            || self.racing.is_busy()
+            || awaits_race
     }
 
-    /// Whether the run waits for a comparison or a size sweep.
+    /// Whether the run waits for a benchmark.
     pub fn is_benchmarking(&self) -> bool {
         self.benchmark.is_underway()
     }
@@ -240,13 +256,15 @@ impl Controller {
     /// Whether drawing now would disturb a timing.
     pub fn drawing_would_disturb(&self) -> bool {
         let uses_cores = self.tuner.is_probing() || self.is_stepping();
-        self.is_benchmarking() || uses_cores && self.machine.has_software_adapter()
+        self.is_benchmarking() || self.racing.is_in_round() || uses_cores && self.machine.has_software_adapter()
     }
 
     /// Whether a batch is being timed until [`Self::update`] sees its end, so that it should be called at once.
     pub fn needs_prompt_updates(&self) -> bool {
-        let runs = [self.run(), self.tuner.timed_run(), self.benchmark.timed_run()];
+        let runs = [self.run.as_ref(), self.tuner.timed_run()];
         runs.into_iter().flatten().any(|run| run.is_timed_by_round_trip() && !run.is_idle())
+            || self.benchmark.needs_prompt_polls()
+            || self.race().and_then(Race::backend_in_turn) == Some(Backend::Gpu)
     }
 
     // Commands.
@@ -262,6 +280,9 @@ impl Controller {
     }
 
     fn execute(&mut self, command: Command) -> Result<()> {
+        if command.needs_single_run() {
+            self.suspend_race();
+        }
         match (command, self.run.as_mut()) {
             (Command::Open(scene), _) => self.load(*scene, Purpose::Open),
             (Command::Resume(snapshot), _) => {
@@ -287,7 +308,7 @@ impl Controller {
                 let playback = self.player.playback();
                 self.player.set_playback(Playback { paused: !playback.paused, ..playback }, run);
             }
-            (Command::Step, _) => self.player.step_once(),
+            (Command::Step, _) => self.step_once(),
 
             (Command::SetPolicy(policy), _) => {
                 self.tuner.check_policy(policy)?;
@@ -308,13 +329,18 @@ impl Controller {
                 let sweep = SizeSweep::new(&self.machine, purpose, scenes, purpose.default_budget());
                 self.benchmark = ActiveBenchmark::SizeSweep(Box::new(sweep));
             }
-            (Command::CloseComparison, _) => self.benchmark.close_comparison(),
-            (Command::CloseSizeSweep, _) => self.benchmark.close_size_sweep(),
+            (Command::Explain, Some(run)) => {
+                run.request_checkpoint();
+                self.benchmark = ActiveBenchmark::ExplanationRequested;
+            }
+            (Command::CloseBenchmark, _) => self.benchmark = ActiveBenchmark::None,
 
-            (Command::Reset, Some(run)) => {
-                let scene = run.scene().clone();
+            (Command::Race(settings), _) => self.racing.request(Some(settings)),
+            (Command::LeaveRace, _) => self.leave_race(),
+
+            (Command::Reset, _) => {
                 self.remember_strokes();
-                self.start_over(scene)?;
+                self.start_over_with_strokes()?;
             }
             (Command::ClearPaint, Some(run)) => {
                 let mut scene = run.scene().clone();
@@ -323,16 +349,43 @@ impl Controller {
                 self.start_over(scene)?;
                 self.notices.push(Notice::Remark(format!("the paint is cleared; {COMMAND_KEY}+Z brings it back")));
             }
-            (Command::BeginStroke, Some(run)) => self.undo_history.remember(run),
-            (Command::Act(action), Some(run)) => run.use_tool(action),
+            (Command::BeginStroke, run) => {
+                if let Some(run) = run.as_deref().or(self.racing.race().map(|race| race.leader().run())) {
+                    self.undo_history.remember(run);
+                }
+            }
+            (Command::Act(action), _) => {
+                if let Some(change) = self.run().and_then(|run| run.change_for(action)) {
+                    self.change(change);
+                }
+            }
             (Command::Undo, _) => self.go_through_history(Direction::Undo)?,
             (Command::Redo, _) => self.go_through_history(Direction::Redo)?,
 
+            (Command::Checkpoint, Some(run)) if run.is_provisional() => {}
             (Command::Checkpoint, Some(run)) => run.request_checkpoint(),
+            (Command::Checkpoint, None) => self.racing.race_mut().into_iter().for_each(Race::request_checkpoint),
             (Command::Frame, Some(run)) => run.request_frame(),
             (_, None) => {}
         }
         Ok(())
+    }
+
+    /// Makes `change` in the run, or in every lane of a race.
+    fn change(&mut self, change: Change) {
+        if let Some(run) = &mut self.run {
+            run.change(change);
+        } else if let Some(race) = self.racing.race_mut() {
+            race.change(change);
+        }
+    }
+
+    /// Pauses, and takes one step. In a race, that is a step of the fastest lane.
+    fn step_once(&mut self) {
+        let Some(race) = self.race() else { return self.player.step_once() };
+        let round = Racing::round_for_frame(race, self.player.playback(), 0.0, f64::INFINITY);
+        self.racing.queue(Round { distance: Distance::OneStep, ..round });
+        self.player.set_paused(true);
     }
 
     fn resize(&mut self, size: u64) -> Result<()> {
@@ -351,10 +404,10 @@ impl Controller {
         let value = params.value(spec);
 
         let keeps_setup = spec.applies != Applies::Rebuild && self.loading.is_none();
-        if keeps_setup && let Some(run) = &mut self.run {
+        if keeps_setup && let Some(run) = self.run() {
             run.setup().check_params(&params)?;
             if spec.applies == Applies::Live {
-                run.change(Change::Param { key: spec.key, value });
+                self.change(Change::Param { key: spec.key, value });
                 return Ok(());
             }
         }
@@ -365,6 +418,7 @@ impl Controller {
             scene.clear_paint();
         }
         if keeps_setup {
+            self.suspend_race();
             self.remember_strokes();
             self.start_over(scene)
         } else {
@@ -379,6 +433,12 @@ impl Controller {
         let decision = self.tuner.decision_to_follow(run, batching_for_run(&self.player, run));
         self.player.forget_due_steps();
         run.start_over(scene, decision.backend, &decision)
+    }
+
+    /// Goes to step 0 of the run's own scene, which keeps its paint.
+    fn start_over_with_strokes(&mut self) -> Result<()> {
+        let Some(scene) = self.run.as_ref().map(|run| run.scene().clone()) else { return Ok(()) };
+        self.start_over(scene)
     }
 
     /// Lets the user undo what is about to discard the run's strokes, if it has any.
@@ -440,6 +500,7 @@ impl Controller {
 
     /// Replaces the run by one that starts from `prepared`, which the user asked for at `opened_at`.
     fn replace_run(&mut self, prepared: Prepared, purpose: Purpose, opened_at: Instant) -> Result<()> {
+        self.suspend_race();
         if purpose == Purpose::OpenAndPlay {
             self.tuner.adopt_settings_of(&prepared.start.scene);
             self.player.set_paused(false);
@@ -472,11 +533,7 @@ impl Controller {
         self.run = Some(run);
         self.generation += 1;
         self.player.forget_due_steps();
-        // A comparison and a crossover chart are of the old scene. Other sweeps are of the machine.
-        self.benchmark.close_comparison();
-        if self.size_sweep().is_some_and(|sweep| sweep.purpose() == SweepPurpose::Crossover) {
-            self.benchmark.close_size_sweep();
-        }
+        self.benchmark.close_if_of_scene();
         Ok(())
     }
 
@@ -494,11 +551,69 @@ impl Controller {
             }
         }
 
-        let backend = self.tuner.first_backend(&self.machine, prepared, batching);
+        let Prepared { setup, start } = prepared;
+        let steps_left = self.player.steps_left(start.state.step, start.state.time, setup.description().time.step_time);
+        let backend = self.tuner.first_backend(&self.machine, prepared, batching, steps_left);
         if self.player.is_watched() {
             self.tuner.probe_all_but(backend);
         }
         Ok(backend)
+    }
+
+    // Racing.
+
+    /// Takes the leader's run out of a race, if one is running. Auto learns what each lane cost.
+    fn suspend_race(&mut self) {
+        let Some(race) = self.racing.suspend() else { return };
+        let costs: Vec<_> = race.lanes().iter().filter_map(|lane| Some((lane.backend(), lane.median_ms()?))).collect();
+        let run = self.run.insert(race.into_leader());
+        for (backend, ms_per_step) in costs {
+            self.tuner.record_comparison(run, backend, ms_per_step);
+        }
+        self.player.forget_due_steps();
+    }
+
+    /// Ends the race. The run stays on the leader's backend, unless Auto finds a reason to move it.
+    fn leave_race(&mut self) {
+        let winner = self.race().map(|race| race.leader().backend());
+        self.suspend_race();
+        self.racing.request(None);
+
+        let (Some(winner), Some(run)) = (winner, &self.run) else { return };
+        let chosen = self.tuner.decision(run, batching_for_run(&self.player, run)).backend;
+        if chosen != winner && self.tuner.policy() != Policy::Auto {
+            self.tuner.set_policy(Policy::Fixed(winner));
+        }
+    }
+
+    /// Has the race take `round`, after any that is underway.
+    pub fn queue_round(&mut self, round: Round) {
+        self.racing.queue(round);
+    }
+
+    /// Starts a race that is waiting, moves one along, and starts it over at the end of a loop.
+    fn poll_race(&mut self) -> Result<()> {
+        if self.racing.has_shown_result() && self.race().is_some_and(|race| self.loops_race(race)) {
+            self.suspend_race();
+            self.start_over_with_strokes()?;
+        }
+        if self.racing.is_waiting() && !self.is_benchmarking() {
+            // A problem that has been solved leaves nothing to race for.
+            if self.run.as_ref().is_some_and(Run::is_solved) {
+                self.start_over_with_strokes()?;
+            }
+            self.tuner.stop_measuring();
+            self.racing.start_if_ready(&mut self.run);
+        }
+
+        let Err(LaneFailure(error)) = self.racing.poll(!self.time_slicer.is_drawing()) else { return Ok(()) };
+        self.suspend_race();
+        if self.run.as_ref().is_some_and(Run::has_lost_its_device) {
+            self.check_device();
+            return Ok(());
+        }
+        self.racing.request(None);
+        self.recover_from(&error)
     }
 
     // Giving each part its turn.
@@ -510,19 +625,39 @@ impl Controller {
         self.player.fit_batches_to_frame(elapsed, if is_software { Duration::ZERO } else { MAX_BATCH_TIME });
 
         let is_playing = self.is_playing() && !self.is_benchmarking();
-        if let Some(run) = &self.run {
-            if is_playing {
-                self.player.tick(run, elapsed);
-            }
-            if let Ok(gpu) = &self.machine.gpu() {
-                self.machine.note_drawing();
-                if is_software || run.is_timed_by_round_trip() {
-                    self.time_slicer.hold_steps_until_drawn(gpu, is_software && is_playing);
-                }
+        if is_playing && let Some(run) = &self.run {
+            self.player.tick(run, elapsed);
+        } else if is_playing && let Some(race) = self.race() {
+            let [fastest, slowest] = race.cost_range().unwrap_or_default();
+            let one_step = if race.settings().same_step { slowest } else { fastest };
+            let turn = one_step.max(if is_software { MAX_SOFTWARE_TURN_SECONDS } else { MAX_TURN_SECONDS });
+            let round = Racing::round_for_frame(race, self.player.playback(), elapsed.as_secs_f64(), turn);
+            self.racing.queue_for_window(round);
+        }
+
+        if let (Some(run), Ok(gpu)) = (self.run(), &self.machine.gpu()) {
+            self.machine.note_drawing();
+            if is_software || run.is_timed_by_round_trip() || self.race().is_some() {
+                self.time_slicer.hold_steps_until_drawn(gpu, is_software && is_playing);
             }
         }
         self.update();
         self.send(Command::Frame);
+    }
+
+    /// Grants the run, or each lane, what it would do in a frame of a recording that lasts `duration`. That is the
+    /// scene's pace, or as much as its steps leave time for, however long the frame takes to make.
+    pub fn tick_recording(&mut self, duration: Duration) {
+        self.time_slicer = TimeSlicer::default();
+        if self.is_playing() && !self.is_benchmarking() {
+            if let Some(run) = &self.run {
+                self.player.tick_recording(run, duration);
+            } else if let Some(race) = self.race() {
+                let seconds = duration.as_secs_f64();
+                self.racing.queue(Racing::round_for_frame(race, self.player.playback(), seconds, seconds));
+            }
+        }
+        self.update();
     }
 
     /// Takes in finished work, and starts more.
@@ -534,7 +669,7 @@ impl Controller {
             self.machine.note_drawing();
         }
         self.poll_loading();
-        if let Err(error) = self.poll_run() {
+        if let Err(error) = self.poll_race().and_then(|()| self.poll_run()) {
             self.player.set_paused(true);
             self.notices.push(Notice::Error(error));
         }
@@ -548,7 +683,8 @@ impl Controller {
             self.benchmark.poll(run, &mut self.tuner, playback.stepping);
         }
         let has_turn = self.time_slicer.lets_step() || playback.paused;
-        if has_turn && !self.benchmark.is_underway() && self.tuner.lets_step(run) {
+        let is_held = self.benchmark.is_underway() || self.racing.is_waiting() && !run.is_catching_up();
+        if has_turn && !is_held && self.tuner.lets_step(run) {
             self.player.start_batches(run);
         }
     }
@@ -572,18 +708,18 @@ impl Controller {
 
         let batching = batching_for_run(&self.player, run);
         let opportunity = Opportunity {
-            steps_left: self.player.steps_left(run),
+            steps_left: self.player.steps_left(run.step(), run.time(), run.step_time()),
+            is_watched: self.player.is_watched(),
             is_playing: !self.player.playback().paused && !run.is_solved(),
-            is_benchmarking: self.benchmark.is_underway(),
+            is_benchmarking: self.benchmark.is_underway() || self.racing.is_waiting(),
             is_drawing: self.time_slicer.is_drawing(),
         };
-        if let Some(warning) = self.tuner.update(run, batching, opportunity) {
+        if let Some(warning) = self.tuner.update(run, batching, opportunity)? {
             self.notices.push(Notice::Warning(warning));
         }
 
         if self.player.check_end_of_loop(run) {
-            let scene = run.scene().clone();
-            return self.start_over(scene);
+            return self.start_over_with_strokes();
         }
         self.tuner.steer(run, batching)
     }
@@ -622,13 +758,13 @@ impl Controller {
     /// Returns whether work can go on. A headless run's lost device is replaced here. A window has to replace its own,
     /// since it draws with it.
     fn check_device(&mut self) -> bool {
-        if let (Ok(gpu), Some(run)) = (&self.machine.gpu(), &self.run) {
-            self.device_losses.destroy_if_planned(gpu, run.step());
+        if let (Ok(gpu), Some(step)) = (&self.machine.gpu(), self.run().map(Run::step)) {
+            self.device_losses.destroy_if_planned(gpu, step);
         }
         if !self.machine.has_lost_device() {
             return true;
         }
-        if self.player.is_watched() {
+        if matches!(self.player.mode(), Mode::Watched) {
             return false;
         }
         if let Some(lost) = self.release_device() {
@@ -640,6 +776,7 @@ impl Controller {
 
     /// Drops all that is on the lost device, so that its adapter can be opened again. [`Self::replace_device`] follows.
     pub fn release_device(&mut self) -> Option<LostDevice> {
+        self.suspend_race();
         self.time_slicer = TimeSlicer::default();
         self.benchmark = ActiveBenchmark::None;
         self.tuner.stop_measuring();
@@ -681,7 +818,9 @@ impl Controller {
 
     /// Sleeps until there may be something new, and then updates.
     pub fn wait(&mut self) {
-        if let Some(run) = self.run().filter(|run| !run.is_idle()).or(self.tuner.timed_run()) {
+        if let Some(race) = self.race().filter(|race| race.is_busy()) {
+            race.wait();
+        } else if let Some(run) = self.run().filter(|run| !run.is_idle()).or(self.tuner.timed_run()) {
             run.wait();
         } else if self.is_benchmarking() {
             self.benchmark.sleep();

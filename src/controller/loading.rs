@@ -4,8 +4,12 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+use super::command::Notice;
 use crate::model::{Scene, Snapshot, Stage, Task, check_memory_with_gpu};
 use crate::run::{Job, Machine, Prepared, prepare, prepare_to_resume};
+
+/// The user is warned of a scene that is built more than this many times as large as was asked.
+const MAX_UNREMARKED_GROWTH: u64 = 2;
 
 /// What a scene is being built for, which decides how it replaces the run.
 #[derive(Clone, Copy, PartialEq)]
@@ -60,4 +64,22 @@ impl Loading {
     pub fn poll(&self) -> Option<Result<Prepared>> {
         self.job.poll()
     }
+}
+
+/// What the user should hear about a scene that has just been built.
+pub(super) fn opening_notices(prepared: &Prepared) -> Vec<Notice> {
+    let description = prepared.setup.description();
+    let scene = &prepared.start.scene;
+    let mut notices = Vec::new();
+
+    let follows_size = description.mesh.file_elements.is_none() && scene.size_override().is_none();
+    if follows_size && description.size as u64 > MAX_UNREMARKED_GROWTH * scene.size {
+        notices.push(Notice::Warning(format!(
+            "the size is {} rather than {}, the smallest that resolves this scene's shape",
+            description.size, scene.size
+        )));
+    }
+    notices.extend(description.input.tables.iter().map(|table| Notice::Remark(table.sentence())));
+    notices.extend(prepared.warnings().into_iter().map(Notice::Warning));
+    notices
 }

@@ -1,5 +1,6 @@
 //! The [`Controller`] takes [`Command`]s from the window or the command line, and passes each to the part that it
-//! concerns: the run, its player, its auto-tuner, the benchmarks or the undo history. A [`RunView`] is what they show.
+//! concerns: the run, its player, its auto-tuner, the race, the benchmarks or the undo history. A [`RunView`] is what
+//! they show.
 //!
 //! Only the methods named `wait` block, and the window calls none of those.
 
@@ -8,6 +9,7 @@ mod command;
 #[expect(clippy::module_inception, reason = "the folder is named after its main type")]
 mod controller;
 mod loading;
+mod racing;
 mod regret;
 mod run_view;
 mod summary;

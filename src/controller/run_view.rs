@@ -1,9 +1,10 @@
 //! A read-only picture of a controller, made once a frame for the panels. Nothing can be changed through it.
 
 use crate::auto_tuner::BackendStatus;
-use crate::benchmark::{Comparison, SizeSweep};
-use crate::model::{Scene, Stage};
+use crate::benchmark::{Comparison, Explainer, SizeSweep};
+use crate::model::{RaceSettings, Scene, Stage};
 use crate::player::Playback;
+use crate::race::Race;
 use crate::run::{Machine, Run};
 use crate::select::{Backend, Decision, Estimate, PerBackend, Policy, Situation, Thresholds};
 
@@ -18,7 +19,7 @@ pub struct Selection {
 
 pub struct RunView<'a> {
     pub machine: &'a Machine,
-    /// `None` until the first scene has opened.
+    /// `None` until the first scene has opened. In a race, it is the leader's run.
     pub run: Option<&'a Run>,
     /// How many scenes have opened. It changes whenever the run is replaced.
     pub generation: u64,
@@ -41,11 +42,21 @@ pub struct RunView<'a> {
     pub selection: Option<Selection>,
     pub gpu_unavailable_reason: Option<&'a str>,
 
+    /// Present from the request for a race until it is left, even while `race` is not.
+    pub race_settings: Option<RaceSettings>,
+    pub race: Option<&'a Race>,
+
     pub comparison: Option<&'a Comparison>,
     pub size_sweep: Option<&'a SizeSweep>,
+    pub explainer: Option<&'a Explainer>,
 }
 
 impl RunView<'_> {
+    /// Whether a benchmark's card is on show.
+    pub fn has_benchmark(&self) -> bool {
+        self.comparison.is_some() || self.size_sweep.is_some() || self.explainer.is_some()
+    }
+
     /// What a step of the run costs on `backend`, where that is more than a guess.
     pub fn known_cost(&self, backend: Backend) -> Option<Estimate> {
         self.selection.as_ref()?.known_costs[backend as usize]
