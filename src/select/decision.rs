@@ -76,7 +76,11 @@ impl Decision {
                 && self.measured(other).is_some_and(|estimate| estimate.seconds < chosen_estimate.seconds)
         };
         if let Some(barred) = Backend::ALL.into_iter().find(is_faster_but_barred) {
-            return write!(formatter, "{backend} runs because {}, which seems faster, is ruled out", barred.label());
+            return write!(
+                formatter,
+                "{backend} runs because {}, which seems faster, may not be chosen",
+                barred.label()
+            );
         }
 
         let speedup = rival_estimate.seconds / chosen_estimate.seconds;
@@ -90,9 +94,13 @@ impl Decision {
         } else if is_lower_bound {
             write!(formatter, "{backend} runs because {rival} is not known to be faster")
         } else if speedup > 1.0 / TIE_FACTOR {
-            write!(formatter, "{backend} runs because {rival} is within a tenth of its speed")
+            write!(formatter, "{backend} runs because {rival} is about as fast, so a switch would gain nothing")
         } else {
-            write!(formatter, "{backend} runs until a move pays; {rival} seems {:.1} times as fast", 1.0 / speedup)
+            write!(
+                formatter,
+                "{backend} runs for now; {rival} seems {:.1} times as fast, and takes over once a switch repays its cost",
+                1.0 / speedup
+            )
         }
     }
 }

@@ -70,12 +70,12 @@ impl fmt::Display for Check {
             (false, std::cmp::Ordering::Less) => "is below",
             (false, _) => "is not above",
         };
-        let device = if self.rule == Rule::ParallelMinItems { "threads'" } else { "GPU's" };
+        let device = if self.rule == Rule::ParallelMinItems { "threads" } else { "the GPU" };
         let value = self.rule.format(self.value);
         let threshold = self.rule.format(self.threshold);
         write!(
             formatter,
-            "the {}, {value}, {relation} the {device} threshold of {threshold}",
+            "the {}, {value}, {relation} the threshold of {threshold} for {device}",
             self.rule.spec().quantity
         )
     }

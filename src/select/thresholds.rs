@@ -37,7 +37,10 @@ pub enum Scale {
 pub struct RuleSpec {
     /// What follows `rules.` in `--set`, and `TANDEM_` in the environment.
     pub key: &'static str,
+    /// The start of a sentence that the threshold and its unit complete.
     pub label: &'static str,
+    /// What the threshold counts, unless that is the scene's own elements.
+    unit: Option<&'static str>,
     /// Names the compared quantity in a sentence.
     pub quantity: &'static str,
     pub default: f64,
@@ -69,34 +72,76 @@ impl Rule {
 
     pub fn spec(self) -> RuleSpec {
         use Scale::{Count, Ratio, Switch};
-        let spec = |key, label, quantity, default, scale| RuleSpec { key, label, quantity, default, scale };
+        let spec =
+            |key, (label, unit), quantity, default, scale| RuleSpec { key, label, unit, quantity, default, scale };
+        let from = ("Use the GPU from", None);
+        let above = ("Use the GPU above", None);
         match self {
-            Self::ParallelMinItems => spec("parallel_min_items", "Threads from items", "item count", 1e3, Count(1e7)),
-            Self::GpuMinParticles => {
-                spec("gpu_min_particles", "GPU above particles", "particle count", 5e4, Count(1e7))
+            Self::ParallelMinItems => {
+                spec("parallel_min_items", ("Use all threads from", None), "size", 1e3, Count(1e7))
             }
-            Self::GpuMinRows => spec("gpu_min_rows", "GPU from rows", "row count", 8192.0, Count(1e7)),
+            Self::GpuMinParticles => spec("gpu_min_particles", above, "number of particles", 5e4, Count(1e7)),
+            Self::GpuMinRows => spec("gpu_min_rows", from, "size of the mesh", 8192.0, Count(1e7)),
             Self::GpuMinRowSteps => {
-                spec("gpu_min_row_steps", "or rows × steps", "batch's rows × steps", 2e5, Count(1e9))
+                let wording = ("Use the GPU where a batch of steps makes", Some("updates"));
+                spec("gpu_min_row_steps", wording, "number of updates in a batch", 2e5, Count(1e9))
             }
-            Self::GpuMinNeurons => spec("gpu_min_neurons", "GPU above neurons", "neuron count", 5e5, Count(1e7)),
-            Self::GpuMinSynapses => spec("gpu_min_synapses", "or synapses", "synapse count", 5e7, Count(1e9)),
+            Self::GpuMinNeurons => spec("gpu_min_neurons", above, "number of neurons", 5e5, Count(1e7)),
+            Self::GpuMinSynapses => {
+                spec("gpu_min_synapses", (above.0, Some("synapses")), "number of synapses", 5e7, Count(1e9))
+            }
             Self::GpuMinFiringRate => {
-                spec("gpu_min_firing_rate", "and share firing per ms", "share firing per ms", 0.005, Ratio(1e-4, 0.5))
+                let wording = ("Stay on the CPU if the share of neurons that fire in a millisecond is below", Some(""));
+                spec(
+                    "gpu_min_firing_rate",
+                    wording,
+                    "share of neurons that fire in a millisecond",
+                    0.005,
+                    Ratio(1e-4, 0.5),
+                )
             }
             Self::GpuMinSpeedup => {
-                spec("gpu_min_speedup", "and estimated speed-up", "estimated speed-up", 1.5, Ratio(0.1, 100.0))
+                let wording = ("Stay on the CPU if the expected speed-up is below", Some(""));
+                spec("gpu_min_speedup", wording, "expected speed-up", 1.5, Ratio(0.1, 100.0))
             }
             Self::GpuMinElements => {
-                spec("gpu_min_elements", "GPU from vector length", "vector length", 1e5, Count(1e9))
+                let wording = ("Use the GPU for sines and exponentials from", Some("numbers"));
+                spec("gpu_min_elements", wording, "length of the vector", 1e5, Count(1e9))
             }
             Self::GpuMinMemoryBound => {
-                spec("gpu_min_memory_bound", "GPU from array length", "array length", 16e6, Count(1e9))
+                let wording = ("Use the GPU for sums from", Some("numbers"));
+                spec("gpu_min_memory_bound", wording, "length of the vector", 16e6, Count(1e9))
             }
-            Self::GpuMinMatrix => spec("gpu_min_matrix", "GPU from matrix side", "matrix side", 512.0, Count(1e5)),
-            Self::GpuMinBatch => spec("gpu_min_batch", "GPU from batch size", "batch size", 32.0, Count(1e5)),
-            Self::SoftwareGpu => spec("software_gpu", "Allow a software adapter", "software switch", 0.0, Switch),
+            Self::GpuMinMatrix => spec(
+                "gpu_min_matrix",
+                ("Use the GPU for a matrix from", Some("rows")),
+                "side of the matrix",
+                512.0,
+                Count(1e5),
+            ),
+            Self::GpuMinBatch => {
+                spec("gpu_min_batch", (from.0, Some("matrices")), "number of matrices", 32.0, Count(1e5))
+            }
+            Self::SoftwareGpu => {
+                spec("software_gpu", ("Allow a GPU that is only software", Some("")), "software switch", 0.0, Switch)
+            }
         }
+    }
+
+    /// What the threshold counts. `items` is what the size of the running scene counts, if the rule applies to that.
+    pub fn unit(self, items: Option<&str>) -> &str {
+        let own_items = match self {
+            Self::GpuMinParticles => "particles",
+            Self::GpuMinRows => "vertices",
+            Self::GpuMinNeurons => "neurons",
+            _ => "items",
+        };
+        self.spec().unit.or(items).unwrap_or(own_items)
+    }
+
+    /// The rule with this `threshold`, as a sentence without its full stop, for a scene whose size counts `items`.
+    pub fn sentence(self, threshold: f64, items: &str) -> String {
+        format!("{} {} {}", self.spec().label, self.format(threshold), self.unit(Some(items)))
     }
 
     /// Formats a value on this rule's scale: a count with commas, a ratio to four decimals, or `true` or `false`.

@@ -74,7 +74,11 @@ fn network_spec(scene: &Scene, task: &Task) -> Result<NetworkSpec> {
         Plane { axes: [G, ETA], ranges: [[0.0, 8.0], [0.0, 4.5]], unit: "Hz", highest: 500.0, value: mean_field_rate };
     Ok(NetworkSpec {
         typical_rate: mean_field_rate(&scene.params).max(5.0),
-        plots: vec![Plot { title: "Mean-field rate: drag", kind: PlotKind::Plane(Box::new(plane)), span: Span::Whole }],
+        plots: vec![Plot {
+            title: "Predicted rate: drag the dot",
+            kind: PlotKind::Plane(Box::new(plane)),
+            span: Span::Whole,
+        }],
         notes: vec![positions::ONLY_FOR_SHOW.to_owned()],
         ..circuit(scene).network_spec(scene, &positions::on_lobes, task)?
     })
