@@ -25,6 +25,11 @@ pub fn time_plot<'a>(id: &str, description: &RunDescription) -> Plot<'a> {
     fixed_plot_with_unit(id, if description.time.is_unitless { "" } else { " s" })
 }
 
+/// A plot that the mouse can neither pan nor zoom, with a title on each axis.
+pub fn titled_plot<'a>(id: &str, x_title: &str, y_title: &str) -> Plot<'a> {
+    fixed_plot_with_unit(id, "").x_axis_label(theme::muted(x_title)).y_axis_label(theme::muted(y_title))
+}
+
 /// A plot that the mouse can neither pan nor zoom. `x_unit` is appended to each label on its x axis.
 pub fn fixed_plot_with_unit<'a>(id: &str, x_unit: &'static str) -> Plot<'a> {
     Plot::new(id)
@@ -41,12 +46,13 @@ pub fn fixed_plot_with_unit<'a>(id: &str, x_unit: &'static str) -> Plot<'a> {
         .y_grid_spacer(|input| round_marks(input, MAX_Y_INTERVALS))
         .x_grid_spacer(move |input| x_marks(input, x_unit))
         .y_axis_formatter(|mark, _| format_tick(mark.value))
-        .x_axis_formatter(move |mark, range| x_label(mark, range, x_unit))
+        .x_axis_formatter(move |mark, range| x_label(mark.value, range, x_unit))
 }
 
-fn x_label(mark: GridMark, range: &RangeInclusive<f64>, unit: &str) -> String {
-    let fraction = (mark.value - range.start()) / (range.end() - range.start());
-    if LABELLED_FRACTIONS.contains(&fraction) { format!("{}{unit}", format_tick(mark.value)) } else { String::new() }
+/// The label of `value` on an x axis over `range`. It is empty near either end.
+pub fn x_label(value: f64, range: &RangeInclusive<f64>, unit: &str) -> String {
+    let fraction = (value - range.start()) / (range.end() - range.start());
+    if LABELLED_FRACTIONS.contains(&fraction) { format!("{}{unit}", format_tick(value)) } else { String::new() }
 }
 
 /// As many marks along the x axis as their labels have room for.

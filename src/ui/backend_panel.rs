@@ -17,25 +17,33 @@ use crate::select::{Backend, Decision, Policy};
 const MIN_REASON_HEIGHT: f32 = 62.0;
 
 /// Shows the panel. `readings` are the lines of text that the analysis of the last checkpoint gave.
-pub fn show(ui: &mut Ui, run: &Run, status: Status, readings: &[String], requests: &mut Vec<Request>) {
+/// Returns the shortcut whose button was clicked.
+pub fn show(
+    ui: &mut Ui,
+    run: &Run,
+    status: Status,
+    readings: &[String],
+    requests: &mut Vec<Request>,
+) -> Option<Shortcut> {
     let run_view = status.run_view;
-    let Some(Selection { decision, situation, statuses, .. }) = &run_view.selection else { return };
+    let Selection { decision, situation, statuses, .. } = run_view.selection.as_ref()?;
 
-    theme::section(ui, "Backend");
+    theme::section(ui, "Where it runs");
     show_policy_buttons(ui, run, run_view, requests);
-    show_running_backend(ui, run, run_view, decision, requests);
-    if let Some(split) = status.frame_split {
-        frame_split::show(ui, split, run.backend());
+    let clicked = show_running_backend(ui, run, run_view, decision);
+    if let Some(frames) = status.frames {
+        frame_split::show(ui, frames.latest());
     }
     show_readings(ui, run, status, readings);
     if run.description().time.last_step.is_none() {
-        ui.collapsing("Batches and traffic", |ui| batching::show(ui, run, run_view.playback, requests));
+        ui.collapsing("How steps are sent", |ui| batching::show(ui, run, run_view.playback, requests));
     }
 
-    thresholds::show(ui, situation, run_view.thresholds, requests);
-    ui.collapsing("Details", |ui| show_details(ui, run, statuses));
+    thresholds::show(ui, situation, run.scene().simulation.info().items, run_view.thresholds, requests);
+    ui.collapsing("What Auto knows", |ui| show_details(ui, run, statuses));
 
     show_machine(ui, run_view.machine, requests);
+    clicked
 }
 
 /// Shows a row of buttons: one for each backend, and then Rules and Auto.
@@ -74,42 +82,41 @@ fn policy_button(label: &str, policy: Policy, is_chosen: bool) -> Button<'_> {
 fn policy_tooltip(policy: Policy, run_view: &RunView) -> String {
     match (policy, run_view.gpu_unavailable_reason) {
         (Policy::Fixed(Backend::Gpu), Some(reason)) => theme::sentence(reason),
-        (Policy::Rules, _) => "Let the thresholds below choose the backend".to_owned(),
+        (Policy::Rules, _) => "Let fixed thresholds choose the backend".to_owned(),
         _ => Shortcut::Policy(policy).tooltip(),
     }
 }
 
 /// Shows a box with what a step costs on the running backend, why that backend runs, and the benchmarks' buttons.
-fn show_running_backend(ui: &mut Ui, run: &Run, run_view: &RunView, decision: &Decision, requests: &mut Vec<Request>) {
+/// Returns the shortcut whose button was clicked.
+fn show_running_backend(ui: &mut Ui, run: &Run, run_view: &RunView, decision: &Decision) -> Option<Shortcut> {
     let cost = match run_view.known_cost(run.backend()) {
         Some(cost) => format!("{} ms", format_number(1e3 * cost.seconds)),
         None => "…".to_owned(),
     };
-    egui::Frame::new().fill(theme::palette().inset).corner_radius(6).inner_margin(8).show(ui, |ui| {
+    let shown = egui::Frame::new().fill(theme::palette().inset).corner_radius(6).inner_margin(8).show(ui, |ui| {
         ui.set_width(ui.available_width());
         ui.horizontal(|ui| {
             ui.label(RichText::new(cost).heading().color(theme::backend_colour(run.backend())));
-            ui.label(theme::muted("per step"));
+            ui.label(theme::muted("for one step"));
         });
         ui.scope(|ui| {
             ui.set_min_height(MIN_REASON_HEIGHT);
             ui.label(RichText::new(explain(decision)).size(13.0));
         });
-        ui.horizontal(|ui| show_benchmark_buttons(ui, requests));
+        show_benchmark_buttons(ui)
     });
+    shown.inner
 }
 
-fn show_benchmark_buttons(ui: &mut Ui, requests: &mut Vec<Request>) {
-    if ui.button("Compare").on_hover_text(Shortcut::Compare.tooltip()).clicked() {
-        requests.push(Command::Compare.into());
-    }
-    if ui.button("Crossover").on_hover_text(Shortcut::Crossover.tooltip()).clicked() {
-        requests.push(Request::SweepSizes(SweepPurpose::Crossover));
-    }
-    let report_help = "Write a page on where the GPU is worth it here. It takes about a minute.";
-    if ui.button("Report").on_hover_text(report_help).clicked() {
-        requests.push(Request::SweepSizes(SweepPurpose::Report));
-    }
+/// Returns the shortcut whose button was clicked.
+fn show_benchmark_buttons(ui: &mut Ui) -> Option<Shortcut> {
+    let race = Button::new(RichText::new("Race").size(17.0)).fill(theme::palette().accent);
+    let race = ui.add_sized([ui.available_width(), 30.0], race).on_hover_text(Shortcut::Race.tooltip());
+
+    let buttons = [("Compare", Shortcut::Compare), ("Crossover", Shortcut::Crossover), ("Why?", Shortcut::Why)];
+    let clicked = ui.horizontal(|ui| Shortcut::buttons(ui, &buttons)).inner;
+    clicked.or(race.clicked().then_some(Shortcut::Race))
 }
 
 /// Two sentences: why the backend runs, and what the policies that are not in charge would choose.
@@ -119,7 +126,10 @@ pub fn explain(decision: &Decision) -> String {
     let alternatives = match decision.policy {
         Policy::Auto => format!("Rules would choose {by_rules}."),
         Policy::Rules => format!("Auto would choose {by_auto}."),
-        Policy::Fixed(_) | Policy::Turn(_) => format!("Rules would choose {by_rules}, and Auto {by_auto}."),
+        _ if by_rules == by_auto => format!("Rules and Auto would both choose {by_auto}."),
+        Policy::Fixed(_) | Policy::Turn(_) => {
+            format!("Rules would choose {by_rules}, and Auto would choose {by_auto}.")
+        }
     };
     format!("{} {alternatives}", theme::sentence(&decision.to_string()))
 }
@@ -135,7 +145,7 @@ fn show_readings(ui: &mut Ui, run: &Run, status: Status, readings: &[String]) {
     if let Some(ratio) = status.live_real_time_ratio()
         && !run.description().time.is_unitless
     {
-        ui.label(theme::muted(format!("Playing at {} × real time", format_number(ratio))));
+        ui.label(theme::muted(format!("It plays at {} times real time.", format_number(ratio))));
     }
     for reading in readings {
         ui.label(theme::muted(reading));
@@ -178,6 +188,10 @@ fn show_machine(ui: &mut Ui, machine: &Machine, requests: &mut Vec<Request>) {
         }
         if ui.button("Forget").on_hover_text("Delete what Auto has measured on this machine.").clicked() {
             requests.push(Request::ForgetProfile);
+        }
+        let report_help = "Write a page on where the GPU is worth it here. It takes about a minute.";
+        if ui.button("Report").on_hover_text(report_help).clicked() {
+            requests.push(Request::SweepSizes(SweepPurpose::Report));
         }
     });
 

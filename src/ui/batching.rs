@@ -20,7 +20,9 @@ pub fn show(ui: &mut Ui, run: &Run, playback: Playback, requests: &mut Vec<Reque
     let Some(cost) = run.timings().latest_cost() else { return };
     show_cost(ui, cost);
     if !playback.flat_out {
-        ui.label(theme::muted("The pace also limits a batch. Flat out lifts that."));
+        ui.label(theme::muted(
+            "Keeping the scene's pace also limits the steps that are sent together. Flat out lifts that limit.",
+        ));
     }
 }
 
@@ -33,7 +35,7 @@ fn show_controls(ui: &mut Ui, current: Playback, requests: &mut Vec<Request>) {
     });
     let current_index =
         STEPS_PER_SUBMIT_OPTIONS.iter().position(|option| *option == current.stepping.steps_per_submit).unwrap_or(0);
-    let show_list = |ui: &mut Ui| controls::drop_down(ui, "Steps per submit", &labels, current_index);
+    let show_list = |ui: &mut Ui| controls::drop_down(ui, "Steps to send at once", &labels, current_index);
     if let Some(index) = ui.add_enabled_ui(!current.stepping.reads_back, show_list).inner {
         edited.stepping.steps_per_submit = STEPS_PER_SUBMIT_OPTIONS[index];
     }
@@ -51,14 +53,14 @@ fn show_cost(ui: &mut Ui, cost: Cost) {
     let waiting_ms = 1e3 * waiting / steps as f64;
     let waiting_percent = 100.0 * waiting / seconds;
     let rows = [
-        ("Steps in a batch", format_number(steps as f64 / batches as f64)),
-        ("Dispatches a step", format_number(per_step(traffic.dispatches))),
-        ("Sent a step", format_bytes(per_step(traffic.bytes_sent))),
-        ("Fetched a step", format_bytes(per_step(traffic.bytes_fetched))),
-        ("Waiting a step", format!("{} ms, {waiting_percent:.0}%", format_number(waiting_ms))),
+        ("Steps sent together", format_number(steps as f64 / batches as f64)),
+        ("GPU commands in a step", format_number(per_step(traffic.dispatches))),
+        ("Sent to the GPU in a step", format_bytes(per_step(traffic.bytes_sent))),
+        ("Fetched from it in a step", format_bytes(per_step(traffic.bytes_fetched))),
+        ("Waiting in a step", format!("{} ms, {waiting_percent:.0}%", format_number(waiting_ms))),
     ];
 
-    egui::Grid::new("traffic").spacing([16.0, 0.0]).show(ui, |ui| {
+    egui::Grid::new("traffic").spacing([10.0, 0.0]).show(ui, |ui| {
         for (label, value) in rows {
             ui.label(theme::muted(label));
             ui.label(theme::muted(value).color(theme::palette().text));

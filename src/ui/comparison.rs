@@ -1,14 +1,15 @@
 //! The card with the result of Compare: a bar for each backend, and how far the answers differ.
 
-use egui::{Align2, Color32, Context, Id, Rect, RichText, Sense, Ui, vec2};
+use egui::{Color32, Context, Rect, RichText, Sense, Ui, vec2};
 
 use super::request::Request;
 use super::theme;
 use crate::benchmark::{BackendResult, Comparison};
 use crate::controller::{Command, RunView};
 use crate::model::format_number;
+use crate::race::format_ratio;
 
-const CARD_WIDTH: f32 = 490.0;
+const CARD_WIDTH: f32 = 520.0;
 const MAX_BAR_WIDTH: f32 = 150.0;
 const MIN_BAR_WIDTH: f32 = 2.0;
 /// A pass that takes a smaller fraction of a step is not shown.
@@ -19,39 +20,39 @@ pub fn show(context: &Context, view: Rect, run_view: &RunView, requests: &mut Ve
     let Some(comparison) = run_view.comparison else { return };
     let Some(run) = run_view.run else { return };
 
-    let area = egui::Area::new(Id::unique("comparison")).pivot(Align2::CENTER_CENTER).fixed_pos(view.center());
-    area.show(context, |ui| {
-        theme::card().fill(theme::palette().panel).inner_margin(16).show(ui, |ui| {
-            ui.set_width(CARD_WIDTH);
-            ui.heading(format!("The next {} steps on each backend", run.scene().simulation.info().comparison_steps));
-            show_table(ui, comparison.results());
-            ui.add_space(4.0);
-            show_summary(ui, comparison);
-            show_pass_times(ui, comparison.results());
-
-            let label = if comparison.is_done() { "Close" } else { "Cancel" };
-            if ui.button(label).clicked() || ui.input(|input| input.key_pressed(egui::Key::Escape)) {
-                requests.push(Command::CloseComparison.into());
-            }
-        });
+    let is_closed = theme::benchmark_card(context, view, "comparison", |ui| {
+        ui.set_width(CARD_WIDTH);
+        ui.heading(format!("The next {} steps on each backend", run.scene().simulation.info().comparison_steps));
+        show_table(ui, comparison.results());
+        ui.add_space(4.0);
+        show_summary(ui, comparison);
+        show_pass_times(ui, comparison.results());
+        theme::close_button(ui, comparison.is_done())
     });
+    requests.extend(is_closed.then_some(Command::CloseBenchmark.into()));
 }
 
 fn show_table(ui: &mut Ui, results: &[BackendResult]) {
-    let slowest_ms = results.iter().filter_map(|result| result.ms_per_step).fold(0.0, f64::max);
+    let fastest_ms = results.iter().filter_map(|result| result.ms_per_step).fold(f64::INFINITY, f64::min);
     egui::Grid::new("outcomes").spacing([14.0, 8.0]).show(ui, |ui| {
-        for title in ["", "", "ms per step", "Speed-up\nover Serial", "Largest difference\nfrom Serial"] {
+        for title in [
+            "",
+            "Speed: longer is faster",
+            "Time for\none step",
+            "Speed-up\nover Serial",
+            "Largest difference\nfrom Serial",
+        ] {
             ui.label(theme::muted(title));
         }
         ui.end_row();
         for result in results {
-            show_row(ui, result, slowest_ms);
+            show_row(ui, result, fastest_ms);
             ui.end_row();
         }
     });
 }
 
-fn show_row(ui: &mut Ui, result: &BackendResult, slowest_ms: f64) {
+fn show_row(ui: &mut Ui, result: &BackendResult, fastest_ms: f64) {
     let colour = theme::backend_colour(result.backend);
     ui.label(RichText::new(result.backend.label()).color(colour));
     let Some(ms) = result.ms_per_step else {
@@ -60,26 +61,25 @@ fn show_row(ui: &mut Ui, result: &BackendResult, slowest_ms: f64) {
     };
 
     let (cell, _) = ui.allocate_exact_size(vec2(MAX_BAR_WIDTH, 14.0), Sense::hover());
-    let bar_width = (MAX_BAR_WIDTH * (ms / slowest_ms) as f32).max(MIN_BAR_WIDTH);
+    let bar_width = (MAX_BAR_WIDTH * (fastest_ms / ms) as f32).max(MIN_BAR_WIDTH);
     ui.painter().rect_filled(cell.with_max_x(cell.left() + bar_width), 2, colour);
 
-    ui.label(format_number(ms));
-    ui.label(result.speedup.map(|speedup| format!("{} ×", format_number(speedup))).unwrap_or_default());
+    ui.label(format!("{} ms", format_number(ms)));
+    ui.label(result.speedup.map(|speedup| format!("{}×", format_ratio(speedup))).unwrap_or_default());
     ui.label(result.max_difference.map(format_number).unwrap_or_default());
 }
 
-/// Shows the lines under the table: what is being timed, the headline, and why a backend could not run.
+/// Shows the lines under the table: what is being timed, the verdicts, and why a backend could not run.
 fn show_summary(ui: &mut Ui, comparison: &Comparison) {
     if let Some(benchmark) = comparison.benchmark() {
         ui.label(format!("Timing {}…", benchmark.backend().label()));
     }
-    if let Some(headline) = comparison.headline() {
-        ui.label(headline);
+    for sentence in comparison.headline().into_iter().chain(comparison.agreement()) {
+        ui.label(sentence);
     }
     for reason in comparison.results().iter().filter_map(|result| result.unavailable.as_ref()) {
         ui.label(theme::muted(theme::sentence(reason)));
     }
-    ui.label(theme::muted("The difference is the largest from serial, as a share of a field's range."));
 }
 
 /// Gives each pass a colour when it is first seen, so that it keeps that colour from one backend to the next.
@@ -106,7 +106,7 @@ fn show_pass_times(ui: &mut Ui, results: &[BackendResult]) {
         return;
     }
 
-    theme::section(ui, "Milliseconds by pass");
+    theme::section(ui, "Milliseconds in each stage of a step");
     let mut colours = PassColours::default();
     for result in with_passes {
         show_pass_bar(ui, result, &mut colours);

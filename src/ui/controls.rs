@@ -49,12 +49,11 @@ impl NumberRow<'_> {
     /// Shows the label, the box and the slider. Returns the joint response of the box and the slider.
     fn show_widgets(&self, ui: &mut Ui, value: &mut f64) -> Response {
         ui.spacing_mut().item_spacing.y = 0.0;
-        let first_line = ui.horizontal(|ui| {
-            let label = ui.label(self.label).on_hover_text(self.help);
-            let number_box = ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.add(self.number_box(value)));
-            (label, number_box.inner)
-        });
-        let (label, number_box) = first_line.inner;
+        let (label, number_box) = egui::Sides::new().shrink_left().wrap().show(
+            ui,
+            |ui| ui.label(self.label).on_hover_text(self.help),
+            |ui| ui.add(self.number_box(value)),
+        );
 
         ui.spacing_mut().slider_width = ui.available_width();
         ui.spacing_mut().interact_size.y = 16.0;

@@ -23,7 +23,7 @@ const MARGIN_DECADES: f64 = 0.35;
 /// The height of a row of labels at the top of the chart, in points.
 const LABEL_ROW_HEIGHT: f64 = 16.0;
 /// About how much of the chart's height its x axis takes, in points.
-const X_AXIS_HEIGHT: f32 = 20.0;
+const X_AXIS_HEIGHT: f32 = 38.0;
 
 /// Shows the card in the middle of `view`, if a size sweep is running or has ended.
 pub fn show(context: &Context, view: Rect, run_view: &RunView, requests: &mut Vec<Request>) {
@@ -33,22 +33,20 @@ pub fn show(context: &Context, view: Rect, run_view: &RunView, requests: &mut Ve
     // Only a sweep of the running scene shows the thresholds and can change them.
     let thresholds = (size_sweep.purpose() == SweepPurpose::Crossover).then_some(run_view.thresholds);
 
-    let area = egui::Area::new(Id::unique("crossover")).pivot(Align2::CENTER_CENTER).fixed_pos(view.center());
-    area.show(context, |ui| {
-        theme::card().fill(theme::palette().panel).inner_margin(14).show(ui, |ui| {
-            ui.set_width(chart.size.x);
-            show_heading(ui, size_sweep.purpose(), sweep);
-            if let Some(edited) = chart.show(ui, thresholds) {
-                requests.push(Command::SetThresholds(edited).into());
-            }
-            if size_sweep.is_done() {
-                ui.label(sweep.verdict());
-            } else {
-                ui.add(egui::ProgressBar::new(size_sweep.progress()).desired_height(6.0));
-            }
-            ui.horizontal(|ui| show_buttons(ui, size_sweep, sweep, thresholds, requests));
-        });
+    let is_closed = theme::benchmark_card(context, view, "crossover card", |ui| {
+        ui.set_width(chart.size.x);
+        show_heading(ui, size_sweep.purpose(), sweep);
+        if let Some(edited) = chart.show(ui, thresholds) {
+            requests.push(Command::SetThresholds(edited).into());
+        }
+        if size_sweep.is_done() {
+            ui.label(sweep.verdict());
+        } else {
+            ui.add(egui::ProgressBar::new(size_sweep.progress()).desired_height(6.0));
+        }
+        ui.horizontal(|ui| show_buttons(ui, size_sweep, sweep, thresholds, requests)).inner
     });
+    requests.extend(is_closed.then_some(Command::CloseBenchmark.into()));
 }
 
 fn show_heading(ui: &mut Ui, purpose: SweepPurpose, sweep: &Sweep) {
@@ -60,38 +58,37 @@ fn show_heading(ui: &mut Ui, purpose: SweepPurpose, sweep: &Sweep) {
     };
     ui.heading(format!("{task}: {}", sweep.title));
     ui.horizontal(|ui| {
-        ui.label(theme::muted(format!("Milliseconds per step against {}.", sweep.items)));
+        ui.label(theme::muted("The lowest line is the fastest:"));
         for backend in Backend::ALL {
             ui.label(theme::muted(backend.label()).color(theme::backend_colour(backend)));
         }
     });
 }
 
+/// Returns whether the card was closed.
 fn show_buttons(
     ui: &mut Ui,
     size_sweep: &SizeSweep,
     sweep: &Sweep,
     thresholds: Option<Thresholds>,
     requests: &mut Vec<Request>,
-) {
+) -> bool {
     if size_sweep.is_done()
         && let Some(current) = thresholds
     {
         let measured = sweep.calibrated_thresholds(current);
-        let button = egui::Button::new("Adopt measured").fill(theme::palette().accent);
+        let button = egui::Button::new("Adopt the measured crossovers").fill(theme::palette().accent);
         let help = "Move this scene's thresholds to the crossovers, and hand over to Rules";
         if ui.add_enabled(measured != current, button).on_hover_text(help).clicked() {
             requests.push(Command::SetThresholds(measured).into());
         }
     }
 
-    let label = if size_sweep.is_done() { "Close" } else { "Cancel" };
-    if ui.button(label).clicked() || ui.input(|input| input.key_pressed(egui::Key::Escape)) {
-        requests.push(Command::CloseSizeSweep.into());
-    }
+    let is_closed = theme::close_button(ui, size_sweep.is_done());
     if thresholds.is_some() {
         ui.label(theme::muted("Drag a dashed line to move its threshold."));
     }
+    is_closed
 }
 
 /// A threshold, as a vertical line at the size where its rule begins to pass.
@@ -126,7 +123,7 @@ impl<'a> Chart<'a> {
     /// Shows the chart, with `thresholds` as lines if there are any. Returns them if the user dragged one.
     fn show(&self, ui: &mut Ui, thresholds: Option<Thresholds>) -> Option<Thresholds> {
         let lines = thresholds.map(|thresholds| self.threshold_lines(thresholds)).unwrap_or_default();
-        let plot = axes::fixed_plot("crossover")
+        let plot = axes::titled_plot("crossover", &self.sweep.items, "ms a step")
             .width(self.size.x)
             .height(self.size.y)
             .x_grid_spacer(axes::half_decade_marks)
@@ -166,11 +163,11 @@ impl<'a> Chart<'a> {
 
         for (row, line) in lines.iter().enumerate() {
             let colour = theme::backend_colour(line.rule.backend());
-            let label = format!("{} {}", line.rule.spec().label, line.rule.format(line.threshold));
+            let label = line.rule.sentence(line.threshold, &self.sweep.items);
             self.draw_labelled_line(plot_ui, line.x, row, colour, LineStyle::dashed_dense(), &label);
         }
         if let Some(Lead::From(size) | Lead::Until(size)) = self.sweep.gpu_lead() {
-            let label = format!("measured {}", format_rough_count(size));
+            let label = format!("Measured: the lines cross at {}", format_rough_count(size));
             self.draw_labelled_line(
                 plot_ui,
                 size.log10(),

@@ -9,7 +9,9 @@ use egui::{Context, Id, Key, Modal, TextEdit, Ui};
 
 use super::columns::ColumnChoices;
 use super::request::{PathPurpose, Request};
-use super::{keys, theme};
+use super::status::Status;
+use super::tour_editor::TourEditor;
+use super::{gallery, keys, theme};
 use crate::model::{Appearance, Metrics, format_metric, parse_resolution};
 
 const WIDTH: f32 = 520.0;
@@ -18,18 +20,30 @@ const WIDTH: f32 = 520.0;
 pub enum Dialog {
     /// Lists the keys and what the mouse does.
     Help,
+    /// Shows every built-in scene, to open one.
+    Gallery,
+    Tour(Box<TourEditor>),
     /// Asks for the caption of a view that is being added to a tour.
     Caption(String),
     /// Asks for the size of a picture to save.
     Picture(String),
     /// Asks for a path.
-    Path { purpose: PathPurpose, text: String },
+    Path {
+        purpose: PathPurpose,
+        text: String,
+    },
     /// Shows what an input holds, or a spinner until that is known.
-    Report { title: String, facts: Option<Metrics> },
+    Report {
+        title: String,
+        facts: Option<Metrics>,
+    },
     /// Asks which column of a table is which.
     Columns(Box<ColumnChoices>),
     /// Asks a question. Each answer is a button's label, with the request that the button makes.
-    Choice { question: String, answers: Vec<(String, Request)> },
+    Choice {
+        question: String,
+        answers: Vec<(String, Request)>,
+    },
 }
 
 /// How the user closed a dialog that asks for text.
@@ -46,14 +60,22 @@ impl Dialog {
     }
 
     pub(super) fn takes_text(&self) -> bool {
-        matches!(self, Self::Path { .. } | Self::Caption(_) | Self::Picture(_))
+        matches!(self, Self::Path { .. } | Self::Caption(_) | Self::Picture(_) | Self::Tour(_))
     }
 
     /// Shows the dialog over the window. Returns whether it is finished.
-    pub(super) fn show(&mut self, context: &Context, appearance: &mut Appearance, requests: &mut Vec<Request>) -> bool {
+    pub(super) fn show(
+        &mut self,
+        context: &Context,
+        status: Status,
+        appearance: &mut Appearance,
+        requests: &mut Vec<Request>,
+    ) -> bool {
         let modal = Modal::new(Id::unique("dialog")).frame(theme::card().fill(theme::palette().panel).inner_margin(18));
         let response = modal.show(context, |ui| match self {
             Self::Help => show_help(ui),
+            Self::Gallery => gallery::show(ui, status, requests),
+            Self::Tour(editor) => editor.show(ui, requests),
             Self::Path { purpose, text } => ask_for_path(ui, *purpose, text, requests),
             Self::Caption(text) => ask_for_caption(ui, text, requests),
             Self::Picture(text) => ask_about_picture(ui, text, appearance, requests),
@@ -61,7 +83,9 @@ impl Dialog {
             Self::Columns(choices) => choices.show(ui, requests),
             Self::Choice { question, answers } => ask_question(ui, question, answers, requests),
         });
-        response.inner || response.should_close()
+        // A stray click or key must not throw edits away.
+        let has_edits = matches!(self, Self::Tour(editor) if editor.has_edits());
+        response.inner || !has_edits && response.should_close()
     }
 }
 
@@ -108,7 +132,7 @@ fn ask_question(ui: &mut Ui, question: &str, answers: &[(String, Request)], requ
 
 /// Asks for the caption of a new stop in the user's tour. Returns whether the dialog is finished.
 fn ask_for_caption(ui: &mut Ui, text: &mut String, requests: &mut Vec<Request>) -> bool {
-    let help = "Its scene, size, parameters, paint, camera and backend.";
+    let help = "Its scene, size, parameters, paint, camera, and backend or race.";
     let entry = show_entry(ui, "Add this view to a tour", help, "A caption", text);
     let answer = ui.horizontal(|ui| show_answer_buttons(ui, &entry, "Add", true)).inner;
     if answer == Some(Answer::Confirmed) {
@@ -139,6 +163,15 @@ fn ask_for_path(ui: &mut Ui, purpose: PathPurpose, text: &mut String, requests: 
         ),
         PathPurpose::SaveCheckpoint => {
             ("Save a checkpoint", "The scene and its present state, to continue on any backend.", "Save")
+        }
+        PathPurpose::Video => (
+            "Record a video",
+            "A .gif, or with ffmpeg an .mp4, of what the window shows until you stop. It has the size and contents of \
+             a saved picture. The window may play slower meanwhile, but the video does not.",
+            "Record",
+        ),
+        PathPurpose::TourVideo => {
+            ("Record the tour", "Every stop in turn, as one video: an .mp4, which needs ffmpeg, or a .gif.", "Record")
         }
         PathPurpose::Overlay(_) => {
             ("Overlay your own data", "A CSV table whose first column is the time in seconds.", "Overlay")

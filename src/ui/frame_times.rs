@@ -1,27 +1,32 @@
-//! The plot of what a step has cost on each backend lately.
+//! The plot of what a step has cost on each backend lately, or of what whole frames have.
 //!
 //! Measured costs are solid lines, an idle backend's last known cost is dashed, and a probe is a dot. The x axis is in
-//! seconds from now, so it is negative.
+//! seconds of playing before now, so its coordinates are negative.
 
 use std::ops::RangeInclusive;
 
-use egui::Ui;
-use egui_plot::{HLine, Line, LineStyle, PlotUi, Points, VLine};
+use egui::{Align2, Color32, RichText, Ui};
+use egui_plot::{HLine, Line, LineStyle, PlotPoint, Points, Text, VLine};
 
+use super::frame_split::{FRAME_MS_AT_60_FPS, FrameHistory};
+use super::play_clock::{MAX_GAP_SECONDS, PlayClock};
+use super::status::Status;
 use super::{axes, theme};
 use crate::controller::RunView;
-use crate::model::{TimingSample, format_number};
+use crate::model::{Appearance, TimingSample, format_number};
+use crate::race::Race;
 use crate::run::Run;
 use crate::select::{Backend, Source};
 
 /// The plot shows at most this many seconds of the past.
 const MAX_SPAN_SECONDS: f64 = 30.0;
-/// A line breaks where the run stood still for this many seconds.
-const MAX_GAP_SECONDS: f64 = 1.0;
+const MIN_SPAN_SECONDS: f64 = 1.0;
 /// A linear axis ends at this multiple of the highest cost.
 const LINEAR_HEADROOM: f64 = 1.15;
 /// A logarithmic axis reaches at least this many half decades beyond the costs.
 const MIN_LOG_MARGIN: f64 = 0.3;
+/// A part of a frame is plotted at no fewer milliseconds than this, since a logarithmic axis has no zero.
+const MIN_PLOTTED_PART_MS: f64 = 0.1;
 
 /// The scale of the y axis.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,125 +55,183 @@ impl Scale {
     }
 }
 
-/// The costs of one backend while it ran without a break, in the plot's coordinates.
-struct Segment {
-    backend: Backend,
-    points: Vec<[f64; 2]>,
+/// What the plot shows. A point is its seconds before now and its milliseconds.
+#[derive(Default)]
+struct Chart {
+    y_title: &'static str,
+    legend: Vec<(String, Color32)>,
+    /// The seconds that the x axis reaches back.
+    span: f64,
+    lines: Vec<(Color32, Vec<[f64; 2]>)>,
+    dots: Vec<(Color32, [f64; 2])>,
+    /// Dashed horizontal lines, each with its milliseconds and its label.
+    levels: Vec<(Color32, f64, &'static str)>,
+    /// Vertical lines, each with its seconds before now.
+    switches: Vec<(Color32, f64)>,
 }
 
-/// Shows the plot under its heading and legend. The heading has a button that toggles `is_linear`.
-pub fn show(ui: &mut Ui, run: &Run, run_view: &RunView, is_linear: &mut bool) {
-    let now = run.age();
-    show_heading(ui, run, now, is_linear);
-    ui.add_space(-6.0);
+/// Shows the plot under its heading and legend. The heading's buttons edit `appearance`.
+pub fn show(ui: &mut Ui, run: &Run, status: Status, appearance: &mut Appearance) {
+    let frames = status.frames.filter(|_| appearance.plots_whole_frames);
     ui.horizontal(|ui| {
-        for backend in Backend::ALL {
-            show_legend_entry(ui, run, run_view, backend);
+        ui.label(if frames.is_some() { "Time for one frame" } else { "Time for one step" });
+        if status.is_live() {
+            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| show_buttons(ui, appearance));
         }
     });
-    show_plot(ui, run, run_view, now, if *is_linear { Scale::Linear } else { Scale::Log });
+
+    let chart = match (frames, status.run_view.race) {
+        (Some(frames), _) => Chart::of_frames(frames),
+        (None, Some(race)) => Chart::of_race(race),
+        (None, None) => Chart::of_run(run, status.run_view),
+    };
+    ui.add_space(-6.0);
+    theme::legend(ui, chart.legend.iter().map(|(text, colour)| (text.as_str(), *colour)));
+    chart.show(ui, if appearance.linear_frame_times { Scale::Linear } else { Scale::Log });
 }
 
-fn show_heading(ui: &mut Ui, run: &Run, now: f64, is_linear: &mut bool) {
-    ui.horizontal(|ui| {
-        ui.label("Frame times, ms per step");
-        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-            let scale_name = if *is_linear { "linear" } else { "log" };
-            if ui.small_button(scale_name).on_hover_text("Switch the vertical scale").clicked() {
-                *is_linear = !*is_linear;
+fn show_buttons(ui: &mut Ui, appearance: &mut Appearance) {
+    let mut toggle = |is_on: bool, label: &str, help: &str| {
+        ui.add(egui::Button::selectable(is_on, RichText::new(label).small()).small().frame_when_inactive(true))
+            .on_hover_text(help)
+            .clicked()
+    };
+    let help = "Each line of the grid is ten times, or about three times, the one below.";
+    appearance.linear_frame_times ^= toggle(!appearance.linear_frame_times, "Log scale", help);
+    let help = "Show what each drawn frame takes in all, beside the time that 60 frames a second allow.";
+    appearance.plots_whole_frames ^= toggle(appearance.plots_whole_frames, "Whole frames", help);
+}
+
+impl Chart {
+    fn of_steps(span: f64) -> Self {
+        Self { y_title: "ms a step", span, ..Self::default() }
+    }
+
+    /// A live line for each lane.
+    fn of_race(race: &Race) -> Self {
+        let now = race.lanes().iter().filter_map(|lane| lane.readings().back()).map(|last| last.at).fold(0.0, f64::max);
+        let mut chart = Self::of_steps(now);
+        for lane in race.lanes() {
+            let colour = theme::backend_colour(lane.backend());
+            chart.lines.push((
+                colour,
+                lane.readings().iter().map(|reading| [now - reading.at, reading.ms_per_step]).collect(),
+            ));
+            let Some(ms) = race.ms_per_step(lane) else { continue };
+            chart.legend.push((format!("{} {} ms", lane.backend().label(), format_number(ms)), colour));
+            if lane.readings().is_empty() {
+                chart.levels.push((colour, ms, ""));
             }
-            let has_recent_probe =
-                run.timings().probes.last().is_some_and(|(_, probe)| now - probe.at < MAX_SPAN_SECONDS);
-            if has_recent_probe {
-                ui.label(theme::muted("probe")).on_hover_text("An idle backend was timed on a copy of the run");
-                theme::dot(ui, theme::palette().muted);
+        }
+        chart
+    }
+
+    /// The running backend's line, with what is known of the idle ones.
+    fn of_run(run: &Run, run_view: &RunView) -> Self {
+        let timings = run.timings();
+        let clock = PlayClock::new(&timings.samples, run.age(), MAX_SPAN_SECONDS);
+        let mut chart = Self::of_steps(clock.span());
+
+        // A line breaks wherever the backend changed or the run stood still. A stepper's first, cold batch is left out.
+        let is_unbroken = |earlier: &TimingSample, later: &TimingSample| {
+            earlier.backend == later.backend && later.at - earlier.at < MAX_GAP_SECONDS + later.cost.seconds
+        };
+        for samples in timings.samples[timings.samples.len() - clock.sample_count()..].chunk_by(is_unbroken) {
+            let warm = samples.iter().filter(|sample| sample.cost.warm);
+            let points = warm.map(|sample| [clock.ago(sample.at), sample.cost.ms_per_step()]).collect();
+            chart.lines.push((theme::backend_colour(samples[0].backend), points));
+        }
+
+        let is_shown = |at: f64| clock.ago(at) <= clock.span().min(MAX_SPAN_SECONDS);
+        for switch in timings.switches.iter().rev().take_while(|switch| is_shown(switch.at)) {
+            chart.switches.push((theme::backend_colour(switch.to).gamma_multiply(0.6), clock.ago(switch.at)));
+        }
+        for (backend, probe) in timings.probes.iter().rev().take_while(|(_, probe)| is_shown(probe.at)) {
+            chart.dots.push((theme::backend_colour(*backend), [clock.ago(probe.at), probe.ms_per_step]));
+        }
+        for backend in Backend::ALL {
+            chart.add_known_cost(run, run_view, backend);
+        }
+        chart
+    }
+
+    /// Adds a backend's last known cost to the legend. An idle backend also gets a dashed line, and that cost's age.
+    fn add_known_cost(&mut self, run: &Run, run_view: &RunView, backend: Backend) {
+        let Some(cost) = run_view.known_cost(backend) else { return };
+        let age = if cost.source == Source::Profile {
+            " (in an earlier run)".to_owned()
+        } else if backend == run.backend() {
+            String::new()
+        } else {
+            format!(" ({:.0} s ago)", run.age() - cost.at)
+        };
+        let bound = if cost.source == Source::LowerBound { "over " } else { "" };
+        let colour = theme::backend_colour(backend);
+        self.legend.push((format!("{} {bound}{} ms{age}", backend.label(), format_number(1e3 * cost.seconds)), colour));
+        if backend != run.backend() {
+            self.levels.push((colour.gamma_multiply(0.8), 1e3 * cost.seconds, ""));
+        }
+    }
+
+    /// The time from one frame to the next and its parts, beside the line of 60 frames a second.
+    fn of_frames(frames: &FrameHistory) -> Self {
+        let now = frames.splits.back().map_or(0.0, |(at, _)| *at);
+        let line =
+            |ms_of: &dyn Fn(_) -> f64| frames.splits.iter().map(|&(at, split)| [now - at, ms_of(split)]).collect();
+        let text_colour = theme::palette().text;
+        let mut chart = Self {
+            y_title: "ms a frame",
+            span: frames.splits.front().map_or(0.0, |(at, _)| now - at),
+            legend: vec![(format!("A whole frame takes {:.0} ms:", frames.latest().whole_ms), text_colour)],
+            lines: vec![(text_colour, line(&|split| split.whole_ms))],
+            levels: vec![(theme::palette().muted, FRAME_MS_AT_60_FPS, "60 frames a second")],
+            ..Self::default()
+        };
+        for (index, (name, _, colour)) in frames.latest().parts().into_iter().enumerate() {
+            chart.legend.push((name.to_owned(), colour));
+            chart.lines.push((colour, line(&|split| split.parts()[index].1.max(MIN_PLOTTED_PART_MS))));
+        }
+        chart
+    }
+
+    fn show(self, ui: &mut Ui, scale: Scale) {
+        let span = self.span.clamp(MIN_SPAN_SECONDS, MAX_SPAN_SECONDS);
+        let place = |&[ago, ms]: &[f64; 2]| [-ago, scale.y(ms)];
+        let measured =
+            self.lines.iter().flat_map(|(_, points)| points).filter(|[ago, _]| *ago <= span).map(|[_, ms]| *ms);
+        let y_range = scale.range(measured.chain(self.levels.iter().map(|(_, ms, _)| *ms)).map(|ms| scale.y(ms)));
+
+        let mut plot = axes::titled_plot("frame times", "seconds ago, not counting pauses", self.y_title)
+            .x_axis_formatter(|mark, range| axes::x_label(-mark.value, &(-range.end()..=-range.start()), ""));
+        if scale == Scale::Log {
+            plot = plot
+                .y_grid_spacer(axes::half_decade_marks)
+                .y_axis_formatter(|mark, _| axes::format_tick(10f64.powf(mark.value)));
+        }
+        plot.show(ui, |plot_ui| {
+            plot_ui.set_plot_bounds_x(-span..=0.0);
+            plot_ui.set_plot_bounds_y(y_range);
+            for (colour, ago) in self.switches {
+                plot_ui.vline(VLine::new("", -ago).color(colour).width(1.0));
+            }
+            for (colour, ms, label) in self.levels {
+                plot_ui.hline(HLine::new("", scale.y(ms)).color(colour).style(LineStyle::dashed_dense()));
+                let text = theme::muted(format!(" {label}"));
+                plot_ui.text(
+                    Text::new("", PlotPoint::new(-span, scale.y(ms)), text).color(colour).anchor(Align2::LEFT_TOP),
+                );
+            }
+            for (colour, point) in self.dots {
+                plot_ui.points(Points::new("", place(&point)).color(colour).radius(4.0));
+            }
+            for (colour, points) in self.lines {
+                let points: Vec<_> = points.iter().map(place).collect();
+                if points.len() == 1 {
+                    plot_ui.points(Points::new("", points).color(colour).radius(2.0));
+                } else {
+                    plot_ui.line(Line::new("", points).color(colour).width(2.0));
+                }
             }
         });
-    });
-}
-
-/// Shows a backend's colour, name and last known cost. For an idle backend, it also says how old that cost is.
-fn show_legend_entry(ui: &mut Ui, run: &Run, run_view: &RunView, backend: Backend) {
-    let Some(cost) = run_view.known_cost(backend) else { return };
-    let age = if cost.source == Source::Profile {
-        ", saved".to_owned()
-    } else if backend == run.backend() {
-        String::new()
-    } else {
-        format!(", {:.0} s ago", run.age() - cost.at)
-    };
-    let bound = if cost.source == Source::LowerBound { "over " } else { "" };
-    let text = format!("{} {bound}{}{age}", backend.label(), format_number(1e3 * cost.seconds));
-
-    let colour = theme::backend_colour(backend);
-    theme::dot(ui, colour);
-    ui.label(theme::muted(text).color(colour));
-    ui.add_space(4.0);
-}
-
-fn show_plot(ui: &mut Ui, run: &Run, run_view: &RunView, now: f64, scale: Scale) {
-    let timings = run.timings();
-    let setup_seconds = run.setup_time().unwrap_or_default().as_secs_f64();
-    let start = (now - MAX_SPAN_SECONDS).max(setup_seconds);
-    let first_visible = timings.samples.partition_point(|sample| sample.at < start);
-    let segments = split_into_segments(&timings.samples[first_visible..], now, scale);
-
-    let mut known_costs = Vec::new();
-    for backend in Backend::ALL {
-        if let Some(cost) = run_view.known_cost(backend) {
-            known_costs.push((backend, scale.y(1e3 * cost.seconds)));
-        }
-    }
-    let measured_ys = segments.iter().flat_map(|segment| &segment.points).map(|&[_, y]| y);
-    let y_range = scale.range(measured_ys.chain(known_costs.iter().map(|&(_, y)| y)));
-
-    let mut plot = axes::fixed_plot("frame times");
-    if scale == Scale::Log {
-        plot = plot
-            .y_grid_spacer(axes::half_decade_marks)
-            .y_axis_formatter(|mark, _| axes::format_tick(10f64.powf(mark.value)));
-    }
-    plot.show(ui, |plot_ui| {
-        plot_ui.set_plot_bounds_x(start - now..=0.0);
-        plot_ui.set_plot_bounds_y(y_range);
-        for switch in timings.switches.iter().rev().take_while(|switch| switch.at >= start) {
-            let colour = theme::backend_colour(switch.to).gamma_multiply(0.6);
-            plot_ui.vline(VLine::new("", switch.at - now).color(colour).width(1.0));
-        }
-        for (backend, y) in known_costs {
-            if backend != run.backend() {
-                let colour = theme::backend_colour(backend).gamma_multiply(0.8);
-                plot_ui.hline(HLine::new("", y).color(colour).style(LineStyle::dashed_dense()));
-            }
-        }
-        for (backend, probe) in timings.probes.iter().rev().take_while(|(_, probe)| probe.at >= start) {
-            let point = [probe.at - now, scale.y(probe.ms_per_step)];
-            plot_ui.points(Points::new("", point).color(theme::backend_colour(*backend)).radius(4.0));
-        }
-        for segment in segments {
-            draw_segment(plot_ui, segment);
-        }
-    });
-}
-
-/// Splits `samples` wherever the backend changed or the run stood still. A stepper's first, cold batch is left out.
-fn split_into_segments(samples: &[TimingSample], now: f64, scale: Scale) -> Vec<Segment> {
-    let is_unbroken = |earlier: &TimingSample, later: &TimingSample| {
-        earlier.backend == later.backend && later.at - earlier.at < MAX_GAP_SECONDS + later.cost.seconds
-    };
-    let to_segment = |samples: &[TimingSample]| {
-        let warm = samples.iter().filter(|sample| sample.cost.warm);
-        let points = warm.map(|sample| [sample.at - now, scale.y(sample.cost.ms_per_step())]).collect();
-        Segment { backend: samples[0].backend, points }
-    };
-    samples.chunk_by(is_unbroken).map(to_segment).collect()
-}
-
-fn draw_segment(plot_ui: &mut PlotUi, segment: Segment) {
-    let colour = theme::backend_colour(segment.backend);
-    if segment.points.len() == 1 {
-        plot_ui.points(Points::new("", segment.points).color(colour).radius(2.0));
-    } else {
-        plot_ui.line(Line::new("", segment.points).color(colour).width(2.0));
     }
 }

@@ -11,8 +11,13 @@ use crate::select::{Backend, Policy};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shortcut {
     Policy(Policy),
+    /// Starts a race, or leaves the one that runs.
+    Race,
+    /// Races with the lanes at the same step, or goes back to giving them the same time.
+    SameStep,
     Compare,
     Crossover,
+    Why,
     Pause,
     Step,
     Reset,
@@ -36,6 +41,8 @@ pub enum Shortcut {
     Tour,
     Loop,
     AddView,
+    EditTour,
+    Gallery,
     Theme,
     HidePanels,
     FullScreen,
@@ -65,13 +72,16 @@ const fn control(key: Key, shortcut: Shortcut, help: &'static str) -> Binding {
     Binding { key, with_control: true, shortcut, help }
 }
 
-const BINDINGS: [Binding; 32] = [
+const BINDINGS: [Binding; 37] = [
+    plain(Key::G, Shortcut::Race, "Race the backends, or leave the race"),
+    plain(Key::M, Shortcut::SameStep, "Race at the same step, or in the same time"),
     plain(Key::Num1, Shortcut::Policy(Policy::Fixed(Backend::Serial)), "Run on one CPU thread"),
     plain(Key::Num2, Shortcut::Policy(Policy::Fixed(Backend::Parallel)), "Run on all CPU threads"),
     plain(Key::Num3, Shortcut::Policy(Policy::Fixed(Backend::Gpu)), "Run on the GPU"),
-    plain(Key::A, Shortcut::Policy(Policy::Auto), "Let Tandem choose the backend"),
+    plain(Key::A, Shortcut::Policy(Policy::Auto), "Let Tandem choose by what it measures"),
     plain(Key::C, Shortcut::Compare, "Time every backend from this moment"),
     plain(Key::X, Shortcut::Crossover, "Time this scene over its sizes"),
+    plain(Key::W, Shortcut::Why, "Show where the time of a step goes"),
     plain(Key::Space, Shortcut::Pause, "Pause or play"),
     plain(Key::Period, Shortcut::Step, "Take one step"),
     plain(Key::R, Shortcut::Reset, "Start over, with the paint"),
@@ -81,6 +91,7 @@ const BINDINGS: [Binding; 32] = [
     plain(Key::CloseBracket, Shortcut::ScaleSize(2.0), "Double the size"),
     plain(Key::PageUp, Shortcut::StepScenes(-1), "Previous scene, or stop of a tour"),
     plain(Key::PageDown, Shortcut::StepScenes(1), "Next scene, or stop of a tour"),
+    plain(Key::N, Shortcut::Gallery, "Choose among all the scenes"),
     plain(Key::F, Shortcut::Fit, "Fit the scene in the view"),
     plain(Key::S, Shortcut::Screenshot, "Save a screenshot"),
     control(Key::O, Shortcut::AskForPath(PathPurpose::Open), "Open a mesh, a scene, a checkpoint or a tour"),
@@ -94,6 +105,7 @@ const BINDINGS: [Binding; 32] = [
     plain(Key::T, Shortcut::Tour, "Take the tour, or leave it"),
     plain(Key::L, Shortcut::Loop, "Run the tour on a loop"),
     plain(Key::V, Shortcut::AddView, "Add this view to a tour"),
+    plain(Key::E, Shortcut::EditTour, "Edit the tour's stops"),
     plain(Key::D, Shortcut::Theme, "Dark or light theme"),
     plain(Key::Tab, Shortcut::HidePanels, "Hide or show the panels"),
     plain(Key::F11, Shortcut::FullScreen, "Full screen"),
@@ -131,6 +143,17 @@ impl Shortcut {
     /// What the shortcut does and its key, for a button's tooltip. Empty if it has no key.
     pub fn tooltip(self) -> String {
         self.binding().map(|binding| format!("{} ({})", binding.help, binding.name())).unwrap_or_default()
+    }
+
+    /// Shows a button for each label and shortcut. Returns the shortcut whose button was clicked.
+    pub fn buttons(ui: &mut Ui, buttons: &[(&str, Self)]) -> Option<Self> {
+        let mut clicked = None;
+        for &(label, shortcut) in buttons {
+            if ui.button(label).on_hover_text(shortcut.tooltip()).clicked() {
+                clicked = Some(shortcut);
+            }
+        }
+        clicked
     }
 
     fn binding(self) -> Option<&'static Binding> {
@@ -215,7 +238,7 @@ pub fn show_help(ui: &mut Ui) {
 fn show_help_table(ui: &mut Ui, title: &str, rows: &[(impl AsRef<str>, &str)]) {
     ui.vertical(|ui| {
         theme::section(ui, title);
-        egui::Grid::new(title).spacing([18.0, 3.0]).show(ui, |ui| {
+        egui::Grid::new(title).spacing([18.0, 1.0]).show(ui, |ui| {
             for (input, help) in rows {
                 ui.label(egui::RichText::new(input.as_ref()).color(theme::palette().warning));
                 ui.label(*help);

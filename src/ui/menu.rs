@@ -23,9 +23,12 @@ impl Menu<'_> {
             ("Save the scene…", Shortcut::AskForPath(PathPurpose::SaveScene)),
             ("Save a checkpoint…", Shortcut::AskForPath(PathPurpose::SaveCheckpoint)),
             ("Save a picture…", Shortcut::Picture),
+            ("Record a video…", Shortcut::AskForPath(PathPurpose::Video)),
             ("Present", Shortcut::Present),
             (if self.is_touring { "Leave the tour" } else { "Take the tour" }, Shortcut::Tour),
             ("Add this view to a tour…", Shortcut::AddView),
+            ("Edit the tour…", Shortcut::EditTour),
+            ("Record the tour…", Shortcut::AskForPath(PathPurpose::TourVideo)),
             (if self.is_light { "Dark theme" } else { "Light theme" }, Shortcut::Theme),
         ];
 
@@ -34,7 +37,9 @@ impl Menu<'_> {
             show_file_submenu(ui, "Open a recent file", self.recent_files, requests);
             show_file_submenu(ui, "Recover unsaved paint", self.unsaved_paint, requests);
             for (label, shortcut) in entries {
-                if ui.add(Button::new(label).shortcut_text(shortcut.key_name())).clicked() {
+                let is_enabled = self.is_touring || shortcut != Shortcut::AskForPath(PathPurpose::TourVideo);
+                let entry = ui.add_enabled(is_enabled, Button::new(label).shortcut_text(shortcut.key_name()));
+                if entry.on_disabled_hover_text("Open or take a tour first").clicked() {
                     clicked = Some(shortcut);
                 }
             }

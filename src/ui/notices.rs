@@ -1,4 +1,6 @@
-//! Messages over the view, and the progress of opening, compiling and exporting.
+//! Messages over the view, and the progress of opening, compiling, exporting and recording.
+
+use std::time::Duration;
 
 use egui::{Align2, Color32, Context, Id, Rect, RichText, Ui, vec2};
 
@@ -55,6 +57,8 @@ pub struct ExportProgress(pub Option<f32>);
 pub struct Notices {
     messages: Vec<Message>,
     pub export: Option<ExportProgress>,
+    /// The length so far of a video that is being recorded.
+    pub recorded: Option<Duration>,
     /// The path of a shader that is being compiled.
     pub compiling: Option<&'static str>,
 }
@@ -72,7 +76,8 @@ impl Notices {
     pub(super) fn show(&mut self, context: &Context, view: Rect, run_view: &RunView, requests: &mut Vec<Request>) {
         let now = context.input(|input| input.time);
         self.messages.retain(|message| message.expires_at.is_none_or(|expires_at| now < expires_at));
-        if self.messages.is_empty() && run_view.loading.is_none() && self.export.is_none() && self.compiling.is_none() {
+        let is_busy = run_view.loading.is_some() || self.export.is_some() || self.compiling.is_some();
+        if self.messages.is_empty() && !is_busy && self.recorded.is_none() {
             return;
         }
 
@@ -89,6 +94,12 @@ impl Notices {
             }
             if let Some(progress) = self.export {
                 show_export(ui, progress, requests);
+            }
+            if let Some(length) = self.recorded {
+                let text = format!("Recording: {:.1} s of video so far.", length.as_secs_f64());
+                if show_card_with_button(ui, "Stop and save", |ui| drop(ui.label(text))) {
+                    requests.push(Request::StopRecording);
+                }
             }
             self.messages.retain_mut(|message| {
                 let is_dismissed = show_message(ui, message, now);

@@ -15,14 +15,14 @@ use super::presentation::{self, Presentation};
 use super::request::Request;
 use super::status::Status;
 use super::viewport::Viewport;
-use super::{backend_panel, comparison, crossover, scene_panel, theme, thresholds, top_bar};
+use super::{backend_panel, comparison, crossover, explanation, race_bar, scene_panel, theme, thresholds, top_bar};
 use crate::benchmark::SweepPurpose;
 use crate::controller::{Command, RunView};
-use crate::model::Appearance;
+use crate::model::{Appearance, RaceSettings};
 
 const LEFT_WIDTH: f32 = 228.0;
 const RIGHT_WIDTH: f32 = 284.0;
-const DEFAULT_PLOTS_HEIGHT: f32 = 184.0;
+const DEFAULT_PLOTS_HEIGHT: f32 = 196.0;
 /// The least room in which the panels and the view are of use, in points.
 const MIN_LAYOUT_SIZE: egui::Vec2 = egui::vec2(960.0, 560.0);
 const MIN_ZOOM: f32 = 0.3;
@@ -40,6 +40,8 @@ pub struct Panels {
     pub recent_files: Vec<PathBuf>,
     /// The latest copies of painted scenes that were never saved.
     pub unsaved_paint: Vec<PathBuf>,
+    /// The lanes and the mode of the last race, which the next one starts with.
+    race_settings: RaceSettings,
     plots: PlotRow,
     analysis: AnalysisCache,
 }
@@ -73,6 +75,7 @@ impl Panels {
     pub fn show(&mut self, ui: &mut Ui, status: Status) -> Vec<Request> {
         let mut requests = Vec::new();
         self.viewport.sync_with_run(status.run_view);
+        self.race_settings = status.run_view.race_settings.unwrap_or(self.race_settings);
         self.handle_keys(ui.ctx(), status.run_view, &mut requests);
         if let Some(path) = first_dropped_file(ui) {
             requests.push(Request::Open(path));
@@ -85,15 +88,16 @@ impl Panels {
 
         if !self.appearance.panels_hidden {
             if self.presentation.is_on {
-                self.show_presentation_layout(ui, status.run_view, &mut requests);
+                self.show_presentation_layout(ui, status, &mut requests);
             } else {
                 self.show_normal_layout(ui, status, &mut requests);
             }
         }
+        self.show_race_bar(ui, status, &mut requests);
         CentralPanel::no_frame().show(ui, |ui| {
             self.viewport.show(ui, status, self.analysis.verdict(), self.appearance.is_light, &mut requests);
         });
-        self.show_cards(ui.ctx(), status.run_view, &mut requests);
+        self.show_cards(ui.ctx(), status, &mut requests);
         requests
     }
 
@@ -117,10 +121,13 @@ impl Panels {
             return;
         }
 
-        // Escape closes a card first, and leaves the presentation only when none is open.
-        let has_card = self.dialog.is_some() || run_view.comparison.is_some() || run_view.size_sweep.is_some();
+        // Escape closes a card first, then leaves a race, and then the presentation.
+        let has_card = self.dialog.is_some() || run_view.has_benchmark();
         if !has_card && context.input(|input| input.key_pressed(Key::Escape)) {
-            self.presentation.is_on = false;
+            match run_view.race_settings {
+                Some(_) => requests.push(Command::LeaveRace.into()),
+                None => self.presentation.is_on = false,
+            }
         }
 
         let situation = KeySituation {
@@ -128,14 +135,27 @@ impl Panels {
             is_paused: run_view.playback.paused,
         };
         for shortcut in keys::take_pressed(context, situation) {
-            self.perform(shortcut, requests);
+            self.perform(shortcut, run_view, requests);
         }
     }
 
     /// Does what a key, or the button for it, stands for.
-    fn perform(&mut self, shortcut: Shortcut, requests: &mut Vec<Request>) {
+    fn perform(&mut self, shortcut: Shortcut, run_view: &RunView, requests: &mut Vec<Request>) {
+        let is_racing = run_view.race_settings.is_some();
         match shortcut {
-            Shortcut::Policy(policy) => requests.push(Command::SetPolicy(policy).into()),
+            Shortcut::Policy(policy) => {
+                requests.extend([Command::LeaveRace, Command::SetPolicy(policy)].map(Request::from))
+            }
+            Shortcut::Race if is_racing => requests.push(Command::LeaveRace.into()),
+            Shortcut::Race | Shortcut::SameStep => {
+                if shortcut == Shortcut::SameStep {
+                    self.race_settings.same_step = !(is_racing && self.race_settings.same_step);
+                }
+                requests.extend([Command::CloseBenchmark, Command::Race(self.race_settings)].map(Request::from));
+            }
+            Shortcut::Why => requests.push(Command::Explain.into()),
+            Shortcut::EditTour => requests.push(Request::EditTour),
+            Shortcut::Gallery => self.dialog = Some(Dialog::Gallery),
             Shortcut::Compare => requests.push(Command::Compare.into()),
             Shortcut::Crossover => requests.push(Request::SweepSizes(SweepPurpose::Crossover)),
             Shortcut::Pause => requests.push(Command::TogglePause.into()),
@@ -193,24 +213,39 @@ impl Panels {
         let top = Panel::top("top").frame(theme::panel_frame(8));
         let clicked = top.show(ui, |ui| top_bar::show(ui, &menu, status, requests)).inner;
         if let Some(shortcut) = clicked {
-            self.perform(shortcut, requests);
+            self.perform(shortcut, status.run_view, requests);
         }
         if let Some(caption) = &self.presentation.caption {
             Panel::top("caption").frame(theme::panel_frame(6)).show(ui, |ui| ui.label(caption));
         }
 
         let Some(run) = status.run_view.run else { return };
-        self.show_plots(ui, status.run_view, requests);
+        self.show_plots(ui, status, requests);
         show_side_panel(ui, Panel::left("left"), LEFT_WIDTH, |ui| {
             scene_panel::show(ui, &mut self.viewport, run, status.run_view, requests);
         });
-        show_side_panel(ui, Panel::right("right"), RIGHT_WIDTH, |ui| {
-            backend_panel::show(ui, run, status, self.analysis.readings(), requests);
-        });
+
+        // In a race every backend runs, and the lanes have more use for the room.
+        if status.run_view.race.is_none() {
+            let show = |ui: &mut Ui| backend_panel::show(ui, run, status, self.analysis.readings(), requests);
+            if let Some(shortcut) = show_side_panel(ui, Panel::right("right"), RIGHT_WIDTH, show) {
+                self.perform(shortcut, status.run_view, requests);
+            }
+        }
+    }
+
+    /// Shows the title and the verdict over the lanes of a race, even where the panels are hidden.
+    fn show_race_bar(&mut self, ui: &mut Ui, status: Status, requests: &mut Vec<Request>) {
+        let Some(race) = status.run_view.race else { return };
+        let has_buttons = !self.appearance.panels_hidden && (status.is_live() || !self.presentation.is_on);
+        let bar = Panel::top("race").frame(theme::panel_frame(5));
+        if let Some(shortcut) = bar.show(ui, |ui| race_bar::show(ui, race, status, has_buttons, requests)).inner {
+            self.perform(shortcut, status.run_view, requests);
+        }
     }
 
     /// Shows the bottom panel, and remembers the height that the user has dragged it to.
-    fn show_plots(&mut self, ui: &mut Ui, run_view: &RunView, requests: &mut Vec<Request>) {
+    fn show_plots(&mut self, ui: &mut Ui, status: Status, requests: &mut Vec<Request>) {
         let height = match self.appearance.plots_height {
             Some(height) => PLOTS_HEIGHT_RANGE.clamp(height as f32),
             None => DEFAULT_PLOTS_HEIGHT,
@@ -221,40 +256,47 @@ impl Panels {
             .default_size(height)
             .size_range(PLOTS_HEIGHT_RANGE);
         let shown = panel.show(ui, |ui| {
-            let is_linear = &mut self.appearance.linear_frame_times;
-            self.plots.show(ui, run_view, is_linear, &mut self.analysis, &mut self.overlays, requests);
+            self.plots.show(ui, status, &mut self.appearance, &mut self.analysis, &mut self.overlays, requests);
         });
         self.appearance.plots_height = Some(shown.response.rect.height().round() as u32);
     }
 
     /// Shows the footer, a tour's caption and, if they were asked for, the thresholds.
-    fn show_presentation_layout(&mut self, ui: &mut Ui, run_view: &RunView, requests: &mut Vec<Request>) {
+    fn show_presentation_layout(&mut self, ui: &mut Ui, status: Status, requests: &mut Vec<Request>) {
+        let run_view = status.run_view;
         let Some(run) = run_view.run else { return };
-        let clicked = presentation::show_footer(ui, run, run_view, &mut self.appearance.linear_frame_times, requests);
-        if let Some(shortcut) = clicked {
-            self.perform(shortcut, requests);
+        if let Some(shortcut) = presentation::show_footer(ui, run, status, &mut self.appearance, requests) {
+            self.perform(shortcut, run_view, requests);
         }
 
-        self.presentation.show_tour_caption(ui, requests);
+        self.presentation.show_tour_caption(ui, status.is_live(), requests);
         if self.presentation.shows_thresholds
             && let Some(selection) = &run_view.selection
         {
             show_side_panel(ui, Panel::right("thresholds"), RIGHT_WIDTH, |ui| {
-                thresholds::show(ui, &selection.situation, run_view.thresholds, requests);
+                thresholds::show(
+                    ui,
+                    &selection.situation,
+                    run.scene().simulation.info().items,
+                    run_view.thresholds,
+                    requests,
+                );
             });
         }
     }
 
-    /// Shows what floats over the view: notices, a comparison, a size sweep and a dialog.
-    fn show_cards(&mut self, context: &Context, run_view: &RunView, requests: &mut Vec<Request>) {
-        let view = self.viewport.rect;
+    /// Shows what floats over the view: notices, a benchmark's card and a dialog.
+    fn show_cards(&mut self, context: &Context, status: Status, requests: &mut Vec<Request>) {
+        let run_view = status.run_view;
+        let view = self.viewport.area;
         let below_title = view.with_min_y(self.viewport.title_bottom.max(view.top()));
         self.notices.show(context, below_title, run_view, requests);
         comparison::show(context, view, run_view, requests);
         crossover::show(context, view, run_view, requests);
+        explanation::show(context, view, run_view, requests);
 
         if let Some(dialog) = &mut self.dialog {
-            let is_finished = dialog.show(context, &mut self.appearance, requests);
+            let is_finished = dialog.show(context, status, &mut self.appearance, requests);
             if is_finished {
                 self.dialog = None;
             }
@@ -267,8 +309,9 @@ fn first_dropped_file(ui: &Ui) -> Option<PathBuf> {
 }
 
 /// Shows a scrolling panel of a fixed width. Its margin scrolls too, so that the scroll bar covers no control.
-fn show_side_panel(ui: &mut Ui, panel: Panel, width: f32, contents: impl FnOnce(&mut Ui)) {
-    panel.frame(egui::Frame::NONE).resizable(false).exact_size(width).show(ui, |ui| {
-        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| theme::panel_frame(4).show(ui, contents));
-    });
+fn show_side_panel<T>(ui: &mut Ui, panel: Panel, width: f32, contents: impl FnOnce(&mut Ui) -> T) -> T {
+    let scrolled = |ui: &mut Ui| {
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| theme::panel_frame(4).show(ui, contents).inner).inner
+    };
+    panel.frame(egui::Frame::NONE).resizable(false).exact_size(width).show(ui, scrolled).inner
 }

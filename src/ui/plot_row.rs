@@ -7,9 +7,9 @@ use super::bars::{self, SelectedBar};
 use super::overlays::Overlays;
 use super::plane::{self, HeatMapCache};
 use super::request::{PathPurpose, Request};
-use super::{frame_times, plots};
-use crate::controller::RunView;
-use crate::model::{Plot, PlotKind};
+use super::status::Status;
+use super::{frame_times, plots, race_bar};
+use crate::model::{Appearance, Plot, PlotKind};
 use crate::run::Run;
 
 /// If a scene has more plots than this, each title is a menu of them all.
@@ -34,19 +34,21 @@ impl PlotRow {
     pub fn show(
         &mut self,
         ui: &mut Ui,
-        run_view: &RunView,
-        linear_frame_times: &mut bool,
+        status: Status,
+        appearance: &mut Appearance,
         analysis: &mut AnalysisCache,
         overlays: &mut Overlays,
         requests: &mut Vec<Request>,
     ) {
-        let Some(run) = run_view.run else { return };
+        let Some(run) = status.run_view.run else { return };
         let all_plots = &run.description().panels.plots;
         self.forget_stale_choices(all_plots);
-        let shown = self.plots_in_slots(all_plots);
+        let mut shown = self.plots_in_slots(all_plots);
+        let level_race = status.run_view.race.filter(|race| race.settings().same_step);
+        shown.truncate(MAX_SLOTS - usize::from(level_race.is_some()));
 
         let space = ui.available_size();
-        let slot_count = shown.len() as f32;
+        let slot_count = (shown.len() + usize::from(level_race.is_some())) as f32;
         let slot_width = ((space.x - GAP * slot_count) / (FRAME_TIMES_WEIGHT + slot_count)).max(1.0);
         let (row, _) = ui.allocate_exact_size(space, egui::Sense::hover());
         let mut left = row.left();
@@ -58,7 +60,10 @@ impl PlotRow {
             column
         };
 
-        frame_times::show(&mut next_column(FRAME_TIMES_WEIGHT * slot_width), run, run_view, linear_frame_times);
+        frame_times::show(&mut next_column(FRAME_TIMES_WEIGHT * slot_width), run, status, appearance);
+        if let Some(race) = level_race {
+            race_bar::show_differences(&mut next_column(slot_width), race);
+        }
         for (slot, plot) in shown.iter().enumerate() {
             let ui = &mut next_column(slot_width);
             if let Some(title) = show_heading(ui, plot, all_plots, overlays, requests) {
@@ -158,11 +163,11 @@ fn show_title(ui: &mut Ui, plot: &Plot, all_plots: &[Plot]) -> Option<&'static s
 /// Shows the button that removes the user's curves from a plot, or that adds some to a plot against time.
 fn show_overlay_button(ui: &mut Ui, plot: &Plot, overlays: &mut Overlays, requests: &mut Vec<Request>) {
     if !overlays.curves_for(plot.title).is_empty() {
-        if ui.small_button("remove CSV").clicked() {
+        if ui.small_button("Remove data").clicked() {
             overlays.remove(plot.title);
         }
     } else if plot.kind.is_against_time()
-        && ui.small_button("+ CSV").on_hover_text("Lay your own data over this plot").clicked()
+        && ui.small_button("Add data…").on_hover_text("Lay your own data over this plot").clicked()
     {
         requests.push(Request::AskForPath(PathPurpose::Overlay(plot.title)));
     }

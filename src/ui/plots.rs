@@ -21,7 +21,7 @@ const SPAN_PER_REFERENCE_DURATION: f64 = 1.25;
 /// Shows `traces` against a quantity in `x_unit`. With `shows_zero`, the y axis always includes zero.
 pub fn show_chart(ui: &mut Ui, id: &str, x_unit: &'static str, shows_zero: bool, traces: &[Trace]) {
     let coloured: Vec<_> = traces.iter().zip(series_colours()).collect();
-    show_legend(ui, coloured.iter().map(|(trace, colour)| (trace.label, *colour)));
+    theme::legend(ui, coloured.iter().map(|(trace, colour)| (trace.label, *colour)));
 
     let mut plot = axes::fixed_plot_with_unit(id, x_unit);
     if shows_zero {
@@ -81,7 +81,7 @@ pub fn show_against_time(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlay
     let curves: Vec<_> = curves.zip(series_colours().skip(first_curve_colour)).collect();
     let series_labels = series.iter().map(|&index| description.series[index].label.as_str()).zip(series_colours());
     let curve_labels = curves.iter().map(|(curve, colour)| (curve.label.as_str(), *colour));
-    show_legend(ui, series_labels.chain(curve_labels));
+    theme::legend(ui, series_labels.chain(curve_labels));
 
     // A row of the series has the time in its first column.
     let starts_negative = |index: &usize| run.samples().series().first_row()[1 + index] < 0.0;
@@ -172,16 +172,6 @@ fn downsample(points: impl IntoIterator<Item = [f64; 2]>, times: &RangeInclusive
         if lowest[0] <= highest[0] { [lowest, highest] } else { [highest, lowest] }
     };
     visible.chunk_by(|a, b| bucket(a) == bucket(b)).flat_map(extremes_in_time_order).collect()
-}
-
-/// Shows a line of labels, each in its curve's colour. It keeps its height when empty, so that plots stay level.
-fn show_legend<'a>(ui: &mut Ui, labels: impl Iterator<Item = (&'a str, Color32)>) {
-    let mut line = egui::text::LayoutJob::default();
-    for (label, colour) in labels {
-        let text = theme::muted(format!("{label}  ")).color(colour);
-        text.append_to(&mut line, ui.style(), Default::default(), egui::Align::Center);
-    }
-    ui.horizontal(|ui| ui.add(egui::Label::new(line).truncate()));
 }
 
 /// The palette's colours for series, repeated without end.

@@ -3,17 +3,20 @@
 use egui::{Panel, RichText, Ui, Vec2, vec2};
 
 use super::keys::Shortcut;
-use super::request::Request;
-use super::{backend_panel, frame_times, theme};
+use super::request::{PathPurpose, Request};
+use super::status::Status;
+use super::{backend_panel, frame_times, race_bar, theme};
 use crate::controller::RunView;
-use crate::model::format_number;
+use crate::model::{Appearance, format_number};
 use crate::run::Run;
 
 /// Everything is enlarged until the screen is only this many points wide or high.
 const MIN_SCREEN_POINTS: Vec2 = vec2(1000.0, 600.0);
 const MIN_ZOOM: f32 = 0.3;
 const FOOTER_HEIGHT: f32 = 150.0;
-const BADGE_WIDTH: f32 = 490.0;
+/// In a race the footer holds only plots, and leaves more room to the lanes.
+const RACE_FOOTER_HEIGHT: f32 = 136.0;
+const BADGE_WIDTH: f32 = 540.0;
 /// The reason for the backend always gets this height, so that the buttons below it stay put as it changes.
 const MIN_REASON_HEIGHT: f32 = 52.0;
 
@@ -45,15 +48,15 @@ impl Presentation {
         (screen / MIN_SCREEN_POINTS).min_elem().max(MIN_ZOOM)
     }
 
-    /// Shows a panel with the stop's caption and the tour's buttons, if a tour is running.
-    pub(super) fn show_tour_caption(&self, ui: &mut Ui, requests: &mut Vec<Request>) {
+    /// Shows a panel with the stop's caption and the tour's buttons, if a tour is running. A video has no buttons.
+    pub(super) fn show_tour_caption(&self, ui: &mut Ui, is_live: bool, requests: &mut Vec<Request>) {
         let Some(progress) = self.place else { return };
         let caption = RichText::new(self.caption.as_deref().unwrap_or_default()).size(19.0);
         Panel::bottom("caption").frame(theme::panel_frame(8)).show(ui, |ui| {
             egui::Sides::new().shrink_left().wrap().show(
                 ui,
                 |ui| ui.add(egui::Label::new(caption).wrap()),
-                |ui| show_tour_buttons(ui, progress, requests),
+                |ui| is_live.then(|| show_tour_buttons(ui, progress, requests)),
             );
         });
     }
@@ -61,6 +64,14 @@ impl Presentation {
 
 /// Shows the buttons that move through a tour, from right to left.
 fn show_tour_buttons(ui: &mut Ui, progress: TourProgress, requests: &mut Vec<Request>) {
+    ui.menu_button("More", |ui| {
+        if ui.add(egui::Button::new("Edit the tour…").shortcut_text(Shortcut::EditTour.key_name())).clicked() {
+            requests.push(Request::EditTour);
+        }
+        if ui.button("Record the tour…").clicked() {
+            requests.push(Request::AskForPath(PathPurpose::TourVideo));
+        }
+    });
     if ui.selectable_label(progress.loops, "Loop").on_hover_text(Shortcut::Loop.tooltip()).clicked() {
         requests.push(Request::ToggleTourLoop);
     }
@@ -73,15 +84,29 @@ fn show_tour_buttons(ui: &mut Ui, progress: TourProgress, requests: &mut Vec<Req
     }
 }
 
-/// Shows the running backend and its buttons beside the frame times. Returns the shortcut whose button was clicked.
+/// Shows the running backend and its buttons beside the frame times, or for a race only its plots.
+/// Returns the shortcut whose button was clicked.
 pub(super) fn show_footer(
     ui: &mut Ui,
     run: &Run,
-    run_view: &RunView,
-    linear_frame_times: &mut bool,
+    status: Status,
+    appearance: &mut Appearance,
     requests: &mut Vec<Request>,
 ) -> Option<Shortcut> {
-    let footer = Panel::bottom("foot").frame(theme::panel_frame(6)).exact_size(FOOTER_HEIGHT);
+    let run_view = status.run_view;
+    let footer = Panel::bottom("foot").frame(theme::panel_frame(6));
+    if let Some(race) = run_view.race {
+        footer.exact_size(RACE_FOOTER_HEIGHT).show(ui, |ui| {
+            ui.columns(1 + usize::from(race.settings().same_step), |columns| {
+                frame_times::show(&mut columns[0], run, status, appearance);
+                if let Some(column) = columns.get_mut(1) {
+                    race_bar::show_differences(column, race);
+                }
+            });
+        });
+        return None;
+    }
+
     let badge = Panel::left("badge")
         .frame(egui::Frame::NONE)
         .show_separator_line(false)
@@ -89,12 +114,12 @@ pub(super) fn show_footer(
         .exact_size(BADGE_WIDTH);
 
     let mut clicked = None;
-    footer.show(ui, |ui| {
+    footer.exact_size(FOOTER_HEIGHT).show(ui, |ui| {
         badge.show(ui, |ui| {
             show_badge(ui, run, run_view);
             clicked = show_buttons(ui, run, run_view, requests);
         });
-        ui.indent("frame times", |ui| frame_times::show(ui, run, run_view, linear_frame_times));
+        ui.indent("frame times", |ui| frame_times::show(ui, run, status, appearance));
     });
     clicked
 }
@@ -126,17 +151,17 @@ fn show_badge(ui: &mut Ui, run: &Run, run_view: &RunView) {
 
 /// Shows the row of buttons under the badge. Returns the shortcut whose button was clicked.
 fn show_buttons(ui: &mut Ui, run: &Run, run_view: &RunView, requests: &mut Vec<Request>) -> Option<Shortcut> {
-    let buttons = [("Compare", Shortcut::Compare), ("Thresholds", Shortcut::Thresholds), ("Leave", Shortcut::Present)];
-    let mut clicked = None;
-    ui.horizontal(|ui| {
+    let buttons = [
+        ("Race", Shortcut::Race),
+        ("Compare", Shortcut::Compare),
+        ("Thresholds", Shortcut::Thresholds),
+        ("Leave", Shortcut::Present),
+    ];
+    let row = ui.horizontal(|ui| {
         backend_panel::show_policy_buttons(ui, run, run_view, requests);
         ui.spacing_mut().item_spacing.x = 3.0;
         ui.spacing_mut().interact_size.y = 28.0;
-        for (label, shortcut) in buttons {
-            if ui.button(label).on_hover_text(shortcut.tooltip()).clicked() {
-                clicked = Some(shortcut);
-            }
-        }
+        Shortcut::buttons(ui, &buttons)
     });
-    clicked
+    row.inner
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::benchmark::SweepPurpose;
 use crate::controller::Command;
+use crate::model::EditedStop;
 
 /// Something that the user asked for.
 #[derive(Clone)]
@@ -42,6 +43,18 @@ pub enum Request {
     ToggleTourLoop,
     /// Adds what is shown to the user's tour, with this caption.
     AddView(String),
+    /// Shows the dialog in which the tour's stops are edited.
+    EditTour,
+    /// Saves the stops of the tour that is being edited. If it `presents`, the tour then starts.
+    SaveTour {
+        stops: Vec<EditedStop>,
+        presents: bool,
+    },
+    /// Starts to record what the window shows to this file.
+    Record(PathBuf),
+    /// Plays the running tour from start to end, and records it to this file.
+    RecordTour(PathBuf),
+    StopRecording,
     /// Shows the dialog in which a path is typed.
     AskForPath(PathPurpose),
     /// Shows the system's file dialog.
@@ -68,6 +81,8 @@ pub enum PathPurpose {
     Export,
     SaveScene,
     SaveCheckpoint,
+    Video,
+    TourVideo,
     /// To lay a table over the plot with this title.
     Overlay(&'static str),
 }
@@ -79,8 +94,17 @@ impl PathPurpose {
             Self::Export => Some(""),
             Self::SaveScene => Some(".toml"),
             Self::SaveCheckpoint => Some(".tandem"),
+            Self::Video => Some(".gif"),
+            Self::TourVideo => Some(".mp4"),
             Self::Open | Self::Overlay(_) => None,
         }
+    }
+
+    fn with_default_suffix(self, mut path: PathBuf) -> PathBuf {
+        if path.extension().is_none() {
+            path.add_extension(self.suffix().unwrap_or_default().trim_start_matches('.'));
+        }
+        path
     }
 
     /// The request that uses `path` for this purpose. A file to save gets its suffix if it lacks it.
@@ -96,6 +120,8 @@ impl PathPurpose {
                 }
                 Request::Save(name.into())
             }
+            Self::Video => Request::Record(self.with_default_suffix(path)),
+            Self::TourVideo => Request::RecordTour(self.with_default_suffix(path)),
             Self::Overlay(plot) => Request::Overlay(plot, path),
         }
     }

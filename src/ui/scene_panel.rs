@@ -180,16 +180,20 @@ fn show_undo(ui: &mut Ui, run: &Run, run_view: &RunView, requests: &mut Vec<Requ
     });
 }
 
-/// Shows the playback controls. `natural_pace` is the simulated time per wall second at a time scale of 1.
+/// Shows the playback controls. `natural_pace` is the simulated time per wall second at a playing speed of 1.
 fn show_playback(ui: &mut Ui, natural_pace: f64, current: Playback, requests: &mut Vec<Request>) {
     let mut edited = current;
 
     let help =
         format!("Times the scene's own pace, which advances its time by {} a second.", format_number(natural_pace));
-    let row =
-        NumberRow {
-            label: "Time scale", unit: "×", help: &help, range: 0.05..=50.0, is_integer: false, is_live: true
-        };
+    let row = NumberRow {
+        label: "Playing speed",
+        unit: "×",
+        help: &help,
+        range: 0.05..=50.0,
+        is_integer: false,
+        is_live: true,
+    };
     if let Some(multiplier) = ui.add_enabled_ui(!current.flat_out, |ui| row.show(ui, current.multiplier)).inner
         && multiplier > 0.0
     {

@@ -259,7 +259,7 @@ fn pause_step_compare_help_and_hiding_work_from_the_keyboard() {
 #[test]
 fn a_click_in_the_plane_sets_both_parameters_and_a_title_chooses_another_plot() {
     let mut harness = harness("brunel", 1.0);
-    let title = harness.get_by_label("Mean-field rate: drag").rect();
+    let title = harness.get_by_label("Predicted rate: drag the dot").rect();
     let position = title.left_bottom() + vec2(70.0, 50.0);
     harness.drag_at(position);
     harness.step();
@@ -269,11 +269,11 @@ fn a_click_in_the_plane_sets_both_parameters_and_a_title_chooses_another_plot() 
     let values: Vec<f64> = params.iter().take(2).map(|(_, value)| value.to_string().parse().unwrap()).collect();
     assert!((0.5..2.5).contains(&values[0]) && (2.5..4.5).contains(&values[1]), "{values:?}");
 
-    harness.get_by_label("Mean-field rate: drag").click();
+    harness.get_by_label("Predicted rate: drag the dot").click();
     harness.run_steps(2);
     harness.get_by_label("Synapses by weight, %").click();
     harness.run_steps(2);
-    assert!(harness.query_by_label("Mean-field rate: drag").is_none());
+    assert!(harness.query_by_label("Predicted rate: drag the dot").is_none());
     harness.get_by_label_contains("Spike hash");
 }
 

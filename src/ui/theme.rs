@@ -177,10 +177,32 @@ pub fn panel_frame(vertical_margin: i8) -> egui::Frame {
     egui::Frame::new().inner_margin(egui::Margin::symmetric(12, vertical_margin))
 }
 
-/// Shows a dot of `colour` in a line of text.
-pub fn dot(ui: &mut egui::Ui, colour: Color32) {
-    let (rect, _) = ui.allocate_exact_size(vec2(8.0, 14.0), egui::Sense::hover());
-    ui.painter().circle_filled(rect.center(), 4.0, colour);
+/// Shows a line of labels, each in its curve's colour. It keeps its height when empty, so that plots stay level.
+pub fn legend<'a>(ui: &mut egui::Ui, labels: impl Iterator<Item = (&'a str, Color32)>) {
+    let mut line = egui::text::LayoutJob::default();
+    for (label, colour) in labels {
+        let text = muted(format!("{label}   ")).color(colour);
+        text.append_to(&mut line, ui.style(), Default::default(), egui::Align::Center);
+    }
+    ui.horizontal(|ui| ui.add(egui::Label::new(line).truncate()));
+}
+
+/// Shows a benchmark's card in the middle of `area`. Returns whether Escape, or `contents` by giving true, closed it.
+pub fn benchmark_card(
+    context: &egui::Context,
+    area: egui::Rect,
+    id: &str,
+    contents: impl FnOnce(&mut egui::Ui) -> bool,
+) -> bool {
+    let place = egui::Area::new(egui::Id::unique(id)).pivot(egui::Align2::CENTER_CENTER).fixed_pos(area.center());
+    let is_closed =
+        place.show(context, |ui| card().fill(palette().panel).inner_margin(14).show(ui, contents).inner).inner;
+    is_closed || context.input(|input| input.key_pressed(egui::Key::Escape))
+}
+
+/// Shows the button that closes a benchmark's card, or cancels it until it `is_done`. Returns whether it was clicked.
+pub fn close_button(ui: &mut egui::Ui, is_done: bool) -> bool {
+    ui.button(if is_done { "Close" } else { "Cancel" }).clicked()
 }
 
 /// `text` with a capital letter and a full stop, as errors and reasons are shown. A leading path keeps its case.

@@ -10,18 +10,18 @@ use super::theme;
 use crate::controller::Command;
 use crate::select::{GpuAvailability, Rule, Scale, Situation, Thresholds};
 
-/// Shows the section with an editor for every threshold.
-pub fn show(ui: &mut Ui, situation: &Situation, current: Thresholds, requests: &mut Vec<Request>) {
+/// Shows the section with an editor for every threshold. `items` is what the scene's size counts.
+pub fn show(ui: &mut Ui, situation: &Situation, items: &str, current: Thresholds, requests: &mut Vec<Request>) {
     let applies = |rule: &Rule| {
         situation.check(*rule, &current).is_some()
             || (*rule == Rule::SoftwareGpu && situation.gpu == GpuAvailability::Software)
     };
     let (applicable, others): (Vec<_>, Vec<_>) = Rule::ALL.into_iter().partition(applies);
 
-    theme::section(ui, "Thresholds");
+    theme::section(ui, "Thresholds that Rules goes by");
     let mut edited = current;
     for rule in applicable {
-        show_rule(ui, rule, situation, &mut edited);
+        ui.push_id(rule.spec().key, |ui| show_rule(ui, rule, situation, Some(items), &mut edited));
     }
     if ui.add_enabled(current != Thresholds::default(), egui::Button::new("Restore defaults")).clicked() {
         edited = Thresholds::default();
@@ -29,7 +29,7 @@ pub fn show(ui: &mut Ui, situation: &Situation, current: Thresholds, requests: &
     ui.collapsing("Other thresholds", |ui| {
         ui.label(theme::muted("These do not apply to this scene."));
         for rule in others {
-            show_rule(ui, rule, situation, &mut edited);
+            ui.push_id(rule.spec().key, |ui| show_rule(ui, rule, situation, None, &mut edited));
         }
     });
 
@@ -40,9 +40,9 @@ pub fn show(ui: &mut Ui, situation: &Situation, current: Thresholds, requests: &
 
 /// Shows a checkbox or a slider for one rule's threshold. The scene's own value is marked on a slider, in the colour of
 /// the rule's backend once it has passed the threshold.
-fn show_rule(ui: &mut Ui, rule: Rule, situation: &Situation, thresholds: &mut Thresholds) {
+fn show_rule(ui: &mut Ui, rule: Rule, situation: &Situation, items: Option<&str>, thresholds: &mut Thresholds) {
     let spec = rule.spec();
-    let help = format!("rules.{}; the default is {}.", spec.key, rule.format(spec.default));
+    let help = format!("The default is {}. In a scene file it is rules.{}.", rule.format(spec.default), spec.key);
     let range = match spec.scale {
         Scale::Count(max) => 1.0..=max,
         Scale::Ratio(min, max) => min..=max,
@@ -55,7 +55,14 @@ fn show_rule(ui: &mut Ui, rule: Rule, situation: &Situation, thresholds: &mut Th
     };
 
     let is_integer = matches!(spec.scale, Scale::Count(_));
-    let row = NumberRow { label: spec.label, unit: "", help: &help, range: range.clone(), is_integer, is_live: true };
+    let row = NumberRow {
+        label: spec.label,
+        unit: rule.unit(items),
+        help: &help,
+        range: range.clone(),
+        is_integer,
+        is_live: true,
+    };
     let shown = ui.scope(|ui| row.show(ui, thresholds[rule]));
     if let Some(threshold) = shown.inner {
         thresholds[rule] = threshold;
@@ -63,7 +70,7 @@ fn show_rule(ui: &mut Ui, rule: Rule, situation: &Situation, thresholds: &mut Th
 
     if let Some(check) = situation.check(rule, thresholds) {
         let colour = if check.passed { theme::backend_colour(rule.backend()) } else { theme::palette().muted };
-        let label = format!("now {}", rule.format(check.value));
+        let label = format!("this scene: {}", rule.format(check.value));
         show_marker(ui, shown.response.rect, log_fraction(check.value, &range), label, colour);
     }
 }

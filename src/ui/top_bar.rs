@@ -2,27 +2,22 @@
 
 use egui::{Align, Button, Layout, RichText, Ui, vec2};
 
+use super::clock::time_text;
 use super::keys::Shortcut;
 use super::menu::Menu;
 use super::request::{PathPurpose, Request};
 use super::status::Status;
 use super::theme;
 use crate::model::{Scene, format_number};
-use crate::run::Run;
 
 /// A scene's button is about as wide as its title and this many more letters.
 const BUTTON_PADDING_LETTERS: usize = 3;
 /// The rough width of a letter on a button, in points.
 const LETTER_WIDTH: f32 = 7.0;
 /// The width that the scenes leave for the other buttons and the clock, in points.
-const RESERVED_WIDTH: f32 = 680.0;
-const LIST_WIDTH: f32 = 104.0;
-const MIN_FAMILY_COLUMN_WIDTH: f32 = 90.0;
+const RESERVED_WIDTH: f32 = 784.0;
 /// The button is this wide whether it says "Play" or "Pause", so that its neighbours stay put.
 const PAUSE_BUTTON_WIDTH: f32 = 56.0;
-const MAX_CLOCK_DECIMALS: f64 = 3.0;
-/// With a step shorter than this many seconds, the clock shows significant digits rather than fixed decimals.
-const MIN_STEP_FOR_FIXED_DECIMALS: f64 = 1e-5;
 
 /// Shows the bar. Returns the shortcut whose button or menu entry was clicked.
 pub fn show(ui: &mut Ui, menu: &Menu, status: Status, requests: &mut Vec<Request>) -> Option<Shortcut> {
@@ -38,6 +33,7 @@ pub fn show(ui: &mut Ui, menu: &Menu, status: Status, requests: &mut Vec<Request
         ui.label(RichText::new("Tandem").heading());
         ui.add_space(10.0);
         show_scenes(ui, status, requests);
+        button(ui, "All scenes…", 0.0, Shortcut::Gallery);
 
         ui.separator();
         button(ui, "Open…", 0.0, Shortcut::AskForPath(PathPurpose::Open));
@@ -58,42 +54,14 @@ pub fn show(ui: &mut Ui, menu: &Menu, status: Status, requests: &mut Vec<Request
     clicked_button.or(clicked_entry)
 }
 
-/// Shows some scenes as buttons, and all of them in a drop-down list with a column for each family.
+/// Shows a button for each scene that there is room for.
 fn show_scenes(ui: &mut Ui, status: Status, requests: &mut Vec<Request>) {
-    let is_current = |scene: &Scene| status.run_view.scene.is_some_and(|current| current.name == scene.name);
-    let mut scene_button = |ui: &mut Ui, scene: &Scene| {
-        if ui.selectable_label(is_current(scene), &scene.title).on_hover_text(&scene.about).clicked() {
+    for scene in scenes_that_fit(status.scenes, ui.available_width() - RESERVED_WIDTH) {
+        let is_current = status.run_view.scene.is_some_and(|current| current.name == scene.name);
+        if ui.selectable_label(is_current, &scene.title).on_hover_text(&scene.about).clicked() {
             requests.push(Request::Open(scene.name.clone().into()));
         }
-    };
-
-    let on_bar = scenes_that_fit(status.scenes, ui.available_width() - LIST_WIDTH - RESERVED_WIDTH);
-    for scene in &on_bar {
-        scene_button(ui, scene);
     }
-
-    // The list names the current scene if no button does.
-    let is_current_on_bar = on_bar.iter().any(|scene| is_current(scene));
-    let title = match status.scenes.iter().find(|scene| is_current(scene)) {
-        Some(current) if !is_current_on_bar => current.title.as_str(),
-        _ => "More",
-    };
-    let list =
-        egui::ComboBox::from_id_salt("scenes").width(LIST_WIDTH).height(f32::INFINITY).truncate().selected_text(title);
-    let show_columns = |ui: &mut Ui| {
-        for scenes in status.scenes.chunk_by(|a, b| family(a) == family(b)) {
-            ui.vertical(|ui| {
-                ui.set_min_width(MIN_FAMILY_COLUMN_WIDTH);
-                theme::section(ui, family(&scenes[0]));
-                for scene in scenes {
-                    scene_button(ui, scene);
-                }
-            });
-        }
-    };
-    let show_list = |ui: &mut Ui| list.show_ui(ui, |ui| ui.horizontal_top(show_columns)).response;
-    let response = ui.allocate_ui(vec2(LIST_WIDTH, ui.available_height()), show_list).inner;
-    response.widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::ComboBox, true, "More scenes"));
 }
 
 /// The showcase scenes whose buttons fit in `width`, in the order of `scenes`. Every family gets a button before any
@@ -132,8 +100,8 @@ fn show_clock(ui: &mut Ui, status: Status) {
     {
         show_figure(ui, 112.0, theme::muted(format!("{} × real time", format_number(ratio))));
     }
-    if let Some(split) = status.frame_split {
-        show_figure(ui, 44.0, theme::muted(format!("{:.0} fps", split.frames_per_second)));
+    if let Some(whole_ms) = status.frames.map(|frames| frames.latest().whole_ms).filter(|ms| *ms > 0.0) {
+        show_figure(ui, 44.0, theme::muted(format!("{:.0} fps", 1e3 / whole_ms)));
     }
 }
 
@@ -141,22 +109,5 @@ fn show_clock(ui: &mut Ui, status: Status) {
 fn show_figure(ui: &mut Ui, width: f32, text: RichText) {
     if ui.available_width() >= width {
         ui.add_sized([width, ui.available_height()], egui::Label::new(text).extend());
-    }
-}
-
-/// How far the run has come: a solver's iteration, or else the simulated time.
-fn time_text(run: &Run) -> String {
-    let time = &run.description().time;
-    let decimals = (-time.step_time.log10()).ceil().clamp(0.0, MAX_CLOCK_DECIMALS) as usize;
-    if run.is_solved() {
-        "solved".to_owned()
-    } else if time.converges {
-        format!("iteration {}", run.step())
-    } else if time.is_unitless {
-        format!("t = {:.decimals$}", run.time())
-    } else if time.step_time < MIN_STEP_FOR_FIXED_DECIMALS {
-        format!("t = {} s", format_number(run.time()))
-    } else {
-        format!("t = {:.decimals$} s", run.time())
     }
 }

@@ -5,18 +5,20 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use egui::{Color32, PointerButton, Pos2, Rect, Response, Sense, Stroke, Ui, pos2, vec2};
+use egui::{PointerButton, Pos2, Rect, Response, Sense, Stroke, Ui, vec2};
 use glam::{Mat4, Vec2, Vec3};
 
 use super::deferred::Deferred;
 use super::picked::Picked;
 use super::request::Request;
-use super::status::Status;
-use super::{legend, theme};
+use super::status::{Status, ViewSlot};
+use super::{lanes, legend, race_bar, theme};
 use crate::controller::{Command, RunView};
 use crate::geometry::Ray;
 use crate::model::{Action, Frame, Gesture, Hit, Verdict};
+use crate::race::{Agreement, Race};
 use crate::run::Run;
+use crate::select::Backend;
 use crate::view::{Camera, Look};
 
 /// Scrolling by this many points zooms by a factor e.
@@ -27,6 +29,8 @@ const MAX_DABS_PER_FRAME: f32 = 12.0;
 const MIN_TOUCH_SECONDS: f32 = 1e-3;
 /// A late frame counts as a touch of no more than this many seconds.
 const MAX_TOUCH_SECONDS: f32 = 0.2;
+/// The radius of a dot that marks where a lane's answer differs, in points.
+const MARK_RADIUS: f32 = 2.2;
 const DEFAULT_BRUSH_FRACTION: f64 = 0.12;
 
 /// A click that waits for a fresh checkpoint to cast its ray into.
@@ -50,8 +54,10 @@ struct Subject {
 pub struct Viewport {
     pub camera: Camera,
     pub look: Look,
-    /// Where the view lay in the last egui pass, in points.
+    /// Where the view lay in the last egui pass, in points. In a race, it is the picture of the lane under the pointer.
     pub rect: Rect,
+    /// The room for the view or for all the lanes, in points.
+    pub(super) area: Rect,
     /// The y at which the scene's title and the text under it ended, in points.
     pub(super) title_bottom: f32,
     /// The chosen tool, as an index into the simulation's tools. With `None`, every drag moves the camera.
@@ -77,6 +83,7 @@ impl Default for Viewport {
             camera: Camera::default(),
             look: Look::default(),
             rect: Rect::ZERO,
+            area: Rect::ZERO,
             title_bottom: 0.0,
             tool: None,
             brush_fraction: DEFAULT_BRUSH_FRACTION,
@@ -173,17 +180,19 @@ impl Viewport {
         requests: &mut Vec<Request>,
     ) {
         let (rect, response) = ui.allocate_exact_size(ui.available_size().max(vec2(1.0, 1.0)), Sense::click_and_drag());
+        self.area = rect;
         self.rect = rect;
         let painter = ui.painter_at(rect);
 
         let Some(run) = status.run_view.run else { return };
-        self.camera.update_bounds(run.description().bounds, rect.aspect_ratio());
-        if let Some(texture) = status.view {
-            painter.image(texture, rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
-        }
-
         self.look.is_daylit = is_light && !run.frame().is_some_and(Frame::needs_darkness);
-        self.paint_text(&painter, run, verdict);
+        if let Some(race) = status.run_view.race {
+            self.show_lanes(ui, status, race);
+        } else {
+            self.camera.update_bounds(run.description().bounds, rect.aspect_ratio());
+            status.paint_view(&painter, ViewSlot::Whole, rect);
+            self.paint_text(&painter, run, verdict);
+        }
 
         self.handle_drag(ui, &response, run, status.run_view.real_time_ratio, requests);
         if response.hovered() {
@@ -195,6 +204,8 @@ impl Viewport {
             self.handle_click(self.ray_at(run, pointer), response.double_clicked(), run, requests);
         } else {
             self.resolve_click(ui, run, requests);
+            // The card would give the leader's values, whichever lane was clicked.
+            self.picked.take_if(|_| status.run_view.race.is_some());
             self.show_picked(ui, run, requests);
         }
 
@@ -202,6 +213,49 @@ impl Viewport {
         if self.gesture(run) == Some(Gesture::Opens) {
             self.show_open_tooltip(response, run);
         }
+    }
+
+    /// Shows the lanes of `race`, and leaves `self.rect` on the one that the pointer is using.
+    fn show_lanes(&mut self, ui: &mut Ui, status: Status, race: &Race) {
+        let lanes = lanes::lay_out(self.area, race);
+        let run = race.leader().run();
+        self.camera.update_bounds(run.description().bounds, lanes[0].picture.aspect_ratio());
+        self.title_bottom = self.area.top();
+
+        for rects in &lanes {
+            self.rect = rects.picture;
+            let painter = ui.painter_at(rects.picture);
+            status.paint_view(&painter, ViewSlot::Lane(rects.backend), rects.picture);
+            lanes::show_figures(ui, *rects, race);
+            if race.lane(rects.backend).is_err() {
+                continue;
+            }
+
+            self.paint_labels(&painter, run);
+            if rects.backend == race.lanes()[0].backend() && !self.look.is_natural {
+                legend::paint_legend(&painter, rects.picture, &self.look, run.description());
+            }
+            if let Some(agreement) = race.agreement().filter(|_| race.settings().same_step) {
+                self.paint_differences(&painter, run, agreement, rects.backend);
+            }
+        }
+
+        let pointer = ui.input(|input| input.pointer.press_origin().or(input.pointer.latest_pos()));
+        let is_in_use = |rects: &&lanes::LaneRects| pointer.is_some_and(|pointer| rects.picture.contains(pointer));
+        self.rect = lanes.iter().find(is_in_use).unwrap_or(&lanes[0]).picture;
+    }
+
+    /// Marks where the answer in the lane of `backend` differs most, and says what the marks mean.
+    fn paint_differences(&self, painter: &egui::Painter, run: &Run, agreement: &Agreement, backend: Backend) {
+        let palette = theme::palette_for(self.look.is_daylit);
+        let marks = agreement.of_lane(backend).into_iter().flat_map(|lane| &lane.marks);
+        for position in marks.filter_map(|point| self.screen_position(run, *point)) {
+            painter.circle_filled(position, MARK_RADIUS, palette.error);
+        }
+
+        let caption = race_bar::lane_caption(agreement, backend);
+        let galley = painter.layout(caption, egui::FontId::proportional(15.0), palette.text, self.rect.width() - 20.0);
+        legend::paint_with_halo(painter, &self.look, self.rect.min + vec2(10.0, 6.0), galley);
     }
 
     /// Paints the scene's labels, its title and the legend.

@@ -41,6 +41,7 @@ pub enum Drawing {
 
 impl Renderer {
     /// A renderer with pipelines of its own.
+    #[cfg(test)]
     pub fn new(gpu: &Gpu) -> Self {
         Self::with_pipelines(&Pipelines::new(gpu))
     }
