@@ -1,7 +1,8 @@
 //! Puts the 3D view and the panels into one texture, which is the window's or an offscreen one.
 //!
-//! The view is drawn into a texture of its own, and egui paints that as an image among the panels.
+//! The view, or each lane of a race, is drawn into a texture of its own. egui paints those as images among the panels.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
@@ -9,24 +10,56 @@ use egui::epaint::ClippedPrimitive;
 use egui_system_font_provider::SystemFontProvider;
 use egui_wgpu::ScreenDescriptor;
 
+use crate::controller::Controller;
 use crate::gpu::Gpu;
 use crate::run::Run;
-use crate::ui::Panels;
-use crate::view::{Drawing, MissingPipelines, Renderer, Shot, cleared_attachment, thinned};
+use crate::ui::{Panels, ViewSlot};
+use crate::view::{Drawing, MissingPipelines, Pipelines, Renderer, Shot, cleared_attachment, thinned};
 
 /// The system's fonts, since egui's own have no Chinese, Japanese or Korean, among other scripts.
 static SYSTEM_FONTS: LazyLock<Arc<SystemFontProvider>> = LazyLock::new(|| Arc::new(SystemFontProvider::new()));
+
+/// The runs that the view shows, each with the slot that it is drawn into.
+pub fn runs_in_view(controller: &Controller) -> Vec<(ViewSlot, &Run)> {
+    match controller.race() {
+        Some(race) => race.lanes().iter().map(|lane| (ViewSlot::Lane(lane.backend()), lane.run())).collect(),
+        None => controller.run().map(|run| (ViewSlot::Whole, run)).into_iter().collect(),
+    }
+}
+
+struct View {
+    renderer: Renderer,
+    /// The texture that holds the latest drawing, and its id in egui.
+    texture: Option<(wgpu::TextureView, egui::TextureId)>,
+}
+
+impl View {
+    /// Makes `texture` the one that egui paints for this view. Its id stays the same when the texture is replaced.
+    fn show(&mut self, texture: wgpu::TextureView, gpu: &Gpu, egui_renderer: &mut egui_wgpu::Renderer) {
+        let filter = wgpu::FilterMode::Nearest;
+        match &mut self.texture {
+            Some((shown, _)) if *shown == texture => {}
+            Some((shown, id)) => {
+                egui_renderer.update_egui_texture_from_wgpu_texture(&gpu.device, &texture, filter, *id);
+                *shown = texture;
+            }
+            None => {
+                let id = egui_renderer.register_native_texture(&gpu.device, &texture, filter);
+                self.texture = Some((texture, id));
+            }
+        }
+    }
+}
 
 pub struct Canvas {
     pub gpu: Gpu,
     pub context: egui::Context,
     pub format: wgpu::TextureFormat,
-    pub renderer: Renderer,
     /// A frame with more points than this is drawn from a sample of them.
     pub max_points: Option<usize>,
     egui_renderer: egui_wgpu::Renderer,
-    /// The texture that holds the 3D view, and its id in egui.
-    view: Option<(wgpu::TextureView, egui::TextureId)>,
+    pipelines: Pipelines,
+    views: BTreeMap<ViewSlot, View>,
     /// The triangles of egui's last pass.
     shapes: Vec<ClippedPrimitive>,
     /// Textures that egui has released, but that `shapes` may still use.
@@ -43,17 +76,18 @@ impl Canvas {
             gpu: gpu.clone(),
             context,
             format,
-            renderer: Renderer::new(gpu),
+            pipelines: Pipelines::new(gpu),
             egui_renderer: egui_wgpu::Renderer::new(&gpu.device, format, options),
             max_points: None,
-            view: None,
+            views: BTreeMap::new(),
             shapes: Vec::new(),
             textures_to_free: Vec::new(),
         }
     }
 
-    pub fn view_texture(&self) -> Option<egui::TextureId> {
-        self.view.as_ref().map(|(_, id)| *id)
+    /// The texture of each view that has been drawn.
+    pub fn view_textures(&self) -> BTreeMap<ViewSlot, egui::TextureId> {
+        self.views.iter().filter_map(|(slot, view)| Some((*slot, view.texture.as_ref()?.1))).collect()
     }
 
     /// Takes the shapes and texture changes out of the output of an egui pass, for [`Self::paint`].
@@ -70,16 +104,24 @@ impl Canvas {
         self.shapes = self.context.tessellate(std::mem::take(&mut output.shapes), output.pixels_per_point);
     }
 
-    /// Draws the run's latest frame to fill the viewport, at `scale` times its resolution.
-    pub fn draw_view(&mut self, run: &Run, panels: &Panels, scale: f32) -> Result<()> {
-        while let Some(missing) = self.try_draw_view(run, panels, scale)? {
-            missing.compile()?;
+    /// Draws the latest frame of the controller's run, or of each lane, at `scale` times the viewport's resolution.
+    pub fn draw_views(&mut self, controller: &Controller, panels: &Panels, scale: f32) -> Result<()> {
+        for (slot, run) in runs_in_view(controller) {
+            while let Some(missing) = self.try_draw_view(slot, run, panels, scale)? {
+                missing.compile()?;
+            }
         }
         Ok(())
     }
 
-    /// Does what [`Self::draw_view`] does, or else returns the pipelines that have to be compiled for that.
-    pub fn try_draw_view(&mut self, run: &Run, panels: &Panels, scale: f32) -> Result<Option<MissingPipelines>> {
+    /// Draws the latest frame of `run` into `slot`, or else returns the pipelines that have to be compiled for that.
+    pub fn try_draw_view(
+        &mut self,
+        slot: ViewSlot,
+        run: &Run,
+        panels: &Panels,
+        scale: f32,
+    ) -> Result<Option<MissingPipelines>> {
         let Some(full_frame) = &run.frame() else { return Ok(None) };
         let sample = self.max_points.and_then(|max_points| thinned(full_frame, max_points));
         let frame = sample.as_ref().unwrap_or(full_frame);
@@ -96,28 +138,31 @@ impl Canvas {
             pixels_per_point,
             scale,
         };
-        match self.renderer.try_draw(&shot)? {
-            Drawing::Submitted(texture) => self.register_view_texture(texture),
+
+        let new_view = || View { renderer: Renderer::with_pipelines(&self.pipelines), texture: None };
+        let view = self.views.entry(slot).or_insert_with(new_view);
+        match view.renderer.try_draw(&shot)? {
+            Drawing::Submitted(texture) => view.show(texture, &self.gpu, &mut self.egui_renderer),
             Drawing::Lacks(missing) => return Ok(Some(missing)),
         }
         Ok(None)
     }
 
-    /// Makes `texture` the one that egui paints for the view. Its id stays the same when the texture is replaced.
-    fn register_view_texture(&mut self, texture: wgpu::TextureView) {
-        let device = &self.gpu.device;
-        let filter = wgpu::FilterMode::Nearest;
-        match &mut self.view {
-            Some((shown, _)) if *shown == texture => {}
-            Some((shown, id)) => {
-                self.egui_renderer.update_egui_texture_from_wgpu_texture(device, &texture, filter, *id);
-                *shown = texture;
-            }
-            None => {
-                let id = self.egui_renderer.register_native_texture(device, &texture, filter);
-                self.view = Some((texture, id));
-            }
+    /// Frees the textures and uploads of the views that are not among `slots`.
+    pub fn keep_only_views(&mut self, slots: &[ViewSlot]) {
+        for (_, view) in self.views.extract_if(.., |slot, _| !slots.contains(slot)) {
+            self.textures_to_free.extend(view.texture.map(|(_, id)| id));
         }
+    }
+
+    /// The renderer of each view that has been drawn.
+    pub fn renderers(&mut self) -> impl Iterator<Item = &mut Renderer> {
+        self.views.values_mut().map(|view| &mut view.renderer)
+    }
+
+    /// Whether a drawing is being timed by the wall clock, so that its renderer should be asked for the time often.
+    pub fn is_timing_by_wall_clock(&self) -> bool {
+        self.views.values().any(|view| view.renderer.is_timing_by_wall_clock())
     }
 
     /// Paints the last pass of the panels, with the view in it, over all of `target`.

@@ -22,7 +22,9 @@ impl FileDialog {
                 Box::pin(dialog.add_filter(label, &openable_extensions()).pick_file())
             }
             PathPurpose::Overlay(_) => Box::pin(dialog.pick_file()),
-            PathPurpose::SaveScene | PathPurpose::SaveCheckpoint => Box::pin(dialog.save_file()),
+            PathPurpose::SaveScene | PathPurpose::SaveCheckpoint | PathPurpose::Video | PathPurpose::TourVideo => {
+                Box::pin(dialog.save_file())
+            }
             PathPurpose::Export => Box::pin(dialog.pick_folder()),
         };
         Self { purpose, choice }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::model::{Scene, Snapshot, Tour};
+use crate::model::{RaceSettings, Scene, Snapshot, Tour};
 use crate::run::Stepping;
 
 /// What the window shows when it opens. All but the first start in presentation mode.
@@ -24,6 +24,8 @@ pub struct LaunchOptions {
     /// The file that the user named, for the list of recent files.
     pub file: Option<PathBuf>,
     pub start_mode: StartMode,
+    /// The race that the window opens with.
+    pub race: Option<RaceSettings>,
     /// Whether a tour advances by itself, and starts over after its last stop.
     pub loops: bool,
     /// Whether to use the light theme, whatever the saved settings say.

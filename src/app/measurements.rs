@@ -82,7 +82,7 @@ impl Measurements {
                 );
             }
         }
-        controller.send(Command::CloseSizeSweep);
+        controller.send(Command::CloseBenchmark);
     }
 
     pub fn save_profile(&mut self, controller: &Controller, panels: &mut Panels) {

@@ -13,7 +13,7 @@ use crate::player::{Mode, Playback};
 use crate::run::{Machine, Prepared, Stepping};
 use crate::select::{Backend, Policy};
 use crate::ui::Panels;
-use crate::view::Capture;
+use crate::view::{Capture, Renderer};
 
 /// The size of the imitated window, in pixels.
 const WINDOW_SIZE: [u32; 2] = [1280, 720];
@@ -87,8 +87,8 @@ pub fn time_drawing(machine: &Machine, start: Snapshot, size: [u32; 2]) -> Resul
 
     let mut times_ms = Vec::with_capacity(DRAW_COUNT);
     for _ in 0..DRAW_COUNT {
-        canvas.draw_view(run, &panels, 1.0)?;
-        let draw_time = canvas.renderer.wait_for_draw_time().context("the drawing failed")?;
+        canvas.draw_views(&controller, &panels, 1.0)?;
+        let draw_time = canvas.renderers().find_map(Renderer::wait_for_draw_time).context("the drawing failed")?;
         times_ms.push(1e3 * draw_time.at_most.as_secs_f64());
     }
     times_ms.sort_by(f64::total_cmp);

@@ -3,7 +3,7 @@
 //! It uses the window's canvas and panels, so that a picture looks as the window does. egui lays things out in points,
 //! and the number of pixels to a point is chosen here to suit the picture's size.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 
 use super::canvas::Canvas;
 use crate::controller::Controller;
@@ -49,6 +49,12 @@ impl OffscreenRenderer {
         Ok(Self { size, panels, scenes: built_in_scenes()?, on_device })
     }
 
+    /// Has the next pictures drawn with a copy of `panels`.
+    pub fn copy_panels(&mut self, panels: &Panels, omits_panels: bool) {
+        self.panels = panels.copy();
+        self.panels.appearance.panels_hidden |= omits_panels;
+    }
+
     /// Draws the run's latest frame, on the controller's device even if that has been replaced.
     pub fn render(&mut self, controller: &Controller) -> Result<Pending<Picture>> {
         let Self { size, panels, scenes, on_device } = self;
@@ -73,7 +79,7 @@ impl Sheet {
     fn draw(&mut self, panels: &mut Panels, scenes: &[Scene], controller: &Controller) -> Result<Pending<Picture>> {
         let Self { canvas, capture, pass_count } = self;
         let wgpu::Extent3d { width, height, .. } = capture.target.texture().size();
-        let run = controller.run().context("there is no run to draw")?;
+        ensure!(controller.run().is_some(), "there is no run to draw");
         let pixels = egui::vec2(width as f32, height as f32);
         let pixels_per_point = choose_pixels_per_point(pixels, panels);
         let pixel_count = u64::from(width) * u64::from(height);
@@ -85,13 +91,12 @@ impl Sheet {
             let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, pixels / pixels_per_point));
             let mut input = egui::RawInput { screen_rect, time: Some((*pass_count).into()), ..Default::default() };
             input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(pixels_per_point);
-            let status =
-                Status { run_view: &controller.view(), scenes, view: canvas.view_texture(), frame_split: None };
+            let status = Status { run_view: &controller.view(), scenes, views: &canvas.view_textures(), frames: None };
             let mut output = canvas.context.run_ui(input, |ui| drop(panels.show(ui, status)));
             canvas.store_ui_output(&mut output);
             // The view is drawn once its size has settled, with one pass left to show its texture.
             if pass == PASSES_PER_PICTURE - 2 {
-                canvas.draw_view(run, panels, scale)?;
+                canvas.draw_views(controller, panels, scale)?;
             }
         }
 

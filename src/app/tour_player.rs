@@ -1,29 +1,25 @@
-//! Plays a tour: a sequence of stops, each a scene with a caption.
+//! Plays a tour: a sequence of stops, each a scene with a caption and cues.
 //!
 //! While one stop is shown, a worker prepares the next one, so that moving on does not wait for it to load.
 
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 
 use super::built_in_tour::build_tour;
+use super::cue_player::CuePlayer;
 use super::measurements::Measurements;
 use super::messages::report;
-use super::saving::scene_as_seen;
 use crate::benchmark::{Hardware, SweepPurpose};
 use crate::controller::{Command, Controller};
 use crate::gpu::AdapterClass;
 use crate::model::{Scene, Tour, TourStop};
 use crate::run::{Job, Prepared, prepare};
 use crate::sims::{SIMULATIONS, toured_scenes};
-use crate::store::{tour, unused_path};
 use crate::ui::{Panels, TourProgress};
 
-/// A stop that compares the backends plays for this long first.
-const COMPARISON_DELAY: Duration = Duration::from_millis(1500);
 /// One update adds at most this much to a stop's play time, however long the window was stalled.
-const MAX_TIME_PER_UPDATE: Duration = Duration::from_millis(750);
+const MAX_TIME_PER_UPDATE: Duration = Duration::from_secs(1);
 
 /// A stop that a worker prepares before it is reached.
 struct Preload {
@@ -56,8 +52,11 @@ struct ActiveTour {
     generation: u64,
     /// Whether the stop's loading has ended, with or without success.
     has_loaded: bool,
+    /// Whether a cue has the stop's scene built again.
+    is_rebuilding: bool,
     has_failed: bool,
     play_time: Duration,
+    cues: CuePlayer,
     preload: Option<Preload>,
 }
 
@@ -68,7 +67,7 @@ impl ActiveTour {
 
     /// Whether the controller runs the stop's scene, and not one from before or after it.
     fn is_shown(&self, controller: &Controller) -> bool {
-        controller.generation() == self.generation
+        self.is_rebuilding || controller.generation() == self.generation
     }
 
     /// Whether time passes for the stop. A pause that an error caused must not hold up a looping tour.
@@ -83,16 +82,47 @@ impl ActiveTour {
         self.preload = Some(Preload { stop_index, job, result: None });
     }
 
-    /// Adds `elapsed` to the stop's play time, and starts the stop's comparison of backends when that is due.
-    fn advance_clock(&mut self, elapsed: Duration, controller: &mut Controller) {
-        let time_before = self.play_time;
-        if self.has_loaded && self.is_clock_running(controller) && !controller.is_benchmarking() {
+    fn is_at_last_stop(&self) -> bool {
+        self.stop_index + 1 == self.tour.stops.len()
+    }
+
+    fn has_played_stop(&self) -> bool {
+        self.play_time.as_secs_f64() >= self.stop().seconds
+    }
+
+    /// Notes that the stop's scene has been built, at its start or for a cue, if that has just ended.
+    fn note_loading(&mut self, adapter_class: AdapterClass, controller: &Controller, panels: &mut Panels) {
+        if controller.loading().is_some() {
+            return;
+        }
+        if std::mem::take(&mut self.is_rebuilding) {
+            self.generation = controller.generation();
+        }
+        if !std::mem::replace(&mut self.has_loaded, true) {
+            if self.is_shown(controller) {
+                panels.viewport.reset_to_scene();
+                panels.viewport.sync_with_run(&controller.view());
+            }
+            self.preload_next_stop(adapter_class, controller);
+        }
+    }
+
+    /// Adds `elapsed` to the stop's play time, and takes the cues that are then due.
+    fn play(&mut self, elapsed: Duration, controller: &mut Controller, panels: &mut Panels) {
+        if !self.has_loaded || self.is_rebuilding || controller.is_benchmarking() {
+            return;
+        }
+        if self.is_clock_running(controller) {
             self.play_time += elapsed.min(MAX_TIME_PER_UPDATE);
         }
 
-        let is_comparison_due = (time_before..self.play_time).contains(&COMPARISON_DELAY);
-        if self.stop().compares && self.is_shown(controller) && is_comparison_due {
-            controller.send(Command::Compare);
+        // Cues are written for the stop's scene, and not for one that the user has opened or is opening.
+        if self.is_shown(controller) && controller.loading().is_none() {
+            self.cues.update(&self.tour.stops[self.stop_index], self.play_time.as_secs_f64(), controller, panels);
+            self.is_rebuilding = controller.loading().is_some();
+            if self.is_rebuilding {
+                self.generation += 1;
+            }
         }
     }
 }
@@ -117,31 +147,53 @@ pub struct TourPlayer {
     built_in_request: Option<BuiltInRequest>,
     /// Whether the tour advances by itself, and starts over after its last stop.
     pub loops: bool,
-    /// The user's tour file, to which [`Self::add_view`] appends.
-    file: Option<PathBuf>,
-    last_update: Instant,
+    /// Whether the tour advances by itself as far as its last stop, as it does for a recording.
+    plays_once: bool,
 }
 
 impl TourPlayer {
     pub fn new(adapter_class: AdapterClass) -> Self {
-        Self {
-            adapter_class,
-            active: None,
-            built_in_request: None,
-            loops: false,
-            file: None,
-            last_update: Instant::now(),
-        }
+        Self { adapter_class, active: None, built_in_request: None, loops: false, plays_once: false }
     }
 
     pub fn is_touring(&self) -> bool {
         self.active.is_some()
     }
 
+    /// The running tour, if it is the built-in one.
+    pub fn built_in_tour(&self) -> Option<&Tour> {
+        self.active.as_ref().filter(|active| !active.is_from_file).map(|active| &active.tour)
+    }
+
+    /// How long the running tour takes when it advances by itself.
+    pub fn length(&self) -> Option<Duration> {
+        Some(self.active.as_ref()?.tour.stops.iter().map(|stop| Duration::from_secs_f64(stop.seconds)).sum())
+    }
+
+    /// Has the tour that is running or requested advance by itself from its first stop to its last.
+    pub fn play_once(&mut self, controller: &mut Controller) {
+        self.plays_once = true;
+        if let Some(active) = self.active.as_ref().filter(|active| active.has_loaded) {
+            self.move_by(-(active.stop_index as isize), controller);
+        }
+    }
+
+    /// Whether the tour that was to [play once](Self::play_once) has done so, or has been left.
+    pub fn has_played_once(&self) -> bool {
+        let has_ended = |active: &ActiveTour| active.is_at_last_stop() && active.has_played_stop();
+        self.plays_once && self.active.as_ref().map_or(self.built_in_request.is_none(), has_ended)
+    }
+
+    /// Gives the tour back to the presenter, after [`Self::play_once`].
+    pub fn stop_advancing(&mut self) {
+        self.plays_once = false;
+    }
+
     /// Whether the player will act by itself, and so needs updates even while the scene stands still.
     pub fn is_busy(&self, controller: &Controller) -> bool {
         let is_waiting_on_clock = |active: &ActiveTour| {
-            active.is_clock_running(controller) && (self.loops || active.play_time < COMPARISON_DELAY)
+            active.is_clock_running(controller)
+                && (self.loops || active.is_shown(controller) && active.cues.is_busy(active.stop()))
         };
         self.built_in_request.is_some() || self.active.as_ref().is_some_and(is_waiting_on_clock)
     }
@@ -169,22 +221,20 @@ impl TourPlayer {
         }
     }
 
-    /// Shows the first stop of `tour`. `file` is the file that the tour was read from, if any.
-    pub fn start(&mut self, tour: Tour, file: Option<PathBuf>, controller: &mut Controller, panels: &mut Panels) {
-        let is_from_file = file.is_some();
-        if is_from_file {
-            self.file = file;
-        }
+    /// Shows the first stop of `tour`, which either `is_from_file` or is the built-in one.
+    pub fn start(&mut self, tour: Tour, is_from_file: bool, controller: &mut Controller, panels: &mut Panels) {
+        self.leave(controller);
         self.loops |= tour.loops;
-        self.built_in_request = None;
         self.active = Some(ActiveTour {
             tour,
             is_from_file,
             stop_index: 0,
             generation: 0,
             has_loaded: false,
+            is_rebuilding: false,
             has_failed: false,
             play_time: Duration::ZERO,
+            cues: CuePlayer::default(),
             preload: None,
         });
 
@@ -192,11 +242,17 @@ impl TourPlayer {
         self.move_by(0, controller);
     }
 
+    fn leave(&mut self, controller: &mut Controller) {
+        self.built_in_request = None;
+        if let Some(active) = self.active.take() {
+            active.cues.end(controller);
+        }
+    }
+
     /// Requests the built-in tour, or leaves the tour that is active or requested.
-    pub fn toggle(&mut self, panels: &mut Panels) {
+    pub fn toggle(&mut self, controller: &mut Controller, panels: &mut Panels) {
         if self.active.is_some() || self.built_in_request.is_some() {
-            self.active = None;
-            self.built_in_request = None;
+            self.leave(controller);
         } else {
             self.built_in_request = Some(BuiltInRequest::Wanted);
             panels.presentation.is_on = true;
@@ -210,8 +266,11 @@ impl TourPlayer {
         active.stop_index = (active.stop_index as isize + offset).rem_euclid(stop_count) as usize;
         active.generation = controller.generation() + 1;
         active.has_loaded = false;
+        active.is_rebuilding = false;
         active.has_failed = false;
         active.play_time = Duration::ZERO;
+        std::mem::take(&mut active.cues).end(controller);
+        controller.send(Command::LeaveRace);
 
         let prepared = match active.preload.take() {
             Some(preload) if preload.stop_index == active.stop_index => preload.into_prepared(),
@@ -222,27 +281,21 @@ impl TourPlayer {
         controller.send(Command::OpenAndPlay(Box::new(scene), prepared.map(Box::new)));
     }
 
-    /// Appends the scene as the user sees it to the user's tour file, as a stop. Returns whether that succeeded.
-    pub fn add_view(&mut self, caption: String, controller: &Controller, panels: &mut Panels) -> bool {
-        let Some(scene) = scene_as_seen(controller, panels) else { return false };
-        let path = self.file.get_or_insert_with(|| unused_path("tour", ".toml"));
-        let tour = match tour::append(path, &TourStop::new(scene, caption), SIMULATIONS) {
-            Ok(tour) => tour,
-            Err(error) => {
-                report(panels, Err(error));
-                return false;
-            }
-        };
-
-        if let Some(active) = &mut self.active
-            && active.is_from_file
-            && let Some(added) = tour.stops.last()
-        {
-            active.tour.stops.push(added.clone());
+    /// Gives a running tour from a file the stop that has just been appended to that file, which now holds `saved`.
+    pub fn add_last_stop_of(&mut self, mut saved: Tour) {
+        if let Some(active) = self.active.as_mut().filter(|active| active.is_from_file) {
+            active.tour.stops.extend(saved.stops.pop());
         }
-        let message = format!("added stop {} to {}; open that file to present it", tour.stops.len(), path.display());
-        report(panels, Ok(message));
-        true
+    }
+
+    /// Goes on with `tour`, which is the running one as it has been edited and saved, at the same place in it.
+    pub fn replace_tour(&mut self, tour: Tour, controller: &mut Controller) {
+        let Some(active) = &mut self.active else { return };
+        active.stop_index = active.stop_index.min(tour.stops.len() - 1);
+        active.tour = tour;
+        active.is_from_file = true;
+        active.preload = None;
+        self.move_by(0, controller);
     }
 
     /// Returns the built-in tour if it has been requested and its scenes are measured. Starts the measuring if not.
@@ -258,10 +311,10 @@ impl TourPlayer {
         }
         let Some(request) = self.built_in_request.take() else { return Ok(None) };
 
-        let scenes: Vec<Scene> = toured_scenes()?.iter().map(|scene| sized_for(self.adapter_class, scene)).collect();
         let is_measured = |scene: &Scene| measurements.sweeps.iter().any(|sweep| sweep.scene == scene.name);
-        if scenes.iter().all(is_measured) {
-            return build_tour(&scenes, &measurements.sweeps, &Hardware::from_machine(controller.machine())).map(Some);
+        if toured_scenes()?.iter().all(is_measured) {
+            let sized = |name: &str| Ok(sized_for(self.adapter_class, &Scene::built_in(name, SIMULATIONS)?));
+            return build_tour(sized, &measurements.sweeps, &Hardware::from_machine(controller.machine())).map(Some);
         }
 
         // A sweep that was started but left no results was cancelled by the user, which ends the request.
@@ -272,38 +325,35 @@ impl TourPlayer {
         Ok(None)
     }
 
-    /// Moves the tour along, and gives the panels its caption and position.
-    pub fn update(&mut self, controller: &mut Controller, measurements: &mut Measurements, panels: &mut Panels) {
+    /// Moves the tour along by `elapsed`, and gives the panels its caption and position.
+    pub fn update(
+        &mut self,
+        elapsed: Duration,
+        controller: &mut Controller,
+        measurements: &mut Measurements,
+        panels: &mut Panels,
+    ) {
         match self.poll_built_in_tour(controller, measurements, panels) {
-            Ok(Some(tour)) => self.start(tour, None, controller, panels),
+            Ok(Some(tour)) => self.start(tour, false, controller, panels),
             Ok(None) => {}
             Err(error) => report(panels, Err(error)),
         }
-
-        let elapsed = self.last_update.elapsed();
-        self.last_update = Instant::now();
         let Some(active) = &mut self.active else {
             panels.presentation.caption = None;
             panels.presentation.place = None;
             return;
         };
 
-        let is_shown = active.is_shown(controller);
-        if !active.has_loaded && controller.loading().is_none() {
-            active.has_loaded = true;
-            if is_shown {
-                panels.viewport.reset_to_scene();
-            }
-            active.preload_next_stop(self.adapter_class, controller);
-        }
+        active.note_loading(self.adapter_class, controller, panels);
         if let Some(preload) = &mut active.preload {
             preload.poll();
         }
-        active.advance_clock(elapsed, controller);
+        active.play(elapsed, controller, panels);
 
         // A caption may quote figures, so it goes once the user has changed the scene.
         let stop = active.stop();
-        panels.presentation.caption = (is_shown && !stop.caption.is_empty()).then(|| stop.caption.clone());
+        let caption = active.cues.caption.as_ref().unwrap_or(&stop.caption);
+        panels.presentation.caption = (active.is_shown(controller) && !caption.is_empty()).then(|| caption.clone());
         panels.presentation.place =
             Some(TourProgress { number: active.stop_index + 1, stops: active.tour.stops.len(), loops: self.loops });
 
@@ -311,7 +361,8 @@ impl TourPlayer {
         if controller.generation() > active.generation || !panels.presentation.is_on {
             self.loops = false;
         }
-        if self.loops && active.play_time.as_secs_f64() >= stop.seconds && panels.dialog.is_none() {
+        let moves_on = if self.plays_once { !active.is_at_last_stop() } else { self.loops };
+        if moves_on && active.has_played_stop() && panels.dialog.is_none() {
             self.move_by(1, controller);
         }
     }

@@ -3,6 +3,7 @@
 //! It needs no display, so tests and benchmarks drive it just as the window does. For each frame they call
 //! [`AppState::draw_frame`] and then [`AppState::start_next_steps`], and between frames [`AppState::update`].
 
+mod recording;
 mod recovery;
 mod requests;
 #[cfg(test)]
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use self::recording::Recording;
 use super::background_jobs::BackgroundJobs;
 use super::canvas::Canvas;
 use super::file_opener::FileOpener;
@@ -23,6 +25,7 @@ use super::offscreen_renderer::OffscreenRenderer;
 use super::preferences::Preferences;
 use super::tour_player::TourPlayer;
 use super::unsaved_paint::UnsavedPaint;
+use super::user_tour::UserTour;
 use crate::controller::{Command, Controller, Notice};
 use crate::player::{Mode, Playback};
 use crate::run::Machine;
@@ -51,6 +54,8 @@ pub struct AppState<C = Canvas> {
     pub panels: Panels,
     pub preferences: Preferences,
     tour_player: TourPlayer,
+    user_tour: UserTour,
+    recording: Option<Recording>,
     file_opener: FileOpener,
     background_jobs: BackgroundJobs,
     measurements: Measurements,
@@ -58,6 +63,10 @@ pub struct AppState<C = Canvas> {
     live_view: LiveView,
     /// When the controller was last told how much time has passed.
     last_tick: Instant,
+    /// When the tour was last told how much time has passed.
+    last_tour_update: Instant,
+    /// The size of the last frame, in pixels.
+    frame_size: [u32; 2],
     wants_screenshot: bool,
     was_presenting: bool,
     /// The zoom that the window's size last called for.
@@ -79,12 +88,16 @@ impl AppState {
             panels: Panels::default(),
             preferences: Preferences::default(),
             tour_player: TourPlayer::new(adapter_class),
+            user_tour: UserTour::default(),
+            recording: None,
             file_opener: FileOpener::new(adapter_class)?,
             background_jobs: BackgroundJobs::default(),
             measurements: Measurements::default(),
             unsaved_paint: UnsavedPaint::default(),
             live_view: LiveView::new(adapter_class),
             last_tick: Instant::now(),
+            last_tour_update: Instant::now(),
+            frame_size: [1, 1],
             wants_screenshot: false,
             was_presenting: false,
             fitted_zoom: 1.0,
@@ -99,13 +112,14 @@ impl AppState {
         self.controller.is_busy()
             || self.background_jobs.is_busy()
             || self.file_opener.is_busy()
+            || self.recording.is_some()
             || self.live_view.is_compiling()
             || self.must_wait_for_drawing()
     }
 
     /// Whether the next frame has to wait, since it would keep the thread from seeing when the last one ends.
     pub fn must_wait_for_drawing(&self) -> bool {
-        self.canvas.renderer.is_timing_by_wall_clock()
+        self.canvas.is_timing_by_wall_clock()
     }
 
     /// Whether the user may leave the machine alone and still expect a picture.
@@ -120,6 +134,7 @@ impl AppState {
             resume,
             file,
             start_mode,
+            race,
             loops,
             is_light,
             stepping,
@@ -134,7 +149,7 @@ impl AppState {
         state.preferences = preferences;
         state.unsaved_paint = UnsavedPaint::open(&mut state.panels);
 
-        let Self { controller, panels, tour_player, preferences, measurements, .. } = &mut state;
+        let Self { controller, panels, tour_player, user_tour, preferences, measurements, .. } = &mut state;
         *measurements = Measurements::load(controller, panels);
         if let Some(file) = &file {
             preferences.settings.add_recent_file(file);
@@ -152,10 +167,16 @@ impl AppState {
         controller.device_losses_mut().plan(planned_device_losses);
         controller.send(Command::SetPlayback(Playback { stepping, ..Playback::default() }));
         controller.send(Command::start(scene, resume));
+        if let Some(settings) = race {
+            controller.send(Command::Race(settings));
+        }
         match start_mode {
             StartMode::Panels | StartMode::Presentation => {}
-            StartMode::BuiltInTour => tour_player.toggle(panels),
-            StartMode::Tour(tour) => tour_player.start(tour, file, controller, panels),
+            StartMode::BuiltInTour => tour_player.toggle(controller, panels),
+            StartMode::Tour(tour) => {
+                user_tour.file = file;
+                tour_player.start(tour, true, controller, panels);
+            }
         }
         Ok(state)
     }
@@ -196,12 +217,13 @@ impl AppState {
 
         self.file_opener.update(&mut self.controller, &mut self.panels);
         self.measurements.update(&mut self.controller, &mut self.panels);
-        self.tour_player.update(&mut self.controller, &mut self.measurements, &mut self.panels);
+        let since_last_update = std::mem::replace(&mut self.last_tour_update, Instant::now()).elapsed();
+        // While a video is being made, time passes by its frames.
+        self.update_tour(if self.recording.is_some() { Duration::ZERO } else { since_last_update });
+        self.update_recording();
         self.preferences.update(&mut self.panels);
         self.live_view.poll_compiling(self.controller.generation(), &mut self.panels);
-        if let Some(draw_time) = self.canvas.renderer.take_draw_time() {
-            self.live_view.record_draw_time(draw_time);
-        }
+        self.live_view.record_draw_times(&mut self.canvas);
         self.unsaved_paint.update(&self.controller, &mut self.panels);
 
         if let Some(request) =
@@ -214,6 +236,10 @@ impl AppState {
             self.is_closing = false;
         }
         self.show_notices()
+    }
+
+    fn update_tour(&mut self, elapsed: Duration) {
+        self.tour_player.update(elapsed, &mut self.controller, &mut self.measurements, &mut self.panels);
     }
 
     /// Passes the controller's notices on to the user. Fails if an error has left no scene to show.
@@ -239,7 +265,11 @@ impl AppState {
 
     /// Whether the user has closed the window, and nothing is left to write.
     pub fn is_closed(&self) -> bool {
-        self.is_closing && !self.background_jobs.is_writing()
+        self.is_closing && !self.is_writing()
+    }
+
+    fn is_writing(&self) -> bool {
+        self.background_jobs.is_writing() || self.recording.is_some()
     }
 
     /// When [`Self::update`] has something to save, even if nothing else happens.
@@ -252,10 +282,11 @@ impl AppState {
         self.preferences.save();
         self.back_up_unsaved_paint();
 
-        if self.background_jobs.is_writing() {
+        self.stop_recording();
+        if self.is_writing() {
             log::warn!("still saving; {}", crate::signals::HOW_TO_ABANDON);
         }
-        while self.background_jobs.is_writing() {
+        while self.is_writing() {
             self.update()?;
             std::thread::sleep(SHUTDOWN_POLL_INTERVAL);
         }
@@ -269,30 +300,31 @@ impl AppState {
         self.allow_for_slow_frames(&input);
         self.panels.notices.compiling = self.canvas.gpu.shader_being_compiled();
         self.panels.style(&self.canvas.context);
+        self.frame_size = [target.texture().width(), target.texture().height()];
+        let views = self.canvas.view_textures();
         let status = Status {
             run_view: &self.controller.view(),
             scenes: &self.file_opener.built_in_scenes,
-            view: self.canvas.view_texture(),
-            frame_split: Some(self.live_view.frame_split()),
+            views: &views,
+            frames: Some(self.live_view.frame_history()),
         };
         let mut requests = Vec::new();
         let mut output = self.canvas.context.run_ui(input, |ui| requests.extend(self.panels.show(ui, status)));
         self.canvas.store_ui_output(&mut output);
 
-        let had_view = self.canvas.view_texture().is_some();
         self.live_view.draw_if_changed(&mut self.canvas, &self.controller, &mut self.panels);
-        // The panels have been laid out without the first view, so it shows in the next frame.
-        let is_first_view = !had_view && self.canvas.view_texture().is_some();
-        if is_first_view {
+        // The panels have been laid out without a new view, so it shows in the next frame.
+        let has_new_view = self.canvas.view_textures().keys().any(|slot| !views.contains_key(slot));
+        if has_new_view && views.is_empty() {
             log::info!("the first view is drawn");
         }
-        let is_view_current = !is_first_view && !self.live_view.is_compiling();
+        let is_view_current = !has_new_view && !self.live_view.is_compiling();
         self.needs_redraw |= !is_view_current;
         self.canvas.paint(target);
         // A picture is of the frame after it was asked for, which no longer shows the dialog.
         if is_view_current
             && std::mem::take(&mut self.wants_screenshot)
-            && let Err(error) = self.take_screenshot([target.texture().width(), target.texture().height()])
+            && let Err(error) = self.take_screenshot()
         {
             report(&mut self.panels, Err(error));
         }
@@ -335,23 +367,26 @@ impl AppState {
     /// Starts the steps for the next frame. Call it after presenting a frame, so that they do not delay it.
     pub fn start_next_steps(&mut self) {
         let previous_tick = std::mem::replace(&mut self.last_tick, Instant::now());
+        if self.recording.is_some() {
+            return self.controller.machine().note_drawing();
+        }
         // No time passes while nothing can be seen of it.
         self.controller.tick(if self.live_view.is_compiling() { Duration::ZERO } else { previous_tick.elapsed() });
     }
 
     /// Captures the frame as it is, or draws it again offscreen if the user has chosen another size or no panels.
-    fn take_screenshot(&mut self, window_size: [u32; 2]) -> Result<()> {
+    fn take_screenshot(&mut self) -> Result<()> {
         self.controller.send(Command::NoteDisturbance);
         let gpu = self.canvas.gpu.clone();
         let appearance = self.panels.appearance;
         let picture = if appearance.picture_size.is_none() && !appearance.picture_omits_panels {
-            let capture = Capture::new(&gpu, window_size, self.canvas.format)?;
+            let capture = Capture::new(&gpu, self.frame_size, self.canvas.format)?;
             self.canvas.paint(&capture.target);
             capture.read(&gpu)?
         } else {
             let mut panels = self.panels.copy();
             panels.appearance.panels_hidden = appearance.picture_omits_panels;
-            OffscreenRenderer::new(&gpu, appearance.picture_size.unwrap_or(window_size), panels)?
+            OffscreenRenderer::new(&gpu, appearance.picture_size.unwrap_or(self.frame_size), panels)?
                 .render(&self.controller)?
         };
         self.background_jobs.save_screenshot(picture);

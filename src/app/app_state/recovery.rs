@@ -14,6 +14,9 @@ impl AppState {
         self.controller.release_device();
         self.background_jobs.release_device();
         self.live_view.invalidate();
+        if let Some(recording) = &mut self.recording {
+            recording.release_device();
+        }
         let lost = self.canvas.gpu.clone().release();
         let memory = self.canvas.context.memory(Clone::clone);
         (self.with_canvas(memory), lost)
@@ -43,12 +46,16 @@ impl<C> AppState<C> {
             panels: self.panels,
             preferences: self.preferences,
             tour_player: self.tour_player,
+            user_tour: self.user_tour,
+            recording: self.recording,
             file_opener: self.file_opener,
             background_jobs: self.background_jobs,
             measurements: self.measurements,
             unsaved_paint: self.unsaved_paint,
             live_view: self.live_view,
             last_tick: self.last_tick,
+            last_tour_update: self.last_tour_update,
+            frame_size: self.frame_size,
             wants_screenshot: self.wants_screenshot,
             was_presenting: self.was_presenting,
             fitted_zoom: self.fitted_zoom,

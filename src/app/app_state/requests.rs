@@ -13,6 +13,12 @@ use crate::store::{tour, unused_path};
 use crate::ui::{ColumnChoices, Dialog, PathPurpose, Request};
 
 impl AppState {
+    fn report_failure(&mut self, result: anyhow::Result<()>) {
+        if let Err(error) = result {
+            report(&mut self.panels, Err(error));
+        }
+    }
+
     fn ask_to_replace(&mut self, path: PathBuf) {
         let question = format!("{} exists already", path.file_name().unwrap_or(path.as_os_str()).display());
         let answers = vec![("Replace".to_owned(), Request::Overwrite(path))];
@@ -21,7 +27,7 @@ impl AppState {
 
     /// Adds the view to the user's tour file, which also saves its paint.
     fn add_view(&mut self, caption: String) {
-        let is_added = self.tour_player.add_view(caption, &self.controller, &mut self.panels);
+        let is_added = self.user_tour.add_view(caption, &mut self.tour_player, &self.controller, &mut self.panels);
         if is_added && let Some(paint) = PaintId::of_current_run(&self.controller) {
             self.unsaved_paint.note_saved(paint, &mut self.panels);
         }
@@ -47,6 +53,7 @@ impl AppState {
     fn close(&mut self) {
         self.background_jobs.has_failed = false;
         self.is_closing = true;
+        self.stop_recording();
     }
 
     fn save(&mut self, path: PathBuf) {
@@ -60,6 +67,7 @@ impl AppState {
     /// Opens the dialog for typing a path. For something to save, it suggests a name that is not in use.
     fn ask_for_path(&mut self, purpose: PathPurpose) {
         let suggestion = match (self.controller.scene(), purpose.suffix()) {
+            (_, Some(suffix)) if purpose == PathPurpose::TourVideo => unused_path("tour", suffix).display().to_string(),
             (Some(scene), Some(suffix)) => unused_path(&scene.name, suffix).display().to_string(),
             _ => String::new(),
         };
@@ -95,15 +103,34 @@ impl AppState {
 
         match request {
             Request::Open(path) if tour::is_tour(&path) => match tour::read(&path, SIMULATIONS) {
-                Ok(tour) => self.tour_player.start(tour, Some(path), &mut self.controller, &mut self.panels),
+                Ok(tour) => {
+                    self.user_tour.file = Some(path);
+                    self.tour_player.start(tour, true, &mut self.controller, &mut self.panels);
+                }
                 Err(error) => report(&mut self.panels, Err(error)),
             },
             Request::StepScenes(offset) if self.tour_player.is_touring() => {
                 self.tour_player.move_by(offset, &mut self.controller)
             }
-            Request::ToggleTour => self.tour_player.toggle(&mut self.panels),
+            Request::ToggleTour => self.tour_player.toggle(&mut self.controller, &mut self.panels),
             Request::ToggleTourLoop => self.tour_player.toggle_loop(&mut self.controller, &mut self.panels),
             Request::AddView(caption) => self.add_view(caption),
+            Request::EditTour => {
+                let opened = self.user_tour.open_editor(&self.tour_player, &self.controller, &mut self.panels);
+                self.report_failure(opened);
+            }
+            Request::SaveTour { stops, presents } => {
+                self.user_tour.save((&stops, presents), &mut self.tour_player, &mut self.controller, &mut self.panels);
+            }
+            Request::Record(path) => {
+                let started = self.start_recording(path);
+                self.report_failure(started);
+            }
+            Request::RecordTour(path) => {
+                let started = self.start_recording_tour(path);
+                self.report_failure(started);
+            }
+            Request::StopRecording => self.stop_recording(),
             Request::Save(path) if path.exists() => self.ask_to_replace(path),
             Request::Save(path) | Request::Overwrite(path) => self.save(path),
             Request::Command(command) => self.send_command(command),
@@ -113,9 +140,8 @@ impl AppState {
             | Request::CloseInput
             | Request::Overlay(..)
             | Request::StepScenes(_) => {
-                if let Err(error) = self.file_opener.handle_request(request, &mut self.controller, &mut self.panels) {
-                    report(&mut self.panels, Err(error));
-                }
+                let handled = self.file_opener.handle_request(request, &mut self.controller, &mut self.panels);
+                self.report_failure(handled);
             }
             Request::Export(folder) => self.background_jobs.save(SaveTarget::Export(folder), &mut self.controller),
             Request::CancelExport => self.background_jobs.cancel_exports(),
