@@ -39,6 +39,9 @@ pub enum Subcommand {
     /// Step every backend from one state, and show their times and how far they differ
     #[command(allow_negative_numbers = true)]
     Compare(CompareArgs),
+    /// Give each backend the same compute time from one state, and show how far each gets
+    #[command(allow_negative_numbers = true)]
+    Race(RaceArgs),
     /// Time backends over a range of sizes, and find where they cross
     #[command(allow_negative_numbers = true)]
     Bench(BenchArgs),
@@ -147,14 +150,62 @@ pub struct RunArgs {
     /// Fill the screen for a room, in large type [with no scene: the built-in tour]
     #[arg(long)]
     pub present: bool,
-    /// Present this tour
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["scene", "resume", "size", "input", "backend", "pictures"])]
-    pub tour: Option<PathBuf>,
+    /// Race the backends side by side
+    #[arg(long, conflicts_with_all = ["tour", "loops", "out", "switch_every"])]
+    pub race: bool,
+    #[command(flatten)]
+    pub lanes: LaneArgs,
+    /// Present this tour, or with --record make a video of it [with no file: the built-in tour]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["scene", "resume", "size", "input", "backend", "screenshot", "frame_time"])]
+    pub tour: Option<Option<PathBuf>>,
     /// Run the tour on a loop
     #[arg(long = "loop")]
     pub loops: bool,
     /// Use the light theme
     #[arg(long)]
+    pub light: bool,
+}
+
+#[derive(Args)]
+pub struct LaneArgs {
+    /// The backends that race: two or three of serial, parallel and gpu [default: all]
+    #[arg(long, visible_alias = "backends", value_name = "A,B", value_delimiter = ',')]
+    pub lanes: Vec<Backend>,
+    /// Keep the lanes at the same step, and show where their answers differ
+    #[arg(long)]
+    pub same_step: bool,
+}
+
+#[derive(Args)]
+pub struct RaceArgs {
+    /// A built-in scene, a .toml scene file, an input file or a checkpoint
+    #[arg(required_unless_present = "resume")]
+    pub scene: Option<PathBuf>,
+    /// The compute time of each lane [default: 2, or no limit with --steps, --until or --record]
+    #[arg(long, value_name = "S", value_parser = parse_time_budget)]
+    pub seconds: Option<Duration>,
+    #[command(flatten)]
+    pub lanes: LaneArgs,
+    #[command(flatten)]
+    pub changes: SceneArgs,
+    #[command(flatten)]
+    pub goal: GoalArgs,
+    #[command(flatten)]
+    pub machine: MachineArgs,
+    #[command(flatten)]
+    pub stepping: SteppingArgs,
+    /// Start from a checkpoint
+    #[arg(long, value_name = "FILE")]
+    pub resume: Option<PathBuf>,
+    #[command(flatten)]
+    pub overwrite: OverwriteArgs,
+    #[command(flatten)]
+    pub pictures: PictureArgs,
+    /// Draw pictures as for a room, in large type
+    #[arg(long, requires = "pictures")]
+    pub present: bool,
+    /// Draw pictures in the light theme
+    #[arg(long, requires = "pictures")]
     pub light: bool,
 }
 
@@ -240,9 +291,13 @@ pub struct BenchArgs {
     pub until: Option<f64>,
     #[command(flatten)]
     pub changes: SceneArgs,
-    #[command(flatten)]
-    pub machine: MachineArgs,
-    /// Also write bench.csv and bench.svg, or regret.csv, into this folder
+    /// The numbers of threads to time the parallel backend with [default: one per logical core]
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = parse_thread_count)]
+    pub threads: Vec<usize>,
+    /// Use the GPU adapter whose name contains this (see `tandem devices`)
+    #[arg(long, value_name = "TEXT")]
+    pub adapter: Option<String>,
+    /// Also write bench.csv, bench.svg and threads.svg, or regret.csv, into this folder
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     #[command(flatten)]

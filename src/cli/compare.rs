@@ -21,6 +21,8 @@ pub struct Report {
     adapter: Option<String>,
     backends: Vec<BackendResult>,
     verdict: Option<String>,
+    /// Whether the answers agree, in a sentence.
+    agreement: Option<String>,
 }
 
 pub fn execute(args: &CompareArgs, json: bool) -> Result<()> {
@@ -70,6 +72,7 @@ pub fn compare_backends(machine: &Machine, prepared: Prepared, goal: Goal, stepp
         adapter: machine.gpu().ok().map(|gpu| gpu.title()),
         backends: comparison.results().to_vec(),
         verdict: comparison.headline(),
+        agreement: comparison.agreement(),
     }
 }
 
@@ -79,7 +82,7 @@ impl Report {
         let header = ["backend", "ms per step", "speed-up", "max difference", ""];
         let table = output::table(header, self.backends.iter().map(|result| self.table_row(result)));
         let passes: String = self.backends.iter().filter_map(describe_passes).collect();
-        let verdict = self.verdict.as_deref().unwrap_or_default();
+        let verdict = self.verdict.iter().chain(&self.agreement).map(String::as_str).collect::<Vec<_>>().join(" ");
         format!(
             "{}, size {}, {} steps\n{table}{passes}{verdict}",
             self.scene,

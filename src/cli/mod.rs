@@ -11,11 +11,15 @@ mod list;
 mod options;
 mod output;
 mod output_file;
+mod pictures;
+mod race;
 mod resolve;
 mod resume;
 mod run;
 mod shape;
 mod size_sweep;
+mod stop_signals;
+mod tour_video;
 mod validate;
 mod value_parsers;
 mod window;
@@ -41,6 +45,7 @@ pub fn main() -> ExitCode {
         None => window::execute(window, json),
         Some(Subcommand::Run(args)) => run::execute(args, json),
         Some(Subcommand::Compare(args)) => compare::execute(&args, json),
+        Some(Subcommand::Race(args)) => race::execute(args, json),
         Some(Subcommand::Bench(args)) => bench::execute(&args, json),
         Some(Subcommand::Calibrate(args)) => size_sweep::calibrate(&args, json),
         Some(Subcommand::Report(args)) => size_sweep::report(&args, json),

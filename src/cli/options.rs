@@ -5,10 +5,10 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 
-use super::args::{GoalArgs, MachineArgs, OverwriteArgs, SceneArgs, SteppingArgs};
+use super::args::{BenchArgs, GoalArgs, LaneArgs, MachineArgs, OverwriteArgs, SceneArgs, SteppingArgs};
 use super::output;
 use crate::gpu::Gpu;
-use crate::model::{Goal, ParamKind, Scene, Value, parse_count, usage};
+use crate::model::{Goal, ParamKind, RaceSettings, Scene, Value, parse_count, usage};
 use crate::run::{Job, Machine, Prepared, Stepping, prepare};
 use crate::select::{Backend, Policy, Profile, Rule};
 use crate::sims::SIMULATIONS;
@@ -125,6 +125,26 @@ impl OverwriteArgs {
 impl SteppingArgs {
     pub fn stepping(&self) -> Stepping {
         Stepping { steps_per_submit: self.batch, reads_back: self.read_back }
+    }
+}
+
+impl LaneArgs {
+    pub fn are_given(&self) -> bool {
+        !self.lanes.is_empty() || self.same_step
+    }
+
+    pub fn settings(&self) -> Result<RaceSettings> {
+        let mut settings =
+            if self.lanes.is_empty() { RaceSettings::default() } else { RaceSettings::between(&self.lanes)? };
+        settings.same_step = self.same_step;
+        Ok(settings)
+    }
+}
+
+impl BenchArgs {
+    /// The machine with the most threads that are asked for.
+    pub fn machine(&self) -> MachineArgs {
+        MachineArgs { threads: self.threads.iter().copied().max(), adapter: self.adapter.clone() }
     }
 }
 

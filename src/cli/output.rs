@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+use crate::controller::{Controller, Notice};
 use crate::store::Backup;
 
 const PROGRESS_TICKS: f64 = 1000.0;
@@ -31,6 +32,18 @@ pub fn tell(text: &str) {
 
 pub fn warn(text: &str) {
     tell(&format!("warning: {text}"));
+}
+
+/// Prints the warnings of `controller` above `progress`, and fails with its first error.
+pub fn pass_on_notices(controller: &mut Controller, progress: &ProgressBar) -> Result<()> {
+    for notice in controller.take_notices() {
+        match notice {
+            Notice::Remark(_) => {}
+            Notice::Warning(warning) => progress.suspend(|| warn(&warning)),
+            Notice::Error(error) | Notice::ChoiceNeeded(_, error) => return Err(error),
+        }
+    }
+    Ok(())
 }
 
 /// Says where an older file has gone, if one was in the way.

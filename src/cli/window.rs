@@ -18,9 +18,14 @@ const FALLBACK_SCENES: [(&str, u64); 3] = [("dam-break", 4000), ("heat", 8000), 
 
 pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
     if args.tour.is_none() {
-        args.tour = args.scene.take_if(|path| tour::is_tour(path));
+        args.tour = args.scene.take_if(|path| tour::is_tour(path)).map(Some);
     }
-    let file = [&args.tour, &args.resume, &args.changes.input, &args.scene].into_iter().find_map(Option::clone);
+    if args.tour.is_some() && args.race {
+        return Err(usage("--race does not go with a tour; give its stops `race = true`"));
+    }
+    let file = [&args.tour.clone().flatten(), &args.resume, &args.changes.input, &args.scene]
+        .into_iter()
+        .find_map(Option::clone);
     if args.scene.is_none() && args.resume.is_none() {
         // An input file alone opens in the scene that takes it.
         args.scene = Some(args.changes.input.clone().unwrap_or(DEFAULT_SCENE.into()));
@@ -30,9 +35,10 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
         return run::execute(args, json);
     }
     reject_headless_flags(&args, json)?;
+    args.check_lanes()?;
 
     let start_mode = choose_show(&args, file.is_some())?;
-    let is_bare = file.is_none() && matches!(start_mode, StartMode::Panels);
+    let is_bare = file.is_none() && matches!(start_mode, StartMode::Panels) && !args.race;
     leave_root_folder();
     let (scene, resume) = args.resolve()?;
     let launch = LaunchOptions {
@@ -40,6 +46,7 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
         resume,
         file,
         start_mode,
+        race: args.race.then(|| args.lanes.settings()).transpose()?,
         loops: args.loops,
         is_light: args.light,
         stepping: args.stepping.stepping(),
@@ -89,10 +96,15 @@ fn reject_headless_flags(args: &RunArgs, json: bool) -> Result<()> {
 /// Decides whether the window presents a tour, presents one scene, or opens for ordinary work.
 fn choose_show(args: &RunArgs, names_scene_or_file: bool) -> Result<StartMode> {
     let SceneArgs { size, set, seed, .. } = &args.changes;
-    let names_a_run =
-        names_scene_or_file || args.backend.is_some() || size.is_some() || seed.is_some() || !set.is_empty();
+    let names_a_run = names_scene_or_file
+        || args.race
+        || args.backend.is_some()
+        || size.is_some()
+        || seed.is_some()
+        || !set.is_empty();
     match &args.tour {
-        Some(path) => Ok(StartMode::Tour(tour::read(path, SIMULATIONS)?)),
+        Some(Some(path)) => Ok(StartMode::Tour(tour::read(path, SIMULATIONS)?)),
+        Some(None) => Ok(StartMode::BuiltInTour),
         None if (args.present || args.loops) && !names_a_run => Ok(StartMode::BuiltInTour),
         None if args.loops => {
             Err(usage("--loop runs a tour; leave out the scene and its options, or give --tour FILE"))
@@ -110,7 +122,7 @@ fn without_window(machine: &Machine, scene: Scene, cause: Error, is_bare: bool) 
     if !is_bare {
         // A broken file is the more useful thing to hear about.
         options::prepare_scene(machine, scene)?;
-        return Err(anyhow!("cannot open the window: {cause:#}. `tandem run` needs none"));
+        return Err(anyhow!("cannot open the window: {cause:#}. `tandem run` and `tandem race` need none"));
     }
 
     let mut message = format!("Tandem cannot open its window: {cause:#}.");

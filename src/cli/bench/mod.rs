@@ -8,7 +8,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use self::report::{Report, find_crossovers, write_csv};
+use self::report::{Report, find_crossovers, threads_chart, write_csv};
 use self::timing::{Timing, time_backends};
 use super::args::BenchArgs;
 use super::output;
@@ -25,6 +25,12 @@ pub fn execute(args: &BenchArgs, json: bool) -> Result<()> {
     if args.seconds.is_some() && !args.regret {
         return Err(usage("--seconds goes with --regret; use --steps to set how long a backend is timed"));
     }
+    let times_parallel = args.backends.is_empty() || args.backends.contains(&Backend::Parallel);
+    if args.threads.len() > 1 && (args.regret || !times_parallel) {
+        return Err(usage(
+            "a list of --threads times the parallel backend; leave out --regret, and --backends without it",
+        ));
+    }
     // Only `--regret` may come without a scene.
     let Some(name_or_path) = &args.scene else { return regret::execute(default_regret_scenes(args)?, args, json) };
 
@@ -40,9 +46,11 @@ pub fn execute(args: &BenchArgs, json: bool) -> Result<()> {
 /// Times `sized_scenes`, which are copies of `scene` in order of size. The files of `--out` are written after each.
 fn time_each_size(scene: Scene, sized_scenes: Vec<Scene>, args: &BenchArgs) -> Result<Report> {
     let times_gpu = args.backends.is_empty() || args.backends.contains(&Backend::Gpu);
-    let machine = args.machine.open(times_gpu || args.draw.is_some() || args.window)?;
+    let machine = args.machine().open(times_gpu || args.draw.is_some() || args.window)?;
     let mut csv_file = OutputFile::in_folder(args.out.as_deref(), "bench.csv", &args.overwrite)?;
     let mut chart_file = OutputFile::in_folder(args.out.as_deref(), "bench.svg", &args.overwrite)?;
+    let threads_folder = args.out.as_deref().filter(|_| args.threads.len() > 1);
+    let mut threads_file = OutputFile::in_folder(threads_folder, "threads.svg", &args.overwrite)?;
     if times_gpu && machine.has_gpu() {
         // A small case compiles the shaders, which is no part of any size's upload.
         ParityCheck::new(&machine, &sized_scenes[sized_scenes.len() - 1], &[Backend::Gpu]).wait();
@@ -62,6 +70,9 @@ fn time_each_size(scene: Scene, sized_scenes: Vec<Scene>, args: &BenchArgs) -> R
         }
         if let Some(file) = &mut chart_file {
             file.write(|out| Ok(out.write_all(store::chart::svg(&sweep, None).as_bytes())?))?;
+        }
+        if let Some(file) = &mut threads_file {
+            file.write(|out| Ok(out.write_all(threads_chart(&sweep, &results).as_bytes())?))?;
         }
     }
 

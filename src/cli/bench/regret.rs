@@ -27,7 +27,7 @@ pub const DEFAULT_SCENES: [(&str, [u64; 3]); 3] =
 
 /// Scores the policies on each of `scenes`, in which the sizes of one scene stand together, from the smallest up.
 pub fn execute(scenes: Vec<Scene>, args: &BenchArgs, json: bool) -> Result<()> {
-    let machine = args.machine.open(true)?;
+    let machine = args.machine().open(true)?;
     let duration = args.seconds.unwrap_or(DEFAULT_DURATION);
     let mut file = OutputFile::in_folder(args.out.as_deref(), "regret.csv", &args.overwrite)?;
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::timing::Timing;
-use crate::benchmark::{Lead, Sweep};
+use crate::benchmark::{Lead, Sweep, ThreadPoint};
 use crate::cli::output;
 use crate::memory::format_bytes;
 use crate::model::{Metrics, format_metric, format_number};
@@ -36,6 +36,17 @@ pub fn write_csv(out: &mut dyn Write, results: &[Timing]) -> Result<()> {
     let header = rows.first().into_iter().flat_map(|row| row.keys().map(String::as_str));
     let cells = rows.iter().map(|row| header.clone().map(|column| row.get(column)).collect::<Vec<_>>());
     store::write_table(out, header.clone(), cells)
+}
+
+/// The chart of speed-up against threads, with a curve for each size of `results`.
+pub fn threads_chart(sweep: &Sweep, results: &[Timing]) -> String {
+    let point = |timing: &Timing| Some(ThreadPoint { threads: timing.threads?, speedup: timing.speedup? });
+    let curve = |timings: &[Timing]| {
+        let label = format!("{} {}", format_count(timings[0].size as u64), sweep.items);
+        (label, timings.iter().filter_map(point).collect())
+    };
+    let curves: Vec<_> = results.chunk_by(|a, b| a.size == b.size).map(curve).collect();
+    store::chart::threads_svg(&curves)
 }
 
 /// Finds the crossover of each pair of backends that has one in `sweep`.
@@ -83,6 +94,9 @@ fn table_row(timing: &Timing) -> [String; 8] {
 
     let mut remarks: Vec<_> =
         timing.extras.iter().map(|(name, value)| format!("{name} {}", format_metric(value))).collect();
+    if let Some((speedup, efficiency)) = timing.speedup.zip(timing.efficiency) {
+        remarks.push(format!("{speedup:.2} times as fast as serial, {:.0}% of the ideal", 100.0 * efficiency));
+    }
     if timing.dispatches > 0.0 {
         let dispatches = format_number(timing.dispatches);
         let moved = format_bytes(timing.bytes_moved);
@@ -92,7 +106,7 @@ fn table_row(timing: &Timing) -> [String; 8] {
 
     [
         format_count(timing.size as u64),
-        timing.backend.to_owned(),
+        timing.threads.map_or(timing.backend.to_owned(), |threads| format!("{} on {threads}", timing.backend)),
         format_number(timing.ms_per_step),
         format!("{} to {}", format_number(timing.ms_low), format_number(timing.ms_high)),
         format_number(timing.setup_s),

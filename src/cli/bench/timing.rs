@@ -1,12 +1,13 @@
 //! Times every backend at one size. All start from the same state, so that they do the same work.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
 use crate::app::{time_drawing, time_steps_in_window};
-use crate::benchmark::{Benchmark, Plan, Point};
+use crate::benchmark::{Benchmark, Plan, Point, ThreadPoint};
 use crate::cli::args::BenchArgs;
 use crate::cli::{options, output};
 use crate::model::{Goal, Metrics, Scene, Stages, usage};
@@ -45,10 +46,16 @@ pub struct Timing {
     pub bytes_moved: f64,
     /// The part of a step in which the GPU was not computing: encoding, transfers and the round trip.
     pub waiting_ms: f64,
+    /// The threads of the parallel backend.
+    pub threads: Option<usize>,
+    /// Serial's time per step over that of the parallel backend, where serial has been timed.
+    pub speedup: Option<f64>,
+    /// The speed-up over the number of threads.
+    pub efficiency: Option<f64>,
     /// What only some scenes or options give: the times of a step's stages, the throughput, and the window's figure.
     #[serde(flatten)]
     pub extras: Metrics,
-    /// This timing as a point of the chart. A timing of `--draw` has none.
+    /// This timing as a point of the chart. A timing of `--draw`, or of fewer than the most threads, has none.
     #[serde(skip)]
     pub point: Option<Point>,
 }
@@ -67,17 +74,22 @@ pub fn time_backends(machine: &Machine, scene: Scene, args: &BenchArgs) -> Resul
     run_lead_in(machine, &mut prepared, args)?;
     let plan = choose_plan(&prepared, args)?;
 
-    let mut timings = Vec::new();
+    let mut timings: Vec<Timing> = Vec::new();
     for (backend, upload_s) in backends.into_iter().zip(upload_times) {
-        let timing = time_steps(machine, &prepared, backend, plan, args)?;
-        timings.push(Timing {
+        let own_timings = match backend {
+            Backend::Parallel => time_thread_counts(machine, &prepared, plan, timings.first(), args)?,
+            Backend::Serial | Backend::Gpu => vec![time_steps(machine, &prepared, backend, plan, args)?],
+        };
+        let with_repayment = |timing: Timing| Timing {
             size,
             setup_s,
             upload_s,
             steps_to_repay: steps_to_repay(upload_s, timing.ms_per_step, &timings),
             steps_to_repay_setup: steps_to_repay(setup_s + upload_s, timing.ms_per_step, &timings),
             ..timing
-        });
+        };
+        let own_timings: Vec<_> = own_timings.into_iter().map(with_repayment).collect();
+        timings.extend(own_timings);
     }
 
     if let Some(resolution) = args.draw {
@@ -148,6 +160,36 @@ fn choose_plan(prepared: &Prepared, args: &BenchArgs) -> Result<Plan> {
     } else {
         Ok(DEFAULT_PLAN)
     }
+}
+
+/// Times the parallel backend with each number of `--threads`, or with the machine's. If those were given and there is
+/// no `serial` timing to hold them against, one is made.
+fn time_thread_counts(
+    machine: &Machine,
+    prepared: &Prepared,
+    plan: Plan,
+    serial: Option<&Timing>,
+    args: &BenchArgs,
+) -> Result<Vec<Timing>> {
+    let serial_ms = match serial {
+        None if args.threads.is_empty() => None,
+        None => Some(time_steps(machine, prepared, Backend::Serial, plan, args)?.ms_per_step),
+        Some(serial) => Some(serial.ms_per_step),
+    };
+
+    let mut timings = Vec::new();
+    for threads in BTreeSet::from_iter(args.threads.iter().copied().chain([machine.threads])) {
+        let timing = time_steps(&machine.with_threads(threads)?, prepared, Backend::Parallel, plan, args)?;
+        let speedup = serial_ms.map(|serial_ms| serial_ms / timing.ms_per_step);
+        timings.push(Timing {
+            threads: Some(threads),
+            speedup,
+            efficiency: speedup.map(|speedup| ThreadPoint { threads, speedup }.efficiency()),
+            point: timing.point.filter(|_| threads == machine.threads),
+            ..timing
+        });
+    }
+    Ok(timings)
 }
 
 /// Times the steps of `backend`. The size, the set-up, the upload and the steps to repay are left for the caller.

@@ -10,8 +10,9 @@ use indicatif::ProgressBar;
 
 use super::output_folder::OutputFolder;
 use crate::cli::args::RunArgs;
+use crate::cli::pictures::Subject;
 use crate::cli::{options, output};
-use crate::controller::{Command, Controller, Notice, Summary};
+use crate::controller::{Command, Controller, Summary};
 use crate::model::{Goal, Scene, Snapshot, format_number};
 use crate::player::{Mode, Playback};
 use crate::run::{Machine, Run};
@@ -155,7 +156,7 @@ impl HeadlessRun {
     }
 
     /// Waits until the run holds a checkpoint of the current step, and if `with_frame` also a frame to draw.
-    pub fn wait_for_checkpoint(&mut self, with_frame: bool) -> Result<()> {
+    fn wait_for_checkpoint(&mut self, with_frame: bool) -> Result<()> {
         loop {
             self.controller.send(Command::Checkpoint);
             if with_frame {
@@ -174,13 +175,7 @@ impl HeadlessRun {
     fn wait_until_idle(&mut self) -> Result<()> {
         self.controller.update();
         loop {
-            for notice in self.controller.take_notices() {
-                match notice {
-                    Notice::Remark(_) => {}
-                    Notice::Warning(warning) => self.progress.suspend(|| output::warn(&warning)),
-                    Notice::Error(error) | Notice::ChoiceNeeded(_, error) => return Err(error),
-                }
-            }
+            output::pass_on_notices(&mut self.controller, &self.progress)?;
             if let Some(output_folder) = &mut self.output_folder
                 && let Err(error) = output_folder.update(&mut self.controller, &self.progress)
             {
@@ -207,9 +202,7 @@ impl HeadlessRun {
         } else if let Some(run) = self.controller.run()
             && !self.progress.is_hidden()
         {
-            let step_fraction = self.goal.steps.map_or(0.0, |steps| run.step() as f64 / steps as f64);
-            let time_fraction = self.goal.time.map_or(0.0, |time| run.time() / time);
-            output::set_progress(&self.progress, step_fraction.max(time_fraction));
+            output::set_progress(&self.progress, self.goal.fraction_reached(run.step(), run.time()));
             self.progress.set_message(format!("t = {} s on {}", format_number(run.time()), run.backend()));
         }
     }
@@ -237,6 +230,16 @@ impl HeadlessRun {
             output_folder.finish(self.run()?, &summary)?;
         }
         Ok(summary)
+    }
+}
+
+impl Subject for HeadlessRun {
+    fn controller(&self) -> &Controller {
+        &self.controller
+    }
+
+    fn wait_for_frames(&mut self) -> Result<()> {
+        self.wait_for_checkpoint(true)
     }
 }
 

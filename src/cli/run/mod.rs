@@ -4,15 +4,15 @@
 
 mod headless_run;
 mod output_folder;
-mod pictures;
+mod recording;
 
 use anyhow::{Result, anyhow};
-use indicatif::ProgressBar;
 
 use self::headless_run::HeadlessRun;
-use self::pictures::PictureWriter;
+use self::recording::FrameSchedule;
 use super::args::RunArgs;
-use super::{options, output};
+use super::pictures::PictureWriter;
+use super::{options, output, race, stop_signals, tour_video};
 use crate::benchmark::Hardware;
 use crate::controller::Summary;
 use crate::model::{format_metric, format_number, usage};
@@ -23,8 +23,16 @@ use crate::store::{ProfileFile, ResultsFolder};
 
 pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
     let wants_pictures = args.pictures.are_wanted();
+    args.check_lanes()?;
+    if args.tour.is_some() && args.pictures.record.is_some() && !args.loops {
+        return tour_video::execute(&args, json);
+    }
     if args.tour.is_some() || args.loops || (args.present && !wants_pictures) {
         return Err(usage("presenting needs the window; leave out `run`, as in `tandem --present`"));
+    }
+
+    if args.race {
+        return race::execute(args.into(), json);
     }
 
     let (scene, resume) = args.resolve()?;
@@ -34,12 +42,14 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
     machine.check_forced(forced)?;
 
     let progress = output::progress_bar()?;
-    catch_signals(&args, progress.clone())?;
+    stop_signals::catch(args.out.iter().chain(&args.pictures.record), progress.clone())?;
     let folder = match &args.out {
         Some(out) => Some(ResultsFolder::open(out, &scene, args.overwrite.if_exists(), SIMULATIONS)?),
         None => None,
     };
-    let mut pictures = if wants_pictures { Some(PictureWriter::new(&machine, &args)?) } else { None };
+    let panels = args.pictures.panels(args.present, args.light);
+    let new_writer = || PictureWriter::new(&machine, &args.pictures, panels, args.overwrite.if_exists());
+    let mut pictures = wants_pictures.then(new_writer).transpose()?;
     // A run on a backend that the user named needs no profile, and may not have opened the adapter that names one.
     let (profile_file, profile) = match forced {
         Some(_) => (None, Profile::default()),
@@ -47,10 +57,7 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
     };
 
     let mut headless = HeadlessRun::open(machine, profile, scene, resume, folder, &args, progress)?;
-    let stepping_result = headless.step_to_end(args.switch_every, |headless| match &mut pictures {
-        Some(pictures) => pictures.record_due_frames(headless),
-        None => Ok(None),
-    });
+    let stepping_result = step_and_record(&mut headless, pictures.as_mut(), &args);
 
     // Everything is saved before a failure of the stepping or of the recording is reported.
     options::save_profile(profile_file, headless.controller.tuner().profile());
@@ -68,6 +75,14 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
     output::result(json, &summary, || describe(&summary))
 }
 
+fn step_and_record(headless: &mut HeadlessRun, pictures: Option<&mut PictureWriter>, args: &RunArgs) -> Result<()> {
+    let Some(pictures) = pictures.filter(|pictures| pictures.frame_count().is_some()) else {
+        return headless.step_to_end(args.switch_every, |_| Ok(None));
+    };
+    let schedule = FrameSchedule::new(headless, &args.pictures)?;
+    headless.step_to_end(args.switch_every, |headless| schedule.record_due_frames(pictures, headless).map(Some))
+}
+
 /// Says where a signal stopped the run, where its recording is, and how to continue it.
 fn interruption_error(args: &RunArgs, summary: &Summary) -> anyhow::Error {
     let mut message = format!("interrupted at step {}", summary.steps);
@@ -80,25 +95,6 @@ fn interruption_error(args: &RunArgs, summary: &Summary) -> anyhow::Error {
         message += &format!("; continue with `tandem run --resume {out:?} --out {out:?}{backend}`");
     }
     anyhow!(message)
-}
-
-/// Makes a stop signal end the run in good order.
-///
-/// However many signals come, a run that has something to save finishes saving it. Any other exits on the second.
-fn catch_signals(args: &RunArgs, progress: ProgressBar) -> Result<()> {
-    let outputs: Vec<_> = args.out.iter().chain(&args.pictures.record).map(|path| path.display().to_string()).collect();
-    signals::catch_stop_signals(move |count| {
-        let message = match (outputs.is_empty(), count) {
-            (true, 1) => return,
-            (true, _) => {
-                output::tell("error: interrupted");
-                std::process::exit(1)
-            }
-            (false, 1) => format!("stopping, and saving {}", outputs.join(" and ")),
-            (false, _) => format!("still saving; {}", signals::HOW_TO_ABANDON),
-        };
-        progress.suspend(|| output::tell(&message));
-    })
 }
 
 fn describe(summary: &Summary) -> String {
