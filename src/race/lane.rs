@@ -17,6 +17,8 @@ use crate::select::Backend;
 pub(super) const MIN_FAIR_TURN: f64 = 0.008;
 /// The seconds of a scout's first turn, in which its batches have yet to grow.
 const FIRST_SCOUTING_TURN: f64 = 0.05;
+/// A second step that takes fewer seconds than this may still be slowed by starting up, and is only an estimate.
+const MAX_ESTIMATED_COST: f64 = 0.1;
 /// A lane that computes for less of each second than this would take under 15 fair turns in it, and be seen to jump.
 const MIN_UNSCOUTED_SHARE: f64 = 15.0 * MIN_FAIR_TURN;
 /// A scout stays until its lane's turns are this many times as long as those that called for it.
@@ -220,7 +222,7 @@ impl Lane {
                 }
                 let is_warm_up = self.ledger.cost().is_none();
                 match turn.cost() {
-                    Some(cost) if is_warm_up && cost < MIN_FAIR_TURN => self.ledger.estimate(cost),
+                    Some(cost) if is_warm_up && cost < MAX_ESTIMATED_COST => self.ledger.estimate(cost),
                     Some(cost) => self.ledger.add_stretch(self.run.step(), cost),
                     None => {}
                 }
@@ -257,7 +259,10 @@ impl Lane {
         let Some(cost) = self.cost().filter(|_| self.can_scout) else { return false };
         let margin = if self.scout.is_some() { SCOUT_HYSTERESIS } else { 1.0 };
         match target {
-            Target::Time { share, .. } => share < margin * MIN_UNSCOUTED_SHARE && cost < margin * MIN_FAIR_TURN,
+            Target::Time { share, .. } => {
+                let may_be_quick = cost < margin * MIN_FAIR_TURN || !self.ledger.has_timed();
+                may_be_quick && share < margin * MIN_UNSCOUTED_SHARE
+            }
             Target::Step { stride, .. } => stride.max(1.0) * cost < margin * MIN_FAIR_TURN,
         }
     }

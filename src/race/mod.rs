@@ -17,5 +17,5 @@ mod verdict;
 
 pub use agreement::{Agreement, Likeness};
 pub use lane::Lane;
-pub use race::{Distance, LaneFailure, Race, Round};
-pub use verdict::{describe_speeds, format_ratio};
+pub use race::{Distance, LaneFailure, Race, Round, Span};
+pub use verdict::format_ratio;

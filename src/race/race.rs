@@ -32,6 +32,14 @@ pub enum Distance {
     Level(u64),
 }
 
+/// The steps that a figure is taken from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Span {
+    /// The latest, for as long as the lane goes on.
+    Lately,
+    WholeRace,
+}
+
 /// One turn for each lane.
 #[derive(Clone, Copy, Debug)]
 pub struct Round {
@@ -135,9 +143,9 @@ impl Race {
         &self.lanes[self.leader]
     }
 
-    /// The compute time that each lane has been granted. Of lanes that are kept level, it is what the slowest took.
+    /// The compute time that each lane has been granted. If all go equally far, it is what the slowest took.
     pub fn compute_seconds(&self) -> f64 {
-        if self.settings.same_step {
+        if self.settings.same_step || self.have_all_ended() {
             self.lanes.iter().map(Lane::compute_seconds).fold(0.0, f64::max)
         } else {
             self.compute_seconds
@@ -149,23 +157,26 @@ impl Race {
         self.watched_seconds
     }
 
-    /// The milliseconds per step to show for `lane`: its latest reading, or its median once it has stopped.
-    pub fn ms_per_step(&self, lane: &Lane) -> Option<f64> {
+    /// The milliseconds that a step of `lane` takes: its latest reading, or its median over the whole race.
+    pub fn ms_per_step(&self, lane: &Lane, span: Span) -> Option<f64> {
         match lane.readings().back() {
-            Some(reading) if !lane.has_ended() && !self.is_over() => Some(reading.ms_per_step),
+            Some(reading) if span == Span::Lately && !lane.has_ended() && !self.is_over() => Some(reading.ms_per_step),
             _ => lane.median_ms(),
         }
     }
 
-    /// How many times as fast as the first lane `lane` is.
-    pub fn speedup(&self, lane: &Lane) -> Option<f64> {
-        Some(self.ms_per_step(&self.lanes[0])? / self.ms_per_step(lane)?)
+    /// How many times as fast as the first lane `lane` is: for a step, or for the whole problem once all have solved it.
+    pub fn speedup(&self, lane: &Lane, span: Span) -> Option<f64> {
+        let first = &self.lanes[0];
+        let for_a_step = self.ms_per_step(first, span)? / self.ms_per_step(lane, span)?;
+        let have_all_solved = self.lanes.iter().all(|lane| lane.run().is_solved());
+        Some(if have_all_solved { first.compute_seconds() / lane.compute_seconds() } else { for_a_step })
     }
 
     /// Which lane is fastest and by how much, in a sentence. `None` until every lane has been timed.
-    pub fn verdict(&self) -> Option<String> {
-        let speeds = self.lanes.iter().map(|lane| Some((lane.backend(), self.ms_per_step(lane)?)));
-        describe_speeds(speeds.collect::<Option<_>>()?)
+    pub fn verdict(&self, span: Span) -> Option<String> {
+        let speeds = self.lanes.iter().map(|lane| Some((lane.backend(), self.speedup(lane, span)?)));
+        describe_speeds(speeds.collect::<Option<_>>()?, self.leader().backend())
     }
 
     /// How far the answers lay apart when the lanes last stood at one step.

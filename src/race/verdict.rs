@@ -6,17 +6,19 @@ use crate::select::Backend;
 /// Two lanes whose speeds are within this factor are said to be level.
 const TIE_FACTOR: f64 = 1.1;
 
-/// Describes lanes that take so many milliseconds for a step. `None` if there are none.
-pub fn describe_speeds(mut lanes: Vec<(Backend, f64)>) -> Option<String> {
-    lanes.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let (&(fastest, fastest_ms), others) = lanes.split_first()?;
+/// Describes lanes with these speeds, and names `leader` first in a tie. `None` if there are no lanes.
+pub(super) fn describe_speeds(mut lanes: Vec<(Backend, f64)>, leader: Backend) -> Option<String> {
+    lanes.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let top_speed = lanes.first()?.1;
+    let is_level_leader = |&(backend, speed): &(Backend, f64)| backend == leader && top_speed / speed < TIE_FACTOR;
+    let (fastest, fastest_speed) = lanes.remove(lanes.iter().position(is_level_leader).unwrap_or(0));
     let fastest = fastest.label();
 
-    let compare = |&(other, ms): &(Backend, f64)| match ms / fastest_ms {
+    let compare = |&(other, speed): &(Backend, f64)| match fastest_speed / speed {
         ..TIE_FACTOR => format!("level with {}", other.label()),
         ratio => format!("{} times as fast as {}", format_ratio(ratio), other.label()),
     };
-    let comparisons: Vec<String> = others.iter().map(compare).collect();
+    let comparisons: Vec<String> = lanes.iter().map(compare).collect();
     if comparisons.is_empty() {
         return Some(format!("{fastest} runs alone."));
     }
@@ -41,9 +43,9 @@ mod tests {
 
     #[test]
     fn the_fastest_lane_is_held_against_each_other_one() {
-        let sentence = |lanes: &[(Backend, f64)]| describe_speeds(lanes.to_vec()).unwrap();
+        let sentence = |lanes: &[(Backend, f64)]| describe_speeds(lanes.to_vec(), Serial).unwrap();
         assert_eq!(
-            sentence(&[(Serial, 21.0), (Parallel, 2.0), (Gpu, 0.5)]),
+            sentence(&[(Serial, 1.0), (Parallel, 10.5), (Gpu, 42.0)]),
             "GPU is 4.0 times as fast as Parallel, and 42 times as fast as Serial."
         );
         assert_eq!(sentence(&[(Serial, 1.0), (Parallel, 1.05)]), "Serial is level with Parallel.");

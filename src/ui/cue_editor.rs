@@ -11,11 +11,11 @@ const SECONDS_BETWEEN_CUES: f64 = 5.0;
 /// The words that a cue's row begins with, and that name it in the list of those that can be added.
 fn verb(action: &CueAction) -> &'static str {
     match action {
-        CueAction::Backend(_) => "switch to",
+        CueAction::Backend(_) => "switch the backend to",
         CueAction::Race(Some(_)) => "race",
         CueAction::Race(None) => "end the race",
         CueAction::Size(_) => "change the size to",
-        CueAction::Param { .. } => "set the parameter",
+        CueAction::Param { .. } => "set a parameter",
         CueAction::ReadBack(_) => "read back every step",
         CueAction::Compare => "compare the backends",
         CueAction::Crossover => "show the crossover",

@@ -14,7 +14,7 @@ use super::status::Status;
 use super::{axes, theme};
 use crate::controller::RunView;
 use crate::model::{Appearance, TimingSample, format_number};
-use crate::race::Race;
+use crate::race::{Race, Span};
 use crate::run::Run;
 use crate::select::{Backend, Source};
 
@@ -117,7 +117,7 @@ impl Chart {
                 colour,
                 lane.readings().iter().map(|reading| [now - reading.at, reading.ms_per_step]).collect(),
             ));
-            let Some(ms) = race.ms_per_step(lane) else { continue };
+            let Some(ms) = race.ms_per_step(lane, Span::Lately) else { continue };
             chart.legend.push((format!("{} {} ms", lane.backend().label(), format_number(ms)), colour));
             if lane.readings().is_empty() {
                 chart.levels.push((colour, ms, ""));

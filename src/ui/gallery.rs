@@ -118,8 +118,8 @@ mod tests {
     fn every_built_in_scene_has_a_thumbnail_that_shows_something() {
         for name in built_in_names() {
             let image = decode_thumbnail(name).unwrap_or_else(|error| panic!("{name}: {error}"));
-            assert_eq!(image.size[0] as f32 / image.size[1] as f32, ASPECT_RATIO, "{name}");
-            assert!(image.pixels.iter().any(|pixel| pixel.intensity() > 0.4), "{name} is dark");
+            assert_eq!(image.width() as f32 / image.height() as f32, ASPECT_RATIO, "{name}");
+            assert!(image.pixels().iter().any(|pixel| pixel.intensity() > 0.4), "{name} is dark");
         }
         assert_eq!(THUMBNAILS.files().count(), built_in_names().len());
     }

@@ -238,7 +238,7 @@ pub fn show_help(ui: &mut Ui) {
 fn show_help_table(ui: &mut Ui, title: &str, rows: &[(impl AsRef<str>, &str)]) {
     ui.vertical(|ui| {
         theme::section(ui, title);
-        egui::Grid::new(title).spacing([18.0, 1.0]).show(ui, |ui| {
+        egui::Grid::new(title).spacing([18.0, 0.0]).show(ui, |ui| {
             for (input, help) in rows {
                 ui.label(egui::RichText::new(input.as_ref()).color(theme::palette().warning));
                 ui.label(*help);

@@ -5,7 +5,7 @@ use egui::{Align2, Color32, FontId, Painter, Rect, Sense, Ui, Vec2, pos2, vec2};
 use super::clock::time_text;
 use super::theme;
 use crate::model::format_number;
-use crate::race::{Lane, Race, format_ratio};
+use crate::race::{Lane, Race, Span, format_ratio};
 use crate::run::Machine;
 use crate::select::Backend;
 use crate::view::Camera;
@@ -139,7 +139,7 @@ pub fn show_figures(ui: &mut Ui, rects: LaneRects, race: &Race) {
 /// Paints a lane's speed-up, simulated time and cost, and a bar for how far it has come. Returns them as one text.
 fn paint_measurements(board: &Board, lane: &Lane, race: &Race, colour: Color32) -> String {
     let palette = theme::palette();
-    let (Some(speedup), Some(ms)) = (race.speedup(lane), race.ms_per_step(lane)) else {
+    let (Some(speedup), Some(ms)) = (race.speedup(lane, Span::Lately), race.ms_per_step(lane, Span::Lately)) else {
         let is_waiting = lane.run().is_idle() && !race.is_in_round();
         let status = if is_waiting { "ready" } else { "getting ready…" };
         board.text([14.0, 72.0], 290.0, status, 26.0, palette.muted);

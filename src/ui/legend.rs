@@ -10,6 +10,8 @@ use crate::view::{ColourMap, Look};
 
 const MARGIN: f32 = 16.0;
 const BAR_SIZE: Vec2 = vec2(220.0, 10.0);
+/// The height of the strip under the lanes of a race that holds their colour bar.
+pub const STRIP_HEIGHT: f32 = 36.0;
 const BAR_SEGMENTS: u32 = 64;
 const MAX_TICK_INTERVALS: f64 = 5.0;
 const MAX_NAMED_CATEGORIES: usize = 12;
@@ -91,16 +93,36 @@ fn paint_categories(painter: &Painter, view: Rect, look: &Look, names: &[String]
 fn paint_colour_bar(painter: &Painter, view: Rect, look: &Look, field: &FieldInfo) {
     let palette = theme::palette_for(look.is_daylit);
     let bar = Rect::from_min_size(view.left_bottom() + vec2(MARGIN + 8.0, -MARGIN - 26.0), BAR_SIZE);
-    let name = if field.unit.is_empty() { field.label.to_owned() } else { format!("{}, {}", field.label, field.unit) };
-    painter.text(bar.left_top() - vec2(0.0, 4.0), Align2::LEFT_BOTTOM, name, FontId::proportional(14.0), palette.text);
+    let corner = bar.left_top() - vec2(0.0, 4.0);
+    painter.text(corner, Align2::LEFT_BOTTOM, name_with_unit(field), FontId::proportional(14.0), palette.text);
+    paint_scale(painter, bar, look, palette.muted);
+}
+
+/// Paints the field's name and unit beside a bar of its colours, in a strip of their own.
+pub fn paint_colour_strip(painter: &Painter, strip: Rect, look: &Look, field: &FieldInfo) {
+    let palette = theme::palette();
+    painter.rect_filled(strip, 0, palette.inset);
+    let name = format!("{}, in every lane", name_with_unit(field));
+    let start = strip.left_center() + vec2(MARGIN, 0.0);
+    let text = painter.text(start, Align2::LEFT_CENTER, name, FontId::proportional(14.0), palette.text);
+    let bar = Rect::from_min_size(pos2(text.right() + MARGIN, strip.top() + 6.0), BAR_SIZE);
+    paint_scale(painter, bar, look, palette.muted);
+}
+
+fn name_with_unit(field: &FieldInfo) -> String {
+    if field.unit.is_empty() { field.label.to_owned() } else { format!("{}, {}", field.label, field.unit) }
+}
+
+/// Fills `bar` with the colours of `look`, and paints the ticks under it.
+fn paint_scale(painter: &Painter, bar: Rect, look: &Look, tick_colour: Color32) {
     painter.add(gradient_mesh(bar, look.colour_map));
 
     let [low, high] = look.range.map(f64::from);
     for value in axes::round_values(low, high, MAX_TICK_INTERVALS) {
         let x = egui::lerp(bar.x_range(), ((value - low) / (high - low)) as f32);
-        painter.vline(x, bar.bottom()..=bar.bottom() + 4.0, Stroke::new(1.0, palette.muted));
+        painter.vline(x, bar.bottom()..=bar.bottom() + 4.0, Stroke::new(1.0, tick_colour));
         let label = axes::format_tick(value);
-        painter.text(pos2(x, bar.bottom() + 5.0), Align2::CENTER_TOP, label, FontId::proportional(12.0), palette.muted);
+        painter.text(pos2(x, bar.bottom() + 5.0), Align2::CENTER_TOP, label, FontId::proportional(12.0), tick_colour);
     }
 }
 

@@ -9,7 +9,7 @@ use super::status::Status;
 use super::{axes, theme};
 use crate::controller::Command;
 use crate::model::RaceSettings;
-use crate::race::{Agreement, Likeness, Race};
+use crate::race::{Agreement, Likeness, Race, Span};
 use crate::select::{Backend, format_count};
 
 /// The plot of differences shows one of zero at this fraction of a field's range, since its axis is logarithmic.
@@ -49,7 +49,10 @@ fn show_verdict(ui: &mut Ui, race: &Race) {
             if agreement.likeness() == Likeness::Different { palette.error } else { palette.text },
         ),
         _ if race.settings().same_step => ("The lanes are kept at the same step.".to_owned(), palette.text),
-        _ => (format!("Each lane gets the same time to compute. {}", race.verdict().unwrap_or_default()), palette.text),
+        _ => (
+            format!("Each lane gets the same time to compute. {}", race.verdict(Span::Lately).unwrap_or_default()),
+            palette.text,
+        ),
     };
 
     let full_width = ui.painter().layout_no_wrap(text.clone(), egui::FontId::proportional(SIZE), colour).size().x;
@@ -86,8 +89,8 @@ fn show_buttons(
         clicked = Some(Shortcut::SameStep);
     }
 
-    ui.add_space(6.0);
     for backend in Backend::ALL.into_iter().rev() {
+        ui.add_space(6.0);
         let colour = theme::backend_colour(backend);
         let mut has_lane = settings.has_lane(backend);
         let checkbox = ui.checkbox(&mut has_lane, RichText::new(backend.label()).color(colour));

@@ -35,7 +35,7 @@ impl Status<'_> {
         self.frames.is_some()
     }
 
-    /// Simulated seconds per wall second. `None` in a picture, where nothing plays, and in a race.
+    /// Simulated seconds per wall second. `None` in a picture, where nothing plays.
     pub(super) fn live_real_time_ratio(&self) -> Option<f64> {
         if self.is_live() { self.run_view.real_time_ratio } else { None }
     }

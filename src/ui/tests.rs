@@ -1,5 +1,6 @@
 //! The panels, driven through egui_kittest over a real controller with no GPU.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use egui::{Key, Modifiers, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 
-use super::{Dialog, FrameSplit, Panels, Request, Severity, Status};
+use super::{Dialog, FrameHistory, Panels, Request, Severity, Status};
 use crate::controller::{Command, Controller, Notice};
 use crate::model::Scene;
 use crate::player::Mode;
@@ -30,8 +31,8 @@ impl TestWindow {
         let status = Status {
             run_view: &self.controller.view(),
             scenes: &self.scenes,
-            view: None,
-            frame_split: Some(FrameSplit::default()),
+            views: &BTreeMap::new(),
+            frames: Some(&FrameHistory::default()),
         };
         for request in self.panels.show(ui, status) {
             match request {

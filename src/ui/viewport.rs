@@ -15,7 +15,7 @@ use super::status::{Status, ViewSlot};
 use super::{lanes, legend, race_bar, theme};
 use crate::controller::{Command, RunView};
 use crate::geometry::Ray;
-use crate::model::{Action, Frame, Gesture, Hit, Verdict};
+use crate::model::{Action, FieldKind, Frame, Gesture, Hit, Verdict};
 use crate::race::{Agreement, Race};
 use crate::run::Run;
 use crate::select::Backend;
@@ -217,8 +217,17 @@ impl Viewport {
 
     /// Shows the lanes of `race`, and leaves `self.rect` on the one that the pointer is using.
     fn show_lanes(&mut self, ui: &mut Ui, status: Status, race: &Race) {
-        let lanes = lanes::lay_out(self.area, race);
         let run = race.leader().run();
+        let field = Some(&run.description().fields[self.look.field]).filter(|_| !self.look.is_natural);
+        let lists_categories = field.is_some_and(|field| field.kind == FieldKind::Categorical);
+        let mut area = self.area;
+        if let Some(field) = field.filter(|_| !lists_categories) {
+            let strip;
+            (area, strip) = area.split_top_bottom_at_y(area.bottom() - legend::STRIP_HEIGHT);
+            legend::paint_colour_strip(&ui.painter_at(strip), strip, &self.look, field);
+        }
+
+        let lanes = lanes::lay_out(area, race);
         self.camera.update_bounds(run.description().bounds, lanes[0].picture.aspect_ratio());
         self.title_bottom = self.area.top();
 
@@ -232,7 +241,7 @@ impl Viewport {
             }
 
             self.paint_labels(&painter, run);
-            if rects.backend == race.lanes()[0].backend() && !self.look.is_natural {
+            if rects.backend == race.lanes()[0].backend() && lists_categories {
                 legend::paint_legend(&painter, rects.picture, &self.look, run.description());
             }
             if let Some(agreement) = race.agreement().filter(|_| race.settings().same_step) {

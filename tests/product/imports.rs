@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// Each folder of `src/`, with the others that it may import besides `columns.rs`, `error.rs` and `memory.rs`.
 /// What is not here may import anything.
-const LAYERS: [(&str, &[&str]); 16] = [
+const LAYERS: [(&str, &[&str]); 17] = [
     ("gpu", &[]),
     ("geometry", &[]),
     ("select", &[]),
@@ -18,10 +18,11 @@ const LAYERS: [(&str, &[&str]); 16] = [
     ("player", &["model", "run"]),
     ("benchmark", &["gpu", "select", "model", "run"]),
     ("auto_tuner", &["select", "model", "run", "benchmark"]),
-    ("controller", &["gpu", "select", "model", "run", "player", "benchmark", "auto_tuner"]),
+    ("race", &["select", "model", "run", "player", "benchmark"]),
+    ("controller", &["gpu", "select", "model", "run", "player", "benchmark", "auto_tuner", "race"]),
     ("store", &["formats", "select", "model", "benchmark"]),
     ("view", &["gpu", "geometry", "model"]),
-    ("ui", &["geometry", "select", "model", "view", "run", "player", "benchmark", "auto_tuner", "controller"]),
+    ("ui", &["geometry", "select", "model", "view", "run", "player", "benchmark", "auto_tuner", "race", "controller"]),
 ];
 
 fn entries(folder: &Path) -> Vec<PathBuf> {

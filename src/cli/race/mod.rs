@@ -12,7 +12,7 @@ use super::{options, output, stop_signals};
 use crate::controller::{Command, Controller};
 use crate::model::{Goal, usage};
 use crate::player::Mode;
-use crate::race::{Distance, Race, Round};
+use crate::race::{Distance, Lane, Race, Round};
 use crate::run::Stepping;
 use crate::select::{Backend, Policy};
 use crate::signals::stop_is_requested;
@@ -98,7 +98,8 @@ impl HeadlessRace {
     fn run_flat_out(&mut self) -> Result<()> {
         // The first round only warms the lanes up, and shows what their steps cost.
         self.take_round(Distance::FlatOut, 0.0, TURN_SECONDS)?;
-        if let Some(step) = self.comparison_step()? {
+        // Each round makes the costs better known, which may show that there is time for another.
+        while let Some(step) = self.comparison_step()? {
             self.take_round(Distance::Level(step), 0.0, TURN_SECONDS)?;
         }
         while !self.is_over()? {
@@ -111,11 +112,12 @@ impl HeadlessRace {
     fn comparison_step(&self) -> Result<Option<u64>> {
         let race = self.race()?;
         let Some([_, slowest_cost]) = race.cost_range().filter(|_| !race.settings().same_step) else { return Ok(None) };
-        let lane = &race.lanes()[0];
+        let Some(lane) = race.lanes().iter().find(|lane| !lane.has_ended()) else { return Ok(None) };
         let run = lane.run();
 
         let usual_steps = run.scene().simulation.info().comparison_steps.saturating_sub(lane.steps());
-        let affordable_steps = (MAX_FRACTION_BEFORE_COMPARING * self.seconds / slowest_cost) as u64;
+        let seconds_spent = race.lanes().iter().map(Lane::compute_seconds).fold(0.0, f64::max);
+        let affordable_steps = ((MAX_FRACTION_BEFORE_COMPARING * self.seconds - seconds_spent) / slowest_cost) as u64;
         // Without a limit in time, the fastest lane would finish before the others had been given that much.
         let steps = if self.finish == Goal::default() { usual_steps.min(affordable_steps) } else { 0 };
         Ok((steps > 0).then_some(run.step() + steps))

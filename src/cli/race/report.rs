@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use crate::cli::output;
 use crate::model::format_number;
-use crate::race::{Lane, Likeness, Race, describe_speeds, format_ratio};
+use crate::race::{Lane, Likeness, Race, Span, format_ratio};
 use crate::select::{Backend, format_count};
 
-/// The bar of the lane that has got furthest is this many characters long.
+/// The bar of the fastest lane is this many characters long.
 const BAR_LENGTH: f64 = 20.0;
 
 #[derive(Serialize)]
@@ -19,7 +19,7 @@ struct LaneReport {
     sim_time: f64,
     /// The time of its median step.
     ms_per_step: Option<f64>,
-    /// The first lane's time per step over this lane's.
+    /// The first lane's time over this lane's: for a step, or for the whole problem where all have solved it.
     speedup: Option<f64>,
     /// The compute time that its steps took.
     compute_s: f64,
@@ -42,7 +42,7 @@ pub struct Report {
     size: usize,
     threads: usize,
     adapter: Option<String>,
-    /// The compute time that each lane was given. Where they were kept at the same step, it is what the slowest took.
+    /// The compute time that each lane was given. Where all went equally far, it is what the slowest took.
     seconds: f64,
     same_step: bool,
     lanes: Vec<LaneReport>,
@@ -61,21 +61,21 @@ impl LaneReport {
             steps: lane.map_or(0, Lane::steps),
             sim_time: lane.map_or(0.0, |lane| lane.run().time()),
             ms_per_step,
-            speedup: race.lanes()[0].median_ms().zip(ms_per_step).map(|(first_ms, ms)| first_ms / ms),
+            speedup: lane.ok().and_then(|lane| race.speedup(lane, Span::WholeRace)),
             compute_s: lane.map_or(0.0, Lane::compute_seconds),
             unavailable: lane.err().map(str::to_owned),
         }
     }
 
-    /// The lane's row, with a bar for its speed as a fraction of that of a lane that takes `fastest_ms`.
-    fn table_row(&self, fastest_ms: f64) -> [String; 6] {
+    /// The lane's row, with a bar for its speed as a fraction of `top_speedup`.
+    fn table_row(&self, top_speedup: f64) -> [String; 6] {
         let backend = self.backend.to_string();
         let Some((ms, speedup)) = self.ms_per_step.zip(self.speedup) else {
             let reason = format!("unavailable: {}", self.unavailable.as_deref().unwrap_or("it took no step"));
             let dash = || "-".to_owned();
             return [backend, dash(), dash(), dash(), dash(), reason];
         };
-        let bar = "#".repeat((BAR_LENGTH * fastest_ms / ms).ceil() as usize);
+        let bar = "#".repeat((BAR_LENGTH * speedup / top_speedup).round().max(1.0) as usize);
         [backend, format_count(self.steps), format_number(self.sim_time), format_number(ms), format_ratio(speedup), bar]
     }
 }
@@ -83,7 +83,6 @@ impl LaneReport {
 impl Report {
     pub fn new(race: &Race) -> Self {
         let run = race.leader().run();
-        let medians = race.lanes().iter().filter_map(|lane| Some((lane.backend(), lane.median_ms()?)));
         Self {
             scene: run.scene().name.clone(),
             size: run.description().size,
@@ -93,7 +92,7 @@ impl Report {
             same_step: race.settings().same_step,
             lanes: race.settings().lanes().map(|backend| LaneReport::new(backend, race)).collect(),
             winner: race.leader().backend(),
-            verdict: describe_speeds(medians.collect()),
+            verdict: race.verdict(Span::WholeRace),
             agreement: race.agreement().map(|agreement| AgreementReport {
                 step: agreement.step,
                 max_difference: agreement.max_difference(),
@@ -105,18 +104,17 @@ impl Report {
 
     /// Formats the report for the terminal.
     pub fn describe(&self) -> String {
-        let terms = if self.same_step { "for the slowest lane" } else { "for each lane" };
         let heading = format!(
-            "{}, size {}, {} s of computing {terms}; {} threads; GPU: {}",
+            "{}, size {}, up to {} s of computing for each lane; {} threads; GPU: {}",
             self.scene,
             format_count(self.size as u64),
             format_number(self.seconds),
             self.threads,
             self.adapter.as_deref().unwrap_or("not used")
         );
-        let fastest_ms = self.lanes.iter().filter_map(|lane| lane.ms_per_step).fold(f64::INFINITY, f64::min);
+        let top_speedup = self.lanes.iter().filter_map(|lane| lane.speedup).fold(0.0, f64::max);
         let header = ["lane", "steps", "simulated time", "ms per step", "speed-up", ""];
-        let table = output::table(header, self.lanes.iter().map(|lane| lane.table_row(fastest_ms)));
+        let table = output::table(header, self.lanes.iter().map(|lane| lane.table_row(top_speedup)));
 
         let verdict = self.verdict.as_deref().unwrap_or_default();
         let agreement = self.agreement.as_ref().map_or("", |agreement| &agreement.sentence);

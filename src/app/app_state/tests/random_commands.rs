@@ -15,7 +15,7 @@ use crate::controller::{Command, Controller};
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
 use crate::gpu::testing::gpus;
-use crate::model::{Action, ParamKind, Scene};
+use crate::model::{Action, ParamKind, RaceSettings, Scene};
 use crate::numerics::random::{below, threefry};
 use crate::player::{Mode, Playback};
 use crate::run::{Machine, Run, Stepping};
@@ -120,8 +120,16 @@ fn random_request(random: &mut Random, state: &AppState, scenes: &[Scene]) -> Re
             let flat_out = random.pick(&[false, true]);
             Command::SetPlayback(Playback { multiplier, flat_out, stepping, ..Playback::default() }).into()
         }
-        28 => Command::Compare.into(),
-        29..32 => Command::CloseComparison.into(),
+        28 => random.pick(&[Command::Compare, Command::Explain]).into(),
+        29..31 => Command::CloseBenchmark.into(),
+        31 => {
+            let all_lanes = RaceSettings::default();
+            let two_lanes = all_lanes.with_lane_toggled(random.pick(&Backend::ALL)).unwrap();
+            let mut same_step = all_lanes;
+            same_step.same_step = true;
+            let races = [all_lanes, two_lanes, same_step].map(Command::Race);
+            random.pick(&[&races[..], &[Command::LeaveRace]].concat()).into()
+        }
         32 => random.pick(&[Command::Undo, Command::Undo, Command::Redo, Command::ClearPaint]).into(),
         33 => Command::BeginStroke.into(),
         34 => random_tool_action(random, state.controller.run().unwrap()).into(),
