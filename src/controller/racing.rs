@@ -73,6 +73,7 @@ impl Racing {
         if !run.has_fresh_checkpoint() {
             return run.request_checkpoint();
         }
+        log::info!("a race starts at step {}", run.step());
         self.race = slot.take().map(|run| Race::new(run, settings));
     }
 

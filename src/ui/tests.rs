@@ -130,7 +130,7 @@ fn buttons_and_keys_switch_the_backend_and_keep_the_time_and_camera() {
     harness.get_by_label_contains("Rules would choose Parallel.");
     click(&mut harness, "Rules");
     harness.get_by_label_contains(
-        "Parallel runs because the particle count, 2,000, is below the GPU's threshold of 50,000.",
+        "Parallel runs because the number of particles, 2,000, is below the threshold of 50,000 for the GPU.",
     );
     let time = harness.state().run().time();
     let camera = harness.state().panels.viewport.camera;
@@ -153,7 +153,7 @@ fn buttons_and_keys_switch_the_backend_and_keep_the_time_and_camera() {
 fn a_typed_threshold_switches_the_backend_until_the_defaults_are_restored() {
     let mut harness = harness("dam-break", 1.0);
     // The digits are also shortcuts, which must not fire while typing.
-    type_number(&mut harness, "Threads from items", "12k");
+    type_number(&mut harness, "Use all threads from", "12k");
     assert_eq!(harness.state().thresholds()[Rule::ParallelMinItems], 12_000.0);
     assert_eq!(harness.state().policy(), Policy::Rules);
     assert_eq!(harness.state().backend(), Backend::Serial);
@@ -231,7 +231,7 @@ fn a_typed_path_and_the_scene_keys_ask_for_files_and_scenes() {
     harness.event(egui::Event::Text(" \"my mesh 1.obj\" ".to_owned()));
     press(&mut harness, Key::Enter);
     press(&mut harness, Key::PageDown);
-    click(&mut harness, "More scenes");
+    click(&mut harness, "All scenes…");
     click(&mut harness, "Slosh");
     assert_eq!(harness.state().opened, ["my mesh 1.obj", "1", "slosh"].map(PathBuf::from));
 }
@@ -298,7 +298,7 @@ fn the_crossover_chart_moves_a_threshold_by_a_drag_and_by_adopting() {
     assert_eq!(harness.state().policy(), Policy::Rules);
 
     let expected = sweep.calibrated_thresholds(harness.state().thresholds());
-    click(&mut harness, "Adopt measured");
+    click(&mut harness, "Adopt the measured crossovers");
     assert_eq!(harness.state().thresholds(), expected);
 }
 
@@ -310,7 +310,7 @@ fn presenting_keeps_the_backends_compare_and_thresholds_and_escape_only_leaves_i
     press(&mut harness, Key::Num1);
     harness.get_by_label_contains("Serial runs because you chose it.");
     click(&mut harness, "Thresholds");
-    type_number(&mut harness, "Threads from items", "50");
+    type_number(&mut harness, "Use all threads from", "50");
     click(&mut harness, "Rules");
     assert_eq!(harness.state().backend(), Backend::Parallel);
     assert_eq!(harness.state().thresholds()[Rule::ParallelMinItems], 50.0);
@@ -321,6 +321,43 @@ fn presenting_keeps_the_backends_compare_and_thresholds_and_escape_only_leaves_i
         press(&mut harness, Key::Escape);
         assert_eq!(harness.state().panels.presentation.is_on, is_still_on);
     }
+}
+
+#[test]
+fn a_race_shows_its_lanes_and_its_buttons_change_it() {
+    let mut harness = harness("brunel", 1.0);
+    let play = |harness: &mut Harness<TestWindow>| {
+        for _ in 0..4 {
+            harness.state_mut().controller.tick(Duration::from_millis(50));
+            harness.run_steps(2);
+        }
+    };
+    click(&mut harness, "Race");
+    play(&mut harness);
+    harness.get_by_label_contains("Serial lane: 1.0×, t = ");
+    harness.get_by_label("GPU lane: cannot run");
+    harness.get_by_label("No adapter in this test.");
+
+    click(&mut harness, "Smaller");
+    harness.get_by_label_contains("1,000 neurons");
+    click(&mut harness, "Same step");
+    play(&mut harness);
+    harness.get_by_label_contains("the answers are identical.");
+
+    harness.get_by_role_and_label(Role::CheckBox, "GPU").click();
+    harness.run_steps(3);
+    assert!(harness.query_by_label_contains("GPU lane").is_none());
+    press(&mut harness, Key::Escape);
+    assert!(harness.state().controller.race().is_none());
+}
+
+#[test]
+fn why_gives_the_speed_up_of_the_threads_and_the_parts_of_a_step() {
+    let mut harness = harness("dam-break", 1.0);
+    click(&mut harness, "Why?");
+    harness.get_by_label("Where the time goes: Dam break, 2,000 particles");
+    harness.get_by_label_contains("of the ideal");
+    assert_eq!(harness.query_all_by_label_contains("density ").count(), 2);
 }
 
 #[test]

@@ -19,6 +19,7 @@ mod networks;
 mod overwriting;
 mod paths;
 mod pictures;
+mod race;
 mod released;
 #[cfg(target_os = "linux")]
 mod screen;

@@ -86,7 +86,9 @@ fn a_report_needs_no_other_file_and_can_be_laid_over_another() {
     assert_eq!(Vec::from_iter(families.iter().map(String::as_str).filter(|name| released.contains(name))), released);
     report("--against a.html").json();
     let page = std::fs::read_to_string(folder.path().join("tandem-report-001.html")).unwrap();
-    assert_eq!([page.matches("<svg").count(), page.matches("On the other machine").count()], [families.len(); 2]);
+    assert_eq!(page.matches("On the other machine").count(), families.len());
+    // Each family has its crossover, its speed-up against threads, and the parts of its step.
+    assert_eq!(page.matches("<svg").count(), 3 * families.len());
     assert!(page.contains("no GPU that Tandem can use") && !page.contains("src=") && !page.contains("href="));
 
     report("--against a.html --out a.html").fails(2, &["would replace"]);

@@ -168,3 +168,26 @@ fn paint_is_saved_with_the_scene_and_outlives_a_window_that_is_ended() {
     assert!(desktop.window.0.wait().unwrap().success());
     assert_eq!(max_temperature(line.split("kept as ").nth(1).unwrap()), 1.0);
 }
+
+#[test]
+fn the_window_races_follows_a_new_size_outlives_its_device_and_goes_on_from_the_winner() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = tandem("brunel --size 300 --race");
+    command.env("TANDEM_LOSE_DEVICE_AT", "100");
+    let Some(desktop) = Desktop::open(command, folder.path()) else { return };
+    desktop.wait_for_log("a race starts at step 0");
+    let line = desktop.wait_for_log("It has been rebuilt");
+    assert!(line.rsplit(' ').next().unwrap().parse::<u64>().unwrap() >= 100, "the leader's steps are kept: {line}");
+
+    desktop.xdotool("key bracketright");
+    desktop.wait_for_log("opened brunel at size 600");
+    desktop.wait_for_log("a race starts at step 0");
+    desktop.xdotool("sleep 2 key g");
+    desktop.wait_for_log("the race is left at step");
+    desktop.answer_dialog("ctrl+e", "out");
+    desktop.wait_for_log("exported step");
+
+    let summary = read_json(&folder.path().join("out/summary.json"));
+    let unraced = tandem("run --backend serial").arg(folder.path().join("out/scene.toml")).json();
+    assert_eq!(summary["metrics"]["spike_hash"], unraced["metrics"]["spike_hash"]);
+}

@@ -1,5 +1,6 @@
 //! The controller, driven as the window drives it.
 
+mod racing;
 mod timeline;
 
 use std::time::{Duration, Instant};
@@ -10,10 +11,10 @@ use super::{Command, Controller, Notice};
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
 use crate::gpu::testing::{gpu_with_low_limits, gpus};
-use crate::model::{Action, Goal, Scene, Values};
+use crate::model::{Action, Goal, Scene, Task, Values};
 use crate::player::{Mode, Playback};
-use crate::run::Stepping;
 use crate::run::tests::machine;
+use crate::run::{Stepping, prepare};
 use crate::select::{Backend, Policy, Profile, Rule, Source, Thresholds};
 
 fn scene(name: &str, size: u64) -> Box<Scene> {
@@ -231,6 +232,43 @@ fn a_failed_pipeline_rules_the_gpu_out_with_its_reason_and_the_run_goes_on() {
         (controller.run().unwrap().backend(), controller.run().unwrap().step(), errors(&mut controller)),
         (Backend::Serial, 20, vec![])
     );
+}
+
+#[test]
+fn steps_on_an_unchecked_gpu_are_taken_back_if_its_check_fails() {
+    let Some(gpu) = gpus().first() else { return };
+    let mut thresholds = Thresholds::default();
+    (thresholds[Rule::SoftwareGpu], thresholds[Rule::GpuMinParticles]) = (1.0, 1.0);
+    let start = || {
+        let mut controller =
+            Controller::new(machine(Some(gpu)), Mode::until(Goal::steps(20)), Policy::Rules, thresholds);
+        let prepared = prepare(*scene("dam-break", 300), &Task::default()).unwrap();
+        controller.send(Command::OpenPrepared(Box::new(prepared)));
+        controller
+    };
+    let mut trusted = start();
+    trusted.wait_until_idle();
+    let mut failed_check = trusted.tuner().profile().clone();
+    failed_check.gpu_differences.values_mut().for_each(|difference| *difference = 1.0);
+
+    let mut doubted = start();
+    doubted.update();
+    assert!(doubted.run().unwrap().is_provisional());
+    *doubted.tuner_mut().profile_mut() = failed_check;
+    doubted.wait_until_idle();
+
+    let mut serial =
+        opened(None, Mode::until(Goal::steps(20)), Policy::Fixed(Backend::Serial), scene("dam-break", 300));
+    assert_ne!(hash(&mut trusted), hash(&mut serial));
+    assert_eq!(hash(&mut doubted), hash(&mut serial));
+}
+
+#[test]
+fn auto_probes_nothing_in_a_run_that_is_too_short_to_pay_for_it() {
+    let controller = opened(None, Mode::until(Goal::steps(20)), Policy::Auto, scene("heat", 300));
+    let estimates = controller.view().selection.unwrap().decision.estimates;
+    assert!(estimates.iter().flatten().all(|estimate| estimate.source != Source::Probe));
+    assert_eq!(controller.run().unwrap().step(), 20);
 }
 
 #[test]

@@ -191,5 +191,5 @@ fn a_decision_gives_both_policies_choices_and_the_figures_behind_its_own() {
 
     let software = Situation { gpu: GpuAvailability::Software, ..situation };
     let barred = decide(Policy::Auto, &software, &Thresholds::default(), &Auto::new(saved, 0.0));
-    assert_eq!(barred.to_string(), "Parallel runs because GPU, which seems faster, is ruled out");
+    assert_eq!(barred.to_string(), "Parallel runs because GPU, which seems faster, may not be chosen");
 }

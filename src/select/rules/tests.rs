@@ -85,7 +85,7 @@ fn a_low_estimated_speedup_keeps_a_network_on_the_cpu() {
     let many_threads = Situation { threads: 128, ..situation(spiking(600_000, 60_000_000, 0.02)) };
     let decision = decide_by_default_rules(many_threads);
     assert_eq!(decision.backend, Parallel);
-    assert!(decision.to_string().contains("estimated speed-up"), "{decision}");
+    assert!(decision.to_string().contains("expected speed-up"), "{decision}");
 
     let mut thresholds = Thresholds::default();
     let estimated = many_threads.check(Rule::GpuMinSpeedup, &thresholds).unwrap().value;
@@ -107,8 +107,8 @@ fn a_software_adapter_needs_permission_but_can_be_forced() {
     let software = Situation { gpu: GpuAvailability::Software, ..situation(Particles { count: 60_000 }) };
     assert_eq!(
         decide_by_default_rules(software).to_string(),
-        "Parallel runs because the only adapter is software, although the particle count, 60,000, \
-         is above the GPU's threshold of 50,000"
+        "Parallel runs because the only adapter is software, although the number of particles, 60,000, \
+         is above the threshold of 50,000 for the GPU"
     );
     let mut thresholds = Thresholds::default();
     let forced = decide(Policy::Fixed(Gpu), &software, &thresholds, &unmeasured_auto());
