@@ -44,11 +44,11 @@ choice! {
     }
 }
 
-const SIDE: Param<usize> = Param::count("n", "Side", [1, 12, MAX_SIDE]).help("Of each matrix.");
+const SIDE: Param<usize> = Param::count("n", "Rows of a matrix", [1, 12, MAX_SIDE]).help("Of each matrix.");
 const BATCH: Param<Option<usize>> = Param::count_or_auto("batch", "Matrices", [1, 100_000_000])
     .help("With auto, they have as many elements as the size.");
 const MATRIX_KIND: Param<MatrixKind> =
-    Param::choice("matrices", "Kind").help("A path through random matrices, or a hard case.").folded();
+    Param::choice("matrices", "Kind of matrix").help("A path through random matrices, or a hard case.").folded();
 
 pub static EIGH: KernelSimulation = KernelSimulation {
     info: SimulationInfo {

@@ -17,10 +17,10 @@ use crate::numerics::random::{below, normal, threefry, unit};
 use crate::select::{Workload, format_count};
 use crate::validation::{Check, Validation};
 
-const SIDE: Param<Option<usize>> =
-    Param::count_or_auto("n", "Side", [1, 32_768]).help("With auto, the results have as many elements as the size.");
+const SIDE: Param<Option<usize>> = Param::count_or_auto("n", "Rows of a matrix", [1, 32_768])
+    .help("With auto, the results have as many elements as the size.");
 const BATCH: Param<usize> =
-    Param::count("batch", "Products", [1, 1, 1_000_000]).help("How many independent products a step takes.");
+    Param::count("batch", "Products in a step", [1, 1, 1_000_000]).help("How many independent products a step takes.");
 
 /// A result with more entries than this is checked at this many random ones.
 const MAX_CHECKED_ENTRIES: usize = 1 << 14;

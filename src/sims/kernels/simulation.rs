@@ -13,7 +13,7 @@ choice! {
     pub enum DataResidence { Resident = "resident", Streamed = "streamed" }
 }
 
-pub const DATA: Param<DataResidence> = Param::choice("data", "Data")
+pub const DATA: Param<DataResidence> = Param::choice("data", "The data is")
     .help("Whether the GPU keeps the data, or is sent the inputs and returns the result at every step.");
 
 /// The facts that all kernels have in common.

@@ -27,7 +27,7 @@ choice! {
 const OPERATION: Param<VectorOp> =
     Param::choice("op", "Operation").help("Memory limits add and sum; arithmetic limits sin and exp.");
 const LENGTH: Param<Option<usize>> =
-    Param::count_or_auto("n", "Length", [1, 4_000_000_000]).help("With auto, the size.");
+    Param::count_or_auto("n", "Vector length", [1, 4_000_000_000]).help("With auto, the size.");
 
 /// The elements in one block of a sum; `BLOCK_SIZE` in `kernels/block_sums.wgsl`.
 const BLOCK_SIZE: usize = 1024;

@@ -28,7 +28,7 @@ fn chart(title: &'static str, index: usize, unit: &'static str, shows_zero: bool
 fn common(nuclides: &[Nuclide], params: &Params) -> RunDescription {
     RunDescription {
         size: nuclides.len(),
-        series: vec![SeriesInfo::new("running", "Running")],
+        series: vec![SeriesInfo::new("running", "At each iteration")],
         time: TimeInfo { step_time: 1.0, is_unitless: true, converges: true, ..TimeInfo::default() },
         cost: CostInfo {
             variant: format!("{}, {}", params.get(SOLVER), params.get(PRECISION)),
@@ -87,7 +87,7 @@ pub fn of_chart(nuclides: &[Nuclide], params: &Params) -> RunDescription {
             plots: vec![
                 chart("Binding per nucleon by mass, MeV", BINDING_CHART, "", false),
                 chart("Error by neutrons, MeV", DIFFERENCE_CHART, "", true),
-                Plot { title: "Running, by iteration", kind: PlotKind::lines(vec![0]), span: Span::Whole },
+                Plot { title: "Nuclei still being solved", kind: PlotKind::lines(vec![0]), span: Span::Whole },
             ],
             ..base.panels
         },

@@ -30,7 +30,7 @@ pub const Z: Param<usize> = Param::count("z", "Protons", [2, 82, 130]).help("The
 pub const N: Param<usize> = Param::count("n", "Neutrons", [2, 126, 230]).help("The isotope.");
 
 pub const FORCE: Param<Force> =
-    Param::choice("force", "Force").help("A published set of Skyrme parameters: SLy4 or SkM*.").restarts();
+    Param::choice("force", "Nuclear force").help("A published set of Skyrme parameters: SLy4 or SkM*.").restarts();
 pub const SOLVER: Param<Eigensolver> = Param::choice("solver", "GPU solver").help(
     "A hybrid fetches every matrix at every iteration, and solves it on the CPU. Overlapped, it works on two halves.",
 );

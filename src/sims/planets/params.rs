@@ -10,7 +10,7 @@ choice! {
 }
 
 pub const GRAVITY: Param<GravityMethod> =
-    Param::choice("gravity", "Summed by").help("A Barnes-Hut tree, or every pair of particles.").folded();
+    Param::choice("gravity", "Sum gravity by").help("A Barnes-Hut tree, or every pair of particles.").folded();
 pub const SELF_GRAVITY: Param<bool> =
     Param::switch("self_gravity", "Gravity", true).help("Without it, pressure blows a body apart.").live();
 pub const CONDUCTION: Param<bool> =
@@ -33,7 +33,7 @@ pub const RADIATION_SPEEDUP: Param<f64> = Param::real("radiation_speedup", "Radi
     .help("A particle is hundreds of kilometres thick, so its cooling is sped up by ten to this power.")
     .live()
     .folded();
-pub const SKY_TEMPERATURE: Param<f32> = Param::real("sky_temperature", "Sky", [3.0, 220.0, 2000.0])
+pub const SKY_TEMPERATURE: Param<f32> = Param::real("sky_temperature", "Sky temperature", [3.0, 220.0, 2000.0])
     .unit("K")
     .help("The temperature that starlight would hold the surface at. Under 273 K an ocean freezes.")
     .live()
@@ -41,8 +41,9 @@ pub const SKY_TEMPERATURE: Param<f32> = Param::real("sky_temperature", "Sky", [3
 
 pub const MASS: Param<f64> =
     Param::real("mass", "Mass", [0.1, 1.0, 3.0]).unit("Earths").help("Of the planet.").folded();
-pub const CORE: Param<f32> = Param::real("core", "Core", [0.0, 0.3, 0.6]).help("Iron's share of the mass.").folded();
-pub const OCEAN: Param<f32> = Param::real("ocean", "Ocean", [0.0, 0.16, 0.4])
+pub const CORE: Param<f32> =
+    Param::real("core", "Mass in the core", [0.0, 0.3, 0.6]).help("Iron's share of the mass.").folded();
+pub const OCEAN: Param<f32> = Param::real("ocean", "Mass in the ocean", [0.0, 0.16, 0.4])
     .help("The outer shell's share of the mass. It takes about 0.15 to cover a planet of 20,000 particles.")
     .folded();
 pub const SHELL: Param<Shell> =
@@ -54,11 +55,11 @@ pub const CORE_TEMPERATURE: Param<f32> = Param::real("core_temperature", "Core t
 
 pub const MASS_RATIO: Param<f64> =
     Param::real("mass_ratio", "Mass ratio", [0.02, 0.15, 1.0]).help("The impactor's mass over the planet's.");
-pub const ANGLE: Param<f64> = Param::real("angle", "Angle", [0.0, 45.0, 90.0])
+pub const ANGLE: Param<f64> = Param::real("angle", "Impact angle", [0.0, 45.0, 90.0])
     .unit("°")
     .help("At contact: 0 is head on, and 90 just grazes.")
     .restarts();
-pub const SPEED: Param<f32> = Param::real("speed", "Speed", [1.0, 1.0, 3.0])
+pub const SPEED: Param<f32> = Param::real("speed", "Impact speed", [1.0, 1.0, 3.0])
     .unit("× escape")
     .help("At contact, over the speed at which the two would just escape from each other.")
     .restarts();

@@ -24,7 +24,7 @@ fn plots(spec: &NetworkSpec, scene: &Scene) -> Vec<Plot> {
     let smoothed_rate =
         PlotKind::Lines { series: vec![0], has_reference: false, mean_over: Some(RATE_SMOOTHING_SECONDS) };
     let mut plots = vec![
-        Plot { title: "Spike raster, neuron", kind: PlotKind::Raster, span },
+        Plot { title: "Spikes: a row for each neuron", kind: PlotKind::Raster, span },
         Plot { title: "Population rate, Hz", kind: smoothed_rate, span },
     ];
     plots.extend_from_slice(&spec.plots);

@@ -26,7 +26,7 @@ pub const SHAKE: Param<f32> = Param::real("shake", "Shake", [0.0, 0.0, 0.1])
     .help("How far the tank slides to and fro along its length.")
     .live()
     .folded();
-pub const FREQUENCY: Param<f32> = Param::real("frequency", "Frequency", [0.1, 0.7, 2.0])
+pub const FREQUENCY: Param<f32> = Param::real("frequency", "Shaking frequency", [0.1, 0.7, 2.0])
     .unit("Hz")
     .help("Of the tilting and the shaking.")
     .live()

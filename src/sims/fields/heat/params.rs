@@ -78,7 +78,7 @@ const INITIAL_COLUMN: Param<Option<&str>> =
 const INITIAL_VERTEX_COLUMN: Param<Option<&str>> = Param::column(vertex_values::VERTEX)
     .help("The column of the initial table that has each row's vertex, counted from 0.");
 
-pub const HOLD: Param<Hold> = Param::choice("hold", "Hold")
+pub const HOLD: Param<Hold> = Param::choice("hold", "Keep fixed")
     .help("Keeps the middles of the spots, or the mesh's open edges, at their starting temperature.");
 
 pub static PARAMS: [ParamSpec; 26] = with_loading(&[

@@ -27,12 +27,12 @@ impl Pattern {
 
 const PATTERN: Param<Pattern> = Param::choice("pattern", "Pattern").help("A preset of the feed and the kill.").live();
 
-const FEED: Param<Option<f64>> = Param::real_or_auto("feed", "Feed", [0.0, 0.1])
+const FEED: Param<Option<f64>> = Param::real_or_auto("feed", "Feed rate", [0.0, 0.1])
     .help("How fast u is supplied. With auto, the pattern's.")
     .live()
     .folded();
 
-const KILL: Param<Option<f64>> = Param::real_or_auto("kill", "Kill", [0.03, 0.08])
+const KILL: Param<Option<f64>> = Param::real_or_auto("kill", "Kill rate", [0.03, 0.08])
     .help("How fast v is removed. With auto, the pattern's.")
     .live()
     .folded();

@@ -41,7 +41,7 @@ const G: Param<f64> = g([0.0, 1.0, 8.0])
     .live();
 pub const ETA: Param<f64> =
     eta([0.0, 1.0, 50.0]).help("Random kicks to the first block: three a second for each neuron, times this.").live();
-const STRENGTH: Param<usize> = Param::count("strength", "Strength", [0, 8, 255])
+const STRENGTH: Param<usize> = Param::count("strength", "Synapse strength", [0, 8, 255])
     .help("A synapse adds its sign, times its weight, times this.")
     .live();
 pub const THRESHOLD: Param<usize> = Param::count("threshold", "Threshold", [1, 4000, 100_000])
@@ -55,7 +55,7 @@ const EXCITABILITY: Param<f64> = Param::real("excitability", "Excitability", [0.
     .help("The probability that a neuron at its threshold fires.")
     .live()
     .folded();
-pub const REFRACTORY: Param<usize> = Param::count("refractory", "Refractory ticks", [0, 1, 100])
+pub const REFRACTORY: Param<usize> = Param::count("refractory", "Rest after a spike", [0, 1, 100])
     .help("Ticks after a spike in which input is lost.")
     .live()
     .folded();
@@ -64,7 +64,7 @@ pub const LIMIT: Param<usize> = Param::count("limit", "Burst limit", [0, 2, 100]
     .live()
     .folded();
 pub const SNOOZE: Param<usize> =
-    Param::count("snooze", "Snooze ticks", [0, 30, 200]).help("Further ticks of rest after a full burst.").live();
+    Param::count("snooze", "Rest after a burst", [0, 30, 200]).help("Further ticks of rest after a full burst.").live();
 pub const DRIVE: Param<usize> =
     Param::count("drive", "Steady drive", [0, 0, 100_000]).help("Added to every neuron at every tick.").live().folded();
 pub const IN_DEGREE: Param<usize> = in_degree([0, 30, 200]).help("Synapses onto each neuron.");

@@ -42,7 +42,7 @@ const BYTES_PER_NAME: f64 = 250.0;
 const ETA: Param<f64> = eta([0.0, 0.65, 3.0])
     .help("Poisson input to every neuron, over the rate that alone would bring it to threshold.")
     .live();
-const STRENGTH: Param<f64> = Param::real("strength", "Strength", [0.01, 0.275, 10.0])
+const STRENGTH: Param<f64> = Param::real("strength", "Synapse strength", [0.01, 0.275, 10.0])
     .unit("mV")
     .help("Of a weight of 1 in the table: one contact.");
 const G: Param<f64> = g([0.0, 1.0, 10.0]).help("Multiplies the inhibitory weights.");

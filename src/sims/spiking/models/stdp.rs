@@ -29,10 +29,10 @@ const NEURONS_PER_OUTPUT: usize = 101;
 const WORDS_PER_SYNAPSE: f64 = 10.0;
 
 const ETA: Param<f64> = eta([0.0, 1.0, 4.0]).help("The inputs' rate, over 15 Hz.").live();
-const A_PLUS: Param<f64> = Param::real("a_plus", "Gain, A+", [0.0, 0.01, 0.1])
+const A_PLUS: Param<f64> = Param::real("a_plus", "Strengthening, A+", [0.0, 0.01, 0.1])
     .help("The share of the highest weight that an input gains by firing just before its target.")
     .live();
-const A_RATIO: Param<f64> = Param::real("a_ratio", "Loss, A-/A+", [0.5, 1.05, 2.0])
+const A_RATIO: Param<f64> = Param::real("a_ratio", "Weakening, A-/A+", [0.5, 1.05, 2.0])
     .help("What it loses by firing just after, over that gain.")
     .live();
 const IN_DEGREE: Param<usize> =
