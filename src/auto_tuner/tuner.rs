@@ -225,7 +225,14 @@ impl AutoTuner {
         if self.policy == Policy::Auto && !self.is_gpu_checked() && is_too_small() {
             situation.gpu = GpuAvailability::Unavailable;
         }
-        decide(self.policy, &situation, &self.thresholds, &self.auto).backend
+        let decision = decide(self.policy, &situation, &self.thresholds, &self.auto);
+
+        // A run with an end may be too short to afford the probe that would find the GPU, so it starts there.
+        let is_gpu_likely = !machine.has_shared_memory() && situation.workload.suits_a_discrete_gpu();
+        if self.policy == Policy::Auto && steps < u64::MAX && is_gpu_likely && decision.allowed[Backend::Gpu as usize] {
+            return self.auto.preferred(Backend::Gpu, decision.allowed);
+        }
+        decision.backend
     }
 
     /// Has every backend but the `running` one probed once, so that a window can plot them all.

@@ -77,6 +77,13 @@ impl Workload {
             _ => None,
         }
     }
+
+    /// Whether a discrete GPU is likely to beat the CPU at this work, even if that is under the rules' thresholds.
+    pub fn suits_a_discrete_gpu(self) -> bool {
+        /// With fewer particles or neurons, a step may cost less on the CPU than the GPU takes to start one.
+        const MIN_ITEMS: u64 = 5000;
+        matches!(self, Self::Particles { .. } | Self::Spiking(_)) && self.items() >= MIN_ITEMS
+    }
 }
 
 impl Spiking {
