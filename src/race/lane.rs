@@ -139,6 +139,11 @@ impl Lane {
         self.ledger.cost()
     }
 
+    /// Whether the lane's cost is known well enough to show. A quick step that was timed alone seems far too slow.
+    pub(super) fn has_fair_cost(&self) -> bool {
+        self.ledger.has_timed() || self.cost().is_some_and(|cost| cost >= MIN_FAIR_TURN)
+    }
+
     /// The milliseconds of the lane's median step over the whole race.
     pub fn median_ms(&self) -> Option<f64> {
         self.ledger.median_cost().map(|seconds| 1e3 * seconds)
@@ -151,7 +156,7 @@ impl Lane {
 
     /// Adds a reading of the mean cost since the last one, at this many seconds of watching.
     pub(super) fn take_reading(&mut self, at: f64) {
-        let Some(cost) = self.cost() else { return };
+        let Some(cost) = self.cost().filter(|_| self.has_fair_cost()) else { return };
         let step = self.run.step();
         let compute_seconds = self.compute_seconds();
         let mean_cost = match self.readings.back() {

@@ -53,7 +53,8 @@ pub struct Round {
     pub stepping: Stepping,
 }
 
-/// A lane's run has failed in a way that ends the race. That lane is now the leader.
+/// A lane's run has failed in a way that ends the race. That lane is now the leader, unless it only lost its
+/// device.
 pub struct LaneFailure(pub StepError);
 
 enum Phase {
@@ -159,10 +160,11 @@ impl Race {
 
     /// The milliseconds that a step of `lane` takes: its latest reading, or its median over the whole race.
     pub fn ms_per_step(&self, lane: &Lane, span: Span) -> Option<f64> {
-        match lane.readings().back() {
-            Some(reading) if span == Span::Lately && !lane.has_ended() && !self.is_over() => Some(reading.ms_per_step),
-            _ => lane.median_ms(),
+        if span == Span::WholeRace || lane.has_ended() || self.is_over() {
+            return lane.median_ms();
         }
+        let latest = lane.readings().back().map(|reading| reading.ms_per_step);
+        latest.or_else(|| lane.median_ms().filter(|_| lane.has_fair_cost()))
     }
 
     /// How many times as fast as the first lane `lane` is: for a step, or for the whole problem once all have solved it.
@@ -349,7 +351,9 @@ impl Race {
                     self.choose_leader();
                 }
                 Err(error) => {
-                    self.leader = index;
+                    if !lane.run().has_lost_its_device() {
+                        self.leader = index;
+                    }
                     return Err(LaneFailure(error));
                 }
             }

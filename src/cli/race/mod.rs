@@ -12,7 +12,7 @@ use super::{options, output, stop_signals};
 use crate::controller::{Command, Controller};
 use crate::model::{Goal, usage};
 use crate::player::Mode;
-use crate::race::{Distance, Lane, Race, Round};
+use crate::race::{Distance, Lane, Race, Round, Span};
 use crate::run::Stepping;
 use crate::select::{Backend, Policy};
 use crate::signals::stop_is_requested;
@@ -123,7 +123,8 @@ impl HeadlessRace {
         Ok((steps > 0).then_some(run.step() + steps))
     }
 
-    /// Races at the pace at which the fastest lane is worth watching, with a round for each frame.
+    /// Races at the pace at which the fastest lane is worth watching, with a round for each frame. The
+    /// recording begins once every lane has been timed.
     fn record(&mut self, args: &RaceArgs, pictures: &mut PictureWriter) -> Result<()> {
         let frame_rate = f64::from(args.pictures.fps);
         let run = self.race()?.leader().run();
@@ -136,7 +137,9 @@ impl HeadlessRace {
             if self.is_over()? {
                 return pictures.record(self, RESULT_SECONDS * u32::from(args.pictures.fps));
             }
-            pictures.record(self, 1)?;
+            if self.race()?.verdict(Span::Lately).is_some() {
+                pictures.record(self, 1)?;
+            }
         }
     }
 

@@ -56,7 +56,7 @@ impl Controller {
 
         let Err(LaneFailure(error)) = self.racing.poll(!self.time_slicer.is_drawing()) else { return Ok(()) };
         self.suspend_race();
-        if self.run.as_ref().is_some_and(Run::has_lost_its_device) {
+        if self.machine.has_lost_device() {
             self.check_device();
             return Ok(());
         }
