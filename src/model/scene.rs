@@ -278,6 +278,13 @@ impl Scene {
         Ok(())
     }
 
+    /// Replaces any input by what is built in, at a size that takes a moment.
+    pub(crate) fn make_small(&mut self) -> Result<()> {
+        const SMALL_SIZE: u64 = 2000;
+        self.forget_input()?;
+        self.resize(self.size.min(SMALL_SIZE).max(self.simulation.info().min_size))
+    }
+
     /// Takes the size that suits the adapter, unless the size has been fixed.
     pub fn adapt_size(&mut self, class: AdapterClass) {
         if let Some(sizes) = self.window_sizes.take() {

@@ -105,9 +105,7 @@ pub trait Simulation: Sync {
     /// Makes `scene` small enough to check the backends against each other in a moment, while still running the same
     /// code.
     fn shrink(&self, scene: &mut Scene) -> Result<()> {
-        const SMALL_SIZE: u64 = 2000;
-        scene.forget_input()?;
-        scene.resize(scene.size.min(SMALL_SIZE).max(self.info().min_size))
+        scene.make_small()
     }
 
     /// The peak host memory of a run of `scene`, in bytes, including its exports and Auto's probes. It is 0 where the

@@ -61,7 +61,8 @@ impl HeadlessRun {
         controller.send(Command::start(scene, resume));
 
         let mut headless = Self { controller, goal, output_folder: None, progress, wall_seconds: 0.0 };
-        headless.wait_until_idle()?;
+        // The GPU's check goes on beside the run's first steps.
+        headless.wait_while(Controller::is_opening_or_stepping)?;
         if !headless.run()?.has_fresh_checkpoint() {
             headless.wait_for_checkpoint(false)?;
         }
@@ -173,6 +174,10 @@ impl HeadlessRun {
 
     /// Lets the controller work until it is idle, passing on its warnings, logs and progress. A stop signal pauses it.
     fn wait_until_idle(&mut self) -> Result<()> {
+        self.wait_while(Controller::is_busy)
+    }
+
+    fn wait_while(&mut self, is_busy: fn(&Controller) -> bool) -> Result<()> {
         self.controller.update();
         loop {
             output::pass_on_notices(&mut self.controller, &self.progress)?;
@@ -183,7 +188,7 @@ impl HeadlessRun {
                 return Err(error);
             }
 
-            if !self.controller.is_busy() {
+            if !is_busy(&self.controller) {
                 return Ok(());
             }
             if stop_is_requested() {

@@ -245,13 +245,14 @@ impl Controller {
         self.benchmark.is_underway()
     }
 
+    /// Whether work is underway on the run itself, rather than on a measurement.
+    pub fn is_opening_or_stepping(&self) -> bool {
+        self.loading.is_some() || self.is_stepping() || self.machine.has_lost_device()
+    }
+
     /// Whether work is underway, so that [`Self::update`] should be called again soon.
     pub fn is_busy(&self) -> bool {
-        self.is_stepping()
-            || self.machine.has_lost_device()
-            || self.loading.is_some()
-            || self.is_benchmarking()
-            || self.tuner.is_busy()
+        self.is_opening_or_stepping() || self.is_benchmarking() || self.tuner.is_busy()
     }
 
     /// Whether drawing now would disturb a timing.

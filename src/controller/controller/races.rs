@@ -13,6 +13,7 @@ impl Controller {
     pub(super) fn suspend_race(&mut self) {
         let Some(race) = self.racing.suspend() else { return };
         let costs: Vec<_> = race.lanes().iter().filter_map(|lane| Some((lane.backend(), lane.median_ms()?))).collect();
+        log::debug!("the lanes' milliseconds a step: {costs:?}");
         let run = self.run.insert(race.into_leader());
         for (backend, ms_per_step) in costs {
             self.tuner.record_comparison(run, backend, ms_per_step);

@@ -32,6 +32,11 @@ macro_rules! simulation {
                 &$info
             }
 
+            fn shrink(&self, scene: &mut $crate::model::Scene) -> anyhow::Result<()> {
+                scene.make_small()?;
+                scene.set($crate::sims::fields::params::REFINE.key(), "false")
+            }
+
             fn bytes_needed(&self, scene: &$crate::model::Scene) -> f64 {
                 $crate::sims::fields::load::expected_vertices(scene) * $bytes_per_vertex(scene)
             }
