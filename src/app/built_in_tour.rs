@@ -170,12 +170,12 @@ fn gpu_stop(comparisons: &[Comparison], is_software: bool) -> Option<Result<Tour
     Some(comparison.race(claim.to_owned(), 35.0))
 }
 
-/// The race that grows through the sizes of one scene, and ends with its crossover chart. The scene is the one whose
+/// The race that grows through the sizes of one scene, and ends with its crossover chart. The scene is the first whose
 /// winner changes most often.
 fn crossover_stop(comparisons: &[Comparison]) -> Option<Result<TourStop>> {
     let winner = |comparison: &Comparison| comparison.fastest(&Backend::ALL).map(|(backend, _)| backend);
     let changes_of_winner = |sizes: &&[Comparison]| sizes.chunk_by(|a, b| winner(a) == winner(b)).count();
-    let sizes = comparisons.chunk_by(|a, b| a.scene.name == b.scene.name).max_by_key(changes_of_winner)?;
+    let sizes = comparisons.chunk_by(|a, b| a.scene.name == b.scene.name).rev().max_by_key(changes_of_winner)?;
 
     let claim = if changes_of_winner(&sizes) > 1 {
         "The winner depends on the size. Watch it change as the work grows."
@@ -197,7 +197,8 @@ fn transfers_stop(mut scene: Scene) -> Result<TourStop> {
     let opening = "The plainest work there is: adding two long lists of numbers. The GPU keeps them in its own memory.";
     let claim = "Now the lists travel to the GPU and back at every step. Sending two numbers costs more than adding \
                  them, so transfers take away whatever the GPU had won.";
-    Ok(looping_stop(scene, opening.to_owned(), 35.0)
+    scene.loops = false;
+    Ok(TourStop { seconds: 35.0, ..TourStop::new(scene, opening.to_owned()) }
         .with_cue(0.0, race(false))
         .with_cue(14.0, caption(claim))
         .with_cue(14.0, CueAction::Param { key, text: "streamed".to_owned() }))

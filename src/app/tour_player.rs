@@ -20,6 +20,8 @@ use crate::ui::{Panels, TourProgress};
 
 /// One update adds at most this much to a stop's play time, however long the window was stalled.
 const MAX_TIME_PER_UPDATE: Duration = Duration::from_secs(1);
+/// A race has timed all its lanes within this much of a stop.
+const RACE_STARTING_TIME: Duration = Duration::from_secs(2);
 
 /// A stop that a worker prepares before it is reached.
 struct Preload {
@@ -75,7 +77,12 @@ impl ActiveTour {
         self.has_failed || !controller.player().playback().paused
     }
 
-    fn preload_next_stop(&mut self, adapter_class: AdapterClass, controller: &Controller) {
+    /// Starts to build the next stop, once that would not slow this one's loading or the first timings of its race.
+    fn preload_next_stop_if_due(&mut self, adapter_class: AdapterClass, controller: &Controller) {
+        let is_race_starting = controller.race_settings().is_some() && self.play_time < RACE_STARTING_TIME;
+        if !self.has_loaded || self.preload.is_some() || is_race_starting {
+            return;
+        }
         let stop_index = (self.stop_index + 1) % self.tour.stops.len();
         let scene = sized_for(adapter_class, &self.tour.stops[stop_index].scene);
         let job = Job::spawn(controller.machine(), move |task| prepare(scene, task));
@@ -91,19 +98,16 @@ impl ActiveTour {
     }
 
     /// Notes that the stop's scene has been built, at its start or for a cue, if that has just ended.
-    fn note_loading(&mut self, adapter_class: AdapterClass, controller: &Controller, panels: &mut Panels) {
+    fn note_loading(&mut self, controller: &Controller, panels: &mut Panels) {
         if controller.loading().is_some() {
             return;
         }
         if std::mem::take(&mut self.is_rebuilding) {
             self.generation = controller.generation();
         }
-        if !std::mem::replace(&mut self.has_loaded, true) {
-            if self.is_shown(controller) {
-                panels.viewport.reset_to_scene();
-                panels.viewport.sync_with_run(&controller.view());
-            }
-            self.preload_next_stop(adapter_class, controller);
+        if !std::mem::replace(&mut self.has_loaded, true) && self.is_shown(controller) {
+            panels.viewport.reset_to_scene();
+            panels.viewport.sync_with_run(&controller.view());
         }
     }
 
@@ -344,11 +348,12 @@ impl TourPlayer {
             return;
         };
 
-        active.note_loading(self.adapter_class, controller, panels);
+        active.note_loading(controller, panels);
         if let Some(preload) = &mut active.preload {
             preload.poll();
         }
         active.play(elapsed, controller, panels);
+        active.preload_next_stop_if_due(self.adapter_class, controller);
 
         // A caption may quote figures, so it goes once the user has changed the scene.
         let stop = active.stop();

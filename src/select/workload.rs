@@ -59,6 +59,11 @@ impl Workload {
         }
     }
 
+    /// What [`Self::items`] counts, in a scene whose size counts `elements`.
+    pub fn name_of_items(self, elements: &str) -> &str {
+        if matches!(self, Self::Batch { .. }) { "values" } else { elements }
+    }
+
     /// The quantity that `rule` compares with its threshold, if it applies to this work.
     pub fn value(self, rule: Rule, batch_steps: u64, threads: usize) -> Option<f64> {
         match (rule, self) {

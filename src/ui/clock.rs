@@ -2,12 +2,13 @@
 
 use crate::model::format_number;
 use crate::run::Run;
+use crate::select::format_count;
 
 const MAX_CLOCK_DECIMALS: f64 = 3.0;
 /// With a step shorter than this many seconds, the clock shows significant digits rather than fixed decimals.
 const MIN_STEP_FOR_FIXED_DECIMALS: f64 = 1e-5;
 
-/// How far the run has come: a solver's iteration, or else the simulated time.
+/// How far the run has come: a solver's iteration, the step of work that has no time, or else the simulated time.
 pub fn time_text(run: &Run) -> String {
     let time = &run.description().time;
     let decimals = (-time.step_time.log10()).ceil().clamp(0.0, MAX_CLOCK_DECIMALS) as usize;
@@ -15,6 +16,8 @@ pub fn time_text(run: &Run) -> String {
         "solved".to_owned()
     } else if time.converges {
         format!("iteration {}", run.step())
+    } else if time.is_unitless && time.step_time == 1.0 {
+        format!("step {}", format_count(run.step()))
     } else if time.is_unitless {
         format!("t = {:.decimals$}", run.time())
     } else if time.step_time < MIN_STEP_FOR_FIXED_DECIMALS {

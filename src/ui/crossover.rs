@@ -161,9 +161,11 @@ impl<'a> Chart<'a> {
         plot_ui.set_plot_bounds_x(left..=right);
         plot_ui.set_plot_bounds_y(bottom..=top);
 
+        let situation = self.sweep.points.iter().find_map(|point| point.situation);
+        let items = situation.map_or(&*self.sweep.items, |known| known.workload.name_of_items(&self.sweep.items));
         for (row, line) in lines.iter().enumerate() {
             let colour = theme::backend_colour(line.rule.backend());
-            let label = line.rule.sentence(line.threshold, &self.sweep.items);
+            let label = line.rule.sentence(line.threshold, items);
             self.draw_labelled_line(plot_ui, line.x, row, colour, LineStyle::dashed_dense(), &label);
         }
         if let Some(Lead::From(size) | Lead::Until(size)) = self.sweep.gpu_lead() {

@@ -18,6 +18,8 @@ use crate::race::{Race, Span};
 use crate::run::Run;
 use crate::select::{Backend, Source};
 
+/// A plot of this many points has room for its legend beside its heading.
+const MIN_WIDTH_FOR_ONE_LINE: f32 = 850.0;
 /// The plot shows at most this many seconds of the past.
 const MAX_SPAN_SECONDS: f64 = 30.0;
 const MIN_SPAN_SECONDS: f64 = 1.0;
@@ -73,20 +75,28 @@ struct Chart {
 /// Shows the plot under its heading and legend. The heading's buttons edit `appearance`.
 pub fn show(ui: &mut Ui, run: &Run, status: Status, appearance: &mut Appearance) {
     let frames = status.frames.filter(|_| appearance.plots_whole_frames);
-    ui.horizontal(|ui| {
-        ui.label(if frames.is_some() { "Time for one frame" } else { "Time for one step" });
-        if status.is_live() {
-            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| show_buttons(ui, appearance));
-        }
-    });
-
     let chart = match (frames, status.run_view.race) {
         (Some(frames), _) => Chart::of_frames(frames),
         (None, Some(race)) => Chart::of_race(race),
         (None, None) => Chart::of_run(run, status.run_view),
     };
-    ui.add_space(-6.0);
-    theme::legend(ui, chart.legend.iter().map(|(text, colour)| (text.as_str(), *colour)));
+    let show_legend =
+        |ui: &mut Ui| theme::legend(ui, chart.legend.iter().map(|(text, colour)| (text.as_str(), *colour)));
+    let is_wide = ui.available_width() > MIN_WIDTH_FOR_ONE_LINE;
+
+    ui.horizontal(|ui| {
+        ui.label(if frames.is_some() { "Time for one frame" } else { "Time for one step" });
+        if is_wide {
+            show_legend(ui);
+        }
+        if status.is_live() {
+            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| show_buttons(ui, appearance));
+        }
+    });
+    if !is_wide {
+        ui.add_space(-6.0);
+        show_legend(ui);
+    }
     chart.show(ui, if appearance.linear_frame_times { Scale::Linear } else { Scale::Log });
 }
 

@@ -21,7 +21,9 @@ pub fn show(ui: &mut Ui, situation: &Situation, items: &str, current: Thresholds
     theme::section(ui, "Thresholds that Rules goes by");
     let mut edited = current;
     for rule in applicable {
-        ui.push_id(rule.spec().key, |ui| show_rule(ui, rule, situation, Some(items), &mut edited));
+        ui.push_id(rule.spec().key, |ui| {
+            show_rule(ui, rule, situation, Some(situation.workload.name_of_items(items)), &mut edited)
+        });
     }
     if ui.add_enabled(current != Thresholds::default(), egui::Button::new("Restore defaults")).clicked() {
         edited = Thresholds::default();
