@@ -50,8 +50,9 @@ impl UserTour {
         let Some(stop) = stop_as_seen(caption, controller, panels) else { return false };
         let path = self.file_or_new();
         let added = tour::append(&path, &stop, SIMULATIONS).map(|tour| {
-            let message =
-                format!("added stop {} to {}; open that file to present it", tour.stops.len(), path.display());
+            let is_running = player.is_touring() && player.built_in_tour().is_none();
+            let advice = if is_running { "" } else { "; open that file to present it" };
+            let message = format!("added stop {} to {}{advice}", tour.stops.len(), path.display());
             player.add_last_stop_of(tour);
             self.file = Some(path);
             message
@@ -74,7 +75,9 @@ impl UserTour {
             source: built_in.is_none().then_some(index),
         };
         let present_view = stop_as_seen(String::new(), controller, panels);
-        let editor = TourEditor::new(&document.path, stops.map(edited).collect(), present_view);
+        let shown = panels.presentation.place.map_or(0, |place| place.number - 1);
+        let chosen = shown.min(stops.len().saturating_sub(1));
+        let editor = TourEditor::new(&document.path, stops.map(edited).collect(), chosen, present_view);
         panels.dialog = Some(Dialog::Tour(Box::new(editor)));
         self.document = Some(document);
         Ok(())

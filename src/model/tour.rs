@@ -86,6 +86,6 @@ pub struct Tour {
 #[derive(Clone)]
 pub struct EditedStop {
     pub stop: TourStop,
-    /// The index of the stop in the tour's file whose scene this one still has. With none, the scene is new.
+    /// The index of the stop in the tour's file that this one was. With none, the stop is new.
     pub source: Option<usize>,
 }

@@ -6,6 +6,7 @@
 mod atomic;
 pub mod chart;
 pub mod checkpoint;
+mod cue_editing;
 mod export;
 mod ffmpeg;
 mod fingerprint;

@@ -54,9 +54,12 @@ pub(super) fn parse(text: &str, path: &Path, simulations: &[&'static dyn Simulat
     };
 
     let header: TourHeader = toml::from_str(text).map_err(with_location)?;
-    check_format(path.display(), "tour", header.format.unwrap_or(FORMAT), FORMAT)?;
+    let not_a_tour = || format!("{} has no [[stop]], so it is not a tour", path.display());
+    ensure!(header.stop.is_some(), not_a_tour());
+    check_format(path.display(), "tour", header.format.unwrap_or(FORMAT), FORMAT)
+        .map_err(|error| anyhow!("{error}, or write format = {FORMAT} if you typed the tour yourself"))?;
     let file: TourFile = toml::from_str(text).map_err(with_location)?;
-    ensure!(!file.stop.is_empty(), "{} has no [[stop]], so it is not a tour", path.display());
+    ensure!(!file.stop.is_empty(), not_a_tour());
 
     let mut stops = Vec::new();
     for (index, keys) in file.stop.into_iter().enumerate() {
@@ -113,7 +116,7 @@ fn find_base_scene(name: &str, tour_path: &Path, simulations: &[&'static dyn Sim
 
 /// Adds a stop to a tour's file, or starts the file, and returns the whole tour. The existing text stays as typed.
 pub fn append(path: &Path, stop: &TourStop, simulations: &[&'static dyn Simulation]) -> Result<Tour> {
-    let keys = stop_to_table(stop, folder_of(path), simulations)?;
+    let keys = stop_to_table(stop, None, path, simulations)?;
     let addition = toml::Table::from_iter([("stop".to_owned(), vec![keys].into())]);
     let existing = if path.exists() { read_toml(path)? } else { format!("format = {FORMAT}\n") };
     let text = format!("{}\n\n{addition}", existing.trim_end());
@@ -123,16 +126,21 @@ pub fn append(path: &Path, stop: &TourStop, simulations: &[&'static dyn Simulati
     Ok(tour)
 }
 
-/// The keys of a stop in a tour in `folder`. If it can, it names a built-in scene and lists only what differs.
+/// The keys of a stop in the tour at `tour_path`. If it can, it names a scene and lists only what differs from that.
+/// The scene is the one that the stop has `named` so far, or else a built-in one.
 pub(super) fn stop_to_table(
     stop: &TourStop,
-    folder: &Path,
+    named: Option<&str>,
+    tour_path: &Path,
     simulations: &[&'static dyn Simulation],
 ) -> Result<toml::Table> {
+    let folder = folder_of(tour_path);
     let mut keys = stop.scene.to_table(folder)?;
-    let name = stop.scene.name.as_str();
-    if let Ok(built_in) = Scene::built_in(name, simulations)
-        && let Ok(base) = built_in.to_table(folder)
+    let named_scene = named.and_then(|name| Some((name, find_base_scene(name, tour_path, simulations).ok()?)));
+    let built_in = Scene::built_in(&stop.scene.name, simulations).ok().map(|scene| (stop.scene.name.as_str(), scene));
+
+    if let Some((name, base)) = named_scene.filter(|(_, scene)| scene.name == stop.scene.name).or(built_in)
+        && let Ok(base) = base.to_table(folder)
         && can_be_based_on(&keys, &base)
     {
         remove_unchanged(&mut keys, &base);

@@ -35,7 +35,9 @@ struct CueKeys {
 }
 
 pub(super) fn from_table<T: serde::de::DeserializeOwned>(table: impl Into<Value>) -> Result<T> {
-    table.into().try_into().map_err(|error: toml::de::Error| anyhow!("{}", error.to_string().trim().replace('\n', " ")))
+    let in_plain_words =
+        |error: toml::de::Error| error.to_string().trim().replace('\n', " ").replace("f64", "a number");
+    table.into().try_into().map_err(|error| anyhow!(in_plain_words(error)))
 }
 
 fn read_race(race: Option<Value>, same_step: Option<bool>) -> Result<Option<CueAction>> {

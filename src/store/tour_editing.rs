@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
 
 use super::atomic::write_atomically;
+use super::cue_editing::update_cues;
 use super::paths::folder_of;
 use super::toml_file::{read_toml, write_toml};
 use super::tour::{FORMAT, parse, stop_to_table};
@@ -36,28 +37,28 @@ fn forget_position(table: &mut Table) {
     }
 }
 
-/// Gives `key` the value that it has in `source`, and keeps the comment after it.
-fn copy_value(table: &mut Table, source: &Table, key: &str) {
-    let Some(mut value) = source.get(key).and_then(Item::as_value).cloned() else { return };
-    if let Some(old) = table.get(key).and_then(Item::as_value) {
-        *value.decor_mut() = old.decor().clone();
+/// Gives `key` the item that it has in `source`, or removes it if that has none. Its comments stay.
+pub(super) fn copy_item(table: &mut dyn TableLike, source: &dyn TableLike, key: &str) {
+    match (table.get_mut(key), source.get(key)) {
+        (_, None) => drop(table.remove(key)),
+        (None, Some(new)) => drop(table.insert(key, new.clone())),
+        (Some(old), Some(new)) => {
+            if let (Some(old), Some(new)) = (old.as_table_like_mut(), new.as_table_like()) {
+                let keys: Vec<String> = old.iter().chain(new.iter()).map(|(key, _)| key.to_owned()).collect();
+                return keys.iter().for_each(|key| copy_item(old, new, key));
+            }
+            let decor = old.as_value().map(|value| value.decor().clone());
+            *old = new.clone();
+            if let (Some(value), Some(decor)) = (old.as_value_mut(), decor) {
+                *value.decor_mut() = decor;
+            }
+        }
     }
-    table[key] = value.into();
 }
 
-/// Changes `table`, which describes the stop `before`, to describe `after`. `fresh` is `after` written anew.
-fn update_stop(table: &mut Table, before: &TourStop, after: &TourStop, fresh: &Table) {
-    if after.caption != before.caption {
-        copy_value(table, fresh, "caption");
-    }
-    // The default length of a stop follows its last cue.
-    if after.seconds != before.seconds || after.cues != before.cues {
-        copy_value(table, fresh, "seconds");
-    }
-    if after.cues != before.cues {
-        table.retain(|key, _| !CUE_KEYS.contains(&key));
-        table.extend(fresh.get("cue").map(|cues| ("cue", cues.clone())));
-    }
+/// `keys` as they are written in a file.
+pub(super) fn as_written(keys: &toml::Table) -> Result<Table> {
+    Ok(keys.to_string().parse::<DocumentMut>()?.into_table())
 }
 
 impl TourDocument {
@@ -74,7 +75,7 @@ impl TourDocument {
         ensure!(!stops.is_empty(), "a tour needs at least one stop, so {name} stays as it was");
         ensure!(
             read_if_present(&self.path)? == self.text,
-            "{name} has changed since you began to edit it, so it stays as it is; cancel, and edit it again"
+            "{name} has changed since you began to edit it, so it stays as it is; discard the changes, and edit it again"
         );
 
         let text = self.with_stops(stops, simulations)?;
@@ -89,15 +90,9 @@ impl TourDocument {
 
         let mut tables = ArrayOfTables::new();
         for EditedStop { stop, source } in stops {
-            let keys = stop_to_table(stop, folder_of(&self.path), simulations)?;
-            let fresh = keys.to_string().parse::<DocumentMut>()?.into_table();
             let mut table = match source.and_then(|index| old_tables.get(index).zip(self.tour.stops.get(index))) {
-                Some((old_table, before)) => {
-                    let mut table = old_table.clone();
-                    update_stop(&mut table, before, stop, &fresh);
-                    table
-                }
-                None => fresh,
+                Some((old_table, before)) => self.updated_stop(old_table.clone(), before, stop, simulations)?,
+                None => as_written(&stop_to_table(stop, None, &self.path, simulations)?)?,
             };
             forget_position(&mut table);
             tables.push(table);
@@ -105,12 +100,43 @@ impl TourDocument {
         document.insert("stop", tables.into());
         Ok(document.to_string())
     }
+
+    /// Changes `table`, which describes the stop `before`, to describe `after`.
+    fn updated_stop(
+        &self,
+        mut table: Table,
+        before: &TourStop,
+        after: &TourStop,
+        simulations: &[&'static dyn Simulation],
+    ) -> Result<Table> {
+        let named = table.get("scene").and_then(Item::as_str);
+        let fresh = as_written(&stop_to_table(after, named, &self.path, simulations)?)?;
+
+        let folder = folder_of(&self.path);
+        if after.scene.to_table(folder)? != before.scene.to_table(folder)? {
+            let is_of_scene = |key: &String| !CUE_KEYS.contains(&key.as_str()) && key != "caption" && key != "seconds";
+            let keys: Vec<String> = table.iter().chain(fresh.iter()).map(|(key, _)| key.to_owned()).collect();
+            keys.into_iter().filter(is_of_scene).for_each(|key| copy_item(&mut table, &fresh, &key));
+        }
+        if after.caption != before.caption {
+            copy_item(&mut table, &fresh, "caption");
+        }
+        // The default length of a stop follows its last cue.
+        if after.seconds != before.seconds || after.cues != before.cues {
+            copy_item(&mut table, &fresh, "seconds");
+        }
+        if after.cues != before.cues {
+            update_cues(&mut table, &before.cues, &after.cues)?;
+        }
+        Ok(table)
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::model::{Cue, CueAction, Scene};
+    use crate::select::Policy;
     use crate::sims::SIMULATIONS;
 
     const TOUR: &str = include_str!("../../tests/data/formats/tour-cues.toml");
@@ -163,6 +189,69 @@ mod tests {
             assert_eq!(saved[1].cues, stops[1].stop.cues);
             assert_eq!(saved[1].scene.params.iter().next().unwrap().1.to_string(), "6");
         }
+    }
+
+    const COMMENTED: &str = "\
+# The first stop.
+[[stop]]
+scene = \"mine.toml\"  # my own
+seconds = 9.0
+params = { viscosity = 0.05 } # thick
+why = true # at once
+
+# Switch here.
+[[stop.cue]]
+at = 1
+backend = \"parallel\" # all threads
+params = { gravity = 3, tilt = 5 }
+
+[[stop.cue]]
+at = 2   # the race
+race = [\"serial\", \"parallel\"]
+";
+
+    /// The text of [`COMMENTED`] once `edit` has been made to its stop and saved.
+    fn after_editing(edit: impl FnOnce(&mut TourStop)) -> String {
+        let (folder, _, _) = opened(TOUR);
+        let path = folder.path().join("commented.toml");
+        std::fs::write(folder.path().join("mine.toml"), "simulation = 'water'\nsize = 500").unwrap();
+        std::fs::write(&path, COMMENTED).unwrap();
+        let document = TourDocument::open(path, SIMULATIONS).unwrap();
+
+        let mut stop = document.tour.stops[0].clone();
+        edit(&mut stop);
+        let saved = document.save(&[EditedStop { stop: stop.clone(), source: Some(0) }], SIMULATIONS).unwrap();
+        let cues = &saved.stops[0].cues;
+        assert!(cues.len() == stop.cues.len() && stop.cues.iter().all(|cue| cues.contains(cue)), "{cues:?}");
+        text_of(&document)
+    }
+
+    #[test]
+    fn editing_a_cue_changes_only_its_own_keys() {
+        let last = |stop: &TourStop| stop.cues.len() - 1;
+        let moved = after_editing(|stop| stop.cues.last_mut().unwrap().at = 4.5);
+        assert_eq!(moved, COMMENTED.replace("at = 2 ", "at = 4.5 "));
+        let switched = after_editing(|stop| stop.cues[2].action = CueAction::Backend(Policy::Auto));
+        assert_eq!(switched, COMMENTED.replace("\"parallel\" #", "\"auto\" #"));
+
+        let deleted = after_editing(|stop| stop.cues.truncate(last(stop)));
+        assert_eq!(deleted, COMMENTED[..COMMENTED.find("\n[[stop.cue]]\nat = 2").unwrap()]);
+        let added = after_editing(|stop| stop.cues.push(Cue { at: 5.0, action: CueAction::Compare }));
+        assert!(added.starts_with(COMMENTED), "{added}");
+        // Each cue in turn is deleted, and moved, whatever else its table holds.
+        for index in 0..5 {
+            after_editing(|stop| drop(stop.cues.remove(index)));
+            assert!(after_editing(|stop| stop.cues[index].at = 7.0).contains("# Switch here."));
+        }
+    }
+
+    #[test]
+    fn a_new_view_keeps_the_scene_file_and_the_comments() {
+        let text = after_editing(|stop| stop.scene.set("viscosity", "0.1").unwrap());
+        for kept in ["# The first stop.", "scene = \"mine.toml\"  # my own", "{ viscosity = 0.1 } # thick"] {
+            assert!(text.contains(kept), "{text}");
+        }
+        assert!(!text.contains("tank_length"), "{text}");
     }
 
     #[test]

@@ -11,7 +11,7 @@ use super::toml_file::read_toml;
 #[derive(Deserialize)]
 pub(super) struct TourHeader {
     pub format: Option<u32>,
-    stop: Option<toml::Value>,
+    pub stop: Option<toml::Value>,
 }
 
 /// Whether `path` is a TOML file with stops.

@@ -28,9 +28,10 @@ pub struct TourEditor {
 }
 
 impl TourEditor {
-    pub fn new(path: &Path, stops: Vec<EditedStop>, present_view: Option<TourStop>) -> Self {
+    /// Opens the editor at the stop whose index is `chosen`.
+    pub fn new(path: &Path, stops: Vec<EditedStop>, chosen: usize, present_view: Option<TourStop>) -> Self {
         let file_name = path.file_name().unwrap_or_default().display().to_string();
-        Self { file_name, stops, chosen: 0, present_view, has_edits: false, problem: None }
+        Self { file_name, stops, chosen, present_view, has_edits: false, problem: None }
     }
 
     pub(super) fn has_edits(&self) -> bool {
@@ -104,7 +105,7 @@ impl TourEditor {
     }
 
     fn show_stop(&mut self, ui: &mut Ui) {
-        let Some(EditedStop { stop, source }) = self.stops.get_mut(self.chosen) else {
+        let Some(EditedStop { stop, .. }) = self.stops.get_mut(self.chosen) else {
             ui.label("The tour has no stops yet.");
             return;
         };
@@ -123,7 +124,6 @@ impl TourEditor {
                 && ui.button("Use the present view").on_hover_text(help).clicked()
             {
                 stop.scene = view.scene.clone();
-                *source = None;
                 self.has_edits = true;
             }
         });
