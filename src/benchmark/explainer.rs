@@ -95,6 +95,12 @@ impl Explainer {
         &self.failures
     }
 
+    /// Whether only trials of the GPU are left.
+    pub(super) fn has_timed_the_cpu(&self) -> bool {
+        !matches!(self.phase, Some(Phase::Stepping(Trial::Serial | Trial::Threads(_), _)))
+            && self.waiting.iter().all(|trial| matches!(trial, Trial::Gpu { .. }))
+    }
+
     pub fn is_done(&self) -> bool {
         self.phase.is_none() && self.waiting.is_empty()
     }

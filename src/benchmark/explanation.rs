@@ -88,7 +88,8 @@ impl StepBreakdown {
 
     /// Lists the parts of this `kind` with their shares of the step, such as "density 40%, force 55%".
     pub fn shares(&self, kind: PartKind) -> String {
-        let is_listed = |part: &&StepPart| part.kind == kind && (kind != PartKind::Computing || part.ms > 0.0);
+        let is_visible = |part: &StepPart| part.ms >= 0.005 * self.total_ms();
+        let is_listed = |part: &&StepPart| part.kind == kind && (kind != PartKind::Computing || is_visible(part));
         let share = |part: &StepPart| format!("{} {:.0}%", part.name, 100.0 * part.ms / self.total_ms());
         self.parts.iter().filter(is_listed).map(share).collect::<Vec<_>>().join(", ")
     }
@@ -126,8 +127,10 @@ impl Explanation {
     /// What the most threads achieve, in a sentence.
     pub fn threads_sentence(&self) -> Option<String> {
         let most = self.threads.last().filter(|point| point.threads > 1)?;
+        let is_above_ideal = most.efficiency() > 1.05;
+        let remark = if is_above_ideal { " More cores bring more cache, or else Serial was disturbed." } else { "" };
         Some(format!(
-            "{} threads are {:.1} times as fast as Serial, which is {:.0}% of the ideal.",
+            "{} threads are {:.1} times as fast as Serial, which is {:.0}% of the ideal.{remark}",
             most.threads,
             most.speedup,
             100.0 * most.efficiency()

@@ -61,6 +61,8 @@ pub struct SizeSweep {
     current: Option<SceneSweep>,
     /// For a report, this follows the sweep of each scene.
     explainer: Option<Explainer>,
+    /// After this, a GPU that is still being explained is left out.
+    explaining_deadline: Instant,
     started: Instant,
     budget: Duration,
 }
@@ -74,6 +76,7 @@ impl SizeSweep {
             waiting: scenes.into(),
             current: None,
             explainer: None,
+            explaining_deadline: Instant::now(),
             started: Instant::now(),
             budget,
         }
@@ -123,13 +126,15 @@ impl SizeSweep {
     fn end_scene(&mut self) {
         if let Some(SceneSweep { explained: Some(prepared), explaining_time: Some(budget), .. }) = self.current.take() {
             self.explainer = Some(Explainer::new(&self.machine, prepared, Stepping::default(), budget));
+            self.explaining_deadline = Instant::now() + 2 * budget;
         }
     }
 
     fn poll_explainer(&mut self) {
         let (Some(explainer), Some(result)) = (&mut self.explainer, self.results.last_mut()) else { return };
         explainer.poll();
-        if explainer.is_done() {
+        let is_overdue = explainer.has_timed_the_cpu() && Instant::now() > self.explaining_deadline;
+        if explainer.is_done() || is_overdue {
             result.explanation = Some(explainer.explanation().clone());
             self.explainer = None;
         }

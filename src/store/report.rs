@@ -180,7 +180,7 @@ fn explanation_figures(explanation: &Explanation, items: &str) -> String {
         let text = escape_markup(&format!("{subject}, with {size}. {}", finding.unwrap_or_default()));
         format!("<figure>\n<p>{text}</p>\n{chart}</figure>\n")
     };
-    let threads = chart::threads_svg(&[("measured".to_owned(), explanation.threads.clone())]);
+    let threads = chart::threads_svg("", &[("measured".to_owned(), explanation.threads.clone())]);
     let parts = chart::step_parts_svg(&explanation.steps);
     figure("Speed-up against threads", explanation.threads_sentence(), threads)
         + &figure("Where the time of a step goes", explanation.gpu_sentence(), parts)

@@ -46,7 +46,8 @@ pub fn threads_chart(sweep: &Sweep, results: &[Timing]) -> String {
         (label, timings.iter().filter_map(point).collect())
     };
     let curves: Vec<_> = results.chunk_by(|a, b| a.size == b.size).map(curve).collect();
-    store::chart::threads_svg(&curves)
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    store::chart::threads_svg(&format!("{}, on a machine with {cores} logical cores", sweep.title), &curves)
 }
 
 /// Finds the crossover of each pair of backends that has one in `sweep`.

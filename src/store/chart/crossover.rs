@@ -131,7 +131,9 @@ pub fn svg(sweep: &Sweep, other: Option<&Sweep>) -> String {
             svg += &axes.curve(other, backend, CurveStyle::Dashed);
         }
         svg += &axes.curve(sweep, backend, CurveStyle::Solid);
-        svg += &label([PLOT_RIGHT - legend_offset, HEADING_Y], "end", backend_colour(backend), backend.label());
+        if std::iter::once(sweep).chain(other).flat_map(|sweep| &sweep.points).any(|point| point.backend == backend) {
+            svg += &label([PLOT_RIGHT - legend_offset, HEADING_Y], "end", backend_colour(backend), backend.label());
+        }
     }
     document(&sweep.title, HEIGHT, &svg)
 }

@@ -19,8 +19,8 @@ fn ticks(max: f64) -> Vec<f64> {
     (0..=(max / step).ceil() as u32).map(|index| f64::from(index) * step).collect()
 }
 
-/// Draws each of `curves`, which is a label and its points in rising order of threads.
-pub fn threads_svg(curves: &[(String, Vec<ThreadPoint>)]) -> String {
+/// Draws each of `curves`, which is a label and its points in rising order of threads, under `title`.
+pub fn threads_svg(title: &str, curves: &[(String, Vec<ThreadPoint>)]) -> String {
     let points = || curves.iter().flat_map(|(_, points)| points);
     let max_threads = points().map(|point| point.threads as f64).fold(1.0, f64::max);
     let x_ticks = ticks(max_threads);
@@ -29,6 +29,7 @@ pub fn threads_svg(curves: &[(String, Vec<ThreadPoint>)]) -> String {
     let y = |speedup: f64| PLOT_BOTTOM + (PLOT_TOP - PLOT_BOTTOM) * speedup / y_ticks[y_ticks.len() - 1];
 
     let mut svg = label([8.0, HEADING_Y], "start", TEXT_COLOUR, "times as fast as Serial");
+    svg += &label([PLOT_RIGHT, HEADING_Y], "end", TEXT_COLOUR, title);
     svg += &label([PLOT_LEFT.midpoint(PLOT_RIGHT), HEIGHT - 8.0], "middle", TEXT_COLOUR, "threads");
     for &tick in &x_ticks {
         svg += &polyline(&[[x(tick), PLOT_BOTTOM], [x(tick), PLOT_TOP]], GRID_COLOUR, "");
@@ -63,7 +64,7 @@ mod tests {
     #[test]
     fn perfect_scaling_ends_where_the_ideal_line_does() {
         let points = [(1, 1.0), (16, 16.0)].map(|(threads, speedup)| ThreadPoint { threads, speedup });
-        let svg = threads_svg(&[("<b>".to_owned(), points.to_vec())]);
+        let svg = threads_svg("<b>", &[("<b>".to_owned(), points.to_vec())]);
         assert!(svg.contains("points=\"64.0,312.0 624.0,36.0\""), "{svg}");
         assert!(svg.contains("<circle cx=\"624.0\" cy=\"36.0\"") && !svg.contains("<b>"), "{svg}");
         assert_eq!(ticks(12.0), [0.0, 2.0, 4.0, 6.0, 8.0, 10.0, 12.0]);
