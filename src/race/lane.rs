@@ -25,6 +25,8 @@ const MIN_UNSCOUTED_SHARE: f64 = 15.0 * MIN_FAIR_TURN;
 const SCOUT_HYSTERESIS: f64 = 1.5;
 /// The lane's first step is cold, and the second gives an estimate.
 pub(super) const WARM_UP_STEPS: u64 = 2;
+/// A lane's figures come from this many readings.
+const RECENT_READINGS: usize = 7;
 /// The plot shows this many readings of a lane.
 const MAX_READINGS: usize = 120;
 
@@ -147,6 +149,14 @@ impl Lane {
     /// The milliseconds of the lane's median step over the whole race.
     pub fn median_ms(&self) -> Option<f64> {
         self.ledger.median_cost().map(|seconds| 1e3 * seconds)
+    }
+
+    /// The milliseconds of a step lately: the median of the last readings, which a hiccup does not move.
+    pub(super) fn recent_ms(&self) -> Option<f64> {
+        let mut latest: Vec<f64> =
+            self.readings.iter().rev().take(RECENT_READINGS).map(|one| one.ms_per_step).collect();
+        latest.sort_by(f64::total_cmp);
+        latest.get(latest.len() / 2).copied()
     }
 
     /// The latest readings, oldest first.

@@ -158,13 +158,12 @@ impl Race {
         self.watched_seconds
     }
 
-    /// The milliseconds that a step of `lane` takes: its latest reading, or its median over the whole race.
+    /// The milliseconds that a step of `lane` takes: its median over `span`.
     pub fn ms_per_step(&self, lane: &Lane, span: Span) -> Option<f64> {
         if span == Span::WholeRace || lane.has_ended() || self.is_over() {
             return lane.median_ms();
         }
-        let latest = lane.readings().back().map(|reading| reading.ms_per_step);
-        latest.or_else(|| lane.median_ms().filter(|_| lane.has_fair_cost()))
+        lane.recent_ms().or_else(|| lane.median_ms().filter(|_| lane.has_fair_cost()))
     }
 
     /// How many times as fast as the first lane `lane` is: for a step, or for the whole problem once all have solved it.

@@ -30,6 +30,7 @@ impl Turn {
         if let RunEvent::Batch(sample) = event
             && sample.cost.warm
         {
+            log::trace!("{}: {} steps in {} s", sample.backend, sample.cost.steps, sample.cost.seconds);
             self.warm_batches.push(sample.cost);
         }
     }

@@ -6,9 +6,10 @@ use egui::{Align2, Color32, Context, CursorIcon, Id, Pos2, Rect, RichText, Ui, V
 use egui_plot::{Line, LineStyle, PlotPoint, PlotResponse, PlotUi, Points, Text, VLine};
 
 use super::request::Request;
+use super::status::Status;
 use super::{axes, theme};
 use crate::benchmark::{Lead, SizeSweep, Sweep, SweepPurpose};
-use crate::controller::{Command, RunView};
+use crate::controller::Command;
 use crate::model::{axis_label, format_rough_count};
 use crate::select::{Backend, Rule, Thresholds};
 
@@ -26,7 +27,8 @@ const LABEL_ROW_HEIGHT: f64 = 16.0;
 const X_AXIS_HEIGHT: f32 = 38.0;
 
 /// Shows the card in the middle of `view`, if a size sweep is running or has ended.
-pub fn show(context: &Context, view: Rect, run_view: &RunView, requests: &mut Vec<Request>) {
+pub fn show(context: &Context, view: Rect, status: Status, requests: &mut Vec<Request>) {
+    let run_view = status.run_view;
     let Some(size_sweep) = run_view.size_sweep else { return };
     let Some(sweep) = size_sweep.results().last() else { return };
     let chart = Chart::new(sweep, (view.size() - SPACE_AROUND_CHART).clamp(MIN_CHART_SIZE, MAX_CHART_SIZE));
@@ -44,7 +46,7 @@ pub fn show(context: &Context, view: Rect, run_view: &RunView, requests: &mut Ve
         } else {
             ui.add(egui::ProgressBar::new(size_sweep.progress()).desired_height(6.0));
         }
-        ui.horizontal(|ui| show_buttons(ui, size_sweep, sweep, thresholds, requests)).inner
+        status.is_live() && ui.horizontal(|ui| show_buttons(ui, size_sweep, sweep, thresholds, requests)).inner
     });
     requests.extend(is_closed.then_some(Command::CloseBenchmark.into()));
 }

@@ -4,9 +4,10 @@ use egui::{Align2, Color32, Context, Rect, RichText, Sense, Ui, vec2};
 use egui_plot::{GridMark, Line, LineStyle, PlotPoint, Points, Text};
 
 use super::request::Request;
+use super::status::Status;
 use super::{axes, theme};
 use crate::benchmark::{Explanation, PartKind, StepBreakdown};
-use crate::controller::{Command, RunView};
+use crate::controller::Command;
 use crate::model::format_number;
 use crate::select::{Backend, format_count};
 
@@ -16,7 +17,8 @@ const THREADS_CHART_HEIGHT: f32 = 220.0;
 const BAR_HEIGHT: f32 = 12.0;
 
 /// Shows the card in the middle of the window, if an explanation is being measured or has been.
-pub fn show(context: &Context, view: Rect, run_view: &RunView, requests: &mut Vec<Request>) {
+pub fn show(context: &Context, view: Rect, status: Status, requests: &mut Vec<Request>) {
+    let run_view = status.run_view;
     let (Some(explainer), Some(run)) = (run_view.explainer, run_view.run) else { return };
     let explanation = explainer.explanation();
     let screen = context.content_rect();
@@ -28,7 +30,7 @@ pub fn show(context: &Context, view: Rect, run_view: &RunView, requests: &mut Ve
         let (_, is_closed) = egui::Sides::new().show(
             ui,
             |ui| ui.heading(format!("Where the time goes: {}, {size}", run.scene().title)),
-            |ui| theme::close_button(ui, explainer.is_done()),
+            |ui| status.is_live() && theme::close_button(ui, explainer.is_done()),
         );
 
         ui.spacing_mut().item_spacing.x = 24.0;
@@ -79,11 +81,16 @@ fn part_colour(kind: PartKind, backend: Backend) -> Color32 {
 
 fn show_steps(ui: &mut Ui, explanation: &Explanation, is_done: bool) {
     ui.spacing_mut().item_spacing = vec2(8.0, 1.0);
+    ui.label(theme::muted("Each bar is one whole step, however long that takes."));
     for step in &explanation.steps {
         show_step(ui, step);
         ui.add_space(5.0);
     }
-    ui.label(if is_done { explanation.gpu_sentence().unwrap_or_default() } else { "Timing…".to_owned() });
+    if is_done {
+        ui.label(explanation.gpu_sentence().unwrap_or_default());
+    } else {
+        ui.horizontal(|ui| (ui.spinner(), ui.label("Timing the next backend…")));
+    }
 }
 
 /// Shows one backend's step as a bar that its parts share, with their names below.
@@ -93,10 +100,11 @@ fn show_step(ui: &mut Ui, step: &StepBreakdown) {
 
     let (bar, _) = ui.allocate_exact_size(vec2(ui.available_width(), BAR_HEIGHT), Sense::hover());
     let mut left = bar.left();
-    for part in &step.parts {
+    for (index, part) in step.parts.iter().enumerate() {
         let right = left + bar.width() * (part.ms / step.total_ms()) as f32;
         let rect = Rect::from_x_y_ranges(left..=left.max(right - 1.5), bar.y_range());
-        ui.painter().rect_filled(rect, 1, part_colour(part.kind, step.backend));
+        let opacity = if part.kind == PartKind::Computing && index % 2 == 1 { 0.6 } else { 1.0 };
+        ui.painter().rect_filled(rect, 1, part_colour(part.kind, step.backend).gamma_multiply(opacity));
         left = right;
     }
 

@@ -66,7 +66,7 @@ fn hardware(backend: Backend, machine: &Machine) -> String {
     match (backend, machine.gpu()) {
         (Backend::Parallel, _) if machine.threads > 1 => format!("{} threads", machine.threads),
         (Backend::Serial | Backend::Parallel, _) => "1 thread".to_owned(),
-        (Backend::Gpu, Ok(_)) if machine.has_software_adapter() => "only software".to_owned(),
+        (Backend::Gpu, Ok(_)) if machine.has_software_adapter() => "no GPU, but software".to_owned(),
         (Backend::Gpu, Ok(gpu)) => gpu.info.name.clone(),
         (Backend::Gpu, Err(_)) => String::new(),
     }
@@ -136,7 +136,7 @@ pub fn show_figures(ui: &mut Ui, rects: LaneRects, race: &Race) {
     response.widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::Label, true, &label));
 }
 
-/// Paints a lane's speed-up, simulated time and cost, and a bar for how far it has come. Returns them as one text.
+/// Paints a lane's speed-up, simulated time and cost, and a bar for its speed. Returns them as one text.
 fn paint_measurements(board: &Board, lane: &Lane, race: &Race, colour: Color32) -> String {
     let palette = theme::palette();
     let (Some(speedup), Some(ms)) = (race.speedup(lane, Span::Lately), race.ms_per_step(lane, Span::Lately)) else {
@@ -147,7 +147,7 @@ fn paint_measurements(board: &Board, lane: &Lane, race: &Race, colour: Color32) 
     };
 
     let speedup = format!("{}×", format_ratio(speedup));
-    board.text([14.0, 79.0], 130.0, &speedup, 44.0, colour);
+    board.text([14.0, 79.0], 118.0, &speedup, 44.0, colour);
     let reference = race.lanes()[0].backend().label();
     board.text([14.0, 92.0], 130.0, &format!("the speed of {reference}"), 12.0, palette.muted);
 
@@ -157,7 +157,8 @@ fn paint_measurements(board: &Board, lane: &Lane, race: &Race, colour: Color32) 
     board.text([152.0, 89.0], 160.0, &cost, 20.0, palette.text);
 
     let is_leader = lane.backend() == race.leader().backend();
-    if is_leader && race.lanes().len() > 1 && (race.is_over() || lane.has_ended()) {
+    let has_rivals = race.lanes().len() > 1 && !race.settings().same_step;
+    if is_leader && has_rivals && (race.is_over() || lane.has_ended()) {
         board.text([248.0, 29.0], 62.0, "wins", 22.0, colour);
     }
     board.bar(bar_fraction(lane, race), colour);
@@ -174,9 +175,8 @@ fn progress_text(lane: &Lane) -> String {
     }
 }
 
-/// A lane's steps for each second of computing so far, as a fraction of the best lane's. Longer is faster.
+/// A lane's speed as a fraction of the fastest lane's.
 fn bar_fraction(lane: &Lane, race: &Race) -> f64 {
-    let rate = |lane: &Lane| if lane.steps() > 0 { lane.steps() as f64 / lane.compute_seconds() } else { 0.0 };
-    let best = race.lanes().iter().map(rate).fold(0.0, f64::max);
-    if best.is_normal() { rate(lane) / best } else { 0.0 }
+    let speedup = |lane: &Lane| race.speedup(lane, Span::Lately).unwrap_or(0.0);
+    speedup(lane) / race.lanes().iter().map(speedup).fold(f64::MIN_POSITIVE, f64::max)
 }

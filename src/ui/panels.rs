@@ -292,8 +292,8 @@ impl Panels {
         let below_title = view.with_min_y(self.viewport.title_bottom.max(view.top()));
         self.notices.show(context, below_title, run_view, requests);
         comparison::show(context, view, run_view, requests);
-        crossover::show(context, view, run_view, requests);
-        explanation::show(context, view, run_view, requests);
+        crossover::show(context, view, status, requests);
+        explanation::show(context, view, status, requests);
 
         if let Some(dialog) = &mut self.dialog {
             let is_finished = dialog.show(context, status, &mut self.appearance, requests);

@@ -15,7 +15,7 @@ const MIN_SCREEN_POINTS: Vec2 = vec2(1000.0, 600.0);
 const MIN_ZOOM: f32 = 0.3;
 const FOOTER_HEIGHT: f32 = 150.0;
 /// In a race the footer holds only plots, and leaves more room to the lanes.
-const RACE_FOOTER_HEIGHT: f32 = 136.0;
+const RACE_FOOTER_HEIGHT: f32 = 144.0;
 const BADGE_WIDTH: f32 = 540.0;
 /// The reason for the backend always gets this height, so that the buttons below it stay put as it changes.
 const MIN_REASON_HEIGHT: f32 = 52.0;
@@ -51,7 +51,7 @@ impl Presentation {
     /// Shows a panel with the stop's caption and the tour's buttons, if a tour is running. A video has no buttons.
     pub(super) fn show_tour_caption(&self, ui: &mut Ui, is_live: bool, requests: &mut Vec<Request>) {
         let Some(progress) = self.place else { return };
-        let caption = RichText::new(self.caption.as_deref().unwrap_or_default()).size(19.0);
+        let caption = RichText::new(self.caption.as_deref().unwrap_or_default()).size(22.0);
         Panel::bottom("caption").frame(theme::panel_frame(8)).show(ui, |ui| {
             egui::Sides::new().shrink_left().wrap().show(
                 ui,
@@ -97,7 +97,9 @@ pub(super) fn show_footer(
     let footer = Panel::bottom("foot").frame(theme::panel_frame(6));
     if let Some(race) = run_view.race {
         footer.exact_size(RACE_FOOTER_HEIGHT).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.x = 20.0;
             ui.columns(1 + usize::from(race.settings().same_step), |columns| {
+                columns.iter_mut().for_each(Ui::reset_style);
                 frame_times::show(&mut columns[0], run, status, appearance);
                 if let Some(column) = columns.get_mut(1) {
                     race_bar::show_differences(column, race);
@@ -117,7 +119,9 @@ pub(super) fn show_footer(
     footer.exact_size(FOOTER_HEIGHT).show(ui, |ui| {
         badge.show(ui, |ui| {
             show_badge(ui, run, run_view);
-            clicked = show_buttons(ui, run, run_view, requests);
+            if status.is_live() {
+                clicked = show_buttons(ui, run, run_view, requests);
+            }
         });
         ui.indent("frame times", |ui| frame_times::show(ui, run, status, appearance));
     });

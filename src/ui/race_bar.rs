@@ -45,10 +45,10 @@ fn show_verdict(ui: &mut Ui, race: &Race) {
     let palette = theme::palette();
     let (text, colour) = match race.agreement() {
         Some(agreement) if race.settings().same_step => (
-            agreement.sentence(),
+            format!("The lanes are kept level. {}", agreement.sentence()),
             if agreement.likeness() == Likeness::Different { palette.error } else { palette.text },
         ),
-        _ if race.settings().same_step => ("The lanes are kept at the same step.".to_owned(), palette.text),
+        _ if race.settings().same_step => ("The lanes are kept level.".to_owned(), palette.text),
         _ => (
             format!("Each lane gets the same time to compute. {}", race.verdict(Span::Lately).unwrap_or_default()),
             palette.text,
@@ -107,7 +107,7 @@ fn show_buttons(
 pub fn lane_caption(agreement: &Agreement, backend: Backend) -> String {
     let reference = agreement.reference.label();
     match agreement.of_lane(backend) {
-        None => "The others are held against this lane".to_owned(),
+        None => "The others are compared with this".to_owned(),
         Some(lane) if lane.max_difference == 0.0 => format!("Identical to {reference}"),
         Some(lane) if lane.marks.is_empty() => format!("Differs from {reference}"),
         Some(_) => format!("Red marks where it differs most from {reference}"),

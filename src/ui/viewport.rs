@@ -229,7 +229,7 @@ impl Viewport {
 
         let lanes = lanes::lay_out(area, race);
         self.camera.update_bounds(run.description().bounds, lanes[0].picture.aspect_ratio());
-        self.title_bottom = self.area.top();
+        self.title_bottom = lanes[0].picture.top();
 
         for rects in &lanes {
             self.rect = rects.picture;

@@ -45,11 +45,7 @@ impl Controller {
             (Command::CancelOpening, _) => self.loading = None,
             (Command::SetParam { key, text }, _) => self.set_param(key, &text)?,
             (Command::Resize(size), _) => self.resize(size)?,
-            (Command::ScaleSize(factor), _) => {
-                if let Some(scene) = self.scene().filter(|scene| scene.size_override().is_none()) {
-                    self.resize((scene.size as f64 * factor).round() as u64)?;
-                }
-            }
+            (Command::ScaleSize(factor), _) => self.scale_size(factor)?,
 
             (Command::SetPlayback(playback), run) => self.player.set_playback(playback, run),
             (Command::TogglePause, run) => {
@@ -134,6 +130,15 @@ impl Controller {
         let round = Racing::round_for_frame(race, self.player.playback(), 0.0, f64::INFINITY);
         self.racing.queue(Round { distance: Distance::OneStep, ..round });
         self.player.set_paused(true);
+    }
+
+    fn scale_size(&mut self, factor: f64) -> Result<()> {
+        let Some(scene) = self.scene() else { return Ok(()) };
+        if let Some(size_override) = scene.size_override() {
+            self.notices.push(Notice::Remark(format!("the size has no effect on {size_override}")));
+            return Ok(());
+        }
+        self.resize((scene.size as f64 * factor).round() as u64)
     }
 
     fn resize(&mut self, size: u64) -> Result<()> {
