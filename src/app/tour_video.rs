@@ -60,7 +60,7 @@ impl TourVideo {
     /// Does a little of the work, and may sleep briefly. Once the file is complete, gives where an older one was kept.
     pub fn advance(&mut self) -> Result<Option<Option<Backup>>> {
         let Self { controller, tour_player, measurements, panels, recorder } = self;
-        if controller.is_busy() {
+        if controller.is_busy() || controller.loads_the_gpu() {
             controller.wait();
         } else {
             sleep_briefly();

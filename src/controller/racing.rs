@@ -5,8 +5,9 @@
 
 use crate::model::{Goal, RaceSettings};
 use crate::player::Playback;
-use crate::race::{Distance, LaneFailure, Race, Round};
+use crate::race::{Distance, IdleLoad, LaneFailure, Race, Round};
 use crate::run::Run;
+use crate::select::Backend;
 
 /// A late frame earns the lanes no more than this many seconds of watching, so that they never leap.
 const MAX_WATCHED_SECONDS: f64 = 0.25;
@@ -23,6 +24,8 @@ pub(super) struct Racing {
     next_round: Option<Round>,
     /// The race's watched seconds when it was first seen to be over.
     over_since: Option<f64>,
+    /// It outlasts a suspension, so that the next race need not wake the GPU again.
+    idle_load: Option<IdleLoad>,
 }
 
 impl Racing {
@@ -50,6 +53,15 @@ impl Racing {
 
     pub fn is_busy(&self) -> bool {
         self.next_round.is_some() || self.race().is_some_and(Race::is_busy)
+    }
+
+    /// Whether the GPU is being kept busy, so that [`Self::poll`] should be called about every millisecond.
+    pub fn loads_the_gpu(&self) -> bool {
+        self.race.is_some() && self.idle_load.is_some()
+    }
+
+    pub fn release_device(&mut self) {
+        self.idle_load = None;
     }
 
     /// Asks for a race, or with `None` for none. One that is running must have been suspended.
@@ -109,17 +121,40 @@ impl Racing {
 
     /// Moves the race along. The next round starts only if it `has_the_machine`.
     pub fn poll(&mut self, has_the_machine: bool) -> Result<(), LaneFailure> {
+        self.update_idle_load();
         let Some(race) = &mut self.race else { return Ok(()) };
-        race.poll()?;
+        let is_gpu_free = self.idle_load.as_ref().is_none_or(IdleLoad::is_drained);
+        race.poll(is_gpu_free)?;
         if has_the_machine
+            && self.idle_load.as_ref().is_none_or(IdleLoad::has_woken_the_gpu)
             && !race.is_busy()
             && let Some(round) = self.next_round.take()
         {
             race.start_round(round);
-            race.poll()?;
+            race.poll(is_gpu_free)?;
+        }
+        if let Some(load) = self.idle_load.as_mut().filter(|_| race.backend_in_turn() != Some(Backend::Gpu)) {
+            load.top_up();
         }
         self.over_since = race.is_over().then(|| self.over_since.unwrap_or(race.watched_seconds()));
         Ok(())
+    }
+
+    /// Keeps a load for as long as a race with a lane on a discrete GPU is being watched. Any other GPU shares its power
+    /// with the CPU's lanes.
+    fn update_idle_load(&mut self) {
+        self.idle_load.take_if(|load| load.has_expired());
+        let is_watched = |race: &&Race| match self.next_round {
+            Some(round) => round.watched_seconds > 0.0,
+            None => race.is_in_round() && race.watched_seconds() > 0.0,
+        };
+        let Some(race) = self.race().filter(is_watched) else { return };
+        let Ok(machine) = race.lane(Backend::Gpu).map(|lane| lane.run().machine().clone()) else { return };
+        match (&mut self.idle_load, machine.gpu()) {
+            (Some(load), _) => load.renew(),
+            (None, Ok(gpu)) if !machine.has_shared_memory() => self.idle_load = IdleLoad::new(&gpu).ok(),
+            (None, _) => {}
+        }
     }
 
     /// Whether the race is over, and its result has been shown for long enough.

@@ -5,6 +5,7 @@
 //! or has reached the race's step. Whenever the lanes stand at one step, their [`Agreement`] is measured.
 
 mod agreement;
+mod idle_load;
 mod lane;
 mod ledger;
 #[expect(clippy::module_inception, reason = "the folder is named after its main type")]
@@ -16,6 +17,7 @@ mod turn;
 mod verdict;
 
 pub use agreement::{Agreement, Likeness};
+pub use idle_load::IdleLoad;
 pub use lane::Lane;
 pub use race::{Distance, LaneFailure, Race, Round, Span};
 pub use verdict::format_ratio;

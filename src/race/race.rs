@@ -225,7 +225,7 @@ impl Race {
 
     /// The backend whose turn it is.
     pub fn backend_in_turn(&self) -> Option<Backend> {
-        if let Phase::Turn(index, _) = self.phase { Some(self.lanes[index].backend()) } else { None }
+        if let Phase::Turn(index, _) = self.phase { self.lanes.get(index).map(Lane::backend) } else { None }
     }
 
     /// Sleeps until [`Self::poll`] may have something new.
@@ -321,10 +321,10 @@ impl Race {
 
     // Taking turns.
 
-    /// Moves the race along without blocking.
-    pub fn poll(&mut self) -> Result<(), LaneFailure> {
+    /// Moves the race along without blocking. The GPU's turn waits until `is_gpu_free` of other work.
+    pub fn poll(&mut self, is_gpu_free: bool) -> Result<(), LaneFailure> {
         self.poll_lanes()?;
-        while self.next_phase() {}
+        while (is_gpu_free || self.backend_in_turn() != Some(Backend::Gpu)) && self.next_phase() {}
 
         if !self.is_in_round() {
             self.make_changes();

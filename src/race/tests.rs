@@ -25,7 +25,7 @@ fn round(distance: Distance, watched_seconds: f64, max_compute_seconds: f64) -> 
 
 fn settle(race: &mut Race) {
     loop {
-        assert!(race.poll().is_ok());
+        assert!(race.poll(true).is_ok());
         if !race.is_busy() {
             return;
         }

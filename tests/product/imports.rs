@@ -18,7 +18,7 @@ const LAYERS: [(&str, &[&str]); 17] = [
     ("player", &["model", "run"]),
     ("benchmark", &["gpu", "select", "model", "run"]),
     ("auto_tuner", &["select", "model", "run", "benchmark"]),
-    ("race", &["select", "model", "run", "player", "benchmark"]),
+    ("race", &["gpu", "select", "model", "run", "player", "benchmark"]),
     ("controller", &["gpu", "select", "model", "run", "player", "benchmark", "auto_tuner", "race"]),
     ("store", &["formats", "select", "model", "benchmark"]),
     ("view", &["gpu", "geometry", "model"]),

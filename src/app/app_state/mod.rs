@@ -110,6 +110,7 @@ impl AppState {
     /// Whether work is underway that [`Self::update`] has to look after.
     pub fn is_busy(&self) -> bool {
         self.controller.is_busy()
+            || self.controller.loads_the_gpu()
             || self.background_jobs.is_busy()
             || self.file_opener.is_busy()
             || self.recording.is_some()

@@ -255,6 +255,11 @@ impl Controller {
         self.is_opening_or_stepping() || self.is_benchmarking() || self.tuner.is_busy()
     }
 
+    /// Whether a race keeps the GPU busy between its turns, for which [`Self::update`] should be called often.
+    pub fn loads_the_gpu(&self) -> bool {
+        self.racing.loads_the_gpu()
+    }
+
     /// Whether drawing now would disturb a timing.
     pub fn drawing_would_disturb(&self) -> bool {
         let uses_cores = self.tuner.is_probing() || self.is_stepping();
@@ -381,7 +386,9 @@ impl Controller {
 
     /// Sleeps until there may be something new, and then updates.
     pub fn wait(&mut self) {
-        if let Some(race) = self.race().filter(|race| race.is_busy()) {
+        if self.loads_the_gpu() && self.race().and_then(Race::backend_in_turn) != Some(Backend::Gpu) {
+            sleep_briefly();
+        } else if let Some(race) = self.race().filter(|race| race.is_busy()) {
             race.wait();
         } else if let Some(run) = self.run().filter(|run| !run.is_idle()).or(self.tuner.timed_run()) {
             run.wait();

@@ -64,6 +64,7 @@ impl Controller {
     /// Drops all that is on the lost device, so that its adapter can be opened again. [`Self::replace_device`] follows.
     pub fn release_device(&mut self) -> Option<LostDevice> {
         self.suspend_race();
+        self.racing.release_device();
         self.time_slicer = TimeSlicer::default();
         self.benchmark = ActiveBenchmark::None;
         self.tuner.stop_measuring();
