@@ -82,15 +82,14 @@ fn part_colour(kind: PartKind, backend: Backend) -> Color32 {
 fn show_steps(ui: &mut Ui, explanation: &Explanation, is_done: bool) {
     ui.spacing_mut().item_spacing = vec2(8.0, 1.0);
     ui.label(theme::muted("Each bar is one whole step, however long that takes."));
+    ui.add_space(4.0);
     for step in &explanation.steps {
         show_step(ui, step);
         ui.add_space(5.0);
     }
-    if is_done {
-        ui.label(explanation.gpu_sentence().unwrap_or_default());
-    } else {
-        ui.horizontal(|ui| (ui.spinner(), ui.label("Timing the next backend…")));
-    }
+    // A spinner would ask for frames, which would be timed with the steps.
+    let status = if is_done { explanation.gpu_sentence() } else { Some("Timing the next backend…".to_owned()) };
+    ui.label(status.unwrap_or_default());
 }
 
 /// Shows one backend's step as a bar that its parts share, with their names below.
