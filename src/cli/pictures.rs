@@ -53,6 +53,11 @@ pub trait Subject {
 
     /// Waits until there are frames of the present step to draw. This also replaces a lost device.
     fn wait_for_frames(&mut self) -> Result<()>;
+
+    /// Does `encode` between two frames.
+    fn pause_for(&mut self, encode: impl FnOnce() -> Result<()> + Send) -> Result<()> {
+        encode()
+    }
 }
 
 /// Writes a screenshot and a recording.
@@ -108,7 +113,7 @@ impl PictureWriter {
     pub fn record(&mut self, subject: &mut impl Subject, count: u32) -> Result<()> {
         let Some(video) = self.video.as_mut().filter(|_| count > 0) else { return Ok(()) };
         let picture = draw(&mut self.renderer, subject)?;
-        (0..count).try_for_each(|_| video.add_frame(&picture.pixels))
+        subject.pause_for(|| (0..count).try_for_each(|_| video.add_frame(&picture.pixels)))
     }
 
     /// Closes the recording, if there is one, with the frames that it has so far.

@@ -13,7 +13,7 @@ use crate::controller::{Command, Controller};
 use crate::model::{Goal, usage};
 use crate::player::Mode;
 use crate::race::{Distance, Lane, Race, Round, Span};
-use crate::run::Stepping;
+use crate::run::{Stepping, sleep_briefly};
 use crate::select::{Backend, Policy};
 use crate::signals::stop_is_requested;
 
@@ -185,5 +185,17 @@ impl Subject for HeadlessRace {
             }
             self.controller.wait();
         }
+    }
+
+    /// The controller goes on being updated, so that it keeps the GPU busy.
+    fn pause_for(&mut self, encode: impl FnOnce() -> Result<()> + Send) -> Result<()> {
+        std::thread::scope(|scope| {
+            let encoding = scope.spawn(encode);
+            while !encoding.is_finished() {
+                self.controller.update();
+                sleep_briefly();
+            }
+            encoding.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
     }
 }
