@@ -73,7 +73,9 @@ pub(super) fn update_cues(stop: &mut Table, before: &[Cue], after: &[Cue]) -> Re
         let new = take(&|new| place_of(&new.action) == place && (new.at == old.at || can_move));
         let written = new.map(|new| as_written(&cue_to_table(new)?)).transpose()?.unwrap_or_default();
         let table = holder.unwrap_or(stop);
-        copy_action(table, &written, place);
+        if new.is_none_or(|new| new.action != old.action) {
+            copy_action(table, &written, place);
+        }
         if new.is_some_and(|new| new.at != old.at) {
             copy_item(table, &written, "at");
         }

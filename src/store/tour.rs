@@ -54,12 +54,11 @@ pub(super) fn parse(text: &str, path: &Path, simulations: &[&'static dyn Simulat
     };
 
     let header: TourHeader = toml::from_str(text).map_err(with_location)?;
-    let not_a_tour = || format!("{} has no [[stop]], so it is not a tour", path.display());
-    ensure!(header.stop.is_some(), not_a_tour());
+    ensure!(header.simulation.is_none(), "{} is a scene, not a tour; name it in a [[stop]]", path.display());
     check_format(path.display(), "tour", header.format.unwrap_or(FORMAT), FORMAT)
         .map_err(|error| anyhow!("{error}, or write format = {FORMAT} if you typed the tour yourself"))?;
     let file: TourFile = toml::from_str(text).map_err(with_location)?;
-    ensure!(!file.stop.is_empty(), not_a_tour());
+    ensure!(!file.stop.is_empty(), "{} has no [[stop]], so it is not a tour", path.display());
 
     let mut stops = Vec::new();
     for (index, keys) in file.stop.into_iter().enumerate() {

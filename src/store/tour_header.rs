@@ -11,7 +11,9 @@ use super::toml_file::read_toml;
 #[derive(Deserialize)]
 pub(super) struct TourHeader {
     pub format: Option<u32>,
-    pub stop: Option<toml::Value>,
+    stop: Option<toml::Value>,
+    /// Only a scene file has this.
+    pub simulation: Option<toml::Value>,
 }
 
 /// Whether `path` is a TOML file with stops.

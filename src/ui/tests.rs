@@ -138,7 +138,9 @@ fn buttons_and_keys_switch_the_backend_and_keep_the_time_and_camera() {
 
     click(&mut harness, "Serial");
     assert_eq!(harness.state().backend(), Backend::Serial);
-    harness.get_by_label_contains("Serial runs because you chose it. Rules would choose Parallel, and Auto ");
+    // What Auto would choose depends on this machine's timings.
+    let reason = harness.get_by_label_contains("Serial runs because you chose it. Rules ").value().unwrap();
+    assert!(reason.contains("choose Parallel") && reason.contains("Auto would"), "{reason}");
     press(&mut harness, Key::Num2);
     assert_eq!(harness.state().policy(), Policy::Fixed(Backend::Parallel));
 
