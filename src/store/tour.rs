@@ -321,7 +321,11 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 128, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn a_mangled_tour_is_refused_by_name_or_has_stops(has_cues: bool, position: prop::sample::Index, typed in "[-0-9a-z.=\"\\[\\n ]{0,3}") {
+        fn a_mangled_tour_is_refused_by_name_or_has_stops(
+            has_cues: bool,
+            position: prop::sample::Index,
+            typed in "[-0-9a-z.=\"\\[\\n ]{0,3}",
+        ) {
             let mut text = if has_cues { TOUR_WITH_CUES } else { FORMAT_1_TOUR }.to_owned();
             let position = position.index(text.len());
             text.replace_range(position..=position, &typed);
