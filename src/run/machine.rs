@@ -42,7 +42,7 @@ fn new_pool(job: &'static str, threads: usize) -> Result<Arc<ThreadPool>> {
 impl Machine {
     /// With `threads` unset, one thread for each logical core.
     pub fn new(gpu: Result<Gpu>, threads: Option<usize>) -> Result<Self> {
-        let threads = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let threads = threads.unwrap_or_else(Self::logical_cores);
         Ok(Self {
             gpu: Arc::new(Mutex::new(gpu.map_err(|error| format!("{error:#}")))),
             threads,
@@ -50,6 +50,10 @@ impl Machine {
             stepping: new_pool("step", threads)?,
             loading: new_pool("load", threads)?,
         })
+    }
+
+    pub fn logical_cores() -> usize {
+        std::thread::available_parallelism().map_or(1, usize::from)
     }
 
     /// This machine, with so many threads for the parallel backend.

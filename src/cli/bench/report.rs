@@ -10,6 +10,7 @@ use crate::benchmark::{Lead, Sweep, ThreadPoint};
 use crate::cli::output;
 use crate::memory::format_bytes;
 use crate::model::{Metrics, format_metric, format_number};
+use crate::run::Machine;
 use crate::select::{Backend, format_count};
 use crate::store;
 
@@ -46,7 +47,7 @@ pub fn threads_chart(sweep: &Sweep, results: &[Timing]) -> String {
         (label, timings.iter().filter_map(point).collect())
     };
     let curves: Vec<_> = results.chunk_by(|a, b| a.size == b.size).map(curve).collect();
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let cores = Machine::logical_cores();
     store::chart::threads_svg(&format!("{}, on a machine with {cores} logical cores", sweep.title), &curves)
 }
 

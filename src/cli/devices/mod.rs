@@ -14,6 +14,7 @@ use crate::benchmark::cpu_name;
 use crate::gpu::{NO_ADAPTER_ADVICE, all_adapters, can_simulate, instance};
 use crate::memory::format_bytes;
 use crate::numerics::simd;
+use crate::run::Machine;
 
 #[derive(Serialize)]
 struct Cpu {
@@ -51,7 +52,7 @@ fn cpu_details() -> Cpu {
     let system = System::new_with_specifics(only_ram).ok();
     Cpu {
         name: cpu_name(),
-        threads: std::thread::available_parallelism().map_or(1, usize::from),
+        threads: Machine::logical_cores(),
         simd: simd::level(),
         memory_bytes: system.as_ref().map_or(0, System::total_memory),
     }
