@@ -11,6 +11,7 @@ const MAX_DROPLET_RADIUS = 0.14;
 const MIN_OPACITY = 0.02;
 const GOLDEN_ANGLE = 2.39996;
 const SPRAY_COLOUR = vec3(0.62, 0.82, 0.98);
+const HONEY_DROP_COLOUR = vec3(0.7, 0.3, 0.01);
 
 struct Fragment {
     @builtin(position) pixel: vec4<f32>,
@@ -42,5 +43,5 @@ fn fragment(in: Fragment) -> @location(0) vec4<f32> {
         let gap = distance(in.corner, 0.9 * sqrt(outwards) * vec2(cos(angle), sin(angle)));
         coverage += saturate((radius - gap) / pixel_width + 0.5) * min(radius / pixel_width, 1.0);
     }
-    return in.opacity * min(coverage, 1.0) * vec4(SPRAY_COLOUR, 1.0);
+    return in.opacity * min(coverage, 1.0) * vec4(mix(SPRAY_COLOUR, HONEY_DROP_COLOUR, object.honey), 1.0);
 }

@@ -8,6 +8,8 @@
 // so that a tank has the colour of a sea.
 const ABSORPTION = vec3(4.4, 1.15, 0.6);
 const SCATTERED_COLOUR = vec3(0.008, 0.135, 0.27);
+const HONEY_ABSORPTION = vec3(1.2, 4.5, 18.0);
+const HONEY_COLOUR = vec3(0.62, 0.25, 0.008);
 const FOAM_COLOUR = vec3(0.62, 0.84, 0.98);
 const LAMP_COLOUR = vec3(5.0, 5.8, 6.4);
 const REFLECTANCE = 0.025;
@@ -117,8 +119,9 @@ fn fragment(@builtin(position) pixel: vec4<f32>) -> @location(0) vec4<f32> {
     let bend = REFRACTION * min(thickness, 0.25 * absorption_length()) * (1.0 - 0.8 * on_glass) / pixel_size(-point.z);
     let refracted = textureSampleLevel(scene, bilinear, uv + bend * vec2(-normal.x, normal.y) / view.pixels, 0.0).rgb;
     let sunlight = 0.7 + 0.55 * dot(world_normal, SUN_DIRECTION);
-    let transmittance = exp(-ABSORPTION * (depth + 0.08));
-    let body = refracted * transmittance + SCATTERED_COLOUR * sunlight * (1.0 - exp(-3.0 * depth - 0.6));
+    let transmittance = exp(-mix(ABSORPTION, HONEY_ABSORPTION, object.honey) * (depth + 0.08));
+    let scattered = mix(SCATTERED_COLOUR, HONEY_COLOUR, object.honey);
+    let body = refracted * transmittance + scattered * sunlight * (1.0 - exp(-3.0 * depth - 0.6));
 
     // Reflection.
     let mirrored = (view.world_from_view * vec4(reflect(-to_eye, normal), 0.0)).xyz;
@@ -127,5 +130,5 @@ fn fragment(@builtin(position) pixel: vec4<f32>) -> @location(0) vec4<f32> {
     let liquid = mix(body, surroundings(mirrored), fresnel) + glint * (1.0 - on_glass);
 
     let foam = 0.75 * (1.0 - exp(-0.15 * foam_thickness / object.spacing)) * (1.0 - 0.6 * on_glass);
-    return vec4(mix(liquid, FOAM_COLOUR * (0.6 + 0.35 * sunlight), foam), 1.0);
+    return vec4(mix(liquid, FOAM_COLOUR * (0.6 + 0.35 * sunlight), foam * (1.0 - object.honey)), 1.0);
 }

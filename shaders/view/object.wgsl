@@ -17,6 +17,16 @@ struct ObjectUniform {
     relief: f32,
     // Where the object's values start in each field.
     first_value: u32,
+    // 1 if only the fronts of a solid's triangles are drawn, and otherwise 0.
+    cut_away: f32,
+    // 1 over the value that tints a solid fully, or 0 if it has no tint.
+    tint_scale: f32,
+    // 1 if a solid's tint is the field that is shown, and otherwise 0.
+    shows_field: f32,
+    // A solid's own colour.
+    colour: vec3<f32>,
+    // 1 if a liquid looks like honey, and 0 for water.
+    honey: f32,
 }
 
 @group(0) @binding(2) var<uniform> object: ObjectUniform;

@@ -1,50 +1,80 @@
-// Extrapolates the boundary pressure: gives each of the obstacles' boundary particles the compression that the water
-// round it implies there. They are too few to fill a large device, so several threads divide up the rows of
-// cells round each one.
+// Places the boundary particles, gives each the pressure of the water round it, and sums the water's load on them.
+// `sims/water/cpu/boundary.rs` does the same on the CPU. A workgroup serves one body.
 
-#include "water/pass.wgsl"
+#include "water/body_types.wgsl"
+#include "water/loads.wgsl"
+#include "water/momentum.wgsl"
 
-const THREADS_PER_BOUNDARY_PARTICLE = 16u;
+@group(0) @binding(6) var<storage, read_write> positions: array<vec4<f32>>;
+@group(0) @binding(7) var<storage, read_write> velocities: array<vec4<u32>>;
+@group(0) @binding(8) var<storage, read> boundary: array<BoundaryParticle>;
+@group(0) @binding(9) var<storage, read> states: array<BodyState>;
+@group(0) @binding(10) var<storage, read_write> group_loads: array<Load>;
 
-@group(0) @binding(2) var<storage, read> cell_starts: array<u32>;
-@group(0) @binding(3) var<storage, read_write> positions: array<vec4<f32>>;
+// Whether the neighbours are being visited for the second time, to sum their force.
+var<private> sums_force: bool;
+// The weights and weighted compressions of the water.
+var<private> compression_sums: vec2<f32>;
+var<private> velocity_sum: vec3<f32>;
+var<private> force_sum: vec3<f32>;
+// An image pushes across its wall only where this is 1.
+var<private> unrooted: vec3<f32>;
 
-var<workgroup> thread_sums: array<vec2<f32>, GROUP_SIZE>;
-
-// One thread's part of the weights and weighted compressions of the water round `position`. `sub_lane` is the thread's
-// index among those that work for this boundary particle.
-fn partial_sums(sub_lane: u32, position: vec3<f32>) -> vec2<f32> {
-    let grid = constants.grid;
-    let first = cell_coordinates(grid, position - grid.radius);
-    let span = cell_coordinates(grid, position + grid.radius) - first + 1u;
-    var sums = vec2(0.0);
-    for (var row = sub_lane; row < span.y * span.z; row += THREADS_PER_BOUNDARY_PARTICLE) {
-        let cells = run_near(grid, position, first.y + row / span.z, first.z + row % span.z);
-        let end = min(cell_starts[cells.y], cell_starts[cells.x] + MAX_RUN_LENGTH);
-        for (var index = cell_starts[cells.x]; index < end; index++) {
-            let other = positions[index];
-            sums += weighted_compression(other, position - other.xyz);
-        }
+fn visit(entry: u32, is_wall: bool) {
+    if is_boundary_particle(entry & INDEX_BITS) {
+        return;
     }
-    return sums;
+    if sums_force {
+        let is_mirrored = (vec3(entry >> MIRROR_SHIFT) & AXIS_BITS) != vec3(0u);
+        force_sum += select(vec3(1.0), unrooted, is_mirrored) * momentum_term(entry, true, true);
+    } else if !is_wall {
+        let other = positions[entry];
+        let terms = weighted_compression(other, own.position - other.xyz);
+        compression_sums += terms;
+        velocity_sum += terms.x * velocity_of(velocities[entry]);
+    }
 }
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
-    let boundary_particle = item_index(thread) / THREADS_PER_BOUNDARY_PARTICLE;
-    let sub_lane = thread.lane % THREADS_PER_BOUNDARY_PARTICLE;
-    let own = constants.particle_count + boundary_particle;
-    let has_work = boundary_particle < constants.boundary_count && clock.running != 0u;
+    let team = join_team(thread);
+    let particle = constants.capacity + team;
+    let has_work = team < constants.boundary_count && clock.running != 0u;
+    var arm = vec3(0.0);
+    var weight = 0.0;
     if has_work {
-        thread_sums[thread.lane] = partial_sums(sub_lane, positions[own].xyz);
+        let state = states[body_of(boundary[team])];
+        arm = rotate(state.orientation, boundary[team].offset);
+        set_own(vec4(state.centre + arm, 0.0), velocity_at(state, arm));
+        // The walls' images stand for whatever is outside the tank.
+        let is_inside = all(own.position >= vec3(clock.piston_x, 0.0, 0.0)) && all(own.position <= constants.tank_size);
+        weight = select(0.0, weight_of(boundary[team]), is_inside);
+        visit_neighbours(particle);
     }
-    workgroupBarrier();
 
-    if has_work && sub_lane == 0u {
-        var sums = vec2(0.0);
-        for (var lane = thread.lane; lane < thread.lane + THREADS_PER_BOUNDARY_PARTICLE; lane++) {
-            sums += thread_sums[lane];
+    let sums = team_sum(thread.lane, vec4(compression_sums, 0.0, 0.0));
+    workgroupBarrier();
+    let velocity = team_sum(thread.lane, vec4(velocity_sum, 0.0)).xyz;
+    if sums.x > 0.0 {
+        own.compression = sums.y / sums.x;
+        // At a no-slip wall, the velocity mirrors the water's.
+        if constants.is_no_slip != 0u {
+            own.velocity = 2.0 * own.velocity - velocity / sums.x;
         }
-        positions[own].w = select(0.0, sums.y / sums.x, sums.x > 0.0);
+    }
+
+    if has_work {
+        sums_force = true;
+        unrooted = unrooted_axes(boundary[team]);
+        visit_neighbours(particle);
+        if member == 0u {
+            positions[particle] = vec4(own.position, own.compression);
+            velocities[particle] = bitcast<vec4<u32>>(vec4(own.velocity, weight));
+        }
+    }
+    let force = -constants.gradient_scale * weight * force_sum;
+    let load = sum_loads(thread.lane, Load(force, 0.0, cross(arm, force)));
+    if has_work && thread.lane == 0u {
+        group_loads[group_index(thread)] = load;
     }
 }

@@ -1,7 +1,7 @@
 // Sampling, second pass, in one workgroup: finishes the sums, finds the front, and clears the counters.
 
 #include "common/reduce.wgsl"
-#include "water/pass.wgsl"
+#include "water/body_types.wgsl"
 
 // The length of the ring of samples.
 const SAMPLE_SLOTS = 64u;
@@ -10,26 +10,16 @@ const VECTORS_PER_THREAD = FRONT_BINS / 4u / GROUP_SIZE;
 
 struct Counters {
     histogram: array<vec4<u32>, FRONT_BINS / 4u>,
-    probes: array<vec2<i32>, MAX_PROBES>,
+    probes: array<vec4<u32>>,
 }
 
-struct Sums {
-    probes: array<vec2<i32>, MAX_PROBES>,
-    specific_energy: f32,
-    front_bin: u32,
-    max_compression: f32,
-}
-
-struct Sample {
-    step: vec2<u32>,
-    ticks: vec2<u32>,
-    sums: Sums,
-}
-
-@group(0) @binding(2) var<uniform> partial_sum_count: u32;
-@group(0) @binding(3) var<storage, read> partial_sums: array<vec4<f32>>;
-@group(0) @binding(4) var<storage, read_write> counters: Counters;
-@group(0) @binding(5) var<storage, read_write> samples: array<Sample, SAMPLE_SLOTS>;
+@group(0) @binding(3) var<uniform> partial_sum_count: u32;
+@group(0) @binding(4) var<storage, read> partial_sums: array<vec4<f32>>;
+@group(0) @binding(5) var<storage, read> cell_starts: array<u32>;
+@group(0) @binding(6) var<storage, read> states: array<BodyState>;
+@group(0) @binding(7) var<storage, read_write> counters: Counters;
+// `sims/water/gpu/samples.rs` describes a slot.
+@group(0) @binding(8) var<storage, read_write> samples: array<vec4<u32>>;
 
 var<workgroup> thread_counts: array<u32, GROUP_SIZE>;
 
@@ -65,10 +55,25 @@ fn main(thread: Thread) {
         own = combine(own, partial_sums[part]);
     }
     let all_threads = reduce_workgroup(thread.lane, own);
-    if thread.lane == 0u && clock.running != 0u {
-        let sums = Sums(counters.probes, all_threads.x, u32(all_threads.w), all_threads.z);
-        let slot = clock.step.x / constants.steps_per_sample % SAMPLE_SLOTS;
-        samples[slot] = Sample(clock.step, clock.ticks, sums);
-        counters.probes = array<vec2<i32>, MAX_PROBES>();
+    if clock.running == 0u {
+        return;
+    }
+
+    let slot_length = 2u + constants.probe_count + 3u * constants.body_count;
+    let slot = clock.step.x / constants.steps_per_sample % SAMPLE_SLOTS * slot_length;
+    if thread.lane == 0u {
+        let particle_count = cell_starts[constants.grid.cell_count];
+        samples[slot] = vec4(clock.step, clock.ticks);
+        samples[slot + 1u] = vec4(bitcast<u32>(all_threads.x), u32(all_threads.w), bitcast<u32>(all_threads.z), particle_count);
+    }
+    for (var probe = thread.lane; probe < constants.probe_count; probe += GROUP_SIZE) {
+        samples[slot + 2u + probe] = counters.probes[probe];
+        counters.probes[probe] = vec4(0u);
+    }
+    for (var body = thread.lane; body < constants.body_count; body += GROUP_SIZE) {
+        let reading = slot + 2u + constants.probe_count + 3u * body;
+        samples[reading] = bitcast<vec4<u32>>(vec4(states[body].force, 0.0));
+        samples[reading + 1u] = bitcast<vec4<u32>>(states[body].torque);
+        samples[reading + 2u] = bitcast<vec4<u32>>(vec4(states[body].centre, 0.0));
     }
 }

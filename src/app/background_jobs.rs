@@ -24,6 +24,8 @@ pub enum SaveTarget {
     File(PathBuf),
     /// A folder of results.
     Export(PathBuf),
+    /// A folder for the run's frames.
+    Frames(PathBuf),
 }
 
 #[derive(Default)]
@@ -136,19 +138,23 @@ impl BackgroundJobs {
 
         let paint = PaintId::of_current_run(controller);
         for target in self.queued_saves.drain(..) {
-            match target {
+            let started = match target {
                 SaveTarget::File(path) => {
                     let Some(snapshot) = snapshot_as_seen(controller, panels) else { continue };
                     let job = Job::spawn(controller.machine(), move |_| save_file(&path, snapshot));
                     self.file_writes.push((job, paint));
+                    continue;
                 }
-                SaveTarget::Export(folder) => match ExportJob::start(folder, controller, panels) {
-                    Ok(export) => self.exports.push((export, paint)),
-                    Err(error) => {
-                        self.has_failed = true;
-                        report(panels, Err(error));
-                    }
-                },
+                SaveTarget::Export(folder) => ExportJob::start(folder, controller, panels).map(|job| (job, paint)),
+                // Frames hold no scene, so they save no paint.
+                SaveTarget::Frames(folder) => ExportJob::start_frames(folder, controller).map(|job| (job, None)),
+            };
+            match started {
+                Ok(export) => self.exports.push(export),
+                Err(error) => {
+                    self.has_failed = true;
+                    report(panels, Err(error));
+                }
             }
         }
     }

@@ -25,7 +25,7 @@ impl FileDialog {
             PathPurpose::SaveScene | PathPurpose::SaveCheckpoint | PathPurpose::Video | PathPurpose::TourVideo => {
                 Box::pin(dialog.save_file())
             }
-            PathPurpose::Export => Box::pin(dialog.pick_folder()),
+            PathPurpose::Export | PathPurpose::ExportFrames => Box::pin(dialog.pick_folder()),
         };
         Self { purpose, choice }
     }

@@ -193,6 +193,8 @@ fn possible_uses(path: &Path, controller: &Controller) -> Result<Vec<(String, Re
         controller.scene().filter(|scene| scene.simulation.info().input_extensions.contains(&extension.as_str()));
     if let Some(running) = accepting_scene {
         uses.push(as_input(running));
+        let example = controller.run().and_then(|run| run.setup().interaction().addition_for_file(path));
+        uses.extend(example.map(|example| (example.label.to_owned(), Command::AddToLayout(example.addition).into())));
     }
 
     // The file's own scene is not offered if the running scene is made from the same kind of file.

@@ -143,6 +143,12 @@ pub struct RunArgs {
     /// Wall seconds between the checkpoints in --out [default: 60, or longer where that would cost over 2%]
     #[arg(long, value_name = "S", value_parser = parse_checkpoint_interval, requires = "out")]
     pub checkpoint_every: Option<Duration>,
+    /// Also write the state every T simulated seconds, as frames/*.vtu in --out, listed in state.pvd
+    #[arg(long, value_name = "T", value_parser = parse_positive_seconds, requires = "out")]
+    pub every: Option<f64>,
+    /// With --every, also write water's surface for each frame, as frames/*.ply
+    #[arg(long, requires = "every")]
+    pub surfaces: bool,
     #[command(flatten)]
     pub overwrite: OverwriteArgs,
     #[command(flatten)]

@@ -30,10 +30,12 @@ struct Report {
     passed: bool,
     adapter: Option<String>,
     checks: Vec<CheckRow>,
+    /// The long cases that were left out.
+    skipped: Vec<&'static str>,
 }
 
 pub fn execute(args: &ValidateArgs, json: bool) -> Result<()> {
-    let cases = chosen_cases(args)?;
+    let mut cases = chosen_cases(args)?;
     let forced = options::requested_policy(args.backend)?.and_then(Policy::forced);
     let machine = args.machine.open(true)?;
     machine.check_forced(forced)?;
@@ -44,6 +46,17 @@ pub fn execute(args: &ValidateArgs, json: bool) -> Result<()> {
     };
     if let Err(reason) = &machine.gpu() {
         output::warn(&format!("the GPU is not checked: {reason}"));
+    }
+
+    let is_on_hardware_gpu =
+        backends.contains(&Backend::Gpu) && machine.gpu().is_ok_and(|gpu| gpu.class() != AdapterClass::Software);
+    let is_skipped = |case: &mut &Case| case.is_long && args.name.is_none() && !is_on_hardware_gpu;
+    let skipped: Vec<&str> = cases.extract_if(.., is_skipped).map(|case| case.name).collect();
+    if !skipped.is_empty() {
+        output::warn(&format!(
+            "these cases take minutes without a hardware GPU, and are left out unless you name one: {}",
+            skipped.join(", ")
+        ));
     }
 
     let data_folder = std::env::var_os("TANDEM_TEST_DATA").map(std::path::PathBuf::from);
@@ -68,7 +81,7 @@ pub fn execute(args: &ValidateArgs, json: bool) -> Result<()> {
 
     let failures = checks.iter().filter(|row| !row.passed).count();
     let total = checks.len();
-    let report = Report { passed: failures == 0, adapter: validation.gpu.map(|gpu| gpu.title()), checks };
+    let report = Report { passed: failures == 0, adapter: validation.gpu.map(|gpu| gpu.title()), checks, skipped };
     output::result(json, &report, || report.describe())?;
     ensure!(report.passed, "{failures} of {total} checks missed their mark");
     Ok(())

@@ -3,7 +3,7 @@
 use anyhow::Error;
 
 use crate::benchmark::SweepPurpose;
-use crate::model::{Action, RaceSettings, Scene, Snapshot};
+use crate::model::{Action, LayoutTable, RaceSettings, Scene, Snapshot};
 use crate::player::Playback;
 use crate::run::Prepared;
 use crate::select::{Policy, Thresholds};
@@ -24,6 +24,10 @@ pub enum Command {
         key: &'static str,
         text: String,
     },
+    /// Replaces the scene's layout, and reopens the scene.
+    SetLayout(LayoutTable),
+    /// Adds entries to the scene's layout, and reopens the scene.
+    AddToLayout(LayoutTable),
     Resize(u64),
     /// Multiplies the size, unless an input file sets it.
     ScaleSize(f64),

@@ -18,6 +18,8 @@ pub(super) enum Purpose {
     Open,
     /// It brings its own policy and thresholds, and plays.
     OpenAndPlay,
+    /// The running scene with another layout. Undo goes back to the one before.
+    EditLayout,
     /// An undo brings it back, and it then catches up to this step.
     UndoTo(u64),
 }

@@ -34,6 +34,8 @@ pub struct Summary {
     pub decision: DecisionSummary,
     pub state_hash: String,
     pub metrics: Metrics,
+    /// Plain facts about what was built.
+    pub notes: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -53,6 +55,7 @@ impl Summary {
             setup_s: run.setup_time().unwrap_or_default().as_secs_f64(),
             wall_s,
             switches: run.timings().switch_count,
+            notes: run.description().input.notes.clone(),
             decision: DecisionSummary {
                 backend: decision.backend,
                 reason: decision.to_string(),

@@ -21,7 +21,7 @@ const FILE_ATTRIBUTES: &str =
     r#"version="1.0" byte_order="LittleEndian" header_type="UInt64" compressor="vtkZLibDataCompressor""#;
 
 /// Writes points with named fields: as a surface if there are `triangles`, otherwise as loose vertices.
-/// The array of each of `vectors` gets `_vector` after its name.
+/// The array of one of `vectors` gets `_vector` after its name if one of `fields` has that name.
 pub fn write(
     out: &mut impl Write,
     points: &[DVec3],
@@ -44,7 +44,8 @@ pub fn write(
         write_array(out, "Float32", name, 1, values)?;
     }
     for (name, vectors) in vectors {
-        write_array(out, "Float32", &format!("{name}_vector"), 3, vectors)?;
+        let suffix = if fields.iter().any(|(field, _)| field == name) { "_vector" } else { "" };
+        write_array(out, "Float32", &format!("{name}{suffix}"), 3, vectors)?;
     }
     writeln!(out, "</PointData>\n</Piece>\n</UnstructuredGrid>\n</VTKFile>")
 }
@@ -127,13 +128,15 @@ mod tests {
         let points = [DVec3::splat(1e9 + 0.1), DVec3::X, DVec3::Y, DVec3::Z];
         let heat = [0.1, -2.0, f32::INFINITY, 4.0];
         let mut file = Vec::new();
-        write(&mut file, &points, &[[0, 1, 2], [0, 2, 3]], &[("a<b", &heat)], &[("flow", vec![Vec3::Y; 4])]).unwrap();
+        let vectors = [("flow", vec![Vec3::Y; 4]), ("wind", vec![Vec3::X; 4])];
+        write(&mut file, &points, &[[0, 1, 2], [0, 2, 3]], &[("a<b", &heat), ("flow", &[1.0; 4])], &vectors).unwrap();
         assert!(str::from_utf8(&file).unwrap().contains(r#"<DataArray type="Int64" Name="connectivity""#));
 
         let piece = read_back(&file);
         assert_eq!(piece.points, IOBuffer::F64(points.iter().flat_map(DVec3::to_array).collect()));
         assert_eq!(point_array(&piece, "a<b"), &IOBuffer::F32(heat.to_vec()));
         assert_eq!(point_array(&piece, "flow_vector"), &IOBuffer::F32([0.0, 1.0, 0.0].repeat(4)));
+        assert_eq!(point_array(&piece, "wind"), &IOBuffer::F32([1.0, 0.0, 0.0].repeat(4)));
         assert_eq!(piece.cells.types, [CellType::Triangle; 2]);
         assert_eq!(piece.cells.cell_verts.into_xml(), (vec![0, 1, 2, 0, 2, 3], vec![3, 6]));
     }

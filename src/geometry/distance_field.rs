@@ -136,6 +136,15 @@ impl DistanceField {
         Some((distance, gradient / self.grid.cell))
     }
 
+    /// Makes solid all that is outside `container`, which must have the same grid unless this field is empty.
+    pub fn add_outside_of(&mut self, container: &Self) {
+        self.grid = container.grid;
+        self.distances.resize(container.distances.len(), f32::INFINITY);
+        for (distance, to_container) in self.distances.iter_mut().zip(&container.distances) {
+            *distance = distance.min(-to_container);
+        }
+    }
+
     /// The signed distance at `point`. It is infinite outside the grid.
     pub fn distance(&self, point: Vec3) -> f32 {
         self.sample(point).map_or(f32::INFINITY, |(distance, _)| distance)
@@ -144,10 +153,12 @@ impl DistanceField {
 
 /// Seeds the surface half way between inside and outside nodes that have no triangle between them, as across a hole.
 fn close_holes(grid: FieldGrid, is_inside: &[bool], closest: &mut [Vec3]) {
-    let is_far: Vec<bool> =
-        (0..grid.count()).map(|node| distance_to_closest(grid, node, closest) > grid.cell).collect();
-    for node in (0..grid.count()).filter(|&node| is_far[node]) {
-        for other in grid.adjacent(node).filter(|&other| is_inside[other] != is_inside[node]) {
+    // A node this close to a face may count as on either side of it.
+    let tolerance = 0.01 * grid.cell;
+    let distances: Vec<f32> = (0..grid.count()).map(|node| distance_to_closest(grid, node, closest)).collect();
+    for node in (0..grid.count()).filter(|&node| distances[node] > grid.cell) {
+        let is_across_hole = |&other: &usize| is_inside[other] != is_inside[node] && distances[other] > tolerance;
+        for other in grid.adjacent(node).filter(is_across_hole) {
             update_closest(grid, node, grid.position(node).midpoint(grid.position(other)), closest);
         }
     }
@@ -210,8 +221,7 @@ mod tests {
     const HALF_THICKNESS: f32 = 0.1;
 
     fn triangles(shape: Shape) -> Vec<[Vec3; 3]> {
-        let mesh = shape.mesh(2000);
-        mesh.triangles.iter().map(|&triangle| mesh.corners(triangle).map(|corner| corner.as_vec3())).collect()
+        shape.mesh(2000).triangle_corners()
     }
 
     fn bake(triangles: &[[Vec3; 3]]) -> DistanceField {

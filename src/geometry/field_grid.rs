@@ -41,8 +41,19 @@ impl FieldGrid {
         UVec3::splat(node as u32) / self.strides() % self.nodes
     }
 
-    pub(super) fn position(self, node: usize) -> Vec3 {
+    pub fn position(self, node: usize) -> Vec3 {
         self.origin + self.cell * self.coordinates(node).as_vec3()
+    }
+
+    /// Whether any of the grid is within `distance` of `point` along every axis.
+    pub fn is_within(self, distance: f32, point: Vec3) -> bool {
+        let nearest = point.clamp(self.origin, self.origin + self.cell * self.nodes.as_vec3());
+        self.node_count > 0 && (point - nearest).abs().max_element() < distance
+    }
+
+    /// The node that is nearest to `point`, which may lie outside the grid.
+    pub fn nearest_node(self, point: Vec3) -> usize {
+        self.index(((point - self.origin) / self.cell + 0.5).as_uvec3().min(self.nodes - 1))
     }
 
     pub(super) fn is_on_border(self, node: usize) -> bool {
@@ -62,7 +73,7 @@ impl FieldGrid {
     }
 
     /// The nodes of the cells that the box from `low` to `high` touches, or `None` if there are none.
-    pub(super) fn nodes_around(self, low: Vec3, high: Vec3) -> Option<impl Iterator<Item = usize>> {
+    pub fn nodes_around(self, low: Vec3, high: Vec3) -> Option<impl Iterator<Item = usize>> {
         let [low, high] = [low, high].map(|corner| (corner - self.origin) / self.cell);
         let first = (low.ceil() - 1.0).as_uvec3();
         let end = (high.floor() + 2.0).as_uvec3().min(self.nodes);

@@ -1,7 +1,7 @@
 //! A triangle mesh. It may have several parts, holes, mixed winding and non-manifold edges.
 //! With no triangles it is a point cloud.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 use super::disjoint_sets::DisjointSets;
 
@@ -44,6 +44,11 @@ impl Mesh {
         let first = self.positions.len() as u32;
         self.triangles.extend(other.triangles.iter().map(|triangle| triangle.map(|vertex| first + vertex)));
         self.positions.extend(other.positions);
+    }
+
+    /// The corners of each triangle, in single precision.
+    pub fn triangle_corners(&self) -> Vec<[Vec3; 3]> {
+        self.triangles.iter().map(|&triangle| self.corners(triangle).map(|corner| corner.as_vec3())).collect()
     }
 
     /// The vector that is normal to a triangle, and as long as its area.

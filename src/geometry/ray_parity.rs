@@ -35,8 +35,14 @@ fn find_crossings(
             // The ray's barycentric weights, not normalised, have one sign where it passes through the triangle.
             let ray = dvec2(y.into(), z.into());
             let weight = |(from, to): (DVec3, DVec3)| (from.yz() - ray).perp_dot(to.yz() - ray);
-            let weights = DVec3::from_array([(b, c), (c, a), (a, b)].map(weight));
-            if weights.min_element() > 0.0 || weights.max_element() < 0.0 {
+            let edges = [(b, c), (c, a), (a, b)];
+            let weights = DVec3::from_array(edges.map(weight));
+            // A ray through an edge counts as slightly to one side, so that it crosses exactly one of the two triangles.
+            let side = |(from, to): (DVec3, DVec3)| {
+                [weight((from, to)), from.z - to.z, to.y - from.y].into_iter().find(|term| *term != 0.0).unwrap_or(0.0)
+            };
+            let sides = DVec3::from_array(edges.map(side));
+            if sides.min_element() > 0.0 || sides.max_element() < 0.0 {
                 let x = weights.dot(dvec3(a.x, b.x, c.x)) / weights.element_sum();
                 crossings[(y * counts.z + z) as usize].push(x);
             }
@@ -87,4 +93,20 @@ pub(super) fn blocked_steps(grid: FieldGrid, triangles: &[[Vec3; 3]]) -> Vec<u8>
         blocked[node] |= u8::from(ahead.next().is_some_and(|cells| cells < 1.0)) << axis;
     });
     blocked
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ray_through_an_edge_or_a_vertex_crosses_the_surface_once() {
+        let grid = FieldGrid::new(Vec3::ZERO, 1.0, UVec3::splat(3));
+        // A fan of eight triangles round the middle ray, whose edges run through the other eight.
+        let point = |y: f32, z: f32| vec3(0.5, y, z) + RAY_OFFSET;
+        let rim = [[0.0, 0.0], [0.0, 1.0], [0.0, 2.0], [1.0, 2.0], [2.0, 2.0], [2.0, 1.0], [2.0, 0.0], [1.0, 0.0]];
+        let rim = rim.map(|[y, z]| point(2.0 * y - 1.0, 2.0 * z - 1.0));
+        let fan = (0..8).map(|index| [point(1.0, 1.0), rim[index], rim[(index + 1) % 8]]);
+        assert!(find_crossings(grid, fan, 0, grid.nodes).iter().all(|crossings| crossings.len() == 1));
+    }
 }

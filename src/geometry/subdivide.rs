@@ -7,6 +7,15 @@ use super::{Mesh, Progress};
 
 const TRIANGLES_BETWEEN_REPORTS: usize = 1 << 14;
 
+impl Mesh {
+    /// Halves edges until none is longer than `max_edge`, or the mesh has `max_vertices` or more.
+    pub fn subdivide(&mut self, max_edge: f64, max_vertices: usize) {
+        while self.positions.len() < max_vertices
+            && split_edges(self, max_edge, &|_| true).is_some_and(|halved| !halved.is_empty())
+        {}
+    }
+}
+
 /// Halves every edge longer than `max_edge`. Returns the ends of the halved edge for each vertex that this appends.
 ///
 /// Returns `None` if `progress` says to stop, and the mesh is then of no further use.
@@ -69,7 +78,7 @@ mod tests {
     fn splitting_keeps_the_area_and_the_genus_and_ends_with_short_edges() {
         let mut mesh = Shape::Torus.mesh(60);
         let area = mesh.area();
-        while !split_edges(&mut mesh, 0.5, &|_| true).unwrap().is_empty() {}
+        mesh.subdivide(0.5, usize::MAX);
         assert!((mesh.area() / area - 1.0).abs() < 1e-12);
         assert!(mesh.triangles.iter().map(|&triangle| mesh.corners(triangle)).all(|[a, b, _]| a.distance(b) <= 0.5));
         let topology = Topology::of(&mesh);

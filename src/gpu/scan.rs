@@ -26,15 +26,26 @@ impl Scan {
 
     /// `counts` and `starts` both have a [`Self::padded`] length.
     pub fn new(gpu: &Gpu, counts: &wgpu::Buffer, starts: &wgpu::Buffer) -> Result<Self> {
-        let blocks = counts.size() as usize / size_of::<u32>() / BLOCK_SIZE;
+        let block_count = gpu.upload("block count", &[Self::block_count(length_of(counts)) as u32])?;
+        Self::gated(gpu, counts, starts, &block_count)
+    }
+
+    /// The number of blocks in so many counts.
+    pub fn block_count(length: usize) -> usize {
+        length / BLOCK_SIZE
+    }
+
+    /// A scan that a shader can switch off. It writes [`Self::block_count`] to the buffer `block_count`, or zero to
+    /// leave the starts as they are.
+    pub fn gated(gpu: &Gpu, counts: &wgpu::Buffer, starts: &wgpu::Buffer, block_count: &wgpu::Buffer) -> Result<Self> {
+        let blocks = Self::block_count(length_of(counts));
         let block_totals = gpu.zeroed::<u32>("block totals", blocks);
-        let block_count = gpu.upload("block count", &[blocks as u32])?;
         Ok(Self {
             totals: gpu
-                .kernel("numerics/scan_totals.wgsl", &[Uniform(&block_count), Input(counts), Output(&block_totals)])?,
+                .kernel("numerics/scan_totals.wgsl", &[Uniform(block_count), Input(counts), Output(&block_totals)])?,
             offsets: gpu.kernel(
                 "numerics/scan_offsets.wgsl",
-                &[Uniform(&block_count), Input(counts), Input(&block_totals), Output(starts)],
+                &[Uniform(block_count), Input(counts), Input(&block_totals), Output(starts)],
             )?,
             blocks,
         })
@@ -45,6 +56,10 @@ impl Scan {
         work.groups(&self.totals, self.blocks);
         work.groups(&self.offsets, self.blocks);
     }
+}
+
+fn length_of(counts: &wgpu::Buffer) -> usize {
+    counts.size() as usize / size_of::<u32>()
 }
 
 #[cfg(test)]

@@ -81,11 +81,15 @@ pub fn gpu_with_f64_slowdown(slowdown: f64) -> Option<Gpu> {
 
 /// A device with limits so low that most pipelines fail on it. `None` if there is no adapter.
 pub fn gpu_with_low_limits() -> Option<Gpu> {
+    gpu_with_limits(wgpu::Limits { max_storage_buffers_per_shader_stage: 1, ..Default::default() })
+}
+
+/// A device with these `limits` and no features. `None` if there is no adapter.
+pub fn gpu_with_limits(limits: wgpu::Limits) -> Option<Gpu> {
     if gpus().is_empty() {
         return None;
     }
     let adapter = &adapters(&instance(), None).unwrap()[0];
-    let limits = wgpu::Limits { max_storage_buffers_per_shader_stage: 1, ..Default::default() };
     Some(Gpu::open_with(adapter, wgpu::Features::empty(), limits).unwrap())
 }
 

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use glam::{DVec3, Mat3, Mat4, Vec3, Vec4};
 
+use super::param::choice;
 use crate::geometry::Mesh;
 
 /// How far a transform's entries, once its scale is divided out, may be from those of a rigid motion.
@@ -25,6 +26,8 @@ pub struct Frame {
     pub world_from_frame: Mat4,
     /// Each field's range, where only the result can tell it. Otherwise empty.
     pub ranges: Vec<[f32; 2]>,
+    /// Words that stand at points of this frame, besides those of the description.
+    pub labels: Vec<(Vec3, String)>,
 }
 
 impl Frame {
@@ -85,12 +88,11 @@ impl Object {
 
     /// A mesh that is coloured by the field at its vertices.
     pub fn surface(surface: &Arc<Surface>) -> Self {
-        Self::new(Geometry::Mesh(Arc::clone(surface), MeshMaterial::Field))
+        Self::new(Geometry::Mesh(Arc::clone(surface)))
     }
 
-    /// A mesh in a plain colour, which casts a shadow.
-    pub fn solid(surface: &Arc<Surface>) -> Self {
-        Self::new(Geometry::Mesh(Arc::clone(surface), MeshMaterial::Solid))
+    pub fn solid(solid: Solid) -> Self {
+        Self::new(Geometry::Solid(solid))
     }
 
     /// See [`Arrows`] for the layout of `arrows`.
@@ -108,12 +110,10 @@ impl Object {
         Self::new(Geometry::Tank)
     }
 
-    #[allow(dead_code, reason = "no built-in simulation has a moving object")]
     pub fn with_transform(self, transform: Mat4) -> Self {
         Self { transform, ..self }
     }
 
-    #[allow(dead_code, reason = "no built-in simulation colours two objects")]
     pub fn with_first_value(self, first_value: usize) -> Self {
         Self { first_value, ..self }
     }
@@ -128,8 +128,8 @@ impl Object {
         match &self.geometry {
             Geometry::Points(points, _) => points.count,
             Geometry::Bars(bars) => bars.count,
-            Geometry::Mesh(surface, MeshMaterial::Field) => surface.positions.len(),
-            Geometry::Mesh(_, MeshMaterial::Solid) | Geometry::Arrows(_) | Geometry::Links(_) | Geometry::Tank => 0,
+            Geometry::Mesh(surface) => surface.positions.len(),
+            Geometry::Solid(_) | Geometry::Arrows(_) | Geometry::Links(_) | Geometry::Tank => 0,
         }
     }
 
@@ -150,7 +150,9 @@ impl Object {
 #[derive(Clone)]
 pub enum Geometry {
     Points(Points, PointMaterial),
-    Mesh(Arc<Surface>, MeshMaterial),
+    /// A mesh that is coloured by the field at its vertices.
+    Mesh(Arc<Surface>),
+    Solid(Solid),
     Bars(Bars),
     Arrows(Arrows),
     Links(Links),
@@ -175,7 +177,7 @@ pub enum PointMaterial {
     Spheres,
     /// In the natural look, a liquid whose particles are `spacing` apart, and otherwise lit spheres.
     /// The foam follows the first field, which must be a speed.
-    Liquid { spacing: f32 },
+    Liquid { spacing: f32, kind: LiquidKind },
     /// Lights that add up. They flash with the first field while that or a categorical one is shown.
     Glow,
     /// Samples of a surface, lit as that surface.
@@ -185,6 +187,11 @@ pub enum PointMaterial {
     Matter,
 }
 
+choice! {
+    /// What a liquid looks like.
+    pub enum LiquidKind { Water = "water", Honey = "honey" }
+}
+
 impl PointMaterial {
     /// Whether the points are lights, which only show against a dark stage.
     pub fn needs_darkness(self) -> bool {
@@ -192,13 +199,33 @@ impl PointMaterial {
     }
 }
 
-/// The material of a mesh.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MeshMaterial {
-    /// Coloured by the field at its vertices.
-    Field,
-    /// A plain colour. The mesh casts a shadow.
-    Solid,
+/// A mesh in a plain colour, which casts a shadow.
+#[derive(Clone)]
+pub struct Solid {
+    pub surface: Arc<Surface>,
+    /// The colour in linear light.
+    pub colour: Vec3,
+    /// Whether only the fronts of the triangles are drawn. If those face inwards, the near side does not hide the inside.
+    pub is_cut_away: bool,
+    pub tint: Option<Tint>,
+}
+
+impl Solid {
+    const CLAY: Vec3 = Vec3::new(0.80, 0.66, 0.48);
+
+    pub fn clay(surface: &Arc<Surface>) -> Self {
+        Self { surface: Arc::clone(surface), colour: Self::CLAY, is_cut_away: false, tint: None }
+    }
+}
+
+/// A field's values on a solid, such as the pressure that it bears. While that field is shown, the solid has its colours
+/// wherever the value is above zero. Otherwise the solid reddens with the value.
+#[derive(Clone)]
+pub struct Tint {
+    /// An index into the description's fields.
+    pub field: usize,
+    /// A value for each vertex, from the object's [`Object::first_value`] on.
+    pub values: Values,
 }
 
 /// Square columns that stand on the floor of the description's bounds, coloured by the field.
@@ -274,7 +301,7 @@ mod tests {
     use super::*;
 
     fn liquid() -> Object {
-        Object::points(vec![0.0; 4].into(), 1, 1.0, PointMaterial::Liquid { spacing: 1.0 })
+        Object::points(vec![0.0; 4].into(), 1, 1.0, PointMaterial::Liquid { spacing: 1.0, kind: LiquidKind::Water })
     }
 
     fn check(objects: Vec<Object>) -> Result<()> {

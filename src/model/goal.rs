@@ -20,6 +20,12 @@ impl Goal {
         Self { steps: None, time: Some(time) }
     }
 
+    /// The first multiple of `interval` that a run at `time` has not reached.
+    pub fn next_multiple(interval: f64, time: f64) -> f64 {
+        let next = (time / interval).floor() + 1.0;
+        if Self::time(next * interval).is_reached(0, time) { (next + 1.0) * interval } else { next * interval }
+    }
+
     /// This goal, with its limit on steps lowered to `last_step` if that comes earlier.
     pub fn with_max_steps(self, last_step: Option<u64>) -> Self {
         Self { steps: self.steps.into_iter().chain(last_step).min(), ..self }

@@ -1,9 +1,12 @@
 //! The role of a set-up that answers the pointer: picking, and the tools of the view.
 
+use std::path::Path;
+
 use anyhow::Result;
 use glam::Vec3;
 
 use super::edit::{Action, BrushDab};
+use super::layout::{LayoutExample, LayoutTable};
 use super::params::Params;
 use super::scene::Scene;
 use super::state::State;
@@ -53,5 +56,20 @@ pub trait Interaction: Sync {
     /// The scene that shows one element in full, for [`super::Gesture::Opens`].
     fn scene_for_element(&self, _index: usize, _params: &Params) -> Option<Scene> {
         None
+    }
+
+    /// What a click along `ray` adds to the layout with the `tool` of this index, for [`super::Gesture::Places`].
+    fn addition_for_click(&self, _tool: usize, _state: &State, _ray: Ray) -> Option<LayoutTable> {
+        None
+    }
+
+    /// A use of a dropped `file` that adds it to the layout, besides any use as the scene's input.
+    fn addition_for_file(&self, _file: &Path) -> Option<LayoutExample> {
+        None
+    }
+
+    /// What the layout's editor offers to add to `scene`, placed so that it suits this set-up.
+    fn layout_examples(&self, _scene: &Scene) -> Vec<LayoutExample> {
+        Vec::new()
     }
 }

@@ -32,10 +32,16 @@ fn check_scene(scene: &Scene, factor: f64) -> Result<()> {
         _ => return Ok(()),
     };
 
-    if scene.sizing_param().is_some() {
+    if let Some(sizing_key) = scene.sizing_param() {
         let counts = scene.params.iter().filter(|(_, value)| matches!(value, Value::Count(_)));
         let keys: Vec<&str> = counts.map(|(spec, _)| spec.key).collect();
-        return Err(headroom.refusal(&scene.name, needed, &format!("lower {}", keys.join(" or "))));
+        // A sizing parameter that is no count is a length, such as the particles' spacing.
+        let advice = if keys.contains(&sizing_key) {
+            format!("lower {}", keys.join(" or "))
+        } else {
+            format!("raise {sizing_key}")
+        };
+        return Err(headroom.refusal(&scene.name, needed, &advice));
     }
 
     let advice = match max_size_within(scene, SUGGESTED_FRACTION * headroom.free / factor) {

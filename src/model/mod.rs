@@ -27,6 +27,7 @@ mod folders;
 mod frame;
 mod goal;
 mod interaction;
+mod layout;
 mod memory;
 mod numbers;
 mod param;
@@ -67,9 +68,12 @@ pub use camera_pose::CameraPose;
 pub use edit::{Action, BrushDab, Edit};
 pub use error::{UsageError, check_format, unknown_name, usage};
 pub use folders::{cache_folder, config_folder};
-pub use frame::{Arrows, Bars, Frame, Geometry, Links, MeshMaterial, Object, PointMaterial, Points, Surface, Values};
+pub use frame::{
+    Arrows, Bars, Frame, Geometry, Links, LiquidKind, Object, PointMaterial, Points, Solid, Surface, Tint, Values,
+};
 pub use goal::Goal;
 pub use interaction::{Hit, Interaction};
+pub use layout::{LayoutExample, LayoutTable};
 pub use memory::{check_memory, check_memory_with_gpu};
 pub use numbers::{
     axis_label, format_metric, format_number, format_rough_count, parse_count, parse_number, parse_resolution,

@@ -19,8 +19,18 @@ pub struct Param<T> {
 
 impl<T> Param<T> {
     const fn new(key: &'static str, label: &'static str, kind: ParamKind, default: Value) -> Self {
-        let spec =
-            ParamSpec { key, label, unit: "", help: "", kind, default, applies: Applies::Rebuild, place: Place::Main };
+        let spec = ParamSpec {
+            key,
+            label,
+            unit: "",
+            help: "",
+            kind,
+            default,
+            applies: Applies::Rebuild,
+            place: Place::Main,
+            is_logarithmic: false,
+            sets_size: false,
+        };
         Self { spec, value_type: PhantomData }
     }
 
@@ -37,6 +47,18 @@ impl<T> Param<T> {
 
     pub const fn unit(mut self, unit: &'static str) -> Self {
         self.spec.unit = unit;
+        self
+    }
+
+    /// Gives a range that starts at 0 a logarithmic slider. A wide range above 0 has one anyway.
+    pub const fn logarithmic(mut self) -> Self {
+        self.spec.is_logarithmic = true;
+        self
+    }
+
+    /// Any value but `auto` overrides the scene's size.
+    pub const fn sets_size(mut self) -> Self {
+        self.spec.sets_size = true;
         self
     }
 
@@ -87,7 +109,7 @@ impl Param<usize> {
 impl Param<Option<usize>> {
     /// A whole number that overrides the scene's size, or `auto`, which is the default and reads as `None`.
     pub const fn count_or_auto(key: &'static str, label: &'static str, [min, max]: [u64; 2]) -> Self {
-        Self::new(key, label, ParamKind::CountOrAuto { min, max }, Value::Auto)
+        Self::new(key, label, ParamKind::CountOrAuto { min, max }, Value::Auto).sets_size()
     }
 
     /// An element's number, or `auto`, which is the default and reads as `None`.
@@ -213,7 +235,7 @@ impl<T: Choice> ParamType for ChoiceOrFile<T> {
     }
 }
 
-/// Declares an enum that implements [`Choice`], and whose `Display` gives the variant's word.
+/// Declares an enum that implements [`Choice`], and that is displayed and deserialised as the variant's word.
 ///
 /// ```text
 /// choice! {
@@ -222,8 +244,8 @@ impl<T: Choice> ParamType for ChoiceOrFile<T> {
 /// ```
 macro_rules! choice {
     ($(#[$doc:meta])* $visibility:vis enum $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal),+ $(,)? }) => {
-        $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        $(#[$doc])*
         $visibility enum $name {
             $($(#[$variant_doc])* $variant),+
         }
@@ -231,6 +253,15 @@ macro_rules! choice {
         impl $crate::model::Choice for $name {
             const VARIANTS: &'static [Self] = &[$(Self::$variant),+];
             const NAMES: &'static [&'static str] = &[$($word),+];
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                use $crate::model::Choice;
+                let word = String::deserialize(deserializer)?;
+                let index = Self::NAMES.iter().position(|name| *name == word);
+                index.map(|index| Self::VARIANTS[index]).ok_or_else(|| serde::de::Error::unknown_variant(&word, Self::NAMES))
+            }
         }
 
         impl std::fmt::Display for $name {

@@ -117,6 +117,10 @@ pub struct ParamSpec {
     pub default: Value,
     pub applies: Applies,
     pub place: Place,
+    /// Whether the slider is logarithmic although its range starts at 0.
+    pub is_logarithmic: bool,
+    /// Whether any value but `auto` overrides the scene's size.
+    pub sets_size: bool,
 }
 
 impl ParamKind {

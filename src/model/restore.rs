@@ -33,6 +33,11 @@ pub trait Restore {
         None
     }
 
+    /// Whether the array `name` may have another length than at the start. [`Self::check_state`] must then check that.
+    fn varies_in_length(&self, _name: &str) -> bool {
+        false
+    }
+
     /// Fails if `state`, whose arrays are known to have the right lengths, holds values that cannot occur.
     fn check_state(&self, _state: &State) -> Result<()> {
         Ok(())
@@ -51,7 +56,9 @@ pub fn check_saved_state(restore: &dyn Restore, saved: &State, initial: &State) 
     }
 
     let is_fingerprint = |name: &str| fingerprints.iter().any(|fingerprint| fingerprint.array_name == name);
-    for (name, words) in initial.arrays.iter().filter(|(name, _)| !is_fingerprint(name)) {
+    for (name, words) in
+        initial.arrays.iter().filter(|(name, _)| !is_fingerprint(name) && !restore.varies_in_length(name))
+    {
         let found = saved.array::<u32>(name).len();
         ensure!(found == words.len(), "its array \"{name}\" has {found} words, but the scene needs {}", words.len());
     }

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use anyhow::Result;
 use glam::{DVec3, Vec3};
 
 use super::params::Params;
 use super::state::State;
 use super::table::{ColumnData, Table};
+use crate::geometry::Mesh;
 
 /// Named results of a run, as they appear in JSON.
 pub type Metrics = serde_json::Map<String, serde_json::Value>;
@@ -18,7 +20,8 @@ pub struct Elements {
     pub positions: Vec<DVec3>,
     /// A column for each field of the run's description, in that order. The description has its name and unit.
     pub fields: Vec<ColumnData>,
-    /// For each field of kind [`super::FieldKind::Vector`], in order: its vectors, in the axes of `positions`.
+    /// The vectors of each field of kind [`super::FieldKind::Vector`], and then those of
+    /// [`super::RunDescription::vectors`], in the axes of `positions`.
     pub vectors: Vec<Vec<Vec3>>,
 }
 
@@ -65,6 +68,11 @@ pub trait Results: Sync {
     /// The tables that an export writes beside `state.csv`.
     fn tables<'a>(&'a self, _state: &'a State, _params: &Params) -> Vec<Table<'a>> {
         Vec::new()
+    }
+
+    /// The surface of a liquid, as a closed mesh.
+    fn free_surface(&self, _state: &State) -> Result<Mesh> {
+        Ok(Mesh::default())
     }
 
     /// How many events, such as spikes, have happened up to `state`.

@@ -21,6 +21,8 @@ pub struct RunDescription {
     pub bounds: Bounds,
     /// The quantities that each element has. There must be at least one.
     pub fields: Vec<FieldInfo>,
+    /// The names and units of vectors that each element has, which are exported but not drawn.
+    pub vectors: Vec<(&'static str, &'static str)>,
     /// For each categorical field, by name: what its values are called.
     pub categories: BTreeMap<&'static str, Vec<String>>,
     /// The quantities that are sampled against time.
@@ -37,6 +39,12 @@ impl RunDescription {
     /// The simulated seconds per second at which a run of `scene` is worth watching.
     pub fn pace(&self, scene: &Scene) -> f64 {
         scene.pace * self.time.pace_factor.unwrap_or(1.0)
+    }
+
+    /// The name and unit of each of [`super::Elements::vectors`].
+    pub fn vector_names(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let fields = self.fields.iter().filter(|field| field.kind == FieldKind::Vector);
+        fields.map(|field| (field.name, field.unit)).chain(self.vectors.iter().copied())
     }
 
     /// The peak host memory of a run of `scene`, in bytes.
@@ -143,6 +151,8 @@ pub struct MeshInfo {
     pub file_elements: Option<usize>,
     /// Triangles over the elements, if they form a surface.
     pub triangles: Vec<[u32; 3]>,
+    /// Whether the elements are a liquid, whose surface [`super::Results::free_surface`] gives.
+    pub has_free_surface: bool,
 }
 
 /// What the 3D view opens with, and the words in it.
@@ -166,6 +176,8 @@ pub struct PanelInfo {
     pub gauges: Vec<Gauge>,
     /// Parameters, by key, that belong elsewhere in the panel than they were declared.
     pub param_places: Vec<(&'static str, Place)>,
+    /// The indices of the simulation's tools that have nothing to act on in this run.
+    pub hidden_tools: Vec<usize>,
 }
 
 /// A series that the panel shows as a figure, with its highest so far.

@@ -183,10 +183,7 @@ impl Scene {
 
     /// The key of the parameter that decides the size, if one does.
     pub fn sizing_param(&self) -> Option<&'static str> {
-        self.params
-            .iter()
-            .find(|(spec, value)| matches!(spec.kind, ParamKind::CountOrAuto { .. }) && *value != Value::Auto)
-            .map(|(spec, _)| spec.key)
+        self.params.iter().find(|(spec, value)| spec.sets_size && *value != Value::Auto).map(|(spec, _)| spec.key)
     }
 
     /// What decides the size in place of [`Self::size`], if anything does, in words for a message.

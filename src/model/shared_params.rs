@@ -18,6 +18,33 @@ choice! {
     pub enum GpuPrecision { Auto = "auto", Best = "best", F32 = "f32" }
 }
 
+choice! {
+    /// The unit of a mesh file's coordinates.
+    pub enum LengthUnit {
+        Metre = "m",
+        Centimetre = "cm",
+        Millimetre = "mm",
+        Micrometre = "um",
+        Kilometre = "km",
+        Inch = "in",
+        Foot = "ft",
+    }
+}
+
+impl LengthUnit {
+    pub fn in_metres(self) -> f64 {
+        match self {
+            Self::Metre => 1.0,
+            Self::Centimetre => 1e-2,
+            Self::Millimetre => 1e-3,
+            Self::Micrometre => 1e-6,
+            Self::Kilometre => 1e3,
+            Self::Inch => 0.0254,
+            Self::Foot => 0.3048,
+        }
+    }
+}
+
 pub const CUT: Param<Cut> = Param::choice("cut", "Cut away").help("Hides a part, to show the inside.").live();
 
 pub const PRECISION: Param<GpuPrecision> = Param::choice("precision", "GPU precision")

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::params::Params;
 use super::results::Elements;
-use super::run_description::{FieldKind, RunDescription};
+use super::run_description::RunDescription;
 use super::setup::Setup;
 use super::state::State;
 use super::table::{Column, Table};
@@ -35,11 +35,10 @@ fn columns(description: &RunDescription, ids: Range<usize>, elements: Elements) 
         columns.push(Column { name: field.name.to_owned(), unit: field.unit, data });
     }
 
-    let vector_fields = description.fields.iter().filter(|field| field.kind == FieldKind::Vector);
-    for (field, vectors) in vector_fields.zip(&elements.vectors) {
+    for ((field, unit), vectors) in description.vector_names().zip(&elements.vectors) {
         for (axis, name) in AXES.into_iter().enumerate() {
             let components = vectors.iter().map(|vector| vector[axis]);
-            columns.push(Column::new(format!("{}_{name}", field.name), field.unit, components));
+            columns.push(Column::new(format!("{field}_{name}"), unit, components));
         }
     }
     columns
@@ -70,12 +69,12 @@ impl FieldDifference {
 }
 
 /// The largest difference between two states in any field, as a fraction of that field's range.
-/// It is infinite if they differ in their number of elements, or in a value that is not finite.
+/// It is 1 if they differ in their number of elements, and infinite if they differ in a value that is not finite.
 pub fn max_relative_difference(setup: &dyn Setup, params: &Params, reference: &State, other: &State) -> f64 {
     let results = setup.results();
     let count = results.element_count(reference);
     if results.element_count(other) != count {
-        return f64::INFINITY;
+        return 1.0;
     }
 
     let mut differences: Vec<_> =

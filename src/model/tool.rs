@@ -13,6 +13,8 @@ pub enum Gesture {
     Sets(&'static str),
     /// A click opens the scene of the element under the pointer.
     Opens,
+    /// A click adds an entry to the scene's layout, and starts the run over.
+    Places,
 }
 
 impl Gesture {
@@ -43,6 +45,10 @@ impl Tool {
     /// A tool that sends actions while it is dragged.
     pub const fn dragged(label: &'static str, help: &'static str) -> Self {
         Self { label, help, gesture: Gesture::Drag, is_default: false, paints: false }
+    }
+
+    pub const fn placing(label: &'static str, help: &'static str) -> Self {
+        Self { gesture: Gesture::Places, ..Self::dragged(label, help) }
     }
 
     /// A dragged tool whose strokes are paint.

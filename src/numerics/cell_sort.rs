@@ -47,10 +47,10 @@ pub struct CellSort {
 }
 
 impl CellSort {
-    pub fn new(grid: Grid, points: usize) -> Self {
+    pub fn new(grid: Grid) -> Self {
         let starts = vec![0; grid.cell_count() + 1];
         let band_bits = starts.len().div_ceil(MAX_BANDS).next_power_of_two().ilog2();
-        Self { grid, band_bits, by_band: vec![Key::default(); points], by_cell: vec![Key::default(); points], starts }
+        Self { grid, band_bits, by_band: Vec::new(), by_cell: Vec::new(), starts }
     }
 
     #[inline(always)]
@@ -74,9 +74,10 @@ impl CellSort {
         self.by_cell[sorted_point].cell
     }
 
+    /// The index that a sorted point had in the input.
     #[inline(always)]
-    pub fn id_of(&self, sorted_point: usize) -> u32 {
-        self.by_cell[sorted_point].id
+    pub fn input_index_of(&self, sorted_point: usize) -> usize {
+        self.by_cell[sorted_point].input_index as usize
     }
 
     /// Fills `sorted` with `convert` of each of `points`, in order of cell and then of id. `locate` gives a point's
@@ -89,6 +90,8 @@ impl CellSort {
         sorted: &mut [U],
         convert: impl Fn(&T) -> U + Sync,
     ) {
+        self.by_band.resize(points.len(), Key::default());
+        self.by_cell.resize(points.len(), Key::default());
         let band_starts = self.group_chunks_by_band(threads, points, locate);
         self.sort_bands_by_cell(threads, &band_starts, points, sorted, convert);
     }
@@ -207,7 +210,7 @@ mod tests {
         expected.sort_by_key(|&(position, id)| (grid.cell(position), id));
 
         for threads in [Threads::One, Threads::Pool] {
-            let mut sort = CellSort::new(grid, points.len());
+            let mut sort = CellSort::new(grid);
             let mut sorted = points.clone();
             sort.sort(threads, &points, |point| *point, &mut sorted, |point| *point);
             assert_eq!(sorted, expected);

@@ -11,6 +11,9 @@ use pulp::{Simd, WithSimd};
 /// The number of `f32` lanes in the widest instruction set, AVX-512.
 pub const MAX_LANES: usize = 16;
 
+/// Each lane's bit in a mask of lanes.
+const LANE_BITS: [u32; MAX_LANES] = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768];
+
 /// Runs an `inline(always)` closure with the widest instructions, for loops that the compiler vectorises by itself.
 /// The bound makes the closure `FnOnce` alone. Any other kind is called through a shim that is compiled without them.
 #[inline(always)]
@@ -141,6 +144,22 @@ impl<S: Simd> Floats<S> {
     pub fn where_positive(self, test: Self) -> Self {
         let zero = self.simd.splat_f32s(0.0);
         self.with_lanes(self.simd.select_f32s(self.simd.greater_than_f32s(test.lanes, zero), self.lanes, zero))
+    }
+
+    /// `self` in the lanes whose bits are set in `mask`, and zero in the others.
+    #[inline(always)]
+    pub fn in_lanes(self, mask: u32) -> Self {
+        let simd = self.simd;
+        let bits = simd.and_u32s(simd.splat_u32s(mask), S::as_simd_u32s(&LANE_BITS).0[0]);
+        let is_clear = simd.equal_u32s(bits, simd.splat_u32s(0));
+        self.with_lanes(simd.select_f32s(is_clear, simd.splat_f32s(0.0), self.lanes))
+    }
+
+    /// A mask with a bit for each lane that is above zero.
+    #[inline(always)]
+    pub fn positive_lanes(self) -> u32 {
+        let bits = Self::load(self.simd, &LANE_BITS.map(|bit| bit as f32));
+        self.simd.reduce_sum_f32s(bits.where_positive(self).lanes) as u32
     }
 
     /// Whether any lane is above zero.

@@ -9,9 +9,14 @@ use std::ops::{Add, Mul};
 /// The smoothing length in particle spacings. The reach then holds about 75 neighbours.
 pub const SMOOTHING: f32 = 1.3;
 /// A particle's volume times the kernel is this times [`shape`].
-pub const WEIGHT_SCALE: f32 = 21.0 / (16.0 * PI * SMOOTHING * SMOOTHING * SMOOTHING);
+pub const WEIGHT_SCALE: f32 = weight_scale(SMOOTHING);
 /// The derivative of [`shape`] by `q = r / reach` is minus this times `q nearness³`.
 pub const STEEPNESS: f32 = 20.0;
+
+/// A particle's volume times the kernel, over [`shape`], for a smoothing length of so many spacings.
+pub const fn weight_scale(smoothing: f32) -> f32 {
+    21.0 / (16.0 * PI * smoothing * smoothing * smoothing)
+}
 
 /// The kernel without its normalisation: 1 at the centre, and 0 at the reach. `T` is a float, or SIMD lanes of them.
 #[inline(always)]

@@ -25,7 +25,7 @@ pub use engine::Stepping;
 pub use job::Job;
 pub use machine::{Machine, gpu_refusal};
 pub use prepare::{Prepared, prepare, prepare_to_resume};
-pub use replay::Replay;
+pub use replay::{FramePoll, FrameReplay, Replay};
 pub use run::{MAX_BATCH_TIME, Run, RunEvent, RunOptions, StepError, assumed_transfer_time};
 pub use samples::Recording;
 pub use workers::{sleep_briefly, sleep_until_woken, wait_for_release, wait_for_workers};

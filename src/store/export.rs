@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::atomic::Backup;
 use super::checkpoint;
+use super::frames::{FrameOptions, Frames};
 use super::logs::Logs;
 use super::manifest::{SCENE_FILE, SUMMARY_FILE};
 use super::results_folder::ResultsFolder;
@@ -22,6 +23,7 @@ use crate::model::{LogEntry, ResumePoint, Setup, Snapshot};
 pub struct Export {
     // Declared first, so that its files are closed before the folder cleans up.
     pub logs: Logs,
+    pub frames: Frames,
     folder: ResultsFolder,
 }
 
@@ -50,14 +52,26 @@ impl Export {
         folder.stage(SCENE_FILE, |out| write_toml(out, &scene_text))?;
         let logs = Logs::begin(&mut folder, setup, run, point)?;
         folder.check_earlier_movable()?;
-        Ok(Self { logs, folder })
+        Ok(Self { logs, frames: Frames::default(), folder })
     }
 
     /// Lets the results replace those that `point` belongs to, if those are in this folder and no log would lose rows.
-    pub fn continue_in_place(&mut self, point: &ResumePoint) {
-        if !self.logs.have_lost_rows_since(point) {
-            self.folder.replace_if_continuing(point.state.step);
+    /// Their frames up to that point then stay.
+    pub fn continue_in_place(&mut self, point: &ResumePoint) -> Result<()> {
+        if !self.logs.have_lost_rows_since(point) && self.folder.replace_if_continuing(point.state.step) {
+            self.frames = Frames::continuing(&mut self.folder, point.state.time)?;
         }
+        Ok(())
+    }
+
+    /// Fails if a frame would replace a user's file.
+    pub fn check_room_for_frames(&self) -> Result<()> {
+        self.frames.check_no_conflict(&self.folder)
+    }
+
+    /// Adds the state of `run` as a frame, which appears with the next checkpoint.
+    pub fn add_frame(&mut self, setup: &dyn Setup, run: &Snapshot, options: FrameOptions) -> Result<()> {
+        self.frames.add(&mut self.folder, setup, run, options)
     }
 
     /// Whether the folder shows this run yet.
@@ -68,6 +82,11 @@ impl Export {
     /// Syncs the logs and writes `run`, which must be the state at their last [`LogEntry::Checkpoint`].
     fn write_checkpoint(&mut self, run: &Snapshot) -> Result<()> {
         let marks = self.logs.sync(&mut self.folder)?;
+        // The frames come first, so that no checkpoint is ever ahead of them.
+        if self.frames.stage_list(&mut self.folder)? && self.is_published() {
+            self.folder.publish()?;
+        }
+
         let path = self.folder.path().to_owned();
         let encode = |out: &mut dyn Write| checkpoint::encode(out, run, marks, &path);
         if self.is_published() {

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::checkpoint;
 use super::fingerprint::Fingerprint;
+use super::frames::FRAMES_FOLDER;
 
 pub(super) const MANIFEST_FILE: &str = ".tandem-files.json";
 pub(super) const SCENE_FILE: &str = "scene.toml";
@@ -19,7 +20,7 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Each result's name and the text that it starts with. These identify the results of version 0.1.0, and results that
 /// were copied without their manifest.
-const SIGNATURES: [(&str, &str); 22] = [
+const SIGNATURES: [(&str, &str); 23] = [
     (SUMMARY_FILE, "{\n  \"scene\": "),
     ("series.csv", "time"),
     ("timings.csv", "wall_s,backend,step,steps,ms_per_step\n"),
@@ -34,6 +35,7 @@ const SIGNATURES: [(&str, &str); 22] = [
          header_type=\"UInt64\" compressor=\"vtkZLibDataCompressor\">\n<UnstructuredGrid>\n<Piece ",
     ),
     ("state.ply", "ply\nformat binary_little_endian 1.0\nelement vertex "),
+    ("surface.ply", "ply\nformat binary_little_endian 1.0\nelement vertex "),
     ("spikes.csv", "neuron,time_ms\n"),
     ("spikes.dat", "# NEST version: 3.10.0 format, written by Tandem\n"),
     ("series-partial.csv", "time"),
@@ -125,7 +127,8 @@ impl Manifest {
         let mut unchanged = Self::default();
         let mut changed_names = Vec::new();
         for (name, entry) in stored.files {
-            let is_bare_name = Path::new(&name).file_name() == Some(name.as_ref());
+            let bare_name = name.strip_prefix(FRAMES_FOLDER).and_then(|rest| rest.strip_prefix('/')).unwrap_or(&name);
+            let is_bare_name = Path::new(bare_name).file_name() == Some(bare_name.as_ref());
             if is_bare_name && entry.matches(&folder.join(&name)) {
                 unchanged.files.insert(name, entry);
             } else {

@@ -10,6 +10,7 @@ mod cue_editing;
 mod export;
 mod ffmpeg;
 mod fingerprint;
+mod frames;
 mod lock;
 mod logs;
 mod manifest;
@@ -33,6 +34,7 @@ mod video;
 
 pub use atomic::{AtomicFile, Backup, IfExists, prepare_file};
 pub use export::Export;
+pub use frames::{FrameOptions, Frames};
 pub use numbered::{reserve_numbered, unused_path};
 pub use paths::{has_extension, is_folder_path};
 pub use picture::{save_numbered_png, save_png};

@@ -3,6 +3,7 @@
 //! Results are first staged in a hidden folder. Publishing then moves them into place in one transaction, which also
 //! moves the earlier results to `earlier/N` or deletes them.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use anyhow::{Context, Result, ensure};
 use super::atomic::{Backup, IfExists, check_replaceable};
 use super::checkpoint;
 use super::fingerprint::{Fingerprint, HashingWriter};
+use super::frames::FRAMES_FOLDER;
 use super::lock::FolderLock;
 use super::manifest::{Entry, MANIFEST_FILE, Manifest, SCENE_FILE, SUMMARY_FILE, has_checkpoint};
 use super::paths::{cannot_write, create_folder};
@@ -38,6 +40,8 @@ pub struct ResultsFolder {
     /// This run's results, staged or published.
     manifest: Manifest,
     staged_names: Vec<String>,
+    /// The names of this run's results that are in place. Staging one again replaces it.
+    published_names: BTreeSet<String>,
     is_published: bool,
     /// Whether the folder was created for this run, and so is removed again if nothing is published.
     was_created: bool,
@@ -69,6 +73,7 @@ impl ResultsFolder {
             resumes_here: false,
             manifest: Manifest::default(),
             staged_names: Vec::new(),
+            published_names: BTreeSet::new(),
             is_published: false,
             was_created,
             lock,
@@ -95,11 +100,28 @@ impl ResultsFolder {
     }
 
     /// Lets this run replace the earlier results if it continues them: it was resumed from their checkpoint, at `step`.
-    pub(super) fn replace_if_continuing(&mut self, step: u64) {
+    /// Returns whether it does.
+    pub(super) fn replace_if_continuing(&mut self, step: u64) -> bool {
         // A summary of a later step means that an older checkpoint has been put back.
         let has_later_results = self.summary_step().is_some_and(|last_step| last_step > step);
-        if self.resumes_here && !self.earlier.may_be_edited && !has_later_results {
+        let continues = self.resumes_here && !self.earlier.may_be_edited && !has_later_results;
+        if continues {
             self.if_exists = IfExists::Replace;
+        }
+        continues
+    }
+
+    /// The text of the earlier result `name`, if there is one.
+    pub(super) fn read_earlier(&self, name: &str) -> Result<Option<String>> {
+        let path = self.path.join(name);
+        let read = || fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()));
+        self.earlier.files.contains_key(name).then(read).transpose()
+    }
+
+    /// Makes the earlier result `name`, if there is one, a result of this run that stays where it is.
+    pub(super) fn keep_earlier(&mut self, name: &str) {
+        if let Some(entry) = self.earlier.files.remove(name) {
+            self.manifest.files.insert(name.to_owned(), entry);
         }
     }
 
@@ -138,7 +160,8 @@ impl ResultsFolder {
             return Ok(());
         }
         ensure!(!self.is_input(name), "{name} is this run's input; export to another folder");
-        if self.earlier_names().contains(&name) {
+        let is_earlier_checkpoint = name == checkpoint::FILE_NAME && self.earlier_names().contains(&name);
+        if is_earlier_checkpoint || self.earlier.files.contains_key(name) || self.published_names.contains(name) {
             return Ok(());
         }
 
@@ -222,7 +245,7 @@ impl ResultsFolder {
     }
 
     /// Puts all that is staged in place, and the earlier results out of the way. If that fails, nothing has changed.
-    pub(super) fn publish(&mut self) -> Result<Option<Backup>> {
+    pub fn publish(&mut self) -> Result<Option<Backup>> {
         for name in &self.staged_names {
             self.check_no_conflict(name)?;
         }
@@ -236,8 +259,13 @@ impl ResultsFolder {
             return Err(error);
         }
 
+        let had_frames = self.earlier.files.keys().any(|name| name.starts_with(FRAMES_FOLDER));
         self.earlier = Manifest::default();
-        self.staged_names.clear();
+        self.published_names.extend(self.staged_names.drain(..));
+        if had_frames {
+            // This only removes a folder that is empty.
+            let _ = fs::remove_dir(self.path.join(FRAMES_FOLDER));
+        }
         self.is_published = true;
         Ok(backup_folder.map(|folder| Backup { what: "earlier results".to_owned(), path: self.path.join(folder) }))
     }
@@ -269,6 +297,8 @@ impl ResultsFolder {
                 replaced.map(|name| (name.into(), trash_path(name))).collect()
             }
         };
+        let restaged = self.staged_names.iter().filter(|name| self.published_names.contains(*name));
+        moves.extend(restaged.filter(|name| self.path.join(name).exists()).map(|name| (name.into(), trash_path(name))));
         if self.path.join(MANIFEST_FILE).exists() {
             moves.push((MANIFEST_FILE.into(), trash_path(MANIFEST_FILE)));
         }
@@ -289,7 +319,7 @@ impl ResultsFolder {
         let mut manifest = self.earlier.clone();
         for name in self.earlier_names() {
             let path = self.path.join(name);
-            let copy = format!("earlier-{name}");
+            let copy = format!("earlier-{}", name.replace('/', "-"));
             let destination = backup_folder.join(name);
             if self.is_input(name) {
                 fs::copy(&path, self.staged_file(&copy))?;

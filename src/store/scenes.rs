@@ -117,7 +117,7 @@ mod tests {
         let keys: std::collections::BTreeSet<String> = tools.map(|tool| tool.key()).collect();
         assert_eq!(
             Vec::from_iter(keys).join(" "),
-            "erase heat hold-cold hold-hot paint push seed silence stimulate stir strike throw"
+            "erase grab heat hold-cold hold-hot paint push seed silence stimulate stir strike throw"
         );
     }
 

@@ -9,6 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::atomic::write_atomically;
+use super::frames::FRAMES_FOLDER;
 use super::lock::FolderLock;
 use super::paths::explain_if_in_use;
 
@@ -39,7 +40,9 @@ fn journal_path(folder: &Path) -> PathBuf {
 pub(super) fn begin(folder: &Path) -> Result<()> {
     replay_journal(folder)?;
     clean_up(folder);
-    fs::create_dir_all(folder.join(staged_path(TRASH_FOLDER)))
+    [TRASH_FOLDER, FRAMES_FOLDER]
+        .iter()
+        .try_for_each(|name| fs::create_dir_all(folder.join(staged_path(name))))
         .with_context(|| format!("cannot write in {}", folder.display()))
 }
 
@@ -62,7 +65,7 @@ pub(super) fn commit(folder: &Path, moves: &[Move]) -> Result<()> {
     write_atomically(&journal, |out| Ok(serde_json::to_writer(out, moves)?))?;
 
     for (index, (from, to)) in moves.iter().enumerate() {
-        if let Err(error) = fs::rename(folder.join(from), folder.join(to)) {
+        if let Err(error) = rename(folder, from, to) {
             // If the moves cannot be undone, the journal stays, so that a later run can finish them.
             if roll_back(folder, &moves[..index]).is_ok() {
                 fs::remove_file(&journal)?;
@@ -78,6 +81,14 @@ pub(super) fn commit(folder: &Path, moves: &[Move]) -> Result<()> {
     let trash = folder.join(staged_path(TRASH_FOLDER));
     fs::remove_dir_all(&trash)?;
     Ok(fs::create_dir(&trash)?)
+}
+
+/// Makes one move. A frame goes into a subfolder, which is created if need be.
+fn rename(folder: &Path, from: &Path, to: &Path) -> std::io::Result<()> {
+    if let Some(subfolder) = to.parent().filter(|parent| parent.ends_with(FRAMES_FOLDER)) {
+        fs::create_dir_all(folder.join(subfolder))?;
+    }
+    fs::rename(folder.join(from), folder.join(to))
 }
 
 /// Undoes `moves`, the last one first.
@@ -107,7 +118,7 @@ fn replay_journal(folder: &Path) -> Result<()> {
     let replay = || -> Result<()> {
         for (from, to) in serde_json::from_slice::<Vec<Move>>(&json)? {
             if stays_inside(&from) && stays_inside(&to) && folder.join(&from).exists() && !folder.join(&to).exists() {
-                fs::rename(folder.join(from), folder.join(to))?;
+                rename(folder, &from, &to)?;
             }
         }
         Ok(fs::remove_file(&journal)?)

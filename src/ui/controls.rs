@@ -28,9 +28,14 @@ pub struct NumberRow<'a> {
 impl NumberRow<'_> {
     /// Shows the row. Returns the value that the user chose.
     pub fn show(&self, ui: &mut Ui, current: f64) -> Option<f64> {
+        let (min, max) = (*self.range.start(), *self.range.end());
+        self.show_on_scale(ui, current, min > 0.0 && max / min > MAX_LINEAR_RATIO)
+    }
+
+    fn show_on_scale(&self, ui: &mut Ui, current: f64, is_logarithmic: bool) -> Option<f64> {
         let draft_id = ui.scope_id().with(self.label);
         let mut value = ui.data(|data| data.get_temp(draft_id)).unwrap_or(current);
-        let response = ui.scope(|ui| self.show_widgets(ui, &mut value)).inner;
+        let response = ui.scope(|ui| self.show_widgets(ui, &mut value, is_logarithmic)).inner;
         if self.is_integer {
             value = value.round();
         }
@@ -47,7 +52,7 @@ impl NumberRow<'_> {
     }
 
     /// Shows the label, the box and the slider. Returns the joint response of the box and the slider.
-    fn show_widgets(&self, ui: &mut Ui, value: &mut f64) -> Response {
+    fn show_widgets(&self, ui: &mut Ui, value: &mut f64, is_logarithmic: bool) -> Response {
         ui.spacing_mut().item_spacing.y = 0.0;
         let (label, number_box) = egui::Sides::new().shrink_left().wrap().show(
             ui,
@@ -57,14 +62,9 @@ impl NumberRow<'_> {
 
         ui.spacing_mut().slider_width = ui.available_width();
         ui.spacing_mut().interact_size.y = 16.0;
-        let slider = ui.add(self.slider(value)).on_hover_text(self.help).labelled_by(label.id);
+        let slider = Slider::new(value, self.range.clone()).show_value(false).clamping(SliderClamping::Never);
+        let slider = ui.add(slider.logarithmic(is_logarithmic)).on_hover_text(self.help).labelled_by(label.id);
         number_box.labelled_by(label.id) | slider
-    }
-
-    fn slider<'v>(&self, value: &'v mut f64) -> Slider<'v> {
-        let (min, max) = (*self.range.start(), *self.range.end());
-        let is_logarithmic = min > 0.0 && max / min > MAX_LINEAR_RATIO;
-        Slider::new(value, min..=max).show_value(false).logarithmic(is_logarithmic).clamping(SliderClamping::Never)
     }
 
     /// The box that the number is typed in.
@@ -92,9 +92,9 @@ impl NumberRow<'_> {
     }
 }
 
-/// Rounds to four decimals.
+/// Rounds to four decimals, or a smaller number to two digits.
 fn round_for_display(value: f64) -> f64 {
-    (value * 1e4).round() / 1e4
+    if value.abs() < 1e-3 { format!("{value:.1e}").parse().unwrap_or(value) } else { (value * 1e4).round() / 1e4 }
 }
 
 /// Shows a drop-down list with its label. Returns the index that the user chose.
@@ -120,7 +120,8 @@ pub fn param_editor(ui: &mut Ui, spec: &ParamSpec, value: Value, automatic_value
     let mut number_row = |range, current| {
         let is_integer = matches!(spec.kind, ParamKind::Count { .. });
         let row = NumberRow { label: spec.label, unit: spec.unit, help: &help, range, is_integer, is_live };
-        row.show(ui, current).map(|value| value.to_string())
+        let chosen = if spec.is_logarithmic { row.show_on_scale(ui, current, true) } else { row.show(ui, current) };
+        chosen.map(|value| value.to_string())
     };
 
     match (spec.kind, value) {

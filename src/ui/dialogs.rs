@@ -8,11 +8,13 @@ use egui::text::{CCursor, CCursorRange};
 use egui::{Context, Id, Key, Modal, TextEdit, Ui};
 
 use super::columns::ColumnChoices;
+use super::layout_editor::LayoutEditor;
 use super::request::{PathPurpose, Request};
 use super::status::Status;
 use super::tour_editor::TourEditor;
 use super::{gallery, keys, theme};
 use crate::model::{Appearance, Metrics, format_metric, parse_resolution};
+use crate::run::Run;
 
 const WIDTH: f32 = 520.0;
 
@@ -23,6 +25,7 @@ pub enum Dialog {
     /// Shows every built-in scene, to open one.
     Gallery,
     Tour(Box<TourEditor>),
+    Layout(Box<LayoutEditor>),
     /// Asks for the caption of a view that is being added to a tour.
     Caption(String),
     /// Asks for the size of a picture to save.
@@ -59,8 +62,13 @@ impl Dialog {
         Self::Picture(appearance.picture_size.map(|[width, height]| format!("{width}x{height}")).unwrap_or_default())
     }
 
+    /// The dialog that edits the layout of `run`.
+    pub fn layout(run: &Run) -> Self {
+        Self::Layout(Box::new(LayoutEditor::new(run)))
+    }
+
     pub(super) fn takes_text(&self) -> bool {
-        matches!(self, Self::Path { .. } | Self::Caption(_) | Self::Picture(_) | Self::Tour(_))
+        matches!(self, Self::Path { .. } | Self::Caption(_) | Self::Picture(_) | Self::Tour(_) | Self::Layout(_))
     }
 
     /// Shows the dialog over the window. Returns whether it is finished.
@@ -76,6 +84,7 @@ impl Dialog {
             Self::Help => show_help(ui),
             Self::Gallery => gallery::show(ui, status, requests),
             Self::Tour(editor) => editor.show(ui, requests),
+            Self::Layout(editor) => editor.show(ui, status.run_view, requests),
             Self::Path { purpose, text } => ask_for_path(ui, *purpose, text, requests),
             Self::Caption(text) => ask_for_caption(ui, text, requests),
             Self::Picture(text) => ask_about_picture(ui, text, appearance, requests),
@@ -84,7 +93,11 @@ impl Dialog {
             Self::Choice { question, answers } => ask_question(ui, question, answers, requests),
         });
         // A stray click or key must not throw edits away.
-        let has_edits = matches!(self, Self::Tour(editor) if editor.has_edits());
+        let has_edits = match self {
+            Self::Tour(editor) => editor.has_edits(),
+            Self::Layout(editor) => editor.has_edits(),
+            _ => false,
+        };
         response.inner || !has_edits && response.should_close()
     }
 }
@@ -154,6 +167,12 @@ fn ask_for_path(ui: &mut Ui, purpose: PathPurpose, text: &mut String, requests: 
             "Export to a folder",
             "The whole run: its state, series, spikes and timings, a checkpoint, and a scene that repeats it. \
              Results that are there already are kept.",
+            "Export",
+        ),
+        PathPurpose::ExportFrames => (
+            "Export frames to a folder",
+            "Plays the run so far again, and writes 30 frames for each second that it plays: state.pvd for ParaView, \
+             and water's surfaces for Blender.",
             "Export",
         ),
         PathPurpose::SaveScene => (

@@ -22,6 +22,7 @@ impl Menu<'_> {
         let entries = [
             ("Save the scene…", Shortcut::AskForPath(PathPurpose::SaveScene)),
             ("Save a checkpoint…", Shortcut::AskForPath(PathPurpose::SaveCheckpoint)),
+            ("Export frames…", Shortcut::AskForPath(PathPurpose::ExportFrames)),
             ("Save a picture…", Shortcut::Picture),
             ("Record a video…", Shortcut::AskForPath(PathPurpose::Video)),
             ("Present", Shortcut::Present),

@@ -22,6 +22,7 @@ mod frame_times;
 mod gallery;
 mod keys;
 mod lanes;
+mod layout_editor;
 mod legend;
 mod look_panel;
 mod menu;

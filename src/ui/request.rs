@@ -23,12 +23,16 @@ pub enum Request {
     Inspect,
     /// Shows the dialog for the columns of the running scene's tables.
     ChooseColumns,
+    /// Shows the dialog in which the running scene's layout is edited.
+    EditLayout,
     /// Lays a table over the plot with this title.
     Overlay(&'static str, PathBuf),
     /// Moves by this offset through the tour's stops, or through the built-in scenes if no tour is running.
     StepScenes(isize),
     /// Exports the run to this folder.
     Export(PathBuf),
+    /// Replays the run, and exports its frames to this folder.
+    ExportFrames(PathBuf),
     CancelExport,
     /// Saves a scene file or a checkpoint, by the path's extension. The window asks before it replaces a file.
     Save(PathBuf),
@@ -79,6 +83,7 @@ impl From<Command> for Request {
 pub enum PathPurpose {
     Open,
     Export,
+    ExportFrames,
     SaveScene,
     SaveCheckpoint,
     Video,
@@ -91,7 +96,7 @@ impl PathPurpose {
     /// The ending of the name that is written to: empty for a folder, and `None` if the path is only read.
     pub fn suffix(self) -> Option<&'static str> {
         match self {
-            Self::Export => Some(""),
+            Self::Export | Self::ExportFrames => Some(""),
             Self::SaveScene => Some(".toml"),
             Self::SaveCheckpoint => Some(".tandem"),
             Self::Video => Some(".gif"),
@@ -112,6 +117,7 @@ impl PathPurpose {
         match self {
             Self::Open => Request::Open(path),
             Self::Export => Request::Export(path),
+            Self::ExportFrames => Request::ExportFrames(path),
             Self::SaveScene | Self::SaveCheckpoint => {
                 let suffix = self.suffix().unwrap_or_default();
                 let mut name = path.into_os_string();

@@ -27,13 +27,17 @@ pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, run_view: &RunView,
     if !run.description().input.tables.is_empty() && ui.small_button("Columns…").on_hover_text(help).clicked() {
         requests.push(Request::ChooseColumns);
     }
+    let help = "What the scene places where, as its file says it. Applying a change starts the run over";
+    if scene.simulation.info().takes_layout && ui.small_button("Layout…").on_hover_text(help).clicked() {
+        requests.push(Request::EditLayout);
+    }
     if scene.size_override().is_none() {
         show_size(ui, scene, run, requests);
     }
     show_params(ui, scene, run, Place::Main, requests);
     show_more_params(ui, scene, run, requests);
 
-    show_tools(ui, viewport, scene.simulation.info().tools);
+    show_tools(ui, viewport, scene.simulation.info().tools, &run.description().panels.hidden_tools);
     show_undo(ui, run, run_view, requests);
 
     theme::section(ui, "Look");
@@ -133,15 +137,16 @@ fn show_more_params(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Re
     });
 }
 
-/// Shows a button for each tool, and the brush's radius if the chosen tool has one.
-fn show_tools(ui: &mut Ui, viewport: &mut Viewport, tools: &[Tool]) {
+/// Shows a button for each tool that is not `hidden`, and the brush's radius if the chosen tool has one.
+fn show_tools(ui: &mut Ui, viewport: &mut Viewport, tools: &[Tool], hidden: &[usize]) {
     if tools.is_empty() {
         return;
     }
+    viewport.tool.take_if(|tool| hidden.contains(tool));
     theme::section(ui, "Tool");
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing = egui::vec2(1.0, 2.0);
-        for (index, tool) in tools.iter().enumerate() {
+        for (index, tool) in tools.iter().enumerate().filter(|(index, _)| !hidden.contains(index)) {
             ui.selectable_value(&mut viewport.tool, Some(index), tool.label).on_hover_text(tool.help);
         }
         ui.selectable_value(&mut viewport.tool, None, "Orbit").on_hover_text("Dragging anywhere turns the view.");

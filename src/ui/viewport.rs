@@ -294,11 +294,21 @@ impl Viewport {
     }
 
     fn paint_labels(&self, painter: &egui::Painter, run: &Run) {
-        let colour = theme::palette_for(self.look.is_daylit).muted;
+        let palette = theme::palette_for(self.look.is_daylit);
         for (point, label) in &run.description().view.labels {
             if let Some(position) = self.screen_position(run, *point) {
-                let galley = painter.layout_no_wrap(label.clone(), egui::FontId::proportional(12.0), colour);
+                let galley = painter.layout_no_wrap(label.clone(), egui::FontId::proportional(12.0), palette.muted);
                 legend::paint_with_halo(painter, &self.look, position - galley.size() / 2.0, galley);
+            }
+        }
+
+        // A reading often lies over spray, where a halo would be lost.
+        for (point, label) in run.frame().into_iter().flat_map(|frame| &frame.labels) {
+            if let Some(position) = self.screen_position(run, *point) {
+                let galley = painter.layout_no_wrap(label.clone(), egui::FontId::proportional(14.0), palette.text);
+                let rect = egui::Rect::from_center_size(position, galley.size());
+                painter.rect_filled(rect.expand2(egui::vec2(5.0, 2.0)), 4.0, palette.panel.gamma_multiply(0.8));
+                painter.galley(rect.min, galley, palette.text);
             }
         }
     }
@@ -437,6 +447,10 @@ impl Viewport {
             return;
         }
 
+        // The first half of a double click has placed something already.
+        if is_double && self.gesture(run) == Some(Gesture::Places) {
+            return;
+        }
         self.pending_click = Some(Click { ray, sets_pivot: is_double, gesture });
         requests.push(Command::Checkpoint.into());
     }
@@ -446,6 +460,11 @@ impl Viewport {
         if !run.awaits_checkpoint()
             && let Some(click) = self.pending_click.take()
         {
+            if let Some(tool) = self.tool.filter(|_| click.gesture == Some(Gesture::Places)) {
+                let addition = run.setup().interaction().addition_for_click(tool, run.checkpoint(), click.ray);
+                requests.extend(addition.map(|addition| Command::AddToLayout(addition).into()));
+                return;
+            }
             let setup = Arc::clone(run.setup());
             let state = Arc::clone(run.checkpoint());
             let params = run.scene().params.clone();

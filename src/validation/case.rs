@@ -14,12 +14,18 @@ pub struct Case {
     pub run: fn(&Validation) -> Result<Vec<Check>>,
     /// Whether the case uses [`Validation::input`].
     pub takes_input: bool,
+    /// Whether the case takes minutes on a small CPU, and so runs only if it is named or a hardware GPU takes it.
+    pub is_long: bool,
 }
 
 impl Case {
     /// A case that takes no input file.
     pub const fn new(name: &'static str, run: fn(&Validation) -> Result<Vec<Check>>) -> Self {
-        Self { name, run, takes_input: false }
+        Self { name, run, takes_input: false, is_long: false }
+    }
+
+    pub const fn long(name: &'static str, run: fn(&Validation) -> Result<Vec<Check>>) -> Self {
+        Self { is_long: true, ..Self::new(name, run) }
     }
 }
 
@@ -41,6 +47,11 @@ impl Validation<'_> {
     /// A validation with no GPU, which checks the physics on the parallel backend.
     pub const CPU: Validation<'static> =
         Validation { gpu: None, backends: &[Backend::Parallel], input: None, data: None };
+
+    /// The last of the backends, which is the fastest. A long case runs on that alone.
+    pub fn fastest_backend(&self) -> Backend {
+        self.backends.last().copied().unwrap_or(Backend::Parallel)
+    }
 
     /// The checks of each backend whose physics is asked for.
     pub fn on_each(&self, checks: impl Fn(Backend) -> Result<Vec<Check>>) -> Result<Vec<Check>> {

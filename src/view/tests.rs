@@ -12,7 +12,8 @@ use crate::geometry::Shape;
 use crate::gpu::testing::gpus;
 use crate::gpu::{Gpu, count_traffic, with_slowdown};
 use crate::model::{
-    Bounds, CameraPose, FieldInfo, FieldKind, Frame, Object, PointMaterial, RunDescription, Surface, Values,
+    Bounds, CameraPose, FieldInfo, FieldKind, Frame, LiquidKind, Object, PointMaterial, RunDescription, Solid, Surface,
+    Tint, Values,
 };
 
 const FIELD_RANGE: [f32; 2] = [10.0, 20.0];
@@ -98,7 +99,7 @@ fn small_at(centre: Vec3) -> Mat4 {
 fn an_unlit_value_has_its_legend_colour_where_the_camera_places_it() {
     let centre = vec3(0.6, 0.5, -0.2);
     let sphere = mesh(Shape::Sphere);
-    let liquid = PointMaterial::Liquid { spacing: 0.4 };
+    let liquid = PointMaterial::Liquid { spacing: 0.4, kind: LiquidKind::Water };
     for gpu in gpus() {
         let mut renderer = Renderer::new(gpu);
         let on_device = Values::Device(gpu.upload("position", &[centre.extend(0.0)]).unwrap());
@@ -138,7 +139,8 @@ fn two_meshes_each_appear_at_their_own_transform_with_their_own_values() {
 fn a_new_transform_moves_a_body_and_uploads_only_uniforms() {
     let stage = Stage::new();
     let cube = mesh(Shape::Box);
-    let unplaced = frame_of(vec![Object::solid(&cube), one_point(Vec3::ZERO, PointMaterial::Spheres)], &[(0.8, 1)]);
+    let unplaced =
+        frame_of(vec![Object::solid(Solid::clay(&cube)), one_point(Vec3::ZERO, PointMaterial::Spheres)], &[(0.8, 1)]);
     let placed = |body: Vec3, point: Vec3| {
         let mut frame = unplaced.clone();
         frame.objects[0].transform = small_at(body);
@@ -193,13 +195,26 @@ fn two_point_sets_each_have_their_own_positions_values_and_size() {
 fn the_lighting_of_a_cloud_leaves_a_mesh_beside_it_alone() {
     let mut stage = Stage::new();
     stage.look.lighting = true;
-    let body = Object::solid(&mesh(Shape::Box)).with_transform(small_at(LEFT));
+    let body = Object::solid(Solid::clay(&mesh(Shape::Box))).with_transform(small_at(LEFT));
     let alone = frame_of(vec![body.clone()], &[]);
     let with_cloud = frame_of(vec![body, one_point(RIGHT, PointMaterial::Cloud)], &[(0.8, 1)]);
     for gpu in gpus() {
         let mut renderer = Renderer::new(gpu);
         let expected = stage.pixel_at(&stage.picture(gpu, &mut renderer, &alone), LEFT);
         assert_eq!(stage.pixel_at(&stage.picture(gpu, &mut renderer, &with_cloud), LEFT), expected);
+    }
+}
+
+#[test]
+fn a_tinted_solid_has_the_legends_colour_while_its_field_is_shown() {
+    let stage = Stage::new();
+    let cube = mesh(Shape::Box);
+    let [low, high] = FIELD_RANGE;
+    let tint = Tint { field: 0, values: vec![low + 0.8 * (high - low); cube.positions.len()].into() };
+    let body = Object::solid(Solid { tint: Some(tint), ..Solid::clay(&cube) }).with_transform(small_at(LEFT));
+    for gpu in gpus() {
+        let picture = stage.picture(gpu, &mut Renderer::new(gpu), &frame_of(vec![body.clone()], &[]));
+        stage.assert_level_at(&picture, LEFT, 0.8);
     }
 }
 
@@ -246,7 +261,7 @@ fn a_drawing_that_is_cut_into_many_submissions_gives_the_same_picture() {
     let vertex_count = sphere.positions.len();
     let positions: Vec<f32> = sphere.positions.iter().flat_map(|position| position.extend(1.0).to_array()).collect();
     let points = |look| Object::points(positions.clone().into(), vertex_count, 0.1, look);
-    let objects = [Object::surface(&sphere), points(PointMaterial::Liquid { spacing: 0.2 })];
+    let objects = [Object::surface(&sphere), points(PointMaterial::Liquid { spacing: 0.2, kind: LiquidKind::Water })];
     for gpu in gpus() {
         for object in &objects {
             let frame = frame_of(vec![object.clone()], &[(0.2, vertex_count / 2), (0.9, vertex_count)]);

@@ -55,7 +55,7 @@ fn thinned_points(points: &Points, look: PointMaterial, stride: usize) -> Option
         PointMaterial::Glow | PointMaterial::Cloud => (stride as f32).sqrt(),
     };
     let look = match look {
-        PointMaterial::Liquid { spacing } => PointMaterial::Liquid { spacing: spacing * growth },
+        PointMaterial::Liquid { spacing, kind } => PointMaterial::Liquid { spacing: spacing * growth, kind },
         other => other,
     };
 
@@ -87,6 +87,7 @@ mod tests {
     use std::ops::Range;
 
     use super::*;
+    use crate::model::LiquidKind;
 
     /// For each number in `numbers`, an item of `width` floats that all equal it.
     fn numbered(numbers: Range<usize>, width: usize) -> Values {
@@ -100,14 +101,19 @@ mod tests {
 
     #[test]
     fn each_point_that_is_kept_has_its_own_value_and_together_they_hold_the_same_volume() {
-        let liquid = Object::points(numbered(0..800, 4), 800, 1.0, PointMaterial::Liquid { spacing: 1.0 });
+        let liquid = Object::points(
+            numbered(0..800, 4),
+            800,
+            1.0,
+            PointMaterial::Liquid { spacing: 1.0, kind: LiquidKind::Water },
+        );
         let frame = Frame { objects: vec![liquid], fields: vec![numbered(0..800, 1)], ..Frame::default() };
         assert!(thinned(&frame, 800).is_none());
 
         let thin = thinned(&frame, 100).unwrap();
         let (points, look) = points_of(&thin.objects[0]);
         assert_eq!(points.count, 100);
-        assert_eq!(look, PointMaterial::Liquid { spacing: 2.0 });
+        assert_eq!(look, PointMaterial::Liquid { spacing: 2.0, kind: LiquidKind::Water });
 
         let positions = on_host(&points.positions).unwrap();
         let field = on_host(&thin.fields[0]).unwrap();

@@ -93,7 +93,11 @@ pub(super) struct ObjectUniform {
     pub spacing: f32,
     pub relief: f32,
     first_value: u32,
-    padding: [u32; 3],
+    pub cut_away: f32,
+    pub tint_scale: f32,
+    pub shows_field: f32,
+    pub colour: Vec3,
+    pub honey: f32,
 }
 
 impl ObjectUniform {
@@ -154,7 +158,20 @@ mod tests {
         );
         assert_layout!(
             "view/object.wgsl",
-            ObjectUniform { world_from_object, view_from_object, scale, radius, spacing, relief, first_value }
+            ObjectUniform {
+                world_from_object,
+                view_from_object,
+                scale,
+                radius,
+                spacing,
+                relief,
+                first_value,
+                cut_away,
+                tint_scale,
+                shows_field,
+                colour,
+                honey
+            }
         );
         assert_eq!(constant("view/common.wgsl", "PALETTE_ENTRIES"), PALETTE_ENTRIES as f64);
     }

@@ -24,18 +24,18 @@ fn out_holds_the_results_and_a_scene_that_reruns_them() {
     assert_eq!(tandem("run").arg(file("scene.toml")).json()["state_hash"], summary["state_hash"]);
 
     let (header, series) = read_table(&file("series.csv"));
-    assert!(header == "time,front,energy,compression,far_wall" && series.len() >= 100);
+    assert!(header == "time,front,energy,compression,far_wall,volume" && series.len() >= 100);
     // The column is 0.5 m long, and its last particles sit half a spacing inside that.
     assert!(series[0][0] == 0.0 && (series[0][1] - 0.475).abs() < 0.002);
 
     let (header, particles) = read_table(&file("state.csv"));
-    assert_eq!(header, "id,x,y,z,speed,pressure,density");
+    assert_eq!(header, "id,x,y,z,speed,pressure,density,velocity_x,velocity_y,velocity_z");
     assert_eq!(particles.len(), 2000);
     assert_eq!(summary["metrics"]["escaped"], Value::from(0));
 
     assert!(fs::read_to_string(file("state.vtu")).unwrap().contains(r#"NumberOfPoints="2000" NumberOfCells="2000""#));
     assert!(fs::read_to_string(file("timings.csv")).unwrap().starts_with("wall_s,backend,step,steps,ms_per_step\n"));
-    assert_eq!(names_in(folder.path()).len(), 7);
+    assert_eq!(names_in(folder.path()).len(), 8);
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod desktops;
 mod errors;
 mod faults;
 mod files;
+mod frames;
 mod imports;
 #[cfg(unix)]
 mod interruptions;

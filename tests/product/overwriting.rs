@@ -103,6 +103,7 @@ fn earlier_results_move_aside_whole_unless_they_are_to_be_overwritten() {
         "state.csv",
         "state.vtu",
         "summary.json",
+        "surface.ply",
         "timings.csv",
     ];
     assert_eq!(names_in(&out), water_files);

@@ -24,8 +24,15 @@ fn check_runs(released: &Path) {
         copy_folder(run, &copy);
 
         let saved = tandem("run --backend serial --steps 0 --resume").arg(&copy).arg("--out").arg(&reexported).json();
-        for name in ["series.csv", "state.csv", "spikes.csv"].into_iter().filter(|name| run.join(name).exists()) {
+        for name in ["series.csv", "spikes.csv"].into_iter().filter(|name| run.join(name).exists()) {
             assert!(fs::read(reexported.join(name)).unwrap() == fs::read(run.join(name)).unwrap(), "{run:?}: {name}");
+        }
+        // The state may have gained columns, which follow the old ones.
+        if let Ok(before) = fs::read_to_string(run.join("state.csv")) {
+            let after = fs::read_to_string(reexported.join("state.csv")).unwrap();
+            assert_eq!(before.lines().count(), after.lines().count(), "{run:?}");
+            let is_kept = |(old, new): (&str, &str)| format!("{new},").starts_with(&format!("{old},"));
+            assert!(before.lines().zip(after.lines()).all(is_kept), "{run:?}");
         }
 
         let further = saved["steps"].as_u64().unwrap() + 10;

@@ -144,6 +144,9 @@ impl AppState {
                 self.report_failure(handled);
             }
             Request::Export(folder) => self.background_jobs.save(SaveTarget::Export(folder), &mut self.controller),
+            Request::ExportFrames(folder) => {
+                self.background_jobs.save(SaveTarget::Frames(folder), &mut self.controller)
+            }
             Request::CancelExport => self.background_jobs.cancel_exports(),
             Request::Close => self.ask_to_close(),
             Request::SaveAndClose(path) => {
@@ -157,6 +160,7 @@ impl AppState {
             Request::AskForPath(purpose) => self.ask_for_path(purpose),
             Request::Browse(purpose) => self.background_jobs.open_file_dialog(purpose),
             Request::Inspect => self.background_jobs.inspect_input(&self.controller, &mut self.panels),
+            Request::EditLayout => self.panels.dialog = self.controller.run().map(Dialog::layout),
             Request::ChooseColumns => self.ask_for_columns(),
             Request::SweepSizes(purpose) => {
                 self.measurements.start_size_sweep(purpose, &mut self.controller, &mut self.panels)

@@ -77,7 +77,7 @@ impl HeadlessRun {
         }
 
         if let Some(folder) = folder {
-            let output_folder = OutputFolder::begin(folder, run, resume_point.as_deref(), args.checkpoint_every)?;
+            let output_folder = OutputFolder::begin(folder, run, resume_point.as_deref(), headless.goal, args)?;
             for warning in output_folder.warnings() {
                 headless.progress.suspend(|| output::warn(&warning));
             }
@@ -113,6 +113,7 @@ impl HeadlessRun {
         self.set_paused(false);
         loop {
             let stop_time = at_each_stop(self)?;
+            let frame_time = self.write_due_frame()?;
             let run = self.run()?;
             let step = run.step();
             if run.is_solved() || self.goal.is_reached(step, run.time()) || stop_is_requested() {
@@ -128,7 +129,7 @@ impl HeadlessRun {
             let next_switch = switch_every.map(|every| (step / every + 1) * every);
             self.set_next_stop(Goal {
                 steps: next_switch.into_iter().chain(self.goal.steps).min(),
-                time: stop_time.into_iter().chain(self.goal.time).reduce(f64::min),
+                time: stop_time.into_iter().chain(frame_time).chain(self.goal.time).reduce(f64::min),
             });
 
             let started = Instant::now();
@@ -136,6 +137,19 @@ impl HeadlessRun {
             self.wall_seconds += started.elapsed().as_secs_f64();
             result?;
         }
+    }
+
+    /// Writes a frame of `--every` if one is due. Returns the simulated time of the next, if frames are wanted.
+    fn write_due_frame(&mut self) -> Result<Option<f64>> {
+        let next_time = |headless: &Self| headless.output_folder.as_ref().and_then(OutputFolder::next_frame_time);
+        let now = self.run()?.time();
+        if next_time(self).is_some_and(|time| Goal::time(time).is_reached(0, now)) {
+            self.wait_for_checkpoint(false)?;
+            if let (Some(output_folder), Some(run)) = (&mut self.output_folder, self.controller.run()) {
+                output_folder.add_frame(run)?;
+            }
+        }
+        Ok(next_time(self))
     }
 
     /// The backend that follows `current` in `rotation`, passing over a GPU that has become unavailable.

@@ -110,6 +110,7 @@ fn describe(summary: &Summary) -> String {
     for (name, value) in &summary.metrics {
         rows.push((name, format_metric(value)));
     }
+    rows.extend(summary.notes.iter().map(|note| ("note", note.clone())));
 
     output::table(["scene", &summary.scene], rows.into_iter().map(|(name, value)| [name.to_owned(), value]))
 }

@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 
+use crate::cli::args::RunArgs;
 use crate::cli::output;
 use crate::controller::{Command, Controller, Summary};
-use crate::model::ResumePoint;
+use crate::model::{Goal, ResumePoint, usage};
 use crate::run::Run;
-use crate::store::{Export, ResultsFolder};
+use crate::store::{Export, FrameOptions, ResultsFolder};
 use crate::view::Look;
 
 const DEFAULT_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(60);
@@ -23,6 +24,8 @@ const ASSUMED_WORDS_PER_SECOND: f64 = 5e7;
 /// The folder of `--out` while a run writes to it, with the schedule of its checkpoints.
 pub struct OutputFolder {
     export: Export,
+    /// What `--every` asks for, or asked for in the run that this one continues.
+    frame_options: Option<FrameOptions>,
     /// The interval that `--checkpoint-every` gave.
     chosen_interval: Option<Duration>,
     next_checkpoint_at: Instant,
@@ -33,17 +36,33 @@ pub struct OutputFolder {
 }
 
 impl OutputFolder {
-    /// Starts the export of `run`. With a `resume_point`, it continues the logs of the run that was resumed.
+    /// Starts the export of `run`, which ends at `goal`. With a `resume_point`, it continues the logs of the run that was resumed.
     pub fn begin(
         folder: ResultsFolder,
         run: &Run,
         resume_point: Option<&ResumePoint>,
-        interval: Option<Duration>,
+        goal: Goal,
+        args: &RunArgs,
     ) -> Result<Self> {
+        let interval = args.checkpoint_every;
         let start = run.snapshot();
         let mut export = Export::begin(folder, &*start.setup, &start.start, resume_point)?;
         if let Some(point) = resume_point {
-            export.continue_in_place(point);
+            export.continue_in_place(point)?;
+        }
+
+        let earlier = export.frames.options();
+        let with_surfaces = args.surfaces || earlier.is_some_and(|options| options.with_surfaces);
+        let frame_options = args.every.map(|interval| FrameOptions { interval, with_surfaces }).or(earlier);
+        if let Some(options) = frame_options {
+            let description = run.description();
+            if args.surfaces && !description.mesh.has_free_surface {
+                return Err(usage(format!("--surfaces needs water, which {} does not have", run.scene().name)));
+            }
+            let by_steps = goal.steps.map(|steps| steps.saturating_sub(run.step()) as f64 * description.time.step_time);
+            let by_time = goal.time.map(|time| time - run.time());
+            options.check_count(by_steps.into_iter().chain(by_time).fold(f64::INFINITY, f64::min))?;
+            export.check_room_for_frames()?;
         }
 
         let assumed_cost = Duration::from_secs_f64(run.checkpoint().words() as f64 / ASSUMED_WORDS_PER_SECOND);
@@ -51,6 +70,7 @@ impl OutputFolder {
         let first_interval = affordable_interval.min(interval.unwrap_or(Duration::MAX));
         Ok(Self {
             export,
+            frame_options,
             chosen_interval: interval,
             next_checkpoint_at: Instant::now() + first_interval,
             state_requested_at: None,
@@ -60,6 +80,18 @@ impl OutputFolder {
 
     pub fn warnings(&self) -> Vec<String> {
         self.export.logs.warnings()
+    }
+
+    /// The simulated time at which the next frame is due, if frames are wanted.
+    pub fn next_frame_time(&self) -> Option<f64> {
+        self.frame_options.map(|options| self.export.frames.next_time(options))
+    }
+
+    /// Adds the run's checkpoint as the next frame.
+    pub fn add_frame(&mut self, run: &Run) -> Result<()> {
+        let Some(options) = self.frame_options else { return Ok(()) };
+        let now = run.snapshot();
+        run.machine().install_in_background_pool(|| self.export.add_frame(&*now.setup, &now.start, options))
     }
 
     /// Writes what the run has logged since the last call, and moves the checkpoints along: one call asks the run for

@@ -10,7 +10,7 @@ use crate::controller::command::{COMMAND_KEY, Command, Notice};
 use crate::controller::loading::{Loading, Purpose};
 use crate::controller::racing::Racing;
 use crate::controller::undo::Direction;
-use crate::model::{Applies, Change, Scene};
+use crate::model::{Applies, Change, LayoutTable, Scene};
 use crate::player::Playback;
 use crate::race::{Distance, Race, Round};
 
@@ -44,6 +44,8 @@ impl Controller {
             }
             (Command::CancelOpening, _) => self.loading = None,
             (Command::SetParam { key, text }, _) => self.set_param(key, &text)?,
+            (Command::SetLayout(layout), _) => self.edit_layout(|old| *old = layout),
+            (Command::AddToLayout(addition), _) => self.edit_layout(|layout| layout.add(addition)),
             (Command::Resize(size), _) => self.resize(size)?,
             (Command::ScaleSize(factor), _) => self.scale_size(factor)?,
 
@@ -147,6 +149,16 @@ impl Controller {
             self.load(scene, Purpose::Open);
         }
         Ok(())
+    }
+
+    /// Reopens the scene with its layout edited. Undo goes back to the layout as it was.
+    fn edit_layout(&mut self, edit: impl FnOnce(&mut LayoutTable)) {
+        let Some(mut scene) = self.scene().cloned() else { return };
+        let mut layout = scene.layout_table();
+        edit(&mut layout);
+        scene.set_layout(layout);
+        scene.start_over();
+        self.load(scene, Purpose::EditLayout);
     }
 
     /// Sets a parameter. Depending on its `applies`, the run goes on with it, starts over, or is built again.

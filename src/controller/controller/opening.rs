@@ -58,6 +58,8 @@ impl Controller {
             if let Some(previous) = &self.run {
                 self.undo_history.finish_move(previous);
             }
+        } else if let (Purpose::EditLayout, Some(previous)) = (purpose, &self.run) {
+            self.undo_history.remember(previous);
         } else {
             self.remember_strokes();
             let had_paint = self.run().is_some_and(|old| old.scene().timeline.has_paint());

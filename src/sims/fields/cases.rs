@@ -5,9 +5,9 @@ use crate::validation::Case;
 
 /// The cases of `tandem validate`.
 pub static CASES: &[Case] = &[
-    Case { name: "heat", run: heat::validate::heat, takes_input: true },
-    Case { name: "turing", run: turing::validate::turing, takes_input: true },
-    Case { name: "markov", run: markov::validate::markov, takes_input: true },
+    Case { name: "heat", run: heat::validate::heat, takes_input: true, is_long: false },
+    Case { name: "turing", run: turing::validate::turing, takes_input: true, is_long: false },
+    Case { name: "markov", run: markov::validate::markov, takes_input: true, is_long: false },
     Case::new("geodesic", geodesic::validate::geodesic),
     Case::new("modes", modes::validate::modes),
     Case::new("hodge", hodge::validate::hodge),

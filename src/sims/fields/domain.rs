@@ -124,6 +124,7 @@ impl Domain {
             size: self.vertices(),
             bounds: Bounds::around(&self.surface.positions),
             mesh: MeshInfo {
+                has_free_surface: false,
                 file_elements: Some(self.repaired.file_vertex_count),
                 triangles: self.surface.triangles.iter().map(in_file).collect(),
             },

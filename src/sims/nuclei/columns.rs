@@ -8,7 +8,7 @@ use glam::{DVec3, Vec3};
 use super::nuclide::{MAGIC_NUMBERS, MEASURED_COUNT, NEUTRONS, Nuclide, PROTONS, SPECIES_COUNT, measured_nuclides};
 use super::state::{Outcome, Status};
 use crate::geometry::{Mesh, Ray};
-use crate::model::{Bounds, Frame, Hit, Object, Surface, Values};
+use crate::model::{Bounds, Frame, Hit, Object, Solid, Surface, Values};
 
 /// The fields are the binding per nucleon, and the difference from the measured binding.
 pub const FIELD_COUNT: usize = 2;
@@ -70,7 +70,7 @@ pub fn tops_and_fields(nuclides: &[Nuclide], outcomes: &[Outcome]) -> (Vec<f32>,
 }
 
 pub fn frame(lines: &Arc<Surface>, count: usize, tops: Values, fields: Vec<Values>) -> Frame {
-    let objects = vec![Object::bars(tops, count, HALF_WIDTH), Object::solid(lines)];
+    let objects = vec![Object::bars(tops, count, HALF_WIDTH), Object::solid(Solid::clay(lines))];
     Frame { objects, fields, ..Frame::default() }
 }
 

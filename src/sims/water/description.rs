@@ -1,112 +1,80 @@
-//! What water's panels and plots show.
+//! What water's panels show.
 
+use anyhow::Result;
 use glam::Vec3;
 
-use super::clock::{StepMaxima, ticks_to_seconds};
-use super::constants::{Constants, REST_DENSITY};
-use super::lattice::Lattice;
-use super::layout::{Layout, ProbeKind};
-use super::martin_moyce;
-use super::measure::{COMPRESSION_SERIES, ENERGY_SERIES, FIRST_PROBE_SERIES, FRONT_SERIES};
-use super::obstacles::Obstacles;
+use super::constants::Constants;
+use super::lattice::has_default_block;
+use super::layout::Layout;
+use super::measure::COMPRESSION_SERIES;
 use super::params::{
-    EARTH_GRAVITY, FREQUENCY, OBSTACLE, OBSTACLE_BODY, OBSTACLE_PITCH, OBSTACLE_ROLL, OBSTACLE_SCALE, OBSTACLE_TURN,
-    OBSTACLE_X, OBSTACLE_Y, OBSTACLE_Z, ObstacleShape, SHAKE, TILT, WATER_HEIGHT, WATER_LENGTH,
+    EARTH_GRAVITY, FREQUENCY, LOOKS_LIKE, OBSTACLE, OBSTACLE_BODY, OBSTACLE_PITCH, OBSTACLE_ROLL, OBSTACLE_SCALE,
+    OBSTACLE_TURN, OBSTACLE_UNIT, OBSTACLE_X, OBSTACLE_Y, OBSTACLE_Z, ObstacleShape, SHAKE, SPACING, TILT,
+    WATER_HEIGHT, WATER_LENGTH,
 };
+use super::plots::plots;
+use super::scenery::probe_labels;
+use super::tank::Tank;
+use super::tools::GRAB;
 use crate::model::{
-    Bounds, FieldInfo, FieldKind, Gauge, InputReport, PanelInfo, ParamSpec, Place, Plot, PlotKind, RunDescription,
-    Scene, SeriesInfo, Span, TimeInfo, ViewInfo, format_number,
+    Bounds, FieldInfo, FieldKind, Gauge, InputReport, LiquidKind, MeshInfo, PanelInfo, ParamSpec, Place,
+    RunDescription, Scene, TimeInfo, ViewInfo, format_number,
 };
 
-/// A probe's raw pressure spikes to several times what a sensor reads, so it is plotted as a mean over this long.
-pub const PRESSURE_MEAN_SECONDS: f64 = 0.03;
-/// The energy is plotted only if there are fewer other plots than this.
-const MAX_PLOTS: usize = 2;
+/// The index of the pressure among the fields.
+pub const PRESSURE_FIELD: usize = 1;
 
-pub fn description(
-    scene: &Scene,
-    layout: &Layout,
-    lattice: &Lattice,
-    obstacles: &Obstacles,
-    constants: &Constants,
-) -> RunDescription {
-    RunDescription {
-        size: constants.particle_count as usize,
+/// Describes `tank`, adding to what its building has put in `report`.
+pub fn describe(tank: &Tank, scene: &Scene, layout: &Layout, mut report: InputReport) -> Result<RunDescription> {
+    let constants = &tank.constants(&scene.params);
+    let spacing = format_number(1e3 * tank.lattice.spacing);
+    let viscosity = format_number(constants.effective_viscosity().into());
+    report
+        .notes
+        .insert(0, format!("Particles are {spacing} mm apart, and flow as with a viscosity of {viscosity} m²/s."));
+
+    let natural_look = if scene.params.get(LOOKS_LIKE) == LiquidKind::Honey { "Honey" } else { "Water" };
+    let start_count = constants.first_released_id as usize;
+    Ok(RunDescription {
+        size: if tank.lattice.blocks.is_empty() { tank.lattice.nominal_count() } else { start_count.max(1) },
         bounds: Bounds::around(&[Vec3::ZERO, constants.tank_size]),
         fields: fields(constants),
-        series: series(layout),
-        time: TimeInfo {
-            step_time: ticks_to_seconds(constants.time_step_ticks(StepMaxima::default()).into()),
-            ..TimeInfo::default()
+        vectors: vec![("velocity", "m/s")],
+        mesh: MeshInfo { has_free_surface: true, ..MeshInfo::default() },
+        series: tank.columns.series.clone(),
+        time: TimeInfo { step_time: constants.longest_step().into(), ..TimeInfo::default() },
+        view: ViewInfo {
+            natural_look: Some(natural_look),
+            labels: probe_labels(layout, constants),
+            ..ViewInfo::default()
         },
-        view: ViewInfo { natural_look: Some("Water"), ..ViewInfo::default() },
         panels: PanelInfo {
-            plots: plots(layout, lattice, obstacles.surface.is_some()),
+            plots: plots(tank, layout, constants)?,
             gauges: vec![Gauge { label: "Peak compression", series: COMPRESSION_SERIES, factor: 100.0, unit: "%" }],
             param_places: param_places(scene, layout, constants),
+            hidden_tools: if tank.bodies().has_free_body() { Vec::new() } else { vec![GRAB] },
         },
-        input: InputReport {
-            notes: vec![format!("Particles are {} mm apart.", format_number(1e3 * lattice.spacing))],
-            warnings: obstacles.warnings.clone(),
-            ..InputReport::default()
-        },
+        input: report,
         ..RunDescription::default()
-    }
+    })
 }
 
 /// The fields in the order of [`Constants::field_values`], with ranges that suit the water's depth on Earth.
 fn fields(constants: &Constants) -> Vec<FieldInfo> {
-    let energy_of_fall = EARTH_GRAVITY as f32 * constants.water_depth;
     // A little above the speed of a fall from the top of the water, `sqrt(2 g H)`.
-    let max_speed = (2.5 * energy_of_fall).sqrt().ceil();
-    let max_pressure = REST_DENSITY * energy_of_fall;
-    let max_density = REST_DENSITY * (1.0 + max_pressure / constants.bulk_modulus());
+    let max_speed = (2.5 * constants.specific_energy(EARTH_GRAVITY as f32)).sqrt().ceil();
+    let max_pressure = constants.rest_density * EARTH_GRAVITY as f32 * constants.water_depth;
+    let max_density = constants.rest_density * (1.0 + max_pressure / constants.bulk_modulus());
     let field = |name, label, unit, kind, range| FieldInfo { name, label, unit, kind, range };
     vec![
         field("speed", "Speed", "m/s", FieldKind::Liquid, [0.0, max_speed]),
         field("pressure", "Pressure", "Pa", FieldKind::Sequential, [0.0, max_pressure]),
-        field("density", "Density", "kg/m³", FieldKind::Sequential, [REST_DENSITY, max_density]),
+        field("density", "Density", "kg/m³", FieldKind::Sequential, [constants.rest_density, max_density]),
     ]
 }
 
-fn series(layout: &Layout) -> Vec<SeriesInfo> {
-    let mut series = vec![
-        SeriesInfo::new("front", "Tandem"),
-        SeriesInfo::new("energy", "Total"),
-        SeriesInfo::new("compression", "Largest"),
-    ];
-    series.extend(layout.probes.iter().map(|probe| SeriesInfo::new(&probe.name, &probe.name)));
-    series
-}
-
-/// The front where there is an experiment to hold it against, then the probes, then the energy if there is room.
-fn plots(layout: &Layout, lattice: &Lattice, has_obstacle: bool) -> Vec<Plot> {
-    let mut plots = Vec::new();
-    if martin_moyce::column_length(lattice).is_some() && !has_obstacle {
-        let kind = PlotKind::Lines { series: vec![FRONT_SERIES], has_reference: true, mean_over: None };
-        plots.push(Plot { title: "Surge front, m", kind, span: Span::Whole });
-    }
-
-    let probe_plots = [
-        ("Water height, m", ProbeKind::Height, None),
-        ("Pressure, Pa, 30 ms mean", ProbeKind::Pressure, Some(PRESSURE_MEAN_SECONDS)),
-    ];
-    for (title, probe_kind, mean_over) in probe_plots {
-        let probes = layout.probes.iter().zip(FIRST_PROBE_SERIES..);
-        let series: Vec<_> = probes.filter(|(probe, _)| probe.kind == probe_kind).map(|(_, index)| index).collect();
-        if !series.is_empty() {
-            let kind = PlotKind::Lines { series, has_reference: false, mean_over };
-            plots.push(Plot { title, kind, span: Span::Whole });
-        }
-    }
-
-    if plots.len() < MAX_PLOTS {
-        plots.push(Plot { title: "Energy, J", kind: PlotKind::lines(vec![ENERGY_SERIES]), span: Span::Whole });
-    }
-    plots
-}
-
 /// Brings forward the parameters that this scene is about, and hides those that do nothing in it.
+/// The first place that a parameter is given counts.
 fn param_places(scene: &Scene, layout: &Layout, constants: &Constants) -> Vec<(&'static str, Place)> {
     let has_obstacle = scene.input.is_some() || scene.params.get(OBSTACLE) != ObstacleShape::None;
     let mut places = Vec::new();
@@ -121,6 +89,9 @@ fn param_places(scene: &Scene, layout: &Layout, constants: &Constants) -> Vec<(&
     } else if !has_obstacle {
         place(&[OBSTACLE.spec], Place::Folded);
     }
+    if scene.input.is_some() && scene.params.get(OBSTACLE_UNIT).length_unit().is_some() {
+        place(&[OBSTACLE_SCALE.spec, OBSTACLE_X.spec, OBSTACLE_Y.spec, OBSTACLE_Z.spec], Place::Hidden);
+    }
     let main_placement = [OBSTACLE_SCALE.spec, OBSTACLE_X.spec, OBSTACLE_TURN.spec];
     if has_obstacle {
         place(&main_placement, Place::Main);
@@ -132,7 +103,13 @@ fn param_places(scene: &Scene, layout: &Layout, constants: &Constants) -> Vec<(&
         );
     }
 
-    if !layout.water.is_empty() {
+    if scene.input.is_none() {
+        place(&[OBSTACLE_UNIT.spec], Place::Hidden);
+    }
+    if scene.params.get(SPACING).is_some() {
+        place(&[SPACING.spec], Place::Main);
+    }
+    if !has_default_block(&scene.params, layout) {
         place(&[WATER_HEIGHT.spec, WATER_LENGTH.spec], Place::Hidden);
     }
     places

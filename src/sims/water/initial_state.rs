@@ -2,13 +2,16 @@
 
 use std::f32::consts::PI;
 
-use glam::{UVec3, Vec3, vec3};
+use glam::{Vec3, vec3};
 use libm::{cosf, coshf, sinf, sinhf, tanhf};
 
 use super::clock::Clock;
 use super::constants::Constants;
+use super::cpu::loads_in;
+use super::filling::WaterSite;
 use super::params::{JITTER, WAVE};
 use super::particle::Particle;
+use super::state;
 use super::tank::Tank;
 use crate::model::{Params, State};
 use crate::numerics::random::in_unit_cube;
@@ -24,16 +27,29 @@ pub fn initial_state(tank: &Tank, params: &Params) -> State {
     let amplitude = params.get(WAVE) * constants.water_depth;
     let hydrostatic_gradient = constants.body_forces(0).hydrostatic_gradient.y;
 
-    let particle = |((site, surface_height), id): ((UVec3, f32), u32)| {
+    let particle = |(WaterSite { site, surface_height, velocity }, id): (WaterSite, u32)| {
         let centre = tank.lattice.centre_of(site);
         let jittered = centre + jitter * (2.0 * in_unit_cube([tank.seed, JITTER_STREAM], id) - 1.0);
-        let position = if tank.obstacles.field.distance(jittered) > constants.wall_margin { jittered } else { centre };
-        let velocity =
+        let position = if tank.furniture.leaves_room(jittered, constants.spacing) { jittered } else { centre };
+        let of_wave =
             if amplitude > 0.0 { amplitude * standing_wave_velocity(position, &constants) } else { Vec3::ZERO };
+        let velocity = velocity + of_wave;
         Particle { position, compression: hydrostatic_gradient * (position.y - surface_height), velocity, id }
     };
-    let particles: Vec<_> = tank.obstacles.open_water_sites(&tank.lattice).zip(0..).map(particle).collect();
-    tank.pack(Clock::default(), particles.into_iter())
+    let particles: Vec<_> = tank.water_sites().zip(0..).map(particle).collect();
+    let state = tank.pack_anchored(Clock::default(), &particles);
+    if tank.bodies().named().next().is_none() {
+        return state;
+    }
+
+    // The series start with the load of the water at rest.
+    let mut bodies = state::bodies(&state);
+    for (body, load) in bodies.states.iter_mut().zip(loads_in(tank, &state, &constants)) {
+        body.force = load.force;
+        body.torque = load.torque.extend(0.0);
+        body.mean_force = load.force.extend(0.0);
+    }
+    tank.pack(state::clock(&state), &particles, state.array(state::ANCHORS), &bodies)
 }
 
 /// The velocity of the tank's lowest linear standing wave as it passes through flat, for a unit of amplitude.

@@ -7,12 +7,9 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Quat, Vec3, vec3};
 use libm::{cosf, sinf};
 
-use super::clock::TICKS_PER_SECOND;
+use super::clock::{phase_per_tick, phase_to_radians};
 use super::params::{FREQUENCY, SHAKE, TILT};
 use crate::model::Params;
-
-/// The phase is a 32-bit integer that wraps once a cycle, so it stays exact however long the run.
-const PHASES_PER_CYCLE: f32 = (1u64 << 32) as f32;
 
 /// The tank is at `shake sin(phase)` along x, and turned by `tilt sin(phase)` about z through its centre.
 #[repr(C)]
@@ -33,12 +30,8 @@ impl TankMotion {
             tilt: params.get(TILT).to_radians() as f32,
             shake: params.get(SHAKE),
             angular_frequency: TAU * frequency,
-            phase_per_tick: frequency * PHASES_PER_CYCLE / TICKS_PER_SECOND as f32,
+            phase_per_tick: phase_per_tick(frequency),
         }
-    }
-
-    pub fn phase_after(&self, phase: u32, ticks: u32) -> u32 {
-        phase.wrapping_add((ticks as f32 * self.phase_per_tick) as u32)
     }
 
     /// About the most energy per kilogram that the motion gives water in one crossing of the tank.
@@ -71,11 +64,6 @@ impl TankMotion {
             angular_acceleration: -self.tilt * omega * omega * swing,
         }
     }
-}
-
-/// The phase as an angle from -pi to pi.
-fn phase_to_radians(phase: u32) -> f32 {
-    phase as i32 as f32 * (TAU / PHASES_PER_CYCLE)
 }
 
 /// The body forces of one step, in the tank's frame.

@@ -2,19 +2,46 @@
 
 use super::layout::Body;
 use crate::geometry::Shape;
-use crate::model::shared_params::AS_STORED;
-use crate::model::{Param, ParamSpec, choice};
+use crate::model::shared_params::{AS_STORED, LengthUnit};
+use crate::model::{LiquidKind, Param, ParamSpec, choice};
 
 /// The default gravity, in m/s².
 pub const EARTH_GRAVITY: f64 = 9.81;
+/// The range of a side of the tank or of its water, in metres.
+const MIN_SIDE: f64 = 0.01;
+const MAX_SIDE: f64 = 500.0;
 
 pub const GRAVITY: Param<f32> = Param::real("gravity", "Gravity", [0.0, EARTH_GRAVITY, 25.0])
     .unit("m/s²")
     .help("Downward acceleration. Above Earth's, the speed of sound rises with it and steps get shorter.")
     .live();
-pub const VISCOSITY: Param<f32> = Param::real("viscosity", "Viscosity", [0.005, 0.02, 0.3])
+pub const VISCOSITY: Param<f32> = Param::real("viscosity", "Artificial viscosity", [0.005, 0.02, 0.3])
     .help("Monaghan's artificial viscosity, alpha. The validated value is 0.02; from 0.1 the water looks like jelly.")
+    .live()
+    .folded();
+pub const KINEMATIC_VISCOSITY: Param<f32> = Param::real("kinematic_viscosity", "Viscosity", [0.0, 0.0, 1.0])
+    .logarithmic()
+    .unit("m²/s")
+    .help("The fluid's own kinematic viscosity: 1e-6 for water, 0.001 for glycerol, 0.01 for honey. More shortens the steps.")
     .live();
+pub const FLUID_DENSITY: Param<f32> = Param::real("fluid_density", "Fluid density", [1.0, 1000.0, 20_000.0])
+    .unit("kg/m³")
+    .help("It scales pressures and forces, and decides what floats.")
+    .folded();
+
+choice! {
+    /// Whether the fluid slides along the tank's walls and the obstacles, or sticks to them.
+    pub enum WallFriction { Slip = "slip", NoSlip = "no-slip" }
+}
+
+pub const WALLS: Param<WallFriction> = Param::choice("walls", "Walls")
+    .help("With no-slip, the fluid sticks to the tank and to obstacles. That suits a viscous fluid.")
+    .live()
+    .folded();
+
+pub const LOOKS_LIKE: Param<LiquidKind> = Param::choice("looks_like", "Looks like")
+    .help("The colour that the fluid is drawn in. It changes no result.")
+    .folded();
 
 pub const TILT: Param<f64> = Param::real("tilt", "Tilt", [0.0, 0.0, 15.0])
     .unit("°")
@@ -37,24 +64,29 @@ pub const WAVE: Param<f32> = Param::real("wave", "Starting wave", [0.0, 0.0, 0.3
     )
     .folded();
 
-pub const WATER_HEIGHT: Param<f64> = Param::real("water_height", "Water height", [0.1, 1.0, 4.0])
+pub const WATER_HEIGHT: Param<f64> = Param::real("water_height", "Water height", [MIN_SIDE, 1.0, MAX_SIDE])
     .unit("m")
     .help("Height of the block of water at the start.")
     .folded();
-pub const WATER_LENGTH: Param<f64> = Param::real("water_length", "Water length", [0.1, 0.5, 10.0])
+pub const WATER_LENGTH: Param<f64> = Param::real("water_length", "Water length", [MIN_SIDE, 0.5, MAX_SIDE])
     .unit("m")
     .help("How far the block of water reaches from the back wall at the start.")
     .folded();
-pub const TANK_LENGTH: Param<f64> = Param::real("tank_length", "Tank length", [0.1, 4.0, 10.0])
+pub const TANK_LENGTH: Param<f64> = Param::real("tank_length", "Tank length", [MIN_SIDE, 4.0, MAX_SIDE])
     .unit("m")
     .help("Along x. The tank grows to hold the water.")
     .folded();
-pub const TANK_HEIGHT: Param<f64> = Param::real("tank_height", "Tank height", [0.1, 1.5, 10.0])
+pub const TANK_HEIGHT: Param<f64> = Param::real("tank_height", "Tank height", [MIN_SIDE, 1.5, MAX_SIDE])
     .unit("m")
     .help("Along y, to the lid. The tank grows to hold the water.")
     .folded();
 pub const TANK_WIDTH: Param<f64> =
-    Param::real("tank_width", "Tank width", [0.1, 0.5, 10.0]).unit("m").help("Along z.").folded();
+    Param::real("tank_width", "Tank width", [MIN_SIDE, 0.5, MAX_SIDE]).unit("m").help("Along z.").folded();
+pub const SPACING: Param<Option<f64>> = Param::real_or_auto("spacing", "Spacing", [1e-4, 10.0])
+    .unit("m")
+    .help("The distance between particles. With auto, it follows from their number.")
+    .sets_size()
+    .folded();
 pub const JITTER: Param<f32> = Param::real("jitter", "Jitter", [0.0, 0.01, 0.1])
     .unit("spacings")
     .help("Random offset of each particle from the starting lattice, drawn from the seed. It lets the flow become 3D.")
@@ -89,6 +121,26 @@ impl ObstacleShape {
 
 pub const OBSTACLE: Param<ObstacleShape> =
     Param::choice("obstacle", "Obstacle").help("A built-in shape to stand in the tank. An input file takes its place.");
+choice! {
+    /// The unit of the input file's coordinates, if it is not to be fitted to the tank.
+    pub enum ObstacleUnit { Fit = "fit", Metre = "m", Centimetre = "cm", Millimetre = "mm", Inch = "in", Foot = "ft" }
+}
+
+impl ObstacleUnit {
+    pub fn length_unit(self) -> Option<LengthUnit> {
+        match self {
+            Self::Fit => None,
+            Self::Metre => Some(LengthUnit::Metre),
+            Self::Centimetre => Some(LengthUnit::Centimetre),
+            Self::Millimetre => Some(LengthUnit::Millimetre),
+            Self::Inch => Some(LengthUnit::Inch),
+            Self::Foot => Some(LengthUnit::Foot),
+        }
+    }
+}
+
+pub const OBSTACLE_UNIT: Param<ObstacleUnit> = Param::choice("obstacle_unit", "Obstacle unit")
+    .help("With a unit, the input file keeps its own size and place. With fit, it is scaled to suit the tank.");
 pub const OBSTACLE_SCALE: Param<f64> = Param::real("obstacle_scale", "Obstacle size", [0.1, 1.0, 2.0])
     .unit("×")
     .help("Times the size at which it fits the tank.")
@@ -113,18 +165,24 @@ pub const OBSTACLE_ROLL: Param<f64> = Param::real("obstacle_roll", "Obstacle rol
     .help("About z, before all else.")
     .folded();
 
-pub const OBSTACLE_BODY: Param<Body> = Param::choice("obstacle_body", "Obstacle is a")
-    .help("A shell is only its surface, as a cup or a pipe is. With auto, a surface is one if it has an opening with a rim.")
+pub const OBSTACLE_BODY: Param<Body> = Param::choice("obstacle_body", "Obstacle is")
+    .help("A shell is only its surface, as a cup or a pipe is. With auto, a surface is one if it has an opening with a rim. \
+         A container has the water inside, and terrain is solid all the way down.")
     .folded();
 
 /// Every parameter, in the panel's order.
-pub static ALL: [ParamSpec; 22] = [
+pub static ALL: [ParamSpec; 28] = [
     GRAVITY.spec,
+    KINEMATIC_VISCOSITY.spec,
+    WALLS.spec,
+    FLUID_DENSITY.spec,
     VISCOSITY.spec,
+    LOOKS_LIKE.spec,
     TILT.spec,
     SHAKE.spec,
     FREQUENCY.spec,
     OBSTACLE.spec,
+    OBSTACLE_UNIT.spec,
     OBSTACLE_SCALE.spec,
     OBSTACLE_X.spec,
     OBSTACLE_TURN.spec,
@@ -138,6 +196,7 @@ pub static ALL: [ParamSpec; 22] = [
     TANK_LENGTH.spec,
     TANK_HEIGHT.spec,
     TANK_WIDTH.spec,
+    SPACING.spec,
     WAVE.spec,
     JITTER.spec,
     AS_STORED.spec,

@@ -3,6 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
+/// The position of a particle that is not in use. No search finds it, and no camera sees it.
+pub const NOWHERE: Vec3 = Vec3::splat(-1e6);
+
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 pub struct Particle {
@@ -10,7 +13,7 @@ pub struct Particle {
     /// `e = density / rest density - 1`. Unlike the density, it keeps its digits in `f32`.
     pub compression: f32,
     pub velocity: Vec3,
-    /// The particle's index in a saved state. Steppers sort particles by cell, so it travels with them.
+    /// What orders a saved state. The water at the start is numbered from 0, and inlets give out higher numbers.
     pub id: u32,
 }
 
@@ -21,7 +24,7 @@ pub struct Neighbour {
     pub position: Vec3,
     pub compression: f32,
     pub velocity: Vec3,
-    /// What the pass would otherwise compute for every pair: the relative volume in the momentum equation, and the
-    /// excess compression in the continuity equation.
+    /// A water particle's relative volume before the kick, and its rate of density diffusion after it.
+    /// For a boundary particle, its volume over a water particle's.
     pub precomputed: f32,
 }

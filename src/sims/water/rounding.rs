@@ -1,24 +1,24 @@
 //! Checks what rounding to whole spacings does to the tank and the water. A large change is refused, and a small one
-//! gets a warning. Either message gives a size at which the change would go away.
+//! gets a warning. Either message gives a size or a spacing at which the change would go away.
 
 use anyhow::{Result, bail};
 use glam::DVec3;
 
-use super::lattice::{Dimensions, Lattice};
-use super::layout::Layout;
+use super::lattice::{Dimensions, Lattice, Resolution};
 use super::params::{TANK_HEIGHT, TANK_LENGTH, TANK_WIDTH};
 use crate::model::shared_params::AS_STORED;
-use crate::model::{Scene, format_number, format_rough_count};
+use crate::model::{Scene, format_number};
 
 /// A length may change by this fraction without a warning.
 const WARNING_TOLERANCE: f64 = 0.03;
 /// A side of the water may change by this fraction at most. Any side of over two and a half spacings does.
 const REFUSAL_TOLERANCE: f64 = 0.2 + 1e-9;
-/// The size that a refusal advises leaves no length wrong by more than this fraction.
+/// The resolution that a refusal advises leaves no length wrong by more than this fraction.
 const ADVISED_TOLERANCE: f64 = 0.1;
-const MAX_ADVISED_SIZE: f64 = 1e12;
-/// Each size that is tried for the advice is this many times the one before.
-const ADVISED_SIZE_GROWTH: f64 = 1.1;
+/// The advice divides the spacing by this at most.
+const MAX_REFINEMENT: f64 = 1000.0;
+/// Each spacing that is tried for the advice is the one before divided by this.
+const REFINEMENT_STEP: f64 = 1.03;
 /// Faces closer than this, in metres, are meant to touch.
 const CONTACT_TOLERANCE: f64 = 1e-6;
 const MAX_LISTED_LENGTHS: usize = 4;
@@ -43,10 +43,10 @@ impl Length {
 }
 
 /// Gives warnings for the lengths that have changed noticeably. Fails if the water would be another body altogether.
-pub fn check(scene: &Scene, layout: &Layout) -> Result<Vec<String>> {
-    let requested = Dimensions::new(scene, layout);
-    let spacing = format_number(Lattice::fitting(&requested, scene.size).spacing);
-    let mut changed = lengths_at_size(&requested, scene.size);
+pub fn check(scene: &Scene, requested: &Dimensions) -> Result<Vec<String>> {
+    let resolution = Resolution::of(scene);
+    let spacing = format_number(Lattice::fitting(requested, resolution).spacing);
+    let mut changed = lengths(requested, resolution);
     changed.retain(|length| length.relative_error() > WARNING_TOLERANCE);
     changed.sort_by(|a, b| b.relative_error().total_cmp(&a.relative_error()));
 
@@ -54,15 +54,15 @@ pub fn check(scene: &Scene, layout: &Layout) -> Result<Vec<String>> {
     if let Some(worst) = changed.iter().find(is_refused)
         && !scene.params.get(AS_STORED)
     {
-        let advice = advise_size(&requested, scene.size, ADVISED_TOLERANCE);
-        bail!("{}: with particles {spacing} m apart, {}; {advice}", scene.name, worst.describe());
+        let advice = advise(requested, resolution, ADVISED_TOLERANCE);
+        bail!("with particles {spacing} m apart, {}; {advice}", worst.describe());
     }
 
     let mut warnings = Vec::new();
     if !changed.is_empty() {
         let listed = Vec::from_iter(changed.iter().take(MAX_LISTED_LENGTHS).map(Length::describe)).join(", ");
         let rest = if changed.len() > MAX_LISTED_LENGTHS { ", and more" } else { "" };
-        let advice = advise_size(&requested, scene.size, WARNING_TOLERANCE);
+        let advice = advise(requested, resolution, WARNING_TOLERANCE);
         warnings.push(format!("lengths are whole spacings of {spacing} m, so {listed}{rest}; {advice}"));
     }
     for (param, side) in [TANK_LENGTH, TANK_HEIGHT, TANK_WIDTH].into_iter().zip(requested.tank_size.to_array()) {
@@ -73,9 +73,9 @@ pub fn check(scene: &Scene, layout: &Layout) -> Result<Vec<String>> {
     Ok(warnings)
 }
 
-/// The sides of the tank and of each block of water, and the gaps that rounding closes, with about `size` particles.
-fn lengths_at_size(requested: &Dimensions, size: u64) -> Vec<Length> {
-    let lattice = Lattice::fitting(requested, size);
+/// The sides of the tank and of each block of water, and the gaps that rounding closes.
+fn lengths(requested: &Dimensions, resolution: Resolution) -> Vec<Length> {
+    let lattice = Lattice::fitting(requested, resolution);
     let mut lengths = Vec::new();
     for (axis, side) in AXIS_NAMES.into_iter().enumerate() {
         lengths.push(Length {
@@ -127,16 +127,14 @@ fn closed_gaps(requested: &Dimensions, lattice: &Lattice, block_index: usize, ax
     closed
 }
 
-/// A clause that names a size above `size` at which no length is wrong by more than `tolerance`.
-fn advise_size(requested: &Dimensions, size: u64, tolerance: f64) -> String {
-    let mut candidate = size as f64 * ADVISED_SIZE_GROWTH;
-    while candidate < MAX_ADVISED_SIZE {
-        // The size that is tested is the round number that the user will type.
-        let round_size = format_rough_count(candidate).replace(',', "").parse().unwrap_or(u64::MAX);
-        if lengths_at_size(requested, round_size).iter().all(|length| length.relative_error() <= tolerance) {
-            return format!("a size of {round_size} would resolve it");
-        }
-        candidate *= ADVISED_SIZE_GROWTH;
+/// A clause that names a finer resolution at which no length is wrong by more than `tolerance`.
+fn advise(requested: &Dimensions, resolution: Resolution, tolerance: f64) -> String {
+    let factors = std::iter::successors(Some(REFINEMENT_STEP), |factor| Some(factor * REFINEMENT_STEP));
+    let mut candidates = factors.take_while(|factor| *factor < MAX_REFINEMENT).map(|factor| resolution.refined(factor));
+    let resolves =
+        |finer: &Resolution| lengths(requested, *finer).iter().all(|length| length.relative_error() <= tolerance);
+    match candidates.find(resolves) {
+        Some(finer) => format!("{finer} would resolve it"),
+        None => "no size would resolve it".to_owned(),
     }
-    "no size would resolve it".to_owned()
 }

@@ -1,39 +1,100 @@
-//! Converts water's clock and particles to and from a [`State`].
+//! Converts water's clock, particles and bodies to and from a [`State`].
 
-use super::clock::{Clock, StepMaxima, TICKS_PER_SECOND, ticks_to_seconds};
+use std::borrow::Cow;
+
+use glam::Vec3;
+
+use super::anchors::{Anchor, ListAge};
+use super::bodies::{BodyState, StoppedMomentum};
+use super::clock::{Clock, PistonClock, StepMaxima, TICKS_PER_SECOND, ticks_to_seconds};
 use super::particle::Particle;
 use crate::model::{Scalar, State, state_struct};
 
+pub const PARTICLES: &str = "particles";
+pub const ANCHORS: &str = "anchors";
+
 state_struct! {
-    /// The arrays of water's state. The tank adds the fingerprint of its obstacles.
-    struct WaterState<'a> {
+    /// The arrays of water's state. The tank adds the fingerprint of its meshes.
+    pub struct WaterState<'a> {
         /// The water particles, in order of id.
-        particles: &'a [Particle] = "particles",
+        pub particles: &'a [Particle] = PARTICLES,
+        /// The position of each particle's anchor.
+        pub anchors: &'a [Vec3] = ANCHORS,
+        pub list_age: Scalar<ListAge> = "list_age",
         /// The maxima of the last step, which set the length of the next.
-        maxima: Scalar<StepMaxima> = "peaks",
+        pub maxima: Scalar<StepMaxima> = "peaks",
         /// The phase of the tank's motion.
-        phase: Scalar<u32> = "phase",
+        pub phase: Scalar<u32> = "phase",
+        pub piston: Scalar<PistonClock> = "piston",
+        pub bodies: Cow<'a, [BodyState]> = "bodies",
+        pub stopped: &'a [StoppedMomentum] = "stopped_momentum",
+        pub boundary_anchors: &'a [Vec3] = "boundary_anchors",
     }
 }
 
-/// Makes a state from `particles`, which may come in any order.
-pub fn pack(clock: Clock, particles: impl ExactSizeIterator<Item = Particle>) -> State {
-    let mut by_id = vec![Particle::default(); particles.len()];
-    for particle in particles {
-        if let Some(slot) = by_id.get_mut(particle.id as usize) {
-            *slot = particle;
-        }
-    }
-    let arrays = WaterState { particles: &by_id, maxima: Scalar(clock.maxima), phase: Scalar(clock.phase) };
+/// The bodies' part of a state.
+#[derive(Clone)]
+pub struct BodyStates {
+    pub states: Vec<BodyState>,
+    pub stopped: Vec<StoppedMomentum>,
+    /// The position of each boundary particle's anchor.
+    pub anchors: Vec<Vec3>,
+}
+
+/// Makes a state from `particles` with their anchors, which may come in any order.
+pub fn pack(clock: Clock, particles: &[Particle], anchors: &[Vec3], bodies: &BodyStates) -> State {
+    let order = order_by_id(particles);
+    let arrays = WaterState {
+        particles: &order.iter().map(|&index| particles[index as usize]).collect::<Vec<_>>(),
+        anchors: &order.iter().map(|&index| anchors[index as usize]).collect::<Vec<_>>(),
+        list_age: Scalar(clock.list_age),
+        maxima: Scalar(clock.maxima),
+        phase: Scalar(clock.phase),
+        piston: Scalar(clock.piston),
+        bodies: Cow::Borrowed(&bodies.states),
+        stopped: &bodies.stopped,
+        boundary_anchors: &bodies.anchors,
+    };
     arrays.add_to(State::new(clock.step, ticks_to_seconds(clock.ticks)))
 }
 
+/// The indices of `particles` in order of id. That takes no sorting unless inlets or outlets have left gaps in the ids.
+fn order_by_id(particles: &[Particle]) -> Vec<u32> {
+    let mut order: Vec<u32> = (0..particles.len() as u32).collect();
+    if particles.iter().all(|particle| (particle.id as usize) < particles.len()) {
+        for (particle, index) in particles.iter().zip(0..) {
+            order[particle.id as usize] = index;
+        }
+    } else {
+        order.sort_by_cached_key(|&index| particles[index as usize].id);
+    }
+    order
+}
+
 pub fn clock(state: &State) -> Clock {
-    let WaterState { maxima: Scalar(maxima), phase: Scalar(phase), .. } = WaterState::of(state);
-    Clock { step: state.step, ticks: (state.time * TICKS_PER_SECOND).round() as u64, phase, maxima }
+    let arrays = WaterState::of(state);
+    Clock {
+        step: state.step,
+        ticks: (state.time * TICKS_PER_SECOND).round() as u64,
+        phase: arrays.phase.0,
+        maxima: arrays.maxima.0,
+        list_age: arrays.list_age.0,
+        piston: arrays.piston.0,
+    }
 }
 
 /// The state's particles, in order of id.
 pub fn particles(state: &State) -> &[Particle] {
-    WaterState::of(state).particles
+    state.array(PARTICLES)
+}
+
+/// The anchors of the state's particles, in order of id.
+pub fn anchors(state: &State) -> Vec<Anchor> {
+    let with_id = |(particle, &position): (&Particle, &Vec3)| Anchor { position, id: particle.id };
+    particles(state).iter().zip(state.array(ANCHORS)).map(with_id).collect()
+}
+
+pub fn bodies(state: &State) -> BodyStates {
+    let WaterState { bodies, stopped, boundary_anchors, .. } = WaterState::of(state);
+    BodyStates { states: bodies.into_owned(), stopped: stopped.to_vec(), anchors: boundary_anchors.to_vec() }
 }

@@ -1,101 +1,135 @@
-//! The tank: all of a run that does not change, which every stepper shares.
+//! The tank: all of a run that does not change, which every stepper shares. `builder.rs` makes one from a scene.
 
-use anyhow::{Result, ensure};
+use glam::{UVec3, Vec3};
 
-use super::clock::Clock;
+use super::anchors::ListAge;
+use super::bodies::{Bodies, StoppedMomentum};
+use super::clock::{Clock, ticks_to_seconds};
 use super::constants::Constants;
-use super::description::description;
+use super::filling::{Filling, WaterSite};
+use super::inlets::InletFace;
 use super::lattice::Lattice;
-use super::layout::Layout;
-use super::measure::{Instrument, warnings_for_probes_outside};
-use super::obstacles::Obstacles;
+use super::layout::Measured;
+use super::measure::Columns;
 use super::particle::Particle;
-use super::{rounding, state};
-use crate::error::ErrorKind;
-use crate::model::{Fingerprint, Frame, Object, Params, PointMaterial, RunDescription, Scene, State, Task, Values};
+use super::scenery::Scenery;
+use super::state::{self, BodyStates};
+use crate::model::{Fingerprint, Params, Report, RunDescription, State};
 
-/// Particles and cells are numbered with 32 bits.
-const MAX_INDEX: f64 = i32::MAX as f64 / 2.0;
-/// A drawn sphere's radius in spacings. A little over a half closes the gaps of the lattice.
-const DRAWN_RADIUS: f32 = 0.58;
+/// What takes up room in the tank at the start.
+pub struct Furniture {
+    pub bodies: Bodies,
+    pub inlets: Vec<InletFace>,
+    /// The x at which the piston starts, or zero if there is none.
+    pub piston_rest: f32,
+}
+
+impl Furniture {
+    /// Whether water can start at `point`, if particles are `spacing` apart.
+    pub fn leaves_room(&self, point: Vec3, spacing: f32) -> bool {
+        point.x > self.piston_rest
+            && self.bodies.is_clear_at_start(point, spacing)
+            && !self.inlets.iter().any(|inlet| inlet.holds(point))
+    }
+
+    /// Whether water can start at a site of the lattice.
+    pub fn is_open(&self, lattice: &Lattice, site: UVec3) -> bool {
+        self.leaves_room(lattice.centre_of(site), lattice.spacing as f32)
+    }
+}
 
 pub struct Tank {
     pub lattice: Lattice,
-    pub obstacles: Obstacles,
-    /// The instrument of each probe.
-    pub instruments: Vec<Instrument>,
-    /// The constants that follow from the geometry. Those that depend on live parameters are zero.
+    pub furniture: Furniture,
+    pub filling: Filling,
+    pub columns: Columns,
+    pub scenery: Scenery,
+    pub measured: Option<Measured>,
+    /// The constants that follow from the layout. Those that depend on live parameters are zero.
     pub geometry: Constants,
+    /// The message for a run that has more particles than its budget.
+    pub overflow_message: &'static str,
+    /// A hash of the mesh files that were read.
+    pub mesh_hash: u64,
     pub seed: u32,
     pub description: RunDescription,
 }
 
 impl Tank {
-    pub fn new(scene: &Scene, task: &Task) -> Result<Self> {
-        let layout = Layout::read(scene)?;
-        let lattice = Lattice::new(scene, &layout);
-        if lattice.cell_count().max(lattice.max_particle_count()) > MAX_INDEX {
-            let message = "the tank has too many particles or cells to number; lower the size or shrink the tank";
-            return Err(ErrorKind::TooLarge.usage_error(message));
-        }
-        let rounding_warnings = rounding::check(scene, &layout)?;
-
-        let obstacles = Obstacles::new(scene, &layout, &lattice, task)?;
-        let particle_count = obstacles.open_water_sites(&lattice).count();
-        ensure!(particle_count > 0, "{}: the obstacles leave no room for water; move or shrink them", scene.name);
-
-        let geometry = Constants::from_geometry(&lattice, particle_count, &obstacles, &layout.probes);
-        let instruments =
-            layout.probes.iter().map(|probe| Instrument::new(probe, &lattice, &obstacles, &geometry)).collect();
-
-        let mut description = description(scene, &layout, &lattice, &obstacles, &geometry.with_params(&scene.params));
-        description.input.warnings.extend(warnings_for_probes_outside(&layout.probes, &lattice));
-        description.input.warnings.extend(rounding_warnings);
-        Ok(Self { lattice, obstacles, instruments, geometry, seed: scene.seed, description })
-    }
-
     pub fn constants(&self, params: &Params) -> Constants {
         self.geometry.with_params(params)
     }
 
-    /// The number of water particles.
-    pub fn particle_count(&self) -> usize {
-        self.geometry.particle_count as usize
+    pub fn bodies(&self) -> &Bodies {
+        &self.furniture.bodies
     }
 
-    /// The radius in metres of the sphere that a particle is drawn and picked as.
-    pub fn drawn_radius(&self) -> f32 {
-        DRAWN_RADIUS * self.geometry.spacing
+    /// The sites that hold water at the start.
+    pub fn water_sites(&self) -> impl Iterator<Item = WaterSite> {
+        self.filling.sites().filter(|water| self.furniture.is_open(&self.lattice, water.site))
     }
 
-    /// Makes a state of this tank from `particles`, which may come in any order.
-    pub fn pack(&self, clock: Clock, particles: impl ExactSizeIterator<Item = Particle>) -> State {
-        self.fingerprint().add_to(state::pack(clock, particles))
+    /// Whether particles come or go during a run.
+    pub fn has_openings(&self) -> bool {
+        self.geometry.inlet_sites > 0 || self.geometry.outlet_count > 0
     }
 
-    /// The hash of the obstacles' files, which keeps a checkpoint from being continued round another mesh.
+    /// The message for the user if a run cannot go on from `clock` with so many particles.
+    pub fn fault(&self, constants: &Constants, clock: &Clock, particle_count: usize) -> Option<&'static str> {
+        if particle_count > constants.budget as usize {
+            return Some(self.overflow_message);
+        }
+        let message = if self.bodies().moving().next().is_some() {
+            "the water blew up, moving far faster than its speed of sound; a moving body may have crushed it, \
+             so slow that down or leave the water a way out"
+        } else {
+            "the water blew up, moving far faster than its speed of sound; raise viscosity or lower gravity"
+        };
+        constants.has_blown_up(clock.maxima).then_some(message)
+    }
+
+    /// The report of a batch that ended at `clock` with so many particles, and sampled these `rows` of the series.
+    pub fn report(&self, constants: &Constants, clock: &Clock, particle_count: usize, rows: Vec<Vec<f64>>) -> Report {
+        Report {
+            step: clock.step,
+            time: ticks_to_seconds(clock.ticks),
+            rows,
+            fault: self.fault(constants, clock, particle_count),
+            ..Report::default()
+        }
+    }
+
+    /// Makes a state of this tank from `particles` and their `anchors`, which may come in any order.
+    pub fn pack(&self, clock: Clock, particles: &[Particle], anchors: &[Vec3], bodies: &BodyStates) -> State {
+        self.fingerprint().add_to(state::pack(clock, particles, anchors, bodies))
+    }
+
+    /// Makes a state of this tank with its bodies at their start, and `particles` anchored where they are.
+    pub fn pack_anchored(&self, mut clock: Clock, particles: &[Particle]) -> State {
+        clock.list_age = ListAge::default();
+        clock.piston.anchor = self.geometry.walls_at(&clock).low.x;
+        let anchors: Vec<Vec3> = particles.iter().map(|particle| particle.position).collect();
+
+        let states = self.bodies().start_states();
+        let bodies = BodyStates {
+            anchors: self
+                .bodies()
+                .boundary
+                .iter()
+                .map(|particle| states[particle.body()].point(particle.offset))
+                .collect(),
+            stopped: vec![StoppedMomentum::default(); states.len()],
+            states,
+        };
+        self.pack(clock, particles, &anchors, &bodies)
+    }
+
+    /// The hash of the meshes' files, which keeps a checkpoint from being continued round another mesh.
     pub fn fingerprint(&self) -> Fingerprint {
         Fingerprint {
             array_name: "obstacles",
-            hash: self.obstacles.fingerprint,
+            hash: self.mesh_hash,
             mismatch_message: "an obstacle's file has changed since it was saved",
-        }
-    }
-
-    /// What to draw, given the phase of the tank's motion, and the particles' positions and field values.
-    pub fn frame(&self, constants: &Constants, phase: u32, positions: Values, fields: [Values; 3]) -> Frame {
-        let mut objects = Vec::new();
-        if let Some(surface) = &self.obstacles.surface {
-            objects.push(Object::solid(surface));
-        }
-        let look = PointMaterial::Liquid { spacing: constants.spacing };
-        objects.push(Object::points(positions, self.particle_count(), self.drawn_radius(), look));
-        objects.push(Object::tank());
-        Frame {
-            objects,
-            fields: fields.into(),
-            world_from_frame: constants.motion.pose(phase, constants.tank_size),
-            ..Frame::default()
         }
     }
 }

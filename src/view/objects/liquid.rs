@@ -4,14 +4,21 @@ use anyhow::Result;
 
 use super::context::ObjectContext;
 use super::spheres;
-use crate::model::Points;
+use crate::model::{LiquidKind, Points};
 use crate::view::draw::Input::Storage;
 use crate::view::draw::{Blend, Vertices};
 use crate::view::liquid_pass::Liquid;
 use crate::view::passes::Passes;
 
-pub(super) fn add(points: &Points, spacing: f32, context: &mut ObjectContext, passes: &mut Passes) -> Result<()> {
+pub(super) fn add(
+    points: &Points,
+    spacing: f32,
+    kind: LiquidKind,
+    context: &mut ObjectContext,
+    passes: &mut Passes,
+) -> Result<()> {
     context.uniform.spacing = spacing;
+    context.uniform.honey = (kind == LiquidKind::Honey).into();
     let positions = context.array(&points.positions)?;
 
     let inputs = [Storage(positions.clone())];

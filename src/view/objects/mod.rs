@@ -24,7 +24,7 @@ use super::Shot;
 use super::passes::Passes;
 use super::targets::Targets;
 use crate::gpu::Gpu;
-use crate::model::{Geometry, MeshMaterial, PointMaterial};
+use crate::model::{Geometry, PointMaterial};
 
 /// Uploads what has changed in the shot's objects, and returns their draws.
 pub(super) fn add_objects(gpu: &Gpu, shot: &Shot, targets: &Targets, cache: &mut ObjectCache) -> Result<Passes> {
@@ -42,12 +42,14 @@ pub(super) fn add_objects(gpu: &Gpu, shot: &Shot, targets: &Targets, cache: &mut
 fn add_object(geometry: &Geometry, context: &mut ObjectContext, passes: &mut Passes) -> Result<()> {
     match geometry {
         Geometry::Points(points, PointMaterial::Spheres) => spheres::add(points, context, passes),
-        Geometry::Points(points, PointMaterial::Liquid { spacing }) => liquid::add(points, *spacing, context, passes),
+        Geometry::Points(points, PointMaterial::Liquid { spacing, kind }) => {
+            liquid::add(points, *spacing, *kind, context, passes)
+        }
         Geometry::Points(points, PointMaterial::Glow) => glow::add(points, context, passes),
         Geometry::Points(points, PointMaterial::Cloud) => cloud::add(points, context, passes),
         Geometry::Points(points, PointMaterial::Matter) => matter::add(points, context, passes),
-        Geometry::Mesh(mesh, MeshMaterial::Field) => surface::add(mesh, context, passes),
-        Geometry::Mesh(mesh, MeshMaterial::Solid) => solid::add(mesh, context, passes),
+        Geometry::Mesh(mesh) => surface::add(mesh, context, passes),
+        Geometry::Solid(mesh) => solid::add(mesh, context, passes),
         Geometry::Bars(bars) => bars::add(bars, context, passes),
         Geometry::Arrows(arrows) => arrows::add(arrows, context, passes),
         Geometry::Links(links) => links::add(links, context, passes),

@@ -1,34 +1,9 @@
 //! The parameters of the heat simulation.
 
 use crate::formats::vertex_values;
+use crate::model::shared_params::LengthUnit;
 use crate::model::{ChoiceOrFile, Param, ParamSpec, choice};
 use crate::sims::fields::params::{NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SPOT_RADIUS, with_loading};
-
-choice! {
-    pub enum LengthUnit {
-        Metre = "m",
-        Centimetre = "cm",
-        Millimetre = "mm",
-        Micrometre = "um",
-        Kilometre = "km",
-        Inch = "in",
-        Foot = "ft",
-    }
-}
-
-impl LengthUnit {
-    pub fn in_metres(self) -> f64 {
-        match self {
-            Self::Metre => 1.0,
-            Self::Centimetre => 1e-2,
-            Self::Millimetre => 1e-3,
-            Self::Micrometre => 1e-6,
-            Self::Kilometre => 1e3,
-            Self::Inch => 0.0254,
-            Self::Foot => 0.3048,
-        }
-    }
-}
 
 choice! {
     /// The initial conditions that need no file.

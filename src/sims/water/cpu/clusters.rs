@@ -1,177 +1,176 @@
-//! Neighbour lists for the CPU, one per cluster of particles rather than one per particle.
+//! The water's neighbour lists for the CPU, one per cluster of particles rather than one per particle.
 //!
-//! A cluster is as many consecutive particles of a grid row as there are SIMD lanes. Its list holds every particle
-//! within reach of the cluster's bounding box, and each of those is then paired with all lanes at once: no gathers, no
-//! ragged ends and no sums across lanes. A listed particle out of a lane's reach adds exactly zero to it, so results
-//! do not depend on how the clusters fall.
+//! A cluster is as many consecutive particles of a grid row as there are SIMD lanes. Its list holds every neighbour of
+//! any of them, and each of those is then paired with all lanes at once: no gathers, no ragged ends and no sums across
+//! lanes. A mask says whose neighbour it is, and it adds exactly zero to the other lanes. So results do not depend on
+//! how the clusters fall.
 //!
-//! Walls are mirrors. Rather than mirror the neighbours, a cluster is mirrored and gets one more list per image.
-//! The obstacles' boundary particles follow the water in the sorted array, and get a list of their own.
+//! Walls are mirrors. Rather than mirror the neighbours, a cluster is mirrored and gets more lists for each image.
 
 use std::ops::Range;
 
-use glam::{Vec3, Vec3A, Vec4};
+use glam::{Vec3, Vec3A};
+use pulp::{Simd, WithSimd};
 
-use crate::numerics::cell_sort::CellSort;
-use crate::sims::water::constants::Constants;
+use crate::numerics::simd::{MAX_LANES, Vectors};
+use crate::sims::water::anchors::SortedAnchors;
 use crate::sims::water::particle::Neighbour;
+use crate::sims::water::walls::{Mirror, Walls};
 
 /// In thin water a cluster is cut off after this many search radii, so that its list stays short.
 const MAX_CLUSTER_RADII: u32 = 3;
 
-/// A reflection in up to three walls: `image = sign * position + offset`.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Mirror {
-    pub sign: Vec3,
-    pub offset: Vec3,
+/// The anchors among which neighbours are looked for, and the walls as they stood when those were set.
+#[derive(Clone, Copy)]
+pub struct NeighbourSearch<'a> {
+    pub water: &'a SortedAnchors,
+    pub boundary: Option<&'a SortedAnchors>,
+    pub walls: Walls,
 }
 
-impl Mirror {
-    pub const IDENTITY: Self = Self { sign: Vec3::ONE, offset: Vec3::ZERO };
+/// What a list of a cluster's walls holds: water or boundary particles, as the cluster's image in `mirror` sees them.
+#[derive(Clone, Copy)]
+pub struct WallKind {
+    pub mirror: Mirror,
+    pub is_boundary: bool,
+}
 
+impl WallKind {
+    /// The volume of one of the list's particles, over a water particle's.
     #[inline(always)]
-    pub fn reflect(&self, position: Vec3) -> Vec3 {
-        self.sign * position + self.offset
+    pub fn weight_of(self, other: &Neighbour) -> f32 {
+        if self.is_boundary { other.precomputed } else { 1.0 }
     }
 }
 
-/// The particles among which neighbours are looked for, and their cells.
-#[derive(Clone, Copy)]
-pub struct NeighbourSearch<'a> {
-    pub constants: &'a Constants,
-    pub water_sort: &'a CellSort,
-    pub boundary_sort: Option<&'a CellSort>,
-    /// The water in order of cell, followed by the boundary particles.
-    pub particles: &'a [Neighbour],
+/// One neighbour of a cluster.
+#[derive(Clone, Copy, Default)]
+pub struct Entry {
+    /// The index among the sorted water, or among the boundary particles.
+    pub index: u32,
+    /// A bit for each lane whose neighbour it is.
+    pub lanes: u32,
 }
 
 pub struct Cluster {
     /// The cluster's indices in the sorted particles.
     pub particles: Range<usize>,
-    /// The cluster's indices in [`NeighbourLists::lists`].
-    lists: Range<usize>,
+    /// The cluster's list of water, in [`ClusterLists::entries`].
+    water: Range<usize>,
+    /// The cluster's indices in [`ClusterLists::walls`].
+    walls: Range<usize>,
 }
 
-/// The clusters of one chunk of sorted particles, with their lists. Both passes of a step use them.
+/// The clusters of one chunk of sorted particles, with their lists.
 #[derive(Default)]
-pub struct NeighbourLists {
+pub struct ClusterLists {
     pub clusters: Vec<Cluster>,
-    /// Each list's mirror, and its range in `indices`. See [`Self::lists_of`] for what the mirror means.
-    lists: Vec<(Option<Mirror>, Range<usize>)>,
-    /// The sorted particles' indices, list after list. Beyond the first `used` is room to write into without a branch.
-    indices: Vec<u32>,
+    /// The kind of each list of walls, and its range in `entries`.
+    walls: Vec<(WallKind, Range<usize>)>,
+    /// List after list. Beyond the first `used` is room to write into without a branch.
+    entries: Vec<Entry>,
     used: usize,
 }
 
-impl NeighbourLists {
-    /// The lists of `cluster`, each with a mirror and the indices of sorted particles.
-    ///
-    /// The first list is of ordinary water, and has no mirror. The rest are boundaries, as the cluster's image in the
-    /// mirror sees them. Boundary particles that no wall reflects come with [`Mirror::IDENTITY`].
+impl ClusterLists {
     #[inline(always)]
-    pub fn lists_of(&self, cluster: &Cluster) -> impl Iterator<Item = (Option<&Mirror>, &[u32])> {
-        self.lists[cluster.lists.clone()].iter().map(|(mirror, range)| (mirror.as_ref(), &self.indices[range.clone()]))
+    pub fn water_of(&self, cluster: &Cluster) -> &[Entry] {
+        &self.entries[cluster.water.clone()]
     }
 
-    /// Splits `chunk` of the sorted water into clusters of at most `lanes` particles, and lists their neighbours.
     #[inline(always)]
-    pub fn rebuild(&mut self, search: NeighbourSearch, chunk: Range<usize>, lanes: usize) {
-        let NeighbourSearch { water_sort: sort, particles, .. } = search;
-        self.clusters.clear();
-        self.lists.clear();
-        self.used = 0;
+    pub fn walls_of(&self, cluster: &Cluster) -> impl Iterator<Item = (WallKind, &[Entry])> {
+        self.walls[cluster.walls.clone()].iter().map(|(kind, range)| (*kind, &self.entries[range.clone()]))
+    }
 
-        let mut first = chunk.start;
-        while first < chunk.end {
-            let cells = sort.grid().cells_along_row(sort.cell_of(first), MAX_CLUSTER_RADII);
-            let end = sort.points_in(cells.start as usize..cells.end as usize).end.min(first + lanes).min(chunk.end);
-
-            let mut low = Vec3A::INFINITY;
-            let mut high = Vec3A::NEG_INFINITY;
-            for particle in &particles[first..end] {
-                low = low.min(position_of(particle));
-                high = high.max(position_of(particle));
+    /// Adds the lists of the sorted `particles`, and those of their image in each nearby wall, edge and corner.
+    #[inline(always)]
+    fn add_cluster<S: Simd>(&mut self, simd: S, search: NeighbourSearch, particles: Range<usize>) {
+        // Spare lanes repeat the last particle.
+        let members = &search.water.anchors[particles.clone()];
+        let mut coordinates = [[0.0; MAX_LANES]; 3];
+        let mut low = Vec3::INFINITY;
+        let mut high = Vec3::NEG_INFINITY;
+        for lane in 0..S::F32_LANES {
+            let position = members[lane.min(members.len() - 1)].position;
+            low = low.min(position);
+            high = high.max(position);
+            for axis in 0..3 {
+                coordinates[axis][lane] = position[axis];
             }
-
-            let first_list = self.lists.len();
-            self.list_all_images(search, low.into(), high.into());
-            self.clusters.push(Cluster { particles: first..end, lists: first_list..self.lists.len() });
-            first = end;
         }
-    }
+        let lanes = Vectors::load(simd, &coordinates);
 
-    /// Adds the lists of the cluster that lies between `low` and `high`, and those of its image in each nearby wall,
-    /// edge and corner of the tank.
-    #[inline(always)]
-    fn list_all_images(&mut self, search: NeighbourSearch, low: Vec3, high: Vec3) {
-        let radius = search.water_sort.grid().radius();
-        let tank_size = search.constants.tank_size;
-        // The sign and offset, along one axis, of no reflection and of each wall within reach.
-        let reflections = |axis: usize| {
-            let low_wall = (low[axis] < radius).then_some((-1.0, 0.0));
-            let high_wall = (tank_size[axis] - high[axis] < radius).then_some((-1.0, 2.0 * tank_size[axis]));
-            [Some((1.0, 0.0)), low_wall, high_wall].into_iter().flatten()
-        };
-        for (sign_x, offset_x) in reflections(0) {
-            for (sign_y, offset_y) in reflections(1) {
-                for (sign_z, offset_z) in reflections(2) {
-                    let sign = Vec3::new(sign_x, sign_y, sign_z);
-                    let offset = Vec3::new(offset_x, offset_y, offset_z);
-                    let mirror = Mirror { sign, offset };
-                    let corner = mirror.reflect(low);
-                    let opposite = mirror.reflect(high);
-                    self.list_image(search, mirror, corner.min(opposite), corner.max(opposite));
+        let water = self.add_list(search.water, false, lanes, [low, high]);
+        let first_wall = self.walls.len();
+        for mirror in search.walls.mirrors_near(low, high, search.water.cells.grid().radius()) {
+            let reflection = search.walls.reflection(mirror);
+            let image = lanes.affine(reflection.sign, reflection.offset);
+            let corner = reflection.position(low);
+            let opposite = reflection.position(high);
+            let bounds = [corner.min(opposite), corner.max(opposite)];
+
+            let mirrored_water = (mirror != Mirror::NONE).then_some(search.water);
+            for (others, is_boundary) in [(mirrored_water, false), (search.boundary, true)] {
+                let Some(others) = others else { continue };
+                let list = self.add_list(others, is_boundary, image, bounds);
+                if !list.is_empty() {
+                    self.walls.push((WallKind { mirror, is_boundary }, list));
                 }
             }
         }
+        self.clusters.push(Cluster { particles, water, walls: first_wall..self.walls.len() });
     }
 
-    /// Adds the lists of one image of a cluster, which lies between `low` and `high`.
+    /// Lists those of `others` that are within reach of any of `lanes`, which lie within `bounds`.
     #[inline(always)]
-    fn list_image(&mut self, search: NeighbourSearch, mirror: Mirror, low: Vec3, high: Vec3) {
-        let NeighbourSearch { constants, water_sort, boundary_sort, particles } = search;
-        let mut start = self.used;
-        self.append_near_box(water_sort, particles, 0, low, high);
-        if mirror == Mirror::IDENTITY {
-            self.lists.push((None, start..self.used));
-            start = self.used;
-        }
+    fn add_list<S: Simd>(
+        &mut self,
+        others: &SortedAnchors,
+        is_boundary: bool,
+        lanes: Vectors<S>,
+        bounds: [Vec3; 2],
+    ) -> Range<usize> {
+        let start = self.used;
+        self.append_near_box(others, bounds);
 
-        if let Some(boundary_sort) = boundary_sort
-            && low.cmplt(constants.boundary_max).all()
-            && high.cmpgt(constants.boundary_min).all()
-        {
-            self.append_near_box(boundary_sort, particles, constants.particle_count as usize, low, high);
+        let radius_squared = others.cells.grid().radius().powi(2);
+        let candidates = start..self.used;
+        self.used = start;
+        for candidate in candidates {
+            let slot = self.entries[candidate].index;
+            let anchor = others.anchors[slot as usize];
+            let offset = lanes - anchor.position;
+            let lanes = offset.dot(offset).affine(-1.0, radius_squared).positive_lanes();
+            let index = if is_boundary { anchor.id } else { slot };
+            self.entries[self.used] = Entry { index, lanes };
+            self.used += usize::from(lanes != 0);
         }
-        if self.used > start {
-            self.lists.push((Some(mirror), start..self.used));
-        }
+        start..self.used
     }
 
-    /// Appends the indices of the particles within reach of a box. It looks among the particles of `sort`, which begin
-    /// at `first` in `particles`.
+    /// Appends the sorted indices of those of `others` that are within reach of a box.
     #[inline(always)]
-    fn append_near_box(&mut self, sort: &CellSort, particles: &[Neighbour], first: usize, low: Vec3, high: Vec3) {
-        let radius_squared = sort.grid().radius().powi(2);
+    fn append_near_box(&mut self, others: &SortedAnchors, [low, high]: [Vec3; 2]) {
+        let radius_squared = others.cells.grid().radius().powi(2);
         let box_low = Vec3A::from(low);
         let box_high = Vec3A::from(high);
-        sort.grid().runs_near(
+        others.cells.grid().runs_near(
             low,
             high,
             #[inline(always)]
             |cells| {
-                let run = sort.points_in(cells);
-                let run = first + run.start..first + run.end;
-                if self.indices.len() < self.used + run.len() {
-                    self.indices.resize(self.used + run.len(), 0);
+                let run = others.cells.points_in(cells);
+                if self.entries.len() < self.used + run.len() {
+                    self.entries.resize(self.used + run.len(), Entry::default());
                 }
 
                 // Every index is written, and one that is out of reach is then overwritten. That avoids a branch.
-                let spare = &mut self.indices[self.used..];
+                let spare = &mut self.entries[self.used..];
                 let mut kept = 0;
-                for (particle, index) in particles[run.clone()].iter().zip(run.start as u32..) {
-                    let position = position_of(particle);
-                    spare[kept] = index;
+                for (anchor, index) in others.anchors[run.clone()].iter().zip(run.start as u32..) {
+                    let position = Vec3A::from(anchor.position);
+                    spare[kept].index = index;
                     let nearest_in_box = position.max(box_low).min(box_high);
                     kept += usize::from(position.distance_squared(nearest_in_box) < radius_squared);
                 }
@@ -181,8 +180,31 @@ impl NeighbourLists {
     }
 }
 
-/// Fetches the position with one load, which takes the compression along as an ignored fourth lane.
-#[inline(always)]
-fn position_of(particle: &Neighbour) -> Vec3A {
-    Vec3A::from_vec4(Vec4::from((particle.position, particle.compression)))
+/// Splits `chunk` of the sorted water into clusters, and lists their neighbours.
+pub struct ListClusters<'a> {
+    pub search: NeighbourSearch<'a>,
+    pub chunk: Range<usize>,
+    pub lists: &'a mut ClusterLists,
+}
+
+impl WithSimd for ListClusters<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { search, chunk, lists } = self;
+        lists.clusters.clear();
+        lists.walls.clear();
+        lists.used = 0;
+
+        let sort = &search.water.cells;
+        let mut first = chunk.start;
+        while first < chunk.end {
+            let cells = sort.grid().cells_along_row(sort.cell_of(first), MAX_CLUSTER_RADII);
+            let row_end = sort.points_in(cells.start as usize..cells.end as usize).end;
+            let end = row_end.min(first + S::F32_LANES).min(chunk.end);
+            lists.add_cluster(simd, search, first..end);
+            first = end;
+        }
+    }
 }

@@ -6,33 +6,40 @@
 use glam::Vec3;
 use pulp::{Simd, WithSimd};
 
-use super::clusters::{NeighbourLists, NeighbourSearch};
-use super::equations;
-use crate::numerics::cell_sort::CellSort;
-use crate::sims::water::clock::StepMaxima;
+use super::clusters::ClusterLists;
+use super::equations::{self, FirstSums};
+use crate::sims::water::bodies::{Bodies, BodyState, Step, StoppedMomentum};
+use crate::sims::water::clock::{Clock, StepMaxima};
 use crate::sims::water::constants::Constants;
 use crate::sims::water::motion::BodyForces;
-use crate::sims::water::obstacles::Obstacles;
-use crate::sims::water::particle::{Neighbour, Particle};
+use crate::sims::water::particle::Neighbour;
+use crate::sims::water::walls::Walls;
 
 /// What every chunk of a pass reads.
 #[derive(Clone, Copy)]
 pub struct PassInputs<'a> {
     pub constants: &'a Constants,
     pub body_forces: &'a BodyForces,
-    pub obstacles: &'a Obstacles,
-    /// The cells of the water.
-    pub sort: &'a CellSort,
-    /// The water in order of cell, followed by the boundary particles.
-    pub particles: &'a [Neighbour],
+    pub walls: Walls,
+    /// The water in order of its anchors' cells.
+    pub water: &'a [Neighbour],
+    pub boundary: &'a [Neighbour],
     pub dt: f32,
 }
 
-/// Lists the neighbours of the chunk that starts at `first`, and gives its particles their new velocities.
+impl<'a> PassInputs<'a> {
+    /// The inputs of a pass of `step`, which starts at `clock`.
+    pub fn new(step: &Step<'a>, clock: &Clock, water: &'a [Neighbour], boundary: &'a [Neighbour]) -> Self {
+        let &Step { constants, body_forces, dt, .. } = step;
+        Self { constants, body_forces, walls: constants.walls_at(clock), water, boundary, dt }
+    }
+}
+
+/// Gives the particles of the chunk that starts at `first` their new velocities.
 pub struct Kick<'a> {
     pub inputs: PassInputs<'a>,
     pub first: usize,
-    pub lists: &'a mut NeighbourLists,
+    pub lists: &'a ClusterLists,
     pub output: &'a mut [Neighbour],
 }
 
@@ -42,23 +49,22 @@ impl WithSimd for Kick<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> StepMaxima {
         let Self { inputs, first, lists, output } = self;
-        let PassInputs { constants, body_forces, obstacles, sort, particles, dt } = inputs;
-
-        let boundary_sort = obstacles.boundary.as_ref().map(|boundary| &boundary.sort);
-        let search = NeighbourSearch { constants, water_sort: sort, boundary_sort, particles };
-        lists.rebuild(search, first..first + output.len(), S::F32_LANES);
+        let PassInputs { constants, body_forces, water, dt, .. } = inputs;
 
         let mut squared = StepMaxima::default();
         for cluster in &lists.clusters {
-            let [x, y, z] =
-                equations::accelerations(simd, constants, body_forces.hydrostatic_gradient, particles, lists, cluster);
+            let FirstSums { accelerations: [x, y, z], diffusion_rates } = if constants.viscosity > 0.0 {
+                equations::momentum_and_diffusion::<S, true>(simd, &inputs, lists, cluster)
+            } else {
+                equations::momentum_and_diffusion::<S, false>(simd, &inputs, lists, cluster)
+            };
             for (lane, index) in cluster.particles.clone().enumerate() {
-                let Neighbour { position, velocity, .. } = particles[index];
+                let Neighbour { position, velocity, .. } = water[index];
                 let acceleration = Vec3::new(x[lane], y[lane], z[lane])
-                    + body_forces.acceleration(position - constants.tank_size / 2.0, velocity);
+                    + body_forces.acceleration(position - constants.tank_size / 2.0, velocity)
+                    - constants.waves.damping_at(position.x) * velocity;
                 let velocity = velocity + dt * acceleration;
-                let precomputed = equations::excess_compression(body_forces.hydrostatic_gradient, &particles[index]);
-                output[index - first] = Neighbour { velocity, precomputed, ..particles[index] };
+                output[index - first] = Neighbour { velocity, precomputed: diffusion_rates[lane], ..water[index] };
                 squared = squared
                     .max(StepMaxima { speed: velocity.length_squared(), acceleration: acceleration.length_squared() });
             }
@@ -70,39 +76,57 @@ impl WithSimd for Kick<'_> {
 /// Gives the particles of the chunk that starts at `first` their new compressions and positions.
 pub struct Drift<'a> {
     pub inputs: PassInputs<'a>,
+    pub bodies: &'a Bodies,
+    /// The bodies at the end of the step.
+    pub states: &'a [BodyState],
     pub first: usize,
-    pub lists: &'a NeighbourLists,
-    pub output: &'a mut [Particle],
+    pub lists: &'a ClusterLists,
+    pub output: &'a mut [Neighbour],
 }
 
 impl WithSimd for Drift<'_> {
-    type Output = ();
+    /// For each particle that a body has stopped, that body's index and the momentum that it took.
+    type Output = Vec<(usize, StoppedMomentum)>;
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let Self { inputs, first, lists, output } = self;
-        let PassInputs { constants, obstacles, sort, particles, dt, .. } = inputs;
-        let low = Vec3::splat(constants.wall_margin);
-        let high = constants.tank_size - constants.wall_margin;
+    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
+        let Self { inputs, bodies, states, first, lists, output } = self;
+        let PassInputs { constants, body_forces, water, dt, .. } = inputs;
+        let walls = inputs.walls.after(dt);
+        let margin = constants.wall_margin;
 
+        let mut stops = Vec::new();
         for cluster in &lists.clusters {
-            let rates = equations::compression_rates(simd, constants, particles, lists, cluster);
+            let rates = equations::compression_rates(simd, &inputs, lists, cluster);
             for (rate, index) in rates.into_iter().zip(cluster.particles.clone()) {
-                let Neighbour { position, compression, velocity, .. } = particles[index];
-                let clamp_to_tank = |position: Vec3| position.max(low).min(high);
-                let unclamped = position + dt * velocity;
-                let clamped = clamp_to_tank(unclamped);
-                // A wall that stops a particle takes its velocity along that axis.
-                let velocity = Vec3::select(clamped.cmpeq(unclamped), velocity, Vec3::ZERO);
-                let (position, velocity) =
-                    obstacles.project_out(position, clamped, velocity, constants.wall_margin, clamp_to_tank);
-                output[index - first] = Particle {
-                    position,
-                    compression: constants.limit_suction(compression + dt * rate),
-                    velocity,
-                    id: sort.id_of(index),
-                };
+                let kicked = water[index];
+                let mut compression = constants.limit_suction(kicked.compression + dt * rate);
+                let unclamped = kicked.position + dt * kicked.velocity;
+                let mut position = walls.clamp(unclamped, margin);
+                // A wall that stops a particle gives it its own velocity along that axis.
+                let of_wall = if position.x > unclamped.x { walls.piston_velocity * Vec3::X } else { Vec3::ZERO };
+                let mut velocity = Vec3::select(position.cmpeq(unclamped), kicked.velocity, of_wall);
+
+                for (inlet, state) in constants.inlets().iter().zip(&states[constants.first_inlet as usize..]) {
+                    if let Some([outside, outward]) = inlet.push_out(position, velocity, state.progress) {
+                        position = walls.clamp(outside, margin);
+                        velocity = outward;
+                    }
+                }
+                if let Some(stop) = bodies.project_out(states, [kicked.position, position], velocity, &walls, margin) {
+                    position = stop.position;
+                    velocity = stop.velocity;
+                    stops.push((stop.body, stop.momentum));
+                }
+                for outlet in constants.outlets().iter().filter(|outlet| outlet.holds(position)) {
+                    velocity = outlet.velocity;
+                    compression = body_forces.hydrostatic_gradient.y * (position.y - outlet.level);
+                }
+
+                let precomputed = equations::relative_volume(compression);
+                output[index - first] = Neighbour { position, compression, velocity, precomputed };
             }
         }
+        stops
     }
 }

@@ -1,165 +1,177 @@
-//! The time step on the CPU: a symplectic Euler step of delta-SPH.
+//! The time step on the CPU: a symplectic Euler step of delta-SPH, and of the rigid bodies in the water.
 //!
 //! Serial and parallel run the same chunks of particles through the same code, so they give the same bits.
 
 use std::sync::Arc;
 
-use pulp::Arch;
-
-use super::clusters::NeighbourLists;
-use super::equations;
+use super::PARTICLES_PER_CHUNK;
+use super::contents::Contents;
 use super::integration::{Drift, Kick, PassInputs};
 use crate::gpu::Pending;
 use crate::model::{Batch, Cancelled, Edit, Frame, Params, Report, State, Stepper, Task, Values, pass};
 use crate::numerics::Threads;
-use crate::numerics::cell_sort::CellSort;
-use crate::sims::water::clock::{self, Clock, StepMaxima, ticks_to_seconds};
+use crate::sims::water::bodies::{BodyState, Load, Step, StoppedMomentum};
+use crate::sims::water::clock::{self, Clock, PistonClock, StepMaxima, phase_after, ticks_to_seconds};
 use crate::sims::water::constants::Constants;
-use crate::sims::water::measure::Sums;
+use crate::sims::water::measure::{BodyReading, Sums};
 use crate::sims::water::motion::BodyForces;
-use crate::sims::water::paddle::Paddle;
-use crate::sims::water::particle::{Neighbour, Particle};
-use crate::sims::water::state;
+use crate::sims::water::obstacles::{Skin, SkinVertex};
+use crate::sims::water::particle::Neighbour;
+use crate::sims::water::scenery::Moment;
 use crate::sims::water::tank::Tank;
-
-const PARTICLES_PER_CHUNK: usize = 256;
+use crate::sims::water::tools::{GRAB, Touch};
 
 pub struct CpuWater {
     tank: Arc<Tank>,
     constants: Constants,
-    threads: Threads,
-    arch: Arch,
-    clock: Clock,
-    /// The body forces of the latest step.
-    body_forces: BodyForces,
-    /// The water after the last whole step. A step that is cancelled half way leaves it untouched.
-    particles: Vec<Particle>,
-    sort: CellSort,
-    /// The neighbour lists of each chunk, which the kick builds and the drift uses again.
-    neighbour_lists: Vec<NeighbourLists>,
-    /// The water in order of cell, followed by the boundary particles.
-    sorted: Vec<Neighbour>,
-    /// The sorted water with its new velocities, followed by the boundary particles.
+    contents: Contents,
+    /// The water with its new velocities.
     kicked: Vec<Neighbour>,
-    /// The water at the end of the step in progress.
-    drifted: Vec<Particle>,
+    /// The body forces of the latest step, or `None` before the first.
+    body_forces: Option<BodyForces>,
 }
 
 impl CpuWater {
     pub fn new(tank: Arc<Tank>, threads: Threads, state: &State, params: &Params) -> Self {
         let constants = tank.constants(params);
-        let particles = state::particles(state).to_vec();
-        let count = particles.len();
-        let mut sorted = vec![Neighbour::default(); count];
-        sorted.extend(tank.obstacles.boundary_particles());
         Self {
+            contents: Contents::new(threads, state, &constants),
             tank,
             constants,
-            threads,
-            arch: Arch::new(),
-            clock: state::clock(state),
-            body_forces: BodyForces::default(),
-            sort: CellSort::new(constants.grid, count),
-            neighbour_lists: (0..count.div_ceil(PARTICLES_PER_CHUNK)).map(|_| NeighbourLists::default()).collect(),
-            kicked: sorted.clone(),
-            sorted,
-            drifted: particles.clone(),
-            particles,
+            kicked: Vec::new(),
+            body_forces: None,
         }
     }
 
     #[cfg(test)]
-    pub fn with_arch(self, arch: Arch) -> Self {
-        Self { arch, ..self }
+    pub fn with_arch(mut self, arch: pulp::Arch) -> Self {
+        self.contents.arch = arch;
+        self
     }
 
     /// Takes one time step. The continuity equation must see the new velocities: with the old ones, the water explodes.
     fn step(&mut self, task: &Task) -> Result<(), Cancelled> {
         task.check()?;
-        let step_ticks = self.constants.time_step_ticks(self.clock.maxima);
-        let dt = ticks_to_seconds(step_ticks.into()) as f32;
-        self.body_forces = self.constants.body_forces(self.clock.phase);
+        let constants = &self.constants;
+        let contents = &mut self.contents;
+        let ticks = constants.time_step_ticks(contents.clock.maxima);
+        let dt = ticks_to_seconds(ticks.into()) as f32;
+        let mut next = clock_after(&contents.clock, ticks, dt, constants);
+        let body_forces = self.body_forces.insert(constants.body_forces(contents.clock.phase));
+        let step =
+            Step { constants, body_forces, dt, ticks, end_time: next.seconds(), is_anchoring: next.list_age.is_new() };
 
-        pass("sort", || self.sort_by_cell());
-        pass("boundary", || self.extrapolate_boundary_pressure());
-        let maxima = pass("force", || self.momentum_equation_and_kick(dt, task))?;
-        pass("density", || self.continuity_equation_and_drift(dt, task))?;
+        contents.update_lists(constants, task)?;
+        let loads = pass("boundary", || contents.extrapolate_boundary(&self.tank, constants));
+        let bodies = pass("bodies", || advance_bodies(contents, &self.tank, &loads, &step));
+        let maxima = pass("force", || momentum_equation_and_kick(contents, &mut self.kicked, &step, task))?;
+        contents.carry_boundary(&self.tank, &bodies);
+        let stopped = pass("density", || {
+            continuity_equation_and_drift(contents, &self.kicked, &self.tank, &bodies, &step, task)
+        })?;
 
-        std::mem::swap(&mut self.particles, &mut self.drifted);
-        self.clock = Clock {
-            step: self.clock.step + 1,
-            ticks: self.clock.ticks + u64::from(step_ticks),
-            phase: self.constants.motion.phase_after(self.clock.phase, step_ticks),
-            maxima,
-        };
+        let speeds = bodies.iter().zip(&self.tank.bodies().list).map(|(state, body)| state.max_speed(&body.spec));
+        next.maxima = speeds.fold(maxima, |maxima, speed| maxima.max(StepMaxima { speed, acceleration: 0.0 }));
+        std::mem::swap(&mut contents.water, &mut contents.spare);
+        contents.bodies.states = bodies;
+        contents.bodies.stopped = stopped;
+        contents.clock = next;
+        if step.is_anchoring {
+            contents.set_anchors(&self.tank, constants);
+        }
         Ok(())
     }
 
-    /// Fills the water's part of `sorted` from `particles`.
-    fn sort_by_cell(&mut self) {
-        let locate = |particle: &Particle| (particle.position, particle.id);
-        let convert = |&Particle { position, compression, velocity, .. }: &Particle| Neighbour {
-            position,
-            compression,
-            velocity,
-            precomputed: equations::relative_volume(compression),
-        };
-        self.sort.sort(self.threads, &self.particles, locate, &mut self.sorted[..self.particles.len()], convert);
+    fn sample(&self) -> Vec<f64> {
+        let Contents { threads, water, bodies, clock, .. } = &self.contents;
+        let columns = &self.tank.columns;
+        let sums =
+            Sums::of(*threads, water, &columns.probe_points, &self.constants, &self.body_forces.unwrap_or_default());
+        let readings: Vec<_> = bodies.states.iter().map(BodyReading::of).collect();
+        columns.row(ticks_to_seconds(clock.ticks), &sums, &readings, &self.constants)
     }
 
-    /// Gives each boundary particle in `sorted` the compression, and so the pressure, of the water round it.
-    fn extrapolate_boundary_pressure(&mut self) {
-        let (water, boundary_particles) = self.sorted.split_at_mut(self.particles.len());
-        self.threads.each(boundary_particles.chunks_mut(PARTICLES_PER_CHUNK), |chunk| {
-            for particle in chunk {
-                particle.compression = equations::extrapolated_compression(
-                    &self.constants,
-                    self.body_forces.hydrostatic_gradient,
-                    &self.sort,
-                    water,
-                    particle.position,
-                );
-            }
-        });
-    }
-
-    /// Builds the neighbour lists, and fills `kicked` from `sorted` with the new velocities.
-    fn momentum_equation_and_kick(&mut self, dt: f32, task: &Task) -> Result<StepMaxima, Cancelled> {
-        let inputs = PassInputs {
-            constants: &self.constants,
-            body_forces: &self.body_forces,
-            obstacles: &self.tank.obstacles,
-            sort: &self.sort,
-            particles: &self.sorted,
-            dt,
+    /// The pressure at each vertex of `skin`. `water/skin.wgsl` computes the same on the GPU.
+    fn skin_pressures(&self, skin: &Skin) -> Values {
+        let pressure = |vertex: &SkinVertex| {
+            let compressions = vertex.particles.map(|index| self.contents.boundary[index as usize].compression);
+            self.constants.bulk_modulus() * glam::Vec4::from(compressions).dot(vertex.weights.into())
         };
-        let outputs = self.kicked[..self.particles.len()].chunks_mut(PARTICLES_PER_CHUNK);
-        let chunks = outputs.zip(&mut self.neighbour_lists).enumerate();
-        let maxima = self.threads.map(chunks, |(chunk, (output, lists))| {
-            task.check()?;
-            Ok(self.arch.dispatch(Kick { inputs, first: chunk * PARTICLES_PER_CHUNK, lists, output }))
-        });
-        maxima.into_iter().try_fold(StepMaxima::default(), |all, chunk| Ok(all.max(chunk?)))
+        skin.vertices.iter().map(pressure).collect::<Vec<_>>().into()
     }
+}
 
-    /// Fills `drifted` from `kicked` with the new compressions and positions.
-    fn continuity_equation_and_drift(&mut self, dt: f32, task: &Task) -> Result<(), Cancelled> {
-        let inputs = PassInputs {
-            constants: &self.constants,
-            body_forces: &self.body_forces,
-            obstacles: &self.tank.obstacles,
-            sort: &self.sort,
-            particles: &self.kicked,
-            dt,
-        };
-        let chunks = self.drifted.chunks_mut(PARTICLES_PER_CHUNK).zip(&self.neighbour_lists).enumerate();
-        let results = self.threads.map(chunks, |(chunk, (output, lists))| {
-            task.check()?;
-            self.arch.dispatch(Drift { inputs, first: chunk * PARTICLES_PER_CHUNK, lists, output });
-            Ok(())
-        });
-        results.into_iter().collect()
+/// The clock after a step of so many `ticks`, or `dt` seconds. Its maxima are still those of the step before.
+fn clock_after(clock: &Clock, ticks: u32, dt: f32, constants: &Constants) -> Clock {
+    let step = clock.step + 1;
+    let list_age = clock.list_age.after_step(step, dt * clock.maxima.speed / constants.spacing);
+    Clock {
+        step,
+        ticks: clock.ticks + u64::from(ticks),
+        phase: phase_after(clock.phase, ticks, constants.motion.phase_per_tick),
+        maxima: clock.maxima,
+        list_age,
+        piston: PistonClock {
+            phase: phase_after(clock.piston.phase, ticks, constants.waves.phase_per_tick),
+            anchor: if list_age.is_new() { constants.walls_at(clock).after(dt).low.x } else { clock.piston.anchor },
+        },
     }
+}
+
+/// The bodies after `step`, under the `loads` of the water's pressure, the water that they stopped, and their contacts.
+fn advance_bodies(contents: &Contents, tank: &Tank, loads: &[Load], step: &Step) -> Vec<BodyState> {
+    let states = &contents.bodies.states;
+    let contacts = tank.bodies().contact_loads(states, &step.constants.walls_at(&contents.clock), step.constants);
+    let mut next = Vec::with_capacity(states.len());
+    for (index, body) in tank.bodies().list.iter().enumerate() {
+        let water = loads[index] + contents.bodies.stopped[index].as_load(&body.spec, step.dt);
+        next.push(body.advance(index, states[index], water, contacts[index], step));
+    }
+    next
+}
+
+/// Fills `kicked` from the water with the new velocities.
+fn momentum_equation_and_kick(
+    contents: &Contents,
+    kicked: &mut Vec<Neighbour>,
+    step: &Step,
+    task: &Task,
+) -> Result<StepMaxima, Cancelled> {
+    let inputs = PassInputs::new(step, &contents.clock, &contents.water, &contents.boundary);
+    kicked.resize(contents.water.len(), Neighbour::default());
+    let chunks = kicked.chunks_mut(PARTICLES_PER_CHUNK).zip(&contents.neighbours.of_water).enumerate();
+    let maxima = contents.threads.map(chunks, |(chunk, (output, lists))| {
+        task.check()?;
+        Ok(contents.arch.dispatch(Kick { inputs, first: chunk * PARTICLES_PER_CHUNK, lists, output }))
+    });
+    maxima.into_iter().try_fold(StepMaxima::default(), |all, chunk| Ok(all.max(chunk?)))
+}
+
+/// Fills the spare particles from `kicked` with the new compressions and positions.
+/// Returns the momentum that each body, in its new state among `states`, has stopped.
+fn continuity_equation_and_drift(
+    contents: &mut Contents,
+    kicked: &[Neighbour],
+    tank: &Tank,
+    states: &[BodyState],
+    step: &Step,
+    task: &Task,
+) -> Result<Vec<StoppedMomentum>, Cancelled> {
+    let inputs = PassInputs::new(step, &contents.clock, kicked, &contents.boundary);
+    let bodies = tank.bodies();
+    let chunks = contents.spare.chunks_mut(PARTICLES_PER_CHUNK).zip(&contents.neighbours.of_water).enumerate();
+    let stops = contents.threads.map(chunks, |(chunk, (output, lists))| {
+        task.check()?;
+        Ok(contents.arch.dispatch(Drift { inputs, bodies, states, first: chunk * PARTICLES_PER_CHUNK, lists, output }))
+    });
+
+    let mut stopped = vec![StoppedMomentum::default(); states.len()];
+    for chunk in stops {
+        for (body, momentum) in chunk? {
+            stopped[body].add(momentum);
+        }
+    }
+    Ok(stopped)
 }
 
 impl Stepper for CpuWater {
@@ -167,44 +179,64 @@ impl Stepper for CpuWater {
         let stop_tick = clock::stop_tick(batch.stop_time);
         let mut rows = Vec::new();
         for _ in 0..batch.steps {
-            if self.clock.ticks >= stop_tick || self.constants.fault(self.clock.maxima).is_some() {
+            let Contents { clock, water, .. } = &self.contents;
+            if clock.ticks >= stop_tick || self.tank.fault(&self.constants, clock, water.len()).is_some() {
                 break;
             }
             if let Err(Cancelled) = self.step(task) {
                 break;
             }
-            if self.clock.step.is_multiple_of(self.constants.steps_per_sample.into()) {
-                let sums = pass("measure", || Sums::of(&self.particles, &self.constants, &self.body_forces));
-                rows.push(sums.row(ticks_to_seconds(self.clock.ticks), &self.constants, &self.tank.instruments));
+            if self.contents.clock.step.is_multiple_of(self.constants.steps_per_sample.into()) {
+                rows.push(pass("measure", || self.sample()));
             }
         }
-        Pending::ready(self.constants.report(self.clock, rows))
+        Pending::ready(self.tank.report(&self.constants, &self.contents.clock, self.contents.water.len(), rows))
     }
 
     fn apply(&mut self, edit: &Edit) {
         match edit {
             Edit::Params(params) => self.constants = self.tank.constants(params),
             Edit::Paint(_) => {}
+            Edit::Action(action) if action.tool == GRAB => {
+                let touch = Touch::new(action, &self.constants);
+                self.tank.bodies().grab(&mut self.contents.bodies.states, &touch, &self.constants);
+            }
             Edit::Action(action) => {
-                let paddle = Paddle::new(action, &self.constants);
-                for particle in &mut self.particles {
-                    particle.velocity = paddle.velocity_after(particle.position, particle.velocity);
+                let touch = Touch::new(action, &self.constants);
+                for particle in &mut self.contents.water {
+                    particle.velocity = touch.velocity_after(particle.position, particle.velocity);
                 }
             }
         }
     }
 
     fn state(&mut self) -> Pending<State> {
-        Pending::ready(self.tank.pack(self.clock, self.particles.iter().copied()))
+        Pending::ready(self.contents.to_state(&self.tank))
     }
 
     fn frame(&mut self) -> Frame {
-        let positions: Vec<[f32; 4]> =
-            self.particles.iter().map(|particle| particle.position.extend(0.0).into()).collect();
+        let lacks_pressures = self.body_forces.is_none() && self.tank.bodies().named().next().is_some();
+        if lacks_pressures && self.contents.update_lists(&self.constants, &Task::default()).is_ok() {
+            self.contents.extrapolate_boundary(&self.tank, &self.constants);
+        }
+
+        let Contents { water, clock, bodies, .. } = &self.contents;
+        let positions: Vec<[f32; 4]> = water.iter().map(|particle| particle.position.extend(0.0).into()).collect();
         let fields = std::array::from_fn(|field| {
-            let values = self.particles.iter().map(|particle| self.constants.field_values(particle)[field]);
-            Values::from(values.collect::<Vec<_>>())
+            let value =
+                |particle: &Neighbour| self.constants.field_values(particle.velocity, particle.compression)[field];
+            Values::from(water.iter().map(value).collect::<Vec<_>>())
         });
-        self.tank.frame(&self.constants, self.clock.phase, positions.into_flattened().into(), fields)
+        let moment = Moment {
+            constants: &self.constants,
+            phase: clock.phase,
+            piston_x: self.constants.walls_at(clock).low.x,
+            bodies: &bodies.states,
+            positions: positions.into_flattened().into(),
+            particle_count: water.len(),
+            fields,
+            skin_pressures: self.tank.scenery.skins.iter().map(|skin| (self.skin_pressures(skin), 0)).collect(),
+        };
+        self.tank.scenery.frame(self.tank.bodies(), moment)
     }
 }

@@ -1,155 +1,236 @@
 //! Water's kernels, one for each entry point in `shaders/water/`, and the order in which a time step runs them.
+//!
+//! Only the device knows how much water inlets and outlets have left. So the host gives each pass threads for an upper
+//! bound on that, which is called `water_slots` here.
 
 use anyhow::Result;
 
-use super::buffers::{Buffers, MAX_MEASURE_WORKGROUPS, ScratchBuffers};
+use super::body_kernels::BodyKernels;
+use super::buffers::{Buffers, MAX_MEASURE_WORKGROUPS};
+use super::kernel_builder::{KernelBuilder, TEAM_SIZE};
 use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{Gpu, Kernel, Scan, Work};
-use crate::sims::water::constants::Constants;
-use crate::sims::water::obstacles::Obstacles;
+use crate::sims::water::anchors::STEPS_BETWEEN_CHANCES;
+use crate::sims::water::tank::Tank;
 
 const PARTICLES_PER_MEASURE_WORKGROUP: usize = 512;
-/// Boundary particles are too few to fill a large device, so this many threads work for each.
-pub const THREADS_PER_BOUNDARY_PARTICLE: usize = 16;
-/// The reference time of a workgroup that sums over its particles' neighbours.
-const NEIGHBOUR_GROUP_NANOS: f64 = 75.0;
 /// The reference time to measure one particle.
 const MEASURE_NANOS_PER_PARTICLE: f64 = 0.05;
+/// The reference time to hold one particle against one probe.
+const PROBE_NANOS_PER_PARTICLE: f64 = 0.002;
 
-pub struct Kernels {
-    particle_count: usize,
-    boundary_count: usize,
-    measure_workgroups: usize,
-    choose_time_step: Kernel,
+/// The kernel that starts a step. Only with `may_anchor` can it decide that the step ends with new anchors.
+fn tick_kernel(builder: &KernelBuilder, may_anchor: bool) -> Result<Kernel> {
+    let Buffers { constants, arrays, stop_tick, clock, maxima, scan_blocks, cell_starts, .. } = builder.buffers;
+    let may_anchor = &builder.gpu.upload("may anchor", &[u32::from(may_anchor)])?;
+    let uniforms = [constants, arrays, stop_tick, may_anchor].map(Uniform);
+    let storage = [Output(clock), Output(maxima), Output(scan_blocks), Input(cell_starts)];
+    builder.gpu.kernel("water/tick.wgsl", &[uniforms, storage].concat())
+}
+
+/// The kernels that anchor the particles, sort them by cell and list their neighbours.
+struct Listing {
     count_per_cell: Kernel,
     scan_cell_counts: Scan,
     assign_slots: Kernel,
     reorder: Kernel,
-    extrapolate_boundary_pressure: Kernel,
-    momentum_equation_and_kick: Kernel,
-    continuity_equation_and_drift: Kernel,
-    measure: Kernel,
-    finish_sample: Kernel,
-    pub compute_fields: Kernel,
-    pub apply_paddle: Kernel,
+    list_neighbours: Kernel,
 }
 
-impl Kernels {
-    pub fn new(gpu: &Gpu, constants: &Constants, obstacles: &Obstacles, buffers: &Buffers) -> Result<Self> {
-        let ScratchBuffers {
-            cell_counts,
-            cell_starts,
-            order,
-            sorted_positions,
-            sorted_velocities,
-            kicked_velocities,
-            distances,
-            counters,
-            partial_sums,
-        } = &ScratchBuffers::new(gpu, constants, obstacles)?;
-        let Buffers { stop_tick, paddle, clock, maxima, positions, velocities, samples, fields, .. } = buffers;
-        let [speed, pressure, density] = fields;
-
-        let particle_count = constants.particle_count as usize;
-        let measure_workgroups = particle_count.div_ceil(PARTICLES_PER_MEASURE_WORKGROUP).min(MAX_MEASURE_WORKGROUPS);
-        let workgroup_count = &gpu.upload("measuring workgroups", &[measure_workgroups as u32])?;
-
-        // These put first the bindings that `water/pass.wgsl` and `water/neighbours.wgsl` declare.
-        let common = [Uniform(&buffers.constants), Uniform(clock)];
-        let pass = |path, binds: &[_]| gpu.kernel(path, &[&common, binds].concat());
-        let unchecked_pass = |path, binds: &[_]| gpu.unchecked_kernel(path, &[&common, binds].concat());
-        // Unchecked: every loop is bounded by the grid or by `MAX_RUN_LENGTH`. Cells are clamped to the grid as
-        // integers, even for NaN, and `cell_starts` is a prefix sum over exactly the particles in `sorted_positions`,
-        // so every index is in range.
-        let neighbour_pass = |path, binds: &[_]| {
-            let kernel = unchecked_pass(path, &[&[Input(cell_starts), Input(sorted_positions)], binds].concat())?;
-            anyhow::Ok(kernel.with_group_nanos(NEIGHBOUR_GROUP_NANOS))
-        };
-
+impl Listing {
+    fn new(builder: &KernelBuilder) -> Result<Self> {
+        let Buffers { positions, velocities, spare_positions, spare_velocities, anchors, .. } = builder.buffers;
+        let Buffers { cell_counts, cell_starts, scan_blocks, order, lists, .. } = builder.buffers;
         Ok(Self {
-            particle_count,
-            measure_workgroups,
-            boundary_count: constants.boundary_count as usize,
-            choose_time_step: gpu.kernel(
-                "water/tick.wgsl",
-                &[Uniform(&buffers.constants), Uniform(stop_tick), Output(clock), Output(maxima)],
-            )?,
-            count_per_cell: pass("water/count.wgsl", &[Input(positions), Output(cell_counts)])?,
-            scan_cell_counts: Scan::new(gpu, cell_counts, cell_starts)?,
-            assign_slots: pass(
+            count_per_cell: builder
+                .pass("water/count.wgsl", &[Input(positions), Output(cell_counts), Output(anchors)])?,
+            scan_cell_counts: Scan::gated(builder.gpu, cell_counts, cell_starts, scan_blocks)?,
+            assign_slots: builder.pass(
                 "water/place.wgsl",
                 &[Input(positions), Input(velocities), Input(cell_starts), Output(cell_counts), Output(order)],
             )?,
-            reorder: pass(
+            reorder: builder.pass(
                 "water/reorder.wgsl",
                 &[
                     Input(positions),
                     Input(velocities),
-                    Input(cell_starts),
                     Input(order),
-                    Output(sorted_positions),
-                    Output(sorted_velocities),
+                    Output(cell_starts),
+                    Output(spare_positions),
+                    Output(spare_velocities),
+                    Output(anchors),
                 ],
             )?,
-            // Unchecked: its loops and indices are bounded as those of `neighbour_pass` are.
-            extrapolate_boundary_pressure: unchecked_pass(
-                "water/boundary.wgsl",
-                &[Input(cell_starts), Output(sorted_positions)],
-            )?,
-            momentum_equation_and_kick: neighbour_pass(
-                "water/force.wgsl",
-                &[Input(sorted_velocities), Output(kicked_velocities), Output(maxima)],
-            )?,
-            continuity_equation_and_drift: neighbour_pass(
-                "water/density.wgsl",
-                &[Input(kicked_velocities), Output(positions), Output(velocities), Input(distances)],
-            )?,
-            measure: pass(
-                "water/measure.wgsl",
+            list_neighbours: builder.search_pass(
+                "water/list.wgsl",
                 &[
-                    Uniform(workgroup_count),
-                    Input(positions),
-                    Input(velocities),
-                    Output(counters),
-                    Output(partial_sums),
+                    Output(lists),
+                    Input(spare_positions),
+                    Input(spare_velocities),
+                    Output(positions),
+                    Output(velocities),
                 ],
-            )?
-            .with_group_nanos(MEASURE_NANOS_PER_PARTICLE * (particle_count / measure_workgroups.max(1)) as f64),
-            // Unchecked: its loops and indices are bounded by the sizes of the arrays.
-            finish_sample: unchecked_pass(
-                "water/sample.wgsl",
-                &[Uniform(workgroup_count), Input(partial_sums), Output(counters), Output(samples)],
             )?,
-            compute_fields: pass(
-                "water/fields.wgsl",
-                &[Input(positions), Input(velocities), Output(speed), Output(pressure), Output(density)],
-            )?,
-            apply_paddle: pass("water/paddle.wgsl", &[Uniform(paddle), Input(positions), Output(velocities)])?,
         })
     }
 
-    /// Records one time step.
-    pub fn step(&self, work: &mut Work) {
-        work.groups(&self.choose_time_step, 1);
-        self.sort_by_cell(work);
-        if self.boundary_count > 0 {
-            work.each(&self.extrapolate_boundary_pressure, THREADS_PER_BOUNDARY_PARTICLE * self.boundary_count);
-        }
-        work.each(&self.momentum_equation_and_kick, self.particle_count);
-        work.each(&self.continuity_equation_and_drift, self.particle_count);
+    fn encode(&self, work: &mut Work, item_count: usize) {
+        work.each(&self.count_per_cell, item_count);
+        self.scan_cell_counts.encode(work);
+        work.each(&self.assign_slots, item_count);
+        work.each(&self.reorder, item_count);
+        work.each(&self.list_neighbours, item_count);
+    }
+}
+
+/// The kernels that make the sums for one row of the series.
+struct Sampling {
+    workgroups: usize,
+    measure: Kernel,
+    finish_sample: Kernel,
+}
+
+impl Sampling {
+    fn new(builder: &KernelBuilder, tank: &Tank) -> Result<Self> {
+        let Buffers { positions, velocities, probes, counters, partial_sums, cell_starts, samples, bodies, .. } =
+            builder.buffers;
+        let capacity = tank.geometry.capacity as usize;
+        let workgroups = capacity.div_ceil(PARTICLES_PER_MEASURE_WORKGROUP).clamp(1, MAX_MEASURE_WORKGROUPS);
+        let count = &builder.gpu.upload("measuring workgroups", &[workgroups as u32])?;
+
+        let measure = [
+            Uniform(count),
+            Input(positions),
+            Input(velocities),
+            Input(probes),
+            Output(counters),
+            Output(partial_sums),
+        ];
+        let particle_nanos =
+            MEASURE_NANOS_PER_PARTICLE + PROBE_NANOS_PER_PARTICLE * f64::from(tank.geometry.probe_count);
+        let finish = [
+            Uniform(count),
+            Input(partial_sums),
+            Input(cell_starts),
+            Input(&bodies.states),
+            Output(counters),
+            Output(samples),
+        ];
+        Ok(Self {
+            workgroups,
+            measure: builder
+                .pass("water/measure.wgsl", &measure)?
+                .with_group_nanos(particle_nanos * (capacity / workgroups) as f64),
+            // Unchecked: its loops and indices are bounded by the sizes of the arrays.
+            finish_sample: builder.gpu.unchecked_kernel("water/sample.wgsl", &builder.after_common(&finish))?,
+        })
+    }
+}
+
+pub struct Kernels {
+    boundary_count: usize,
+    choose_time_step: Kernel,
+    choose_time_step_and_anchoring: Kernel,
+    momentum_equation_and_kick: Kernel,
+    continuity_equation_and_drift: Kernel,
+    /// `None` if there are neither bodies nor outlets.
+    confine: Option<Kernel>,
+    /// `None` if there are no bodies.
+    bodies: Option<BodyKernels>,
+    listing: Listing,
+    sampling: Sampling,
+    compute_fields: Kernel,
+    pub apply_paddle: Kernel,
+}
+
+impl Kernels {
+    pub fn new(gpu: &Gpu, tank: &Tank, buffers: &Buffers) -> Result<Self> {
+        let builder = KernelBuilder { gpu, buffers };
+        let Buffers { positions, velocities, spare_positions, spare_velocities, lists, maxima, touch, .. } = buffers;
+        let [speed, pressure, density] = &buffers.fields;
+        let geometry = &tank.geometry;
+
+        let confine = || {
+            let binds =
+                [Input(spare_positions), Output(positions), Output(velocities), Output(&buffers.bodies.stopped)];
+            builder.field_pass("water/confine.wgsl", &binds)
+        };
+        Ok(Self {
+            boundary_count: geometry.boundary_count as usize,
+            choose_time_step: tick_kernel(&builder, false)?,
+            choose_time_step_and_anchoring: tick_kernel(&builder, true)?,
+            momentum_equation_and_kick: builder.search_pass(
+                "water/force.wgsl",
+                &[
+                    Input(lists),
+                    Input(positions),
+                    Input(velocities),
+                    Output(spare_positions),
+                    Output(spare_velocities),
+                    Output(maxima),
+                ],
+            )?,
+            continuity_equation_and_drift: builder.search_pass(
+                "water/density.wgsl",
+                &[Input(lists), Input(spare_positions), Input(spare_velocities), Output(positions), Output(velocities)],
+            )?,
+            confine: (geometry.body_count > 0 || geometry.outlet_count > 0).then(confine).transpose()?,
+            bodies: (geometry.body_count > 0).then(|| BodyKernels::new(&builder, tank)).transpose()?,
+            listing: Listing::new(&builder)?,
+            sampling: Sampling::new(&builder, tank)?,
+            compute_fields: builder.pass(
+                "water/fields.wgsl",
+                &[Input(positions), Input(velocities), Output(speed), Output(pressure), Output(density)],
+            )?,
+            apply_paddle: builder.pass("water/paddle.wgsl", &[Uniform(touch), Input(positions), Output(velocities)])?,
+        })
     }
 
-    /// Records a counting sort of the water into the sorted arrays.
-    fn sort_by_cell(&self, work: &mut Work) {
-        work.each(&self.count_per_cell, self.particle_count);
-        self.scan_cell_counts.encode(work);
-        work.each(&self.assign_slots, self.particle_count);
-        work.each(&self.reorder, self.particle_count);
+    /// Records the first lists and boundary pressures, which are made from the state that was uploaded.
+    pub fn start(&self, work: &mut Work, water_slots: usize) {
+        work.each(&self.listing.list_neighbours, self.boundary_count + water_slots);
+        if let Some(bodies) = &self.bodies {
+            bodies.extrapolate_boundary(work);
+        }
+    }
+
+    /// Records the time step that has the number `step`.
+    pub fn step(&self, work: &mut Work, step: u64, water_slots: usize) {
+        let may_anchor = step.is_multiple_of(STEPS_BETWEEN_CHANCES);
+        work.groups(if may_anchor { &self.choose_time_step_and_anchoring } else { &self.choose_time_step }, 1);
+        if let Some(bodies) = &self.bodies {
+            bodies.step(work);
+        }
+        work.each(&self.momentum_equation_and_kick, TEAM_SIZE * water_slots);
+        work.each(&self.continuity_equation_and_drift, TEAM_SIZE * water_slots);
+        if let Some(confine) = &self.confine {
+            work.each(confine, water_slots);
+        }
+
+        if may_anchor {
+            if let Some(bodies) = &self.bodies {
+                bodies.move_and_release(work);
+            }
+            self.listing.encode(work, self.boundary_count + water_slots);
+        }
     }
 
     /// Records the sums for one row of the series, which go into the ring of samples.
     pub fn take_sample(&self, work: &mut Work) {
-        work.groups(&self.measure, self.measure_workgroups);
-        work.groups(&self.finish_sample, 1);
+        work.groups(&self.sampling.measure, self.sampling.workgroups);
+        work.groups(&self.sampling.finish_sample, 1);
+    }
+
+    /// Records what fills the buffers that are drawn.
+    pub fn prepare_frame(&self, work: &mut Work, water_slots: usize) {
+        work.each(&self.compute_fields, water_slots);
+        if let Some(bodies) = &self.bodies {
+            bodies.compute_skin_pressures(work);
+        }
+    }
+
+    /// The kernel of the Grab tool, if there is a body to grab.
+    pub fn grab(&self) -> Option<&Kernel> {
+        self.bodies.as_ref()?.grab.as_ref()
     }
 }

@@ -1,13 +1,12 @@
 //! A depth gauge. It weighs the water round a vertical line, since the highest particle would read spray.
 //!
-//! Walls and obstacles take up part of that space. So the weight is turned into a depth by filling the space that is
+//! Walls and fixed obstacles take up part of that space. So the weight is turned into a depth by filling the space that is
 //! left, layer by layer from the bottom.
 
 use glam::{Vec2, Vec3Swizzles, vec3};
 
-use crate::numerics::wendland::SMOOTHING;
+use crate::sims::water::bodies::Bodies;
 use crate::sims::water::lattice::Lattice;
-use crate::sims::water::obstacles::Obstacles;
 
 /// The weight of a particle on the gauge's line. Weights are integers, which the GPU can add in any order.
 pub const GAUGE_FIXED_POINT_SCALE: f32 = 4096.0;
@@ -32,22 +31,23 @@ pub struct DepthGauge {
 
 impl DepthGauge {
     /// A gauge on the vertical line whose x and z are `line`.
-    pub fn new(line: Vec2, lattice: &Lattice, obstacles: &Obstacles) -> Self {
+    pub fn new(line: Vec2, lattice: &Lattice, bodies: &Bodies) -> Self {
         let spacing = lattice.spacing as f32;
-        let radius = 2.0 * SMOOTHING * spacing;
+        let radius = lattice.support_radius();
         let foot = vec3(line.x, 0.0, line.y);
         let top = foot.with_y(lattice.tank_size().y);
 
         let mut capacities = vec![0.0; lattice.tank_sites.y as usize];
-        for site in obstacles.open_sites(lattice, [foot - radius, top + radius]) {
+        for site in lattice.sites_between([foot - radius, top + radius]).filter(|&site| bodies.is_clear(lattice, site))
+        {
             capacities[site.y as usize] += f64::from(particle_weight(lattice.centre_of(site).xz() - line, radius));
         }
 
         let max_capacity = capacities.iter().copied().fold(0.0, f64::max);
-        let thickening = if obstacles.field.is_thickened { 1.0 } else { 0.0 };
+        let thickening = if bodies.fixed_field.is_thickened { 1.0 } else { 0.0 };
         let is_open = |(layer, capacity): (usize, &f64)| {
             let on_line = foot.with_y((layer as f32 + 0.5) * spacing);
-            let clearance = obstacles.field.distance(on_line) / spacing;
+            let clearance = bodies.fixed_field.distance(on_line) / spacing;
             *capacity > MIN_OPEN_FRACTION * max_capacity && clearance > -SIDE_TOLERANCE - thickening
         };
         Self { is_open: capacities.iter().enumerate().map(is_open).collect(), capacities, spacing: lattice.spacing }

@@ -5,21 +5,27 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3, dvec3};
 
-use crate::gpu::testing::gpus;
+use super::support::backends;
+use crate::gpu::testing::{gpu_with_limits, gpus};
 use crate::model::{Batch, Goal, Task};
 use crate::numerics::Threads;
 use crate::select::Backend;
 use crate::sims::water::clock::ticks_to_seconds;
 use crate::sims::water::cpu::CpuWater;
-use crate::sims::water::state;
+use crate::sims::water::state::{self, WaterState};
 use crate::sims::water::tank::Tank;
-use crate::sims::water::validate::support::built_in_harness;
+use crate::sims::water::validate::support::{built_in_harness, busy_scene, harness_of};
 use crate::validation::{TestHarness, Validation};
 
 /// A small dam break at the moment that it climbs the far wall, so that all kinds of image are in use.
+/// Its particles have moved away from their anchors.
 fn splash() -> TestHarness<Tank> {
     let harness = built_in_harness("dam-break", 686, &[]).unwrap();
-    TestHarness { start: harness.run(&Validation::CPU, Backend::Serial, Goal::time(1.1)).unwrap().0, ..harness }
+    let (mut start, _) = harness.run(&Validation::CPU, Backend::Serial, Goal::time(1.1)).unwrap();
+    while state::clock(&start).list_age.steps < 6 {
+        start = harness.run_from(&Validation::CPU, &start, Backend::Serial, Goal::steps(start.step + 1)).unwrap().0;
+    }
+    TestHarness { start, ..harness }
 }
 
 /// A particle, or one of its mirror images in the walls.
@@ -27,15 +33,18 @@ struct Image {
     /// The index of the particle that is mirrored.
     source: usize,
     position: DVec3,
+    anchor: DVec3,
     compression: f64,
     /// The sign of each component of the velocity. All are positive for the particle itself.
     sign: DVec3,
 }
 
-/// One step straight from the equations, in `f64`, over every particle and all its 26 mirror images.
+/// One step straight from the equations, in `f64`, over every particle and all its 26 mirror images whose anchors
+/// are within reach.
 /// Gives each particle's new velocity and compression.
 fn brute_force_step(harness: &TestHarness<Tank>, dt: f64) -> Vec<(DVec3, f64)> {
     let particles = state::particles(&harness.start);
+    let anchors = WaterState::of(&harness.start).anchors;
     let lattice = &harness.setup.lattice;
     let tank_size = lattice.tank_size().as_dvec3();
     let volume = lattice.spacing.powi(3);
@@ -53,15 +62,19 @@ fn brute_force_step(harness: &TestHarness<Tank>, dt: f64) -> Vec<(DVec3, f64)> {
             let sign = 1.0 - 2.0 * sides.abs();
             let position = sign * x + 2.0 * tank_size * sides.max(DVec3::ZERO);
             let compression = f64::from(particle.compression) + g.dot(position - x) / (c * c);
-            images.push(Image { source, position, compression, sign });
+            let anchor = position + sign * (anchors[source].as_dvec3() - x);
+            images.push(Image { source, position, anchor, compression, sign });
         }
     }
+
+    let reach = f64::from(harness.setup.geometry.grid.radius());
+    let neighbours = |i: usize| images.iter().filter(move |other| other.anchor.distance(anchors[i].as_dvec3()) < reach);
 
     let kick = |i: usize| {
         let x = particles[i].position.as_dvec3();
         let v = particles[i].velocity.as_dvec3();
         let e = f64::from(particles[i].compression);
-        let terms = images.iter().map(|other| {
+        let terms = neighbours(i).map(|other| {
             let r = x - other.position;
             let relative_velocity = v - other.sign * particles[other.source].velocity.as_dvec3();
             let pressure = c * c * (e + other.compression) / ((1.0 + e) * (1.0 + other.compression));
@@ -76,7 +89,7 @@ fn brute_force_step(harness: &TestHarness<Tank>, dt: f64) -> Vec<(DVec3, f64)> {
     let compress = |i: usize| {
         let x = particles[i].position.as_dvec3();
         let e = f64::from(particles[i].compression);
-        let rates = images.iter().map(|other| {
+        let rates = neighbours(i).map(|other| {
             let r = x - other.position;
             let relative_velocity = velocities[i] - other.sign * velocities[other.source];
             let delta = if other.sign == DVec3::ONE { 0.1 } else { 0.0 };
@@ -131,14 +144,69 @@ fn the_gpu_repeats_itself_and_measures_what_the_cpu_does() {
 }
 
 #[test]
+fn with_bodies_and_openings_neither_threads_nor_stopping_and_resuming_change_a_bit() {
+    let harness = harness_of(&busy_scene().unwrap()).unwrap();
+    let (serial, check) = harness.cpus_agree(&harness.start, 300).unwrap();
+    assert!(check.passed(), "{check:?}");
+    assert_ne!(state::particles(&serial).len(), state::particles(&harness.start).len());
+
+    for (validation, backend) in backends() {
+        let (unbroken, series) = harness.run(&validation, backend, Goal::steps(300)).unwrap();
+        let mut resumed = harness.start.clone();
+        let mut rows = Vec::new();
+        for stop in [1, 7, 120, 121, 203, 300] {
+            let (end, series) = harness.run_from(&validation, &resumed, backend, Goal::steps(stop)).unwrap();
+            resumed = end;
+            rows.extend_from_slice(series.rows());
+        }
+        assert!(resumed == unbroken, "{backend}");
+        assert_eq!(rows, series.rows(), "{backend}");
+    }
+}
+
+#[test]
+fn with_bodies_and_openings_the_gpu_takes_the_steps_that_the_cpu_does() {
+    for walls in ["slip", "no-slip"] {
+        let settings = [("walls", walls), ("kinematic_viscosity", "0.002")];
+        let harness = harness_of(&busy_scene().unwrap().with(None, &settings).unwrap()).unwrap();
+        let (start, _) = harness.run(&Validation::CPU, Backend::Serial, Goal::steps(300)).unwrap();
+        let run = |validation, backend| harness.run_from(&validation, &start, backend, Goal::steps(325)).unwrap();
+        let (expected, expected_series) = run(Validation::CPU, Backend::Serial);
+        for gpu in gpus() {
+            let (found, series) = run(Validation::on(gpu), Backend::Gpu);
+            assert_eq!(state::particles(&found).len(), state::particles(&expected).len());
+            for (found, expected) in state::particles(&found).iter().zip(state::particles(&expected)) {
+                assert!(found.velocity.distance(expected.velocity) < 2e-3, "{walls}: {found:?} {expected:?}");
+            }
+            for (found, expected) in series.rows().concat().into_iter().zip(expected_series.rows().concat()) {
+                assert!((found - expected).abs() < 0.01 * (1.0 + expected.abs()), "{walls}: {found} {expected}");
+            }
+        }
+    }
+}
+
+#[test]
+fn particles_with_no_room_for_a_list_find_the_same_neighbours_by_searching() {
+    let harness = built_in_harness("obstacle", 3000, &[("obstacle", "sphere")]).unwrap();
+    // This holds the lists of about 900 particles.
+    let limits = wgpu::Limits { max_storage_buffer_binding_size: 1 << 19, ..Default::default() };
+    let Some(gpu) = gpu_with_limits(limits) else { return };
+    let (start, _) = harness.run(&Validation::CPU, Backend::Parallel, Goal::time(0.8)).unwrap();
+    let goal = Goal::steps(start.step + 25);
+    let (expected, _) = harness.run_from(&Validation::CPU, &start, Backend::Serial, goal).unwrap();
+    let (found, _) = harness.run_from(&Validation::on(&gpu), &start, Backend::Gpu, goal).unwrap();
+    for (found, expected) in state::particles(&found).iter().zip(state::particles(&expected)) {
+        assert!(found.velocity.distance(expected.velocity) < 2e-3, "{found:?} {expected:?}");
+    }
+}
+
+#[test]
 fn nan_is_reported_as_a_fault_on_every_backend() {
     let harness = splash();
     let mut particles = state::particles(&harness.start).to_vec();
     particles[7].compression = f32::NAN;
-    let broken = harness.setup.pack(state::clock(&harness.start), particles.into_iter());
-    let labs =
-        gpus().iter().map(|gpu| (Validation::on(gpu), Backend::Gpu)).chain([(Validation::CPU, Backend::Parallel)]);
-    for (validation, backend) in labs {
+    let broken = harness.setup.pack_anchored(state::clock(&harness.start), &particles);
+    for (validation, backend) in backends() {
         let error = harness.run_from(&validation, &broken, backend, Goal::steps(broken.step + 20)).unwrap_err();
         assert!(error.to_string().contains("blew up"), "{error}");
     }

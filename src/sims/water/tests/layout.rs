@@ -43,7 +43,7 @@ fn rounding_is_reported_and_a_layer_too_thin_is_refused_with_a_size_that_holds_i
         );
         harness_of(&Scene::from_toml(&text, Path::new("a.toml"), &[&Water]).unwrap())
     };
-    let error = scene("3000", 2, 0.02).err().unwrap().to_string();
+    let error = scene("3000", 2, 0.02).err().unwrap().root_cause().to_string();
     assert!(error.contains("the height of water block 2 is 0.0714 m rather than 0.02"), "{error}");
     let advised = error.split("a size of ").nth(1).unwrap().split(' ').next().unwrap();
     let harness = scene(advised, 2, 0.02).unwrap();

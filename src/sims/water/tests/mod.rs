@@ -1,8 +1,12 @@
 //! Water's tests, with a file for each topic.
 
 mod backends;
+mod bodies;
+mod fills;
 mod layout;
+mod loads;
 mod obstacles;
+mod openings;
 mod physics;
 mod probes;
-mod support;
+pub(super) mod support;

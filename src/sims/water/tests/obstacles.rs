@@ -93,7 +93,7 @@ fn a_single_surface_with_an_opening_is_hollow_and_one_that_lacks_faces_is_solid(
         ("box without a triangle", holed_box, 0.0, "", false),
     ] {
         let harness = in_a_tank(&mesh, lift, extra_keys);
-        assert_eq!(harness.setup.obstacles.field.distance(vec3(0.5, 0.35, 0.5)) > 0.0, is_hollow, "{name}");
+        assert_eq!(harness.setup.bodies().fixed_field.distance(vec3(0.5, 0.35, 0.5)) > 0.0, is_hollow, "{name}");
         assert_eq!(warnings(&harness).contains("hollow shell"), is_hollow, "{name}");
         assert!(!warnings(&harness).contains("sealed"), "{name}: {}", warnings(&harness));
     }
@@ -114,12 +114,13 @@ fn an_obstacle_is_the_same_in_any_units_place_winding_and_density() {
     let mut other = surface_of_revolution(&[[0.3, 0.6], [0.3, 0.2], [0.3, 0.0], [0.1, 0.0], [0.0, 0.0]], 24);
     other.map_positions(|position| dvec3(5e5, -20.0, 4e6) + 1000.0 * position);
     let other = in_a_tank(&other, 0.1, "");
-    let [plain, other] = [&plain, &other].map(|harness| &harness.setup.obstacles);
-    assert!(plain.boundary_particles().len() > 1000);
+    let [plain, other] = [&plain, &other].map(|harness| harness.setup.bodies());
+    assert!(plain.boundary.len() > 1000);
     // The field is a distance to within a fraction of a spacing, so a site at the very margin may go either way.
-    for particle in plain.boundary_particles().iter().chain(other.boundary_particles()) {
-        let distances = [plain, other].map(|obstacles| obstacles.field.distance(particle.position) / 0.04);
-        assert!(distances.iter().all(|distance| *distance < 0.35), "{}: {distances:?}", particle.position);
+    let particles = plain.boundary.iter().chain(&other.boundary).filter(|particle| particle.weight() > 0.5);
+    for position in particles.map(|particle| plain.list[0].start.point(particle.offset)) {
+        let distances = [plain, other].map(|bodies| bodies.fixed_field.distance(position) / 0.04);
+        assert!(distances.iter().all(|distance| *distance < 0.35), "{position}: {distances:?}");
     }
 }
 

@@ -8,7 +8,9 @@ use crate::model::{Action, Edit, Goal, ParamKind, Setup};
 use crate::select::Backend;
 use crate::sims::water::particle::Particle;
 use crate::sims::water::validate::support::{built_in_harness, escaped_count};
-use crate::sims::water::validate::{dam_break, impacts, kleefsman, slosh, still_tank};
+use crate::sims::water::validate::{
+    buoyancy, channel, dam_break, floating, impacts, kleefsman, slosh, still_tank, viscosity,
+};
 use crate::sims::water::{params, state};
 use crate::validation::{Check, TestHarness, Validation};
 
@@ -72,12 +74,37 @@ fn the_wave_hits_kleefsmans_box_on_time_and_with_the_measured_pressure() {
 }
 
 #[test]
+fn viscous_flow_follows_the_exact_solutions() {
+    Validation::CPU.assert_passes(viscosity::run);
+}
+
+#[test]
+fn fixed_bodies_feel_the_buoyancy_of_archimedes() {
+    Validation::CPU.assert_passes(buoyancy::run);
+}
+
+#[test]
+fn floating_bodies_displace_their_weight() {
+    Validation::CPU.assert_passes(floating::run);
+}
+
+#[test]
+fn a_channel_holds_its_level() {
+    Validation::CPU.assert_passes(channel::run);
+}
+
+#[test]
 fn water_stays_in_its_tank_with_any_slider_at_either_end() {
     for spec in &params::ALL {
         let ParamKind::Real { min, max } = spec.kind else { continue };
         for value in [min, max] {
             let settings = [("tilt", "3"), ("obstacle", "torus"), (spec.key, &value.to_string())];
-            let harness = built_in_harness("slosh", 300, &settings).unwrap();
+            let harness = match built_in_harness("slosh", 300, &settings) {
+                Ok(harness) => harness,
+                // A side of 1 cm or 500 m leaves too few particles across another side.
+                Err(error) if spec.unit == "m" && format!("{error:#}").contains("a size of") => continue,
+                Err(error) => panic!("{} = {value}: {error:#}", spec.key),
+            };
             let (end, _) = harness.run(&Validation::CPU, Backend::Parallel, Goal::steps(300)).unwrap();
             assert_eq!(escaped_count(&harness, &end), 0.0, "{} = {value}", spec.key);
         }

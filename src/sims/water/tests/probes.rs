@@ -1,8 +1,9 @@
 //! What height and pressure probes read. In a row of the series, the probes' readings start at index 4.
 
-use super::support::harness_from_toml;
+use super::support::{harness_from_toml, in_a_cube, runs};
 use crate::model::Goal;
 use crate::select::Backend;
+use crate::sims::water::validate::support::series_index;
 use crate::validation::Validation;
 
 #[test]
@@ -61,5 +62,27 @@ fn a_gauge_reads_the_depth_on_a_wall_in_a_corner_and_beside_or_over_an_obstacle(
         for (found, [.., depth]) in row[4..].iter().zip(&gauges) {
             assert!((found - depth).abs() < 0.015, "{row:?}");
         }
+    }
+}
+
+#[test]
+fn many_probes_each_read_their_own_place_on_every_backend() {
+    let probe = |index: u32| {
+        let height = 0.1 + 0.01 * f64::from(index);
+        format!("{{ name = 'p{index}', kind = 'pressure', position = [0.5, {height}, 0.5] }},")
+    };
+    let harness = in_a_cube(&format!(
+        "water = [{{ level = 0.6, velocity = [0.1, 0, -0.2] }}]
+        probes = [{} {{ name = 'flow', kind = 'velocity', position = [0.5, 0.3, 0.5] }}]",
+        (0..40).map(probe).collect::<String>()
+    ))
+    .unwrap();
+    for (_, series) in runs(&harness, 0.002) {
+        let read = |name: &str| series.rows()[0][1 + series_index(&harness.setup, name).unwrap()];
+        for index in 0..40 {
+            let expected = 9810.0 * (0.5 - 0.01 * f64::from(index));
+            assert!((read(&format!("p{index}")) - expected).abs() < 40.0, "{index}");
+        }
+        assert!((read("flow_vx") - 0.1).abs() < 1e-3 && (read("flow_vz") + 0.2).abs() < 1e-3);
     }
 }

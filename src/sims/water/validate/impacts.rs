@@ -8,7 +8,6 @@ use super::support::{built_in_harness, mean_height};
 use crate::gpu::AdapterClass;
 use crate::model::{Goal, Series, State};
 use crate::select::Backend;
-use crate::sims::water::constants::REST_DENSITY;
 use crate::sims::water::measure::FIRST_PROBE_SERIES;
 use crate::sims::water::params::EARTH_GRAVITY;
 use crate::sims::water::state;
@@ -66,7 +65,7 @@ pub(super) fn min_pressure(harness: &TestHarness<Tank>, state: &State, series: &
 
 /// Compares the lowest pressure of a run, in pascals, with the pressure under the water at the start.
 pub(super) fn check_suction(harness: &TestHarness<Tank>, backend: Backend, min_pressure: f64) -> Check {
-    let depth = harness.setup.constants(&harness.params).water_depth;
-    let fraction = min_pressure / (f64::from(REST_DENSITY * depth) * EARTH_GRAVITY);
+    let constants = harness.setup.constants(&harness.params);
+    let fraction = min_pressure / (f64::from(constants.rest_density * constants.water_depth) * EARTH_GRAVITY);
     Check::error("lowest pressure over rho g H", backend, fraction, 0.4, "water that is open to the air")
 }

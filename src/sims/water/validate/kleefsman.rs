@@ -1,15 +1,14 @@
 //! MARIN's dam break on a box (Kleefsman et al. 2005, J. Comput. Phys. 206, 363; SPHERIC test 2).
 //!
-//! This is the one long case, so only the fastest backend runs it.
+//! It takes a while, so only the fastest backend runs it.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::impacts::{check_suction, min_pressure};
-use super::support::{built_in_harness, escaped_count, mean, value_at};
+use super::support::{built_in_harness, escaped_count, mean, series_index, value_at};
 use crate::formats::curves::{Curve, read_against_time};
 use crate::model::{Goal, Series};
-use crate::sims::water::description::PRESSURE_MEAN_SECONDS;
-use crate::sims::water::tank::Tank;
+use crate::sims::water::plots::PRESSURE_MEAN_SECONDS;
 use crate::validation::{Check, Validation};
 
 const CITATION: &str = "Kleefsman et al. 2005";
@@ -33,7 +32,7 @@ const ARRIVAL_SECONDS: f64 = 0.395;
 const PEAK_PASCALS: f64 = 10_800.0;
 
 pub fn run(validation: &Validation) -> Result<Vec<Check>> {
-    let backend = *validation.backends.last().context("there is no backend")?;
+    let backend = validation.fastest_backend();
     let heights = validation.data.map(|data| read_against_time(&data.join(HEIGHTS_FILE))).transpose()?;
     if heights.is_none() {
         log::warn!(
@@ -62,11 +61,6 @@ pub fn run(validation: &Validation) -> Result<Vec<Check>> {
         checks.push(Check::error(&format!("height {name}, rms error over its peak"), backend, error, 0.14, CITATION));
     }
     Ok(checks)
-}
-
-fn series_index(tank: &Tank, probe_name: &str) -> Result<usize> {
-    let index = tank.description.series.iter().position(|series| series.name == probe_name);
-    index.with_context(|| format!("there is no probe {probe_name}"))
 }
 
 /// The rms difference between the series that has this `index` and the `measured` heights, over their peak.

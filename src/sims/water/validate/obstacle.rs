@@ -43,7 +43,7 @@ pub fn run_at_size(validation: &Validation, size: u64) -> Result<Vec<Check>> {
     let wave = obstacle_harness(validation, size, &[])?;
     let pool = obstacle_harness(validation, size, &POOL)?;
     // A shell is a spacing thick on each side.
-    let max_gap = if pool.setup.obstacles.field.has_hollows { 1.5 } else { 0.5 };
+    let max_gap = if pool.setup.bodies().fixed_field.has_hollows { 1.5 } else { 0.5 };
 
     let mut checks = Vec::new();
     for &backend in validation.backends {
@@ -86,7 +86,7 @@ fn obstacle_harness(validation: &Validation, size: u64, settings: &[(&str, &str)
 fn mean_gap(tank: &Tank, particles: &[Particle]) -> f64 {
     let spacing = tank.lattice.spacing as f32;
     let mut highest_vertices: BTreeMap<[i32; 2], Vec3> = BTreeMap::new();
-    for &vertex in tank.obstacles.surface.iter().flat_map(|surface| &surface.positions) {
+    for &vertex in tank.scenery.skins.iter().flat_map(|skin| &skin.surface.positions) {
         let column = [vertex.x, vertex.z].map(|coordinate| (coordinate / spacing) as i32);
         let highest = highest_vertices.entry(column).or_insert(vertex);
         if vertex.y > highest.y {

@@ -4,7 +4,6 @@ use anyhow::Result;
 
 use super::support::{built_in_harness, mean, mean_height};
 use crate::model::Goal;
-use crate::sims::water::constants::REST_DENSITY;
 use crate::sims::water::params::EARTH_GRAVITY;
 use crate::sims::water::particle::Particle;
 use crate::sims::water::state;
@@ -35,7 +34,7 @@ pub fn check_stillness(validation: &Validation, harness: &TestHarness<Tank>) -> 
     let spacing = harness.setup.lattice.spacing;
     let bulk_modulus = f64::from(constants.bulk_modulus());
     let depth = f64::from(constants.water_depth);
-    let specific_weight = f64::from(REST_DENSITY) * EARTH_GRAVITY;
+    let specific_weight = f64::from(constants.rest_density) * EARTH_GRAVITY;
     let pressure_error = |particle: &Particle| {
         let hydrostatic = specific_weight * (depth - f64::from(particle.position.y));
         (bulk_modulus * f64::from(particle.compression) - hydrostatic) / (specific_weight * depth)

@@ -1,4 +1,4 @@
-//! The Push and Stir tools. `water/paddle.wgsl` applies them on the GPU.
+//! The tools of the view. `water/paddle.wgsl` applies Push and Stir on the GPU, and `bodies/grip.rs` has Grab.
 //!
 //! A tool acts along the whole of the pointer's ray, so it needs no hit test against water that is on the device.
 
@@ -8,21 +8,29 @@ use glam::Vec3;
 use super::constants::Constants;
 use crate::model::{Action, Tool};
 
-pub const TOOLS: [Tool; 2] = [
+pub const TOOLS: [Tool; 6] = [
     Tool::dragged("Push", "Drag through the tank to take the water along."),
     Tool::dragged("Stir", "Hold or drag in the tank to swirl the water round the pointer."),
+    Tool::dragged("Grab", "Drag a body that is free to move. Let go in mid-stroke to throw it."),
+    Tool::placing("+ Height", "Click to stand a gauge of the water's height there. The run starts over."),
+    Tool::placing("+ Pressure", "Click an obstacle or a wall to put a pressure sensor on it. The run starts over."),
+    Tool::placing("+ Velocity", "Click the water to measure its velocity there. The run starts over."),
 ];
 /// The index of Stir in [`TOOLS`].
 const STIR: usize = 1;
-/// The fastest that a tool moves water, over the speed of sound. Faster would compress it visibly.
-const MAX_TOOL_MACH_NUMBER: f32 = 0.08;
+/// The index of Grab in [`TOOLS`].
+pub const GRAB: usize = 2;
+/// The index in [`TOOLS`] of the first that places a probe. They are in the order of the kinds of probe.
+pub const FIRST_PROBE_TOOL: usize = 3;
+/// One touch of Grab holds a body for this many simulated seconds, which bridges the time to the next frame.
+pub const GRIP_SECONDS: f32 = 0.1;
 /// How quickly water takes up the paddle's velocity, per second of the user's time.
 const RELAXATION_RATE: f32 = 12.0;
 
 /// One touch of a tool: a cylinder round the pointer's ray, within which water is drawn towards the paddle's velocity.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Paddle {
+pub struct Touch {
     pub origin: Vec3,
     pub radius: f32,
     pub direction: Vec3,
@@ -33,9 +41,9 @@ pub struct Paddle {
     pub angular_velocity: f32,
 }
 
-impl Paddle {
+impl Touch {
     pub fn new(&Action { tool, ray, radius, velocity, seconds }: &Action, constants: &Constants) -> Self {
-        let max_speed = MAX_TOOL_MACH_NUMBER * constants.sound_speed;
+        let max_speed = constants.max_tool_speed();
         Self {
             origin: ray.origin,
             radius,
