@@ -34,14 +34,14 @@ fn find_crossings(
         for (y, z) in (first.y..end.y).flat_map(|y| (first.z..end.z).map(move |z| (y, z))) {
             // The ray's barycentric weights, not normalised, have one sign where it passes through the triangle.
             let ray = dvec2(y.into(), z.into());
-            let weight = |(from, to): (DVec3, DVec3)| (from.yz() - ray).perp_dot(to.yz() - ray);
             let edges = [(b, c), (c, a), (a, b)];
-            let weights = DVec3::from_array(edges.map(weight));
+            let weights = DVec3::from_array(edges.map(|(from, to)| (from.yz() - ray).perp_dot(to.yz() - ray)));
+
             // A ray through an edge counts as slightly to one side, so that it crosses exactly one of the two triangles.
-            let side = |(from, to): (DVec3, DVec3)| {
-                [weight((from, to)), from.z - to.z, to.y - from.y].into_iter().find(|term| *term != 0.0).unwrap_or(0.0)
-            };
-            let sides = DVec3::from_array(edges.map(side));
+            let sides = DVec3::from_array(std::array::from_fn(|edge| {
+                let (from, to) = edges[edge];
+                [weights[edge], from.z - to.z, to.y - from.y].into_iter().find(|term| *term != 0.0).unwrap_or(0.0)
+            }));
             if sides.min_element() > 0.0 || sides.max_element() < 0.0 {
                 let x = weights.dot(dvec3(a.x, b.x, c.x)) / weights.element_sum();
                 crossings[(y * counts.z + z) as usize].push(x);
