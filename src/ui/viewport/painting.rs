@@ -1,0 +1,99 @@
+//! What egui paints in and round the rendered view: a race's lanes, labels, the title and the legend.
+
+use egui::{Ui, vec2};
+
+use super::Viewport;
+use crate::model::{FieldKind, Verdict};
+use crate::race::{Agreement, Race};
+use crate::run::Run;
+use crate::select::Backend;
+use crate::ui::status::{Status, ViewSlot};
+use crate::ui::{lanes, legend, race_bar, theme};
+
+/// The radius of a dot that marks where a lane's answer differs, in points.
+const MARK_RADIUS: f32 = 2.2;
+
+impl Viewport {
+    /// Shows the lanes of `race`, and leaves `self.rect` on the one that the pointer is using.
+    pub(super) fn show_lanes(&mut self, ui: &mut Ui, status: Status, race: &Race) {
+        let run = race.leader().run();
+        let field = Some(&run.description().fields[self.look.field]).filter(|_| !self.look.is_natural);
+        let lists_categories = field.is_some_and(|field| field.kind == FieldKind::Categorical);
+        let mut area = self.area;
+        if let Some(field) = field.filter(|_| !lists_categories) {
+            let strip;
+            (area, strip) = area.split_top_bottom_at_y(area.bottom() - legend::STRIP_HEIGHT);
+            legend::paint_colour_strip(&ui.painter_at(strip), strip, &self.look, field);
+        }
+
+        let lanes = lanes::lay_out(area, race);
+        self.camera.update_bounds(run.description().bounds, lanes[0].picture.aspect_ratio());
+        self.title_bottom = lanes[0].picture.top();
+
+        for rects in &lanes {
+            self.rect = rects.picture;
+            let painter = ui.painter_at(rects.picture);
+            status.paint_view(&painter, ViewSlot::Lane(rects.backend), rects.picture);
+            lanes::show_figures(ui, *rects, race);
+            if race.lane(rects.backend).is_err() {
+                continue;
+            }
+
+            self.paint_labels(&painter, run);
+            if rects.backend == race.lanes()[0].backend() && lists_categories {
+                legend::paint_legend(&painter, rects.picture, &self.look, run.description());
+            }
+            if let Some(agreement) = race.agreement().filter(|_| race.settings().same_step) {
+                self.paint_differences(&painter, run, agreement, rects.backend);
+            }
+        }
+
+        let pointer = ui.input(|input| input.pointer.press_origin().or(input.pointer.latest_pos()));
+        let is_in_use = |rects: &&lanes::LaneRects| pointer.is_some_and(|pointer| rects.picture.contains(pointer));
+        self.rect = lanes.iter().find(is_in_use).unwrap_or(&lanes[0]).picture;
+    }
+
+    /// Marks where the answer in the lane of `backend` differs most, and says what the marks mean.
+    fn paint_differences(&self, painter: &egui::Painter, run: &Run, agreement: &Agreement, backend: Backend) {
+        let palette = theme::palette_for(self.look.is_daylit);
+        let marks = agreement.of_lane(backend).into_iter().flat_map(|lane| &lane.marks);
+        for position in marks.filter_map(|point| self.screen_position(run, *point)) {
+            painter.circle_filled(position, MARK_RADIUS, palette.error);
+        }
+
+        let caption = race_bar::lane_caption(agreement, backend);
+        let galley = painter.layout(caption, egui::FontId::proportional(15.0), palette.text, self.rect.width() - 20.0);
+        legend::paint_with_halo(painter, &self.look, self.rect.min + vec2(10.0, 6.0), galley);
+    }
+
+    /// Paints the scene's labels, its title and the legend.
+    pub(super) fn paint_text(&mut self, painter: &egui::Painter, run: &Run, verdict: &Verdict) {
+        self.paint_labels(painter, run);
+        let finding = verdict.finding.as_deref().or(run.description().view.finding.as_deref());
+        self.title_bottom =
+            legend::paint_title(painter, self.rect, &self.look, run.scene(), finding, &verdict.warnings);
+        if !self.look.is_natural {
+            legend::paint_legend(painter, self.rect, &self.look, run.description());
+        }
+    }
+
+    fn paint_labels(&self, painter: &egui::Painter, run: &Run) {
+        let palette = theme::palette_for(self.look.is_daylit);
+        for (point, label) in &run.description().view.labels {
+            if let Some(position) = self.screen_position(run, *point) {
+                let galley = painter.layout_no_wrap(label.clone(), egui::FontId::proportional(12.0), palette.muted);
+                legend::paint_with_halo(painter, &self.look, position - galley.size() / 2.0, galley);
+            }
+        }
+
+        // A reading often lies over spray, where a halo would be lost.
+        for (point, label) in run.frame().into_iter().flat_map(|frame| &frame.labels) {
+            if let Some(position) = self.screen_position(run, *point) {
+                let galley = painter.layout_no_wrap(label.clone(), egui::FontId::proportional(14.0), palette.text);
+                let rect = egui::Rect::from_center_size(position, galley.size());
+                painter.rect_filled(rect.expand2(egui::vec2(5.0, 2.0)), 4.0, palette.panel.gamma_multiply(0.8));
+                painter.galley(rect.min, galley, palette.text);
+            }
+        }
+    }
+}
