@@ -1,4 +1,4 @@
-//! A compute shader with its buffers bound, so that a dispatch is one line.
+//! A compute shader with its resources bound, so that a dispatch is one line.
 
 use std::num::NonZeroU64;
 
@@ -16,7 +16,7 @@ const DEFAULT_GROUP_NANOS: f64 = 10.0;
 /// The reference GPU has `f64` at half the speed of `f32`, and others at as little as 1/64.
 const SLOW_F64_FACTOR: f64 = 32.0;
 
-/// How a kernel uses a buffer. A list of these follows the shader's `@binding` numbers from 0.
+/// How a kernel uses a resource. A list of these follows the shader's `@binding` numbers from 0.
 #[derive(Clone, Copy)]
 pub enum Bind<'a> {
     /// `var<uniform>`.
@@ -27,32 +27,66 @@ pub enum Bind<'a> {
     Input(&'a wgpu::Buffer),
     /// `var<storage, read_write>`.
     Output(&'a wgpu::Buffer),
+    /// A texture that is read or sampled.
+    Texture(&'a wgpu::TextureView),
+    /// A storage texture that is only written.
+    Image(&'a wgpu::TextureView),
+    /// A filtering sampler.
+    Sampler(&'a wgpu::Sampler),
 }
 
 impl<'a> Bind<'a> {
-    fn layout_entry(self, binding: u32) -> wgpu::BindGroupLayoutEntry {
-        let ty = match self {
-            Self::Uniform(_) | Self::Row(_) => wgpu::BufferBindingType::Uniform,
-            Self::Input(_) => wgpu::BufferBindingType::Storage { read_only: true },
-            Self::Output(_) => wgpu::BufferBindingType::Storage { read_only: false },
-        };
+    pub fn layout_entry(self, binding: u32, visibility: wgpu::ShaderStages) -> wgpu::BindGroupLayoutEntry {
+        use wgpu::{BindingType, BufferBindingType};
+
         let has_dynamic_offset = matches!(self, Self::Row(_));
-        wgpu::BindGroupLayoutEntry {
-            binding,
-            visibility: wgpu::ShaderStages::COMPUTE,
-            ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None },
-            count: None,
-        }
+        let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None };
+        let ty = match self {
+            Self::Uniform(_) | Self::Row(_) => buffer(BufferBindingType::Uniform),
+            Self::Input(_) => buffer(BufferBindingType::Storage { read_only: true }),
+            Self::Output(_) => buffer(BufferBindingType::Storage { read_only: false }),
+            Self::Texture(view) => BindingType::Texture {
+                sample_type: wgpu::TextureSampleType::Float { filterable: !view.texture().format().has_depth_aspect() },
+                view_dimension: dimension_of(view),
+                multisampled: false,
+            },
+            Self::Image(view) => BindingType::StorageTexture {
+                access: wgpu::StorageTextureAccess::WriteOnly,
+                format: view.texture().format(),
+                view_dimension: dimension_of(view),
+            },
+            Self::Sampler(_) => BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
+        };
+        wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
     }
 
-    fn group_entry(self, binding: u32) -> wgpu::BindGroupEntry<'a> {
-        let (buffer, size) = match self {
-            Self::Row(buffer) => (buffer, NonZeroU64::new(TABLE_ROW_BYTES as u64)),
-            Self::Uniform(buffer) | Self::Input(buffer) | Self::Output(buffer) => (buffer, None),
+    pub fn group_entry(self, binding: u32) -> wgpu::BindGroupEntry<'a> {
+        let resource = match self {
+            Self::Row(buffer) => {
+                let size = NonZeroU64::new(TABLE_ROW_BYTES as u64);
+                wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: 0, size })
+            }
+            Self::Uniform(buffer) | Self::Input(buffer) | Self::Output(buffer) => buffer.as_entire_binding(),
+            Self::Texture(view) | Self::Image(view) => wgpu::BindingResource::TextureView(view),
+            Self::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
         };
-        let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: 0, size });
         wgpu::BindGroupEntry { binding, resource }
     }
+}
+
+fn dimension_of(view: &wgpu::TextureView) -> wgpu::TextureViewDimension {
+    match view.texture().dimension() {
+        wgpu::TextureDimension::D3 => wgpu::TextureViewDimension::D3,
+        _ => wgpu::TextureViewDimension::D2,
+    }
+}
+
+/// All that a kernel's pipeline is compiled from. It holds no resource, so another thread can compile it.
+pub struct KernelSpec {
+    pub path: &'static str,
+    precision: Precision,
+    checks: BoundsChecks,
+    entries: Vec<wgpu::BindGroupLayoutEntry>,
 }
 
 /// A pipeline and its bind group, both built once.
@@ -115,20 +149,53 @@ impl Gpu {
         path: &'static str,
         binds: &[Bind],
     ) -> Result<Kernel> {
-        let key = (path, precision, checks);
-        let first_group = (Bind::Row(&self.first_groups), FIRST_GROUP_BINDING);
-        let binds: Vec<(Bind, u32)> = binds.iter().copied().zip(0..).chain([first_group]).collect();
-        let cached = lock(&self.pipelines).get(&key).cloned();
-        let pipeline = match cached {
+        let spec = self.kernel_spec(checks, precision, path, binds);
+        let pipeline = match self.compiled_pipeline(&spec) {
             Some(pipeline) => pipeline,
-            None => {
-                let pipeline = self.compile(path, || self.create_pipeline(checks, precision, path, &binds))?;
-                lock(&self.pipelines).insert(key, pipeline.clone());
-                pipeline
-            }
+            None => self.compile_kernel(&spec)?,
         };
+        Ok(self.bind_kernel(&spec, pipeline, binds))
+    }
 
-        let entries: Vec<_> = binds.iter().map(|(bind, binding)| bind.group_entry(*binding)).collect();
+    /// A single-precision kernel if its shader has been compiled, and otherwise what [`Self::compile_kernel`] needs.
+    pub fn compiled_kernel(&self, path: &'static str, binds: &[Bind]) -> Result<Kernel, KernelSpec> {
+        let spec = self.kernel_spec(BoundsChecks::On, Precision::Single, path, binds);
+        match self.compiled_pipeline(&spec) {
+            Some(pipeline) => Ok(self.bind_kernel(&spec, pipeline, binds)),
+            None => Err(spec),
+        }
+    }
+
+    /// Compiles a kernel's pipeline, and keeps it for every later kernel of that shader.
+    pub fn compile_kernel(&self, spec: &KernelSpec) -> Result<wgpu::ComputePipeline> {
+        let pipeline = self.compile(spec.path, || self.create_pipeline(spec))?;
+        lock(&self.pipelines).insert((spec.path, spec.precision, spec.checks), pipeline.clone());
+        Ok(pipeline)
+    }
+
+    fn compiled_pipeline(&self, spec: &KernelSpec) -> Option<wgpu::ComputePipeline> {
+        lock(&self.pipelines).get(&(spec.path, spec.precision, spec.checks)).cloned()
+    }
+
+    /// `binds` with their `@binding` numbers, and then `first_group`.
+    fn numbered<'a>(&'a self, binds: &[Bind<'a>]) -> impl Iterator<Item = (Bind<'a>, u32)> {
+        binds.iter().copied().zip(0..).chain([(Bind::Row(&self.first_groups), FIRST_GROUP_BINDING)])
+    }
+
+    fn kernel_spec(
+        &self,
+        checks: BoundsChecks,
+        precision: Precision,
+        path: &'static str,
+        binds: &[Bind],
+    ) -> KernelSpec {
+        let entry = |(bind, binding): (Bind, u32)| bind.layout_entry(binding, wgpu::ShaderStages::COMPUTE);
+        KernelSpec { path, precision, checks, entries: self.numbered(binds).map(entry).collect() }
+    }
+
+    fn bind_kernel(&self, spec: &KernelSpec, pipeline: wgpu::ComputePipeline, binds: &[Bind]) -> Kernel {
+        let &KernelSpec { path, precision, .. } = spec;
+        let entries: Vec<_> = self.numbered(binds).map(|(bind, binding)| bind.group_entry(binding)).collect();
         let bind_group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: Some(path),
             layout: &pipeline.get_bind_group_layout(0),
@@ -137,20 +204,13 @@ impl Gpu {
 
         let is_slow_f64 = precision == Precision::Double && !self.has_fast_f64();
         let group_time = ReferenceTime::nanos(DEFAULT_GROUP_NANOS * if is_slow_f64 { SLOW_F64_FACTOR } else { 1.0 });
-        Ok(Kernel { path, pipeline, bind_group, group_time })
+        Kernel { path, pipeline, bind_group, group_time }
     }
 
-    fn create_pipeline(
-        &self,
-        checks: BoundsChecks,
-        precision: Precision,
-        path: &str,
-        binds: &[(Bind, u32)],
-    ) -> Result<wgpu::ComputePipeline> {
+    fn create_pipeline(&self, spec: &KernelSpec) -> Result<wgpu::ComputePipeline> {
+        let &KernelSpec { path, precision, checks, ref entries } = spec;
         let label = Some(path);
-        let entries: Vec<_> = binds.iter().map(|(bind, binding)| bind.layout_entry(*binding)).collect();
-        let group_layout =
-            self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+        let group_layout = self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries });
         let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label,
             bind_group_layouts: &[Some(&group_layout)],

@@ -98,7 +98,7 @@ pub fn programs() -> Vec<String> {
     let files = || shader::SHADERS.dirs().flat_map(|folder| folder.files());
     let has_entry_point = |path: &String| {
         let text = shader::source(path, Precision::Single).unwrap();
-        text.contains("@compute") || text.contains("@fragment")
+        text.contains("@compute") || text.contains("@vertex")
     };
     let is_included = |path: &String| {
         let directive = format!("#include \"{path}\"");
