@@ -6,16 +6,14 @@
 const SATURATION_DENSITY: f32 = 0.16;
 const MIN_DENSITY: f32 = 1e-6;
 
-// A point beyond this corner on every axis is hidden.
-@group(0) @binding(0) var<uniform> cut_corner: vec4<f32>;
-@group(0) @binding(1) var<uniform> sample_count: u32;
+@group(0) @binding(0) var<uniform> sample_count: u32;
 // A direction, and in `w` the fraction of the particles that lie further in, negated for a proton.
-@group(0) @binding(2) var<storage, read> samples: array<vec4<f32>>;
-@group(0) @binding(3) var<storage, read> densities: array<vec4<real>>;
-@group(0) @binding(4) var<storage, read_write> drawn_points: array<vec4<f32>>;
-@group(0) @binding(5) var<storage, read_write> total_field: array<f32>;
-@group(0) @binding(6) var<storage, read_write> neutron_field: array<f32>;
-@group(0) @binding(7) var<storage, read_write> proton_field: array<f32>;
+@group(0) @binding(1) var<storage, read> samples: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read> densities: array<vec4<real>>;
+@group(0) @binding(3) var<storage, read_write> drawn_points: array<vec4<f32>>;
+@group(0) @binding(4) var<storage, read_write> total_field: array<f32>;
+@group(0) @binding(5) var<storage, read_write> neutron_field: array<f32>;
+@group(0) @binding(6) var<storage, read_write> proton_field: array<f32>;
 
 fn densities_at(point: u32) -> vec2<f32> {
     let pair = vec2(densities[NEUTRONS * GRID_POINTS + point].x, densities[PROTONS * GRID_POINTS + point].x);
@@ -59,7 +57,7 @@ fn main(thread: Thread) {
 
     let position = f32(GRID_SPACING * real(radius)) * sample.xyz;
     let size = pow(SATURATION_DENSITY / max(here.x + here.y, MIN_DENSITY), 1.0 / 3.0);
-    drawn_points[index] = vec4(position, select(size, 0.0, all(position > cut_corner.xyz)));
+    drawn_points[index] = vec4(position, size);
     total_field[index] = here.x + here.y;
     neutron_field[index] = here.x;
     proton_field[index] = here.y;

@@ -19,8 +19,7 @@ fn main(thread: Thread) {
         return;
     }
     let particle = particles[index];
-    let is_hidden = all(particle.position - clock.body_centre > constants.cut_corner);
-    let size = select(particle.support_radius / constants.typical_support, 0.0, is_hidden);
+    let size = particle.support_radius / constants.typical_support;
     drawn_points[index] = vec4(particle.position - constants.follows_body * clock.body_centre, size);
 
     let thermal_state = thermal_state_of(particle.layer, particle.density, particle.energy);

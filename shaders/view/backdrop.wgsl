@@ -1,65 +1,49 @@
-// The stage: a dark or light gradient, and a floor with a grid and a soft shadow that fades into it.
+// The stage: a floor that fades into a haze under the sky, or the stars, or a plain glow behind lights.
 
-#include "view/corners.wgsl"
-#include "view/shadow_lookup.wgsl"
+#include "view/full_screen.wgsl"
+#include "view/light.wgsl"
+#include "view/stars.wgsl"
 
-const CENTRE_COLOUR = vec3(0.0125, 0.0175, 0.031);
-const EDGE_COLOUR = vec3(0.003, 0.0042, 0.008);
-const FLOOR_COLOUR = vec3(0.034, 0.045, 0.068);
-const GRID_COLOUR = vec3(0.016, 0.022, 0.034);
-const DAY_CENTRE_COLOUR = vec3(0.86, 0.89, 0.94);
-const DAY_EDGE_COLOUR = vec3(0.62, 0.68, 0.78);
-const DAY_FLOOR_COLOUR = vec3(0.72, 0.76, 0.83);
-const DAY_GRID_COLOUR = vec3(-0.16, -0.15, -0.13);
-// Grid squares along the bounds' longest side.
-const GRID_SQUARES = 8.0;
-// The fraction of the light that the floor loses under the centre of the bounds.
-const CONTACT_SHADOW = 0.65;
-const DITHER_AMPLITUDE = 0.0007;
+const HAZE_COLOUR = vec3(0.011, 0.019, 0.036);
+const HIGH_SKY_COLOUR = vec3(0.004, 0.008, 0.020);
+const FLOOR_COLOUR = vec3(0.040, 0.058, 0.088);
+const DAY_HAZE_COLOUR = vec3(0.70, 0.77, 0.86);
+const DAY_HIGH_SKY_COLOUR = vec3(0.50, 0.64, 0.86);
+const DAY_FLOOR_COLOUR = vec3(0.68, 0.68, 0.67);
+// The fraction of the sky's light that the floor loses under the centre of the bounds.
+const CONTACT_SHADOW = 0.55;
+// The fraction of the light that the corners of the view lose.
+const VIGNETTE = 0.45;
+const DAY_VIGNETTE = 0.14;
 
-struct Fragment {
-    @builtin(position) pixel: vec4<f32>,
-    @location(0) screen: vec2<f32>,
-    @location(1) direction: vec3<f32>,
-}
-
-@vertex
-fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
-    let screen = screen_corner(index);
-    let in_view = vec3(screen / vec2(view.clip_from_view[0].x, view.clip_from_view[1].y), -1.0);
-    return Fragment(vec4(screen, 1.0, 1.0), screen, (view.world_from_view * vec4(in_view, 0.0)).xyz);
-}
-
-// Interleaved gradient noise (Jimenez 2014), from -0.5 to 0.5.
-fn dither(pixel: vec2<f32>) -> f32 {
-    return fract(52.9829189 * fract(dot(pixel, vec2(0.06711056, 0.00583715)))) - 0.5;
+// The colour of the floor at `point`, which is `from_centre` from below the middle of the bounds.
+fn floor_colour(point: vec3<f32>, from_centre: vec2<f32>) -> vec3<f32> {
+    let up = vec3(0.0, 1.0, 0.0);
+    let in_footprint = from_centre / (0.5 * bounds_size().xz + 0.05 * max_element(bounds_size()));
+    let open_sky = 1.0 - CONTACT_SHADOW * exp(-1.2 * dot(in_footprint, in_footprint));
+    let sunlight = sunlight_at(point, up, 1.8) * view.sun.y * select(open_sky, 1.0, view.shadow_texel > 0.0);
+    return mix(FLOOR_COLOUR, DAY_FLOOR_COLOUR, view.daylight) * (open_sky * skylight(up) + 0.8 * sunlight);
 }
 
 @fragment
-fn fragment(in: Fragment) -> @location(0) vec4<f32> {
-    let size = view.bounds_max - view.bounds_min;
-    let longest_side = max(size.x, max(size.y, size.z));
+fn fragment(in: ScreenFragment) -> @location(0) vec4<f32> {
+    let direction = normalize(direction_in_world(ray_through(in.pixel.xy)));
+    if view.stars > 0.0 {
+        return vec4(starry_sky(direction), 1.0);
+    }
 
-    // Where the pixel's ray meets the floor.
-    let eye = view.world_from_view[3].xyz;
-    let height = eye.y - (view.bounds_min.y - view.floor_drop);
-    let ground = eye.xz + in.direction.xz * height / max(-in.direction.y, 1e-4);
-    let from_centre = ground - 0.5 * (view.bounds_min.xz + view.bounds_max.xz);
-
-    let squares = from_centre * GRID_SQUARES / longest_side;
-    let pixels_to_line = abs(fract(squares + 0.5) - 0.5) / (fwidth(squares) * view.pixels_per_point);
-    let line = saturate(1.0 - min(pixels_to_line.x, pixels_to_line.y));
-    let from_shadow_centre = from_centre / (0.5 * size.xz + 0.05 * longest_side);
-    let shadow = CONTACT_SHADOW * exp(-1.2 * dot(from_shadow_centre, from_shadow_centre));
-    let albedo = mix(FLOOR_COLOUR + line * GRID_COLOUR, DAY_FLOOR_COLOUR + line * DAY_GRID_COLOUR, view.daylight);
-    let floor_colour = albedo * (1.0 - shadow) * light_at(vec3(ground.x, eye.y - height, ground.y));
-
-    let is_floor_visible = view.floor_drop >= 0.0 && height > 0.0 && in.direction.y < 0.0;
-    let coverage = select(0.0, 1.0 - smoothstep(0.3, 1.15, length(from_centre) / longest_side), is_floor_visible);
-
-    let centre = mix(CENTRE_COLOUR, DAY_CENTRE_COLOUR, view.daylight);
-    let edge = mix(EDGE_COLOUR, DAY_EDGE_COLOUR, view.daylight);
-    let sky = mix(centre, edge, smoothstep(0.0, 1.5, length(in.screen - vec2(0.0, 0.15))));
-    // Without dithering, a dark gradient shows bands in eight bits.
-    return vec4(mix(sky, floor_colour, coverage) + DITHER_AMPLITUDE * dither(in.pixel.xy), 1.0);
+    let haze = mix(HAZE_COLOUR, DAY_HAZE_COLOUR, view.daylight);
+    var colour = 0.55 * haze;
+    if view.floor_drop >= 0.0 {
+        colour = mix(haze, mix(HIGH_SKY_COLOUR, DAY_HIGH_SKY_COLOUR, view.daylight), smoothstep(0.0, 0.45, direction.y));
+        let height = eye_in_world().y - (view.bounds_min.y - view.floor_drop);
+        let point = eye_in_world() + direction * height / max(-direction.y, 1e-4);
+        let from_centre = point.xz - bounds_centre().xz;
+        let coverage = 1.0 - smoothstep(0.1, 1.35, length(from_centre) / max_element(bounds_size()));
+        if height > 0.0 && direction.y < 0.0 && coverage > 0.0 {
+            colour = mix(colour, floor_colour(point, from_centre), coverage * coverage);
+        }
+    }
+    let off_centre = in.uv - 0.5;
+    return vec4(colour * (1.0 - 2.0 * mix(VIGNETTE, DAY_VIGNETTE, view.daylight) * dot(off_centre, off_centre)), 1.0);
 }

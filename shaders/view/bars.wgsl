@@ -1,6 +1,7 @@
 // Square columns, each in the colour of its value.
 
 #include "view/corners.wgsl"
+#include "view/field_light.wgsl"
 #include "view/object.wgsl"
 
 const BOX_FACES = 6u;
@@ -28,8 +29,8 @@ fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
     let normal = direction_to_view(permute_axes(vec3(side, 0.0, 0.0), face / 2u));
     let value = values[value_index(bar)];
     let colour = select(NO_VALUE_COLOUR, colour_at(level_of(value)), has_value(value));
-    let shaded = lit(colour, 0.0, normal, normalize(-position)) * select(1.0 - FOOT_SHADE, 1.0, corner.y > 0.0);
-    return Fragment(to_clip(position), mix(colour, shaded, view.lighting));
+    let shaded = lit_field(colour, 0.0, direction_in_world(normal), direction_in_world(normalize(-position)), 1.0);
+    return Fragment(to_clip(position), shaded * select(1.0 - FOOT_SHADE * view.lighting, 1.0, corner.y > 0.0));
 }
 
 @fragment

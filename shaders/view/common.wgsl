@@ -1,27 +1,37 @@
-// The camera, the colour map and the lighting that every object shares. Colours are linear.
+// The camera and the colour map, which every shader of the view shares. Colours are linear, and 1 is white.
 //
 // Bindings 0 and 1 are declared here and binding 2 in `object.wgsl`. A shader's own inputs start at 3.
 
 const PALETTE_ENTRIES = 256u;
-// Lights are fixed to the camera, so that whatever faces the viewer is lit.
-const KEY_LIGHT = vec3(-0.42, 0.67, 0.61);
-const FILL_LIGHT = vec3(0.8, -0.15, 0.58);
 const NO_VALUE_COLOUR = vec3(0.08);
 // The number of isolines across the range.
 const ISOLINES = 24.0;
-const RIM_COLOUR = vec3(0.10, 0.15, 0.24);
+// The lowest value of `view.quality`.
+const LOW_QUALITY = 0u;
+// What lies beyond the far plane is drawn just in front of it.
+const MAX_DEPTH = 0.999999;
+const PI = 3.14159265;
 
 // What is the same for every object of one viewport.
 struct ViewUniform {
-    view_from_frame: mat4x4<f32>,
+    frame_from_world: mat4x4<f32>,
     clip_from_view: mat4x4<f32>,
     world_from_view: mat4x4<f32>,
+    // The projection into the sun's shadow map.
+    shadow_from_world: mat4x4<f32>,
     bounds_min: vec3<f32>,
     // Target pixels for each point of the interface, which keeps lines equally wide at any resolution.
     pixels_per_point: f32,
     bounds_max: vec3<f32>,
     // How far below the bounds the floor lies. Negative for no floor.
     floor_drop: f32,
+    // The direction to the sun, in the world.
+    sun: vec3<f32>,
+    // The side of a texel of the shadow map in the world, or 0 if nothing casts a shadow.
+    shadow_texel: f32,
+    // What the frame's liquid absorbs of each colour in an `absorption_length`.
+    absorption: vec3<f32>,
+    quality: u32,
     // The field's values at the two ends of the palette.
     range: vec2<f32>,
     // The size of the scene's texture.
@@ -41,6 +51,8 @@ struct ViewUniform {
     flashes: f32,
     // The stage is light instead of dark.
     daylight: f32,
+    // The stage is a starry sky.
+    stars: f32,
 }
 
 @group(0) @binding(0) var<uniform> view: ViewUniform;
@@ -64,28 +76,59 @@ fn to_clip(in_view: vec3<f32>) -> vec4<f32> {
     return view.clip_from_view * vec4(in_view, 1.0);
 }
 
+fn clamp_depth(clip: vec4<f32>) -> vec4<f32> {
+    return vec4(clip.xy, min(clip.z, MAX_DEPTH * clip.w), clip.w);
+}
+
 // The width of one of the target's pixels at a distance along the view.
 fn pixel_size(distance: f32) -> f32 {
     return 2.0 * distance / (view.clip_from_view[1].y * view.pixels.y);
 }
 
+// The direction through a pixel of the scene in view space, scaled to a depth of 1.
+fn ray_through(pixel: vec2<f32>) -> vec3<f32> {
+    let screen = vec2(2.0, -2.0) * (pixel / view.pixels - 0.5);
+    return vec3(screen / vec2(view.clip_from_view[0].x, view.clip_from_view[1].y), -1.0);
+}
+
+// The distance along the view that a value of the depth buffer stands for.
+fn distance_of(depth: f32) -> f32 {
+    return view.clip_from_view[3].z / (depth + view.clip_from_view[2].z);
+}
+
+fn eye_in_world() -> vec3<f32> {
+    return view.world_from_view[3].xyz;
+}
+
+fn point_in_world(in_view: vec3<f32>) -> vec3<f32> {
+    return (view.world_from_view * vec4(in_view, 1.0)).xyz;
+}
+
+fn direction_in_world(in_view: vec3<f32>) -> vec3<f32> {
+    return (view.world_from_view * vec4(in_view, 0.0)).xyz;
+}
+
+fn direction_in_view(in_world: vec3<f32>) -> vec3<f32> {
+    return (vec4(in_world, 0.0) * view.world_from_view).xyz;
+}
+
+fn bounds_size() -> vec3<f32> {
+    return view.bounds_max - view.bounds_min;
+}
+
+fn bounds_centre() -> vec3<f32> {
+    return 0.5 * (view.bounds_min + view.bounds_max);
+}
+
+fn max_element(vector: vec3<f32>) -> f32 {
+    return max(vector.x, max(vector.y, vector.z));
+}
+
+fn min_element(vector: vec3<f32>) -> f32 {
+    return min(vector.x, min(vector.y, vector.z));
+}
+
 // The length by which a liquid's thickness is divided to colour it, so that tanks of all sizes look alike.
 fn absorption_length() -> f32 {
-    let size = view.bounds_max - view.bounds_min;
-    return min(size.x, min(size.y, size.z));
-}
-
-// Lights a glossy surface that gives off the fraction `shine` of its colour itself. Both directions are in view space.
-fn lit(colour: vec3<f32>, shine: f32, normal: vec3<f32>, to_eye: vec3<f32>) -> vec3<f32> {
-    let key = saturate(0.2 + 0.8 * dot(normal, KEY_LIGHT));
-    let diffuse = 0.16 + 0.95 * key * key + 0.16 * saturate(dot(normal, FILL_LIGHT));
-    let highlight = 0.22 * pow(saturate(dot(normal, normalize(KEY_LIGHT + to_eye))), 48.0);
-    let grazing = 1.0 - saturate(dot(normal, to_eye));
-    return colour * mix(diffuse, 1.0, shine) + highlight + grazing * grazing * grazing * RIM_COLOUR;
-}
-
-// The colour of a surface whose field is at `level`.
-fn shade(level: f32, normal: vec3<f32>, to_eye: vec3<f32>) -> vec3<f32> {
-    let colour = colour_at(level);
-    return mix(colour, lit(colour, 0.75 * view.radiance * level, normal, to_eye), view.lighting);
+    return min_element(bounds_size());
 }

@@ -1,134 +1,174 @@
-// Shades the liquid over the rest of the scene: refraction, absorption, reflection and foam.
+// Shades the liquid over the rest of the scene: refraction, absorption, scattering, reflection and foam.
+//
+// It is drawn on the far panes of the tank, so each of the tank's pixels is shaded once, even from inside.
 
-#include "view/corners.wgsl"
-#include "view/liquid_distances.wgsl"
-#include "view/object.wgsl"
+#include "view/light.wgsl"
+#include "view/liquid_ripples.wgsl"
+#include "view/tank_box.wgsl"
+#include "view/whitewater.wgsl"
 
-// Per `absorption_length`. Red goes first, as in real water, but all far sooner,
-// so that a tank has the colour of a sea.
-const ABSORPTION = vec3(4.4, 1.15, 0.6);
-const SCATTERED_COLOUR = vec3(0.008, 0.135, 0.27);
-const HONEY_ABSORPTION = vec3(1.2, 4.5, 18.0);
-const HONEY_COLOUR = vec3(0.62, 0.25, 0.008);
-const FOAM_COLOUR = vec3(0.62, 0.84, 0.98);
-const LAMP_COLOUR = vec3(5.0, 5.8, 6.4);
-const REFLECTANCE = 0.025;
+// The colours that the liquids scatter, which are all that is seen of them where they are deep.
+const WATER_COLOUR = vec3(0.006, 0.15, 0.32);
+const HONEY_COLOUR = vec3(0.62, 0.19, 0.003);
+// How much of the light is scattered in an `absorption_length`.
+const WATER_SCATTERING = 1.3;
+const HONEY_SCATTERING = 3.0;
+// Even a film is coloured as if it were this many `absorption_length`s thick, so that it can be seen.
+const MIN_TINT = 0.2;
+// Foam in the sun, and foam that other foam or the liquid shades.
+const FOAM_COLOUR = vec3(1.0, 1.02, 1.02);
+const SHADED_FOAM_COLOUR = vec3(0.24, 0.43, 0.58);
+// Foam shades what lies this many `grain`s from it, away from the sun.
+const FOAM_SHADOW_REACH = 2.4;
+const BUBBLE_COLOUR = vec3(0.26, 0.62, 0.78);
+const REFLECTANCE = 0.03;
+const ROUGHNESS = 0.16;
+// How far what lies behind is displaced, for each unit of thickness and of the normal's slope.
 const REFRACTION = 0.3;
-const SUN_DIRECTION = vec3(-0.31, 0.88, -0.36);
-// The step of the finite differences that give the normal, in spacings.
-const NORMAL_STEP = 0.35;
+// Beyond this many `absorption_length`s of liquid, nothing is seen.
+const OPAQUE_THICKNESS = 2.5;
 
-@group(0) @binding(4) var thicknesses: texture_2d<f32>;
-@group(0) @binding(5) var scene: texture_2d<f32>;
-@group(0) @binding(6) var bilinear: sampler;
+@group(0) @binding(7) var depths: texture_2d<f32>;
+@group(0) @binding(8) var<uniform> whitewater: WhitewaterUniform;
+@group(0) @binding(9) var<storage, read> coverage: array<vec2<u32>>;
+@group(0) @binding(10) var behind: texture_2d<f32>;
+
+// What a ray passes once it has entered the liquid.
+struct Passage {
+    // The length of it that is in the liquid.
+    thickness: f32,
+    // How far along it the liquid is entered a second time, or 0 if it is not.
+    second_entry: f32,
+    // The thickness in front of that.
+    first_thickness: f32,
+}
 
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4<f32> {
-    return vec4(screen_corner(index), 0.0, 1.0);
+    return clamp_depth(to_clip(to_view(pane_corner(index, FAR_SIDE))));
 }
 
-// The direction through a pixel in view space, scaled to a depth of 1.
-fn ray_through(pixel: vec2<f32>) -> vec3<f32> {
-    let screen = vec2(2.0, -2.0) * (pixel / view.pixels - 0.5);
-    return vec3(screen / vec2(view.clip_from_view[0].x, view.clip_from_view[1].y), -1.0);
-}
-
-// The point of the liquid's surface that a pixel sees, in view space. Zero where there is no liquid.
-fn surface_at(pixel: vec2<f32>) -> vec3<f32> {
-    return ray_through(pixel) * distance_at(pixel);
-}
-
-// The surface's tangent across `step` pixels. At an outline, only the side that stays on the surface counts.
-fn tangent(pixel: vec2<f32>, point: vec3<f32>, step: vec2<f32>) -> vec3<f32> {
-    let ahead = surface_at(pixel + step) - point;
-    let behind = point - surface_at(pixel - step);
-    if abs(ahead.z - behind.z) < object.spacing {
-        return ahead + behind;
+// Marches `ray` over `span`, which starts on the liquid's surface.
+fn passage_over(ray: Ray, span: vec2<f32>) -> Passage {
+    var passage = Passage(0.0, 0.0, 0.0);
+    var along = span.x;
+    var level = SURFACE_LEVEL + 1e-3;
+    let max_thickness = OPAQUE_THICKNESS * absorption_length();
+    for (var step = 0; step < MAX_STEPS && along < span.y && passage.thickness < max_thickness; step++) {
+        let next_along = min(along + safe_step(level), span.y);
+        let next_level = level_at(point_on(ray, next_along));
+        let was_inside = level > SURFACE_LEVEL;
+        let is_inside = next_level > SURFACE_LEVEL;
+        var crossing = along;
+        if was_inside != is_inside {
+            crossing = crossing_between(vec2(along, next_along), vec2(level, next_level));
+            if is_inside && passage.second_entry == 0.0 {
+                passage.second_entry = crossing;
+                passage.first_thickness = passage.thickness;
+            }
+        }
+        passage.thickness += select(0.0, crossing - along, was_inside) + select(0.0, next_along - crossing, is_inside);
+        along = next_along;
+        level = next_level;
     }
-    return select(behind, ahead, abs(ahead.z) < abs(behind.z));
+    return passage;
 }
 
-// What the liquid mirrors: a dim studio with two long lamps above, whose edges show every ripple.
-fn surroundings(direction: vec3<f32>) -> vec3<f32> {
-    let sky = mix(vec3(0.03, 0.07, 0.13), vec3(0.30, 0.58, 0.95), smoothstep(0.0, 0.8, direction.y));
-    let low_lamp = 1.0 - smoothstep(0.015, 0.07, abs(direction.y - 0.52 - 0.12 * direction.x));
-    let high_lamp = smoothstep(0.82, 0.88, direction.y);
-    return sky + LAMP_COLOUR * (0.45 * low_lamp + high_lamp);
+fn world_direction(direction: vec3<f32>) -> vec3<f32> {
+    return (object.world_from_object * vec4(direction, 0.0)).xyz;
 }
 
-// Where a pixel's ray meets the tank.
-struct TankHit {
-    // False where the liquid's spheres bulge out through the glass.
-    is_inside: bool,
-    // 1 where the liquid lies against the wall that the ray enters by, falling to 0 away from it.
-    on_glass: f32,
-    // That wall's outward normal, in view space.
-    wall_normal: vec3<f32>,
+// How far along `ray`, which goes through `pixel`, the nearest solid is.
+fn solid_distance(pixel: vec2<f32>) -> f32 {
+    let depth = textureLoad(depths, vec2<u32>(clamp(pixel, vec2(0.0), view.pixels - 1.0)), 0).r;
+    return select(distance_of(depth) * length(ray_through(pixel)), 1e30, depth == 1.0);
 }
 
-// Intersects the ray through `pixel` with the bounds by the slab method. The liquid's surface is at `surface_distance`.
-fn hit_tank(pixel: vec2<f32>, surface_distance: f32) -> TankHit {
-    // A liquid's transform is rigid, so the transpose of its rotation is the inverse.
-    let transform = object.view_from_object;
-    let object_from_view = transpose(mat3x3(transform[0].xyz, transform[1].xyz, transform[2].xyz));
-    let eye = object_from_view * -transform[3].xyz;
-    let ray = object_from_view * ray_through(pixel);
-
-    let entries = min((view.bounds_min - eye) / ray, (view.bounds_max - eye) / ray);
-    let exits = max((view.bounds_min - eye) / ray, (view.bounds_max - eye) / ray);
-    let entry = max(entries.x, max(entries.y, entries.z));
-    let is_outside = max(entry, surface_distance) > min(exits.x, min(exits.y, exits.z));
-
-    let wall = -sign(ray) * vec3<f32>(entries == vec3(entry));
-    let spacings_from_wall = (surface_distance - entry) * abs(dot(wall, ray)) / object.spacing;
-    let on_glass = select(0.0, 1.0 - smoothstep(0.1, 0.7, spacings_from_wall), entry > 0.0);
-    return TankHit(!is_outside, on_glass, wall * object_from_view);
+// What the surface mirrors towards the eye, and in `a` the fraction of the light that this takes. Directions are in the world.
+fn reflection(normal: vec3<f32>, to_eye: vec3<f32>, sunlit: f32) -> vec4<f32> {
+    let fraction = min(fresnel(vec3(REFLECTANCE), dot(normal, to_eye)).x, 0.6);
+    let glint = REFLECTANCE * sunlit * min(highlight(normal, to_eye, ROUGHNESS), 160.0);
+    return vec4(fraction * sky(reflect(-to_eye, normal), 0.0) + glint * SUN_COLOUR, fraction);
 }
 
-// The normal of the filtered surface, which `pixel` sees at `point`.
-fn surface_normal(pixel: vec2<f32>, point: vec3<f32>) -> vec3<f32> {
-    let step = max(round(NORMAL_STEP * object.spacing / pixel_size(-point.z)), 1.0);
-    return normalize(cross(tangent(pixel, point, vec2(0.0, step)), tangent(pixel, point, vec2(step, 0.0))));
+// The fraction of the light that gets through `thickness` of the liquid.
+fn transmittance(thickness: f32) -> vec3<f32> {
+    let scattering = mix(WATER_SCATTERING, HONEY_SCATTERING, liquid.honey);
+    return exp(-(view.absorption + 0.5 * scattering) * thickness / absorption_length());
+}
+
+// The liquid that `ray` enters at the start of `span`, with the scene behind it. `wall` is the normal of the glass if it
+// enters there, and otherwise zero.
+fn shaded(pixel: vec2<f32>, ray: Ray, span: vec2<f32>, wall: vec3<f32>) -> vec4<f32> {
+    let point = point_on(ray, span.x);
+    let on_glass = dot(wall, wall);
+    let own_normal = select(rippled_normal(point), wall, on_glass > 0.0);
+    let normal = world_direction(own_normal);
+    let to_eye = -world_direction(ray.direction);
+    let sunlit = unshadowed(to_world(point), normal, 1.5);
+    let passage = passage_over(ray, span);
+
+    // Refraction. A solid in front of the surface cannot be what is seen through it.
+    let bend = REFRACTION * min(passage.thickness, 0.3 * absorption_length()) * (1.0 - on_glass) / pixel_size(span.x);
+    let tilt = direction_to_view(own_normal - 0.7 * vec3(0.0, saturate(own_normal.y), 0.0));
+    let bent_pixel = pixel + bend * vec2(-tilt.x, tilt.y);
+    let source = select(pixel, bent_pixel, solid_distance(bent_pixel) > span.x);
+    let refracted = textureSampleLevel(behind, volume_sampler, source / view.pixels, 0.0).rgb;
+
+    // Absorption, and the light that is scattered a little way in.
+    let thickness = passage.thickness + MIN_TINT * absorption_length() * saturate(passage.thickness / grain());
+    let within = point_on(ray, span.x + min(0.4 * passage.thickness, 0.2 * absorption_length()));
+    let texel = liquid_light_texel(within) * vec4(0.35 * on_glass, 1.6, 1.0, 1.0);
+    let sunlight = light_through_liquid(texel, within) * mix(sunlit, 1.0, 0.35) * (0.62 + 0.38 * dot(normal, view.sun));
+    let scattering = 1.0 - exp(-mix(WATER_SCATTERING, HONEY_SCATTERING, liquid.honey) * thickness / absorption_length());
+    let scattered = mix(WATER_COLOUR, HONEY_COLOUR, liquid.honey) * (0.3 + 0.95 * sunlight) * scattering;
+    var colour = refracted * transmittance(thickness) + scattered;
+
+    if view.quality > LOW_QUALITY && passage.second_entry > 0.0 {
+        let second = reflection(world_direction(normal_at(point_on(ray, passage.second_entry), 1.5)), to_eye, 0.5);
+        colour += second.rgb * transmittance(passage.first_thickness);
+    }
+    let first = reflection(normal, to_eye, sunlit * (1.0 - on_glass)) * saturate(passage.thickness / grain());
+    return vec4(colour * (1.0 - first.a) + first.rgb, mix(0.35, 1.0, sunlit) * saturate(0.72 + 0.4 * dot(normal, view.sun)));
+}
+
+// How many times over a pixel is covered by flecks in the air or on the surface, and by those under the surface.
+fn coverage_at(pixel: vec2<f32>) -> vec2<f32> {
+    let size = vec2<f32>(whitewater.coverage_size);
+    let place = vec2<u32>(clamp(pixel / view.pixels * size, vec2(0.0), size - 1.0));
+    return vec2<f32>(coverage[place.x + whitewater.coverage_size.x * place.y]) / FULL_COVERAGE;
+}
+
+// The fraction of the sun that the foam beside `pixel` leaves to that in it, which is this far from the eye.
+fn foam_sunlight(pixel: vec2<f32>, distance: f32) -> f32 {
+    let step = direction_in_view(view.sun).xy * vec2(1.0, -1.0) * FOAM_SHADOW_REACH * grain() / pixel_size(distance);
+    let aside = 0.25 * vec2(-step.y, step.x);
+    let near = coverage_at(pixel + 0.25 * step).x + coverage_at(pixel + 0.5 * step + aside).x;
+    let far = coverage_at(pixel + 0.75 * step - aside).x + coverage_at(pixel + step).x;
+    return saturate((0.8 + coverage_at(pixel).x) / (0.8 + 0.45 * (near + far)));
 }
 
 @fragment
 fn fragment(@builtin(position) pixel: vec4<f32>) -> @location(0) vec4<f32> {
-    let behind = textureLoad(scene, vec2<u32>(pixel.xy), 0).rgb;
-    let point = surface_at(pixel.xy);
-    if point.z == 0.0 {
-        return vec4(behind, 1.0);
+    let ray = eye_ray(pixel.xy);
+    var span = span_in_grid(ray);
+    span.y = min(span.y, solid_distance(pixel.xy));
+
+    // In `a`, how much sun there is for foam.
+    var colour = vec4(textureLoad(behind, vec2<u32>(pixel.xy), 0).rgb, mix(0.9, 0.45, view.daylight));
+    if span.x < span.y {
+        let along = first_entry(ray, span).along;
+        if along < span.y {
+            let entries = slab_entries(ray, grid.origin, grid.origin + grid_extent());
+            let wall = -sign(ray.direction) * vec3<f32>(entries >= vec3(along - 1e-4 * grain()));
+            colour = shaded(pixel.xy, ray, vec2(along, span.y), wall / max(length(wall), 1.0));
+        }
     }
 
-    // The spheres bulge through the glass, so the liquid is cut to the tank and lies flat against its walls.
-    let tank = hit_tank(pixel.xy, -point.z);
-    if !tank.is_inside {
-        return vec4(behind, 1.0);
+    let covered = 1.0 - exp(-coverage_at(pixel.xy));
+    if covered.x > 0.0 && view.quality > LOW_QUALITY {
+        colour.a *= foam_sunlight(pixel.xy, 0.5 * (span.x + span.y));
     }
-    let on_glass = tank.on_glass;
-    let normal = normalize(mix(surface_normal(pixel.xy, point), tank.wall_normal, on_glass));
-    let to_eye = normalize(-point);
-    let world_normal = (view.world_from_view * vec4(normal, 0.0)).xyz;
-
-    let uv = pixel.xy / view.pixels;
-    let sums = textureSampleLevel(thicknesses, bilinear, uv, 0.0);
-    let thickness = sums.r;
-    let foam_thickness = sums.g;
-
-    // Refraction, absorption and scattering.
-    let depth = thickness / absorption_length();
-    let bend = REFRACTION * min(thickness, 0.25 * absorption_length()) * (1.0 - 0.8 * on_glass) / pixel_size(-point.z);
-    let refracted = textureSampleLevel(scene, bilinear, uv + bend * vec2(-normal.x, normal.y) / view.pixels, 0.0).rgb;
-    let sunlight = 0.7 + 0.55 * dot(world_normal, SUN_DIRECTION);
-    let transmittance = exp(-mix(ABSORPTION, HONEY_ABSORPTION, object.honey) * (depth + 0.08));
-    let scattered = mix(SCATTERED_COLOUR, HONEY_COLOUR, object.honey);
-    let body = refracted * transmittance + scattered * sunlight * (1.0 - exp(-3.0 * depth - 0.6));
-
-    // Reflection.
-    let mirrored = (view.world_from_view * vec4(reflect(-to_eye, normal), 0.0)).xyz;
-    let fresnel = REFLECTANCE + 0.6 * pow(1.0 - saturate(dot(normal, to_eye)), 5.0);
-    let glint = 0.7 * pow(saturate(dot(normal, normalize(KEY_LIGHT + to_eye))), 220.0);
-    let liquid = mix(body, surroundings(mirrored), fresnel) + glint * (1.0 - on_glass);
-
-    let foam = 0.75 * (1.0 - exp(-0.15 * foam_thickness / object.spacing)) * (1.0 - 0.6 * on_glass);
-    return vec4(mix(liquid, FOAM_COLOUR * (0.6 + 0.35 * sunlight), foam * (1.0 - object.honey)), 1.0);
+    let with_bubbles = mix(colour.rgb, BUBBLE_COLOUR, 0.75 * covered.y);
+    return vec4(mix(with_bubbles, mix(SHADED_FOAM_COLOUR, FOAM_COLOUR, colour.a), covered.x), 1.0);
 }

@@ -1,30 +1,51 @@
-// Matter as spheres that overlap into one body where it is dense, and shrink to sparks where it is thin.
-// `cloud_light.wgsl` then lights the body as a whole.
+// What every shader of matter knows of it, and the colours that its three values stand for.
+//
+// By a field, the first value is the level in the range. By categories, each value is the share of one. In the natural
+// look the first is the temperature; for a planet the second runs from metal (-1) through dark rock or water (0) to pale
+// rock or ice (1), and the third is the share of ocean.
 
-#include "view/sphere_impostor.wgsl"
+#include "view/volume_grid.wgsl"
 
-// Between these sizes, in the object's point radii, a point turns from a part of a body into a spark.
-const DENSE_SIZE = 1.7;
-const THIN_SIZE = 3.2;
-const SPARK_SIZE = 0.3;
-const MIN_RADIUS_PIXELS = 1.0;
-// How much darker a sphere's edge is than its middle.
-const GRAIN = 0.22;
+const BY_FIELD = 0u;
+const BY_CATEGORY = 1u;
+const AS_STAR = 2u;
+const AS_ROCKY_PLANET = 3u;
+const AS_OCEAN_PLANET = 4u;
+// In kelvin: a planet's temperature where its first value is 1.
+const TOP_KELVIN = 14000.0;
 
-@vertex
-fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
-    let point = positions[index / QUAD_VERTICES];
-    let centre = to_view(point.xyz);
-    let size = mix(min(point.w, DENSE_SIZE), SPARK_SIZE, smoothstep(DENSE_SIZE, THIN_SIZE, point.w));
-    let radius = max(size * point_radius(), MIN_RADIUS_PIXELS * pixel_size(-centre.z));
-    return sphere_corner(index, centre, select(radius, 0.0, point.w == 0.0));
+struct MatterUniform {
+    // What lies beyond this corner on every axis is cut away.
+    cut_corner: vec3<f32>,
+    count: u32,
+    // The distance between points at the typical density.
+    spacing: f32,
+    // One of the five constants above.
+    colouring: u32,
+    // The temperature of the whitest part of a star.
+    top_temperature: f32,
+    // Points that are further apart than this many spacings turn into gas.
+    max_body_size: f32,
 }
 
-@fragment
-fn fragment(in: Fragment) -> Output {
-    let off_centre = dot(in.corner, in.corner);
-    if off_centre > 1.0 {
-        discard;
-    }
-    return Output(vec4(colour_at(in.level) * (1.0 - GRAIN * view.lighting * off_centre), 1.0), sphere_depth(in));
+@group(0) @binding(4) var<uniform> matter: MatterUniform;
+
+fn is_natural() -> bool {
+    return matter.colouring >= AS_STAR;
+}
+
+// The legend's colour for these `values`, in a look that is not natural.
+fn legend_colour(values: vec3<f32>) -> vec3<f32> {
+    let largest_share = max_element(values);
+    let category = select(select(2.0, 1.0, values.y == largest_share), 0.0, values.x == largest_share);
+    return colour_at(select(values.x, level_of(category), matter.colouring == BY_CATEGORY));
+}
+
+// The light that matter gives off in the natural look. It runs from red through yellow to white as a black body's does,
+// but its brightness rises far more slowly, so that one picture can show all temperatures.
+fn glow(values: vec3<f32>) -> vec3<f32> {
+    let kelvin = select(TOP_KELVIN * values.x, 1500.0 + 6500.0 * values.x, matter.colouring == AS_STAR);
+    let heat = max(kelvin - 1000.0, 0.0) / 3000.0;
+    let hue = exp(-vec3(0.0, 1.25, 3.9) / (heat + 0.1));
+    return 1.7 * heat * sqrt(heat) * hue;
 }

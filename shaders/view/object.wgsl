@@ -11,8 +11,8 @@ struct ObjectUniform {
     scale: f32,
     // A point's radius or a bar's half width, in the object's coordinates.
     radius: f32,
-    // The distance between a liquid's particles. A liquid is never scaled, so it holds in every space.
-    spacing: f32,
+    // How strongly each of a network's fibres shows.
+    opacity: f32,
     // 1 if the field displaces a mesh's vertices, and otherwise 0.
     relief: f32,
     // Where the object's values start in each field.
@@ -25,8 +25,8 @@ struct ObjectUniform {
     shows_field: f32,
     // A solid's own colour.
     colour: vec3<f32>,
-    // 1 if a liquid looks like honey, and 0 for water.
-    honey: f32,
+    // 1 if a solid's vertices have materials, and otherwise 0.
+    is_painted: f32,
 }
 
 @group(0) @binding(2) var<uniform> object: ObjectUniform;
@@ -42,6 +42,16 @@ fn to_view(position: vec3<f32>) -> vec3<f32> {
 // Rotates a direction or a normal into view space, keeping its length.
 fn direction_to_view(direction: vec3<f32>) -> vec3<f32> {
     return (object.view_from_object * vec4(direction, 0.0)).xyz / object.scale;
+}
+
+// The inverse of `direction_to_view`, for an object that is not scaled.
+fn direction_from_view(direction: vec3<f32>) -> vec3<f32> {
+    return (vec4(direction, 0.0) * object.view_from_object).xyz;
+}
+
+// The camera's position in the coordinates of an object that is not scaled.
+fn eye_in_object() -> vec3<f32> {
+    return direction_from_view(-object.view_from_object[3].xyz);
 }
 
 // A point's radius in view space.

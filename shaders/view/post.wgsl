@@ -1,56 +1,55 @@
-// Brings the scene to the view's size, smooths its edges, and encodes it as sRGB, in which egui blends.
+// Brings the scene to the view's size, smooths its edges, adds the bloom, maps its light to what a display can show, and
+// encodes that as sRGB, in which egui blends.
 //
-// A scene drawn at twice the size is averaged by the bilinear sampler. Any other is blurred along its edges,
-// in the manner of FXAA (Lottes 2009).
+// A scene drawn at twice the size is averaged. Any other is blurred along its edges, in the manner of FXAA
+// (Lottes 2009). Both average what a display would show, since one very bright pixel would otherwise outweigh the rest.
 
-#include "view/corners.wgsl"
+#include "view/common.wgsl"
+#include "view/filter.wgsl"
+#include "view/random.wgsl"
 
 // Brightness must differ by this much across a pixel for it to lie on an edge.
 const EDGE_CONTRAST = 0.06;
 // How far along an edge the blur may reach.
 const MAX_BLUR_TEXELS = 2.5;
-
-@group(0) @binding(3) var scene: texture_2d<f32>;
-@group(0) @binding(4) var bilinear: sampler;
-
-struct Fragment {
-    @builtin(position) pixel: vec4<f32>,
-    @location(0) uv: vec2<f32>,
-}
-
-@vertex
-fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
-    let screen = screen_corner(index);
-    return Fragment(vec4(screen, 0.0, 1.0), 0.5 + vec2(0.5, -0.5) * screen);
-}
-
 // The blur reaches this fraction of a stair's length to either side.
 const BLUR_PER_STAIR = 0.4;
-// A scene with more texels than this across each pixel is smoothed by its sampling alone.
+// A scene with more texels than this across each pixel is smoothed by averaging alone.
 const MIN_SUPERSAMPLING = 1.9;
+const BLOOM_STRENGTH = 0.5;
+// Light up to this is shown as it is.
+const KNEE = 0.8;
+// How quickly light beyond white loses its colour.
+const WHITENING = 0.12;
 
-fn colour_at(uv: vec2<f32>) -> vec3<f32> {
-    return textureSampleLevel(scene, bilinear, uv, 0.0).rgb;
+@group(0) @binding(5) var bloom: texture_2d<f32>;
+
+// Keeps the hue, and bends brightness above the knee towards white, as the Khronos PBR Neutral tone mapper does.
+// Without lighting, colours are left exactly as the legend has them.
+fn tone_mapped(light: vec3<f32>) -> vec3<f32> {
+    let peak = max(max_element(light), KNEE);
+    let shown = 1.0 - (1.0 - KNEE) * (1.0 - KNEE) / (peak + 1.0 - 2.0 * KNEE);
+    let whiteness = 1.0 - 1.0 / (WHITENING * (peak - shown) + 1.0);
+    return saturate(select(light, mix(light * shown / peak, vec3(shown), whiteness), view.lighting > 0.0));
 }
 
-fn brightness_at(uv: vec2<f32>) -> f32 {
-    return sqrt(dot(colour_at(uv), vec3(0.3, 0.5, 0.2)));
+fn brightness_of(light: vec3<f32>) -> f32 {
+    return sqrt(saturate(dot(light, vec3(0.3, 0.5, 0.2))));
 }
 
-// The colour at `uv`, blurred along the edge that passes through it, if there is one.
-fn antialiased(uv: vec2<f32>, texel: vec2<f32>) -> vec3<f32> {
-    let diagonal_change = brightness_at(uv + 0.5 * texel) - brightness_at(uv - 0.5 * texel);
-    let antidiagonal_change =
-        brightness_at(uv + vec2(0.5, -0.5) * texel) - brightness_at(uv - vec2(0.5, -0.5) * texel);
+// The four offsets in texels at which to average the scene round `uv`: one in x and y, and one in z and w, and both negated.
+fn offsets_to_average(uv: vec2<f32>) -> vec4<f32> {
+    let diagonal_change = brightness_of(source_at(uv, vec2(0.5, 0.5))) - brightness_of(source_at(uv, vec2(-0.5, -0.5)));
+    let antidiagonal_change = brightness_of(source_at(uv, vec2(0.5, -0.5))) - brightness_of(source_at(uv, vec2(-0.5, 0.5)));
     let gradient = vec2(diagonal_change + antidiagonal_change, diagonal_change - antidiagonal_change);
     if length(gradient) < EDGE_CONTRAST {
-        return colour_at(uv);
+        return vec4(0.0);
     }
 
     // The nearer an edge is to an axis, the longer its stairs.
     let along = vec2(-gradient.y, gradient.x) / length(gradient);
-    let reach = min(BLUR_PER_STAIR / max(min(abs(along.x), abs(along.y)), 1e-3), MAX_BLUR_TEXELS) * along * texel;
-    return (colour_at(uv - reach) + colour_at(uv) + colour_at(uv + reach)) / 3.0;
+    let reach = min(BLUR_PER_STAIR / max(min(abs(along.x), abs(along.y)), 1e-3), MAX_BLUR_TEXELS) * along;
+    return vec4(reach, reach / 3.0);
 }
 
 fn srgb_from_linear(linear: vec3<f32>) -> vec3<f32> {
@@ -58,11 +57,24 @@ fn srgb_from_linear(linear: vec3<f32>) -> vec3<f32> {
 }
 
 @fragment
-fn fragment(in: Fragment) -> @location(0) vec4<f32> {
-    let texel = 1.0 / vec2<f32>(textureDimensions(scene));
-    let is_supersampled = dpdx(in.uv.x) > MIN_SUPERSAMPLING * texel.x;
-    if is_supersampled {
-        return vec4(srgb_from_linear(colour_at(in.uv)), 1.0);
+fn fragment(in: ScreenFragment) -> @location(0) vec4<f32> {
+    let is_supersampled = dpdx(in.uv.x) * view.pixels.x > MIN_SUPERSAMPLING;
+    var glow = vec3(0.0);
+    if view.quality > LOW_QUALITY {
+        glow = BLOOM_STRENGTH * textureSampleLevel(bloom, bilinear, in.uv, 0.0).rgb;
     }
-    return vec4(srgb_from_linear(antialiased(in.uv, texel)), 1.0);
+
+    var offsets = vec4(0.5, 0.5, 0.5, -0.5);
+    if !is_supersampled {
+        offsets = offsets_to_average(in.uv);
+    }
+    var colour = tone_mapped(source_at(in.uv, offsets.xy) + glow);
+    if any(offsets != vec4(0.0)) {
+        colour += tone_mapped(source_at(in.uv, -offsets.xy) + glow);
+        colour += tone_mapped(source_at(in.uv, offsets.zw) + glow);
+        colour += tone_mapped(source_at(in.uv, -offsets.zw) + glow);
+        colour *= 0.25;
+    }
+    // Without dithering, a dark gradient shows bands in eight bits.
+    return vec4(srgb_from_linear(colour) + dither(in.pixel.xy) / 255.0, 1.0);
 }

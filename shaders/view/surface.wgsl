@@ -1,39 +1,27 @@
 // A mesh coloured by a field at its vertices, lit from whichever side faces the camera, with its lines over it.
 
-#include "view/mesh.wgsl"
+#include "view/light.wgsl"
+#include "view/surface_vertex.wgsl"
 
 // The fraction of the light that a line lets through.
 const ISOLINE_SHADE = 0.25;
 const WIRE_SHADE = 0.3;
 // Lets a wire show on the dark end of a map too.
 const WIRE_GLOW = 0.012;
-// A value beyond this, of either sign, displaces its vertex no further.
-const MAX_RELIEF_VALUE = 2.0;
-
-@group(0) @binding(4) var<storage, read> values: array<f32>;
-@group(0) @binding(5) var<storage, read> relief: array<f32>;
 
 struct Fragment {
     @builtin(position) pixel: vec4<f32>,
     @location(0) position: vec3<f32>,
     @location(1) normal: vec3<f32>,
     @location(2) barycentric: vec3<f32>,
-    // The field's value in x. In y, 1 where the vertex has a value and 0 where it has none.
+    // The `field_at` the point.
     @location(3) field: vec2<f32>,
 }
 
 @vertex
 fn vertex(@builtin(vertex_index) corner: u32, @location(0) index: u32, @location(1) normal: vec4<f32>) -> Fragment {
-    let value = values[value_index(index)];
-    let field = select(vec2(0.0), vec2(value, 1.0), has_value(value));
-
-    var point = vertex_position(index);
-    if object.relief > 0.0 {
-        let displacement = vec3(relief[3u * index], relief[3u * index + 1u], relief[3u * index + 2u]);
-        point += clamp(field.x, -MAX_RELIEF_VALUE, MAX_RELIEF_VALUE) * displacement;
-    }
-
-    let position = to_view(point);
+    let field = field_at(index);
+    let position = to_view(displaced_position(index, field.x));
     let barycentric = vec3<f32>(vec3(corner % 3u) == vec3(0u, 1u, 2u));
     return Fragment(to_clip(position), position, direction_to_view(normal.xyz), barycentric, field);
 }
@@ -50,9 +38,9 @@ fn line_coverage(gap: f32, per_pixel: f32) -> f32 {
 fn fragment(in: Fragment, @builtin(front_facing) is_front: bool) -> @location(0) vec4<f32> {
     let facet = normalize(cross(dpdy(in.position), dpdx(in.position)));
     let normal = select(normalize(select(-in.normal, in.normal, is_front)), facet, view.facets > 0.0);
-    let to_eye = normalize(-in.position);
     let level = level_of(in.field.x);
-    let colour = select(shade(level, normal, to_eye), lit(NO_VALUE_COLOUR, 0.0, normal, to_eye), in.field.y < 0.5);
+    let unlit = select(colour_at(level), NO_VALUE_COLOUR, in.field.y < 0.5);
+    let colour = shade(unlit, shine_at(level) * in.field.y, in.position, normal);
 
     let band = ISOLINES * level;
     let isoline = view.isolines * line_coverage(abs(fract(band) - 0.5), fwidth(band));

@@ -14,7 +14,7 @@ use crate::controller::Controller;
 use crate::gpu::Gpu;
 use crate::run::Run;
 use crate::ui::{Panels, ViewSlot};
-use crate::view::{Drawing, MissingPipelines, Pipelines, Renderer, Shot, cleared_attachment, thinned};
+use crate::view::{Detail, Drawing, MissingPipelines, Pipelines, Renderer, Shot, cleared_attachment, thinned};
 
 /// The system's fonts, since egui's own have no Chinese, Japanese or Korean, among other scripts.
 static SYSTEM_FONTS: LazyLock<Arc<SystemFontProvider>> = LazyLock::new(|| Arc::new(SystemFontProvider::new()));
@@ -104,10 +104,10 @@ impl Canvas {
         self.shapes = self.context.tessellate(std::mem::take(&mut output.shapes), output.pixels_per_point);
     }
 
-    /// Draws the latest frame of the controller's run, or of each lane, at `scale` times the viewport's resolution.
-    pub fn draw_views(&mut self, controller: &Controller, panels: &Panels, scale: f32) -> Result<()> {
+    /// Draws the latest frame of the controller's run, or of each lane.
+    pub fn draw_views(&mut self, controller: &Controller, panels: &Panels, detail: Detail) -> Result<()> {
         for (slot, run) in runs_in_view(controller) {
-            while let Some(missing) = self.try_draw_view(slot, run, panels, scale)? {
+            while let Some(missing) = self.try_draw_view(slot, run, panels, detail)? {
                 missing.compile()?;
             }
         }
@@ -120,7 +120,7 @@ impl Canvas {
         slot: ViewSlot,
         run: &Run,
         panels: &Panels,
-        scale: f32,
+        detail: Detail,
     ) -> Result<Option<MissingPipelines>> {
         let Some(full_frame) = &run.frame() else { return Ok(None) };
         let sample = self.max_points.and_then(|max_points| thinned(full_frame, max_points));
@@ -136,7 +136,7 @@ impl Canvas {
             look: &viewport.look,
             size,
             pixels_per_point,
-            scale,
+            detail,
         };
 
         let new_view = || View { renderer: Renderer::with_pipelines(&self.pipelines), texture: None };

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::model::{RaceSettings, Scene, Snapshot, Tour};
+use crate::model::{Quality, RaceSettings, Scene, Snapshot, Tour};
 use crate::run::Stepping;
 
 /// What the window shows when it opens. All but the first start in presentation mode.
@@ -30,6 +30,8 @@ pub struct LaunchOptions {
     pub loops: bool,
     /// Whether to use the light theme, whatever the saved settings say.
     pub is_light: bool,
+    /// The quality to draw with, whatever the saved settings say.
+    pub quality: Option<Quality>,
     pub stepping: Stepping,
     pub threads: Option<usize>,
     /// Text that the GPU adapter's title must contain.

@@ -1,4 +1,4 @@
-//! Keeps the window's 3D view up to date, at a resolution that follows how long it takes to draw.
+//! Keeps the window's 3D view up to date, in a detail that follows how long it takes to draw.
 //!
 //! The view is drawn again only when something that it depends on has changed, so that the panels stay quick while a
 //! step is slow. For the same reason its pipelines are compiled on other threads.
@@ -13,7 +13,7 @@ use crate::controller::Controller;
 use crate::gpu::AdapterClass;
 use crate::run::{Job, Run};
 use crate::ui::{FrameHistory, Panels, ViewSlot};
-use crate::view::{Camera, DrawTime, Look, Renderer, Resolution};
+use crate::view::{AdaptiveDetail, Camera, Detail, DrawTime, Look, Renderer};
 
 /// A software adapter draws this many points in about a fifth of a second, while the window waits.
 const MAX_POINTS_IN_SOFTWARE: usize = 100_000;
@@ -25,12 +25,12 @@ struct ViewInputs {
     camera: Camera,
     look: Look,
     size_in_pixels: egui::Vec2,
-    scale: f32,
+    detail: Detail,
 }
 
 pub struct LiveView {
     frame_timer: FrameTimer,
-    resolution: Resolution,
+    detail: AdaptiveDetail,
     last_drawn: BTreeMap<ViewSlot, ViewInputs>,
     /// The generation of the scene that could not be drawn, so that its error is reported only once.
     failed_generation: Option<u64>,
@@ -42,7 +42,7 @@ impl LiveView {
     pub fn new(adapter_class: AdapterClass) -> Self {
         Self {
             frame_timer: FrameTimer::default(),
-            resolution: Resolution::new(adapter_class),
+            detail: AdaptiveDetail::new(adapter_class),
             last_drawn: BTreeMap::new(),
             failed_generation: None,
             compiling: None,
@@ -58,7 +58,7 @@ impl LiveView {
         let view_count = self.last_drawn.len().max(1) as u32;
         for DrawTime { at_least, at_most } in canvas.renderers().filter_map(Renderer::take_draw_time) {
             self.frame_timer.record_draw(view_count * at_most);
-            self.resolution.record(DrawTime { at_least: view_count * at_least, at_most: view_count * at_most });
+            self.detail.record(DrawTime { at_least: view_count * at_least, at_most: view_count * at_most });
         }
     }
 
@@ -93,6 +93,8 @@ impl LiveView {
             canvas.keep_only_views(&slots);
             self.last_drawn.retain(|slot, _| slots.contains(slot));
         }
+        self.detail.choose(panels.appearance.quality);
+        panels.viewport.drawn_quality = self.detail.current().quality;
         canvas.max_points = controller.machine().has_software_adapter().then_some(MAX_POINTS_IN_SOFTWARE);
 
         let mut transfer_time = Duration::ZERO;
@@ -113,13 +115,13 @@ impl LiveView {
         controller: &Controller,
         panels: &mut Panels,
     ) -> bool {
-        let scale = self.resolution.scale();
+        let detail = self.detail.current();
         let inputs = ViewInputs {
             frame_id: run.frame_id(),
             camera: panels.viewport.camera,
             look: panels.viewport.look,
             size_in_pixels: panels.viewport.rect.size() * canvas.context.pixels_per_point(),
-            scale,
+            detail,
         };
         if self.last_drawn.get(&slot) == Some(&inputs) {
             return false;
@@ -127,7 +129,7 @@ impl LiveView {
         self.last_drawn.insert(slot, inputs);
 
         let generation = controller.generation();
-        match canvas.try_draw_view(slot, run, panels, scale) {
+        match canvas.try_draw_view(slot, run, panels, detail) {
             Ok(Some(missing)) if self.failed_generation != Some(generation) => {
                 self.compiling = Some(Job::spawn(controller.machine(), |_| missing.compile_in_parallel()));
             }

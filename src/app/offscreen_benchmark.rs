@@ -8,12 +8,12 @@ use super::app_state::AppState;
 use super::canvas::Canvas;
 use super::offscreen_renderer::OFFSCREEN_FORMAT;
 use crate::controller::{Command, Controller};
-use crate::model::{Goal, Snapshot};
+use crate::model::{Goal, Quality, Snapshot};
 use crate::player::{Mode, Playback};
 use crate::run::{Machine, Prepared, Stepping};
 use crate::select::{Backend, Policy};
 use crate::ui::Panels;
-use crate::view::{Capture, Renderer};
+use crate::view::{Capture, Detail, Renderer};
 
 /// The size of the imitated window, in pixels.
 const WINDOW_SIZE: [u32; 2] = [1280, 720];
@@ -68,7 +68,7 @@ pub fn time_steps_in_window(
 }
 
 /// Draws `start` several times with its scene's default look, and returns the device's milliseconds for each, sorted.
-pub fn time_drawing(machine: &Machine, start: Snapshot, size: [u32; 2]) -> Result<Vec<f64>> {
+pub fn time_drawing(machine: &Machine, start: Snapshot, size: [u32; 2], quality: Option<Quality>) -> Result<Vec<f64>> {
     let gpu = machine.gpu().map_err(|reason| anyhow!("--draw needs an adapter, but {reason}"))?;
     let mode = Mode::until(Goal::steps(0));
     let mut controller = Controller::new(machine.clone(), mode, Policy::Fixed(Backend::Serial), start.scene.thresholds);
@@ -85,9 +85,10 @@ pub fn time_drawing(machine: &Machine, start: Snapshot, size: [u32; 2]) -> Resul
     panels.viewport.rect = rect_of_size(size);
     panels.viewport.camera.update_bounds(run.description().bounds, panels.viewport.rect.aspect_ratio());
 
+    let detail = Detail::native(quality, gpu.class());
     let mut times_ms = Vec::with_capacity(DRAW_COUNT);
     for _ in 0..DRAW_COUNT {
-        canvas.draw_views(&controller, &panels, 1.0)?;
+        canvas.draw_views(&controller, &panels, detail)?;
         let draw_time = canvas.renderers().find_map(Renderer::wait_for_draw_time).context("the drawing failed")?;
         times_ms.push(1e3 * draw_time.at_most.as_secs_f64());
     }

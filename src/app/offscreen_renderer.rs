@@ -11,7 +11,7 @@ use crate::gpu::{DeviceCache, Gpu, Pending};
 use crate::model::Scene;
 use crate::sims::built_in_scenes;
 use crate::ui::{Panels, Presentation, Status};
-use crate::view::{Capture, Picture, Resolution};
+use crate::view::{Capture, Detail, Picture};
 
 pub(super) const OFFSCREEN_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 /// A taller picture scales the panels and the legend up with it.
@@ -21,8 +21,8 @@ const MIN_SIZE_IN_POINTS: egui::Vec2 = egui::vec2(560.0, 315.0);
 /// A smaller picture with panels scales them down, so that they fit.
 const MIN_SIZE_IN_POINTS_WITH_PANELS: egui::Vec2 = egui::vec2(1100.0, 640.0);
 const MIN_PIXELS_PER_POINT: f32 = 0.2;
-/// A picture with more pixels is not supersampled.
-const MAX_SUPERSAMPLED_PIXELS: u64 = 3840 * 2160;
+/// The size in points of the drawings that lead in to a picture.
+const LEAD_IN_SIZE: egui::Vec2 = egui::vec2(8.0, 8.0);
 /// egui sizes some things from the pass before, and fades others in over a few.
 const PASSES_PER_PICTURE: u32 = 4;
 
@@ -68,6 +68,17 @@ impl OffscreenRenderer {
         };
         on_device.with(&gpu, || Sheet::new(&gpu, *size), draw)?
     }
+
+    /// Draws the run's latest frame very small and keeps no picture, so that the next one has its foam.
+    pub fn lead_in(&mut self, controller: &Controller) -> Result<()> {
+        let Self { size, panels, on_device, .. } = self;
+        let gpu = controller.machine().gpu().map_err(|reason| anyhow!("there is no adapter to draw with: {reason}"))?;
+        panels.viewport.sync_with_run(&controller.view());
+        panels.viewport.rect = egui::Rect::from_min_size(egui::Pos2::ZERO, LEAD_IN_SIZE);
+        let detail = Detail::for_picture(panels.appearance.quality, gpu.class(), *size);
+        let draw = |sheet: &mut Sheet| gpu.catch_device_loss(|| sheet.canvas.draw_views(controller, panels, detail));
+        on_device.with(&gpu, || Sheet::new(&gpu, *size), draw)?
+    }
 }
 
 impl Sheet {
@@ -82,8 +93,7 @@ impl Sheet {
         ensure!(controller.run().is_some(), "there is no run to draw");
         let pixels = egui::vec2(width as f32, height as f32);
         let pixels_per_point = choose_pixels_per_point(pixels, panels);
-        let pixel_count = u64::from(width) * u64::from(height);
-        let scale = if pixel_count > MAX_SUPERSAMPLED_PIXELS { 1.0 } else { Resolution::BEST_SCALE };
+        let detail = Detail::for_picture(panels.appearance.quality, canvas.gpu.class(), [width, height]);
 
         panels.style(&canvas.context);
         for pass in 0..PASSES_PER_PICTURE {
@@ -96,7 +106,7 @@ impl Sheet {
             canvas.store_ui_output(&mut output);
             // The view is drawn once its size has settled, with one pass left to show its texture.
             if pass == PASSES_PER_PICTURE - 2 {
-                canvas.draw_views(controller, panels, scale)?;
+                canvas.draw_views(controller, panels, detail)?;
             }
         }
 

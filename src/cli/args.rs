@@ -10,10 +10,10 @@ use std::time::Duration;
 use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand as _};
 
 use super::value_parsers::{
-    parse_checkpoint_interval, parse_positive_count, parse_positive_seconds, parse_seconds, parse_setting,
-    parse_thread_count, parse_time_budget,
+    parse_checkpoint_interval, parse_positive_count, parse_positive_seconds, parse_quality, parse_seconds,
+    parse_setting, parse_thread_count, parse_time_budget,
 };
-use crate::model::{parse_count, parse_resolution};
+use crate::model::{Quality, parse_count, parse_resolution};
 use crate::select::{Backend, Policy};
 
 /// Water, planets, fields on meshes, spiking networks and nuclei in one window, on serial CPU, threaded CPU and GPU.
@@ -170,6 +170,9 @@ pub struct RunArgs {
     /// Use the light theme
     #[arg(long)]
     pub light: bool,
+    /// The quality of the 3D view: low, medium or high [default: as last chosen, or to suit the adapter]
+    #[arg(long, value_parser = parse_quality)]
+    pub quality: Option<Quality>,
 }
 
 #[derive(Args)]
@@ -237,6 +240,9 @@ pub struct PictureArgs {
     /// Include the panels
     #[arg(long, requires = "pictures")]
     pub panels: bool,
+    /// The quality of the 3D view: low, medium or high [default: to suit the adapter]
+    #[arg(long, value_parser = parse_quality, requires = "pictures")]
+    pub quality: Option<Quality>,
 }
 
 #[derive(Args)]
@@ -292,6 +298,9 @@ pub struct BenchArgs {
     /// Also time drawing the view at this resolution
     #[arg(long, value_name = "WxH", value_parser = parse_resolution)]
     pub draw: Option<[u32; 2]>,
+    /// The quality to draw with: low, medium or high [default: to suit the adapter]
+    #[arg(long, value_parser = parse_quality, requires = "draw")]
+    pub quality: Option<Quality>,
     /// Time the steps up to this many simulated seconds
     #[arg(long, value_name = "T", value_parser = parse_seconds)]
     pub until: Option<f64>,
@@ -355,7 +364,7 @@ pub struct ValidateArgs {
 
 #[derive(Args)]
 pub struct InspectArgs {
-    /// An OBJ, PLY, STL, OFF, XYZ or CSV file, or a scene that has one
+    /// An OBJ, PLY, STL, OFF, GLB, XYZ or CSV file, or a scene that has one
     pub file: PathBuf,
     #[command(flatten)]
     pub changes: SceneArgs,

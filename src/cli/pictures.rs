@@ -28,6 +28,7 @@ impl PictureArgs {
         let mut panels = Panels::default();
         panels.appearance.panels_hidden = !self.panels && !is_presenting;
         panels.appearance.is_light = is_light;
+        panels.appearance.quality = self.quality;
         panels.presentation.is_on = is_presenting;
         panels
     }
@@ -116,6 +117,14 @@ impl PictureWriter {
         subject.pause_for(|| (0..count).try_for_each(|_| video.add_frame(&picture.pixels)))
     }
 
+    /// Has the screenshot follow on from `subject` as it is now, so that it shows the foam that is made here.
+    pub fn lead_in(&mut self, subject: &mut impl Subject) -> Result<()> {
+        subject.wait_for_frames()?;
+        let drawn = self.renderer.lead_in(subject.controller());
+        // A lost device takes the foam with it, and nothing else.
+        if drawn.is_err() && has_lost_device(subject) { Ok(()) } else { drawn }
+    }
+
     /// Closes the recording, if there is one, with the frames that it has so far.
     pub fn finish_recording(&mut self) -> Result<()> {
         if let Some(video) = self.video.take() {
@@ -147,11 +156,12 @@ fn draw(renderer: &mut OffscreenRenderer, subject: &mut impl Subject) -> Result<
     loop {
         subject.wait_for_frames()?;
         let picture = renderer.render(subject.controller()).and_then(|pending| pending.wait());
-
-        let gpu = subject.controller().machine().gpu();
-        let lost_device = picture.is_err() && gpu.is_ok_and(|gpu| gpu.probe_health().is_err());
-        if !lost_device {
+        if picture.is_ok() || !has_lost_device(subject) {
             return picture;
         }
     }
+}
+
+fn has_lost_device(subject: &impl Subject) -> bool {
+    subject.controller().machine().gpu().is_ok_and(|gpu| gpu.probe_health().is_err())
 }

@@ -4,7 +4,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use crate::model::{parse_count, parse_number};
+use crate::model::{Choice, Quality, parse_count, parse_number};
 
 const MAX_THREADS: u64 = 1024;
 const TIME_BUDGET_SECONDS: RangeInclusive<f64> = 0.1..=86_400.0;
@@ -14,6 +14,13 @@ const MAX_CHECKPOINT_INTERVAL_SECONDS: f64 = 1e9;
 pub fn parse_setting(text: &str) -> Result<(String, String), String> {
     let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
     Ok((key.trim().to_owned(), value.to_owned()))
+}
+
+pub fn parse_quality(text: &str) -> Result<Quality, String> {
+    let index = Quality::NAMES.iter().position(|name| *name == text);
+    index
+        .map(|index| Quality::VARIANTS[index])
+        .ok_or_else(|| format!("it must be one of {}", Quality::NAMES.join(", ")))
 }
 
 pub fn parse_positive_count(text: &str) -> Result<u64, String> {

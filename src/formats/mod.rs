@@ -14,6 +14,7 @@ pub mod points;
 mod stl;
 mod table;
 pub mod text;
+mod textures;
 mod tokens;
 mod unsupported;
 pub mod vertex_values;

@@ -3,6 +3,7 @@
 //! The geometry is parsed here, one statement at a time, so that errors name their line, vertices keep the file's
 //! numbers and groups do not cut the surface. tobj reads the material libraries.
 
+mod library;
 mod materials;
 #[cfg(test)]
 mod tests;
@@ -12,7 +13,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use glam::DVec3;
+use glam::{DVec3, Vec2};
 
 use self::materials::Materials;
 use super::colours::VertexColours;
@@ -20,6 +21,7 @@ use super::limits::MAX_CORNERS;
 use super::tokens::{self, quoted, without_comment};
 use crate::geometry::{Mesh, Polygons, Progress};
 
+const FACE_KEYWORDS: [&str; 3] = ["f", "F", "fo"];
 /// Statements of the format that say nothing about polygons.
 const IGNORED_KEYWORDS: &str = "vt vn vp vc g o s mg usemtl mtllib usemap maplib l p deg bmat step curv curv2 parm \
     trim hole scrv sp end con bevel c_interp d_interp lod shadow_obj trace_obj ctech stech cstype surf";
@@ -29,10 +31,27 @@ pub(super) fn parse(text: &str, path: &Path, progress: Progress) -> Result<Polyg
     let name = path.display().to_string();
     let mut parser = Parser::default();
     let mut materials = Materials::default();
+    for_each_statement(text, progress, |statement, line, line_number| {
+        materials.note_line(line, parser.polygons.corners.len());
+        parser
+            .read_statement(statement, line_number)
+            .map_err(|problem| anyhow!("{name}, line {line_number}: {problem}"))
+    })?;
+
+    let mut polygons = parser.finish(&name)?;
+    materials.apply(&mut polygons, path, || texture_coordinates(text, progress))?;
+    Ok(polygons)
+}
+
+/// Gives `read` each statement without its comment and with its lines joined, then its first line as it stands, and then
+/// that line's number.
+fn for_each_statement<'a>(
+    text: &'a str,
+    progress: Progress<'a>,
+    mut read: impl FnMut(&str, &'a str, usize) -> Result<()>,
+) -> Result<()> {
     let mut lines = tokens::numbered_lines(text, progress);
     while let Some((line_number, line)) = lines.next().transpose()? {
-        materials.note_line(line, parser.polygons.corners.len());
-
         let mut statement = Cow::Borrowed(without_comment(line));
         // A name may end in a backslash too, so only geometry is continued.
         while statement.ends_with('\\') && statement.starts_with(['v', 'V', 'f', 'F', 'l', 'p']) {
@@ -41,16 +60,38 @@ pub(super) fn parse(text: &str, path: &Path, progress: Progress) -> Result<Polyg
             joined.pop();
             joined.extend([" ", continuation]);
         }
-        parser
-            .read_statement(&statement, line_number)
-            .map_err(|problem| anyhow!("{name}, line {line_number}: {problem}"))?;
+        read(&statement, line, line_number)?;
     }
+    Ok(())
+}
 
-    let mut polygons = parser.finish(&name)?;
-    if polygons.colours.is_empty() {
-        polygons.colours = materials.vertex_colours(&polygons, path);
-    }
-    Ok(polygons)
+/// The words of a face's statement, one for each corner.
+fn corner_words(fields: &str) -> impl Iterator<Item = &str> {
+    fields.split(|character: char| character.is_whitespace() || character == ',').filter(|word| !word.is_empty())
+}
+
+/// The texture coordinates of each corner of each face. Any that is missing or broken is (0, 0).
+fn texture_coordinates(text: &str, progress: Progress) -> Result<Vec<Vec2>> {
+    let mut listed = Vec::new();
+    let mut indices = Vec::new();
+    for_each_statement(text, progress, |statement, _, _| {
+        let (keyword, rest) = statement.split_once(char::is_whitespace).unwrap_or((statement, ""));
+        if keyword.eq_ignore_ascii_case("vt") {
+            let number = |word: &str| {
+                word.trim_matches(',').replace(',', ".").parse().ok().filter(|value: &f32| value.is_finite())
+            };
+            let mut numbers = rest.split_whitespace().map(|word| number(word).unwrap_or(0.0));
+            listed.push(Vec2::new(numbers.next().unwrap_or(0.0), numbers.next().unwrap_or(0.0)));
+        } else if FACE_KEYWORDS.contains(&keyword) {
+            for word in corner_words(rest) {
+                let written: i64 = word.split('/').nth(1).and_then(|digits| digits.parse().ok()).unwrap_or(0);
+                indices.push(if written < 0 { listed.len() as i64 + written } else { written - 1 });
+            }
+        }
+        Ok(())
+    })?;
+    let listed_at = |index: i64| listed.get(usize::try_from(index).ok()?).copied();
+    Ok(indices.into_iter().map(|index| listed_at(index).unwrap_or_default()).collect())
 }
 
 /// A face's use of a vertex that is defined further down the file, if at all.
@@ -81,7 +122,7 @@ impl Parser {
         match keyword {
             "" => {}
             "v" | "V" => self.read_vertex(rest, line_number)?,
-            "f" | "F" | "fo" => self.read_face(rest, line_number)?,
+            _ if FACE_KEYWORDS.contains(&keyword) => self.read_face(rest, line_number)?,
             // These two are so common that they skip the search below.
             "vt" | "vn" => {}
             "l" => self.has_lines = true,
@@ -124,9 +165,8 @@ impl Parser {
     }
 
     fn read_face(&mut self, fields: &str, line_number: usize) -> Result<()> {
-        let separates = |character: char| character.is_whitespace() || character == ',';
         let mut corners = 0;
-        for word in fields.split(separates).filter(|word| !word.is_empty()) {
+        for word in corner_words(fields) {
             self.read_corner(word, line_number)?;
             corners += 1;
         }

@@ -5,9 +5,6 @@ use glam::{DVec3, Vec3};
 
 use super::disjoint_sets::DisjointSets;
 
-/// A corner whose vertex normal leans further than this from its face's (as a cosine) is on a crease.
-const CREASE_COSINE: f64 = 0.8;
-
 /// Vertex positions, and triangles that index them.
 #[derive(Clone, Debug, Default)]
 pub struct Mesh {
@@ -69,28 +66,5 @@ impl Mesh {
             components.union(a as usize, c as usize);
         }
         components.labels()
-    }
-
-    /// A unit normal for each corner of each triangle: smooth where the surface is, the face's own at a crease.
-    ///
-    /// Normals are turned to agree before they are averaged, so the file's winding does not matter.
-    pub fn corner_normals(&self) -> impl Iterator<Item = DVec3> {
-        let mut sums = vec![DVec3::ZERO; self.positions.len()];
-        for &triangle in &self.triangles {
-            let face = self.area_vector(triangle);
-            for vertex in triangle {
-                let sum = &mut sums[vertex as usize];
-                *sum += face * sum.dot(face).signum();
-            }
-        }
-
-        self.triangles.iter().flat_map(move |&triangle| {
-            let face = self.area_vector(triangle).normalize_or(DVec3::Y);
-            triangle.map(|vertex| {
-                let smooth = sums[vertex as usize].normalize_or(face);
-                let agreement = smooth.dot(face);
-                if agreement.abs() < CREASE_COSINE { face } else { smooth * agreement.signum() }
-            })
-        })
     }
 }

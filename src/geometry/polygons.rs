@@ -4,6 +4,7 @@ use glam::{DVec3, Vec3};
 
 use super::Mesh;
 use super::ordering::sort_by_edge;
+use super::paint::{Material, Paint, PaintedCorner, Paintwork};
 use crate::columns::ColumnReport;
 
 /// Ears that cover a face to within this fraction of its area have covered it.
@@ -19,6 +20,8 @@ pub struct Polygons {
     pub corners: Vec<u32>,
     /// How many corners each face has; at least 3.
     pub arities: Vec<u32>,
+    /// What the faces look like, if the file says more than `colours` does.
+    pub paint: Option<Paint>,
     /// What the reader had to guess or skip.
     pub warnings: Vec<String>,
     /// How the columns were read, where the file is a table.
@@ -43,7 +46,10 @@ impl Polygons {
     pub fn bytes_to_repair(&self) -> f64 {
         const PER_VERTEX: f64 = 150.0;
         const PER_CORNER: f64 = 60.0;
-        self.positions.len() as f64 * PER_VERTEX + self.corners.len() as f64 * PER_CORNER
+        const PER_PAINTED_CORNER: f64 = 110.0;
+        let is_painted = self.paint.is_some() || !self.colours.is_empty();
+        let per_corner = PER_CORNER + if is_painted { PER_PAINTED_CORNER } else { 0.0 };
+        self.positions.len() as f64 * PER_VERTEX + self.corners.len() as f64 * per_corner
     }
 
     /// Appends a face. One with fewer than three corners is left out.
@@ -52,6 +58,35 @@ impl Polygons {
             self.corners.extend(corners);
             self.arities.push(corners.len() as u32);
         }
+    }
+
+    /// The faces as triangles with their paint, if the file has materials or colours.
+    pub(super) fn paintwork(&self) -> Option<Paintwork> {
+        let of_colours =
+            (self.paint.is_none() && !self.colours.is_empty()).then(|| Paint::of_vertex_colours(&self.colours));
+        let paint = self.paint.as_ref().or(of_colours.as_ref())?;
+        let mut work = Paintwork { materials: paint.materials.clone(), ..Paintwork::default() };
+        // A face with colours and no material gets a white one.
+        let fallback = (!paint.vertex_colours.is_empty()).then_some(work.materials.len() as u32);
+        work.materials.push(Material::default());
+
+        let mut first = 0;
+        for (face, &arity) in self.arities.iter().enumerate() {
+            let vertices = &self.corners[first..first + arity as usize];
+            let material = paint.face_materials.get(face).copied().flatten().or(fallback);
+            let colour = material.map_or(Vec3::ONE, |index| work.materials[index as usize].colour);
+            let painted = |corner: usize| PaintedCorner {
+                uv: paint.corner_uvs.get(first + corner).copied().unwrap_or_default(),
+                colour: colour * paint.vertex_colours.get(vertices[corner] as usize).unwrap_or(&Vec3::ONE),
+                material,
+            };
+            triangulate(vertices, &self.positions, |corners| {
+                work.triangles.push(corners.map(|corner| vertices[corner]));
+                work.corners.push(corners.map(painted));
+            });
+            first += arity as usize;
+        }
+        Some(work)
     }
 
     /// Triangulates each face that does not have the same corners as an earlier one. Also counts the faces that do.
@@ -81,20 +116,26 @@ impl Polygons {
 
         let mut triangles = Vec::new();
         for face in faces.filter(|&face| !is_repeat[face as usize]) {
-            triangulate(&self.corners[span(face)], &self.positions, &mut triangles);
+            let vertices = &self.corners[span(face)];
+            triangulate(vertices, &self.positions, |corners| triangles.push(corners.map(|corner| vertices[corner])));
         }
         (triangles, is_repeat.iter().filter(|is_repeat| **is_repeat).count())
     }
 }
 
-/// Appends a face's triangles: clipped ears where the face needs and allows them, and otherwise a fan.
-fn triangulate(face: &[u32], positions: &[DVec3], triangles: &mut Vec<[u32; 3]>) {
+/// Gives `add` each of a face's triangles, as indices into `face`: clipped ears where the face needs and allows them,
+/// and otherwise a fan.
+fn triangulate(face: &[u32], positions: &[DVec3], mut add: impl FnMut([usize; 3])) {
     if face.len() > 3
         && let Some(ears) = clip_ears(face, positions)
     {
-        triangles.extend(ears.as_chunks::<3>().0.iter().map(|ear| ear.map(|corner| face[corner as usize])));
+        for ear in ears.as_chunks::<3>().0 {
+            add(ear.map(|corner| corner as usize));
+        }
     } else {
-        triangles.extend(face[1..].windows(2).map(|edge| [face[0], edge[0], edge[1]]));
+        for corner in 2..face.len() {
+            add([0, corner - 1, corner]);
+        }
     }
 }
 

@@ -9,7 +9,9 @@ use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::normals::{Ancestors, VertexFaces};
 use super::ordering::morton_order;
+use super::paint::Paintwork;
 use super::refine::{EdgePoint, Resolution, refine};
 use super::subdivide::split_edges;
 use super::weld::{first_across_cracks, first_at_each_position};
@@ -48,6 +50,10 @@ pub struct RepairedMesh {
     pub file_vertex_count: usize,
     /// A colour for each of the file's own vertices, or none at all.
     pub file_colours: Vec<Vec3>,
+    /// The file's materials, on triangles that index `file_positions`.
+    file_paintwork: Option<Paintwork>,
+    /// The triangles before any vertex was added, which index `file_positions`. Empty until that is tried.
+    coarse_triangles: Vec<[u32; 3]>,
     /// The edge that each added vertex splits, with its ends as indices into `file_positions`.
     added_vertices: Vec<EdgePoint>,
     /// For each of `file_positions`, the mesh's vertex; `None` where it is left out.
@@ -72,7 +78,8 @@ impl RepairedMesh {
 
         // Repeats are found before welding: where two parts touch, each keeps its own face.
         let (triangles, repeated_faces) = if is_cloud { (Vec::new(), 0) } else { polygons.distinct_triangles() };
-        let Polygons { positions, colours, corners, arities, warnings, table } = polygons;
+        let file_paintwork = if is_cloud { None } else { polygons.paintwork() };
+        let Polygons { positions, colours, corners, arities, warnings, table, .. } = polygons;
         let mut repair = Repair::new(&positions, triangles, warnings);
 
         if is_cloud {
@@ -101,6 +108,8 @@ impl RepairedMesh {
             file_vertex_count: positions.len(),
             file_positions: positions,
             file_colours: colours,
+            file_paintwork,
+            coarse_triangles: Vec::new(),
             added_vertices: Vec::new(),
             warnings,
             table,
@@ -159,6 +168,7 @@ impl RepairedMesh {
         max_vertices: usize,
         progress: Progress,
     ) -> Result<()> {
+        self.keep_coarse_triangles();
         let vertices_before = self.mesh.positions.len();
         for _ in 0..max_rounds {
             if self.mesh.positions.len() >= max_vertices {
@@ -175,12 +185,42 @@ impl RepairedMesh {
 
     /// Adds the vertices that `resolution` asks for, at most `max_added`. The surface keeps its shape.
     pub fn refine(&mut self, resolution: &Resolution, max_added: usize, progress: Progress) -> Result<()> {
+        self.keep_coarse_triangles();
         let added = refine(&mut self.mesh, resolution, max_added, progress)?;
         if added.is_empty() {
             return Ok(());
         }
         self.record_added(added);
         self.retain_vertices(|_| true)
+    }
+
+    fn keep_coarse_triangles(&mut self) {
+        if self.added_vertices.is_empty() {
+            let in_file = |triangle: &[u32; 3]| triangle.map(|vertex| self.file_of_vertex[vertex as usize]);
+            self.coarse_triangles = self.mesh.triangles.iter().map(in_file).collect();
+        }
+    }
+
+    /// A unit normal for each corner of each of the mesh's triangles, which added vertices have not changed.
+    pub fn corner_normals(&self) -> Vec<Vec3> {
+        if self.added_vertices.is_empty() {
+            return self.mesh.corner_normals();
+        }
+        let own_positions = &self.file_positions[..self.file_vertex_count];
+        let in_unit_ball: Vec<DVec3> =
+            own_positions.iter().map(|position| (position - self.centre) / self.scale).collect();
+        let of_added = Ancestors::of_added(&self.added_vertices, self.file_vertex_count);
+        VertexFaces::of(&in_unit_ball, &self.coarse_triangles).corner_normals(&self.mesh, |vertex| {
+            let in_file = self.file_of_vertex[vertex as usize];
+            (in_file as usize)
+                .checked_sub(self.file_vertex_count)
+                .map_or(Ancestors::own(in_file), |index| of_added[index])
+        })
+    }
+
+    /// The file's materials or colours, if it has any, on triangles that index the mesh's positions.
+    pub fn paintwork(&self) -> Option<Paintwork> {
+        Some(self.file_paintwork.as_ref()?.renumbered(|vertex| self.vertex_of_file[vertex as usize]))
     }
 
     /// Gives the vertices that were appended to the mesh their numbers after the file's own.

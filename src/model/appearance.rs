@@ -2,6 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::param::choice;
+
+choice! {
+    /// How much care the 3D view takes over light and detail.
+    #[derive(PartialOrd, Ord, Serialize)]
+    #[serde(rename_all = "lowercase")]
+    pub enum Quality { Low = "low", Medium = "medium", High = "high" }
+}
+
 /// How the window looks. The settings file stores these under the fields' names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -21,4 +30,8 @@ pub struct Appearance {
     pub picture_size: Option<[u32; 2]>,
     /// Whether a screenshot shows only the view and its legend.
     pub picture_omits_panels: bool,
+    /// The quality that the user has chosen. With none, it follows the adapter and how long drawing takes.
+    pub quality: Option<Quality>,
+    /// Whether the camera circles the scene while the user does nothing.
+    pub turns_when_idle: bool,
 }

@@ -6,10 +6,10 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use glam::{DVec3, Mat3, Mat4, Vec3, Vec4};
+use glam::{Mat3, Mat4, Vec3, Vec4};
 
-use super::param::choice;
-use crate::geometry::Mesh;
+use super::continuum::{Liquid, Matter};
+use super::surface::Surface;
 
 /// How far a transform's entries, once its scale is divided out, may be from those of a rigid motion.
 const RIGIDITY_TOLERANCE: f32 = 1e-3;
@@ -17,7 +17,7 @@ const RIGIDITY_TOLERANCE: f32 = 1e-3;
 /// One moment of a simulation.
 #[derive(Clone, Default)]
 pub struct Frame {
-    /// At most one of these is a liquid.
+    /// At most one of these is a liquid or matter.
     pub objects: Vec<Object>,
     /// One array for each of the description's fields, with a value for each point, bar or vertex that a field colours.
     /// [`Object::first_value`] says where an object's values start.
@@ -33,17 +33,20 @@ pub struct Frame {
 impl Frame {
     /// Whether the frame has lights, which only show against a dark stage.
     pub fn needs_darkness(&self) -> bool {
-        self.objects.iter().any(|object| matches!(object.geometry, Geometry::Points(_, look) if look.needs_darkness()))
+        let is_light = |object: &Object| {
+            matches!(object.geometry, Geometry::Points(_, PointMaterial::Glow | PointMaterial::Matter(_)))
+        };
+        self.objects.iter().any(is_light)
     }
 
     pub fn has_links(&self) -> bool {
         self.objects.iter().any(|object| matches!(object.geometry, Geometry::Links(_)))
     }
 
-    /// Fails if the frame has several liquids, or a transform that [`Object::transform`] does not allow.
+    /// Fails if the frame has several continua, or a transform that [`Object::transform`] does not allow.
     pub fn check_drawable(&self) -> Result<()> {
-        let liquids = self.objects.iter().filter(|object| object.is_liquid()).count();
-        ensure!(liquids <= 1, "a frame can hold only one liquid, and this one has {liquids}");
+        let continua = self.objects.iter().filter(|object| object.is_continuum()).count();
+        ensure!(continua <= 1, "a frame can hold only one liquid or body of matter, and this one has {continua}");
 
         for (index, object) in self.objects.iter().enumerate() {
             ensure!(
@@ -51,7 +54,10 @@ impl Frame {
                 "the transform of object {index} is not a rigid motion with a uniform scale"
             );
             let is_scaled = (object.scale() - 1.0).abs() > RIGIDITY_TOLERANCE;
-            ensure!(!(object.is_liquid() && is_scaled), "object {index} is a liquid, which cannot be scaled");
+            ensure!(
+                !(object.is_continuum() && is_scaled),
+                "object {index} is a liquid or matter, which cannot be scaled"
+            );
         }
         Ok(())
     }
@@ -61,10 +67,10 @@ impl Frame {
 #[derive(Clone)]
 pub struct Object {
     pub geometry: Geometry,
-    /// From the object's coordinates to the frame's: a rotation, a translation and a uniform scale. A liquid cannot be
-    /// scaled. Changing the transform uploads no geometry.
+    /// From the object's coordinates to the frame's: a rotation, a translation and a uniform scale. A liquid or matter
+    /// cannot be scaled. Changing the transform uploads no geometry.
     ///
-    /// Bars, a liquid and a tank take the description's bounds to be in their own coordinates, so their floor and walls
+    /// Bars, a liquid, matter and a tank take the description's bounds to be in their own coordinates, so their floor and walls
     /// move with them.
     pub transform: Mat4,
     /// The index, in each of the frame's fields, of the value of this object's first point, bar or vertex.
@@ -133,8 +139,9 @@ impl Object {
         }
     }
 
-    fn is_liquid(&self) -> bool {
-        matches!(self.geometry, Geometry::Points(_, PointMaterial::Liquid { .. }))
+    /// Whether the object's points are drawn as one continuous substance.
+    fn is_continuum(&self) -> bool {
+        matches!(self.geometry, Geometry::Points(_, PointMaterial::Liquid(_) | PointMaterial::Matter(_)))
     }
 
     /// Whether the transform only rotates, translates and scales uniformly.
@@ -170,40 +177,25 @@ pub struct Points {
 }
 
 /// The material of points.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone)]
 pub enum PointMaterial {
     /// Lit spheres in the field's colours.
     #[allow(dead_code, reason = "only the worked example is drawn this way")]
     Spheres,
-    /// In the natural look, a liquid whose particles are `spacing` apart, and otherwise lit spheres.
-    /// The foam follows the first field, which must be a speed.
-    Liquid { spacing: f32, kind: LiquidKind },
+    /// In the natural look a liquid, and otherwise lit spheres.
+    Liquid(Liquid),
     /// Lights that add up. They flash with the first field while that or a categorical one is shown.
     Glow,
     /// Samples of a surface, lit as that surface.
     Cloud,
-    /// Matter in space, which glows with a radiant field. Each point's fourth float is its radius as a multiple of
-    /// [`Points::radius`], or zero to hide it. A point with a large multiple is drawn as thin gas.
-    Matter,
+    Matter(Matter),
 }
 
-choice! {
-    /// What a liquid looks like.
-    pub enum LiquidKind { Water = "water", Honey = "honey" }
-}
-
-impl PointMaterial {
-    /// Whether the points are lights, which only show against a dark stage.
-    pub fn needs_darkness(self) -> bool {
-        matches!(self, Self::Glow | Self::Matter)
-    }
-}
-
-/// A mesh in a plain colour, which casts a shadow.
+/// A mesh in its own materials or in a plain colour, which casts a shadow.
 #[derive(Clone)]
 pub struct Solid {
     pub surface: Arc<Surface>,
-    /// The colour in linear light.
+    /// The colour in linear light, wherever the surface has no material.
     pub colour: Vec3,
     /// Whether only the fronts of the triangles are drawn. If those face inwards, the near side does not hide the inside.
     pub is_cut_away: bool,
@@ -247,36 +239,15 @@ pub struct Arrows {
     pub count: usize,
 }
 
-/// Lines between glowing points, each lit while its start point flashes.
+/// Curves between glowing points. A flash of the start point travels along each. They are in no order, so
+/// that the first few are a fair sample.
 /// Their [`Object::first_value`] must be that of the points.
 #[derive(Clone)]
 pub struct Links {
-    /// Eight floats for each line: its start point's position and index, its end point's position, and padding.
+    /// Sixteen floats for each: the four control points of a cubic Bézier curve, each with a fourth float. The first
+    /// one's is the index of the start point.
     pub links: Values,
     pub count: usize,
-}
-
-/// A triangle mesh in the form that the renderer uploads.
-#[derive(Default)]
-pub struct Surface {
-    pub positions: Vec<Vec3>,
-    pub triangles: Vec<[u32; 3]>,
-    /// A normal for each corner of each triangle, in 127ths.
-    pub normals: Vec<[i8; 4]>,
-    /// Each vertex's displacement where the field's value is 1. Empty if the field does not displace the mesh.
-    pub relief: Vec<Vec3>,
-}
-
-impl Surface {
-    pub fn from_mesh(mesh: &Mesh) -> Self {
-        let pack = |normal: DVec3| (normal * f64::from(i8::MAX)).round().extend(0.0).as_i8vec4().to_array();
-        Self {
-            positions: mesh.positions.iter().map(|position| position.as_vec3()).collect(),
-            triangles: mesh.triangles.clone(),
-            normals: mesh.corner_normals().map(pack).collect(),
-            relief: Vec::new(),
-        }
-    }
 }
 
 /// An array of `f32` on the host or on the device.
@@ -301,7 +272,7 @@ mod tests {
     use super::*;
 
     fn liquid() -> Object {
-        Object::points(vec![0.0; 4].into(), 1, 1.0, PointMaterial::Liquid { spacing: 1.0, kind: LiquidKind::Water })
+        Object::points(vec![0.0; 4].into(), 1, 1.0, PointMaterial::Liquid(Liquid::at_rest(1, 1.0)))
     }
 
     fn check(objects: Vec<Object>) -> Result<()> {

@@ -163,6 +163,10 @@ pub struct ViewInfo {
     pub shows_facets: bool,
     /// The name of a look that shows the thing itself rather than a field, if there is one.
     pub natural_look: Option<&'static str>,
+    /// Whether a scene that names no field opens in the natural look.
+    pub opens_natural: bool,
+    /// The index of the field that stands for a scene that names none.
+    pub default_field: usize,
     /// Words that stand at points of the frame.
     pub labels: Vec<(Vec3, String)>,
     /// A result in a sentence, shown over the view.

@@ -94,6 +94,9 @@ impl Panels {
             }
         }
         self.show_race_bar(ui, status, &mut requests);
+        if self.appearance.turns_when_idle && status.is_live() {
+            self.viewport.turn_if_idle(ui.ctx());
+        }
         CentralPanel::no_frame().show(ui, |ui| {
             self.viewport.show(ui, status, self.analysis.verdict(), self.appearance.is_light, &mut requests);
         });
@@ -222,7 +225,7 @@ impl Panels {
         let Some(run) = status.run_view.run else { return };
         self.show_plots(ui, status, requests);
         show_side_panel(ui, Panel::left("left"), LEFT_WIDTH, |ui| {
-            scene_panel::show(ui, &mut self.viewport, run, status.run_view, requests);
+            scene_panel::show(ui, &mut self.viewport, &mut self.appearance, run, status.run_view, requests);
         });
 
         // In a race every backend runs, and the lanes have more use for the room.

@@ -118,6 +118,11 @@ impl Camera {
         self.is_fitted = false;
     }
 
+    /// Circles the pivot by this `angle` in radians. A camera that keeps the bounds in view goes on doing so.
+    pub fn turn(&mut self, angle: f32) {
+        self.yaw = (self.yaw + angle) % std::f32::consts::TAU;
+    }
+
     /// Slides the scene along with the pointer. `drag` is in heights of the view, with y down.
     pub fn pan(&mut self, drag: Vec2) {
         let [right, up, _] = self.axes();

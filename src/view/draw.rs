@@ -1,6 +1,8 @@
 //! One draw call as plain data: a shader, how it blends, its vertices and its inputs.
 
-use super::targets::{DEPTH_FORMAT, DISTANCE_FORMAT};
+use std::ops::Range;
+
+use crate::gpu::Bind;
 
 /// `QUAD_VERTICES` in `view/corners.wgsl`.
 const QUAD_VERTICES: usize = 6;
@@ -18,12 +20,23 @@ pub(super) struct Draw {
     pub object: Option<wgpu::Buffer>,
     /// What the shader reads, in the order of its `@binding` numbers from 3.
     pub inputs: Vec<Input>,
+    /// Whether the shader includes `view/light.wgsl`, and so needs the shadows bound.
+    pub is_lit: bool,
 }
 
 impl Draw {
     /// A draw that covers the whole target and belongs to no object.
     pub fn full_screen(shader: &'static str, inputs: &[Input]) -> Self {
-        Self { shader, blend: Blend::Background, vertices: Vertices::FullScreen, object: None, inputs: inputs.to_vec() }
+        let inputs = inputs.to_vec();
+        Self { shader, blend: Blend::Replace, vertices: Vertices::FullScreen, object: None, inputs, is_lit: false }
+    }
+
+    pub fn with_blend(self, blend: Blend) -> Self {
+        Self { blend, ..self }
+    }
+
+    pub fn lit(self) -> Self {
+        Self { is_lit: true, ..self }
     }
 }
 
@@ -33,37 +46,45 @@ pub(super) struct ObjectBinding(pub wgpu::Buffer);
 
 impl ObjectBinding {
     pub fn draw(&self, shader: &'static str, blend: Blend, vertices: Vertices, inputs: &[Input]) -> Draw {
-        Draw { shader, blend, vertices, object: Some(self.0.clone()), inputs: inputs.to_vec() }
+        Draw { shader, blend, vertices, object: Some(self.0.clone()), inputs: inputs.to_vec(), is_lit: false }
     }
 }
 
-/// How a draw combines with what the target holds. Only an opaque draw writes depth, and so hides later ones.
+/// How a draw combines with what the target holds.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Blend {
     Opaque,
     /// Replaces every pixel, and ignores the depth buffer.
-    Background,
+    Replace,
     /// Premultiplied alpha.
     Over,
+    /// Premultiplied alpha, for a body with a soft edge. It hides later draws as an opaque one does.
+    OverWithDepth,
     Add,
-    /// Light that adds up without ever passing white.
-    Screen,
+    /// Darkens every pixel by the draw's colour, and ignores the depth buffer.
+    Multiply,
 }
 
 impl Blend {
     pub fn state(self) -> Option<wgpu::BlendState> {
-        let dst_factor = match self {
-            Self::Opaque | Self::Background => return None,
-            Self::Over => wgpu::BlendFactor::OneMinusSrcAlpha,
-            Self::Add => wgpu::BlendFactor::One,
-            Self::Screen => wgpu::BlendFactor::OneMinusSrc,
+        use wgpu::BlendFactor::{One, OneMinusSrcAlpha, Src, Zero};
+
+        let (src_factor, dst_factor) = match self {
+            Self::Opaque | Self::Replace => return None,
+            Self::Over | Self::OverWithDepth => (One, OneMinusSrcAlpha),
+            Self::Add => (One, One),
+            Self::Multiply => (Zero, Src),
         };
-        let color = wgpu::BlendComponent {
-            src_factor: wgpu::BlendFactor::One,
-            dst_factor,
-            operation: wgpu::BlendOperation::Add,
-        };
+        let color = wgpu::BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
         Some(wgpu::BlendState { color, alpha: wgpu::BlendComponent::OVER })
+    }
+
+    pub fn tests_depth(self) -> bool {
+        !matches!(self, Self::Replace | Self::Multiply)
+    }
+
+    pub fn writes_depth(self) -> bool {
+        matches!(self, Self::Opaque | Self::OverWithDepth)
     }
 }
 
@@ -71,18 +92,29 @@ impl Blend {
 pub(super) enum Vertices {
     /// One triangle that covers the target.
     FullScreen,
+    /// This many triangles, which the shader makes from the vertex index.
+    Triangles(usize),
     /// This many quads, which the shader makes from the vertex index.
     Quads(usize),
-    /// A vertex for each corner of each triangle, with its index into the mesh's positions and its normal.
-    Mesh { indices: wgpu::Buffer, normals: wgpu::Buffer, corner_count: usize },
+    /// A vertex for each corner of these `triangles`, with its index into the mesh's positions and its normal.
+    Mesh { indices: wgpu::Buffer, normals: wgpu::Buffer, triangles: Range<usize> },
 }
 
 impl Vertices {
-    pub fn count(&self) -> usize {
+    /// A mesh's vertices, of only these `triangles`.
+    pub fn part(mut self, part: Range<usize>) -> Self {
+        if let Self::Mesh { triangles, .. } = &mut self {
+            *triangles = part;
+        }
+        self
+    }
+
+    pub fn triangles(&self) -> Range<usize> {
         match self {
-            Self::FullScreen => TRIANGLE_VERTICES,
-            Self::Quads(quads) => QUAD_VERTICES * quads,
-            Self::Mesh { corner_count, .. } => *corner_count,
+            Self::FullScreen => 0..1,
+            Self::Triangles(count) => 0..*count,
+            Self::Quads(count) => 0..count * QUAD_VERTICES / TRIANGLE_VERTICES,
+            Self::Mesh { triangles, .. } => triangles.clone(),
         }
     }
 }
@@ -93,39 +125,42 @@ pub(super) enum Input {
     Uniform(wgpu::Buffer),
     /// Only the vertex stage can read this.
     Storage(wgpu::Buffer),
-    /// Only the fragment stage can read this.
+    /// Only the fragment stage can read this, and those below.
+    FragmentStorage(wgpu::Buffer),
     Texture(wgpu::TextureView),
     Sampler(wgpu::Sampler),
+    ShadowMap(wgpu::TextureView),
+    ShadowSampler(wgpu::Sampler),
 }
 
 impl Input {
+    pub fn as_bind(&self) -> Bind<'_> {
+        match self {
+            Self::Uniform(buffer) => Bind::Uniform(buffer),
+            Self::Storage(buffer) | Self::FragmentStorage(buffer) => Bind::Input(buffer),
+            Self::Texture(view) | Self::ShadowMap(view) => Bind::Texture(view),
+            Self::Sampler(sampler) | Self::ShadowSampler(sampler) => Bind::Sampler(sampler),
+        }
+    }
+
     pub fn layout_entry(&self, binding: u32) -> wgpu::BindGroupLayoutEntry {
-        use wgpu::{BindingType, BufferBindingType, ShaderStages};
+        use wgpu::{BindingType, ShaderStages};
 
-        let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-        let (visibility, ty) = match self {
-            Self::Uniform(_) => (ShaderStages::VERTEX_FRAGMENT, buffer(BufferBindingType::Uniform)),
-            Self::Storage(_) => (ShaderStages::VERTEX, buffer(BufferBindingType::Storage { read_only: true })),
-            Self::Texture(view) => (ShaderStages::FRAGMENT, texture_binding_type(view.texture().format())),
-            Self::Sampler(_) => (ShaderStages::FRAGMENT, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)),
+        let visibility = match self {
+            Self::Uniform(_) => ShaderStages::VERTEX_FRAGMENT,
+            Self::Storage(_) => ShaderStages::VERTEX,
+            _ => ShaderStages::FRAGMENT,
         };
-        wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
-    }
-
-    pub fn group_entry(&self, binding: u32) -> wgpu::BindGroupEntry<'_> {
-        let resource = match self {
-            Self::Uniform(buffer) | Self::Storage(buffer) => buffer.as_entire_binding(),
-            Self::Texture(view) => wgpu::BindingResource::TextureView(view),
-            Self::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
+        let entry = self.as_bind().layout_entry(binding, visibility);
+        let ty = match self {
+            Self::ShadowMap(_) => BindingType::Texture {
+                sample_type: wgpu::TextureSampleType::Depth,
+                view_dimension: wgpu::TextureViewDimension::D2,
+                multisampled: false,
+            },
+            Self::ShadowSampler(_) => BindingType::Sampler(wgpu::SamplerBindingType::Comparison),
+            _ => entry.ty,
         };
-        wgpu::BindGroupEntry { binding, resource }
+        wgpu::BindGroupLayoutEntry { ty, ..entry }
     }
-}
-
-fn texture_binding_type(format: wgpu::TextureFormat) -> wgpu::BindingType {
-    let sample_type = match format {
-        DISTANCE_FORMAT => wgpu::TextureSampleType::Uint,
-        _ => wgpu::TextureSampleType::Float { filterable: format != DEPTH_FORMAT },
-    };
-    wgpu::BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }
 }

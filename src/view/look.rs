@@ -30,7 +30,8 @@ pub struct Look {
 impl Look {
     /// The look that a scene opens with.
     pub fn for_scene(scene: &Scene, description: &RunDescription) -> Self {
-        let field = description.fields.iter().position(|field| scene.field.as_deref() == Some(field.name)).unwrap_or(0);
+        let named = description.fields.iter().position(|field| scene.field.as_deref() == Some(field.name));
+        let field = named.unwrap_or(description.view.default_field);
         let look = Self {
             lighting: true,
             arrows: true,
@@ -40,7 +41,7 @@ impl Look {
             ..Self::default()
         };
         Self {
-            is_natural: scene.field.is_none() && description.view.natural_look.is_some(),
+            is_natural: scene.field.is_none() && description.view.opens_natural,
             ..look.showing(field, &description.fields[field])
         }
     }
@@ -55,6 +56,11 @@ impl Look {
             FieldKind::Cyclic | FieldKind::Categorical => ColourMap::Wheel,
         };
         Self { field, colour_map, range: info.range, is_natural: false, ..self }
+    }
+
+    /// Whether light, shadow and glow are drawn. The natural look always has them.
+    pub fn is_lit(&self) -> bool {
+        self.lighting || self.is_natural
     }
 
     /// Whether glowing points flash with the first field.

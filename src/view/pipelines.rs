@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::draw::{Blend, Draw, Input, Vertices};
 use super::targets::DEPTH_FORMAT;
-use crate::gpu::{Gpu, Precision};
+use crate::gpu::{Gpu, KernelSpec, Precision};
 
 /// The buffers of [`Vertices::Mesh`]: indices, and then normals.
 const MESH_VERTEX_LAYOUTS: [Option<wgpu::VertexBufferLayout>; 2] = [
@@ -28,7 +28,8 @@ const MESH_VERTEX_LAYOUTS: [Option<wgpu::VertexBufferLayout>; 2] = [
 /// What a pipeline needs to know of the pass that it draws in.
 #[derive(Clone, Copy)]
 pub(super) struct PassFormat {
-    pub colour: wgpu::TextureFormat,
+    /// `None` for a pass that draws only depth, whose shaders have no fragment stage.
+    pub colour: Option<wgpu::TextureFormat>,
     pub has_depth: bool,
 }
 
@@ -54,10 +55,25 @@ impl PipelineSpec {
     }
 }
 
+/// A pipeline that a drawing needs, and that has not been compiled yet.
+pub(super) enum Missing {
+    Draw(PipelineSpec),
+    Kernel(KernelSpec),
+}
+
+impl Missing {
+    pub fn shader(&self) -> &'static str {
+        match self {
+            Self::Draw(spec) => spec.shader,
+            Self::Kernel(spec) => spec.path,
+        }
+    }
+}
+
 /// The pipelines that a drawing needs, and that have not been compiled yet.
 pub struct MissingPipelines {
     pub(super) pipelines: Pipelines,
-    pub(super) specs: Vec<PipelineSpec>,
+    pub(super) specs: Vec<Missing>,
 }
 
 impl MissingPipelines {
@@ -98,9 +114,16 @@ impl Pipelines {
         self.by_shader().len()
     }
 
-    fn compile(&self, spec: &PipelineSpec) -> Result<()> {
-        let pipeline = self.gpu.compile(spec.shader, || self.create(spec))?;
-        self.by_shader().insert(spec.shader, pipeline);
+    fn compile(&self, missing: &Missing) -> Result<()> {
+        match missing {
+            Missing::Draw(spec) => {
+                let pipeline = self.gpu.compile(spec.shader, || self.create(spec))?;
+                self.by_shader().insert(spec.shader, pipeline);
+            }
+            Missing::Kernel(spec) => {
+                self.gpu.compile_kernel(spec)?;
+            }
+        }
         Ok(())
     }
 
@@ -119,7 +142,8 @@ impl Pipelines {
 
         let buffers = if reads_mesh { &MESH_VERTEX_LAYOUTS[..] } else { &[] };
         let target =
-            wgpu::ColorTargetState { format: format.colour, blend: blend.state(), write_mask: wgpu::ColorWrites::ALL };
+            |format| wgpu::ColorTargetState { format, blend: blend.state(), write_mask: wgpu::ColorWrites::ALL };
+        let targets = &[format.colour.map(target)];
         Ok(device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label,
             layout: Some(&layout),
@@ -127,11 +151,11 @@ impl Pipelines {
             primitive: Default::default(),
             depth_stencil: format.has_depth.then(|| depth_state(blend)),
             multisample: Default::default(),
-            fragment: Some(wgpu::FragmentState {
+            fragment: format.colour.map(|_| wgpu::FragmentState {
                 module,
                 entry_point: None,
                 compilation_options: Default::default(),
-                targets: &[Some(target)],
+                targets,
             }),
             multiview_mask: None,
             cache: None,
@@ -140,11 +164,10 @@ impl Pipelines {
 }
 
 fn depth_state(blend: Blend) -> wgpu::DepthStencilState {
-    let compare =
-        if blend == Blend::Background { wgpu::CompareFunction::Always } else { wgpu::CompareFunction::LessEqual };
+    let compare = if blend.tests_depth() { wgpu::CompareFunction::LessEqual } else { wgpu::CompareFunction::Always };
     wgpu::DepthStencilState {
         format: DEPTH_FORMAT,
-        depth_write_enabled: Some(blend == Blend::Opaque),
+        depth_write_enabled: Some(blend.writes_depth()),
         depth_compare: Some(compare),
         stencil: Default::default(),
         bias: Default::default(),

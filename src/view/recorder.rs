@@ -1,20 +1,22 @@
-//! Turns lists of [`Draw`]s into wgpu render passes, so that a pass is one call.
+//! Turns lists of [`Draw`]s into wgpu render passes, so that a pass is one call, and so is a dispatch.
 
 use super::Pipelines;
-use super::draw::{Draw, Input, TRIANGLE_VERTICES, Vertices};
-use super::pipelines::{PassFormat, PipelineSpec};
-use crate::gpu::{Gpu, ReferenceTime, Work};
+use super::draw::{Draw, Input, ObjectBinding, TRIANGLE_VERTICES, Vertices};
+use super::pipelines::{Missing, PassFormat, PipelineSpec};
+use crate::gpu::{Bind, Gpu, ReferenceTime, Work};
 
 // The `@binding` numbers of `view/common.wgsl` and `view/object.wgsl`.
 const VIEW_BINDING: u32 = 0;
 const PALETTE_BINDING: u32 = 1;
 const OBJECT_BINDING: u32 = 2;
 const FIRST_INPUT_BINDING: u32 = 3;
+/// The first `@binding` number of `view/light.wgsl`.
+const FIRST_LIGHT_BINDING: u32 = 20;
 
 const FAR_PLANE_DEPTH: f32 = 1.0;
 /// With the pixels that a particle's triangle covers, the slowest integrated GPU draws about 25 million a second.
 const TIME_PER_TRIANGLE: ReferenceTime = ReferenceTime::nanos(0.2);
-/// The slowest integrated GPU fills about 100 million pixels a second with the costliest shader, the liquid's filter.
+/// The slowest integrated GPU fills about 100 million pixels a second with the costliest shader, the liquid's surface.
 const TIME_PER_PIXEL: ReferenceTime = ReferenceTime::nanos(0.05);
 
 /// A pass's depth buffer.
@@ -57,6 +59,15 @@ fn colour_attachment(view: &wgpu::TextureView, load: wgpu::LoadOp<wgpu::Color>) 
     wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops }
 }
 
+/// A compute shader of the view.
+#[derive(Clone, Copy)]
+pub(super) struct Dispatch {
+    /// The shader's path, relative to `shaders/`.
+    pub path: &'static str,
+    /// See [`crate::gpu::Kernel::with_group_nanos`].
+    pub group_nanos: f64,
+}
+
 /// Records the work that draws one viewport.
 pub(super) struct Recorder<'a> {
     pub work: Work,
@@ -65,8 +76,10 @@ pub(super) struct Recorder<'a> {
     pub view: &'a wgpu::Buffer,
     /// The viewport's colour map, which every draw binds.
     pub palette: &'a wgpu::Buffer,
-    /// The pipelines of the draws that have been left out so far, for want of them.
-    pub missing: Vec<PipelineSpec>,
+    /// What a lit draw binds, in the order of `view/light.wgsl`.
+    pub light: Vec<Input>,
+    /// The pipelines of the draws and dispatches that have been left out so far, for want of them.
+    pub missing: Vec<Missing>,
 }
 
 impl<'a> Recorder<'a> {
@@ -76,31 +89,64 @@ impl<'a> Recorder<'a> {
 
     /// Clears `target` to zero, and draws into it.
     pub fn pass(&mut self, target: &wgpu::TextureView, depth: Depth, draws: &[Draw]) {
-        self.record(target, wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT), depth, draws);
+        self.record(Some(target), wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT), depth, draws);
     }
 
     /// Draws over what `target` holds. With no draws, it records no pass.
     pub fn pass_over(&mut self, target: &wgpu::TextureView, depth: Depth, draws: &[Draw]) {
         if !draws.is_empty() {
-            self.record(target, wgpu::LoadOp::Load, depth, draws);
+            self.record(Some(target), wgpu::LoadOp::Load, depth, draws);
+        }
+    }
+
+    /// Clears `depth`, and draws into nothing else.
+    pub fn depth_pass(&mut self, depth: &wgpu::TextureView, draws: &[Draw]) {
+        self.record(None, wgpu::LoadOp::Load, Depth::Cleared(depth), draws);
+    }
+
+    /// Runs `shader` with a thread for each of `items`. Like a draw, it has the view, the palette and `object` bound
+    /// before its own `binds`.
+    pub fn dispatch(&mut self, shader: Dispatch, object: &ObjectBinding, binds: &[Bind], items: usize) {
+        let shared = [self.view, self.palette, &object.0].map(Bind::Uniform);
+        match self.gpu().compiled_kernel(shader.path, &[&shared, binds].concat()) {
+            Ok(kernel) => self.work.each(&kernel.with_group_nanos(shader.group_nanos), items),
+            Err(spec) => self.note_missing(Missing::Kernel(spec)),
+        }
+    }
+
+    pub fn clear(&mut self, buffer: &wgpu::Buffer) {
+        self.work.encoder().clear_buffer(buffer, 0, None);
+    }
+
+    fn note_missing(&mut self, missing: Missing) {
+        if self.missing.iter().all(|noted| noted.shader() != missing.shader()) {
+            self.missing.push(missing);
         }
     }
 
     /// Records `draws` as one render pass, or as several where they are too much for one submission.
-    fn record(&mut self, target: &wgpu::TextureView, load: wgpu::LoadOp<wgpu::Color>, depth: Depth, draws: &[Draw]) {
-        let format = PassFormat { colour: target.texture().format(), has_depth: !matches!(depth, Depth::None) };
-        let pixels = f64::from(target.texture().width()) * f64::from(target.texture().height());
+    fn record(
+        &mut self,
+        target: Option<&wgpu::TextureView>,
+        load: wgpu::LoadOp<wgpu::Color>,
+        depth: Depth,
+        draws: &[Draw],
+    ) {
+        let texture = target.map(wgpu::TextureView::texture);
+        let format =
+            PassFormat { colour: texture.map(wgpu::Texture::format), has_depth: !matches!(depth, Depth::None) };
+        let pixels = texture.map_or(0.0, |texture| f64::from(texture.width()) * f64::from(texture.height()));
         self.work.reserve(TIME_PER_PIXEL.times(pixels));
         let mut pass = self.begin_pass(target, load, depth);
 
         for draw in draws {
             let Some((pipeline, bind_group)) = self.bind(draw, format) else { continue };
-            let triangles = draw.vertices.count() / TRIANGLE_VERTICES;
-            let time = TIME_PER_TRIANGLE.times(triangles as f64);
-            let triangles_per_part = triangles.div_ceil(self.work.parts_for(time)).max(1);
+            let triangles = draw.vertices.triangles();
+            let time = TIME_PER_TRIANGLE.times(triangles.len() as f64);
+            let triangles_per_part = triangles.len().div_ceil(self.work.parts_for(time)).max(1);
 
-            for first in (0..triangles).step_by(triangles_per_part) {
-                let end = triangles.min(first + triangles_per_part);
+            for first in triangles.clone().step_by(triangles_per_part) {
+                let end = triangles.end.min(first + triangles_per_part);
                 let part_time = TIME_PER_TRIANGLE.times((end - first) as f64);
                 if self.work.has_room_for(part_time) {
                     self.work.reserve(part_time);
@@ -122,12 +168,13 @@ impl<'a> Recorder<'a> {
 
     fn begin_pass(
         &mut self,
-        target: &wgpu::TextureView,
+        target: Option<&wgpu::TextureView>,
         load: wgpu::LoadOp<wgpu::Color>,
         depth: Depth,
     ) -> wgpu::RenderPass<'static> {
+        let colour = target.map(|target| Some(colour_attachment(target, load)));
         self.work.render(wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(colour_attachment(target, load))],
+            color_attachments: colour.as_slice(),
             depth_stencil_attachment: depth.attachment(),
             ..Default::default()
         })
@@ -137,13 +184,11 @@ impl<'a> Recorder<'a> {
     fn bind(&mut self, draw: &Draw, format: PassFormat) -> Option<(wgpu::RenderPipeline, wgpu::BindGroup)> {
         let bindings = self.bindings(draw);
         let Some(pipeline) = self.pipelines.get(draw.shader) else {
-            if self.missing.iter().all(|spec| spec.shader != draw.shader) {
-                self.missing.push(PipelineSpec::new(draw, &bindings, format));
-            }
+            self.note_missing(Missing::Draw(PipelineSpec::new(draw, &bindings, format)));
             return None;
         };
 
-        let entries: Vec<_> = bindings.iter().map(|(binding, input)| input.group_entry(*binding)).collect();
+        let entries: Vec<_> = bindings.iter().map(|(binding, input)| input.as_bind().group_entry(*binding)).collect();
         let bind_group = self.gpu().device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: Some(draw.shader),
             layout: &pipeline.get_bind_group_layout(0),
@@ -162,6 +207,9 @@ impl<'a> Recorder<'a> {
             bindings.push((OBJECT_BINDING, Input::Uniform(object.clone())));
         }
         bindings.extend((FIRST_INPUT_BINDING..).zip(draw.inputs.iter().cloned()));
+        if draw.is_lit {
+            bindings.extend((FIRST_LIGHT_BINDING..).zip(self.light.iter().cloned()));
+        }
         bindings
     }
 }

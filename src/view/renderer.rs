@@ -6,12 +6,12 @@ use anyhow::Result;
 use glam::Vec4;
 
 use super::draw_timer::DrawTimer;
-use super::liquid_pass::LiquidPass;
 use super::objects::{ObjectCache, add_objects};
+use super::passes::ContinuumCache;
 use super::recorder::Recorder;
-use super::targets::{TargetSizes, Targets};
+use super::targets::{TargetSpec, Targets};
 use super::uniforms::{PALETTE_ENTRIES, ViewUniform, palette};
-use super::{ColourMap, DrawTime, MissingPipelines, Pipelines, Shot};
+use super::{ColourMap, Detail, DrawTime, MissingPipelines, Pipelines, Shot};
 use crate::gpu::{Gpu, Work};
 
 /// Owns everything that belongs to one viewport: its textures, its uniforms and its copies of the frame's data.
@@ -24,7 +24,7 @@ pub struct Renderer {
     colour_map: Option<ColourMap>,
     objects: ObjectCache,
     targets: Option<Targets>,
-    liquid_pass: LiquidPass,
+    continuum: ContinuumCache,
     /// Only one drawing is timed at a time.
     timed_drawing: Option<DrawTimer>,
     /// The host's time to send the last frame's data.
@@ -55,7 +55,7 @@ impl Renderer {
             colour_map: None,
             objects: ObjectCache::default(),
             targets: None,
-            liquid_pass: LiquidPass::default(),
+            continuum: ContinuumCache::default(),
             timed_drawing: None,
             upload_time: Duration::ZERO,
         }
@@ -77,12 +77,13 @@ impl Renderer {
         shot.frame.check_drawable()?;
         let gpu = self.pipelines.gpu.clone();
         let max_scale = gpu.limits.max_texture_dimension_2d as f32 / shot.size[0].max(shot.size[1]) as f32;
-        let shot = Shot { scale: shot.scale.min(max_scale), ..*shot };
+        let shot = Shot { detail: Detail { scale: shot.detail.scale.min(max_scale), ..shot.detail }, ..*shot };
         let targets = self.targets_for(&gpu, &shot)?;
 
         let upload_start = Instant::now();
         let passes = add_objects(&gpu, &shot, &targets, &mut self.objects)?;
-        gpu.write(&self.view_uniform, &[ViewUniform::new(&shot, targets.sizes.scene, passes.floor())]);
+        let view = ViewUniform::new(&shot, targets.spec.scene, &passes.stage, !passes.shadow.is_empty());
+        gpu.write(&self.view_uniform, &[view]);
         self.upload_palette(&gpu, shot.look.colour_map);
         self.upload_time = upload_start.elapsed();
 
@@ -91,11 +92,14 @@ impl Renderer {
             pipelines: &self.pipelines,
             view: &self.view_uniform,
             palette: &self.palette,
+            light: Vec::new(),
             missing: Vec::new(),
         };
-        passes.record(&mut recorder, &targets, &mut self.liquid_pass)?;
+        passes.record(&mut recorder, &shot, &targets, &mut self.continuum)?;
         let Recorder { work, missing, .. } = recorder;
         if !missing.is_empty() {
+            // The foam that this drawing would have made does not exist, so none may be carried on from it.
+            self.continuum = ContinuumCache::default();
             return Ok(Drawing::Lacks(MissingPipelines { pipelines: self.pipelines.clone(), specs: missing }));
         }
         self.submit(work);
@@ -118,13 +122,13 @@ impl Renderer {
         self.timed_drawing.is_some() && !self.pipelines.gpu.has_timestamps()
     }
 
-    /// The last drawing's textures if they have the sizes that `shot` needs, and otherwise new ones.
+    /// The last drawing's textures if they are those that `shot` needs, and otherwise new ones.
     fn targets_for(&mut self, gpu: &Gpu, shot: &Shot) -> Result<Targets> {
-        let scene = shot.size.map(|side| ((side as f32 * shot.scale) as u32).max(1));
-        let sizes = TargetSizes { scene, output: shot.size };
-        let targets = match self.targets.take().filter(|targets| targets.sizes == sizes) {
+        let scene = shot.size.map(|side| ((side as f32 * shot.detail.scale) as u32).max(1));
+        let spec = TargetSpec { scene, output: shot.size, quality: shot.detail.quality };
+        let targets = match self.targets.take().filter(|targets| targets.spec == spec) {
             Some(targets) => targets,
-            None => gpu.with_error_scopes(|| Ok(Targets::new(gpu, sizes)))?,
+            None => gpu.with_error_scopes(|| Ok(Targets::new(gpu, spec)))?,
         };
         self.targets = Some(targets.clone());
         Ok(targets)

@@ -1,6 +1,6 @@
 //! Everything that decides one picture.
 
-use super::{Camera, Look};
+use super::{Camera, Detail, Look};
 use crate::model::{Frame, RunDescription};
 
 /// What to draw, from where, and how large.
@@ -14,6 +14,5 @@ pub struct Shot<'a> {
     pub size: [u32; 2],
     /// Pixels for each point of the interface, which sets the width of lines.
     pub pixels_per_point: f32,
-    /// The scene is drawn at this many times the viewport's size, and then resampled to that size.
-    pub scale: f32,
+    pub detail: Detail,
 }

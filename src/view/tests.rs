@@ -7,13 +7,13 @@ use std::time::Instant;
 use glam::{Mat4, UVec2, Vec3, vec3};
 
 use super::uniforms::{ObjectUniform, ViewUniform};
-use super::{Camera, Capture, ColourMap, Look, Picture, Pipelines, Renderer, Shot};
+use super::{Camera, Capture, ColourMap, Detail, Look, Picture, Pipelines, Renderer, Shot};
 use crate::geometry::Shape;
 use crate::gpu::testing::gpus;
 use crate::gpu::{Gpu, count_traffic, with_slowdown};
 use crate::model::{
-    Bounds, CameraPose, FieldInfo, FieldKind, Frame, LiquidKind, Object, PointMaterial, RunDescription, Solid, Surface,
-    Tint, Values,
+    Bounds, CameraPose, Choice, FieldInfo, FieldKind, Frame, Liquid, Object, PointMaterial, Quality, RunDescription,
+    Solid, Surface, Tint, Values,
 };
 
 const FIELD_RANGE: [f32; 2] = [10.0, 20.0];
@@ -26,7 +26,7 @@ struct Stage {
     camera: Camera,
     look: Look,
     size: [u32; 2],
-    scale: f32,
+    detail: Detail,
 }
 
 impl Stage {
@@ -38,13 +38,13 @@ impl Stage {
             description: RunDescription { bounds, fields: vec![field], ..RunDescription::default() },
             camera: Camera::new(CameraPose::default(), bounds),
             size: [150; 2],
-            scale: 1.0,
+            detail: Detail { quality: Quality::High, scale: 1.0 },
         }
     }
 
     fn shot<'a>(&'a self, frame: &'a Frame) -> Shot<'a> {
-        let Self { description, camera, look, size, scale } = self;
-        Shot { frame, description, camera, look, size: *size, pixels_per_point: 1.0, scale: *scale }
+        let Self { description, camera, look, size, detail } = self;
+        Shot { frame, description, camera, look, size: *size, pixels_per_point: 1.0, detail: *detail }
     }
 
     fn picture(&self, gpu: &Gpu, renderer: &mut Renderer, frame: &Frame) -> Picture {
@@ -99,14 +99,18 @@ fn small_at(centre: Vec3) -> Mat4 {
 fn an_unlit_value_has_its_legend_colour_where_the_camera_places_it() {
     let centre = vec3(0.6, 0.5, -0.2);
     let sphere = mesh(Shape::Sphere);
-    let liquid = PointMaterial::Liquid { spacing: 0.4, kind: LiquidKind::Water };
+    let liquid = PointMaterial::Liquid(Liquid::at_rest(1, 0.4));
     for gpu in gpus() {
         let mut renderer = Renderer::new(gpu);
         let on_device = Values::Device(gpu.upload("position", &[centre.extend(0.0)]).unwrap());
-        let objects = [Object::points(on_device, 1, 0.2, liquid), one_point(centre, liquid), Object::surface(&sphere)];
+        let objects = [
+            Object::points(on_device, 1, 0.2, liquid.clone()),
+            one_point(centre, liquid.clone()),
+            Object::surface(&sphere),
+        ];
 
         for (case, scale) in [0.5, 1.0, 2.0, 1.4, 2.0, 1.0].into_iter().enumerate() {
-            let mut stage = Stage { scale, ..Stage::new() };
+            let mut stage = Stage { detail: Detail { quality: Quality::VARIANTS[case % 3], scale }, ..Stage::new() };
             stage.look.colour_map = ColourMap::ALL[case];
             let frame = frame_of(vec![objects[case % objects.len()].clone()], &[(0.4, sphere.positions.len())]);
 
@@ -178,9 +182,11 @@ fn two_point_sets_each_have_their_own_positions_values_and_size() {
     let between_the_radii = 0.3 * Vec3::Y;
     for gpu in gpus() {
         let mut renderer = Renderer::new(gpu);
-        for look in [PointMaterial::Spheres, PointMaterial::Cloud, PointMaterial::Matter] {
-            let objects =
-                vec![one_point(LEFT, look), one_point(Vec3::ZERO, look).with_transform(doubled).with_first_value(1)];
+        for look in [PointMaterial::Spheres, PointMaterial::Cloud] {
+            let objects = vec![
+                one_point(LEFT, look.clone()),
+                one_point(Vec3::ZERO, look).with_transform(doubled).with_first_value(1),
+            ];
             let picture = stage.picture(gpu, &mut renderer, &frame_of(objects, &[(0.4, 1), (0.8, 1)]));
 
             stage.assert_level_at(&picture, LEFT, 0.4);
@@ -261,7 +267,7 @@ fn a_drawing_that_is_cut_into_many_submissions_gives_the_same_picture() {
     let vertex_count = sphere.positions.len();
     let positions: Vec<f32> = sphere.positions.iter().flat_map(|position| position.extend(1.0).to_array()).collect();
     let points = |look| Object::points(positions.clone().into(), vertex_count, 0.1, look);
-    let objects = [Object::surface(&sphere), points(PointMaterial::Liquid { spacing: 0.2, kind: LiquidKind::Water })];
+    let objects = [Object::surface(&sphere), points(PointMaterial::Liquid(Liquid::at_rest(vertex_count, 0.2)))];
     for gpu in gpus() {
         for object in &objects {
             let frame = frame_of(vec![object.clone()], &[(0.2, vertex_count / 2), (0.9, vertex_count)]);

@@ -2,9 +2,10 @@
 //!
 //! One point is kept from each run of `stride` consecutive points, and is enlarged to stand in for the others.
 
-use crate::model::{Frame, Geometry, Object, PointMaterial, Points, Values};
+use crate::model::{Frame, Geometry, Liquid, Matter, Object, PointMaterial, Points, Values};
 
-const FLOATS_PER_POSITION: usize = 4;
+/// Positions and velocities are padded to this many.
+const FLOATS_PER_VECTOR: usize = 4;
 /// The multiplier of Fibonacci hashing: a prime close to 2³² over the golden ratio.
 const HASH_MULTIPLIER: u32 = 0x9e37_79b1;
 
@@ -31,7 +32,7 @@ pub fn thinned(frame: &Frame, max_points: usize) -> Option<Frame> {
         }
 
         let geometry = match &object.geometry {
-            Geometry::Points(points, look) if stride > 1 => thinned_points(points, *look, stride)?,
+            Geometry::Points(points, look) if stride > 1 => thinned_points(points, look, stride)?,
             other => other.clone(),
         };
         objects.push(Object { geometry, transform: object.transform, first_value });
@@ -49,19 +50,26 @@ fn stride_for(object: &Object, max_points: usize) -> usize {
 }
 
 /// One in `stride` of the points, enlarged to fill the same volume, or for flat discs the same area.
-fn thinned_points(points: &Points, look: PointMaterial, stride: usize) -> Option<Geometry> {
+fn thinned_points(points: &Points, look: &PointMaterial, stride: usize) -> Option<Geometry> {
     let growth = match look {
-        PointMaterial::Spheres | PointMaterial::Liquid { .. } | PointMaterial::Matter => (stride as f32).cbrt(),
+        PointMaterial::Spheres | PointMaterial::Liquid(_) | PointMaterial::Matter(_) => (stride as f32).cbrt(),
         PointMaterial::Glow | PointMaterial::Cloud => (stride as f32).sqrt(),
     };
+    let sampled = |vectors: &Values| {
+        let all = on_host(vectors)?.get(..FLOATS_PER_VECTOR * points.count)?;
+        Some(Values::from(sample(all, FLOATS_PER_VECTOR, stride).collect::<Vec<_>>()))
+    };
     let look = match look {
-        PointMaterial::Liquid { spacing, kind } => PointMaterial::Liquid { spacing: spacing * growth, kind },
-        other => other,
+        PointMaterial::Liquid(liquid) => {
+            let velocities = sampled(&liquid.velocities)?;
+            PointMaterial::Liquid(Liquid { spacing: growth * liquid.spacing, velocities, ..*liquid })
+        }
+        PointMaterial::Matter(matter) => PointMaterial::Matter(Matter { spacing: growth * matter.spacing, ..*matter }),
+        other => other.clone(),
     };
 
-    let all_positions = on_host(&points.positions)?.get(..FLOATS_PER_POSITION * points.count)?;
-    let positions: Vec<f32> = sample(all_positions, FLOATS_PER_POSITION, stride).collect();
-    let points = Points { positions: positions.into(), count: points.count / stride, radius: growth * points.radius };
+    let positions = sampled(&points.positions)?;
+    let points = Points { positions, count: points.count / stride, radius: growth * points.radius };
     Some(Geometry::Points(points, look))
 }
 
@@ -87,16 +95,15 @@ mod tests {
     use std::ops::Range;
 
     use super::*;
-    use crate::model::LiquidKind;
 
     /// For each number in `numbers`, an item of `width` floats that all equal it.
     fn numbered(numbers: Range<usize>, width: usize) -> Values {
         numbers.flat_map(|number| vec![number as f32; width]).collect::<Vec<_>>().into()
     }
 
-    fn points_of(object: &Object) -> (&Points, PointMaterial) {
+    fn points_of(object: &Object) -> (&Points, &PointMaterial) {
         let Geometry::Points(points, look) = &object.geometry else { panic!("the points are gone") };
-        (points, *look)
+        (points, look)
     }
 
     #[test]
@@ -105,7 +112,7 @@ mod tests {
             numbered(0..800, 4),
             800,
             1.0,
-            PointMaterial::Liquid { spacing: 1.0, kind: LiquidKind::Water },
+            PointMaterial::Liquid(Liquid { velocities: numbered(0..800, 4), ..Liquid::at_rest(800, 1.0) }),
         );
         let frame = Frame { objects: vec![liquid], fields: vec![numbered(0..800, 1)], ..Frame::default() };
         assert!(thinned(&frame, 800).is_none());
@@ -113,7 +120,9 @@ mod tests {
         let thin = thinned(&frame, 100).unwrap();
         let (points, look) = points_of(&thin.objects[0]);
         assert_eq!(points.count, 100);
-        assert_eq!(look, PointMaterial::Liquid { spacing: 2.0, kind: LiquidKind::Water });
+        let PointMaterial::Liquid(liquid) = look else { panic!("it is no longer a liquid") };
+        assert_eq!(liquid.spacing, 2.0);
+        assert_eq!(on_host(&liquid.velocities), on_host(&points.positions));
 
         let positions = on_host(&points.positions).unwrap();
         let field = on_host(&thin.fields[0]).unwrap();

@@ -3,15 +3,21 @@
 //! A frame shares its arrays through `Arc`s, so the same address means the same data. Each copy holds on to its `Arc`,
 //! which keeps that address from being reused.
 
+use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use wgpu::util::DeviceExt;
 
 use super::draw::Vertices;
+use crate::geometry::Texture;
 use crate::gpu::Gpu;
 use crate::memory::format_bytes;
 use crate::model::{Surface, Values};
+
+/// The formats of a material's colour map and of its finish map.
+const MAP_FORMATS: [wgpu::TextureFormat; 2] = [wgpu::TextureFormat::Rgba8UnormSrgb, wgpu::TextureFormat::Rgba8Unorm];
 
 /// The device's copy of whichever array was last given to it.
 #[derive(Default)]
@@ -50,11 +56,16 @@ pub(super) struct MeshBuffers {
     pub vertices: Vertices,
     pub positions: wgpu::Buffer,
     pub relief: wgpu::Buffer,
+    pub paint: wgpu::Buffer,
+    /// Each run of triangles that share their textures, with its colour map and its finish map.
+    pub parts: Vec<(Range<usize>, [Option<wgpu::TextureView>; 2])>,
 }
 
 impl MeshBuffers {
     fn new(gpu: &Gpu, surface: &Surface) -> Result<Self> {
-        let max_bytes = size_of_val(surface.triangles.as_slice()).max(size_of_val(surface.positions.as_slice()));
+        let max_bytes = size_of_val(surface.triangles.as_slice())
+            .max(size_of_val(surface.positions.as_slice()))
+            .max(size_of_val(surface.paint.as_slice()));
         check_fits_in_binding(gpu, max_bytes)?;
 
         let vertex_buffer = |contents| {
@@ -64,16 +75,51 @@ impl MeshBuffers {
                 usage: wgpu::BufferUsages::VERTEX,
             })
         };
+
+        let mut uploaded = HashMap::new();
+        let mut parts = Vec::new();
+        for part in &surface.parts {
+            let maps = [0, 1].map(|role| {
+                let texture = part.maps[role].as_ref()?;
+                let upload = || upload_texture(gpu, texture, MAP_FORMATS[role]);
+                Some(uploaded.entry((Arc::as_ptr(texture), role)).or_insert_with(upload).clone())
+            });
+            parts.push((part.triangles.clone(), maps));
+        }
+        if parts.is_empty() {
+            parts.push((0..surface.triangles.len(), [None, None]));
+        }
+
         Ok(Self {
+            parts,
+            paint: gpu.upload("paint", &surface.paint)?,
             positions: gpu.upload("surface", &surface.positions)?,
             relief: gpu.upload("relief", &surface.relief)?,
             vertices: Vertices::Mesh {
                 indices: vertex_buffer(bytemuck::cast_slice(&surface.triangles)),
                 normals: vertex_buffer(bytemuck::cast_slice(&surface.normals)),
-                corner_count: surface.normals.len(),
+                triangles: 0..surface.triangles.len(),
             },
         })
     }
+}
+
+/// A texture with all its levels.
+pub(super) fn upload_texture(gpu: &Gpu, texture: &Texture, format: wgpu::TextureFormat) -> wgpu::TextureView {
+    let [width, height] = texture.size;
+    let descriptor = wgpu::TextureDescriptor {
+        label: Some("material"),
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: texture.levels.len() as u32,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage: wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    };
+    let uploaded =
+        gpu.device.create_texture_with_data(&gpu.queue, &descriptor, Default::default(), &texture.levels.concat());
+    uploaded.create_view(&Default::default())
 }
 
 /// The meshes on the device. A mesh is uploaded once, however many objects use it and wherever they are in the list.
@@ -95,7 +141,7 @@ impl MeshCache {
             entry.is_used = true;
             return Ok(entry.buffers.clone());
         }
-        let buffers = MeshBuffers::new(gpu, surface)?;
+        let buffers = gpu.with_error_scopes(|| MeshBuffers::new(gpu, surface))?;
         self.entries.push(CachedMesh { surface: Arc::clone(surface), buffers: buffers.clone(), is_used: true });
         Ok(buffers)
     }

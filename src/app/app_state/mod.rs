@@ -138,6 +138,7 @@ impl AppState {
             race,
             loops,
             is_light,
+            quality,
             stepping,
             threads,
             planned_device_losses,
@@ -158,6 +159,7 @@ impl AppState {
 
         panels.appearance = preferences.settings.panels;
         panels.appearance.is_light |= is_light;
+        panels.appearance.quality = quality.or(panels.appearance.quality);
         panels.presentation.is_on = !matches!(start_mode, StartMode::Panels);
         panels.appearance.panels_hidden &= !panels.presentation.is_on;
         if panels.appearance.panels_hidden {

@@ -93,7 +93,7 @@ pub fn time_backends(machine: &Machine, scene: Scene, args: &BenchArgs) -> Resul
     }
 
     if let Some(resolution) = args.draw {
-        let sorted_ms = time_drawing(machine, prepared.start.clone(), resolution)?;
+        let sorted_ms = time_drawing(machine, prepared.start.clone(), resolution, args.quality)?;
         let quantile = |fraction: f64| sorted_ms[(fraction * (sorted_ms.len() - 1) as f64).round() as usize];
         let [ms_low, ms_per_step, ms_high] = DRAWING_QUANTILES.map(quantile);
         timings.push(Timing { size, backend: "draw", ms_per_step, ms_low, ms_high, ..Timing::default() });

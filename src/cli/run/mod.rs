@@ -9,7 +9,7 @@ mod recording;
 use anyhow::{Result, anyhow};
 
 use self::headless_run::HeadlessRun;
-use self::recording::FrameSchedule;
+use self::recording::{FrameSchedule, LeadIn};
 use super::args::RunArgs;
 use super::pictures::PictureWriter;
 use super::{options, output, race, stop_signals, tour_video};
@@ -76,9 +76,11 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
 }
 
 fn step_and_record(headless: &mut HeadlessRun, pictures: Option<&mut PictureWriter>, args: &RunArgs) -> Result<()> {
-    let Some(pictures) = pictures.filter(|pictures| pictures.frame_count().is_some()) else {
-        return headless.step_to_end(args.switch_every, |_| Ok(None));
-    };
+    let Some(pictures) = pictures else { return headless.step_to_end(args.switch_every, |_| Ok(None)) };
+    if pictures.frame_count().is_none() {
+        let mut lead_in = LeadIn::new(headless)?;
+        return headless.step_to_end(args.switch_every, |headless| lead_in.draw_if_due(pictures, headless));
+    }
     let schedule = FrameSchedule::new(headless, &args.pictures)?;
     headless.step_to_end(args.switch_every, |headless| schedule.record_due_frames(pictures, headless).map(Some))
 }

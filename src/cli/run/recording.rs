@@ -1,4 +1,4 @@
-//! When a run's recording takes its frames: evenly in simulated time, so that the speed of the machine does not matter.
+//! When a run is drawn on its way: evenly in simulated time, so that the speed of the machine does not matter.
 
 use anyhow::Result;
 
@@ -6,7 +6,9 @@ use super::headless_run::HeadlessRun;
 use crate::cli::args::PictureArgs;
 use crate::cli::pictures::PictureWriter;
 use crate::model::Goal;
+use crate::view::foam_lead_in;
 
+/// The frames of a recording.
 pub struct FrameSchedule {
     first_frame_time: f64,
     /// The simulated seconds between frames.
@@ -31,5 +33,37 @@ impl FrameSchedule {
 
         pictures.record(headless, due)?;
         Ok(time_of(recorded + due))
+    }
+}
+
+/// The drawings just before a screenshot of a liquid, whose foam follows from where the flow has been.
+pub struct LeadIn {
+    /// The simulated times of those still to come, the latest first.
+    times: Vec<f64>,
+}
+
+impl LeadIn {
+    /// There are none unless `headless` has a liquid, and ends at a given time.
+    pub fn new(headless: &HeadlessRun) -> Result<Self> {
+        let run = headless.run()?;
+        let mut times = Vec::new();
+        if let Some(((interval, count), end)) = foam_lead_in(run.description()).zip(headless.goal.time) {
+            times
+                .extend((1..=count).map(|before| end - f64::from(before) * interval).filter(|time| *time > run.time()));
+        }
+        Ok(Self { times })
+    }
+
+    /// Makes the drawing that is due, if one is, and returns the simulated time of the next.
+    pub fn draw_if_due(&mut self, pictures: &mut PictureWriter, headless: &mut HeadlessRun) -> Result<Option<f64>> {
+        let now = headless.run()?.time();
+        let count = self.times.len();
+        self.times.retain(|time| !Goal::time(*time).is_reached(0, now));
+        if self.times.len() < count {
+            // A probe of another backend would be timed while the drawing takes the machine.
+            headless.controller.tuner_mut().forbid_probes();
+            pictures.lead_in(headless)?;
+        }
+        Ok(self.times.last().copied())
     }
 }

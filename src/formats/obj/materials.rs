@@ -1,21 +1,16 @@
-//! Vertex colours from an OBJ's materials, whose libraries tobj reads.
-//!
-//! Meshes are often passed on without their libraries, so one that is missing or broken only gives no colours.
+//! The materials that an OBJ gives its faces: as they are drawn, and as colours at the vertices.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec2, Vec3};
 use rustc_hash::FxHashMap;
 
+use super::library::{self, Entry, MAX_LIBRARIES, Placement};
 use crate::formats::colours::VertexColours;
-use crate::formats::text;
+use crate::formats::textures::Textures;
 use crate::formats::tokens::without_comment;
-use crate::geometry::Polygons;
-
-const MAX_LIBRARY_BYTES: u64 = 4 << 20;
-/// An OBJ's further library files are ignored.
-const MAX_LIBRARIES: usize = 16;
+use crate::geometry::{Paint, Polygons};
 
 /// What an OBJ says about materials.
 #[derive(Default)]
@@ -42,90 +37,104 @@ impl<'a> Materials<'a> {
         }
     }
 
-    /// For each vertex, the mean diffuse colour of its faces that have one, or else black. Empty if no face has one.
-    pub fn vertex_colours(&self, polygons: &Polygons, obj_path: &Path) -> Vec<Vec3> {
+    /// Gives `polygons` the paint of these materials, and their colours unless it has its own.
+    /// `read_uvs` gives the texture coordinates of all corners as the file has them, and is only called for a texture.
+    pub fn apply(
+        &self,
+        polygons: &mut Polygons,
+        obj_path: &Path,
+        read_uvs: impl FnOnce() -> Result<Vec<Vec2>>,
+    ) -> Result<()> {
         if self.uses.is_empty() {
-            return Vec::new();
+            return Ok(());
         }
-        let diffuse_colours = self.diffuse_colours(obj_path.parent().unwrap_or(Path::new("")));
-        if diffuse_colours.is_empty() {
-            return Vec::new();
-        }
-
-        let vertices = polygons.positions.len();
-        let mut sums = vec![DVec3::ZERO; vertices];
-        let mut counts = vec![0.0; vertices];
+        let entries = library::read_all(&self.libraries, obj_path.parent().unwrap_or(Path::new("")));
         let ends = self.uses.iter().skip(1).map(|(start, _)| *start).chain([polygons.corners.len()]);
-        for (&(start, name), end) in self.uses.iter().zip(ends) {
-            let Some(colour) = diffuse_colours.get(name).or(diffuse_colours.get(without_comment(name))) else {
-                continue;
-            };
-            for &vertex in &polygons.corners[start..end] {
-                sums[vertex as usize] += *colour;
-                counts[vertex as usize] += 1.0;
+        let run = |(&(start, name), end): (&(usize, &'a str), usize)| {
+            let (name, entry) = entries.get_key_value(name).or(entries.get_key_value(without_comment(name)))?;
+            (start < end).then_some(Run { corners: start..end, name, entry })
+        };
+        let runs: Vec<Run> = self.uses.iter().zip(ends).filter_map(run).collect();
+
+        let mut textures = Textures::default();
+        let mut paint = paint_of(&runs, &polygons.arities, &mut textures, read_uvs)?;
+        polygons.warnings.extend(textures.warning());
+        if polygons.colours.is_empty() {
+            polygons.colours = mean_colours(&runs, polygons);
+        } else if paint.corner_uvs.is_empty() {
+            // Colours at the vertices override those of materials, but not a texture.
+            paint.materials.clear();
+        }
+        polygons.paint = (!paint.materials.is_empty()).then_some(paint);
+        Ok(())
+    }
+}
+
+/// Consecutive faces that have one material.
+struct Run<'a> {
+    /// The indices of the faces' corners.
+    corners: std::ops::Range<usize>,
+    name: &'a str,
+    entry: &'a Entry,
+}
+
+/// The paint of faces with these `arities`.
+fn paint_of(
+    runs: &[Run],
+    arities: &[u32],
+    textures: &mut Textures,
+    read_uvs: impl FnOnce() -> Result<Vec<Vec2>>,
+) -> Result<Paint> {
+    let mut paint = Paint::default();
+    let mut loaded: FxHashMap<&str, Option<(u32, Placement)>> = FxHashMap::default();
+    for run in runs {
+        loaded.entry(run.name).or_insert_with(|| {
+            let (material, placement) = run.entry.load(textures)?;
+            paint.materials.push(material);
+            Some((paint.materials.len() as u32 - 1, placement))
+        });
+    }
+    if paint.materials.iter().any(|material| material.colour_map.is_some()) {
+        paint.corner_uvs = read_uvs()?;
+    }
+
+    let mut first = 0;
+    let mut runs = runs.iter().peekable();
+    for &arity in arities {
+        let corners = first..first + arity as usize;
+        while runs.next_if(|run| run.corners.end <= first).is_some() {}
+        let found = runs.peek().filter(|run| run.corners.start <= first).and_then(|run| loaded[run.name]);
+        paint.face_materials.push(found.map(|(index, _)| index));
+        if let Some(((_, placement), uvs)) = found.zip(paint.corner_uvs.get_mut(corners.clone())) {
+            for uv in uvs {
+                // An OBJ counts up from the bottom of the picture.
+                let placed = *uv * placement.scale + placement.offset;
+                *uv = Vec2::new(placed.x, 1.0 - placed.y);
             }
         }
-
-        let mut colours = VertexColours::default();
-        for vertex in (0..vertices).filter(|&vertex| counts[vertex] > 0.0) {
-            colours.set(vertex, (sums[vertex] / counts[vertex]).to_array());
-        }
-        colours.finish(vertices)
+        first = corners.end;
     }
-
-    /// The diffuse colours by material name, from the libraries that can be read. The first definition counts.
-    fn diffuse_colours(&self, folder: &Path) -> FxHashMap<String, DVec3> {
-        let mut colours = FxHashMap::default();
-        for path in self.libraries.iter().flat_map(|files| library_paths(files, folder)).take(MAX_LIBRARIES) {
-            let Ok(library) = read_library(&path) else { continue };
-            for material in library {
-                if let Some(diffuse) = material.diffuse {
-                    colours.entry(material.name).or_insert(DVec3::from_array(diffuse));
-                }
-            }
-        }
-        colours
-    }
+    Ok(paint)
 }
 
-/// The files that an `mtllib` names. Blanks may lie within one file's name, or between those of several.
-fn library_paths(files: &str, folder: &Path) -> Vec<PathBuf> {
-    let resolve = |file: &str| {
-        let path = PathBuf::from(file.replace('\\', "/"));
-        let has_drive = file.contains(':');
-        // An absolute path is one on the author's machine, so the file is looked for beside the OBJ.
-        if has_drive || path.components().next() == Some(Component::RootDir) {
-            folder.join(file.rsplit(['/', '\\', ':']).next().unwrap_or_default())
-        } else {
-            folder.join(path)
-        }
-    };
-    let whole = resolve(files);
-    if whole.is_file() { vec![whole] } else { without_comment(files).split_whitespace().map(resolve).collect() }
-}
-
-fn read_library(path: &Path) -> Result<Vec<tobj::Material>> {
-    let text = text::decode(text::read_bytes(path, MAX_LIBRARY_BYTES)?, &path.display().to_string(), "MTL")?;
-    let (materials, _) = tobj::load_mtl_buf(&mut names_and_diffuse_colours(&text).as_bytes())?;
-    Ok(materials)
-}
-
-/// The `newmtl` and `Kd` statements of a library, with three values in each colour.
-///
-/// tobj panics on any colour with fewer, although MTL allows one value for a grey. It also gives up a whole library at
-/// a statement that it cannot parse, such as `Ka spectral`.
-fn names_and_diffuse_colours(library: &str) -> String {
-    let mut kept = String::new();
-    for line in library.lines() {
-        let words: Vec<&str> = without_comment(line).split_whitespace().collect();
-        match words[..] {
-            ["newmtl", ..] => kept += &format!("{line}\n"),
-            ["Kd", grey] => kept += &format!("Kd {grey} {grey} {grey}\n"),
-            ["Kd", red, green, blue] => kept += &format!("Kd {red} {green} {blue}\n"),
-            _ => {}
+/// For each vertex, the mean diffuse colour of its faces that have one, or else black. Empty if no face has one.
+fn mean_colours(runs: &[Run], polygons: &Polygons) -> Vec<Vec3> {
+    let vertices = polygons.positions.len();
+    let mut sums = vec![DVec3::ZERO; vertices];
+    let mut counts = vec![0.0; vertices];
+    for run in runs {
+        let Some(colour) = run.entry.diffuse_colour() else { continue };
+        for &vertex in &polygons.corners[run.corners.clone()] {
+            sums[vertex as usize] += colour;
+            counts[vertex as usize] += 1.0;
         }
     }
-    kept
+
+    let mut colours = VertexColours::default();
+    for vertex in (0..vertices).filter(|&vertex| counts[vertex] > 0.0) {
+        colours.set(vertex, (sums[vertex] / counts[vertex]).to_array());
+    }
+    colours.finish(vertices)
 }
 
 #[cfg(test)]
@@ -134,6 +143,8 @@ mod tests {
 
     use super::*;
     use crate::formats::model;
+    use crate::formats::obj::library::MAX_LIBRARY_BYTES;
+    use crate::formats::textures::sample_png;
 
     const VERTICES: &str = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nv 5 5 5\n";
 
@@ -162,6 +173,52 @@ mod tests {
         for files in ["my a.mtl", "absent.mtl b.mtl", "b.mtl # mine", r".\b.mtl", r"C:\Me\my a.mtl", "/home/me/b.mtl"] {
             let obj = format!("mtllib {files}\n{VERTICES}usemtl a\nf 1 2 3");
             assert_eq!(colours(&obj, &[("my a.mtl", library), ("b.mtl", library)])[0], Vec3::splat(0.5), "{files}");
+        }
+    }
+
+    /// A square whose second triangle has the material that follows `newmtl` in `library`, beside `Tiles/My tile.png`.
+    fn textured_square(library: &str) -> Polygons {
+        let folder = tempfile::tempdir().unwrap();
+        let obj =
+            format!("mtllib a.mtl\n{VERTICES}vt 0 0\nvt 1 0.25\nf 1 2 3\nusemtl a\nf 1/1 3/-1/1 \\\n 4/3\nvt 0.5");
+        std::fs::write(folder.path().join("a.obj"), obj).unwrap();
+        std::fs::write(folder.path().join("a.mtl"), format!("newmtl a\n{library}")).unwrap();
+        std::fs::create_dir(folder.path().join("Tiles")).unwrap();
+        for name in ["Tiles/My tile.png", "beside.png"] {
+            std::fs::write(folder.path().join(name), sample_png()).unwrap();
+        }
+        model::read(&folder.path().join("a.obj"), &Default::default(), &|_| true).unwrap()
+    }
+
+    #[test]
+    fn a_texture_is_found_however_it_is_named_and_lies_the_right_way_up() {
+        for name in [
+            "Tiles/My tile.png",
+            r".\Tiles\MY TILE.PNG",
+            "-bm 1 -clamp on beside.png",
+            r"C:\Me\beside.png",
+            "../maps/beside.png",
+        ] {
+            let polygons = textured_square(&format!("Kd 0 0 0\nmap_Kd {name}"));
+            assert!(polygons.warnings.is_empty(), "{name}");
+            let paint = polygons.paint.unwrap();
+            assert_eq!(paint.face_materials, [None, Some(0)]);
+            assert_eq!(paint.corner_uvs[3..], [Vec2::new(0.0, 1.0), Vec2::new(1.0, 0.75), Vec2::new(0.5, 1.0)]);
+            assert_eq!(paint.materials[0].colour, Vec3::ONE);
+            assert_eq!(paint.materials[0].colour_map.as_ref().unwrap().levels[0][..4], [255, 0, 0, 255]);
+        }
+
+        let repeated = textured_square("map_Kd -s 4 2 1 -o 0.5 beside.png").paint.unwrap();
+        assert_eq!(repeated.corner_uvs[4], Vec2::new(4.5, 0.5));
+    }
+
+    #[test]
+    fn a_missing_or_broken_texture_gives_a_warning_and_the_plain_colour() {
+        for name in ["absent.png", "a.obj", "Tiles"] {
+            let polygons = textured_square(&format!("Kd 1 0 0\nNs bright\nmap_Kd {name}"));
+            assert!(polygons.warnings[0].contains(name), "{:?}", polygons.warnings);
+            let material = &polygons.paint.unwrap().materials[0];
+            assert!(material.colour == Vec3::X && material.colour_map.is_none());
         }
     }
 

@@ -15,10 +15,10 @@ use glam::{DVec3, Quat, Vec3};
 
 use super::field_arrays::{field_values, field_vectors};
 use super::params::{REFINE, SHAPE, SOURCE, SUBDIVIDE, UP};
-use crate::geometry::{Mesh, NeighbourTree, Ray, RepairedMesh};
+use crate::geometry::{DrawnMesh, Mesh, NeighbourTree, Ray, RepairedMesh};
 use crate::model::{
     Bounds, ColumnData, Elements, FieldInfo, FieldKind, Fingerprint, Hit, InputReport, Interaction, MeshInfo, Object,
-    PanelInfo, Params, Place, PointMaterial, Restore, RunDescription, Scene, State, Surface, Values, usage,
+    PanelInfo, Params, Place, PointMaterial, Restore, RunDescription, Scene, State, Surface, Values, ViewInfo, usage,
 };
 use crate::select::format_count;
 
@@ -75,7 +75,10 @@ impl Domain {
         let mesh_to_world = scene.params.get(UP).rotation();
         let mut rotated = repaired.mesh.clone();
         rotated.map_positions(|position| mesh_to_world.as_dquat() * position);
-        let surface = Surface::from_mesh(&rotated);
+        let normals = repaired.corner_normals().into_iter().map(|normal| mesh_to_world * normal);
+        let natural =
+            repaired.paintwork().map(|work| Arc::new(Surface::from_drawn(DrawnMesh::new(&rotated, Some(&work)))));
+        let surface = Surface { natural, ..Surface::with_normals(&rotated, normals) };
 
         let (spacing, points, chunk_bounds);
         if rotated.is_cloud() {
@@ -128,6 +131,7 @@ impl Domain {
                 file_elements: Some(self.repaired.file_vertex_count),
                 triangles: self.surface.triangles.iter().map(in_file).collect(),
             },
+            view: ViewInfo { natural_look: self.surface.natural.as_ref().map(|_| "Model"), ..ViewInfo::default() },
             panels: PanelInfo {
                 param_places: hidden
                     .into_iter()

@@ -2,6 +2,7 @@
 //! fixed fraction of its species' particles, so the cloud flows as the densities change.
 //! `nuclei/cloud.wgsl` does the same on the GPU.
 
+use std::f32::consts::PI;
 use std::f64::consts::TAU;
 
 use glam::{Vec2, Vec3, Vec4};
@@ -9,7 +10,7 @@ use glam::{Vec2, Vec3, Vec4};
 use super::basis::{GRID_POINTS, GRID_SPACING};
 use super::functional::Densities;
 use super::nuclide::{NEUTRONS, Nuclide, PROTONS, SPECIES_COUNT};
-use crate::model::{Frame, Object, PointMaterial, Values};
+use crate::model::{Frame, Matter, MatterKind, Object, PointMaterial, Values};
 
 pub const SAMPLE_COUNT: usize = 60_000;
 /// The number of fields that change: the total density, and that of each species.
@@ -18,14 +19,16 @@ pub const FIELD_COUNT: usize = 1 + SPECIES_COUNT;
 pub const SATURATION_DENSITY: f32 = 0.16;
 /// A sample is drawn no larger than it would be at this density.
 pub const MIN_DENSITY: f32 = 1e-6;
-/// A drawn sphere's radius over the distance between samples.
-const DRAWN_RADIUS: f32 = 0.95;
+/// The nucleus is drawn as a body out to this multiple of the radius that it would have at the saturation density.
+const REACH: f32 = 1.8;
+/// See [`Matter::max_body_size`]. This is at a quarter of the saturation density.
+const MAX_BODY_SIZE: f32 = 1.6;
 
 pub struct Cloud {
     /// Each has a direction, and in `w` the fraction of the particles that lie further in, negated for a proton.
     pub samples: Vec<Vec4>,
-    /// The radius of the sphere that is drawn for a sample at the saturation density.
-    pub radius: f32,
+    /// The distance between samples at the saturation density.
+    pub spacing: f32,
     /// The field that gives each sample's species.
     species: Values,
 }
@@ -65,16 +68,16 @@ impl Cloud {
 
         let sample_volume = nuclide.mass_number() as f32 / (SATURATION_DENSITY * SAMPLE_COUNT as f32);
         let species: Vec<f32> = samples.iter().map(|&sample| species_of(sample) as f32).collect();
-        Self { samples, radius: DRAWN_RADIUS * sample_volume.cbrt(), species: species.into() }
+        Self { samples, spacing: sample_volume.cbrt(), species: species.into() }
     }
 
     /// The drawn points, four numbers for each, and the fields that change.
-    pub fn points_and_fields(&self, densities: &Densities, cut_corner: Vec3) -> (Vec<f32>, Vec<Vec<f32>>) {
+    pub fn points_and_fields(&self, densities: &Densities) -> (Vec<f32>, Vec<Vec<f32>>) {
         let profile = Profile::of(densities);
         let mut points = Vec::new();
         let mut fields = vec![Vec::new(); FIELD_COUNT];
         for &sample in &self.samples {
-            let (point, values) = profile.place(sample, cut_corner);
+            let (point, values) = profile.place(sample);
             points.extend(point.to_array());
             for (field, value) in fields.iter_mut().zip(values) {
                 field.push(value);
@@ -84,9 +87,18 @@ impl Cloud {
     }
 
     /// A frame with the `fields` that change, and then that of the species.
-    pub fn frame(&self, positions: Values, mut fields: Vec<Values>) -> Frame {
+    pub fn frame(&self, positions: Values, mut fields: Vec<Values>, cut_corner: Vec3) -> Frame {
         fields.push(self.species.clone());
-        let points = Object::points(positions, SAMPLE_COUNT, self.radius, PointMaterial::Matter);
+        let bulk_radius = self.spacing * (SAMPLE_COUNT as f32 * 3.0 / (4.0 * PI)).cbrt();
+        let reach = Vec3::splat(REACH * bulk_radius);
+        let matter = Matter {
+            kind: MatterKind::Abstract,
+            spacing: self.spacing,
+            max_body_size: MAX_BODY_SIZE,
+            reach,
+            cut_corner,
+        };
+        let points = Object::points(positions, SAMPLE_COUNT, self.spacing, PointMaterial::Matter(matter));
         Frame { objects: vec![points], fields, ..Frame::default() }
     }
 }
@@ -121,16 +133,15 @@ impl Profile {
         (cubed(cell) + fraction_of_cell * (cubed(cell + 1) - cubed(cell))).cbrt()
     }
 
-    /// A sample's position, with in `w` its relative size, which is zero if it is cut away; and the fields there.
-    pub fn place(&self, sample: Vec4, cut_corner: Vec3) -> (Vec4, [f32; FIELD_COUNT]) {
+    /// A sample's position, with in `w` its relative size; and the fields there.
+    pub fn place(&self, sample: Vec4) -> (Vec4, [f32; FIELD_COUNT]) {
         let radius = self.radius_enclosing(species_of(sample), sample.w.abs());
         let grid_position = (radius - 0.5).max(0.0);
         let below = (grid_position as usize).min(GRID_POINTS - 2);
         let here = self.densities[below].lerp(self.densities[below + 1], (grid_position - below as f32).min(1.0));
 
         let position = GRID_SPACING as f32 * radius * sample.truncate();
-        let is_hidden = position.cmpgt(cut_corner).all();
         let size = (SATURATION_DENSITY / here.element_sum().max(MIN_DENSITY)).cbrt();
-        (position.extend(if is_hidden { 0.0 } else { size }), [here.element_sum(), here.x, here.y])
+        (position.extend(size), [here.element_sum(), here.x, here.y])
     }
 }

@@ -159,9 +159,9 @@ impl Stepper for CpuStepper {
     fn frame(&mut self) -> Frame {
         let Solutions { densities, outcomes, .. } = &self.solutions;
         let (points, fields) = match self.set.cloud() {
-            Some(cloud) => cloud.points_and_fields(&densities[0], self.params.cut_corner()),
+            Some(cloud) => cloud.points_and_fields(&densities[0]),
             None => columns::tops_and_fields(&self.set.nuclides, outcomes),
         };
-        self.set.frame(points.into(), fields.into_iter().map(Into::into).collect())
+        self.set.frame(points.into(), fields.into_iter().map(Into::into).collect(), self.params.cut_corner())
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use glam::Vec3;
 
 use super::hybrid::Hybrid;
 use super::kernels::{COUNT_SLOTS, GpuSolver, Subset};
@@ -15,12 +16,18 @@ pub struct GpuStepper {
     solver: Arc<GpuSolver>,
     /// Present where the eigensolve is left to the CPU.
     hybrid: Option<Arc<Hybrid>>,
+    cut_corner: Vec3,
 }
 
 impl GpuStepper {
     pub fn new(set: Arc<NuclideSet>, gpu: &Gpu, state: &State, params: &Params) -> Result<Self> {
         let solver = Arc::new(GpuSolver::new(gpu, &set, state, params)?);
-        Ok(Self { hybrid: Hybrid::if_chosen(&solver, params)?.map(Arc::new), set, solver })
+        Ok(Self {
+            hybrid: Hybrid::if_chosen(&solver, params)?.map(Arc::new),
+            set,
+            solver,
+            cut_corner: params.cut_corner(),
+        })
     }
 }
 
@@ -41,7 +48,7 @@ impl Stepper for GpuStepper {
 
     fn apply(&mut self, edit: &Edit) {
         if let Edit::Params(params) = edit {
-            self.solver.gpu.write(&self.solver.buffers.cut_corner, &[params.cut_corner()]);
+            self.cut_corner = params.cut_corner();
         }
     }
 
@@ -61,7 +68,7 @@ impl Stepper for GpuStepper {
         }
         let buffers = &self.solver.buffers;
         let fields = buffers.shown_fields.iter().cloned().map(Values::Device).collect();
-        self.set.frame(Values::Device(buffers.drawn_points.clone()), fields)
+        self.set.frame(Values::Device(buffers.drawn_points.clone()), fields, self.cut_corner)
     }
 
     fn max_batch_steps(&self, _: bool) -> u64 {

@@ -9,7 +9,7 @@ use super::params::{N, Z};
 use super::state::NucleiState;
 use super::{NUCLEUS, columns};
 use crate::geometry::Ray;
-use crate::model::{Hit, Interaction, Params, Scene, State};
+use crate::model::{Hit, Interaction, Params, Scene, State, is_cut_away};
 
 impl Interaction for NuclideSet {
     fn pick(&self, state: &State, params: &Params, ray: Ray) -> Option<Hit> {
@@ -19,20 +19,20 @@ impl Interaction for NuclideSet {
         let profile = Profile::of(&state.densities(0));
         let cut_corner = params.cut_corner();
         let centres = cloud.samples.iter().map(|&sample| {
-            let (drawn, _) = profile.place(sample, cut_corner);
+            let drawn = profile.place(sample).0.truncate();
             // No ray meets a sample that is cut away.
-            if drawn.w > 0.0 { drawn.truncate() } else { Vec3::NAN }
+            if is_cut_away(drawn, cut_corner) { Vec3::NAN } else { drawn }
         });
-        let (element, point) = ray.hit_spheres(centres, cloud.radius)?;
+        let (element, point) = ray.hit_spheres(centres, cloud.spacing)?;
         Some(Hit { element, point })
     }
 
-    fn drawn_position(&self, state: &State, params: &Params, index: usize) -> Option<Vec3> {
+    fn drawn_position(&self, state: &State, _: &Params, index: usize) -> Option<Vec3> {
         let state = NucleiState::of(state);
         let Some(cloud) = self.cloud() else {
             return Some(columns::top(self.nuclides.get(index)?, &state.outcome(index)));
         };
-        let (drawn, _) = Profile::of(&state.densities(0)).place(*cloud.samples.get(index)?, params.cut_corner());
+        let (drawn, _) = Profile::of(&state.densities(0)).place(*cloud.samples.get(index)?);
         Some(drawn.truncate())
     }
 

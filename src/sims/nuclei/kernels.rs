@@ -65,7 +65,6 @@ pub struct Buffers {
     pub vectors: wgpu::Buffer,
     /// The step number, followed by the ring of counts.
     progress: wgpu::Buffer,
-    pub cut_corner: wgpu::Buffer,
     pub drawn_points: wgpu::Buffer,
     pub shown_fields: Vec<wgpu::Buffer>,
 }
@@ -95,7 +94,7 @@ enum DrawKernel {
 }
 
 impl Buffers {
-    fn new(gpu: &Gpu, precision: Precision, set: &NuclideSet, state: &State, params: &Params) -> Result<Self> {
+    fn new(gpu: &Gpu, precision: Precision, set: &NuclideSet, state: &State) -> Result<Self> {
         let solutions = Solutions::of(state);
         let drawn_count = set.drawn_count();
         let zeroed = |label, reals: usize| gpu.zeroed::<u32>(label, set.nuclides.len() * reals * precision.words());
@@ -111,7 +110,6 @@ impl Buffers {
             levels: zeroed("levels", LEVEL_REALS),
             vectors: zeroed("vectors", MATRIX_REALS),
             progress: gpu.upload("progress", &progress)?,
-            cut_corner: gpu.upload("cut", &[params.cut_corner()])?,
             drawn_points: gpu.zeroed::<Vec4>("drawn", drawn_count),
             shown_fields: (0..field_count).map(|_| gpu.zeroed::<f32>("field", drawn_count)).collect(),
         })
@@ -149,7 +147,7 @@ impl GpuSolver {
     pub fn new(gpu: &Gpu, set: &NuclideSet, state: &State, params: &Params) -> Result<Self> {
         let precision = params.precision_on(gpu);
         let count = set.nuclides.len();
-        let buffers = Buffers::new(gpu, precision, set, state, params)?;
+        let buffers = Buffers::new(gpu, precision, set, state)?;
         let Buffers { densities, outcomes, energies, histories, matrices, levels, vectors, drawn_points, .. } =
             &buffers;
 
@@ -172,7 +170,7 @@ impl GpuSolver {
             Some(cloud) => {
                 let samples = gpu.upload("samples", &cloud.samples)?;
                 let sample_count = gpu.upload("sample count", &[cloud.samples.len() as u32])?;
-                let inputs = [Uniform(&buffers.cut_corner), Uniform(&sample_count), Input(&samples), Input(densities)];
+                let inputs = [Uniform(&sample_count), Input(&samples), Input(densities)];
                 let binds = [&inputs, &shown[..]].concat();
                 DrawKernel::Cloud(gpu.kernel_in(precision, "nuclei/cloud.wgsl", &binds)?)
             }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use glam::Vec3;
 use rayon::prelude::*;
 
 use super::basis::Basis;
@@ -70,9 +71,9 @@ impl NuclideSet {
     }
 
     /// A frame in which `points` are the cloud's samples or the columns' tops.
-    pub fn frame(&self, points: Values, fields: Vec<Values>) -> Frame {
+    pub fn frame(&self, points: Values, fields: Vec<Values>, cut_corner: Vec3) -> Frame {
         match &self.picture {
-            Picture::Cloud(cloud) => cloud.frame(points, fields),
+            Picture::Cloud(cloud) => cloud.frame(points, fields, cut_corner),
             Picture::Columns(lines) => columns::frame(lines, self.nuclides.len(), points, fields),
         }
     }

@@ -26,7 +26,7 @@ impl Results for NuclideSet {
     }
 
     /// The elements are the samples of the cloud, or the nuclei of the chart, which lie at (N, Z, 0).
-    fn elements(&self, state: &State, params: &Params, rows: Range<usize>) -> Elements {
+    fn elements(&self, state: &State, _: &Params, rows: Range<usize>) -> Elements {
         let state = NucleiState::of(state);
         let Some(cloud) = self.cloud() else {
             return Elements::from_rows(rows.map(|index| {
@@ -37,9 +37,8 @@ impl Results for NuclideSet {
         };
 
         let profile = Profile::of(&state.densities(0));
-        let cut_corner = params.cut_corner();
         Elements::from_rows(cloud.samples[rows].iter().map(|&sample| {
-            let (point, [total, neutrons, protons]) = profile.place(sample, cut_corner);
+            let (point, [total, neutrons, protons]) = profile.place(sample);
             (point.truncate().as_dvec3(), [total, neutrons, protons, cloud::species_of(sample) as f32])
         }))
     }

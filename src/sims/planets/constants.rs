@@ -122,12 +122,16 @@ impl Constants {
         self.material(particle).thermal_state(&self.cold_curves[particle.layer as usize], particle.density, energy)
     }
 
-    /// Where a particle is drawn, and in `w` its relative size, which is zero if it is cut away.
+    /// Where a particle is drawn, and in `w` its relative size.
     /// `planets/fields.wgsl` does the same on the GPU.
     pub fn drawn_point(&self, particle: &Particle, clock: &Clock) -> Vec4 {
-        let is_hidden = (particle.position - clock.body_centre).cmpgt(self.cut_corner).all();
-        let size = if is_hidden { 0.0 } else { particle.support_radius / self.typical_support };
+        let size = particle.support_radius / self.typical_support;
         (particle.position - self.follows_body * clock.body_centre).extend(size)
+    }
+
+    /// The corner of the cut-away in the coordinates that are drawn, when the main body is at `body_centre`.
+    pub fn drawn_cut_corner(&self, body_centre: Vec3) -> Vec3 {
+        self.cut_corner + (1.0 - self.follows_body) * body_centre
     }
 
     /// A particle's value in each field, in the units that are shown. `planets/fields.wgsl` does the same on the GPU.

@@ -77,6 +77,6 @@ impl Stepper for CpuStepper {
                 field.push(value);
             }
         }
-        self.system.frame(particles.len(), positions.into_flattened().into(), fields.map(Into::into))
+        self.system.frame(constants, clock.body_centre, positions.into_flattened().into(), fields.map(Into::into))
     }
 }

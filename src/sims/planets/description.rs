@@ -7,8 +7,8 @@ use super::material::PHASES;
 use super::particle::max_inverse_dt;
 use super::scenes::{SceneBodies, SceneKind, substances};
 use crate::model::{
-    Bounds, CostInfo, FieldInfo, FieldKind, InputReport, PanelInfo, Params, Plot, PlotKind, RunDescription, SeriesInfo,
-    Span, TimeInfo, format_number,
+    Bounds, CostInfo, FieldInfo, FieldKind, InputReport, MatterKind, PanelInfo, Params, Plot, PlotKind, RunDescription,
+    SeriesInfo, Span, TimeInfo, ViewInfo, format_number,
 };
 
 /// The name and the label of each series, in the order of [`super::measure::Sums::series_row`].
@@ -23,6 +23,10 @@ pub const SERIES: [(&str, &str); 6] = [
 /// The indices in [`SERIES`] of those that are plotted.
 const ENERGY_SERIES: [usize; 4] = [0, 1, 2, 3];
 const SURFACE_TEMPERATURE_SERIES: usize = 5;
+/// The indices of the fields that the natural look reads.
+const TEMPERATURE_FIELD: usize = 1;
+const MATERIAL_FIELD: usize = 4;
+const PHASE_FIELD: usize = 5;
 
 pub fn description(kind: SceneKind, method: GravityMethod, bodies: &SceneBodies, params: &Params) -> RunDescription {
     let SceneBodies { constants, units, main, impactor, .. } = bodies;
@@ -53,6 +57,12 @@ pub fn description(kind: SceneKind, method: GravityMethod, bodies: &SceneBodies,
             throughput: pairs.map(|pairs| (pairs, "pairs_per_s")),
             ..CostInfo::default()
         },
+        view: ViewInfo {
+            natural_look: Some(if kind.is_gas() { "Star" } else { "Planet" }),
+            opens_natural: true,
+            default_field: TEMPERATURE_FIELD,
+            ..ViewInfo::default()
+        },
         panels: PanelInfo { plots: plots(kind), ..PanelInfo::default() },
         input: InputReport {
             notes: vec![format!(
@@ -64,6 +74,15 @@ pub fn description(kind: SceneKind, method: GravityMethod, bodies: &SceneBodies,
         },
         ..RunDescription::default()
     }
+}
+
+pub fn matter_kind(kind: SceneKind, params: &Params) -> MatterKind {
+    if kind.is_gas() {
+        return MatterKind::Star { temperature: TEMPERATURE_FIELD };
+    }
+    let [_, mantle, shell] = substances(params);
+    let has_ocean = shell.name != mantle.name;
+    MatterKind::Planet { temperature: TEMPERATURE_FIELD, material: MATERIAL_FIELD, phase: PHASE_FIELD, has_ocean }
 }
 
 /// The fields, in the order of [`super::constants::Constants::field_values`]. A gas has no material or phase.

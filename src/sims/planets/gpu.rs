@@ -1,9 +1,10 @@
 //! The GPU backend. The device builds and walks the tree, chooses each step's length and stops at the stop time by
 //! itself, so a batch is one compute pass and one small readback.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
+use glam::Vec3;
 
 use super::clock::{self, Clock};
 use super::constants::Constants;
@@ -21,6 +22,8 @@ pub struct GpuStepper {
     constants: Constants,
     buffers: Buffers,
     kernels: Kernels,
+    /// Where the main body was at the end of the last batch, which is where the cut-away is drawn.
+    body_centre: Arc<Mutex<Vec3>>,
 }
 
 impl GpuStepper {
@@ -28,7 +31,8 @@ impl GpuStepper {
         let constants = system.constants(params, PlanetState::of(state).particles().len());
         let buffers = Buffers::new(gpu, &constants, state, system.projectile_size())?;
         let kernels = Kernels::new(gpu, &constants, system.method, &buffers)?;
-        Ok(Self { gpu: gpu.clone(), system, constants, buffers, kernels })
+        let body_centre = Arc::new(Mutex::new(PlanetState::of(state).clock().body_centre));
+        Ok(Self { gpu: gpu.clone(), system, constants, buffers, kernels, body_centre })
     }
 
     fn count(&self) -> usize {
@@ -46,6 +50,7 @@ impl Stepper for GpuStepper {
         let units = self.system.units;
         let particle_mass = self.constants.particle_mass;
         let first_step = batch.first_step;
+        let body_centre = Arc::clone(&self.body_centre);
 
         self.gpu.write(&self.buffers.stop_tick, &[split(clock::stop_tick(batch.stop_time, units))]);
         let mut work = self.gpu.work("planet steps");
@@ -57,6 +62,7 @@ impl Stepper for GpuStepper {
             [Read::of::<Clock>(&self.buffers.clock, 1), Read::of::<Sample>(&self.buffers.samples, SAMPLE_SLOTS)];
         work.submit_and_read(reads, move |[clock, samples]| {
             let clock: Clock = first(&clock);
+            *body_centre.lock().unwrap_or_else(PoisonError::into_inner) = clock.body_centre;
             let samples: Vec<Sample> = bytemuck::pod_collect_to_vec(&samples);
             let taken = (first_step + 1..=join(clock.step)).map(|step| samples[step as usize % SAMPLE_SLOTS]);
             let rows = taken.map(|sample| sample.sums.series_row(sample.clock.time(units), particle_mass, units));
@@ -96,7 +102,9 @@ impl Stepper for GpuStepper {
     fn frame(&mut self) -> Frame {
         self.gpu.run_each(&self.kernels.fields, self.count());
         let Buffers { drawn_points, fields, .. } = &self.buffers;
-        self.system.frame(self.count(), Values::Device(drawn_points.clone()), fields.clone().map(Values::Device))
+        let positions = Values::Device(drawn_points.clone());
+        let body_centre = *self.body_centre.lock().unwrap_or_else(PoisonError::into_inner);
+        self.system.frame(&self.constants, body_centre, positions, fields.clone().map(Values::Device))
     }
 
     fn max_batch_steps(&self, _: bool) -> u64 {

@@ -5,17 +5,18 @@ use glam::Vec3;
 use super::state::PlanetState;
 use super::system::System;
 use crate::geometry::Ray;
-use crate::model::{Hit, Interaction, Params, State};
+use crate::model::{Hit, Interaction, Params, State, is_cut_away};
 
 impl Interaction for System {
     fn pick(&self, state: &State, params: &Params, ray: Ray) -> Option<Hit> {
         let state = PlanetState::of(state);
         let clock = state.clock();
         let constants = self.constants(params, state.particles().len());
+        let cut_corner = constants.drawn_cut_corner(clock.body_centre);
         let centres = state.particles().iter().map(|particle| {
-            let drawn = constants.drawn_point(particle, &clock);
+            let drawn = constants.drawn_point(particle, &clock).truncate();
             // No ray meets a particle that is cut away.
-            if drawn.w > 0.0 { drawn.truncate() } else { Vec3::NAN }
+            if is_cut_away(drawn, cut_corner) { Vec3::NAN } else { drawn }
         });
         let (element, point) = ray.hit_spheres(centres, self.drawn_radius())?;
         Some(Hit { element, point })

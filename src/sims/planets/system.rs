@@ -1,17 +1,27 @@
 //! The part of a run that never changes: the relaxed bodies of a scene, and how their gravity is summed.
 
-use super::constants::{Constants, FIELD_COUNT};
-use super::description::description;
+use glam::Vec3;
+
+use super::constants::{Constants, FIELD_COUNT, SUPPORT_IN_SPACINGS};
+use super::description::{description, matter_kind};
 use super::gravity::GravityMethod;
 use super::params::GRAVITY;
 use super::particle::Particle;
 use super::scenes::{SceneBodies, SceneKind};
 use super::tools::MAX_THROWS;
 use super::units::Units;
-use crate::model::{Action, Frame, Object, Params, PointMaterial, RunDescription, Scene, Values};
+use crate::model::{Action, Frame, Matter, MatterKind, Object, Params, PointMaterial, RunDescription, Scene, Values};
 
-/// A drawn sphere's radius over its kernel's support radius. It closes the gaps between the particles of a body.
+/// The radius of the sphere that a particle is picked as, over its kernel's support radius. It closes the gaps in a body.
 const DRAWN_RADIUS: f32 = 0.3;
+/// Bodies are drawn as continuous this far from the origin, in radii of the scene's bounds.
+const REACH: f32 = 1.8;
+/// The reach for an impact, whose fragments go further but stay near the plane of the orbit.
+const IMPACT_REACH: Vec3 = Vec3::new(2.0, 0.7, 2.0);
+/// The [`Matter::max_body_size`] of rock, of an ocean, whose particles are the furthest apart, and of a star.
+const ROCK_SIZE: f32 = 1.45;
+const OCEAN_SIZE: f32 = 2.8;
+const STAR_SIZE: f32 = 1.9;
 /// A projectile starts this many of the planet's radii in front of it.
 const THROW_DISTANCE: f32 = 2.5;
 /// Each projectile starts this many of its own radii behind the last, so that quick throws do not overlap.
@@ -26,6 +36,7 @@ pub struct System {
     pub method: GravityMethod,
     pub bodies: SceneBodies,
     pub description: RunDescription,
+    matter_kind: MatterKind,
 }
 
 impl System {
@@ -39,6 +50,7 @@ impl System {
             units: bodies.units,
             method,
             description: description(kind, method, &bodies, &scene.params),
+            matter_kind: matter_kind(kind, &scene.params),
             bodies,
         }
     }
@@ -66,15 +78,33 @@ impl System {
         self.bodies.projectile.particles.len()
     }
 
-    /// The radius of the sphere that is drawn for a particle at the typical density.
+    /// The radius of the sphere that a particle is picked as.
     pub fn drawn_radius(&self) -> f32 {
         DRAWN_RADIUS * self.bodies.constants.typical_support
     }
 
-    /// A frame of `count` particles. It drops the last fields if the scene does not have them.
-    pub fn frame(&self, count: usize, positions: Values, fields: [Values; FIELD_COUNT]) -> Frame {
+    /// A frame in which the main body is at `body_centre`. It drops the last fields if the scene does not have them.
+    pub fn frame(
+        &self,
+        constants: &Constants,
+        body_centre: Vec3,
+        positions: Values,
+        fields: [Values; FIELD_COUNT],
+    ) -> Frame {
+        let reach = if self.kind == SceneKind::Impact { IMPACT_REACH } else { Vec3::splat(REACH) };
+        let matter = PointMaterial::Matter(Matter {
+            kind: self.matter_kind,
+            spacing: constants.typical_support / SUPPORT_IN_SPACINGS,
+            max_body_size: match self.kind {
+                SceneKind::Planet => OCEAN_SIZE,
+                SceneKind::Impact => ROCK_SIZE,
+                SceneKind::Polytrope | SceneKind::Evrard => STAR_SIZE,
+            },
+            reach: reach * self.description.bounds.radius,
+            cut_corner: constants.drawn_cut_corner(body_centre),
+        });
         Frame {
-            objects: vec![Object::points(positions, count, self.drawn_radius(), PointMaterial::Matter)],
+            objects: vec![Object::points(positions, constants.count as usize, self.drawn_radius(), matter)],
             fields: fields.into_iter().take(self.description.fields.len()).collect(),
             ..Frame::default()
         }

@@ -45,6 +45,7 @@ pub fn describe(tank: &Tank, scene: &Scene, layout: &Layout, mut report: InputRe
         time: TimeInfo { step_time: constants.longest_step().into(), ..TimeInfo::default() },
         view: ViewInfo {
             natural_look: Some(natural_look),
+            opens_natural: true,
             labels: probe_labels(layout, constants),
             ..ViewInfo::default()
         },

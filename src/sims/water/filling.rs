@@ -28,7 +28,7 @@ impl WaterShape {
         for (index, water) in layout.water.iter().enumerate() {
             let Some(Fill::Mesh(keys)) = water.fill() else { continue };
             let label = Water::label(index);
-            let mesh = loader.load(keys, &label)?;
+            let mesh = loader.load(keys, &label)?.mesh;
             let [low, high] = mesh.bounding_box();
             let size = high - low;
             let is_inside = low.min_element() >= -OVERHANG_TOLERANCE * size.max_element();

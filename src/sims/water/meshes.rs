@@ -13,7 +13,7 @@ use super::params::{
 use super::shapes::{self, SHAPE_VERTICES};
 use crate::columns::Mapping;
 use crate::formats::model;
-use crate::geometry::{Mesh, RepairOptions, RepairedMesh};
+use crate::geometry::{Mesh, Paintwork, RepairOptions, RepairedMesh};
 use crate::model::shared_params::AS_STORED;
 use crate::model::{Params, Scene, Task, format_number};
 
@@ -21,6 +21,12 @@ use crate::model::{Params, Scene, Task, format_number};
 const FIT_FRACTIONS: DVec3 = dvec3(0.3, 0.6, 0.7);
 /// A flat mesh counts as this thick when it is stretched, which avoids a division by zero.
 const MIN_EXTENT: f64 = 1e-9;
+
+/// A mesh in the tank's coordinates, with the materials of its file.
+pub struct LoadedMesh {
+    pub mesh: Mesh,
+    pub paintwork: Option<Paintwork>,
+}
 
 /// Loads one scene's meshes, and keeps account of the files that it has read.
 pub struct MeshLoader<'a> {
@@ -42,12 +48,13 @@ impl<'a> MeshLoader<'a> {
     }
 
     /// The mesh that a layout's `keys` describe, in the tank's coordinates.
-    pub fn load(&mut self, keys: MeshKeys, label: &str) -> Result<Mesh> {
+    pub fn load(&mut self, keys: MeshKeys, label: &str) -> Result<LoadedMesh> {
         let repaired = match keys.source(label)? {
             MeshSource::File(path) => self.read_file(path)?,
             MeshSource::Shape(name) => repair_shape(shapes::named(name)?)?,
         };
 
+        let paintwork = repaired.paintwork();
         let RepairedMesh { mut mesh, centre, scale, .. } = repaired;
         let [low, high] = mesh.bounding_box();
         let turn = rotation(keys.rotation);
@@ -63,14 +70,14 @@ impl<'a> MeshLoader<'a> {
             }
             None => mesh.map_positions(|position| turn * (metres * (centre + scale * position))),
         }
-        Ok(match keys.position {
-            Some(position) => with_base_at(mesh, position.into()),
-            None => mesh,
-        })
+        if let Some(position) = keys.position {
+            mesh = with_base_at(mesh, position.into());
+        }
+        Ok(LoadedMesh { mesh, paintwork })
     }
 
     /// The obstacle of the scene's input or parameters, if there is one, in the tank's coordinates.
-    pub fn load_by_params(&mut self, scene: &Scene, tank_size: DVec3) -> Result<Option<Mesh>> {
+    pub fn load_by_params(&mut self, scene: &Scene, tank_size: DVec3) -> Result<Option<LoadedMesh>> {
         let params = &scene.params;
         let repaired = match (&scene.input, params.get(OBSTACLE).shape()) {
             (Some(path), _) if let Some(unit) = params.get(OBSTACLE_UNIT).length_unit() => {
@@ -83,7 +90,8 @@ impl<'a> MeshLoader<'a> {
             (None, Some(shape)) => repair_shape(shape.mesh(SHAPE_VERTICES))?,
             (None, None) => return Ok(None),
         };
-        Ok(Some(fit_by_params(repaired.mesh, params, tank_size)))
+        let paintwork = repaired.paintwork();
+        Ok(Some(LoadedMesh { mesh: fit_by_params(repaired.mesh, params, tank_size), paintwork }))
     }
 
     fn read_file(&mut self, path: &Path) -> Result<RepairedMesh> {

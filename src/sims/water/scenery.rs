@@ -14,7 +14,9 @@ use super::params::EARTH_GRAVITY;
 use super::shapes;
 use super::tank::Furniture;
 use crate::geometry::{Mesh, Shape};
-use crate::model::{Bounds, Frame, LiquidKind, Object, PointMaterial, Solid, Surface, Tint, Values, format_number};
+use crate::model::{
+    Bounds, Frame, Liquid, LiquidKind, Object, PointMaterial, Solid, Surface, Tint, Values, format_number,
+};
 
 /// A drawn sphere's radius in spacings. A little over a half closes the gaps of the lattice.
 const DRAWN_RADIUS: f32 = 0.58;
@@ -53,7 +55,10 @@ pub struct Moment<'a> {
     pub phase: u32,
     pub piston_x: f32,
     pub bodies: &'a [BodyState],
+    /// The simulated time in seconds.
+    pub time: f64,
     pub positions: Values,
+    pub velocities: Values,
     pub particle_count: usize,
     pub fields: [Values; 3],
     /// For each skin, an array that has the pressure at its vertices, and the index there of the first.
@@ -167,7 +172,13 @@ impl Scenery {
                 .objects
                 .push(Object::solid(piston.clone()).with_transform(Mat4::from_translation(moment.piston_x * Vec3::X)));
         }
-        let look = PointMaterial::Liquid { spacing: constants.spacing, kind: self.liquid };
+        let look = PointMaterial::Liquid(Liquid {
+            kind: self.liquid,
+            spacing: constants.spacing,
+            velocities: moment.velocities,
+            gravity: -constants.gravity.y,
+            time: moment.time,
+        });
         frame.objects.push(Object::points(moment.positions, moment.particle_count, drawn_radius(constants), look));
         frame.objects.push(Object::tank());
         frame

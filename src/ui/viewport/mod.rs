@@ -5,6 +5,7 @@
 mod clicking;
 mod dragging;
 mod painting;
+mod turning;
 
 use std::path::PathBuf;
 
@@ -18,7 +19,7 @@ use super::request::Request;
 use super::status::{Status, ViewSlot};
 use crate::controller::RunView;
 use crate::geometry::Ray;
-use crate::model::{Frame, Gesture, Hit, Verdict};
+use crate::model::{Frame, Gesture, Hit, Quality, Verdict};
 use crate::run::Run;
 use crate::view::{Camera, Look};
 
@@ -35,6 +36,8 @@ struct Subject {
 pub struct Viewport {
     pub camera: Camera,
     pub look: Look,
+    /// The quality that the view is being drawn with, which the panel shows beside an automatic choice.
+    pub drawn_quality: Quality,
     /// Where the view lay in the last egui pass, in points. In a race, it is the picture of the lane under the pointer.
     pub rect: Rect,
     /// The room for the view or for all the lanes, in points.
@@ -47,6 +50,8 @@ pub struct Viewport {
     pub(super) brush_fraction: f64,
     /// Where the pointer was in the last frame, while a stroke is being painted.
     stroke_end: Option<Pos2>,
+    /// egui's time of the user's last input, while the camera may turn.
+    last_input_time: f64,
     pending_click: Option<Click>,
     /// A click whose ray is being cast.
     picking: Option<Deferred<(Click, Option<Hit>)>>,
@@ -63,12 +68,14 @@ impl Default for Viewport {
         Self {
             camera: Camera::default(),
             look: Look::default(),
+            drawn_quality: Quality::Low,
             rect: Rect::ZERO,
             area: Rect::ZERO,
             title_bottom: 0.0,
             tool: None,
             brush_fraction: DEFAULT_BRUSH_FRACTION,
             stroke_end: None,
+            last_input_time: 0.0,
             picked: None,
             pending_click: None,
             picking: None,

@@ -12,6 +12,10 @@ use crate::ui::{lanes, legend, race_bar, theme};
 
 /// The radius of a dot that marks where a lane's answer differs, in points.
 const MARK_RADIUS: f32 = 2.2;
+/// The sizes of the type for the name of a place in the scene, and for a reading there.
+const NAME_SIZE: f32 = 12.0;
+const READING_SIZE: f32 = 14.0;
+const PLATE_MARGIN: egui::Vec2 = vec2(5.0, 2.0);
 
 impl Viewport {
     /// Shows the lanes of `race`, and leaves `self.rect` on the one that the pointer is using.
@@ -79,21 +83,28 @@ impl Viewport {
 
     fn paint_labels(&self, painter: &egui::Painter, run: &Run) {
         let palette = theme::palette_for(self.look.is_daylit);
-        for (point, label) in &run.description().view.labels {
-            if let Some(position) = self.screen_position(run, *point) {
-                let galley = painter.layout_no_wrap(label.clone(), egui::FontId::proportional(12.0), palette.muted);
-                legend::paint_with_halo(painter, &self.look, position - galley.size() / 2.0, galley);
-            }
-        }
+        let is_tank = run.description().mesh.has_free_surface;
+        let names = run.description().view.labels.iter().map(|label| (label, NAME_SIZE, is_tank));
+        let readings = run.frame().into_iter().flat_map(|frame| &frame.labels).map(|label| (label, READING_SIZE, true));
 
-        // A reading often lies over spray, where a halo would be lost.
-        for (point, label) in run.frame().into_iter().flat_map(|frame| &frame.labels) {
-            if let Some(position) = self.screen_position(run, *point) {
-                let galley = painter.layout_no_wrap(label.clone(), egui::FontId::proportional(14.0), palette.text);
-                let rect = egui::Rect::from_center_size(position, galley.size());
-                painter.rect_filled(rect.expand2(egui::vec2(5.0, 2.0)), 4.0, palette.panel.gamma_multiply(0.8));
-                painter.galley(rect.min, galley, palette.text);
+        // In a tank, text often lies over spray, where a halo would be lost. It is set on plates, which make way for each other.
+        let mut plates: Vec<egui::Rect> = Vec::new();
+        for ((point, label), size, has_plate) in names.chain(readings) {
+            let Some(position) = self.screen_position(run, *point) else { continue };
+            let colour = if has_plate { palette.text } else { palette.muted };
+            let galley = painter.layout_no_wrap(label.clone(), egui::FontId::proportional(size), colour);
+            if !has_plate {
+                legend::paint_with_halo(painter, &self.look, position - galley.size() / 2.0, galley);
+                continue;
             }
+
+            let mut plate = egui::Rect::from_center_size(position, galley.size() + 2.0 * PLATE_MARGIN);
+            while let Some(other) = plates.iter().find(|other| other.intersects(plate)) {
+                plate = plate.translate(vec2(0.0, other.top() - plate.bottom() - 1.0));
+            }
+            painter.rect_filled(plate, 4.0, palette.panel.gamma_multiply(0.7));
+            painter.galley(plate.min + PLATE_MARGIN, galley, colour);
+            plates.push(plate);
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::view::passes::Passes;
 
 pub(super) fn add(arrows: &Arrows, context: &mut ObjectContext, passes: &mut Passes) -> Result<()> {
     let look = context.shot.look;
-    if !look.arrows || look.field != arrows.field {
+    if !look.arrows || look.is_natural || look.field != arrows.field {
         return Ok(());
     }
 

@@ -7,7 +7,7 @@ use crate::model::Bars;
 use crate::view::draw::Input::Storage;
 use crate::view::draw::{BOX_FACES, Blend, Vertices};
 use crate::view::passes::Passes;
-use crate::view::uniforms::Floor;
+use crate::view::stage::Floor;
 
 pub(super) fn add(bars: &Bars, context: &mut ObjectContext, passes: &mut Passes) -> Result<()> {
     context.uniform.radius = bars.half_width;
@@ -15,6 +15,6 @@ pub(super) fn add(bars: &Bars, context: &mut ObjectContext, passes: &mut Passes)
 
     let faces = Vertices::Quads(BOX_FACES * bars.count);
     passes.opaque.push(context.draw("view/bars.wgsl", Blend::Opaque, faces, &inputs));
-    passes.request_floor(Floor::AtBounds);
+    passes.stage.request_floor(Floor::AtBounds);
     Ok(())
 }

@@ -13,6 +13,6 @@ pub(super) fn add(points: &Points, context: &mut ObjectContext, passes: &mut Pas
     let inputs =
         [Storage(context.array(&points.positions)?), Storage(context.shown_field()?), Storage(context.flash_field()?)];
 
-    passes.overlay.push(context.draw("view/glow.wgsl", Blend::Screen, Vertices::Quads(points.count), &inputs));
+    passes.overlay.push(context.draw("view/glow.wgsl", Blend::Over, Vertices::Quads(points.count), &inputs));
     Ok(())
 }

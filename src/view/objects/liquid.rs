@@ -4,36 +4,25 @@ use anyhow::Result;
 
 use super::context::ObjectContext;
 use super::spheres;
-use crate::model::{LiquidKind, Points};
-use crate::view::draw::Input::Storage;
-use crate::view::draw::{Blend, Vertices};
-use crate::view::liquid_pass::Liquid;
+use crate::model::{Liquid, Points};
+use crate::view::liquid::{LiquidShot, absorption, top_speed};
 use crate::view::passes::Passes;
 
-pub(super) fn add(
-    points: &Points,
-    spacing: f32,
-    kind: LiquidKind,
-    context: &mut ObjectContext,
-    passes: &mut Passes,
-) -> Result<()> {
-    context.uniform.spacing = spacing;
-    context.uniform.honey = (kind == LiquidKind::Honey).into();
-    let positions = context.array(&points.positions)?;
-
-    let inputs = [Storage(positions.clone())];
-    passes.shadow.push(context.draw("view/liquid_shadow.wgsl", Blend::Add, Vertices::Quads(points.count), &inputs));
-
+pub(super) fn add(points: &Points, liquid: &Liquid, context: &mut ObjectContext, passes: &mut Passes) -> Result<()> {
     if !context.shot.look.is_natural {
         return spheres::add(points, context, passes);
     }
-    passes.liquid = Some(Liquid {
+
+    let description = context.shot.description;
+    passes.stage.absorption = absorption(liquid.kind);
+    passes.liquid = Some(LiquidShot {
+        liquid: liquid.clone(),
         object: context.binding(),
-        positions,
-        speeds: context.shown_field()?,
+        positions: context.array(&points.positions)?,
+        velocities: context.array(&liquid.velocities)?,
         count: points.count,
-        spacing,
-        bounds: context.shot.description.bounds,
+        top_speed: top_speed(description),
+        bounds: description.bounds,
     });
     Ok(())
 }

@@ -1,20 +1,33 @@
-//! Matter in space: overlapping spheres that are lit as one body, with a halo round each hot or thin point.
+//! Matter in space, which is handed to the matter pass with the fields that colour it.
 
 use anyhow::Result;
 
-use super::cloud;
 use super::context::ObjectContext;
-use crate::model::Points;
-use crate::view::draw::Input::Storage;
-use crate::view::draw::{Blend, Vertices};
+use crate::model::{FieldKind, Matter, MatterKind, Points};
+use crate::view::matter::{Colouring, MatterShot};
 use crate::view::passes::Passes;
 
-pub(super) fn add(points: &Points, context: &mut ObjectContext, passes: &mut Passes) -> Result<()> {
-    context.uniform.radius = points.radius;
-    let inputs = [Storage(context.array(&points.positions)?), Storage(context.shown_field()?)];
+pub(super) fn add(points: &Points, matter: &Matter, context: &mut ObjectContext, passes: &mut Passes) -> Result<()> {
+    let look = context.shot.look;
+    let infos = &context.shot.description.fields;
+    let (colouring, indices) = match matter.kind {
+        MatterKind::Star { temperature } if look.is_natural => (Colouring::Star, [temperature; 3]),
+        MatterKind::Planet { temperature, material, phase, has_ocean } if look.is_natural => {
+            (if has_ocean { Colouring::OceanPlanet } else { Colouring::RockyPlanet }, [temperature, material, phase])
+        }
+        _ if infos[look.field].kind == FieldKind::Categorical => (Colouring::Categories, [look.field; 3]),
+        _ => (Colouring::Field, [look.field; 3]),
+    };
 
-    passes.cloud.push(context.draw("view/matter.wgsl", Blend::Opaque, Vertices::Quads(points.count), &inputs));
-    cloud::add_lighting(context, passes);
-    passes.overlay.push(context.draw("view/matter_glow.wgsl", Blend::Screen, Vertices::Quads(points.count), &inputs));
+    passes.stage.has_stars = !matches!(matter.kind, MatterKind::Abstract);
+    passes.matter = Some(MatterShot {
+        matter: *matter,
+        object: context.binding(),
+        positions: context.array(&points.positions)?,
+        count: points.count,
+        colouring,
+        fields: [context.field(indices[0])?, context.field(indices[1])?, context.field(indices[2])?],
+        top_temperature: infos[indices[0]].range[1],
+    });
     Ok(())
 }

@@ -33,21 +33,19 @@ pub(super) fn add_objects(gpu: &Gpu, shot: &Shot, targets: &Targets, cache: &mut
     for (index, object) in shot.frame.objects.iter().enumerate() {
         let mut context = ObjectContext::new(gpu, shot, targets, cache, index);
         add_object(&object.geometry, &mut context, &mut passes)?;
-        context.upload_uniform();
+        context.finish();
     }
-    cache.release_unused_meshes();
+    cache.release_unused();
     Ok(passes)
 }
 
 fn add_object(geometry: &Geometry, context: &mut ObjectContext, passes: &mut Passes) -> Result<()> {
     match geometry {
         Geometry::Points(points, PointMaterial::Spheres) => spheres::add(points, context, passes),
-        Geometry::Points(points, PointMaterial::Liquid { spacing, kind }) => {
-            liquid::add(points, *spacing, *kind, context, passes)
-        }
+        Geometry::Points(points, PointMaterial::Liquid(liquid)) => liquid::add(points, liquid, context, passes),
         Geometry::Points(points, PointMaterial::Glow) => glow::add(points, context, passes),
         Geometry::Points(points, PointMaterial::Cloud) => cloud::add(points, context, passes),
-        Geometry::Points(points, PointMaterial::Matter) => matter::add(points, context, passes),
+        Geometry::Points(points, PointMaterial::Matter(matter)) => matter::add(points, matter, context, passes),
         Geometry::Mesh(mesh) => surface::add(mesh, context, passes),
         Geometry::Solid(mesh) => solid::add(mesh, context, passes),
         Geometry::Bars(bars) => bars::add(bars, context, passes),

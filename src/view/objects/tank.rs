@@ -1,18 +1,23 @@
-//! A glass box round the description's bounds: its far panes, and its edges.
+//! A glass box round the description's bounds, with a tiled base.
+//!
+//! Its far side lies behind everything in the tank, and is seen through the liquid. Its near side lies in front.
 
 use super::context::ObjectContext;
-use crate::view::draw::Input::{Sampler, Texture};
+use crate::model::Quality;
 use crate::view::draw::{BOX_FACES, Blend, Vertices};
 use crate::view::passes::Passes;
-use crate::view::uniforms::Floor;
+use crate::view::stage::Floor;
 
 const BOX_EDGES: usize = 12;
 
 pub(super) fn add(context: &ObjectContext, passes: &mut Passes) {
-    // Only the far panes are drawn, and they lie behind everything in the tank.
-    let shadow_map = [Texture(context.targets.shadow_map.clone()), Sampler(context.targets.bilinear.clone())];
-    passes.background.push(context.draw("view/tank_panes.wgsl", Blend::Over, Vertices::Quads(BOX_FACES), &shadow_map));
+    let panes = |shader| context.draw(shader, Blend::Over, Vertices::Quads(BOX_FACES), &[]);
+    let edges = |shader| context.draw(shader, Blend::Over, Vertices::Quads(BOX_EDGES), &[]);
 
-    passes.foreground.push(context.draw("view/tank_edges.wgsl", Blend::Over, Vertices::Quads(BOX_EDGES), &[]));
-    passes.request_floor(Floor::AtBounds);
+    passes.background.extend([panes("view/tank_far_panes.wgsl").lit(), edges("view/tank_far_edges.wgsl")]);
+    passes.foreground.push(edges("view/tank_near_edges.wgsl"));
+    if context.shot.detail.quality > Quality::Low {
+        passes.foreground.push(panes("view/tank_near_panes.wgsl"));
+    }
+    passes.stage.request_floor(Floor::AtBounds);
 }

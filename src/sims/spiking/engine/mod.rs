@@ -8,6 +8,7 @@ pub mod brush;
 pub mod constants;
 pub mod cpu;
 mod device_wiring;
+mod drawn_links;
 pub mod fixed_point;
 pub mod gpu;
 pub mod network;

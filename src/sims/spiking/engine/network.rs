@@ -7,6 +7,7 @@ use glam::Vec3;
 
 use super::constants::{Coefficients, Constants};
 use super::device_wiring::DeviceWiring;
+use super::drawn_links::{FLOATS_PER_LINK, sample_links};
 use super::network_spec::{CoefficientsFn, NetworkSpec, NeuronLabels, PopulationInfo};
 use super::neuron::{Neuron, POISSON_SOURCE};
 use super::random_stream::Stream;
@@ -16,7 +17,6 @@ use super::wiring::{Incoming, Wiring};
 use crate::gpu::{DeviceCache, Gpu};
 use crate::model::shared_params::AS_STORED;
 use crate::model::{Fingerprint, Frame, Object, Params, PointMaterial, Scene, State, Value, Values, usage};
-use crate::numerics::random::{below, threefry};
 use crate::sims::spiking::params::{SETTLE, SYNAPSES, WATCH};
 
 /// About this many neurons, evenly spaced by index, appear in the raster.
@@ -28,10 +28,6 @@ const MAX_LIT_FRACTION: f64 = 0.035;
 /// A neuron's drawn radius, times the square root of the number of neurons.
 const DRAWN_SIZE: f32 = 0.7;
 const MAX_DRAWN_RADIUS: f32 = 0.016;
-/// A synapse is drawn while its source flashes.
-const MAX_DRAWN_SYNAPSES: u32 = 1500;
-/// A drawn synapse is its source's position and index, and its target's position and a zero.
-const FLOATS_PER_LINK: usize = 8;
 
 pub struct Network {
     pub wiring: Wiring,
@@ -66,19 +62,6 @@ pub struct DeviceNetwork {
     pub wiring: DeviceWiring,
     pub positions: wgpu::Buffer,
     pub field_scales: wgpu::Buffer,
-}
-
-/// A random sample of the synapses, with [`FLOATS_PER_LINK`] floats for each.
-fn sample_links(wiring: &Wiring, positions: &[Vec3]) -> Vec<f32> {
-    let synapses = wiring.synapses.len() as u32;
-    let link = |draw: u32| {
-        let synapse = below(threefry(Stream::Positions.key(0), [draw, 0])[0], synapses);
-        let source = wiring.source_of(synapse as usize);
-        let target = wiring.packing.target(wiring.synapses[synapse as usize]) as usize;
-        [positions[source].extend(source as f32).to_array(), positions[target].extend(0.0).to_array()]
-    };
-    let count = MAX_DRAWN_SYNAPSES.min(synapses).min(positions.len() as u32);
-    (0..count).flat_map(link).flatten().collect()
 }
 
 fn base_constants(spec: &NetworkSpec, scene: &Scene) -> Constants {

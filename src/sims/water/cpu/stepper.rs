@@ -222,6 +222,7 @@ impl Stepper for CpuWater {
 
         let Contents { water, clock, bodies, .. } = &self.contents;
         let positions: Vec<[f32; 4]> = water.iter().map(|particle| particle.position.extend(0.0).into()).collect();
+        let velocities: Vec<[f32; 4]> = water.iter().map(|particle| particle.velocity.extend(0.0).into()).collect();
         let fields = std::array::from_fn(|field| {
             let value =
                 |particle: &Neighbour| self.constants.field_values(particle.velocity, particle.compression)[field];
@@ -232,7 +233,9 @@ impl Stepper for CpuWater {
             phase: clock.phase,
             piston_x: self.constants.walls_at(clock).low.x,
             bodies: &bodies.states,
+            time: ticks_to_seconds(clock.ticks),
             positions: positions.into_flattened().into(),
+            velocities: velocities.into_flattened().into(),
             particle_count: water.len(),
             fields,
             skin_pressures: self.tank.scenery.skins.iter().map(|skin| (self.skin_pressures(skin), 0)).collect(),

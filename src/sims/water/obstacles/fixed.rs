@@ -10,7 +10,7 @@ use super::baking::{padded, thickening_warning};
 use super::placed::{PlacedObstacle, SolidMesh};
 use super::sampling::{Piece, pieces};
 use super::skin::Skin;
-use crate::geometry::{DistanceField, Faces, Mesh, Passage, find_sealed_passage};
+use crate::geometry::{DistanceField, DrawnMesh, Faces, Passage, find_sealed_passage};
 use crate::model::InputReport;
 use crate::sims::water::bodies::{Bodies, Body, BodySpec};
 use crate::sims::water::lattice::{Lattice, Resolution};
@@ -74,15 +74,15 @@ pub fn add(
         }
 
         // Obstacles with no name are drawn as one, apart from containers.
-        let mut plain = Mesh::default();
+        let mut plain = DrawnMesh::default();
         for obstacle in group {
             if obstacle.keys.body == layout::Body::Container {
-                skins.push(Skin::of_container(obstacle.mesh.clone(), index, bodies, lattice));
+                skins.push(Skin::of_container(obstacle.drawn_mesh(), index, bodies, lattice));
             } else {
-                plain.append(obstacle.mesh.clone());
+                plain.append(obstacle.drawn_mesh());
             }
         }
-        if !plain.triangles.is_empty() {
+        if !plain.mesh.triangles.is_empty() {
             skins.push(Skin::new(plain, index, bodies, lattice));
         }
     }

@@ -39,7 +39,8 @@ pub fn add(context: &Context, obstacle: PlacedObstacle, bodies: &mut Bodies, rep
     if obstacle.keys.is_free() && field.has_hollows {
         field = solid.bake_hull(context, extent)?;
     }
-    let PlacedObstacle { label, keys, mesh } = obstacle;
+    let drawn = obstacle.drawn_mesh();
+    let PlacedObstacle { label, keys, mesh, .. } = obstacle;
     report.warnings.extend(thickening_warning(&field, &label, lattice));
 
     let pieces: Vec<Piece> = pieces(&field, extent, spacing as f32).collect();
@@ -95,7 +96,7 @@ pub fn add(context: &Context, obstacle: PlacedObstacle, bodies: &mut Bodies, rep
     let boundary = pieces.iter().filter(|piece| piece.is_boundary());
     let index = bodies.push(body, boundary.map(|piece| (piece.centre, piece.fraction)));
     bodies.first_inlet = bodies.list.len();
-    Ok(Skin::new(mesh, index, bodies, lattice))
+    Ok(Skin::new(drawn, index, bodies, lattice))
 }
 
 /// The moments of a solid, with each whole cube of the lattice counting as a mass of one.

@@ -5,11 +5,11 @@ use glam::DVec3;
 
 use super::Context;
 use super::baking::FIELD_PADDING;
-use crate::geometry::{Mesh, Topology, shell_triangles};
+use crate::geometry::{DrawnMesh, Mesh, Paintwork, Topology, shell_triangles};
 use crate::model::shared_params::AS_STORED;
 use crate::sims::water::lattice::Lattice;
 use crate::sims::water::layout::{Body, Layout, Obstacle};
-use crate::sims::water::meshes::{MeshLoader, describe_extent, describe_point};
+use crate::sims::water::meshes::{LoadedMesh, MeshLoader, describe_extent, describe_point};
 use crate::sims::water::params::{OBSTACLE_BODY, OBSTACLE_UNIT};
 
 /// The name of the obstacle that the scene's input or parameters give.
@@ -21,6 +21,7 @@ pub struct PlacedObstacle {
     pub keys: Obstacle,
     /// In the tank's coordinates.
     pub mesh: Mesh,
+    paintwork: Option<Paintwork>,
 }
 
 /// Triangles that bound solids or are shells.
@@ -43,12 +44,12 @@ impl PlacedObstacle {
         let scene = context.scene;
         let tank_size = context.lattice.tank_size().as_dvec3();
         let mut placed = Vec::new();
-        if let Some(mesh) = loader.load_by_params(scene, tank_size)? {
+        if let Some(LoadedMesh { mesh, paintwork }) = loader.load_by_params(scene, tank_size)? {
             // A run of format 1 has no columns for forces, and a layout's own obstacle has the first claim to the name.
             let is_taken = layout.obstacles.iter().any(|obstacle| obstacle.name.as_deref() == Some(DEFAULT_NAME));
             let name = (!is_taken && !scene.params.get(AS_STORED)).then(|| DEFAULT_NAME.to_owned());
             let keys = Obstacle::fixed(name, scene.params.get(OBSTACLE_BODY));
-            let obstacle = Self { label: "the obstacle".to_owned(), keys, mesh };
+            let obstacle = Self { label: "the obstacle".to_owned(), keys, mesh, paintwork };
             if scene.params.get(OBSTACLE_UNIT).length_unit().is_some() {
                 obstacle.check_meets_tank(tank_size)?;
             }
@@ -57,7 +58,8 @@ impl PlacedObstacle {
 
         for (index, keys) in layout.obstacles.iter().enumerate() {
             let label = keys.label(index);
-            let obstacle = Self { mesh: loader.load(keys.mesh_keys(), &label)?, label, keys: keys.clone() };
+            let LoadedMesh { mesh, paintwork } = loader.load(keys.mesh_keys(), &label)?;
+            let obstacle = Self { label, keys: keys.clone(), mesh, paintwork };
             let has_own_size = keys.mesh_keys().unit.is_some();
             if (has_own_size || keys.name.is_some()) && keys.motion.is_none() {
                 obstacle.check_meets_tank(tank_size)?;
@@ -77,6 +79,20 @@ impl PlacedObstacle {
             describe_point(tank_size)
         );
         Ok(())
+    }
+
+    /// What is drawn of the obstacle. Terrain gets sides that reach down to the floor.
+    pub fn drawn_mesh(&self) -> DrawnMesh {
+        let mut drawn = DrawnMesh::new(&self.mesh, self.paintwork.as_ref());
+        if self.keys.body == Body::Terrain {
+            let mut sides = Mesh::default();
+            for ends in rim_edges(&self.mesh) {
+                let feet = ends.map(|end| end.with_y(end.y.min(0.0)));
+                sides.append(Mesh { positions: [ends, feet].concat(), triangles: vec![[0, 1, 3], [0, 3, 2]] });
+            }
+            drawn.append(DrawnMesh::new(&sides, None));
+        }
+        drawn
     }
 
     /// The triangles that are baked. For a container, they bound the space that is not solid.
@@ -105,6 +121,12 @@ fn is_closed_by_a_wall(rim: &[DVec3], lattice: &Lattice) -> bool {
     })
 }
 
+/// The ends of each edge on the rim of `terrain`.
+fn rim_edges(terrain: &Mesh) -> Vec<[DVec3; 2]> {
+    let rim: Vec<u32> = Topology::of(terrain).boundary_vertices(terrain).collect();
+    rim.as_chunks::<2>().0.iter().map(|edge| edge.map(|vertex| terrain.positions[vertex as usize])).collect()
+}
+
 /// `terrain` with a skirt from its rim to well under the floor, so that it encloses all that lies below it.
 /// Where the rim meets a wall, the terrain is first continued through that wall.
 fn with_skirt(terrain: &Mesh, lattice: &Lattice) -> Mesh {
@@ -117,9 +139,7 @@ fn with_skirt(terrain: &Mesh, lattice: &Lattice) -> Mesh {
     };
 
     let mut mesh = terrain.clone();
-    let rim: Vec<u32> = Topology::of(terrain).boundary_vertices(terrain).collect();
-    for edge in rim.as_chunks::<2>().0 {
-        let ends = edge.map(|vertex| terrain.positions[vertex as usize]);
+    for ends in rim_edges(terrain) {
         let outer = ends.map(through_walls);
         let under = outer.map(|point| point.with_y(bottom));
         let triangles = vec![[0, 1, 3], [0, 3, 2], [2, 3, 5], [2, 5, 4]];

@@ -7,7 +7,7 @@ use glam::{IVec3, UVec3, Vec3};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::geometry::Mesh;
+use crate::geometry::{DrawnMesh, Mesh};
 use crate::model::Surface;
 use crate::sims::water::bodies::Bodies;
 use crate::sims::water::lattice::{Lattice, sites_in_box};
@@ -38,17 +38,18 @@ pub struct Skin {
 
 impl Skin {
     /// The skin of the body that has the index `body`. It shows the pressure if that body has a name.
-    pub fn new(mut mesh: Mesh, body: usize, bodies: &Bodies, lattice: &Lattice) -> Self {
+    pub fn new(mut drawn: DrawnMesh, body: usize, bodies: &Bodies, lattice: &Lattice) -> Self {
         let mut vertices = Vec::new();
         if bodies.list[body].name.is_some() {
-            mesh.subdivide(MAX_EDGE * lattice.spacing, MAX_VERTICES);
-            vertices = nearest_particles(&mesh, body, bodies, lattice.spacing as f32);
+            drawn.subdivide(MAX_EDGE * lattice.spacing, MAX_VERTICES);
+            vertices = nearest_particles(&drawn.mesh, body, bodies, lattice.spacing as f32);
         }
-        Self { body, surface: Arc::new(Surface::from_mesh(&mesh)), vertices, is_container: false }
+        Self { body, surface: Arc::new(Surface::from_drawn(drawn)), vertices, is_container: false }
     }
 
     /// The skin of a container, with its triangles turned to face the water.
-    pub fn of_container(mut mesh: Mesh, body: usize, bodies: &Bodies, lattice: &Lattice) -> Self {
+    pub fn of_container(mut drawn: DrawnMesh, body: usize, bodies: &Bodies, lattice: &Lattice) -> Self {
+        let mesh = &mut drawn.mesh;
         let faces_water = |triangle: [u32; 3]| {
             let middle = mesh.corners(triangle).into_iter().sum::<glam::DVec3>().as_vec3() / 3.0;
             let normal = mesh.area_vector(triangle).as_vec3();
@@ -56,7 +57,7 @@ impl Skin {
         };
         let turned = |&[a, b, c]: &[u32; 3]| if faces_water([a, b, c]) { [a, b, c] } else { [a, c, b] };
         mesh.triangles = mesh.triangles.iter().map(turned).collect();
-        Self { is_container: true, ..Self::new(mesh, body, bodies, lattice) }
+        Self { is_container: true, ..Self::new(drawn, body, bodies, lattice) }
     }
 }
 

@@ -1,0 +1,28 @@
+// Light for what a field colours. It is white, so it changes a colour's brightness and never its hue, and a side that
+// faces the viewer has about the brightness of the legend.
+
+#include "view/sky.wgsl"
+
+const FIELD_ROUGHNESS = 0.42;
+// The top of a radiant field is this many times as bright as its legend, which makes it bloom.
+const RADIANT_GAIN = 1.35;
+
+// The brightness of a matt surface. Its directions are in the world, and `sunlit` is the fraction of the sun that it sees.
+fn field_brightness(normal: vec3<f32>, to_eye: vec3<f32>, sunlit: f32) -> f32 {
+    let sun = saturate(0.15 + 0.85 * dot(normal, view.sun));
+    return 0.16 + 0.09 * normal.y + 0.34 * saturate(dot(normal, to_eye)) + 0.62 * sun * sunlit;
+}
+
+// `colour` under that light, with a little gloss. It gives off the fraction `shine` of its light itself.
+fn lit_field(colour: vec3<f32>, shine: f32, normal: vec3<f32>, to_eye: vec3<f32>, sunlit: f32) -> vec3<f32> {
+    let brightness = mix(field_brightness(normal, to_eye, sunlit), RADIANT_GAIN, shine);
+    let grazing = 1.0 - saturate(dot(normal, to_eye));
+    let rim = grazing * grazing * grazing * (0.11 + 0.09 * normal.y);
+    let gloss = 0.03 * highlight(normal, to_eye, FIELD_ROUGHNESS) * sunlit + rim * vec3(0.6, 0.8, 1.0);
+    return mix(colour, colour * brightness + gloss * (1.0 - shine), view.lighting);
+}
+
+// The fraction of its light that a surface gives off itself where the shown field is at `level`.
+fn shine_at(level: f32) -> f32 {
+    return 0.85 * view.radiance * level * level;
+}

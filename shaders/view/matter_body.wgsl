@@ -1,0 +1,106 @@
+// The surface of matter's bodies, and the faces of the cut through them.
+
+#include "view/field_light.wgsl"
+#include "view/full_screen.wgsl"
+#include "view/matter.wgsl"
+#include "view/volume.wgsl"
+
+const METAL_COLOUR = vec3(0.20, 0.20, 0.22);
+const DARK_ROCK_COLOUR = vec3(0.05, 0.04, 0.04);
+const PALE_ROCK_COLOUR = vec3(0.19, 0.15, 0.12);
+const OCEAN_COLOUR = vec3(0.012, 0.085, 0.27);
+const ICE_COLOUR = vec3(0.46, 0.58, 0.70);
+const AIR_COLOUR = vec3(0.16, 0.40, 0.95);
+const PLANET_SUNLIGHT = 1.7;
+const STARLIGHT = vec3(0.035, 0.045, 0.07);
+
+struct Output {
+    @location(0) colour: vec4<f32>,
+    @builtin(frag_depth) depth: f32,
+}
+
+// The colour of a planet with these `values`. Its directions are in the world.
+fn planet_colour(values: vec3<f32>, normal: vec3<f32>, to_eye: vec3<f32>, is_cut: bool) -> vec3<f32> {
+    let paleness = smoothstep(0.15, 0.85, values.y);
+    let ground = mix(mix(DARK_ROCK_COLOUR, PALE_ROCK_COLOUR, paleness), METAL_COLOUR, saturate(-values.y));
+    let ocean = smoothstep(0.4, 0.6, values.z);
+    let ice = ocean * smoothstep(0.45, 0.6, values.y);
+    let water = ocean - ice;
+    let albedo = mix(ground, mix(OCEAN_COLOUR, ICE_COLOUR, ice), ocean);
+
+    // Hot rock has a dark crust, and glows most between the pieces of that.
+    let crust = mix(1.0, mix(1.6, 0.25, paleness), saturate(1.5 - 4.0 * values.x) * select(1.0, 0.3, is_cut));
+    let emitted = glow(values) * crust;
+    // A cut's faces are a diagram, and so are lit even where they face away from the sun.
+    let sun = PLANET_SUNLIGHT * SUN_COLOUR;
+    let facing = select(saturate(dot(normal, view.sun)), 0.4 + 0.25 * dot(normal, view.sun), is_cut);
+    let reflected = albedo * (STARLIGHT + sun * facing) / (1.0 + 12.0 * max_element(emitted));
+    let glint = water * 0.035 * sun * highlight(normal, to_eye, 0.5);
+
+    let grazing = 1.0 - saturate(dot(normal, to_eye));
+    let air = ocean * grazing * grazing * grazing * AIR_COLOUR * saturate(0.35 + dot(normal, view.sun));
+    return emitted + reflected + select(glint + air, vec3(0.0), is_cut);
+}
+
+fn body_colour(values: vec3<f32>, normal: vec3<f32>, to_eye: vec3<f32>, is_cut: bool) -> vec3<f32> {
+    if !is_natural() {
+        let shine = select(0.0, shine_at(values.x), matter.colouring == BY_FIELD);
+        return lit_field(legend_colour(values), shine, normal, to_eye, 1.0);
+    }
+    if matter.colouring == AS_STAR {
+        // A star is darker at its limb, and grainy. Its cut faces differ a little, so that the cut has depth.
+        let limb = 0.25 + 0.75 * saturate(dot(normal, to_eye));
+        let surface = vec3((values.x + 0.14 * limb) * (0.7 + 0.6 * values.y), 0.0, 0.0);
+        return select(glow(surface), glow(values) * (0.8 + 0.25 * dot(normal, view.sun)), is_cut);
+    }
+    return planet_colour(values, normal, to_eye, is_cut);
+}
+
+@fragment
+fn fragment(in: ScreenFragment) -> Output {
+    let ray = eye_ray(in.pixel.xy);
+    let span = span_in_grid(ray);
+    if span.x >= span.y {
+        discard;
+    }
+
+    // The ray is marched up to what is cut away, and then from where it leaves that.
+    let far_corner = 1e4 * grid_extent();
+    let cut_exits = slab_exits(ray, matter.cut_corner, far_corner);
+    let cut = vec2(max_element(slab_entries(ray, matter.cut_corner, far_corner)), min_element(cut_exits));
+    let is_cut_crossed = cut.x < cut.y && cut.x < span.y && cut.y > span.x;
+    var entry = Entry(span.y, 0.0, span.x);
+    var is_cut = false;
+    for (var part = 0; part < 2 && entry.along >= span.y; part++) {
+        var marched = select(vec2(span.y), span, part == 0);
+        if is_cut_crossed {
+            marched = select(vec2(cut.y, span.y), vec2(span.x, cut.x), part == 0);
+        }
+        if marched.x < marched.y {
+            let found = first_entry(ray, marched);
+            let along = select(span.y, found.along, found.along < marched.y);
+            if found.peak > entry.peak {
+                entry = found;
+            }
+            entry.along = along;
+            is_cut = part == 1 && along == marched.x;
+        }
+    }
+    if entry.peak < 0.02 {
+        discard;
+    }
+
+    // A ray that passes close by is shaded as the edge, and fades with how close it came.
+    let is_hit = entry.along < span.y;
+    let point = point_on(ray, select(entry.peak_along, entry.along, is_hit));
+    let cut_normal = -sign(ray.direction) * vec3<f32>(cut_exits == vec3(cut.y));
+    let own_normal = select(normal_at(point, 2.4), normalize(cut_normal), is_cut);
+    let normal = direction_in_world(direction_to_view(own_normal));
+    let to_eye = -direction_in_world(direction_to_view(ray.direction));
+    let colour = body_colour(values_of(texel_at(point)), normal, to_eye, is_cut);
+
+    let nearness = entry.peak / SURFACE_LEVEL;
+    let opacity = select(view.lighting * nearness * nearness * nearness, 1.0, is_hit);
+    let clip = clamp_depth(to_clip(to_view(point)));
+    return Output(opacity * vec4(colour, 1.0), select(1.0, clip.z / clip.w, is_hit));
+}
