@@ -7,7 +7,7 @@ use super::args::ShapeArgs;
 use super::output;
 use super::output_file::OutputFile;
 use crate::formats::mesh_writer::MeshFormat;
-use crate::formats::model::{MAX_VERTICES, MESH_EXTENSIONS};
+use crate::formats::model::MAX_VERTICES;
 use crate::geometry::Shape;
 use crate::memory::check_headroom;
 use crate::model::{unknown_name, usage};
@@ -25,7 +25,7 @@ pub fn execute(ShapeArgs { name, file, size, overwrite }: &ShapeArgs, json: bool
         )));
     }
     let format = MeshFormat::from_path(file).ok_or_else(|| {
-        usage(format!("cannot write {}: its name must end in .{}", file.display(), MESH_EXTENSIONS.join(", .")))
+        usage(format!("cannot write {}: its name must end in .{}", file.display(), MeshFormat::EXTENSIONS.join(", .")))
     })?;
     check_headroom(&format!("a {name} of size {size}"), *size as f64 * BYTES_PER_VERTEX, "lower the size")?;
     let mut output_file = OutputFile::new(file, overwrite)?;

@@ -15,6 +15,8 @@ pub enum MeshFormat {
 }
 
 impl MeshFormat {
+    pub const EXTENSIONS: [&str; 4] = ["obj", "ply", "stl", "off"];
+
     /// The format that the extension of `path` names. With no extension it is OBJ.
     pub fn from_path(path: &Path) -> Option<Self> {
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {

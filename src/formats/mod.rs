@@ -3,6 +3,7 @@
 mod colours;
 pub mod curves;
 pub mod edges;
+mod gltf;
 mod limits;
 pub mod mesh_writer;
 pub mod model;

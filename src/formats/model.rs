@@ -1,6 +1,6 @@
 //! Reading a mesh or a point cloud. Its contents say which format it has; the extension only settles doubts.
 //!
-//! The readers are our own, because they must name lines and never trust a count in a header.
+//! The readers of text and of PLY and STL are our own, because they must name lines and never trust a count in a header.
 
 #[cfg(test)]
 mod tests;
@@ -11,15 +11,15 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::limits::MAX_FILE_BYTES;
 use super::unsupported::refuse_unsupported;
-use super::{obj, off, ply, points, stl, text, tokens};
+use super::{gltf, obj, off, ply, points, stl, text, tokens};
 use crate::columns::Mapping;
 use crate::error::ErrorKind;
 use crate::geometry::{Polygons, Progress};
 use crate::memory::check_headroom;
 
-pub const MESH_EXTENSIONS: &[&str] = &["obj", "ply", "stl", "off"];
+pub const MESH_EXTENSIONS: &[&str] = &["obj", "ply", "stl", "off", "glb", "gltf"];
 /// The extensions of meshes and of point lists.
-pub const EXTENSIONS: &[&str] = &["obj", "ply", "stl", "off", "xyz", "csv", "tsv", "txt", "pts", "asc"];
+pub const EXTENSIONS: &[&str] = &["obj", "ply", "stl", "off", "glb", "gltf", "xyz", "csv", "tsv", "txt", "pts", "asc"];
 pub const MAX_VERTICES: usize = 50_000_000;
 
 /// Reads a mesh or a cloud, unless there is no memory to repair it.
@@ -44,6 +44,8 @@ pub(super) fn parse(bytes: Vec<u8>, path: &Path, mapping: &Mapping, progress: Pr
     let parsed = match (&contents, format) {
         (Contents::Ply(bytes), _) => ply::parse(bytes, name, progress),
         (Contents::BinaryStl(bytes), _) => stl::parse_binary(bytes, name),
+        (Contents::Glb(bytes), _) => gltf::parse_glb(bytes, path, progress),
+        (Contents::Text(text), Format::Glb | Format::Gltf) => gltf::parse(text.as_bytes(), None, path, progress),
         (Contents::Text(text), Format::Ply) => ply::parse(text.as_bytes(), name, progress),
         (Contents::Text(text), Format::Stl) => stl::parse_text(text, name, progress),
         (Contents::Text(text), Format::Off) => off::parse(text, name, progress),
@@ -72,6 +74,8 @@ enum Format {
     Stl,
     Off,
     Obj,
+    Glb,
+    Gltf,
     Points,
 }
 
@@ -82,6 +86,8 @@ impl Format {
             "OBJ" => Self::Obj,
             "OFF" => Self::Off,
             "STL" => Self::Stl,
+            "GLTF" => Self::Gltf,
+            "GLB" => bail!("{name} is not a GLB file, which starts with the letters `glTF`"),
             "PLY" => bail!("{name}, line 1: a PLY file starts with the word `ply`"),
             _ => Self::Points,
         })
@@ -94,6 +100,8 @@ impl Format {
             Self::Stl => "STL",
             Self::Off => "OFF",
             Self::Obj => "OBJ",
+            Self::Glb => "GLB",
+            Self::Gltf => "GLTF",
             Self::Points => "XYZ",
         }
     }
@@ -103,6 +111,7 @@ impl Format {
 enum Contents {
     Ply(Vec<u8>),
     BinaryStl(Vec<u8>),
+    Glb(Vec<u8>),
     Text(String),
 }
 
@@ -115,6 +124,9 @@ impl Contents {
         // A binary STL's header is free text, so its length is tested before any signature.
         if stl::has_binary_length(&bytes) {
             return Ok(Self::BinaryStl(bytes));
+        }
+        if gltf::is_glb(&bytes) {
+            return Ok(Self::Glb(bytes));
         }
         refuse_unsupported(&bytes, name)?;
         if extension == "STL" && stl::looks_binary(&bytes) {
@@ -132,6 +144,7 @@ impl Contents {
         let text = match self {
             Self::Ply(_) => return Some(Format::Ply),
             Self::BinaryStl(_) => return Some(Format::Stl),
+            Self::Glb(_) => return Some(Format::Glb),
             Self::Text(text) => text,
         };
         let first_word =
@@ -142,6 +155,8 @@ impl Contents {
             Some(Format::Ply)
         } else if first_word.eq_ignore_ascii_case("solid") && (has_mesh_extension || text.contains("endfacet")) {
             Some(Format::Stl)
+        } else if gltf::is_json(text) {
+            Some(Format::Gltf)
         } else if off::keyword_end(first_word).is_some() {
             Some(Format::Off)
         } else if !has_mesh_extension && text.lines().any(|line| line.starts_with("f ")) {

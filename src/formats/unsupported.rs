@@ -3,9 +3,8 @@
 use anyhow::{Result, bail};
 
 /// How each kind begins, and what the error says after the file's name.
-const SIGNATURES: [(&[u8], &str); 9] = [
+const SIGNATURES: [(&[u8], &str); 8] = [
     (b"version https://git-lfs", "is a Git LFS pointer, not the file itself; fetch it with `git lfs pull`"),
-    (b"glTF", "looks like glTF; export it as OBJ or PLY"),
     (b"Kaydara", "looks like FBX; export it as OBJ or PLY"),
     (b"LASF", "looks like LAS; export it as PLY or XYZ"),
     (b"newmtl", "is a material library; open the .obj file beside it"),
