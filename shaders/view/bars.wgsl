@@ -19,14 +19,13 @@ struct Fragment {
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
     let bar = index / (BOX_FACES * QUAD_VERTICES);
-    let face = index / QUAD_VERTICES % BOX_FACES;
-    let side = 2.0 * f32(face % 2u) - 1.0;
-    let corner = permute_axes(vec3(side, quad_corner(index)), face / 2u);
+    let on_bar = index % (BOX_FACES * QUAD_VERTICES);
+    let corner = box_corner(on_bar);
     var point = tops[bar].xyz + object.radius * corner;
     point.y = select(view.bounds_min.y, tops[bar].y, corner.y > 0.0);
 
     let position = to_view(point);
-    let normal = direction_to_view(permute_axes(vec3(side, 0.0, 0.0), face / 2u));
+    let normal = direction_to_view(face_normal(on_bar / QUAD_VERTICES));
     let value = values[value_index(bar)];
     let colour = select(NO_VALUE_COLOUR, colour_at(level_of(value)), has_value(value));
     let shaded = lit_field(colour, 0.0, direction_in_world(normal), direction_in_world(normalize(-position)), 1.0);

@@ -6,11 +6,12 @@ const PALETTE_ENTRIES = 256u;
 const NO_VALUE_COLOUR = vec3(0.08);
 // The number of isolines across the range.
 const ISOLINES = 24.0;
-// The lowest value of `view.quality`.
-const LOW_QUALITY = 0u;
 // What lies beyond the far plane is drawn just in front of it.
 const MAX_DEPTH = 0.999999;
 const PI = 3.14159265;
+
+// This is fixed when a pipeline is compiled, since a software adapter pays even for a branch that no pixel takes.
+override IS_LOW_QUALITY = false;
 
 // What is the same for every object of one viewport.
 struct ViewUniform {
@@ -31,7 +32,6 @@ struct ViewUniform {
     shadow_texel: f32,
     // What the frame's liquid absorbs of each colour in an `absorption_length`.
     absorption: vec3<f32>,
-    quality: u32,
     // The field's values at the two ends of the palette.
     range: vec2<f32>,
     // The size of the scene's texture.
@@ -51,8 +51,6 @@ struct ViewUniform {
     flashes: f32,
     // The stage is light instead of dark.
     daylight: f32,
-    // The stage is a starry sky.
-    stars: f32,
 }
 
 @group(0) @binding(0) var<uniform> view: ViewUniform;

@@ -14,6 +14,17 @@ fn screen_corner(vertex: u32) -> vec2<f32> {
     return 4.0 * vec2<f32>(vec2(vertex & 1u, vertex >> 1u)) - 1.0;
 }
 
+// The outward normal of a box's face with this index, from 0 to 5.
+fn face_normal(face: u32) -> vec3<f32> {
+    return permute_axes(vec3(2.0 * f32(face % 2u) - 1.0, 0.0, 0.0), face / 2u);
+}
+
+// Vertex number `index` of the six faces of the box from -1 to 1.
+fn box_corner(index: u32) -> vec3<f32> {
+    let face = index / QUAD_VERTICES;
+    return face_normal(face) + permute_axes(vec3(0.0, quad_corner(index)), face / 2u);
+}
+
 // Moves the first component to `axis`, and the others after it.
 fn permute_axes(point: vec3<f32>, axis: u32) -> vec3<f32> {
     return select(select(point, point.zxy, axis == 1u), point.yzx, axis == 2u);

@@ -37,7 +37,7 @@ fn unshadowed(point: vec3<f32>, normal: vec3<f32>, softness: f32) -> f32 {
         let place = vec3(0.5 + vec2(0.5, -0.5) * clip.xy, min(clip.z, 1.0));
         sum = shadow_tap(place, vec2(0.0));
         // Eight more taps make a grid of three by three, which is turned so that it does not line up with the texels.
-        if view.quality > LOW_QUALITY && all(abs(clip.xy) < vec2(1.0)) {
+        if !IS_LOW_QUALITY && all(abs(clip.xy) < vec2(1.0)) {
             let along = softness * vec2(0.94, 0.34) / vec2<f32>(textureDimensions(shadow_map));
             let across = vec2(-along.y, along.x);
             sum += shadow_tap(place, along) + shadow_tap(place, -along);
@@ -89,6 +89,9 @@ fn lit(material: Material, position: vec3<f32>, normal: vec3<f32>) -> vec3<f32> 
 // The colour of a surface that a field gives this `colour`, at a `position` with this `normal`, both in view space.
 fn shade(colour: vec3<f32>, shine: f32, position: vec3<f32>, normal: vec3<f32>) -> vec3<f32> {
     let facing = direction_in_world(normal);
-    let sunlit = mix(0.25, 1.0, unshadowed(point_in_world(position), facing, 1.2));
+    var sunlit = 1.0;
+    if !IS_LOW_QUALITY {
+        sunlit = mix(0.25, 1.0, unshadowed(point_in_world(position), facing, 1.2));
+    }
     return lit_field(colour, shine, facing, direction_in_world(normalize(-position)), sunlit);
 }

@@ -7,6 +7,8 @@
 
 // In spacings: the radius of a particle whose neighbours lie evenly round it.
 const ROUND_RADIUS = 2.0;
+// The low quality draws every particle round. This radius is the largest that still shows a sheet of one layer.
+const LOW_QUALITY_RADIUS = 1.9;
 // In voxels: no axis is shorter, so that no sheet falls between voxels.
 const MIN_RADIUS = 1.35;
 // How far the centre moves towards the neighbours' mean.
@@ -97,9 +99,9 @@ fn neighbour_moments(position: vec3<f32>) -> Moments {
 }
 
 fn shape_of(position: vec3<f32>) -> Ellipsoid {
-    let round_radius = ROUND_RADIUS * grain();
+    let round_radius = select(ROUND_RADIUS, LOW_QUALITY_RADIUS, IS_LOW_QUALITY) * grain();
     let place = in_cells(position);
-    if liquid.cells.x == 0u || is_deep_inside(vec3<i32>(place)) {
+    if IS_LOW_QUALITY || liquid.cells.x == 0u || is_deep_inside(vec3<i32>(place)) {
         return Ellipsoid(position, diagonal(round_radius * round_radius));
     }
 

@@ -124,7 +124,7 @@ fn shaded(pixel: vec2<f32>, ray: Ray, span: vec2<f32>, wall: vec3<f32>) -> vec4<
     let scattered = mix(WATER_COLOUR, HONEY_COLOUR, liquid.honey) * (0.3 + 0.95 * sunlight) * scattering;
     var colour = refracted * transmittance(thickness) + scattered;
 
-    if view.quality > LOW_QUALITY && passage.second_entry > 0.0 {
+    if !IS_LOW_QUALITY && passage.second_entry > 0.0 {
         let second = reflection(world_direction(normal_at(point_on(ray, passage.second_entry), 1.5)), to_eye, 0.5);
         colour += second.rgb * transmittance(passage.first_thickness);
     }
@@ -166,7 +166,7 @@ fn fragment(@builtin(position) pixel: vec4<f32>) -> @location(0) vec4<f32> {
     }
 
     let covered = 1.0 - exp(-coverage_at(pixel.xy));
-    if covered.x > 0.0 && view.quality > LOW_QUALITY {
+    if covered.x > 0.0 && !IS_LOW_QUALITY {
         colour.a *= foam_sunlight(pixel.xy, 0.5 * (span.x + span.y));
     }
     let with_bubbles = mix(colour.rgb, BUBBLE_COLOUR, 0.75 * covered.y);

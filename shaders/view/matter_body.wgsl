@@ -1,7 +1,9 @@
 // The surface of matter's bodies, and the faces of the cut through them.
+//
+// It is drawn on the far faces of the box round the bodies, so each pixel is shaded once, even from inside.
 
+#include "view/corners.wgsl"
 #include "view/field_light.wgsl"
-#include "view/full_screen.wgsl"
 #include "view/matter.wgsl"
 #include "view/volume.wgsl"
 
@@ -14,9 +16,33 @@ const AIR_COLOUR = vec3(0.16, 0.40, 0.95);
 const PLANET_SUNLIGHT = 1.7;
 const STARLIGHT = vec3(0.035, 0.045, 0.07);
 
+// See `view/volume_classify.wgsl`.
+@group(0) @binding(7) var<storage, read> occupied: array<u32, 6>;
+
+struct Fragment {
+    @builtin(position) pixel: vec4<f32>,
+    // The box's corners.
+    @location(0) @interpolate(flat, either) low: vec3<f32>,
+    @location(1) @interpolate(flat, either) high: vec3<f32>,
+}
+
 struct Output {
     @location(0) colour: vec4<f32>,
     @builtin(frag_depth) depth: f32,
+}
+
+@vertex
+fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
+    let block = f32(BLOCK_SIDE) * grid.voxel;
+    let low = grid.origin + block * vec3<f32>(grid.blocks - vec3(occupied[3], occupied[4], occupied[5])) - grid.voxel;
+    let high = grid.origin + block * vec3<f32>(vec3(occupied[0], occupied[1], occupied[2])) + grid.voxel;
+    let centre = 0.5 * (low + high);
+    let normal = face_normal(index / QUAD_VERTICES);
+    let is_far = dot(eye_in_object() - mix(low, high, 0.5 + 0.5 * normal), normal) < 0.0;
+    let corner = centre + (high - centre) * box_corner(index) * f32(is_far && occupied[0] > 0u);
+    // Each pixel gets its own depth, so any will do that the far plane does not cut off.
+    let clip = to_clip(to_view(corner));
+    return Fragment(vec4(clip.xy, 0.0, clip.w), low, high);
 }
 
 // The colour of a planet with these `values`. Its directions are in the world.
@@ -57,35 +83,15 @@ fn body_colour(values: vec3<f32>, normal: vec3<f32>, to_eye: vec3<f32>, is_cut: 
 }
 
 @fragment
-fn fragment(in: ScreenFragment) -> Output {
+fn fragment(in: Fragment) -> Output {
     let ray = eye_ray(in.pixel.xy);
-    let span = span_in_grid(ray);
-    if span.x >= span.y {
-        discard;
-    }
+    let span = span_in_box(ray, in.low, in.high);
 
-    // The ray is marched up to what is cut away, and then from where it leaves that.
     let far_corner = 1e4 * grid_extent();
     let cut_exits = slab_exits(ray, matter.cut_corner, far_corner);
-    let cut = vec2(max_element(slab_entries(ray, matter.cut_corner, far_corner)), min_element(cut_exits));
-    let is_cut_crossed = cut.x < cut.y && cut.x < span.y && cut.y > span.x;
-    var entry = Entry(span.y, 0.0, span.x);
-    var is_cut = false;
-    for (var part = 0; part < 2 && entry.along >= span.y; part++) {
-        var marched = select(vec2(span.y), span, part == 0);
-        if is_cut_crossed {
-            marched = select(vec2(cut.y, span.y), vec2(span.x, cut.x), part == 0);
-        }
-        if marched.x < marched.y {
-            let found = first_entry(ray, marched);
-            let along = select(span.y, found.along, found.along < marched.y);
-            if found.peak > entry.peak {
-                entry = found;
-            }
-            entry.along = along;
-            is_cut = part == 1 && along == marched.x;
-        }
-    }
+    let cut = span_in_box(ray, matter.cut_corner, far_corner);
+    let entry = first_entry_around(ray, span, select(vec2(span.y), cut, cut.x < cut.y));
+    let is_cut = entry.along == cut.y && entry.along < span.y;
     if entry.peak < 0.02 {
         discard;
     }

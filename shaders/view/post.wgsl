@@ -56,24 +56,38 @@ fn srgb_from_linear(linear: vec3<f32>) -> vec3<f32> {
     return select(1.055 * pow(linear, vec3(1.0 / 2.4)) - 0.055, 12.92 * linear, linear <= vec3(0.0031308));
 }
 
+// What is shown at `uv`, with the bloom.
+fn antialiased(uv: vec2<f32>, is_supersampled: bool) -> vec3<f32> {
+    let glow = BLOOM_STRENGTH * textureSampleLevel(bloom, bilinear, uv, 0.0).rgb;
+    var offsets = vec4(0.5, 0.5, 0.5, -0.5);
+    if !is_supersampled {
+        offsets = offsets_to_average(uv);
+    }
+
+    var colour = tone_mapped(source_at(uv, offsets.xy) + glow);
+    if any(offsets != vec4(0.0)) {
+        colour += tone_mapped(source_at(uv, -offsets.xy) + glow);
+        colour += tone_mapped(source_at(uv, offsets.zw) + glow);
+        colour += tone_mapped(source_at(uv, -offsets.zw) + glow);
+        colour *= 0.25;
+    }
+    return colour;
+}
+
+// What is shown at `uv` in the low quality, which only softens edges.
+fn softened(uv: vec2<f32>, is_supersampled: bool) -> vec3<f32> {
+    let reach = select(0.25, 0.0, is_supersampled);
+    return tone_mapped(0.5 * (source_at(uv, vec2(reach, reach)) + source_at(uv, vec2(-reach, -reach))));
+}
+
 @fragment
 fn fragment(in: ScreenFragment) -> @location(0) vec4<f32> {
     let is_supersampled = dpdx(in.uv.x) * view.pixels.x > MIN_SUPERSAMPLING;
-    var glow = vec3(0.0);
-    if view.quality > LOW_QUALITY {
-        glow = BLOOM_STRENGTH * textureSampleLevel(bloom, bilinear, in.uv, 0.0).rgb;
-    }
-
-    var offsets = vec4(0.5, 0.5, 0.5, -0.5);
-    if !is_supersampled {
-        offsets = offsets_to_average(in.uv);
-    }
-    var colour = tone_mapped(source_at(in.uv, offsets.xy) + glow);
-    if any(offsets != vec4(0.0)) {
-        colour += tone_mapped(source_at(in.uv, -offsets.xy) + glow);
-        colour += tone_mapped(source_at(in.uv, offsets.zw) + glow);
-        colour += tone_mapped(source_at(in.uv, -offsets.zw) + glow);
-        colour *= 0.25;
+    var colour: vec3<f32>;
+    if IS_LOW_QUALITY {
+        colour = softened(in.uv, is_supersampled);
+    } else {
+        colour = antialiased(in.uv, is_supersampled);
     }
     // Without dithering, a dark gradient shows bands in eight bits.
     return vec4(srgb_from_linear(colour) + dither(in.pixel.xy) / 255.0, 1.0);

@@ -12,11 +12,6 @@ fn box_point(axis: u32, along: f32, others: vec2<f32>) -> vec3<f32> {
     return mix(view.bounds_min, view.bounds_max, 0.5 + 0.5 * permute_axes(vec3(along, others), axis));
 }
 
-// The outward normal of the pane with this index, from 0 to 5.
-fn pane_normal(pane: u32) -> vec3<f32> {
-    return permute_axes(vec3(2.0 * f32(pane % 2u) - 1.0, 0.0, 0.0), pane / 2u);
-}
-
 // Whether the pane with this outward `normal` is on the near side.
 fn is_near(normal: vec3<f32>) -> bool {
     return dot(eye_in_object() - bounds_centre() - 0.5 * normal * bounds_size(), normal) > 0.0;
@@ -24,7 +19,6 @@ fn is_near(normal: vec3<f32>) -> bool {
 
 // Vertex number `index` of the six panes. A pane that is not on this `side` collapses to a point.
 fn pane_corner(index: u32, side: bool) -> vec3<f32> {
-    let pane = index / QUAD_VERTICES;
-    let is_drawn = is_near(pane_normal(pane)) == side;
-    return box_point(pane / 2u, 2.0 * f32(pane % 2u) - 1.0, quad_corner(index) * f32(is_drawn));
+    let is_drawn = is_near(face_normal(index / QUAD_VERTICES)) == side;
+    return bounds_centre() + 0.5 * bounds_size() * box_corner(index) * f32(is_drawn);
 }

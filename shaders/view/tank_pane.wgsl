@@ -15,7 +15,7 @@ struct Fragment {
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
     let point = pane_corner(index, SIDE);
-    return Fragment(clamp_depth(to_clip(to_view(point))), point, pane_normal(index / QUAD_VERTICES));
+    return Fragment(clamp_depth(to_clip(to_view(point))), point, face_normal(index / QUAD_VERTICES));
 }
 
 // A wall of glass at `in`, with premultiplied alpha. It is a little frosted towards its foot, and has broad streaks of light.

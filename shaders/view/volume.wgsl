@@ -48,10 +48,13 @@ fn slab_exits(ray: Ray, low: vec3<f32>, high: vec3<f32>) -> vec3<f32> {
     return max((low - ray.origin) * reciprocal, (high - ray.origin) * reciprocal);
 }
 
-// How far along `ray` it enters the grid, and leaves it. It misses the grid unless the first is the smaller.
+// How far along `ray` it enters that box, and leaves it. It misses the box unless the first is the smaller.
+fn span_in_box(ray: Ray, low: vec3<f32>, high: vec3<f32>) -> vec2<f32> {
+    return vec2(max(max_element(slab_entries(ray, low, high)), 0.0), min_element(slab_exits(ray, low, high)));
+}
+
 fn span_in_grid(ray: Ray) -> vec2<f32> {
-    let high = grid.origin + grid_extent();
-    return vec2(max(max_element(slab_entries(ray, grid.origin, high)), 0.0), min_element(slab_exits(ray, grid.origin, high)));
+    return span_in_box(ray, grid.origin, grid.origin + grid_extent());
 }
 
 fn texel_at(point: vec3<f32>) -> vec4<f32> {
@@ -80,11 +83,11 @@ fn crossing_between(distances: vec2<f32>, levels: vec2<f32>) -> f32 {
     return mix(distances.x, distances.y, saturate((SURFACE_LEVEL - bounded.x) / (bounded.y - bounded.x)));
 }
 
-// `crossing_between` for a ray that enters the substance, made exact by two more samples.
+// `crossing_between` for a ray that enters the substance, made more exact by further samples.
 fn refined_entry(ray: Ray, first_distances: vec2<f32>, first_levels: vec2<f32>) -> f32 {
     var distances = first_distances;
     var levels = first_levels;
-    for (var pass_index = 0; pass_index < 2; pass_index++) {
+    for (var pass_index = 0; pass_index < select(2, 1, IS_LOW_QUALITY); pass_index++) {
         let along = crossing_between(distances, levels);
         let level = level_at(point_on(ray, along));
         let replaced = vec2(level <= SURFACE_LEVEL, level > SURFACE_LEVEL);
@@ -105,21 +108,31 @@ struct Entry {
 
 // Marches `ray` over `span` until it is in the substance.
 fn first_entry(ray: Ray, span: vec2<f32>) -> Entry {
-    var along = span.x;
-    var level = level_at(point_on(ray, along));
-    var entry = Entry(select(span.y, span.x, level > SURFACE_LEVEL), level, along);
-    for (var step = 0; step < MAX_STEPS && level <= SURFACE_LEVEL && along < span.y; step++) {
-        let next_along = min(along + safe_step(level), span.y);
-        let next_level = level_at(point_on(ray, next_along));
-        if next_level > entry.peak {
-            entry.peak = next_level;
-            entry.peak_along = next_along;
+    return first_entry_around(ray, span, vec2(span.y));
+}
+
+// Marches `ray` over `span` until it is in the substance, and passes over `gap` as if that were empty.
+fn first_entry_around(ray: Ray, span: vec2<f32>, gap: vec2<f32>) -> Entry {
+    // The distances and the levels of the last two samples. The distances are equal where a march starts.
+    var distances = vec2(select(span.x, gap.y, gap.x <= span.x && gap.y > span.x));
+    var levels = vec2(select(level_at(point_on(ray, distances.y)), 0.0, distances.y >= span.y));
+    var entry = Entry(span.y, levels.y, distances.y);
+    for (var step = 0; step < MAX_STEPS && levels.y <= SURFACE_LEVEL && distances.y < span.y; step++) {
+        let limit = min(select(span.y, gap.x, distances.y < gap.x), span.y);
+        let stepped = vec2(distances.y, min(distances.y + safe_step(levels.y), limit));
+        distances = select(stepped, vec2(min(gap.y, span.y)), distances.y == gap.x);
+        levels = vec2(levels.y, level_at(point_on(ray, distances.y)));
+        if levels.y > entry.peak {
+            entry.peak = levels.y;
+            entry.peak_along = distances.y;
         }
-        if next_level > SURFACE_LEVEL {
-            entry.along = refined_entry(ray, vec2(along, next_along), vec2(level, next_level));
+    }
+
+    if levels.y > SURFACE_LEVEL {
+        entry.along = distances.y;
+        if distances.x < distances.y {
+            entry.along = refined_entry(ray, distances, levels);
         }
-        along = next_along;
-        level = next_level;
     }
     return entry;
 }

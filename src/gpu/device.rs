@@ -21,7 +21,7 @@ use super::timer::Timer;
 const DEVICE_LOST: &str = "the GPU device was lost";
 
 /// What a compiled pipeline is cached under: its shader's path, and the options that it was compiled with.
-type PipelineKey = (&'static str, Precision, BoundsChecks);
+type PipelineKey = (&'static str, Precision, BoundsChecks, super::Switches);
 
 /// A cheap handle to the one device.
 ///

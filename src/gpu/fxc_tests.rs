@@ -8,10 +8,10 @@ use std::time::Instant;
 
 use naga::ShaderStage;
 use naga::back::hlsl;
-use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga::valid::Capabilities;
 
 use super::Precision;
-use super::testing::{parse, programs};
+use super::testing::{programs, variants};
 
 /// The only flag that wgpu sets in a release build.
 const D3DCOMPILE_ENABLE_STRICTNESS: u32 = 1 << 11;
@@ -70,8 +70,6 @@ fn compile(d3d_compile: D3DCompile, source: &str, entry_point: &str, target: &CS
 
 /// Translates and compiles each entry point of the shader at `path`, in `f32` as DirectX 12 has it.
 fn compile_program(d3d_compile: D3DCompile, path: &str, has_checks: bool) -> Result<(), String> {
-    let module = parse(path, Precision::Single);
-    let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module).unwrap();
     let options = hlsl::Options {
         shader_model: hlsl::ShaderModel::V5_1,
         special_constants_binding: Some(hlsl::BindTarget { register: 40, ..Default::default() }),
@@ -80,16 +78,19 @@ fn compile_program(d3d_compile: D3DCompile, path: &str, has_checks: bool) -> Res
         force_loop_bounding: has_checks,
         ..Default::default()
     };
-    for entry_point in &module.entry_points {
-        let only_this = hlsl::PipelineOptions { entry_point: Some((entry_point.stage, entry_point.name.clone())) };
-        let mut text = String::new();
-        let mut reflection = hlsl::Writer::new(&mut text, &options, &only_this).write(&module, &info, None).unwrap();
-        let target = match entry_point.stage {
-            ShaderStage::Vertex => c"vs_5_1",
-            ShaderStage::Fragment => c"ps_5_1",
-            _ => c"cs_5_1",
-        };
-        compile(d3d_compile, &text, &reflection.entry_point_names.remove(0).unwrap(), target)?;
+    for (module, info) in variants(path, Precision::Single, Capabilities::empty()) {
+        for entry_point in &module.entry_points {
+            let only_this = hlsl::PipelineOptions { entry_point: Some((entry_point.stage, entry_point.name.clone())) };
+            let mut text = String::new();
+            let mut reflection =
+                hlsl::Writer::new(&mut text, &options, &only_this).write(&module, &info, None).unwrap();
+            let target = match entry_point.stage {
+                ShaderStage::Vertex => c"vs_5_1",
+                ShaderStage::Fragment => c"ps_5_1",
+                _ => c"cs_5_1",
+            };
+            compile(d3d_compile, &text, &reflection.entry_point_names.remove(0).unwrap(), target)?;
+        }
     }
     Ok(())
 }

@@ -81,11 +81,20 @@ fn dimension_of(view: &wgpu::TextureView) -> wgpu::TextureViewDimension {
     }
 }
 
+/// The names of the `override` constants of a shader that are set to true.
+pub type Switches = &'static [&'static str];
+
+/// `switches` as the constants of a pipeline.
+pub fn switch_constants(switches: Switches) -> Vec<(&'static str, f64)> {
+    switches.iter().map(|name| (*name, 1.0)).collect()
+}
+
 /// All that a kernel's pipeline is compiled from. It holds no resource, so another thread can compile it.
 pub struct KernelSpec {
     pub path: &'static str,
     precision: Precision,
     checks: BoundsChecks,
+    switches: Switches,
     entries: Vec<wgpu::BindGroupLayoutEntry>,
 }
 
@@ -158,8 +167,13 @@ impl Gpu {
     }
 
     /// A single-precision kernel if its shader has been compiled, and otherwise what [`Self::compile_kernel`] needs.
-    pub fn compiled_kernel(&self, path: &'static str, binds: &[Bind]) -> Result<Kernel, KernelSpec> {
-        let spec = self.kernel_spec(BoundsChecks::On, Precision::Single, path, binds);
+    pub fn compiled_kernel(
+        &self,
+        path: &'static str,
+        switches: Switches,
+        binds: &[Bind],
+    ) -> Result<Kernel, KernelSpec> {
+        let spec = KernelSpec { switches, ..self.kernel_spec(BoundsChecks::On, Precision::Single, path, binds) };
         match self.compiled_pipeline(&spec) {
             Some(pipeline) => Ok(self.bind_kernel(&spec, pipeline, binds)),
             None => Err(spec),
@@ -169,12 +183,12 @@ impl Gpu {
     /// Compiles a kernel's pipeline, and keeps it for every later kernel of that shader.
     pub fn compile_kernel(&self, spec: &KernelSpec) -> Result<wgpu::ComputePipeline> {
         let pipeline = self.compile(spec.path, || self.create_pipeline(spec))?;
-        lock(&self.pipelines).insert((spec.path, spec.precision, spec.checks), pipeline.clone());
+        lock(&self.pipelines).insert((spec.path, spec.precision, spec.checks, spec.switches), pipeline.clone());
         Ok(pipeline)
     }
 
     fn compiled_pipeline(&self, spec: &KernelSpec) -> Option<wgpu::ComputePipeline> {
-        lock(&self.pipelines).get(&(spec.path, spec.precision, spec.checks)).cloned()
+        lock(&self.pipelines).get(&(spec.path, spec.precision, spec.checks, spec.switches)).cloned()
     }
 
     /// `binds` with their `@binding` numbers, and then `first_group`.
@@ -190,7 +204,7 @@ impl Gpu {
         binds: &[Bind],
     ) -> KernelSpec {
         let entry = |(bind, binding): (Bind, u32)| bind.layout_entry(binding, wgpu::ShaderStages::COMPUTE);
-        KernelSpec { path, precision, checks, entries: self.numbered(binds).map(entry).collect() }
+        KernelSpec { path, precision, checks, switches: &[], entries: self.numbered(binds).map(entry).collect() }
     }
 
     fn bind_kernel(&self, spec: &KernelSpec, pipeline: wgpu::ComputePipeline, binds: &[Bind]) -> Kernel {
@@ -208,7 +222,7 @@ impl Gpu {
     }
 
     fn create_pipeline(&self, spec: &KernelSpec) -> Result<wgpu::ComputePipeline> {
-        let &KernelSpec { path, precision, checks, ref entries } = spec;
+        let &KernelSpec { path, precision, checks, switches, ref entries } = spec;
         let label = Some(path);
         let group_layout = self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries });
         let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -225,7 +239,7 @@ impl Gpu {
             // With this on, DirectX 12's compiler FXC takes minutes over an array in workgroup memory.
             compilation_options: wgpu::PipelineCompilationOptions {
                 zero_initialize_workgroup_memory: false,
-                ..Default::default()
+                constants: &switch_constants(switches),
             },
             cache: None,
         }))

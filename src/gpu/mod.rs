@@ -35,7 +35,7 @@ mod work;
 pub use adapters::{AdapterClass, NO_ADAPTER_ADVICE, adapter_title, adapters, all_adapters, can_simulate, instance};
 pub use device::{Gpu, LostDevice};
 pub use device_cache::DeviceCache;
-pub use kernel::{Bind, Kernel, KernelSpec};
+pub use kernel::{Bind, Kernel, KernelSpec, Switches, switch_constants};
 pub use pending::Pending;
 pub use precision::Precision;
 pub use readback::Read;

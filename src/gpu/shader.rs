@@ -63,10 +63,10 @@ pub(super) fn compile(
 #[cfg(test)]
 mod tests {
     use naga::back::{hlsl, msl, spv};
-    use naga::valid::{Capabilities, ValidationFlags, Validator};
+    use naga::valid::Capabilities;
 
     use super::{Precision, source};
-    use crate::gpu::testing::{parse, programs};
+    use crate::gpu::testing::{parse, programs, variants};
 
     /// DirectX 12 pads a buffer that can also be a uniform to 256 bytes, and `arrayLength` counts the padding.
     #[test]
@@ -98,28 +98,25 @@ mod tests {
         let programs = programs();
         assert!(programs.iter().any(|path| path == "water/force.wgsl"));
         for path in &programs {
-            let to_spirv = |precision, capabilities| {
-                let module = parse(path, precision);
-                let info = Validator::new(ValidationFlags::all(), capabilities)
-                    .validate(&module)
-                    .unwrap_or_else(|error| panic!("{path}: {error:?}"));
-                spv::write_vec(&module, &info, &spv::Options::default(), None)
-                    .unwrap_or_else(|error| panic!("{path} as SPIR-V: {error}"));
-                (module, info)
-            };
             // Only Vulkan has f64.
-            to_spirv(Precision::Double, Capabilities::FLOAT64);
-            let (module, info) = to_spirv(Precision::Single, Capabilities::empty());
+            let double = variants(path, Precision::Double, Capabilities::FLOAT64);
+            let single = variants(path, Precision::Single, Capabilities::empty());
+            for (module, info) in double.iter().chain(&single) {
+                spv::write_vec(module, info, &spv::Options::default(), None)
+                    .unwrap_or_else(|error| panic!("{path} as SPIR-V: {error}"));
+            }
 
-            let metal = msl::Options { lang_version: (2, 1), ..Default::default() };
-            let (_, translation) = msl::write_string(&module, &info, &metal, &Default::default())
-                .unwrap_or_else(|error| panic!("{path} as MSL: {error}"));
-            assert!(translation.entry_point_names.iter().all(Result::is_ok), "{path} as MSL");
+            for (module, info) in &single {
+                let metal = msl::Options { lang_version: (2, 1), ..Default::default() };
+                let (_, translation) = msl::write_string(module, info, &metal, &Default::default())
+                    .unwrap_or_else(|error| panic!("{path} as MSL: {error}"));
+                assert!(translation.entry_point_names.iter().all(Result::is_ok), "{path} as MSL");
 
-            let reflection = hlsl::Writer::new(&mut String::new(), &Default::default(), &Default::default())
-                .write(&module, &info, None)
-                .unwrap_or_else(|error| panic!("{path} as HLSL: {error}"));
-            assert!(reflection.entry_point_names.iter().all(Result::is_ok), "{path} as HLSL");
+                let reflection = hlsl::Writer::new(&mut String::new(), &Default::default(), &Default::default())
+                    .write(module, info, None)
+                    .unwrap_or_else(|error| panic!("{path} as HLSL: {error}"));
+                assert!(reflection.entry_point_names.iter().all(Result::is_ok), "{path} as HLSL");
+            }
         }
     }
 }

@@ -3,6 +3,8 @@
 use std::io::Write;
 
 pub use super::poison::POISONS_WORKGROUP_MEMORY;
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+
 use super::{Gpu, Precision, adapters, instance, shader};
 
 /// Says on stderr, past libtest's capture, that the current test was skipped.
@@ -115,6 +117,22 @@ pub fn unused_workgroup_programs(gpu: &Gpu) -> Vec<String> {
     unused.retain(|path| shader::source(path, Precision::Single).unwrap().contains("var<workgroup>"));
     unused.retain(|path| compiled.keys().all(|(compiled_path, ..)| compiled_path != path));
     unused
+}
+
+/// The shader at `path`, validated: once with all its switches off, and if it has any, once with them all on.
+pub fn variants(path: &str, precision: Precision, capabilities: Capabilities) -> Vec<(naga::Module, ModuleInfo)> {
+    let module = parse(path, precision);
+    let info = Validator::new(ValidationFlags::all(), capabilities)
+        .validate(&module)
+        .unwrap_or_else(|error| panic!("{path}: {error:?}"));
+    let variant = |value: f64| {
+        let constants = module.overrides.iter().map(|(_, switch)| (switch.name.clone().unwrap(), value)).collect();
+        let (module, info) =
+            naga::back::pipeline_constants::process_overrides(&module, &info, None, &constants).unwrap();
+        (module.into_owned(), info.into_owned())
+    };
+    let values = if module.overrides.is_empty() { &[0.0][..] } else { &[0.0, 1.0] };
+    values.iter().copied().map(variant).collect()
 }
 
 /// Parses the shader at `path`, relative to `shaders/`, with its includes.

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
 use super::draw::Input::{Storage, Uniform};
-use super::draw::{Blend, Draw, ObjectBinding, Vertices};
+use super::draw::{BOX_FACES, Blend, Draw, ObjectBinding, Vertices};
 use super::recorder::{Dispatch, Recorder};
 use super::targets::Targets;
 use super::volume::{Volume, VolumeGrid};
@@ -94,9 +94,10 @@ impl MatterPass {
         recorder.dispatch(SPLAT, &shot.object, &binds, shot.count);
         self.volume.resolve(recorder, &shot.object);
 
-        let volume = self.volume.inputs(&self.uniform, targets);
+        let mut volume = self.volume.inputs(&self.uniform, targets);
+        volume.push(Storage(self.volume.occupied.clone()));
         [
-            shot.object.draw("view/matter_body.wgsl", Blend::OverWithDepth, Vertices::FullScreen, &volume),
+            shot.object.draw("view/matter_body.wgsl", Blend::OverWithDepth, Vertices::Quads(BOX_FACES), &volume),
             shot.object.draw("view/matter_gas.wgsl", Blend::Over, Vertices::Quads(shot.count), &points),
         ]
     }

@@ -87,7 +87,7 @@ impl Passes {
     /// Records the stage and the passes from `background` to `overlay` into `targets.scene`.
     fn record_scene(mut self, recorder: &mut Recorder, targets: &Targets, is_lit: bool) {
         let has_depth = !(self.cloud.is_empty() && self.opaque.is_empty());
-        let mut draws = vec![Draw::full_screen("view/backdrop.wgsl", &[]).lit()];
+        let mut draws = vec![self.stage.backdrop()];
         draws.extend(self.background);
         draws.extend(self.cloud);
         if self.cloud_light.is_none() {

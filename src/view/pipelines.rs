@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::draw::{Blend, Draw, Input, Vertices};
 use super::targets::DEPTH_FORMAT;
-use crate::gpu::{Gpu, KernelSpec, Precision};
+use crate::gpu::{Gpu, KernelSpec, Precision, Switches, switch_constants};
 
 /// The buffers of [`Vertices::Mesh`]: indices, and then normals.
 const MESH_VERTEX_LAYOUTS: [Option<wgpu::VertexBufferLayout>; 2] = [
@@ -25,6 +25,8 @@ const MESH_VERTEX_LAYOUTS: [Option<wgpu::VertexBufferLayout>; 2] = [
     }),
 ];
 
+type ByShader = HashMap<(&'static str, Switches), wgpu::RenderPipeline>;
+
 /// What a pipeline needs to know of the pass that it draws in.
 #[derive(Clone, Copy)]
 pub(super) struct PassFormat {
@@ -36,6 +38,7 @@ pub(super) struct PassFormat {
 /// All that a pipeline is compiled from.
 pub(super) struct PipelineSpec {
     pub shader: &'static str,
+    switches: Switches,
     entries: Vec<wgpu::BindGroupLayoutEntry>,
     reads_mesh: bool,
     blend: Blend,
@@ -44,9 +47,10 @@ pub(super) struct PipelineSpec {
 
 impl PipelineSpec {
     /// `bindings` is everything that `draw` binds, each with its `@binding` number.
-    pub fn new(draw: &Draw, bindings: &[(u32, Input)], format: PassFormat) -> Self {
+    pub fn new(draw: &Draw, switches: Switches, bindings: &[(u32, Input)], format: PassFormat) -> Self {
         Self {
             shader: draw.shader,
+            switches,
             entries: bindings.iter().map(|(binding, input)| input.layout_entry(*binding)).collect(),
             reads_mesh: matches!(draw.vertices, Vertices::Mesh { .. }),
             blend: draw.blend,
@@ -92,7 +96,7 @@ impl MissingPipelines {
 #[derive(Clone)]
 pub struct Pipelines {
     pub(super) gpu: Gpu,
-    by_shader: Arc<Mutex<HashMap<&'static str, wgpu::RenderPipeline>>>,
+    by_shader: Arc<Mutex<ByShader>>,
 }
 
 impl Pipelines {
@@ -100,13 +104,13 @@ impl Pipelines {
         Self { gpu: gpu.clone(), by_shader: Arc::default() }
     }
 
-    fn by_shader(&self) -> MutexGuard<'_, HashMap<&'static str, wgpu::RenderPipeline>> {
+    fn by_shader(&self) -> MutexGuard<'_, ByShader> {
         self.by_shader.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The pipeline of `shader`, if it has been compiled.
-    pub(super) fn get(&self, shader: &str) -> Option<wgpu::RenderPipeline> {
-        self.by_shader().get(shader).cloned()
+    pub(super) fn get(&self, shader: &'static str, switches: Switches) -> Option<wgpu::RenderPipeline> {
+        self.by_shader().get(&(shader, switches)).cloned()
     }
 
     #[cfg(test)]
@@ -118,7 +122,7 @@ impl Pipelines {
         match missing {
             Missing::Draw(spec) => {
                 let pipeline = self.gpu.compile(spec.shader, || self.create(spec))?;
-                self.by_shader().insert(spec.shader, pipeline);
+                self.by_shader().insert((spec.shader, spec.switches), pipeline);
             }
             Missing::Kernel(spec) => {
                 self.gpu.compile_kernel(spec)?;
@@ -128,7 +132,7 @@ impl Pipelines {
     }
 
     fn create(&self, spec: &PipelineSpec) -> Result<wgpu::RenderPipeline> {
-        let &PipelineSpec { shader, ref entries, reads_mesh, blend, format } = spec;
+        let &PipelineSpec { shader, switches, ref entries, reads_mesh, blend, format } = spec;
         let device = &self.gpu.device;
         let label = Some(shader);
         let module = &self.gpu.module(shader, Precision::Single)?;
@@ -140,6 +144,8 @@ impl Pipelines {
             immediate_size: 0,
         });
 
+        let constants = &switch_constants(switches);
+        let options = || wgpu::PipelineCompilationOptions { constants, ..Default::default() };
         let buffers = if reads_mesh { &MESH_VERTEX_LAYOUTS[..] } else { &[] };
         let target =
             |format| wgpu::ColorTargetState { format, blend: blend.state(), write_mask: wgpu::ColorWrites::ALL };
@@ -147,14 +153,14 @@ impl Pipelines {
         Ok(device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label,
             layout: Some(&layout),
-            vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers },
+            vertex: wgpu::VertexState { module, entry_point: None, compilation_options: options(), buffers },
             primitive: Default::default(),
             depth_stencil: format.has_depth.then(|| depth_state(blend)),
             multisample: Default::default(),
             fragment: format.colour.map(|_| wgpu::FragmentState {
                 module,
                 entry_point: None,
-                compilation_options: Default::default(),
+                compilation_options: options(),
                 targets,
             }),
             multiview_mask: None,

@@ -3,7 +3,7 @@
 use super::Pipelines;
 use super::draw::{Draw, Input, ObjectBinding, TRIANGLE_VERTICES, Vertices};
 use super::pipelines::{Missing, PassFormat, PipelineSpec};
-use crate::gpu::{Bind, Gpu, ReferenceTime, Work};
+use crate::gpu::{Bind, Gpu, ReferenceTime, Switches, Work};
 
 // The `@binding` numbers of `view/common.wgsl` and `view/object.wgsl`.
 const VIEW_BINDING: u32 = 0;
@@ -76,6 +76,8 @@ pub(super) struct Recorder<'a> {
     pub view: &'a wgpu::Buffer,
     /// The viewport's colour map, which every draw binds.
     pub palette: &'a wgpu::Buffer,
+    /// What every pipeline is compiled with.
+    pub switches: Switches,
     /// What a lit draw binds, in the order of `view/light.wgsl`.
     pub light: Vec<Input>,
     /// The pipelines of the draws and dispatches that have been left out so far, for want of them.
@@ -108,7 +110,7 @@ impl<'a> Recorder<'a> {
     /// before its own `binds`.
     pub fn dispatch(&mut self, shader: Dispatch, object: &ObjectBinding, binds: &[Bind], items: usize) {
         let shared = [self.view, self.palette, &object.0].map(Bind::Uniform);
-        match self.gpu().compiled_kernel(shader.path, &[&shared, binds].concat()) {
+        match self.gpu().compiled_kernel(shader.path, self.switches, &[&shared, binds].concat()) {
             Ok(kernel) => self.work.each(&kernel.with_group_nanos(shader.group_nanos), items),
             Err(spec) => self.note_missing(Missing::Kernel(spec)),
         }
@@ -183,8 +185,8 @@ impl<'a> Recorder<'a> {
     /// The pipeline and the bind group of `draw`. If the pipeline has not been compiled, it is noted as missing.
     fn bind(&mut self, draw: &Draw, format: PassFormat) -> Option<(wgpu::RenderPipeline, wgpu::BindGroup)> {
         let bindings = self.bindings(draw);
-        let Some(pipeline) = self.pipelines.get(draw.shader) else {
-            self.note_missing(Missing::Draw(PipelineSpec::new(draw, &bindings, format)));
+        let Some(pipeline) = self.pipelines.get(draw.shader, self.switches) else {
+            self.note_missing(Missing::Draw(PipelineSpec::new(draw, self.switches, &bindings, format)));
             return None;
         };
 

@@ -13,6 +13,7 @@ use super::targets::{TargetSpec, Targets};
 use super::uniforms::{PALETTE_ENTRIES, ViewUniform, palette};
 use super::{ColourMap, Detail, DrawTime, MissingPipelines, Pipelines, Shot};
 use crate::gpu::{Gpu, Work};
+use crate::model::Quality;
 
 /// Owns everything that belongs to one viewport: its textures, its uniforms and its copies of the frame's data.
 /// Renderers share nothing that they write, so any number can draw within one displayed frame.
@@ -92,6 +93,7 @@ impl Renderer {
             pipelines: &self.pipelines,
             view: &self.view_uniform,
             palette: &self.palette,
+            switches: if shot.detail.quality == Quality::Low { &["IS_LOW_QUALITY"] } else { &[] },
             light: Vec::new(),
             missing: Vec::new(),
         };

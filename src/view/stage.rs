@@ -4,11 +4,12 @@ use glam::camera::rh::{proj, view};
 use glam::{Mat4, Vec3, vec3};
 
 use super::Camera;
+use super::draw::Draw;
 use crate::model::Bounds;
 
 /// The gap that [`Floor::BelowBounds`] leaves, as a fraction of the bounds' radius.
 const FLOOR_GAP: f32 = 0.04;
-/// Any negative `floor_drop` tells the backdrop to draw no floor.
+/// Any negative `floor_drop` tells the shaders that there is no floor.
 const NO_FLOOR_DROP: f32 = -1.0;
 /// The direction to the sun over a floor, where x is to the camera's right, y is up and z is behind the camera.
 const SUN_OVER_FLOOR: Vec3 = vec3(-0.46, 0.82, 0.34);
@@ -49,6 +50,15 @@ impl Stage {
             Floor::None => NO_FLOOR_DROP,
             Floor::BelowBounds => FLOOR_GAP * bounds.radius,
             Floor::AtBounds => 0.0,
+        }
+    }
+
+    /// The draw that lies behind everything else.
+    pub fn backdrop(&self) -> Draw {
+        match self.floor {
+            _ if self.has_stars => Draw::full_screen("view/backdrop_stars.wgsl", &[]),
+            Floor::None => Draw::full_screen("view/backdrop_plain.wgsl", &[]),
+            Floor::BelowBounds | Floor::AtBounds => Draw::full_screen("view/backdrop_floor.wgsl", &[]).lit(),
         }
     }
 

@@ -26,7 +26,7 @@ pub(super) struct ViewUniform {
     sun: Vec3,
     shadow_texel: f32,
     absorption: Vec3,
-    quality: u32,
+    padding: u32,
     range: Vec2,
     pixels: Vec2,
     lighting: f32,
@@ -36,7 +36,7 @@ pub(super) struct ViewUniform {
     isolines: f32,
     flashes: f32,
     daylight: f32,
-    stars: f32,
+    end_padding: f32,
 }
 
 impl ViewUniform {
@@ -57,7 +57,7 @@ impl ViewUniform {
             sun,
             shadow_texel: if has_shadows { shadow_side(bounds) / SHADOW_MAP_SIZE as f32 } else { 0.0 },
             absorption: stage.absorption,
-            quality: detail.quality as u32,
+            padding: 0,
             range: look.range.into(),
             pixels: UVec2::from_array(scene_size).as_vec2(),
             lighting: look.is_lit().into(),
@@ -67,7 +67,7 @@ impl ViewUniform {
             isolines: look.isolines.into(),
             flashes: look.has_flashes(description).into(),
             daylight: look.is_daylit.into(),
-            stars: stage.has_stars.into(),
+            end_padding: 0.0,
         }
     }
 }
@@ -135,7 +135,6 @@ mod tests {
                 sun,
                 shadow_texel,
                 absorption,
-                quality,
                 range,
                 pixels,
                 lighting,
@@ -145,7 +144,6 @@ mod tests {
                 isolines,
                 flashes,
                 daylight,
-                stars,
             }
         );
         assert_layout!(

@@ -75,6 +75,8 @@ pub(super) struct Volume {
     clearances: [wgpu::Buffer; 2],
     /// A uniform with the unit vector of each axis.
     axes: Vec<wgpu::Buffer>,
+    /// The box round the blocks that are not empty. See `view/volume_classify.wgsl`.
+    pub occupied: wgpu::Buffer,
     texture: wgpu::TextureView,
 }
 
@@ -86,6 +88,7 @@ impl Volume {
             sums: gpu.zeroed::<[u32; 2]>("volume sums", grid.voxel_count as usize),
             clearances: [(); 2].map(|()| gpu.zeroed::<i32>("volume clearances", grid.block_count as usize)),
             axes: UVec3::AXES.iter().map(|axis| gpu.upload("axis", &[*axis])).collect::<Result<_>>()?,
+            occupied: gpu.zeroed::<[u32; 6]>("volume occupied", 1),
             texture: create_volume(gpu, "volume", grid.size.into()),
         })
     }
@@ -97,7 +100,9 @@ impl Volume {
         let block_count = self.grid.block_count as usize;
         let [mut latest, mut spare] = self.clearances.each_ref();
 
-        recorder.dispatch(CLASSIFY, object, &[grid, sums, Bind::Output(latest)], block_count);
+        recorder.clear(&self.occupied);
+        let binds = [grid, sums, Bind::Output(latest), Bind::Output(&self.occupied)];
+        recorder.dispatch(CLASSIFY, object, &binds, block_count);
         for axis in &self.axes {
             let binds = [grid, Bind::Uniform(axis), Bind::Input(latest), Bind::Output(spare)];
             recorder.dispatch(CLEARANCE, object, &binds, block_count);

@@ -108,7 +108,7 @@ impl LiquidPass {
         let spacing = shot.liquid.spacing;
         let quality = targets.spec.quality;
         let extent = shot.bounds.max - shot.bounds.min;
-        let is_shaped = grid.longest_voxel_side <= MAX_SHAPED_VOXEL * spacing;
+        let is_shaped = quality > Quality::Low && grid.longest_voxel_side <= MAX_SHAPED_VOXEL * spacing;
         let cells = if is_shaped { (extent / (NEIGHBOUR_RADIUS * spacing)).as_uvec3() + 1 } else { UVec3::ZERO };
         let cell_count = cells.element_product() as usize;
         Ok(Self {

@@ -1,6 +1,7 @@
 // A starry sky with a faint galaxy. Each cell of a grid on the faces of a cube round the eye holds one star.
 
 #include "view/common.wgsl"
+#include "view/full_screen.wgsl"
 #include "view/random.wgsl"
 
 const CELLS_PER_FACE = 150.0;
@@ -11,7 +12,9 @@ const SPACE_COLOUR = vec3(0.0012, 0.0017, 0.0036);
 const GALAXY_COLOUR = vec3(0.0045, 0.0048, 0.009);
 const GALAXY_POLE = vec3(0.52, 0.36, -0.77);
 
-fn starry_sky(direction: vec3<f32>) -> vec3<f32> {
+@fragment
+fn fragment(in: ScreenFragment) -> @location(0) vec4<f32> {
+    let direction = normalize(direction_in_world(ray_through(in.pixel.xy)));
     let lengths = abs(direction);
     let longest = max_element(lengths);
     let face = select(select(direction.zxy, direction.yzx, lengths.y == longest), direction, lengths.x == longest);
@@ -28,8 +31,8 @@ fn starry_sky(direction: vec3<f32>) -> vec3<f32> {
     let offset = (fract(on_face) - 0.2 - 0.6 * random.xy) * cell_in_pixels / radius;
 
     // Most stars are faint, and there are more in the galaxy.
-    let brightness = BRIGHTEST_STAR * (0.9 * pow(random.z, 70.0) + (0.04 + 0.1 * galaxy) * pow(random.z, 5.0));
+    let brightness = BRIGHTEST_STAR * (0.9 * pow(random.z, 70.0) + (0.03 + 0.08 * galaxy) * pow(random.z, 7.0));
     let tint = mix(vec3(1.0, 0.8, 0.6), vec3(0.7, 0.82, 1.0), f32(seed & 255u) / 255.0);
     let star = brightness * exp(-dot(offset, offset)) * wanted_radius * wanted_radius / (radius * radius);
-    return SPACE_COLOUR + galaxy * GALAXY_COLOUR + star * tint;
+    return vec4(SPACE_COLOUR + galaxy * GALAXY_COLOUR + star * tint, 1.0);
 }
