@@ -3,8 +3,8 @@
 #include "view/common.wgsl"
 #include "view/full_screen.wgsl"
 
-const HAZE_COLOUR = vec3(0.011, 0.019, 0.036);
-const DAY_HAZE_COLOUR = vec3(0.70, 0.77, 0.86);
+const HAZE_COLOUR = vec3(0.008, 0.014, 0.029);
+const DAY_HAZE_COLOUR = vec3(0.66, 0.74, 0.86);
 // The fraction of the light that the corners of the view lose.
 const VIGNETTE = 0.45;
 const DAY_VIGNETTE = 0.14;

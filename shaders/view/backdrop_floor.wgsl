@@ -4,9 +4,9 @@
 #include "view/light.wgsl"
 
 const HIGH_SKY_COLOUR = vec3(0.004, 0.008, 0.020);
-const FLOOR_COLOUR = vec3(0.040, 0.058, 0.088);
-const DAY_HIGH_SKY_COLOUR = vec3(0.50, 0.64, 0.86);
-const DAY_FLOOR_COLOUR = vec3(0.68, 0.68, 0.67);
+const FLOOR_COLOUR = vec3(0.026, 0.042, 0.070);
+const DAY_HIGH_SKY_COLOUR = vec3(0.36, 0.52, 0.80);
+const DAY_FLOOR_COLOUR = vec3(0.60, 0.66, 0.75);
 // The fraction of the sky's light that the floor loses under the centre of the bounds.
 const CONTACT_SHADOW = 0.55;
 

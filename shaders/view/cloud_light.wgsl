@@ -41,6 +41,6 @@ fn fragment(in: ScreenFragment) -> @location(0) vec4<f32> {
     }
 
     let normal = direction_in_world(normalize(vec3(slope.x, -slope.y, 1.0)));
-    let light = saturate(field_brightness(normal, view.world_from_view[2].xyz, 1.0)) * (1.0 - 0.7 * occlusion);
+    let light = saturate(0.95 * field_brightness(normal, view.world_from_view[2].xyz, 1.0)) * (1.0 - 0.7 * occlusion);
     return vec4(0.0, 0.0, 0.0, 1.0 - light);
 }

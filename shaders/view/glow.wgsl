@@ -7,8 +7,8 @@ const SWELL = 4.5;
 // A smaller light is drawn this wide and fainter, so that it does not flicker between pixels.
 const MIN_RADIUS_PIXELS = 1.2;
 // The brightness of a light at rest in a radiant field, in its category's colour, and where nothing flashes.
-const RADIANT_BRIGHTNESS = 2.4;
-const TINTED_BRIGHTNESS = 0.4;
+const RADIANT_BRIGHTNESS = 2.0;
+const TINTED_BRIGHTNESS = 0.3;
 const PLAIN_BRIGHTNESS = 1.0;
 const FLASH_BRIGHTNESS = 3.0;
 // A light in its category's colour flashes this far towards white.

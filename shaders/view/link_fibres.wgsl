@@ -4,8 +4,8 @@
 
 const FIBRE_SEGMENTS = 12u;
 const HALF_WIDTH_POINTS = 0.7;
-const FIBRE_COLOUR = vec3(0.22, 0.42, 0.95);
-const BRIGHTNESS = 0.8;
+const FIBRE_COLOUR = vec3(0.10, 0.42, 1.0);
+const BRIGHTNESS = 2.2;
 
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> Fragment {

@@ -10,8 +10,8 @@ const HALF_WIDTH_POINTS = 1.3;
 const TRAVEL_TIME = 3.0;
 // The length of the tail, as a fraction of the link.
 const TAIL = 0.16;
-const PULSE_COLOUR = vec3(1.0, 0.55, 0.16);
-const BRIGHTNESS = 1.5;
+const PULSE_COLOUR = vec3(1.0, 0.42, 0.08);
+const BRIGHTNESS = 2.6;
 
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> Fragment {

@@ -5,6 +5,8 @@
 
 // The brightest that a caustic may be, over plain sunlight.
 const MAX_FOCUS = 4.0;
+// Caustics beside the tank have this fraction of their contrast, so that they draw no eye from those in it.
+const OUTSIDE_CONTRAST = 0.25;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
@@ -23,5 +25,7 @@ fn main(thread: Thread) {
         let light = f32(atomicLoad(&landed[other])) / RAY_LIGHT;
         mean += weights.x * weights.y * vec4(light, texels[other].thickness, texels[other].wetness, texels[other].height);
     }
-    textureStore(light_map, place, vec4(min(mean.r, MAX_FOCUS) - 1.0, mean.gba));
+    let from_centre = ((vec2<f32>(place) + 0.5) / vec2<f32>(size) - 0.5) * light_map_extent();
+    let contrast = select(OUTSIDE_CONTRAST, 1.0, all(abs(from_centre) < 0.5 * bounds_size().xz));
+    textureStore(light_map, place, vec4(contrast * (min(mean.r, MAX_FOCUS) - 1.0), mean.gba));
 }

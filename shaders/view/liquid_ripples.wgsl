@@ -3,11 +3,11 @@
 #include "view/liquid.wgsl"
 #include "view/volume.wgsl"
 
-const RIPPLE_COUNT = 6;
+const RIPPLE_COUNT = 8;
 // The longest ripple's wavenumber, in radians per `grain`. Each of the others is this factor shorter than the last.
-const FIRST_WAVENUMBER = 0.55;
+const FIRST_WAVENUMBER = 0.27;
 const WAVENUMBER_FACTOR = 1.27;
-const MAX_SLOPE = 0.034;
+const MAX_SLOPE = 0.024;
 // Ripples are at their steepest from this fraction of the top speed on.
 const RIPPLING_SPEED = 0.12;
 
@@ -25,7 +25,7 @@ fn rippled_normal(point: vec3<f32>) -> vec3<f32> {
             let wavenumber = length(wave);
             let phase = dot(wave, point) / grain() - 5.0 * sqrt(wavenumber) * liquid.time / liquid.time_scale + last_crest;
             slope += steepness * cos(phase) * wave / wavenumber;
-            last_crest = 1.1 * sin(phase);
+            last_crest = 1.9 * sin(phase);
             wave = WAVENUMBER_FACTOR * vec3(-0.737 * wave.x - 0.675 * wave.z, -wave.y, 0.675 * wave.x - 0.737 * wave.z);
         }
     }

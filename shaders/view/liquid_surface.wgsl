@@ -8,8 +8,8 @@
 #include "view/whitewater.wgsl"
 
 // The colours that the liquids scatter, which are all that is seen of them where they are deep.
-const WATER_COLOUR = vec3(0.006, 0.15, 0.32);
-const HONEY_COLOUR = vec3(0.62, 0.19, 0.003);
+const WATER_COLOUR = vec3(0.003, 0.115, 0.25);
+const HONEY_COLOUR = vec3(0.70, 0.27, 0.003);
 // How much of the light is scattered in an `absorption_length`.
 const WATER_SCATTERING = 1.3;
 const HONEY_SCATTERING = 3.0;
@@ -17,7 +17,7 @@ const HONEY_SCATTERING = 3.0;
 const MIN_TINT = 0.2;
 // Foam in the sun, and foam that other foam or the liquid shades.
 const FOAM_COLOUR = vec3(1.0, 1.02, 1.02);
-const SHADED_FOAM_COLOUR = vec3(0.24, 0.43, 0.58);
+const SHADED_FOAM_COLOUR = vec3(0.22, 0.45, 0.64);
 // Foam shades what lies this many `grain`s from it, away from the sun.
 const FOAM_SHADOW_REACH = 2.4;
 const BUBBLE_COLOUR = vec3(0.26, 0.62, 0.78);
@@ -88,7 +88,10 @@ fn solid_distance(pixel: vec2<f32>) -> f32 {
 fn reflection(normal: vec3<f32>, to_eye: vec3<f32>, sunlit: f32) -> vec4<f32> {
     let fraction = min(fresnel(vec3(REFLECTANCE), dot(normal, to_eye)).x, 0.6);
     let glint = REFLECTANCE * sunlit * min(highlight(normal, to_eye, ROUGHNESS), 160.0);
-    return vec4(fraction * sky(reflect(-to_eye, normal), 0.0) + glint * SUN_COLOUR, fraction);
+    // A ray that the free surface mirrors downwards meets more of it, and leaves at a low angle.
+    var mirrored = reflect(-to_eye, normal);
+    mirrored.y = max(mirrored.y, mix(-1.0, -0.4 * mirrored.y, saturate(4.0 * normal.y)));
+    return vec4(fraction * sky(mirrored, 0.0) + glint * SUN_COLOUR, fraction);
 }
 
 // The fraction of the light that gets through `thickness` of the liquid.
@@ -155,7 +158,7 @@ fn fragment(@builtin(position) pixel: vec4<f32>) -> @location(0) vec4<f32> {
     span.y = min(span.y, solid_distance(pixel.xy));
 
     // In `a`, how much sun there is for foam.
-    var colour = vec4(textureLoad(behind, vec2<u32>(pixel.xy), 0).rgb, mix(0.9, 0.45, view.daylight));
+    var colour = vec4(textureLoad(behind, vec2<u32>(pixel.xy), 0).rgb, mix(1.0, 0.3, view.daylight));
     if span.x < span.y {
         let along = first_entry(ray, span).along;
         if along < span.y {
@@ -170,5 +173,5 @@ fn fragment(@builtin(position) pixel: vec4<f32>) -> @location(0) vec4<f32> {
         colour.a *= foam_sunlight(pixel.xy, 0.5 * (span.x + span.y));
     }
     let with_bubbles = mix(colour.rgb, BUBBLE_COLOUR, 0.75 * covered.y);
-    return vec4(mix(with_bubbles, mix(SHADED_FOAM_COLOUR, FOAM_COLOUR, colour.a), covered.x), 1.0);
+    return vec4(mix(with_bubbles, mix(SHADED_FOAM_COLOUR, FOAM_COLOUR, colour.a * mix(0.62, 1.0, covered.x)), covered.x), 1.0);
 }

@@ -44,8 +44,9 @@ fn legend_colour(values: vec3<f32>) -> vec3<f32> {
 // The light that matter gives off in the natural look. It runs from red through yellow to white as a black body's does,
 // but its brightness rises far more slowly, so that one picture can show all temperatures.
 fn glow(values: vec3<f32>) -> vec3<f32> {
-    let kelvin = select(TOP_KELVIN * values.x, 1500.0 + 6500.0 * values.x, matter.colouring == AS_STAR);
+    let kelvin = select(TOP_KELVIN * values.x, 1750.0 + 5250.0 * values.x, matter.colouring == AS_STAR);
     let heat = max(kelvin - 1000.0, 0.0) / 3000.0;
-    let hue = exp(-vec3(0.0, 1.25, 3.9) / (heat + 0.1));
-    return 1.7 * heat * sqrt(heat) * hue;
+    let exposure = 2.0 * heat * heat;
+    let response = 1.0 - exp(-exposure * vec3(1.4, 0.62, 0.36));
+    return pow(response + 1e-6, vec3(1.0, 2.3, 4.6)) * (1.0 + 0.3 * exposure);
 }

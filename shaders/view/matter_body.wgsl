@@ -10,8 +10,8 @@
 const METAL_COLOUR = vec3(0.20, 0.20, 0.22);
 const DARK_ROCK_COLOUR = vec3(0.05, 0.04, 0.04);
 const PALE_ROCK_COLOUR = vec3(0.19, 0.15, 0.12);
-const OCEAN_COLOUR = vec3(0.012, 0.085, 0.27);
-const ICE_COLOUR = vec3(0.46, 0.58, 0.70);
+const OCEAN_COLOUR = vec3(0.008, 0.06, 0.2);
+const ICE_COLOUR = vec3(0.30, 0.40, 0.50);
 const AIR_COLOUR = vec3(0.16, 0.40, 0.95);
 const PLANET_SUNLIGHT = 1.7;
 const STARLIGHT = vec3(0.035, 0.045, 0.07);
@@ -55,12 +55,13 @@ fn planet_colour(values: vec3<f32>, normal: vec3<f32>, to_eye: vec3<f32>, is_cut
     let albedo = mix(ground, mix(OCEAN_COLOUR, ICE_COLOUR, ice), ocean);
 
     // Hot rock has a dark crust, and glows most between the pieces of that.
-    let crust = mix(1.0, mix(1.6, 0.25, paleness), saturate(1.5 - 4.0 * values.x) * select(1.0, 0.3, is_cut));
-    let emitted = glow(values) * crust;
+    let crust = mix(1.0, mix(1.3, 0.62, paleness), saturate(1.6 - 3.0 * values.x) * select(1.0, 0.3, is_cut));
+    let limb = select(0.45 + 0.55 * saturate(dot(normal, to_eye)), 0.85 + 0.2 * dot(normal, view.sun), is_cut);
+    let emitted = glow(vec3(values.x * crust, 0.0, 0.0)) * limb;
     // A cut's faces are a diagram, and so are lit even where they face away from the sun.
     let sun = PLANET_SUNLIGHT * SUN_COLOUR;
     let facing = select(saturate(dot(normal, view.sun)), 0.4 + 0.25 * dot(normal, view.sun), is_cut);
-    let reflected = albedo * (STARLIGHT + sun * facing) / (1.0 + 12.0 * max_element(emitted));
+    let reflected = albedo * (STARLIGHT + sun * facing) / (1.0 + 6.0 * max_element(emitted));
     let glint = water * 0.035 * sun * highlight(normal, to_eye, 0.5);
 
     let grazing = 1.0 - saturate(dot(normal, to_eye));
@@ -76,8 +77,8 @@ fn body_colour(values: vec3<f32>, normal: vec3<f32>, to_eye: vec3<f32>, is_cut: 
     if matter.colouring == AS_STAR {
         // A star is darker at its limb, and grainy. Its cut faces differ a little, so that the cut has depth.
         let limb = 0.25 + 0.75 * saturate(dot(normal, to_eye));
-        let surface = vec3((values.x + 0.14 * limb) * (0.7 + 0.6 * values.y), 0.0, 0.0);
-        return select(glow(surface), glow(values) * (0.8 + 0.25 * dot(normal, view.sun)), is_cut);
+        let surface = vec3((values.x + 0.36 * limb * limb) * (0.6 + 0.8 * values.y), 0.0, 0.0);
+        return select(glow(surface), glow(values + 0.06) * (0.8 + 0.25 * dot(normal, view.sun)), is_cut);
     }
     return planet_colour(values, normal, to_eye, is_cut);
 }

@@ -9,13 +9,20 @@ const PUFF_RADIUS = 2.0;
 const MAX_SIZE = 5.0;
 // How much of the light a point at the typical density takes at its centre. A larger puff spreads the same matter.
 const OPACITY = 0.7;
+// A planet's debris is drawn this much redder and brighter than a body, as its dim yellow would look brown.
+const GAS_TINT = vec3(1.7, 1.0, 0.6);
+// It also has a spark at its centre, of this radius in points of the interface.
+const SPARK_RADIUS = 0.9;
+const SPARK_BRIGHTNESS = 2.2;
 // The sunlight that cold dust scatters.
-const DUST_COLOUR = vec3(0.05, 0.035, 0.04);
+const DUST_COLOUR = vec3(0.03, 0.02, 0.02);
 
 struct Fragment {
     @builtin(position) pixel: vec4<f32>,
     @location(0) corner: vec2<f32>,
     @location(1) @interpolate(flat, either) colour: vec4<f32>,
+    // The colour of the spark, and its radius as a fraction of the puff's.
+    @location(2) @interpolate(flat, either) spark: vec4<f32>,
 }
 
 @vertex
@@ -27,15 +34,22 @@ fn vertex(@builtin(vertex_index) vertex_index: u32) -> Fragment {
     let radius = select(0.0, PUFF_RADIUS * size * matter.spacing, gas > 0.02);
 
     let values = values_of_point(index);
-    let colour = select(legend_colour(values), DUST_COLOUR + glow(values), is_natural());
+    let is_debris = is_natural() && matter.colouring != AS_STAR;
+    let colour = select(select(legend_colour(values), glow(values + 0.03), is_natural()), DUST_COLOUR + GAS_TINT * glow(values), is_debris);
     let opacity = gas * min(OPACITY / (size * size * size), 1.0);
     let corner = quad_corner(vertex_index);
-    let pixel = clamp_depth(to_clip(to_view(point.xyz) + vec3(radius * corner, 0.0)));
-    return Fragment(pixel, corner, opacity * vec4(colour, select(1.0, 0.25, is_natural())));
+    let centre = to_view(point.xyz);
+    let pixel = clamp_depth(to_clip(centre + vec3(radius * corner, 0.0)));
+
+    let spark_radius = max(SPARK_RADIUS * view.pixels_per_point, 1.0) * pixel_size(-centre.z) / max(radius, 1e-20);
+    let spark = SPARK_BRIGHTNESS * f32(is_debris) * gas * values.y * values.y * (4.0 * DUST_COLOUR + glow(values));
+    return Fragment(pixel, corner, opacity * vec4(colour, select(1.0, 0.3, is_debris)), vec4(spark, spark_radius));
 }
 
 @fragment
 fn fragment(in: Fragment) -> @location(0) vec4<f32> {
-    let inside = saturate(1.0 - dot(in.corner, in.corner));
-    return in.colour * inside * inside * inside;
+    let off_centre = dot(in.corner, in.corner);
+    let inside = saturate(1.0 - off_centre);
+    let in_spark = saturate(1.0 - 0.5 * off_centre / (in.spark.a * in.spark.a));
+    return in.colour * inside * inside * inside + vec4(in.spark.rgb * in_spark * in_spark, 0.0);
 }

@@ -5,7 +5,8 @@
 #include "view/volume_splat.wgsl"
 
 // A point's radius: in distances to its neighbours, and at least so many voxels.
-const RADIUS = 2.1;
+const RADIUS = 2.5;
+const LOW_QUALITY_RADIUS = 2.1;
 const MIN_RADIUS = 1.7;
 
 @group(0) @binding(9) var<storage, read_write> sums: array<atomic<u32>>;
@@ -20,7 +21,7 @@ fn main(thread: Thread) {
     let fraction = body_fraction(point);
     if fraction > 0.0 {
         let sides = point.w * matter.spacing / grid.voxel;
-        let radii = max(RADIUS * sides, vec3(MIN_RADIUS));
+        let radii = max(select(RADIUS, LOW_QUALITY_RADIUS, IS_LOW_QUALITY) * sides, vec3(MIN_RADIUS));
         let squares = radii * radii;
         let spread = mat3x3(squares.x, 0.0, 0.0, 0.0, squares.y, 0.0, 0.0, 0.0, squares.z);
         // In a collapsed core a point's share of a voxel is less than a sum can count, so it is rounded at random.

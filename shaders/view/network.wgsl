@@ -10,5 +10,5 @@
 fn depth_cue(position: vec3<f32>) -> f32 {
     let towards_eye = dot(point_in_world(position) - bounds_centre(), view.world_from_view[2].xyz);
     let nearness = saturate(0.5 + 2.6 * towards_eye / length(bounds_size()));
-    return mix(1.0, mix(0.07, 1.0, nearness * nearness), view.lighting);
+    return mix(1.0, mix(0.12, 1.0, nearness * nearness), view.lighting);
 }

@@ -40,7 +40,8 @@ fn tangent(pixel: vec2<f32>, point: vec3<f32>, step: vec2<f32>) -> vec3<f32> {
 
 @fragment
 fn fragment(in: ScreenFragment) -> @location(0) vec4<f32> {
-    let pixel = in.uv * view.pixels;
+    // The normal needs pixels on both sides.
+    let pixel = clamp(in.uv * view.pixels, vec2(2.0), max(view.pixels - 3.0, vec2(2.0)));
     let point = seen_at(pixel);
     let reach = REACH * length(bounds_size());
     let outside = abs(point_in_world(point) - bounds_centre()) - 0.5 * bounds_size();
@@ -51,7 +52,7 @@ fn fragment(in: ScreenFragment) -> @location(0) vec4<f32> {
     let normal = normalize(cross(tangent(pixel, point, vec2(0.0, 2.0)), tangent(pixel, point, vec2(2.0, 0.0))) + vec3(0.0, 0.0, 1e-20));
     let reach_in_pixels = min(reach / pixel_size(-point.z), MAX_SCREEN_REACH * view.pixels.y);
     let place = vec2<u32>(in.pixel.xy) % 4u;
-    let phase = f32((5u * place.x + 12u * place.y + place.y) % 16u) / 16.0;
+    let phase = f32((5u * place.x + 13u * place.y) % 16u) / 16.0;
     let turn = 2.0 * PI * f32(place.x + 4u * place.y) / 16.0;
 
     var occlusion = 0.0;

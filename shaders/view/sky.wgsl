@@ -6,12 +6,12 @@
 
 const SUN_COLOUR = vec3(1.0, 0.94, 0.85);
 const DUSK_GROUND = vec3(0.05, 0.06, 0.08);
-const DUSK_HORIZON = vec3(0.13, 0.28, 0.50);
+const DUSK_HORIZON = vec3(0.08, 0.27, 0.46);
 const DUSK_ZENITH = vec3(0.26, 0.42, 0.72);
 const NOON_GROUND = vec3(0.42, 0.44, 0.48);
 const NOON_HORIZON = vec3(0.80, 0.88, 1.0);
 const NOON_ZENITH = vec3(0.32, 0.50, 0.88);
-const CLOUD_COLOUR = vec3(4.0, 4.5, 5.0);
+const CLOUD_COLOUR = vec3(4.6, 5.8, 6.2);
 // The fraction of the upper sky that clouds cover, which is what a rough surface sees of them.
 const CLOUD_COVER = 0.07;
 

@@ -61,7 +61,7 @@ fn fragment(in: Fragment, @builtin(front_facing) is_front: bool) -> @location(0)
     let tint = saturate(in.value * object.tint_scale);
 
     // A model in its own materials is not tinted, unless the field is shown.
-    let warmth = tint * (1.0 - object.shows_field) * (1.0 - object.is_painted);
+    let warmth = 0.8 * tint * tint * (1.0 - object.shows_field) * (1.0 - object.is_painted);
     let warmed = mix(in.colour * mapped_colour.rgb, HALF_TINT_COLOUR, saturate(2.0 * warmth));
     let colour = mix(warmed, FULL_TINT_COLOUR, saturate(2.0 * warmth - 1.0));
     var light = lit(Material(colour, finish.x, finish.y), in.position, normal);

@@ -3,7 +3,7 @@
 #include "view/sky.wgsl"
 #include "view/tank_box.wgsl"
 
-const GLASS_COLOUR = vec3(0.30, 0.55, 0.62);
+const GLASS_COLOUR = vec3(0.17, 0.38, 0.58);
 const GLASS_REFLECTANCE = 0.05;
 
 struct Fragment {

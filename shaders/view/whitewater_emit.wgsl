@@ -10,11 +10,11 @@
 // The distance to the points that stand in for neighbours, in `grain`s.
 const NEIGHBOUR_DISTANCE = 2.0;
 // Between these, a potential goes from making no flecks to making the most. Speeds are fractions of the top speed.
-const TRAPPED_AIR_RANGE = vec2(0.035, 0.2);
-const SPEED_RANGE = vec2(0.04, 0.4);
+const TRAPPED_AIR_RANGE = vec2(0.025, 0.15);
+const SPEED_RANGE = vec2(0.03, 0.3);
 // The births in a `time_scale` at the most trapped air and for a lone drop, in `flecks_per_particle`s.
 const TRAPPED_AIR_RATE = 7.0;
-const BREAKUP_RATE = 9.0;
+const BREAKUP_RATE = 7.0;
 // The time for which a fresh picture's flecks are born, in `time_scale`s.
 const FRESH_TIME = 0.45;
 const LIFE_RANGE = vec2(0.5, 3.5);
@@ -75,12 +75,12 @@ fn main(thread: Thread) {
     for (var birth = 0u; birth < count; birth++) {
         let own_seed = seed + 4u * birth;
         let random = random3(own_seed + 1u);
-        let kick = 0.11 * (length(velocity) + 0.1 * liquid.top_speed) * scatter(own_seed + 2u);
+        let kick = 0.085 * (length(velocity) + 0.1 * liquid.top_speed) * scatter(own_seed + 2u);
         let age = random.z * duration * liquid.time_scale;
         let streak = velocity * scatter(own_seed + 4u).x * min(0.25 * age, 0.04 * liquid.time_scale);
         let place = position + 1.1 * grain() * scatter(own_seed + 3u) + kick * age + streak;
         let life = mix(LIFE_RANGE.x, LIFE_RANGE.y, random.x * random.x);
-        let size = 0.55 + 1.5 * random.y * random.y * random.y * random.y;
+        let size = 0.6 + 1.6 * pow(random.y, 9.0);
         flecks[(first + birth) % whitewater.capacity] = Fleck(place, life, velocity + kick, size);
     }
 }

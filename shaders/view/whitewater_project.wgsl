@@ -5,11 +5,13 @@
 #include "view/whitewater.wgsl"
 
 // A typical fleck's radius in spacings, if there were one for each particle.
-const RADIUS = 0.19;
+const RADIUS = 0.2;
 // A fleck is spread over a disc whose radius in pixels lies between these.
-const PIXEL_RADII = vec2(1.1, 6.0);
+const PIXEL_RADII = vec2(1.2, 6.0);
 // A fleck shrinks away over the last of its life, for this long.
 const FADING_LIFE = 0.5;
+// Foam and bubbles are this many times as wide as spray.
+const FOAM_WIDTH = 1.7;
 const DEPTH_SAMPLES = 5;
 
 @group(0) @binding(7) var depths: texture_2d<f32>;
@@ -51,11 +53,13 @@ fn main(thread: Thread) {
     let strength = saturate(fleck.life / FADING_LIFE) * exp(-2.2 * thickness / absorption_length());
 
     let size = vec2<f32>(whitewater.coverage_size);
-    let world_radius = RADIUS * liquid.spacing * fleck.size * inverseSqrt(whitewater.flecks_per_particle);
+    let width = fleck.size * mix(1.0, FOAM_WIDTH, smoothstep(SPRAY_LEVEL, SURFACE_LEVEL, level_at(fleck.position)));
+    let world_radius = RADIUS * liquid.spacing * width * inverseSqrt(whitewater.flecks_per_particle);
     let true_radius = world_radius / pixel_size(clip.w) * size.y / view.pixels.y;
-    let radius = clamp(1.3 * true_radius + 0.5, PIXEL_RADII.x, PIXEL_RADII.y);
+    let radius = clamp(1.5 * true_radius + 0.6, PIXEL_RADII.x, PIXEL_RADII.y);
+    let area = true_radius * true_radius / (radius * radius);
     // The profile 1 - r² has half the area of its disc.
-    let peak = FULL_COVERAGE * strength * min(2.0 * true_radius * true_radius / (radius * radius), 2.0);
+    let peak = FULL_COVERAGE * strength * 2.0 * min(area, 1.0);
 
     let centre = uv * size - 0.5;
     let first = vec2<u32>(max(ceil(centre - radius), vec2(0.0)));

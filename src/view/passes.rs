@@ -41,6 +41,15 @@ pub(super) struct ContinuumCache {
     matter: Option<MatterPass>,
 }
 
+impl ContinuumCache {
+    /// Notes that the recorded picture has been submitted.
+    pub fn confirm(&mut self) {
+        if let Some(liquid) = &mut self.liquid {
+            liquid.confirm();
+        }
+    }
+}
+
 impl Passes {
     /// Records every pass. The picture ends up in `targets.output`.
     pub fn record(

@@ -100,11 +100,10 @@ impl Renderer {
         passes.record(&mut recorder, &shot, &targets, &mut self.continuum)?;
         let Recorder { work, missing, .. } = recorder;
         if !missing.is_empty() {
-            // The foam that this drawing would have made does not exist, so none may be carried on from it.
-            self.continuum = ContinuumCache::default();
             return Ok(Drawing::Lacks(MissingPipelines { pipelines: self.pipelines.clone(), specs: missing }));
         }
         self.submit(work);
+        self.continuum.confirm();
         Ok(Drawing::Submitted(targets.output))
     }
 

@@ -21,8 +21,8 @@ pub const SATURATION_DENSITY: f32 = 0.16;
 pub const MIN_DENSITY: f32 = 1e-6;
 /// The nucleus is drawn as a body out to this multiple of the radius that it would have at the saturation density.
 const REACH: f32 = 1.8;
-/// See [`Matter::max_body_size`]. This is at a quarter of the saturation density.
-const MAX_BODY_SIZE: f32 = 1.6;
+/// See [`Matter::max_body_size`]. This is at half of the saturation density.
+const MAX_BODY_SIZE: f32 = 1.25;
 
 pub struct Cloud {
     /// Each has a direction, and in `w` the fraction of the particles that lie further in, negated for a proton.

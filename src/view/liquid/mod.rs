@@ -81,6 +81,8 @@ pub(super) struct LiquidPass {
     behind: wgpu::TextureView,
     /// The simulated time of the last picture.
     last_time: Option<f64>,
+    /// The simulated time of the picture that is being recorded, which may yet be dropped.
+    recorded_time: Option<f64>,
 }
 
 impl LiquidPass {
@@ -123,6 +125,7 @@ impl LiquidPass {
             whitewater: Whitewater::new(gpu, extent.element_product() / spacing.powi(3), targets)?,
             behind: create_target(gpu, "behind the liquid", targets.spec.scene, SCENE_FORMAT),
             last_time: None,
+            recorded_time: None,
         })
     }
 
@@ -133,7 +136,8 @@ impl LiquidPass {
 
     /// Records all that comes before the scene is drawn: the volume, the light on the floor, and the foam's motion.
     pub fn prepare(&mut self, recorder: &mut Recorder, shot: &LiquidShot, targets: &Targets) {
-        let uniform = self.next_uniform(shot);
+        self.recorded_time = Some(shot.liquid.time);
+        let uniform = self.uniform_for(shot);
         recorder.gpu().write(&self.uniform, &[uniform]);
         self.fill_volume(recorder, shot);
 
@@ -143,11 +147,15 @@ impl LiquidPass {
         self.whitewater.advance(recorder, shot, &volume, uniform.is_fresh != 0);
     }
 
-    /// The uniform for `shot`, whose time is taken as that of the last picture from now on.
-    fn next_uniform(&mut self, shot: &LiquidShot) -> LiquidUniform {
+    /// Notes that the recorded picture has been submitted, so that the next one's foam carries on from it.
+    pub fn confirm(&mut self) {
+        self.last_time = self.recorded_time;
+    }
+
+    fn uniform_for(&self, shot: &LiquidShot) -> LiquidUniform {
         let Liquid { kind, spacing, gravity, time, .. } = shot.liquid;
         let time_scale = shot.top_speed / EARTH_GRAVITY;
-        let since_last = self.last_time.replace(time).map(|last| (time - last) as f32);
+        let since_last = self.last_time.map(|last| (time - last) as f32);
         let time_step = since_last.filter(|step| (0.0..MAX_TIME_STEP * time_scale).contains(step));
         LiquidUniform {
             cells: self.cells,

@@ -50,9 +50,9 @@ impl Whitewater {
     pub fn new(gpu: &Gpu, tank_particles: f32, targets: &Targets) -> Result<Self> {
         let particles = TYPICAL_FILL * tank_particles;
         let capacity = match targets.spec.quality {
-            Quality::Low => (2.0 * particles).clamp(4e3, 3e4),
-            Quality::Medium => (4.0 * particles).clamp(6e4, 2e5),
-            Quality::High => (8.0 * particles).clamp(2e5, 1.5e6),
+            Quality::Low => (3.0 * particles).clamp(1.5e4, 4e4),
+            Quality::Medium => (5.0 * particles).clamp(1e5, 2.5e5),
+            Quality::High => (16.0 * particles).clamp(4e5, 2.5e6),
         };
         let values = WhitewaterUniform {
             coverage_size: UVec2::ZERO,

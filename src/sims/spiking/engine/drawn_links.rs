@@ -1,10 +1,9 @@
 //! The sample of a network's synapses that is drawn, as curves that gather into bundles.
 //!
-//! Space is cut into a few regions. Every curve from one region to another is bent towards the same two points, so that
+//! The links' ends are sorted into a few regions. Every curve from one region to another is bent towards the same two points, so that
 //! what connects to what shows as a tract, rather than as a haze of straight lines (after Holten 2006).
 
-use glam::{UVec3, Vec3};
-use rustc_hash::FxHashMap;
+use glam::{Vec3, Vec4};
 
 use super::random_stream::Stream;
 use super::wiring::Wiring;
@@ -16,10 +15,11 @@ pub const FLOATS_PER_LINK: usize = 16;
 const MAX_LINKS: u32 = 3000;
 /// A network with fewer neurons than [`MAX_LINKS`] shows this many links for each.
 const MAX_LINKS_PER_NEURON: u32 = 2;
-/// The number of regions along the longest side of the network.
-const REGIONS_PER_SIDE: f32 = 3.0;
+const REGION_COUNT: usize = 10;
+/// The rounds of Lloyd's algorithm, each of which moves every region's centre to the mean of its points.
+const ROUNDS: usize = 8;
 /// How far a control point is moved from where a straight line would have it, towards that of its bundle.
-const BUNDLING: f32 = 0.85;
+const BUNDLING: f32 = 0.97;
 /// How far a bundle is drawn towards the middle of the network.
 const SAG: f32 = 0.3;
 
@@ -33,7 +33,8 @@ pub fn sample_links(wiring: &Wiring, positions: &[Vec3]) -> Vec<f32> {
     };
     let ends: Vec<[usize; 2]> = (0..count).map(ends_of).collect();
 
-    let regions = Regions::of(ends.as_flattened().iter().map(|&neuron| positions[neuron]).collect());
+    let regions =
+        Regions::of(&ends.as_flattened().iter().map(|&neuron| positions[neuron]).collect::<Vec<_>>(), REGION_COUNT);
     let link = |&[source, target]: &[usize; 2]| {
         let [start, end] = [positions[source], positions[target]];
         let [first, second] = regions.control_points(start, end);
@@ -42,30 +43,35 @@ pub fn sample_links(wiring: &Wiring, positions: &[Vec3]) -> Vec<f32> {
     ends.iter().flat_map(link).flat_map(|point| point.to_array()).collect()
 }
 
-/// The cubes of a coarse grid, each with the mean of the links' ends in it.
+/// Clusters of points, found by k-means.
 struct Regions {
-    bounds: Bounds,
-    means: FxHashMap<UVec3, Vec3>,
+    centres: Vec<Vec3>,
+    middle: Vec3,
 }
 
 impl Regions {
-    fn of(points: Vec<Vec3>) -> Self {
-        let mut regions = Self { bounds: Bounds::around(&points), means: FxHashMap::default() };
-        let mut counts: FxHashMap<UVec3, f32> = FxHashMap::default();
-        for point in points {
-            let region = regions.region_of(point);
-            let count = counts.entry(region).or_default();
-            *count += 1.0;
-            let mean = regions.means.entry(region).or_default();
-            *mean += (point - *mean) / *count;
+    fn of(points: &[Vec3], count: usize) -> Self {
+        let mut regions =
+            Self { centres: Vec::from_iter(points.first().copied()), middle: Bounds::around(points).centre() };
+        // Each further centre starts at the point that is furthest from those so far.
+        for _ in 1..count {
+            let gap = |point: &Vec3| point.distance(regions.centres[regions.region_of(*point)]);
+            regions.centres.extend(points.iter().copied().max_by(|a, b| gap(a).total_cmp(&gap(b))));
+        }
+
+        for _ in 0..ROUNDS {
+            let mut sums = vec![Vec4::ZERO; regions.centres.len()];
+            for &point in points {
+                sums[regions.region_of(point)] += point.extend(1.0);
+            }
+            regions.centres = sums.into_iter().filter(|sum| sum.w > 0.0).map(|sum| sum.truncate() / sum.w).collect();
         }
         regions
     }
 
-    fn region_of(&self, point: Vec3) -> UVec3 {
-        let extent = (self.bounds.max - self.bounds.min).max(Vec3::splat(f32::MIN_POSITIVE));
-        let counts = (REGIONS_PER_SIDE * extent / extent.max_element()).round().max(Vec3::ONE);
-        (counts * (point - self.bounds.min) / extent).min(counts - 1.0).as_uvec3()
+    fn region_of(&self, point: Vec3) -> usize {
+        let gaps = self.centres.iter().map(|centre| centre.distance_squared(point)).enumerate();
+        gaps.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(region, _)| region)
     }
 
     /// The inner control points of the cubic Bézier curve between two of the points that the regions were made from.
@@ -75,7 +81,7 @@ impl Regions {
         if regions[0] == regions[1] {
             return straight;
         }
-        let bundled = regions.map(|region| self.means[&region].lerp(self.bounds.centre(), SAG));
+        let bundled = regions.map(|region| self.centres[region].lerp(self.middle, SAG));
         [0, 1].map(|end| straight[end].lerp(bundled[end], BUNDLING))
     }
 }
@@ -88,7 +94,7 @@ mod tests {
     fn links_between_two_regions_come_closer_together_than_their_ends_and_one_within_a_region_is_straight() {
         let spread = 0.4 * Vec3::Y;
         let [left, right] = [Vec3::NEG_X, Vec3::X];
-        let regions = Regions::of(vec![left, left + spread, right, right + spread]);
+        let regions = Regions::of(&[left, left + spread, right, right + spread], 2);
 
         let low = regions.control_points(left, right);
         let high = regions.control_points(left + spread, right + spread);
