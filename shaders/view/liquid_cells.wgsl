@@ -3,7 +3,7 @@
 #include "view/liquid.wgsl"
 
 // The side of a cell, and the distance within which particles are neighbours, in spacings.
-const NEIGHBOUR_RADIUS = 2.5;
+const NEIGHBOUR_RADIUS: f32 = 2.5;
 const CELL_CAPACITY = 32u;
 // A listed position has ten bits for each axis.
 const POSITION_STEPS = 1024.0;

@@ -7,7 +7,7 @@
 #include "view/common.wgsl"
 
 // The map reaches this fraction of the tank's height beyond its walls.
-const LIGHT_MAP_MARGIN = 0.5;
+const LIGHT_MAP_MARGIN: f32 = 0.5;
 
 // The size of the floor that the map covers. It is centred under the tank.
 fn light_map_extent() -> vec2<f32> {

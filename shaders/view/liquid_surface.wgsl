@@ -20,7 +20,9 @@ const FOAM_COLOUR = vec3(1.0, 1.02, 1.02);
 const SHADED_FOAM_COLOUR = vec3(0.22, 0.45, 0.64);
 // Foam shades what lies this many `grain`s from it, away from the sun.
 const FOAM_SHADOW_REACH = 2.4;
-const BUBBLE_COLOUR = vec3(0.26, 0.62, 0.78);
+const BUBBLE_COLOUR = vec3(0.30, 0.70, 0.84);
+// So many layers of bubbles hide half of what is behind them. With fewer, a plume would be one flat colour.
+const BUBBLE_LAYERS = 7.0;
 const REFLECTANCE = 0.03;
 const ROUGHNESS = 0.16;
 // How far what lies behind is displaced, for each unit of thickness and of the normal's slope.
@@ -168,10 +170,11 @@ fn fragment(@builtin(position) pixel: vec4<f32>) -> @location(0) vec4<f32> {
         }
     }
 
-    let covered = 1.0 - exp(-coverage_at(pixel.xy));
-    if covered.x > 0.0 && !IS_LOW_QUALITY {
+    let layers = coverage_at(pixel.xy);
+    let foam = 1.0 - exp(-layers.x);
+    if foam > 0.0 && !IS_LOW_QUALITY {
         colour.a *= foam_sunlight(pixel.xy, 0.5 * (span.x + span.y));
     }
-    let with_bubbles = mix(colour.rgb, BUBBLE_COLOUR, 0.75 * covered.y);
-    return vec4(mix(with_bubbles, mix(SHADED_FOAM_COLOUR, FOAM_COLOUR, colour.a * mix(0.62, 1.0, covered.x)), covered.x), 1.0);
+    let with_bubbles = mix(colour.rgb, BUBBLE_COLOUR, layers.y / (layers.y + BUBBLE_LAYERS));
+    return vec4(mix(with_bubbles, mix(SHADED_FOAM_COLOUR, FOAM_COLOUR, colour.a * mix(0.62, 1.0, foam)), foam), 1.0);
 }

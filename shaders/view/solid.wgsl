@@ -3,9 +3,9 @@
 #include "view/light.wgsl"
 #include "view/mesh.wgsl"
 
-// The colours of half and of the full tint. Both show through water.
-const HALF_TINT_COLOUR = vec3(1.0, 0.36, 0.03);
-const FULL_TINT_COLOUR = vec3(0.85, 0.02, 0.02);
+// The full tint, and how much of it is mixed in. A stronger one would flicker with every drop that strikes.
+const TINT_COLOUR = vec3(1.0, 0.26, 0.02);
+const TINT_STRENGTH = 0.45;
 // Where the field is shown, a solid's own colour gives way to it up to this fraction of the full tint.
 const FADE_FRACTION = 0.02;
 const GLAZE_ROUGHNESS = 0.35;
@@ -61,9 +61,8 @@ fn fragment(in: Fragment, @builtin(front_facing) is_front: bool) -> @location(0)
     let tint = saturate(in.value * object.tint_scale);
 
     // A model in its own materials is not tinted, unless the field is shown.
-    let warmth = 0.8 * tint * tint * (1.0 - object.shows_field) * (1.0 - object.is_painted);
-    let warmed = mix(in.colour * mapped_colour.rgb, HALF_TINT_COLOUR, saturate(2.0 * warmth));
-    let colour = mix(warmed, FULL_TINT_COLOUR, saturate(2.0 * warmth - 1.0));
+    let warmth = TINT_STRENGTH * tint * (1.0 - object.shows_field) * (1.0 - object.is_painted);
+    let colour = mix(in.colour * mapped_colour.rgb, TINT_COLOUR, warmth);
     var light = lit(Material(colour, finish.x, finish.y), in.position, normal);
     if object.shows_field > 0.0 {
         let in_field = shade(colour_at(level_of(in.value)), 0.0, in.position, normal);

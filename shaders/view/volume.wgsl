@@ -7,11 +7,13 @@
 
 #include "view/volume_grid.wgsl"
 
-// A ray's step in voxels: at a surface, and where space is quite empty or full.
+// A ray's step in voxels: at a surface, and where space is quite empty or full. A longer one would pass through a thin
+// sheet, which only the low quality does not have.
 const FINE_STEP = 0.8;
-const COARSE_STEP = 2.0;
+const COARSE_STEP = 1.3;
+const LOW_QUALITY_COARSE_STEP = 1.8;
 // No ray takes more steps.
-const MAX_STEPS = 160;
+const MAX_STEPS = 256;
 
 @group(0) @binding(5) var volume: texture_3d<f32>;
 @group(0) @binding(6) var volume_sampler: sampler;
@@ -72,7 +74,7 @@ fn values_of(texel: vec4<f32>) -> vec3<f32> {
 
 // How far a ray may step from where the volume has this `level` without missing a surface.
 fn safe_step(level: f32) -> f32 {
-    let near_step = mix(FINE_STEP, COARSE_STEP, saturate(abs(level - SURFACE_LEVEL) / SURFACE_LEVEL));
+    let near_step = mix(FINE_STEP, select(COARSE_STEP, LOW_QUALITY_COARSE_STEP, IS_LOW_QUALITY), saturate(abs(level - SURFACE_LEVEL) / SURFACE_LEVEL));
     let blocks = max(max(-level, level - 1.0), 0.0);
     return (near_step + f32(BLOCK_SIDE) * blocks) * grid.longest_voxel_side;
 }

@@ -27,7 +27,7 @@ fn main(thread: Thread) {
     var is_full = true;
     for (var index = 0u; index < BLOCK_SIDE * BLOCK_SIDE * BLOCK_SIDE && (is_empty || is_full); index++) {
         let voxel = min(first + place_of(index, vec3(BLOCK_SIDE)), grid.size - 1u);
-        let level = unpacked_sums(sums[flat_index(voxel, grid.size)]).x;
+        let level = unpacked_sums(sums[voxel_index(voxel)]).x;
         is_empty = is_empty && level < MAX_EMPTY_LEVEL;
         is_full = is_full && level > MIN_FULL_LEVEL;
     }

@@ -18,6 +18,8 @@ struct VolumeGrid {
     longest_voxel_side: f32,
     // The number of blocks along each axis.
     blocks: vec3<u32>,
+    // The voxels from one row to the next in the buffer of sums, whose rows are padded so that it can be copied.
+    row_stride: u32,
 }
 
 @group(0) @binding(3) var<uniform> grid: VolumeGrid;
@@ -29,6 +31,11 @@ fn grid_extent() -> vec3<f32> {
 // The index of the item at `place` in a grid with `size` items along each axis.
 fn flat_index(place: vec3<u32>, size: vec3<u32>) -> u32 {
     return place.x + size.x * (place.y + size.y * place.z);
+}
+
+// The index of the voxel at `place` in the buffer of sums.
+fn voxel_index(place: vec3<u32>) -> u32 {
+    return flat_index(place, vec3(grid.row_stride, grid.size.yz));
 }
 
 // The inverse of `flat_index`.

@@ -1,12 +1,11 @@
-// Writes each voxel's texel, which `view/volume.wgsl` describes.
+// Replaces each voxel's sums by its texel, which `view/volume.wgsl` describes, as four floats of 16 bits.
 
 #include "common/dispatch.wgsl"
 #include "view/volume_grid.wgsl"
 #include "view/volume_sums.wgsl"
 
-@group(0) @binding(4) var<storage, read> sums: array<vec2<u32>>;
+@group(0) @binding(4) var<storage, read_write> sums: array<vec2<u32>>;
 @group(0) @binding(5) var<storage, read> clearances: array<i32>;
-@group(0) @binding(6) var volume: texture_storage_3d<rgba16float, write>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
@@ -19,9 +18,9 @@ fn main(thread: Thread) {
     let clearance = clearances[flat_index(voxel / BLOCK_SIDE, grid.blocks)];
     var texel = vec4(f32(clearance + 1), 0.0, 0.0, 0.0);
     if clearance >= -1 {
-        texel = unpacked_sums(sums[index]);
+        texel = unpacked_sums(sums[voxel_index(voxel)]);
         // Scaling the whole texel keeps the means of the values, which are its other channels over the first.
         texel *= select(1.0 / max(texel.x, 1.0), f32(clearance) / texel.x, clearance > 1);
     }
-    textureStore(volume, voxel, texel);
+    sums[voxel_index(voxel)] = vec2(pack2x16float(texel.xy), pack2x16float(texel.zw));
 }

@@ -31,7 +31,7 @@ fn splat(centre: vec3<f32>, spread: mat3x3<f32>, amount: f32, values: vec3<f32>,
                 let inside = 1.0 - dot(offset, metric * offset);
                 if inside > 0.04 {
                     let mirrored = clamp(min(max(place, -1 - place), 2 * size - 1 - place), vec3(0), size - 1);
-                    let voxel = flat_index(vec3<u32>(mirrored), grid.size);
+                    let voxel = voxel_index(vec3<u32>(mirrored));
                     let words = packed_sums(peak * inside * inside * inside, values, rounding);
                     atomicAdd(&sums[2u * voxel], words.x);
                     atomicAdd(&sums[2u * voxel + 1u], words.y);

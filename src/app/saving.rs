@@ -13,7 +13,8 @@ use crate::ui::Panels;
 fn copy_view_settings(scene: &mut Scene, controller: &Controller, panels: &Panels) {
     let look = panels.viewport.look;
     let field = controller.run().and_then(|run| run.description().fields.get(look.field));
-    scene.field = field.filter(|_| !look.is_natural).map(|field| field.name.to_owned());
+    scene.field =
+        if look.is_natural { Some(Scene::NATURAL_LOOK) } else { field.map(|field| field.name) }.map(str::to_owned);
     scene.policy = controller.tuner().policy();
     scene.thresholds = controller.tuner().thresholds();
     scene.camera = panels.viewport.camera.pose();

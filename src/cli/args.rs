@@ -76,6 +76,9 @@ pub struct SceneArgs {
     /// The seed of every random choice
     #[arg(long, value_name = "N")]
     pub seed: Option<u32>,
+    /// Colour the view by this field, or show the thing itself with `natural`
+    #[arg(long, value_name = "NAME")]
+    pub field: Option<String>,
 }
 
 #[derive(Args, Default)]

@@ -80,6 +80,9 @@ impl SceneArgs {
         if let Some(seed) = self.seed {
             scene.seed = seed;
         }
+        if self.field.is_some() {
+            scene.field.clone_from(&self.field);
+        }
         for (key, text) in &self.set {
             scene.set(key, text)?;
         }

@@ -211,7 +211,7 @@ impl Solid {
 }
 
 /// A field's values on a solid, such as the pressure that it bears. While that field is shown, the solid has its colours
-/// wherever the value is above zero. Otherwise the solid reddens with the value.
+/// wherever the value is above zero. Otherwise a solid in a plain colour turns orange with the value.
 #[derive(Clone)]
 pub struct Tint {
     /// An index into the description's fields.

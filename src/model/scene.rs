@@ -89,6 +89,9 @@ pub fn built_in_names() -> Vec<&'static str> {
 }
 
 impl Scene {
+    /// What [`Self::field`] holds to ask for the natural look. A run that has none shows its default field.
+    pub const NATURAL_LOOK: &str = "natural";
+
     /// The embedded scene called `name`, in any case. Its simulation must be among `simulations`.
     pub fn built_in(name: &str, simulations: &[&'static dyn Simulation]) -> Result<Self> {
         let file = format!("{}.toml", name.to_lowercase());

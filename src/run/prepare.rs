@@ -65,7 +65,7 @@ fn build(scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {
     task.begin("Starting")?;
     setup.check_params(&scene.params)?;
     check_timeline(scene, &*setup)?;
-    if let Some(field) = &scene.field {
+    if let Some(field) = scene.field.as_ref().filter(|field| *field != Scene::NATURAL_LOOK) {
         let names: Vec<_> = setup.description().fields.iter().map(|field| field.name).collect();
         ensure!(
             names.contains(&field.as_str()),

@@ -40,8 +40,10 @@ impl Look {
             is_faceted: description.view.shows_facets,
             ..Self::default()
         };
+        let wants_natural =
+            scene.field.as_ref().map_or(description.view.opens_natural, |name| name == Scene::NATURAL_LOOK);
         Self {
-            is_natural: scene.field.is_none() && description.view.opens_natural,
+            is_natural: wants_natural && description.view.natural_look.is_some(),
             ..look.showing(field, &description.fields[field])
         }
     }

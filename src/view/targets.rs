@@ -59,9 +59,9 @@ pub(super) fn create_image(gpu: &Gpu, label: &str, size: [u32; 2]) -> wgpu::Text
     create_texture(gpu, label, size, wgpu::TextureDimension::D2, IMAGE_FORMAT, TextureUsages::STORAGE_BINDING)
 }
 
-/// A three-dimensional texture that a kernel writes and a shader samples.
+/// A three-dimensional texture that is copied into and that a shader samples.
 pub(super) fn create_volume(gpu: &Gpu, label: &str, size: [u32; 3]) -> wgpu::TextureView {
-    create_texture(gpu, label, size, wgpu::TextureDimension::D3, IMAGE_FORMAT, TextureUsages::STORAGE_BINDING)
+    create_texture(gpu, label, size, wgpu::TextureDimension::D3, IMAGE_FORMAT, TextureUsages::COPY_DST)
 }
 
 /// What decides a viewport's textures.

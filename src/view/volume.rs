@@ -17,6 +17,9 @@ use crate::model::Quality;
 /// The side of a block in voxels; `BLOCK_SIDE` in `view/volume_grid.wgsl`.
 const BLOCK_SIDE: u32 = 4;
 
+/// A voxel has two words of sums, and then four floats of 16 bits.
+const VOXEL_BYTES: u32 = 8;
+
 const CLASSIFY: Dispatch = Dispatch { path: "view/volume_classify.wgsl", group_nanos: 40.0 };
 const CLEARANCE: Dispatch = Dispatch { path: "view/volume_clearance.wgsl", group_nanos: 10.0 };
 const RESOLVE: Dispatch = Dispatch { path: "view/volume_resolve.wgsl", group_nanos: 3.0 };
@@ -32,7 +35,7 @@ pub(super) struct VolumeGrid {
     size: UVec3,
     pub longest_voxel_side: f32,
     blocks: UVec3,
-    padding: u32,
+    row_stride: u32,
 }
 
 impl VolumeGrid {
@@ -46,11 +49,16 @@ impl VolumeGrid {
             Quality::High => (0.65, 12e6),
         };
         let extent = max - min;
-        let side = (voxel_in_spacings * spacing)
+        let mut side = (voxel_in_spacings * spacing)
             .max((extent.element_product() / max_voxels).cbrt())
             .max(extent.max_element() / gpu.limits.max_texture_dimension_3d as f32);
 
-        let size = (extent / side).as_uvec3().max(UVec3::ONE);
+        let size_for = |side: f32| (extent / side).as_uvec3().max(UVec3::ONE);
+        while stored_voxels(size_for(side)) > max_voxels {
+            side *= 1.02;
+        }
+
+        let size = size_for(side);
         let voxel = extent / size.as_vec3();
         let blocks = size.map(|side| side.div_ceil(BLOCK_SIDE));
         Self {
@@ -61,9 +69,18 @@ impl VolumeGrid {
             size,
             longest_voxel_side: voxel.max_element(),
             blocks,
-            padding: 0,
+            row_stride: row_stride(size),
         }
     }
+}
+
+fn row_stride(size: UVec3) -> u32 {
+    size.x.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / VOXEL_BYTES)
+}
+
+/// The number of voxels in the buffer of a grid of this `size`, with the padding of its rows.
+fn stored_voxels(size: UVec3) -> f32 {
+    size.with_x(row_stride(size)).as_vec3().element_product()
 }
 
 pub(super) struct Volume {
@@ -85,7 +102,7 @@ impl Volume {
         Ok(Self {
             grid,
             grid_uniform: gpu.upload("volume grid", &[grid])?,
-            sums: gpu.zeroed::<[u32; 2]>("volume sums", grid.voxel_count as usize),
+            sums: gpu.zeroed::<[u32; 2]>("volume sums", (grid.row_stride * grid.size.y * grid.size.z) as usize),
             clearances: [(); 2].map(|()| gpu.zeroed::<i32>("volume clearances", grid.block_count as usize)),
             axes: UVec3::AXES.iter().map(|axis| gpu.upload("axis", &[*axis])).collect::<Result<_>>()?,
             occupied: gpu.zeroed::<[u32; 6]>("volume occupied", 1),
@@ -108,8 +125,15 @@ impl Volume {
             recorder.dispatch(CLEARANCE, object, &binds, block_count);
             std::mem::swap(&mut latest, &mut spare);
         }
-        let binds = [grid, sums, Bind::Input(latest), Bind::Image(&self.texture)];
+        let binds = [grid, Bind::Output(&self.sums), Bind::Input(latest)];
         recorder.dispatch(RESOLVE, object, &binds, self.grid.voxel_count as usize);
+
+        // The kernel cannot write the texture itself, since wgpu on OpenGL binds only the first slice of it.
+        let bytes_per_row = Some(VOXEL_BYTES * self.grid.row_stride);
+        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: Some(self.grid.size.y) };
+        let texels = wgpu::TexelCopyBufferInfo { buffer: &self.sums, layout };
+        let texture = self.texture.texture();
+        recorder.work.encoder().copy_buffer_to_texture(texels, texture.as_image_copy(), texture.size());
     }
 
     /// What a shader that includes `view/volume.wgsl` binds first. `substance` is the uniform of the liquid or matter.
@@ -134,7 +158,7 @@ mod tests {
     fn the_shaders_share_the_grids_layout() {
         assert_layout!(
             "view/volume_grid.wgsl",
-            VolumeGrid { origin, voxel_count, voxel, block_count, size, longest_voxel_side, blocks }
+            VolumeGrid { origin, voxel_count, voxel, block_count, size, longest_voxel_side, blocks, row_stride }
         );
         assert_eq!(constant("view/volume_grid.wgsl", "BLOCK_SIDE"), f64::from(BLOCK_SIDE));
     }
@@ -142,12 +166,12 @@ mod tests {
     #[test]
     fn a_grid_fills_its_box_and_fits_the_adapter_however_fine_the_particles_or_long_the_box() {
         for gpu in gpus() {
-            for (extent, spacing) in [(Vec3::ONE, 1e-4), (vec3(900.0, 0.1, 0.1), 0.01), (vec3(80.0, 0.05, 80.0), 0.01)]
+            for (extent, spacing) in [(Vec3::ONE, 1e-4), (vec3(900.0, 0.1, 0.1), 0.01), (vec3(0.05, 80.0, 80.0), 0.01)]
             {
                 let grid = VolumeGrid::new(gpu, [Vec3::ZERO, extent], spacing, Quality::High);
                 assert!((grid.voxel * grid.size.as_vec3()).abs_diff_eq(extent, 1e-3));
                 assert!(grid.size.max_element() <= gpu.limits.max_texture_dimension_3d);
-                assert!(8 * u64::from(grid.voxel_count) <= 128 << 20, "{grid:?}");
+                assert!(8.0 * stored_voxels(grid.size) <= (128 << 20) as f32, "{grid:?}");
             }
         }
     }

@@ -73,8 +73,9 @@ fn a_solid_shades_another_where_it_hides_the_sun() {
 #[test]
 fn a_texture_lies_on_its_face_as_its_coordinates_say_and_only_in_the_natural_look() {
     // Red and green above, and blue and black below.
-    let pixels = vec![255, 0, 0, 255, 0, 255, 0, 255, 0, 0, 255, 255, 0, 0, 0, 255];
-    let colour_map = Some(Arc::new(Texture { size: [2, 2], levels: vec![pixels, vec![64; 4]] }));
+    let quarters = [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], [0, 0, 0, 255]];
+    let pixels = (0..256).flat_map(|pixel| quarters[pixel % 16 / 8 + 2 * (pixel / 128)]).collect();
+    let colour_map = Some(Arc::new(Texture { size: [16, 16], levels: vec![pixels] }));
     let corners = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y];
     let paint = Paint {
         materials: vec![Material { colour_map, ..Material::default() }],

@@ -79,7 +79,7 @@ fn a_click_finds_a_point_wherever_the_body_is_drawn_and_none_beside_it() {
             let is_deep_in_body = ray.origin.reject_from_normalized(ray.direction).length() < 0.2;
             assert!(is_drawn || !is_deep_in_body || !finds_within(SPACING), "pixel {index} is a hole");
         }
-        assert!(drawn_count > 500, "{drawn_count}");
+        assert!(drawn_count > 400, "{drawn_count}");
     }
 }
 

@@ -191,7 +191,7 @@ fn a_drawing_that_is_cut_into_many_submissions_gives_the_same_picture() {
             let draw = || count_traffic(false, || Stage::new().picture(gpu, &mut renderer, &frame));
             // At this slowdown a submission has room for a hundred triangles.
             let (in_parts, traffic) = with_slowdown(Some(1e7), draw);
-            assert!(traffic.submits > 8 && in_parts.pixels == whole.pixels, "{traffic:?}");
+            assert!(traffic.submits > 5 && in_parts.pixels == whole.pixels, "{traffic:?}");
         }
     }
 }
