@@ -5,8 +5,8 @@
 #include "view/random.wgsl"
 
 const CELLS_PER_FACE = 150.0;
-// In points of the interface.
-const STAR_RADIUS = 0.75;
+// As a fraction of the view's height.
+const STAR_RADIUS = 0.0009;
 const BRIGHTEST_STAR = 1.3;
 const SPACE_COLOUR = vec3(0.0012, 0.0017, 0.0036);
 const GALAXY_COLOUR = vec3(0.0045, 0.0048, 0.009);
@@ -26,7 +26,7 @@ fn fragment(in: ScreenFragment) -> @location(0) vec4<f32> {
     let from_galaxy = dot(direction, GALAXY_POLE);
     let galaxy = exp(-22.0 * from_galaxy * from_galaxy);
     let cell_in_pixels = 2.0 * longest / (CELLS_PER_FACE * pixel_size(1.0));
-    let wanted_radius = STAR_RADIUS * view.pixels_per_point;
+    let wanted_radius = STAR_RADIUS * view.pixels.y;
     let radius = max(wanted_radius, 0.8);
     let offset = (fract(on_face) - 0.2 - 0.6 * random.xy) * cell_in_pixels / radius;
 

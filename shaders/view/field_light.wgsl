@@ -18,8 +18,9 @@ fn lit_field(colour: vec3<f32>, shine: f32, normal: vec3<f32>, to_eye: vec3<f32>
     let brightness = mix(field_brightness(normal, to_eye, sunlit), RADIANT_GAIN, shine);
     let grazing = 1.0 - saturate(dot(normal, to_eye));
     let rim = grazing * grazing * grazing * (0.11 + 0.09 * normal.y);
-    let gloss = 0.03 * highlight(normal, to_eye, FIELD_ROUGHNESS) * sunlit + rim * vec3(0.6, 0.8, 1.0);
-    return mix(colour, colour * brightness + gloss * (1.0 - shine), view.lighting);
+    // Even the gloss has the colour's hue, since it can cover the whole of a flat face.
+    let gloss = (0.03 * highlight(normal, to_eye, FIELD_ROUGHNESS) * sunlit + 0.7 * rim) / (max_element(colour) + 0.1);
+    return colour * mix(1.0, brightness + gloss * (1.0 - shine), view.lighting);
 }
 
 // The fraction of its light that a surface gives off itself where the shown field is at `level`.

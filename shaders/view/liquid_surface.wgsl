@@ -9,10 +9,10 @@
 
 // The colours that the liquids scatter, which are all that is seen of them where they are deep.
 const WATER_COLOUR = vec3(0.003, 0.115, 0.25);
-const HONEY_COLOUR = vec3(0.70, 0.27, 0.003);
+const HONEY_COLOUR = vec3(0.85, 0.30, 0.003);
 // How much of the light is scattered in an `absorption_length`.
 const WATER_SCATTERING = 1.3;
-const HONEY_SCATTERING = 3.0;
+const HONEY_SCATTERING = 1.5;
 // Even a film is coloured as if it were this many `absorption_length`s thick, so that it can be seen.
 const MIN_TINT = 0.2;
 // Foam in the sun, and foam that other foam or the liquid shades.

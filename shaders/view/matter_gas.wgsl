@@ -7,6 +7,11 @@
 const PUFF_RADIUS = 2.0;
 // A thinner point is drawn at this size.
 const MAX_SIZE = 5.0;
+// Of the points that are thinner than this, ever fewer are drawn and each stands for more. They would all cover the same pixels.
+const THINNING_SIZE = 1.9;
+const MIN_DRAWN_FRACTION = 0.3;
+// A puff's square ends at this fraction of its radius, where little of it is left.
+const CROP = 0.88;
 // How much of the light a point at the typical density takes at its centre. A larger puff spreads the same matter.
 const OPACITY = 0.7;
 // A planet's debris is drawn this much redder and brighter than a body, as its dim yellow would look brown.
@@ -31,18 +36,21 @@ fn vertex(@builtin(vertex_index) vertex_index: u32) -> Fragment {
     let point = points[index];
     let gas = (1.0 - body_fraction(point)) * f32(!all(point.xyz > matter.cut_corner));
     let size = min(point.w, MAX_SIZE);
-    let radius = select(0.0, PUFF_RADIUS * size * matter.spacing, gas > 0.02);
+    let drawn_fraction = clamp(pow(THINNING_SIZE / size, 3.0), MIN_DRAWN_FRACTION, 1.0);
+    // A puff fades as the fraction passes its own number, so that it does not vanish between two frames.
+    let share = saturate(0.5 + 8.0 * (drawn_fraction - random3(index).z)) / drawn_fraction;
+    let radius = select(0.0, PUFF_RADIUS * size * matter.spacing, gas * share > 0.02);
 
     let values = values_of_point(index);
     let is_debris = is_natural() && matter.colouring != AS_STAR;
     let colour = select(select(legend_colour(values), glow(values + 0.03), is_natural()), DUST_COLOUR + GAS_TINT * glow(values), is_debris);
-    let opacity = gas * min(OPACITY / (size * size * size), 1.0);
-    let corner = quad_corner(vertex_index);
+    let opacity = gas * min(share * OPACITY / (size * size * size), 1.0);
+    let corner = CROP * quad_corner(vertex_index);
     let centre = to_view(point.xyz);
     let pixel = clamp_depth(to_clip(centre + vec3(radius * corner, 0.0)));
 
     let spark_radius = max(SPARK_RADIUS * view.pixels_per_point, 1.0) * pixel_size(-centre.z) / max(radius, 1e-20);
-    let spark = SPARK_BRIGHTNESS * f32(is_debris) * gas * values.y * values.y * (4.0 * DUST_COLOUR + glow(values));
+    let spark = SPARK_BRIGHTNESS * f32(is_debris) * gas * min(share, 1.0) * values.y * values.y * (4.0 * DUST_COLOUR + glow(values));
     return Fragment(pixel, corner, opacity * vec4(colour, select(1.0, 0.3, is_debris)), vec4(spark, spark_radius));
 }
 
@@ -51,5 +59,6 @@ fn fragment(in: Fragment) -> @location(0) vec4<f32> {
     let off_centre = dot(in.corner, in.corner);
     let inside = saturate(1.0 - off_centre);
     let in_spark = saturate(1.0 - 0.5 * off_centre / (in.spark.a * in.spark.a));
-    return in.colour * inside * inside * inside + vec4(in.spark.rgb * in_spark * in_spark, 0.0);
+    let at_crop = pow(1.0 - CROP * CROP, 3.0);
+    return in.colour * saturate(inside * inside * inside - at_crop) + vec4(in.spark.rgb * in_spark * in_spark, 0.0);
 }

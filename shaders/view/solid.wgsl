@@ -62,8 +62,9 @@ fn fragment(in: Fragment, @builtin(front_facing) is_front: bool) -> @location(0)
 
     // A model in its own materials is not tinted, unless the field is shown.
     let warmth = TINT_STRENGTH * tint * (1.0 - object.shows_field) * (1.0 - object.is_painted);
-    let colour = mix(in.colour * mapped_colour.rgb, TINT_COLOUR, warmth);
-    var light = lit(Material(colour, finish.x, finish.y), in.position, normal);
+    // While the field is shown, a model's own colours would be taken for values.
+    let colour = mix(mix(in.colour * mapped_colour.rgb, object.colour, object.shows_field), TINT_COLOUR, warmth);
+    var light = lit(Material(colour, finish.x, finish.y * (1.0 - object.shows_field)), in.position, normal);
     if object.shows_field > 0.0 {
         let in_field = shade(colour_at(level_of(in.value)), 0.0, in.position, normal);
         light = mix(light, in_field, saturate(tint / FADE_FRACTION));

@@ -6,7 +6,7 @@
 // The integral of (1 - r²)³ over the unit ball.
 const KERNEL_VOLUME = 0.6383;
 // No particle reaches further along an axis, in voxels.
-const MAX_REACH = 6.0;
+const MAX_REACH = 7.0;
 
 // Spreads `amount` of volume with these `values` over the points `centre + offset` for which
 // `dot(offset, inverse(spread) * offset) < 1`. What falls outside the grid is mirrored back into it.

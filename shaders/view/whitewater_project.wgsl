@@ -12,6 +12,8 @@ const PIXEL_RADII = vec2(1.2, 6.0);
 const FADING_LIFE = 0.5;
 // Foam and bubbles are this many times as wide as spray.
 const FOAM_WIDTH = 1.7;
+// A typical fleck's radius is at most this fraction of the tank's diagonal, so that few particles do not give beads.
+const MAX_RADIUS = 0.0007;
 const DEPTH_SAMPLES = 5;
 
 @group(0) @binding(7) var depths: texture_2d<f32>;
@@ -54,7 +56,8 @@ fn main(thread: Thread) {
 
     let size = vec2<f32>(whitewater.coverage_size);
     let width = fleck.size * mix(1.0, FOAM_WIDTH, smoothstep(SPRAY_LEVEL, SURFACE_LEVEL, level_at(fleck.position)));
-    let world_radius = RADIUS * liquid.spacing * width * inverseSqrt(whitewater.flecks_per_particle);
+    let typical_radius = RADIUS * liquid.spacing * inverseSqrt(whitewater.flecks_per_particle);
+    let world_radius = width * min(typical_radius, MAX_RADIUS * length(bounds_size()));
     let true_radius = world_radius / pixel_size(clip.w) * size.y / view.pixels.y;
     let radius = clamp(1.5 * true_radius + 0.6, PIXEL_RADII.x, PIXEL_RADII.y);
     let area = true_radius * true_radius / (radius * radius);

@@ -173,9 +173,6 @@ pub struct RunArgs {
     /// Use the light theme
     #[arg(long)]
     pub light: bool,
-    /// The quality of the 3D view: low, medium or high [default: as last chosen, or to suit the adapter]
-    #[arg(long, value_parser = parse_quality)]
-    pub quality: Option<Quality>,
 }
 
 #[derive(Args)]
@@ -244,7 +241,7 @@ pub struct PictureArgs {
     #[arg(long, requires = "pictures")]
     pub panels: bool,
     /// The quality of the 3D view: low, medium or high [default: to suit the adapter]
-    #[arg(long, value_parser = parse_quality, requires = "pictures")]
+    #[arg(long, value_parser = parse_quality)]
     pub quality: Option<Quality>,
 }
 

@@ -49,7 +49,7 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
         race: args.race.then(|| args.lanes.settings()).transpose()?,
         loops: args.loops,
         is_light: args.light,
-        quality: args.quality,
+        quality: args.pictures.quality,
         stepping: args.stepping.stepping(),
         threads: args.machine.threads,
         adapter: args.machine.adapter.clone(),

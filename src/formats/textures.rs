@@ -1,6 +1,6 @@
 //! The pictures that a model's materials name. One that cannot be read gives a warning, and never stops the model.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -69,20 +69,28 @@ pub(super) fn read_picture(name: &str, folder: &Path) -> Result<Vec<u8>> {
     text::read_bytes(&find_beside(name, folder), MAX_FILE_BYTES)
 }
 
-/// The file that a model in `folder` calls `name`. Models are made on other machines and then moved, so one that is not
-/// where its name says is looked for in `folder` itself, in any case of letters.
+/// The file that a model in `folder` calls `name`. Models are made on other systems and then moved, so the case of
+/// letters need not match, and a file that is not where its name says is looked for in `folder` itself.
 pub(super) fn find_beside(name: &str, folder: &Path) -> PathBuf {
-    let path = PathBuf::from(name.replace('\\', "/"));
     let file_name = name.rsplit(['/', '\\', ':']).next().unwrap_or_default();
-    let is_absolute = name.contains(':') || path.components().next() == Some(Component::RootDir);
-    let named = folder.join(if is_absolute { Path::new(file_name) } else { &path });
-    if named.is_file() {
-        return named;
-    }
+    let is_absolute = name.contains(':') || name.starts_with(['/', '\\']);
+    let relative = if is_absolute { file_name } else { name };
 
-    let has_the_name = |entry: &std::fs::DirEntry| entry.file_name().eq_ignore_ascii_case(file_name);
-    let in_folder = |folder: &Path| std::fs::read_dir(Path::new(".").join(folder)).ok()?.flatten().find(has_the_name);
-    named.parent().and_then(in_folder).or_else(|| in_folder(folder)).map_or(named, |entry| entry.path())
+    let follow = |path: &str| path.split(['/', '\\']).fold(folder.to_owned(), |folder, part| entry_of(&folder, part));
+    let named = follow(relative);
+    if named.is_file() { named } else { Some(follow(file_name)).filter(|beside| beside.is_file()).unwrap_or(named) }
+}
+
+/// The path of `name` in `folder`, or if there is none, of an entry whose name differs only in case.
+fn entry_of(folder: &Path, name: &str) -> PathBuf {
+    let exact = folder.join(name);
+    if exact.exists() {
+        return exact;
+    }
+    let mut entries = std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+    entries
+        .find(|entry| entry.file_name().eq_ignore_ascii_case(name))
+        .map_or(exact, |entry| folder.join(entry.file_name()))
 }
 
 /// A PNG file of two by two pixels: red and green above, and blue and white below.

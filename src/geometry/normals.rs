@@ -14,17 +14,22 @@ use super::refine::EdgePoint;
 const CREASE_COSINE: f32 = 0.766;
 /// Of a vertex with more faces than this, such as the tip of a cone, only so many count.
 const MAX_FACES_PER_VERTEX: usize = 48;
+/// Normals are found for this many triangles at a time, so that those of a large mesh are never all held unpacked.
+const BATCH_TRIANGLES: usize = 1 << 14;
 
 /// The faces round each vertex of a mesh.
 pub(super) struct VertexFaces {
-    /// Where each vertex's faces start in `faces`, and then where the last one's end.
-    starts: Vec<usize>,
-    /// Each face's unit normal and area, once for each of its corners.
+    /// Where each vertex's faces start in `around`, and then where the last one's end.
+    starts: Vec<u32>,
+    /// Indices into `faces`.
+    around: Vec<u32>,
+    /// Each face's unit normal and area.
     faces: Vec<(Vec3, f32)>,
 }
 
 impl VertexFaces {
-    pub fn of(positions: &[DVec3], triangles: &[[u32; 3]]) -> Self {
+    /// `scale` is about the size of the mesh, which keeps the areas in the range of `f32`.
+    pub fn of(positions: &[DVec3], scale: f64, triangles: &[[u32; 3]]) -> Self {
         let mut starts = vec![0; positions.len() + 1];
         for &vertex in triangles.as_flattened() {
             starts[vertex as usize] += 1;
@@ -34,23 +39,26 @@ impl VertexFaces {
         }
 
         // Each start is its vertex's end for now, and moves down as the faces are placed.
-        let mut faces = vec![(Vec3::ZERO, 0.0); 3 * triangles.len()];
+        let mut around = vec![0; 3 * triangles.len()];
+        let mut faces = Vec::with_capacity(triangles.len());
         for triangle in triangles {
             let [a, b, c] = triangle.map(|vertex| positions[vertex as usize]);
-            let (normal, area) = (b - a).cross(c - a).normalize_and_length();
+            let (normal, area) = ((b - a) / scale).cross((c - a) / scale).normalize_and_length();
             for &vertex in triangle {
                 starts[vertex as usize] -= 1;
-                faces[starts[vertex as usize]] = (normal.as_vec3(), area as f32);
+                around[starts[vertex as usize] as usize] = faces.len() as u32;
             }
+            faces.push((normal.as_vec3(), area as f32));
         }
-        Self { starts, faces }
+        Self { starts, around, faces }
     }
 
     /// The unit normal at `vertex` on a face with the unit normal `face`. The file's winding does not matter.
     fn normal_at(&self, vertex: u32, face: Vec3) -> Vec3 {
-        let around = &self.faces[self.starts[vertex as usize]..self.starts[vertex as usize + 1]];
+        let around = &self.around[self.starts[vertex as usize] as usize..self.starts[vertex as usize + 1] as usize];
         let mut sum = DVec3::ZERO;
-        for &(normal, area) in around.iter().step_by(around.len().div_ceil(MAX_FACES_PER_VERTEX).max(1)) {
+        for &index in around.iter().step_by(around.len().div_ceil(MAX_FACES_PER_VERTEX).max(1)) {
+            let (normal, area) = self.faces[index as usize];
             let cosine = normal.dot(face);
             if cosine.abs() > CREASE_COSINE {
                 sum += (area * cosine.signum() * normal).as_dvec3();
@@ -60,8 +68,8 @@ impl VertexFaces {
     }
 
     /// A unit normal for each corner of each triangle of `fine`, whose vertices have this `ancestry` among these.
-    pub fn corner_normals(&self, fine: &Mesh, ancestry: impl Fn(u32) -> Ancestors + Sync) -> Vec<Vec3> {
-        let normals = |&triangle: &[u32; 3]| {
+    pub fn corner_normals(self, fine: &Mesh, ancestry: impl Fn(u32) -> Ancestors + Sync) -> impl Iterator<Item = Vec3> {
+        let normals = move |&triangle: &[u32; 3]| {
             let face = fine.area_vector(triangle).normalize_or(DVec3::Y).as_vec3();
             triangle.map(|vertex| {
                 let ancestors = ancestry(vertex).0.into_iter().filter(|(_, weight)| *weight > 0.0);
@@ -69,7 +77,10 @@ impl VertexFaces {
                 sum.normalize_or(face)
             })
         };
-        fine.triangles.par_iter().map(normals).collect::<Vec<_>>().into_flattened()
+        fine.triangles
+            .chunks(BATCH_TRIANGLES)
+            .flat_map(move |batch| batch.par_iter().map(&normals).collect::<Vec<_>>())
+            .flatten()
     }
 }
 
@@ -112,8 +123,8 @@ impl Ancestors {
 
 impl Mesh {
     /// A unit normal for each corner of each triangle, on the side that the triangle faces.
-    pub fn corner_normals(&self) -> Vec<Vec3> {
-        VertexFaces::of(&self.positions, &self.triangles).corner_normals(self, Ancestors::own)
+    pub fn corner_normals(&self) -> impl Iterator<Item = Vec3> {
+        VertexFaces::of(&self.positions, 1.0, &self.triangles).corner_normals(self, Ancestors::own)
     }
 }
 
@@ -144,31 +155,31 @@ mod tests {
     }
 
     /// The largest angle in degrees between a corner's normal and the true one of a closed cylinder.
-    fn largest_error(mesh: &Mesh, normals: &[Vec3]) -> f32 {
-        let error = |(index, normal): (usize, &Vec3)| {
+    fn largest_error(mesh: &Mesh, normals: impl Iterator<Item = Vec3>) -> f32 {
+        let error = |(index, normal): (usize, Vec3)| {
             let triangle = mesh.triangles[index / 3];
             let is_cap = mesh.area_vector(triangle).normalize().y.abs() > 0.5;
             let exact = if is_cap { Vec3::Y } else { mesh.corners(triangle)[index % 3].as_vec3().with_y(0.0) };
             normal.angle_between(exact).min(normal.angle_between(-exact)).to_degrees()
         };
-        normals.iter().enumerate().map(error).fold(0.0, f32::max)
+        normals.enumerate().map(error).fold(0.0, f32::max)
     }
 
     #[test]
     fn a_cylinder_is_round_at_its_side_and_sharp_at_its_rims_however_it_is_wound() {
         // A flat side would be out by 11 degrees.
         let mut mesh = prism(16);
-        assert!(largest_error(&mesh, &mesh.corner_normals()) < 4.0);
+        assert!(largest_error(&mesh, mesh.corner_normals()) < 4.0);
         for triangle in mesh.triangles.iter_mut().step_by(3) {
             triangle.reverse();
         }
-        assert!(largest_error(&mesh, &mesh.corner_normals()) < 4.0);
+        assert!(largest_error(&mesh, mesh.corner_normals()) < 4.0);
     }
 
     #[test]
     fn a_prism_with_eight_sides_keeps_its_flat_faces() {
         let mesh = prism(8);
-        for (index, normal) in mesh.corner_normals().into_iter().enumerate() {
+        for (index, normal) in mesh.corner_normals().enumerate() {
             assert!(normal.abs_diff_eq(mesh.area_vector(mesh.triangles[index / 3]).normalize().as_vec3(), 1e-5));
         }
     }
@@ -177,7 +188,7 @@ mod tests {
     fn a_refined_cylinder_stays_round() {
         let mut repaired = RepairedMesh::new(prism(16).into(), RepairOptions::DEFAULT).unwrap();
         repaired.subdivide(0.0, 3, usize::MAX, &|_| true).unwrap();
-        assert!(largest_error(&repaired.mesh, &repaired.corner_normals()) < 4.0);
-        assert!(largest_error(&repaired.mesh, &repaired.mesh.corner_normals()) > 7.0);
+        assert!(largest_error(&repaired.mesh, repaired.corner_normals()) < 4.0);
+        assert!(largest_error(&repaired.mesh, repaired.mesh.corner_normals()) > 7.0);
     }
 }

@@ -48,6 +48,14 @@ pub struct Paint {
 }
 
 impl Paint {
+    /// Says so if there is a texture, and no coordinates to lay it out by.
+    pub fn warning(&self) -> Option<String> {
+        let has_texture = self.materials.iter().any(|material| material.colour_map.is_some());
+        let has_coordinates = self.corner_uvs.array_windows().any(|[a, b]| a != b);
+        (has_texture && !has_coordinates)
+            .then(|| "a texture shows as one colour, since the faces have no texture coordinates".to_owned())
+    }
+
     /// The paint of a file that has nothing but these sRGB `colours` at its vertices.
     pub fn of_vertex_colours(colours: &[Vec3]) -> Self {
         Self { vertex_colours: colours.iter().map(|colour| colour.map(linear_from_srgb)).collect(), ..Self::default() }

@@ -22,6 +22,8 @@ pub struct Polygons {
     pub arities: Vec<u32>,
     /// What the faces look like, if the file says more than `colours` does.
     pub paint: Option<Paint>,
+    /// Whether the format repeats a vertex at every seam and crease, so that welding those is not worth a warning.
+    pub repeats_vertices: bool,
     /// What the reader had to guess or skip.
     pub warnings: Vec<String>,
     /// How the columns were read, where the file is a table.

@@ -79,7 +79,7 @@ impl RepairedMesh {
         // Repeats are found before welding: where two parts touch, each keeps its own face.
         let (triangles, repeated_faces) = if is_cloud { (Vec::new(), 0) } else { polygons.distinct_triangles() };
         let file_paintwork = if is_cloud { None } else { polygons.paintwork() };
-        let Polygons { positions, colours, corners, arities, warnings, table, .. } = polygons;
+        let Polygons { positions, colours, corners, arities, repeats_vertices, warnings, table, .. } = polygons;
         let mut repair = Repair::new(&positions, triangles, warnings);
 
         if is_cloud {
@@ -90,7 +90,7 @@ impl RepairedMesh {
             repair.drop_empty_returns();
         }
         if options.weld {
-            repair.weld_equal_positions();
+            repair.weld_equal_positions(repeats_vertices);
         }
         repair.warn(repeated_faces, "repeated faces dropped");
         repair.weld_triangles(options);
@@ -202,19 +202,18 @@ impl RepairedMesh {
     }
 
     /// A unit normal for each corner of each of the mesh's triangles, which added vertices have not changed.
-    pub fn corner_normals(&self) -> Vec<Vec3> {
-        if self.added_vertices.is_empty() {
-            return self.mesh.corner_normals();
-        }
-        let own_positions = &self.file_positions[..self.file_vertex_count];
-        let in_unit_ball: Vec<DVec3> =
-            own_positions.iter().map(|position| (position - self.centre) / self.scale).collect();
+    pub fn corner_normals(&self) -> impl Iterator<Item = Vec3> {
+        let is_refined = !self.added_vertices.is_empty();
+        let faces = if is_refined {
+            VertexFaces::of(&self.file_positions[..self.file_vertex_count], self.scale, &self.coarse_triangles)
+        } else {
+            VertexFaces::of(&self.mesh.positions, 1.0, &self.mesh.triangles)
+        };
         let of_added = Ancestors::of_added(&self.added_vertices, self.file_vertex_count);
-        VertexFaces::of(&in_unit_ball, &self.coarse_triangles).corner_normals(&self.mesh, |vertex| {
-            let in_file = self.file_of_vertex[vertex as usize];
-            (in_file as usize)
-                .checked_sub(self.file_vertex_count)
-                .map_or(Ancestors::own(in_file), |index| of_added[index])
+        faces.corner_normals(&self.mesh, move |vertex| {
+            let in_coarse = if is_refined { self.file_of_vertex[vertex as usize] } else { vertex };
+            let added = (in_coarse as usize).checked_sub(self.file_vertex_count);
+            added.map_or(Ancestors::own(in_coarse), |index| of_added[index])
         })
     }
 
@@ -297,9 +296,9 @@ impl<'a> Repair<'a> {
         (0..self.positions.len()).filter(is_welded).count()
     }
 
-    fn weld_equal_positions(&mut self) {
+    fn weld_equal_positions(&mut self, is_expected: bool) {
         self.representatives = first_at_each_position(self.positions);
-        let welded = self.count_welded(&self.representatives);
+        let welded = if is_expected { 0 } else { self.count_welded(&self.representatives) };
         self.warn(welded, "vertices welded to another at the same position (weld=false keeps them apart)");
     }
 

@@ -66,7 +66,8 @@ fn build(scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {
     setup.check_params(&scene.params)?;
     check_timeline(scene, &*setup)?;
     if let Some(field) = scene.field.as_ref().filter(|field| *field != Scene::NATURAL_LOOK) {
-        let names: Vec<_> = setup.description().fields.iter().map(|field| field.name).collect();
+        let mut names: Vec<_> = setup.description().fields.iter().map(|field| field.name).collect();
+        names.extend(setup.description().view.natural_look.map(|_| Scene::NATURAL_LOOK));
         ensure!(
             names.contains(&field.as_str()),
             "{} has no field \"{field}\"; it has {}",

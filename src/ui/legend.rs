@@ -16,6 +16,8 @@ const BAR_SEGMENTS: u32 = 64;
 const MAX_TICK_INTERVALS: f64 = 5.0;
 const MAX_NAMED_CATEGORIES: usize = 12;
 const HALO_OPACITY: f32 = 0.4;
+/// The colour bar lies on a plate, so that it can be read where the scene passes behind it.
+const PLATE_OPACITY: f32 = 0.6;
 
 /// Paints text with a faint halo, which keeps it legible where the scene passes behind it.
 pub fn paint_with_halo(painter: &Painter, look: &Look, corner: Pos2, galley: Arc<Galley>) {
@@ -93,6 +95,8 @@ fn paint_categories(painter: &Painter, view: Rect, look: &Look, names: &[String]
 fn paint_colour_bar(painter: &Painter, view: Rect, look: &Look, field: &FieldInfo) {
     let palette = theme::palette_for(look.is_daylit);
     let bar = Rect::from_min_size(view.left_bottom() + vec2(MARGIN + 8.0, -MARGIN - 26.0), BAR_SIZE);
+    let plate = bar.expand2(vec2(14.0, 25.0));
+    painter.rect_filled(plate, 6.0, palette.panel.gamma_multiply(PLATE_OPACITY));
     let corner = bar.left_top() - vec2(0.0, 4.0);
     painter.text(corner, Align2::LEFT_BOTTOM, name_with_unit(field), FontId::proportional(14.0), palette.text);
     paint_scale(painter, bar, look, palette.muted);

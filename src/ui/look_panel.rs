@@ -3,7 +3,7 @@
 use egui::{DragValue, RichText, Ui};
 
 use super::{controls, theme};
-use crate::model::{Appearance, Choice, FieldKind, Frame, Quality};
+use crate::model::{FieldKind, Frame};
 use crate::run::Run;
 use crate::view::{ColourMap, Look};
 
@@ -26,19 +26,6 @@ pub fn show(ui: &mut Ui, look: &mut Look, run: &Run) {
         ui.horizontal(|ui| show_range(ui, look));
     }
     show_switches(ui, look, run);
-}
-
-/// Shows the choices about the view that outlast a scene. `drawn` is the quality in use.
-pub fn show_view_settings(ui: &mut Ui, appearance: &mut Appearance, drawn: Quality) {
-    let automatic = if appearance.quality.is_none() { format!("auto: {drawn}") } else { "auto".to_owned() };
-    let names: Vec<&str> = [automatic.as_str()].into_iter().chain(Quality::NAMES.iter().copied()).collect();
-    let current = appearance.quality.map_or(0, |quality| quality as usize + 1);
-    if let Some(chosen) = controls::drop_down(ui, "Quality", &names, current) {
-        appearance.quality = chosen.checked_sub(1).map(|index| Quality::VARIANTS[index]);
-    }
-
-    let help = "The camera circles the scene once a minute while you touch nothing.";
-    ui.checkbox(&mut appearance.turns_when_idle, "Turn when left alone").on_hover_text(help);
 }
 
 /// Shows a button for the scene's natural look, if it has one, and a button for each field.

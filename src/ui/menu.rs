@@ -6,6 +6,7 @@ use egui::{Button, Ui};
 
 use super::keys::Shortcut;
 use super::request::{PathPurpose, Request};
+use crate::model::{Appearance, Choice, Quality};
 
 /// What the menu's entries depend on.
 pub struct Menu<'a> {
@@ -13,12 +14,14 @@ pub struct Menu<'a> {
     /// The latest copies of painted scenes that were never saved.
     pub unsaved_paint: &'a [PathBuf],
     pub is_touring: bool,
-    pub is_light: bool,
+    pub appearance: &'a mut Appearance,
+    /// The quality that the view is being drawn with.
+    pub drawn_quality: Quality,
 }
 
 impl Menu<'_> {
     /// Shows the menu's button, and its entries while it is open. Returns the shortcut whose entry was clicked.
-    pub fn show(&self, ui: &mut Ui, requests: &mut Vec<Request>) -> Option<Shortcut> {
+    pub fn show(&mut self, ui: &mut Ui, requests: &mut Vec<Request>) -> Option<Shortcut> {
         let entries = [
             ("Save the scene…", Shortcut::AskForPath(PathPurpose::SaveScene)),
             ("Save a checkpoint…", Shortcut::AskForPath(PathPurpose::SaveCheckpoint)),
@@ -30,7 +33,7 @@ impl Menu<'_> {
             ("Add this view to a tour…", Shortcut::AddView),
             ("Edit the tour…", Shortcut::EditTour),
             ("Record the tour…", Shortcut::AskForPath(PathPurpose::TourVideo)),
-            (if self.is_light { "Dark theme" } else { "Light theme" }, Shortcut::Theme),
+            (if self.appearance.is_light { "Dark theme" } else { "Light theme" }, Shortcut::Theme),
         ];
 
         let mut clicked = None;
@@ -44,8 +47,26 @@ impl Menu<'_> {
                     clicked = Some(shortcut);
                 }
             }
+            self.show_view_settings(ui);
         });
         clicked
+    }
+
+    fn show_view_settings(&mut self, ui: &mut Ui) {
+        let Appearance { quality, turns_when_idle, .. } = self.appearance;
+        let title = match quality {
+            Some(chosen) => format!("Quality: {chosen}"),
+            None => format!("Quality: auto, now {}", self.drawn_quality),
+        };
+        ui.menu_button(title, |ui| {
+            ui.radio_value(quality, None, "auto").on_hover_text("Follows the adapter, and how long drawing takes");
+            for &choice in Quality::VARIANTS {
+                ui.radio_value(quality, Some(choice), choice.to_string());
+            }
+        });
+
+        let help = "The camera circles the scene once a minute while you touch nothing";
+        ui.checkbox(turns_when_idle, "Turn when left alone").on_hover_text(help);
     }
 }
 

@@ -207,14 +207,15 @@ impl Panels {
 
     /// Shows the top bar and, once there is a run, the plots and the two side panels.
     fn show_normal_layout(&mut self, ui: &mut Ui, status: Status, requests: &mut Vec<Request>) {
-        let menu = Menu {
+        let mut menu = Menu {
             recent_files: &self.recent_files,
             unsaved_paint: &self.unsaved_paint,
             is_touring: self.presentation.place.is_some(),
-            is_light: self.appearance.is_light,
+            appearance: &mut self.appearance,
+            drawn_quality: self.viewport.drawn_quality,
         };
         let top = Panel::top("top").frame(theme::panel_frame(8));
-        let clicked = top.show(ui, |ui| top_bar::show(ui, &menu, status, requests)).inner;
+        let clicked = top.show(ui, |ui| top_bar::show(ui, &mut menu, status, requests)).inner;
         if let Some(shortcut) = clicked {
             self.perform(shortcut, status.run_view, requests);
         }
@@ -225,7 +226,7 @@ impl Panels {
         let Some(run) = status.run_view.run else { return };
         self.show_plots(ui, status, requests);
         show_side_panel(ui, Panel::left("left"), LEFT_WIDTH, |ui| {
-            scene_panel::show(ui, &mut self.viewport, &mut self.appearance, run, status.run_view, requests);
+            scene_panel::show(ui, &mut self.viewport, run, status.run_view, requests);
         });
 
         // In a race every backend runs, and the lanes have more use for the room.

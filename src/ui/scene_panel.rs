@@ -8,7 +8,7 @@ use super::request::Request;
 use super::viewport::Viewport;
 use super::{look_panel, theme};
 use crate::controller::{Command, RunView};
-use crate::model::{Appearance, ParamSpec, Place, Scene, Tool, format_number};
+use crate::model::{ParamSpec, Place, Scene, Tool, format_number};
 use crate::player::{Playback, Player};
 use crate::run::Run;
 use crate::select::format_count;
@@ -18,14 +18,7 @@ const SIZE_SLIDER_ENDS: [u64; 2] = [100, 2_000_000];
 /// The ends of the size slider for a solver, whose size is a number of whole problems.
 const PROBLEM_COUNT_SLIDER_ENDS: [u64; 2] = [1, 2000];
 
-pub fn show(
-    ui: &mut Ui,
-    viewport: &mut Viewport,
-    appearance: &mut Appearance,
-    run: &Run,
-    run_view: &RunView,
-    requests: &mut Vec<Request>,
-) {
+pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, run_view: &RunView, requests: &mut Vec<Request>) {
     let scene = scene_to_show(run, run_view);
 
     theme::section(ui, "Scene");
@@ -49,7 +42,6 @@ pub fn show(
 
     theme::section(ui, "Look");
     look_panel::show(ui, &mut viewport.look, run);
-    look_panel::show_view_settings(ui, appearance, viewport.drawn_quality);
 
     if run.description().time.last_step.is_none() {
         theme::section(ui, "Playback");

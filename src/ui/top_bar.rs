@@ -20,7 +20,7 @@ const RESERVED_WIDTH: f32 = 784.0;
 const PAUSE_BUTTON_WIDTH: f32 = 56.0;
 
 /// Shows the bar. Returns the shortcut whose button or menu entry was clicked.
-pub fn show(ui: &mut Ui, menu: &Menu, status: Status, requests: &mut Vec<Request>) -> Option<Shortcut> {
+pub fn show(ui: &mut Ui, menu: &mut Menu, status: Status, requests: &mut Vec<Request>) -> Option<Shortcut> {
     let mut clicked_entry = None;
     let mut clicked_button = None;
     let mut button = |ui: &mut Ui, label: &str, min_width: f32, shortcut: Shortcut| {

@@ -4,7 +4,7 @@ use wgpu::{TextureFormat, TextureUsages};
 
 use super::uploads::upload_texture;
 use crate::geometry::Texture;
-use crate::gpu::Gpu;
+use crate::gpu::{AdapterClass, Gpu};
 use crate::model::Quality;
 
 /// Holds linear light, which may be far brighter than white.
@@ -109,11 +109,13 @@ impl Targets {
             ..Default::default()
         };
         let comparing = wgpu::SamplerDescriptor { compare: Some(wgpu::CompareFunction::LessEqual), ..bilinear.clone() };
+        // Mesa's software adapter can take minutes over the anisotropic filter of a face that is seen edge on.
+        let is_software = gpu.class() == AdapterClass::Software;
         let repeating = wgpu::SamplerDescriptor {
             address_mode_u: wgpu::AddressMode::Repeat,
             address_mode_v: wgpu::AddressMode::Repeat,
             mipmap_filter: wgpu::MipmapFilterMode::Linear,
-            anisotropy_clamp: if has_effects { MAX_ANISOTROPY } else { 1 },
+            anisotropy_clamp: if has_effects && !is_software { MAX_ANISOTROPY } else { 1 },
             ..bilinear.clone()
         };
         let white = Texture { size: [1, 1], levels: vec![vec![u8::MAX; 4]] };

@@ -105,3 +105,23 @@ fn an_mp4_is_tagged_bt709_and_has_the_colours_of_the_picture_when_decoded_so() {
     };
     assert!(error_as("bt709") < 2.0 && error_as("bt601") > 4.0, "{} {}", error_as("bt709"), error_as("bt601"));
 }
+
+#[test]
+fn a_screenshot_of_water_changes_no_result_and_takes_a_quality_and_a_field() {
+    if !has_adapter() {
+        return;
+    }
+    let folder = tempdir().unwrap();
+    let run = "run dam-break --size 600 --until 0.3 --backend serial";
+    let hash = tandem(run).json()["state_hash"].clone();
+
+    let mut pictures = Vec::new();
+    for options in ["", "--quality medium", "--field pressure"] {
+        let command = format!("{run} --resolution 200x120 --overwrite --screenshot a.png {options}");
+        assert_eq!(tandem_in(&folder, &command).json()["state_hash"], hash, "{options}");
+        pictures.push(fs::read(folder.path().join("a.png")).unwrap());
+    }
+    assert!(pictures[0] != pictures[1] && pictures[0] != pictures[2]);
+    tandem(&format!("{run} --quality best")).fails(2, &["low, medium, high"]);
+    tandem(&format!("{run} --field water")).fails(1, &["speed, pressure, density, natural"]);
+}

@@ -82,7 +82,9 @@ fn saved_files_open_again_and_the_settings_come_back() {
     let folder = tempfile::tempdir().unwrap();
     let settings = folder.path().join("settings.toml");
     fs::write(&settings, include_str!("../data/formats/settings-1.toml")).unwrap();
-    let Some(desktop) = Desktop::open(tandem("brunel --size 300 --set g=6"), folder.path()) else { return };
+    let Some(desktop) = Desktop::open(tandem("brunel --size 300 --set g=6 --quality medium"), folder.path()) else {
+        return;
+    };
     desktop.wait_for_log("opened brunel");
     desktop.xdotool("key s");
     desktop.wait_for_log("saved ");
@@ -105,9 +107,16 @@ fn saved_files_open_again_and_the_settings_come_back() {
     }
     let kept = fs::read_to_string(settings).unwrap();
     assert!(
-        ["is_light = false", "mine.tandem", "bracket.obj", "size = [1000, 640]", "plots_height = 200"]
-            .iter()
-            .all(|part| kept.contains(part)),
+        [
+            "is_light = false",
+            "quality = \"medium\"",
+            "mine.tandem",
+            "bracket.obj",
+            "size = [1000, 640]",
+            "plots_height = 200"
+        ]
+        .iter()
+        .all(|part| kept.contains(part)),
         "{kept}"
     );
 }

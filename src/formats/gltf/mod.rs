@@ -70,7 +70,8 @@ fn read(json: &[u8], binary: Option<&[u8]>, folder: &Path, progress: Progress) -
     if let Some(compression) = required.find(|extension| COMPRESSIONS.contains(extension)) {
         bail!("its meshes are compressed with {compression}; export it without compression");
     }
-    let geometry: Value = GEOMETRY_KEYS.iter().filter_map(|&key| Some((key, whole.get(key)?.clone()))).collect();
+    let mut geometry: Value = GEOMETRY_KEYS.iter().filter_map(|&key| Some((key, whole.get(key)?.clone()))).collect();
+    renumber_broken_references(&mut geometry);
     let root = Root::deserialize(geometry).map_err(|error| anyhow!("its JSON is not glTF: {error}"))?;
 
     let buffers = Buffers::new(&root, binary, folder);
@@ -79,7 +80,7 @@ fn read(json: &[u8], binary: Option<&[u8]>, folder: &Path, progress: Progress) -
     let mut reader = Reader {
         materials: Materials::new(&whole, &buffers),
         buffers: &buffers,
-        polygons: Polygons::default(),
+        polygons: Polygons { repeats_vertices: true, ..Polygons::default() },
         paint: Paint::default(),
         has_colours: false,
         skipped: 0,
@@ -89,6 +90,27 @@ fn read(json: &[u8], binary: Option<&[u8]>, folder: &Path, progress: Progress) -
         reader.add(primitive, *transform).with_context(|| format!("mesh {mesh}"))?;
     }
     Ok(reader.finish())
+}
+
+/// Gives a number that nothing has to each material or attribute that a primitive names by anything but a number. It is
+/// then missed like any other that is absent, instead of failing the whole file.
+fn renumber_broken_references(geometry: &mut Value) {
+    fn list<'a>(value: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
+        value.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten()
+    }
+    let renumber = |reference: &mut Value| {
+        if reference.as_u64().is_none_or(|number| number > u32::MAX.into()) {
+            *reference = u32::MAX.into();
+        }
+    };
+    for primitive in list(geometry, "meshes").flat_map(|mesh| list(mesh, "primitives")) {
+        if let Some(material) = primitive.get_mut("material") {
+            renumber(material);
+        }
+        if let Some(attributes) = primitive.get_mut("attributes").and_then(Value::as_object_mut) {
+            attributes.values_mut().for_each(renumber);
+        }
+    }
 }
 
 /// The item of `items` at `index`. `what` is what the file calls such an item.
@@ -224,7 +246,9 @@ impl Reader<'_> {
         }
         let materials = materials.finish(&mut polygons.warnings);
         if has_colours {
-            polygons.paint = Some(Paint { materials, ..paint });
+            let paint = Paint { materials, ..paint };
+            polygons.warnings.extend(paint.warning());
+            polygons.paint = Some(paint);
         } else {
             polygons.colours = Vec::new();
         }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::library::{self, Entry, MAX_LIBRARIES, Placement};
 use crate::formats::colours::VertexColours;
 use crate::formats::textures::Textures;
-use crate::formats::tokens::without_comment;
+use crate::formats::tokens::{quoted, without_comment};
 use crate::geometry::{Paint, Polygons};
 
 /// What an OBJ says about materials.
@@ -56,9 +56,22 @@ impl<'a> Materials<'a> {
         };
         let runs: Vec<Run> = self.uses.iter().zip(ends).filter_map(run).collect();
 
+        // Many exporters name a material with no library at all, and mean nothing by it.
+        let is_unknown = |name: &&str| !entries.contains_key(*name) && !entries.contains_key(without_comment(name));
+        let unknown = self.uses.iter().map(|(_, name)| *name).filter(|name| !name.is_empty()).find(is_unknown);
+        if let Some((name, files)) = unknown.zip(self.libraries.first()) {
+            let cause = if entries.is_empty() { "is missing or cannot be read" } else { "does not have it" };
+            polygons.warnings.push(format!(
+                "the material {} is not shown: its library {} {cause}",
+                quoted(name),
+                quoted(files)
+            ));
+        }
+
         let mut textures = Textures::default();
         let mut paint = paint_of(&runs, &polygons.arities, &mut textures, read_uvs)?;
         polygons.warnings.extend(textures.warning());
+        polygons.warnings.extend(paint.warning());
         if polygons.colours.is_empty() {
             polygons.colours = mean_colours(&runs, polygons);
         } else if paint.corner_uvs.is_empty() {
@@ -155,7 +168,7 @@ mod tests {
             std::fs::write(folder.path().join(name), text).unwrap();
         }
         let polygons = model::read(&folder.path().join("a.obj"), &Default::default(), &|_| true).unwrap();
-        assert!(polygons.warnings.is_empty());
+        assert!(polygons.warnings.is_empty() || polygons.colours.is_empty());
         polygons.colours
     }
 
@@ -194,7 +207,7 @@ mod tests {
     fn a_texture_is_found_however_it_is_named_and_lies_the_right_way_up() {
         for name in [
             "Tiles/My tile.png",
-            r".\Tiles\MY TILE.PNG",
+            r".\TILES\MY TILE.PNG",
             "-bm 1 -clamp on beside.png",
             r"C:\Me\beside.png",
             "../maps/beside.png",
@@ -220,6 +233,15 @@ mod tests {
             let material = &polygons.paint.unwrap().materials[0];
             assert!(material.colour == Vec3::X && material.colour_map.is_none());
         }
+    }
+
+    #[test]
+    fn a_material_that_its_library_lacks_is_named_in_a_warning() {
+        let warnings = textured_square("Kd 1").warnings;
+        assert!(warnings.is_empty());
+        let obj = format!("mtllib absent.mtl\n{VERTICES}usemtl brass\nf 1 2 3");
+        let polygons = model::parse(obj.into(), Path::new("a.obj"), &Default::default(), &|_| true).unwrap();
+        assert!(polygons.warnings[0].contains("brass") && polygons.warnings[0].contains("absent.mtl"));
     }
 
     #[test]

@@ -75,7 +75,7 @@ impl Domain {
         let mesh_to_world = scene.params.get(UP).rotation();
         let mut rotated = repaired.mesh.clone();
         rotated.map_positions(|position| mesh_to_world.as_dquat() * position);
-        let normals = repaired.corner_normals().into_iter().map(|normal| mesh_to_world * normal);
+        let normals = repaired.corner_normals().map(|normal| mesh_to_world * normal);
         let natural =
             repaired.paintwork().map(|work| Arc::new(Surface::from_drawn(DrawnMesh::new(&rotated, Some(&work)))));
         let surface = Surface { natural, ..Surface::with_normals(&rotated, normals) };

@@ -21,7 +21,7 @@ const IMPACT_REACH: Vec3 = Vec3::new(2.0, 0.7, 2.0);
 /// The [`Matter::max_body_size`] of rock, of an ocean, whose particles are the furthest apart, and of a star.
 const ROCK_SIZE: f32 = 1.45;
 const OCEAN_SIZE: f32 = 2.8;
-const STAR_SIZE: f32 = 1.9;
+const STAR_SIZE: f32 = 2.3;
 /// A projectile starts this many of the planet's radii in front of it.
 const THROW_DISTANCE: f32 = 2.5;
 /// Each projectile starts this many of its own radii behind the last, so that quick throws do not overlap.

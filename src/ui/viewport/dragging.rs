@@ -75,6 +75,8 @@ impl Viewport {
             && self.tool_target(run, origin).is_some()
         {
             self.stroke_end = Some(origin);
+            // A stroke would not be seen on a model's own materials.
+            self.look.is_natural &= run.description().view.opens_natural;
             requests.push(Command::BeginStroke.into());
         }
     }

@@ -36,7 +36,7 @@ struct Subject {
 pub struct Viewport {
     pub camera: Camera,
     pub look: Look,
-    /// The quality that the view is being drawn with, which the panel shows beside an automatic choice.
+    /// The quality that the view is being drawn with, which the menu shows beside an automatic choice.
     pub drawn_quality: Quality,
     /// Where the view lay in the last egui pass, in points. In a race, it is the picture of the lane under the pointer.
     pub rect: Rect,

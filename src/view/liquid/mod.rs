@@ -226,7 +226,7 @@ pub(super) fn top_speed(description: &RunDescription) -> f32 {
 pub(super) fn absorption(kind: LiquidKind) -> Vec3 {
     match kind {
         LiquidKind::Water => Vec3::new(3.2, 0.75, 0.42),
-        LiquidKind::Honey => Vec3::new(1.0, 4.0, 22.0),
+        LiquidKind::Honey => Vec3::new(1.2, 5.0, 26.0),
     }
 }
 

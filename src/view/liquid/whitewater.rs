@@ -50,7 +50,7 @@ impl Whitewater {
     pub fn new(gpu: &Gpu, tank_particles: f32, targets: &Targets) -> Result<Self> {
         let particles = TYPICAL_FILL * tank_particles;
         let capacity = match targets.spec.quality {
-            Quality::Low => (3.0 * particles).clamp(1.5e4, 4e4),
+            Quality::Low => 4e4,
             Quality::Medium => (5.0 * particles).clamp(1e5, 2.5e5),
             Quality::High => (16.0 * particles).clamp(4e5, 2.5e6),
         };

@@ -36,12 +36,18 @@ fn a_lit_field_reads_as_its_own_level_on_the_legend_in_both_themes_and_every_qua
 
             for level in [0.1, 0.35, 0.6, 0.85] {
                 let frame = frame_of(vec![Object::surface(&sphere)], &[(level, sphere.positions.len())]);
-                let seen = linear(stage.pixel_at(&stage.picture(gpu, &mut renderer, &frame), Vec3::ZERO));
-                let gap = |step: &u32| linear(map.colour(*step as f32 / 100.0)).normalize().distance(seen.normalize());
-                let read = (0..=100).min_by(|a, b| gap(a).total_cmp(&gap(b))).unwrap() as f32 / 100.0;
-                assert!((read - level).abs() <= 0.03, "{map:?} at {level} reads as {read}");
+                let picture = stage.picture(gpu, &mut renderer, &frame);
+                // The middle, the highlight, the shaded side and the rim.
+                for point in [Vec3::ZERO, vec3(-0.1, 0.6, 0.8), vec3(0.75, -0.45, 0.45), vec3(0.0, 0.95, 0.0)] {
+                    let seen = linear(stage.pixel_at(&picture, point));
+                    let gap =
+                        |step: &u32| linear(map.colour(*step as f32 / 100.0)).normalize().distance(seen.normalize());
+                    let read = (0..=100).min_by(|a, b| gap(a).total_cmp(&gap(b))).unwrap() as f32 / 100.0;
+                    assert!((read - level).abs() <= 0.03, "{map:?} at {level} reads as {read} at {point}");
+                }
 
-                let ratio = seen.max_element() / linear(map.colour(level)).max_element();
+                let ratio = linear(stage.pixel_at(&picture, Vec3::ZERO)).max_element()
+                    / linear(map.colour(level)).max_element();
                 assert!((0.75..1.15).contains(&ratio), "{map:?} at {level} is {ratio} times as bright");
             }
         }
