@@ -22,6 +22,8 @@ const EMPTY_TANK_FRACTION: f64 = 0.25;
 const BYTES_PER_PARTICLE: f64 = 750.0;
 /// Covers a word for each of two steppers and for the obstacles.
 const BYTES_PER_CELL: f64 = 12.0;
+/// What finding the water's surface for an export takes, however few the particles.
+const BYTES_FOR_SURFACE: f64 = 8e6;
 
 /// How a scene says how fine its lattice is.
 #[derive(Clone, Copy)]
@@ -214,7 +216,9 @@ impl Lattice {
     /// An estimate of the memory that a run on this lattice takes with so many particles.
     pub fn bytes_needed(&self, particle_count: f64) -> f64 {
         let relative_neighbours = f64::from(self.smoothing / SMOOTHING).powi(3);
-        particle_count * BYTES_PER_PARTICLE * relative_neighbours + self.cell_count() * BYTES_PER_CELL
+        particle_count * BYTES_PER_PARTICLE * relative_neighbours
+            + self.cell_count() * BYTES_PER_CELL
+            + BYTES_FOR_SURFACE
     }
 }
 
