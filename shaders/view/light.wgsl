@@ -30,14 +30,14 @@ fn shadow_tap(place: vec3<f32>, offset: vec2<f32>) -> f32 {
 // The fraction of the sun that solid things leave in sight of a `point` of the world, on a surface with this `normal`.
 // The shadow's edge is about `2 * softness` texels of the shadow map wider than a sharp one.
 fn unshadowed(point: vec3<f32>, normal: vec3<f32>, softness: f32) -> f32 {
+    let lifted = point + SHADOW_LIFT * view.shadow_texel * (normal + 0.5 * view.sun);
+    let clip = (view.shadow_from_world * vec4(lifted, 1.0)).xyz;
     var sum = 1.0;
-    if view.shadow_texel > 0.0 {
-        let lifted = point + SHADOW_LIFT * view.shadow_texel * (normal + 0.5 * view.sun);
-        let clip = (view.shadow_from_world * vec4(lifted, 1.0)).xyz;
+    if (view.shadow_texel > 0.0) & all(abs(clip.xy) < vec2(1.0)) {
         let place = vec3(0.5 + vec2(0.5, -0.5) * clip.xy, min(clip.z, 1.0));
         sum = shadow_tap(place, vec2(0.0));
         // Eight more taps make a grid of three by three, which is turned so that it does not line up with the texels.
-        if !IS_LOW_QUALITY && all(abs(clip.xy) < vec2(1.0)) {
+        if !IS_LOW_QUALITY {
             let along = softness * vec2(0.94, 0.34) / vec2<f32>(textureDimensions(shadow_map));
             let across = vec2(-along.y, along.x);
             sum += shadow_tap(place, along) + shadow_tap(place, -along);
@@ -60,8 +60,8 @@ fn liquid_light_texel(point: vec3<f32>) -> vec4<f32> {
 // The sunlight at a `point` of the world, after solid things and the liquid have had their part.
 fn sunlight_at(point: vec3<f32>, normal: vec3<f32>, softness: f32) -> vec3<f32> {
     var light = SUNLIGHT * SUN_COLOUR * unshadowed(point, normal, softness);
-    if view.absorption.r > 0.0 {
-        let in_frame = (view.frame_from_world * vec4(point, 1.0)).xyz;
+    let in_frame = (view.frame_from_world * vec4(point, 1.0)).xyz;
+    if (view.absorption.r > 0.0) & (in_frame.y < view.bounds_max.y) {
         light *= light_through_liquid(liquid_light_texel(in_frame), in_frame);
     }
     return light;

@@ -15,9 +15,9 @@ const RIPPLING_SPEED = 0.12;
 fn rippled_normal(point: vec3<f32>) -> vec3<f32> {
     let normal = normal_at(point, max(1.0, 1.1 * grain() / grid.longest_voxel_side));
     var slope = vec3(0.0);
-    if !IS_LOW_QUALITY && liquid.honey == 0.0 {
+    if !IS_LOW_QUALITY {
         let speed = length(values_of(texel_at(point))) * velocity_scale();
-        let steepness = MAX_SLOPE * saturate(speed / (RIPPLING_SPEED * liquid.top_speed));
+        let steepness = MAX_SLOPE * (1.0 - liquid.honey) * saturate(speed / (RIPPLING_SPEED * liquid.top_speed));
         var wave = FIRST_WAVENUMBER * vec3(0.83, 0.3, 0.47);
         var last_crest = 0.0;
         for (var ripple = 0; ripple < RIPPLE_COUNT; ripple++) {

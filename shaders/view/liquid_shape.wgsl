@@ -101,7 +101,8 @@ fn neighbour_moments(position: vec3<f32>) -> Moments {
 fn shape_of(position: vec3<f32>) -> Ellipsoid {
     let round_radius = select(ROUND_RADIUS, LOW_QUALITY_RADIUS, IS_LOW_QUALITY) * grain();
     let place = in_cells(position);
-    if IS_LOW_QUALITY || liquid.cells.x == 0u || is_deep_inside(vec3<i32>(place)) {
+    // Where there is no search, no particle is in a cell.
+    if IS_LOW_QUALITY || any(vec3<u32>(place) >= liquid.cells) || is_deep_inside(vec3<i32>(place)) {
         return Ellipsoid(position, diagonal(round_radius * round_radius));
     }
 

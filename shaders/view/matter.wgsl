@@ -34,6 +34,10 @@ fn is_natural() -> bool {
     return matter.colouring >= AS_STAR;
 }
 
+fn is_planet() -> bool {
+    return matter.colouring >= AS_ROCKY_PLANET;
+}
+
 // The legend's colour for these `values`, in a look that is not natural.
 fn legend_colour(values: vec3<f32>) -> vec3<f32> {
     let largest_share = max_element(values);
@@ -45,7 +49,8 @@ fn legend_colour(values: vec3<f32>) -> vec3<f32> {
 // but its brightness rises far more slowly, so that one picture can show all temperatures.
 fn glow(values: vec3<f32>) -> vec3<f32> {
     let kelvin = select(TOP_KELVIN * values.x, 1750.0 + 5250.0 * values.x, matter.colouring == AS_STAR);
-    let heat = max(kelvin - 1000.0, 0.0) / 3000.0;
+    let warmth = max(kelvin - 1000.0, 0.0) / 2900.0;
+    let heat = select(warmth * inverseSqrt(1.0 + 0.16 * warmth * warmth), warmth, matter.colouring == AS_STAR);
     let exposure = 2.0 * heat * heat;
     let response = 1.0 - exp(-exposure * vec3(1.4, 0.62, 0.36));
     return pow(response + 1e-6, vec3(1.0, 2.3, 4.6)) * (1.0 + 0.3 * exposure);

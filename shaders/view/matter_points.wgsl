@@ -22,19 +22,16 @@ fn body_fraction(point: vec4<f32>) -> f32 {
 fn values_of_point(point: u32) -> vec3<f32> {
     let index = value_index(point);
     let value = first_field[index];
-    if matter.colouring == BY_FIELD {
-        return vec3(level_of(value), 0.0, 0.0);
-    }
-    if matter.colouring == BY_CATEGORY {
-        return vec3<f32>(vec3(round(value)) == vec3(0.0, 1.0, 2.0));
-    }
+    let by_field = vec3(level_of(value), 0.0, 0.0);
+    let by_category = vec3<f32>(vec3(round(value)) == vec3(0.0, 1.0, 2.0));
 
     // Points keep their order, so this mottling moves with the matter.
     let mottle = random3(point).x;
-    if matter.colouring == AS_STAR {
-        return vec3(saturate(value / matter.top_temperature), mottle, 0.0);
-    }
-    let is_ocean = matter.colouring == AS_OCEAN_PLANET && materials[index] == 2.0;
+    let of_star = vec3(saturate(value / matter.top_temperature), mottle, 0.0);
+    let is_ocean = (matter.colouring == AS_OCEAN_PLANET) & (materials[index] == 2.0);
     let paleness = select(select(mottle, -1.0, materials[index] == 0.0), f32(phases[index] == 0.0), is_ocean);
-    return vec3(saturate(value / TOP_KELVIN), paleness, f32(is_ocean));
+    let of_planet = vec3(saturate(value / TOP_KELVIN), paleness, f32(is_ocean));
+
+    let of_field = select(by_field, by_category, matter.colouring == BY_CATEGORY);
+    return select(of_field, select(of_star, of_planet, is_planet()), is_natural());
 }

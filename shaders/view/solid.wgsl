@@ -40,7 +40,7 @@ fn vertex(@location(0) index: u32, @location(1) normal: vec4<f32>) -> Fragment {
     let position = to_view(vertex_position(index));
     let value = select(0.0, values[value_index(index)], object.tint_scale > 0.0);
     var out = Fragment(to_clip(position), position, direction_to_view(normal.xyz), value, vec2(0.0), object.colour, vec3(GLAZE_ROUGHNESS, 0.0, 0.0));
-    if object.is_painted > 0.0 && paint[index].colour != 0u {
+    if (object.is_painted > 0.0) & (paint[index].colour != 0u) {
         let root = unpack4x8unorm(paint[index].colour).rgb;
         out.uv = paint[index].uv;
         out.colour = root * root;
@@ -54,7 +54,7 @@ fn fragment(in: Fragment, @builtin(front_facing) is_front: bool) -> @location(0)
     let mapped_colour = textureSample(colour_map, map_sampler, in.uv);
     let finish = in.finish.xy * textureSample(finish_map, map_sampler, in.uv).gb;
     let is_hole = in.finish.z > 0.5 && mapped_colour.a < 0.5;
-    if is_hole || (object.cut_away > 0.0 && !is_front) {
+    if is_hole | ((object.cut_away > 0.0) & !is_front) {
         discard;
     }
     let normal = normalize(select(-in.normal, in.normal, is_front));
@@ -65,7 +65,7 @@ fn fragment(in: Fragment, @builtin(front_facing) is_front: bool) -> @location(0)
     // While the field is shown, a model's own colours would be taken for values.
     let colour = mix(mix(in.colour * mapped_colour.rgb, object.colour, object.shows_field), TINT_COLOUR, warmth);
     var light = lit(Material(colour, finish.x, finish.y * (1.0 - object.shows_field)), in.position, normal);
-    if object.shows_field > 0.0 {
+    if object.shows_field * tint > 0.0 {
         let in_field = shade(colour_at(level_of(in.value)), 0.0, in.position, normal);
         light = mix(light, in_field, saturate(tint / FADE_FRACTION));
     }

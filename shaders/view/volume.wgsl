@@ -9,8 +9,8 @@
 
 // A ray's step in voxels: at a surface, and where space is quite empty or full. A longer one would pass through a thin
 // sheet, which only the low quality does not have.
-const FINE_STEP = 0.8;
-const COARSE_STEP = 1.3;
+const FINE_STEP = 0.6;
+const COARSE_STEP = 1.1;
 const LOW_QUALITY_COARSE_STEP = 1.8;
 // No ray takes more steps.
 const MAX_STEPS = 256;

@@ -55,7 +55,7 @@ fn scatter(seed: u32) -> vec3<f32> {
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
     let particle = item_index(thread);
-    if particle >= liquid.count || liquid.honey > 0.0 || !is_in_use(positions[particle].xyz) {
+    if ((particle >= liquid.count) | (liquid.honey > 0.0)) || !is_in_use(positions[particle].xyz) {
         return;
     }
     let position = positions[particle].xyz;

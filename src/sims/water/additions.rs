@@ -80,7 +80,8 @@ fn room_for_body(tank: &Tank, base: impl Fn(f32) -> f32) -> (f32, Vec3) {
     let at =
         |fraction: f32| vec3((fraction * tank_size.x).clamp(side, tank_size.x - side), base(side), tank_size.z / 2.0);
     let is_clear = |base: &Vec3| {
-        let [low, high] = [base - vec3(side, 0.0, side) / 2.0, base + vec3(side / 2.0, side, side / 2.0)];
+        let [low, high] = [base - vec3(side, 0.0, side) / 2.0, base + vec3(side / 2.0, tank_size.y, side / 2.0)];
+        // A column or a paddle reaches far above its base.
         let overlaps = |bounds: &Bounds| low.cmplt(bounds.max).all() && high.cmpgt(bounds.min).all();
         !tank.scenery.skin_bounds.iter().any(overlaps)
     };

@@ -92,7 +92,7 @@ fn a_planet_has_a_night_side_while_it_is_cold_and_glows_from_red_to_white_as_it_
     let [day, night] = [vec3(-0.5, 0.2, 0.55), vec3(0.55, -0.25, 0.5)];
     for gpu in gpus() {
         let mut renderer = Renderer::new(gpu);
-        let [cold, warm, hot] = [300.0, 2200.0, 8000.0]
+        let [cold, warm, hot] = [300.0, 2200.0, 12000.0]
             .map(|kelvin| stage.picture(gpu, &mut renderer, &ball(kind, Vec3::MAX, &[&|_| kelvin, &|_| 1.0])));
 
         assert!(brightness(stage.pixel_at(&cold, day)) > 3 * brightness(stage.pixel_at(&cold, night)));
