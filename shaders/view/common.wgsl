@@ -2,8 +2,8 @@
 //
 // Bindings 0 and 1 are declared here and binding 2 in `object.wgsl`. A shader's own inputs start at 3.
 //
-// No large shader has an `if`, `&&` or `||` whose condition is made of uniforms alone. Mesa 22's software adapter compiles
-// such a shader again for every draw, and never frees it. Use `select`, or `&` with something that varies.
+// No large shader has an `if`, `&&` or `||` whose condition is made of uniforms alone. Mesa 22's software adapter
+// compiles such a shader again for every draw, and never frees it. Use `select`, or `&` with something that varies.
 
 const PALETTE_ENTRIES = 256u;
 const NO_VALUE_COLOUR = vec3(0.08);

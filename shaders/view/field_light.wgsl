@@ -7,7 +7,8 @@ const FIELD_ROUGHNESS = 0.42;
 // The top of a radiant field is this many times as bright as its legend, which makes it bloom.
 const RADIANT_GAIN = 1.35;
 
-// The brightness of a matt surface. Its directions are in the world, and `sunlit` is the fraction of the sun that it sees.
+// The brightness of a matt surface. Its directions are in the world, and `sunlit` is the fraction of
+// the sun that it sees.
 fn field_brightness(normal: vec3<f32>, to_eye: vec3<f32>, sunlit: f32) -> f32 {
     let sun = saturate(0.15 + 0.85 * dot(normal, view.sun));
     return 0.16 + 0.09 * normal.y + 0.34 * saturate(dot(normal, to_eye)) + 0.62 * sun * sunlit;

@@ -38,7 +38,8 @@ fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
     let rest = mix(mix(PLAIN_BRIGHTNESS, TINTED_BRIGHTNESS, view.flashes), RADIANT_BRIGHTNESS, view.radiance);
     let brightness = mix(1.0, mix(rest, FLASH_BRIGHTNESS, flare), view.lighting);
     let tint = mix(colour_at(level), vec3(1.0), WHITENING * flare * (1.0 - view.radiance) * view.lighting);
-    return Fragment(to_clip(centre + vec3(radius * corner, 0.0)), corner, opacity * vec4(tint * brightness, 1.0), flare);
+    let colour = opacity * vec4(tint * brightness, 1.0);
+    return Fragment(to_clip(centre + vec3(radius * corner, 0.0)), corner, colour, flare);
 }
 
 @fragment

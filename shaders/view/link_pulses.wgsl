@@ -26,5 +26,6 @@ fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
     let half_width = select(0.0, HALF_WIDTH_POINTS * mix(0.5, 1.0, towards_head), head < 1.0 + TAIL);
 
     let tint = mix(mix(colour_at(level_of(values[source])), vec3(1.0), 0.1), PULSE_COLOUR, view.radiance);
-    return ribbon_vertex(link, along, corner.y, half_width, tint * BRIGHTNESS * towards_head * towards_head * towards_head);
+    let brightness = BRIGHTNESS * towards_head * towards_head * towards_head;
+    return ribbon_vertex(link, along, corner.y, half_width, brightness * tint);
 }

@@ -1,8 +1,8 @@
 // The map of what a liquid does to the sunlight on the floor. `view/liquid/light_map.rs` says how it is made.
 //
-// A texel is about the sun's ray that would land in it. Red holds the light that does land there, less 1. Green holds the
-// thickness of liquid on that ray, and alpha the height at which the ray meets it, over the tank's. Blue is how wet the
-// floor is. So zeros mean that there is no liquid.
+// A texel is about the sun's ray that would land in it. Red holds the light that does land there, less 1. Green holds
+// the thickness of liquid on that ray, and alpha the height at which the ray meets it, over the tank's. Blue is how wet
+// the floor is. So zeros mean that there is no liquid.
 
 #include "view/common.wgsl"
 

@@ -23,7 +23,8 @@ fn main(thread: Thread) {
         let weights = 0.5 - 0.25 * abs(vec2<f32>(offset));
         let other = texel_index(place + offset);
         let light = f32(atomicLoad(&landed[other])) / RAY_LIGHT;
-        mean += weights.x * weights.y * vec4(light, texels[other].thickness, texels[other].wetness, texels[other].height);
+        let texel = texels[other];
+        mean += weights.x * weights.y * vec4(light, texel.thickness, texel.wetness, texel.height);
     }
     let from_centre = ((vec2<f32>(place) + 0.5) / vec2<f32>(size) - 0.5) * light_map_extent();
     let contrast = select(OUTSIDE_CONTRAST, 1.0, all(abs(from_centre) < 0.5 * bounds_size().xz));

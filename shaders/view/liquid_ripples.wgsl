@@ -7,6 +7,8 @@ const RIPPLE_COUNT = 8;
 // The longest ripple's wavenumber, in radians per `grain`. Each of the others is this factor shorter than the last.
 const FIRST_WAVENUMBER = 0.27;
 const WAVENUMBER_FACTOR = 1.27;
+// The angular frequency of a ripple of unit wavenumber, for each `time_scale`.
+const RIPPLE_FREQUENCY = 5.0;
 const MAX_SLOPE = 0.024;
 // Ripples are at their steepest from this fraction of the top speed on.
 const RIPPLING_SPEED = 0.12;
@@ -23,9 +25,11 @@ fn rippled_normal(point: vec3<f32>) -> vec3<f32> {
         for (var ripple = 0; ripple < RIPPLE_COUNT; ripple++) {
             // Each ripple's phase is pushed about by the one before, so that they form no lattice.
             let wavenumber = length(wave);
-            let phase = dot(wave, point) / grain() - 5.0 * sqrt(wavenumber) * liquid.time / liquid.time_scale + last_crest;
+            let frequency = RIPPLE_FREQUENCY * sqrt(wavenumber) / liquid.time_scale;
+            let phase = dot(wave, point) / grain() - frequency * liquid.time + last_crest;
             slope += steepness * cos(phase) * wave / wavenumber;
             last_crest = 1.9 * sin(phase);
+            // The next one is turned by the golden angle.
             wave = WAVENUMBER_FACTOR * vec3(-0.737 * wave.x - 0.675 * wave.z, -wave.y, 0.675 * wave.x - 0.737 * wave.z);
         }
     }

@@ -111,7 +111,11 @@ fn shape_of(position: vec3<f32>) -> Ellipsoid {
     let mean = sums.offset / weight;
     let squares = sums.squares / weight - mean * mean + PRIOR_VARIANCE;
     let products = sums.products / weight - mean.yzx * mean.zxy;
-    let covariance = mat3x3(squares.x, products.z, products.y, products.z, squares.y, products.x, products.y, products.x, squares.z);
+    let covariance = mat3x3(
+        vec3(squares.x, products.z, products.y),
+        vec3(products.z, squares.y, products.x),
+        vec3(products.y, products.x, squares.z),
+    );
 
     // The axes are in proportion to the covariance's eigenvalues, so the spread is in proportion to its square.
     let radius = round_radius * mix(1.0, mix(LONE_HONEY_RADIUS, 1.0, smoothstep(1.0, 6.0, weight)), liquid.honey);

@@ -80,13 +80,14 @@ fn world_direction(direction: vec3<f32>) -> vec3<f32> {
     return (object.world_from_object * vec4(direction, 0.0)).xyz;
 }
 
-// How far along `ray`, which goes through `pixel`, the nearest solid is.
+// How far along the ray through `pixel` the nearest solid is.
 fn solid_distance(pixel: vec2<f32>) -> f32 {
     let depth = textureLoad(depths, vec2<u32>(clamp(pixel, vec2(0.0), view.pixels - 1.0)), 0).r;
     return select(distance_of(depth) * length(ray_through(pixel)), 1e30, depth == 1.0);
 }
 
-// What the surface mirrors towards the eye, and in `a` the fraction of the light that this takes. Directions are in the world.
+// What the surface mirrors towards the eye, and in `a` the fraction of the light that this takes.
+// Directions are in the world.
 fn reflection(normal: vec3<f32>, to_eye: vec3<f32>, sunlit: f32) -> vec4<f32> {
     let fraction = min(fresnel(vec3(REFLECTANCE), dot(normal, to_eye)).x, 0.6);
     let glint = REFLECTANCE * sunlit * min(highlight(normal, to_eye, ROUGHNESS), 160.0);
@@ -96,14 +97,17 @@ fn reflection(normal: vec3<f32>, to_eye: vec3<f32>, sunlit: f32) -> vec4<f32> {
     return vec4(fraction * sky(mirrored, 0.0) + glint * SUN_COLOUR, fraction);
 }
 
-// The fraction of the light that gets through `thickness` of the liquid.
-fn transmittance(thickness: f32) -> vec3<f32> {
-    let scattering = mix(WATER_SCATTERING, HONEY_SCATTERING, liquid.honey);
-    return exp(-(view.absorption + 0.5 * scattering) * thickness / absorption_length());
+fn scattering() -> f32 {
+    return mix(WATER_SCATTERING, HONEY_SCATTERING, liquid.honey);
 }
 
-// The liquid that `ray` enters at the start of `span`, with the scene behind it. `wall` is the normal of the glass if it
-// enters there, and otherwise zero.
+// The fraction of the light that gets through `thickness` of the liquid.
+fn transmittance(thickness: f32) -> vec3<f32> {
+    return exp(-(view.absorption + 0.5 * scattering()) * thickness / absorption_length());
+}
+
+// The liquid that `ray` enters at the start of `span`, with the scene behind it. `wall` is the normal of the glass if
+// it enters there, and otherwise zero. In `a` is how much sun foam would get there.
 fn shaded(pixel: vec2<f32>, ray: Ray, span: vec2<f32>, wall: vec3<f32>) -> vec4<f32> {
     let point = point_on(ray, span.x);
     let on_glass = dot(wall, wall);
@@ -125,8 +129,8 @@ fn shaded(pixel: vec2<f32>, ray: Ray, span: vec2<f32>, wall: vec3<f32>) -> vec4<
     let within = point_on(ray, span.x + min(0.4 * passage.thickness, 0.2 * absorption_length()));
     let texel = liquid_light_texel(within) * vec4(0.35 * on_glass, 1.6, 1.0, 1.0);
     let sunlight = light_through_liquid(texel, within) * mix(sunlit, 1.0, 0.35) * (0.62 + 0.38 * dot(normal, view.sun));
-    let scattering = 1.0 - exp(-mix(WATER_SCATTERING, HONEY_SCATTERING, liquid.honey) * thickness / absorption_length());
-    let scattered = mix(WATER_COLOUR, HONEY_COLOUR, liquid.honey) * (0.3 + 0.95 * sunlight) * scattering;
+    let cloudiness = 1.0 - exp(-scattering() * thickness / absorption_length());
+    let scattered = mix(WATER_COLOUR, HONEY_COLOUR, liquid.honey) * (0.3 + 0.95 * sunlight) * cloudiness;
     var colour = refracted * transmittance(thickness) + scattered;
 
     if !IS_LOW_QUALITY && passage.second_entry > 0.0 {
@@ -134,7 +138,8 @@ fn shaded(pixel: vec2<f32>, ray: Ray, span: vec2<f32>, wall: vec3<f32>) -> vec4<
         colour += second.rgb * transmittance(passage.first_thickness);
     }
     let first = reflection(normal, to_eye, sunlit * (1.0 - on_glass)) * saturate(passage.thickness / grain());
-    return vec4(colour * (1.0 - first.a) + first.rgb, mix(0.35, 1.0, sunlit) * saturate(0.72 + 0.4 * dot(normal, view.sun)));
+    let foam_sun = mix(0.35, 1.0, sunlit) * saturate(0.72 + 0.4 * dot(normal, view.sun));
+    return vec4(colour * (1.0 - first.a) + first.rgb, foam_sun);
 }
 
 // How many times over a pixel is covered by flecks in the air or on the surface, and by those under the surface.

@@ -1,8 +1,8 @@
 // What every shader of matter knows of it, and the colours that its three values stand for.
 //
 // By a field, the first value is the level in the range. By categories, each value is the share of one. In the natural
-// look the first is the temperature; for a planet the second runs from metal (-1) through dark rock or water (0) to pale
-// rock or ice (1), and the third is the share of ocean.
+// look the first is the temperature; for a planet the second runs from metal (-1) through dark rock or water (0) to
+// pale rock or ice (1), and the third is the share of ocean.
 
 #include "view/volume_grid.wgsl"
 

@@ -73,14 +73,16 @@ fn planet_colour(values: vec3<f32>, normal: vec3<f32>, to_eye: vec3<f32>, is_cut
 fn star_colour(values: vec3<f32>, normal: vec3<f32>, to_eye: vec3<f32>, is_cut: bool) -> vec3<f32> {
     let limb = 0.25 + 0.75 * saturate(dot(normal, to_eye));
     let at_surface = (values.x + 0.36 * limb * limb) * (0.6 + 0.8 * values.y);
-    return glow(vec3(select(at_surface, values.x + 0.06, is_cut))) * select(1.0, 0.8 + 0.25 * dot(normal, view.sun), is_cut);
+    let shade = select(1.0, 0.8 + 0.25 * dot(normal, view.sun), is_cut);
+    return shade * glow(vec3(select(at_surface, values.x + 0.06, is_cut)));
 }
 
 fn body_colour(values: vec3<f32>, normal: vec3<f32>, to_eye: vec3<f32>, is_cut: bool) -> vec3<f32> {
     let shine = select(0.0, shine_at(values.x), matter.colouring == BY_FIELD);
     let by_field = lit_field(legend_colour(values), shine, normal, to_eye, 1.0);
-    let natural = select(star_colour(values, normal, to_eye, is_cut), planet_colour(values, normal, to_eye, is_cut), is_planet());
-    return select(by_field, natural, is_natural());
+    let as_star = star_colour(values, normal, to_eye, is_cut);
+    let as_planet = planet_colour(values, normal, to_eye, is_cut);
+    return select(by_field, select(as_star, as_planet, is_planet()), is_natural());
 }
 
 @fragment

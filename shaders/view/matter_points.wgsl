@@ -15,7 +15,8 @@ const EDGE_VOXELS = 8.0;
 
 // 0 for gas, rising to 1 for a point of a body.
 fn body_fraction(point: vec4<f32>) -> f32 {
-    let from_edge = min_element((0.5 * grid_extent() - abs(point.xyz - grid.origin - 0.5 * grid_extent())) / grid.voxel);
+    let in_grid = point.xyz - grid.origin;
+    let from_edge = min_element(min(in_grid, grid_extent() - in_grid) / grid.voxel);
     return (1.0 - smoothstep(1.0, THIN_SIZE, point.w / matter.max_body_size)) * smoothstep(2.0, EDGE_VOXELS, from_edge);
 }
 

@@ -21,7 +21,8 @@ fn main(thread: Thread) {
     let fraction = body_fraction(point);
     if fraction > 0.0 {
         let sides = point.w * matter.spacing / grid.voxel;
-        let radii = clamp(select(RADIUS, LOW_QUALITY_RADIUS, IS_LOW_QUALITY) * sides, vec3(MIN_RADIUS), vec3(MAX_REACH));
+        let radius = select(RADIUS, LOW_QUALITY_RADIUS, IS_LOW_QUALITY);
+        let radii = clamp(radius * sides, vec3(MIN_RADIUS), vec3(MAX_REACH));
         let squares = radii * radii;
         let spread = mat3x3(squares.x, 0.0, 0.0, 0.0, squares.y, 0.0, 0.0, 0.0, squares.z);
         // In a collapsed core a point's share of a voxel is less than a sum can count, so it is rounded at random.

@@ -49,7 +49,9 @@ fn fragment(in: ScreenFragment) -> @location(0) vec4<f32> {
         return vec4(1.0);
     }
 
-    let normal = normalize(cross(tangent(pixel, point, vec2(0.0, 2.0)), tangent(pixel, point, vec2(2.0, 0.0))) + vec3(0.0, 0.0, 1e-20));
+    let down = tangent(pixel, point, vec2(0.0, 2.0)) / reach;
+    let right = tangent(pixel, point, vec2(2.0, 0.0)) / reach;
+    let normal = normalize(cross(down, right) + vec3(0.0, 0.0, 1e-12));
     let reach_in_pixels = min(reach / pixel_size(-point.z), MAX_SCREEN_REACH * view.pixels.y);
     let place = vec2<u32>(in.pixel.xy) % 4u;
     let phase = f32((5u * place.x + 13u * place.y) % 16u) / 16.0;

@@ -1,5 +1,5 @@
-// Brings the scene to the view's size, smooths its edges, adds the bloom, maps its light to what a display can show, and
-// encodes that as sRGB, in which egui blends.
+// Brings the scene to the view's size, smooths its edges, adds the bloom, maps its light to what a display can show,
+// and encodes that as sRGB, in which egui blends.
 //
 // A scene drawn at twice the size is averaged. Any other is blurred along its edges, in the manner of FXAA
 // (Lottes 2009). Both average what a display would show, since one very bright pixel would otherwise outweigh the rest.
@@ -33,14 +33,15 @@ fn tone_mapped(light: vec3<f32>) -> vec3<f32> {
     return saturate(select(light, mix(light * shown / peak, vec3(shown), whiteness), view.lighting > 0.0));
 }
 
-fn brightness_of(light: vec3<f32>) -> f32 {
-    return sqrt(saturate(dot(light, vec3(0.3, 0.5, 0.2))));
+fn brightness_at(uv: vec2<f32>, offset: vec2<f32>) -> f32 {
+    return sqrt(saturate(dot(source_at(uv, offset), vec3(0.3, 0.5, 0.2))));
 }
 
-// The four offsets in texels at which to average the scene round `uv`: one in x and y, and one in z and w, and both negated.
+// The four offsets in texels at which to average the scene round `uv`: one in x and y, and one in z and
+// w, and both negated.
 fn offsets_to_average(uv: vec2<f32>) -> vec4<f32> {
-    let diagonal_change = brightness_of(source_at(uv, vec2(0.5, 0.5))) - brightness_of(source_at(uv, vec2(-0.5, -0.5)));
-    let antidiagonal_change = brightness_of(source_at(uv, vec2(0.5, -0.5))) - brightness_of(source_at(uv, vec2(-0.5, 0.5)));
+    let diagonal_change = brightness_at(uv, vec2(0.5, 0.5)) - brightness_at(uv, vec2(-0.5, -0.5));
+    let antidiagonal_change = brightness_at(uv, vec2(0.5, -0.5)) - brightness_at(uv, vec2(-0.5, 0.5));
     let gradient = vec2(diagonal_change + antidiagonal_change, diagonal_change - antidiagonal_change);
     if length(gradient) < EDGE_CONTRAST {
         return vec4(0.0);

@@ -39,7 +39,9 @@ struct Fragment {
 fn vertex(@location(0) index: u32, @location(1) normal: vec4<f32>) -> Fragment {
     let position = to_view(vertex_position(index));
     let value = select(0.0, values[value_index(index)], object.tint_scale > 0.0);
-    var out = Fragment(to_clip(position), position, direction_to_view(normal.xyz), value, vec2(0.0), object.colour, vec3(GLAZE_ROUGHNESS, 0.0, 0.0));
+    let glaze = vec3(GLAZE_ROUGHNESS, 0.0, 0.0);
+    let facing = direction_to_view(normal.xyz);
+    var out = Fragment(to_clip(position), position, facing, value, vec2(0.0), object.colour, glaze);
     if (object.is_painted > 0.0) & (paint[index].colour != 0u) {
         let root = unpack4x8unorm(paint[index].colour).rgb;
         out.uv = paint[index].uv;

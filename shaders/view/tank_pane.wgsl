@@ -18,7 +18,8 @@ fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
     return Fragment(clamp_depth(to_clip(to_view(point))), point, face_normal(index / QUAD_VERTICES));
 }
 
-// A wall of glass at `in`, with premultiplied alpha. It is a little frosted towards its foot, and has broad streaks of light.
+// A wall of glass at `in`, with premultiplied alpha. It is a little frosted towards its foot, and has
+// broad streaks of light.
 fn glass(in: Fragment) -> vec4<f32> {
     let position = to_view(in.point);
     let cosine = abs(dot(direction_to_view(in.normal), normalize(position)));

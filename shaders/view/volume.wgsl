@@ -9,11 +9,10 @@
 
 // A ray's step in voxels: at a surface, and where space is quite empty or full. A longer one would pass through a thin
 // sheet, which only the low quality does not have.
-const FINE_STEP = 0.6;
-const COARSE_STEP = 1.1;
-const LOW_QUALITY_COARSE_STEP = 1.8;
+const STEPS = vec2(0.6, 1.1);
+const LOW_QUALITY_STEPS = vec2(0.8, 1.8);
 // No ray takes more steps.
-const MAX_STEPS = 256;
+const MAX_STEPS = 320;
 
 @group(0) @binding(5) var volume: texture_3d<f32>;
 @group(0) @binding(6) var volume_sampler: sampler;
@@ -74,7 +73,8 @@ fn values_of(texel: vec4<f32>) -> vec3<f32> {
 
 // How far a ray may step from where the volume has this `level` without missing a surface.
 fn safe_step(level: f32) -> f32 {
-    let near_step = mix(FINE_STEP, select(COARSE_STEP, LOW_QUALITY_COARSE_STEP, IS_LOW_QUALITY), saturate(abs(level - SURFACE_LEVEL) / SURFACE_LEVEL));
+    let steps = select(STEPS, LOW_QUALITY_STEPS, IS_LOW_QUALITY);
+    let near_step = mix(steps.x, steps.y, saturate(abs(level - SURFACE_LEVEL) / SURFACE_LEVEL));
     let blocks = max(max(-level, level - 1.0), 0.0);
     return (near_step + f32(BLOCK_SIDE) * blocks) * grid.longest_voxel_side;
 }

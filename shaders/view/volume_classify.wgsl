@@ -12,7 +12,8 @@ const MIN_FULL_LEVEL = 0.6;
 
 @group(0) @binding(4) var<storage, read> sums: array<vec2<u32>>;
 @group(0) @binding(5) var<storage, read_write> clearances: array<i32>;
-// In blocks: how far the box's high corner is from the grid's low one, and then its low corner from the grid's high one.
+// In blocks: how far the box's high corner is from the grid's low one, and then its low corner from the
+// grid's high one.
 @group(0) @binding(6) var<storage, read_write> occupied: array<atomic<u32>, 6>;
 
 @compute @workgroup_size(GROUP_SIZE)

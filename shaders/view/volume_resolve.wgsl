@@ -11,7 +11,8 @@
 fn packed_halves(values: vec4<f32>) -> vec2<u32> {
     const EXPONENT_SHIFT = (127u - 15u) << 23u;
     const HALF_A_DIGIT = 1u << 12u;
-    let magnitudes = (max(bitcast<vec4<u32>>(abs(values)), vec4(EXPONENT_SHIFT)) - EXPONENT_SHIFT + HALF_A_DIGIT) >> vec4(13u);
+    let bits = max(bitcast<vec4<u32>>(abs(values)), vec4(EXPONENT_SHIFT));
+    let magnitudes = (bits - EXPONENT_SHIFT + HALF_A_DIGIT) >> vec4(13u);
     let halves = magnitudes | select(vec4(0u), vec4(0x8000u), values < vec4(0.0));
     return halves.xz | (halves.yw << vec2(16u));
 }

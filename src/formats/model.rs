@@ -1,6 +1,6 @@
 //! Reading a mesh or a point cloud. Its contents say which format it has; the extension only settles doubts.
 //!
-//! The readers of text and of PLY and STL are our own, because they must name lines and never trust a count in a header.
+//! All readers but glTF's are our own, because they must name lines and never trust a count in a header.
 
 #[cfg(test)]
 mod tests;

@@ -43,8 +43,8 @@ pub(super) fn parse(text: &str, path: &Path, progress: Progress) -> Result<Polyg
     Ok(polygons)
 }
 
-/// Gives `read` each statement without its comment and with its lines joined, then its first line as it stands, and then
-/// that line's number.
+/// Gives `read` each statement without its comment and with its lines joined, then its first line as it
+/// stands, and then that line's number.
 fn for_each_statement<'a>(
     text: &'a str,
     progress: Progress<'a>,

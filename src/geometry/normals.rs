@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use super::Mesh;
 use super::refine::EdgePoint;
 
-/// Faces whose normals are further apart than this (as a cosine) meet at a crease. It is 40 degrees, so that a chamfer of
-/// 45 stays sharp, and a cylinder with ten sides is round.
+/// Faces whose normals are further apart than this (as a cosine) meet at a crease. It is 40 degrees, so that a chamfer
+/// of 45 stays sharp, and a cylinder with ten sides is round.
 const CREASE_COSINE: f32 = 0.766;
 /// Of a vertex with more faces than this, such as the tip of a cone, only so many count.
 const MAX_FACES_PER_VERTEX: usize = 48;

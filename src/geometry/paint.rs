@@ -9,7 +9,8 @@ use glam::{Vec2, Vec3};
 pub struct Texture {
     /// The width and the height of the first level.
     pub size: [u32; 2],
-    /// The picture, and then copies that halve in size down to one pixel. Each has four bytes a pixel, from the top left.
+    /// The picture, and then copies that halve in size down to one pixel. Each has four bytes a pixel,
+    /// from the top left.
     pub levels: Vec<Vec<u8>>,
 }
 

@@ -70,8 +70,8 @@ pub struct Object {
     /// From the object's coordinates to the frame's: a rotation, a translation and a uniform scale. A liquid or matter
     /// cannot be scaled. Changing the transform uploads no geometry.
     ///
-    /// Bars, a liquid, matter and a tank take the description's bounds to be in their own coordinates, so their floor and walls
-    /// move with them.
+    /// Bars, a liquid, matter and a tank take the description's bounds to be in their own coordinates,
+    /// so their floor and walls move with them.
     pub transform: Mat4,
     /// The index, in each of the frame's fields, of the value of this object's first point, bar or vertex.
     pub first_value: usize,
@@ -197,7 +197,8 @@ pub struct Solid {
     pub surface: Arc<Surface>,
     /// The colour in linear light, wherever the surface has no material.
     pub colour: Vec3,
-    /// Whether only the fronts of the triangles are drawn. If those face inwards, the near side does not hide the inside.
+    /// Whether only the fronts of the triangles are drawn. If those face inwards, the near side does
+    /// not hide the inside.
     pub is_cut_away: bool,
     pub tint: Option<Tint>,
 }
@@ -210,8 +211,8 @@ impl Solid {
     }
 }
 
-/// A field's values on a solid, such as the pressure that it bears. While that field is shown, the solid has its colours
-/// wherever the value is above zero. Otherwise a solid in a plain colour turns orange with the value.
+/// A field's values on a solid, such as the pressure that it bears. While that field is shown, the solid has its
+/// colours wherever the value is above zero. Otherwise a solid in a plain colour turns orange with the value.
 #[derive(Clone)]
 pub struct Tint {
     /// An index into the description's fields.

@@ -144,7 +144,8 @@ fn placed_primitives(root: &Root) -> Result<Vec<Placed<'_>>> {
             let node = item(&root.nodes, index, "node")?;
             ensure!(!std::mem::replace(&mut is_seen[index.value()], true), "node {index} has more than one parent");
             let transform = parent * transform_of(node);
-            // A skinned mesh is placed by its joints rather than its node, and is read in the pose that it was bound in.
+            // A skinned mesh is placed by its joints rather than its node, and is read in the pose that
+            // it was bound in.
             meshes.extend(node.mesh.map(|mesh| (mesh, if node.skin.is_some() { DMat4::IDENTITY } else { transform })));
             waiting.extend(node.children.iter().flatten().rev().map(|&child| (child, transform)));
         }

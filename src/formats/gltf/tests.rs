@@ -154,10 +154,14 @@ fn broken_geometry_is_refused_with_its_cause() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 600, rng_seed: RngSeed::Fixed(21), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 600, rng_seed: RngSeed::Fixed(21), failure_persistence: None, ..ProptestConfig::default()
+    })]
 
     #[test]
-    fn a_glb_with_changed_bytes_is_refused_or_uses_only_its_own_vertices(changes in prop::collection::vec((any::<prop::sample::Index>(), prop_oneof![b'0'..=b'9', any::<u8>()]), 1..3)) {
+    fn a_glb_with_changed_bytes_is_refused_or_uses_only_its_own_vertices(
+        changes in prop::collection::vec((any::<prop::sample::Index>(), prop_oneof![b'0'..=b'9', any::<u8>()]), 1..3),
+    ) {
         let (json, buffer) = square();
         let mut bytes = glb(&json, &buffer);
         for (place, byte) in changes {

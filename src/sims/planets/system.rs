@@ -12,7 +12,8 @@ use super::tools::MAX_THROWS;
 use super::units::Units;
 use crate::model::{Action, Frame, Matter, MatterKind, Object, Params, PointMaterial, RunDescription, Scene, Values};
 
-/// The radius of the sphere that a particle is picked as, over its kernel's support radius. It closes the gaps in a body.
+/// The radius of the sphere that a particle is picked as, over its kernel's support radius. It closes
+/// the gaps in a body.
 const DRAWN_RADIUS: f32 = 0.3;
 /// Bodies are drawn as continuous this far from the origin, in radii of the scene's bounds.
 const REACH: f32 = 1.8;

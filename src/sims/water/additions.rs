@@ -1,4 +1,5 @@
-//! The entries that the window adds to a layout: a probe under the pointer, a mesh to throw in, and the editor's examples.
+//! The entries that the window adds to a layout: a probe under the pointer, a mesh to throw in, and the
+//! editor's examples.
 
 use std::f32::consts::TAU;
 use std::path::Path;

@@ -13,8 +13,8 @@ use crate::numerics::wendland::SMOOTHING;
 
 /// The tank spans at least this many spacings, so that no particle is within reach of two opposite walls.
 const MIN_SITES_ACROSS: f64 = 6.0;
-/// The smoothing length in spacings of a tank with a wave maker. With the usual one, the errors of the kernel's gradient
-/// take 15% of a wave's height in each wavelength, at any spacing.
+/// The smoothing length in spacings of a tank with a wave maker. With the usual one, the errors of the kernel's
+/// gradient take 15% of a wave's height in each wavelength, at any spacing.
 const WAVE_SMOOTHING: f32 = 1.5;
 /// The size of a tank that starts empty counts the particles that fill this fraction of it.
 const EMPTY_TANK_FRACTION: f64 = 0.25;

@@ -87,7 +87,8 @@ impl Viewport {
         let names = run.description().view.labels.iter().map(|label| (label, NAME_SIZE, is_tank));
         let readings = run.frame().into_iter().flat_map(|frame| &frame.labels).map(|label| (label, READING_SIZE, true));
 
-        // In a tank, text often lies over spray, where a halo would be lost. It is set on plates, which make way for each other.
+        // In a tank, text often lies over spray, where a halo would be lost. It is set on plates, which
+        // make way for each other.
         let mut plates: Vec<egui::Rect> = Vec::new();
         for ((point, label), size, has_plate) in names.chain(readings) {
             let Some(position) = self.screen_position(run, *point) else { continue };

@@ -2,8 +2,8 @@
 //!
 //! Each particle is stretched along the sheet or crest that its neighbours form (Yu and Turk 2013), and added to a
 //! [`Volume`]. Rays through that give the surface and the depth that colours it. The sun's rays give shadows and
-//! caustics, in `light_map.rs`, and the flow gives foam, spray and bubbles, in `whitewater.rs`. All of it only reads the
-//! simulation's arrays.
+//! caustics, in `light_map.rs`, and the flow gives foam, spray and bubbles, in `whitewater.rs`. All of
+//! it only reads the simulation's arrays.
 
 mod light_map;
 mod whitewater;

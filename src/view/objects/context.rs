@@ -115,7 +115,7 @@ impl<'a> ObjectContext<'a> {
         self.binding().draw(shader, blend, vertices, inputs)
     }
 
-    /// Sends [`Self::uniform`] to the device if it has changed since the last frame, and frees the arrays not asked for.
+    /// Sends [`Self::uniform`] to the device if it has changed, and frees the arrays that were not asked for.
     pub fn finish(self) {
         let slot = &mut self.cache.slots[self.index];
         slot.arrays.truncate(self.array_count);

@@ -1,4 +1,5 @@
-//! Light and materials: a field keeps its legend's hue, shadows fall away from the sun, and a texture lies as it should.
+//! Light and materials: a field keeps its legend's hue, shadows fall away from the sun, and a texture
+//! lies as it should.
 
 use glam::{DVec3, Vec2};
 

@@ -1,7 +1,7 @@
 //! The sample of a network's synapses that is drawn, as curves that gather into bundles.
 //!
-//! The links' ends are sorted into a few regions. Every curve from one region to another is bent towards the same two points, so that
-//! what connects to what shows as a tract, rather than as a haze of straight lines (after Holten 2006).
+//! The links' ends are sorted into a few regions. Every curve from one region to another is bent towards the same two
+//! points, so that what connects to what shows as a tract, rather than as a haze of straight lines (after Holten 2006).
 
 use glam::{Vec3, Vec4};
 
