@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::BROKEN_REFERENCE;
 use super::buffers::Buffers;
 use crate::formats::textures::Textures;
 use crate::geometry::{Material, Texture};
@@ -43,6 +44,14 @@ fn listed<T: DeserializeOwned>(json: &Value, key: &str, index: usize) -> Result<
     Ok(T::deserialize(json[key].get(index).with_context(|| format!("the file has no {key} of number {index}"))?)?)
 }
 
+/// Why the material with this `number` could not be read.
+fn describe(number: usize, error: &anyhow::Error) -> String {
+    if number == BROKEN_REFERENCE as usize {
+        return "one that is named by something other than a number from 0".to_owned();
+    }
+    format!("material {number} ({error})")
+}
+
 impl<'a> Materials<'a> {
     pub fn new(json: &'a Value, buffers: &'a Buffers<'a>) -> Self {
         Self {
@@ -58,8 +67,7 @@ impl<'a> Materials<'a> {
     /// The material with this number in the file, unless it is broken.
     pub fn get(&mut self, number: usize) -> Option<UsedMaterial> {
         if !self.used.contains_key(&number) {
-            let read =
-                self.read(number).inspect_err(|error| self.failures.push(format!("material {number} ({error})")));
+            let read = self.read(number).inspect_err(|error| self.failures.push(describe(number, error)));
             self.used.insert(number, read.ok());
         }
         self.used[&number]

@@ -29,6 +29,8 @@ use crate::memory::check_headroom;
 const COMPRESSIONS: [&str; 3] = ["KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"];
 /// The parts of the JSON that the geometry needs. A fault in any other part does not stop the reading.
 const GEOMETRY_KEYS: [&str; 8] = ["asset", "scene", "scenes", "nodes", "meshes", "accessors", "bufferViews", "buffers"];
+/// The number that stands in for a reference which is no number. No file has so many of anything.
+const BROKEN_REFERENCE: u32 = u32::MAX;
 /// The bytes of a GLB's header, which are its signature, its version and its length.
 const HEADER_BYTES: usize = 12;
 /// The memory that a vertex or a corner takes while the file is read.
@@ -100,7 +102,7 @@ fn renumber_broken_references(geometry: &mut Value) {
     }
     let renumber = |reference: &mut Value| {
         if reference.as_u64().is_none_or(|number| number > u32::MAX.into()) {
-            *reference = u32::MAX.into();
+            *reference = BROKEN_REFERENCE.into();
         }
     };
     for primitive in list(geometry, "meshes").flat_map(|mesh| list(mesh, "primitives")) {
