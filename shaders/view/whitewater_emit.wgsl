@@ -12,6 +12,10 @@ const NEIGHBOUR_DISTANCE = 2.0;
 // Between these, a potential goes from making no flecks to making the most. Speeds are fractions of the top speed.
 const TRAPPED_AIR_RANGE = vec2(0.025, 0.15);
 const SPEED_RANGE = vec2(0.03, 0.3);
+// With fewer `grain`s than this in the distance that the top speed covers in a `time_scale`, even a smooth flow differs
+// much between neighbours. Trapped air then counts for less, by up to the second factor.
+const FINE_GRAINS = 100.0;
+const MAX_COARSENESS = 1.7;
 // The births in a `time_scale` at the most trapped air and for a lone drop, in `flecks_per_particle`s.
 const TRAPPED_AIR_RATE = 7.0;
 const BREAKUP_RATE = 7.0;
@@ -43,7 +47,8 @@ fn birth_rate(position: vec3<f32>, velocity: vec3<f32>) -> f32 {
     let is_airborne = smoothstep(1.5, 3.5, (position.y - grid.origin.y) / grain());
     let breakup = (1.0 - smoothstep(0.08, 0.36, fullness)) * mix(0.12, 1.0, is_airborne);
     let energy = smoothstep(SPEED_RANGE.x, SPEED_RANGE.y, length(velocity) / liquid.top_speed);
-    let trapping = smoothstep(TRAPPED_AIR_RANGE.x, TRAPPED_AIR_RANGE.y, trapped_air);
+    let coarseness = clamp(FINE_GRAINS * grain() / (liquid.top_speed * liquid.time_scale), 1.0, MAX_COARSENESS);
+    let trapping = smoothstep(TRAPPED_AIR_RANGE.x, TRAPPED_AIR_RANGE.y, trapped_air / coarseness);
     return TRAPPED_AIR_RATE * trapping * has_air * energy + BREAKUP_RATE * breakup * max(energy, 0.3 * is_airborne);
 }
 
