@@ -77,7 +77,7 @@ impl Surface {
         let default = surface.get_default_config(adapter, width, height).context("it does not support the surface")?;
         let config = wgpu::SurfaceConfiguration { format, present_mode: wgpu::PresentMode::AutoVsync, ..default };
         gpu.with_error_scopes(|| {
-            surface.configure(&gpu.device, &config);
+            gpu.with_queue_to_itself(|| surface.configure(&gpu.device, &config));
             Ok(())
         })?;
         Ok(Self { gpu, instance: instance.clone(), window: Arc::clone(window), surface, config, is_outdated: false })
@@ -92,7 +92,7 @@ impl Surface {
         let Some(size) = drawable_size(&self.window, &self.gpu) else { return Ok(None) };
         if std::mem::take(&mut self.is_outdated) || size != [self.config.width, self.config.height] {
             [self.config.width, self.config.height] = size;
-            self.surface.configure(&self.gpu.device, &self.config);
+            self.gpu.with_queue_to_itself(|| self.surface.configure(&self.gpu.device, &self.config));
         }
 
         let (texture, is_outdated) = match self.surface.get_current_texture() {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::command::Notice;
 use crate::model::{Scene, Snapshot, Stage, Task, check_memory_with_gpu};
 use crate::run::{Job, Machine, Prepared, prepare, prepare_to_resume};
+use crate::select::Backend;
 
 /// The user is warned of a scene that is built more than this many times as large as was asked.
 const MAX_UNREMARKED_GROWTH: u64 = 2;
@@ -34,22 +35,29 @@ pub(super) struct Loading {
 
 impl Loading {
     /// Builds `scene` to start from step 0. With `must_fit_gpu`, the host's memory must also hold the GPU's buffers.
-    pub fn from_start(machine: &Machine, mut scene: Scene, purpose: Purpose, must_fit_gpu: bool) -> Self {
+    /// `forced` is the backend that the user has named, if any.
+    pub fn from_start(
+        machine: &Machine,
+        mut scene: Scene,
+        purpose: Purpose,
+        forced: Option<Backend>,
+        must_fit_gpu: bool,
+    ) -> Self {
         scene.start_over();
         let to_build = scene.clone();
         let build = move |task: &Task| {
             if must_fit_gpu {
                 check_memory_with_gpu(&to_build)?;
             }
-            prepare(to_build, task)
+            prepare(to_build, &task.for_backend(forced))
         };
         Self { scene, purpose, began: Instant::now(), job: Job::spawn(machine, build) }
     }
 
     /// Builds the scene of `snapshot`, to go on from there.
-    pub fn from_snapshot(machine: &Machine, snapshot: Snapshot, purpose: Purpose) -> Self {
+    pub fn from_snapshot(machine: &Machine, snapshot: Snapshot, purpose: Purpose, forced: Option<Backend>) -> Self {
         let scene = snapshot.scene.clone();
-        let job = Job::spawn(machine, move |task| prepare_to_resume(snapshot, task));
+        let job = Job::spawn(machine, move |task| prepare_to_resume(snapshot, &task.for_backend(forced)));
         Self { scene, purpose, began: Instant::now(), job }
     }
 

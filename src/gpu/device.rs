@@ -25,7 +25,8 @@ type PipelineKey = (&'static str, Precision, BoundsChecks, super::Switches);
 
 /// A cheap handle to the one device.
 ///
-/// Any thread may create buffers and kernels. Only the thread that drives the runs submits and polls.
+/// Any thread may create buffers and kernels. The thread that drives the runs submits and polls. A worker may do so
+/// only through [`Gpu::work_on_worker`].
 #[derive(Clone)]
 pub struct Gpu(Arc<Shared>);
 
@@ -42,6 +43,8 @@ pub struct Shared {
     pub(super) f64_slowdown: OnceLock<Option<f64>>,
     /// What every kernel binds as `first_group`.
     pub(super) first_groups: wgpu::Buffer,
+    /// Held while work is submitted, and while a surface is configured.
+    queue_turn: Mutex<()>,
     /// The shaders that are being compiled, oldest first.
     pub(super) compiling: Mutex<Vec<&'static str>>,
     /// The caches that have held something on this device.
@@ -132,6 +135,7 @@ impl Gpu {
             timer,
             clock_check: Mutex::default(),
             f64_slowdown: OnceLock::new(),
+            queue_turn: Mutex::default(),
             compiling: Mutex::default(),
             caches: Mutex::default(),
             pipelines: Mutex::default(),
@@ -222,6 +226,12 @@ impl Gpu {
     /// Whether both handles point to the same device.
     pub fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// Runs `action` while no other thread can submit work. Submitting while a surface is configured is an error.
+    pub fn with_queue_to_itself<T>(&self, action: impl FnOnce() -> T) -> T {
+        let _turn = lock(&self.queue_turn);
+        action()
     }
 
     /// Runs the callbacks of finished submissions. Never waits.

@@ -21,6 +21,7 @@ const MAX_SLEEP_TIME: Duration = Duration::from_millis(100);
 const SPIN_TIME: Duration = Duration::from_micros(250);
 /// A future cannot say which submission it waits for, so it is polled at this interval.
 const FUTURE_POLL_INTERVAL: Duration = Duration::from_micros(20);
+const WORKER_POLL_INTERVAL: Duration = Duration::from_micros(100);
 
 /// A submission's timestamps on their way to the host.
 pub(super) struct Timestamps {
@@ -159,6 +160,14 @@ impl<T> Pending<T> {
     pub fn wait(self) -> Result<T> {
         let (value, _) = self.wait_timed()?;
         Ok(value)
+    }
+
+    /// Waits for the value by polling, since a waiting poll would hold a lock that the window needs to present.
+    pub fn wait_on_worker(self) -> Result<T> {
+        while !self.is_ready() {
+            std::thread::sleep(WORKER_POLL_INTERVAL);
+        }
+        self.wait()
     }
 
     /// Waits for the value, and also returns how long the device worked on it, if its timestamps are credible.

@@ -87,6 +87,12 @@ impl Gpu {
         work.submit();
     }
 
+    /// Begins to record work on a thread that does not drive the runs. It is not timed, since the clock's checks expect
+    /// the order of one thread. Wait for it with [`Pending::wait_on_worker`].
+    pub fn work_on_worker(&self, label: &'static str) -> Work {
+        Work { timer: None, timed_shaders: None, ..self.work(label) }
+    }
+
     /// Begins to record some work. `label` names it in wgpu's errors and in GPU debuggers.
     pub fn work(&self, label: &'static str) -> Work {
         let shared_timer = self.trusted_timer();
@@ -249,10 +255,12 @@ impl Work {
     /// Submits the work, and returns the index of its last submission.
     fn submit_all(mut self) -> wgpu::SubmissionIndex {
         self.compute_pass = None;
-        for submission in self.earlier {
-            submission.submit(&self.gpu);
-        }
-        self.current.submit(&self.gpu)
+        self.gpu.with_queue_to_itself(|| {
+            for submission in self.earlier {
+                submission.submit(&self.gpu);
+            }
+            self.current.submit(&self.gpu)
+        })
     }
 
     /// Submits the work. The pending value is what `decode` makes of the words of `reads`, once the work has finished.

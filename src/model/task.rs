@@ -5,6 +5,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 pub use crate::geometry::Cancelled;
+use crate::gpu::Gpu;
+use crate::select::Backend;
+
+/// Gives the machine's device, or why there is none. It is asked late, so that a task keeps no lost device open.
+type DeviceSource = Arc<dyn Fn() -> Result<Gpu, String> + Send + Sync>;
 
 /// The part of a long job that is under way, such as reading a file.
 #[derive(Clone, Copy, Default)]
@@ -22,9 +27,31 @@ pub struct Stage {
 pub struct Task {
     cancelled: Arc<AtomicBool>,
     stage: Arc<Mutex<Stage>>,
+    device: Option<DeviceSource>,
+    forced_backend: Option<Backend>,
 }
 
 impl Task {
+    /// A task whose job may compute on the device that `source` gives.
+    pub fn with_device(source: impl Fn() -> Result<Gpu, String> + Send + Sync + 'static) -> Self {
+        Self { device: Some(Arc::new(source)), ..Self::default() }
+    }
+
+    /// This task, for a user who has named `backend`, or has left the choice to Tandem.
+    pub fn for_backend(&self, backend: Option<Backend>) -> Self {
+        Self { forced_backend: backend, ..self.clone() }
+    }
+
+    /// The device that the job may compute on, or why there is none.
+    pub fn gpu(&self) -> Result<Gpu, String> {
+        self.device.as_ref().map_or_else(|| Err("no adapter was opened".to_owned()), |source| source())
+    }
+
+    /// The backend that the user has named, if any.
+    pub fn forced_backend(&self) -> Option<Backend> {
+        self.forced_backend
+    }
+
     /// Asks the job to stop. It does so when it next checks.
     pub fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);

@@ -19,12 +19,16 @@ impl<T: Send + 'static> Job<T> {
     /// Starts `work` in the machine's pool for loading.
     pub fn spawn(machine: &Machine, work: impl FnOnce(&Task) -> Result<T> + Send + 'static) -> Self {
         let pool = Arc::clone(&machine.loading);
-        Self::spawn_outside_pools(move |task| pool.install(|| work(task)))
+        let machine = machine.clone();
+        Self::start(Task::with_device(move || machine.gpu()), move |task| pool.install(|| work(task)))
     }
 
     /// Starts work that waits for other work, and so must not hold a thread which that may need.
     pub fn spawn_outside_pools(work: impl FnOnce(&Task) -> Result<T> + Send + 'static) -> Self {
-        let task = Task::default();
+        Self::start(Task::default(), work)
+    }
+
+    fn start(task: Task, work: impl FnOnce(&Task) -> Result<T> + Send + 'static) -> Self {
         let worker_task = task.clone();
         let (sender, result) = channel();
         let owner = std::thread::current();

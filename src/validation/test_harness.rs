@@ -24,6 +24,13 @@ impl TestHarness {
     pub fn build(scene: &Scene) -> Result<Self> {
         Ok(Self::new(scene.simulation.build(scene, &Task::default())?, &scene.params))
     }
+
+    /// Builds `scene` as for a user who has named `backend`, which decides where a solve during the build runs.
+    pub fn build_for(scene: &Scene, validation: &Validation, backend: Backend) -> Result<Self> {
+        let gpu = validation.gpu.cloned();
+        let task = Task::with_device(move || gpu.clone().ok_or_else(|| "there is no GPU adapter".to_owned()));
+        Ok(Self::new(scene.simulation.build(scene, &task.for_backend(Some(backend)))?, &scene.params))
+    }
 }
 
 impl<S: Setup + ?Sized> TestHarness<S> {

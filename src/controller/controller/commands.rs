@@ -33,9 +33,7 @@ impl Controller {
         }
         match (command, self.run.as_mut()) {
             (Command::Open(scene), _) => self.load(*scene, Purpose::Open),
-            (Command::Resume(snapshot), _) => {
-                self.loading = Some(Loading::from_snapshot(&self.machine, *snapshot, Purpose::Open));
-            }
+            (Command::Resume(snapshot), _) => self.load_snapshot(*snapshot, Purpose::Open),
             (Command::OpenPrepared(prepared), _) => self.replace_run(*prepared, Purpose::Open, Instant::now())?,
             (Command::OpenAndPlay(scene, None), _) => self.load(*scene, Purpose::OpenAndPlay),
             (Command::OpenAndPlay(_, Some(prepared)), _) => {
@@ -236,7 +234,7 @@ impl Controller {
             run.go_to(point.snapshot, decision.backend, &decision)?;
             run.catch_up_to(point.step);
         } else {
-            self.loading = Some(Loading::from_snapshot(&self.machine, point.snapshot, Purpose::UndoTo(point.step)));
+            self.load_snapshot(point.snapshot, Purpose::UndoTo(point.step));
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::columns::ChoiceNeeded;
 use crate::controller::command::{COMMAND_KEY, Notice};
 use crate::controller::loading::{Loading, Purpose, opening_notices};
-use crate::model::Scene;
+use crate::model::{Scene, Snapshot};
 use crate::run::{Prepared, Run, RunOptions};
 use crate::select::{Backend, Policy};
 
@@ -19,7 +19,13 @@ impl Controller {
         // A GPU that shares the host's memory needs room there too. A headless run that insists on it is refused before
         // the build, whereas a window goes on on the CPU.
         let must_fit_gpu = self.tuner.insists_on_gpu() && self.machine.has_shared_memory() && !self.player.is_watched();
-        self.loading = Some(Loading::from_start(&self.machine, scene, purpose, must_fit_gpu));
+        let forced = self.tuner.policy().forced();
+        self.loading = Some(Loading::from_start(&self.machine, scene, purpose, forced, must_fit_gpu));
+    }
+
+    /// Starts to build the scene of `snapshot` on a worker, to go on from there.
+    pub(super) fn load_snapshot(&mut self, snapshot: Snapshot, purpose: Purpose) {
+        self.loading = Some(Loading::from_snapshot(&self.machine, snapshot, purpose, self.tuner.policy().forced()));
     }
 
     /// Replaces the run, if the scene that was being built is ready.
