@@ -21,6 +21,14 @@ pub struct Hit {
     pub point: Vec3,
 }
 
+/// A line that is drawn over the view, such as a shortest path.
+pub struct Guide {
+    /// In the coordinates of the frame.
+    pub points: Vec<Vec3>,
+    /// The words at the first point.
+    pub label: String,
+}
+
 /// How the pointer reaches a run. Rays and points are in the coordinates of the frame. Each default finds nothing.
 pub trait Interaction: Sync {
     /// The first element that `ray` meets.
@@ -31,6 +39,16 @@ pub trait Interaction: Sync {
     /// Where an element is drawn, so that the view can mark it once it has been picked.
     fn drawn_position(&self, _state: &State, _params: &Params, _index: usize) -> Option<Vec3> {
         None
+    }
+
+    /// The line to draw while the pointer is on the ray `pointer`, or off the view. It is asked for in every frame.
+    fn guide(&self, _state: &State, _params: &Params, _pointer: Option<Ray>) -> Option<Guide> {
+        None
+    }
+
+    /// Whether something hides `point` from `eye`, so that a guide or a label there is drawn faintly.
+    fn is_hidden(&self, _eye: Vec3, _point: Vec3, _params: &Params) -> bool {
+        false
     }
 
     /// The point that a tool would act round, if it can act along `ray`.

@@ -73,7 +73,7 @@ pub use error::{UsageError, check_format, unknown_name, usage};
 pub use folders::{cache_folder, config_folder};
 pub use frame::{Arrows, Bars, Frame, Geometry, Links, Object, PointMaterial, Points, Solid, Tint, Values};
 pub use goal::Goal;
-pub use interaction::{Hit, Interaction};
+pub use interaction::{Guide, Hit, Interaction};
 pub use layout::{LayoutExample, LayoutTable};
 pub use memory::{check_memory, check_memory_with_gpu};
 pub use numbers::{

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::path::Path;
 
-use super::param_spec::{Applies, ParamKind, ParamSpec, Place, Value};
+use super::param_spec::{Applies, NO_ELEMENTS, ParamKind, ParamSpec, Place, Value};
 use crate::columns::Role;
 
 /// A parameter whose value has the Rust type `T`.
@@ -118,6 +118,13 @@ impl Param<Option<usize>> {
     }
 }
 
+impl Param<Vec<usize>> {
+    /// A list of elements' numbers, which is empty by default.
+    pub const fn elements(key: &'static str, label: &'static str) -> Self {
+        Self::new(key, label, ParamKind::Elements, Value::Text(NO_ELEMENTS))
+    }
+}
+
 impl Param<Option<&'static str>> {
     /// What the input calls an element, or `auto`, which is the default and reads as `None`.
     pub const fn element_name(key: &'static str, label: &'static str) -> Self {
@@ -183,6 +190,16 @@ impl ParamType for f32 {
 impl ParamType for usize {
     fn from_value(value: Value) -> Option<Self> {
         if let Value::Count(count) = value { count.try_into().ok() } else { None }
+    }
+}
+
+impl ParamType for Vec<usize> {
+    fn from_value(value: Value) -> Option<Self> {
+        <&str>::from_value(value)?
+            .split(',')
+            .filter(|word| *word != NO_ELEMENTS)
+            .map(|word| word.parse().ok())
+            .collect()
     }
 }
 

@@ -8,6 +8,9 @@ use std::sync::{Mutex, PoisonError};
 use super::numbers::{parse_count, parse_number};
 use super::paths::is_same_file;
 
+/// The value of an empty list of elements.
+pub(super) const NO_ELEMENTS: &str = "none";
+
 /// What values a parameter takes. Ranges include both ends.
 #[derive(Clone, Copy, Debug)]
 pub enum ParamKind {
@@ -21,6 +24,8 @@ pub enum ParamKind {
     CountOrAuto { min: u64, max: u64 },
     /// An element's number, or `auto`.
     Element,
+    /// Elements' numbers with commas between them, or `none`.
+    Elements,
     /// What the input calls an element, or `auto`.
     ElementName,
     /// A table's column, by its name or its number from 1; or `none`, or `auto`.
@@ -133,6 +138,7 @@ impl ParamKind {
             Self::CountOrAuto { min, max } => format!("auto, or {min} to {max}"),
             Self::ChoiceOrFile(choices) => format!("{}, or a file", choices.join(", ")),
             Self::Element => "auto, or a number from 0".to_owned(),
+            Self::Elements => "none, or numbers from 0 such as 0,17,250".to_owned(),
             Self::ElementName => "auto, or an id".to_owned(),
             Self::Column => "auto, none, or a column's name or number from 1".to_owned(),
             Self::Switch => "true or false".to_owned(),
@@ -162,6 +168,7 @@ impl ParamKind {
             }
             Self::ChoiceOrFile(choices) => Self::Choice(choices).parse(text).ok(),
             Self::Element => parse_count(text).ok().map(Value::Count),
+            Self::Elements => parse_elements(&word),
             Self::Switch => match word.as_str() {
                 "true" | "yes" | "on" | "1" => Some(Value::Switch(true)),
                 "false" | "no" | "off" | "0" => Some(Value::Switch(false)),
@@ -171,6 +178,15 @@ impl ParamKind {
         };
         value.ok_or_else(|| format!("\"{text}\" is not allowed; use {}", self.describe()))
     }
+}
+
+/// A list of numbers in its standard form. It may stand in brackets, as a scene file's array does.
+fn parse_elements(text: &str) -> Option<Value> {
+    let words = text.trim_start_matches('[').trim_end_matches(']').split([',', ' ', ';']);
+    let numbers =
+        words.filter(|word| !["", NO_ELEMENTS].contains(word)).map(|word| Some(word.parse::<u32>().ok()?.to_string()));
+    let list = numbers.collect::<Option<Vec<_>>>()?.join(",");
+    Some(Value::Text(if list.is_empty() { NO_ELEMENTS } else { intern(list) }))
 }
 
 /// A scene file's value as the text that `--set` would be given, which is what [`ParamKind::parse`] takes.

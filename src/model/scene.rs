@@ -220,7 +220,11 @@ impl Scene {
         for spec in info.params {
             let refers_to_input = matches!(
                 spec.kind,
-                ParamKind::Element | ParamKind::ElementName | ParamKind::Column | ParamKind::ChoiceOrFile(_)
+                ParamKind::Element
+                    | ParamKind::Elements
+                    | ParamKind::ElementName
+                    | ParamKind::Column
+                    | ParamKind::ChoiceOrFile(_)
             );
             if refers_to_input || info.input_params.contains(&spec.key) {
                 self.set(spec.key, &spec.default.to_string())?;

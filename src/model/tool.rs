@@ -9,7 +9,7 @@ pub enum Gesture {
     Click,
     /// Both dragging and a click send [`super::Action`]s to the stepper.
     DragOrClick,
-    /// A click sets the parameter that has this key to the element under the pointer.
+    /// A click sets the parameter that has this key to the element under the pointer, or adds that to its list.
     Sets(&'static str),
     /// A click opens the scene of the element under the pointer.
     Opens,

@@ -16,6 +16,8 @@ use crate::geometry::{Cancelled, Laplacian, Progress};
 const BLOCK_SIZE: usize = 6;
 /// The largest residual of a converged pair, relative to its eigenvalue. The eigenvalue's error is about its square.
 const RESIDUAL_TOLERANCE: f64 = 1e-4;
+/// Eigenvalues that differ by less than this fraction count as one that is repeated.
+const CLUSTER_WIDTH: f64 = 2e-4;
 
 /// About how many basis vectors Lanczos's method needs for `count` pairs to converge.
 fn expected_basis_size(count: usize) -> usize {
@@ -32,22 +34,65 @@ pub struct Modes {
     pub vectors: Mat<f64>,
 }
 
-/// The `count` lowest eigenpairs of `laplacian`, or all if it has fewer.
-pub fn lowest_modes(laplacian: &Laplacian, count: usize, progress: Progress) -> Result<Modes> {
+impl Modes {
+    /// The eigenpairs of a connected Laplacian, with the first replaced by its exact value: zero, and a constant.
+    pub(super) fn with_exact_first(mut self, laplacian: &Laplacian) -> Self {
+        self.values[0] = 0.0;
+        self.vectors.col_mut(0).fill((1.0 / laplacian.area()).sqrt());
+        self
+    }
+
+    /// Keeps the first `count` pairs, in a basis that does not depend on the solver.
+    ///
+    /// A solver may return any sign of a vector, and any rotation of the vectors that share an eigenvalue. Each such
+    /// cluster is rotated until its products with fixed random vectors are triangular, with a positive diagonal.
+    pub fn in_standard_basis(mut self, count: usize) -> Self {
+        const SAMPLED_ROWS: usize = 512;
+        let rows = self.vectors.nrows();
+        let sampled: Vec<usize> = (0..rows).step_by(rows.div_ceil(SAMPLED_ROWS)).collect();
+
+        let mut first = 0;
+        for cluster in self.values.chunk_by(|low, high| high - low < CLUSTER_WIDTH * high) {
+            let size = cluster.len();
+            let mut vectors = self.vectors.subcols_mut(first, size);
+            let products = Mat::from_fn(size, size, |vector, probe| -> f64 {
+                let term = |&row: &usize| vectors[(row, vector)] * uniform_signed([1, 0], [row as u32, probe as u32]);
+                sampled.iter().map(term).sum()
+            });
+            let factors = products.qr();
+            let signs = faer::Col::from_fn(size, |index| factors.R()[(index, index)].signum());
+            let rotated = &vectors * (factors.compute_Q() * signs.as_diagonal());
+            vectors.copy_from(rotated);
+            first += size;
+        }
+
+        self.values.truncate(count);
+        self.vectors.truncate(rows, self.values.len());
+        self.vectors.col_mut(0).iter_mut().for_each(|value| *value = value.abs());
+        self
+    }
+}
+
+/// The `count` lowest eigenpairs of `laplacian`, or all if it has fewer. `solve` finds those of one connected part.
+pub fn lowest_modes(
+    laplacian: &Laplacian,
+    count: usize,
+    mut solve: impl FnMut(&Laplacian, usize) -> Result<Modes>,
+) -> Result<Modes> {
     let labels = laplacian.component_labels();
     let mut rows: Vec<u32> = (0..laplacian.rows() as u32).collect();
     rows.sort_by_key(|&row| labels[row as usize]);
     let mut parts: Vec<&[u32]> = rows.chunk_by(|&a, &b| labels[a as usize] == labels[b as usize]).collect();
     if parts.len() == 1 {
-        return lowest_modes_of_connected(laplacian, count, progress);
+        return solve(laplacian, count);
     }
 
     // Every part has a zero eigenvalue. So only `count` parts are needed, and each leaves one place to every other.
     parts.sort_by_key(|part| std::cmp::Reverse(part.len()));
     parts.truncate(count);
     let count_per_part = count + 1 - parts.len();
-    let solve = |part: &&[u32]| lowest_modes_of_connected(&laplacian.restricted(part), count_per_part, progress);
-    let part_modes: Vec<Modes> = parts.iter().map(solve).collect::<Result<_>>()?;
+    let solve_part = |part: &&[u32]| solve(&laplacian.restricted(part), count_per_part);
+    let part_modes: Vec<Modes> = parts.iter().map(solve_part).collect::<Result<_>>()?;
     Ok(merge_lowest(&parts, &part_modes, laplacian.rows(), count))
 }
 
@@ -79,13 +124,12 @@ pub fn symmetric_eigen(matrix: MatRef<f64>) -> Result<(Vec<f64>, Mat<f64>)> {
 /// The `count` lowest eigenpairs of a Laplacian with one connected part.
 ///
 /// It works with `B = sqrt(M) (L + shift M)^-1 sqrt(M)`, which is symmetric and has the wanted pairs at its top.
-fn lowest_modes_of_connected(laplacian: &Laplacian, count: usize, progress: Progress) -> Result<Modes> {
+pub fn by_lanczos(laplacian: &Laplacian, count: usize, progress: Progress) -> Result<Modes> {
     let rows = laplacian.rows();
     let count = count.min(rows);
     let shift = 1.0 / laplacian.area();
-    let constant_mode = shift.sqrt();
     if count == 1 {
-        return Ok(Modes { values: vec![0.0], vectors: Mat::full(rows, 1, constant_mode) });
+        return Ok(Modes { values: vec![0.0], vectors: Mat::full(rows, 1, shift.sqrt()) });
     }
 
     let sqrt_mass: Vec<f64> = laplacian.mass.iter().map(|mass| mass.sqrt()).collect();
@@ -103,11 +147,8 @@ fn lowest_modes_of_connected(laplacian: &Laplacian, count: usize, progress: Prog
     };
 
     scale_rows(&mut vectors, &sqrt_mass, f64::div);
-    let mut values: Vec<f64> = highest_values.iter().map(|value| (1.0 / value - shift).max(0.0)).collect();
-    // The lowest pair is known exactly.
-    values[0] = 0.0;
-    vectors.col_mut(0).fill(constant_mode);
-    Ok(Modes { values, vectors })
+    let values = highest_values.iter().map(|value| (1.0 / value - shift).max(0.0)).collect();
+    Ok(Modes { values, vectors }.with_exact_first(laplacian))
 }
 
 /// Replaces each entry of `matrix` by `operation` of the entry and its row's factor.
@@ -211,7 +252,8 @@ mod tests {
         let mut expected: Vec<f64> = lengths.into_iter().flat_map(exact).collect();
         expected.sort_by(f64::total_cmp);
 
-        let Modes { values, vectors } = lowest_modes(&laplacian, 40, &|_| true).unwrap();
+        let Modes { values, vectors } =
+            lowest_modes(&laplacian, 40, |part, count| by_lanczos(part, count, &|_| true)).unwrap();
         assert_eq!(values.len(), 40);
         for (mode, (found, expected)) in values.iter().zip(expected).enumerate() {
             assert!((found - expected).abs() <= 1e-7 * expected, "{mode}: {found} {expected}");

@@ -5,14 +5,17 @@ pub mod cell_sort;
 pub mod chebyshev;
 pub mod cholesky;
 pub mod eigen;
+pub mod gram;
 pub mod grid;
 pub mod hilbert;
+pub mod multigrid;
 pub mod product;
 pub mod random;
 pub mod roots;
 pub mod simd;
 pub mod sliced;
 pub mod small_eigen;
+pub mod subspace;
 mod threads;
 pub mod wendland;
 

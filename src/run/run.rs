@@ -508,6 +508,8 @@ impl Run {
                         observe(RunEvent::Batch(self.record_cost(report.step, cost)));
                     }
                     self.samples.add(report.rows, report.events);
+                    // A solve of several submissions was not done when the frame behind it was made.
+                    self.latest.is_current &= !self.is_solved();
                 }
                 Reply::Frame(frame, cost) => {
                     self.latest.frame = Some(frame);

@@ -125,7 +125,9 @@ impl fmt::Display for Decision {
             (_, Reason::GpuRuledOut(check, _)) => {
                 write!(formatter, "{backend} runs because the GPU is unavailable, although {check}")
             }
-            (_, Reason::HostBound) => write!(formatter, "{backend} runs because this kind of work stays on the CPU"),
+            (_, Reason::HostBound) => {
+                write!(formatter, "{backend} runs because no rule sends this kind of work to the GPU")
+            }
         }
     }
 }

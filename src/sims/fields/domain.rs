@@ -168,14 +168,18 @@ impl Domain {
 
     /// The vertex that the parameter `source` names, unless it is `auto`.
     pub fn source(&self, params: &Params) -> Result<Option<usize>> {
-        let Some(number) = params.get(SOURCE) else { return Ok(None) };
+        params.get(SOURCE).map(|number| self.numbered_vertex(number, "source")).transpose()
+    }
+
+    /// The vertex that has this `number` in file order. An error calls it by its `role`.
+    pub fn numbered_vertex(&self, number: usize, role: &str) -> Result<usize> {
         match self.repaired.vertex_of_file.get(number) {
-            Some(Some(vertex)) => Ok(Some(*vertex as usize)),
+            Some(Some(vertex)) => Ok(*vertex as usize),
             Some(None) => Err(usage(format!(
-                "source {number} is a vertex that is left out, as no face uses it or its part was dropped; choose another"
+                "{role} {number} is a vertex that is left out, as no face uses it or its part was dropped; choose another"
             ))),
             None => Err(usage(format!(
-                "source {number} is not a vertex; this mesh has vertices 0 to {}",
+                "{role} {number} is not a vertex; this mesh has vertices 0 to {}",
                 self.repaired.vertex_of_file.len() - 1
             ))),
         }
@@ -287,6 +291,13 @@ impl Domain {
                 if self.is_cloud() { self.hit_points(ray, first, radius) } else { self.hit_triangles(ray, first) }
             })
             .min_by(|(_, a), (_, b)| ray.origin.distance(*a).total_cmp(&ray.origin.distance(*b)))
+    }
+
+    /// Whether the surface lies between `eye` and `point`, which are in world coordinates.
+    pub fn is_hidden(&self, eye: Vec3, point: Vec3) -> bool {
+        let ray = Ray { origin: eye, direction: (point - eye).normalize() };
+        let margin = 2.0 * self.point_radius();
+        self.hit(ray).is_some_and(|(_, hit)| eye.distance(hit) + margin < eye.distance(point))
     }
 
     /// Casts `ray` at the chunk of points from `first`, each a sphere of `radius`.

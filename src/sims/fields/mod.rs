@@ -10,6 +10,7 @@ pub(super) mod cases;
 mod declaration;
 mod diffusion;
 mod domain;
+mod eigensolver;
 mod evolving;
 mod field_arrays;
 mod geodesic;

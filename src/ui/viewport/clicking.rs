@@ -8,7 +8,7 @@ use glam::Vec3;
 use super::{Viewport, world_from_frame};
 use crate::controller::Command;
 use crate::geometry::Ray;
-use crate::model::{Action, Gesture, Hit};
+use crate::model::{Action, Gesture, Hit, ParamKind, ParamSpec};
 use crate::run::Run;
 use crate::ui::deferred::Deferred;
 use crate::ui::picked::Picked;
@@ -70,7 +70,12 @@ impl Viewport {
         let interaction = run.setup().interaction();
         match click.gesture {
             Some(Gesture::Sets(key)) => {
-                requests.push(Command::SetParam { key, text: interaction.element_as_value(element) }.into());
+                let mut text = interaction.element_as_value(element);
+                let is_list = |spec: &ParamSpec| spec.key == key && matches!(spec.kind, ParamKind::Elements);
+                if let Some((_, listed)) = run.scene().params.iter().find(|(spec, _)| is_list(spec)) {
+                    text = format!("{listed},{text}");
+                }
+                requests.push(Command::SetParam { key, text }.into());
             }
             Some(Gesture::Opens) => {
                 if let Some(scene) = interaction.scene_for_element(element, &run.scene().params) {

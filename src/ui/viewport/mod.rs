@@ -4,6 +4,7 @@
 
 mod clicking;
 mod dragging;
+mod guide;
 mod painting;
 mod turning;
 
@@ -197,6 +198,9 @@ impl Viewport {
             self.show_picked(ui, run, requests);
         }
 
+        if status.run_view.race.is_none() {
+            self.paint_guide(&painter, &response, run, requests);
+        }
         self.paint_brush(&painter, &response, run);
         if self.gesture(run) == Some(Gesture::Opens) {
             self.show_open_tooltip(response, run);

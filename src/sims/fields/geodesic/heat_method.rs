@@ -1,28 +1,37 @@
 //! The heat method (Crane, Weischedel and Wardetzky 2013), on the tufted cover of a mesh or a point cloud.
 //!
-//! 1. Heat flows from the source for a short time `t`: `(M + t L) u = delta`.
-//! 2. The unit field `X = -grad u / |grad u|` points away from the source.
+//! 1. Heat flows from the sources for a short time `t`: `(M + t L) u = delta`.
+//! 2. The unit field `X = -grad u / |grad u|` points away from the nearest source.
 //! 3. The distance is the function whose gradient is closest to `X`, which is a Poisson problem.
 //!
-//! Both systems are factorised once, so a new source costs two solves.
+//! Both systems are factorised once, so a new set of sources costs two solves.
 
 use std::collections::VecDeque;
 
 use anyhow::Result;
 use glam::DVec3;
+use rustc_hash::FxHashMap;
 
 use crate::geometry::{Facet, Laplacian, Mesh, TuftedCover};
 use crate::model::{Cancelled, Task};
-use crate::numerics::Threads;
 use crate::numerics::cholesky::{Cholesky, Pattern};
+use crate::numerics::{Threads, chebyshev};
 
 /// Heat falls by a factor of e over the length `sqrt(t)`. While the surface spans no more than this many such lengths,
 /// the heat does not underflow `f64`.
 const MAX_DECAY_LENGTHS: f64 = 500.0;
+const MAX_BOUND_ITERATIONS: usize = 300;
 const FACETS_PER_CHUNK: usize = 1 << 14;
 
 pub struct HeatMethod {
-    cover: TuftedCover,
+    pub cover: TuftedCover,
+    pub laplacian: Laplacian,
+    /// The time `t` for which the heat flows.
+    pub time: f64,
+    /// An upper bound on the factors of e by which the heat falls across the surface.
+    pub decay_lengths: f64,
+    /// A lower bound on the spectrum of the Jacobi-scaled `M + t L`. `None` where it is too low to find.
+    pub lowest_eigenvalue: Option<f64>,
     /// The label of each vertex's connected component.
     pub components: Vec<u32>,
     /// The factors of `M + t L`.
@@ -43,33 +52,57 @@ impl HeatMethod {
         let components = laplacian.component_labels();
         let total_length: f64 = cover.facets().flat_map(|facet| facet.lengths).sum();
         let mean_edge = total_length / (3 * cover.facets().len()).max(1) as f64;
-        let t = mean_edge.max(diameter_bound(&laplacian, &mesh.positions) / MAX_DECAY_LENGTHS).powi(2);
+        let diameter = diameter_bound(&laplacian, &mesh.positions);
+        let time = mean_edge.max(diameter / MAX_DECAY_LENGTHS).powi(2);
 
         task.begin("Factorising")?;
-        let (heat_solver, poisson_solver) =
-            rayon::join(|| pattern.factorise(t, |row| laplacian.mass[row]), || pattern.factorise_pinned(&components));
-        Ok(Self { cover, components, heat_solver: heat_solver?, poisson_solver: poisson_solver? })
+        let factorise_both = || {
+            rayon::join(|| pattern.factorise(time, |row| laplacian.mass[row]), || pattern.factorise_pinned(&components))
+        };
+        let bound_spectrum =
+            || chebyshev::lowest_eigenvalue_bound(&laplacian, time, MAX_BOUND_ITERATIONS, &task.progress());
+        let ((heat_solver, poisson_solver), lowest_eigenvalue) = rayon::join(factorise_both, bound_spectrum);
+        Ok(Self {
+            heat_solver: heat_solver?,
+            poisson_solver: poisson_solver?,
+            decay_lengths: diameter / time.sqrt(),
+            cover,
+            laplacian,
+            time,
+            lowest_eigenvalue,
+            components,
+        })
     }
 
-    /// The distance from `source` to each of the mesh's `positions`. It is `None` on other components.
-    pub fn distances_from(
-        &self,
-        source: usize,
-        positions: &[DVec3],
-        threads: Threads,
-    ) -> impl Iterator<Item = Option<f64>> {
+    /// The distance to the nearest of `sources` at each of the mesh's `positions`, plus a constant for each component.
+    pub fn potential(&self, sources: &[usize], positions: &[DVec3], threads: Threads) -> Vec<f64> {
         let mut heat = vec![0.0; positions.len()];
-        heat[source] = 1.0;
+        for &source in sources {
+            heat[source] = 1.0;
+        }
         self.heat_solver.solve(&mut heat);
 
-        let mut distances = self.divergence(&heat, positions, threads);
-        self.poisson_solver.solve(&mut distances);
+        let mut potential = self.divergence(&heat, positions, threads);
+        self.poisson_solver.solve(&mut potential);
+        potential
+    }
 
-        let at_source = distances[source];
-        let source_component = self.components[source];
-        let with_components = distances.into_iter().zip(&self.components);
-        with_components
-            .map(move |(distance, &component)| (component == source_component).then(|| (distance - at_source).max(0.0)))
+    /// Takes the constants out of the `potential` of `sources`. A component with no source has no distances.
+    pub fn distances(&self, sources: &[usize], potential: &[f64]) -> Vec<Option<f64>> {
+        let mut sums_and_counts = FxHashMap::<u32, [f64; 2]>::default();
+        for &source in sources {
+            let [sum, count] = sums_and_counts.entry(self.components[source]).or_default();
+            *sum += potential[source];
+            *count += 1.0;
+        }
+        let distance = |(value, component): (&f64, &u32)| {
+            sums_and_counts.get(component).map(|[sum, count]| (value - sum / count).max(0.0))
+        };
+        let mut distances: Vec<_> = potential.iter().zip(&self.components).map(distance).collect();
+        for &source in sources {
+            distances[source] = Some(0.0);
+        }
+        distances
     }
 
     /// The right-hand side of the Poisson problem: the weak divergence of the unit field that runs down `heat`.

@@ -1,44 +1,66 @@
-//! Distance along the surface from a source vertex, by the heat method.
+//! Distance along the surface from source vertices, by the heat method, and the shortest paths to them.
 
+mod gpu;
 mod heat_method;
+mod path;
+mod problem;
 pub(super) mod validate;
+
+use std::sync::Arc;
 
 use anyhow::Result;
 
 use self::heat_method::HeatMethod;
+use self::problem::{DISTANCE, Distances};
 use super::declaration::{COMMON_INFO, simulation};
 use super::domain::Domain;
-use super::one_shot::{OneShot, Problem, Solution, VertexField};
+use super::one_shot::OneShot;
 use super::params::{NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SOURCE_TOOL, with_loading};
 use super::{load, spots};
 use crate::model::{
-    FieldInfo, FieldKind, InputReport, ParamSpec, Params, Place, RunDescription, Scene, SeriesInfo, SimulationInfo,
-    Task, Tool, ViewInfo,
+    FieldInfo, FieldKind, Gesture, InputReport, Param, ParamSpec, Place, RunDescription, Scene, SeriesInfo,
+    SimulationInfo, Task, Tool, ViewInfo,
 };
-use crate::numerics::Threads;
 
 /// The heat method's error falls only in proportion to the edge length. At this resolution it is about 1%.
 const EDGES_PER_SIDE: f64 = 80.0;
-const CPU_ONLY_REASON: &str = "the heat falls below 1e-49 far from the source, which takes a direct solver in 64 bits";
 
-static PARAMS: [ParamSpec; 17] =
-    with_loading(&[SHAPE.spec, SOURCE.placed(Place::Main).spec, POINTS.spec, NEIGHBOURS.spec, REFINE.spec]);
+const SOURCES: Param<Vec<usize>> = Param::elements("sources", "More sources")
+    .help("Vertices such as 0,17,250, counted from 0 in file order. The distance is to the nearest source.")
+    .restarts();
+
+const TARGET: Param<Option<usize>> = Param::element("target", "Path from vertex")
+    .help("The vertex whose shortest path is measured and exported. With auto, a path is only drawn to the pointer.")
+    .restarts()
+    .folded();
+
+static PARAMS: [ParamSpec; 19] = with_loading(&[
+    SHAPE.spec,
+    SOURCE.placed(Place::Main).spec,
+    SOURCES.spec,
+    TARGET.spec,
+    POINTS.spec,
+    NEIGHBOURS.spec,
+    REFINE.spec,
+]);
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "geodesic",
     params: &PARAMS,
-    tools: &[Tool { is_default: true, ..SOURCE_TOOL }],
+    tools: &[
+        Tool { is_default: true, ..SOURCE_TOOL },
+        Tool {
+            label: "+ Source",
+            help: "Click a vertex to add it to the sources.",
+            gesture: Gesture::Sets(SOURCES.key()),
+            ..SOURCE_TOOL
+        },
+    ],
     comparison_steps: 3,
     ..COMMON_INFO
 };
 
-simulation!(Geodesic, INFO, |_| 3000.0, build);
-
-struct Distances {
-    solver: HeatMethod,
-    /// The source where the parameter is `auto`.
-    default_source: usize,
-}
+simulation!(Geodesic, INFO, |_| 3500.0, build);
 
 fn build(scene: &Scene, task: &Task) -> Result<OneShot> {
     let repaired = load::load_refined(scene, EDGES_PER_SIDE, task)?;
@@ -50,7 +72,7 @@ fn build(scene: &Scene, task: &Task) -> Result<OneShot> {
     let base = domain.description();
     let description = RunDescription {
         fields: vec![FieldInfo {
-            name: "distance",
+            name: DISTANCE,
             label: "Distance",
             unit: "",
             kind: FieldKind::Sequential,
@@ -60,14 +82,15 @@ fn build(scene: &Scene, task: &Task) -> Result<OneShot> {
         view: ViewInfo { shows_isolines: true, ..base.view },
         input: InputReport {
             notes: vec![format!(
-                "With auto, the source is vertex {}. Other parts have no distance.",
+                "With no source named, it is vertex {}. A part with no source has no distance.",
                 domain.repaired.file_of_vertex[default_source]
             )],
             ..base.input
         },
         ..base
     };
-    Ok(OneShot::new(domain, Box::new(Distances { solver, default_source }), description, CPU_ONLY_REASON))
+    let problem = Distances::new(solver, &domain, default_source);
+    Ok(OneShot::new(domain, Arc::new(problem), description))
 }
 
 /// A vertex of the largest component: a file's first, which its user can name, or the one nearest the viewer.
@@ -80,16 +103,4 @@ fn default_source(domain: &Domain, components: &[u32]) -> usize {
         return first;
     }
     spots::farthest_point_centres(domain, &is_allowed)[0]
-}
-
-impl Problem for Distances {
-    fn solve(&self, domain: &Domain, params: &Params, threads: Threads) -> Solution {
-        let source = domain.checked_source(params).unwrap_or(self.default_source);
-        let scale = domain.repaired.scale;
-        let in_mesh_units = self.solver.distances_from(source, &domain.repaired.mesh.positions, threads);
-        let distances: Vec<f32> =
-            in_mesh_units.map(|distance| distance.map_or(f32::NAN, |distance| (distance * scale) as f32)).collect();
-        let max_distance = distances.iter().copied().fold(0.0, f32::max);
-        Solution { series_values: vec![max_distance], fields: vec![VertexField::Scalars(distances)] }
-    }
 }

@@ -3,37 +3,57 @@
 use std::f64::consts::PI;
 
 use anyhow::Result;
+use glam::DVec3;
 
 use super::Geodesic;
+use crate::model::{Goal, max_relative_difference};
 use crate::select::Backend;
 use crate::sims::fields::field_arrays::field_values;
 use crate::sims::fields::validation::{build_built_in, positions, solve};
-use crate::validation::{Check, Validation, metric};
+use crate::validation::{Check, Validation, largest_error, metric};
 
 /// On the unit sphere, the distance is the angle.
-pub fn geodesic(_: &Validation) -> Result<Vec<Check>> {
+pub fn geodesic(validation: &Validation) -> Result<Vec<Check>> {
     const SIZE: u64 = 6000;
+    const TARGET: usize = 3000;
     let mut checks = Vec::new();
-    for (points, name, tolerance) in [("false", "sphere", 0.02), ("true", "sphere of random points", 0.05)] {
-        let harness = build_built_in(&Geodesic, SIZE, &[("shape", "sphere"), ("source", "0"), ("points", points)])?;
-        let (state, metrics) = solve(&harness)?;
+    for (points, sources, name, tolerance) in [
+        ("false", &[0][..], "sphere", 0.02),
+        ("false", &[0, 1700, 5000], "sphere, three sources", 0.02),
+        ("true", &[0], "sphere of random points", 0.05),
+    ] {
+        let listed = format!("{sources:?}");
+        let settings = [("shape", "sphere"), ("sources", &listed), ("target", &TARGET.to_string()), ("points", points)];
+        let harness = build_built_in(&Geodesic, SIZE, &settings)?;
         let positions = positions(&harness);
-        let errors = positions
-            .iter()
-            .zip(field_values(&state, "distance"))
-            .map(|(position, &found)| (f64::from(found) - position.angle_between(positions[0])).abs());
-        let errors = [
-            ("largest error", errors.max_by(f64::total_cmp).unwrap_or(f64::NAN)),
-            ("error in the furthest", metric(&metrics, "max_distance") - PI),
-        ];
-        for (what, error) in errors {
-            checks.push(Check::error(
-                &format!("{name}, {what}, over pi"),
-                Backend::Parallel,
-                error / PI,
-                tolerance,
-                "great circles",
-            ));
+        let to_nearest = |position: &DVec3| {
+            sources.iter().map(|&source| position.angle_between(positions[source])).fold(PI, f64::min)
+        };
+        let exact: Vec<f64> = positions.iter().map(to_nearest).collect();
+
+        let (on_cpu, _) = solve(&harness)?;
+        for &backend in validation.backends {
+            let (state, _) = harness.run(validation, backend, Goal::steps(1))?;
+            let metrics = harness.metrics(&state);
+            let errors =
+                field_values(&state, "distance").iter().zip(&exact).map(|(&found, exact)| f64::from(found) - exact);
+            for (what, error) in [
+                ("largest error", largest_error(errors)),
+                ("error in the furthest", metric(&metrics, "max_distance") - exact.iter().copied().fold(0.0, f64::max)),
+                ("error in a path's length", metric(&metrics, "path_length") - exact[TARGET]),
+            ] {
+                checks.push(Check::error(
+                    &format!("{name}, {what}, over pi"),
+                    backend,
+                    error / PI,
+                    tolerance,
+                    "great circles",
+                ));
+            }
+            if backend == Backend::Gpu {
+                let difference = max_relative_difference(&*harness.setup, &harness.params, &on_cpu, &state);
+                checks.push(Check::error(&format!("{name}, difference"), backend, difference, 1e-4, "the CPU"));
+            }
         }
     }
     Ok(checks)
@@ -42,12 +62,16 @@ pub fn geodesic(_: &Validation) -> Result<Vec<Check>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::gpu::testing::gpus;
     use crate::sims::fields::validation::built_in_scene;
     use crate::validation::TestHarness;
 
     #[test]
     fn distances_on_a_sphere_are_its_great_circles() {
         Validation::CPU.assert_passes(geodesic);
+        if let Some(gpu) = gpus().last() {
+            Validation::on(gpu).assert_passes(geodesic);
+        }
     }
 
     #[test]
@@ -89,7 +113,12 @@ mod tests {
         std::fs::write(folder.path().join("strip.obj"), text).unwrap();
         let mut scene = built_in_scene(&Geodesic, 100, &[]).unwrap();
         scene.set_input(&folder.path().join("strip.obj")).unwrap();
-        let (state, metrics) = solve(&TestHarness::build(&scene).unwrap()).unwrap();
+        let harness = TestHarness::build(&scene).unwrap();
+        let (state, metrics) = solve(&harness).unwrap();
+        if let Some(gpu) = gpus().last() {
+            let (on_gpu, _) = harness.run(&Validation::on(gpu), Backend::Gpu, Goal::steps(1)).unwrap();
+            assert!(max_relative_difference(&*harness.setup, &harness.params, &state, &on_gpu) < 1e-4);
+        }
         assert!((metric(&metrics, "max_distance") / 3000.0 - 1.0).abs() < 1e-3, "{metrics:?}");
         assert!(field_values(&state, "distance").last().unwrap().is_nan());
     }

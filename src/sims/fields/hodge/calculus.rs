@@ -9,10 +9,12 @@ use faer::{ColRef, Mat};
 use glam::{DMat3, DVec3};
 
 use super::diffusion_map::DiffusionMap;
+use super::functions::Functions;
 use crate::geometry::Mesh;
-use crate::model::Task;
+use crate::model::{Params, Task};
 use crate::numerics::Threads;
-use crate::numerics::eigen::{lowest_modes, symmetric_eigen};
+use crate::numerics::eigen::symmetric_eigen;
+use crate::sims::fields::eigensolver::{SolveReport, find_modes};
 
 /// Forms are built from at most this many eigenfunctions.
 const MAX_FUNCTIONS: usize = 64;
@@ -24,33 +26,29 @@ const POINTS_PER_EXTRA_TEST: usize = 250;
 /// A combination of basis forms with a smaller squared norm than this points off the surface, and is dropped.
 const MIN_SQUARED_NORM: f64 = 1e-2;
 
-/// The lowest eigenfunctions and their gradients. A matrix of functions has a column for each point.
+/// The lowest eigenfunctions and their gradients.
 pub struct Calculus {
     chain: DiffusionMap,
     /// The chain's stationary measure, which sums to 1.
     measure: Vec<f64>,
     /// The eigenfunctions `phi`, each with a mean square of 1.
-    pub functions: Mat<f64>,
+    pub functions: Functions,
     /// `P phi`.
-    averages: Mat<f64>,
+    averages: Functions,
     /// `Gamma(x_a, phi)`, for each axis.
-    pub gradients: [Mat<f64>; 3],
+    pub gradients: Vec<Functions>,
     /// `Gamma(x_a, x_b)`, which projects onto the tangent plane.
     pub metric: Vec<DMat3>,
     /// `<phi_k Gamma(x_a, phi_l)>` for each axis, with l over the test functions.
-    divergences: [Mat<f64>; 3],
+    divergences: Vec<Mat<f64>>,
     /// The number of connected components, as far as the eigenfunctions show them.
     pub component_count: usize,
-}
-
-/// `sum_i weight_i a_i b_i'`.
-fn weighted_product(a: &Mat<f64>, weight: impl Fn(usize) -> f64, b: &Mat<f64>) -> Mat<f64> {
-    let weights = faer::Col::from_fn(a.ncols(), weight);
-    a * weights.as_diagonal() * b.transpose()
+    /// Where the eigenfunctions were found. The products are computed there too.
+    pub solve: SolveReport,
 }
 
 impl Calculus {
-    pub fn new(cloud: &Mesh, task: &Task) -> Result<Self> {
+    pub fn new(cloud: &Mesh, params: &Params, task: &Task) -> Result<Self> {
         task.begin("Tuning the kernel")?;
         let chain = DiffusionMap::new(cloud);
 
@@ -58,13 +56,14 @@ impl Calculus {
         let laplacian = chain.laplacian();
         let count = MAX_FUNCTIONS.min(cloud.positions.len() / 4);
         let extra_tests = count.min(cloud.positions.len().saturating_sub(SMALL_CLOUD) / POINTS_PER_EXTRA_TEST);
-        let modes = lowest_modes(&laplacian, count + extra_tests, &task.progress())?;
+        let (modes, solve) = find_modes(&laplacian, count + extra_tests, params, task)?;
 
         task.begin("Summing over the points")?;
         let total = laplacian.area();
         let points = 0..cloud.positions.len();
         let tests = modes.vectors.transpose() * faer::Scale(total.sqrt());
-        let functions = tests.subrows(0, count).to_owned();
+        let gpu = solve.gpu.as_ref();
+        let functions = Functions::new(tests.subrows(0, count).to_owned(), gpu)?;
 
         // The coordinate functions `x_a` are smoothed by one step of the chain.
         let smoothed = |positions: &[DVec3]| -> Vec<DVec3> {
@@ -83,14 +82,18 @@ impl Calculus {
         };
 
         let measure: Vec<f64> = laplacian.mass.iter().map(|mass| mass / total).collect();
-        let test_gradients =
-            Threads::Pool.map(0..3, |axis| chain.average(&tests, |point, other| rate(point, other)[axis]));
+        let gradient_and_divergence = |axis: usize| {
+            let of_tests = Functions::new(chain.average(&tests, |point, other| rate(point, other)[axis]), gpu)?;
+            let divergence = functions.weighted_product(|point| measure[point], &of_tests)?;
+            Ok((Functions::new(of_tests.subrows(0, count).to_owned(), gpu)?, divergence))
+        };
+        let (gradients, divergences) =
+            Threads::Pool.map(0..3, gradient_and_divergence).into_iter().collect::<Result<_>>()?;
         Ok(Self {
-            divergences: [0, 1, 2]
-                .map(|axis| weighted_product(&functions, |point| measure[point], &test_gradients[axis])),
+            gradients,
+            divergences,
             measure,
-            averages: chain.average(&functions, |_, _| 1.0),
-            gradients: [0, 1, 2].map(|axis| test_gradients[axis].subrows(0, functions.nrows()).to_owned()),
+            averages: Functions::new(chain.average(&functions, |_, _| 1.0), gpu)?,
             metric: points
                 .clone()
                 .map(|point| chain.row(point).iter().map(|entry| covariance(point, entry)).sum())
@@ -98,52 +101,54 @@ impl Calculus {
             component_count: modes.values.iter().filter(|value| **value == 0.0).count(),
             functions,
             chain,
+            solve,
         })
     }
 
     /// `<weight a_k b_l>`.
-    pub fn mean_product(&self, a: &Mat<f64>, weight: impl Fn(usize) -> f64, b: &Mat<f64>) -> Mat<f64> {
-        weighted_product(a, |point| self.measure[point] * weight(point), b)
+    pub fn mean_product(&self, a: &Functions, weight: impl Fn(usize) -> f64, b: &Functions) -> Result<Mat<f64>> {
+        a.weighted_product(|point| self.measure[point] * weight(point), b)
     }
 
     /// `<weight Gamma(phi_k, phi_l)>`, as the mean of the squares less the square of the means.
-    pub fn mean_gamma(&self, weight: impl Fn(usize) -> f64) -> Mat<f64> {
+    pub fn mean_gamma(&self, weight: impl Fn(usize) -> f64) -> Result<Mat<f64>> {
         let rates: Vec<f64> = (0..self.measure.len())
             .map(|point| self.measure[point] * weight(point) / (2.0 * self.chain.times[point]))
             .collect();
         let column_weights = self.chain.apply_transpose(&rates);
-        weighted_product(&self.functions, |point| column_weights[point], &self.functions)
-            - weighted_product(&self.averages, |point| rates[point], &self.averages)
+        let mean_of_squares = self.functions.weighted_product(|point| column_weights[point], &self.functions)?;
+        Ok(mean_of_squares - self.averages.weighted_product(|point| rates[point], &self.averages)?)
     }
 
     /// The Gram matrix of the basis forms, and the matrix of their curl energy.
-    fn gram_and_curl(&self) -> (Mat<f64>, Mat<f64>) {
+    fn gram_and_curl(&self) -> Result<(Mat<f64>, Mat<f64>)> {
         let phi = &self.functions;
         let count = phi.nrows();
         let axis_pairs = (0..3).flat_map(|a| (0..=a).map(move |b| (a, b)));
         let blocks = Threads::Pool.map(axis_pairs.clone(), |(a, b)| {
             let metric = |point: usize| self.metric[point].col(a)[b];
-            let gram_block = self.mean_product(phi, metric, phi);
+            let gram_block = self.mean_product(phi, metric, phi)?;
             let curl_block =
-                self.mean_gamma(metric) - self.mean_product(&self.gradients[b], |_| 1.0, &self.gradients[a]);
-            (gram_block, curl_block)
+                self.mean_gamma(metric)? - self.mean_product(&self.gradients[b], |_| 1.0, &self.gradients[a])?;
+            anyhow::Ok((gram_block, curl_block))
         });
 
         let mut gram = Mat::zeros(3 * count, 3 * count);
         let mut curl = Mat::zeros(3 * count, 3 * count);
-        for ((a, b), (gram_block, curl_block)) in axis_pairs.zip(blocks) {
+        for ((a, b), pair) in axis_pairs.zip(blocks) {
+            let (gram_block, curl_block) = pair?;
             for (whole, block) in [(&mut gram, gram_block), (&mut curl, curl_block)] {
                 whole.submatrix_mut(a * count, b * count, count, count).copy_from(&block);
                 whole.submatrix_mut(b * count, a * count, count, count).copy_from(block.transpose());
             }
         }
-        (gram, curl)
+        Ok((gram, curl))
     }
 
     /// The eigenvalues of the Hodge Laplacian on 1-forms in rising order, and a column of coefficients for each.
     pub fn form_spectrum(&self) -> Result<(Vec<f64>, Mat<f64>)> {
         let count = self.functions.nrows();
-        let (gram, curl) = self.gram_and_curl();
+        let (gram, curl) = self.gram_and_curl()?;
         let mut divergence = Mat::zeros(3 * count, self.divergences[0].ncols());
         for (axis, block) in self.divergences.iter().enumerate() {
             divergence.subrows_mut(axis * count, count).copy_from(block);

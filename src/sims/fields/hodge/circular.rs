@@ -99,15 +99,18 @@ pub fn circular_coordinates(
     let unit = spectral_gap.sqrt();
     let advection = |form: &Vec<DVec3>| {
         let along = |axis: usize| calculus.mean_product(phi, |point| form[point][axis], &calculus.gradients[axis]);
-        along(0) + along(1) + along(2)
+        Ok(along(0)? + along(1)? + along(2)?)
     };
     let overlap = |a: &Vec<DVec3>, b: &Vec<DVec3>| {
         calculus.mean_product(phi, |point| a[point].dot(calculus.metric[point] * b[point]), phi)
     };
     let energy = Energy {
         stiffness,
-        advections: Threads::Pool.map(forms.iter(), advection),
-        overlaps: Threads::Pool.map(forms.iter(), |a| forms.iter().map(|b| overlap(a, b)).collect()),
+        advections: Threads::Pool.map(forms.iter(), advection).into_iter().collect::<Result<_>>()?,
+        overlaps: Threads::Pool
+            .map(forms.iter(), |a| forms.iter().map(|b| overlap(a, b)).collect())
+            .into_iter()
+            .collect::<Result<_>>()?,
     };
 
     let starts = (0..DIRECTIONS_PER_FORM * forms.len())

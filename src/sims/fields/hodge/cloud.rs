@@ -4,6 +4,7 @@
 //! eigenvalue of a function that is not constant. On a surface, only harmonic forms lie below that.
 
 use std::f32::consts::PI;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use glam::DVec3;
@@ -11,13 +12,15 @@ use serde_json::json;
 
 use super::calculus::Calculus;
 use super::circular::circular_coordinates;
+use crate::gpu::{Gpu, Pending};
 use crate::model::{
-    FieldInfo, FieldKind, Metrics, PanelInfo, Params, Plot, PlotKind, RunDescription, Scene, Span, Task, ViewInfo,
+    FieldInfo, FieldKind, Metrics, PanelInfo, Params, Plot, PlotKind, RunDescription, Scene, Span, State, Task,
+    ViewInfo,
 };
 use crate::numerics::Threads;
 use crate::sims::fields::domain::Domain;
 use crate::sims::fields::load;
-use crate::sims::fields::one_shot::{OneShot, Problem, Solution, VertexField, vector_field_info};
+use crate::sims::fields::one_shot::{GpuProblem, OneShot, Problem, Solution, VertexField, vector_field_info};
 
 const MIN_POINTS: usize = 100;
 /// Under this many points, harmonic forms do not stand clearly apart in the spectrum.
@@ -31,7 +34,6 @@ const MAX_CURVATURE_BIAS: f64 = 0.12;
 /// An eigenvalue under this fraction of the highest is rounding noise.
 const NOISE_FRACTION: f64 = 1e-7;
 const SHOWN_EIGENVALUES: usize = 12;
-const CPU_ONLY_REASON: &str = "its eigenproblems take a direct solver in 64 bits";
 
 const FORMS: [(&str, &str); 4] =
     [("form_1", "Form 1"), ("form_2", "Form 2"), ("form_3", "Form 3"), ("form_4", "Form 4")];
@@ -49,8 +51,22 @@ impl Problem for Precomputed {
         Solution { fields: self.fields.clone(), series_values: Vec::new() }
     }
 
-    fn metrics(&self) -> Metrics {
+    fn gpu_unavailable_reason(&self, _: &Gpu) -> Option<String> {
+        None
+    }
+
+    fn on_gpu(self: Arc<Self>, _: &Gpu, _: &Domain) -> Result<Arc<dyn GpuProblem>> {
+        Ok(self)
+    }
+
+    fn metrics(&self, _: &Domain, _: &State, _: &Params) -> Metrics {
         self.metrics.clone()
+    }
+}
+
+impl GpuProblem for Precomputed {
+    fn solve(self: Arc<Self>, domain: &Domain, params: &Params) -> Pending<Solution> {
+        Pending::ready(Problem::solve(&*self, domain, params, Threads::One))
     }
 }
 
@@ -62,13 +78,13 @@ pub fn build(domain: Domain, scene: &Scene, task: &Task) -> Result<OneShot> {
         "{name} has {points} points, too few to show a shape; Hodge needs {MIN_POINTS}, and {RELIABLE_POINTS} to be sure"
     );
 
-    let calculus = Calculus::new(&domain.repaired.mesh, task)?;
+    let calculus = Calculus::new(&domain.repaired.mesh, &scene.params, task)?;
     let parts = calculus.component_count;
     let count = calculus.functions.nrows();
     ensure!(2 * parts < count, "{name} falls into {parts} parts or more, too many for Hodge; set largest_part=true");
 
     let (values, coefficients) = calculus.form_spectrum()?;
-    let stiffness = calculus.mean_gamma(|_| 1.0);
+    let stiffness = calculus.mean_gamma(|_| 1.0)?;
     let spectral_gap = stiffness[(parts, parts)];
     ensure!(
         spectral_gap > NOISE_FRACTION * stiffness[(count - 1, count - 1)],
@@ -88,13 +104,15 @@ pub fn build(domain: Domain, scene: &Scene, task: &Task) -> Result<OneShot> {
     let in_file_units = |eigenvalue: &f64| eigenvalue / domain.repaired.scale.powi(2);
     let eigenvalues = values.iter().take(SHOWN_EIGENVALUES.max(dimension + 2)).map(in_file_units).collect();
     let spectrum = FormSpectrum { eigenvalues, harmonic_dimension: dimension, is_certain };
-    let description = description(&domain, &spectrum, angles.len(), forms.len());
-    let metrics = Metrics::from_iter([
+    let mut description = description(&domain, &spectrum, angles.len(), forms.len());
+    description.input.notes.push(calculus.solve.note());
+    let mut metrics = Metrics::from_iter([
         ("harmonic_dimension".into(), json!(dimension)),
         ("is_certain".into(), json!(is_certain)),
         ("eigenvalues".into(), json!(spectrum.eigenvalues)),
         ("lowest_function_eigenvalue".into(), json!(in_file_units(&spectral_gap))),
     ]);
+    metrics.extend(calculus.solve.metrics());
 
     let tangent_vectors = |form: &Vec<DVec3>| {
         VertexField::Vectors(
@@ -102,7 +120,7 @@ pub fn build(domain: Domain, scene: &Scene, task: &Task) -> Result<OneShot> {
         )
     };
     let fields = angles.into_iter().map(VertexField::Scalars).chain(forms.iter().map(tangent_vectors)).collect();
-    Ok(OneShot::new(domain, Box::new(Precomputed { fields, metrics }), description, CPU_ONLY_REASON))
+    Ok(OneShot::new(domain, Arc::new(Precomputed { fields, metrics }), description))
 }
 
 /// The low end of the spectrum of 1-forms, as it is shown to the user.

@@ -3,14 +3,18 @@
 //! The gradients are those of functions on the vertices. The curls are rotated gradients of Crouzeix-Raviart functions
 //! on the inner edges. The two are exactly orthogonal on any triangulation, and what they leave is harmonic.
 
+use std::sync::Arc;
+
 use anyhow::{Result, bail};
 use glam::{DVec2, DVec3, Vec3};
 use serde_json::json;
 
 use super::basis::{Basis, LocalField};
 use crate::geometry::{Facet, Mesh, Topology};
+use crate::gpu::Gpu;
 use crate::model::{
-    InputReport, Metrics, PanelInfo, Params, Plot, PlotKind, RunDescription, Scene, SeriesInfo, Span, Task, ViewInfo,
+    InputReport, Metrics, PanelInfo, Params, Plot, PlotKind, RunDescription, Scene, SeriesInfo, Span, State, Task,
+    ViewInfo,
 };
 use crate::numerics::Threads;
 use crate::numerics::random::uniform_signed;
@@ -187,6 +191,10 @@ impl HodgeDecomposer {
 }
 
 impl Problem for HodgeDecomposer {
+    fn gpu_unavailable_reason(&self, _: &Gpu) -> Option<String> {
+        Some(CPU_ONLY_REASON.to_owned())
+    }
+
     fn solve(&self, _: &Domain, _: &Params, threads: Threads) -> Solution {
         let field = self.random_field(self.seed);
         let parts = self.split(&field, threads);
@@ -195,7 +203,7 @@ impl Problem for HodgeDecomposer {
         Solution { fields, series_values: self.energy_fractions(&field, &parts).map(|value| value as f32).into() }
     }
 
-    fn metrics(&self) -> Metrics {
+    fn metrics(&self, _: &Domain, _: &State, _: &Params) -> Metrics {
         Metrics::from_iter([("harmonic_dimension".into(), json!(self.dimension))])
     }
 }
@@ -213,7 +221,7 @@ pub fn build(domain: Domain, scene: &Scene, task: &Task) -> Result<OneShot> {
         ("orthogonality", "Overlap"),
     ];
     let base = domain.description();
-    let description = RunDescription {
+    let mut description = RunDescription {
         fields: [("field", "Whole"), ("gradient", "Gradient"), ("curl", "Curl"), ("harmonic", "Harmonic")]
             .map(vector_field_info)
             .into(),
@@ -233,5 +241,6 @@ pub fn build(domain: Domain, scene: &Scene, task: &Task) -> Result<OneShot> {
         input: InputReport { notes: vec!["The field is random, from the seed.".to_owned()], ..base.input },
         ..base
     };
-    Ok(OneShot::new(domain, Box::new(decomposer), description, CPU_ONLY_REASON))
+    description.input.notes.push(format!("It runs on the CPU whatever the backend: {CPU_ONLY_REASON}."));
+    Ok(OneShot::new(domain, Arc::new(decomposer), description))
 }

@@ -5,6 +5,7 @@ mod calculus;
 mod circular;
 mod cloud;
 mod diffusion_map;
+mod functions;
 mod mesh;
 pub(super) mod validate;
 
@@ -12,6 +13,7 @@ use anyhow::Result;
 
 use super::declaration::{COMMON_INFO, simulation};
 use super::domain::Domain;
+use super::eigensolver::EIGENSOLVER;
 use super::load;
 use super::one_shot::OneShot;
 use super::params::{POINTS, REFINE, SHAPE, with_loading};
@@ -20,7 +22,8 @@ use crate::model::{ParamSpec, Place, Scene, SimulationInfo, Task};
 /// A coarse resolution is enough, since the field that is split is smooth.
 const EDGES_PER_SIDE: f64 = 30.0;
 
-static PARAMS: [ParamSpec; 15] = with_loading(&[SHAPE.spec, POINTS.placed(Place::Main).spec, REFINE.spec]);
+static PARAMS: [ParamSpec; 16] =
+    with_loading(&[SHAPE.spec, POINTS.placed(Place::Main).spec, EIGENSOLVER.spec, REFINE.spec]);
 
 static INFO: SimulationInfo = SimulationInfo { name: "hodge", params: &PARAMS, comparison_steps: 3, ..COMMON_INFO };
 

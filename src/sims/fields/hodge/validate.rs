@@ -6,15 +6,15 @@ use glam::{DVec2, DVec3};
 use super::Hodge;
 use crate::select::Backend;
 use crate::sims::fields::field_arrays::field_values;
-use crate::sims::fields::validation::{build_built_in, positions, solve};
-use crate::validation::{Check, Validation, metric};
+use crate::sims::fields::validation::{built_in_scene, positions, solve};
+use crate::validation::{Check, TestHarness, Validation, metric};
 
 const MESH_SIZE: u64 = 2000;
 const CLOUD_SIZE: u64 = 4000;
 /// The radius of the circle through the middle of the built-in torus's tube.
 const TORUS_RADIUS: f64 = 2.0;
 
-pub fn hodge(_: &Validation) -> Result<Vec<Check>> {
+pub fn hodge(validation: &Validation) -> Result<Vec<Check>> {
     let mut checks = Vec::new();
     // The shell is a tube with two open ends.
     for (shape, points, dimension) in [
@@ -24,17 +24,19 @@ pub fn hodge(_: &Validation) -> Result<Vec<Check>> {
         ("sphere", true, 0.0),
         ("torus", true, 2.0),
     ] {
-        let harness = build_built_in(
+        let backend = if points { validation.fastest_backend() } else { Backend::Parallel };
+        let scene = built_in_scene(
             &Hodge,
             if points { CLOUD_SIZE } else { MESH_SIZE },
             &[("shape", shape), ("points", &points.to_string())],
         )?;
+        let harness = TestHarness::build_for(&scene, validation, backend)?;
         let (state, metrics) = solve(&harness)?;
         let name = |what: &str| format!("{shape}{}, {what}", if points { " of random points" } else { "" });
         let found = metric(&metrics, "harmonic_dimension");
         checks.push(Check::within(
             &name("harmonic dimension"),
-            Backend::Parallel,
+            backend,
             found,
             dimension..=dimension,
             "the first Betti number",
@@ -57,7 +59,7 @@ pub fn hodge(_: &Validation) -> Result<Vec<Check>> {
                 );
                 checks.push(Check::within(
                     &name(&format!("{field} against the true one")),
-                    Backend::Parallel,
+                    backend,
                     agreement,
                     0.95..=1.0,
                     "the torus's own angles",
@@ -89,6 +91,7 @@ mod tests {
     use crate::geometry::Shape;
     use crate::numerics::Threads;
     use crate::numerics::eigen::symmetric_eigen;
+    use crate::sims::fields::validation::build_built_in;
     use crate::sims::fields::validation::built_in_scene;
 
     #[test]

@@ -11,11 +11,11 @@ use super::params::{COUNT, MODE};
 use crate::geometry::{Mesh, Topology};
 use crate::gpu::DeviceCache;
 use crate::model::{
-    Action, CostInfo, FieldInfo, FieldKind, Frame, InputReport, PanelInfo, Plot, PlotKind, RunDescription, Scene,
-    SeriesInfo, Span, State, Task, TimeInfo, Values, state_struct,
+    Action, CostInfo, FieldInfo, FieldKind, Frame, InputReport, Metrics, PanelInfo, Plot, PlotKind, RunDescription,
+    Scene, SeriesInfo, Span, State, Task, TimeInfo, Values, ViewInfo, state_struct,
 };
-use crate::numerics::eigen::lowest_modes;
 use crate::sims::fields::domain::Domain;
+use crate::sims::fields::eigensolver::{SolveReport, find_modes};
 use crate::sims::fields::load;
 
 const STEP_SECONDS: f64 = 1.0 / 60.0;
@@ -65,6 +65,8 @@ pub struct ModeSet {
     pub eigenvalues: Vec<f64>,
     /// The eigenfunctions in mesh order, one after another, each with a mean square of 1 over the area.
     pub shapes: Vec<f32>,
+    /// Where the modes were found.
+    pub solver_metrics: Metrics,
     /// `shapes` on each device.
     pub on_device: DeviceCache<wgpu::Buffer>,
     pub description: RunDescription,
@@ -86,7 +88,7 @@ fn outward_normals(mesh: &Mesh) -> Vec<Vec3> {
     sums.into_iter().map(Vec3::normalize_or_zero).collect()
 }
 
-fn description(domain: &Domain, eigenvalues: &[f64]) -> RunDescription {
+fn description(domain: &Domain, eigenvalues: &[f64], solve: &SolveReport) -> RunDescription {
     let bars = PlotKind::Bars { values: eigenvalues.to_vec(), highlighted: 0, chosen_by: Some(MODE.key()) };
     let base = domain.description();
     let mut description = RunDescription {
@@ -104,14 +106,8 @@ fn description(domain: &Domain, eigenvalues: &[f64]) -> RunDescription {
             plots: vec![Plot { title: "Spectrum: eigenvalue of each mode", kind: bars, span: Span::Whole }],
             ..base.panels
         },
-        input: InputReport {
-            notes: vec![
-                "The modes are found on the CPU whatever the backend, \
-             by a direct solver in 64 bits. The backend sums them."
-                    .to_owned(),
-            ],
-            ..base.input
-        },
+        view: ViewInfo { finding: Some(solve.headline()), ..base.view },
+        input: InputReport { notes: vec![solve.note()], ..base.input },
         ..base
     };
     description.input.notes.extend(domain.note_on_added_vertices());
@@ -131,7 +127,7 @@ impl ModeSet {
         let repaired = load::load_refined(scene, edges_per_side, task)?;
         let laplacian = load::laplacian(&repaired.mesh, &scene.params, task)?;
         task.begin("Finding the modes")?;
-        let modes = lowest_modes(&laplacian, count, &task.progress())?;
+        let (modes, solve) = find_modes(&laplacian, count, &scene.params, task)?;
 
         task.begin("Shading")?;
         let side = laplacian.area().sqrt();
@@ -145,8 +141,15 @@ impl ModeSet {
         if let Some(surface) = Arc::get_mut(&mut domain.surface) {
             surface.relief = relief.collect();
         }
-        let description = description(&domain, &eigenvalues);
-        Ok(Self { domain, eigenvalues, shapes, on_device: DeviceCache::default(), description })
+        let description = description(&domain, &eigenvalues, &solve);
+        Ok(Self {
+            domain,
+            eigenvalues,
+            shapes,
+            solver_metrics: solve.metrics(),
+            on_device: DeviceCache::default(),
+            description,
+        })
     }
 
     /// The eigenfunction `mode`, in mesh order.

@@ -1,6 +1,7 @@
 //! The parameters of the modes simulation.
 
 use crate::model::{Param, ParamSpec};
+use crate::sims::fields::eigensolver::EIGENSOLVER;
 use crate::sims::fields::params::{NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, with_loading};
 
 /// `modes/sum.wgsl` has the same limit, for its workgroup memory.
@@ -16,5 +17,13 @@ pub const MODE: Param<usize> = Param::count("mode", "Shown mode", [0, 44, MAX_MO
 const STRUCK_VERTEX: Param<Option<usize>> =
     SOURCE.help("A vertex, counted from 0 in file order, to strike at the start. With auto, one mode swings alone.");
 
-pub static PARAMS: [ParamSpec; 19] =
-    with_loading(&[SHAPE.spec, COUNT.spec, MODE.spec, STRUCK_VERTEX.spec, POINTS.spec, NEIGHBOURS.spec, REFINE.spec]);
+pub static PARAMS: [ParamSpec; 20] = with_loading(&[
+    SHAPE.spec,
+    COUNT.spec,
+    MODE.spec,
+    EIGENSOLVER.spec,
+    STRUCK_VERTEX.spec,
+    POINTS.spec,
+    NEIGHBOURS.spec,
+    REFINE.spec,
+]);

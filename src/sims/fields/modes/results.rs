@@ -21,7 +21,9 @@ impl Results for ModeSet {
     }
 
     fn metrics(&self, _: &State, _: &Params) -> Metrics {
-        Metrics::from_iter([("eigenvalues".into(), json!(self.eigenvalues))])
+        let mut metrics = Metrics::from_iter([("eigenvalues".into(), json!(self.eigenvalues))]);
+        metrics.extend(self.solver_metrics.clone());
+        metrics
     }
 
     fn tables<'a>(&'a self, _: &'a State, _: &Params) -> Vec<Table<'a>> {

@@ -1,11 +1,12 @@
 //! Checks the modes against the unit sphere's, whose eigenvalues are l (l + 1), each 2l + 1 times.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Modes;
+use crate::model::max_relative_difference;
 use crate::select::Backend;
-use crate::sims::fields::validation::{backends_agree, build_built_in};
-use crate::validation::{Check, Validation};
+use crate::sims::fields::validation::{backends_agree, build_built_in, built_in_scene};
+use crate::validation::{Check, TestHarness, Validation, largest_error};
 
 const SIZE: u64 = 6000;
 
@@ -39,7 +40,28 @@ pub fn modes(validation: &Validation) -> Result<Vec<Check>> {
             checks.extend(backends_agree(validation, &harness)?);
         }
     }
+    if validation.gpu.is_some() {
+        checks.extend(check_gpu_eigensolver(validation)?);
+    }
     Ok(checks)
+}
+
+fn check_gpu_eigensolver(validation: &Validation) -> Result<Vec<Check>> {
+    let scene = built_in_scene(&Modes, 3000, &[("count", "24"), ("source", "5")])?;
+    let on_cpu = TestHarness::build_for(&scene, validation, Backend::Serial)?;
+    let on_gpu = TestHarness::build_for(&scene, validation, Backend::Gpu)?;
+    let [cpu_metrics, gpu_metrics] = [&on_cpu, &on_gpu].map(|harness| harness.metrics(&harness.start));
+    ensure!(gpu_metrics["eigensolver"] == "gpu", "{}", on_gpu.setup.description().input.notes.join(" "));
+
+    let expected: Vec<f64> = serde_json::from_value(cpu_metrics["eigenvalues"].clone())?;
+    let found: Vec<f64> = serde_json::from_value(gpu_metrics["eigenvalues"].clone())?;
+    let value_error =
+        largest_error(found.iter().zip(&expected).skip(1).map(|(found, expected)| found / expected - 1.0));
+    let shape_error = max_relative_difference(&*on_cpu.setup, &on_cpu.params, &on_cpu.start, &on_gpu.start);
+    Ok(vec![
+        Check::error("torus, worst of 24 eigenvalues", Backend::Gpu, value_error, 1e-3, "the CPU's eigensolver"),
+        Check::error("torus, a sum of its modes", Backend::Gpu, shape_error, 1e-3, "the CPU's eigensolver"),
+    ])
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! A problem together with its domain, and how its solution is stored in a state.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 
 use super::problem::{Problem, Solution, VertexField};
@@ -16,21 +18,13 @@ state_struct! {
 
 pub struct OneShot {
     pub(super) domain: Domain,
-    pub(super) problem: Box<dyn Problem>,
+    pub(super) problem: Arc<dyn Problem>,
     pub(super) description: RunDescription,
-    /// Why the GPU is not used.
-    pub(super) cpu_only_reason: &'static str,
 }
 
 impl OneShot {
-    pub fn new(
-        domain: Domain,
-        problem: Box<dyn Problem>,
-        mut description: RunDescription,
-        cpu_only_reason: &'static str,
-    ) -> Self {
+    pub fn new(domain: Domain, problem: Arc<dyn Problem>, mut description: RunDescription) -> Self {
         description.input.notes.extend(domain.note_on_added_vertices());
-        description.input.notes.push(format!("It runs on the CPU whatever the backend: {cpu_only_reason}."));
         let description = RunDescription {
             time: TimeInfo {
                 step_time: 1.0,
@@ -41,7 +35,7 @@ impl OneShot {
             },
             ..description
         };
-        Self { domain, problem, description, cpu_only_reason }
+        Self { domain, problem, description }
     }
 
     pub(super) fn pack(&self, step: u64, Solution { fields, series_values }: &Solution) -> State {

@@ -1,4 +1,4 @@
-//! Problems that are solved at once, on the CPU and in `f64`.
+//! Problems that are solved at once.
 //!
 //! [`OneShot`] presents a [`Problem`] as a run of one step: step 0 holds zeros, and step 1 the solution.
 
@@ -10,4 +10,4 @@ mod setup;
 mod stepper;
 
 pub use field::OneShot;
-pub use problem::{Problem, Solution, VertexField, vector_field_info};
+pub use problem::{GpuProblem, Problem, Solution, VertexField, vector_field_info};

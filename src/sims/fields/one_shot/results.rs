@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde_json::json;
 
 use super::field::{OneShot, OneShotState};
-use crate::model::{Elements, Metrics, Params, Results, State};
+use crate::model::{Elements, Metrics, Params, Results, State, Table};
 
 impl Results for OneShot {
     fn element_count(&self, _: &State) -> usize {
@@ -21,11 +21,15 @@ impl Results for OneShot {
         [state.time].into_iter().chain(values).collect()
     }
 
-    fn metrics(&self, state: &State, _: &Params) -> Metrics {
-        let mut metrics = self.problem.metrics();
+    fn metrics(&self, state: &State, params: &Params) -> Metrics {
+        let mut metrics = self.problem.metrics(&self.domain, state, params);
         for (series, value) in self.description.series.iter().zip(OneShotState::of(state).series_values) {
             metrics.insert(series.name.clone(), json!(value));
         }
         metrics
+    }
+
+    fn tables<'a>(&'a self, state: &'a State, params: &Params) -> Vec<Table<'a>> {
+        Vec::from_iter(self.problem.table(&self.domain, state, params))
     }
 }

@@ -1,0 +1,23 @@
+// Raises a flag if the heat at any vertex still changes, beside its own size.
+
+#include "geodesic/scaled.wgsl"
+
+// It lies above the rounding noise that momentum keeps up.
+const MAX_CHANGE = 3e-5;
+
+@group(0) @binding(0) var<uniform> rows: u32;
+@group(0) @binding(1) var<storage, read> latest: array<Scaled>;
+@group(0) @binding(2) var<storage, read> previous: array<Scaled>;
+@group(0) @binding(3) var<storage, read_write> is_changing: atomic<u32>;
+
+@compute @workgroup_size(GROUP_SIZE)
+fn main(thread: Thread) {
+    let row = item_index(thread);
+    if row >= rows {
+        return;
+    }
+    let exponent = max(latest[row].exponent, previous[row].exponent);
+    if abs(relative_to(latest[row], exponent) - relative_to(previous[row], exponent)) > MAX_CHANGE {
+        atomicStore(&is_changing, 1u);
+    }
+}
