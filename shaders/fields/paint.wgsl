@@ -6,12 +6,13 @@ const CORE_COVERAGE: f32 = 0.5;
 struct Dab {
     centre: vec3<f32>,
     radius: f32,
-    values: vec2<f32>,
+    values: vec4<f32>,
     free: f32,
-    species: u32,
+    blocks: u32,
+    padding: vec2<u32>,
 }
 
-// x is the number of vertices, and y the stride from one species to the next.
+// x is the number of rows, and y the stride from one block to the next.
 @group(0) @binding(0) var<uniform> rows: vec2<u32>;
 @group(0) @binding(1) var<uniform> dab: Dab;
 @group(0) @binding(2) var<storage, read> coordinates: array<f32>;
@@ -26,13 +27,14 @@ fn main(thread: Thread) {
     }
     let position = vec3(coordinates[3u * vertex], coordinates[3u * vertex + 1u], coordinates[3u * vertex + 2u]);
     let coverage = smoothstep(0.0, 1.0, 2.0 - 2.0 * distance(position, dab.centre) / dab.radius);
-    for (var species = 0u; species < dab.species; species++) {
-        let row = species * rows.y + vertex;
+    for (var remaining = dab.blocks; remaining != 0u; remaining &= remaining - 1u) {
+        let block = firstTrailingBit(remaining);
+        let row = block * rows.y + vertex;
         var blend = coverage * free[row];
         if coverage > CORE_COVERAGE {
             free[row] = dab.free;
             blend = max(coverage, 1.0 - dab.free);
         }
-        values[row] += (dab.values[species] - values[row]) * blend;
+        values[row] += (dab.values[block] - values[row]) * blend;
     }
 }

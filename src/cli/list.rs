@@ -76,7 +76,13 @@ fn param_as_json(spec: &ParamSpec, value: Value) -> serde_json::Value {
             param["max"] = max.into();
         }
         ParamKind::Choice(choices) | ParamKind::ChoiceOrFile(choices) => param["choices"] = choices.into(),
-        ParamKind::Element | ParamKind::Elements | ParamKind::ElementName | ParamKind::Column | ParamKind::Switch => {}
+        ParamKind::Number { .. }
+        | ParamKind::Formula
+        | ParamKind::Element
+        | ParamKind::Elements
+        | ParamKind::ElementName
+        | ParamKind::Column
+        | ParamKind::Switch => {}
     }
     param
 }

@@ -83,7 +83,10 @@ impl SceneArgs {
         if self.field.is_some() {
             scene.field.clone_from(&self.field);
         }
-        for (key, text) in &self.set {
+        // A preset replaces the layout, and so comes before the settings of that layout's values.
+        let mut settings = Vec::from_iter(&self.set);
+        settings.sort_by_key(|(key, _)| scene.simulation.info().preset_param != Some(key));
+        for (key, text) in settings {
             scene.set(key, text)?;
         }
 

@@ -45,7 +45,7 @@ impl Summary {
         let state = run.checkpoint();
         let Selection { decision, statuses, .. } = selection;
         let mut warnings = run.snapshot().warnings();
-        warnings.extend(run.setup().analysis().verdict(state).warnings);
+        warnings.extend(run.setup().analysis().verdict(state, &run.scene().params).warnings);
         Self {
             scene: run.scene().name.clone(),
             backend: run.backend(),

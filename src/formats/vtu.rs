@@ -15,6 +15,8 @@ use rayon::prelude::*;
 
 const VTK_VERTEX: u8 = 1;
 const VTK_TRIANGLE: u8 = 5;
+const VTK_HEXAHEDRON: u8 = 12;
+const FILE_END: &str = "</Piece>\n</UnstructuredGrid>\n</VTKFile>";
 /// An array is compressed in independent blocks of this size, which the threads share out.
 const BLOCK_BYTES: usize = 1 << 18;
 const FILE_ATTRIBUTES: &str =
@@ -29,7 +31,49 @@ pub fn write(
     fields: &[(&str, &[f32])],
     vectors: &[(&str, Vec<Vec3>)],
 ) -> Result<()> {
-    let cell_count = if triangles.is_empty() { points.len() } else { triangles.len() };
+    if triangles.is_empty() {
+        write_geometry(out, points, &Vec::from_iter(0..points.len() as u32), 1, VTK_VERTEX)?;
+    } else {
+        write_geometry(out, points, triangles.as_flattened(), 3, VTK_TRIANGLE)?;
+    }
+    writeln!(out, "<PointData>")?;
+    for (name, values) in fields {
+        write_array(out, "Float32", name, 1, values)?;
+    }
+    for (name, vectors) in vectors {
+        let suffix = if fields.iter().any(|(field, _)| field == name) { "_vector" } else { "" };
+        write_array(out, "Float32", &format!("{name}{suffix}"), 3, vectors)?;
+    }
+    writeln!(out, "</PointData>\n{FILE_END}")
+}
+
+/// Writes boxes as hexahedra, with named fields that have a value for each.
+/// Bit `axis` of a corner's place in its box says whether it is on that axis's upper side.
+pub fn write_boxes(
+    out: &mut impl Write,
+    corners: &[DVec3],
+    boxes: &[[u32; 8]],
+    fields: &[(&str, Vec<f32>)],
+) -> Result<()> {
+    // VTK goes round the bottom of a hexahedron, and then round its top.
+    let in_vtk_order = boxes.iter().flat_map(|corners| [0, 1, 3, 2, 4, 5, 7, 6].map(|place| corners[place]));
+    write_geometry(out, corners, &Vec::from_iter(in_vtk_order), 8, VTK_HEXAHEDRON)?;
+    writeln!(out, "<CellData>")?;
+    for (name, values) in fields {
+        write_array(out, "Float32", name, 1, values)?;
+    }
+    writeln!(out, "</CellData>\n{FILE_END}")
+}
+
+/// Writes the file up to its data: the `points`, and cells of one type, whose `corners` follow one another.
+fn write_geometry(
+    out: &mut impl Write,
+    points: &[DVec3],
+    corners: &[u32],
+    corners_per_cell: usize,
+    cell_type: u8,
+) -> Result<()> {
+    let cell_count = corners.len() / corners_per_cell;
     writeln!(out, r#"<?xml version="1.0"?>"#)?;
     writeln!(out, r#"<VTKFile type="UnstructuredGrid" {FILE_ATTRIBUTES}>"#)?;
     writeln!(out, "<UnstructuredGrid>")?;
@@ -38,32 +82,13 @@ pub fn write(
     writeln!(out, "<Points>")?;
     write_array(out, "Float64", "Points", 3, points)?;
     writeln!(out, "</Points>\n<Cells>")?;
-    write_cells(out, cell_count, triangles)?;
-    writeln!(out, "</Cells>\n<PointData>")?;
-    for (name, values) in fields {
-        write_array(out, "Float32", name, 1, values)?;
-    }
-    for (name, vectors) in vectors {
-        let suffix = if fields.iter().any(|(field, _)| field == name) { "_vector" } else { "" };
-        write_array(out, "Float32", &format!("{name}{suffix}"), 3, vectors)?;
-    }
-    writeln!(out, "</PointData>\n</Piece>\n</UnstructuredGrid>\n</VTKFile>")
-}
-
-/// Writes the arrays that describe the cells: the `triangles`, or with none, one vertex cell for each point.
-fn write_cells(out: &mut impl Write, cell_count: usize, triangles: &[[u32; 3]]) -> Result<()> {
-    let mut indices: Vec<i64> = if triangles.is_empty() {
-        (0..cell_count as i64).collect()
-    } else {
-        triangles.as_flattened().iter().map(|&vertex| vertex.into()).collect()
-    };
+    let mut indices: Vec<i64> = corners.iter().map(|&vertex| vertex.into()).collect();
     write_array(out, "Int64", "connectivity", 1, &indices)?;
-
-    let (corners_per_cell, cell_type) = if triangles.is_empty() { (1, VTK_VERTEX) } else { (3, VTK_TRIANGLE) };
     indices.clear();
-    indices.extend((1..=cell_count as i64).map(|cell| cell * corners_per_cell));
+    indices.extend((1..=cell_count).map(|cell| (cell * corners_per_cell) as i64));
     write_array(out, "Int64", "offsets", 1, &indices)?;
-    write_array(out, "UInt8", "types", 1, &vec![cell_type; cell_count])
+    write_array(out, "UInt8", "types", 1, &vec![cell_type; cell_count])?;
+    writeln!(out, "</Cells>")
 }
 
 /// Writes a `DataArray` element. Each of `values` is so many `components` of the VTK type `scalar_type`.

@@ -80,6 +80,12 @@ impl Laplacian {
         Self { mass, row_starts, entries }
     }
 
+    /// A copy with every weight multiplied by `factor`.
+    pub fn with_weights_scaled(&self, factor: f64) -> Self {
+        let entries = self.entries.iter().map(|&(column, weight)| (column, factor * weight)).collect();
+        Self { mass: self.mass.clone(), row_starts: self.row_starts.clone(), entries }
+    }
+
     /// The sum of the masses, which is the surface's area.
     pub fn area(&self) -> f64 {
         self.mass.iter().sum()

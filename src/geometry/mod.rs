@@ -3,9 +3,11 @@
 //! A file's [`Polygons`] are repaired into a [`RepairedMesh`], a mesh or a cloud, which may then be refined to a
 //! [`Resolution`].
 //! From a [`Mesh`] come its [`Topology`], its [`Laplacian`] and, for an obstacle, its [`DistanceField`].
+//! The module [`solid`] cuts the inside of a closed one into cells.
 
 mod closest_point;
 mod cloud_triangulation;
+pub mod convex;
 mod disjoint_sets;
 mod distance_field;
 mod drawn_mesh;
@@ -29,6 +31,8 @@ mod refine;
 mod region;
 mod repair;
 mod shapes;
+mod smooth_faces;
+pub mod solid;
 mod subdivide;
 mod topology;
 mod tufted_cover;
@@ -52,5 +56,6 @@ pub use refine::{Resolution, covers_whole_sides};
 pub use region::Region;
 pub use repair::{RepairOptions, RepairedMesh};
 pub use shapes::Shape;
+pub use smooth_faces::{closest_triangle, smooth_face};
 pub use topology::Topology;
 pub use tufted_cover::TuftedCover;

@@ -3,6 +3,9 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
+use super::Mesh;
+use super::halfedge::next;
+
 const BITS_PER_AXIS: u32 = 21;
 /// Shifts and masks that move bit `n` of a coordinate to bit `3n`, for interleaving.
 const SPREAD_STEPS: [(u32, u64); 5] = [
@@ -26,6 +29,14 @@ fn morton_key(point: DVec3) -> u64 {
     let cell = ((point + 1.0) / 2.0 * f64::from((1 << BITS_PER_AXIS) - 1)).as_u64vec3();
     let spread = |bits: u64| SPREAD_STEPS.iter().fold(bits, |bits, (shift, mask)| (bits | bits << shift) & mask);
     spread(cell.x) << 2 | spread(cell.y) << 1 | spread(cell.z)
+}
+
+/// Each side of each triangle with its edge's two vertices, the lower first, sorted by those.
+/// Side `3t + k` of triangle `t` runs from its corner `k` to the next.
+pub(super) fn sides_by_edge(mesh: &Mesh) -> Vec<([u32; 2], u32)> {
+    let corners = mesh.triangles.as_flattened();
+    let ends = |side: usize| [corners[side].min(corners[next(side)]), corners[side].max(corners[next(side)])];
+    sort_by_edge((0..corners.len()).map(|side| (ends(side), side as u32)), mesh.positions.len())
 }
 
 /// Sorts `(edge, value)` pairs by the edge's two vertices, which are below `vertex_count`. The sort is stable.

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{GOLDEN_RATIO, TAU};
 
-use glam::{DVec3, dvec3};
+use glam::{DVec3, IVec3, UVec3, dvec3};
 use libm::{cos, exp, sin};
 use rustc_hash::FxHashMap;
 
@@ -21,12 +21,15 @@ pub enum Shape {
     Sphere,
     /// A cube from -1 to 1 on each axis.
     Box,
+    /// Five fins on a base, 26 by 24 by 40 in all.
+    HeatSink,
 }
 
 impl Shape {
     /// The name of each shape, in the order of declaration.
-    pub const NAMES: [&str; 6] = ["knot", "pollen", "shell", "torus", "sphere", "box"];
-    const ALL: [Self; 6] = [Self::Knot, Self::Pollen, Self::Shell, Self::Torus, Self::Sphere, Self::Box];
+    pub const NAMES: [&str; 7] = ["knot", "pollen", "shell", "torus", "sphere", "box", "heat-sink"];
+    const ALL: [Self; 7] =
+        [Self::Knot, Self::Pollen, Self::Shell, Self::Torus, Self::Sphere, Self::Box, Self::HeatSink];
 
     pub fn named(name: &str) -> Option<Self> {
         Self::NAMES.iter().position(|known| *known == name).map(|index| Self::ALL[index])
@@ -41,6 +44,7 @@ impl Shape {
             Self::Torus => tube(vertices, 2.5, Ends::Joined, torus),
             Self::Sphere => sphere(vertices),
             Self::Box => cube(vertices),
+            Self::HeatSink => heat_sink(vertices),
         }
     }
 }
@@ -165,26 +169,69 @@ fn sphere(vertices: usize) -> Mesh {
 /// A cube with a square grid on each face.
 fn cube(vertices: usize) -> Mesh {
     let divisions = ((vertices as f64 / 6.0).sqrt().round() as u32).max(1);
-    let mut mesh = Mesh::default();
-    // A vertex is known by its integer coordinates, so that faces share the vertices of their edges.
-    let mut vertex_indices = FxHashMap::default();
+    let mut lattice = Lattice::default();
     for (axis, side) in (0..3).flat_map(|axis| [(axis, 0), (axis, divisions)]) {
+        lattice.add_square(UVec3::ZERO, divisions, axis, side);
+    }
+    lattice.mesh.map_positions(|position| 2.0 * position / f64::from(divisions) - 1.0);
+    lattice.mesh
+}
+
+/// A heat sink that is built of cubes, with a square grid on each side of a cube that is exposed.
+fn heat_sink(vertices: usize) -> Mesh {
+    const CUBE_SIDE: f64 = 2.0;
+    const CUBES: IVec3 = IVec3::new(13, 12, 20);
+    const BASE_CUBES: i32 = 2;
+    const FIN_PITCH: i32 = 3;
+    const EXPOSED_SIDES: f64 = 2752.0;
+    let is_filled = |cube: IVec3| {
+        cube.cmpge(IVec3::ZERO).all() && cube.cmplt(CUBES).all() && (cube.y < BASE_CUBES || cube.x % FIN_PITCH == 0)
+    };
+    let divisions = ((vertices as f64 / EXPOSED_SIDES).sqrt().round() as u32).max(1);
+
+    let mut lattice = Lattice::default();
+    let cubes = (0..CUBES.element_product())
+        .map(|index| IVec3::new(index, index / CUBES.x, index / (CUBES.x * CUBES.y)) % CUBES);
+    for cube in cubes.filter(|cube| is_filled(*cube)) {
+        for (axis, direction) in IVec3::AXES.into_iter().enumerate() {
+            for (side, neighbour) in [(0, cube - direction), (divisions, cube + direction)] {
+                if !is_filled(neighbour) {
+                    lattice.add_square(cube.as_uvec3() * divisions, divisions, axis, side);
+                }
+            }
+        }
+    }
+    lattice.mesh.map_positions(|position| CUBE_SIDE * position / f64::from(divisions));
+    lattice.mesh
+}
+
+/// A mesh whose vertices have integer coordinates, by which its squares share the vertices of their edges.
+#[derive(Default)]
+struct Lattice {
+    mesh: Mesh,
+    vertex_indices: FxHashMap<UVec3, u32>,
+}
+
+impl Lattice {
+    /// Adds one side of the cube that starts at `corner` and is `divisions` wide. `side` is 0 or `divisions`.
+    fn add_square(&mut self, corner: UVec3, divisions: u32, axis: usize, side: u32) {
         let mut vertex = |across: u32, up: u32| {
-            let mut key = glam::UVec3::splat(side);
+            let mut offset = UVec3::splat(side);
             // Swapping the two on the low side turns its triangles outwards too.
-            (key[(axis + 1) % 3], key[(axis + 2) % 3]) = if side == 0 { (up, across) } else { (across, up) };
-            *vertex_indices.entry(key).or_insert_with(|| {
-                mesh.positions.push(2.0 * key.as_dvec3() / f64::from(divisions) - 1.0);
-                mesh.positions.len() as u32 - 1
+            (offset[(axis + 1) % 3], offset[(axis + 2) % 3]) = if side == 0 { (up, across) } else { (across, up) };
+            *self.vertex_indices.entry(corner + offset).or_insert_with(|| {
+                self.mesh.positions.push((corner + offset).as_dvec3());
+                self.mesh.positions.len() as u32 - 1
             })
         };
         for (across, up) in (0..divisions).flat_map(|across| (0..divisions).map(move |up| (across, up))) {
             let here = vertex(across, up);
             let opposite = vertex(across + 1, up + 1);
-            mesh.triangles.extend([[here, vertex(across + 1, up), opposite], [here, opposite, vertex(across, up + 1)]]);
+            self.mesh
+                .triangles
+                .extend([[here, vertex(across + 1, up), opposite], [here, opposite, vertex(across, up + 1)]]);
         }
     }
-    mesh
 }
 
 /// An icosahedron's vertices, which are the corners of three golden rectangles, and its faces, wound outwards.

@@ -3,7 +3,7 @@
 use super::Mesh;
 use super::disjoint_sets::DisjointSets;
 use super::halfedge::next;
-use super::ordering::sort_by_edge;
+use super::ordering::sides_by_edge;
 
 /// The connectivity of a mesh. Side `3t + k` of triangle `t` runs from its corner `k` to the next.
 pub struct Topology {
@@ -29,8 +29,7 @@ impl Topology {
         let vertex_count = mesh.positions.len();
         let face_count = mesh.triangles.len();
         let corners = mesh.triangles.as_flattened();
-        let ends = |side: usize| [corners[side].min(corners[next(side)]), corners[side].max(corners[next(side)])];
-        let sides = sort_by_edge((0..corners.len()).map(|side| (ends(side), side as u32)), vertex_count);
+        let sides = sides_by_edge(mesh);
 
         // The corners at a vertex that are joined by edges form a fan.
         let mut fans = DisjointSets::new(corners.len());

@@ -164,7 +164,7 @@ impl Gpu {
 
     /// Compiles the shader at `path`, relative to `shaders/`, with bounds checks.
     pub fn module(&self, path: &str, precision: Precision) -> Result<wgpu::ShaderModule> {
-        shader::compile(&self.device, BoundsChecks::On, precision, path)
+        shader::compile(&self.device, BoundsChecks::On, precision, path, None)
     }
 
     /// Whether this is the last handle to the device.

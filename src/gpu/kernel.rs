@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 use anyhow::Result;
 
 use super::device::lock;
-use super::{BoundsChecks, Gpu, Precision, ReferenceTime, shader};
+use super::{BoundsChecks, Generated, Gpu, Precision, ReferenceTime, shader};
 
 /// The stride of a table's rows: the alignment of dynamic offsets that every adapter accepts.
 pub(super) const TABLE_ROW_BYTES: usize = 256;
@@ -166,6 +166,13 @@ impl Gpu {
         Ok(self.bind_kernel(&spec, pipeline, binds))
     }
 
+    /// Creates a single-precision kernel from a shader with a `generated` part. Its pipeline is its own.
+    pub fn generated_kernel(&self, path: &'static str, generated: &Generated, binds: &[Bind]) -> Result<Kernel> {
+        let spec = self.kernel_spec(BoundsChecks::On, Precision::Single, path, binds);
+        let pipeline = self.compile(path, || self.create_pipeline(&spec, Some(generated)))?;
+        Ok(self.bind_kernel(&spec, pipeline, binds))
+    }
+
     /// A single-precision kernel if its shader has been compiled, and otherwise what [`Self::compile_kernel`] needs.
     pub fn compiled_kernel(
         &self,
@@ -182,7 +189,7 @@ impl Gpu {
 
     /// Compiles a kernel's pipeline, and keeps it for every later kernel of that shader.
     pub fn compile_kernel(&self, spec: &KernelSpec) -> Result<wgpu::ComputePipeline> {
-        let pipeline = self.compile(spec.path, || self.create_pipeline(spec))?;
+        let pipeline = self.compile(spec.path, || self.create_pipeline(spec, None))?;
         lock(&self.pipelines).insert((spec.path, spec.precision, spec.checks, spec.switches), pipeline.clone());
         Ok(pipeline)
     }
@@ -221,7 +228,7 @@ impl Gpu {
         Kernel { path, pipeline, bind_group, group_time }
     }
 
-    fn create_pipeline(&self, spec: &KernelSpec) -> Result<wgpu::ComputePipeline> {
+    fn create_pipeline(&self, spec: &KernelSpec, generated: Option<&Generated>) -> Result<wgpu::ComputePipeline> {
         let &KernelSpec { path, precision, checks, switches, ref entries } = spec;
         let label = Some(path);
         let group_layout = self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries });
@@ -234,7 +241,7 @@ impl Gpu {
         Ok(self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&layout),
-            module: &shader::compile(&self.device, checks, precision, path)?,
+            module: &shader::compile(&self.device, checks, precision, path, generated)?,
             entry_point: None,
             // With this on, DirectX 12's compiler FXC takes minutes over an array in workgroup memory.
             compilation_options: wgpu::PipelineCompilationOptions {

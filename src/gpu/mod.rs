@@ -40,7 +40,7 @@ pub use pending::Pending;
 pub use precision::Precision;
 pub use readback::Read;
 pub use scan::Scan;
-pub use shader::BoundsChecks;
+pub use shader::{BoundsChecks, Generated};
 pub use sort::Sort;
 pub use table::Table;
 pub use timer::DeviceTime;

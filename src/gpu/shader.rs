@@ -19,8 +19,22 @@ pub enum BoundsChecks {
 
 /// The WGSL of `path`, relative to `shaders/`, with its includes resolved.
 pub(super) fn source(path: &str, precision: Precision) -> Result<String> {
+    source_with(path, precision, None)
+}
+
+/// WGSL that the program has written, which takes the place of an included file.
+#[derive(Clone)]
+pub struct Generated {
+    /// The path of the file that it replaces. That file is an example of it, which the tests of all shaders compile.
+    pub replaces: &'static str,
+    pub text: String,
+}
+
+fn source_with(path: &str, precision: Precision, generated: Option<&Generated>) -> Result<String> {
     let mut text = String::new();
-    append(path, precision, &mut text, &mut Vec::new())?;
+    append(path, precision, &mut text, &mut Vec::from_iter(generated.map(|generated| generated.replaces)))?;
+    // WGSL's declarations may come in any order.
+    text.extend(generated.map(|generated| generated.text.as_str()));
     Ok(text)
 }
 
@@ -47,8 +61,9 @@ pub(super) fn compile(
     checks: BoundsChecks,
     precision: Precision,
     path: &str,
+    generated: Option<&Generated>,
 ) -> Result<wgpu::ShaderModule> {
-    let text = source(path, precision)?;
+    let text = source_with(path, precision, generated)?;
     #[cfg(test)]
     let text = super::poison::apply(text);
     let is_unchecked = !cfg!(test) && checks == BoundsChecks::Off;

@@ -27,6 +27,11 @@ impl<T: Pod> Table<T> {
         gpu.write(&self.buffer, &Self::padded_bytes(rows));
     }
 
+    /// Overwrites one row.
+    pub fn write_row(&self, gpu: &Gpu, index: usize, row: T) {
+        gpu.write_at(&self.buffer, index * TABLE_ROW_BYTES, bytemuck::bytes_of(&row));
+    }
+
     pub fn bind(&self) -> Bind<'_> {
         Bind::Row(&self.buffer)
     }

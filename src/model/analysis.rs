@@ -27,12 +27,12 @@ pub trait Analysis {
     }
 
     /// Lines of text for the panel. `real_time_ratio` is the simulated seconds that pass in a second.
-    fn readings(&self, _state: &State, _real_time_ratio: Option<f64>) -> Vec<String> {
+    fn readings(&self, _state: &State, _params: &Params, _real_time_ratio: Option<f64>) -> Vec<String> {
         Vec::new()
     }
 
     /// What a solver has found so far, and any reason to doubt it.
-    fn verdict(&self, _state: &State) -> Verdict {
+    fn verdict(&self, _state: &State, _params: &Params) -> Verdict {
         Verdict::default()
     }
 

@@ -77,7 +77,7 @@ pub trait Interaction: Sync {
     }
 
     /// What a click along `ray` adds to the layout with the `tool` of this index, for [`super::Gesture::Places`].
-    fn addition_for_click(&self, _tool: usize, _state: &State, _ray: Ray) -> Option<LayoutTable> {
+    fn addition_for_click(&self, _tool: usize, _state: &State, _params: &Params, _ray: Ray) -> Option<LayoutTable> {
         None
     }
 

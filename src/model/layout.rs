@@ -9,13 +9,14 @@ use super::paths::visit_layout_files;
 use super::scene::Scene;
 
 /// The keys that say what an entry is, which are written first.
-const LEADING_KEYS: [&str; 6] = ["name", "kind", "shape", "file", "min", "max"];
+const LEADING_KEYS: [&str; 7] = ["name", "kind", "shape", "file", "face", "min", "max"];
 
 /// A scene's `[layout]` table. The paths in it are absolute.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct LayoutTable(Table);
+pub struct LayoutTable(pub(super) Table);
 
 /// Something that the window offers to add to a layout.
+#[derive(Clone)]
 pub struct LayoutExample {
     pub label: &'static str,
     pub addition: LayoutTable,
@@ -93,12 +94,19 @@ fn rename_if_taken(entry: &mut Value, others: &[Value]) {
 }
 
 impl Scene {
+    /// The layout that starting over would run, with the user's latest values of its parameters.
     pub fn layout_table(&self) -> LayoutTable {
-        LayoutTable(self.layout.clone())
+        let mut scene = self.clone();
+        scene.start_over();
+        LayoutTable(scene.layout_with(&scene.params))
     }
 
+    /// Makes this the scene of a new run with `layout`.
     pub fn set_layout(&mut self, layout: LayoutTable) {
+        self.start_over();
         self.layout = layout.0;
+        self.declare_layout_params();
+        self.timeline.drop_changes_outside(&self.params);
     }
 }
 

@@ -29,6 +29,7 @@ mod frame;
 mod goal;
 mod interaction;
 mod layout;
+mod layout_params;
 mod memory;
 mod numbers;
 mod param;
@@ -81,17 +82,17 @@ pub use numbers::{
 };
 pub(crate) use param::choice;
 pub use param::{Choice, ChoiceOrFile, Param};
-pub use param_spec::{Applies, ParamKind, ParamSpec, Place, Value, concat_specs, toml_as_text};
+pub use param_spec::{Applies, ParamKind, ParamSpec, Place, Value, concat_specs, intern, toml_as_text};
 pub use params::Params;
 pub use passes::{Passes, pass, with_passes};
 pub use paths::is_same_file;
 pub use plot::{Curve, Plane, Plot, PlotKind, Span, Trace, TraceStyle};
 pub use race_settings::RaceSettings;
 pub use restore::{Fingerprint, Restore, check_saved_state};
-pub use results::{Elements, Metrics, Results};
+pub use results::{Elements, Metrics, Results, Volume};
 pub use run_description::{
-    CostInfo, FieldInfo, FieldKind, Gauge, InputReport, MeshInfo, PanelInfo, RunDescription, SeriesInfo, Stages,
-    TimeInfo, ViewInfo,
+    CostInfo, FieldInfo, FieldKind, Gauge, InputReport, MeshInfo, PanelInfo, Reading, RunDescription, SeriesInfo,
+    Stages, TimeInfo, ViewInfo,
 };
 pub use scene::{Scene, built_in_names, set_threshold};
 pub use series::Series;

@@ -16,6 +16,10 @@ pub(super) const NO_ELEMENTS: &str = "none";
 pub enum ParamKind {
     /// A real number.
     Real { min: f64, max: f64 },
+    /// Any finite number. Its slider has these ends.
+    Number { slider: [f64; 2] },
+    /// A formula, which only the set-up can check.
+    Formula,
     /// A whole number.
     Count { min: u64, max: u64 },
     /// A real number, or `auto`.
@@ -141,6 +145,8 @@ impl ParamKind {
             Self::Elements => "none, or numbers from 0 such as 0,17,250".to_owned(),
             Self::ElementName => "auto, or an id".to_owned(),
             Self::Column => "auto, none, or a column's name or number from 1".to_owned(),
+            Self::Number { .. } => "a number".to_owned(),
+            Self::Formula => "a formula".to_owned(),
             Self::Switch => "true or false".to_owned(),
             Self::Choice(choices) => choices.join(", "),
         }
@@ -168,6 +174,8 @@ impl ParamKind {
             }
             Self::ChoiceOrFile(choices) => Self::Choice(choices).parse(text).ok(),
             Self::Element => parse_count(text).ok().map(Value::Count),
+            Self::Number { .. } => Some(Value::Real(parse_number(text)?)),
+            Self::Formula => Some(Value::Text(intern(text.trim().to_owned()))),
             Self::Elements => parse_elements(&word),
             Self::Switch => match word.as_str() {
                 "true" | "yes" | "on" | "1" => Some(Value::Switch(true)),
@@ -220,7 +228,7 @@ fn file_value(path: &Path) -> Value {
 }
 
 /// A copy of `text` that lives for good, so that a [`Value`] can be `Copy`. Each distinct text is leaked only once.
-fn intern(text: String) -> &'static str {
+pub fn intern(text: String) -> &'static str {
     static KNOWN: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(&existing) = known.get(text.as_str()) {

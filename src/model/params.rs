@@ -1,5 +1,7 @@
 //! The values of a simulation's parameters.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
 use super::error::{unknown_name, usage};
@@ -9,28 +11,41 @@ use super::param_spec::{ParamSpec, Value};
 /// A value for each of a simulation's parameters.
 #[derive(Clone, Debug)]
 pub struct Params {
-    specs: &'static [ParamSpec],
+    /// The simulation's own, and then those of the scene's layout.
+    specs: Arc<[ParamSpec]>,
     values: Vec<Value>,
 }
 
 impl Params {
-    pub fn defaults(specs: &'static [ParamSpec]) -> Self {
-        Self { specs, values: specs.iter().map(|spec| spec.default).collect() }
+    pub fn defaults(specs: &[ParamSpec]) -> Self {
+        Self { specs: specs.into(), values: specs.iter().map(|spec| spec.default).collect() }
+    }
+
+    /// Keeps the first `kept` parameters, and declares `others` after them, at their defaults.
+    pub(super) fn redeclare(&mut self, kept: usize, others: Vec<ParamSpec>) {
+        self.values.truncate(kept);
+        self.values.extend(others.iter().map(|spec| spec.default));
+        self.specs = self.specs[..kept].iter().copied().chain(others).collect();
+    }
+
+    /// The declaration and the value of the parameter `key`, if there is one.
+    pub fn find(&self, key: &str) -> Option<(&ParamSpec, Value)> {
+        self.iter().find(|(spec, _)| spec.key == key)
     }
 
     /// Each parameter's declaration and value, in the order in which they were declared.
-    pub fn iter(&self) -> impl Iterator<Item = (&'static ParamSpec, Value)> + '_ {
+    pub fn iter(&self) -> impl Iterator<Item = (&ParamSpec, Value)> {
         self.specs.iter().zip(self.values.iter().copied())
     }
 
     /// Sets the parameter `key` from text, which is checked against the parameter's declaration. Returns that
     /// declaration.
-    pub fn set(&mut self, key: &str, text: &str) -> Result<&'static ParamSpec> {
+    pub fn set(&mut self, key: &str, text: &str) -> Result<ParamSpec> {
         let Some(index) = self.specs.iter().position(|spec| spec.key == key) else {
             let keys: Vec<_> = self.specs.iter().map(|spec| spec.key).collect();
             return Err(unknown_name("parameter", key, &keys));
         };
-        let spec = &self.specs[index];
+        let spec = self.specs[index];
         self.values[index] = spec.kind.parse(text).map_err(|problem| usage(format!("parameter {key}: {problem}")))?;
         Ok(spec)
     }
@@ -50,6 +65,6 @@ impl Params {
     /// The untyped value of a parameter, or its default if this simulation does not declare it. Code that several
     /// simulations share relies on that default.
     pub fn value(&self, wanted: &ParamSpec) -> Value {
-        self.iter().find(|(spec, _)| spec.key == wanted.key).map_or(wanted.default, |(_, value)| value)
+        self.find(wanted.key).map_or(wanted.default, |(_, value)| value)
     }
 }

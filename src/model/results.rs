@@ -40,6 +40,17 @@ impl Elements {
     }
 }
 
+/// The inside of a solid at one moment, as boxes.
+#[derive(Default)]
+pub struct Volume {
+    /// In the units and axes of the input file.
+    pub corners: Vec<DVec3>,
+    /// The eight corners of each box. Bit `axis` of a corner's place says whether it is on that axis's upper side.
+    pub boxes: Vec<[u32; 8]>,
+    /// Each quantity's name, and its value in each box.
+    pub fields: Vec<(&'static str, Vec<f32>)>,
+}
+
 /// What can be read from a state. Exports, the summary, picking, comparisons and the library all go through this.
 pub trait Results: Sync {
     /// How many elements `state` has: a mesh file's vertices come first, and then any that refining has added.
@@ -73,6 +84,11 @@ pub trait Results: Sync {
     /// The surface of a liquid, as a closed mesh.
     fn free_surface(&self, _state: &State) -> Result<Mesh> {
         Ok(Mesh::default())
+    }
+
+    /// The inside of a solid, if [`super::MeshInfo::has_volume`].
+    fn volume(&self, _state: &State) -> Option<Volume> {
+        None
     }
 
     /// How many events, such as spikes, have happened up to `state`.

@@ -117,6 +117,18 @@ pub struct TimeInfo {
     pub converges: bool,
 }
 
+impl TimeInfo {
+    /// The timing of a problem that one step solves.
+    pub const SOLVED_AT_ONCE: Self = Self {
+        step_time: 1.0,
+        is_unitless: true,
+        pace_factor: Some(1e3),
+        max_paced_step: None,
+        last_step: Some(1),
+        converges: false,
+    };
+}
+
 /// What a step costs, for the machine's profile and for benchmarks.
 #[derive(Clone, Debug, Default)]
 pub struct CostInfo {
@@ -153,6 +165,8 @@ pub struct MeshInfo {
     pub triangles: Vec<[u32; 3]>,
     /// Whether the elements are a liquid, whose surface [`super::Results::free_surface`] gives.
     pub has_free_surface: bool,
+    /// Whether the surface encloses a solid, whose inside [`super::Results::volume`] gives.
+    pub has_volume: bool,
 }
 
 /// What the 3D view opens with, and the words in it.
@@ -169,8 +183,22 @@ pub struct ViewInfo {
     pub default_field: usize,
     /// Words that stand at points of the frame.
     pub labels: Vec<(Vec3, String)>,
+    /// Series whose latest values stand at points of the frame.
+    pub readings: Vec<Reading>,
+    /// For each field whose values cannot be foreseen: the series of its lowest and its highest. Its colours follow those.
+    pub range_series: BTreeMap<usize, [usize; 2]>,
     /// A result in a sentence, shown over the view.
     pub finding: Option<String>,
+}
+
+/// A series whose name and latest value stand at a point of the frame.
+#[derive(Clone, Debug)]
+pub struct Reading {
+    pub point: Vec3,
+    /// An index into the description's series.
+    pub series: usize,
+    /// What follows the number.
+    pub suffix: &'static str,
 }
 
 /// What the panels show of a run.

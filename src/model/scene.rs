@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::camera_pose::CameraPose;
 use super::error::{unknown_name, usage};
 use super::goal::Goal;
+use super::layout::LayoutTable;
 use super::numbers::parse_number;
 use super::param_spec::{ParamKind, Value};
 use super::params::Params;
@@ -112,21 +113,22 @@ impl Scene {
         Ok(self)
     }
 
-    /// Reads the `[layout]` table as the simulation's own type.
+    /// Reads the `[layout]` table as the simulation's own type, with the values that it has at the run's start.
     pub fn read_layout<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
-        self.layout.clone().try_into().map_err(|error: toml::de::Error| {
+        self.layout_at_start().try_into().map_err(|error: toml::de::Error| {
             let problem = error.to_string().trim().replace('\n', " ");
             anyhow::anyhow!("{}: in [layout], {problem}", self.name)
         })
     }
 
-    /// Whether this scene's layout equals that of `other`, however the paths of their files are spelled.
+    /// Whether this scene's layout equals that of `other`, however the paths of their files are spelled, and
+    /// whatever values its parameters have.
     pub fn has_same_layout_as(&self, other: &Self) -> bool {
-        self.layout_with_canonical_paths() == other.layout_with_canonical_paths()
+        self.layout_with_canonical_paths(&self.params) == other.layout_with_canonical_paths(&self.params)
     }
 
-    fn layout_with_canonical_paths(&self) -> toml::Table {
-        let mut layout = self.layout.clone();
+    fn layout_with_canonical_paths(&self, params: &Params) -> toml::Table {
+        let mut layout = self.layout_with(params);
         visit_layout_files(&mut layout, &mut |file| {
             if let Ok(path) = Path::new(file).canonicalize() {
                 *file = path.to_string_lossy().into_owned();
@@ -212,8 +214,10 @@ impl Scene {
     pub fn forget_input(&mut self) -> Result<()> {
         let info = self.simulation.info();
         if info.input_sets_size {
-            self.layout.clear();
             self.clear_paint();
+            if !info.layout_suits_any_input {
+                self.set_layout(LayoutTable::default());
+            }
         }
         self.input = None;
 
@@ -233,13 +237,14 @@ impl Scene {
         Ok(())
     }
 
-    /// Takes over the input file of `other`, and the parameters that say how it is read, if this scene has no input and
-    /// both simulations are built from the same kinds of file.
+    /// Takes over the input file of `other`, and the parameters that say how it is read, if this scene has no model of its
+    /// own and both simulations are built from the same kinds of file.
     pub fn inherit_input(&mut self, other: &Self) -> Result<()> {
         let info = self.simulation.info();
         let takes_same_files =
             info.input_sets_size && info.input_extensions == other.simulation.info().input_extensions;
-        if self.input.is_some() || !other.is_sized_by_input() || !takes_same_files {
+        let has_own_model = self.input.is_some() || !(self.layout.is_empty() || info.layout_suits_any_input);
+        if has_own_model || !other.is_sized_by_input() || !takes_same_files {
             return Ok(());
         }
 
@@ -257,6 +262,11 @@ impl Scene {
             self.explicit_rules.push(rule);
         } else {
             self.params.set(key, text)?;
+        }
+        if self.simulation.info().preset_param == Some(key)
+            && let Some(layout) = self.simulation.preset_layout(&self.params)
+        {
+            self.set_layout(layout);
         }
         Ok(())
     }

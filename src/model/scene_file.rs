@@ -19,7 +19,7 @@ use super::param_spec::{Value, toml_as_text};
 use super::params::Params;
 use super::paths::{locate, relative_to, visit_layout_files};
 use super::scene::{Scene, WindowSizes};
-use super::simulation::{Simulation, SimulationInfo};
+use super::simulation::Simulation;
 use super::timeline::{ChangeSource, TimedChange, Timeline};
 use super::timeline_file::{ChangeTable, to_tables};
 use crate::select::{Policy, Rule, Scale, Thresholds};
@@ -147,6 +147,10 @@ impl Scene {
             None => toml::Table::new(),
         };
         let keeps_size = !keys.contains_key("size") && !keys.contains_key("window_size");
+        let preset_key = base.and_then(|base| base.simulation.info().preset_param);
+        if preset_key.is_some_and(|key| keys.get("params").is_some_and(|params| params.get(key).is_some())) {
+            table.remove("layout");
+        }
         overlay_keys(&mut table, keys);
 
         let mut scene =
@@ -183,9 +187,9 @@ impl Scene {
                 scene.set(key, text)?;
             }
         }
-        scene.read_settings(source, "", &file.params)?;
+        scene.read_params(source, &file.params)?;
         scene.read_settings(source, "rules.", &file.rules)?;
-        scene.timeline.plan(read_changes(source, &file, info)?);
+        scene.timeline.plan(read_changes(source, &file, &scene)?);
 
         // A file that sets thresholds and names no backend means them to be used.
         if file.backend.is_none() && scene.thresholds.differ_for_rules(&Thresholds::default()) {
@@ -251,9 +255,31 @@ impl Scene {
         Ok(())
     }
 
+    /// Reads the `[params]` table. A preset comes first, since it declares parameters. The file's own layout overrules it.
+    fn read_params(&mut self, source: &SceneText, entries: &BTreeMap<String, Entry>) -> Result<()> {
+        let mut entries = entries.clone();
+        if let Some(key) = self.simulation.info().preset_param
+            && let Some(entry) = entries.remove(key)
+        {
+            source.read(&entry, |value| self.params.set(key, &toml_as_text(value)))?;
+        }
+        if self.layout.is_empty() {
+            self.layout = self.simulation.preset_layout(&self.params).unwrap_or_default().0;
+        }
+        self.declare_layout_params();
+        self.read_settings(source, "", &entries)
+    }
+
     /// Passes each entry of a `[params]` or `[rules]` table to [`Self::set`], with `prefix` before its key.
     fn read_settings(&mut self, source: &SceneText, prefix: &str, entries: &BTreeMap<String, Entry>) -> Result<()> {
         for (key, entry) in entries {
+            // TOML reads a key with dots as tables within tables.
+            if let toml::Value::Table(inner) = entry.get_ref() {
+                let spanned =
+                    |(key, value): (&String, &toml::Value)| (key.clone(), Spanned::new(entry.span(), value.clone()));
+                self.read_settings(source, &format!("{prefix}{key}."), &inner.iter().map(spanned).collect())?;
+                continue;
+            }
             let text = toml_as_text(entry.get_ref());
             source.read(entry, |_| self.set(&format!("{prefix}{key}"), &text))?;
 
@@ -268,7 +294,7 @@ impl Scene {
 
     /// The text of a scene file in `folder` that reruns this scene at its present size.
     pub fn to_toml(&self, folder: &Path) -> Result<String> {
-        let mut layout = self.layout.clone();
+        let mut layout = self.layout_at_start();
         visit_layout_files(&mut layout, &mut |file| *file = relative_path_text(folder, file));
         let params = self.param_entries(folder)?;
 
@@ -303,10 +329,10 @@ impl Scene {
         toml::to_string(&file).context("cannot write the scene as TOML")
     }
 
-    /// The `[params]` table of a file in `folder`: every parameter, as it was before any change of the timeline.
+    /// The `[params]` table of a file in `folder`: the simulation's own, as they were before any change of the timeline.
     fn param_entries(&self, folder: &Path) -> Result<BTreeMap<String, Entry>> {
         let mut entries = BTreeMap::new();
-        for (spec, value) in self.rewound(0).params.iter() {
+        for (spec, value) in self.params_at_start().iter().take(self.simulation.info().params.len()) {
             let stored = match value {
                 Value::File(file) => relative_path_text(folder, file).into(),
                 _ => toml::Value::try_from(value)?,
@@ -374,10 +400,10 @@ fn find_simulation(
 }
 
 /// The changes of the file's `[[change]]` tables, in the file's order.
-fn read_changes(source: &SceneText, file: &SceneFile, info: &SimulationInfo) -> Result<Vec<TimedChange>> {
+fn read_changes(source: &SceneText, file: &SceneFile, scene: &Scene) -> Result<Vec<TimedChange>> {
     let mut changes = Vec::new();
     for table in &file.change {
-        for change in source.read(table, |table| table.changes(info))? {
+        for change in source.read(table, |table| table.changes(scene.simulation.info(), &scene.params))? {
             changes.push(TimedChange::new(table.get_ref().step, change, ChangeSource::SceneFile));
         }
     }

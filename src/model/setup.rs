@@ -31,6 +31,11 @@ pub trait Setup: Send + Sync {
         Ok(())
     }
 
+    /// Whether a run that starts with `params` would have this same set-up. If not, starting over builds it again.
+    fn suits_start(&self, _params: &Params) -> bool {
+        true
+    }
+
     /// The work as the selector sees it, given the run's recent `series`.
     fn workload(&self, series: &Series) -> Workload;
 

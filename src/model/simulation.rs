@@ -6,7 +6,9 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::error::usage;
+use super::layout::LayoutTable;
 use super::param_spec::ParamSpec;
+use super::params::Params;
 use super::results::Metrics;
 use super::scene::Scene;
 use super::setup::Setup;
@@ -43,6 +45,10 @@ pub struct SimulationInfo {
     pub event_file: Option<(&'static str, &'static str)>,
     /// Whether the simulation's scene files may have a `[layout]`.
     pub takes_layout: bool,
+    /// Whether a layout holds for any input file, and so stays when that changes.
+    pub layout_suits_any_input: bool,
+    /// The key of the parameter that replaces the layout by [`Simulation::preset_layout`].
+    pub preset_param: Option<&'static str>,
     /// The memory that a GPU takes if it shares the host's, as a multiple of [`Simulation::bytes_needed`].
     pub gpu_memory_factor: f64,
     /// The smallest size that a scene may have.
@@ -77,6 +83,8 @@ impl SimulationInfo {
         shape_param: None,
         event_file: None,
         takes_layout: false,
+        layout_suits_any_input: false,
+        preset_param: None,
         gpu_memory_factor: 0.5,
         min_size: 1,
         default_size: 0,
@@ -99,6 +107,16 @@ pub trait Simulation: Sync {
 
     /// The size of a scene file that gives none, where its layout decides that.
     fn size_of_layout(&self, _scene: &Scene) -> Option<u64> {
+        None
+    }
+
+    /// The values of `layout` that are parameters too. `layout` has not been checked.
+    fn layout_params(&self, _layout: &LayoutTable) -> Vec<ParamSpec> {
+        Vec::new()
+    }
+
+    /// The layout that the value of [`SimulationInfo::preset_param`] stands for, if it stands for one.
+    fn preset_layout(&self, _params: &Params) -> Option<LayoutTable> {
         None
     }
 

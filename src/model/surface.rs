@@ -46,13 +46,21 @@ impl Surface {
 
     /// `normals` has one for each corner of each triangle.
     pub fn with_normals(mesh: &Mesh, normals: impl IntoIterator<Item = Vec3>) -> Self {
-        let pack = |normal: Vec3| (normal * f32::from(i8::MAX)).round().extend(0.0).as_i8vec4().to_array();
         Self {
             positions: mesh.positions.iter().map(|position| position.as_vec3()).collect(),
             triangles: mesh.triangles.clone(),
-            normals: normals.into_iter().map(pack).collect(),
+            normals: normals.into_iter().map(Self::pack_normal).collect(),
             ..Self::default()
         }
+    }
+
+    /// A unit normal as an entry of [`Self::normals`].
+    pub fn pack_normal(normal: Vec3) -> [i8; 4] {
+        (normal * f32::from(i8::MAX)).round().extend(0.0).as_i8vec4().to_array()
+    }
+
+    pub fn unpack_normal(packed: [i8; 4]) -> Vec3 {
+        Vec4::from_array(packed.map(f32::from)).truncate() / f32::from(i8::MAX)
     }
 
     /// The vertices keep their order.

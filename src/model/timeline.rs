@@ -187,6 +187,13 @@ impl Timeline {
         self.drop_planned_actions(0);
     }
 
+    /// Drops the planned changes of parameters that `params` lacks.
+    pub fn drop_changes_outside(&mut self, params: &Params) {
+        let is_known =
+            |timed: &&TimedChange| !matches!(timed.change, Change::Param { key, .. } if params.find(key).is_none());
+        self.plan(Vec::from_iter(self.planned().iter().filter(is_known).copied()));
+    }
+
     /// Prepares for a new run as [`Self::start_over`] does, and drops all paint, including that of the scene's file.
     pub fn clear_paint(&mut self, params: &mut Params) {
         self.start_over(params);

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::edit::{Action, BrushDab};
 use super::error::unknown_name;
 use super::param_spec::{Applies, toml_as_text};
+use super::params::Params;
 use super::simulation::SimulationInfo;
 use super::timeline::{Change, TimedChange};
 use super::tool::Tool;
@@ -74,9 +75,9 @@ pub(super) fn to_tables(changes: &[TimedChange], tools: &[Tool]) -> Result<Vec<C
 impl ChangeTable {
     /// Checks the table against the simulation, and returns its changes: one for each point of a stroke, and otherwise
     /// just one.
-    pub fn changes(&self, info: &SimulationInfo) -> Result<Vec<Change>> {
+    pub fn changes(&self, info: &SimulationInfo, params: &Params) -> Result<Vec<Change>> {
         match (&self.param, &self.tool) {
-            (Some(key), None) => Ok(vec![self.param_change(key, info)?]),
+            (Some(key), None) => Ok(vec![self.param_change(key, params)?]),
             (None, Some(key)) => self.tool_changes(key, info),
             _ => bail!("a change needs either a `param` or a `tool`"),
         }
@@ -87,9 +88,9 @@ impl ChangeTable {
         self.origin.is_some() || self.direction.is_some() || self.velocity.is_some() || self.seconds.is_some()
     }
 
-    fn param_change(&self, key: &str, info: &SimulationInfo) -> Result<Change> {
-        let Some(spec) = info.params.iter().find(|spec| spec.key == key) else {
-            let keys: Vec<&str> = info.params.iter().map(|spec| spec.key).collect();
+    fn param_change(&self, key: &str, params: &Params) -> Result<Change> {
+        let Some((spec, _)) = params.find(key) else {
+            let keys: Vec<&str> = params.iter().map(|(spec, _)| spec.key).collect();
             return Err(unknown_name("parameter", key, &keys));
         };
         ensure!(spec.applies == Applies::Live, "{key} cannot change in mid-run; set it under [params]");

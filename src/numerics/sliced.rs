@@ -125,8 +125,9 @@ impl SlicedMatrix {
         self.weighted_sum(slice, x, Slice::default())
     }
 
+    /// `sum_j w_ij (x_j - origin_i)` for each row of a slice.
     #[inline(always)]
-    fn weighted_sum(&self, slice: usize, x: &[Slice], x_i: Slice) -> Slice {
+    pub fn weighted_sum(&self, slice: usize, x: &[Slice], origin: Slice) -> Slice {
         let x = x.as_flattened();
         let mut sums = [0.0; SLICE_ROWS];
         for entries in &self.entries[self.starts[slice] as usize..self.starts[slice + 1] as usize] {
@@ -136,7 +137,7 @@ impl SlicedMatrix {
                 *gathered = x[(column as usize).min(x.len() - 1)];
             }
             for lane in 0..SLICE_ROWS {
-                sums[lane] += entries.weights[lane] * (x_j[lane] - x_i[lane]);
+                sums[lane] += entries.weights[lane] * (x_j[lane] - origin[lane]);
             }
         }
         sums

@@ -118,7 +118,7 @@ fn a_change_reaches_every_lane() {
         if let Some(text) = gravity {
             let mut params = race.leader().run().scene().params.clone();
             let spec = params.set("gravity", text).unwrap();
-            race.change(Change::Param { key: spec.key, value: params.value(spec) });
+            race.change(Change::Param { key: spec.key, value: params.value(&spec) });
         }
         take(&mut race, round(Distance::Level(20), 0.0, 0.1));
         assert_eq!(race.agreement().unwrap().likeness(), Likeness::Identical);

@@ -7,6 +7,7 @@
 mod batch_sizer;
 mod device_losses;
 mod engine;
+mod followed_range;
 mod job;
 mod machine;
 mod prepare;

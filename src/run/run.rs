@@ -10,6 +10,7 @@ use anyhow::{Error, Result};
 
 use super::device_losses::DeviceLosses;
 use super::engine::{Engine, Reply, Stepping};
+use super::followed_range::followed_range;
 use super::machine::{Machine, gpu_refusal};
 use super::prepare::{Prepared, first_snapshot};
 use super::samples::{Recording, Samples};
@@ -338,7 +339,8 @@ impl Run {
     /// The values at the ends of a field's colour map, unless the user chooses others.
     pub fn range_of(&self, field: usize) -> [f32; 2] {
         let of_frame = self.frame().and_then(|frame| frame.ranges.get(field).copied());
-        of_frame.unwrap_or(self.description().fields[field].range)
+        let of_series = || followed_range(self.description(), self.samples.series(), field);
+        of_frame.or_else(of_series).unwrap_or(self.description().fields[field].range)
     }
 
     /// Asks for a frame, if anything has changed since the last.

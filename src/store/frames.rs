@@ -6,13 +6,13 @@ use anyhow::{Context, Result, ensure};
 use quick_xml::events::Event;
 
 use super::results_folder::ResultsFolder;
-use super::state_files::{NamedElements, write_free_surface};
+use super::state_files::{NamedElements, write_free_surface, write_volume};
 use crate::model::{Goal, Setup, Snapshot, format_number, usage};
 
 pub(super) const FRAMES_FOLDER: &str = "frames";
 const LIST_FILE: &str = "state.pvd";
 /// A file's name is one of these, and then its frame's number.
-const PREFIXES: [&str; 2] = ["state_", "surface_"];
+const PREFIXES: [&str; 3] = ["state_", "surface_", "inside_"];
 /// Five digits number the frames.
 const MAX_FRAMES: usize = 100_000;
 
@@ -55,15 +55,23 @@ fn surface_name(frame: usize) -> String {
     format!("{FRAMES_FOLDER}/{}{frame:05}.ply", PREFIXES[1])
 }
 
+fn inside_name(frame: usize) -> String {
+    format!("{FRAMES_FOLDER}/{}{frame:05}.vtu", PREFIXES[2])
+}
+
+/// The name of every file that a frame can have.
+fn file_names(frame: usize) -> [String; 3] {
+    [state_name(frame), surface_name(frame), inside_name(frame)]
+}
+
 impl Frames {
     /// Takes over the frames up to `time` from the earlier results of `folder`, which the run continues.
     pub(super) fn continuing(folder: &mut ResultsFolder, time: f64) -> Result<Self> {
         let Some(list) = folder.read_earlier(LIST_FILE)? else { return Ok(Self::default()) };
         let Self { mut times, options, .. } = read_list(&list).with_context(|| format!("cannot read {LIST_FILE}"))?;
         times.retain(|listed| *listed <= time);
-        for frame in 0..times.len() {
-            folder.keep_earlier(&state_name(frame));
-            folder.keep_earlier(&surface_name(frame));
+        for name in (0..times.len()).flat_map(file_names) {
+            folder.keep_earlier(&name);
         }
         Ok(Self { times, options, has_news: true })
     }
@@ -81,9 +89,7 @@ impl Frames {
             let name = entry?.file_name().to_string_lossy().into_owned();
             let number = PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix)?.split('.').next()?.parse().ok());
             let name = format!("{FRAMES_FOLDER}/{name}");
-            if number.is_some_and(|frame| {
-                frame >= self.times.len() && [state_name(frame), surface_name(frame)].contains(&name)
-            }) {
+            if number.is_some_and(|frame| frame >= self.times.len() && file_names(frame).contains(&name)) {
                 folder.check_no_conflict(&name)?;
             }
         }
@@ -108,6 +114,9 @@ impl Frames {
         folder.stage(&state_name(frame), |out| NamedElements::of(setup, run).write_vtu(out))?;
         if options.with_surfaces && setup.description().mesh.has_free_surface {
             folder.stage(&surface_name(frame), |out| write_free_surface(out, setup, run))?;
+        }
+        if let Some(volume) = setup.results().volume(&run.state) {
+            folder.stage(&inside_name(frame), |out| write_volume(out, &volume))?;
         }
         self.times.push(run.state.time);
         self.options = Some(options);

@@ -8,13 +8,15 @@ use glam::{DVec3, Vec3};
 use super::results_folder::ResultsFolder;
 use super::tables::write_csv;
 use crate::formats::{ply, vtu};
-use crate::model::{ColumnData, Elements, RunDescription, STATE_TABLE_FILE, Setup, Snapshot, state_table};
+use crate::model::{ColumnData, Elements, RunDescription, STATE_TABLE_FILE, Setup, Snapshot, Volume, state_table};
 
 const VTU_FILE: &str = "state.vtu";
 const PLY_FILE: &str = "state.ply";
+const INSIDE_FILE: &str = "inside.vtu";
 const SURFACE_FILE: &str = "surface.ply";
 
-/// The names that [`stage_state`] writes. Only a mesh or a point cloud has a PLY file, and only a liquid a surface.
+/// The names that [`stage_state`] writes. Only a mesh or a point cloud has a PLY file, only a liquid a surface,
+/// and only a solid an inside.
 pub(super) fn state_file_names(description: &RunDescription) -> Vec<&'static str> {
     let mut names = vec![STATE_TABLE_FILE, VTU_FILE];
     if description.mesh.file_elements.is_some() {
@@ -22,6 +24,9 @@ pub(super) fn state_file_names(description: &RunDescription) -> Vec<&'static str
     }
     if description.mesh.has_free_surface {
         names.push(SURFACE_FILE);
+    }
+    if description.mesh.has_volume {
+        names.push(INSIDE_FILE);
     }
     names
 }
@@ -95,7 +100,14 @@ pub(super) fn stage_state(
     if setup.description().mesh.has_free_surface {
         folder.stage(SURFACE_FILE, |out| write_free_surface(out, setup, run))?;
     }
+    if let Some(volume) = setup.results().volume(&run.state) {
+        folder.stage(INSIDE_FILE, |out| write_volume(out, &volume))?;
+    }
     Ok(())
+}
+
+pub(super) fn write_volume(mut out: &mut dyn Write, volume: &Volume) -> Result<()> {
+    Ok(vtu::write_boxes(&mut out, &volume.corners, &volume.boxes, &volume.fields)?)
 }
 
 pub(super) fn write_free_surface(mut out: &mut dyn Write, setup: &dyn Setup, run: &Snapshot) -> Result<()> {

@@ -83,8 +83,8 @@ impl AnalysisCache {
             let analysis = setup.analysis();
             let chart = |index| (index, analysis.chart(index, &state, &series, &params));
             Findings {
-                readings: analysis.readings(&state, real_time_ratio),
-                verdict: analysis.verdict(&state),
+                readings: analysis.readings(&state, &params, real_time_ratio),
+                verdict: analysis.verdict(&state, &params),
                 charts: charts.into_iter().map(chart).collect(),
             }
         });

@@ -13,6 +13,14 @@ use crate::select::format_count;
 /// A range that spans more than this factor gets a logarithmic slider.
 const MAX_LINEAR_RATIO: f64 = 50.0;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Scale {
+    Linear,
+    Logarithmic,
+    /// Linear, and a typed number may be negative even where the slider's are not.
+    Unbounded,
+}
+
 /// A number with its label and a box to type it in on one line, and a slider across the panel below.
 pub struct NumberRow<'a> {
     pub label: &'a str,
@@ -29,13 +37,14 @@ impl NumberRow<'_> {
     /// Shows the row. Returns the value that the user chose.
     pub fn show(&self, ui: &mut Ui, current: f64) -> Option<f64> {
         let (min, max) = (*self.range.start(), *self.range.end());
-        self.show_on_scale(ui, current, min > 0.0 && max / min > MAX_LINEAR_RATIO)
+        let scale = if min > 0.0 && max / min > MAX_LINEAR_RATIO { Scale::Logarithmic } else { Scale::Linear };
+        self.show_on_scale(ui, current, scale)
     }
 
-    fn show_on_scale(&self, ui: &mut Ui, current: f64, is_logarithmic: bool) -> Option<f64> {
+    fn show_on_scale(&self, ui: &mut Ui, current: f64, scale: Scale) -> Option<f64> {
         let draft_id = ui.scope_id().with(self.label);
         let mut value = ui.data(|data| data.get_temp(draft_id)).unwrap_or(current);
-        let response = ui.scope(|ui| self.show_widgets(ui, &mut value, is_logarithmic)).inner;
+        let response = ui.scope(|ui| self.show_widgets(ui, &mut value, scale)).inner;
         if self.is_integer {
             value = value.round();
         }
@@ -52,25 +61,26 @@ impl NumberRow<'_> {
     }
 
     /// Shows the label, the box and the slider. Returns the joint response of the box and the slider.
-    fn show_widgets(&self, ui: &mut Ui, value: &mut f64, is_logarithmic: bool) -> Response {
+    fn show_widgets(&self, ui: &mut Ui, value: &mut f64, scale: Scale) -> Response {
         ui.spacing_mut().item_spacing.y = 0.0;
         let (label, number_box) = egui::Sides::new().shrink_left().wrap().show(
             ui,
             |ui| ui.label(self.label).on_hover_text(self.help),
-            |ui| ui.add(self.number_box(value)),
+            |ui| ui.add(self.number_box(value, scale)),
         );
 
         ui.spacing_mut().slider_width = ui.available_width();
         ui.spacing_mut().interact_size.y = 16.0;
         let slider = Slider::new(value, self.range.clone()).show_value(false).clamping(SliderClamping::Never);
-        let slider = ui.add(slider.logarithmic(is_logarithmic)).on_hover_text(self.help).labelled_by(label.id);
+        let slider =
+            ui.add(slider.logarithmic(scale == Scale::Logarithmic)).on_hover_text(self.help).labelled_by(label.id);
         number_box.labelled_by(label.id) | slider
     }
 
     /// The box that the number is typed in.
-    fn number_box<'v>(&self, value: &'v mut f64) -> DragValue<'v> {
+    fn number_box<'v>(&self, value: &'v mut f64, scale: Scale) -> DragValue<'v> {
         let is_integer = self.is_integer;
-        let allows_negative = *self.range.start() < 0.0;
+        let allows_negative = *self.range.start() < 0.0 || scale == Scale::Unbounded;
         let format = move |value: f64, _| {
             if is_integer { format_count(value.round() as u64) } else { round_for_display(value).to_string() }
         };
@@ -120,12 +130,17 @@ pub fn param_editor(ui: &mut Ui, spec: &ParamSpec, value: Value, automatic_value
     let mut number_row = |range, current| {
         let is_integer = matches!(spec.kind, ParamKind::Count { .. });
         let row = NumberRow { label: spec.label, unit: spec.unit, help: &help, range, is_integer, is_live };
-        let chosen = if spec.is_logarithmic { row.show_on_scale(ui, current, true) } else { row.show(ui, current) };
+        let chosen = match spec.kind {
+            ParamKind::Number { .. } => row.show_on_scale(ui, current, Scale::Unbounded),
+            _ if spec.is_logarithmic => row.show_on_scale(ui, current, Scale::Logarithmic),
+            _ => row.show(ui, current),
+        };
         chosen.map(|value| value.to_string())
     };
 
     match (spec.kind, value) {
         (ParamKind::Real { min, max }, Value::Real(current)) => number_row(min..=max, current),
+        (ParamKind::Number { slider: [min, max] }, Value::Real(current)) => number_row(min..=max, current),
         (ParamKind::Count { min, max }, Value::Count(current)) => number_row(min as f64..=max as f64, current as f64),
         (ParamKind::RealOrAuto { min, max }, Value::Auto) if let Some(automatic) = automatic_value => {
             number_row(min..=max, automatic)

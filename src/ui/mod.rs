@@ -17,6 +17,7 @@ mod cue_editor;
 mod deferred;
 mod dialogs;
 mod explanation;
+mod formula_box;
 mod frame_split;
 mod frame_times;
 mod gallery;

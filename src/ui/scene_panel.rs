@@ -6,9 +6,9 @@ use super::controls::{self, NumberRow};
 use super::keys::Shortcut;
 use super::request::Request;
 use super::viewport::Viewport;
-use super::{look_panel, theme};
+use super::{formula_box, look_panel, theme};
 use crate::controller::{Command, RunView};
-use crate::model::{ParamSpec, Place, Scene, Tool, format_number};
+use crate::model::{ParamKind, ParamSpec, Place, Scene, Tool, format_number};
 use crate::player::{Playback, Player};
 use crate::run::Run;
 use crate::select::format_count;
@@ -114,7 +114,16 @@ fn show_params(ui: &mut Ui, scene: &Scene, run: &Run, place: Place, requests: &m
     };
     for (spec, value) in scene.params.iter().filter(|(spec, _)| place_of(spec) == place) {
         let automatic_value = run.setup().analysis().automatic_value(spec.key, &scene.params);
-        if let Some(text) = controls::param_editor(ui, spec, value, automatic_value) {
+        let check = |text: &str| {
+            let mut params = scene.params.clone();
+            params.set(spec.key, text)?;
+            run.setup().check_params(&params)
+        };
+        let edited = match spec.kind {
+            ParamKind::Formula => formula_box::show(ui, spec, &value.to_string(), check),
+            _ => controls::param_editor(ui, spec, value, automatic_value),
+        };
+        if let Some(text) = edited {
             requests.push(Command::SetParam { key: spec.key, text }.into());
         }
     }

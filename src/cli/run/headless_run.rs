@@ -237,7 +237,7 @@ impl HeadlessRun {
         self.progress.finish_and_clear();
 
         let run = self.run()?;
-        for warning in &run.setup().analysis().verdict(run.checkpoint()).warnings {
+        for warning in &run.setup().analysis().verdict(run.checkpoint(), &run.scene().params).warnings {
             output::warn(warning);
         }
 

@@ -155,7 +155,6 @@ impl Controller {
         let mut layout = scene.layout_table();
         edit(&mut layout);
         scene.set_layout(layout);
-        scene.start_over();
         self.load(scene, Purpose::EditLayout);
     }
 
@@ -164,7 +163,7 @@ impl Controller {
         let Some(mut scene) = self.scene().cloned() else { return Ok(()) };
         let mut params = scene.params.clone();
         let spec = params.set(key, text)?;
-        let value = params.value(spec);
+        let value = params.value(&spec);
 
         let keeps_setup = spec.applies != Applies::Rebuild && self.loading.is_none();
         if keeps_setup && let Some(run) = self.run() {
@@ -176,6 +175,12 @@ impl Controller {
         }
 
         scene.start_over();
+        if scene.simulation.info().preset_param == Some(spec.key) {
+            scene.clear_paint();
+            scene.set(key, text)?;
+            self.load(scene, Purpose::EditLayout);
+            return Ok(());
+        }
         let previous = scene.params.replace(key, value);
         if previous != Some(value) && scene.simulation.info().shape_param == Some(spec.key) {
             scene.clear_paint();
@@ -190,9 +195,17 @@ impl Controller {
         }
     }
 
-    /// Goes to step 0 of `scene`, which has the present run's set-up.
-    fn start_over(&mut self, scene: Scene) -> Result<()> {
+    /// Goes to step 0 of `scene`, on the present run's set-up if that still suits it.
+    fn start_over(&mut self, mut scene: Scene) -> Result<()> {
         let Some(run) = &mut self.run else { return Ok(()) };
+        scene.start_over();
+        if !run.setup().suits_start(&scene.params) {
+            // A looping run asks again in every frame until it has been replaced.
+            if self.loading.is_none() {
+                self.load(scene, Purpose::Open);
+            }
+            return Ok(());
+        }
         let decision = self.tuner.decision_to_follow(run, batching_for_run(&self.player, run));
         self.player.forget_due_steps();
         run.start_over(scene, decision.backend, &decision)

@@ -6,6 +6,7 @@ use crate::validation::Case;
 /// The cases of `tandem validate`.
 pub static CASES: &[Case] = &[
     Case { name: "heat", run: heat::validate::heat, takes_input: true, is_long: false },
+    Case::new("solids", heat::validate_solids::solids),
     Case { name: "turing", run: turing::validate::turing, takes_input: true, is_long: false },
     Case { name: "markov", run: markov::validate::markov, takes_input: true, is_long: false },
     Case::new("geodesic", geodesic::validate::geodesic),

@@ -1,7 +1,7 @@
-//! What the declarations of the six field simulations have in common.
+//! What the declarations of the field simulations have in common.
 
 use super::params;
-use crate::model::SimulationInfo;
+use crate::model::{Scene, SimulationInfo};
 
 /// The defaults that each simulation's own info starts from.
 pub const COMMON_INFO: SimulationInfo = SimulationInfo {
@@ -22,9 +22,23 @@ pub const COMMON_INFO: SimulationInfo = SimulationInfo {
     ..SimulationInfo::BLANK
 };
 
+/// Makes `scene` small, with the mesh's own vertices.
+pub fn shrink(scene: &mut Scene) -> anyhow::Result<()> {
+    scene.make_small()?;
+    scene.set(params::REFINE.key(), "false")
+}
+
 /// Declares a simulation by its info, its peak bytes for each vertex of a scene, and the function that builds it.
+/// Further methods of `Simulation` may follow in braces, which must then include `shrink`.
 macro_rules! simulation {
     ($name:ident, $info:ident, $bytes_per_vertex:expr, $build:path) => {
+        $crate::sims::fields::declaration::simulation!($name, $info, $bytes_per_vertex, $build, {
+            fn shrink(&self, scene: &mut $crate::model::Scene) -> anyhow::Result<()> {
+                $crate::sims::fields::declaration::shrink(scene)
+            }
+        });
+    };
+    ($name:ident, $info:ident, $bytes_per_vertex:expr, $build:path, { $($methods:tt)* }) => {
         pub struct $name;
 
         impl $crate::model::Simulation for $name {
@@ -32,10 +46,7 @@ macro_rules! simulation {
                 &$info
             }
 
-            fn shrink(&self, scene: &mut $crate::model::Scene) -> anyhow::Result<()> {
-                scene.make_small()?;
-                scene.set($crate::sims::fields::params::REFINE.key(), "false")
-            }
+            $($methods)*
 
             fn bytes_needed(&self, scene: &$crate::model::Scene) -> f64 {
                 $crate::sims::fields::load::expected_vertices(scene) * $bytes_per_vertex(scene)

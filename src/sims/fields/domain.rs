@@ -127,9 +127,9 @@ impl Domain {
             size: self.vertices(),
             bounds: Bounds::around(&self.surface.positions),
             mesh: MeshInfo {
-                has_free_surface: false,
                 file_elements: Some(self.repaired.file_vertex_count),
                 triangles: self.surface.triangles.iter().map(in_file).collect(),
+                ..MeshInfo::default()
             },
             view: ViewInfo { natural_look: self.surface.natural.as_ref().map(|_| "Model"), ..ViewInfo::default() },
             panels: PanelInfo {

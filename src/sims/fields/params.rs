@@ -10,7 +10,8 @@ use crate::model::shared_params::AS_STORED;
 use crate::model::{Choice, Gesture, Param, ParamSpec, Tool, choice, concat_specs};
 
 impl Choice for Shape {
-    const VARIANTS: &'static [Self] = &[Self::Knot, Self::Pollen, Self::Shell, Self::Torus, Self::Sphere, Self::Box];
+    const VARIANTS: &'static [Self] =
+        &[Self::Knot, Self::Pollen, Self::Shell, Self::Torus, Self::Sphere, Self::Box, Self::HeatSink];
     const NAMES: &'static [&'static str] = &Shape::NAMES;
 }
 

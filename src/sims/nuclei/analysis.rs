@@ -24,7 +24,7 @@ impl Analysis for NuclideSet {
         }
     }
 
-    fn readings(&self, state: &State, _: Option<f64>) -> Vec<String> {
+    fn readings(&self, state: &State, _: &Params, _: Option<f64>) -> Vec<String> {
         let state = NucleiState::of(state);
         let mut lines = vec![format!("Computed in {}", state.precision().name())];
         let outcome = state.outcome(0);
@@ -37,7 +37,7 @@ impl Analysis for NuclideSet {
         lines
     }
 
-    fn verdict(&self, state: &State) -> Verdict {
+    fn verdict(&self, state: &State, _: &Params) -> Verdict {
         let outcomes = NucleiState::of(state).outcomes();
         match self.cloud() {
             // The other nuclei are copies of the first.

@@ -125,7 +125,7 @@ fn a_nucleus_that_fails_is_named_and_the_rest_of_the_batch_finishes() {
         let solved_with = |settings| {
             let harness = chart_harness(nuclides(&[[8, 40], [8, 8]]), settings).unwrap();
             let state = solve(&validation, &harness, backend, Precision::Double).unwrap();
-            (NucleiState::of(&state).outcomes(), harness.setup.analysis().verdict(&state).warnings)
+            (NucleiState::of(&state).outcomes(), harness.setup.analysis().verdict(&state, &harness.params).warnings)
         };
         let (outcomes, warnings) = solved_with(&[]);
         assert!(warnings.len() == 1 && warnings[0].starts_with("48O is unbound: its last neutron"), "{warnings:?}");

@@ -19,7 +19,7 @@ impl Analysis for System {
         radial_profile(self.kind, state.particles(), state.clock().body_centre, &self.bodies)
     }
 
-    fn readings(&self, state: &State, _: Option<f64>) -> Vec<String> {
+    fn readings(&self, state: &State, _: &Params, _: Option<f64>) -> Vec<String> {
         let state = PlanetState::of(state);
         let fractions = MassFractions::of(self, &state);
         let main_body = 100.0 * fractions.main_body;

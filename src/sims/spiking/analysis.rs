@@ -12,7 +12,7 @@ impl Analysis for NetworkSetup {
         vec![Trace { label: "", style: chart.style(), points: chart.points(&self.network, state, series, params) }]
     }
 
-    fn readings(&self, state: &State, real_time_ratio: Option<f64>) -> Vec<String> {
+    fn readings(&self, state: &State, _: &Params, real_time_ratio: Option<f64>) -> Vec<String> {
         let spike_stats = NetworkState::of(state).spike_stats;
         let mut lines = vec![format!("Spike hash {} at {:.3} s", spike_hash(spike_stats), state.time)];
         if let Some(ratio) = real_time_ratio
@@ -24,7 +24,7 @@ impl Analysis for NetworkSetup {
         lines
     }
 
-    fn verdict(&self, state: &State) -> Verdict {
+    fn verdict(&self, state: &State, _: &Params) -> Verdict {
         let mut verdict = Verdict::default();
         let clamped = NetworkState::of(state).neurons.iter().filter(|neuron| neuron.clamps > 0).count();
         if clamped > 0 {

@@ -27,7 +27,7 @@ impl Interaction for Tank {
         ray.midpoint_in_box(Vec3::ZERO, self.geometry.tank_size)
     }
 
-    fn addition_for_click(&self, tool: usize, state: &State, ray: Ray) -> Option<LayoutTable> {
+    fn addition_for_click(&self, tool: usize, state: &State, _: &Params, ray: Ray) -> Option<LayoutTable> {
         let kind = *ProbeKind::VARIANTS.get(tool.checked_sub(FIRST_PROBE_TOOL)?)?;
         additions::probe_under_pointer(self, kind, state, ray)
     }

@@ -52,7 +52,12 @@ impl Viewport {
             && let Some(click) = self.pending_click.take()
         {
             if let Some(tool) = self.tool.filter(|_| click.gesture == Some(Gesture::Places)) {
-                let addition = run.setup().interaction().addition_for_click(tool, run.checkpoint(), click.ray);
+                let addition = run.setup().interaction().addition_for_click(
+                    tool,
+                    run.checkpoint(),
+                    &run.scene().params,
+                    click.ray,
+                );
                 requests.extend(addition.map(|addition| Command::AddToLayout(addition).into()));
                 return;
             }
@@ -71,8 +76,7 @@ impl Viewport {
         match click.gesture {
             Some(Gesture::Sets(key)) => {
                 let mut text = interaction.element_as_value(element);
-                let is_list = |spec: &ParamSpec| spec.key == key && matches!(spec.kind, ParamKind::Elements);
-                if let Some((_, listed)) = run.scene().params.iter().find(|(spec, _)| is_list(spec)) {
+                if let Some((ParamSpec { kind: ParamKind::Elements, .. }, listed)) = run.scene().params.find(key) {
                     text = format!("{listed},{text}");
                 }
                 requests.push(Command::SetParam { key, text }.into());

@@ -60,8 +60,9 @@ pub struct Viewport {
     /// The generation of the run that was last adopted.
     generation: u64,
     subject: Subject,
-    /// The field's own range when it was last seen. The user's choice lasts until that changes.
-    default_range: [f32; 2],
+    /// The shown field and its own range when they were last seen. The user's choice lasts until that range changes,
+    /// or for good where it follows the run.
+    default_range: (usize, [f32; 2]),
 }
 
 impl Default for Viewport {
@@ -82,7 +83,7 @@ impl Default for Viewport {
             picking: None,
             generation: 0,
             subject: Subject::default(),
-            default_range: [0.0; 2],
+            default_range: (0, [0.0; 2]),
         }
     }
 }
@@ -102,8 +103,10 @@ impl Viewport {
         }
 
         let range = run.range_of(self.look.field);
-        if self.default_range != range {
-            self.default_range = range;
+        let (old_field, old_range) = std::mem::replace(&mut self.default_range, (self.look.field, range));
+        let is_followed = run.description().view.range_series.contains_key(&self.look.field);
+        let keeps_choice = is_followed && old_field == self.look.field && self.look.range != old_range;
+        if old_range != range && !keeps_choice {
             self.look.range = range;
         }
     }
@@ -142,6 +145,7 @@ impl Viewport {
         };
         if subject != self.subject {
             self.look = Look::for_scene(scene, description);
+            self.default_range = (self.look.field, self.look.range);
             self.tool = scene.simulation.info().tools.iter().position(|tool| tool.is_default);
         }
 

@@ -3,7 +3,7 @@
 use egui::{Ui, vec2};
 
 use super::Viewport;
-use crate::model::{FieldKind, Verdict};
+use crate::model::{FieldKind, Reading, Verdict, format_number};
 use crate::race::{Agreement, Race};
 use crate::run::Run;
 use crate::select::Backend;
@@ -16,6 +16,14 @@ const MARK_RADIUS: f32 = 2.2;
 const NAME_SIZE: f32 = 12.0;
 const READING_SIZE: f32 = 14.0;
 const PLATE_MARGIN: egui::Vec2 = vec2(5.0, 2.0);
+/// The radius of the dot that ties a label to its place on a model. It is hollow where that is out of sight.
+const PIN_RADIUS: f32 = 3.5;
+
+/// The place and the words of `reading`, with its series' latest value.
+fn reading_label(run: &Run, Reading { point, series, suffix }: &Reading) -> Option<(glam::Vec3, String)> {
+    let [_, value] = run.samples().series().points(*series).next_back()?;
+    Some((*point, format!("{} {}{suffix}", run.description().series[*series].label, format_number(value))))
+}
 
 impl Viewport {
     /// Shows the lanes of `race`, and leaves `self.rect` on the one that the pointer is using.
@@ -83,16 +91,22 @@ impl Viewport {
 
     fn paint_labels(&self, painter: &egui::Painter, run: &Run) {
         let palette = theme::palette_for(self.look.is_daylit);
-        let is_tank = run.description().mesh.has_free_surface;
-        let names = run.description().view.labels.iter().map(|label| (label, NAME_SIZE, is_tank));
-        let readings = run.frame().into_iter().flat_map(|frame| &frame.labels).map(|label| (label, READING_SIZE, true));
+        let description = run.description();
+        let is_crowded = description.mesh.has_free_surface || description.mesh.file_elements.is_some();
+        let names = description.view.labels.iter().map(|label| (label, NAME_SIZE, is_crowded));
+        let of_series: Vec<_> =
+            description.view.readings.iter().filter_map(|reading| reading_label(run, reading)).collect();
+        let of_frame = run.frame().into_iter().flat_map(|frame| &frame.labels);
+        let readings = of_frame.chain(&of_series).map(|label| (label, READING_SIZE, true));
+        let eye = self.ray_at(run, self.rect.center()).origin;
 
-        // In a tank, text often lies over spray, where a halo would be lost. It is set on plates, which
-        // make way for each other.
+        // Over spray or a field's colours a halo would be lost. There text is set on plates, which make way for
+        // each other.
         let mut plates: Vec<egui::Rect> = Vec::new();
         for ((point, label), size, has_plate) in names.chain(readings) {
             let Some(position) = self.screen_position(run, *point) else { continue };
-            let colour = if has_plate { palette.text } else { palette.muted };
+            let is_hidden = run.setup().interaction().is_hidden(eye, *point, &run.scene().params);
+            let colour = if has_plate && !is_hidden { palette.text } else { palette.muted };
             let galley = painter.layout_no_wrap(label.clone(), egui::FontId::proportional(size), colour);
             if !has_plate {
                 legend::paint_with_halo(painter, &self.look, position - galley.size() / 2.0, galley);
@@ -100,6 +114,16 @@ impl Viewport {
             }
 
             let mut plate = egui::Rect::from_center_size(position, galley.size() + 2.0 * PLATE_MARGIN);
+            if description.mesh.file_elements.is_some() {
+                let fill = if is_hidden { egui::Color32::TRANSPARENT } else { palette.text };
+                painter.circle(
+                    position,
+                    PIN_RADIUS,
+                    fill,
+                    egui::Stroke::new(1.5, if is_hidden { palette.text } else { palette.panel }),
+                );
+                plate = plate.translate(vec2(0.0, -plate.height() / 2.0 - 2.0 * PIN_RADIUS));
+            }
             while let Some(other) = plates.iter().find(|other| other.intersects(plate)) {
                 plate = plate.translate(vec2(0.0, other.top() - plate.bottom() - 1.0));
             }

@@ -56,6 +56,8 @@ fn random_parameter_change(random: &mut Random, scene: &Scene) -> Command {
     let (spec, _) = random.pick(&scene.params.iter().collect::<Vec<_>>());
     let text = match spec.kind {
         ParamKind::Real { min, max } | ParamKind::RealOrAuto { min, max } => random.pick(&[min, max]).to_string(),
+        ParamKind::Number { slider } => random.pick(&slider).to_string(),
+        ParamKind::Formula => random.pick(&["0", "1 - u", "u *"]).to_owned(),
         ParamKind::Count { min, max } => random.pick(&[min, max]).to_string(),
         ParamKind::CountOrAuto { min, .. } => min.to_string(),
         ParamKind::Column => random.pick(&["auto", "none", "1"]).to_owned(),

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::geometry::Laplacian;
 use crate::gpu::{DeviceCache, Gpu};
-use crate::model::{Task, binding_shortfall};
+use crate::model::{CostInfo, Task, binding_shortfall};
 use crate::numerics::chebyshev;
 use crate::numerics::cholesky::{Cholesky, Pattern};
 use crate::numerics::sliced::{SLICE_ROWS, Slice, SlicedMatrix};
@@ -123,9 +123,10 @@ impl Diffusion {
             .then(|| chebyshev::relaxation_factors(system.eigenvalue_bound(level), iterations))
     }
 
-    /// The cost of the first step, as rows times iterations. `None` for the direct solver.
-    pub fn work(&self) -> Option<f64> {
-        self.iterations(0).map(|iterations| (self.laplacian.rows() * iterations) as f64)
+    /// The cost of the first step, as rows times iterations. The direct solver has a cost of its own kind.
+    pub fn cost(&self) -> CostInfo {
+        let work = self.iterations(0).map(|iterations| (self.laplacian.rows() * iterations) as f64);
+        CostInfo { work, variant: if work.is_some() { "" } else { "direct" }.to_owned(), ..CostInfo::default() }
     }
 
     /// Tells the user which solver runs, and where.

@@ -1,7 +1,7 @@
 //! The brush, which blends the field towards a value within a ball. `fields/paint.wgsl` does the same on the GPU.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 
 use super::data::FieldData;
 use crate::sims::fields::spots::falloff;
@@ -9,18 +9,22 @@ use crate::sims::fields::spots::falloff;
 /// A dab holds or releases the vertices that it covers by more than this.
 const CORE_COVERAGE: f32 = 0.5;
 
+/// The most blocks that a field may have.
+pub const MAX_BLOCKS: usize = 4;
+
 /// What a tool paints.
 #[derive(Clone, Copy)]
 pub struct Paint {
-    /// The values of two species, or of one and its remainder.
-    pub values: [f32; 2],
+    /// The value for each block: the species, or one and its remainder. A block with `None` is left as it is.
+    pub values: [Option<f32>; MAX_BLOCKS],
     /// Whether the painted vertices are then held at these values. Any other paint releases them.
     pub holds: bool,
 }
 
 impl Paint {
-    pub fn unheld(value: f32) -> Self {
-        Self { values: [value, 0.0], holds: false }
+    /// Paints `values` into the first blocks.
+    pub fn unheld(values: &[f32]) -> Self {
+        Self { values: std::array::from_fn(|block| values.get(block).copied()), holds: false }
     }
 }
 
@@ -32,18 +36,19 @@ pub struct Dab {
     pub centre: Vec3,
     pub radius: f32,
     /// The target value for each block of the field.
-    pub values: Vec2,
+    pub values: [f32; MAX_BLOCKS],
     /// The new entry of `FieldData::free` within the core: 0 to hold, or 1 to release.
     pub free: f32,
-    /// The number of blocks in the field.
-    pub species: u32,
+    /// A bit for each block that is painted.
+    pub blocks: u32,
+    pub padding: [u32; 2],
 }
 
 impl Dab {
-    pub fn paint(&self, positions: &[Vec3], FieldData { values, free }: &mut FieldData) {
-        let stride = values.as_flattened().len() / self.species as usize;
-        let species = values.as_flattened_mut().chunks_mut(stride).zip(free.as_flattened_mut().chunks_mut(stride));
-        for ((values, free), target) in species.zip(self.values.to_array()) {
+    /// Paints the rows at `positions`, in each block of `stride` rows.
+    pub fn paint(&self, positions: &[Vec3], stride: usize, FieldData { values, free }: &mut FieldData) {
+        let blocks = values.as_flattened_mut().chunks_mut(stride).zip(free.as_flattened_mut().chunks_mut(stride));
+        for (block, (values, free)) in blocks.enumerate().filter(|(block, _)| self.blocks >> block & 1 == 1) {
             for ((value, free), position) in values.iter_mut().zip(free).zip(positions) {
                 let coverage = falloff(position.distance(self.centre) / self.radius);
                 if coverage > CORE_COVERAGE {
@@ -51,7 +56,7 @@ impl Dab {
                 }
                 // A held vertex takes the target exactly within the core, and keeps its value outside it.
                 let blend = if coverage > CORE_COVERAGE { coverage.max(1.0 - *free) } else { coverage * *free };
-                *value += (target - *value) * blend;
+                *value += (self.values[block] - *value) * blend;
             }
         }
     }
@@ -64,7 +69,7 @@ mod tests {
 
     #[test]
     fn the_shader_shares_the_layout_and_constants() {
-        assert_layout!("fields/paint.wgsl", Dab { centre, radius, values, free, species });
+        assert_layout!("fields/paint.wgsl", Dab { centre, radius, values, free, blocks, padding });
         assert_eq!(constant("fields/paint.wgsl", "CORE_COVERAGE"), f64::from(CORE_COVERAGE));
     }
 }

@@ -45,6 +45,8 @@ pub struct Steps {
     pub level: u32,
     /// The fraction of each step that is taken. It is below 1 only for a scheme that can stop between steps.
     pub fraction: f32,
+    /// The time at which the first of them starts.
+    pub start_time: f64,
 }
 
 /// A stepper's position in its [`Schedule`].
@@ -122,7 +124,12 @@ impl Clock {
     }
 
     fn single_step(self, fraction: f32) -> Steps {
-        Steps { count: 1, level: self.schedule.level_after(self.step - self.origin.step), fraction }
+        Steps {
+            count: 1,
+            level: self.schedule.level_after(self.step - self.origin.step),
+            fraction,
+            start_time: self.time(),
+        }
     }
 }
 

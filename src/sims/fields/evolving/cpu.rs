@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::clock::Clock;
 use super::data::FieldData;
-use super::field::{EvolvingField, blow_up_message};
+use super::field::EvolvingField;
 use super::scheme::CpuScheme;
 use crate::gpu::Pending;
 use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task, pass};
@@ -83,7 +83,13 @@ impl Stepper for CpuField {
         }
         self.clock.stop_if_at_goal(batch);
         let time = self.clock.reported_time();
-        Pending::ready(Report { step: self.clock.step, time, fault: blow_up_message(&rows), rows, ..Report::default() })
+        Pending::ready(Report {
+            step: self.clock.step,
+            time,
+            fault: self.setup.fault_in(&rows),
+            rows,
+            ..Report::default()
+        })
     }
 
     fn apply(&mut self, edit: &Edit) {
@@ -92,7 +98,7 @@ impl Stepper for CpuField {
             Edit::Paint(dab) => {
                 self.return_to_last_step();
                 self.clock.restart();
-                self.setup.place_dab(dab).paint(&self.setup.domain.surface.positions, &mut self.data);
+                self.setup.place_dab(dab).paint(self.setup.row_positions(), self.setup.stride(), &mut self.data);
             }
             Edit::Action(_) => {}
         }
@@ -105,8 +111,12 @@ impl Stepper for CpuField {
     }
 
     fn frame(&mut self) -> Frame {
+        if let Some(section) = self.setup.section(&self.params) {
+            let samples = section.sampling.sample(Threads::One, &self.data.values).into_flattened();
+            return self.setup.frame(Some(&section), vec![samples.into()]);
+        }
         let species =
             self.data.values.as_flattened().chunks(self.setup.stride()).take(self.setup.description.fields.len());
-        self.setup.frame(species.map(|values| values.to_vec().into()).collect())
+        self.setup.frame(None, species.map(|values| values.to_vec().into()).collect())
     }
 }

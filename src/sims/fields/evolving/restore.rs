@@ -26,7 +26,7 @@ impl Restore for EvolvingField {
     fn check_state(&self, state: &State) -> Result<()> {
         Clock::of(state, self.schedule).check()?;
         if let Some(at_last_step) = EvolvingState::of(state).at_last_step {
-            let expected = self.block_count() * self.domain.element_count();
+            let expected = self.block_count() * self.stored_rows();
             ensure!(at_last_step.len() == expected, "its values at the last step are not whole");
         }
         Ok(())

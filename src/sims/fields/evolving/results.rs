@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 
+use glam::DVec3;
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::field::EvolvingField;
+use super::interior::Interior;
+use super::scheme::Findings;
 use super::state::EvolvingState;
-use crate::model::{ColumnData, Elements, Metrics, Params, Results, State};
+use crate::model::{ColumnData, Elements, Metrics, Params, Results, State, Volume};
 use crate::sims::fields::field_arrays::field_values;
 
 /// Where values are more than this many times their range, exports add their rounding remainders.
@@ -44,7 +47,42 @@ impl Results for EvolvingField {
         let mut metrics: Metrics = series.map(|(series, value)| (series.name.clone(), json!(value))).collect();
         metrics.insert("triangles".into(), json!(self.description.mesh.triangles.len()));
         metrics.extend(self.scheme.metrics());
+        metrics.extend(self.findings(state, params).metrics);
         metrics
+    }
+
+    fn volume(&self, state: &State) -> Option<Volume> {
+        let Interior { cells, first_row, .. } = self.interior.as_ref()?;
+        let repaired = &self.domain.repaired;
+        let mut volume = Volume::default();
+        let mut corner_indices = FxHashMap::default();
+        let mut shares = Vec::new();
+        for (node, index) in cells.nodes.iter().zip(0..) {
+            let bounds = cells.grid.bounds(node.cell);
+            volume.boxes.push(std::array::from_fn(|corner| {
+                let sides = [0, 1, 2].map(|axis| corner >> axis & 1);
+                *corner_indices.entry([0, 1, 2].map(|axis| node.cell[axis] as usize + sides[axis])).or_insert_with(
+                    || {
+                        let position = DVec3::from_array([0, 1, 2].map(|axis| bounds[sides[axis]][axis]));
+                        volume.corners.push(repaired.centre + repaired.scale * position);
+                        volume.corners.len() as u32 - 1
+                    },
+                )
+            }));
+            shares.push((node.volume / cells.widths(index).element_product()).min(1.0) as f32);
+        }
+
+        let name = self.description.fields[0].name;
+        let first = self.domain.element_count() + first_row - self.domain.vertices();
+        volume.fields = vec![(name, field_values(state, name)[first..].to_vec()), ("solid_fraction", shares)];
+        Some(volume)
+    }
+}
+
+impl EvolvingField {
+    pub(super) fn findings(&self, state: &State, params: &Params) -> Findings {
+        let data = self.unpack(state);
+        self.scheme.findings(&data, &self.sample(state.time, &data.values), params)
     }
 }
 

@@ -3,13 +3,23 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use glam::Vec3;
 
 use super::clock::Steps;
 use super::data::{FieldBuffers, FieldData};
 use crate::gpu::{Gpu, Pending, Work};
-use crate::model::{Metrics, Params, Task};
+use crate::model::{LayoutExample, LayoutTable, Metrics, Params, Task, Verdict};
 use crate::numerics::Threads;
 use crate::sims::fields::domain::Domain;
+
+/// What a scheme says about one state, beyond its series.
+#[derive(Default)]
+pub struct Findings {
+    pub metrics: Metrics,
+    /// Lines of text for the panel.
+    pub readings: Vec<String>,
+    pub verdict: Verdict,
+}
 
 /// A time-stepping scheme: the part that never changes, which all steppers of a run share.
 pub trait Scheme: Send + Sync {
@@ -26,6 +36,36 @@ pub trait Scheme: Send + Sync {
 
     /// The metrics that do not depend on the state.
     fn metrics(&self) -> Metrics;
+
+    /// What the scheme makes of the field `data`, whose row of the series is `row`.
+    fn findings(&self, _data: &FieldData, _row: &[f64], _params: &Params) -> Findings {
+        Findings::default()
+    }
+
+    /// Fails if new values of the live parameters cannot be used.
+    fn check_params(&self, _params: &Params) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether the scheme would be the same if it were built for a run that starts with `params`.
+    fn suits_start(&self, _params: &Params) -> bool {
+        true
+    }
+
+    /// What to tell the user if the field holds NaN or infinity.
+    fn fault_message(&self) -> &'static str {
+        "the field blew up; move the rates back towards their defaults"
+    }
+
+    /// What a click at `point`, in world coordinates, adds to the layout with the `tool` of this index.
+    fn addition_at(&self, _domain: &Domain, _tool: usize, _point: Vec3, _is_on_cut: bool) -> Option<LayoutTable> {
+        None
+    }
+
+    /// What the layout's editor offers to add.
+    fn layout_examples(&self, _domain: &Domain) -> Vec<LayoutExample> {
+        Vec::new()
+    }
 
     /// A value near the field's own, for a scheme whose values may lie far from 0, as temperatures in kelvin do.
     /// With one, each value carries its rounding remainder, and statistics are summed as differences from it.

@@ -10,7 +10,9 @@ use super::data::FieldData;
 use super::field::EvolvingField;
 use super::gpu::GpuField;
 use crate::gpu::Gpu;
-use crate::model::{Analysis, Interaction, Params, Restore, Results, RunDescription, Series, Setup, State, Stepper};
+use crate::model::{
+    Analysis, Interaction, Params, Restore, Results, RunDescription, Series, Setup, State, Stepper, Verdict,
+};
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
 
@@ -41,7 +43,12 @@ impl Setup for EvolvingField {
     }
 
     fn check_params(&self, params: &Params) -> Result<()> {
-        self.domain.source(params).map(drop)
+        self.domain.source(params)?;
+        self.scheme.check_params(params)
+    }
+
+    fn suits_start(&self, params: &Params) -> bool {
+        self.scheme.suits_start(params)
     }
 
     fn workload(&self, _: &Series) -> Workload {
@@ -62,6 +69,14 @@ impl Setup for EvolvingField {
 }
 
 impl Analysis for EvolvingField {
+    fn readings(&self, state: &State, params: &Params, _: Option<f64>) -> Vec<String> {
+        self.findings(state, params).readings
+    }
+
+    fn verdict(&self, state: &State, params: &Params) -> Verdict {
+        self.findings(state, params).verdict
+    }
+
     fn automatic_value(&self, key: &str, params: &Params) -> Option<f64> {
         self.scheme.automatic_value(key, params)
     }

@@ -15,7 +15,7 @@ pub struct Origin {
 }
 
 state_struct! {
-    /// Every array is in file order.
+    /// Every array has the vertices in file order, and then the rows of any interior.
     pub struct EvolvingState<'a> {
         /// 0 where a vertex is held, and 1 elsewhere.
         pub free: Cow<'a, [f32]> = "free",

@@ -20,6 +20,8 @@ use crate::sims::fields::field_arrays::field_values;
 use crate::sims::fields::one_shot::{GpuProblem, Problem, Solution, VertexField};
 
 pub const DISTANCE: &str = "distance";
+/// Up to this many sources are solved one by one. One solve for all is less exact, by about an edge's length.
+const MAX_SEPARATE_SOURCES: usize = 32;
 /// A drawn path has at most this many points, since a ray is cast to see whether each is hidden.
 const MAX_DRAWN_POINTS: usize = 120;
 
@@ -58,12 +60,16 @@ impl Distances {
         Ok(sources)
     }
 
-    fn solution(&self, sources: &[usize], potential: &[f64]) -> Solution {
-        let in_file_units =
-            |distance: Option<f64>| distance.map_or(f32::NAN, |distance| (distance * self.scale) as f32);
-        let distances: Vec<f32> = self.method.distances(sources, potential).into_iter().map(in_file_units).collect();
-        let max_distance = distances.iter().copied().fold(0.0, f32::max);
-        Solution { series_values: vec![max_distance], fields: vec![VertexField::Scalars(distances)] }
+    /// The solution with no source at all.
+    fn unreached(&self) -> Vec<f32> {
+        vec![f32::NAN; self.method.components.len()]
+    }
+
+    /// Lowers each of `distances` to that from `sources`, whose `potential` is given.
+    fn lower(&self, distances: &mut [f32], sources: &[usize], potential: &[f64]) {
+        for (distance, found) in distances.iter_mut().zip(self.method.distances(sources, potential)) {
+            *distance = found.map_or(*distance, |found| distance.min((found * self.scale) as f32));
+        }
     }
 
     /// The shortest path from `vertex` to a source, in mesh coordinates, and its length in the file's units.
@@ -74,6 +80,16 @@ impl Distances {
         let length: f64 = path.array_windows().map(|[from, to]| from.distance(*to)).sum();
         (path, length * self.scale)
     }
+}
+
+/// The sets of `sources` that each take one solve.
+fn solved_together(sources: &[usize]) -> std::slice::Chunks<'_, usize> {
+    sources.chunks(if sources.len() <= MAX_SEPARATE_SOURCES { 1 } else { sources.len() })
+}
+
+fn solution(distances: Vec<f32>) -> Solution {
+    let max_distance = distances.iter().copied().fold(0.0, f32::max);
+    Solution { series_values: vec![max_distance], fields: vec![VertexField::Scalars(distances)] }
 }
 
 fn target(domain: &Domain, params: &Params) -> Result<Option<u32>> {
@@ -94,7 +110,11 @@ impl Problem for Distances {
 
     fn solve(&self, domain: &Domain, params: &Params, threads: Threads) -> Solution {
         let sources = self.sources(domain, params).unwrap_or_default();
-        self.solution(&sources, &self.method.potential(&sources, &domain.repaired.mesh.positions, threads))
+        let mut distances = self.unreached();
+        for group in solved_together(&sources) {
+            self.lower(&mut distances, group, &self.method.potential(group, &domain.repaired.mesh.positions, threads));
+        }
+        solution(distances)
     }
 
     fn gpu_unavailable_reason(&self, gpu: &Gpu) -> Option<String> {
@@ -148,8 +168,12 @@ struct GpuDistances {
 impl GpuProblem for GpuDistances {
     fn solve(self: Arc<Self>, domain: &Domain, params: &Params) -> Pending<Solution> {
         let sources = self.problem.sources(domain, params).unwrap_or_default();
-        Pending::from_future(
-            async move { Ok(self.problem.solution(&sources, &self.method.potential(&sources).await?)) },
-        )
+        Pending::from_future(async move {
+            let mut distances = self.problem.unreached();
+            for group in solved_together(&sources) {
+                self.problem.lower(&mut distances, group, &self.method.potential(group).await?);
+            }
+            Ok(solution(distances))
+        })
     }
 }

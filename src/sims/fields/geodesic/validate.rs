@@ -19,7 +19,7 @@ pub fn geodesic(validation: &Validation) -> Result<Vec<Check>> {
     let mut checks = Vec::new();
     for (points, sources, name, tolerance) in [
         ("false", &[0][..], "sphere", 0.02),
-        ("false", &[0, 1700, 5000], "sphere, three sources", 0.02),
+        ("false", &[0, 1700, 5000], "sphere, three sources", 0.01),
         ("true", &[0], "sphere of random points", 0.05),
     ] {
         let listed = format!("{sources:?}");

@@ -1,124 +1,185 @@
-//! The `[layout]` of a heat scene: the ambient temperature, and the regions that are held at a fixed temperature.
+//! The `[layout]` of a heat scene: the ambient temperature, held regions, sources of heat, and probes.
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
 use serde::Deserialize;
 
+use super::place::{Place, PlaceKeys};
 use crate::geometry::{Region, RepairedMesh};
-use crate::model::Scene;
+use crate::model::{LayoutTable, ParamSpec, Scene};
 
-const MAX_TEMPERATURE: f64 = 1e20;
-/// A region reaches this much further, in the model's radii, so that rounding leaves out no vertex on its border.
-const REGION_MARGIN: f64 = 1e-6;
+/// Temperatures and watts stay within this, so that their squares fit in `f32`.
+const MAX_MAGNITUDE: f64 = 1e20;
+/// The series and metrics that a run may have by itself, which no probe can be called.
+const RESERVED_NAMES: [&str; 18] = [
+    "time",
+    "total",
+    "mean",
+    "max",
+    "min",
+    "area",
+    "volume",
+    "body",
+    "cells",
+    "triangles",
+    "diffusivity",
+    "iterations",
+    "convection_watts",
+    "source_watts",
+    "watts_in",
+    "watts_out",
+    "watts_stored",
+    "mass_kg",
+];
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
-pub struct Layout {
-    /// The temperature wherever nothing else gives one.
-    pub ambient: f64,
-    held: Vec<HeldRegion>,
+struct LayoutKeys {
+    ambient: f64,
+    held: Vec<PlaceKeys>,
+    sources: Vec<PlaceKeys>,
+    probes: Vec<Probe>,
 }
 
-/// A region with a fixed temperature: a ball, a box or a list of vertices, in the file's own units and vertex numbers.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct HeldRegion {
-    temperature: f64,
-    centre: Option<[f64; 3]>,
-    radius: Option<f64>,
-    min: Option<[f64; 3]>,
-    max: Option<[f64; 3]>,
-    #[serde(default)]
-    vertices: Vec<usize>,
+pub struct Probe {
+    pub name: String,
+    /// In the file's own units.
+    pub position: [f64; 3],
+}
+
+/// A part of the surface that is held at a temperature, or is heated.
+pub struct Condition {
+    pub name: Option<String>,
+    /// What messages call it, such as `held region 2`.
+    pub title: String,
+    pub place: Place,
+    /// The temperature of a held region, or the watts of a source.
+    pub value: f64,
+}
+
+pub struct Layout {
+    /// The temperature of the surroundings, and wherever nothing else gives one.
+    pub ambient: f64,
+    /// A later one covers an earlier one.
+    pub held: Vec<Condition>,
+    pub sources: Vec<Condition>,
+    pub probes: Vec<Probe>,
 }
 
 impl Layout {
     /// Reads the layout of `scene`, and checks it against the mesh as it is before refining.
     pub fn read(scene: &Scene, repaired: &RepairedMesh) -> Result<Self> {
-        let layout: Self = scene.read_layout()?;
-        ensure!(layout.ambient.abs() <= MAX_TEMPERATURE, "{}: ambient must be within {MAX_TEMPERATURE:e}", scene.name);
-        for (held, number) in layout.held.iter().zip(1..) {
-            held.check(repaired).map_err(|problem| anyhow!("{}: held region {number} {problem}", scene.name))?;
-        }
+        let LayoutKeys { ambient, held, sources, probes } = scene.read_layout()?;
+        ensure!(ambient.abs() <= MAX_MAGNITUDE, "{}: ambient must be within {MAX_MAGNITUDE:e}", scene.name);
+        let conditions = |entries: Vec<PlaceKeys>, kind: &str, key: &str| -> Result<Vec<Condition>> {
+            let condition = |(keys, number): (PlaceKeys, usize)| {
+                let title = keys.name.as_ref().map_or(format!("{kind} {number}"), |name| format!("{kind} \"{name}\""));
+                let read = value_of(&keys, key).and_then(|value| Ok((value, Place::new(&keys, repaired)?)));
+                let (value, place) = read.map_err(|problem| anyhow!("{}: {title} {problem}", scene.name))?;
+                Ok(Condition { name: keys.name, title, place, value })
+            };
+            entries.into_iter().zip(1..).map(condition).collect()
+        };
+
+        let layout = Self {
+            ambient,
+            held: conditions(held, "held region", "temperature")?,
+            sources: conditions(sources, "source", "watts")?,
+            probes,
+        };
+        layout.check_names().map_err(|problem| anyhow!("{}: {problem}", scene.name))?;
         Ok(layout)
     }
 
-    /// The balls and boxes, in the mesh's coordinates.
-    pub fn regions(&self, repaired: &RepairedMesh) -> Vec<Region> {
-        self.held.iter().filter_map(|held| held.region(repaired, REGION_MARGIN)).collect()
-    }
-
-    pub fn lists_vertices(&self) -> bool {
-        self.held.iter().any(|held| !held.vertices.is_empty())
-    }
-
-    /// Each held vertex of the mesh, with its temperature. A later region covers an earlier one.
-    pub fn held_vertices(&self, scene: &Scene, repaired: &RepairedMesh) -> Result<Vec<(usize, f64)>> {
-        let mut vertices = Vec::new();
-        for (held, number) in self.held.iter().zip(1..) {
-            let members = held.members(repaired);
-            if members.is_empty() {
-                let [low, high] = repaired.mesh.bounding_box().map(|corner| repaired.centre + repaired.scale * corner);
-                bail!(
-                    "{}: held region {number} holds no vertex. The model spans {low:.6} to {high:.6} in the file's \
-                     own units; a region between vertices needs a mesh, and refine=true",
-                    scene.name
-                );
-            }
-            vertices.extend(members.into_iter().map(|vertex| (vertex, held.temperature)));
+    fn check_names(&self) -> Result<()> {
+        let mut series: Vec<String> = self.probes.iter().map(|probe| probe.name.clone()).collect();
+        series.extend(self.held.iter().filter_map(Condition::watts_name));
+        for (index, name) in series.iter().enumerate() {
+            ensure!(!name.trim().is_empty(), "a probe needs a name");
+            let is_taken = RESERVED_NAMES.contains(&name.as_str()) || series[..index].contains(name);
+            ensure!(!is_taken, "two results would be called \"{name}\"; rename the probe or the held region");
         }
-        Ok(vertices)
-    }
-}
-
-impl HeldRegion {
-    /// Fails with the end of a sentence that begins with the region's name.
-    fn check(&self, repaired: &RepairedMesh) -> Result<()> {
-        let vertex_count = repaired.vertex_of_file.len();
-        match (self.centre, self.radius, self.min, self.max, self.vertices.as_slice()) {
-            (Some(centre), Some(radius), None, None, []) => {
-                ensure!(
-                    radius >= 0.0 && centre.iter().all(|part| part.is_finite()),
-                    "needs a centre, and a radius from 0"
-                );
-            }
-            (None, None, Some(min), Some(max), []) => {
-                ensure!(min.iter().zip(max).all(|(min, max)| *min <= max), "needs min at or below max on every axis");
-            }
-            (None, None, None, None, listed @ [_, ..]) => {
-                if let Some(invalid) = listed.iter().find(|&&number| number >= vertex_count) {
-                    bail!("names vertex {invalid}, but the mesh has vertices 0 to {}", vertex_count - 1);
-                }
-            }
-            _ => bail!("needs one of: centre and radius, min and max, or vertices"),
+        for (index, source) in self.sources.iter().enumerate() {
+            let is_repeated =
+                source.name.is_some() && self.sources[..index].iter().any(|other| other.name == source.name);
+            ensure!(!is_repeated, "there is more than one {}; rename one", source.title);
         }
-        ensure!(self.temperature.abs() <= MAX_TEMPERATURE, "needs a temperature within {MAX_TEMPERATURE:e}");
         Ok(())
     }
 
-    /// The ball or box in mesh coordinates, grown by `margin`. `None` for a list of vertices.
-    fn region(&self, repaired: &RepairedMesh, margin: f64) -> Option<Region> {
-        let ball = self.centre.zip(self.radius).map(|(centre, radius)| Region::Ball { centre: centre.into(), radius });
-        let aligned_box = self.min.zip(self.max).map(|(min, max)| Region::Box { min: min.into(), max: max.into() });
-        Some(ball.or(aligned_box)?.rescaled(repaired.centre, repaired.scale, margin))
+    /// The held regions, and then the sources.
+    pub fn conditions(&self) -> impl Iterator<Item = &Condition> {
+        self.held.iter().chain(&self.sources)
     }
 
-    /// The mesh's vertices in the region.
-    /// For a list, those include the ones that refinement has added between listed ones.
-    fn members(&self, repaired: &RepairedMesh) -> Vec<usize> {
-        let vertices = 0..repaired.mesh.positions.len();
-        // Twice the margin takes in the vertices that refining has put on the border.
-        if let Some(region) = self.region(repaired, 2.0 * REGION_MARGIN) {
-            return vertices.filter(|&vertex| region.contains(repaired.mesh.positions[vertex])).collect();
-        }
-
-        // An indicator of the listed vertices interpolates to exactly 1 only between them.
-        let file_vertex_count =
-            self.vertices.iter().map(|number| number + 1).fold(repaired.file_vertex_count, usize::max);
-        let mut indicator = vec![f64::NAN; file_vertex_count];
-        for &number in &self.vertices {
-            indicator[number] = 1.0;
-        }
-        let interpolated = repaired.interpolate_file_values(&indicator, 0.0);
-        vertices.filter(|&vertex| interpolated[vertex] == 1.0).collect()
+    /// The balls and boxes, in the mesh's coordinates.
+    pub fn regions(&self) -> Vec<Region> {
+        self.conditions().filter_map(|condition| condition.place.region()).collect()
     }
+
+    pub fn lists_vertices(&self) -> bool {
+        self.conditions().any(|condition| matches!(condition.place, Place::Vertices(_)))
+    }
+
+    /// For each vertex of the mesh, the index of the held region that it belongs to, if any.
+    pub fn holders(&self, repaired: &RepairedMesh) -> Vec<Option<usize>> {
+        let mut holders = vec![None; repaired.mesh.positions.len()];
+        for (index, held) in self.held.iter().enumerate() {
+            for vertex in held.place.vertices(repaired) {
+                holders[vertex] = Some(index);
+            }
+        }
+        holders
+    }
+}
+
+impl Condition {
+    /// The name of the series of the heat that enters here, if the region has a name.
+    pub fn watts_name(&self) -> Option<String> {
+        self.name.as_ref().map(|name| format!("{name}_watts"))
+    }
+
+    /// The error for a condition that acts on nothing. `what` says what it lacks, and `advice` ends the message.
+    pub fn emptiness(&self, scene: &Scene, repaired: &RepairedMesh, what: &str, advice: &str) -> anyhow::Error {
+        let [low, high] = repaired.mesh.bounding_box().map(|corner| repaired.centre + repaired.scale * corner);
+        anyhow!(
+            "{}: {} holds no {what}. The model spans {low:.6} to {high:.6} in the file's own units; {advice}",
+            scene.name,
+            self.title
+        )
+    }
+}
+
+/// The entry's value of `key`, which is `temperature` or `watts`. Fails with the end of a sentence about the entry.
+fn value_of(keys: &PlaceKeys, key: &str) -> Result<f64> {
+    let (own, other) = if key == "watts" { (keys.watts, keys.temperature) } else { (keys.temperature, keys.watts) };
+    ensure!(other.is_none(), "takes {key} alone; a held region has a temperature, and a source has watts");
+    own.filter(|value| value.abs() <= MAX_MAGNITUDE).ok_or_else(|| anyhow!("needs `{key}`, within {MAX_MAGNITUDE:e}"))
+}
+
+/// The numbers of a layout that the panel and `--set` can change.
+pub fn layout_params(layout: &LayoutTable) -> Vec<ParamSpec> {
+    let number = |value: &toml::Value| value.as_float().or(value.as_integer().map(|integer| integer as f64));
+    let mut specs = Vec::new();
+    if let Some(ambient) = layout.get("ambient").map_or(Some(0.0), number) {
+        let slider = [ambient.min(0.0), (2.0 * ambient).max(100.0)];
+        specs.push(ParamSpec {
+            unit: "°",
+            help: "The temperature of the surroundings, in any scale.",
+            kind: crate::model::ParamKind::Number { slider },
+            ..ParamSpec::layout_number("ambient".to_owned(), "Ambient".to_owned(), ambient)
+        });
+    }
+    for (list, key, kind, unit, help) in [
+        ("sources", "watts", "Source", "W", "The heat that this source gives."),
+        ("held", "temperature", "Held", "°", "The temperature that this region is held at."),
+    ] {
+        for (name, entry) in layout.entries(list) {
+            let spec =
+                |value| ParamSpec::layout_number(format!("{list}.{name}.{key}"), format!("{kind}: {name}"), value);
+            specs.extend(entry.get(key).and_then(number).map(|value| ParamSpec { unit, help, ..spec(value) }));
+        }
+    }
+    specs
 }

@@ -1,13 +1,19 @@
 //! The parameters of the heat simulation.
 
+use super::properties::Material;
 use crate::formats::vertex_values;
 use crate::model::shared_params::LengthUnit;
 use crate::model::{ChoiceOrFile, Param, ParamSpec, choice};
+use crate::sims::fields::evolving::{CUT, CUT_AT};
 use crate::sims::fields::params::{NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SPOT_RADIUS, with_loading};
 
 choice! {
     /// The initial conditions that need no file.
-    pub enum Initial { Spots = "spots", Colours = "colours", Cold = "cold" }
+    pub enum Initial { Auto = "auto", Spots = "spots", Colours = "colours", Cold = "cold" }
+}
+
+choice! {
+    pub enum Body { Auto = "auto", Solid = "solid", Surface = "surface" }
 }
 
 choice! {
@@ -25,12 +31,55 @@ impl Hold {
     }
 }
 
-pub const UNIT: Param<LengthUnit> =
-    Param::choice("unit", "Length unit").help("What a length of 1 in the file is.").folded();
+pub const UNIT: Param<LengthUnit> = Param::choice("unit", "Length unit").help("What a length of 1 in the file is.");
 
 pub const DIFFUSIVITY: Param<Option<f64>> = Param::real_or_auto("diffusivity", "Diffusivity", [1e-20, 1e12])
     .unit("m²/s")
-    .help("Copper has 1.11e-4, steel 1.2e-5 and glass 3.4e-7. With auto it is 1/2000 of the area per second.");
+    .help("With auto it follows from the material. With no material it is 1/2000 of the area per second.");
+
+pub const MATERIAL: Param<Material> = Param::choice("material", "Material")
+    .help("Gives the conductivity, the density and the specific heat, at room temperature. Each can be set by itself.");
+
+pub const CONDUCTIVITY: Param<Option<f64>> = Param::real_or_auto("conductivity", "Conductivity", [1e-6, 1e6])
+    .unit("W/(m K)")
+    .help("With auto, the material's.")
+    .folded();
+
+pub const DENSITY: Param<Option<f64>> =
+    Param::real_or_auto("density", "Density", [1e-6, 1e6]).unit("kg/m³").help("With auto, the material's.").folded();
+
+pub const SPECIFIC_HEAT: Param<Option<f64>> = Param::real_or_auto("specific_heat", "Specific heat", [1e-6, 1e6])
+    .unit("J/(kg K)")
+    .help("With auto, the material's.")
+    .folded();
+
+pub const BODY: Param<Body> = Param::choice("body", "Body")
+    .help("With auto, a closed mesh is a solid once it has a material or a diffusivity, and no thickness.")
+    .folded();
+
+pub const THICKNESS: Param<Option<f64>> = Param::real_or_auto("thickness", "Sheet thickness", [1e-12, 1e3])
+    .unit("m")
+    .help("Makes the surface a sheet of this thickness. It is in metres, whatever the file's unit.")
+    .folded();
+
+pub const CONVECTION: Param<f64> = Param::real("convection", "Convection", [0.0, 0.0, 1e6])
+    .unit("W/(m² K)")
+    .logarithmic()
+    .help("How well free faces pass heat to the ambient: 5 to 10 in still air, 25 to 100 with a fan. At 0 they are insulated.");
+
+pub const STEADY: Param<bool> = Param::switch("steady", "Steady state", false)
+    .help("Solves at once for the temperatures that the part settles at.");
+
+pub const CELLS: Param<Option<usize>> = Param::count_or_auto("cells", "Cells", [500, 20_000_000])
+    .help(
+        "About how many cells fill a solid, before they are graded towards its regions. With auto, 30,000 for a file.",
+    )
+    .folded();
+
+pub const INITIAL_TEMPERATURE: Param<Option<f64>> =
+    Param::real_or_auto("initial_temperature", "Starting temperature", [-1e9, 1e9])
+        .help("The even temperature that the part starts at. With auto, the ambient.")
+        .folded();
 
 pub const TIME_STEP: Param<Option<f64>> = Param::real_or_auto("time_step", "Time step", [1e-15, 1e15])
     .unit("s")
@@ -44,8 +93,10 @@ pub const GROWING_STEPS: Param<bool> = Param::switch("growing_steps", "Let the s
     )
     .folded();
 
-pub const INITIAL: Param<ChoiceOrFile<Initial>> = Param::choice_or_file("initial", "Start from")
-    .help("Hot spots, the brightness of the vertex colours, zero, or a CSV file with a value for each vertex.");
+pub const INITIAL: Param<ChoiceOrFile<Initial>> = Param::choice_or_file("initial", "Start from").help(
+    "Hot spots, the brightness of the vertex colours, an even temperature, or a CSV file with a value for each vertex. \
+         With auto it is even for a real part, and otherwise spots.",
+);
 
 const INITIAL_COLUMN: Param<Option<&str>> =
     Param::column(vertex_values::VALUE).help("The column of the initial table that has the values.");
@@ -56,14 +107,26 @@ const INITIAL_VERTEX_COLUMN: Param<Option<&str>> = Param::column(vertex_values::
 pub const HOLD: Param<Hold> = Param::choice("hold", "Keep fixed")
     .help("Keeps the middles of the spots, or the mesh's open edges, at their starting temperature.");
 
-pub static PARAMS: [ParamSpec; 26] = with_loading(&[
+pub static PARAMS: [ParamSpec; 38] = with_loading(&[
     SHAPE.spec,
+    UNIT.spec,
+    MATERIAL.spec,
+    CONVECTION.spec,
+    STEADY.spec,
+    CUT.spec,
+    CUT_AT.spec,
+    CONDUCTIVITY.spec,
+    DENSITY.spec,
+    SPECIFIC_HEAT.spec,
     DIFFUSIVITY.spec,
     INITIAL.spec,
     INITIAL_COLUMN.spec,
     INITIAL_VERTEX_COLUMN.spec,
+    INITIAL_TEMPERATURE.spec,
     HOLD.spec,
-    UNIT.spec,
+    BODY.spec,
+    THICKNESS.spec,
+    CELLS.spec,
     TIME_STEP.spec,
     GROWING_STEPS.spec,
     SOURCE.spec,

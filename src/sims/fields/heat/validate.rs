@@ -54,8 +54,11 @@ fn check_decay_on_sphere(validation: &Validation) -> Result<Vec<Check>> {
     /// Copper, on a sphere of radius 1 cm.
     const DIFFUSIVITY: f64 = 1.11e-4;
     const RADIUS: f64 = 0.01;
-    let mut harness =
-        build_built_in(&Heat, SIZE, &[("shape", "sphere"), ("unit", "cm"), ("diffusivity", &DIFFUSIVITY.to_string())])?;
+    let mut harness = build_built_in(
+        &Heat,
+        SIZE,
+        &[("shape", "sphere"), ("body", "surface"), ("unit", "cm"), ("diffusivity", &DIFFUSIVITY.to_string())],
+    )?;
     let harmonic: Vec<f32> = positions(&harness).iter().map(|point| point.element_product() as f32).collect();
     harness.start = with_field_values(harness.start, "u", &harmonic);
 

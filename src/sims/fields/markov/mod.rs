@@ -97,14 +97,10 @@ fn build(scene: &Scene, task: &Task) -> Result<EvolvingField> {
         description.panels.param_places.push((POINTS.key(), Place::Hidden));
     }
 
+    let scheme = Arc::new(MarkovScheme::new(chain, &domain));
     Ok(EvolvingField {
-        scheme: Arc::new(MarkovScheme::new(chain, &domain)),
-        domain,
-        description,
-        paints: vec![Paint::unheld(1.0), Paint::unheld(0.0)],
-        mean_weights: vec![1.0 / points as f32; points],
-        total_weight: points as f64,
+        paints: vec![Paint::unheld(&[1.0]), Paint::unheld(&[0.0])],
         steps_per_sample: 10,
-        schedule: Schedule::uniform(1.0),
+        ..EvolvingField::new(domain, scheme, description, Schedule::uniform(1.0), &vec![1.0; points], 1.0)
     })
 }

@@ -25,16 +25,7 @@ pub struct OneShot {
 impl OneShot {
     pub fn new(domain: Domain, problem: Arc<dyn Problem>, mut description: RunDescription) -> Self {
         description.input.notes.extend(domain.note_on_added_vertices());
-        let description = RunDescription {
-            time: TimeInfo {
-                step_time: 1.0,
-                is_unitless: true,
-                last_step: Some(1),
-                pace_factor: Some(1e3),
-                ..description.time
-            },
-            ..description
-        };
+        description.time = TimeInfo::SOLVED_AT_ONCE;
         Self { domain, problem, description }
     }
 

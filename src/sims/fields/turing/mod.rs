@@ -22,9 +22,7 @@ use super::evolving::{EvolvingField, Paint, Schedule};
 use super::load;
 use super::params::{FORMAT_1, REFINE, SOURCE_TOOL};
 use crate::geometry::{RepairedMesh, Resolution};
-use crate::model::{
-    CostInfo, FieldInfo, FieldKind, InputReport, RunDescription, Scene, SimulationInfo, Task, TimeInfo, Tool,
-};
+use crate::model::{FieldInfo, FieldKind, InputReport, RunDescription, Scene, SimulationInfo, Task, TimeInfo, Tool};
 
 /// A wavelength of the patterns is about this many times the diffusion length, the square root of `Du`.
 const DIFFUSION_LENGTHS_PER_WAVELENGTH: f64 = 26.0;
@@ -81,7 +79,6 @@ fn build(scene: &Scene, task: &Task) -> Result<EvolvingField> {
     let laplacian = load::laplacian(&repaired.mesh, &scene.params, task)?;
     let domain = Domain::new(repaired, scene);
     let area = laplacian.area();
-    let mean_weights = EvolvingField::mean_weights_of(&laplacian.mass);
 
     // A cloud or a very large mesh may still be too coarse. It then gets the shortest wavelength that it resolves.
     let mean_spacing: f64 = laplacian.mass.iter().map(|mass| mass.sqrt() * mass / area).sum();
@@ -105,23 +102,17 @@ fn build(scene: &Scene, task: &Task) -> Result<EvolvingField> {
             field("v", "Activator", FieldKind::Radiant, [0.0, 0.4]),
         ],
         time: TimeInfo { step_time: TIME_STEP, is_unitless: true, ..base.time },
-        cost: CostInfo {
-            work: diffusion.work(),
-            variant: if diffusion.work().is_some() { "" } else { "direct" }.to_owned(),
-            ..base.cost
-        },
+        cost: diffusion.cost(),
         input: InputReport { notes, ..base.input },
         ..base
     };
 
+    let scale = domain.repaired.scale;
+    let scheme = Arc::new(GrayScott { diffusion, wavelength, seed: scene.seed, scale });
+    let mass = &scheme.diffusion.laplacian.mass;
     Ok(EvolvingField {
-        scheme: Arc::new(GrayScott { diffusion, wavelength, seed: scene.seed, scale: domain.repaired.scale }),
-        paints: [SEED, BACKGROUND].map(|values| Paint { values, holds: false }).into(),
-        total_weight: area * domain.repaired.scale.powi(2),
-        domain,
-        description,
-        mean_weights,
+        paints: vec![Paint::unheld(&SEED), Paint::unheld(&BACKGROUND)],
         steps_per_sample: 10,
-        schedule: Schedule::uniform(TIME_STEP),
+        ..EvolvingField::new(domain, scheme.clone(), description, Schedule::uniform(TIME_STEP), mass, scale * scale)
     })
 }
