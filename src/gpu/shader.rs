@@ -18,6 +18,7 @@ pub enum BoundsChecks {
 }
 
 /// The WGSL of `path`, relative to `shaders/`, with its includes resolved.
+#[cfg(test)]
 pub(super) fn source(path: &str, precision: Precision) -> Result<String> {
     source_with(path, precision, None)
 }
@@ -30,6 +31,7 @@ pub struct Generated {
     pub text: String,
 }
 
+/// The WGSL of `path` with its includes resolved, and with any `generated` part.
 fn source_with(path: &str, precision: Precision, generated: Option<&Generated>) -> Result<String> {
     let mut text = String::new();
     append(path, precision, &mut text, &mut Vec::from_iter(generated.map(|generated| generated.replaces)))?;

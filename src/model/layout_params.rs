@@ -82,7 +82,8 @@ impl Scene {
         let mut layout = self.layout.clone();
         for (spec, value) in params.iter().skip(self.simulation.info().params.len()) {
             let Some((table, name)) = holder(&mut layout, spec.key) else { continue };
-            if value == spec.default && !table.contains_key(name) {
+            let is_stored_as_number = matches!(value, Value::Real(_)) && table.contains_key(name);
+            if value == spec.default && !is_stored_as_number {
                 continue;
             }
             let stored = match value {

@@ -20,6 +20,7 @@ pub static SIMULATIONS: &[&dyn Simulation] = &[
     &water::Water,
     &fields::Heat,
     &fields::Turing,
+    &fields::Reaction,
     &fields::Markov,
     &fields::Geodesic,
     &fields::Modes,

@@ -172,7 +172,7 @@ fn built_in_polygons(scene: &Scene) -> Polygons {
 }
 
 /// Draws `count` random points on `mesh`, uniformly by area.
-fn sample_points(mesh: &Mesh, count: u32, seed: u32) -> Vec<DVec3> {
+pub fn sample_points(mesh: &Mesh, count: u32, seed: u32) -> Vec<DVec3> {
     let mut area = 0.0;
     let mut cumulative_areas = Vec::with_capacity(mesh.triangles.len());
     for &triangle in &mesh.triangles {

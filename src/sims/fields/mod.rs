@@ -1,7 +1,7 @@
 //! Fields on meshes and point clouds.
 //!
-//! All six simulations read their surface with `load`, and draw and pick it through a `Domain`. Heat, Turing and Markov
-//! are stepped in time: each gives a `Scheme` to the steppers in `evolving`. Geodesic and Hodge are solved at once:
+//! All simulations read their surface with `load`, and draw and pick it through a `Domain`. Heat, Turing, Reaction and
+//! Markov are stepped in time: each gives a `Scheme` to the steppers in `evolving`. Geodesic and Hodge are solved at once:
 //! each gives a `Problem` to `one_shot`. Modes has steppers of its own.
 //!
 //! `docs/fields.md` has the methods.
@@ -21,6 +21,7 @@ mod markov;
 mod modes;
 mod one_shot;
 mod params;
+mod reaction;
 mod spots;
 #[cfg(test)]
 mod tests;
@@ -32,4 +33,5 @@ pub use heat::Heat;
 pub use hodge::Hodge;
 pub use markov::Markov;
 pub use modes::Modes;
+pub use reaction::Reaction;
 pub use turing::Turing;

@@ -69,7 +69,7 @@ impl GpuDiffusion {
             kernels: None,
         };
         // The shaders are compiled now, so that the first step does not hold up the thread that runs it.
-        solver.kernels = Some(solver.kernels_for(diffusion, 0)?);
+        solver.kernels = Some(solver.kernels_for(diffusion, diffusion.first_level)?);
         Ok(solver)
     }
 

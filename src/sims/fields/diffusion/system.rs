@@ -19,8 +19,10 @@ const MAX_GPU_ITERATION_LIMIT: usize = 5000;
 const DIRECT_SOLVE_COST: f64 = 6.0;
 
 pub struct DiffusionOptions<'a> {
-    /// For each species, the diffusivity times the first time step, in mesh units squared.
+    /// For each species, the diffusivity times a time step of level 0, in mesh units squared.
     pub diffusion_times: &'a [f64],
+    /// The level of the run's first step. Lower levels are for parts of a step.
+    pub first_level: u32,
     /// The level of the longest step.
     pub max_level: u32,
     /// Whether the values are followed by a block of their rounding remainders.
@@ -34,6 +36,7 @@ pub struct Diffusion {
     pub laplacian: Laplacian,
     pub(super) diffusion_times: Vec<f64>,
     pub(super) has_remainders: bool,
+    pub(super) first_level: u32,
     tolerance: f64,
     /// The CPU solves directly where a step would take more iterations than this.
     pub(super) max_cpu_iterations: usize,
@@ -69,7 +72,7 @@ pub(super) fn step_scale(level: u32) -> f64 {
 impl Diffusion {
     pub fn new(laplacian: Laplacian, options: DiffusionOptions, task: &Task) -> Result<Self> {
         task.begin("Planning the solver")?;
-        let DiffusionOptions { diffusion_times, max_level, has_remainders, tolerance } = options;
+        let DiffusionOptions { diffusion_times, first_level, max_level, has_remainders, tolerance } = options;
         let max_cpu_iterations = (DIRECT_SOLVE_COST * (laplacian.rows() as f64).sqrt().sqrt()) as usize;
         let max_gpu_iterations = (MAX_GPU_ROW_UPDATES / (diffusion_times.len() * laplacian.rows()))
             .clamp(MIN_GPU_ITERATION_LIMIT, MAX_GPU_ITERATION_LIMIT);
@@ -102,6 +105,7 @@ impl Diffusion {
             laplacian,
             diffusion_times: diffusion_times.to_vec(),
             has_remainders,
+            first_level,
             tolerance,
             max_cpu_iterations,
             max_gpu_iterations,
@@ -110,9 +114,14 @@ impl Diffusion {
     }
 
     /// The iterations that a step of `level` takes. `None` where only the direct solver will do.
-    pub fn iterations(&self, level: u32) -> Option<usize> {
+    fn iterations(&self, level: u32) -> Option<usize> {
         let Solver::Chebyshev(system) = &self.solver else { return None };
         Some(chebyshev::iterations(system.eigenvalue_bound(level), self.tolerance))
+    }
+
+    /// The iterations that the run's first step takes. `None` where only the direct solver will do.
+    pub fn first_iterations(&self) -> Option<usize> {
+        self.iterations(self.first_level)
     }
 
     /// The relaxation factor of each iteration after the first, if a step of `level` takes at most `max_iterations`.
@@ -125,13 +134,13 @@ impl Diffusion {
 
     /// The cost of the first step, as rows times iterations. The direct solver has a cost of its own kind.
     pub fn cost(&self) -> CostInfo {
-        let work = self.iterations(0).map(|iterations| (self.laplacian.rows() * iterations) as f64);
+        let work = self.first_iterations().map(|iterations| (self.laplacian.rows() * iterations) as f64);
         CostInfo { work, variant: if work.is_some() { "" } else { "direct" }.to_owned(), ..CostInfo::default() }
     }
 
     /// Tells the user which solver runs, and where.
     pub fn notes(&self) -> Vec<String> {
-        let step = match self.iterations(0) {
+        let step = match self.first_iterations() {
             Some(iterations) => format!(
                 "The first step takes {iterations} Chebyshev iterations. Past {}, the CPU solves by Cholesky instead.",
                 self.max_cpu_iterations
@@ -149,13 +158,13 @@ impl Diffusion {
 
     pub fn gpu_unavailable_reason(&self, gpu: &Gpu) -> Option<String> {
         match &self.solver {
-            Solver::Chebyshev(system) => binding_shortfall(
+            Solver::Chebyshev(system) if self.first_iterations() <= Some(self.max_gpu_iterations) => binding_shortfall(
                 gpu,
                 "the mesh's weights",
                 size_of_val(system.matrix.entries.as_slice()),
                 self.laplacian.rows(),
             ),
-            Solver::Direct(_) => Some(format!(
+            _ => Some(format!(
                 "this mesh would need over {} iterations a step, so it is solved by Cholesky on the CPU",
                 self.max_gpu_iterations
             )),

@@ -83,13 +83,9 @@ impl Stepper for CpuField {
         }
         self.clock.stop_if_at_goal(batch);
         let time = self.clock.reported_time();
-        Pending::ready(Report {
-            step: self.clock.step,
-            time,
-            fault: self.setup.fault_in(&rows),
-            rows,
-            ..Report::default()
-        })
+        let last_row = self.setup.needs_final_check(self.clock).then(|| self.setup.sample(time, &self.data.values));
+        let fault = self.setup.fault_in(&rows).or(self.setup.fault_in(last_row.as_slice()));
+        Pending::ready(Report { step: self.clock.step, time, fault, rows, ..Report::default() })
     }
 
     fn apply(&mut self, edit: &Edit) {

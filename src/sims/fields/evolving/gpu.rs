@@ -116,7 +116,7 @@ impl Stepper for GpuField {
     fn advance(&mut self, batch: &Batch, _: &Task) -> Pending<Report> {
         let mut work = self.gpu.work("field steps");
         self.return_to_last_step(&mut work);
-        let sample_times = match self.encode_steps(batch, &mut work) {
+        let mut sample_times = match self.encode_steps(batch, &mut work) {
             Ok(times) => times,
             Err(error) => return Pending::failed(error),
         };
@@ -124,10 +124,17 @@ impl Stepper for GpuField {
         let setup = Arc::clone(&self.setup);
         let step = self.clock.step;
         let time = self.clock.reported_time();
+        let sample_count = sample_times.len();
+        if setup.needs_final_check(self.clock) {
+            self.measure.encode(&mut work, sample_count);
+            sample_times.push(time);
+        }
         let layout = self.measure.layout.clone();
         work.submit_and_read([self.measure.read(sample_times.len())], move |[words]| {
-            let rows = layout.rows(&setup, &words, &sample_times);
-            Report { step, time, fault: setup.fault_in(&rows), rows, ..Report::default() }
+            let mut rows = layout.rows(&setup, &words, &sample_times);
+            let fault = setup.fault_in(&rows);
+            rows.truncate(sample_count);
+            Report { step, time, fault, rows, ..Report::default() }
         })
     }
 

@@ -10,6 +10,8 @@ use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{Gpu, Kernel, Read, Table, Work};
 
 pub const MAX_SAMPLES_PER_BATCH: usize = 64;
+/// One more slot is for a check at the batch's end.
+const SLOTS: usize = MAX_SAMPLES_PER_BATCH + 1;
 const MAX_WORKGROUPS: usize = 512;
 const ROWS_PER_WORKGROUP: usize = 1024;
 
@@ -81,8 +83,8 @@ impl GpuMeasure {
             partials_per_sample: partials_per_sample as u32,
         };
         let uniform_buffer = gpu.upload("sampled", &[uniforms])?;
-        let slots = Table::new(gpu, "sample slots", &Vec::from_iter(0..MAX_SAMPLES_PER_BATCH as u32))?;
-        let partials = gpu.zeroed::<Vec4>("partial sums", MAX_SAMPLES_PER_BATCH * partials_per_sample);
+        let slots = Table::new(gpu, "sample slots", &Vec::from_iter(0..SLOTS as u32))?;
+        let partials = gpu.zeroed::<Vec4>("partial sums", SLOTS * partials_per_sample);
 
         let shared = [Uniform(&uniform_buffer), slots.bind(), Input(values), Output(&partials)];
         let weights = gpu.upload("shares", &field.mean_weights)?;

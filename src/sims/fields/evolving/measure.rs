@@ -1,5 +1,6 @@
 //! A row of a field's series: the time, the statistics of each measured species, and then the meters.
 
+use super::clock::Clock;
 use super::field::EvolvingField;
 use crate::model::SeriesInfo;
 use crate::numerics::sliced::Slice;
@@ -75,6 +76,12 @@ impl EvolvingField {
         let precise = |row: usize| f64::from(values[row]) + f64::from(*remainders.get(row).unwrap_or(&0.0));
         let species = values.chunks(self.stride()).take(self.measured_species()).map(statistics);
         self.row_from(time, species, self.meters.iter().map(|meter| meter.evaluate(precise)))
+    }
+
+    /// Whether a batch that ends at `clock` has to measure once more, since its field may have blown up unseen.
+    pub(super) fn needs_final_check(&self, clock: Clock) -> bool {
+        let is_sampled = clock.step.is_multiple_of(self.steps_per_sample) && clock.reported_time() == clock.time();
+        self.scheme.stops_between_steps() && !is_sampled
     }
 
     /// The message for the user, if one of `rows` has NaN or infinity.

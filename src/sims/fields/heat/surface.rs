@@ -106,6 +106,7 @@ pub fn build(problem: &Problem, mut repaired: RepairedMesh, tolerance: f64, task
     let timing = Timing::new(problem, mesh_area, area, |diffusivity| response_times(&laplacian, diffusivity))?;
     let options = DiffusionOptions {
         diffusion_times: &[timing.mesh_diffusivity * timing.schedule.first_step],
+        first_level: 0,
         max_level: timing.schedule.max_level,
         has_remainders: true,
         tolerance,

@@ -70,7 +70,7 @@ impl Scheme for SurfaceScheme {
             ("body".into(), json!("surface")),
             ("area".into(), json!(self.area)),
             ("diffusivity".into(), json!(self.diffusivity)),
-            ("iterations".into(), json!(self.diffusion.iterations(0))),
+            ("iterations".into(), json!(self.diffusion.first_iterations())),
         ])
     }
 }

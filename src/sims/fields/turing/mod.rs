@@ -84,8 +84,13 @@ fn build(scene: &Scene, task: &Task) -> Result<EvolvingField> {
     let mean_spacing: f64 = laplacian.mass.iter().map(|mass| mass.sqrt() * mass / area).sum();
     let wavelength = (relative_wavelength * area.sqrt()).max(EDGES_PER_WAVELENGTH * mean_spacing);
     let t = TIME_STEP * (wavelength / DIFFUSION_LENGTHS_PER_WAVELENGTH).powi(2);
-    let options =
-        DiffusionOptions { diffusion_times: &[t, t / 2.0], max_level: 0, has_remainders: false, tolerance: TOLERANCE };
+    let options = DiffusionOptions {
+        diffusion_times: &[t, t / 2.0],
+        first_level: 0,
+        max_level: 0,
+        has_remainders: false,
+        tolerance: TOLERANCE,
+    };
     let diffusion = Diffusion::new(laplacian, options, task)?;
 
     let mut notes = diffusion.notes();

@@ -115,7 +115,7 @@ impl Scheme for GrayScott {
     fn metrics(&self) -> Metrics {
         Metrics::from_iter([
             ("wavelength".into(), json!(self.wavelength * self.scale)),
-            ("iterations".into(), json!(self.diffusion.iterations(0))),
+            ("iterations".into(), json!(self.diffusion.first_iterations())),
         ])
     }
 }
