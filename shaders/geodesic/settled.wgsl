@@ -2,8 +2,8 @@
 
 #include "geodesic/scaled.wgsl"
 
-// It lies above the rounding noise that momentum keeps up.
-const MAX_CHANGE = 3e-5;
+// One unit in the last place of a mantissa is allowed.
+const MAX_CHANGE = 2e-7;
 
 @group(0) @binding(0) var<uniform> rows: u32;
 @group(0) @binding(1) var<storage, read> latest: array<Scaled>;

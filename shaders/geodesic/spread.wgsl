@@ -1,11 +1,6 @@
-// One iteration for the heat, by Jacobi's method with momentum. `previous` is overwritten with the next iterate.
+// One iteration for the heat, by Jacobi's method.
 
 #include "geodesic/scaled.wgsl"
-
-struct SpreadUniforms {
-    rows: u32,
-    relaxation: f32,
-}
 
 struct Link {
     column: u32,
@@ -13,18 +8,18 @@ struct Link {
     weight: f32,
 }
 
-@group(0) @binding(0) var<uniform> uniforms: SpreadUniforms;
+@group(0) @binding(0) var<uniform> rows: u32;
 @group(0) @binding(1) var<storage, read> row_starts: array<u32>;
 @group(0) @binding(2) var<storage, read> links: array<Link>;
 // Each row's right-hand side over its diagonal.
 @group(0) @binding(3) var<storage, read> sources: array<f32>;
 @group(0) @binding(4) var<storage, read> latest: array<Scaled>;
-@group(0) @binding(5) var<storage, read_write> previous: array<Scaled>;
+@group(0) @binding(5) var<storage, read_write> next: array<Scaled>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(thread: Thread) {
     let row = item_index(thread);
-    if row >= uniforms.rows {
+    if row >= rows {
         return;
     }
     var swept = Scaled(sources[row], select(0, UNIT_EXPONENT, sources[row] > 0.0));
@@ -32,5 +27,5 @@ fn main(thread: Thread) {
     for (var slot = row_starts[row]; slot < end; slot++) {
         swept = plus(swept, times(links[slot].weight, latest[links[slot].column]));
     }
-    previous[row] = normalised(plus(times(uniforms.relaxation, swept), times(1.0 - uniforms.relaxation, previous[row])));
+    next[row] = normalised(swept);
 }

@@ -1,8 +1,9 @@
 //! The heat method on the GPU, which has no direct solver and no 64 bits.
 //!
 //! The heat must be right *relative to its own size*, down to 1e-200. Conjugate gradients are not, since they weigh
-//! errors by their absolute size. Jacobi's method is, given numbers with an exponent of their own. It needs about as
-//! many iterations as the mesh is edges across. The Poisson problem is ordinary, and multigrid solves it.
+//! errors by their absolute size. Jacobi's method is, given numbers with an exponent of their own. It needs a few
+//! iterations for each edge across the mesh. Momentum would need fewer, but it carries the rounding errors of the hot
+//! vertices further than the heat itself. The Poisson problem is ordinary, and multigrid solves it.
 
 use anyhow::{Result, bail};
 use bytemuck::{Pod, Zeroable};
@@ -17,7 +18,7 @@ use crate::numerics::multigrid::{GpuProgress, GpuSolver, HELD_SHIFT, Hierarchy, 
 use crate::numerics::sliced::{SLICE_ROWS, SlicedMatrix};
 
 const MAX_HEAT_ITERATIONS: usize = 60_000;
-/// The heat is tested half way through a round of this many iterations, so the second half takes off what a test misses.
+/// The heat is tested after each round of this many iterations.
 const HEAT_ITERATIONS_PER_ROUND: usize = 128;
 /// The error must fall by this many factors of e more than the heat does across the mesh.
 const EXTRA_DECAY_LENGTHS: f64 = 15.0;
@@ -43,15 +44,8 @@ impl FlatFacet {
     }
 }
 
-/// The relaxation factor of the fastest momentum, and the rate at which the error's logarithm then falls.
-fn momentum(lowest_eigenvalue: f64) -> [f64; 2] {
-    let radius = 1.0 - lowest_eigenvalue;
-    let relaxation = 2.0 / (1.0 + (1.0 - radius * radius).sqrt());
-    [relaxation, -0.5 * (relaxation - 1.0).ln()]
-}
-
 pub fn unavailable_reason(method: &HeatMethod, gpu: &Gpu) -> Option<String> {
-    let iterations = |bound: f64| (method.decay_lengths + EXTRA_DECAY_LENGTHS) / momentum(bound)[1];
+    let iterations = |bound: f64| (method.decay_lengths + EXTRA_DECAY_LENGTHS) / bound;
     if method.lowest_eigenvalue.is_none_or(|bound| iterations(bound) > MAX_HEAT_ITERATIONS as f64) {
         return Some(format!(
             "this mesh's triangles differ so much in size that the heat would take over {MAX_HEAT_ITERATIONS} iterations"
@@ -113,8 +107,7 @@ impl GpuHeatMethod {
         }
         let [starts, entries] = SlicedMatrix::new(rows, |row| corners_of_vertex[row].iter().copied()).upload(gpu)?;
 
-        let [relaxation, _] = momentum(method.lowest_eigenvalue.unwrap_or(1.0));
-        let uniforms = gpu.upload("rows", &[rows as u32, (relaxation as f32).to_bits()])?;
+        let uniforms = gpu.upload("rows", &[rows as u32])?;
         let padded_rows = gpu.upload("rows", &[rows.next_multiple_of(SLICE_ROWS) as u32])?;
         let facet_count = gpu.upload("facet count", &[facets.len() as u32])?;
         let matrix = [gpu.upload("row starts", &row_starts)?, gpu.upload("links", &links)?];
@@ -207,11 +200,9 @@ impl GpuHeatMethod {
                     work.encoder().clear_buffer(buffer, 0, None);
                 }
                 for iteration in 0..HEAT_ITERATIONS_PER_ROUND {
-                    if iteration == HEAT_ITERATIONS_PER_ROUND / 2 {
-                        work.each(&self.settled, rows);
-                    }
                     work.each(&self.spread[iteration % 2], rows);
                 }
+                work.each(&self.settled, rows);
                 work.submit_and_read([Read::of::<u32>(&self.is_changing, 1)], |[words]| words[0] != 0)
             };
             if !is_changing.wait_async().await? {
