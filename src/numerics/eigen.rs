@@ -7,6 +7,7 @@ use std::ops::{Div, Mul};
 use anyhow::{Result, anyhow, ensure};
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par, Side};
+use rayon::prelude::*;
 
 use super::cholesky::Pattern;
 use super::random::uniform_signed;
@@ -51,10 +52,15 @@ impl Modes {
         let rows = self.vectors.nrows();
         let sampled: Vec<usize> = (0..rows).step_by(rows.div_ceil(SAMPLED_ROWS)).collect();
 
-        let mut first = 0;
-        for cluster in self.values.chunk_by(|low, high| high - low < CLUSTER_WIDTH * high) {
-            let size = cluster.len();
-            let mut vectors = self.vectors.subcols_mut(first, size);
+        let mut rest = self.vectors.as_mut();
+        let mut clusters = Vec::new();
+        for values in self.values.chunk_by(|low, high| high - low < CLUSTER_WIDTH * high) {
+            let (cluster, later) = rest.split_at_col_mut(values.len());
+            clusters.push(cluster);
+            rest = later;
+        }
+        clusters.into_par_iter().for_each(|mut vectors| {
+            let size = vectors.ncols();
             let products = Mat::from_fn(size, size, |vector, probe| -> f64 {
                 let term = |&row: &usize| vectors[(row, vector)] * uniform_signed([1, 0], [row as u32, probe as u32]);
                 sampled.iter().map(term).sum()
@@ -63,8 +69,7 @@ impl Modes {
             let signs = faer::Col::from_fn(size, |index| factors.R()[(index, index)].signum());
             let rotated = &vectors * (factors.compute_Q() * signs.as_diagonal());
             vectors.copy_from(rotated);
-            first += size;
-        }
+        });
 
         self.values.truncate(count);
         self.vectors.truncate(rows, self.values.len());

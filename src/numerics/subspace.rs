@@ -28,6 +28,8 @@ const MIN_ROWS_PER_VECTOR: usize = 8;
 const EARLY_GAIN: f64 = 40.0;
 /// The factor once each vector is close to an eigenvector of its own.
 const LATE_GAIN: f64 = 3000.0;
+/// The last round gains this many times what the errors seem to need, and no more.
+const LAST_GAIN_MARGIN: f64 = 3.0;
 /// The vectors count as close to eigenvectors once a round lowers the cut by less than this factor.
 const SETTLED_CUT_RATIO: f64 = 1.5;
 /// The relative error that may remain in an eigenvalue. An eigenvector's error is about its square root.
@@ -276,10 +278,11 @@ pub fn by_subspace_iteration(
     let mut values = vec![f64::INFINITY; size];
     let mut cut = top / 100.0;
     let mut gain = EARLY_GAIN;
+    let mut sufficient_degree = f64::INFINITY;
     let mut products = 0;
     loop {
         let interval = [cut, top];
-        let degree = (libm::acosh(gain) / growth_rate(0.0, interval)).ceil() as usize;
+        let degree = (libm::acosh(gain) / growth_rate(0.0, interval)).min(sufficient_degree).ceil() as usize;
         let expected = products + degree * if gain == LATE_GAIN { 1 } else { EXPECTED_LATE_ROUNDS };
         ensure!(
             expected <= max_products,
@@ -290,16 +293,23 @@ pub fn by_subspace_iteration(
 
         let previous = std::mem::replace(&mut values, blocks.rayleigh_ritz()?);
         // A round divides a value's error by the square of its gain, so the change tells what is left.
-        let has_converged = |mode: usize| {
+        let error = |mode: usize| {
             let change = (previous[mode] / values[mode] - 1.0).abs();
             let gain = libm::cosh(degree as f64 * growth_rate(values[mode], interval));
-            change < TOLERANCE * (gain * gain - 1.0) || (change < ROUNDING_FLOOR && gain > 2.0)
+            if change < ROUNDING_FLOOR && gain > 2.0 { 0.0 } else { change / (gain * gain - 1.0) }
         };
         log::debug!("subspace iteration: {products} products, cut {cut:.4e}, last value {:.7e}", values[count - 1]);
-        if gain == LATE_GAIN && (1..count).all(has_converged) {
+        if gain == LATE_GAIN && (1..count).all(|mode| error(mode) < TOLERANCE) {
             break;
         }
         let next_cut = values[size - 1].min(top / 2.0);
+        if gain == LATE_GAIN {
+            let degree_for = |mode: usize| {
+                let needed_gain = LAST_GAIN_MARGIN * (error(mode) / TOLERANCE).sqrt().max(1.0);
+                libm::acosh(needed_gain) / growth_rate(values[mode], [next_cut, top])
+            };
+            sufficient_degree = (1..count).map(degree_for).fold(1.0, f64::max);
+        }
         gain = if previous[size - 1] < SETTLED_CUT_RATIO * next_cut { LATE_GAIN } else { EARLY_GAIN };
         cut = next_cut;
     }
