@@ -114,6 +114,22 @@ fn an_insulated_solid_keeps_its_heat_and_stores_every_joule_that_a_source_gives(
 }
 
 #[test]
+fn a_quench_that_the_cells_cannot_resolve_stays_between_its_start_and_the_ambient() {
+    for shape in [Shape::Knot, Shape::Pollen] {
+        let text = format!("{ALLOY}params.cells = 3000\nparams.convection = 1e6\nparams.initial_temperature = 100");
+        let mut mesh = shape.mesh(1500);
+        mesh.map_positions(|position| 1000.0 * position);
+        let harness = build_on(&mesh, &text).unwrap();
+        let (_, series) = harness.run(&Validation::CPU, Backend::Parallel, Goal::steps(40)).unwrap();
+        assert!(!series.rows().is_empty());
+        for row in series.rows() {
+            let [_, _, _, max, min, ..] = row[..] else { panic!("{row:?}") };
+            assert!(max < 100.05 && min > -0.05, "{row:?}");
+        }
+    }
+}
+
+#[test]
 fn a_problem_that_cannot_be_solved_as_asked_is_refused_with_the_cause() {
     let closed = block(DVec3::splat(10.0));
     let open = Mesh { triangles: closed.triangles[1..].to_vec(), ..closed.clone() };

@@ -2,7 +2,8 @@
 //!
 //! The gradient is fitted by least squares to three kinds of evidence, each far more trusted than the next: the
 //! neighbours on the point's side of the node, the flow of heat through the node's own surface, and the other
-//! neighbours. So a value is interpolated wherever it can be, and is exact for a linear field.
+//! neighbours. A neighbour that would get a negative weight is left out. So a value is exact for a linear field wherever
+//! it can be interpolated, and only a source takes it beyond the temperatures round it.
 
 use std::sync::Arc;
 
@@ -54,7 +55,7 @@ impl Reconstruction {
             let trust = if direction.dot(offset) > 0.0 { 1.0 } else { FAR_SIDE_WEIGHT };
             (other, direction, distance.max(1e-3 * width), trust * (area / widest).sqrt())
         };
-        let neighbours: Vec<_> = links.iter().map(neighbour).collect();
+        let mut neighbours: Vec<_> = links.iter().map(neighbour).collect();
 
         let contacts = self.contacts.of(node);
         let slopes = &self.slopes[self.contacts.all.partition_point(|contact| contact.node < node)..];
@@ -64,32 +65,46 @@ impl Reconstruction {
             (contact.normal, SURFACE_WEIGHT * contact.area / area / (1.0 + gap * gap))
         });
 
-        let evidence =
-            neighbours.iter().map(|&(_, direction, _, weight)| (direction, weight)).chain(contact_weights.clone());
         let outer = |(along, weight): (DVec3, f64)| {
             DMat3::from_cols(along.x * along, along.y * along, along.z * along) * weight
         };
-        let normal_matrix = evidence.map(outer).sum::<DMat3>() + DMat3::IDENTITY * FLATNESS_WEIGHT;
-        // What a unit of evidence along some direction adds to the value at the point.
-        let influence = normal_matrix.inverse() * offset;
+        let of_surface = contact_weights.clone().map(outer).sum::<DMat3>() + DMat3::IDENTITY * FLATNESS_WEIGHT;
+        // `influence` is what a unit of evidence along some direction adds to the value at the point.
+        let (influence, terms) = loop {
+            let of_neighbours: DMat3 =
+                neighbours.iter().map(|&(_, direction, _, weight)| outer((direction, weight))).sum();
+            let influence = (of_surface + of_neighbours).inverse() * offset;
+            let term = |&(other, direction, distance, weight): &(u32, DVec3, f64, f64)| {
+                (self.first_row + other, weight * direction.dot(influence) / distance)
+            };
+            let terms: Vec<(u32, f64)> = neighbours.iter().map(term).collect();
+            let lowest = (0..terms.len()).min_by(|&a, &b| terms[a].1.total_cmp(&terms[b].1));
+            let Some(index) = lowest.filter(|&index| terms[index].1 <= -MIN_TERM) else { break (influence, terms) };
+            neighbours.remove(index);
+        };
 
-        let mut form = LinearForm::default();
-        for (other, direction, distance, weight) in neighbours {
-            let term = weight * direction.dot(influence) / distance;
-            form.terms.extend((term.abs() >= MIN_TERM).then_some((self.first_row + other, term)));
-        }
-        let mut tied = 0.0;
-        let mut of_targets = 0.0;
+        let mut heating = 0.0;
+        // Each temperature that the surface is tied to, with its weight.
+        let mut targets: Vec<(f64, f64)> = Vec::new();
         for ((normal, weight), slope) in contact_weights.zip(slopes) {
             let length = weight * normal.dot(influence);
-            form.offset += length * slope.heating;
-            tied += length * slope.tie;
-            of_targets += length * slope.tie * slope.target;
+            heating += length * slope.heating;
+            match targets.iter_mut().find(|(target, _)| *target == slope.target) {
+                Some((_, tied)) => *tied += length * slope.tie,
+                None => targets.push((slope.target, length * slope.tie)),
+            }
         }
-        // At a corner, the ties of several faces together must not carry the value past their own temperature.
-        form.offset += of_targets / tied.max(1.0);
-        let own = 1.0 - tied.min(1.0) - form.terms.iter().map(|(_, term)| term).sum::<f64>();
-        form.terms.push((self.first_row + node, own));
-        form
+        targets.retain(|(_, tied)| *tied > 0.0);
+        let mut terms: Vec<(u32, f64)> = terms.into_iter().filter(|(_, term)| *term >= MIN_TERM).collect();
+
+        // At a corner the weights can add up to more than 1, which would leave a negative one for the node.
+        let total = terms.iter().map(|(_, term)| term).chain(targets.iter().map(|(_, tied)| tied)).sum::<f64>();
+        let divisor = total.max(1.0);
+        for (_, term) in &mut terms {
+            *term /= divisor;
+        }
+        terms.push((self.first_row + node, 1.0 - total / divisor));
+        let of_targets: f64 = targets.iter().map(|(target, tied)| target * tied / divisor).sum();
+        LinearForm { terms, origin: 0.0, offset: heating + of_targets }
     }
 }
