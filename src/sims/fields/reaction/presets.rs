@@ -13,10 +13,10 @@ species = [{ name = 'u', diffusivity = 'area / 5000', initial = 'X < -0.9', rate
 
 /// An excitable medium (FitzHugh 1961, Nagumo 1962). A spiral forms wherever both species start at 0.
 const SPIRALS: &str = "
-constants = { a = 0.5, b = 0.5, epsilon = 0.15 }
+constants = { a = 0.6, b = 0.5, epsilon = 0.15 }
 species = [
-    { name = 'u', diffusivity = 'area / 15000', initial = '2 * sin(4 * X + 0.4)', rate = 'u - u^3 / 3 - v', brush = 2 },
-    { name = 'v', diffusivity = 0, initial = 'sin(2 * Y + 3 * Z)', rate = 'epsilon * (u + a - b * v)' },
+    { name = 'u', diffusivity = 'area / 30000', initial = '2 * cos(3 * X)', rate = 'u - u^3 / 3 - v', brush = 2 },
+    { name = 'v', diffusivity = 0, initial = 'cos(3 * Z + Y / 2)', rate = 'epsilon * (u + a - b * v)' },
 ]";
 
 /// A Turing instability grows from noise (Prigogine and Lefever 1968).
