@@ -78,7 +78,8 @@ pub use interaction::{Guide, Hit, Interaction};
 pub use layout::{LayoutExample, LayoutTable};
 pub use memory::{check_memory, check_memory_with_gpu};
 pub use numbers::{
-    axis_label, format_metric, format_number, format_rough_count, parse_count, parse_number, parse_resolution,
+    axis_label, format_metric, format_number, format_rough_count, format_within, parse_count, parse_number,
+    parse_resolution,
 };
 pub(crate) use param::choice;
 pub use param::{Choice, ChoiceOrFile, Param};

@@ -69,6 +69,18 @@ pub fn format_number(value: f64) -> String {
     format!("{value:.decimals$}")
 }
 
+/// `value` with enough digits to tell apart values that lie within `span`, such as temperatures in kelvin.
+pub fn format_within(value: f64, span: f64) -> String {
+    // Differences below this fraction are the rounding of `f32`.
+    const RESOLUTION: f64 = 1e-4;
+    if !(span > 0.0 && span < value.abs() && (1e-3..1e7).contains(&value.abs())) {
+        return format_number(value);
+    }
+    let magnitude = span.max(RESOLUTION * value.abs()).log10().floor() as i32;
+    let decimals = (1 - magnitude).max(2 - value.abs().log10().floor() as i32).max(i32::from(magnitude < 2)) as usize;
+    format!("{value:.decimals$}")
+}
+
 /// `value` with three decimals where it is of moderate size, which is enough to compare with a published figure.
 fn format_result(value: f64) -> String {
     if (1.0..1e5).contains(&value.abs()) { format!("{value:.3}") } else { format_number(value) }
@@ -124,6 +136,14 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    #[test]
+    fn a_narrow_span_gets_more_digits() {
+        let cases = [(60.0412, 0.05, "60.041"), (322.46, 30.0, "322.5"), (49.31, 1.7, "49.3"), (5.123, 100.0, "5.12")];
+        for (value, span, expected) in cases {
+            assert_eq!(format_within(value, span), expected);
+        }
+    }
 
     #[test]
     fn counts_parse_in_every_documented_form() {

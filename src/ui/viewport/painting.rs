@@ -3,7 +3,7 @@
 use egui::{Ui, vec2};
 
 use super::Viewport;
-use crate::model::{FieldKind, Reading, Verdict, format_number};
+use crate::model::{FieldKind, Reading, Verdict, format_within};
 use crate::race::{Agreement, Race};
 use crate::run::Run;
 use crate::select::Backend;
@@ -19,10 +19,11 @@ const PLATE_MARGIN: egui::Vec2 = vec2(5.0, 2.0);
 /// The radius of the dot that ties a label to its place on a model. It is hollow where that is out of sight.
 const PIN_RADIUS: f32 = 3.5;
 
-/// The place and the words of `reading`, with its series' latest value.
-fn reading_label(run: &Run, Reading { point, series, suffix }: &Reading) -> Option<(glam::Vec3, String)> {
+/// The place and the words of `reading`, with its series' latest value. `span` is that of the colour map.
+fn reading_label(run: &Run, Reading { point, series, suffix }: &Reading, span: f32) -> Option<(glam::Vec3, String)> {
     let [_, value] = run.samples().series().points(*series).next_back()?;
-    Some((*point, format!("{} {}{suffix}", run.description().series[*series].label, format_number(value))))
+    let label = &run.description().series[*series].label;
+    Some((*point, format!("{label} {}{suffix}", format_within(value, span.into()))))
 }
 
 impl Viewport {
@@ -94,8 +95,9 @@ impl Viewport {
         let description = run.description();
         let is_crowded = description.mesh.has_free_surface || description.mesh.file_elements.is_some();
         let names = description.view.labels.iter().map(|label| (label, NAME_SIZE, is_crowded));
+        let [low, high] = self.look.range;
         let of_series: Vec<_> =
-            description.view.readings.iter().filter_map(|reading| reading_label(run, reading)).collect();
+            description.view.readings.iter().filter_map(|reading| reading_label(run, reading, high - low)).collect();
         let of_frame = run.frame().into_iter().flat_map(|frame| &frame.labels);
         let readings = of_frame.chain(&of_series).map(|label| (label, READING_SIZE, true));
         let eye = self.ray_at(run, self.rect.center()).origin;
@@ -114,6 +116,7 @@ impl Viewport {
             }
 
             let mut plate = egui::Rect::from_center_size(position, galley.size() + 2.0 * PLATE_MARGIN);
+            let mut hangs_below = false;
             if description.mesh.file_elements.is_some() {
                 let fill = if is_hidden { egui::Color32::TRANSPARENT } else { palette.text };
                 painter.circle(
@@ -122,10 +125,15 @@ impl Viewport {
                     fill,
                     egui::Stroke::new(1.5, if is_hidden { palette.text } else { palette.panel }),
                 );
-                plate = plate.translate(vec2(0.0, -plate.height() / 2.0 - 2.0 * PIN_RADIUS));
+                // A plate stands off towards the picture's nearer edge, which leaves more of the model in sight.
+                hangs_below = position.y > self.rect.center().y;
+                let offset = plate.height() / 2.0 + 2.0 * PIN_RADIUS;
+                plate = plate.translate(vec2(0.0, if hangs_below { offset } else { -offset }));
             }
             while let Some(other) = plates.iter().find(|other| other.intersects(plate)) {
-                plate = plate.translate(vec2(0.0, other.top() - plate.bottom() - 1.0));
+                let shift =
+                    if hangs_below { other.bottom() - plate.top() + 1.0 } else { other.top() - plate.bottom() - 1.0 };
+                plate = plate.translate(vec2(0.0, shift));
             }
             painter.rect_filled(plate, 4.0, palette.panel.gamma_multiply(0.7));
             painter.galley(plate.min + PLATE_MARGIN, galley, colour);

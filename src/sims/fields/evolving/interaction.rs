@@ -26,7 +26,7 @@ impl Interaction for EvolvingField {
     fn is_hidden(&self, eye: Vec3, point: Vec3, params: &Params) -> bool {
         let Some(section) = self.section(params) else { return self.domain.is_hidden(eye, point) };
         let hit = section.hit(Ray { origin: eye, direction: (point - eye).normalize() });
-        hit.is_none_or(|(hit, _)| hit.distance(point) > MAX_SIGHT_GAP)
+        hit.is_some_and(|(hit, _)| hit.distance(point) > MAX_SIGHT_GAP)
     }
 
     fn addition_for_click(&self, tool: usize, _: &State, params: &Params, ray: Ray) -> Option<LayoutTable> {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::model::{Metrics, Verdict, format_number};
+use crate::model::{Metrics, Verdict, format_number, format_within};
 use crate::sims::fields::evolving::{FieldData, Findings, MAX, MIN};
 use crate::sims::fields::heat::body::{Body, Exchange};
 use crate::sims::fields::heat::problem::Problem;
@@ -82,15 +82,24 @@ impl Balance {
         is_held_by_layout: impl Fn(usize) -> bool,
     ) -> Findings {
         let time = row[0];
-        let [coldest, hottest] = [MIN, MAX].map(|series| format_number(row[1 + series]));
+        let span = row[1 + MAX] - row[1 + MIN];
+        let [coldest, hottest] = [MIN, MAX].map(|series| format_within(row[1 + series], span));
         let is_unsolved = self.is_steady && time == 0.0;
         let mut readings = vec![format!("From {coldest}° to {hottest}°.")];
         let mut verdict = Verdict::default();
         if self.is_steady && !is_unsolved {
             verdict.finding = Some(format!("{}. It settles between {coldest}° and {hottest}°.", self.headline));
         }
+        if self.has_watts && self.sources.is_empty() && self.held.is_empty() && coldest == hottest {
+            verdict.finding =
+                Some(format!("{}. Nothing heats it yet: click a face with + Watts or + Held.", self.headline));
+        }
         let depth = (self.mesh_diffusivity * time).sqrt();
-        if !self.is_steady && time > 0.0 && cell_width.is_some_and(|width| depth < MIN_RESOLVED_CELLS * width) {
+        if !self.is_steady
+            && span > 0.0
+            && time > 0.0
+            && cell_width.is_some_and(|width| depth < MIN_RESOLVED_CELLS * width)
+        {
             verdict
                 .warnings
                 .push("heat has not yet crossed a cell, so the surface's values are rough; raise cells".to_owned());

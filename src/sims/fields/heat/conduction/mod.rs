@@ -1,8 +1,8 @@
 //! Heat in a real part: backward Euler steps of a [`Body`]'s network, or its steady state, solved by multigrid.
 //!
 //! A step solves `(C / dt + G + L) d = q + G (T - u) - L u` for the increment `d`. `C` is the heat capacity, `G` the
-//! conductance to the surroundings at `T`, and `q` the sources. The steady state is a step with no `C`, taken twice,
-//! since the second pass removes what `f32` left of the first.
+//! conductance to the surroundings at `T`, and `q` the sources. The steady state is a step with no `C`, taken a few
+//! times, since each pass removes what `f32` left of the one before.
 
 mod balance;
 mod cpu;

@@ -9,6 +9,8 @@ use crate::sims::fields::heat::body::{Body, Exchange};
 
 /// The error that one solve may leave in its increment. The next step starts from it, so it does not add up.
 pub const TOLERANCE: f64 = 1e-4;
+/// The steady state is solved for so many times. The start may be far off, beside the differences that drive the flows.
+const STEADY_PASSES: usize = 3;
 
 /// The terms of one slice of nodes, as `heat/assemble.wgsl` reads them.
 #[repr(C)]
@@ -57,7 +59,7 @@ impl System {
 
     /// The number of solves in a step.
     pub fn passes(&self) -> usize {
-        if self.is_steady { 2 } else { 1 }
+        if self.is_steady { STEADY_PASSES } else { 1 }
     }
 
     /// The number of nodes, with padding.
