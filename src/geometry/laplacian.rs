@@ -7,6 +7,7 @@ use super::disjoint_sets::DisjointSets;
 type Edge = ([u32; 2], f64);
 
 /// The stiffness matrix `L` and lumped mass `M`, with `(L u)_i = sum_j w_ij (u_i - u_j)`.
+#[derive(Clone)]
 pub struct Laplacian {
     /// The area that each vertex stands for.
     pub mass: Vec<f64>,

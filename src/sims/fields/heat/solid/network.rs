@@ -73,8 +73,9 @@ pub fn assemble(
         let distance = cells.centre(nodes[1])[axis] - cells.centre(nodes[0])[axis];
         (nodes, area / (distance * contacts.shortening(nodes, cells)))
     };
+    let conductances = Laplacian::new(volumes(), &Vec::from_iter(cells.links.iter().map(conductance)));
     let body = Body {
-        network: Laplacian::new(volumes(), &Vec::from_iter(cells.links.iter().map(conductance))),
+        network: conductances.clone(),
         exchanges,
         watts_per_degree,
         area: contacts.all.iter().map(|contact| contact.area).sum(),
@@ -87,7 +88,7 @@ pub fn assemble(
         warnings: Vec::new(),
     };
     let openings = Laplacian::new(volumes(), &Vec::from_iter(cells.links.iter().map(|link| (link.nodes, link.area))));
-    (body, Reconstruction { cells: Arc::clone(cells), contacts, slopes, openings, first_row })
+    (body, Reconstruction { cells: Arc::clone(cells), contacts, slopes, openings, conductances, first_row })
 }
 
 /// Lets the layout's condition number `index`, which covers no area, act on the `nodes` of its vertices instead.

@@ -15,6 +15,8 @@ use crate::geometry::solid::CutCells;
 use crate::sims::fields::evolving::LinearForm;
 
 const SURFACE_WEIGHT: f64 = 1e-2;
+/// In a sliver of a cell, the neighbours lie too far to one side for interpolating. There the surface is trusted most.
+const SLIVER_SURFACE_WEIGHT: f64 = 1e3;
 const FAR_SIDE_WEIGHT: f64 = 1e-5;
 /// With no evidence along an axis, the gradient there is 0.
 const FLATNESS_WEIGHT: f64 = 1e-8;
@@ -38,12 +40,19 @@ pub struct Reconstruction {
     pub slopes: Vec<Slope>,
     /// The open areas between the nodes.
     pub openings: Laplacian,
+    pub conductances: Laplacian,
     /// The field's row of the first node.
     pub first_row: u32,
 }
 
 impl Reconstruction {
     pub fn at(&self, node: u32, point: DVec3) -> LinearForm {
+        let (form, is_interpolated) = self.fit(node, point, SURFACE_WEIGHT);
+        if is_interpolated { form } else { self.fit(node, point, SLIVER_SURFACE_WEIGHT).0 }
+    }
+
+    /// The value at `point`, and whether its weights could be kept positive without scaling them down.
+    fn fit(&self, node: u32, point: DVec3, surface_weight: f64) -> (LinearForm, bool) {
         let origin = self.contacts.positions[node as usize];
         let offset = point - origin;
         let width = self.cells.widths(node).length();
@@ -62,7 +71,7 @@ impl Reconstruction {
         let area: f64 = contacts.iter().map(|contact| contact.area).sum();
         let contact_weights = contacts.iter().map(|contact| {
             let gap = (point - contact.centroid).dot(contact.normal) / (NEARNESS * width);
-            (contact.normal, SURFACE_WEIGHT * contact.area / area / (1.0 + gap * gap))
+            (contact.normal, surface_weight * contact.area / area / (1.0 + gap * gap))
         });
 
         let outer = |(along, weight): (DVec3, f64)| {
@@ -75,7 +84,7 @@ impl Reconstruction {
                 neighbours.iter().map(|&(_, direction, _, weight)| outer((direction, weight))).sum();
             let influence = (of_surface + of_neighbours).inverse() * offset;
             let term = |&(other, direction, distance, weight): &(u32, DVec3, f64, f64)| {
-                (self.first_row + other, weight * direction.dot(influence) / distance)
+                (other, weight * direction.dot(influence) / distance)
             };
             let terms: Vec<(u32, f64)> = neighbours.iter().map(term).collect();
             let lowest = (0..terms.len()).min_by(|&a, &b| terms[a].1.total_cmp(&terms[b].1));
@@ -94,17 +103,54 @@ impl Reconstruction {
                 None => targets.push((slope.target, length * slope.tie)),
             }
         }
-        targets.retain(|(_, tied)| *tied > 0.0);
         let mut terms: Vec<(u32, f64)> = terms.into_iter().filter(|(_, term)| *term >= MIN_TERM).collect();
 
-        // At a corner the weights can add up to more than 1, which would leave a negative one for the node.
-        let total = terms.iter().map(|(_, term)| term).chain(targets.iter().map(|(_, tied)| tied)).sum::<f64>();
-        let divisor = total.max(1.0);
-        for (_, term) in &mut terms {
-            *term /= divisor;
+        // A negative weight of a target stands for the heat that leaves the node. That is the heat that enters it from
+        // its neighbours and its sources, whose weights are positive.
+        let deficit: f64 = targets.iter().map(|(_, tied)| -tied.min(0.0)).sum();
+        targets.retain(|(_, tied)| *tied > 0.0);
+        if deficit > 0.0 {
+            let over_surface = |density: fn(&Slope) -> f64| -> f64 {
+                contacts.iter().zip(slopes).map(|(contact, slope)| contact.area * density(slope)).sum()
+            };
+            let resistance = deficit / over_surface(|slope| slope.tie);
+            let links = self.conductances.row(node as usize).iter();
+            terms.extend(links.map(|&(other, conductance)| (other, resistance * conductance)));
+            heating += resistance * over_surface(|slope| slope.heating);
         }
-        terms.push((self.first_row + node, 1.0 - total / divisor));
+
+        let tied: f64 = targets.iter().map(|(_, tied)| tied).sum();
+        self.lean_on_diagonal(node, &mut terms, 1.0 - tied);
+        // Weights that still add up to more than 1 would leave a negative one for the node.
+        let total = sum_of(&terms) + tied;
+        let divisor = total.max(1.0);
+        terms.push((node, divisor - total));
+        let terms = terms.into_iter().map(|(node, term)| (self.first_row + node, term / divisor)).collect();
         let of_targets: f64 = targets.iter().map(|(target, tied)| target * tied / divisor).sum();
-        LinearForm { terms, origin: 0.0, offset: heating + of_targets }
+        (LinearForm { terms, origin: 0.0, offset: heating + of_targets }.merged(), total < 1.0 + MIN_TERM)
     }
+
+    /// Brings the sum of the neighbours' `terms` down towards `limit`, as is needed near a corner of the cell.
+    ///
+    /// In a linear field, two neighbours less `node` equal the node that lies diagonally between them.
+    fn lean_on_diagonal(&self, node: u32, terms: &mut Vec<(u32, f64)>, limit: f64) {
+        let linked = |node: u32| self.openings.row(node as usize).iter().map(|(other, _)| *other);
+        let count = terms.len();
+        for (first, second) in (0..count).flat_map(|first| (0..first).map(move |second| (first, second))) {
+            let moved = (sum_of(terms) - limit).min(terms[first].1).min(terms[second].1);
+            if moved < MIN_TERM || terms[first].0 == terms[second].0 {
+                continue;
+            }
+            let is_diagonal = |&other: &u32| other != node && linked(terms[second].0).any(|far| far == other);
+            if let Some(diagonal) = linked(terms[first].0).find(is_diagonal) {
+                terms[first].1 -= moved;
+                terms[second].1 -= moved;
+                terms.push((diagonal, moved));
+            }
+        }
+    }
+}
+
+fn sum_of(terms: &[(u32, f64)]) -> f64 {
+    terms.iter().map(|(_, term)| term).sum()
 }
