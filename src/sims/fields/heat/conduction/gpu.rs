@@ -39,7 +39,7 @@ pub fn plan_iterations(system: &System, start: &FieldData, range: [f64; 2]) -> R
         }
         let step = Steps { count: 1, level: (trial * LEVELS_PER_TRIAL) as u32, fraction: 1.0, start_time: 0.0 };
         let mut most = counts.last().copied().unwrap_or(0);
-        for _ in 0..2 / system.passes() {
+        for _ in 0..2_usize.div_ceil(system.passes()) {
             most = most.max(step_nodes(system, &mut solver, &mut field, step, Threads::Pool, &|_| true)?);
         }
         counts.push(most);
