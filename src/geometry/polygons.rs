@@ -91,8 +91,9 @@ impl Polygons {
         Some(work)
     }
 
-    /// Triangulates each face that does not have the same corners as an earlier one. Also counts the faces that do.
-    pub(super) fn distinct_triangles(&self) -> (Vec<[u32; 3]>, usize) {
+    /// The triangles of the faces that do not have the same corners as an earlier one, and of those that do. Also counts
+    /// the latter faces.
+    pub(super) fn distinct_triangles(&self) -> ([Vec<[u32; 3]>; 2], usize) {
         let mut starts = vec![0];
         for &arity in &self.arities {
             starts.push(starts[starts.len() - 1] + arity as usize);
@@ -116,10 +117,11 @@ impl Polygons {
             }
         }
 
-        let mut triangles = Vec::new();
-        for face in faces.filter(|&face| !is_repeat[face as usize]) {
+        let mut triangles = [Vec::new(), Vec::new()];
+        for face in faces {
             let vertices = &self.corners[span(face)];
-            triangulate(vertices, &self.positions, |corners| triangles.push(corners.map(|corner| vertices[corner])));
+            let list = &mut triangles[usize::from(is_repeat[face as usize])];
+            triangulate(vertices, &self.positions, |corners| list.push(corners.map(|corner| vertices[corner])));
         }
         (triangles, is_repeat.iter().filter(|is_repeat| **is_repeat).count())
     }

@@ -13,6 +13,7 @@ use super::normals::{Ancestors, VertexFaces};
 use super::ordering::morton_order;
 use super::paint::Paintwork;
 use super::refine::{EdgePoint, Resolution, refine};
+use super::solid::ClosedMesh;
 use super::subdivide::split_edges;
 use super::weld::{first_across_cracks, first_at_each_position};
 use super::{Cancelled, Mesh, Polygons, Progress, outliers};
@@ -54,6 +55,8 @@ pub struct RepairedMesh {
     file_paintwork: Option<Paintwork>,
     /// The triangles before any vertex was added, which index `file_positions`. Empty until that is tried.
     coarse_triangles: Vec<[u32; 3]>,
+    /// The triangles that were dropped as repeats, which index `file_positions`.
+    repeated_triangles: Vec<[u32; 3]>,
     /// The edge that each added vertex splits, with its ends as indices into `file_positions`.
     added_vertices: Vec<EdgePoint>,
     /// For each of `file_positions`, the mesh's vertex; `None` where it is left out.
@@ -77,7 +80,8 @@ impl RepairedMesh {
         }
 
         // Repeats are found before welding: where two parts touch, each keeps its own face.
-        let (triangles, repeated_faces) = if is_cloud { (Vec::new(), 0) } else { polygons.distinct_triangles() };
+        let ([triangles, repeated_triangles], repeated_faces) =
+            if is_cloud { Default::default() } else { polygons.distinct_triangles() };
         let file_paintwork = if is_cloud { None } else { polygons.paintwork() };
         let Polygons { positions, colours, corners, arities, repeats_vertices, warnings, table, .. } = polygons;
         let mut repair = Repair::new(&positions, triangles, warnings);
@@ -110,12 +114,29 @@ impl RepairedMesh {
             file_colours: colours,
             file_paintwork,
             coarse_triangles: Vec::new(),
+            repeated_triangles,
             added_vertices: Vec::new(),
             warnings,
             table,
         };
         repaired.retain_vertices(|vertex| is_used[vertex])?;
         Ok(repaired)
+    }
+
+    /// The closed mesh that the file describes. Fails as [`ClosedMesh::new`] does.
+    ///
+    /// Two shells that share a wall each need their own copy of it, although one was dropped as a repeat. Those copies
+    /// come after the mesh's own triangles, and are never exposed.
+    pub fn closed(&self) -> Result<ClosedMesh, String> {
+        ClosedMesh::new(&self.mesh).or_else(|reason| {
+            let in_mesh = |triangle: &[u32; 3]| {
+                let [a, b, c] = triangle.map(|vertex| self.vertex_of_file[vertex as usize]);
+                Some([a?, b?, c?]).filter(|[a, b, c]| a != b && b != c && c != a)
+            };
+            let mut mesh = self.mesh.clone();
+            mesh.triangles.extend(self.repeated_triangles.iter().filter_map(in_mesh));
+            ClosedMesh::new(&mesh).map_err(|_| reason)
+        })
     }
 
     /// Drops the vertices that are not kept, with their triangles. The rest are fitted to the unit ball and sorted

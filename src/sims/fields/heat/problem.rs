@@ -46,14 +46,14 @@ impl<'a> Problem<'a> {
             Body::Solid if thickness.is_some() => {
                 return Err(usage("a solid has no thickness; set thickness=auto, or body=surface"));
             }
-            Body::Solid => match ClosedMesh::new(&repaired.mesh) {
+            Body::Solid => match repaired.closed() {
                 Ok(closed) => Some(Ok(closed)),
                 Err(reason) => {
                     bail!("{} is no solid, because {reason}; mend the mesh, or set body=surface", surface_name(scene))
                 }
             },
             _ if thickness.is_some() || !properties.are_real() => None,
-            Body::Auto => Some(ClosedMesh::new(&repaired.mesh)),
+            Body::Auto => Some(repaired.closed()),
             Body::Surface if params.get(AS_STORED) => {
                 Some(Err("a scene of format 1 has body = \"surface\"".to_owned()))
             }
