@@ -56,6 +56,6 @@ pub use refine::{Resolution, covers_whole_sides};
 pub use region::Region;
 pub use repair::{RepairOptions, RepairedMesh};
 pub use shapes::Shape;
-pub use smooth_faces::{closest_triangle, smooth_face};
+pub use smooth_faces::{closest_triangle, is_on_sharp_edge, smooth_face};
 pub use topology::Topology;
 pub use tufted_cover::TuftedCover;

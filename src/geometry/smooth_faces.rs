@@ -22,6 +22,19 @@ pub fn closest_triangle(mesh: &Mesh, point: DVec3) -> (usize, DVec3) {
         .unwrap_or_default()
 }
 
+/// Whether `point` is equally close to triangles that meet at a sharp angle, so that it names no one face.
+pub fn is_on_sharp_edge(mesh: &Mesh, point: DVec3) -> bool {
+    /// Distances that differ by less than this, in the model's radii, are equal.
+    const TIE: f64 = 1e-7;
+    let (nearest, closest) = closest_triangle(mesh, point);
+    let normal = mesh.area_vector(mesh.triangles[nearest]).normalize_or_zero();
+    mesh.triangles.iter().any(|&triangle| {
+        let distance = convex::closest_point(&mesh.corners(triangle), point).distance(point);
+        let is_at_angle = |other: DVec3| other.dot(normal).abs() < SMOOTH_COSINE;
+        distance < closest.distance(point) + TIE && mesh.area_vector(triangle).try_normalize().is_some_and(is_at_angle)
+    })
+}
+
 /// For each triangle, whether it lies on the same face as the triangle `seed`. Refining the mesh changes no face.
 pub fn smooth_face(mesh: &Mesh, seed: usize) -> Vec<bool> {
     let area_vectors: Vec<DVec3> = mesh.triangles.iter().map(|&triangle| mesh.area_vector(triangle)).collect();

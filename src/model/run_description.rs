@@ -210,6 +210,8 @@ pub struct PanelInfo {
     pub param_places: Vec<(&'static str, Place)>,
     /// The indices of the simulation's tools that have nothing to act on in this run.
     pub hidden_tools: Vec<usize>,
+    /// What the run's size counts, where that is not the simulation's own `items`.
+    pub items: Option<&'static str>,
 }
 
 /// A series that the panel shows as a figure, with its highest so far.

@@ -117,7 +117,10 @@ impl Scene {
     pub fn read_layout<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
         self.layout_at_start().try_into().map_err(|error: toml::de::Error| {
             let problem = error.to_string().trim().replace('\n', " ");
-            anyhow::anyhow!("{}: in [layout], {problem}", self.name)
+            let is_named = |spec: &&super::ParamSpec| problem.contains(&format!("unknown field `{}`", spec.key));
+            let misplaced = self.simulation.info().params.iter().find(is_named);
+            let hint = misplaced.map(|spec| format!("; {} belongs under [params]", spec.key)).unwrap_or_default();
+            anyhow::anyhow!("{}: in [layout], {problem}{hint}", self.name)
         })
     }
 

@@ -210,6 +210,11 @@ impl Run {
         &self.setup
     }
 
+    /// What the run's size counts, such as "particles".
+    pub fn items(&self) -> &'static str {
+        self.description().panels.items.unwrap_or(self.scene().simulation.info().items)
+    }
+
     pub fn description(&self) -> &RunDescription {
         self.setup.description()
     }

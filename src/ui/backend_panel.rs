@@ -39,7 +39,7 @@ pub fn show(
         ui.collapsing("How steps are sent", |ui| batching::show(ui, run, run_view.playback, requests));
     }
 
-    thresholds::show(ui, situation, run.scene().simulation.info().items, run_view.thresholds, requests);
+    thresholds::show(ui, situation, run.items(), run_view.thresholds, requests);
     ui.collapsing("What Auto knows", |ui| show_details(ui, run, statuses));
 
     show_machine(ui, run_view.machine, requests);

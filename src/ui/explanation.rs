@@ -26,7 +26,7 @@ pub fn show(context: &Context, view: Rect, status: Status, requests: &mut Vec<Re
 
     let is_closed = theme::benchmark_card(context, area, "explanation", |ui| {
         ui.set_width(MAX_CARD_WIDTH.min(screen.width() - SIDE_MARGINS));
-        let size = format!("{} {}", format_count(explanation.size), run.scene().simulation.info().items);
+        let size = format!("{} {}", format_count(explanation.size), run.items());
         let (_, is_closed) = egui::Sides::new().show(
             ui,
             |ui| ui.heading(format!("Where the time goes: {}, {size}", run.scene().title)),

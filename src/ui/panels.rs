@@ -278,13 +278,7 @@ impl Panels {
             && let Some(selection) = &run_view.selection
         {
             show_side_panel(ui, Panel::right("thresholds"), RIGHT_WIDTH, |ui| {
-                thresholds::show(
-                    ui,
-                    &selection.situation,
-                    run.scene().simulation.info().items,
-                    run_view.thresholds,
-                    requests,
-                );
+                thresholds::show(ui, &selection.situation, run.items(), run_view.thresholds, requests);
             });
         }
     }

@@ -27,7 +27,7 @@ pub fn show(
     let scene = run.scene();
     let paused = if status.is_live() && status.run_view.playback.paused { ", paused" } else { "" };
     let size = format_count(run.description().size as u64);
-    let title = RichText::new(format!("{}, {size} {}{paused}", scene.title, scene.simulation.info().items)).size(20.0);
+    let title = RichText::new(format!("{}, {size} {}{paused}", scene.title, run.items())).size(20.0);
 
     let (_, clicked) = egui::Sides::new().height(26.0).shrink_left().truncate().show(
         ui,

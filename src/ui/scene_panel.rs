@@ -71,7 +71,7 @@ fn show_input_file(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Req
     }
 
     if scene.is_sized_by_input() {
-        let size = format!("{} {}", format_count(run.description().size as u64), scene.simulation.info().items);
+        let size = format!("{} {}", format_count(run.description().size as u64), run.items());
         let (_, inspect_button) = egui::Sides::new().show(
             ui,
             |ui| ui.label(theme::muted(size)),
@@ -88,7 +88,7 @@ fn show_size(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>)
     let [default_min, default_max] =
         if run.description().time.converges { PROBLEM_COUNT_SLIDER_ENDS } else { SIZE_SLIDER_ENDS };
     let max_sweep_size = scene.sweep_sizes.map_or(0, |[_, max]| max);
-    let label = theme::sentence(info.items);
+    let label = theme::sentence(run.items());
     let row = NumberRow {
         label: label.trim_end_matches('.'),
         unit: "",

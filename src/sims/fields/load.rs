@@ -121,7 +121,7 @@ pub fn refine(
     if !scene.params.get(REFINE) {
         if resolution.is_too_coarse(&repaired.mesh) {
             repaired.warnings.push(
-                "the mesh is too coarse for an accurate answer, and refine is off, as it is in a scene of format 1; \
+                "the mesh is too coarse for an accurate answer, and refine is off, by choice or for a scene of format 1; \
                  set refine=true"
                     .to_owned(),
             );

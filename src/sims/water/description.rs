@@ -50,6 +50,7 @@ pub fn describe(tank: &Tank, scene: &Scene, layout: &Layout, mut report: InputRe
             ..ViewInfo::default()
         },
         panels: PanelInfo {
+            items: None,
             plots: plots(tank, layout, constants)?,
             gauges: vec![Gauge { label: "Peak compression", series: COMPRESSION_SERIES, factor: 100.0, unit: "%" }],
             param_places: param_places(scene, layout, constants),

@@ -14,6 +14,8 @@ use crate::sims::fields::params::SHAPE;
 
 /// A real part that is longer than this, in metres, was probably drawn in another unit.
 const MAX_LIKELY_METRES: f64 = 10.0;
+/// A sheet that is thicker than this fraction of its length probably had its thickness given in another unit.
+const MAX_LIKELY_THICKNESS: f64 = 0.2;
 
 /// The description, with the probes' series after the statistics. `anchors` says where the layout's conditions lie, in
 /// mesh coordinates, if they are to be labelled.
@@ -129,6 +131,11 @@ fn warnings(problem: &Problem, domain: &Domain) -> Vec<String> {
         warnings.push("a held region has no watts until there is a material, and a solid or a thickness".to_owned());
     }
     let length = extent(domain).max_element();
+    if let Form::Sheet(thickness) = problem.form
+        && thickness > MAX_LIKELY_THICKNESS * length * params.get(UNIT).in_metres()
+    {
+        warnings.push(format!("the sheet is {thickness} m thick, which is much for its size; thickness is in metres"));
+    }
     if problem.has_watts()
         && domain.is_from_file()
         && params.get(UNIT) == LengthUnit::Metre

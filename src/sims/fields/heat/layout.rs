@@ -155,7 +155,9 @@ impl Condition {
 fn value_of(keys: &PlaceKeys, key: &str) -> Result<f64> {
     let (own, other) = if key == "watts" { (keys.watts, keys.temperature) } else { (keys.temperature, keys.watts) };
     ensure!(other.is_none(), "takes {key} alone; a held region has a temperature, and a source has watts");
-    own.filter(|value| value.abs() <= MAX_MAGNITUDE).ok_or_else(|| anyhow!("needs `{key}`, within {MAX_MAGNITUDE:e}"))
+    let value = own.ok_or_else(|| anyhow!("needs `{key}`"))?;
+    ensure!(value.abs() <= MAX_MAGNITUDE, "needs `{key}` within {MAX_MAGNITUDE:e}");
+    Ok(value)
 }
 
 /// The numbers of a layout that the panel and `--set` can change.

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use glam::DVec3;
 use serde::Deserialize;
 
-use crate::geometry::{Region, RepairedMesh, closest_triangle, convex, smooth_face};
+use crate::geometry::{Region, RepairedMesh, closest_triangle, convex, is_on_sharp_edge, smooth_face};
 use crate::model::format_number;
 
 /// A region reaches this much further, in the model's radii, so that rounding leaves out no vertex on its border.
@@ -67,6 +67,10 @@ impl Place {
                     offset <= MAX_OFFSET,
                     "names a face by a point that is {} off the surface",
                     format_number(offset * repaired.scale)
+                );
+                ensure!(
+                    !is_on_sharp_edge(&repaired.mesh, point),
+                    "names a face by a point on an edge, where two faces meet; give a point within the face"
                 );
                 return Ok(Self::Face(point));
             }
@@ -139,7 +143,7 @@ impl Selection {
     pub fn partition(&self, corners: &[DVec3], triangle: usize) -> (Vec<DVec3>, Vec<Vec<DVec3>>) {
         match self {
             Self::Within(region) => region.partition(corners),
-            Self::Triangles(is_selected) if is_selected[triangle] => (corners.to_vec(), Vec::new()),
+            Self::Triangles(is_selected) if is_selected.get(triangle) == Some(&true) => (corners.to_vec(), Vec::new()),
             Self::Triangles(_) => (Vec::new(), vec![corners.to_vec()]),
         }
     }

@@ -55,6 +55,33 @@ fn a_bar_conducts_exactly_in_any_direction_and_in_one_piece_or_two_on_every_back
 }
 
 #[test]
+fn blocks_that_share_the_triangles_of_their_walls_are_one_bar_in_any_order() {
+    // Mirrored blocks have the same triangles on the wall between them, as the bodies of a CAD export do.
+    let between = |from: f64, to: f64| {
+        let mut mesh = block(dvec3(1.0, 10.0, 5.0));
+        mesh.map_positions(|position| position.with_x(from + (to - from) * position.x));
+        if to < from {
+            mesh.triangles.iter_mut().for_each(|triangle| triangle.reverse());
+        }
+        mesh
+    };
+    for ends in [[(0.0, 19.0), (21.0, 19.0), (21.0, 40.0)], [(0.0, 19.0), (21.0, 40.0), (21.0, 19.0)]] {
+        let mut mesh = Mesh::default();
+        for (from, to) in ends {
+            mesh.append(between(from, to));
+        }
+        let first_at = |vertex: u32| mesh.positions.iter().position(|other| *other == mesh.positions[vertex as usize]);
+        let triangles = mesh.triangles.iter().map(|corners| corners.map(|vertex| first_at(vertex).unwrap() as u32));
+        let welded = Mesh { triangles: triangles.collect(), ..mesh.clone() };
+        let layout = "params.cells = 1000\nlayout.held = [{ face = [0, 4, 3], temperature = 0 }]
+            layout.sources = [{ face = [40, 4, 3], watts = 2 }]";
+        let metrics = settle(&welded, layout).unwrap();
+        assert_close(metric(&metrics, "volume"), 2000.0, 1e-6);
+        assert_close(metric(&metrics, "max"), 8.0, 1e-3);
+    }
+}
+
+#[test]
 fn no_heat_crosses_a_slit_that_is_far_narrower_than_a_cell() {
     let mut mesh = block(dvec3(20.0, 20.0, 20.0));
     mesh.append(moved(block(dvec3(20.0, 20.0, 20.0)), 20.01 * DVec3::X));
@@ -150,6 +177,8 @@ fn a_problem_that_cannot_be_solved_as_asked_is_refused_with_the_cause() {
             "layout.held = [{ min = [-1, -1, -1], max = [0, 0, 11], temperature = 1 }]",
             "holds no part of the surface",
         ),
+        (&closed, "layout.held = [{ face = [5, 0, 0], temperature = 1 }]", "a point on an edge"),
+        (&closed, "layout.convection = 5", "convection belongs under [params]"),
         (&closed, "layout.held = [{ face = [5, 0, 5], watts = 1 }]", "takes temperature alone"),
         (&closed, "layout.probes = [{ name = 'a', position = [5, 12, 5] }]", "probe \"a\" lies 2"),
         (&closed, "layout.probes = [{ name = 'max', position = [5, 5, 5] }]", "two results would be called \"max\""),

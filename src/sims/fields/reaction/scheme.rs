@@ -21,6 +21,7 @@ use crate::numerics::Threads;
 use crate::sims::fields::diffusion::Diffusion;
 use crate::sims::fields::domain::Domain;
 use crate::sims::fields::evolving::{CpuScheme, FieldBuffers, FieldData, Findings, GpuScheme, Scheme, Steps};
+use crate::sims::fields::params::REFINE;
 
 /// A change in mid-run may halve the first step this many times. The diffusion's levels start so much lower.
 pub const SPARE_LEVELS: u32 = 4;
@@ -110,7 +111,9 @@ impl ReactionScheme {
         let laplacian = &self.diffusion.laplacian;
         let spacing: f64 = laplacian.mass.iter().map(|mass| mass * mass.sqrt()).sum::<f64>() / laplacian.area();
         if spacing > MAX_SPACING * reaction_length(&self.diffusivities, rates.speeds) {
-            let advice = if self.suits_start(params) {
+            let advice = if !params.get(REFINE) {
+                "set refine=true, or raise a diffusivity"
+            } else if self.suits_start(params) {
                 "raise the size or a diffusivity"
             } else {
                 "start over to fit a file's mesh to them"

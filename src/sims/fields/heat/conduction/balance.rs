@@ -12,6 +12,8 @@ const MAX_IMBALANCE: f64 = 1e-3;
 /// A temperature is doubted until heat has spread over this many cells.
 const MIN_RESOLVED_CELLS: f64 = 1.0;
 
+const ABSOLUTE_ZERO_CELSIUS: f64 = -273.15;
+
 pub struct Balance {
     pub body: Body,
     pub ambient: f64,
@@ -93,6 +95,11 @@ impl Balance {
         if self.has_watts && self.sources.is_empty() && self.held.is_empty() && coldest == hottest {
             verdict.finding =
                 Some(format!("{}. Nothing heats it yet: click a face with + Watts or + Held.", self.headline));
+        }
+        if self.has_watts && row[1 + MIN] < ABSOLUTE_ZERO_CELSIUS {
+            verdict
+                .warnings
+                .push("it falls below absolute zero, so a source takes more heat than can reach it".to_owned());
         }
         let depth = (self.mesh_diffusivity * time).sqrt();
         if !self.is_steady

@@ -100,10 +100,13 @@ fn add_flow_series(problem: &Problem, body: &Body, description: &mut RunDescript
 /// The metrics that do not depend on the state.
 fn fixed_metrics(problem: &Problem, domain: &Domain, body: &Body) -> Metrics {
     let scale = domain.repaired.scale;
-    let mut metrics = Metrics::from_iter([
-        ("body".into(), json!(if problem.form == Form::Solid { "solid" } else { "surface" })),
-        ("area".into(), json!(body.area * scale * scale)),
-    ]);
+    let form = match problem.form {
+        Form::Solid => "solid",
+        Form::Sheet(_) => "sheet",
+        Form::Surface => "surface",
+    };
+    let mut metrics =
+        Metrics::from_iter([("body".into(), json!(form)), ("area".into(), json!(body.area * scale * scale))]);
     if problem.properties.diffusivity.is_some() || !problem.is_steady {
         metrics.insert("diffusivity".into(), json!(timing::diffusivity(problem, body.area)));
     }
@@ -153,6 +156,7 @@ pub fn build(
     description.input.notes.append(&mut body.notes);
     description.size = body.network.rows();
     description.mesh.has_volume = interior.is_some();
+    description.panels.items = interior.is_some().then_some("cells");
     description.cost.variant = "multigrid".to_owned();
     if problem.is_steady || !problem.layout.sources.is_empty() {
         description.view.range_series.insert(0, [MIN, MAX]);
@@ -166,6 +170,7 @@ pub fn build(
     let schedule = if problem.is_steady {
         description.time = TimeInfo::SOLVED_AT_ONCE;
         description.panels.plots.clear();
+        description.input.notes.push("This is the steady state. For a run in time, set steady=false.".to_owned());
         Schedule::uniform(1.0)
     } else {
         let response_times = |diffusivity: f64| {

@@ -68,6 +68,14 @@ pub fn assemble(
         slopes.push(slope);
     }
 
+    let heats_free_surface = |source: usize| {
+        contacts.all.iter().any(|contact| contact.holder.is_none() && contact.sources.contains(&source))
+    };
+    let wasted = (0..layout.sources.len()).filter(|&source| source_areas[source] > 0.0 && !heats_free_surface(source));
+    let warnings = wasted
+        .map(|source| format!("{} lies wholly in a held region, so it heats nothing", layout.sources[source].title))
+        .collect();
+
     let volumes = || cells.nodes.iter().map(|node| node.volume).collect();
     let conductance = |&Link { nodes, axis, area }: &Link| {
         let distance = cells.centre(nodes[1])[axis] - cells.centre(nodes[0])[axis];
@@ -85,7 +93,7 @@ pub fn assemble(
         anchors: Vec::new(),
         solid: None,
         notes: Vec::new(),
-        warnings: Vec::new(),
+        warnings,
     };
     let openings = Laplacian::new(volumes(), &Vec::from_iter(cells.links.iter().map(|link| (link.nodes, link.area))));
     (body, Reconstruction { cells: Arc::clone(cells), contacts, slopes, openings, conductances, first_row })

@@ -126,7 +126,12 @@ impl Program {
                 }
                 None => {
                     let known = Vec::from_iter(names.iter().map(|(name, _)| *name)).join(", ");
-                    return Err(error_at(text, span.clone(), &format!("unknown name (it may use {known})")));
+                    let advice = match &text[span.clone()] {
+                        "e" => "write exp(x) for e^x".to_owned(),
+                        "noise" => "only an initial value may use noise".to_owned(),
+                        _ => format!("it may use {known}"),
+                    };
+                    return Err(error_at(text, span.clone(), &format!("unknown name ({advice})")));
                 }
             },
             Node::Negate(operand) => {
@@ -149,6 +154,9 @@ impl Program {
                     (Some(_), ..) => "this function takes one argument".to_owned(),
                     (_, Some(_), _) => "this function takes two arguments".to_owned(),
                     _ if meaning_of(name).is_some() => "this is no function; write * to multiply".to_owned(),
+                    _ if name.to_lowercase().starts_with("lap") => {
+                        "leave diffusion out of the formula, and give the species a diffusivity".to_owned()
+                    }
                     _ => format!("unknown function (there are {})", Vec::from_iter(function_names()).join(", ")),
                 };
                 return Err(error_at(text, span.clone(), &problem));

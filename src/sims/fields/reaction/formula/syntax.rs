@@ -122,6 +122,7 @@ fn syntax_error(text: &str, offset: usize) -> Error {
     let follows_value = before.ends_with(|last| continues_name(last) || last == ')' || last == '.');
     let problem = match rest.chars().next() {
         None if follows_value => "a closing bracket is missing",
+        Some('=') => "write only the right-hand side of the equation",
         Some(')') if follows_value => "this bracket closes nothing",
         Some(',') if follows_value => "a comma only separates a function's arguments; write decimals with a point",
         Some('<' | '>') if follows_value => "comparisons cannot be chained; write (a < b) * (b < c)",
