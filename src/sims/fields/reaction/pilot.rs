@@ -20,6 +20,9 @@ const MAX_GROWTH: f64 = 10.0;
 const PERTURBATION: f64 = 1e-4;
 /// A path's speed is this percentile of those along it, which leaves out a jump in a formula and a brief transient.
 const PERCENTILE: usize = 85;
+/// A forcing counts as at most this many times as fast as it is one unit of time later. That bounds the speed near a
+/// singular moment, such as the start of `sqrt(t)`.
+const MAX_PASSING_FREQUENCY: f64 = 1000.0;
 
 /// The species at one place.
 #[derive(Clone, Copy)]
@@ -93,9 +96,14 @@ impl Pilot {
             let jacobian = DMat4::from_cols(first, second, third, fourth);
             let mut fastest = spectral_radius(jacobian);
             if rates.uses_input(TIME) {
-                fastest = fastest.max(forcing_frequency(|at| rate_at(values, time + at), step));
+                let [now, later] =
+                    [time, time + 1.0].map(|from| forcing_frequency(|at| rate_at(values, from + at), step));
+                fastest = fastest.max(now.min(MAX_PASSING_FREQUENCY * later.max(1.0)));
             }
-            if !fastest.is_finite() || values.abs().cmpgt(MAX_GROWTH * self.scales.max(DVec4::ONE)).any() {
+            if !rate.is_finite()
+                || !fastest.is_finite()
+                || values.abs().cmpgt(MAX_GROWTH * self.scales.max(DVec4::ONE)).any()
+            {
                 break;
             }
             along.push(Speeds { fastest, own: DVec4::new(first.x, second.y, third.z, fourth.w).abs() });
