@@ -48,10 +48,10 @@ fn each_failure_has_the_kind_that_a_caller_would_match() {
         assert_eq!(build(Scene::open(name).unwrap().with_size(1 << 40)), Err(ErrorKind::TooLarge), "{name}");
     }
 
-    let mut geodesic = Scene::open("geodesic").unwrap().with_size(300).unwrap().build().unwrap();
-    assert_eq!(geodesic.step(Backend::Gpu, 1).unwrap_err().kind(), ErrorKind::BackendUnavailable);
-    geodesic.step(Backend::Serial, 1).unwrap();
-    assert_eq!(geodesic.field("distanse").unwrap_err().kind(), ErrorKind::BadInput);
+    let mut hodge = Scene::open("hodge").unwrap().with_size(300).unwrap().build().unwrap();
+    assert_eq!(hodge.step(Backend::Gpu, 1).unwrap_err().kind(), ErrorKind::BackendUnavailable);
+    hodge.step(Backend::Serial, 1).unwrap();
+    assert_eq!(hodge.field("gradiant").unwrap_err().kind(), ErrorKind::BadInput);
 }
 
 #[test]

@@ -48,7 +48,7 @@ pub fn unavailable_reason(method: &HeatMethod, gpu: &Gpu) -> Option<String> {
     let iterations = |bound: f64| (method.decay_lengths + EXTRA_DECAY_LENGTHS) / bound;
     if method.lowest_eigenvalue.is_none_or(|bound| iterations(bound) > MAX_HEAT_ITERATIONS as f64) {
         return Some(format!(
-            "this mesh's triangles differ so much in size that the heat would take over {MAX_HEAT_ITERATIONS} iterations"
+            "this mesh has such small triangles for its size that the heat would take over {MAX_HEAT_ITERATIONS} iterations"
         ));
     }
     // The table that gathers the facets' terms is the largest array, with about twice their size.

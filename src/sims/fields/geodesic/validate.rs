@@ -106,20 +106,26 @@ mod tests {
 
     #[test]
     fn a_strip_thousands_of_edges_long_does_not_underflow_and_another_part_has_no_distance() {
+        // The GPU's iterations grow with the square of the length, so it takes a shorter strip.
+        assert_strip_is_measured(3000, None);
+        assert_strip_is_measured(800, gpus().last());
+    }
+
+    fn assert_strip_is_measured(length: u32, gpu: Option<&crate::gpu::Gpu>) {
         let folder = tempfile::tempdir().unwrap();
-        let vertices = (0..=3000).map(|x| format!("v {x} 0 0\nv {x} 1 0\n"));
-        let faces = (0..3000).map(|x| format!("f {} {} {} {}\n", 2 * x + 1, 2 * x + 3, 2 * x + 4, 2 * x + 2));
+        let vertices = (0..=length).map(|x| format!("v {x} 0 0\nv {x} 1 0\n"));
+        let faces = (0..length).map(|x| format!("f {} {} {} {}\n", 2 * x + 1, 2 * x + 3, 2 * x + 4, 2 * x + 2));
         let text = vertices.chain(faces).collect::<String>() + "v 0 5 0\nv 1 5 0\nv 0 6 0\nf -1 -2 -3";
         std::fs::write(folder.path().join("strip.obj"), text).unwrap();
         let mut scene = built_in_scene(&Geodesic, 100, &[]).unwrap();
         scene.set_input(&folder.path().join("strip.obj")).unwrap();
         let harness = TestHarness::build(&scene).unwrap();
         let (state, metrics) = solve(&harness).unwrap();
-        if let Some(gpu) = gpus().last() {
+        if let Some(gpu) = gpu {
             let (on_gpu, _) = harness.run(&Validation::on(gpu), Backend::Gpu, Goal::steps(1)).unwrap();
             assert!(max_relative_difference(&*harness.setup, &harness.params, &state, &on_gpu) < 1e-4);
         }
-        assert!((metric(&metrics, "max_distance") / 3000.0 - 1.0).abs() < 1e-3, "{metrics:?}");
+        assert!((metric(&metrics, "max_distance") / f64::from(length) - 1.0).abs() < 1e-3, "{metrics:?}");
         assert!(field_values(&state, "distance").last().unwrap().is_nan());
     }
 }
