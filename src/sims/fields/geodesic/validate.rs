@@ -106,12 +106,12 @@ mod tests {
 
     #[test]
     fn a_strip_thousands_of_edges_long_does_not_underflow_and_another_part_has_no_distance() {
-        // The GPU's iterations grow with the square of the length, so it takes a shorter strip.
-        assert_strip_is_measured(3000, None);
-        assert_strip_is_measured(800, gpus().last());
+        // The GPU's iterations grow with the square of the length, so it takes a shorter, coarser strip.
+        assert_strip_is_measured(3000, "true", None);
+        assert_strip_is_measured(800, "false", gpus().last());
     }
 
-    fn assert_strip_is_measured(length: u32, gpu: Option<&crate::gpu::Gpu>) {
+    fn assert_strip_is_measured(length: u32, refines: &str, gpu: Option<&crate::gpu::Gpu>) {
         let folder = tempfile::tempdir().unwrap();
         let vertices = (0..=length).map(|x| format!("v {x} 0 0\nv {x} 1 0\n"));
         let faces = (0..length).map(|x| format!("f {} {} {} {}\n", 2 * x + 1, 2 * x + 3, 2 * x + 4, 2 * x + 2));
@@ -119,6 +119,7 @@ mod tests {
         std::fs::write(folder.path().join("strip.obj"), text).unwrap();
         let mut scene = built_in_scene(&Geodesic, 100, &[]).unwrap();
         scene.set_input(&folder.path().join("strip.obj")).unwrap();
+        scene.set("refine", refines).unwrap();
         let harness = TestHarness::build(&scene).unwrap();
         let (state, metrics) = solve(&harness).unwrap();
         if let Some(gpu) = gpu {

@@ -195,7 +195,8 @@ fn a_closed_mesh_is_a_solid_only_with_real_properties_and_never_in_format_1() {
         harness.metrics(&harness.start)["body"].clone()
     };
     assert_eq!(body("params.diffusivity = 1e-4"), "solid");
-    for text in ["", "format = 1\nparams.diffusivity = 1e-4", "params.material = 'copper'\nparams.thickness = 1e-3"] {
+    assert_eq!(body("params.material = 'copper'\nparams.thickness = 1e-3"), "sheet");
+    for text in ["", "format = 1\nparams.diffusivity = 1e-4"] {
         assert_eq!(body(text), "surface", "{text}");
     }
 }
