@@ -7,7 +7,7 @@
 use toml::Table;
 
 use super::layout::LayoutTable;
-use super::param_spec::{Applies, ParamKind, ParamSpec, Place, Value, intern};
+use super::param_spec::{ParamKind, ParamSpec, Value, intern};
 use super::params::Params;
 use super::scene::Scene;
 
@@ -31,30 +31,15 @@ fn holder<'a, 'b>(layout: &'a mut Table, key: &'b str) -> Option<(&'a mut Table,
 }
 
 impl ParamSpec {
-    fn in_layout(key: String, label: String, kind: ParamKind, default: Value) -> Self {
-        Self {
-            key: intern(key),
-            label: intern(label),
-            unit: "",
-            help: "",
-            kind,
-            default,
-            applies: Applies::Rebuild,
-            place: Place::Main,
-            is_logarithmic: false,
-            sets_size: false,
-        }
-    }
-
     /// The number at the path `key` of a layout, which now holds `value`. Its slider runs from 0 to twice that.
     pub fn layout_number(key: String, label: String, value: f64) -> Self {
         let slider = if value == 0.0 { [-1.0, 1.0] } else { [value.min(0.0) * 2.0, value.max(0.0) * 2.0] };
-        Self::in_layout(key, label, ParamKind::Number { slider }, Value::Real(value))
+        Self::new(intern(key), intern(label), ParamKind::Number { slider }, Value::Real(value))
     }
 
     /// The formula at the path `key` of a layout, which now holds `text`.
     pub fn layout_formula(key: String, label: String, text: &str) -> Self {
-        Self::in_layout(key, label, ParamKind::Formula, Value::Text(intern(text.trim().to_owned())))
+        Self::new(intern(key), intern(label), ParamKind::Formula, Value::Text(intern(text.trim().to_owned())))
     }
 }
 

@@ -19,19 +19,7 @@ pub struct Param<T> {
 
 impl<T> Param<T> {
     const fn new(key: &'static str, label: &'static str, kind: ParamKind, default: Value) -> Self {
-        let spec = ParamSpec {
-            key,
-            label,
-            unit: "",
-            help: "",
-            kind,
-            default,
-            applies: Applies::Rebuild,
-            place: Place::Main,
-            is_logarithmic: false,
-            sets_size: false,
-        };
-        Self { spec, value_type: PhantomData }
+        Self { spec: ParamSpec::new(key, label, kind, default), value_type: PhantomData }
     }
 
     /// The name in scene files and in `--set`.

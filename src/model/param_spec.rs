@@ -132,6 +132,24 @@ pub struct ParamSpec {
     pub sets_size: bool,
 }
 
+impl ParamSpec {
+    /// A parameter of the main panel that rebuilds the set-up when it changes.
+    pub(super) const fn new(key: &'static str, label: &'static str, kind: ParamKind, default: Value) -> Self {
+        Self {
+            key,
+            label,
+            unit: "",
+            help: "",
+            kind,
+            default,
+            applies: Applies::Rebuild,
+            place: Place::Main,
+            is_logarithmic: false,
+            sets_size: false,
+        }
+    }
+}
+
 impl ParamKind {
     /// The allowed values, in words.
     pub fn describe(self) -> String {
