@@ -113,19 +113,26 @@ impl CpuDiffusion {
                 })
             },
         );
-        increment.copy_from_slice(rhs);
-        previous.fill(Slice::default());
+        if factors.is_empty() {
+            increment.copy_from_slice(rhs);
+        }
 
-        for &factor in factors {
+        // The first two iterates are zero and `rhs`. They are read in place, since a copy would run on one thread.
+        for (iteration, &factor) in factors.iter().enumerate() {
             task.check()?;
+            let latest: &[Slice] = if iteration == 0 { rhs } else { increment };
             sweep(
                 *threads,
                 previous,
                 #[inline(always)]
-                |slice, old| {
-                    let inflow = matrix.inflow(slice, increment);
-                    let [latest, rhs, mass_ratio, free] =
-                        [&**increment, rhs, mass_ratio, free].map(|block| block[slice]);
+                |slice, stored| {
+                    let inflow = matrix.inflow(slice, latest);
+                    let [latest, rhs, mass_ratio, free] = [latest, rhs, mass_ratio, free].map(|block| block[slice]);
+                    let old = match iteration {
+                        0 => Slice::default(),
+                        1 => rhs,
+                        _ => stored,
+                    };
                     let mut next = Slice::default();
                     for lane in 0..SLICE_ROWS {
                         let mass_ratio = mass_scale * mass_ratio[lane];
