@@ -51,21 +51,25 @@ impl<'a> Integrator<'a> {
         &mut self.inputs[POSITION..TIME]
     }
 
-    /// Advances `values` over `interval`. Lanes that have finished go on with substeps of no length.
+    /// Advances `values` over `interval`.
     #[inline(always)]
     pub fn advance(&mut self, interval: &Interval) {
+        let errors = self.propose(interval, &[interval.start; LANES], &[interval.length; LANES]);
+        if errors.iter().fold(true, |all_good, error| all_good & (*error <= 1.0)) {
+            self.values[..interval.species_count].copy_from_slice(&self.proposed[..interval.species_count]);
+        } else {
+            self.advance_in_substeps(interval, errors);
+        }
+    }
+
+    /// Goes on from a proposal of the whole step, which made `errors`. Lanes that have finished take substeps of no
+    /// length.
+    #[inline(always)]
+    fn advance_in_substeps(&mut self, interval: &Interval, mut errors: Lanes) {
         let tick = interval.length / TICKS as f32;
         let mut done = [0u32; LANES];
         let mut ticks = [TICKS; LANES];
-        while done.iter().fold(TICKS, |least, done| least.min(*done)) < TICKS {
-            let mut starts = [0.0; LANES];
-            let mut lengths = [0.0; LANES];
-            for lane in 0..LANES {
-                starts[lane] = interval.start + tick * done[lane] as i32 as f32;
-                lengths[lane] = if done[lane] < TICKS { tick * ticks[lane] as i32 as f32 } else { 0.0 };
-            }
-            let errors = self.propose(interval, &starts, &lengths);
-
+        loop {
             let mut is_taken = [false; LANES];
             let mut has_failed = [false; LANES];
             for lane in 0..LANES {
@@ -87,6 +91,17 @@ impl<'a> Integrator<'a> {
                     values[lane] = if has_failed[lane] { f32::NAN } else { kept };
                 }
             }
+            if done.iter().fold(TICKS, |least, done| least.min(*done)) == TICKS {
+                return;
+            }
+
+            let mut starts = [0.0; LANES];
+            let mut lengths = [0.0; LANES];
+            for lane in 0..LANES {
+                starts[lane] = interval.start + tick * done[lane] as i32 as f32;
+                lengths[lane] = if done[lane] < TICKS { tick * ticks[lane] as i32 as f32 } else { 0.0 };
+            }
+            errors = self.propose(interval, &starts, &lengths);
         }
     }
 
