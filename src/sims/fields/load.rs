@@ -7,7 +7,7 @@ use glam::DVec3;
 use serde_json::json;
 
 use super::params::{
-    CRACK_TOLERANCE, LARGEST_PART, MIN_NEIGHBOURS, NEIGHBOURS, POINTS, REFINE, SHAPE, SUBDIVIDE, WELD,
+    CRACK_TOLERANCE, FINER, LARGEST_PART, MIN_NEIGHBOURS, NEIGHBOURS, POINTS, REFINE, SHAPE, SUBDIVIDE, WELD,
 };
 use crate::error::ErrorKind;
 use crate::formats::model::{self, MAX_VERTICES};
@@ -69,27 +69,27 @@ pub fn load(scene: &Scene, task: &Task) -> Result<RepairedMesh> {
     if params.get(LARGEST_PART) {
         keep_largest_component(&mut repaired, params, task)?;
     }
-    subdivide(&mut repaired, scene, task)?;
+    subdivide(&mut repaired, params.get(SUBDIVIDE), "lower subdivide", scene, task)?;
     task.check()?;
     Ok(repaired)
 }
 
-/// Applies the parameter `subdivide`, after checking that the result fits, even where that asks for no subdivision.
-fn subdivide(repaired: &mut RepairedMesh, scene: &Scene, task: &Task) -> Result<()> {
-    let params = &scene.params;
-    let rounds = if repaired.mesh.is_cloud() { 0 } else { params.get(SUBDIVIDE) };
+/// Cuts each triangle into four, `rounds` times, after checking that the result fits, even with no rounds.
+/// `advice` says how to ask for fewer.
+fn subdivide(repaired: &mut RepairedMesh, rounds: usize, advice: &str, scene: &Scene, task: &Task) -> Result<()> {
+    let rounds = if repaired.mesh.is_cloud() { 0 } else { rounds };
     // A closed mesh has half as many vertices as triangles.
     let vertices = repaired.mesh.positions.len() + repaired.mesh.triangles.len() * ((1 << (2 * rounds)) - 1) / 2;
     if vertices > MAX_VERTICES {
         let vertices = format_count(vertices as u64);
         let limit = format_count(MAX_VERTICES as u64);
         return Err(ErrorKind::TooLarge.usage_error(format!(
-            "{} would have {vertices} vertices, and the limit is {limit}; lower subdivide or the size",
+            "{} would have {vertices} vertices, and the limit is {limit}; {advice} or the size",
             surface_name(scene)
         )));
     }
     if scene.input.is_some() {
-        let advice = if rounds > 0 { "lower subdivide" } else { "use a smaller file" };
+        let advice = if rounds > 0 { advice } else { "use a smaller file" };
         // The operators grow with the triangles, where a mesh has more than a surface would.
         check_memory(scene, vertices.max(repaired.mesh.triangles.len() / 2), advice)?;
     }
@@ -136,6 +136,20 @@ pub fn refine(
         Err(cancelled) => cancelled.into(),
     })?;
     check_growth(scene, vertices_before, repaired.mesh.positions.len(), advice)
+}
+
+/// Applies the parameter `finer` to a mesh that has been refined already.
+pub fn make_finer(repaired: &mut RepairedMesh, scene: &Scene, task: &Task) -> Result<()> {
+    if !scene.params.get(FINER) {
+        return Ok(());
+    }
+    if repaired.mesh.is_cloud() {
+        repaired.warnings.push("finer does nothing to a point cloud, which has no edges to halve".to_owned());
+        return Ok(());
+    }
+    let vertices_before = repaired.mesh.positions.len();
+    subdivide(repaired, 1, "set finer=false, or lower subdivide", scene, task)?;
+    check_growth(scene, vertices_before, repaired.mesh.positions.len(), "set finer=false")
 }
 
 /// Loads the surface and refines it to `edges_per_side`, as [`resolution`] defines that.

@@ -74,6 +74,10 @@ pub const SUBDIVIDE: Param<usize> = Param::count("subdivide", "Subdivisions", [0
     .help("Cuts each triangle into four, so many times. The shape stays as it is.")
     .folded();
 
+pub const FINER: Param<bool> = Param::switch("finer", "Twice as fine", false)
+    .help("Halves every edge or cell that the run would otherwise have, to check that the answer stays.")
+    .folded();
+
 const AXIS_HELP: &str = "The column of a table of points that has this coordinate.";
 const CHANNEL_HELP: &str = "The column of a table of points that has this part of the colour.";
 

@@ -130,6 +130,9 @@ fn warnings(problem: &Problem, domain: &Domain) -> Vec<String> {
     {
         warnings.push("a held region has no watts until there is a material, and a solid or a thickness".to_owned());
     }
+    if problem.form != Form::Solid && params.get(CELLS).is_some() {
+        warnings.push("only a solid has cells; for a finer surface or sheet, set finer=true".to_owned());
+    }
     let length = extent(domain).max_element();
     if let Form::Sheet(thickness) = problem.form
         && thickness > MAX_LIKELY_THICKNESS * length * params.get(UNIT).in_metres()

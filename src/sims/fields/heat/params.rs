@@ -5,7 +5,7 @@ use crate::formats::vertex_values;
 use crate::model::shared_params::LengthUnit;
 use crate::model::{ChoiceOrFile, Param, ParamSpec, choice};
 use crate::sims::fields::evolving::{CUT, CUT_AT};
-use crate::sims::fields::params::{NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SPOT_RADIUS, with_loading};
+use crate::sims::fields::params::{FINER, NEIGHBOURS, POINTS, REFINE, SHAPE, SOURCE, SPOT_RADIUS, with_loading};
 
 choice! {
     /// The initial conditions that need no file.
@@ -107,7 +107,7 @@ const INITIAL_VERTEX_COLUMN: Param<Option<&str>> = Param::column(vertex_values::
 pub const HOLD: Param<Hold> = Param::choice("hold", "Keep fixed")
     .help("Keeps the middles of the spots, or the mesh's open edges, at their starting temperature.");
 
-pub static PARAMS: [ParamSpec; 38] = with_loading(&[
+pub static PARAMS: [ParamSpec; 39] = with_loading(&[
     SHAPE.spec,
     UNIT.spec,
     MATERIAL.spec,
@@ -127,6 +127,7 @@ pub static PARAMS: [ParamSpec; 38] = with_loading(&[
     BODY.spec,
     THICKNESS.spec,
     CELLS.spec,
+    FINER.spec,
     TIME_STEP.spec,
     GROWING_STEPS.spec,
     SOURCE.spec,

@@ -86,6 +86,7 @@ pub fn build(problem: &Problem, mut repaired: RepairedMesh, tolerance: f64, task
     let scene = problem.scene;
     let resolution = resolution(&repaired, problem);
     load::refine(&mut repaired, &resolution, "set refine=false", scene, task)?;
+    load::make_finer(&mut repaired, scene, task)?;
 
     let mesh = repaired.mesh.clone();
     let (laplacian, domain) =

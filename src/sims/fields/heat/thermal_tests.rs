@@ -238,3 +238,28 @@ fn a_click_takes_the_whole_face_and_the_cut_and_the_export_show_the_inside() {
         |u: &f32| (metric(&metrics, "min") - 0.02..metric(&metrics, "max") + 0.02).contains(&f64::from(*u));
     assert!(on_cut.len() > 100 && on_cut.iter().all(is_in_range));
 }
+
+/// A sheet of 100 by 40, as two triangles.
+fn plate() -> Mesh {
+    let corners = [[0.0, 0.0], [100.0, 0.0], [100.0, 40.0], [0.0, 40.0]];
+    Mesh { positions: corners.map(|[x, y]| dvec3(x, y, 0.0)).to_vec(), triangles: vec![[0, 1, 2], [0, 2, 3]] }
+}
+
+#[test]
+fn finer_brings_a_sheet_closer_to_the_exact_fin_and_halves_the_cells_of_a_solid() {
+    let root = "layout.held = [{ name = 'root', min = [-1, -1, -1], max = [0, 41, 41], temperature = 1 }]";
+    // The sheet is 1 mm thick, and cools by a factor of e in 10 mm.
+    let sheet = format!("params.thickness = 1e-3\nparams.convection = 1000\n{root}");
+    let exact = 200.0 * 40e-6 / 10e-3 * 10f64.tanh();
+    let [coarse, fine] =
+        [false, true].map(|finer| settle(&plate(), &format!("params.finer = {finer}\n{sheet}")).unwrap());
+    assert_close(metric(&fine, "triangles"), 4.0 * metric(&coarse, "triangles"), 0.0);
+    let error = |metrics: &Metrics| (metric(metrics, "root_watts") / exact - 1.0).abs();
+    assert!(error(&fine) < error(&coarse) / 3.0, "{coarse:?} {fine:?}");
+
+    let solid = format!("params.cells = 2000\nparams.convection = 25\n{root}");
+    let bar = block(dvec3(40.0, 10.0, 10.0));
+    let [coarse, fine] = [false, true].map(|finer| settle(&bar, &format!("params.finer = {finer}\n{solid}")).unwrap());
+    assert_close(metric(&fine, "cells"), 8.0 * metric(&coarse, "cells"), 0.3);
+    assert_close(metric(&fine, "root_watts"), metric(&coarse, "root_watts"), 2e-3);
+}

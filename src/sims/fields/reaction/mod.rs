@@ -39,7 +39,7 @@ use super::diffusion::{Diffusion, DiffusionOptions};
 use super::domain::Domain;
 use super::evolving::{EvolvingField, MAX, MIN, Paint, STATISTICS_PER_SPECIES, statistics_series};
 use super::load;
-use super::params::{NEIGHBOURS, POINTS, REFINE, SHAPE, with_loading};
+use super::params::{FINER, NEIGHBOURS, POINTS, REFINE, SHAPE, with_loading};
 use crate::geometry::{RepairedMesh, Resolution};
 use crate::model::shared_params::LengthUnit;
 use crate::model::{
@@ -71,8 +71,16 @@ const UNIT: Param<LengthUnit> = Param::choice("unit", "Length unit")
     .help("What a length of 1 in the file is. Diffusivities and area are in square metres; x, y and z stay the file's own.")
     .folded();
 
-static PARAMS: [ParamSpec; 19] =
-    with_loading(&[SHAPE.spec, PRESET.spec, TIME_STEP.spec, UNIT.spec, POINTS.spec, NEIGHBOURS.spec, REFINE.spec]);
+static PARAMS: [ParamSpec; 20] = with_loading(&[
+    SHAPE.spec,
+    PRESET.spec,
+    TIME_STEP.spec,
+    FINER.spec,
+    UNIT.spec,
+    POINTS.spec,
+    NEIGHBOURS.spec,
+    REFINE.spec,
+]);
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "reaction",
@@ -175,6 +183,7 @@ fn build(scene: &Scene, task: &Task) -> Result<EvolvingField> {
         scene,
         task,
     )?;
+    load::make_finer(&mut repaired, scene, task)?;
     let laplacian = match cloud_laplacian {
         Some(laplacian) => laplacian,
         None => load::laplacian(&repaired.mesh, &params, task)?,

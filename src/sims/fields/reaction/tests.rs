@@ -122,3 +122,10 @@ fn a_wrong_layout_is_refused_with_the_cause() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn finer_halves_the_edges_that_refining_has_made() {
+    let triangles =
+        |params| on_rectangle([1.0, 1.0], params, LOGISTIC).unwrap().1.setup.description().mesh.triangles.len();
+    assert_eq!(triangles("finer = true"), 4 * triangles("finer = false"));
+}

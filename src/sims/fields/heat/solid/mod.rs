@@ -28,7 +28,7 @@ use crate::select::format_count;
 use crate::sims::fields::domain::Domain;
 use crate::sims::fields::evolving::{EvolvingField, Interior, LinearForm};
 use crate::sims::fields::load;
-use crate::sims::fields::params::REFINE;
+use crate::sims::fields::params::{FINER, REFINE};
 
 /// The peak memory of a run for each cell, most of it the clipped surface.
 pub const BYTES_PER_CELL: f64 = 2500.0;
@@ -128,6 +128,7 @@ pub fn build(problem: &Problem, closed: ClosedMesh, mut repaired: RepairedMesh, 
 
     let wanted =
         scene.params.get(CELLS).unwrap_or(if scene.input.is_some() { DEFAULT_CELLS } else { scene.size as usize });
+    let wanted = if scene.params.get(FINER) { 8 * wanted } else { wanted };
     let graded =
         footprints.iter().enumerate().filter_map(|(index, footprint)| Some(((*footprint)?, index < layout.held.len())));
     let bounds = solid.bounding_box().with_context(|| format!("{} encloses no volume", load::surface_name(scene)))?;
@@ -189,7 +190,7 @@ pub fn build(problem: &Problem, closed: ClosedMesh, mut repaired: RepairedMesh, 
         .extend(reconstruction.contacts.positions.iter().map(|position| domain.mesh_to_world * position.as_vec3()));
 
     body.notes.push(format!(
-        "It has {} cells, {} wide in the bulk, in the file's units. Raise cells to check that the answer stays.",
+        "It has {} cells, {} wide in the bulk, in the file's units. Set finer=true to check that the answer stays.",
         format_count(cells.nodes.len() as u64),
         format_number(spacing.bulk * domain.repaired.scale)
     ));
