@@ -3,8 +3,9 @@
 use anyhow::{Result, bail};
 use glam::DVec3;
 
-use super::layout::{Layout, Probe};
+use super::layout::{Condition, Layout, Probe};
 use super::params::{BODY, Body, CONVECTION, STEADY, THICKNESS, UNIT};
+use super::place::Footprint;
 use super::properties::Properties;
 use crate::geometry::RepairedMesh;
 use crate::geometry::solid::ClosedMesh;
@@ -102,6 +103,12 @@ impl<'a> Problem<'a> {
         Err(usage(format!(
             "{needy} needs a solid or a sheet. {name} is no solid, because {reason}; for a sheet, set thickness"
         )))
+    }
+
+    /// Says how much surface `condition` acts on, so that a region that takes the wrong part shows.
+    pub fn note_on_area(&self, condition: &Condition, footprint: Footprint, repaired: &RepairedMesh) -> String {
+        let area = format_number(footprint.area * repaired.scale.powi(2));
+        format!("The area of {} is {area} {}².", condition.title, self.scene.params.get(UNIT))
     }
 
     /// Where `probe` lies, in mesh coordinates.

@@ -8,7 +8,7 @@ use super::initial::InitialCondition;
 use super::layout::Condition;
 use super::place::Footprint;
 use super::problem::{Form, Problem};
-use crate::geometry::{Laplacian, convex};
+use crate::geometry::{Laplacian, RepairedMesh, convex};
 use crate::sims::fields::domain::Domain;
 use crate::sims::fields::evolving::LinearForm;
 
@@ -43,6 +43,18 @@ fn source_shares(
         return Err(source.emptiness(problem.scene, repaired, "part of the surface", "move it onto the model"));
     }
     Ok(shares.into_iter().map(|(vertex, share)| (vertex, share / total)).collect())
+}
+
+/// The area of each of the layout's conditions that has one.
+fn notes_on_areas(problem: &Problem, repaired: &RepairedMesh) -> Vec<String> {
+    let mesh = &repaired.mesh;
+    let note = |condition: &Condition| {
+        let selection = condition.place.select(repaired);
+        let selected = |(index, &triangle)| selection.partition(&mesh.corners(triangle), index).0;
+        let parts: Vec<_> = mesh.triangles.iter().enumerate().map(selected).filter(|part| !part.is_empty()).collect();
+        Some(problem.note_on_area(condition, Footprint::of(&parts)?, repaired))
+    };
+    problem.layout.conditions().filter_map(note).collect()
 }
 
 /// The one of `vertices` that is nearest to their middle.
@@ -98,6 +110,9 @@ pub fn body(
     let convected = exchanges.iter().zip(0..).filter(|(exchange, _)| exchange.sink > 0.0);
     let terms = convected.map(|(exchange, vertex)| (vertex, watts_per_degree * exchange.sink)).collect();
 
+    let mut notes = notes_on_areas(problem, &domain.repaired);
+    notes.extend(domain.note_on_added_vertices());
+
     Ok(Body {
         network: laplacian,
         exchanges,
@@ -108,7 +123,7 @@ pub fn body(
         convection_watts: LinearForm { terms, origin: layout.ambient, offset: 0.0 },
         anchors,
         solid: None,
-        notes: Vec::from_iter(domain.note_on_added_vertices()),
+        notes,
         warnings: Vec::new(),
     })
 }

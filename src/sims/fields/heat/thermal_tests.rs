@@ -263,3 +263,15 @@ fn finer_brings_a_sheet_closer_to_the_exact_fin_and_halves_the_cells_of_a_solid(
     assert_close(metric(&fine, "cells"), 8.0 * metric(&coarse, "cells"), 0.3);
     assert_close(metric(&fine, "root_watts"), metric(&coarse, "root_watts"), 2e-3);
 }
+
+#[test]
+fn a_sheet_gives_the_area_of_a_source_and_none_for_a_held_edge() {
+    let text = format!(
+        "{ALLOY}params.thickness = 1e-3\nlayout.held = [{{ min = [100, 0, 0], max = [101, 40, 0], temperature = 1 }}]
+        layout.sources = [{{ name = 'pad', min = [-5, -5, -5], max = [20, 45, 5], watts = 2 }}]"
+    );
+    let harness = build_on(&plate(), &text).unwrap();
+    let notes = harness.setup.description().input.notes.iter();
+    let areas: Vec<&String> = notes.filter(|note| note.starts_with("The area")).collect();
+    assert_eq!(areas, ["The area of source \"pad\" is 800 mm²."]);
+}

@@ -16,7 +16,7 @@ use self::spacing::DEFAULT_CELLS;
 use super::body::{Body, Skin};
 use super::conduction;
 use super::initial::{self, InitialCondition};
-use super::params::{CELLS, UNIT};
+use super::params::CELLS;
 use super::place::{Footprint, MAX_OFFSET, Place, Selection};
 use super::problem::Problem;
 use crate::geometry::solid::{ClosedMesh, CutCells, Solid};
@@ -165,10 +165,7 @@ pub fn build(problem: &Problem, closed: ClosedMesh, mut repaired: RepairedMesh, 
             ));
         };
         body.anchors.push(anchor);
-        body.notes.extend(footprint.map(|footprint| {
-            let area = format_number(footprint.area * domain.repaired.scale.powi(2));
-            format!("The area of {} is {area} {}².", condition.title, scene.params.get(UNIT))
-        }));
+        body.notes.extend(footprint.map(|footprint| problem.note_on_area(condition, footprint, &domain.repaired)));
         network::add_point_condition(
             &mut body,
             problem,
