@@ -18,7 +18,8 @@ use super::params::{REFINE, SHAPE, SOURCE, SUBDIVIDE, UP};
 use crate::geometry::{DrawnMesh, Mesh, NeighbourTree, Ray, RepairedMesh};
 use crate::model::{
     Bounds, ColumnData, Elements, FieldInfo, FieldKind, Fingerprint, Hit, InputReport, Interaction, MeshInfo, Object,
-    PanelInfo, Params, Place, PointMaterial, Restore, RunDescription, Scene, State, Surface, Values, ViewInfo, usage,
+    PanelInfo, ParamKind, Params, Place, PointMaterial, Restore, RunDescription, Scene, State, Surface, Values,
+    ViewInfo, format_number, usage,
 };
 use crate::select::format_count;
 
@@ -64,6 +65,27 @@ fn cloud_spacing(mesh: &Mesh) -> f64 {
     f64::from(area_per_point).sqrt().max(MIN_SPACING)
 }
 
+/// A warning for each parameter that names a vertex beyond the file's own. A click may pick such a vertex, but a number
+/// that was typed is more likely a slip, such as counting from 1.
+fn warnings_on_added_vertices(repaired: &RepairedMesh, params: &Params) -> Vec<String> {
+    let added = repaired.file_vertex_count..repaired.file_positions.len();
+    let mut warnings = Vec::new();
+    for (spec, value) in params.iter().filter(|(spec, _)| matches!(spec.kind, ParamKind::Element | ParamKind::Elements))
+    {
+        let text = value.to_string();
+        let mut numbers = text.split(',').filter_map(|word| word.parse().ok());
+        if let Some(number) = numbers.find(|number| added.contains(number)) {
+            let position = repaired.file_positions[number].to_array().map(format_number).join(", ");
+            warnings.push(format!(
+                "{} names vertex {number}, which Tandem added at ({position}); the file's own are 0 to {}",
+                spec.key,
+                added.start - 1
+            ));
+        }
+    }
+    warnings
+}
+
 fn triangle_bounds(surface: &Surface, triangles: &[[u32; 3]]) -> Bounds {
     let corners: Vec<Vec3> =
         triangles.as_flattened().iter().map(|&vertex| surface.positions[vertex as usize]).collect();
@@ -71,7 +93,10 @@ fn triangle_bounds(surface: &Surface, triangles: &[[u32; 3]]) -> Bounds {
 }
 
 impl Domain {
-    pub fn new(repaired: RepairedMesh, scene: &Scene) -> Self {
+    pub fn new(mut repaired: RepairedMesh, scene: &Scene) -> Self {
+        if scene.input.is_some() {
+            repaired.warnings.extend(warnings_on_added_vertices(&repaired, &scene.params));
+        }
         let mesh_to_world = scene.params.get(UP).rotation();
         let mut rotated = repaired.mesh.clone();
         rotated.map_positions(|position| mesh_to_world.as_dquat() * position);
@@ -179,8 +204,8 @@ impl Domain {
                 "{role} {number} is a vertex that is left out, as no face uses it or its part was dropped; choose another"
             ))),
             None => Err(usage(format!(
-                "{role} {number} is not a vertex; this mesh has vertices 0 to {}",
-                self.repaired.vertex_of_file.len() - 1
+                "{role} {number} is not a vertex; the mesh's own are 0 to {}",
+                self.repaired.file_vertex_count - 1
             ))),
         }
     }

@@ -82,7 +82,7 @@ fn build(scene: &Scene, task: &Task) -> Result<OneShot> {
         view: ViewInfo { shows_isolines: true, ..base.view },
         input: InputReport {
             notes: vec![format!(
-                "The default source is vertex {}. A part with no source has no distance.",
+                "Where no source is given, it is vertex {}. A part with no source has no distance.",
                 domain.repaired.file_of_vertex[default_source]
             )],
             ..base.input

@@ -274,3 +274,19 @@ fn a_scene_of_format_1_keeps_its_vertices_and_its_steps_and_says_that_they_are_t
     let (end, _) = harness.run(&Validation::CPU, Backend::Serial, Goal::steps(1000)).unwrap();
     assert!((end.time / (1000.0 * 1e-5 * 4000.0 / 4.0) - 1.0).abs() < 1e-12);
 }
+
+#[test]
+fn a_vertex_number_past_the_files_own_gets_a_warning_in_every_parameter() {
+    let square = grid(&[0.0, 1.0], &[0.0, 1.0], |_, _| true);
+    let warnings = |simulation: &str, param: &str| {
+        let harness = on_mesh(&square, &format!("simulation = '{simulation}'\nparams.{param}"));
+        harness.setup.description().input.warnings.join("; ")
+    };
+    assert_eq!(warnings("geodesic", "sources = [0, 3]"), "");
+    for (simulation, param) in
+        [("geodesic", "sources = [1, 4]"), ("geodesic", "target = 4"), ("heat", "source = 4"), ("modes", "source = 4")]
+    {
+        let found = warnings(simulation, param);
+        assert!(found.contains("names vertex 4") && found.contains("own are 0 to 3"), "{simulation}: {found}");
+    }
+}
