@@ -1,6 +1,6 @@
 //! A time series of states for ParaView: a VTU file for each frame in `frames/`, which `state.pvd` lists with their times.
 
-use std::fmt::Write;
+use std::io::Write;
 
 use anyhow::{Context, Result, ensure};
 use quick_xml::events::Event;
@@ -11,6 +11,8 @@ use crate::model::{Goal, Setup, Snapshot, format_number, usage};
 
 pub(super) const FRAMES_FOLDER: &str = "frames";
 const LIST_FILE: &str = "state.pvd";
+/// The list of the frames of a solid's inside.
+const INSIDE_LIST_FILE: &str = "inside.pvd";
 /// A file's name is one of these, and then its frame's number.
 const PREFIXES: [&str; 3] = ["state_", "surface_", "inside_"];
 /// Five digits number the frames.
@@ -43,6 +45,8 @@ pub struct Frames {
     times: Vec<f64>,
     /// How the latest frame was written. The list records that, so that a resumed run can go on likewise.
     options: Option<FrameOptions>,
+    /// Whether the frames show the inside of a solid too.
+    has_inside: bool,
     /// Whether `times` has changed since the list was last staged.
     has_news: bool,
 }
@@ -73,12 +77,14 @@ impl Frames {
         for name in (0..times.len()).flat_map(file_names) {
             folder.keep_earlier(&name);
         }
-        Ok(Self { times, options, has_news: true })
+        let has_inside = folder.read_earlier(INSIDE_LIST_FILE)?.is_some();
+        Ok(Self { times, options, has_inside, has_news: true })
     }
 
     /// Fails if a frame that is still to come, or the list, would replace a file that is not an earlier result.
     pub fn check_no_conflict(&self, folder: &ResultsFolder) -> Result<()> {
         folder.check_no_conflict(LIST_FILE)?;
+        folder.check_no_conflict(INSIDE_LIST_FILE)?;
         let path = folder.path().join(FRAMES_FOLDER);
         let Ok(metadata) = path.symlink_metadata() else { return Ok(()) };
         if !metadata.is_dir() {
@@ -117,6 +123,7 @@ impl Frames {
         }
         if let Some(volume) = setup.results().volume(&run.state) {
             folder.stage(&inside_name(frame), |out| write_volume(out, &volume))?;
+            self.has_inside = true;
         }
         self.times.push(run.state.time);
         self.options = Some(options);
@@ -133,19 +140,25 @@ impl Frames {
         self.times.len()
     }
 
-    /// Stages the list if it has changed, and says whether it had.
+    /// Stages the lists if they have changed, and says whether they had.
     pub fn stage_list(&mut self, folder: &mut ResultsFolder) -> Result<bool> {
-        let Some(FrameOptions { interval, with_surfaces }) = self.options.filter(|_| self.has_news) else {
-            return Ok(false);
-        };
-        let mut list = String::from("<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"0.1\">\n");
-        writeln!(list, r#"<Collection every="{interval}" surfaces="{with_surfaces}">"#)?;
-        for (frame, time) in self.times.iter().enumerate() {
-            writeln!(list, r#"<DataSet timestep="{time}" part="0" file="{}"/>"#, state_name(frame))?;
+        let Some(options) = self.options.filter(|_| self.has_news) else { return Ok(false) };
+        folder.stage(LIST_FILE, |out| self.write_list(out, options, state_name))?;
+        if self.has_inside {
+            folder.stage(INSIDE_LIST_FILE, |out| self.write_list(out, options, inside_name))?;
         }
-        folder.stage(LIST_FILE, |out| Ok(writeln!(out, "{list}</Collection>\n</VTKFile>")?))?;
         self.has_news = false;
         Ok(true)
+    }
+
+    fn write_list(&self, mut out: impl Write, options: FrameOptions, file_name: fn(usize) -> String) -> Result<()> {
+        let FrameOptions { interval, with_surfaces } = options;
+        writeln!(out, "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"0.1\">")?;
+        writeln!(out, r#"<Collection every="{interval}" surfaces="{with_surfaces}">"#)?;
+        for (frame, time) in self.times.iter().enumerate() {
+            writeln!(out, r#"<DataSet timestep="{time}" part="0" file="{}"/>"#, file_name(frame))?;
+        }
+        Ok(writeln!(out, "</Collection>\n</VTKFile>")?)
     }
 }
 

@@ -14,13 +14,18 @@ fn run_in(folder: impl AsRef<Path>, args: &str) -> Command {
     tandem_in(folder, &format!("run --backend serial --out out {args}"))
 }
 
-/// The time of each frame that `state.pvd` lists. Each frame's file must be there.
 fn listed_times(out: &Path) -> Vec<f64> {
-    let list = fs::read_to_string(out.join("state.pvd")).unwrap();
+    times_in_list(out, "state")
+}
+
+/// The time of each frame that `NAME.pvd` lists. Each frame's file must be there, and have that name.
+fn times_in_list(out: &Path, name: &str) -> Vec<f64> {
+    let list = fs::read_to_string(out.join(format!("{name}.pvd"))).unwrap();
     let frames = list.lines().filter(|line| line.starts_with("<DataSet"));
     let time_of = |line: &str| {
         let values: Vec<&str> = line.split('"').collect();
         assert!(fs::read_to_string(out.join(values[5])).unwrap().contains("</VTKFile>"), "{line}");
+        assert!(values[5].starts_with(&format!("frames/{name}_")), "{line}");
         values[1].parse().unwrap()
     };
     frames.map(time_of).collect()
@@ -108,4 +113,12 @@ fn the_surface_of_water_encloses_its_volume() {
     let cast = tandem_in(&folder, "run cast.toml --backend serial --steps 1").json();
     let enclosed = cast["metrics"]["volume"].as_f64().unwrap();
     assert!((enclosed / volume - 1.0).abs() < 0.1, "{enclosed} for {volume}");
+}
+
+#[test]
+fn the_inside_of_a_solid_has_a_list_of_its_own_which_a_resumed_run_continues() {
+    let folder = tempdir().unwrap();
+    run_in(&folder, "heat-sink --size 1000 --set steady=false --until 2 --every 1").json();
+    run_in(&folder, "--resume out --until 4").json();
+    assert_eq!(times_in_list(&folder.path().join("out"), "inside"), [0.0, 1.0, 2.0, 3.0, 4.0]);
 }
