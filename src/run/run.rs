@@ -46,26 +46,32 @@ fn next_checkpoint_time(cost: Duration) -> Instant {
 
 /// Why a run cannot go on as it was. Its owner then sends it back to its last checkpoint.
 pub enum StepError {
-    /// The physics has diverged. The text names the likely parameter.
-    BlownUp(&'static str),
+    /// The physics had diverged by the end of `step`. The `fault` names the likely parameter.
+    BlownUp {
+        fault: &'static str,
+        step: u64,
+    },
     BackendFailed(Error),
 }
 
 impl StepError {
     /// The error to show, for a run that has stopped at the checkpoint of `step`.
     pub fn stopped_at(&self, step: u64) -> Error {
-        let kind = match self {
-            Self::BlownUp(_) => ErrorKind::BlownUp,
-            Self::BackendFailed(_) => ErrorKind::BackendUnavailable,
-        };
-        kind.error(format!("{self}. The run stopped at its last good state, step {step}"))
+        match self {
+            Self::BlownUp { step: found, .. } => ErrorKind::BlownUp.error(format!(
+                "{self}. That was found at step {found}, and the run went back to the last good state that it had \
+                 kept, step {step}"
+            )),
+            Self::BackendFailed(_) => ErrorKind::BackendUnavailable
+                .error(format!("{self}. The run stopped at its last good state, step {step}")),
+        }
     }
 }
 
 impl Display for StepError {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
-            Self::BlownUp(fault) => fault.fmt(formatter),
+            Self::BlownUp { fault, .. } => fault.fmt(formatter),
             Self::BackendFailed(error) => write!(formatter, "{error:#}"),
         }
     }
@@ -509,7 +515,9 @@ impl Run {
                     let switch_time = self.switch_began.take().map(|began| began.elapsed());
                     observe(RunEvent::Ready { backend: self.backend(), switch_time });
                 }
-                Reply::Advanced(Report { fault: Some(fault), .. }, _) => return Err(StepError::BlownUp(fault)),
+                Reply::Advanced(Report { fault: Some(fault), step, .. }, _) => {
+                    return Err(StepError::BlownUp { fault, step });
+                }
                 Reply::Advanced(report, cost) => {
                     if let Some(cost) = cost {
                         observe(RunEvent::Batch(self.record_cost(report.step, cost)));
@@ -595,7 +603,7 @@ impl Run {
     /// have been the cause, and its paint and parameter changes since then move to the checkpoint's step.
     pub fn restart_after(&mut self, error: &StepError, backend: Backend, reason: &dyn Display) -> Result<()> {
         let mut start = self.snapshot_to_restart();
-        if matches!(error, StepError::BlownUp(_)) {
+        if matches!(error, StepError::BlownUp { .. }) {
             start.scene.timeline.drop_planned_actions(start.state.step);
             self.catches_up_to = 0;
         }
