@@ -6,7 +6,7 @@ use std::process::Command;
 
 use tempfile::tempdir;
 
-use crate::support::{CommandChecks, names_in, read_json, tandem_in};
+use crate::support::{CommandChecks, names_in, read_json, stderr, tandem_in};
 
 const WATER: &str = "still-tank --size 500";
 
@@ -121,4 +121,11 @@ fn the_inside_of_a_solid_has_a_list_of_its_own_which_a_resumed_run_continues() {
     run_in(&folder, "heat-sink --size 1000 --set steady=false --until 2 --every 1").json();
     run_in(&folder, "--resume out --until 4").json();
     assert_eq!(times_in_list(&folder.path().join("out"), "inside"), [0.0, 1.0, 2.0, 3.0, 4.0]);
+}
+
+#[test]
+fn a_steady_state_warns_that_it_has_no_time_to_run_until() {
+    let warnings = |args: &str| stderr(&run_in(tempdir().unwrap().path(), args).output().unwrap());
+    assert!(warnings("heat-sink --size 1000 --set steady=true --until 1").contains("--until does nothing"));
+    assert!(!warnings("heat-sink --size 1000 --set steady=false --until 1").contains("--until"));
 }

@@ -72,6 +72,9 @@ impl HeadlessRun {
         for table in &run.description().input.tables {
             headless.progress.suspend(|| output::tell(&table.sentence()));
         }
+        if args.goal.until.is_some() && run.description().time.last_step == Some(1) {
+            output::warn("this scene is solved at once and has no time, so --until does nothing");
+        }
         if run.step() > 0 && goal.is_reached(run.step(), run.time()) {
             output::warn("the checkpoint is at or past the end already; go further with --until or --steps");
         }

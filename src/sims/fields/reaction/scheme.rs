@@ -114,7 +114,7 @@ impl ReactionScheme {
             let advice = if !params.get(REFINE) {
                 "set refine=true, or raise a diffusivity"
             } else if self.suits_start(params) {
-                "raise the size or a diffusivity"
+                "raise a diffusivity, or give a built-in shape a larger size; for a file, check that unit is right"
             } else {
                 "start over to fit a file's mesh to them"
             };
