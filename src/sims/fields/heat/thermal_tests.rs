@@ -251,11 +251,17 @@ fn finer_brings_a_sheet_closer_to_the_exact_fin_and_halves_the_cells_of_a_solid(
     // The sheet is 1 mm thick, and cools by a factor of e in 10 mm.
     let sheet = format!("params.thickness = 1e-3\nparams.convection = 1000\n{root}");
     let exact = 200.0 * 40e-6 / 10e-3 * 10f64.tanh();
-    let [coarse, fine] =
-        [false, true].map(|finer| settle(&plate(), &format!("params.finer = {finer}\n{sheet}")).unwrap());
-    assert_close(metric(&fine, "triangles"), 4.0 * metric(&coarse, "triangles"), 0.0);
     let error = |metrics: &Metrics| (metric(metrics, "root_watts") / exact - 1.0).abs();
-    assert!(error(&fine) < error(&coarse) / 3.0, "{coarse:?} {fine:?}");
+    let coarse_and_fine = |meshing: &str| {
+        [false, true].map(|finer| settle(&plate(), &format!("params.finer = {finer}\n{meshing}\n{sheet}")).unwrap())
+    };
+    let [coarse, fine] = coarse_and_fine("");
+    assert_close(metric(&fine, "triangles"), 4.0 * metric(&coarse, "triangles"), 0.0);
+    assert!(error(&coarse) < 5e-4 && error(&fine) < 5e-4, "{coarse:?} {fine:?}");
+
+    // A graded mesh has small errors of both signs, so the order of convergence shows only on a regular one.
+    let [coarse, fine] = coarse_and_fine("params.refine = false\nparams.subdivide = 5");
+    assert_close(error(&coarse), 4.0 * error(&fine), 0.05);
 
     let solid = format!("params.cells = 2000\nparams.convection = 25\n{root}");
     let bar = block(dvec3(40.0, 10.0, 10.0));
@@ -272,6 +278,6 @@ fn a_sheet_gives_the_area_of_a_source_and_none_for_a_held_edge() {
     );
     let harness = build_on(&plate(), &text).unwrap();
     let notes = harness.setup.description().input.notes.iter();
-    let areas: Vec<&String> = notes.filter(|note| note.starts_with("The area")).collect();
+    let areas: Vec<&String> = notes.filter(|note| note.starts_with("The area of")).collect();
     assert_eq!(areas, ["The area of source \"pad\" is 800 mm²."]);
 }
