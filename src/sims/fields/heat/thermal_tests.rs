@@ -85,7 +85,9 @@ fn blocks_that_share_the_triangles_of_their_walls_are_one_bar_in_any_order() {
 fn no_heat_crosses_a_slit_that_is_far_narrower_than_a_cell() {
     let mut mesh = block(dvec3(20.0, 20.0, 20.0));
     mesh.append(moved(block(dvec3(20.0, 20.0, 20.0)), 20.01 * DVec3::X));
-    let layout = "params.cells = 1000\nlayout.held = [{ name = 'hot', face = [0, 9, 9], temperature = 100 }, { face = [40.01, 9, 9], temperature = 0 }]
+    let layout = "params.cells = 1000
+        layout.held = [{ name = 'hot', face = [0, 9, 9], temperature = 100 },
+            { face = [40.01, 9, 9], temperature = 0 }]
         layout.probes = [{ name = 'near', position = [20, 9, 9] }, { name = 'across', position = [20.01, 9, 9] }]";
     let metrics = settle(&mesh, layout).unwrap();
     assert!((metric(&metrics, "near") - 100.0).abs() < 1e-3 && metric(&metrics, "across").abs() < 1e-3, "{metrics:?}");
@@ -114,7 +116,9 @@ fn kelvin_metres_a_far_origin_and_a_finer_mesh_change_nothing() {
         let [min, max] = [dvec3(8.0, -1.0, 15.0), dvec3(18.0, 0.0, 25.0)].map(place);
         let text = format!(
             "params = {{ unit = '{}', material = 'steel', convection = 20, cells = 3000, time_step = 5 }}
-            layout = {{ ambient = {ambient}, sources = [{{ min = {min}, max = {max}, watts = 5 }}], probes = [{{ name = 'tip', position = {} }}] }}",
+            layout.ambient = {ambient}
+            layout.sources = [{{ min = {min}, max = {max}, watts = 5 }}]
+            layout.probes = [{{ name = 'tip', position = {} }}]",
             if scale == 1.0 { "mm" } else { "m" },
             place(dvec3(1.0, 24.0, 20.0))
         );
@@ -247,25 +251,25 @@ fn plate() -> Mesh {
 
 #[test]
 fn finer_brings_a_sheet_closer_to_the_exact_fin_and_halves_the_cells_of_a_solid() {
+    let coarse_and_fine = |mesh: &Mesh, text: &str| {
+        [false, true].map(|finer| settle(mesh, &format!("params.finer = {finer}\n{text}")).unwrap())
+    };
     let root = "layout.held = [{ name = 'root', min = [-1, -1, -1], max = [0, 41, 41], temperature = 1 }]";
     // The sheet is 1 mm thick, and cools by a factor of e in 10 mm.
     let sheet = format!("params.thickness = 1e-3\nparams.convection = 1000\n{root}");
     let exact = 200.0 * 40e-6 / 10e-3 * 10f64.tanh();
     let error = |metrics: &Metrics| (metric(metrics, "root_watts") / exact - 1.0).abs();
-    let coarse_and_fine = |meshing: &str| {
-        [false, true].map(|finer| settle(&plate(), &format!("params.finer = {finer}\n{meshing}\n{sheet}")).unwrap())
-    };
-    let [coarse, fine] = coarse_and_fine("");
+    let [coarse, fine] = coarse_and_fine(&plate(), &sheet);
     assert_close(metric(&fine, "triangles"), 4.0 * metric(&coarse, "triangles"), 0.0);
     assert!(error(&coarse) < 5e-4 && error(&fine) < 5e-4, "{coarse:?} {fine:?}");
 
     // A graded mesh has small errors of both signs, so the order of convergence shows only on a regular one.
-    let [coarse, fine] = coarse_and_fine("params.refine = false\nparams.subdivide = 5");
+    let [coarse, fine] = coarse_and_fine(&plate(), &format!("params.refine = false\nparams.subdivide = 5\n{sheet}"));
     assert_close(error(&coarse), 4.0 * error(&fine), 0.05);
 
     let solid = format!("params.cells = 2000\nparams.convection = 25\n{root}");
     let bar = block(dvec3(40.0, 10.0, 10.0));
-    let [coarse, fine] = [false, true].map(|finer| settle(&bar, &format!("params.finer = {finer}\n{solid}")).unwrap());
+    let [coarse, fine] = coarse_and_fine(&bar, &solid);
     assert_close(metric(&fine, "cells"), 8.0 * metric(&coarse, "cells"), 0.3);
     assert_close(metric(&fine, "root_watts"), metric(&coarse, "root_watts"), 2e-3);
 }
