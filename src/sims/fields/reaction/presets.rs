@@ -30,10 +30,20 @@ species = [
 /// The equations of the scene `turing`, with its default rates and size.
 const GRAY_SCOTT: &str = "
 constants = { feed = 0.0545, kill = 0.062 }
-species = [
-    { name = 'u', diffusivity = 'area / 188000', initial = '1 - 0.5 * (cos(9*X) * cos(9*Y) * cos(9*Z) > 0.6)', rate = 'feed * (1 - u) - u * v^2', brush = 0.5 },
-    { name = 'v', diffusivity = 'area / 376000', initial = '0.3 * (cos(9*X) * cos(9*Y) * cos(9*Z) > 0.6)', rate = 'u * v^2 - (feed + kill) * v', brush = 0.3 },
-]";
+
+[[species]]
+name = 'u'
+diffusivity = 'area / 188000'
+initial = '1 - 0.5 * (cos(9*X) * cos(9*Y) * cos(9*Z) > 0.6)'
+rate = 'feed * (1 - u) - u * v^2'
+brush = 0.5
+
+[[species]]
+name = 'v'
+diffusivity = 'area / 376000'
+initial = '0.3 * (cos(9*X) * cos(9*Y) * cos(9*Z) > 0.6)'
+rate = 'u * v^2 - (feed + kill) * v'
+brush = 0.3";
 
 impl Preset {
     /// `None` for the user's own equations.
