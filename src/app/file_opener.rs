@@ -17,7 +17,8 @@ use crate::sims::{SIMULATIONS, built_in_scenes};
 use crate::store::{checkpoint, find_scene, has_extension};
 use crate::ui::{Dialog, Overlay, Panels, Request};
 
-const TABLE_EXTENSIONS: [&str; 4] = ["csv", "tsv", "txt", "dat"];
+const TABLE_EXTENSIONS: [&str; 14] =
+    ["csv", "tsv", "txt", "dat", "gz", "parquet", "pq", "feather", "arrow", "xlsx", "xlsm", "xlsb", "xls", "ods"];
 
 /// A scene from a file, which the controller is still loading.
 ///

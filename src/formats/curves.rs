@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use super::table::{NumericTable, Sample, read_text, split_words};
+use super::table::{NumericTable, SheetChoice, TableFile, split_words};
 use super::text;
 use crate::columns::Mapping;
 
@@ -27,11 +27,12 @@ pub struct Curve {
 pub fn read_against_time(path: &Path) -> Result<Vec<Curve>> {
     // Curves have a lower limit on size than other tables.
     text::open_file(path, MAX_FILE_BYTES)?;
-    parse(&read_text(path, &Mapping::default())?, &path.display().to_string())
+    parse(&TableFile::open(path, &Mapping::default(), SheetChoice::ONLY)?)
 }
 
-fn parse(text: &str, name: &str) -> Result<Vec<Curve>> {
-    let Some(numeric) = NumericTable::find(&Sample::new(text, name), 2) else {
+fn parse(file: &TableFile) -> Result<Vec<Curve>> {
+    let name = &file.name;
+    let Some(numeric) = NumericTable::find(&file.sample(), 2) else {
         bail!("{name} has no row with a time and a value; the first column must be a time in seconds");
     };
     let header = &numeric.table.header;
@@ -90,6 +91,10 @@ mod tests {
 
     use super::*;
 
+    fn parse_text(text: &str) -> Result<Vec<Curve>> {
+        parse(&TableFile::from_text(text, "x.csv"))
+    }
+
     #[test]
     fn every_way_of_saving_a_table_gives_the_same_columns() {
         let expected = [
@@ -105,7 +110,7 @@ mod tests {
             ",a,Time [s],b\n0,1.25,0.5,3\n1,-2,1.5,#DIV/0!",
             "time (ms), a, b,\n500, 1.25, 3,\n1500, -2,,",
         ] {
-            assert_eq!(parse(text, "x.csv").unwrap(), expected, "{text}");
+            assert_eq!(parse_text(text).unwrap(), expected, "{text}");
         }
     }
 
@@ -116,7 +121,7 @@ mod tests {
             ("t,a\n0,1\n1,oops", "x.csv, line 3: \"oops\" is not a number"),
             ("t;a\n0.5;1,234", "x.csv, line 2: the numbers up to \"1,234\" have both points and commas"),
         ] {
-            assert!(parse(text, "x.csv").unwrap_err().to_string().starts_with(message), "{text}");
+            assert!(parse_text(text).unwrap_err().to_string().starts_with(message), "{text}");
         }
     }
 
@@ -125,7 +130,7 @@ mod tests {
 
         #[test]
         fn any_text_gives_finite_points_or_an_error(text in "[-0-9.,;\"\t\n e#a]{0,40}") {
-            let points = parse(&text, "x.csv").unwrap_or_default().into_iter().flat_map(|column| column.points);
+            let points = parse_text(&text).unwrap_or_default().into_iter().flat_map(|column| column.points);
             prop_assert!(points.flatten().all(f64::is_finite));
         }
     }

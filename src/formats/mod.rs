@@ -4,6 +4,7 @@ mod colours;
 pub mod curves;
 pub mod edges;
 mod gltf;
+pub mod id_list;
 mod limits;
 pub mod mesh_writer;
 pub mod model;
@@ -20,3 +21,5 @@ mod tokens;
 mod unsupported;
 pub mod vertex_values;
 pub mod vtu;
+
+pub use table::TableFile;

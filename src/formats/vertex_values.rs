@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use glam::DVec3;
 
 use super::points::assign_axes;
-use super::table::{Mapper, NumericTable, Sample, read_text};
+use super::table::{Mapper, NumericTable, SheetChoice, TableFile};
 use super::tokens::parse_number;
 use crate::columns::{ColumnReport, Mapping, Role};
 
@@ -36,7 +36,7 @@ pub struct VertexValues {
 
 /// Reads a value for each of `positions`, which are the vertices as the mesh's file lists them.
 pub fn read(path: &Path, positions: &[DVec3], mapping: &Mapping) -> Result<VertexValues> {
-    parse(&read_text(path, mapping)?, &path.display().to_string(), positions, mapping)
+    parse(&TableFile::open(path, mapping, SheetChoice::ONLY)?, positions, mapping)
 }
 
 /// Assigns the columns, and gives the one with the values.
@@ -78,8 +78,9 @@ fn map_columns(numeric: &NumericTable, mapper: &mut Mapper) -> Result<usize> {
     mapper.require(VALUE)
 }
 
-fn parse(text: &str, name: &str, positions: &[DVec3], mapping: &Mapping) -> Result<VertexValues> {
-    let numeric = NumericTable::find(&Sample::new(text, name), 1).with_context(|| format!("{name} has no numbers"))?;
+fn parse(file: &TableFile, positions: &[DVec3], mapping: &Mapping) -> Result<VertexValues> {
+    let name = &file.name;
+    let numeric = NumericTable::find(&file.sample(), 1).with_context(|| format!("{name} has no numbers"))?;
     let mut mapper = Mapper::new(&numeric.table, &[&[VALUE, VERTEX][..], &AXES].concat(), mapping)?;
     let value_column = map_columns(&numeric, &mut mapper)?;
     let vertex_column = mapper.column(VERTEX);
@@ -217,7 +218,7 @@ mod tests {
 
     fn read(text: &str, chosen: &[(&'static str, &'static str)]) -> Result<VertexValues> {
         let mapping = Mapping { chosen: chosen.to_vec(), ..Mapping::default() };
-        parse(text, "x.csv", &[DVec3::X, DVec3::Y, DVec3::Z], &mapping)
+        parse(&TableFile::from_text(text, "x.csv"), &[DVec3::X, DVec3::Y, DVec3::Z], &mapping)
     }
 
     #[test]

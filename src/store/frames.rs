@@ -167,17 +167,17 @@ fn read_list(list: &str) -> Result<Frames> {
     let mut frames = Frames::default();
     loop {
         match reader.read_event()? {
-            Event::Start(element) if element.name().as_ref() == b"Collection" => {
+            Event::Start(element) if element.name().as_ref() == "Collection" => {
                 let attribute =
                     |name: &str| element.try_get_attribute(name)?.with_context(|| format!("it has no {name}"));
-                let interval: f64 = attribute("every")?.unescape_value()?.parse()?;
+                let interval: f64 = attribute("every")?.value.parse()?;
                 ensure!(interval > 0.0, "its time between frames is not above 0");
-                let with_surfaces = attribute("surfaces")?.unescape_value()?.parse()?;
+                let with_surfaces = attribute("surfaces")?.value.parse()?;
                 frames.options = Some(FrameOptions { interval, with_surfaces });
             }
             Event::Empty(element) => {
                 if let Some(time) = element.try_get_attribute("timestep")? {
-                    frames.times.push(time.unescape_value()?.parse()?);
+                    frames.times.push(time.value.parse()?);
                 }
             }
             Event::Eof => return Ok(frames),

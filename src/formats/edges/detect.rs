@@ -12,17 +12,20 @@ use crate::formats::tokens::parse_number;
 
 /// Whether the file at `path` starts like an edge list or an adjacency matrix.
 pub fn looks_like_edge_list(path: &Path) -> bool {
-    let text = read_start(path);
-    let sample = Sample::new(&text, "");
+    is_wiring(&Sample::new(&read_start(path), ""))
+}
+
+/// Whether a table starts like an edge list or an adjacency matrix.
+pub fn is_wiring(sample: &Sample) -> bool {
     // With k, or with x, the names i and j are the indices of a grid.
     let is_grid = |line: &Line| line.find(&["i"]).is_some() && line.find(&["x", "k"]).is_some();
     let has_weight_but_no_x = |line: &Line| header::names_a_weight(line) && line.find(&["x"]).is_none();
 
-    let names_both_ends = header::naming_both_ends(&sample, &Mapping::default()).is_some_and(|line| !is_grid(line));
-    let names_one_end_and_a_weight = header::naming_one_end(&sample).is_some_and(has_weight_but_no_x);
-    let is_matrix = Matrix::find(&sample).is_some();
-    let starts_with_ids = header::first_in_default_order(&sample)
-        .is_some_and(|first| first.cells.len() > 2 && starts_with_id_columns(&sample, first));
+    let names_both_ends = header::naming_both_ends(sample, &Mapping::default()).is_some_and(|line| !is_grid(line));
+    let names_one_end_and_a_weight = header::naming_one_end(sample).is_some_and(has_weight_but_no_x);
+    let is_matrix = Matrix::find(sample).is_some();
+    let starts_with_ids = header::first_in_default_order(sample)
+        .is_some_and(|first| first.cells.len() > 2 && starts_with_id_columns(sample, first));
     names_both_ends || names_one_end_and_a_weight || is_matrix || starts_with_ids
 }
 

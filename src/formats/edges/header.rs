@@ -27,7 +27,7 @@ pub fn find_table<'a>(sample: &Sample<'a>, name: &str, mapping: &Mapping) -> Res
     );
 
     let has_default_order = in_default_order.is_some();
-    let table = if is_header(sample, first, has_default_order) {
+    let table = if sample.certain_header().is_some() || is_header(sample, first, has_default_order) {
         sample.table_below(first)
     } else {
         sample.table_starting_at(first)

@@ -6,6 +6,7 @@ use std::cmp::Ordering;
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashSet;
 
+use crate::formats::table::DATE;
 use crate::formats::tokens::{parse_number, quoted};
 
 /// How many digits of a number a spreadsheet keeps.
@@ -24,6 +25,7 @@ pub fn parse_id<'a>(cell: &'a str, role: &str) -> Result<Cow<'a, str>> {
         return Ok(cell.into());
     }
     ensure!(!cell.is_empty(), "the {role} is missing");
+    ensure!(cell != DATE, "the {role} has been turned into a date; format that column as text, and enter it again");
     ensure!(!cell.contains('\n'), "the {role} runs over two lines; check its quotation marks");
 
     let is_float =

@@ -269,8 +269,10 @@ pub(super) fn read(
         None => named_ms_per_unit(&mapper, columns.delay)?,
     };
 
+    let mut used: Vec<usize> = (0..table.width).filter(|&column| mapper.report.is_taken(column)).collect();
+    used.extend(columns.probabilities.iter().map(|(column, _)| column));
     let mut reader = Reader::new(&mapper, columns, ms_per_unit.unwrap_or(1.0), builder);
-    table.for_each_row(progress, |row| reader.read_row(row))?;
+    table.for_each_row_of(&used, progress, |row| reader.read_row(row))?;
     reader.numbers.check_thousands_separators(&table)?;
     reader.add_implied()?;
     let may_be_seconds = reader.max_delay_ms > 0.0 && reader.max_delay_ms < MIN_LIKELY_DELAY_MS;

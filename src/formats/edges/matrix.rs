@@ -16,6 +16,8 @@ pub struct Matrix<'a> {
     table: Table<'a>,
     /// The id of each column. With none, rows and columns are numbered from 0.
     labels: Vec<String>,
+    /// The columns before that of the rows' ids, which have the headings of groups.
+    skipped_columns: usize,
 }
 
 /// Whether a label is that of a pivot table's row or column of sums.
@@ -41,14 +43,17 @@ impl<'a> Matrix<'a> {
         let mut candidates = sample.lines.iter().filter(|line| !line.is_comment && line.cells.len() > 1);
         candidates
             .clone()
-            .find_map(|line| Self::labelled(sample, line))
+            .find_map(|line| Self::labelled(sample, line, 0))
+            .or_else(|| candidates.clone().find_map(|line| Self::with_group_headings(sample, line)))
             .or_else(|| Self::unlabelled(sample, candidates.next()?))
     }
 
     /// The matrix whose columns `header` labels, if there is one.
     /// The labels of the rows must be mostly those of the columns, or else all be names under an empty corner.
-    fn labelled(sample: &Sample<'a>, header: &Line<'a>) -> Option<Self> {
-        let rows: Vec<&Line> = sample.rows_after(header).collect();
+    fn labelled(sample: &Sample<'a>, whole_header: &Line<'a>, skipped_columns: usize) -> Option<Self> {
+        let header = whole_header.without_first(skipped_columns);
+        let rows = sample.rows_after(whole_header).map(|row| row.without_first(skipped_columns));
+        let rows: Vec<Line> = rows.filter(|row| !row.cells.is_empty()).collect();
         // R leaves out the corner.
         let lacks_corner = rows.iter().any(|row| row.cells.len() == header.cells.len() + 1);
         let labels = &header.cells[usize::from(!lacks_corner)..];
@@ -66,7 +71,7 @@ impl<'a> Matrix<'a> {
         let is_square = rows.len() <= labels.len() && shared_labels == rows.len() && (has_corner_name || lacks_corner);
         let is_labelled =
             is_square || are_names && (2 * shared_labels > rows.len() || header.cells[0].is_empty() && !is_position);
-        let fits = |row: &&Line| row.cells.len() <= labels.len() + 1 && holds_weights(&row.cells[1..]);
+        let fits = |row: &Line| row.cells.len() <= labels.len() + 1 && holds_weights(&row.cells[1..]);
         let is_matrix = is_labelled
             && labels.len() >= 2
             && rows.len() >= 2
@@ -76,9 +81,18 @@ impl<'a> Matrix<'a> {
             return None;
         }
 
-        let mut table = sample.table_below(header);
-        table.width = labels.len() + 1;
-        Some(Self { table, labels: labels.iter().map(|label| label.to_string()).collect() })
+        let mut table = sample.table_below(whole_header);
+        table.width = skipped_columns + labels.len() + 1;
+        Some(Self { table, labels: labels.iter().map(|label| label.to_string()).collect(), skipped_columns })
+    }
+
+    /// The matrix whose `header` starts with several empty cells, as the worm's do (Cook et al. 2019). The last of those
+    /// stands above the rows' ids.
+    fn with_group_headings(sample: &Sample<'a>, header: &Line<'a>) -> Option<Self> {
+        let empty_cells = header.cells.iter().take_while(|cell| cell.is_empty()).count();
+        let matrix = Self::labelled(sample, header, empty_cells.checked_sub(1).filter(|skipped| *skipped > 0)?)?;
+        // A line of group headings has gaps.
+        matrix.labels.iter().all(|label| !label.is_empty()).then_some(matrix)
     }
 
     /// The matrix with no labels that starts at `first`, if there is one.
@@ -90,7 +104,7 @@ impl<'a> Matrix<'a> {
         let is_full = |row: &Vec<_>| row.len() == table.width && holds_weights(row);
         let is_matrix =
             table.width >= MIN_UNLABELLED_WIDTH && is_square && complete_rows(sample, rows).iter().all(is_full);
-        is_matrix.then_some(Self { table, labels: Vec::new() })
+        is_matrix.then_some(Self { table, labels: Vec::new(), skipped_columns: 0 })
     }
 
     /// Adds the columns' neurons to an empty `builder`, and gives their indices. A last column of totals has none.
@@ -124,6 +138,7 @@ impl<'a> Matrix<'a> {
         let mut numbers = NumberParser::default();
         let mut rows = FxHashSet::default();
         self.table.for_each_row(progress, |row| {
+            let Some(row @ [_, ..]) = row.get(self.skipped_columns..) else { return Ok(()) };
             if is_total(&row[0]) {
                 has_totals = true;
                 return Ok(());
@@ -133,7 +148,7 @@ impl<'a> Matrix<'a> {
                     row.len() == columns.len() && rows.len() < columns.len(),
                     "a matrix with no labels must be square"
                 );
-                (rows.len() as u32, &row[..])
+                (rows.len() as u32, row)
             } else {
                 (builder.neuron_index(&ids::parse_id(&row[0], "row's id")?), &row[1..])
             };

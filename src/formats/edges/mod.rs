@@ -15,8 +15,11 @@ pub(super) mod signs;
 #[cfg(test)]
 mod tests;
 
+pub(super) use detect::is_wiring;
 pub use detect::looks_like_edge_list;
 pub use edge_list::{Edge, EdgeList};
 pub use options::Options;
-pub use read::read;
+#[cfg(test)]
+pub(super) use read::parse;
+pub use read::{SHEET_KEY, read};
 pub use signs::{Animal, Effect};

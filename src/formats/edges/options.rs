@@ -9,4 +9,6 @@ pub struct Options {
     /// Overrides the unit that the column of delays names.
     pub ms_per_delay_unit: Option<f64>,
     pub matrix_rows_are_targets: bool,
+    /// The name or the number of a workbook's sheet.
+    pub sheet: Option<&'static str>,
 }

@@ -5,21 +5,29 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
+use super::detect::is_wiring;
 use super::edge_list::{Builder, EdgeList};
 use super::matrix::Matrix;
 use super::options::Options;
 use super::{columns, header, list};
-use crate::formats::table::{Sample, read_text};
+use crate::formats::table::{SheetChoice, TableFile};
 use crate::formats::tokens::quoted;
 use crate::geometry::Progress;
 
+/// The key of the parameter that names a workbook's sheet of wiring.
+pub const SHEET_KEY: &str = "sheet";
+
 /// Reads an edge list or an adjacency matrix. Its neurons are numbered in the order in which they first appear.
-pub fn read(path: &Path, options: &Options, progress: Progress) -> Result<EdgeList> {
-    parse(&read_text(path, &options.mapping)?, &path.display().to_string(), options, progress)
+/// Also gives the file's own table of nodes, if it has one.
+pub fn read(path: &Path, options: &Options, progress: Progress) -> Result<(EdgeList, Option<TableFile>)> {
+    let sheet = SheetChoice { key: SHEET_KEY, chosen: options.sheet, fits: is_wiring };
+    let file = TableFile::open(path, &options.mapping, sheet)?;
+    Ok((parse(&file, options, progress)?, file.nodes.map(|nodes| *nodes)))
 }
 
-pub(super) fn parse(text: &str, name: &str, options: &Options, progress: Progress) -> Result<EdgeList> {
-    let sample = Sample::new(text, name);
+pub(in crate::formats) fn parse(file: &TableFile, options: &Options, progress: Progress) -> Result<EdgeList> {
+    let sample = file.sample();
+    let name = &file.name;
     let mapping = &options.mapping;
     let is_list = mapping.choice(columns::SOURCE).is_some() || header::naming_both_ends(&sample, mapping).is_some();
     let mut builder = Builder::default();
@@ -31,6 +39,7 @@ pub(super) fn parse(text: &str, name: &str, options: &Options, progress: Progres
 
     let mut list = builder.list;
     ensure!(!list.edges.is_empty(), "{name} has a header, but no edges");
+    list.warnings.extend_from_slice(&file.warnings);
     if let Some([one, other]) = similar_ids(&list.names) {
         list.warnings.push(format!(
             "ids that differ only in spelling are different neurons, such as {} and {}",

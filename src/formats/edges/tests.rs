@@ -7,16 +7,18 @@ use proptest::test_runner::RngSeed;
 
 use super::{Animal, EdgeList, Effect, Options};
 use crate::columns::Mapping;
+use crate::formats::table::TableFile;
 use crate::formats::{edges, nodes};
 
 /// Parses a table with these choices of columns.
 fn parse_with(text: &str, chosen: &[(&'static str, &'static str)]) -> anyhow::Result<EdgeList> {
     let options = Options { mapping: Mapping { chosen: chosen.to_vec(), ..Mapping::default() }, ..Options::default() };
-    super::read::parse(&crate::formats::text::decode(text.into(), "x.csv", "CSV")?, "x.csv", &options, &|_| true)
+    let text = crate::formats::text::decode(text.into(), "x.csv", "CSV")?;
+    super::read::parse(&TableFile::from_text(text, "x.csv"), &options, &|_| true)
 }
 
 fn parse_nodes(text: &str) -> anyhow::Result<Vec<nodes::Node>> {
-    Ok(nodes::parse(text, "x.csv", &Mapping::default(), &|_| true)?.nodes)
+    Ok(nodes::parse(&TableFile::from_text(text, "x.csv"), &nodes::ROLES, &Mapping::default(), &|_| true)?.nodes)
 }
 
 fn is_recognised(text: &str) -> bool {
@@ -68,7 +70,7 @@ fn flywires_ids_stay_apart_and_its_transmitters_give_signs_also_when_gzipped() {
     let mut packer = flate2::write::GzEncoder::new(&file, flate2::Compression::fast());
     packer.write_all(text.as_bytes()).unwrap();
     packer.finish().unwrap();
-    let mut list = edges::read(file.path(), &Options::default(), &|_| true).unwrap();
+    let (mut list, _) = edges::read(file.path(), &Options::default(), &|_| true).unwrap();
     list.add_and_sort_neurons(["10"].into_iter());
     assert!(edges::looks_like_edge_list(file.path()));
     assert_eq!(list.names, ["9", "10", "720575940629970488", "720575940629970489"]);
@@ -77,9 +79,8 @@ fn flywires_ids_stay_apart_and_its_transmitters_give_signs_also_when_gzipped() {
     assert_eq!((list.glutamate_edges, list.animals), (vec![2], vec![Animal::Fly]));
 
     file.as_file().set_len(40).unwrap();
-    assert!(
-        edges::read(file.path(), &Options::default(), &|_| true).unwrap_err().to_string().contains("unfinished gzip")
-    );
+    let error = edges::read(file.path(), &Options::default(), &|_| true).err().unwrap();
+    assert!(error.to_string().contains("unfinished gzip"));
 }
 
 #[test]
@@ -242,6 +243,7 @@ fn a_node_table_may_leave_any_column_but_the_id_empty() {
     let found = parse_nodes("Cells\nID;Population;Sign;X;Y\n A ;motor;-1;0,5;2\nB").unwrap();
     let first = nodes::Node {
         id: "A".into(),
+        name: String::new(),
         population: "motor".into(),
         effect: Some(Effect::Inhibits),
         position: Some(glam::dvec3(0.5, 2.0, 0.0)),

@@ -14,6 +14,9 @@ pub(super) const SEPARATORS: [char; 5] = ['\t', ';', '|', ',', ' '];
 const MISSING_VALUES: [&str; 7] = ["", "NA", "N/A", "nan", "NaN", "NULL", "<NA>"];
 const SPREADSHEET_ERRORS: [&str; 7] = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NAME?", "#NULL!"];
 
+/// Stands for a workbook's cell that holds a date.
+pub const DATE: &str = "<a date>";
+
 pub type Cells<'a> = Vec<Cow<'a, str>>;
 
 /// Whether a cell is empty, or says that it has no value.

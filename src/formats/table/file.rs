@@ -1,75 +1,98 @@
-//! The text of a table's file, which may be gzipped.
+//! A table's file in any of its formats, which are told by their first bytes.
+//!
+//! Each format is turned into tab-separated text, so that one reader finds the header and the columns of all. Only the
+//! first rows of a Parquet or Arrow file are, since it may have millions. The rest are decoded as they are visited.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use flate2::read::MultiGzDecoder;
+use anyhow::Result;
 
+use super::columnar::Columnar;
+use super::sample::Sample;
+use super::{graphml, text_file, workbook};
 use crate::columns::Mapping;
-use crate::error::ErrorKind;
 use crate::formats::limits::MAX_FILE_BYTES;
 use crate::formats::text;
-use crate::formats::unsupported::refuse_unsupported;
 
-const UNPACKED_BYTES_PER_CHECK: u64 = 8 << 20;
-const GZIP_SIGNATURE: &[u8] = b"\x1f\x8b";
-/// How much [`read_start`] reads: enough for the first rows of a wide matrix.
-const START_BYTES: u64 = 1 << 20;
+/// Enough bytes for every signature.
+const SIGNATURE_BYTES: u64 = 8;
 
-/// The whole text of a table's file. Errors name the file.
-pub fn read_text(path: &Path, mapping: &Mapping) -> Result<String> {
-    let name = path.display().to_string();
-    let mut bytes = text::read_bytes(path, MAX_FILE_BYTES)?;
-    if bytes.starts_with(GZIP_SIGNATURE) {
-        bytes = gunzip(&bytes, path)?;
-    }
-    refuse_unsupported(&bytes, &name)?;
-
-    if mapping.is_as_stored {
-        bytes = text::transcode_as_stored(bytes);
-    }
-    let text = text::decode(bytes, &name, "CSV")?;
-    ensure!(!text.trim().is_empty(), "{name} is an empty file");
-    Ok(text)
+/// How errors say where a row is.
+#[derive(Clone, Copy)]
+pub(super) enum RowPlace {
+    /// By this word, and the number of its line of the text.
+    Line(&'static str),
+    /// By this word, and its number among the rows below the header.
+    Record(&'static str),
 }
 
-/// Unpacks piece by piece and checks the size after each, since only unpacking tells how large the contents are.
-fn gunzip(packed: &[u8], path: &Path) -> Result<Vec<u8>> {
-    let name = path.display();
-    let damaged = || format!("{name} is a damaged or unfinished gzip file; download it again");
-    let mut decoder = MultiGzDecoder::new(packed);
-    let mut bytes = Vec::new();
-    while decoder.by_ref().take(UNPACKED_BYTES_PER_CHECK).read_to_end(&mut bytes).with_context(damaged)? > 0 {
-        ensure!(
-            bytes.len() as u64 <= MAX_FILE_BYTES,
-            ErrorKind::TooLarge.error(format!("{name} unpacks to more than the limit of {} GiB", MAX_FILE_BYTES >> 30))
-        );
-        text::check_headroom_to_parse(path, bytes.len() as u64)?;
-    }
-    Ok(bytes)
+/// How the sheet of a workbook is chosen.
+#[derive(Clone, Copy)]
+pub struct SheetChoice<'a> {
+    /// The parameter that names it.
+    pub key: &'static str,
+    /// The sheet's name or its number from 1, unless that is left to `fits`.
+    pub chosen: Option<&'a str>,
+    /// Whether a sheet looks like the table that is wanted.
+    pub fits: fn(&Sample) -> bool,
 }
 
-/// The start of a file's text, or as much of it as can be read. It is empty for a file that is not text.
-pub fn read_start(path: &Path) -> String {
-    // Opening a pipe could block.
-    if !path.is_file() {
-        return String::new();
-    }
-    let Ok(file) = File::open(path) else { return String::new() };
-    let mut bytes = first_bytes(file);
-    if bytes.starts_with(GZIP_SIGNATURE) {
-        bytes = first_bytes(MultiGzDecoder::new(bytes.as_slice()));
-    }
-    // A character that was cut in two would make UTF-8 look like another encoding.
-    while bytes.pop_if(|byte| !byte.is_ascii()).is_some() {}
-    text::decode(bytes, "", "").unwrap_or_default()
+impl SheetChoice<'_> {
+    /// For a table that has no parameter for its sheet, so that a workbook must have only one.
+    pub const ONLY: Self = Self { key: "", chosen: None, fits: |_| true };
 }
 
-fn first_bytes(reader: impl Read) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    // What came before an error is kept, and is all that is wanted.
-    let _ = reader.take(START_BYTES).read_to_end(&mut bytes);
-    bytes
+pub struct TableFile {
+    /// What errors call the table.
+    pub name: String,
+    pub(super) text: String,
+    pub(super) row_place: RowPlace,
+    /// Present if `text` has only the first rows.
+    pub(super) columnar: Option<Columnar>,
+    /// The table of a graph's nodes, where this is that of its edges.
+    pub nodes: Option<Box<TableFile>>,
+    pub warnings: Vec<String>,
+}
+
+impl TableFile {
+    pub fn from_text(text: impl Into<String>, name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            text: text.into(),
+            row_place: RowPlace::Line("line"),
+            columnar: None,
+            nodes: None,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// Opens a table of any format. Errors name the file.
+    pub fn open(path: &Path, mapping: &Mapping, sheet: SheetChoice) -> Result<Self> {
+        let name = path.display().to_string();
+        let (file, _) = text::open_file(path, MAX_FILE_BYTES)?;
+        let mut signature = Vec::new();
+        file.take(SIGNATURE_BYTES).read_to_end(&mut signature)?;
+
+        if let Some(columnar) = Columnar::recognise(path, &signature)? {
+            let text = columnar.first_rows_as_text()?;
+            return Ok(Self {
+                row_place: RowPlace::Record("row"),
+                columnar: Some(columnar),
+                ..Self::from_text(text, &name)
+            });
+        }
+        if workbook::has_signature(&signature) {
+            return workbook::read(path, sheet);
+        }
+        let bytes = text_file::read_unpacked(path)?;
+        if graphml::is_graphml(&bytes) {
+            return graphml::parse(&text::decode(bytes, &name, "GraphML")?, &name);
+        }
+        Ok(Self::from_text(text_file::decode(bytes, &name, mapping)?, &name))
+    }
+
+    pub fn sample(&self) -> Sample<'_> {
+        Sample::of_file(self)
+    }
 }

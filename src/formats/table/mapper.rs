@@ -81,9 +81,11 @@ impl<'a> Mapper<'a> {
         self.report.roles.iter().find(|(known, _)| *known == role).and_then(|(_, column)| *column)
     }
 
-    /// Whether neither the user nor an earlier rule has settled `role`.
+    /// Whether `role` is one of this table's, and neither the user nor an earlier rule has settled it.
     pub fn is_unassigned(&self, role: Role) -> bool {
-        self.mapping.choice(role).is_none() && self.column(role).is_none()
+        self.report.roles.iter().any(|(known, _)| *known == role)
+            && self.mapping.choice(role).is_none()
+            && self.column(role).is_none()
     }
 
     /// The columns that no role has.

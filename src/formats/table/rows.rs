@@ -3,6 +3,8 @@
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::cells::{Cells, cell, is_comment, split_row};
+use super::columnar::Columnar;
+use super::file::RowPlace;
 use crate::formats::tokens::parse_number;
 use crate::geometry::{Cancelled, Progress};
 
@@ -12,6 +14,9 @@ pub struct Table<'a> {
     pub(super) text: &'a str,
     /// What errors call the table.
     pub name: &'a str,
+    pub(super) row_place: RowPlace,
+    /// Present if `text` has only the first rows.
+    pub(super) columnar: Option<&'a Columnar>,
     pub(super) separator: char,
     /// The columns' names, or nothing if the table has no header.
     pub header: Cells<'a>,
@@ -35,8 +40,33 @@ impl<'a> Table<'a> {
             && self.sampled_cells(column).all(|cell| parse_number(cell).is_some())
     }
 
-    /// Visits the rows, but for comments, empty rows and repeats of the header. An error gains the row's line.
-    pub fn for_each_row(&self, progress: Progress, mut visit: impl FnMut(&Cells<'a>) -> Result<()>) -> Result<()> {
+    /// Visits the rows, but for comments, empty rows and repeats of the header. An error gains the row's place.
+    pub fn for_each_row(&self, progress: Progress, visit: impl FnMut(&Cells) -> Result<()>) -> Result<()> {
+        self.for_each_row_of(&Vec::from_iter(0..self.width), progress, visit)
+    }
+
+    /// Visits the rows as [`Self::for_each_row`] does, but the cells outside these `columns` may be left empty.
+    pub fn for_each_row_of(
+        &self,
+        columns: &[usize],
+        progress: Progress,
+        mut visit: impl FnMut(&Cells) -> Result<()>,
+    ) -> Result<()> {
+        let Some(columnar) = self.columnar else { return self.for_each_line(progress, visit) };
+        // The header is line 1.
+        columnar
+            .for_each_row(columns, progress, |index, row| visit(row).map_err(|error| self.error_at(index + 2, error)))
+    }
+
+    /// `error` with the place of the row that has this line of the text, counted from 1.
+    fn error_at(&self, line: usize, error: anyhow::Error) -> anyhow::Error {
+        match self.row_place {
+            RowPlace::Line(word) => anyhow!("{}, {word} {line}: {error}", self.name),
+            RowPlace::Record(word) => anyhow!("{}, {word} {}: {error}", self.name, line - 1),
+        }
+    }
+
+    fn for_each_line(&self, progress: Progress, mut visit: impl FnMut(&Cells) -> Result<()>) -> Result<()> {
         let mut row = Vec::new();
         let mut offset = self.start;
         for index in 1.. {
@@ -51,10 +81,7 @@ impl<'a> Table<'a> {
                 offset += line.len();
                 continue;
             }
-            let with_line_number = |error: anyhow::Error| {
-                let line_number = 1 + self.text[..offset].matches('\n').count();
-                anyhow!("{}, line {line_number}: {error}", self.name)
-            };
+            let with_line_number = |error| self.error_at(1 + self.text[..offset].matches('\n').count(), error);
             let length = split_row(rest, self.separator, &mut row)
                 .context("a quotation mark is never closed")
                 .map_err(with_line_number)?;
@@ -78,7 +105,7 @@ impl<'a> Table<'a> {
     }
 
     /// Passes `row` to `visit`, unless it is empty or repeats the header.
-    fn visit_row(&self, row: &Cells<'a>, visit: &mut impl FnMut(&Cells<'a>) -> Result<()>) -> Result<()> {
+    fn visit_row(&self, row: &Cells<'a>, visit: &mut impl FnMut(&Cells) -> Result<()>) -> Result<()> {
         let is_header =
             row.len() == self.header.len() && row.iter().zip(&self.header).all(|(a, b)| a.eq_ignore_ascii_case(b));
         if row.is_empty() || is_header {

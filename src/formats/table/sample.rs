@@ -1,12 +1,14 @@
 //! The first lines of a text, cut at every possible separator, from which a table's start and separator are picked.
 
 use super::cells::{Cells, SEPARATORS, is_comment, split_row};
+use super::columnar::Columnar;
+use super::file::{RowPlace, TableFile};
 use super::names::normalised_name;
 use super::rows::Table;
 use crate::formats::tokens::parse_number;
 
 /// Sampling stops after this many lines that are neither comments nor empty.
-const MAX_SAMPLED_ROWS: usize = 100;
+pub(super) const MAX_SAMPLED_ROWS: usize = 100;
 /// Sampling also stops beyond this many bytes, once it has [`MIN_SAMPLED_ROWS`].
 const MAX_SAMPLED_BYTES: usize = 1 << 16;
 const MIN_SAMPLED_ROWS: usize = 3;
@@ -30,6 +32,11 @@ impl<'a> Line<'a> {
         Self { separator: ',', cells: names.clone(), is_comment: false, offset: 0, end: 0 }
     }
 
+    /// This line without so many of its first cells.
+    pub fn without_first(&self, count: usize) -> Self {
+        Self { cells: self.cells.iter().skip(count).cloned().collect(), ..*self }
+    }
+
     /// The column whose normalised name comes earliest in `names`.
     pub fn find(&self, names: &[&str]) -> Option<usize> {
         let own_names: Vec<String> = self.cells.iter().map(|cell| normalised_name(cell)).collect();
@@ -41,6 +48,8 @@ impl<'a> Line<'a> {
 pub struct Sample<'a> {
     text: &'a str,
     name: &'a str,
+    row_place: RowPlace,
+    columnar: Option<&'a Columnar>,
     pub lines: Vec<Line<'a>>,
     /// Whether the sample covers the whole text.
     pub is_whole: bool,
@@ -78,7 +87,22 @@ impl<'a> Sample<'a> {
                 break;
             }
         }
-        Self { text, name, lines, is_whole: text[offset..].trim().is_empty() }
+        let is_whole = text[offset..].trim().is_empty();
+        Self { text, name, row_place: RowPlace::Line("line"), columnar: None, lines, is_whole }
+    }
+
+    pub(super) fn of_file(file: &'a TableFile) -> Self {
+        let mut sample =
+            Self { row_place: file.row_place, columnar: file.columnar.as_ref(), ..Self::new(&file.text, &file.name) };
+        if matches!(file.row_place, RowPlace::Record(_)) {
+            sample.lines.retain(|line| line.separator == '\t');
+        }
+        sample
+    }
+
+    /// The header, where the file's format leaves no doubt that there is one.
+    pub fn certain_header(&self) -> Option<&Line<'a>> {
+        self.lines.first().filter(|_| matches!(self.row_place, RowPlace::Record(_)))
     }
 
     /// The rows after `line` that are cut at its separator.
@@ -118,6 +142,7 @@ impl<'a> Sample<'a> {
         let is_row = |row: &&Line| row.separator == separator && row.offset >= start && !row.is_comment;
         let first_rows: Vec<Cells> = self.lines.iter().filter(is_row).map(|row| row.cells.clone()).collect();
         let width = if header.is_empty() { first_rows.iter().map(Vec::len).max().unwrap_or(0) } else { header.len() };
-        Table { text: self.text, name: self.name, separator, header, width, first_rows, start }
+        let Self { text, name, row_place, columnar, .. } = *self;
+        Table { text, name, row_place, columnar, separator, header, width, first_rows, start }
     }
 }

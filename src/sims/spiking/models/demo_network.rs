@@ -38,8 +38,7 @@ pub fn tables(neurons: u32, in_degree: u32, seed: u32) -> (EdgeList, Vec<Node>) 
     let node = |neuron: u32| Node {
         id: neuron.to_string(),
         population: format!("module {}", module_of(neuron) + 1),
-        effect: None,
-        position: None,
+        ..Node::default()
     };
     let names = (0..neurons).map(|neuron| neuron.to_string()).collect();
     (EdgeList { names, rows: edges.len(), edges, ..EdgeList::default() }, (0..neurons).map(node).collect())

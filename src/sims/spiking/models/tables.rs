@@ -105,14 +105,15 @@ impl Tables {
             mapping: params.mapping(),
             ms_per_delay_unit: params.get(DELAY_UNIT).milliseconds(),
             matrix_rows_are_targets: params.get(MATRIX_ROWS) == MatrixRows::Targets,
+            sheet: None,
         };
         let (mut list, mut table_nodes) = match &scene.input {
-            Some(path) => (edges::read(path, &options, &task.progress())?, Vec::new()),
+            Some(path) => (edges::read(path, &options, &task.progress())?.0, Vec::new()),
             None => demo_network::tables(u32::try_from(scene.size)?, params.get(IN_DEGREE) as u32, scene.seed),
         };
         let mut node_report = None;
         if let ChoiceOrFile::File(path) = params.get(NODES) {
-            let table = nodes::read(path, &options.mapping, &task.progress())?;
+            let table = nodes::read(path, &nodes::ROLES, &options.mapping, None, &task.progress())?;
             table_nodes = table.nodes;
             list.animals.extend(table.animals);
             node_report = Some(table.report);

@@ -1,0 +1,84 @@
+//! A list of neurons' ids: one on each line, all on one line, or a column of a table.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use super::edges::{header, ids};
+use super::nodes::ID_NAMES;
+use super::table::{Line, Mapper, Sample, SheetChoice, TableFile, cell};
+use crate::columns::{Mapping, Role};
+use crate::geometry::Progress;
+
+const ID: Role = Role { key: "column", name: "id" };
+/// Normalised headings that a list of ids may have, besides those of a node table.
+const LIST_NAMES: &[&str] = &["ids", "rootids", "bodyids", "neurons", "neuronids", "names", "cell", "cells"];
+/// What a list that was copied from a script has round its ids.
+const LIST_MARKS: [char; 5] = ['[', ']', '(', ')', ','];
+
+/// Reads the ids in the file's order. `column` is the name or the number of the one that has them, if the user chose.
+pub fn read(path: &Path, column: Option<&'static str>, progress: Progress) -> Result<Vec<String>> {
+    let mapping = Mapping { chosen: Vec::from_iter(column.map(|column| (ID.key, column))), ..Mapping::default() };
+    parse(&TableFile::open(path, &mapping, SheetChoice::ONLY)?, &mapping, progress)
+}
+
+/// The line that names a column of ids, cut at the separator that gives it the most cells.
+fn find_header<'a, 'b>(sample: &'b Sample<'a>, mapping: &Mapping) -> Option<&'b Line<'a>> {
+    let names_ids = |line: &&Line| match mapping.choice(ID) {
+        Some(chosen) => line.cells.iter().any(|cell| cell.eq_ignore_ascii_case(chosen)),
+        None => line.find(ID_NAMES).or(line.find(LIST_NAMES)).is_some(),
+    };
+    let has_number = |line: &Line| line.cells.iter().any(|cell| cell.parse::<f64>().is_ok());
+    let fits_rows = |line: &&Line| {
+        // Words with blanks between them may be a title or a name. They head columns only above numbers.
+        let may_be_name = line.separator == ' ' && line.cells.len() > 1;
+        let fits = |row: &Line| row.cells.len() == line.cells.len() && (!may_be_name || has_number(row));
+        let is_certain = line.separator != ' ' && !line.is_comment;
+        is_certain || !has_number(line) && sample.rows_after(line).all(fits)
+    };
+    sample.lines.iter().find(|line| names_ids(line) && fits_rows(line))
+}
+
+pub(super) fn parse(file: &TableFile, mapping: &Mapping, progress: Progress) -> Result<Vec<String>> {
+    let sample = file.sample();
+    let name = &file.name;
+    let mut found = Vec::new();
+    let mut add = |cell: &str| {
+        let bare = cell.trim_matches(LIST_MARKS).trim();
+        let bare = ['"', '\''].iter().find_map(|&mark| bare.strip_prefix(mark)?.strip_suffix(mark)).unwrap_or(bare);
+        if !bare.is_empty() {
+            found.push(ids::parse_id(bare, "id")?.into_owned());
+        }
+        Ok(())
+    };
+
+    let header = find_header(&sample, mapping).or(sample.certain_header());
+    let is_table = |first: &&Line| first.separator != ' ' && sample.rows_after(first).next().is_some();
+    if let Some(table) = header.map(|header| sample.table_below(header)).or_else(|| {
+        let first = header::first_of_even_width(&sample).filter(is_table)?;
+        Some(sample.table_starting_at(first))
+    }) {
+        let mut mapper = Mapper::new(&table, &[ID], mapping)?;
+        mapper.assign_by_name(ID, &[ID_NAMES, LIST_NAMES].concat())?;
+        mapper.assign_matching(ID, |mapper, _| mapper.table.width == 1)?;
+        let column = Some(mapper.require(ID)?);
+        table.for_each_row(progress, |row| add(cell(row, column)))?;
+    } else if let Some(first) = sample.lines.iter().find(|line| !line.is_comment) {
+        // Blanks part the ids only where all are numbers, since a name may hold one.
+        let rows = |separator| sample.lines.iter().filter(move |line| line.separator == separator && !line.is_comment);
+        let is_plain = |line: &&Line| {
+            line.separator != ' ' || rows(' ').flat_map(|row| &row.cells).all(|cell| cell.parse::<u64>().is_ok())
+        };
+        let widest = sample
+            .lines
+            .iter()
+            .filter(|line| !line.is_comment)
+            .filter(is_plain)
+            .rev()
+            .max_by_key(|line| line.cells.len());
+        let start = rows(widest.unwrap_or(first).separator).next().unwrap_or(first);
+        sample.table_starting_at(start).for_each_row(progress, |row| row.iter().try_for_each(|cell| add(cell)))?;
+    }
+    ensure!(!found.is_empty(), "{name} lists no ids");
+    Ok(found)
+}
