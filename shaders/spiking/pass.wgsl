@@ -3,21 +3,13 @@
 #include "common/dispatch.wgsl"
 #include "spiking/fixed_point.wgsl"
 
-// The fixed-point value of a trace of 1.
-const TRACE_UNIT: i32 = 1048576;
-
-// Spike-timing-dependent plasticity. The twin is in `stdp.rs`.
-struct Stdp {
-    trace_decay: i32,
-    potentiation: i32,
-    depression: i32,
-    max_weight: i32,
-}
+// The most steps of one batch, and so the most windows.
+const MAX_BATCH_STEPS = 4096u;
 
 // The twin is in `constants.rs`.
 struct Constants {
-    stdp: Stdp,
     drive_key: vec2<u32>,
+    stimulus_key: vec2<u32>,
     neurons: u32,
     ring_slots: u32,
     channels: u32,
@@ -28,9 +20,15 @@ struct Constants {
     settle_steps: u32,
     watched_neuron: u32,
     delivers_spikes: u32,
+    rules: u32,
+    terminals: u32,
+    trial: u32,
+    is_control: u32,
+    recorded_potentials: u32,
+    has_protocol: u32,
 }
 
-// The steps between two deliveries of spikes. The twin is in `gpu/mod.rs`.
+// The steps between two deliveries of spikes. The twin is in `gpu/buffers.rs`.
 struct Window {
     first_step: u32,
     first_slot: u32,
@@ -38,6 +36,8 @@ struct Window {
     index: u32,
     steps_before: u32,
     event_stride: u32,
+    reported_trials: u32,
+    event_capacity: u32,
 }
 
 // The twin is in `neuron.rs`.
@@ -45,7 +45,7 @@ struct Neuron {
     potential: i32,
     excitatory_current: i32,
     inhibitory_current: i32,
-    trace: i32,
+    adaptation: i32,
     refractory_left: u32,
     clamps: u32,
 }

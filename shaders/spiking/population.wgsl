@@ -1,8 +1,21 @@
 // The populations' coefficients, and which population a neuron belongs to.
 #include "spiking/pass.wgsl"
 
+// The twin is in `adex.rs`.
+struct Adex {
+    upswing_onset: i32,
+    upswing_slope: i32,
+    rest: i32,
+    coupling: i32,
+    decay: i32,
+    jump: i32,
+}
+
+// The twin is in `neuron.rs`.
 struct Population {
     poisson_cdf: array<vec4<u32>, 8>,
+    adex: Adex,
+    reversals: vec2<i32>,
     end: u32,
     kind: u32,
     threshold: i32,

@@ -11,14 +11,15 @@ struct Shard {
     concurrent_rows: u32,
 }
 
+// What `update.wgsl` leaves, which documents the members.
+struct Fired {
+    counts: array<u32, MAX_BATCH_STEPS>,
+    list: array<vec2<u32>>,
+}
+
 @group(0) @binding(2) var<uniform> shard: Shard;
-// A neuron, and a bit for each step of the window in which it fired.
-@group(0) @binding(3) var<storage, read> fired: array<vec2<u32>>;
-// The length of `fired`, for each window of the batch.
-@group(0) @binding(4) var<storage, read> fired_counts: array<u32>;
-@group(0) @binding(5) var<storage, read> row_starts: array<u32>;
-@group(0) @binding(6) var<storage, read> neurons: array<Neuron>;
-@group(0) @binding(7) var<storage, read_write> weights: array<i32>;
+@group(0) @binding(3) var<storage, read> fired: Fired;
+@group(0) @binding(4) var<storage, read> row_starts: array<u32>;
 
 // The indices that one thread takes, at a stride that the caller knows.
 struct Range {
@@ -26,10 +27,10 @@ struct Range {
     end: u32,
 }
 
-// The entries of `fired` that this thread works on, at a stride of `shard.concurrent_rows`.
+// The entries of `fired.list` that this thread works on, at a stride of `shard.concurrent_rows`.
 fn fired_range(thread: Thread) -> Range {
     let start = item_index(thread) / shard.threads_per_row;
-    return Range(start, select(0u, fired_counts[window.index], start < shard.concurrent_rows));
+    return Range(start, select(0u, fired.counts[window.index], start < shard.concurrent_rows));
 }
 
 // The synapses of a row that this thread takes, at a stride of `shard.threads_per_row`.

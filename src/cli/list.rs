@@ -80,7 +80,7 @@ fn param_as_json(spec: &ParamSpec, value: Value) -> serde_json::Value {
         | ParamKind::Formula
         | ParamKind::Element
         | ParamKind::Elements
-        | ParamKind::ElementName
+        | ParamKind::Name
         | ParamKind::Column
         | ParamKind::Switch => {}
     }

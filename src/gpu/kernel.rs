@@ -150,7 +150,18 @@ impl Gpu {
         self.kernel_with(BoundsChecks::Off, Precision::Single, path, binds)
     }
 
-    /// Creates a kernel with every option given.
+    /// Creates a single-precision kernel from a shader whose `switches` are on.
+    pub fn switched_kernel(
+        &self,
+        checks: BoundsChecks,
+        path: &'static str,
+        switches: Switches,
+        binds: &[Bind],
+    ) -> Result<Kernel> {
+        self.kernel_from(KernelSpec { switches, ..self.kernel_spec(checks, Precision::Single, path, binds) }, binds)
+    }
+
+    /// Creates a kernel with its checks and its precision given.
     pub fn kernel_with(
         &self,
         checks: BoundsChecks,
@@ -158,7 +169,10 @@ impl Gpu {
         path: &'static str,
         binds: &[Bind],
     ) -> Result<Kernel> {
-        let spec = self.kernel_spec(checks, precision, path, binds);
+        self.kernel_from(self.kernel_spec(checks, precision, path, binds), binds)
+    }
+
+    fn kernel_from(&self, spec: KernelSpec, binds: &[Bind]) -> Result<Kernel> {
         let pipeline = match self.compiled_pipeline(&spec) {
             Some(pipeline) => pipeline,
             None => self.compile_kernel(&spec)?,

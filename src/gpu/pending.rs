@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::task::Poll;
+use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -70,6 +70,31 @@ impl<T: Send + 'static> Pending<T> {
         let (sender, receiver) = std::sync::mpsc::channel();
         let future = PolledFuture::new(async move { drop(sender.send(work.await)) });
         Self { source: Source::Future(Box::new(RefCell::new(future))), finish: Box::new(move || receiver.try_recv()?) }
+    }
+
+    /// What `convert` makes of the value.
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U + Send + 'static) -> Pending<U> {
+        let Self { source, finish } = self;
+        Pending { source, finish: Box::new(|| finish().map(convert)) }
+    }
+
+    /// The values of all `parts`. At most one is decoded in each poll, so that no poll takes long.
+    pub fn all(mut parts: Vec<Self>) -> Pending<Vec<T>> {
+        if parts.len() == 1 {
+            return parts.remove(0).map(|value| vec![value]);
+        }
+        Pending::from_future(async move {
+            let mut values = Vec::new();
+            for part in parts {
+                values.push(part.wait_async().await?);
+                let mut has_yielded = false;
+                let yield_once = |_: &mut Context| {
+                    if std::mem::replace(&mut has_yielded, true) { Poll::Ready(()) } else { Poll::Pending }
+                };
+                std::future::poll_fn(yield_once).await;
+            }
+            Ok(values)
+        })
     }
 
     /// The value as a future, to be awaited within [`Self::from_future`]. It wakes no executor.

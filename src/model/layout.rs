@@ -9,7 +9,7 @@ use super::paths::visit_layout_files;
 use super::scene::Scene;
 
 /// The keys that say what an entry is, which are written first.
-const LEADING_KEYS: [&str; 7] = ["name", "kind", "shape", "file", "face", "min", "max"];
+const LEADING_KEYS: [&str; 9] = ["name", "kind", "shape", "population", "neurons", "file", "face", "min", "max"];
 
 /// A scene's `[layout]` table. The paths in it are absolute.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -52,6 +52,22 @@ impl LayoutTable {
             }
         }
         text
+    }
+
+    /// A layout whose list `key` has this one entry.
+    pub fn with_entry(key: &str, entry: Value) -> Self {
+        Self(Table::from_iter([(key.to_owned(), Value::Array(vec![entry]))]))
+    }
+
+    /// Removes the entry at `index` from the list `key`, and the list too if that was its last.
+    pub fn remove(&mut self, key: &str, index: usize) {
+        let Some(Value::Array(entries)) = self.0.get_mut(key) else { return };
+        if index < entries.len() {
+            entries.remove(index);
+        }
+        if entries.is_empty() {
+            self.0.remove(key);
+        }
     }
 
     /// Appends the entries of each list of `addition` to this layout's, and takes its other keys as they are.

@@ -8,8 +8,8 @@
 //! - A [`Scene`] is data: which simulation to run, with what [`Params`], input file and [`Timeline`] of changes.
 //! - A [`Simulation`] is the physics. It builds a scene into a set-up.
 //! - A [`Setup`] is the part of a run that never changes, such as a mesh or a network's wiring. It has a
-//!   [`RunDescription`], makes steppers, and hands out its roles: [`Results`], [`Analysis`], [`Interaction`] and
-//!   [`Restore`].
+//!   [`RunDescription`], makes steppers, and hands out its roles: [`Results`], [`Analysis`], [`Interaction`],
+//!   [`Experiments`] and [`Restore`].
 //! - A [`Stepper`] holds the part that does change, on one backend. It advances by a [`Batch`] of steps at a time.
 //! - A [`State`] is that changing part in a form that every backend and a checkpoint file can hold.
 //! - A [`Frame`] is one moment as a list of objects to draw.
@@ -24,6 +24,7 @@ mod camera_pose;
 mod continuum;
 mod edit;
 mod error;
+mod experiments;
 mod folders;
 mod frame;
 mod goal;
@@ -71,6 +72,9 @@ pub use camera_pose::CameraPose;
 pub use continuum::{Liquid, LiquidKind, Matter, MatterKind, is_cut_away};
 pub use edit::{Action, BrushDab, Edit};
 pub use error::{UsageError, check_format, unknown_name, usage};
+pub use experiments::{
+    Addition, ExperimentEntry, Experiments, Identity, Partner, Partners, Rate, Response, Role, Subject,
+};
 pub use folders::{cache_folder, config_folder};
 pub use frame::{Arrows, Bars, Frame, Geometry, Links, Object, PointMaterial, Points, Solid, Tint, Values};
 pub use goal::Goal;

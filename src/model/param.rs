@@ -114,9 +114,9 @@ impl Param<Vec<usize>> {
 }
 
 impl Param<Option<&'static str>> {
-    /// What the input calls an element, or `auto`, which is the default and reads as `None`.
-    pub const fn element_name(key: &'static str, label: &'static str) -> Self {
-        Self::new(key, label, ParamKind::ElementName, Value::Auto)
+    /// What the input calls something, such as an element or a sheet, or `auto`, which is the default and reads as `None`.
+    pub const fn name(key: &'static str, label: &'static str) -> Self {
+        Self::new(key, label, ParamKind::Name, Value::Auto)
     }
 
     /// The column of a table that has a `role`. The window has a dialog for columns, so the panel hides them.

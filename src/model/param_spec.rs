@@ -30,8 +30,8 @@ pub enum ParamKind {
     Element,
     /// Elements' numbers with commas between them, or `none`.
     Elements,
-    /// What the input calls an element, or `auto`.
-    ElementName,
+    /// What the input calls something, such as an element or a sheet, or `auto`.
+    Name,
     /// A table's column, by its name or its number from 1; or `none`, or `auto`.
     Column,
     /// On or off.
@@ -97,6 +97,8 @@ pub enum Place {
     Main,
     /// Under "More parameters".
     Folded,
+    /// In the panel of neurons, with the experiment.
+    Experiment,
     /// Nowhere, since the parameter does nothing in this run or has a dialog of its own.
     Hidden,
 }
@@ -161,7 +163,7 @@ impl ParamKind {
             Self::ChoiceOrFile(choices) => format!("{}, or a file", choices.join(", ")),
             Self::Element => "auto, or a number from 0".to_owned(),
             Self::Elements => "none, or numbers from 0 such as 0,17,250".to_owned(),
-            Self::ElementName => "auto, or an id".to_owned(),
+            Self::Name => "auto, or an id or a name".to_owned(),
             Self::Column => "auto, none, or a column's name or number from 1".to_owned(),
             Self::Number { .. } => "a number".to_owned(),
             Self::Formula => "a formula".to_owned(),
@@ -183,8 +185,8 @@ impl ParamKind {
                 (min..=max).contains(&count).then_some(Value::Count(count))
             }
             Self::Element | Self::RealOrAuto { .. } | Self::CountOrAuto { .. } if word == "auto" => Some(Value::Auto),
-            Self::ElementName | Self::Column if word == "auto" => Some(Value::Auto),
-            Self::ElementName | Self::Column => (!word.is_empty()).then(|| Value::Text(intern(text.trim().to_owned()))),
+            Self::Name | Self::Column if word == "auto" => Some(Value::Auto),
+            Self::Name | Self::Column => (!word.is_empty()).then(|| Value::Text(intern(text.trim().to_owned()))),
             Self::CountOrAuto { min, max } => Self::Count { min, max }.parse(text).ok(),
             Self::RealOrAuto { min, max } => Self::Real { min, max }.parse(text).ok(),
             Self::ChoiceOrFile(_) if Path::new(text.trim()).extension().is_some() => {

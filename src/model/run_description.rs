@@ -17,6 +17,10 @@ use crate::columns::ColumnReport;
 pub struct RunDescription {
     /// How many particles, vertices or neurons are simulated.
     pub size: usize,
+    /// Whether the exports that number the elements also give each one's [`super::Results::element_name`].
+    pub exports_ids: bool,
+    /// How many trials run beside the first, and report their events.
+    pub later_trials: usize,
     /// The box that the camera frames.
     pub bounds: Bounds,
     /// The quantities that each element has. There must be at least one.

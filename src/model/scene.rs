@@ -229,7 +229,7 @@ impl Scene {
                 spec.kind,
                 ParamKind::Element
                     | ParamKind::Elements
-                    | ParamKind::ElementName
+                    | ParamKind::Name
                     | ParamKind::Column
                     | ParamKind::ChoiceOrFile(_)
             );

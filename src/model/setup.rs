@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::analysis::Analysis;
+use super::experiments::Experiments;
 use super::interaction::Interaction;
 use super::params::Params;
 use super::restore::Restore;
@@ -59,6 +60,11 @@ pub trait Setup: Send + Sync {
     /// The optional role that answers the pointer.
     fn interaction(&self) -> &dyn Interaction {
         &NoRole
+    }
+
+    /// The optional role that lets the window run experiments on the elements.
+    fn experiments(&self) -> Option<&dyn Experiments> {
+        None
     }
 
     /// The optional role that vets a checkpoint.

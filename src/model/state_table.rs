@@ -16,12 +16,19 @@ const AXES: [&str; 3] = ["x", "y", "z"];
 const COMPARED_ROWS: usize = 1 << 16;
 
 /// The table of `state.csv`: each element's number, position and fields, and then the components of vector fields.
+/// Where the input file gives the elements ids, those come last.
 /// For a mesh, it has only the vertices that the input file lists.
 pub fn state_table<'a>(setup: &'a dyn Setup, state: &'a State, params: &'a Params) -> Table<'a> {
     let description = setup.description();
     let row_count = description.mesh.file_elements.unwrap_or_else(|| setup.results().element_count(state));
-    let read =
-        move |rows: Range<usize>| columns(description, rows.clone(), setup.results().elements(state, params, rows));
+    let read = move |rows: Range<usize>| {
+        let mut columns = columns(description, rows.clone(), setup.results().elements(state, params, rows.clone()));
+        if description.exports_ids {
+            let id = |element| setup.results().element_name(element).unwrap_or_default().to_owned();
+            columns.push(Column::new("file_id", "", rows.map(id)));
+        }
+        columns
+    };
     Table::new(STATE_TABLE_FILE, row_count, read)
 }
 

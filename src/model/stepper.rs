@@ -61,6 +61,8 @@ impl Batch {
 pub struct Event {
     /// The event happened when this many steps were done.
     pub step: u64,
+    /// The index of the trial that it happened in, where a run has several.
+    pub trial: u32,
     /// The element's index.
     pub element: u32,
 }
@@ -75,7 +77,7 @@ pub struct Report {
     /// New rows for the run's [`super::Series`], each a time and then a value for each series. The run itself makes
     /// the row of step 0, with [`super::Results::series_row`].
     pub rows: Vec<Vec<f64>>,
-    /// The batch's events, in order of step and then of element.
+    /// The batch's events, in order of step, of trial and of element.
     pub events: Vec<Event>,
     /// Set when the simulation has blown up: a message that names the parameter that is likely to blame.
     pub fault: Option<&'static str>,

@@ -59,7 +59,7 @@ impl Samples {
         &self.rows.overview
     }
 
-    /// The latest events, for plotting.
+    /// The first trial's latest events, for plotting.
     pub fn recent_events(&self) -> impl Iterator<Item = &Event> {
         self.recent_events.iter()
     }
@@ -70,7 +70,9 @@ impl Samples {
     }
 
     pub(super) fn add(&mut self, rows: Vec<Vec<f64>>, events: Vec<Event>) {
-        self.recent_events.extend(&events[events.len().saturating_sub(MAX_RECENT_EVENTS)..]);
+        let latest: Vec<&Event> =
+            events.iter().rev().filter(|event| event.trial == 0).take(MAX_RECENT_EVENTS).collect();
+        self.recent_events.extend(latest.into_iter().rev());
         self.recent_events.drain(..self.recent_events.len().saturating_sub(MAX_RECENT_EVENTS));
         match self.recording {
             Recording::PlotsOnly => {}

@@ -27,6 +27,7 @@ pub static SIMULATIONS: &[&dyn Simulation] = &[
     &fields::Hodge,
     &spiking::BRUNEL,
     &spiking::CUBA,
+    &spiking::COBA,
     &spiking::MICROCIRCUIT,
     &spiking::IZHIKEVICH,
     &spiking::STDP,

@@ -20,7 +20,7 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Each result's name and the text that it starts with. These identify the results of version 0.1.0, and results that
 /// were copied without their manifest.
-const SIGNATURES: [(&str, &str); 23] = [
+const SIGNATURES: [(&str, &str); 24] = [
     (SUMMARY_FILE, "{\n  \"scene\": "),
     ("series.csv", "time"),
     ("timings.csv", "wall_s,backend,step,steps,ms_per_step\n"),
@@ -36,11 +36,12 @@ const SIGNATURES: [(&str, &str); 23] = [
     ),
     ("state.ply", "ply\nformat binary_little_endian 1.0\nelement vertex "),
     ("surface.ply", "ply\nformat binary_little_endian 1.0\nelement vertex "),
-    ("spikes.csv", "neuron,time_ms\n"),
+    ("spikes.csv", "neuron,time_ms"),
     ("spikes.dat", "# NEST version: 3.10.0 format, written by Tandem\n"),
     ("series-partial.csv", "time"),
-    ("spikes-partial.csv", "neuron,time_ms\n"),
+    ("spikes-partial.csv", "neuron,time_ms"),
     ("spikes-partial.dat", "# NEST version: 3.10.0 format, written by Tandem\n"),
+    ("rates.csv", "id,rate_hz,sd_hz"),
     ("neuron_ids.csv", "neuron,id,population\n"),
     ("wiring.csv", "source,target,weight,delay_ms\n"),
     ("modes.csv", "id,mode_0"),

@@ -86,7 +86,7 @@ impl Serialize for Row<'_> {
 }
 
 /// `text`, with an apostrophe before it if a spreadsheet would otherwise run it as a formula.
-fn escape_formula(text: &str) -> Cow<'_, str> {
+pub(super) fn escape_formula(text: &str) -> Cow<'_, str> {
     let is_formula = text.starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
     if is_formula { format!("'{text}").into() } else { text.into() }
 }

@@ -1,6 +1,6 @@
 //! The plots that are not against time: the spectrum, and the histograms of rates and of weights.
 
-use super::engine::network::Network;
+use super::engine::experiment::Experiment;
 use super::engine::state::NetworkState;
 use super::spectrum::spectrum;
 use crate::model::{Params, Plot, PlotKind, Series, Span, State, TraceStyle};
@@ -54,7 +54,8 @@ impl Chart {
         if matches!(self, Self::Spectrum) { TraceStyle::Line } else { TraceStyle::Bars }
     }
 
-    pub fn points(self, network: &Network, state: &State, series: &Series, params: &Params) -> Vec<[f64; 2]> {
+    pub fn points(self, experiment: &Experiment, state: &State, series: &Series, params: &Params) -> Vec<[f64; 2]> {
+        let network = &experiment.network;
         match self {
             Self::Spectrum => spectrum(series.rows(), network.step_seconds),
             Self::Rates => {
@@ -62,7 +63,7 @@ impl Chart {
                 let seconds = network.seconds(state.step.max(1));
                 histogram(spike_stats.len(), |neuron| f64::from(spike_stats[neuron].spikes) / seconds)
             }
-            Self::Weights => histogram(network.wiring.synapses.len(), network.weight_fn(state, params)),
+            Self::Weights => histogram(network.wiring.synapses.len(), experiment.weight_fn(state, params)),
         }
     }
 }

@@ -1,8 +1,10 @@
 //! What a network shows: its fields, series and plots.
 
 use super::charts::Chart;
+use super::engine::experiment::Experiment;
 use super::engine::network_spec::NetworkSpec;
 use super::params::SYNAPSES;
+use crate::model::shared_params::AS_STORED;
 use crate::model::{
     Bounds, CostInfo, FieldInfo, FieldKind, InputReport, PanelInfo, Plot, PlotKind, RunDescription, Scene, SeriesInfo,
     Span, Stages, TimeInfo,
@@ -19,6 +21,9 @@ const RATE_HEADROOM: f32 = 2.5;
 /// The view leaves room for the flashes, and for the title.
 const VIEW_MARGIN: f32 = 0.07;
 
+/// The plot of the recorded potentials has the lines of at most this many neurons.
+const MAX_PLOTTED_RECORDINGS: usize = 6;
+
 fn plots(spec: &NetworkSpec, scene: &Scene) -> Vec<Plot> {
     let span = Span::Last((PLOTTED_SECONDS * scene.pace).min(MAX_PLOTTED_STEPS * spec.step_seconds));
     let smoothed_rate =
@@ -31,8 +36,8 @@ fn plots(spec: &NetworkSpec, scene: &Scene) -> Vec<Plot> {
     plots.push(Plot { title: "Watched potential", kind: PlotKind::lines(vec![1]), span });
     plots.extend(Chart::ALL.map(Chart::plot));
 
-    // A plastic network leads with the histogram of its weights.
-    if (spec.coefficients)(&scene.params).stdp.max_weight > 0 {
+    // A network with STDP leads with the histogram of its weights.
+    if (spec.coefficients)(&scene.params).rules.iter().any(|rule| rule.stdp.is_on()) {
         plots.rotate_right(1);
     }
     plots
@@ -49,7 +54,7 @@ fn fields(spec: &NetworkSpec, populations: usize) -> Vec<FieldInfo> {
 }
 
 pub fn description(spec: &NetworkSpec, scene: &Scene) -> RunDescription {
-    let neurons = spec.initial_neurons.len();
+    let neurons = spec.wiring.neurons();
     let synapses = spec.wiring.synapses.len();
     let events_per_step = synapses as f64 * spec.typical_rate * spec.step_seconds;
     let population_names = spec.population_names();
@@ -59,6 +64,8 @@ pub fn description(spec: &NetworkSpec, scene: &Scene) -> RunDescription {
 
     RunDescription {
         size: neurons,
+        // The files of a scene of format 1 keep their columns, so that a resumed run can continue them.
+        exports_ids: spec.labels.is_some() && scene.input.is_some() && !scene.params.get(AS_STORED),
         bounds: Bounds {
             radius: bounds.radius + 2.0 * VIEW_MARGIN,
             min: bounds.min - VIEW_MARGIN,
@@ -78,4 +85,34 @@ pub fn description(spec: &NetworkSpec, scene: &Scene) -> RunDescription {
         input: InputReport { notes, tables: spec.tables.clone(), warnings: spec.warnings.clone() },
         ..RunDescription::default()
     }
+}
+
+/// The description of an experiment on the network that `plain` describes. If it `is_quiet`, most neurons rest.
+pub fn with_experiment(plain: &RunDescription, experiment: &Experiment, is_quiet: bool) -> RunDescription {
+    let network = &experiment.network;
+    let mut description = plain.clone();
+    description.later_trials = experiment.design.repeats;
+    description.cost.work = plain.cost.work.map(|work| work * experiment.all_trials().len() as f64);
+    if is_quiet {
+        description.cost.variant = "quiet".to_owned();
+    }
+
+    for recording in &experiment.design.recordings {
+        let neuron = recording.neuron as usize;
+        let label = match (&network.labels, network.name(neuron)) {
+            (None, _) => format!("{} {neuron}", network.population_name(neuron)),
+            (Some(_), "") => network.id(neuron),
+            (Some(_), name) => name.to_owned(),
+        };
+        description.series.push(SeriesInfo::new(&format!("voltage_{}", network.id(neuron)), &label));
+    }
+    let recorded: Vec<usize> = (plain.series.len()..description.series.len()).take(MAX_PLOTTED_RECORDINGS).collect();
+    let plots = &mut description.panels.plots;
+    if let Some(raster) = plots.iter().position(|plot| matches!(plot.kind, PlotKind::Raster))
+        && !recorded.is_empty()
+    {
+        let span = plots[raster].span;
+        plots.insert(raster + 1, Plot { title: "Recorded potentials, mV", kind: PlotKind::lines(recorded), span });
+    }
+    description
 }

@@ -1,5 +1,6 @@
 //! The tables that a network adds to its exports.
 
+use super::engine::experiment::Experiment;
 use super::engine::network::Network;
 use super::engine::network_spec::NeuronLabels;
 use crate::model::{Column, Params, State, Table};
@@ -17,9 +18,10 @@ pub fn neuron_ids_table(labels: &NeuronLabels) -> Table<'_> {
 }
 
 /// A row for each synapse, with its weight in `state`.
-pub fn wiring_table<'a>(network: &'a Network, state: &'a State, params: &Params) -> Table<'a> {
+pub fn wiring_table<'a>(experiment: &'a Experiment, state: &'a State, params: &Params) -> Table<'a> {
+    let network = &*experiment.network;
     let wiring = &network.wiring;
-    let weight = network.weight_fn(state, params);
+    let weight = experiment.weight_fn(state, params);
     let weight_unit = common_weight_unit(network);
     Table::new("wiring.csv", wiring.synapses.len(), move |rows| {
         let words = &wiring.synapses[rows.clone()];
@@ -34,7 +36,7 @@ pub fn wiring_table<'a>(network: &'a Network, state: &'a State, params: &Params)
 }
 
 /// Names the neurons by their ids where they have some, and otherwise by their indices.
-fn neuron_column(heading: &str, network: &Network, neurons: impl Iterator<Item = usize>) -> Column {
+pub fn neuron_column(heading: &str, network: &Network, neurons: impl Iterator<Item = usize>) -> Column {
     match &network.labels {
         Some(labels) => Column::new(heading, "", neurons.map(|neuron| labels.ids[neuron].clone())),
         None => Column::new(heading, "", neurons),

@@ -2,79 +2,143 @@
 
 use serde_json::json;
 
+use super::engine::experiment::Experiment;
 use super::engine::network::Network;
+use super::engine::plasticity::{Incoming, Rule};
 use super::engine::spike_stats::SpikeStats;
 use super::engine::state::NetworkState;
 use crate::model::{Metrics, Params, State};
 
-pub fn total_spikes(spike_stats: &[SpikeStats]) -> u64 {
-    spike_stats.iter().map(|stats| u64::from(stats.spikes)).sum()
+/// Sums over the spikes of all trials but the control's.
+pub struct Totals {
+    pub spikes: u64,
+    /// Two wrapping sums of a mix of the step and the neuron of every spike.
+    hash: [u32; 2],
+    /// The sum, over all spikes, of the synapses that each left by.
+    pub synaptic_events: u64,
+    /// The steps that were done at the latest spike.
+    pub last_spike: u32,
+    /// For each population as it is shown: all its spikes, and those after the settling time.
+    by_population: Vec<[u64; 2]>,
+    /// Whether each neuron has fired in any trial.
+    has_fired: Vec<bool>,
+    /// The coefficient of variation of the intervals, for each neuron and trial with enough spikes to have one.
+    cv_isi: Vec<f64>,
 }
 
-/// A hash of the step and the neuron of every spike so far, in hexadecimal.
-pub fn spike_hash(spike_stats: &[SpikeStats]) -> String {
-    let sum = |word: usize| spike_stats.iter().fold(0u32, |sum, stats| sum.wrapping_add(stats.hash[word]));
-    format!("{:08x}{:08x}", sum(1), sum(0))
-}
-
-/// The sum, over all spikes, of the synapses that each left by.
-pub fn synaptic_events(network: &Network, spike_stats: &[SpikeStats]) -> u64 {
-    spike_stats
-        .iter()
-        .enumerate()
-        .map(|(neuron, stats)| u64::from(stats.spikes) * network.wiring.row(neuron).len() as u64)
-        .sum()
-}
-
-/// The mean coefficient of variation of the inter-spike intervals, over the neurons with enough spikes to have one.
-fn mean_cv_isi(spike_stats: &[SpikeStats]) -> Option<f64> {
-    let values: Vec<f64> = spike_stats.iter().filter_map(SpikeStats::cv_isi).collect();
-    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
-}
-
-/// The mean rates in Hz after the settling time, of the whole network and by the name of each population.
-/// A run too short to have settled gives them over the whole run.
-fn mean_rates(network: &Network, state: &State, settle_steps: u32) -> (f64, Metrics) {
-    let settled_steps = state.step.saturating_sub(settle_steps.into());
-    let has_settled = settled_steps > 0;
-    let seconds = network.seconds(if has_settled { settled_steps } else { state.step.max(1) });
-
-    let mut spikes = vec![0u64; network.population_names.len()];
-    let mut neurons = vec![0usize; network.population_names.len()];
-    for (stats, &population) in NetworkState::of(state).spike_stats.iter().zip(network.population_field.iter()) {
-        spikes[population as usize] += u64::from(if has_settled { stats.settled_spikes } else { stats.spikes });
-        neurons[population as usize] += 1;
+impl Totals {
+    pub fn new(experiment: &Experiment, state: &State) -> Self {
+        let network = &experiment.network;
+        let mut totals = Self {
+            spikes: 0,
+            hash: [0; 2],
+            synaptic_events: 0,
+            last_spike: 0,
+            by_population: vec![[0; 2]; network.population_names.len()],
+            has_fired: vec![false; network.neurons()],
+            cv_isi: Vec::new(),
+        };
+        for trial in experiment.trials() {
+            for (neuron, stats) in experiment.spike_stats(state, trial).iter().enumerate() {
+                if stats.spikes > 0 {
+                    totals.add(network, neuron, stats);
+                }
+            }
+        }
+        totals
     }
 
-    let rate = |spikes: u64, neurons: usize| spikes as f64 / neurons as f64 / seconds;
-    let by_population = (network.population_names.iter().enumerate())
-        .map(|(index, name)| (name.clone(), json!(rate(spikes[index], neurons[index]))))
-        .collect();
-    (rate(spikes.iter().sum(), neurons.iter().sum()), by_population)
+    fn add(&mut self, network: &Network, neuron: usize, stats: &SpikeStats) {
+        self.spikes += u64::from(stats.spikes);
+        self.hash = [0, 1].map(|word| self.hash[word].wrapping_add(stats.hash[word]));
+        self.synaptic_events += u64::from(stats.spikes) * network.wiring.row(neuron).len() as u64;
+        self.last_spike = self.last_spike.max(stats.last_spike);
+        self.has_fired[neuron] = true;
+        self.cv_isi.extend(stats.cv_isi());
+
+        let of_population = &mut self.by_population[network.population_field[neuron] as usize];
+        of_population[0] += u64::from(stats.spikes);
+        of_population[1] += u64::from(stats.settled_spikes);
+    }
+
+    /// A hash of the step and the neuron of every spike so far, in hexadecimal.
+    pub fn spike_hash(&self) -> String {
+        format!("{:08x}{:08x}", self.hash[1], self.hash[0])
+    }
+
+    fn mean_cv_isi(&self) -> Option<f64> {
+        (!self.cv_isi.is_empty()).then(|| self.cv_isi.iter().sum::<f64>() / self.cv_isi.len() as f64)
+    }
+
+    /// The mean rates in Hz after the settling time, of the whole network and by the name of each population.
+    /// A run too short to have settled gives them over the whole run.
+    fn mean_rates(&self, experiment: &Experiment, steps: u64, settle_steps: u32) -> (f64, Metrics) {
+        let network = &experiment.network;
+        let settled_steps = steps.saturating_sub(settle_steps.into());
+        let has_settled = settled_steps > 0;
+        let seconds = network.seconds(if has_settled { settled_steps } else { steps.max(1) });
+
+        let spikes: Vec<u64> = self.by_population.iter().map(|counts| counts[usize::from(has_settled)]).collect();
+        let mut neurons = vec![0usize; spikes.len()];
+        for &population in network.population_field.iter() {
+            neurons[population as usize] += experiment.trials().len();
+        }
+
+        let rate = |spikes: u64, neurons: usize| spikes as f64 / neurons as f64 / seconds;
+        let by_population = (network.population_names.iter().enumerate())
+            .map(|(index, name)| (name.clone(), json!(rate(spikes[index], neurons[index]))))
+            .collect();
+        (rate(spikes.iter().sum(), neurons.iter().sum()), by_population)
+    }
 }
 
-pub fn metrics(network: &Network, state: &State, params: &Params) -> Metrics {
-    let NetworkState { neurons, spike_stats, plastic_weights, .. } = NetworkState::of(state);
-    let constants = network.constants(params);
-    let (rate, population_rates) = mean_rates(network, state, constants.settle_steps);
-    let delivered_events = u64::from(constants.delivers_spikes) * synaptic_events(network, spike_stats);
+/// How often each neuron has been clamped, in all trials and the control's.
+pub fn clamps(experiment: &Experiment, state: &State) -> Vec<u64> {
+    let mut clamps = vec![0; experiment.network.neurons()];
+    for trial in experiment.all_trials() {
+        for (sum, neuron) in clamps.iter_mut().zip(experiment.neurons(state, trial).iter()) {
+            *sum += u64::from(neuron.clamps);
+        }
+    }
+    clamps
+}
+
+/// The shares of the first trial's synapses with STDP that lie within a tenth of zero, and of their limit.
+fn weak_and_strong_shares(incoming: &Incoming, rules: &[Rule], state: &State) -> [f64; 2] {
+    let magnitudes = NetworkState::of(state).plastic_weights;
+    let mut counts = [0usize; 2];
+    for &[synapse, terminal] in &incoming.entries {
+        let tenth = Rule::of_terminal(rules, terminal).stdp.max_weight / 10;
+        counts[0] += usize::from(magnitudes[synapse as usize] < tenth);
+        counts[1] += usize::from(magnitudes[synapse as usize] > 9 * tenth);
+    }
+    counts.map(|count| count as f64 / incoming.entries.len() as f64)
+}
+
+pub fn metrics(experiment: &Experiment, state: &State, params: &Params) -> Metrics {
+    let network = &experiment.network;
+    let (constants, coefficients) = experiment.constants_and_coefficients(params);
+    let totals = Totals::new(experiment, state);
+    let (rate, population_rates) = totals.mean_rates(experiment, state.step, constants.settle_steps);
     let mut metrics = Metrics::from_iter([
         ("rate_hz".into(), json!(rate)),
-        ("cv_isi".into(), json!(mean_cv_isi(spike_stats))),
-        ("spikes".into(), json!(total_spikes(spike_stats))),
-        ("spike_hash".into(), json!(spike_hash(spike_stats))),
+        ("cv_isi".into(), json!(totals.mean_cv_isi())),
+        ("spikes".into(), json!(totals.spikes)),
+        ("spike_hash".into(), json!(totals.spike_hash())),
         ("population_rates_hz".into(), population_rates.into()),
         ("synapses".into(), json!(network.wiring.synapses.len())),
-        ("synaptic_events".into(), json!(delivered_events)),
-        ("clamps".into(), json!(neurons.iter().map(|neuron| u64::from(neuron.clamps)).sum::<u64>())),
+        ("synaptic_events".into(), json!(u64::from(constants.delivers_spikes) * totals.synaptic_events)),
+        ("clamps".into(), json!(clamps(experiment, state).iter().sum::<u64>())),
     ]);
 
-    if constants.is_plastic() {
-        let tenth = constants.stdp.max_weight / 10;
-        let weak = plastic_weights.iter().filter(|&&weight| weight < tenth).count();
-        let strong = plastic_weights.iter().filter(|&&weight| weight > 9 * tenth).count();
-        metrics.insert("weak_share".into(), json!(weak as f64 / plastic_weights.len() as f64));
-        metrics.insert("strong_share".into(), json!(strong as f64 / plastic_weights.len() as f64));
+    if !experiment.is_plain() {
+        metrics.insert("trials".into(), json!(experiment.trials().len()));
+        metrics.insert("active_neurons".into(), json!(totals.has_fired.iter().filter(|has_fired| **has_fired).count()));
+    }
+    if let Some(incoming) = &network.incoming {
+        let [weak, strong] = weak_and_strong_shares(incoming, &coefficients.rules, state);
+        metrics.insert("weak_share".into(), json!(weak));
+        metrics.insert("strong_share".into(), json!(strong));
     }
     metrics
 }

@@ -3,14 +3,18 @@
 //! `docs/networks.md` describes the models.
 
 mod analysis;
+mod built;
 mod charts;
 mod description;
 mod engine;
+mod experiment;
 mod exports;
 mod interaction;
+mod layout;
 mod metrics;
 mod models;
 mod params;
+mod restore;
 mod results;
 mod setup;
 mod spectrum;
@@ -18,4 +22,4 @@ mod spectrum;
 mod tests;
 pub(super) mod validate;
 
-pub use models::{BRUNEL, BURST, CUBA, Connectome, Custom, IZHIKEVICH, MICROCIRCUIT, STDP};
+pub use models::{BRUNEL, BURST, COBA, CUBA, Connectome, Custom, IZHIKEVICH, MICROCIRCUIT, STDP};

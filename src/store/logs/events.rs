@@ -8,6 +8,7 @@ use super::earlier::EarlierLog;
 use super::file::{LogFile, log_name};
 use crate::model::{Event, LogMark, ResumePoint, Setup};
 use crate::store::results_folder::ResultsFolder;
+use crate::store::tables::{csv_rows, escape_formula};
 
 const NEST_HEADER: &str =
     "# NEST version: 3.10.0 format, written by Tandem\n# RecordingBackendASCII version: 2\nsender\ttime_ms\n";
@@ -16,15 +17,18 @@ const NANOSECONDS_PER_MS: f64 = 1e6;
 
 /// Writes every event to two files, in order of time.
 pub(super) struct EventLog {
-    /// Rows of `ELEMENT,time_ms`, with elements numbered from 0.
+    /// Rows of `ELEMENT,time_ms`, with elements numbered from 0. The element's `id` and the `trial`, from 1, may follow.
     pub csv: LogFile,
-    /// The `.dat` file, with elements numbered from 1 as NEST numbers its neurons.
+    /// The `.dat` file of the first trial, with elements numbered from 1 as NEST numbers its neurons.
     pub nest: LogFile,
     /// The CSV file's name, without `-partial`.
     pub base_name: &'static str,
     /// Set if the log lacks the events before this simulated time.
     pub complete_from: Option<f64>,
     ms_per_step: f64,
+    /// Each element's id as a cell with its comma before it. Empty if the rows have none.
+    id_cells: Vec<Vec<u8>>,
+    has_trials: bool,
 }
 
 impl EventLog {
@@ -37,12 +41,28 @@ impl EventLog {
     ) -> Result<Self> {
         let (base_name, element_heading) = file;
         let name = log_name(base_name, complete_from.is_none());
+        let description = setup.description();
+        let has_trials = description.later_trials > 0;
+        let id_heading = if description.exports_ids { ",id" } else { "" };
+        let trial_heading = if has_trials { ",trial" } else { "" };
+        let header = format!("{element_heading},time_ms{id_heading}{trial_heading}\n");
+
+        let id_cell = |element: usize| {
+            let mut cell =
+                csv_rows([["", &escape_formula(setup.results().element_name(element).unwrap_or_default())]])?;
+            cell.pop();
+            Ok(cell)
+        };
         Ok(Self {
-            csv: LogFile::create(folder, &name, format!("{element_heading},time_ms\n").as_bytes())?,
+            id_cells: (0..if description.exports_ids { description.size } else { 0 })
+                .map(id_cell)
+                .collect::<Result<_>>()?,
+            has_trials,
+            csv: LogFile::create(folder, &name, header.as_bytes())?,
             nest: LogFile::create(folder, &name.replace(".csv", ".dat"), NEST_HEADER.as_bytes())?,
             base_name,
             complete_from,
-            ms_per_step: MS_PER_SECOND * setup.description().time.step_time,
+            ms_per_step: MS_PER_SECOND * description.time.step_time,
         })
     }
 
@@ -72,13 +92,17 @@ impl EventLog {
     /// Copies the events up to a checkpoint at `last_step`, and fails if they are not the checkpoint's own.
     fn copy_from(&mut self, mut earlier: EarlierLog, mark: LogMark, event_count: u64, last_step: u64) -> Result<()> {
         let ms_per_step = self.ms_per_step;
+        let has_trials = self.has_trials;
         let parse = |row: &str| {
-            let (element, time_ms) = row.split_once(',')?;
+            let mut cells = row.split(',');
+            let element = cells.next()?;
+            let time_ms = cells.next()?;
+            let trial = if has_trials { cells.next_back()?.parse::<u32>().ok()?.checked_sub(1)? } else { 0 };
             let step = (time_ms.parse::<f64>().ok()? / ms_per_step).round() as u64;
             if step > last_step {
                 return None;
             }
-            Some(Event { step, element: element.parse().ok()? })
+            Some(Event { step, trial, element: element.parse().ok()? })
         };
 
         if let Some((rows, hash)) = mark.rows_and_hash {
@@ -102,12 +126,19 @@ impl EventLog {
             let shortest = time_ms.to_string();
             let fixed = format!("{time_ms:.3}");
             for event in simultaneous {
-                writeln!(csv_text, "{},{shortest}", event.element)?;
-                writeln!(nest_text, "{}\t{fixed}", u64::from(event.element) + 1)?;
+                write!(csv_text, "{},{shortest}", event.element)?;
+                csv_text.extend(self.id_cells.get(event.element as usize).into_iter().flatten());
+                if self.has_trials {
+                    write!(csv_text, ",{}", event.trial + 1)?;
+                }
+                csv_text.push(b'\n');
+                if event.trial == 0 {
+                    writeln!(nest_text, "{}\t{fixed}", u64::from(event.element) + 1)?;
+                }
             }
         }
 
         self.csv.append(&csv_text, events.len())?;
-        self.nest.append(&nest_text, events.len())
+        self.nest.append(&nest_text, events.iter().filter(|event| event.trial == 0).count())
     }
 }

@@ -61,7 +61,7 @@ fn random_parameter_change(random: &mut Random, scene: &Scene) -> Command {
         ParamKind::Count { min, max } => random.pick(&[min, max]).to_string(),
         ParamKind::CountOrAuto { min, .. } => min.to_string(),
         ParamKind::Column => random.pick(&["auto", "none", "1"]).to_owned(),
-        ParamKind::Element | ParamKind::Elements | ParamKind::ElementName => random.pick(&[0, u32::MAX]).to_string(),
+        ParamKind::Element | ParamKind::Elements | ParamKind::Name => random.pick(&[0, u32::MAX]).to_string(),
         ParamKind::Switch => random.pick(&[false, true]).to_string(),
         ParamKind::Choice(words) | ParamKind::ChoiceOrFile(words) => random.pick(words).to_owned(),
     };

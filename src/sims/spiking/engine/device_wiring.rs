@@ -3,7 +3,8 @@
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 
-use super::wiring::{Incoming, Wiring};
+use super::plasticity::Incoming;
+use super::wiring::Wiring;
 use crate::gpu::Gpu;
 
 const MIN_THREADS_PER_ROW: usize = 32;
@@ -64,12 +65,12 @@ pub struct ShardBuffers {
 pub struct DeviceWiring {
     /// The rows by source.
     pub outgoing: Vec<ShardBuffers>,
-    /// The rows by target, in a plastic network.
+    /// The rows by target, in a network with STDP.
     pub incoming: Option<ShardBuffers>,
 }
 
 impl DeviceWiring {
-    /// `incoming` is given for a plastic network. `spikes_per_window` is an estimate that sizes the dispatches.
+    /// `incoming` is given for a network with STDP. `spikes_per_window` is an estimate that sizes the dispatches.
     pub fn upload(gpu: &Gpu, wiring: &Wiring, incoming: Option<&Incoming>, spikes_per_window: f64) -> Result<Self> {
         let static_weights = if incoming.is_some() { &[] } else { wiring.individual_weights.as_slice() };
         Ok(Self {

@@ -4,19 +4,23 @@
 //! steps. The window's spikes are then added to a ring buffer of future input. Integer sums commute, so the order in
 //! which that happens does not matter.
 
+pub mod adex;
 pub mod brush;
 pub mod constants;
 pub mod cpu;
 mod device_wiring;
 mod drawn_links;
+pub mod experiment;
 pub mod fixed_point;
 pub mod gpu;
 pub mod network;
 pub mod network_spec;
 pub mod neuron;
+pub mod plasticity;
+pub mod protocol;
 pub mod random_stream;
 pub mod spike_stats;
 pub mod state;
-pub mod stdp;
 pub mod time_step;
 pub mod wiring;
+pub mod word_changes;

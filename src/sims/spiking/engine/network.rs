@@ -1,5 +1,6 @@
 //! A wired network: everything that no step changes, shared by the steppers of all backends.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -8,19 +9,18 @@ use glam::Vec3;
 use super::constants::{Coefficients, Constants};
 use super::device_wiring::DeviceWiring;
 use super::drawn_links::{FLOATS_PER_LINK, sample_links};
-use super::network_spec::{CoefficientsFn, NetworkSpec, NeuronLabels, PopulationInfo};
+use super::network_spec::{CoefficientsFn, InitialNeuronsFn, NetworkSpec, NeuronLabels, PopulationInfo};
 use super::neuron::{Neuron, POISSON_SOURCE};
+use super::plasticity::{Incoming, Rule, Terminal};
 use super::random_stream::Stream;
 use super::spike_stats::{FieldScales, SpikeStats};
 use super::state::NetworkState;
-use super::wiring::{Incoming, Wiring};
+use super::wiring::Wiring;
 use crate::gpu::{DeviceCache, Gpu};
 use crate::model::shared_params::AS_STORED;
 use crate::model::{Fingerprint, Frame, Object, Params, PointMaterial, Scene, State, Value, Values, usage};
 use crate::sims::spiking::params::{SETTLE, SYNAPSES, WATCH};
 
-/// About this many neurons, evenly spaced by index, appear in the raster.
-const RASTER_NEURONS: usize = 100;
 /// How long a spike's flash takes to fade, in seconds of watching.
 const FLASH_SECONDS: f64 = 0.25;
 /// A flash is shorter where more than this fraction of the neurons would be lit at once.
@@ -31,13 +31,15 @@ const MAX_DRAWN_RADIUS: f32 = 0.016;
 
 pub struct Network {
     pub wiring: Wiring,
-    /// Present in a plastic network.
+    /// Present in a network with STDP.
     pub incoming: Option<Incoming>,
     pub populations: Vec<PopulationInfo>,
     pub labels: Option<NeuronLabels>,
     /// The constants, with placeholders for those that the live parameters set.
     pub base_constants: Constants,
+    pub seed: u32,
     pub step_seconds: f64,
+    pub should_sustain_itself: bool,
     /// No neuron fires twice within fewer steps.
     pub min_spike_interval: u64,
     /// In Hz.
@@ -53,7 +55,9 @@ pub struct Network {
     positions: Arc<Vec<f32>>,
     drawn_links: Arc<Vec<f32>>,
     coefficients: CoefficientsFn,
-    initial_neurons: Vec<Neuron>,
+    initial_neurons: InitialNeuronsFn,
+    /// The state that each population's first neuron starts in.
+    first_neurons: Vec<Neuron>,
     on_device: DeviceCache<Arc<DeviceNetwork>>,
 }
 
@@ -64,12 +68,12 @@ pub struct DeviceNetwork {
     pub field_scales: wgpu::Buffer,
 }
 
-fn base_constants(spec: &NetworkSpec, scene: &Scene) -> Constants {
+fn base_constants(spec: &NetworkSpec, rules: &[Rule], seed: u32) -> Constants {
     let packing = spec.wiring.packing;
     Constants {
-        stdp: (spec.coefficients)(&scene.params).stdp,
-        drive_key: Stream::Drive.key(scene.seed),
-        neurons: spec.initial_neurons.len() as u32,
+        drive_key: Stream::Drive.key(seed),
+        stimulus_key: Stream::Stimuli.key(seed),
+        neurons: spec.wiring.neurons() as u32,
         ring_slots: packing.max_delay,
         channels: 1 + u32::from(spec.has_two_currents),
         min_delay: packing.min_delay,
@@ -79,6 +83,12 @@ fn base_constants(spec: &NetworkSpec, scene: &Scene) -> Constants {
         settle_steps: 0,
         watched_neuron: 0,
         delivers_spikes: 1,
+        rules: rules.len() as u32,
+        terminals: rules.last().map_or(0, |rule| rule.terminals()[1].end as u32),
+        trial: 0,
+        is_control: 0,
+        recorded_potentials: 1,
+        has_protocol: 0,
     }
 }
 
@@ -91,12 +101,26 @@ fn field_scales(spec: &NetworkSpec, scene: &Scene) -> FieldScales {
     }
 }
 
+/// The indices of each population's neurons.
+pub fn population_ranges(populations: &[PopulationInfo]) -> impl Iterator<Item = Range<usize>> {
+    populations.iter().scan(0, |end, population| {
+        *end += population.neurons;
+        Some(*end - population.neurons..*end)
+    })
+}
+
 impl Network {
     pub fn new(spec: NetworkSpec, scene: &Scene) -> Self {
-        let base_constants = base_constants(&spec, scene);
+        let rules = (spec.coefficients)(&scene.params).rules;
+        let initial_neurons = (spec.initial_neurons)(scene.seed);
+        let first_neurons =
+            population_ranges(&spec.populations).map(|neurons| initial_neurons[neurons.start]).collect();
         Self {
-            base_constants,
-            incoming: base_constants.is_plastic().then(|| spec.wiring.incoming()),
+            base_constants: base_constants(&spec, &rules, scene.seed),
+            incoming: Incoming::new(&spec.wiring, &rules),
+            first_neurons,
+            seed: scene.seed,
+            should_sustain_itself: spec.should_sustain_itself,
             field_scales: field_scales(&spec, scene),
             population_names: spec.population_names(),
             population_field: Arc::new(spec.population_field()),
@@ -116,11 +140,35 @@ impl Network {
     }
 
     pub fn neurons(&self) -> usize {
-        self.initial_neurons.len()
+        self.wiring.neurons()
     }
 
     pub fn position(&self, neuron: usize) -> Vec3 {
         Vec3::from_slice(&self.positions[4 * neuron..])
+    }
+
+    /// What the user's tables call a neuron, or its index where there are none.
+    pub fn id(&self, neuron: usize) -> String {
+        self.labels.as_ref().map_or_else(|| neuron.to_string(), |labels| labels.ids[neuron].clone())
+    }
+
+    /// The name that a node table gives a neuron, or nothing.
+    pub fn name(&self, neuron: usize) -> &str {
+        self.labels.as_ref().map_or("", |labels| &labels.names[neuron])
+    }
+
+    /// The name of a neuron's population, as it is shown.
+    pub fn population_name(&self, neuron: usize) -> &str {
+        &self.population_names[self.population_field[neuron] as usize]
+    }
+
+    /// Whether every population, going by its first neuron, starts at rest and stays there unless it gets input.
+    pub fn starts_at_rest(&self, coefficients: &Coefficients) -> bool {
+        coefficients
+            .populations
+            .iter()
+            .zip(&self.first_neurons)
+            .all(|(population, first)| population.is_at_rest(*first))
     }
 
     /// The simulated time of a number of steps.
@@ -142,12 +190,10 @@ impl Network {
     }
 
     /// All that a step reads, at these values of the live parameters.
-    pub fn constants_and_coefficients(&self, params: &Params) -> (Constants, Coefficients) {
+    pub(super) fn constants_and_coefficients(&self, params: &Params) -> (Constants, Coefficients) {
         let mut coefficients = (self.coefficients)(params);
-        let mut end = 0;
-        for (population, info) in coefficients.populations.iter_mut().zip(&self.populations) {
-            end += info.neurons as u32;
-            population.end = end;
+        for (population, neurons) in coefficients.populations.iter_mut().zip(population_ranges(&self.populations)) {
+            population.end = neurons.end as u32;
         }
 
         // A Poisson source has no potential to watch.
@@ -156,18 +202,12 @@ impl Network {
         let first_with_potential = leading_sources.last().map_or(0, |population| population.end);
         let watched_neuron = self.watched_neuron(params).ok().flatten().unwrap_or(first_with_potential);
         let constants = Constants {
-            stdp: coefficients.stdp,
             settle_steps: (params.get(SETTLE) / self.step_seconds).round() as u32,
-            watched_neuron: watched_neuron.min(end - 1),
+            watched_neuron: watched_neuron.min(self.neurons() as u32 - 1),
             delivers_spikes: params.get(SYNAPSES).into(),
             ..self.base_constants
         };
         (constants, coefficients)
-    }
-
-    /// The constants at these values of the live parameters.
-    pub fn constants(&self, params: &Params) -> Constants {
-        self.constants_and_coefficients(params).0
     }
 
     /// The neuron that the parameter `watch` names, unless it is `auto`.
@@ -202,18 +242,6 @@ impl Network {
         })
     }
 
-    /// The spikes of neurons whose index is a multiple of this are reported as events.
-    pub fn event_stride(&self, all_events: bool) -> u32 {
-        if all_events { 1 } else { self.neurons().div_ceil(RASTER_NEURONS) as u32 }
-    }
-
-    /// The time, the mean rate and the watched potential, for the step that ended at `step`.
-    pub fn series_row(&self, step: u64, spikes: usize, watched_potential: i32) -> Vec<f64> {
-        let rate = spikes as f64 / self.seconds(self.neurons() as u64);
-        let voltage = watched_potential as f32 * self.field_scales.potential_scale;
-        vec![self.seconds(step), rate, voltage.into()]
-    }
-
     /// The hash of the table that the network was built from, or zero if there was none.
     pub fn fingerprint(&self) -> Fingerprint {
         Fingerprint {
@@ -223,19 +251,18 @@ impl Network {
         }
     }
 
-    /// The state after `step` steps, with these arrays and the network's fingerprint.
-    pub fn pack(&self, step: u64, arrays: NetworkState) -> State {
-        self.fingerprint().add_to(arrays.add_to(State::new(step, self.seconds(step))))
-    }
-
-    pub fn initial_state(&self) -> State {
+    /// The arrays of the trial that has this seed, at its start.
+    pub fn initial_trial(&self, seed: u32) -> State {
+        let constants = &self.base_constants;
+        let terminals = vec![Terminal::RESTED; constants.terminals as usize];
         let arrays = NetworkState {
-            neurons: &self.initial_neurons,
+            neurons: &(self.initial_neurons)(seed),
             spike_stats: &vec![SpikeStats::default(); self.neurons()],
-            ring: vec![0; self.base_constants.ring_depth() * self.neurons()].into(),
-            plastic_weights: if self.base_constants.is_plastic() { &self.wiring.individual_weights } else { &[] },
+            ring: vec![0; constants.ring_depth() * self.neurons()].into(),
+            plastic_weights: if self.incoming.is_some() { &self.wiring.individual_weights } else { &[] },
+            terminals: constants.is_plastic().then_some(&terminals),
         };
-        self.pack(0, arrays)
+        arrays.add_to(State::default())
     }
 
     /// What the view draws, given the three fields of [`FieldScales::fields`].
@@ -254,20 +281,20 @@ impl Network {
         (DRAWN_SIZE / (self.neurons() as f32).sqrt()).min(MAX_DRAWN_RADIUS)
     }
 
-    /// A function from a synapse's index to its weight in `state`, in the model's own unit.
-    pub fn weight_fn<'a>(&'a self, state: &'a State, params: &Params) -> impl Fn(usize) -> f64 + use<'a> {
+    /// A function from a synapse's index to its weight in the first trial of `state`, in the model's own unit.
+    pub(super) fn weight_fn<'a>(
+        &'a self,
+        state: &'a State,
+        coefficients: Coefficients,
+    ) -> impl Fn(usize) -> f64 + use<'a> {
         let wiring = &self.wiring;
-        let (_, coefficients) = self.constants_and_coefficients(params);
-        let individual = if self.base_constants.is_plastic() {
-            NetworkState::of(state).plastic_weights
-        } else {
-            &wiring.individual_weights
-        };
+        let learnt = NetworkState::of(state).plastic_weights;
         move |synapse| {
             let word = wiring.synapses[synapse];
-            let weight = match individual.get(synapse) {
-                Some(&weight) => weight,
-                None => coefficients.weights[wiring.packing.code(word)],
+            let code = wiring.packing.code(word);
+            let weight = match Rule::of_code(&coefficients.rules, code) {
+                Some(rule) if rule.stdp.is_on() => rule.learnt_weight(learnt[synapse]),
+                _ => coefficients.weights.get(code).copied().unwrap_or_else(|| wiring.individual_weights[synapse]),
             };
             let target = wiring.packing.target(word);
             let population = coefficients.populations.partition_point(|population| population.end <= target);

@@ -12,16 +12,21 @@ use crate::model::{Params, Plot};
 /// Computes a model's coefficients from the live parameters. It is called again whenever one changes.
 pub type CoefficientsFn = Box<dyn Fn(&Params) -> Coefficients + Send + Sync>;
 
+/// Gives every neuron's state at the start of the trial that has this seed.
+pub type InitialNeuronsFn = Box<dyn Fn(u32) -> Vec<Neuron> + Send + Sync>;
+
 pub struct NetworkSpec {
     /// One for each of [`Coefficients::populations`].
     pub populations: Vec<PopulationInfo>,
     pub wiring: Wiring,
     pub coefficients: CoefficientsFn,
-    pub initial_neurons: Vec<Neuron>,
+    pub initial_neurons: InitialNeuronsFn,
     /// Where each neuron is drawn, with y up.
     pub positions: Vec<Vec3>,
     /// Whether inhibition has a current of its own.
     pub has_two_currents: bool,
+    /// Whether the network is meant to keep itself firing with no input, so that falling silent is worth a warning.
+    pub should_sustain_itself: bool,
     pub step_seconds: f64,
     /// No neuron fires twice within fewer steps, whatever the live parameters. That bounds the events of a batch.
     pub min_spike_interval: u64,
@@ -51,6 +56,8 @@ pub struct PopulationInfo {
     pub weight_units: [f64; 2],
     /// The unit of an exported weight onto this population. It is empty for a pure number, or a table's own unit.
     pub weight_symbol: &'static str,
+    /// What a unit of current adds to the population's bias. `None` if input has no effect on it.
+    pub current_units: Option<f64>,
 }
 
 /// The unit that potentials are shown in.
@@ -61,9 +68,11 @@ pub struct PotentialUnit {
     pub engine_units: f64,
 }
 
-/// The ids and populations that a table gives its neurons.
+/// The ids, names and populations that a table gives its neurons.
 pub struct NeuronLabels {
     pub ids: Vec<String>,
+    /// What each neuron is called besides its id, such as its cell type. Empty for one with no name.
+    pub names: Vec<String>,
     /// Each neuron's index into `population_names`.
     pub populations: Vec<u32>,
     pub population_names: Vec<String>,
@@ -77,7 +86,7 @@ impl NetworkSpec {
         populations: Vec<PopulationInfo>,
         wiring: Wiring,
         coefficients: CoefficientsFn,
-        initial_neurons: Vec<Neuron>,
+        initial_neurons: InitialNeuronsFn,
         positions: Vec<Vec3>,
     ) -> Self {
         Self {
@@ -87,6 +96,7 @@ impl NetworkSpec {
             initial_neurons,
             positions,
             has_two_currents: false,
+            should_sustain_itself: false,
             step_seconds: STEP_MS / 1e3,
             min_spike_interval: 1,
             typical_rate: 10.0,

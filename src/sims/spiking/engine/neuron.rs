@@ -5,7 +5,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::fixed_point::{decayed, mul_fixed, probability_cutoff};
+use super::adex::Adex;
+use super::fixed_point::{decayed, mean_decay, mul_factor, mul_fixed, probability_cutoff};
 
 /// The engine's units in a millivolt.
 pub const MILLIVOLT: f64 = 1e6;
@@ -21,37 +22,65 @@ pub const MIN_ACCURATE_WEIGHT: f64 = 50.0;
 pub const MAX_DRIVE: f64 = 8.0;
 /// Enough for a mean of [`MAX_DRIVE`]: more external spikes in a step are rarer than one in 2^32.
 pub const POISSON_ENTRIES: usize = 32;
+/// A conductance is held as its product with the step over the capacitance, with this many bits after the point.
+pub const CONDUCTANCE_BITS: u32 = 27;
 /// Multiplying `8 v` by itself and by this, in fixed point, gives Izhikevich's `0.04 v²` times a step of 0.1 ms.
 pub const IZHIKEVICH_QUADRATIC: i32 = 1_152_921_505;
 /// The step of 0.1 ms, in fixed point.
 pub const IZHIKEVICH_STEP: i32 = 429_496_730;
 
-// The kinds of neuron. They are numbers because they are const generic arguments here, and constants in WGSL.
+// The kinds of neuron. They are numbers because WGSL has no enums.
 
 /// Leaky integrate-and-fire with delta synapses: input makes the potential jump.
 pub const LIF_DELTA: u32 = 0;
 /// Leaky integrate-and-fire with exponentially decaying synaptic currents.
 pub const LIF_EXP: u32 = 1;
-pub const IZHIKEVICH: u32 = 2;
+/// Leaky integrate-and-fire with exponentially decaying synaptic conductances.
+pub const LIF_CONDUCTANCE: u32 = 2;
+pub const IZHIKEVICH: u32 = 3;
 /// The neuron of the `burst` model, which rests for longer after a run of spikes.
-pub const BURSTING: u32 = 3;
+pub const BURSTING: u32 = 4;
 /// Fires at random, whatever its input.
-pub const POISSON_SOURCE: u32 = 4;
+pub const POISSON_SOURCE: u32 = 5;
 
 /// The variables of one neuron that change at every step.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 pub struct Neuron {
     pub potential: i32,
-    /// An Izhikevich neuron keeps its recovery variable `u` here, and a bursting one the spikes of its burst so far.
+    /// A current or a conductance. An Izhikevich neuron keeps its recovery variable `u` here, and a bursting one the
+    /// spikes of its burst so far.
     pub excitatory_current: i32,
+    /// A current, or a conductance with its sign turned. It is never positive.
     pub inhibitory_current: i32,
-    /// The STDP trace of the neuron's recent spikes.
-    pub trace: i32,
+    /// An AdEx neuron's `w` over its leak conductance.
+    pub adaptation: i32,
     /// The steps for which the neuron stays refractory.
     pub refractory_left: u32,
     /// How often the potential or a current has been clamped.
     pub clamps: u32,
+}
+
+/// What an experiment does to a neuron in one step.
+#[derive(Clone, Copy, Default)]
+pub struct Stimulus {
+    /// Whether the neuron is made to fire, even if it is refractory.
+    pub fires: bool,
+    /// Whether a spike leaves the neuron ready to fire again.
+    pub skips_refractory: bool,
+    /// What is added to [`Population::bias`].
+    pub current: i32,
+}
+
+/// All that reaches a neuron in one step.
+#[derive(Clone, Copy, Default)]
+pub struct StepInput {
+    /// The excitation, which includes the drive, and the inhibition.
+    pub synaptic: [i32; 2],
+    pub random_word: u32,
+    /// The low word of the steps done before this one.
+    pub step: u32,
+    pub stimulus: Stimulus,
 }
 
 /// The coefficients that a range of consecutive neurons share.
@@ -60,9 +89,13 @@ pub struct Neuron {
 pub struct Population {
     /// A step has as many external spikes as there are entries here below its random word.
     pub poisson_cdf: [u32; POISSON_ENTRIES],
+    /// All zeros unless the neurons are adaptive exponential ones.
+    pub adex: Adex,
+    /// The reversal potentials of excitation and of inhibition, where the synapses are conductances.
+    pub reversals: [i32; 2],
     /// One past the index of the population's last neuron.
     pub end: u32,
-    /// One of [`LIF_DELTA`], [`LIF_EXP`], [`IZHIKEVICH`], [`BURSTING`] and [`POISSON_SOURCE`].
+    /// One of [`LIF_DELTA`], [`LIF_EXP`], [`LIF_CONDUCTANCE`], [`IZHIKEVICH`], [`BURSTING`] and [`POISSON_SOURCE`].
     pub kind: u32,
     pub threshold: i32,
     pub reset: i32,
@@ -109,43 +142,80 @@ impl Population {
         self.poisson_cdf[0] < u32::MAX || self.kind >= BURSTING
     }
 
-    /// Advances a neuron by one step, in NEST's order, and says whether it fired. `excitation` includes the drive.
+    pub fn is_adex(&self) -> bool {
+        self.adex.upswing_slope != 0
+    }
+
+    /// Whether `neuron` would stay as it is for as long as it gets no input.
+    pub fn is_at_rest(&self, neuron: Neuron) -> bool {
+        // The decay of a current depends on the step, so one step does not show that it has stopped.
+        let has_currents = neuron.excitatory_current != 0 || neuron.inhibitory_current != 0 || self.is_adex();
+        !has_currents
+            && !self.needs_random_words()
+            && self.step(self.kind, false, neuron, StepInput::default()) == (neuron, false)
+    }
+
+    /// What the membrane's own currents, and any synaptic conductances, add to a leaky neuron's potential in a step.
+    ///
+    /// With conductances this is the exponential Euler method, which is exact while they are constant.
     #[inline(always)]
-    pub fn step<const KIND: u32>(
-        &self,
-        mut neuron: Neuron,
-        [excitation, inhibition]: [i32; 2],
-        random_word: u32,
-        step: u32,
-    ) -> (Neuron, bool) {
+    fn membrane_change(&self, kind: u32, is_adex: bool, neuron: Neuron, bias: i32) -> i32 {
+        let potential = neuron.potential;
+        let distance = bias - potential - if is_adex { neuron.adaptation } else { 0 };
+        let upswing = if is_adex { self.adex.upswing(potential) } else { 0 };
+        if kind != LIF_CONDUCTANCE {
+            return mul_fixed(distance, self.decay) + upswing;
+        }
+
+        let conductances = [neuron.excitatory_current as u32, -neuron.inhibitory_current as u32];
+        let leak_conductance = self.decay as u32 >> (32 - CONDUCTANCE_BITS);
+        let mean = mean_decay(leak_conductance + conductances[0] + conductances[1]);
+        // The factors of 8 and 4 make up the five bits between a conductance and a fixed-point fraction.
+        let excitation = mul_fixed(4 * (self.reversals[0] - potential), 8 * mul_factor(conductances[0], mean) as i32);
+        let inhibition = mul_fixed(4 * (self.reversals[1] - potential), 8 * mul_factor(conductances[1], mean) as i32);
+        let leak = mul_fixed(distance, mul_factor(self.decay as u32, mean) as i32);
+        leak + mul_factor(upswing as u32, mean) as i32 + excitation + inhibition
+    }
+
+    /// Advances a neuron by one step, in NEST's order, and says whether it fired.
+    ///
+    /// `kind` and `is_adex` are the population's own. A loop passes them as constants, so that it has no branch.
+    #[inline(always)]
+    pub fn step(&self, kind: u32, is_adex: bool, mut neuron: Neuron, input: StepInput) -> (Neuron, bool) {
+        let StepInput { synaptic: [excitation, inhibition], random_word, step, stimulus } = input;
         let potential = neuron.potential;
         let is_active = neuron.refractory_left == 0;
+        let bias = self.bias + stimulus.current;
 
         // The potential that the neuron reaches unless it is refractory.
-        let integrated = match KIND {
-            LIF_DELTA => potential + mul_fixed(self.bias - potential, self.decay) + (excitation + inhibition),
-            LIF_EXP => {
-                let leak = mul_fixed(self.bias - potential, self.decay);
-                potential + leak + neuron.excitatory_current + neuron.inhibitory_current
-            }
+        let membrane = self.membrane_change(kind, is_adex, neuron, bias);
+        let integrated = match kind {
+            LIF_DELTA => potential + membrane + (excitation + inhibition),
+            LIF_EXP => potential + membrane + neuron.excitatory_current + neuron.inhibitory_current,
+            LIF_CONDUCTANCE => potential + membrane,
             IZHIKEVICH => {
                 let quadratic = mul_fixed(8 * potential, mul_fixed(8 * potential, IZHIKEVICH_QUADRATIC));
                 // `5 v` times the step.
                 let linear = potential >> 1;
                 let recovery = mul_fixed(neuron.excitatory_current, IZHIKEVICH_STEP);
-                potential + quadratic + linear + self.bias - recovery + (excitation + inhibition)
+                potential + quadratic + linear + bias - recovery + (excitation + inhibition)
             }
-            BURSTING => potential + self.bias + excitation,
+            BURSTING => potential + bias + excitation,
             _ => 0,
         };
-        let passes_draw = KIND < BURSTING || random_word <= self.firing_cutoff;
-        let fires = is_active & passes_draw & (integrated >= self.threshold);
+        let passes_draw = kind < BURSTING || random_word <= self.firing_cutoff;
+        let fires = (is_active & passes_draw & (integrated >= self.threshold)) | stimulus.fires;
 
         // The variables other than the potential.
-        let mut refractory_steps = self.refractory_steps;
+        let mut refractory_steps = if stimulus.skips_refractory { 0 } else { self.refractory_steps };
         let mut subthreshold = integrated.max(MIN_POTENTIAL);
-        match KIND {
-            LIF_EXP => {
+        if is_adex {
+            let (adaptation, is_clamped) = self.adex.next_adaptation(neuron.adaptation, potential, fires, step);
+            neuron.adaptation = adaptation;
+            neuron.clamps = neuron.clamps.wrapping_add(u32::from(is_clamped));
+        }
+        match kind {
+            LIF_EXP | LIF_CONDUCTANCE => {
                 let is_emptied = (self.resets_input != 0) & (fires | !is_active);
                 let excitatory = if is_emptied {
                     0

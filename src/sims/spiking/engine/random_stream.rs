@@ -9,6 +9,10 @@ pub enum Stream {
     Positions,
     /// The first projection's stream. Later projections take the numbers that follow it.
     Wiring,
+    /// The seeds of the trials after the first.
+    Trials = i32::MAX as isize - 1,
+    /// The spikes that a stimulus causes at random.
+    Stimuli,
 }
 
 impl Stream {

@@ -77,19 +77,11 @@ pub struct Wiring {
     pub row_starts: Vec<u32>,
     /// The packed words, each row in rising order of target. A pair of neurons may be joined more than once.
     pub synapses: Vec<u32>,
-    /// A weight for each synapse where the codes are too few, or the initial weights of a plastic network.
+    /// A weight for each synapse where the codes are too few, or the initial weights of a network with STDP.
     /// Otherwise empty.
     pub individual_weights: Vec<i32>,
     /// Whether all synapses of each source have one delay and one weight, which makes delivery faster.
     pub has_uniform_rows: bool,
-}
-
-/// The synapses in compressed sparse rows by target, which STDP needs.
-pub struct Incoming {
-    /// Where each target's row begins, and then where the last row ends.
-    pub row_starts: Vec<u32>,
-    /// Pairs of an index into [`Wiring::synapses`] and that synapse's source.
-    pub entries: Vec<[u32; 2]>,
 }
 
 /// Appends the source and the [`Packing::delay_and_code`] of each synapse onto a target. It must be repeatable.
@@ -142,6 +134,11 @@ impl Wiring {
         };
         let has_uniform_rows = individual_weights.is_empty() && row_starts.par_windows(2).all(is_uniform);
         Self { packing, row_starts, synapses, individual_weights, has_uniform_rows }
+    }
+
+    /// This wiring with a weight for each synapse, or with none if `weights` is empty.
+    pub fn with_individual_weights(self, weights: Vec<i32>) -> Self {
+        Self { has_uniform_rows: self.has_uniform_rows && weights.is_empty(), individual_weights: weights, ..self }
     }
 
     /// Sorts the synapses by source, with a counting sort. They are generated twice rather than stored twice.
@@ -212,18 +209,5 @@ impl Wiring {
             }
         };
         lower_bound(targets.start)..lower_bound(targets.end)
-    }
-
-    /// Lists the synapses again, by target.
-    pub fn incoming(&self) -> Incoming {
-        let mut entries: Vec<[u32; 2]> = (0..self.neurons())
-            .flat_map(|source| self.row(source).map(move |synapse| [synapse as u32, source as u32]))
-            .collect();
-        let target = |[synapse, _]: &[u32; 2]| self.packing.target(self.synapses[*synapse as usize]);
-        entries.par_sort_by_key(target);
-        let row_starts = (0..=self.neurons() as u32)
-            .map(|neuron| entries.partition_point(|entry| target(entry) < neuron) as u32)
-            .collect();
-        Incoming { row_starts, entries }
     }
 }

@@ -5,7 +5,7 @@ use libm::{erfc, exp};
 
 use super::circuit::Circuit;
 use super::model::{Model, NETWORK_INFO};
-use super::population::{InitialPotential, PopulationSpec, split_four_to_one};
+use super::population::{Distribution, PopulationSpec, split_four_to_one};
 use super::positions;
 use super::projection::Projection;
 use crate::model::{Param, Params, Plane, Plot, PlotKind, Scene, SimulationInfo, Span, Task};
@@ -43,7 +43,7 @@ fn cell() -> PopulationSpec {
     PopulationSpec {
         drive_rate,
         drive_weight: JUMP,
-        initial: Some(InitialPotential::Uniform([defaults.rest, defaults.threshold])),
+        initial: Some(Distribution::Uniform([defaults.rest, defaults.threshold])),
         ..defaults
     }
 }

@@ -203,8 +203,9 @@ fn network_spec(scene: &Scene, task: &Task) -> Result<NetworkSpec> {
         neurons: lattice.neurons_per_block(),
         weight_units: [UNIT; 2],
         weight_symbol: "",
+        current_units: None,
     });
-    let initial_neurons = vec![Neuron::default(); lattice.neurons()];
+    let initial_neurons = Box::new(move |_| vec![Neuron::default(); lattice.neurons()]);
     let positions = (0..lattice.neurons() as u32)
         .into_par_iter()
         .map(|neuron| lattice.drawn_position(scene.seed, neuron))

@@ -5,10 +5,12 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use glam::Vec3;
 use rayon::prelude::*;
-use serde::Deserialize;
 
-use super::memory::network_bytes;
-use super::population::{PopulationSpec, check_resolved};
+use super::memory::{WORDS_PER_LEARNING_SYNAPSE, network_bytes};
+use super::plasticity::{initial_magnitudes, with_gain};
+use super::population::PopulationSpec;
+use super::population_checks::check_resolved;
+use super::population_network::spec_from_populations;
 use super::positions::random_point;
 use super::projection::{Projection, Sampler, quantiles};
 use crate::error::ErrorKind;
@@ -19,6 +21,7 @@ use crate::select::format_count;
 use crate::sims::spiking::engine::constants::Coefficients;
 use crate::sims::spiking::engine::network_spec::NetworkSpec;
 use crate::sims::spiking::engine::neuron::{MAX_INPUT, MIN_ACCURATE_WEIGHT, POISSON_ENTRIES};
+use crate::sims::spiking::engine::plasticity::Rule;
 use crate::sims::spiking::engine::random_stream::Stream;
 use crate::sims::spiking::engine::time_step::{STEP_MS, is_between_steps};
 use crate::sims::spiking::engine::wiring::{Packing, Wiring};
@@ -30,8 +33,7 @@ const MIN_WEIGHT_LEVELS: usize = 8;
 const MAX_WEIGHT_LEVELS: usize = 256;
 const MAX_POPULATIONS: usize = 256;
 
-#[derive(Clone, Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
+#[derive(Clone, Default)]
 pub struct Circuit {
     pub populations: Vec<PopulationSpec>,
     pub projections: Vec<Projection>,
@@ -56,6 +58,8 @@ struct WeightDistribution {
     mean: f64,
     /// The standard deviation, as a fraction of the mean.
     spread: f64,
+    /// The index of a plastic projection, which is told by codes of its own.
+    plastic_projection: Option<usize>,
 }
 
 struct WeightTable {
@@ -102,7 +106,9 @@ impl Circuit {
             .map(|projection| projection.delay * (1.0 + DEVIATIONS * projection.delay_spread))
             .fold(STEP_MS, f64::max);
         let currents = if self.populations.iter().any(PopulationSpec::has_two_currents) { 2.0 } else { 1.0 };
-        network_bytes(self.neurons() as f64, self.expected_synapses(), currents * max_delay / STEP_MS)
+        let has_stdp = self.projections.iter().any(|projection| projection.stdp.is_some());
+        let words = self.expected_synapses() * if has_stdp { WORDS_PER_LEARNING_SYNAPSE } else { 1.0 };
+        network_bytes(self.neurons() as f64, words, currents * max_delay / STEP_MS)
     }
 
     /// Fails on the first population or projection that is incomplete or out of range, and names it.
@@ -166,6 +172,7 @@ impl Circuit {
                 (loses_digits, "weight is so small that it loses digits"),
             ];
             let fit = projection.check_max_delay().and_then(|()| check_resolved("weight", *weight, units));
+            let fit = fit.and_then(|()| projection.check_stdp_fits(units));
             report(&format!("the projection from \"{from}\" to \"{to}\""), fit, &roundings)?;
         }
         Ok(warnings)
@@ -173,7 +180,7 @@ impl Circuit {
 
     /// The engine's units in each unit of a projection's weight.
     fn weight_units(&self, projection: &Projection, ends: Ends) -> f64 {
-        self.populations[ends.to].weight_units()[usize::from(projection.weight < 0.0)]
+        self.populations[ends.to].weight_units()[usize::from(projection.inhibits())]
     }
 
     /// Fails if a neuron's input in one step could overflow.
@@ -186,7 +193,8 @@ impl Circuit {
                 if ends.to != index {
                     continue;
                 }
-                let strongest_weight = table.weights[codes.end as usize - 1];
+                let learnt = projection.max_learnt_weight().map(|weight| weight * self.weight_units(projection, *ends));
+                let strongest_weight = learnt.unwrap_or(table.weights[codes.end as usize - 1]);
                 let max_inputs = projection.max_inputs(self.populations[ends.from].neurons, population.neurons);
                 let max_sum = max_inputs * strongest_weight.abs();
                 if strongest_weight < 0.0 {
@@ -195,9 +203,13 @@ impl Circuit {
                     excitation += max_sum;
                 }
             }
+            let excess = match population.reversals() {
+                Some(_) => format!("add over {:.0} nS", MAX_INPUT / population.weight_units()[0]),
+                None => "move it by over a volt".to_owned(),
+            };
             ensure!(
                 excitation <= MAX_INPUT && inhibition <= MAX_INPUT,
-                "the inputs of a neuron of \"{}\" could move it by over a volt in one step, at the highest g; \
+                "the inputs of a neuron of \"{}\" could {excess} in one step, at the highest g; \
                  lower their weights or their number",
                 population.name
             );
@@ -209,9 +221,13 @@ impl Circuit {
     fn weight_table(&self, ends: &[Ends], packing: Packing) -> Result<WeightTable> {
         let mut distinct: Vec<WeightDistribution> = Vec::new();
         let mut index_by_projection = Vec::new();
-        for (projection, &ends) in self.projections.iter().zip(ends) {
+        for (index, (projection, &ends)) in self.projections.iter().zip(ends).enumerate() {
             let mean = projection.weight * self.weight_units(projection, ends);
-            let distribution = WeightDistribution { mean, spread: projection.weight_spread };
+            let distribution = WeightDistribution {
+                mean,
+                spread: projection.weight_spread,
+                plastic_projection: projection.is_plastic().then_some(index),
+            };
             let index = distinct.iter().position(|known| *known == distribution).unwrap_or(distinct.len());
             if index == distinct.len() {
                 distinct.push(distribution);
@@ -228,7 +244,7 @@ impl Circuit {
 
         let mut weights = Vec::new();
         let mut code_ranges = Vec::new();
-        for WeightDistribution { mean, spread } in distinct {
+        for WeightDistribution { mean, spread, .. } in distinct {
             let start = weights.len() as u32;
             weights.extend(quantiles(spread, 0.0, levels).into_iter().map(|factor| factor * mean));
             code_ranges.push(start..weights.len() as u32);
@@ -237,8 +253,27 @@ impl Circuit {
         Ok(WeightTable { weights, codes })
     }
 
-    /// Draws the synapses. Also returns the weight of each code, before `g`.
-    fn wire(&self, scene: &Scene, task: &Task) -> Result<(Wiring, Vec<f64>)> {
+    /// The rule of each plastic projection, before `g`.
+    fn rules(&self, ends: &[Ends], table: &WeightTable) -> Vec<Rule> {
+        let mut rules: Vec<Rule> = Vec::new();
+        for ((projection, &ends), codes) in self.projections.iter().zip(ends).zip(&table.codes) {
+            if !projection.is_plastic() {
+                continue;
+            }
+            let [sources, targets] = [ends.from, ends.to].map(|population| self.neuron_range(population));
+            rules.push(Rule {
+                sources: [sources.start, sources.end],
+                targets: [targets.start, targets.end],
+                codes: [codes.start, codes.end],
+                first_terminal: rules.last().map_or(0, |earlier| earlier.terminals()[1].end as u32),
+                ..projection.rule(self.weight_units(projection, ends))
+            });
+        }
+        rules
+    }
+
+    /// Draws the synapses. Also returns the weight of each code and the plastic projections' rules, before `g`.
+    fn wire(&self, scene: &Scene, task: &Task) -> Result<(Wiring, Vec<f64>, Vec<Rule>)> {
         let ends: Vec<Ends> = self.projections.iter().map(|projection| self.ends(projection)).collect::<Result<_>>()?;
         let is_as_stored = scene.params.get(AS_STORED);
         let delays: Vec<Vec<u32>> =
@@ -248,6 +283,7 @@ impl Circuit {
         let packing = Packing::new(self.neurons(), [min_delay, max_delay])?;
         let table = self.weight_table(&ends, packing)?;
         self.check_input_fits(&ends, &table, &scene.params)?;
+        let rules = self.rules(&ends, &table);
 
         let sampler = |(index, (delays, codes)): (usize, (Vec<u32>, Range<u32>))| {
             let Ends { from, to } = ends[index];
@@ -263,7 +299,9 @@ impl Circuit {
                 );
             }
         };
-        Ok((Wiring::from_inputs(self.neurons(), packing, &inputs, task)?, table.weights))
+        let drawn = Wiring::from_inputs(self.neurons(), packing, &inputs, task)?;
+        let magnitudes = initial_magnitudes(&drawn, &table.weights, &rules);
+        Ok((drawn.with_individual_weights(magnitudes), table.weights, rules))
     }
 
     fn positions(&self, seed: u32, position_of: PositionFn) -> Vec<Vec3> {
@@ -278,50 +316,13 @@ impl Circuit {
     /// Checks the circuit, draws its synapses and places its neurons.
     pub fn network_spec(self, scene: &Scene, position_of: PositionFn, task: &Task) -> Result<NetworkSpec> {
         self.check(&scene.params).map_err(|error| anyhow::anyhow!("{}: {error:#}", scene.name))?;
-        let (wiring, weights) = self.wire(scene, task)?;
+        let (wiring, weights, rules) = self.wire(scene, task)?;
         let positions = self.positions(scene.seed, position_of);
-        Ok(spec_from_populations(self.populations, weights, wiring, positions, scene.seed))
-    }
-}
-
-/// A network in which `eta` multiplies the populations' external input, and `g` the negative `weights`.
-///
-/// `weights` has the weight of each code, in the engine's units.
-pub fn spec_from_populations(
-    populations: Vec<PopulationSpec>,
-    weights: Vec<f64>,
-    wiring: Wiring,
-    positions: Vec<Vec3>,
-    seed: u32,
-) -> NetworkSpec {
-    let key = Stream::InitialState.key(seed);
-    let mut initial_neurons = Vec::with_capacity(positions.len());
-    for population in &populations {
-        let neurons = initial_neurons.len() as u32..(initial_neurons.len() + population.neurons) as u32;
-        initial_neurons.par_extend(neurons.into_par_iter().map(|neuron| population.initial_neuron(key, neuron)));
-    }
-
-    let infos = populations.iter().map(PopulationSpec::info).collect();
-    let has_two_currents = populations.iter().any(PopulationSpec::has_two_currents);
-    let min_refractory_steps = populations.iter().map(|spec| spec.population(0.0).refractory_steps).min().unwrap_or(0);
-    let potential_range = (populations.iter().filter_map(PopulationSpec::potential_range))
-        .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
-        .unwrap_or([0.0, 1.0]);
-
-    let coefficients = move |params: &Params| {
-        let g = params.get(G);
-        let eta = params.get(ETA);
-        let scaled = |weight: f64| if weight < 0.0 { g * weight } else { weight };
-        Coefficients {
-            populations: populations.iter().map(|spec| spec.population(eta)).collect(),
-            weights: weights.iter().map(|&weight| scaled(weight).round() as i32).collect(),
-            ..Coefficients::default()
-        }
-    };
-    NetworkSpec {
-        has_two_currents,
-        min_spike_interval: u64::from(min_refractory_steps) + 1,
-        potential_range: potential_range.map(|end| end as f32),
-        ..NetworkSpec::new(infos, wiring, Box::new(coefficients), initial_neurons, positions)
+        let base = spec_from_populations(self.populations, weights, wiring, positions);
+        let coefficients = move |params: &Params| Coefficients {
+            rules: rules.iter().map(|rule| with_gain(rule, params.get(G))).collect(),
+            ..(base.coefficients)(params)
+        };
+        Ok(NetworkSpec { coefficients: Box::new(coefficients), ..base })
     }
 }

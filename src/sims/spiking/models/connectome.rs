@@ -8,26 +8,32 @@ use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::circuit::spec_from_populations;
 use super::graph_layout::spectral_layout;
 use super::memory::network_bytes;
 use super::model::NETWORK_INFO;
 use super::population::PopulationSpec;
-use super::tables::{COLUMNS, DELAY_UNIT, GLUTAMATE, IN_DEGREE, LONG_IDS, MATRIX_ROWS, NODES, Tables};
+use super::population_network::spec_from_populations;
+use super::tables::{
+    COLUMNS, DELAY_UNIT, GLUTAMATE, IN_DEGREE, LONG_IDS, MATRIX_ROWS, NAMES, NODE_SHEET, NODES, POSITIONS, SHEET,
+    Tables,
+};
 use crate::formats::edges::{self, Edge, EdgeList};
 use crate::formats::nodes::Node;
 use crate::memory::check_headroom;
 use crate::model::shared_params::AS_STORED;
 use crate::model::{
-    Metrics, Param, ParamSpec, Params, Scene, Setup, Simulation, SimulationInfo, Task, concat_specs, format_number,
+    LayoutTable, Metrics, Param, ParamSpec, Params, Scene, Setup, Simulation, SimulationInfo, Task, concat_specs,
+    format_number,
 };
 use crate::select::format_count;
+use crate::sims::spiking::built::BuiltNetwork;
 use crate::sims::spiking::engine::constants::Coefficients;
 use crate::sims::spiking::engine::network_spec::{NetworkSpec, NeuronLabels};
 use crate::sims::spiking::engine::neuron::{MAX_INPUT, MIN_ACCURATE_WEIGHT};
 use crate::sims::spiking::engine::time_step::{STEP_MS, is_between_steps, whole_steps};
 use crate::sims::spiking::engine::wiring::{Packing, Wiring};
-use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH_BY_ID, eta, g};
+use crate::sims::spiking::experiment::{self, CONTROL, Plan, TRIALS};
+use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH_BY_ID, eta_or_auto, g};
 use crate::sims::spiking::setup::NetworkSetup;
 
 const REST_MV: f64 = -52.0;
@@ -39,8 +45,14 @@ const WORDS_PER_ROW: f64 = 14.0;
 /// The host memory for each neuron's name and node, besides what every network takes.
 const BYTES_PER_NAME: f64 = 250.0;
 
-const ETA: Param<f64> = eta([0.0, 0.65, 3.0])
-    .help("Poisson input to every neuron, over the rate that alone would bring it to threshold.")
+/// This much input keeps a network that has no stimuli firing at a few hertz.
+const ETA_WITHOUT_STIMULI: f64 = 0.65;
+
+const ETA: Param<Option<f64>> = eta_or_auto([0.0, 3.0])
+    .help(
+        "Poisson input to every neuron, over the rate that alone would bring it to threshold. \
+         With auto it is 0.65, or 0 where there are stimuli.",
+    )
     .live();
 const STRENGTH: Param<f64> = Param::real("strength", "Synapse strength", [0.01, 0.275, 10.0])
     .unit("mV")
@@ -51,13 +63,19 @@ const DELAY: Param<f64> = Param::real("delay", "Delay", [STEP_MS, 1.8, 20.0])
     .help("Of a synapse that the table gives none.")
     .folded();
 
-static PARAMS: [ParamSpec; 27] = concat_specs(
+static PARAMS: [ParamSpec; 37] = concat_specs(
     &[
         ETA.spec,
         STRENGTH.spec,
         G.spec,
+        TRIALS.spec,
+        CONTROL.spec,
         DELAY.spec,
         NODES.spec,
+        POSITIONS.spec,
+        NAMES.spec,
+        SHEET.spec,
+        NODE_SHEET.spec,
         GLUTAMATE.spec,
         DELAY_UNIT.spec,
         MATRIX_ROWS.spec,
@@ -78,10 +96,22 @@ static INFO: SimulationInfo = SimulationInfo {
     name: "connectome",
     params: &PARAMS,
     format_1_params: &[(AS_STORED.key(), "true")],
-    input_params: &[GLUTAMATE.key(), DELAY_UNIT.key(), MATRIX_ROWS.key(), LONG_IDS.key(), AS_STORED.key()],
-    input_extensions: &["csv", "tsv", "txt", "gz", "edges", "edgelist"],
+    input_params: &[
+        SHEET.key(),
+        NODE_SHEET.key(),
+        GLUTAMATE.key(),
+        DELAY_UNIT.key(),
+        MATRIX_ROWS.key(),
+        LONG_IDS.key(),
+        AS_STORED.key(),
+    ],
+    input_extensions: &[
+        "csv", "tsv", "txt", "gz", "edges", "edgelist", "parquet", "pq", "feather", "arrow", "xlsx", "xlsm", "xlsb",
+        "xls", "ods", "graphml",
+    ],
     input_role: "as a network's wiring",
     input_sets_size: true,
+    takes_layout: true,
     min_size: 16,
     default_size: 8000,
     ..NETWORK_INFO
@@ -249,6 +279,7 @@ fn labels(tables: Tables, fingerprint: u64) -> NeuronLabels {
         populations: names.iter().map(|name| distinct.partition_point(|other| other < name) as u32).collect(),
         population_names: distinct.into_iter().map(str::to_owned).collect(),
         fingerprint,
+        names: tables.nodes.iter().map(|node| node.name.clone()).collect(),
         ids: tables.list.names,
     }
 }
@@ -294,6 +325,40 @@ fn check_room_for(list: &EdgeList, path: &Path, params: &Params) -> Result<f64> 
     Ok(bytes)
 }
 
+fn network_spec(scene: &Scene, task: &Task) -> Result<NetworkSpec> {
+    let tables = Tables::read(scene, task)?;
+    let bytes_needed = match &scene.input {
+        Some(path) => Some(check_room_for(&tables.list, path, &scene.params)?),
+        None => None,
+    };
+
+    task.begin("Wiring")?;
+    let (wiring, weights) = wire(&tables.list, &scene.params)?;
+    let positions = positions(&tables.nodes, &wiring, scene.seed, task)?;
+    let warnings = warnings(&tables, &scene.params);
+    let reports = tables.reports();
+    let labels = labels(tables, fingerprint(&wiring, &weights));
+    let mut notes = Vec::new();
+    if scene.input.is_none() {
+        notes.push("This network is made up. Open an edge list to run your own.".to_owned());
+    }
+
+    let population = cell().named("all", wiring.neurons());
+    let mut base = spec_from_populations(vec![population], Vec::new(), wiring, positions);
+    base.populations[0].weight_units = [contact_weight(&scene.params); 2];
+    base.populations[0].weight_symbol = "";
+    let coefficients = move |params: &Params| Coefficients { weights: weights.clone(), ..(base.coefficients)(params) };
+    Ok(NetworkSpec {
+        coefficients: Box::new(coefficients),
+        labels: Some(labels),
+        bytes_needed,
+        notes,
+        tables: reports,
+        warnings,
+        ..base
+    })
+}
+
 impl Simulation for Connectome {
     fn info(&self) -> &SimulationInfo {
         &INFO
@@ -308,40 +373,15 @@ impl Simulation for Connectome {
         bytes_needed(neurons, neurons * scene.params.get(IN_DEGREE) as f64, scene.params.get(DELAY))
     }
 
+    fn layout_params(&self, layout: &LayoutTable) -> Vec<ParamSpec> {
+        experiment::layout_params(layout)
+    }
+
     fn build(&self, scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {
-        let tables = Tables::read(scene, task)?;
-        let bytes_needed = match &scene.input {
-            Some(path) => Some(check_room_for(&tables.list, path, &scene.params)?),
-            None => None,
-        };
-
-        task.begin("Wiring")?;
-        let (wiring, weights) = wire(&tables.list, &scene.params)?;
-        let positions = positions(&tables.nodes, &wiring, scene.seed, task)?;
-        let warnings = warnings(&tables, &scene.params);
-        let reports = tables.reports();
-        let labels = labels(tables, fingerprint(&wiring, &weights));
-        let mut notes = Vec::new();
-        if scene.input.is_none() {
-            notes.push("This network is made up. Open an edge list to run your own.".to_owned());
-        }
-
-        let population = cell().named("all", wiring.neurons());
-        let mut base = spec_from_populations(vec![population], Vec::new(), wiring, positions, scene.seed);
-        base.populations[0].weight_units = [contact_weight(&scene.params); 2];
-        base.populations[0].weight_symbol = "";
-        let coefficients =
-            move |params: &Params| Coefficients { weights: weights.clone(), ..(base.coefficients)(params) };
-        let spec = NetworkSpec {
-            coefficients: Box::new(coefficients),
-            labels: Some(labels),
-            bytes_needed,
-            notes,
-            tables: reports,
-            warnings,
-            ..base
-        };
-        Ok(Arc::new(NetworkSetup::new(spec, scene)))
+        let plan = Plan::read(scene, &[])?;
+        let built = BuiltNetwork::shared(scene, &[], || network_spec(scene, task))?;
+        let automatic_eta = if plan.has_stimuli() { 0.0 } else { ETA_WITHOUT_STIMULI };
+        Ok(Arc::new(NetworkSetup::with_plan(built, &plan, scene, automatic_eta, task)?))
     }
 
     fn inspect(&self, scene: &Scene, task: &Task) -> Result<Metrics> {

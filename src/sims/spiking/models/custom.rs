@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use glam::{Vec3, vec3};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
 use super::circuit::Circuit;
 use super::model::NETWORK_INFO;
+use super::population::PopulationSpec;
 use super::positions;
 use crate::model::shared_params::AS_STORED;
-use crate::model::{Scene, Setup, Simulation, SimulationInfo, Task};
+use crate::model::{LayoutTable, ParamSpec, Scene, Setup, Simulation, SimulationInfo, Task};
+use crate::sims::spiking::built::BuiltNetwork;
 use crate::sims::spiking::engine::network_spec::NetworkSpec;
+use crate::sims::spiking::experiment::{self, CONTROL, Plan, TRIALS};
+use crate::sims::spiking::layout::{deserialize, read_each, read_layout};
 use crate::sims::spiking::params::{ETA, EXPORT_WIRING, G, SETTLE, SYNAPSES, WATCH};
 use crate::sims::spiking::setup::NetworkSetup;
 
@@ -21,7 +23,17 @@ pub struct Custom;
 
 static INFO: SimulationInfo = SimulationInfo {
     name: "spiking",
-    params: &[G.spec, ETA.spec, SETTLE.spec, WATCH.spec, SYNAPSES.spec, EXPORT_WIRING.spec, AS_STORED.spec],
+    params: &[
+        G.spec,
+        ETA.spec,
+        TRIALS.spec,
+        CONTROL.spec,
+        SETTLE.spec,
+        WATCH.spec,
+        SYNAPSES.spec,
+        EXPORT_WIRING.spec,
+        AS_STORED.spec,
+    ],
     format_1_params: &[(AS_STORED.key(), "true")],
     takes_layout: true,
     min_size: 1,
@@ -29,32 +41,26 @@ static INFO: SimulationInfo = SimulationInfo {
     ..NETWORK_INFO
 };
 
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-struct Layout {
-    populations: Vec<toml::Table>,
-    projections: Vec<toml::Table>,
-}
+/// The keys of the layout that declare the network. The others are the experiment's.
+const NETWORK_KEYS: [&str; 2] = ["populations", "projections"];
 
-/// Deserializes the tables one at a time, so that an error says which of them is wrong.
-fn read_each<T: DeserializeOwned>(scene: &Scene, kind: &str, tables: Vec<toml::Table>) -> Result<Vec<T>> {
-    let read = |(table, number): (toml::Table, u32)| {
-        let problem = |error: toml::de::Error| {
-            anyhow!("{}: in {kind} {number} of [layout], {}", scene.name, error.to_string().trim().replace('\n', " "))
-        };
-        table.try_into().map_err(problem)
+/// The circuit as the layout declares it.
+fn declared_circuit(scene: &Scene) -> Result<Circuit> {
+    let layout = read_layout(scene, &NETWORK_KEYS)?;
+    let population = |table: toml::Value| {
+        let spec: PopulationSpec = deserialize(table.clone())?;
+        spec.complete(|key| table.get(key).is_some())
     };
-    tables.into_iter().zip(1..).map(read).collect()
+    Ok(Circuit {
+        populations: read_each(scene, &layout, NETWORK_KEYS[0], "population", population)?,
+        projections: read_each(scene, &layout, NETWORK_KEYS[1], "projection", deserialize)?,
+    })
 }
 
 /// The declared circuit at the scene's size.
 /// The populations grow in proportion, and each neuron keeps its inputs or their probability.
-fn circuit(scene: &Scene) -> Result<Circuit> {
-    let Layout { populations, projections } = scene.read_layout()?;
-    let mut circuit = Circuit {
-        populations: read_each(scene, "population", populations)?,
-        projections: read_each(scene, "projection", projections)?,
-    };
+pub fn circuit(scene: &Scene) -> Result<Circuit> {
+    let mut circuit = declared_circuit(scene)?;
 
     let scale = scene.size as f64 / circuit.neurons() as f64;
     for population in circuit.populations.iter_mut().filter(|population| population.neurons > 0) {
@@ -82,26 +88,35 @@ fn balls_in_a_ring(circuit: &Circuit) -> impl Fn(usize, &dyn Fn(u32) -> Vec3) ->
     }
 }
 
+fn network_spec(scene: &Scene, task: &Task) -> Result<NetworkSpec> {
+    let circuit = circuit(scene)?;
+    let checked = circuit.check(&scene.params).and_then(|()| circuit.check_fit(scene.params.get(AS_STORED)));
+    let warnings = checked.map_err(|error| anyhow!("{}: {error:#}", scene.name))?;
+
+    let position_of = balls_in_a_ring(&circuit);
+    Ok(NetworkSpec { warnings, ..circuit.network_spec(scene, &position_of, task)? })
+}
+
 impl Simulation for Custom {
     fn info(&self) -> &SimulationInfo {
         &INFO
     }
 
     fn size_of_layout(&self, scene: &Scene) -> Option<u64> {
-        Some(scene.read_layout::<Circuit>().ok()?.neurons() as u64)
+        Some(declared_circuit(scene).ok()?.neurons() as u64)
     }
 
     fn bytes_needed(&self, scene: &Scene) -> f64 {
         circuit(scene).map_or(0.0, |circuit| circuit.bytes_needed())
     }
 
-    fn build(&self, scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {
-        let circuit = circuit(scene)?;
-        let checked = circuit.check(&scene.params).and_then(|()| circuit.check_fit(scene.params.get(AS_STORED)));
-        let warnings = checked.map_err(|error| anyhow!("{}: {error:#}", scene.name))?;
+    fn layout_params(&self, layout: &LayoutTable) -> Vec<ParamSpec> {
+        experiment::layout_params(layout)
+    }
 
-        let position_of = balls_in_a_ring(&circuit);
-        let spec = NetworkSpec { warnings, ..circuit.network_spec(scene, &position_of, task)? };
-        Ok(Arc::new(NetworkSetup::new(spec, scene)))
+    fn build(&self, scene: &Scene, task: &Task) -> Result<Arc<dyn Setup>> {
+        let plan = Plan::read(scene, &NETWORK_KEYS)?;
+        let built = BuiltNetwork::shared(scene, &NETWORK_KEYS, || network_spec(scene, task))?;
+        Ok(Arc::new(NetworkSetup::with_plan(built, &plan, scene, 1.0, task)?))
     }
 }

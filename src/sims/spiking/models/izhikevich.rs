@@ -5,10 +5,10 @@ use anyhow::Result;
 use glam::{DVec2, Vec3, vec3};
 use rayon::prelude::*;
 
-use super::circuit::spec_from_populations;
 use super::memory::network_bytes;
 use super::model::{Model, NETWORK_INFO};
 use super::population::{PopulationSpec, split_four_to_one};
+use super::population_network::spec_from_populations;
 use super::positions::random_point;
 use crate::model::{Param, Params, Scene, SimulationInfo, Task, Tool, choice};
 use crate::numerics::random::{normal, threefry};
@@ -218,14 +218,17 @@ fn network_spec(scene: &Scene, task: &Task) -> Result<NetworkSpec> {
         (0..sheet.neurons()).into_par_iter().map(|neuron| sheet.drawn_position(scene.seed, neuron)).collect();
     let populations = vec![sheet.excitatory_spec(&scene.params), sheet.inhibitory_spec()];
     let weights = vec![WEIGHT_MV * MILLIVOLT, -WEIGHT_MV * MILLIVOLT];
-    let mut base = spec_from_populations(populations, weights, wiring, positions, scene.seed);
+    let base = spec_from_populations(populations, weights, wiring, positions);
 
-    for neuron in 0..sheet.excitatory.neurons() {
-        if sheet.point_of(neuron).distance(FIRST_WAVE) < 2.0 * sheet.reach() {
-            base.initial_neurons[neuron as usize].potential = 0;
+    let initial_neurons = move |seed: u32| {
+        let mut neurons = (base.initial_neurons)(seed);
+        for neuron in 0..sheet.excitatory.neurons() {
+            if sheet.point_of(neuron).distance(FIRST_WAVE) < 2.0 * sheet.reach() {
+                neurons[neuron as usize].potential = 0;
+            }
         }
-    }
-
+        neurons
+    };
     let coefficients = move |params: &Params| {
         // `eta` multiplies the noise alone, and not the steady current.
         let excitatory = PopulationSpec {
@@ -237,5 +240,10 @@ fn network_spec(scene: &Scene, task: &Task) -> Result<NetworkSpec> {
         coefficients.populations[0] = excitatory.population(1.0);
         coefficients
     };
-    Ok(NetworkSpec { coefficients: Box::new(coefficients), typical_rate: 6.0, ..base })
+    Ok(NetworkSpec {
+        coefficients: Box::new(coefficients),
+        initial_neurons: Box::new(initial_neurons),
+        typical_rate: 6.0,
+        ..base
+    })
 }

@@ -5,7 +5,7 @@ use libm::log1p;
 
 use super::circuit::Circuit;
 use super::model::{Model, NETWORK_INFO};
-use super::population::{InitialPotential, PopulationSpec};
+use super::population::{Distribution, PopulationSpec};
 use super::positions;
 use super::projection::Projection;
 use crate::model::{Param, Scene, SimulationInfo, Task};
@@ -129,7 +129,7 @@ pub fn circuit(scene: &Scene) -> Circuit {
             current: lost_current(WEIGHT * EXTERNAL_IN_DEGREES[to] * EXTERNAL_RATE),
             drive_rate: scales.in_degree * EXTERNAL_IN_DEGREES[to] * EXTERNAL_RATE,
             drive_weight: WEIGHT / scales.in_degree.sqrt(),
-            initial: Some(InitialPotential::Normal([INITIAL_MEANS_MV[to], INITIAL_DEVIATIONS_MV[to]])),
+            initial: Some(Distribution::Normal([INITIAL_MEANS_MV[to], INITIAL_DEVIATIONS_MV[to]])),
             ..cell()
         };
         spec.named(NAMES[to], ((scales.neurons * NEURONS[to]).round() as usize).max(1))

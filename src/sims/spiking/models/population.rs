@@ -1,41 +1,65 @@
 //! A population of like neurons, in the units of the literature: millivolts, milliseconds and hertz.
 
+use std::f64::consts::LOG2_E;
+
 use anyhow::{Result, ensure};
-use libm::{exp, expm1};
+use libm::{exp, expm1, log};
 use serde::Deserialize;
 
 use crate::numerics::random::{normal, threefry, unit};
-use crate::sims::spiking::engine::fixed_point::{mul_fixed, probability_cutoff, to_fixed};
+use crate::sims::spiking::engine::adex::{Adex, COUPLING_SCALE};
+use crate::sims::spiking::engine::fixed_point::{EXPONENT_BITS, mul_fixed, probability_cutoff, to_fixed};
 use crate::sims::spiking::engine::network_spec::PopulationInfo;
 use crate::sims::spiking::engine::neuron::{
-    IZHIKEVICH, LIF_DELTA, LIF_EXP, MAX_DRIVE, MILLIVOLT, Neuron, POISSON_SOURCE, Population, nanovolts,
+    CONDUCTANCE_BITS, IZHIKEVICH, LIF_CONDUCTANCE, LIF_DELTA, LIF_EXP, MAX_CURRENT, MILLIVOLT, Neuron, POISSON_SOURCE,
+    Population, nanovolts,
 };
 use crate::sims::spiking::engine::time_step::{STEP_MS, whole_steps};
 
 /// The potentials that a file sets lie within this of zero.
-const MAX_POTENTIAL: f64 = 200.0;
-/// The potential that a neuron decays towards, with its steady current, lies within this of zero.
-const MAX_BIAS: f64 = 1000.0;
-/// The lower end makes whatever decays lose less than half in a step, as fixed point needs.
-const TIME_CONSTANT_RANGE: [f64; 2] = [0.15, 1e4];
-const MAX_REFRACTORY: f64 = 1e4;
+pub const MAX_POTENTIAL: f64 = 200.0;
 /// The constant term of Izhikevich's `v'`.
 const IZHIKEVICH_CONSTANT: f64 = 140.0;
 /// The potential at which an Izhikevich neuron is reset.
-const IZHIKEVICH_PEAK: f64 = 30.0;
+pub const IZHIKEVICH_PEAK: f64 = 30.0;
 const IZHIKEVICH_INITIAL_POTENTIAL: f64 = -65.0;
 
-/// The distribution of the neurons' initial potentials.
+/// The distribution of the neurons' initial potentials or conductances.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum InitialPotential {
+pub enum Distribution {
     /// The two ends.
     Uniform([f64; 2]),
     /// The mean and the standard deviation.
     Normal([f64; 2]),
 }
 
-/// Leaky integrate-and-fire neurons, unless `izhikevich` or `fires_at` is set. The defaults are Brunel's cell.
+impl Distribution {
+    fn draw(self, random_words: [u32; 2]) -> f64 {
+        match self {
+            Self::Uniform([low, high]) => low + (high - low) * unit(random_words[0]),
+            Self::Normal([mean, deviation]) => mean + deviation * normal(random_words)[0],
+        }
+    }
+}
+
+/// What makes a leaky neuron an adaptive exponential one. The population's `threshold` is then the paper's `V_T`.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AdexSpec {
+    /// The subthreshold adaptation, in nS.
+    pub a: f64,
+    /// What a spike adds to the adaptation current, in pA.
+    pub b: f64,
+    pub tau_w: f64,
+    /// The slope factor of the exponential.
+    pub delta_t: f64,
+    /// The potential at which the neuron fires.
+    #[serde(default)]
+    pub peak: f64,
+}
+
+/// Leaky integrate-and-fire neurons, unless `adex`, `izhikevich` or `fires_at` is set. The defaults are Brunel's cell.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct PopulationSpec {
@@ -55,6 +79,12 @@ pub struct PopulationSpec {
     pub resets_input: bool,
     /// In pF. If set, weights of currents and `current` are in pA.
     pub capacitance: Option<f64>,
+    /// In nS. Where it is set, so is `capacitance`, and `tau_m` is their quotient.
+    pub leak_conductance: Option<f64>,
+    /// With both reversal potentials, the synapses are conductances and their weights are in nS.
+    pub reversal_excitatory: Option<f64>,
+    pub reversal_inhibitory: Option<f64>,
+    pub adex: Option<AdexSpec>,
     /// Izhikevich's `a`, `b`, `c` and `d`.
     pub izhikevich: Option<[f64; 4]>,
     /// The rate of neurons that fire at random, whatever their input. `eta` multiplies it.
@@ -66,7 +96,10 @@ pub struct PopulationSpec {
     /// A steady external current. `eta` multiplies it.
     pub current: f64,
     /// If not set, the neurons start at rest.
-    pub initial: Option<InitialPotential>,
+    pub initial: Option<Distribution>,
+    /// The initial conductances in nS, cut at zero. If not set, they start at zero.
+    pub initial_excitatory: Option<Distribution>,
+    pub initial_inhibitory: Option<Distribution>,
 }
 
 impl Default for PopulationSpec {
@@ -83,12 +116,18 @@ impl Default for PopulationSpec {
             tau_inhibitory: None,
             resets_input: false,
             capacitance: None,
+            leak_conductance: None,
+            reversal_excitatory: None,
+            reversal_inhibitory: None,
+            adex: None,
             izhikevich: None,
             fires_at: None,
             drive_rate: 0.0,
             drive_weight: 0.0,
             current: 0.0,
             initial: None,
+            initial_excitatory: None,
+            initial_inhibitory: None,
         }
     }
 }
@@ -104,40 +143,60 @@ pub fn split_four_to_one(count: usize) -> [usize; 2] {
     [count - inhibitory, inhibitory]
 }
 
-pub fn check_range(key: &str, value: f64, [low, high]: [f64; 2]) -> Result<()> {
-    ensure!((low..=high).contains(&value), "{key} is {value}, but must be from {low} to {high}");
-    Ok(())
-}
-
-/// Fails on a weight that the engine's integers would change by over a twentieth.
-///
-/// `units` is the number of the engine's units in a weight of 1.
-pub fn check_resolved(key: &str, weight: f64, units: f64) -> Result<()> {
-    const MIN_UNITS: f64 = 10.0;
-    ensure!(
-        weight == 0.0 || (weight * units).abs() >= MIN_UNITS,
-        "{key} is {weight}, but must be 0 or at least {:.1e} in size for the engine to hold it",
-        1.05 * MIN_UNITS / units
-    );
-    Ok(())
-}
-
 impl PopulationSpec {
     pub fn named(self, name: &str, neurons: usize) -> Self {
         Self { name: name.to_owned(), neurons, ..self }
     }
 
-    fn kind(&self) -> u32 {
+    /// Fills in what follows from the keys that a scene file has given, which `is_given` tells.
+    pub fn complete(mut self, is_given: impl Fn(&str) -> bool) -> Result<Self> {
+        if self.adex.is_some() && !is_given("refractory") {
+            self.refractory = 0.0;
+        }
+        if let Some(leak) = self.leak_conductance {
+            let capacitance = *self.capacitance.get_or_insert(self.tau_m * leak);
+            ensure!(
+                !is_given("tau_m") || (self.tau_m * leak - capacitance).abs() <= 1e-6 * capacitance.abs(),
+                "tau_m is {}, but capacitance over leak_conductance is {}; leave one of the three out",
+                self.tau_m,
+                capacitance / leak
+            );
+            self.tau_m = capacitance / leak;
+        }
+        Ok(self)
+    }
+
+    /// The reversal potentials of excitation and of inhibition, if the synapses are conductances.
+    pub fn reversals(&self) -> Option<[f64; 2]> {
+        Some([self.reversal_excitatory?, self.reversal_inhibitory?])
+    }
+
+    /// Whether a step's leak is the step over `tau_m`, rather than the exact decay of a linear neuron.
+    pub fn is_euler(&self) -> bool {
+        self.adex.is_some() || self.reversals().is_some()
+    }
+
+    /// The most that a conductance can be, in whole nS.
+    pub fn max_conductance(&self) -> f64 {
+        (f64::from(MAX_CURRENT) / self.units_per_nanosiemens()).floor()
+    }
+
+    fn units_per_nanosiemens(&self) -> f64 {
+        f64::from(1 << CONDUCTANCE_BITS) * STEP_MS * self.resistance() / self.tau_m
+    }
+
+    pub fn kind(&self) -> u32 {
         match self {
             Self { fires_at: Some(_), .. } => POISSON_SOURCE,
             Self { izhikevich: Some(_), .. } => IZHIKEVICH,
+            _ if self.reversals().is_some() => LIF_CONDUCTANCE,
             Self { tau_syn: Some(_), .. } => LIF_EXP,
             _ => LIF_DELTA,
         }
     }
 
     pub fn has_two_currents(&self) -> bool {
-        self.tau_inhibitory.is_some() && self.tau_inhibitory != self.tau_syn
+        self.reversals().is_some() || self.tau_inhibitory.is_some() && self.tau_inhibitory != self.tau_syn
     }
 
     /// The millivolts at which a unit of current would hold the membrane.
@@ -146,22 +205,38 @@ impl PopulationSpec {
     }
 
     /// The engine's weight for a unit of excitation and of inhibition: for a current, what it adds to `V` in a step.
+    /// For a conductance it is the mean over the first step.
     pub fn weight_units(&self) -> [f64; 2] {
+        let taus = [self.tau_syn, self.tau_inhibitory.or(self.tau_syn)];
+        if self.reversals().is_some() {
+            let mean_over_step = |tau: f64| -expm1(-STEP_MS / tau) * tau / STEP_MS;
+            return taus.map(|tau| self.units_per_nanosiemens() * tau.map_or(1.0, mean_over_step));
+        }
         let per_step = |tau: f64| {
             let exponent = STEP_MS / self.tau_m - STEP_MS / tau;
             let mean_over_step = if exponent == 0.0 { 1.0 } else { expm1(exponent) / exponent };
             self.resistance() * STEP_MS / self.tau_m * exp(-STEP_MS / self.tau_m) * mean_over_step
         };
-        [self.tau_syn, self.tau_inhibitory.or(self.tau_syn)].map(|tau| MILLIVOLT * tau.map_or(1.0, per_step))
+        taus.map(|tau| MILLIVOLT * tau.map_or(1.0, per_step))
     }
 
     pub fn info(&self) -> PopulationInfo {
-        let weight_symbol = if self.tau_syn.is_some() && self.capacitance.is_some() { "pA" } else { "mV" };
+        let weight_symbol = match self.kind() {
+            LIF_CONDUCTANCE => "nS",
+            LIF_EXP if self.capacitance.is_some() => "pA",
+            _ => "mV",
+        };
+        let current_units = match self.kind() {
+            POISSON_SOURCE => None,
+            IZHIKEVICH => Some(MILLIVOLT * STEP_MS),
+            _ => Some(MILLIVOLT * self.resistance()),
+        };
         PopulationInfo {
             name: self.name.clone(),
             neurons: self.neurons,
             weight_units: self.weight_units(),
             weight_symbol,
+            current_units,
         }
     }
 
@@ -188,12 +263,14 @@ impl PopulationSpec {
                 ..driven
             },
             _ => Population {
-                threshold: nanovolts(self.threshold),
+                threshold: nanovolts(self.adex.map_or(self.threshold, |adex| adex.peak)),
+                adex: self.adex.map(|adex| self.adex_coefficients(adex)).unwrap_or_default(),
+                reversals: self.reversals().unwrap_or_default().map(nanovolts),
                 reset: nanovolts(self.reset),
                 refractory_steps: whole_steps(self.refractory),
                 resets_input: self.resets_input.into(),
                 bias: nanovolts(self.rest + eta * self.current * self.resistance()),
-                decay: decay_per_step(self.tau_m),
+                decay: if self.is_euler() { to_fixed(STEP_MS / self.tau_m) } else { decay_per_step(self.tau_m) },
                 excitatory_decay: self.tau_syn.map_or(0, decay_per_step),
                 inhibitory_decay: self.tau_inhibitory.or(self.tau_syn).map_or(0, decay_per_step),
                 ..driven
@@ -201,18 +278,47 @@ impl PopulationSpec {
         }
     }
 
+    fn adex_coefficients(&self, adex: AdexSpec) -> Adex {
+        let upswing_at_threshold = STEP_MS / self.tau_m * adex.delta_t * MILLIVOLT;
+        Adex {
+            upswing_onset: nanovolts(self.threshold - adex.delta_t * log(upswing_at_threshold)),
+            upswing_slope: to_fixed(f64::from(1 << EXPONENT_BITS) * LOG2_E / (adex.delta_t * MILLIVOLT)),
+            rest: nanovolts(self.rest),
+            coupling: to_fixed(adex.a * self.resistance() / f64::from(COUPLING_SCALE)),
+            decay: to_fixed(STEP_MS / adex.tau_w),
+            jump: nanovolts(adex.b * self.resistance()),
+        }
+    }
+
+    /// Whether the neurons start in different states.
+    pub fn starts_at_random(&self) -> bool {
+        self.initial.is_some() || self.starts_with_conductances()
+    }
+
+    pub fn starts_with_conductances(&self) -> bool {
+        self.initial_excitatory.is_some() || self.initial_inhibitory.is_some()
+    }
+
     /// The initial state of the neuron with the index `neuron`, drawn from the random stream `key`.
     pub fn initial_neuron(&self, key: [u32; 2], neuron: u32) -> Neuron {
-        let words = threefry(key, [neuron, 0]);
-        let millivolts = match self.initial {
-            Some(InitialPotential::Uniform([low, high])) => low + (high - low) * unit(words[0]),
-            Some(InitialPotential::Normal([mean, deviation])) => mean + deviation * normal(words)[0],
-            None if self.izhikevich.is_some() => IZHIKEVICH_INITIAL_POTENTIAL,
-            None => self.rest,
+        // The second counter is 1 for the initial weights of `stdp`.
+        let draw =
+            |distribution: Option<Distribution>, counter| Some(distribution?.draw(threefry(key, [neuron, counter])));
+        let default_potential = if self.izhikevich.is_some() { IZHIKEVICH_INITIAL_POTENTIAL } else { self.rest };
+        let potential =
+            nanovolts(draw(self.initial, 0).unwrap_or(default_potential).clamp(-MAX_POTENTIAL, MAX_POTENTIAL));
+
+        let conductance = |distribution, channel: usize| {
+            draw(distribution, 2 + channel as u32)
+                .map_or(0, |drawn| (drawn.max(0.0) * self.weight_units()[channel]) as i32)
         };
-        let potential = nanovolts(millivolts.clamp(-MAX_POTENTIAL, MAX_POTENTIAL));
-        let recovery = self.izhikevich.map_or(0, |[_, b, ..]| mul_fixed(potential, to_fixed(b)));
-        Neuron { potential, excitatory_current: recovery, ..Neuron::default() }
+        let recovery = self.izhikevich.map(|[_, b, ..]| mul_fixed(potential, to_fixed(b)));
+        Neuron {
+            potential,
+            excitatory_current: recovery.unwrap_or_else(|| conductance(self.initial_excitatory, 0)),
+            inhibitory_current: -conductance(self.initial_inhibitory, 1),
+            ..Neuron::default()
+        }
     }
 
     /// The lowest and the highest potential that are usually seen, for the colour map.
@@ -220,91 +326,7 @@ impl PopulationSpec {
         match self.kind() {
             POISSON_SOURCE => None,
             IZHIKEVICH => Some([-80.0, -40.0]),
-            _ => Some([self.rest.min(self.reset), self.threshold]),
+            _ => Some([self.rest.min(self.reset), self.threshold.max(self.reset)]),
         }
-    }
-
-    /// Fails where the engine would have to replace a value by one within its limits, or to drop it.
-    pub fn check_fit(&self) -> Result<()> {
-        /// No normal number from two random words lies further out.
-        const MAX_DEVIATIONS: f64 = 6.8;
-        if let Some(InitialPotential::Normal([mean, deviation])) = self.initial {
-            ensure!(
-                deviation >= 0.0 && mean.abs() + MAX_DEVIATIONS * deviation <= MAX_POTENTIAL,
-                "initial has a deviation of {deviation}, which must be from 0 to {:.1} to stay within {MAX_POTENTIAL} mV",
-                ((MAX_POTENTIAL - mean.abs()) / MAX_DEVIATIONS * 10.0).floor() / 10.0
-            );
-        }
-        check_resolved("drive_weight", self.drive_weight, self.weight_units()[0])
-    }
-
-    /// Fails on keys that contradict each other, and on values out of range at some `eta` up to `max_eta`.
-    pub fn check(&self, max_eta: f64) -> Result<()> {
-        self.check_consistency()?;
-        self.check_ranges(max_eta)
-    }
-
-    fn check_consistency(&self) -> Result<()> {
-        ensure!(self.neurons > 0, "it needs `neurons`, a count above 0");
-        let kinds = [self.tau_syn.is_some(), self.izhikevich.is_some(), self.fires_at.is_some()];
-        ensure!(
-            kinds.into_iter().filter(|is_set| *is_set).count() <= 1,
-            "only one of tau_syn, izhikevich and fires_at may be set"
-        );
-        ensure!(self.tau_inhibitory.is_none() || self.tau_syn.is_some(), "tau_inhibitory needs tau_syn");
-        ensure!(!self.resets_input || self.tau_syn.is_some(), "resets_input needs tau_syn");
-        ensure!(
-            self.drive_weight >= 0.0 || !self.has_two_currents(),
-            "with tau_inhibitory, drive_weight cannot be negative"
-        );
-        ensure!((self.drive_rate == 0.0) == (self.drive_weight == 0.0), "drive_rate and drive_weight go together");
-        let membrane =
-            |spec: &Self| ([spec.rest, spec.reset, spec.threshold, spec.tau_m, spec.refractory], spec.capacitance);
-        ensure!(
-            matches!(self.kind(), LIF_DELTA | LIF_EXP) || membrane(self) == membrane(&Self::default()),
-            "rest, reset, threshold, tau_m, refractory and capacitance do not apply with izhikevich or fires_at"
-        );
-        ensure!(
-            self.fires_at.is_none() || self.drive_rate == 0.0 && self.current == 0.0,
-            "with fires_at, input has no effect"
-        );
-        ensure!(self.reset < self.threshold, "reset, {}, must lie below threshold, {}", self.reset, self.threshold);
-        Ok(())
-    }
-
-    /// Fails on values that the engine's integers cannot hold at some `eta` up to `max_eta`.
-    fn check_ranges(&self, max_eta: f64) -> Result<()> {
-        let potentials = [-MAX_POTENTIAL, MAX_POTENTIAL];
-        // This rate is one spike in every step.
-        let max_rate = 1e3 / STEP_MS / max_eta;
-        let [a, b, c, d] = [0, 1, 2, 3].map(|index| self.izhikevich.map(|values| values[index]));
-        let initial = self.initial.map(|(InitialPotential::Uniform(values) | InitialPotential::Normal(values))| values);
-        let max_current = ((MAX_BIAS - MAX_POTENTIAL) / max_eta / self.resistance()).floor();
-        let ranges = [
-            ("rest", Some(self.rest), potentials),
-            ("threshold", Some(self.threshold), potentials),
-            ("reset", Some(self.reset), potentials),
-            ("initial", initial.map(|values| values[0]), potentials),
-            ("initial", initial.map(|values| values[1]), potentials),
-            ("tau_m", Some(self.tau_m), TIME_CONSTANT_RANGE),
-            ("tau_syn", self.tau_syn, TIME_CONSTANT_RANGE),
-            ("tau_inhibitory", self.tau_inhibitory, TIME_CONSTANT_RANGE),
-            ("refractory", Some(self.refractory), [0.0, MAX_REFRACTORY]),
-            ("capacitance", self.capacitance, [0.1, 1e5]),
-            ("izhikevich's a", a, [0.0, 4.0]),
-            ("izhikevich's b", b, [-0.49, 0.49]),
-            ("izhikevich's c", c, [-MAX_POTENTIAL, IZHIKEVICH_PEAK]),
-            ("izhikevich's d", d, [0.0, MAX_POTENTIAL]),
-            ("fires_at", self.fires_at, [0.0, max_rate]),
-            ("drive_rate", Some(self.drive_rate), [0.0, MAX_DRIVE * max_rate]),
-            ("drive_weight", Some(self.drive_weight), [-1e6, 1e6]),
-            ("current", Some(self.current), [-max_current, max_current]),
-        ];
-        for (key, value, range) in ranges {
-            if let Some(value) = value {
-                check_range(key, value, range)?;
-            }
-        }
-        Ok(())
     }
 }

@@ -6,7 +6,8 @@ use anyhow::{Result, bail, ensure};
 use libm::{erfc, log, log1p};
 use serde::Deserialize;
 
-use super::population::check_range;
+use super::plasticity::{ShortTermSpec, StdpSpec};
+use super::population_checks::check_range;
 use crate::numerics::random::{below, threefry, unit};
 use crate::numerics::roots::bisect;
 use crate::sims::spiking::engine::time_step::{STEP_MS, whole_steps};
@@ -39,6 +40,8 @@ pub struct Projection {
     /// The delays' standard deviation, as a fraction of their mean. Their normal distribution is cut at half a step.
     #[serde(default)]
     pub delay_spread: f64,
+    pub short_term: Option<ShortTermSpec>,
+    pub stdp: Option<StdpSpec>,
 }
 
 /// `count` equally likely values of a normal distribution with a mean of 1 and a deviation of
@@ -69,6 +72,7 @@ impl Projection {
         check_range("weight", self.weight, [-1e6, 1e6])?;
         check_range("weight_spread", self.weight_spread, [0.0, 2.0])?;
         check_range("delay_spread", self.delay_spread, [0.0, 2.0])?;
+        self.check_plasticity()?;
         check_range("delay", self.delay, [STEP_MS, f64::from(MAX_DELAY) * STEP_MS])
     }
 

@@ -4,29 +4,23 @@ use anyhow::{Result, ensure};
 use glam::Vec3;
 
 use super::circuit::Circuit;
-use super::memory::network_bytes;
+use super::memory::{WORDS_PER_LEARNING_SYNAPSE, network_bytes};
 use super::model::{Model, NETWORK_INFO};
-use super::population::{PopulationSpec, decay_per_step};
+use super::plasticity::StdpSpec;
+use super::population::PopulationSpec;
 use super::positions;
 use super::projection::Projection;
 use crate::model::{Param, Params, Scene, SimulationInfo, Task};
 use crate::numerics::random::{below, threefry};
-use crate::sims::spiking::engine::constants::Coefficients;
-use crate::sims::spiking::engine::fixed_point::to_fixed;
 use crate::sims::spiking::engine::network_spec::NetworkSpec;
 use crate::sims::spiking::engine::random_stream::Stream;
-use crate::sims::spiking::engine::stdp::Stdp;
 use crate::sims::spiking::engine::time_step::STEP_MS;
-use crate::sims::spiking::engine::wiring::Wiring;
 use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH, eta, in_degree};
 
 const INPUT_RATE_HZ: f64 = 15.0;
-const TRACE_TAU_MS: f64 = 20.0;
 const MAX_WEIGHT_MV: f64 = 0.6;
 /// One neuron in this many is an output, whose synapses learn. The rest are its inputs.
 const NEURONS_PER_OUTPUT: usize = 101;
-/// A synapse's word and weight, six copies of the weight in states, and its entry among its target's inputs.
-const WORDS_PER_SYNAPSE: f64 = 10.0;
 
 const ETA: Param<f64> = eta([0.0, 1.0, 4.0]).help("The inputs' rate, over 15 Hz.").live();
 const A_PLUS: Param<f64> = Param::real("a_plus", "Strengthening, A+", [0.0, 0.01, 0.1])
@@ -58,13 +52,18 @@ pub static STDP: Model = Model {
     },
     bytes_needed: |scene| {
         let synapses = outputs(scene) as f64 * scene.params.get(IN_DEGREE) as f64;
-        network_bytes(scene.size as f64, WORDS_PER_SYNAPSE * synapses, 1.0)
+        network_bytes(scene.size as f64, WORDS_PER_LEARNING_SYNAPSE * synapses, 1.0)
     },
     network_spec,
 };
 
 fn outputs(scene: &Scene) -> usize {
     (scene.size as usize / NEURONS_PER_OUTPUT).max(1)
+}
+
+fn rule(params: &Params) -> StdpSpec {
+    let a_plus = params.get(A_PLUS);
+    StdpSpec { a_plus, a_minus: a_plus * params.get(A_RATIO), max_weight: Some(MAX_WEIGHT_MV), ..StdpSpec::default() }
 }
 
 fn circuit(scene: &Scene) -> Circuit {
@@ -86,6 +85,7 @@ fn circuit(scene: &Scene) -> Circuit {
         probability: Some((scene.params.get(IN_DEGREE) as f64 / inputs.neurons as f64).min(1.0)),
         weight: MAX_WEIGHT_MV,
         delay: STEP_MS,
+        stdp: Some(rule(&scene.params)),
         ..Projection::default()
     };
     Circuit { populations: vec![inputs, learners], projections: vec![projection] }
@@ -99,29 +99,23 @@ fn position_of(population: usize, random: &dyn Fn(u32) -> Vec3) -> Vec3 {
     }
 }
 
-/// Makes the circuit plastic. Its weights start uniform between zero and the maximum.
+/// The weights start uniform between zero and the maximum, and the rule's amplitudes are live.
 fn network_spec(scene: &Scene, task: &Task) -> Result<NetworkSpec> {
     let base = circuit(scene).network_spec(scene, &position_of, task)?;
-    let Wiring { packing, row_starts, synapses, .. } = base.wiring;
-    ensure!(!synapses.is_empty(), "no synapse was drawn, so nothing can learn; raise in_degree");
+    let synapses = base.wiring.synapses.len();
+    ensure!(synapses > 0, "no synapse was drawn, so nothing can learn; raise in_degree");
 
-    let max_weight = (base.coefficients)(&scene.params).weights[0];
+    let max_weight = (base.coefficients)(&scene.params).rules[0].stdp.max_weight;
     let key = Stream::InitialState.key(scene.seed);
     let initial_weight = |synapse: usize| below(threefry(key, [synapse as u32, 1])[0], max_weight as u32 + 1) as i32;
-    let weights = (0..synapses.len()).map(initial_weight).collect();
 
     let coefficients = move |params: &Params| {
-        let potentiation = params.get(A_PLUS) * f64::from(max_weight) / f64::from(Stdp::TRACE_UNIT);
-        let stdp = Stdp {
-            trace_decay: decay_per_step(TRACE_TAU_MS),
-            potentiation: to_fixed(potentiation),
-            depression: to_fixed(potentiation * params.get(A_RATIO)),
-            max_weight,
-        };
-        Coefficients { stdp, ..(base.coefficients)(params) }
+        let mut coefficients = (base.coefficients)(params);
+        coefficients.rules[0].stdp = rule(params).coefficients(max_weight);
+        coefficients
     };
     Ok(NetworkSpec {
-        wiring: Wiring::new(packing, row_starts, synapses, weights),
+        wiring: base.wiring.with_individual_weights((0..synapses).map(initial_weight).collect()),
         coefficients: Box::new(coefficients),
         typical_rate: INPUT_RATE_HZ,
         ..base

@@ -1,10 +1,11 @@
-//! The user's tables for `connectome`: an edge list and perhaps a node table, joined, and the
+//! The user's tables for `connectome`: an edge list and perhaps tables of nodes, joined, and the
 //! parameters that read them.
 
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
 use super::demo_network;
+use super::node_tables::{NAMES_ID, NodeTables, POSITIONS_ID};
 use crate::columns::{ChoiceNeeded, ColumnReport};
 use crate::formats::edges::{self, Animal, EdgeList, Effect, Options, columns};
 use crate::formats::nodes::{self, Node};
@@ -49,7 +50,19 @@ choice! {
 pub const IN_DEGREE: Param<usize> =
     in_degree([1, 30, 500]).help("Of the made-up network that runs until a table is given.");
 pub const NODES: Param<ChoiceOrFile<NodeTable>> = Param::choice_or_file("nodes", "Take nodes from")
-    .help("A table with the columns id, and any of population, sign, x, y and z.")
+    .help("A table with the columns id, and any of name, population, sign, x, y and z.")
+    .folded();
+pub const POSITIONS: Param<ChoiceOrFile<NodeTable>> = Param::choice_or_file("positions", "Take positions from")
+    .help("A table of ids and positions, such as FlyWire's coordinates.csv, in place of those of the node table.")
+    .folded();
+pub const NAMES: Param<ChoiceOrFile<NodeTable>> = Param::choice_or_file("names", "Take names from")
+    .help("A table of ids and names, such as FlyWire's names.csv, in place of those of the node table.")
+    .folded();
+pub const SHEET: Param<Option<&str>> = Param::name(edges::SHEET_KEY, "Sheet")
+    .help("The name or the number of a workbook's sheet of wiring. With auto, the only one that looks like it.")
+    .folded();
+pub const NODE_SHEET: Param<Option<&str>> = Param::name(nodes::SHEET_KEY, "Sheet of nodes")
+    .help("The name or the number of a workbook's sheet of nodes. With auto, the only one that looks like it.")
     .folded();
 pub const GLUTAMATE: Param<Glutamate> = Param::choice("glutamate", "Glutamate")
     .help(
@@ -69,7 +82,7 @@ pub const LONG_IDS: Param<LongIds> = Param::choice("long_ids", "Long ids")
 
 const EDGE_HELP: &str = "The column of the edge list that has this.";
 const NODE_HELP: &str = "The column of the node table that has this.";
-pub const COLUMNS: [ParamSpec; 12] = [
+pub const COLUMNS: [ParamSpec; 16] = [
     Param::column(columns::SOURCE).help(EDGE_HELP).spec,
     Param::column(columns::TARGET).help(EDGE_HELP).spec,
     Param::column(columns::WEIGHT).help(EDGE_HELP).spec,
@@ -79,11 +92,15 @@ pub const COLUMNS: [ParamSpec; 12] = [
         .help("The column of the edge list that marks undirected edges and gap junctions.")
         .spec,
     Param::column(nodes::ID).help(NODE_HELP).spec,
+    Param::column(nodes::NAME).help(NODE_HELP).spec,
     Param::column(nodes::POPULATION).help(NODE_HELP).spec,
     Param::column(nodes::SIGN).help(NODE_HELP).spec,
     Param::column(nodes::AXES[0]).help(NODE_HELP).spec,
     Param::column(nodes::AXES[1]).help(NODE_HELP).spec,
     Param::column(nodes::AXES[2]).help(NODE_HELP).spec,
+    Param::column(nodes::POSITION).help("The column that has all three coordinates, as in [1 2 3].").spec,
+    Param::column(POSITIONS_ID).help("The column of the table of positions that has this.").spec,
+    Param::column(NAMES_ID).help("The column of the table of names that has this.").spec,
 ];
 
 pub struct Tables {
@@ -92,6 +109,8 @@ pub struct Tables {
     /// What the node table says of each neuron. A neuron that it lacks has the default.
     pub nodes: Vec<Node>,
     pub node_report: Option<ColumnReport>,
+    /// How the tables of positions and of names were read.
+    other_reports: Vec<ColumnReport>,
     /// Whether glutamate inhibits, where the tables name it.
     pub glutamate_inhibits: Option<bool>,
 }
@@ -105,17 +124,25 @@ impl Tables {
             mapping: params.mapping(),
             ms_per_delay_unit: params.get(DELAY_UNIT).milliseconds(),
             matrix_rows_are_targets: params.get(MATRIX_ROWS) == MatrixRows::Targets,
-            sheet: None,
+            sheet: params.get(SHEET),
         };
-        let (mut list, mut table_nodes) = match &scene.input {
-            Some(path) => (edges::read(path, &options, &task.progress())?.0, Vec::new()),
-            None => demo_network::tables(u32::try_from(scene.size)?, params.get(IN_DEGREE) as u32, scene.seed),
+        let (mut list, own_table, mut table_nodes) = match &scene.input {
+            Some(path) => {
+                let (list, own_table) = edges::read(path, &options, &task.progress())?;
+                (list, own_table, Vec::new())
+            }
+            None => {
+                let (list, nodes) =
+                    demo_network::tables(u32::try_from(scene.size)?, params.get(IN_DEGREE) as u32, scene.seed);
+                (list, None, nodes)
+            }
         };
+        let mut node_tables = NodeTables::read(params, own_table, task)?;
         let mut node_report = None;
-        if let ChoiceOrFile::File(path) = params.get(NODES) {
-            let table = nodes::read(path, &nodes::ROLES, &options.mapping, None, &task.progress())?;
+        if let Some(table) = node_tables.nodes.take() {
             table_nodes = table.nodes;
             list.animals.extend(table.animals);
+            list.warnings.extend(table.warning);
             node_report = Some(table.report);
         }
 
@@ -124,7 +151,7 @@ impl Tables {
         list.add_and_sort_neurons(table_nodes.iter().map(|node| node.id.as_str()));
         let mut by_id: FxHashMap<String, Node> = table_nodes.into_iter().map(|node| (node.id.clone(), node)).collect();
         let nodes = list.names.iter().map(|name| by_id.remove(name).unwrap_or_default()).collect();
-        let mut tables = Self { list, nodes, node_report, glutamate_inhibits: None };
+        let mut tables = Self { list, nodes, node_report, other_reports: Vec::new(), glutamate_inhibits: None };
 
         tables.check_ids(scene)?;
         let unlisted = tables.nodes.len() - node_rows;
@@ -135,13 +162,14 @@ impl Tables {
         if node_rows > 0 && unlisted > 0 {
             tables.list.warnings.push(format!("{} neurons are not in the node table", format_count(unlisted as u64)));
         }
+        tables.other_reports = node_tables.add_positions_and_names(&mut tables.list, &mut tables.nodes)?;
         tables.settle_signs(scene)?;
         Ok(tables)
     }
 
     /// How the columns of each table were read.
     pub fn reports(&self) -> Vec<ColumnReport> {
-        self.list.report.iter().chain(&self.node_report).cloned().collect()
+        self.list.report.iter().chain(&self.node_report).chain(&self.other_reports).cloned().collect()
     }
 
     /// An error that the window answers with its choices for the tables. The `problem` follows the file's name.

@@ -9,11 +9,14 @@ use crate::validation::Validation;
 
 #[test]
 fn spikes_do_not_depend_on_the_backend_or_the_batches() {
-    let cases: [(_, _, &[_]); 8] = [
+    let cases: [(_, _, &[_]); 11] = [
         ("brunel", 1111, &[("settle", "0.01")]),
         // With no inhibition, neurons fire as often as they can and fill every buffer.
         ("brunel", 1111, &[("eta", "8"), ("g", "0")]),
         ("cuba", 9001, &[]),
+        ("coba", 9001, &[("eta", "5")]),
+        ("adex", 2001, &[]),
+        ("short-term", 9001, &[("eta", "1.5"), ("trials", "2")]),
         ("microcircuit", 3000, &[]),
         ("izhikevich", 2000, &[]),
         ("stdp", 9001, &[("eta", "3"), ("a_plus", "0.1")]),

@@ -1,13 +1,14 @@
 //! The engine's integer arithmetic and its statistics.
 
-use super::helpers::{advance, custom_scene, layout_scene, network, one_synapse, steppers};
+use super::helpers::{advance, custom_scene, layout_scene, network_setup, one_synapse, steppers};
 use crate::gpu::testing::gpus;
-use crate::model::Goal;
+use crate::model::{Goal, State};
 use crate::select::Backend;
 use crate::sims::spiking::engine::neuron::{MIN_POTENTIAL, Neuron};
 use crate::sims::spiking::engine::spike_stats::SpikeStats;
 use crate::sims::spiking::engine::state::NetworkState;
 use crate::sims::spiking::metrics::metrics;
+use crate::sims::spiking::models::custom;
 use crate::validation::{TestHarness, Validation};
 
 #[test]
@@ -64,18 +65,19 @@ fn a_potential_is_clamped_at_its_minimum_and_that_is_counted() {
 #[test]
 fn the_statistics_are_those_of_the_recorded_intervals() {
     let scene = layout_scene("populations = [{ name = 'a', neurons = 1 }]").unwrap();
-    let network = network(scene.read_layout().unwrap(), &scene);
+    let experiment = network_setup(custom::circuit(&scene).unwrap(), &scene).experiment;
     let mut stats = SpikeStats::default();
     // One spike while settling, then intervals of 1, 3, 1 and 3 times 100,000 steps, whose squares need 64 bits.
     for step in [50, 10_000, 110_000, 410_000, 510_000, 810_000] {
-        stats.record(&network.constants(&scene.params), 0, step);
+        stats.record(&experiment.constants_and_coefficients(&scene.params).0, 0, step);
     }
     let arrays = NetworkState {
         neurons: &[Neuron::default()],
         spike_stats: &[stats],
         ring: Vec::new().into(),
         plastic_weights: &[],
+        terminals: None,
     };
-    let metrics = metrics(&network, &network.pack(1_002_000, arrays), &scene.params);
+    let metrics = metrics(&experiment, &arrays.add_to(State::new(1_002_000, 100.2)), &scene.params);
     assert_eq!(["spikes", "rate_hz", "cv_isi"].map(|name| metrics[name].as_f64().unwrap()), [6.0, 0.05, 0.5]);
 }

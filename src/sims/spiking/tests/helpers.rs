@@ -1,6 +1,5 @@
 //! What the tests share: scenes from text, steppers on every backend, and the exported wiring.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -10,16 +9,12 @@ use crate::geometry::Ray;
 use crate::gpu::testing::gpus;
 use crate::model::{Action, Batch, Column, ColumnData, Edit, Report, Scene, State, Stepper, Task};
 use crate::select::Backend;
-use crate::sims::spiking::engine::network::Network;
+use crate::sims::spiking::models::Connectome;
 use crate::sims::spiking::models::circuit::Circuit;
-use crate::sims::spiking::models::{Connectome, Custom};
 use crate::sims::spiking::params::EXPORT_WIRING;
+use crate::sims::spiking::setup::NetworkSetup;
+pub use crate::sims::spiking::validate::harness::custom_scene;
 use crate::validation::TestHarness;
-
-/// A scene of the simulation `spiking`, with these further lines of TOML.
-pub fn custom_scene(lines: &str) -> Result<Scene> {
-    Scene::from_toml(&format!("simulation = 'spiking'\n{lines}"), Path::new("mine.toml"), &[&Custom])
-}
 
 /// A scene with this `[layout]`.
 pub fn layout_scene(layout: &str) -> Result<Scene> {
@@ -63,8 +58,8 @@ pub fn wiring_csv(harness: &TestHarness) -> String {
     text
 }
 
-pub fn network(circuit: Circuit, scene: &Scene) -> Network {
-    Network::new(circuit.network_spec(scene, &|_, random| random(0), &Task::default()).unwrap(), scene)
+pub fn network_setup(circuit: Circuit, scene: &Scene) -> NetworkSetup {
+    NetworkSetup::new(circuit.network_spec(scene, &|_, random| random(0), &Task::default()).unwrap(), scene)
 }
 
 /// A stepper at `state` for serial, parallel and each GPU.
@@ -104,7 +99,10 @@ pub fn assert_backends_agree(name: &str, harness: &TestHarness) {
         }
         let state = stepper.state().wait().unwrap();
         assert_eq!(harness.metrics(&state)["spikes"], events.len());
-        assert_eq!(rows.last(), Some(&harness.setup.results().series_row(&last_stepped, &harness.params)));
+        // A potential that is not being recorded is NaN.
+        let bits = |row: &Vec<f64>| Vec::from_iter(row.iter().map(|value| value.to_bits()));
+        let rows: Vec<_> = rows.iter().map(bits).collect();
+        assert_eq!(rows.last(), Some(&bits(&harness.setup.results().series_row(&last_stepped, &harness.params))));
         results.push((state, events, rows));
     }
 

@@ -1,8 +1,11 @@
 //! Networks that a scene file declares: what they wire, and what is refused rather than replaced.
 
-use super::helpers::{assert_backends_agree, in_pool, layout_scene, network, one_synapse, wiring_csv, with_table};
+use super::helpers::{
+    assert_backends_agree, in_pool, layout_scene, network_setup, one_synapse, wiring_csv, with_table,
+};
 use crate::model::Goal;
 use crate::select::Backend;
+use crate::sims::spiking::models::custom;
 use crate::validation::{TestHarness, Validation};
 
 #[test]
@@ -69,8 +72,8 @@ fn each_rule_wires_as_it_says_at_any_thread_count() {
         ]",
     )
     .unwrap();
-    let [wiring, other] =
-        [1, 5].map(|threads| in_pool(threads, || network(scene.read_layout().unwrap(), &scene).wiring));
+    let setups = [1, 5].map(|threads| in_pool(threads, || network_setup(custom::circuit(&scene).unwrap(), &scene)));
+    let [wiring, other] = setups.each_ref().map(|setup| &setup.network().wiring);
     assert_eq!(wiring.row_starts, other.row_starts);
     assert_eq!(wiring.synapses, other.synapses);
 

@@ -2,7 +2,9 @@
 
 mod backends;
 mod dynamics;
+mod experiments;
 mod helpers;
 mod layouts;
 mod models;
+mod plasticity;
 mod tables;

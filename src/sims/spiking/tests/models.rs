@@ -2,20 +2,29 @@
 
 use std::sync::Arc;
 
-use super::helpers::{advance, network};
+use super::helpers::{advance, network_setup};
 use crate::gpu::testing::gpus;
 use crate::model::{Edit, Goal};
 use crate::select::Backend;
 use crate::sims::spiking::engine::state::NetworkState;
 use crate::sims::spiking::models::microcircuit;
 use crate::sims::spiking::validate::harness::{network_harness, network_scene};
-use crate::sims::spiking::validate::{networks, neurons};
+use crate::sims::spiking::validate::{networks, neurons, synapses};
 use crate::validation::Validation;
 
 #[test]
 fn single_cells_fire_as_nests_and_brian2s_do() {
     for validation in [Validation::CPU].into_iter().chain(gpus().last().map(Validation::on)) {
-        for case in [neurons::integrate_and_fire, neurons::izhikevich, neurons::burst, neurons::fly] {
+        for case in [
+            neurons::integrate_and_fire,
+            neurons::izhikevich,
+            neurons::burst,
+            neurons::fly,
+            neurons::adex,
+            synapses::conductances,
+            synapses::short_term,
+            synapses::stdp_window,
+        ] {
             validation.assert_passes(case);
         }
     }
@@ -23,7 +32,7 @@ fn single_cells_fire_as_nests_and_brian2s_do() {
 
 #[test]
 fn the_networks_fire_as_nests_and_brians_do() {
-    for case in [networks::brunel, networks::cuba, networks::microcircuit, networks::stdp] {
+    for case in [networks::brunel, networks::cuba, networks::coba, networks::microcircuit, networks::stdp] {
         Validation::CPU.assert_passes(case);
     }
 }
@@ -39,10 +48,11 @@ fn the_microcircuit_has_the_published_counts_currents_and_spreads() {
     }
 
     // These neurons are of L6E, whose targets all get the plain weight.
-    let network = network(tenth, &scene);
-    let start = network.initial_state();
+    let experiment = network_setup(tenth, &scene).experiment;
+    let network = &experiment.network;
+    let start = experiment.initial_state();
     let rows = network.wiring.row(6000).start..network.wiring.row(7400).end;
-    let weights: Vec<f64> = rows.clone().map(network.weight_fn(&start, &scene.params)).collect();
+    let weights: Vec<f64> = rows.clone().map(experiment.weight_fn(&start, &scene.params)).collect();
     let delays: Vec<f64> =
         network.wiring.synapses[rows].iter().map(|&word| 0.1 * f64::from(network.wiring.packing.delay(word))).collect();
     // The delays' figures are those of a normal distribution cut at 0.05 ms.

@@ -13,6 +13,7 @@ use crate::sims::spiking::spectrum::spectrum;
 use crate::validation::{Check, TestHarness, Validation};
 
 const NEST_AND_BRIAN: &str = "Tandem's own range round runs of NEST 3.10 and Brian2 2.9";
+const ROUND_BRIAN: &str = "Tandem's own range round runs of Brian2 2.9";
 /// Each measurement starts after this.
 const SETTLE_SECONDS: f64 = 0.2;
 /// NEST's rate in Hz for each population of the microcircuit at a tenth of its size: the mean of three seeds, over 2 s.
@@ -82,6 +83,17 @@ pub fn cuba(validation: &Validation) -> Result<Vec<Check>> {
     Ok(checks)
 }
 
+pub fn coba(validation: &Validation) -> Result<Vec<Check>> {
+    let harness = network_harness("coba", None, &[])?;
+    let mut checks = backends_agree(validation, "coba", None)?;
+    for &backend in validation.backends {
+        let (state, _) = harness.run(validation, backend, Goal::time(SETTLE_SECONDS + 2.0))?;
+        let rate = number(&harness.metrics(&state)["rate_hz"]);
+        checks.push(Check::within("mean rate, Hz", backend, rate, 18.0..=24.0, ROUND_BRIAN));
+    }
+    Ok(checks)
+}
+
 /// Checks that each population of the microcircuit fires at its `expected` rate, within a relative `tolerance`.
 fn population_rates(
     validation: &Validation,
@@ -116,7 +128,6 @@ pub fn full_microcircuit(validation: &Validation) -> Result<Vec<Check>> {
 /// After 100 s, Brian2's twenty neurons had 0.26 to 0.29 of their weights in the lowest tenth, and
 /// 0.16 to 0.19 in the highest.
 pub fn stdp(validation: &Validation) -> Result<Vec<Check>> {
-    const BRIAN: &str = "Tandem's own range round runs of Brian2 2.9";
     let harness = network_harness("stdp", None, &[])?;
     let mut checks = backends_agree(validation, "stdp", None)?;
     for &backend in validation.backends {
@@ -126,9 +137,9 @@ pub fn stdp(validation: &Validation) -> Result<Vec<Check>> {
         let strong = number(&metrics["strong_share"]);
         let rate = number(&metrics["population_rates_hz"]["learners"]);
         checks.extend([
-            Check::within("share of weights in the lowest tenth", backend, weak, 0.25..=0.305, BRIAN),
-            Check::within("share in the highest tenth", backend, strong, 0.15..=0.2, BRIAN),
-            Check::within("learners' rate, Hz", backend, rate, 28.0..=34.3, BRIAN),
+            Check::within("share of weights in the lowest tenth", backend, weak, 0.25..=0.305, ROUND_BRIAN),
+            Check::within("share in the highest tenth", backend, strong, 0.15..=0.2, ROUND_BRIAN),
+            Check::within("learners' rate, Hz", backend, rate, 28.0..=34.3, ROUND_BRIAN),
         ]);
     }
     Ok(checks)

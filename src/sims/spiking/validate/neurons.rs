@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::harness::{NEST, backends_agree, network_harness, network_scene};
+use super::harness::{BRIAN, NEST, backends_agree, custom_scene, network_harness, network_scene};
 use crate::model::{Choice, Goal, Task};
 use crate::select::Backend;
 use crate::sims::spiking::engine::spike_stats::SpikeStats;
 use crate::sims::spiking::engine::state::NetworkState;
 use crate::sims::spiking::models::circuit::Circuit;
 use crate::sims::spiking::models::izhikevich::CellType;
-use crate::sims::spiking::models::population::{InitialPotential, PopulationSpec};
+use crate::sims::spiking::models::population::{Distribution, PopulationSpec};
 use crate::sims::spiking::models::projection::Projection;
 use crate::sims::spiking::models::{burst, connectome, microcircuit};
 use crate::sims::spiking::params::{ETA, G, SETTLE, WATCH};
@@ -52,7 +52,7 @@ fn is_regular_train(stats: &SpikeStats, first: u32, interval: u32) -> bool {
 
 /// A neuron that starts above its threshold, and so fires in the first step.
 fn fires_at_once() -> PopulationSpec {
-    PopulationSpec { initial: Some(InitialPotential::Uniform([30.0; 2])), ..PopulationSpec::default() }
+    PopulationSpec { initial: Some(Distribution::Uniform([30.0; 2])), ..PopulationSpec::default() }
 }
 
 fn steady_currents(validation: &Validation, backend: Backend) -> Result<Check> {
@@ -62,7 +62,7 @@ fn steady_currents(validation: &Validation, backend: Backend) -> Result<Check> {
         threshold: -50.0,
         refractory: 5.0,
         capacitance: Some(200.0),
-        initial: Some(InitialPotential::Uniform([-60.0; 2])),
+        initial: Some(Distribution::Uniform([-60.0; 2])),
         ..PopulationSpec::default()
     };
     let cells = [PopulationSpec { capacitance: Some(250.0), ..PopulationSpec::default() }, microcircuit::cell(), cuba];
@@ -141,6 +141,44 @@ pub fn izhikevich(validation: &Validation) -> Result<Vec<Check>> {
     Ok(checks)
 }
 
+/// The four cells of Naud et al. (2008) under a steady current for 0.5 s, against Brian2's spikes by forward Euler.
+pub fn adex(validation: &Validation) -> Result<Vec<Check>> {
+    /// A cell's name; its C, gL, EL, a, tau_w, b, reset and current; and Brian2's count of spikes and last spike in ms.
+    const CELLS: [(&str, [f64; 8], [f64; 2]); 4] = [
+        ("tonic", [200.0, 10.0, -70.0, 2.0, 30.0, 0.0, -58.0, 500.0], [50.0, 497.8]),
+        ("adapting", [200.0, 12.0, -70.0, 2.0, 300.0, 60.0, -58.0, 500.0], [10.0, 434.0]),
+        ("initial burst", [130.0, 18.0, -58.0, 4.0, 150.0, 120.0, -50.0, 400.0], [10.0, 457.6]),
+        ("bursting", [200.0, 10.0, -58.0, 2.0, 120.0, 100.0, -46.0, 210.0], [9.0, 441.3]),
+    ];
+    let population = |(name, [capacitance, leak, rest, a, tau_w, b, reset, current], _): (&str, [f64; 8], _)| {
+        format!(
+            "{{ name = '{name}', neurons = 1, capacitance = {capacitance}, leak_conductance = {leak}, rest = {rest}, \
+             threshold = -50, reset = {reset}, current = {current}, adex = {{ a = {a}, b = {b}, tau_w = {tau_w}, delta_t = 2 }} }}"
+        )
+    };
+    let harness =
+        TestHarness::build(&custom_scene(&format!("layout.populations = [{}]", CELLS.map(population).join(", ")))?)?;
+
+    let mut checks = backends_agree(validation, "adex", None)?;
+    for &backend in validation.backends {
+        let (state, _) = harness.run(validation, backend, Goal::time(0.5))?;
+        for (stats, (name, _, [spikes, last_ms])) in NetworkState::of(&state).spike_stats.iter().zip(CELLS) {
+            let late_ms = (0.1 * f64::from(stats.last_spike) - last_ms).abs();
+            checks.extend([
+                Check::within(
+                    &format!("{name}: spikes in 0.5 s"),
+                    backend,
+                    stats.spikes.into(),
+                    spikes..=spikes,
+                    BRIAN,
+                ),
+                Check::error(&format!("{name}: last spike, error in ms"), backend, late_ms, 0.55, BRIAN),
+            ]);
+        }
+    }
+    Ok(checks)
+}
+
 /// The cell of `connectome`, driven every 5 ms, against its spikes in Brian2.
 pub fn fly(validation: &Validation) -> Result<Vec<Check>> {
     /// Pairs of the contacts that drive a cell and its spikes in Brian2.
@@ -168,7 +206,7 @@ pub fn fly(validation: &Validation) -> Result<Vec<Check>> {
         for (stats, (contacts, spikes)) in NetworkState::of(&state).spike_stats[1..].iter().zip(COUNTS) {
             let name = format!("{contacts} contacts: spikes in 1 s");
             let allowed = spikes - 1.0..=spikes + 1.0;
-            checks.push(Check::within(&name, backend, stats.spikes.into(), allowed, "Brian2 2.9"));
+            checks.push(Check::within(&name, backend, stats.spikes.into(), allowed, BRIAN));
         }
     }
     Ok(checks)

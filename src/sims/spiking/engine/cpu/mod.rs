@@ -1,182 +1,150 @@
-//! The network on the CPU. The neurons are split into partitions: one for serial, and about one a thread for parallel.
+//! The network on the CPU. Threads share out the trials, and any that are left over share out a trial's neurons.
 
 mod block;
+mod delivery;
+mod lanes;
 mod partition;
+mod plastic_synapses;
+mod trial;
+mod window;
 
+use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
-use self::partition::{Partition, Window, spike_offsets};
+use self::trial::{CpuTrial, Shared, TrialLog};
 use super::brush::Brush;
-use super::constants::{Coefficients, Constants};
-use super::network::Network;
-use super::state::NetworkState;
+use super::constants::Coefficients;
+use super::experiment::{Experiment, StepRecord};
 use crate::gpu::Pending;
-use crate::model::{Batch, Edit, Event, Frame, Params, Report, State, Stepper, Task, Values, pass};
+use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task, Values};
 use crate::numerics::Threads;
-use crate::numerics::simd::with_widest_simd;
 
 /// Waking a thread for fewer neuron updates than this costs more than it saves.
 pub const MIN_UPDATES_PER_PARTITION: usize = 4096;
 /// Every window waits for its slowest partition, so a pool of at least this many threads leaves one core for drawing.
 const MIN_THREADS_TO_SPARE_ONE: usize = 8;
+/// One of several trials takes about this many steps in a row, so that its neurons stay in the cache.
+const MAX_TURN_STEPS: usize = 256;
+/// A single trial takes a turn of about this many neuron updates, which is a few milliseconds.
+const UPDATES_PER_TURN: usize = 1 << 20;
 
-fn max_partitions(threads: Threads) -> usize {
+fn thread_count(threads: Threads) -> usize {
     let count = if threads == Threads::Pool { rayon::current_num_threads() } else { 1 };
     if count >= MIN_THREADS_TO_SPARE_ONE { count - 1 } else { count }
 }
 
 pub struct CpuNetwork {
-    network: Arc<Network>,
-    constants: Constants,
+    experiment: Arc<Experiment>,
     coefficients: Coefficients,
+    /// How the trials are shared out.
     threads: Threads,
     step: u64,
-    partitions: Vec<Partition>,
-    /// Each is changed only by the partition that holds its target. The atomics only let threads share the array.
-    plastic_weights: Vec<AtomicI32>,
-    /// A copy of every neuron's STDP trace, which all partitions read during delivery.
-    traces: Vec<i32>,
-    /// The neurons that fired in each step of the last window, in rising order.
-    fired_by_step: Vec<Vec<u32>>,
+    trials: Vec<CpuTrial>,
 }
 
 impl CpuNetwork {
-    pub fn new(network: Arc<Network>, threads: Threads, state: &State, params: &Params) -> Self {
-        let (constants, coefficients) = network.constants_and_coefficients(params);
-        let arrays = NetworkState::of(state);
-        let neurons = network.neurons();
+    pub fn new(experiment: Arc<Experiment>, threads: Threads, state: &State, params: &Params) -> Self {
+        let (constants, coefficients) = experiment.constants_and_coefficients(params);
+        let trial_count = experiment.all_trials().len();
+        let updates_per_window = experiment.network.neurons() * constants.window_steps() as usize;
+        let partition_count =
+            (updates_per_window / MIN_UPDATES_PER_PARTITION).min(thread_count(threads) / trial_count).max(1);
 
-        let updates_per_window = neurons * constants.window_steps() as usize;
-        let count = (updates_per_window / MIN_UPDATES_PER_PARTITION).clamp(1, max_partitions(threads));
-        let partition = |index: usize| {
-            let range = neurons * index / count..neurons * (index + 1) / count;
-            Partition::new(range, &coefficients.populations, &network.wiring, &arrays)
+        let shared = Shared { experiment: &experiment, coefficients: &coefficients };
+        let new_trial = |trial: usize| {
+            let state = experiment.unpack_trial(state, trial).expect("the state has been checked");
+            CpuTrial::new(shared, experiment.trial_constants(constants, trial), &state, partition_count)
         };
-        Self {
-            partitions: threads.map(0..count, partition),
-            threads: if count > 1 { threads } else { Threads::One },
-            plastic_weights: arrays.plastic_weights.iter().copied().map(AtomicI32::new).collect(),
-            traces: Vec::new(),
-            fired_by_step: Vec::new(),
-            step: state.step,
-            network,
-            constants,
-            coefficients,
-        }
+        let threads = if trial_count > 1 { threads } else { Threads::One };
+        let trials = threads.map(experiment.all_trials(), new_trial);
+        Self { experiment, coefficients, threads, step: state.step, trials }
     }
 
-    /// Updates every neuron for `steps` steps, and then delivers their spikes.
-    fn run_window(&mut self, steps: u32) {
-        let Self {
-            network, constants, coefficients, threads, partitions, plastic_weights, traces, fired_by_step, ..
-        } = self;
-        let window = Window { constants, coefficients, wiring: &network.wiring, first_step: self.step, steps };
-        let update = |partition: &mut Partition| {
-            with_widest_simd(
-                #[inline(always)]
-                || partition.update(window),
-            )
-        };
-        pass("update", || threads.each(partitions.iter_mut(), update));
-        self.step += u64::from(steps);
+    /// About how many steps are taken between two looks at whether the batch has been cancelled.
+    fn turn_steps(&self) -> u32 {
+        let affordable = (UPDATES_PER_TURN / self.experiment.network.neurons()).clamp(1, MAX_TURN_STEPS);
+        (if self.trials.len() > 1 { MAX_TURN_STEPS } else { affordable }) as u32
+    }
 
-        fired_by_step.resize(steps as usize, Vec::new());
-        fired_by_step.iter_mut().for_each(Vec::clear);
-        for &[neuron, mask] in partitions.iter().flat_map(|partition| &partition.fired) {
-            for offset in spike_offsets(mask) {
-                fired_by_step[offset as usize].push(neuron);
-            }
-        }
-        if constants.delivers_spikes == 0 || fired_by_step.iter().all(Vec::is_empty) {
-            return;
-        }
-
-        if constants.is_plastic() {
-            traces.clear();
-            for partition in partitions.iter() {
-                partition.append_traces(traces);
-            }
-        }
-        let packing = network.wiring.packing;
-        let individual_weights = &network.wiring.individual_weights;
-        let deliver = |partition: &mut Partition| match &network.incoming {
-            Some(incoming) => {
-                partition.deliver(window, fired_by_step, |synapse, _| plastic_weights[synapse].load(Relaxed));
-                partition.apply_stdp(window, &fired_by_step[0], incoming, traces, plastic_weights);
-            }
-            None if individual_weights.is_empty() => {
-                partition.deliver(window, fired_by_step, |_, word| coefficients.weights[packing.code(word)])
-            }
-            None => partition.deliver(window, fired_by_step, |synapse, _| individual_weights[synapse]),
+    /// Takes every trial through these steps, and adds them to `report`.
+    fn take_turn(&mut self, steps: Range<u64>, batch: &Batch, event_stride: u32, report: &mut Report) {
+        let experiment = &*self.experiment;
+        let shared = Shared { experiment, coefficients: &self.coefficients };
+        let advance = |trial: &mut CpuTrial| {
+            let is_reported = experiment.reported_trials(batch.all_events).contains(&trial.index());
+            trial.advance(shared, steps.clone(), is_reported.then_some(event_stride))
         };
-        pass("deliver", || threads.each(partitions.iter_mut(), deliver));
+        let logs: Vec<TrialLog> = self.threads.map(self.trials.iter_mut(), advance);
+
+        let potentials = logs[0].potentials.chunks(1 + experiment.design.recordings.len());
+        for (index, (potentials, step)) in potentials.zip(steps.start + 1..).enumerate() {
+            let spikes = logs[experiment.trials()].iter().map(|log| log.spikes[index]).sum();
+            report.rows.push(experiment.series_row(step, StepRecord { spikes, potentials }));
+        }
+        let events_before = report.events.len();
+        report.events.extend(logs.into_iter().flat_map(|log| log.events));
+        report.events[events_before..].sort_unstable();
     }
 }
 
 impl Stepper for CpuNetwork {
     fn advance(&mut self, batch: &Batch, task: &Task) -> Pending<Report> {
-        let last_step = self.step + batch.fixed_steps(self.step, self.network.step_seconds);
-        let event_stride = self.network.event_stride(batch.all_events);
+        let network = Arc::clone(&self.experiment.network);
+        let last_step = self.step + batch.fixed_steps(self.step, network.step_seconds);
+        let event_stride = self.experiment.event_stride(batch.all_events, &self.coefficients);
+        let turn_steps = self.turn_steps().next_multiple_of(network.base_constants.window_steps());
+
         let mut report = Report::default();
         while self.step < last_step && !task.is_cancelled() {
-            let first_step = self.step;
-            self.run_window((last_step - first_step).min(self.constants.window_steps().into()) as u32);
-
-            let potentials = self.partitions.iter().flat_map(|partition| &partition.watched_potentials);
-            for ((fired, &potential), step) in self.fired_by_step.iter().zip(potentials).zip(first_step + 1..) {
-                report.rows.push(self.network.series_row(step, fired.len(), potential));
-                let reported = fired.iter().filter(|neuron| neuron.is_multiple_of(event_stride));
-                report.events.extend(reported.map(|&element| Event { step, element }));
-            }
+            let steps = self.step..last_step.min(self.step + u64::from(turn_steps));
+            self.step = steps.end;
+            self.take_turn(steps, batch, event_stride, &mut report);
         }
-        Pending::ready(Report { step: self.step, time: self.network.seconds(self.step), ..report })
+        Pending::ready(Report { step: self.step, time: network.seconds(self.step), ..report })
     }
 
     fn apply(&mut self, edit: &Edit) {
+        let experiment = &*self.experiment;
         match edit {
             Edit::Params(params) => {
-                (self.constants, self.coefficients) = self.network.constants_and_coefficients(params)
+                let (constants, coefficients) = experiment.constants_and_coefficients(params);
+                self.coefficients = coefficients;
+                let shared = Shared { experiment, coefficients: &self.coefficients };
+                self.threads.each(self.trials.iter_mut(), |trial| {
+                    trial.adapt_to(shared, experiment.trial_constants(constants, trial.index()))
+                });
             }
             Edit::Paint(_) => {}
             Edit::Action(action) => {
-                let brush = Brush::new(action, self.network.step_seconds);
+                let brush = Brush::new(action, experiment.network.step_seconds);
+                let shared = Shared { experiment, coefficients: &self.coefficients };
                 let touched = |index, population: usize, neuron| {
-                    brush.apply(self.network.position(index), &self.coefficients.populations[population], neuron)
+                    brush.apply(
+                        experiment.network.position(index),
+                        &shared.coefficients.populations[population],
+                        neuron,
+                    )
                 };
-                self.threads.each(self.partitions.iter_mut(), |partition| partition.map_neurons(touched));
+                self.threads.each(self.trials.iter_mut(), |trial| trial.map_neurons(shared, touched));
             }
         }
     }
 
     fn state(&mut self) -> Pending<State> {
-        let partitions = &self.partitions;
-        let neurons: Vec<_> = partitions.iter().flat_map(Partition::neurons).collect();
-        let spike_stats: Vec<_> = partitions.iter().map(|partition| partition.spike_stats.as_slice()).collect();
-        let plastic_weights: Vec<_> = self.plastic_weights.iter().map(|weight| weight.load(Relaxed)).collect();
-        let ring_pieces: Vec<_> = (0..self.constants.ring_depth())
-            .flat_map(|row| partitions.iter().map(move |partition| partition.ring_row(row)))
-            .collect();
-
-        let arrays = NetworkState {
-            neurons: &neurons,
-            spike_stats: &spike_stats.concat(),
-            ring: ring_pieces.concat().into(),
-            plastic_weights: &plastic_weights,
-        };
-        Pending::ready(self.network.pack(self.step, arrays))
+        let packed =
+            self.threads.map(self.trials.iter(), |trial| self.experiment.pack_trial(trial.index(), trial.state()));
+        Pending::ready(self.experiment.join_trials(self.step, packed))
     }
 
     fn frame(&mut self) -> Frame {
+        let network = &self.experiment.network;
         let mut fields = [const { Vec::new() }; 3];
-        for (neuron, stats) in
-            self.partitions.iter().flat_map(|partition| partition.neurons().zip(&partition.spike_stats))
-        {
-            let values = self.network.field_scales.fields(neuron.potential, stats, self.step);
+        for (neuron, stats) in self.trials[0].neurons() {
+            let values = network.field_scales.fields(neuron.potential, stats, self.step);
             for (field, value) in fields.iter_mut().zip(values) {
                 field.push(value);
             }
         }
-        self.network.frame(fields.map(Values::from))
+        network.frame(fields.map(Values::from))
     }
 }

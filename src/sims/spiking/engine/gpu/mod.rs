@@ -1,377 +1,199 @@
-//! The network on the GPU.
-//! A window is one dispatch to update the neurons, and one to deliver for each shard of synapses.
+//! The network on the GPU. For each trial, a window is one dispatch to update the neurons, and one to deliver for each
+//! shard of synapses.
 
+mod buffers;
+mod events;
 #[cfg(test)]
 mod tests;
+mod trial;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
-use bytemuck::{Pod, Zeroable, cast_slice, cast_vec};
+use bytemuck::cast_slice;
 
+use self::buffers::{MAX_BATCH_STEPS, MAX_BATCH_WINDOWS, SharedBuffers, Window, record_words};
+use self::events::{EventList, Reporting, sorted_events};
+use self::trial::{GpuTrial, Parts};
 use super::brush::Brush;
 use super::constants::{Coefficients, Constants};
-use super::device_wiring::{DeviceWiring, ShardBuffers};
-use super::network::Network;
-use super::neuron::Neuron;
+use super::experiment::{Experiment, StepRecord};
+use super::plasticity::Terminal;
 use super::spike_stats::SpikeStats;
-use super::state::NetworkState;
-use crate::gpu::Bind::{self, Input, Output, Uniform};
-use crate::gpu::{AdapterClass, BoundsChecks, GROUP_SIZE, Gpu, Kernel, Pending, Precision, Read, ReferenceTime, Table};
-use crate::model::{Batch, Edit, Event, Frame, Params, Report, State, Stepper, Task, Values, binding_shortfall};
+use crate::gpu::{Gpu, Kernel, Pending, Read};
+use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task, Values, binding_shortfall};
 
-const MAX_BATCH_WINDOWS: usize = 512;
-const MAX_BATCH_STEPS: usize = 4096;
-/// The events that a batch can report, unless the network needs more to report one spike of every neuron.
-const EVENT_CAPACITY: usize = 1 << 19;
-/// The reference time of a workgroup that updates its neurons, for each step of a window.
-const UPDATE_GROUP_NANOS_PER_STEP: f64 = 2.0;
-/// The reference time to send a spike down one synapse, which is that of an atomic addition at a random address.
-const NANOS_PER_SYNAPSE: f64 = 0.01;
-
-/// The steps between two deliveries of spikes.
-#[repr(C)]
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-struct Window {
-    /// The low word of the steps done before the window.
-    first_step: u32,
-    /// The slot of the ring buffer that the window's first step reads.
-    first_slot: u32,
-    steps: u32,
-    /// The windows of the batch before this one.
-    index: u32,
-    /// The steps of the batch before this window.
-    steps_before: u32,
-    /// The spikes of neurons whose index is a multiple of this are reported as events.
-    event_stride: u32,
-}
-
-/// What each step of a batch leaves for the series.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct StepRecord {
-    spikes: u32,
-    watched_potential: i32,
-}
+/// With more trials, a batch has fewer windows.
+const MAX_TRIALS_IN_FULL_BATCH: usize = 4;
 
 /// Says which array is too large for one binding, if any is. Only the synapses by source can be split.
-pub fn unavailable_reason(network: &Network, gpu: &Gpu) -> Option<String> {
+pub fn unavailable_reason(experiment: &Experiment, gpu: &Gpu) -> Option<String> {
+    let network = &experiment.network;
     let neurons = network.neurons();
-    let incoming_bytes = network.incoming.as_ref().map_or(0, |incoming| size_of_val(incoming.entries.as_slice()));
+    let learning_bytes = network.incoming.as_ref().map_or(0, |incoming| {
+        size_of_val(incoming.entries.as_slice()).max(size_of_val(network.wiring.individual_weights.as_slice()))
+    });
     let arrays = [
         ("the spikes in flight", neurons * network.base_constants.ring_depth() * size_of::<i32>()),
         ("the neurons' records", neurons * size_of::<SpikeStats>()),
-        ("the synapses that learn", incoming_bytes),
+        ("the synapses that learn", learning_bytes),
+        ("the plastic projections' traces", network.base_constants.terminals as usize * size_of::<Terminal>()),
+        ("the spikes of all trials", events::min_bytes(experiment)),
+        ("the stimuli", size_of_val(experiment.design.protocol.words())),
     ];
     arrays.into_iter().find_map(|(what, bytes)| binding_shortfall(gpu, what, bytes, neurons))
 }
 
-/// The buffers that belong to one run.
-struct Buffers {
-    constants: wgpu::Buffer,
-    windows: Table<Window>,
-    populations: wgpu::Buffer,
-    /// The weight for each code or, in a plastic network, for each synapse.
-    weights: wgpu::Buffer,
-    neurons: wgpu::Buffer,
-    spike_stats: wgpu::Buffer,
-    ring: wgpu::Buffer,
-    /// Each neuron that fired in the latest window, with a bit for each step in which it did.
-    fired: wgpu::Buffer,
-    /// The length of `fired`, for each window of the batch.
-    fired_counts: wgpu::Buffer,
-    step_records: wgpu::Buffer,
-    /// The number of events and a word of padding, and then pairs of (steps done within the batch, neuron).
-    events: wgpu::Buffer,
-    brush: wgpu::Buffer,
-    fields: [wgpu::Buffer; 3],
-}
-
-impl Buffers {
-    fn upload(gpu: &Gpu, constants: Constants, coefficients: &Coefficients, arrays: NetworkState) -> Result<Self> {
-        let neurons = constants.neurons as usize;
-        let weights = if constants.is_plastic() { arrays.plastic_weights } else { &coefficients.weights };
-        Ok(Self {
-            constants: gpu.upload("network constants", &[constants])?,
-            windows: Table::new(gpu, "windows", &[Window::default(); MAX_BATCH_WINDOWS])?,
-            populations: gpu.upload("populations", &coefficients.populations)?,
-            weights: gpu.upload("weights", weights)?,
-            neurons: gpu.upload("cells", arrays.neurons)?,
-            spike_stats: gpu.upload("histories", arrays.spike_stats)?,
-            ring: gpu.upload("ring", &arrays.ring)?,
-            fired: gpu.zeroed::<[u32; 2]>("fired", neurons),
-            fired_counts: gpu.zeroed::<u32>("fired counts", MAX_BATCH_WINDOWS),
-            step_records: gpu.zeroed::<StepRecord>("steps", MAX_BATCH_STEPS),
-            events: gpu.zeroed::<[u32; 2]>("events", 1 + neurons.max(EVENT_CAPACITY)),
-            brush: gpu.zeroed::<Brush>("brush", 1),
-            fields: ["activity", "voltage", "rate"].map(|label| gpu.zeroed::<f32>(label, neurons)),
-        })
-    }
-
-    /// A kernel with the two bindings of `spiking/pass.wgsl`, followed by `binds`.
-    fn kernel(&self, gpu: &Gpu, checks: BoundsChecks, path: &'static str, binds: &[Bind]) -> Result<Kernel> {
-        gpu.kernel_with(
-            checks,
-            Precision::Single,
-            path,
-            &[&[Uniform(&self.constants), self.windows.bind()], binds].concat(),
-        )
-    }
-
-    fn update_kernel(&self, gpu: &Gpu) -> Result<Kernel> {
-        let binds = [
-            Input(&self.populations),
-            Output(&self.neurons),
-            Output(&self.spike_stats),
-            Output(&self.ring),
-            Output(&self.fired),
-            Output(&self.fired_counts),
-            Output(&self.step_records),
-            Output(&self.events),
-        ];
-        // Unchecked: a window has at most 32 steps, and no more than the ring has slots. `fired` has room for every
-        // neuron, and a batch is short enough for its steps and its events to fit.
-        self.kernel(gpu, BoundsChecks::Off, "spiking/update.wgsl", &binds)
-    }
-
-    fn fields_kernel(&self, gpu: &Gpu, field_scales: &wgpu::Buffer) -> Result<Kernel> {
-        let [activity, voltage, rate] = self.fields.each_ref().map(Output);
-        let binds = [Uniform(field_scales), Input(&self.neurons), Input(&self.spike_stats), activity, voltage, rate];
-        self.kernel(gpu, BoundsChecks::On, "spiking/fields.wgsl", &binds)
-    }
-
-    fn brush_kernel(&self, gpu: &Gpu, positions: &wgpu::Buffer) -> Result<Kernel> {
-        let binds = [Input(&self.populations), Uniform(&self.brush), Input(positions), Output(&self.neurons)];
-        self.kernel(gpu, BoundsChecks::On, "spiking/touch.wgsl", &binds)
-    }
-
-    /// The passes that follow the update in each window, in order.
-    fn synapse_passes(&self, gpu: &Gpu, wiring: &DeviceWiring) -> Result<Vec<SynapsePass>> {
-        let mut passes = Vec::new();
-        for rows in &wiring.outgoing {
-            // Unchecked: the loops are bounded by `fired` and by a row, and every synapse's target, delay and code
-            // were built within range.
-            passes.push(self.synapse_pass(
-                gpu,
-                BoundsChecks::Off,
-                "spiking/deliver.wgsl",
-                rows,
-                &[Output(&self.ring)],
-            )?);
-        }
-        if let Some(rows) = &wiring.incoming {
-            passes.push(self.synapse_pass(gpu, BoundsChecks::On, "spiking/learn.wgsl", rows, &[])?);
-        }
-        Ok(passes)
-    }
-
-    /// A pass with the bindings of `spiking/rows.wgsl`, followed by the shard's synapses and then by `more`.
-    fn synapse_pass(
-        &self,
-        gpu: &Gpu,
-        checks: BoundsChecks,
-        path: &'static str,
-        rows: &ShardBuffers,
-        more: &[Bind],
-    ) -> Result<SynapsePass> {
-        let shard = gpu.upload("shard", &[rows.shard])?;
-        let binds = [
-            Uniform(&shard),
-            Input(&self.fired),
-            Input(&self.fired_counts),
-            Input(&rows.row_starts),
-            Input(&self.neurons),
-            Output(rows.individual_weights.as_ref().unwrap_or(&self.weights)),
-            Input(&rows.synapses),
-        ];
-        Ok(SynapsePass {
-            kernel: self.kernel(gpu, checks, path, &[&binds, more].concat())?,
-            threads: rows.shard.threads(),
-        })
-    }
-}
-
-/// A dispatch over the synapses of the neurons that fired.
-struct SynapsePass {
-    kernel: Kernel,
-    threads: usize,
-}
-
-impl SynapsePass {
-    fn with_worst_case_nanos(self, nanos: f64) -> Self {
-        let groups = self.threads.div_ceil(GROUP_SIZE).max(1);
-        Self { kernel: self.kernel.with_worst_case_group_nanos(nanos / groups as f64), ..self }
-    }
-}
-
-/// The reference time to deliver a window's spikes, once every neuron fires as fast as it can. A quiet network can get
-/// there within one batch.
-fn worst_window_nanos(network: &Network, gpu: &Gpu) -> f64 {
-    let volley_nanos = NANOS_PER_SYNAPSE * network.wiring.synapses.len() as f64;
-    let volleys = f64::from(network.base_constants.window_steps()) / network.min_spike_interval as f64;
-    // All neurons may also fire in one window. A discrete GPU that can hold so many synapses is fast enough for that.
-    let volley = ReferenceTime { worst_case_nanos: volley_nanos, ..ReferenceTime::default() };
-    let must_cut_a_volley = gpu.class() != AdapterClass::Discrete && volley.can_stall(gpu.class());
-    volley_nanos * if must_cut_a_volley { volleys.max(1.0) } else { volleys }
-}
-
 pub struct GpuNetwork {
     gpu: Gpu,
-    network: Arc<Network>,
+    experiment: Arc<Experiment>,
+    /// The first trial's.
     constants: Constants,
+    coefficients: Coefficients,
     step: u64,
-    buffers: Buffers,
-    update_kernel: Kernel,
-    synapse_passes: Vec<SynapsePass>,
-    fields_kernel: Kernel,
-    brush_kernel: Kernel,
+    shared: SharedBuffers,
+    events: EventList,
+    trials: Vec<GpuTrial>,
 }
 
 impl GpuNetwork {
-    pub fn new(network: Arc<Network>, gpu: &Gpu, state: &State, params: &Params) -> Result<Self> {
-        let shared = network.on_device(gpu)?;
-        let (constants, coefficients) = network.constants_and_coefficients(params);
-        let buffers = Buffers::upload(gpu, constants, &coefficients, NetworkState::of(state))?;
-        let update_nanos = UPDATE_GROUP_NANOS_PER_STEP * f64::from(constants.window_steps());
-        let worst_case_nanos = worst_window_nanos(&network, gpu) / shared.wiring.outgoing.len() as f64;
-        let synapse_passes = buffers.synapse_passes(gpu, &shared.wiring)?.into_iter();
-        Ok(Self {
-            update_kernel: buffers.update_kernel(gpu)?.with_group_nanos(update_nanos),
-            synapse_passes: synapse_passes.map(|pass| pass.with_worst_case_nanos(worst_case_nanos)).collect(),
-            fields_kernel: buffers.fields_kernel(gpu, &shared.field_scales)?,
-            brush_kernel: buffers.brush_kernel(gpu, &shared.positions)?,
-            gpu: gpu.clone(),
-            step: state.step,
-            network,
-            constants,
-            buffers,
-        })
+    pub fn new(experiment: Arc<Experiment>, gpu: &Gpu, state: &State, params: &Params) -> Result<Self> {
+        let network = experiment.network.on_device(gpu)?;
+        let (constants, coefficients) = experiment.constants_and_coefficients(params);
+        let shared = SharedBuffers::upload(gpu, &experiment, constants, &coefficients)?;
+        let events = EventList::new(gpu, &experiment);
+
+        let parts = Parts {
+            gpu,
+            experiment: &experiment,
+            coefficients: &coefficients,
+            network: &network,
+            shared: &shared,
+            events: &events.buffer,
+        };
+        let new_trial = |trial: usize| {
+            GpuTrial::new(parts, experiment.trial_constants(constants, trial), &*experiment.unpack_trial(state, trial)?)
+        };
+        let trials = experiment.all_trials().map(new_trial).collect::<Result<_>>()?;
+        Ok(Self { gpu: gpu.clone(), experiment, constants, coefficients, step: state.step, shared, events, trials })
     }
 
-    /// How many neurons have their spikes reported as events.
-    fn reported_neurons(&self, all_events: bool) -> usize {
-        self.network.neurons().div_ceil(self.network.event_stride(all_events) as usize)
-    }
-
-    /// Submits one dispatch of `kernel`, with a thread for each neuron, at the current step.
-    fn for_each_neuron(&self, kernel: &Kernel) {
-        self.buffers.windows.write(&self.gpu, &[Window { first_step: self.step as u32, ..Window::default() }]);
+    /// Submits one dispatch of each kernel, with a thread for each neuron, at the current step.
+    fn for_each_neuron<'a>(&self, kernels: impl IntoIterator<Item = &'a Kernel>) {
+        self.shared.windows.write(&self.gpu, &[Window { first_step: self.step as u32, ..Window::default() }]);
         let mut work = self.gpu.work("neurons");
-        work.each_with_row(kernel, self.network.neurons(), 0);
+        for kernel in kernels {
+            work.each_with_row(kernel, self.experiment.network.neurons(), 0);
+        }
         work.submit();
     }
 
-    /// Cuts the steps from the current one to `last_step` into windows.
-    fn windows_until(&self, last_step: u64, all_events: bool) -> Vec<Window> {
-        let window_steps = self.constants.window_steps();
-        let window = |(start, index): (u64, u32)| Window {
+    /// The table's rows for the windows of a batch.
+    fn windows(&self, steps: Range<u64>, reporting: Reporting, max_events: usize) -> Vec<Window> {
+        let window = |(Range { start, end }, index): (Range<u64>, u32)| Window {
             first_step: start as u32,
             first_slot: (start % u64::from(self.constants.ring_slots)) as u32,
-            steps: (last_step - start).min(window_steps.into()) as u32,
+            steps: (end - start) as u32,
             index,
-            steps_before: (start - self.step) as u32,
-            event_stride: self.network.event_stride(all_events),
+            steps_before: (start - steps.start) as u32,
+            event_stride: reporting.stride,
+            reported_trials: reporting.trials as u32,
+            event_capacity: max_events as u32,
         };
-        (self.step..last_step).step_by(window_steps as usize).zip(0..).map(window).collect()
+        self.experiment.windows(steps.clone()).zip(0..).map(window).collect()
     }
 }
 
-/// The events of a batch that began at `first_step`, from the words of [`Buffers::events`].
-fn sorted_events(words: &[u32], first_step: u64) -> Vec<Event> {
-    let count = words[0] as usize;
-    let event = |&[steps_done, element]: &[u32; 2]| Event { step: first_step + u64::from(steps_done), element };
-    let mut events: Vec<Event> = words.as_chunks().0[1..].iter().take(count).map(event).collect();
-    events.sort_unstable();
-    events
+/// The report of a batch, but for its events, from the words of [`SharedBuffers::step_records`].
+fn report(experiment: &Experiment, steps: Range<u64>, records: &[u32], record_words: usize) -> Report {
+    let row = |(words, step): (&[u32], u64)| {
+        experiment.series_row(step, StepRecord { spikes: words[0], potentials: cast_slice(&words[1..]) })
+    };
+    let rows = records.chunks(record_words).zip(steps.start + 1..=steps.end).map(row).collect();
+    Report { step: steps.end, time: experiment.network.seconds(steps.end), rows, ..Report::default() }
 }
 
 impl Stepper for GpuNetwork {
     fn advance(&mut self, batch: &Batch, _: &Task) -> Pending<Report> {
+        let experiment = Arc::clone(&self.experiment);
         let first_step = self.step;
-        let steps = batch.fixed_steps(first_step, self.network.step_seconds);
-        let last_step = first_step + steps;
-        let windows = self.windows_until(last_step, batch.all_events);
-        self.buffers.windows.write(&self.gpu, &windows);
-        self.step = last_step;
+        let step_count = batch.fixed_steps(first_step, experiment.network.step_seconds);
+        let steps = first_step..first_step + step_count;
+        self.step = steps.end;
+
+        let reporting = Reporting::new(&experiment, batch.all_events, &self.coefficients);
+        let max_events = reporting.max_events(&experiment, step_count);
+        let windows = self.windows(steps.clone(), reporting, max_events);
+        self.shared.windows.write(&self.gpu, &windows);
 
         let mut work = self.gpu.work("network steps");
-        work.encoder().clear_buffer(&self.buffers.fired_counts, 0, None);
-        work.encoder().clear_buffer(&self.buffers.step_records, 0, None);
-        work.encoder().clear_buffer(&self.buffers.events, 0, Some(size_of::<u32>() as u64));
-        for row in 0..windows.len() {
-            work.each_with_row(&self.update_kernel, self.network.neurons(), row);
-            if self.constants.delivers_spikes != 0 {
-                for pass in &self.synapse_passes {
-                    work.each_with_row(&pass.kernel, pass.threads, row);
-                }
+        work.encoder().clear_buffer(&self.shared.step_records, 0, None);
+        work.encoder().clear_buffer(&self.events.buffer, 0, Some(size_of::<u32>() as u64));
+        for trial in &self.trials {
+            trial.clear_counts(&mut work, windows.len());
+        }
+        for trial in &self.trials {
+            for row in 0..windows.len() {
+                trial.record_window(&mut work, row);
             }
         }
 
-        let network = Arc::clone(&self.network);
-        let max_events = self.reported_neurons(batch.all_events) * steps.div_ceil(network.min_spike_interval) as usize;
+        let copy = self.events.copy_if_long(&self.gpu, &mut work, &experiment, max_events);
+        let record_words = record_words(&self.constants);
         let reads = [
-            Read::of::<StepRecord>(&self.buffers.step_records, steps.max(1) as usize),
-            Read::of::<[u32; 2]>(&self.buffers.events, 1 + max_events),
+            Read::of::<u32>(&self.shared.step_records, step_count.max(1) as usize * record_words),
+            self.events.read(if copy.is_some() { 0 } else { max_events }),
         ];
-        work.submit_and_read(reads, move |[records, events]| {
-            let rows = cast_slice::<u32, StepRecord>(&records)
-                .iter()
-                .zip(first_step + 1..=last_step)
-                .map(|(record, step)| network.series_row(step, record.spikes as usize, record.watched_potential))
-                .collect();
-            let events = sorted_events(&events, first_step);
-            Report { step: last_step, time: network.seconds(last_step), rows, events, ..Report::default() }
+        let Some(copy) = copy else {
+            return work.submit_and_read(reads, move |[records, events]| Report {
+                events: sorted_events(&events, first_step),
+                ..report(&experiment, steps, &records, record_words)
+            });
+        };
+        let stepped = work.submit_and_read(reads, |words| words);
+        Pending::from_future(async move {
+            let [records, header] = stepped.wait_async().await?;
+            let events = copy.read(header[0], first_step).await?;
+            Ok(Report { events, ..report(&experiment, steps, &records, record_words) })
         })
     }
 
     fn apply(&mut self, edit: &Edit) {
         match edit {
             Edit::Params(params) => {
-                let (constants, coefficients) = self.network.constants_and_coefficients(params);
-                self.constants = constants;
-                self.gpu.write(&self.buffers.constants, &[constants]);
-                self.gpu.write(&self.buffers.populations, &coefficients.populations);
-                if !constants.is_plastic() {
-                    self.gpu.write(&self.buffers.weights, &coefficients.weights);
+                (self.constants, self.coefficients) = self.experiment.constants_and_coefficients(params);
+                self.shared.write_coefficients(&self.gpu, &self.coefficients);
+                for (index, trial) in self.trials.iter_mut().enumerate() {
+                    trial.set_constants(&self.gpu, self.experiment.trial_constants(self.constants, index));
                 }
             }
             Edit::Paint(_) => {}
             Edit::Action(action) => {
-                self.gpu.write(&self.buffers.brush, &[Brush::new(action, self.network.step_seconds)]);
-                self.for_each_neuron(&self.brush_kernel);
+                self.gpu.write(&self.shared.brush, &[Brush::new(action, self.experiment.network.step_seconds)]);
+                self.for_each_neuron(self.trials.iter().map(|trial| &trial.brush_kernel));
             }
         }
     }
 
     fn state(&mut self) -> Pending<State> {
-        let network = Arc::clone(&self.network);
+        let experiment = Arc::clone(&self.experiment);
         let step = self.step;
-        let plastic_synapses = if self.constants.is_plastic() { network.wiring.synapses.len() } else { 0 };
-        let reads = [
-            Read::of::<Neuron>(&self.buffers.neurons, network.neurons()),
-            Read::of::<SpikeStats>(&self.buffers.spike_stats, network.neurons()),
-            Read::of::<i32>(&self.buffers.ring, self.constants.ring_depth() * network.neurons()),
-            Read::of::<i32>(&self.buffers.weights, plastic_synapses.max(1)),
-        ];
-        self.gpu.work("network state").submit_and_read(reads, move |[neurons, spike_stats, ring, weights]| {
-            let arrays = NetworkState {
-                neurons: cast_slice(&neurons),
-                spike_stats: cast_slice(&spike_stats),
-                ring: cast_vec(ring).into(),
-                plastic_weights: cast_slice(&weights[..plastic_synapses]),
-            };
-            network.pack(step, arrays)
-        })
+        let trials: Vec<_> = self.trials.iter().map(|trial| trial.packed_state(&self.gpu, &experiment)).collect();
+        Pending::all(trials).map(move |packed| experiment.join_trials(step, packed))
     }
 
     fn frame(&mut self) -> Frame {
-        self.for_each_neuron(&self.fields_kernel);
-        self.network.frame(self.buffers.fields.clone().map(Values::Device))
+        self.for_each_neuron([&self.trials[0].fields_kernel]);
+        self.experiment.network.frame(self.shared.fields.clone().map(Values::Device))
     }
 
     fn max_batch_steps(&self, all_events: bool) -> u64 {
-        let spikes_per_neuron = (EVENT_CAPACITY / self.reported_neurons(all_events)).max(1) as u64;
-        let max_steps = MAX_BATCH_STEPS.min(MAX_BATCH_WINDOWS * self.constants.window_steps() as usize);
-        (spikes_per_neuron * self.network.min_spike_interval).min(max_steps as u64)
+        // Each trial has dispatches of its own, and a batch of very many takes long to record.
+        let max_windows =
+            (MAX_BATCH_WINDOWS * MAX_TRIALS_IN_FULL_BATCH / self.trials.len()).clamp(1, MAX_BATCH_WINDOWS);
+        let limit = MAX_BATCH_STEPS.min(max_windows * self.constants.window_steps() as usize);
+        let reporting = Reporting::new(&self.experiment, all_events, &self.coefficients);
+        self.events.max_steps(&self.experiment, reporting, limit as u64)
     }
 }

@@ -1,0 +1,51 @@
+//! Each neuron's rate over the whole run, as a mean and a standard deviation across the trials.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use crate::model::{Column, Rate, State, Table};
+use crate::sims::spiking::engine::experiment::Experiment;
+use crate::sims::spiking::exports::neuron_column;
+
+/// Each neuron's rate across these `trials`. The deviation is that of the trials themselves, so it is 0 for one.
+pub fn rates(experiment: &Experiment, state: &State, trials: Range<usize>) -> Vec<Rate> {
+    let network = &experiment.network;
+    // The sums of the counts and of their squares are exact, so equal counts give no deviation at all.
+    let mut sums = vec![[0u128; 2]; network.neurons()];
+    for trial in trials.clone() {
+        for (sums, stats) in sums.iter_mut().zip(experiment.spike_stats(state, trial).iter()) {
+            if stats.spikes > 0 {
+                sums[0] += u128::from(stats.spikes);
+                sums[1] += u128::from(stats.spikes).pow(2);
+            }
+        }
+    }
+
+    let total_seconds = network.seconds(state.step.max(1) * trials.len() as u64);
+    let rate = |[sum, square_sum]: [u128; 2]| Rate {
+        mean: sum as f64 / total_seconds,
+        deviation: ((trials.len() as u128 * square_sum - sum * sum) as f64).sqrt() / total_seconds,
+    };
+    sums.into_iter().map(rate).collect()
+}
+
+/// The rates of the control's trials, if there is a control.
+pub fn control_rates(experiment: &Experiment, state: &State) -> Option<Vec<Rate>> {
+    experiment.design.control.is_some().then(|| rates(experiment, state, experiment.control_trials()))
+}
+
+/// A row for each neuron, with its rate and then that in the control.
+pub fn rates_table<'a>(experiment: &'a Experiment, state: &'a State) -> Table<'a> {
+    let computed = OnceLock::new();
+    Table::new("rates.csv", experiment.network.neurons(), move |rows| {
+        let (rates, control) =
+            computed.get_or_init(|| (rates(experiment, state, experiment.trials()), control_rates(experiment, state)));
+        let mut columns = vec![neuron_column("id", &experiment.network, rows.clone())];
+        for (prefix, rates) in [("", Some(rates)), ("control_", control.as_ref())] {
+            let Some(rates) = rates.map(|rates| &rates[rows.clone()]) else { continue };
+            columns.push(Column::new(format!("{prefix}rate_hz"), "Hz", rates.iter().map(|rate| rate.mean)));
+            columns.push(Column::new(format!("{prefix}sd_hz"), "Hz", rates.iter().map(|rate| rate.deviation)));
+        }
+        columns
+    })
+}
