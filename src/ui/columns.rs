@@ -1,5 +1,7 @@
 //! The dialog that shows what a table's columns were taken for, and lets the user choose others.
 
+use std::path::PathBuf;
+
 use egui::{ComboBox, Ui};
 
 use super::request::Request;
@@ -12,6 +14,8 @@ const WIDTH: f32 = 440.0;
 const LIST_WIDTH: f32 = 220.0;
 /// The fraction of the window's height that the lists take before they scroll.
 const MAX_HEIGHT_FRACTION: f32 = 0.6;
+/// The choices of sheets are shown only for files with these extensions.
+const WORKBOOK_EXTENSIONS: [&str; 5] = ["xlsx", "xlsm", "xlsb", "xls", "ods"];
 /// The values of a column parameter that name no column.
 const KEYWORDS: [&str; 2] = ["auto", Mapping::NONE];
 
@@ -125,9 +129,16 @@ impl ColumnChoices {
     /// Shows the input's other choices that can be `auto`, which the scene may be unable to work out too.
     fn show_other_choices(&self, ui: &mut Ui, edits: &mut Vec<ParamEdit>) {
         ui.add_space(6.0);
+        let is_workbook = |file: &PathBuf| {
+            WORKBOOK_EXTENSIONS
+                .iter()
+                .any(|known| file.extension().is_some_and(|found| found.eq_ignore_ascii_case(known)))
+        };
+        let has_workbook = self.scene.input_files().iter().any(is_workbook);
         let input_params = self.scene.simulation.info().input_params;
         for (spec, value) in self.scene.params.iter() {
-            let can_be_auto = matches!(spec.kind, ParamKind::Choice(["auto", ..]));
+            let can_be_auto = matches!(spec.kind, ParamKind::Choice(["auto", ..]))
+                || matches!(spec.kind, ParamKind::Name) && has_workbook;
             if can_be_auto
                 && input_params.contains(&spec.key)
                 && let Some(text) = controls::param_editor(ui, spec, value, None)

@@ -27,6 +27,7 @@ mod layout_editor;
 mod legend;
 mod look_panel;
 mod menu;
+mod neurons;
 mod notices;
 mod overlays;
 mod panels;

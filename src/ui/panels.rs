@@ -8,6 +8,7 @@ use super::analysis_cache::AnalysisCache;
 use super::dialogs::Dialog;
 use super::keys::{self, KeySituation, Shortcut};
 use super::menu::Menu;
+use super::neurons::NeuronPanel;
 use super::notices::Notices;
 use super::overlays::Overlays;
 use super::plot_row::PlotRow;
@@ -19,9 +20,12 @@ use super::{backend_panel, comparison, crossover, explanation, race_bar, scene_p
 use crate::benchmark::SweepPurpose;
 use crate::controller::{Command, RunView};
 use crate::model::{Appearance, RaceSettings};
+use crate::run::Run;
 
 const LEFT_WIDTH: f32 = 228.0;
 const RIGHT_WIDTH: f32 = 284.0;
+/// The panel of neurons has room for an id of 18 digits and three rates.
+const NEURONS_WIDTH: f32 = 340.0;
 const DEFAULT_PLOTS_HEIGHT: f32 = 196.0;
 /// The least room in which the panels and the view are of use, in points.
 const MIN_LAYOUT_SIZE: egui::Vec2 = egui::vec2(960.0, 560.0);
@@ -44,6 +48,7 @@ pub struct Panels {
     race_settings: RaceSettings,
     plots: PlotRow,
     analysis: AnalysisCache,
+    neurons: NeuronPanel,
 }
 
 impl Panels {
@@ -57,6 +62,7 @@ impl Panels {
             recent_files: self.recent_files.clone(),
             unsaved_paint: self.unsaved_paint.clone(),
             plots: self.plots.copy(),
+            neurons: self.neurons.copy(),
             ..Self::default()
         }
     }
@@ -231,10 +237,24 @@ impl Panels {
 
         // In a race every backend runs, and the lanes have more use for the room.
         if status.run_view.race.is_none() {
-            let show = |ui: &mut Ui| backend_panel::show(ui, run, status, self.analysis.readings(), requests);
-            if let Some(shortcut) = show_side_panel(ui, Panel::right("right"), RIGHT_WIDTH, show) {
-                self.perform(shortcut, status.run_view, requests);
+            self.show_right_panel(ui, run, status, requests);
+        }
+    }
+
+    /// Shows the panel of backends or, if its tab is chosen, that of neurons.
+    fn show_right_panel(&mut self, ui: &mut Ui, run: &Run, status: Status, requests: &mut Vec<Request>) {
+        let shows_neurons = self.neurons.sync_with_run(run, status.run_view.generation);
+        let width = if shows_neurons { NEURONS_WIDTH } else { RIGHT_WIDTH };
+        let clicked = show_side_panel(ui, Panel::right("right"), width, |ui| {
+            self.neurons.show_tabs(ui, run);
+            if shows_neurons {
+                self.neurons.show(ui, run, status, &mut self.viewport, requests);
+                return None;
             }
+            backend_panel::show(ui, run, status, self.analysis.readings(), requests)
+        });
+        if let Some(shortcut) = clicked {
+            self.perform(shortcut, status.run_view, requests);
         }
     }
 

@@ -45,7 +45,7 @@ impl Element {
 
 /// The element that the user clicked, and the values that it has had since.
 pub struct Picked {
-    index: usize,
+    pub index: usize,
     /// When a checkpoint was last asked for, in seconds on egui's clock.
     fetched_at: f64,
     /// The simulated time and each field's value, for each checkpoint that was read.

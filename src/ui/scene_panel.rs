@@ -50,7 +50,7 @@ pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, run_view: &RunView,
 }
 
 /// The running scene, or the edited version of it while that is being built, so that no slider jumps back.
-fn scene_to_show<'a>(run: &'a Run, run_view: &RunView<'a>) -> &'a Scene {
+pub(super) fn scene_to_show<'a>(run: &'a Run, run_view: &RunView<'a>) -> &'a Scene {
     let running = run.scene();
     let Some(edited) = run_view.scene else { return running };
     let is_same_scene = edited.name == running.name && edited.simulation.info().name == running.simulation.info().name;
@@ -106,7 +106,7 @@ fn show_size(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>)
 }
 
 /// Shows an editor for each parameter that belongs in `place`. The run's description can override where one belongs.
-fn show_params(ui: &mut Ui, scene: &Scene, run: &Run, place: Place, requests: &mut Vec<Request>) {
+pub(super) fn show_params(ui: &mut Ui, scene: &Scene, run: &Run, place: Place, requests: &mut Vec<Request>) {
     let overrides = &run.description().panels.param_places;
     let place_of = |spec: &ParamSpec| match overrides.iter().find(|(key, _)| *key == spec.key) {
         Some(&(_, place)) => place,

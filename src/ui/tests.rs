@@ -385,3 +385,44 @@ fn a_clicker_starts_presenting_moves_on_and_blanks_the_screen() {
     }
     assert!(harness.state().opened.len() == 4 && harness.state().controller.is_playing());
 }
+
+/// Steps the panels until their workers have put a label that contains `text` on the screen.
+fn wait_for_label(harness: &mut Harness<TestWindow>, text: &str) {
+    for _ in 0..2000 {
+        harness.run_steps(1);
+        if harness.query_all_by_label_contains(text).next().is_some() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    panic!("no label has {text:?}");
+}
+
+#[test]
+fn a_neuron_is_found_and_stimulated_and_the_table_lists_who_responds() {
+    let wiring = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&wiring, "source,target,weight\nASHL,AVAL,300\nAVAL,VA08,300\nRIML,AVAL,-7\n").unwrap();
+    let mut scene = Scene::built_in("connectome", SIMULATIONS).unwrap();
+    scene.input = Some(wiring.path().to_owned());
+    let mut harness = harness("brunel", 1.0);
+    harness.state_mut().controller.send(Command::Open(Box::new(scene)));
+    harness.run_steps(3);
+
+    click(&mut harness, "Neurons");
+    harness.get_by_role(Role::TextInput).focus();
+    harness.run_steps(2);
+    harness.event(egui::Event::Text("ash".to_owned()));
+    press(&mut harness, Key::Enter);
+    wait_for_label(&mut harness, "Outputs: 1");
+    click(&mut harness, "Stimulate at");
+    harness.get_by_label("Stimulate ASHL at 150 Hz");
+
+    while harness.state().run().step() < 1000 {
+        harness.state_mut().controller.tick(Duration::from_millis(100));
+        harness.run_steps(1);
+    }
+    wait_for_label(&mut harness, "2 neurons have responded");
+    harness.get_by_label("VA08");
+    click(&mut harness, "Remove");
+    assert!(harness.query_by_label("Stimulate ASHL at 150 Hz").is_none());
+}

@@ -81,6 +81,15 @@ pub fn backend_colour(backend: Backend) -> Color32 {
     palette().backends[backend as usize]
 }
 
+/// The colour of a weight or a change: one for those above zero, and another for those below.
+pub fn weight_colour(palette: &Palette, value: f64) -> Color32 {
+    match value {
+        0.0 => palette.muted,
+        0.0.. => palette.warning,
+        _ => palette.series[0],
+    }
+}
+
 /// Makes the light or the dark theme this thread's palette. Call it before each egui pass. It styles `context` the
 /// first time, and when the theme changes.
 pub fn install(context: &egui::Context, is_light: bool) {

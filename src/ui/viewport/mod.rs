@@ -5,6 +5,7 @@
 mod clicking;
 mod dragging;
 mod guide;
+mod highlight;
 mod painting;
 mod turning;
 
@@ -14,6 +15,7 @@ use egui::{Pos2, Rect, Sense, Ui, vec2};
 use glam::{Mat4, Vec2, Vec3};
 
 use self::clicking::Click;
+pub(super) use self::highlight::Highlight;
 use super::deferred::Deferred;
 use super::picked::Picked;
 use super::request::Request;
@@ -57,6 +59,8 @@ pub struct Viewport {
     /// A click whose ray is being cast.
     picking: Option<Deferred<(Click, Option<Hit>)>>,
     picked: Option<Picked>,
+    /// What the panel of neurons wants marked. The panel sets it in each frame.
+    pub(super) highlight: Option<Highlight>,
     /// The generation of the run that was last adopted.
     generation: u64,
     subject: Subject,
@@ -79,6 +83,7 @@ impl Default for Viewport {
             stroke_end: None,
             last_input_time: 0.0,
             picked: None,
+            highlight: None,
             pending_click: None,
             picking: None,
             generation: 0,
@@ -125,6 +130,7 @@ impl Viewport {
             pending_click: None,
             picking: None,
             picked: None,
+            highlight: None,
             ..*self
         }
     }
@@ -158,6 +164,11 @@ impl Viewport {
         self.subject = subject;
     }
 
+    /// The index of the element that the user has clicked, while its card is shown.
+    pub(super) fn picked_element(&self) -> Option<usize> {
+        self.picked.as_ref().map(|picked| picked.index)
+    }
+
     /// How the chosen tool is used, if one is chosen.
     fn gesture(&self, run: &Run) -> Option<Gesture> {
         Some(run.scene().simulation.info().tools.get(self.tool?)?.gesture)
@@ -184,6 +195,7 @@ impl Viewport {
         } else {
             self.camera.update_bounds(run.description().bounds, rect.aspect_ratio());
             status.paint_view(&painter, ViewSlot::Whole, rect);
+            self.paint_highlight(&painter, run);
             self.paint_text(&painter, run, verdict);
         }
 
