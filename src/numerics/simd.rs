@@ -11,6 +11,8 @@ use pulp::{Simd, WithSimd};
 /// The number of `f32` lanes in the widest instruction set, AVX-512.
 pub const MAX_LANES: usize = 16;
 
+pub const WORDS_PER_CACHE_LINE: usize = 16;
+
 /// Each lane's bit in a mask of lanes.
 const LANE_BITS: [u32; MAX_LANES] = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768];
 

@@ -11,19 +11,22 @@ use crate::sims::spiking::engine::protocol::{Effect, PROBABILITY_BITS};
 pub const LANES: usize = 64;
 
 /// Up to [`LANES`] neurons of one population. Spare lanes are stepped too, and ignored.
+///
+/// The arrays come first, so that no register's load spans two cache lines.
+#[repr(C, align(64))]
 pub struct Block {
+    /// The index of each lane's neuron.
+    indices: [u32; LANES],
+    pub potential: [i32; LANES],
+    pub excitatory_current: [i32; LANES],
+    pub inhibitory_current: [i32; LANES],
+    adaptation: [i32; LANES],
+    pub refractory_left: [u32; LANES],
+    clamps: [u32; LANES],
     pub population: usize,
     /// The column of the ring buffer that has the first lane's input. The other lanes' follow it.
     pub first_column: usize,
     used_lanes: usize,
-    /// The index of each lane's neuron.
-    indices: [u32; LANES],
-    pub potential: [i32; LANES],
-    excitatory_current: [i32; LANES],
-    inhibitory_current: [i32; LANES],
-    adaptation: [i32; LANES],
-    refractory_left: [u32; LANES],
-    clamps: [u32; LANES],
 }
 
 /// What reaches a block's lanes in one step of a window.

@@ -4,10 +4,9 @@ use std::ops::Range;
 
 use super::partition::Partition;
 use super::window::Window;
-use crate::numerics::simd::prefetch;
+use crate::numerics::simd::{WORDS_PER_CACHE_LINE, prefetch};
 use crate::sims::spiking::engine::wiring::Wiring;
 
-const WORDS_PER_CACHE_LINE: usize = 16;
 /// Storing the ends of row segments with fewer synapses than this would add over a quarter to their memory.
 const MIN_CACHED_SEGMENT: usize = 8;
 
@@ -52,6 +51,7 @@ impl Partition {
         let lanes = &mut self.lanes;
         let first_neuron = lanes.neurons.start;
         let stride = lanes.ring.stride;
+        let mut columns = Vec::new();
 
         for (sources, offset) in sent_by_step.iter().zip(0..) {
             let sent_slot = window.slot(offset);
@@ -67,10 +67,14 @@ impl Partition {
                 let next_words = segments.get(index + 1).map_or(&[][..], |next| &wiring.synapses[next.clone()]);
                 let words = &wiring.synapses[segment.clone()];
                 if lanes.is_sparse() {
-                    for (synapse, &word) in segment.zip(words) {
+                    // Finding all places first lets the cache misses of both loops overlap.
+                    next_words.chunks(WORDS_PER_CACHE_LINE).for_each(prefetch);
+                    columns.clear();
+                    columns.extend(words.iter().map(|&word| lanes.wake(window.context, packing.target(word) as usize)));
+                    let ring = lanes.ring.values.as_mut_slice();
+                    for ((synapse, &word), column) in segment.zip(words).zip(&columns) {
                         let weight = weight_of(source, synapse, word);
-                        let column = lanes.wake(window.context, packing.target(word) as usize);
-                        lanes.ring.values[ring_row_start(word, weight) + column] += weight;
+                        ring[ring_row_start(word, weight) + column] += weight;
                     }
                     continue;
                 }

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::block::{Block, LANES};
 use super::window::Context;
+use crate::numerics::simd::{WORDS_PER_CACHE_LINE, prefetch};
 use crate::sims::spiking::engine::neuron::Neuron;
 
 /// Resting neurons are left out if they are at least this fraction of all. Finding a lane slows each delivery.
@@ -30,6 +31,17 @@ pub struct Ring {
     pub values: Vec<i32>,
     /// The length of a row, which has room for every neuron and for the spare lanes.
     pub stride: usize,
+}
+
+impl Ring {
+    /// Prefetches a block's columns in the rows that start at these places.
+    #[inline(always)]
+    pub fn prefetch(&self, row_starts: &[usize], first_column: usize) {
+        for &start in row_starts {
+            let columns = self.values.get(start + first_column..start + first_column + LANES).unwrap_or_default();
+            columns.chunks(WORDS_PER_CACHE_LINE).for_each(prefetch);
+        }
+    }
 }
 
 pub struct Lanes {

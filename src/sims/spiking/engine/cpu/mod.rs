@@ -5,6 +5,7 @@ mod delivery;
 mod lanes;
 mod partition;
 mod plastic_synapses;
+mod subthreshold;
 mod trial;
 mod window;
 

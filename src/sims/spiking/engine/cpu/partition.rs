@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::block::{Block, BlockInput, LANES, Stimulation};
 use super::delivery::RowSegments;
 use super::lanes::{Lanes, Ring};
+use super::subthreshold;
 use super::window::{Context, Window};
 use crate::sims::spiking::engine::protocol::Effect;
 use crate::sims::spiking::engine::spike_stats::SpikeStats;
@@ -132,13 +133,21 @@ impl Partition {
     /// Takes every neuron through the window, and lists those that fire. `spiking/update.wgsl` mirrors it.
     #[inline(always)]
     pub fn update(&mut self, window: Window) {
+        let is_sparse = self.lanes.is_sparse();
         let Lanes { blocks, ring, marked, .. } = &mut self.lanes;
+        let channels = window.context.constants.channels as usize;
+        let row_start = |offset| window.slot(offset) * channels * ring.stride;
+        let row_starts: Vec<usize> = if is_sparse { (0..window.steps).map(row_start).collect() } else { Vec::new() };
         let first_slot = window.slot(0);
         let mut marked_blocks = marked.chunk_by(|a, b| a[0] == b[0]).peekable();
         self.fired.clear();
         self.potentials.clear();
 
         for (index, block) in blocks.iter_mut().enumerate() {
+            if is_sparse {
+                ring.prefetch(&row_starts, block.first_column + LANES);
+            }
+            let population = &window.context.coefficients.populations[block.population];
             let mut silenced = 0;
             let masks = if let Some(marked) = marked_blocks.next_if(|marked| marked[0][0] == index) {
                 let mut marks = Marks::new(block, marked, window);
@@ -150,6 +159,11 @@ impl Partition {
                     }
                 };
                 advance_block(block, ring, window, first_slot, Some(&marks.stimulation), record)
+            } else if is_sparse
+                && subthreshold::applies_to(population, window)
+                && subthreshold::advance(block, ring, &row_starts, window)
+            {
+                continue;
             } else {
                 advance_block(block, ring, window, first_slot, None, |_, _| ())
             };
@@ -163,7 +177,7 @@ impl Partition {
             }
         }
 
-        if self.lanes.is_sparse() {
+        if is_sparse {
             self.fired.sort_unstable_by_key(|fired| fired.neuron);
         }
         for &Fired { neuron, spike_mask, .. } in &self.fired {
