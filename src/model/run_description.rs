@@ -119,6 +119,8 @@ pub struct TimeInfo {
     pub last_step: Option<u64>,
     /// Whether the run is a solver that iterates until it has converged.
     pub converges: bool,
+    /// Whether a watched run pauses at its scene's end, since its results are over that time.
+    pub pauses_at_end: bool,
 }
 
 impl TimeInfo {
@@ -130,6 +132,7 @@ impl TimeInfo {
         max_paced_step: None,
         last_step: Some(1),
         converges: false,
+        pauses_at_end: false,
     };
 }
 

@@ -59,6 +59,15 @@ impl Default for Playback {
     }
 }
 
+/// Where a run that pauses at its scene's end is.
+#[derive(Clone, Copy, PartialEq)]
+enum Ending {
+    Ahead,
+    Paused,
+    /// The user has played on.
+    Passed,
+}
+
 pub struct Player {
     mode: Mode,
     playback: Playback,
@@ -69,6 +78,7 @@ pub struct Player {
     single_steps: u64,
     /// Since when a solver has shown its converged answer.
     converged_at: Option<Instant>,
+    ending: Ending,
 }
 
 impl Player {
@@ -80,6 +90,7 @@ impl Player {
             batch_time: MAX_BATCH_TIME,
             single_steps: 0,
             converged_at: None,
+            ending: Ending::Ahead,
         }
     }
 
@@ -127,8 +138,10 @@ impl Player {
         self.single_steps += 1;
     }
 
-    /// Forgets the steps that were due, for a run that has started over or been replaced.
+    /// Forgets the steps that were due, for a run that has started over or been replaced. A pause at its end is over.
     pub fn forget_due_steps(&mut self) {
+        self.playback.paused &= self.ending != Ending::Paused;
+        self.ending = Ending::Ahead;
         self.pacer = Pacer::default();
         self.single_steps = 0;
     }
@@ -193,7 +206,7 @@ impl Player {
 
         let goal = match self.mode {
             Mode::Unwatched { goal, .. } => goal,
-            _ if self.playback.looping => run.scene().end,
+            _ if self.playback.looping || self.will_pause_at_end(run) => run.scene().end,
             _ => Goal::default(),
         };
         let goal = goal.with_max_steps(run.description().time.last_step);
@@ -214,6 +227,21 @@ impl Player {
             self.pacer.steps_due(run.step_time())
         } else {
             u64::MAX
+        }
+    }
+
+    fn will_pause_at_end(&self, run: &Run) -> bool {
+        let is_played_once = matches!(self.mode, Mode::Watched) && !self.playback.looping;
+        is_played_once && self.ending == Ending::Ahead && run.description().time.pauses_at_end
+    }
+
+    /// Pauses a run that asks for that at its scene's end, once. Call it after every poll of the run.
+    pub fn pause_at_end(&mut self, run: &Run) {
+        if self.will_pause_at_end(run) && run.scene().end.is_reached(run.step(), run.time()) {
+            self.playback.paused = true;
+            self.ending = Ending::Paused;
+        } else if self.ending == Ending::Paused && !self.playback.paused {
+            self.ending = Ending::Passed;
         }
     }
 

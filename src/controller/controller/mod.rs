@@ -376,6 +376,7 @@ impl Controller {
             self.notices.push(Notice::Warning(warning));
         }
 
+        self.player.pause_at_end(run);
         if self.player.check_end_of_loop(run) {
             return self.start_over_with_strokes();
         }

@@ -287,6 +287,26 @@ fn a_loop_shows_a_converged_answer_and_then_starts_over() {
 }
 
 #[test]
+fn an_experiment_pauses_once_at_its_end_and_plays_again_when_it_starts_over() {
+    let mut experiment = scene("connectome", 200);
+    experiment.set("trials", "2").unwrap();
+    experiment.end = Goal::steps(70);
+    let mut controller = opened(None, Mode::Watched, Policy::Fixed(Backend::Serial), experiment);
+    let play_on = |controller: &mut Controller| {
+        (0..100).for_each(|_| play(controller));
+        (controller.run().unwrap().step(), controller.player().playback().paused)
+    };
+    assert_eq!(play_on(&mut controller), (70, true));
+    execute(&mut controller, Command::Reset);
+    assert_eq!(controller.run().unwrap().step(), 0);
+    assert_eq!(play_on(&mut controller), (70, true));
+
+    execute(&mut controller, Command::SetPlayback(Playback::default()));
+    let (step, is_paused) = play_on(&mut controller);
+    assert!(step > 70 && !is_paused);
+}
+
+#[test]
 fn forgetting_the_profile_has_the_gpu_checked_again() {
     let Some(gpu) = gpus().first() else { return };
     let mut controller = opened(Some(gpu), Mode::Watched, Policy::Rules, scene("heat", 300));

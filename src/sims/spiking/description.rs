@@ -92,6 +92,7 @@ pub fn with_experiment(plain: &RunDescription, experiment: &Experiment, is_quiet
     let network = &experiment.network;
     let mut description = plain.clone();
     description.later_trials = experiment.design.repeats;
+    description.time.pauses_at_end = is_quiet || experiment.all_trials().len() > 1;
     description.cost.work = plain.cost.work.map(|work| work * experiment.all_trials().len() as f64);
     if is_quiet {
         description.cost.variant = "quiet".to_owned();
