@@ -1,5 +1,6 @@
-//! A list of neurons' ids: one on each line, all on one line, or a column of a table.
+//! A list of neurons' ids: one on each line, all on one line, a list from a script, or a column of a table.
 
+use std::cmp::Reverse;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -13,8 +14,8 @@ use crate::geometry::Progress;
 const ID: Role = Role { key: "column", name: "id" };
 /// Normalised headings that a list of ids may have, besides those of a node table.
 const LIST_NAMES: &[&str] = &["ids", "rootids", "bodyids", "neurons", "neuronids", "names", "cell", "cells"];
-/// What a list that was copied from a script has round its ids.
-const LIST_MARKS: [char; 5] = ['[', ']', '(', ')', ','];
+const OPENING_BRACKETS: [char; 3] = ['[', '(', '{'];
+const CLOSING_BRACKETS: [char; 3] = [']', ')', '}'];
 
 /// Reads the ids in the file's order. `column` is the name or the number of the one that has them, if the user chose.
 pub fn read(path: &Path, column: Option<&'static str>, progress: Progress) -> Result<Vec<String>> {
@@ -28,15 +29,46 @@ fn find_header<'a, 'b>(sample: &'b Sample<'a>, mapping: &Mapping) -> Option<&'b 
         Some(chosen) => line.cells.iter().any(|cell| cell.eq_ignore_ascii_case(chosen)),
         None => line.find(ID_NAMES).or(line.find(LIST_NAMES)).is_some(),
     };
-    let has_number = |line: &Line| line.cells.iter().any(|cell| cell.parse::<f64>().is_ok());
     let fits_rows = |line: &&Line| {
         // Words with blanks between them may be a title or a name. They head columns only above numbers.
         let may_be_name = line.separator == ' ' && line.cells.len() > 1;
         let fits = |row: &Line| row.cells.len() == line.cells.len() && (!may_be_name || has_number(row));
         let is_certain = line.separator != ' ' && !line.is_comment;
-        is_certain || !has_number(line) && sample.rows_after(line).all(fits)
+        let has_rows = sample.rows_after(line).next().is_some();
+        is_certain || has_rows && !has_number(line) && sample.rows_after(line).all(fits)
     };
-    sample.lines.iter().find(|line| names_ids(line) && fits_rows(line))
+    let headers = sample.lines.iter().filter(|line| names_ids(line) && fits_rows(line));
+    headers.min_by_key(|line| (line.offset, Reverse(line.cells.len())))
+}
+
+fn has_number(line: &Line) -> bool {
+    line.cells.iter().any(|cell| cell.parse::<f64>().is_ok())
+}
+
+/// The items of a list as Python, R or MATLAB has it, such as `sugar = [1, 2]` or `c("a", "b")`, if `text` is one.
+fn script_items(text: &str) -> Option<Vec<String>> {
+    let lines: Vec<&str> = text.lines().map(|line| line.split('#').next().unwrap_or_default()).collect();
+    let code = lines.join("\n");
+    let (before, inside) = code.split_at(code.find(OPENING_BRACKETS)?);
+    let function = before.rsplit(['=', '-']).next().unwrap_or_default().trim();
+    let is_list = (["", "c"].contains(&function) || inside.starts_with("([")) && !before.trim().contains(['\n', ',']);
+    if !is_list || !inside.trim_end_matches([' ', '\n', ';']).ends_with(CLOSING_BRACKETS) {
+        return None;
+    }
+
+    // Names are what stands between quotation marks. Other words are numbers, or else functions and their options.
+    let pieces: Vec<&str> = inside.split(['"', '\'']).collect();
+    if pieces.len() > 1 {
+        let is_option = |before: &str| before.trim_end().ends_with('=');
+        let names = pieces.chunks_exact(2).filter(|pair| !is_option(pair[0])).map(|pair| pair[1].to_owned());
+        return Some(names.collect());
+    }
+    let words = inside.split_inclusive(OPENING_BRACKETS).flat_map(|piece| {
+        piece
+            .split(|letter: char| letter.is_whitespace() || ",;".contains(letter) || CLOSING_BRACKETS.contains(&letter))
+    });
+    let is_item = |word: &&str| !word.is_empty() && !word.ends_with(OPENING_BRACKETS) && !word.contains('=');
+    Some(words.filter(is_item).map(str::to_owned).collect())
 }
 
 pub(super) fn parse(file: &TableFile, mapping: &Mapping, progress: Progress) -> Result<Vec<String>> {
@@ -44,7 +76,7 @@ pub(super) fn parse(file: &TableFile, mapping: &Mapping, progress: Progress) -> 
     let name = &file.name;
     let mut found = Vec::new();
     let mut add = |cell: &str| {
-        let bare = cell.trim_matches(LIST_MARKS).trim();
+        let bare = cell.trim_matches(',').trim();
         let bare = ['"', '\''].iter().find_map(|&mark| bare.strip_prefix(mark)?.strip_suffix(mark)).unwrap_or(bare);
         if !bare.is_empty() {
             found.push(ids::parse_id(bare, "id")?.into_owned());
@@ -54,9 +86,12 @@ pub(super) fn parse(file: &TableFile, mapping: &Mapping, progress: Progress) -> 
 
     let header = find_header(&sample, mapping).or(sample.certain_header());
     let is_table = |first: &&Line| first.separator != ' ' && sample.rows_after(first).next().is_some();
-    if let Some(table) = header.map(|header| sample.table_below(header)).or_else(|| {
+    if let Some(items) = script_items(&file.text).filter(|_| mapping.choice(ID).is_none()) {
+        items.iter().try_for_each(|item| add(item))?;
+    } else if let Some(table) = header.map(|header| sample.table_below(header)).or_else(|| {
         let first = header::first_of_even_width(&sample).filter(is_table)?;
-        Some(sample.table_starting_at(first))
+        let is_header = !has_number(first) && sample.rows_after(first).all(has_number);
+        Some(if is_header { sample.table_below(first) } else { sample.table_starting_at(first) })
     }) {
         let mut mapper = Mapper::new(&table, &[ID], mapping)?;
         mapper.assign_by_name(ID, &[ID_NAMES, LIST_NAMES].concat())?;

@@ -22,4 +22,4 @@ mod unsupported;
 pub mod vertex_values;
 pub mod vtu;
 
-pub use table::TableFile;
+pub use table::{TableFile, is_workbook};

@@ -8,7 +8,7 @@ use super::request::Request;
 use super::{controls, theme};
 use crate::columns::{ChoiceNeeded, ColumnReport, Mapping, Role};
 use crate::controller::Command;
-use crate::model::{ParamKind, Scene};
+use crate::model::{ParamKind, ParamSpec, Scene, Value};
 
 const WIDTH: f32 = 440.0;
 const LIST_WIDTH: f32 = 220.0;
@@ -50,7 +50,8 @@ impl ColumnChoices {
     /// Shows the dialog's contents. Returns whether the dialog is finished.
     pub(super) fn show(&mut self, ui: &mut Ui, requests: &mut Vec<Request>) -> bool {
         ui.set_width(WIDTH);
-        ui.heading("Which column is which?");
+        let asks_for_sheet = self.scene.params.iter().any(|(spec, _)| self.is_listed_sheet(spec));
+        ui.heading(if asks_for_sheet { "Which sheet?" } else { "Which column is which?" });
         if let Some(problem) = &self.problem {
             ui.label(problem);
         }
@@ -81,6 +82,12 @@ impl ColumnChoices {
         buttons.inner
     }
 
+    /// Whether this parameter names a sheet, and has a list of the workbook's sheets.
+    fn is_listed_sheet(&self, spec: &ParamSpec) -> bool {
+        let mut roles = self.tables.iter().flat_map(|table| &table.roles);
+        matches!(spec.kind, ParamKind::Name) && roles.any(|(role, _)| role.key == spec.key)
+    }
+
     /// Shows a list for each of the table's roles that a parameter can choose, and names the unused columns.
     fn show_table(&self, ui: &mut Ui, table: &ColumnReport, edits: &mut Vec<ParamEdit>) {
         theme::section(ui, &table.file);
@@ -102,7 +109,9 @@ impl ColumnChoices {
     /// Shows the list of columns for `role`, which was last read from `column`. Returns the new value of the role's
     /// parameter, if the user has chosen one.
     fn show_role(&self, ui: &mut Ui, table: &ColumnReport, role: Role, column: Option<usize>) -> Option<String> {
-        let selected = match (self.scene.params.mapping().choice(role), column) {
+        let (spec, value) = self.scene.params.iter().find(|(spec, _)| spec.key == role.key)?;
+        let choice = if let Value::Text(text) = value { Some(text) } else { None };
+        let selected = match (choice, column) {
             (Some(choice), _) => name_of_numbered_column(table, choice).unwrap_or(choice).to_owned(),
             (None, Some(column)) => format!("auto: {}", table.columns[column]),
             (None, None) => "auto".to_owned(),
@@ -111,7 +120,7 @@ impl ColumnChoices {
         let label = ui.label(theme::sentence(role.name).trim_end_matches('.')).on_hover_text(role.key);
         let mut chosen = None;
         let list = ComboBox::from_id_salt(role.key).width(LIST_WIDTH).selected_text(&selected).show_ui(ui, |ui| {
-            for keyword in KEYWORDS {
+            for keyword in KEYWORDS.into_iter().filter(|&word| word != Mapping::NONE || !self.is_listed_sheet(spec)) {
                 if ui.selectable_label(keyword == selected, keyword).clicked() {
                     chosen = Some(keyword.to_owned());
                 }
@@ -138,7 +147,7 @@ impl ColumnChoices {
         let input_params = self.scene.simulation.info().input_params;
         for (spec, value) in self.scene.params.iter() {
             let can_be_auto = matches!(spec.kind, ParamKind::Choice(["auto", ..]))
-                || matches!(spec.kind, ParamKind::Name) && has_workbook;
+                || matches!(spec.kind, ParamKind::Name) && has_workbook && !self.is_listed_sheet(spec);
             if can_be_auto
                 && input_params.contains(&spec.key)
                 && let Some(text) = controls::param_editor(ui, spec, value, None)

@@ -18,6 +18,7 @@ mod tests;
 pub(super) use detect::is_wiring;
 pub use detect::looks_like_edge_list;
 pub use edge_list::{Edge, EdgeList};
+pub use ids::find_rounded;
 pub use options::Options;
 #[cfg(test)]
 pub(super) use read::parse;

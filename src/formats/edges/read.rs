@@ -22,6 +22,8 @@ pub const SHEET_KEY: &str = "sheet";
 pub fn read(path: &Path, options: &Options, progress: Progress) -> Result<(EdgeList, Option<TableFile>)> {
     let sheet = SheetChoice { key: SHEET_KEY, chosen: options.sheet, fits: is_wiring };
     let file = TableFile::open(path, &options.mapping, sheet)?;
+    let is_chosen_in_vain = options.sheet.is_some() && !file.is_from_workbook();
+    ensure!(!is_chosen_in_vain, "{} is not a workbook, so leave {SHEET_KEY} at auto", file.name);
     Ok((parse(&file, options, progress)?, file.nodes.map(|nodes| *nodes)))
 }
 

@@ -13,7 +13,7 @@ use super::sample::Sample;
 use super::{graphml, text_file, workbook};
 use crate::columns::Mapping;
 use crate::formats::limits::MAX_FILE_BYTES;
-use crate::formats::text;
+use crate::formats::{nodes, text};
 
 /// Enough bytes for every signature.
 const SIGNATURE_BYTES: u64 = 8;
@@ -46,7 +46,7 @@ impl SheetChoice<'_> {
 pub struct TableFile {
     /// What errors call the table.
     pub name: String,
-    pub(super) text: String,
+    pub text: String,
     pub(super) row_place: RowPlace,
     /// Present if `text` has only the first rows.
     pub(super) columnar: Option<Columnar>,
@@ -87,9 +87,13 @@ impl TableFile {
         }
         let bytes = text_file::read_unpacked(path)?;
         if graphml::is_graphml(&bytes) {
-            return graphml::parse(&text::decode(bytes, &name, "GraphML")?, &name);
+            return graphml::parse(&text::decode(bytes, &name, "GraphML")?, &name, mapping.choice(nodes::ID));
         }
         Ok(Self::from_text(text_file::decode(bytes, &name, mapping)?, &name))
+    }
+
+    pub fn is_from_workbook(&self) -> bool {
+        matches!(self.row_place, RowPlace::Line(workbook::ROW))
     }
 
     pub fn sample(&self) -> Sample<'_> {

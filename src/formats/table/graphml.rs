@@ -16,7 +16,7 @@ const MAX_PROLOGUE_BYTES: usize = 4096;
 /// An element has room for every attribute, so their number is limited.
 const MAX_ATTRIBUTES: usize = 1000;
 /// The attributes that may hold the ids of nodes which the file only numbers, in order of preference.
-const ID_ATTRIBUTES: [&str; 2] = ["id", "name"];
+const ID_ATTRIBUTES: [&str; 5] = ["id", "_nx_name", "root_id", "bodyId", "name"];
 
 /// The nodes or the edges. Their first columns are the element's own attributes.
 struct Records {
@@ -206,28 +206,36 @@ impl Graph {
         }
     }
 
-    /// igraph calls its nodes `n0`, `n1` and so on, and keeps the user's ids as an attribute. This puts those back.
-    fn restore_ids(&mut self) -> Option<String> {
-        let rows = &self.nodes.rows;
-        if rows.is_empty() || rows.iter().enumerate().any(|(index, row)| row[0] != format!("n{index}")) {
-            return None;
-        }
-        let (attribute, ids) = ID_ATTRIBUTES.into_iter().find_map(|attribute| {
-            let column = self.nodes.attribute(attribute)?;
-            let ids = rows
-                .iter()
-                .map(|row| row.get(column).filter(|id| !id.is_empty()).cloned())
-                .collect::<Option<Vec<_>>>()?;
-            (FxHashSet::from_iter(&ids).len() == ids.len()).then_some((attribute, ids))
-        })?;
+    /// Each node's value of this attribute, if all have one and it tells them apart.
+    fn distinct_values(&self, attribute: &str) -> Option<Vec<String>> {
+        let column = self.nodes.attribute(attribute)?;
+        let value = |row: &Vec<String>| row.get(column).filter(|value| !value.is_empty()).cloned();
+        let values = self.nodes.rows.iter().map(value).collect::<Option<Vec<_>>>()?;
+        // Ids that rounding has merged are passed on, for the reader of ids to refuse.
+        let is_rounded = |value: &String| value.contains("e+") && value.parse::<f64>().is_ok();
+        (FxHashSet::from_iter(&values).len() == values.len() || values.iter().all(is_rounded)).then_some(values)
+    }
 
+    /// igraph calls its nodes `n0`, `n1` and so on, and keeps the user's ids as an attribute. This puts those back, or
+    /// else the `chosen` attribute.
+    fn restore_ids(&mut self, chosen: Option<&str>) -> Option<String> {
+        let rows = &self.nodes.rows;
+        let is_numbered = !rows.is_empty() && rows.iter().enumerate().all(|(index, row)| row[0] == format!("n{index}"));
+        let mut attributes = chosen.into_iter().chain(ID_ATTRIBUTES.into_iter().filter(|_| is_numbered));
+        let Some((attribute, ids)) = attributes.find_map(|name| Some((name, self.distinct_values(name)?))) else {
+            return is_numbered
+                .then(|| "its ids are n0, n1 and so on; node_id_column takes an attribute instead".into());
+        };
+
+        let restored: FxHashMap<String, String> = rows.iter().map(|row| row[0].clone()).zip(ids).collect();
         let own_ids = self.nodes.rows.iter_mut().map(|row| &mut row[..1]);
         for id in own_ids.chain(self.edges.rows.iter_mut().map(|row| &mut row[..2])).flatten() {
-            if let Some(restored) = id.strip_prefix('n').and_then(|index| ids.get(index.parse::<usize>().ok()?)) {
+            if let Some(restored) = restored.get(id) {
                 id.clone_from(restored);
             }
         }
-        Some(format!("its nodes are only numbered, so their attribute {attribute} was taken as their ids"))
+        let warning = format!("its nodes are only numbered, so their attribute {attribute} was taken as their ids");
+        (chosen != Some(attribute)).then_some(warning)
     }
 
     /// Lists each undirected edge the other way too, after all others.
@@ -250,7 +258,9 @@ pub fn is_graphml(bytes: &[u8]) -> bool {
 }
 
 /// The table of the edges, which holds that of the nodes if the file lists any. Errors call the file `name`.
-pub fn parse(text: &str, name: &str) -> Result<TableFile> {
+///
+/// `id_attribute` is the one that the user has chosen for the nodes' ids.
+pub fn parse(text: &str, name: &str, id_attribute: Option<&str>) -> Result<TableFile> {
     let mut graph = Graph {
         nodes: Records::new(&["id"]),
         edges: Records::new(&["source", "target"]),
@@ -265,7 +275,7 @@ pub fn parse(text: &str, name: &str) -> Result<TableFile> {
         anyhow!("{name}, line {line}: {error}")
     })?;
 
-    let warnings = [graph.restore_ids(), graph.join_both_ways()].into_iter().flatten().collect();
+    let warnings = [graph.restore_ids(id_attribute), graph.join_both_ways()].into_iter().flatten().collect();
     let has_nodes = !graph.nodes.rows.is_empty();
     let nodes = has_nodes.then(|| graph.nodes.into_table(&format!("{name}, nodes"), "node")).transpose()?;
     Ok(TableFile { nodes: nodes.map(Box::new), warnings, ..graph.edges.into_table(name, "edge")? })

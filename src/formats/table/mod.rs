@@ -30,3 +30,4 @@ pub use numeric::NumericTable;
 pub use rows::Table;
 pub use sample::{Line, Sample};
 pub use text_file::read_start;
+pub use workbook::is_workbook;

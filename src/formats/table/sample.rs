@@ -21,7 +21,7 @@ pub struct Line<'a> {
     pub cells: Cells<'a>,
     pub is_comment: bool,
     /// The byte offset in the text at which the line starts.
-    pub(super) offset: usize,
+    pub offset: usize,
     /// The byte offset at which the next line starts.
     pub(super) end: usize,
 }

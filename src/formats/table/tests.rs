@@ -61,7 +61,11 @@ fn read_nodes(path: &Path) -> Result<Vec<Node>> {
 }
 
 fn graph(body: &str) -> Result<EdgeList> {
-    edges::parse(&graphml::parse(&format!("<graphml>{body}</graphml>"), "g.graphml")?, &Options::default(), &|_| true)
+    edges::parse(
+        &graphml::parse(&format!("<graphml>{body}</graphml>"), "g.graphml", None)?,
+        &Options::default(),
+        &|_| true,
+    )
 }
 
 #[test]
@@ -103,6 +107,11 @@ fn a_workbook_of_several_matrices_asks_for_its_sheet_and_skips_the_headings_of_g
         let edges = [(0, 1, 5 * factor), (1, 2, 7 * factor), (2, 0, 2 * factor)];
         assert_eq!(triples(&read_edges(&path, Some(sheet)).unwrap()), expected(["I1L", "I1R", "ASHL"], &edges));
     }
+}
+
+#[test]
+fn a_sheet_of_a_file_that_is_no_workbook_is_refused() {
+    assert!(read_edges(&fixture("wiring.csv"), Some("male")).unwrap_err().to_string().contains("is not a workbook"));
 }
 
 #[test]
@@ -166,6 +175,22 @@ fn a_graph_has_its_defaults_its_directions_and_its_nested_graphs() {
 }
 
 #[test]
+fn a_numbered_graph_takes_its_ids_from_an_attribute_or_says_that_it_has_none() {
+    let read = |attribute: &str, [a, b]: [&str; 2], chosen| {
+        let text = format!(
+            "<graphml><key id='k' for='node' attr.name='{attribute}'/><graph edgedefault='directed'>
+            <node id='n0'><data key='k'>{a}</data></node><node id='n1'><data key='k'>{b}</data></node>
+            <edge source='n0' target='n1'/></graph></graphml>"
+        );
+        edges::parse(&graphml::parse(&text, "g.graphml", chosen)?, &Options::default(), &|_| true)
+    };
+    assert_eq!(read("_nx_name", [IDS[0], IDS[1]], None).unwrap().names, IDS[..2]);
+    assert_eq!(read("cell", ["a", "b"], Some("cell")).unwrap().names, ["a", "b"]);
+    assert!(read("name", ["a", "a"], None).unwrap().warnings.concat().contains("its ids are n0, n1"));
+    assert!(read("name", ["7.20575940625213e+17"; 2], None).unwrap_err().to_string().contains("lost its digits"));
+}
+
+#[test]
 fn a_list_of_ids_reads_the_same_however_it_was_pasted_or_saved() {
     let parse = |text: &str| id_list::parse(&TableFile::from_text(text, "ids.txt"), &Mapping::default(), &|_| true);
     for text in [
@@ -177,6 +202,13 @@ fn a_list_of_ids_reads_the_same_however_it_was_pasted_or_saved() {
         "[11, 22, 33]",
         "['11', '22', '33']",
         "[\n    11,\n    22,\n    33,\n]",
+        "sugar = [11, # left\n 22, 33]\n",
+        "[np.int64(11), np.int64(22), np.int64(33)]",
+        "array([11, 22,\n       33], dtype=uint64)",
+        "Index(['11', '22', '33'], dtype='object')",
+        "ids <- c(\"11\", \"22\", \"33\")",
+        "ids = [11 22 33];",
+        ",root_id\n0,11\n1,22\n2,33",
         "root_id\n11\n22\n33",
         "Root ID\n11.0\n22.0\n33.0",
         ",side,root_id\n0,left,11\n1,right,22\n2,left,33",
@@ -187,6 +219,9 @@ fn a_list_of_ids_reads_the_same_however_it_was_pasted_or_saved() {
     assert_eq!(parse("cell one\ncell two").unwrap(), ["cell one", "cell two"]);
     assert_eq!(parse("cell 1\ncell 2").unwrap(), ["cell 1", "cell 2"]);
     assert_eq!(parse("side root_id\nleft 11\nright 22").unwrap(), ["11", "22"]);
+    assert_eq!(parse("LC4(R)\nLC4(L)").unwrap(), ["LC4(R)", "LC4(L)"]);
+    assert_eq!(parse("['LC4(R)', 'a b']").unwrap(), ["LC4(R)", "a b"]);
+    assert!(parse("pre,post\n1,2\n3,4").unwrap_err().to_string().contains("\"pre\", \"post\""));
     assert!(parse("11,5\n22,6\n33,7").unwrap_err().to_string().contains("set column"));
     assert!(parse("id\n").unwrap_err().to_string().contains("lists no ids"));
     assert_eq!(id_list::read(&fixture("nodes.parquet"), Some("name"), &|_| true).unwrap(), ["x", "y", "z"]);

@@ -1,7 +1,7 @@
 //! Workbooks of Excel and of LibreOffice. One sheet becomes a table of text, whose lines are the sheet's rows.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -9,12 +9,14 @@ use calamine::{Data, Ods, Reader, Sheets, Xls, Xlsb, Xlsx, open_workbook};
 
 use super::file::{RowPlace, SheetChoice, TableFile};
 use super::typed_cells::{MIN_INEXACT_DOUBLE, catching_panics, into_text, text_writer, write_float};
-use crate::columns::{ChoiceNeeded, ColumnReport};
+use crate::columns::{ChoiceNeeded, ColumnReport, Role};
 use crate::error::ErrorKind;
 use crate::formats::limits::MAX_FILE_BYTES;
 use crate::formats::text::check_headroom_to_parse;
 use crate::formats::tokens::quoted;
 
+/// What errors call a line of a sheet.
+pub const ROW: &str = "row";
 const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
 /// How Excel's files began until 2007, and those with a password still do.
 const COMPOUND_FILE_SIGNATURE: &[u8] = b"\xd0\xcf\x11\xe0";
@@ -24,6 +26,12 @@ const MAX_SHEET_SIZE: [u32; 2] = [1 << 20, 1 << 14];
 type Workbook = Sheets<BufReader<File>>;
 /// A row and a column from 0, and the text there.
 type Cell = ([u32; 2], String);
+
+/// Whether the file at `path` starts as a workbook does.
+pub fn is_workbook(path: &Path) -> bool {
+    let mut signature = [0; COMPOUND_FILE_SIGNATURE.len()];
+    File::open(path).and_then(|mut file| file.read_exact(&mut signature)).is_ok() && has_signature(&signature)
+}
 
 pub fn has_signature(bytes: &[u8]) -> bool {
     bytes.starts_with(ZIP_SIGNATURE) || bytes.starts_with(COMPOUND_FILE_SIGNATURE)
@@ -103,15 +111,23 @@ fn sheet_text(cells: &[Cell], path: &Path) -> Result<String> {
     into_text(writer)
 }
 
-/// The error that the window answers by letting the user name a sheet.
-fn choice_error(path: &Path, problem: &str, sheets: &[&str], choice: SheetChoice) -> anyhow::Error {
-    let listed = Vec::from_iter(sheets.iter().map(|sheet| quoted(sheet))).join(", ");
+/// The error that the window answers by letting the user choose among the `sheets`, as among columns.
+fn choice_error(
+    path: &Path,
+    problem: &str,
+    candidates: &[&str],
+    sheets: &[&str],
+    choice: SheetChoice,
+) -> anyhow::Error {
+    let listed = Vec::from_iter(candidates.iter().map(|sheet| quoted(sheet))).join(", ");
     if choice.key.is_empty() {
         return anyhow!("{} {problem}: {listed}; save the one to read as a file of its own", path.display());
     }
     let file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let message = format!("{} {problem}; set {} to one of {listed}", path.display(), choice.key);
-    ChoiceNeeded { message, report: ColumnReport { file, columns: Vec::new(), roles: Vec::new() } }.into()
+    let columns = sheets.iter().map(|&sheet| sheet.to_owned()).collect();
+    let roles = vec![(Role { key: choice.key, name: "sheet" }, None)];
+    ChoiceNeeded { message, report: ColumnReport { file, columns, roles } }.into()
 }
 
 /// Reads the sheet that was chosen, or else the only one that has cells, or the only one that fits.
@@ -126,7 +142,7 @@ pub fn read(path: &Path, choice: SheetChoice) -> Result<TableFile> {
         let cells = catching_panics(|| cells(&mut workbook, sheet))
             .map_err(|error| anyhow!("{name} is a damaged workbook ({error}); save it again"))?;
         let name = if sheets.len() > 1 { format!("{name}, sheet {}", quoted(sheet)) } else { name.to_string() };
-        Ok(TableFile { row_place: RowPlace::Line("row"), ..TableFile::from_text(sheet_text(&cells, path)?, &name) })
+        Ok(TableFile { row_place: RowPlace::Line(ROW), ..TableFile::from_text(sheet_text(&cells, path)?, &name) })
     };
 
     if let Some(chosen) = choice.chosen {
@@ -134,7 +150,7 @@ pub fn read(path: &Path, choice: SheetChoice) -> Result<TableFile> {
         let by_number = || sheets.get(chosen.parse::<usize>().ok()?.checked_sub(1)?);
         return match by_name.or_else(by_number) {
             Some(sheet) => table(sheet),
-            None => Err(choice_error(path, &format!("has no sheet {}", quoted(chosen)), &sheets, choice)),
+            None => Err(choice_error(path, &format!("has no sheet {}", quoted(chosen)), &sheets, &sheets, choice)),
         };
     }
 
@@ -150,7 +166,7 @@ pub fn read(path: &Path, choice: SheetChoice) -> Result<TableFile> {
         1 => Ok(filled.remove(0).1),
         _ => {
             let candidates: Vec<&str> = filled.iter().map(|(sheet, _)| *sheet).collect();
-            Err(choice_error(path, "has several sheets that could be meant", &candidates, choice))
+            Err(choice_error(path, "has several sheets that could be meant", &candidates, &sheets, choice))
         }
     }
 }

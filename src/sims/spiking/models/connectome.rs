@@ -159,7 +159,8 @@ fn warnings(tables: &Tables, params: &Params) -> Vec<String> {
         warnings.push("delays were rounded to the step of 0.1 ms, and half a step up".to_owned());
     }
     if positioned > 0 && positioned < tables.nodes.len() {
-        warnings.push("neurons with no position were put among the others".to_owned());
+        let [given, all] = [positioned, tables.nodes.len()].map(|count| format_count(count as u64));
+        warnings.push(format!("only {given} of {all} neurons have a position; the rest were put among them"));
     }
     warnings
 }

@@ -1,14 +1,14 @@
 //! The tables that describe a connectome's neurons. FlyWire keeps their classes, positions and names in three files.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use rustc_hash::FxHashMap;
 
-use super::tables::{NAMES, NODE_SHEET, NODES, POSITIONS};
+use super::tables::{NAMES, NODE_SHEET, NODES, POSITIONS, rounded_ids_problem};
 use crate::columns::{ColumnReport, Role};
-use crate::formats::TableFile;
-use crate::formats::edges::EdgeList;
+use crate::formats::edges::{EdgeList, find_rounded};
 use crate::formats::nodes::{self, AXES, NAME, Node, NodeTable, POSITION};
-use crate::model::{ChoiceOrFile, Params, Task};
+use crate::formats::{TableFile, is_workbook};
+use crate::model::{ChoiceOrFile, Scene, Task};
 
 pub const POSITIONS_ID: Role = Role { key: "positions_id_column", name: "id" };
 pub const NAMES_ID: Role = Role { key: "names_id_column", name: "id" };
@@ -22,8 +22,10 @@ pub struct NodeTables {
 }
 
 impl NodeTables {
-    /// Reads the files that `params` name. `own_table` is the wiring's own, which serves unless they name a node table.
-    pub fn read(params: &Params, own_table: Option<TableFile>, task: &Task) -> Result<Self> {
+    /// Reads the files that the scene names. Unless one is a node table, the wiring's `own_table` serves, or else the
+    /// sheet of nodes in its workbook.
+    pub fn read(scene: &Scene, own_table: Option<TableFile>, task: &Task) -> Result<Self> {
+        let params = &scene.params;
         let mapping = params.mapping();
         let read = |param, roles: &[Role], sheet| match params.get(param) {
             ChoiceOrFile::File(path) => nodes::read(path, roles, &mapping, sheet, &task.progress()).map(Some),
@@ -38,13 +40,26 @@ impl NodeTables {
         let roles: Vec<Role> = nodes::ROLES.into_iter().filter(|role| !is_taken_over(role)).collect();
         let nodes = match (read(NODES, &roles, sheet)?, own_table) {
             (None, Some(file)) => Some(nodes::parse(&file, &roles, &mapping, &task.progress())?),
+            (None, None) if sheet.is_some() => {
+                let workbook = scene.input.as_deref().filter(|path| is_workbook(path));
+                let has_sheets = workbook.is_some() || positions.is_some() || names.is_some();
+                ensure!(has_sheets, "{} is set, but the wiring is not a workbook; set nodes to one", NODE_SHEET.key());
+                workbook.map(|path| nodes::read(path, &roles, &mapping, sheet, &task.progress())).transpose()?
+            }
             (named, _) => named,
         };
         Ok(Self { nodes, positions, names })
     }
 
     /// Gives the `nodes` of the neurons of `list` what the tables of positions and of names say. Returns their reports.
-    pub fn add_positions_and_names(self, list: &mut EdgeList, nodes: &mut [Node]) -> Result<Vec<ColumnReport>> {
+    ///
+    /// With `checks_ids`, a table whose ids look rounded is refused.
+    pub fn add_positions_and_names(
+        self,
+        list: &mut EdgeList,
+        nodes: &mut [Node],
+        checks_ids: bool,
+    ) -> Result<Vec<ColumnReport>> {
         let copy_position: fn(&mut Node, &Node) = |node, given| node.position = given.position;
         let copy_name: fn(&mut Node, &Node) = |node, given| node.name.clone_from(&given.name);
         let mut reports = Vec::new();
@@ -59,6 +74,11 @@ impl NodeTables {
             );
 
             let by_id: FxHashMap<&str, &Node> = table.nodes.iter().map(|node| (node.id.as_str(), node)).collect();
+            let mut ids: Vec<String> = table.nodes.iter().map(|node| node.id.clone()).collect();
+            ids.sort_unstable();
+            if let Some(id) = find_rounded(&ids).filter(|_| checks_ids) {
+                bail!("{file} {}", rounded_ids_problem(id));
+            }
             ensure!(
                 list.names.iter().any(|id| by_id.contains_key(id.as_str())),
                 "{file} and the edge list have no id in common"

@@ -115,6 +115,14 @@ pub struct Tables {
     pub glutamate_inhibits: Option<bool>,
 }
 
+/// What follows a file's name in the error for ids that look rounded, such as this one.
+pub fn rounded_ids_problem(id: u64) -> String {
+    format!(
+        "has ids that were rounded on their way here, such as {id}, so they would split or merge neurons; \
+         export them as text or as 64-bit integers, or if they are exact set long_ids=exact"
+    )
+}
+
 impl Tables {
     /// Reads the scene's tables, or makes some up if it has no input. Then joins them, and settles the edges' signs.
     pub fn read(scene: &Scene, task: &Task) -> Result<Self> {
@@ -137,7 +145,7 @@ impl Tables {
                 (list, None, nodes)
             }
         };
-        let mut node_tables = NodeTables::read(params, own_table, task)?;
+        let mut node_tables = NodeTables::read(scene, own_table, task)?;
         let mut node_report = None;
         if let Some(table) = node_tables.nodes.take() {
             table_nodes = table.nodes;
@@ -153,7 +161,10 @@ impl Tables {
         let nodes = list.names.iter().map(|name| by_id.remove(name).unwrap_or_default()).collect();
         let mut tables = Self { list, nodes, node_report, other_reports: Vec::new(), glutamate_inhibits: None };
 
-        tables.check_ids(scene)?;
+        let checks_ids = params.get(LONG_IDS) != LongIds::Exact && !params.get(AS_STORED);
+        if checks_ids {
+            tables.check_ids(scene)?;
+        }
         let unlisted = tables.nodes.len() - node_rows;
         ensure!(
             node_rows == 0 || unlisted < neurons_with_edges,
@@ -162,7 +173,7 @@ impl Tables {
         if node_rows > 0 && unlisted > 0 {
             tables.list.warnings.push(format!("{} neurons are not in the node table", format_count(unlisted as u64)));
         }
-        tables.other_reports = node_tables.add_positions_and_names(&mut tables.list, &mut tables.nodes)?;
+        tables.other_reports = node_tables.add_positions_and_names(&mut tables.list, &mut tables.nodes, checks_ids)?;
         tables.settle_signs(scene)?;
         Ok(tables)
     }
@@ -184,17 +195,15 @@ impl Tables {
 
     /// Fails on ids that look as if they had been through a floating-point number.
     fn check_ids(&self, scene: &Scene) -> Result<()> {
-        if scene.params.get(LONG_IDS) == LongIds::Exact || scene.params.get(AS_STORED) {
-            return Ok(());
-        }
         let Some(id) = self.list.rounded_id() else { return Ok(()) };
-        Err(self.choice_needed(
-            scene,
-            &format!(
-                "has ids that were rounded on their way here, such as {id}, so they would split or merge neurons; \
-                 export them as text or as 64-bit integers, or if they are exact set long_ids=exact"
-            ),
-        ))
+        let has_id = |neuron: u32| self.list.names[neuron as usize].parse() == Ok(id);
+        let has_edges = self.list.edges.iter().any(|edge| has_id(edge.source) || has_id(edge.target));
+        Err(match self.node_report.clone().filter(|_| !has_edges) {
+            Some(report) => {
+                ChoiceNeeded { message: format!("{} {}", report.file, rounded_ids_problem(id)), report }.into()
+            }
+            None => self.choice_needed(scene, &rounded_ids_problem(id)),
+        })
     }
 
     /// The animal that the user or the tables name. Tables that point to both name none.
