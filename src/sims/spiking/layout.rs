@@ -21,7 +21,9 @@ pub fn read_layout(scene: &Scene, network_keys: &[&str]) -> Result<Table> {
 }
 
 pub fn deserialize<T: DeserializeOwned>(value: Value) -> Result<T> {
-    value.try_into().map_err(|error: toml::de::Error| anyhow!("{}", error.to_string().trim().replace('\n', " ")))
+    value.try_into().map_err(|error: toml::de::Error| {
+        anyhow!("{}", error.to_string().trim().replace('\n', " ").replace("expected f64", "expected a number"))
+    })
 }
 
 /// The error for an entry of a list, which is called `kind` and has this number from 1.

@@ -91,6 +91,11 @@ impl Designer<'_> {
     /// A recorded neuron is stepped and read throughout. Its series leaves out what lies outside `steps`.
     fn add_recordings(&mut self, neurons: &[u32], steps: Range<u32>) -> Result<()> {
         let span = u64::from(steps.start)..if steps.end == u32::MAX { u64::MAX } else { u64::from(steps.end) + 1 };
+        for (info, range) in self.network.populations.iter().zip(population_ranges(&self.network.populations)) {
+            let has_none =
+                info.current_units.is_none() && neurons.iter().any(|&neuron| range.contains(&(neuron as usize)));
+            ensure!(!has_none, "{:?} fires at random, so it has no potential to record", info.name);
+        }
         for &neuron in neurons {
             if let Some(known) = self.recordings.iter_mut().find(|recording| recording.neuron == neuron) {
                 known.spans.push(span.clone());
@@ -155,7 +160,8 @@ fn describe(entry: &Entry, neurons: &[u32], network: &Network) -> String {
     let count = format_count(neurons.len() as u64);
     let subject = match (&entry.name, &entry.pick, neurons) {
         (Some(name), ..) | (_, Pick::Population(name, None), _) => format!("{name} ({count})"),
-        (.., &[neuron]) => network.id(neuron as usize),
+        (.., &[neuron]) if network.name(neuron as usize).is_empty() => network.id(neuron as usize),
+        (.., &[neuron]) => network.name(neuron as usize).to_owned(),
         _ => format!("{count} neurons"),
     };
     let mut text = match &entry.action {
@@ -174,11 +180,11 @@ fn describe(entry: &Entry, neurons: &[u32], network: &Network) -> String {
     text
 }
 
-/// Whether an entry does nothing before the scene's end, as when its times are in ms.
+/// Whether an entry's start, or any of its spikes, comes after the scene's end, as when its times are in ms.
 fn comes_too_late(entry: &Entry, scene: &Scene) -> bool {
     let Some(end) = scene.end.time else { return false };
     match &entry.action {
-        Action::Times(times) => !times.is_empty() && times.iter().all(|time| *time > end),
+        Action::Times(times) => times.iter().any(|time| *time > end),
         _ => entry.start > 0.0 && entry.start >= end,
     }
 }
@@ -195,7 +201,7 @@ impl Designed {
                 let neurons = selector.neurons(&entry.pick, task).map_err(in_entry)?;
                 designer.add(entry, &neurons).map_err(in_entry)?;
                 if comes_too_late(entry, scene) {
-                    designer.warnings.push("it starts after the run's end; its times are in seconds");
+                    designer.warnings.push("some of it comes after the run's end; its times are in seconds");
                 }
 
                 let warnings = designer.warnings.drain(..).map(|warning| format!("{kind} {}: {warning}", index + 1));
@@ -208,7 +214,7 @@ impl Designed {
         let protocol = Protocol::new(network.neurons(), &designer.treatments);
         check_sums(&protocol, network).map_err(|error| anyhow!("{}: {error}", scene.name))?;
         let control = control(scene, network.neurons(), &designer.treatments);
-        if control.as_ref().is_some_and(|control| control.words() == protocol.words()) {
+        if !designed.entries.is_empty() && control.as_ref().is_some_and(|control| control.words() == protocol.words()) {
             let control = scene.params.get(CONTROL);
             designed.warnings.push(format!("the experiment is {control} already, so its control is the same"));
         }

@@ -32,7 +32,7 @@ struct Keys {
     neurons: Option<Value>,
     population: Option<String>,
     file: Option<PathBuf>,
-    column: Option<String>,
+    column: Option<Value>,
     rate: Option<f64>,
     times: Option<Vec<f64>>,
     current: Option<f64>,
@@ -78,6 +78,7 @@ fn id(value: Value) -> Result<String> {
     match value {
         Value::String(text) => Ok(text.trim().to_owned()),
         Value::Integer(number) => Ok(number.to_string()),
+        Value::Float(number) if number >= 1e15 => bail!("{number:e} is a float, which has lost the id's last digits"),
         other => bail!("{other} is not an id; write it in quotation marks"),
     }
 }
@@ -95,8 +96,8 @@ impl Keys {
         Ok(match (self.neurons.take().map(ids).transpose()?, self.population.take(), self.file.take()) {
             (Some(ids), None, None) => Pick::Ids(ids),
             (numbers, Some(population), None) => Pick::Population(population, numbers),
-            (None, None, Some(file)) => Pick::File(file, self.column.take().map(intern)),
-            _ => bail!("it needs one of neurons, population and file"),
+            (None, None, Some(file)) => Pick::File(file, self.column.take().map(id).transpose()?.map(intern)),
+            _ => bail!("it needs exactly one of neurons, population and file"),
         })
     }
 
@@ -107,19 +108,20 @@ impl Keys {
             (RECORD, None, None, None) => Action::Record,
             (SILENCED | RECORD, ..) => bail!("only a stimulus has a rate, times or a current; use start and stop"),
             (_, Some(rate), None, None) => {
-                check_range("rate", rate, [0.0, MAX_RATE])?;
+                check_range("rate", rate, [0.0, MAX_RATE], "Hz")?;
                 Action::Rate(rate)
             }
             (_, None, Some(times), None) => {
                 ensure!(self.start.is_none() && self.stop.is_none(), "start and stop do not apply with times");
-                times.iter().try_for_each(|&time| check_range("a time", time, [0.0, MAX_TIME]))?;
+                ensure!(!times.is_empty(), "times is empty");
+                times.iter().try_for_each(|&time| check_range("a time", time, [0.0, MAX_TIME], "s"))?;
                 Action::Times(times)
             }
             (_, None, None, Some(current)) => {
-                check_range("current", current, [-1e9, 1e9])?;
+                check_range("current", current, [-1e9, 1e9], "")?;
                 Action::Current(current)
             }
-            _ => bail!("it needs one of rate, times and current"),
+            _ => bail!("it needs exactly one of rate, times and current"),
         })
     }
 }
@@ -128,9 +130,9 @@ fn entry(key: &str, value: Value) -> Result<Entry> {
     let mut keys =
         if value.is_table() { deserialize(value)? } else { Keys { neurons: Some(value), ..Keys::default() } };
     let start = keys.start.unwrap_or(0.0);
-    check_range("start", start, [0.0, MAX_TIME])?;
+    check_range("start", start, [0.0, MAX_TIME], "s")?;
     if let Some(stop) = keys.stop {
-        check_range("stop", stop, [0.0, MAX_TIME])?;
+        check_range("stop", stop, [0.0, MAX_TIME], "s")?;
         ensure!(start < stop, "stop, {stop}, must come after start, {start}");
     }
     Ok(Entry { pick: keys.pick()?, action: keys.action(key)?, start, stop: keys.stop, name: keys.name })

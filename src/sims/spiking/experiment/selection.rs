@@ -15,6 +15,7 @@ use crate::sims::spiking::engine::network::Network;
 const MAX_LISTED: usize = 8;
 /// An id is suggested in place of an unknown one if at most this many letters differ.
 const MAX_SUGGESTION_DISTANCE: usize = 1;
+const OTHER_COLUMN_HINT: &str = "; node_population_column takes them from another column of the node table";
 
 pub struct Selector<'a> {
     network: &'a Network,
@@ -90,19 +91,20 @@ impl<'a> Selector<'a> {
         let nearest = if id.contains(char::is_alphabetic) { labels.ids.iter().min_by_key(distance) } else { None };
         match nearest.filter(|nearest| distance(nearest) <= MAX_SUGGESTION_DISTANCE) {
             Some(nearest) => format!("; did you mean {nearest:?}?"),
-            None => format!("; the ids run from {} to {}", labels.ids[0], labels.ids[labels.ids.len() - 1]),
+            None => format!("; the ids are like {} and {}", labels.ids[0], labels.ids[labels.ids.len() - 1]),
         }
     }
 
     fn in_population(&self, name: &str, numbers: Option<&[String]>) -> Result<Vec<u32>> {
         let members = members(self.network, name);
+        let remedy = if self.network.labels.is_some() { OTHER_COLUMN_HINT } else { "" };
         ensure!(
             !members.is_empty(),
-            "no population is named {name:?}; there are {}",
+            "no population is named {name:?}; there are {}{remedy}",
             listed(self.network.population_names.iter())
         );
         let Some(numbers) = numbers else { return Ok(members) };
-        ensure!(self.network.labels.is_none(), "it needs one of neurons, population and file");
+        ensure!(self.network.labels.is_none(), "it needs exactly one of neurons, population and file");
 
         let member = |number: &String| {
             let found = number.parse().ok().and_then(|index: usize| members.get(index).copied());

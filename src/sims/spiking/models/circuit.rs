@@ -146,14 +146,14 @@ impl Circuit {
     /// With `is_as_stored`, for a scene of format 1, a value that is replaced is only a warning too.
     pub fn check_fit(&self, is_as_stored: bool) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
-        let mut report = |subject: &str, fit: Result<()>, roundings: &[(bool, &str)]| {
+        let mut report = |subject: &str, fit: Result<()>, remarks: &[(bool, &str)]| {
             match fit {
                 Err(error) if is_as_stored => warnings.push(format!("{subject}: {error}")),
                 other => other.with_context(|| subject.to_owned())?,
             }
-            for &(applies, rounding) in roundings {
+            for &(applies, remark) in remarks {
                 if applies {
-                    warnings.push(format!("{subject}: {rounding}"));
+                    warnings.push(format!("{subject}: {remark}"));
                 }
             }
             anyhow::Ok(())
@@ -161,7 +161,8 @@ impl Circuit {
 
         for population in &self.populations {
             let roundings = [(is_between_steps(population.refractory), "refractory was rounded to the step of 0.1 ms")];
-            report(&format!("population \"{}\"", population.name), population.check_fit(), &roundings)?;
+            let remarks = [&roundings[..], &population.likely_slips()].concat();
+            report(&format!("population \"{}\"", population.name), population.check_fit(), &remarks)?;
         }
         for projection in &self.projections {
             let Projection { from, to, weight, delay, delay_spread, .. } = projection;
@@ -173,7 +174,11 @@ impl Circuit {
             ];
             let fit = projection.check_max_delay().and_then(|()| check_resolved("weight", *weight, units));
             let fit = fit.and_then(|()| projection.check_stdp_fits(units));
-            report(&format!("the projection from \"{from}\" to \"{to}\""), fit, &roundings)?;
+            report(
+                &format!("the projection from \"{from}\" to \"{to}\""),
+                fit,
+                &[roundings, projection.likely_slips()].concat(),
+            )?;
         }
         Ok(warnings)
     }

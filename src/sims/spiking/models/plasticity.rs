@@ -24,7 +24,7 @@ const MAX_WEIGHT_DEVIATIONS: f64 = 3.0;
 
 /// Short-term plasticity after Tsodyks and Markram. Times are in ms.
 #[derive(Clone, Copy, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a table with utilisation and recovery")]
 pub struct ShortTermSpec {
     /// The paper's `U`: the share of the weight that a first spike delivers.
     #[serde(alias = "U", alias = "utilization")]
@@ -38,7 +38,7 @@ pub struct ShortTermSpec {
 
 /// Additive STDP over all pairs of spikes. The defaults are those of Song, Miller and Abbott (2000).
 #[derive(Clone, Copy, Deserialize)]
-#[serde(deny_unknown_fields, default)]
+#[serde(deny_unknown_fields, default, expecting = "a table, which may be {}")]
 pub struct StdpSpec {
     /// The share of `max_weight` that a synapse gains when its source fires just before its target.
     pub a_plus: f64,
@@ -97,17 +97,17 @@ impl Projection {
     /// Fails on a value of `short_term` or `stdp` that is out of its range.
     pub fn check_plasticity(&self) -> Result<()> {
         if let Some(ShortTermSpec { utilisation, recovery, facilitation }) = self.short_term {
-            check_range("short_term's utilisation", utilisation, [1e-4, 1.0])?;
-            check_range("short_term's recovery", recovery, [0.0, 1e5])?;
-            check_range("short_term's facilitation", facilitation, [0.0, 1e5])?;
+            check_range("short_term's utilisation", utilisation, [1e-4, 1.0], "")?;
+            check_range("short_term's recovery", recovery, [0.0, 1e5], "ms")?;
+            check_range("short_term's facilitation", facilitation, [0.0, 1e5], "ms")?;
         }
 
         let Some((stdp, max_weight)) = self.stdp.zip(self.max_learnt_weight()) else { return Ok(()) };
-        check_range("stdp's a_plus", stdp.a_plus, [-1.0, 1.0])?;
-        check_range("stdp's a_minus", stdp.a_minus, [-1.0, 1.0])?;
-        check_range("stdp's tau_plus", stdp.tau_plus, TRACE_TIME_RANGE)?;
-        check_range("stdp's tau_minus", stdp.tau_minus, TRACE_TIME_RANGE)?;
-        check_range("stdp's max_weight", max_weight, [-2e6, 2e6])?;
+        check_range("stdp's a_plus", stdp.a_plus, [-1.0, 1.0], "")?;
+        check_range("stdp's a_minus", stdp.a_minus, [-1.0, 1.0], "")?;
+        check_range("stdp's tau_plus", stdp.tau_plus, TRACE_TIME_RANGE, "ms")?;
+        check_range("stdp's tau_minus", stdp.tau_minus, TRACE_TIME_RANGE, "ms")?;
+        check_range("stdp's max_weight", max_weight, [-2e6, 2e6], "")?;
         ensure!(max_weight != 0.0, "stdp needs a max_weight that is not 0");
         let strongest = self.weight * (1.0 + MAX_WEIGHT_DEVIATIONS * self.weight_spread);
         ensure!(
@@ -116,6 +116,23 @@ impl Projection {
              it must have their sign and be at least as strong"
         );
         Ok(())
+    }
+
+    /// Whether each likely slip in the plasticity applies, with its warning.
+    pub fn likely_slips(&self) -> [(bool, &'static str); 2] {
+        let short_term_times = self.short_term.iter().flat_map(|spec| [spec.recovery, spec.facilitation]);
+        let mut times = short_term_times.chain(self.stdp.iter().flat_map(|spec| [spec.tau_plus, spec.tau_minus]));
+        let only_strengthens = self.stdp.is_some_and(|spec| spec.a_plus > 0.0 && spec.a_minus < 0.0);
+        [
+            (
+                times.any(|time| time > 0.0 && time <= 1.0),
+                "a time of its plasticity looks like seconds, but is taken as ms",
+            ),
+            (
+                only_strengthens,
+                "stdp's a_minus is negative, so every pair strengthens; for depression, make it positive",
+            ),
+        ]
     }
 
     /// Fails if STDP's changes are too small or too large for the engine, which has so many `units` in a weight of 1.

@@ -45,7 +45,7 @@ impl Distribution {
 
 /// What makes a leaky neuron an adaptive exponential one. The population's `threshold` is then the paper's `V_T`.
 #[derive(Clone, Copy, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a table with a, b, tau_w and delta_t")]
 pub struct AdexSpec {
     /// The subthreshold adaptation, in nS.
     pub a: f64,

@@ -16,8 +16,9 @@ const MAX_REFRACTORY: f64 = 1e4;
 /// No normal number from two random words lies further out.
 const MAX_DEVIATIONS: f64 = 6.8;
 
-pub fn check_range(key: &str, value: f64, [low, high]: [f64; 2]) -> Result<()> {
-    ensure!((low..=high).contains(&value), "{key} is {value}, but must be from {low} to {high}");
+pub fn check_range(key: &str, value: f64, [low, high]: [f64; 2], unit: &str) -> Result<()> {
+    let range = format!("{low} to {high} {unit}");
+    ensure!((low..=high).contains(&value), "{key} is {value}, but must be from {}", range.trim_end());
     Ok(())
 }
 
@@ -45,6 +46,22 @@ impl PopulationSpec {
             );
         }
         check_resolved("drive_weight", self.drive_weight, self.weight_units()[0])
+    }
+
+    /// Whether each likely slip applies, with its warning. The values are valid, but are rarely meant.
+    pub fn likely_slips(&self) -> [(bool, &'static str); 6] {
+        let default = Self::default();
+        let keeps_default = [self.threshold, self.reset] == [default.threshold, default.reset];
+        let is_out_of_reach = self.reversals().is_some_and(|[excitatory, _]| excitatory <= self.threshold);
+        let is_in_volts = [self.rest, self.reset, self.threshold].iter().all(|potential| potential.abs() < 0.1);
+        [
+            (self.rest < -30.0 && keeps_default, "rest is set, but threshold and reset are still +20 and +10 mV"),
+            (is_out_of_reach, "threshold is not below reversal_excitatory, so its synapses cannot fire it"),
+            (is_in_volts, "its potentials look like volts, but are taken as mV"),
+            (self.capacitance.is_some_and(|pf| pf < 1.0), "capacitance looks like nF, but is taken as pF"),
+            (self.adex.is_some_and(|adex| adex.tau_w < 1.0), "adex's tau_w looks like seconds, but is taken as ms"),
+            (self.refractory > 0.0 && self.refractory < STEP_MS / 2.0, "refractory is in ms, so it became 0"),
+        ]
     }
 
     /// Fails on keys that contradict each other, and on values out of range at some `eta` up to `max_eta`.
@@ -96,6 +113,13 @@ impl PopulationSpec {
             "conductance synapses need all of leak_conductance, reversal_excitatory, reversal_inhibitory and tau_syn"
         );
 
+        if let Some([excitatory, inhibitory]) = self.reversals() {
+            ensure!(
+                excitatory > inhibitory,
+                "reversal_excitatory, {excitatory}, must lie above reversal_inhibitory, {inhibitory}"
+            );
+        }
+
         let initial =
             [("initial_excitatory", self.initial_excitatory), ("initial_inhibitory", self.initial_inhibitory)];
         for (key, distribution) in initial {
@@ -119,11 +143,11 @@ impl PopulationSpec {
         const MAX_COUPLING: f64 = 7.5;
         let Some(adex) = self.adex else { return Ok(()) };
         let Some(leak) = self.leak_conductance else { bail!("adex needs leak_conductance") };
-        check_range("adex's a", adex.a, [-MAX_COUPLING * leak, MAX_COUPLING * leak])?;
-        check_range("adex's b", adex.b, [-MAX_POTENTIAL * leak, MAX_POTENTIAL * leak])?;
-        check_range("adex's tau_w", adex.tau_w, EULER_TIME_CONSTANT_RANGE)?;
-        check_range("adex's delta_t", adex.delta_t, [0.2, 10.0])?;
-        check_range("adex's peak", adex.peak, [-MAX_POTENTIAL, MAX_POTENTIAL])?;
+        check_range("adex's a", adex.a, [-MAX_COUPLING * leak, MAX_COUPLING * leak], "nS")?;
+        check_range("adex's b", adex.b, [-MAX_POTENTIAL * leak, MAX_POTENTIAL * leak], "pA")?;
+        check_range("adex's tau_w", adex.tau_w, EULER_TIME_CONSTANT_RANGE, "ms")?;
+        check_range("adex's delta_t", adex.delta_t, [0.2, 10.0], "mV")?;
+        check_range("adex's peak", adex.peak, [-MAX_POTENTIAL, MAX_POTENTIAL], "mV")?;
         ensure!(
             self.rest.max(self.reset).max(self.threshold) < adex.peak,
             "rest, reset and threshold must lie below adex's peak, {}",
@@ -141,31 +165,41 @@ impl PopulationSpec {
         let initial = self.initial.map(|(Distribution::Uniform(values) | Distribution::Normal(values))| values);
         let max_current = ((MAX_BIAS - MAX_POTENTIAL) / max_eta / self.resistance()).floor();
         let ranges = [
-            ("rest", Some(self.rest), potentials),
-            ("threshold", Some(self.threshold), potentials),
-            ("reset", Some(self.reset), potentials),
-            ("initial", initial.map(|values| values[0]), potentials),
-            ("initial", initial.map(|values| values[1]), potentials),
-            ("leak_conductance", self.leak_conductance, [1e-3, 1e5]),
-            ("capacitance", self.capacitance, [0.1, 1e5]),
-            ("tau_m", Some(self.tau_m), if self.is_euler() { EULER_TIME_CONSTANT_RANGE } else { TIME_CONSTANT_RANGE }),
-            ("reversal_excitatory", self.reversal_excitatory, potentials),
-            ("reversal_inhibitory", self.reversal_inhibitory, potentials),
-            ("tau_syn", self.tau_syn, TIME_CONSTANT_RANGE),
-            ("tau_inhibitory", self.tau_inhibitory, TIME_CONSTANT_RANGE),
-            ("refractory", Some(self.refractory), [0.0, MAX_REFRACTORY]),
-            ("izhikevich's a", a, [0.0, 4.0]),
-            ("izhikevich's b", b, [-0.49, 0.49]),
-            ("izhikevich's c", c, [-MAX_POTENTIAL, IZHIKEVICH_PEAK]),
-            ("izhikevich's d", d, [0.0, MAX_POTENTIAL]),
-            ("fires_at", self.fires_at, [0.0, max_rate]),
-            ("drive_rate", Some(self.drive_rate), [0.0, MAX_DRIVE * max_rate]),
-            ("drive_weight", Some(self.drive_weight), [-1e6, 1e6]),
-            ("current", Some(self.current), [-max_current, max_current]),
+            ("rest", Some(self.rest), potentials, "mV"),
+            ("threshold", Some(self.threshold), potentials, "mV"),
+            ("reset", Some(self.reset), potentials, "mV"),
+            ("initial", initial.map(|values| values[0]), potentials, "mV"),
+            ("initial", initial.map(|values| values[1]), potentials, "mV"),
+            ("leak_conductance", self.leak_conductance, [1e-3, 1e5], "nS"),
+            ("capacitance", self.capacitance, [0.1, 1e5], "pF"),
+            (
+                "tau_m",
+                Some(self.tau_m),
+                if self.is_euler() { EULER_TIME_CONSTANT_RANGE } else { TIME_CONSTANT_RANGE },
+                "ms",
+            ),
+            ("reversal_excitatory", self.reversal_excitatory, potentials, "mV"),
+            ("reversal_inhibitory", self.reversal_inhibitory, potentials, "mV"),
+            ("tau_syn", self.tau_syn, TIME_CONSTANT_RANGE, "ms"),
+            ("tau_inhibitory", self.tau_inhibitory, TIME_CONSTANT_RANGE, "ms"),
+            ("refractory", Some(self.refractory), [0.0, MAX_REFRACTORY], "ms"),
+            ("izhikevich's a", a, [0.0, 4.0], ""),
+            ("izhikevich's b", b, [-0.49, 0.49], ""),
+            ("izhikevich's c", c, [-MAX_POTENTIAL, IZHIKEVICH_PEAK], "mV"),
+            ("izhikevich's d", d, [0.0, MAX_POTENTIAL], ""),
+            ("fires_at", self.fires_at, [0.0, max_rate], "Hz"),
+            ("drive_rate", Some(self.drive_rate), [0.0, MAX_DRIVE * max_rate], "Hz"),
+            ("drive_weight", Some(self.drive_weight), [-1e6, 1e6], ""),
+            (
+                "current",
+                Some(self.current),
+                [-max_current, max_current],
+                if self.capacitance.is_some() { "pA" } else { "mV" },
+            ),
         ];
-        for (key, value, range) in ranges {
+        for (key, value, range, unit) in ranges {
             if let Some(value) = value {
-                check_range(key, value, range)?;
+                check_range(key, value, range, unit)?;
             }
         }
         Ok(())

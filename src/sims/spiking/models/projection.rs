@@ -66,14 +66,14 @@ impl Projection {
     pub fn check(&self) -> Result<()> {
         match (self.in_degree, self.probability, self.synapses) {
             (Some(_), None, None) | (None, None, Some(_)) => {}
-            (None, Some(probability), None) => check_range("probability", probability, [0.0, 1.0])?,
+            (None, Some(probability), None) => check_range("probability", probability, [0.0, 1.0], "")?,
             _ => bail!("it needs one of in_degree, probability and synapses"),
         }
-        check_range("weight", self.weight, [-1e6, 1e6])?;
-        check_range("weight_spread", self.weight_spread, [0.0, 2.0])?;
-        check_range("delay_spread", self.delay_spread, [0.0, 2.0])?;
+        check_range("weight", self.weight, [-1e6, 1e6], "")?;
+        check_range("weight_spread", self.weight_spread, [0.0, 2.0], "")?;
+        check_range("delay_spread", self.delay_spread, [0.0, 2.0], "")?;
         self.check_plasticity()?;
-        check_range("delay", self.delay, [STEP_MS, f64::from(MAX_DELAY) * STEP_MS])
+        check_range("delay", self.delay, [STEP_MS, f64::from(MAX_DELAY) * STEP_MS], "ms")
     }
 
     /// The synapses onto a target on average, between populations of these sizes.

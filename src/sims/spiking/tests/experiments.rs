@@ -1,16 +1,17 @@
 //! Stimuli, silencing, recording, trials and controls.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::helpers::{advance, assert_backends_agree, custom_scene, steppers, with_table};
 use crate::gpu::testing::gpus;
-use crate::model::{Addition, Batch, Edit, Goal, Partner, State, Subject};
+use crate::model::{Addition, Batch, Edit, Goal, Partner, Scene, State, Subject};
 use crate::select::Backend;
 use crate::sims::spiking::engine::neuron::{Neuron, StepInput};
 use crate::sims::spiking::engine::state::NetworkState;
-use crate::sims::spiking::models::connectome;
+use crate::sims::spiking::models::connectome::{self, Connectome};
 use crate::validation::{TestHarness, Validation};
 
 /// `a` drives `b`, which drives `c`. `d` inhibits `b`.
@@ -161,6 +162,23 @@ fn a_quiet_network_fires_the_same_on_every_backend_in_any_batches() {
     );
 }
 
+/// A recorded neuron takes no shortcut through a window, so it shows what one would change.
+#[test]
+fn recording_changes_no_neuron_whether_it_stays_low_fires_or_is_clamped() {
+    let loners: String = (10..400).map(|neuron| format!("{neuron},10,1\n")).collect();
+    for (contacts, is_clamped) in [(5, false), (90, false), (-2000, false), (-30_000, true)] {
+        let table = format!("source,target,weight\n0,1,{contacts}\n0,2,3\n{loners}");
+        let neurons = |record: &str| {
+            let lines =
+                format!("[layout]\nstimuli = [{{ neurons = [0], times = [0.001, 0.0043] }}]\nrecord = [{record}]");
+            NetworkState::of(&end_state(&experiment(&table, &lines).unwrap(), 0.03)).neurons.to_vec()
+        };
+        let recorded = neurons("1, 2");
+        assert!(neurons("") == recorded, "{contacts}");
+        assert_eq!(recorded[1].clamps > 0, is_clamped, "{contacts}");
+    }
+}
+
 /// The GPU steps every neuron always, so it shows what leaving out those at rest would change.
 #[test]
 fn neurons_come_to_rest_and_wake_again_as_if_they_had_been_stepped_throughout() {
@@ -224,7 +242,7 @@ fn a_mistake_in_an_experiment_is_named() {
         ("silenced = ['a', 'B']", "in silenced entry 2 of [layout], no neuron has the id \"B\"; did you mean \"b\"?"),
         (
             "stimuli = [{ neurons = ['a', 'xyz', 77], rate = 1 }]",
-            "no neuron has the ids \"xyz\", \"77\"; the ids run from a to d",
+            "no neuron has the ids \"xyz\", \"77\"; the ids are like a and d",
         ),
         (
             "record = [{ population = 'motor' }]",
@@ -232,13 +250,15 @@ fn a_mistake_in_an_experiment_is_named() {
         ),
         ("record = ['excitatory']", "write population = \"excitatory\""),
         ("record = [{ file = 'gone.txt' }]", "gone.txt: file not found"),
-        ("record = [7.2e17]", "is not an id; write it in quotation marks"),
+        ("record = [7.2e17]", "has lost the id's last digits"),
+        ("record = [1.5]", "is not an id; write it in quotation marks"),
+        ("stimuli = [{ neurons = ['a'], times = [] }]", "times is empty"),
         ("record = 'a'", "record must be a list"),
         ("stimulus = []", "Did you mean \"stimuli\"?"),
         ("trials = 3", "trials belongs under [params]"),
-        ("stimuli = ['a']", "it needs one of rate, times and current"),
-        ("stimuli = [{ neurons = ['a'], rate = 1, current = 1 }]", "it needs one of rate, times and current"),
-        ("stimuli = [{ rate = 1 }]", "it needs one of neurons, population and file"),
+        ("stimuli = ['a']", "it needs exactly one of rate, times and current"),
+        ("stimuli = [{ neurons = ['a'], rate = 1, current = 1 }]", "it needs exactly one of rate, times and current"),
+        ("stimuli = [{ rate = 1 }]", "it needs exactly one of neurons, population and file"),
         ("stimuli = [{ neurons = [], rate = 1 }]", "it picks no neuron"),
         ("stimuli = [{ neurons = ['a'], rate = -1 }]", "rate is -1"),
         (
@@ -263,12 +283,35 @@ fn a_mistake_in_an_experiment_is_named() {
 fn a_time_that_is_moved_or_never_comes_gives_a_warning() {
     for (keys, warning) in [
         ("times = [0.01234]", "rounded to the step"),
+        ("times = [0.1, 20]", "after the run's end"),
         ("times = [0]", "at the end of the first step"),
         ("rate = 150, start = 100, stop = 600", "its times are in seconds"),
     ] {
         let harness =
             experiment(CHAIN, &format!("until = 1\nlayout.stimuli = [{{ neurons = ['a'], {keys} }}]")).unwrap();
         assert!(harness.setup.description().input.warnings.concat().contains(warning), "{keys}");
+    }
+}
+
+#[test]
+fn a_workbooks_sheet_of_nodes_needs_no_second_file_and_rounded_ids_are_blamed_on_their_own() {
+    let build = |lines: String| TestHarness::build(&Scene::from_toml(&lines, Path::new("mine.toml"), &[&Connectome])?);
+    let scene = |file: &str, params: &str| {
+        let input = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/tables").join(file);
+        format!("simulation = 'connectome'\ninput = {input:?}\nparams = {{ {params} }}")
+    };
+    let own_sheet = build(scene("text-ids.xlsx", "node_sheet = 'Cells'")).unwrap();
+    assert_eq!(own_sheet.setup.description().input.tables.len(), 2);
+    let error = build(scene("wiring.csv", "node_sheet = 'cells'")).err().unwrap();
+    assert!(error.to_string().contains("the wiring is not a workbook"), "{error}");
+
+    let folder = tempfile::tempdir().unwrap();
+    let rounded = folder.path().join("rounded.csv");
+    let rows: String = (1..20u64).map(|row| format!("{},1,2,3\n", 720_575_940_600_000_000 + 77_000 * row)).collect();
+    std::fs::write(&rounded, format!("id,x,y,z\n{rows}")).unwrap();
+    for key in ["nodes", "positions"] {
+        let error = build(scene("wiring.csv", &format!("{key} = {rounded:?}"))).err().unwrap();
+        assert!(error.to_string().contains("rounded.csv has ids that were rounded"), "{error}");
     }
 }
 

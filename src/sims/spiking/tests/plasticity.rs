@@ -98,6 +98,25 @@ fn a_network_whose_activity_dies_out_says_so_and_the_built_in_one_lasts() {
 }
 
 #[test]
+fn a_likely_slip_of_units_or_signs_gives_a_warning() {
+    let warnings = |target: &str, plasticity: &str| {
+        let harness = one_synapse(target, &format!("{plasticity} weight = 1, delay = 1")).unwrap();
+        harness.setup.description().input.warnings.concat()
+    };
+    assert_eq!(warnings("", "stdp = {}, short_term = { U = 0.5, recovery = 800 },"), "");
+    for (target, plasticity, warning) in [
+        ("rest = -65", "", "threshold and reset are still"),
+        ("rest = -0.065, reset = -0.065, threshold = -0.05", "", "look like volts"),
+        ("capacitance = 0.2, tau_syn = 5", "", "looks like nF"),
+        ("refractory = 0.002", "", "became 0"),
+        ("", "short_term = { U = 0.5, recovery = 0.8 },", "looks like seconds"),
+        ("", "stdp.a_minus = -0.01,", "every pair strengthens"),
+    ] {
+        assert!(warnings(target, plasticity).contains(warning), "{target}{plasticity}");
+    }
+}
+
+#[test]
 fn a_mistake_in_the_new_keys_is_named() {
     let plain = "weight = 1, delay = 1";
     let with_leak = |keys: &str| format!("leak_conductance = 10, {keys}");
@@ -110,6 +129,9 @@ fn a_mistake_in_the_new_keys_is_named() {
         (with_leak(&ADEX.replace("delta_t = 2", "delta_t = 0")), plain, "adex's delta_t is 0"),
         (with_leak(&ADEX.replace("b = 60, ", "")), plain, "missing field `b`"),
         ("initial_excitatory.uniform = [0, 1]".to_owned(), plain, "needs conductance synapses"),
+        (with_leak("tau_syn = 5, reversal_excitatory = -80, reversal_inhibitory = 0"), plain, "must lie above"),
+        ("tau_m = 0.02".to_owned(), plain, "from 0.15 to 10000 ms"),
+        (String::new(), "weight = 1, delay = 1, stdp = true", "expected a table, which may be {}"),
         (with_leak(CONDUCTANCES), "weight = 1e5, delay = 1", "nS in one step"),
         (String::new(), "weight = 1, delay = 1, stdp.max_weight = 0.5", "at least as strong"),
         (String::new(), "weight = -1, delay = 1, stdp.max_weight = 2", "must have their sign"),
