@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::command::Notice;
-use crate::model::{Scene, Snapshot, Stage, Task, check_memory_with_gpu};
+use crate::model::{InputReport, Scene, Snapshot, Stage, Task, check_memory_with_gpu};
 use crate::run::{Job, Machine, Prepared, prepare, prepare_to_resume};
 use crate::select::Backend;
 
@@ -76,8 +76,9 @@ impl Loading {
     }
 }
 
-/// What the user should hear about a scene that has just been built.
-pub(super) fn opening_notices(prepared: &Prepared) -> Vec<Notice> {
+/// What the user should hear about a scene that has just been built. What it shares with the `known` report has been
+/// said already.
+pub(super) fn opening_notices(prepared: &Prepared, known: &InputReport) -> Vec<Notice> {
     let description = prepared.setup.description();
     let scene = &prepared.start.scene;
     let mut notices = Vec::new();
@@ -89,7 +90,9 @@ pub(super) fn opening_notices(prepared: &Prepared) -> Vec<Notice> {
             description.size, scene.size
         )));
     }
-    notices.extend(description.input.tables.iter().map(|table| Notice::Remark(table.sentence())));
-    notices.extend(prepared.warnings().into_iter().map(Notice::Warning));
+    let new_tables = description.input.tables.iter().filter(|table| !known.tables.contains(table));
+    notices.extend(new_tables.map(|table| Notice::Remark(table.sentence())));
+    let new_warnings = prepared.warnings().into_iter().filter(|warning| !known.warnings.contains(warning));
+    notices.extend(new_warnings.map(Notice::Warning));
     notices
 }

@@ -48,8 +48,10 @@ impl Controller {
             self.player.set_paused(false);
         }
         let backend = self.choose_first_backend(&prepared)?;
-        self.notices.extend(opening_notices(&prepared));
         let scene = &prepared.start.scene;
+        let has_same_input = |run: &&Run| scene.input.is_some() && run.scene().input == scene.input;
+        let known = self.run().filter(has_same_input).map(|run| run.description().input.clone()).unwrap_or_default();
+        self.notices.extend(opening_notices(&prepared, &known));
         log::info!("opened {} at size {} on {backend}", scene.name, prepared.setup.description().size);
         if self.run().is_none_or(|run| run.scene().name != scene.name) {
             // Looping would throw away a checkpoint that stands at the end.
