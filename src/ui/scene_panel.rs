@@ -23,14 +23,7 @@ pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, run_view: &RunView,
 
     theme::section(ui, "Scene");
     show_input_file(ui, scene, run, requests);
-    let help = "What each column of a table was taken for, and which were ignored";
-    if !run.description().input.tables.is_empty() && ui.small_button("Columns…").on_hover_text(help).clicked() {
-        requests.push(Request::ChooseColumns);
-    }
-    let help = "What the scene places where, as its file says it. Applying a change starts the run over";
-    if scene.simulation.info().takes_layout && ui.small_button("Layout…").on_hover_text(help).clicked() {
-        requests.push(Request::EditLayout);
-    }
+    show_editor_buttons(ui, scene, run, requests);
     if scene.size_override().is_none() {
         show_size(ui, scene, run, requests);
     }
@@ -47,6 +40,25 @@ pub fn show(ui: &mut Ui, viewport: &mut Viewport, run: &Run, run_view: &RunView,
         theme::section(ui, "Playback");
         show_playback(ui, Player::natural_pace(run), run_view.playback, requests);
     }
+}
+
+/// Shows the buttons that open the dialogs of the columns and of the layout, where the scene has those.
+fn show_editor_buttons(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Request>) {
+    let has_tables = !run.description().input.tables.is_empty();
+    let takes_layout = scene.simulation.info().takes_layout;
+    if !has_tables && !takes_layout {
+        return;
+    }
+    ui.horizontal(|ui| {
+        let help = "What each column of a table was taken for, and which were ignored";
+        if has_tables && ui.small_button("Columns…").on_hover_text(help).clicked() {
+            requests.push(Request::ChooseColumns);
+        }
+        let help = "What the scene places where, as its file says it. Applying a change starts the run over";
+        if takes_layout && ui.small_button("Layout…").on_hover_text(help).clicked() {
+            requests.push(Request::EditLayout);
+        }
+    });
 }
 
 /// The running scene, or the edited version of it while that is being built, so that no slider jumps back.

@@ -115,17 +115,19 @@ fn show_experiment(
     experiments: &dyn Experiments,
     requests: &mut Vec<Request>,
 ) {
-    const MAX_ENTRIES_HEIGHT: f32 = 90.0;
+    const MAX_ENTRY_ROWS: f32 = 4.0;
     theme::section(ui, "Experiment");
     let entries = experiments.entries();
     if entries.is_empty() {
         ui.label(theme::muted("Find a neuron or click one in the view, and stimulate it."));
     }
 
-    let area = egui::ScrollArea::vertical().id_salt("entries").max_height(MAX_ENTRIES_HEIGHT);
+    let row_height = ui.spacing().interact_size.y;
+    let max_height = MAX_ENTRY_ROWS * (row_height + ui.spacing().item_spacing.y);
+    let area = egui::ScrollArea::vertical().id_salt("entries").max_height(max_height);
     // The entries are those of the running scene, so their places may not hold for one that is being built.
     let is_settled = run_view.loading.is_none();
-    area.show_rows(ui, ui.spacing().interact_size.y, entries.len(), |ui, shown| {
+    area.show_rows(ui, row_height, entries.len(), |ui, shown| {
         for entry in &entries[shown] {
             let (_, remove_button) = egui::Sides::new().shrink_left().truncate().show(
                 ui,
@@ -150,6 +152,11 @@ fn show_experiment(
             if ui.small_button(label).on_hover_text(help).clicked() {
                 requests.push(Request::AskForPath(purpose));
             }
+        }
+        let mut playback = run_view.playback;
+        if ui.checkbox(&mut playback.flat_out, "Flat out").on_hover_text("Get the answer as fast as possible").changed()
+        {
+            requests.push(Command::SetPlayback(playback).into());
         }
     });
 }

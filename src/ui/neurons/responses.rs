@@ -99,7 +99,7 @@ impl ResponseTable {
         self.update(ui, run, status, requests);
         let Rows { responses, time } = &self.rows;
         theme::section(ui, "Who responds");
-        let summary = match responses.len() {
+        let summary = match responses.iter().filter(|response| response.rate.mean > 0.0).count() {
             0 => "No neuron has responded".to_owned(),
             1 => "1 neuron has responded".to_owned(),
             count => format!("{} neurons have responded", format_count(count as u64)),

@@ -20,25 +20,42 @@ const MAX_PARTNER_ROWS: usize = 5;
 const WEIGHT_WIDTH: f32 = 50.0;
 const POPULATION_WIDTH: f32 = 100.0;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Inputs,
+    Outputs,
+}
+
+impl Side {
+    fn of(self, partners: &Partners) -> &[Partner] {
+        match self {
+            Self::Inputs => &partners.inputs,
+            Self::Outputs => &partners.outputs,
+        }
+    }
+}
+
 pub struct Selection {
     subject: Option<Subject>,
     /// The partners of the chosen neuron, once they have been found.
     partners: Option<Partners>,
     pending: Option<Deferred<Partners>>,
-    shows_inputs: bool,
+    /// Which partners are listed. None are once an experiment has been started, which leaves room for its responses.
+    side: Option<Side>,
     /// The rate of the next stimulus, in Hz.
     rate: f64,
 }
 
 impl Default for Selection {
     fn default() -> Self {
-        Self { subject: None, partners: None, pending: None, shows_inputs: false, rate: DEFAULT_RATE }
+        Self { subject: None, partners: None, pending: None, side: None, rate: DEFAULT_RATE }
     }
 }
 
 impl Selection {
     pub fn select(&mut self, subject: Subject) {
         self.subject = Some(subject);
+        self.side.get_or_insert(Side::Outputs);
         self.forget_partners();
     }
 
@@ -50,9 +67,8 @@ impl Selection {
     /// The chosen neuron, and the partners that are listed.
     pub fn highlight(&self) -> Option<(usize, &[Partner])> {
         let Some(Subject::Element(element)) = self.subject else { return None };
-        let listed =
-            self.partners.as_ref().map(|partners| if self.shows_inputs { &partners.inputs } else { &partners.outputs });
-        Some((element, listed.map_or(&[], Vec::as_slice)))
+        let listed = self.side.zip(self.partners.as_ref()).map(|(side, partners)| side.of(partners));
+        Some((element, listed.unwrap_or_default()))
     }
 
     /// Returns the partner that the user has clicked.
@@ -79,12 +95,15 @@ impl Selection {
 
         let (_, close_button) = egui::Sides::new().shrink_left().truncate().show(
             ui,
-            |ui| ui.label(RichText::new(title).strong()),
+            |ui| {
+                ui.label(RichText::new(title).strong());
+                ui.label(theme::muted(details));
+            },
             |ui| ui.small_button("Close"),
         );
-        ui.add(egui::Label::new(theme::muted(details)).truncate());
         if let Some(addition) = self.show_buttons(ui, role) {
             requests.push(Command::AddToLayout(experiments.addition(&subject, addition)).into());
+            self.side = None;
         }
         if close_button.clicked() {
             self.subject = None;
@@ -134,16 +153,19 @@ impl Selection {
 
     /// Returns the index of the partner that the user has clicked.
     fn show_partners(&mut self, ui: &mut Ui, experiments: &dyn Experiments) -> Option<usize> {
-        let Partners { inputs, outputs } = self.partners.as_ref()?;
+        let partners = self.partners.as_ref()?;
         ui.horizontal(|ui| {
-            for (shows_inputs, label, partners) in [(true, "Inputs", inputs), (false, "Outputs", outputs)] {
-                let label = format!("{label}: {}", format_count(partners.len() as u64));
-                ui.selectable_value(&mut self.shows_inputs, shows_inputs, label)
-                    .on_hover_text("Its partners with their weights, the strongest first. A negative weight inhibits");
+            for (side, label) in [(Side::Inputs, "Inputs"), (Side::Outputs, "Outputs")] {
+                let label = format!("{label}: {}", format_count(side.of(partners).len() as u64));
+                let is_listed = self.side == Some(side);
+                let help = "Its partners with their weights, the strongest first. A negative weight inhibits";
+                if ui.selectable_label(is_listed, label).on_hover_text(help).clicked() {
+                    self.side = (!is_listed).then_some(side);
+                }
             }
         });
 
-        let partners = if self.shows_inputs { inputs } else { outputs };
+        let partners = self.side?.of(partners);
         let clicked = rows::show_list(ui, "partners", partners.len(), MAX_PARTNER_ROWS, |ui, index| {
             let partner = partners[index];
             let identity = experiments.identity(partner.element);
