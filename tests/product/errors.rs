@@ -62,6 +62,6 @@ fn a_layout_that_would_do_nothing_is_refused() {
             .unwrap();
         tandem("run a.toml")
             .current_dir(folder.path())
-            .fails(1, &[simulation, "takes no [layout]", "water, heat, reaction, spiking"]);
+            .fails(1, &[simulation, "takes no [layout]", "water, heat, reaction, connectome, spiking"]);
     }
 }

@@ -140,8 +140,8 @@ fn a_value_that_makes_no_sense_is_refused_by_name_for_every_parameter() {
         for parameter in tandem(&format!("list {scene}")).json()["parameters"].as_array().unwrap() {
             let key = parameter["key"].as_str().unwrap();
             let min = parameter["min"].as_f64();
-            // A column or a neuron may have any name.
-            if key.ends_with("_column") || (scene, key) == ("connectome", "watch") {
+            // A column, a sheet or a neuron may have any name.
+            if key.ends_with("_column") || key.ends_with("sheet") || (scene, key) == ("connectome", "watch") {
                 continue;
             }
             let below_min =

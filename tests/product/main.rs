@@ -6,6 +6,7 @@ mod desktop;
 #[cfg(target_os = "linux")]
 mod desktops;
 mod errors;
+mod experiments;
 mod faults;
 mod files;
 mod frames;

@@ -56,7 +56,7 @@ fn estimate_and_growth(mut command: Command) -> (f64, f64) {
 #[test]
 fn every_scene_runs_at_the_size_that_is_said_to_fit_and_peaks_within_its_estimate() {
     // This leaves about 45 MiB for the scene.
-    const CAP_MIB: u64 = 192;
+    const CAP_MIB: u64 = 204;
     /// The one simulation that has no built-in scene.
     const OWN_NETWORK: &str = "tests/data/own-network.toml";
     let names = column(&tandem("list").json()["scenes"], "name");

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::support::{CommandChecks, read_table, say_skipped, tandem};
+use crate::support::{CommandChecks, read_table, say_skipped, tandem, toml_example};
+
+const MANUAL: &str = include_str!("../../docs/networks.md");
 
 fn run_in(folder: &Path, args: &str) -> Value {
     tandem(args).current_dir(folder).json()
@@ -14,7 +16,7 @@ fn run_in(folder: &Path, args: &str) -> Value {
 #[test]
 fn every_network_has_one_spike_hash_across_switches_and_a_checkpoint() {
     let folder = tempfile::tempdir().unwrap();
-    for scene in ["cuba", "microcircuit", "izhikevich", "stdp", "burst", "connectome"] {
+    for scene in ["cuba", "coba", "microcircuit", "izhikevich", "adex", "short-term", "stdp", "burst", "connectome"] {
         let run =
             |options: &str| run_in(folder.path(), &format!("run {scene} --size 2000 {options}"))["metrics"].clone();
         let whole = run("--steps 500 --backend serial --out whole");
@@ -72,11 +74,23 @@ fn a_node_table_gives_populations_signs_and_neurons_with_no_edges() {
 }
 
 #[test]
+fn the_manuals_plastic_network_learns_within_its_bounds() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("mine.toml"), toml_example(MANUAL, 1)).unwrap();
+    let summary = run_in(folder.path(), "run mine.toml --backend serial --out out");
+    assert!(summary["metrics"]["population_rates_hz"]["cells"].as_f64().unwrap() > 1.0);
+
+    let (_, synapses) = read_table(&folder.path().join("out/wiring.csv"));
+    let (learnt, fixed): (Vec<_>, Vec<_>) = synapses.iter().partition(|synapse| synapse[0] < 200.0);
+    assert!(learnt.iter().all(|synapse| (0.0..=2.0).contains(&synapse[2])));
+    assert!(learnt.iter().any(|synapse| synapse[2] > 1.02) && learnt.iter().any(|synapse| synapse[2] < 0.98));
+    assert!(fixed.iter().all(|synapse| (synapse[2] + 8.0).abs() < 1e-4));
+}
+
+#[test]
 fn the_manuals_network_runs() {
     let folder = tempfile::tempdir().unwrap();
-    let manual = include_str!("../../docs/networks.md");
-    let example = manual.split("```toml").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
-    fs::write(folder.path().join("mine.toml"), example).unwrap();
+    fs::write(folder.path().join("mine.toml"), toml_example(MANUAL, 0)).unwrap();
     let summary = run_in(folder.path(), "run mine.toml --backend serial --out out");
     assert_eq!(summary["size"], 1100);
     assert!((summary["metrics"]["population_rates_hz"]["input"].as_f64().unwrap() - 40.0).abs() < 2.0);

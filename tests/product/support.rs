@@ -174,3 +174,8 @@ pub fn after_shell(setup: &str, command: &Command) -> Command {
     }
     shell
 }
+
+/// The block of TOML with this index in a page of the manual.
+pub fn toml_example(page: &str, index: usize) -> &str {
+    page.split("```toml").nth(index + 1).and_then(|rest| rest.split("```").next()).unwrap()
+}
