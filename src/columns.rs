@@ -53,6 +53,11 @@ impl ColumnReport {
         self.roles.iter().any(|(_, taken)| *taken == Some(column))
     }
 
+    /// The indices of the columns that some role has.
+    pub fn taken(&self) -> Vec<usize> {
+        self.roles.iter().filter_map(|(_, column)| *column).collect()
+    }
+
     /// The names of the columns that no role has.
     pub fn ignored(&self) -> Vec<&str> {
         (0..self.columns.len()).filter(|&column| !self.is_taken(column)).map(|column| &*self.columns[column]).collect()

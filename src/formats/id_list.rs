@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::edges::{header, ids};
 use super::nodes::ID_NAMES;
-use super::table::{Line, Mapper, Sample, SheetChoice, TableFile, cell};
+use super::table::{Line, Mapper, Sample, SheetChoice, Table, TableFile, cell};
 use crate::columns::{Mapping, Role};
 use crate::geometry::Progress;
 
@@ -71,6 +71,28 @@ fn script_items(text: &str) -> Option<Vec<String>> {
     Some(words.filter(is_item).map(str::to_owned).collect())
 }
 
+/// The table of which one column has the ids, if the text has a header or several rows of several cells.
+fn table_of_columns<'a>(sample: &Sample<'a>, mapping: &Mapping) -> Option<Table<'a>> {
+    if let Some(header) = find_header(sample, mapping).or(sample.certain_header()) {
+        return Some(sample.table_below(header));
+    }
+    let is_table = |first: &&Line| first.separator != ' ' && sample.rows_after(first).next().is_some();
+    let first = header::first_of_even_width(sample).filter(is_table)?;
+    let is_header = !has_number(first) && sample.rows_after(first).all(has_number);
+    Some(if is_header { sample.table_below(first) } else { sample.table_starting_at(first) })
+}
+
+/// The table in which every cell is an id, cut at the separator that gives the most.
+fn table_of_bare_ids<'a>(sample: &Sample<'a>) -> Option<Table<'a>> {
+    let lines = || sample.lines.iter().filter(|line| !line.is_comment);
+    let rows = |separator| lines().filter(move |line| line.separator == separator);
+    // Blanks part the ids only where all are numbers, since a name may hold one.
+    let blanks_separate = rows(' ').flat_map(|row| &row.cells).all(|cell| cell.parse::<u64>().is_ok());
+    let candidates = lines().filter(|line| line.separator != ' ' || blanks_separate);
+    let widest = candidates.rev().max_by_key(|line| line.cells.len()).or(lines().next())?;
+    Some(sample.table_starting_at(rows(widest.separator).next()?))
+}
+
 pub(super) fn parse(file: &TableFile, mapping: &Mapping, progress: Progress) -> Result<Vec<String>> {
     let sample = file.sample();
     let name = &file.name;
@@ -84,35 +106,17 @@ pub(super) fn parse(file: &TableFile, mapping: &Mapping, progress: Progress) -> 
         Ok(())
     };
 
-    let header = find_header(&sample, mapping).or(sample.certain_header());
-    let is_table = |first: &&Line| first.separator != ' ' && sample.rows_after(first).next().is_some();
-    if let Some(items) = script_items(&file.text).filter(|_| mapping.choice(ID).is_none()) {
+    let items = if mapping.choice(ID).is_none() { script_items(&file.text) } else { None };
+    if let Some(items) = items {
         items.iter().try_for_each(|item| add(item))?;
-    } else if let Some(table) = header.map(|header| sample.table_below(header)).or_else(|| {
-        let first = header::first_of_even_width(&sample).filter(is_table)?;
-        let is_header = !has_number(first) && sample.rows_after(first).all(has_number);
-        Some(if is_header { sample.table_below(first) } else { sample.table_starting_at(first) })
-    }) {
+    } else if let Some(table) = table_of_columns(&sample, mapping) {
         let mut mapper = Mapper::new(&table, &[ID], mapping)?;
         mapper.assign_by_name(ID, &[ID_NAMES, LIST_NAMES].concat())?;
         mapper.assign_matching(ID, |mapper, _| mapper.table.width == 1)?;
         let column = Some(mapper.require(ID)?);
         table.for_each_row(progress, |row| add(cell(row, column)))?;
-    } else if let Some(first) = sample.lines.iter().find(|line| !line.is_comment) {
-        // Blanks part the ids only where all are numbers, since a name may hold one.
-        let rows = |separator| sample.lines.iter().filter(move |line| line.separator == separator && !line.is_comment);
-        let is_plain = |line: &&Line| {
-            line.separator != ' ' || rows(' ').flat_map(|row| &row.cells).all(|cell| cell.parse::<u64>().is_ok())
-        };
-        let widest = sample
-            .lines
-            .iter()
-            .filter(|line| !line.is_comment)
-            .filter(is_plain)
-            .rev()
-            .max_by_key(|line| line.cells.len());
-        let start = rows(widest.unwrap_or(first).separator).next().unwrap_or(first);
-        sample.table_starting_at(start).for_each_row(progress, |row| row.iter().try_for_each(|cell| add(cell)))?;
+    } else if let Some(table) = table_of_bare_ids(&sample) {
+        table.for_each_row(progress, |row| row.iter().try_for_each(|cell| add(cell)))?;
     }
     ensure!(!found.is_empty(), "{name} lists no ids");
     Ok(found)

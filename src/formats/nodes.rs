@@ -135,7 +135,7 @@ pub fn parse(file: &TableFile, roles: &[Role], mapping: &Mapping, progress: Prog
     let [id_column, name_column, population_column, sign_column, position_column] =
         [roles[0], NAME, POPULATION, SIGN, POSITION].map(|role| mapper.column(role));
     let axes = AXES.map(|axis| mapper.column(axis));
-    let used: Vec<usize> = (0..table.width).filter(|&column| mapper.report.is_taken(column)).collect();
+    let used = mapper.report.taken();
 
     let mut signs = SignParser::new(&mapper, sign_column);
     let mut numbers = NumberParser::default();

@@ -87,7 +87,7 @@ pub use numbers::{
 };
 pub(crate) use param::choice;
 pub use param::{Choice, ChoiceOrFile, Param};
-pub use param_spec::{Applies, ParamKind, ParamSpec, Place, Value, concat_specs, intern, toml_as_text};
+pub use param_spec::{Applies, ParamKind, ParamSpec, Place, Value, concat_specs, intern, toml_as_number, toml_as_text};
 pub use params::Params;
 pub use passes::{Passes, pass, with_passes};
 pub use paths::is_same_file;

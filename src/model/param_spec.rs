@@ -225,6 +225,11 @@ pub fn toml_as_text(value: &toml::Value) -> String {
     }
 }
 
+/// The number that a TOML value is, whether it is written as an integer or as a float.
+pub fn toml_as_number(value: &toml::Value) -> Option<f64> {
+    value.as_float().or(value.as_integer().map(|integer| integer as f64))
+}
+
 /// Concatenates two lists of parameters in a constant. `COUNT` must be the sum of their lengths, and `first` must not
 /// be empty.
 pub const fn concat_specs<const COUNT: usize>(first: &[ParamSpec], second: &[ParamSpec]) -> [ParamSpec; COUNT] {

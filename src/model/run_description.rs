@@ -19,8 +19,8 @@ pub struct RunDescription {
     pub size: usize,
     /// Whether the exports that number the elements also give each one's [`super::Results::element_name`].
     pub exports_ids: bool,
-    /// How many trials run beside the first, and report their events.
-    pub later_trials: usize,
+    /// Whether other trials run beside the first, and report their events.
+    pub has_trials: bool,
     /// The box that the camera frames.
     pub bounds: Bounds,
     /// The quantities that each element has. There must be at least one.

@@ -269,7 +269,7 @@ pub(super) fn read(
         None => named_ms_per_unit(&mapper, columns.delay)?,
     };
 
-    let mut used: Vec<usize> = (0..table.width).filter(|&column| mapper.report.is_taken(column)).collect();
+    let mut used = mapper.report.taken();
     used.extend(columns.probabilities.iter().map(|(column, _)| column));
     let mut reader = Reader::new(&mapper, columns, ms_per_unit.unwrap_or(1.0), builder);
     table.for_each_row_of(&used, progress, |row| reader.read_row(row))?;

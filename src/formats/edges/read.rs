@@ -10,7 +10,7 @@ use super::edge_list::{Builder, EdgeList};
 use super::matrix::Matrix;
 use super::options::Options;
 use super::{columns, header, list};
-use crate::formats::table::{SheetChoice, TableFile};
+use crate::formats::table::{SheetChoice, TableFile, is_workbook};
 use crate::formats::tokens::quoted;
 use crate::geometry::Progress;
 
@@ -22,7 +22,7 @@ pub const SHEET_KEY: &str = "sheet";
 pub fn read(path: &Path, options: &Options, progress: Progress) -> Result<(EdgeList, Option<TableFile>)> {
     let sheet = SheetChoice { key: SHEET_KEY, chosen: options.sheet, fits: is_wiring };
     let file = TableFile::open(path, &options.mapping, sheet)?;
-    let is_chosen_in_vain = options.sheet.is_some() && !file.is_from_workbook();
+    let is_chosen_in_vain = options.sheet.is_some() && !is_workbook(path);
     ensure!(!is_chosen_in_vain, "{} is not a workbook, so leave {SHEET_KEY} at auto", file.name);
     Ok((parse(&file, options, progress)?, file.nodes.map(|nodes| *nodes)))
 }

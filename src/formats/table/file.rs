@@ -92,10 +92,6 @@ impl TableFile {
         Ok(Self::from_text(text_file::decode(bytes, &name, mapping)?, &name))
     }
 
-    pub fn is_from_workbook(&self) -> bool {
-        matches!(self.row_place, RowPlace::Line(workbook::ROW))
-    }
-
     pub fn sample(&self) -> Sample<'_> {
         Sample::of_file(self)
     }

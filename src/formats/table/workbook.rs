@@ -15,8 +15,6 @@ use crate::formats::limits::MAX_FILE_BYTES;
 use crate::formats::text::check_headroom_to_parse;
 use crate::formats::tokens::quoted;
 
-/// What errors call a line of a sheet.
-pub const ROW: &str = "row";
 const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
 /// How Excel's files began until 2007, and those with a password still do.
 const COMPOUND_FILE_SIGNATURE: &[u8] = b"\xd0\xcf\x11\xe0";
@@ -142,7 +140,7 @@ pub fn read(path: &Path, choice: SheetChoice) -> Result<TableFile> {
         let cells = catching_panics(|| cells(&mut workbook, sheet))
             .map_err(|error| anyhow!("{name} is a damaged workbook ({error}); save it again"))?;
         let name = if sheets.len() > 1 { format!("{name}, sheet {}", quoted(sheet)) } else { name.to_string() };
-        Ok(TableFile { row_place: RowPlace::Line(ROW), ..TableFile::from_text(sheet_text(&cells, path)?, &name) })
+        Ok(TableFile { row_place: RowPlace::Line("row"), ..TableFile::from_text(sheet_text(&cells, path)?, &name) })
     };
 
     if let Some(chosen) = choice.chosen {

@@ -3,7 +3,7 @@
 //! Changing an experiment builds its scene again. Reading a brain's table takes seconds, so a network that some run
 //! still holds is used again if all that it was built from is the same.
 
-use std::io::{BufRead, BufReader};
+use std::io::BufReader;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
@@ -31,16 +31,8 @@ pub struct BuiltNetwork {
 fn hash_file(hasher: &mut Xxh3, path: &Path) -> Option<()> {
     // Opening a pipe could block.
     let file = path.is_file().then(|| std::fs::File::open(path))?.ok()?;
-    let mut reader = BufReader::with_capacity(READ_BUFFER_BYTES, file);
-    loop {
-        let bytes = reader.fill_buf().ok()?;
-        if bytes.is_empty() {
-            return Some(());
-        }
-        hasher.update(bytes);
-        let length = bytes.len();
-        reader.consume(length);
-    }
+    std::io::copy(&mut BufReader::with_capacity(READ_BUFFER_BYTES, file), hasher).ok()?;
+    Some(())
 }
 
 /// A hash of all that the network of `scene` is built from, or `None` if one of its files cannot be read.

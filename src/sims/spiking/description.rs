@@ -91,7 +91,7 @@ pub fn description(spec: &NetworkSpec, scene: &Scene) -> RunDescription {
 pub fn with_experiment(plain: &RunDescription, experiment: &Experiment, is_quiet: bool) -> RunDescription {
     let network = &experiment.network;
     let mut description = plain.clone();
-    description.later_trials = experiment.design.repeats;
+    description.has_trials = experiment.design.repeats > 0;
     description.time.pauses_at_end = is_quiet || experiment.all_trials().len() > 1;
     description.cost.work = plain.cost.work.map(|work| work * experiment.all_trials().len() as f64);
     if is_quiet {
@@ -100,10 +100,9 @@ pub fn with_experiment(plain: &RunDescription, experiment: &Experiment, is_quiet
 
     for recording in &experiment.design.recordings {
         let neuron = recording.neuron as usize;
-        let label = match (&network.labels, network.name(neuron)) {
-            (None, _) => format!("{} {neuron}", network.population_name(neuron)),
-            (Some(_), "") => network.id(neuron),
-            (Some(_), name) => name.to_owned(),
+        let label = match network.labels {
+            Some(_) => network.name_or_id(neuron),
+            None => format!("{} {neuron}", network.population_name(neuron)),
         };
         description.series.push(SeriesInfo::new(&format!("voltage_{}", network.id(neuron)), &label));
     }

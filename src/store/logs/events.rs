@@ -42,7 +42,7 @@ impl EventLog {
         let (base_name, element_heading) = file;
         let name = log_name(base_name, complete_from.is_none());
         let description = setup.description();
-        let has_trials = description.later_trials > 0;
+        let has_trials = description.has_trials;
         let id_heading = if description.exports_ids { ",id" } else { "" };
         let trial_heading = if has_trials { ",trial" } else { "" };
         let header = format!("{element_heading},time_ms{id_heading}{trial_heading}\n");

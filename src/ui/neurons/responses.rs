@@ -108,7 +108,7 @@ impl ResponseTable {
             .on_hover_text("Stimulated neurons are left out. With a control, the largest changes come first");
 
         let has_control = responses.first()?.control.is_some();
-        let has_trials = run.description().later_trials > 0;
+        let has_trials = run.description().has_trials;
         let mut headings = vec![Cell::new(if has_trials { "Hz ± SD" } else { "Hz" }, RATE_WIDTH).muted()];
         if has_control {
             headings.extend(["Control", "Change"].map(|heading| Cell::new(heading, CONTROL_WIDTH).muted()));

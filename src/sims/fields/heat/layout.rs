@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::place::{Place, PlaceKeys};
 use crate::geometry::{Region, RepairedMesh};
-use crate::model::{LayoutTable, ParamSpec, Scene};
+use crate::model::{LayoutTable, ParamSpec, Scene, toml_as_number};
 
 /// Temperatures and watts stay within this, so that their squares fit in `f32`.
 const MAX_MAGNITUDE: f64 = 1e20;
@@ -162,9 +162,8 @@ fn value_of(keys: &PlaceKeys, key: &str) -> Result<f64> {
 
 /// The numbers of a layout that the panel and `--set` can change.
 pub fn layout_params(layout: &LayoutTable) -> Vec<ParamSpec> {
-    let number = |value: &toml::Value| value.as_float().or(value.as_integer().map(|integer| integer as f64));
     let mut specs = Vec::new();
-    if let Some(ambient) = layout.get("ambient").map_or(Some(0.0), number) {
+    if let Some(ambient) = layout.get("ambient").map_or(Some(0.0), toml_as_number) {
         let slider = [ambient.min(0.0), (2.0 * ambient).max(100.0)];
         specs.push(ParamSpec {
             unit: "°",
@@ -180,7 +179,7 @@ pub fn layout_params(layout: &LayoutTable) -> Vec<ParamSpec> {
         for (name, entry) in layout.entries(list) {
             let spec =
                 |value| ParamSpec::layout_number(format!("{list}.{name}.{key}"), format!("{kind}: {name}"), value);
-            specs.extend(entry.get(key).and_then(number).map(|value| ParamSpec { unit, help, ..spec(value) }));
+            specs.extend(entry.get(key).and_then(toml_as_number).map(|value| ParamSpec { unit, help, ..spec(value) }));
         }
     }
     specs

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use serde::Deserialize;
 
 use super::formula::{Tree, is_function, is_name};
-use crate::model::{Applies, LayoutTable, ParamSpec, Place, Scene, toml_as_text};
+use crate::model::{Applies, LayoutTable, ParamSpec, Place, Scene, toml_as_number, toml_as_text};
 use crate::sims::fields::evolving::MAX_BLOCKS;
 
 pub const MAX_SPECIES: usize = MAX_BLOCKS;
@@ -159,7 +159,7 @@ pub fn layout_params(layout: &LayoutTable) -> Vec<ParamSpec> {
     }
 
     for (name, value) in layout.get("constants").and_then(toml::Value::as_table).into_iter().flatten() {
-        let Some(value) = value.as_float().or(value.as_integer().map(|integer| integer as f64)) else { continue };
+        let Some(value) = toml_as_number(value) else { continue };
         let is_in = |wanted: Role| trees.iter().any(|(role, tree)| *role == wanted && tree.mentions(name));
         let needs_new_start = is_in(Role::Diffusivity) || (is_in(Role::Initial) && !is_in(Role::Rate));
         specs.push(ParamSpec {

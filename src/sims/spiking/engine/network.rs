@@ -157,6 +157,14 @@ impl Network {
         self.labels.as_ref().map_or("", |labels| &labels.names[neuron])
     }
 
+    /// A neuron's name, or its id if it has none.
+    pub fn name_or_id(&self, neuron: usize) -> String {
+        match self.name(neuron) {
+            "" => self.id(neuron),
+            name => name.to_owned(),
+        }
+    }
+
     /// The name of a neuron's population, as it is shown.
     pub fn population_name(&self, neuron: usize) -> &str {
         &self.population_names[self.population_field[neuron] as usize]

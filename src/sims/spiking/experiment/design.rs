@@ -160,8 +160,7 @@ fn describe(entry: &Entry, neurons: &[u32], network: &Network) -> String {
     let count = format_count(neurons.len() as u64);
     let subject = match (&entry.name, &entry.pick, neurons) {
         (Some(name), ..) | (_, Pick::Population(name, None), _) => format!("{name} ({count})"),
-        (.., &[neuron]) if network.name(neuron as usize).is_empty() => network.id(neuron as usize),
-        (.., &[neuron]) => network.name(neuron as usize).to_owned(),
+        (.., &[neuron]) => network.name_or_id(neuron as usize),
         _ => format!("{count} neurons"),
     };
     let mut text = match &entry.action {

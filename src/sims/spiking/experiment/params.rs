@@ -1,7 +1,7 @@
 //! The parameters of an experiment.
 
 use super::plan::STIMULI;
-use crate::model::{LayoutTable, Param, ParamSpec, Place, choice};
+use crate::model::{LayoutTable, Param, ParamSpec, Place, choice, toml_as_number};
 
 /// The strengths of this many stimuli are among the panel's main parameters.
 const MAX_MAIN_STIMULI: usize = 3;
@@ -26,8 +26,7 @@ pub fn layout_params(layout: &LayoutTable) -> Vec<ParamSpec> {
             ("rate", "Hz", "The rate at which this stimulus makes its neurons fire."),
             ("current", "", "The current that this stimulus gives its neurons."),
         ] {
-            let number = |value: &toml::Value| value.as_float().or(value.as_integer().map(|integer| integer as f64));
-            let Some(value) = entry.get(key).and_then(number) else { continue };
+            let Some(value) = entry.get(key).and_then(toml_as_number) else { continue };
             let spec = ParamSpec::layout_number(format!("{STIMULI}.{name}.{key}"), format!("Stimulus {name}"), value);
             let place = if specs.len() < MAX_MAIN_STIMULI { Place::Main } else { Place::Folded };
             specs.push(ParamSpec { unit, help, place, ..spec });

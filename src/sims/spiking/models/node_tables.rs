@@ -21,6 +21,13 @@ pub struct NodeTables {
     names: Option<NodeTable>,
 }
 
+/// An example among the table's ids, if rounding has plainly changed some of them.
+fn rounded_id(table: &NodeTable) -> Option<u64> {
+    let mut ids: Vec<String> = table.nodes.iter().map(|node| node.id.clone()).collect();
+    ids.sort_unstable();
+    find_rounded(&ids)
+}
+
 impl NodeTables {
     /// Reads the files that the scene names. Unless one is a node table, the wiring's `own_table` serves, or else the
     /// sheet of nodes in its workbook.
@@ -74,9 +81,7 @@ impl NodeTables {
             );
 
             let by_id: FxHashMap<&str, &Node> = table.nodes.iter().map(|node| (node.id.as_str(), node)).collect();
-            let mut ids: Vec<String> = table.nodes.iter().map(|node| node.id.clone()).collect();
-            ids.sort_unstable();
-            if let Some(id) = find_rounded(&ids).filter(|_| checks_ids) {
+            if checks_ids && let Some(id) = rounded_id(&table) {
                 bail!("{file} {}", rounded_ids_problem(id));
             }
             ensure!(

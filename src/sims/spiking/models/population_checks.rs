@@ -17,8 +17,8 @@ const MAX_REFRACTORY: f64 = 1e4;
 const MAX_DEVIATIONS: f64 = 6.8;
 
 pub fn check_range(key: &str, value: f64, [low, high]: [f64; 2], unit: &str) -> Result<()> {
-    let range = format!("{low} to {high} {unit}");
-    ensure!((low..=high).contains(&value), "{key} is {value}, but must be from {}", range.trim_end());
+    let range = || format!("{low} to {high} {unit}");
+    ensure!((low..=high).contains(&value), "{key} is {value}, but must be from {}", range().trim_end());
     Ok(())
 }
 

@@ -25,13 +25,15 @@ fn every_new_neuron_and_synapse_fires_the_same_on_every_backend_in_trials_with_a
             {{ name = 'cond', neurons = 131, leak_conductance = 10, {CONDUCTANCES}, initial_excitatory.normal = [20, 9] }},
             {{ name = 'jumps', neurons = 70, leak_conductance = 10, {ADEX}, current = 600 }},
             {{ name = 'currents', neurons = 70, leak_conductance = 10, {ADEX}, tau_syn = 3, tau_inhibitory = 7 }},
-            {{ name = 'both', neurons = 70, leak_conductance = 10, {ADEX}, tau_syn = 3, reversal_excitatory = 0, reversal_inhibitory = -80 }},
+            {{ name = 'both', neurons = 70, leak_conductance = 10, {ADEX}, tau_syn = 3, \
+               reversal_excitatory = 0, reversal_inhibitory = -80 }},
         ]
         projections = [
             {{ from = 'in', to = 'cond', in_degree = 40, weight = 2, weight_spread = 0.2, delay = 1, delay_spread = 0.3, stdp = {{}} }},
             {{ from = 'in', to = 'currents', in_degree = 40, weight = 300, delay = 0.5, short_term = {{ U = 0.4, recovery = 20 }} }},
             {{ from = 'in', to = 'both', in_degree = 40, weight = 4, delay = 2 }},
-            {{ from = 'cond', to = 'jumps', in_degree = 9, weight = -0.2, delay = 1, stdp.a_plus = 0.1, short_term = {{ U = 0.1, recovery = 50, facilitation = 90 }} }},
+            {{ from = 'cond', to = 'jumps', in_degree = 9, weight = -0.2, delay = 1, stdp.a_plus = 0.1, \
+               short_term = {{ U = 0.1, recovery = 50, facilitation = 90 }} }},
             {{ from = 'both', to = 'cond', in_degree = 9, weight = -3, delay = 1 }},
         ]
         stimuli = [{{ population = 'both', current = 200, start = 0.0033, stop = 0.02 }}]
