@@ -56,19 +56,27 @@ fn script_items(text: &str) -> Option<Vec<String>> {
         return None;
     }
 
-    // Names are what stands between quotation marks. Other words are numbers, or else functions and their options.
-    let pieces: Vec<&str> = inside.split(['"', '\'']).collect();
-    if pieces.len() > 1 {
-        let is_option = |before: &str| before.trim_end().ends_with('=');
-        let names = pieces.chunks_exact(2).filter(|pair| !is_option(pair[0])).map(|pair| pair[1].to_owned());
-        return Some(names.collect());
+    let mut items = Vec::new();
+    let mut rest = inside;
+    loop {
+        let (unquoted, quoted) = rest.split_at(rest.find(['"', '\'']).unwrap_or(rest.len()));
+        items.extend(unquoted_items(unquoted).map(str::to_owned));
+        let Some(mark) = quoted.chars().next() else { return Some(items) };
+        let (name, after) = quoted[1..].split_once(mark)?;
+        let is_option = unquoted.trim_end().ends_with('=');
+        if !is_option {
+            items.push(name.to_owned());
+        }
+        rest = after;
     }
-    let words = inside.split_inclusive(OPENING_BRACKETS).flat_map(|piece| {
-        piece
-            .split(|letter: char| letter.is_whitespace() || ",;".contains(letter) || CLOSING_BRACKETS.contains(&letter))
-    });
-    let is_item = |word: &&str| !word.is_empty() && !word.ends_with(OPENING_BRACKETS) && !word.contains('=');
-    Some(words.filter(is_item).map(str::to_owned).collect())
+}
+
+/// The words of some code with no quotation marks, but for functions and their options.
+fn unquoted_items(code: &str) -> impl Iterator<Item = &str> {
+    let separates =
+        |letter: char| letter.is_whitespace() || ",;".contains(letter) || CLOSING_BRACKETS.contains(&letter);
+    let words = code.split_inclusive(OPENING_BRACKETS).flat_map(move |piece| piece.split(separates));
+    words.filter(|word| !word.is_empty() && !word.ends_with(OPENING_BRACKETS) && !word.contains('='))
 }
 
 /// The table of which one column has the ids, if the text has a header or several rows of several cells.

@@ -201,6 +201,7 @@ fn a_list_of_ids_reads_the_same_however_it_was_pasted_or_saved() {
         "# sugar neurons\n11\n\n22 # the second\n33",
         "[11, 22, 33]",
         "['11', '22', '33']",
+        "[11, '22', 33]",
         "[\n    11,\n    22,\n    33,\n]",
         "sugar = [11, # left\n 22, 33]\n",
         "[np.int64(11), np.int64(22), np.int64(33)]",
@@ -221,6 +222,7 @@ fn a_list_of_ids_reads_the_same_however_it_was_pasted_or_saved() {
     assert_eq!(parse("side root_id\nleft 11\nright 22").unwrap(), ["11", "22"]);
     assert_eq!(parse("LC4(R)\nLC4(L)").unwrap(), ["LC4(R)", "LC4(L)"]);
     assert_eq!(parse("['LC4(R)', 'a b']").unwrap(), ["LC4(R)", "a b"]);
+    assert_eq!(parse("[\"KCa'b'\", 'KCg']").unwrap(), ["KCa'b'", "KCg"]);
     assert!(parse("pre,post\n1,2\n3,4").unwrap_err().to_string().contains("\"pre\", \"post\""));
     assert!(parse("11,5\n22,6\n33,7").unwrap_err().to_string().contains("set column"));
     assert!(parse("id\n").unwrap_err().to_string().contains("lists no ids"));
