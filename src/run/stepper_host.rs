@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread::Thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -89,7 +90,8 @@ impl Answer {
 pub(super) enum StepperHost {
     /// A CPU stepper, on a thread of its own.
     OnOwnThread {
-        requests: Sender<Request>,
+        /// Each request comes with the thread to wake for its answer, since a run may move between threads.
+        requests: Sender<(Request, Thread)>,
         answers: Receiver<Answer>,
     },
     /// A worker is making the GPU stepper's buffers and pipelines.
@@ -154,7 +156,7 @@ impl StepperHost {
     fn spawn_cpu(machine: Machine, backend: Backend, source: StepperSource, preparation: Task) -> Self {
         let (requests, inbox) = channel();
         let (outbox, answers) = channel();
-        let owner = std::thread::current();
+        let mut owner = std::thread::current();
         spawn_worker(move || {
             let StepperSource { setup, state, params, all_events } = source;
             let mut stepper = setup.cpu_stepper(backend, &state, &params);
@@ -164,7 +166,8 @@ impl StepperHost {
             let mut answer = Answer::Ready { max_batch_steps: stepper.max_batch_steps(all_events) };
             while outbox.send(answer).is_ok() {
                 owner.unpark();
-                let Ok(request) = inbox.recv() else { break };
+                let Ok((request, sender)) = inbox.recv() else { break };
+                owner = sender;
                 answer = on_threads_of(backend, &machine, || serve(&mut *stepper, request));
             }
         });
@@ -175,7 +178,7 @@ impl StepperHost {
     pub fn send(&mut self, request: Request) -> Option<Answer> {
         match self {
             // A thread that has died shows when its answers are read.
-            Self::OnOwnThread { requests, .. } => drop(requests.send(request)),
+            Self::OnOwnThread { requests, .. } => drop(requests.send((request, std::thread::current()))),
             Self::Building { early_requests, .. } | Self::Preparing { early_requests, .. } => {
                 early_requests.push(request)
             }

@@ -1,5 +1,6 @@
 //! Tandem's worker threads: starting them, sleeping until they have news, and waiting for them to end.
 
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc::{Receiver, TryRecvError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
@@ -15,10 +16,16 @@ const MAX_SLEEP: Duration = Duration::from_millis(50);
 const MAX_SHUTDOWN_WAIT: Duration = Duration::from_secs(2);
 
 static WORKERS: Mutex<Vec<JoinHandle<()>>> = Mutex::new(Vec::new());
+/// The id of the process that started [`WORKERS`].
+static WORKERS_PROCESS: AtomicU32 = AtomicU32::new(0);
 
 /// Joins the workers that have ended, and gives those that are left.
 fn running_workers() -> MutexGuard<'static, Vec<JoinHandle<()>>> {
     let mut workers = WORKERS.lock().unwrap_or_else(PoisonError::into_inner);
+    if WORKERS_PROCESS.swap(std::process::id(), Ordering::Relaxed) != std::process::id() {
+        // A forked process has none of its parent's threads, and their handles may come to mean its own.
+        std::mem::forget(std::mem::take(&mut *workers));
+    }
     for worker in workers.extract_if(.., |worker| worker.is_finished()) {
         // A worker's panic has been printed, and whoever waited for it has been told.
         let _ = worker.join();
