@@ -25,17 +25,26 @@ pub struct LayoutExample {
 impl LayoutTable {
     /// Reads the text of a `[layout]`, without that heading. Relative paths start from the working folder.
     pub fn parse(text: &str) -> Result<Self> {
-        let mut table: Table = text.parse().map_err(|error: toml::de::Error| {
+        let table: Table = text.parse().map_err(|error: toml::de::Error| {
             let offset = error.span().map_or(0, |span| span.start);
             let line = 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
             anyhow!("line {line}: {}", error.message())
         })?;
+        Ok(Self::from_table(table))
+    }
+
+    /// The layout that `table` holds. Relative paths start from the working folder.
+    pub fn from_table(mut table: Table) -> Self {
         visit_layout_files(&mut table, &mut |file| {
             if let Ok(path) = std::path::absolute(Path::new(file)) {
                 *file = path.to_string_lossy().into_owned();
             }
         });
-        Ok(Self(table))
+        Self(table)
+    }
+
+    pub fn as_table(&self) -> &Table {
+        &self.0
     }
 
     /// The text that [`Self::parse`] reads, with a line for each entry of a list.

@@ -12,7 +12,7 @@ use super::params::Params;
 use super::scene::Scene;
 
 /// What an entry of a list is called in a key. `index` counts from 0.
-fn entry_name(entry: &toml::Value, index: usize) -> String {
+pub(super) fn entry_name(entry: &toml::Value, index: usize) -> String {
     entry.get("name").and_then(toml::Value::as_str).map_or_else(|| (index + 1).to_string(), str::to_owned)
 }
 

@@ -9,7 +9,7 @@
 //! - A [`Simulation`] is the physics. It builds a scene into a set-up.
 //! - A [`Setup`] is the part of a run that never changes, such as a mesh or a network's wiring. It has a
 //!   [`RunDescription`], makes steppers, and hands out its roles: [`Results`], [`Analysis`], [`Interaction`],
-//!   [`Experiments`] and [`Restore`].
+//!   [`Experiments`], [`FieldWriter`] and [`Restore`].
 //! - A [`Stepper`] holds the part that does change, on one backend. It advances by a [`Batch`] of steps at a time.
 //! - A [`State`] is that changing part in a form that every backend and a checkpoint file can hold.
 //! - A [`Frame`] is one moment as a list of objects to draw.
@@ -31,6 +31,7 @@ mod goal;
 mod interaction;
 mod layout;
 mod layout_params;
+mod layout_paths;
 mod memory;
 mod numbers;
 mod param;

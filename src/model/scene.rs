@@ -258,11 +258,14 @@ impl Scene {
         Ok(())
     }
 
-    /// Sets the parameter `key` from text, as `--set` does. A key that starts with `rules.` sets a threshold.
+    /// Sets the parameter `key` from text, as `--set` does. A key that starts with `rules.` sets a threshold, and one
+    /// that is a path into the layout sets the value there.
     pub fn set(&mut self, key: &str, text: &str) -> Result<()> {
         if let Some(rule_key) = key.strip_prefix("rules.") {
             let rule = set_threshold(&mut self.thresholds, rule_key, text)?;
             self.explicit_rules.push(rule);
+        } else if self.params.find(key).is_none() && self.layout_has_path(key) {
+            self.set_in_layout(key, text)?;
         } else {
             self.params.set(key, text)?;
         }

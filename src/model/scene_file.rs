@@ -242,8 +242,7 @@ impl Scene {
 
     /// Takes the size that `file` gives, or else the one that the layout implies, or else keeps the default.
     fn read_size(&mut self, source: &SceneText, file: &SceneFile) -> Result<()> {
-        let implied_size = self.simulation.size_of_layout(self).unwrap_or(self.size);
-        self.size = implied_size.max(self.simulation.info().min_size);
+        self.take_size_of_layout();
         if let Some(entry) = &file.size {
             source.read(entry, |value| {
                 let size = parse_count(&toml_as_text(value)).map_err(|error| anyhow!("size: {error}"))?;
