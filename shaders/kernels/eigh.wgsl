@@ -1,61 +1,18 @@
-// A workgroup for each matrix: loads it, diagonalises it, and stores its eigenpairs in rising order.
-// A small matrix is kept in workgroup memory, and a larger one in a scratch buffer.
+// The eigenpairs of a batch of f32 matrices, stored in a form that is the same in either precision.
 
-#include "common/dispatch.wgsl"
-#include "numerics/jacobi.wgsl"
+#include "numerics/jacobi_batch.wgsl"
 
-const JACOBI_THREADS = 256u;
 // Half of the largest side.
 const MAX_JACOBI_PAIRS = 25u;
-// The largest even side whose matrix and vectors fit in 16 KiB as f64.
-const MAX_WORKGROUP_SIDE = 30u;
 // The sign, the exponent and the leading bits of an f32.
 const HEAD_MASK = 0xffff0000u;
 
-// Where one matrix is kept, followed by its eigenvectors as rows.
-struct JacobiMatrices {
-    // Always even. An odd matrix gets a row and a column of zeros, which no rotation touches.
-    side: u32,
-    // The index in `scratch` at which the matrix starts.
-    offset: u32,
-}
-
-struct Batch {
-    side: u32,
-    count: u32,
-}
-
-@group(0) @binding(0) var<uniform> batch: Batch;
 @group(0) @binding(1) var<storage, read> matrices: array<f32>;
 // For each matrix: its eigenvalues and its eigenvectors rounded to f32, and then the rounding error of each.
 @group(0) @binding(2) var<storage, read_write> result: array<f32>;
-// The matrices and eigenvectors that do not fit in workgroup memory.
-@group(0) @binding(3) var<storage, read_write> scratch: array<real>;
 
-var<workgroup> workgroup_entries: array<real, 2u * MAX_WORKGROUP_SIDE * MAX_WORKGROUP_SIDE>;
-// Each eigenvalue's position in rising order.
-var<workgroup> ranks: array<u32, 2u * MAX_JACOBI_PAIRS>;
-
-fn entry(squares: JacobiMatrices, row: u32, column: u32) -> real {
-    if squares.side <= MAX_WORKGROUP_SIDE {
-        return workgroup_entries[row * squares.side + column];
-    }
-    return scratch[squares.offset + row * squares.side + column];
-}
-
-fn set_entry(squares: JacobiMatrices, row: u32, column: u32, value: real) {
-    if squares.side <= MAX_WORKGROUP_SIDE {
-        workgroup_entries[row * squares.side + column] = value;
-    } else {
-        scratch[squares.offset + row * squares.side + column] = value;
-    }
-}
-
-fn synchronise(squares: JacobiMatrices) {
-    workgroupBarrier();
-    if squares.side > MAX_WORKGROUP_SIDE {
-        storageBarrier();
-    }
+fn load(index: u32) -> real {
+    return real(matrices[index]);
 }
 
 // `value` minus its nearest f32. Mesa 25 simplifies `real(f32(value))` to `value`, so the f32 is widened in two parts.
@@ -71,41 +28,4 @@ fn store(matrix: u32, index: u32, value: real) {
     let half_length = batch.side * (batch.side + 1u);
     result[2u * matrix * half_length + index] = f32(value);
     result[(2u * matrix + 1u) * half_length + index] = rounding_error(value);
-}
-
-// The built-ins are separate arguments, since a `Thread`, which holds the lane, would not be uniform at the barriers.
-@compute @workgroup_size(JACOBI_THREADS)
-fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
-    let n = batch.side;
-    let matrix = unfold(group);
-    if matrix >= batch.count {
-        return;
-    }
-
-    // Load the matrix, and start the eigenvectors as the identity.
-    let side = n + n % 2u;
-    let squares = JacobiMatrices(side, 2u * matrix * side * side);
-    for (var item = lane; item < side * side; item += JACOBI_THREADS) {
-        let at = vec2(item / side, item % side);
-        let input = matrices[(matrix * n + min(at.x, n - 1u)) * n + min(at.y, n - 1u)];
-        set_entry(squares, at.x, at.y, real(select(0.0, input, all(at < vec2(n)))));
-        set_entry(squares, side + at.x, at.y, real(f32(at.x == at.y)));
-    }
-    diagonalise(squares, lane);
-
-    // Sort by counting the eigenvalues that come before each. Equal ones keep their order.
-    if lane < n {
-        let eigenvalue = entry(squares, lane, lane);
-        var rank = 0u;
-        for (var other = 0u; other < n; other++) {
-            let value = entry(squares, other, other);
-            rank += u32(value < eigenvalue || (value == eigenvalue && other < lane));
-        }
-        ranks[lane] = rank;
-        store(matrix, rank, eigenvalue);
-    }
-    workgroupBarrier();
-    for (var item = lane; item < n * n; item += JACOBI_THREADS) {
-        store(matrix, n * (1u + ranks[item / n]) + item % n, entry(squares, side + item / n, item % n));
-    }
 }

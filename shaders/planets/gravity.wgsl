@@ -1,6 +1,7 @@
 // Barnes-Hut gravity with quadrupoles. `sims/planets/gravity.rs` does the same on the CPU, and
 // `sims/planets/tree.rs` documents the constants.
 
+#include "numerics/multipole.wgsl"
 #include "planets/point_gravity.wgsl"
 #include "planets/walk.wgsl"
 
@@ -16,14 +17,7 @@ fn node_gravity(node: u32, offset: vec3<f32>) -> vec4<f32> {
     let diagonal = nodes[node].diagonal_moments;
     let off_diagonal = nodes[node].off_diagonal_moments;
     let inverse_distance = softened_inverse_distance(offset);
-    let inverse_square = inverse_distance * inverse_distance;
-    let moments_times_offset = diagonal * offset + off_diagonal * offset.yzx + off_diagonal.zxy * offset.zxy;
-    let projected = dot(moments_times_offset, offset) * inverse_square;
-    let trace = diagonal.x + diagonal.y + diagonal.z;
-    let radial = count + (7.5 * projected - 1.5 * trace) * inverse_square;
-    let effective_mass = count + (1.5 * projected - 0.5 * trace) * inverse_square;
-    let direction = radial * offset - 3.0 * inverse_square * moments_times_offset;
-    return inverse_distance * vec4(inverse_square * direction, -effective_mass);
+    return multipole_gravity(offset, inverse_distance, count, diagonal, off_diagonal);
 }
 
 // Sums over a leaf's particles four at a time, so that their loads overlap.

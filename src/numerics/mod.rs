@@ -8,6 +8,7 @@ pub mod eigen;
 pub mod gram;
 pub mod grid;
 pub mod hilbert;
+pub mod jacobi_batch;
 pub mod multigrid;
 pub mod product;
 pub mod random;

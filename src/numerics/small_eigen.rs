@@ -11,37 +11,46 @@ use super::simd::MAX_LANES;
 
 /// The limit on QR steps for each eigenvalue. Two are usually enough.
 const MAX_QR_STEPS_PER_VALUE: usize = 30;
+/// A smaller entry counts as zero, since a product of four would underflow. The rounding errors in a matrix of low
+/// rank shrink that far.
+const NEGLIGIBLE: f64 = 1e-70;
 
 /// The eigenvalues of the symmetric `matrix` in rising order, each with its eigenvector.
 ///
 /// Returns `None` if the squares of the entries are not finite, or if the iteration does not converge.
-/// Nothing is scaled, so a matrix whose squares underflow is out of range too.
+/// Nothing is scaled, so a matrix whose entries are near [`NEGLIGIBLE`] is out of range too.
 pub fn eigenpairs<const N: usize>(matrix: [[f64; N]; N]) -> Option<[(f64, [f64; N]); N]> {
-    struct Problem<const N: usize>([[f64; N]; N]);
+    leading_eigenpairs(matrix, N)
+}
+
+/// The eigenpairs of the first `side` rows and columns of `matrix`, whose other entries must be zero. They come first
+/// in the result, which is otherwise as that of [`eigenpairs`].
+pub fn leading_eigenpairs<const N: usize>(matrix: [[f64; N]; N], side: usize) -> Option<[(f64, [f64; N]); N]> {
+    struct Problem<const N: usize>([[f64; N]; N], usize);
     impl<const N: usize> WithSimd for Problem<N> {
         type Output = Option<[(f64, [f64; N]); N]>;
         #[inline(always)]
         fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
-            solve(simd, self.0)
+            solve(simd, self.0, self.1)
         }
     }
     const { assert!(N.is_multiple_of(MAX_LANES / 2), "a row must fill whole registers") };
-    pulp::Arch::new().dispatch(Problem(matrix))
+    pulp::Arch::new().dispatch(Problem(matrix, side))
 }
 
 #[inline(always)]
-fn solve<S: Simd, const N: usize>(simd: S, matrix: [[f64; N]; N]) -> Option<[(f64, [f64; N]); N]> {
-    if !matrix.iter().map(|row| dot(row, row)).sum::<f64>().is_finite() {
+fn solve<S: Simd, const N: usize>(simd: S, matrix: [[f64; N]; N], side: usize) -> Option<[(f64, [f64; N]); N]> {
+    if !matrix[..side].iter().map(|row| dot(row, row)).sum::<f64>().is_finite() {
         return None;
     }
 
-    let mut reduced = Tridiagonal::of(simd, matrix);
+    let mut reduced = Tridiagonal::of(simd, matrix, side);
     for _ in 0..MAX_QR_STEPS_PER_VALUE * N {
         // Work on the last block that has not yet split. With none left, the matrix is diagonal.
-        let Some(last_coupled) = (0..N - 1).rfind(|&row| reduced.is_coupled(row)) else {
-            let mut pairs = from_fn(|row| (reduced.diagonal[row], reduced.basis[row]));
-            pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
-            return Some(pairs);
+        let Some(last_coupled) = (0..side - 1).rfind(|&row| reduced.is_coupled(row)) else {
+            let mut order: [usize; N] = from_fn(|row| row);
+            order[..side].sort_by(|&a, &b| reduced.diagonal[a].total_cmp(&reduced.diagonal[b]));
+            return Some(order.map(|row| (reduced.diagonal[row], reduced.basis[row])));
         };
         let first = (0..last_coupled).rfind(|&row| !reduced.is_coupled(row)).map_or(0, |row| row + 1);
         reduced.qr_step(first, last_coupled + 1);
@@ -60,19 +69,19 @@ struct Tridiagonal<const N: usize> {
 impl<const N: usize> Tridiagonal<N> {
     /// Reduces `matrix` by Householder's reflections.
     #[inline(always)]
-    fn of<S: Simd>(simd: S, mut matrix: [[f64; N]; N]) -> Self {
+    fn of<S: Simd>(simd: S, mut matrix: [[f64; N]; N], side: usize) -> Self {
         let mut off_diagonal = [0.0; N];
         let mut basis = [[0.0; N]; N];
         for (index, row) in basis.iter_mut().enumerate() {
             row[index] = 1.0;
         }
 
-        for next in 1..N {
+        for next in 1..side {
             // The reflection `I - normal normal^T` folds what the row has beyond the diagonal into one entry.
             let mut normal = matrix[next - 1];
             normal[..next].fill(0.0);
             let length = dot(&normal, &normal).sqrt().copysign(normal[next]);
-            if length == 0.0 {
+            if length.abs() < NEGLIGIBLE {
                 continue;
             }
             off_diagonal[next - 1] = -length;
@@ -80,11 +89,11 @@ impl<const N: usize> Tridiagonal<N> {
             let scale = 1.0 / (length * normal[next]).sqrt();
             normal = normal.map(|entry| scale * entry);
 
-            let mut image = linear_combination(simd, &matrix[next..], &normal[next..]);
+            let mut image = linear_combination(simd, &matrix[next..side], &normal[next..]);
             let overlap = dot(&image, &normal);
             add_scaled(simd, &mut image, -0.5 * overlap, &normal);
-            let basis_image = linear_combination(simd, &basis[next..], &normal[next..]);
-            for row in next..N {
+            let basis_image = linear_combination(simd, &basis[next..side], &normal[next..]);
+            for row in next..side {
                 add_scaled(simd, &mut matrix[row], -normal[row], &image);
                 add_scaled(simd, &mut matrix[row], -image[row], &normal);
                 add_scaled(simd, &mut basis[row], -normal[row], &basis_image);
@@ -96,7 +105,8 @@ impl<const N: usize> Tridiagonal<N> {
     /// Whether the entry that joins `row` to the next is too large to neglect.
     #[inline(always)]
     fn is_coupled(&self, row: usize) -> bool {
-        self.off_diagonal[row].abs() > f64::EPSILON * (self.diagonal[row].abs() + self.diagonal[row + 1].abs())
+        let rounding = f64::EPSILON * (self.diagonal[row].abs() + self.diagonal[row + 1].abs());
+        self.off_diagonal[row].abs() > rounding.max(NEGLIGIBLE)
     }
 
     /// One implicit QR step on the coupled rows `first..=last`. Each Givens rotation leaves a bulge, which the next one

@@ -20,18 +20,15 @@ use crate::model::shared_params::{GpuPrecision, PRECISION};
 use crate::model::{Choice, CostInfo, Param, Params, RunDescription, Scene, SimulationInfo, Task, ViewInfo, choice};
 use crate::numerics::Threads;
 use crate::numerics::eigen::symmetric_eigen;
+use crate::numerics::jacobi_batch;
 use crate::numerics::random::{normal, threefry};
 use crate::select::{Backend, Workload, format_count};
 use crate::validation::{Check, Validation};
 
 /// The largest side that the arrays of `kernels/eigh.wgsl` have room for.
 const MAX_SIDE: u64 = 50;
-/// The largest side that `kernels/eigh.wgsl` solves in workgroup memory. Larger matrices need a scratch buffer.
-const MAX_WORKGROUP_SIDE: usize = 30;
 /// A CPU thread takes whole matrices with at least this many entries at a time.
 const ENTRIES_PER_CHUNK: usize = 256;
-/// The reference time of one matrix, over the cube of its side.
-const GROUP_NANOS_PER_CUBED_SIDE: f64 = 0.06;
 
 choice! {
     /// The kind of matrices in the batch. All but the first are hard cases for a solver.
@@ -145,17 +142,12 @@ impl Operation for Eigensolver {
         // Unchecked: the number of sweeps is bounded, the side is kept within what the shader's arrays hold, and the
         // buffers are sized by the side.
         let kernel = gpu.kernel_with(BoundsChecks::Off, self.params.precision_on(gpu), "kernels/eigh.wgsl", &binds)?;
-        let kernel = kernel.with_group_nanos(GROUP_NANOS_PER_CUBED_SIDE * (self.side as f64).powi(3));
+        let kernel = kernel.with_group_nanos(jacobi_batch::group_nanos(self.side));
         Ok(vec![Dispatch { kernel, workgroups: self.count }])
     }
 
     fn scratch_words(&self, gpu: &Gpu) -> usize {
-        if self.side <= MAX_WORKGROUP_SIDE {
-            return 0;
-        }
-        // The shader keeps each matrix and its eigenvectors, both padded to an even side.
-        let reals_per_matrix = 2 * self.side.next_multiple_of(2).pow(2);
-        self.count * reals_per_matrix * self.params.precision_on(gpu).words()
+        self.count * jacobi_batch::scratch_words(self.side, self.params.precision_on(gpu))
     }
 
     fn max_error(&self, inputs: &[Vec<f32>], result: &[f32]) -> f64 {
@@ -239,7 +231,7 @@ fn build_problem(scene: &Scene) -> Problem {
     }
 }
 
-/// Checks every kind of matrix in both precisions, at odd and even sides on either side of [`MAX_WORKGROUP_SIDE`].
+/// Checks every kind of matrix in both precisions, at odd and even sides on either side of what fits in workgroup memory.
 pub(super) fn validate(validation: &Validation) -> Result<Vec<Check>> {
     const F64_TOLERANCE: f64 = 1e-12;
     const F32_TOLERANCE: f64 = 1e-5;
@@ -270,7 +262,6 @@ mod tests {
     #[test]
     fn the_shader_has_room_for_what_the_host_sends() {
         assert_eq!(constant("kernels/eigh.wgsl", "MAX_JACOBI_PAIRS"), MAX_SIDE as f64 / 2.0);
-        assert_eq!(constant("kernels/eigh.wgsl", "MAX_WORKGROUP_SIDE"), MAX_WORKGROUP_SIDE as f64);
     }
 
     #[test]
