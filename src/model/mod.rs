@@ -25,6 +25,7 @@ mod continuum;
 mod edit;
 mod error;
 mod experiments;
+mod field_writer;
 mod folders;
 mod frame;
 mod goal;
@@ -76,6 +77,7 @@ pub use error::{UsageError, check_format, unknown_name, usage};
 pub use experiments::{
     Addition, ExperimentEntry, Experiments, Identity, Partner, Partners, Rate, Response, Role, Subject,
 };
+pub use field_writer::{FieldWriter, Written};
 pub use folders::{cache_folder, config_folder};
 pub use frame::{Arrows, Bars, Frame, Geometry, Links, Object, PointMaterial, Points, Solid, Tint, Values};
 pub use goal::Goal;

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::analysis::Analysis;
 use super::experiments::Experiments;
+use super::field_writer::FieldWriter;
 use super::interaction::Interaction;
 use super::params::Params;
 use super::restore::Restore;
@@ -64,6 +65,11 @@ pub trait Setup: Send + Sync {
 
     /// The optional role that lets the window run experiments on the elements.
     fn experiments(&self) -> Option<&dyn Experiments> {
+        None
+    }
+
+    /// The optional role that lets a script overwrite fields.
+    fn field_writer(&self) -> Option<&dyn FieldWriter> {
         None
     }
 

@@ -18,8 +18,8 @@ use super::stepper_host::StepperSource;
 use super::stopwatch::Timing;
 use crate::error::ErrorKind;
 use crate::model::{
-    Action, Change, Cost, Frame, Goal, LogEntry, Passes, Report, RunDescription, Scene, Setup, Snapshot, State, Switch,
-    TimingSample, Timings,
+    Action, Change, Cost, Frame, Goal, LogEntry, Passes, Report, RunDescription, Scene, SeriesOverview, Setup,
+    Snapshot, State, Switch, TimingSample, Timings,
 };
 use crate::select::Backend;
 
@@ -615,6 +615,16 @@ impl Run {
         scene.start_over();
         self.catches_up_to = 0;
         self.go_to(first_snapshot(&*self.setup, scene), backend, reason)
+    }
+
+    /// Goes on from `state` in place of the last checkpoint, which must be fresh and of the same step.
+    pub fn replace_state(&mut self, state: State) -> Result<()> {
+        let mut start = self.snapshot().start;
+        if state.step == 0 && state.time == 0.0 {
+            start.series = SeriesOverview::new(self.setup.results().series_row(&state, &start.scene.params));
+        }
+        start.state = Arc::new(state);
+        self.go_to(start, self.backend(), &"its state was replaced")
     }
 
     /// Has the run take the steps up to `step` as fast as it can, whatever limit its batches are given.

@@ -11,6 +11,7 @@ mod constants;
 mod cpu;
 mod density;
 mod description;
+mod field_writer;
 mod force;
 mod gpu;
 mod gravity;

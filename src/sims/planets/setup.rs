@@ -14,7 +14,8 @@ use super::system::System;
 use super::tools::MAX_THROWS;
 use crate::gpu::Gpu;
 use crate::model::{
-    Analysis, Interaction, Params, Restore, Results, RunDescription, Series, Setup, State, Stepper, binding_shortfall,
+    Analysis, FieldWriter, Interaction, Params, Restore, Results, RunDescription, Series, Setup, State, Stepper,
+    binding_shortfall,
 };
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
@@ -56,6 +57,10 @@ impl Setup for System {
 
     fn gpu_stepper(self: Arc<Self>, gpu: &Gpu, state: &State, params: &Params) -> Result<Box<dyn Stepper>> {
         Ok(Box::new(GpuStepper::new(self, gpu, state, params)?))
+    }
+
+    fn field_writer(&self) -> Option<&dyn FieldWriter> {
+        Some(self)
     }
 
     fn results(&self) -> &dyn Results {

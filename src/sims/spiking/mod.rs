@@ -9,6 +9,7 @@ mod description;
 mod engine;
 mod experiment;
 mod exports;
+mod field_writer;
 mod interaction;
 mod layout;
 mod metrics;

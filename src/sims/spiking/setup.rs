@@ -16,8 +16,8 @@ use super::models::memory::later_trial_bytes;
 use crate::gpu::Gpu;
 use crate::memory::check_headroom;
 use crate::model::{
-    Analysis, ExperimentEntry, Experiments, Interaction, Params, Restore, Results, Role, RunDescription, Scene, Series,
-    Setup, State, Stepper, Task,
+    Analysis, ExperimentEntry, Experiments, FieldWriter, Interaction, Params, Restore, Results, Role, RunDescription,
+    Scene, Series, Setup, State, Stepper, Task,
 };
 use crate::numerics::Threads;
 use crate::select::{Backend, Spiking, Workload, format_count};
@@ -137,6 +137,10 @@ impl Setup for NetworkSetup {
 
     fn gpu_stepper(self: Arc<Self>, gpu: &Gpu, state: &State, params: &Params) -> Result<Box<dyn Stepper>> {
         Ok(Box::new(GpuNetwork::new(Arc::clone(&self.experiment), gpu, state, params)?))
+    }
+
+    fn field_writer(&self) -> Option<&dyn FieldWriter> {
+        Some(self)
     }
 
     fn results(&self) -> &dyn Results {

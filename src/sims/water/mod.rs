@@ -14,6 +14,7 @@ mod clock;
 mod constants;
 mod cpu;
 mod description;
+mod field_writer;
 mod filling;
 mod free_surface;
 mod gpu;

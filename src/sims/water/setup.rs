@@ -13,7 +13,7 @@ use super::measure::VOLUME;
 use super::tank::Tank;
 use crate::gpu::Gpu;
 use crate::model::{
-    Analysis, Curve, Interaction, Params, Restore, Results, RunDescription, Series, Setup, State, Stepper,
+    Analysis, Curve, FieldWriter, Interaction, Params, Restore, Results, RunDescription, Series, Setup, State, Stepper,
     binding_shortfall,
 };
 use crate::numerics::Threads;
@@ -50,6 +50,10 @@ impl Setup for Tank {
 
     fn gpu_stepper(self: Arc<Self>, gpu: &Gpu, state: &State, params: &Params) -> Result<Box<dyn Stepper>> {
         Ok(Box::new(GpuWater::new(self, gpu, state, params)?))
+    }
+
+    fn field_writer(&self) -> Option<&dyn FieldWriter> {
+        Some(self)
     }
 
     fn results(&self) -> &dyn Results {

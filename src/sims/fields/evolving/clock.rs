@@ -76,9 +76,9 @@ impl Clock {
         Ok(())
     }
 
-    /// The origin that a state has to hold. Uniform steps need none.
+    /// The origin that a state has to hold. Uniform steps need none, unless they have been restarted between two steps.
     pub fn stored_origin(self) -> Option<Origin> {
-        (self.schedule.max_level > 0).then_some(self.origin)
+        (self.schedule.max_level > 0 || self.origin.time != 0.0).then_some(self.origin)
     }
 
     /// The time at the end of the last whole step.
@@ -106,6 +106,11 @@ impl Clock {
         if self.schedule.max_level > 0 {
             self.origin = Origin { step: self.step, time: self.time() };
         }
+    }
+
+    /// Starts from short steps again, at the reported time. That may lie between two steps.
+    pub fn restart_at_reported_time(&mut self) {
+        self.origin = Origin { step: self.step, time: self.reported_time() };
     }
 
     /// The next whole step, if `batch` has room for it.

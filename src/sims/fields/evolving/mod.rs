@@ -10,6 +10,7 @@ mod clock;
 mod cpu;
 mod data;
 mod field;
+mod field_writer;
 mod gpu;
 mod gpu_display;
 mod gpu_measure;

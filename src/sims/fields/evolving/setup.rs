@@ -11,7 +11,8 @@ use super::field::EvolvingField;
 use super::gpu::GpuField;
 use crate::gpu::Gpu;
 use crate::model::{
-    Analysis, Interaction, Params, Restore, Results, RunDescription, Series, Setup, State, Stepper, Verdict,
+    Analysis, FieldWriter, Interaction, Params, Restore, Results, RunDescription, Series, Setup, State, Stepper,
+    Verdict,
 };
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
@@ -28,6 +29,10 @@ impl Setup for EvolvingField {
 
     fn restore(&self) -> &dyn Restore {
         self
+    }
+
+    fn field_writer(&self) -> Option<&dyn FieldWriter> {
+        Some(self)
     }
 
     fn results(&self) -> &dyn Results {

@@ -23,7 +23,7 @@ state_struct! {
         pub remainders: Option<Cow<'a, [f32]>> = "remainders",
         /// While the time lies between two steps: each species, and then any remainders, at the first of those steps.
         pub at_last_step: Option<Cow<'a, [f32]>> = State::AT_LAST_STEP,
-        /// Only a schedule whose steps grow has an origin.
+        /// Only a schedule whose steps grow, or that has been restarted between two steps, has an origin.
         pub origin: Option<Scalar<Origin>> = "step_origin",
     }
 }

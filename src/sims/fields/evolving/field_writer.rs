@@ -1,0 +1,110 @@
+//! Overwriting a species with values that are given at the file's vertices.
+//!
+//! A field may have more rows than those: vertices that refinement has added, and the cells of a solid. If the given
+//! values are the old ones scaled and shifted, so are those rows, and no detail is lost. Otherwise added vertices are
+//! interpolated wherever a value has changed, and a solid is refused, since its surface does not decide its inside.
+
+use anyhow::Result;
+
+use super::clock::Clock;
+use super::data::{FieldData, split_rounding};
+use super::field::EvolvingField;
+use crate::model::{FieldWriter, Params, State, Written, usage};
+
+/// Two values count as equal within this fraction of the field's largest, which is a few roundings of `f32`.
+const TOLERANCE: f64 = 5e-7;
+
+/// The scale and the shift that turn each old value of `pairs` into its new one within `tolerance`, if there are any.
+fn affine_map(pairs: &[[f64; 2]], tolerance: f64) -> Option<[f64; 2]> {
+    let fits = |[scale, shift]: &[f64; 2]| {
+        pairs.iter().all(|[old, new]| (scale * old + shift - new).abs() <= tolerance * scale.abs().max(1.0))
+    };
+    let [old_low, new_low] = *pairs.iter().min_by(|a, b| a[0].total_cmp(&b[0]))?;
+    let [old_high, new_high] = *pairs.iter().max_by(|a, b| a[0].total_cmp(&b[0]))?;
+    let scale = if old_high > old_low { (new_high - new_low) / (old_high - old_low) } else { 0.0 };
+    [[1.0, 0.0], [scale, new_low - scale * old_low]].into_iter().find(fits)
+}
+
+impl EvolvingField {
+    /// The new value of every row, from the `old` ones and those that are `given` at the file's vertices.
+    fn extend_to_all_rows(&self, old: &[f64], given: &[f64], tolerance: f64) -> Result<Vec<f64>> {
+        let repaired = &self.domain.repaired;
+        let old_in_file = self.domain.in_file_order(old, f64::NAN);
+        let pairs = old_in_file.iter().zip(given).map(|(&old, &new)| [old, new]);
+        let used_pairs: Vec<_> = pairs.clone().filter(|[old, _]| !old.is_nan()).collect();
+        let interpolated = repaired.interpolate_file_values(given, 0.0);
+
+        if let Some([scale, shift]) = affine_map(&used_pairs, tolerance) {
+            let mut new: Vec<f64> = old.iter().map(|old| scale * old + shift).collect();
+            for (vertex, &in_file) in repaired.file_of_vertex.iter().enumerate() {
+                if (in_file as usize) < given.len() {
+                    new[vertex] = interpolated[vertex];
+                }
+            }
+            return Ok(new);
+        }
+        if self.interior.is_some() {
+            return Err(usage(
+                "this body is a solid, and values on its surface do not decide those inside; \
+                 give one value everywhere, or scale and shift the field as a whole, or set body=surface",
+            ));
+        }
+
+        let has_changed: Vec<f64> = pairs.map(|[old, new]| f64::from((new - old).abs() > tolerance)).collect();
+        let is_near_change = repaired.interpolate_file_values(&has_changed, 0.0);
+        let value_at = |vertex: usize| {
+            let is_given = (repaired.file_of_vertex[vertex] as usize) < given.len();
+            if is_given || is_near_change[vertex] > 0.0 { interpolated[vertex] } else { old[vertex] }
+        };
+        Ok((0..old.len()).map(value_at).collect())
+    }
+}
+
+impl FieldWriter for EvolvingField {
+    fn writable(&self) -> Vec<&'static str> {
+        self.description.fields.iter().map(|field| field.name).collect()
+    }
+
+    fn write(&self, state: &State, _: &Params, name: &str, given: &[f64]) -> Result<Written> {
+        let FieldData { mut values, free } = self.unpack(state);
+        let (values, free) = (values.as_flattened_mut(), free.as_flattened());
+        let first = self.stride() * self.writable().iter().position(|species| *species == name).unwrap_or(0);
+        let remainder = |row: usize| self.remainder_offset().map_or(0.0, |offset| f64::from(values[offset + row]));
+        let old: Vec<f64> = (0..self.rows()).map(|row| f64::from(values[first + row]) + remainder(row)).collect();
+
+        let tolerance = TOLERANCE * old.iter().fold(0.0, |largest, value| value.abs().max(largest));
+        let mut unchanged_held_rows = 0;
+        for (row, new) in self.extend_to_all_rows(&old, given, tolerance)?.into_iter().enumerate() {
+            if free[row] == 0.0 {
+                unchanged_held_rows += usize::from((new - old[row]).abs() > tolerance);
+                continue;
+            }
+            let [rounded, remainder] = split_rounding(new);
+            values[first + row] = rounded;
+            if let Some(offset) = self.remainder_offset() {
+                values[offset + row] = remainder;
+            }
+        }
+
+        let mut clock = Clock::of(state, self.schedule);
+        clock.restart();
+        if state.is_between_steps() {
+            clock.restart_at_reported_time();
+        }
+        let warning = (unchanged_held_rows > 0).then(|| format!("where {name} is held, it keeps its held value"));
+        Ok(Written { state: self.pack(clock, values, free, None), warning })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_values_that_are_scaled_and_shifted_have_an_affine_map() {
+        assert_eq!(affine_map(&[[1.0, 5.0], [3.0, 9.0], [2.0, 7.0]], 1e-9), Some([2.0, 3.0]));
+        assert_eq!(affine_map(&[[4.0, 4.0], [4.0, 4.0]], 1e-9), Some([1.0, 0.0]));
+        assert_eq!(affine_map(&[[4.0, 6.0], [4.0, 6.0]], 1e-9), Some([0.0, 6.0]));
+        assert_eq!(affine_map(&[[1.0, 5.0], [3.0, 9.0], [2.0, 7.1]], 1e-9), None);
+    }
+}
