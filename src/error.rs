@@ -12,8 +12,10 @@ pub enum ErrorKind {
     TooLarge,
     /// The simulation has diverged. The message names the likely parameter.
     BlownUp,
-    /// A file is missing, or could not be read.
+    /// A file is missing, or could not be read or written.
     Io,
+    /// The machine's watcher has stopped the call.
+    Interrupted,
 }
 
 /// An error message that carries its kind through `anyhow`.

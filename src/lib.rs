@@ -34,6 +34,7 @@ mod gpu;
 mod memory;
 mod model;
 mod numerics;
+mod operations;
 mod player;
 mod race;
 mod run;
@@ -47,8 +48,10 @@ mod ui;
 mod validation;
 mod view;
 
-pub use api::{Decision, Error, Scene, Simulation};
+pub use api::{Decision, Error, Legend, Machine, Parameter, Picture, Progress, Scene, Simulation, Spikes, View, ops};
+pub use benchmark::{BackendResult, ComparisonReport};
 #[cfg(feature = "app")]
 pub use cli::main;
 pub use error::ErrorKind;
-pub use select::Backend;
+pub use model::{Column, ColumnData, Goal};
+pub use select::{Backend, Policy};

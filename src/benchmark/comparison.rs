@@ -26,6 +26,7 @@ pub(super) fn check_software_is_watchable(cpu_ms: impl Iterator<Item = f64>) -> 
 
 /// One backend's row of a comparison. Figures are absent where it could not run.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct BackendResult {
     pub backend: Backend,
     pub ms_per_step: Option<f64>,
@@ -43,6 +44,23 @@ impl BackendResult {
     fn empty(backend: Backend) -> Self {
         Self { backend, ms_per_step: None, speedup: None, max_difference: None, unavailable: None, passes: Vec::new() }
     }
+}
+
+/// What `tandem compare --json` prints.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ComparisonReport {
+    pub scene: String,
+    pub size: usize,
+    /// The steps that the serial backend took from the common starting state.
+    pub steps: u64,
+    pub threads: usize,
+    pub adapter: Option<String>,
+    pub backends: Vec<BackendResult>,
+    /// Which backend is fastest, in a sentence.
+    pub verdict: Option<String>,
+    /// Whether the answers agree, in a sentence.
+    pub agreement: Option<String>,
 }
 
 /// What the serial backend gave, which the others are held against.
@@ -114,6 +132,19 @@ impl Comparison {
         match &self.phase {
             Phase::Stepping(benchmark) => Some(benchmark),
             Phase::Idle | Phase::MeasuringDifference(_) => None,
+        }
+    }
+
+    pub fn report(&self) -> ComparisonReport {
+        ComparisonReport {
+            scene: self.prepared.start.scene.name.clone(),
+            size: self.prepared.setup.description().size,
+            steps: self.steps(),
+            threads: self.machine.threads,
+            adapter: self.machine.gpu().ok().map(|gpu| gpu.title()),
+            backends: self.results.clone(),
+            verdict: self.headline(),
+            agreement: self.agreement(),
         }
     }
 

@@ -16,7 +16,7 @@ mod size_sweep;
 mod sweep;
 
 pub use benchmark::{Benchmark, Plan};
-pub use comparison::{BackendResult, Comparison};
+pub use comparison::{BackendResult, Comparison, ComparisonReport};
 pub use explainer::Explainer;
 #[cfg(test)]
 pub use explanation::StepPart;

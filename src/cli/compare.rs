@@ -1,29 +1,14 @@
 //! `tandem compare`: steps every backend from one state, and prints their times and their differences from serial.
 
 use anyhow::Result;
-use serde::Serialize;
 
 use super::args::CompareArgs;
 use super::output_file::OutputFile;
 use super::{options, output};
-use crate::benchmark::{BackendResult, Comparison};
+use crate::benchmark::{BackendResult, Comparison, ComparisonReport};
 use crate::model::{Goal, format_number, usage};
 use crate::run::{Job, Machine, Prepared, Stepping, prepare_to_resume};
 use crate::select::{Backend, format_count};
-
-#[derive(Serialize)]
-pub struct Report {
-    scene: String,
-    size: usize,
-    /// The steps that the serial backend took from the common starting state.
-    steps: u64,
-    threads: usize,
-    adapter: Option<String>,
-    backends: Vec<BackendResult>,
-    verdict: Option<String>,
-    /// Whether the answers agree, in a sentence.
-    agreement: Option<String>,
-}
 
 pub fn execute(args: &CompareArgs, json: bool) -> Result<()> {
     let resume = match &args.resume {
@@ -58,27 +43,15 @@ pub fn execute(args: &CompareArgs, json: bool) -> Result<()> {
 }
 
 /// Steps every backend from the prepared state to `goal`, and blocks until all have finished.
-pub fn compare_backends(machine: &Machine, prepared: Prepared, goal: Goal, stepping: Stepping) -> Report {
-    let scene = prepared.start.scene.name.clone();
-    let size = prepared.setup.description().size;
-
+pub fn compare_backends(machine: &Machine, prepared: Prepared, goal: Goal, stepping: Stepping) -> ComparisonReport {
     let mut comparison = Comparison::new(machine, prepared, &Backend::ALL, goal).in_detail(stepping);
     comparison.wait();
-    Report {
-        scene,
-        size,
-        steps: comparison.steps(),
-        threads: machine.threads,
-        adapter: machine.gpu().ok().map(|gpu| gpu.title()),
-        backends: comparison.results().to_vec(),
-        verdict: comparison.headline(),
-        agreement: comparison.agreement(),
-    }
+    comparison.report()
 }
 
-impl Report {
+impl ComparisonReport {
     /// Formats the report for the terminal.
-    pub fn describe(&self) -> String {
+    pub(super) fn describe(&self) -> String {
         let header = ["backend", "ms per step", "speed-up", "max difference", ""];
         let table = output::table(header, self.backends.iter().map(|result| self.table_row(result)));
         let passes: String = self.backends.iter().filter_map(describe_passes).collect();

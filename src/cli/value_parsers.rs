@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use crate::model::{Choice, Quality, parse_count, parse_number};
+use crate::run::MAX_THREADS;
 
-const MAX_THREADS: u64 = 1024;
 const TIME_BUDGET_SECONDS: RangeInclusive<f64> = 0.1..=86_400.0;
 const MAX_CHECKPOINT_INTERVAL_SECONDS: f64 = 1e9;
 
@@ -30,7 +30,7 @@ pub fn parse_positive_count(text: &str) -> Result<u64, String> {
 
 pub fn parse_thread_count(text: &str) -> Result<usize, String> {
     let threads = parse_positive_count(text)?;
-    if threads <= MAX_THREADS { Ok(threads as usize) } else { Err(format!("it must be at most {MAX_THREADS}")) }
+    if threads <= MAX_THREADS as u64 { Ok(threads as usize) } else { Err(format!("it must be at most {MAX_THREADS}")) }
 }
 
 /// Parses a time in seconds, which may be zero but not negative.

@@ -1,6 +1,6 @@
 //! A read-only picture of a controller, made once a frame for the panels. Nothing can be changed through it.
 
-use crate::auto_tuner::BackendStatus;
+use crate::auto_tuner::{AutoTuner, BackendStatus, Batching};
 use crate::benchmark::{Comparison, Explainer, SizeSweep};
 use crate::model::{RaceSettings, Scene, Stage};
 use crate::player::Playback;
@@ -15,6 +15,18 @@ pub struct Selection {
     pub statuses: PerBackend<BackendStatus>,
     /// What a step costs on each backend, where that is more than a guess.
     pub known_costs: PerBackend<Option<Estimate>>,
+}
+
+impl Selection {
+    pub fn new(tuner: &AutoTuner, run: &Run, batching: Batching) -> Self {
+        let decision = tuner.decision(run, batching);
+        Self {
+            situation: tuner.situation(run, batching),
+            statuses: tuner.statuses(run, &decision),
+            known_costs: Backend::ALL.map(|backend| tuner.known_cost(run, backend)),
+            decision,
+        }
+    }
 }
 
 pub struct RunView<'a> {

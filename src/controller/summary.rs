@@ -41,7 +41,7 @@ pub struct Summary {
 
 impl Summary {
     /// Describes the checkpoint of `run`, whose stepping has taken `wall_s` seconds.
-    pub(super) fn new(run: &Run, selection: Selection, wall_s: f64) -> Self {
+    pub fn new(run: &Run, selection: Selection, wall_s: f64) -> Self {
         let state = run.checkpoint();
         let Selection { decision, statuses, .. } = selection;
         let mut warnings = run.snapshot().warnings();

@@ -12,43 +12,45 @@ impl Goal {
     /// A step that ends within this fraction of the goal's time has reached it, whatever rounding did.
     const TIME_TOLERANCE: f64 = 1e-9;
 
+    /// The end once so many steps are done.
     pub fn steps(steps: u64) -> Self {
         Self { steps: Some(steps), time: None }
     }
 
+    /// The end at this simulated time.
     pub fn time(time: f64) -> Self {
         Self { steps: None, time: Some(time) }
     }
 
     /// The first multiple of `interval` that a run at `time` has not reached.
-    pub fn next_multiple(interval: f64, time: f64) -> f64 {
+    pub(crate) fn next_multiple(interval: f64, time: f64) -> f64 {
         let next = (time / interval).floor() + 1.0;
         if Self::time(next * interval).is_reached(0, time) { (next + 1.0) * interval } else { next * interval }
     }
 
     /// This goal, with its limit on steps lowered to `last_step` if that comes earlier.
-    pub fn with_max_steps(self, last_step: Option<u64>) -> Self {
+    pub(crate) fn with_max_steps(self, last_step: Option<u64>) -> Self {
         Self { steps: self.steps.into_iter().chain(last_step).min(), ..self }
     }
 
     /// The time from which no further step starts. It lies just before the goal's time, to allow for rounding, and is
     /// infinite if there is no limit on time.
-    pub fn stop_time(self) -> f64 {
+    pub(crate) fn stop_time(self) -> f64 {
         self.time.map_or(f64::INFINITY, |time| time * (1.0 - Self::TIME_TOLERANCE))
     }
 
-    pub fn is_reached(self, step: u64, time: f64) -> bool {
+    pub(crate) fn is_reached(self, step: u64, time: f64) -> bool {
         self.steps.is_some_and(|steps| step >= steps) || time >= self.stop_time()
     }
 
     /// How much of the way to the goal a run at `step` and `time` has come. It is 0 for a goal with no limit.
-    pub fn fraction_reached(self, step: u64, time: f64) -> f64 {
+    pub(crate) fn fraction_reached(self, step: u64, time: f64) -> f64 {
         let by_steps = self.steps.map_or(0.0, |steps| step as f64 / steps as f64);
         by_steps.max(self.time.map_or(0.0, |goal_time| time / goal_time))
     }
 
     /// About how many steps of `step_time` seconds remain for a run that is at `step` and `time`.
-    pub fn steps_left(self, step: u64, time: f64, step_time: f64) -> u64 {
+    pub(crate) fn steps_left(self, step: u64, time: f64, step_time: f64) -> u64 {
         let by_time = ((self.stop_time() - time) / step_time).ceil() as u64;
         let by_steps = self.steps.map_or(u64::MAX, |steps| steps.saturating_sub(step));
         by_time.min(by_steps)

@@ -25,6 +25,10 @@ impl ColumnData {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     /// The value in `row` as a number. It is NaN for text, and where it is not known.
     pub fn number(&self, row: usize) -> f64 {
         match self {
@@ -34,6 +38,22 @@ impl ColumnData {
             Self::Integer(values) => values[row] as f64,
             Self::Text(_) => f64::NAN,
         }
+    }
+
+    /// The values of all `parts`, one after another. Panics if they differ in type.
+    pub(crate) fn concat(parts: Vec<Self>) -> Self {
+        let append = |mut all: Self, part: Self| {
+            match (&mut all, part) {
+                (Self::F32(all), Self::F32(part)) => all.extend(part),
+                (Self::F64(all), Self::F64(part)) => all.extend(part),
+                (Self::OptionalF64(all), Self::OptionalF64(part)) => all.extend(part),
+                (Self::Integer(all), Self::Integer(part)) => all.extend(part),
+                (Self::Text(all), Self::Text(part)) => all.extend(part),
+                _ => panic!("the parts of a column differ in type"),
+            }
+            all
+        };
+        parts.into_iter().reduce(append).unwrap_or(Self::F32(Vec::new()))
     }
 
     /// Every value as [`Self::number`] gives it, rounded to `f32`.

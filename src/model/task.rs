@@ -1,6 +1,6 @@
 //! Progress and cancellation of work on another thread.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -84,11 +84,37 @@ impl Task {
         }
     }
 
+    /// Counts the `total` parts of this stage, which any threads may finish in any order.
+    pub fn counter(&self, total: usize) -> Counter<'_> {
+        Counter { task: self, total, done: AtomicUsize::new(0) }
+    }
+
     pub fn stage(&self) -> Stage {
         *self.locked_stage()
     }
 
     fn locked_stage(&self) -> MutexGuard<'_, Stage> {
         self.stage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Turns the finished parts of a stage into its progress.
+pub struct Counter<'a> {
+    task: &'a Task,
+    total: usize,
+    done: AtomicUsize,
+}
+
+impl Counter<'_> {
+    /// The progress is reported about this many times, since that takes a lock.
+    const REPORTS: usize = 200;
+
+    /// Notes that a part is done. Fails if the job has been cancelled.
+    pub fn count_one(&self) -> Result<(), Cancelled> {
+        let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
+        if done.is_multiple_of(self.total.div_ceil(Self::REPORTS)) {
+            self.task.progress()(done as f32 / self.total as f32);
+        }
+        self.task.check()
     }
 }

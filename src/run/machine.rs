@@ -13,6 +13,9 @@ use crate::memory::check_headroom;
 use crate::model::{Scene, Setup};
 use crate::select::{Backend, GpuAvailability, Situation, Workload};
 
+/// The most threads that the parallel backend may have.
+pub const MAX_THREADS: usize = 1024;
+
 /// A clone shares the device and the thread pools.
 #[derive(Clone)]
 pub struct Machine {
@@ -75,6 +78,11 @@ impl Machine {
 
     pub fn has_gpu(&self) -> bool {
         self.device().is_ok()
+    }
+
+    /// Gives this machine and its clones a device, or the reason for having none.
+    pub fn set_device(&self, gpu: Result<Gpu>) {
+        *self.device() = gpu.map_err(|error| format!("{error:#}"));
     }
 
     /// Takes the device from this machine and its clones, which then give `reason` for having none.
@@ -158,6 +166,11 @@ impl Machine {
     /// Runs `work` in the pool for loading and exporting, where it never holds up a step. Blocks.
     pub fn install_in_background_pool<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.loading.install(work)
+    }
+
+    /// A pool for work beside the runs, with as many threads as `backend` has on the host.
+    pub fn pool_for(&self, backend: Backend) -> Result<Arc<ThreadPool>> {
+        if backend == Backend::Serial { new_pool("serial", 1) } else { Ok(Arc::clone(&self.loading)) }
     }
 
     /// Runs `work` where the parallel backend finds this machine's threads. Blocks.

@@ -24,7 +24,7 @@ mod workers;
 pub use device_losses::DeviceLosses;
 pub use engine::Stepping;
 pub use job::Job;
-pub use machine::{Machine, gpu_refusal};
+pub use machine::{MAX_THREADS, Machine, gpu_refusal};
 pub use prepare::{Prepared, prepare, prepare_to_resume};
 pub use replay::{FramePoll, FrameReplay, Replay};
 pub use run::{MAX_BATCH_TIME, Run, RunEvent, RunOptions, StepError, assumed_transfer_time};

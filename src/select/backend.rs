@@ -69,10 +69,12 @@ impl FromStr for Backend {
 
 /// How the backend is chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Policy {
     /// The user named a backend.
     Fixed(Backend),
     /// It is this backend's turn in a rotation.
+    #[doc(hidden)]
     Turn(Backend),
     /// The user's thresholds decide.
     Rules,

@@ -12,6 +12,7 @@ mod spiking;
 mod tests;
 mod water;
 
+pub use self::fields::find_modes;
 use crate::model::{Scene, Simulation, built_in_names};
 use crate::validation::Case;
 

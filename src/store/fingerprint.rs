@@ -24,6 +24,11 @@ impl Fingerprint {
     }
 }
 
+/// The hash of a whole file's contents.
+pub fn file_hash(path: &Path) -> Result<u64> {
+    Ok(Fingerprint::of_file(path, u64::MAX)?.hash)
+}
+
 /// Computes a [`Fingerprint`] from bytes that arrive in pieces.
 #[derive(Clone, Default)]
 pub(super) struct RunningHash {

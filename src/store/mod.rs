@@ -34,10 +34,11 @@ mod video;
 
 pub use atomic::{AtomicFile, Backup, IfExists, prepare_file};
 pub use export::Export;
+pub use fingerprint::file_hash;
 pub use frames::{FrameOptions, Frames};
 pub use numbered::{reserve_numbered, unused_path};
-pub use paths::{has_extension, is_folder_path};
-pub use picture::{save_numbered_png, save_png};
+pub use paths::{folder_of, has_extension, is_folder_path};
+pub use picture::{encode_png, save_numbered_png, save_png};
 pub use profile::ProfileFile;
 pub use report::Report;
 pub use results_folder::ResultsFolder;

@@ -20,7 +20,7 @@ pub fn is_folder_path(path: &Path) -> bool {
 }
 
 /// The folder that holds `path`, which is `.` for a bare name.
-pub(super) fn folder_of(path: &Path) -> &Path {
+pub fn folder_of(path: &Path) -> &Path {
     match path.parent() {
         Some(folder) if !folder.as_os_str().is_empty() => folder,
         _ => Path::new("."),

@@ -15,20 +15,20 @@ pub(super) fn png_encoder<W: Write>(out: W, [width, height]: [u32; 2]) -> png::E
     encoder
 }
 
-fn encode(out: &mut dyn Write, size: [u32; 2], pixels: &[[u8; 3]]) -> Result<()> {
+pub fn encode_png(out: &mut dyn Write, size: [u32; 2], pixels: &[[u8; 3]]) -> Result<()> {
     let mut writer = png_encoder(out, size).write_header()?;
     writer.write_image_data(pixels.as_flattened())?;
     Ok(writer.finish()?)
 }
 
 pub fn save_png(path: &Path, size: [u32; 2], pixels: &[[u8; 3]], if_exists: IfExists) -> Result<Option<Backup>> {
-    AtomicFile::with(path, |out| encode(out, size, pixels))?.commit(if_exists)
+    AtomicFile::with(path, |out| encode_png(out, size, pixels))?.commit(if_exists)
 }
 
 /// Saves a picture in `folder` as `STEM-001.png`, or under the first later number that is free. Returns its path.
 pub fn save_numbered_png(folder: &Path, stem: &str, size: [u32; 2], pixels: &[[u8; 3]]) -> Result<PathBuf> {
     let path = reserve_numbered(folder, stem, ".png")?;
-    if let Err(error) = write_atomically(&path, |out| encode(out, size, pixels)) {
+    if let Err(error) = write_atomically(&path, |out| encode_png(out, size, pixels)) {
         let _ = std::fs::remove_file(&path);
         return Err(error);
     }

@@ -21,13 +21,18 @@ pub struct Capture {
 impl Capture {
     /// `format` has eight bits for each of four channels.
     pub fn new(gpu: &Gpu, size: [u32; 2], format: wgpu::TextureFormat) -> Result<Self> {
-        let [width, height] = size;
+        Self::check_size(gpu, size)?;
+        gpu.with_error_scopes(|| Ok(Self { target: create_target(gpu, "capture", size, format) }))
+    }
+
+    /// Fails if `gpu` cannot draw a picture of this size.
+    pub fn check_size(gpu: &Gpu, [width, height]: [u32; 2]) -> Result<()> {
         let limit = gpu.limits.max_texture_dimension_2d;
         ensure!(
             width.max(height) <= limit,
             "a picture of {width}x{height} is too large; this adapter draws up to {limit} pixels a side"
         );
-        gpu.with_error_scopes(|| Ok(Self { target: create_target(gpu, "capture", size, format) }))
+        Ok(())
     }
 
     /// Starts to copy the texture to the host, after everything that has been submitted so far.

@@ -63,7 +63,6 @@ impl Renderer {
     }
 
     /// Compiles what is missing, submits the drawing, and returns the texture that it lands in.
-    #[cfg(test)]
     pub fn draw(&mut self, shot: &Shot) -> Result<wgpu::TextureView> {
         loop {
             match self.try_draw(shot)? {

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 /// Each folder of `src/`, with the others that it may import besides `columns.rs`, `error.rs` and `memory.rs`.
 /// What is not here may import anything.
-const LAYERS: [(&str, &[&str]); 17] = [
+const LAYERS: [(&str, &[&str]); 18] = [
     ("gpu", &[]),
     ("geometry", &[]),
     ("select", &[]),
     ("formats", &["geometry"]),
     ("numerics", &["gpu", "geometry"]),
     ("model", &["gpu", "geometry", "select"]),
+    ("operations", &["gpu", "numerics", "model"]),
     ("validation", &["gpu", "select", "model"]),
     ("sims", &["gpu", "geometry", "select", "formats", "numerics", "model", "validation"]),
     ("run", &["gpu", "select", "model"]),

@@ -154,14 +154,7 @@ impl Controller {
 
     /// The choice of backend for `run`, and what it rests on, for display.
     fn selection(&self, run: &Run) -> Selection {
-        let batching = batching_for_run(&self.player, run);
-        let decision = self.tuner.decision(run, batching);
-        Selection {
-            situation: self.tuner.situation(run, batching),
-            statuses: self.tuner.statuses(run, &decision),
-            known_costs: Backend::ALL.map(|backend| self.tuner.known_cost(run, backend)),
-            decision,
-        }
+        Selection::new(&self.tuner, run, batching_for_run(&self.player, run))
     }
 
     /// Everything that the panels show.

@@ -28,6 +28,7 @@ mod tests;
 mod turing;
 mod validation;
 
+pub use eigensolver::find_modes;
 pub use geodesic::Geodesic;
 pub use heat::Heat;
 pub use hodge::Hodge;
