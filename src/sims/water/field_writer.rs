@@ -20,6 +20,6 @@ impl FieldWriter for Tank {
         }
         // The largest speed sets the length of the next step.
         arrays.maxima.0.speed = particles.iter().map(|particle| particle.velocity.length()).fold(0.0, f32::max);
-        Ok(WaterState { particles: &particles, ..arrays }.add_to(state.clone()).into())
+        Ok(WaterState { particles: particles.into(), ..arrays }.add_to(state.clone()).into())
     }
 }

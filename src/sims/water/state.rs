@@ -3,12 +3,14 @@
 use std::borrow::Cow;
 
 use glam::Vec3;
+use rayon::prelude::*;
 
 use super::anchors::{Anchor, ListAge};
 use super::bodies::{BodyState, StoppedMomentum};
 use super::clock::{Clock, PistonClock, StepMaxima, TICKS_PER_SECOND, ticks_to_seconds};
 use super::particle::Particle;
 use crate::model::{Scalar, State, state_struct};
+use crate::numerics::Threads;
 
 pub const PARTICLES: &str = "particles";
 pub const ANCHORS: &str = "anchors";
@@ -17,9 +19,9 @@ state_struct! {
     /// The arrays of water's state. The tank adds the fingerprint of its meshes.
     pub struct WaterState<'a> {
         /// The water particles, in order of id.
-        pub particles: &'a [Particle] = PARTICLES,
+        pub particles: Cow<'a, [Particle]> = PARTICLES,
         /// The position of each particle's anchor.
-        pub anchors: &'a [Vec3] = ANCHORS,
+        pub anchors: Cow<'a, [Vec3]> = ANCHORS,
         pub list_age: Scalar<ListAge> = "list_age",
         /// The maxima of the last step, which set the length of the next.
         pub maxima: Scalar<StepMaxima> = "peaks",
@@ -41,12 +43,29 @@ pub struct BodyStates {
     pub anchors: Vec<Vec3>,
 }
 
-/// Makes a state from `particles` with their anchors, which may come in any order.
-pub fn pack(clock: Clock, particles: &[Particle], anchors: &[Vec3], bodies: &BodyStates) -> State {
-    let order = order_by_id(particles);
+/// Water particles with the positions of their anchors, in order of id.
+pub struct SortedWater {
+    particles: Vec<Particle>,
+    anchors: Vec<Vec3>,
+}
+
+impl SortedWater {
+    /// Sorts `count` particles, of which `particle_at` gives each with its anchor. It copies them only once.
+    pub fn new(threads: Threads, count: usize, particle_at: impl Fn(usize) -> (Particle, Vec3) + Sync) -> Self {
+        let order = order_by_id(count, |index| particle_at(index).0.id);
+        let at = |&index: &u32| particle_at(index as usize);
+        let (particles, anchors) = match threads {
+            Threads::One => order.iter().map(at).unzip(),
+            Threads::Pool => order.par_iter().map(at).unzip(),
+        };
+        Self { particles, anchors }
+    }
+}
+
+pub fn pack(clock: Clock, water: SortedWater, bodies: &BodyStates) -> State {
     let arrays = WaterState {
-        particles: &order.iter().map(|&index| particles[index as usize]).collect::<Vec<_>>(),
-        anchors: &order.iter().map(|&index| anchors[index as usize]).collect::<Vec<_>>(),
+        particles: water.particles.into(),
+        anchors: water.anchors.into(),
         list_age: Scalar(clock.list_age),
         maxima: Scalar(clock.maxima),
         phase: Scalar(clock.phase),
@@ -58,15 +77,16 @@ pub fn pack(clock: Clock, particles: &[Particle], anchors: &[Vec3], bodies: &Bod
     arrays.add_to(State::new(clock.step, ticks_to_seconds(clock.ticks)))
 }
 
-/// The indices of `particles` in order of id. That takes no sorting unless inlets or outlets have left gaps in the ids.
-fn order_by_id(particles: &[Particle]) -> Vec<u32> {
-    let mut order: Vec<u32> = (0..particles.len() as u32).collect();
-    if particles.iter().all(|particle| (particle.id as usize) < particles.len()) {
-        for (particle, index) in particles.iter().zip(0..) {
-            order[particle.id as usize] = index;
-        }
-    } else {
-        order.sort_by_cached_key(|&index| particles[index as usize].id);
+/// The indices of `count` particles in order of id. That takes no sorting unless inlets or outlets have left gaps in the ids.
+fn order_by_id(count: usize, id_at: impl Fn(usize) -> u32) -> Vec<u32> {
+    let mut order = vec![0; count];
+    for index in 0..count {
+        let Some(place) = order.get_mut(id_at(index) as usize) else {
+            let mut order: Vec<u32> = (0..count as u32).collect();
+            order.sort_by_cached_key(|&index| id_at(index as usize));
+            return order;
+        };
+        *place = index as u32;
     }
     order
 }

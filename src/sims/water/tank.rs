@@ -15,6 +15,7 @@ use super::particle::Particle;
 use super::scenery::Scenery;
 use super::state::{self, BodyStates};
 use crate::model::{Fingerprint, Params, Report, RunDescription, State};
+use crate::numerics::Threads;
 
 /// What takes up room in the tank at the start.
 pub struct Furniture {
@@ -101,7 +102,12 @@ impl Tank {
 
     /// Makes a state of this tank from `particles` and their `anchors`, which may come in any order.
     pub fn pack(&self, clock: Clock, particles: &[Particle], anchors: &[Vec3], bodies: &BodyStates) -> State {
-        self.fingerprint().add_to(state::pack(clock, particles, anchors, bodies))
+        let water = state::SortedWater::new(Threads::One, particles.len(), |index| (particles[index], anchors[index]));
+        self.pack_sorted(clock, water, bodies)
+    }
+
+    pub fn pack_sorted(&self, clock: Clock, water: state::SortedWater, bodies: &BodyStates) -> State {
+        self.fingerprint().add_to(state::pack(clock, water, bodies))
     }
 
     /// Makes a state of this tank with its bodies at their start, and `particles` anchored where they are.

@@ -1,6 +1,5 @@
 //! The particles and the bodies as the CPU holds them, with their neighbour lists.
 
-use glam::Vec3;
 use pulp::Arch;
 
 use super::boundary::BoundaryPass;
@@ -13,7 +12,7 @@ use crate::sims::water::bodies::{BodyState, Load};
 use crate::sims::water::clock::Clock;
 use crate::sims::water::constants::Constants;
 use crate::sims::water::particle::{Neighbour, Particle};
-use crate::sims::water::state::{self, BodyStates};
+use crate::sims::water::state::{self, BodyStates, SortedWater};
 use crate::sims::water::tank::Tank;
 
 pub struct Contents {
@@ -57,15 +56,12 @@ impl Contents {
     }
 
     pub fn to_state(&self, tank: &Tank) -> State {
-        let with_id = |(&Neighbour { position, compression, velocity, .. }, anchor): (&Neighbour, &Anchor)| Particle {
-            position,
-            compression,
-            velocity,
-            id: anchor.id,
+        let Self { water, anchors, .. } = self;
+        let particle_at = |index: usize| {
+            let Neighbour { position, compression, velocity, .. } = water[index];
+            (Particle { position, compression, velocity, id: anchors[index].id }, anchors[index].position)
         };
-        let particles: Vec<Particle> = self.water.iter().zip(&self.anchors).map(with_id).collect();
-        let anchors: Vec<Vec3> = self.anchors.iter().map(|anchor| anchor.position).collect();
-        tank.pack(self.clock, &particles, &anchors, &self.bodies)
+        tank.pack_sorted(self.clock, SortedWater::new(self.threads, water.len(), particle_at), &self.bodies)
     }
 
     /// Sorts the water by cell and lists all neighbours, if the anchors have changed since that was last done.

@@ -68,6 +68,7 @@ fn brute_force_step(harness: &TestHarness<Tank>, dt: f64) -> Vec<(DVec3, f64)> {
     }
 
     let reach = f64::from(harness.setup.geometry.grid.radius());
+    let anchors = &*anchors;
     let neighbours = |i: usize| images.iter().filter(move |other| other.anchor.distance(anchors[i].as_dvec3()) < reach);
 
     let kick = |i: usize| {
