@@ -170,6 +170,10 @@ impl Simulation {
         columns_to_python(py, self.with(py, |simulation| simulation.table(name))?)
     }
 
+    fn record_spikes(&self, py: Python) -> PyResult<()> {
+        self.with(py, tandem::Simulation::record_spikes)
+    }
+
     fn spikes<'py>(&self, py: Python<'py>) -> PyResult<(Array<'py, u32>, Array<'py, f64>, Array<'py, u32>)> {
         let spikes = self.with(py, tandem::Simulation::spikes)?;
         Ok((spikes.neurons.into_pyarray(py), spikes.times.into_pyarray(py), spikes.trials.into_pyarray(py)))

@@ -37,6 +37,12 @@ impl History {
         }
     }
 
+    /// Takes the events of `replayed`, which has run from this history's start to its checkpoint.
+    pub fn adopt_events(&mut self, replayed: Self) {
+        self.at_checkpoint.events = replayed.now.events.clone();
+        self.now.events = replayed.now.events;
+    }
+
     pub fn rows(&self) -> Result<&Spool> {
         ensure!(self.now.rows.is_complete(), "the series were lost, since the cache folder had no room for them");
         Ok(&self.now.rows)

@@ -13,10 +13,11 @@ mod reading;
 mod saving;
 mod scene;
 mod simulation;
+mod spikes;
 
 pub use error::Error;
 pub use machine::{Machine, Progress};
 pub use picture::{Legend, Picture, View};
-pub use reading::Spikes;
 pub use scene::{Parameter, Scene};
 pub use simulation::{Decision, Simulation};
+pub use spikes::Spikes;

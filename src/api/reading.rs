@@ -5,22 +5,10 @@ use rayon::prelude::*;
 use super::error::{Error, check_finite, check_length};
 use super::simulation::Simulation;
 use crate::controller::{Selection, Summary};
-use crate::model::{Column, ColumnData, Elements, Event, Metrics, State, format_number, state_table, unknown_name};
+use crate::model::{Column, ColumnData, Elements, Metrics, State, format_number, state_table, unknown_name};
 
 /// Elements are read this many at a time, so that the columns that nobody asked for stay in the cache.
 const CHUNK_ELEMENTS: usize = 4096;
-
-/// Every spike of a network, in order of time. The three lists are equally long.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Spikes {
-    /// Each spike's neuron, as an index into the fields and [`Simulation::ids`].
-    pub neurons: Vec<u32>,
-    /// Each spike's simulated time, in seconds.
-    pub times: Vec<f64>,
-    /// Each spike's trial, counted from 0.
-    pub trials: Vec<u32>,
-}
 
 fn position_among(kind: &str, name: &str, names: &[&str]) -> Result<usize, Error> {
     names.iter().position(|known| *known == name).ok_or_else(|| Error::from_input(unknown_name(kind, name, names)))
@@ -45,6 +33,11 @@ impl Simulation {
     /// The names of the fields, which have one number for each element.
     pub fn field_names(&self) -> Vec<&'static str> {
         self.run.description().fields.iter().map(|field| field.name).collect()
+    }
+
+    /// The names of the quantities that are sampled against time.
+    pub fn series_names(&self) -> Vec<&str> {
+        self.run.description().series.iter().map(|series| series.name.as_str()).collect()
     }
 
     /// The names of the quantities that have a vector for each element.
@@ -120,6 +113,8 @@ impl Simulation {
 
         let params = &self.run.scene().params;
         let written = self.machine.install(|| writer.write(&state, params, name, values)).map_err(Error::from_input)?;
+        // No replay could get past this change.
+        self.record_spikes()?;
         self.warn_all(written.warning);
         self.has_written_field = true;
         if state.time == 0.0 {
@@ -143,8 +138,8 @@ impl Simulation {
             None => self.run.samples().series().first_row().to_vec(),
         };
 
-        let series = &self.run.description().series;
-        let width = 1 + series.len();
+        let names = [vec!["time"], self.series_names()].concat();
+        let width = names.len();
         let append = |rows: &[f64]| {
             values.extend_from_slice(rows);
             Ok(())
@@ -155,31 +150,8 @@ impl Simulation {
             values.extend(self.machine.install(|| results.series_row(&state, params)));
         }
 
-        let names = ["time"].into_iter().chain(series.iter().map(|series| series.name.as_str()));
         let column = |(index, name)| Column::new(name, "", values.iter().skip(index).step_by(width).copied());
-        Ok(names.enumerate().map(column).collect())
-    }
-
-    /// Every spike since the network was built or resumed.
-    pub fn spikes(&mut self) -> Result<Spikes, Error> {
-        if self.run.scene().simulation.info().event_file.is_none() {
-            return Err(Error::bad_input(format!("{} is not a network, and has no spikes", self.name())));
-        }
-        if let Some(time) = self.resumed_from.as_ref().map(|point| point.state.time).filter(|time| *time > 0.0) {
-            self.warn(format!("the spikes begin at t = {}, where the run was resumed", format_number(time)));
-        }
-
-        // Dividing by the rate gives 0.3 where multiplying by the step gives 0.30000000000000004.
-        let steps_per_second = self.run.description().time.step_time.recip();
-        let mut spikes = Spikes::default();
-        let append = |events: Vec<Event>| {
-            spikes.neurons.extend(events.iter().map(|event| event.element));
-            spikes.times.extend(events.iter().map(|event| event.step as f64 / steps_per_second));
-            spikes.trials.extend(events.iter().map(|event| event.trial));
-            Ok(())
-        };
-        self.history.read_events(append).map_err(Error::from_file)?;
-        Ok(spikes)
+        Ok(names.into_iter().enumerate().map(column).collect())
     }
 
     /// The columns of a table that an export writes, by its name without `.csv`: `state`, `rates`, `modes` and so on.

@@ -41,6 +41,7 @@ impl Simulation {
     /// Writes all that `tandem run --out` does. Earlier results move to `earlier/N`, unless told to `overwrite` them.
     pub fn export(&mut self, folder: impl AsRef<Path>, overwrite: bool) -> Result<(), Error> {
         let path = folder.as_ref();
+        self.record_spikes()?;
         let mut summary = self.summarise()?;
         let mut look = Look::for_scene(self.run.scene(), self.run.description());
         if self.run.is_solved() {

@@ -1,4 +1,4 @@
-//! A built scene: stepping it, and changing it on the way. `reading`, `saving` and `picture` give its results.
+//! A built scene: stepping it, and changing it on the way. `reading`, `spikes`, `saving` and `picture` give its results.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -102,7 +102,8 @@ impl Simulation {
         let backend = tuner.first_backend(host, &prepared, batching, steps);
 
         let warnings = prepared.warnings();
-        let options = RunOptions { recording: Recording::Logged, opened_at: Some(opened_at), ..RunOptions::default() };
+        let options =
+            RunOptions { recording: Recording::LoggedRows, opened_at: Some(opened_at), ..RunOptions::default() };
         let mut simulation = Self {
             resumed_from: prepared.start.resumed_from.clone(),
             last_goal: Goal::steps(state.step),

@@ -80,6 +80,8 @@ fn solve(matrix: &mut [f64], values: &mut [f64]) -> Result<()> {
         25..=32 => solve_small::<32>(matrix, values),
         33..=48 => solve_small::<48>(matrix, values),
         49..=64 => solve_small::<64>(matrix, values),
+        65..=80 => solve_small::<80>(matrix, values),
+        81..=96 => solve_small::<96>(matrix, values),
         _ => None,
     };
     if solved.is_none() {

@@ -35,6 +35,11 @@ impl Replay {
         (self.run.step() - self.first_step) as f32 / (self.expected.step - self.first_step).max(1) as f32
     }
 
+    /// Sleeps until [`Self::poll`] may have something new.
+    pub fn wait(&self) {
+        self.run.wait();
+    }
+
     /// Moves the replay along without blocking. Gives its new log entries, or `None` once it has ended as expected.
     pub fn poll(&mut self) -> Result<Option<Vec<LogEntry>>> {
         self.run.step_towards(self.backend, Goal::steps(self.expected.step), drop)?;

@@ -291,9 +291,15 @@ impl Run {
         &self.samples
     }
 
-    /// The log's entries since the last call. There are none unless the run's [`Recording`] is `Logged`.
+    /// The log's entries since the last call. There are none unless the run's [`Recording`] has a log.
     pub fn take_log(&mut self) -> Vec<LogEntry> {
         self.samples.take_log()
+    }
+
+    /// Has the log take every event from now on. The checkpoint must be fresh, since the stepper is made anew.
+    pub fn log_events(&mut self) -> Result<()> {
+        self.samples.log_events();
+        self.restart(self.backend(), &"its events are logged")
     }
 
     /// Why the series could not be kept for an export, once.

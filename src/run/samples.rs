@@ -14,6 +14,8 @@ pub enum Recording {
     PlotsOnly,
     /// Every row waits in a temporary file, for an export that may come.
     Spooled,
+    /// Every row waits in memory until [`super::Run::take_log`].
+    LoggedRows,
     /// Every row and every event waits in memory until [`super::Run::take_log`].
     Logged,
 }
@@ -51,8 +53,12 @@ impl Samples {
         }
     }
 
-    pub(super) fn recording(&self) -> Recording {
+    pub fn recording(&self) -> Recording {
         self.recording
+    }
+
+    pub(super) fn log_events(&mut self) {
+        self.recording = Recording::Logged;
     }
 
     pub fn series(&self) -> &SeriesOverview {
@@ -81,6 +87,7 @@ impl Samples {
                     self.spool_failure = Some(error);
                 }
             }
+            Recording::LoggedRows => self.log.push(LogEntry::Rows(rows.clone())),
             Recording::Logged => self.log.extend([LogEntry::Rows(rows.clone()), LogEntry::Events(events)]),
         }
         self.rows.overview.extend(rows);
@@ -122,7 +129,7 @@ impl Samples {
     }
 
     fn log(&mut self, entry: LogEntry) {
-        if self.recording == Recording::Logged {
+        if matches!(self.recording, Recording::LoggedRows | Recording::Logged) {
             self.log.push(entry);
         }
     }

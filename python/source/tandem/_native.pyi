@@ -3,6 +3,25 @@ from typing import Any, TypeAlias, TypeVar, final
 import numpy as np
 from numpy.typing import NDArray
 
+__all__ = [
+    "Scene",
+    "Simulation",
+    "adapter",
+    "configure",
+    "distances",
+    "eigh",
+    "gravity",
+    "knn",
+    "laplacian",
+    "modes",
+    "scene_names",
+    "shut_down",
+    "sph_density",
+    "sph_forces",
+    "stop_calls",
+    "threads",
+]
+
 _T = TypeVar("_T")
 _Floats: TypeAlias = NDArray[np.float64]
 _Indices: TypeAlias = NDArray[np.uint32]
@@ -43,6 +62,7 @@ class Simulation:
     def set_field(self, name: str, values: _Floats) -> None: ...
     def series(self) -> list[tuple[str, Any]]: ...
     def table(self, name: str) -> list[tuple[str, Any]]: ...
+    def record_spikes(self) -> None: ...
     def spikes(self) -> tuple[_Indices, _Floats, _Indices]: ...
     def metrics(self) -> str: ...
     def summary(self) -> str: ...

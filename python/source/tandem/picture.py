@@ -43,7 +43,7 @@ def view_as_json(
 ) -> str:
     """The arguments of `Simulation.picture` as the library's `View`."""
     camera = {"yaw": yaw, "pitch": pitch, "zoom": zoom}
-    view = {
+    view: dict[str, object] = {
         "size": [_convert.count("width", width), _convert.count("height", height)],
         "field": None if field_name is None else _convert.text("field", field_name),
         "range": None,

@@ -52,8 +52,11 @@ class Simulation:
         _machine.open_simulations.add(self)
         warn_all(native.take_warnings())
 
-    def _with_warnings(self, result: T) -> T:
+    def _warn(self) -> None:
         warn_all(self._native.take_warnings())
+
+    def _with_warnings(self, result: T) -> T:
+        self._warn()
         return result
 
     def close(self) -> None:
@@ -118,7 +121,7 @@ class Simulation:
                 None if steps is None else _convert.count("steps", steps),
                 None if until is None else _convert.number("until", until),
             )
-        self._with_warnings(None)
+        self._warn()
 
     def set(self, **params: Any) -> None:
         """Change live parameters from the next step on. If one fails, none is changed. Keys are as for `Scene`."""
@@ -190,7 +193,8 @@ class Simulation:
         array = _convert.floats(_convert.text("name", name), values)
         shape = self.field(name).shape
         _convert.check_shape(name, array, array.shape in (shape, ()), f"{shape} or be one number")
-        self._with_warnings(self._native.set_field(name, np.ascontiguousarray(np.broadcast_to(array, shape)).ravel()))
+        self._native.set_field(name, np.ascontiguousarray(np.broadcast_to(array, shape)).ravel())
+        self._warn()
 
     def positions(self) -> NDArray[np.float64]:
         """Each element's position, of shape (n, 3), in the units and axes of the scene or of its input."""
@@ -209,8 +213,15 @@ class Simulation:
         """Every sample so far of each quantity that is sampled against time, and `time` itself."""
         return _columns(self._with_warnings(self._native.series()))
 
+    def record_spikes(self) -> None:
+        """Keep every spike from now on, which slows the steps a little. Call it before stepping to save a replay."""
+        self._native.record_spikes()
+
     def spikes(self) -> Spikes:
-        """Every spike since the network was built or resumed."""
+        """Every spike since the network was built or resumed.
+
+        Unless `record_spikes` came first, the first call takes the steps so far again, which gives the same spikes.
+        """
         neurons, times, trials = self._with_warnings(self._native.spikes())
         return Spikes(neurons.astype(np.int64), times, trials.astype(np.int64))
 
@@ -231,7 +242,8 @@ class Simulation:
 
     def export(self, folder: _convert.PathLike, *, overwrite: bool = False) -> None:
         """Write all that `tandem run --out` does. Earlier results move to `earlier/N`, unless they are overwritten."""
-        self._with_warnings(self._native.export(_convert.path("folder", folder), bool(overwrite)))
+        self._native.export(_convert.path("folder", folder), bool(overwrite))
+        self._warn()
 
     def picture(
         self,
