@@ -44,6 +44,8 @@ mod signals;
 mod sims;
 mod store;
 #[cfg(feature = "app")]
+mod sweep;
+#[cfg(feature = "app")]
 mod ui;
 mod validation;
 mod view;

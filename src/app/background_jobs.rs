@@ -1,5 +1,5 @@
 //! The work that the window starts and then polls, so that it never blocks: saving files and screenshots, exporting,
-//! inspecting an input, and waiting for the system's file dialog.
+//! sweeping parameters, inspecting an input, and waiting for the system's file dialog.
 
 use std::path::{Path, PathBuf};
 use std::task::Poll;
@@ -10,12 +10,13 @@ use super::export_job::ExportJob;
 use super::file_dialog::FileDialog;
 use super::messages::{report, warn};
 use super::saving::{save_file, snapshot_as_seen};
+use super::sweep_job::SweepJob;
 use super::unsaved_paint::{PaintId, UnsavedPaint};
 use crate::controller::{Command, Controller};
 use crate::gpu::Pending;
 use crate::run::Job;
 use crate::store;
-use crate::ui::{Dialog, ExportProgress, Panels, PathPurpose, Request, Severity};
+use crate::ui::{Dialog, ExportProgress, Panels, PathPurpose, Request, Severity, SweepRequest};
 use crate::view::Picture;
 
 /// Where to save the run.
@@ -38,6 +39,7 @@ pub struct BackgroundJobs {
     file_writes: Vec<(Job<String>, Option<PaintId>)>,
     /// Exports in progress, each with the paint that it saves.
     exports: Vec<(ExportJob, Option<PaintId>)>,
+    sweep: Option<SweepJob>,
     /// Set when a write has failed or was cancelled. Whoever reads it clears it.
     pub has_failed: bool,
     file_dialog: Option<FileDialog>,
@@ -52,6 +54,7 @@ impl BackgroundJobs {
             || !self.screenshots.is_empty()
             || !self.file_writes.is_empty()
             || !self.exports.is_empty()
+            || self.sweep.is_some()
     }
 
     pub fn is_busy(&self) -> bool {
@@ -68,6 +71,19 @@ impl BackgroundJobs {
     pub fn cancel_exports(&mut self) {
         self.exports.retain(|(export, _)| export.replay_progress().is_none());
         self.has_failed = true;
+    }
+
+    /// Starts a sweep. One that is still saving its work goes on with that unseen.
+    pub fn start_sweep(&mut self, request: SweepRequest, controller: &Controller, panels: &Panels) -> Result<()> {
+        self.sweep = Some(SweepJob::start(request, controller, panels)?);
+        Ok(())
+    }
+
+    /// Has any sweep save its work and end.
+    pub fn stop_sweep(&self) {
+        if let Some(sweep) = &self.sweep {
+            sweep.stop();
+        }
     }
 
     pub fn save_screenshot(&mut self, picture: Pending<Picture>) {
@@ -121,8 +137,9 @@ impl BackgroundJobs {
         }
 
         panels.notices.export = self.exports.first().map(|(export, _)| ExportProgress(export.replay_progress()));
-        // A replay competes with the run, whose timings are then not to be trusted.
-        if self.exports.iter().any(|(export, _)| export.replay_progress().is_some()) {
+        self.sweep.take_if(|sweep| sweep.poll());
+        // A replay or a sweep competes with the run, whose timings are then not to be trusted.
+        if self.sweep.is_some() || self.exports.iter().any(|(export, _)| export.replay_progress().is_some()) {
             controller.send(Command::NoteDisturbance);
         }
 

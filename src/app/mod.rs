@@ -32,6 +32,7 @@ mod saving;
 mod splash;
 mod starting;
 mod surface;
+mod sweep_job;
 mod tour_player;
 mod tour_video;
 mod unsaved_paint;

@@ -15,6 +15,7 @@ use super::value_parsers::{
 };
 use crate::model::{Quality, parse_count, parse_resolution};
 use crate::select::{Backend, Policy};
+use crate::sweep::{Axis, Measure};
 
 /// Water, planets, fields on meshes, spiking networks and nuclei in one window, on serial CPU, threaded CPU and GPU.
 ///
@@ -42,6 +43,9 @@ pub enum Subcommand {
     /// Give each backend the same compute time from one state, and show how far each gets
     #[command(allow_negative_numbers = true)]
     Race(RaceArgs),
+    /// Run a scene for each combination of some parameters' values, and write one table and a chart
+    #[command(allow_negative_numbers = true)]
+    Sweep(SweepArgs),
     /// Time backends over a range of sizes, and find where they cross
     #[command(allow_negative_numbers = true)]
     Bench(BenchArgs),
@@ -70,7 +74,7 @@ pub struct SceneArgs {
     /// A mesh or a point cloud for a field, an obstacle for water, or an edge list for connectome
     #[arg(long, value_name = "FILE")]
     pub input: Option<PathBuf>,
-    /// Set a parameter (see `tandem list SCENE`), or a threshold as rules.KEY
+    /// Set a parameter (see `tandem list SCENE`), a value of the layout by its path, or a threshold as rules.KEY
     #[arg(long, value_name = "KEY=VALUE", value_parser = parse_setting)]
     pub set: Vec<(String, String)>,
     /// The seed of every random choice
@@ -263,6 +267,42 @@ pub struct CompareArgs {
     /// Also write compare.json into this folder
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub overwrite: OverwriteArgs,
+}
+
+#[derive(Args)]
+pub struct SweepArgs {
+    /// A built-in scene, a .toml scene file, a mesh, a point cloud or an edge list
+    pub scene: PathBuf,
+    /// A key and its values: KEY=a,b,c, or KEY=a:b:n for n even steps. Any key of --set, or size, seed, until, steps,
+    /// input or backend
+    #[arg(long, value_name = "KEY=VALUES", required = true)]
+    pub vary: Vec<Axis>,
+    /// Write sweep.csv, sweep.svg and each run's results into this folder. Runs that are done there are not repeated
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    /// Add a column with the max, min, mean or last value of a series, as in max:pier_fx
+    #[arg(long, value_name = "STATISTIC:SERIES", value_delimiter = ',')]
+    pub measure: Vec<Measure>,
+    /// Do only the run with this number, from 1. Several such commands may share --out
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    pub run: Option<u64>,
+    /// List the runs and how they stand, and do none
+    #[arg(long)]
+    pub list: bool,
+    /// serial (or cpu), parallel, gpu, rules or auto [default: TANDEM_BACKEND, or auto]
+    #[arg(long, value_name = "NAME")]
+    pub backend: Option<Policy>,
+    #[command(flatten)]
+    pub changes: SceneArgs,
+    #[command(flatten)]
+    pub goal: GoalArgs,
+    #[command(flatten)]
+    pub machine: MachineArgs,
+    /// Wall seconds between the saves of a long run [default: 60, or longer where that would cost over 2%]
+    #[arg(long, value_name = "S", value_parser = parse_checkpoint_interval)]
+    pub checkpoint_every: Option<Duration>,
     #[command(flatten)]
     pub overwrite: OverwriteArgs,
 }

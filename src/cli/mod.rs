@@ -19,6 +19,7 @@ mod run;
 mod shape;
 mod size_sweep;
 mod stop_signals;
+mod sweep;
 mod tour_video;
 mod validate;
 mod value_parsers;
@@ -46,6 +47,7 @@ pub fn main() -> ExitCode {
         Some(Subcommand::Run(args)) => run::execute(args, json),
         Some(Subcommand::Compare(args)) => compare::execute(&args, json),
         Some(Subcommand::Race(args)) => race::execute(args, json),
+        Some(Subcommand::Sweep(args)) => sweep::execute(args, json),
         Some(Subcommand::Bench(args)) => bench::execute(&args, json),
         Some(Subcommand::Calibrate(args)) => size_sweep::calibrate(&args, json),
         Some(Subcommand::Report(args)) => size_sweep::report(&args, json),

@@ -65,16 +65,15 @@ pub fn set_progress(bar: &ProgressBar, fraction: f64) {
 }
 
 /// Formats a header and rows as text, with the columns aligned on the left.
-pub fn table<const COLUMNS: usize>(
-    header: [&str; COLUMNS],
-    rows: impl IntoIterator<Item = [String; COLUMNS]>,
-) -> String {
-    let rows: Vec<_> = [header.map(str::to_owned)].into_iter().chain(rows).collect();
-    let widths: [usize; COLUMNS] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+pub fn table<'a, Row: AsRef<[String]>>(header: impl AsRef<[&'a str]>, rows: impl IntoIterator<Item = Row>) -> String {
+    let header: Vec<String> = header.as_ref().iter().map(|heading| (*heading).to_owned()).collect();
+    let rows: Vec<Row> = rows.into_iter().collect();
+    let rows: Vec<&[String]> = [header.as_slice()].into_iter().chain(rows.iter().map(AsRef::as_ref)).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..header.len()).map(width).collect();
 
-    let format_row = |row: &[String; COLUMNS]| {
-        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+    let format_row = |row: &&[String]| {
+        let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
         format!("{}\n", cells.join("  ").trim_end())
     };
     rows.iter().map(format_row).collect()

@@ -56,14 +56,31 @@ impl ResultsFolder {
         if_exists: IfExists,
         simulations: &'static [&'static dyn Simulation],
     ) -> Result<Self> {
+        let is_taken = || format!("another run is writing to {}; choose another folder", path.display());
+        let folder =
+            Self::open_with(path, scene, if_exists, simulations, || FolderLock::try_lock(path).with_context(is_taken))?;
+        // Every run writes these, so a clash need not wait until the scene is built.
+        for name in [SCENE_FILE, SUMMARY_FILE, checkpoint::FILE_NAME] {
+            folder.check_no_conflict(name)?;
+        }
+        Ok(folder)
+    }
+
+    /// Creates the folder if need be, and takes the `lock` on it.
+    pub(super) fn open_with(
+        path: &Path,
+        scene: &Scene,
+        if_exists: IfExists,
+        simulations: &'static [&'static dyn Simulation],
+        lock: impl FnOnce() -> Result<FolderLock>,
+    ) -> Result<Self> {
         let was_created = !path.exists();
         create_folder(path)?;
-        let lock = FolderLock::try_lock(path)
-            .with_context(|| format!("another run is writing to {}; choose another folder", path.display()))?;
+        let lock = lock()?;
         transaction::begin(path)?;
 
         let (earlier, changed_names) = Manifest::scan(path);
-        let folder = Self {
+        Ok(Self {
             path: path.to_owned(),
             if_exists,
             simulations,
@@ -77,13 +94,7 @@ impl ResultsFolder {
             is_published: false,
             was_created,
             lock,
-        };
-
-        // Every run writes these, so a clash need not wait until the scene is built.
-        for name in [SCENE_FILE, SUMMARY_FILE, checkpoint::FILE_NAME] {
-            folder.check_no_conflict(name)?;
-        }
-        Ok(folder)
+        })
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -106,9 +117,14 @@ impl ResultsFolder {
         let has_later_results = self.summary_step().is_some_and(|last_step| last_step > step);
         let continues = self.resumes_here && !self.earlier.may_be_edited && !has_later_results;
         if continues {
-            self.if_exists = IfExists::Replace;
+            self.replace_earlier();
         }
         continues
+    }
+
+    /// Lets this run replace the earlier results, rather than keep them.
+    pub(super) fn replace_earlier(&mut self) {
+        self.if_exists = IfExists::Replace;
     }
 
     /// The text of the earlier result `name`, if there is one.

@@ -44,7 +44,8 @@ pub(super) fn csv_rows(rows: impl IntoIterator<Item = impl Serialize>) -> Result
 
 /// Writes a table of results as CSV. Its rows are made and formatted in chunks, on the threads of the current pool.
 pub(super) fn write_csv(out: &mut dyn Write, table: &Table) -> Result<()> {
-    let headings: Vec<String> = table.read(0..0).into_iter().map(|column| column.name).collect();
+    let headings: Vec<String> =
+        table.read(0..0).into_iter().map(|column| escape_formula(&column.name).into_owned()).collect();
     out.write_all(&csv_rows([&headings])?)?;
 
     let chunk_rows = CELLS_PER_CHUNK.div_ceil(headings.len());

@@ -6,7 +6,7 @@ use egui_plot::{Bar, BarChart};
 use super::request::Request;
 use super::{axes, theme};
 use crate::controller::Command;
-use crate::model::{Params, Value, format_number};
+use crate::model::{Params, Value, format_number, format_tick};
 
 /// As a fraction of the tallest bar. A value of zero is drawn this high, so that it can be counted.
 const MIN_BAR_HEIGHT: f64 = 0.015;
@@ -53,7 +53,7 @@ pub fn show(
     };
     let has_labels = values.len() >= MIN_BARS_FOR_LABELS;
     let plot = axes::fixed_plot(title).x_axis_formatter(move |mark, _| {
-        if has_labels && mark.value.fract() == 0.0 { axes::format_tick(mark.value) } else { String::new() }
+        if has_labels && mark.value.fract() == 0.0 { format_tick(mark.value) } else { String::new() }
     });
     let shown = plot.include_y(0.0).show(ui, |plot_ui| {
         plot_ui.set_plot_bounds_x(-1.0..=values.len() as f64);

@@ -10,7 +10,7 @@ use super::status::Status;
 use super::{axes, theme};
 use crate::benchmark::{Lead, SizeSweep, Sweep, SweepPurpose};
 use crate::controller::Command;
-use crate::model::{axis_label, format_rough_count};
+use crate::model::{axis_label, format_rough_count, format_tick};
 use crate::select::{Backend, Rule, Thresholds};
 
 const MIN_CHART_SIZE: Vec2 = vec2(320.0, 150.0);
@@ -131,7 +131,7 @@ impl<'a> Chart<'a> {
             .x_grid_spacer(axes::half_decade_marks)
             .y_grid_spacer(axes::half_decade_marks)
             .x_axis_formatter(|mark, _| axis_label(10f64.powf(mark.value)))
-            .y_axis_formatter(|mark, _| axes::format_tick(10f64.powf(mark.value)));
+            .y_axis_formatter(|mark, _| format_tick(10f64.powf(mark.value)));
         let shown = plot.show(ui, |plot_ui| self.draw(plot_ui, &lines));
 
         let rule = dragged_rule(ui, &shown, &lines)?;

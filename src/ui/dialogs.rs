@@ -11,6 +11,7 @@ use super::columns::ColumnChoices;
 use super::layout_editor::LayoutEditor;
 use super::request::{PathPurpose, Request};
 use super::status::Status;
+use super::sweep_dialog::SweepDialog;
 use super::tour_editor::TourEditor;
 use super::{gallery, keys, theme};
 use crate::model::{Appearance, Metrics, format_metric, parse_resolution};
@@ -26,6 +27,7 @@ pub enum Dialog {
     Gallery,
     Tour(Box<TourEditor>),
     Layout(Box<LayoutEditor>),
+    Sweep(Box<SweepDialog>),
     /// Asks for the caption of a view that is being added to a tour.
     Caption(String),
     /// Asks for the size of a picture to save.
@@ -68,7 +70,10 @@ impl Dialog {
     }
 
     pub(super) fn takes_text(&self) -> bool {
-        matches!(self, Self::Path { .. } | Self::Caption(_) | Self::Picture(_) | Self::Tour(_) | Self::Layout(_))
+        matches!(
+            self,
+            Self::Path { .. } | Self::Caption(_) | Self::Picture(_) | Self::Tour(_) | Self::Layout(_) | Self::Sweep(_)
+        )
     }
 
     /// Shows the dialog over the window. Returns whether it is finished.
@@ -85,6 +90,7 @@ impl Dialog {
             Self::Gallery => gallery::show(ui, status, requests),
             Self::Tour(editor) => editor.show(ui, requests),
             Self::Layout(editor) => editor.show(ui, status.run_view, requests),
+            Self::Sweep(dialog) => dialog.show(ui, requests),
             Self::Path { purpose, text } => ask_for_path(ui, *purpose, text, requests),
             Self::Caption(text) => ask_for_caption(ui, text, requests),
             Self::Picture(text) => ask_about_picture(ui, text, appearance, requests),
@@ -96,6 +102,7 @@ impl Dialog {
         let has_edits = match self {
             Self::Tour(editor) => editor.has_edits(),
             Self::Layout(editor) => editor.has_edits(),
+            Self::Sweep(dialog) => dialog.has_edits(),
             _ => false,
         };
         response.inner || !has_edits && response.should_close()
@@ -264,7 +271,7 @@ fn show_answer_buttons(ui: &mut Ui, entry: &egui::Response, verb: &str, is_valid
 }
 
 /// Reads a path as it is pasted from a file manager or typed in a shell: perhaps quoted, or starting with `~`.
-fn parse_path(text: &str) -> Option<PathBuf> {
+pub(super) fn parse_path(text: &str) -> Option<PathBuf> {
     let text = text.trim().trim_matches(['"', '\'']);
     let text = text.strip_prefix("file://").unwrap_or(text);
     if text.is_empty() {

@@ -13,7 +13,7 @@ use super::play_clock::{MAX_GAP_SECONDS, PlayClock};
 use super::status::Status;
 use super::{axes, theme};
 use crate::controller::RunView;
-use crate::model::{Appearance, TimingSample, format_number};
+use crate::model::{Appearance, TimingSample, format_number, format_tick};
 use crate::race::{Race, Span};
 use crate::run::Run;
 use crate::select::{Backend, Source};
@@ -216,7 +216,7 @@ impl Chart {
         if scale == Scale::Log {
             plot = plot
                 .y_grid_spacer(axes::half_decade_marks)
-                .y_axis_formatter(|mark, _| axes::format_tick(10f64.powf(mark.value)));
+                .y_axis_formatter(|mark, _| format_tick(10f64.powf(mark.value)));
         }
         plot.show(ui, |plot_ui| {
             plot_ui.set_plot_bounds_x(-span..=0.0);

@@ -18,6 +18,7 @@ pub enum Shortcut {
     Compare,
     Crossover,
     Why,
+    Sweep,
     Pause,
     Step,
     Reset,

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use egui::{Align2, Color32, FontId, Galley, Mesh, Painter, Pos2, Rect, Stroke, Vec2, pos2, vec2};
 
-use super::{axes, theme};
-use crate::model::{FieldInfo, FieldKind, RunDescription, Scene};
+use super::theme;
+use crate::model::{FieldInfo, FieldKind, RunDescription, Scene, format_tick, round_values};
 use crate::view::{ColourMap, Look};
 
 const MARGIN: f32 = 16.0;
@@ -122,10 +122,10 @@ fn paint_scale(painter: &Painter, bar: Rect, look: &Look, tick_colour: Color32) 
     painter.add(gradient_mesh(bar, look.colour_map));
 
     let [low, high] = look.range.map(f64::from);
-    for value in axes::round_values(low, high, MAX_TICK_INTERVALS) {
+    for value in round_values(low, high, MAX_TICK_INTERVALS) {
         let x = egui::lerp(bar.x_range(), ((value - low) / (high - low)) as f32);
         painter.vline(x, bar.bottom()..=bar.bottom() + 4.0, Stroke::new(1.0, tick_colour));
-        let label = axes::format_tick(value);
+        let label = format_tick(value);
         painter.text(pos2(x, bar.bottom() + 5.0), Align2::CENTER_TOP, label, FontId::proportional(12.0), tick_colour);
     }
 }

@@ -28,6 +28,7 @@ impl Menu<'_> {
             ("Export frames…", Shortcut::AskForPath(PathPurpose::ExportFrames)),
             ("Save a picture…", Shortcut::Picture),
             ("Record a video…", Shortcut::AskForPath(PathPurpose::Video)),
+            ("Sweep parameters…", Shortcut::Sweep),
             ("Present", Shortcut::Present),
             (if self.is_touring { "Leave the tour" } else { "Take the tour" }, Shortcut::Tour),
             ("Add this view to a tour…", Shortcut::AddView),

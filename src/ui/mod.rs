@@ -41,6 +41,7 @@ mod race_bar;
 mod request;
 mod scene_panel;
 mod status;
+mod sweep_dialog;
 #[cfg(test)]
 mod tests;
 mod theme;
@@ -58,4 +59,5 @@ pub use panels::Panels;
 pub use presentation::{Presentation, TourProgress};
 pub use request::{PathPurpose, Request};
 pub use status::{Status, ViewSlot};
+pub use sweep_dialog::{SweepDialog, SweepRequest};
 pub use tour_editor::TourEditor;

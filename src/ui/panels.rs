@@ -163,6 +163,7 @@ impl Panels {
                 requests.extend([Command::CloseBenchmark, Command::Race(self.race_settings)].map(Request::from));
             }
             Shortcut::Why => requests.push(Command::Explain.into()),
+            Shortcut::Sweep => requests.push(Request::PlanSweep),
             Shortcut::EditTour => requests.push(Request::EditTour),
             Shortcut::Gallery => self.dialog = Some(Dialog::Gallery),
             Shortcut::Compare => requests.push(Command::Compare.into()),

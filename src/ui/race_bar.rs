@@ -8,7 +8,7 @@ use super::request::Request;
 use super::status::Status;
 use super::{axes, theme};
 use crate::controller::Command;
-use crate::model::RaceSettings;
+use crate::model::{RaceSettings, format_tick};
 use crate::race::{Agreement, Likeness, Race, Span};
 use crate::select::{Backend, format_count};
 
@@ -127,7 +127,7 @@ pub fn show_differences(ui: &mut Ui, race: &Race) {
     let plot = axes::titled_plot("differences", "step", "")
         .y_grid_spacer(|_| [0.0, -3.0, -6.0, -9.0].map(|value| egui_plot::GridMark { value, step_size: 10.0 }).into())
         .y_axis_formatter(
-            move |mark, _| if mark.value == floor { "0".to_owned() } else { axes::format_tick(10f64.powf(mark.value)) },
+            move |mark, _| if mark.value == floor { "0".to_owned() } else { format_tick(10f64.powf(mark.value)) },
         );
     plot.show(ui, |plot_ui| {
         plot_ui.set_plot_bounds_y(floor - 0.8..=0.8);

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::sweep_dialog::SweepRequest;
 use crate::benchmark::SweepPurpose;
 use crate::controller::Command;
 use crate::model::EditedStop;
@@ -65,6 +66,11 @@ pub enum Request {
     Browse(PathPurpose),
     /// Times the running scene, or every family of work, over a range of sizes.
     SweepSizes(SweepPurpose),
+    /// Shows the dialog in which a sweep of the running scene's parameters is set up.
+    PlanSweep,
+    /// Pauses the run, and starts a sweep of its scene.
+    StartSweep(SweepRequest),
+    StopSweep,
     /// Deletes the profile: what Auto has measured on this machine.
     ForgetProfile,
     Screenshot,

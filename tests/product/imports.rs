@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// Each folder of `src/`, with the others that it may import besides `columns.rs`, `error.rs` and `memory.rs`.
 /// What is not here may import anything.
-const LAYERS: [(&str, &[&str]); 18] = [
+const LAYERS: [(&str, &[&str]); 19] = [
     ("gpu", &[]),
     ("geometry", &[]),
     ("select", &[]),
@@ -23,6 +23,7 @@ const LAYERS: [(&str, &[&str]); 18] = [
     ("controller", &["gpu", "select", "model", "run", "player", "benchmark", "auto_tuner", "race"]),
     ("store", &["formats", "select", "model", "benchmark"]),
     ("view", &["gpu", "geometry", "model"]),
+    ("sweep", &["select", "model", "sims", "store", "api"]),
     ("ui", &["geometry", "select", "model", "view", "run", "player", "benchmark", "auto_tuner", "race", "controller"]),
 ];
 

@@ -8,7 +8,7 @@ use std::process::{Child, ChildStderr, Command, Stdio};
 
 use tempfile::tempdir;
 
-use crate::support::{CommandChecks, after_shell, has_adapter, read_json, say_skipped, tandem_in};
+use crate::support::{CommandChecks, after_shell, column, has_adapter, read_json, say_skipped, tandem_in};
 
 const NETWORK: &str = "run cuba --size 300 --backend serial";
 
@@ -148,4 +148,35 @@ fn a_file_that_appears_during_the_run_stays_and_the_run_is_not_lost() {
     assert_eq!(fs::read(&mine).unwrap(), b"mine");
     fs::remove_file(mine).unwrap();
     assert_resumes_as_if_unbroken(folder.path());
+}
+
+#[test]
+fn a_sweep_that_is_stopped_or_killed_goes_on_within_its_run_and_ends_as_if_it_never_was() {
+    let folder = tempdir().unwrap();
+    let sweep = |out: &str| {
+        let arguments = "sweep cuba --size 300 --backend serial --vary steps=10,200000 --checkpoint-every 0.05 --out";
+        tandem_in(&folder, &format!("{arguments} {out}"))
+    };
+    let status = |out: &str| sweep(out).arg("--list").json()["runs"].take();
+
+    let mut steps_so_far = 0;
+    for signal in ["INT", "KILL"] {
+        let mut run = BackgroundRun::start(sweep("stopped"));
+        while status("stopped")[1]["steps"].as_u64().unwrap_or(0) <= steps_so_far {}
+        run.send_signals(signal);
+        assert!(!run.child.wait().unwrap().success());
+
+        let runs = status("stopped");
+        assert_eq!(column(&runs, "status"), serde_json::json!(["done", "unfinished"]));
+        steps_so_far = runs[1]["steps"].as_u64().unwrap();
+    }
+
+    let first_run = status("stopped")[0].take();
+    let [stopped, whole] = ["stopped", "whole"].map(|out| sweep(out).json()["runs"].take());
+    assert_eq!(stopped[0], first_run);
+    let results =
+        |out: &str, file: &str| fs::read(folder.path().join(out).join(whole[1]["folder"].as_str().unwrap()).join(file));
+    for file in ["spikes.csv", "series.csv", "state.csv"] {
+        assert!(results("stopped", file).unwrap() == results("whole", file).unwrap(), "{file}");
+    }
 }

@@ -27,6 +27,7 @@ mod released;
 mod screen;
 mod selection;
 mod support;
+mod sweeps;
 #[cfg(target_os = "linux")]
 mod window;
 #[cfg(windows)]

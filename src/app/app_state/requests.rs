@@ -8,9 +8,10 @@ use crate::app::background_jobs::SaveTarget;
 use crate::app::messages::report;
 use crate::app::unsaved_paint::PaintId;
 use crate::controller::Command;
+use crate::player::Playback;
 use crate::sims::SIMULATIONS;
 use crate::store::{tour, unused_path};
-use crate::ui::{ColumnChoices, Dialog, PathPurpose, Request};
+use crate::ui::{ColumnChoices, Dialog, PathPurpose, Request, SweepDialog, SweepRequest};
 
 impl AppState {
     fn report_failure(&mut self, result: anyhow::Result<()>) {
@@ -53,6 +54,7 @@ impl AppState {
     fn close(&mut self) {
         self.background_jobs.has_failed = false;
         self.is_closing = true;
+        self.background_jobs.stop_sweep();
         self.stop_recording();
     }
 
@@ -79,6 +81,19 @@ impl AppState {
             let choices = ColumnChoices::new(run.scene().clone(), run.description().input.tables.clone());
             Dialog::Columns(Box::new(choices))
         });
+    }
+
+    fn plan_sweep(&mut self) {
+        self.panels.dialog = self.controller.run().map(|run| {
+            let folder = unused_path(&format!("{}-sweep", run.scene().name), "");
+            Dialog::Sweep(Box::new(SweepDialog::new(run, folder.display().to_string())))
+        });
+    }
+
+    fn start_sweep(&mut self, request: SweepRequest) {
+        self.send_command(Command::SetPlayback(Playback { paused: true, ..self.controller.player().playback() }));
+        let started = self.background_jobs.start_sweep(request, &self.controller, &self.panels);
+        self.report_failure(started);
     }
 
     fn send_command(&mut self, command: Command) {
@@ -165,6 +180,9 @@ impl AppState {
             Request::SweepSizes(purpose) => {
                 self.measurements.start_size_sweep(purpose, &mut self.controller, &mut self.panels)
             }
+            Request::PlanSweep => self.plan_sweep(),
+            Request::StartSweep(request) => self.start_sweep(request),
+            Request::StopSweep => self.background_jobs.stop_sweep(),
             Request::ForgetProfile => self.measurements.forget(&mut self.controller, &mut self.panels),
             Request::Screenshot => self.wants_screenshot = true,
             Request::EnterFullScreen => self.wants_full_screen = true,

@@ -1,13 +1,15 @@
-//! Charts as SVG, for the report and for `tandem bench --out`.
+//! Charts as SVG, for the report, for `tandem bench --out` and for sweeps.
 //!
 //! Positions are in the SVG's own units, with y growing downwards.
 
 mod crossover;
 mod step_parts;
+mod sweep;
 mod threads;
 
 pub use crossover::svg;
 pub use step_parts::step_parts_svg;
+pub use sweep::sweep_svg;
 pub use threads::threads_svg;
 
 use crate::select::Backend;

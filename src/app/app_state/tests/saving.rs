@@ -11,7 +11,7 @@ use crate::controller::Command;
 use crate::geometry::Ray;
 use crate::model::Action;
 use crate::player::Playback;
-use crate::ui::{Dialog, Request};
+use crate::ui::{Dialog, Request, SweepRequest};
 
 fn request_and_wait(state: &mut AppState, request: impl Into<Request>) {
     state.handle_request(request.into());
@@ -82,4 +82,23 @@ fn a_long_run_is_exported_whole_also_after_an_undo_and_after_resuming() {
     play_until(&mut state, later_step);
     request_and_wait(&mut state, Request::Export(folder.path().join("second")));
     assert_export_is_complete(&state, &folder.path().join("second"));
+}
+
+#[test]
+fn a_sweep_from_the_window_pauses_the_run_and_sweeps_the_scene_as_it_has_been_edited() {
+    let Some(mut state) = open_scene("heat-sink", &[("sources.chip.watts", "7")]) else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let request = SweepRequest {
+        vary: "convection=10, 20\n\n".to_owned(),
+        measures: "last:convection_watts".to_owned(),
+        folder: folder.path().to_owned(),
+        status: Default::default(),
+    };
+    request_and_wait(&mut state, Request::StartSweep(request.clone()));
+
+    let status = request.status.lock().unwrap();
+    assert_eq!(status.has_succeeded, Some(true), "{}", status.message);
+    assert!(state.controller.player().playback().paused && folder.path().join("sweep.csv").exists());
+    let points = &status.chart.plots[0].curves[0];
+    assert!(points.len() == 2 && points.iter().all(|[_, watts]| (watts - 7.0).abs() < 1e-3), "{points:?}");
 }
