@@ -30,7 +30,9 @@ jobs:
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
 
       - if: runner.os == 'Linux'
-        run: .ci/linux
+        run: |
+          .ci/linux
+          .ci/python
 
       - if: runner.os == 'Windows'
         run: choco install ffmpeg --no-progress
