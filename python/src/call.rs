@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use pyo3::prelude::*;
 use tandem::{ErrorKind, Progress};
 
+use crate::process::avoid_inherited_pool;
+
 const PROGRESS_MODULE: &str = "tandem._progress";
 
 /// Set once the interpreter has begun to exit. Calls on other threads then stop.
@@ -69,6 +71,7 @@ pub fn watch(progress: Progress) -> ControlFlow<()> {
 
 /// Does `work` with the GIL released.
 pub fn call<T: Send>(py: Python, work: impl FnOnce() -> Result<T, Failure> + Send) -> PyResult<T> {
+    avoid_inherited_pool();
     let outcome = py.detach(|| catch_unwind(AssertUnwindSafe(work)));
     let raised = RAISED.take();
     if HAS_REPORTED.take() {

@@ -52,6 +52,17 @@ impl<T> Drop for ProcessLocal<T> {
 static MACHINE: Mutex<Option<ProcessLocal<Machine>>> = Mutex::new(None);
 /// The id of the process that loaded a graphics driver for an earlier machine, or 0.
 static DRIVER_PROCESS: AtomicU32 = AtomicU32::new(0);
+/// The id of the first process that made a call, or 0.
+static FIRST_PROCESS: AtomicU32 = AtomicU32::new(0);
+
+/// In a forked child, makes this thread a pool of its own. Parallel work on it would otherwise go to rayon's global
+/// pool, and wait for ever for the parent's threads.
+pub fn avoid_inherited_pool() {
+    let first = FIRST_PROCESS.compare_exchange(0, std::process::id(), Ordering::Relaxed, Ordering::Relaxed);
+    if first.is_err_and(|first| first != std::process::id()) && rayon::current_thread_index().is_none() {
+        std::mem::forget(rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build());
+    }
+}
 
 fn current(_: Python) -> MutexGuard<'static, Option<ProcessLocal<Machine>>> {
     MACHINE.lock().unwrap_or_else(PoisonError::into_inner)

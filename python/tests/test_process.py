@@ -1,6 +1,7 @@
 """Threads, signals, child processes and the interpreter's exit."""
 
 import os
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -18,26 +19,32 @@ class Enough(Exception):
 
 def test_another_thread_runs_during_a_call():
     sim = tandem.Scene("turing", size=2000).build()
-    has_begun, has_run = threading.Event(), threading.Event()
+    may_run, has_run = threading.Event(), threading.Event()
+    threading.Thread(target=lambda: may_run.wait() and has_run.set()).start()
 
-    def watch(progress):
-        has_begun.set()
-        if has_run.is_set():
+    # With so long an interval, the other thread gets the GIL only if a call gives it up.
+    usual_interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    try:
+        may_run.set()
+        while not has_run.is_set() and sim.steps < 100_000:
+            sim.step(100, "serial", progress=False)
+        assert has_run.is_set()
+    finally:
+        sys.setswitchinterval(usual_interval)
+
+
+def test_a_function_gets_the_progress_and_stops_the_call_by_raising():
+    sim = tandem.Scene("turing", size=2000).build()
+
+    def stop_once_begun(progress):
+        assert progress.stage == "Stepping"
+        if 0 < progress.fraction < 1:
             raise Enough
 
-    def count():
-        has_begun.wait()
-        # With the GIL held between reports, this would need hundreds of them.
-        sum(index for index in range(3_000_000))
-        has_run.set()
-
-    reports = []
-    threading.Thread(target=count).start()
     with pytest.raises(Enough):
-        sim.run(1e9, "serial", progress=lambda progress: (reports.append(progress), watch(progress)))
-    assert len(reports) < 200
-    assert {report.stage for report in reports} == {"Stepping"}
-    assert 0 < reports[-1].fraction < 1
+        sim.run(1e9, "serial", progress=stop_once_begun)
+    assert sim.steps > 0
 
 
 def test_threads_share_a_simulation_and_the_gpu(backend, rng):
@@ -94,8 +101,9 @@ def test_ctrl_c_stops_each_long_call_and_a_run_keeps_its_state(script, backend):
 
 
 EVERY_SCENE = """
-    import multiprocessing, warnings
+    import contextlib, multiprocessing, warnings
     import numpy as np, tandem
+    from scipy.spatial import ConvexHull
 
     def use(name):
         warnings.simplefilter("ignore")
@@ -104,12 +112,26 @@ EVERY_SCENE = """
         sim = tandem.Scene(name, **({"size": size} if size else {})).build()
         for backend in ["serial", "parallel"]:
             sim.step(1, backend)
-        sim.metrics, sim.series(), sim.field(sim.fields[0]), sim.compare(1) if name == "heat" else None
+            sim.metrics, sim.series(), sim.field(sim.fields[0]), sim.table("state"), sim.positions(), sim.ids()
         sim.export(f"out/{name}", overwrite=True)
-        if name in ("heat", "reaction"):
-            sim.set_field(sim.fields[0], 0.5)
-        tandem.ops.knn(np.eye(3), 1, "parallel")
-        return sim.summary()["state_hash"]
+        sim = tandem.resume(f"out/{name}")
+        for call in [sim.spikes, lambda: sim.set_field(sim.fields[0], 0.5), lambda: sim.set_field("velocity", 0)]:
+            with contextlib.suppress(tandem.InputError):
+                call()
+        sim.step(1, "serial")
+        state_hash = sim.summary()["state_hash"]
+
+        sim.step(2, "auto"), sim.compare(1), sim.checkpoint(f"out/{name}.tandem")
+        return state_hash
+
+    def operate(backend):
+        vertices = np.random.default_rng(1).standard_normal((500, 3))
+        ops, triangles = tandem.ops, ConvexHull(vertices / np.linalg.norm(vertices, axis=1)[:, None]).simplices
+        ops.knn(vertices, 5, backend), ops.gravity(vertices, 1, 0, backend, opening_angle=0.5)
+        ops.sph_forces(vertices, vertices, 1, ops.sph_density(vertices, 1, 0.3, backend), 1, 0.3, backend)
+        ops.eigh(np.eye(200), backend), ops.laplacian(vertices, triangles, backend)
+        ops.modes(vertices, triangles, 3, backend)
+        return ops.distances(vertices, triangles, [0], backend).sum()
 """
 
 
@@ -117,8 +139,10 @@ EVERY_SCENE = """
 def test_a_forked_pool_gives_its_parents_results_for_every_scene(script):
     script(f"""{EVERY_SCENE}
     expected = [use(name) for name in tandem.scenes()]
+    sums = [operate("serial"), operate("parallel")]
     with multiprocessing.get_context("fork").Pool(2) as pool:
-        assert pool.map(use, tandem.scenes()) == expected
+        assert pool.map_async(use, tandem.scenes()).get(120) == expected
+        assert pool.map_async(operate, ["serial", "parallel"]).get(60) == sums
     """)
 
 

@@ -157,9 +157,10 @@ impl StepperHost {
         let (requests, inbox) = channel();
         let (outbox, answers) = channel();
         let mut owner = std::thread::current();
-        spawn_worker(move || {
+        let own_pool = (backend == Backend::Serial).then(|| machine.pool_for(backend).expect("a thread can start"));
+        let serve_all = move || {
             let StepperSource { setup, state, params, all_events } = source;
-            let mut stepper = setup.cpu_stepper(backend, &state, &params);
+            let mut stepper = machine.install_in_background_pool(|| setup.cpu_stepper(backend, &state, &params));
             drop(state);
             on_threads_of(backend, &machine, || while stepper.prepare(&preparation).is_some() {});
 
@@ -170,6 +171,11 @@ impl StepperHost {
                 owner = sender;
                 answer = on_threads_of(backend, &machine, || serve(&mut *stepper, request));
             }
+        };
+        // Outside every pool, rayon would use its global one, which has no threads in a forked process.
+        spawn_worker(move || match own_pool {
+            Some(pool) => pool.install(serve_all),
+            None => serve_all(),
         });
         Self::OnOwnThread { requests, answers }
     }
