@@ -1,4 +1,5 @@
-//! How much more memory this process can take, so that work is refused before it is aborted or killed.
+//! How much more memory this process can take, so that work is refused before it is aborted or killed, and how it
+//! takes that memory.
 
 use anyhow::Result;
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
@@ -102,6 +103,24 @@ pub fn format_bytes(bytes: f64) -> String {
         ..100.0 => format!("{amount:.1} {}", UNITS[power]),
         _ => format!("{amount:.0} {}", UNITS[power]),
     }
+}
+
+/// An empty vector with room for `capacity` items. A large one is filled several times as fast as usual, where Linux
+/// gives huge pages only on request.
+pub fn vec_on_huge_pages<T>(capacity: usize) -> Vec<T> {
+    let vector: Vec<T> = Vec::with_capacity(capacity);
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE_BYTES: usize = 2 << 20;
+        let start = vector.as_ptr().cast::<u8>();
+        let skipped = start.align_offset(HUGE_PAGE_BYTES);
+        let pages = (capacity * size_of::<T>()).saturating_sub(skipped) / HUGE_PAGE_BYTES;
+        if pages > 0 {
+            // SAFETY: the range lies within the vector's own allocation, and the advice changes none of its contents.
+            unsafe { libc::madvise(start.add(skipped) as *mut _, pages * HUGE_PAGE_BYTES, libc::MADV_HUGEPAGE) };
+        }
+    }
+    vector
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ use super::anchors::{Anchor, ListAge};
 use super::bodies::{BodyState, StoppedMomentum};
 use super::clock::{Clock, PistonClock, StepMaxima, TICKS_PER_SECOND, ticks_to_seconds};
 use super::particle::Particle;
+use crate::memory::vec_on_huge_pages;
 use crate::model::{Scalar, State, state_struct};
 use crate::numerics::Threads;
 
@@ -54,11 +55,12 @@ impl SortedWater {
     pub fn new(threads: Threads, count: usize, particle_at: impl Fn(usize) -> (Particle, Vec3) + Sync) -> Self {
         let order = order_by_id(count, |index| particle_at(index).0.id);
         let at = |&index: &u32| particle_at(index as usize);
-        let (particles, anchors) = match threads {
-            Threads::One => order.iter().map(at).unzip(),
-            Threads::Pool => order.par_iter().map(at).unzip(),
-        };
-        Self { particles, anchors }
+        let mut sorted = (vec_on_huge_pages(count), vec_on_huge_pages(count));
+        match threads {
+            Threads::One => sorted.extend(order.iter().map(at)),
+            Threads::Pool => order.par_iter().map(at).unzip_into_vecs(&mut sorted.0, &mut sorted.1),
+        }
+        Self { particles: sorted.0, anchors: sorted.1 }
     }
 }
 
