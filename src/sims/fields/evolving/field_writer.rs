@@ -14,15 +14,26 @@ use crate::model::{FieldWriter, Params, State, Written, usage};
 /// Two values count as equal within this fraction of the field's largest, which is a few roundings of `f32`.
 const TOLERANCE: f64 = 5e-7;
 
-/// The scale and the shift that turn each old value of `pairs` into its new one within `tolerance`, if there are any.
+/// A scale and a shift are fitted together only to values that spread over this many tolerances.
+const MIN_FITTED_SPREAD: f64 = 1e3;
+
+/// The scale and the shift that turn each old value of `pairs` into its new one, if there are any. The old values are
+/// known within `tolerance`.
 fn affine_map(pairs: &[[f64; 2]], tolerance: f64) -> Option<[f64; 2]> {
     let fits = |[scale, shift]: &[f64; 2]| {
-        pairs.iter().all(|[old, new]| (scale * old + shift - new).abs() <= tolerance * scale.abs().max(1.0))
+        let is_near = |[old, new]: &[f64; 2]| {
+            (scale * old + shift - new).abs() <= (tolerance * scale.abs()).max(TOLERANCE * new.abs())
+        };
+        pairs.iter().all(is_near)
     };
     let [old_low, new_low] = *pairs.iter().min_by(|a, b| a[0].total_cmp(&b[0]))?;
     let [old_high, new_high] = *pairs.iter().max_by(|a, b| a[0].total_cmp(&b[0]))?;
-    let scale = if old_high > old_low { (new_high - new_low) / (old_high - old_low) } else { 0.0 };
-    [[1.0, 0.0], [scale, new_low - scale * old_low]].into_iter().find(fits)
+    let mut candidates = vec![[1.0, 0.0], [0.0, new_low], [1.0, new_low - old_low], [new_high / old_high, 0.0]];
+    if old_high - old_low > MIN_FITTED_SPREAD * tolerance {
+        let scale = (new_high - new_low) / (old_high - old_low);
+        candidates.push([scale, new_low - scale * old_low]);
+    }
+    candidates.into_iter().filter(|[scale, _]| scale.is_finite()).find(fits)
 }
 
 impl EvolvingField {
@@ -106,5 +117,13 @@ mod tests {
         assert_eq!(affine_map(&[[4.0, 4.0], [4.0, 4.0]], 1e-9), Some([1.0, 0.0]));
         assert_eq!(affine_map(&[[4.0, 6.0], [4.0, 6.0]], 1e-9), Some([0.0, 6.0]));
         assert_eq!(affine_map(&[[1.0, 5.0], [3.0, 9.0], [2.0, 7.1]], 1e-9), None);
+    }
+
+    #[test]
+    fn rounding_neither_hides_a_map_nor_makes_one_up() {
+        let rounded = [1e-4_f32, 0.01, 0.03].map(|old| [old, 3.0 * old + 1.0].map(f64::from));
+        let [scale, shift] = affine_map(&rounded, 1.5e-8).unwrap();
+        assert!((scale - 3.0).abs() < 1e-5 && (shift - 1.0).abs() < 1e-6);
+        assert_eq!(affine_map(&[[25.0, 0.0], [25.000_002, 7.0], [25.000_001, 1.0]], 1.25e-5), None);
     }
 }
