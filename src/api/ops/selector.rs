@@ -92,7 +92,9 @@ impl Selector {
         let corrections = known.corrections.get(&call.size_class()).copied().unwrap_or_default();
         let [serial, parallel, on_gpu] = Backend::ALL
             .map(|backend| call.modelled_seconds(backend, threads, gpu) * corrections[backend as usize].unwrap_or(1.0));
-        let cpu = if threads > 1 && parallel < serial { Backend::Parallel } else { Backend::Serial };
+        // The measured times of calls that are shorter than a pool's waking are noise.
+        let may_share = threads > 1 && call.host_seconds + call.compute_seconds > POOL_SECONDS;
+        let cpu = if may_share && parallel < serial { Backend::Parallel } else { Backend::Serial };
         let saving = serial.min(parallel) - on_gpu;
         if saving.is_nan() || saving <= 0.0 {
             return cpu;
