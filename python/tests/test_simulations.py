@@ -251,6 +251,14 @@ def test_a_picture_shows_the_field_and_a_notebook_gets_the_same_pixels(gpu, tmp_
     assert "Temperature: 0 <span" in shown._repr_html_()
 
 
+def test_reading_a_problem_before_it_is_solved_warns():
+    sim = tandem.Scene("geodesic", size=500).build()
+    with pytest.warns(tandem.TandemWarning, match="not solved yet"):
+        sim.field("distance")
+    sim.run()
+    assert sim.field("distance").max() > 0
+
+
 def test_a_run_that_blows_up_can_go_on_with_other_parameters():
     layout = {"constants": {"r": 0}, "species": [{"name": "u", "diffusivity": 0.01, "initial": "1", "rate": "r*u*u"}]}
     sim = tandem.Scene("reaction", size=300, layout=layout).build()
@@ -271,6 +279,7 @@ def heat():
     [
         (lambda: tandem.Scene("haet"), ValueError, 'Did you mean "heat"'),
         (lambda: tandem.Scene(3), TypeError, "source must be a string"),
+        (lambda: tandem.Simulation("heat"), TypeError, "comes from Scene"),
         (lambda: tandem.Scene("heat", shap="box"), ValueError, 'Did you mean "shape"'),
         (lambda: tandem.Scene("heat", diffusivity=np.nan), ValueError, "diffusivity is NaN"),
         (lambda: tandem.Scene("heat", size=1500.5), ValueError, "size.*whole number"),

@@ -20,6 +20,13 @@ impl Simulation {
         state_table(&**self.run.setup(), state, &self.run.scene().params).row_count
     }
 
+    fn warn_if_unsolved(&mut self) {
+        let time = &self.run.description().time;
+        if self.steps() == 0 && (time.converges || time.last_step.is_some()) {
+            self.warn(format!("{} is not solved yet, so these are its starting values; run it first", self.name()));
+        }
+    }
+
     /// What `pick` takes from each chunk of the present elements, in order.
     fn read_chunks<T: Send>(&mut self, pick: impl Fn(Elements) -> T + Sync) -> Result<Vec<T>, Error> {
         let state = self.state()?;
@@ -54,6 +61,7 @@ impl Simulation {
     /// A field's value for each element, in `f64` where `f32` would lose digits, as of temperatures in kelvin.
     pub fn field_in_full(&mut self, name: &str) -> Result<ColumnData, Error> {
         let index = position_among("field", name, &self.field_names())?;
+        self.warn_if_unsolved();
         let chunks = self.read_chunks(|mut elements| elements.fields.swap_remove(index))?;
         Ok(ColumnData::concat(chunks))
     }
@@ -61,6 +69,7 @@ impl Simulation {
     /// Each element's vector of this name, such as water's `velocity`.
     pub fn vectors(&mut self, name: &str) -> Result<Vec<[f32; 3]>, Error> {
         let index = position_among("vector", name, &self.vector_names())?;
+        self.warn_if_unsolved();
         let chunks = self.read_chunks(|mut elements| elements.vectors.swap_remove(index))?;
         Ok(bytemuck::cast_vec(chunks.concat()))
     }
@@ -156,6 +165,7 @@ impl Simulation {
 
     /// The columns of a table that an export writes, by its name without `.csv`: `state`, `rates`, `modes` and so on.
     pub fn table(&mut self, name: &str) -> Result<Vec<Column>, Error> {
+        self.warn_if_unsolved();
         let state = self.state()?;
         let (setup, params) = (&**self.run.setup(), &self.run.scene().params);
         self.machine.install(|| {
@@ -169,6 +179,7 @@ impl Simulation {
 
     /// The figures that `tandem run --json` reports as `metrics`.
     pub fn metrics(&mut self) -> Result<Metrics, Error> {
+        self.warn_if_unsolved();
         let state = self.state()?;
         let (setup, params) = (self.run.setup(), &self.run.scene().params);
         let measure = || (setup.results().metrics(&state, params), setup.analysis().verdict(&state, params));

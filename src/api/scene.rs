@@ -112,6 +112,9 @@ impl Scene {
 
     /// Passes each key and value to [`Self::with`]. A preset comes first, since it replaces the layout.
     pub fn with_all(self, settings: &[(String, String)]) -> Result<Self, Error> {
+        if ["until", "steps"].iter().all(|end| settings.iter().any(|(key, _)| key == end)) {
+            return Err(Error::bad_input("until and steps each set the end, so give only one"));
+        }
         let mut settings = Vec::from_iter(settings);
         settings.sort_by_key(|(key, _)| self.scene.simulation.info().preset_param != Some(key));
         settings.into_iter().try_fold(self, |scene, (key, value)| scene.with(key, value))

@@ -48,6 +48,8 @@ class Simulation:
     """
 
     def __init__(self, native: _native.Simulation) -> None:
+        if not isinstance(native, _native.Simulation):
+            raise InputTypeError("a Simulation comes from Scene(...).build() or from resume(...)")
         self._native = native
         _machine.open_simulations.add(self)
         warn_all(native.take_warnings())
@@ -179,11 +181,11 @@ class Simulation:
 
         The elements are the rows of `state.csv`: particles, neurons, or the input's own vertices in its order.
         """
-        return self.vectors(name) if self._is_vector(name) else self._native.field(name)
+        return self.vectors(name) if self._is_vector(name) else self._with_warnings(self._native.field(name))
 
     def vectors(self, name: str) -> NDArray[np.float32]:
         """The vectors of a field, of shape (n, 3). For `hodge`, `field` gives only their lengths."""
-        return self._native.vectors(_convert.text("name", name)).reshape(-1, 3)
+        return self._with_warnings(self._native.vectors(_convert.text("name", name))).reshape(-1, 3)
 
     def set_field(self, name: str, values: ArrayLike) -> None:
         """Overwrite a field with an array of the shape that `field` gives, or with one number. The run goes on from it.
@@ -227,7 +229,7 @@ class Simulation:
 
     def table(self, name: str) -> dict[str, NDArray[Any]]:
         """The columns of a table that `export` writes, such as "state", "rates" or "modes"."""
-        return _columns(self._native.table(_convert.text("name", name)))
+        return _columns(self._with_warnings(self._native.table(_convert.text("name", name))))
 
     def compare(self, steps: int | None = None, *, progress: ProgressOption = True) -> dict[str, Any]:
         """Step a copy of the present state on every backend, and give what `tandem compare --json` prints."""
