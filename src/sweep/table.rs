@@ -11,6 +11,8 @@ use crate::store::SweepFolder;
 
 /// A list of numbers gets a column for each of its first so many.
 const MAX_LIST_COLUMNS: usize = 64;
+/// Results that differ by no more than this fraction count as equal.
+const ROUNDING: f64 = 1e-6;
 
 /// One run's cells, by heading.
 type Row = Map<String, Value>;
@@ -114,7 +116,8 @@ impl Results {
     pub fn telling_headings(&self) -> Vec<&str> {
         let [metrics, measures] = self.figures.clone().map(|places| self.headings[places].iter().map(String::as_str));
         let numbers = |heading: &str| Vec::from_iter(self.rows.iter().filter_map(|row| row.get(heading)?.as_f64()));
-        let differs = |heading: &&str| numbers(heading).array_windows().any(|[first, second]| first != second);
+        let is_apart = |[first, second]: &[f64; 2]| (first - second).abs() > ROUNDING * first.abs();
+        let differs = |heading: &&str| numbers(heading).array_windows().any(is_apart);
         let telling: Vec<&str> = measures.chain(metrics.clone().filter(differs)).collect();
         if telling.is_empty() { metrics.filter(|heading| !numbers(heading).is_empty()).collect() } else { telling }
     }

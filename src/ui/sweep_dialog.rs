@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use egui::{Button, ComboBox, Grid, ProgressBar, RichText, ScrollArea, TextEdit, Ui};
+use egui::{Button, ComboBox, ProgressBar, RichText, ScrollArea, TextEdit, Ui};
 use egui_plot::{AxisHints, GridMark, Line, Points};
 
 use super::dialogs::parse_path;
@@ -14,12 +14,11 @@ use crate::model::{ParamKind, ParamSpec, Place, SweepChart, SweepStatus, Value};
 use crate::run::Run;
 
 const WIDTH: f32 = 620.0;
-const LABEL_WIDTH: f32 = 70.0;
-const FIELD_WIDTH: f32 = 420.0;
 const PLOT_HEIGHT: f32 = 220.0;
 const WARNINGS_HEIGHT: f32 = 54.0;
 /// The legend names at most this many curves.
 const MAX_NAMED_CURVES: usize = 4;
+const MAX_LABELS_ON_ONE_LINE: usize = 5;
 const REDRAW_INTERVAL: Duration = Duration::from_millis(250);
 
 /// What the user has asked to sweep, as they typed it.
@@ -100,8 +99,14 @@ fn show_plot(ui: &mut Ui, chart: &SweepChart, shown: &mut Option<String>) {
 
     let mut figure = axes::titled_plot("sweep", &chart.x_title, &plot.title).height(PLOT_HEIGHT);
     if !chart.x_marks.is_empty() {
-        let marks = |_| Vec::from_iter(chart.x_marks.iter().map(|&(value, _)| GridMark { value, step_size: 1.0 }));
-        let text_at = |value: f64| chart.x_marks.iter().find(|mark| mark.0 == value).map(|mark| mark.1.clone());
+        // The plot leaves out a label that is wider than its mark's step, so many labels alternate between two lines.
+        let lines = if chart.x_marks.len() > MAX_LABELS_ON_ONE_LINE { 2 } else { 1 };
+        let step_size = lines as f64;
+        let marks = move |_| Vec::from_iter(chart.x_marks.iter().map(|&(value, _)| GridMark { value, step_size }));
+        let text_at = move |value: f64| {
+            let index = chart.x_marks.iter().position(|mark| mark.0 == value)?;
+            Some("\n".repeat(index % lines) + &chart.x_marks[index].1)
+        };
         let axis = AxisHints::new_x().label(theme::muted(&chart.x_title)).label_spacing(0.0..=1.0);
         let axis = axis.formatter(move |mark, _| text_at(mark.value).unwrap_or_default());
         figure = figure.x_grid_spacer(marks).custom_x_axes(vec![axis]).set_margin_fraction(egui::vec2(0.1, 0.1));
@@ -175,25 +180,29 @@ impl SweepDialog {
     }
 
     fn show_form(&mut self, ui: &mut Ui) {
-        Grid::new("sweep").min_col_width(LABEL_WIDTH).show(ui, |ui| {
+        ui.add_space(4.0);
+        let row = ui.horizontal(|ui| {
             let label = ui.label("Vary");
-            let hint = "A line for each key: KEY=a, b, c or KEY=FIRST:LAST:COUNT";
-            let editor = TextEdit::multiline(&mut self.vary).desired_rows(2).hint_text(hint);
-            ui.add_sized([FIELD_WIDTH, 0.0], editor).labelled_by(label.id);
             show_add_menu(ui, "Add a key", &self.vary_examples, &mut self.vary, "\n");
-            ui.end_row();
-
-            let label = ui.label("Measure");
-            let hint = "Besides the metrics: max:SERIES, or min, mean or last";
-            ui.add_sized([FIELD_WIDTH, 0.0], TextEdit::singleline(&mut self.measures).hint_text(hint))
-                .labelled_by(label.id);
-            show_add_menu(ui, "Add a series", &self.measure_examples, &mut self.measures, ", ");
-            ui.end_row();
-
-            let label = ui.label("Folder");
-            ui.add_sized([FIELD_WIDTH, 0.0], TextEdit::singleline(&mut self.folder)).labelled_by(label.id);
-            ui.end_row();
+            label.id
         });
+        let hint = "A line for each key: KEY=a, b, c or KEY=FIRST:LAST:COUNT";
+        ui.add(TextEdit::multiline(&mut self.vary).desired_rows(2).hint_text(hint).desired_width(WIDTH))
+            .labelled_by(row.inner);
+
+        let row = ui.horizontal(|ui| {
+            let label = ui.label("Measure");
+            show_add_menu(ui, "Add a series", &self.measure_examples, &mut self.measures, ", ");
+            label.id
+        });
+        let hint = "Besides the metrics: max:SERIES, or min, mean or last";
+        ui.add(TextEdit::singleline(&mut self.measures).hint_text(hint).desired_width(WIDTH)).labelled_by(row.inner);
+
+        ui.horizontal(|ui| {
+            let label = ui.label("Folder");
+            ui.add(TextEdit::singleline(&mut self.folder).desired_width(f32::INFINITY)).labelled_by(label.id);
+        });
+        ui.add_space(4.0);
     }
 
     fn show_status(&mut self, ui: &mut Ui) {

@@ -4,9 +4,9 @@ use super::{GRID_COLOUR, HEADING_Y, TEXT_COLOUR, WIDTH, document, label, polylin
 use crate::model::{SweepChart, SweepPlot, format_tick, round_values};
 
 const COLUMNS: usize = 2;
-const CELL_HEIGHT: f64 = 220.0;
+const CELL_HEIGHT: f64 = 230.0;
 /// The room round a plot within its cell: to the left, above, to the right and below.
-const MARGINS: [f64; 4] = [68.0, 32.0, 16.0, 42.0];
+const MARGINS: [f64; 4] = [68.0, 32.0, 16.0, 52.0];
 const LEGEND_LINE_HEIGHT: f64 = 18.0;
 /// The width of a letter, for judging what fits.
 const LETTER_WIDTH: f64 = 7.0;
@@ -45,24 +45,27 @@ fn draw_plot(chart: &SweepChart, plot: &SweepPlot, corner: [f64; 2], width: f64)
     let y_range = padded_range(points().map(|point| point[1]));
     let x = |value: f64| left + (right - left) * (value - x_range[0]) / (x_range[1] - x_range[0]);
     let y = |value: f64| bottom + (top - bottom) * (value - y_range[0]) / (y_range[1] - y_range[0]);
+    let below_axis = |line: usize| bottom + 16.0 * (line + 1) as f64;
 
     let mut svg = label([left, top - 10.0], "start", TEXT_COLOUR, &plot.title);
-    svg += &label([left.midpoint(right), bottom + 35.0], "middle", TEXT_COLOUR, &chart.x_title);
     svg += &polyline(&[[left, top], [left, bottom], [right, bottom]], TEXT_COLOUR, "");
     for (value, text) in round_marks(y_range) {
         svg += &polyline(&[[left, y(value)], [right, y(value)]], GRID_COLOUR, "");
         svg += &label([left - 6.0, y(value) + 4.0], "end", TEXT_COLOUR, &text);
     }
-    let mut labelled_to = f64::MIN;
+    // A label that would run into the one before it goes on a second line.
+    let mut line_ends = [f64::MIN; 2];
     for (value, text) in if chart.x_marks.is_empty() { round_marks(x_range) } else { chart.x_marks.clone() } {
         svg += &polyline(&[[x(value), bottom], [x(value), top]], GRID_COLOUR, "");
         let half_width = 0.5 * LETTER_WIDTH * text.chars().count() as f64;
         let middle = x(value).min(corner[0] + width - half_width);
-        if middle - half_width > labelled_to {
-            svg += &label([middle, bottom + 17.0], "middle", TEXT_COLOUR, &text);
-            labelled_to = middle + half_width;
+        if let Some(line) = line_ends.iter().position(|&end| middle - half_width > end) {
+            svg += &label([middle, below_axis(line)], "middle", TEXT_COLOUR, &text);
+            line_ends[line] = middle + half_width + 0.5 * LETTER_WIDTH;
         }
     }
+    let title_line = line_ends.iter().filter(|&&end| end > f64::MIN).count();
+    svg += &label([left.midpoint(right), below_axis(title_line)], "middle", TEXT_COLOUR, &chart.x_title);
 
     for (index, curve) in plot.curves.iter().enumerate() {
         let places: Vec<_> = curve.iter().map(|point| [x(point[0]), y(point[1])]).collect();
@@ -99,7 +102,7 @@ fn draw_legend(names: &[String]) -> (String, f64) {
 pub fn sweep_svg(chart: &SweepChart) -> String {
     let (mut svg, legend_height) = draw_legend(&chart.curve_names);
     // Words need the whole width.
-    let label_letters: usize = chart.x_marks.iter().map(|(_, text)| text.chars().count() + 4).sum();
+    let label_letters: usize = chart.x_marks.iter().map(|(_, text)| text.chars().count() + 2).sum();
     let columns = if label_letters as f64 * LETTER_WIDTH > WIDTH / COLUMNS as f64 - MARGINS[0] { 1 } else { COLUMNS };
     let width = WIDTH / columns as f64;
     for (index, plot) in chart.plots.iter().enumerate() {
