@@ -19,7 +19,7 @@ pub struct View {
     pub size: [u32; 2],
     /// The field to colour by, or `natural` for the thing itself.
     pub field: Option<String>,
-    /// The field's values at the ends of the colour map.
+    /// The field's values at the ends of the colour map. Once a field has been written, the colours span its values.
     pub range: Option<[f32; 2]>,
     /// The camera's angle about the vertical, in degrees.
     pub yaw: Option<f64>,
@@ -106,10 +106,24 @@ impl Simulation {
         Ok((look, camera))
     }
 
+    /// The least and the greatest value of the field numbered `index`, if it is a quantity and they differ.
+    fn range_of_values(&mut self, index: usize) -> Result<Option<[f32; 2]>, Error> {
+        let field = &self.run.description().fields[index];
+        if field.kind == FieldKind::Categorical {
+            return Ok(None);
+        }
+        let widen = |[low, high]: [f32; 2], value: f32| [low.min(value), high.max(value)];
+        let [low, high] = self.field(field.name)?.into_iter().fold([f32::MAX, f32::MIN], widen);
+        Ok((low < high).then_some([low, high]))
+    }
+
     /// Draws the present step. It needs an adapter, which may be software, but no display.
     pub fn picture(&mut self, view: &View) -> Result<Picture, Error> {
         self.fetch_frame()?;
-        let (look, camera) = self.look_and_camera(view).map_err(Error::from_input)?;
+        let (mut look, camera) = self.look_and_camera(view).map_err(Error::from_input)?;
+        if self.has_written_field && view.range.is_none() {
+            look.range = self.range_of_values(look.field)?.unwrap_or(look.range);
+        }
         let no_adapter = |reason| anyhow::anyhow!("a picture needs an adapter to draw with, but {reason}");
         let gpu = self.run.machine().gpu().map_err(no_adapter).map_err(Error::from_backend)?;
         Capture::check_size(&gpu, view.size).map_err(Error::from_input)?;

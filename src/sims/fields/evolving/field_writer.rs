@@ -2,7 +2,8 @@
 //!
 //! A field may have more rows than those: vertices that refinement has added, and the cells of a solid. If the given
 //! values are the old ones scaled and shifted, so are those rows, and no detail is lost. Otherwise added vertices are
-//! interpolated wherever a value has changed, and a solid is refused, since its surface does not decide its inside.
+//! interpolated, and a solid is refused, since its surface does not decide its inside. A surface's initial values are
+//! always interpolated: the few that a coarse file has may match the old ones by chance.
 
 use anyhow::Result;
 
@@ -37,37 +38,40 @@ fn affine_map(pairs: &[[f64; 2]], tolerance: f64) -> Option<[f64; 2]> {
 }
 
 impl EvolvingField {
-    /// The new value of every row, from the `old` ones and those that are `given` at the file's vertices.
-    fn extend_to_all_rows(&self, old: &[f64], given: &[f64], tolerance: f64) -> Result<Vec<f64>> {
-        let repaired = &self.domain.repaired;
+    /// The value of every row that follows from scaling and shifting the `old` ones, if that gives what is `given` at
+    /// the file's vertices.
+    fn scale_and_shift(&self, old: &[f64], given: &[f64], tolerance: f64) -> Option<Vec<f64>> {
         let old_in_file = self.domain.in_file_order(old, f64::NAN);
-        let pairs = old_in_file.iter().zip(given).map(|(&old, &new)| [old, new]);
-        let used_pairs: Vec<_> = pairs.clone().filter(|[old, _]| !old.is_nan()).collect();
-        let interpolated = repaired.interpolate_file_values(given, 0.0);
+        let pairs = old_in_file.iter().zip(given).filter(|(old, _)| !old.is_nan()).map(|(&old, &new)| [old, new]);
+        let [scale, shift] = affine_map(&Vec::from_iter(pairs), tolerance)?;
 
-        if let Some([scale, shift]) = affine_map(&used_pairs, tolerance) {
-            let mut new: Vec<f64> = old.iter().map(|old| scale * old + shift).collect();
-            for (vertex, &in_file) in repaired.file_of_vertex.iter().enumerate() {
-                if (in_file as usize) < given.len() {
-                    new[vertex] = interpolated[vertex];
-                }
+        let mut new: Vec<f64> = old.iter().map(|old| scale * old + shift).collect();
+        let exact = self.domain.repaired.interpolate_file_values(given, 0.0);
+        for (vertex, &in_file) in self.domain.repaired.file_of_vertex.iter().enumerate() {
+            if (in_file as usize) < given.len() {
+                new[vertex] = exact[vertex];
             }
-            return Ok(new);
         }
-        if self.interior.is_some() {
+        Some(new)
+    }
+
+    /// The new value of every row, and whether detail that the run had computed between the file's vertices is lost.
+    fn extend_to_all_rows(&self, old: &[f64], given: &[f64], tolerance: f64, time: f64) -> Result<(Vec<f64>, bool)> {
+        let is_solid = self.interior.is_some();
+        if (is_solid || time > 0.0)
+            && let Some(new) = self.scale_and_shift(old, given, tolerance)
+        {
+            return Ok((new, false));
+        }
+        if is_solid {
             return Err(usage(
                 "this body is a solid, and values on its surface do not decide those inside; \
                  give one value everywhere, or scale and shift the field as a whole, or set body=surface",
             ));
         }
-
-        let has_changed: Vec<f64> = pairs.map(|[old, new]| f64::from((new - old).abs() > tolerance)).collect();
-        let is_near_change = repaired.interpolate_file_values(&has_changed, 0.0);
-        let value_at = |vertex: usize| {
-            let is_given = (repaired.file_of_vertex[vertex] as usize) < given.len();
-            if is_given || is_near_change[vertex] > 0.0 { interpolated[vertex] } else { old[vertex] }
-        };
-        Ok((0..old.len()).map(value_at).collect())
+        let repaired = &self.domain.repaired;
+        let is_refined = repaired.file_of_vertex.iter().any(|&in_file| in_file as usize >= given.len());
+        Ok((repaired.interpolate_file_values(given, 0.0), is_refined && time > 0.0))
     }
 }
 
@@ -85,7 +89,8 @@ impl FieldWriter for EvolvingField {
 
         let tolerance = TOLERANCE * old.iter().fold(0.0, |largest, value| value.abs().max(largest));
         let mut unchanged_held_rows = 0;
-        for (row, new) in self.extend_to_all_rows(&old, given, tolerance)?.into_iter().enumerate() {
+        let (new, loses_detail) = self.extend_to_all_rows(&old, given, tolerance, state.time)?;
+        for (row, new) in new.into_iter().enumerate() {
             if free[row] == 0.0 {
                 unchanged_held_rows += usize::from((new - old[row]).abs() > tolerance);
                 continue;
@@ -102,7 +107,11 @@ impl FieldWriter for EvolvingField {
         if state.is_between_steps() {
             clock.restart_at_reported_time();
         }
-        let warning = (unchanged_held_rows > 0).then(|| format!("where {name} is held, it keeps its held value"));
+        let held = (unchanged_held_rows > 0).then(|| format!("where {name} is held, it keeps its held value"));
+        let lost = loses_detail.then(|| {
+            format!("the mesh was refined, and {name} is now interpolated between its own vertices; give a finer mesh")
+        });
+        let warning = held.into_iter().chain(lost).reduce(|first, second| format!("{first}; {second}"));
         Ok(Written { state: self.pack(clock, values, free, None), warning })
     }
 }
