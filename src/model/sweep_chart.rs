@@ -9,6 +9,8 @@ pub struct SweepChart {
     /// The name of each curve. With one varied key there is one, which is empty.
     pub curve_names: Vec<String>,
     pub plots: Vec<SweepPlot>,
+    /// How many runs have no points, since they have failed or are not done.
+    pub missing_runs: usize,
 }
 
 /// One result of a sweep.

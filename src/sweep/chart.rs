@@ -57,6 +57,7 @@ impl Results {
             x_marks,
             curve_names: plan.runs[..curve_count].iter().map(curve_name).collect(),
             plots: self.telling_headings().into_iter().take(MAX_RESULT_PLOTS).chain(["wall_s"]).map(plot).collect(),
+            missing_runs: self.statuses.iter().filter(|status| **status != Status::Done).count(),
         }
     }
 }

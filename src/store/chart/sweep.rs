@@ -109,7 +109,12 @@ pub fn sweep_svg(chart: &SweepChart) -> String {
         let corner = [(index % columns) as f64 * width, legend_height + (index / columns) as f64 * CELL_HEIGHT];
         svg += &draw_plot(chart, plot, corner, width);
     }
-    let height = legend_height + chart.plots.len().div_ceil(columns) as f64 * CELL_HEIGHT;
+    let mut height = legend_height + chart.plots.len().div_ceil(columns) as f64 * CELL_HEIGHT;
+    if chart.missing_runs > 0 {
+        height += LEGEND_LINE_HEIGHT;
+        let note = format!("Runs that failed or are not done, and so have no points: {}", chart.missing_runs);
+        svg += &label([MARGINS[0], height - 6.0], "start", TEXT_COLOUR, &note);
+    }
     document(&format!("Results against {}", chart.x_title), height, &svg)
 }
 
