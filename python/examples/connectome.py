@@ -22,7 +22,7 @@ for plot, (title, silenced) in zip(axes, experiments.items(), strict=True):
     sim.run(until=0.5)
 
     rates = sim.table("rates")
-    ids = rates["id"].astype(int)
+    ids = rates["id"]
     print(f"{title}: {rates['rate_hz'][layer[ids] == 2].mean():.1f} Hz in the last layer")
 
     spikes = sim.spikes()

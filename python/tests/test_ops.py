@@ -248,7 +248,7 @@ WITH_NAN = np.where(POINTS == 49, np.nan, POINTS)
         (lambda: ops.knn(POINTS[:0], 1), "points is empty"),
         (lambda: ops.knn(POINTS * 1j, 2), "points must hold real numbers"),
         (lambda: ops.knn([[1, 2, 3], [4]], 1), "points is not an array"),
-        (lambda: ops.knn(None, 1), "points must hold real numbers"),
+        (lambda: ops.knn(None, 1), "points is None"),
         (lambda: ops.knn(np.ma.masked_invalid(WITH_NAN), 1), "points has masked values"),
         (lambda: ops.knn(POINTS, 2, "cuda"), 'unknown backend "cuda"'),
         (lambda: ops.knn(np.zeros((2_000_000, 3)), 2_000_000), "memory"),

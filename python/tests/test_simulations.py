@@ -112,6 +112,23 @@ def test_scaling_a_field_scales_what_lies_between_and_within_its_vertices():
                 sim.set_field("u", np.arange(8))
 
 
+def test_initial_values_on_a_coarse_mesh_owe_nothing_to_the_old_field(gpu):
+    square = ([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], [[0, 1, 2], [0, 2, 3]])
+    sim = tandem.Scene("heat", mesh=square, diffusivity=0.1).build()
+    sim.set_field("u", sim.field("u"))
+    after_clearing = tandem.Scene("heat", mesh=square, diffusivity=0.1).build()
+    after_clearing.set_field("u", -7)
+    after_clearing.set_field("u", sim.field("u"))
+    assert sim.metrics["mean"] == after_clearing.metrics["mean"]
+
+    sim.set_field("u", [20, 80, 80, 20])
+    assert sim.metrics["mean"] == pytest.approx(50, rel=1e-3)
+    assert_array_equal(sim.picture(64, 64), sim.picture(64, 64, range=(20, 80)))
+    sim.step(3)
+    with pytest.warns(tandem.TandemWarning, match="interpolated"):
+        sim.set_field("u", [1, 2, 3, 4])
+
+
 def test_a_held_vertex_keeps_its_value_with_a_warning(sphere):
     layout = {"held": [{"min": [-2, -2, 0.9], "max": [2, 2, 2], "temperature": 5}]}
     sim = tandem.Scene("heat", mesh=sphere, body="surface", layout=layout).build()
@@ -150,19 +167,19 @@ def test_spikes_pass_down_a_chain_unless_it_is_silenced(backend):
         return dict(zip(sim.ids()[spikes.neurons][::-1], spikes.times[::-1], strict=True))
 
     times = first_spikes()
-    assert times.keys() == {"10", "20", "30"}
-    assert times["10"] == pytest.approx(0.01, abs=2e-4)
-    assert 0.005 < times["20"] - times["10"] < 0.008
-    assert first_spikes(silenced=["20"]).keys() == {"10", "20"}
+    assert times.keys() == {10, 20, 30}
+    assert times[10] == pytest.approx(0.01, abs=2e-4)
+    assert 0.005 < times[20] - times[10] < 0.008
+    assert first_spikes(silenced=["20"]).keys() == {10, 20}
 
 
 def test_a_neuron_that_is_put_over_its_threshold_fires_in_every_trial(backend):
     sim = tandem.Scene("connectome", edges=CHAIN, eta=0, trials=3).build()
     sim.step(5, backend)
-    sim.set_field("voltage", sim.field("voltage") + 20 * (sim.ids() == "7"))
+    sim.set_field("voltage", sim.field("voltage") + 20 * (sim.ids() == 7))
     sim.step(3, backend)
     spikes = sim.spikes()
-    assert (list(sim.ids()[spikes.neurons]), list(spikes.trials)) == (["7"] * 3, [0, 1, 2])
+    assert (list(sim.ids()[spikes.neurons]), list(spikes.trials)) == ([7] * 3, [0, 1, 2])
 
 
 def test_spikes_are_the_same_whether_they_are_recorded_or_replayed(backend):
@@ -182,9 +199,9 @@ def test_spikes_are_the_same_whether_they_are_recorded_or_replayed(backend):
 
 
 def test_ids_may_be_text_or_long_integers():
-    for ids in [np.array([720575940600000001, 720575940600000002]), np.array(['a,"b', "=é"]), np.array([1.0, 2.0])]:
+    for ids in [[720575940600000001, 720575940600000002], ['a,"b', "=é"], [1.0, 2.0], ["007", "8"]]:
         found = tandem.Scene("connectome", edges=(ids, ids[::-1], [1, -1])).build().ids()
-        assert set(found) == {str(int(id) if isinstance(id, float) else id) for id in ids.tolist()}
+        assert set(found.tolist()) == set(ids)
 
 
 def test_arrays_are_kept_with_a_checkpoint_and_an_export(sphere, program, tmp_path):
@@ -288,11 +305,14 @@ def heat():
         (lambda: tandem.resume("absent.tandem"), OSError, "absent.tandem"),
         (lambda: tandem.Scene("heat", mesh="a.obj"), TypeError, "input="),
         (lambda: tandem.Scene("heat", mesh=(np.eye(3), [[0, 1, 3]])), ValueError, r"triangles\[0, 2\] is 3"),
-        (lambda: tandem.Scene("heat", mesh=(np.eye(3), [[0, 1, 1]])).build(), ValueError, "^mesh.ply: every face"),
+        (lambda: tandem.Scene("heat", mesh=(np.eye(3), [[0, 1, 1]])).build(), ValueError, "^mesh: every face"),
         (lambda: tandem.Scene("heat", edges=CHAIN), ValueError, "heat cannot be built from edges"),
         (lambda: tandem.Scene("connectome", edges=([1], [2, 3], 1)), ValueError, "targets has length 2"),
         (lambda: tandem.Scene("connectome", edges=([1], [2], np.nan)), ValueError, r"weights\[0\] is NaN"),
         (lambda: tandem.Scene("connectome", edges=([7.2e17], [2], 1)), ValueError, r"sources\[0\].*rounded"),
+        (lambda: tandem.Scene("connectome", edges=([1, 2], [2, 3], 1, [1e-3, 2])).build(), ValueError, "at index 1"),
+        (lambda: tandem.Scene("heat-sink", cells=1333.3), ValueError, "whole number"),
+        (lambda: heat().set_field("u", [1, None]), TypeError, r"u\[1\] is None"),
         (lambda: tandem.Scene("impact", layout={}), ValueError, "takes no layout"),
         (
             lambda: tandem.Scene("water", layout={"water": [{"min": [np.nan]}]}),

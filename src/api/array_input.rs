@@ -16,6 +16,9 @@ use super::error::{Error, check_finite, check_length};
 use crate::formats::ply;
 use crate::store::{AtomicFile, IfExists, file_hash, prepare_file, write_table};
 
+/// The line of a table that has its first row, below the header.
+const FIRST_ROW_LINE: usize = 2;
+
 pub(super) struct ArrayInput {
     folder: TempDir,
     file_name: &'static str,
@@ -80,9 +83,16 @@ impl ArrayInput {
         self.folder.path().join(self.file_name)
     }
 
-    /// `message` with the input called by its bare name, since its folder means nothing to the caller.
+    /// `message` with the input called by the caller's name for it, and a line of its file by the index in the arrays.
     pub fn shorten(&self, message: &str) -> String {
-        message.replace(&self.path().display().to_string(), self.file_name)
+        let name = self.file_name.split('.').next().unwrap_or_default();
+        let message = message.replace(&self.path().display().to_string(), name);
+        let by_index = || {
+            let (before, after) = message.split_once("edges, line ")?;
+            let (line, rest) = after.split_at(after.find(|letter: char| !letter.is_ascii_digit())?);
+            Some(format!("{before}edges, at index {}{rest}", line.parse::<usize>().ok()?.checked_sub(FIRST_ROW_LINE)?))
+        };
+        by_index().unwrap_or(message)
     }
 
     /// Copies the input to `folder`, under a name that follows from its contents. Returns the copy's absolute path.

@@ -320,7 +320,7 @@ impl<'a> Repair<'a> {
     fn weld_equal_positions(&mut self, is_expected: bool) {
         self.representatives = first_at_each_position(self.positions);
         let welded = if is_expected { 0 } else { self.count_welded(&self.representatives) };
-        self.warn(welded, "vertices welded to another at the same position (weld=false keeps them apart)");
+        self.warn(welded, "vertices welded to another at the same position (in a scene, weld=false keeps them apart)");
     }
 
     /// Applies the welds so far to the triangles, closes the cracks that remain, and drops the triangles that collapse.

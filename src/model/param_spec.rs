@@ -187,7 +187,10 @@ impl ParamKind {
             Self::Element | Self::RealOrAuto { .. } | Self::CountOrAuto { .. } if word == "auto" => Some(Value::Auto),
             Self::Name | Self::Column if word == "auto" => Some(Value::Auto),
             Self::Name | Self::Column => (!word.is_empty()).then(|| Value::Text(intern(text.trim().to_owned()))),
-            Self::CountOrAuto { min, max } => Self::Count { min, max }.parse(text).ok(),
+            Self::CountOrAuto { min, max } => match parse_count(text) {
+                Err(problem) if parse_number(text).is_ok() => return Err(problem),
+                count => count.ok().filter(|count| (min..=max).contains(count)).map(Value::Count),
+            },
             Self::RealOrAuto { min, max } => Self::Real { min, max }.parse(text).ok(),
             Self::ChoiceOrFile(_) if Path::new(text.trim()).extension().is_some() => {
                 Some(file_value(Path::new(text.trim())))

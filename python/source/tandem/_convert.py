@@ -4,6 +4,7 @@ import json
 import math
 import numbers
 import os
+import reprlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -46,7 +47,7 @@ def number(name: str, value: object) -> float:
     """One finite number."""
     value = _plain(value)
     if not isinstance(value, numbers.Real) or isinstance(value, bool):
-        raise InputTypeError(f"{name} must be a number, but is {value!r}")
+        raise InputTypeError(f"{name} must be one number, but is {reprlib.repr(value)}")
     if not math.isfinite(value):
         raise InputError(f"{name} is {'NaN' if math.isnan(value) else value}, but must be finite")
     return float(value)
@@ -55,8 +56,10 @@ def number(name: str, value: object) -> float:
 def count(name: str, value: object) -> int:
     """One whole number that is not negative."""
     real = number(name, value)
-    if not (real.is_integer() and 0 <= real <= MAX_COUNT):
-        raise InputError(f"{name} must be a whole number from 0 to 2**53, but is {value}")
+    if not (real.is_integer() and real >= 0):
+        raise InputError(f"{name} must be a whole number that is not negative, but is {value}")
+    if real > MAX_COUNT:
+        raise InputError(f"{name} is {value}, but must be at most 2**53")
     return int(real)
 
 
@@ -72,8 +75,13 @@ def _array(name: str, value: ArrayLike) -> NDArray[Any]:
 def floats(name: str, value: ArrayLike) -> Floats:
     """A contiguous array of 64-bit floats, of any shape."""
     array = _array(name, value)
-    holds_numbers = array.dtype.kind == "O" and all(isinstance(item, numbers.Real) for item in array.flat)
-    if array.dtype.kind not in "biuf" and not holds_numbers:
+    if hasattr(value, "toarray"):
+        raise InputTypeError(f"{name} is a sparse matrix; its toarray() gives a dense one")
+    if array.dtype.kind == "O":
+        for place, item in np.ndenumerate(array):
+            if not isinstance(item, numbers.Real):
+                raise InputTypeError(f"{name}{list(place) or ''} is {reprlib.repr(item)}, but must be a real number")
+    elif array.dtype.kind not in "biuf":
         raise InputTypeError(f"{name} must hold real numbers, but has dtype {array.dtype}")
     return np.require(array, np.float64, ["C", "A"])
 

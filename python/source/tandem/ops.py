@@ -72,7 +72,7 @@ def knn(points: ArrayLike, k: int, backend: str = "auto") -> NDArray[np.intp]:
     """Find each point's nearest neighbours. The search is exact, and every backend gives the same indices.
 
     Args:
-        points: Of shape (n, 3), (n, 2) or (n, 1).
+        points: Of shape (n, 3), (n, 2), (n, 1) or (n,).
         k: How many to find, counting the point itself. A GPU finds up to 128.
         backend: Where to compute.
 
@@ -80,6 +80,8 @@ def knn(points: ArrayLike, k: int, backend: str = "auto") -> NDArray[np.intp]:
         Indices of shape (n, k): the point itself, and then the others, nearest first.
     """
     array = _convert.floats("points", points)
+    if array.ndim == 1:
+        array = array[:, np.newaxis]
     _convert.check_shape("points", array, array.shape[1:] in ((1,), (2,), (3,)), "(n, 3), (n, 2) or (n, 1)")
     if array.shape[1] < 3:
         array = np.pad(array, ((0, 0), (0, 3 - array.shape[1])))

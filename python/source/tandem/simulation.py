@@ -26,8 +26,18 @@ class Spikes(NamedTuple):
     """Each spike's trial, counted from 0."""
 
 
+def _ids(texts: ArrayLike) -> NDArray[Any]:
+    """Ids as 64-bit integers if every one prints as such, and otherwise as text."""
+    ids = np.asarray(texts)
+    try:
+        integers = ids.astype(np.int64)
+    except (ValueError, OverflowError):
+        return ids
+    return integers if np.array_equal(integers.astype(ids.dtype), ids) else ids
+
+
 def _columns(columns: list[tuple[str, Any]]) -> dict[str, NDArray[Any]]:
-    return {name: np.asarray(values) for name, values in columns}
+    return {name: _ids(values) if name == "id" else np.asarray(values) for name, values in columns}
 
 
 def _metric(value: Any) -> Any:
@@ -206,10 +216,10 @@ class Simulation:
         """The triangles over the elements of a built-in shape or an unrefined mesh, of shape (m, 3)."""
         return self._native.triangles().astype(np.int64).reshape(-1, 3)
 
-    def ids(self) -> NDArray[np.str_] | None:
-        """What the input calls each element, such as a neuron's id, as text. None if it names none."""
+    def ids(self) -> NDArray[Any] | None:
+        """What the input calls each element, such as a neuron's id: integers if all are, or else text, or None."""
         ids = self._native.ids()
-        return None if ids is None else np.array(ids)
+        return None if ids is None else _ids(ids)
 
     def series(self) -> dict[str, NDArray[np.float64]]:
         """Every sample so far of each quantity that is sampled against time, and `time` itself."""
