@@ -203,6 +203,11 @@ def test_a_cloud_has_the_spheres_modes_too(sphere):
     assert_allclose(ops.modes(sphere[0], None, 4).eigenvalues, [0, 2, 2, 2], rtol=0.02)
 
 
+def test_a_gpu_refuses_sums_that_could_stall_it(gpu, rng):
+    with pytest.raises(tandem.BackendUnavailableError, match="raise opening_angle"):
+        ops.gravity(rng.random((300_000, 3)), 1, 0, "gpu", opening_angle=0)
+
+
 def test_auto_keeps_a_small_call_on_one_core(rng):
     ops.knn(rng.random((20, 3)), 3)
     assert ops.last_backend() == "serial"

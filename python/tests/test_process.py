@@ -93,8 +93,8 @@ def test_ctrl_c_stops_each_long_call_and_a_run_keeps_its_state(script, backend):
         assert sim.summary()["state_hash"] == straight.summary()["state_hash"]
         assert np.array_equal(sim.spikes().times, straight.spikes().times)
 
-        points = np.random.default_rng(1).random((2_000_000 if "{backend}" == "gpu" else 500_000, 3))
-        interrupt(lambda: tandem.ops.gravity(points, 1, 0, "{backend}", opening_angle=0))
+        points = np.random.default_rng(1).random((250_000, 3))
+        interrupt(lambda: [tandem.ops.gravity(points, 1, 0, "{backend}", opening_angle=0) for _ in range(100)])
         interrupt(tandem.Scene("modes", size=300_000, backend="serial").build)
     """)
     assert "tandem: Stepping [" in result.stderr
@@ -185,7 +185,7 @@ def test_the_interpreter_exits_while_threads_are_in_calls(script, backend):
         idle, busy = (tandem.Scene("turing", size=2000).build() for _ in range(2))
         idle.step(1, "{backend}")
         has_begun = threading.Event()
-        points = np.random.default_rng(1).random((300_000, 3))
+        points = np.random.default_rng(1).random((250_000, 3))
         calls = [
             lambda: tandem.ops.gravity(points, 1, 0, "{backend}", opening_angle=0),
             lambda: busy.run(1e9, "{backend}", progress=lambda _: has_begun.set()),

@@ -16,6 +16,8 @@ use crate::numerics::simd::with_widest_simd;
 
 /// The reference time of one source on the GPU.
 const GPU_NANOS_PER_SOURCE: f64 = 2e-3;
+/// One thread adds all the sources of its particle in turn. With more than these it could stall the device.
+pub const MAX_GPU_SOURCES: f64 = 250_000.0;
 /// The opening distance of a node that is always opened. The cloud's extent is about 1.
 const ALWAYS_OPEN: f64 = 1e9;
 

@@ -172,8 +172,13 @@ pub fn gravity(
         return Err(Error::bad_input(format!("opening_angle is {angle}, but must be from 0 to 1")));
     }
 
-    let seconds = GRAVITY_SECONDS_PER_SOURCE * gravity::sources_per_particle(count, angle);
-    compute(machine, backend, &call("gravity", count, seconds, size_of::<[f32; 3]>()), |gpu, task| {
+    let sources = gravity::sources_per_particle(count, angle);
+    let mut call = call("gravity", count, GRAVITY_SECONDS_PER_SOURCE * sources, size_of::<[f32; 3]>());
+    if sources > gravity::MAX_GPU_SOURCES {
+        let limit = gravity::MAX_GPU_SOURCES;
+        call.gpu_refusal = Some(format!("it sums up to {limit} terms for each particle; raise opening_angle"));
+    }
+    compute(machine, backend, &call, |gpu, task| {
         let accelerations = gravity::accelerations(positions, masses, softening, angle, gpu, task)?;
         check_result(accelerations.as_flattened(), gpu)?;
         Ok(accelerations)
