@@ -7,7 +7,7 @@
 #include "operations/tree.wgsl"
 
 // The kernel is this times `kernel_shape`, over the cube of its reach.
-const KERNEL_SCALE: f32 = 3.3422538;
+const KERNEL_SCALE: f32 = 3.342253805;
 
 // The longest reach of any point under each node.
 @group(0) @binding(4) var<storage, read> reaches: array<f32>;

@@ -3,7 +3,8 @@
 use super::{SIMULATIONS, built_in_scenes};
 use crate::gpu::testing::{POISONS_WORKGROUP_MEMORY, fresh_gpu, gpus, unused_workgroup_programs};
 use crate::gpu::{count_traffic, with_slowdown};
-use crate::model::{Goal, Scene};
+use crate::model::{Goal, Scene, Task};
+use crate::operations::eigh::eigenpairs;
 use crate::select::Backend;
 use crate::validation::{TestHarness, Validation};
 
@@ -51,5 +52,13 @@ fn neither_rubbish_in_workgroup_memory_nor_cutting_every_dispatch_changes_a_resu
         // Distances are solved in a future, which keeps the count of its submissions to itself.
         assert!(scene.name == "geodesic" || harsh_traffic.submits > plain_traffic.submits, "{}", scene.name);
     }
+
+    let matrices: Vec<f64> =
+        (0..3 * 49).map(|entry| f64::from(entry % 49 / 7 * (entry % 7) + entry / 49).sin()).collect();
+    let solve = |gpu| eigenpairs(&matrices, 7, Some(gpu), &Task::default()).unwrap().vectors;
+    let vectors = solve(&gpus()[0]);
+    POISONS_WORKGROUP_MEMORY.set(true);
+    assert_eq!(solve(&harsh_gpu), vectors);
+    POISONS_WORKGROUP_MEMORY.set(false);
     assert_eq!(unused_workgroup_programs(&harsh_gpu), [""; 0]);
 }
