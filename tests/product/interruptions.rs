@@ -154,7 +154,7 @@ fn a_file_that_appears_during_the_run_stays_and_the_run_is_not_lost() {
 fn a_sweep_that_is_stopped_or_killed_goes_on_within_its_run_and_ends_as_if_it_never_was() {
     let folder = tempdir().unwrap();
     let sweep = |out: &str| {
-        let arguments = "sweep cuba --size 300 --backend serial --vary steps=10,200000 --checkpoint-every 0.05 --out";
+        let arguments = "sweep cuba --size 300 --backend serial --vary steps=10,2000000 --checkpoint-every 0.05 --out";
         tandem_in(&folder, &format!("{arguments} {out}"))
     };
     let status = |out: &str| sweep(out).arg("--list").json()["runs"].take();
@@ -162,13 +162,13 @@ fn a_sweep_that_is_stopped_or_killed_goes_on_within_its_run_and_ends_as_if_it_ne
     let mut steps_so_far = 0;
     for signal in ["INT", "KILL"] {
         let mut run = BackgroundRun::start(sweep("stopped"));
-        while status("stopped")[1]["steps"].as_u64().unwrap_or(0) <= steps_so_far {}
+        while status("stopped")[1]["steps_result"].as_u64().unwrap_or(0) <= steps_so_far {}
         run.send_signals(signal);
         assert!(!run.child.wait().unwrap().success());
 
         let runs = status("stopped");
         assert_eq!(column(&runs, "status"), serde_json::json!(["done", "unfinished"]));
-        steps_so_far = runs[1]["steps"].as_u64().unwrap();
+        steps_so_far = runs[1]["steps_result"].as_u64().unwrap();
     }
 
     let first_run = status("stopped")[0].take();

@@ -32,7 +32,8 @@ fn cells(folder: &Path, heading: &str) -> Vec<String> {
 fn the_table_has_every_combination_with_its_exact_result_and_each_run_repeats_alone() {
     let folder = folder_with_decay();
     let vary = "--vary constants.r=0.5:1.5:3 --vary constants.start=1,2";
-    tandem_in(&folder, &format!("sweep decay.toml {vary} --measure mean:u_mean --out out")).json();
+    tandem_in(&folder, &format!("sweep decay.toml {vary} --set time_step=0.001 --measure mean:u_mean --out out"))
+        .json();
 
     let out = folder.path().join("out");
     assert!(fs::read_to_string(out.join("sweep.csv")).unwrap().starts_with("constants.r,constants.start,u_"));
