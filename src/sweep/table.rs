@@ -130,7 +130,9 @@ impl Results {
     /// How the runs of `share` stand, as a sentence. It is an error unless all of them are done.
     pub fn verdict(&self, share: Range<usize>) -> Result<String, String> {
         let count = |wanted: Status| self.statuses[share.clone()].iter().filter(|status| **status == wanted).count();
-        let (done, failed, total) = (count(Status::Done), count(Status::Failed), share.len());
+        let done = count(Status::Done);
+        let failed = count(Status::Failed);
+        let total = share.len();
         let mut verdict = format!("{done} of {total} {} done", if total == 1 { "run is" } else { "runs are" });
         if failed > 0 {
             verdict += &format!("; {failed} failed, and the column error of {} says why", SweepFolder::TABLE_FILE);

@@ -106,7 +106,9 @@ fn each_operation_gives_the_exact_answer_of_a_small_problem_on_every_backend() {
     };
     let positions = [[0.0; 3], [1.0, 0.0, 0.0], [0.0, 3.0, 0.0]];
     let particles = Particles { positions: &positions, masses: &[2.0, 4.0, 0.0], h: &[1.0; 3] };
-    let (velocities, densities, pressures) = (&[[0.0; 3]; 3], &[2.0; 3], &[2.0; 3]);
+    let velocities = &[[0.0; 3]; 3];
+    let densities = &[2.0; 3];
+    let pressures = &[2.0; 3];
     let fluid = Fluid { velocities, densities, pressures, sound_speeds: None, viscosity: 1.0 };
     // Wendland's kernel at its centre, and its value and its slope half way out.
     let centre = 21.0 / (16.0 * std::f64::consts::PI);
