@@ -1,4 +1,6 @@
-//! The kinds of failure that a caller of the library can tell apart. Any layer may use this.
+//! The kinds of failure that a caller of the library can tell apart, and locking after a panic. Any layer may use this.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Why something failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,4 +55,9 @@ impl ErrorKind {
             classified.or(of_usage)
         })
     }
+}
+
+/// Locks `mutex`, ignoring poison: an earlier holder's panic is reported where it happened.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,14 +2,14 @@
 
 use std::ops::ControlFlow;
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Arc, Mutex, Once, PoisonError};
+use std::sync::{Arc, Mutex, Once};
 use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
 
 use super::error::Error;
 use super::ops::Selector;
-use crate::error::ErrorKind;
+use crate::error::{ErrorKind, lock};
 use crate::gpu::Gpu;
 use crate::model::Task;
 use crate::run::{self, gpu_refusal, wait_for_release};
@@ -127,7 +127,7 @@ impl Machine {
 
     /// Gives `action` what Auto has learned of the operations on this machine.
     pub(super) fn with_selector<T>(&self, action: impl FnOnce(&mut Selector) -> T) -> T {
-        action(&mut self.shared.selector.lock().unwrap_or_else(PoisonError::into_inner))
+        action(&mut lock(&self.shared.selector))
     }
 
     /// Begins to watch a call.

@@ -1,21 +1,18 @@
 //! A parameter sweep that the window has started. It runs on a worker, with a device of its own.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
 
 use super::saving::scene_as_seen;
 use crate::api::Machine;
 use crate::controller::Controller;
+use crate::error::lock;
 use crate::model::{Scene, SweepChart, SweepStatus, usage};
 use crate::run::Job;
 use crate::store::IfExists;
 use crate::sweep::{Monitor, Plan, Sweep};
 use crate::ui::{Panels, SweepRequest};
-
-fn lock(status: &Mutex<SweepStatus>) -> MutexGuard<'_, SweepStatus> {
-    status.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 impl Monitor for Mutex<SweepStatus> {
     fn show_progress(&self, fraction: f64, message: String) {

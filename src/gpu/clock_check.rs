@@ -6,8 +6,8 @@
 use std::time::Duration;
 
 use super::Gpu;
-use super::device::lock;
 use super::timer::{Timer, TimestampPair};
+use crate::error::lock;
 
 /// The two clocks may differ in rate by this factor, since some drivers only estimate the length of a tick.
 const MAX_RATE_RATIO: f64 = 1.1;

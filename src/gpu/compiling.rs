@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::Gpu;
-use super::device::lock;
+use crate::error::lock;
 
 impl Gpu {
     /// Runs `create`, which makes the pipeline of the shader at `path`, within error scopes.

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use anyhow::{Context, Result, anyhow, bail};
 
@@ -17,6 +17,7 @@ use super::kernel::create_first_groups;
 use super::precision::Precision;
 use super::shader::{self, BoundsChecks};
 use super::timer::Timer;
+use crate::error::lock;
 
 const DEVICE_LOST: &str = "the GPU device was lost";
 
@@ -265,9 +266,4 @@ impl Gpu {
             None => built,
         }
     }
-}
-
-/// Locks a cache, ignoring poison: a cache stays valid even if an earlier holder panicked.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

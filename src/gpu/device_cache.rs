@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 
 use super::Gpu;
-use super::device::lock;
+use crate::error::lock;
 
 /// A value with the device that it is on.
 type Slot<T> = Mutex<Option<(Gpu, T)>>;

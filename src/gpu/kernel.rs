@@ -4,8 +4,8 @@ use std::num::NonZeroU64;
 
 use anyhow::Result;
 
-use super::device::lock;
 use super::{BoundsChecks, Generated, Gpu, Precision, ReferenceTime, shader};
+use crate::error::lock;
 
 /// The stride of a table's rows: the alignment of dynamic offsets that every adapter accepts.
 pub(super) const TABLE_ROW_BYTES: usize = 256;

@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::clock_check::Reading;
-use super::device::lock;
 use super::polled_future::PolledFuture;
 use super::readback::Readback;
 use super::timer::TimestampPair;
 use super::{AdapterClass, DeviceTime, Gpu, Traffic};
+use crate::error::lock;
 
 /// How long [`Pending::wait_briefly`] blocks at most, so that its caller still notices Ctrl-C.
 const MAX_SLEEP_TIME: Duration = Duration::from_millis(100);

@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow};
 use bytemuck::Pod;
 
 use super::Gpu;
-use super::device::lock;
+use crate::error::lock;
 
 const MIN_STAGING_BYTES: u64 = 256;
 /// Larger staging buffers serve a rare snapshot, and are freed at once.

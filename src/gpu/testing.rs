@@ -112,7 +112,7 @@ pub fn programs() -> Vec<String> {
 
 /// The shaders that use workgroup memory, and that have not been compiled on `gpu`.
 pub fn unused_workgroup_programs(gpu: &Gpu) -> Vec<String> {
-    let compiled = super::device::lock(&gpu.pipelines);
+    let compiled = crate::error::lock(&gpu.pipelines);
     let mut unused = programs();
     unused.retain(|path| shader::source(path, Precision::Single).unwrap().contains("var<workgroup>"));
     unused.retain(|path| compiled.keys().all(|(compiled_path, ..)| compiled_path != path));

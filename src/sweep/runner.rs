@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::{ControlFlow, Range};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
@@ -14,7 +14,7 @@ use super::plan::Plan;
 use super::record::{Record, Status};
 use super::table::Results;
 use crate::api::{Error, Machine, Progress, Simulation};
-use crate::error::ErrorKind;
+use crate::error::{ErrorKind, lock};
 use crate::model::{SweepChart, unknown_name};
 use crate::store::{IfExists, SweepFolder};
 
@@ -66,10 +66,6 @@ struct Runner<'a> {
     machine: Machine,
     monitor: Arc<dyn Monitor>,
     current: Arc<Mutex<Current>>,
-}
-
-fn lock(current: &Mutex<Current>) -> MutexGuard<'_, Current> {
-    current.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Passes a run's `progress` on as that of a sweep of `run_count` runs, and says whether the run should go on.
@@ -214,8 +210,12 @@ impl Sweep {
         }
 
         let current = Arc::<Mutex<Current>>::default();
-        let watched = (Arc::clone(&monitor), Arc::clone(&current), self.share.len());
-        let machine = machine.watched(move |progress| watch(&*watched.0, &lock(&watched.1), watched.2, progress));
+        let run_count = self.share.len();
+        let machine = machine.watched({
+            let monitor = Arc::clone(&monitor);
+            let current = Arc::clone(&current);
+            move |progress| watch(&*monitor, &lock(&current), run_count, progress)
+        });
         let runner = Runner { sweep: self, machine, monitor: Arc::clone(&monitor), current };
         let mut known_warnings = BTreeSet::new();
         for (position, index) in self.share.clone().enumerate().take_while(|_| !monitor.should_stop()) {

@@ -1,7 +1,7 @@
 //! The dialog that starts a parameter sweep of the running scene, and plots its results as they come.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use egui::{Button, ComboBox, ProgressBar, RichText, ScrollArea, TextEdit, Ui};
@@ -10,6 +10,7 @@ use egui_plot::{AxisHints, GridMark, Line, Points};
 use super::dialogs::parse_path;
 use super::request::Request;
 use super::{axes, theme};
+use crate::error::lock;
 use crate::model::{ParamKind, ParamSpec, Place, SweepChart, SweepStatus, Value};
 use crate::run::Run;
 
@@ -139,7 +140,7 @@ impl SweepDialog {
     }
 
     fn status(&self) -> Option<MutexGuard<'_, SweepStatus>> {
-        Some(self.status.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
+        self.status.as_deref().map(lock)
     }
 
     fn is_running(&self) -> bool {
@@ -207,7 +208,7 @@ impl SweepDialog {
 
     fn show_status(&mut self, ui: &mut Ui) {
         let Some(status) = &self.status else { return };
-        let status = status.lock().unwrap_or_else(PoisonError::into_inner);
+        let status = lock(status);
         let palette = theme::palette();
         show_plot(ui, &status.chart, &mut self.shown_plot);
         if !status.warnings.is_empty() {

@@ -1,7 +1,7 @@
 //! The GPU's stepper. The device chooses each step's length and stops at the stop time by itself,
 //! so a batch of any length is one compute pass and one small readback.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use bytemuck::pod_collect_to_vec;
@@ -11,6 +11,7 @@ use super::buffers::Buffers;
 use super::device_clock::DeviceClock;
 use super::kernels::Kernels;
 use super::samples::{SAMPLE_SLOTS, ring_len, rows_after};
+use crate::error::lock;
 use crate::gpu::{Gpu, Pending, Read, first, split};
 use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task, Values};
 use crate::sims::water::bodies::{BodyState, StoppedMomentum};
@@ -105,10 +106,6 @@ impl GpuWater {
             Read::of::<BodyState>(&self.buffers.bodies.states, self.constants.body_count as usize),
         ]
     }
-}
-
-fn lock(latest: &Mutex<Latest>) -> MutexGuard<'_, Latest> {
-    latest.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The first three words of each vector of four.
