@@ -5,8 +5,11 @@
 
 use std::array::from_fn;
 
+use anyhow::Result;
+use faer::MatRef;
 use pulp::{Simd, WithSimd};
 
+use super::eigen::symmetric_eigen;
 use super::simd::MAX_LANES;
 
 /// The limit on QR steps for each eigenvalue. Two are usually enough.
@@ -25,7 +28,7 @@ pub fn eigenpairs<const N: usize>(matrix: [[f64; N]; N]) -> Option<[(f64, [f64; 
 
 /// The eigenpairs of the first `side` rows and columns of `matrix`, whose other entries must be zero. They come first
 /// in the result, which is otherwise as that of [`eigenpairs`].
-pub fn leading_eigenpairs<const N: usize>(matrix: [[f64; N]; N], side: usize) -> Option<[(f64, [f64; N]); N]> {
+fn leading_eigenpairs<const N: usize>(matrix: [[f64; N]; N], side: usize) -> Option<[(f64, [f64; N]); N]> {
     struct Problem<const N: usize>([[f64; N]; N], usize);
     impl<const N: usize> WithSimd for Problem<N> {
         type Output = Option<[(f64, [f64; N]); N]>;
@@ -36,6 +39,56 @@ pub fn leading_eigenpairs<const N: usize>(matrix: [[f64; N]; N], side: usize) ->
     }
     const { assert!(N.is_multiple_of(MAX_LANES / 2), "a row must fill whole registers") };
     pulp::Arch::new().dispatch(Problem(matrix, side))
+}
+
+/// Writes `vector` as the column `index` of `vectors`.
+pub fn set_column(vectors: &mut [f64], side: usize, index: usize, vector: &[f64]) {
+    for (row, &entry) in vectors.chunks_exact_mut(side).zip(vector) {
+        row[index] = entry;
+    }
+}
+
+/// Replaces a matrix of a side up to `N` by its eigenvectors. It is left as it was if the iteration fails.
+fn solve_small<const N: usize>(matrix: &mut [f64], values: &mut [f64]) -> Option<()> {
+    let side = values.len();
+    let mut padded = [[0.0; N]; N];
+    for (padded, row) in padded.iter_mut().zip(matrix.chunks_exact(side)) {
+        padded[..side].copy_from_slice(row);
+    }
+    let pairs = leading_eigenpairs(padded, side)?;
+    if pairs.iter().any(|(value, _)| value.is_nan()) {
+        return None;
+    }
+    for (index, (value, vector)) in pairs[..side].iter().enumerate() {
+        values[index] = *value;
+        set_column(matrix, side, index, vector);
+    }
+    Some(())
+}
+
+/// Replaces a symmetric matrix of any side by a matrix whose columns are its eigenvectors, and fills in their `values`
+/// in rising order. The matrix is stored by rows. Its scale must suit [`eigenpairs`].
+pub fn diagonalise(matrix: &mut [f64], values: &mut [f64]) -> Result<()> {
+    let side = values.len();
+    let solved = match side {
+        ..=8 => solve_small::<8>(matrix, values),
+        9..=16 => solve_small::<16>(matrix, values),
+        17..=24 => solve_small::<24>(matrix, values),
+        25..=32 => solve_small::<32>(matrix, values),
+        33..=48 => solve_small::<48>(matrix, values),
+        49..=64 => solve_small::<64>(matrix, values),
+        65..=80 => solve_small::<80>(matrix, values),
+        81..=96 => solve_small::<96>(matrix, values),
+        _ => None,
+    };
+    if solved.is_none() {
+        let (found, vectors) = symmetric_eigen(MatRef::from_column_major_slice(matrix, side, side))?;
+        for (index, value) in found.iter().enumerate() {
+            values[index] = *value;
+            set_column(matrix, side, index, vectors.col_as_slice(index));
+        }
+    }
+    Ok(())
 }
 
 #[inline(always)]
@@ -171,7 +224,6 @@ mod tests {
     use faer::Mat;
 
     use super::*;
-    use crate::numerics::eigen::symmetric_eigen;
     use crate::numerics::random::in_unit_cube;
 
     const SIDE: usize = 16;

@@ -3,16 +3,14 @@
 //! Each matrix is first scaled by a power of two, so that no square overflows or underflows.
 
 use anyhow::Result;
-use faer::MatRef;
 use rayon::prelude::*;
 
 use super::{chunk_items, max_magnitude, unit_near};
 use crate::gpu::Bind::{Input, Output, Uniform};
 use crate::gpu::{BoundsChecks, Gpu, Read};
 use crate::model::Task;
-use crate::numerics::eigen::symmetric_eigen;
 use crate::numerics::jacobi_batch;
-use crate::numerics::small_eigen::leading_eigenpairs;
+use crate::numerics::small_eigen::{diagonalise, set_column};
 
 /// The largest side that `operations/eigh.wgsl` has room for.
 pub const MAX_GPU_SIDE: usize = 96;
@@ -43,55 +41,6 @@ fn scale_into(scaled: &mut [f64], matrix: &[f64], side: usize) -> f64 {
         }
     }
     unit
-}
-
-/// Writes `vector` as the column `index` of `vectors`.
-fn set_column(vectors: &mut [f64], side: usize, index: usize, vector: &[f64]) {
-    for (row, &entry) in vectors.chunks_exact_mut(side).zip(vector) {
-        row[index] = entry;
-    }
-}
-
-/// Replaces a matrix of a side up to `N` by its eigenvectors. It is left as it was if the iteration fails.
-fn solve_small<const N: usize>(matrix: &mut [f64], values: &mut [f64]) -> Option<()> {
-    let side = values.len();
-    let mut padded = [[0.0; N]; N];
-    for (padded, row) in padded.iter_mut().zip(matrix.chunks_exact(side)) {
-        padded[..side].copy_from_slice(row);
-    }
-    let pairs = leading_eigenpairs(padded, side)?;
-    if pairs.iter().any(|(value, _)| value.is_nan()) {
-        return None;
-    }
-    for (index, (value, vector)) in pairs[..side].iter().enumerate() {
-        values[index] = *value;
-        set_column(matrix, side, index, vector);
-    }
-    Some(())
-}
-
-/// Replaces a scaled matrix by its eigenvectors.
-fn solve(matrix: &mut [f64], values: &mut [f64]) -> Result<()> {
-    let side = values.len();
-    let solved = match side {
-        ..=8 => solve_small::<8>(matrix, values),
-        9..=16 => solve_small::<16>(matrix, values),
-        17..=24 => solve_small::<24>(matrix, values),
-        25..=32 => solve_small::<32>(matrix, values),
-        33..=48 => solve_small::<48>(matrix, values),
-        49..=64 => solve_small::<64>(matrix, values),
-        65..=80 => solve_small::<80>(matrix, values),
-        81..=96 => solve_small::<96>(matrix, values),
-        _ => None,
-    };
-    if solved.is_none() {
-        let (found, vectors) = symmetric_eigen(MatRef::from_column_major_slice(matrix, side, side))?;
-        for (index, value) in found.iter().enumerate() {
-            values[index] = *value;
-            set_column(matrix, side, index, vectors.col_as_slice(index));
-        }
-    }
-    Ok(())
 }
 
 /// Replaces scaled matrices by their eigenvectors, in one dispatch.
@@ -151,7 +100,7 @@ pub fn eigenpairs(matrices: &[f64], side: usize, gpu: Option<&Gpu>, task: &Task)
             Some(gpu) => solve_on_gpu(gpu, side, vectors, values)?,
             None => {
                 for (matrix, values) in vectors.chunks_mut(entries).zip(values.chunks_mut(side)) {
-                    solve(matrix, values)?;
+                    diagonalise(matrix, values)?;
                 }
             }
         }
