@@ -4,6 +4,7 @@ use super::params::Params;
 use super::plot::{Curve, Trace};
 use super::series::Series;
 use super::state::State;
+use super::task::Task;
 
 /// Sentences about a state, which are shown over the view.
 #[derive(Default)]
@@ -19,6 +20,12 @@ pub trait Analysis {
     /// The traces of the [`super::PlotKind::Chart`] that has this `index`. An earlier trace covers a later one.
     fn chart(&self, _index: usize, _state: &State, _series: &Series, _params: &Params) -> Vec<Trace> {
         Vec::new()
+    }
+
+    /// The height of a [`super::PlotKind::Scan`] where its parameter has this `value`, or `None` if it has none there.
+    /// It may take long, and should stop once `task` is cancelled.
+    fn scan_point(&self, _value: f64, _params: &Params, _task: &Task) -> Option<f64> {
+        None
     }
 
     /// Published measurements that a run with `params` should follow.

@@ -96,7 +96,7 @@ pub use param_spec::{Applies, ParamKind, ParamSpec, Place, Value, concat_specs, 
 pub use params::Params;
 pub use passes::{Passes, pass, with_passes};
 pub use paths::is_same_file;
-pub use plot::{Curve, Plane, Plot, PlotKind, Span, Trace, TraceStyle};
+pub use plot::{Curve, Plane, Plot, PlotKind, Scan, Span, Trace, TraceStyle};
 pub use race_settings::RaceSettings;
 pub use restore::{Fingerprint, Restore, check_saved_state};
 pub use results::{Elements, Metrics, Results, Volume};

@@ -63,6 +63,19 @@ pub enum PlotKind {
     },
     /// A heat map over two parameters.
     Plane(Box<Plane>),
+    /// A curve over one parameter.
+    Scan(Box<Scan>),
+}
+
+/// The curve of [`super::Analysis::scan_point`] over a parameter that can also be `auto`. Dragging along it sets the
+/// parameter.
+#[derive(Clone, Debug)]
+pub struct Scan {
+    pub param: Param<Option<f64>>,
+    /// The values of the parameter that the curve is computed at, in rising order.
+    pub values: Vec<f64>,
+    /// The index of the [`super::Analysis::chart`] whose traces are drawn over the curve.
+    pub chart: usize,
 }
 
 /// A heat map of some value over two real parameters. Dragging in it sets both.

@@ -39,6 +39,7 @@ mod plots;
 mod presentation;
 mod race_bar;
 mod request;
+mod scan;
 mod scene_panel;
 mod status;
 mod sweep_dialog;

@@ -89,14 +89,14 @@ pub fn show(ui: &mut Ui, plane: &Plane, params: &Params, cache: &mut HeatMapCach
 
     let Some(pointer) = shown.response.interact_pointer_pos() else { return };
     let pointed = shown.transform.value_from_position(pointer);
-    request_change(x_key, x, pointed.x.clamp(left, right), requests);
-    request_change(y_key, y, pointed.y.clamp(bottom, top), requests);
+    request_change(x_key, Some(x), pointed.x.clamp(left, right), requests);
+    request_change(y_key, Some(y), pointed.y.clamp(bottom, top), requests);
 }
 
 /// Asks for the parameter `key` to be set to `dragged`, rounded, unless it has that value already.
-fn request_change(key: &'static str, current: f64, dragged: f64, requests: &mut Vec<Request>) {
+pub fn request_change(key: &'static str, current: Option<f64>, dragged: f64, requests: &mut Vec<Request>) {
     let rounded = (dragged * DRAG_STEPS_PER_UNIT).round() / DRAG_STEPS_PER_UNIT;
-    if rounded != current {
+    if Some(rounded) != current {
         requests.push(Command::SetParam { key, text: rounded.to_string() }.into());
     }
 }

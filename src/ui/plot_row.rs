@@ -7,6 +7,7 @@ use super::bars::{self, SelectedBar};
 use super::overlays::Overlays;
 use super::plane::{self, HeatMapCache};
 use super::request::{PathPurpose, Request};
+use super::scan::{self, ScanCache};
 use super::status::Status;
 use super::{frame_times, plots, race_bar};
 use crate::model::{Appearance, Plot, PlotKind};
@@ -23,12 +24,13 @@ pub struct PlotRow {
     /// The title of the plot that the user chose for each slot.
     chosen_titles: [Option<&'static str>; MAX_SLOTS],
     heat_map: HeatMapCache,
+    scan: ScanCache,
 }
 
 impl PlotRow {
     /// A copy for another egui context: it has the user's choice of plots, but no texture.
     pub fn copy(&self) -> Self {
-        Self { chosen_titles: self.chosen_titles, ..Self::default() }
+        Self { chosen_titles: self.chosen_titles, scan: self.scan.copy(), ..Self::default() }
     }
 
     pub fn show(
@@ -68,6 +70,9 @@ impl PlotRow {
             let ui = &mut next_column(slot_width);
             if let Some(title) = show_heading(ui, plot, all_plots, overlays, requests) {
                 self.choose(slot, title, &shown);
+            }
+            if let PlotKind::Scan(scan) = &plot.kind {
+                self.scan.update(ui.ctx(), scan, run, status.is_live());
             }
             self.show_plot(ui, plot, run, analysis, overlays, requests);
         }
@@ -119,6 +124,10 @@ impl PlotRow {
                 plots::show_chart(ui, plot.title, unit, *shows_zero, traces);
             }
             PlotKind::Plane(map) => plane::show(ui, map, params, &mut self.heat_map, requests),
+            PlotKind::Scan(scan) => {
+                let traces = analysis.chart(ui.ctx(), scan.chart);
+                scan::show(ui, scan, params, &self.scan, traces, requests);
+            }
         }
     }
 }

@@ -35,7 +35,7 @@ pub fn show_chart(ui: &mut Ui, id: &str, x_unit: &'static str, shows_zero: bool,
     });
 }
 
-fn draw_trace(plot_ui: &mut PlotUi, trace: &Trace, colour: Color32) {
+pub fn draw_trace(plot_ui: &mut PlotUi, trace: &Trace, colour: Color32) {
     let points = &trace.points;
     let line = |points: Vec<[f64; 2]>| Line::new("", points).color(colour).width(1.5);
     match trace.style {
@@ -175,7 +175,7 @@ fn downsample(points: impl IntoIterator<Item = [f64; 2]>, times: &RangeInclusive
 }
 
 /// The palette's colours for series, repeated without end.
-fn series_colours() -> impl Iterator<Item = Color32> {
+pub fn series_colours() -> impl Iterator<Item = Color32> {
     theme::palette().series.into_iter().cycle()
 }
 
