@@ -1,34 +1,29 @@
-// The sizes and records that `sims/nuclei/` documents. Every record is made of reals, so that one layout serves both
-// precisions.
+// The records that both solvers share, which `sims/nuclei/` documents. Every record is made of reals, so that one layout
+// serves both precisions.
 
 #include "common/dispatch.wgsl"
 #include "numerics/real.wgsl"
 
-const GRID_POINTS = 64u;
-const GRID_SPACING: real = 0.25;
 const PI: real = 3.141592653589793;
 
 const NEUTRONS = 0u;
 const PROTONS = 1u;
 const SPECIES_COUNT = 2u;
-// A nucleus has a matrix for each species and channel, and a site for each species and point.
-const CHANNEL_COUNT = 17u;
-const BASIS_SIZE = 16u;
-const MATRICES_PER_NUCLEUS = SPECIES_COUNT * CHANNEL_COUNT;
-const SITES = SPECIES_COUNT * GRID_POINTS;
 
 const RUNNING: real = 0.0;
 const CONVERGED: real = 1.0;
 const STALLED: real = 2.0;
 const DIVERGED: real = 3.0;
 
-struct Nucleus {
-    counts: array<real, SPECIES_COUNT>,
-    // Each species' pairing gap, which is zero for a magic number.
-    gaps: array<real, SPECIES_COUNT>,
-    kinetic_coefficient: real,
-    basis_index: real,
-    measured_binding: real,
+struct Model {
+    // b0 to b3, and their primed partners.
+    b: vec4<real>,
+    b_prime: vec4<real>,
+    alpha: real,
+    half_w0: real,
+    tolerance: real,
+    // How many earlier iterations the mixing uses.
+    history_length: real,
 }
 
 struct Outcome {
@@ -42,22 +37,12 @@ struct Outcome {
     status: real,
 }
 
-fn radius_of(point: u32) -> real {
-    return (real(point) + 0.5) * GRID_SPACING;
-}
+var<workgroup> group_answer: bool;
 
-// The orbital angular momentum l.
-fn l_of(channel: u32) -> u32 {
-    return (channel + 1u) / 2u;
-}
-
-// The eigenvalue of l . sigma. Even channels have j = l + 1/2, and odd ones j = l - 1/2.
-fn kappa_of(channel: u32) -> real {
-    let l = real(l_of(channel));
-    return select(-l - 1.0, l, channel % 2u == 0u);
-}
-
-// The number of particles that one level holds: 2j + 1.
-fn degeneracy_of(channel: u32) -> real {
-    return real(2u * (channel / 2u + 1u));
+// The first lane's answer, in a form that barriers may depend on.
+fn workgroup_uniform(lane: u32, answer: bool) -> bool {
+    if lane == 0u {
+        group_answer = answer;
+    }
+    return workgroupUniformLoad(&group_answer);
 }

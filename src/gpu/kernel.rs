@@ -115,6 +115,11 @@ impl Kernel {
         self
     }
 
+    /// What each workgroup typically adds to the time of a large dispatch on the reference GPU.
+    pub fn group_nanos(&self) -> f64 {
+        self.group_time.typical_nanos
+    }
+
     /// States the most that a workgroup can add to the time of a dispatch on the reference GPU.
     pub fn with_worst_case_group_nanos(mut self, nanos: f64) -> Self {
         self.group_time.worst_case_nanos = nanos;

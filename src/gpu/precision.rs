@@ -31,6 +31,11 @@ impl Precision {
         }
     }
 
+    /// The precision whose `real` has so many `words`.
+    pub fn of_words(words: u32) -> Self {
+        if words == 1 { Self::Single } else { Self::Double }
+    }
+
     /// Converts `records`, which must consist of `f64` alone, to the words of a buffer of `real`.
     pub fn encode<T: Pod>(self, records: &[T]) -> Vec<u32> {
         let reals: &[f64] = bytemuck::cast_slice(records);

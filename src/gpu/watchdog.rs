@@ -6,7 +6,7 @@
 
 use std::cell::Cell;
 
-use super::AdapterClass;
+use super::{AdapterClass, Gpu};
 
 /// The time that a submission is expected to take at most. It leaves room for an estimate that is ten times too low.
 const MAX_EXPECTED_NANOS: f64 = 0.2e9;
@@ -57,6 +57,13 @@ pub fn with_slowdown<T>(slowdown: Option<f64>, record: impl FnOnce() -> T) -> T 
     let value = record();
     MEASURED_SLOWDOWN.set(outer);
     value
+}
+
+impl Gpu {
+    /// How many times its reference time the work that this thread records is expected to take.
+    pub fn slowdown(&self) -> f64 {
+        Budget::new(self.class()).slowdown
+    }
 }
 
 /// How full the submission that is being recorded is.

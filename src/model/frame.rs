@@ -28,6 +28,8 @@ pub struct Frame {
     pub ranges: Vec<[f32; 2]>,
     /// Words that stand at points of this frame, besides those of the description.
     pub labels: Vec<(Vec3, String)>,
+    /// Whether the frame lacks the result of a batch that was ordered before it, so that another should follow.
+    pub is_behind: bool,
 }
 
 impl Frame {

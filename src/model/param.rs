@@ -92,6 +92,12 @@ impl Param<usize> {
     pub const fn count(key: &'static str, label: &'static str, [min, default, max]: [u64; 3]) -> Self {
         Self::new(key, label, ParamKind::Count { min, max }, Value::Count(default))
     }
+
+    /// Makes `count` the default, for a simulation that shares the declaration with another.
+    pub const fn default_count(mut self, count: u64) -> Self {
+        self.spec.default = Value::Count(count);
+        self
+    }
 }
 
 impl Param<Option<usize>> {

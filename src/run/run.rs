@@ -533,6 +533,7 @@ impl Run {
                     self.latest.is_current &= !self.is_solved();
                 }
                 Reply::Frame(frame, cost) => {
+                    self.latest.is_current &= !frame.is_behind;
                     self.latest.frame = Some(frame);
                     self.latest.cost = cost;
                     self.latest.id = NEXT_FRAME_ID.fetch_add(1, Ordering::Relaxed);

@@ -39,6 +39,8 @@ pub static SIMULATIONS: &[&dyn Simulation] = &[
     &planets::PLANET,
     &planets::POLYTROPE,
     &planets::EVRARD,
+    &nuclei::DEFORMED_NUCLEUS,
+    &nuclei::DEFORMED_CHART,
     &nuclei::NUCLEUS,
     &nuclei::CHART,
     &kernels::VECTOR,

@@ -1,12 +1,12 @@
 //! Draws the chart of nuclei as columns, with the neutrons along x and the protons along -z. A column rises as its
-//! nucleus converges, to a height that shows the binding per nucleon. `nuclei/columns.wgsl` does the same on the GPU.
+//! nucleus converges, to a height that shows the binding per nucleon. `nuclei/spherical/columns.wgsl` does the same on the GPU.
 
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
 use super::nuclide::{MAGIC_NUMBERS, MEASURED_COUNT, NEUTRONS, Nuclide, PROTONS, SPECIES_COUNT, measured_nuclides};
-use super::state::{Outcome, Status};
+use super::outcome::{Outcome, Status};
 use crate::geometry::{Mesh, Ray};
 use crate::model::{Bounds, Frame, Hit, Object, Solid, Surface, Values};
 

@@ -1,31 +1,17 @@
-//! What the panels and plots of the two scenes show.
+//! What the descriptions of all the scenes of nuclei have in common.
 
-use glam::Vec3;
-
-use super::columns;
-use super::nuclide::{Nuclide, SPECIES_COUNT};
+use super::nuclide::Nuclide;
 use super::params::{Eigensolver, SOLVER};
 use crate::model::shared_params::PRECISION;
 use crate::model::{
-    Bounds, CostInfo, FieldInfo, FieldKind, InputReport, PanelInfo, Params, Plot, PlotKind, RunDescription, SeriesInfo,
-    Span, TimeInfo, ViewInfo,
+    CostInfo, FieldInfo, FieldKind, Params, Plot, PlotKind, RunDescription, SeriesInfo, Span, TimeInfo,
 };
 
-pub const SPECIES_NAMES: [&str; SPECIES_COUNT] = ["Neutrons", "Protons"];
-
-// The index of each `PlotKind::Chart`.
-pub const PROFILES_CHART: usize = 0;
-pub const LEVELS_CHART: usize = 1;
-pub const ENERGY_CHART: usize = 2;
-pub const BINDING_CHART: usize = 3;
-const DIFFERENCE_CHART: usize = 4;
-
-fn chart(title: &'static str, index: usize, unit: &'static str, shows_zero: bool) -> Plot {
+pub fn chart(title: &'static str, index: usize, unit: &'static str, shows_zero: bool) -> Plot {
     Plot { title, kind: PlotKind::Chart { index, unit, shows_zero }, span: Span::Whole }
 }
 
-/// What the descriptions of both scenes have.
-fn common(nuclides: &[Nuclide], params: &Params) -> RunDescription {
+pub fn common(nuclides: &[Nuclide], params: &Params) -> RunDescription {
     RunDescription {
         size: nuclides.len(),
         series: vec![SeriesInfo::new("running", "At each iteration")],
@@ -39,64 +25,40 @@ fn common(nuclides: &[Nuclide], params: &Params) -> RunDescription {
     }
 }
 
-/// The radius in fm beyond which the density is negligible.
-pub fn outer_radius(nuclide: &Nuclide) -> f64 {
-    nuclide.rough_radius() + 3.0
+/// The plot of the only series.
+pub fn running_plot() -> Plot {
+    Plot { title: "Nuclei still being solved", kind: PlotKind::lines(vec![0]), span: Span::Whole }
 }
 
-pub fn of_nucleus(nuclides: &[Nuclide], params: &Params) -> RunDescription {
-    let radius = outer_radius(&nuclides[0]) as f32;
-    let density =
-        |name, label, max| FieldInfo { name, label, unit: "per fm³", kind: FieldKind::Radiant, range: [0.0, max] };
-    let is_odd = nuclides[0].counts.iter().any(|count| count % 2 == 1);
-    let odd_note = "An odd nucleon is paired like the rest, so this nucleus is bound too well by a gap or so.";
-    let base = common(nuclides, params);
-    RunDescription {
-        bounds: Bounds { min: Vec3::splat(-radius), max: Vec3::splat(radius), radius },
-        fields: vec![
-            density("density", "Density", 0.2),
-            density("neutron_density", "Neutron density", 0.11),
-            density("proton_density", "Proton density", 0.11),
-            FieldInfo { name: "species", label: "Species", unit: "", kind: FieldKind::Categorical, range: [1.5, -0.5] },
-        ],
-        categories: [("species", SPECIES_NAMES.map(str::to_owned).into())].into(),
-        panels: PanelInfo {
-            plots: vec![
-                chart("Density by radius, per fm³", PROFILES_CHART, " fm", true),
-                chart("Levels by l, MeV", LEVELS_CHART, "", true),
-                chart("Energy by iteration, MeV", ENERGY_CHART, "", false),
-            ],
-            ..base.panels
-        },
-        input: InputReport { notes: if is_odd { vec![odd_note.to_owned()] } else { Vec::new() }, ..base.input },
-        ..base
-    }
+/// The fields of the density of both species, of the neutrons and of the protons. Their colours start at this fraction
+/// of their highest.
+pub fn density_fields(lowest_fraction: f32) -> Vec<FieldInfo> {
+    let density = |name, label, max: f32| FieldInfo {
+        name,
+        label,
+        unit: "per fm³",
+        kind: FieldKind::Radiant,
+        range: [lowest_fraction * max, max],
+    };
+    vec![
+        density("density", "Density", 0.2),
+        density("neutron_density", "Neutron density", 0.11),
+        density("proton_density", "Proton density", 0.11),
+    ]
 }
 
-pub fn of_chart(nuclides: &[Nuclide], params: &Params) -> RunDescription {
+/// The fields of a chart's columns: the binding per nucleon, and its error up to this many MeV either way.
+pub fn binding_fields(max_error: f32) -> Vec<FieldInfo> {
     let field = |name, label, kind, range| FieldInfo { name, label, unit: "MeV", kind, range };
-    let base = common(nuclides, params);
-    RunDescription {
-        bounds: columns::bounds(),
-        fields: vec![
-            field("binding_per_nucleon", "Binding per nucleon", FieldKind::Sequential, [7.0, 8.8]),
-            field("difference", "Error in binding", FieldKind::Signed, [-40.0, 40.0]),
-        ],
-        view: ViewInfo { labels: columns::labels(), ..base.view },
-        panels: PanelInfo {
-            plots: vec![
-                chart("Binding per nucleon by mass, MeV", BINDING_CHART, "", false),
-                chart("Error by neutrons, MeV", DIFFERENCE_CHART, "", true),
-                Plot { title: "Nuclei still being solved", kind: PlotKind::lines(vec![0]), span: Span::Whole },
-            ],
-            ..base.panels
-        },
-        input: InputReport {
-            notes: vec![
-                "The model is spherical, so it binds the deformed nuclei between magic numbers too weakly.".to_owned(),
-            ],
-            ..base.input
-        },
-        ..base
-    }
+    vec![
+        field("binding_per_nucleon", "Binding per nucleon", FieldKind::Sequential, [7.0, 8.8]),
+        field("difference", "Error in binding", FieldKind::Signed, [-max_error, max_error]),
+    ]
+}
+
+/// A note for a nucleus with an odd number of either species, and otherwise none.
+pub fn odd_notes(nuclide: &Nuclide) -> Vec<String> {
+    let is_odd = nuclide.counts.iter().any(|count| count % 2 == 1);
+    let note = "An odd nucleon is paired like the rest, so this nucleus is bound too well by a gap or so.";
+    is_odd.then(|| note.to_owned()).into_iter().collect()
 }

@@ -1,7 +1,6 @@
 //! Whether a nucleus's result can be trusted: it may have failed to converge, or have converged but be unbound.
 
-use super::nuclide::Nuclide;
-use super::state::{MAX_ITERATIONS, Outcome, Status};
+use super::outcome::{MAX_ITERATIONS, Outcome, Status};
 
 /// The highest Fermi level, in MeV, at which protons count as bound. The Coulomb barrier holds them for a while above
 /// zero, and the last protons of some measured nuclei are there.
@@ -52,23 +51,11 @@ fn unbound_reason(outcome: &Outcome) -> Option<String> {
     }
 }
 
-/// A warning for each kind of failure that has happened. It names the first such nucleus, and counts the others.
-pub fn warnings(nuclides: &[Nuclide], outcomes: &[Outcome]) -> Vec<String> {
-    let warning = |status| {
-        let mut failed = nuclides.iter().zip(outcomes).filter(|(_, outcome)| ReportedStatus::of(outcome) == status);
-        let (first, outcome) = failed.next()?;
-        let problem = match status {
-            ReportedStatus::Stalled => format!("did not converge in {MAX_ITERATIONS} iterations, and may be unbound"),
-            ReportedStatus::Diverged => "diverged: with these Skyrme parameters its density collapses".to_owned(),
-            _ => format!("is unbound: {}", unbound_reason(outcome)?),
-        };
-        Some(match failed.count() {
-            0 => format!("{} {problem}", first.name),
-            others => format!("{} {problem} ({others} more like it)", first.name),
-        })
-    };
-    [ReportedStatus::Diverged, ReportedStatus::Stalled, ReportedStatus::Unbound]
-        .into_iter()
-        .filter_map(warning)
-        .collect()
+/// What is wrong with a nucleus that has failed or is unbound, as words that follow its name.
+pub fn problem(outcome: &Outcome) -> Option<String> {
+    match outcome.status() {
+        Status::Stalled => Some(format!("did not converge in {MAX_ITERATIONS} iterations, and may be unbound")),
+        Status::Diverged => Some("diverged: with these Skyrme parameters its density collapses".to_owned()),
+        Status::Running | Status::Converged => Some(format!("is unbound: {}", unbound_reason(outcome)?)),
+    }
 }

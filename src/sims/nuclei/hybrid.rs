@@ -2,118 +2,140 @@
 //! uploaded. It exists to show what that round trip costs, beside the solver that stays on the device.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
+use std::ops::Range;
+use std::sync::mpsc;
 use std::task::Poll;
 
 use anyhow::Result;
-use faer::MatRef;
 use rayon::prelude::*;
 
-use super::basis::{BASIS_SIZE, MATRICES_PER_NUCLEUS};
-use super::kernels::{GpuSolver, LEVEL_REALS, MATRIX_REALS, OUTCOME_REALS, Subset};
-use super::orbitals::Orbitals;
 use super::params::{Eigensolver, SOLVER};
-use super::state::Outcome;
-use crate::gpu::{Pending, Precision, Read};
-use crate::model::{Batch, Params, Report};
+use crate::gpu::{Gpu, Pending, Precision, Read, Work};
+use crate::model::{Batch, Params};
+use crate::numerics::small_eigen::diagonalise;
 
-pub struct Hybrid {
-    solver: Arc<GpuSolver>,
-    /// The subsets that take turns. With two, the device works on one while the CPU works on the other.
-    subsets: &'static [Subset],
-    pool: rayon::ThreadPool,
-    /// Whether the drawn buffers are to be filled again at the end of the next batch.
-    needs_redraw: AtomicBool,
+/// The stages of an iteration on the device, for a row of nuclei that each have matrices of the same sides.
+pub trait DeviceStages: Sync {
+    fn eigenproblems(&self) -> &Eigenproblems;
+
+    /// Encodes the first stages of an iteration: the mean fields, and the Hamiltonian matrices.
+    fn encode_hamiltonians(&self, work: &mut Work, nuclei: Range<usize>, repeats_when_solved: bool);
+
+    /// Encodes the stages from the orbitals to the next densities.
+    fn encode_density_update(&self, work: &mut Work, nuclei: Range<usize>, repeats_when_solved: bool);
+
+    /// What to read after the Hamiltonians, for [`Self::decode_activity`].
+    fn read_activity(&self, nuclei: Range<usize>) -> Read<'_>;
+
+    /// For each nucleus that was read, whether this iteration works on it.
+    fn decode_activity(&self, words: &[u32], repeats_when_solved: bool) -> Vec<bool>;
 }
 
-/// The Hamiltonians of one subset, as they come from the device.
-struct FetchedMatrices {
-    matrices: Vec<u32>,
-    /// For each nucleus, whether this iteration works on it.
-    is_active: Vec<bool>,
+/// The buffers that an eigensolver reads and writes. Each has the data of one nucleus after another.
+pub struct Eigenproblems {
+    pub gpu: Gpu,
+    pub precision: Precision,
+    /// The number of nuclei.
+    pub count: usize,
+    /// The side of each matrix of one nucleus.
+    pub sides: Vec<usize>,
+    pub matrices: wgpu::Buffer,
+    pub levels: wgpu::Buffer,
+    /// The eigenvectors of each matrix, as its rows.
+    pub vectors: wgpu::Buffer,
+}
+
+impl Eigenproblems {
+    pub fn new(gpu: &Gpu, precision: Precision, count: usize, sides: Vec<usize>) -> Self {
+        let zeroed = |label, reals: usize| gpu.zeroed::<u32>(label, count * reals * precision.words());
+        Self {
+            matrices: zeroed("matrices", entry_count(&sides)),
+            levels: zeroed("levels", sides.iter().sum()),
+            vectors: zeroed("vectors", entry_count(&sides)),
+            gpu: gpu.clone(),
+            precision,
+            count,
+            sides,
+        }
+    }
+
+    /// The words that some `nuclei` take up in a buffer where each has this many `reals`.
+    pub fn word_range(&self, nuclei: &Range<usize>, reals: usize) -> Range<usize> {
+        let each = reals * self.precision.words();
+        nuclei.start * each..nuclei.end * each
+    }
+}
+
+/// The number of entries in matrices of these `sides`.
+pub fn entry_count(sides: &[usize]) -> usize {
+    sides.iter().map(|side| side * side).sum()
+}
+
+pub struct Hybrid {
+    /// The nuclei that take turns. With two subsets, the device works on one while the CPU works on the other.
+    subsets: Vec<Range<usize>>,
+    pool: rayon::ThreadPool,
 }
 
 impl Hybrid {
-    /// The hybrid that `params` choose, or `None` for the resident solver. It gets as many threads as the calling pool.
-    pub fn if_chosen(solver: &Arc<GpuSolver>, params: &Params) -> Result<Option<Self>> {
-        let subsets: &[Subset] = match params.get(SOLVER) {
+    /// The hybrid that `params` choose for `count` nuclei, or `None` for the resident solver. It gets as many threads
+    /// as the calling pool.
+    pub fn if_chosen(count: usize, params: &Params) -> Result<Option<Self>> {
+        let subsets = match params.get(SOLVER) {
             Eigensolver::Resident => return Ok(None),
-            Eigensolver::Overlapped if solver.count > 1 => &[Subset::FirstHalf, Subset::SecondHalf],
-            Eigensolver::Overlapped | Eigensolver::Hybrid => &[Subset::All],
+            Eigensolver::Overlapped if count > 1 => vec![0..count / 2, count / 2..count],
+            Eigensolver::Overlapped | Eigensolver::Hybrid => Vec::from_iter(std::iter::once(0..count)),
         };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build()?;
-        Ok(Some(Self { solver: Arc::clone(solver), subsets, pool, needs_redraw: AtomicBool::new(false) }))
+        Ok(Some(Self { subsets, pool }))
     }
 
-    /// Has the drawn buffers filled again after the next batch, since a frame may have been drawn before that ended.
-    pub fn request_redraw(&self) {
-        self.needs_redraw.store(true, Ordering::Relaxed);
-    }
-
-    /// Takes a batch's iterations. Each subset in turn is fetched, diagonalised and sent back.
-    pub async fn advance(
-        self: Arc<Self>,
-        Batch { first_step, steps, repeats_when_solved, .. }: Batch,
-    ) -> Result<Report> {
-        let solver = &*self.solver;
-        let mut in_flight = VecDeque::new();
-        if steps > 0 {
-            in_flight
-                .extend(self.subsets.iter().map(|&subset| (subset, steps, self.fetch(subset, repeats_when_solved))));
-        }
+    /// Submits a batch's iterations. Each subset in turn is fetched, diagonalised and sent back.
+    pub async fn iterate(&self, stages: &impl DeviceStages, batch: Batch) -> Result<()> {
+        let Batch { steps, repeats_when_solved, .. } = batch;
+        let problems = stages.eigenproblems();
+        let start = |subset: &Range<usize>, steps_left| {
+            (subset.clone(), steps_left, fetch(stages, subset, repeats_when_solved))
+        };
+        let mut in_flight: VecDeque<_> =
+            self.subsets.iter().filter(|_| steps > 0).map(|subset| start(subset, steps)).collect();
 
         // How many subsets in a row have had no active nucleus.
         let mut idle_subsets = 0;
         while let Some((subset, steps_left, fetched)) = in_flight.pop_front() {
-            let fetched = fetched.wait_async().await?;
-            if fetched.is_active.contains(&true) {
+            let [matrices, activity] = fetched.wait_async().await?;
+            let is_active = stages.decode_activity(&activity, repeats_when_solved);
+            if is_active.contains(&true) {
                 idle_subsets = 0;
-                let [levels, vectors] = self.solve(fetched).await;
-                let first_word = |reals| solver.word_range(&subset.of(solver.count), reals).start;
-                solver.gpu.write_at(&solver.buffers.levels, first_word(LEVEL_REALS), &levels);
-                solver.gpu.write_at(&solver.buffers.vectors, first_word(MATRIX_REALS), &vectors);
+                let [levels, vectors] = self.solve(problems, matrices, is_active).await;
+                let first_word = |reals| problems.word_range(&subset, reals).start;
+                problems.gpu.write_at(&problems.levels, first_word(problems.sides.iter().sum()), &levels);
+                problems.gpu.write_at(&problems.vectors, first_word(entry_count(&problems.sides)), &vectors);
             } else {
                 idle_subsets += 1;
             }
 
-            let mut work = solver.gpu.work("nuclei densities");
-            solver.encode_density_update(&mut work, subset, repeats_when_solved);
+            let mut work = problems.gpu.work("nuclei densities");
+            stages.encode_density_update(&mut work, subset.clone(), repeats_when_solved);
             work.submit();
             if steps_left > 1 && (repeats_when_solved || idle_subsets < self.subsets.len()) {
-                in_flight.push_back((subset, steps_left - 1, self.fetch(subset, repeats_when_solved)));
+                in_flight.push_back(start(&subset, steps_left - 1));
             }
         }
-
-        if self.needs_redraw.swap(false, Ordering::Relaxed) {
-            solver.draw();
-        }
-        let report = solver.report(solver.gpu.work("nuclei progress"), first_step);
-        report.wait_async().await
-    }
-
-    /// Builds a subset's Hamiltonians on the device, and starts to read them back.
-    fn fetch(&self, subset: Subset, repeats_when_solved: bool) -> Pending<FetchedMatrices> {
-        let solver = &*self.solver;
-        let mut work = solver.gpu.work("nuclei matrices");
-        solver.encode_hamiltonians(&mut work, subset, repeats_when_solved);
-        let read = |buffer, reals| Read::part::<u32>(buffer, solver.word_range(&subset.of(solver.count), reals));
-        let reads = [read(&solver.buffers.matrices, MATRIX_REALS), read(&solver.buffers.outcomes, OUTCOME_REALS)];
-        let precision = solver.precision;
-        work.submit_and_read(reads, move |[matrices, outcomes]| {
-            let outcomes: Vec<Outcome> = precision.decode(&outcomes);
-            FetchedMatrices {
-                matrices,
-                is_active: outcomes.iter().map(|outcome| outcome.is_active(repeats_when_solved)).collect(),
-            }
-        })
+        Ok(())
     }
 
     /// Finds the eigenpairs in the pool, so that the thread which polls the device does not wait.
-    fn solve(&self, fetched: FetchedMatrices) -> impl Future<Output = [Vec<u32>; 2]> + use<> {
+    fn solve(
+        &self,
+        problems: &Eigenproblems,
+        matrices: Vec<u32>,
+        is_active: Vec<bool>,
+    ) -> impl Future<Output = [Vec<u32>; 2]> + use<> {
         let (sender, receiver) = mpsc::channel();
-        let precision = self.solver.precision;
-        self.pool.spawn(move || drop(sender.send(eigenpairs(fetched, precision))));
+        let precision = problems.precision;
+        let sides = problems.sides.clone();
+        self.pool.spawn(move || drop(sender.send(eigenpairs(matrices, &sides, &is_active, precision))));
         std::future::poll_fn(move |_| match receiver.try_recv() {
             Ok(eigenpairs) => Poll::Ready(eigenpairs),
             Err(_) => Poll::Pending,
@@ -121,18 +143,38 @@ impl Hybrid {
     }
 }
 
+/// Builds the Hamiltonians of some `nuclei` on the device, and starts to read them back with their activity.
+fn fetch(stages: &impl DeviceStages, nuclei: &Range<usize>, repeats_when_solved: bool) -> Pending<[Vec<u32>; 2]> {
+    let problems = stages.eigenproblems();
+    let mut work = problems.gpu.work("nuclei matrices");
+    stages.encode_hamiltonians(&mut work, nuclei.clone(), repeats_when_solved);
+    let matrices = Read::part::<u32>(&problems.matrices, problems.word_range(nuclei, entry_count(&problems.sides)));
+    work.submit_and_read([matrices, stages.read_activity(nuclei.clone())], |words| words)
+}
+
 /// Diagonalises the active nuclei's matrices. Returns the eigenvalues and the eigenvectors, encoded for the device.
-fn eigenpairs(FetchedMatrices { mut matrices, is_active }: FetchedMatrices, precision: Precision) -> [Vec<u32>; 2] {
-    let row_words = BASIS_SIZE * precision.words();
-    let mut levels = vec![0; matrices.len() / BASIS_SIZE];
-    let each = matrices.par_chunks_mut(BASIS_SIZE * row_words).zip(levels.par_chunks_mut(row_words)).enumerate();
-    each.filter(|(index, _)| is_active[index / MATRICES_PER_NUCLEUS]).for_each(|(_, (matrix, levels))| {
-        let entries: Vec<f64> = precision.decode(matrix);
-        let orbitals = Orbitals::of(MatRef::from_column_major_slice(&entries, BASIS_SIZE, BASIS_SIZE));
-        levels.copy_from_slice(&precision.encode(&orbitals.levels));
-        for (level, vector) in matrix.chunks_mut(row_words).enumerate() {
-            vector.copy_from_slice(&precision.encode(orbitals.vectors.col_as_slice(level)));
+/// A matrix that cannot be solved gives NaN, which its nucleus's energy then shows.
+fn eigenpairs(mut matrices: Vec<u32>, sides: &[usize], is_active: &[bool], precision: Precision) -> [Vec<u32>; 2] {
+    let mut levels = vec![0; is_active.len() * sides.iter().sum::<usize>() * precision.words()];
+    let mut later_matrices = matrices.as_mut_slice();
+    let mut later_levels = levels.as_mut_slice();
+    let mut problems = Vec::new();
+    for (&is_active, &side) in is_active.iter().flat_map(|is_active| sides.iter().map(move |side| (is_active, side))) {
+        let matrix = later_matrices.split_off_mut(..side * side * precision.words());
+        let levels = later_levels.split_off_mut(..side * precision.words());
+        problems.extend(matrix.zip(levels).filter(|_| is_active));
+    }
+
+    problems.into_par_iter().for_each(|(matrix, levels)| {
+        let side = levels.len() / precision.words();
+        let mut columns: Vec<f64> = precision.decode(matrix);
+        let mut values = vec![0.0; side];
+        if diagonalise(&mut columns, &mut values).is_err() {
+            columns.fill(f64::NAN);
         }
+        let rows: Vec<f64> = (0..side).flat_map(|level| columns[level..].iter().step_by(side)).copied().collect();
+        levels.copy_from_slice(&precision.encode(&values));
+        matrix.copy_from_slice(&precision.encode(&rows));
     });
     [levels, matrices]
 }

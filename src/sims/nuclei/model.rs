@@ -22,7 +22,7 @@ impl Force {
 /// The coefficients of the functional, and the settings of the iteration. All are reals, so that the struct can be
 /// sent to the GPU in either precision.
 #[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 pub struct Model {
     /// b0 to b3, which multiply the total densities.
     pub b: [f64; 4],
@@ -62,4 +62,10 @@ impl Model {
             },
         }
     }
+}
+
+/// The chosen force's own value of the parameter `key`, if that is one of [`SKYRME`].
+pub fn published_value(key: &str, params: &Params) -> Option<f64> {
+    let index = SKYRME.iter().position(|param| param.key() == key)?;
+    Some(params.get(FORCE).parameters()[index])
 }

@@ -2,12 +2,17 @@
 
 use std::sync::LazyLock;
 
+use glam::DVec3;
 use serde::Deserialize;
 
 // The indices of the two species of nucleon, in every array that has an entry for each.
 pub const NEUTRONS: usize = 0;
 pub const PROTONS: usize = 1;
 pub const SPECIES_COUNT: usize = 2;
+/// What the panels call each species.
+pub const SPECIES_NAMES: [&str; SPECIES_COUNT] = ["Neutrons", "Protons"];
+/// What exported tables call each species.
+pub const SPECIES_LETTERS: [&str; SPECIES_COUNT] = ["n", "p"];
 
 /// The numbers of neutrons or protons that close a shell.
 pub const MAGIC_NUMBERS: [u32; 7] = [2, 8, 20, 28, 50, 82, 126];
@@ -70,6 +75,16 @@ impl Nuclide {
         self.counts[NEUTRONS] + self.counts[PROTONS]
     }
 
+    /// Where exports put the nucleus as an element of a chart: at (N, Z, 0).
+    pub fn place_in_chart(&self) -> DVec3 {
+        DVec3::new(self.counts[NEUTRONS].into(), self.counts[PROTONS].into(), 0.0)
+    }
+
+    /// The radius in fm beyond which the density of a sphere is negligible.
+    pub fn outer_radius(&self) -> f64 {
+        self.rough_radius() + 3.0
+    }
+
     /// The radius in fm at which the density has fallen to about half.
     pub fn rough_radius(&self) -> f64 {
         const NUCLEON_RADIUS: f64 = 1.12;
@@ -81,13 +96,14 @@ impl Nuclide {
         HBAR_SQUARED_OVER_2M * (1.0 - 1.0 / f64::from(self.mass_number()))
     }
 
-    /// One species' pairing gap in MeV, which is zero for a magic number.
+    /// The pairing gap in MeV that nuclei of this mass have on average.
+    pub fn average_gap(&self) -> f64 {
+        GAP_SCALE / f64::from(self.mass_number()).sqrt()
+    }
+
+    /// One species' pairing gap in MeV as a sphere, which is zero for a magic number.
     pub fn pairing_gap(&self, species: usize) -> f64 {
-        if MAGIC_NUMBERS.contains(&self.counts[species]) {
-            0.0
-        } else {
-            GAP_SCALE / f64::from(self.mass_number()).sqrt()
-        }
+        if MAGIC_NUMBERS.contains(&self.counts[species]) { 0.0 } else { self.average_gap() }
     }
 }
 

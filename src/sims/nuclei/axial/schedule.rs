@@ -1,0 +1,106 @@
+//! Which solve each slot works on at each step.
+//!
+//! A solve in progress needs a megabyte, and a step of thousands would take seconds. So a fixed number of slots share
+//! them: slot s takes the solves s, s + slots, s + 2 slots and so on, each at the step after the last has finished. The
+//! outcomes alone then say where every slot stands, on any backend.
+
+use super::basis::level_count;
+use super::fields::AxialOutcome;
+use crate::model::{Batch, Params, Report};
+use crate::sims::nuclei::outcome::{self, Status};
+use crate::sims::nuclei::params::{BETA, CONSTRAINT, SHELLS};
+
+/// The beta2 of each starting shape that `beta=auto` tries: a sphere, two prolate shapes and an oblate one.
+const AUTOMATIC_STARTS: [f64; MAX_STARTS] = [0.0, 0.15, 0.35, -0.2];
+pub const MAX_STARTS: usize = 4;
+/// This many slots fill the largest GPU.
+const MAX_SLOTS: usize = 128;
+/// A larger basis than one of so many shells gets fewer slots, so that they take the same memory.
+const SHELLS_WITH_MAX_SLOTS: usize = 12;
+
+/// The beta2 of each shape that a nucleus starts from.
+pub fn starting_shapes(params: &Params) -> Vec<f64> {
+    params.get(CONSTRAINT).or(params.get(BETA)).map_or(AUTOMATIC_STARTS.to_vec(), |start| vec![start])
+}
+
+/// About how many entries the matrices of one species have.
+fn rough_entry_count(shells: usize) -> usize {
+    level_count(shells).pow(2) / (shells + 3)
+}
+
+/// The most slots for a basis of so many `shells`. It is a multiple of the number of starting shapes, so that a slot
+/// keeps to one of them.
+pub fn max_slots(shells: usize) -> usize {
+    let fitting = MAX_SLOTS * rough_entry_count(SHELLS_WITH_MAX_SLOTS) / rough_entry_count(shells);
+    fitting.min(MAX_SLOTS).next_multiple_of(MAX_STARTS)
+}
+
+/// The peak host memory of a run of so many `nuclei`, in bytes.
+pub fn bytes_needed(nuclei: u64, params: &Params) -> f64 {
+    /// Its problem and its outcome, in the stepper and in several states.
+    const BYTES_PER_SOLVE: f64 = 2e3;
+    /// A slot's densities and history likewise, and the matrices and vectors that a hybrid brings to the host.
+    const BYTES_PER_SLOT_AND_ENTRY: f64 = 100.0;
+    let shells = params.get(SHELLS);
+    let solves = nuclei as f64 * starting_shapes(params).len() as f64;
+    let entries = rough_entry_count(shells.max(SHELLS_WITH_MAX_SLOTS)) as f64;
+    solves * BYTES_PER_SOLVE + solves.min(max_slots(shells) as f64) * entries * BYTES_PER_SLOT_AND_ENTRY
+}
+
+/// The solves are numbered nucleus after nucleus, each with all of its starting shapes.
+#[derive(Clone, Copy)]
+pub struct Schedule {
+    pub solves: usize,
+    pub slots: usize,
+    /// The number of starting shapes of each nucleus.
+    pub starts: usize,
+}
+
+impl Schedule {
+    /// The solve that is in `slot`: its first that has not finished, or else its last.
+    pub fn solve_in(self, slot: usize, outcomes: &[AxialOutcome]) -> usize {
+        let mut solve = slot;
+        while outcomes[solve].base.status() != Status::Running && solve + self.slots < self.solves {
+            solve += self.slots;
+        }
+        solve
+    }
+
+    /// For each nucleus that has finished, the step at which it did, in rising order.
+    fn finishing_steps(self, outcomes: &[AxialOutcome]) -> Vec<u64> {
+        let mut slot_steps = vec![0; self.slots];
+        let mut steps = Vec::new();
+        for (nucleus, starts) in outcomes.chunks(self.starts).enumerate() {
+            let mut last_step = 0;
+            for (solve, outcome) in (nucleus * self.starts..).zip(starts) {
+                slot_steps[solve % self.slots] += outcome.base.iterations as u64;
+                last_step = last_step.max(slot_steps[solve % self.slots]);
+            }
+            if starts.iter().all(|outcome| outcome.base.status() != Status::Running) {
+                steps.push(last_step);
+            }
+        }
+        steps.sort_unstable();
+        steps
+    }
+
+    /// The number of nuclei that have not finished.
+    pub fn count_running(self, outcomes: &[AxialOutcome]) -> usize {
+        self.solves / self.starts - self.finishing_steps(outcomes).len()
+    }
+
+    /// The report of a `batch` whose steps were all taken, and left these `outcomes`. Steps after the last nucleus had
+    /// finished do not count, unless the batch asked for them.
+    pub fn report(self, batch: &Batch, outcomes: &[AxialOutcome]) -> Report {
+        let nuclei = self.solves / self.starts;
+        let finishing_steps = self.finishing_steps(outcomes);
+        let mut last_step = batch.first_step + batch.steps;
+        if finishing_steps.len() == nuclei && !batch.repeats_when_solved {
+            last_step = finishing_steps[nuclei - 1].clamp(batch.first_step, last_step);
+        }
+
+        let running_after = |step| (nuclei - finishing_steps.partition_point(|&finish| finish <= step)) as u32;
+        let counts: Vec<u32> = (batch.first_step + 1..=last_step).map(running_after).collect();
+        outcome::report(last_step, (nuclei - finishing_steps.len()) as u32, &counts)
+    }
+}
