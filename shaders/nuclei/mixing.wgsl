@@ -35,17 +35,22 @@ fn residual_at(sites: Sites, site: u32) -> vec4<real> {
     return found[sites.first + site] - densities[sites.first + site];
 }
 
-// One entry of the normal equations.
-fn overlap(sites: Sites, row: u32, column: u32) -> real {
-    var sum = real(0.0);
-    for (var site = 0u; site < sites.count; site++) {
-        var other = vec4<real>(history[history_index(sites, column, site)].residual);
-        if column == HISTORY_SLOTS {
-            other = residual_at(sites, site);
+// Adds up one row of the normal equations. Every thread must call this.
+fn fill_equation(lane: u32, sites: Sites, row: u32) {
+    var own = array<real, HISTORY_SLOTS + 1u>();
+    for (var site = lane; site < sites.count; site += SUM_THREADS) {
+        let change = vec4<real>(history[history_index(sites, row, site)].residual);
+        for (var column = 0u; column < HISTORY_SLOTS; column++) {
+            own[column] += dot(change, vec4<real>(history[history_index(sites, column, site)].residual));
         }
-        sum += dot(vec4<real>(history[history_index(sites, row, site)].residual), other);
+        own[HISTORY_SLOTS] += dot(change, residual_at(sites, site));
     }
-    return select(sum, sum * (1.0 + REGULARISATION) + MIN_PIVOT, row == column);
+    let left = sum_over_group(lane, vec4(own[0], own[1], own[2], own[3]));
+    let right = sum_over_group(lane, vec4(own[4], own[5], own[6], 0.0));
+    if lane <= HISTORY_SLOTS {
+        let sum = select(left, right, lane >= 4u)[lane % 4u];
+        equations[row][lane] = select(sum, sum * (1.0 + REGULARISATION) + MIN_PIVOT, lane == row);
+    }
 }
 
 // Solves the first `used` normal equations by Gauss and Jordan's elimination.
@@ -105,9 +110,8 @@ fn mix_sites(lane: u32, sites: Sites, iteration: u32, descends: bool) {
     workgroupBarrier();
 
     let used = min(iteration, u32(model.history_length));
-    let row = lane / (HISTORY_SLOTS + 1u);
-    if row < used {
-        equations[row][lane % (HISTORY_SLOTS + 1u)] = overlap(sites, row, lane % (HISTORY_SLOTS + 1u));
+    for (var row = 0u; row < HISTORY_SLOTS; row++) {
+        fill_equation(lane, sites, row);
     }
     storageBarrier();
     workgroupBarrier();

@@ -141,6 +141,15 @@ pub fn parse(path: &str, precision: Precision) -> naga::Module {
     naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{path}: {}", error.emit_to_string(&source)))
 }
 
+/// The GPU, if it has `f64`. Otherwise the test is reported as skipped.
+pub fn gpu_with_f64() -> Option<&'static Gpu> {
+    let gpu = gpus().first()?;
+    if !gpu.has_f64() {
+        report_skip("it needs an adapter with f64");
+    }
+    gpu.has_f64().then_some(gpu)
+}
+
 /// The value of a scalar `const` in a shader.
 pub fn constant(path: &str, name: &str) -> f64 {
     let module = parse(path, Precision::Double);

@@ -83,6 +83,8 @@ pub struct Report {
     pub fault: Option<&'static str>,
     /// Whether a solver has nothing left to do.
     pub is_solved: bool,
+    /// Whether much of a solver's work had finished, so that the batch's cost says little about a whole step's.
+    pub is_winding_down: bool,
 }
 
 /// Holds a simulation's state on one backend, and advances it.

@@ -27,7 +27,8 @@ pub struct Cost {
     pub traffic: Traffic,
     /// Whether a frame was drawn meanwhile that could not be kept out of the time.
     pub includes_drawing: bool,
-    /// False for a stepper's first batch, which also pays for cold caches and lazy compilation.
+    /// False for a stepper's first batch, which also pays for cold caches and lazy compilation. Also false for a
+    /// solver's last batches, which have little left to do.
     pub warm: bool,
 }
 

@@ -326,7 +326,7 @@ impl Engine {
         }
 
         self.progress.step_time = simulated_time / steps as f64;
-        let cost = Cost { steps, warm: self.sizer.has_measured(), ..cost };
+        let cost = Cost { steps, warm: self.sizer.has_measured() && !report.is_winding_down, ..cost };
         self.sizer.record(cost);
         Some(cost)
     }

@@ -75,7 +75,7 @@ impl TestWindow {
 fn harness(name: &str, pixels_per_point: f32) -> Harness<'static, TestWindow> {
     let scenes = built_in_scenes().unwrap();
     let mut scene = Scene::built_in(name, SIMULATIONS).unwrap();
-    scene.resize(2000).unwrap();
+    scene.resize(if name == "deformed-nucleus" { 1 } else { 2000 }).unwrap();
     scene.sweep_sizes = Some([500, 2000]);
     if name == "heat" {
         scene.set("shape", "sphere").unwrap();
@@ -278,6 +278,22 @@ fn a_click_in_the_plane_sets_both_parameters_and_a_title_chooses_another_plot() 
     harness.run_steps(2);
     assert!(harness.query_by_label("Predicted rate: drag the dot").is_none());
     harness.get_by_label_contains("Spike hash");
+}
+
+#[test]
+fn a_drag_along_the_energy_curve_holds_a_shape_until_it_is_let_go() {
+    let mut harness = harness("deformed-nucleus", 1.0);
+    let constraint = |harness: &Harness<TestWindow>| {
+        harness.state().run().scene().params.find("constraint").map(|(_, value)| value.to_string()).unwrap()
+    };
+    let corner = harness.get_by_label("Energy by beta2, MeV").rect().left_bottom();
+    drag(&mut harness, corner + vec2(150.0, 70.0), corner + vec2(60.0, 70.0));
+    let held: f64 = constraint(&harness).parse().unwrap();
+    assert!((-0.48..-0.1).contains(&held), "{held}");
+    harness.get_by_label(&format!("Held at {held}"));
+
+    click(&mut harness, "Let go");
+    assert_eq!(constraint(&harness), "auto");
 }
 
 #[test]

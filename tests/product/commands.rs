@@ -102,7 +102,7 @@ fn list_and_devices_describe_scenes_parameters_and_the_machine() {
     // New scenes may come between the released ones, which keep their order.
     let released: Vec<&str> = "dam-break kleefsman obstacle slosh still-tank heat turing markov geodesic \
         modes hodge brunel cuba microcircuit izhikevich stdp burst connectome \
-        impact planet polytrope evrard nucleus nuclide-chart vector matmul eigh"
+        impact planet polytrope evrard deformed-nucleus deformed-chart nucleus nuclide-chart vector matmul eigh"
         .split(' ')
         .collect();
     assert_eq!(Vec::from_iter(listed.iter().map(String::as_str).filter(|name| released.contains(name))), released);

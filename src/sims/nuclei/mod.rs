@@ -27,9 +27,9 @@ use anyhow::Result;
 use crate::model::{Gesture, Params, Scene, Setup, Simulation, SimulationInfo, Task, Tool};
 use nuclide::{NEUTRONS, Nuclide, PROTONS};
 
-/// The end of a run of deformed nuclei. They take turns, so their steps grow with their number, but any run that fits
-/// in memory finishes long before this.
-const MAX_STEPS: u64 = 100_000_000;
+/// The end of a run of deformed nuclei. They take turns, so their steps grow with their number, but every run
+/// finishes before this.
+const MAX_STEPS: u64 = 10_000_000;
 
 /// The simulation behind one of the four scenes: one nucleus or the chart of them, spherical or deformed.
 pub struct NuclearSimulation {

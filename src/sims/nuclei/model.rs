@@ -62,6 +62,13 @@ impl Model {
             },
         }
     }
+
+    /// The model of the solver for deformed nuclei. Their soft shapes settle last, so it takes a tighter tolerance for
+    /// the backends to agree within 1e-6 MeV.
+    pub fn for_deformed(params: &Params, precision: Precision) -> Self {
+        let model = Self::new(params, precision);
+        if precision == Precision::Double { Self { tolerance: 1e-8, ..model } } else { model }
+    }
 }
 
 /// The chosen force's own value of the parameter `key`, if that is one of [`SKYRME`].

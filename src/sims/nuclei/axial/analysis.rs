@@ -35,7 +35,7 @@ impl Analysis for DeformedSet {
     fn scan_point(&self, value: f64, params: &Params, task: &Task) -> Option<f64> {
         let mut problem = self.problem(0, value, params);
         problem.is_constrained = true.into();
-        let outcome = self.solver().solve(problem, task).ok()?.base;
+        let outcome = self.deformed(0, self.solver().solve(problem, task).ok()?).outcome.base;
         (outcome.status() == Status::Converged).then_some(outcome.energy)
     }
 
@@ -100,17 +100,22 @@ fn finding(nucleus: &Deformed, params: &Params) -> String {
         _ if params.get(CONSTRAINT).is_some() => "is held",
         _ => "is",
     };
-    let figures = [("in a complete basis", binding + basis_correction), ("measured", nuclide.measured_binding)];
-    let known = figures.iter().filter(|(_, value)| value.is_finite());
-    let others: String = known.map(|(label, value)| format!("; {label} {value:.2}")).collect();
-    format!("{name} {verb} {shape}. Binding energy {binding:.2} MeV{others}.")
+    let mut sentence = format!("{name} {verb} {shape}. Binding energy {binding:.2} MeV");
+    if basis_correction.is_finite() {
+        sentence += &format!(", or about {:.1} in a complete basis", binding + basis_correction);
+    }
+    if nuclide.measured_binding.is_finite() {
+        sentence += &format!(" (measured: {:.2})", nuclide.measured_binding);
+    }
+    sentence + "."
 }
 
 impl DeformedSet {
     /// The deformation and the energy of the first nucleus from each starting shape, unless that has failed.
     fn found_shapes(&self, state: &State) -> Trace {
         let solves = self.solves_of(0, state);
-        let points = solves.iter().map(|solve| [solve.deformation, -solve.base.binding()]);
+        let points =
+            solves.into_iter().map(|solve| [solve.deformation, -self.deformed(0, solve).outcome.base.binding()]);
         Trace { label: "", style: TraceStyle::Dots, points: points.filter(|[_, energy]| energy.is_finite()).collect() }
     }
 

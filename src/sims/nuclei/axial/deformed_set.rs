@@ -15,8 +15,12 @@ use crate::model::{Cancelled, Params, RunDescription, Surface, Task, usage};
 use crate::sims::nuclei::columns;
 use crate::sims::nuclei::model::Model;
 use crate::sims::nuclei::nuclide::{MEASURED_COUNT, Nuclide, SPECIES_COUNT};
+use crate::sims::nuclei::outcome::Status;
 use crate::sims::nuclei::params::{BASIS, BasisShape, CONSTRAINT, PAIRING, SHELLS};
 use crate::sims::nuclei::spherical::truncation::truncation_loss;
+
+/// Every batch reports on all solves. With more nuclei than this, that would cost more than a GPU's step.
+const MAX_NUCLEI: usize = 20_000;
 
 /// What a nucleus's sphere tells of it.
 #[derive(Clone, Copy)]
@@ -25,6 +29,8 @@ pub struct SphereFigures {
     pairing_strengths: [f64; SPECIES_COUNT],
     /// The binding in MeV that the sphere loses in this basis, or NaN if it could not be solved.
     pub basis_correction: f64,
+    /// Whether the force lets the sphere collapse. A truncated basis can stop that, at a density which means nothing.
+    pub collapses: bool,
 }
 
 /// Deformed nuclei that are solved together.
@@ -45,8 +51,14 @@ impl DeformedSet {
     /// The `nuclides` of a chart repeat after [`MEASURED_COUNT`]. Otherwise they are copies of one.
     pub fn new(nuclides: Vec<Nuclide>, is_chart: bool, params: &Params, task: &Task) -> Result<Self> {
         let shells = params.get(SHELLS);
+        if nuclides.len() > MAX_NUCLEI {
+            return Err(usage(format!(
+                "size {} is too large: a run takes at most {MAX_NUCLEI} deformed nuclei",
+                nuclides.len()
+            )));
+        }
         check_shells(&nuclides, shells)?;
-        let model = Model::new(params, Precision::Double);
+        let model = Model::for_deformed(params, Precision::Double);
 
         task.begin("solving the nuclei as spheres")?;
         let distinct = &nuclides[..if is_chart { nuclides.len().min(MEASURED_COUNT) } else { 1 }];
@@ -55,7 +67,11 @@ impl DeformedSet {
             counter.count_one()?;
             let loss = truncation_loss(nuclide, oscillator_length(nuclide), shells, &model);
             let pairing_strengths = pairing_strengths(nuclide, &model);
-            Ok(SphereFigures { pairing_strengths, basis_correction: loss.unwrap_or(f64::NAN) })
+            Ok(SphereFigures {
+                pairing_strengths,
+                basis_correction: loss.unwrap_or(f64::NAN),
+                collapses: loss == Err(Status::Diverged),
+            })
         };
         let spheres: Vec<SphereFigures> = distinct.par_iter().map(figures_of).collect::<Result<_, Cancelled>>()?;
 

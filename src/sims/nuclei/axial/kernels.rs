@@ -22,7 +22,7 @@ use crate::sims::nuclei::nuclide::SPECIES_COUNT;
 /// The reference time of an eigensolve that starts from the last one's vectors, over the cube of its side.
 const EIGENSOLVE_NANOS_PER_CUBED_SIDE: f64 = 0.03;
 /// The reference time of each other stage of one solve, over the number of entries in its matrices.
-const STAGE_NANOS_PER_ENTRY: f64 = 0.04;
+const STAGE_NANOS_PER_ENTRY: f64 = 0.05;
 
 /// What one iteration's stages pass on to each other. All fields are reals.
 #[repr(C)]
@@ -72,7 +72,7 @@ impl GpuSolver {
         // A `SlotRange` for each first slot, without and with repeats.
         let range_rows: Vec<[u32; 2]> = (0..sizes.slots).flat_map(|first| [[first, 0], [first, 1]]).collect();
         let ranges = Table::new(gpu, "ranges", &range_rows)?;
-        let model = gpu.upload("model", &precision.encode(&[Model::new(params, precision)]))?;
+        let model = gpu.upload("model", &precision.encode(&[Model::for_deformed(params, precision)]))?;
         let sizes_buffer = gpu.upload("sizes", &[sizes])?;
         let solves = gpu.upload("problems", &precision.encode(&solve_records))?;
         let slot_of = |slot| Slot { solve: schedule.solve_in(slot, &solutions.outcomes) as f64, ..Slot::zeroed() };

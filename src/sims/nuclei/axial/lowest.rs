@@ -5,8 +5,6 @@ use crate::sims::nuclei::outcome::Status;
 
 /// Solves that end within this many MeV have found the same shape, and the first of them stands for it.
 const SAME_ENERGY: f64 = 2e-3;
-/// The change in density that stands for a solve which has not begun.
-const UNSTARTED_CHANGE: f64 = 1.0;
 
 /// The solve that stands for a nucleus.
 pub struct Lowest {
@@ -22,7 +20,6 @@ impl Lowest {
     pub fn of(solves: &[AxialOutcome]) -> Self {
         let rank = |solve: &AxialOutcome| match solve.base.status() {
             Status::Diverged => f64::INFINITY,
-            _ if solve.base.iterations == 0.0 => f64::INFINITY,
             Status::Stalled => solve.base.energy + 2.0 * SAME_ENERGY,
             Status::Running | Status::Converged => solve.base.energy,
         };
@@ -31,11 +28,11 @@ impl Lowest {
 
         let mut outcome = solves[start];
         let running = solves.iter().map(|solve| &solve.base).filter(|solve| solve.status() == Status::Running);
-        let changes = running.map(|solve| if solve.iterations == 0.0 { UNSTARTED_CHANGE } else { solve.change });
-        if let Some(change) = changes.reduce(f64::max) {
+        if let Some(change) = running.map(|solve| solve.change).reduce(f64::max) {
             outcome.base.change = change;
             outcome.base.status = (Status::Running as u8).into();
-            if lowest.is_infinite() {
+            // Until every start has begun, the lowest so far would only be the one that came first.
+            if solves.iter().any(|solve| solve.base.iterations == 0.0) {
                 outcome.base.iterations = 0.0;
             }
         }

@@ -143,9 +143,13 @@ pub fn hamiltonian(basis: &Basis, fields: &[MeanField], lengths: Lengths) -> Vec
 /// Adds `weight * chunk` to `sum`.
 #[inline(always)]
 fn add_scaled(sum: &mut Chunk, weight: f64, chunk: &Chunk) {
+    // With copies, the compiler need not fear that the two overlap.
+    let mut total = *sum;
+    let chunk = *chunk;
     for lane in 0..RADII_PER_CHUNK {
-        sum[lane] += weight * chunk[lane];
+        total[lane] += weight * chunk[lane];
     }
+    *sum = total;
 }
 
 /// The levels of one block in rising order, and a matrix by rows whose columns are their vectors.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::json;
 
-use super::deformed_set::DeformedSet;
+use super::deformed_set::{DeformedSet, SphereFigures};
 use super::fields::AxialOutcome;
 use super::grid::Lengths;
 use super::iteration::Solver;
@@ -71,8 +71,12 @@ pub struct Shown {
 }
 
 impl DeformedSet {
-    fn deformed(&self, nucleus: usize, outcome: AxialOutcome) -> Deformed<'_> {
-        let basis_correction = self.spheres[nucleus].basis_correction;
+    /// One `nucleus` with the `outcome` of one of its solves.
+    pub fn deformed(&self, nucleus: usize, mut outcome: AxialOutcome) -> Deformed<'_> {
+        let SphereFigures { basis_correction, collapses, .. } = self.spheres[nucleus];
+        if collapses && outcome.base.status() != Status::Running {
+            outcome.base.status = (Status::Diverged as u8).into();
+        }
         Deformed {
             solved: Solved { nuclide: &self.nuclides[nucleus], outcome: outcome.base, basis_correction },
             outcome,

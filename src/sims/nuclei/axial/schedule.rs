@@ -8,7 +8,7 @@ use super::basis::level_count;
 use super::fields::AxialOutcome;
 use crate::model::{Batch, Params, Report};
 use crate::sims::nuclei::outcome::{self, Status};
-use crate::sims::nuclei::params::{BETA, CONSTRAINT, SHELLS};
+use crate::sims::nuclei::params::{BETA, CONSTRAINT, Eigensolver, SHELLS, SOLVER};
 
 /// The beta2 of each starting shape that `beta=auto` tries: a sphere, two prolate shapes and an oblate one.
 const AUTOMATIC_STARTS: [f64; MAX_STARTS] = [0.0, 0.15, 0.35, -0.2];
@@ -17,6 +17,9 @@ pub const MAX_STARTS: usize = 4;
 const MAX_SLOTS: usize = 128;
 /// A larger basis than one of so many shells gets fewer slots, so that they take the same memory.
 const SHELLS_WITH_MAX_SLOTS: usize = 12;
+
+/// A batch is typical if its slots had work for this fraction of its steps.
+const MIN_BUSY_FRACTION: f64 = 0.7;
 
 /// The beta2 of each shape that a nucleus starts from.
 pub fn starting_shapes(params: &Params) -> Vec<f64> {
@@ -32,19 +35,22 @@ fn rough_entry_count(shells: usize) -> usize {
 /// keeps to one of them.
 pub fn max_slots(shells: usize) -> usize {
     let fitting = MAX_SLOTS * rough_entry_count(SHELLS_WITH_MAX_SLOTS) / rough_entry_count(shells);
-    fitting.min(MAX_SLOTS).next_multiple_of(MAX_STARTS)
+    fitting.min(MAX_SLOTS) / MAX_STARTS * MAX_STARTS
 }
 
 /// The peak host memory of a run of so many `nuclei`, in bytes.
 pub fn bytes_needed(nuclei: u64, params: &Params) -> f64 {
     /// Its problem and its outcome, in the stepper and in several states.
-    const BYTES_PER_SOLVE: f64 = 2e3;
-    /// A slot's densities and history likewise, and the matrices and vectors that a hybrid brings to the host.
-    const BYTES_PER_SLOT_AND_ENTRY: f64 = 100.0;
+    const BYTES_PER_SOLVE: f64 = 1500.0;
+    /// A slot's densities and history likewise, and its share of the matrices that are being solved.
+    const BYTES_PER_SLOT_AND_ENTRY: f64 = 55.0;
+    /// The matrices and vectors that a hybrid brings to the host.
+    const HYBRID_BYTES_PER_SLOT_AND_ENTRY: f64 = 70.0;
     let shells = params.get(SHELLS);
     let solves = nuclei as f64 * starting_shapes(params).len() as f64;
     let entries = rough_entry_count(shells.max(SHELLS_WITH_MAX_SLOTS)) as f64;
-    solves * BYTES_PER_SOLVE + solves.min(max_slots(shells) as f64) * entries * BYTES_PER_SLOT_AND_ENTRY
+    let for_hybrid = if params.get(SOLVER) == Eigensolver::Resident { 0.0 } else { HYBRID_BYTES_PER_SLOT_AND_ENTRY };
+    solves * BYTES_PER_SOLVE + solves.min(max_slots(shells) as f64) * entries * (BYTES_PER_SLOT_AND_ENTRY + for_hybrid)
 }
 
 /// The solves are numbered nucleus after nucleus, each with all of its starting shapes.
@@ -101,6 +107,13 @@ impl Schedule {
 
         let running_after = |step| (nuclei - finishing_steps.partition_point(|&finish| finish <= step)) as u32;
         let counts: Vec<u32> = (batch.first_step + 1..=last_step).map(running_after).collect();
-        outcome::report(last_step, (nuclei - finishing_steps.len()) as u32, &counts)
+        let report = outcome::report(last_step, (nuclei - finishing_steps.len()) as u32, &counts);
+
+        let iterations_in = |slot: usize| {
+            outcomes[slot..].iter().step_by(self.slots).map(|solve| solve.base.iterations as u64).sum::<u64>()
+        };
+        let iterations: u64 = (0..self.slots).map(|slot| iterations_in(slot).saturating_sub(batch.first_step)).sum();
+        let is_busy = iterations as f64 >= MIN_BUSY_FRACTION * (self.slots * counts.len()) as f64;
+        Report { is_winding_down: !is_busy && !batch.repeats_when_solved, ..report }
     }
 }

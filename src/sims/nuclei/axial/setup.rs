@@ -6,14 +6,11 @@ use anyhow::Result;
 
 use super::cpu::CpuStepper;
 use super::deformed_set::DeformedSet;
-use super::fields::AxialOutcome;
 use super::gpu::GpuStepper;
 use super::schedule::MAX_STARTS;
 use super::state::{DeformedState, Solutions};
 use crate::gpu::{Gpu, Precision};
-use crate::model::{
-    Analysis, Interaction, Params, Restore, Results, RunDescription, Series, Setup, State, Stepper, binding_shortfall,
-};
+use crate::model::{Analysis, Interaction, Params, Restore, Results, RunDescription, Series, Setup, State, Stepper};
 use crate::numerics::Threads;
 use crate::select::{Backend, Workload};
 use crate::sims::nuclei::hybrid::entry_count;
@@ -31,7 +28,7 @@ impl Setup for DeformedSet {
 
     /// The pairing strengths and the basis's corrections hold for one force.
     fn suits_start(&self, params: &Params) -> bool {
-        Model::new(params, Precision::Double) == self.model
+        Model::for_deformed(params, Precision::Double) == self.model
     }
 
     fn workload(&self, _: &Series) -> Workload {
@@ -40,10 +37,9 @@ impl Setup for DeformedSet {
         Workload::Batch { problems: (slots * sides.len()) as u64, items: (slots * entry_count(&sides)) as u64 }
     }
 
-    /// The slots always fit, so only the outcomes can be too many.
-    fn gpu_unavailable_reason(&self, gpu: &Gpu) -> Option<String> {
-        let bytes = self.nuclides.len() * MAX_STARTS * size_of::<AxialOutcome>();
-        binding_shortfall(gpu, "the results", bytes, self.nuclides.len())
+    /// The slots are few enough for the limits of any adapter.
+    fn gpu_unavailable_reason(&self, _: &Gpu) -> Option<String> {
+        None
     }
 
     fn cpu_stepper(self: Arc<Self>, backend: Backend, state: &State, params: &Params) -> Box<dyn Stepper> {

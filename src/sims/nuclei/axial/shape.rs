@@ -1,4 +1,4 @@
-//! Draws one nucleus: the surface where its density has fallen to half, and two cuts through its inside. The nucleus's
+//! Draws one nucleus: the surface where its density has fallen to half, and any cut through its inside. The nucleus's
 //! axis lies along x.
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
@@ -17,11 +17,12 @@ use crate::sims::nuclei::nuclide::{NEUTRONS, PROTONS, SPECIES_COUNT};
 
 /// The density at the surface, per fm³. It is half of nuclear matter's, or of the nucleus's highest if that is lower.
 const SURFACE_DENSITY: f64 = 0.08;
-/// The number of directions from one pole to the other.
-const LATITUDES: usize = 49;
-/// The vertices in each direction, for each of the three patches: round the skin, and outwards on each cut.
-const PATCH_WIDTH: usize = 49;
-pub const VERTEX_COUNT: usize = 3 * LATITUDES * PATCH_WIDTH;
+/// The shape is made of this many patches, each a grid of vertices.
+const PATCHES: usize = 6;
+/// The rows of a patch. They run from a pole to the equator, or the other way.
+const ROWS: usize = 33;
+const COLUMNS: usize = 49;
+pub const VERTEX_COUNT: usize = PATCHES * ROWS * COLUMNS;
 /// The density is interpolated through this many nodes along each axis of the grid.
 const STENCIL: usize = 6;
 /// The fields are the total density, and that of each species.
@@ -50,14 +51,52 @@ fn stencil(nodes: &[Node], position: f64) -> [(usize, f64); STENCIL] {
     })
 }
 
+/// A part of the drawn shape. Its angles are round the axis, from y towards z. `half` is 0 for x > 0, and 1 for x < 0.
+#[derive(Clone, Copy)]
+enum Patch {
+    /// The surface between two angles.
+    Skin { half: usize, angles: [f64; 2] },
+    /// A cut along the axis, which faces the larger angles or the smaller.
+    Face { half: usize, angle: f64, faces_forwards: bool },
+    /// A cut across the axis at x = 0, between two angles.
+    Disc { angles: [f64; 2] },
+}
+
+fn patches(cut: Cut) -> [Patch; PATCHES] {
+    let skin = |half, angles| Patch::Skin { half, angles };
+    let face = |half, angle, faces_forwards| Patch::Face { half, angle, faces_forwards };
+    match cut {
+        Cut::None => {
+            std::array::from_fn(|patch| skin(patch / 3, [0, 1].map(|end| (patch % 3 + end) as f64 * TAU / 3.0)))
+        }
+        // One octant is gone, which leaves most of the outline.
+        Cut::Wedge => [
+            skin(0, [FRAC_PI_2, TAU]),
+            skin(1, [0.0, FRAC_PI_2]),
+            skin(1, [FRAC_PI_2, TAU]),
+            face(0, FRAC_PI_2, false),
+            face(0, TAU, true),
+            Patch::Disc { angles: [0.0, FRAC_PI_2] },
+        ],
+        Cut::Half => [
+            skin(0, [PI, TAU]),
+            skin(1, [PI, TAU]),
+            face(0, PI, false),
+            face(1, PI, false),
+            face(0, TAU, true),
+            face(1, TAU, true),
+        ],
+    }
+}
+
 /// The triangles over the vertices of a [`Shape`].
 pub fn triangles() -> Vec<[u32; 3]> {
     let mut triangles = Vec::new();
-    for patch in 0..3 {
-        for latitude in 0..LATITUDES - 1 {
-            for column in 0..PATCH_WIDTH - 1 {
-                let corner = ((patch * LATITUDES + latitude) * PATCH_WIDTH + column) as u32;
-                let below = corner + PATCH_WIDTH as u32;
+    for patch in 0..PATCHES {
+        for row in 0..ROWS - 1 {
+            for column in 0..COLUMNS - 1 {
+                let corner = ((patch * ROWS + row) * COLUMNS + column) as u32;
+                let below = corner + COLUMNS as u32;
                 triangles.extend([[corner, below, corner + 1], [corner + 1, below, below + 1]]);
             }
         }
@@ -109,33 +148,37 @@ impl<'a> Shape<'a> {
         let sums = self.densities.of(NEUTRONS).iter().zip(self.densities.of(PROTONS));
         let highest = sums.map(|(neutrons, protons)| neutrons.density + protons.density).fold(0.0, f64::max);
         let level = SURFACE_DENSITY.min(highest / 2.0);
-        let spacing = PI / (LATITUDES - 1) as f64;
+        let spacing = FRAC_PI_2 / (ROWS - 1) as f64;
         // One more point beyond each pole gives the tangents there.
         let points: Vec<DVec2> =
-            (-1..=LATITUDES as i32).map(|latitude| self.surface_point(f64::from(latitude) * spacing, level)).collect();
+            (-1..2 * ROWS as i32).map(|latitude| self.surface_point(f64::from(latitude) * spacing, level)).collect();
         points.windows(3).map(|near| (near[1], -(near[2] - near[0]).perp().normalize_or(DVec2::X))).collect()
     }
 
     /// The position, the normal and the fields of each of the vertices with these `indices`.
     pub fn vertices(&self, cut: Cut, indices: impl Iterator<Item = usize>) -> Vec<(DVec3, DVec3, FieldValues)> {
-        // The angles round the axis at which the skin starts and ends. They run from y towards z.
-        let [start, end] = match cut {
-            Cut::None => [0.0, TAU],
-            Cut::Wedge => [FRAC_PI_2, TAU],
-            Cut::Half => [FRAC_PI_2, 3.0 * FRAC_PI_2],
-        };
         let turned = |point: DVec2, angle: f64| DVec3::new(point.x, point.y * angle.cos(), point.y * angle.sin());
+        let patches = patches(cut);
         let outline = self.outline();
         let vertex = |index: usize| {
-            let (edge, edge_normal) = outline[index / PATCH_WIDTH % LATITUDES];
-            let fraction = (index % PATCH_WIDTH) as f64 / (PATCH_WIDTH - 1) as f64;
-            let (point, angle, normal) = match index / (LATITUDES * PATCH_WIDTH) {
-                0 => {
-                    let angle = start + fraction * (end - start);
-                    (edge, angle, turned(edge_normal, angle))
+            let row = index / COLUMNS % ROWS;
+            let fraction = (index % COLUMNS) as f64 / (COLUMNS - 1) as f64;
+            let between = |[start, end]: [f64; 2]| start + fraction * (end - start);
+            let (point, angle, normal) = match patches[index / (ROWS * COLUMNS)] {
+                Patch::Skin { half, angles } => {
+                    let (edge, normal) = outline[half * (ROWS - 1) + row];
+                    (edge, between(angles), turned(normal, between(angles)))
                 }
-                1 => (fraction * edge, start, turned(DVec2::Y, start - FRAC_PI_2)),
-                _ => ((1.0 - fraction) * edge, end, turned(DVec2::Y, end + FRAC_PI_2)),
+                Patch::Face { half, angle, faces_forwards } => {
+                    let (edge, _) = outline[half * (ROWS - 1) + row];
+                    let (reach, turn) =
+                        if faces_forwards { (1.0 - fraction, FRAC_PI_2) } else { (fraction, -FRAC_PI_2) };
+                    (reach * edge, angle, turned(DVec2::Y, angle + turn))
+                }
+                Patch::Disc { angles } => {
+                    let (equator, _) = outline[ROWS - 1];
+                    (row as f64 / (ROWS - 1) as f64 * equator, between(angles), DVec3::X)
+                }
             };
             let here = self.densities_at(point).as_vec2();
             (turned(point, angle), normal, [here.element_sum(), here.x, here.y])
@@ -145,11 +188,7 @@ impl<'a> Shape<'a> {
 
     pub fn frame(&self, cut: Cut) -> Frame {
         let vertices = self.vertices(cut, 0..VERTEX_COUNT);
-        let mut triangles = triangles();
-        if cut == Cut::None {
-            triangles.truncate(triangles.len() / 3);
-        }
-        let mesh = Mesh { positions: vertices.iter().map(|vertex| vertex.0).collect(), triangles };
+        let mesh = Mesh { positions: vertices.iter().map(|vertex| vertex.0).collect(), triangles: triangles() };
         let normals = mesh.triangles.as_flattened().iter().map(|&vertex| vertices[vertex as usize].1.as_vec3());
         let field = |field: usize| Vec::from_iter(vertices.iter().map(|vertex| vertex.2[field])).into();
         Frame {

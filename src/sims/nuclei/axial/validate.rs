@@ -32,7 +32,7 @@ pub struct Reference {
     pub radii: [f64; 2],
 }
 
-const fn reference(
+pub const fn reference(
     force: &'static str,
     counts: [u32; 2],
     [start, binding, deformation]: [f64; 3],

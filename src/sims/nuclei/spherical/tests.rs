@@ -10,7 +10,7 @@ use super::state::NucleiState;
 use super::validate::{self, chart_harness};
 use super::{basis, cloud, fields, kernels, levels, occupations, orbitals};
 use crate::geometry::Ray;
-use crate::gpu::testing::{assert_layout, constant, gpus, report_skip};
+use crate::gpu::testing::{assert_layout, constant, gpu_with_f64, gpus};
 use crate::gpu::{Gpu, Precision, Read, Traffic, count_traffic};
 use crate::model::{Bars, Batch, Frame, Geometry, Goal, Params, Points, Setup, Task, Values};
 use crate::select::Backend;
@@ -24,15 +24,6 @@ use crate::validation::{TestHarness, Validation};
 /// Nuclides from pairs of a proton number and a neutron number.
 fn nuclides(counts: &[[u32; 2]]) -> Vec<Nuclide> {
     counts.iter().map(|&[protons, neutrons]| Nuclide::new(protons, neutrons)).collect()
-}
-
-/// The GPU, if it has `f64`. Otherwise the test is reported as skipped.
-fn gpu_with_f64() -> Option<&'static Gpu> {
-    let gpu = gpus().first()?;
-    if !gpu.has_f64() {
-        report_skip("it needs an adapter with f64");
-    }
-    gpu.has_f64().then_some(gpu)
 }
 
 fn on_cpu(harness: &TestHarness<NuclideSet>) -> Vec<Outcome> {

@@ -8,22 +8,22 @@ use super::orbitals::densities;
 use crate::sims::nuclei::functional::largest_change;
 use crate::sims::nuclei::model::Model;
 use crate::sims::nuclei::nuclide::{NEUTRONS, Nuclide, PROTONS};
-use crate::sims::nuclei::outcome::{MAX_DENSITY_CHANGE, MAX_ITERATIONS};
+use crate::sims::nuclei::outcome::{MAX_DENSITY_CHANGE, MAX_ITERATIONS, Status};
 
 /// With no density changing by this much, the loss is within 0.01 MeV of its limit.
 const TOLERANCE: f64 = 3e-5;
 
-/// The binding in MeV that a sphere loses in the lowest `shells` of an oscillator of this `length`. It is `None` if
-/// either solve fails.
-pub fn truncation_loss(nuclide: &Nuclide, length: f64, shells: usize, model: &Model) -> Option<f64> {
+/// The binding in MeV that a sphere loses in the lowest `shells` of an oscillator of this `length`. If either solve
+/// fails, the error says how.
+pub fn truncation_loss(nuclide: &Nuclide, length: f64, shells: usize, model: &Model) -> Result<f64, Status> {
     let mut sites = initial_densities(nuclide);
     let complete = solve(nuclide, &Basis::new(nuclide.mass_number()), &mut sites, model)?;
     let truncated = solve(nuclide, &Basis::truncated(length, shells), &mut sites, model)?;
-    Some(truncated - complete)
+    Ok(truncated - complete)
 }
 
 /// Iterates from `sites` until they have converged, and returns the energy.
-fn solve(nuclide: &Nuclide, basis: &Basis, sites: &mut Densities, model: &Model) -> Option<f64> {
+fn solve(nuclide: &Nuclide, basis: &Basis, sites: &mut Densities, model: &Model) -> Result<f64, Status> {
     let mut history: Box<History> = bytemuck::zeroed_box();
     for iteration in 0..MAX_ITERATIONS {
         let fields = mean_fields(sites, nuclide, model);
@@ -36,11 +36,11 @@ fn solve(nuclide: &Nuclide, basis: &Basis, sites: &mut Densities, model: &Model)
         });
 
         match largest_change(sites.as_flattened(), found.as_flattened()) {
-            ..TOLERANCE => return Some(energy_terms(&found, nuclide, model).iter().sum::<f64>() + pairing_energy),
+            ..TOLERANCE => return Ok(energy_terms(&found, nuclide, model).iter().sum::<f64>() + pairing_energy),
             ..=MAX_DENSITY_CHANGE => {}
-            _ => break,
+            _ => return Err(Status::Diverged),
         }
         mix(sites, &found, &mut history, iteration, model);
     }
-    None
+    Err(Status::Stalled)
 }
