@@ -8,6 +8,7 @@
 const SUM_THREADS = 128u;
 const MIN_GAP: real = 1e-3;
 const MAX_GAP: real = 8.0;
+const MIN_WINDOW: real = 1.0;
 const MAX_ROOT_STEPS = 100u;
 // A root is found when a step changes it by less than this many times `EPSILON`.
 const ROOT_TOLERANCE: real = 100.0;
@@ -20,7 +21,7 @@ const ROOT_TOLERANCE: real = 100.0;
 struct Spectrum {
     first: u32,
     pairs: real,
-    strength: real,
+    force: PairingForce,
     // The energy that the window is measured from.
     middle: real,
 }
@@ -89,16 +90,17 @@ fn gap_equation(lane: u32, spectrum: Spectrum, fermi_guess: real, squared_gap: r
             break;
         }
     }
-    let ratio = 1.0 / (spectrum.strength * sums.z * spectrum.strength * sums.z);
+    let ratio = 1.0 / (spectrum.force.strength * sums.z * spectrum.force.strength * sums.z);
     return GapEquation(search.guess, ratio - 1.0, -2.0 * ratio * sums.w / sums.z);
 }
 
 // Returns the Fermi level above the window's middle, and the gap's square, which is zero if there is no gap. Every thread
 // must call this.
 fn solve_gap(lane: u32, spectrum: Spectrum) -> vec2<real> {
+    let shift = PAIRING_WINDOW - clamp(spectrum.force.continuum - spectrum.middle, MIN_WINDOW, PAIRING_WINDOW);
     for (var level = spectrum.first + lane; level < spectrum.first + sizes.levels; level += SUM_THREADS) {
         let height = levels[level] - spectrum.middle;
-        occupations[level] = select(windowed(1.0, min(height, WINDOW_CUTOFF)), real(0.0), height > WINDOW_CUTOFF);
+        occupations[level] = select(windowed(1.0, min(height, WINDOW_CUTOFF) + shift), real(0.0), height > WINDOW_CUTOFF);
     }
     var equation = gap_equation(lane, spectrum, 0.0, MIN_GAP * MIN_GAP);
     var squared_gap = real(0.0);
@@ -152,10 +154,10 @@ fn main(thread: Thread) {
     let first = (slot * SPECIES_COUNT + species) * sizes.levels;
     let pairs = problems[solve].counts[species] / 2.0;
     let edges = fill_lowest_first(lane, first, pairs);
-    let spectrum = Spectrum(first, pairs, problems[solve].pairing_strengths[species], 0.5 * (edges.x + edges.y));
+    let spectrum = Spectrum(first, pairs, problems[solve].pairing_forces[species], 0.5 * (edges.x + edges.y));
 
     var found = vec2<real>();
-    if workgroup_uniform(lane, spectrum.strength > 0.0) {
+    if workgroup_uniform(lane, spectrum.force.strength > 0.0) {
         found = solve_gap(lane, spectrum);
         for (var level = first + lane; level < first + sizes.levels; level += SUM_THREADS) {
             let height = levels[level] - spectrum.middle;
@@ -171,7 +173,7 @@ fn main(thread: Thread) {
     if lane == 0u && is_running(solve) {
         let has_gap = found.y > 0.0;
         outcomes[solve].base.fermi_levels[species] = select(edges.x, spectrum.middle + found.x, has_gap);
-        outcomes[solve].base.pairing[species] = select(real(0.0), -found.y / spectrum.strength, has_gap);
+        outcomes[solve].base.pairing[species] = select(real(0.0), -found.y / spectrum.force.strength, has_gap);
         outcomes[solve].gaps[species] = sqrt(found.y);
     }
 }

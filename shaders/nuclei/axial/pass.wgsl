@@ -28,9 +28,14 @@ struct Sizes {
     first_entry: u32,
 }
 
+struct PairingForce {
+    strength: real,
+    continuum: real,
+}
+
 struct Problem {
     counts: array<real, SPECIES_COUNT>,
-    pairing_strengths: array<real, SPECIES_COUNT>,
+    pairing_forces: array<PairingForce, SPECIES_COUNT>,
     kinetic_coefficient: real,
     oscillator_length: real,
     start_radius: real,

@@ -59,6 +59,7 @@ pub fn binding_fields(max_error: f32) -> Vec<FieldInfo> {
 /// A note for a nucleus with an odd number of either species, and otherwise none.
 pub fn odd_notes(nuclide: &Nuclide) -> Vec<String> {
     let is_odd = nuclide.counts.iter().any(|count| count % 2 == 1);
-    let note = "An odd nucleon is paired like the rest, so this nucleus is bound too well by a gap or so.";
+    let note =
+        "An odd nucleon is spread over its level. With pairing, that binds this nucleus too well by a gap or so.";
     is_odd.then(|| note.to_owned()).into_iter().collect()
 }

@@ -51,11 +51,24 @@ fn unbound_reason(outcome: &Outcome) -> Option<String> {
     }
 }
 
+/// The likely causes of a run's failures, as they end a sentence.
+#[derive(Clone, Copy)]
+pub struct Causes {
+    pub of_stalling: &'static str,
+    pub of_diverging: &'static str,
+}
+
+impl Causes {
+    /// The causes for a nucleus that is free to take its own shape, and has pairing.
+    pub const USUAL: Self =
+        Self { of_stalling: "and may be unbound", of_diverging: "with these Skyrme parameters its density collapses" };
+}
+
 /// What is wrong with a nucleus that has failed or is unbound, as words that follow its name.
-pub fn problem(outcome: &Outcome) -> Option<String> {
+pub fn problem(outcome: &Outcome, causes: Causes) -> Option<String> {
     match outcome.status() {
-        Status::Stalled => Some(format!("did not converge in {MAX_ITERATIONS} iterations, and may be unbound")),
-        Status::Diverged => Some("diverged: with these Skyrme parameters its density collapses".to_owned()),
+        Status::Stalled => Some(format!("did not converge in {MAX_ITERATIONS} iterations, {}", causes.of_stalling)),
+        Status::Diverged => Some(format!("diverged: {}", causes.of_diverging)),
         Status::Running | Status::Converged => Some(format!("is unbound: {}", unbound_reason(outcome)?)),
     }
 }

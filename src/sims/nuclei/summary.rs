@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::diagnosis::{ReportedStatus, problem};
+use super::diagnosis::{Causes, ReportedStatus, problem};
 use super::functional::ENERGY_TERMS;
 use super::nuclide::{NEUTRONS, Nuclide, PROTONS};
 use super::outcome::{Outcome, Status};
@@ -143,19 +143,19 @@ pub fn chart_metrics(nuclei: &[Solved]) -> Metrics {
 }
 
 /// How many nuclei have converged and how near they are to the measurements, and which have failed.
-pub fn chart_verdict(nuclei: &[Solved]) -> Verdict {
+pub fn chart_verdict(nuclei: &[Solved], causes: Causes) -> Verdict {
     let rms = rms_difference(nuclei);
     let difference = if rms.is_nan() { String::new() } else { format!(", {rms:.2} MeV rms from the measured binding") };
     let finding = format!("{} of {} have converged{difference}.", converged(nuclei).count(), nuclei.len());
-    Verdict { finding: Some(finding), warnings: warnings(nuclei) }
+    Verdict { finding: Some(finding), warnings: warnings(nuclei, causes) }
 }
 
 /// A warning for each kind of failure that has happened. It names the first such nucleus, and counts the others.
-pub fn warnings(nuclei: &[Solved]) -> Vec<String> {
+pub fn warnings(nuclei: &[Solved], causes: Causes) -> Vec<String> {
     let warning = |status| {
         let mut failed = nuclei.iter().filter(|solved| ReportedStatus::of(&solved.outcome) == status);
         let first = failed.next()?;
-        Some(naming_one(first.nuclide, &problem(&first.outcome)?, failed.count()))
+        Some(naming_one(first.nuclide, &problem(&first.outcome, causes)?, failed.count()))
     };
     [ReportedStatus::Diverged, ReportedStatus::Stalled, ReportedStatus::Unbound]
         .into_iter()

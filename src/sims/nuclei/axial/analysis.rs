@@ -8,11 +8,12 @@ use super::levels::Level;
 use super::results::Deformed;
 use super::state::DeformedState;
 use crate::model::{Analysis, Params, Series, State, Task, Trace, TraceStyle, Verdict};
+use crate::sims::nuclei::diagnosis::Causes;
 use crate::sims::nuclei::level_scheme::level_scheme;
 use crate::sims::nuclei::model::published_value;
 use crate::sims::nuclei::nuclide::{NEUTRONS, PROTONS};
 use crate::sims::nuclei::outcome::Status;
-use crate::sims::nuclei::params::CONSTRAINT;
+use crate::sims::nuclei::params::{CONSTRAINT, PAIRING};
 use crate::sims::nuclei::summary::{self, Solved};
 
 /// A nucleus whose beta2 is smaller than this is called spherical.
@@ -59,12 +60,15 @@ impl Analysis for DeformedSet {
         let nuclei;
         if self.is_chart() {
             nuclei = self.all_solved(state);
-            verdict = summary::chart_verdict(&nuclei);
+            verdict = summary::chart_verdict(&nuclei, self.causes(params));
         } else {
             // The other nuclei are copies of the first.
             let nucleus = self.lowest(0, state);
             nuclei = vec![nucleus.solved];
-            verdict = Verdict { finding: Some(finding(&nucleus, params)), warnings: summary::warnings(&nuclei) };
+            verdict = Verdict {
+                finding: Some(finding(&nucleus, params)),
+                warnings: summary::warnings(&nuclei, self.causes(params)),
+            };
         }
 
         let mut uncorrected = summary::converged(&nuclei).filter(|solved| solved.basis_correction.is_nan());
@@ -111,6 +115,19 @@ fn finding(nucleus: &Deformed, params: &Params) -> String {
 }
 
 impl DeformedSet {
+    fn causes(&self, params: &Params) -> Causes {
+        let mut causes = Causes::USUAL;
+        if params.get(CONSTRAINT).is_some() && !self.spheres[0].collapses {
+            causes =
+                Causes { of_stalling: "and may not hold this shape", of_diverging: "it cannot be held at this shape" };
+        }
+        if !params.get(PAIRING) {
+            causes.of_stalling =
+                "since without pairing its last levels can keep crossing: try another start, or pairing";
+        }
+        causes
+    }
+
     /// The deformation and the energy of the first nucleus from each starting shape, unless that has failed.
     fn found_shapes(&self, state: &State) -> Trace {
         let solves = self.solves_of(0, state);

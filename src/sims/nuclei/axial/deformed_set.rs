@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use super::basis::{Basis, level_count};
 use super::description;
+use super::pairing::PairingForce;
 use super::problem::{Problem, oscillator_length};
 use super::schedule::{Schedule, max_slots, starting_shapes};
-use super::strength::pairing_strengths;
+use super::strength::pairing_forces;
 use crate::gpu::Precision;
 use crate::model::{Cancelled, Params, RunDescription, Surface, Task, usage};
 use crate::sims::nuclei::columns;
@@ -25,8 +27,7 @@ const MAX_NUCLEI: usize = 20_000;
 /// What a nucleus's sphere tells of it.
 #[derive(Clone, Copy)]
 pub struct SphereFigures {
-    /// Each species' strength G, in MeV.
-    pairing_strengths: [f64; SPECIES_COUNT],
+    pairing_forces: [PairingForce; SPECIES_COUNT],
     /// The binding in MeV that the sphere loses in this basis, or NaN if it could not be solved.
     pub basis_correction: f64,
     /// Whether the force lets the sphere collapse. A truncated basis can stop that, at a density which means nothing.
@@ -66,9 +67,9 @@ impl DeformedSet {
         let figures_of = |nuclide| {
             counter.count_one()?;
             let loss = truncation_loss(nuclide, oscillator_length(nuclide), shells, &model);
-            let pairing_strengths = pairing_strengths(nuclide, &model);
+            let pairing_forces = pairing_forces(nuclide, &model);
             Ok(SphereFigures {
-                pairing_strengths,
+                pairing_forces,
                 basis_correction: loss.unwrap_or(f64::NAN),
                 collapses: loss == Err(Status::Diverged),
             })
@@ -105,7 +106,7 @@ impl DeformedSet {
         let stays_spherical = start == 0.0 && has_pairing;
         Problem {
             counts: nuclide.counts.map(f64::from),
-            pairing_strengths: if has_pairing { self.spheres[nucleus].pairing_strengths } else { [0.0; SPECIES_COUNT] },
+            pairing_forces: if has_pairing { self.spheres[nucleus].pairing_forces } else { Zeroable::zeroed() },
             kinetic_coefficient: nuclide.kinetic_coefficient(),
             oscillator_length: oscillator_length(nuclide),
             start_radius: nuclide.rough_radius(),
@@ -123,12 +124,12 @@ impl DeformedSet {
     }
 }
 
-/// Fails unless the basis has a whole shell above those that the `nuclides` fill.
+/// Fails unless the basis has two whole shells above those that the `nuclides` fill.
 fn check_shells(nuclides: &[Nuclide], shells: usize) -> Result<()> {
     let shells_needed = |nuclide: &Nuclide| {
         let holds_all =
-            |&shells: &usize| nuclide.counts.iter().all(|&count| 2 * level_count(shells - 1) >= count as usize);
-        (1..).find(holds_all).unwrap_or(usize::MAX)
+            |&shells: &usize| nuclide.counts.iter().all(|&count| 2 * level_count(shells - 2) >= count as usize);
+        (2..).find(holds_all).unwrap_or(usize::MAX)
     };
     match nuclides.iter().max_by_key(|nuclide| shells_needed(nuclide)) {
         Some(largest) if shells_needed(largest) > shells => Err(usage(format!(

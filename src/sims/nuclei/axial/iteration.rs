@@ -65,7 +65,7 @@ impl Solver<'_> {
                 let (problem, _) = given[index / SPECIES_COUNT];
                 let species = index % SPECIES_COUNT;
                 let energies: Vec<f64> = blocks.iter().flat_map(|block| &block.levels).copied().collect();
-                Occupations::new(&energies, problem.counts[species], problem.pairing_strengths[species])
+                Occupations::new(&energies, problem.counts[species], problem.pairing_forces[species])
             })
         });
 

@@ -24,6 +24,7 @@ use crate::sims::nuclei::functional::{LocalDensities, MeanField};
 type RadialProducts = [Chunk; 4];
 
 #[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "each lane of several arrays")]
 fn same_spin_products(a: &RadialChunk, b: &RadialChunk) -> RadialProducts {
     let mut products = [[0.0; RADII_PER_CHUNK]; 4];
     for lane in 0..RADII_PER_CHUNK {
@@ -37,6 +38,7 @@ fn same_spin_products(a: &RadialChunk, b: &RadialChunk) -> RadialProducts {
 
 /// `spin` is that of `a`. The first product goes with the derivative along z of `b`, and the second with that of `a`.
 #[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "each lane of several arrays")]
 fn opposite_spin_products(a: &RadialChunk, b: &RadialChunk, spin: f64) -> RadialProducts {
     let mut products = [[0.0; RADII_PER_CHUNK]; 4];
     for lane in 0..RADII_PER_CHUNK {

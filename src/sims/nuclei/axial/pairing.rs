@@ -8,7 +8,10 @@
 //! gap_k = gap f_k      G sum f_k² / (2 E_k) = 1      sum 2 v_k² = particles      E_pair = -gap² / G
 //! ```
 //!
-//! f² is the pairing window, measured from midway between the last level that would be full and the next.
+//! f² is the pairing window, measured from midway between the last level that would be full and the next. It ends early
+//! where it would reach the continuum. Pairs there would form a gas, which grows with the basis.
+
+use bytemuck::{Pod, Zeroable};
 
 use crate::sims::nuclei::pairing::{PAIRING_WINDOW, PairedLevel, WINDOW_CUTOFF, windowed};
 
@@ -20,6 +23,24 @@ pub const MAX_GAP: f64 = 8.0;
 const ROOT_TOLERANCE: f64 = 1e-12;
 /// Bisection alone would reach the tolerance in half as many steps.
 pub const MAX_ROOT_STEPS: u32 = 100;
+/// However near the continuum is, the window reaches this many MeV above the Fermi level.
+pub const MIN_WINDOW: f64 = 1.0;
+
+/// The pairing force on one species.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct PairingForce {
+    /// G in MeV, which is zero for no pairing.
+    pub strength: f64,
+    /// The energy in MeV above which a particle is free: zero for neutrons, and the Coulomb barrier's top for protons.
+    pub continuum: f64,
+}
+
+/// The weight f² of a level at `height` above the energy `middle`, for a species with this `continuum`.
+pub fn window_weight(height: f64, middle: f64, continuum: f64) -> f64 {
+    let top = (continuum - middle).clamp(MIN_WINDOW, PAIRING_WINDOW);
+    windowed(1.0, height + PAIRING_WINDOW - top)
+}
 
 /// How one species fills its levels.
 pub struct Occupations {
@@ -92,8 +113,8 @@ fn find_root(mut bracket: [f64; 2], mut guess: f64, mut function: impl FnMut(f64
 }
 
 impl Occupations {
-    /// Fills the levels of these `energies` with `count` particles. A `strength` of zero gives no pairing.
-    pub fn new(energies: &[f64], count: f64, strength: f64) -> Self {
+    /// Fills the levels of these `energies` with `count` particles.
+    pub fn new(energies: &[f64], count: f64, force: PairingForce) -> Self {
         let pairs = count / 2.0;
         let mut order: Vec<usize> = (0..energies.len()).collect();
         order.sort_by(|&a, &b| energies[a].total_cmp(&energies[b]));
@@ -101,7 +122,7 @@ impl Occupations {
         let first_unfilled = energies[order[pairs.floor() as usize]];
 
         let middle = last_filled.midpoint(first_unfilled);
-        if let Some(paired) = Self::paired(energies, middle, pairs, strength) {
+        if let Some(paired) = Self::paired(energies, middle, pairs, force) {
             return paired;
         }
         let mut levels = vec![0.0; energies.len()];
@@ -112,14 +133,15 @@ impl Occupations {
     }
 
     /// The BCS state for a window round the energy `middle`, if it has a gap.
-    fn paired(energies: &[f64], middle: f64, pairs: f64, strength: f64) -> Option<Self> {
+    fn paired(energies: &[f64], middle: f64, pairs: f64, force: PairingForce) -> Option<Self> {
+        let PairingForce { strength, continuum } = force;
         if strength == 0.0 {
             return None;
         }
         let heights = energies.iter().map(|energy| energy - middle).enumerate();
         let window: Vec<WindowLevel> = heights
             .filter(|&(_, energy)| energy <= WINDOW_CUTOFF)
-            .map(|(index, energy)| WindowLevel { index, energy, weight: windowed(1.0, energy) })
+            .map(|(index, energy)| WindowLevel { index, energy, weight: window_weight(energy, middle, continuum) })
             .collect();
 
         // For levels of one energy, this form of the gap equation is linear in the square of the gap.
@@ -151,11 +173,15 @@ impl Occupations {
 mod tests {
     use super::*;
 
+    fn force(strength: f64) -> PairingForce {
+        PairingForce { strength, continuum: 0.0 }
+    }
+
     /// The seniority model: gap = G sqrt(n (m - n)) for n pairs in m levels of one energy.
     #[test]
     fn levels_of_one_energy_have_the_exact_gap() {
         for pairs in [1.0, 2.5, 7.0] {
-            let found = Occupations::new(&[-8.0; 8], 2.0 * pairs, 0.3);
+            let found = Occupations::new(&[-8.0; 8], 2.0 * pairs, force(0.3));
             assert!((found.gap - 0.3 * (pairs * (8.0 - pairs)).sqrt()).abs() < 1e-4, "{}", found.gap);
             assert!(found.levels.iter().all(|occupation| (occupation - pairs / 8.0).abs() < 1e-10));
         }
@@ -165,8 +191,8 @@ mod tests {
     #[test]
     fn pairing_sets_in_at_the_exact_strength_between_two_shells() {
         let energies = [[-9.0; 4], [-8.0; 4]].concat();
-        let weak = Occupations::new(&energies, 8.0, 0.124);
+        let weak = Occupations::new(&energies, 8.0, force(0.124));
         assert_eq!((weak.gap, weak.fermi_level, &weak.levels[3..5]), (0.0, -9.0, &[1.0, 0.0][..]));
-        assert!((Occupations::new(&energies, 8.0, 0.2).gap - (0.64f64 - 0.25).sqrt()).abs() < 1e-3);
+        assert!((Occupations::new(&energies, 8.0, force(0.2)).gap - (0.64f64 - 0.25).sqrt()).abs() < 1e-3);
     }
 }

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::DVec4;
 
 use super::grid::{Grid, Lengths, MAX_STRETCH, axis_ratio, moments_of_deformation};
+use super::pairing::PairingForce;
 use crate::sims::nuclei::functional::{DIFFUSENESS, LocalDensities};
 use crate::sims::nuclei::nuclide::{HBAR_SQUARED_OVER_2M, Nuclide, SPECIES_COUNT};
 
@@ -13,8 +14,7 @@ use crate::sims::nuclei::nuclide::{HBAR_SQUARED_OVER_2M, Nuclide, SPECIES_COUNT}
 pub struct Problem {
     /// The numbers of neutrons and of protons.
     pub counts: [f64; SPECIES_COUNT],
-    /// Each species' pairing strength G in MeV, which is zero for no pairing.
-    pub pairing_strengths: [f64; SPECIES_COUNT],
+    pub pairing_forces: [PairingForce; SPECIES_COUNT],
     pub kinetic_coefficient: f64,
     /// The oscillator's length in fm, before it is stretched.
     pub oscillator_length: f64,

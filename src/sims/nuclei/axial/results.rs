@@ -221,7 +221,9 @@ impl Results for DeformedSet {
             metrics.insert("uncorrected_rms_difference_mev".into(), json!(summary::rms_difference(&nuclei)));
         } else {
             let nucleus = self.lowest(0, state).reported();
-            metrics = nucleus.solved.metrics();
+            // A sweep prints the first few figures, so these two lead.
+            metrics = Metrics::from_iter(["binding_mev", "beta2"].map(|name| (name.to_owned(), json!(null))));
+            metrics.extend(nucleus.solved.metrics());
             metrics.extend(nucleus.figures().map(|(name, _, value)| (name.to_owned(), json!(value))));
         }
         metrics.insert("precision".into(), json!(DeformedState::of(state).precision().name()));

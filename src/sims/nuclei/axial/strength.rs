@@ -4,10 +4,11 @@
 
 use std::f64::consts::PI;
 
+use super::pairing::{PairingForce, window_weight};
 use crate::numerics::roots::bisect;
 use crate::sims::nuclei::model::Model;
 use crate::sims::nuclei::nuclide::{NEUTRONS, Nuclide, PROTONS, SPECIES_COUNT};
-use crate::sims::nuclei::pairing::{WINDOW_CUTOFF, windowed};
+use crate::sims::nuclei::pairing::WINDOW_CUTOFF;
 use crate::sims::nuclei::spherical::basis::{GRID_POINTS, GRID_SPACING, radius_of};
 use crate::sims::nuclei::spherical::fields::{cell_volume, initial_densities, mean_fields};
 
@@ -22,9 +23,9 @@ const HALVINGS: usize = 40;
 /// The spectrum counts states out to this many fm beyond the surface. Any further out would be those of a free gas.
 const SKIN: f64 = 2.0;
 
-/// Each species' strength G in MeV. The spectrum is that of the sphere that a solve starts from, so every shape of a
+/// Each species' pairing force. The spectrum is that of the sphere that a solve starts from, so every shape of a
 /// nucleus has the same force, and their energies can be compared.
-pub fn pairing_strengths(nuclide: &Nuclide, model: &Model) -> [f64; SPECIES_COUNT] {
+pub fn pairing_forces(nuclide: &Nuclide, model: &Model) -> [PairingForce; SPECIES_COUNT] {
     let fields = mean_fields(&initial_densities(nuclide), nuclide, model);
     let inside = (1..GRID_POINTS - 1).take_while(|&point| radius_of(point) < nuclide.rough_radius() + SKIN);
     [NEUTRONS, PROTONS].map(|species| {
@@ -44,16 +45,17 @@ pub fn pairing_strengths(nuclide: &Nuclide, model: &Model) -> [f64; SPECIES_COUN
         let is_overfull = |energy| 2.0 * pairs_below(energy) > nuclide.counts[species].into();
         let [fermi_level, _] = bisect([-MAX_DEPTH, MAX_DEPTH], HALVINGS, f64::midpoint, is_overfull);
 
+        let continuum = (1..GRID_POINTS - 1).map(potential).fold(0.0, f64::max);
         let mut susceptibility = 0.0;
         let mut counted = 0.0;
         for step in 0..((MAX_DEPTH + WINDOW_CUTOFF) / ENERGY_STEP) as usize {
             let height = (step as f64 + 0.5) * ENERGY_STEP - MAX_DEPTH;
             let pairs = pairs_below(fermi_level + height + ENERGY_STEP / 2.0);
-            let weight = windowed(1.0, height);
+            let weight = window_weight(height, fermi_level, continuum);
             let energy = (height * height + weight * nuclide.average_gap().powi(2)).sqrt();
             susceptibility += (pairs - counted) * weight / (2.0 * energy);
             counted = pairs;
         }
-        susceptibility.recip().min(MAX_STRENGTH)
+        PairingForce { strength: susceptibility.recip().min(MAX_STRENGTH), continuum }
     })
 }

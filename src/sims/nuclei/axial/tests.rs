@@ -6,6 +6,7 @@ use super::basis::{Basis, level_count};
 use super::deformed_set::DeformedSet;
 use super::fields::AxialOutcome;
 use super::kernels::Slot;
+use super::pairing::PairingForce;
 use super::problem::Problem;
 use super::schedule::{Schedule, max_slots};
 use super::state::DeformedState;
@@ -141,6 +142,14 @@ fn a_held_shape_has_its_deformation_and_more_energy_on_either_side_of_the_free_o
 }
 
 #[test]
+fn pairing_at_the_drip_line_does_not_grow_with_the_basis() {
+    let [smaller, larger] = ["14", "20"].map(|shells| lowest([12, 26], &[("shells", shells), ("beta", "0.3")]));
+    assert!(smaller.gaps[0] > 0.3);
+    assert_near(larger.gaps[0], smaller.gaps[0], 0.1);
+    assert_near(larger.base.radii[0], smaller.base.radii[0], 0.03);
+}
+
+#[test]
 fn a_stretched_basis_binds_a_long_nucleus_better() {
     let [stretched, spherical] =
         ["auto", "spherical"].map(|basis| lowest([92, 146], &[("basis", basis), ("constraint", "0.6")]));
@@ -198,8 +207,14 @@ fn prolate_magnesium_has_its_nilsson_levels() {
 fn a_nucleus_that_has_not_converged_has_no_figures() {
     let stalling = [("z", "54"), ("n", "88"), ("pairing", "false"), ("beta", "0.15")];
     for (settings, steps, status, warning) in [
-        (&stalling[..], MAX_STEPS, "stalled", Some("142Xe did not converge")),
+        (&stalling[..], MAX_STEPS, "stalled", Some("142Xe did not converge in 200 iterations, since without pairing")),
         (&[("t3", "0"), SMALL, ("z", "8"), ("n", "8")], MAX_STEPS, "diverged", Some("16O diverged")),
+        (
+            &[("z", "2"), ("n", "2"), ("constraint", "0.6")],
+            MAX_STEPS,
+            "diverged",
+            Some("4He diverged: it cannot be held"),
+        ),
         (&[], 5, "running", None),
     ] {
         let (metrics, warnings) = metrics_of("deformed-nucleus", settings, steps);
@@ -215,7 +230,7 @@ fn a_nucleus_that_has_not_converged_has_no_figures() {
 #[test]
 fn too_few_shells_are_refused_with_the_number_that_would_do() {
     let error = chart_harness(vec![Nuclide::new(8, 8), Nuclide::new(92, 146)], &[SMALL]).err().unwrap();
-    assert_eq!(error.to_string(), "6 shells are too few for 238U: set shells to at least 7");
+    assert_eq!(error.to_string(), "6 shells are too few for 238U: set shells to at least 8");
 }
 
 #[test]
@@ -339,12 +354,13 @@ fn a_click_on_a_column_opens_its_nucleus_with_the_same_settings() {
 #[test]
 fn the_shaders_share_the_hosts_layouts_and_constants() {
     assert_layout!("nuclei/axial/pass.wgsl", AxialOutcome { base, gaps, deformation, quadrupole_moment });
+    assert_layout!("nuclei/axial/pass.wgsl", PairingForce { strength, continuum });
     assert_layout!("nuclei/axial/pass.wgsl", Slot { solve, is_active, along, across });
     assert_layout!(
         "nuclei/axial/pass.wgsl",
         Problem {
             counts,
-            pairing_strengths,
+            pairing_forces,
             kinetic_coefficient,
             oscillator_length,
             start_radius,
@@ -383,6 +399,7 @@ fn the_shaders_share_the_hosts_layouts_and_constants() {
         ("fields", "CONSTRAINT_STIFFNESS", fields::CONSTRAINT_STIFFNESS),
         ("eigensolve", "MAX_JACOBI_PAIRS", largest.sides()[0].div_ceil(2) as f64),
         ("occupy", "MIN_GAP", pairing::MIN_GAP),
+        ("occupy", "MIN_WINDOW", pairing::MIN_WINDOW),
         ("occupy", "MAX_GAP", pairing::MAX_GAP),
         ("occupy", "MAX_ROOT_STEPS", pairing::MAX_ROOT_STEPS.into()),
         ("mix", "MIXING_FRACTION", iteration::MIXING_FRACTION),

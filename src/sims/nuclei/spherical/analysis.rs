@@ -7,6 +7,7 @@ use super::levels::{Level, levels};
 use super::nuclide_set::NuclideSet;
 use super::state::NucleiState;
 use crate::model::{Analysis, Params, Series, State, Trace, TraceStyle, Verdict};
+use crate::sims::nuclei::diagnosis::Causes;
 use crate::sims::nuclei::level_scheme::level_scheme;
 use crate::sims::nuclei::model::published_value;
 use crate::sims::nuclei::nuclide::{NEUTRONS, Nuclide, PROTONS, SPECIES_NAMES};
@@ -40,9 +41,9 @@ impl Analysis for NuclideSet {
             // The other nuclei are copies of the first.
             Some(_) => Verdict {
                 finding: Some(nucleus_finding(&self.nuclides[0], &state.outcome(0))),
-                warnings: warnings(&[self.solved(&state, 0)]),
+                warnings: warnings(&[self.solved(&state, 0)], Causes::USUAL),
             },
-            None => summary::chart_verdict(&self.all_solved(&state)),
+            None => summary::chart_verdict(&self.all_solved(&state), Causes::USUAL),
         }
     }
 
