@@ -1,7 +1,7 @@
 // Skyrme's functional at one point, as in `sims/nuclei/functional.rs`.
 //
-// A site has in `x` the density, in `y` its gradient, in `z` the kinetic density, and in `w` the spin-orbit density. The
-// file that includes this one declares `model`, and `HOLDS_DIVERGENCES`: whether the two vectors are held by their
+// A site has in `x` the density, in `y` its gradient, in `z` the kinetic density, and in `w` the spin-orbit density.
+// The file that includes this one declares `model`, and `HOLDS_DIVERGENCES`: whether the two vectors are held by their
 // divergences, rather than by their radial components.
 
 #include "nuclei/types.wgsl"
@@ -77,8 +77,9 @@ fn other_terms(here: PointValues) -> vec4<real> {
     let total = here.total;
     let factor = gradient_factor(total);
     let own_factors = vec2(gradient_factor(here.neutrons), gradient_factor(here.protons));
+    let own_surface = dot(vec2(here.neutrons.y, here.protons.y), own_factors);
     return vec4(
-        (model.b.z * total.y * factor - model.b_prime.z * dot(vec2(here.neutrons.y, here.protons.y), own_factors)) / 2.0,
+        (model.b.z * total.y * factor - model.b_prime.z * own_surface) / 2.0,
         model.half_w0 * (total.w * factor + dot(vec2(here.neutrons.w, here.protons.w), own_factors)),
         here.coulomb_direct * here.protons.x / 2.0,
         0.75 * here.coulomb_exchange * here.protons.x,

@@ -1,7 +1,8 @@
-// One workgroup chooses the densities of one nucleus's next iteration. `sims/nuclei/mixing.rs` does the same on the CPU,
-// and documents the method.
+// One workgroup chooses the densities of one nucleus's next iteration. `sims/nuclei/mixing.rs` does the same on the
+// CPU, and documents the method.
 //
-// The file that includes this one declares `model`, `MIXING_FRACTION` and three buffers: `found` and `densities`, with a
+// The file that includes this one declares `model`, `MIXING_FRACTION` and three buffers: `found` and `densities`, with
+// a
 // `vec4<real>` for each site, and `history`, with `HISTORY_SLOTS` times as many entries.
 
 #include "nuclei/sum.wgsl"
@@ -125,8 +126,8 @@ fn mix_sites(lane: u32, sites: Sites, iteration: u32, descends: bool) {
     }
     for (var site = lane; site < sites.count; site += SUM_THREADS) {
         let residual = residual_at(sites, site);
-        let correction = factors.x * correction_at(sites, used, site) - factors.y * last_step_at(sites, iteration, site);
-        let step = MIXING_FRACTION * residual - correction;
+        let momentum = factors.y * last_step_at(sites, iteration, site);
+        let step = MIXING_FRACTION * residual - factors.x * correction_at(sites, used, site) + momentum;
         history[history_index(sites, iteration, site)] = HistoryEntry(vec4<f32>(residual), vec4<f32>(step));
         densities[sites.first + site] += step;
     }

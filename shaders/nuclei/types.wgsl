@@ -1,5 +1,5 @@
-// The records that both solvers share, which `sims/nuclei/` documents. Every record is made of reals, so that one layout
-// serves both precisions.
+// The records that both solvers share, which `sims/nuclei/` documents. Every record is made of reals, so that one
+// layout serves both precisions.
 
 #include "common/dispatch.wgsl"
 #include "numerics/real.wgsl"

@@ -54,7 +54,8 @@ fn load_vectors(squares: JacobiMatrices, problem: Eigenproblem, is_first: bool, 
     synchronise(squares);
     for (var item = lane; item < items; item += JACOBI_THREADS) {
         let at = place_of(squares, item);
-        set_square_entry(squares, MATRIX, at, 1.5 * real(f32(at.x == at.y)) - 0.5 * product_entry(squares, SPARE, VECTORS, at));
+        let overlap = product_entry(squares, SPARE, VECTORS, at);
+        set_square_entry(squares, MATRIX, at, 1.5 * real(f32(at.x == at.y)) - 0.5 * overlap);
     }
     synchronise(squares);
     for (var item = lane; item < items; item += JACOBI_THREADS) {

@@ -37,6 +37,7 @@ pub use device::{Gpu, LostDevice};
 pub use device_cache::DeviceCache;
 pub use kernel::{Bind, Kernel, KernelSpec, Switches, switch_constants};
 pub use pending::Pending;
+pub use polled_future::yield_once;
 pub use precision::Precision;
 pub use readback::Read;
 pub use scan::Scan;

@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::task::{Context, Poll};
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::clock_check::Reading;
-use super::polled_future::PolledFuture;
+use super::polled_future::{PolledFuture, yield_once};
 use super::readback::Readback;
 use super::timer::TimestampPair;
 use super::{AdapterClass, DeviceTime, Gpu, Traffic};
@@ -87,11 +87,7 @@ impl<T: Send + 'static> Pending<T> {
             let mut values = Vec::new();
             for part in parts {
                 values.push(part.wait_async().await?);
-                let mut has_yielded = false;
-                let yield_once = |_: &mut Context| {
-                    if std::mem::replace(&mut has_yielded, true) { Poll::Ready(()) } else { Poll::Pending }
-                };
-                std::future::poll_fn(yield_once).await;
+                yield_once().await;
             }
             Ok(values)
         })

@@ -1,7 +1,7 @@
 //! Running a future with no executor, for work that takes several submissions, each needing the result of the last.
 
 use std::pin::Pin;
-use std::task::{Context, Waker};
+use std::task::{Context, Poll, Waker};
 
 use super::{Traffic, count_traffic};
 
@@ -31,4 +31,12 @@ impl PolledFuture {
         self.traffic += traffic;
         self.future.is_none()
     }
+}
+
+/// Ends the present poll, so that the polling thread can do its other work. The next poll goes on.
+pub fn yield_once() -> impl Future<Output = ()> {
+    let mut has_yielded = false;
+    std::future::poll_fn(
+        move |_| if std::mem::replace(&mut has_yielded, true) { Poll::Ready(()) } else { Poll::Pending },
+    )
 }

@@ -1,5 +1,5 @@
-// The second half of the densities, with a workgroup for each species in each slot. It multiplies each axial pair's sums
-// of radial products by the pair's axial factors.
+// The second half of the densities, with a workgroup for each species in each slot. It multiplies each axial pair's
+// sums of radial products by the pair's axial factors.
 
 #include "nuclei/axial/products.wgsl"
 

@@ -46,7 +46,8 @@ fn main(thread: Thread) {
         return;
     }
 
-    let squared_radii = (species_moments.xz + species_moments.yw) / vec2(problem.counts[NEUTRONS], problem.counts[PROTONS]);
+    let counts = vec2(problem.counts[NEUTRONS], problem.counts[PROTONS]);
+    let squared_radii = (species_moments.xz + species_moments.yw) / counts;
     outcomes[solve].base = next_outcome(outcomes[solve].base, first_terms, last_terms, squared_radii);
     outcomes[solve].deformation = deformation_of(moments);
     outcomes[solve].quadrupole_moment = 2.0 * moments.x - moments.y;

@@ -34,7 +34,8 @@ fn fermi_profile(problem: Problem, radius: real) -> real {
 // Writes the densities that a solve starts from. Every thread must call this.
 fn start_solve(lane: u32, slot: u32, problem: Problem) {
     let ratio = axis_ratio(starting_moments(problem));
-    let to_sphere = stretched(problem.oscillator_length, 1.0 / select(sqrt(ratio), ratio, problem.stretches_basis == 0.0));
+    let ratio_on_grid = select(sqrt(ratio), ratio, problem.stretches_basis == 0.0);
+    let to_sphere = stretched(problem.oscillator_length, 1.0 / ratio_on_grid);
     var own_volume = real(0.0);
     for (var ring = lane; ring < ring_count(); ring += SUM_THREADS) {
         own_volume += tables[ring].z * fermi_profile(problem, sqrt(dot(tables[ring].xy, to_sphere * to_sphere)));
@@ -44,11 +45,13 @@ fn start_solve(lane: u32, slot: u32, problem: Problem) {
     for (var site = lane; site < SPECIES_COUNT * ring_count(); site += SUM_THREADS) {
         let radius = sqrt(dot(tables[site % ring_count()].xy, to_sphere * to_sphere));
         let fraction = fermi_profile(problem, radius);
-        let density = select(problem.counts[NEUTRONS], problem.counts[PROTONS], site >= ring_count()) * fraction / volume;
+        let count = select(problem.counts[NEUTRONS], problem.counts[PROTONS], site >= ring_count());
+        let density = count * fraction / volume;
         let derivative = -density * (1.0 - fraction) / DIFFUSENESS;
         let laplacian = derivative * (2.0 / radius + (2.0 * fraction - 1.0) / DIFFUSENESS);
         let wave_number = real_cbrt(3.0 * PI * PI * max(density, MIN_DENSITY));
-        densities[slot * site_count() + site] = vec4(density, laplacian, 0.6 * wave_number * wave_number * density, 0.0);
+        let kinetic = 0.6 * wave_number * wave_number * density;
+        densities[slot * site_count() + site] = vec4(density, laplacian, kinetic, 0.0);
     }
     if lane == 0u {
         densities[multiplier_index(slot)] = vec4<real>();
@@ -90,8 +93,8 @@ fn main(thread: Thread) {
 
     let species_moments = second_moments(lane, slot);
     let moments = species_moments.xy + species_moments.zw;
-    let stretch = select(clamp(axis_ratio(moments), 1.0 / MAX_STRETCH, MAX_STRETCH), real(1.0), problem.stretches_basis == 0.0);
-    let lengths = stretched(problem.oscillator_length, stretch);
+    let stretch = clamp(axis_ratio(moments), 1.0 / MAX_STRETCH, MAX_STRETCH);
+    let lengths = stretched(problem.oscillator_length, select(stretch, real(1.0), problem.stretches_basis == 0.0));
     if lane == 0u {
         slots[slot] = Slot(real(solve), 1.0, lengths.x, lengths.y);
     }
@@ -100,10 +103,11 @@ fn main(thread: Thread) {
     let constraint = constraint_field(slot, problem, moments, lengths);
     for (var ring = lane; ring < ring_count(); ring += SUM_THREADS) {
         let here = point_values_at(slot, ring);
+        let weight = tables[ring].z / (2.0 * PI);
         for (var species = 0u; species < SPECIES_COUNT; species++) {
             let field = mean_field(here, species, problem.kinetic_coefficient);
             let central = field.y - field.z + dot(constraint, tables[ring].xy);
-            fields[site_index(slot, species, ring)] = vec4(central, 0.0, field.x, field.w) * (tables[ring].z / (2.0 * PI));
+            fields[site_index(slot, species, ring)] = vec4(central, 0.0, field.x, field.w) * weight;
         }
     }
 }

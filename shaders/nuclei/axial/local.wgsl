@@ -1,5 +1,5 @@
-// What the mean fields and the energy both need: a nucleus's moments, its Coulomb potential, and the functional's values
-// at a ring. One workgroup works on one slot. `sims/nuclei/axial/coulomb.rs` documents the potential.
+// What the mean fields and the energy both need: a nucleus's moments, its Coulomb potential, and the functional's
+// values at a ring. One workgroup works on one slot. `sims/nuclei/axial/coulomb.rs` documents the potential.
 
 #include "nuclei/axial/pass.wgsl"
 #include "nuclei/functional.wgsl"
@@ -26,8 +26,8 @@ fn densities_at(slot: u32, species: u32, ring: u32) -> vec4<real> {
     return floored(densities[site_index(slot, species, ring)]);
 }
 
-// The integrals of z^2 and r^2 in the grid's units: in `xy` over the neutrons, and in `zw` over the protons. Every thread
-// must call this.
+// The integrals of z^2 and r^2 in the grid's units: in `xy` over the neutrons, and in `zw` over the protons. Every
+// thread must call this.
 fn second_moments(lane: u32, slot: u32) -> vec4<real> {
     var own = vec4<real>();
     for (var ring = lane; ring < ring_count(); ring += SUM_THREADS) {

@@ -94,13 +94,14 @@ fn gap_equation(lane: u32, spectrum: Spectrum, fermi_guess: real, squared_gap: r
     return GapEquation(search.guess, ratio - 1.0, -2.0 * ratio * sums.w / sums.z);
 }
 
-// Returns the Fermi level above the window's middle, and the gap's square, which is zero if there is no gap. Every thread
-// must call this.
+// Returns the Fermi level above the window's middle, and the gap's square, which is zero if there is no gap. Every
+// thread must call this.
 fn solve_gap(lane: u32, spectrum: Spectrum) -> vec2<real> {
     let shift = PAIRING_WINDOW - clamp(spectrum.force.continuum - spectrum.middle, MIN_WINDOW, PAIRING_WINDOW);
     for (var level = spectrum.first + lane; level < spectrum.first + sizes.levels; level += SUM_THREADS) {
         let height = levels[level] - spectrum.middle;
-        occupations[level] = select(windowed(1.0, min(height, WINDOW_CUTOFF) + shift), real(0.0), height > WINDOW_CUTOFF);
+        let weight = windowed(1.0, min(height, WINDOW_CUTOFF) + shift);
+        occupations[level] = select(weight, real(0.0), height > WINDOW_CUTOFF);
     }
     var equation = gap_equation(lane, spectrum, 0.0, MIN_GAP * MIN_GAP);
     var squared_gap = real(0.0);
@@ -129,8 +130,8 @@ fn pairs_left(first: u32, level: u32, pairs: real) -> real {
     return pairs - real(below);
 }
 
-// Fills the levels from the lowest up. Returns the last that holds a particle, and the first that has room. Every thread
-// must call this.
+// Fills the levels from the lowest up. Returns the last that holds a particle, and the first that has room. Every
+// thread must call this.
 fn fill_lowest_first(lane: u32, first: u32, pairs: real) -> vec2<real> {
     var own = vec4<real>();
     for (var level = first + lane; level < first + sizes.levels; level += SUM_THREADS) {

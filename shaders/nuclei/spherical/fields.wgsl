@@ -14,6 +14,7 @@ fn main(thread: Thread) {
     }
     let here = point_values_at(nucleus, point);
     for (var species = 0u; species < SPECIES_COUNT; species++) {
-        fields[nucleus * SITES + species * GRID_POINTS + point] = mean_field(here, species, nuclei[nucleus].kinetic_coefficient);
+        let site = nucleus * SITES + species * GRID_POINTS + point;
+        fields[site] = mean_field(here, species, nuclei[nucleus].kinetic_coefficient);
     }
 }

@@ -1,5 +1,6 @@
 //! Draws the chart of nuclei as columns, with the neutrons along x and the protons along -z. A column rises as its
-//! nucleus converges, to a height that shows the binding per nucleon. `nuclei/spherical/columns.wgsl` does the same on the GPU.
+//! nucleus converges, to a height that shows the binding per nucleon. `nuclei/spherical/columns.wgsl` does the same on
+//! the GPU.
 
 use std::sync::Arc;
 

@@ -109,7 +109,7 @@ fn least_squares_weights(history: &[HistoryEntry], residuals: &[DVec4]) -> Col<f
 mod tests {
     use super::*;
 
-    /// The energy x⁴/4 - x²/2 has a barrier at 0, and minima at 1 and -1. Its gradient is the residual, in small units.
+    /// The energy x⁴/4 - x²/2 has a barrier at 0, and minima at 1 and -1. The residual is its force.
     #[test]
     fn a_descent_ends_in_a_minimum_where_broydens_method_ends_on_the_barrier() {
         const UNIT: f64 = 0.05;

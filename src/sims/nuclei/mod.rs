@@ -1,7 +1,7 @@
 //! Nuclei: Skyrme Hartree-Fock with BCS pairing, for a batch at once. `docs/nuclei.md` has the equations.
 //!
-//! Energies are in MeV and lengths in fm. There are two solvers: `spherical`, and `axial` for deformed nuclei. The other
-//! files hold what they share: the `functional`, the `mixing`, the `hybrid` eigensolver, and the reporting.
+//! Energies are in MeV and lengths in fm. There are two solvers: `spherical`, and `axial` for deformed nuclei. The
+//! other files hold what they share: the `functional`, the `mixing`, the `hybrid` eigensolver, and the reporting.
 
 mod axial;
 mod columns;

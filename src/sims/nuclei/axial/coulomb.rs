@@ -2,7 +2,8 @@
 //!
 //! The potential is an integral over wave vectors of the transform, times 4 pi e² / k². In polar coordinates the k²
 //! cancels, so Gauss's rules converge quickly. The waves are in the grid's units, so one table of them serves every
-//! nucleus, and a stretched basis changes only each wave's weight. `nuclei/axial/coulomb.wgsl` does the same on the GPU.
+//! nucleus, and a stretched basis changes only each wave's weight. `nuclei/axial/coulomb.wgsl` does the same on the
+//! GPU.
 
 use std::f64::consts::PI;
 

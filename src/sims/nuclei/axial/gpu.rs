@@ -15,7 +15,7 @@ use super::kernels::GpuSolver;
 use super::problem::Densities;
 use super::state::Solutions;
 use crate::error::lock;
-use crate::gpu::{Gpu, Pending, Work, with_slowdown};
+use crate::gpu::{Gpu, Pending, Work, with_slowdown, yield_once};
 use crate::model::{Batch, Edit, Frame, Params, Report, State, Stepper, Task};
 use crate::sims::nuclei::hybrid::Hybrid;
 
@@ -103,6 +103,8 @@ impl Shared {
                 batch.repeats_when_solved,
             );
             in_flight.push_back(work.submit_and_read([], |[]| ()));
+            // Some drivers wait within a submission, so the oldest slice would always be ready.
+            yield_once().await;
         }
         Ok(())
     }

@@ -157,7 +157,7 @@ impl Solver<'_> {
             outcomes[solve] = AxialOutcome { base: base.with_status(self.model.tolerance), ..outcome };
             densities[slot] = given;
             if outcomes[solve].base.status() == Status::Running {
-                let descends = problems[solve].descends();
+                let descends = problems[solve].descends(before.iterations as usize);
                 let mixer = Mixer { fraction: MIXING_FRACTION, history_length: HISTORY_SLOTS, descends };
                 mixes[slot] = Some((mixer, found, before.iterations as usize));
             }

@@ -2,9 +2,9 @@
 //! HFBTHO (Stoitsov et al., Comput. Phys. Commun. 184, 1592, 2013): orbitals are expanded in a cylindrical oscillator,
 //! with a matrix for each Omega and parity.
 //!
-//! A *solve* is one nucleus from one starting shape. Solves take turns in a fixed number of slots (`schedule`). A step is
-//! one iteration in every slot: mean `fields`, Hamiltonians and their eigenpairs (`orbitals`), `pairing`, new densities,
-//! their energy, and the mixing. A nucleus's result is the `lowest` of its solves.
+//! A *solve* is one nucleus from one starting shape. Solves take turns in a fixed number of slots (`schedule`). A step
+//! is one iteration in every slot: mean `fields`, Hamiltonians and their eigenpairs (`orbitals`), `pairing`, new
+//! densities, their energy, and the mixing. A nucleus's result is the `lowest` of its solves.
 
 mod analysis;
 mod basis;

@@ -6,7 +6,11 @@ use glam::DVec4;
 use super::grid::{Grid, Lengths, MAX_STRETCH, axis_ratio, moments_of_deformation};
 use super::pairing::PairingForce;
 use crate::sims::nuclei::functional::{DIFFUSENESS, LocalDensities};
-use crate::sims::nuclei::nuclide::{HBAR_SQUARED_OVER_2M, Nuclide, SPECIES_COUNT};
+use crate::sims::nuclei::nuclide::{HBAR_SQUARED_OVER_2M, NEUTRONS, Nuclide, SPECIES_COUNT};
+
+/// Without pairing, a descent can circle between two sets of occupied levels. After so many iterations it gives way to
+/// Broyden's method alone, which often settles on one.
+pub const MAX_UNPAIRED_DESCENT: usize = 60;
 
 /// All fields are reals, so that the struct can be sent to the GPU in either precision. A switch is 0 or 1.
 #[repr(C)]
@@ -36,9 +40,11 @@ pub fn oscillator_length(nuclide: &Nuclide) -> f64 {
 }
 
 impl Problem {
-    /// Whether the solve seeks a minimum. A constrained shape is none, and a sphere need not be one.
-    pub fn descends(&self) -> bool {
-        self.is_constrained == 0.0 && self.start_deformation != 0.0
+    /// Whether the mixing of this `iteration` must go downhill. A constrained shape is no minimum, and a sphere need
+    /// not be one.
+    pub fn descends(&self, iteration: usize) -> bool {
+        let has_pairing = self.pairing_forces[NEUTRONS].strength > 0.0;
+        self.is_constrained == 0.0 && self.start_deformation != 0.0 && (has_pairing || iteration < MAX_UNPAIRED_DESCENT)
     }
 
     /// The oscillator's lengths for these `densities`.

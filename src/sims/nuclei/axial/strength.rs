@@ -1,6 +1,6 @@
 //! The strength of the pairing force, by the average gap method: it is the strength that gives the empirical gap of
-//! 12 / sqrt(A) MeV to the nucleus's smooth Thomas-Fermi spectrum. Takahara, Tajima and Onishi use it with Skyrme forces
-//! (arXiv:nucl-th/9803037).
+//! 12 / sqrt(A) MeV to the nucleus's smooth Thomas-Fermi spectrum. Takahara, Tajima and Onishi use it with Skyrme
+//! forces (arXiv:nucl-th/9803037).
 
 use std::f64::consts::PI;
 
@@ -16,8 +16,8 @@ use crate::sims::nuclei::spherical::fields::{cell_volume, initial_densities, mea
 const ENERGY_STEP: f64 = 0.2;
 /// No level lies further than this many MeV from the Fermi level, or the Fermi level from zero.
 const MAX_DEPTH: f64 = 80.0;
-/// The greatest strength in MeV. Below a mass of about 60 a smooth spectrum is a poor guide, and would give up to 2 MeV.
-/// That pairs even 16O, and makes 20Ne and 24Mg spheres.
+/// The greatest strength in MeV. Below a mass of about 60 a smooth spectrum is a poor guide, and would give up to 2
+/// MeV. That pairs even 16O, and makes 20Ne and 24Mg spheres.
 const MAX_STRENGTH: f64 = 0.6;
 const HALVINGS: usize = 40;
 /// The spectrum counts states out to this many fm beyond the surface. Any further out would be those of a free gas.

@@ -12,7 +12,7 @@ use super::schedule::{Schedule, max_slots};
 use super::state::DeformedState;
 use super::tables::{Sizes, Tables};
 use super::validate::{self, chart_harness, lowest_outcomes, reference};
-use super::{coulomb, fields, grid, iteration, pairing, shape};
+use super::{coulomb, fields, grid, iteration, pairing, problem, shape};
 use crate::geometry::Ray;
 use crate::gpu::testing::{assert_layout, constant, gpu_with_f64, gpus};
 use crate::gpu::{Precision, count_traffic, with_slowdown};
@@ -122,6 +122,13 @@ fn a_minimum_does_not_depend_on_where_in_its_valley_a_solve_starts() {
 #[test]
 fn a_solve_that_starts_on_a_slope_ends_at_its_foot() {
     assert_near(lowest([82, 126], &[("beta", "0.3")]).deformation, 0.0, 1e-3);
+}
+
+/// Linear mixing reaches the same shape.
+#[test]
+fn an_unpaired_nucleus_that_a_descent_circles_round_still_converges() {
+    let ruthenium = lowest([44, 56], &[("beta", "0.3"), ("pairing", "false"), ("basis", "spherical")]);
+    assert_near(ruthenium.base.binding(), 858.609, 0.01);
 }
 
 #[test]
@@ -402,6 +409,7 @@ fn the_shaders_share_the_hosts_layouts_and_constants() {
         ("occupy", "MIN_WINDOW", pairing::MIN_WINDOW),
         ("occupy", "MAX_GAP", pairing::MAX_GAP),
         ("occupy", "MAX_ROOT_STEPS", pairing::MAX_ROOT_STEPS.into()),
+        ("mix", "MAX_UNPAIRED_DESCENT", problem::MAX_UNPAIRED_DESCENT as f64),
         ("mix", "MIXING_FRACTION", iteration::MIXING_FRACTION),
     ];
     for (file, name, value) in shared {

@@ -1,6 +1,6 @@
-//! Spherical nuclei, on a radial grid, with a matrix for each l and j. A step is one iteration of every nucleus that has
-//! not finished: mean fields (`fields`), Hamiltonians and their eigenpairs (`orbitals`), `occupations`, new densities,
-//! their energy, and the mixing.
+//! Spherical nuclei, on a radial grid, with a matrix for each l and j. A step is one iteration of every nucleus that
+//! has not finished: mean fields (`fields`), Hamiltonians and their eigenpairs (`orbitals`), `occupations`, new
+//! densities, their energy, and the mixing.
 
 mod analysis;
 pub mod basis;
