@@ -1,6 +1,7 @@
 // Evaluates the four functions of `numerics/real.wgsl`, so that they can be checked.
 
-#include "nuclei/types.wgsl"
+#include "common/dispatch.wgsl"
+#include "numerics/real.wgsl"
 
 @group(0) @binding(0) var<uniform> count: u32;
 // In: the argument of the exponential, that of the other three, and the power. Out: exp, log, pow and cbrt.
