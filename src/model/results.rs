@@ -60,6 +60,12 @@ pub trait Results: Sync {
     /// The cost must grow with the length of the range only, since picking asks for one element in every frame.
     fn elements(&self, state: &State, params: &Params, rows: Range<usize>) -> Elements;
 
+    /// Whether two `states` of one step should agree in an `element`. They need not where a solver's backends have spent
+    /// different numbers of iterations on it, and have not both finished.
+    fn is_comparable(&self, _states: [&State; 2], _element: usize) -> bool {
+        true
+    }
+
     /// The row of the series that describes `state`: its time, and then a value for each of the run's series.
     /// The default suits a run that has none.
     fn series_row(&self, state: &State, _params: &Params) -> Vec<f64> {

@@ -90,8 +90,8 @@ pub fn max_relative_difference(setup: &dyn Setup, params: &Params, reference: &S
         let rows = first..count.min(first + COMPARED_ROWS);
         let expected = results.elements(reference, params, rows.clone()).fields;
         let found = results.elements(other, params, rows.clone()).fields;
-        for (field, difference) in differences.iter_mut().enumerate() {
-            for row in 0..rows.len() {
+        for row in (0..rows.len()).filter(|row| results.is_comparable([reference, other], first + row)) {
+            for (field, difference) in differences.iter_mut().enumerate() {
                 difference.add(expected[field].number(row), found[field].number(row));
             }
         }
@@ -123,7 +123,8 @@ pub fn largest_differences(
                 |field: usize| (expected[field].number(row) - found[field].number(row)).abs() / widths[field];
             (0..widths.len()).map(in_field).fold(0.0, f64::max)
         };
-        (0..rows.len()).map(|row| (first + row, difference(row))).max_by(|a, b| a.1.total_cmp(&b.1))
+        let comparable = (0..rows.len()).filter(|row| results.is_comparable([reference, other], first + row));
+        comparable.map(|row| (first + row, difference(row))).max_by(|a, b| a.1.total_cmp(&b.1))
     };
     (0..element_count).step_by(block_length).filter_map(worst_of_block).filter(|&(_, worst)| worst > 0.0).collect()
 }

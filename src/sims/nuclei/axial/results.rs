@@ -205,6 +205,19 @@ impl Results for DeformedSet {
         Elements::from_rows(vertices.into_iter().map(|(position, _, fields)| (position, fields)))
     }
 
+    /// A solve converges sooner in `f32`, and the next in its slot then begins sooner.
+    fn is_comparable(&self, states: [&State; 2], element: usize) -> bool {
+        if !self.is_chart() {
+            return true;
+        }
+        let [first, second] = states.map(|state| self.solves_of(element, state));
+        let are_level = |(first, second): (&AxialOutcome, &AxialOutcome)| {
+            let have_finished = [first, second].iter().all(|solve| solve.base.status() != Status::Running);
+            have_finished || first.base.iterations == second.base.iterations
+        };
+        first.iter().zip(&second).all(are_level)
+    }
+
     fn series_row(&self, state: &State, params: &Params) -> Vec<f64> {
         let schedule = self.schedule(starting_shapes(params).len());
         vec![state.time, schedule.count_running(&DeformedState::of(state).outcomes()) as f64]

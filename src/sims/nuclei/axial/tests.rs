@@ -17,7 +17,7 @@ use crate::geometry::Ray;
 use crate::gpu::testing::{assert_layout, constant, gpu_with_f64, gpus};
 use crate::gpu::{Precision, count_traffic, with_slowdown};
 use crate::model::shared_params::Cut;
-use crate::model::{Batch, Goal, Metrics, Scene, Setup, State, Task};
+use crate::model::{Batch, Goal, Metrics, Results, Scene, Setup, State, Task, max_relative_difference};
 use crate::select::Backend;
 use crate::sims::SIMULATIONS;
 use crate::sims::nuclei::nuclide::{Nuclide, measured_nuclides};
@@ -301,6 +301,27 @@ fn hybrids_slices_and_switches_give_the_cpus_energies_at_the_same_step() {
         }
         assert!(state.step.abs_diff(expected.step) <= 2, "{solver}: {} steps for {}", state.step, expected.step);
     }
+}
+
+#[test]
+fn single_precision_runs_ahead_of_the_cpu_and_still_agrees_with_it_at_every_step() {
+    let Some(gpu) = gpus().last() else { return };
+    let mut harness = queued_harness("resident");
+    harness.params.set("precision", "f32").unwrap();
+    let mut states = [harness.start.clone(), harness.start.clone()];
+    let mut has_run_ahead = false;
+    for step in 1..=30 {
+        for (state, backend) in states.iter_mut().zip([Backend::Parallel, Backend::Gpu]) {
+            *state = harness.run_from(&Validation::on(gpu), state, backend, Goal::steps(step)).unwrap().0;
+        }
+        let [cpu, gpu] = &states;
+        let comparable =
+            (0..harness.setup.nuclides.len()).filter(|&nucleus| harness.setup.is_comparable([cpu, gpu], nucleus));
+        has_run_ahead |= comparable.count() < harness.setup.nuclides.len();
+        let difference = max_relative_difference(&*harness.setup, &harness.params, cpu, gpu);
+        assert!(difference < 1e-3, "{difference} at step {step}");
+    }
+    assert!(has_run_ahead);
 }
 
 #[test]
