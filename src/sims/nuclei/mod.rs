@@ -78,6 +78,7 @@ pub static DEFORMED_NUCLEUS: NuclearSimulation = NuclearSimulation {
         params: &params::DEFORMED_NUCLEUS,
         default_end: MAX_STEPS as f64,
         default_pace: 8.0,
+        comparison_steps: axial::SHARED_ITERATIONS,
         gpu_memory_factor: 2.0,
         ..NUCLEUS_INFO
     },
@@ -90,6 +91,7 @@ pub static DEFORMED_CHART: NuclearSimulation = NuclearSimulation {
         params: &params::DEFORMED_CHART,
         default_end: MAX_STEPS as f64,
         default_pace: 100.0,
+        comparison_steps: axial::SHARED_ITERATIONS,
         gpu_memory_factor: 2.0,
         ..CHART_INFO
     },

@@ -2,10 +2,10 @@
 
 use glam::DVec2;
 
+use super::deformed::Deformed;
 use super::deformed_set::DeformedSet;
 use super::description::{DEFORMATION_CHART, LEVELS_CHART, PROFILES_CHART, SHAPES_CHART};
 use super::levels::Level;
-use super::results::Deformed;
 use super::state::DeformedState;
 use crate::model::{Analysis, Params, Series, State, Task, Trace, TraceStyle, Verdict};
 use crate::sims::nuclei::diagnosis::Causes;

@@ -8,12 +8,14 @@ use rayon::prelude::*;
 
 use super::basis::{Basis, level_count};
 use super::description;
+use super::iteration::Solver;
 use super::pairing::PairingForce;
 use super::problem::{Problem, oscillator_length};
 use super::schedule::{Schedule, max_slots, starting_shapes};
 use super::strength::pairing_forces;
 use crate::gpu::Precision;
 use crate::model::{Cancelled, Params, RunDescription, Surface, Task, usage};
+use crate::numerics::Threads;
 use crate::sims::nuclei::columns;
 use crate::sims::nuclei::model::Model;
 use crate::sims::nuclei::nuclide::{MEASURED_COUNT, Nuclide, SPECIES_COUNT};
@@ -90,6 +92,11 @@ impl DeformedSet {
 
     pub fn is_chart(&self) -> bool {
         self.chart_floor.is_some()
+    }
+
+    /// A solver that keeps to the calling thread.
+    pub fn solver(&self) -> Solver<'_> {
+        Solver { basis: &self.basis, model: &self.model, threads: Threads::One }
     }
 
     /// The schedule of a run in which each nucleus has so many `starts`.

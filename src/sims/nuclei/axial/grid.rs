@@ -34,7 +34,7 @@ pub struct Ring {
 impl Grid {
     /// The grid for a basis of so many `shells`.
     pub fn new(shells: usize) -> Result<Self> {
-        /// With this many more nodes than shells, a finer grid changes no binding energy by 0.02 MeV.
+        /// With this many more nodes than shells, the binding of 238U is within 0.02 MeV of that on a fine grid.
         const EXTRA_NODES: usize = 4;
         const MIN_NODES: usize = 16;
         let count = (shells + EXTRA_NODES).max(MIN_NODES);

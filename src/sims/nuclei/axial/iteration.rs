@@ -16,7 +16,7 @@ use crate::sims::nuclei::model::Model;
 use crate::sims::nuclei::nuclide::SPECIES_COUNT;
 use crate::sims::nuclei::outcome::{Outcome, Status};
 
-/// Linear mixing adds this fraction of the residual. It takes the fewest iterations over the chart.
+/// Linear mixing adds this fraction of the residual. The chart takes a few more iterations with 0.45.
 pub const MIXING_FRACTION: f64 = 0.55;
 /// This many solves go through the stages together. They give many threads work, and can soon be cancelled.
 const SOLVES_PER_CHUNK: usize = 32;
