@@ -20,7 +20,14 @@ def read_csv(path):
 
 
 def small(name, **params):
-    sizes = {"nucleus": 1, "nuclide-chart": 4, "deformed-nucleus": 1, "deformed-chart": 2, "adex": None, "short-term": None}
+    sizes = {
+        "nucleus": 1,
+        "nuclide-chart": 4,
+        "deformed-nucleus": 1,
+        "deformed-chart": 2,
+        "adex": None,
+        "short-term": None,
+    }
     size = sizes.get(name, 1500)
     return tandem.Scene(name, **params, **({} if size is None else {"size": size}))
 
