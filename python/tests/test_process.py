@@ -107,7 +107,8 @@ EVERY_SCENE = """
 
     def use(name):
         warnings.simplefilter("ignore")
-        sizes = {"nucleus": 1, "nuclide-chart": 2, "deformed-nucleus": 1, "deformed-chart": 1, "adex": None, "short-term": None}
+        sizes = {"nucleus": 1, "nuclide-chart": 2, "adex": None, "short-term": None}
+        sizes |= {"deformed-nucleus": 1, "deformed-chart": 1}
         size = sizes.get(name, 600)
         sim = tandem.Scene(name, **({"size": size} if size else {})).build()
         for backend in ["serial", "parallel"]:

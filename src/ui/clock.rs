@@ -13,7 +13,8 @@ pub fn time_text(run: &Run) -> String {
     let time = &run.description().time;
     let decimals = (-time.step_time.log10()).ceil().clamp(0.0, MAX_CLOCK_DECIMALS) as usize;
     if run.is_solved() {
-        "solved".to_owned()
+        // An iteration can also end without converging.
+        if time.converges { "finished" } else { "solved" }.to_owned()
     } else if time.converges {
         format!("iteration {}", run.step())
     } else if time.is_unitless && time.step_time == 1.0 {

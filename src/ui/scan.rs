@@ -119,7 +119,7 @@ fn show_status(ui: &mut Ui, scan: &Scan, current: Option<f64>, cache: &ScanCache
         let usage = current.map_or("Drag to hold a value".to_owned(), |value| format!("Held at {value}"));
         let text = match cache.heights.iter().filter(|height| height.is_none()).count() {
             0 => usage,
-            failures => format!("{usage}; no solution at {failures}"),
+            failures => format!("{usage}. Failed points: {failures}"),
         };
         ui.add(egui::Label::new(theme::muted(text)).truncate());
     });
