@@ -47,13 +47,17 @@ impl Outcome {
         known.into_iter().find(|&status| f64::from(status as u8) == self.status).unwrap_or(Status::Diverged)
     }
 
+    pub fn set_status(&mut self, status: Status) {
+        self.status = (status as u8).into();
+    }
+
     /// Whether the next iteration works on this nucleus. See [`crate::model::Batch::repeats_when_solved`].
     pub fn is_active(&self, repeats_when_solved: bool) -> bool {
         self.status() == Status::Running || repeats_when_solved && self.status() != Status::Diverged
     }
 
     /// Sets the status from the energy, the change in density and the number of iterations.
-    pub fn with_status(self, tolerance: f64) -> Self {
+    pub fn with_status(mut self, tolerance: f64) -> Self {
         let status = if !(self.energy.is_finite() && self.change <= MAX_DENSITY_CHANGE) {
             Status::Diverged
         } else if self.change < tolerance {
@@ -63,7 +67,8 @@ impl Outcome {
         } else {
             Status::Running
         };
-        Self { status: (status as u8).into(), ..self }
+        self.set_status(status);
+        self
     }
 
     /// Fails if the count of iterations, as a checkpoint gives it, is one that the nucleus cannot have had.

@@ -118,15 +118,12 @@ pub fn converged<'a>(nuclei: &'a [Solved<'a>]) -> impl Iterator<Item = &'a Solve
     nuclei.iter().filter(|solved| solved.outcome.status() == Status::Converged)
 }
 
-/// The root mean square of the `values` that are known. It is NaN if none is.
-pub fn root_mean_square(values: impl Iterator<Item = f64>) -> f64 {
-    let squares: Vec<f64> = values.filter(|value| value.is_finite()).map(|value| value.powi(2)).collect();
-    (squares.iter().sum::<f64>() / squares.len() as f64).sqrt()
-}
-
-/// How far the nuclei that have converged are from their measured binding energies, in MeV.
+/// How far the nuclei that have converged are from their measured binding energies, in MeV. It is NaN if no
+/// difference is known.
 pub fn rms_difference(nuclei: &[Solved]) -> f64 {
-    root_mean_square(converged(nuclei).map(Solved::difference))
+    let differences = converged(nuclei).map(Solved::difference).filter(|difference| difference.is_finite());
+    let squares: Vec<f64> = differences.map(|difference| difference.powi(2)).collect();
+    (squares.iter().sum::<f64>() / squares.len() as f64).sqrt()
 }
 
 pub fn chart_metrics(nuclei: &[Solved]) -> Metrics {

@@ -31,7 +31,7 @@ impl CpuStepper {
 impl Stepper for CpuStepper {
     fn advance(&mut self, batch: &Batch, task: &Task) -> Pending<Report> {
         let Self { set, problems, schedule, solutions, .. } = self;
-        let solver = Solver { basis: &set.basis, model: &set.model, threads: self.threads };
+        let solver = Solver { threads: self.threads, ..set.solver() };
         let first_step = solutions.step;
         for _ in 0..batch.fixed_steps(first_step, 1.0) {
             let is_over = schedule.count_running(&solutions.outcomes) == 0 && !batch.repeats_when_solved;

@@ -54,7 +54,7 @@ impl DeformedSet {
     pub fn deformed(&self, nucleus: usize, mut outcome: AxialOutcome) -> Deformed<'_> {
         let SphereFigures { basis_correction, collapses, .. } = self.spheres[nucleus];
         if collapses && outcome.base.status() != Status::Running {
-            outcome.base.status = (Status::Diverged as u8).into();
+            outcome.base.set_status(Status::Diverged);
         }
         Deformed {
             solved: Solved { nuclide: &self.nuclides[nucleus], outcome: outcome.base, basis_correction },

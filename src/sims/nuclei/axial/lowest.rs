@@ -30,7 +30,7 @@ impl Lowest {
         let running = solves.iter().map(|solve| &solve.base).filter(|solve| solve.status() == Status::Running);
         if let Some(change) = running.map(|solve| solve.change).reduce(f64::max) {
             outcome.base.change = change;
-            outcome.base.status = (Status::Running as u8).into();
+            outcome.base.set_status(Status::Running);
             // Until every start has begun, the lowest so far would only be the one that came first.
             if solves.iter().any(|solve| solve.base.iterations == 0.0) {
                 outcome.base.iterations = 0.0;
@@ -50,7 +50,7 @@ mod tests {
     fn lowest(solves: &[(Status, f64)]) -> (usize, Status) {
         let outcome = |&(status, energy): &(Status, f64)| {
             let mut outcome = AxialOutcome::zeroed();
-            outcome.base.status = (status as u8).into();
+            outcome.base.set_status(status);
             outcome.base.energy = energy;
             outcome.base.iterations = 9.0;
             outcome

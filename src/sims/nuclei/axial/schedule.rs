@@ -62,6 +62,19 @@ pub struct Schedule {
     pub starts: usize,
 }
 
+/// What the solves' counts of iterations say about the steps so far.
+struct Timeline {
+    /// For each slot, the steps in which it has had work.
+    slot_steps: Vec<u64>,
+    /// For each nucleus that has finished, the step at which it did, in rising order.
+    finishing_steps: Vec<u64>,
+}
+
+/// Whether a nucleus still runs from any of its `starts`.
+fn is_running(starts: &[AxialOutcome]) -> bool {
+    starts.iter().any(|outcome| outcome.base.status() == Status::Running)
+}
+
 impl Schedule {
     /// The solve that is in `slot`: its first that has not finished, or else its last.
     pub fn solve_in(self, slot: usize, outcomes: &[AxialOutcome]) -> usize {
@@ -72,34 +85,33 @@ impl Schedule {
         solve
     }
 
-    /// For each nucleus that has finished, the step at which it did, in rising order.
-    fn finishing_steps(self, outcomes: &[AxialOutcome]) -> Vec<u64> {
+    fn timeline(self, outcomes: &[AxialOutcome]) -> Timeline {
         let mut slot_steps = vec![0; self.slots];
-        let mut steps = Vec::new();
+        let mut finishing_steps = Vec::new();
         for (nucleus, starts) in outcomes.chunks(self.starts).enumerate() {
             let mut last_step = 0;
             for (solve, outcome) in (nucleus * self.starts..).zip(starts) {
                 slot_steps[solve % self.slots] += outcome.base.iterations as u64;
                 last_step = last_step.max(slot_steps[solve % self.slots]);
             }
-            if starts.iter().all(|outcome| outcome.base.status() != Status::Running) {
-                steps.push(last_step);
+            if !is_running(starts) {
+                finishing_steps.push(last_step);
             }
         }
-        steps.sort_unstable();
-        steps
+        finishing_steps.sort_unstable();
+        Timeline { slot_steps, finishing_steps }
     }
 
     /// The number of nuclei that have not finished.
     pub fn count_running(self, outcomes: &[AxialOutcome]) -> usize {
-        self.solves / self.starts - self.finishing_steps(outcomes).len()
+        outcomes.chunks(self.starts).filter(|starts| is_running(starts)).count()
     }
 
     /// The report of a `batch` whose steps were all taken, and left these `outcomes`. Steps after the last nucleus had
     /// finished do not count, unless the batch asked for them.
     pub fn report(self, batch: &Batch, outcomes: &[AxialOutcome]) -> Report {
         let nuclei = self.solves / self.starts;
-        let finishing_steps = self.finishing_steps(outcomes);
+        let Timeline { slot_steps, finishing_steps } = self.timeline(outcomes);
         let mut last_step = batch.first_step + batch.steps;
         if finishing_steps.len() == nuclei && !batch.repeats_when_solved {
             last_step = finishing_steps[nuclei - 1].clamp(batch.first_step, last_step);
@@ -109,10 +121,7 @@ impl Schedule {
         let counts: Vec<u32> = (batch.first_step + 1..=last_step).map(running_after).collect();
         let report = outcome::report(last_step, (nuclei - finishing_steps.len()) as u32, &counts);
 
-        let iterations_in = |slot: usize| {
-            outcomes[slot..].iter().step_by(self.slots).map(|solve| solve.base.iterations as u64).sum::<u64>()
-        };
-        let iterations: u64 = (0..self.slots).map(|slot| iterations_in(slot).saturating_sub(batch.first_step)).sum();
+        let iterations: u64 = slot_steps.iter().map(|steps| steps.saturating_sub(batch.first_step)).sum();
         let is_busy = iterations as f64 >= MIN_BUSY_FRACTION * (self.slots * counts.len()) as f64;
         Report { is_winding_down: !is_busy && !batch.repeats_when_solved, ..report }
     }
