@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::model::{Quality, RaceSettings, Scene, Snapshot, Tour};
-use crate::run::Stepping;
+use crate::run::{PlannedLoss, Stepping};
 
 /// What the window shows when it opens. All but the first start in presentation mode.
 pub enum StartMode {
@@ -36,6 +36,5 @@ pub struct LaunchOptions {
     pub threads: Option<usize>,
     /// Text that the GPU adapter's title must contain.
     pub adapter: Option<String>,
-    /// The steps at which the GPU device is destroyed on purpose, to test the recovery.
-    pub planned_device_losses: Vec<u64>,
+    pub planned_device_losses: Vec<PlannedLoss>,
 }

@@ -2,14 +2,16 @@
 
 use std::fmt::Display;
 use std::path::Path;
+use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 
 use super::args::{BenchArgs, GoalArgs, LaneArgs, MachineArgs, OverwriteArgs, SceneArgs, SteppingArgs};
 use super::output;
+use super::value_parsers::parse_time_budget;
 use crate::gpu::Gpu;
 use crate::model::{Goal, ParamKind, RaceSettings, Scene, Value, parse_count, usage};
-use crate::run::{Job, Machine, Prepared, Stepping, prepare};
+use crate::run::{Job, Machine, PlannedLoss, Prepared, Stepping, prepare};
 use crate::select::{Backend, Policy, Profile, Rule};
 use crate::sims::SIMULATIONS;
 use crate::store::{IfExists, ProfileFile, find_scene};
@@ -47,11 +49,15 @@ pub fn requested_policy(flag: Option<Policy>) -> Result<Option<Policy>> {
     Ok(Some(policy))
 }
 
-/// The steps at which `TANDEM_LOSE_DEVICE_AT` asks for the GPU device to be destroyed, to test the recovery.
-pub fn device_loss_steps() -> Result<Vec<u64>> {
+/// When `TANDEM_LOSE_DEVICE_AT` asks for the GPU device to be destroyed: at steps, or at wall seconds such as `90s`.
+pub fn planned_device_losses() -> Result<Vec<PlannedLoss>> {
     let Some(text) = env_variable(LOSE_DEVICE_VARIABLE) else { return Ok(Vec::new()) };
-    let parse_step = |step| parse_count(step).map_err(|problem| variable_error(LOSE_DEVICE_VARIABLE, problem));
-    text.split(',').map(parse_step).collect()
+    let parse_loss = |moment: &str| match moment.strip_suffix('s') {
+        Some(seconds) => parse_time_budget(seconds).map(|delay| PlannedLoss::AtTime(Instant::now() + delay)),
+        None => parse_count(moment).map(PlannedLoss::AtStep),
+    };
+    let losses: Result<_, _> = text.split(',').map(parse_loss).collect();
+    losses.map_err(|problem| variable_error(LOSE_DEVICE_VARIABLE, problem))
 }
 
 /// Sets each threshold `rules.KEY` for which the environment has a variable `TANDEM_KEY`.

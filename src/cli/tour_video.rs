@@ -26,7 +26,7 @@ pub fn execute(args: &RunArgs, json: bool) -> Result<()> {
         if_exists: args.overwrite.if_exists(),
     };
     let mut video = TourVideo::start(machine, tour, args.pictures.panels(true, args.light), options)?;
-    video.controller.device_losses_mut().plan(options::device_loss_steps()?);
+    video.controller.device_losses_mut().plan(options::planned_device_losses()?);
 
     // The frames so far are saved before a failure is reported.
     let mut failure = None;

@@ -53,7 +53,7 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
         stepping: args.stepping.stepping(),
         threads: args.machine.threads,
         adapter: args.machine.adapter.clone(),
-        planned_device_losses: options::device_loss_steps()?,
+        planned_device_losses: options::planned_device_losses()?,
     };
 
     match run_window(launch) {

@@ -14,26 +14,40 @@ const LOSS_SPAN: Duration = Duration::from_secs(60);
 const MAX_ATTEMPTS: u32 = 6;
 const PAUSE_BETWEEN_ATTEMPTS: Duration = Duration::from_millis(500);
 
+/// A moment at which the device is destroyed on purpose, to test the recovery.
+#[derive(Clone, Copy)]
+pub enum PlannedLoss {
+    AtStep(u64),
+    AtTime(Instant),
+}
+
+impl PlannedLoss {
+    fn is_due(self, step: u64) -> bool {
+        match self {
+            Self::AtStep(planned) => step >= planned,
+            Self::AtTime(planned) => Instant::now() >= planned,
+        }
+    }
+}
+
 /// When the device has lately been lost.
 #[derive(Default)]
 pub struct DeviceLosses {
     times: Vec<Instant>,
-    /// The steps at which the device is to be destroyed on purpose.
-    planned_steps: Vec<u64>,
+    planned: Vec<PlannedLoss>,
 }
 
 impl DeviceLosses {
-    /// Plans to destroy the device at each of `steps`, to test the recovery.
-    pub fn plan(&mut self, steps: Vec<u64>) {
-        self.planned_steps = steps;
+    pub fn plan(&mut self, losses: Vec<PlannedLoss>) {
+        self.planned = losses;
     }
 
-    /// Destroys `gpu` if a loss was planned for `step` or earlier.
+    /// Destroys `gpu` if a planned loss is due, now that the run is at `step`.
     pub fn destroy_if_planned(&mut self, gpu: &Gpu, step: u64) {
-        if let Some(due) = self.planned_steps.iter().position(|planned| step >= *planned)
+        if let Some(due) = self.planned.iter().position(|loss| loss.is_due(step))
             && gpu.probe_health().is_ok()
         {
-            self.planned_steps.remove(due);
+            self.planned.remove(due);
             gpu.device.destroy();
         }
     }

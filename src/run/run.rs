@@ -1,25 +1,27 @@
 //! One scene being stepped: its engine, its last checkpoint, its timeline, and what it has measured so far.
 
+mod advance;
+mod restart;
+
 use std::collections::VecDeque;
-use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Error, Result};
+use anyhow::Result;
 
 use super::device_losses::DeviceLosses;
 use super::engine::{Engine, Reply, Stepping};
 use super::followed_range::followed_range;
-use super::machine::{Machine, gpu_refusal};
-use super::prepare::{Prepared, first_snapshot};
+use super::machine::Machine;
+use super::prepare::Prepared;
 use super::samples::{Recording, Samples};
+use super::step_error::StepError;
 use super::stepper_host::StepperSource;
 use super::stopwatch::Timing;
-use crate::error::ErrorKind;
 use crate::model::{
-    Action, Change, Cost, Frame, Goal, LogEntry, Passes, Report, RunDescription, Scene, SeriesOverview, Setup,
-    Snapshot, State, Switch, TimingSample, Timings,
+    Action, Change, Cost, Frame, Goal, LogEntry, Passes, Report, RunDescription, Scene, Setup, State, Switch,
+    TimingSample, Timings,
 };
 use crate::select::Backend;
 
@@ -42,39 +44,6 @@ pub fn assumed_transfer_time(state: &State) -> Duration {
 /// When the next checkpoint is due, if one takes `cost`.
 fn next_checkpoint_time(cost: Duration) -> Instant {
     Instant::now() + CHECKPOINT_INTERVAL.max(cost * MIN_INTERVAL_OVER_COST)
-}
-
-/// Why a run cannot go on as it was. Its owner then sends it back to its last checkpoint.
-pub enum StepError {
-    /// The physics had diverged by the end of `step`. The `fault` names the likely parameter.
-    BlownUp {
-        fault: &'static str,
-        step: u64,
-    },
-    BackendFailed(Error),
-}
-
-impl StepError {
-    /// The error to show, for a run that has stopped at the checkpoint of `step`.
-    pub fn stopped_at(&self, step: u64) -> Error {
-        match self {
-            Self::BlownUp { step: found, .. } => ErrorKind::BlownUp.error(format!(
-                "{self}. That was found at step {found}, and the run went back to the last good state that it had \
-                 kept, step {step}"
-            )),
-            Self::BackendFailed(_) => ErrorKind::BackendUnavailable
-                .error(format!("{self}. The run stopped at its last good state, step {step}")),
-        }
-    }
-}
-
-impl Display for StepError {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Self::BlownUp { fault, .. } => fault.fmt(formatter),
-            Self::BackendFailed(error) => write!(formatter, "{error:#}"),
-        }
-    }
 }
 
 /// What [`Run::poll`] tells whoever times the run.
@@ -331,7 +300,8 @@ impl Run {
         self.engine.enable_pass_timing();
     }
 
-    /// The passes of the last batch, if they were timed apart. The time outside them, where that is known, is under the name `other`.
+    /// The passes of the last batch, if they were timed apart.
+    /// The time outside them, where that is known, is under the name `other`.
     pub fn pass_times(&self) -> &Passes {
         self.engine.pass_times()
     }
@@ -562,181 +532,5 @@ impl Run {
     /// Sleeps until [`Self::poll`] may have something new.
     pub fn wait(&self) {
         self.engine.wait();
-    }
-
-    // Switching, and going back.
-
-    /// Moves the run towards `backend`: the old stepper hands over its state, and a new one starts from that.
-    ///
-    /// Call it again after each poll, until [`Self::is_switching`] is false. `reason` goes into the log.
-    pub fn switch_to(&mut self, backend: Backend, reason: &dyn Display) -> Result<()> {
-        if backend != self.backend() && !self.is_switching {
-            self.is_switching = true;
-            self.switch_began = Some(Instant::now());
-            self.engine.interrupt();
-            self.request_checkpoint();
-        }
-        if !self.is_switching || !self.is_idle() {
-            return Ok(());
-        }
-
-        self.is_switching = false;
-        if backend != self.backend() {
-            return self.restart(backend, reason);
-        }
-        // The owner has changed its mind, so the old stepper goes on.
-        self.switch_began = None;
-        self.send_changes();
-        self.make_due_changes();
-        Ok(())
-    }
-
-    /// The snapshot of the last checkpoint. Changes that the engine was sent but never applied are first moved to the
-    /// step that it reached, so that the next engine makes them there.
-    fn snapshot_to_restart(&mut self) -> Snapshot {
-        for index in self.changes.applied_by_engine..self.scene.timeline.made().len() {
-            self.scene.timeline.correct_step(index, self.engine.step());
-        }
-        self.snapshot().start
-    }
-
-    /// Goes back to the last checkpoint, on `backend`. The changes since are made again at their steps.
-    pub fn restart(&mut self, backend: Backend, reason: &dyn Display) -> Result<()> {
-        let start = self.snapshot_to_restart();
-        self.go_to(start, backend, reason)
-    }
-
-    /// Goes back to the last checkpoint after `error`. A run that blew up loses the user's actions since, which may
-    /// have been the cause, and its paint and parameter changes since then move to the checkpoint's step.
-    pub fn restart_after(&mut self, error: &StepError, backend: Backend, reason: &dyn Display) -> Result<()> {
-        let mut start = self.snapshot_to_restart();
-        if matches!(error, StepError::BlownUp { .. }) {
-            start.scene.timeline.drop_planned_actions(start.state.step);
-            self.catches_up_to = 0;
-        }
-        self.go_to(start, backend, reason)
-    }
-
-    /// Goes to step 0 of `scene`, which must have this run's set-up.
-    pub fn start_over(&mut self, mut scene: Scene, backend: Backend, reason: &dyn Display) -> Result<()> {
-        scene.start_over();
-        self.catches_up_to = 0;
-        self.go_to(first_snapshot(&*self.setup, scene), backend, reason)
-    }
-
-    /// Goes on from `state` in place of the last checkpoint, which must be fresh and of the same step.
-    pub fn replace_state(&mut self, state: State) -> Result<()> {
-        let mut start = self.snapshot().start;
-        if state.step == 0 && state.time == 0.0 {
-            start.series = SeriesOverview::new(self.setup.results().series_row(&state, &start.scene.params));
-        }
-        start.state = Arc::new(state);
-        self.go_to(start, self.backend(), &"its state was replaced")
-    }
-
-    /// Has the run take the steps up to `step` as fast as it can, whatever limit its batches are given.
-    pub fn catch_up_to(&mut self, step: u64) {
-        self.catches_up_to = step;
-    }
-
-    /// Replaces the stepper by one on `backend` that starts from `start`, a snapshot of this run's set-up.
-    pub fn go_to(&mut self, start: Snapshot, backend: Backend, reason: &dyn Display) -> Result<()> {
-        let previous = self.backend();
-        let source = StepperSource::new(&self.setup, &start, self.samples.wants_all_events());
-        self.engine = Engine::new(&self.machine, backend, source, self.is_for_timing)?;
-        self.samples.go_to(&start);
-        if backend != previous {
-            log::info!("backend: {previous} -> {backend} at step {} ({reason})", start.state.step);
-            self.timings.record_switch(Switch { at: self.age(), to: backend });
-        }
-
-        self.changes = ChangeCounts::at_checkpoint(&start.scene);
-        self.scene = start.scene;
-        self.checkpoint.state = start.state;
-        self.checkpoint.requests.clear();
-        self.is_switching = false;
-        self.latest.is_current = false;
-        self.latest.is_requested = false;
-        self.make_due_changes();
-        Ok(())
-    }
-
-    // A lost device.
-
-    /// Whether the run is on a GPU that has been lost. It asks the device, so it suits the moment after an error.
-    pub fn has_lost_its_device(&self) -> bool {
-        self.backend() == Backend::Gpu && self.machine.gpu().as_ref().is_ok_and(|gpu| gpu.probe_health().is_err())
-    }
-
-    /// Drops all that the run has on a lost device. A run on the GPU must then [`Self::restart`].
-    pub fn release_device(&mut self) {
-        self.engine.release_device();
-        // The frame may hold buffers of the old device, even after a switch to the CPU.
-        self.latest.frame = None;
-        self.latest.is_current = false;
-    }
-
-    /// Opens a device in place of the lost one, and goes back to the last checkpoint if the run was on it.
-    fn recover_from_lost_device(&mut self) -> Result<()> {
-        self.release_device();
-        let Some(lost) = self.machine.release_device() else { return Ok(()) };
-        let loss = self.machine.replace_device(self.device_losses.reopen_headless(&lost));
-        match (self.backend(), self.machine.gpu()) {
-            (Backend::Gpu, Ok(_)) => self.restart(Backend::Gpu, &loss),
-            (Backend::Gpu, Err(_)) => self.restart(Backend::Serial, &loss),
-            (Backend::Serial | Backend::Parallel, _) => Ok(()),
-        }
-    }
-
-    // Stepping by itself.
-
-    /// One round of [`Self::advance`], for an owner that has other work: polls, switches and starts batches.
-    /// Call it until it fails or [`Self::is_busy`] is false. It blocks only to replace a lost device.
-    pub fn step_towards(&mut self, backend: Backend, goal: Goal, observe: impl FnMut(RunEvent)) -> Result<()> {
-        if self.machine.has_lost_device() {
-            self.recover_from_lost_device()?;
-        }
-        match self.poll(observe) {
-            Ok(()) => {}
-            Err(_) if self.has_lost_its_device() => self.recover_from_lost_device()?,
-            Err(error) => {
-                let has_failed = matches!(error, StepError::BackendFailed(_));
-                self.restart_after(&error, if has_failed { Backend::Serial } else { self.backend() }, &error)?;
-                return Err(error.stopped_at(self.checkpoint().step));
-            }
-        }
-
-        let moves_to_gpu = backend == Backend::Gpu && self.backend() != Backend::Gpu && !self.is_switching;
-        if moves_to_gpu && let Some(reason) = self.machine.gpu_unavailable_reason(&self.scene, &*self.setup) {
-            return Err(gpu_refusal(&reason));
-        }
-        self.switch_to(backend, &"asked for")?;
-        let goal = goal.with_max_steps(self.description().time.last_step);
-        while self.start_batch(goal, u64::MAX, MAX_BATCH_TIME) > 0 {}
-        Ok(())
-    }
-
-    /// Steps on `backend` until `goal` is reached or the problem is solved. Blocks.
-    ///
-    /// A lost device is replaced. After any other failure the run stands at its last checkpoint, and can go on.
-    pub fn advance(&mut self, backend: Backend, goal: Goal, mut observe: impl FnMut(RunEvent)) -> Result<()> {
-        self.step_towards(backend, goal, &mut observe)?;
-        while self.is_busy() {
-            self.wait();
-            self.step_towards(backend, goal, &mut observe)?;
-        }
-        Ok(())
-    }
-
-    /// The state at the present step. Blocks.
-    pub fn fetch_state(&mut self) -> Result<Arc<State>> {
-        let backend = self.backend();
-        let goal = Goal::steps(self.step());
-        // A lost device takes the request with it, and the run then takes its steps since the checkpoint again.
-        while !self.has_fresh_checkpoint() {
-            self.request_checkpoint();
-            self.advance(backend, goal, drop)?;
-        }
-        Ok(Arc::clone(self.checkpoint()))
     }
 }

@@ -58,7 +58,7 @@ pub fn execute(mut args: RaceArgs, json: bool) -> Result<()> {
     // The first lane is on the CPU, and the run waits there at its start until the race takes it over.
     let policy = Policy::Fixed(settings.lanes().next().unwrap_or(Backend::Serial));
     let mut controller = Controller::new(machine, Mode::until(Goal::steps(0)), policy, scene.thresholds);
-    controller.device_losses_mut().plan(options::device_loss_steps()?);
+    controller.device_losses_mut().plan(options::planned_device_losses()?);
     controller.send(Command::Race(settings));
     controller.send(Command::start(scene, resume));
 

@@ -49,7 +49,7 @@ impl HeadlessRun {
 
         let mut controller = Controller::new(machine, mode, scene.policy, scene.thresholds);
         *controller.tuner_mut().profile_mut() = profile;
-        controller.device_losses_mut().plan(options::device_loss_steps()?);
+        controller.device_losses_mut().plan(options::planned_device_losses()?);
         if args.pictures.record.is_some() {
             controller.tuner_mut().forbid_probes();
         }
