@@ -58,6 +58,11 @@ impl Desktop {
         panic!("\"{text}\" was not logged: {seen:#?}");
     }
 
+    /// The lines that have been logged since the log was last read.
+    pub fn new_log_lines(&self) -> Vec<String> {
+        self.log.try_iter().collect()
+    }
+
     /// Opens a dialog with `key`, and answers it with `text`.
     pub fn answer_dialog(&self, key: &str, text: &str) {
         self.xdotool(&format!("key {key} sleep 2 type {text}"));

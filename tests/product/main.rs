@@ -5,6 +5,8 @@ mod commands;
 mod desktop;
 #[cfg(target_os = "linux")]
 mod desktops;
+#[cfg(target_os = "linux")]
+mod endurance;
 mod errors;
 mod experiments;
 mod faults;
