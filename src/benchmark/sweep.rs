@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::explanation::Explanation;
-use crate::model::{format_number, format_rough_count};
+use crate::model::{format_number, format_size, rough_count};
 use crate::select::{Backend, Rule, Scale, Situation, Thresholds, format_count};
 
 /// The GPU's answer agrees with serial's if no field differs by more than this fraction of its range.
@@ -199,13 +199,13 @@ impl Sweep {
         let items = &self.items;
         match lead {
             Lead::Never => {
-                format!("The GPU does not win at the sizes tried, up to {} {items}", format_count(max_size as u64))
+                format!("The GPU does not win at the sizes tried, up to {}", format_size(max_size as u64, items))
             }
             Lead::Always(min_size) => {
-                format!("The GPU wins at every size tried, from {} {items}", format_count(min_size as u64))
+                format!("The GPU wins at every size tried, from {}", format_size(min_size as u64, items))
             }
-            Lead::From(size) => format!("The GPU wins from about {} {items}", format_rough_count(size)),
-            Lead::Until(size) => format!("The GPU wins only below about {} {items}", format_rough_count(size)),
+            Lead::From(size) => format!("The GPU wins from about {}", format_size(rough_count(size), items)),
+            Lead::Until(size) => format!("The GPU wins only below about {}", format_size(rough_count(size), items)),
         }
     }
 

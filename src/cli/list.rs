@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::output;
-use crate::model::{Applies, ParamKind, ParamSpec, Scene, Value};
-use crate::select::{Rule, format_count};
+use crate::model::{Applies, ParamKind, ParamSpec, Scene, Value, format_size};
+use crate::select::Rule;
 use crate::sims::{SIMULATIONS, built_in_scenes};
 use crate::store::find_scene;
 
@@ -23,16 +23,15 @@ fn scene_as_json(scene: &Scene) -> serde_json::Value {
     json!({ "name": scene.name, "title": scene.title, "about": scene.about, "simulation": simulation, "size": scene.size })
 }
 
-fn describe_size(scene: &Scene) -> String {
-    match scene.size {
-        1 => "one".to_owned(),
-        size => format!("{} {}", format_count(size), scene.simulation.info().items),
-    }
-}
-
 fn list_scenes(scenes: &[Scene], json: bool) -> Result<()> {
-    let rows =
-        scenes.iter().map(|scene| [scene.name.clone(), scene.title.clone(), describe_size(scene), scene.about.clone()]);
+    let rows = scenes.iter().map(|scene| {
+        [
+            scene.name.clone(),
+            scene.title.clone(),
+            format_size(scene.size, scene.simulation.info().items),
+            scene.about.clone(),
+        ]
+    });
     let value = json!({ "scenes": scenes.iter().map(scene_as_json).collect::<Vec<_>>() });
     output::result(json, &value, || output::table(["scene", "title", "size", ""], rows))
 }
@@ -55,7 +54,8 @@ fn describe_params(scene: &Scene) -> String {
     let rule_cells = |rule: Rule| [format!("rules.{}", rule.spec().key), rule.format(scene.thresholds[rule])];
     let thresholds = output::table(["threshold", "value"], Rule::ALL.map(rule_cells));
 
-    format!("{}: {}. {}\n\n{params}\n{thresholds}", scene.name, describe_size(scene), scene.about)
+    let size = format_size(scene.size, scene.simulation.info().items);
+    format!("{}: {size}. {}\n\n{params}\n{thresholds}", scene.name, scene.about)
 }
 
 fn param_as_json(spec: &ParamSpec, value: Value) -> serde_json::Value {

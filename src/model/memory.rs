@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
+use super::numbers::format_size;
 use super::param_spec::Value;
 use super::scene::Scene;
 use crate::memory::Headroom;
-use crate::select::format_count;
 
 /// A suggested size takes this fraction of the free memory, since the process is not quite as large in every run.
 const SUGGESTED_FRACTION: f64 = 0.9;
@@ -51,7 +51,7 @@ fn check_scene(scene: &Scene, factor: f64) -> Result<()> {
         }
         None => "no size is small enough with these parameters".to_owned(),
     };
-    let request = format!("{} with {} {}", scene.name, format_count(scene.size), scene.simulation.info().items);
+    let request = format!("{} with {}", scene.name, format_size(scene.size, scene.simulation.info().items));
     Err(headroom.refusal(&request, needed, &advice))
 }
 

@@ -87,8 +87,8 @@ pub use interaction::{Guide, Hit, Interaction};
 pub use layout::{LayoutExample, LayoutTable};
 pub use memory::{check_memory, check_memory_with_gpu};
 pub use numbers::{
-    axis_label, format_metric, format_number, format_rough_count, format_within, parse_count, parse_number,
-    parse_resolution,
+    axis_label, format_metric, format_number, format_rough_count, format_size, format_within, parse_count,
+    parse_number, parse_resolution, rough_count,
 };
 pub(crate) use param::choice;
 pub use param::{Choice, ChoiceOrFile, Param};

@@ -115,9 +115,25 @@ pub fn format_metric(value: &serde_json::Value) -> String {
 }
 
 /// A count rounded to two significant digits, for a size that is only an estimate.
-pub fn format_rough_count(size: f64) -> String {
+pub fn rough_count(size: f64) -> u64 {
     let unit = 10f64.powf((size.log10().floor() - 1.0).max(0.0));
-    format_count(((size / unit).round() * unit) as u64)
+    ((size / unit).round() * unit) as u64
+}
+
+pub fn format_rough_count(size: f64) -> String {
+    format_count(rough_count(size))
+}
+
+/// A scene's size with what it counts, such as "12,500 neurons" or "1 nucleus". `items` is the plural.
+pub fn format_size(size: u64, items: &str) -> String {
+    let noun = match (size, items) {
+        (1, "nuclei") => "nucleus",
+        (1, "vertices") => "vertex",
+        (1, "copies") => "copy",
+        (1, _) => items.trim_end_matches('s'),
+        _ => items,
+    };
+    format!("{} {noun}", format_count(size))
 }
 
 /// The label of a round value on an axis: 0.03, 300, 3k or 30M.
@@ -136,6 +152,13 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    #[test]
+    fn a_size_of_one_takes_the_singular() {
+        assert_eq!(format_size(1, "nuclei"), "1 nucleus");
+        assert_eq!(format_size(1, "elements"), "1 element");
+        assert_eq!(format_size(12_500, "neurons"), "12,500 neurons");
+    }
 
     #[test]
     fn a_narrow_span_gets_more_digits() {

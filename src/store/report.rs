@@ -11,7 +11,7 @@ use super::atomic::{AtomicFile, Backup, IfExists};
 use super::chart::{self, escape_markup};
 use crate::benchmark::{Explanation, Hardware, Lead, Sweep};
 use crate::formats::text;
-use crate::model::{check_format, format_number, format_rough_count};
+use crate::model::{check_format, format_number, format_rough_count, format_size};
 use crate::select::{Backend, format_count};
 
 const FORMAT: u32 = 1;
@@ -175,7 +175,7 @@ fn section(sweep: &Sweep, other: Option<&Sweep>) -> String {
 
 /// The charts of speed-up against threads and of the parts of a step, each under a sentence.
 fn explanation_figures(explanation: &Explanation, items: &str) -> String {
-    let size = format!("{} {items}", format_count(explanation.size));
+    let size = format_size(explanation.size, items);
     let figure = |subject: &str, finding: Option<String>, chart: String| {
         let text = escape_markup(&format!("{subject}, with {size}. {}", finding.unwrap_or_default()));
         format!("<figure>\n<p>{text}</p>\n{chart}</figure>\n")

@@ -8,8 +8,8 @@ use super::status::Status;
 use super::{axes, theme};
 use crate::benchmark::{Explanation, PartKind, StepBreakdown};
 use crate::controller::Command;
-use crate::model::format_number;
-use crate::select::{Backend, format_count};
+use crate::model::{format_number, format_size};
+use crate::select::Backend;
 
 const MAX_CARD_WIDTH: f32 = 900.0;
 const SIDE_MARGINS: f32 = 60.0;
@@ -26,7 +26,7 @@ pub fn show(context: &Context, view: Rect, status: Status, requests: &mut Vec<Re
 
     let is_closed = theme::benchmark_card(context, area, "explanation", |ui| {
         ui.set_width(MAX_CARD_WIDTH.min(screen.width() - SIDE_MARGINS));
-        let size = format!("{} {}", format_count(explanation.size), run.items());
+        let size = format_size(explanation.size, run.items());
         let (_, is_closed) = egui::Sides::new().show(
             ui,
             |ui| ui.heading(format!("Where the time goes: {}, {size}", run.scene().title)),

@@ -8,9 +8,9 @@ use super::request::Request;
 use super::status::Status;
 use super::{axes, theme};
 use crate::controller::Command;
-use crate::model::{RaceSettings, format_tick};
+use crate::model::{RaceSettings, format_size, format_tick};
 use crate::race::{Agreement, Likeness, Race, Span};
-use crate::select::{Backend, format_count};
+use crate::select::Backend;
 
 /// The plot of differences shows one of zero at this fraction of a field's range, since its axis is logarithmic.
 const MIN_PLOTTED_DIFFERENCE: f64 = 1e-9;
@@ -26,8 +26,8 @@ pub fn show(
     let run = race.leader().run();
     let scene = run.scene();
     let paused = if status.is_live() && status.run_view.playback.paused { ", paused" } else { "" };
-    let size = format_count(run.description().size as u64);
-    let title = RichText::new(format!("{}, {size} {}{paused}", scene.title, run.items())).size(20.0);
+    let size = format_size(run.description().size as u64, run.items());
+    let title = RichText::new(format!("{}, {size}{paused}", scene.title)).size(20.0);
 
     let (_, clicked) = egui::Sides::new().height(26.0).shrink_left().truncate().show(
         ui,

@@ -8,10 +8,9 @@ use super::request::Request;
 use super::viewport::Viewport;
 use super::{formula_box, look_panel, theme};
 use crate::controller::{Command, RunView};
-use crate::model::{ParamKind, ParamSpec, Place, Scene, Tool, format_number};
+use crate::model::{ParamKind, ParamSpec, Place, Scene, Tool, format_number, format_size};
 use crate::player::{Playback, Player};
 use crate::run::Run;
-use crate::select::format_count;
 
 /// The ends of the size slider. Other sizes can be typed.
 const SIZE_SLIDER_ENDS: [u64; 2] = [100, 2_000_000];
@@ -83,7 +82,7 @@ fn show_input_file(ui: &mut Ui, scene: &Scene, run: &Run, requests: &mut Vec<Req
     }
 
     if scene.is_sized_by_input() {
-        let size = format!("{} {}", format_count(run.description().size as u64), run.items());
+        let size = format_size(run.description().size as u64, run.items());
         let (_, inspect_button) = egui::Sides::new().show(
             ui,
             |ui| ui.label(theme::muted(size)),

@@ -6,8 +6,7 @@ use egui::{Button, DragValue, RichText, ScrollArea, TextEdit, Ui};
 
 use super::request::Request;
 use super::{cue_editor, theme};
-use crate::model::{EditedStop, TourStop};
-use crate::select::format_count;
+use crate::model::{EditedStop, TourStop, format_size};
 
 const MAX_WIDTH: f32 = 900.0;
 const LIST_WIDTH: f32 = 220.0;
@@ -113,7 +112,7 @@ impl TourEditor {
 
         ui.horizontal(|ui| {
             let scene = &stop.scene;
-            let size = format!("{} {}", format_count(scene.size), scene.simulation.info().items);
+            let size = format_size(scene.size, scene.simulation.info().items);
             ui.label(format!(
                 "{}, {}",
                 scene.title,

@@ -9,7 +9,7 @@ use super::timing::Timing;
 use crate::benchmark::{Lead, Sweep, ThreadPoint};
 use crate::cli::output;
 use crate::memory::format_bytes;
-use crate::model::{Metrics, format_metric, format_number};
+use crate::model::{Metrics, format_metric, format_number, format_size};
 use crate::run::Machine;
 use crate::select::{Backend, format_count};
 use crate::store;
@@ -43,7 +43,7 @@ pub fn write_csv(out: &mut dyn Write, results: &[Timing]) -> Result<()> {
 pub fn threads_chart(sweep: &Sweep, results: &[Timing]) -> String {
     let point = |timing: &Timing| Some(ThreadPoint { threads: timing.threads?, speedup: timing.speedup? });
     let curve = |timings: &[Timing]| {
-        let label = format!("{} {}", format_count(timings[0].size as u64), sweep.items);
+        let label = format_size(timings[0].size as u64, &sweep.items);
         (label, timings.iter().filter_map(point).collect())
     };
     let curves: Vec<_> = results.chunk_by(|a, b| a.size == b.size).map(curve).collect();
