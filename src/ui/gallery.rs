@@ -1,7 +1,7 @@
 //! The gallery of built-in scenes: a row of thumbnails for each family.
 
 use anyhow::{Context, Result};
-use egui::{Button, ColorImage, Id, Rect, Sense, Stroke, StrokeKind, TextureHandle, Ui, Vec2, vec2};
+use egui::{Button, Color32, ColorImage, FontId, Id, Rect, Sense, Stroke, StrokeKind, TextureHandle, Ui, Vec2, vec2};
 use include_dir::{Dir, include_dir};
 
 use super::request::Request;
@@ -100,13 +100,20 @@ fn show_tile(ui: &mut Ui, scene: &Scene, width: f32, is_current: bool) -> egui::
             .paint_at(ui, Rect::from_min_size(tile.min, picture_size));
     }
 
-    let font = egui::FontId::proportional((width / 9.0).min(13.0));
+    let font = title_font(ui, &scene.title, width);
     let middle = tile.center_bottom() - vec2(0.0, TITLE_HEIGHT / 2.0);
     painter.text(middle, egui::Align2::CENTER_CENTER, &scene.title, font, palette.text);
     if is_lit {
         painter.rect_stroke(tile, 4, Stroke::new(1.5, palette.text), StrokeKind::Inside);
     }
     response.on_hover_cursor(egui::CursorIcon::PointingHand)
+}
+
+/// The usual font of a title on a tile of this `width`, or a smaller one if the title would not fit.
+fn title_font(ui: &Ui, title: &str, width: f32) -> FontId {
+    let usual = FontId::proportional((width / 9.0).min(13.0));
+    let text_width = ui.painter().layout_no_wrap(title.to_owned(), usual.clone(), Color32::PLACEHOLDER).size().x;
+    FontId::proportional(usual.size * ((width - GAP) / text_width).min(1.0))
 }
 
 #[cfg(test)]
