@@ -1,13 +1,16 @@
-//! Reads and writes a scene as TOML.
+//! The keys of a scene file, and reading one.
 //!
 //! Serde maps the text to a [`SceneFile`], whose values keep their places in the text so that an error can name its
 //! line. Sizes, parameters and thresholds then go through the same setters as the command line's flags, and so get the
 //! same checks.
 
+mod overlay;
+mod write;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
@@ -17,12 +20,12 @@ use super::goal::Goal;
 use super::numbers::parse_count;
 use super::param_spec::{Value, toml_as_text};
 use super::params::Params;
-use super::paths::{locate, relative_to, visit_layout_files};
+use super::paths::{locate, visit_layout_files};
 use super::scene::{Scene, WindowSizes};
 use super::simulation::Simulation;
 use super::timeline::{ChangeSource, TimedChange, Timeline};
-use super::timeline_file::{ChangeTable, to_tables};
-use crate::select::{Policy, Rule, Scale, Thresholds};
+use super::timeline_file::ChangeTable;
+use crate::select::{Policy, Thresholds};
 
 /// The version of the scene format that this program writes, and the newest that it reads.
 const FORMAT: u32 = 2;
@@ -118,48 +121,10 @@ impl SceneText<'_> {
     }
 }
 
-/// Wraps a value that is about to be written, and so has no place in any text.
-fn without_span<T>(value: T) -> Spanned<T> {
-    Spanned::new(0..0, value)
-}
-
 impl Scene {
     /// Parses a scene file. `path` names it in errors, and relative paths in it start from that folder.
     pub fn from_toml(text: &str, path: &Path, simulations: &[&'static dyn Simulation]) -> Result<Self> {
         Self::from_text(&SceneText { text, path, reports_lines: true }, simulations)
-    }
-
-    /// The keys of a scene file in `folder` that reruns this scene.
-    pub fn to_table(&self, folder: &Path) -> Result<toml::Table> {
-        Ok(self.to_toml(folder)?.parse()?)
-    }
-
-    /// The scene that a scene file's `keys` describe, with those that they lack taken from `base`. Relative paths start
-    /// from the folder of `path`.
-    pub fn from_keys(
-        base: Option<&Self>,
-        keys: toml::Table,
-        path: &Path,
-        simulations: &[&'static dyn Simulation],
-    ) -> Result<Self> {
-        let mut table = match base {
-            Some(base) => base.to_table(path.parent().unwrap_or(path))?,
-            None => toml::Table::new(),
-        };
-        let keeps_size = !keys.contains_key("size") && !keys.contains_key("window_size");
-        let preset_key = base.and_then(|base| base.simulation.info().preset_param);
-        if preset_key.is_some_and(|key| keys.get("params").is_some_and(|params| params.get(key).is_some())) {
-            table.remove("layout");
-        }
-        overlay_keys(&mut table, keys);
-
-        let mut scene =
-            Self::from_text(&SceneText { text: &table.to_string(), path, reports_lines: false }, simulations)?;
-        // The base's table has its present size only, and not its sizes for each kind of adapter.
-        if keeps_size && let Some(base) = base {
-            scene.window_sizes = base.window_sizes;
-        }
-        Ok(scene)
     }
 
     fn from_text(source: &SceneText, simulations: &[&'static dyn Simulation]) -> Result<Self> {
@@ -290,88 +255,6 @@ impl Scene {
         }
         Ok(())
     }
-
-    /// The text of a scene file in `folder` that reruns this scene at its present size.
-    pub fn to_toml(&self, folder: &Path) -> Result<String> {
-        let mut layout = self.layout_at_start();
-        visit_layout_files(&mut layout, &mut |file| *file = relative_path_text(folder, file));
-        let params = self.param_entries(folder)?;
-
-        let file = SceneFile {
-            format: Some(FORMAT),
-            name: Some(self.name.clone()),
-            title: Some(self.title.clone()),
-            about: Some(self.about.clone()),
-            simulation: without_span(self.simulation.info().name.to_owned()),
-            showcase: false,
-            size: Some(without_span(toml::Value::try_from(self.size)?)),
-            survey: self.sweep_sizes,
-            seed: Some(self.seed),
-            input: self.input.as_deref().map(|file| without_span(relative_to(folder, file))),
-            // `until` must be above 0, so an end at time 0 is written as `steps = 0`.
-            until: self.end.time.filter(|time| *time > 0.0).map(without_span),
-            steps: if self.end.time == Some(0.0) { Some(0) } else { self.end.steps },
-            pace: Some(without_span(self.pace)),
-            loops: self.loops,
-            field: self.field.clone(),
-            backend: Some(without_span(self.policy.name().to_owned())),
-            window_size: None,
-            camera: Some(without_span(self.camera)),
-            params,
-            layout,
-            change: to_tables(self.timeline.all(), self.simulation.info().tools)?
-                .into_iter()
-                .map(without_span)
-                .collect(),
-            rules: self.rule_entries(),
-        };
-        toml::to_string(&file).context("cannot write the scene as TOML")
-    }
-
-    /// The `[params]` table of a file in `folder`: the simulation's own, as they were before any change of the timeline.
-    fn param_entries(&self, folder: &Path) -> Result<BTreeMap<String, Entry>> {
-        let mut entries = BTreeMap::new();
-        for (spec, value) in self.params_at_start().iter().take(self.simulation.info().params.len()) {
-            let stored = match value {
-                Value::File(file) => relative_path_text(folder, file).into(),
-                _ => toml::Value::try_from(value)?,
-            };
-            entries.insert(spec.key.to_owned(), without_span(stored));
-        }
-        Ok(entries)
-    }
-
-    /// The `[rules]` table: the thresholds that differ from their defaults.
-    fn rule_entries(&self) -> BTreeMap<String, Entry> {
-        let mut entries = BTreeMap::new();
-        for rule in Rule::ALL.into_iter().filter(|rule| self.thresholds[*rule] != rule.spec().default) {
-            let stored = match rule.spec().scale {
-                Scale::Switch => toml::Value::Boolean(self.thresholds[rule] != 0.0),
-                Scale::Count(_) | Scale::Ratio(..) => toml::Value::Float(self.thresholds[rule]),
-            };
-            entries.insert(rule.spec().key.to_owned(), without_span(stored));
-        }
-        entries
-    }
-}
-
-/// Lays `keys` over the keys of a `base` scene. Tables are merged key by key, except `[layout]`, which is replaced.
-fn overlay_keys(base: &mut toml::Table, keys: toml::Table) {
-    // A new end replaces both of the base's limits.
-    if keys.contains_key("until") || keys.contains_key("steps") {
-        base.retain(|key, _| key != "until" && key != "steps");
-    }
-    // The base's Auto is left unsaid, so that thresholds with no backend mean Rules, as in any scene file.
-    base.retain(|key, value| key != "backend" || value.as_str() != Some(Policy::Auto.name()));
-
-    for (key, value) in keys {
-        match (base.get_mut(&key), value) {
-            (Some(toml::Value::Table(inner)), toml::Value::Table(more)) if key != "layout" => inner.extend(more),
-            (_, value) => {
-                base.insert(key, value);
-            }
-        }
-    }
 }
 
 /// The simulation that `file` names. Fails too if the file has a `[layout]` and that simulation takes none.
@@ -407,8 +290,4 @@ fn read_changes(source: &SceneText, file: &SceneFile, scene: &Scene) -> Result<V
         }
     }
     Ok(changes)
-}
-
-fn relative_path_text(folder: &Path, file: &str) -> String {
-    relative_to(folder, file.as_ref()).to_string_lossy().into_owned()
 }
