@@ -1,14 +1,16 @@
 //! The user's own wiring, with the cell of Shiu et al.'s (2024) model of the fly.
 
+mod neurons;
+mod synapses;
+
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
-use glam::{DVec3, Vec3};
-use rayon::prelude::*;
+use anyhow::Result;
 use serde_json::json;
 
-use super::graph_layout::spectral_layout;
+use self::neurons::{labels, positions};
+use self::synapses::{delay_ms, fingerprint, wire};
 use super::memory::network_bytes;
 use super::model::NETWORK_INFO;
 use super::population::PopulationSpec;
@@ -17,8 +19,7 @@ use super::tables::{
     COLUMNS, DELAY_UNIT, GLUTAMATE, IN_DEGREE, LONG_IDS, MATRIX_ROWS, NAMES, NODE_SHEET, NODES, POSITIONS, SHEET,
     Tables,
 };
-use crate::formats::edges::{self, Edge, EdgeList};
-use crate::formats::nodes::Node;
+use crate::formats::edges::{self, EdgeList};
 use crate::memory::check_headroom;
 use crate::model::shared_params::AS_STORED;
 use crate::model::{
@@ -28,10 +29,9 @@ use crate::model::{
 use crate::select::format_count;
 use crate::sims::spiking::built::BuiltNetwork;
 use crate::sims::spiking::engine::constants::Coefficients;
-use crate::sims::spiking::engine::network_spec::{NetworkSpec, NeuronLabels};
-use crate::sims::spiking::engine::neuron::{MAX_INPUT, MIN_ACCURATE_WEIGHT};
+use crate::sims::spiking::engine::network_spec::NetworkSpec;
+use crate::sims::spiking::engine::neuron::MIN_ACCURATE_WEIGHT;
 use crate::sims::spiking::engine::time_step::{STEP_MS, is_between_steps, whole_steps};
-use crate::sims::spiking::engine::wiring::{Packing, Wiring};
 use crate::sims::spiking::experiment::{self, CONTROL, Plan, TRIALS};
 use crate::sims::spiking::params::{EXPORT_WIRING, SETTLE, SYNAPSES, WATCH_BY_ID, eta_or_auto, g};
 use crate::sims::spiking::setup::NetworkSetup;
@@ -117,26 +117,6 @@ static INFO: SimulationInfo = SimulationInfo {
     ..NETWORK_INFO
 };
 
-/// A row of the edge list, in the engine's units.
-#[derive(Clone, Copy)]
-struct Synapse {
-    source: u32,
-    target: u32,
-    delay_steps: u32,
-    weight: f64,
-}
-
-impl Synapse {
-    /// Rows that agree in this become one synapse.
-    fn key(&self) -> [u32; 3] {
-        [self.source, self.target, self.delay_steps]
-    }
-}
-
-fn delay_ms(edge: &Edge, default_delay: f64) -> f64 {
-    if edge.delay_ms.is_nan() { default_delay } else { edge.delay_ms.into() }
-}
-
 /// The tables' own warnings, and what they lose or lack on their way into the engine.
 fn warnings(tables: &Tables, params: &Params) -> Vec<String> {
     let edges = &tables.list.edges;
@@ -163,126 +143,6 @@ fn warnings(tables: &Tables, params: &Params) -> Vec<String> {
         warnings.push(format!("only {given} of {all} neurons have a position; the rest were put among them"));
     }
     warnings
-}
-
-/// Fails if a neuron's input in one step could overflow.
-fn check_input_fits(synapses: &[Synapse], ids: &[String]) -> Result<()> {
-    let mut sums_by_sign = vec![[0.0; 2]; ids.len()];
-    for synapse in synapses {
-        sums_by_sign[synapse.target as usize][usize::from(synapse.weight < 0.0)] += synapse.weight.abs();
-    }
-    if let Some(neuron) = sums_by_sign.iter().position(|sums| sums.iter().any(|sum| *sum > MAX_INPUT)) {
-        bail!(
-            "the inputs of neuron {} could move it by over a volt in one step; lower `strength` or the weights",
-            ids[neuron]
-        );
-    }
-    Ok(())
-}
-
-/// The synapses in order of source and target. Rows of one pair and one delay are summed.
-fn merged_synapses(list: &EdgeList, params: &Params) -> Result<Vec<Synapse>> {
-    let contact_weight = contact_weight(params);
-    let default_delay = params.get(DELAY);
-    let g = params.get(G);
-    let synapse = |edge: &Edge| Synapse {
-        source: edge.source,
-        target: edge.target,
-        delay_steps: whole_steps(delay_ms(edge, default_delay)).max(1),
-        weight: f64::from(edge.weight) * contact_weight * if edge.weight < 0.0 { g } else { 1.0 },
-    };
-    let mut synapses: Vec<Synapse> = list.edges.par_iter().map(synapse).collect();
-    check_input_fits(&synapses, &list.names)?;
-
-    // Sorted by weight too, so that no sum depends on the order of the rows.
-    synapses.par_sort_unstable_by_key(|synapse| (synapse.key(), synapse.weight.to_bits()));
-    synapses.dedup_by(|next, kept| {
-        let is_repeat = next.key() == kept.key();
-        if is_repeat {
-            kept.weight += next.weight;
-        }
-        is_repeat
-    });
-    Ok(synapses)
-}
-
-/// Packs the edges. Also returns the weight of each code, or nothing where the weights are too many for the codes.
-fn wire(list: &EdgeList, params: &Params) -> Result<(Wiring, Vec<i32>)> {
-    let neurons = list.names.len();
-    let synapses = merged_synapses(list, params)?;
-    let min_delay = synapses.iter().map(|synapse| synapse.delay_steps).min().unwrap_or(1);
-    let max_delay = synapses.iter().map(|synapse| synapse.delay_steps).max().unwrap_or(1);
-    let packing = Packing::new(neurons, [min_delay, max_delay])?;
-
-    let mut individual_weights: Vec<i32> = synapses.iter().map(|synapse| synapse.weight.round() as i32).collect();
-    let mut weights_by_code = individual_weights.clone();
-    weights_by_code.par_sort_unstable();
-    weights_by_code.dedup();
-    if weights_by_code.len() <= packing.code_count() {
-        individual_weights = Vec::new();
-    } else {
-        weights_by_code = Vec::new();
-    }
-
-    let word = |synapse: &Synapse| {
-        let code = weights_by_code.binary_search(&(synapse.weight.round() as i32)).unwrap_or(0);
-        packing.delay_and_code(synapse.delay_steps, code as u32) | synapse.target
-    };
-    let words = synapses.par_iter().map(word).collect();
-    let row_starts =
-        (0..=neurons as u32).map(|neuron| synapses.partition_point(|synapse| synapse.source < neuron) as u32).collect();
-    Ok((Wiring::new(packing, row_starts, words, individual_weights), weights_by_code))
-}
-
-/// The node table's positions, scaled to fit between -1 and 1. A neuron with none takes a computed one.
-fn positions(nodes: &[Node], wiring: &Wiring, seed: u32, task: &Task) -> Result<Vec<Vec3>> {
-    let given = || nodes.iter().filter_map(|node| node.position);
-    let computed = if given().count() < nodes.len() { spectral_layout(wiring, seed, task)? } else { Vec::new() };
-    let low = given().fold(DVec3::INFINITY, DVec3::min);
-    let high = given().fold(DVec3::NEG_INFINITY, DVec3::max);
-    let half_size = (0.5 * (high - low).max_element()).max(f64::MIN_POSITIVE);
-    let position = |(neuron, node): (usize, &Node)| match node.position {
-        Some(given) => ((given - low.midpoint(high)) / half_size).as_vec3(),
-        None => computed[neuron],
-    };
-    Ok(nodes.iter().enumerate().map(position).collect())
-}
-
-/// A hash of every synapse's source, target, delay and weight.
-fn fingerprint(wiring: &Wiring, weights_by_code: &[i32]) -> u64 {
-    let mut hasher = xxhash_rust::xxh3::Xxh3::new();
-    hasher.update(bytemuck::bytes_of(&wiring.packing.min_delay));
-    hasher.update(bytemuck::cast_slice(&wiring.row_starts));
-    hasher.update(bytemuck::cast_slice(&wiring.synapses));
-    hasher.update(bytemuck::cast_slice(&wiring.individual_weights));
-    hasher.update(bytemuck::cast_slice(weights_by_code));
-    hasher.digest()
-}
-
-/// A neuron with no population is put in one named for the sign of its summed outputs.
-fn labels(tables: Tables, fingerprint: u64) -> NeuronLabels {
-    let mut output_sums = vec![0.0; tables.nodes.len()];
-    for edge in &tables.list.edges {
-        output_sums[edge.source as usize] += f64::from(edge.weight);
-    }
-    let names: Vec<&str> = (tables.nodes.iter().zip(output_sums))
-        .map(|(node, output_sum)| match node.population.as_str() {
-            "" if output_sum < 0.0 => "inhibitory",
-            "" => "excitatory",
-            name => name,
-        })
-        .collect();
-
-    let mut distinct = names.clone();
-    distinct.sort_unstable();
-    distinct.dedup();
-    NeuronLabels {
-        populations: names.iter().map(|name| distinct.partition_point(|other| other < name) as u32).collect(),
-        population_names: distinct.into_iter().map(str::to_owned).collect(),
-        fingerprint,
-        names: tables.nodes.iter().map(|node| node.name.clone()).collect(),
-        ids: tables.list.names,
-    }
 }
 
 /// The neuron of the fly model. At `eta` = 1, its drive alone would hold it at the threshold.
