@@ -11,6 +11,7 @@ mod list;
 mod options;
 mod output;
 mod output_file;
+mod parsing;
 mod pictures;
 mod race;
 mod resolve;
@@ -41,7 +42,7 @@ pub fn main() -> ExitCode {
     // A host program may have a logger of its own already.
     let _ = env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("tandem=warn")).try_init();
 
-    let Cli { command, window, json } = args::parse();
+    let Cli { command, window, json } = parsing::parse();
     let result = match command {
         None => window::execute(window, json),
         Some(Subcommand::Run(args)) => run::execute(args, json),
