@@ -48,7 +48,7 @@ fn sweep(request: &SweepRequest, scene: Scene, threads: usize, adapter: Option<&
         plan,
         folder: request.folder.clone(),
         if_exists: IfExists::Keep,
-        checkpoint_interval: Sweep::DEFAULT_CHECKPOINT_INTERVAL,
+        checkpoint_interval: None,
     };
     let results = sweep.run(Machine::new(Some(threads), adapter)?, request.status.clone())?;
     let verdict = results.verdict(sweep.share).map_err(anyhow::Error::msg)?;

@@ -47,7 +47,7 @@ fn plan_sweep(args: SweepArgs) -> Result<Sweep> {
         Some(number) if (1..=count).contains(&number) => number - 1..number,
         Some(number) => return Err(usage(format!("--run is {number}, but the runs are numbered 1 to {count}"))),
     };
-    let checkpoint_interval = args.checkpoint_every.unwrap_or(Sweep::DEFAULT_CHECKPOINT_INTERVAL);
+    let checkpoint_interval = args.checkpoint_every;
     Ok(Sweep { plan, folder: args.out, share, if_exists: args.overwrite.if_exists(), checkpoint_interval })
 }
 

@@ -8,6 +8,7 @@ use std::fs::File;
 use std::io::{BufReader, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use bytemuck::Pod;
@@ -26,6 +27,9 @@ use crate::model::{
 };
 
 pub const FILE_NAME: &str = "checkpoint.tandem";
+const DEFAULT_INTERVAL: Duration = Duration::from_secs(60);
+/// The time between saves is at least this multiple of their cost, which keeps them under 2% of a run.
+pub const MIN_INTERVAL_OVER_COST: u32 = 50;
 pub(super) const MAGIC: &[u8] = b"Tandem checkpoint\n";
 /// The version that this program writes, and the newest that it reads.
 const FORMAT: u32 = 2;
@@ -72,6 +76,11 @@ impl Format1Series {
         let null_to_nan = |row: Vec<Option<f64>>| row.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect();
         SeriesOverview::from_rows(self.rows.into_iter().map(null_to_nan).collect(), has_gaps)
     }
+}
+
+/// The time until the next save, if the last took `cost`. An interval that the user has `chosen` is kept as it is.
+pub fn interval(chosen: Option<Duration>, cost: Duration) -> Duration {
+    chosen.unwrap_or(DEFAULT_INTERVAL.max(cost * MIN_INTERVAL_OVER_COST))
 }
 
 /// Whether `path` has the extension of a checkpoint. The file is not opened.

@@ -16,10 +16,7 @@ use super::table::Results;
 use crate::api::{Error, Machine, Progress, Simulation};
 use crate::error::{ErrorKind, lock};
 use crate::model::{SweepChart, unknown_name};
-use crate::store::{IfExists, SweepFolder};
-
-/// Saving takes at most one part in this many of the time between two saves.
-const MIN_INTERVAL_OVER_COST: u32 = 50;
+use crate::store::{IfExists, SweepFolder, checkpoint};
 
 /// Whoever has started a sweep.
 pub trait Monitor: Send + Sync + 'static {
@@ -44,7 +41,7 @@ pub struct Sweep {
     /// With [`IfExists::Replace`], runs that have results are done again, and an earlier sweep's table is not kept.
     pub if_exists: IfExists,
     /// The wall time between the saves of a long run, where they are cheap.
-    pub checkpoint_interval: Duration,
+    pub checkpoint_interval: Option<Duration>,
 }
 
 /// What the machine's watcher knows of the present run.
@@ -137,7 +134,7 @@ impl Runner<'_> {
             return Err(unknown_name("series", &measure.series, &names));
         }
 
-        let mut interval = *checkpoint_interval;
+        let mut interval = checkpoint::interval(*checkpoint_interval, Duration::ZERO);
         loop {
             lock(&self.current).start_fraction = scene.end.fraction_reached(simulation.steps(), simulation.time());
             lock(&self.current).save_at = Some(Instant::now() + interval);
@@ -158,7 +155,7 @@ impl Runner<'_> {
                 return Ok(record);
             }
             record.write(folder, run)?;
-            interval = (*checkpoint_interval).max(saving_began.elapsed() * MIN_INTERVAL_OVER_COST);
+            interval = checkpoint::interval(*checkpoint_interval, saving_began.elapsed());
         }
     }
 
@@ -179,8 +176,6 @@ impl Runner<'_> {
 }
 
 impl Sweep {
-    pub const DEFAULT_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(60);
-
     /// The results so far, as the folder has them.
     pub fn read_results(&self) -> Results {
         Results::new(&self.plan, Vec::from_iter(self.plan.runs.iter().map(|run| Record::read(&self.folder, run))))
@@ -234,7 +229,7 @@ impl Sweep {
             if began >= next_publishing {
                 // A table that a spreadsheet holds open must not stop the runs. The last writing reports any failure.
                 drop(self.publish(&*monitor));
-                next_publishing = Instant::now() + began.elapsed() * MIN_INTERVAL_OVER_COST;
+                next_publishing = Instant::now() + began.elapsed() * checkpoint::MIN_INTERVAL_OVER_COST;
             }
         }
         self.publish(&*monitor)

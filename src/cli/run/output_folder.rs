@@ -10,12 +10,9 @@ use crate::cli::output;
 use crate::controller::{Command, Controller, Summary};
 use crate::model::{Goal, ResumePoint, usage};
 use crate::run::Run;
-use crate::store::{Export, FrameOptions, ResultsFolder};
+use crate::store::{Export, FrameOptions, ResultsFolder, checkpoint};
 use crate::view::Look;
 
-const DEFAULT_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(60);
-/// The interval between checkpoints is at least this multiple of their cost, which keeps them under 2% of the run.
-const MIN_INTERVAL_OVER_COST: u32 = 50;
 /// The first checkpoint comes early, so that the growing logs can be seen. A shorter run's files appear all at once.
 const FIRST_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(1);
 /// The speed of a slow disk in words of state per second, which is assumed until a checkpoint has been timed.
@@ -66,7 +63,7 @@ impl OutputFolder {
         }
 
         let assumed_cost = Duration::from_secs_f64(run.checkpoint().words() as f64 / ASSUMED_WORDS_PER_SECOND);
-        let affordable_interval = FIRST_CHECKPOINT_INTERVAL.max(assumed_cost * MIN_INTERVAL_OVER_COST);
+        let affordable_interval = FIRST_CHECKPOINT_INTERVAL.max(assumed_cost * checkpoint::MIN_INTERVAL_OVER_COST);
         let first_interval = affordable_interval.min(interval.unwrap_or(Duration::MAX));
         Ok(Self {
             export,
@@ -105,9 +102,8 @@ impl OutputFolder {
             if !run.awaits_checkpoint() {
                 self.state_requested_at = None;
                 self.save_checkpoint(run, progress)?;
-                let affordable_interval =
-                    DEFAULT_CHECKPOINT_INTERVAL.max(requested_at.elapsed() * MIN_INTERVAL_OVER_COST);
-                self.next_checkpoint_at = Instant::now() + self.chosen_interval.unwrap_or(affordable_interval);
+                self.next_checkpoint_at =
+                    Instant::now() + checkpoint::interval(self.chosen_interval, requested_at.elapsed());
                 controller.send(Command::NoteDisturbance);
             }
         } else if Instant::now() >= self.next_checkpoint_at && controller.is_playing() && controller.is_busy() {
