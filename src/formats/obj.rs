@@ -12,7 +12,7 @@ use std::borrow::Cow;
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use glam::{DVec3, Vec2};
 
 use self::materials::Materials;
@@ -147,15 +147,7 @@ impl Parser {
         let separates = |character: char| character.is_whitespace() || character == ',' && !decimal_commas;
         let mut words = fields.split(separates).map(|word| word.trim_matches(',')).filter(|word| !word.is_empty());
 
-        let mut position = DVec3::ZERO;
-        for axis in 0..3 {
-            let word =
-                words.next().with_context(|| format!("a vertex needs 3 coordinates, but this one has {axis}"))?;
-            let parsed = if decimal_commas { word.replace(',', ".").parse() } else { word.parse() };
-            position[axis] = parsed.map_err(|_| anyhow!("the coordinate {} is not a number", quoted(word)))?;
-            ensure!(position[axis].is_finite(), "non-finite coordinate {}", quoted(word));
-        }
-
+        let position = tokens::parse_point(&mut words)?;
         let mut extras = words.map_while(tokens::parse_number);
         if let (Some(red), Some(green), Some(blue)) = (extras.next(), extras.next(), extras.next()) {
             self.colours.set(self.polygons.positions.len(), [red, green, blue]);
