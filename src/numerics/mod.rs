@@ -9,6 +9,7 @@ pub mod gram;
 pub mod grid;
 pub mod hilbert;
 pub mod jacobi_batch;
+mod median;
 pub mod multigrid;
 pub mod product;
 pub mod random;
@@ -20,4 +21,5 @@ pub mod subspace;
 mod threads;
 pub mod wendland;
 
+pub use median::median;
 pub use threads::Threads;

@@ -23,6 +23,7 @@ use crate::model::{
     ParamKind, Params, Place, PointMaterial, Restore, RunDescription, Scene, State, Surface, Values, ViewInfo,
     format_number, usage,
 };
+use crate::numerics::median;
 use crate::select::format_count;
 
 /// A drawn point's radius in spacings. It closes most gaps between random samples.
@@ -57,9 +58,7 @@ fn cloud_spacing(mesh: &Mesh) -> f64 {
     };
 
     let samples = (0..mesh.positions.len()).step_by(mesh.positions.len().div_ceil(SAMPLES));
-    let mut squared_radii: Vec<f32> = samples.map(squared_radius).collect();
-    squared_radii.sort_by(f32::total_cmp);
-    let area_per_point = PI * squared_radii[squared_radii.len() / 2] / neighbours as f32;
+    let area_per_point = PI * median(samples.map(squared_radius)) as f32 / neighbours as f32;
     f64::from(area_per_point).sqrt().max(MIN_SPACING)
 }
 

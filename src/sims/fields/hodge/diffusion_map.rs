@@ -7,6 +7,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use crate::geometry::{Laplacian, Mesh, NeighbourTree};
+use crate::numerics::median;
 
 /// The number of entries in a row of the chain, counting the point itself.
 const NEIGHBOURS: usize = 32;
@@ -32,11 +33,6 @@ struct Kernel<'a> {
     bandwidth: f64,
     /// The dimension of the surface, as the tuning has estimated it.
     dimension: f64,
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    let middle = values.len() / 2;
-    *values.select_nth_unstable_by(middle, f64::total_cmp).1
 }
 
 impl<'a> Kernel<'a> {

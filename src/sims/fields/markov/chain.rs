@@ -1,6 +1,7 @@
 //! The definition of a Markov chain, from which each backend builds its own transition matrix.
 
 use crate::geometry::NeighbourTree;
+use crate::numerics::median;
 
 pub struct MarkovChain {
     pub tree: NeighbourTree,
@@ -38,7 +39,5 @@ fn automatic_t(tree: &NeighbourTree, neighbours: usize) -> f64 {
         squares.sum::<f32>() / neighbours as f32
     };
     let samples = (0..tree.points.len()).step_by(tree.points.len().div_ceil(SAMPLES));
-    let mut means: Vec<f32> = samples.map(mean_square).collect();
-    means.sort_by(f32::total_cmp);
-    means[means.len() / 2].max(MIN_T).into()
+    median(samples.map(mean_square)).max(MIN_T.into())
 }

@@ -46,6 +46,7 @@ use crate::model::{
     FieldInfo, FieldKind, LayoutTable, Param, ParamSpec, Params, PlotKind, RunDescription, Scene, SimulationInfo, Task,
     TimeInfo, Tool, format_number, intern,
 };
+use crate::numerics::median;
 use crate::numerics::random::uniform_signed;
 
 /// The fraction of its initial error that a step's solve may leave. It is far below the error of the time step.
@@ -245,8 +246,8 @@ fn paints(scheme: &ReactionScheme, fields: &[FieldInfo]) -> Vec<Paint> {
     if seed == [None; MAX_SPECIES] {
         seed[0] = Some(fields[0].range[1]);
     }
-    let median = |values: &Vec<f32>| *values.clone().select_nth_unstable_by(values.len() / 2, f32::total_cmp).1;
-    vec![Paint { values: seed, holds: false }, Paint::unheld(&Vec::from_iter(scheme.initial.iter().map(median)))]
+    let medians = Vec::from_iter(scheme.initial.iter().map(|values| median(values.iter().copied()) as f32));
+    vec![Paint { values: seed, holds: false }, Paint::unheld(&medians)]
 }
 
 fn describe(domain: &Domain, scheme: &ReactionScheme) -> RunDescription {

@@ -24,6 +24,7 @@ use super::initial::InitialCondition;
 use super::problem::{Form, Problem};
 use super::timing::{self, Timing};
 use crate::model::{Metrics, Plot, PlotKind, RunDescription, SeriesInfo, Span, Task, TimeInfo};
+use crate::numerics::median;
 use crate::sims::fields::domain::Domain;
 use crate::sims::fields::evolving::{EvolvingField, LinearForm, MAX, MIN, Schedule};
 
@@ -36,7 +37,7 @@ struct SealedParts {
     nodes: Vec<usize>,
     /// Whether a source heats or cools any of them.
     are_heated: bool,
-    /// Their share of the volume.
+    /// The sealed parts' share of the volume.
     share: f64,
 }
 
@@ -178,9 +179,7 @@ pub fn build(
                 body.network.mass[node] / diffusivity / (body.network.diagonal(node) + body.exchanges[node].sink)
             };
             // A cut cell can be as thin as it likes, so the typical node sets the first step.
-            let mut times: Vec<f64> = (0..body.network.rows()).map(time).collect();
-            let median = *times.select_nth_unstable_by(body.network.rows() / 2, f64::total_cmp).1;
-            vec![median]
+            vec![median((0..body.network.rows()).map(time))]
         };
         let timing = Timing::new(problem, body.area, body.area * domain.repaired.scale.powi(2), response_times)?;
         description.time = timing.info();
