@@ -103,7 +103,7 @@ impl Recorder {
                 self.renderer.copy_panels(panels, self.options.omits_panels);
                 match self.renderer.render(controller) {
                     Ok(picture) => Phase::Drawing(writer, picture),
-                    Err(_) if has_lost_device(controller) => Phase::Stepping(writer),
+                    Err(_) if controller.machine().probe_finds_device_lost() => Phase::Stepping(writer),
                     Err(error) => return Err(error),
                 }
             }
@@ -111,7 +111,7 @@ impl Recorder {
                 Ok(Picture { pixels, .. }) => {
                     Phase::Encoding(Job::spawn_outside_pools(move |_| writer.add_frame(&pixels).map(|()| writer)))
                 }
-                Err(_) if has_lost_device(controller) => Phase::Stepping(writer),
+                Err(_) if controller.machine().probe_finds_device_lost() => Phase::Stepping(writer),
                 Err(error) => return Err(error),
             },
             Phase::Encoding(job) if let Some(encoded) = job.poll() => {
@@ -136,8 +136,4 @@ fn has_settled(controller: &mut Controller) -> bool {
         controller.send(Command::Frame);
     }
     controller.run().is_some() && !controller.is_busy()
-}
-
-fn has_lost_device(controller: &Controller) -> bool {
-    controller.machine().gpu().is_ok_and(|gpu| gpu.probe_health().is_err())
 }

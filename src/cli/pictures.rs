@@ -122,7 +122,7 @@ impl PictureWriter {
         subject.wait_for_frames()?;
         let drawn = self.renderer.lead_in(subject.controller());
         // A lost device takes the foam with it, and nothing else.
-        if drawn.is_err() && has_lost_device(subject) { Ok(()) } else { drawn }
+        if drawn.is_err() && subject.controller().machine().probe_finds_device_lost() { Ok(()) } else { drawn }
     }
 
     /// Closes the recording, if there is one, with the frames that it has so far.
@@ -156,12 +156,8 @@ fn draw(renderer: &mut OffscreenRenderer, subject: &mut impl Subject) -> Result<
     loop {
         subject.wait_for_frames()?;
         let picture = renderer.render(subject.controller()).and_then(|pending| pending.wait());
-        if picture.is_ok() || !has_lost_device(subject) {
+        if picture.is_ok() || !subject.controller().machine().probe_finds_device_lost() {
             return picture;
         }
     }
-}
-
-fn has_lost_device(subject: &impl Subject) -> bool {
-    subject.controller().machine().gpu().is_ok_and(|gpu| gpu.probe_health().is_err())
 }

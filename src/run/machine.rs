@@ -116,6 +116,12 @@ impl Machine {
         self.device().as_ref().is_ok_and(|gpu| gpu.check_health().is_err())
     }
 
+    /// Whether the device is lost, even if wgpu has not reported that yet. It tries an upload, so it suits the moment
+    /// after an error.
+    pub fn probe_finds_device_lost(&self) -> bool {
+        self.gpu().is_ok_and(|gpu| gpu.probe_health().is_err())
+    }
+
     pub fn has_software_adapter(&self) -> bool {
         self.device().as_ref().is_ok_and(|gpu| gpu.class() == AdapterClass::Software)
     }

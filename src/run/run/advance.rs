@@ -12,7 +12,7 @@ use crate::select::Backend;
 impl Run {
     /// Whether the run is on a GPU that has been lost. It asks the device, so it suits the moment after an error.
     pub fn has_lost_its_device(&self) -> bool {
-        self.backend() == Backend::Gpu && self.machine.gpu().as_ref().is_ok_and(|gpu| gpu.probe_health().is_err())
+        self.backend() == Backend::Gpu && self.machine.probe_finds_device_lost()
     }
 
     /// Drops all that the run has on a lost device. A run on the GPU must then [`Self::restart`].
