@@ -115,14 +115,16 @@ fn counts_to_cursors(counts: &mut [Vec<u32>], neurons: usize) -> Result<Vec<u32>
         }
         row_starts.push(total as u32);
     }
-    ensure!(
-        total <= u32::MAX.into(),
-        ErrorKind::TooLarge.error(format!(
-            "a network has at most {} synapses; lower the size or the inputs",
-            format_count(u32::MAX.into())
-        ))
-    );
+    check_synapse_count(total as f64)?;
     Ok(row_starts)
+}
+
+/// Fails if so many `synapses` could not be indexed by `u32`.
+pub fn check_synapse_count(synapses: f64) -> Result<()> {
+    let limit = format_count(u32::MAX.into());
+    let message = format!("a network has at most {limit} synapses; lower the size or the inputs");
+    ensure!(synapses <= u32::MAX.into(), ErrorKind::TooLarge.error(message));
+    Ok(())
 }
 
 impl Wiring {

@@ -13,18 +13,16 @@ use super::population_checks::check_resolved;
 use super::population_network::spec_from_populations;
 use super::positions::random_point;
 use super::projection::{Projection, Sampler, quantiles};
-use crate::error::ErrorKind;
 use crate::model::shared_params::AS_STORED;
 use crate::model::{Params, Scene, Task, unknown_name};
 use crate::numerics::simd::with_widest_simd;
-use crate::select::format_count;
 use crate::sims::spiking::engine::constants::Coefficients;
 use crate::sims::spiking::engine::network_spec::NetworkSpec;
 use crate::sims::spiking::engine::neuron::{MAX_INPUT, MIN_ACCURATE_WEIGHT, POISSON_ENTRIES};
 use crate::sims::spiking::engine::plasticity::Rule;
 use crate::sims::spiking::engine::random_stream::Stream;
 use crate::sims::spiking::engine::time_step::{STEP_MS, is_between_steps};
-use crate::sims::spiking::engine::wiring::{Packing, Wiring};
+use crate::sims::spiking::engine::wiring::{Packing, Wiring, check_synapse_count};
 use crate::sims::spiking::params::{ETA, G, max_value};
 
 /// A spread of weights is held as at least this many equally likely values.
@@ -131,14 +129,7 @@ impl Circuit {
             let checked = projection.check().and_then(|()| self.ends(projection));
             checked.with_context(|| format!("the projection from \"{}\" to \"{}\"", projection.from, projection.to))?;
         }
-        ensure!(
-            self.expected_synapses() <= u32::MAX.into(),
-            ErrorKind::TooLarge.error(format!(
-                "a network has at most {} synapses; lower the size or the inputs",
-                format_count(u32::MAX.into())
-            ))
-        );
-        Ok(())
+        check_synapse_count(self.expected_synapses())
     }
 
     /// Fails where the engine would have to replace a value, and returns a warning for each value that it rounds.
