@@ -181,7 +181,7 @@ pub struct RunArgs {
 #[derive(Args)]
 pub struct LaneArgs {
     /// The backends that race: two or three of serial, parallel and gpu [default: all]
-    #[arg(long, visible_alias = "backends", value_name = "A,B", value_delimiter = ',')]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub lanes: Vec<Backend>,
     /// Keep the lanes at the same step, and show where their answers differ
     #[arg(long)]
