@@ -5,8 +5,8 @@
 
 use crate::model::{Goal, RaceSettings};
 use crate::player::Playback;
-use crate::race::{Distance, IdleLoad, LaneFailure, Race, Round};
-use crate::run::Run;
+use crate::race::{Distance, IdleLoad, Race, Round};
+use crate::run::{Run, StepError};
 use crate::select::Backend;
 
 /// A late frame earns the lanes no more than this many seconds of watching, so that they never leap.
@@ -24,7 +24,7 @@ pub(super) struct Racing {
     next_round: Option<Round>,
     /// The race's watched seconds when it was first seen to be over.
     over_since: Option<f64>,
-    /// It outlasts a suspension, so that the next race need not wake the GPU again.
+    /// The idle load outlasts a suspension, so that the next race need not wake the GPU again.
     idle_load: Option<IdleLoad>,
 }
 
@@ -120,7 +120,7 @@ impl Racing {
     }
 
     /// Moves the race along. The next round starts only if it `has_the_machine`.
-    pub fn poll(&mut self, has_the_machine: bool) -> Result<(), LaneFailure> {
+    pub fn poll(&mut self, has_the_machine: bool) -> Result<(), StepError> {
         self.update_idle_load();
         let Some(race) = &mut self.race else { return Ok(()) };
         let is_gpu_free = self.idle_load.as_ref().is_none_or(IdleLoad::is_drained);

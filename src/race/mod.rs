@@ -19,5 +19,5 @@ mod verdict;
 pub use agreement::{Agreement, Likeness};
 pub use idle_load::IdleLoad;
 pub use lane::Lane;
-pub use race::{Distance, LaneFailure, Race, Round, Span};
+pub use race::{Distance, Race, Round, Span};
 pub use verdict::format_ratio;

@@ -53,10 +53,6 @@ pub struct Round {
     pub stepping: Stepping,
 }
 
-/// A lane's run has failed in a way that ends the race. That lane is now the leader, unless it only lost its
-/// device.
-pub struct LaneFailure(pub StepError);
-
 enum Phase {
     /// No round is underway.
     Resting,
@@ -322,7 +318,10 @@ impl Race {
     // Taking turns.
 
     /// Moves the race along without blocking. The GPU's turn waits until `is_gpu_free` of other work.
-    pub fn poll(&mut self, is_gpu_free: bool) -> Result<(), LaneFailure> {
+    ///
+    /// Fails if a lane's run fails in a way that ends the race. That lane is then the leader, unless it only lost its
+    /// device.
+    pub fn poll(&mut self, is_gpu_free: bool) -> Result<(), StepError> {
         self.poll_lanes()?;
         while (is_gpu_free || self.backend_in_turn() != Some(Backend::Gpu)) && self.next_phase() {}
 
@@ -336,7 +335,7 @@ impl Race {
     }
 
     /// Takes in what every lane has finished. A GPU that has failed leaves the race to the others.
-    fn poll_lanes(&mut self) -> Result<(), LaneFailure> {
+    fn poll_lanes(&mut self) -> Result<(), StepError> {
         for index in 0..self.lanes.len() {
             let lane = &mut self.lanes[index];
             match lane.poll() {
@@ -353,7 +352,7 @@ impl Race {
                     if !lane.run().has_lost_its_device() {
                         self.leader = index;
                     }
-                    return Err(LaneFailure(error));
+                    return Err(error);
                 }
             }
         }

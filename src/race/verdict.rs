@@ -1,10 +1,7 @@
 //! Who is fastest, in a sentence.
 
 use crate::model::format_number;
-use crate::select::Backend;
-
-/// Two lanes whose speeds are within this factor are said to be level.
-const TIE_FACTOR: f64 = 1.1;
+use crate::select::{Backend, TIE_FACTOR};
 
 /// Describes lanes with these speeds, and names `leader` first in a tie. `None` if there are no lanes.
 pub(super) fn describe_speeds(mut lanes: Vec<(Backend, f64)>, leader: Backend) -> Option<String> {

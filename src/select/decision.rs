@@ -6,7 +6,7 @@ use super::rules::{Reason, apply_rules};
 use super::{Auto, Backend, Estimate, GpuAvailability, PerBackend, Policy, Situation, Source, Thresholds};
 
 /// Two backends whose speeds are within this factor are described as a tie.
-const TIE_FACTOR: f64 = 1.1;
+pub const TIE_FACTOR: f64 = 1.1;
 
 /// A choice of backend. Its `Display` is the reason, as a sentence.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -17,7 +17,7 @@ mod workload;
 
 pub use auto::Auto;
 pub use backend::{Backend, PerBackend, Policy};
-pub use decision::{Decision, decide};
+pub use decision::{Decision, TIE_FACTOR, decide};
 pub use estimate::{Estimate, Source};
 pub use profile::{Profile, Sample};
 pub use situation::{GpuAvailability, Situation};

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::race::{LaneFailure, Round};
+use crate::race::Round;
 use crate::run::Run;
 use crate::select::Policy;
 
@@ -55,7 +55,7 @@ impl Controller {
             self.racing.start_if_ready(&mut self.run);
         }
 
-        let Err(LaneFailure(error)) = self.racing.poll(!self.time_slicer.is_drawing()) else { return Ok(()) };
+        let Err(error) = self.racing.poll(!self.time_slicer.is_drawing()) else { return Ok(()) };
         self.suspend_race();
         if self.machine.has_lost_device() {
             self.check_device();
