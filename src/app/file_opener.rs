@@ -14,7 +14,7 @@ use crate::model::{Curve, ParamKind, Scene, Snapshot};
 use crate::run::{Job, Run};
 use crate::select::Policy;
 use crate::sims::{SIMULATIONS, built_in_scenes};
-use crate::store::{checkpoint, find_scene, has_extension};
+use crate::store::{checkpoint, find_scene, has_extension, lowercase_extension};
 use crate::ui::{Dialog, Overlay, Panels, Request};
 
 const TABLE_EXTENSIONS: [&str; 14] =
@@ -164,7 +164,7 @@ fn apply_backend_settings(scene: &Scene, controller: &mut Controller) {
 
 /// Each thing that could be done with `path`, as a label and the request that does it. There is at least one.
 fn possible_uses(path: &Path, controller: &Controller) -> Result<Vec<(String, Request)>> {
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let extension = lowercase_extension(path);
     if !extension.is_empty() && !path.exists() {
         bail!("{}: file not found; check the path", path.display());
     }

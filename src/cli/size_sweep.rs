@@ -14,7 +14,7 @@ use crate::model::{is_same_file, usage};
 use crate::run::Machine;
 use crate::select::Profile;
 use crate::sims::calibration_scenes;
-use crate::store::{self, ProfileFile, Report};
+use crate::store::{self, ProfileFile, Report, has_extension};
 
 /// Times each calibration scene over its sizes, with a progress bar, and adds the measurements to `profile`.
 ///
@@ -81,10 +81,7 @@ pub fn calibrate(args: &CalibrateArgs, json: bool) -> Result<()> {
 ///
 /// `out` is the page itself if it ends in `.html` or `.htm`, and otherwise its folder.
 fn prepare_page_path(out: Option<&Path>) -> Result<PathBuf> {
-    let is_page = |path: &Path| {
-        path.extension()
-            .is_some_and(|extension| ["html", "htm"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
-    };
+    let is_page = |path: &Path| has_extension(path, "html") || has_extension(path, "htm");
     let path = match out {
         Some(page) if is_page(page) => std::path::absolute(page)?,
         Some(folder) => std::path::absolute(folder.join("report.html"))?,

@@ -38,7 +38,7 @@ pub use export::Export;
 pub use fingerprint::file_hash;
 pub use frames::{FrameOptions, Frames};
 pub use numbered::{reserve_numbered, unused_path};
-pub use paths::{folder_of, has_extension, is_folder_path};
+pub use paths::{folder_of, has_extension, is_folder_path, lowercase_extension};
 pub use picture::{encode_png, save_numbered_png, save_png};
 pub use profile::ProfileFile;
 pub use report::Report;

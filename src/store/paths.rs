@@ -10,7 +10,7 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
 }
 
 /// The extension of `path` in lower case, or an empty string if it has none.
-pub(super) fn lowercase_extension(path: &Path) -> String {
+pub fn lowercase_extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
