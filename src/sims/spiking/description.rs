@@ -7,9 +7,8 @@ use super::params::SYNAPSES;
 use crate::model::shared_params::AS_STORED;
 use crate::model::{
     Bounds, CostInfo, FieldInfo, FieldKind, InputReport, PanelInfo, Plot, PlotKind, RunDescription, Scene, SeriesInfo,
-    Span, Stages, TimeInfo,
+    Span, Stages, TimeInfo, format_size,
 };
-use crate::select::format_count;
 
 /// How far the plots look back, in seconds of watching.
 const PLOTTED_SECONDS: f64 = 5.0;
@@ -59,7 +58,7 @@ pub fn description(spec: &NetworkSpec, scene: &Scene) -> RunDescription {
     let events_per_step = synapses as f64 * spec.typical_rate * spec.step_seconds;
     let population_names = spec.population_names();
     let bounds = Bounds::around(&spec.positions);
-    let mut notes = vec![format!("{} synapses.", format_count(synapses as u64))];
+    let mut notes = vec![format!("{}.", format_size(synapses as u64, "synapses"))];
     notes.extend_from_slice(&spec.notes);
 
     RunDescription {

@@ -6,7 +6,7 @@ use egui::{Button, DragValue, RichText, Ui};
 
 use super::rows::{self, Cell};
 use crate::controller::Command;
-use crate::model::{Addition, Experiments, Partner, Partners, Role, Subject, format_number};
+use crate::model::{Addition, Experiments, Partner, Partners, Role, Subject, format_number, format_size};
 use crate::run::Run;
 use crate::select::format_count;
 use crate::ui::deferred::Deferred;
@@ -81,9 +81,7 @@ impl Selection {
     ) -> Option<Subject> {
         let subject = self.subject.clone()?;
         let (title, details, role) = match &subject {
-            Subject::Group { name, size } => {
-                (name.clone(), format!("{} neurons", format_count(*size as u64)), Role::default())
-            }
+            Subject::Group { name, size } => (name.clone(), format_size(*size as u64, "neurons"), Role::default()),
             Subject::Element(element) => {
                 let identity = experiments.identity(*element);
                 match identity.name.as_str() {

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use super::params::{CONTROL, Control, TRIALS};
 use super::plan::{Action, ENTRY_KINDS, Entry, LISTS, MAX_RATE, Pick, Plan};
 use super::selection::Selector;
-use crate::model::{ExperimentEntry, Role, Scene, Task, format_number};
+use crate::model::{ExperimentEntry, Role, Scene, Task, format_number, format_size};
 use crate::select::format_count;
 use crate::sims::spiking::engine::experiment::{Design, Recording};
 use crate::sims::spiking::engine::network::{Network, population_ranges};
@@ -165,7 +165,7 @@ fn describe(entry: &Entry, neurons: &[u32], network: &Network) -> String {
     };
     let mut text = match &entry.action {
         Action::Rate(rate) => format!("Stimulate {subject} at {} Hz", format_number(*rate)),
-        Action::Times(times) => format!("Fire {subject} at {} times", format_count(times.len() as u64)),
+        Action::Times(times) => format!("Fire {subject} at {}", format_size(times.len() as u64, "times")),
         Action::Current(current) => format!("Give {subject} a current of {}", format_number(*current)),
         Action::Silence => format!("Silence {subject}"),
         Action::Record => format!("Record {subject}"),
