@@ -19,9 +19,9 @@ const OPACITY = 0.7;
 const MIN_OPACITY = 0.0006;
 // A planet's debris is drawn this much redder and brighter than a body, as its dim yellow would look brown.
 const GAS_TINT = vec3(1.7, 1.0, 0.6);
-// For the same reason, hotter debris is drawn at this temperature.
+// Hotter debris is drawn at this temperature, as its dim yellow would look brown.
 const MAX_GAS_KELVIN = 4300.0;
-// It also has a spark at its centre, of this radius in points of the interface.
+// A puff of debris has a spark at its centre, of this radius in points of the interface.
 const SPARK_RADIUS = 0.9;
 const SPARK_BRIGHTNESS = 1.2;
 // The sunlight that cold dust scatters.

@@ -15,9 +15,9 @@ const MAX_UNREMARKED_GROWTH: u64 = 2;
 /// What a scene is being built for, which decides how it replaces the run.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
-    /// It keeps the user's policy and thresholds.
+    /// The scene opens under the user's policy and thresholds.
     Open,
-    /// It brings its own policy and thresholds, and plays.
+    /// The scene brings its own policy and thresholds, and plays.
     OpenAndPlay,
     /// The running scene with another layout. Undo goes back to the one before.
     EditLayout,

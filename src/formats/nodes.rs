@@ -168,7 +168,7 @@ pub fn parse(file: &TableFile, roles: &[Role], mapping: &Mapping, progress: Prog
 struct Collector {
     /// Whether rows that differ only in their positions are one node. FlyWire lists several points of a neuron.
     merges_points: bool,
-    /// Their positions are the sums of their points.
+    /// Each node's position is the sum of its points.
     nodes: Vec<Node>,
     point_counts: Vec<usize>,
     by_id: FxHashMap<String, usize>,

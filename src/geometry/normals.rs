@@ -89,12 +89,12 @@ impl VertexFaces {
 pub(super) struct Ancestors([(u32, f32); 3]);
 
 impl Ancestors {
-    /// Those of a vertex of the coarse mesh itself.
+    /// The ancestors of a vertex of the coarse mesh itself.
     pub fn own(vertex: u32) -> Self {
         Self([(vertex, 1.0), (vertex, 0.0), (vertex, 0.0)])
     }
 
-    /// Those of each of the vertices that were `added` after the first `coarse_count`.
+    /// The ancestors of each vertex that was `added` after the first `coarse_count`.
     pub fn of_added(added: &[EdgePoint], coarse_count: usize) -> Vec<Self> {
         let mut found: Vec<Self> = Vec::with_capacity(added.len());
         for &EdgePoint { ends, fraction } in added {

@@ -22,9 +22,9 @@ pub struct Material {
     pub roughness: f32,
     /// 1 for a metal, and otherwise 0.
     pub metallic: f32,
-    /// Its sRGB colours multiply the colour.
+    /// A texture whose sRGB colours multiply `colour`.
     pub colour_map: Option<Arc<Texture>>,
-    /// Its green multiplies the roughness, and its blue `metallic`.
+    /// A texture whose green multiplies `roughness`, and whose blue multiplies `metallic`.
     pub finish_map: Option<Arc<Texture>>,
     /// Whether the surface has holes where the colour map is mostly transparent.
     pub has_holes: bool,
@@ -83,7 +83,7 @@ pub struct Paintwork {
 }
 
 impl Paintwork {
-    /// The same with each vertex given the number that `renumbered` finds for it.
+    /// This paintwork, with each vertex given the number that `renumbered` finds for it.
     /// A triangle is dropped if that finds none for a corner, or the same for two.
     pub(super) fn renumbered(&self, renumbered: impl Fn(u32) -> Option<u32>) -> Self {
         let kept = |(&[a, b, c], corners): (&[u32; 3], &[PaintedCorner; 3])| {

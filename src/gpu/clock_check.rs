@@ -11,7 +11,7 @@ use crate::error::lock;
 
 /// The two clocks may differ in rate by this factor, since some drivers only estimate the length of a tick.
 const MAX_RATE_RATIO: f64 = 1.1;
-/// A sound clock also gives a bad reading when it wraps round or the machine sleeps. It may give one for this many good.
+/// A clock may give one bad reading for this many good ones, since even a sound one wraps round or stops in sleep.
 const GOOD_READINGS_PER_BAD: u64 = 100;
 
 /// The timestamps round one piece of work, and what the host knows of it.

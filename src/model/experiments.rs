@@ -49,7 +49,7 @@ pub struct Partners {
 pub struct ExperimentEntry {
     /// The key of its list.
     pub list: &'static str,
-    /// Its place in that list, from 0.
+    /// The entry's place in `list`, from 0.
     pub index: usize,
     /// What it does, in words.
     pub text: String,

@@ -41,7 +41,7 @@ pub struct SweepDialog {
     /// The label of each key that can be added, and a line that varies it.
     vary_examples: Vec<(String, String)>,
     measure_examples: Vec<(String, String)>,
-    /// That of the latest sweep.
+    /// The status of the latest sweep.
     status: Option<Arc<Mutex<SweepStatus>>>,
     /// The title of the plot that the user has chosen.
     shown_plot: Option<String>,

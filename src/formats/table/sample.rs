@@ -9,7 +9,7 @@ use crate::formats::tokens::parse_number;
 
 /// Sampling stops after this many lines that are neither comments nor empty.
 pub(super) const MAX_SAMPLED_ROWS: usize = 100;
-/// Sampling also stops beyond this many bytes, once it has [`MIN_SAMPLED_ROWS`].
+/// Sampling stops beyond this many bytes, once it has [`MIN_SAMPLED_ROWS`].
 const MAX_SAMPLED_BYTES: usize = 1 << 16;
 const MIN_SAMPLED_ROWS: usize = 3;
 

@@ -8,7 +8,7 @@ use crate::model::format_number;
 
 /// An obstacle whose radius is this many times the tank's diagonal is probably in the wrong unit.
 const MAX_RELATIVE_RADIUS: f32 = 20.0;
-/// So is one that is moved this many times as fast as anything falls in the tank.
+/// An obstacle that is moved this many times as fast as anything falls in the tank is probably in the wrong unit.
 const MAX_RELATIVE_SPEED: f32 = 10.0;
 
 pub fn warnings(layout: &Layout, bodies: &Bodies, constants: &Constants) -> Vec<String> {

@@ -55,7 +55,7 @@ pub fn circle(radius: f64, height: f64, sides: u32) -> Vec<DVec3> {
     angles.map(|angle| dvec3(radius * libm::cos(angle), height, radius * libm::sin(angle))).collect()
 }
 
-/// It stands upright.
+/// An upright cylinder.
 fn cylinder() -> Mesh {
     loft(&[0.0, 2.0].map(|height| circle(1.0, height, CYLINDER_SIDES)))
 }

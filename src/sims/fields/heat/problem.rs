@@ -38,7 +38,7 @@ pub struct Problem<'a> {
 }
 
 impl<'a> Problem<'a> {
-    /// Also returns the closed mesh, if the problem is that of a solid.
+    /// The problem that `scene` sets, and the closed mesh if it is that of a solid.
     pub fn new(scene: &'a Scene, repaired: &RepairedMesh) -> Result<(Self, Option<ClosedMesh>)> {
         let params = &scene.params;
         let properties = Properties::of(params)?;

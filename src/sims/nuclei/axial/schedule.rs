@@ -40,9 +40,9 @@ pub fn max_slots(shells: usize) -> usize {
 
 /// The peak host memory of a run of so many `nuclei`, in bytes.
 pub fn bytes_needed(nuclei: u64, params: &Params) -> f64 {
-    /// Its problem and its outcome, in the stepper and in several states.
+    /// A solve's problem and outcome, in the stepper and in several states.
     const BYTES_PER_SOLVE: f64 = 1500.0;
-    /// A slot's densities and history likewise, and its share of the matrices that are being solved.
+    /// A slot's densities and history, in the stepper and in several states, and its share of the matrices being solved.
     const BYTES_PER_SLOT_AND_ENTRY: f64 = 55.0;
     /// The matrices and vectors that a hybrid brings to the host.
     const HYBRID_BYTES_PER_SLOT_AND_ENTRY: f64 = 70.0;

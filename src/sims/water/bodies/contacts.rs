@@ -15,7 +15,7 @@ use crate::sims::water::walls::Walls;
 const CONTACT_GAIN: f32 = 0.3;
 /// A body leaves a shallow overlap at no more than this fraction of the speed of sound, so that it does not jump.
 const MAX_PARTING_MACH_NUMBER: f32 = 0.01;
-/// But it always leaves fast enough for a contact to bear this many times the body's weight.
+/// A body always leaves an overlap fast enough for a contact to bear this many times its weight.
 const MIN_BORNE_WEIGHTS: f32 = 12.0;
 /// An overlap is shallow up to this many spacings.
 const SHALLOW_DEPTH: f32 = 1.5;

@@ -15,7 +15,8 @@ use crate::sims::water::state;
 
 /// A list has room for this many times the neighbours of a particle in still water.
 const LIST_HEADROOM: f32 = 1.35;
-/// The same among boundary particles, which crowd where a surface cuts the lattice. A pass waits for its slowest search.
+/// With bodies, a list has room for this many times the neighbours of a particle in still water. Boundary particles
+/// crowd where a surface cuts the lattice, and a pass waits for its slowest search.
 const LIST_HEADROOM_WITH_BODIES: f32 = 1.8;
 /// The most that the lists take of a GPU's own memory. It holds those of 2.6 million particles.
 const MAX_LIST_BYTES: u64 = 1 << 30;

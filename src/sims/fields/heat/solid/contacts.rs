@@ -16,7 +16,8 @@ use crate::sims::fields::heat::place::Selection;
 const MIN_DEPTH: f64 = 0.01;
 /// A node is moved if the planes that it lies beyond have this share of its surface.
 const MIN_MOVING_SHARE: f64 = 0.1;
-/// Those planes must also agree this well in their normals. The two sides of a thin wall do not.
+/// A node is moved only if the normals of the planes that it lies beyond agree this well. The two sides of a thin wall
+/// do not.
 const MIN_AGREEMENT: f64 = 0.3;
 
 /// A flat part of a node's surface that has one condition throughout.

@@ -24,7 +24,7 @@ pub struct Fired {
 /// A neuron's potential after one step of a window.
 #[derive(Clone, Copy)]
 pub struct Potential {
-    /// The steps of the window before that one.
+    /// The number of the window's steps before the one that gave this potential.
     pub offset: u32,
     /// Its place among the potentials that a step records.
     pub place: u32,
