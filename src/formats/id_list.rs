@@ -76,7 +76,9 @@ fn unquoted_items(code: &str) -> impl Iterator<Item = &str> {
     let separates =
         |letter: char| letter.is_whitespace() || ",;".contains(letter) || CLOSING_BRACKETS.contains(&letter);
     let words = code.split_inclusive(OPENING_BRACKETS).flat_map(move |piece| piece.split(separates));
-    words.filter(|word| !word.is_empty() && !word.ends_with(OPENING_BRACKETS) && !word.contains('='))
+    let items = words.filter(|word| !word.is_empty() && !word.ends_with(OPENING_BRACKETS) && !word.contains('='));
+    // R marks a whole number with an L.
+    items.map(|item| item.strip_suffix('L').filter(|digits| digits.parse::<u64>().is_ok()).unwrap_or(item))
 }
 
 /// The table of which one column has the ids, if the text has a header or several rows of several cells.

@@ -51,13 +51,16 @@ pub(super) fn parse(text: &str, name: &str, mapping: &Mapping, progress: Progres
         assign_axes(&mut mapper, AXES).is_err() || AXES[..2].iter().all(|axis| mapper.column(*axis).is_some())
     };
     let numeric = NumericTable::find(&sample, 3).or_else(|| NumericTable::find(&sample, 2).filter(names_a_plane));
-    let numeric = numeric.with_context(|| {
+    let mut numeric = numeric.with_context(|| {
         format!(
             "{name} is neither points nor edges: it has no row with three numbers \
              (thousands separators hide them), and no columns source and target. \
              A table of initial values goes with its mesh, as --set initial=FILE"
         )
     })?;
+    if !mapping.is_as_stored {
+        numeric.skip_short_numbering();
+    }
 
     let mut mapper = Mapper::new(&numeric.table, &[AXES, CHANNELS].concat(), mapping)?;
     map_columns(&numeric, &mut mapper)?;
@@ -115,7 +118,7 @@ fn assign_remaining_by_order(numeric: &NumericTable, mapper: &mut Mapper) -> Res
         mapper.unused_columns().filter(|&column| numeric.has_numbers(column) && !is_numbering(column)).collect();
     let unassigned_axes = AXES.into_iter().filter(|axis| mapper.is_unassigned(*axis)).count();
     let has_no_axis = unassigned_axes == AXES.len();
-    if unused.len() > unassigned_axes && numeric.is_row_index(unused[0]) {
+    if unused.len() > unassigned_axes && starts_with_index(numeric, &unused, mapper) {
         unused.remove(0);
     }
 
@@ -143,6 +146,14 @@ fn assign_remaining_by_order(numeric: &NumericTable, mapper: &mut Mapper) -> Res
     Ok(())
 }
 
+/// Whether the first of `columns` numbers the rows: it counts up, or it has ids where the next three have fractions.
+fn starts_with_index(numeric: &NumericTable, columns: &[usize], mapper: &Mapper) -> bool {
+    let has_coordinates =
+        columns.get(1..=3).is_some_and(|next| next.iter().all(|&column| numeric.has_fractions(column)));
+    let has_ids = has_coordinates && numeric.has_distinct_whole_numbers(columns[0]) && !mapper.is_as_stored();
+    has_ids || numeric.is_row_index(columns[0])
+}
+
 /// Whether three `columns` hold whole numbers from 0 to 255, and are not normals along the axes.
 fn is_colour(numeric: &NumericTable, columns: &[usize]) -> bool {
     let values = columns.iter().flat_map(|&column| numeric.table.sampled_cells(column)).filter_map(parse_number);
@@ -157,6 +168,18 @@ fn is_colour(numeric: &NumericTable, columns: &[usize]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_index_is_no_coordinate_however_pandas_saved_it() {
+        let points = [DVec3::new(0.5, 1.5, 2.5), DVec3::new(3.5, 4.5, 5.5), DVec3::new(0.25, 7.0, 8.0)];
+        for (header, ids) in
+            [("", [2126, 192, 45]), ("", [2, 7, 30]), ("0 1 2\n", [0, 1, 2]), ("  0  1  2\n", [9, 4, 6])]
+        {
+            let rows = ids.iter().zip(points).map(|(id, point)| format!("{id} {} {} {}\n", point.x, point.y, point.z));
+            let text = header.to_owned() + &rows.collect::<String>();
+            assert_eq!(parse(&text, "x.txt", &Mapping::default(), &|_| true).unwrap().positions, points, "{text}");
+        }
+    }
 
     #[test]
     fn a_lone_letter_of_a_colour_is_no_colour() {

@@ -96,6 +96,10 @@ fn paired_ends(header: &Line) -> Option<[usize; 2]> {
 
 /// Whether one of a name's `words` is among the `end_words`, and the others together spell `kind`.
 fn is_end_of_kind(words: &[String], end_words: &[&str], kind: &str) -> bool {
+    // A whole line of another format can be one name, and joining its words for each of them would take minutes.
+    if words.len() > kind.len() + 1 {
+        return false;
+    }
     words.iter().enumerate().any(|(index, word)| {
         let is_too_weak = kind.is_empty() && WEAK_END_WORDS.contains(&word.as_str());
         end_words.contains(&word.as_str())

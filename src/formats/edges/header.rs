@@ -26,6 +26,14 @@ pub fn find_table<'a>(sample: &Sample<'a>, name: &str, mapping: &Mapping) -> Res
         "{name} has the columns x and y, so it is a list of points or nodes, not of edges"
     );
 
+    let is_fraction = |cell: &str| parse_number(cell).is_some_and(|number| number.fract().abs() > 0.0);
+    let has_coordinates = sample.rows_after(first).any(|row| row.cells.iter().take(2).all(|cell| is_fraction(cell)));
+    ensure!(
+        !has_coordinates || mapping.is_as_stored || mapping.choice(SOURCE).is_some(),
+        "{name} has fractions in its first two columns, so it is a list of points, not of edges; \
+         points are read only from plain text, such as CSV or XYZ"
+    );
+
     let has_default_order = in_default_order.is_some();
     let table = if sample.certain_header().is_some() || is_header(sample, first, has_default_order) {
         sample.table_below(first)

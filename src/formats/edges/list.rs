@@ -289,6 +289,11 @@ pub(super) fn read(
             "no header names the columns as Tandem does, so they were read in order; {}",
             mapper.report.sentence()
         ));
+        if table.first_rows.first().is_some_and(|row| row[..] == ["0", "1", "2"]) {
+            warnings.push(
+                "the first row, 0, 1, 2, was read as an edge; delete it if pandas wrote it as a header".to_owned(),
+            );
+        }
     }
     if mapper.is_unassigned(columns::WEIGHT) {
         warnings.push("no column is named weight or syn_count, so every weight is 1".to_owned());

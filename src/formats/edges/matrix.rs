@@ -4,7 +4,9 @@ use anyhow::{Result, anyhow, ensure};
 use rustc_hash::FxHashSet;
 
 use super::edge_list::{Builder, Edge};
+use super::ends::named_ends;
 use super::ids;
+use crate::columns::Mapping;
 use crate::formats::table::{Line, NumberParser, Sample, Table, is_missing, normalised_name};
 use crate::formats::tokens::{parse_number, quoted};
 use crate::geometry::Progress;
@@ -69,8 +71,13 @@ impl<'a> Matrix<'a> {
 
         let has_corner_name = !lacks_corner && parse_number(&header.cells[0]).is_none();
         let is_square = rows.len() <= labels.len() && shared_labels == rows.len() && (has_corner_name || lacks_corner);
-        let is_labelled =
-            is_square || are_names && (2 * shared_labels > rows.len() || header.cells[0].is_empty() && !is_position);
+        // pandas heads the rows of a pivot table with their name, and leaves out neurons that have no edges that way.
+        let names_source = !lacks_corner && named_ends(&header, &Mapping::default()) == [Some(0), None];
+        let are_numbers = labels.iter().all(|label| label.parse::<u64>().is_ok());
+        let is_pivot = names_source && (are_numbers || shared_labels > 0);
+        let is_labelled = is_square
+            || is_pivot
+            || are_names && (2 * shared_labels > rows.len() || header.cells[0].is_empty() && !is_position);
         let fits = |row: &Line| row.cells.len() <= labels.len() + 1 && holds_weights(&row.cells[1..]);
         let is_matrix = is_labelled
             && labels.len() >= 2

@@ -301,3 +301,23 @@ fn a_column_of_times_is_asked_about_and_a_contrary_sign_is_reported() {
     assert_eq!((list.edges[0].weight, list.edges[0].delay_ms), (-4.0, 3.0));
     assert!(list.warnings.iter().any(|warning| warning.contains("negative weight")));
 }
+
+#[test]
+fn a_pivot_table_need_not_be_square() {
+    assert_eq!(edge_summary("source,2,3,4\n0,5,0,0\n2,0,0,7\n"), "0>2:5 2>4:7");
+    assert_eq!(edge_summary("source,B,C,D\nA,5,,\nB,,,7\nE,,1,\nF,,2,\n"), "A>B:5 B>D:7 E>C:1 F>C:2");
+}
+
+#[test]
+fn coordinates_are_no_ids_and_a_row_that_may_be_pandas_header_is_reported() {
+    let error = rows("0.35 -0.33 0.1\n0.31 -0.4 0.9\n0.27 0.18 0.1\n").unwrap_err();
+    assert!(error.to_string().contains("a list of points"), "{error}");
+    let warnings = parse_with("0,1,2\n0,22,33\n0,25,25\n", &[]).unwrap().warnings;
+    assert!(warnings.iter().any(|warning| warning.contains("pandas")), "{warnings:?}");
+}
+
+/// Each of these words could name an end. Joining the others for each of them would take minutes.
+#[test]
+fn one_long_line_of_another_format_is_no_edge_list() {
+    assert!(!is_recognised(&"<edge source='1' target='2'/>".repeat(20_000).replace(' ', "_")));
+}

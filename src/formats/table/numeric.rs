@@ -3,6 +3,7 @@
 //! Whatever stands above the first row like the typical one is a title or the header. Columns of words are skipped.
 
 use anyhow::{Result, ensure};
+use rustc_hash::FxHashSet;
 
 use super::cells::{Cells, SEPARATORS, is_missing};
 use super::names::normalised_name;
@@ -45,8 +46,8 @@ fn is_count(cells: &Cells) -> bool {
 }
 
 /// Whether a row reads 0, 1, 2 and so on, as pandas heads columns that have no names.
-fn is_numbering(row: &Line) -> bool {
-    row.cells.iter().skip_while(|cell| cell.is_empty()).zip(0..).all(|(cell, index)| *cell == index.to_string())
+fn is_numbering(row: &Cells) -> bool {
+    row.iter().skip_while(|cell| cell.is_empty()).zip(0..).all(|(cell, index)| *cell == index.to_string())
 }
 
 /// The sampled rows as they read with one separator, and what a typical row of data looks like among them.
@@ -134,7 +135,10 @@ impl<'s, 'a> Candidate<'s, 'a> {
         let Some(next) = self.rows.get(index + 1) else { return false };
         let has_index_column = row.cells[0].is_empty() && next.cells[0] == "0";
         let has_fractions = next.cells.iter().any(|cell| cell.contains('.'));
-        self.separator == ',' && self.typical_row.len() > 1 && is_numbering(row) && (has_index_column || has_fractions)
+        self.separator == ','
+            && self.typical_row.len() > 1
+            && is_numbering(&row.cells)
+            && (has_index_column || has_fractions)
     }
 
     /// A comment just above `first_row` that is as wide as the data, which is how NumPy writes its header.
@@ -189,6 +193,16 @@ impl<'a> NumericTable<'a> {
         Some(table)
     }
 
+    /// Leaves out a first row that only numbers the columns, and is one cell short since the rows below have an index.
+    pub fn skip_short_numbering(&mut self) {
+        let table = &mut self.table;
+        let [first, second, ..] = &table.first_rows[..] else { return };
+        if table.header.is_empty() && first.len() + 1 == second.len() && is_numbering(first) {
+            table.start += table.text[table.start..].split_inclusive('\n').next().map_or(0, str::len);
+            table.first_rows.remove(0);
+        }
+    }
+
     /// Whether a column has numbers in its first rows.
     pub fn has_numbers(&self, column: usize) -> bool {
         self.is_text.get(column) == Some(&false)
@@ -223,6 +237,17 @@ impl<'a> NumericTable<'a> {
             visit(&values)
         })?;
         numbers.check_thousands_separators(&self.table)
+    }
+
+    /// Whether a column has distinct whole numbers, as the index of a table that was shuffled or filtered does.
+    pub fn has_distinct_whole_numbers(&self, column: usize) -> bool {
+        let numbers: Option<FxHashSet<u64>> = self.table.sampled_cells(column).map(|cell| cell.parse().ok()).collect();
+        numbers.is_some_and(|numbers| numbers.len() > 2 && numbers.len() == self.table.first_rows.len())
+    }
+
+    /// Whether any of a column's first rows has a number that is not whole.
+    pub fn has_fractions(&self, column: usize) -> bool {
+        self.table.sampled_cells(column).filter_map(parse_number).any(|number| number.fract().abs() > 0.0)
     }
 
     /// Whether a column numbers the rows. Such numbers may have gaps, but most follow each other.

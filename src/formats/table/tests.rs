@@ -208,6 +208,7 @@ fn a_list_of_ids_reads_the_same_however_it_was_pasted_or_saved() {
         "array([11, 22,\n       33], dtype=uint64)",
         "Index(['11', '22', '33'], dtype='object')",
         "ids <- c(\"11\", \"22\", \"33\")",
+        "c(11L, 22L, 33L)",
         "ids = [11 22 33];",
         ",root_id\n0,11\n1,22\n2,33",
         "root_id\n11\n22\n33",
