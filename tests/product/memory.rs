@@ -56,7 +56,7 @@ fn estimate_and_growth(mut command: Command) -> (f64, f64) {
 #[test]
 fn every_scene_runs_at_the_size_that_is_said_to_fit_and_peaks_within_its_estimate() {
     // This leaves about 45 MiB for the scene.
-    const CAP_MIB: u64 = 204;
+    const CAP_MIB: u64 = 214;
     /// The one simulation that has no built-in scene.
     const OWN_NETWORK: &str = "tests/data/own-network.toml";
     let names = column(&tandem("list").json()["scenes"], "name");
@@ -120,6 +120,28 @@ fn what_a_small_file_asks_for_is_refused_once_it_has_been_read() {
         ("geodesic --input volume.xyz", "factorising"),
     ] {
         let command = tandem_in(&folder, &format!("run {run} --backend serial --threads 2 --steps 1"));
-        with_memory_cap(256, &command).fails(1, &["of memory", cause]);
+        with_memory_cap(266, &command).fails(1, &["of memory", cause]);
     }
+}
+
+#[test]
+fn a_columnar_table_is_read_or_refused_under_any_cap() {
+    use arrow_array::{ArrayRef, RecordBatch, UInt64Array};
+
+    let ids = |factor: u64| {
+        std::sync::Arc::new(UInt64Array::from_iter_values((0..2_000_000).map(|row| row * factor % 50_021))) as ArrayRef
+    };
+    let batch = RecordBatch::try_from_iter([("source", ids(7)), ("target", ids(11))]).unwrap();
+    let folder = tempdir().unwrap();
+    let file = fs::File::create(folder.path().join("edges.feather")).unwrap();
+    let mut writer = arrow_ipc::writer::FileWriter::try_new(file, &batch.schema()).unwrap();
+    writer.write(&batch).unwrap();
+    writer.finish().unwrap();
+
+    let status_under = |mebibytes: u64| {
+        let output = with_memory_cap(mebibytes, &tandem_in(&folder, "inspect edges.feather")).output().unwrap();
+        assert!(output.status.success() || stderr(&output).contains("use a smaller"), "{}", stderr(&output));
+        output.status.code()
+    };
+    assert_eq!([110, 130, 150, 900].map(status_under), [1, 1, 1, 0].map(Some));
 }

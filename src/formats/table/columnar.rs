@@ -23,6 +23,7 @@ use super::typed_cells::{
 };
 use crate::error::ErrorKind;
 use crate::geometry::{Cancelled, Progress};
+use crate::memory::check_headroom;
 
 const BATCH_ROWS: usize = 1 << 14;
 const MAX_ROWS: usize = 500_000_000;
@@ -184,6 +185,16 @@ impl Columnar {
         Ok(())
     }
 
+    /// Refuses to go on unless there is room to decode more of the file, and for what has been made of the `rows_done`
+    /// to grow.
+    fn check_headroom(&self, rows_done: usize) -> Result<()> {
+        const MAX_DECODING_BYTES: u64 = 64 << 20;
+        const GROWTH_PER_ROW: f64 = 32.0;
+        let decoding_bytes = self.path.metadata()?.len().min(MAX_DECODING_BYTES) as f64;
+        let request = format!("reading {}", self.path.display());
+        check_headroom(&request, decoding_bytes + GROWTH_PER_ROW * rows_done as f64, "use a smaller file")
+    }
+
     /// Gives `take` the cells of the `wanted` columns, at most `batch_rows` rows at a time, until it answers false.
     fn decode(&self, wanted: &[usize], batch_rows: usize, mut take: impl FnMut(TextBatch) -> bool) -> Result<()> {
         let mut indices: Vec<usize> = wanted.iter().filter_map(|&column| Some(self.columns.get(column)?.1)).collect();
@@ -191,12 +202,14 @@ impl Columnar {
         indices.dedup();
 
         self.decoding(|| {
+            self.check_headroom(0)?;
             let (reader, row_count) = self.reader(Some(indices.clone()))?;
             let mut rows_done = 0;
             for batch in reader {
                 let batch = batch?;
                 self.check_row_count(rows_done + batch.num_rows())?;
                 for first in (0..batch.num_rows()).step_by(batch_rows) {
+                    self.check_headroom(rows_done)?;
                     let part = batch.slice(first, batch_rows.min(batch.num_rows() - first));
                     let column = |(_, index): &(String, usize)| {
                         indices

@@ -14,12 +14,15 @@ use crate::error::ErrorKind;
 use crate::formats::limits::MAX_FILE_BYTES;
 use crate::formats::text::check_headroom_to_parse;
 use crate::formats::tokens::quoted;
+use crate::memory::check_headroom;
 
 const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
 /// How Excel's files began until 2007, and those with a password still do.
 const COMPOUND_FILE_SIGNATURE: &[u8] = b"\xd0\xcf\x11\xe0";
 /// The most rows and columns that a sheet can have.
 const MAX_SHEET_SIZE: [u32; 2] = [1 << 20, 1 << 14];
+/// The bytes that the list of cells takes for each of them as it doubles: the new list, and as many texts again.
+const GROWTH_PER_CELL: f64 = 96.0;
 
 type Workbook = Sheets<BufReader<File>>;
 /// A row and a column from 0, and the text there.
@@ -56,7 +59,7 @@ fn cell_text(value: &Data) -> String {
 }
 
 /// The cells of a sheet that are not empty.
-fn cells(workbook: &mut Workbook, sheet: &str) -> Result<Vec<Cell>> {
+fn cells(workbook: &mut Workbook, sheet: &str, path: &Path) -> Result<Vec<Cell>> {
     let mut cells = Vec::new();
     if let Sheets::Xlsx(workbook) = workbook {
         // A range would take memory for every empty cell up to the last one that is used.
@@ -65,6 +68,10 @@ fn cells(workbook: &mut Workbook, sheet: &str) -> Result<Vec<Cell>> {
             other => other?,
         };
         while let Some(cell) = reader.next_cell()? {
+            if cells.len() == cells.capacity() {
+                let request = format!("reading {}", path.display());
+                check_headroom(&request, cells.len() as f64 * GROWTH_PER_CELL, "use a smaller file")?;
+            }
             cells.push((cell.get_position().into(), cell_text(&cell.get_value().clone().into())));
         }
     } else {
@@ -131,14 +138,18 @@ fn choice_error(
 /// Reads the sheet that was chosen, or else the only one that has cells, or the only one that fits.
 pub fn read(path: &Path, choice: SheetChoice) -> Result<TableFile> {
     let name = path.display();
+    check_headroom_to_parse(path, path.metadata()?.len())?;
     let Some(mut workbook) = open(path) else {
         bail!("{name} is a ZIP archive, or a workbook that is damaged or has a password; unpack it, or save it as CSV");
     };
     let sheets = workbook.sheet_names();
     let sheets: Vec<&str> = sheets.iter().map(String::as_str).collect();
     let mut table = |sheet: &str| -> Result<TableFile> {
-        let cells = catching_panics(|| cells(&mut workbook, sheet))
-            .map_err(|error| anyhow!("{name} is a damaged workbook ({error}); save it again"))?;
+        let cells =
+            catching_panics(|| cells(&mut workbook, sheet, path)).map_err(|error| match ErrorKind::of(&error) {
+                Some(ErrorKind::TooLarge) => error,
+                _ => anyhow!("{name} is a damaged workbook ({error}); save it again"),
+            })?;
         let name = if sheets.len() > 1 { format!("{name}, sheet {}", quoted(sheet)) } else { name.to_string() };
         Ok(TableFile { row_place: RowPlace::Line("row"), ..TableFile::from_text(sheet_text(&cells, path)?, &name) })
     };
