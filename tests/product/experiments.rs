@@ -28,7 +28,7 @@ fn read_cells(path: &Path) -> (String, Vec<Vec<String>>) {
 /// The numbers in each row of a `rates.csv`, by the neuron's id.
 fn read_rates(folder: &Path) -> BTreeMap<String, Vec<f64>> {
     let (header, rows) = read_cells(&folder.join("rates.csv"));
-    assert_eq!(header, "id,rate_hz,sd_hz,control_rate_hz,control_sd_hz");
+    assert_eq!(header, "id,rate_hz,sd_hz,control_rate_hz,control_sd_hz,change_hz,change_se_hz");
     rows.iter().map(|row| (row[0].clone(), row[1..].iter().map(|cell| cell.parse().unwrap()).collect())).collect()
 }
 
@@ -48,12 +48,17 @@ fn a_circuit_responds_as_in_brian2_with_and_without_silencing() {
 #[test]
 fn the_manuals_experiment_gives_rates_that_its_spikes_add_up_to() {
     let folder = manuals_experiment();
-    tandem_in(&folder, "run touch.toml --out touch").json();
+    let summary = tandem_in(&folder, "run touch.toml --out touch").json();
     let rates = read_rates(&folder.path().join("touch"));
+    assert!(summary["finding"].as_str().unwrap().contains(&format!("VA08 {:+.1} ± ", -rates["VA08"][2])), "{summary}");
+    // VA08 is silent in every trial, so its change varies exactly as its control does.
+    let [_, _, control, control_deviation, change, standard_error] = rates["VA08"][..] else { panic!() };
+    assert!(change == -control && (standard_error - control_deviation / 29f64.sqrt()).abs() < 1e-9);
+    assert_eq!(rates["AVAL"][4..], [0.0; 2]);
     assert!((rates["ASHL"][0] - 75.0).abs() < 6.0);
-    assert_eq!(rates["AVAL"][..2], rates["AVAL"][2..]);
+    assert_eq!(rates["AVAL"][..2], rates["AVAL"][2..4]);
     assert!(rates["VA08"][0] == 0.0 && rates["VA08"][2] > 20.0);
-    assert_eq!(rates["RIML"], [0.0; 4]);
+    assert_eq!(rates["RIML"], [0.0; 6]);
 
     let (header, spikes) = read_cells(&folder.path().join("touch/spikes.csv"));
     assert_eq!(header, "neuron,time_ms,id,trial");

@@ -1,13 +1,15 @@
 //! What the panels say about a network: its charts, its live readings and its warnings.
 
 use super::charts::Chart;
+use super::experiment::{RateChange, rate_changes};
 use super::metrics::{Totals, clamps};
 use super::params::ETA;
 use super::setup::NetworkSetup;
-use crate::model::{Analysis, Params, Series, State, Trace, Verdict, format_number};
+use crate::model::{Analysis, Params, Series, State, Trace, Verdict, format_rough_count};
 
 /// A network with no input that has been silent for this long will stay so. It is the longest delay.
 const DEAD_AFTER_SECONDS: f64 = 0.1;
+const MAX_NAMED_CHANGES: usize = 3;
 
 impl NetworkSetup {
     /// The warning for a network that should keep itself firing, and has stopped.
@@ -23,6 +25,24 @@ impl NetworkSetup {
             format!("the activity died out at {last_spike} s; try another seed, more neurons, or some external input")
         })
     }
+
+    /// Names the neurons that differ most from the control, if there is one. Stimulated neurons are left out.
+    fn largest_changes(&self, state: &State) -> Option<String> {
+        let is_stimulated = |neuron: usize| self.roles.get(neuron).is_some_and(|role| role.is_stimulated);
+        let mut changes = Vec::from_iter(rate_changes(&self.experiment, state)?.into_iter().enumerate());
+        changes.retain(|(neuron, change)| change.mean != 0.0 && !is_stimulated(*neuron));
+        if changes.is_empty() {
+            return Some("No neuron's rate differs from the control.".to_owned());
+        }
+
+        changes.sort_by(|(_, a), (_, b)| b.mean.abs().total_cmp(&a.mean.abs()));
+        let describe = |&(neuron, change): &(usize, RateChange)| {
+            let mean = format!("{} {:+.1}", self.network().name_or_id(neuron), change.mean);
+            if change.standard_error.is_nan() { mean } else { format!("{mean} ± {:.1}", change.standard_error) }
+        };
+        let listed = Vec::from_iter(changes.iter().take(MAX_NAMED_CHANGES).map(describe));
+        Some(format!("Largest changes from the control, in Hz: {}.", listed.join(", ")))
+    }
 }
 
 impl Analysis for NetworkSetup {
@@ -37,14 +57,14 @@ impl Analysis for NetworkSetup {
         if let Some(ratio) = real_time_ratio
             && state.step > 0
         {
-            let millions_per_second = ratio * totals.synaptic_events as f64 / state.time / 1e6;
-            lines.push(format!("{} million synaptic events a second", format_number(millions_per_second)));
+            let events_per_second = ratio * totals.synaptic_events as f64 / state.time;
+            lines.push(format!("{} synaptic events a second", format_rough_count(events_per_second)));
         }
         lines
     }
 
     fn verdict(&self, state: &State, params: &Params) -> Verdict {
-        let mut verdict = Verdict::default();
+        let mut verdict = Verdict { finding: self.largest_changes(state), ..Verdict::default() };
         let clamped = clamps(&self.experiment, state).into_iter().filter(|clamps| *clamps > 0).count();
         if clamped > 0 {
             verdict.warnings.push(format!(

@@ -28,11 +28,12 @@ fn plots(spec: &NetworkSpec, scene: &Scene) -> Vec<Plot> {
     let smoothed_rate =
         PlotKind::Lines { series: vec![0], has_reference: false, mean_over: Some(RATE_SMOOTHING_SECONDS) };
     let mut plots = vec![
-        Plot { title: "Spikes: a row for each neuron", kind: PlotKind::Raster, span },
+        Plot { title: "Spikes by neuron", kind: PlotKind::Raster, span },
         Plot { title: "Population rate, Hz", kind: smoothed_rate, span },
     ];
     plots.extend_from_slice(&spec.plots);
-    plots.push(Plot { title: "Watched potential", kind: PlotKind::lines(vec![1]), span });
+    let title = if spec.potential_unit.symbol == "mV" { "Watched neuron, mV" } else { "Watched neuron" };
+    plots.push(Plot { title, kind: PlotKind::lines(vec![1]), span });
     plots.extend(Chart::ALL.map(Chart::plot));
 
     // A network with STDP leads with the histogram of its weights.

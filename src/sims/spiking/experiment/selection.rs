@@ -13,6 +13,8 @@ use crate::sims::spiking::engine::network::Network;
 
 /// An error lists at most this many ids or populations.
 const MAX_LISTED: usize = 8;
+/// The ids that begin with an unknown one are suggested if there are at most this many.
+const MAX_SUGGESTIONS: usize = 4;
 /// An id is suggested in place of an unknown one if at most this many letters differ.
 const MAX_SUGGESTION_DISTANCE: usize = 1;
 const OTHER_COLUMN_HINT: &str = "; node_population_column takes them from another column of the node table";
@@ -86,6 +88,12 @@ impl<'a> Selector<'a> {
         };
 
         let lower = id.to_lowercase();
+        let continuations = labels.ids.iter().filter(|known| known.to_lowercase().starts_with(&lower));
+        let continuations = Vec::from_iter(continuations.take(MAX_SUGGESTIONS + 1).map(|known| format!("{known:?}")));
+        if id.contains(char::is_alphabetic) && (1..=MAX_SUGGESTIONS).contains(&continuations.len()) {
+            return format!("; did you mean {}?", continuations.join(" or "));
+        }
+
         let distance = |known: &&String| strsim::damerau_levenshtein(&known.to_lowercase(), &lower);
         // Long numbers all lie near each other, so the nearest would mislead.
         let nearest = if id.contains(char::is_alphabetic) { labels.ids.iter().min_by_key(distance) } else { None };
