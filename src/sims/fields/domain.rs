@@ -21,10 +21,9 @@ use crate::geometry::{DrawnMesh, Mesh, NeighbourTree, RepairedMesh};
 use crate::model::{
     Bounds, ColumnData, Elements, FieldInfo, FieldKind, Fingerprint, InputReport, MeshInfo, Object, PanelInfo,
     ParamKind, Params, Place, PointMaterial, Restore, RunDescription, Scene, State, Surface, Values, ViewInfo,
-    format_number, usage,
+    format_number, format_size, usage,
 };
 use crate::numerics::median;
-use crate::select::format_count;
 
 /// A drawn point's radius in spacings. It closes most gaps between random samples.
 const POINT_RADIUS_IN_SPACINGS: f32 = 1.3;
@@ -167,7 +166,9 @@ impl Domain {
     /// Says how many vertices were added to the input's own, if any were.
     pub fn note_on_added_vertices(&self) -> Option<String> {
         let added = self.element_count() - self.repaired.file_vertex_count;
-        (added > 0).then(|| format!("{} vertices were added to the mesh's own.", format_count(added as u64)))
+        let added_vertices = format_size(added as u64, "vertices");
+        (added > 0)
+            .then(|| format!("Tandem added {added_vertices} to the mesh. state.vtu has them, and state.csv does not."))
     }
 
     pub fn object(&self) -> Object {

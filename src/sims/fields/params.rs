@@ -53,7 +53,7 @@ pub const UP: Param<UpAxis> = Param::choice("up", "Up axis")
     .folded();
 
 pub const WELD: Param<bool> = Param::switch("weld", "Weld equal positions", true)
-    .help("Joins vertices at exactly the same position. That closes seams, but also glues parts that only touch.")
+    .help("Joins vertices that coincide. That closes seams and fine cracks, but also glues parts that only touch.")
     .folded();
 
 pub const CRACK_TOLERANCE: Param<Option<f64>> = Param::real_or_auto("crack_tolerance", "Crack tolerance", [0.0, 0.01])

@@ -48,6 +48,12 @@ impl Results for EvolvingField {
         metrics.insert("triangles".into(), json!(self.description.mesh.triangles.len()));
         metrics.extend(self.scheme.metrics());
         metrics.extend(self.findings(state, params).metrics);
+        if self.interior.is_some() {
+            let position = self.highest_vertex_position(state).to_array();
+            metrics.extend(
+                ["hottest_x", "hottest_y", "hottest_z"].map(str::to_owned).into_iter().zip(position.map(Into::into)),
+            );
+        }
         metrics
     }
 
@@ -80,6 +86,13 @@ impl Results for EvolvingField {
 }
 
 impl EvolvingField {
+    /// Where on the surface the first field is highest, in the file's coordinates. Added vertices count too.
+    fn highest_vertex_position(&self, state: &State) -> DVec3 {
+        let values = &field_values(state, self.description.fields[0].name)[..self.domain.element_count()];
+        let vertices = values.iter().zip(&self.domain.repaired.file_positions).filter(|(value, _)| value.is_finite());
+        vertices.max_by(|a, b| a.0.total_cmp(b.0)).map_or(DVec3::NAN, |(_, position)| *position)
+    }
+
     pub(super) fn findings(&self, state: &State, params: &Params) -> Findings {
         let data = self.unpack(state);
         self.scheme.findings(&data, &self.sample(state.time, &data.values), params)

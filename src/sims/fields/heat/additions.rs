@@ -89,8 +89,13 @@ pub fn examples(domain: &Domain, ambient: f64) -> Vec<LayoutExample> {
     let repaired = &domain.repaired;
     let [low, high] = repaired.mesh.bounding_box().map(|corner| repaired.centre + repaired.scale * corner);
     let box_keys = |[min, max]: [DVec3; 2]| {
-        let at = |fractions: DVec3| point_text(domain, low + fractions * (high - low));
-        format!("min = {}, max = {}", at(min), at(max))
+        // The fractions are along the view's axes, of which y is up.
+        let in_file = |fractions: DVec3| {
+            let offset = domain.mesh_to_world.inverse().as_dquat() * (fractions - 0.5);
+            low + (offset + 0.5) * (high - low)
+        };
+        let [a, b] = [min, max].map(in_file);
+        format!("min = {}, max = {}", point_text(domain, a.min(b)), point_text(domain, a.max(b)))
     };
     let middle = box_keys([DVec3::new(0.3, -0.01, 0.3), DVec3::new(0.7, 0.01, 0.7)]);
     let side = box_keys([DVec3::splat(-0.01), DVec3::new(1.01, 0.01, 1.01)]);

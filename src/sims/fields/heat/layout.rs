@@ -10,7 +10,7 @@ use crate::model::{LayoutTable, ParamSpec, Scene, toml_as_number};
 /// Temperatures and watts stay within this, so that their squares fit in `f32`.
 const MAX_MAGNITUDE: f64 = 1e20;
 /// The series and metrics that a run may have by itself, which no probe can be called.
-const RESERVED_NAMES: [&str; 18] = [
+const RESERVED_NAMES: [&str; 21] = [
     "time",
     "total",
     "mean",
@@ -28,6 +28,9 @@ const RESERVED_NAMES: [&str; 18] = [
     "watts_in",
     "watts_out",
     "watts_stored",
+    "hottest_x",
+    "hottest_y",
+    "hottest_z",
     "mass_kg",
 ];
 

@@ -45,6 +45,7 @@ const BYTES_PER_VERTEX: f64 = 1100.0;
 static INFO: SimulationInfo = SimulationInfo {
     name: "heat",
     takes_layout: true,
+    input_role: "as a part or a surface to heat",
     params: &PARAMS,
     format_1_params: &[FORMAT_1[0], FORMAT_1[1], FORMAT_1[2], (GROWING_STEPS.key(), "false"), (BODY.key(), "surface")],
     tools: &additions::TOOLS,

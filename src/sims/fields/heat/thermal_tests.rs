@@ -102,6 +102,7 @@ fn a_small_source_and_a_small_held_disc_on_a_large_block_have_the_spreading_resi
     let heated =
         settle(&mesh, &format!("layout.held = [{far_sides}]\nlayout.sources = [{{ {disc}, watts = 1 }}]")).unwrap();
     assert_close(metric(&heated, "max"), 1.0 / (std::f64::consts::PI * 200.0 * RADIUS), 0.02);
+    assert!(["hottest_x", "hottest_y", "hottest_z"].iter().all(|name| metric(&heated, name).abs() < 0.5));
     let held =
         settle(&mesh, &format!("layout.held = [{far_sides}, {{ name = 'disc', {disc}, temperature = 1 }}]")).unwrap();
     assert_close(metric(&held, "disc_watts"), 4.0 * 200.0 * RADIUS, 0.03);

@@ -158,7 +158,7 @@ pub fn build(
     description.size = body.network.rows();
     description.mesh.has_volume = interior.is_some();
     description.panels.items = interior.is_some().then_some("cells");
-    description.cost.variant = "multigrid".to_owned();
+    description.cost.variant = if problem.is_steady { "steady" } else { "multigrid" }.to_owned();
     if problem.is_steady || !problem.layout.sources.is_empty() {
         description.view.range_series.insert(0, [MIN, MAX]);
     }

@@ -191,6 +191,7 @@ pub fn build(problem: &Problem, closed: ClosedMesh, mut repaired: RepairedMesh, 
         format_count(cells.nodes.len() as u64),
         format_number(spacing.bulk * domain.repaired.scale)
     ));
+    body.notes.extend(domain.note_on_added_vertices());
     if spacing.widening > NOTED_WIDENING {
         body.warnings.push("there are too few cells for so many small regions; raise cells".to_owned());
     }
