@@ -183,7 +183,8 @@ impl Simulation {
         let state = self.state()?;
         let (setup, params) = (self.run.setup(), &self.run.scene().params);
         let measure = || (setup.results().metrics(&state, params), setup.analysis().verdict(&state, params));
-        let (metrics, verdict) = self.machine.install(measure);
+        let (mut metrics, verdict) = self.machine.install(measure);
+        metrics.extend(self.run.description().peak_metrics(self.run.samples().series()));
         // A solver that has not begun has not failed to converge.
         if state.step > 0 {
             self.warn_all(verdict.warnings);

@@ -34,6 +34,8 @@ pub struct Summary {
     pub decision: DecisionSummary,
     pub state_hash: String,
     pub metrics: Metrics,
+    /// The result in a sentence, as the window shows it under the title.
+    pub finding: Option<String>,
     /// Plain facts about what was built.
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
@@ -44,8 +46,14 @@ impl Summary {
     pub fn new(run: &Run, selection: Selection, wall_s: f64) -> Self {
         let state = run.checkpoint();
         let Selection { decision, statuses, .. } = selection;
-        let mut warnings = run.snapshot().warnings();
-        warnings.extend(run.setup().analysis().verdict(state, &run.scene().params).warnings);
+        let snapshot = run.snapshot();
+        let series = &snapshot.start.series;
+        let mut metrics = run.description().peak_metrics(series);
+        metrics.extend(run.setup().results().metrics(state, &run.scene().params));
+
+        let mut warnings = snapshot.warnings();
+        let verdict = run.setup().analysis().verdict(state, &run.scene().params);
+        warnings.extend(verdict.warnings);
         Self {
             scene: run.scene().name.clone(),
             backend: run.backend(),
@@ -55,6 +63,7 @@ impl Summary {
             setup_s: run.setup_time().unwrap_or_default().as_secs_f64(),
             wall_s,
             switches: run.timings().switch_count,
+            finding: verdict.finding.or_else(|| run.description().peak_finding(series)),
             notes: run.description().input.notes.clone(),
             decision: DecisionSummary {
                 backend: decision.backend,
@@ -65,7 +74,7 @@ impl Summary {
                 estimates: statuses,
             },
             state_hash: format!("{:016x}", state.hash()),
-            metrics: run.setup().results().metrics(state, &run.scene().params),
+            metrics,
             warnings,
         }
     }

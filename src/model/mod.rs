@@ -40,6 +40,7 @@ mod param_spec;
 mod params;
 mod passes;
 mod paths;
+mod peaks;
 mod plot;
 mod race_settings;
 mod restore;
@@ -96,6 +97,7 @@ pub use param_spec::{Applies, ParamKind, ParamSpec, Place, Value, concat_specs, 
 pub use params::Params;
 pub use passes::{Passes, pass, with_passes};
 pub use paths::is_same_file;
+pub use peaks::PeakInfo;
 pub use plot::{Curve, Plane, Plot, PlotKind, Scan, Span, Trace, TraceStyle};
 pub use race_settings::RaceSettings;
 pub use restore::{Fingerprint, Restore, check_saved_state};

@@ -8,6 +8,7 @@ use glam::Vec3;
 
 use super::bounds::Bounds;
 use super::param_spec::Place;
+use super::peaks::PeakInfo;
 use super::plot::Plot;
 use super::scene::Scene;
 use crate::columns::ColumnReport;
@@ -31,6 +32,7 @@ pub struct RunDescription {
     pub categories: BTreeMap<&'static str, Vec<String>>,
     /// The quantities that are sampled against time.
     pub series: Vec<SeriesInfo>,
+    pub peaks: Vec<PeakInfo>,
     pub time: TimeInfo,
     pub cost: CostInfo,
     pub mesh: MeshInfo,

@@ -211,3 +211,28 @@ fn a_subdivided_mesh_turned_upright_is_exported_in_its_files_numbers_and_reads_b
         rows.iter().map(|row| row[4] as f32).fold(0.0, f32::max)
     );
 }
+
+/// The pier of the guide is 400 by 150 by 800 mm, with z up and its middle at the origin.
+#[test]
+fn a_file_with_a_unit_stands_where_the_parameters_put_it_and_its_peak_force_is_that_of_the_smoothed_series() {
+    let out = tempfile::tempdir().unwrap();
+    let run = "run obstacle --input assets/guides/pier.stl --size 2500 --until 0.7 --backend serial \
+               --set obstacle_unit=mm --set obstacle_pitch=-90 --set obstacle_turn=0";
+    let summary = tandem(&format!("{run} --out")).arg(out.path()).json();
+    let size = "The obstacle is 0.400 m long, 0.800 m high and 0.150 m wide.";
+    assert!(summary["notes"].as_array().unwrap().iter().any(|note| note == size), "{summary}");
+
+    let (header, rows) = read_table(&out.path().join("series.csv"));
+    let force = header.split(',').position(|name| name == "obstacle_fx").unwrap();
+    let mean_round = |time: f64| {
+        let near = Vec::from_iter(rows.iter().filter(|row| (row[0] - time).abs() <= 0.015).map(|row| row[force]));
+        near.iter().sum::<f64>() / near.len() as f64
+    };
+    let peak = rows.iter().map(|row| mean_round(row[0])).fold(0.0, f64::max);
+    let reported = summary["metrics"]["obstacle_peak_fx"].as_f64().unwrap();
+    assert!(peak > 50.0 && (reported / peak - 1.0).abs() < 1e-3, "{reported} against {peak}");
+
+    // In its own place it stands in the tank's corner, which the water pushes on from the start.
+    let in_corner = tandem(&format!("{run} --set obstacle_own_place=true")).json();
+    assert!(in_corner["metrics"]["obstacle_peak_fx"].as_f64().unwrap() < 0.0);
+}

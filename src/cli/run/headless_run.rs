@@ -75,7 +75,8 @@ impl HeadlessRun {
         if args.goal.until.is_some() && run.description().time.last_step == Some(1) {
             output::warn("this scene is solved at once and has no time, so --until does nothing");
         }
-        if run.step() > 0 && goal.is_reached(run.step(), run.time()) {
+        // `--steps 0` asks for a checkpoint's results, and for no steps.
+        if run.step() > 0 && goal.is_reached(run.step(), run.time()) && args.goal.steps != Some(0) {
             output::warn("the checkpoint is at or past the end already; go further with --until or --steps");
         }
 

@@ -113,6 +113,7 @@ fn describe(summary: &Summary) -> String {
         rows.push((name, format_metric(value)));
     }
     rows.extend(summary.notes.iter().map(|note| ("note", note.clone())));
+    rows.extend(summary.finding.clone().map(|finding| ("finding", finding)));
 
     output::table(["scene", &summary.scene], rows.into_iter().map(|(name, value)| [name.to_owned(), value]))
 }

@@ -8,11 +8,11 @@ use super::lattice::has_default_block;
 use super::layout::Layout;
 use super::measure::COMPRESSION_SERIES;
 use super::params::{
-    EARTH_GRAVITY, FREQUENCY, LOOKS_LIKE, OBSTACLE, OBSTACLE_BODY, OBSTACLE_PITCH, OBSTACLE_ROLL, OBSTACLE_SCALE,
-    OBSTACLE_TURN, OBSTACLE_UNIT, OBSTACLE_X, OBSTACLE_Y, OBSTACLE_Z, ObstacleShape, SHAKE, SPACING, TILT,
-    WATER_HEIGHT, WATER_LENGTH,
+    EARTH_GRAVITY, FREQUENCY, LOOKS_LIKE, OBSTACLE, OBSTACLE_BODY, OBSTACLE_OWN_PLACE, OBSTACLE_PITCH, OBSTACLE_ROLL,
+    OBSTACLE_SCALE, OBSTACLE_TURN, OBSTACLE_UNIT, OBSTACLE_X, OBSTACLE_Y, OBSTACLE_Z, ObstacleShape, SHAKE, SPACING,
+    TILT, WATER_HEIGHT, WATER_LENGTH,
 };
-use super::plots::plots;
+use super::plots::{force_peaks, plots};
 use super::scenery::probe_labels;
 use super::tank::Tank;
 use super::tools::GRAB;
@@ -33,6 +33,9 @@ pub fn describe(tank: &Tank, scene: &Scene, layout: &Layout, mut report: InputRe
         .notes
         .insert(0, format!("Particles are {spacing} mm apart, and flow as with a viscosity of {viscosity} m²/s."));
 
+    let input_size = scene.input.as_ref().and_then(|_| input_size(tank, scene));
+    report.notes.extend(input_size.clone());
+
     let natural_look = if scene.params.get(LOOKS_LIKE) == LiquidKind::Honey { "Honey" } else { "Water" };
     let start_count = constants.first_released_id as usize;
     Ok(RunDescription {
@@ -42,11 +45,13 @@ pub fn describe(tank: &Tank, scene: &Scene, layout: &Layout, mut report: InputRe
         vectors: vec![("velocity", "m/s")],
         mesh: MeshInfo { has_free_surface: true, ..MeshInfo::default() },
         series: tank.columns.series.clone(),
+        peaks: force_peaks(tank, constants),
         time: TimeInfo { step_time: constants.longest_step().into(), ..TimeInfo::default() },
         view: ViewInfo {
             natural_look: Some(natural_look),
             opens_natural: true,
             labels: probe_labels(layout, constants),
+            finding: input_size,
             ..ViewInfo::default()
         },
         panels: PanelInfo {
@@ -59,6 +64,14 @@ pub fn describe(tank: &Tank, scene: &Scene, layout: &Layout, mut report: InputRe
         input: report,
         ..RunDescription::default()
     })
+}
+
+/// Says how large the obstacle from the scene's input file is, since its force depends on that. It is the first.
+fn input_size(tank: &Tank, scene: &Scene) -> Option<String> {
+    let bounds = tank.scenery.skin_bounds.first()?;
+    let [length, height, width] = (bounds.max - bounds.min).to_array().map(|side| format_number(side.into()));
+    let fitted = if scene.params.get(OBSTACLE_UNIT).length_unit().is_none() { ", scaled to fit the tank," } else { "" };
+    Some(format!("The obstacle{fitted} is {length} m long, {height} m high and {width} m wide."))
 }
 
 /// The fields in the order of [`Constants::field_values`], with ranges that suit the water's depth on Earth.
@@ -92,7 +105,15 @@ fn param_places(scene: &Scene, layout: &Layout, constants: &Constants) -> Vec<(&
         place(&[OBSTACLE.spec], Place::Folded);
     }
     if scene.input.is_some() && scene.params.get(OBSTACLE_UNIT).length_unit().is_some() {
-        place(&[OBSTACLE_SCALE.spec, OBSTACLE_X.spec, OBSTACLE_Y.spec, OBSTACLE_Z.spec], Place::Hidden);
+        place(&[OBSTACLE_SCALE.spec], Place::Hidden);
+        if scene.params.get(OBSTACLE_OWN_PLACE) {
+            place(&[OBSTACLE_X.spec, OBSTACLE_Y.spec, OBSTACLE_Z.spec], Place::Hidden);
+        }
+    } else {
+        place(&[OBSTACLE_OWN_PLACE.spec], Place::Hidden);
+    }
+    if scene.input.is_some() {
+        place(&[OBSTACLE_PITCH.spec], Place::Main);
     }
     let main_placement = [OBSTACLE_SCALE.spec, OBSTACLE_X.spec, OBSTACLE_TURN.spec];
     if has_obstacle {

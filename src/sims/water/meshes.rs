@@ -7,8 +7,8 @@ use glam::{DQuat, DVec3, EulerRot, dvec3};
 
 use super::layout::{MeshKeys, MeshSource, Size};
 use super::params::{
-    OBSTACLE, OBSTACLE_PITCH, OBSTACLE_ROLL, OBSTACLE_SCALE, OBSTACLE_TURN, OBSTACLE_UNIT, OBSTACLE_X, OBSTACLE_Y,
-    OBSTACLE_Z,
+    OBSTACLE, OBSTACLE_OWN_PLACE, OBSTACLE_PITCH, OBSTACLE_ROLL, OBSTACLE_SCALE, OBSTACLE_TURN, OBSTACLE_UNIT,
+    OBSTACLE_X, OBSTACLE_Y, OBSTACLE_Z,
 };
 use super::shapes::{self, SHAPE_VERTICES};
 use crate::columns::Mapping;
@@ -82,8 +82,8 @@ impl<'a> MeshLoader<'a> {
         let repaired = match (&scene.input, params.get(OBSTACLE).shape()) {
             (Some(path), _) if let Some(unit) = params.get(OBSTACLE_UNIT).length_unit() => {
                 let rotation = [params.get(OBSTACLE_PITCH), params.get(OBSTACLE_TURN), params.get(OBSTACLE_ROLL)];
-                let keys =
-                    MeshKeys { shape: None, file: Some(path), position: None, size: None, unit: Some(unit), rotation };
+                let position = (!params.get(OBSTACLE_OWN_PLACE)).then(|| base_position(params, tank_size).to_array());
+                let keys = MeshKeys { shape: None, file: Some(path), position, size: None, unit: Some(unit), rotation };
                 return self.load(keys, "the obstacle").map(Some);
             }
             (Some(path), _) => self.read_file(path)?,
@@ -133,7 +133,12 @@ fn fit_by_params(mut mesh: Mesh, params: &Params, tank_size: DVec3) -> Mesh {
     let turn = rotation([0.0, params.get(OBSTACLE_TURN), 0.0]);
     mesh.map_positions(|position| turn * (scale * position));
 
-    with_base_at(mesh, tank_size * dvec3(params.get(OBSTACLE_X), params.get(OBSTACLE_Y), params.get(OBSTACLE_Z)))
+    with_base_at(mesh, base_position(params, tank_size))
+}
+
+/// Where the parameters put the middle of the obstacle's base.
+fn base_position(params: &Params, tank_size: DVec3) -> DVec3 {
+    tank_size * dvec3(params.get(OBSTACLE_X), params.get(OBSTACLE_Y), params.get(OBSTACLE_Z))
 }
 
 /// The rotation by `degrees` about x, y and z, applied in the order z, x, y.

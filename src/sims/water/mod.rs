@@ -68,6 +68,7 @@ static INFO: SimulationInfo = SimulationInfo {
     input_extensions: crate::formats::model::MESH_EXTENSIONS,
     takes_layout: true,
     input_role: "as an obstacle in the water",
+    input_params: &params::INPUT_KEYS,
     min_size: 100,
     default_size: 16_000,
     default_end: 2.0,

@@ -123,7 +123,7 @@ pub const OBSTACLE: Param<ObstacleShape> =
     Param::choice("obstacle", "Obstacle").help("A built-in shape to stand in the tank. An input file takes its place.");
 choice! {
     /// The unit of the input file's coordinates, if it is not to be fitted to the tank.
-    pub enum ObstacleUnit { Fit = "fit", Metre = "m", Centimetre = "cm", Millimetre = "mm", Inch = "in", Foot = "ft" }
+    pub enum ObstacleUnit { Fit = "fit", Metre = "m", Centimetre = "cm", Millimetre = "mm", Micrometre = "um", Kilometre = "km", Inch = "in", Foot = "ft" }
 }
 
 impl ObstacleUnit {
@@ -133,6 +133,8 @@ impl ObstacleUnit {
             Self::Metre => Some(LengthUnit::Metre),
             Self::Centimetre => Some(LengthUnit::Centimetre),
             Self::Millimetre => Some(LengthUnit::Millimetre),
+            Self::Micrometre => Some(LengthUnit::Micrometre),
+            Self::Kilometre => Some(LengthUnit::Kilometre),
             Self::Inch => Some(LengthUnit::Inch),
             Self::Foot => Some(LengthUnit::Foot),
         }
@@ -140,7 +142,9 @@ impl ObstacleUnit {
 }
 
 pub const OBSTACLE_UNIT: Param<ObstacleUnit> = Param::choice("obstacle_unit", "Obstacle unit")
-    .help("With a unit, the input file keeps its own size and place. With fit, it is scaled to suit the tank.");
+    .help("With a unit, the input file keeps its true size. With fit, it is scaled to suit the tank.");
+pub const OBSTACLE_OWN_PLACE: Param<bool> = Param::switch("obstacle_own_place", "Keep the file's place", false)
+    .help("Leaves an input file with a unit at its own coordinates, as suits a flume or a sea bed.");
 pub const OBSTACLE_SCALE: Param<f64> = Param::real("obstacle_scale", "Obstacle size", [0.1, 1.0, 2.0])
     .unit("×")
     .help("Times the size at which it fits the tank.")
@@ -170,8 +174,18 @@ pub const OBSTACLE_BODY: Param<Body> = Param::choice("obstacle_body", "Obstacle 
          A container has the water inside, and terrain is solid all the way down.")
     .folded();
 
+/// The keys of the parameters that suit one mesh file, and that opening another resets.
+pub const INPUT_KEYS: [&str; 6] = [
+    OBSTACLE_UNIT.key(),
+    OBSTACLE_OWN_PLACE.key(),
+    OBSTACLE_PITCH.key(),
+    OBSTACLE_TURN.key(),
+    OBSTACLE_ROLL.key(),
+    OBSTACLE_BODY.key(),
+];
+
 /// Every parameter, in the panel's order.
-pub static ALL: [ParamSpec; 28] = [
+pub static ALL: [ParamSpec; 29] = [
     GRAVITY.spec,
     KINEMATIC_VISCOSITY.spec,
     WALLS.spec,
@@ -183,12 +197,13 @@ pub static ALL: [ParamSpec; 28] = [
     FREQUENCY.spec,
     OBSTACLE.spec,
     OBSTACLE_UNIT.spec,
+    OBSTACLE_PITCH.spec,
+    OBSTACLE_OWN_PLACE.spec,
     OBSTACLE_SCALE.spec,
     OBSTACLE_X.spec,
     OBSTACLE_TURN.spec,
     OBSTACLE_Y.spec,
     OBSTACLE_Z.spec,
-    OBSTACLE_PITCH.spec,
     OBSTACLE_ROLL.spec,
     OBSTACLE_BODY.spec,
     WATER_HEIGHT.spec,

@@ -7,7 +7,7 @@ use super::layout::{Layout, Measured, ProbeKind};
 use super::martin_moyce;
 use super::measure::{ENERGY_SERIES, FRONT_SERIES, VOLUME};
 use super::tank::Tank;
-use crate::model::{Plot, PlotKind, Span, unknown_name};
+use crate::model::{PeakInfo, Plot, PlotKind, Span, unknown_name};
 
 /// A probe's raw pressure spikes to several times what a sensor reads, so it is plotted as a mean over this long.
 pub const PRESSURE_MEAN_SECONDS: f64 = 0.03;
@@ -21,6 +21,33 @@ const LOAD_MEANS: [(f64, &str, &str); 3] = [
 const MAX_PLOTS_BESIDE_ENERGY: usize = 2;
 /// A plot has at most this many lines, which are the first. More could not be told apart.
 const MAX_LINES: usize = 12;
+
+/// The entry of [`LOAD_MEANS`] that suits this water.
+fn load_mean(constants: &Constants) -> (f64, &'static str, &'static str) {
+    // The water rings with the period of sound in its depth, and a mean over about half of that hides the ringing.
+    let half_ringing = f64::from(2.0 * constants.water_depth / constants.sound_speed);
+    LOAD_MEANS.into_iter().find(|(seconds, ..)| 2.0 * seconds > half_ringing).unwrap_or(LOAD_MEANS[2])
+}
+
+/// The peak of each component of the force on each named obstacle, smoothed as in its plot.
+pub fn force_peaks(tank: &Tank, constants: &Constants) -> Vec<PeakInfo> {
+    let (mean_over, ..) = load_mean(constants);
+    let mut peaks = Vec::new();
+    for (_, _, name) in tank.bodies().named() {
+        for axis in ["x", "y", "z"] {
+            let Some(series) = tank.columns.index_of(&format!("{name}_f{axis}")) else { continue };
+            let metric = format!("{name}_peak_f{axis}");
+            peaks.push(PeakInfo {
+                metric,
+                label: format!("force on {name} along {axis}"),
+                unit: "N",
+                series,
+                mean_over,
+            });
+        }
+    }
+    peaks
+}
 
 /// The front where there is an experiment to hold it against, then the bodies and the probes, and then the totals.
 pub fn plots(tank: &Tank, layout: &Layout, constants: &Constants) -> Result<Vec<Plot>> {
@@ -38,10 +65,7 @@ pub fn plots(tank: &Tank, layout: &Layout, constants: &Constants) -> Result<Vec<
     let of_probes = |kind: ProbeKind| -> Vec<String> {
         layout.probes.iter().filter(|probe| probe.kind == kind).flat_map(|probe| probe.series_names()).collect()
     };
-    // The water rings with the period of sound in its depth, and a mean over about half of that hides the ringing.
-    let half_ringing = f64::from(2.0 * constants.water_depth / constants.sound_speed);
-    let (load_mean, force_title, torque_title) =
-        LOAD_MEANS.into_iter().find(|(seconds, ..)| 2.0 * seconds > half_ringing).unwrap_or(LOAD_MEANS[2]);
+    let (load_mean, force_title, torque_title) = load_mean(constants);
 
     let candidates = [
         (force_title, of_bodies(&["fx", "fy", "fz"]), Some(load_mean)),
@@ -49,7 +73,7 @@ pub fn plots(tank: &Tank, layout: &Layout, constants: &Constants) -> Result<Vec<
         ("Pressure, Pa, 30 ms mean", of_probes(ProbeKind::Pressure), Some(PRESSURE_MEAN_SECONDS)),
         ("Velocity, m/s", of_probes(ProbeKind::Velocity), None),
         ("Height of the centre, m", of_bodies(&["y"]), None),
-        ("Volume of water, m³", Vec::from_iter(tank.has_openings().then(|| VOLUME.to_owned())), None),
+        ("Volume of fluid, m³", Vec::from_iter(tank.has_openings().then(|| VOLUME.to_owned())), None),
         (torque_title, of_bodies(&["tx", "ty", "tz"]), Some(load_mean)),
         ("Place of the centre, m", of_bodies(&["x", "z"]), None),
     ];

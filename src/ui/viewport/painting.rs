@@ -48,11 +48,9 @@ impl Viewport {
             let painter = ui.painter_at(rects.picture);
             status.paint_view(&painter, ViewSlot::Lane(rects.backend), rects.picture);
             lanes::show_figures(ui, *rects, race);
-            if race.lane(rects.backend).is_err() {
-                continue;
-            }
+            let Ok(lane) = race.lane(rects.backend) else { continue };
 
-            self.paint_labels(&painter, run);
+            self.paint_labels(&painter, lane.run());
             if rects.backend == race.lanes()[0].backend() && lists_categories {
                 legend::paint_legend(&painter, rects.picture, &self.look, run.description());
             }
@@ -82,9 +80,14 @@ impl Viewport {
     /// Paints the scene's labels, its title and the legend.
     pub(super) fn paint_text(&mut self, painter: &egui::Painter, run: &Run, verdict: &Verdict) {
         self.paint_labels(painter, run);
-        let finding = verdict.finding.as_deref().or(run.description().view.finding.as_deref());
+        let description = run.description();
+        let findings = [
+            verdict.finding.clone().or(description.view.finding.clone()),
+            description.peak_finding(run.samples().series()),
+        ];
+        let finding = findings.into_iter().flatten().reduce(|first, second| format!("{first} {second}"));
         self.title_bottom =
-            legend::paint_title(painter, self.rect, &self.look, run.scene(), finding, &verdict.warnings);
+            legend::paint_title(painter, self.rect, &self.look, run.scene(), finding.as_deref(), &verdict.warnings);
         if !self.look.is_natural {
             legend::paint_legend(painter, self.rect, &self.look, run.description());
         }
@@ -109,7 +112,7 @@ impl Viewport {
             let Some(position) = self.screen_position(run, *point) else { continue };
             let is_hidden = run.setup().interaction().is_hidden(eye, *point, &run.scene().params);
             let colour = if has_plate && !is_hidden { palette.text } else { palette.muted };
-            let galley = painter.layout_no_wrap(label.clone(), egui::FontId::proportional(size), colour);
+            let galley = painter.layout_no_wrap(label.replace('_', " "), egui::FontId::proportional(size), colour);
             if !has_plate {
                 legend::paint_with_halo(painter, &self.look, position - galley.size() / 2.0, galley);
                 continue;
