@@ -34,7 +34,7 @@ pub fn show(
     if let Some(frames) = status.frames {
         frame_split::show(ui, frames.latest());
     }
-    show_readings(ui, run, status, readings);
+    show_readings(ui, run, readings);
     if run.description().time.last_step.is_none() {
         ui.collapsing("How steps are sent", |ui| batching::show(ui, run, run_view.playback, requests));
     }
@@ -134,18 +134,13 @@ pub fn explain(decision: &Decision) -> String {
     format!("{} {alternatives}", theme::sentence(&decision.to_string()))
 }
 
-/// Shows the scene's gauges, how fast it plays, and then the analysis's `readings`.
-fn show_readings(ui: &mut Ui, run: &Run, status: Status, readings: &[String]) {
+/// Shows the scene's gauges, and then the analysis's `readings`.
+fn show_readings(ui: &mut Ui, run: &Run, readings: &[String]) {
     for Gauge { label, series, factor, unit } in &run.description().panels.gauges {
         let values = || run.samples().series().points(*series).map(|[_, value]| factor * value);
         let latest = values().next_back().unwrap_or(0.0);
         let max = values().fold(0.0, f64::max);
         ui.label(theme::muted(format!("{label}: {latest:.1}{unit} now, {max:.1}{unit} at most")));
-    }
-    if let Some(ratio) = status.live_real_time_ratio()
-        && !run.description().time.is_unitless
-    {
-        ui.label(theme::muted(format!("It plays at {} times real time.", format_number(ratio))));
     }
     for reading in readings {
         ui.label(theme::muted(reading));

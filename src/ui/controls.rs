@@ -4,7 +4,7 @@
 
 use std::ops::RangeInclusive;
 
-use egui::{Align, ComboBox, DragValue, Layout, Response, Slider, SliderClamping, Ui};
+use egui::{ComboBox, DragValue, Response, Slider, SliderClamping, Ui};
 
 use super::theme;
 use crate::model::{Applies, ParamKind, ParamSpec, Value, parse_number};
@@ -111,13 +111,15 @@ fn round_for_display(value: f64) -> f64 {
 pub fn drop_down(ui: &mut Ui, label: &str, options: &[impl AsRef<str>], current: usize) -> Option<usize> {
     const LIST_WIDTH: f32 = 104.0;
     let mut chosen = current;
-    ui.horizontal(|ui| {
-        let label_id = ui.label(label).id;
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+    let (label, list) = egui::Sides::new().shrink_left().wrap().show(
+        ui,
+        |ui| ui.label(label),
+        |ui| {
             let list = ComboBox::from_id_salt(label).width(LIST_WIDTH);
-            list.show_index(ui, &mut chosen, options.len(), |index| options[index].as_ref()).labelled_by(label_id);
-        });
-    });
+            list.show_index(ui, &mut chosen, options.len(), |index| options[index].as_ref())
+        },
+    );
+    list.labelled_by(label.id);
     (chosen != current).then_some(chosen)
 }
 
@@ -142,13 +144,13 @@ pub fn param_editor(ui: &mut Ui, spec: &ParamSpec, value: Value, automatic_value
         (ParamKind::Real { min, max }, Value::Real(current)) => number_row(min..=max, current),
         (ParamKind::Number { slider: [min, max] }, Value::Real(current)) => number_row(min..=max, current),
         (ParamKind::Count { min, max }, Value::Count(current)) => number_row(min as f64..=max as f64, current as f64),
-        (ParamKind::RealOrAuto { min, max }, Value::Auto) if let Some(automatic) = automatic_value => {
-            number_row(min..=max, automatic)
-        }
-        (ParamKind::RealOrAuto { min, max }, Value::Real(current)) if let Some(automatic) = automatic_value => {
-            let edited = number_row(min..=max, current);
-            let reset_button = ui.small_button(format!("Back to {}", round_for_display(automatic)));
-            if edited.is_none() && reset_button.clicked() { Some(Value::Auto.to_string()) } else { edited }
+        (ParamKind::RealOrAuto { min, max }, value) if let Some(automatic) = automatic_value => {
+            let chosen = if let Value::Real(current) = value { Some(current) } else { None };
+            let edited = number_row(min..=max, chosen.unwrap_or(automatic));
+            // The button is always there, so that the controls below it stay put.
+            let reset_button = egui::Button::new(format!("Back to {}", round_for_display(automatic))).small();
+            let is_reset = ui.add_enabled(chosen.is_some(), reset_button).clicked();
+            edited.or(is_reset.then(|| Value::Auto.to_string()))
         }
         (ParamKind::Choice(options), Value::Choice(current)) => {
             let index = options.iter().position(|option| *option == current)?;
@@ -181,13 +183,11 @@ fn choice_or_file(ui: &mut Ui, label: &str, words: &[&str], current: &str) -> Op
 fn text_box(ui: &mut Ui, label: &str, help: &str, current: &str) -> Option<String> {
     let draft_id = ui.scope_id().with(label);
     let mut text = ui.data_mut(|data| data.remove_temp(draft_id)).unwrap_or_else(|| current.to_owned());
-    let line = ui.horizontal(|ui| {
-        let label = ui.label(label).on_hover_text(help);
-        let edit = egui::TextEdit::singleline(&mut text).desired_width(64.0).background_color(theme::palette().control);
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.add(edit).labelled_by(label.id)).inner
-    });
+    let edit = egui::TextEdit::singleline(&mut text).desired_width(64.0).background_color(theme::palette().control);
+    let (label, response) =
+        egui::Sides::new().shrink_left().wrap().show(ui, |ui| ui.label(label).on_hover_text(help), |ui| ui.add(edit));
 
-    let response = line.inner;
+    let response = response.labelled_by(label.id);
     if response.has_focus() {
         ui.data_mut(|data| data.insert_temp(draft_id, text.clone()));
     }

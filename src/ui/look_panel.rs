@@ -3,7 +3,7 @@
 use egui::{DragValue, RichText, Ui};
 
 use super::{controls, theme};
-use crate::model::{FieldKind, Frame};
+use crate::model::{FieldKind, Frame, format_within};
 use crate::run::Run;
 use crate::view::{ColourMap, Look};
 
@@ -60,10 +60,15 @@ fn show_range(ui: &mut Ui, look: &mut Look) {
     let label = ui.label("Range").on_hover_text(help);
     let [mut low, mut high] = look.range;
     let speed = (high - low) / DRAG_POINTS_PER_RANGE;
+    let span = f64::from(high - low);
+    let show_end = |ui: &mut Ui, end: &mut f32| {
+        let number = DragValue::new(end).speed(speed).custom_formatter(|value, _| format_within(value, span));
+        ui.add(number.update_while_editing(false)).labelled_by(label.id);
+    };
     ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-        ui.add(DragValue::new(&mut high).speed(speed).update_while_editing(false)).labelled_by(label.id);
+        show_end(ui, &mut high);
         ui.label(theme::muted("to"));
-        ui.add(DragValue::new(&mut low).speed(speed).update_while_editing(false)).labelled_by(label.id);
+        show_end(ui, &mut low);
     });
 
     if low < high && (high - low).is_finite() {

@@ -231,10 +231,11 @@ impl Panels {
         }
 
         let Some(run) = status.run_view.run else { return };
-        self.show_plots(ui, status, requests);
+        // The left panel comes first, so that it has the window's whole height.
         show_side_panel(ui, Panel::left("left"), LEFT_WIDTH, |ui| {
             scene_panel::show(ui, &mut self.viewport, run, status.run_view, requests);
         });
+        self.show_plots(ui, status, requests);
 
         // In a race every backend runs, and the lanes have more use for the room.
         if status.run_view.race.is_none() {

@@ -13,8 +13,9 @@ use super::{frame_times, plots, race_bar};
 use crate::model::{Appearance, Plot, PlotKind};
 use crate::run::Run;
 
-/// If a scene has more plots than this, each title is a menu of them all.
 const MAX_SLOTS: usize = 3;
+/// A narrow window has one slot fewer, rather than slots narrower than this, in points.
+const MIN_SLOT_WIDTH: f32 = 250.0;
 /// The frame-time plot is this many times as wide as each of the scene's plots.
 const FRAME_TIMES_WEIGHT: f32 = 1.5;
 const GAP: f32 = 18.0;
@@ -44,14 +45,16 @@ impl PlotRow {
     ) {
         let Some(run) = status.run_view.run else { return };
         let all_plots = &run.description().panels.plots;
-        self.forget_stale_choices(all_plots);
+        let space = ui.available_size();
+        let slots = if slot_width(space.x, MAX_SLOTS) < MIN_SLOT_WIDTH { MAX_SLOTS - 1 } else { MAX_SLOTS };
+        self.forget_stale_choices(all_plots, slots);
         let mut shown = self.plots_in_slots(all_plots);
         let level_race = status.run_view.race.filter(|race| race.settings().same_step);
-        shown.truncate(MAX_SLOTS - usize::from(level_race.is_some()));
+        shown.truncate(slots - usize::from(level_race.is_some()));
+        // Each title is a menu of all the plots, unless they all have a slot.
+        let choices = if all_plots.len() > slots { &all_plots[..] } else { &[] };
 
-        let space = ui.available_size();
-        let slot_count = (shown.len() + usize::from(level_race.is_some())) as f32;
-        let slot_width = ((space.x - GAP * slot_count) / (FRAME_TIMES_WEIGHT + slot_count)).max(1.0);
+        let slot_width = slot_width(space.x, shown.len() + usize::from(level_race.is_some()));
         let (row, _) = ui.allocate_exact_size(space, egui::Sense::hover());
         let mut left = row.left();
         let mut next_column = |width: f32| {
@@ -68,7 +71,7 @@ impl PlotRow {
         }
         for (slot, plot) in shown.iter().enumerate() {
             let ui = &mut next_column(slot_width);
-            if let Some(title) = show_heading(ui, plot, all_plots, overlays, requests) {
+            if let Some(title) = show_heading(ui, plot, choices, overlays, requests) {
                 self.choose(slot, title, &shown);
             }
             if let PlotKind::Scan(scan) = &plot.kind {
@@ -79,9 +82,9 @@ impl PlotRow {
     }
 
     /// Forgets the user's choices if every plot has a slot anyway, or if the scene lacks a chosen plot.
-    fn forget_stale_choices(&mut self, all_plots: &[Plot]) {
+    fn forget_stale_choices(&mut self, all_plots: &[Plot], slots: usize) {
         let exists = |title: &str| all_plots.iter().any(|plot| plot.title == title);
-        if all_plots.len() <= MAX_SLOTS || !self.chosen_titles.into_iter().flatten().all(exists) {
+        if all_plots.len() <= slots || !self.chosen_titles.into_iter().flatten().all(exists) {
             self.chosen_titles = [None; MAX_SLOTS];
         }
     }
@@ -132,26 +135,31 @@ impl PlotRow {
     }
 }
 
+/// The width of each of so many `slots`, in a row that also has the frame times.
+fn slot_width(row_width: f32, slots: usize) -> f32 {
+    ((row_width - GAP * slots as f32) / (FRAME_TIMES_WEIGHT + slots as f32)).max(1.0)
+}
+
 /// Shows a plot's title and its button for overlays. Returns the title of the plot that the user chose instead.
 fn show_heading(
     ui: &mut Ui,
     plot: &Plot,
-    all_plots: &[Plot],
+    choices: &[Plot],
     overlays: &mut Overlays,
     requests: &mut Vec<Request>,
 ) -> Option<&'static str> {
     let (chosen, ()) = egui::Sides::new().shrink_left().show(
         ui,
-        |ui| show_title(ui, plot, all_plots),
+        |ui| show_title(ui, plot, choices),
         |ui| show_overlay_button(ui, plot, overlays, requests),
     );
     ui.add_space(-6.0);
     chosen
 }
 
-/// Shows a plot's title, as a menu if not all plots have a slot. Returns the title that the user chose from it.
-fn show_title(ui: &mut Ui, plot: &Plot, all_plots: &[Plot]) -> Option<&'static str> {
-    if all_plots.len() <= MAX_SLOTS {
+/// Shows a plot's title, as a menu if there are `choices`. Returns the title that the user chose from it.
+fn show_title(ui: &mut Ui, plot: &Plot, choices: &[Plot]) -> Option<&'static str> {
+    if choices.is_empty() {
         ui.add(egui::Label::new(plot.title).truncate());
         return None;
     }
@@ -159,7 +167,7 @@ fn show_title(ui: &mut Ui, plot: &Plot, all_plots: &[Plot]) -> Option<&'static s
     ui.spacing_mut().button_padding = egui::vec2(4.0, 0.0);
     let mut chosen = None;
     let menu = egui::ComboBox::from_id_salt(plot.title).truncate().selected_text(plot.title).show_ui(ui, |ui| {
-        for other in all_plots {
+        for other in choices {
             if ui.selectable_label(other.title == plot.title, other.title).clicked() {
                 chosen = Some(other.title);
             }

@@ -262,6 +262,10 @@ fn pause_step_compare_help_and_hiding_work_from_the_keyboard() {
 #[test]
 fn a_click_in_the_plane_sets_both_parameters_and_a_title_chooses_another_plot() {
     let mut harness = harness("brunel", 1.0);
+    // The plane is the third plot, which only a wide window has room for.
+    assert!(harness.query_by_label("Predicted rate: drag the dot").is_none());
+    harness.set_size(vec2(1500.0, 800.0));
+    harness.run_steps(2);
     let title = harness.get_by_label("Predicted rate: drag the dot").rect();
     let position = title.left_bottom() + vec2(70.0, 50.0);
     harness.drag_at(position);
