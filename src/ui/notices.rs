@@ -72,6 +72,11 @@ impl Notices {
         self.messages.drain(..self.messages.len().saturating_sub(MAX_MESSAGES));
     }
 
+    /// Takes down the errors that have been on screen, as is due once a change has succeeded.
+    pub fn dismiss_shown_errors(&mut self) {
+        self.messages.retain(|message| message.severity != Severity::Error || message.expires_at.is_none());
+    }
+
     /// Shows the progress of opening, compiling and exporting, and then the messages, at the top of `view`.
     pub(super) fn show(&mut self, context: &Context, view: Rect, run_view: &RunView, requests: &mut Vec<Request>) {
         let now = context.input(|input| input.time);

@@ -215,8 +215,12 @@ impl AppState {
     /// Looks after the work between frames. Fails if the window cannot go on.
     pub fn update(&mut self) -> Result<()> {
         self.canvas.gpu.check_health()?;
+        let generation = self.controller.generation();
         self.controller.update();
         self.canvas.gpu.check_health()?;
+        if self.controller.generation() != generation {
+            self.panels.notices.dismiss_shown_errors();
+        }
 
         self.file_opener.update(&mut self.controller, &mut self.panels);
         self.measurements.update(&mut self.controller, &mut self.panels);
