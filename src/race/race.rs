@@ -10,7 +10,7 @@ use super::verdict::describe_speeds;
 use crate::model::{Change, Goal, RaceSettings};
 use crate::player::Player;
 use crate::run::{Job, Run, StepError, Stepping, sleep_until_woken};
-use crate::select::Backend;
+use crate::select::{Backend, TIE_FACTOR};
 
 /// The lanes' figures are read at this interval of watched seconds, so that they can be read in turn.
 const READING_INTERVAL: f64 = 0.25;
@@ -168,6 +168,13 @@ impl Race {
         let for_a_step = self.ms_per_step(first, span)? / self.ms_per_step(lane, span)?;
         let have_all_solved = self.lanes.iter().all(|lane| lane.run().is_solved());
         Some(if have_all_solved { first.compute_seconds() / lane.compute_seconds() } else { for_a_step })
+    }
+
+    /// Whether `lane` is faster than each of the others by more than a tie.
+    pub fn is_clear_leader(&self, lane: &Lane, span: Span) -> bool {
+        let Some(own) = self.speedup(lane, span) else { return false };
+        let mut others = self.lanes.iter().filter(|other| other.backend() != lane.backend());
+        others.all(|other| self.speedup(other, span).is_some_and(|speed| own >= TIE_FACTOR * speed))
     }
 
     /// Which lane is fastest and by how much, in a sentence. `None` until every lane has been timed.

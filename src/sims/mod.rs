@@ -71,7 +71,8 @@ pub fn calibration_scenes() -> anyhow::Result<Vec<Scene>> {
     Ok(built_in_scenes()?.into_iter().filter(|scene| scene.sweep_sizes.is_some()).collect())
 }
 
-/// The scenes of the built-in tour.
+/// The scenes of the built-in tour. Nuclei are left out, since only a few of them are quick enough to race.
 pub fn toured_scenes() -> anyhow::Result<Vec<Scene>> {
-    Ok(calibration_scenes()?.into_iter().filter(|scene| scene.is_showcase).collect())
+    let suits_a_talk = |scene: &Scene| scene.is_showcase && scene.simulation.info().family != nuclei::FAMILY;
+    Ok(calibration_scenes()?.into_iter().filter(suits_a_talk).collect())
 }

@@ -66,7 +66,7 @@ fn hardware(backend: Backend, machine: &Machine) -> String {
     match (backend, machine.gpu()) {
         (Backend::Parallel, _) if machine.threads > 1 => format!("{} threads", machine.threads),
         (Backend::Serial | Backend::Parallel, _) => "1 thread".to_owned(),
-        (Backend::Gpu, Ok(_)) if machine.has_software_adapter() => "no GPU, but software".to_owned(),
+        (Backend::Gpu, Ok(_)) if machine.has_software_adapter() => "emulated on the CPU".to_owned(),
         (Backend::Gpu, Ok(gpu)) => gpu.info.name.clone(),
         (Backend::Gpu, Err(_)) => String::new(),
     }
@@ -156,7 +156,7 @@ fn paint_measurements(board: &Board, lane: &Lane, race: &Race, colour: Color32) 
     board.text([152.0, 62.0], 160.0, &progress, 26.0, palette.text);
     board.text([152.0, 89.0], 160.0, &cost, 20.0, palette.text);
 
-    let is_leader = lane.backend() == race.leader().backend();
+    let is_leader = race.is_clear_leader(lane, Span::Lately);
     let has_rivals = race.lanes().len() > 1 && !race.settings().same_step;
     if is_leader && has_rivals && (race.is_over() || lane.has_ended()) {
         board.text([248.0, 29.0], 62.0, "wins", 22.0, colour);

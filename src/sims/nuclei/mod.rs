@@ -27,6 +27,8 @@ use anyhow::Result;
 use crate::model::{Gesture, Params, Scene, Setup, Simulation, SimulationInfo, Task, Tool};
 use nuclide::{NEUTRONS, Nuclide, PROTONS};
 
+pub const FAMILY: &str = "Nuclei";
+
 /// The end of a run of deformed nuclei. They take turns, so their steps grow with their number, but every run
 /// finishes before this.
 const MAX_STEPS: u64 = 10_000_000;
@@ -40,7 +42,7 @@ pub struct NuclearSimulation {
 
 const NUCLEUS_INFO: SimulationInfo = SimulationInfo {
     name: "nucleus",
-    family: "Nuclei",
+    family: FAMILY,
     items: "copies",
     item: "Sample",
     params: &params::NUCLEUS,
