@@ -54,7 +54,7 @@ pub enum Subcommand {
     Report(ReportArgs),
     /// Check the physics against published and exact results
     Validate(ValidateArgs),
-    /// Show what a mesh or a point cloud holds, and what loading repaired
+    /// Show what a mesh, a point cloud or an edge list holds, and what loading repaired
     Inspect(InspectArgs),
     /// List the scenes, or one scene's parameters
     List { scene: Option<PathBuf> },
@@ -363,7 +363,7 @@ pub struct CalibrateArgs {
     /// Delete what has been measured on this machine instead
     #[arg(long, conflicts_with = "seconds")]
     pub forget: bool,
-    /// Measure for at most about this long [default: 40]
+    /// Measure for about this long. Each kind of work is timed at least once [default: 40]
     #[arg(long, value_name = "S", value_parser = parse_time_budget)]
     pub seconds: Option<Duration>,
     #[command(flatten)]
@@ -380,7 +380,7 @@ pub struct ReportArgs {
     /// Overlay the report of another machine
     #[arg(long, value_name = "FILE")]
     pub against: Option<PathBuf>,
-    /// Measure for at most about this long [default: 90]
+    /// Measure for about this long. Each kind of work is timed at least once [default: 90]
     #[arg(long, value_name = "S", value_parser = parse_time_budget)]
     pub seconds: Option<Duration>,
     #[command(flatten)]
@@ -389,7 +389,7 @@ pub struct ReportArgs {
 
 #[derive(Args)]
 pub struct ValidateArgs {
-    /// One case, named after its scene [default: all]
+    /// One case. An unknown name lists them [default: all]
     pub name: Option<String>,
     /// Check the physics on this backend [default: parallel, and the GPU unless it is software]
     #[arg(long, value_name = "NAME")]
@@ -403,7 +403,7 @@ pub struct ValidateArgs {
 
 #[derive(Args)]
 pub struct InspectArgs {
-    /// An OBJ, PLY, STL, OFF, GLB, XYZ or CSV file, or a scene that has one
+    /// A mesh, a point cloud, an edge list, or a scene that has one
     pub file: PathBuf,
     #[command(flatten)]
     pub changes: SceneArgs,
@@ -411,7 +411,7 @@ pub struct InspectArgs {
 
 #[derive(Args)]
 pub struct ShapeArgs {
-    /// knot, pollen, shell, torus, sphere or box
+    /// knot, pollen, shell, torus, sphere, box or heat-sink
     pub name: String,
     /// The .obj, .ply, .stl or .off file to write
     pub file: PathBuf,

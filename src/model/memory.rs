@@ -45,7 +45,7 @@ fn check_scene(scene: &Scene, factor: f64) -> Result<()> {
     }
 
     let advice = match max_size_within(scene, SUGGESTED_FRACTION * headroom.free / factor) {
-        Some(size) => format!("a size of about {size} would fit"),
+        Some(size) => format!("a size of about {} would fit", round_down(size)),
         None if headroom.is_ulimit => {
             "no size is small enough; raise the limit, or name a CPU backend, which loads no GPU driver".to_owned()
         }
@@ -53,6 +53,11 @@ fn check_scene(scene: &Scene, factor: f64) -> Result<()> {
     };
     let request = format!("{} with {}", scene.name, format_size(scene.size, scene.simulation.info().items));
     Err(headroom.refusal(&request, needed, &advice))
+}
+
+/// `size` with all but its first three digits made zero.
+fn round_down(size: u64) -> u64 {
+    size - size % 10u64.pow(size.max(1).ilog10().saturating_sub(2))
 }
 
 /// The largest size, below the scene's own, that needs at most `bytes`. `None` if even the smallest needs more.

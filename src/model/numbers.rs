@@ -73,6 +73,9 @@ pub fn format_number(value: f64) -> String {
 pub fn format_within(value: f64, span: f64) -> String {
     // Differences below this fraction are the rounding of `f32`.
     const RESOLUTION: f64 = 1e-4;
+    if value.abs() < RESOLUTION * RESOLUTION * span {
+        return format_number(0.0);
+    }
     if !(span > 0.0 && span < value.abs() && (1e-3..1e7).contains(&value.abs())) {
         return format_number(value);
     }
@@ -102,7 +105,7 @@ pub fn format_metric(value: &serde_json::Value) -> String {
             }
             listed.join(if items[0].is_string() { "; " } else { ", " })
         }
-        Value::Object(pairs) if pairs.values().all(Value::is_string) => {
+        Value::Object(pairs) if !pairs.is_empty() => {
             let listed: Vec<String> =
                 pairs.iter().map(|(key, value)| format!("{key}: {}", format_metric(value))).collect();
             listed.join("; ")

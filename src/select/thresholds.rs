@@ -105,11 +105,11 @@ impl Rule {
                 spec("gpu_min_speedup", wording, "expected speed-up", 1.5, Ratio(0.1, 100.0))
             }
             Self::GpuMinElements => {
-                let wording = ("Use the GPU for sines and exponentials from", Some("numbers"));
+                let wording = ("Use the GPU for sines and exponentials from", Some("elements"));
                 spec("gpu_min_elements", wording, "length of the vector", 1e5, Count(1e9))
             }
             Self::GpuMinMemoryBound => {
-                let wording = ("Use the GPU for sums from", Some("numbers"));
+                let wording = ("Use the GPU for sums from", Some("elements"));
                 spec("gpu_min_memory_bound", wording, "length of the vector", 16e6, Count(1e9))
             }
             Self::GpuMinMatrix => spec(

@@ -166,7 +166,7 @@ fn ask_for_path(ui: &mut Ui, purpose: PathPurpose, text: &mut String, requests: 
     let (title, help, verb) = match purpose {
         PathPurpose::Open => (
             "Open a file",
-            "A mesh (OBJ, PLY, STL, OFF, GLB), points (XYZ, CSV), a scene, a checkpoint, a tour or a CSV table. \
+            "A mesh (OBJ, PLY, STL, OFF, GLB), points, an edge list, a table, a scene, a checkpoint or a tour. \
              You can also drop one on the window.",
             "Open",
         ),

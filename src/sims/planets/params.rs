@@ -17,8 +17,10 @@ pub const CONDUCTION: Param<bool> =
     Param::switch("conduction", "Conduction", true).help("Heat flows from warm particles to cold.").live();
 pub const RADIATION: Param<bool> =
     Param::switch("radiation", "Radiation", true).help("Particles at the surface exchange heat with the sky.").live();
-pub const FOLLOW: Param<bool> =
-    Param::switch("follow", "Follow the main body", true).help("Keeps it in the middle of the view.").live().folded();
+pub const FOLLOW: Param<bool> = Param::switch("follow", "Follow the main body", true)
+    .help("Keeps the main body in the middle of the view.")
+    .live()
+    .folded();
 pub const VISCOSITY: Param<f32> = Param::real("viscosity", "Viscosity", [1.0, 1.0, 1.5])
     .help("Monaghan's alpha, which turns a shock's motion into heat. Beta is twice as much.")
     .live()
