@@ -57,3 +57,8 @@ pub use cli::main;
 pub use error::ErrorKind;
 pub use model::{Column, ColumnData, Goal};
 pub use select::{Backend, Policy};
+
+/// Has the manual's Rust compiled and run as a doc test.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryManual;

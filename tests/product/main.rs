@@ -18,6 +18,8 @@ mod interruptions;
 mod library;
 mod logs;
 #[cfg(target_os = "linux")]
+mod manual;
+#[cfg(target_os = "linux")]
 mod memory;
 mod networks;
 mod overwriting;
