@@ -1,6 +1,7 @@
 """The examples, and the manual's code."""
 
 import re
+import shutil
 
 import matplotlib.image
 import pytest
@@ -40,6 +41,14 @@ def test_the_manuals_code_runs(script, gpu):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(encoding="utf-8"), re.DOTALL)
     assert len(blocks) > 3
     script("\n".join(blocks))
+
+
+def test_the_guide_prints_what_it_shows(script, tmp_path):
+    shutil.copytree(ROOT / "assets" / "guides", tmp_path / "assets" / "guides")
+    guide = (ROOT / "docs" / "guides" / "python.md").read_text(encoding="utf-8")
+    code, shown = (re.findall(rf"```{language}\n(.*?)```", guide, re.DOTALL) for language in ("python", "text"))
+    assert script("\n".join(code)).stdout == "".join(shown) != ""
+    assert (tmp_path / "chip.png").exists()
 
 
 def test_the_stub_matches_the_native_module(script):
