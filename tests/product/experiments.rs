@@ -50,7 +50,7 @@ fn the_manuals_experiment_gives_rates_that_its_spikes_add_up_to() {
     let folder = manuals_experiment();
     let summary = tandem_in(&folder, "run touch.toml --out touch").json();
     let rates = read_rates(&folder.path().join("touch"));
-    assert!(summary["finding"].as_str().unwrap().contains(&format!("VA08 {:+.1} ± ", -rates["VA08"][2])), "{summary}");
+    assert!(summary["finding"].as_str().unwrap().contains(&format!("VA08 ({:+.1} ± ", -rates["VA08"][2])), "{summary}");
     // VA08 is silent in every trial, so its change varies exactly as its control does.
     let [_, _, control, control_deviation, change, standard_error] = rates["VA08"][..] else { panic!() };
     assert!(change == -control && (standard_error - control_deviation / 29f64.sqrt()).abs() < 1e-9);

@@ -37,8 +37,9 @@ impl NetworkSetup {
 
         changes.sort_by(|(_, a), (_, b)| b.mean.abs().total_cmp(&a.mean.abs()));
         let describe = |&(neuron, change): &(usize, RateChange)| {
-            let mean = format!("{} {:+.1}", self.network().name_or_id(neuron), change.mean);
-            if change.standard_error.is_nan() { mean } else { format!("{mean} ± {:.1}", change.standard_error) }
+            let RateChange { mean, standard_error } = change;
+            let error = if standard_error.is_nan() { String::new() } else { format!(" ± {standard_error:.1}") };
+            format!("{} ({mean:+.1}{error})", self.network().name_or_id(neuron))
         };
         let listed = Vec::from_iter(changes.iter().take(MAX_NAMED_CHANGES).map(describe));
         Some(format!("Largest changes from the control, in Hz: {}.", listed.join(", ")))
