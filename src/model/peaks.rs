@@ -6,6 +6,9 @@ use super::numbers::format_number;
 use super::series_overview::SeriesOverview;
 use super::{Metrics, RunDescription};
 
+/// The longest gap between the kept points of a thinned series that still gives a peak, as a share of the mean's width.
+const MAX_GAP: f64 = 0.5;
+
 /// A series whose peak is one of a run's results.
 #[derive(Clone, Debug)]
 pub struct PeakInfo {
@@ -21,9 +24,14 @@ pub struct PeakInfo {
 
 impl PeakInfo {
     /// The time and the signed value at which the mean lies farthest from zero. Only a mean over its whole width
-    /// counts, so a run that is shorter than that has none.
+    /// counts, so a run that is shorter than that has none. Nor has one so long that its early rows are kept too coarsely.
     fn find(&self, series: &SeriesOverview) -> Option<[f64; 2]> {
         let means = series.centred_means(self.series, self.mean_over);
+        let is_coarse = means.get(..2).is_some_and(|first| first[1][0] - first[0][0] > MAX_GAP * self.mean_over);
+        if is_coarse && !series.is_complete() {
+            return None;
+        }
+
         let margin = self.mean_over / 2.0;
         let times = series.first_row()[0] + margin..=means.last()?[0] - margin;
         means.into_iter().filter(|[time, _]| times.contains(time)).max_by(|a, b| a[1].abs().total_cmp(&b[1].abs()))
@@ -69,6 +77,10 @@ mod tests {
     #[test]
     fn a_spike_at_the_end_is_smoothed_as_much_as_any() {
         assert_eq!(peak_of(|time| if time == 2.0 { 45.0 } else { 0.0 }, 2), Some([1.5, 5.0]));
-        assert_eq!(peak_of(|_| 1.0, 0), None);
+    }
+
+    #[test]
+    fn a_run_that_is_too_short_or_too_thinned_has_no_peak_rather_than_a_low_one() {
+        assert_eq!([0, 3000, 30_000].map(|seconds| peak_of(|_| 1.0, seconds).is_some()), [false, true, false]);
     }
 }
