@@ -1,7 +1,7 @@
 """Measures the figures of `docs/performance.md` again, by running the commands that the page shows.
 
-Usage: python figures.py PROGRAM HEADING... Each heading picks the section whose title starts with it. The commands run in
-the working folder, with no saved profile.
+Usage: python figures.py PROGRAM HEADING... Each heading picks the section whose title starts with it. The commands run
+in the working folder, with no saved profile.
 """
 
 import json
