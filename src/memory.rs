@@ -36,6 +36,16 @@ pub fn fit_allocator_to_limit() {
     }
 }
 
+/// Gives memory that has been freed back to the system. glibc would keep it for the thread that used it, so a process
+/// that opens many scenes would grow to the sum of its threads' peaks.
+pub fn release_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: this touches only memory that the allocator holds free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// The memory that is left under the tightest limit on this process: the machine's, its control group's or `ulimit`'s.
 pub struct Headroom {
     /// The whole limit, in bytes.

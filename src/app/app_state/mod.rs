@@ -32,6 +32,8 @@ use crate::run::Machine;
 use crate::ui::{ColumnChoices, Dialog, Panels, Presentation, Severity, Status};
 use crate::view::Capture;
 
+/// The workers have dropped a scene this long after it was replaced.
+const MEMORY_RELEASE_DELAY: Duration = Duration::from_secs(1);
 /// Sixty frames a second.
 const FRAME_INTERVAL: Duration = Duration::from_micros(16_667);
 /// Frames are rarer on a software adapter, which draws on the cores that the simulation needs.
@@ -65,6 +67,8 @@ pub struct AppState<C = Canvas> {
     last_tick: Instant,
     /// When the tour was last told how much time has passed.
     last_tour_update: Instant,
+    /// When to give the system back the memory of the scene that was replaced.
+    memory_release_due: Option<Instant>,
     /// The size of the last frame, in pixels.
     frame_size: [u32; 2],
     wants_screenshot: bool,
@@ -97,6 +101,7 @@ impl AppState {
             live_view: LiveView::new(adapter_class),
             last_tick: Instant::now(),
             last_tour_update: Instant::now(),
+            memory_release_due: None,
             frame_size: [1, 1],
             wants_screenshot: false,
             was_presenting: false,
@@ -220,6 +225,10 @@ impl AppState {
         self.canvas.gpu.check_health()?;
         if self.controller.generation() != generation {
             self.panels.notices.dismiss_shown_errors();
+            self.memory_release_due = Some(Instant::now() + MEMORY_RELEASE_DELAY);
+        }
+        if self.memory_release_due.take_if(|due| Instant::now() >= *due).is_some() {
+            crate::memory::release_free_memory();
         }
 
         self.file_opener.update(&mut self.controller, &mut self.panels);
