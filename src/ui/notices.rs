@@ -72,6 +72,11 @@ impl Notices {
         self.messages.drain(..self.messages.len().saturating_sub(MAX_MESSAGES));
     }
 
+    #[cfg(test)]
+    pub fn has_error(&self) -> bool {
+        self.messages.iter().any(|message| message.severity == Severity::Error)
+    }
+
     /// Takes down the errors that have been on screen, as is due once a change has succeeded.
     pub fn dismiss_shown_errors(&mut self) {
         self.messages.retain(|message| message.severity != Severity::Error || message.expires_at.is_none());

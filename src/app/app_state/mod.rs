@@ -67,6 +67,8 @@ pub struct AppState<C = Canvas> {
     last_tick: Instant,
     /// When the tour was last told how much time has passed.
     last_tour_update: Instant,
+    /// The controller's generation when [`Self::tidy_after_opening`] last looked.
+    tidied_generation: u64,
     /// When to give the system back the memory of the scene that was replaced.
     memory_release_due: Option<Instant>,
     /// The size of the last frame, in pixels.
@@ -101,6 +103,7 @@ impl AppState {
             live_view: LiveView::new(adapter_class),
             last_tick: Instant::now(),
             last_tour_update: Instant::now(),
+            tidied_generation: 0,
             memory_release_due: None,
             frame_size: [1, 1],
             wants_screenshot: false,
@@ -220,16 +223,9 @@ impl AppState {
     /// Looks after the work between frames. Fails if the window cannot go on.
     pub fn update(&mut self) -> Result<()> {
         self.canvas.gpu.check_health()?;
-        let generation = self.controller.generation();
         self.controller.update();
         self.canvas.gpu.check_health()?;
-        if self.controller.generation() != generation {
-            self.panels.notices.dismiss_shown_errors();
-            self.memory_release_due = Some(Instant::now() + MEMORY_RELEASE_DELAY);
-        }
-        if self.memory_release_due.take_if(|due| Instant::now() >= *due).is_some() {
-            crate::memory::release_free_memory();
-        }
+        self.tidy_after_opening();
 
         self.file_opener.update(&mut self.controller, &mut self.panels);
         self.measurements.update(&mut self.controller, &mut self.panels);
@@ -252,6 +248,18 @@ impl AppState {
             self.is_closing = false;
         }
         self.show_notices()
+    }
+
+    /// Once a scene has opened, takes down the errors from before it, and later releases the last scene's memory.
+    fn tidy_after_opening(&mut self) {
+        let generation = self.controller.generation();
+        if std::mem::replace(&mut self.tidied_generation, generation) != generation {
+            self.panels.notices.dismiss_shown_errors();
+            self.memory_release_due = Some(Instant::now() + MEMORY_RELEASE_DELAY);
+        }
+        if self.memory_release_due.take_if(|due| Instant::now() >= *due).is_some() {
+            crate::memory::release_free_memory();
+        }
     }
 
     fn update_tour(&mut self, elapsed: Duration) {

@@ -55,6 +55,7 @@ impl<C> AppState<C> {
             live_view: self.live_view,
             last_tick: self.last_tick,
             last_tour_update: self.last_tour_update,
+            tidied_generation: self.tidied_generation,
             memory_release_due: self.memory_release_due,
             frame_size: self.frame_size,
             wants_screenshot: self.wants_screenshot,

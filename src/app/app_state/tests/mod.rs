@@ -14,6 +14,8 @@ use crate::player::Mode;
 use crate::run::Machine;
 use crate::select::{Backend, Policy, Thresholds};
 use crate::sims::SIMULATIONS;
+use crate::ui::Request;
+use crate::view::Capture;
 
 /// Opens a small built-in scene, if there is an adapter.
 /// The machine has one thread, so that work which waits for other work would hang.
@@ -25,4 +27,20 @@ fn open_scene(name: &str, settings: &[(&str, &str)]) -> Option<AppState> {
     controller.send(Command::Open(Box::new(scene)));
     controller.wait_until_idle();
     Some(AppState::new(Canvas::new(gpu, OFFSCREEN_FORMAT), controller).unwrap())
+}
+
+#[test]
+fn an_error_goes_once_a_scene_has_opened_even_outside_an_update() {
+    let Some(mut state) = open_scene("heat", &[]) else { return };
+    let capture = Capture::new(&state.canvas.gpu, [320, 180], OFFSCREEN_FORMAT).unwrap();
+    state.update().unwrap();
+    state.handle_request(Request::Open("absent.obj".into()));
+    state.draw_frame(egui::RawInput::default(), &capture.target);
+    state.update().unwrap();
+    assert!(state.panels.notices.has_error());
+
+    state.handle_request(Command::Resize(200).into());
+    state.controller.wait_until_idle();
+    state.update().unwrap();
+    assert!(!state.panels.notices.has_error() && state.memory_release_due.is_some());
 }
