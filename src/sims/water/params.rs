@@ -123,7 +123,16 @@ pub const OBSTACLE: Param<ObstacleShape> =
     Param::choice("obstacle", "Obstacle").help("A built-in shape to stand in the tank. An input file takes its place.");
 choice! {
     /// The unit of the input file's coordinates, if it is not to be fitted to the tank.
-    pub enum ObstacleUnit { Fit = "fit", Metre = "m", Centimetre = "cm", Millimetre = "mm", Micrometre = "um", Kilometre = "km", Inch = "in", Foot = "ft" }
+    pub enum ObstacleUnit {
+        Fit = "fit",
+        Metre = "m",
+        Centimetre = "cm",
+        Millimetre = "mm",
+        Micrometre = "um",
+        Kilometre = "km",
+        Inch = "in",
+        Foot = "ft",
+    }
 }
 
 impl ObstacleUnit {
