@@ -182,9 +182,9 @@ impl Simulation {
         self.warn_if_unsolved();
         let state = self.state()?;
         let (setup, params) = (self.run.setup(), &self.run.scene().params);
-        let measure = || (setup.results().metrics(&state, params), setup.analysis().verdict(&state, params));
-        let (mut metrics, verdict) = self.machine.install(measure);
-        metrics.extend(self.run.description().peak_metrics(self.run.samples().series()));
+        let series = self.run.samples().series();
+        let measure = || (setup.metrics(&state, series, params), setup.analysis().verdict(&state, params));
+        let (metrics, verdict) = self.machine.install(measure);
         // A solver that has not begun has not failed to converge.
         if state.step > 0 {
             self.warn_all(verdict.warnings);

@@ -48,8 +48,7 @@ impl Summary {
         let Selection { decision, statuses, .. } = selection;
         let snapshot = run.snapshot();
         let series = &snapshot.start.series;
-        let mut metrics = run.description().peak_metrics(series);
-        metrics.extend(run.setup().results().metrics(state, &run.scene().params));
+        let metrics = run.setup().metrics(state, series, &run.scene().params);
 
         let mut warnings = snapshot.warnings();
         let verdict = run.setup().analysis().verdict(state, &run.scene().params);

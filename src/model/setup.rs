@@ -10,9 +10,10 @@ use super::field_writer::FieldWriter;
 use super::interaction::Interaction;
 use super::params::Params;
 use super::restore::Restore;
-use super::results::Results;
+use super::results::{Metrics, Results};
 use super::run_description::RunDescription;
 use super::series::Series;
+use super::series_overview::SeriesOverview;
 use super::state::State;
 use super::stepper::Stepper;
 use crate::gpu::Gpu;
@@ -76,6 +77,15 @@ pub trait Setup: Send + Sync {
     /// The optional role that vets a checkpoint.
     fn restore(&self) -> &dyn Restore {
         &NoRole
+    }
+}
+
+impl dyn Setup {
+    /// A run's figures: the peaks of its `series`, and then what is measured on `state`.
+    pub fn metrics(&self, state: &State, series: &SeriesOverview, params: &Params) -> Metrics {
+        let mut metrics = self.description().peak_metrics(series);
+        metrics.extend(self.results().metrics(state, params));
+        metrics
     }
 }
 
