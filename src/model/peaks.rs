@@ -3,11 +3,9 @@
 use serde_json::json;
 
 use super::numbers::format_number;
+use super::series::centred_means;
 use super::series_overview::SeriesOverview;
 use super::{Metrics, RunDescription};
-
-/// The longest gap between the kept points of a thinned series that still gives a peak, as a share of the mean's width.
-const MAX_GAP: f64 = 0.5;
 
 /// A series whose peak is one of a run's results.
 #[derive(Clone, Debug)]
@@ -23,32 +21,28 @@ pub struct PeakInfo {
 }
 
 impl PeakInfo {
-    /// The time and the signed value at which the mean lies farthest from zero. Only a mean over its whole width
-    /// counts, so a run that is shorter than that has none. Nor has one so long that its early rows are kept too coarsely.
-    fn find(&self, series: &SeriesOverview) -> Option<[f64; 2]> {
-        let means = series.centred_means(self.series, self.mean_over);
-        let is_coarse = means.get(..2).is_some_and(|first| first[1][0] - first[0][0] > MAX_GAP * self.mean_over);
-        if is_coarse && !series.is_complete() {
-            return None;
-        }
-
+    /// The time and the signed value at which the mean of `rows` lies farthest from zero, or the peak of `earlier` rows
+    /// if that lies farther. Only a mean over its whole width counts, so rows that span less time than that have none.
+    pub(super) fn find(&self, rows: &[Vec<f64>], earlier: Option<[f64; 2]>) -> Option<[f64; 2]> {
         let margin = self.mean_over / 2.0;
-        let times = series.first_row()[0] + margin..=means.last()?[0] - margin;
-        means.into_iter().filter(|[time, _]| times.contains(time)).max_by(|a, b| a[1].abs().total_cmp(&b[1].abs()))
+        let times = rows.first()?[0] + margin..=rows.last()?[0] - margin;
+        let points = Vec::from_iter(rows.iter().map(|row| [row[0], row[1 + self.series]]));
+        let means = centred_means(&points, self.mean_over).into_iter().filter(|[time, _]| times.contains(time));
+        earlier.into_iter().chain(means).max_by(|a, b| a[1].abs().total_cmp(&b[1].abs()))
     }
 }
 
 impl RunDescription {
     /// A metric for each of the peaks in `series`.
-    pub fn peak_metrics(&self, series: &SeriesOverview) -> Metrics {
-        let metric = |peak: &PeakInfo| (peak.metric.clone(), json!(peak.find(series).map(|[_, value]| value)));
-        self.peaks.iter().map(metric).collect()
+    pub(super) fn peak_metrics(&self, series: &SeriesOverview) -> Metrics {
+        let value = |index| series.peak(&self.peaks, index).map(|[_, value]| value);
+        self.peaks.iter().enumerate().map(|(index, peak)| (peak.metric.clone(), json!(value(index)))).collect()
     }
 
     /// The first of the peaks as a sentence, once it is not zero.
     pub fn peak_finding(&self, series: &SeriesOverview) -> Option<String> {
         let peak = self.peaks.first()?;
-        let [time, value] = peak.find(series).filter(|[_, value]| *value != 0.0)?.map(format_number);
+        let [time, value] = series.peak(&self.peaks, 0).filter(|[_, value]| *value != 0.0)?.map(format_number);
         Some(format!("Peak {}: {value} {} at {time} s, as a mean over {} s.", peak.label, peak.unit, peak.mean_over))
     }
 }
@@ -59,9 +53,14 @@ mod tests {
 
     /// The peak of a mean over 1 s, of `force` sampled eight times a second for `seconds`.
     fn peak_of(force: impl Fn(f64) -> f64, seconds: u32) -> Option<[f64; 2]> {
+        let peaks = [PeakInfo { metric: String::new(), label: String::new(), unit: "N", series: 0, mean_over: 1.0 }];
+        let times = (1..=8 * seconds).map(|sample| f64::from(sample) / 8.0);
         let mut series = SeriesOverview::new(vec![0.0, force(0.0)]);
-        series.extend((1..=8 * seconds).map(|sample| f64::from(sample) / 8.0).map(|time| vec![time, force(time)]));
-        PeakInfo { metric: String::new(), label: String::new(), unit: "N", series: 0, mean_over: 1.0 }.find(&series)
+        series.extend(times.map(|time| vec![time, force(time)]), &peaks);
+
+        let restored = SeriesOverview::from_values(&series.shape(), &series.values()).unwrap();
+        assert!(restored == series);
+        series.peak(&peaks, 0)
     }
 
     #[test]
@@ -80,7 +79,16 @@ mod tests {
     }
 
     #[test]
-    fn a_run_that_is_too_short_or_too_thinned_has_no_peak_rather_than_a_low_one() {
-        assert_eq!([0, 3000, 30_000].map(|seconds| peak_of(|_| 1.0, seconds).is_some()), [false, true, false]);
+    fn a_run_that_is_shorter_than_the_mean_has_no_peak() {
+        assert_eq!(peak_of(|_| 1.0, 0), None);
+    }
+
+    #[test]
+    fn a_long_run_has_its_exact_peak_wherever_its_rows_were_thinned() {
+        // Rows are thinned 1,024 s at a time.
+        for start in [3.0, 1023.5, 2047.5, 4000.0, 8998.0] {
+            let pull = |time: f64| if (start..=start + 1.0).contains(&time) { -10.0 } else { 1.0 };
+            assert_eq!(peak_of(pull, 9000), Some([start + 0.5, -10.0]));
+        }
     }
 }

@@ -6,6 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
+use super::peaks::PeakInfo;
 use super::series::{Series, centred_means};
 
 /// Beyond this many recent rows, the older half goes into buckets.
@@ -47,6 +48,7 @@ pub struct OverviewShape {
     recent_rows: usize,
     earlier_rows: u64,
     bucket_rows: u64,
+    peaks: usize,
     has_gaps: bool,
 }
 
@@ -60,6 +62,8 @@ pub struct SeriesOverview {
     bucket_rows: u64,
     /// How many rows all the buckets hold together.
     earlier_rows: u64,
+    /// The time and the value of each of the description's peaks, as found before rows last went into buckets.
+    earlier_peaks: Vec<[f64; 2]>,
     /// The rows after those in the buckets.
     recent: Series,
     /// Whether the rows came from a checkpoint of format 1 that had left some out.
@@ -74,6 +78,7 @@ impl SeriesOverview {
             buckets: Vec::new(),
             bucket_rows: INITIAL_BUCKET_ROWS,
             earlier_rows: 0,
+            earlier_peaks: Vec::new(),
             has_gaps: false,
         }
     }
@@ -109,15 +114,29 @@ impl SeriesOverview {
         first_complete.map_or(0.0, |row| row[0])
     }
 
-    /// Appends rows, and gathers the oldest into buckets once there are too many.
-    pub fn extend(&mut self, rows: impl IntoIterator<Item = Vec<f64>>) {
+    /// Appends rows, and gathers the oldest into buckets once there are too many. The `peaks` in those are kept.
+    pub fn extend(&mut self, rows: impl IntoIterator<Item = Vec<f64>>, peaks: &[PeakInfo]) {
         self.recent.extend(rows);
         while self.recent.rows().len() > MAX_RECENT_ROWS {
+            // The search takes in the half that stays, so that it has the means that span both halves.
+            let searched = &self.recent.rows()[..MAX_RECENT_ROWS];
+            let found = (0..peaks.len()).map(|index| self.peak_with(searched, peaks, index).unwrap_or_default());
+            self.earlier_peaks = found.collect();
+
             let oldest: Vec<Vec<f64>> = self.recent.take_first(MAX_RECENT_ROWS / 2).collect();
             for row in &oldest {
                 self.add_to_buckets(row);
             }
         }
+    }
+
+    /// The time and the value of the peak with this `index` among `peaks`. A series with gaps has none.
+    pub(super) fn peak(&self, peaks: &[PeakInfo], index: usize) -> Option<[f64; 2]> {
+        self.peak_with(self.recent.rows(), peaks, index).filter(|_| !self.has_gaps)
+    }
+
+    fn peak_with(&self, later_rows: &[Vec<f64>], peaks: &[PeakInfo], index: usize) -> Option<[f64; 2]> {
+        peaks[index].find(later_rows, self.earlier_peaks.get(index).copied())
     }
 
     /// Adds `row` to the last bucket, or to a new one if that is full.
@@ -178,24 +197,28 @@ impl SeriesOverview {
             recent_rows: self.recent.rows().len(),
             earlier_rows: self.earlier_rows,
             bucket_rows: self.bucket_rows,
+            peaks: self.earlier_peaks.len(),
             has_gaps: self.has_gaps,
         }
     }
 
-    /// Every number of the overview in one list, for a checkpoint: the first row, the recent rows, and the buckets.
+    /// Every number of the overview in one list, for a checkpoint: the first row, the recent rows, the peaks
+    /// and the buckets.
     pub fn values(&self) -> Vec<f64> {
-        [&self.first_row, &self.recent.rows().concat(), bytemuck::cast_slice(&self.buckets)].concat()
+        let peaks = self.earlier_peaks.as_flattened();
+        [&self.first_row, &self.recent.rows().concat(), peaks, bytemuck::cast_slice(&self.buckets)].concat()
     }
 
     /// Rebuilds the overview that gave this shape and these values. `None` if they do not fit together.
     pub fn from_values(shape: &OverviewShape, values: &[f64]) -> Option<Self> {
-        let &OverviewShape { columns, recent_rows, earlier_rows, bucket_rows, has_gaps } = shape;
+        let &OverviewShape { columns, recent_rows, earlier_rows, bucket_rows, peaks, has_gaps } = shape;
         if columns == 0 || bucket_rows == 0 {
             return None;
         }
 
         let (first_row, rest) = values.split_at_checked(columns)?;
-        let (recent, buckets) = rest.split_at_checked(recent_rows.checked_mul(columns)?)?;
+        let (recent, rest) = rest.split_at_checked(recent_rows.checked_mul(columns)?)?;
+        let (peaks, buckets) = rest.split_at_checked(peaks.checked_mul(2)?)?;
         let buckets: &[Extremes] = bytemuck::try_cast_slice(buckets).ok()?;
         let expected_len = earlier_rows.div_ceil(bucket_rows).checked_mul(columns as u64)?;
         if buckets.len() as u64 != expected_len {
@@ -207,6 +230,7 @@ impl SeriesOverview {
             buckets: buckets.to_vec(),
             bucket_rows,
             earlier_rows,
+            earlier_peaks: peaks.as_chunks().0.to_vec(),
             recent: recent.chunks(columns).map(<[f64]>::to_vec).collect(),
             has_gaps,
         })
@@ -229,7 +253,7 @@ mod tests {
         let rows: Vec<Vec<f64>> = (1..ROWS).map(|time| vec![time.into(), value(time)]).collect();
         let mut overview = SeriesOverview::new(vec![0.0, 1.0]);
         for batch in rows.chunks(batch) {
-            overview.extend(batch.to_vec());
+            overview.extend(batch.to_vec(), &[]);
         }
         overview
     }
@@ -255,7 +279,7 @@ mod tests {
         assert_eq!(Vec::from_iter(means.iter().map(|point| point[1])), [0.0, 0.0, 2.0, 2.0, 2.0, 0.0, 0.0]);
 
         let mut overview = SeriesOverview::new(vec![0.0, 4.0]);
-        overview.extend((1..ROWS).map(|time| vec![time.into(), if time % 4 == 0 { 4.0 } else { 0.0 }]));
+        overview.extend((1..ROWS).map(|time| vec![time.into(), if time % 4 == 0 { 4.0 } else { 0.0 }]), &[]);
         assert!(overview.centred_means(0, 400.0).iter().all(|[_, mean]| (mean - 1.0).abs() < 0.02));
     }
 }

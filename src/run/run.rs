@@ -498,7 +498,7 @@ impl Run {
                     if let Some(cost) = cost {
                         observe(RunEvent::Batch(self.record_cost(report.step, cost)));
                     }
-                    self.samples.add(report.rows, report.events);
+                    self.samples.add(report.rows, report.events, &self.setup.description().peaks);
                     // A solve of several submissions was not done when the frame behind it was made.
                     self.latest.is_current &= !self.is_solved();
                 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::model::{Event, LogEntry, ResumePoint, Scene, SeriesOverview, Snapshot, Spool, State};
+use crate::model::{Event, LogEntry, PeakInfo, ResumePoint, Scene, SeriesOverview, Snapshot, Spool, State};
 
 const MAX_RECENT_EVENTS: usize = 8000;
 
@@ -75,7 +75,7 @@ impl Samples {
         self.recording == Recording::Logged
     }
 
-    pub(super) fn add(&mut self, rows: Vec<Vec<f64>>, events: Vec<Event>) {
+    pub(super) fn add(&mut self, rows: Vec<Vec<f64>>, events: Vec<Event>, peaks: &[PeakInfo]) {
         let latest: Vec<&Event> =
             events.iter().rev().filter(|event| event.trial == 0).take(MAX_RECENT_EVENTS).collect();
         self.recent_events.extend(latest.into_iter().rev());
@@ -90,7 +90,7 @@ impl Samples {
             Recording::LoggedRows => self.log.push(LogEntry::Rows(rows.clone())),
             Recording::Logged => self.log.extend([LogEntry::Rows(rows.clone()), LogEntry::Events(events)]),
         }
-        self.rows.overview.extend(rows);
+        self.rows.overview.extend(rows, peaks);
     }
 
     /// Gives a run that has taken no step another first row.
