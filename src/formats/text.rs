@@ -36,7 +36,12 @@ pub fn open_file(path: &Path, limit: u64) -> Result<(File, u64)> {
 pub(super) fn check_headroom_to_parse(path: &Path, length: u64) -> Result<()> {
     /// The bytes, the text and the rows are in memory together, and short rows take more there than in the file.
     const MEMORY_PER_BYTE: f64 = 7.0;
-    check_headroom(&format!("reading {}", path.display()), length as f64 * MEMORY_PER_BYTE, "use a smaller file")
+    check_headroom_to_read(path, length as f64 * MEMORY_PER_BYTE)
+}
+
+/// Refuses the file at `path` if there is no memory for the `bytes` that reading it is about to take.
+pub(super) fn check_headroom_to_read(path: &Path, bytes: f64) -> Result<()> {
+    check_headroom(&format!("reading {}", path.display()), bytes, "use a smaller file")
 }
 
 /// Reads a whole file of at most `limit` bytes. Errors name the file.

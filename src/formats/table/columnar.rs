@@ -7,7 +7,7 @@ use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::sync_channel;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, Float16Type, Float32Type, Float64Type};
 use arrow_array::{Array, RecordBatchReader, downcast_integer_array};
@@ -19,11 +19,11 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use super::cells::{Cells, DATE};
 use super::sample::MAX_SAMPLED_ROWS;
 use super::typed_cells::{
-    MIN_INEXACT_DOUBLE, MIN_INEXACT_SINGLE, catching_panics, into_text, text_writer, write_float,
+    MIN_INEXACT_DOUBLE, MIN_INEXACT_SINGLE, into_text, reporting_damage, text_writer, write_float,
 };
 use crate::error::ErrorKind;
+use crate::formats::text::check_headroom_to_read;
 use crate::geometry::{Cancelled, Progress};
-use crate::memory::check_headroom;
 
 const BATCH_ROWS: usize = 1 << 14;
 const MAX_ROWS: usize = 500_000_000;
@@ -152,12 +152,9 @@ impl Columnar {
     /// Runs `decode`, whose errors then name the file.
     fn decoding<T>(&self, decode: impl FnOnce() -> Result<T>) -> Result<T> {
         let format = if matches!(self.format, Format::Parquet) { "Parquet" } else { "Feather" };
-        catching_panics(decode).map_err(|error| match ErrorKind::of(&error) {
-            Some(ErrorKind::TooLarge) => error,
-            _ => anyhow!(
-                "{} is a damaged or unfinished {format} file ({error}); download or save it again",
-                self.path.display()
-            ),
+        let name = self.path.display();
+        reporting_damage(decode, |cause| {
+            format!("{name} is a damaged or unfinished {format} file ({cause}); download or save it again")
         })
     }
 
@@ -191,8 +188,7 @@ impl Columnar {
         const MAX_DECODING_BYTES: u64 = 64 << 20;
         const GROWTH_PER_ROW: f64 = 32.0;
         let decoding_bytes = self.path.metadata()?.len().min(MAX_DECODING_BYTES) as f64;
-        let request = format!("reading {}", self.path.display());
-        check_headroom(&request, decoding_bytes + GROWTH_PER_ROW * rows_done as f64, "use a smaller file")
+        check_headroom_to_read(&self.path, decoding_bytes + GROWTH_PER_ROW * rows_done as f64)
     }
 
     /// Gives `take` the cells of the `wanted` columns, at most `batch_rows` rows at a time, until it answers false.

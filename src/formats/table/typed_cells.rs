@@ -6,6 +6,8 @@ use std::sync::Once;
 
 use anyhow::{Result, anyhow};
 
+use crate::error::ErrorKind;
+
 /// From here on a float may have lost digits of a whole number: a spreadsheet keeps 15.
 pub const MIN_INEXACT_DOUBLE: f64 = 1e15;
 pub const MIN_INEXACT_SINGLE: f64 = (1 << f32::MANTISSA_DIGITS) as f64;
@@ -28,6 +30,14 @@ pub fn text_writer() -> csv::Writer<Vec<u8>> {
 
 pub fn into_text(writer: csv::Writer<Vec<u8>>) -> Result<String> {
     Ok(String::from_utf8(writer.into_inner()?)?)
+}
+
+/// Runs a decoder. Any failure but a limit's means that the file is damaged, and `describe` words it from the cause.
+pub fn reporting_damage<T>(decode: impl FnOnce() -> Result<T>, describe: impl FnOnce(&str) -> String) -> Result<T> {
+    catching_panics(decode).map_err(|error| match ErrorKind::of(&error) {
+        Some(ErrorKind::TooLarge) => error,
+        _ => anyhow!(describe(&error.to_string())),
+    })
 }
 
 /// Runs a decoder, which may panic on a damaged file. That becomes an error, and is not printed.

@@ -8,13 +8,12 @@ use anyhow::{Result, anyhow, bail, ensure};
 use calamine::{Data, Ods, Reader, Sheets, Xls, Xlsb, Xlsx, open_workbook};
 
 use super::file::{RowPlace, SheetChoice, TableFile};
-use super::typed_cells::{MIN_INEXACT_DOUBLE, catching_panics, into_text, text_writer, write_float};
+use super::typed_cells::{MIN_INEXACT_DOUBLE, catching_panics, into_text, reporting_damage, text_writer, write_float};
 use crate::columns::{ChoiceNeeded, ColumnReport, Role};
 use crate::error::ErrorKind;
 use crate::formats::limits::MAX_FILE_BYTES;
-use crate::formats::text::check_headroom_to_parse;
+use crate::formats::text::{check_headroom_to_parse, check_headroom_to_read};
 use crate::formats::tokens::quoted;
-use crate::memory::check_headroom;
 
 const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
 /// How Excel's files began until 2007, and those with a password still do.
@@ -69,8 +68,7 @@ fn cells(workbook: &mut Workbook, sheet: &str, path: &Path) -> Result<Vec<Cell>>
         };
         while let Some(cell) = reader.next_cell()? {
             if cells.len() == cells.capacity() {
-                let request = format!("reading {}", path.display());
-                check_headroom(&request, cells.len() as f64 * GROWTH_PER_CELL, "use a smaller file")?;
+                check_headroom_to_read(path, cells.len() as f64 * GROWTH_PER_CELL)?;
             }
             cells.push((cell.get_position().into(), cell_text(&cell.get_value().clone().into())));
         }
@@ -145,11 +143,8 @@ pub fn read(path: &Path, choice: SheetChoice) -> Result<TableFile> {
     let sheets = workbook.sheet_names();
     let sheets: Vec<&str> = sheets.iter().map(String::as_str).collect();
     let mut table = |sheet: &str| -> Result<TableFile> {
-        let cells =
-            catching_panics(|| cells(&mut workbook, sheet, path)).map_err(|error| match ErrorKind::of(&error) {
-                Some(ErrorKind::TooLarge) => error,
-                _ => anyhow!("{name} is a damaged workbook ({error}); save it again"),
-            })?;
+        let describe = |cause: &str| format!("{name} is a damaged workbook ({cause}); save it again");
+        let cells = reporting_damage(|| cells(&mut workbook, sheet, path), describe)?;
         let name = if sheets.len() > 1 { format!("{name}, sheet {}", quoted(sheet)) } else { name.to_string() };
         Ok(TableFile { row_place: RowPlace::Line("row"), ..TableFile::from_text(sheet_text(&cells, path)?, &name) })
     };
