@@ -73,13 +73,21 @@ pub struct Rate {
     pub deviation: f64,
 }
 
+/// How far an element's rate lies above its rate in the control, in Hz.
+#[derive(Clone, Copy)]
+pub struct RateChange {
+    pub mean: f64,
+    /// The standard error of `mean`. A trial is paired with its control, which has the same seed. NaN for one trial.
+    pub standard_error: f64,
+}
+
 /// An element that has fired, in the experiment or in its control.
 #[derive(Clone, Copy)]
 pub struct Response {
     pub element: usize,
     pub rate: Rate,
-    /// Present if the experiment has a control.
-    pub control: Option<Rate>,
+    /// The rate in the control and the change from it, if the experiment has a control.
+    pub control: Option<(Rate, RateChange)>,
 }
 
 pub trait Experiments: Sync {
@@ -96,6 +104,7 @@ pub trait Experiments: Sync {
     /// What to add to the layout, for the experiment to do this to `subject` too.
     fn addition(&self, subject: &Subject, addition: Addition) -> LayoutTable;
 
-    /// The elements that have fired up to `state`, but for those that are stimulated.
+    /// The elements that have fired up to `state`, but for those that are stimulated. The largest changes from the
+    /// control come first, and then the highest rates.
     fn responses(&self, state: &State) -> Vec<Response>;
 }

@@ -78,7 +78,7 @@ pub use continuum::{Liquid, LiquidKind, Matter, MatterKind, is_cut_away};
 pub use edit::{Action, BrushDab, Edit};
 pub use error::{UsageError, check_format, unknown_name, usage};
 pub use experiments::{
-    Addition, ExperimentEntry, Experiments, Identity, Partner, Partners, Rate, Response, Role, Subject,
+    Addition, ExperimentEntry, Experiments, Identity, Partner, Partners, Rate, RateChange, Response, Role, Subject,
 };
 pub use field_writer::{FieldWriter, Written};
 pub use folders::{cache_folder, config_folder};

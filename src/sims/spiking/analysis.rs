@@ -1,11 +1,12 @@
 //! What the panels say about a network: its charts, its live readings and its warnings.
 
 use super::charts::Chart;
-use super::experiment::{RateChange, rate_changes};
 use super::metrics::{Totals, clamps};
 use super::params::ETA;
 use super::setup::NetworkSetup;
-use crate::model::{Analysis, Params, Series, State, Trace, Verdict, format_rough_count};
+use crate::model::{
+    Analysis, Experiments, Params, RateChange, Response, Series, State, Trace, Verdict, format_rough_count,
+};
 
 /// A network with no input that has been silent for this long will stay so. It is the longest delay.
 const DEAD_AFTER_SECONDS: f64 = 0.1;
@@ -28,20 +29,16 @@ impl NetworkSetup {
 
     /// Names the neurons that differ most from the control, if there is one. Stimulated neurons are left out.
     fn largest_changes(&self, state: &State) -> Option<String> {
-        let is_stimulated = |neuron: usize| self.roles.get(neuron).is_some_and(|role| role.is_stimulated);
-        let mut changes = Vec::from_iter(rate_changes(&self.experiment, state)?.into_iter().enumerate());
-        changes.retain(|(neuron, change)| change.mean != 0.0 && !is_stimulated(*neuron));
-        if changes.is_empty() {
+        self.experiment.design.control.as_ref()?;
+        let describe = |response: Response| {
+            let (_, RateChange { mean, standard_error }) = response.control?;
+            let error = if standard_error.is_nan() { String::new() } else { format!(" ± {standard_error:.1}") };
+            (mean != 0.0).then(|| format!("{} ({mean:+.1}{error})", self.network().name_or_id(response.element)))
+        };
+        let listed = Vec::from_iter(self.responses(state).into_iter().take(MAX_NAMED_CHANGES).filter_map(describe));
+        if listed.is_empty() {
             return Some("No neuron's rate differs from the control.".to_owned());
         }
-
-        changes.sort_by(|(_, a), (_, b)| b.mean.abs().total_cmp(&a.mean.abs()));
-        let describe = |&(neuron, change): &(usize, RateChange)| {
-            let RateChange { mean, standard_error } = change;
-            let error = if standard_error.is_nan() { String::new() } else { format!(" ± {standard_error:.1}") };
-            format!("{} ({mean:+.1}{error})", self.network().name_or_id(neuron))
-        };
-        let listed = Vec::from_iter(changes.iter().take(MAX_NAMED_CHANGES).map(describe));
         Some(format!("Largest changes from the control, in Hz: {}.", listed.join(", ")))
     }
 }

@@ -41,17 +41,6 @@ pub struct ResponseTable {
     due_at: f64,
 }
 
-/// How far a rate lies from the control's, or from zero if there is no control.
-fn change(response: &Response) -> f64 {
-    response.rate.mean - response.control.map_or(0.0, |control| control.mean)
-}
-
-fn sorted_rows(experiments: &dyn Experiments, state: &State) -> Rows {
-    let mut responses = experiments.responses(state);
-    responses.sort_by(|a, b| change(b).abs().total_cmp(&change(a).abs()).then(b.rate.mean.total_cmp(&a.rate.mean)));
-    Rows { responses, time: state.time }
-}
-
 fn rate_text(rate: Rate, has_trials: bool) -> String {
     if has_trials { format!("{:.1} ± {:.1}", rate.mean, rate.deviation) } else { format!("{:.1}", rate.mean) }
 }
@@ -67,8 +56,10 @@ impl ResponseTable {
             self.checkpoint = Arc::downgrade(run.checkpoint());
             let setup = Arc::clone(run.setup());
             let state = Arc::clone(run.checkpoint());
-            let rows =
-                move || setup.experiments().map(|experiments| sorted_rows(experiments, &state)).unwrap_or_default();
+            let rows = move || Rows {
+                responses: setup.experiments().map(|experiments| experiments.responses(&state)).unwrap_or_default(),
+                time: state.time,
+            };
             let pending = Deferred::start(run, rows);
             // A picture has no later frame to show the result in.
             self.pending = Some(if status.is_live() { pending } else { pending.wait() });
@@ -119,10 +110,10 @@ impl ResponseTable {
             rows::show_list(ui, "responses", responses.len(), rows::rows_that_fit(ui).max(MIN_ROWS), |ui, index| {
                 let response = &responses[index];
                 let mut cells = vec![Cell::new(rate_text(response.rate, has_trials), RATE_WIDTH)];
-                if let Some(control) = response.control {
-                    let colour = theme::weight_colour(theme::palette(), change(response));
+                if let Some((control, change)) = response.control {
+                    let colour = theme::weight_colour(theme::palette(), change.mean);
                     cells.push(Cell::new(rate_text(control, false), CONTROL_WIDTH));
-                    cells.push(Cell { colour, ..Cell::new(format!("{:+.1}", change(response)), CONTROL_WIDTH) });
+                    cells.push(Cell { colour, ..Cell::new(format!("{:+.1}", change.mean), CONTROL_WIDTH) });
                 }
                 rows::show_neuron(ui, &experiments.identity(response.element), &cells)
             });

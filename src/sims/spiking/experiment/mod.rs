@@ -12,4 +12,4 @@ mod selection;
 pub use design::Designed;
 pub use params::{CONTROL, TRIALS, layout_params};
 pub use plan::{LISTS, Plan, RECORD, SILENCED, STIMULI};
-pub use rates::{RateChange, rate_changes, rates_table};
+pub use rates::rates_table;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::plan::{RECORD, SILENCED, STIMULI};
-use super::rates::{control_rates, rates};
+use super::rates::{control_rates, rate_changes, rates};
 use crate::model::{
     Addition, ExperimentEntry, Experiments, Identity, LayoutTable, Params, Partner, Partners, Response, State, Subject,
 };
@@ -96,12 +96,20 @@ impl Experiments for NetworkSetup {
     }
 
     fn responses(&self, state: &State) -> Vec<Response> {
-        let control = control_rates(&self.experiment, state);
-        let response =
-            |(element, rate)| Response { element, rate, control: control.as_ref().map(|rates| rates[element]) };
+        let control = control_rates(&self.experiment, state).zip(rate_changes(&self.experiment, state));
+        let response = |(element, rate)| Response {
+            element,
+            rate,
+            control: control.as_ref().map(|(rates, changes)| (rates[element], changes[element])),
+        };
         let all = rates(&self.experiment, state, self.experiment.trials()).into_iter().enumerate().map(response);
         let has_fired =
-            |response: &Response| response.rate.mean > 0.0 || response.control.is_some_and(|rate| rate.mean > 0.0);
-        all.filter(|response| has_fired(response) && !self.role(response.element).is_stimulated).collect()
+            |response: &Response| response.rate.mean > 0.0 || response.control.is_some_and(|(rate, _)| rate.mean > 0.0);
+        let mut responses =
+            Vec::from_iter(all.filter(|response| has_fired(response) && !self.role(response.element).is_stimulated));
+
+        let change = |response: &Response| response.control.map_or(0.0, |(_, change)| change.mean.abs());
+        responses.sort_by(|a, b| change(b).total_cmp(&change(a)).then(b.rate.mean.total_cmp(&a.rate.mean)));
+        responses
     }
 }

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::model::{Column, Rate, State, Table};
+use crate::model::{Column, Rate, RateChange, State, Table};
 use crate::sims::spiking::engine::experiment::Experiment;
 use crate::sims::spiking::exports::neuron_column;
 
@@ -33,14 +33,6 @@ pub fn rates(experiment: &Experiment, state: &State, trials: Range<usize>) -> Ve
 /// The rates of the control's trials, if there is a control.
 pub fn control_rates(experiment: &Experiment, state: &State) -> Option<Vec<Rate>> {
     experiment.design.control.is_some().then(|| rates(experiment, state, experiment.control_trials()))
-}
-
-/// How far a neuron's rate lies above its rate in the control, in Hz.
-#[derive(Clone, Copy)]
-pub struct RateChange {
-    pub mean: f64,
-    /// The standard error of `mean`. A trial is paired with its control, which has the same seed. NaN for one trial.
-    pub standard_error: f64,
 }
 
 /// Each neuron's change from the control, if there is a control.
