@@ -225,3 +225,15 @@ pub static ALL: [ParamSpec; 29] = [
     JITTER.spec,
     AS_STORED.spec,
 ];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Choice;
+
+    #[test]
+    fn an_obstacle_takes_every_unit_of_length_under_its_usual_name() {
+        let units = Vec::from_iter(ObstacleUnit::VARIANTS.iter().filter_map(|unit| unit.length_unit()));
+        assert_eq!((&units[..], &ObstacleUnit::NAMES[1..]), (LengthUnit::VARIANTS, LengthUnit::NAMES));
+    }
+}
