@@ -83,19 +83,31 @@ pub fn show_against_time(ui: &mut Ui, plot: &Plot, run: &Run, overlays: &Overlay
     let curve_labels = curves.iter().map(|(curve, colour)| (curve.label.as_str(), *colour));
     theme::legend(ui, series_labels.chain(curve_labels));
 
+    let mean_over = if let PlotKind::Lines { mean_over, .. } = plot.kind { mean_over } else { None };
+    let lines = Vec::from_iter(series.iter().map(|&index| series_points(run, index, mean_over, &times)));
+
     // A row of the series has the time in its first column.
     let starts_negative = |index: &usize| run.samples().series().first_row()[1 + index] < 0.0;
     let mut time_plot = axes::time_plot(plot.title, description);
     if !series.iter().any(starts_negative) {
         time_plot = time_plot.include_y(0.0);
     }
+    // An axis with no range of its own would take that of the time.
+    if let Some(&[_, level]) = lines.iter().flatten().next()
+        && level <= 0.0
+        && curves.is_empty()
+        && lines.iter().flatten().all(|[_, value]| *value == level)
+    {
+        time_plot = time_plot.include_y(level + 1.0);
+    }
+
     time_plot.show(ui, |plot_ui| {
         plot_ui.set_plot_bounds_x(times.clone());
         plot_ui.set_auto_bounds([false, true]);
-        if let PlotKind::Lines { mean_over, .. } = plot.kind {
+        if matches!(plot.kind, PlotKind::Lines { .. }) {
             let width = if matches!(plot.span, Span::Last(_)) { 1.0 } else { 1.5 };
-            for (&index, colour) in series.iter().zip(series_colours()) {
-                plot_ui.line(Line::new("", series_points(run, index, mean_over, &times)).color(colour).width(width));
+            for (points, colour) in lines.into_iter().zip(series_colours()) {
+                plot_ui.line(Line::new("", points).color(colour).width(width));
             }
         } else {
             draw_raster(plot_ui, run, *times.start());
