@@ -36,6 +36,20 @@ pub fn fit_allocator_to_limit() {
     }
 }
 
+/// Limits the free memory that glibc keeps at the end of each thread's heap, where [`release_free_memory`] cannot reach.
+/// By default that rises to 64 MiB for each heap. Sharing one heap would also limit it, but makes threads wait.
+pub fn limit_kept_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if address_limit().is_none() {
+        // SAFETY: these only set options of the allocator.
+        unsafe {
+            libc::mallopt(libc::M_TRIM_THRESHOLD, 4 << 20);
+            // Setting one threshold stops the other from rising, so it starts at its highest.
+            libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        }
+    }
+}
+
 /// Gives memory that has been freed back to the system. glibc would keep it for the thread that used it, so a process
 /// that opens many scenes would grow to the sum of its threads' peaks.
 pub fn release_free_memory() {

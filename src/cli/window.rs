@@ -7,6 +7,7 @@ use anyhow::{Error, Result, anyhow};
 use super::args::{RunArgs, SceneArgs};
 use super::{compare, options, output, run};
 use crate::app::{LaunchOptions, StartMode, WindowError, run_window};
+use crate::memory::limit_kept_memory;
 use crate::model::{Scene, usage};
 use crate::run::{Machine, Stepping};
 use crate::sims::SIMULATIONS;
@@ -40,6 +41,7 @@ pub fn execute(mut args: RunArgs, json: bool) -> Result<()> {
     let start_mode = choose_show(&args, file.is_some())?;
     let is_bare = file.is_none() && matches!(start_mode, StartMode::Panels) && !args.race;
     leave_root_folder();
+    limit_kept_memory();
     let (scene, resume) = args.resolve()?;
     let launch = LaunchOptions {
         scene: scene.clone(),
