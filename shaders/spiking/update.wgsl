@@ -53,7 +53,7 @@ fn record_spike(neuron: u32, offset: u32) {
     stats.last_spike = step;
     spike_stats[neuron] = stats;
 
-    if constants.is_control == 0u {
+    if !IS_EXPERIMENT || constants.is_control == 0u {
         atomicAdd(&step_records[record_start(offset)], 1);
     }
     if neuron % window.event_stride == 0u && constants.trial < window.reported_trials {
@@ -105,8 +105,10 @@ fn main(thread: Thread) {
     for (var offset = 0u; offset < window.steps; offset++) {
         let step = window.first_step + offset;
         var input = vec2(take_input(offset, 0u, neuron), 0);
-        if constants.channels > 1u {
-            input.y = take_input(offset, 1u, neuron);
+        // With conductances, a branch on a uniform makes Mesa 22's lavapipe compile and leak this shader at every
+        // dispatch. Taking a single channel twice is harmless, since it has just been cleared.
+        if HAS_CONDUCTANCES_OR_ADEX || constants.channels > 1u {
+            input.y = take_input(offset, constants.channels - 1u, neuron);
         }
         var random_words = vec2(0u);
         if needs_random_words {

@@ -31,24 +31,33 @@ fn suggested_size(mebibytes: u64, run: &str) -> f64 {
     number_after(&stderr(&output), "a size of about ")
 }
 
-/// Runs `command`, and returns the guard's estimate for its scene and the growth of its address space since that
-/// estimate, both in bytes.
-fn estimate_and_growth(mut command: Command) -> (f64, f64) {
-    command.env("RUST_LOG", "tandem::memory=debug,tandem::model::memory=debug");
+/// The bytes that Linux gives under `key`, such as `VmPeak:`, for a process. One that has ended has none.
+pub fn process_bytes(pid: u32, key: &str) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    status.contains(key).then(|| 1024.0 * number_after(&status, key))
+}
+
+/// Runs `command`, and returns its log and the peak in bytes that Linux keeps under `key`.
+fn log_and_peak(mut command: Command, key: &str) -> (String, f64) {
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let mut peak = 0.0;
     // The system keeps the peak, so only the last reading before the end counts.
     while child.try_wait().unwrap().is_none() {
-        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        if status.contains("VmPeak:") {
-            peak = 1024.0 * number_after(&status, "VmPeak:");
-        }
+        peak = process_bytes(child.id(), key).unwrap_or(peak);
         std::thread::sleep(Duration::from_millis(2));
     }
 
     let output = child.wait_with_output().unwrap();
     let log = stderr(&output);
     assert!(output.status.success(), "{command:?}: {log}");
+    (log, peak)
+}
+
+/// Runs `command`, and returns the guard's estimate for its scene and the growth of its address space since that
+/// estimate, both in bytes.
+fn estimate_and_growth(mut command: Command) -> (f64, f64) {
+    command.env("RUST_LOG", "tandem::memory=debug,tandem::model::memory=debug");
+    let (log, peak) = log_and_peak(command, "VmPeak:");
     let scene_log = log.split_once("model::memory").unwrap().1;
     (number_after(scene_log, " needs "), peak - number_after(&log, "resident, and "))
 }
@@ -83,6 +92,18 @@ fn the_size_that_is_said_to_fit_runs_beside_an_adapter_and_on_it() {
         let run = format!("{run} --threads 2");
         let size = suggested_size(1024, &run);
         with_memory_cap(1024, &tandem(&format!("{run} --size {size}"))).json();
+    }
+}
+
+#[test]
+fn a_network_on_the_gpu_takes_no_more_memory_for_more_steps() {
+    if !has_adapter() {
+        return;
+    }
+    for scene in ["brunel", "cuba", "coba", "adex", "stdp", "tests/data/own-network.toml"] {
+        let peak = |steps| log_and_peak(tandem(&format!("run {scene} --backend gpu --steps {steps}")), "VmHWM:").1;
+        let [short, long] = [50, 500].map(peak);
+        assert!(short > 0.0 && long < short + 64.0 * MIB, "{scene}: {short} and {long} bytes");
     }
 }
 
