@@ -8,9 +8,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
-use sysinfo::{Pid, ProcessesToUpdate, System};
 
 use crate::desktop::Desktop;
+use crate::memory::process_bytes;
 use crate::support::{CommandChecks, column, tandem};
 
 const DURATION: Duration = Duration::from_secs(3600);
@@ -56,11 +56,9 @@ fn give(desktop: &Desktop, input: &Input) {
     }
 }
 
+/// The pages of the program's files are left out: the system drops those at will, which would hide growth.
 fn resident_megabytes(desktop: &Desktop) -> u64 {
-    let pid = Pid::from_u32(desktop.window.0.id());
-    let mut system = System::new().unwrap();
-    system.refresh_processes(ProcessesToUpdate::Some(&[pid]), false);
-    system.process(pid).unwrap().memory() >> 20
+    process_bytes(desktop.window.0.id(), "RssAnon:").unwrap() as u64 >> 20
 }
 
 #[test]
