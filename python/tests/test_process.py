@@ -73,6 +73,9 @@ def test_ctrl_c_stops_each_long_call_and_a_run_keeps_its_state(script, backend):
         import os, signal, threading
         import numpy as np, tandem
 
+        # A shell's background job inherits an ignored SIGINT, and Python then sets no handler.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
         def interrupt(call, after=0.5):
             threading.Timer(after, os.kill, (os.getpid(), signal.SIGINT)).start()
             try:
