@@ -11,6 +11,10 @@ use crate::run::Run;
 const MAX_POINTS: usize = 100;
 /// The oldest undo points are also forgotten while their states hold more words than this. The latest always stays.
 const MAX_STATE_WORDS: usize = 64 << 20;
+/// The points of this many scenes may fill [`MAX_STATE_WORDS`]: the one that was worked on last, and the one before it.
+const RECENT_SCENES: usize = 2;
+/// The points of earlier scenes share this many words, so that a long session does not fill up with closed scenes.
+const MAX_EARLIER_STATE_WORDS: usize = 4 << 20;
 
 /// A run at one step, to go back to.
 #[derive(Clone)]
@@ -33,6 +37,12 @@ impl UndoPoint {
     }
 }
 
+/// The words of the states of `points`. Points that follow each other closely share one state.
+fn state_words(points: &[UndoPoint]) -> usize {
+    let sharing = points.chunk_by(|a, b| Arc::ptr_eq(&a.snapshot.state, &b.snapshot.state));
+    sharing.map(|points| points[0].snapshot.state.words()).sum()
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Direction {
     Undo,
@@ -52,15 +62,17 @@ impl UndoHistory {
     pub fn remember(&mut self, run: &Run) {
         self.undone.clear();
         self.past.push(UndoPoint::of(run));
-        while self.past.len() > MAX_POINTS || self.past.len() > 1 && self.state_words() > MAX_STATE_WORDS {
+        while self.past.len() > 1 && self.is_overfull() {
             self.past.remove(0);
         }
     }
 
-    /// The words of all remembered states. Points that follow each other closely share one state.
-    fn state_words(&self) -> usize {
-        let sharing = self.past.chunk_by(|a, b| Arc::ptr_eq(&a.snapshot.state, &b.snapshot.state));
-        sharing.map(|points| points[0].snapshot.state.words()).sum()
+    fn is_overfull(&self) -> bool {
+        let by_scene = self.past.chunk_by(|a, b| a.snapshot.scene.name == b.snapshot.scene.name);
+        let earlier_words: usize = by_scene.rev().skip(RECENT_SCENES).map(state_words).sum();
+        self.past.len() > MAX_POINTS
+            || state_words(&self.past) > MAX_STATE_WORDS
+            || earlier_words > MAX_EARLIER_STATE_WORDS
     }
 
     pub fn can_undo(&self) -> bool {

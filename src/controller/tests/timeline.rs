@@ -148,6 +148,28 @@ fn every_step_that_discards_paint_can_be_undone() {
 }
 
 #[test]
+fn undo_forgets_a_large_scene_once_two_others_have_been_worked_on() {
+    let scenes_undone = |first_size: u64, later_scenes: &[&str]| {
+        let mut controller = opened(None, Mode::Watched, SERIAL, scene("vector", first_size));
+        controller.send(Command::BeginStroke);
+        for name in later_scenes {
+            execute(&mut controller, Command::Open(scene(name, 300)));
+            controller.send(Command::BeginStroke);
+        }
+
+        let mut names = Vec::new();
+        while controller.view().can_undo {
+            execute(&mut controller, Command::Undo);
+            names.push(controller.run().unwrap().scene().name.clone());
+        }
+        names
+    };
+    assert_eq!(scenes_undone(5_000_000, &["heat", "heat"]), ["heat", "heat", "vector"]);
+    assert_eq!(scenes_undone(5_000_000, &["heat", "dam-break"]), ["dam-break", "heat"]);
+    assert_eq!(scenes_undone(1000, &["heat", "dam-break"]), ["dam-break", "heat", "vector"]);
+}
+
+#[test]
 fn an_undo_that_is_cancelled_while_its_scene_is_rebuilt_can_be_made_again() {
     let mut controller = cold_sphere();
     stroke(&mut controller, HOLD_HOT, Vec3::ZERO);
