@@ -73,6 +73,15 @@ impl LostDevice {
     }
 }
 
+/// Buffers are cut from large blocks, and one small buffer keeps its whole block. A software adapter's blocks are main
+/// memory, so it gets smaller ones. On a real GPU those make transfers up to three times as slow.
+fn memory_hints(class: AdapterClass) -> wgpu::MemoryHints {
+    match class {
+        AdapterClass::Software => wgpu::MemoryHints::MemoryUsage,
+        AdapterClass::Discrete | AdapterClass::Integrated => wgpu::MemoryHints::Performance,
+    }
+}
+
 impl Deref for Gpu {
     type Target = Shared;
 
@@ -106,6 +115,7 @@ impl Gpu {
             label: Some("tandem"),
             required_features: features,
             required_limits: limits.clone(),
+            memory_hints: memory_hints(AdapterClass::of(&info)),
             ..Default::default()
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
