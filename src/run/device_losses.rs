@@ -4,12 +4,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::workers::wait_briefly_until;
+use super::workers::wait_until;
 use crate::gpu::{Gpu, LostDevice};
 
 /// A device is given up once it has been lost more often than this within [`LOSS_SPAN`].
 const MAX_LOSSES: usize = 3;
 const LOSS_SPAN: Duration = Duration::from_secs(60);
+/// How long a worker is given to let go of a lost device. It cannot while it is compiling a shader.
+const MAX_RELEASE_WAIT: Duration = Duration::from_secs(20);
 /// An adapter may take a moment to come back, so opening is tried this often.
 const MAX_ATTEMPTS: u32 = 6;
 const PAUSE_BETWEEN_ATTEMPTS: Duration = Duration::from_millis(500);
@@ -53,14 +55,13 @@ impl DeviceLosses {
     }
 
     /// Counts a loss, and then tries `open` until it gives a device in place of `lost`, which the caller has let go of.
-    /// Blocks for a few seconds at most.
+    /// Blocks while a worker still holds `lost`, and then for a few seconds at most.
     pub fn reopen<T>(&mut self, lost: &LostDevice, mut open: impl FnMut() -> Result<T>) -> Result<T> {
         self.times.retain(|time| time.elapsed() < LOSS_SPAN);
         self.times.push(Instant::now());
         ensure!(self.times.len() <= MAX_LOSSES, "that is {} times within a minute", self.times.len());
 
-        // A worker may still be building a stepper on it.
-        wait_briefly_until(|| !lost.is_held());
+        wait_until(MAX_RELEASE_WAIT, || !lost.is_held());
         if lost.is_held() {
             log::warn!("the lost device is still in use, so its adapter may not open again");
         }

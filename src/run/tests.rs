@@ -1,10 +1,12 @@
 //! Runs, driven directly as the library drives them.
 
+use std::time::Duration;
+
 use anyhow::anyhow;
 use glam::Vec3;
 
-use super::workers::wait_briefly_until;
-use super::{Machine, Run, RunOptions, prepare};
+use super::workers::wait_until;
+use super::{DeviceLosses, Machine, Run, RunOptions, prepare};
 use crate::error::ErrorKind;
 use crate::geometry::Ray;
 use crate::gpu::Gpu;
@@ -69,9 +71,25 @@ fn nothing_holds_a_lost_device_once_the_run_has_let_go() {
         let lost = machine.release_device().unwrap();
         assert!(lost.is_held(), "{name}");
         run.release_device();
-        wait_briefly_until(|| !lost.is_held());
+        wait_until(Duration::from_secs(10), || !lost.is_held());
         assert!(!lost.is_held(), "{name}");
     }
+}
+
+#[test]
+fn a_lost_device_is_not_opened_again_until_a_slow_worker_has_let_go_of_it() {
+    let Some(gpu) = fresh_gpu() else { return };
+    let buffer = gpu.zeroed::<u32>("held by a worker", 1);
+    let lost = gpu.release();
+    let worker = std::thread::spawn(move || {
+        std::thread::sleep(Duration::from_secs(3));
+        drop(buffer);
+    });
+
+    assert!(lost.is_held());
+    let was_still_held = DeviceLosses::default().reopen(&lost, || Ok(lost.is_held())).unwrap();
+    assert!(!was_still_held);
+    worker.join().unwrap();
 }
 
 #[test]

@@ -52,17 +52,17 @@ pub(super) fn spawn_pool_thread(thread: rayon::ThreadBuilder) -> std::io::Result
 /// A thread may be the last to hold the device, or may still have to free what the driver keeps for it, and either
 /// crashes while the process unloads that driver.
 pub fn wait_for_workers() {
-    wait_briefly_until(|| running_workers().is_empty());
+    wait_until(MAX_SHUTDOWN_WAIT, || running_workers().is_empty());
 }
 
 /// Waits a short while until no worker holds `gpu`, so that the caller's thread is the one that closes it.
 pub fn wait_for_release(gpu: &Gpu) {
-    wait_briefly_until(|| gpu.is_last_handle());
+    wait_until(MAX_SHUTDOWN_WAIT, || gpu.is_last_handle());
 }
 
-pub(super) fn wait_briefly_until(is_over: impl Fn() -> bool) {
+pub(super) fn wait_until(limit: Duration, is_over: impl Fn() -> bool) {
     let started = Instant::now();
-    while !is_over() && started.elapsed() < MAX_SHUTDOWN_WAIT {
+    while !is_over() && started.elapsed() < limit {
         sleep_briefly();
     }
 }
