@@ -71,7 +71,7 @@ fn nothing_holds_a_lost_device_once_the_run_has_let_go() {
         let lost = machine.release_device().unwrap();
         assert!(lost.is_held(), "{name}");
         run.release_device();
-        wait_until(Duration::from_secs(10), || !lost.is_held());
+        wait_until(Duration::from_secs(2), || !lost.is_held());
         assert!(!lost.is_held(), "{name}");
     }
 }
