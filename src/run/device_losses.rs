@@ -55,7 +55,7 @@ impl DeviceLosses {
     }
 
     /// Counts a loss, and then tries `open` until it gives a device in place of `lost`, which the caller has let go of.
-    /// Blocks while a worker still holds `lost`, and then for a few seconds at most.
+    /// Blocks for up to [`MAX_RELEASE_WAIT`] while a worker still holds `lost`, and then for a few seconds at most.
     pub fn reopen<T>(&mut self, lost: &LostDevice, mut open: impl FnMut() -> Result<T>) -> Result<T> {
         self.times.retain(|time| time.elapsed() < LOSS_SPAN);
         self.times.push(Instant::now());
